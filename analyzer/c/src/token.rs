@@ -1,0 +1,46 @@
+//! What the preprocessor hands to the parser.
+
+use std::sync::Arc;
+
+use pathlens_ir::{Name, Problem, SourceFile, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// Keywords too.
+    Identifier,
+    /// A preprocessing number: any integer or floating constant.
+    Number,
+    /// With its prefix and quotes.
+    Character,
+    /// With its prefix and quotes. Adjacent strings are not joined.
+    String,
+    /// Digraphs are already spelled as what they stand for.
+    Punctuator,
+    /// A whole `#pragma` or `_Pragma` that affects meaning, such as `pack(push, 1)`.
+    Pragma,
+    /// A character that belongs to no token.
+    Stray,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token {
+    pub kind: TokenKind,
+    /// With line splices removed.
+    pub text: Name,
+    pub span: Span,
+}
+
+/// One file after preprocessing.
+#[derive(Clone, Debug)]
+pub struct Preprocessed {
+    /// The tokens of the file's leading includes. While those are unchanged this is the same `Arc`,
+    /// so what is made of them can be cached by its identity.
+    pub prelude: Arc<Vec<Token>>,
+    /// The tokens that follow.
+    pub tokens: Vec<Token>,
+    /// Every file that was read. The ids of those that the prelude read last as long as it does.
+    pub files: Vec<Arc<SourceFile>>,
+    /// Text that an `#if` left out, in files that are not the system's.
+    pub inactive: Vec<Span>,
+    pub problems: Vec<Problem>,
+}

@@ -1,0 +1,1 @@
+//! Matches two versions of a function and classifies their paths.

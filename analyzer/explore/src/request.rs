@@ -1,0 +1,69 @@
+//! What to explore, and how far.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use pathlens_ir::{Name, NodeId, Program, SymbolRef};
+
+use crate::{Decision, Relations, Seed};
+
+/// Limits on the work for one function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Budget {
+    pub max_paths: usize,
+    /// Iterations and recursions that an input decides, each time a loop is entered.
+    pub loop_bound: u32,
+    /// Elements in a buffer or a string.
+    pub input_size: u32,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { max_paths: 512, loop_bound: 32, input_size: 16 }
+    }
+}
+
+/// When to stop, whatever the budget has left.
+#[derive(Clone, Debug, Default)]
+pub struct Stop {
+    pub deadline: Option<Instant>,
+    pub canceled: Arc<AtomicBool>,
+}
+
+#[derive(Clone)]
+pub struct Request<'a> {
+    pub program: &'a Program,
+    pub function: SymbolRef,
+    pub budget: Budget,
+    pub stop: Stop,
+    /// Inputs to try first. A side of a branch that holds one is possible, with no solver.
+    pub seeds: &'a [Seed],
+    /// Relations between pointer inputs to allow from the start, such as those another version found.
+    pub relations: Relations,
+    /// Nodes, by their function's key, to spend the budget on first.
+    pub focus: &'a [(Name, NodeId)],
+    pub guide: Option<&'a dyn Guide>,
+}
+
+impl<'a> Request<'a> {
+    /// A request to explore from scratch, within the default budget.
+    pub fn new(program: &'a Program, function: SymbolRef) -> Self {
+        Self {
+            program,
+            function,
+            budget: Budget::default(),
+            stop: Stop::default(),
+            seeds: &[],
+            relations: Relations::default(),
+            focus: &[],
+            guide: None,
+        }
+    }
+}
+
+/// Confines an exploration to chosen paths. A position sums up the decisions so far, and starts at 0.
+pub trait Guide {
+    /// The position after a decision, or `None` if no wanted path goes that way.
+    fn step(&self, position: u64, decision: &Decision) -> Option<u64>;
+}

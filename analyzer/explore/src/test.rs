@@ -1,0 +1,135 @@
+//! One input to a function, and the outcome that it gives.
+
+use pathlens_ir::{Name, TypeRef};
+
+/// The values of an input's variables. Their names are C expressions, such as `p->next == NULL`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Seed(pub Vec<(Name, Datum)>);
+
+/// Its [`TypeRef`]s belong to the program that was explored. `replay` gives the same test in a later one.
+#[derive(Clone, Debug, Default)]
+pub struct Test {
+    /// Which of the request's seeds this is.
+    pub from_seed: Option<usize>,
+    pub seed: Seed,
+    /// Every parameter, then what else was read. Input memory that is not listed does not matter.
+    pub inputs: Vec<Binding>,
+    /// The memory that pointer inputs lead to, and the blocks that the function allocates and hands back.
+    pub objects: Vec<Object>,
+    pub outcome: Outcome,
+    /// Why a compiled run might go another way, as when the path depends on an address.
+    pub caveat: Option<Name>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// One binding, or one for each scalar in a record. None for `void` or an exit.
+    pub returned: Vec<Binding>,
+    /// The status, if the function ends the process.
+    pub exit: Option<Datum>,
+    /// The final value of each scalar written through pointers or to globals.
+    pub writes: Vec<Binding>,
+    /// In order.
+    pub calls: Vec<OutsideCall>,
+}
+
+/// A call to a function with neither a body nor a model.
+#[derive(Clone, Debug)]
+pub struct OutsideCall {
+    /// The function's name, or that of the pointer input that was called.
+    pub callee: Name,
+    pub signature: TypeRef,
+    pub arguments: Vec<Datum>,
+}
+
+/// A scalar and its value.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// The C expression that names it: `n`, `p->next`, `buf[2]`.
+    pub name: String,
+    pub root: Root,
+    /// The way from the root to the scalar: `.a[2].b`, or nothing. Under an object, it starts with an index.
+    pub steps: Vec<Step>,
+    pub ty: TypeRef,
+    pub value: Datum,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Root {
+    Parameter(usize),
+    /// A global or a static local, by key.
+    Global(Name),
+    /// An index into [`Test::objects`].
+    Object(usize),
+    /// What this call of [`Outcome::calls`] returns.
+    CallResult(usize),
+    /// What a call of [`Outcome::calls`] writes to the elements behind one of its arguments.
+    CallOutput {
+        call: usize,
+        argument: usize,
+    },
+    /// Any other answer from the world outside: a `volatile` read, or whether an allocation fails.
+    Environment,
+    Returned,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Field(Name),
+    Index(i64),
+}
+
+/// An array of `count` elements, whose first has the index `first` (0, unless the code looks behind its pointer).
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// The pointer that leads to element 0.
+    pub name: Name,
+    pub kind: ObjectKind,
+    /// `void` or an incomplete type stands for bytes.
+    pub element: TypeRef,
+    pub first: i64,
+    pub count: u64,
+    /// Bytes that a flexible array member needs after the last element.
+    pub extra_bytes: u64,
+    /// Whether the function frees it.
+    pub is_freed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectKind {
+    /// An input with no known length.
+    Plain,
+    /// An input with a terminator, which `count` includes.
+    String,
+    /// An input that a length goes with.
+    Buffer,
+    /// A function that the caller supplies; `element` is its type.
+    Callback,
+    /// No input: the function allocated it.
+    Allocated,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Datum {
+    Signed(i128),
+    Unsigned(u128),
+    /// The bits of a `float`.
+    Float(u32),
+    /// The bits of a `double`.
+    Double(u64),
+    Null,
+    /// Points `offset` bytes past element 0 of the [`Object`] with this name.
+    Pointer {
+        object: Name,
+        offset: i64,
+    },
+    /// Points into a global, or to a function, by key.
+    Symbol {
+        key: Name,
+        offset: i64,
+    },
+    /// Points to this constant, terminated text.
+    Text(Vec<u8>),
+    /// Unset, dangling or dependent on an address: nothing that a test could check.
+    Indeterminate,
+}

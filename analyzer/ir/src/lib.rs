@@ -1,0 +1,43 @@
+//! Types, and functions as control-flow graphs: what every front end makes and every later stage
+//! reads. It knows no source language and no solver.
+//!
+//! Code holds no positions. They live in [`FunctionSource`], so that a comment or a moved function
+//! changes no [`Program::fingerprint`].
+
+mod code;
+mod loops;
+mod program;
+mod source;
+mod target;
+mod types;
+mod unit;
+
+pub use code::*;
+pub use loops::*;
+pub use program::*;
+pub use source::*;
+pub use target::*;
+pub use types::*;
+pub use unit::*;
+
+/// An identifier, cheap to copy between stages and threads.
+pub type Name = std::sync::Arc<str>;
+
+macro_rules! index_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+pub(crate) use index_type;

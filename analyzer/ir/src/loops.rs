@@ -1,0 +1,72 @@
+//! The loops of a control-flow graph, whether written with `while` or with `goto`.
+
+use crate::{BlockId, Function};
+
+/// The blocks that lie on a cycle through `header`.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    pub header: BlockId,
+    members: Vec<bool>,
+}
+
+impl Loop {
+    pub fn contains(&self, block: BlockId) -> bool {
+        self.members[block.index()]
+    }
+}
+
+impl Function {
+    /// The blocks that may run just before each block.
+    pub fn predecessors(&self) -> Vec<Vec<BlockId>> {
+        let mut predecessors = vec![vec![]; self.blocks.len()];
+        for (from, block) in self.blocks.iter().enumerate() {
+            for to in block.terminator.0.successors() {
+                predecessors[to.index()].push(BlockId::new(from));
+            }
+        }
+        predecessors
+    }
+
+    /// One loop for each block that a depth-first walk comes back to.
+    pub fn loops(&self) -> Vec<Loop> {
+        let count = self.blocks.len();
+        // A block descends from another in the walk if it is entered within the other's interval.
+        let (mut entered, mut left) = (vec![0; count], vec![usize::MAX; count]);
+        let mut latches = vec![vec![]; count];
+        let mut clock = 1;
+        entered[0] = clock;
+        let mut stack = vec![(0, self.blocks[0].terminator.0.successors().into_iter())];
+        while let Some((block, successors)) = stack.last_mut() {
+            let block = *block;
+            match successors.next().map(BlockId::index) {
+                Some(next) if entered[next] == 0 => {
+                    clock += 1;
+                    entered[next] = clock;
+                    stack.push((next, self.blocks[next].terminator.0.successors().into_iter()));
+                }
+                Some(next) if left[next] == usize::MAX => latches[next].push(block),
+                Some(_) => {}
+                None => {
+                    left[block] = clock;
+                    stack.pop();
+                }
+            }
+        }
+
+        let predecessors = self.predecessors();
+        let headers = latches.into_iter().enumerate().filter(|(_, latches)| !latches.is_empty());
+        headers
+            .map(|(header, mut pending)| {
+                let mut members = vec![false; count];
+                members[header] = true;
+                while let Some(block) = pending.pop() {
+                    if !members[block] && (entered[header]..=left[header]).contains(&entered[block]) {
+                        members[block] = true;
+                        pending.extend(predecessors[block].iter().map(|from| from.index()));
+                    }
+                }
+                Loop { header: BlockId::new(header), members }
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,165 @@
+//! Units joined by name, as a linker joins them.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Definition, Function, Name, Operand, Symbol, SymbolId, Target, TypeId, Types, Unit};
+
+/// A symbol of one unit of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SymbolRef {
+    pub unit: u32,
+    pub id: SymbolId,
+}
+
+/// A type of one unit of a [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TypeRef {
+    pub unit: u32,
+    pub id: TypeId,
+}
+
+impl TypeRef {
+    /// Another type of the same unit.
+    pub fn with(self, id: TypeId) -> Self {
+        Self { id, ..self }
+    }
+}
+
+/// The file under analysis, which is unit 0, and the files that its calls may lead to.
+#[derive(Debug)]
+pub struct Program {
+    units: Vec<Arc<Unit>>,
+    resolved: Vec<Vec<SymbolRef>>,
+    keys: Vec<Vec<Name>>,
+    by_key: FxHashMap<Name, SymbolRef>,
+    written: FxHashSet<SymbolRef>,
+}
+
+impl Program {
+    /// A name resolves in its own unit first, then to the only public definition, if there is just one.
+    pub fn link(main: Arc<Unit>, others: impl IntoIterator<Item = Arc<Unit>>) -> Self {
+        let units: Vec<_> = std::iter::once(main).chain(others).collect();
+        let all = |unit: usize| units[unit].symbol_ids().map(move |id| SymbolRef { unit: unit as u32, id });
+        let symbol = |at: SymbolRef| units[at.unit as usize].symbol(at.id);
+        let is_defined = |at: SymbolRef| !matches!(symbol(at).definition, Definition::Missing);
+
+        let mut public: FxHashMap<&str, Vec<SymbolRef>> = FxHashMap::default();
+        for at in (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_public) {
+            public.entry(&symbol(at).name).or_default().push(at);
+        }
+        let resolve = |at: SymbolRef| {
+            if is_defined(at) || !symbol(at).is_public {
+                return at;
+            }
+            let same_name = &public[&*symbol(at).name];
+            let mut definitions = same_name.iter().filter(|other| is_defined(**other));
+            match (definitions.next(), definitions.next()) {
+                (Some(only), None) => *only,
+                _ => *same_name.iter().find(|other| !is_defined(**other)).unwrap_or(&at),
+            }
+        };
+        let resolved: Vec<Vec<_>> = (0..units.len()).map(|unit| all(unit).map(resolve).collect()).collect();
+        let target = |at: SymbolRef| resolved[at.unit as usize][at.id.index()];
+
+        let key = |at: SymbolRef| -> Name {
+            let name = &symbol(at).name;
+            match units[at.unit as usize].files.first() {
+                Some(file) if at.unit != 0 && is_defined(at) => {
+                    format!("{name}@{}", file.path.display()).into()
+                }
+                _ => name.clone(),
+            }
+        };
+        let keys: Vec<Vec<_>> =
+            (0..units.len()).map(|unit| all(unit).map(|at| key(target(at))).collect()).collect();
+        let mut by_key = FxHashMap::default();
+        for at in (0..units.len()).flat_map(all) {
+            by_key.entry(keys[at.unit as usize][at.id.index()].clone()).or_insert(target(at));
+        }
+        let written =
+            (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_written).map(target).collect();
+        Self { units, resolved, keys, by_key, written }
+    }
+
+    pub fn units(&self) -> &[Arc<Unit>] {
+        &self.units
+    }
+
+    pub fn main(&self) -> &Unit {
+        &self.units[0]
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.main().target
+    }
+
+    pub fn unit(&self, of: SymbolRef) -> &Unit {
+        &self.units[of.unit as usize]
+    }
+
+    pub fn types(&self, of: TypeRef) -> &Types {
+        &self.units[of.unit as usize].types
+    }
+
+    pub fn symbol(&self, at: SymbolRef) -> &Symbol {
+        self.unit(at).symbol(at.id)
+    }
+
+    pub fn type_of(&self, at: SymbolRef) -> TypeRef {
+        TypeRef { unit: at.unit, id: self.symbol(at).ty }
+    }
+
+    pub fn function(&self, at: SymbolRef) -> Option<&Function> {
+        self.symbol(at).function()
+    }
+
+    /// What a symbol means in a unit: its definition, wherever that is.
+    pub fn resolve(&self, unit: u32, id: SymbolId) -> SymbolRef {
+        self.resolved[unit as usize][id.index()]
+    }
+
+    /// A name that is unique in the program and the same in its next version. In unit 0, the symbol's own.
+    pub fn key(&self, at: SymbolRef) -> &Name {
+        &self.keys[at.unit as usize][at.id.index()]
+    }
+
+    pub fn find(&self, key: &str) -> Option<SymbolRef> {
+        self.by_key.get(key).copied()
+    }
+
+    /// Whether any unit may write this data.
+    pub fn is_written(&self, at: SymbolRef) -> bool {
+        self.written.contains(&at)
+    }
+
+    /// The symbols that a definition mentions, in order, with repeats.
+    pub fn references(&self, at: SymbolRef) -> Vec<SymbolRef> {
+        let ids: Vec<SymbolId> = match &self.symbol(at).definition {
+            Definition::Function(function) => (function.blocks.iter())
+                .flat_map(|block| {
+                    let operands =
+                        block.instructions.iter().flat_map(|(instruction, _)| instruction.operands());
+                    operands.chain(block.terminator.0.operand())
+                })
+                .filter_map(|operand| if let Operand::Symbol(id) = operand { Some(id) } else { None })
+                .collect(),
+            Definition::Data(data) => data.addresses.iter().map(|address| address.symbol).collect(),
+            Definition::Missing | Definition::Broken { .. } => vec![],
+        };
+        ids.into_iter().map(|id| self.resolve(at.unit, id)).collect()
+    }
+
+    /// A symbol and all that it can reach, nearest first.
+    pub fn closure(&self, root: SymbolRef) -> Vec<SymbolRef> {
+        let mut order = vec![root];
+        let mut seen = FxHashSet::from_iter([root]);
+        let mut next = 0;
+        while let Some(&at) = order.get(next) {
+            order.extend(self.references(at).into_iter().filter(|other| seen.insert(*other)));
+            next += 1;
+        }
+        order
+    }
+}

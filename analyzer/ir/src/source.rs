@@ -1,0 +1,129 @@
+//! The side tables that tie code to its source: positions, and the tree that two versions are matched on.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::{Name, index_type};
+
+index_type!(
+    /// A file of one unit. File 0 is the one that was asked for.
+    FileId
+);
+index_type!(
+    /// A node of one function's syntax tree. Node 0 is the function.
+    NodeId
+);
+index_type!(
+    /// Where an instruction came from: an index into [`FunctionSource::origins`].
+    Origin
+);
+
+/// Bytes of [`SourceFile::text`]. What a macro expands to has the span of its outermost use, except
+/// that its arguments keep their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    /// Decoded, with its own line endings and no byte-order mark.
+    pub text: Arc<str>,
+    /// Whether it belongs to the compiler or the C library.
+    pub is_system: bool,
+    line_starts: Vec<u32>,
+}
+
+impl SourceFile {
+    pub fn new(path: PathBuf, text: Arc<str>, is_system: bool) -> Self {
+        let bytes = text.as_bytes();
+        let ends_line =
+            |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
+        let later_starts = (0..bytes.len()).filter(|at| ends_line(*at)).map(|at| at as u32 + 1);
+        let line_starts = std::iter::once(0).chain(later_starts).collect();
+        Self { path, text, is_system, line_starts }
+    }
+
+    /// The line that holds a byte, counted from 1.
+    pub fn line(&self, offset: u32) -> u32 {
+        self.line_starts.partition_point(|start| *start <= offset) as u32
+    }
+
+    /// Where a line starts, or the end of the text if there is no such line.
+    pub fn line_start(&self, line: u32) -> u32 {
+        self.line_starts.get((line as usize).saturating_sub(1)).copied().unwrap_or(self.text.len() as u32)
+    }
+
+    /// A line without its ending.
+    pub fn line_text(&self, line: u32) -> &str {
+        let range = self.line_start(line) as usize..self.line_start(line.saturating_add(1)) as usize;
+        self.text[range].trim_end_matches(['\n', '\r'])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionSource {
+    /// The function's name in its definition.
+    pub name_span: Span,
+    /// In preorder.
+    pub nodes: Vec<Node>,
+    /// The innermost node of each origin, and the expression or statement itself.
+    pub origins: Vec<(NodeId, Span)>,
+}
+
+/// A statement, a condition or a call.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub parent: Option<NodeId>,
+    pub span: Span,
+    /// Its tokens after preprocessing, less those of its children.
+    pub words: Vec<Name>,
+}
+
+/// Braces make no node, so adding them changes no tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NodeKind {
+    /// Its words are the signature.
+    Function,
+    /// Holds conditions, a `Then`, and perhaps an `Else`.
+    If,
+    Then,
+    Else,
+    /// Any loop. Holds its header's statements and conditions, and a `Then` for the body.
+    Loop,
+    /// Holds a `Condition` for the value, then cases and statements in order.
+    Switch,
+    /// The labels, one or more, that share a target.
+    Case,
+    /// A branch site: a condition that is neither `&&`, `||` nor a negation of one, or an operand of one.
+    /// The true way is the one where this text, with its own `!`, holds.
+    Condition,
+    Call,
+    /// A `return`, or the closing brace that a function may run into.
+    Return,
+    /// Any other statement or declaration.
+    Statement,
+}
+
+impl FunctionSource {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    pub fn node_of(&self, origin: Origin) -> NodeId {
+        self.origins[origin.index()].0
+    }
+
+    pub fn span_of(&self, origin: Origin) -> Span {
+        self.origins[origin.index()].1
+    }
+
+    /// The whole definition.
+    pub fn span(&self) -> Span {
+        self.nodes[0].span
+    }
+}

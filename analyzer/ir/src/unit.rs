@@ -1,0 +1,101 @@
+//! What a front end makes of one file and its includes.
+
+use std::sync::Arc;
+
+use crate::{FileId, Function, Name, SourceFile, Span, Target, TypeId, Types, index_type};
+
+index_type!(SymbolId);
+
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub target: Target,
+    pub files: Vec<Arc<SourceFile>>,
+    pub types: Types,
+    pub symbols: Vec<Symbol>,
+    pub problems: Vec<Problem>,
+}
+
+/// A function, a global, a static local or a string literal.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// Unique in its unit. A static local is `function::name`. Data with no name in the source, such as
+    /// a string literal, has one that starts with `.` and depends on its contents, not on its position.
+    pub name: Name,
+    pub ty: TypeId,
+    /// Whether other units can name it.
+    pub is_public: bool,
+    /// The name in its definition, or else in its first declaration.
+    pub span: Span,
+    /// For data: whether code in this unit writes it, or lets an address through which it could be written escape.
+    pub is_written: bool,
+    /// For a function: whether it is declared never to return.
+    pub never_returns: bool,
+    pub definition: Definition,
+}
+
+#[derive(Clone, Debug)]
+pub enum Definition {
+    /// Only declared here.
+    Missing,
+    Function(Arc<Function>),
+    Data(Arc<Data>),
+    /// The definition has an error, listed in [`Unit::problems`], or a form that cannot be represented.
+    Broken {
+        span: Span,
+        reason: Name,
+    },
+}
+
+/// The initial value of a global.
+#[derive(Clone, Debug, Default)]
+pub struct Data {
+    /// The bytes past these are zero.
+    pub bytes: Vec<u8>,
+    pub addresses: Vec<Address>,
+    /// True for a string literal or a `const` object.
+    pub is_read_only: bool,
+}
+
+/// The pointer at byte `at` is `symbol + addend`.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub at: u64,
+    pub symbol: SymbolId,
+    pub addend: i64,
+}
+
+/// Something wrong with the source text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub span: Span,
+    pub message: String,
+    /// False for a warning, after which the analysis still means something.
+    pub is_error: bool,
+}
+
+impl Unit {
+    pub fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.symbols[id.index()]
+    }
+
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        &self.files[id.index()]
+    }
+
+    pub fn line(&self, span: Span) -> u32 {
+        self.file(span.file).line(span.start)
+    }
+
+    pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        (0..self.symbols.len()).map(SymbolId::new)
+    }
+}
+
+impl Symbol {
+    pub fn function(&self) -> Option<&Function> {
+        match &self.definition {
+            Definition::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+}

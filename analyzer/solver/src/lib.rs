@@ -1,0 +1,1 @@
+//! Bit-vector terms, and the layers that decide whether they can hold.

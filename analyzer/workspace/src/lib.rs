@@ -1,0 +1,1 @@
+//! Files, settings, baselines and scheduling.

@@ -1,0 +1,1 @@
+//! A tree-sitter grammar for preprocessed C with marked type names.
