@@ -180,9 +180,11 @@ pub enum Severity {
     Error,
 }
 
-/// Pairs of pointer inputs, by name, that need not be separate objects.
+/// What the code allows of its pointer inputs, by name, beyond being separate objects.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Relations {
+    /// The code tests them for null.
+    pub may_be_null: BTreeSet<Name>,
     /// The code compares them for equality.
     pub may_be_equal: BTreeSet<(Name, Name)>,
     /// The code orders or subtracts them.
