@@ -5,12 +5,15 @@
 //! changes no [`Program::fingerprint`].
 
 mod code;
+mod fingerprint;
 mod loops;
 mod program;
 mod source;
 mod target;
+mod text;
 mod types;
 mod unit;
+mod verify;
 
 pub use code::*;
 pub use loops::*;
@@ -19,6 +22,7 @@ pub use source::*;
 pub use target::*;
 pub use types::*;
 pub use unit::*;
+pub use verify::*;
 
 /// An identifier, cheap to copy between stages and threads.
 pub type Name = std::sync::Arc<str>;

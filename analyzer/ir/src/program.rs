@@ -1,9 +1,10 @@
 //! Units joined by name, as a linker joins them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::fingerprint::Memo;
 use crate::{Definition, Function, Name, Operand, Symbol, SymbolId, Target, TypeId, Types, Unit};
 
 /// A symbol of one unit of a [`Program`].
@@ -35,6 +36,7 @@ pub struct Program {
     keys: Vec<Vec<Name>>,
     by_key: FxHashMap<Name, SymbolRef>,
     written: FxHashSet<SymbolRef>,
+    memos: Vec<OnceLock<Memo>>,
 }
 
 impl Program {
@@ -80,7 +82,8 @@ impl Program {
         }
         let written =
             (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_written).map(target).collect();
-        Self { units, resolved, keys, by_key, written }
+        let memos = units.iter().map(|_| OnceLock::new()).collect();
+        Self { units, resolved, keys, by_key, written, memos }
     }
 
     pub fn units(&self) -> &[Arc<Unit>] {
@@ -157,9 +160,21 @@ impl Program {
         let mut seen = FxHashSet::from_iter([root]);
         let mut next = 0;
         while let Some(&at) = order.get(next) {
-            order.extend(self.references(at).into_iter().filter(|other| seen.insert(*other)));
+            order.extend(self.distinct_references(at).iter().filter(|other| seen.insert(**other)));
             next += 1;
         }
         order
+    }
+
+    /// The same as [`Self::references`] with no repeats, worked out once.
+    pub fn distinct_references(&self, at: SymbolRef) -> &[SymbolRef] {
+        self.memo(at.unit).references[at.id.index()].get_or_init(|| {
+            let mut seen = FxHashSet::default();
+            self.references(at).into_iter().filter(|other| seen.insert(*other)).collect()
+        })
+    }
+
+    pub(crate) fn memo(&self, unit: u32) -> &Memo {
+        self.memos[unit as usize].get_or_init(|| Memo::new(&self.units[unit as usize]))
     }
 }
