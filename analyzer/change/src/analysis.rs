@@ -1,0 +1,183 @@
+//! The two ways in: from scratch, and against a baseline.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use pathlens_explore::{Budget, Cut, CutReason, Exploration, Guide, Path, Request, Seed, Stop, explore};
+use pathlens_ir::{Function, Name, NodeId, Program, SymbolRef};
+use pathlens_solver::Cache;
+use rustc_hash::FxHashMap;
+
+use crate::classify::classify;
+use crate::faults::find_new_faults;
+use crate::ids::Ids;
+use crate::projection::Projector;
+use crate::{Change, Comparison, ProgramMatch, Renames, Side};
+
+/// The share of the time that the first exploration may take. The rest is for settling what it leaves open.
+const FIRST_SHARE: f64 = 0.75;
+
+/// A function in one version of a program.
+#[derive(Clone, Copy, Debug)]
+pub struct Version<'a> {
+    pub program: &'a Program,
+    pub function: SymbolRef,
+}
+
+/// What is known of one version of a function, and the baseline for the next.
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    /// The first test of each path is that path's own.
+    pub exploration: Exploration,
+    /// One for each path, in order.
+    pub ids: Vec<String>,
+}
+
+/// Explores a function with no baseline.
+pub fn analyze(version: Version, budget: &Budget, stop: &Stop, cache: &Arc<Cache>) -> Analysis {
+    let request = Request {
+        budget: budget.clone(),
+        stop: stop.clone(),
+        ..Request::new(version.program, version.function)
+    };
+    let exploration = explore(&request, cache);
+    let mut ids = Ids::avoiding(&[]);
+    Analysis { ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(), exploration }
+}
+
+/// Explores the new version with the old tests as seeds, and says what became of each path.
+///
+/// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
+/// programs of `old` and `new`.
+pub fn reanalyze(
+    old: Version,
+    baseline: &Analysis,
+    new: Version,
+    programs: &ProgramMatch,
+    budget: &Budget,
+    stop: &Stop,
+    cache: &Arc<Cache>,
+) -> (Analysis, Comparison) {
+    let renames = programs.renames(old.function, new.function);
+    let Exploration { paths, faults, .. } = &baseline.exploration;
+    let old_tests = paths.iter().map(|path| &path.tests[0]).chain(faults.iter().map(|fault| &fault.test));
+    let edit = Edit {
+        versions: [old, new],
+        projectors: [Side::Old, Side::New].map(|side| Projector::new(programs, side, &renames)),
+        baseline,
+        renames: &renames,
+        seeds: old_tests.map(|test| renames.seed(&test.seed)).collect(),
+        focus: programs.changed_nodes(new.function),
+        budget,
+        stop,
+        cache,
+    };
+    let run = Run { seeds: &edit.seeds, guide: None, max_paths: budget.max_paths, time_share: FIRST_SHARE };
+    let (mut analysis, mut comparison) = classify(&edit, edit.explore(Side::New, run));
+    comparison.is_fault_new = find_new_faults(&edit, &analysis.exploration.faults);
+    trim(&mut analysis, &mut comparison, budget.max_paths);
+    (analysis, comparison)
+}
+
+impl<'a> Version<'a> {
+    pub(crate) fn body(self) -> Option<&'a Function> {
+        self.program.function(self.function)
+    }
+}
+
+/// All that the steps of one comparison share.
+pub(crate) struct Edit<'a> {
+    versions: [Version<'a>; 2],
+    projectors: [Projector<'a>; 2],
+    pub(crate) baseline: &'a Analysis,
+    /// From the old version to the new.
+    pub(crate) renames: &'a Renames,
+    /// The old paths' inputs, then the old faults', in the new version's names.
+    pub(crate) seeds: Vec<Seed>,
+    focus: Vec<(Name, NodeId)>,
+    pub(crate) budget: &'a Budget,
+    stop: &'a Stop,
+    cache: &'a Arc<Cache>,
+}
+
+/// One exploration of either version.
+pub(crate) struct Run<'a> {
+    pub(crate) seeds: &'a [Seed],
+    pub(crate) guide: Option<&'a dyn Guide>,
+    pub(crate) max_paths: usize,
+    /// How much of the time that is left it may take.
+    pub(crate) time_share: f64,
+}
+
+impl<'a> Edit<'a> {
+    pub(crate) fn version(&self, side: Side) -> Version<'a> {
+        self.versions[side as usize]
+    }
+
+    pub(crate) fn projector(&self, side: Side) -> &Projector<'a> {
+        &self.projectors[side as usize]
+    }
+
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.stop.canceled.load(std::sync::atomic::Ordering::Relaxed)
+            || self.stop.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    pub(crate) fn explore(&self, side: Side, run: Run) -> Exploration {
+        let (version, now) = (self.version(side), Instant::now());
+        let deadline =
+            self.stop.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(run.time_share));
+        let request = Request {
+            budget: Budget { max_paths: run.max_paths, ..self.budget.clone() },
+            stop: Stop { deadline, ..self.stop.clone() },
+            seeds: run.seeds,
+            focus: if side == Side::New { &self.focus } else { &[] },
+            guide: run.guide,
+            ..Request::new(version.program, version.function)
+        };
+        explore(&request, self.cache)
+    }
+}
+
+/// Seeds may use up the budget, so more paths are explored than it allows. This drops kept paths that
+/// add no branch side, last first, until the rest fit.
+fn trim(analysis: &mut Analysis, comparison: &mut Comparison, max_paths: usize) {
+    let Exploration { paths, cuts, .. } = &mut analysis.exploration;
+    let mut excess = paths.len().saturating_sub(max_paths);
+    if excess == 0 {
+        return;
+    }
+    let sides = |path: &Path| {
+        let mut sides: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
+        sides.sort_unstable();
+        sides.dedup();
+        sides
+    };
+    let mut takers: FxHashMap<u64, usize> = FxHashMap::default();
+    paths.iter().flat_map(sides).for_each(|side| *takers.entry(side).or_default() += 1);
+
+    let mut stays = vec![true; paths.len()];
+    for (at, path) in paths.iter().enumerate().rev() {
+        if excess > 0
+            && comparison.paths[at].change == Change::Kept
+            && sides(path).iter().all(|side| takers[side] > 1)
+        {
+            sides(path).into_iter().for_each(|side| *takers.entry(side).or_default() -= 1);
+            cuts.push(Cut {
+                reason: CutReason::MaxPaths,
+                place: path.end.clone(),
+                decisions: path.decisions.clone(),
+            });
+            stays[at] = false;
+            excess -= 1;
+        }
+    }
+    retain(paths, &stays);
+    retain(&mut analysis.ids, &stays);
+    retain(&mut comparison.paths, &stays);
+}
+
+fn retain<T>(items: &mut Vec<T>, stays: &[bool]) {
+    let mut stays = stays.iter();
+    items.retain(|_| stays.next() == Some(&true));
+}

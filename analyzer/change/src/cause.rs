@@ -1,0 +1,171 @@
+//! Picks the node that best explains why a path changed.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use pathlens_explore::{Context, Decision, Path, Way};
+use pathlens_ir::{Name, NodeId, NodeKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::Edit;
+use crate::{Location, Mark, Side};
+
+pub(crate) struct Explainer<'a> {
+    edit: &'a Edit<'a>,
+    paths: [&'a [Path]; 2],
+    /// Every position along each side's paths.
+    positions: [OnceCell<FxHashSet<u64>>; 2],
+    touched: [RefCell<FxHashMap<Name, TouchedBlocks>>; 2],
+}
+
+/// For each block of a function, the best of the touched nodes that it runs. Empty if the edit left it alone.
+type TouchedBlocks = Rc<[Option<(Rank, NodeId)>]>;
+
+/// Lower explains more.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Edited,
+    /// In a function that only one version has, so the call to it says more.
+    InUnmatchedFunction,
+    Moved,
+}
+
+impl<'a> Explainer<'a> {
+    pub(crate) fn new(edit: &'a Edit<'a>, new_paths: &'a [Path]) -> Self {
+        let paths = [&edit.baseline.exploration.paths[..], new_paths];
+        Self { edit, paths, positions: Default::default(), touched: Default::default() }
+    }
+
+    /// For a path that only one side has.
+    pub(crate) fn unmatched(&self, side: Side, path: &Path) -> Location {
+        let other = side.other();
+        let taken = self.positions[other as usize].get_or_init(|| {
+            let paths = self.paths[other as usize].iter();
+            paths.flat_map(|path| self.edit.projector(other).positions(&path.decisions)).collect()
+        });
+        let mut positions = self.edit.projector(side).positions(&path.decisions).skip(1);
+        let parting = positions.position(|position| !taken.contains(&position));
+        let lead = &path.decisions[..parting.map_or(path.decisions.len(), |at| at + 1)];
+        (self.last_edited_site(side, lead))
+            .or_else(|| self.touched_statement(side, path))
+            .or_else(|| parting.map(|at| self.site(side, &path.decisions[at])))
+            .unwrap_or_else(|| self.end(side, path))
+    }
+
+    /// For a path whose old test now follows `taken`, or no path at all.
+    pub(crate) fn other_way(&self, old: &Path, new: &Path, taken: Option<&Path>) -> Location {
+        let parting = taken
+            .and_then(|taken| new.decisions.iter().zip(&taken.decisions).position(|(a, b)| a.hash != b.hash));
+        let Some(parting) = parting else { return self.other_outcome(old, new) };
+        (self.last_edited_site(Side::New, &new.decisions[..=parting]))
+            .or_else(|| self.touched_in_either(old, new))
+            .unwrap_or_else(|| self.site(Side::New, &new.decisions[parting]))
+    }
+
+    /// For a path whose old test still follows it, with another outcome.
+    pub(crate) fn other_outcome(&self, old: &Path, new: &Path) -> Location {
+        (self.touched_in_either(old, new))
+            .or_else(|| self.last_edited_site(Side::New, &new.decisions))
+            .unwrap_or_else(|| self.end(Side::New, new))
+    }
+
+    fn touched_in_either(&self, old: &Path, new: &Path) -> Option<Location> {
+        let found =
+            [(Side::New, new), (Side::Old, old)].map(|(side, path)| self.ranked_statement(side, path));
+        found.into_iter().flatten().min_by_key(|(rank, _)| *rank).map(|(_, location)| location)
+    }
+
+    fn last_edited_site(&self, side: Side, decisions: &[Arc<Decision>]) -> Option<Location> {
+        let edited =
+            decisions.iter().rev().find(|decision| self.edit.projector(side).project(decision).is_edited)?;
+        Some(self.site(side, edited))
+    }
+
+    fn site(&self, side: Side, decision: &Decision) -> Location {
+        let matched = self.edit.projector(side).programs.function(side, &decision.context.function);
+        let is_touched = |node: NodeId| {
+            matched.as_ref().is_some_and(|matched| matched.marks(side)[node.index()] != Mark::Same)
+        };
+        let node = match decision.way {
+            Way::Case(label) if is_touched(label) && !is_touched(decision.site) => label,
+            _ => decision.site,
+        };
+        self.locate(side, &decision.context, node)
+    }
+
+    fn end(&self, side: Side, path: &Path) -> Location {
+        self.locate(
+            side,
+            &path.end.context,
+            self.edit.projector(side).node_of(&path.end).unwrap_or(NodeId(0)),
+        )
+    }
+
+    /// A node under a call that only one version makes is shown at that call.
+    fn locate(&self, side: Side, mut context: &Context, mut node: NodeId) -> Location {
+        while let Some((outer, call)) =
+            context.caller.as_ref().filter(|_| !self.edit.projector(side).is_shared(context))
+        {
+            (context, node) = (outer, *call);
+        }
+        self.in_new_version(side, &context.function, node)
+    }
+
+    fn in_new_version(&self, side: Side, function: &Name, node: NodeId) -> Location {
+        if side == Side::New {
+            return Location { function: function.clone(), node };
+        }
+        let new = self.edit.version(Side::New);
+        match self.edit.projector(side).programs.function(side, function) {
+            Some(matched) => Location {
+                function: self.edit.renames.key(function).clone(),
+                node: matched.nearest_survivor(node),
+            },
+            None => Location { function: new.program.key(new.function).clone(), node: NodeId(0) },
+        }
+    }
+
+    fn touched_statement(&self, side: Side, path: &Path) -> Option<Location> {
+        self.ranked_statement(side, path).map(|(_, location)| location)
+    }
+
+    fn ranked_statement(&self, side: Side, path: &Path) -> Option<(Rank, Location)> {
+        let mut known = self.touched[side as usize].borrow_mut();
+        let mut best = None;
+        for run in path.blocks.chunk_by(|a, b| Arc::ptr_eq(&a.0, &b.0)) {
+            let function = &run[0].0;
+            let blocks = known
+                .entry(function.clone())
+                .or_insert_with(|| self.touched_blocks(side, function).unwrap_or_default());
+            let touched = run.iter().filter_map(|(_, block)| *blocks.get(block.index())?);
+            best = touched.map(|(rank, node)| (rank, function, node)).chain(best).min();
+        }
+        best.map(|(rank, function, node)| (rank, self.in_new_version(side, function, node)))
+    }
+
+    fn touched_blocks(&self, side: Side, key: &Name) -> Option<TouchedBlocks> {
+        let programs = self.edit.projector(side).programs;
+        let at = programs.program(side).find(key).filter(|at| programs.is_edited(side, *at))?;
+        let (function, matched) = (programs.program(side).function(at)?, programs.function(side, key));
+        let rank = |node: NodeId| {
+            // Conditions are weighed as sites, and the jumps of a compound statement explain nothing.
+            let is_statement = matches!(
+                function.source.node(node).kind,
+                NodeKind::Statement | NodeKind::Return | NodeKind::Call
+            );
+            let rank = match matched.as_ref().map(|matched| matched.marks(side)[node.index()]) {
+                Some(Mark::Same) => return None,
+                Some(Mark::Moved) => Rank::Moved,
+                Some(_) => Rank::Edited,
+                None => Rank::InUnmatchedFunction,
+            };
+            is_statement.then_some((rank, node))
+        };
+        let best = function.blocks.iter().map(|block| {
+            let origins = block.instructions.iter().map(|(_, origin)| *origin).chain([block.terminator.1]);
+            origins.filter_map(|origin| rank(function.source.node_of(origin))).min()
+        });
+        Some(best.collect())
+    }
+}

@@ -1,0 +1,83 @@
+//! What an edit did to a function's paths and faults.
+
+use pathlens_explore::Test;
+use pathlens_ir::{Name, NodeId, Program, Span, SymbolRef};
+
+/// One function against its baseline.
+#[derive(Clone, Debug, Default)]
+pub struct Comparison {
+    /// One for each path of the new version, in order.
+    pub paths: Vec<PathChange>,
+    /// Old paths that are proved impossible, or whose code is gone.
+    pub removed: Vec<LostPath>,
+    /// Old paths that the budget left neither found nor ruled out.
+    pub unresolved: Vec<LostPath>,
+    /// For each fault of the new version, in order: whether the edit brought it.
+    pub is_fault_new: Vec<bool>,
+}
+
+/// What the edit did to one path of the new version.
+#[derive(Clone, Debug)]
+pub struct PathChange {
+    pub change: Change,
+    /// An invalid path's old test, in the old version's names and types. A kept path still has its own.
+    pub before: Option<Test>,
+    /// The node that best explains the change. A kept path has none.
+    pub cause: Option<Location>,
+}
+
+/// How a path stands against the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    /// Its old test still follows it, with the same outcome.
+    Kept,
+    /// Its old test goes another way, or gives another outcome.
+    Invalid,
+    New,
+    /// The budget ran out before one of the others was shown.
+    Unknown,
+}
+
+impl Change {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Kept => "kept",
+            Self::Invalid => "invalid",
+            Self::New => "new",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// An old path with no counterpart in the new version.
+#[derive(Clone, Debug)]
+pub struct LostPath {
+    /// Its place among the old version's paths.
+    pub index: usize,
+    pub id: String,
+    /// In the old version's names and types.
+    pub test: Test,
+    /// The node of the new version that best explains it, or the nearest that survives.
+    pub cause: Location,
+}
+
+/// A node of the new version, in the function under analysis or in one that it calls.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// The function's key.
+    pub function: Name,
+    pub node: NodeId,
+}
+
+impl Location {
+    /// The function, which tells the unit, and the node's span there. For a whole function, that of its name.
+    pub fn resolve(&self, program: &Program) -> Option<(SymbolRef, Span)> {
+        let at = program.find(&self.function)?;
+        let source = &program.function(at)?.source;
+        Some((
+            at,
+            if self.node.0 == 0 { source.name_span } else { source.nodes.get(self.node.index())?.span },
+        ))
+    }
+}

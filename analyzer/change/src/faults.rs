@@ -1,0 +1,56 @@
+//! Tells the faults that an edit brought from those that were there.
+
+use pathlens_explore::{Exploration, Fault};
+
+use crate::Side;
+use crate::analysis::{Edit, Run};
+use crate::pairing::Pairing;
+
+/// For each of the new version's faults, whether it is new.
+pub(crate) fn find_new_faults(edit: &Edit, faults: &[Fault]) -> Vec<bool> {
+    let baseline = &edit.baseline.exploration;
+    let mut unmatched = pair_with_baseline(edit, faults).free_news();
+    if !baseline.cuts.is_empty() && !unmatched.is_empty() {
+        // The old run may simply have missed them, so their inputs are tried on the old version.
+        let backward = edit.renames.reversed();
+        let seeds: Vec<_> = unmatched.iter().map(|at| backward.seed(&faults[*at].test.seed)).collect();
+        let old = edit
+            .explore(Side::Old, Run { seeds: &seeds, guide: None, max_paths: seeds.len(), time_share: 1.0 });
+        let shown =
+            (0..seeds.len()).filter(|seed| is_shown_new(edit, &faults[unmatched[*seed]], *seed, &old));
+        unmatched = shown.map(|seed| unmatched[seed]).collect();
+    }
+    (0..faults.len()).map(|at| unmatched.contains(&at)).collect()
+}
+
+fn pair_with_baseline(edit: &Edit, new: &[Fault]) -> Pairing {
+    let Exploration { paths, faults: old, .. } = &edit.baseline.exploration;
+    let place = |side, fault: &Fault| Some((fault.kind, edit.projector(side).statement(&fault.place)?));
+    let bare_place =
+        |side, fault: &Fault| Some((fault.kind, edit.projector(side).bare_statement(&fault.place)?));
+    let reached_by_input = |at: usize| {
+        new.iter().position(|fault| fault.kind == old[at].kind && fault.seeds.contains(&(paths.len() + at)))
+    };
+
+    let mut pairing = Pairing::new(old.len(), new.len());
+    // One statement can hold several faults of a kind, which their inputs tell apart.
+    pairing.pair_chosen(|at| {
+        reached_by_input(at).filter(|to| place(Side::Old, &old[at]) == place(Side::New, &new[*to]))
+    });
+    pairing.pair_equal(|at| place(Side::Old, &old[at]), |at| place(Side::New, &new[at]));
+    pairing.pair_equal(|at| bare_place(Side::Old, &old[at]), |at| bare_place(Side::New, &new[at]));
+    // Code that moved to another function took its fault along.
+    pairing.pair_chosen(reached_by_input);
+    pairing
+}
+
+/// `old` is a run of the old version in which `seed` is the fault's input.
+fn is_shown_new(edit: &Edit, fault: &Fault, seed: usize, old: &Exploration) -> bool {
+    let place = edit.projector(Side::New).statement(&fault.place);
+    let is_same = |other: &Fault| {
+        let is_same_place = place.is_some() && edit.projector(Side::Old).statement(&other.place) == place;
+        other.kind == fault.kind && (is_same_place || other.seeds.contains(&seed))
+    };
+    let ran_clean = old.paths.iter().flat_map(|path| &path.tests).any(|test| test.from_seed == Some(seed));
+    !old.faults.iter().any(is_same) && (ran_clean || (place.is_none() && !edit.is_out_of_time()))
+}

@@ -1,0 +1,128 @@
+//! Two versions of a program, matched function by function as they are asked for.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use pathlens_ir::{Name, NodeId, Program, SymbolRef};
+use rustc_hash::FxHashMap;
+
+use crate::symbols::infer_renames;
+use crate::{FunctionMatch, Mark, Renames, Side, Version};
+
+/// Which function of one version is which in the other. Threads may share it.
+pub struct ProgramMatch<'a> {
+    programs: [&'a Program; 2],
+    renames: OnceLock<[Renames; 2]>,
+    /// By the new function.
+    functions: Mutex<FxHashMap<SymbolRef, Arc<FunctionMatch>>>,
+}
+
+impl<'a> ProgramMatch<'a> {
+    /// Does no work yet.
+    pub fn new(old: &'a Program, new: &'a Program) -> Self {
+        Self { programs: [old, new], renames: OnceLock::new(), functions: Mutex::default() }
+    }
+
+    /// What the function with this key in the new version was in the old, if it had a body there.
+    pub fn old_function(&self, new_key: &str) -> Option<SymbolRef> {
+        let old = self.counterpart(Side::New, new_key)?;
+        self.program(Side::Old).function(old).map(|_| old)
+    }
+
+    /// The other version's symbol for a key of this side: that with the same key, or the one it was renamed to.
+    pub fn counterpart(&self, side: Side, key: &str) -> Option<SymbolRef> {
+        let other = self.program(side.other());
+        other.find(key).or_else(|| other.find(self.symbol_renames(side).symbols.get(key)?))
+    }
+
+    /// The match of the function that has this key on this side, if both versions have its body.
+    pub fn function(&self, side: Side, key: &str) -> Option<Arc<FunctionMatch>> {
+        let (own, other) = (self.program(side).find(key)?, self.counterpart(side, key)?);
+        let (old, new) = if side == Side::Old { (own, other) } else { (other, own) };
+        let known = || self.functions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(found) = known().get(&new) {
+            return Some(found.clone());
+        }
+        let (before, after) = (self.version(Side::Old, old), self.version(Side::New, new));
+        let found = Arc::new(FunctionMatch::new(before, after, self.symbol_renames(Side::Old))?);
+        Some(known().entry(new).or_insert(found).clone())
+    }
+
+    /// Turns the names in the old version's tests of a function into the new version's.
+    pub fn renames(&self, old: SymbolRef, new: SymbolRef) -> Renames {
+        let mut renames = self.symbol_renames(Side::Old).clone();
+        let [before, after] = self.programs;
+        if let (Some(matched), Some(old), Some(new)) =
+            (self.function(Side::New, after.key(new)), before.function(old), after.function(new))
+        {
+            for &(from, to) in &matched.parameters {
+                let (from, to) = (&old.parameters[from].name, &new.parameters[to].name);
+                renames.roots.remove(from);
+                if from != to {
+                    renames.roots.insert(from.clone(), to.clone());
+                }
+            }
+            // A deleted parameter must not lend its value to the one that took its name.
+            for parameter in &old.parameters {
+                if renames.roots.values().any(|taken| *taken == parameter.name) {
+                    let unused = || format!("{}$deleted", parameter.name).into();
+                    renames.roots.entry(parameter.name.clone()).or_insert_with(unused);
+                }
+            }
+        }
+        renames
+    }
+
+    /// The new version's nodes that the edit touched, in a function and all that it reaches. A removed
+    /// node is listed as its nearest survivor.
+    pub fn changed_nodes(&self, root: SymbolRef) -> Vec<(Name, NodeId)> {
+        let program = self.program(Side::New);
+        let mut changed = vec![];
+        for at in program.closure(root).into_iter().filter(|at| self.is_edited(Side::New, *at)) {
+            let key = program.key(at);
+            let mut nodes: Vec<NodeId> = match self.function(Side::New, key) {
+                Some(matched) => {
+                    let removed = marked(matched.marks(Side::Old), |mark| mark == Mark::Removed);
+                    let touched = marked(matched.marks(Side::New), |mark| mark != Mark::Same);
+                    touched.chain(removed.map(|node| matched.nearest_survivor(node))).collect()
+                }
+                None => (0..program.function(at).map_or(0, |body| body.source.nodes.len()))
+                    .map(NodeId::new)
+                    .collect(),
+            };
+            nodes.sort_unstable();
+            nodes.dedup();
+            changed.extend(nodes.into_iter().map(|node| (key.clone(), node)));
+        }
+        changed
+    }
+
+    /// Whether a symbol's own definition differs from its counterpart's, or it has none.
+    pub fn is_edited(&self, side: Side, at: SymbolRef) -> bool {
+        let program = self.program(side);
+        let other = self.counterpart(side, program.key(at));
+        other.is_none_or(|other| {
+            self.program(side.other()).own_fingerprint(other) != program.own_fingerprint(at)
+        })
+    }
+
+    pub fn program(&self, side: Side) -> &'a Program {
+        self.programs[side as usize]
+    }
+
+    fn version(&self, side: Side, function: SymbolRef) -> Version<'a> {
+        Version { program: self.program(side), function }
+    }
+
+    fn symbol_renames(&self, from: Side) -> &Renames {
+        let both = self.renames.get_or_init(|| {
+            let forward = infer_renames(self.programs[0], self.programs[1]);
+            let backward = forward.reversed();
+            [forward, backward]
+        });
+        &both[from as usize]
+    }
+}
+
+fn marked(marks: &[Mark], is_wanted: fn(Mark) -> bool) -> impl Iterator<Item = NodeId> {
+    (0..marks.len()).filter(move |at| is_wanted(marks[*at])).map(NodeId::new)
+}
