@@ -1,0 +1,279 @@
+//! The values of constants and string literals, from their spellings.
+
+use std::borrow::Cow;
+use std::iter::Peekable;
+use std::str::Chars;
+
+/// Why a spelling has no value, worded for the user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LiteralError {
+    #[error("`{0}` is not a valid number")]
+    Malformed(String),
+    #[error("invalid suffix `{0}` on a number")]
+    Suffix(String),
+    #[error("`{0}` is too large for any integer type")]
+    TooLarge(String),
+    #[error("a character constant cannot be empty")]
+    Empty,
+    #[error("invalid escape sequence `\\{0}`")]
+    Escape(String),
+    #[error("missing closing quote")]
+    Unterminated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Integer {
+    pub value: u128,
+    /// 2, 8, 10 or 16.
+    pub radix: u32,
+    /// Whether the suffix has a `u`.
+    pub is_unsigned: bool,
+    /// How many `l`s the suffix has: 0, 1 or 2.
+    pub longs: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Float {
+    /// Rounded once: to `float` if that is its kind, else to `double`.
+    pub value: f64,
+    pub kind: FloatKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatKind {
+    Float,
+    Double,
+    LongDouble,
+}
+
+/// The prefix of a character constant or a string literal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Plain,
+    /// `u8`
+    Utf8,
+    /// `u`
+    Utf16,
+    /// `U`
+    Utf32,
+    /// `L`, taken as UTF-32.
+    Wide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Character {
+    pub encoding: Encoding,
+    pub value: i64,
+}
+
+/// Whether a preprocessing number is meant as a floating constant.
+pub fn is_floating(text: &str) -> bool {
+    text.contains(if strip_hex_prefix(text).is_some() { ['.', 'p', 'P'] } else { ['.', 'e', 'E'] })
+}
+
+/// Reads an integer constant.
+pub fn integer(text: &str) -> Result<Integer, LiteralError> {
+    let plain = without_separators(text);
+    let (radix, rest) = match plain.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &plain[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &plain[2..]),
+        [b'0', ..] => (8, &plain[..]),
+        _ => (10, &plain[..]),
+    };
+    let (digits, suffix) = split_digits(rest, radix.max(10));
+    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return Err(LiteralError::Malformed(text.into()));
+    }
+    let value = u128::from_str_radix(digits, radix).map_err(|_| LiteralError::TooLarge(text.into()))?;
+    let length = suffix.strip_prefix(['u', 'U']).or_else(|| suffix.strip_suffix(['u', 'U']));
+    let longs = match length.unwrap_or(suffix) {
+        "" => 0,
+        "l" | "L" => 1,
+        "ll" | "LL" => 2,
+        _ => return Err(LiteralError::Suffix(suffix.into())),
+    };
+    Ok(Integer { value, radix, is_unsigned: length.is_some(), longs })
+}
+
+/// Reads a floating constant, decimal or hexadecimal.
+pub fn float(text: &str) -> Result<Float, LiteralError> {
+    let malformed = || LiteralError::Malformed(text.into());
+    let plain = without_separators(text);
+    let hex = strip_hex_prefix(&plain);
+    let (radix, marks) = if hex.is_some() { (16, ['p', 'P']) } else { (10, ['e', 'E']) };
+    let (whole, rest) = split_digits(hex.unwrap_or(&plain), radix);
+    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), |rest| split_digits(rest, radix));
+    let (exponent, suffix) = match rest.strip_prefix(marks) {
+        Some(rest) => split_exponent(rest).ok_or_else(malformed)?,
+        None if hex.is_some() => return Err(malformed()),
+        None => (0, rest),
+    };
+    if whole.is_empty() && fraction.is_empty() {
+        return Err(malformed());
+    }
+    let kind = match suffix {
+        "f" | "F" | "f32" | "F32" => FloatKind::Float,
+        "" | "f64" | "F64" | "f32x" | "F32x" => FloatKind::Double,
+        "l" | "L" | "f64x" | "F64x" => FloatKind::LongDouble,
+        _ => return Err(LiteralError::Suffix(suffix.into())),
+    };
+    let number = &plain[..plain.len() - suffix.len()];
+    let value = match (hex, kind) {
+        (Some(_), _) => hex_value(whole, fraction, exponent, kind),
+        (None, FloatKind::Float) => number.parse::<f32>().map_err(|_| malformed())?.into(),
+        (None, _) => number.parse().map_err(|_| malformed())?,
+    };
+    Ok(Float { value, kind })
+}
+
+/// Reads a character constant. Several plain characters make a 32-bit `int`, the first one highest.
+pub fn character(text: &str, char_is_signed: bool) -> Result<Character, LiteralError> {
+    let encoding = encoding(text);
+    let units = string(text, encoding)?;
+    let last = *units.last().ok_or(LiteralError::Empty)?;
+    let value = match encoding {
+        Encoding::Plain if units.len() > 1 => {
+            units.iter().fold(0, |all, unit| all << 8 | *unit as i32).into()
+        }
+        Encoding::Plain if char_is_signed => (last as i8).into(),
+        Encoding::Wide => (last as i32).into(),
+        _ => last.into(),
+    };
+    Ok(Character { encoding, value })
+}
+
+/// The prefix of a string literal or a character constant.
+pub fn encoding(text: &str) -> Encoding {
+    match text.as_bytes() {
+        [b'u', b'8', ..] => Encoding::Utf8,
+        [b'u', ..] => Encoding::Utf16,
+        [b'U', ..] => Encoding::Utf32,
+        [b'L', ..] => Encoding::Wide,
+        _ => Encoding::Plain,
+    }
+}
+
+/// The code units of a string literal, with no terminator. The encoding is given, because a literal
+/// takes the prefix of any that it is joined to.
+pub fn string(text: &str, encoding: Encoding) -> Result<Vec<u32>, LiteralError> {
+    let mut quoted = text.trim_start_matches(['u', 'U', 'L', '8']).chars();
+    let quote = quoted.next().ok_or(LiteralError::Unterminated)?;
+    let body = quoted.as_str().strip_suffix(quote).ok_or(LiteralError::Unterminated)?;
+    let mut units = Vec::with_capacity(body.len());
+    let mut chars = body.chars().peekable();
+    while let Some(next) = chars.next() {
+        match if next == '\\' { escape(&mut chars)? } else { Element::Char(next) } {
+            Element::Char(char) => encoding.encode(char, &mut units),
+            Element::Unit(unit) => units.push(unit & (u32::MAX >> (32 - encoding.unit_size() * 8))),
+        }
+    }
+    Ok(units)
+}
+
+impl Encoding {
+    /// The size of a code unit, in bytes.
+    pub fn unit_size(self) -> u32 {
+        match self {
+            Self::Plain | Self::Utf8 => 1,
+            Self::Utf16 => 2,
+            Self::Utf32 | Self::Wide => 4,
+        }
+    }
+
+    fn encode(self, char: char, units: &mut Vec<u32>) {
+        match self.unit_size() {
+            1 => units.extend(char.encode_utf8(&mut [0; 4]).bytes().map(u32::from)),
+            2 => units.extend(char.encode_utf16(&mut [0; 2]).iter().copied().map(u32::from)),
+            _ => units.push(char.into()),
+        }
+    }
+}
+
+enum Element {
+    Char(char),
+    /// A numeric escape, which is not encoded.
+    Unit(u32),
+}
+
+/// Reads what follows a backslash.
+fn escape(chars: &mut Peekable<Chars>) -> Result<Element, LiteralError> {
+    if chars.peek().is_some_and(|next| next.is_digit(8)) {
+        return Ok(Element::Unit(take_digits(chars, 8, 3).0));
+    }
+    let letter = chars.next().ok_or(LiteralError::Unterminated)?;
+    let invalid = || LiteralError::Escape(letter.into());
+    Ok(Element::Char(match letter {
+        'a' => '\x07',
+        'b' => '\x08',
+        'e' | 'E' => '\x1b',
+        'f' => '\x0c',
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'v' => '\x0b',
+        'x' => {
+            let (value, count) = take_digits(chars, 16, usize::MAX);
+            return if count == 0 { Err(invalid()) } else { Ok(Element::Unit(value)) };
+        }
+        'u' | 'U' => {
+            let length = if letter == 'u' { 4 } else { 8 };
+            let (value, count) = take_digits(chars, 16, length);
+            char::from_u32(value).filter(|_| count == length).ok_or_else(invalid)?
+        }
+        other => other,
+    }))
+}
+
+/// The value of the next digits, and how many there were.
+fn take_digits(chars: &mut Peekable<Chars>, radix: u32, most: usize) -> (u32, usize) {
+    let digits = std::iter::from_fn(|| chars.next_if(|next| next.is_digit(radix))?.to_digit(radix));
+    digits
+        .take(most)
+        .fold((0, 0), |(value, count), digit| (u32::wrapping_mul(value, radix) | digit, count + 1))
+}
+
+fn without_separators(text: &str) -> Cow<'_, str> {
+    if text.contains('\'') { text.replace('\'', "").into() } else { text.into() }
+}
+
+fn strip_hex_prefix(text: &str) -> Option<&str> {
+    text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"))
+}
+
+fn split_digits(text: &str, radix: u32) -> (&str, &str) {
+    text.split_at(text.find(|char: char| !char.is_digit(radix)).unwrap_or(text.len()))
+}
+
+fn split_exponent(text: &str) -> Option<(i64, &str)> {
+    let (digits, rest) = split_digits(text.strip_prefix(['+', '-']).unwrap_or(text), 10);
+    let size = i64::from(digits.parse().unwrap_or(i32::MAX));
+    (!digits.is_empty()).then_some((if text.starts_with('-') { -size } else { size }, rest))
+}
+
+fn hex_value(whole: &str, fraction: &str, exponent: i64, kind: FloatKind) -> f64 {
+    let mut exponent = exponent - 4 * fraction.len() as i64;
+    let mut mantissa = 0u128;
+    for digit in whole.chars().chain(fraction.chars()).filter_map(|digit| digit.to_digit(16)) {
+        if mantissa >> 100 == 0 {
+            mantissa = mantissa << 4 | u128::from(digit);
+        } else {
+            // Digits this far down only break a tie.
+            mantissa |= u128::from(digit != 0);
+            exponent += 4;
+        }
+    }
+    let (precision, least_exponent) = if kind == FloatKind::Float { (24, -149) } else { (53, -1074) };
+    let excess = (i64::from(128 - mantissa.leading_zeros()) - precision).max(least_exponent - exponent);
+    if excess > 0 {
+        mantissa = shift_to_nearest_even(mantissa, excess.min(127) as u32);
+        exponent += excess;
+    }
+    // In two steps, since the whole power of two may be out of range when the product is not.
+    let exponent = exponent.min(2000) as i32;
+    let value = mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);
+    if kind == FloatKind::Float { (value as f32).into() } else { value }
+}
+
+fn shift_to_nearest_even(value: u128, bits: u32) -> u128 {
+    (value + (1 << (bits - 1)) - 1 + (value >> bits & 1)) >> bits
+}
