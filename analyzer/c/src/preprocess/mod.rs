@@ -1,40 +1,116 @@
 //! The C17 and GNU preprocessor.
+//!
+//! Text becomes lexemes (`scan`, `lexer`), which `run` sends through directives and macro expansion
+//! (`expand`, `substitute`). `prelude` saves the state after a file's leading includes.
 
+mod builtin;
+mod conditional;
+mod directive;
+mod evaluate;
+mod expand;
+mod features;
+mod headers;
+mod include;
+mod lexeme;
+mod lexer;
+pub mod limits;
+mod macros;
 mod options;
+mod pragma;
+mod predefined;
+mod prelude;
+mod run;
+mod scan;
+mod substitute;
+mod symbol;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub use options::{Define, Options};
-use pathlens_ir::{FileId, Problem, SourceFile, Span};
+use pathlens_ir::{FileId, SourceFile};
 
+use self::headers::Search;
+use self::lexeme::Kind;
+use self::lexer::Lexer;
+pub use self::options::{Define, Options};
+use self::predefined::Standard;
+use self::prelude::{Cache, Leading, Prelude};
+use self::run::{Frame, Run, State};
+use self::symbol::Symbols;
 use crate::files::Files;
-use crate::token::Preprocessed;
+use crate::token::{Preprocessed, Token};
 use crate::toolchain::Toolchain;
 
 /// Turns files into tokens, and remembers what their leading includes gave.
 pub struct Preprocessor {
     toolchain: Arc<Toolchain>,
+    preludes: Cache,
 }
 
 impl Preprocessor {
     pub fn new(toolchain: Arc<Toolchain>) -> Self {
-        Self { toolchain }
+        Self { toolchain, preludes: Cache::default() }
     }
 
     pub fn toolchain(&self) -> &Arc<Toolchain> {
         &self.toolchain
     }
 
-    /// Preprocesses `text`, which becomes file 0.
-    pub fn run(&self, path: &Path, text: Arc<str>, _options: &Options, _files: &dyn Files) -> Preprocessed {
-        let span = Span { file: FileId(0), start: 0, end: 0 };
-        Preprocessed {
-            prelude: Arc::default(),
-            tokens: Vec::new(),
-            files: vec![Arc::new(SourceFile::new(path.into(), text, false))],
-            inactive: Vec::new(),
-            problems: vec![Problem { span, message: "preprocessing is unsupported".into(), is_error: true }],
-        }
+    /// Preprocesses `text`, which becomes file 0. The user's headers are read through `files`.
+    pub fn run(&self, path: &Path, text: Arc<str>, options: &Options, files: &dyn Files) -> Preprocessed {
+        let search = Search::new(&self.toolchain, options, files, path);
+        let standard = options.standard.as_deref().and_then(Standard::parse);
+        let has_trigraphs = standard.is_some_and(Standard::has_trigraphs);
+        let lexer = Lexer::new(text.clone(), FileId(0), has_trigraphs);
+        let leading = Leading::scan(lexer.clone());
+        let key = leading.key(&search, options);
+        let cached = self.preludes.find(&key, &search);
+
+        let mut state = cached.as_ref().map_or_else(State::default, |prelude| prelude.state_for(&leading));
+        state.headers.set_main(Arc::new(SourceFile::new(path.into(), text, false)));
+        let mut run = Run {
+            search: &search,
+            has_trigraphs,
+            is_strict: standard.is_some_and(|standard| standard.is_strict),
+            state,
+            frame: Frame::new(lexer, None, 0),
+            includers: Vec::new(),
+            expansion: Default::default(),
+            output: Vec::new(),
+            depends_on_main: false,
+            is_halted: false,
+        };
+        let prelude = cached.map(|prelude| prelude.tokens.clone()).unwrap_or_else(|| {
+            let tokens = read_prelude(&mut run, &leading, options);
+            if !run.depends_on_main && !run.is_halted {
+                self.preludes.insert(Arc::new(Prelude::new(key, &leading, &mut run.state, tokens.clone())));
+            }
+            tokens
+        });
+        run.frame.lexer.position = leading.end;
+        while !run.is_halted && run.step() {}
+
+        let (files, inactive) = (run.state.headers.sources(), run.state.inactive());
+        Preprocessed { prelude, tokens: run.output, files, inactive, problems: run.state.problems }
     }
+}
+
+/// The spellings of a text's tokens, as [`Token::text`] would give them, with nothing expanded or obeyed.
+pub fn spellings(text: &str) -> Vec<String> {
+    let mut symbols = Symbols::default();
+    let mut lexer = Lexer::new(text.into(), FileId(0), false);
+    std::iter::from_fn(|| {
+        let lexeme = lexer.next(&mut symbols);
+        (lexeme.kind != Kind::End).then(|| symbols.text(lexeme.symbol.without_digraph()).to_string())
+    })
+    .collect()
+}
+
+fn read_prelude(run: &mut Run, leading: &Leading, options: &Options) -> Arc<Vec<Token>> {
+    run.predefine(options);
+    while Some(run.frame.lexer.position.offset) <= leading.last_start && !run.is_halted && run.step() {
+        run.finish_includes();
+    }
+    run.depends_on_main |= run.output.iter().any(|token| token.span.file == FileId(0));
+    Arc::new(std::mem::take(&mut run.output))
 }

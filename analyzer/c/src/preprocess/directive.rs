@@ -1,0 +1,100 @@
+//! Reads a directive and hands it to whatever carries it out.
+
+use std::sync::Arc;
+
+use pathlens_ir::{Problem, Span};
+
+use super::lexeme::{Kind, Lexeme, join, spell, unquote};
+use super::macros::Macro;
+use super::run::{Run, error, warning};
+use super::symbol::Symbol;
+
+pub(super) struct Directive {
+    pub hash: Span,
+    pub name: Lexeme,
+    /// The tokens after the name.
+    pub operands: Vec<Lexeme>,
+    /// The empty span at the line's end.
+    pub end: Span,
+}
+
+impl Directive {
+    pub(super) fn span(&self) -> Span {
+        join(self.hash, self.operands.last().unwrap_or(&self.name).span)
+    }
+
+    pub(super) fn macro_name(&self) -> Result<Symbol, Problem> {
+        match self.operands.first() {
+            Some(name) if name.kind == Kind::Identifier && name.symbol != Symbol::DEFINED => Ok(name.symbol),
+            _ => Err(error(self.span(), "expected the name of a macro")),
+        }
+    }
+}
+
+impl Run<'_> {
+    /// Carries out the directive whose `#` has just been read.
+    pub(super) fn directive(&mut self, hash: Span) {
+        let name = self.frame.lexer.next_in_line(&mut self.state.symbols);
+        let is_conditional = matches!(
+            self.text(name),
+            "if" | "ifdef" | "ifndef" | "elif" | "elifdef" | "elifndef" | "else" | "endif"
+        );
+        if !is_conditional && self.is_skipping() {
+            return;
+        }
+        let mut operands = Vec::with_capacity(8);
+        let end = self.frame.lexer.read_line(name.symbol, &mut operands, &mut self.state.symbols).span;
+        let directive = Directive { hash, name, operands, end };
+        self.begin_use();
+        let result = if is_conditional { self.conditional(&directive) } else { self.control(&directive) };
+        self.state.problems.extend(result.err());
+    }
+
+    pub(super) fn define(&mut self, directive: &Directive) -> Result<(), Problem> {
+        let name = directive.macro_name()?;
+        let definition = Macro::parse(&directive.operands[1..])?;
+        self.state.macros.set(name, Some(Arc::new(definition)));
+        Ok(())
+    }
+
+    pub(super) fn undefine(&mut self, directive: &Directive) -> Result<(), Problem> {
+        self.state.macros.set(directive.macro_name()?, None);
+        Ok(())
+    }
+
+    fn control(&mut self, directive: &Directive) -> Result<(), Problem> {
+        let (span, operands) = (directive.span(), &directive.operands[..]);
+        let message = || spell(operands, &self.state.symbols);
+        match self.text(directive.name) {
+            "define" => self.define(directive),
+            "undef" => self.undefine(directive),
+            _ if directive.name.symbol.is_include() => self.include(directive),
+            "pragma" => self.pragma(operands, span),
+            "error" => Err(error(span, format!("#error {}", message()).trim_end())),
+            "warning" => Err(warning(span, format!("#warning {}", message()).trim_end())),
+            "line" => {
+                let operands = self.expand_all(operands, span);
+                self.set_line(&operands, directive)
+            }
+            // A line marker, as in a compiler's own preprocessed output.
+            _ if directive.name.kind == Kind::Number => {
+                self.set_line(&[&[directive.name], operands].concat(), directive)
+            }
+            "" | "ident" | "sccs" => Ok(()),
+            name @ ("embed" | "assert" | "unassert") => {
+                Err(error(span, format!("`#{name}` is not supported")))
+            }
+            name => Err(error(span, format!("unknown directive `#{name}`"))),
+        }
+    }
+
+    fn set_line(&mut self, operands: &[Lexeme], directive: &Directive) -> Result<(), Problem> {
+        let number = operands.first().and_then(|number| self.text(*number).parse::<u32>().ok());
+        let number = number.ok_or_else(|| error(directive.span(), "expected a line number"))?;
+        self.frame.line_shift = i64::from(number) - i64::from(self.line(directive.end)) - 1;
+        if let Some(name) = operands.get(1).filter(|name| name.kind == Kind::String) {
+            self.frame.presumed_name = Some(unquote(self.text(*name)).into());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! One pass over a file: its state, and the loop that drives it.
+
+use pathlens_ir::{FileId, Name, Problem, Span};
+
+use super::conditional::{Conditional, Group};
+use super::expand::Expansion;
+use super::headers::{Headers, Search};
+use super::lexeme::{Kind, Lexeme};
+use super::lexer::Lexer;
+use super::limits;
+use super::macros::Macros;
+use super::symbol::{Symbol, Symbols};
+use crate::token::{Token, TokenKind};
+
+/// Where problems with the command line are reported.
+pub(super) const START: Span = Span { file: FileId(0), start: 0, end: 0 };
+
+/// All that one directive of the main file leaves for the next.
+#[derive(Clone, Default)]
+pub(super) struct State {
+    pub symbols: Symbols,
+    pub macros: Macros,
+    pub headers: Headers,
+    pub conditionals: Vec<Conditional>,
+    pub groups: Vec<Group>,
+    pub problems: Vec<Problem>,
+    pub counter: u32,
+}
+
+pub(super) struct Run<'a> {
+    pub search: &'a Search<'a>,
+    pub has_trigraphs: bool,
+    /// Whether the standard is an ISO one, with no GNU extensions.
+    pub is_strict: bool,
+    pub state: State,
+    pub frame: Frame,
+    /// The files that include the current one, outermost first.
+    pub includers: Vec<Frame>,
+    pub expansion: Expansion,
+    pub output: Vec<Token>,
+    /// Whether the main file's name, line numbers or whole text have been used.
+    pub depends_on_main: bool,
+    /// Whether a limit has ended the run.
+    pub is_halted: bool,
+}
+
+/// A file that is being read.
+pub(super) struct Frame {
+    pub lexer: Lexer,
+    /// The index of the search folder that held it.
+    pub found_in: Option<usize>,
+    /// How many conditionals were open when it began.
+    pub outer_conditionals: usize,
+    /// Where an include guard would start.
+    pub first_token: u32,
+    /// What `#line` has set.
+    pub line_shift: i64,
+    pub presumed_name: Option<Name>,
+}
+
+impl Frame {
+    pub(super) fn new(mut lexer: Lexer, found_in: Option<usize>, outer_conditionals: usize) -> Self {
+        lexer.skip_to_token();
+        let first_token = lexer.position.offset as u32;
+        Self { lexer, found_in, outer_conditionals, first_token, line_shift: 0, presumed_name: None }
+    }
+}
+
+pub(super) fn error(span: Span, message: impl Into<String>) -> Problem {
+    Problem { span, message: message.into(), is_error: true }
+}
+
+pub(super) fn warning(span: Span, message: impl Into<String>) -> Problem {
+    Problem { is_error: false, ..error(span, message) }
+}
+
+impl Run<'_> {
+    /// Handles one token, one directive or the end of a file. Says whether there is more.
+    #[inline]
+    pub(super) fn step(&mut self) -> bool {
+        let lexeme = if self.is_skipping() {
+            self.frame.lexer.next_directive(&mut self.state.symbols)
+        } else {
+            self.next_expanded()
+        };
+        let kind = match lexeme.kind {
+            Kind::End => return self.leave_file(lexeme.span),
+            Kind::Directive => {
+                self.directive(lexeme.span);
+                return !self.is_halted;
+            }
+            Kind::Identifier if lexeme.symbol == Symbol::PRAGMA_OPERATOR => {
+                self.pragma_operator(lexeme);
+                return !self.is_halted;
+            }
+            Kind::Identifier => TokenKind::Identifier,
+            Kind::Number => TokenKind::Number,
+            Kind::Character => TokenKind::Character,
+            Kind::String => TokenKind::String,
+            Kind::Punctuator => TokenKind::Punctuator,
+            Kind::Unterminated => {
+                self.report(error(lexeme.span, "missing closing quote"));
+                TokenKind::Stray
+            }
+            Kind::Stray | Kind::HeaderName | Kind::Placemarker => TokenKind::Stray,
+        };
+        self.emit(kind, self.state.symbols.text(lexeme.symbol.without_digraph()).clone(), lexeme.span);
+        !self.is_halted
+    }
+
+    /// Runs until the main file is the current one again.
+    pub(super) fn finish_includes(&mut self) {
+        while !self.includers.is_empty() && self.step() {}
+    }
+
+    #[inline]
+    pub(super) fn emit(&mut self, kind: TokenKind, text: Name, span: Span) {
+        self.output.push(Token { kind, text, span });
+        if self.output.len() > limits::TOKENS {
+            self.halt(span, format!("the file has more than the limit of {} tokens", limits::TOKENS));
+        }
+    }
+
+    pub(super) fn report(&mut self, problem: Problem) {
+        self.state.problems.push(problem);
+    }
+
+    pub(super) fn halt(&mut self, span: Span, cause: String) {
+        if !std::mem::replace(&mut self.is_halted, true) {
+            self.report(error(span, format!("{cause}; the rest is not read")));
+        }
+    }
+
+    pub(super) fn text(&self, lexeme: Lexeme) -> &str {
+        self.state.symbols.text(lexeme.symbol)
+    }
+
+    /// The tokens of a text that is in no file, all given one span.
+    pub(super) fn lex(&mut self, text: &str, span: Span) -> Vec<Lexeme> {
+        let mut lexer = Lexer::new(text.into(), span.file, false);
+        let mut lexemes = Vec::new();
+        lexer.read_line(Symbol::EMPTY, &mut lexemes, &mut self.state.symbols);
+        lexemes.iter_mut().for_each(|lexeme| lexeme.span = span);
+        lexemes
+    }
+
+    fn leave_file(&mut self, end: Span) -> bool {
+        if let Some(span) = self.frame.lexer.open_comment {
+            self.report(error(span, "this comment has no closing `*/`"));
+        }
+        self.close_conditionals(end);
+        self.includers.pop().map(|includer| self.frame = includer).is_some() && !self.is_halted
+    }
+}
