@@ -122,7 +122,10 @@ impl Run<'_> {
     }
 
     pub(super) fn report(&mut self, problem: Problem) {
-        self.state.problems.push(problem);
+        // A faulty call in an argument is met again when the replacement is rescanned.
+        if self.state.problems.last() != Some(&problem) {
+            self.state.problems.push(problem);
+        }
     }
 
     pub(super) fn halt(&mut self, span: Span, cause: String) {

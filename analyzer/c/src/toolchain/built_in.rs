@@ -1,8 +1,168 @@
+//! The predefined macros and standard headers for a machine with no compiler.
+
+use std::fmt::Display;
 use std::path::Path;
+
+use pathlens_ir::{Layout, Target};
+
+/// The folder that the headers appear to be in.
 pub(super) const FOLDER: &str = "<built-in>";
-pub(super) fn header(_: &Path) -> Option<&'static str> {
-    None
+
+macro_rules! headers {
+    ($($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../../include/", $name)))),*]
+    };
 }
-pub(super) fn predefined(_: &pathlens_ir::Target) -> String {
-    String::new()
+
+const HEADERS: &[(&str, &str)] = headers!(
+    "assert.h" "ctype.h" "errno.h" "float.h" "inttypes.h" "iso646.h" "limits.h" "math.h" "setjmp.h" "signal.h"
+    "stdalign.h" "stdarg.h" "stdbool.h" "stddef.h" "stdint.h" "stdio.h" "stdlib.h" "stdnoreturn.h" "string.h"
+    "time.h" "wchar.h"
+);
+
+/// The macros that are the same for every target.
+const COMMON: &str = include_str!("../../include/predefined.h");
+
+pub(super) fn header(name: &Path) -> Option<&'static str> {
+    HEADERS.iter().find(|(known, _)| name.as_os_str() == *known).map(|(_, text)| *text)
+}
+
+/// GCC's names for the target's types and limits.
+pub(super) fn predefined(target: &Target) -> String {
+    let mut macros = Definitions { text: COMMON.into(), int: target.int };
+    let integers = [
+        Integer { name: "char", suffix: "", format: "hh", layout: Layout::natural(1) },
+        Integer { name: "short", suffix: "", format: "h", layout: target.short },
+        Integer { name: "int", suffix: "", format: "", layout: target.int },
+        Integer { name: "long", suffix: "L", format: "l", layout: target.long },
+        Integer { name: "long long", suffix: "LL", format: "ll", layout: target.long_long },
+    ];
+    for (name, integer) in ["SCHAR", "SHRT", "INT", "LONG", "LONG_LONG"].into_iter().zip(integers) {
+        macros.integer(name, integer, true);
+    }
+    // Of the types of one size, `int` is preferred, then the lowest rank.
+    let of_bits = |bits| {
+        let fits = integers.into_iter().filter(|integer| integer.layout.bits() >= bits);
+        fits.min_by_key(|integer| (integer.layout.size, integer.name != "int")).unwrap_or(integers[4])
+    };
+    for bits in [8, 16, 32, 64] {
+        for family in ["INT", "INT_LEAST", "INT_FAST"] {
+            macros.pair(&format!("{family}{bits}"), of_bits(bits));
+        }
+    }
+    let address = of_bits(target.pointer.bits());
+    macros.pair("INTMAX", of_bits(64));
+    macros.pair("INTPTR", address);
+    macros.integer("PTRDIFF", address, true);
+    macros.integer("SIZE", address, false);
+    macros.integer("WCHAR", of_bits(32), true);
+    macros.integer("WINT", of_bits(32), false);
+    macros.integer("CHAR16", of_bits(16), false);
+    macros.integer("CHAR32", of_bits(32), false);
+    macros.machine(target);
+    macros.text
+}
+
+#[derive(Clone, Copy)]
+struct Integer {
+    name: &'static str,
+    suffix: &'static str,
+    /// Its length modifier in `printf`.
+    format: &'static str,
+    layout: Layout,
+}
+
+struct Definitions {
+    text: String,
+    int: Layout,
+}
+
+impl Definitions {
+    fn define(&mut self, name: impl Display, value: impl Display) {
+        self.text += &format!("#define __{name} {value}\n");
+    }
+
+    fn pair(&mut self, name: &str, integer: Integer) {
+        self.integer(name, integer, true);
+        self.integer(&format!("U{name}"), integer, false);
+    }
+
+    fn integer(&mut self, name: &str, integer: Integer, is_signed: bool) {
+        let bits = integer.layout.bits();
+        let is_promoted = integer.layout.size < self.int.size;
+        let suffix = [if is_signed || is_promoted { "" } else { "U" }, integer.suffix].concat();
+        let sign = if is_signed { "signed" } else { "unsigned" };
+        let max = (1u128 << (bits - u32::from(is_signed))) - 1;
+        let constant = if suffix.is_empty() { "c".into() } else { format!("c ## {suffix}") };
+        self.define(format_args!("{name}_TYPE__"), format_args!("{sign} {}", integer.name));
+        self.define(format_args!("{name}_MAX__"), format_args!("{max}{suffix}"));
+        self.define(format_args!("{name}_WIDTH__"), bits);
+        self.define(format_args!("{name}_C(c)"), constant);
+        self.define(format_args!("{name}_FORMAT__"), format_args!("\"{}\"", integer.format));
+    }
+
+    fn machine(&mut self, target: &Target) {
+        let layouts = [
+            ("SHORT", target.short),
+            ("INT", target.int),
+            ("LONG", target.long),
+            ("LONG_LONG", target.long_long),
+            ("POINTER", target.pointer),
+            ("SIZE_T", target.pointer),
+            ("PTRDIFF_T", target.pointer),
+            ("FLOAT", target.float),
+            ("DOUBLE", target.double),
+            ("LONG_DOUBLE", target.long_double),
+        ];
+        for (name, layout) in layouts {
+            self.define(format_args!("SIZEOF_{name}__"), layout.size);
+        }
+        self.define(
+            "BIGGEST_ALIGNMENT__",
+            layouts.iter().fold(1, |most, (_, layout)| layout.align.max(most)),
+        );
+        if !target.char_is_signed {
+            self.define("CHAR_UNSIGNED__", 1);
+        }
+        if (target.int.size, target.long.size, target.pointer.size) == (4, 8, 8) {
+            self.define("LP64__", 1);
+        }
+        if target.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            self.define(format_args!("{}__", target.name), 1);
+        }
+        let is_x86 = matches!(&*target.name, "x86_64" | "x86" | "i386");
+        self.floating("FLT", "F", target.float, is_x86);
+        self.floating("DBL", "", target.double, is_x86);
+        self.floating("LDBL", "L", target.long_double, is_x86);
+    }
+
+    /// The limits of the IEEE 754 format that has this size.
+    fn floating(&mut self, name: &str, suffix: &str, layout: Layout, is_x86: bool) {
+        let (digits, max_exponent): (i32, i32) = match layout.size {
+            ..=4 => (24, 128),
+            5..=8 => (53, 1024),
+            _ => (if is_x86 { 64 } else { 113 }, 16384),
+        };
+        let min_exponent = 3 - max_exponent;
+        let decimal = |bits: i32| (f64::from(bits) * std::f64::consts::LOG10_2) as i32;
+        for (limit, value) in [
+            ("MANT_DIG", digits),
+            ("DIG", decimal(digits - 1)),
+            ("DECIMAL_DIG", decimal(digits) + 2),
+            ("MIN_EXP", min_exponent),
+            ("MAX_EXP", max_exponent),
+            ("MIN_10_EXP", decimal(min_exponent - 1)),
+            ("MAX_10_EXP", decimal(max_exponent)),
+        ] {
+            self.define(format_args!("{name}_{limit}__"), format_args!("({value})"));
+        }
+        for (limit, mantissa, exponent) in [
+            ("MAX", (1u128 << digits) - 1, max_exponent - digits),
+            ("MIN", 1, min_exponent - 1),
+            ("DENORM_MIN", 1, min_exponent - digits),
+            ("EPSILON", 1, 1 - digits),
+        ] {
+            self.define(format_args!("{name}_{limit}__"), format_args!("{mantissa:#x}p{exponent}{suffix}"));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use pathlens_c::Define;
 
-use crate::support::{Fixture, check};
+use crate::support::{Fixture, Random, check};
 
 const STRINGIFY: &str = "#define S_(...) #__VA_ARGS__\n#define S(...) S_(__VA_ARGS__)\n";
 
@@ -159,4 +159,31 @@ fn command_line_macros() {
     fixture.options.defines =
         set.into_iter().chain(["G", "linux"].map(|name| Define::Unset(name.into()))).collect();
     fixture.check();
+}
+
+#[test]
+fn random_macros() {
+    let mut random = Random(2);
+    let mut text = String::from(STRINGIFY);
+    for _ in 0..1500 {
+        text += "#undef A\n#undef B\n#undef F\n#undef G\n";
+        for (head, atoms) in
+            [("A", ""), ("B", ""), ("F(x)", "x,x,x,k##x"), ("G(x, ...)", "x,__VA_ARGS__,__VA_OPT__(x A)")]
+        {
+            text += &format!("#define {head} {}\n", random_tokens(&mut random, atoms, 2));
+        }
+        let tokens = random_tokens(&mut random, "", 3);
+        text += &format!("{tokens};\n");
+    }
+    check(&text);
+}
+
+/// Balanced tokens with no outer comma, so that every call among them is valid.
+fn random_tokens(random: &mut Random, extra: &str, depth: usize) -> String {
+    let atoms: Vec<_> = ["A", "B", "F", "G", "y"].into_iter().chain(extra.split_terminator(',')).collect();
+    let pieces = (0..random.below(4)).map(|_| match random.below(if depth == 0 { 1 } else { 2 }) {
+        0 => atoms[random.below(atoms.len())].to_string(),
+        _ => format!("{}(z {})", ["F", "G", ""][random.below(3)], random_tokens(random, extra, depth - 1)),
+    });
+    pieces.collect::<Vec<_>>().join(" ")
 }

@@ -105,3 +105,13 @@ fn cc_tokens(path: &Path, options: &Options) -> Vec<String> {
     let lines: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("#pragma")).collect();
     spellings(&lines.join("\n"))
 }
+
+/// A seeded source of choices.
+pub(crate) struct Random(pub u64);
+
+impl Random {
+    pub(crate) fn below(&mut self, limit: usize) -> usize {
+        self.0 += 1;
+        xxhash_rust::xxh3::xxh3_64(&self.0.to_le_bytes()) as usize % limit
+    }
+}

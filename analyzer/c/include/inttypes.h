@@ -1,0 +1,66 @@
+#pragma once
+#include <stdint.h>
+
+intmax_t imaxabs(intmax_t);
+intmax_t strtoimax(const char *, char **, int);
+uintmax_t strtoumax(const char *, char **, int);
+
+#define PRId8 __INT8_FORMAT__ "d"
+#define PRIi8 __INT8_FORMAT__ "i"
+#define PRIo8 __INT8_FORMAT__ "o"
+#define PRIu8 __INT8_FORMAT__ "u"
+#define PRIx8 __INT8_FORMAT__ "x"
+#define PRIX8 __INT8_FORMAT__ "X"
+#define SCNd8 __INT8_FORMAT__ "d"
+#define SCNu8 __INT8_FORMAT__ "u"
+#define SCNx8 __INT8_FORMAT__ "x"
+
+#define PRId16 __INT16_FORMAT__ "d"
+#define PRIi16 __INT16_FORMAT__ "i"
+#define PRIo16 __INT16_FORMAT__ "o"
+#define PRIu16 __INT16_FORMAT__ "u"
+#define PRIx16 __INT16_FORMAT__ "x"
+#define PRIX16 __INT16_FORMAT__ "X"
+#define SCNd16 __INT16_FORMAT__ "d"
+#define SCNu16 __INT16_FORMAT__ "u"
+#define SCNx16 __INT16_FORMAT__ "x"
+
+#define PRId32 __INT32_FORMAT__ "d"
+#define PRIi32 __INT32_FORMAT__ "i"
+#define PRIo32 __INT32_FORMAT__ "o"
+#define PRIu32 __INT32_FORMAT__ "u"
+#define PRIx32 __INT32_FORMAT__ "x"
+#define PRIX32 __INT32_FORMAT__ "X"
+#define SCNd32 __INT32_FORMAT__ "d"
+#define SCNu32 __INT32_FORMAT__ "u"
+#define SCNx32 __INT32_FORMAT__ "x"
+
+#define PRId64 __INT64_FORMAT__ "d"
+#define PRIi64 __INT64_FORMAT__ "i"
+#define PRIo64 __INT64_FORMAT__ "o"
+#define PRIu64 __INT64_FORMAT__ "u"
+#define PRIx64 __INT64_FORMAT__ "x"
+#define PRIX64 __INT64_FORMAT__ "X"
+#define SCNd64 __INT64_FORMAT__ "d"
+#define SCNu64 __INT64_FORMAT__ "u"
+#define SCNx64 __INT64_FORMAT__ "x"
+
+#define PRIdMAX __INTMAX_FORMAT__ "d"
+#define PRIiMAX __INTMAX_FORMAT__ "i"
+#define PRIoMAX __INTMAX_FORMAT__ "o"
+#define PRIuMAX __INTMAX_FORMAT__ "u"
+#define PRIxMAX __INTMAX_FORMAT__ "x"
+#define PRIXMAX __INTMAX_FORMAT__ "X"
+#define SCNdMAX __INTMAX_FORMAT__ "d"
+#define SCNuMAX __INTMAX_FORMAT__ "u"
+#define SCNxMAX __INTMAX_FORMAT__ "x"
+
+#define PRIdPTR __INTPTR_FORMAT__ "d"
+#define PRIiPTR __INTPTR_FORMAT__ "i"
+#define PRIoPTR __INTPTR_FORMAT__ "o"
+#define PRIuPTR __INTPTR_FORMAT__ "u"
+#define PRIxPTR __INTPTR_FORMAT__ "x"
+#define PRIXPTR __INTPTR_FORMAT__ "X"
+#define SCNdPTR __INTPTR_FORMAT__ "d"
+#define SCNuPTR __INTPTR_FORMAT__ "u"
+#define SCNxPTR __INTPTR_FORMAT__ "x"
