@@ -1,1 +1,73 @@
-//! Tests as source text.
+//! Writes a path's test as C, and adds it to a file without touching what is there. It reads and
+//! writes no files, and knows nothing of edits.
+
+mod body;
+mod file;
+mod inputs;
+mod literal;
+mod naming;
+mod outside;
+mod scan;
+mod stubs;
+mod values;
+
+use std::path::{Path, PathBuf};
+
+use pathlens_ir::{Program, SymbolRef};
+
+pub use file::add_test;
+
+/// A path to write a test for.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub program: &'a Program,
+    pub function: SymbolRef,
+    /// Found in this very program, or fresh from `replay`, since its test names types by id.
+    pub path: &'a pathlens_explore::Path,
+    pub id: &'a str,
+}
+
+/// Where a test goes, and how it is built. Paths are absolute, or all relative to one folder.
+#[derive(Clone, Copy)]
+pub struct Destination<'a> {
+    pub test_file: &'a Path,
+    /// The file to include: that of the program's first unit.
+    pub source_file: &'a Path,
+    /// What `cc` needs for the source, such as `-I/usr/include/foo` and `-DDEBUG`.
+    pub flags: &'a [String],
+}
+
+/// What adds a test to a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Addition {
+    /// The name of the test's function.
+    pub name: String,
+    /// Text to insert at byte offsets of the file as it was, in order. Empty if the test is already there.
+    pub insertions: Vec<(usize, String)>,
+}
+
+impl Addition {
+    /// The file with the test in it.
+    pub fn apply(&self, existing: &str) -> String {
+        let mut text = existing.to_owned();
+        self.insertions.iter().rev().for_each(|(at, inserted)| text.insert_str(*at, inserted));
+        text
+    }
+}
+
+/// Why no test was added.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// No test of this path would be sure to pass.
+    #[error("cannot write a test for this path: {0}")]
+    Unwritable(String),
+    /// Another file could take the test.
+    #[error("cannot add a test to {}: {reason}", file.display())]
+    Refused { file: PathBuf, reason: String },
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+fn unwritable(reason: impl Into<String>) -> Error {
+    Error::Unwritable(reason.into())
+}

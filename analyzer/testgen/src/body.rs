@@ -1,0 +1,256 @@
+//! One test: its stand-ins, its input, the call, and the checks of the outcome.
+
+use pathlens_explore::{Binding, Datum, ObjectKind, Root};
+use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
+
+use crate::inputs::{Setup, declared_length, storage};
+use crate::naming::Scope;
+use crate::outside::{Header, Section, exit_stub, is_from_library};
+use crate::stubs::{Script, is_stream};
+use crate::values::{Form, Place, Values};
+use crate::{Case, Result, literal, unwritable};
+
+/// What the source's own `main` is called in a test file.
+pub(crate) const SOURCE_MAIN: &str = "pl_source_main";
+
+const MAX_COMMENT_LENGTH: usize = 300;
+
+pub(crate) struct TestText {
+    pub(crate) text: String,
+    /// The hooks of the stubs that it steers.
+    pub(crate) hooks: Vec<String>,
+    /// What it needs in place of the library function that ends the process.
+    pub(crate) exit_stub: Option<Section>,
+}
+
+pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
+    let program = case.program;
+    let function = program.function(case.function).ok_or_else(|| unwritable("the function has no body"))?;
+    let mut test = case.path.tests[0].clone();
+    if let Some(caveat) = &test.caveat {
+        return Err(unwritable(&**caveat));
+    }
+    test.objects
+        .iter_mut()
+        .for_each(|object| object.count = object.count.max(declared_length(function, object)));
+
+    let mut scope = Scope::new(program.main());
+    let storage: Vec<_> =
+        test.objects.iter().map(|object| storage(program, object, name, &mut scope)).collect();
+    let values = Values { program, test: &test, storage: &storage, table: None };
+    let table = format!("{name}_objects");
+    let script = Script::new(Values { table: Some(&table), ..values }, name)?;
+    let mut writer = Writer { case, function, values, scope, lines: vec![] };
+
+    let call = writer.set_up()?;
+    let shares_objects = writer.share_objects(&script, &table);
+    writer.lines.extend(script.hooks.iter().map(|(hook, stand_in)| format!("{hook} = {stand_in};")));
+    let (result, exit_stub) = match &test.outcome.exit {
+        Some(status) => (None, writer.call_to_exit(&call, status)?),
+        None => (writer.call(&call)?, None),
+    };
+    writer.lines.extend(script.hooks.iter().map(|(hook, _)| format!("{hook} = NULL;")));
+    writer
+        .lines
+        .extend((script.call_count > 0).then(|| format!("PL_CHECK_INT(pl_calls, {});", script.call_count)));
+    writer.check_outcome(result)?;
+
+    let mut text = heading(&case.path.condition);
+    if shares_objects {
+        text += &format!("static void *{table}[{}];\n", storage.len());
+    }
+    text.extend(script.definitions);
+    text += &format!("static void {name}(void) {{\n    {}\n}}\n", writer.lines.join("\n    "));
+    Ok(TestText { text, hooks: script.hooks.into_iter().map(|(hook, _)| hook).collect(), exit_stub })
+}
+
+fn heading(condition: &str) -> String {
+    let mut chars = condition.chars();
+    let start: String = chars.by_ref().take(MAX_COMMENT_LENGTH).collect();
+    match &*start {
+        "" | "1" | "true" => "/* For any input. */\n".into(),
+        _ => format!(
+            "/* When {}{} */\n",
+            literal::comment(&start),
+            if chars.next().is_some() { " ..." } else { "" }
+        ),
+    }
+}
+
+struct Writer<'a> {
+    case: &'a Case<'a>,
+    function: &'a Function,
+    values: Values<'a>,
+    scope: Scope,
+    lines: Vec<String>,
+}
+
+impl Writer<'_> {
+    /// Builds the input, and returns the call.
+    fn set_up(&mut self) -> Result<String> {
+        let (values, at) = (self.values, self.case.function);
+        let (name, _) = values.global(values.program.key(at))?;
+        let mut setup = Setup::new(values);
+        setup.objects(|index| !is_stream(values, &values.test.objects[index].name))?;
+        let mut arguments = vec![];
+        for (index, parameter) in self.function.parameters.iter().enumerate() {
+            let ty = values.program.type_of(at).with(parameter.ty);
+            arguments.push(setup.argument(index, &parameter.name, ty, &mut self.scope)?);
+        }
+        if name == "main" {
+            setup.reset_globals(at)?;
+        }
+        setup.globals()?;
+        self.lines = setup.into_lines();
+        Ok(format!("{}({})", if name == "main" { SOURCE_MAIN } else { name }, arguments.join(", ")))
+    }
+
+    /// Hands the stand-ins the objects that they mention, and says whether there are any.
+    fn share_objects(&mut self, script: &Script, table: &str) -> bool {
+        let before = self.lines.len();
+        for index in 0..self.values.storage.len() {
+            let entry = format!("{table}[{index}]");
+            if script.definitions.iter().any(|definition| definition.contains(&entry)) {
+                self.lines.push(format!("{entry} = (void *){};", self.values.start(index)));
+            }
+        }
+        self.lines.len() > before
+    }
+
+    /// Returns the variable that holds the result, if that is yet to be checked.
+    fn call(&mut self, call: &str) -> Result<Option<(String, TypeRef)>> {
+        let values = self.values;
+        let returns = Header::new(values.program, values.program.type_of(self.case.function))?.returns();
+        let returned = &values.test.outcome.returned;
+        let is_known = returned.iter().any(|binding| binding.value != Datum::Indeterminate);
+        // Under another name, a `main` that runs into its closing brace no longer returns 0.
+        let end = self.function.source.origins.get(self.case.path.end.origin.index());
+        let is_implicit = call.starts_with(SOURCE_MAIN)
+            && end.is_some_and(|(node, _)| {
+                !self.function.source.node(*node).words.iter().any(|word| &**word == "return")
+            });
+        let Some(ty) = returns.filter(|_| is_known && !is_implicit) else {
+            self.lines.push(format!("{call};"));
+            return Ok(None);
+        };
+        if let [
+            only @ Binding {
+                value: Datum::Signed(_) | Datum::Unsigned(_) | Datum::Float(_) | Datum::Double(_),
+                ..
+            },
+        ] = &returned[..]
+            && only.steps.is_empty()
+        {
+            self.lines.extend(values.check(call, &only.value, Some(ty)));
+            return Ok(None);
+        }
+        let name = self.scope.claim("result");
+        let declaration =
+            values.declare_writable(ty, &name).unwrap_or_else(|_| format!("__auto_type {name}"));
+        self.lines.push(format!("{declaration} = {call};"));
+        Ok(Some((name, ty)))
+    }
+
+    fn call_to_exit(&mut self, call: &str, status: &Datum) -> Result<Option<Section>> {
+        let program = self.values.program;
+        let at = self
+            .exiting_function()
+            .ok_or_else(|| unwritable("it ends the process in a way that a test cannot catch"))?;
+        let name = &*program.symbol(at).name;
+        let is_library = is_from_library(program, at);
+        if is_library && !matches!(name, "exit" | "_Exit" | "quick_exit") {
+            return Err(unwritable(format!("it ends the process with `{name}`, which a test cannot catch")));
+        }
+        self.lines.push("pl_expects_exit = 1;".into());
+        self.lines.push(format!("if (setjmp(pl_exit_point) == 0) {call};"));
+        self.lines.push("PL_CHECK(!pl_expects_exit);".into());
+        self.lines.push("pl_expects_exit = 0;".into());
+        if let (true, Datum::Signed(status)) = (is_library, status) {
+            self.lines.push(format!("PL_CHECK_INT(pl_exit_status, {status});"));
+        }
+        Ok(is_library.then(|| exit_stub(name)))
+    }
+
+    fn exiting_function(&self) -> Option<SymbolRef> {
+        let (program, end) = (self.values.program, &self.case.path.end);
+        let caller = program.find(&end.context.function)?;
+        let instructions = program.function(caller)?.blocks.iter().flat_map(|block| &block.instructions);
+        instructions.filter(|(_, origin)| *origin == end.origin).find_map(
+            |(instruction, _)| match instruction {
+                Instruction::Call(call) => match call.callee {
+                    Operand::Symbol(id) => Some(program.resolve(caller.unit, id)),
+                    _ => None,
+                },
+                _ => None,
+            },
+        )
+    }
+
+    /// A block that the function allocated can be checked once a pointer to it has been.
+    fn check_outcome(&mut self, result: Option<(String, TypeRef)>) -> Result<()> {
+        let test = self.values.test;
+        let mut is_at_hand: Vec<_> =
+            test.objects.iter().map(|object| object.kind != ObjectKind::Allocated).collect();
+        let mut pending: Vec<_> = test.outcome.returned.iter().chain(&test.outcome.writes).collect();
+        loop {
+            let is_ready =
+                |binding: &&Binding| !matches!(binding.root, Root::Object(index) if !is_at_hand[index]);
+            let ready: Vec<_>;
+            (ready, pending) = pending.into_iter().partition(is_ready);
+            if ready.is_empty() {
+                break;
+            }
+            for binding in ready {
+                if let Some(place) = self.observable(binding, result.as_ref())? {
+                    self.check(&place, &binding.value, &mut is_at_hand)?;
+                }
+            }
+        }
+        let owned = test.objects.iter().zip(self.values.storage).zip(is_at_hand);
+        for ((object, storage), _) in
+            owned.filter(|((_, storage), is_at_hand)| *is_at_hand && storage.form == Form::Heap)
+        {
+            self.lines
+                .extend((!object.is_freed).then(|| format!("__builtin_free((void *){});", storage.name)));
+        }
+        Ok(())
+    }
+
+    /// Where a test can read a part of the outcome. It cannot in a static local, or in freed memory.
+    fn observable(&self, binding: &Binding, result: Option<&(String, TypeRef)>) -> Result<Option<Place>> {
+        let values = self.values;
+        let variable = match &binding.root {
+            Root::Object(index) if !values.test.objects[*index].is_freed => {
+                return values.in_object(*index, &binding.steps).map(Some);
+            }
+            Root::Returned => result.map(|(name, ty)| (&**name, *ty)),
+            Root::Global(key) => values.global(key).ok().map(|(name, at)| (name, values.program.type_of(at))),
+            _ => None,
+        };
+        variable.map(|(name, ty)| values.in_variable(name, ty, &binding.steps)).transpose()
+    }
+
+    fn check(&mut self, place: &Place, expected: &Datum, is_at_hand: &mut [bool]) -> Result<()> {
+        let (values, actual) = (self.values, &place.text);
+        let target = match expected {
+            Datum::Pointer { object, offset } => {
+                values.object(object).map(|(index, object)| (index, object, *offset))
+            }
+            _ => None,
+        };
+        match target {
+            Some((_, object, _)) if object.is_freed || is_stream(values, &object.name) => {
+                self.lines.push(format!("PL_CHECK({actual} != NULL);"));
+            }
+            Some((index, _, offset)) if !is_at_hand[index] => {
+                let start =
+                    if offset == 0 { actual.clone() } else { format!("((char *){actual} - {offset})") };
+                self.lines.push(format!("if (!PL_CHECK({actual} != NULL)) return;"));
+                self.lines.push(format!("{} = (void *){start};", values.declare_pointer(index)?));
+                is_at_hand[index] = true;
+            }
+            _ => self.lines.extend(values.check_place(place, expected)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,269 @@
+//! The statements that build a test's input.
+
+use std::collections::BTreeMap;
+
+use pathlens_explore::{Binding, Datum, Object, ObjectKind, Root, Step};
+use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, TypeRef};
+
+use crate::naming::{Scope, identifier};
+use crate::outside::is_from_library;
+use crate::values::{Form, Place, Storage, Values};
+use crate::{Result, literal, unwritable};
+
+/// Larger objects would strain the stack.
+const MAX_STACK_BYTES: u64 = 1 << 16;
+
+/// Chooses how to declare an object. `test` is the name of the test's function.
+pub(crate) fn storage(program: &Program, object: &Object, test: &str, scope: &mut Scope) -> Storage {
+    let size = program.types(object.element).size(object.element.id);
+    let is_large = size.unwrap_or(1).saturating_mul(object.count) > MAX_STACK_BYTES;
+    let is_single = (object.kind, object.first, object.count) == (ObjectKind::Plain, 0, 1) && size > Some(1);
+    let form = match object.kind {
+        ObjectKind::Callback => Form::Function,
+        ObjectKind::Allocated => Form::Heap,
+        _ if object.is_freed || object.extra_bytes > 0 || is_large => Form::Heap,
+        _ if is_single => Form::Single,
+        _ => Form::Array,
+    };
+    let name = match object.kind {
+        ObjectKind::Callback => scope.claim(&format!("{test}_{}", identifier(&object.name))),
+        ObjectKind::Allocated => scope.claim("block"),
+        _ => scope.claim(&object.name),
+    };
+    Storage { name, element: size.map(|_| object.element), form }
+}
+
+/// How many elements the function's declaration asks of the object that a parameter points to.
+pub(crate) fn declared_length(function: &Function, object: &Object) -> u64 {
+    let parameter = function.parameters.iter().find(|parameter| parameter.name == object.name);
+    parameter.and_then(|parameter| parameter.declared_length).unwrap_or(0)
+}
+
+/// Writes declarations, then what their initializers could not say.
+pub(crate) struct Setup<'a> {
+    values: Values<'a>,
+    is_declared: Vec<bool>,
+    declarations: Vec<String>,
+    assignments: Vec<String>,
+}
+
+impl<'a> Setup<'a> {
+    pub(crate) fn new(values: Values<'a>) -> Self {
+        let is_declared = values.storage.iter().map(|storage| storage.form == Form::Function).collect();
+        Self { values, is_declared, declarations: vec![], assignments: vec![] }
+    }
+
+    pub(crate) fn into_lines(self) -> Vec<String> {
+        [self.declarations, self.assignments].concat()
+    }
+
+    /// Objects are listed as they were reached, so going backward declares most before what points to them.
+    pub(crate) fn objects(&mut self, is_needed: impl Fn(usize) -> bool) -> Result<()> {
+        let objects = self.values.test.objects.iter().enumerate();
+        let inputs = objects
+            .filter(|(_, object)| !matches!(object.kind, ObjectKind::Allocated | ObjectKind::Callback));
+        let (plain, linked): (Vec<_>, Vec<_>) =
+            inputs.filter(|(index, _)| is_needed(*index)).partition(|(index, _)| {
+                !self
+                    .bindings(&Root::Object(*index))
+                    .any(|binding| matches!(binding.value, Datum::Pointer { .. }))
+            });
+        plain
+            .into_iter()
+            .chain(linked.into_iter().rev())
+            .try_for_each(|(index, object)| self.object(index, object))
+    }
+
+    /// The expression to pass for a parameter.
+    pub(crate) fn argument(
+        &mut self,
+        index: usize,
+        name: &str,
+        ty: TypeRef,
+        scope: &mut Scope,
+    ) -> Result<String> {
+        let root = Root::Parameter(index);
+        if self.values.types(ty).scalar(ty.id).is_some() {
+            let value = self.bindings(&root).next().map_or(&Datum::Indeterminate, |binding| &binding.value);
+            return self.values.value(value, Some(ty));
+        }
+        let name = scope.claim(name);
+        let places = self
+            .bindings(&root)
+            .map(|binding| Ok((self.values.in_variable(&name, ty, &binding.steps)?, binding)));
+        let initializer = self.initializer(places.collect::<Result<_>>()?)?;
+        self.declarations.push(format!("{} = {initializer};", self.values.declare_writable(ty, &name)?));
+        Ok(name)
+    }
+
+    pub(crate) fn globals(&mut self) -> Result<()> {
+        for binding in &self.values.test.inputs {
+            match &binding.root {
+                Root::Global(key) if binding.value != Datum::Indeterminate => {
+                    let (name, at) = self.values.global(key)?;
+                    if !is_from_library(self.values.program, at) {
+                        let place =
+                            self.values.in_variable(name, self.values.program.type_of(at), &binding.steps)?;
+                        self.assignments.push(self.values.assignment(&place, binding)?);
+                    } else if !is_standard_stream(name) {
+                        return Err(unwritable(format!(
+                            "it depends on `{name}`, which belongs to the C library"
+                        )));
+                    }
+                }
+                Root::Environment => {
+                    return Err(unwritable(format!(
+                        "it depends on `{}`, which a test cannot control",
+                        binding.name
+                    )));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// `main` counts on initial values, which earlier tests may have overwritten.
+    pub(crate) fn reset_globals(&mut self, main: SymbolRef) -> Result<()> {
+        let program = self.values.program;
+        for at in program.closure(main).into_iter().filter(|at| program.is_written(*at)) {
+            let Definition::Data(data) = &program.symbol(at).definition else { continue };
+            let (name, _) = self.values.global(program.key(at))?;
+            self.assignments.push(format!("__builtin_memset((void *)&{name}, 0, sizeof {name});"));
+            if let Some(last) = data.bytes.iter().rposition(|byte| *byte != 0) {
+                let bytes = literal::string(&data.bytes[..=last]);
+                self.assignments.push(format!("__builtin_memcpy((void *)&{name}, {bytes}, {});", last + 1));
+            }
+            for address in &data.addresses {
+                let target = program.resolve(at.unit, address.symbol);
+                let start = match &program.symbol(target).definition {
+                    Definition::Data(text) if program.key(target).starts_with('.') && text.is_read_only => {
+                        literal::string(&text.bytes)
+                    }
+                    _ => format!("(char *)&{}", self.values.global(program.key(target))?.0),
+                };
+                self.assignments.push(format!(
+                    "*(const void **)((char *)&{name} + {}) = &({start})[{}];",
+                    address.at, address.addend
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn bindings<'r>(&self, root: &'r Root) -> impl Iterator<Item = &'a Binding> + use<'a, 'r> {
+        self.values
+            .test
+            .inputs
+            .iter()
+            .filter(move |binding| binding.root == *root && binding.value != Datum::Indeterminate)
+    }
+
+    fn object(&mut self, index: usize, object: &Object) -> Result<()> {
+        let (values, root) = (self.values, Root::Object(index));
+        let Storage { name, element, form } = &values.storage[index];
+        let places =
+            self.bindings(&root).map(|binding| Ok((values.in_object(index, &binding.steps)?, binding)));
+        let mut places: Vec<_> = places.collect::<Result<_>>()?;
+        self.is_declared[index] = true;
+        let count = object.count.max(1);
+        let declaration = match form {
+            Form::Heap => {
+                places.iter_mut().for_each(|(place, _)| place.designator = None);
+                self.initializer(places)?;
+                let extra =
+                    if object.extra_bytes > 0 { format!(" + {}", object.extra_bytes) } else { String::new() };
+                format!(
+                    "{} = __builtin_calloc(1, {count} * sizeof *{name}{extra});",
+                    values.declare_pointer(index)?
+                )
+            }
+            Form::Single => {
+                format!("{} = {};", values.declare_element(index, name)?, self.initializer(places)?)
+            }
+            _ => {
+                let initializer =
+                    self.text(*element, object, &places).map_or_else(|| self.initializer(places), Ok)?;
+                format!("{} = {initializer};", values.declare_element(index, &format!("{name}[{count}]"))?)
+            }
+        };
+        let is_viewed =
+            self.bindings(&root).any(|binding| matches!(binding.steps.first(), Some(Step::View { .. })));
+        let is_aligned = *form != Form::Heap && (is_viewed || element.is_none());
+        self.declarations.push(format!("{}{declaration}", if is_aligned { "_Alignas(16) " } else { "" }));
+        Ok(())
+    }
+
+    /// A string literal, for characters that leave room for its terminator.
+    fn text(
+        &self,
+        element: Option<TypeRef>,
+        object: &Object,
+        places: &[(Place, &Binding)],
+    ) -> Option<String> {
+        let types = self.values.types(element?);
+        let is_byte = matches!(types.scalar(element?.id)?, Scalar::Int { bits: 8, .. });
+        if !types.is_plain_char(element?.id) && !(is_byte && object.kind == ObjectKind::String) {
+            return None;
+        }
+        let mut bytes = BTreeMap::new();
+        for (_, binding) in places {
+            let [Step::Index(index)] = binding.steps[..] else { return None };
+            match binding.value {
+                Datum::Signed(0) | Datum::Unsigned(0) => None,
+                Datum::Signed(value) => bytes.insert(index - object.first, value as u8),
+                Datum::Unsigned(value) => bytes.insert(index - object.first, value as u8),
+                _ => return None,
+            };
+        }
+        let length = bytes.last_key_value().map_or(0, |(last, _)| last + 1);
+        let bytes: Vec<u8> = (0..length).map(|at| bytes.get(&at).copied().unwrap_or(0)).collect();
+        ((length as u64) < object.count.max(1)).then(|| literal::string(&bytes))
+    }
+
+    /// Leaves to an assignment whatever an initializer cannot say.
+    fn initializer(&mut self, places: Vec<(Place, &Binding)>) -> Result<String> {
+        let mut items = vec![];
+        for (place, binding) in places {
+            let is_ready = match &binding.value {
+                Datum::Pointer { object, .. } => {
+                    self.values.object(object).is_some_and(|(index, _)| self.is_declared[index])
+                }
+                _ => true,
+            };
+            match place.designator.as_deref().filter(|_| is_ready) {
+                Some("") => return self.values.value_for(&place, &binding.value),
+                Some(designator) => {
+                    items.push((designator.to_owned(), self.values.value_for(&place, &binding.value)?))
+                }
+                None => self.assignments.push(self.values.assignment(&place, binding)?),
+            }
+        }
+        let is_dense = items.iter().enumerate().all(|(at, (designator, _))| *designator == format!("[{at}]"));
+        let items: Vec<_> = items
+            .into_iter()
+            .map(|(designator, value)| if is_dense { value } else { format!("{designator} = {value}") })
+            .collect();
+        Ok(if items.is_empty() { "{0}".into() } else { format!("{{{}}}", items.join(", ")) })
+    }
+}
+
+impl Values<'_> {
+    /// Declares an object's name as a pointer to its elements.
+    pub(crate) fn declare_pointer(&self, index: usize) -> Result<String> {
+        let Storage { name, element, .. } = &self.storage[index];
+        self.declare_element(index, &self.pointer_declarator(*element, name))
+    }
+
+    fn declare_element(&self, index: usize, declarator: &str) -> Result<String> {
+        match self.storage[index].element {
+            Some(ty) => self.declare_writable(ty, declarator),
+            None => Ok(format!("unsigned char {declarator}")),
+        }
+    }
+}
+
+/// A test leaves these as they are, and lets the source write to them.
+pub(crate) fn is_standard_stream(name: &str) -> bool {
+    matches!(name, "stdout" | "stderr")
+}

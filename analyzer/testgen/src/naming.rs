@@ -1,0 +1,91 @@
+//! Names for tests and for their variables.
+
+use std::collections::HashSet;
+
+use pathlens_explore::Datum;
+use pathlens_ir::{Type, Unit};
+
+use crate::Case;
+use crate::literal;
+
+const MAX_CONDITION_LENGTH: usize = 40;
+
+/// Such as `test_mid_returns_2_when_y_lt_z`.
+pub(crate) fn test_name(case: &Case) -> String {
+    let outcome = &case.path.tests[0].outcome;
+    let result = match &outcome.returned[..] {
+        _ if outcome.exit.is_some() => "exits".into(),
+        [only] if only.steps.is_empty() => match only.value {
+            Datum::Signed(value) => {
+                format!("returns {}", literal::signed(case.program.types(only.ty), Some(only.ty.id), value))
+            }
+            Datum::Unsigned(value) => {
+                format!("returns {}", literal::unsigned(case.program.types(only.ty), Some(only.ty.id), value))
+            }
+            Datum::Null => "returns null".into(),
+            _ => String::new(),
+        },
+        _ => String::new(),
+    };
+    // The last decision is the one that sets a path apart from its nearest neighbor.
+    let last = identifier(case.path.condition.rsplit(" && ").next().unwrap_or_default());
+    let is_telling = !matches!(&*last, "" | "1" | "true") && last.len() <= MAX_CONDITION_LENGTH;
+    let when = if is_telling { format!("when {last}") } else { String::new() };
+    let function = &case.program.symbol(case.function).name;
+    format!("test_{function}_{}", identifier(&format!("{result} {when}"))).trim_end_matches('_').to_owned()
+}
+
+/// An expression in words: `p->n < -1` gives `p_n_lt_minus_1`.
+pub(crate) fn identifier(text: &str) -> String {
+    const WORDS: [(&str, &str); 15] = [
+        ("->", " "),
+        ("<<", " shl "),
+        (">>", " shr "),
+        ("<=", " le "),
+        (">=", " ge "),
+        ("==", " is "),
+        ("!=", " not "),
+        ("||", " or "),
+        ("<", " lt "),
+        (">", " gt "),
+        ("!", " not "),
+        ("-", " minus "),
+        ("+", " plus "),
+        ("%", " mod "),
+        ("&", " and "),
+    ];
+    let spelled = WORDS.iter().fold(text.to_owned(), |text, (sign, word)| text.replace(sign, word));
+    let words = spelled.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_")
+}
+
+/// `base`, then `base_2`, `base_3` and so on.
+pub(crate) fn numbered(base: &str) -> impl Iterator<Item = String> {
+    (1..).map(move |number| if number == 1 { base.to_owned() } else { format!("{base}_{number}") })
+}
+
+/// Hands out local names that hide nothing of the source.
+pub(crate) struct Scope(HashSet<String>);
+
+impl Scope {
+    pub(crate) fn new(unit: &Unit) -> Self {
+        let symbols = unit.symbols.iter().map(|symbol| &symbol.name);
+        let constants = unit.types.enums.iter().flat_map(|of| &of.constants).map(|(name, _)| name);
+        let aliases = unit.types.ids().filter_map(|id| match &unit.types[id] {
+            Type::Alias { name, .. } => Some(name),
+            _ => None,
+        });
+        Self(symbols.chain(constants).chain(aliases).map(|name| name.to_string()).collect())
+    }
+
+    /// A name like the expression `wish`.
+    pub(crate) fn claim(&mut self, wish: &str) -> String {
+        let mut base = identifier(wish);
+        // What is left of `_int` or `*` is no variable's name.
+        let is_whole = base == wish || base.contains('_');
+        if !is_whole || !base.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            base = format!("{}{base}", if base.is_empty() { "object" } else { "the_" });
+        }
+        numbered(&base).find(|name| self.0.insert(name.clone())).unwrap_or_default()
+    }
+}

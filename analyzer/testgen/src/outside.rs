@@ -1,0 +1,213 @@
+//! What the source needs before it links: stubs for functions with no body, and `extern` objects.
+
+use std::collections::BTreeSet;
+
+use pathlens_ir::{Definition, Function, Program, Signature, SymbolRef, Terminator, Type, TypeRef};
+
+use crate::values::declare;
+use crate::{Result, literal, unwritable};
+
+/// Library functions that small programs declare for themselves, or use with no declaration.
+const WELL_KNOWN: &str = "abort abs atoi calloc exit fprintf free getchar labs malloc memchr memcmp memcpy memmove \
+    memset printf putchar puts realloc snprintf sprintf strcat strchr strcmp strcpy strlen strncmp strncpy";
+
+/// Top-level code that all the tests of a file share.
+pub(crate) struct Section {
+    /// A file that has this name at its top level needs no such section.
+    pub(crate) defines: String,
+    pub(crate) text: String,
+}
+
+/// Whether linking with the C library supplies it.
+pub(crate) fn is_from_library(program: &Program, at: SymbolRef) -> bool {
+    let at = program.resolve(at.unit, at.id);
+    let symbol = program.symbol(at);
+    let is_known =
+        symbol.name.starts_with("__builtin_") || WELL_KNOWN.split(' ').any(|name| name == &*symbol.name);
+    matches!(symbol.definition, Definition::Missing)
+        && (is_known || program.unit(at).file(symbol.span.file).is_system)
+}
+
+/// The variable through which a test says what a stub does.
+pub(crate) fn hook(function: &str) -> String {
+    format!("pl_stub_{function}")
+}
+
+/// The other units that the first one must be linked with.
+pub(crate) fn linked_units(program: &Program) -> BTreeSet<u32> {
+    let (mut units, mut pending) = (BTreeSet::new(), vec![0]);
+    while let Some(unit) = pending.pop() {
+        let defined = mentioned(program, unit).into_iter().filter(|at| !is_missing(program, *at));
+        pending.extend(defined.map(|at| at.unit).filter(|unit| *unit != 0 && units.insert(*unit)));
+    }
+    units
+}
+
+/// A definition for everything that would otherwise be an undefined reference.
+pub(crate) fn definitions(program: &Program) -> Result<Vec<Section>> {
+    let units = std::iter::once(0).chain(linked_units(program));
+    let used: BTreeSet<_> = units.flat_map(|unit| mentioned(program, unit)).collect();
+    let missing = used.into_iter().filter(|at| is_missing(program, *at) && !is_from_library(program, *at));
+    let mut sections: Vec<_> = missing.map(|at| definition(program, at)).collect::<Result<_>>()?;
+    sections.extend(program.main().symbols.iter().filter_map(|symbol| {
+        // An `inline` definition makes no code to call until it is declared `extern`.
+        let header = &symbol.function().filter(|_| symbol.is_public)?.source.nodes[0].words;
+        let name = &symbol.name;
+        let text = format!("extern __typeof__({name}) {name};\n");
+        header.iter().any(|word| &**word == "inline").then(|| Section { defines: name.to_string(), text })
+    }));
+    Ok(sections)
+}
+
+/// Lets a test go on after the source ends the process.
+pub(crate) fn exit_support() -> Section {
+    let text = "#include <setjmp.h>
+
+jmp_buf pl_exit_point;
+int pl_expects_exit, pl_exit_status;
+
+__attribute__((noreturn)) void pl_exit(int pl_status) {
+    if (!pl_expects_exit) {
+        __builtin_printf(\"the process was ended with status %d\\n\", pl_status);
+        __builtin_abort();
+    }
+    pl_expects_exit = 0;
+    pl_exit_status = pl_status;
+    longjmp(pl_exit_point, 1);
+}
+";
+    Section { defines: "pl_exit".into(), text: text.into() }
+}
+
+/// Takes the place of the C library's `exit`, or of its like.
+pub(crate) fn exit_stub(name: &str) -> Section {
+    Section { defines: name.into(), text: format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n") }
+}
+
+/// The pieces of a function definition with a given signature.
+pub(crate) struct Header<'a> {
+    program: &'a Program,
+    ty: TypeRef,
+    pub(crate) signature: &'a Signature,
+    pub(crate) parameters: Vec<String>,
+}
+
+impl<'a> Header<'a> {
+    pub(crate) fn new(program: &'a Program, ty: TypeRef) -> Result<Self> {
+        let signature =
+            program.types(ty).signature(ty.id).ok_or_else(|| unwritable("it calls what is no function"))?;
+        let parameters = (1..=signature.parameters.len()).map(|number| format!("argument{number}")).collect();
+        Ok(Self { program, ty, signature, parameters })
+    }
+
+    pub(crate) fn returns(&self) -> Option<TypeRef> {
+        let is_void = matches!(self.program.types(self.ty).bare(self.signature.returns), Type::Void);
+        (!is_void).then(|| self.ty.with(self.signature.returns))
+    }
+
+    pub(crate) fn declare(&self, name: &str) -> Result<String> {
+        let mut list = vec![];
+        for (ty, name) in self.signature.parameters.iter().zip(&self.parameters) {
+            let parameter = declare(self.program, self.ty.with(*ty), name)?;
+            list.push(if parameter.contains("__va_list_tag") {
+                format!("__builtin_va_list {name}")
+            } else {
+                parameter
+            });
+        }
+        list.extend(self.signature.variadic.then(|| "...".into()));
+        let list = if list.is_empty() && self.signature.prototyped { "void".into() } else { list.join(", ") };
+        declare(self.program, self.ty.with(self.signature.returns), &format!("{name}({list})"))
+    }
+
+    /// The statements that end a call which no test expects.
+    pub(crate) fn unexpected(&self, callee: &str) -> Result<String> {
+        let report = format!(
+            "    PL_FAIL(__LINE__, \"unexpected call to %s\", {});\n",
+            literal::string(callee.as_bytes())
+        );
+        Ok(match self.returns() {
+            None => report,
+            Some(ty) if self.program.types(ty).record(ty.id).is_none() => report + "    return 0;\n",
+            Some(ty) => format!("{report}    return ({}){{0}};\n", declare(self.program, ty, "")?),
+        })
+    }
+}
+
+fn is_missing(program: &Program, at: SymbolRef) -> bool {
+    matches!(program.symbol(at).definition, Definition::Missing)
+}
+
+/// The symbols that a unit's compiled code may refer to.
+fn mentioned(program: &Program, unit: u32) -> Vec<SymbolRef> {
+    let own = &program.units()[unit as usize];
+    let all = || own.symbol_ids().map(|id| (own.symbol(id), SymbolRef { unit, id }));
+    let mut used: Vec<_> = all().flat_map(|(_, at)| program.distinct_references(at)).copied().collect();
+
+    // Code that the front end could not follow has references that it did not record.
+    let has_broken = all().any(|(symbol, _)| matches!(symbol.definition, Definition::Broken { span, .. } if !own.file(span.file).is_system));
+    let partial = all().filter_map(|(symbol, _)| symbol.function()).filter(|function| is_partial(function));
+    let words: BTreeSet<_> =
+        partial.flat_map(|function| &function.source.nodes).flat_map(|node| &node.words).collect();
+    let unseen = all().filter(|(symbol, _)| has_broken || words.contains(&symbol.name));
+    used.extend(unseen.map(|(_, at)| program.resolve(unit, at.id)));
+    used
+}
+
+fn is_partial(function: &Function) -> bool {
+    function.blocks.iter().any(|block| matches!(block.terminator.0, Terminator::Unsupported(_)))
+}
+
+fn definition(program: &Program, at: SymbolRef) -> Result<Section> {
+    let (name, ty) = (&program.symbol(at).name, program.type_of(at));
+    let types = program.types(ty);
+    let text = match types.bare(ty.id) {
+        Type::Function(_) if at.unit == 0 => stub(program, at)?,
+        Type::Function(_) => format!("void {name}(void) {{ __builtin_abort(); }}\n"),
+        Type::Array { element, length: None } if at.unit == 0 => {
+            format!("{};\n", declare(program, ty.with(*element), &format!("{name}[{UNKNOWN_LENGTH}]"))?)
+        }
+        _ if at.unit == 0 && types.size(ty.id).is_some() => {
+            format!(
+                "{};\n",
+                declare(program, ty, name).unwrap_or_else(|_| format!("__typeof__({name}) {name}"))
+            )
+        }
+        // Its type cannot be spelled or completed here, so only the linker learns its name.
+        _ => {
+            let size = types.size(ty.id).unwrap_or(UNKNOWN_LENGTH);
+            let text = format!("_Alignas(16) char pl_object_{name}[{size}] __asm__(\"{name}\");\n");
+            return Ok(Section { defines: format!("pl_object_{name}"), text });
+        }
+    };
+    Ok(Section { defines: name.to_string(), text })
+}
+
+/// The elements given to an `extern` array whose declaration has no length.
+const UNKNOWN_LENGTH: u64 = 1024;
+
+fn stub(program: &Program, at: SymbolRef) -> Result<String> {
+    let symbol = program.symbol(at);
+    let header = Header::new(program, program.type_of(at))?;
+    let (name, hook) = (&symbol.name, hook(&symbol.name));
+    let call = format!("{hook}({})", header.parameters.join(", "));
+    let body = match header.returns() {
+        _ if symbol.never_returns => format!("    if ({hook}) {call};\n    pl_exit(0);\n"),
+        Some(_) => format!("    if ({hook}) return {call};\n{}", header.unexpected(name)?),
+        None => format!("    if ({hook}) {call};\n    else {}", header.unexpected(name)?.trim_start()),
+    };
+    let definition = format!("{} {{\n{body}}}\n", header.declare(name)?);
+    let declaration =
+        program.unit(at).file(symbol.span.file).text.get(symbol.span.end as usize..).unwrap_or_default();
+    // The declaration's `int a[4]` has become a pointer here, which GCC remarks on.
+    let has_array = declaration.split(';').next().is_some_and(|parameters| parameters.contains('['));
+    let quiet = ["pragmas", "unknown-warning-option", "array-parameter", "vla-parameter"]
+        .map(|warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n"));
+    let definition = match has_array {
+        true => {
+            format!("#pragma GCC diagnostic push\n{}{definition}#pragma GCC diagnostic pop\n", quiet.concat())
+        }
+        false => definition,
+    };
+    Ok(format!("{};\n{definition}", header.declare(&format!("(*{hook})"))?))
+}

@@ -1,0 +1,169 @@
+//! The functions that play the outside world for one test: they check each call, and give the path's answers.
+
+use pathlens_explore::{Datum, ObjectKind, OutsideCall, Root};
+use pathlens_ir::{SymbolRef, TypeRef};
+
+use crate::inputs::is_standard_stream;
+use crate::outside::{Header, hook, is_from_library};
+use crate::values::Values;
+use crate::{Result, unwritable};
+
+/// The library's functions that only print, which a test can leave to run.
+const PRINTERS: [&str; 4] = ["printf", "puts", "putchar", "perror"];
+/// The same, when they are given a standard stream.
+const STREAM_PRINTERS: [&str; 6] = ["fprintf", "fputs", "fputc", "putc", "fwrite", "fflush"];
+
+/// What one test adds to stand in for outside functions and callbacks.
+#[derive(Default)]
+pub(crate) struct Script {
+    pub(crate) definitions: Vec<String>,
+    /// Each hook to set, and the function to set it to.
+    pub(crate) hooks: Vec<(String, String)>,
+    /// How many calls the test's own functions must see.
+    pub(crate) call_count: usize,
+}
+
+impl Script {
+    /// `values` has a table, and `test` is the name of the test's function.
+    pub(crate) fn new(values: Values, test: &str) -> Result<Self> {
+        let mut played = vec![];
+        for (index, call) in values.test.outcome.calls.iter().enumerate() {
+            match library_function(values, call) {
+                Some(at) => require_harmless(values, at, index, call)?,
+                None => played.push((index, call)),
+            }
+        }
+        let mut script = Self { call_count: played.len(), ..Self::default() };
+        let objects = values.test.objects.iter().zip(values.storage);
+        for (object, storage) in objects.filter(|(object, _)| object.kind == ObjectKind::Callback) {
+            script.definitions.push(stand_in(values, &storage.name, &object.name, object.element, &played)?);
+        }
+        for (_, call) in played.iter().filter(|(_, call)| !is_callback(values, call)) {
+            let (name, at) = values.global(&call.callee)?;
+            let entry = (hook(name), format!("{test}_{name}"));
+            if !script.hooks.contains(&entry) {
+                script.definitions.push(stand_in(
+                    values,
+                    &entry.1,
+                    name,
+                    values.program.type_of(at),
+                    &played,
+                )?);
+                script.hooks.push(entry);
+            }
+        }
+        Ok(script)
+    }
+}
+
+/// Whether an object is only what `stdout` or `stderr` was taken to point to.
+pub(crate) fn is_stream(values: Values, object: &str) -> bool {
+    is_standard_stream(object)
+        && values.program.find(object).is_some_and(|at| is_from_library(values.program, at))
+}
+
+fn is_callback(values: Values, call: &OutsideCall) -> bool {
+    values.object(&call.callee).is_some_and(|(_, object)| object.kind == ObjectKind::Callback)
+}
+
+fn library_function(values: Values, call: &OutsideCall) -> Option<SymbolRef> {
+    values
+        .program
+        .find(&call.callee)
+        .filter(|at| !is_callback(values, call) && is_from_library(values.program, *at))
+}
+
+/// The real function runs, so it must do no harm with made-up arguments, and its answer must not matter.
+fn require_harmless(values: Values, at: SymbolRef, index: usize, call: &OutsideCall) -> Result<()> {
+    let name = &*call.callee;
+    let has_stream = call
+        .arguments
+        .iter()
+        .any(|value| matches!(value, Datum::Pointer { object, .. } if is_stream(values, object)));
+    let is_exit = values.test.outcome.exit.is_some() && values.program.symbol(at).never_returns;
+    let is_harmless = is_exit || PRINTERS.contains(&name) || (STREAM_PRINTERS.contains(&name) && has_stream);
+    let is_answer_used = values.test.inputs.iter().any(|binding| call_of(&binding.root) == Some(index));
+    if is_harmless && !is_answer_used {
+        return Ok(());
+    }
+    Err(unwritable(format!("it depends on `{name}`, a library function that a test cannot stand in for")))
+}
+
+fn call_of(root: &Root) -> Option<usize> {
+    match root {
+        Root::CallResult(call) | Root::CallOutput { call, .. } => Some(*call),
+        _ => None,
+    }
+}
+
+/// A function named `name` that answers the calls to `callee`, which it knows by their place among all `played`.
+fn stand_in(
+    values: Values,
+    name: &str,
+    callee: &str,
+    ty: TypeRef,
+    played: &[(usize, &OutsideCall)],
+) -> Result<String> {
+    let header = Header::new(values.program, ty)?;
+    let mut cases = String::new();
+    for (order, (index, call)) in played.iter().enumerate().filter(|(_, (_, call))| *call.callee == *callee) {
+        let lines: String = answer(values, &header, ty, *index, call)?
+            .iter()
+            .map(|line| format!("        {line}\n"))
+            .collect();
+        cases += &format!("    case {order}: {{\n{lines}    }}\n");
+    }
+    let unused = header.parameters.iter().filter(|parameter| !cases.contains(&format!("({parameter},")));
+    let unused: String = unused.map(|parameter| format!("    (void){parameter};\n")).collect();
+    let switch =
+        if cases.is_empty() { cases } else { format!("    switch (pl_calls++) {{\n{cases}    }}\n") };
+    Ok(format!("static {} {{\n{unused}{switch}{}}}\n", header.declare(name)?, header.unexpected(callee)?))
+}
+
+fn answer(
+    values: Values,
+    header: &Header,
+    ty: TypeRef,
+    index: usize,
+    call: &OutsideCall,
+) -> Result<Vec<String>> {
+    let parameters: Vec<_> =
+        header.parameters.iter().zip(header.signature.parameters.iter().map(|id| ty.with(*id))).collect();
+    let scalars = parameters
+        .iter()
+        .zip(&call.arguments)
+        .filter(|((_, ty), _)| values.types(*ty).scalar(ty.id).is_some());
+    let mut lines: Vec<_> =
+        scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(*ty))).collect();
+
+    let record = header.returns().filter(|ty| values.types(*ty).record(ty.id).is_some());
+    let mut result = header.returns().map(|_| if record.is_some() { "pl_result" } else { "0" }.to_owned());
+    if let Some(ty) = record {
+        lines.push(format!("{} = {{0}};", values.declare_writable(ty, "pl_result")?));
+    }
+    for binding in values.test.inputs.iter().filter(|binding| call_of(&binding.root) == Some(index)) {
+        let place = match (&binding.root, record) {
+            (Root::CallOutput { argument, .. }, _) => {
+                let unnamed = || {
+                    unwritable(format!(
+                        "`{}` writes through an argument that it does not declare",
+                        call.callee
+                    ))
+                };
+                let (name, ty) = parameters.get(*argument).ok_or_else(unnamed)?;
+                match values.pointee(*ty).filter(|to| values.types(*to).size(to.id).is_some()) {
+                    Some(element) => values.behind(name, Some(element), &binding.steps)?,
+                    None => values.behind(&format!("((unsigned char *){name})"), None, &binding.steps)?,
+                }
+            }
+            (_, Some(ty)) => values.in_variable("pl_result", ty, &binding.steps)?,
+            (_, None) => {
+                result = Some(values.value(&binding.value, header.returns())?);
+                continue;
+            }
+        };
+        lines.push(values.assignment(&place, binding)?);
+    }
+    lines.push(result.map_or("return;".into(), |result| format!("return {result};")));
+    Ok(lines)
+}
