@@ -1,0 +1,58 @@
+//! Terms as C, in the user's own names.
+//!
+//! The text means what the term means, given a 32-bit `int`, and wherever C defines the result: a path
+//! has left out the inputs that overflow, divide by zero or shift too far.
+
+mod condition;
+mod conjunction;
+mod expr;
+mod float;
+mod value;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Term, Terms, Var};
+use expr::Expr;
+
+/// The C type of a variable, and how the constants that it is compared with are written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notation {
+    Signed,
+    Unsigned,
+    Char {
+        signed: bool,
+    },
+    Float,
+    Enum {
+        signed: bool,
+        names: Vec<(Arc<str>, i128)>,
+    },
+    /// The name is itself a condition, such as `p == NULL`, which holds when the variable is not 0.
+    Truth,
+}
+
+/// Prints the terms of one [`Terms`], and remembers what it printed.
+#[derive(Default)]
+pub struct Printer {
+    declared: FxHashMap<Var, (String, Notation)>,
+    values: FxHashMap<Term, Expr>,
+    conditions: FxHashMap<(Term, bool), Expr>,
+}
+
+impl Printer {
+    /// Says how `var` is shown. Otherwise it is an integer under its own name.
+    pub fn declare(&mut self, var: Var, shown: &str, notation: Notation) {
+        if self.declared.get(&var).is_none_or(|known| known.0 != shown || known.1 != notation) {
+            self.declared.insert(var, (shown.to_owned(), notation));
+            self.values.clear();
+            self.conditions.clear();
+        }
+    }
+
+    /// `t` as an expression whose low bits are those of `t`. A part that is too long is `…`.
+    pub fn expression(&mut self, terms: &Terms, t: Term) -> String {
+        self.value(terms, t).text.to_string()
+    }
+}

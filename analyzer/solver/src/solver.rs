@@ -1,0 +1,104 @@
+//! Asks each layer in turn whether a goal can hold.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Instant;
+
+use crate::layers::{self, Layer, Query, Stop};
+use crate::{Cache, Constraints, LayerKind, Model, Term, Terms};
+
+/// Whether a goal can hold.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    Sat(Model),
+    Unsat,
+    /// A budget ran out, or the search was stopped.
+    Unknown,
+}
+
+/// What a solver has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SolverStats {
+    /// Calls of [`Solver::check`].
+    pub queries: u64,
+    /// Queries that the [`Cache`] answered.
+    pub cache_hits: u64,
+    /// Queries that reached a SAT or SMT solver.
+    pub solver_calls: u64,
+    /// Queries that nothing answered.
+    pub unknown: u64,
+    /// Queries that each layer answered, in the order of [`LayerKind::ALL`].
+    pub hits: [u64; LayerKind::ALL.len()],
+}
+
+/// A chain of layers. It belongs to one [`Terms`] and one thread.
+pub struct Solver {
+    layers: Vec<(LayerKind, Box<dyn Layer>)>,
+    stop: Stop,
+    stats: SolverStats,
+}
+
+impl Solver {
+    /// A solver with every layer.
+    pub fn new(cache: Arc<Cache>) -> Self {
+        Self::with_layers(cache, &LayerKind::ALL)
+    }
+
+    /// A solver that asks only these layers, in this order.
+    pub fn with_layers(cache: Arc<Cache>, kinds: &[LayerKind]) -> Self {
+        let layers = kinds.iter().map(|&kind| (kind, layers::create(kind, &cache))).collect();
+        Self { layers, stop: Stop::default(), stats: SolverStats::default() }
+    }
+
+    /// Past the deadline, or once canceled, a query that needs a search is `Unknown`.
+    pub fn set_stop(&mut self, deadline: Option<Instant>, canceled: Arc<AtomicBool>) {
+        self.stop = Stop { deadline, canceled };
+    }
+
+    /// Can `goal` hold with `constraints`, which `model` must satisfy?
+    ///
+    /// A `Sat` model satisfies both, and keeps the values of `model` that do not bear on the goal.
+    pub fn check(
+        &mut self,
+        terms: &mut Terms,
+        constraints: &Constraints,
+        goal: Term,
+        model: &Model,
+    ) -> Answer {
+        debug_assert_eq!(terms.bits(goal), 1);
+        self.stats.queries += 1;
+        let mut query = Query::new(terms, constraints, goal, model, &self.stop);
+        let mut reached_solver = false;
+        for place in 0..self.layers.len() {
+            let (kind, layer) = &mut self.layers[place];
+            if kind.is_solver() && !reached_solver {
+                if self.stop.is_due() {
+                    break;
+                }
+                reached_solver = true;
+                self.stats.solver_calls += 1;
+            }
+            let answer = layer.decide(&mut query);
+            if !matches!(answer, Answer::Unknown) {
+                self.stats.hits[*kind as usize] += 1;
+                self.stats.cache_hits += u64::from(*kind == LayerKind::Cache);
+                self.layers[..place].iter_mut().for_each(|(_, layer)| layer.learn(&query, &answer));
+                return answer;
+            }
+        }
+        self.stats.unknown += 1;
+        Answer::Unknown
+    }
+
+    /// The counts so far.
+    pub fn stats(&self) -> SolverStats {
+        self.stats
+    }
+}
+
+impl SolverStats {
+    /// Each layer, with the number of queries that it answered.
+    pub fn hits_by_layer(&self) -> impl Iterator<Item = (LayerKind, u64)> + use<> {
+        LayerKind::ALL.into_iter().zip(self.hits)
+    }
+}

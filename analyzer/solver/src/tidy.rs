@@ -1,0 +1,272 @@
+//! Makes a model pleasant to read, by evaluation alone.
+
+use crate::layers::Groups;
+use crate::term::{decode_float, encode_float};
+use crate::{Constraints, Model, Term, Terms, Var, mask, to_signed};
+
+/// How many nodes one call may evaluate, roughly.
+const MAX_WORK: u32 = 60_000;
+
+/// Printable characters, from the most to the least readable.
+const CHARACTERS: &[u8] =
+    b"abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,:;=!#$%&()*/<>@[]^`{|}~ ?'\"\\";
+
+/// A model of the same constraints that a person would like to read.
+///
+/// It has small magnitudes, preferred values where those are not 0, different values for the
+/// `distinct` variables and printable characters for the `text` ones, as far as a short search finds.
+pub fn tidy(
+    terms: &Terms,
+    constraints: &Constraints,
+    model: &Model,
+    distinct: &[Var],
+    text: &[Var],
+) -> Model {
+    let mut tidier = Tidier::new(terms, constraints, model, distinct, text);
+    let mut groups = Groups::default();
+    groups.link(terms, constraints.iter());
+    let mut order: Vec<_> = (0..tidier.inputs.len()).map(|i| (groups.of(tidier.inputs[i].var), i)).collect();
+    // Variables that nothing constrains can take any value, so they choose last.
+    order.sort_by_key(|&(group, i)| (tidier.inputs[i].uses.is_empty(), group));
+    for group in order.chunk_by(|a, b| a.0 == b.0) {
+        tidier.settle(&group.iter().map(|member| member.1).collect::<Vec<_>>());
+    }
+    tidier.model
+}
+
+struct Tidier<'a> {
+    terms: &'a Terms,
+    model: Model,
+    inputs: Vec<Input>,
+    /// Every variable with a conjunct that it occurs in, sorted.
+    uses: Vec<(Var, Term)>,
+    /// The values of the distinct variables that are settled.
+    taken: Vec<i128>,
+    work: u32,
+}
+
+struct Input {
+    var: Var,
+    value: i128,
+    range: (i128, i128),
+    style: Style,
+    preferred: Option<i128>,
+    uses: std::ops::Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Style {
+    Plain,
+    Distinct,
+    Text,
+    Float,
+}
+
+impl<'a> Tidier<'a> {
+    fn new(
+        terms: &'a Terms,
+        constraints: &Constraints,
+        model: &Model,
+        distinct: &[Var],
+        text: &[Var],
+    ) -> Self {
+        let mut uses: Vec<_> =
+            constraints.iter().flat_map(|t| terms.variables(t).iter().map(move |&v| (v, t))).collect();
+        uses.sort_unstable();
+        let mut variables: Vec<Var> =
+            uses.iter().map(|u| u.0).chain(distinct.iter().chain(text).copied()).collect();
+        variables.sort_unstable();
+        variables.dedup();
+        let mut start = Model::default();
+        variables.iter().rev().for_each(|&var| start.set(var, model.get(terms, var)));
+        let input = |var| {
+            let info = terms.info(var);
+            let signed = info.signed || info.bits == 128;
+            let number = |value| if signed { to_signed(info.bits, value) } else { value as i128 };
+            let domain = constraints.recorded(terms, terms.term_of(var));
+            let style = match () {
+                () if info.is_float => Style::Float,
+                () if text.contains(&var) && info.bits >= 8 => Style::Text,
+                () if distinct.contains(&var) => Style::Distinct,
+                () => Style::Plain,
+            };
+            Input {
+                var,
+                value: number(model.get(terms, var)),
+                range: domain.range(signed).unwrap_or(domain.signed),
+                style,
+                preferred: (info.preferred != 0).then(|| number(info.preferred)),
+                uses: uses.partition_point(|u| u.0 < var)..uses.partition_point(|u| u.0 <= var),
+            }
+        };
+        let inputs = variables.into_iter().map(input).collect();
+        Self { terms, model: start, inputs, uses, taken: Vec::new(), work: 0 }
+    }
+
+    /// Tidies variables that constraints link.
+    fn settle(&mut self, group: &[usize]) {
+        let is_number = |&i: &usize| matches!(self.inputs[i].style, Style::Plain | Style::Distinct);
+        let numbers: Vec<usize> = group.iter().copied().filter(is_number).collect();
+        if numbers.len() > 1 && self.renumber(&numbers) {
+            self.break_ties(&numbers);
+        }
+        for _ in 0..if group.len() > 1 { 4 } else { 1 } {
+            let mut has_improved = false;
+            for &i in group {
+                has_improved |= self.improve(&[i], group);
+                let is_twin = |&j: &usize| self.inputs[j].value == self.inputs[i].value;
+                let twins: Vec<usize> = group.iter().copied().filter(is_twin).collect();
+                has_improved |= twins.len() > 1 && twins[0] == i && self.improve(&twins, group);
+            }
+            if !has_improved {
+                break;
+            }
+        }
+        let distinct = group.iter().map(|&i| &self.inputs[i]).filter(|input| input.style == Style::Distinct);
+        self.taken.extend(distinct.map(|input| input.value));
+    }
+
+    /// Counts up from 1, keeping the order of the values and their bounds.
+    fn renumber(&mut self, numbers: &[usize]) -> bool {
+        let mut sorted = numbers.to_vec();
+        sorted.sort_by_key(|&i| self.inputs[i].value);
+        let (mut next, mut changes) = (1, Vec::new());
+        for equals in sorted.chunk_by(|&i, &j| self.inputs[i].value == self.inputs[j].value) {
+            let free = (next..).find(|value| !self.taken.contains(value)).unwrap_or(next);
+            let value = equals.iter().fold(free, |value, &i| self.inputs[i].nearest(value));
+            changes.extend(equals.iter().map(|&i| (i, value)));
+            next = next.max(value.saturating_add(1).min(i128::MAX / 2));
+        }
+        self.attempt(&changes)
+    }
+
+    /// Moves a variable just above or below its equals, and everything greater out of the way.
+    fn break_ties(&mut self, numbers: &[usize]) {
+        for _ in 0..numbers.len() {
+            let mut has_moved = false;
+            for &i in numbers {
+                let value = self.inputs[i].value;
+                if !self.collides(i, value, &[i], numbers) {
+                    continue;
+                }
+                has_moved |= [false, true].into_iter().any(|rises| {
+                    let moves = |&&j: &&usize| match self.inputs[j].value {
+                        other if other == value => (j == i) == rises,
+                        other => other > value,
+                    };
+                    let raised =
+                        numbers.iter().filter(moves).map(|&j| (j, self.inputs[j].value.saturating_add(1)));
+                    self.attempt(&raised.collect::<Vec<_>>())
+                });
+            }
+            if !has_moved {
+                break;
+            }
+        }
+    }
+
+    /// Gives the `movers`, which are equal, the best value that is allowed and beats the present one.
+    fn improve(&mut self, movers: &[usize], group: &[usize]) -> bool {
+        let lead = movers[0];
+        let start = self.inputs[lead].value;
+        let cost = |this: &Self, value| (this.collides(lead, value, movers, group), this.cost(lead, value));
+        let present = cost(self, start);
+        let mut changes: Vec<_> = movers.iter().map(|&i| (i, start)).collect();
+        let mut take = |this: &mut Self, value| {
+            changes.iter_mut().for_each(|change| change.1 = value);
+            cost(this, value) < present && this.attempt(&changes)
+        };
+        let Input { preferred, style, var, .. } = self.inputs[lead];
+        if preferred.is_some_and(|value| value == start || take(self, value)) {
+            return self.inputs[lead].value != start;
+        }
+        let first = self.inputs[lead].nearest(i128::from(style == Style::Distinct));
+        let reach = 12 + self.taken.len() as i128 + group.len() as i128;
+        let mut nearby =
+            (0..reach).map(|n| first.saturating_add(n)).chain((1..reach).map(|n| first.saturating_sub(n)));
+        if style == Style::Float {
+            let bits = self.terms.info(var).bits;
+            let round = round_floats(decode_float(bits, start as u128 & mask(bits)));
+            let number = |x| if self.inputs[lead].range.0 < 0 { to_signed(bits, x) } else { x as i128 };
+            let values: Vec<i128> = round.map(|x| number(encode_float(bits, x))).collect();
+            return values.into_iter().any(|value| take(self, value));
+        }
+        let is_text = style == Style::Text && CHARACTERS.iter().any(|&c| take(self, c.into()));
+        if is_text || nearby.any(|value| take(self, value)) {
+            return true;
+        }
+        // Halve the distance to the smallest value, as if all that are allowed lay side by side.
+        let (mut refused, mut allowed) = (first, start);
+        if style != Style::Text
+            && start.abs_diff(first) > reach as u128
+            && take(self, start - (start - first).signum())
+        {
+            while allowed.abs_diff(refused) > 1 {
+                let middle = refused.midpoint(allowed);
+                *(if take(self, middle) { &mut allowed } else { &mut refused }) = middle;
+            }
+        }
+        self.inputs[lead].value != start
+    }
+
+    fn cost(&self, i: usize, value: i128) -> u128 {
+        let input = &self.inputs[i];
+        let magnitude = value.unsigned_abs().saturating_mul(2);
+        match input.style {
+            _ if input.preferred == Some(value) => 0,
+            Style::Text => match CHARACTERS.iter().position(|&c| i128::from(c) == value) {
+                Some(rank) => 1 + rank as u128,
+                None => magnitude.saturating_add(if value < 0 { 1000 } else { 100 }),
+            },
+            Style::Float => {
+                let bits = self.terms.info(input.var).bits;
+                let number = decode_float(bits, value as u128 & mask(bits));
+                if number.is_finite() { number.to_string().len() as u128 } else { 1000 }
+            }
+            Style::Distinct if value <= 0 => magnitude.saturating_add(64),
+            _ => magnitude.saturating_add(1 + u128::from(value < 0)),
+        }
+    }
+
+    /// Whether `value` would make distinct variable `i` equal to another that is not among the `movers`.
+    fn collides(&self, i: usize, value: i128, movers: &[usize], group: &[usize]) -> bool {
+        let holds_it = |j: usize| self.inputs[j].style == Style::Distinct && self.inputs[j].value == value;
+        self.inputs[i].style == Style::Distinct
+            && self.inputs[i].preferred != Some(value)
+            && (self.taken.contains(&value) || group.iter().any(|&j| holds_it(j) && !movers.contains(&j)))
+    }
+
+    /// Makes the changes if the constraints still hold with them.
+    fn attempt(&mut self, changes: &[(usize, i128)]) -> bool {
+        let is_free = changes.iter().all(|&(i, _)| self.inputs[i].uses.is_empty());
+        if (self.work > MAX_WORK && !is_free) || changes.iter().any(|&(i, v)| self.inputs[i].nearest(v) != v)
+        {
+            return false;
+        }
+        changes.iter().for_each(|&(i, value)| self.model.set(self.inputs[i].var, value as u128));
+        let holds =
+            changes.iter().flat_map(|&(i, _)| &self.uses[self.inputs[i].uses.clone()]).all(|&(_, t)| {
+                self.work = self.work.saturating_add(self.terms.tree_size(t).min(self.terms.len() as u32));
+                self.terms.eval(t, &self.model) == 1
+            });
+        for &(i, value) in changes {
+            let input = &mut self.inputs[i];
+            if holds { input.value = value } else { self.model.set(input.var, input.value as u128) }
+        }
+        holds
+    }
+}
+
+impl Input {
+    fn nearest(&self, value: i128) -> i128 {
+        value.max(self.range.0).min(self.range.1)
+    }
+}
+
+/// Simple numbers, and then some near `present` with few digits.
+fn round_floats(present: f64) -> impl Iterator<Item = f64> {
+    let scales = [1.0, 10.0, 100.0, 1000.0];
+    let rounded = scales.into_iter().flat_map(move |s| [(present * s).ceil() / s, (present * s).floor() / s]);
+    let simple = [1.0, 2.0, 3.0, 0.0, -1.0, -2.0, 0.5, -0.5, 10.0, -10.0, 100.0, 1000.0, 1e6, -1e6];
+    simple.into_iter().chain([present.ceil() + 1.0, present.floor() - 1.0]).chain(rounded)
+}
