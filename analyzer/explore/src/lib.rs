@@ -1,25 +1,52 @@
 //! Symbolic execution of one function, with no harness: memory, inputs, seeds and budgets. It knows
 //! the IR and the solver, but no source language, and nothing of what an edit changed.
 
+mod code;
+mod faults;
 mod findings;
+mod fork;
+mod inputs;
+mod machine;
+mod memory;
+mod queue;
+mod report;
 mod request;
+mod run;
+mod search;
+mod state;
 mod test;
-
-pub use findings::*;
-pub use request::*;
-pub use test::*;
+mod trail;
+mod value;
 
 use std::sync::Arc;
 
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
-/// Finds the paths and faults of a function.
-pub fn explore(_request: &Request, _cache: &Arc<Cache>) -> Exploration {
-    unimplemented!()
+pub use self::findings::*;
+use self::machine::{Forking, Machine};
+pub use self::request::*;
+pub use self::test::*;
+
+/// Finds the paths and faults of a function. One with no body has none.
+pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
+    run(request, cache, Forking::Eager)
+}
+
+/// Runs the request's seeds and nothing else, with no solver. The result says nothing of other paths.
+pub fn replay_all(request: &Request) -> Exploration {
+    run(request, &Arc::default(), Forking::Never)
 }
 
 /// Runs one seed, with no solver. `None` if it faults or is cut.
-pub fn replay(_program: &Program, _function: SymbolRef, _seed: &Seed) -> Option<Path> {
-    unimplemented!()
+pub fn replay(program: &Program, function: SymbolRef, seed: &Seed) -> Option<Path> {
+    // The seed was found under some budget, and must not be cut by a smaller one.
+    let budget = Budget { input_size: 1 << 12, loop_bound: u32::MAX, ..Budget::default() };
+    let request = Request { seeds: std::slice::from_ref(seed), budget, ..Request::new(program, function) };
+    replay_all(&request).paths.pop()
+}
+
+fn run(request: &Request, cache: &Arc<Cache>, forking: Forking) -> Exploration {
+    let function = request.program.function(request.function);
+    function.map(|function| Machine::new(request, cache, forking).explore(function)).unwrap_or_default()
 }

@@ -78,7 +78,10 @@ pub enum Step {
     Field(Name),
     Index(i64),
     /// Only as the first step: the bytes from `offset` on, taken as an array of `element`. An index follows.
-    View { offset: i64, element: TypeRef },
+    View {
+        offset: i64,
+        element: TypeRef,
+    },
     /// Only as the sole step: the byte at this offset, which no member covers. The binding's type says nothing.
     Byte(i64),
 }

@@ -1,0 +1,171 @@
+//! What is worked out once for each function that runs: its loops, and its way to the focus.
+
+use std::collections::VecDeque;
+
+use pathlens_ir::{
+    Block, BlockId, Function, Instruction, Loop, Name, NodeId, Operand, Program, Register, SymbolRef,
+    Terminator,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) struct Code<'p> {
+    pub symbol: SymbolRef,
+    pub function: &'p Function,
+    pub loops: Vec<Loop>,
+    pub blocks: Vec<BlockFacts>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct BlockFacts {
+    pub heads: Option<usize>,
+    /// The loops that its terminator may leave.
+    pub exits: Vec<Exit>,
+    pub is_focus: bool,
+    /// The branches between it and a focused node, within this function.
+    pub focus_distance: Option<u32>,
+    pub has_run: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Exit {
+    pub of: usize,
+    /// Whether it tests a flag or a call's result. Inputs decide those through other branches, leaving them constants.
+    pub is_indirect: bool,
+}
+
+pub(crate) struct Codes<'p> {
+    program: &'p Program,
+    codes: Vec<Code<'p>>,
+    indices: FxHashMap<SymbolRef, usize>,
+    focus: FxHashSet<(SymbolRef, NodeId)>,
+    /// The functions that hold a focused node, or call one that does.
+    leads_to_focus: FxHashSet<SymbolRef>,
+}
+
+impl<'p> std::ops::Index<usize> for Codes<'p> {
+    type Output = Code<'p>;
+
+    fn index(&self, index: usize) -> &Code<'p> {
+        &self.codes[index]
+    }
+}
+
+impl std::ops::IndexMut<usize> for Codes<'_> {
+    fn index_mut(&mut self, index: usize) -> &mut Self::Output {
+        &mut self.codes[index]
+    }
+}
+
+impl<'p> Codes<'p> {
+    pub(crate) fn new(program: &'p Program, entry: SymbolRef, focus: &[(Name, NodeId)]) -> Self {
+        let focus: FxHashSet<_> =
+            focus.iter().filter_map(|(key, node)| Some((program.find(key)?, *node))).collect();
+        let mut leads_to_focus: FxHashSet<_> = focus.iter().map(|(function, _)| *function).collect();
+        let reachable = if focus.is_empty() { vec![] } else { program.closure(entry) };
+        let mut count = 0;
+        while count != leads_to_focus.len() {
+            count = leads_to_focus.len();
+            for at in reachable.iter().rev() {
+                if program.references(*at).iter().any(|callee| leads_to_focus.contains(callee)) {
+                    leads_to_focus.insert(*at);
+                }
+            }
+        }
+        Self { program, codes: vec![], indices: FxHashMap::default(), focus, leads_to_focus }
+    }
+
+    pub(crate) fn index_of(&mut self, symbol: SymbolRef, function: &'p Function) -> usize {
+        if let Some(index) = self.indices.get(&symbol) {
+            return *index;
+        }
+        let loops = function.loops();
+        let mut blocks = vec![BlockFacts::default(); function.blocks.len()];
+        for (index, cycle) in loops.iter().enumerate() {
+            blocks[cycle.header.index()].heads = Some(index);
+            mark_exits(function, cycle, index, &mut blocks);
+        }
+        if self.leads_to_focus.contains(&symbol) {
+            self.mark_focus(symbol, function, &mut blocks);
+        }
+        self.codes.push(Code { symbol, function, loops, blocks });
+        self.indices.insert(symbol, self.codes.len() - 1);
+        self.codes.len() - 1
+    }
+
+    pub(crate) fn forget_coverage(&mut self) {
+        self.codes.iter_mut().flat_map(|code| &mut code.blocks).for_each(|block| block.has_run = false);
+    }
+
+    fn mark_focus(&self, symbol: SymbolRef, function: &Function, facts: &mut [BlockFacts]) {
+        let mut pending = VecDeque::new();
+        for (index, block) in function.blocks.iter().enumerate() {
+            let mut origins =
+                block.instructions.iter().map(|(_, origin)| *origin).chain([block.terminator.1]);
+            facts[index].is_focus =
+                origins.any(|at| self.focus.contains(&(symbol, function.source.node_of(at))));
+            let calls_toward = block.instructions.iter().any(|(instruction, _)| match instruction {
+                Instruction::Call(call) => matches!(call.callee, Operand::Symbol(callee)
+                    if self.leads_to_focus.contains(&self.program.resolve(symbol.unit, callee))),
+                _ => false,
+            });
+            if facts[index].is_focus || calls_toward {
+                pending.push_back((index, 0));
+            }
+        }
+        let predecessors = function.predecessors();
+        while let Some((index, distance)) = pending.pop_front() {
+            if facts[index].focus_distance.is_none() {
+                facts[index].focus_distance = Some(distance);
+                pending.extend(predecessors[index].iter().map(|from| (from.index(), distance + 1)));
+            }
+        }
+    }
+}
+
+fn mark_exits(function: &Function, cycle: &Loop, of: usize, facts: &mut [BlockFacts]) {
+    let members =
+        || function.blocks.iter().enumerate().filter(|(index, _)| cycle.contains(BlockId::new(*index)));
+    let mut flags = FxHashSet::default();
+    for (_, block) in members() {
+        for (position, (instruction, _)) in block.instructions.iter().enumerate() {
+            let is_flag = match instruction {
+                Instruction::Call(_) | Instruction::Copy { value: Operand::Constant(_), .. } => true,
+                Instruction::Copy { value, .. } | Instruction::Convert { value, .. } => {
+                    is_indirect(block, position, *value, &FxHashSet::default())
+                }
+                _ => false,
+            };
+            flags.extend(instruction.result().filter(|_| is_flag));
+        }
+    }
+    for (index, block) in members() {
+        let terminator = &block.terminator.0;
+        let is_site =
+            matches!(terminator, Terminator::Branch { site: Some(_), .. } | Terminator::Switch { .. });
+        if is_site && terminator.successors().iter().any(|to| !cycle.contains(*to)) {
+            let end = block.instructions.len();
+            let is_indirect =
+                terminator.operand().is_some_and(|tested| is_indirect(block, end, tested, &flags));
+            facts[index].exits.push(Exit { of, is_indirect });
+        }
+    }
+}
+
+/// Whether an operand, just before `position`, comes from a call or from one of `flags`.
+fn is_indirect(block: &Block, position: usize, operand: Operand, flags: &FxHashSet<Register>) -> bool {
+    let Operand::Register(register) = operand else { return false };
+    let mut wanted = FxHashSet::from_iter([register]);
+    for (instruction, _) in block.instructions[..position].iter().rev() {
+        if instruction.result().is_some_and(|result| wanted.remove(&result)) {
+            match instruction {
+                Instruction::Call(_) => return true,
+                Instruction::Load { .. } => {}
+                _ => wanted.extend(instruction.operands().into_iter().filter_map(|operand| match operand {
+                    Operand::Register(register) => Some(register),
+                    _ => None,
+                })),
+            }
+        }
+    }
+    !wanted.is_disjoint(flags)
+}

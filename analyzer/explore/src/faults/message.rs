@@ -1,0 +1,123 @@
+//! A fault in the programmer's own words and values.
+
+use pathlens_ir::{Scalar, Type};
+use pathlens_solver::Model;
+
+use super::{Detail, Finding};
+use crate::machine::Machine;
+use crate::report::Effects;
+use crate::state::State;
+use crate::value::{Bits, ObjectId, Pointer, to_signed};
+use crate::{Fault, FaultKind};
+
+impl<'p> Machine<'p> {
+    pub(super) fn describe(&mut self, kind: FaultKind, finding: Finding<'p>) -> Fault {
+        let Finding { severity, mut state, trigger, model, detail } = finding;
+        if let Bits::Term(trigger) = trigger {
+            state.constraints.push(&mut self.terms, trigger);
+        }
+        let effects = Effects::before_fault(&state);
+        let inputs = self.path_inputs(&mut state);
+        let model = self.tidy(&state, &inputs, &model);
+        let spot = state.frame.spot();
+        Fault {
+            kind,
+            severity,
+            place: self.trails.place(spot),
+            message: self.message(kind, &detail, &state, &model),
+            decisions: self.trails.decisions(state.trail),
+            test: self.test(&mut state, &inputs, &effects, &model),
+            seeds: vec![],
+        }
+    }
+
+    fn message(&self, kind: FaultKind, detail: &Detail, state: &State<'p>, model: &Model) -> String {
+        let code = format!("`{}`", self.quote(state.frame.spot()));
+        let number = |bits: Bits, ty: Scalar| match bits.eval(&self.terms, model) {
+            value if ty.is_signed() => to_signed(value, self.width(ty)).to_string(),
+            value => value.to_string(),
+        };
+        match (detail, kind) {
+            (Detail::Index { index, ty, length }, _) => {
+                format!(
+                    "{code} has index {}, outside its {}",
+                    number(*index, *ty),
+                    count(*length as i64, "element")
+                )
+            }
+            (Detail::Outside { at, size, total }, _) => {
+                format!("{code} {}", self.outside(state, *at, (*size, *total), model))
+            }
+            (Detail::PastTerminator(at), _) => {
+                format!("{code} reads past the end of the string {}", self.object_name(state, at.object))
+            }
+            (Detail::ShiftAmount { amount, ty, width }, _) => {
+                format!("{code} shifts a {width}-bit value by {}", number(*amount, *ty))
+            }
+            (Detail::ShiftedValue, _) => format!("{code} shifts a negative value, or into the sign bit"),
+            (Detail::NullInput(object), _) => {
+                format!("{code} uses {}, which is null", self.object_name(state, *object))
+            }
+            (Detail::ReadOnly, _) => format!("{code} writes to constant data"),
+            (Detail::ScopeEnded, _) => format!("{code} uses a local whose scope has ended"),
+            (Detail::Own(Some(name)), FaultKind::UninitializedRead) => {
+                format!("`{name}` is read before it is set")
+            }
+            (_, FaultKind::UninitializedRead) => format!("{code} uses a value that was never set"),
+            (_, FaultKind::DivisionByZero) => format!("{code} divides by zero"),
+            (_, FaultKind::SignedOverflow) => format!("{code} overflows"),
+            (_, FaultKind::InvalidShift) => format!("{code} is an invalid shift"),
+            (_, FaultKind::OutOfBounds) => format!("{code} is out of bounds"),
+            (_, FaultKind::NullDereference) => format!("{code} uses a null pointer"),
+            (_, FaultKind::UseAfterFree) => format!("{code} uses memory that was freed"),
+            (_, FaultKind::DoubleFree) => format!("{code} frees memory that was already freed"),
+            (_, FaultKind::InvalidFree) => format!("{code} frees what was not allocated"),
+            (_, FaultKind::MemoryLeak) => format!("the memory from {code} is never freed"),
+            (_, FaultKind::AssertionFailure) => format!("{code} fails"),
+        }
+    }
+
+    fn outside(&self, state: &State<'p>, at: Pointer, (size, total): (Bits, Bits), model: &Model) -> String {
+        let [offset, size, total] = [at.offset, size, total].map(|bits| bits.eval(&self.terms, model) as i64);
+        let name = self.object_name(state, at.object);
+        let element = state.memory.get(at.object).and_then(|block| block.element);
+        let stride = element.and_then(|element| {
+            let types = self.program.types(element);
+            types.size(if let Type::Array { element, .. } = types.bare(element.id) {
+                *element
+            } else {
+                element.id
+            })
+        });
+        match stride
+            .map(|stride| stride as i64)
+            .filter(|stride| (1..=*stride).contains(&size) && total % stride == 0)
+        {
+            Some(stride) => {
+                format!(
+                    "reaches element {} of {name}, which has {}",
+                    offset.div_euclid(stride),
+                    count(total.max(0) / stride, "element")
+                )
+            }
+            None => format!(
+                "reaches {} at offset {offset} of {name}, which has {}",
+                count(size, "byte"),
+                count(total.max(0), "byte")
+            ),
+        }
+    }
+
+    fn object_name(&self, state: &State<'p>, object: ObjectId) -> String {
+        let shared = self.inputs.object(object).map(|shared| &shared.name);
+        match shared.or_else(|| state.memory.get(object)?.name.as_ref()) {
+            Some(name) if name.starts_with('.') => "a literal".into(),
+            Some(name) => format!("`{name}`"),
+            None => "its block".into(),
+        }
+    }
+}
+
+fn count(number: i64, noun: &str) -> String {
+    format!("{} {noun}{}", number as u64, if number == 1 { "" } else { "s" })
+}

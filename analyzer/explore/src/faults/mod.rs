@@ -1,0 +1,225 @@
+//! Checks, and the faults that they find. Inputs that fault leave the path, and the rest go on.
+
+mod message;
+mod severity;
+
+use std::collections::BTreeMap;
+
+use pathlens_ir::{BlockId, Name, Origin, Scalar};
+use pathlens_solver::{Answer, Model, Terms};
+use rustc_hash::FxHashSet;
+
+use crate::machine::{Flow, Halt, Machine};
+use crate::state::State;
+use crate::trail::{ContextId, Event, Mark};
+use crate::value::{Bits, Calculator, ObjectId, Pointer};
+use crate::{Fault, FaultKind, Severity};
+
+/// A condition that must hold for an instruction to be defined.
+pub(crate) struct Check {
+    kind: FaultKind,
+    holds: Bits,
+    range: Option<Range>,
+    detail: Detail,
+}
+
+/// A value that must lie between zero and a limit.
+#[derive(Clone, Copy)]
+pub(crate) struct Range {
+    pub value: Bits,
+    pub limit: Bits,
+    pub too_low: Bits,
+    pub too_high: Bits,
+}
+
+/// What a fault's message and severity need to know.
+#[derive(Clone)]
+pub(crate) enum Detail {
+    None,
+    /// The function misuses what it made itself, with this name if it has one.
+    Own(Option<Name>),
+    ScopeEnded,
+    ReadOnly,
+    NullInput(ObjectId),
+    Outside {
+        at: Pointer,
+        size: Bits,
+        total: Bits,
+    },
+    PastTerminator(Pointer),
+    Index {
+        index: Bits,
+        ty: Scalar,
+        length: u64,
+    },
+    Divisor(Bits),
+    ShiftAmount {
+        amount: Bits,
+        ty: Scalar,
+        width: u32,
+    },
+    ShiftedValue,
+}
+
+#[derive(Default)]
+pub(crate) struct Faults<'p> {
+    /// By function, origin and kind, and for a null input by that input, which may yet prove never to be null.
+    records: BTreeMap<(Name, Origin, FaultKind, Option<ObjectId>), Record<'p>>,
+    /// The blocks that some input has got through, with no fault later either.
+    survived: FxHashSet<(ContextId, BlockId)>,
+    seen: Vec<bool>,
+}
+
+#[derive(Default)]
+struct Record<'p> {
+    best: Option<Finding<'p>>,
+    /// For each calling context, a path on which every input faults, and the block of the check.
+    certain: Vec<(BlockId, Finding<'p>)>,
+    /// The contexts in which one path had inputs that fault and inputs that do not.
+    uncertain: FxHashSet<ContextId>,
+    seeds: Vec<usize>,
+}
+
+struct Finding<'p> {
+    severity: Severity,
+    state: State<'p>,
+    /// The condition for the fault, and an input that meets it.
+    trigger: Bits,
+    model: Model,
+    detail: Detail,
+}
+
+impl Check {
+    pub(crate) fn new(kind: FaultKind, holds: Bits, detail: Detail) -> Self {
+        Self { kind, holds, range: None, detail }
+    }
+
+    pub(crate) fn of_range(terms: &mut Terms, kind: FaultKind, range: Range, detail: Detail) -> Self {
+        let outside = terms.either(range.too_low, range.too_high);
+        Self { kind, holds: terms.negate(outside), range: Some(range), detail }
+    }
+}
+
+impl<'p> Machine<'p> {
+    /// Every input on this path faults.
+    pub(crate) fn fail(&mut self, state: &mut State<'p>, kind: FaultKind, detail: Detail) -> Halt {
+        self.require(state, Check::new(kind, Bits::FALSE, detail)).err().unwrap_or(Halt::Gone)
+    }
+
+    #[inline]
+    pub(crate) fn require(&mut self, state: &mut State<'p>, check: Check) -> Flow {
+        match self.simplify(state, check.holds) {
+            Bits::TRUE => Ok(()),
+            holds => self.investigate(state, Check { holds, ..check }),
+        }
+    }
+
+    /// Notes that the inputs on a trail did not fault in the blocks that they ran.
+    pub(crate) fn note_survival(&mut self, trail: Mark) {
+        for event in self.trails.unseen_events(trail, &mut self.faults.seen) {
+            if let Event::Block(context, block) = event {
+                self.faults.survived.insert((context, block));
+            }
+        }
+    }
+
+    /// One fault for each place and kind. `is_thorough` says that no path was left for lack of budget.
+    pub(crate) fn collect_faults(&mut self, is_thorough: bool) -> Vec<Fault> {
+        let mut faults: Vec<Fault> = vec![];
+        for ((_, _, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
+            let null = null.and_then(|object| self.inputs.object(object));
+            if null.is_some_and(|input| !self.inputs.found.may_be_null.contains(&input.name)) {
+                continue;
+            }
+            let inevitable = record.certain.into_iter().find(|(block, finding)| {
+                let context = finding.state.frame.context;
+                !record.uncertain.contains(&context)
+                    && !self.faults.survived.contains(&(context, *block))
+                    && self.may_be_error(kind, finding, is_thorough)
+            });
+            let inevitable = inevitable.map(|(_, finding)| Finding { severity: Severity::Error, ..finding });
+            let Some(finding) = inevitable.or(record.best) else { continue };
+            let mut fault = self.describe(kind, finding);
+            let same = faults.pop_if(|last| {
+                (last.kind, last.place.origin, &last.place.context.function)
+                    == (kind, fault.place.origin, &fault.place.context.function)
+            });
+            if let Some(mut same) = same {
+                record.seeds.append(&mut same.seeds);
+                fault = if same.severity >= fault.severity { same } else { fault };
+            }
+            faults.push(Fault { seeds: record.seeds, ..fault });
+        }
+        faults
+    }
+
+    fn investigate(&mut self, state: &mut State<'p>, check: Check) -> Flow {
+        let function = self.trails.context(state.frame.context).function.clone();
+        let null = if let Detail::NullInput(object) = check.detail { Some(object) } else { None };
+        let key = (function, state.frame.origin(), check.kind, null);
+        let mut record = self.faults.records.remove(&key).unwrap_or_default();
+        let result = self.investigate_with(state, &check, &mut record);
+        if record.best.is_some() {
+            self.faults.records.insert(key, record);
+        }
+        result
+    }
+
+    fn investigate_with(&mut self, state: &mut State<'p>, check: &Check, record: &mut Record<'p>) -> Flow {
+        let trigger = self.terms.negate(check.holds);
+        let finding = |state: &State<'p>, severity, trigger, model| Finding {
+            severity,
+            state: state.clone(),
+            trigger,
+            model,
+            detail: check.detail.clone(),
+        };
+        // Once a place has a known fault, it is enough to avoid it.
+        if record.best.is_none() {
+            match self.find_fault(state, trigger, &check.detail) {
+                Answer::Sat(model) => record.best = Some(finding(state, Severity::Hint, trigger, model)),
+                Answer::Unsat if self.forking != crate::machine::Forking::Never => return Ok(()),
+                Answer::Unsat => {}
+                Answer::Unknown => self.give_up(state),
+            }
+        }
+        if record.best.as_ref().is_some_and(|best| best.severity == Severity::Hint)
+            && let Some((severity, trigger)) = self.grade(state, check, trigger)
+            && let Answer::Sat(model) = self.find(state, trigger)
+        {
+            record.best = Some(finding(state, severity, trigger, model));
+        }
+
+        let faulting =
+            state.seeds.iter().filter(|seed| trigger.eval(&self.terms, self.inputs.seed_model(**seed)) != 0);
+        record.seeds.extend(faulting.map(|seed| *seed as usize));
+        let model = self.witness(state).clone();
+        let result = self.assume(state, check.holds);
+        let frame = &state.frame;
+        match result {
+            Ok(()) => drop(record.uncertain.insert(frame.context)),
+            Err(Halt::Gone)
+                if record.certain.iter().all(|(_, known)| known.state.frame.context != frame.context) =>
+            {
+                let assertion = frame.assertion.filter(|_| check.kind == FaultKind::AssertionFailure);
+                let block = assertion.map_or(frame.block, |(_, first_block)| first_block);
+                record.certain.push((block, finding(state, Severity::Hint, trigger, model)));
+            }
+            Err(_) => {}
+        }
+        result
+    }
+
+    /// Most pointers are never tested, so their being null must cost no query.
+    fn find_fault(&mut self, state: &State<'p>, trigger: Bits, detail: &Detail) -> Answer {
+        if let (Detail::NullInput(_), Bits::Term(term)) = (detail, trigger)
+            && let pathlens_solver::Node::Variable(var) = self.terms.node(term)
+            && !state.constraints.mentions(&self.terms, var)
+        {
+            let mut model = self.witness(state).clone();
+            model.set(var, 1);
+            return Answer::Sat(model);
+        }
+        self.find(state, trigger)
+    }
+}

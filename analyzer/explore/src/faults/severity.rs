@@ -1,0 +1,157 @@
+//! Which faults deserve more than a hint.
+
+use pathlens_solver::{BinaryOp, Node, Term};
+
+use super::{Check, Detail, Finding, Range};
+use crate::inputs::Provenance;
+use crate::machine::Machine;
+use crate::state::State;
+use crate::value::{Bits, Calculator};
+use crate::{FaultKind, Severity};
+
+/// The kinds of input that some terms mention.
+#[derive(Clone, Copy, Default)]
+struct Sources {
+    plain: bool,
+    length: bool,
+    byte: bool,
+    /// State, or answers from outside: what no caller is known to produce.
+    hidden: bool,
+}
+
+/// The sides on which a path's conditions bound a value.
+#[derive(Clone, Copy, Default)]
+struct Bounds {
+    below: bool,
+    above: bool,
+}
+
+impl<'p> Machine<'p> {
+    /// The severity above a hint that a fault on this path would have, and the inputs for which it has it.
+    pub(super) fn grade(
+        &mut self,
+        state: &State<'p>,
+        check: &Check,
+        trigger: Bits,
+    ) -> Option<(Severity, Bits)> {
+        if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
+            return Some((Severity::Error, trigger));
+        }
+        // A static function's callers are analyzed too, and show the faults that they can cause.
+        if !self.program.symbol(self.entry).is_public || matches!(check.detail, Detail::NullInput(_)) {
+            return None;
+        }
+        let own = self.sources(term_of(trigger));
+        let checked = match (check.range, &check.detail) {
+            (Some(range), _) => self.loosely_checked(state, range, own),
+            (None, Detail::Divisor(Bits::Term(divisor))) if self.is_checked_up_to_zero(state, *divisor) => {
+                Some(trigger)
+            }
+            _ => None,
+        };
+        if let Some(trigger) = checked {
+            return Some((Severity::Warning, trigger));
+        }
+        if own.hidden || (own.plain && check.kind != FaultKind::AssertionFailure) || (own.length && !own.byte)
+        {
+            return None;
+        }
+        let path = self.sources(state.constraints.iter());
+        let is_warning = match check.kind {
+            FaultKind::AssertionFailure => true,
+            _ => own.byte || path.byte || path.length,
+        };
+        (is_warning && !path.hidden).then_some((Severity::Warning, trigger))
+    }
+
+    /// Whether a fault that every input seen so far runs into can be called an error.
+    pub(super) fn may_be_error(&self, kind: FaultKind, finding: &Finding<'p>, is_thorough: bool) -> bool {
+        let is_own_code = finding.state.frame.caller.is_none();
+        // `default: assert(0)` says that callers never do this, and only plain inputs can show otherwise.
+        let is_a_promise = kind == FaultKind::AssertionFailure
+            && (!self.program.symbol(self.entry).is_public
+                || self.sources(finding.state.constraints.iter()).hidden)
+            && finding.state.forks > 0;
+        (is_thorough || is_own_code) && !is_a_promise
+    }
+
+    /// The faulting inputs that slip past a check of the very value that faults.
+    fn loosely_checked(&mut self, state: &State<'p>, range: Range, sources: Sources) -> Option<Bits> {
+        let mut bounds = term_of(range.value).map_or(Bounds::default(), |value| self.bounds_on(state, value));
+        // `i <= n` for a known `i` bounds the length, not the index.
+        if let (Bits::Known(_), Some(limit)) = (range.value, term_of(range.limit)) {
+            bounds.above = self.bounds_on(state, limit).below;
+        }
+        let too_high = if bounds.above { range.too_high } else { Bits::FALSE };
+        // Checking only the upper end of a signed parameter is the commonest slip of all.
+        let misses_low = bounds.below || (bounds.above && !sources.hidden);
+        let trigger = self.terms.either(too_high, if misses_low { range.too_low } else { Bits::FALSE });
+        (trigger != Bits::FALSE).then_some(trigger)
+    }
+
+    fn is_checked_up_to_zero(&self, state: &State<'p>, divisor: Term) -> bool {
+        let (bounds, (low, high)) =
+            (self.bounds_on(state, divisor), state.constraints.signed_range(&self.terms, divisor));
+        (bounds.below && low == 0 && high > 0) || (bounds.above && high == 0 && low < 0)
+    }
+
+    fn bounds_on(&self, state: &State<'p>, value: Term) -> Bounds {
+        let value = self.core(value);
+        let mut bounds = Bounds::default();
+        for condition in self.trails.conditions(state.trail) {
+            let (comparison, holds) = match self.terms.node(condition) {
+                Node::Not(comparison) => (comparison, false),
+                _ => (condition, true),
+            };
+            if let Node::Binary(BinaryOp::ULt | BinaryOp::ULe | BinaryOp::SLt | BinaryOp::SLe, left, right) =
+                self.terms.node(comparison)
+            {
+                let (lesser, greater) = if holds { (left, right) } else { (right, left) };
+                bounds.above |= self.core(lesser) == value;
+                bounds.below |= self.core(greater) == value;
+            }
+        }
+        bounds
+    }
+
+    /// A value with its conversions, and the constants added to it or multiplied in, taken off.
+    fn core(&self, mut term: Term) -> Term {
+        loop {
+            let is_constant = |term| self.terms.as_constant(term).is_some();
+            term = match self.terms.node(term) {
+                Node::ZeroExtend(inner)
+                | Node::SignExtend(inner)
+                | Node::Extract { of: inner, low: 0 }
+                | Node::Ite(_, inner, _) => inner,
+                Node::Concat { high, low } if is_constant(low) => high,
+                Node::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Shl, inner, right)
+                    if is_constant(right) =>
+                {
+                    inner
+                }
+                Node::Binary(BinaryOp::Add | BinaryOp::Mul, left, inner) if is_constant(left) => inner,
+                _ => return term,
+            };
+        }
+    }
+
+    fn sources(&self, terms: impl IntoIterator<Item = Term>) -> Sources {
+        let mut sources = Sources::default();
+        for term in terms {
+            for var in self.terms.variables(term).iter() {
+                match self.inputs.provenance(*var) {
+                    Provenance::Plain => sources.plain = true,
+                    Provenance::Length => sources.length = true,
+                    Provenance::Byte => sources.byte = true,
+                    Provenance::State | Provenance::Outside | Provenance::Address(_) => sources.hidden = true,
+                    Provenance::Shape => {}
+                }
+            }
+        }
+        sources
+    }
+}
+
+fn term_of(bits: Bits) -> Option<Term> {
+    if let Bits::Term(term) = bits { Some(term) } else { None }
+}

@@ -1,0 +1,281 @@
+//! Finding which parameter is the length of which pointer, from names and use. A wrong pair would give
+//! false faults, so any doubt leaves the pointer with no known length.
+
+use pathlens_ir::{BinaryOp, CompareOp, Function, Instruction, Operand, Scalar, ShiftOp, Type, Types};
+
+/// What a pointer parameter is taken to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// Used only as `*p`.
+    Single,
+    /// A string if it points to `char`, and otherwise of unknown length.
+    Default,
+    /// Of unknown length, and no string.
+    Unsized,
+    Counted {
+        length: usize,
+        or_terminated: bool,
+    },
+}
+
+/// How surely a name is that of a length.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Naming {
+    /// `n` or `count`, which may count anything.
+    Weak,
+    Strong,
+    /// `src_len` for `src`.
+    AfterPointer,
+}
+
+const STRONG: [&str; 11] =
+    ["length", "len", "size", "sz", "siz", "capacity", "cap", "nbytes", "bytes", "avail", "left"];
+const WEAK: [&str; 12] =
+    ["count", "cnt", "num", "max", "nmemb", "nelem", "nelems", "nitems", "remaining", "argc", "n", "l"];
+
+pub(super) fn names_a_length(name: &str, pointer: &str) -> Option<Naming> {
+    let squeeze = |text: &str| text.replace('_', "").to_lowercase();
+    let (name, pointer) = (squeeze(name), squeeze(pointer));
+    let rest = |word: &&str| name.strip_suffix(*word).or_else(|| name.strip_prefix(*word));
+    let is_stem = |stem: &str| {
+        let stem = stem.strip_prefix("of").unwrap_or(stem).trim_end_matches('s');
+        !stem.is_empty()
+            && (pointer.trim_end_matches('s') == stem || (stem.len() > 2 && pointer.starts_with(stem)))
+    };
+    let digits_match =
+        |stem: &str| stem.chars().all(|digit| digit.is_ascii_digit()) && pointer.ends_with(stem);
+    if STRONG
+        .iter()
+        .chain(&WEAK)
+        .filter_map(rest)
+        .any(|stem| is_stem(stem) || (!stem.is_empty() && digits_match(stem)))
+    {
+        Some(Naming::AfterPointer)
+    } else if STRONG
+        .iter()
+        .filter_map(rest)
+        .any(|stem| matches!(stem, "" | "max" | "buf" | "buffer" | "data" | "in" | "out"))
+    {
+        Some(Naming::Strong)
+    } else if WEAK.contains(&&*name)
+        || ["len", "length", "size", "count"].iter().any(|word| name.ends_with(word))
+    {
+        Some(Naming::Weak)
+    } else {
+        None
+    }
+}
+
+/// The shape of each parameter. That of a scalar means nothing.
+pub(super) fn shapes(function: &Function, types: &Types) -> Vec<Shape> {
+    let signature = Signature { function, types, uses: uses(function) };
+    let mut lengths: Vec<Option<(usize, Naming)>> = vec![None; function.parameters.len()];
+    let pointers: Vec<_> = (0..lengths.len()).filter(|at| signature.may_be_array(*at)).collect();
+    let integers = (0..lengths.len()).filter(|at| signature.is_integer(*at));
+    let mut unclaimed = vec![];
+    for length in integers {
+        match pointers
+            .iter()
+            .find(|pointer| signature.naming(length, **pointer) == Some(Naming::AfterPointer))
+        {
+            Some(pointer) => lengths[*pointer] = Some((length, Naming::AfterPointer)),
+            None => unclaimed.push(length),
+        }
+    }
+    for length in unclaimed {
+        let is_open = |at: &usize| pointers.contains(at) && lengths[*at].is_none();
+        let mut beside: Vec<_> = (0..length).rev().take_while(is_open).collect();
+        if beside.is_empty() {
+            beside = (length + 1..lengths.len()).take_while(is_open).collect();
+        }
+        for pointer in beside {
+            lengths[pointer] = signature.naming(length, pointer).map(|naming| (length, naming));
+        }
+    }
+    (0..lengths.len()).map(|at| signature.shape(at, &lengths)).collect()
+}
+
+struct Signature<'a> {
+    function: &'a Function,
+    types: &'a Types,
+    uses: Vec<Use>,
+}
+
+/// What the function's own body does with a parameter.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    /// Given an offset that is no member's.
+    is_indexed: bool,
+    has_offset: bool,
+    is_passed: bool,
+    /// Multiplied, or indexed by a product.
+    is_scaled: bool,
+    /// An integer that is ordered against a variable, as a loop's bound is.
+    is_bound: bool,
+    /// One of its elements is compared with zero.
+    is_scanned: bool,
+}
+
+impl Signature<'_> {
+    fn pointee(&self, at: usize) -> Option<&Type> {
+        self.types.pointee(self.function.parameters[at].ty).map(|pointee| self.types.bare(pointee))
+    }
+
+    fn is_text(&self, at: usize) -> bool {
+        self.types
+            .pointee(self.function.parameters[at].ty)
+            .is_some_and(|pointee| self.types.is_plain_char(pointee))
+    }
+
+    fn is_integer(&self, at: usize) -> bool {
+        matches!(self.types.bare(self.function.parameters[at].ty), Type::Int { name, .. } if &**name != "char")
+    }
+
+    fn may_be_array(&self, at: usize) -> bool {
+        let used = self.uses[at];
+        let is_named = || {
+            (0..self.uses.len()).any(|length| {
+                self.is_integer(length) && self.naming(length, at) == Some(Naming::AfterPointer)
+            })
+        };
+        match self.pointee(at) {
+            None | Some(Type::Function(_)) => false,
+            Some(Type::Record(_)) => used.is_indexed || is_named(),
+            Some(_) => used.has_offset || used.is_passed || self.is_text(at),
+        }
+    }
+
+    fn naming(&self, length: usize, pointer: usize) -> Option<Naming> {
+        names_a_length(&self.function.parameters[length].name, &self.function.parameters[pointer].name)
+    }
+
+    fn shape(&self, at: usize, lengths: &[Option<(usize, Naming)>]) -> Shape {
+        let used = self.uses[at];
+        let Some((length, naming)) = lengths[at] else {
+            let is_bounded =
+                self.uses.get(at + 1).is_some_and(|next| next.is_bound && self.is_integer(at + 1));
+            return match self.is_text(at) {
+                true if self.function.parameters[at].declared_length.is_some() => Shape::Unsized,
+                true if is_bounded && used.is_indexed && !used.is_scanned => Shape::Unsized,
+                false if !used.has_offset && !used.is_passed => Shape::Single,
+                _ => Shape::Default,
+            };
+        };
+        let sharers = lengths.iter().filter(|other| other.is_some_and(|(other, _)| other == length)).count();
+        let has_second_factor = length + 1 < self.uses.len()
+            && self.is_integer(length + 1)
+            && self.naming(length + 1, at).is_some()
+            && lengths.iter().flatten().all(|(claimed, _)| *claimed != length + 1);
+        let is_scaled = used.is_scaled || self.uses[length].is_scaled;
+        let is_doubtful = match naming {
+            Naming::AfterPointer => false,
+            Naming::Strong => {
+                has_second_factor
+                    || (is_scaled && sharers > 1)
+                    || self.uses[length].is_scaled && matches!(self.pointee(at), Some(Type::Void))
+            }
+            Naming::Weak => {
+                is_scaled || has_second_factor || !(used.is_indexed || self.uses[length].is_bound)
+            }
+        };
+        let may_be_string =
+            self.is_text(at) && naming != Naming::AfterPointer && (sharers > 1 || naming == Naming::Weak);
+        match is_doubtful {
+            true if self.is_text(at) && used.is_scanned => Shape::Default,
+            true => Shape::Unsized,
+            false => {
+                Shape::Counted { length, or_terminated: may_be_string && (used.is_scanned || used.is_passed) }
+            }
+        }
+    }
+}
+
+/// What a register was last made from, reading the body top to bottom.
+#[derive(Clone, Copy, Default)]
+struct Source {
+    parameter: Option<usize>,
+    element_of: Option<usize>,
+    is_product: bool,
+}
+
+fn uses(function: &Function) -> Vec<Use> {
+    let mut uses = vec![Use::default(); function.parameters.len()];
+    let mut sources = vec![Source::default(); function.registers.len()];
+    for (index, parameter) in function.parameters.iter().enumerate() {
+        sources[parameter.register.index()].parameter = Some(index);
+    }
+    for (instruction, _) in function.blocks.iter().flat_map(|block| &block.instructions) {
+        let source = note_use(instruction, &sources, &mut uses);
+        let Some(result) = instruction.result() else { continue };
+        let is_parameter = function.parameters.iter().any(|parameter| parameter.register == result);
+        if let (Some(moved), true) = (source.parameter, is_parameter) {
+            uses[moved].is_indexed |= function.registers[result.index()].ty == Scalar::Pointer;
+        }
+        if !is_parameter {
+            sources[result.index()] = source;
+        }
+    }
+    uses
+}
+
+/// Notes what an instruction does with parameters, and says what its result is made from.
+fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> Source {
+    let of = |operand: &Operand| {
+        if let Operand::Register(at) = operand { sources[at.index()] } else { Source::default() }
+    };
+    let mut mark = |parameter: Option<usize>, note: &dyn Fn(&mut Use)| {
+        parameter.into_iter().for_each(|at| note(&mut uses[at]))
+    };
+    let is_variable = |operand: &Operand| matches!(operand, Operand::Register(_));
+    match instruction {
+        Instruction::Copy { value, .. } | Instruction::Convert { value, .. } => return of(value),
+        Instruction::Offset { base, index, .. } => {
+            mark(of(base).parameter, &|used| {
+                used.has_offset = true;
+                used.is_indexed |= is_variable(index);
+                used.is_scaled |= of(index).is_product;
+            });
+            return of(base);
+        }
+        Instruction::Binary { op: BinaryOp::Mul, left, right, .. }
+        | Instruction::Shift { op: ShiftOp::Left, value: left, amount: right, .. } => {
+            [left, right]
+                .into_iter()
+                .for_each(|factor| mark(of(factor).parameter, &|used| used.is_scaled = true));
+            return Source { is_product: true, ..Source::default() };
+        }
+        Instruction::Binary { op: BinaryOp::Add | BinaryOp::Sub, left, right, .. } => {
+            let parameter = if is_variable(right) { None } else { of(left).parameter };
+            return Source {
+                parameter,
+                element_of: None,
+                is_product: of(left).is_product || of(right).is_product,
+            };
+        }
+        Instruction::Load { address, .. } => {
+            return Source { element_of: of(address).parameter, ..Source::default() };
+        }
+        Instruction::Compare {
+            op: CompareOp::Eq | CompareOp::Ne, left, right: Operand::Constant(0), ..
+        } => {
+            mark(of(left).element_of, &|used| used.is_scanned = true);
+            mark(of(left).parameter, &|used| used.is_bound = true);
+        }
+        Instruction::Compare {
+            op: CompareOp::Lt | CompareOp::Le | CompareOp::Gt | CompareOp::Ge,
+            left,
+            right,
+            ..
+        } => {
+            [left, right].into_iter().for_each(|side| mark(of(side).parameter, &|used| used.is_bound = true));
+        }
+        Instruction::Store { value, .. } => mark(of(value).parameter, &|used| used.is_passed = true),
+        Instruction::Call(call) => {
+            for (argument, _) in &call.arguments {
+                mark(of(argument).parameter, &|used| used.is_passed = true);
+            }
+        }
+        _ => {}
+    }
+    Source::default()
+}

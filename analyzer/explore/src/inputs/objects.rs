@@ -1,0 +1,223 @@
+//! Making shared objects, and bringing them into a state.
+
+use pathlens_ir::{Definition, Name, Scalar, SymbolRef, Type, TypeRef};
+
+use super::{Kind, Provenance, Shared, Variable};
+use crate::faults::{Check, Detail};
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Block, Extent, Storage};
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::{CutReason, FaultKind, Root};
+
+impl<'p> Machine<'p> {
+    /// The object of a function or a global.
+    pub(crate) fn symbol_object(&mut self, at: SymbolRef) -> ObjectId {
+        if let Some(id) = self.inputs.symbols.get(&at) {
+            return *id;
+        }
+        let (symbol, element) = (self.program.symbol(at), self.program.type_of(at));
+        let types = self.program.types(element);
+        let kind = match &symbol.definition {
+            _ if types.signature(element.id).is_some() => Kind::Function(at),
+            Definition::Data(data) if data.is_read_only => Kind::Constant { symbol: at, is_writable: false },
+            Definition::Data(_) if self.is_main() || !self.program.is_written(at) => {
+                Kind::Constant { symbol: at, is_writable: true }
+            }
+            _ => Kind::Variable(Root::Global(self.program.key(at).clone())),
+        };
+        let data_size =
+            if let Definition::Data(data) = &symbol.definition { data.bytes.len() as u64 } else { 0 };
+        let extent = types
+            .size(element.id)
+            .map_or(Extent::Unknown, |size| Extent::Sized(Bits::Known(size.max(data_size))));
+        let own_prefix = format!("{}::", self.program.symbol(self.entry).name);
+        let name = symbol.name.strip_prefix(&own_prefix).unwrap_or(&symbol.name);
+        let id = self.add_object(Shared { extent, ..Shared::new(name, kind, element, Provenance::State) });
+        self.inputs.symbols.insert(at, id);
+        id
+    }
+
+    /// An input that has a name of its own, and is the same wherever that name is asked for.
+    pub(crate) fn variable_object(
+        &mut self,
+        name: &str,
+        root: Root,
+        ty: TypeRef,
+        provenance: Provenance,
+    ) -> ObjectId {
+        let kind = Kind::Variable(root);
+        let mut name = name.to_owned();
+        while let Some(id) = self.inputs.object_names.get(&*name) {
+            if self.inputs.object(*id).is_some_and(|known| known.kind == kind && known.element == ty) {
+                return *id;
+            }
+            name.push('\'');
+        }
+        self.add_object(Shared::new(&name, kind, ty, provenance))
+    }
+
+    /// What a pointer input leads to, and the variable that says whether it is null.
+    pub(super) fn pointee_object(
+        &mut self,
+        name: &str,
+        parent: ObjectId,
+        ty: TypeRef,
+        starts_null: bool,
+    ) -> Shared {
+        let truth = Variable { ty: Scalar::TRUTH, declared: None, provenance: Provenance::Shape };
+        let null = self.variable(&format!("{name} == NULL"), truth, starts_null.into());
+        let is_text = self.program.types(ty).is_plain_char(ty.id);
+        let provenance = match self.inputs.object(parent).map(|parent| parent.provenance) {
+            Some(Provenance::Outside) => Provenance::Outside,
+            _ => Provenance::State,
+        };
+        Shared {
+            extent: if is_text { Extent::Terminated } else { Extent::Unknown },
+            null: Bits::Term(self.terms.term_of(null)),
+            parent: Some(parent),
+            ..Shared::new(name, Kind::Pointee, ty, provenance)
+        }
+    }
+
+    pub(super) fn add_object(&mut self, mut shared: Shared) -> ObjectId {
+        // A global may have a parameter's name, and two files may each have a static of one name.
+        while shared.kind != Kind::Pointee && self.inputs.object_names.contains_key(&shared.name) {
+            shared.name = format!("::{}", shared.name).into();
+        }
+        let id = ObjectId::Shared(self.inputs.objects.len() as u32);
+        if shared.kind == Kind::Pointee {
+            self.inputs.object_names.insert(pointee_key(&shared.name), id);
+        } else {
+            self.inputs.object_names.insert(shared.name.clone(), id);
+        }
+        self.inputs.objects.push(shared);
+        id
+    }
+
+    pub(super) fn pointee_named(&self, name: &str) -> Option<ObjectId> {
+        self.inputs.object_names.get(&pointee_key(name)).copied()
+    }
+
+    /// Whether globals start at their initial values.
+    fn is_main(&self) -> bool {
+        &*self.program.symbol(self.entry).name == "main"
+    }
+
+    /// The state's own copy of an object. `None` if its scope has ended.
+    pub(crate) fn block_mut<'s>(
+        &mut self,
+        state: &'s mut State<'p>,
+        object: ObjectId,
+    ) -> Option<&'s mut Block> {
+        if let (Some(shared), None) = (self.inputs.object(object), state.memory.get(object)) {
+            let extent = if state.memory.spanned.contains(&object) { Extent::Unknown } else { shared.extent };
+            let block = Block::new(Some(shared.name.clone()), Storage::Shared, extent, Some(shared.element));
+            state.memory.insert(object, block);
+            self.inputs.used.insert(object);
+        }
+        state.memory.get_mut(object)
+    }
+
+    /// Checks a shared object before a path's first access to it. False if it turns out to be part of another.
+    pub(crate) fn first_touch(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
+        if self.inputs.pointee(object).is_some() {
+            self.require_non_null(state, object)?;
+            if self.links_to(object) > self.most_links() && self.is_input_driven(state) {
+                return Err(Halt::Cut(CutReason::InputSize));
+            }
+            if self.apply_known_relations(state, object)? {
+                return Ok(false);
+            }
+        }
+        if let Some(Kind::Variable(Root::Global(key))) = self.inputs.object(object).map(|shared| &shared.kind)
+            && let Some(at) = self.program.find(key)
+            && let Definition::Broken { reason, .. } = &self.program.symbol(at).definition
+        {
+            return Err(Halt::unsupported(&format!(
+                "the initial value of `{}` ({reason})",
+                self.program.symbol(at).name
+            )));
+        }
+        self.block_mut(state, object);
+        Ok(true)
+    }
+
+    pub(crate) fn require_non_null(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow {
+        let null = self.is_null(state, object);
+        let is_set = self.terms.negate(null);
+        self.require(state, Check::new(FaultKind::NullDereference, is_set, Detail::NullInput(object)))
+    }
+
+    /// Notes what a cast says of the object behind a pointer.
+    pub(crate) fn view(&mut self, state: &mut State<'p>, pointer: Value, ty: TypeRef) {
+        let Value::Pointer(Pointer { object, offset }) = self.resolve(state, pointer) else { return };
+        let Bits::Known(offset) = self.simplify(state, offset) else { return };
+        let types = self.program.types(ty);
+        match (self.inputs.object(object), state.memory.get(object)) {
+            (Some(shared), _) if matches!(shared.kind, Kind::Pointee | Kind::Variable(_)) => {
+                let declared = self.program.types(shared.element);
+                let is_typed = declared.size(shared.element.id).is_some();
+                let is_same = shared.element.unit == ty.unit
+                    && declared.bare_id(shared.element.id) == types.bare_id(ty.id);
+                let view = (object, offset as i64, ty.with(types.bare_id(ty.id)));
+                let says_nothing = is_typed && (is_same || types.size(ty.id) == Some(1));
+                if !says_nothing && !state.memory.views.contains(&view) {
+                    state.memory.views.push(view);
+                }
+            }
+            (None, Some(block)) if block.element.is_none() && offset == 0 => {
+                if let Some(block) = state.memory.get_mut(object) {
+                    block.element = Some(ty);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn is_callback(&self, object: ObjectId) -> bool {
+        let element = self.inputs.pointee(object).map(|shared| shared.element);
+        element
+            .is_some_and(|element| matches!(self.program.types(element).bare(element.id), Type::Function(_)))
+    }
+
+    /// An object, then those that lead to it.
+    pub(crate) fn ancestry(&self, object: ObjectId) -> impl Iterator<Item = &Shared> {
+        std::iter::successors(self.inputs.object(object), |shared| self.inputs.object(shared.parent?))
+    }
+
+    /// How many objects of its own type lead to an object.
+    fn links_to(&self, object: ObjectId) -> usize {
+        let bare = |shared: &Shared| {
+            shared.element.with(self.program.types(shared.element).bare_id(shared.element.id))
+        };
+        let own = self.inputs.object(object).map(bare);
+        self.ancestry(object).skip(1).filter(|shared| Some(bare(shared)) == own).count()
+    }
+
+    fn most_links(&self) -> usize {
+        let size = self.budget.input_size as usize;
+        size.saturating_sub(1).min((size / 4).max(3))
+    }
+}
+
+impl Shared {
+    fn new(name: &str, kind: Kind, element: TypeRef, provenance: Provenance) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            element,
+            extent: Extent::Unknown,
+            null: Bits::FALSE,
+            parent: None,
+            provenance,
+            length_name: None,
+            is_single: false,
+        }
+    }
+}
+
+/// A pointee goes by its pointer's name, which the object that holds the pointer may have too.
+fn pointee_key(name: &str) -> Name {
+    format!("*{name}").into()
+}

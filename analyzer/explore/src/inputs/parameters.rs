@@ -1,0 +1,112 @@
+//! The arguments that the function under analysis is called with.
+
+use pathlens_ir::{Function, Scalar, Type, TypeRef};
+use pathlens_solver::BinaryOp;
+
+use super::Provenance;
+use super::lengths::{Shape, shapes};
+use crate::Root;
+use crate::machine::Machine;
+use crate::memory::{Block, Cell, Content, Extent, Storage};
+use crate::state::State;
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+
+/// A longer buffer is as good as endless, and its size in bytes cannot wrap.
+const LONGEST_BUFFER: u64 = 1 << 40;
+
+impl<'p> Machine<'p> {
+    /// A value for each parameter. One of a type that has none here is unset.
+    pub(crate) fn arguments(&mut self, state: &mut State<'p>, function: &'p Function) -> Vec<Value> {
+        let types = &self.program.unit(self.entry).types;
+        let shapes = shapes(function, types);
+        self.inputs.parameters.clear();
+        let mut values = vec![];
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let ty = TypeRef { unit: self.entry.unit, id: parameter.ty };
+            let provenance = match types.scalar(ty.id) {
+                _ if shapes
+                    .iter()
+                    .any(|shape| matches!(shape, Shape::Counted { length, .. } if *length == index)) =>
+                {
+                    Provenance::Length
+                }
+                Some(_) => Provenance::Plain,
+                None => Provenance::State,
+            };
+            let object = self.variable_object(&parameter.name, Root::Parameter(index), ty, provenance);
+            self.inputs.parameters.push(object);
+            values.push(self.take_input(state, object, ty));
+        }
+        for (index, shape) in shapes.into_iter().enumerate() {
+            if let Value::Pointer(Pointer { object: ObjectId::Shared(id), .. }) = values[index] {
+                self.shape_pointee(id as usize, shape, function, &values);
+            }
+        }
+        values
+    }
+
+    /// The value of a whole input: a scalar, or the address of a copy of a record.
+    pub(crate) fn take_input(&mut self, state: &mut State<'p>, object: ObjectId, ty: TypeRef) -> Value {
+        let types = self.program.types(ty);
+        match (types.scalar(ty.id), types.record(ty.id).and(types.size(ty.id))) {
+            (Some(scalar), _) => self.read_initial(state, object, 0, scalar),
+            (None, Some(size)) => {
+                let name = self.inputs.object(object).map(|shared| shared.name.clone());
+                let mut copy = Block::new(name, Storage::Stack, Extent::Sized(Bits::Known(size)), Some(ty));
+                copy.written.put(Cell {
+                    start: 0,
+                    end: size as i64,
+                    content: Content::Initial { object, offset: 0 },
+                });
+                Pointer::to(state.memory.make(copy)).into()
+            }
+            (None, None) => Value::Unset,
+        }
+    }
+
+    fn shape_pointee(&mut self, id: usize, shape: Shape, function: &Function, values: &[Value]) {
+        let element = self.inputs.objects[id].element;
+        let types = self.program.types(element);
+        let stride = types.size(element.id).unwrap_or(1);
+        self.inputs.objects[id].provenance = match types.bare(element.id) {
+            Type::Void if matches!(shape, Shape::Counted { .. }) => Provenance::Byte,
+            Type::Int { .. } if stride == 1 && shape != Shape::Single => Provenance::Byte,
+            Type::Int { .. } | Type::Float { .. } | Type::Bool | Type::Enum(_) => Provenance::Plain,
+            _ => Provenance::State,
+        };
+        match shape {
+            Shape::Default => {}
+            Shape::Single => self.inputs.objects[id].is_single = true,
+            Shape::Unsized => self.inputs.objects[id].extent = Extent::Unknown,
+            Shape::Counted { length, or_terminated } => {
+                let parameter = &function.parameters[length];
+                let (Value::Bits(count), Some(ty)) = (values[length], types.scalar(parameter.ty)) else {
+                    return;
+                };
+                // The list of a program's arguments ends in a null pointer.
+                let extra = u64::from(&*parameter.name == "argc");
+                let total = self.buffer_size(count, ty, extra, stride);
+                let shared = &mut self.inputs.objects[id];
+                shared.extent = Extent::Counted { total, or_terminated };
+                shared.length_name = Some(parameter.name.clone());
+            }
+        }
+    }
+
+    /// The bytes in `count + extra` elements. A negative count gives a negative size, in which nothing fits.
+    fn buffer_size(&mut self, count: Bits, ty: Scalar, extra: u64, stride: u64) -> Bits {
+        let mut count = self.terms.cast(count, self.width(ty), OFFSET_BITS, ty.is_signed());
+        if self.width(ty) >= OFFSET_BITS {
+            let low = self.terms.slice(count, OFFSET_BITS, 0, LONGEST_BUFFER.ilog2());
+            let low = self.terms.cast(low, LONGEST_BUFFER.ilog2(), OFFSET_BITS, false);
+            let is_short = self.terms.on_offsets(BinaryOp::ULt, count, Bits::Known(LONGEST_BUFFER));
+            let is_negative = self.terms.on_offsets(BinaryOp::SLt, count, Bits::Known(0));
+            let is_negative = if ty.is_signed() { is_negative } else { Bits::FALSE };
+            let otherwise =
+                self.terms.choose(is_negative, OFFSET_BITS, Bits::Known(0), Bits::Known(LONGEST_BUFFER));
+            count = self.terms.choose(is_short, OFFSET_BITS, low, otherwise);
+        }
+        let count = self.terms.on_offsets(BinaryOp::Add, count, Bits::Known(extra));
+        self.terms.on_offsets(BinaryOp::Mul, count, Bits::Known(stride))
+    }
+}

@@ -1,0 +1,148 @@
+//! Everything that the states of one exploration share.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use pathlens_ir::{Name, NodeId, Program, Scalar, SymbolRef};
+use pathlens_solver::{Cache, Solver, Terms};
+
+use crate::code::Codes;
+use crate::faults::Faults;
+use crate::inputs::Inputs;
+use crate::queue::Queue;
+use crate::report::Conditions;
+use crate::state::State;
+use crate::trail::{Mark, Spot, Trails};
+use crate::value::{Bits, Value};
+use crate::{Budget, CutReason, Guide, Request, Stats, Stop, Way};
+
+/// Why a state stops running.
+#[derive(Clone, Debug)]
+pub(crate) enum Halt {
+    Returned(Value),
+    Exited(Bits),
+    /// No input goes on: each has faulted, or is ruled out.
+    Gone,
+    Cut(CutReason),
+    /// Two pointer inputs turned out to be related after both were used. The exploration starts over, knowing it.
+    Restart,
+}
+
+pub(crate) type Flow<T = ()> = Result<T, Halt>;
+
+impl Halt {
+    pub(crate) fn unsupported(construct: &str) -> Self {
+        Self::Cut(CutReason::Unsupported(construct.into()))
+    }
+}
+
+/// How the side of a branch that no input in hand takes is dealt with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Forking {
+    /// Ask the solver now.
+    Eager,
+    /// Ask when its turn comes, since the budget will not cover every side.
+    Lazy,
+    /// Drop it: only the seeds are run.
+    Never,
+}
+
+pub(crate) struct Machine<'p> {
+    pub program: &'p Program,
+    pub entry: SymbolRef,
+    pub budget: Budget,
+    pub stop: Stop,
+    pub guide: Option<&'p dyn Guide>,
+    pub pointer_width: u32,
+    pub forking: Forking,
+    pub terms: Terms,
+    pub solver: Solver,
+    pub codes: Codes<'p>,
+    pub inputs: Inputs,
+    pub trails: Trails,
+    pub queue: Queue<'p>,
+    pub faults: Faults<'p>,
+    pub cuts: Vec<(CutReason, Spot, Mark)>,
+    pub reached: BTreeSet<(NodeId, Way)>,
+    pub assumptions: BTreeSet<String>,
+    pub conditions: Conditions,
+    pub stats: Stats,
+    pub steps: u64,
+}
+
+impl<'p> Machine<'p> {
+    pub(crate) fn new(request: &Request<'p>, cache: &Arc<Cache>, forking: Forking) -> Self {
+        let mut solver = Solver::new(cache.clone());
+        solver.set_stop(request.stop.deadline, request.stop.canceled.clone());
+        Self {
+            program: request.program,
+            entry: request.function,
+            budget: request.budget.clone(),
+            stop: request.stop.clone(),
+            guide: request.guide,
+            pointer_width: request.program.target().pointer.bits(),
+            forking,
+            terms: Terms::default(),
+            solver,
+            codes: Codes::new(request.program, request.function, request.focus),
+            inputs: Inputs::new(request.seeds, request.relations.clone()),
+            trails: Trails::default(),
+            queue: Queue::default(),
+            faults: Faults::default(),
+            cuts: vec![],
+            reached: BTreeSet::new(),
+            assumptions: BTreeSet::new(),
+            conditions: Conditions::default(),
+            stats: Stats::default(),
+            steps: 0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn width(&self, ty: Scalar) -> u32 {
+        match ty {
+            Scalar::Int { bits, .. } | Scalar::Float { bits } => bits,
+            Scalar::Pointer => self.pointer_width,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn size_of(&self, ty: Scalar) -> u64 {
+        self.width(ty).div_ceil(8).into()
+    }
+
+    /// Notes that some inputs which get this far are not followed.
+    pub(crate) fn record_cut(&mut self, state: &State<'p>, reason: CutReason) {
+        self.cuts.push((reason, state.frame.spot(), state.trail));
+    }
+
+    /// Why the search must end now, if it must.
+    pub(crate) fn interruption(&self) -> Option<CutReason> {
+        if self.stop.canceled.load(std::sync::atomic::Ordering::Relaxed) {
+            return Some(CutReason::Canceled);
+        }
+        self.stop
+            .deadline
+            .filter(|deadline| std::time::Instant::now() >= *deadline)
+            .map(|_| CutReason::Timeout)
+    }
+
+    /// The source text of the instruction at a spot, on one line and kept short.
+    pub(crate) fn quote(&self, spot: Spot) -> String {
+        const LONGEST: usize = 60;
+        let key: &Name = &self.trails.context(spot.context).function;
+        let Some((at, function)) =
+            self.program.find(key).and_then(|at| Some((at, self.program.function(at)?)))
+        else {
+            return String::new();
+        };
+        let span = function.source.span_of(spot.origin);
+        let text = self.program.unit(at).file(span.file).text.get(span.start as usize..span.end as usize);
+        let text = text.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        if text.chars().count() > LONGEST {
+            text.chars().take(LONGEST).chain(['…']).collect()
+        } else {
+            text
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Reading and writing at known offsets. Nothing here checks, forks or faults.
+
+use pathlens_ir::{BitField, Scalar};
+
+use super::{Cell, Content};
+use crate::machine::Machine;
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Value};
+
+impl<'p> Machine<'p> {
+    /// `Unset` if any byte is. `ty` chooses among the members of a union that is an input.
+    pub(crate) fn read(&mut self, state: &mut State<'p>, object: ObjectId, offset: i64, ty: Scalar) -> Value {
+        let size = self.size_of(ty);
+        if let Some(value) = state.memory.get(object).and_then(|block| block.written.exact(offset, size)) {
+            return value;
+        }
+        let cells = self.snapshot(state, object, offset, size);
+        self.assemble(state, &cells, ty)
+    }
+
+    /// The cells of a range, for copying elsewhere.
+    pub(crate) fn snapshot(&self, state: &State<'p>, object: ObjectId, offset: i64, size: u64) -> Vec<Cell> {
+        let gap = |offset| match object {
+            ObjectId::Shared(_) => Content::Initial { object, offset },
+            ObjectId::Made(_) => Content::Unset,
+        };
+        let end = offset + size as i64;
+        match state.memory.get(object) {
+            Some(block) => block.written.cover(offset, end, gap),
+            None => vec![Cell { start: offset, end, content: gap(offset) }],
+        }
+    }
+
+    pub(crate) fn put(&mut self, state: &mut State<'p>, object: ObjectId, cell: Cell) {
+        if let Some(block) = self.block_mut(state, object) {
+            block.written.put(cell);
+        }
+    }
+
+    pub(crate) fn write(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        offset: i64,
+        ty: Scalar,
+        value: Value,
+    ) {
+        let cell = Cell::holding(offset, self.size_of(ty), value);
+        self.put(state, object, cell);
+    }
+
+    /// The value of adjacent cells that together are as long as `ty`.
+    pub(crate) fn assemble(&mut self, state: &mut State<'p>, cells: &[Cell], ty: Scalar) -> Value {
+        if let [only] = cells {
+            return self.cell_value(state, *only, ty);
+        }
+        let (mut joined, mut width) = (Bits::Known(0), 0);
+        for cell in cells {
+            let cell_width = (cell.end - cell.start) as u32 * 8;
+            let value = self.cell_value(state, *cell, Scalar::Int { bits: cell_width, signed: false });
+            let Some(bits) = self.as_bits(state, value) else { return Value::Unset };
+            joined = self.terms.join(bits, cell_width, joined, width);
+            width += cell_width;
+        }
+        joined.into()
+    }
+
+    fn cell_value(&mut self, state: &mut State<'p>, cell: Cell, ty: Scalar) -> Value {
+        if let Some(value) = cell.whole() {
+            return value;
+        }
+        let width = (cell.end - cell.start) as u32 * 8;
+        match cell.content {
+            Content::Unset => Value::Unset,
+            Content::Initial { object, offset } => self.read_initial(state, object, offset, ty),
+            Content::Fill(byte) => (8..width)
+                .step_by(8)
+                .fold(byte, |low, low_width| self.terms.join(byte, 8, low, low_width))
+                .into(),
+            Content::Value { value, size, skip } => match self.as_bits(state, value) {
+                Some(bits) => self.terms.slice(bits, u32::from(size) * 8, u32::from(skip) * 8, width).into(),
+                None => Value::Unset,
+            },
+        }
+    }
+
+    /// A bit-field, extended to `ty`.
+    pub(crate) fn read_field(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        offset: i64,
+        ty: Scalar,
+        field: BitField,
+    ) -> Value {
+        let width = field.bytes() as u32 * 8;
+        let storage = self.read(state, object, offset, Scalar::Int { bits: width, signed: false });
+        let Some(storage) = self.as_bits(state, storage) else { return Value::Unset };
+        let bits = self.terms.slice(storage, width, field.shift, field.width);
+        self.terms.cast(bits, field.width, self.width(ty), ty.is_signed()).into()
+    }
+
+    /// Stores the low bits of `value` in a bit-field. Unset bits beside it become zero, since only whole bytes can be unset.
+    pub(crate) fn write_field(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        offset: i64,
+        (value, ty): (Bits, Scalar),
+        field: BitField,
+    ) {
+        let width = field.bytes() as u32 * 8;
+        let (below, above) = (field.shift, width - field.shift - field.width);
+        let mut neighbors = |at: i64, low: u32, count: u32| {
+            if count == 0 {
+                return Bits::Known(0);
+            }
+            let byte = self.read(state, object, at, Scalar::Int { bits: 8, signed: false });
+            let byte = self.as_bits(state, byte).unwrap_or(Bits::Known(0));
+            self.terms.slice(byte, 8, low, count)
+        };
+        let (low, high) =
+            (neighbors(offset, 0, below), neighbors(offset + i64::from(width / 8) - 1, 8 - above, above));
+        let bits = self.terms.cast(value, self.width(ty), field.width, false);
+        let bits = self.terms.join(bits, field.width, low, below);
+        let bits = self.terms.join(high, above, bits, width - above);
+        self.write(state, object, offset, Scalar::Int { bits: width, signed: false }, bits.into());
+    }
+}

@@ -1,0 +1,119 @@
+//! The contents of an object, as runs of bytes. A value that is read as it was written is never taken apart.
+
+use crate::value::{Bits, ObjectId, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    pub start: i64,
+    pub end: i64,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Content {
+    /// The bytes from `skip` on of a value that is `size` bytes long.
+    Value {
+        value: Value,
+        size: u8,
+        skip: u8,
+    },
+    /// One byte, repeated.
+    Fill(Bits),
+    /// What a shared object held at the start, from `offset` on. Copying inputs thus creates none.
+    Initial {
+        object: ObjectId,
+        offset: i64,
+    },
+    Unset,
+}
+
+/// Sorted, and never overlapping.
+#[derive(Clone, Default)]
+pub(crate) struct Cells(Vec<Cell>);
+
+impl Cell {
+    pub(crate) fn holding(start: i64, size: u64, value: Value) -> Self {
+        Self { start, end: start + size as i64, content: Content::Value { value, size: size as u8, skip: 0 } }
+    }
+
+    /// The part that lies in `start..end`.
+    pub(crate) fn clip(self, start: i64, end: i64) -> Self {
+        let start = start.max(self.start);
+        let cut = start - self.start;
+        let content = match self.content {
+            Content::Value { value, size, skip } => Content::Value { value, size, skip: skip + cut as u8 },
+            Content::Initial { object, offset } => Content::Initial { object, offset: offset + cut },
+            other => other,
+        };
+        Self { start, end: end.min(self.end), content }
+    }
+
+    pub(crate) fn moved(self, by: i64) -> Self {
+        Self { start: self.start + by, end: self.end + by, ..self }
+    }
+
+    /// Its value, if it holds the whole of one.
+    pub(crate) fn whole(self) -> Option<Value> {
+        match self.content {
+            Content::Value { value, size, skip: 0 } if self.end - self.start == i64::from(size) => {
+                Some(value)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Cells {
+    pub(crate) fn all(&self) -> &[Cell] {
+        &self.0
+    }
+
+    /// The cells that overlap `start..end`, not clipped.
+    pub(crate) fn within(&self, start: i64, end: i64) -> &[Cell] {
+        &self.0[self.overlapping(start, end)]
+    }
+
+    /// The value that was put at exactly this place.
+    #[inline]
+    pub(crate) fn exact(&self, start: i64, size: u64) -> Option<Value> {
+        let cell = self.0.get(self.0.partition_point(|cell| cell.start < start))?;
+        if cell.start == start && cell.end == start + size as i64 { cell.whole() } else { None }
+    }
+
+    pub(crate) fn put(&mut self, cell: Cell) {
+        let range = self.overlapping(cell.start, cell.end);
+        match &mut self.0[range.clone()] {
+            _ if cell.start >= cell.end => {}
+            [] => self.0.insert(range.start, cell),
+            [only] if (only.start, only.end) == (cell.start, cell.end) => *only = cell,
+            covered => {
+                let (first, last) = (covered[0], covered[covered.len() - 1]);
+                let before = (first.start < cell.start).then(|| first.clip(first.start, cell.start));
+                let after = (last.end > cell.end).then(|| last.clip(cell.end, last.end));
+                self.0.splice(range, before.into_iter().chain([cell]).chain(after));
+            }
+        }
+    }
+
+    /// Cells that cover exactly `start..end`, with `gap(offset)` where there is none.
+    pub(crate) fn cover(&self, start: i64, end: i64, gap: impl Fn(i64) -> Content) -> Vec<Cell> {
+        let mut cells = vec![];
+        let mut at = start;
+        for cell in self.within(start, end) {
+            if cell.start > at {
+                cells.push(Cell { start: at, end: cell.start, content: gap(at) });
+            }
+            cells.push(cell.clip(start, end));
+            at = cell.end;
+        }
+        if at < end {
+            cells.push(Cell { start: at, end, content: gap(at) });
+        }
+        cells
+    }
+
+    fn overlapping(&self, start: i64, end: i64) -> std::ops::Range<usize> {
+        let first = self.0.partition_point(|cell| cell.end <= start);
+        first..first + self.0[first..].partition_point(|cell| cell.start < end)
+    }
+}

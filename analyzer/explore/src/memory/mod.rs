@@ -1,0 +1,115 @@
+//! Memory as objects of bytes. A state holds only the objects that its path has touched, and a fork
+//! shares them until one side writes.
+
+mod access;
+mod address;
+mod bounds;
+mod bytes;
+mod cells;
+
+use std::rc::Rc;
+
+use pathlens_ir::{Name, TypeRef};
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::access::Intent;
+pub(crate) use self::cells::{Cell, Cells, Content};
+use crate::trail::Spot;
+use crate::value::{Bits, ObjectId, Pointer};
+
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    blocks: FxHashMap<ObjectId, Rc<Block>>,
+    made: u32,
+    /// Pointer inputs that turned out to point into another object.
+    pub aliases: Vec<(ObjectId, Pointer)>,
+    /// Pointers that were found to differ, which no later alias may undo.
+    pub distinct: Vec<(Pointer, Pointer)>,
+    /// Inputs that another pointer may point into, so that their own extent says nothing.
+    pub spanned: Vec<ObjectId>,
+    /// Other types that the code has cast inputs to, at these offsets.
+    pub views: Vec<(ObjectId, i64, TypeRef)>,
+}
+
+/// One object, as one path sees it.
+#[derive(Clone)]
+pub(crate) struct Block {
+    pub name: Option<Name>,
+    pub storage: Storage,
+    pub extent: Extent,
+    /// What it holds, if that is known.
+    pub element: Option<TypeRef>,
+    pub written: Cells,
+    /// The inputs that this path has found in it.
+    pub initial: Cells,
+    /// How far into an input the accesses have gone. A copy may take bytes that nothing then reads.
+    pub furthest: i64,
+    pub is_freed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Storage {
+    Shared,
+    Stack,
+    /// With the call that allocated it.
+    Heap(Spot),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// In bytes.
+    Sized(Bits),
+    /// An input that a length goes with, here in bytes. A string may go on past it, if `or_terminated`.
+    Counted {
+        total: Bits,
+        or_terminated: bool,
+    },
+    Terminated,
+    /// The caller's business: no access is a fault.
+    Unknown,
+}
+
+impl Block {
+    pub(crate) fn new(
+        name: Option<Name>,
+        storage: Storage,
+        extent: Extent,
+        element: Option<TypeRef>,
+    ) -> Self {
+        let (written, initial) = Default::default();
+        Self { name, storage, extent, element, written, initial, furthest: 0, is_freed: false }
+    }
+}
+
+impl Memory {
+    pub(crate) fn make(&mut self, block: Block) -> ObjectId {
+        self.made += 1;
+        let id = ObjectId::Made(self.made);
+        self.insert(id, block);
+        id
+    }
+
+    pub(crate) fn insert(&mut self, id: ObjectId, block: Block) {
+        self.blocks.insert(id, Rc::new(block));
+    }
+
+    pub(crate) fn remove(&mut self, id: ObjectId) {
+        self.blocks.remove(&id);
+    }
+
+    /// `None` for a shared object that is untouched, or a local whose scope has ended.
+    pub(crate) fn get(&self, id: ObjectId) -> Option<&Block> {
+        self.blocks.get(&id).map(Rc::as_ref)
+    }
+
+    pub(crate) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Block> {
+        self.blocks.get_mut(&id).map(Rc::make_mut)
+    }
+
+    /// In a fixed order.
+    pub(crate) fn ids(&self) -> Vec<ObjectId> {
+        let mut ids: Vec<_> = self.blocks.keys().copied().collect();
+        ids.sort_unstable();
+        ids
+    }
+}

@@ -1,0 +1,134 @@
+//! The states that wait, and whose turn it is. When the budget covers every path the order changes
+//! nothing. When it does not, seeds go first, then the way to the focus and code that has not run, and
+//! then each side of each branch in turn, so that no loop takes the whole budget.
+
+use std::collections::VecDeque;
+
+use pathlens_ir::BlockId;
+use rustc_hash::FxHashMap;
+
+use crate::machine::Machine;
+use crate::state::State;
+
+/// Why a state waits.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Turn {
+    /// It is about to take this side of a branch.
+    Side(BlockId),
+    /// It differs from a state that has run in no decision yet, or has itself run for long.
+    Variant,
+}
+
+#[derive(Default)]
+pub(crate) struct Queue<'p> {
+    seeded: Vec<State<'p>>,
+    lanes: Vec<Lane<'p>>,
+    lane_ids: FxHashMap<LaneKey, usize>,
+    /// The lanes that hold a state.
+    open: Vec<usize>,
+    sides: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct LaneKey {
+    code: usize,
+    from: BlockId,
+    turn: Turn,
+    /// The entry function's block, which tells apart the calls that lead here.
+    entry_block: BlockId,
+    has_passed_focus: bool,
+}
+
+struct Lane<'p> {
+    key: LaneKey,
+    states: VecDeque<State<'p>>,
+    turns: u64,
+    focus_distance: Option<u32>,
+}
+
+impl<'p> Queue<'p> {
+    /// How many states wait at a side of a branch.
+    pub(crate) fn waiting_sides(&self) -> usize {
+        self.sides + self.seeded.len()
+    }
+
+    pub(crate) fn drain(&mut self) -> Vec<State<'p>> {
+        let Self { seeded, lanes, .. } = std::mem::take(self);
+        seeded.into_iter().chain(lanes.into_iter().flat_map(|lane| lane.states)).collect()
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(crate) fn enqueue(&mut self, state: State<'p>, turn: Turn) {
+        if !state.seeds.is_empty() {
+            return self.queue.seeded.push(state);
+        }
+        self.postpone(state, turn);
+    }
+
+    /// Queues a state with no regard for its seeds.
+    pub(crate) fn postpone(&mut self, state: State<'p>, turn: Turn) {
+        let frame = &state.frame;
+        let entry_block = frame.stack().last().map_or(frame.block, |entry| entry.block);
+        let key = LaneKey {
+            code: frame.code,
+            from: frame.block,
+            turn,
+            entry_block,
+            has_passed_focus: state.has_passed_focus,
+        };
+        let queue = &mut self.queue;
+        let lane = *queue.lane_ids.entry(key).or_insert_with(|| {
+            let next = if let Turn::Side(target) = turn { target } else { frame.block };
+            let own = self.codes[frame.code].blocks[next.index()].focus_distance;
+            let callers = frame
+                .stack()
+                .skip(1)
+                .filter_map(|caller| self.codes[caller.code].blocks[caller.block.index()].focus_distance);
+            let focus_distance = own.or_else(|| callers.min().map(|distance| distance + 8));
+            queue.lanes.push(Lane { key, states: VecDeque::new(), turns: 0, focus_distance });
+            queue.lanes.len() - 1
+        });
+        if queue.lanes[lane].states.is_empty() {
+            queue.open.push(lane);
+        }
+        queue.sides += usize::from(turn != Turn::Variant);
+        queue.lanes[lane].states.push_back(state);
+    }
+
+    pub(crate) fn dequeue(&mut self) -> Option<State<'p>> {
+        if let Some(state) = self.queue.seeded.pop() {
+            return Some(state);
+        }
+        let position =
+            (0..self.queue.open.len()).min_by_key(|at| self.cost(&self.queue.lanes[self.queue.open[*at]]))?;
+        let queue = &mut self.queue;
+        let lane = &mut queue.lanes[queue.open[position]];
+        lane.turns += 1;
+        // Mostly the oldest, whose paths are short; sometimes the newest, which has got furthest.
+        let state =
+            if lane.turns.is_multiple_of(3) { lane.states.pop_back() } else { lane.states.pop_front() };
+        queue.sides -= usize::from(lane.key.turn != Turn::Variant);
+        if lane.states.is_empty() {
+            queue.open.swap_remove(position);
+        }
+        state
+    }
+
+    /// The lane that costs least goes next. Each turn raises its cost, so none starves.
+    fn cost(&self, lane: &Lane<'p>) -> u64 {
+        let LaneKey { code, turn, has_passed_focus, .. } = lane.key;
+        let is_entry = self.codes[code].symbol == self.entry;
+        let novelty = match turn {
+            Turn::Side(target) if !self.codes[code].blocks[target.index()].has_run => 1,
+            Turn::Side(_) => 16,
+            Turn::Variant => 48,
+        };
+        let focus = match lane.focus_distance {
+            _ if has_passed_focus => 4,
+            Some(distance) => 1 + u64::from(distance.min(12)) / 2,
+            None => 16,
+        };
+        (lane.turns + 1) * novelty * focus * if is_entry { 1 } else { 4 }
+    }
+}

@@ -1,0 +1,69 @@
+//! What was assumed about the inputs, as sentences.
+
+use crate::inputs::Kind;
+use crate::machine::Machine;
+use crate::memory::Extent;
+
+/// Names listed in one sentence.
+const MOST_NAMES: usize = 6;
+
+impl Machine<'_> {
+    pub(super) fn collect_assumptions(&self) -> Vec<String> {
+        let relations = &self.inputs.found;
+        let used = || self.inputs.used.iter().filter_map(|id| self.inputs.object(*id));
+        let pointees = || used().filter(|shared| shared.kind == Kind::Pointee);
+        let is_shared =
+            |name: &str| relations.share_object.iter().any(|(one, other)| &**one == name || &**other == name);
+        let mut sentences = vec![];
+        let mut say = |names: Vec<&str>, one: &str, many: &str| sentences.extend(sentence(names, one, many));
+
+        let strings =
+            pointees().filter(|shared| shared.extent == Extent::Terminated && !is_shared(&shared.name));
+        say(
+            strings.map(|shared| &*shared.name).collect(),
+            "is a terminated string",
+            "are terminated strings",
+        );
+        for (shared, length) in pointees().filter_map(|shared| Some((shared, shared.length_name.as_ref()?))) {
+            let or_string = matches!(shared.extent, Extent::Counted { or_terminated: true, .. });
+            let rest = if or_string { ", or is a longer string" } else { "" };
+            say(vec![&shared.name], &format!("has `{length}` elements{rest}"), "");
+        }
+        let non_null = pointees().filter(|shared| !relations.may_be_null.contains(&shared.name));
+        say(non_null.map(|shared| &*shared.name).collect(), "is not null", "are not null");
+        let separate: Vec<_> =
+            pointees().map(|shared| &*shared.name).filter(|name| !is_shared(name)).collect();
+        if separate.len() > 1 {
+            let rest = if relations.may_be_equal.is_empty() { "" } else { ", except where compared" };
+            say(separate, "", &format!("point to separate objects{rest}"));
+        }
+        for (one, other) in relations.may_be_equal.iter().take(MOST_NAMES) {
+            say(vec![one, other], "", "may be the same");
+        }
+        for (one, other) in relations.share_object.iter().take(MOST_NAMES) {
+            say(vec![one, other], "", "point into one object");
+        }
+        let constants = used().filter(|shared| {
+            matches!(shared.kind, Kind::Constant { symbol, is_writable: true } if !self.program.is_written(symbol))
+                && !shared.name.starts_with('.')
+        });
+        let constants = constants.map(|shared| &*shared.name).collect();
+        say(constants, "is constant, since nothing writes it", "are constant, since nothing writes them");
+        sentences.extend(self.assumptions.iter().cloned());
+        sentences
+    }
+}
+
+fn sentence(mut names: Vec<&str>, one: &str, many: &str) -> Option<String> {
+    names.sort_by_key(|name| (name.len(), *name));
+    let mut listed: Vec<_> = names.iter().take(MOST_NAMES).map(|name| format!("`{name}`")).collect();
+    if names.len() > MOST_NAMES {
+        listed.push(format!("{} more", names.len() - MOST_NAMES));
+    }
+    let last = listed.pop()?;
+    Some(if listed.is_empty() {
+        format!("{last} {one}")
+    } else {
+        format!("{} and {last} {many}", listed.join(", "))
+    })
+}

@@ -1,0 +1,181 @@
+//! What a path leaves behind, still as values over the inputs.
+
+use pathlens_ir::{Name, TypeRef};
+
+use crate::inputs::{Kind, Leaf, leaves, spell_steps};
+use crate::machine::{Halt, Machine};
+use crate::memory::{Cell, Content, Storage};
+use crate::state::{CallRecord, State};
+use crate::value::{Bits, ObjectId, Value};
+use crate::{Root, Step};
+
+/// The scalars listed for one object.
+const MOST_WRITES: usize = 1024;
+/// Those listed for one run of bytes that was filled or copied as a whole.
+const MOST_WRITES_PER_RUN: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct Effects {
+    pub returned: Vec<Effect>,
+    pub exit: Option<Bits>,
+    pub writes: Vec<(ObjectId, Effect)>,
+    pub calls: Vec<CallRecord>,
+    /// The allocations that the caller can reach, named in the order that they are found.
+    pub allocations: Vec<(ObjectId, Name)>,
+}
+
+pub(crate) struct Effect {
+    pub name: String,
+    pub leaf: Leaf,
+    pub value: Value,
+}
+
+impl Effects {
+    pub(crate) fn before_fault(state: &State) -> Self {
+        Self { calls: state.world.calls.clone(), ..Self::default() }
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(crate) fn effects(&mut self, state: &mut State<'p>, end: &Halt) -> Effects {
+        let mut effects = Effects::before_fault(state);
+        match *end {
+            Halt::Returned(value) => {
+                effects.returned = self.returned(state, value, self.result_type(self.entry))
+            }
+            Halt::Exited(status) => return Effects { exit: Some(status), ..effects },
+            _ => {}
+        }
+        let mut reachable: Vec<_> =
+            effects.returned.iter().map(|effect| (effect.value, effect.leaf.ty)).collect();
+        let mut written = state.memory.ids();
+        written.retain(|id| {
+            self.is_visible(*id) && state.memory.get(*id).is_some_and(|block| !block.written.all().is_empty())
+        });
+        written.sort_by_key(|id| self.inputs.object(*id).map(|shared| shared.name.clone()));
+        for object in written {
+            self.add_writes(state, object, &mut effects, &mut reachable);
+        }
+        let mut next = 0;
+        while let Some((value, ty)) = reachable.get(next).copied() {
+            next += 1;
+            let Value::Pointer(pointer) = self.resolve(state, value) else { continue };
+            let is_live = state
+                .memory
+                .get(pointer.object)
+                .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && !block.is_freed);
+            if is_live && effects.allocations.iter().all(|(known, _)| *known != pointer.object) {
+                let pointee = self.program.types(ty).pointee(ty.id).map(|pointee| ty.with(pointee));
+                if let Some(block) = state.memory.get_mut(pointer.object) {
+                    block.element = block.element.or(pointee);
+                }
+                effects
+                    .allocations
+                    .push((pointer.object, format!("new#{}", effects.allocations.len() + 1).into()));
+                self.add_writes(state, pointer.object, &mut effects, &mut reachable);
+            }
+        }
+        effects
+    }
+
+    /// Whether the caller can see an object without being handed a pointer to it.
+    fn is_visible(&self, object: ObjectId) -> bool {
+        let kind = self.inputs.object(object).map(|shared| &shared.kind);
+        matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
+    }
+
+    fn returned(&mut self, state: &mut State<'p>, value: Value, ty: TypeRef) -> Vec<Effect> {
+        let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
+        let scalars = without_overlaps(leaves(self.program, ty, (0, false), 0..size, MOST_WRITES));
+        let is_record = self.program.types(ty).record(ty.id).is_some();
+        (scalars.into_iter())
+            .map(|leaf| {
+                let value = match value {
+                    Value::Pointer(copy) if is_record => self.read_leaf(state, copy.object, &leaf),
+                    _ => value,
+                };
+                Effect { name: format!("result{}", spell_steps(&leaf.steps)), leaf, value }
+            })
+            .collect()
+    }
+
+    fn add_writes(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        effects: &mut Effects,
+        reachable: &mut Vec<(Value, TypeRef)>,
+    ) {
+        let Some(block) = state.memory.get(object).filter(|block| !block.is_freed) else { return };
+        let mut scalars = vec![];
+        for cell in block.written.all().iter().filter(|cell| self.is_own_write(cell)).take(MOST_WRITES) {
+            scalars.extend(self.leaves_under(state, object, *cell));
+        }
+        for leaf in without_overlaps(scalars) {
+            let name = match (self.inputs.object(object), effects.allocations.last()) {
+                (Some(shared), _) => self.leaf_name(shared, &leaf.steps),
+                (None, Some((_, name))) => format!("{name}{}", spell_steps(&leaf.steps)),
+                (None, None) => continue,
+            };
+            let value = self.read_leaf(state, object, &leaf);
+            reachable.push((value, leaf.ty));
+            effects.writes.push((object, Effect { name, leaf, value }));
+        }
+    }
+
+    /// What an outside call wrote is an input, and no part of the outcome.
+    fn is_own_write(&self, cell: &Cell) -> bool {
+        match cell.content {
+            Content::Initial { object, .. } => !matches!(
+                self.inputs.object(object).map(|shared| &shared.kind),
+                Some(Kind::Variable(Root::CallOutput { .. }))
+            ),
+            Content::Unset => false,
+            Content::Value { .. } | Content::Fill(_) => true,
+        }
+    }
+
+    /// The scalars that best describe a written cell.
+    fn leaves_under(&self, state: &State<'p>, object: ObjectId, cell: Cell) -> Vec<Leaf> {
+        let mut found = self.leaves_of(state, object, cell.start..cell.end, MOST_WRITES_PER_RUN);
+        let is_pointer = matches!(cell.whole(), Some(Value::Pointer(_)));
+        let fits = |leaf: &&Leaf| (leaf.offset, leaf.end(), leaf.bits) == (cell.start, cell.end, None);
+        if let Some(exact) = found
+            .iter()
+            .filter(fits)
+            .min_by_key(|leaf| (leaf.scalar == pathlens_ir::Scalar::Pointer) != is_pointer)
+        {
+            return vec![exact.clone()];
+        }
+        let element = state.memory.get(object).and_then(|block| block.element);
+        if let (true, Some(ty)) = (found.is_empty(), element) {
+            let scalar = pathlens_ir::Scalar::Int { bits: 8, signed: false };
+            let byte =
+                |offset| Leaf { offset, size: 1, ty, scalar, bits: None, steps: vec![Step::Byte(offset)] };
+            found.extend((cell.start..cell.end).take(MOST_WRITES_PER_RUN).map(byte));
+        }
+        found
+    }
+
+    fn read_leaf(&mut self, state: &mut State<'p>, object: ObjectId, leaf: &Leaf) -> Value {
+        match leaf.bits {
+            Some(field) => self.read_field(state, object, leaf.offset, leaf.scalar, field),
+            None => self.read(state, object, leaf.offset, leaf.scalar),
+        }
+    }
+}
+
+/// Keeps the first of any scalars that share bits, as the members of a union do.
+fn without_overlaps(mut scalars: Vec<Leaf>) -> Vec<Leaf> {
+    let first_bit = |leaf: &Leaf| leaf.offset * 8 + leaf.bits.map_or(0, |field| field.shift.into());
+    scalars.sort_by_key(first_bit);
+    let mut free_from = i64::MIN;
+    scalars.retain(|leaf| {
+        let is_free = first_bit(leaf) >= free_from;
+        if is_free {
+            free_from = first_bit(leaf) + leaf.bits.map_or(leaf.size as i64 * 8, |field| field.width.into());
+        }
+        is_free
+    });
+    scalars
+}

@@ -1,0 +1,137 @@
+//! Turning what the machine holds into findings.
+
+mod assumptions;
+mod condition;
+mod effects;
+mod test;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
+
+pub(crate) use self::condition::Conditions;
+pub(crate) use self::effects::Effects;
+use crate::machine::{Halt, Machine};
+use crate::state::State;
+use crate::trail::Event;
+use crate::{Branches, Cut, CutReason, Exploration, Path, Stats, Test, Way};
+
+/// Past this many cuts for one reason, one cut at the root stands for the rest.
+const MOST_CUTS: usize = 200;
+
+impl<'p> Machine<'p> {
+    pub(crate) fn path(&mut self, state: &mut State<'p>, end: &Halt) -> Path {
+        let tests = self.tests(state, end);
+        let mut blocks: Vec<_> = (self.trails.events(state.trail))
+            .filter_map(|event| match event {
+                Event::Block(context, block) => Some((&self.trails.context(context).function, block)),
+                _ => None,
+            })
+            .collect();
+        blocks.sort_unstable_by_key(|(function, block)| (function.as_ptr(), *block));
+        blocks.dedup();
+        Path {
+            decisions: self.trails.decisions(state.trail),
+            blocks: blocks.into_iter().map(|(function, block)| (function.clone(), block)).collect(),
+            condition: self.condition(state),
+            end: self.trails.place(state.frame.spot()),
+            tests,
+        }
+    }
+
+    /// A test for each of the state's seeds, or else a fresh one.
+    pub(crate) fn tests(&mut self, state: &mut State<'p>, end: &Halt) -> Vec<Test> {
+        let effects = self.effects(state, end);
+        let inputs = self.path_inputs(state);
+        if state.seeds.is_empty() {
+            let model = self.tidy(state, &inputs, &state.model);
+            return vec![self.test(state, &inputs, &effects, &model)];
+        }
+        (state.seeds.clone().into_iter())
+            .map(|seed| {
+                let model = self.inputs.seed_model(seed).clone();
+                Test { from_seed: Some(seed as usize), ..self.test(state, &inputs, &effects, &model) }
+            })
+            .collect()
+    }
+
+    pub(crate) fn conclude(mut self, function: &Function, mut paths: Vec<Path>) -> Exploration {
+        paths.sort_by(|left, right| {
+            let parting =
+                left.decisions.iter().zip(&right.decisions).find(|(left, right)| left.hash != right.hash);
+            parting.map_or(left.decisions.len().cmp(&right.decisions.len()), |(left, right)| {
+                (left.site, &left.way).cmp(&(right.site, &right.way))
+            })
+        });
+        let cuts = self.collect_cuts();
+        let is_thorough =
+            cuts.iter().all(|cut| matches!(cut.reason, CutReason::LoopBound | CutReason::InputSize));
+        let faults = self.collect_faults(is_thorough);
+        let solver = self.solver.stats();
+        Exploration {
+            paths,
+            faults,
+            cuts,
+            assumptions: self.collect_assumptions(),
+            branches: Branches { all: all_sides(function, &self.reached), reached: self.reached },
+            relations: self.inputs.found,
+            stats: Stats { store_hits: solver.cache_hits, solver_calls: solver.solver_calls, ..self.stats },
+        }
+    }
+
+    fn collect_cuts(&mut self) -> Vec<Cut> {
+        let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (reason, spot, trail) in std::mem::take(&mut self.cuts) {
+            by_reason.entry(reason).or_default().push((spot, trail));
+        }
+        let mut cuts = vec![];
+        for (reason, mut places) in by_reason {
+            places.dedup();
+            let is_merged = places.len() > MOST_CUTS;
+            cuts.extend(places.iter().take(if is_merged { 1 } else { MOST_CUTS }).map(|(spot, trail)| Cut {
+                reason: reason.clone(),
+                place: self.trails.place(*spot),
+                decisions: if is_merged { vec![] } else { self.trails.decisions(*trail) },
+            }));
+        }
+        cuts
+    }
+}
+
+/// The sides of a function's branch sites. A constant condition has one, and a call through a pointer
+/// has those that it was seen to take.
+fn all_sides(function: &Function, reached: &BTreeSet<(NodeId, Way)>) -> BTreeSet<(NodeId, Way)> {
+    let mut sides = reached.clone();
+    let mut seen = vec![false; function.blocks.len()];
+    let mut pending = vec![pathlens_ir::BlockId(0)];
+    while let Some(id) = pending.pop() {
+        if std::mem::replace(&mut seen[id.index()], true) {
+            continue;
+        }
+        let block = &function.blocks[id.index()];
+        for (instruction, _) in &block.instructions {
+            if let Instruction::Call(call) = instruction
+                && !matches!(call.callee, Operand::Symbol(_))
+                && reached.iter().all(|(site, _)| *site != call.site)
+            {
+                sides.insert((call.site, Way::Callee("".into())));
+            }
+        }
+        let mut successors = block.terminator.0.successors();
+        match &block.terminator.0 {
+            Terminator::Branch { condition: Operand::Constant(holds), site, .. } => {
+                sides.extend(site.map(|site| (site, if *holds != 0 { Way::True } else { Way::False })));
+                successors.remove(usize::from(*holds != 0));
+            }
+            Terminator::Branch { site: Some(site), .. } => {
+                sides.extend([(*site, Way::True), (*site, Way::False)])
+            }
+            Terminator::Switch { arms, site, .. } => {
+                sides.extend(arms.iter().map(|arm| (*site, arm.label.map_or(Way::NoCase, Way::Case))));
+            }
+            _ => {}
+        }
+        pending.extend(successors);
+    }
+    sides
+}

@@ -1,0 +1,320 @@
+//! A test: a path's inputs and effects, under one choice of values.
+
+use pathlens_ir::{Definition, Scalar, TypeRef};
+use pathlens_solver::{Model, Notation, Var};
+
+use super::Effects;
+use super::effects::Effect;
+use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
+use crate::machine::Machine;
+use crate::memory::Extent;
+use crate::state::State;
+use crate::trail::Event;
+use crate::value::{Bits, ObjectId, Pointer, Value};
+use crate::{Binding, Datum, Object, ObjectKind, Outcome, OutsideCall, Root, Seed, Test};
+
+/// A buffer is given its whole length up to this many bytes, and past that only what the path touches.
+const LARGEST_BUFFER: i64 = 1 << 16;
+const MOST_PARAMETER_SCALARS: usize = 64;
+
+/// What a path read, in order.
+pub(crate) struct PathInputs {
+    scalars: Vec<u32>,
+    variables: Vec<Var>,
+}
+
+/// A test in the making.
+struct Draft<'a, 'p> {
+    state: &'a State<'p>,
+    effects: &'a Effects,
+    model: &'a Model,
+    /// The objects that the test has to mention, with the offsets that pointers into them have.
+    objects: Vec<(ObjectId, i64, i64)>,
+}
+
+impl<'p> Machine<'p> {
+    pub(crate) fn path_inputs(&mut self, state: &mut State<'p>) -> PathInputs {
+        // A record that is passed by value is listed even where it is not read.
+        for object in self.inputs.parameters.clone() {
+            let Some(ty) = self.inputs.object(object).map(|shared| shared.element) else { continue };
+            if self.program.types(ty).record(ty.id).is_some() {
+                let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
+                for leaf in leaves(self.program, ty, (0, false), 0..size, MOST_PARAMETER_SCALARS) {
+                    let ty = if leaf.bits.is_some() {
+                        Scalar::Int { bits: 8, signed: false }
+                    } else {
+                        leaf.scalar
+                    };
+                    self.read_initial(state, object, leaf.offset, ty);
+                }
+            }
+        }
+        let events = self.trails.events(state.trail);
+        let mut scalars: Vec<_> =
+            events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None }).collect();
+        scalars.reverse();
+        let mut seen = rustc_hash::FxHashSet::default();
+        scalars.retain(|id| seen.insert(*id));
+        // Parameters in their order, and the scalars of one object together.
+        let mut objects = self.inputs.parameters.clone();
+        scalars.sort_by_cached_key(|id| {
+            let input = self.inputs.scalar(*id);
+            let position = objects.iter().position(|object| *object == input.object).unwrap_or_else(|| {
+                objects.push(input.object);
+                objects.len() - 1
+            });
+            (position, input.leaf.offset)
+        });
+        let mut variables: Vec<_> =
+            scalars.iter().filter_map(|id| self.inputs.scalar(*id).variable).collect();
+        let mut listed = vec![false; self.terms.variable_count()];
+        variables.iter().for_each(|var| listed[var.index()] = true);
+        let offsets = state
+            .memory
+            .aliases
+            .iter()
+            .filter_map(|(_, to)| if let Bits::Term(term) = to.offset { Some(term) } else { None });
+        for term in state.constraints.iter().chain(offsets) {
+            variables.extend(
+                self.terms
+                    .variables(term)
+                    .iter()
+                    .filter(|var| !std::mem::replace(&mut listed[var.index()], true)),
+            );
+        }
+        PathInputs { scalars, variables }
+    }
+
+    /// An input for the same path that is easier to read.
+    pub(crate) fn tidy(&self, state: &State<'p>, inputs: &PathInputs, model: &Model) -> Model {
+        let (mut distinct, mut text) = (vec![], vec![]);
+        for input in inputs.scalars.iter().map(|id| self.inputs.scalar(*id)) {
+            let Some((var, variable)) = input.variable.map(|var| (var, self.inputs.variable(var))) else {
+                continue;
+            };
+            match (variable.provenance, self.notation(variable)) {
+                (_, Notation::Char { .. }) => text.push(var),
+                (Provenance::Plain, Notation::Signed | Notation::Unsigned) => distinct.push(var),
+                _ => {}
+            }
+        }
+        pathlens_solver::tidy(&self.terms, &state.constraints, model, &distinct, &text)
+    }
+
+    pub(crate) fn test(
+        &mut self,
+        state: &mut State<'p>,
+        inputs: &PathInputs,
+        effects: &Effects,
+        model: &Model,
+    ) -> Test {
+        let mut draft = Draft { state, effects, model, objects: vec![] };
+        let mut bindings = Vec::with_capacity(inputs.scalars.len());
+        for id in &inputs.scalars {
+            let input = self.inputs.scalar(*id);
+            let (name, steps, ty, object) =
+                (input.name.to_string(), input.leaf.steps.clone(), input.leaf.ty, input.object);
+            let value = match (input.value, input.variable) {
+                (Value::Bits(_), Some(var)) => self.inputs.variable(var).datum(model.get(&self.terms, var)),
+                (_, None) => continue,
+                (pointer, _) => self.datum(&mut draft, pointer, Scalar::Pointer),
+            };
+            bindings.push(Binding { name, root: self.root(&mut draft, object), steps, ty, value });
+        }
+        let outcome = self.outcome(&mut draft);
+        let objects = draft.objects.iter().filter_map(|mention| self.object(&draft, *mention)).collect();
+        let values = inputs.variables.iter().map(|var| {
+            (self.terms.name(*var).clone(), self.inputs.variable(*var).datum(model.get(&self.terms, *var)))
+        });
+        let uses_address =
+            inputs.variables.iter().any(|var| matches!(self.inputs.provenance(*var), Provenance::Address(_)));
+        let is_far =
+            draft.objects.iter().any(|(_, low, high)| high.saturating_sub(*low) > LARGEST_BUFFER << 8);
+        let caveat = (state.world.caveat.clone())
+            .or_else(|| uses_address.then(|| "the path depends on where objects lie in memory".into()))
+            .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()));
+        Test { from_seed: None, seed: Seed(values.collect()), inputs: bindings, objects, outcome, caveat }
+    }
+
+    fn outcome(&mut self, draft: &mut Draft<'_, 'p>) -> Outcome {
+        let effects = draft.effects;
+        let mut bind = |machine: &mut Self, object: Option<ObjectId>, effect: &Effect| Binding {
+            name: effect.name.clone(),
+            root: object.map_or(Root::Returned, |object| machine.root(draft, object)),
+            steps: effect.leaf.steps.clone(),
+            ty: effect.leaf.ty,
+            value: machine.datum(draft, effect.value, effect.leaf.scalar),
+        };
+        let returned = effects.returned.iter().map(|effect| bind(self, None, effect)).collect();
+        let writes =
+            effects.writes.iter().map(|(object, effect)| bind(self, Some(*object), effect)).collect();
+        let calls = (effects.calls.iter())
+            .map(|call| {
+                let arguments =
+                    call.arguments.iter().map(|(value, ty)| match self.program.types(*ty).scalar(ty.id) {
+                        Some(scalar) => self.datum(draft, *value, scalar),
+                        None => Datum::Indeterminate,
+                    });
+                OutsideCall {
+                    callee: call.callee.clone(),
+                    signature: call.signature,
+                    arguments: arguments.collect(),
+                }
+            })
+            .collect();
+        let int = Scalar::Int { bits: self.program.target().int.bits(), signed: true };
+        Outcome {
+            returned,
+            exit: effects.exit.map(|status| self.datum(draft, status.into(), int)),
+            writes,
+            calls,
+        }
+    }
+
+    fn root(&self, draft: &mut Draft<'_, 'p>, object: ObjectId) -> Root {
+        match self.inputs.object(object).map(|shared| &shared.kind) {
+            Some(Kind::Variable(root)) => root.clone(),
+            Some(Kind::Constant { symbol, .. } | Kind::Function(symbol)) => {
+                Root::Global(self.program.key(*symbol).clone())
+            }
+            Some(Kind::Pointee) | None => Root::Object(draft.mention(object, 0)),
+        }
+    }
+
+    fn datum(&mut self, draft: &mut Draft<'_, 'p>, value: Value, ty: Scalar) -> Datum {
+        let value = if ty == Scalar::Pointer { self.resolve(draft.state, value) } else { value };
+        match (value, ty) {
+            (Value::Pointer(pointer), Scalar::Pointer) => self.pointer_datum(draft, pointer),
+            (Value::Bits(Bits::Term(term)), _)
+                if self
+                    .terms
+                    .variables(term)
+                    .iter()
+                    .any(|var| matches!(self.inputs.provenance(*var), Provenance::Address(_))) =>
+            {
+                Datum::Indeterminate
+            }
+            (Value::Bits(bits), _) => match bits.eval(&self.terms, draft.model) {
+                0 if ty == Scalar::Pointer => Datum::Null,
+                value => Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value),
+            },
+            _ => Datum::Indeterminate,
+        }
+    }
+
+    fn pointer_datum(&self, draft: &mut Draft<'_, 'p>, pointer: Pointer) -> Datum {
+        let offset = pointer.offset.eval(&self.terms, draft.model) as i64;
+        let Some(shared) = self.inputs.object(pointer.object) else {
+            let allocation =
+                draft.effects.allocations.iter().find(|(object, _)| *object == pointer.object).cloned();
+            return allocation.map_or(Datum::Indeterminate, |(object, name)| {
+                draft.mention(object, offset);
+                Datum::Pointer { object: name, offset }
+            });
+        };
+        match &shared.kind {
+            Kind::Pointee if shared.null.eval(&self.terms, draft.model) != 0 => Datum::Null,
+            Kind::Pointee => {
+                draft.mention(pointer.object, offset);
+                Datum::Pointer { object: shared.name.clone(), offset }
+            }
+            Kind::Constant { symbol, .. } if shared.name.starts_with('.') => {
+                match &self.program.symbol(*symbol).definition {
+                    Definition::Data(data) if self.is_char_array(shared.element) => {
+                        let text = data.bytes.get(offset as usize..).unwrap_or_default();
+                        Datum::Text(text.iter().copied().take_while(|byte| *byte != 0).collect())
+                    }
+                    _ => Datum::Indeterminate,
+                }
+            }
+            Kind::Constant { symbol, .. } | Kind::Function(symbol) => {
+                Datum::Symbol { key: self.program.key(*symbol).clone(), offset }
+            }
+            Kind::Variable(Root::Global(key)) => Datum::Symbol { key: key.clone(), offset },
+            Kind::Variable(_) => Datum::Indeterminate,
+        }
+    }
+
+    fn is_char_array(&self, ty: TypeRef) -> bool {
+        let types = self.program.types(ty);
+        matches!(types.bare(ty.id), pathlens_ir::Type::Array { element, .. } if types.is_plain_char(*element))
+    }
+
+    /// An object that is large enough for all that the path does with it.
+    fn object(&self, draft: &Draft<'_, 'p>, (id, low, high): (ObjectId, i64, i64)) -> Option<Object> {
+        let (shared, block) = (self.inputs.object(id), draft.state.memory.get(id));
+        let allocation = draft.effects.allocations.iter().find(|(object, _)| *object == id);
+        let name = shared.map(|shared| &shared.name).or(allocation.map(|(_, name)| name))?.clone();
+        let element = shared.map(|shared| shared.element).or(block.and_then(|block| block.element))?;
+        let types = self.program.types(element);
+        let stride = types.size(element.id).unwrap_or(1).max(1) as i64;
+        let spanned = draft.state.memory.spanned.contains(&id).then_some(Extent::Unknown);
+        let extent = block.map(|block| block.extent).or(spanned).or(shared.map(|shared| shared.extent))?;
+
+        let cells =
+            || block.into_iter().flat_map(|block| block.written.all().iter().chain(block.initial.all()));
+        let start = cells().map(|cell| cell.start).fold(low, i64::min).max(-(LARGEST_BUFFER << 8));
+        let touched =
+            cells().map(|cell| cell.end).chain(block.map(|block| block.furthest)).max().unwrap_or(0);
+        let viewed = draft.state.memory.views.iter().filter(|(viewed, ..)| *viewed == id);
+        let viewed = viewed
+            .filter_map(|(_, offset, ty)| Some(offset + self.program.types(*ty).size(ty.id)? as i64))
+            .max();
+        let needed = touched.max(high.min(LARGEST_BUFFER << 8));
+        let length = |total: Bits| (total.eval(&self.terms, draft.model) as i64).max(0);
+        let (kind, end) = match extent {
+            _ if self.is_callback(id) => (ObjectKind::Callback, stride),
+            Extent::Sized(total) => (ObjectKind::Allocated, length(total)),
+            Extent::Counted { total, or_terminated: false } if length(total) <= LARGEST_BUFFER => {
+                (ObjectKind::Buffer, length(total))
+            }
+            Extent::Counted { total, or_terminated: false } => {
+                (ObjectKind::Buffer, needed.max(stride).min(length(total)))
+            }
+            Extent::Counted { total, .. } => {
+                (ObjectKind::Buffer, self.string_end(draft, id).max(length(total).min(LARGEST_BUFFER)))
+            }
+            Extent::Terminated => (ObjectKind::String, self.string_end(draft, id)),
+            Extent::Unknown => (ObjectKind::Plain, needed.max(stride).max(viewed.unwrap_or(0))),
+        };
+        let first = start.div_euclid(stride);
+        let (count, extra_bytes) = match has_open_end(types, element.id) {
+            true => (1 - first, (end - stride).max(0)),
+            false => ((end + stride - 1).div_euclid(stride) - first, 0),
+        };
+        let is_freed = block.is_some_and(|block| block.is_freed);
+        Some(Object {
+            name,
+            kind,
+            element,
+            first,
+            count: count as u64,
+            extra_bytes: extra_bytes as u64,
+            is_freed,
+        })
+    }
+
+    /// The bytes that a string needs: through its terminator, or through the last that is written.
+    fn string_end(&self, draft: &Draft<'_, 'p>, id: ObjectId) -> i64 {
+        let Some(block) = draft.state.memory.get(id) else { return 1 };
+        let byte = |at| match block.initial.exact(at, 1) {
+            Some(Value::Bits(bits)) => bits.eval(&self.terms, draft.model),
+            _ => 0,
+        };
+        let terminated = (0..).find(|at| byte(*at) == 0).unwrap_or(0) + 1;
+        terminated.max(block.written.all().last().map_or(0, |cell| cell.end))
+    }
+}
+
+impl Draft<'_, '_> {
+    /// The index of an object in the test.
+    fn mention(&mut self, object: ObjectId, offset: i64) -> usize {
+        let index = self.objects.iter().position(|(known, ..)| *known == object).unwrap_or_else(|| {
+            self.objects.push((object, 0, 0));
+            self.objects.len() - 1
+        });
+        let (_, low, high) = &mut self.objects[index];
+        (*low, *high) = (offset.min(*low), offset.max(*high));
+        index
+    }
+}

@@ -1,0 +1,212 @@
+//! Calls and returns.
+
+use std::rc::Rc;
+
+use pathlens_ir::{
+    Access, BlockId, Call, CallResult, Definition, Function, NodeId, Operand, Scalar, SymbolRef, TypeRef,
+};
+
+use crate::inputs::Kind;
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Block, Cell, Extent, Intent, Storage};
+use crate::state::{Frame, LoopCount, State};
+use crate::value::{Bits, Calculator, Pointer, Value};
+use crate::{CutReason, Way};
+
+const DEEPEST_CALL: u32 = 1000;
+/// The room for each extra argument of a variadic call.
+const ARGUMENT_SIZE: u64 = 16;
+const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
+
+impl<'p> Machine<'p> {
+    /// A frame at the start of a function, with every register unset.
+    pub(crate) fn frame(
+        &mut self,
+        at: SymbolRef,
+        function: &'p Function,
+        caller: Option<(&Frame<'p>, NodeId)>,
+    ) -> Frame<'p> {
+        let code = self.codes.index_of(at, function);
+        let calling = caller.map(|(frame, site)| (frame.context, site));
+        Frame {
+            function,
+            code,
+            unit: at.unit,
+            context: self.trails.enter(calling, self.program.key(at), function.blocks.len()),
+            block: BlockId(0),
+            index: 0,
+            registers: vec![Value::Unset; function.registers.len()],
+            slots: vec![None; function.slots.len()],
+            temporaries: vec![],
+            extra_arguments: None,
+            loops: vec![LoopCount::default(); self.codes[code].loops.len()],
+            assertion: None,
+            forks_at_entry: 0,
+            recursions: 0,
+            depth: caller.map_or(0, |(frame, _)| frame.depth + 1),
+            caller: None,
+        }
+    }
+
+    pub(super) fn call(&mut self, state: &mut State<'p>, call: &'p Call) -> Flow {
+        let unit = state.frame.unit;
+        let mut arguments = Vec::with_capacity(call.arguments.len());
+        for (operand, id) in &call.arguments {
+            let ty = TypeRef { unit, id: *id };
+            let scalar = self.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
+            arguments.push((self.operand(state, *operand, scalar)?, ty));
+        }
+        let callee = self.callee(state, call)?;
+        let symbol = self.program.symbol(callee);
+        match &symbol.definition {
+            Definition::Function(function) => self.enter(state, (callee, function), call.site, &arguments),
+            Definition::Broken { .. } => {
+                Err(Halt::unsupported(&format!("a call to `{}`, which has an error", symbol.name)))
+            }
+            _ => Err(Halt::unsupported(&format!("a call to `{}`, which has no body", symbol.name))),
+        }
+    }
+
+    fn callee(&mut self, state: &mut State<'p>, call: &Call) -> Flow<SymbolRef> {
+        if let Operand::Symbol(id) = call.callee {
+            return Ok(self.program.resolve(state.frame.unit, id));
+        }
+        let target = self.pointer(state, call.callee)?;
+        let object = self.live_object(state, target)?.object;
+        let Some(Kind::Function(callee)) = self.inputs.object(object).map(|shared| shared.kind.clone())
+        else {
+            return Err(Halt::unsupported("a call through a pointer input"));
+        };
+        let decision = self.trails.decision_id(
+            state.frame.context,
+            call.site,
+            Way::Callee(self.program.key(callee).clone()),
+        );
+        self.note_reached(state, decision);
+        if self.record_decision(state, decision) { Ok(callee) } else { Err(Halt::Gone) }
+    }
+
+    fn enter(
+        &mut self,
+        state: &mut State<'p>,
+        (at, function): (SymbolRef, &'p Function),
+        site: NodeId,
+        arguments: &[(Value, TypeRef)],
+    ) -> Flow {
+        if state.frame.depth >= DEEPEST_CALL {
+            return Err(Halt::Cut(CutReason::Steps));
+        }
+        let mut frame = self.frame(at, function, Some((&state.frame, site)));
+        frame.forks_at_entry = state.forks;
+        if let Some(outer) = state.frame.stack().find(|outer| outer.code == frame.code) {
+            frame.recursions = outer.recursions + u32::from(outer.forks_at_entry != state.forks);
+            if frame.recursions > self.budget.loop_bound {
+                return Err(Halt::Cut(CutReason::LoopBound));
+            }
+        }
+        for (parameter, (value, ty)) in function.parameters.iter().zip(arguments) {
+            // With no prototype in sight, an argument arrives promoted and not converted.
+            let passed = self.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
+            let wanted = function.registers[parameter.register.index()].ty;
+            frame.registers[parameter.register.index()] =
+                if passed == wanted { *value } else { self.convert(state, *value, passed, wanted)? };
+        }
+        let extra = arguments.get(function.parameters.len()..).unwrap_or_default();
+        let ty = self.program.type_of(at);
+        if self.program.types(ty).signature(ty.id).is_some_and(|signature| signature.variadic) {
+            let size = Bits::Known(extra.len() as u64 * ARGUMENT_SIZE);
+            let mut block = Block::new(Some("...".into()), Storage::Stack, Extent::Sized(size), None);
+            for (index, (value, ty)) in extra.iter().enumerate() {
+                let size = self.size_of(self.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer));
+                block.written.put(Cell::holding(index as i64 * ARGUMENT_SIZE as i64, size, *value));
+            }
+            frame.extra_arguments = Some(state.memory.make(block));
+        }
+        let caller = std::mem::replace(&mut state.frame, frame);
+        state.frame.caller = Some(Rc::new(caller));
+        self.arrive(state, BlockId(0));
+        Ok(())
+    }
+
+    pub(super) fn finish_call(&mut self, state: &mut State<'p>, value: Option<Operand>) -> Flow {
+        let ty = self.result_type(self.codes[state.frame.code].symbol);
+        let scalar = self.program.types(ty).scalar(ty.id);
+        let value = value.map_or(Ok(Value::Unset), |value| {
+            self.operand(state, value, scalar.unwrap_or(Scalar::Pointer))
+        })?;
+        let record_size =
+            self.program.types(ty).size(ty.id).filter(|_| scalar.is_none() && value != Value::Unset);
+        let value = match record_size {
+            // The record may be a local, so it is copied out before the locals end.
+            Some(size) => {
+                let (object, start) = self.locate(state, value, size, Intent::Read)?;
+                let mut copy = Block::new(None, Storage::Stack, Extent::Sized(Bits::Known(size)), Some(ty));
+                self.snapshot(state, object, start, size)
+                    .into_iter()
+                    .for_each(|cell| copy.written.put(cell.moved(-start)));
+                Pointer::to(state.memory.make(copy)).into()
+            }
+            None => value,
+        };
+        let frame = &state.frame;
+        for object in frame.slots.iter().flatten().chain(&frame.temporaries).chain(&frame.extra_arguments) {
+            state.memory.remove(*object);
+        }
+        let Some(caller) = state.frame.caller.take() else { return Err(Halt::Returned(value)) };
+        state.frame = Rc::unwrap_or_clone(caller);
+        self.deliver(state, value, ty)
+    }
+
+    /// Ends the call that the current frame stands at. A record comes as the address of a temporary.
+    pub(crate) fn deliver(&mut self, state: &mut State<'p>, value: Value, ty: TypeRef) -> Flow {
+        let function = state.frame.function;
+        let (pathlens_ir::Instruction::Call(call), _) =
+            &function.blocks[state.frame.block.index()].instructions[state.frame.index]
+        else {
+            return Err(Halt::Gone);
+        };
+        let types = self.program.types(ty);
+        match (call.result, types.scalar(ty.id), value) {
+            (CallResult::Register(to), Some(scalar), Value::Bits(_) | Value::Pointer(_)) => {
+                let wanted = function.registers[to.index()].ty;
+                state.frame.registers[to.index()] =
+                    if scalar == wanted { value } else { self.convert(state, value, scalar, wanted)? };
+            }
+            (CallResult::Register(to), ..) => state.frame.registers[to.index()] = Value::Unset,
+            (result, None, Value::Pointer(temporary)) => {
+                if let CallResult::Memory(address) = result {
+                    let address = self.pointer(state, address)?;
+                    self.copy_bytes(state, address, value, types.size(ty.id).unwrap_or(0))?;
+                }
+                state.memory.remove(temporary.object);
+            }
+            _ => {}
+        }
+        state.frame.index += 1;
+        Ok(())
+    }
+
+    pub(crate) fn result_type(&self, function: SymbolRef) -> TypeRef {
+        let ty = self.program.type_of(function);
+        self.program.types(ty).signature(ty.id).map_or(ty, |signature| ty.with(signature.returns))
+    }
+
+    pub(super) fn start_arguments(&mut self, state: &mut State<'p>, list: Value) -> Flow {
+        let Some(arguments) = state.frame.extra_arguments else {
+            return Err(Halt::unsupported("the extra arguments of the function under analysis"));
+        };
+        self.store(state, list, Pointer::to(arguments).into(), POINTER)
+    }
+
+    pub(super) fn next_argument(&mut self, state: &mut State<'p>, list: Value, ty: Scalar) -> Flow<Value> {
+        let Value::Pointer(next @ Pointer { object: crate::value::ObjectId::Made(_), .. }) =
+            self.load(state, list, POINTER)?
+        else {
+            return Err(Halt::unsupported("a `va_list` that is an input"));
+        };
+        let value = self.load(state, next.into(), Access { ty, ..POINTER })?;
+        let after = self.terms.advance(next, Bits::Known(ARGUMENT_SIZE));
+        self.store(state, list, after.into(), POINTER)?;
+        Ok(value)
+    }
+}

@@ -1,0 +1,168 @@
+//! The search: which state runs, what becomes of it, and when to stop.
+
+use std::rc::Rc;
+
+use pathlens_ir::{BlockId, Function};
+use pathlens_solver::Constraints;
+use rustc_hash::FxHashMap;
+
+use crate::machine::{Forking, Halt, Machine};
+use crate::queue::Turn;
+use crate::state::State;
+use crate::{CutReason, Exploration, Path};
+
+/// Steps between looks at the clock.
+const STEPS_PER_LOOK: u64 = 512;
+/// A state that runs longer than this without ending lets the others go first.
+const STEPS_PER_TURN: u64 = 100_000;
+const LEAST_STEPS: u64 = 20_000_000;
+const STEPS_PER_PATH: u64 = 40_000;
+/// States end without a new path when they fault, are cut, or differ from another only in an index.
+const STATES_PER_PATH: usize = 8;
+const LEAST_STATES: usize = 4096;
+
+#[derive(Default)]
+struct Search {
+    paths: Vec<Path>,
+    by_hash: FxHashMap<u64, usize>,
+    seeded_paths: usize,
+    ended_states: usize,
+}
+
+impl<'p> Machine<'p> {
+    pub(crate) fn explore(mut self, function: &'p Function) -> Exploration {
+        let forking = self.forking;
+        loop {
+            let mut search = Search::default();
+            let state = self.first_state(function);
+            self.enqueue(state, Turn::Variant);
+            if let Ok(reason) = self.search(&mut search) {
+                for state in self.queue.drain() {
+                    self.cut(&state, reason.clone().unwrap_or(CutReason::Steps));
+                }
+                return self.conclude(function, search.paths);
+            }
+            self.queue.drain();
+            self.codes.forget_coverage();
+            (self.faults, self.cuts, self.reached, self.forking) =
+                (Default::default(), vec![], Default::default(), forking);
+        }
+    }
+
+    fn first_state(&mut self, function: &'p Function) -> State<'p> {
+        let mut state = State {
+            frame: self.frame(self.entry, function, None),
+            memory: Default::default(),
+            constraints: Constraints::default(),
+            seeds: (0..self.inputs.seed_count()).collect(),
+            model: Default::default(),
+            unverified: None,
+            side: None,
+            trail: Default::default(),
+            path_hash: 0,
+            guide_position: 0,
+            forks: 0,
+            has_passed_focus: false,
+            world: Rc::default(),
+        };
+        for (parameter, value) in function.parameters.iter().zip(self.arguments(&mut state, function)) {
+            state.frame.registers[parameter.register.index()] = value;
+        }
+        self.trails.start_stretch();
+        self.arrive(&mut state, BlockId(0));
+        state
+    }
+
+    /// Runs states until none is left, or says why some are. An error asks for a restart.
+    fn search(&mut self, search: &mut Search) -> Result<Option<CutReason>, ()> {
+        while let Some(mut state) = self.dequeue() {
+            if let Some(reason) = self.exhaustion(search) {
+                self.cut(&state, reason.clone());
+                return Ok(Some(reason));
+            }
+            if self.forking == Forking::Eager
+                && search.paths.len() + self.queue.waiting_sides() > self.path_limit(search)
+            {
+                self.forking = Forking::Lazy;
+            }
+            if !self.verify(&mut state) {
+                self.steps += STEPS_PER_LOOK;
+                continue;
+            }
+            match self.run_turn(&mut state) {
+                None => {
+                    self.postpone(state, Turn::Variant);
+                    continue;
+                }
+                Some(Halt::Restart) => return Err(()),
+                Some(Halt::Gone) => {}
+                Some(Halt::Cut(reason)) => self.cut(&state, reason),
+                Some(end) => {
+                    if !self.add_path(search, &mut state, &end) {
+                        self.cut(&state, CutReason::MaxPaths);
+                        return Ok(Some(CutReason::MaxPaths));
+                    }
+                }
+            }
+            search.ended_states += 1;
+        }
+        Ok(None)
+    }
+
+    /// `None` if the state has more to do.
+    fn run_turn(&mut self, state: &mut State<'p>) -> Option<Halt> {
+        self.trails.start_stretch();
+        let end = self.steps + STEPS_PER_TURN;
+        while self.steps < end && self.interruption().is_none() {
+            if let Err(halt) = self.run(state, self.steps + STEPS_PER_LOOK) {
+                return Some(halt);
+            }
+        }
+        None
+    }
+
+    fn exhaustion(&self, search: &Search) -> Option<CutReason> {
+        let paths = self.budget.max_paths;
+        let most_steps = LEAST_STEPS.max(STEPS_PER_PATH.saturating_mul(paths as u64));
+        let most_states =
+            LEAST_STATES.max(STATES_PER_PATH.saturating_mul(paths)) + self.inputs.seed_count() as usize;
+        self.interruption()
+            .or((self.steps >= most_steps || search.ended_states >= most_states).then_some(CutReason::Steps))
+    }
+
+    /// Seeds that fill the budget must not leave the edit with none.
+    fn path_limit(&self, search: &Search) -> usize {
+        let (paths, spare) = (self.budget.max_paths, self.budget.max_paths / 4);
+        paths.max(search.seeded_paths.min(paths).saturating_add(spare))
+    }
+
+    /// False if the budget has no room for it.
+    fn add_path(&mut self, search: &mut Search, state: &mut State<'p>, end: &Halt) -> bool {
+        let known = search.by_hash.get(&state.path_hash).copied();
+        if known.is_none() && search.paths.len() >= self.path_limit(search) {
+            return false;
+        }
+        self.note_survival(state.trail);
+        match known {
+            Some(_) if state.seeds.is_empty() => {}
+            Some(index) => {
+                let tests = &mut search.paths[index].tests;
+                tests.retain(|test| test.from_seed.is_some());
+                tests.extend(self.tests(state, end));
+            }
+            None => {
+                let path = self.path(state, end);
+                self.steps += path.decisions.len() as u64 / 4;
+                search.seeded_paths += usize::from(!state.seeds.is_empty());
+                search.by_hash.insert(state.path_hash, search.paths.len());
+                search.paths.push(path);
+            }
+        }
+        true
+    }
+
+    fn cut(&mut self, state: &State<'p>, reason: CutReason) {
+        self.note_survival(state.trail);
+        self.record_cut(state, reason);
+    }
+}

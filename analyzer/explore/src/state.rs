@@ -1,0 +1,103 @@
+//! One execution in progress.
+
+use std::rc::Rc;
+
+use pathlens_ir::{BlockId, Function, Name, NodeId, Origin, TypeRef};
+use pathlens_solver::{Constraints, Model, Term};
+
+use crate::memory::Memory;
+use crate::trail::{ContextId, Mark, Spot};
+use crate::value::{ObjectId, Value};
+
+#[derive(Clone)]
+pub(crate) struct State<'p> {
+    pub frame: Frame<'p>,
+    pub memory: Memory,
+    pub constraints: Constraints,
+    /// The seeds that follow this path. While there is one, it stands in for `model`.
+    pub seeds: Vec<u32>,
+    pub model: Model,
+    /// A condition that this state needs, and that has not been shown possible yet.
+    pub unverified: Option<Term>,
+    /// The side of a branch that it goes on at, with the decision that leads there.
+    pub side: Option<(BlockId, Option<u32>)>,
+    pub trail: Mark,
+    /// A hash of the decisions so far.
+    pub path_hash: u64,
+    pub guide_position: u64,
+    /// How often an input has decided the way so far.
+    pub forks: u32,
+    pub has_passed_focus: bool,
+    pub world: Rc<World>,
+}
+
+/// What a path has done that lies outside memory.
+#[derive(Clone, Default)]
+pub(crate) struct World {
+    pub calls: Vec<CallRecord>,
+    /// How many answers of each name the outside has given.
+    pub answers: Vec<(Name, u32)>,
+    pub caveat: Option<Name>,
+}
+
+#[derive(Clone)]
+pub(crate) struct CallRecord {
+    pub callee: Name,
+    pub signature: TypeRef,
+    pub arguments: Vec<(Value, TypeRef)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Frame<'p> {
+    pub function: &'p Function,
+    /// An index into the machine's [`crate::code::Codes`].
+    pub code: usize,
+    pub unit: u32,
+    pub context: ContextId,
+    pub block: BlockId,
+    /// The instruction to run next. A caller stays at its call.
+    pub index: usize,
+    pub registers: Vec<Value>,
+    pub slots: Vec<Option<ObjectId>>,
+    /// Other objects that end with the call.
+    pub temporaries: Vec<ObjectId>,
+    pub extra_arguments: Option<ObjectId>,
+    pub loops: Vec<LoopCount>,
+    /// The assertion last begun, and its first block.
+    pub assertion: Option<(NodeId, BlockId)>,
+    pub forks_at_entry: u32,
+    /// The calls of this function under way that an input decided on.
+    pub recursions: u32,
+    pub depth: u32,
+    pub caller: Option<Rc<Frame<'p>>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LoopCount {
+    /// The finished iterations that an input decided.
+    pub decided: u32,
+    pub is_deciding: bool,
+    pub forks_at_start: u32,
+}
+
+impl<'p> Frame<'p> {
+    pub(crate) fn origin(&self) -> Origin {
+        let block = &self.function.blocks[self.block.index()];
+        block.instructions.get(self.index).map_or(block.terminator.1, |(_, origin)| *origin)
+    }
+
+    pub(crate) fn spot(&self) -> Spot {
+        Spot { context: self.context, origin: self.origin() }
+    }
+
+    /// This frame, then its callers.
+    pub(crate) fn stack(&self) -> impl Iterator<Item = &Frame<'p>> {
+        std::iter::successors(Some(self), |frame| frame.caller.as_deref())
+    }
+}
+
+impl State<'_> {
+    pub(crate) fn world_mut(&mut self) -> &mut World {
+        Rc::make_mut(&mut self.world)
+    }
+}
