@@ -9,6 +9,7 @@ mod comparison;
 mod faults;
 mod function;
 mod ids;
+mod matches;
 mod outcome;
 mod pairing;
 mod program;

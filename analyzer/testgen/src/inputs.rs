@@ -203,7 +203,8 @@ impl<'a> Setup<'a> {
     ) -> Option<String> {
         let types = self.values.types(element?);
         let is_byte = matches!(types.scalar(element?.id)?, Scalar::Int { bits: 8, .. });
-        if !types.is_plain_char(element?.id) && !(is_byte && object.kind == ObjectKind::String) {
+        let is_text = types.is_plain_char(element?.id) || (is_byte && object.kind == ObjectKind::String);
+        if !is_text {
             return None;
         }
         let mut bytes = BTreeMap::new();
