@@ -199,7 +199,7 @@ impl<'a> Tidier<'a> {
         let (mut refused, mut allowed) = (first, start);
         if style != Style::Text
             && start.abs_diff(first) > reach as u128
-            && take(self, start - (start - first).signum())
+            && take(self, start - start.cmp(&first) as i128)
         {
             while allowed.abs_diff(refused) > 1 {
                 let middle = refused.midpoint(allowed);

@@ -1,9 +1,16 @@
 //! The ways to answer a query, from the cheapest to the most general.
 
 mod cache;
+mod cores;
+mod enumerate;
+mod intervals;
 mod key;
+mod linear;
 mod query;
+mod repair;
+mod sat;
 mod slice;
+mod value_sets;
 mod z3;
 
 use std::sync::Arc;
@@ -21,19 +28,48 @@ pub enum LayerKind {
     Model,
     /// Drops the constraints that share no variable with the goal, even through others.
     Slice,
+    /// Keeps the exact set of values that each condition on one byte allows.
+    ValueSets,
+    /// Changes a few values of the given model, so that the goal holds.
+    Repair,
+    /// Propagates ranges and known bits.
+    Intervals,
+    /// Solves orders, equalities and sums that are known not to wrap.
+    Linear,
     /// Recalls the answer to a query of the same structure.
     Cache,
+    /// Recalls sets of conditions that cannot hold together.
+    Cores,
+    /// Repairs the model at length, with random choices.
+    Search,
+    /// Tries every value, when there are few.
+    Enumerate,
+    /// Asks an incremental SAT solver.
+    Sat,
     /// Asks Z3.
     Z3,
 }
 
 impl LayerKind {
     /// Every layer, in the order in which they are asked.
-    pub const ALL: [Self; 4] = [Self::Model, Self::Slice, Self::Cache, Self::Z3];
+    pub const ALL: [Self; 12] = [
+        Self::Model,
+        Self::Slice,
+        Self::ValueSets,
+        Self::Repair,
+        Self::Intervals,
+        Self::Linear,
+        Self::Cache,
+        Self::Cores,
+        Self::Search,
+        Self::Enumerate,
+        Self::Sat,
+        Self::Z3,
+    ];
 
     /// Whether reaching this layer counts as a solver call.
     pub fn is_solver(self) -> bool {
-        matches!(self, Self::Z3)
+        matches!(self, Self::Sat | Self::Z3)
     }
 }
 
@@ -49,7 +85,15 @@ pub(crate) fn create(kind: LayerKind, cache: &Arc<Cache>) -> Box<dyn Layer> {
     match kind {
         LayerKind::Model => Box::new(GivenModel),
         LayerKind::Slice => Box::new(slice::Slice::default()),
+        LayerKind::ValueSets => Box::new(value_sets::ValueSets::default()),
+        LayerKind::Repair => Box::new(repair::Repair::Brief),
+        LayerKind::Intervals => Box::new(intervals::Intervals),
+        LayerKind::Linear => Box::new(linear::Linear),
         LayerKind::Cache => Box::new(cache::Lookup::new(cache.clone())),
+        LayerKind::Cores => Box::new(cores::Cores::default()),
+        LayerKind::Search => Box::new(repair::Repair::Thorough),
+        LayerKind::Enumerate => Box::new(enumerate::Enumerate),
+        LayerKind::Sat => Box::new(sat::Sat::default()),
         LayerKind::Z3 => Box::new(z3::Z3::default()),
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Query<'a> {
         for step in &self.dag().steps {
             values.push(match step.node {
                 Node::Variable(var) => model.get(self.terms, var),
-                node => self.terms.apply(node, step.bits, |i| values[step.operand(i)]),
+                _ => step.apply(self.terms, &values),
             });
         }
         values

@@ -100,6 +100,12 @@ impl Dag {
 }
 
 impl Step {
+    /// The value of a step other than a variable, given those of the steps before it.
+    #[inline]
+    pub(crate) fn apply(&self, terms: &Terms, values: &[u128]) -> u128 {
+        terms.apply(self.node, self.bits, |i| values[self.operand(i)])
+    }
+
     /// The step of operand `i`.
     #[inline]
     pub(crate) fn operand(&self, i: usize) -> usize {

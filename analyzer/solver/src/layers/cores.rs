@@ -1,0 +1,31 @@
+//! Sets of conditions that cannot hold together. Sibling paths run into the same ones again and again.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Layer, Query};
+use crate::{Answer, Term};
+
+/// How many cores are kept for one goal.
+const MAX_CORES: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Cores {
+    by_goal: FxHashMap<Term, Vec<Vec<Term>>>,
+}
+
+impl Layer for Cores {
+    fn decide(&mut self, query: &mut Query) -> Answer {
+        let Some(cores) = self.by_goal.get(&query.goal) else { return Answer::Unknown };
+        let present: FxHashSet<_> = query.conjuncts().iter().collect();
+        let is_present = |core: &Vec<Term>| core.iter().all(|t| present.contains(t));
+        if cores.iter().any(is_present) { Answer::Unsat } else { Answer::Unknown }
+    }
+
+    fn learn(&mut self, query: &Query, answer: &Answer) {
+        if let Answer::Unsat = answer {
+            let cores = self.by_goal.entry(query.goal).or_default();
+            cores.truncate(MAX_CORES - 1);
+            cores.insert(0, query.core.as_deref().unwrap_or(query.conjuncts()).to_vec());
+        }
+    }
+}

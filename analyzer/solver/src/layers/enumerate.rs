@@ -1,0 +1,90 @@
+//! Tries every assignment, when the variables have few values left.
+
+use super::{Layer, Query, intervals};
+use crate::domain::Domain;
+use crate::{Answer, mask};
+
+/// How many steps may be evaluated, which takes a few milliseconds.
+const MAX_WORK: u128 = 600_000;
+
+pub(super) struct Enumerate;
+
+impl Layer for Enumerate {
+    fn decide(&mut self, query: &mut Query) -> Answer {
+        if !intervals::narrow(query) {
+            return Answer::Unsat;
+        }
+        let dag = query.dag();
+        let mut wheels: Vec<Wheel> =
+            query.variables().map(|(place, _)| Wheel::new(place, query.domains[place])).collect();
+        let is_computed = |&place: &usize| dag.steps[place].operands().next().is_some();
+        let computed: Vec<usize> = (0..dag.steps.len()).filter(is_computed).collect();
+        let count =
+            wheels.iter().fold(1, |count: u128, wheel| count.saturating_mul(wheel.last.saturating_add(1)));
+        // Most assignments fail early, so a search is worth starting even if it might not finish.
+        if count > MAX_WORK / 4 {
+            return Answer::Unknown;
+        }
+        let mut is_root = vec![false; dag.steps.len()];
+        dag.roots.iter().for_each(|&root| is_root[root] = true);
+        let mut values = query.values(query.model);
+        let mut work = 0;
+        while work < MAX_WORK {
+            wheels.iter().for_each(|wheel| values[wheel.place] = wheel.value());
+            let holds = computed.iter().all(|&place| {
+                work += 1;
+                values[place] = dag.steps[place].apply(query.terms, &values);
+                !is_root[place] || values[place] == 1
+            });
+            if holds {
+                return query.verify(query.variables().map(|(place, var)| (var, values[place])));
+            }
+            if !wheels.iter_mut().any(Wheel::advance) {
+                return Answer::Unsat;
+            }
+        }
+        Answer::Unknown
+    }
+}
+
+/// Counts through a range, or through the bits that are not known, whichever is shorter.
+struct Wheel {
+    place: usize,
+    domain: Domain,
+    /// The first value, if it counts through a range.
+    start: Option<u128>,
+    position: u128,
+    last: u128,
+}
+
+impl Wheel {
+    fn new(place: usize, domain: Domain) -> Self {
+        let (unsigned, signed) = (domain.unsigned, domain.signed);
+        let ways = [
+            (unsigned.1 - unsigned.0, Some(unsigned.0)),
+            (signed.1.abs_diff(signed.0), Some(signed.0 as u128)),
+            (mask(domain.bits - (domain.zeros | domain.ones).count_ones()), None),
+        ];
+        let (last, start) = ways[0].min(ways[1]).min(ways[2]);
+        Self { place, domain, start, position: 0, last }
+    }
+
+    fn value(&self) -> u128 {
+        if let Some(start) = self.start {
+            return start.wrapping_add(self.position) & mask(self.domain.bits);
+        }
+        let mut free = mask(self.domain.bits) & !(self.domain.zeros | self.domain.ones);
+        let (mut value, mut digits) = (self.domain.ones, self.position);
+        while digits != 0 {
+            value |= (digits & 1) << free.trailing_zeros();
+            (digits, free) = (digits >> 1, free & (free - 1));
+        }
+        value
+    }
+
+    /// False when it comes round to the start.
+    fn advance(&mut self) -> bool {
+        self.position = if self.position == self.last { 0 } else { self.position + 1 };
+        self.position != 0
+    }
+}

@@ -1,0 +1,165 @@
+//! Gates on single bits, folded where an input is constant and shared where they repeat.
+
+use std::cell::Cell;
+
+use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, lbool};
+use rustc_hash::FxHashMap;
+
+use crate::layers::Stop;
+
+/// The clock is read once in this many decisions.
+const DECISIONS_PER_LOOK: u32 = 256;
+
+pub(super) struct Circuit {
+    solver: Solver<Budget>,
+    one: Lit,
+    gates: FxHashMap<(Gate, [Lit; 3]), Lit>,
+    clause: Vec<Lit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Gate {
+    And,
+    Xor,
+    Choice,
+    Majority,
+}
+
+#[derive(Default)]
+struct Budget {
+    conflicts_left: u32,
+    stop: Stop,
+    decisions: Cell<u32>,
+    is_stopped: Cell<bool>,
+}
+
+impl Default for Circuit {
+    fn default() -> Self {
+        let mut solver = Solver::new(Default::default(), Budget::default());
+        let one = Lit::new(solver.new_var_default(), true);
+        solver.add_clause_reuse(&mut vec![one]);
+        Self { solver, one, gates: FxHashMap::default(), clause: Vec::new() }
+    }
+}
+
+impl Circuit {
+    /// The number of inputs and gates, which is never 0.
+    pub(super) fn size(&self) -> u32 {
+        self.solver.num_vars()
+    }
+
+    pub(super) fn solve(&mut self, assumed: &[Lit], conflicts: u32, stop: &Stop) -> lbool {
+        *self.solver.cb_mut() = Budget { conflicts_left: conflicts, stop: stop.clone(), ..Budget::default() };
+        self.solver.solve_limited(assumed)
+    }
+
+    /// For reading the model or the core.
+    pub(super) fn solver(&self) -> &impl SolverInterface {
+        &self.solver
+    }
+
+    pub(super) fn constant(&self, value: bool) -> Lit {
+        self.one ^ !value
+    }
+
+    pub(super) fn input(&mut self) -> Lit {
+        Lit::new(self.solver.new_var_default(), true)
+    }
+
+    pub(super) fn and(&mut self, a: Lit, b: Lit) -> Lit {
+        let (a, b) = (a.min(b), a.max(b));
+        match () {
+            () if a == !self.one || a == !b => !self.one,
+            () if a == self.one || a == b => b,
+            () => self
+                .gate(Gate::And, [a, b, b], |this, out| this.add(&[&[!out, a], &[!out, b], &[out, !a, !b]])),
+        }
+    }
+
+    pub(super) fn or(&mut self, a: Lit, b: Lit) -> Lit {
+        !self.and(!a, !b)
+    }
+
+    pub(super) fn xor(&mut self, a: Lit, b: Lit) -> Lit {
+        let is_flipped = a.sign() != b.sign();
+        let (a, b) = (Lit::new(a.var().min(b.var()), true), Lit::new(a.var().max(b.var()), true));
+        let out = match () {
+            () if a == b => !self.one,
+            () if a == self.one => !b,
+            () => self.gate(Gate::Xor, [a, b, b], |this, out| {
+                this.add(&[&[!out, a, b], &[!out, !a, !b], &[out, !a, b], &[out, a, !b]]);
+            }),
+        };
+        out ^ is_flipped
+    }
+
+    /// `c ? a : b`.
+    pub(super) fn choice(&mut self, c: Lit, a: Lit, b: Lit) -> Lit {
+        if a == b {
+            return a;
+        }
+        if [c, a, b].iter().any(|lit| lit.var() == self.one.var()) {
+            let (taken, other) = (self.and(c, a), self.and(!c, b));
+            return self.or(taken, other);
+        }
+        self.gate(Gate::Choice, [c, a, b], |this, out| {
+            this.add(&[
+                &[!c, !a, out],
+                &[!c, a, !out],
+                &[c, !b, out],
+                &[c, b, !out],
+                &[!a, !b, out],
+                &[a, b, !out],
+            ]);
+        })
+    }
+
+    /// Whether at least two of three are set, which is an adder's carry.
+    pub(super) fn majority(&mut self, mut inputs: [Lit; 3]) -> Lit {
+        inputs.sort_unstable();
+        let [a, b, c] = inputs;
+        match () {
+            () if a == self.one => self.or(b, c),
+            () if a == !self.one => self.and(b, c),
+            () => self.gate(Gate::Majority, inputs, |this, out| {
+                for (x, y) in [(a, b), (a, c), (b, c)] {
+                    this.add(&[&[!x, !y, out], &[x, y, !out]]);
+                }
+            }),
+        }
+    }
+
+    fn gate(&mut self, gate: Gate, inputs: [Lit; 3], define: impl FnOnce(&mut Self, Lit)) -> Lit {
+        if let Some(&known) = self.gates.get(&(gate, inputs)) {
+            return known;
+        }
+        let out = self.input();
+        define(self, out);
+        self.gates.insert((gate, inputs), out);
+        out
+    }
+
+    fn add(&mut self, clauses: &[&[Lit]]) {
+        for clause in clauses {
+            self.clause.clear();
+            self.clause.extend_from_slice(clause);
+            self.solver.add_clause_reuse(&mut self.clause);
+        }
+    }
+}
+
+impl Callbacks for Budget {
+    fn on_new_clause(&mut self, _clause: &[Lit], kind: ClauseKind) {
+        if kind == ClauseKind::Learnt {
+            self.conflicts_left = self.conflicts_left.saturating_sub(1);
+        }
+    }
+
+    fn stop(&self) -> bool {
+        self.decisions.set(self.decisions.get().wrapping_add(1));
+        if self.decisions.get().is_multiple_of(DECISIONS_PER_LOOK) && self.stop.is_due() {
+            self.is_stopped.set(true);
+        }
+        self.conflicts_left == 0 || self.is_stopped.get()
+    }
+}

@@ -1,0 +1,106 @@
+//! Random paths, on which each layer must agree with bare Z3 whenever it answers.
+
+use std::sync::Arc;
+
+use pathlens_solver::{Answer, Cache, Constraints, LayerKind, Solver};
+
+use crate::random::{Generator, seeds};
+
+/// Walks a path from each seed, and returns how many queries each layer answered when asked alone.
+fn check(count: u64, depths: &[u32], generator: impl Fn(u64) -> Generator) -> [u64; LayerKind::ALL.len()] {
+    let (cache, mut answered) = (Arc::new(Cache::default()), [0; LayerKind::ALL.len()]);
+    for seed in seeds(count) {
+        let mut random = generator(seed);
+        let solver = |kinds: &[LayerKind]| Solver::with_layers(cache.clone(), kinds);
+        let mut oracle = solver(&[LayerKind::Z3]);
+        let alone = LayerKind::ALL.iter().filter(|&&kind| kind != LayerKind::Z3).map(|&kind| solver(&[kind]));
+        let mut solvers: Vec<Solver> = alone.collect();
+        solvers.push(solver(&[LayerKind::Slice, LayerKind::Cache, LayerKind::Cores, LayerKind::Sat]));
+        solvers.push(solver(&LayerKind::ALL[..LayerKind::ALL.len() - 1]));
+        let (mut model, mut constraints) = (random.model(), Constraints::default());
+        for &depth in depths {
+            let (condition, is_taken) =
+                (random.condition(depth).build(&mut random.terms), random.below(2) == 0);
+            let terms = &mut random.terms;
+            let opposite = terms.not(condition);
+            let (goal, holds) = if terms.eval(condition, &model) == 0 {
+                (condition, opposite)
+            } else {
+                (opposite, condition)
+            };
+            let expected = oracle.check(terms, &constraints, goal, &model);
+            // The second round meets what the first one left in the cache and among the cores.
+            for place in (0..solvers.len()).chain([solvers.len() - 2]) {
+                match (solvers[place].check(terms, &constraints, goal, &model), &expected) {
+                    (Answer::Sat(_), Answer::Unsat) | (Answer::Unsat, Answer::Sat(_)) => {
+                        panic!("seed {seed}: solver {place} disagrees with Z3's {expected:?}");
+                    }
+                    (Answer::Sat(found), _) => {
+                        assert!(
+                            constraints.iter().chain([goal]).all(|t| terms.eval(t, &found) == 1),
+                            "seed {seed}"
+                        );
+                    }
+                    _ => {}
+                }
+            }
+            match expected {
+                Answer::Sat(found) if is_taken => {
+                    constraints.push(terms, goal);
+                    model = found;
+                }
+                _ => constraints.push(terms, holds),
+            }
+        }
+        for stats in solvers[..LayerKind::ALL.len() - 1].iter().chain([&oracle]).map(Solver::stats) {
+            answered.iter_mut().zip(stats.hits).for_each(|(sum, hits)| *sum += hits);
+        }
+    }
+    answered
+}
+
+#[test]
+fn on_narrow_words() {
+    let answered = check(120, &[0, 1, 2, 1, 2, 2], |seed| Generator::new(seed, &[1, 3, 4, 8]));
+    let asked = 6 * seeds(120).end;
+    assert_eq!([LayerKind::Sat, LayerKind::Z3].map(|kind| answered[kind as usize]), [asked; 2]);
+    for kind in [
+        LayerKind::ValueSets,
+        LayerKind::Repair,
+        LayerKind::Intervals,
+        LayerKind::Search,
+        LayerKind::Enumerate,
+    ] {
+        assert!(answered[kind as usize] > asked / 20, "{kind:?} answered too few to be tested");
+    }
+}
+
+#[test]
+fn on_sums() {
+    let widths: [&[u32]; 3] = [&[4, 8], &[8, 16], &[8, 32, 64]];
+    let answered = check(90, &[0, 0, 1, 0, 1, 2, 1], |seed| {
+        let mut random = Generator::new(seed, widths[seed as usize % 3]);
+        random.is_linear = true;
+        random
+    });
+    assert!(answered[LayerKind::Linear as usize] > 7 * seeds(90).end / 2);
+}
+
+#[test]
+fn on_wide_words() {
+    let answered = check(12, &[0, 1, 0, 1], |seed| Generator::new(seed, &[8, 32, 65, 128]));
+    assert!(answered[LayerKind::Z3 as usize] > 3 * seeds(12).end);
+}
+
+#[test]
+fn on_floats() {
+    let answered = check(10, &[0, 1, 0], |seed| {
+        let mut random = Generator::new(seed, &[8, 32, 64]);
+        random.has_floats = true;
+        random
+    });
+    assert!(
+        answered[LayerKind::Z3 as usize] > seeds(10).end
+            && answered[LayerKind::Search as usize] > seeds(10).end
+    );
+}

@@ -1,0 +1,9 @@
+//! The simplifier against a plain evaluator, each layer against bare Z3, and the printer against `cc`.
+
+mod chain;
+mod fixture;
+mod layers;
+mod print;
+mod random;
+mod simplify;
+mod tidy;
