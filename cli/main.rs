@@ -1,1 +1,28 @@
-fn main() {}
+//! The `pathlens` binary: arguments, and reports as text or JSON. It knows nothing of how a report is made.
+
+mod arguments;
+mod commands;
+mod output;
+mod text;
+
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command};
+use clap::Parser;
+use tracing::Level;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if let Some(level) = std::env::var("PATHLENS_LOG").ok().and_then(|level| level.parse::<Level>().ok()) {
+        tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
+    }
+    let outcome = match arguments.command {
+        Command::Check { paths, options } => commands::check(&paths, options),
+        Command::Diff { old, new, options } => commands::diff(&old, &new, options),
+        Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),
+    };
+    outcome.unwrap_or_else(|failure| {
+        output::complain(&text::failure(&failure.to_string()));
+        ExitCode::from(commands::COULD_NOT_RUN)
+    })
+}

@@ -1,1 +1,35 @@
-//! The language server.
+//! The language server: the only crate that knows the protocol. It knows nothing of how a report is made.
+
+mod analysis;
+mod backend;
+mod document;
+mod handlers;
+mod progress;
+mod state;
+mod text;
+mod transport;
+
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use pathlens_workspace::Settings;
+use tower_lsp::LspService;
+
+use crate::backend::Backend;
+use crate::state::Server;
+use crate::transport::Output;
+
+/// Serves one client over standard input and output, until it says `exit` or hangs up.
+pub fn serve(settings: Settings) -> io::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let (output, writer) = Output::start()?;
+    let backend =
+        |client| Backend(Arc::new(Server::new(client, output.clone(), runtime.handle().clone(), settings)));
+    let (service, socket) =
+        LspService::build(backend).custom_method("pathlens/report", Backend::report).finish();
+    let status = runtime.block_on(transport::run(service, socket, output));
+    runtime.shutdown_background();
+    writer.finish();
+    status
+}

@@ -1,0 +1,165 @@
+//! The report on a function that an edit reached: each path's change, grouped by what explains it.
+
+use std::sync::Arc;
+
+use pathlens_change::{Location, LostPath, PathChange, Renames};
+use pathlens_explore::{Seed, Test, replay};
+use rustc_hash::FxHashMap;
+
+use super::{alone, old_path, places_of};
+use crate::analyzed::Analyzed;
+use crate::{Cause, Change, ChangedPath, Comparison, Example, FunctionReport, Settings, Severity, Step};
+
+/// How many old tests that left their path are run again, only to say what they do now.
+const MAX_REPLAYS: usize = 32;
+
+pub(crate) struct Edit<'a> {
+    pub(crate) old: &'a Analyzed,
+    pub(crate) new: &'a Analyzed,
+    pub(crate) comparison: &'a pathlens_change::Comparison,
+    pub(crate) renames: &'a Renames,
+}
+
+/// One changed path, on its way into a [`Cause`].
+struct Entry<'a> {
+    change: Change,
+    cause: &'a Location,
+    /// Among the new version's paths, or for a removed one the old's.
+    index: usize,
+    story: Story,
+    condition: String,
+}
+
+/// The more telling comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Story {
+    OtherOutcome(String),
+    Plain(String),
+}
+
+pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
+    let mut report = alone(edit.new, settings);
+    for (fault, is_new) in report.faults.iter_mut().zip(&edit.comparison.is_fault_new) {
+        fault.is_new = Some(*is_new);
+        if *is_new {
+            fault.severity = fault.severity.max(Severity::Warning);
+        }
+    }
+
+    let old_paths = edit.old.exploration().paths.iter().enumerate();
+    let mut teller = Teller {
+        edit,
+        old_by_seed: old_paths.map(|(index, path)| (&path.tests[0].seed, index)).collect(),
+        replays_left: MAX_REPLAYS,
+    };
+    let mut entries = vec![];
+    for (index, (path, changed)) in report.paths.iter_mut().zip(&edit.comparison.paths).enumerate() {
+        let change = change_of(changed);
+        path.change = Some(change);
+        path.before = changed.before.as_ref().map(|test| teller.old_example(test));
+        if let (Some(cause), Change::New | Change::Invalid) = (&changed.cause, change) {
+            let story = match &changed.before {
+                Some(test) => teller.invalid(index, test),
+                None => Story::Plain(path.example.story()),
+            };
+            entries.push(Entry { change, cause, index, story, condition: path.condition.clone() });
+        }
+    }
+    let list = |lost: &[LostPath]| lost.iter().map(|lost| old_path(edit.old, lost.index)).collect::<Vec<_>>();
+    let (removed, unresolved) = (list(&edit.comparison.removed), list(&edit.comparison.unresolved));
+    entries.extend(edit.comparison.removed.iter().zip(&removed).map(|(lost, path)| {
+        let ChangedPath { condition, story } = path.as_changed();
+        Entry {
+            change: Change::Removed,
+            cause: &lost.cause,
+            index: lost.index,
+            story: Story::Plain(story),
+            condition,
+        }
+    }));
+    report.comparison =
+        Some(Comparison { removed, unresolved, deleted: false, causes: causes(edit, entries) });
+    report
+}
+
+fn change_of(path: &PathChange) -> Change {
+    match path.change {
+        pathlens_change::Change::Kept => Change::Kept,
+        pathlens_change::Change::Invalid => Change::Invalid,
+        pathlens_change::Change::New => Change::New,
+        pathlens_change::Change::Unknown => Change::Unknown,
+    }
+}
+
+fn causes(edit: &Edit, mut entries: Vec<Entry>) -> Vec<Cause> {
+    entries.sort_by_key(|entry| {
+        (&entry.cause.function, entry.cause.node, entry.change, matches!(entry.story, Story::Plain(_)))
+    });
+    let groups = entries.chunk_by(|one, next| (one.cause, one.change) == (next.cause, next.change));
+    let mut causes: Vec<_> = groups.map(|group| cause(edit, group)).collect();
+    causes.sort_by_key(|cause| (cause.site.anchor.bytes.start, cause.change));
+    causes
+}
+
+fn cause(edit: &Edit, group: &[Entry]) -> Cause {
+    let Entry { change, cause, index, .. } = group[0];
+    let places = places_of(edit.new);
+    let site = places.cause_site(cause);
+    let decisions = if change == Change::Removed {
+        // Their own places are in the old text, so they are all shown at the cause.
+        let steps = places_of(edit.old).steps(&edit.old.exploration().paths[index].decisions);
+        let relocate =
+            |step: Step| Step { location: site.location.clone(), text: format!("before: {}", step.text) };
+        steps.into_iter().map(relocate).collect()
+    } else {
+        places.steps(&edit.new.exploration().paths[index].decisions)
+    };
+    let path = |entry: &Entry| {
+        let (Story::OtherOutcome(story) | Story::Plain(story)) = &entry.story;
+        ChangedPath { condition: entry.condition.clone(), story: story.clone() }
+    };
+    let is_in_callee = cause.function != *edit.new.program.key(edit.new.function);
+    Cause { change, site, is_in_callee, paths: group.iter().map(path).collect(), decisions }
+}
+
+/// Says what became of old tests.
+struct Teller<'a> {
+    edit: &'a Edit<'a>,
+    old_by_seed: FxHashMap<&'a Seed, usize>,
+    replays_left: usize,
+}
+
+impl Teller<'_> {
+    /// The baseline's own tests may have the types of a program that is gone, so their words are looked up.
+    fn old_example(&self, test: &Test) -> Arc<Example> {
+        match self.old_by_seed.get(&test.seed) {
+            Some(index) => self.edit.old.findings.path_examples[*index].clone(),
+            None => self.edit.old.example(test),
+        }
+    }
+
+    fn invalid(&mut self, index: usize, old_test: &Test) -> Story {
+        let new = self.edit.new;
+        let (path, repaired) = (&new.exploration().paths[index], &new.findings.path_examples[index]);
+        let before = self.old_example(old_test);
+        let (seed, own) = (self.edit.renames.seed(&old_test.seed), &path.tests[0]);
+        let is_old_seed =
+            own.from_seed.is_some() && own.from_seed == self.old_by_seed.get(&old_test.seed).copied();
+        if is_old_seed || own.seed == seed {
+            return before
+                .contrast(repaired)
+                .map_or_else(|| Story::Plain(repaired.story()), Story::OtherOutcome);
+        }
+        let rerun = self.replays_left.checked_sub(1).and_then(|left| {
+            self.replays_left = left;
+            replay(&new.program, new.function, &seed)
+        });
+        match rerun.map(|run| before.contrast(&new.example(&run.tests[0]))) {
+            Some(Some(contrast)) => Story::OtherOutcome(contrast),
+            Some(None) => Story::Plain(format!("{}, as before, but by another path", before.story())),
+            None => {
+                Story::Plain(format!("{} no longer takes this path; {} does", before.call, repaired.call))
+            }
+        }
+    }
+}

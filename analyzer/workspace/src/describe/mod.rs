@@ -1,0 +1,134 @@
+//! Makes a function's report from its findings, with the positions of the present version.
+
+mod changes;
+mod places;
+mod status;
+
+pub(crate) use changes::{Edit, changed};
+use places::Places;
+pub(crate) use places::{is_written, written_origins};
+pub(crate) use status::status;
+
+use crate::analyzed::Analyzed;
+use crate::{
+    Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, Location, OldPath,
+    PathReport, Settings, Site,
+};
+
+/// With no baseline.
+pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport {
+    let (places, found) = (places_of(analyzed), analyzed.exploration());
+    let (status, reason) = status(analyzed, &found.cuts, settings);
+    FunctionReport {
+        name: analyzed.program.symbol(analyzed.function).name.to_string(),
+        location: places.name(),
+        status,
+        reason,
+        assumptions: found.assumptions.clone(),
+        branches: Branches { reached: found.branches.reached.len(), total: found.branches.all.len() },
+        paths: paths(analyzed),
+        comparison: None,
+        faults: faults(analyzed),
+        stats: found.stats,
+        analyzed: Some(analyzed.clone()),
+    }
+}
+
+pub(crate) fn unchanged(analyzed: &Analyzed, settings: &Settings) -> FunctionReport {
+    uniform(analyzed, Change::Kept, settings)
+}
+
+/// Its faults keep their severity: no input that used to work fails now.
+pub(crate) fn added(analyzed: &Analyzed, settings: &Settings) -> FunctionReport {
+    let (mut report, places) = (uniform(analyzed, Change::New, settings), places_of(analyzed));
+    let cause = analyzed.exploration().paths.first().map(|first| Cause {
+        change: Change::New,
+        site: places.site(places.name(), [].into_iter()),
+        is_in_callee: false,
+        paths: (report.paths.iter())
+            .map(|path| ChangedPath { condition: path.condition.clone(), story: path.example.story() })
+            .collect(),
+        decisions: places.steps(&first.decisions),
+    });
+    report.comparison = Some(Comparison { causes: cause.into_iter().collect(), ..Comparison::default() });
+    report
+}
+
+/// `gap` is where it would be in the present version.
+pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> FunctionReport {
+    let removed: Vec<_> = (0..old.exploration().paths.len()).map(|index| old_path(old, index)).collect();
+    let cause = (!removed.is_empty()).then(|| Cause {
+        change: Change::Removed,
+        site: Site { location: gap.clone(), anchor: gap },
+        is_in_callee: false,
+        paths: removed.iter().map(OldPath::as_changed).collect(),
+        decisions: vec![],
+    });
+    let report = alone(old, settings);
+    FunctionReport {
+        status: report.status,
+        reason: report.reason,
+        assumptions: report.assumptions,
+        comparison: Some(Comparison {
+            removed,
+            unresolved: vec![],
+            deleted: true,
+            causes: cause.into_iter().collect(),
+        }),
+        ..FunctionReport::unexplored(&report.name, report.location, String::new())
+    }
+}
+
+fn uniform(analyzed: &Analyzed, change: Change, settings: &Settings) -> FunctionReport {
+    let mut report = alone(analyzed, settings);
+    report.paths.iter_mut().for_each(|path| path.change = Some(change));
+    report.faults.iter_mut().for_each(|fault| fault.is_new = Some(change == Change::New));
+    FunctionReport { comparison: Some(Comparison::default()), ..report }
+}
+
+fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
+    let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
+    let report = |(index, lines): (usize, _)| PathReport {
+        id: findings.analysis.ids[index].clone(),
+        condition: paths[index].condition.clone(),
+        lines,
+        example: findings.path_examples[index].clone(),
+        change: None,
+        before: None,
+    };
+    places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
+}
+
+fn faults(analyzed: &Analyzed) -> Vec<FaultReport> {
+    let places = places_of(analyzed);
+    (analyzed.exploration().faults.iter().zip(&analyzed.findings.fault_examples))
+        .map(|(fault, example)| FaultReport {
+            kind: fault.kind,
+            site: places.fault_site(&fault.place),
+            severity: fault.severity,
+            message: fault.message.clone(),
+            example: example.clone(),
+            is_new: None,
+            is_in_callee: fault.place.context.caller.is_some(),
+            decisions: places.steps(&fault.decisions),
+        })
+        .collect()
+}
+
+fn old_path(old: &Analyzed, index: usize) -> OldPath {
+    OldPath {
+        id: old.findings.analysis.ids[index].clone(),
+        condition: old.exploration().paths[index].condition.clone(),
+        example: old.findings.path_examples[index].clone(),
+    }
+}
+
+impl OldPath {
+    fn as_changed(&self) -> ChangedPath {
+        ChangedPath { condition: self.condition.clone(), story: self.example.past_story() }
+    }
+}
+
+fn places_of(analyzed: &Analyzed) -> Places<'_> {
+    Places { program: &analyzed.program, root: analyzed.function }
+}

@@ -1,0 +1,45 @@
+//! Says why paths may be missing.
+
+use std::collections::BTreeMap;
+
+use pathlens_explore::{Cut, CutReason};
+
+use super::places_of;
+use crate::analyzed::Analyzed;
+use crate::{Settings, Status};
+
+const REASONS_NAMED: usize = 3;
+
+/// An unsupported construct outranks a bound, since no budget gets past it.
+pub(crate) fn status(analyzed: &Analyzed, cuts: &[Cut], settings: &Settings) -> (Status, Option<String>) {
+    let places = places_of(analyzed);
+    let mut first_of_each = BTreeMap::new();
+    for cut in cuts {
+        first_of_each.entry(&cut.reason).or_insert(cut);
+    }
+    let status = match first_of_each.keys().next() {
+        None => return (Status::Complete, None),
+        Some(CutReason::Unsupported(_)) => Status::Unsupported,
+        Some(_) => Status::Bounded,
+    };
+    let reason = |cut: &&Cut| reason(&cut.reason, &places.instruction(&cut.place).describe(), settings);
+    (status, Some(first_of_each.values().take(REASONS_NAMED).map(reason).collect::<Vec<_>>().join("; ")))
+}
+
+fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
+    let Settings { max_paths, loop_bound, input_size, timeout, .. } = settings;
+    match reason {
+        CutReason::Unsupported(construct) => format!("{construct} ({place})"),
+        CutReason::Canceled => "the run was canceled".to_owned(),
+        CutReason::Timeout => format!("the timeout of {timeout} s ran out (--timeout)"),
+        CutReason::MaxPaths => format!("the path limit of {max_paths} was reached (--max-paths)"),
+        CutReason::Steps => format!("the fixed limit on steps and call depth was reached at {place}"),
+        CutReason::LoopBound => {
+            format!("the loop bound of {loop_bound} was reached at {place} (--loop-bound)")
+        }
+        CutReason::InputSize => {
+            format!("the input size of {input_size} was reached at {place} (--input-size)")
+        }
+        CutReason::SolverGaveUp => format!("the solver gave up at {place}"),
+    }
+}

@@ -1,0 +1,99 @@
+//! Finding source files, and the workspace that they belong to.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use pathlens_c::{Disk, Files};
+
+use crate::Error;
+
+const ROOT_MARKERS: [&str; 3] = ["pathlens.toml", "compile_commands.json", ".git"];
+
+/// The disk, under the documents that an editor has open.
+#[derive(Clone, Debug, Default)]
+pub struct Overlay(pub Vec<(PathBuf, SavedText)>);
+
+/// A document as of its latest open or save. It stands for the file until the disk has a later one.
+#[derive(Clone, Debug)]
+pub struct SavedText {
+    pub text: Arc<str>,
+    at: SystemTime,
+}
+
+impl SavedText {
+    pub fn now(text: &str) -> Self {
+        Self { text: text.strip_prefix('\u{feff}').unwrap_or(text).into(), at: SystemTime::now() }
+    }
+}
+
+impl Files for Overlay {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+        let is_same_file = |open: &Path| {
+            let leads_here =
+                || open.canonicalize().is_ok_and(|open| path.canonicalize().is_ok_and(|it| it == open));
+            open == path || (open.file_name() == path.file_name() && leads_here())
+        };
+        let is_outdated =
+            |saved: &SavedText| path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at > saved.at);
+        match self.0.iter().find(|(open, saved)| is_same_file(open) && !is_outdated(saved)) {
+            Some((_, saved)) => Ok(saved.text.clone()),
+            None => Disk.read(path),
+        }
+    }
+}
+
+/// The decoded text of a file on disk.
+pub fn read(path: &Path) -> Result<Arc<str>, Error> {
+    Disk.read(path).map_err(|cause| Error::unreadable(path, &cause))
+}
+
+/// Where the tests of a source file go.
+pub fn test_file(source: &Path, editor_folders: &[PathBuf]) -> PathBuf {
+    let mut name = std::ffi::OsString::from("test_");
+    name.push(source.file_stem().unwrap_or_default());
+    name.push(".c");
+    workspace_root(source, editor_folders).join("tests").join(name)
+}
+
+/// The innermost of the editor's folders that holds a file; else the nearest folder upward that looks
+/// like a project's; else the file's own.
+pub fn workspace_root(file: &Path, editor_folders: &[PathBuf]) -> PathBuf {
+    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let own = file.parent().unwrap_or(&file);
+    let is_open = |folder: &&Path| editor_folders.iter().any(|open| open == folder);
+    let is_marked = |folder: &&Path| ROOT_MARKERS.iter().any(|marker| folder.join(marker).exists());
+    own.ancestors().find(is_open).or_else(|| own.ancestors().find(is_marked)).unwrap_or(own).to_owned()
+}
+
+/// The path itself or, for a folder, the `.c` files under it in order. Hidden entries and links to
+/// folders are passed over.
+pub fn source_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = vec![];
+    let mut folders = vec![path.to_owned()];
+    while let Some(folder) = folders.pop() {
+        list(&folder, &mut files, &mut folders).map_err(|cause| Error::unreadable(&folder, &cause))?;
+    }
+    files.sort();
+    if files.is_empty() { Err(Error::NoSources(path.to_owned())) } else { Ok(files) }
+}
+
+fn list(folder: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            folders.push(path);
+        } else if path.extension().is_some_and(|extension| extension == "c") && path.is_file() {
+            files.push(path);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,319 @@
+//! A test as the user reads it: exact values for scripts, and a sentence for people.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use pathlens_explore::{Binding, Datum, ObjectKind, OutsideCall, Root, Step, Test};
+use pathlens_ir::{Program, Type};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::shorten;
+
+/// One input and its outcome. It holds only text, so it outlives the program that it came from.
+#[derive(Debug, serde::Serialize)]
+pub struct Example {
+    inputs: Values,
+    returns: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exits: Option<String>,
+    #[serde(skip_serializing_if = "Values::is_empty")]
+    writes: Values,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    calls: Vec<String>,
+    /// Such as `find(s = "ab", c = 'b') with limit = 3`.
+    #[serde(skip)]
+    pub call: String,
+    #[serde(skip)]
+    effects: Vec<(Verb, String)>,
+}
+
+/// C expressions and their values, in order.
+#[derive(Debug)]
+struct Values(Vec<(String, String)>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Verb {
+    Return,
+    Exit,
+    Set,
+    Call,
+}
+
+#[derive(Clone, Copy)]
+enum Tense {
+    Past,
+    Present,
+}
+
+/// How many values of one list a sentence names.
+const LISTED: usize = 8;
+const LONGEST_VALUE: usize = 60;
+const NON_NULL: &str = "non-NULL";
+
+impl Example {
+    /// `mid(x = 3, y = 2, z = 1) returns 2`.
+    pub fn story(&self) -> String {
+        format!("{} {}", self.call, tell(self.effects.iter(), Tense::Present))
+    }
+
+    /// `mid(x = 3, y = 2, z = 1) returned 2`.
+    pub fn past_story(&self) -> String {
+        format!("{} {}", self.call, tell(self.effects.iter(), Tense::Past))
+    }
+
+    /// `mid(x = 3, y = 2, z = 1) returned 2, now returns 3`, or `None` if the outcomes read the same.
+    pub(crate) fn contrast(&self, now: &Self) -> Option<String> {
+        let (lost, gained) = (self.effects_not_in(now), now.effects_not_in(self));
+        let change = match (lost.is_empty(), gained.is_empty()) {
+            (true, true) if self.calls == now.calls => return None,
+            (true, true) => "now makes its calls in another order or number".to_owned(),
+            (true, false) => format!("now also {}", tell(gained.into_iter(), Tense::Present)),
+            (false, true) => format!("no longer {}", tell(lost.into_iter(), Tense::Present)),
+            (false, false) => {
+                let (lost, gained) = (lost.into_iter(), gained.into_iter());
+                format!("{}, now {}", tell(lost, Tense::Past), tell(gained, Tense::Present))
+            }
+        };
+        Some(format!("{} {change}", self.call))
+    }
+
+    /// `program` must be the one that the test was found in.
+    pub(crate) fn new(program: &Program, function: &str, test: &Test) -> Arc<Self> {
+        let writer = Writer { program, test };
+        let outcome = &test.outcome;
+        let exits = outcome.exit.as_ref().map(exact);
+        let calls: Vec<_> = outcome.calls.iter().map(outside_call).collect();
+        let effects = (returned(&outcome.returned, |binding| writer.readable(binding)).into_iter())
+            .map(|value| (Verb::Return, value))
+            .chain(exits.clone().map(|status| (Verb::Exit, status)))
+            .chain(writer.fold(&outcome.writes, false).into_iter().map(|(_, write)| (Verb::Set, write)))
+            .chain(calls.iter().map(|call| (Verb::Call, call.clone())))
+            .collect();
+        Arc::new(Self {
+            inputs: Values::of(&test.inputs),
+            returns: returned(&outcome.returned, |binding| exact(&binding.value)),
+            exits,
+            writes: Values::of(&outcome.writes),
+            calls,
+            call: writer.call(function),
+            effects,
+        })
+    }
+
+    pub(super) fn serialize_inputs<S: Serializer>(
+        this: &Arc<Self>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("inputs", &this.inputs)?;
+        map.end()
+    }
+
+    fn effects_not_in(&self, other: &Self) -> Vec<&(Verb, String)> {
+        let others: rustc_hash::FxHashSet<_> =
+            other.effects.iter().map(|(verb, text)| (*verb as u8, text)).collect();
+        self.effects.iter().filter(|(verb, text)| !others.contains(&(*verb as u8, text))).collect()
+    }
+}
+
+impl Values {
+    fn of(bindings: &[Binding]) -> Self {
+        let value = |binding: &Binding| match is_own_object(binding) {
+            true => NON_NULL.to_owned(),
+            false => exact(&binding.value),
+        };
+        Self(bindings.iter().map(|binding| (binding.name.clone(), value(binding))).collect())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+fn tell<'a>(effects: impl Iterator<Item = &'a (Verb, String)>, tense: Tense) -> String {
+    let effects: Vec<_> = effects.collect();
+    let clause = |group: &[&(Verb, String)]| {
+        let (past, present) = match group[0].0 {
+            Verb::Return => ("returned", "returns"),
+            Verb::Exit => ("exited with", "exits with"),
+            Verb::Set => ("set", "sets"),
+            Verb::Call => ("called", "calls"),
+        };
+        let verb = if matches!(tense, Tense::Past) { past } else { present };
+        format!("{verb} {}", list(group.iter().map(|(_, text)| text.as_str()).collect()))
+    };
+    match (effects.is_empty(), tense) {
+        (true, Tense::Past) => "returned".to_owned(),
+        (true, Tense::Present) => "returns".to_owned(),
+        _ => effects.chunk_by(|one, next| one.0 == next.0).map(clause).collect::<Vec<_>>().join(" and "),
+    }
+}
+
+fn list(items: Vec<&str>) -> String {
+    match items.len() {
+        length if length > LISTED + 1 => {
+            format!("{}, … {} more", items[..LISTED].join(", "), length - LISTED)
+        }
+        _ => items.join(", "),
+    }
+}
+
+fn returned(bindings: &[Binding], value: impl Fn(&Binding) -> String) -> Option<String> {
+    let member = |binding: &Binding| {
+        let step = |step: &Step| match step {
+            Step::Field(name) => format!(".{name}"),
+            Step::Index(index) => format!("[{index}]"),
+            Step::View { offset, .. } | Step::Byte(offset) => format!("(at byte {offset})"),
+        };
+        format!("{} = {}", binding.steps.iter().map(step).collect::<String>(), value(binding))
+    };
+    match bindings {
+        [] => None,
+        [only] if only.steps.is_empty() => Some(value(only)),
+        members => Some(format!("{{{}}}", members.iter().map(member).collect::<Vec<_>>().join(", "))),
+    }
+}
+
+fn outside_call(call: &OutsideCall) -> String {
+    format!("{}({})", call.callee, call.arguments.iter().map(exact).collect::<Vec<_>>().join(", "))
+}
+
+/// Whether it is a pointer to the start of the object that is named after it.
+fn is_own_object(binding: &Binding) -> bool {
+    matches!(&binding.value, Datum::Pointer { object, offset: 0 } if **object == binding.name)
+}
+
+fn exact(datum: &Datum) -> String {
+    let displaced = |base: String, offset: i64| match offset {
+        0 => base,
+        1.. => format!("(char *){base} + {offset}"),
+        _ => format!("(char *){base} - {}", offset.unsigned_abs()),
+    };
+    match datum {
+        Datum::Signed(value) => value.to_string(),
+        Datum::Unsigned(value) => value.to_string(),
+        Datum::Float(bits) => format!("{:?}", f32::from_bits(*bits)),
+        Datum::Double(bits) => format!("{:?}", f64::from_bits(*bits)),
+        Datum::Null => "NULL".to_owned(),
+        Datum::Pointer { object, offset } => displaced(object.to_string(), *offset),
+        Datum::Symbol { key, offset } => displaced(format!("&{key}"), *offset),
+        Datum::Text(bytes) => literal(bytes, '"'),
+        Datum::Indeterminate => "indeterminate".to_owned(),
+    }
+}
+
+/// Octal escapes have three digits where a digit follows, so that they never swallow it.
+fn literal(bytes: &[u8], quote: char) -> String {
+    let escape = |(at, &byte): (usize, &u8)| match byte {
+        b'\n' => "\\n".to_owned(),
+        b'\r' => "\\r".to_owned(),
+        b'\t' => "\\t".to_owned(),
+        _ if byte == b'\\' || char::from(byte) == quote => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ if bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => format!("\\{byte:03o}"),
+        _ => format!("\\{byte:o}"),
+    };
+    format!("{quote}{}{quote}", bytes.iter().enumerate().map(escape).collect::<String>())
+}
+
+fn integer(datum: &Datum) -> Option<i128> {
+    match datum {
+        Datum::Signed(value) => Some(*value),
+        Datum::Unsigned(value) => i128::try_from(*value).ok(),
+        _ => None,
+    }
+}
+
+/// Writes values with the help of their types.
+struct Writer<'a> {
+    program: &'a Program,
+    test: &'a Test,
+}
+
+impl Writer<'_> {
+    fn call(&self, function: &str) -> String {
+        let inputs = self.fold(&self.test.inputs, true);
+        let is_argument = |binding: &Binding| matches!(binding.root, Root::Parameter(_) | Root::Object(_));
+        let part = |arguments: bool| {
+            let chosen = inputs.iter().filter(|(binding, _)| is_argument(binding) == arguments);
+            list(chosen.map(|(_, text)| text.as_str()).collect())
+        };
+        match (part(true), part(false)) {
+            (arguments, others) if others.is_empty() => format!("{function}({arguments})"),
+            (arguments, others) => format!("{function}({arguments}) with {others}"),
+        }
+    }
+
+    /// `name = value` for each binding. Among inputs, an array is folded into the pointer that leads to it.
+    fn fold<'b>(&self, bindings: &'b [Binding], are_inputs: bool) -> Vec<(&'b Binding, String)> {
+        let objects = &self.test.objects;
+        let members =
+            |object: usize| bindings.iter().filter(move |binding| binding.root == Root::Object(object));
+        let target = |binding: &Binding| {
+            objects
+                .iter()
+                .position(|object| *object.name == binding.name)
+                .filter(|_| are_inputs && is_own_object(binding))
+        };
+        let arrays: BTreeMap<usize, String> = (bindings.iter().filter_map(target))
+            .filter_map(|object| Some((object, self.array(object, members(object).collect())?)))
+            .collect();
+        let value = |binding: &Binding| match (target(binding), &binding.root) {
+            (_, Root::Object(object)) if arrays.contains_key(object) => None,
+            (Some(object), _) if arrays.contains_key(&object) => Some(arrays[&object].clone()),
+            (Some(object), _) if members(object).next().is_some() => None,
+            (Some(_), _) => Some(NON_NULL.to_owned()),
+            (None, _) => Some(self.readable(binding)),
+        };
+        let entry = |binding: &'b Binding| {
+            Some((binding, format!("{} = {}", binding.name, shorten(&value(binding)?, LONGEST_VALUE))))
+        };
+        bindings.iter().filter_map(entry).collect()
+    }
+
+    /// A literal for an input array of integers. Elements that are not listed do not matter, so an array
+    /// with gaps is left as it is, unless it is text.
+    fn array(&self, object: usize, members: Vec<&Binding>) -> Option<String> {
+        let object = &self.test.objects[object];
+        let element = |binding: &&Binding| match binding.steps[..] {
+            [Step::Index(index)] => Some((usize::try_from(index).ok()?, integer(&binding.value)?)),
+            _ => None,
+        };
+        let elements: BTreeMap<usize, i128> = members.iter().map(element).collect::<Option<_>>()?;
+        let is_dense = elements.keys().copied().eq(0..elements.len());
+        let types = self.program.types(object.element);
+        let is_string = object.kind == ObjectKind::String && types.size(object.element.id) == Some(1);
+        let is_text = object.kind == ObjectKind::Buffer && types.is_plain_char(object.element.id);
+        let bytes = elements.values().map(|value| *value as u8);
+        match () {
+            () if !is_dense => None,
+            () if is_string => Some(literal(&bytes.take_while(|byte| *byte != 0).collect::<Vec<_>>(), '"')),
+            () if is_text && (object.count == 0 || !elements.is_empty()) => {
+                Some(literal(&bytes.collect::<Vec<_>>(), '"'))
+            }
+            () if elements.len() > 1 => {
+                Some(format!("{{{}}}", elements.values().map(i128::to_string).collect::<Vec<_>>().join(", ")))
+            }
+            () => None,
+        }
+    }
+
+    fn readable(&self, binding: &Binding) -> String {
+        let types = self.program.types(binding.ty);
+        match (integer(&binding.value), types.bare(binding.ty.id)) {
+            (Some(value), Type::Enum(id)) => (types.enums[id.index()].constants.iter())
+                .find(|(_, constant)| *constant == value)
+                .map_or_else(|| value.to_string(), |(name, _)| name.to_string()),
+            (Some(value @ (0x20..=0x7e | 0x09 | 0x0a | 0x0d)), _) if types.is_plain_char(binding.ty.id) => {
+                literal(&[value as u8], '\'')
+            }
+            _ => exact(&binding.value),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Places in source text.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pathlens_ir::{Program, SourceFile, Span, SymbolRef};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+/// Bytes of a file, as it was when analyzed. In JSON: `line`, `column`, and `file` unless it is the report's own.
+#[derive(Clone, Debug)]
+pub struct Location {
+    pub file: Arc<SourceFile>,
+    pub bytes: Range<usize>,
+    /// Whether this is the file that the report is about.
+    pub is_in_main_file: bool,
+}
+
+impl Location {
+    /// Counted from 1.
+    pub fn line(&self) -> u32 {
+        self.file.line(self.bytes.start as u32)
+    }
+
+    /// In characters, counted from 1.
+    pub fn column(&self) -> usize {
+        self.text_before().chars().count() + 1
+    }
+
+    /// The part of its first line that comes before it.
+    pub fn text_before(&self) -> &str {
+        self.file.text.get(self.file.line_start(self.line()) as usize..self.bytes.start).unwrap_or_default()
+    }
+
+    pub fn text(&self) -> &str {
+        self.file.text.get(self.bytes.clone()).unwrap_or_default()
+    }
+
+    /// Its text up to the first line break.
+    pub fn first_line(&self) -> &str {
+        self.text().split(['\n', '\r']).next().unwrap_or_default().trim_end()
+    }
+
+    /// `line 3`, or `util.h:3` in another file.
+    pub fn describe(&self) -> String {
+        if self.is_in_main_file {
+            format!("line {}", self.line())
+        } else {
+            format!("{}:{}", self.file.path.display(), self.line())
+        }
+    }
+
+    /// A span in the unit that defines `owner`.
+    pub(crate) fn of(program: &Program, owner: SymbolRef, span: Span) -> Self {
+        Self::in_unit(program, owner.unit, span)
+    }
+
+    pub(crate) fn in_unit(program: &Program, unit: u32, span: Span) -> Self {
+        Self {
+            file: program.units()[unit as usize].files[span.file.index()].clone(),
+            bytes: span.start as usize..span.end.max(span.start) as usize,
+            is_in_main_file: unit == 0 && span.file.index() == 0,
+        }
+    }
+
+    /// Equal for equal places of one version.
+    pub(crate) fn key(&self) -> (*const SourceFile, usize, usize) {
+        (Arc::as_ptr(&self.file), self.bytes.start, self.bytes.end)
+    }
+}
+
+impl Serialize for Location {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        if !self.is_in_main_file {
+            map.serialize_entry("file", &self.file.path.to_string_lossy())?;
+        }
+        map.serialize_entry("line", &self.line())?;
+        map.serialize_entry("column", &self.column())?;
+        map.end()
+    }
+}

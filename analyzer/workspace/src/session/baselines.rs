@@ -1,0 +1,200 @@
+//! The version that each function is compared against, and what a new version therefore needs.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use pathlens_change::ProgramMatch;
+use pathlens_ir::{Definition, Name, Program, SymbolRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::outline::{extent, has_errors};
+use crate::analyzed::Findings;
+
+#[derive(Default)]
+pub(super) struct Baselines {
+    by_name: FxHashMap<Name, Baseline>,
+    /// Names that the first version may have defined, unseen because it did not parse. `None` before that version.
+    unseen: Option<FxHashSet<Name>>,
+}
+
+/// One version of one function.
+#[derive(Clone)]
+pub(super) struct Baseline {
+    pub(super) program: Arc<Program>,
+    pub(super) function: SymbolRef,
+    /// `None` until a run has finished with it. It is then explored when a comparison needs it.
+    pub(super) findings: Option<Arc<Findings>>,
+    fingerprint: u128,
+    /// The definitions in its reach that have errors.
+    broken: BTreeSet<Name>,
+}
+
+/// The work for one function.
+pub(super) enum Task {
+    /// It has no body to run, and keeps its baseline.
+    Broken(SymbolRef),
+    /// Something that it reaches has just been broken. It is explored, but keeps its baseline for when that is mended.
+    Held(Baseline),
+    /// There is nothing to compare it with.
+    First(Baseline),
+    Added(Baseline),
+    Unchanged(Baseline),
+    Changed {
+        old: Baseline,
+        new: Baseline,
+    },
+    Deleted(Baseline),
+}
+
+impl Baselines {
+    pub(super) fn has_seen_a_version(&self) -> bool {
+        self.unseen.is_some()
+    }
+
+    /// The tasks for a version, in the order of `functions`, and then the deletions. What needs no run to
+    /// become a baseline does so here, so that canceling the run cannot lose it.
+    pub(super) fn plan(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) -> Vec<Task> {
+        let is_first = !self.has_seen_a_version();
+        let words = if has_errors(program) { words(program) } else { FxHashSet::default() };
+        let mut gone = self.gone(program, functions, &words);
+        let olds = programs(gone.iter());
+        let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
+        let mut tasks: Vec<_> = (functions.iter())
+            .map(|at| {
+                let name = program.key(*at);
+                let old = self.by_name.get(name).cloned().or_else(|| take_renamed(&mut gone, &matches, name));
+                let is_added = self.unseen.as_ref().is_some_and(|unseen| !unseen.contains(name));
+                Task::new(program, *at, old, is_added)
+            })
+            .collect();
+        tasks.extend(gone.into_iter().map(Task::Deleted));
+
+        let unseen = self.unseen.get_or_insert_with(|| words.into_iter().map(Name::from).collect());
+        for task in &tasks {
+            match task {
+                Task::Broken(at) if is_first => drop(unseen.insert(program.key(*at).clone())),
+                Task::First(new) | Task::Unchanged(new) => {
+                    drop(self.by_name.insert(new.name().clone(), new.clone()))
+                }
+                _ => {}
+            }
+        }
+        if !has_errors(program) {
+            unseen.retain(|name| program.find(name).is_some_and(|at| is_broken(program, at)));
+        }
+        tasks
+    }
+
+    /// Makes a finished task's version the baseline.
+    pub(super) fn advance(&mut self, task: &Task, findings: Option<Arc<Findings>>) {
+        if let Task::Changed { old, .. } | Task::Deleted(old) = task {
+            self.by_name.remove(old.name());
+        }
+        if let Task::First(new) | Task::Added(new) | Task::Unchanged(new) | Task::Changed { new, .. } = task {
+            self.by_name.insert(new.name().clone(), Baseline { findings, ..new.clone() });
+        }
+    }
+
+    /// The baselines whose function is no longer there. A syntax error can swallow the functions after it,
+    /// so one whose name is still among the `words` of a file with errors is not gone.
+    fn gone(&self, program: &Program, functions: &[SymbolRef], words: &FxHashSet<&str>) -> Vec<Baseline> {
+        let present: FxHashSet<&Name> = functions.iter().map(|at| program.key(*at)).collect();
+        let is_gone = |old: &&Baseline| !present.contains(old.name()) && !words.contains(&**old.name());
+        let mut gone: Vec<_> = self.by_name.values().filter(is_gone).cloned().collect();
+        gone.sort_by_key(|old| (extent(&old.program, old.function), old.name().clone()));
+        gone
+    }
+}
+
+impl Baseline {
+    pub(super) fn name(&self) -> &Name {
+        self.program.key(self.function)
+    }
+
+    fn new(program: &Arc<Program>, function: SymbolRef, old: Option<&Self>) -> Self {
+        // A body that was there and now is not, in a file with errors, was swallowed by one of them.
+        let is_swallowed = |at: SymbolRef| {
+            let had_definition = |old: &Self| {
+                let before = old.program.find(program.key(at));
+                before.is_some_and(|before| !is_missing(&old.program, before))
+            };
+            is_missing(program, at) && old.is_some_and(had_definition)
+        };
+        let reach = if has_errors(program) { program.closure(function) } else { vec![] };
+        let broken = reach.into_iter().filter(|at| is_broken(program, *at) || is_swallowed(*at));
+        Self {
+            program: program.clone(),
+            function,
+            findings: None,
+            fingerprint: program.fingerprint(function),
+            broken: broken.map(|at| program.key(at).clone()).collect(),
+        }
+    }
+}
+
+impl Task {
+    fn new(program: &Arc<Program>, function: SymbolRef, old: Option<Baseline>, is_added: bool) -> Self {
+        if program.function(function).is_none() {
+            return Self::Broken(function);
+        }
+        let new = Baseline::new(program, function, old.as_ref());
+        match old {
+            None if is_added => Self::Added(new),
+            None => Self::First(new),
+            Some(old) if old.fingerprint == new.fingerprint && old.name() == new.name() => {
+                Self::Unchanged(Baseline { findings: old.findings, ..new })
+            }
+            Some(old) if !new.broken.is_subset(&old.broken) => Self::Held(new),
+            // The baseline never saw past the error that is now mended.
+            Some(old) if new.broken != old.broken && has_errors_mended(&old, &new) => Self::First(new),
+            Some(old) => Self::Changed { old, new },
+        }
+    }
+
+    /// Lower runs sooner: what was edited, what costs nothing, what the edit reaches, and the rest.
+    pub(super) fn urgency(&self) -> u8 {
+        let own = |version: &Baseline| version.program.own_fingerprint(version.function);
+        match self {
+            Self::Changed { old, new } if own(old) != own(new) => 0,
+            Self::Added(_) | Self::Deleted(_) | Self::Broken(_) => 0,
+            Self::Unchanged(Baseline { findings: Some(_), .. }) => 1,
+            Self::Changed { .. } | Self::Held(_) => 2,
+            Self::First(_) | Self::Unchanged(_) => 3,
+        }
+    }
+}
+
+/// The distinct programs of some baselines.
+pub(super) fn programs<'a>(baselines: impl Iterator<Item = &'a Baseline>) -> Vec<Arc<Program>> {
+    let mut seen = FxHashSet::default();
+    baselines.map(|old| old.program.clone()).filter(|program| seen.insert(Arc::as_ptr(program))).collect()
+}
+
+fn take_renamed(gone: &mut Vec<Baseline>, matches: &[ProgramMatch], name: &str) -> Option<Baseline> {
+    let is_source = |old: &Baseline, matched: &ProgramMatch| {
+        std::ptr::eq(matched.program(pathlens_change::Side::Old), &*old.program)
+            && matched.old_function(name) == Some(old.function)
+    };
+    let index = gone.iter().position(|old| matches.iter().any(|matched| is_source(old, matched)))?;
+    Some(gone.remove(index))
+}
+
+fn has_errors_mended(old: &Baseline, new: &Baseline) -> bool {
+    old.broken.iter().any(|name| new.program.find(name).is_some_and(|at| !is_broken(&new.program, at)))
+}
+
+fn is_broken(program: &Program, at: SymbolRef) -> bool {
+    matches!(program.symbol(at).definition, Definition::Broken { .. })
+}
+
+fn is_missing(program: &Program, at: SymbolRef) -> bool {
+    matches!(program.symbol(at).definition, Definition::Missing)
+}
+
+/// Every word in the user's files.
+fn words(program: &Program) -> FxHashSet<&str> {
+    let texts = program.main().files.iter().filter(|file| !file.is_system).map(|file| &*file.text);
+    texts
+        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '$')))
+        .collect()
+}

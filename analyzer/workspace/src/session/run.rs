@@ -1,0 +1,128 @@
+//! Carries out the task for one function.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pathlens_change::{ProgramMatch, Side, Version, analyze, reanalyze};
+use pathlens_ir::{Definition, Program, SymbolRef};
+
+use super::baselines::{Baseline, Task};
+use super::outline::extent;
+use crate::analyzed::Analyzed;
+use crate::describe::{self, Edit};
+use crate::{Analyzer, FunctionReport, Location, Stats};
+
+/// The share of a function's time that goes to a baseline that has not been explored yet.
+const BASELINE_SHARE: f64 = 0.4;
+
+/// What the tasks of one version share.
+pub(super) struct Runner<'a> {
+    pub(super) analyzer: &'a Analyzer,
+    pub(super) program: &'a Arc<Program>,
+    /// One for each program that a changed function's baseline is in.
+    pub(super) matches: Vec<ProgramMatch<'a>>,
+    pub(super) canceled: &'a Arc<AtomicBool>,
+}
+
+impl Runner<'_> {
+    pub(super) fn run(&self, task: &Task) -> FunctionReport {
+        let settings = self.analyzer.settings();
+        match task {
+            Task::Broken(function) => self.broken(*function),
+            Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new, 1.0), settings),
+            Task::Added(new) => describe::added(&self.explored(new, 1.0), settings),
+            Task::Unchanged(same) => {
+                let report = describe::unchanged(&self.explored(same, 1.0), settings);
+                if same.findings.is_some() {
+                    FunctionReport { stats: Stats::default(), ..report }
+                } else {
+                    report
+                }
+            }
+            Task::Changed { old, new } => self.compare(old, new),
+            Task::Deleted(old) => {
+                describe::deleted(&self.explored(old, 1.0), self.gap_left_by(old), settings)
+            }
+        }
+    }
+
+    /// The result of a task that panicked.
+    pub(super) fn failed(&self, task: &Task, cause: &str) -> FunctionReport {
+        let (program, function) = match task {
+            Task::Broken(function) => (self.program, *function),
+            Task::Held(version)
+            | Task::First(version)
+            | Task::Added(version)
+            | Task::Unchanged(version)
+            | Task::Changed { new: version, .. }
+            | Task::Deleted(version) => (&version.program, version.function),
+        };
+        let mut report = unexplored(program, function, format!("an internal error: {cause}"));
+        // Its place is in an older text.
+        report.location.is_in_main_file &= !matches!(task, Task::Deleted(_));
+        report
+    }
+
+    fn explored(&self, baseline: &Baseline, time_share: f64) -> Analyzed {
+        let Baseline { program, function, .. } = baseline;
+        if let Some(findings) = baseline.findings.clone() {
+            return Analyzed { program: program.clone(), function: *function, findings };
+        }
+        let (budget, stop) =
+            (self.analyzer.settings().budget(), self.analyzer.stop(time_share, self.canceled));
+        let analysis =
+            analyze(Version { program, function: *function }, &budget, &stop, self.analyzer.cache());
+        Analyzed::new(program, *function, analysis)
+    }
+
+    fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
+        let (settings, stop) = (self.analyzer.settings(), self.analyzer.stop(1.0, self.canceled));
+        let programs =
+            (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
+                .expect("each changed function's baseline is matched");
+        let old = self.explored(old, BASELINE_SHARE);
+        let version = Version { program: &new.program, function: new.function };
+        let (baseline, cache) = (&old.findings.analysis, self.analyzer.cache());
+        let (analysis, comparison) =
+            reanalyze(old.version(), baseline, version, programs, &settings.budget(), &stop, cache);
+        let new = Analyzed::new(&new.program, new.function, analysis);
+        let renames = programs.renames(old.function, new.function);
+        describe::changed(
+            &Edit { old: &old, new: &new, comparison: &comparison, renames: &renames },
+            settings,
+        )
+    }
+
+    fn broken(&self, function: SymbolRef) -> FunctionReport {
+        let reason = match &self.program.symbol(function).definition {
+            Definition::Broken { span, reason } => {
+                let is_inside = |at: pathlens_ir::Span| {
+                    at.file == span.file && (span.start..=span.end).contains(&at.start)
+                };
+                let error = self.program.main().problems.iter().find(|it| it.is_error && is_inside(it.span));
+                let place =
+                    Location::of(self.program, function, error.map_or(*span, |error| error.span)).describe();
+                format!("{} ({place})", error.map_or(&**reason, |error| &error.message))
+            }
+            _ => "no body".to_owned(),
+        };
+        unexplored(self.program, function, reason)
+    }
+
+    /// Where a deleted function was: before the next one that is still there, or at the end.
+    fn gap_left_by(&self, old: &Baseline) -> Location {
+        let (before, was_at) = (&*old.program, extent(&old.program, old.function));
+        let all = before.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+        let later = all.filter(|at| extent(before, *at) > was_at);
+        let survivors = later.filter_map(|at| extent(self.program, self.program.find(before.key(at))?));
+        let file = self.program.main().files[0].clone();
+        let next = survivors.filter(|span| span.file.index() == 0).map(|span| span.start as usize).min();
+        let at = next.unwrap_or(file.text.trim_end().len());
+        Location { file, bytes: at..at, is_in_main_file: true }
+    }
+}
+
+fn unexplored(program: &Program, function: SymbolRef, reason: String) -> FunctionReport {
+    let symbol = program.symbol(function);
+    FunctionReport::unexplored(&symbol.name, Location::of(program, function, symbol.span), reason)
+}

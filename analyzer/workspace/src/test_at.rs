@@ -1,0 +1,228 @@
+//! A test for the code under the cursor.
+
+use std::cmp::Reverse;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pathlens_explore::{Exploration, Path, Request, Way, explore, replay};
+use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SourceFile, Span, SymbolRef};
+use pathlens_testgen::{Case, Destination, add_test};
+use rustc_hash::FxBuildHasher;
+
+use crate::analyzed::Analyzed;
+use crate::describe::{is_written, status, written_origins};
+use crate::threads::on_large_stack;
+use crate::{Analyzer, Change, FunctionReport};
+
+/// A path of the present version, ready to be written as a test.
+pub struct ChosenTest {
+    program: Arc<Program>,
+    function: SymbolRef,
+    path: Path,
+    id: String,
+    /// What `cc` needs for the source.
+    flags: Vec<String>,
+}
+
+/// Why there is no test for a place.
+#[derive(Debug, thiserror::Error)]
+pub enum NoTest {
+    #[error("the file has an error on line {0}, so its tests would not build")]
+    SourceHasError(u32),
+    #[error("the function is not analyzed: {0}")]
+    NotAnalyzed(String),
+    #[error("no code runs here")]
+    NoCode,
+    #[error("no input reaches this code{0}")]
+    Unreachable(String),
+    #[error("no input that reaches this code was found: {0}")]
+    NotFound(String),
+    #[error("its path already has the test `{0}`")]
+    AlreadyThere(String),
+    #[error(transparent)]
+    NotWritten(#[from] pathlens_testgen::Error),
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+impl Analyzer {
+    /// Chooses a path that runs the code at a byte of the function's file, a changed one if it can.
+    /// If no listed path does, it explores toward that code.
+    pub fn test_at(
+        &self,
+        report: &FunctionReport,
+        offset: usize,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<ChosenTest, NoTest> {
+        on_large_stack(|| self.choose(report, offset as u32, canceled)).map_err(NoTest::Internal)?
+    }
+
+    fn choose(
+        &self,
+        report: &FunctionReport,
+        offset: u32,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<ChosenTest, NoTest> {
+        let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
+        let analyzed = report.analyzed.as_ref().ok_or_else(not_analyzed)?;
+        let (program, function) = (&analyzed.program, analyzed.function);
+        let mut errors = program.main().problems.iter().filter(|it| it.is_error && it.span.file.index() == 0);
+        if let Some(error) = errors.next() {
+            return Err(NoTest::SourceHasError(program.main().line(error.span)));
+        }
+        let body = program.function(function).ok_or_else(not_analyzed)?;
+        let goal =
+            Goal::at(program.key(function), body, &report.location.file, offset).ok_or(NoTest::NoCode)?;
+        let is_changed =
+            |index: usize| matches!(report.paths[index].change, Some(Change::New | Change::Invalid));
+        let listed = &analyzed.findings.analysis;
+        let (path, id) = match goal.best(&listed.exploration, is_changed) {
+            // The listed test may have been found in an earlier version, whose types are gone.
+            Some(index) => {
+                let path = replay(program, function, &listed.exploration.paths[index].tests[0].seed);
+                let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
+                (path.ok_or_else(lost)?, listed.ids[index].clone())
+            }
+            None => {
+                let path = self.search(analyzed, &goal, canceled)?;
+                let id = unlisted_id(&path);
+                (path, id)
+            }
+        };
+        Ok(ChosenTest {
+            program: program.clone(),
+            function,
+            path,
+            id,
+            flags: self.settings().compiler_flags(),
+        })
+    }
+
+    fn search(&self, analyzed: &Analyzed, goal: &Goal, canceled: &Arc<AtomicBool>) -> Result<Path, NoTest> {
+        let focused = (!analyzed.exploration().cuts.is_empty()).then(|| {
+            let request = Request {
+                budget: self.settings().budget(),
+                stop: self.stop(1.0, canceled),
+                focus: &[(goal.function.clone(), goal.node)],
+                ..Request::new(&analyzed.program, analyzed.function)
+            };
+            explore(&request, self.cache())
+        });
+        let found = focused.as_ref().unwrap_or(analyzed.exploration());
+        match (goal.best(found, |_| false), status(analyzed, &found.cuts, self.settings())) {
+            (Some(index), _) => Ok(found.paths[index].clone()),
+            (None, (_, Some(reason))) => Err(NoTest::NotFound(reason)),
+            (None, (_, None)) => Err(NoTest::Unreachable(provisos(found))),
+        }
+    }
+}
+
+impl ChosenTest {
+    /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
+    /// Nothing that is there is replaced.
+    pub fn insertions(
+        &self,
+        test_file: &std::path::Path,
+        existing: &str,
+    ) -> Result<Vec<(usize, String)>, NoTest> {
+        let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
+        let source_file = &self.program.main().files[0].path;
+        let destination = Destination { test_file, source_file, flags: &self.flags };
+        let addition =
+            on_large_stack(|| add_test(&case, &destination, existing)).map_err(NoTest::Internal)??;
+        if addition.insertions.is_empty() {
+            Err(NoTest::AlreadyThere(addition.name))
+        } else {
+            Ok(addition.insertions)
+        }
+    }
+}
+
+/// The code that a test should run.
+struct Goal<'a> {
+    function: &'a Name,
+    node: NodeId,
+    /// Any of these runs it.
+    blocks: Vec<BlockId>,
+}
+
+impl<'a> Goal<'a> {
+    /// The innermost code at the cursor. A cursor between pieces of code means the next on its line, else
+    /// the last on its line, else the next in the function.
+    fn at(function: &'a Name, body: &Function, file: &SourceFile, offset: u32) -> Option<Self> {
+        let source = &body.source;
+        let code: Vec<(BlockId, NodeId, Span)> = (body.blocks.iter().enumerate())
+            .flat_map(|(index, block)| {
+                written_origins(body, block).map(move |origin| (BlockId::new(index), origin))
+            })
+            .map(|(block, origin)| (block, source.node_of(origin), source.span_of(origin)))
+            .filter(|(_, _, span)| span.file == source.name_span.file)
+            .collect();
+        let statements = source.nodes.iter().filter(|node| is_written(node.kind)).map(|node| node.span);
+        let distance = |span: &Span| match file.line(offset) {
+            _ if (span.start..span.end).contains(&offset) => (0, span.end - span.start, 0),
+            line if span.start > offset && file.line(span.start) == line => (1, span.start, !span.end),
+            line if span.end <= offset && file.line(span.end) == line => (2, !span.end, span.start),
+            _ if span.start > offset => (3, span.start, !span.end),
+            _ => (4, !span.end, span.start),
+        };
+        let spans = code.iter().map(|(_, _, span)| *span).chain(statements);
+        let chosen = spans.filter(|span| span.file == source.name_span.file).min_by_key(distance)?;
+        let inside =
+            || code.iter().filter(|(_, _, span)| chosen.start <= span.start && span.end <= chosen.end);
+        let &(_, node, _) = inside().max_by_key(|(_, _, span)| span.end - span.start)?;
+        let site = (0..source.nodes.len()).map(NodeId::new).rfind(|id| {
+            source.node(*id).kind == NodeKind::Condition
+                && (source.node(*id).span.start..source.node(*id).span.end).contains(&chosen.start)
+        });
+        Some(Self {
+            function,
+            node: site.unwrap_or(node),
+            blocks: inside().map(|(block, ..)| *block).collect(),
+        })
+    }
+
+    /// On a condition, a path where it holds is best. Then one that a compiled run is sure to follow,
+    /// a changed one, and a short one.
+    fn best(&self, found: &Exploration, is_changed: impl Fn(usize) -> bool) -> Option<usize> {
+        let reaches = |path: &Path| {
+            path.blocks.iter().any(|(name, block)| name == self.function && self.blocks.contains(block))
+        };
+        let holds = |path: &Path| {
+            (path.decisions.iter()).any(|it| {
+                it.site == self.node && it.way == Way::True && it.context.function == *self.function
+            })
+        };
+        let merit = |(index, path): &(usize, &Path)| {
+            (
+                holds(path),
+                path.tests[0].caveat.is_none(),
+                is_changed(*index),
+                Reverse((path.decisions.len(), *index)),
+            )
+        };
+        found
+            .paths
+            .iter()
+            .enumerate()
+            .filter(|(_, path)| reaches(path))
+            .max_by_key(merit)
+            .map(|(index, _)| index)
+    }
+}
+
+/// Longer than a listed path's, so that it is none of theirs.
+fn unlisted_id(path: &Path) -> String {
+    let hashes: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
+    format!("{:08x}", FxBuildHasher.hash_one(hashes) as u32)
+}
+
+/// What "no input" rests on.
+fn provisos(found: &Exploration) -> String {
+    let faults = if found.faults.is_empty() { "" } else { " and returns without a fault" };
+    match &found.assumptions[..] {
+        [] => faults.to_owned(),
+        assumptions => format!("{faults} (assuming that {})", assumptions.join("; ")),
+    }
+}

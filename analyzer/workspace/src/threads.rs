@@ -1,0 +1,83 @@
+//! Where the analysis runs: on large stacks, with panics caught.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::thread;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::Error;
+
+/// Only the pages that are touched cost memory.
+const STACK_SIZE: usize = 256 << 20;
+const MAX_THREADS: usize = 256;
+
+/// Threads that last, so that each keeps its solver from one save to the next.
+pub(crate) struct Pool(ThreadPool);
+
+impl Pool {
+    pub(crate) fn new(jobs: Option<usize>) -> Result<Self, Error> {
+        let jobs =
+            jobs.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS);
+        let builder = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE);
+        let pool = builder.thread_name(|index| format!("analysis {index}")).build();
+        pool.map(Self).map_err(|cause| Error::Threads { jobs, cause: cause.to_string() })
+    }
+
+    /// Starts the items in order, and hands each result to `finish` on the calling thread. No more are
+    /// queued than can run, so that callers who share the pool take turns.
+    pub(crate) fn run<'a, T: Sync + 'a, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = &'a T>,
+        work: impl Fn(&T) -> R + Sync,
+        mut finish: impl FnMut(&T, Result<R, String>),
+    ) {
+        let (sender, results) = mpsc::channel();
+        let (work, sender, mut items) = (&work, &sender, items.into_iter().fuse());
+        self.0.in_place_scope(|scope| {
+            let mut start = || {
+                let item = items.next()?;
+                scope.spawn(move |_| drop(sender.send((item, guarded(|| work(item))))));
+                Some(())
+            };
+            let mut running = (0..self.0.current_num_threads()).map_while(|_| start()).count();
+            while running > 0 {
+                let Ok((item, result)) = results.recv() else { break };
+                running -= usize::from(start().is_none());
+                finish(item, result);
+            }
+        });
+    }
+}
+
+/// Runs work at once on a large stack of its own, without waiting for the pool.
+pub(crate) fn on_large_stack<R: Send>(work: impl FnOnce() -> R + Send) -> Result<R, String> {
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
+        thread.map_err(|cause| cause.to_string())?.join().map_err(message)
+    })
+}
+
+/// The result, or the message of a panic.
+fn guarded<R>(work: impl FnOnce() -> R) -> Result<R, String> {
+    catch_unwind(AssertUnwindSafe(work)).map_err(message)
+}
+
+fn message(panic: Box<dyn Any + Send>) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    text.unwrap_or("a panic").to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_costs_one_result() {
+        let mut results = vec![];
+        let work = |number: &u32| number.checked_sub(1).expect("zero");
+        Pool::new(Some(1)).unwrap().run(&[3, 0, 5], work, |_, result| results.push(result));
+        assert_eq!(results, [Ok(2), Err("zero".to_owned()), Ok(4)]);
+    }
+}

@@ -1,0 +1,116 @@
+//! One function's part of a text report.
+
+use pathlens_workspace::{
+    Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, count, severity_name, shorten,
+};
+
+use super::View;
+use super::page::{BOLD, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width};
+
+const PATHS_SHOWN: usize = 12;
+const PATHS_SHOWN_FOR_A_CAUSE: usize = 3;
+const HINTS_SHOWN: usize = 3;
+const LONGEST_CONDITION: usize = 160;
+/// A table that is wider than this puts each condition on a line of its own.
+const WIDEST_TABLE: usize = 120;
+
+pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
+    heading(page, function);
+    match &function.comparison {
+        Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
+        None => paths(page, &function.paths, view),
+    }
+    let (old, present): (Vec<&FaultReport>, Vec<_>) =
+        faults.iter().partition(|fault| fault.is_new == Some(false));
+    let (serious, hints): (Vec<_>, Vec<_>) = present.into_iter().partition(|fault| fault.is_serious());
+    serious.into_iter().for_each(|serious| fault(page, serious));
+    view.list(page, 2, &hints, HINTS_SHOWN, "hint", |page, hint| {
+        page.line(2, &[(DIM, &format!("hint, {}: {}", hint.site.location.describe(), hint.story()))]);
+    });
+    let old = old.into_iter().filter(|fault| fault.is_serious()).count();
+    if old > 0 {
+        page.line(
+            2,
+            &[(DIM, &format!("{} from before the change (see `pathlens check`)", count(old, "fault")))],
+        );
+    }
+}
+
+fn heading(page: &mut Page, function: &FunctionReport) {
+    let location = &function.location;
+    let place = format!("  {}:{}  ", location.file.path.display(), location.line());
+    let status = match function.status {
+        _ if function.is_deleted() => (MAGENTA, "deleted"),
+        Status::Complete => (PLAIN, function.status.name()),
+        Status::Bounded | Status::Unsupported => (YELLOW, function.status.name()),
+    };
+    let tally: String = [Some(function.tally()), function.coverage()]
+        .into_iter()
+        .flatten()
+        .map(|part| part + " · ")
+        .collect();
+    page.line(0, &[(BOLD, &function.name), (DIM, &place), (PLAIN, &tally), status]);
+    if let Some(reason) = &function.reason {
+        page.line(2, &[(DIM, "because "), (PLAIN, reason)]);
+    }
+    for assumption in &function.assumptions {
+        page.line(2, &[(DIM, "assumes "), (DIM, assumption)]);
+    }
+}
+
+fn paths(page: &mut Page, paths: &[PathReport], view: View) {
+    let shown = view.shown(paths, PATHS_SHOWN);
+    let widest = |of: &dyn Fn(&PathReport) -> usize| shown.iter().map(of).max().unwrap_or(0);
+    let stories = widest(&|path| width(&path.example.story()));
+    let fits = stories + widest(&|path| width(&path.condition)) + "    when ".len() <= WIDEST_TABLE;
+    view.list(page, 2, paths, PATHS_SHOWN, "path", |page, path| {
+        let story = path.example.story();
+        match when(&path.condition, view) {
+            Some(when) if fits => {
+                page.line(
+                    2,
+                    &[(PLAIN, &story), (PLAIN, &" ".repeat(stories - width(&story) + 2)), (DIM, &when)],
+                );
+            }
+            _ => story_over_condition(page, 2, &story, &path.condition, view),
+        }
+    });
+}
+
+fn changed_paths(page: &mut Page, cause: &Cause, view: View) {
+    let style = match cause.change {
+        Change::New => GREEN,
+        Change::Removed => MAGENTA,
+        _ => YELLOW,
+    };
+    page.blank();
+    page.line(2, &[(style, &cause.title())]);
+    if !cause.site.location.bytes.is_empty() {
+        page.excerpt(4, &cause.site.location, style);
+    }
+    view.list(page, 4, &cause.paths, PATHS_SHOWN_FOR_A_CAUSE, "path", |page, path| {
+        story_over_condition(page, 4, &path.story, &path.condition, view);
+    });
+}
+
+fn story_over_condition(page: &mut Page, indent: usize, story: &str, condition: &str, view: View) {
+    page.line(indent, &[(PLAIN, story)]);
+    if let Some(when) = when(condition, view) {
+        page.line(indent + 2, &[(DIM, &when)]);
+    }
+}
+
+/// `None` for a condition that always holds.
+fn when(condition: &str, view: View) -> Option<String> {
+    let limit = if view.shows_all { usize::MAX } else { LONGEST_CONDITION };
+    (!matches!(condition, "" | "1" | "true")).then(|| format!("when {}", shorten(condition, limit)))
+}
+
+fn fault(page: &mut Page, fault: &FaultReport) {
+    let style = if fault.severity == Severity::Error { RED } else { YELLOW };
+    let label = format!("{}[{}]", severity_name(fault.severity), fault.kind.name());
+    page.blank();
+    page.line(2, &[(style, &label), (PLAIN, ": "), (BOLD, &fault.message)]);
+    page.excerpt(4, &fault.site.location, style);
+    page.line(4, &[(DIM, "in "), (PLAIN, &fault.example.call)]);
+}

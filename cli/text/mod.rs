@@ -1,0 +1,115 @@
+//! Reports as text for a person.
+
+mod function;
+mod page;
+
+use page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
+use pathlens_workspace::{
+    Change, FaultReport, FileReport, FunctionReport, Report, Severity, Status, count, distinct_faults,
+    severity_name,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct View {
+    pub(crate) mode: Mode,
+    /// Whether long lists and conditions are printed whole.
+    pub(crate) shows_all: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Check,
+    Diff,
+}
+
+const PROBLEMS_SHOWN: usize = 10;
+
+pub(crate) fn failure(message: &str) -> String {
+    let mut page = Page::default();
+    page.line(0, &[(RED, "error"), (PLAIN, ": "), (PLAIN, message)]);
+    page.finish()
+}
+
+/// What is wrong with a file's text.
+pub(crate) fn problems(file: &FileReport, view: View) -> String {
+    let mut page = Page::default();
+    for (problems, label, style) in [(&file.errors, "error", RED), (&file.warnings, "warning", YELLOW)] {
+        view.list(&mut page, 0, problems, PROBLEMS_SHOWN, label, |page, problem| {
+            page.line(0, &[(style, label), (PLAIN, ": "), (BOLD, &problem.message)]);
+            if let Some(location) = &problem.location {
+                page.excerpt(2, location, style);
+                page.blank();
+            }
+        });
+    }
+    page.finish()
+}
+
+pub(crate) fn functions(file: &FileReport, view: View) -> String {
+    let mut page = Page::default();
+    for (function, faults) in file.functions.iter().zip(faults_by_function(file)) {
+        function::write(&mut page, function, &faults, view);
+        page.blank();
+    }
+    page.finish()
+}
+
+/// The whole run, in one line.
+pub(crate) fn summary(report: &Report, view: View) -> String {
+    let functions: Vec<_> = report.files.iter().flat_map(|file| &file.functions).collect();
+    let total = |of: &dyn Fn(&FunctionReport) -> usize| functions.iter().map(|function| of(function)).sum();
+    let faults: Vec<_> = report.files.iter().flat_map(faults_by_function).flatten().collect();
+    let mut parts =
+        vec![count(functions.len(), "function"), count(total(&|function| function.paths.len()), "path")];
+    let changes = Change::NOTABLE.map(|change| (total(&|function| function.count(change)), change.name()));
+    if view.mode == Mode::Diff && changes.iter().all(|(number, _)| *number == 0) {
+        parts.push("none changed".to_owned());
+    }
+    let statuses = [Status::Bounded, Status::Unsupported]
+        .map(|status| (total(&|function| usize::from(function.status == status)), status.name()));
+    let counted = changes.into_iter().chain(statuses).filter(|(number, _)| *number > 0);
+    parts.extend(counted.map(|(number, word)| format!("{number} {word}")));
+    for severity in [Severity::Error, Severity::Warning, Severity::Hint] {
+        let is_counted = |fault: &&&FaultReport| fault.severity == severity && fault.is_new != Some(false);
+        let number = faults.iter().filter(is_counted).count();
+        parts.extend((number > 0).then(|| count(number, severity_name(severity))));
+    }
+    let unparsed: usize = report.files.iter().map(|file| file.errors.len()).sum();
+    parts.extend((unparsed > 0).then(|| count(unparsed, "input error")));
+
+    let mut page = Page::default();
+    match view.mode {
+        Mode::Diff if functions.is_empty() => page.line(0, &[(BOLD, "The change reaches no function.")]),
+        _ => page.line(0, &[(BOLD, &parts.join(" · "))]),
+    }
+    page.finish()
+}
+
+fn faults_by_function(file: &FileReport) -> Vec<Vec<&FaultReport>> {
+    distinct_faults(&file.functions.iter().map(|function| &**function).collect::<Vec<_>>())
+}
+
+impl View {
+    /// The items to print of a list that should have about `limit`.
+    fn shown<T>(self, items: &[T], limit: usize) -> &[T] {
+        if self.shows_all || items.len() <= limit + 1 { items } else { &items[..limit] }
+    }
+
+    /// Writes the first items of a list, and how many more there are.
+    fn list<T>(
+        self,
+        page: &mut Page,
+        indent: usize,
+        items: &[T],
+        limit: usize,
+        noun: &str,
+        mut write: impl FnMut(&mut Page, &T),
+    ) {
+        let shown = self.shown(items, limit);
+        shown.iter().for_each(|item| write(page, item));
+        if shown.len() < items.len() {
+            let more = count(items.len() - shown.len(), &format!("more {noun}"));
+            page.line(indent, &[(DIM, &format!("… {more} (--all lists them)"))]);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Runs analyses off the protocol's thread, and takes their results in.
+
+use std::io;
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use pathlens_workspace::{Event, FileReport, Overlay, SavedText, Session};
+use tokio::sync::watch;
+use tower_lsp::lsp_types::Url;
+
+use crate::document::{Document, Run, Stamped};
+use crate::handlers::{diagnostics, lenses};
+use crate::progress::{self, Progress};
+use crate::state::{Server, State};
+use crate::text::Stamp;
+
+/// How often a long run shows what it has so far. A shorter one is shown once, whole.
+const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
+
+/// One open or save.
+pub(crate) struct Job {
+    uri: Url,
+    generation: u64,
+    text: Arc<str>,
+    stamp: Stamp,
+    saved_documents: Overlay,
+    canceled: Arc<AtomicBool>,
+    progress: watch::Sender<Progress>,
+}
+
+/// Starts the thread that holds a document's baselines. It ends when the queue is dropped.
+pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc::Sender<Job>> {
+    let (jobs, queue) = mpsc::channel::<Job>();
+    let mut session = server.setup().analyzer.session(path);
+    let server = server.clone();
+    let work = move || queue.into_iter().for_each(|job| job.run(&server, &mut session));
+    std::thread::Builder::new().name("document".into()).spawn(work)?;
+    Ok(jobs)
+}
+
+/// Takes a document's present text as saved, and analyzes it in place of any run under way.
+pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
+    state.generation += 1;
+    let generation = state.generation;
+    let saved_documents =
+        Overlay(state.documents.values().map(|open| (open.path.clone(), open.saved.clone())).collect());
+    let Some(document) = state.documents.get_mut(uri) else { return };
+    document.saved = SavedText::now(&document.text.contents());
+    let Some(jobs) = &document.jobs else { return document.text.forget_before(document.text.stamp()) };
+    document.run = Run { generation, ..Run::default() };
+    let (progress, updates) = watch::channel(Progress::default());
+    progress::show(server, generation, &document.path, updates.clone());
+    server.runtime.spawn(show_partial_results(server.clone(), uri.clone(), generation, updates));
+    let job = Job {
+        uri: uri.clone(),
+        generation,
+        text: document.saved.text.clone(),
+        stamp: document.text.stamp(),
+        saved_documents,
+        canceled: document.run.canceled.0.clone(),
+        progress,
+    };
+    if jobs.send(job).is_err() {
+        tracing::error!("the analysis thread of {uri} has stopped");
+        document.jobs = None;
+    }
+}
+
+impl Job {
+    fn run(self, server: &Server, session: &mut Session) {
+        let report = session.analyze(&self.text, &self.saved_documents, &self.canceled, &mut |event| {
+            if_current(server, &self.uri, self.generation, |document| self.take(document, event));
+        });
+        if let Some(report) = report {
+            if_current(server, &self.uri, self.generation, |document| self.finish(server, document, report));
+        }
+    }
+
+    fn take(&self, document: &mut Document, event: Event) {
+        match event {
+            Event::Compiled(outline) => {
+                document.functions.retain(|name, _| outline.functions.iter().any(|(kept, _)| kept == name));
+                self.progress.send_modify(|progress| progress.total = outline.functions.len());
+                document.outline = Some(self.stamped(outline));
+            }
+            Event::Finished(function) => {
+                self.progress.send_modify(|progress| progress.done += usize::from(!function.is_deleted()));
+                document.functions.insert(function.name.clone(), self.stamped(function));
+            }
+        }
+    }
+
+    fn finish(&self, server: &Server, document: &mut Document, report: FileReport) {
+        document.functions.retain(|_, result| result.generation == self.generation);
+        document.text.forget_before(self.stamp);
+        document.run.report = Some(report);
+        diagnostics::publish(server, document);
+        lenses::refresh(server);
+    }
+
+    fn stamped<T>(&self, value: T) -> Stamped<T> {
+        Stamped { value, stamp: self.stamp, generation: self.generation }
+    }
+}
+
+/// The one place where the results of an outdated run are dropped.
+fn if_current(server: &Server, uri: &Url, generation: u64, update: impl FnOnce(&mut Document)) {
+    let mut state = server.state();
+    if let Some(document) = state.documents.get_mut(uri).filter(|open| open.run.generation == generation) {
+        update(document);
+        document.updates.send_replace(());
+    }
+}
+
+async fn show_partial_results(
+    server: Arc<Server>,
+    uri: Url,
+    generation: u64,
+    mut updates: watch::Receiver<Progress>,
+) {
+    while updates.changed().await.is_ok() {
+        tokio::time::sleep(PARTIAL_RESULTS).await;
+        updates.mark_unchanged();
+        if_current(&server, &uri, generation, |document| {
+            if !document.is_settled() {
+                diagnostics::publish_if_changed(&server, document);
+                lenses::refresh(&server);
+            }
+        });
+    }
+}

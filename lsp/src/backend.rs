@@ -1,0 +1,76 @@
+//! The methods that the server answers, and the handler of each.
+
+use std::sync::Arc;
+
+use pathlens_workspace::Report;
+use serde_json::Value;
+use tower_lsp::LanguageServer;
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::{
+    CodeAction, CodeActionParams, CodeActionResponse, CodeLens, CodeLensParams, DidChangeConfigurationParams,
+    DidChangeTextDocumentParams, DidChangeWorkspaceFoldersParams, DidCloseTextDocumentParams,
+    DidOpenTextDocumentParams, DidSaveTextDocumentParams, ExecuteCommandParams, InitializeParams,
+    InitializeResult,
+};
+
+use crate::handlers::{actions, commands, initialize, lenses, report, sync};
+use crate::state::Server;
+
+pub(crate) struct Backend(pub(crate) Arc<Server>);
+
+impl Backend {
+    pub(crate) async fn report(&self, params: report::Params) -> Result<Report> {
+        report::answer(&self.0, params).await
+    }
+}
+
+/// Notifications never wait, so each takes effect before the next message is read.
+#[tower_lsp::async_trait]
+impl LanguageServer for Backend {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        initialize::answer(&self.0, &params)
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        sync::open(&self.0, params.text_document);
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        sync::change(&self.0, params);
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        sync::save(&self.0, params);
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        sync::close(&self.0, params.text_document.uri);
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        sync::change_folders(&self.0, &params.event);
+    }
+
+    /// Settings are read once, in `initialize`.
+    async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        lenses::answer(&self.0, &params.text_document.uri).await.map(Some)
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        actions::answer(&self.0, params).await.map(Some)
+    }
+
+    async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
+        actions::resolve(&self.0, action).await
+    }
+
+    async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        commands::execute(&self.0, params).map(|()| None)
+    }
+}

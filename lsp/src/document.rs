@@ -1,0 +1,76 @@
+//! An open document, and the latest results for it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+
+use pathlens_workspace::{FileReport, FunctionReport, Location, Outline, SavedText};
+use tokio::sync::watch;
+use tower_lsp::lsp_types::{Diagnostic, Range, Url};
+
+use crate::analysis::Job;
+use crate::text::{Stamp, Text};
+
+pub(crate) struct Document {
+    pub(crate) uri: Url,
+    pub(crate) path: PathBuf,
+    pub(crate) version: i32,
+    pub(crate) text: Text,
+    /// The text as of the latest open or save.
+    pub(crate) saved: SavedText,
+    /// The queue of the thread that holds its baselines. A document in another language has none.
+    pub(crate) jobs: Option<mpsc::Sender<Job>>,
+    pub(crate) run: Run,
+    pub(crate) outline: Option<Stamped<Outline>>,
+    /// Each stays on show until a later run replaces it.
+    pub(crate) functions: BTreeMap<String, Stamped<Arc<FunctionReport>>>,
+    /// What the client was last sent.
+    pub(crate) published: Vec<Diagnostic>,
+    /// Wakes the requests that wait for a result.
+    pub(crate) updates: watch::Sender<()>,
+}
+
+/// The analysis of the latest open or save.
+#[derive(Default)]
+pub(crate) struct Run {
+    pub(crate) generation: u64,
+    pub(crate) canceled: CancelOnDrop,
+    /// Set once it has finished and its diagnostics have been sent.
+    pub(crate) report: Option<FileReport>,
+}
+
+/// The flag that stops some work, which is raised when its owner goes.
+#[derive(Default)]
+pub(crate) struct CancelOnDrop(pub(crate) Arc<AtomicBool>);
+
+/// A result, and the text that its positions refer to.
+pub(crate) struct Stamped<T> {
+    pub(crate) value: T,
+    pub(crate) stamp: Stamp,
+    pub(crate) generation: u64,
+}
+
+impl Document {
+    pub(crate) fn is_settled(&self) -> bool {
+        self.jobs.is_none() || self.run.report.is_some()
+    }
+
+    /// Where the first line of a place in this file is now, after any unsaved edits.
+    pub(crate) fn range(&self, stamp: Stamp, location: &Location) -> Option<Range> {
+        let start = location.bytes.start;
+        let bytes = self.text.follow(stamp, start..start + location.first_line().len())?;
+        location.is_in_main_file.then(|| self.text.range(bytes))
+    }
+
+    /// The result of the latest run for a function, once there is one.
+    pub(crate) fn current(&self, function: &str) -> Option<&Stamped<Arc<FunctionReport>>> {
+        self.functions.get(function).filter(|result| result.generation == self.run.generation)
+    }
+}
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,114 @@
+//! The code action "Generate test here".
+
+use std::sync::Arc;
+
+use pathlens_workspace::{FunctionReport, Location};
+use tower_lsp::jsonrpc::{ErrorCode, Result};
+use tower_lsp::lsp_types::{
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, Position,
+    TextDocumentIdentifier, TextDocumentPositionParams, Url,
+};
+
+use super::test_edit::TestFile;
+use super::{REQUEST_FAILED, commands, error};
+use crate::document::{CancelOnDrop, Document};
+use crate::state::Server;
+
+/// Not a quick fix, since it mends nothing; not a `source` action, since editors hide those or run them on save.
+pub(super) const KIND: CodeActionKind = CodeActionKind::new("refactor.pathlens.test");
+const TITLE: &str = "Generate test here";
+
+/// What the cursor is on.
+enum Target {
+    NoFunction,
+    UnsavedLine,
+    /// A function, and a byte of the text that it was analyzed in.
+    Code(Arc<FunctionReport>, usize),
+}
+
+pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Result<CodeActionResponse> {
+    let is_wanted = |kind: &CodeActionKind| {
+        kind.as_str().is_empty() || format!("{}.", KIND.as_str()).starts_with(&format!("{}.", kind.as_str()))
+    };
+    if params.context.only.is_some_and(|only| !only.iter().any(is_wanted)) {
+        return Ok(vec![]);
+    }
+    let (uri, position) = (params.text_document.uri, params.range.start);
+    let abilities = &server.setup().abilities;
+    let action = CodeAction { title: TITLE.to_owned(), kind: Some(KIND), ..Default::default() };
+    let action = match server.wait_for(&uri, |document| target(document, position)).await? {
+        Target::NoFunction => return Ok(vec![]),
+        Target::Code(..) if abilities.resolves_edits => {
+            let place = TextDocumentPositionParams::new(TextDocumentIdentifier::new(uri), position);
+            CodeAction { data: serde_json::to_value(place).ok(), ..action }
+        }
+        target => match with_edit(server, &uri, target, action.clone()).await {
+            Ok(action) => action,
+            Err(reason) if abilities.shows_disabled_actions => {
+                CodeAction { disabled: Some(CodeActionDisabled { reason }), ..action }
+            }
+            Err(reason) => {
+                let title = format!("No test here: {reason}");
+                CodeAction { command: Some(commands::explain(&title)), title, ..action }
+            }
+        },
+    };
+    Ok(vec![action.into()])
+}
+
+pub(crate) async fn resolve(server: &Arc<Server>, action: CodeAction) -> Result<CodeAction> {
+    let Some(data) = action.data.clone() else { return Ok(action) };
+    let place: TextDocumentPositionParams = serde_json::from_value(data)
+        .map_err(|cause| error(ErrorCode::InvalidParams, format!("bad `data` in the action: {cause}")))?;
+    let uri = &place.text_document.uri;
+    let target = server.wait_for(uri, |document| target(document, place.position)).await?;
+    let resolved = with_edit(server, uri, target, action).await;
+    resolved.map_err(|reason| error(REQUEST_FAILED, format!("no test here: {reason}")))
+}
+
+/// `None` until the latest run has got to the function under the cursor.
+fn target(document: &Document, position: Position) -> Option<Target> {
+    let outline = document.outline.as_ref().filter(|outline| outline.generation == document.run.generation);
+    let Some(outline) = outline else { return document.is_settled().then_some(Target::NoFunction) };
+    let offset = document.text.offset(position);
+    // A cursor that is only on a function's first or last line counts, unless it is within another.
+    let distance = |extent: &Location| {
+        let bytes =
+            document.text.follow(outline.stamp, extent.bytes.clone()).filter(|_| extent.is_in_main_file)?;
+        let range = document.text.range(bytes.clone());
+        (range.start.line..=range.end.line)
+            .contains(&position.line)
+            .then(|| offset.abs_diff(offset.clamp(bytes.start, bytes.end)))
+    };
+    let nearest =
+        outline.value.functions.iter().filter_map(|(name, extent)| Some((distance(extent)?, name))).min();
+    let Some((_, name)) = nearest else { return Some(Target::NoFunction) };
+    match (document.text.trace(outline.stamp, offset), document.current(name)) {
+        (None, _) => Some(Target::UnsavedLine),
+        (Some(offset), Some(result)) => Some(Target::Code(result.value.clone(), offset)),
+        (Some(_), None) => document.is_settled().then_some(Target::NoFunction),
+    }
+}
+
+/// The action with its edit, or why there is no test.
+async fn with_edit(
+    server: &Arc<Server>,
+    uri: &Url,
+    target: Target,
+    action: CodeAction,
+) -> std::result::Result<CodeAction, String> {
+    let (function, offset) = match target {
+        Target::NoFunction => return Err("the cursor is in no function".to_owned()),
+        Target::UnsavedLine => return Err("this line is not saved yet".to_owned()),
+        Target::Code(function, offset) => (function, offset),
+    };
+    // The client cancels a request by having it dropped, which ends the search too.
+    let search = CancelOnDrop::default();
+    let (analyzer, canceled) = (server.setup().analyzer.clone(), search.0.clone());
+    let found = tokio::task::spawn_blocking(move || analyzer.test_at(&function, offset, &canceled)).await;
+    let test = found.map_err(|cause| cause.to_string())?.map_err(|reason| reason.to_string())?;
+    // The file is read only now, so that the edit fits its latest text.
+    let file = TestFile::of(server, uri)?;
+    let edit = file.edit(&test, &server.setup().abilities)?;
+    Ok(CodeAction { edit: Some(edit), command: Some(commands::show_test(&file.uri)), ..action })
+}

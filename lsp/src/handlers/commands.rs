@@ -1,0 +1,84 @@
+//! The commands behind lenses and actions. None of them changes a file.
+
+use pathlens_workspace::{Change, FunctionReport, count};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::{ErrorCode, Result};
+use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Url};
+
+use super::{REQUEST_FAILED, error, file_path};
+use crate::state::Server;
+
+const SHOW_PATHS: &str = "pathlens.showPaths";
+const SHOW_TEST: &str = "pathlens.showTest";
+const EXPLAIN: &str = "pathlens.explain";
+pub(super) const ALL: [&str; 3] = [SHOW_PATHS, SHOW_TEST, EXPLAIN];
+
+const PATHS_SHOWN: usize = 8;
+
+pub(crate) fn execute(server: &Server, params: ExecuteCommandParams) -> Result<()> {
+    match params.command.as_str() {
+        SHOW_PATHS => {
+            let (uri, name): (Url, String) = arguments(params)?;
+            let function =
+                server.state().document(&uri)?.functions.get(&name).map(|result| result.value.clone());
+            let function =
+                function.ok_or_else(|| error(REQUEST_FAILED, format!("`{name}` has no result")))?;
+            server.output.show(MessageType::INFO, &summary(&function));
+        }
+        SHOW_TEST => open_test(server, arguments::<(Url,)>(params)?.0)?,
+        EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),
+        unknown => return Err(error(ErrorCode::InvalidParams, format!("there is no command `{unknown}`"))),
+    }
+    Ok(())
+}
+
+pub(super) fn show_paths(title: String, uri: &Url, function: &str) -> Command {
+    Command::new(title, SHOW_PATHS.to_owned(), Some(vec![json!(uri), json!(function)]))
+}
+
+pub(super) fn show_test(uri: &Url) -> Command {
+    Command::new("Show the test".to_owned(), SHOW_TEST.to_owned(), Some(vec![json!(uri)]))
+}
+
+pub(super) fn explain(message: &str) -> Command {
+    Command::new("Explain".to_owned(), EXPLAIN.to_owned(), Some(vec![json!(message)]))
+}
+
+fn arguments<T: DeserializeOwned>(params: ExecuteCommandParams) -> Result<T> {
+    serde_json::from_value(Value::Array(params.arguments)).map_err(|cause| {
+        error(ErrorCode::InvalidParams, format!("bad arguments to `{}`: {cause}", params.command))
+    })
+}
+
+/// Editors apply an edit to a closed file without showing it.
+fn open_test(server: &Server, uri: Url) -> Result<()> {
+    let path =
+        file_path(&uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a file")))?;
+    if server.setup().abilities.shows_documents {
+        let client = server.client.clone();
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+        server.runtime.spawn(async move { client.show_document(params).await });
+    } else {
+        server.output.show(MessageType::INFO, &format!("the test is in {}", path.display()));
+    }
+    Ok(())
+}
+
+/// The status, what it rests on, and an input for each path, changed ones first.
+fn summary(function: &FunctionReport) -> String {
+    let reason = function.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let mut lines =
+        vec![format!("{}: {} · {}{reason}.", function.name, function.tally(), function.status.name())];
+    lines.extend(function.assumptions.iter().map(|assumption| format!("Assumes {assumption}.")));
+    let mut paths: Vec<_> = function.paths.iter().collect();
+    paths.sort_by_key(|path| path.change);
+    lines.extend(paths.iter().take(PATHS_SHOWN).map(|path| match path.change {
+        None | Some(Change::Kept) => format!("• {}", path.example.story()),
+        Some(change) => format!("• {} ({})", path.example.story(), change.name()),
+    }));
+    if paths.len() > PATHS_SHOWN {
+        lines.push(format!("… {}", count(paths.len() - PATHS_SHOWN, "more path")));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,61 @@
+//! A code lens above each function.
+
+use std::time::Duration;
+
+use pathlens_workspace::{FunctionReport, Status, count, shorten};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::{CodeLens, Url};
+
+use super::commands;
+use crate::document::Document;
+use crate::state::Server;
+
+const LONGEST_WAIT: Duration = Duration::from_millis(250);
+const LONGEST_REASON: usize = 80;
+
+/// Waits for the run. If that is long, a client that can be told to ask again gets what there is so far.
+pub(crate) async fn answer(server: &Server, uri: &Url) -> Result<Vec<CodeLens>> {
+    let settled = server.wait_for(uri, |document| document.is_settled().then(|| lenses(document)));
+    if !server.setup().abilities.refreshes_lenses {
+        return settled.await;
+    }
+    let so_far = |_| Ok(lenses(server.state().document(uri)?));
+    tokio::time::timeout(LONGEST_WAIT, settled).await.unwrap_or_else(so_far)
+}
+
+pub(crate) fn refresh(server: &Server) {
+    if server.setup().abilities.refreshes_lenses {
+        let client = server.client.clone();
+        server.runtime.spawn(async move { client.code_lens_refresh().await });
+    }
+}
+
+fn lenses(document: &Document) -> Vec<CodeLens> {
+    let present = document.functions.values().filter(|result| !result.value.is_deleted());
+    let mut lenses: Vec<_> = present
+        .filter_map(|result| {
+            let range = document.range(result.stamp, &result.value.location)?;
+            let command = commands::show_paths(title(&result.value), &document.uri, &result.value.name);
+            Some(CodeLens { range, command: Some(command), data: None })
+        })
+        .collect();
+    lenses.sort_by_key(|lens| lens.range.start);
+    lenses
+}
+
+fn title(function: &FunctionReport) -> String {
+    let faults = function.faults.iter().filter(|fault| fault.is_serious()).count();
+    let status = match function.status {
+        Status::Complete => None,
+        Status::Bounded => {
+            Some(function.coverage().map_or("bounded".to_owned(), |coverage| format!("bounded, {coverage}")))
+        }
+        Status::Unsupported => Some(format!(
+            "unsupported: {}",
+            shorten(function.reason.as_deref().unwrap_or_default(), LONGEST_REASON)
+        )),
+    };
+    let has_tally = function.status != Status::Unsupported || !function.paths.is_empty();
+    let parts = [has_tally.then(|| function.tally()), (faults > 0).then(|| count(faults, "fault")), status];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}

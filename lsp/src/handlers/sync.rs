@@ -1,0 +1,89 @@
+//! Documents being opened, edited, saved and closed.
+
+use std::sync::Arc;
+
+use pathlens_workspace::SavedText;
+use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use tower_lsp::lsp_types::{
+    DidChangeTextDocumentParams, DidSaveTextDocumentParams, MessageType, PublishDiagnosticsParams,
+    TextDocumentItem, Url, WorkspaceFoldersChangeEvent,
+};
+
+use super::{diagnostics, file_path};
+use crate::analysis;
+use crate::document::Document;
+use crate::state::Server;
+use crate::text::Text;
+
+pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
+    let path = file_path(&item.uri).unwrap_or_else(|| item.uri.path().into());
+    // Editors often take a header for C++.
+    let is_c =
+        item.language_id == "c" || path.extension().is_some_and(|ending| ending == "c" || ending == "h");
+    let mut state = server.state();
+    // A client that opens a document twice keeps its baselines.
+    let earlier = state.documents.remove(&item.uri).and_then(|earlier| earlier.jobs);
+    let jobs = earlier.or_else(|| {
+        let complain =
+            |cause: &_| server.output.show(MessageType::ERROR, &format!("{}: {cause}", path.display()));
+        is_c.then(|| analysis::start_worker(server, &path))?.inspect_err(complain).ok()
+    });
+    let document = Document {
+        uri: item.uri.clone(),
+        path,
+        version: item.version,
+        text: Text::new(&item.text),
+        saved: SavedText::now(&item.text),
+        jobs,
+        run: Default::default(),
+        outline: None,
+        functions: Default::default(),
+        published: vec![],
+        updates: Default::default(),
+    };
+    state.documents.insert(item.uri.clone(), document);
+    analysis::request(server, &mut state, &item.uri);
+}
+
+pub(crate) fn change(server: &Server, params: DidChangeTextDocumentParams) {
+    match server.state().document(&params.text_document.uri) {
+        Ok(document) => {
+            params
+                .content_changes
+                .iter()
+                .for_each(|change| document.text.replace(change.range, &change.text));
+            document.version = params.text_document.version;
+            diagnostics::publish_if_changed(server, document);
+        }
+        Err(error) => {
+            server.output.show(MessageType::WARNING, &format!("an edit is ignored: {}", error.message))
+        }
+    }
+}
+
+pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
+    let mut state = server.state();
+    match state.document(&params.text_document.uri) {
+        Ok(document) => {
+            if let Some(text) = &params.text {
+                document.text.replace(None, text);
+            }
+            analysis::request(server, &mut state, &params.text_document.uri);
+        }
+        Err(error) => {
+            server.output.show(MessageType::WARNING, &format!("a save is ignored: {}", error.message))
+        }
+    }
+}
+
+pub(crate) fn close(server: &Server, uri: Url) {
+    if server.state().documents.remove(&uri).is_some() {
+        server.output.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, vec![], None));
+    }
+}
+
+pub(crate) fn change_folders(server: &Server, event: &WorkspaceFoldersChangeEvent) {
+    let folders = &mut server.state().folders;
+    folders.retain(|kept| !event.removed.iter().any(|folder| file_path(&folder.uri).as_ref() == Some(kept)));
+    folders.extend(event.added.iter().filter_map(|folder| file_path(&folder.uri)));
+}

@@ -1,0 +1,85 @@
+//! What the handlers and the analysis threads share.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use pathlens_workspace::{Analyzer, Settings};
+use tokio::runtime::Handle;
+use tower_lsp::Client;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
+use tower_lsp::lsp_types::Url;
+
+use crate::document::Document;
+use crate::handlers::error;
+use crate::handlers::initialize::Abilities;
+use crate::transport::Output;
+
+pub(crate) struct Server {
+    /// For requests to the client. Never await one in a handler: the answer may never come.
+    pub(crate) client: Client,
+    pub(crate) output: Output,
+    pub(crate) runtime: Handle,
+    /// The flags, which the client's options are applied to.
+    pub(crate) flags: Settings,
+    pub(crate) setup: OnceLock<Setup>,
+    state: Mutex<State>,
+}
+
+/// What `initialize` settles.
+pub(crate) struct Setup {
+    pub(crate) analyzer: Analyzer,
+    pub(crate) abilities: Abilities,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub(crate) documents: HashMap<Url, Document>,
+    pub(crate) folders: Vec<PathBuf>,
+    /// That of the latest run, of any document.
+    pub(crate) generation: u64,
+}
+
+impl Server {
+    pub(crate) fn new(client: Client, output: Output, runtime: Handle, flags: Settings) -> Self {
+        Self { client, output, runtime, flags, setup: OnceLock::new(), state: Mutex::default() }
+    }
+
+    pub(crate) fn setup(&self) -> &Setup {
+        self.setup.get().expect("tower-lsp calls no handler before `initialize` has succeeded")
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits until `answer` has one. It is asked again after each result for the document.
+    pub(crate) async fn wait_for<T>(
+        &self,
+        uri: &Url,
+        mut answer: impl FnMut(&Document) -> Option<T>,
+    ) -> Result<T> {
+        loop {
+            let mut updates = {
+                let mut state = self.state();
+                let document = state.document(uri)?;
+                if let Some(answer) = answer(document) {
+                    return Ok(answer);
+                }
+                document.updates.subscribe()
+            };
+            // This fails if the document closes, which the next round reports.
+            let _ = updates.changed().await;
+        }
+    }
+}
+
+impl State {
+    pub(crate) fn document(&mut self, uri: &Url) -> Result<&mut Document> {
+        self.documents.get_mut(uri).ok_or_else(|| not_open(uri))
+    }
+}
+
+fn not_open(uri: &Url) -> Error {
+    error(ErrorCode::InvalidParams, format!("the document {uri} is not open"))
+}

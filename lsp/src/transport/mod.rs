@@ -1,0 +1,104 @@
+//! Feeds tower-lsp's service, in place of its own loop. That one ends at the first bad frame, hangs on
+//! `exit` while the input is open, and lets handlers start out of order.
+
+mod frames;
+mod message;
+mod output;
+
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::process::ExitCode;
+use std::thread;
+
+use futures::{FutureExt, SinkExt, StreamExt};
+use message::Message;
+pub(crate) use output::Output;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tower_lsp::jsonrpc::{ErrorCode, Request, Response};
+use tower_lsp::lsp_types::MessageType;
+use tower_lsp::{ClientSocket, LspService};
+use tower_service::Service;
+
+use crate::backend::Backend;
+use crate::handlers::error;
+
+pub(crate) async fn run(
+    mut service: LspService<Backend>,
+    socket: ClientSocket,
+    output: Output,
+) -> io::Result<ExitCode> {
+    let mut input = read_input()?;
+    let (mut requests, mut responses) = socket.split();
+    let to_client = output.clone();
+    tokio::spawn(async move {
+        while let Some(request) = requests.next().await {
+            to_client.send(&request);
+        }
+    });
+
+    let mut waiting = JoinSet::new();
+    let mut status = ExitCode::FAILURE;
+    while let Some(message) = input.recv().await {
+        while waiting.try_join_next().is_some() {}
+        match message {
+            Message::Request(request) if request.method() == "exit" => return Ok(status),
+            Message::Request(request) => {
+                if request.method() == "shutdown" {
+                    status = ExitCode::SUCCESS;
+                }
+                // Each handler runs up to its first wait before the next message is read.
+                let mut answer = Box::pin(answer(&mut service, request, output.clone()));
+                if futures::poll!(&mut answer).is_pending() {
+                    waiting.spawn(answer);
+                }
+            }
+            Message::Response(response) => drop(responses.send(response).await),
+            Message::Malformed(response) => output.send(&response),
+            Message::MalformedNotification(cause) => output.show(MessageType::ERROR, &cause),
+        }
+    }
+    // A script may close its end after its last request, and still read the answers.
+    waiting.join_all().await;
+    Ok(status)
+}
+
+fn read_input() -> io::Result<mpsc::UnboundedReceiver<Message>> {
+    let (sender, receiver) = mpsc::unbounded_channel();
+    thread::Builder::new().name("input".into()).spawn(move || {
+        let mut stdin = io::stdin().lock();
+        while let Ok(Some(frame)) = frames::read(&mut stdin) {
+            if sender.send(message::parse(frame)).is_err() {
+                break;
+            }
+        }
+    })?;
+    Ok(receiver)
+}
+
+/// A panic in a handler costs one answer.
+fn answer(
+    service: &mut LspService<Backend>,
+    request: Request,
+    output: Output,
+) -> impl Future<Output = ()> + use<> {
+    let (id, method) = (request.id().cloned(), request.method().to_owned());
+    let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
+    async move {
+        let response = match handled.await {
+            Ok(response) => response.ok().flatten(),
+            Err(_) => {
+                id.map(|id| Response::from_error(id, error(ErrorCode::InternalError, "internal error")))
+            }
+        };
+        if let Some((id, result)) = response.map(Response::into_parts) {
+            let result = result.map_err(|mut error| {
+                if error.code != ErrorCode::RequestCancelled {
+                    error.message = format!("{method}: {}", error.message).into();
+                }
+                error
+            });
+            output.send(&Response::from_parts(id, result));
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The real binary, as its users meet it: on the command line and over the protocol.
+
+mod cli;
+mod protocol;
+mod support;

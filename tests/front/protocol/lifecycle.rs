@@ -1,0 +1,99 @@
+//! Starting, stopping, settings, and messages that are malformed.
+
+use serde_json::{Value, json};
+
+use super::{FEE, editing_fee, titles};
+use crate::support::{Editor, changes, names, text};
+
+#[test]
+fn exit_ends_the_process() {
+    let mut editor = editing_fee();
+    assert_eq!(editor.client.request("shutdown", Value::Null), Ok(Value::Null));
+    assert_eq!(editor.client.exit(), Some(0));
+    assert_eq!(editing_fee().client.exit(), Some(1));
+}
+
+#[test]
+fn malformed_messages_are_answered_and_cost_nothing() {
+    let mut editor = editing_fee();
+    let client = &mut editor.client;
+    for (bytes, is_framed, code, cause) in [
+        (&b"{\"id\": 1,"[..], true, -32700, "line 1 column 9"),
+        (b"\"\xff\"", true, -32700, "invalid JSON"),
+        (b"", true, -32700, "invalid JSON"),
+        (b"[]", true, -32600, "JSON object"),
+        (br#"{"jsonrpc": "2.0", "id": "a"}"#, true, -32600, "`method`"),
+        (br#"{"id": "a", "method": "shutdown?"}"#, true, -32600, "jsonrpc"),
+        (b"Content-Type: text\r\n\r\n", false, -32700, "Content-Length"),
+        (b"Content-Length: ten\r\n\r\n{\"id\": 1}", false, -32700, "ten"),
+    ] {
+        if is_framed {
+            client.send_body(bytes)
+        } else {
+            client.send_bytes(bytes)
+        }
+        let error = &client.wait_for(|message| message.get("error").is_some())["error"];
+        assert!(error["code"] == code && text(&error["message"]).contains(cause), "{error}");
+    }
+    for (method, params, cause) in [
+        ("pathlens/report", json!({"uri": 1}), "textDocument"),
+        ("pathlens/report", Value::Null, "params"),
+        ("pathlens/report", json!({"textDocument": {"uri": "file:///a.c"}}), "file:///a.c is not open"),
+        ("textDocument/codeLens", json!({"textDocument": {"uri": "file:///a.c"}}), "file:///a.c is not open"),
+        ("workspace/executeCommand", json!({"command": "pathlens.showPaths"}), "bad arguments"),
+        ("pathlens/nothing", json!({}), "pathlens/nothing"),
+    ] {
+        let error = client.request(method, params).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+    client.notify("textDocument/didChange", json!({"textDocument": {}}));
+    let shown = client.wait_for(|message| message["method"] == "window/showMessage");
+    assert!(text(&shown["params"]["message"]).contains("didChange"), "{shown}");
+
+    assert_eq!(changes(&editor.revise("fee.c", "return 10", "return 11"), "fee"), "2 kept, 1 invalid");
+}
+
+#[test]
+fn good_settings_apply_and_bad_ones_are_named() {
+    let options = json!({"maxPaths": 2, "function": ["fee"], "store": ["none"], "loopBound": -1, "speed": 3});
+    let mut editor = Editor::with(&[("fee.c", FEE)], json!({}), options);
+    for name in ["`loopBound`", "`speed`"] {
+        editor
+            .client
+            .find(|message| message["params"]["message"].as_str().is_some_and(|it| it.contains(name)));
+    }
+    editor.open("fee.c");
+    assert_eq!(names(&editor.report("fee.c")), ["fee"]);
+    assert!(titles(&mut editor, "fee.c")[0].starts_with("5: 2 paths · bounded"));
+}
+
+#[test]
+fn progress_and_refresh_go_only_to_clients_that_want_them() {
+    let capabilities =
+        json!({"window": {"workDoneProgress": true}, "workspace": {"codeLens": {"refreshSupport": true}}});
+    let mut editor = Editor::with(&[("fee.c", FEE)], capabilities, Value::Null);
+    editor.open("fee.c");
+    let token = editor.client.find(|message| message["method"] == "window/workDoneProgress/create")["params"]
+        ["token"]
+        .clone();
+    for kind in ["begin", "end"] {
+        editor.client.find(|message| {
+            message["params"]["token"] == token && message["params"]["value"]["kind"] == kind
+        });
+    }
+    editor.client.find(|message| message["method"] == "workspace/codeLens/refresh");
+
+    let mut plain = editing_fee();
+    plain.lenses("fee.c");
+    assert!(plain.client.log.iter().all(|message| message["method"].is_null() || message["id"].is_null()));
+}
+
+#[test]
+fn closing_a_document_clears_its_diagnostics() {
+    let mut editor = editing_fee();
+    editor.revise("fee.c", "return 10", "return 11");
+    let params = json!({"textDocument": {"uri": editor.uri("fee.c")}});
+    editor.client.notify("textDocument/didClose", params.clone());
+    editor.client.wait_for(|message| message["params"]["diagnostics"] == json!([]));
+    assert!(editor.client.request("pathlens/report", params).unwrap_err().contains("not open"));
+}

@@ -1,0 +1,158 @@
+//! An editor's side of the protocol: buffers, and workspace edits applied in the least forgiving way.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::{Client, NO_HURRY, Project, items, text};
+
+pub(crate) struct Editor {
+    pub(crate) client: Client,
+    pub(crate) project: Project,
+    /// The text and version of each open file.
+    buffers: HashMap<String, (String, i64)>,
+}
+
+impl Editor {
+    /// A client with no optional ability.
+    pub(crate) fn new(files: &[(&str, &str)]) -> Self {
+        Self::with(files, json!({}), json!({"timeout": NO_HURRY}))
+    }
+
+    pub(crate) fn with(files: &[(&str, &str)], capabilities: Value, options: Value) -> Self {
+        let project = Project::new(files);
+        let mut editor = Self { client: Client::start(&project.path("")), project, buffers: HashMap::new() };
+        let params = json!({"rootUri": editor.uri(""), "capabilities": capabilities, "initializationOptions": options});
+        editor.client.request("initialize", params).unwrap();
+        editor.client.notify("initialized", json!({}));
+        editor
+    }
+
+    pub(crate) fn uri(&self, name: &str) -> String {
+        format!("file://{}", self.project.path(name).display())
+    }
+
+    pub(crate) fn buffer(&self, name: &str) -> &str {
+        &self.buffers[name].0
+    }
+
+    pub(crate) fn open(&mut self, name: &str) {
+        let text = self.project.read(name);
+        let document = json!({"uri": self.uri(name), "languageId": "c", "version": 1, "text": text});
+        self.buffers.insert(name.to_owned(), (text, 1));
+        self.client.notify("textDocument/didOpen", json!({"textDocument": document}));
+    }
+
+    /// Replaces the first `old`, without saving.
+    pub(crate) fn edit(&mut self, name: &str, old: &str, new: &str) {
+        self.change(name, &self.range(name, old), new);
+    }
+
+    pub(crate) fn save(&mut self, name: &str) {
+        self.project.write(name, self.buffer(name));
+        self.client.notify("textDocument/didSave", self.params(name));
+    }
+
+    /// Edits, saves, and waits for the report.
+    pub(crate) fn revise(&mut self, name: &str, old: &str, new: &str) -> Value {
+        self.edit(name, old, new);
+        self.save(name);
+        self.report(name)
+    }
+
+    pub(crate) fn report(&mut self, name: &str) -> Value {
+        self.client.request("pathlens/report", self.params(name)).unwrap()
+    }
+
+    pub(crate) fn lenses(&mut self, name: &str) -> Vec<Value> {
+        items(&self.client.request("textDocument/codeLens", self.params(name)).unwrap()).to_vec()
+    }
+
+    /// Those last sent before the report.
+    pub(crate) fn diagnostics(&mut self, name: &str) -> Vec<Value> {
+        self.report(name);
+        let is_for_file = |message: &&Value| {
+            message["method"] == "textDocument/publishDiagnostics"
+                && message["params"]["uri"] == self.uri(name)
+        };
+        items(&self.client.log.iter().rfind(is_for_file).unwrap()["params"]["diagnostics"]).to_vec()
+    }
+
+    /// The actions with the cursor at the first `place`.
+    pub(crate) fn actions(&mut self, name: &str, place: &str) -> Vec<Value> {
+        let start = &self.range(name, place)["start"];
+        let mut params = self.params(name);
+        params["range"] = json!({"start": start, "end": start});
+        params["context"] = json!({"diagnostics": []});
+        items(&self.client.request("textDocument/codeAction", params).unwrap()).to_vec()
+    }
+
+    /// As in Neovim, creating a file truncates it, and one that is created only if missing gets no folder.
+    pub(crate) fn apply(&mut self, edit: &Value) {
+        for (uri, edits) in edit["changes"].as_object().into_iter().flatten() {
+            self.apply_text_edits(uri, edits);
+        }
+        for change in edit["documentChanges"].as_array().into_iter().flatten() {
+            if change["kind"] != "create" {
+                self.apply_text_edits(text(&change["textDocument"]["uri"]), &change["edits"]);
+            } else if change["options"]["ignoreIfExists"] != true || change["options"]["overwrite"] == true {
+                self.project.write(&self.name(text(&change["uri"])), "");
+            }
+        }
+    }
+
+    /// Where the first `part` of a buffer is.
+    pub(crate) fn range(&self, name: &str, part: &str) -> Value {
+        let text = self.buffer(name);
+        let start = text.find(part).unwrap_or_else(|| panic!("no `{part}` in {text}"));
+        json!({"start": position(text, start), "end": position(text, start + part.len())})
+    }
+
+    fn apply_text_edits(&mut self, uri: &str, edits: &Value) {
+        let name = self.name(uri);
+        for edit in items(edits).iter().rev() {
+            if self.buffers.contains_key(&name) {
+                self.change(&name, &edit["range"], text(&edit["newText"]));
+            } else {
+                let mut contents = std::fs::read_to_string(self.project.path(&name)).unwrap_or_default();
+                replace(&mut contents, &edit["range"], text(&edit["newText"]));
+                std::fs::write(self.project.path(&name), contents).expect("the folder should exist");
+            }
+        }
+    }
+
+    fn change(&mut self, name: &str, range: &Value, new: &str) {
+        let mut params = self.params(name);
+        let (contents, version) = self.buffers.get_mut(name).unwrap();
+        replace(contents, range, new);
+        *version += 1;
+        params["textDocument"]["version"] = json!(version);
+        params["contentChanges"] = json!([{"range": range, "text": new}]);
+        self.client.notify("textDocument/didChange", params);
+    }
+
+    fn params(&self, name: &str) -> Value {
+        json!({"textDocument": {"uri": self.uri(name)}})
+    }
+
+    fn name(&self, uri: &str) -> String {
+        uri.strip_prefix(&self.uri("")).unwrap().to_owned()
+    }
+}
+
+fn position(text: &str, offset: usize) -> Value {
+    let before = text[..offset].replace("\r\n", "\n");
+    let lines: Vec<_> = before.split(['\n', '\r']).collect();
+    json!({"line": lines.len() - 1, "character": lines[lines.len() - 1].encode_utf16().count()})
+}
+
+fn replace(text: &mut String, range: &Value, new: &str) {
+    let offset = |wanted: &Value| {
+        let offsets: Vec<_> = (0..=text.len()).filter(|at| text.is_char_boundary(*at)).collect();
+        let key = |position: &Value| (position["line"].as_u64(), position["character"].as_u64());
+        let found = offsets[offsets.partition_point(|at| key(&position(text, *at)) < key(wanted))];
+        assert_eq!(key(&position(text, found)), key(wanted));
+        found + usize::from(text[..found].ends_with('\r') && text[found..].starts_with('\n'))
+    };
+    text.replace_range(offset(&range["start"])..offset(&range["end"]), new);
+}

@@ -1,0 +1,124 @@
+//! A scratch project, and ways to run `pathlens` in it.
+
+mod client;
+mod editor;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub(crate) use client::Client;
+pub(crate) use editor::Editor;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// Long enough that the clock decides no result, even on a busy machine.
+pub(crate) const NO_HURRY: &str = "300";
+
+pub(crate) struct Project(TempDir);
+
+pub(crate) struct Run {
+    pub(crate) status: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl Project {
+    pub(crate) fn new(files: &[(&str, &str)]) -> Self {
+        let project = Self(tempfile::Builder::new().prefix("pathlens").tempdir().unwrap());
+        files.iter().for_each(|(name, text)| project.write(name, text));
+        project
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn run(&self, arguments: &str) -> Run {
+        run_in(self.0.path(), arguments)
+    }
+
+    /// Builds a generated test file as the docs say, and runs it.
+    pub(crate) fn passes(&self, name: &str) -> bool {
+        let built =
+            Run::of(Command::new("cc").arg(self.path(name)).args(["-lm", "-o"]).arg(self.path("built")));
+        assert_eq!(built.status, 0, "{}\n{}", built.stderr, self.read(name));
+        Run::of(&mut Command::new(self.path("built"))).status == 0
+    }
+}
+
+impl Run {
+    pub(crate) fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.stderr))
+    }
+}
+
+pub(crate) fn pathlens(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
+    command
+        .current_dir(folder)
+        .env_remove("NO_COLOR")
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("PATHLENS_LOG");
+    command
+}
+
+pub(crate) fn run_in(folder: &Path, arguments: &str) -> Run {
+    Run::of(pathlens(folder).args(arguments.split_whitespace()))
+}
+
+pub(crate) fn examples() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples")
+}
+
+pub(crate) fn example(name: &str) -> String {
+    fs::read_to_string(examples().join(name)).unwrap()
+}
+
+pub(crate) fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
+}
+
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
+}
+
+/// The names of the functions in a report's first file.
+pub(crate) fn names(report: &Value) -> Vec<&str> {
+    items(&report["files"][0]["functions"]).iter().map(|function| text(&function["name"])).collect()
+}
+
+pub(crate) fn function<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let found = items(&report["files"][0]["functions"]).iter().find(|function| function["name"] == name);
+    found.unwrap_or_else(|| panic!("no `{name}` in {report}"))
+}
+
+/// Such as `5 kept, 1 new, 1 removed`. It is empty for a function with no baseline.
+pub(crate) fn changes(report: &Value, name: &str) -> String {
+    let function = function(report, name);
+    let present = |change| items(&function["paths"]).iter().filter(|path| path["change"] == change).count();
+    let old = |list| function[list].as_array().map_or(0, Vec::len);
+    let counts = (["kept", "new", "invalid", "unknown"].map(|change| (present(change), change)).into_iter())
+        .chain(["removed", "unresolved"].map(|list| (old(list), list)));
+    let counts = counts.filter(|(number, _)| *number > 0).map(|(number, word)| format!("{number} {word}"));
+    counts.collect::<Vec<_>>().join(", ")
+}
