@@ -9,6 +9,7 @@ use pathlens_c::{Disk, Files};
 
 use crate::Error;
 
+const MAX_TEST_FILES: usize = 20;
 const ROOT_MARKERS: [&str; 3] = ["pathlens.toml", "compile_commands.json", ".git"];
 
 /// The disk, under the documents that an editor has open.
@@ -49,12 +50,13 @@ pub fn read(path: &Path) -> Result<Arc<str>, Error> {
     Disk.read(path).map_err(|cause| Error::unreadable(path, &cause))
 }
 
-/// Where the tests of a source file go.
-pub fn test_file(source: &Path, editor_folders: &[PathBuf]) -> PathBuf {
-    let mut name = std::ffi::OsString::from("test_");
-    name.push(source.file_stem().unwrap_or_default());
-    name.push(".c");
-    workspace_root(source, editor_folders).join("tests").join(name)
+/// Where the tests of a source file go: `tests/test_<stem>.c` or, while a file is someone else's, the next of these.
+pub fn test_files(source: &Path, editor_folders: &[PathBuf]) -> Vec<PathBuf> {
+    let folder = workspace_root(source, editor_folders).join("tests");
+    let stem = source.file_stem().unwrap_or_default().to_string_lossy();
+    let suffixes =
+        std::iter::once(String::new()).chain((2..=MAX_TEST_FILES).map(|number| format!("_{number}")));
+    suffixes.map(|suffix| folder.join(format!("test_{stem}{suffix}.c"))).collect()
 }
 
 /// The innermost of the editor's folders that holds a file; else the nearest folder upward that looks

@@ -15,7 +15,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use analyzer::Analyzer;
-pub use files::{Overlay, SavedText, read, source_files, test_file, workspace_root};
+pub use files::{Overlay, SavedText, read, source_files, test_files, workspace_root};
 pub use report::*;
 pub use session::{Event, Outline, Session};
 pub use settings::{Settings, Store};

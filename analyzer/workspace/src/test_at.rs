@@ -46,6 +46,13 @@ pub enum NoTest {
     Internal(String),
 }
 
+impl NoTest {
+    /// Whether another file could take the test.
+    pub fn is_about_the_file(&self) -> bool {
+        matches!(self, Self::NotWritten(pathlens_testgen::Error::Refused { .. }))
+    }
+}
+
 impl Analyzer {
     /// Chooses a path that runs the code at a byte of the function's file, a changed one if it can.
     /// If no listed path does, it explores toward that code.

@@ -9,8 +9,7 @@ use tower_lsp::lsp_types::{
     TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
-use super::test_edit::TestFile;
-use super::{REQUEST_FAILED, commands, error};
+use super::{REQUEST_FAILED, commands, error, test_edit};
 use crate::document::{CancelOnDrop, Document};
 use crate::state::Server;
 
@@ -107,8 +106,6 @@ async fn with_edit(
     let (analyzer, canceled) = (server.setup().analyzer.clone(), search.0.clone());
     let found = tokio::task::spawn_blocking(move || analyzer.test_at(&function, offset, &canceled)).await;
     let test = found.map_err(|cause| cause.to_string())?.map_err(|reason| reason.to_string())?;
-    // The file is read only now, so that the edit fits its latest text.
-    let file = TestFile::of(server, uri)?;
-    let edit = file.edit(&test, &server.setup().abilities)?;
-    Ok(CodeAction { edit: Some(edit), command: Some(commands::show_test(&file.uri)), ..action })
+    let (file, edit) = test_edit::add(server, uri, &test)?;
+    Ok(CodeAction { edit: Some(edit), command: Some(commands::show_test(&file)), ..action })
 }

@@ -31,9 +31,8 @@ pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<Initi
     for complaint in params.initialization_options.iter().flat_map(|options| settings.apply_json(options)) {
         server.output.show(MessageType::ERROR, &complaint);
     }
-    if let Some(root) = folders.first() {
-        settings.include_dirs.iter_mut().for_each(|dir| *dir = root.join(&dir));
-    }
+    let root = folders.first().cloned().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+    settings.include_dirs.iter_mut().for_each(|dir| *dir = root.join(&dir));
     let analyzer =
         Analyzer::new(settings).map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
     server.state().folders = folders;

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-use pathlens_workspace::{ChosenTest, test_file};
+use pathlens_workspace::{ChosenTest, test_files};
 use tower_lsp::lsp_types::{
     CreateFile, CreateFileOptions, DocumentChangeOperation, DocumentChanges, OneOf,
     OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Url, WorkspaceEdit,
@@ -14,8 +14,26 @@ use super::initialize::Abilities;
 use crate::state::Server;
 use crate::text::Text;
 
-pub(super) struct TestFile {
-    pub(super) uri: Url,
+/// The test's file, and the edit to it. Files are read only now, so that the edit fits their latest text.
+pub(super) fn add(server: &Server, source: &Url, test: &ChosenTest) -> Result<(Url, WorkspaceEdit), String> {
+    let source = file_path(source).ok_or("the document is not a file on disk")?;
+    let paths = test_files(&source, &server.state().folders);
+    let mut refusal = None;
+    for path in paths {
+        let file = TestFile::at(server, path)?;
+        match test.insertions(&file.path, file.text.as_deref().unwrap_or_default()) {
+            Ok(insertions) => {
+                return Ok((file.uri.clone(), file.edit(insertions, &server.setup().abilities)?));
+            }
+            Err(reason) if reason.is_about_the_file() => refusal = refusal.or(Some(reason.to_string())),
+            Err(reason) => return Err(reason.to_string()),
+        }
+    }
+    Err(refusal.unwrap_or_default())
+}
+
+struct TestFile {
+    uri: Url,
     path: PathBuf,
     /// That of the editor's buffer, or else the disk's. `None` if there is neither.
     text: Option<String>,
@@ -24,11 +42,8 @@ pub(super) struct TestFile {
 }
 
 impl TestFile {
-    /// The file for the tests of a source document, as it is now.
-    pub(super) fn of(server: &Server, source: &Url) -> Result<Self, String> {
-        let source = file_path(source).ok_or("the document is not a file on disk")?;
+    fn at(server: &Server, path: PathBuf) -> Result<Self, String> {
         let state = server.state();
-        let path = test_file(&source, &state.folders);
         // Clients spell one path in several ways, so paths are compared, and an open document keeps its spelling.
         if let Some(open) = state.documents.values().find(|open| file_path(&open.uri).as_ref() == Some(&path))
         {
@@ -47,10 +62,8 @@ impl TestFile {
         Ok(Self { uri, path, text, version: None })
     }
 
-    pub(super) fn edit(&self, test: &ChosenTest, abilities: &Abilities) -> Result<WorkspaceEdit, String> {
-        let existing = self.text.as_deref().unwrap_or_default();
-        let text = Text::new(existing);
-        let insertions = test.insertions(&self.path, existing).map_err(|reason| reason.to_string())?;
+    fn edit(&self, insertions: Vec<(usize, String)>, abilities: &Abilities) -> Result<WorkspaceEdit, String> {
+        let text = Text::new(self.text.as_deref().unwrap_or_default());
         let edits =
             insertions.into_iter().map(|(at, new_text)| TextEdit { range: text.range(at..at), new_text });
         if self.text.is_some() && !abilities.versioned_edits {

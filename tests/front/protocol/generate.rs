@@ -76,6 +76,15 @@ fn a_file_that_appears_before_the_edit_is_applied_loses_nothing() {
 }
 
 #[test]
+fn someone_elses_test_file_is_left_alone() {
+    let own = "int main(void) { return 0; }\n";
+    let mut editor = Editor::new(&[("fee.c", FEE), (TESTS, own)]);
+    editor.open("fee.c");
+    generate(&mut editor, "return 10");
+    assert!(editor.project.read(TESTS) == own && editor.project.passes("tests/test_fee_2.c"));
+}
+
+#[test]
 fn a_file_that_cannot_be_read_is_left_alone() {
     let mut editor = editing_fee();
     std::fs::create_dir_all(editor.project.path(TESTS)).unwrap();
