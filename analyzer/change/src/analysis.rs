@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathlens_explore::{Budget, Cut, CutReason, Exploration, Guide, Path, Request, Seed, Stop, explore};
+use pathlens_explore::{Budget, Cut, CutReason, Exploration, Path, Request, Seed, Stop, explore};
 use pathlens_ir::{Function, Name, NodeId, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
@@ -61,19 +61,20 @@ pub fn reanalyze(
     let renames = programs.renames(old.function, new.function);
     let Exploration { paths, faults, .. } = &baseline.exploration;
     let old_tests = paths.iter().map(|path| &path.tests[0]).chain(faults.iter().map(|fault| &fault.test));
+    let seeds: Vec<_> = old_tests.map(|test| renames.seed(&test.seed)).collect();
     let edit = Edit {
         versions: [old, new],
         projectors: [Side::Old, Side::New].map(|side| Projector::new(programs, side, &renames)),
         baseline,
         renames: &renames,
-        seeds: old_tests.map(|test| renames.seed(&test.seed)).collect(),
+        backward: renames.reversed(),
         focus: programs.changed_nodes(new.function),
         budget,
         stop,
         cache,
     };
-    let run = Run { seeds: &edit.seeds, guide: None, max_paths: budget.max_paths, time_share: FIRST_SHARE };
-    let (mut analysis, mut comparison) = classify(&edit, edit.explore(Side::New, run));
+    let found = explore(&edit.request(Side::New, &seeds, FIRST_SHARE), cache);
+    let (mut analysis, mut comparison) = classify(&edit, found);
     comparison.is_fault_new = find_new_faults(&edit, &analysis.exploration.faults);
     trim(&mut analysis, &mut comparison, budget.max_paths);
     (analysis, comparison)
@@ -92,21 +93,11 @@ pub(crate) struct Edit<'a> {
     pub(crate) baseline: &'a Analysis,
     /// From the old version to the new.
     pub(crate) renames: &'a Renames,
-    /// The old paths' inputs, then the old faults', in the new version's names.
-    pub(crate) seeds: Vec<Seed>,
+    pub(crate) backward: Renames,
     focus: Vec<(Name, NodeId)>,
-    pub(crate) budget: &'a Budget,
+    budget: &'a Budget,
     stop: &'a Stop,
-    cache: &'a Arc<Cache>,
-}
-
-/// One exploration of either version.
-pub(crate) struct Run<'a> {
-    pub(crate) seeds: &'a [Seed],
-    pub(crate) guide: Option<&'a dyn Guide>,
-    pub(crate) max_paths: usize,
-    /// How much of the time that is left it may take.
-    pub(crate) time_share: f64,
+    pub(crate) cache: &'a Arc<Cache>,
 }
 
 impl<'a> Edit<'a> {
@@ -123,19 +114,18 @@ impl<'a> Edit<'a> {
             || self.stop.deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
 
-    pub(crate) fn explore(&self, side: Side, run: Run) -> Exploration {
+    /// A request to explore either version, in a share of the time that is left.
+    pub(crate) fn request<'r>(&'r self, side: Side, seeds: &'r [Seed], time_share: f64) -> Request<'r> {
         let (version, now) = (self.version(side), Instant::now());
         let deadline =
-            self.stop.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(run.time_share));
-        let request = Request {
-            budget: Budget { max_paths: run.max_paths, ..self.budget.clone() },
+            self.stop.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(time_share));
+        Request {
+            budget: self.budget.clone(),
             stop: Stop { deadline, ..self.stop.clone() },
-            seeds: run.seeds,
+            seeds,
             focus: if side == Side::New { &self.focus } else { &[] },
-            guide: run.guide,
             ..Request::new(version.program, version.function)
-        };
-        explore(&request, self.cache)
+        }
     }
 }
 

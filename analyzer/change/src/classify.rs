@@ -9,7 +9,7 @@ use crate::matches::Matches;
 use crate::outcome::is_same_outcome;
 use crate::{Analysis, Change, Comparison, Location, LostPath, PathChange, Side};
 
-/// `found` is the new version's exploration from [`Edit::seeds`].
+/// `found` is the new version's exploration from the old paths' inputs, then the old faults'.
 pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison) {
     let first_count = found.paths.len();
     let matches = Matches::new(edit, found);
@@ -81,7 +81,14 @@ impl Judge<'_> {
         };
         let old = &self.matches.olds[index];
         let was_seed = index < self.edit.baseline.ids.len();
-        match self.matches.landings[index] {
+        let landing = self.matches.landings[index];
+        if !was_seed
+            && landing.is_none_or(|landing| landing.path != at)
+            && let Some(change) = self.tried_on_old(old, new)
+        {
+            return (change, OwnTest::Listed(0));
+        }
+        match landing {
             Some(landing) if landing.path == at => {
                 (self.followed(old, new, landing.is_same_outcome), OwnTest::Listed(landing.test))
             }
@@ -92,6 +99,17 @@ impl Judge<'_> {
             None if self.edit.is_out_of_time() => self.unmatched(new, Change::Unknown),
             None => self.replayed(old, new),
         }
+    }
+
+    /// A path that the baseline missed had no test, so any input that follows it in both versions will do.
+    fn tried_on_old(&self, old: &Path, new: &Path) -> Option<PathChange> {
+        if self.edit.is_out_of_time() {
+            return None;
+        }
+        let version = self.edit.version(Side::Old);
+        let run = replay(version.program, version.function, &self.edit.backward.seed(&new.tests[0].seed))?;
+        let is_same = is_same_outcome(&run.tests[0], &new.tests[0], self.edit.renames);
+        (decisions_hash(&run) == decisions_hash(old)).then(|| self.followed(&run, new, is_same))
     }
 
     /// For an old test that no run took to its end.

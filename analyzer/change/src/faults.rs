@@ -1,9 +1,9 @@
 //! Tells the faults that an edit brought from those that were there.
 
-use pathlens_explore::{Exploration, Fault};
+use pathlens_explore::{Exploration, Fault, replay_all};
 
 use crate::Side;
-use crate::analysis::{Edit, Run};
+use crate::analysis::Edit;
 use crate::pairing::Pairing;
 
 /// For each of the new version's faults, whether it is new.
@@ -12,10 +12,8 @@ pub(crate) fn find_new_faults(edit: &Edit, faults: &[Fault]) -> Vec<bool> {
     let mut unmatched = pair_with_baseline(edit, faults).free_news();
     if !baseline.cuts.is_empty() && !unmatched.is_empty() {
         // The old run may simply have missed them, so their inputs are tried on the old version.
-        let backward = edit.renames.reversed();
-        let seeds: Vec<_> = unmatched.iter().map(|at| backward.seed(&faults[*at].test.seed)).collect();
-        let old = edit
-            .explore(Side::Old, Run { seeds: &seeds, guide: None, max_paths: seeds.len(), time_share: 1.0 });
+        let seeds: Vec<_> = unmatched.iter().map(|at| edit.backward.seed(&faults[*at].test.seed)).collect();
+        let old = replay_all(&edit.request(Side::Old, &seeds, 1.0));
         let shown =
             (0..seeds.len()).filter(|seed| is_shown_new(edit, &faults[unmatched[*seed]], *seed, &old));
         unmatched = shown.map(|seed| unmatched[seed]).collect();

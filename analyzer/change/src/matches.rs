@@ -3,11 +3,11 @@
 
 use std::borrow::Cow;
 
-use pathlens_explore::{Exploration, Path, Seed};
+use pathlens_explore::{Exploration, Path, Request, Seed, explore};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Side;
-use crate::analysis::{Edit, Run};
+use crate::analysis::Edit;
 use crate::ids::decisions_hash;
 use crate::outcome::is_same_outcome;
 use crate::pairing::Pairing;
@@ -41,7 +41,7 @@ pub(crate) struct Landing {
 }
 
 impl<'a> Matches<'a> {
-    /// `found` is the new version's exploration from [`Edit::seeds`].
+    /// `found` is the new version's exploration from the old paths' inputs, then the old faults'.
     pub(crate) fn new(edit: &'a Edit<'a>, found: Exploration) -> Self {
         let baseline = &edit.baseline.exploration;
         let gaps = [(Side::Old, baseline), (Side::New, &found)];
@@ -101,11 +101,11 @@ impl<'a> Matches<'a> {
         let paths = || wanted.iter().map(|at| self.path(other, *at));
         let positions = paths().flat_map(|path| edit.projector(other).positions(&path.decisions)).collect();
         let corridor = Corridor { projector: edit.projector(side), positions };
-        let renames = if side == Side::New { edit.renames.clone() } else { edit.renames.reversed() };
+        let renames = if side == Side::New { edit.renames } else { &edit.backward };
         let seeds: Vec<Seed> = paths().map(|path| renames.seed(&path.tests[0].seed)).collect();
-        let max_paths = edit.budget.max_paths.saturating_add(wanted.len());
-        let run = Run { seeds: &seeds, guide: Some(&corridor), max_paths, time_share: SEARCH_SHARE };
-        let mut more = edit.explore(side, run);
+        let mut request = Request { guide: Some(&corridor), ..edit.request(side, &seeds, SEARCH_SHARE) };
+        request.budget.max_paths = request.budget.max_paths.saturating_add(wanted.len());
+        let mut more = explore(&request, edit.cache);
 
         let gaps = edit.projector(side).cut_positions(&more.cuts);
         let outcome =
