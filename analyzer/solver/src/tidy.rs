@@ -182,7 +182,7 @@ impl<'a> Tidier<'a> {
         }
         let first = self.inputs[lead].nearest(i128::from(style == Style::Distinct));
         let reach = 12 + self.taken.len() as i128 + group.len() as i128;
-        let mut nearby =
+        let nearby =
             (0..reach).map(|n| first.saturating_add(n)).chain((1..reach).map(|n| first.saturating_sub(n)));
         if style == Style::Float {
             let bits = self.terms.info(var).bits;
@@ -192,7 +192,11 @@ impl<'a> Tidier<'a> {
             return values.into_iter().any(|value| take(self, value));
         }
         let is_text = style == Style::Text && CHARACTERS.iter().any(|&c| take(self, c.into()));
-        if is_text || nearby.any(|value| take(self, value)) {
+        let is_unused = |this: &Self, value| !this.collides(lead, value, movers, group);
+        if is_text
+            || nearby.clone().any(|value| is_unused(self, value) && take(self, value))
+            || (present.0 && { nearby }.any(|value| take(self, value)))
+        {
             return true;
         }
         // Halve the distance to the smallest value, as if all that are allowed lay side by side.

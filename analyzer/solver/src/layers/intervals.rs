@@ -19,18 +19,16 @@ impl Layer for Intervals {
 /// Fills in the query's domains if they are missing. False if one of them is empty.
 pub(super) fn narrow(query: &mut Query) -> bool {
     if query.domains.is_empty() {
-        query.domains = propagate(query).unwrap_or_default();
+        let recorded =
+            query.dag().steps.iter().map(|step| *query.constraints.recorded(query.terms, step.term));
+        query.domains = propagate(query.dag(), recorded.collect()).unwrap_or_default();
     }
     !query.domains.is_empty()
 }
 
-fn propagate(query: &Query) -> Option<Vec<Domain>> {
-    let dag = query.dag();
-    let mut state = State {
-        domains: dag.steps.iter().map(|step| *query.constraints.recorded(query.terms, step.term)).collect(),
-        changed: dag.steps.iter().map(|step| step.operands().next().is_some().into()).collect(),
-        round: 1,
-    };
+/// Narrows a domain for each step, given that the roots hold. `None` if they cannot.
+pub(super) fn propagate(dag: &Dag, domains: Vec<Domain>) -> Option<Vec<Domain>> {
+    let mut state = State { changed: vec![1; domains.len()], domains, round: 1 };
     for &root in &dag.roots {
         state.domains[root] = state.domains[root].meet(&Domain::constant(1, 1))?;
     }

@@ -1,5 +1,6 @@
 //! The ways to answer a query, from the cheapest to the most general.
 
+mod bisect;
 mod cache;
 mod cores;
 mod enumerate;
@@ -44,6 +45,8 @@ pub enum LayerKind {
     Search,
     /// Tries every value, when there are few.
     Enumerate,
+    /// Splits ranges in two, and propagates each half.
+    Bisect,
     /// Asks an incremental SAT solver.
     Sat,
     /// Asks Z3.
@@ -52,7 +55,7 @@ pub enum LayerKind {
 
 impl LayerKind {
     /// Every layer, in the order in which they are asked.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Model,
         Self::Slice,
         Self::ValueSets,
@@ -63,6 +66,7 @@ impl LayerKind {
         Self::Cores,
         Self::Search,
         Self::Enumerate,
+        Self::Bisect,
         Self::Sat,
         Self::Z3,
     ];
@@ -93,6 +97,7 @@ pub(crate) fn create(kind: LayerKind, cache: &Arc<Cache>) -> Box<dyn Layer> {
         LayerKind::Cores => Box::new(cores::Cores::default()),
         LayerKind::Search => Box::new(repair::Repair::Thorough),
         LayerKind::Enumerate => Box::new(enumerate::Enumerate),
+        LayerKind::Bisect => Box::new(bisect::Bisect),
         LayerKind::Sat => Box::new(sat::Sat::default()),
         LayerKind::Z3 => Box::new(z3::Z3::default()),
     }

@@ -14,11 +14,12 @@ use crate::term::{Step, encode_float};
 use crate::{Answer, BinaryOp, FloatConversion, FloatOp, Node, Term};
 
 /// Budgets in Z3's own unit of work, so that results repeat.
-const INCREMENTAL_RLIMIT: u32 = 100_000;
-const FRESH_RLIMIT: u32 = 1_000_000;
+const INCREMENTAL_RLIMIT: u32 = 40_000;
+const FRESH_RLIMIT: u32 = 300_000;
+const FLOAT_RLIMIT: u32 = 1_000_000;
 
 /// For work that `rlimit` does not count.
-const BACKSTOP: Duration = Duration::from_millis(1500);
+const BACKSTOP: Duration = Duration::from_millis(700);
 
 /// Z3 recurses over terms and cannot be stopped while it takes them in, so it gets none larger.
 const MAX_STEPS: usize = 4_000;
@@ -47,11 +48,11 @@ impl Layer for Z3 {
             }
         }
         if query.has_floats() {
-            return self.solve_afresh(query, Solver::new());
+            return self.solve_afresh(query, Solver::new(), FLOAT_RLIMIT);
         }
         match self.solve_incrementally(query) {
             Answer::Unknown if !query.stop.is_due() => {
-                self.solve_afresh(query, Solver::new_for_logic("QF_BV").unwrap_or_default())
+                self.solve_afresh(query, Solver::new_for_logic("QF_BV").unwrap_or_default(), FRESH_RLIMIT)
             }
             answer => answer,
         }
@@ -78,9 +79,9 @@ impl Z3 {
         answer
     }
 
-    fn solve_afresh(&self, query: &Query, solver: Solver) -> Answer {
+    fn solve_afresh(&self, query: &Query, solver: Solver, rlimit: u32) -> Answer {
         query.conjuncts().iter().for_each(|conjunct| solver.assert(is_set(&self.translated[conjunct])));
-        self.run(query, &solver, FRESH_RLIMIT)
+        self.run(query, &solver, rlimit)
     }
 
     fn run(&self, query: &Query, solver: &Solver, rlimit: u32) -> Answer {

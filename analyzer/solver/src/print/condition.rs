@@ -83,7 +83,7 @@ impl Printer {
         }
     }
 
-    fn comparison(&mut self, terms: &Terms, op: BinaryOp, a: Term, b: Term, holds: bool) -> Expr {
+    pub(super) fn comparison(&mut self, terms: &Terms, op: BinaryOp, a: Term, b: Term, holds: bool) -> Expr {
         let is_mirrored = belongs_right(terms, a, b);
         let (a, b) = if is_mirrored { (b, a) } else { (a, b) };
         if let (Eq, Some(value)) = (op, terms.as_constant(b)) {

@@ -12,6 +12,7 @@ use crate::{BinaryOp, Node, Term, Terms, mask, to_signed};
 enum Part {
     Literal(Term, bool),
     Equals(Term, u128),
+    Compares(BinaryOp, Term, Term, bool),
     Dropped,
 }
 
@@ -33,9 +34,11 @@ impl Printer {
         for group in claims.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
             drop_implied(terms.bits(group[0].0), group, &mut parts);
         }
+        merge_relations(terms, &mut parts);
         let shown = parts.into_iter().filter_map(|part| match part {
             Part::Literal(atom, holds) => Some(self.condition(terms, atom, holds)),
             Part::Equals(t, value) => Some(self.equality(terms, t, value, true)),
+            Part::Compares(op, a, b, holds) => Some(self.comparison(terms, op, a, b, holds)),
             Part::Dropped => None,
         });
         match &shown.collect::<Vec<Expr>>()[..] {
@@ -64,11 +67,16 @@ fn flatten(terms: &Terms, conditions: &[Term]) -> Vec<Part> {
     parts
 }
 
-fn claim(terms: &Terms, part: Part) -> Option<(Term, Claim)> {
+fn comparison(terms: &Terms, part: Part) -> Option<(BinaryOp, Term, Term, bool)> {
     let Part::Literal(atom, holds) = part else { return None };
-    let Node::Binary(op @ (BinaryOp::Eq | BinaryOp::ULt | BinaryOp::SLt), a, b) = terms.node(atom) else {
-        return None;
-    };
+    match terms.node(atom) {
+        Node::Binary(op @ (BinaryOp::Eq | BinaryOp::ULt | BinaryOp::SLt), a, b) => Some((op, a, b, holds)),
+        _ => None,
+    }
+}
+
+fn claim(terms: &Terms, part: Part) -> Option<(Term, Claim)> {
+    let (op, a, b, holds) = comparison(terms, part)?;
     let (subject, other) = if terms.as_constant(a).is_some() { (b, a) } else { (a, b) };
     let (value, signed) = (terms.as_constant(other).filter(|_| terms.bits(a) <= 64)?, op == BinaryOp::SLt);
     if op == BinaryOp::Eq {
@@ -120,6 +128,39 @@ fn drop_implied(bits: u32, claims: &[(Term, usize, Claim)], parts: &mut [Part]) 
         if !is_needed {
             parts[place] = Part::Dropped;
         }
+    }
+}
+
+/// Makes one comparison of all those between the same two terms, so that `a != b && a <= b` is `a < b`.
+fn merge_relations(terms: &Terms, parts: &mut [Part]) {
+    const LESS: u8 = 1;
+    const EQUAL: u8 = 2;
+    const GREATER: u8 = 4;
+    let relation = |(place, part): (usize, &Part)| {
+        let (op, a, b, holds) = comparison(terms, *part)?;
+        let outcome = if op == BinaryOp::Eq {
+            EQUAL
+        } else if a < b {
+            LESS
+        } else {
+            GREATER
+        };
+        let is_open = terms.as_constant(a).is_none() && terms.as_constant(b).is_none();
+        is_open.then_some(((a.min(b), a.max(b)), place, op, if holds { outcome } else { !outcome }))
+    };
+    let mut relations: Vec<_> = parts.iter().enumerate().filter_map(relation).collect();
+    relations.sort_by_key(|relation| relation.0);
+    for group in relations.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
+        let ((a, b), mut orders) = (group[0].0, group.iter().map(|r| r.2).filter(|&op| op != BinaryOp::Eq));
+        let Some(less) = orders.next().filter(|&first| orders.all(|op| op == first)) else { continue };
+        let merged = match group.iter().fold(LESS | EQUAL | GREATER, |all, relation| all & relation.3) {
+            LESS => Part::Compares(less, a, b, true),
+            EQUAL => Part::Compares(BinaryOp::Eq, a, b, true),
+            GREATER => Part::Compares(less, b, a, true),
+            _ => continue,
+        };
+        group.iter().for_each(|relation| parts[relation.1] = Part::Dropped);
+        parts[group[0].1] = merged;
     }
 }
 

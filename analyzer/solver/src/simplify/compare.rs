@@ -130,7 +130,9 @@ impl Terms {
         let (x, k) = if let Some((x, factor)) = multiple {
             (x, k.div_euclid(factor) + i128::from(is_upper && k.rem_euclid(factor) != 0))
         } else {
-            let (x, addend) = self.as_exact_offset(t, signed)?;
+            // Across a longer sum it would gain nothing, and the bound would no longer be the user's number.
+            let is_simple = |part: &(Term, i128)| !matches!(self.node(part.0), Node::Binary(Add | Sub, ..));
+            let (x, addend) = self.as_exact_offset(t, signed).filter(is_simple)?;
             (x, k.checked_sub(addend)?)
         };
         let (least, most) = limits(bits, signed);

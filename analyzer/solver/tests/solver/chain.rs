@@ -49,6 +49,21 @@ fn common_conditions_need_no_solver() {
 }
 
 #[test]
+fn a_guard_by_division_rules_out_overflow() {
+    for (guard, may_overflow) in [("x <= 2147483647 / y", false), ("x - 1 <= 2147483647 / y", true)] {
+        let (mut fixture, mut solver) = (Fixture::default(), Solver::new(Arc::default()));
+        let constraints = fixture.constraints(&format!("x > 0 && y > 0 && {guard}"));
+        let (x, y, model) = (fixture.number("x"), fixture.number("y"), fixture.model(&[("x", 1), ("y", 1)]));
+        let goal = fixture.terms.binary(BinaryOp::SMulOverflows, x, y);
+        match solver.check(&mut fixture.terms, &constraints, goal, &model) {
+            Answer::Sat(_) => assert!(may_overflow),
+            Answer::Unsat => assert!(!may_overflow && solver.stats().solver_calls == 0),
+            Answer::Unknown => panic!("no answer under {guard}"),
+        }
+    }
+}
+
+#[test]
 fn a_query_is_recalled_under_other_names_and_in_another_order() {
     let cache = Arc::new(Cache::default());
     let solver = || Solver::with_layers(cache.clone(), &[LayerKind::Slice, LayerKind::Cache, LayerKind::Z3]);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_solver::{Answer, Cache, Constraints, LayerKind, Solver};
+use pathlens_solver::{Answer, BinaryOp, Cache, Constraints, FloatOp, LayerKind, Model, Solver, Term, Terms};
 
 use crate::random::{Generator, seeds};
 
@@ -70,6 +70,7 @@ fn on_narrow_words() {
         LayerKind::Intervals,
         LayerKind::Search,
         LayerKind::Enumerate,
+        LayerKind::Bisect,
     ] {
         assert!(answered[kind as usize] > asked / 20, "{kind:?} answered too few to be tested");
     }
@@ -103,4 +104,69 @@ fn on_floats() {
         answered[LayerKind::Z3 as usize] > seeds(10).end
             && answered[LayerKind::Search as usize] > seeds(10).end
     );
+}
+
+/// Asks the linear layer about four random comparisons at a time, and whenever it
+/// finds them impossible, tries every one of the `models` on them.
+fn check_refutations(
+    terms: &mut Terms,
+    models: &[Model],
+    mut compare: impl FnMut(&mut Terms, &mut Generator) -> Term,
+) {
+    let (mut solver, mut refuted) = (Solver::with_layers(Arc::default(), &[LayerKind::Linear]), 0);
+    for seed in seeds(1500) {
+        let (mut random, mut goal) = (Generator::new(seed, &[8]), terms.truth(true));
+        for _ in 0..4 {
+            let condition = compare(terms, &mut random);
+            let literal = if random.below(2) == 0 { condition } else { terms.not(condition) };
+            goal = terms.and(goal, literal);
+        }
+        if let Answer::Unsat = solver.check(terms, &Constraints::default(), goal, &Model::default()) {
+            assert!(models.iter().all(|model| terms.eval(goal, model) == 0), "seed {seed}");
+            refuted += 1;
+        }
+    }
+    assert!(refuted > 100);
+}
+
+/// Three variables, and every way to give them these values.
+fn grid(terms: &mut Terms, bits: u32, values: &[u128]) -> ([Term; 3], Vec<Model>) {
+    let variables = ["x", "y", "z"].map(|name| terms.variable(name, bits, true, 0));
+    let model = |number: usize| {
+        let mut model = Model::default();
+        (0..)
+            .zip(variables)
+            .for_each(|(i, var)| model.set(var, values[number / values.len().pow(i) % values.len()]));
+        model
+    };
+    (variables.map(|var| terms.term_of(var)), (0..values.len().pow(3)).map(model).collect())
+}
+
+#[test]
+fn refutations_of_products_are_right() {
+    let mut terms = Terms::default();
+    let ([x, y, z], models) = grid(&mut terms, 4, &Vec::from_iter(0..16));
+    let (zero, most, overflows) =
+        (terms.constant(4, 0), terms.constant(4, 7), terms.binary(BinaryOp::SMulOverflows, x, y));
+    let (product, is_positive) = (terms.binary(BinaryOp::Mul, x, y), terms.binary(BinaryOp::SLt, zero, y));
+    let [limit, quotient] = [most, z].map(|n| terms.binary(BinaryOp::SDiv, n, y));
+    let pairs = [(x, limit), (limit, x), (quotient, x), (z, zero), (z, product), (product, x), (zero, x)];
+    check_refutations(&mut terms, &models, |terms, random| match (random.below(4), random.pick(&pairs)) {
+        (0, _) => overflows,
+        (1, _) => is_positive,
+        (_, (a, b)) => terms.binary(BinaryOp::SLt, a, b),
+    });
+}
+
+#[test]
+fn refutations_of_float_orders_are_right() {
+    let mut terms = Terms::default();
+    let values = [f32::NEG_INFINITY, -1.0, -0.0, 0.0, 1.0, f32::INFINITY, f32::NAN, -f32::NAN]
+        .map(|x| x.to_bits().into());
+    let (variables, models) = grid(&mut terms, 32, &values);
+    check_refutations(&mut terms, &models, |terms, random| {
+        let constant = terms.constant(32, random.pick(&values));
+        let [a, b] = [0; 2].map(|_| random.pick(&[variables[0], variables[1], variables[2], constant]));
+        terms.float(random.pick(&[FloatOp::Eq, FloatOp::Lt, FloatOp::Le]), a, b)
+    });
 }

@@ -29,6 +29,8 @@ fn conditions_read_as_a_programmer_writes_them() {
 fn implied_bounds_are_dropped() {
     check("n > 0 && n > 1 && n <= 2", "n == 2");
     check("n > 0 && x < y && n > 5 && n != 3 && n != 7", "x < y && n > 5 && n != 7");
+    check("x != y && z > 0 && y >= x", "x < y && z > 0");
+    check("x <= y && x >= y", "x == y");
     check("c != 32 && c != 9 && c == 45", "c == '-'");
 }
 

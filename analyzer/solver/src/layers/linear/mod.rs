@@ -3,13 +3,14 @@
 //! Whatever is not linear, or might wrap, stands as an unknown of its own. That only adds solutions:
 //! "none" is then certain, and a solution counts once it is verified.
 
+mod beyond;
 mod system;
 mod translate;
 
 use super::{Layer, Query, intervals};
 use crate::{Answer, Node};
 use system::Outcome;
-use translate::Translator;
+use translate::{Meaning, Translator};
 
 pub(super) struct Linear;
 
@@ -23,12 +24,21 @@ impl Layer for Linear {
             Outcome::Impossible => Answer::Unsat,
             Outcome::GaveUp => Answer::Unknown,
             Outcome::Solved(values) => {
-                let variable = |place: Option<usize>| match query.dag().steps[place?].node {
-                    Node::Variable(var) => Some(var),
-                    _ => None,
+                let change = |(&meaning, value): (&Meaning, i128)| {
+                    let (place, value) = match meaning {
+                        Meaning::Quotient { place, divisor: 1, .. } => (place, value as u128),
+                        Meaning::Rank(place) => {
+                            (place, beyond::from_rank(query.dag().steps[place].bits, value))
+                        }
+                        _ => return None,
+                    };
+                    if let Node::Variable(var) = query.dag().steps[place].node {
+                        Some((var, value))
+                    } else {
+                        None
+                    }
                 };
-                let pairs = problem.steps.iter().zip(values);
-                query.verify(pairs.filter_map(|(&place, value)| Some((variable(place)?, value as u128))))
+                query.verify(problem.meanings.iter().zip(values).filter_map(change))
             }
         }
     }

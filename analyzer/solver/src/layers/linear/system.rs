@@ -4,7 +4,7 @@ use crate::domain::overlap;
 
 pub(super) const MAX_UNKNOWNS: usize = 24;
 
-/// With 32-bit factors and 64-bit unknowns, this keeps every sum inside `i128`.
+/// With 32-bit factors and unknowns of about 64 bits, this keeps every sum inside `i128`.
 const MAX_CONSTANT: u128 = 1 << 110;
 
 /// How many inequalities one query may derive or copy.

@@ -25,19 +25,31 @@ pub(super) struct Problem {
     pub(super) choices: Vec<Vec<Form>>,
     /// For each unknown, its value under the given model.
     pub(super) hints: Vec<i128>,
-    /// For each unknown, the step that it stands for.
-    pub(super) steps: Vec<Option<usize>>,
+    /// For each unknown, what it stands for.
+    pub(super) meanings: Vec<Meaning>,
+}
+
+/// What an unknown stands for, in terms of steps.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Meaning {
+    /// A step over a constant, which may be 1, rounded down. A negative one means its size, rounding toward zero.
+    Quotient {
+        place: usize,
+        signed: bool,
+        divisor: i32,
+    },
+    Product(usize, usize),
+    /// The place of a float in the order of all floats.
+    Rank(usize),
 }
 
 pub(super) struct Translator<'a> {
-    query: &'a Query<'a>,
-    steps: &'a [Step],
-    values: Vec<u128>,
-    problem: Problem,
+    pub(super) query: &'a Query<'a>,
+    pub(super) steps: &'a [Step],
+    pub(super) values: Vec<u128>,
+    pub(super) problem: Problem,
     /// For a step, a form that equals it modulo its width.
     congruent: FxHashMap<usize, Option<Form>>,
-    /// The unknown for a step, read as signed or not and divided by a constant, which may be 1.
-    unknowns: FxHashMap<(usize, bool, i32), usize>,
     depth: u32,
 }
 
@@ -50,10 +62,11 @@ impl<'a> Translator<'a> {
             values: query.values(query.model),
             problem: Problem::default(),
             congruent: FxHashMap::default(),
-            unknowns: FxHashMap::default(),
+
             depth: 0,
         };
-        let is_condition = |step: &Step| step.bits == 1 && matches!(step.node, Node::Binary(..));
+        let is_condition =
+            |step: &Step| step.bits == 1 && matches!(step.node, Node::Binary(..) | Node::Float(..));
         let conditions: Vec<_> =
             (0..this.steps.len()).filter(|&place| is_condition(&this.steps[place])).collect();
         for &place in &conditions[conditions.len().saturating_sub(MAX_COMPARISONS)..] {
@@ -64,19 +77,37 @@ impl<'a> Translator<'a> {
         this.problem
     }
 
+    /// Requires that one of the rows holds, or else that none does.
+    pub(super) fn require_rows(&mut self, rows: Vec<Form>, one_holds: bool) {
+        match rows[..] {
+            _ if !one_holds => rows.iter().for_each(|row| self.problem.system.add(row.negated().plus(1))),
+            [row] => self.problem.system.add(row),
+            _ => self.problem.choices.push(rows),
+        }
+    }
+
+    pub(super) fn known(&self, meaning: Meaning) -> Option<Form> {
+        self.problem.meanings.iter().position(|&known| known == meaning).map(Form::unknown)
+    }
+
+    /// Adds an unknown, if there is room.
+    pub(super) fn declare(&mut self, meaning: Meaning, range: (i128, i128), hint: i128) -> Option<Form> {
+        let form = self.problem.system.unknown(range)?;
+        self.problem.meanings.push(meaning);
+        self.problem.hints.push(hint);
+        Some(form)
+    }
+
     fn require(&mut self, place: usize, holds: bool) -> Option<()> {
-        let Node::Binary(op, ..) = self.steps[place].node else { return None };
-        if (op == Eq && holds) || (op.checked().is_some() && !holds) {
-            // These are conjunctions: each row of the opposite is false.
-            for row in self.alternatives(place, !holds)? {
-                self.problem.system.add(row.negated().plus(1));
-            }
-            return Some(());
-        }
-        match self.alternatives(place, holds)? {
-            rows if rows.len() == 1 => self.problem.system.add(rows[0]),
-            rows => self.problem.choices.push(rows),
-        }
+        let step = self.steps[place];
+        let is_conjunction = match step.node {
+            Node::Float(op, ..) => return self.require_float(op, step.operand(0), step.operand(1), holds),
+            Node::Binary(Eq, ..) => holds,
+            Node::Binary(op, ..) => op.checked().is_some() && !holds,
+            _ => return None,
+        };
+        let rows = self.alternatives(place, holds != is_conjunction)?;
+        self.require_rows(rows, !is_conjunction);
         Some(())
     }
 
@@ -103,7 +134,8 @@ impl<'a> Translator<'a> {
                 Some(outside(difference, (0, 0)))
             }
             (SAddOverflows | SSubOverflows | SMulOverflows, true) => {
-                let result = self.operate(op.checked()?, step, |this, operand| this.exact(operand, true))?;
+                let linear = self.operate(op.checked()?, step, |this, operand| this.exact(operand, true));
+                let result = linear.or_else(|| (op == SMulOverflows).then(|| self.product(a, b))?)?;
                 Some(outside(result, limits(self.steps[a].bits, true)))
             }
             _ => None,
@@ -111,7 +143,7 @@ impl<'a> Translator<'a> {
     }
 
     /// A form that equals the step, read as signed or as unsigned.
-    fn exact(&mut self, place: usize, signed: bool) -> Option<Form> {
+    pub(super) fn exact(&mut self, place: usize, signed: bool) -> Option<Form> {
         self.unwrapped(place, signed).or_else(|| self.unknown(place, signed, 1))
     }
 
@@ -183,7 +215,9 @@ impl<'a> Translator<'a> {
             return read(self, a)?.combine(1, &read(self, b)?, if op == Add { 1 } else { -1 });
         }
         let fixed = |place: usize| self.query.domains[place].as_constant();
-        let (other, k) = fixed(b).map(|k| (a, k)).or_else(|| Some((b, fixed(a)?)))?;
+        let Some((other, k)) = fixed(b).map(|k| (a, k)).or_else(|| Some((b, fixed(a)?))) else {
+            return self.known_product(a, b);
+        };
         read(self, other)?.combine(factor(to_signed(self.steps[a].bits, k))?, &Form::default(), 0)
     }
 
@@ -220,13 +254,13 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The unknown for a step over `divisor`, rounded down. A negative one means its size, rounding toward zero.
     fn unknown(&mut self, place: usize, signed: bool, divisor: i32) -> Option<Form> {
         let (domain, bits) =
             (&self.query.domains[place], Some(self.steps[place].bits).filter(|&bits| bits <= 64)?);
         let signed = signed && !domain.is_nonnegative();
-        if let Some(&index) = self.unknowns.get(&(place, signed, divisor)) {
-            return Some(Form::unknown(index));
+        let meaning = Meaning::Quotient { place, signed, divisor };
+        if let Some(known) = self.known(meaning) {
+            return Some(known);
         }
         let scaled = |n: i128| match divisor {
             1 => n,
@@ -234,16 +268,13 @@ impl<'a> Translator<'a> {
             _ => n / i128::from(-divisor),
         };
         let (least, most) = domain.range(signed)?;
-        let form = self.problem.system.unknown((scaled(least), scaled(most)))?;
-        self.unknowns.insert((place, signed, divisor), self.problem.steps.len());
-        let value = self.values[place];
-        self.problem.hints.push(scaled(if signed { to_signed(bits, value) } else { value as i128 }));
-        self.problem.steps.push((divisor == 1).then_some(place));
-        Some(form)
+        let value = if signed { to_signed(bits, self.values[place]) } else { self.values[place] as i128 };
+        self.declare(meaning, (scaled(least), scaled(most)), scaled(value))
     }
 }
 
-fn outside(form: Form, (least, most): (i128, i128)) -> Vec<Form> {
+/// Rows of which one holds when `form` is not in the range.
+pub(super) fn outside(form: Form, (least, most): (i128, i128)) -> Vec<Form> {
     vec![form.negated().plus(most + 1), form.plus(1 - least)]
 }
 

@@ -18,8 +18,8 @@ const MAX_GATES: u32 = 120_000;
 const MAX_IDLE_GATES: u32 = 3_000;
 
 /// A conflict costs about as much as the circuit is large, so the budget is this over the number of gates.
-const CONFLICT_WORK: u32 = 16_000_000;
-const MAX_CONFLICTS: u32 = 6_000;
+const CONFLICT_WORK: u32 = 10_000_000;
+const MAX_CONFLICTS: u32 = 4_000;
 
 #[derive(Default)]
 pub(super) struct Sat {
@@ -36,9 +36,6 @@ struct Blasted {
 
 impl Layer for Sat {
     fn decide(&mut self, query: &mut Query) -> Answer {
-        if query.has_floats() {
-            return Answer::Unknown;
-        }
         let mut blasted = self.blasted.take().filter(|blasted| blasted.is_lean(query)).unwrap_or_default();
         let answer = blasted.blast(query).map_or(Answer::Unknown, |()| blasted.solve(query));
         if !matches!(answer, Answer::Unknown) {
@@ -64,7 +61,7 @@ impl Blasted {
                 return None;
             }
             let operands: Vec<&[Lit]> = step.node.operands().map(|t| &self.words[&t].0[..]).collect();
-            let mut word = self.circuit.word(step.node, step.bits as usize, &operands)?;
+            let mut word = self.circuit.word(step.node, step.bits as usize, &operands);
             let domain = query.terms.domain(step.term);
             for (i, bit) in
                 word.iter_mut().enumerate().filter(|(i, _)| (domain.zeros | domain.ones) >> i & 1 == 1)

@@ -7,11 +7,13 @@ use crate::BinaryOp::{self, *};
 use crate::Node;
 
 impl Circuit {
-    /// `None` for floating point.
-    pub(super) fn word(&mut self, node: Node, bits: usize, operands: &[&[Lit]]) -> Option<Vec<Lit>> {
-        Some(match node {
+    /// A floating-point operator may give anything, so only a contradiction that does not rest on it is found.
+    pub(super) fn word(&mut self, node: Node, bits: usize, operands: &[&[Lit]]) -> Vec<Lit> {
+        match node {
             Node::Constant(value) => (0..bits).map(|i| self.constant(value >> i & 1 == 1)).collect(),
-            Node::Variable(_) => (0..bits).map(|_| self.input()).collect(),
+            Node::Variable(_) | Node::Float(..) | Node::FloatConvert(..) => {
+                (0..bits).map(|_| self.input()).collect()
+            }
             Node::Not(_) => complement(operands[0]),
             Node::Binary(op, ..) if op.is_predicate() => vec![self.predicate(op, operands[0], operands[1])],
             Node::Binary(op, ..) => self.binary(op, operands[0], operands[1]),
@@ -20,8 +22,7 @@ impl Circuit {
             Node::Extract { low, .. } => operands[0][low as usize..][..bits].to_vec(),
             Node::Concat { .. } => [operands[1], operands[0]].concat(),
             Node::Ite(..) => self.select(operands[0][0], operands[1], operands[2]),
-            Node::Float(..) | Node::FloatConvert(..) => return None,
-        })
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, a: &[Lit], b: &[Lit]) -> Vec<Lit> {
