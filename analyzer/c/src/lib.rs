@@ -1,11 +1,16 @@
 //! The C front end: source to IR, with a side table of positions. It knows nothing of paths or solvers.
 
+mod check;
 pub mod files;
+mod fold;
 mod frontend;
 pub mod literal;
+mod lower;
 pub mod preprocess;
+mod syntax;
 pub mod token;
 pub mod toolchain;
+mod typed;
 
 pub use files::{Disk, Files, decode};
 pub use frontend::{Frontend, compile_text};

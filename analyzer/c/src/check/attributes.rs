@@ -1,0 +1,93 @@
+//! The attributes that change a type, a layout or the flow of control.
+
+use pathlens_ir::{Layout, Name, Type, TypeId};
+
+use super::{Checked, Checker, error};
+use crate::syntax::{Attribute, Kind, Node};
+
+const LARGEST_ALIGNMENT: u64 = 1 << 28;
+
+#[derive(Clone, Default)]
+pub(super) struct Attributes {
+    pub is_packed: bool,
+    pub align: Option<u64>,
+    /// The limit that `#pragma pack` puts on alignment.
+    pub pack: Option<u64>,
+    pub never_returns: bool,
+    pub has_cleanup: bool,
+    pub is_gnu_inline: bool,
+    vector_size: Option<u64>,
+    mode: Option<Name>,
+}
+
+impl<'a> Checker<'a> {
+    /// Adds those that stand before a word of `node`'s phrase.
+    pub(super) fn read_attributes(&mut self, node: Node<'a>, word: usize, into: &mut Attributes) -> Checked {
+        for attribute in node.attributes_before(word) {
+            match attribute {
+                Attribute::Packed => into.is_packed = true,
+                Attribute::Aligned(None) => {
+                    let target = &self.types.target;
+                    into.align = into.align.max(Some(target.long_double.align.max(2 * target.pointer.align)));
+                }
+                Attribute::Aligned(Some(index)) => {
+                    into.align = into.align.max(self.size_argument(node, *index)?)
+                }
+                Attribute::VectorSize(index) => into.vector_size = self.size_argument(node, *index)?,
+                Attribute::Mode(mode) => into.mode = Some(mode.clone()),
+                Attribute::NoReturn => into.never_returns = true,
+                Attribute::Cleanup => into.has_cleanup = true,
+                Attribute::GnuInline => into.is_gnu_inline = true,
+                Attribute::Pack(limit) => into.pack = Some(*limit),
+                Attribute::EmptyAssembly | Attribute::AssemblyOperand(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies `mode` and `vector_size`.
+    pub(super) fn resized(&mut self, mut ty: TypeId, attributes: &Attributes) -> TypeId {
+        if !self.types.is_arithmetic(ty) {
+            return ty;
+        }
+        let qualifiers = self.types.qualifiers(ty);
+        if let Some(mode) = &attributes.mode {
+            ty = self.with_mode(ty, mode).unwrap_or(ty);
+        }
+        if let Some(size) = attributes.vector_size {
+            let element = self.types.declare(ty, "").unwrap_or_default();
+            let name = format!("{element} __attribute__((vector_size({size})))").into();
+            ty = self.types.intern(Type::Opaque { name, layout: Layout { size, align: size.min(16) } });
+        }
+        self.types.qualify(ty, qualifiers)
+    }
+
+    fn with_mode(&self, ty: TypeId, mode: &str) -> Option<TypeId> {
+        let size = match mode {
+            "QI" | "byte" => 1,
+            "HI" => 2,
+            "SI" => 4,
+            "DI" => 8,
+            "TI" => 16,
+            "word" | "pointer" | "unwind_word" => self.types.target.pointer.size,
+            "SF" => return Some(self.types.float),
+            "DF" => return Some(self.types.double),
+            "XF" | "TF" => return Some(self.types.long_double),
+            _ => return None,
+        };
+        self.types.integer_of_size(size, self.types.int_type(ty)?.signed)
+    }
+
+    fn size_argument(&mut self, node: Node<'a>, index: usize) -> Checked<Option<u64>> {
+        let Some(argument) = node.attribute_argument(index) else { return Ok(None) };
+        if argument.kind() == Kind::TypeName {
+            let ty = self.type_name(argument)?;
+            return Ok(Some(self.layout_of(ty, argument.extent())?.align));
+        }
+        match u64::try_from(self.integer_constant(argument)?) {
+            Ok(0) => Ok(None),
+            Ok(size) if size.is_power_of_two() && size <= LARGEST_ALIGNMENT => Ok(Some(size)),
+            _ => Err(error(argument, "expected a small power of two")),
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! Constant expressions, and the bytes that static data starts with.
+
+use pathlens_ir::{Address, BinaryOp, BitField, Data, Definition, Name, Scalar, SymbolId, TypeId};
+
+use super::{Checked, Checker, error};
+use crate::fold::{self, IntType};
+use crate::syntax::{Extent, Node};
+use crate::typed::{Expr, ExprKind, Part};
+
+/// The most bytes of one object that may be other than zero.
+const LARGEST_DATA: u64 = 64 << 20;
+
+#[derive(Clone, Copy)]
+pub(super) enum Constant {
+    /// An integer, or an address in no object.
+    Int(u128),
+    Float(f64),
+    Address(SymbolId, i64),
+}
+
+enum Obstacle {
+    NotConstant(Extent),
+    Unsupported(Name, Extent),
+}
+
+type Evaluated<T = Constant> = Result<T, Obstacle>;
+
+/// Evaluates as GCC does, so signed overflow wraps.
+struct Evaluator<'c, 'a> {
+    checker: &'c Checker<'a>,
+    /// Whether `const` objects may be read, as they may in an initializer.
+    reads_objects: bool,
+}
+
+impl Constant {
+    pub(super) fn bits(self) -> Option<u128> {
+        if let Self::Int(bits) = self { Some(bits) } else { None }
+    }
+
+    fn is_true(self) -> bool {
+        match self {
+            Self::Int(bits) => bits != 0,
+            Self::Float(number) => number != 0.0,
+            Self::Address(..) => true,
+        }
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn integer_constant(&mut self, node: Node<'a>) -> Checked<i128> {
+        let value = self.unevaluated(|checker| checker.integer_value(node))?;
+        let evaluator = Evaluator { checker: self, reads_objects: true };
+        evaluator.number(&value).map_err(|_| error(node, "expected a constant"))
+    }
+
+    /// The value of an integer constant expression.
+    pub(super) fn number(&self, value: &Expr) -> Option<i128> {
+        Evaluator { checker: self, reads_objects: false }.number(value).ok()
+    }
+
+    pub(super) fn is_constant(&self, value: &Expr) -> bool {
+        Evaluator { checker: self, reads_objects: false }.value(value).is_ok()
+    }
+
+    pub(super) fn initialize_static(&mut self, id: SymbolId, node: Node<'a>) -> Checked {
+        let (ty, parts) = self.initializer(self.symbol(id).ty, node)?;
+        self.entity(id).symbol.ty = ty;
+        let evaluator = Evaluator { checker: self, reads_objects: true };
+        let mut data = Data::default();
+        match evaluator.write_parts(&parts, 0, &mut data) {
+            Ok(()) => {
+                let qualifiers = self.types.qualifiers(ty);
+                let is_fixed = qualifiers.constant && !qualifiers.volatile && self.types.is_scalar(ty);
+                let part = parts.last().filter(|_| is_fixed);
+                self.entity(id).constant = part.and_then(|part| evaluator.value(&part.value).ok());
+                self.define_data(id, data);
+            }
+            Err(Obstacle::NotConstant(at)) => return Err(self.error(at, "expected a constant")),
+            Err(Obstacle::Unsupported(reason, at)) => {
+                self.entity(id).symbol.definition =
+                    Definition::Broken { span: at.span(self.here.words), reason };
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Evaluator<'_, '_> {
+    fn value(&self, expr: &Expr) -> Evaluated {
+        let not_constant = Obstacle::NotConstant(expr.at);
+        let truth = |holds: bool| Constant::Int(holds.into());
+        Ok(match &expr.kind {
+            ExprKind::Int(bits) => Constant::Int(*bits),
+            ExprKind::Float(number) => Constant::Float(*number),
+            ExprKind::Address(place) => self.address(place)?,
+            ExprKind::Read(place) if self.reads_objects => match &place.kind {
+                ExprKind::Global(id) => self.checker.entities[id.index()].constant.ok_or(not_constant)?,
+                _ => return Err(not_constant),
+            },
+            ExprKind::Convert(inner) => self.convert(self.value(inner)?, inner.ty, expr)?,
+            ExprKind::Negate(inner) => match self.value(inner)? {
+                Constant::Float(number) => Constant::Float(-number),
+                value => self.binary(BinaryOp::Sub, Constant::Int(0), value, expr)?,
+            },
+            ExprKind::Not(inner) => truth(!self.value(inner)?.is_true()),
+            ExprKind::Binary(op, left, right) => {
+                self.binary(*op, self.value(left)?, self.value(right)?, expr)?
+            }
+            ExprKind::Shift(op, value, amount) => {
+                let ty = self.int_type(expr.ty, expr)?;
+                let shifted = ty.shift(*op, ty.wrap(self.number(value)?), self.number(amount)?);
+                Constant::Int(shifted.ok_or(not_constant)?.value)
+            }
+            ExprKind::Compare(op, left, right) => {
+                let order = match (self.value(left)?, self.value(right)?) {
+                    (Constant::Int(a), Constant::Int(b)) => Some(self.int_type(left.ty, expr)?.order(a, b)),
+                    (Constant::Float(a), Constant::Float(b)) => a.partial_cmp(&b),
+                    (Constant::Address(a, m), Constant::Address(b, n)) if a == b => Some(m.cmp(&n)),
+                    (Constant::Address(..), Constant::Int(0)) => Some(std::cmp::Ordering::Greater),
+                    _ => return Err(not_constant),
+                };
+                truth(fold::compare(*op, order))
+            }
+            ExprKind::Offset { base, index, scale } => self.indexed(base, index, *scale)?,
+            ExprKind::Distance { left, right, scale } => {
+                let bytes = match (self.value(left)?, self.value(right)?) {
+                    (Constant::Int(a), Constant::Int(b)) => a as i128 - b as i128,
+                    (Constant::Address(a, m), Constant::Address(b, n)) if a == b => {
+                        i128::from(m) - i128::from(n)
+                    }
+                    _ => return Err(not_constant),
+                };
+                Constant::Int(self.checker.wrap(bytes / i128::from(*scale), expr.ty))
+            }
+            ExprKind::Logical { is_and, left, right } => {
+                let first = self.value(left)?.is_true();
+                truth(if first == *is_and { self.value(right)?.is_true() } else { first })
+            }
+            ExprKind::Conditional { condition, then, otherwise, reuses_condition } => {
+                match self.value(condition)? {
+                    value if !value.is_true() => self.value(otherwise)?,
+                    value if *reuses_condition => self.convert(value, condition.ty, expr)?,
+                    _ => self.value(then)?,
+                }
+            }
+            ExprKind::Unsupported(what) => return Err(Obstacle::Unsupported(what.clone(), expr.at)),
+            _ => return Err(not_constant),
+        })
+    }
+
+    fn number(&self, expr: &Expr) -> Evaluated<i128> {
+        let bits = self.value(expr)?.bits().ok_or(Obstacle::NotConstant(expr.at))?;
+        Ok(self.int_type(expr.ty, expr)?.number(bits))
+    }
+
+    fn int_type(&self, ty: TypeId, expr: &Expr) -> Evaluated<IntType> {
+        self.checker.types.int_type(ty).ok_or(Obstacle::NotConstant(expr.at))
+    }
+
+    fn scalar(&self, expr: &Expr) -> Evaluated<Scalar> {
+        let types = &self.checker.types;
+        let unsupported =
+            || Obstacle::Unsupported(format!("value of type {}", types.show(expr.ty)).into(), expr.at);
+        types.scalar(expr.ty).ok_or_else(unsupported)
+    }
+
+    fn address(&self, place: &Expr) -> Evaluated {
+        match &place.kind {
+            ExprKind::Global(id) => Ok(Constant::Address(*id, 0)),
+            ExprKind::Dereference(pointer) => self.value(pointer),
+            ExprKind::Element { base, index, scale, .. } => self.indexed(base, index, *scale),
+            ExprKind::Member { base, offset, .. } => Ok(self.moved(self.address(base)?, *offset as i64)),
+            _ => Err(Obstacle::NotConstant(place.at)),
+        }
+    }
+
+    fn indexed(&self, base: &Expr, index: &Expr, scale: i64) -> Evaluated {
+        Ok(self.moved(self.value(base)?, (self.number(index)? as i64).wrapping_mul(scale)))
+    }
+
+    fn moved(&self, pointer: Constant, bytes: i64) -> Constant {
+        let word = self.checker.types.pointer_sized(false);
+        match pointer {
+            Constant::Address(id, addend) => Constant::Address(id, addend.wrapping_add(bytes)),
+            Constant::Int(bits) => Constant::Int(self.checker.wrap(bits as i128 + i128::from(bytes), word)),
+            Constant::Float(_) => pointer,
+        }
+    }
+
+    fn binary(&self, op: BinaryOp, left: Constant, right: Constant, expr: &Expr) -> Evaluated {
+        let not_constant = Obstacle::NotConstant(expr.at);
+        self.scalar(expr)?;
+        Ok(match (left, op, right) {
+            (Constant::Int(a), _, Constant::Int(b)) => {
+                Constant::Int(self.int_type(expr.ty, expr)?.binary(op, a, b).ok_or(not_constant)?.value)
+            }
+            (Constant::Float(a), _, Constant::Float(b)) => {
+                let exact = match op {
+                    BinaryOp::Add => a + b,
+                    BinaryOp::Sub => a - b,
+                    BinaryOp::Mul => a * b,
+                    _ => a / b,
+                };
+                Constant::Float(self.checker.round(exact, expr.ty))
+            }
+            (address, BinaryOp::Add, Constant::Int(bytes))
+            | (Constant::Int(bytes), BinaryOp::Add, address) => self.moved(address, bytes as i64),
+            (address, BinaryOp::Sub, Constant::Int(bytes)) => {
+                self.moved(address, (bytes as i64).wrapping_neg())
+            }
+            _ => return Err(not_constant),
+        })
+    }
+
+    fn convert(&self, value: Constant, from: TypeId, to: &Expr) -> Evaluated {
+        let types = &self.checker.types;
+        if types.bare_id(to.ty) == types.bool {
+            return Ok(Constant::Int(value.is_true().into()));
+        }
+        if types.is_void(to.ty) {
+            return Err(Obstacle::NotConstant(to.at));
+        }
+        Ok(match (value, self.scalar(to)?) {
+            (Constant::Int(bits), Scalar::Float { bits: width }) => {
+                let number = self.int_type(from, to)?.number(bits);
+                Constant::Float(if width == 32 { (number as f32).into() } else { number as f64 })
+            }
+            (Constant::Int(bits), _) => {
+                Constant::Int(self.checker.wrap(self.int_type(from, to)?.number(bits), to.ty))
+            }
+            (Constant::Float(number), Scalar::Float { .. }) => {
+                Constant::Float(self.checker.round(number, to.ty))
+            }
+            (Constant::Float(number), _) => Constant::Int(self.checker.wrap(number as i128, to.ty)),
+            (Constant::Address(..), _) if types.size(to.ty) == Some(types.target.pointer.size) => value,
+            (Constant::Address(..), _) => return Err(Obstacle::NotConstant(to.at)),
+        })
+    }
+
+    fn write_parts(&self, parts: &[Part], base: u64, data: &mut Data) -> Evaluated<()> {
+        parts.iter().try_for_each(|part| self.write_part(part, base + part.offset, data))
+    }
+
+    fn write_part(&self, part: &Part, at: u64, data: &mut Data) -> Evaluated<()> {
+        let Part { value, size, bits, .. } = part;
+        if at + size > LARGEST_DATA {
+            return Err(Obstacle::Unsupported("initializer of more than 64 MiB".into(), value.at));
+        }
+        let (start, end) = (at as usize, (at + size) as usize);
+        if start < data.bytes.len() {
+            data.addresses.retain(|address| !(at..at + size).contains(&address.at));
+        }
+        data.bytes.resize(data.bytes.len().max(end), 0);
+        if !self.checker.types.is_scalar(value.ty) {
+            data.bytes[start..end].fill(0);
+            return self.write_aggregate(value, at, *size, data);
+        }
+        let scalar = self.scalar(value)?;
+        let pattern = match (self.value(value)?, scalar) {
+            (Constant::Int(pattern), _) => pattern,
+            (Constant::Float(number), Scalar::Float { bits }) => fold::float_bits(number, bits),
+            (Constant::Address(symbol, addend), _) if bits.is_none() => {
+                data.addresses.push(Address { at, symbol, addend });
+                0
+            }
+            _ => return Err(Obstacle::NotConstant(value.at)),
+        };
+        write_bits(&mut data.bytes[start..end], pattern, *bits);
+        Ok(())
+    }
+
+    /// A string, a compound literal or a `const` record.
+    fn write_aggregate(&self, value: &Expr, at: u64, size: u64, data: &mut Data) -> Evaluated<()> {
+        let source = match &value.kind {
+            ExprKind::Read(place) => return self.write_aggregate(place, at, size, data),
+            ExprKind::Literal(_, parts) => return self.write_parts(parts, at, data),
+            ExprKind::Unsupported(what) => return Err(Obstacle::Unsupported(what.clone(), value.at)),
+            ExprKind::Global(id) => self.checker.symbol(*id),
+            _ => return Err(Obstacle::NotConstant(value.at)),
+        };
+        match &source.definition {
+            Definition::Data(from) if from.is_read_only || source.name.starts_with('.') => {
+                let bytes = &from.bytes[..from.bytes.len().min(size as usize)];
+                data.bytes[at as usize..][..bytes.len()].copy_from_slice(bytes);
+                data.addresses
+                    .extend(from.addresses.iter().map(|inner| Address { at: at + inner.at, ..*inner }));
+                Ok(())
+            }
+            Definition::Broken { reason, .. } => Err(Obstacle::Unsupported(reason.clone(), value.at)),
+            _ => Err(Obstacle::NotConstant(value.at)),
+        }
+    }
+}
+
+fn write_bits(bytes: &mut [u8], pattern: u128, field: Option<BitField>) {
+    let Some(BitField { shift, width }) = field else {
+        return bytes.iter_mut().zip(pattern.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+    };
+    for bit in 0..width {
+        let (byte, place) = (&mut bytes[((shift + bit) / 8) as usize], (shift + bit) % 8);
+        *byte = *byte & !(1 << place) | ((pattern >> bit) as u8 & 1) << place;
+    }
+}

@@ -1,0 +1,171 @@
+//! Declarators: the pointers, arrays and parameter lists around a name.
+
+use pathlens_ir::{Layout, Qualifiers, TypeId};
+
+use super::attributes::Attributes;
+use super::scopes::{Binding, Scope};
+use super::specifiers::{Specified, add_qualifier};
+use super::{Checked, Checker, error};
+use crate::syntax::{Extent, Kind, Node};
+use crate::typed::Expr;
+
+/// Later stages follow types by recursion.
+const DEEPEST_TYPE: usize = 200;
+
+pub(super) struct Declared<'a> {
+    pub name: Option<Node<'a>>,
+    pub ty: TypeId,
+    pub attributes: Attributes,
+    /// If the name is a function's, and the declarator says so itself.
+    pub parameters: Option<Vec<DeclaredParameter<'a>>>,
+    /// If the name is an array's, its length when that is not constant.
+    pub variable_length: Option<Expr>,
+    /// Whether the type is derived from a variable-length array.
+    pub is_variably_modified: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct DeclaredParameter<'a> {
+    pub name: Option<Node<'a>>,
+    /// Arrays and functions are adjusted to pointers.
+    pub ty: TypeId,
+    pub declared_length: Option<u64>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn declarator(&mut self, base: &Specified, node: Option<Node<'a>>) -> Checked<Declared<'a>> {
+        let mut declared = Declared {
+            name: None,
+            ty: base.ty,
+            attributes: base.attributes.clone(),
+            parameters: None,
+            variable_length: None,
+            is_variably_modified: false,
+        };
+        let mut next = node;
+        while let Some(node) = next {
+            self.declarator_attributes(node, &mut declared.attributes)?;
+            if self.types.depth(declared.ty) > DEEPEST_TYPE {
+                return Err(error(node, format!("this type is nested more than {DEEPEST_TYPE} levels deep")));
+            }
+            if node.kind() == Kind::Name {
+                declared.name = Some(node);
+                break;
+            }
+            declared.parameters = None;
+            declared.is_variably_modified |= declared.variable_length.take().is_some();
+            match node.kind() {
+                Kind::PointerDeclarator => self.derive_pointer(node, &mut declared),
+                Kind::ArrayDeclarator => self.derive_array(node.last_child(), &mut declared)?,
+                _ => self.derive_function(node.last_child(), &mut declared)?,
+            }
+            next = node.children().find(|child| is_declarator(*child));
+        }
+        declared.ty = self.resized(declared.ty, &declared.attributes);
+        Ok(declared)
+    }
+
+    pub(super) fn adjust_parameter(&mut self, declared: &Declared<'a>) -> DeclaredParameter<'a> {
+        let declared_length = self.types.array(declared.ty).and_then(|(_, length)| length);
+        let ty = self.types.decayed(declared.ty).unwrap_or(declared.ty);
+        DeclaredParameter { name: declared.name, ty, declared_length }
+    }
+
+    pub(super) fn layout_of(&self, ty: TypeId, at: Extent) -> Checked<Layout> {
+        let incomplete = || self.error(at, format!("{} is an incomplete type", self.types.show(ty)));
+        self.types.layout(ty).ok_or_else(incomplete)
+    }
+
+    pub(super) fn check_size(&self, size: u128, at: Extent) -> Checked<u64> {
+        let limit = 1 << (self.types.target.pointer.bits() - 1);
+        if size < limit { Ok(size as u64) } else { Err(self.error(at, "this type is too large")) }
+    }
+
+    fn declarator_attributes(&mut self, node: Node<'a>, into: &mut Attributes) -> Checked {
+        let Extent { start, end } = node.extent();
+        if start == 0 || &**node.word(start - 1) != "}" {
+            self.read_attributes(node, start, into)?;
+        }
+        let has_label = self.here.words.get(end).is_some_and(|word| word.class == "asm");
+        self.read_attributes(node, end + usize::from(has_label), into)
+    }
+
+    fn derive_pointer(&mut self, node: Node<'a>, declared: &mut Declared<'a>) {
+        let mut qualifiers = Qualifiers::default();
+        for qualifier in node.children().filter(|child| child.kind() == Kind::Qualifier) {
+            add_qualifier(&mut qualifiers, qualifier.text());
+        }
+        let pointer = self.types.pointer_to(declared.ty);
+        declared.ty = self.types.qualify(pointer, qualifiers);
+    }
+
+    fn derive_array(&mut self, bound: Node<'a>, declared: &mut Declared<'a>) -> Checked {
+        let element_size = match self.types.is_unsized_array(declared.ty) {
+            true => 0,
+            false => self.layout_of(declared.ty, bound.extent())?.size,
+        };
+        let mut length = None;
+        if let Some(node) = bound.children().next() {
+            let value = self.integer_value(node)?;
+            if let Some(number) = self.number(&value) {
+                let count =
+                    u64::try_from(number).map_err(|_| error(node, "an array's length cannot be negative"))?;
+                self.check_size(u128::from(count) * u128::from(element_size), bound.extent())?;
+                length = Some(count);
+            } else if self.here.scopes.is_empty() {
+                return Err(error(node, "expected a constant"));
+            } else {
+                declared.variable_length = Some(value);
+            }
+        }
+        declared.ty = self.types.array_of(declared.ty, length);
+        Ok(())
+    }
+
+    fn derive_function(&mut self, list: Node<'a>, declared: &mut Declared<'a>) -> Checked {
+        if self.types.decayed(declared.ty).is_some() {
+            return Err(error(list, "a function cannot return an array or a function"));
+        }
+        let returns = self.types.unqualified(declared.ty);
+        if list.kind() == Kind::ParameterNames || list.children().next().is_none() {
+            let untyped =
+                |name| DeclaredParameter { name: Some(name), ty: self.types.int, declared_length: None };
+            declared.parameters = Some(list.children().map(untyped).collect());
+            declared.ty = self.types.unprototyped(returns);
+            return Ok(());
+        }
+        let scope = Scope { is_prototype: true, ..Scope::default() };
+        let parameters = self.in_scope(scope, |checker| checker.parameter_list(list))?;
+        let types = parameters.iter().map(|parameter| self.types.unqualified(parameter.ty)).collect();
+        declared.ty = self.types.function(returns, types, list.find(Kind::Ellipsis).is_some());
+        declared.parameters = Some(parameters);
+        Ok(())
+    }
+
+    fn parameter_list(&mut self, list: Node<'a>) -> Checked<Vec<DeclaredParameter<'a>>> {
+        let mut parameters = vec![];
+        for node in list.children().filter(|node| node.kind() == Kind::Parameter) {
+            let specified = self.specifiers(Some(node.child(0)))?;
+            let declared = self.declarator(&specified, node.children().nth(1))?;
+            let parameter = self.adjust_parameter(&declared);
+            if self.types.is_void(parameter.ty) {
+                if parameter.name.is_none() && list.children().count() == 1 {
+                    break;
+                }
+                return Err(error(node, "a parameter cannot have type `void`"));
+            }
+            if let Some(name) = parameter.name {
+                self.bind(name.text(), Binding::Parameter(parameter.ty));
+            }
+            parameters.push(parameter);
+        }
+        Ok(parameters)
+    }
+}
+
+pub(super) fn is_declarator(node: Node) -> bool {
+    matches!(
+        node.kind(),
+        Kind::Name | Kind::PointerDeclarator | Kind::ArrayDeclarator | Kind::FunctionDeclarator
+    )
+}

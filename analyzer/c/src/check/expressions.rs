@@ -1,0 +1,280 @@
+//! Expressions other than operators and calls: names, places, casts and the questions about types.
+
+use pathlens_ir::{BinaryOp, Layout, TypeId};
+use xxhash_rust::xxh3::Xxh3;
+
+use super::declarations::VARIABLE_LENGTH;
+use super::scopes::Binding;
+use super::{Checked, Checker, error};
+use crate::literal::Encoding;
+use crate::syntax::{Extent, Kind, Node};
+use crate::typed::{Expr, ExprKind, Statement, StatementKind};
+
+pub(super) fn unsupported(what: &str, ty: TypeId, at: Extent) -> Expr {
+    Expr { kind: ExprKind::Unsupported(what.into()), ty, at }
+}
+
+impl<'a> Checker<'a> {
+    /// May give a place, an array or a function.
+    pub(super) fn expression(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let expr = match node.kind() {
+            Kind::Name => self.name(node),
+            Kind::Constant => self.constant(node),
+            Kind::String => self.string(node),
+            Kind::Parenthesized => self.expression(node.child(0)),
+            Kind::Comma => self.comma(node),
+            Kind::StatementExpression => self.statement_expression(node),
+            Kind::Generic => self.generic(node),
+            Kind::CompoundLiteral => self.compound_literal(node),
+            Kind::Call => self.call(node),
+            Kind::Subscript => self.subscript(node),
+            Kind::Access => self.access(node),
+            Kind::Postfix => self.step(node, node.child(0).next_word(), true),
+            Kind::Prefix => self.prefix(node),
+            Kind::LabelAddress => {
+                let ty = self.types.void;
+                Ok(unsupported("label address", self.types.pointer_to(ty), node.extent()))
+            }
+            Kind::Sizeof => self.size_or_alignment(node),
+            Kind::Cast => self.cast(node),
+            Kind::Binary => self.binary(node),
+            Kind::Conditional => self.conditional(node),
+            Kind::Assignment => self.assignment(node),
+            Kind::VaArg => self.next_argument(node),
+            Kind::Offsetof => self.offset_of(node),
+            Kind::TypesCompatible => {
+                let (left, right) = (self.type_name(node.child(0))?, self.type_name(node.child(1))?);
+                Ok(self.int(self.types.are_alike(left, right).into(), self.types.int, node.extent()))
+            }
+            _ => Err(error(node, "expected an expression")),
+        };
+        expr.map(|expr| self.or_assertion(expr))
+    }
+
+    /// An operation on a type that is not analyzed.
+    pub(super) fn unsupported_type(&self, operand: TypeId, ty: TypeId, at: Extent) -> Expr {
+        unsupported(&format!("value of type {}", self.types.show(operand)), ty, at)
+    }
+
+    pub(super) fn dereference(&mut self, pointer: Expr, at: Extent) -> Checked<Expr> {
+        self.require(self.types.is_pointer(pointer.ty), &pointer, "a pointer")?;
+        let ty = self.types.pointee(pointer.ty).unwrap_or(pointer.ty);
+        Ok(Expr { kind: ExprKind::Dereference(Box::new(pointer)), ty, at })
+    }
+
+    pub(super) fn address_of(&mut self, place: Expr, at: Extent) -> Checked<Expr> {
+        let is_addressable = place.is_place() || matches!(place.kind, ExprKind::Unsupported(_));
+        if !is_addressable || place.bit_field().is_some() {
+            return Err(self.error(place.at, "this has no address"));
+        }
+        if let ExprKind::Local(id) | ExprKind::Literal(id, _) = place.kind {
+            self.local(id).is_address_taken |= !self.here.is_unevaluated;
+        }
+        Ok(Expr { ty: self.types.pointer_to(place.ty), kind: ExprKind::Address(Box::new(place)), at })
+    }
+
+    /// The bytes between neighbors that a pointer points to; `None` for variable-length arrays.
+    pub(super) fn stride(&self, pointer: &Expr) -> Checked<Option<u64>> {
+        let pointee = self.types.pointee(pointer.ty).unwrap_or(pointer.ty);
+        Ok(self.measure(pointee, pointer.at)?.map(|layout| layout.size))
+    }
+
+    /// As in GNU C, `void` and functions take one byte.
+    fn measure(&self, ty: TypeId, at: Extent) -> Checked<Option<Layout>> {
+        if self.types.is_void(ty) || self.types.signature(ty).is_some() {
+            return Ok(Some(Layout::natural(1)));
+        }
+        if self.types.is_unsized_array(ty) { Ok(None) } else { self.layout_of(ty, at).map(Some) }
+    }
+
+    fn name(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (kind, ty) = match self.lookup(node.text()) {
+            Some(Binding::Constant(bits, ty)) => (ExprKind::Int(bits), ty),
+            Some(Binding::Local(id)) => (ExprKind::Local(id), self.local(id).ty),
+            Some(Binding::Global(id)) => (ExprKind::Global(id), self.symbol(id).ty),
+            Some(Binding::Parameter(ty)) => (ExprKind::Unsupported(VARIABLE_LENGTH.into()), ty),
+            Some(Binding::Type(_)) => return Err(error(node, format!("`{}` is a type", node.text()))),
+            None => return self.predefined_name(node),
+        };
+        Ok(Expr { kind, ty, at: node.extent() })
+    }
+
+    fn predefined_name(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let at = node.extent();
+        match &**node.text() {
+            text @ ("true" | "false") => Ok(self.int((text == "true").into(), self.types.bool, at)),
+            "nullptr" => {
+                let void = self.types.void;
+                let ty = self.types.pointer_to(void);
+                Ok(self.int(0, ty, at))
+            }
+            "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
+                let name = self.here.function.as_ref().map_or("", |function| &function.name);
+                Ok(self.string_of(name.bytes().map(u32::from).collect(), Encoding::Plain, at))
+            }
+            name => Err(error(node, format!("`{name}` is not declared"))),
+        }
+    }
+
+    fn comma(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (left, right) = (self.value(node.child(0))?, self.value(node.child(1))?);
+        Ok(Expr { ty: right.ty, kind: ExprKind::Comma(Box::new(left), Box::new(right)), at: node.extent() })
+    }
+
+    fn statement_expression(&mut self, node: Node<'a>) -> Checked<Expr> {
+        if self.here.function.is_none() {
+            return Err(error(node, "a statement expression is allowed only in a function"));
+        }
+        let (scope, mut statements) = self.in_block(|checker| checker.block_items(node.child(0)))?;
+        let value = match statements.pop() {
+            Some(Statement { kind: StatementKind::Expression(value), .. }) => Some(Box::new(value)),
+            other => {
+                statements.extend(other);
+                None
+            }
+        };
+        let ty = value.as_ref().map_or(self.types.void, |value| value.ty);
+        Ok(Expr { kind: ExprKind::Statements { scope, statements, value }, ty, at: node.extent() })
+    }
+
+    fn generic(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let ty = self.unevaluated(|checker| checker.value(node.child(0)))?.ty;
+        let mut chosen = None;
+        for association in node.children().skip(1) {
+            let listed = association.find(Kind::TypeName).map(|name| self.type_name(name)).transpose()?;
+            if listed.map_or(chosen.is_none(), |listed| self.types.are_compatible(listed, ty)) {
+                chosen = Some(association.last_child());
+            }
+        }
+        let missing = || error(node, format!("this `_Generic` has no case for {}", self.types.show(ty)));
+        self.expression(chosen.ok_or_else(missing)?)
+    }
+
+    fn compound_literal(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (written, at) = (self.type_name(node.child(0))?, node.extent());
+        if self.here.function.is_some() {
+            let (ty, parts) = self.initializer(written, node.child(1))?;
+            return Ok(Expr { kind: ExprKind::Literal(self.new_local(None, ty), parts), ty, at });
+        }
+        let mut hasher = Xxh3::new();
+        node.words().iter().for_each(|word| hasher.update(word.text.as_bytes()));
+        let id = self.new_symbol(format!(".literal.{:016x}", hasher.digest()).into(), written, node.span());
+        self.initialize_static(id, node.child(1))?;
+        Ok(Expr { kind: ExprKind::Global(id), ty: self.symbol(id).ty, at })
+    }
+
+    fn subscript(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (mut base, mut index, at) =
+            (self.value(node.child(0))?, self.value(node.child(1))?, node.extent());
+        if self.types.is_opaque(base.ty) {
+            return Ok(self.unsupported_type(base.ty, self.types.int, at));
+        }
+        if self.types.is_pointer(index.ty) {
+            std::mem::swap(&mut base, &mut index);
+        }
+        self.require(self.types.is_pointer(base.ty), &base, "an array or a pointer")?;
+        self.require(self.types.is_integer(index.ty), &index, "an integer")?;
+        let ty = self.types.pointee(base.ty).unwrap_or(base.ty);
+        let Some(scale) = self.stride(&base)? else { return Ok(unsupported(VARIABLE_LENGTH, ty, at)) };
+        let (length, index) = (self.checked_length(&base), Box::new(self.promote(index)?));
+        Ok(Expr {
+            kind: ExprKind::Element { base: Box::new(base), index, scale: scale as i64, length },
+            ty,
+            at,
+        })
+    }
+
+    /// A last member of one element is the old way to write a flexible array.
+    fn checked_length(&mut self, pointer: &Expr) -> Option<u64> {
+        let ExprKind::Address(array) = &pointer.kind else { return None };
+        let length = self.types.array(array.ty).filter(|_| pointer.at == array.at)?.1?;
+        let least = if matches!(array.kind, ExprKind::Member { is_last: true, .. }) { 2 } else { 1 };
+        (length >= least).then_some(length)
+    }
+
+    fn access(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let operand = node.child(0);
+        let mut expr = self.expression(operand)?;
+        if operand.next_word() == "->" {
+            let pointer = self.read(expr);
+            expr = self.dereference(pointer, operand.extent())?;
+        }
+        for index in self.member_path(expr.ty, node.child(1))? {
+            let (fields, qualifiers) = (self.fields(expr.ty), self.types.qualifiers(expr.ty));
+            let is_union = self.types.record(expr.ty).is_some_and(|record| record.is_union);
+            let (field, is_last) = (fields[index].clone(), is_union || index + 1 == fields.len());
+            let kind =
+                ExprKind::Member { base: Box::new(expr), offset: field.offset, bits: field.bits, is_last };
+            expr = Expr { kind, ty: self.types.qualify(field.ty, qualifiers), at: node.extent() };
+        }
+        Ok(expr)
+    }
+
+    fn cast(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (ty, value) = (self.type_name(node.child(0))?, self.value(node.child(1))?);
+        let is_union = self.types.record(ty).is_some_and(|record| record.is_union);
+        if is_union && !self.types.are_alike(ty, value.ty) {
+            return Ok(unsupported("cast to a union", ty, node.extent()));
+        }
+        let mut value = self.convert(value, ty)?;
+        // A cast to the same type still ends what is special about a bit-field, or about `&&` as a condition.
+        if value.bit_field().is_some() || value.is_logical() {
+            value = Expr { ty: value.ty, at: value.at, kind: ExprKind::Convert(Box::new(value)) };
+        }
+        Ok(if matches!(value.kind, ExprKind::Convert(_) | ExprKind::Int(_) | ExprKind::Float(_)) {
+            Expr { at: node.extent(), ..value }
+        } else {
+            value
+        })
+    }
+
+    fn size_or_alignment(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (operand, at, size_type) = (node.child(0), node.extent(), self.types.pointer_sized(false));
+        let (mut ty, expr) = match operand.kind() {
+            Kind::TypeName => (self.type_name(operand)?, None),
+            _ => self.unevaluated(|checker| checker.expression(operand)).map(|expr| (expr.ty, Some(expr)))?,
+        };
+        let is_size = &**node.text() == "sizeof";
+        while let Some((element, None)) = self.types.array(ty).filter(|_| !is_size) {
+            ty = element;
+        }
+        Ok(match self.measure(ty, at)? {
+            Some(layout) => self.int(if is_size { layout.size } else { layout.align }.into(), size_type, at),
+            None => (expr.and_then(|array| self.variable_size(&array, at)))
+                .unwrap_or_else(|| unsupported(VARIABLE_LENGTH, size_type, at)),
+        })
+    }
+
+    fn variable_size(&mut self, array: &Expr, at: Extent) -> Option<Expr> {
+        let ExprKind::Local(id) = array.kind else { return None };
+        let (element, _) = self.types.array(array.ty)?;
+        let ty = self.types.pointer_sized(false);
+        let length = Expr { kind: ExprKind::Local(self.local(id).length?), ty, at };
+        let (length, size) = (self.read(length), self.int(self.types.size(element)?.into(), ty, at));
+        Some(Expr { kind: ExprKind::Binary(BinaryOp::Mul, Box::new(length), Box::new(size)), ty, at })
+    }
+
+    fn offset_of(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (mut ty, at) = (self.type_name(node.child(0))?, node.extent());
+        let size_type = self.types.pointer_sized(false);
+        let mut offset = self.int(0, size_type, at);
+        for step in node.children().skip(1) {
+            let mut terms = vec![];
+            if step.kind() == Kind::IndexDesignator {
+                ty = self.types.array(ty).ok_or_else(|| error(step, "this member is not an array"))?.0;
+                let size = self.int(self.layout_of(ty, at)?.size.into(), size_type, at);
+                let index = self.integer_value(step.child(0))?;
+                let index = self.convert(index, size_type)?;
+                terms.push(self.operate("*", index, size, at)?);
+            } else {
+                for index in self.member_path(ty, step.children().next().unwrap_or(step))? {
+                    let field = &self.fields(ty)[index];
+                    terms.push(self.int(field.offset.into(), size_type, at));
+                    ty = field.ty;
+                }
+            }
+            offset = terms.into_iter().try_fold(offset, |sum, term| self.operate("+", sum, term, at))?;
+        }
+        Ok(offset)
+    }
+}

@@ -1,0 +1,234 @@
+//! Function definitions, and what is left of one that has an error.
+
+use std::sync::Arc;
+
+use pathlens_ir::{Definition, Name, Problem, SymbolId, TypeId};
+use rustc_hash::FxHashMap;
+
+use super::declarators::{DeclaredParameter, is_declarator};
+use super::scopes::{Binding, Scope};
+use super::specifiers::Storage;
+use super::statements::SwitchState;
+use super::{Checked, Checker, error};
+use crate::lower::lower;
+use crate::syntax::{Extent, Kind, Node};
+use crate::typed::{self, Body, LabelId, Local, LocalId, Parameter, ScopeId, Tables};
+
+pub(super) struct FunctionState {
+    pub name: Name,
+    pub returns: TypeId,
+    pub tables: Tables,
+    pub scope: ScopeId,
+    pub labels: FxHashMap<Name, LabelId>,
+    /// For each label: whether it is defined, and where it was first named.
+    pub label_uses: Vec<(bool, Extent)>,
+    pub switches: Vec<SwitchState>,
+    pub open_loops: usize,
+}
+
+pub(super) struct PendingBody<'a> {
+    position: usize,
+    id: SymbolId,
+    node: Node<'a>,
+    name: Node<'a>,
+    parameters: Vec<DeclaredParameter<'a>>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn function_definition(&mut self, node: Node<'a>) -> Checked {
+        let specified = self.specifiers(node.find(Kind::Specifiers))?;
+        let declarator = node.children().find(|child| is_declarator(*child));
+        let declared = self.declarator(&specified, declarator)?;
+        let (Some(name), Some(mut parameters)) = (declared.name, declared.parameters) else {
+            return Err(error(declarator.unwrap_or(node), "expected `;`, `=` or a parameter list"));
+        };
+        let id = self.declare_linked(name, declared.ty, specified.storage)?;
+        self.entity(id).symbol.never_returns |= declared.attributes.never_returns;
+        if declared.attributes.is_gnu_inline && specified.storage == Storage::Extern {
+            // Such a body is only a hint for inlining. The real one is elsewhere.
+            return Ok(());
+        }
+        if self.types.signature(declared.ty).is_some_and(|signature| !signature.prototyped) {
+            self.old_style_parameters(node, name, id, &mut parameters)?;
+        } else if let Some(stray) = node.find(Kind::Declaration) {
+            return Err(error(stray, "expected `{`"));
+        }
+        let entity = self.entity(id);
+        if entity.pending.is_some() || !matches!(entity.symbol.definition, Definition::Missing) {
+            return Err(error(name, format!("`{}` is defined twice", name.text())));
+        }
+        entity.symbol.span = name.span();
+        let body = PendingBody { position: self.here.position, id, node, name, parameters };
+        if self.item().is_system {
+            self.entity(id).pending = Some(body);
+        } else {
+            self.lower_pending(body);
+        }
+        Ok(())
+    }
+
+    pub(super) fn lower_pending(&mut self, pending: PendingBody<'a>) {
+        self.in_item(pending.position, |checker| match checker.body(&pending) {
+            Ok(body) => {
+                let function = lower(&body, checker.here.words, &checker.types, &checker.types.target);
+                checker.entity(pending.id).symbol.definition = Definition::Function(Arc::new(function));
+            }
+            Err(problem) => checker.break_function(pending.id, problem),
+        });
+    }
+
+    /// Reports an error in the current item. If that seems to be a function, it keeps its name and type.
+    pub(super) fn recover(&mut self, problem: Problem) {
+        let item = self.item();
+        self.here.scopes.clear();
+        let is_typedef =
+            item.words().iter().take_while(|word| word.class != "(").any(|word| &*word.text == "typedef");
+        if let Some(header) = item.function_header().filter(|_| item.syntax().is_err()) {
+            // The error is reported below, whatever else is wrong.
+            _ = self.top_level(header);
+        }
+        let has_body = item.words().iter().any(|word| matches!(word.class, "{" | "}"));
+        let Some(name) = item.function_name().filter(|_| has_body && !is_typedef) else {
+            return self.problems.push(problem);
+        };
+        let unknown = self.types.unprototyped(self.types.int);
+        let id = self.implicit_symbol(&name.text, unknown, name.span);
+        self.file_scope.names.entry(name.text.clone()).or_insert(Binding::Global(id));
+        let entity = self.entity(id);
+        entity.is_root |= !item.is_system;
+        (entity.symbol.span, entity.pending) = (name.span, None);
+        self.break_function(id, problem);
+    }
+
+    /// The function whose body is being checked. Statements are found nowhere else.
+    pub(super) fn function(&mut self) -> &mut FunctionState {
+        self.here.function.as_mut().expect("this is inside a function")
+    }
+
+    pub(super) fn local(&mut self, id: LocalId) -> &mut Local {
+        &mut self.function().tables.locals[id.0]
+    }
+
+    pub(super) fn new_local(&mut self, name: Option<Name>, ty: TypeId) -> LocalId {
+        let FunctionState { tables, scope, .. } = self.function();
+        let id = LocalId(tables.locals.len());
+        tables.locals.push(Local { name, ty, is_address_taken: false, length: None, assignments: vec![] });
+        tables.scopes[scope.0].locals.push(id);
+        id
+    }
+
+    fn break_function(&mut self, id: SymbolId, problem: Problem) {
+        let words = self.item().own_words();
+        let span = Extent { start: 0, end: words.len() }.span(words);
+        self.entity(id).symbol.definition =
+            Definition::Broken { span, reason: problem.message.as_str().into() };
+        self.problems.push(problem);
+    }
+
+    /// `int f(a, b) char a; {`. Callers pass promoted values, unless a prototype came first.
+    fn old_style_parameters(
+        &mut self,
+        node: Node<'a>,
+        name: Node<'a>,
+        id: SymbolId,
+        parameters: &mut [DeclaredParameter<'a>],
+    ) -> Checked {
+        for declaration in node.children().filter(|child| child.kind() == Kind::Declaration) {
+            let scope = Scope { is_prototype: true, ..Scope::default() };
+            self.in_scope(scope, |checker| checker.old_style_declaration(declaration, parameters))?;
+        }
+        let Some(signature) = self.types.signature(self.symbol(id).ty).cloned() else { return Ok(()) };
+        if signature.prototyped && signature.parameters.len() != parameters.len() {
+            let declared = self.types.show(self.symbol(id).ty);
+            return Err(error(name, format!("`{}` was declared as {declared}", name.text())));
+        }
+        if !signature.prototyped && !parameters.is_empty() {
+            let passed = |parameter: &DeclaredParameter| {
+                self.types.promoted_argument(self.types.unqualified(parameter.ty), None)
+            };
+            let passed = parameters.iter().map(passed).collect();
+            self.entity(id).symbol.ty = self.types.function(signature.returns, passed, false);
+        }
+        Ok(())
+    }
+
+    fn old_style_declaration(&mut self, node: Node<'a>, parameters: &mut [DeclaredParameter<'a>]) -> Checked {
+        let specified = self.specifiers(Some(node.child(0)))?;
+        for declarator in node.children().skip(1) {
+            let declared = self.declarator(&specified, Some(declarator.child(0)))?;
+            let name = declared.name.map(Node::text);
+            let parameter = (parameters.iter_mut().find(|parameter| parameter.name.map(Node::text) == name))
+                .ok_or_else(|| error(declarator, "this declares no parameter; a `{` may be missing"))?;
+            *parameter = self.adjust_parameter(&declared);
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, pending: &PendingBody<'a>) -> Checked<Body> {
+        let PendingBody { id, node, name, .. } = *pending;
+        let signature = (self.types.signature(self.symbol(id).ty).cloned())
+            .ok_or_else(|| error(name, format!("`{}` is not a function", name.text())))?;
+        let returns = signature.returns;
+        if !self.types.is_void(returns) {
+            self.layout_of(returns, name.extent())?;
+        }
+        self.here.scopes.push(Scope::default());
+        self.here.function = Some(FunctionState::new(name.text().clone(), returns));
+        let mut parameters = vec![];
+        for (parameter, passed) in pending.parameters.iter().zip(signature.parameters) {
+            parameters.push(self.parameter(*parameter, passed, name, parameters.len())?);
+        }
+        let statements = self.block_items(node.last_child())?;
+        if let Some(&(_, at)) = self.function().label_uses.iter().find(|(is_defined, _)| !is_defined) {
+            return Err(self.error(at, format!("there is no label `{}`", node.word(at.start))));
+        }
+        let is_main = &**name.text() == "main" && self.types.is_integer(returns);
+        let tables = std::mem::take(&mut self.function().tables);
+        Ok(Body {
+            at: node.extent(),
+            name_span: name.span(),
+            returns,
+            is_main,
+            parameters,
+            statements,
+            tables,
+        })
+    }
+
+    fn parameter(
+        &mut self,
+        declared: DeclaredParameter<'a>,
+        passed: TypeId,
+        function: Node<'a>,
+        index: usize,
+    ) -> Checked<Parameter> {
+        let DeclaredParameter { name, ty, declared_length } = declared;
+        let at = name.unwrap_or(function).extent();
+        self.layout_of(ty, at)?;
+        let is_alike = self.types.are_alike(ty, passed);
+        if !is_alike && !(self.types.is_scalar(ty) && self.types.is_scalar(passed)) {
+            return Err(self.error(at, format!("this parameter was declared as {}", self.types.show(passed))));
+        }
+        let text = name.map_or_else(|| format!("unnamed{}", index + 1).into(), |name| name.text().clone());
+        let local = self.new_local(Some(text), ty);
+        if let Some(name) = name {
+            self.bind_once(name, Binding::Local(local))?;
+        }
+        Ok(Parameter { passed: if is_alike { ty } else { passed }, declared_length, local, at })
+    }
+}
+
+impl FunctionState {
+    fn new(name: Name, returns: TypeId) -> Self {
+        Self {
+            name,
+            returns,
+            tables: Tables { scopes: vec![typed::Scope::default()], ..Tables::default() },
+            scope: ScopeId(0),
+            labels: FxHashMap::default(),
+            label_uses: vec![],
+            switches: vec![],
+            open_loops: 0,
+        }
+    }
+}

@@ -1,0 +1,273 @@
+//! Flattens initializers, with their designators and elided braces, into values at offsets.
+
+use pathlens_ir::{BitField, Type, TypeId};
+
+use super::expressions::unsupported;
+use super::{Checked, Checker, error};
+use crate::syntax::{Kind, Node};
+use crate::typed::{Expr, Part};
+
+/// The most elements that one `[a ... b]` may set.
+const LONGEST_RANGE: u64 = 1 << 20;
+
+/// Something to initialize.
+#[derive(Clone, Copy)]
+struct Object {
+    ty: TypeId,
+    offset: u64,
+    bits: Option<BitField>,
+}
+
+/// An aggregate, and which of its members comes next.
+struct Cursor {
+    object: Object,
+    index: u64,
+}
+
+#[derive(Default)]
+struct Parts {
+    list: Vec<Part>,
+    /// No part reaches past this byte.
+    end: u64,
+}
+
+impl<'a> Checker<'a> {
+    /// Also gives the type, which for an array may now have its length.
+    pub(super) fn initializer(&mut self, ty: TypeId, node: Node<'a>) -> Checked<(TypeId, Vec<Part>)> {
+        let open_array = self.types.array(ty).filter(|(_, length)| length.is_none());
+        self.layout_of(open_array.map_or(ty, |(element, _)| element), node.extent())?;
+        let (object, mut parts) = (Object { ty, offset: 0, bits: None }, Parts::default());
+        let length = match node.kind() {
+            Kind::InitializerList => self.braced(object, node, &mut parts)?,
+            _ => self.expression(node).and_then(|value| self.whole(object, value, &mut parts))?,
+        };
+        parts.list.iter().for_each(|part| self.note_escape(&part.value));
+        Ok((open_array.map_or(ty, |(element, _)| self.types.array_of(element, Some(length))), parts.list))
+    }
+
+    /// Gives how many elements an array needs for this list.
+    fn braced(&mut self, object: Object, list: Node<'a>, parts: &mut Parts) -> Checked<u64> {
+        parts.clear(object, self.types.size(object.ty).unwrap_or(0));
+        if !self.is_aggregate(object.ty) {
+            return self.braced_scalar(object, list, parts);
+        }
+        let (mut path, mut length) = (vec![Cursor { object, index: 0 }], 0);
+        for (position, item) in list.children().enumerate() {
+            let is_designated = item.kind() == Kind::Designated;
+            let node = if is_designated { item.last_child() } else { item };
+            let value = (node.kind() != Kind::InitializerList).then(|| self.expression(node)).transpose()?;
+            if let Some(string) = &value
+                && position == 0
+                && !is_designated
+                && self.takes_string(object.ty, string)
+            {
+                return self.whole(object, string.clone(), parts);
+            }
+            let count = if is_designated { self.designate(item, &mut path, parts)? } else { Some(1) };
+            let Some(count) =
+                count.filter(|count| *count == 1 || value.as_ref().is_none_or(|v| self.is_plain(v)))
+            else {
+                let value = unsupported("range designator of this form", self.types.int, item.extent());
+                parts.add(object, 0, value);
+                continue;
+            };
+            let depth = path.len();
+            for (turn, value) in std::iter::repeat_n(value, count as usize).enumerate() {
+                if turn > 0 && path.len() > depth {
+                    path.truncate(depth);
+                    self.advance(&mut path);
+                }
+                if self.place_item(&mut path, node, value, parts)? {
+                    length = length.max(path[0].index + u64::from(path.len() > 1));
+                }
+            }
+        }
+        Ok(length)
+    }
+
+    fn braced_scalar(&mut self, object: Object, list: Node<'a>, parts: &mut Parts) -> Checked<u64> {
+        let value = match list.children().next() {
+            _ if self.types.is_opaque(object.ty) => {
+                self.unsupported_type(object.ty, object.ty, list.extent())
+            }
+            Some(inner) if inner.kind() == Kind::InitializerList => return self.braced(object, inner, parts),
+            Some(first) => self.expression(first)?,
+            None => self.int(0, self.types.int, list.extent()),
+        };
+        self.whole(object, value, parts)
+    }
+
+    /// Gives the next object a list, or a value, which goes to the first member that can take it.
+    /// False if there is no object left.
+    fn place_item(
+        &mut self,
+        path: &mut Vec<Cursor>,
+        node: Node<'a>,
+        value: Option<Expr>,
+        parts: &mut Parts,
+    ) -> Checked<bool> {
+        loop {
+            let Some(object) = self.current(path, node)? else {
+                if path.len() == 1 {
+                    self.warn(node.extent(), "this initializer has nothing left to initialize");
+                    return Ok(false);
+                }
+                path.pop();
+                self.advance(path);
+                continue;
+            };
+            match value {
+                Some(ref value) if !self.takes_whole(object.ty, value) => {
+                    if self.types.size(object.ty) == Some(0)
+                        && path.len() == 1
+                        && self.types.is_array(path[0].object.ty)
+                    {
+                        return Err(error(node, "an empty type cannot take a value"));
+                    }
+                    path.push(Cursor { object, index: 0 });
+                    continue;
+                }
+                Some(value) => self.whole(object, value, parts)?,
+                None => self.braced(object, node, parts)?,
+            };
+            self.advance(path);
+            return Ok(true);
+        }
+    }
+
+    /// Gives the length of a string.
+    fn whole(&mut self, object: Object, value: Expr, parts: &mut Parts) -> Checked<u64> {
+        let room = self.types.size(object.ty);
+        if self.takes_string(object.ty, &value) {
+            let size = self.types.size(value.ty).unwrap_or(0);
+            let length = self.types.array(value.ty).and_then(|(_, length)| length).unwrap_or(0);
+            parts.clear(object, room.unwrap_or(0));
+            parts.add(object, size.min(room.unwrap_or(size)), value);
+            return Ok(length);
+        }
+        let value = self.read(value);
+        parts.add(object, room.unwrap_or(0), self.convert(value, object.ty)?);
+        Ok(1)
+    }
+
+    /// Moves to what the designators name, and says how many elements that is.
+    /// `None` for a range that is not the last designator.
+    fn designate(
+        &mut self,
+        item: Node<'a>,
+        path: &mut Vec<Cursor>,
+        parts: &mut Parts,
+    ) -> Checked<Option<u64>> {
+        let mut aggregate = path[0].object;
+        path.clear();
+        let (mut count, mut is_simple) = (1, true);
+        for designator in item.children().take(item.children().count() - 1) {
+            is_simple &= count == 1;
+            let indices = if designator.kind() == Kind::FieldDesignator {
+                self.member_path(aggregate.ty, designator.child(0))?
+                    .into_iter()
+                    .map(|index| index as u64)
+                    .collect()
+            } else {
+                let (first, last) = self.index_range(aggregate.ty, designator)?;
+                count = last - first + 1;
+                vec![first]
+            };
+            for index in indices {
+                path.push(Cursor { object: aggregate, index });
+                let outside = || error(designator, "this index is outside the array");
+                let member = self.current(path, designator)?.ok_or_else(outside)?;
+                self.switch_union_member(aggregate, member, parts);
+                aggregate = member;
+            }
+        }
+        Ok(is_simple.then_some(count))
+    }
+
+    /// What another member of a union was given no longer counts.
+    fn switch_union_member(&self, aggregate: Object, member: Object, parts: &mut Parts) {
+        let is_union = self.types.record(aggregate.ty).is_some_and(|record| record.is_union);
+        if is_union && !self.is_aggregate(member.ty) {
+            parts.clear(aggregate, self.types.size(aggregate.ty).unwrap_or(0));
+        }
+    }
+
+    fn index_range(&mut self, ty: TypeId, designator: Node<'a>) -> Checked<(u64, u64)> {
+        let not_array = || error(designator, "only an array's initializer can have an index");
+        let (_, length) = self.types.array(ty).ok_or_else(not_array)?;
+        let first = self.integer_constant(designator.child(0))?;
+        let last = self.integer_constant(designator.last_child())?;
+        if first < 0 || last < first || last >= length.unwrap_or(i64::MAX as u64).into() {
+            return Err(error(designator, "this index is outside the array"));
+        }
+        if last - first >= LONGEST_RANGE.into() {
+            return Err(error(designator, format!("a range may set at most {LONGEST_RANGE} elements")));
+        }
+        Ok((first as u64, last as u64))
+    }
+
+    /// The member that the innermost cursor is at, unless that has run off the end.
+    fn current(&self, path: &[Cursor], node: Node<'a>) -> Checked<Option<Object>> {
+        let Some(&Cursor { object, index }) = path.last() else { return Ok(None) };
+        if let &Type::Array { element, length } = self.types.bare(object.ty) {
+            if length.is_some_and(|length| index >= length) {
+                return Ok(None);
+            }
+            let size = u128::from(self.layout_of(element, node.extent())?.size);
+            let end =
+                self.check_size(u128::from(object.offset) + u128::from(index + 1) * size, node.extent())?;
+            return Ok(Some(Object { ty: element, offset: end - size as u64, bits: None }));
+        }
+        let field = self.fields(object.ty).get(index as usize);
+        Ok(field.map(|field| Object { ty: field.ty, offset: object.offset + field.offset, bits: field.bits }))
+    }
+
+    fn advance(&self, path: &mut [Cursor]) {
+        if let Some(cursor) = path.last_mut() {
+            let union = self.types.record(cursor.object.ty).filter(|record| record.is_union);
+            cursor.index = union.map_or(cursor.index + 1, |union| union.fields.len() as u64);
+        }
+    }
+
+    fn is_aggregate(&self, ty: TypeId) -> bool {
+        matches!(self.types.bare(ty), Type::Array { .. } | Type::Record(_))
+    }
+
+    /// Whether evaluating it many times is the same as once.
+    fn is_plain(&self, value: &Expr) -> bool {
+        value.is_inert() || self.is_constant(value)
+    }
+
+    fn takes_whole(&self, ty: TypeId, value: &Expr) -> bool {
+        !self.is_aggregate(ty)
+            || self.takes_string(ty, value)
+            || self.types.record(ty).is_some() && self.types.are_alike(ty, value.ty)
+    }
+
+    fn takes_string(&self, ty: TypeId, value: &Expr) -> bool {
+        match (self.types.bare(ty), self.types.bare(value.ty)) {
+            (&Type::Array { element, .. }, &Type::Array { element: unit, .. }) => {
+                self.is_string(value)
+                    && self.types.is_integer(element)
+                    && self.types.size(element) == self.types.size(unit)
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Parts {
+    fn add(&mut self, object: Object, size: u64, value: Expr) {
+        let size = object.bits.map_or(size, BitField::bytes);
+        self.end = self.end.max(object.offset + size);
+        self.list.push(Part { offset: object.offset, bits: object.bits, size, value });
+    }
+
+    /// Forgets what earlier items gave to an object that is initialized anew.
+    fn clear(&mut self, object: Object, size: u64) {
+        if object.offset < self.end && object.bits.is_none() {
+            self.list
+                .retain(|part| part.offset < object.offset || part.offset + part.size > object.offset + size);
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! Numbers, characters and strings.
+
+use pathlens_ir::{Data, Name, TypeId};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::types::Rank;
+use super::{Checked, Checker, error};
+use crate::literal::{self, Encoding, FloatKind, LiteralError};
+use crate::syntax::{Extent, Node};
+use crate::typed::{Expr, ExprKind};
+
+impl<'a> Checker<'a> {
+    pub(super) fn constant(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let (text, at) = (&**node.text(), node.extent());
+        let constant = if !text.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
+            self.character(text, at)
+        } else if let Some(unsupported) = self.unusual_number(text, at) {
+            Ok(unsupported)
+        } else if literal::is_floating(text) {
+            self.float(text, at)
+        } else {
+            self.integer(text, at)
+        };
+        constant.map_err(|problem| error(node, problem.to_string()))
+    }
+
+    pub(super) fn string(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let mut encodings = node.words().iter().map(|word| literal::encoding(&word.text));
+        let encoding = encodings.find(|encoding| *encoding != Encoding::Plain).unwrap_or(Encoding::Plain);
+        let mut units = vec![];
+        for word in node.words() {
+            let piece = literal::string(&word.text, encoding);
+            units.extend(piece.map_err(|problem| error(node, problem.to_string()))?);
+        }
+        Ok(self.string_of(units, encoding, node.extent()))
+    }
+
+    /// Equal strings are one symbol.
+    pub(super) fn string_of(&mut self, mut units: Vec<u32>, encoding: Encoding, at: Extent) -> Expr {
+        units.push(0);
+        let size = encoding.unit_size() as usize;
+        let bytes: Vec<_> = units.iter().flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
+        let element = self.unit_type(encoding);
+        let ty = self.types.array_of(element, Some(units.len() as u64));
+        let name = Name::from(format!(".str.{:016x}", xxh3_64_with_seed(&bytes, size as u64)));
+        let id = self.by_name.get(&name).copied().unwrap_or_else(|| {
+            let id = self.new_symbol(name, ty, at.span(self.here.words));
+            self.define_data(id, Data { bytes, addresses: vec![], is_read_only: true });
+            id
+        });
+        Expr { kind: ExprKind::Global(id), ty, at }
+    }
+
+    pub(super) fn is_string(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Global(id) if self.symbol(id).name.starts_with(".str."))
+    }
+
+    pub(super) fn int(&self, number: i128, ty: TypeId, at: Extent) -> Expr {
+        Expr { kind: ExprKind::Int(self.wrap(number, ty)), ty, at }
+    }
+
+    pub(super) fn wrap(&self, number: i128, ty: TypeId) -> u128 {
+        self.types.int_type(ty).map_or(0, |ty| ty.wrap(number))
+    }
+
+    fn unit_type(&self, encoding: Encoding) -> TypeId {
+        match encoding {
+            Encoding::Plain | Encoding::Utf8 => Some(self.types.char),
+            _ => self.types.integer_of_size(encoding.unit_size().into(), encoding == Encoding::Wide),
+        }
+        .unwrap_or(self.types.int)
+    }
+
+    fn character(&self, text: &str, at: Extent) -> Result<Expr, LiteralError> {
+        let character = literal::character(text, self.types.target.char_is_signed)?;
+        let ty = match character.encoding {
+            Encoding::Plain => self.types.int,
+            Encoding::Utf8 => self.types.integer(Rank::Char, false),
+            encoding => self.unit_type(encoding),
+        };
+        Ok(self.int(character.value.into(), ty, at))
+    }
+
+    fn unusual_number(&mut self, text: &str, at: Extent) -> Option<Expr> {
+        let ends_with = |suffixes: &[&str]| suffixes.iter().any(|suffix| text.ends_with(suffix));
+        let ty = if text.contains(['i', 'I', 'j', 'J']) && literal::is_floating(text) || ends_with(&["i"]) {
+            self.complex(self.types.double)?
+        } else if literal::is_floating(text) && ends_with(&["f128", "F128", "q", "Q", "f16", "F16"]) {
+            self.built_in_type(if text.ends_with("16") { "_Float16" } else { "_Float128" })?
+        } else {
+            return None;
+        };
+        Some(self.unsupported_type(ty, ty, at))
+    }
+
+    fn float(&self, text: &str, at: Extent) -> Result<Expr, LiteralError> {
+        let float = literal::float(text)?;
+        let ty = match float.kind {
+            FloatKind::Float => self.types.float,
+            FloatKind::Double => self.types.double,
+            FloatKind::LongDouble => self.types.long_double,
+        };
+        Ok(Expr { kind: ExprKind::Float(self.round(float.value, ty)), ty, at })
+    }
+
+    /// Its type is the first that holds it, of those that its suffix and its base allow.
+    fn integer(&self, text: &str, at: Extent) -> Result<Expr, LiteralError> {
+        let integer = literal::integer(text)?;
+        let too_large = || LiteralError::TooLarge(text.into());
+        let number = i128::from(u64::try_from(integer.value).map_err(|_| too_large())?);
+        let is_allowed = |signed: bool| match signed {
+            true => !integer.is_unsigned,
+            false => integer.is_unsigned || integer.radix != 10,
+        };
+        let ranks = Rank::ALL.into_iter().skip(Rank::Int as usize + usize::from(integer.longs));
+        (ranks.flat_map(|rank| [(rank, true), (rank, false)]))
+            .filter(|(_, signed)| is_allowed(*signed))
+            .map(|(rank, signed)| self.types.integer(rank, signed))
+            .find(|ty| self.fits(number, *ty))
+            .map(|ty| self.int(number, ty, at))
+            .ok_or_else(too_large)
+    }
+}

@@ -1,0 +1,180 @@
+//! Resolves names and checks types, one top-level declaration at a time. The user's declarations are
+//! checked in order. Those of system headers wait until a name of theirs is used.
+
+mod assertions;
+mod attributes;
+mod builtins;
+mod calls;
+mod constants;
+mod conversions;
+mod declarations;
+mod declarators;
+mod enums;
+mod expressions;
+mod functions;
+mod initializers;
+mod library;
+mod literals;
+mod operators;
+mod records;
+mod scopes;
+mod specifiers;
+mod statements;
+mod symbols;
+mod types;
+mod writes;
+
+use std::collections::BTreeSet;
+
+use pathlens_ir::{Name, Problem, Symbol, SymbolId, Target, Types};
+use rustc_hash::FxHashMap;
+
+use self::functions::FunctionState;
+use self::scopes::Scope;
+use self::symbols::Entity;
+use self::types::TypeTable;
+use crate::syntax::{self, Extent, Item, Kind, Namespace, Node, Outline, Word};
+
+pub(crate) struct Output {
+    pub types: Types,
+    pub symbols: Vec<Symbol>,
+    pub problems: Vec<Problem>,
+}
+
+/// Checks and lowers a file, given as its prelude and the rest.
+pub(crate) fn check(outlines: [&Outline; 2], target: &Target, wanted: &[String]) -> Output {
+    let items: Vec<_> = outlines.iter().flat_map(|outline| &outline.items).collect();
+    let mut checker = Checker {
+        types: TypeTable::new(target),
+        entities: vec![],
+        by_name: FxHashMap::default(),
+        file_scope: Scope::default(),
+        problems: vec![],
+        outlines,
+        is_loaded: vec![false; items.len()],
+        items,
+        postponed: BTreeSet::new(),
+        here: Context::outside(),
+    };
+    for position in 0..checker.items.len() {
+        if !checker.items[position].is_system {
+            checker.here.position = position;
+            checker.load(position);
+        }
+    }
+    checker.here = Context::outside();
+    checker.load_postponed();
+    checker.finish(wanted)
+}
+
+type Checked<T = ()> = Result<T, Problem>;
+
+struct Checker<'a> {
+    types: TypeTable,
+    /// Indexed by [`SymbolId`]. Those that nothing uses are dropped at the end.
+    entities: Vec<Entity<'a>>,
+    by_name: FxHashMap<Name, SymbolId>,
+    file_scope: Scope,
+    problems: Vec<Problem>,
+    outlines: [&'a Outline; 2],
+    items: Vec<&'a Item>,
+    is_loaded: Vec<bool>,
+    /// Items that define a tag which was mentioned before them.
+    postponed: BTreeSet<usize>,
+    here: Context<'a>,
+}
+
+/// What belongs to the item being checked.
+struct Context<'a> {
+    position: usize,
+    words: &'a [Word],
+    /// The scopes inside the file's.
+    scopes: Vec<Scope>,
+    function: Option<FunctionState>,
+    /// Whether this is an operand of `sizeof` or the like.
+    is_unevaluated: bool,
+}
+
+impl Context<'_> {
+    /// After the last item.
+    fn outside() -> Self {
+        Self { position: usize::MAX, words: &[], scopes: vec![], function: None, is_unevaluated: false }
+    }
+}
+
+impl<'a> Checker<'a> {
+    fn load(&mut self, position: usize) {
+        if std::mem::replace(&mut self.is_loaded[position], true) {
+            return;
+        }
+        self.in_item(position, |checker| {
+            checker.load_postponed();
+            let syntax = checker.items[position].syntax().map_err(Problem::clone);
+            if let Err(problem) = syntax.and_then(|node| checker.top_level(node)) {
+                checker.recover(problem);
+            }
+        });
+        self.load_postponed();
+    }
+
+    /// Loads the system items that declare a name. Only earlier ones may be loaded now: a later one
+    /// could need a type that is still being defined.
+    fn load_name(&mut self, namespace: Namespace, name: &str) {
+        let [prelude, rest] = self.outlines;
+        let later = rest.declarers(namespace, name).map(|index| index + prelude.items.len());
+        for position in prelude.declarers(namespace, name).chain(later) {
+            if position < self.here.position {
+                self.load(position);
+            } else if namespace == Namespace::Tag && !self.is_loaded[position] {
+                self.postponed.insert(position);
+            }
+        }
+    }
+
+    fn load_postponed(&mut self) {
+        while let Some(&first) = self.postponed.first().filter(|first| **first < self.here.position) {
+            self.postponed.remove(&first);
+            self.load(first);
+        }
+    }
+
+    fn in_item<T>(&mut self, position: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        let inner = Context { position, words: self.items[position].words(), ..Context::outside() };
+        let outer = std::mem::replace(&mut self.here, inner);
+        let result = work(self);
+        self.here = outer;
+        result
+    }
+
+    fn top_level(&mut self, node: Node<'a>) -> Checked {
+        match node.kind() {
+            Kind::FunctionDefinition => self.function_definition(node),
+            Kind::Declaration => self.declaration(node).map(drop),
+            Kind::StaticAssertion => self.static_assertion(node),
+            _ => Ok(()),
+        }
+    }
+
+    fn item(&self) -> &'a Item {
+        self.items[self.here.position]
+    }
+
+    fn unevaluated<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.here.is_unevaluated, true);
+        let result = work(self);
+        self.here.is_unevaluated = outer;
+        result
+    }
+
+    fn error(&self, at: Extent, message: impl Into<String>) -> Problem {
+        syntax::error(at.span(self.here.words), message)
+    }
+
+    fn warn(&mut self, at: Extent, message: impl Into<String>) {
+        self.problems.push(Problem { is_error: false, ..self.error(at, message) });
+    }
+}
+
+fn error(node: Node, message: impl Into<String>) -> Problem {
+    syntax::error(node.span(), message)
+}

@@ -1,0 +1,187 @@
+//! Functions and static data: declaring them, and choosing which the unit lists.
+
+use std::sync::Arc;
+
+use pathlens_ir::{Data, Definition, Name, Operand, Span, Symbol, SymbolId, Type, TypeId};
+
+use super::constants::Constant;
+use super::functions::PendingBody;
+use super::scopes::Binding;
+use super::specifiers::Storage;
+use super::{Checked, Checker, Output, error};
+use crate::syntax::{Namespace, Node};
+
+pub(super) struct Entity<'a> {
+    pub symbol: Symbol,
+    /// Whether it is listed even if nothing uses it.
+    pub is_root: bool,
+    /// Whether it was only ever called, never declared.
+    pub is_implicit: bool,
+    pub has_initializer: bool,
+    /// The value of a `const` scalar, which GCC lets other initializers use.
+    pub constant: Option<Constant>,
+    /// The body of a system header's function, until something uses it.
+    pub pending: Option<PendingBody<'a>>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn entity(&mut self, id: SymbolId) -> &mut Entity<'a> {
+        &mut self.entities[id.index()]
+    }
+
+    pub(super) fn symbol(&self, id: SymbolId) -> &Symbol {
+        &self.entities[id.index()].symbol
+    }
+
+    /// A name that is taken gets a number.
+    pub(super) fn new_symbol(&mut self, name: Name, ty: TypeId, span: Span) -> SymbolId {
+        let mut names =
+            std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}.{count}").into()));
+        let name = names.find(|name| !self.by_name.contains_key(name)).unwrap_or(name.clone());
+        let id = SymbolId::new(self.entities.len());
+        self.by_name.insert(name.clone(), id);
+        let definition = Definition::Missing;
+        self.entities.push(Entity {
+            symbol: Symbol {
+                name,
+                ty,
+                is_public: false,
+                span,
+                is_written: false,
+                never_returns: false,
+                definition,
+            },
+            is_root: false,
+            is_implicit: false,
+            has_initializer: false,
+            constant: None,
+            pending: None,
+        });
+        id
+    }
+
+    /// The symbol with this name, or else a new one that any later declaration overrides.
+    pub(super) fn implicit_symbol(&mut self, name: &Name, ty: TypeId, span: Span) -> SymbolId {
+        self.load_name(Namespace::Ordinary, name);
+        self.by_name.get(name).copied().unwrap_or_else(|| {
+            let id = self.new_symbol(name.clone(), ty, span);
+            let entity = self.entity(id);
+            (entity.is_implicit, entity.symbol.is_public) = (true, true);
+            id
+        })
+    }
+
+    /// Declares a name that means the same function or data wherever in the unit it is declared.
+    pub(super) fn declare_linked(
+        &mut self,
+        name: Node<'a>,
+        ty: TypeId,
+        storage: Storage,
+    ) -> Checked<SymbolId> {
+        let id = self.implicit_symbol(name.text(), ty, name.span());
+        let earlier = self.symbol(id).ty;
+        let is_first = std::mem::take(&mut self.entity(id).is_implicit);
+        if !is_first && !self.types.are_alike(earlier, ty) {
+            let message = format!("`{}` was declared as {}", name.text(), self.types.show(earlier));
+            return Err(error(name, message));
+        }
+        let says_less = match self.types.bare(ty) {
+            Type::Function(signature) => !signature.prototyped,
+            _ => self.types.is_unsized_array(ty),
+        };
+        let is_root = !self.item().is_system;
+        let entity = self.entity(id);
+        if is_first {
+            entity.symbol.span = name.span();
+        }
+        if is_first || !says_less {
+            entity.symbol.ty = ty;
+        }
+        entity.symbol.is_public &= storage != Storage::Static;
+        entity.is_root |= is_root;
+        match self.bind(name.text(), Binding::Global(id)) {
+            None | Some(Binding::Global(_)) => Ok(id),
+            Some(_) => Err(error(name, format!("`{}` is declared twice", name.text()))),
+        }
+    }
+
+    pub(super) fn define_data(&mut self, id: SymbolId, mut data: Data) {
+        let qualifiers = self.types.qualifiers(self.symbol(id).ty);
+        data.is_read_only |= qualifiers.constant;
+        self.entity(id).symbol.definition = Definition::Data(Arc::new(data));
+    }
+
+    pub(super) fn finish(mut self, wanted: &[String]) -> Output {
+        for name in wanted {
+            self.load_name(Namespace::Ordinary, name);
+            if let Some(&id) = self.by_name.get(name.as_str()) {
+                self.entity(id).is_root = true;
+            }
+        }
+        let is_used = self.find_used();
+        self.note_unchecked_writes(&is_used);
+
+        // In the order of the source, which loading on demand upsets.
+        let mut listed: Vec<_> =
+            self.entities.into_iter().enumerate().filter(|(old, _)| is_used[*old]).collect();
+        listed.sort_by_key(|(_, entity)| (entity.symbol.span.file, entity.symbol.span.start));
+        let mut new_ids = vec![SymbolId(0); is_used.len()];
+        for (new, (old, _)) in listed.iter().enumerate() {
+            new_ids[*old] = SymbolId::new(new);
+        }
+        let mut symbols: Vec<_> = listed.into_iter().map(|(_, entity)| entity.symbol).collect();
+        for symbol in &mut symbols {
+            for_each_reference(&mut symbol.definition, |id| *id = new_ids[id.index()]);
+        }
+        Output { types: self.types.all, symbols, problems: self.problems }
+    }
+
+    /// Follows references from the roots, lowering the system functions that it meets.
+    fn find_used(&mut self) -> Vec<bool> {
+        let ids = (0..self.entities.len()).map(SymbolId::new);
+        let mut pending: Vec<_> = ids.filter(|id| self.entities[id.index()].is_root).collect();
+        let mut is_used = vec![];
+        while let Some(id) = pending.pop() {
+            is_used.resize(self.entities.len(), false);
+            if !std::mem::replace(&mut is_used[id.index()], true) {
+                self.complete(id);
+                for_each_reference(&mut self.entity(id).symbol.definition, |id| pending.push(*id));
+            }
+        }
+        is_used.resize(self.entities.len(), false);
+        is_used
+    }
+
+    fn complete(&mut self, id: SymbolId) {
+        self.load_name(Namespace::Ordinary, &self.symbol(id).name.clone());
+        if let Some(body) = self.entity(id).pending.take() {
+            self.lower_pending(body);
+        }
+        let ty = self.symbol(id).ty;
+        // `int a[];` with no later length has one element.
+        if let (Definition::Data(_), &Type::Array { element, length: None }) =
+            (&self.symbol(id).definition, self.types.bare(ty))
+        {
+            self.entity(id).symbol.ty = self.types.array_of(element, Some(1));
+        }
+    }
+}
+
+fn for_each_reference(definition: &mut Definition, mut visit: impl FnMut(&mut SymbolId)) {
+    match definition {
+        Definition::Function(function) => {
+            for block in &mut Arc::make_mut(function).blocks {
+                let operands = block.instructions.iter_mut().flat_map(|(code, _)| code.operands_mut());
+                for operand in operands.chain(block.terminator.0.operand_mut()) {
+                    if let Operand::Symbol(id) = operand {
+                        visit(id);
+                    }
+                }
+            }
+        }
+        Definition::Data(data) => {
+            Arc::make_mut(data).addresses.iter_mut().for_each(|address| visit(&mut address.symbol));
+        }
+        Definition::Missing | Definition::Broken { .. } => {}
+    }
+}

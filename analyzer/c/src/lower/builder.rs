@@ -1,0 +1,170 @@
+//! Collects a function's blocks, registers and slots.
+
+use pathlens_ir::{
+    Block, BlockId, CallResult, Function, FunctionSource, Instruction, Name, Operand, Origin, Parameter,
+    Register, RegisterInfo, Scalar, Slot, SlotId, Terminator, TypeId,
+};
+
+pub(super) struct Builder {
+    blocks: Vec<Block>,
+    /// The order that blocks were started in, which is that of the source.
+    order: Vec<BlockId>,
+    /// `None` after a terminator, where code is dead until a block is started.
+    current: Option<BlockId>,
+    registers: Vec<RegisterInfo>,
+    slots: Vec<Slot>,
+    busy: Vec<Register>,
+    free: Vec<Register>,
+}
+
+/// Which temporaries were in use at some point.
+#[derive(Clone, Copy)]
+pub(super) struct Mark(usize);
+
+impl Builder {
+    pub(super) fn new() -> Self {
+        let mut builder = Self {
+            blocks: vec![],
+            order: vec![],
+            current: None,
+            registers: vec![],
+            slots: vec![],
+            busy: vec![],
+            free: vec![],
+        };
+        let entry = builder.block();
+        builder.start(entry);
+        builder
+    }
+
+    pub(super) fn block(&mut self) -> BlockId {
+        self.blocks.push(Block { instructions: vec![], terminator: (Terminator::Unreachable, Origin(0)) });
+        BlockId::new(self.blocks.len() - 1)
+    }
+
+    pub(super) fn start(&mut self, block: BlockId) {
+        self.order.push(block);
+        self.current = Some(block);
+    }
+
+    pub(super) fn emit(&mut self, instruction: Instruction, origin: Origin) {
+        if let Some(block) = self.current {
+            self.blocks[block.index()].instructions.push((instruction, origin));
+        }
+    }
+
+    pub(super) fn terminate(&mut self, terminator: Terminator, origin: Origin) {
+        if let Some(block) = self.suspend() {
+            self.terminate_block(block, terminator, origin);
+        }
+    }
+
+    /// Leaves the current block, to give it a terminator later.
+    pub(super) fn suspend(&mut self) -> Option<BlockId> {
+        self.current.take()
+    }
+
+    pub(super) fn terminate_block(&mut self, block: BlockId, terminator: Terminator, origin: Origin) {
+        self.blocks[block.index()].terminator = (terminator, origin);
+    }
+
+    pub(super) fn register(&mut self, name: Option<Name>, ty: Scalar) -> Register {
+        self.registers.push(RegisterInfo { name, ty });
+        Register::new(self.registers.len() - 1)
+    }
+
+    pub(super) fn slot(&mut self, name: Option<Name>, ty: TypeId) -> SlotId {
+        self.slots.push(Slot { name, ty });
+        SlotId::new(self.slots.len() - 1)
+    }
+
+    pub(super) fn temporary(&mut self, ty: Scalar) -> Register {
+        let reusable = self.free.iter().rposition(|free| self.registers[free.index()].ty == ty);
+        let register = reusable.map(|at| self.free.remove(at)).unwrap_or_else(|| self.register(None, ty));
+        self.busy.push(register);
+        register
+    }
+
+    pub(super) fn mark(&self) -> Mark {
+        Mark(self.busy.len())
+    }
+
+    /// Frees the temporaries taken since the mark, but for the one that holds `result`.
+    pub(super) fn release(&mut self, mark: Mark, result: Option<Operand>) {
+        let mut kept = None;
+        for register in self.busy.drain(mark.0..).rev() {
+            if result == Some(Operand::Register(register)) {
+                kept = Some(register);
+            } else {
+                self.free.push(register);
+            }
+        }
+        self.busy.extend(kept);
+    }
+
+    /// If the last instruction made the temporary `value`, has it write to `variable` instead.
+    pub(super) fn redirect(&mut self, value: Operand, variable: Register) -> bool {
+        let last = self.current.and_then(|block| self.blocks[block.index()].instructions.last_mut());
+        let to = match last.map(|(instruction, _)| instruction) {
+            Some(
+                Instruction::Binary { to, .. }
+                | Instruction::Shift { to, .. }
+                | Instruction::Convert { to, .. }
+                | Instruction::Offset { to, .. }
+                | Instruction::Load { to, .. },
+            ) => to,
+            Some(Instruction::Call(call)) => match &mut call.result {
+                CallResult::Register(to) => to,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        let is_temporary = value == Operand::Register(*to) && self.busy.contains(to);
+        if is_temporary {
+            *to = variable;
+        }
+        is_temporary
+    }
+
+    pub(super) fn is_reachable(&self) -> bool {
+        self.current.is_some_and(|block| self.reachable()[block.index()])
+    }
+
+    /// Drops the blocks that nothing leads to.
+    pub(super) fn finish(mut self, parameters: Vec<Parameter>, source: FunctionSource) -> Function {
+        let reachable = self.reachable();
+        // A label inside an operand of `sizeof` is jumped to, but never started.
+        self.order.extend((0..self.blocks.len()).map(BlockId::new));
+        let mut old_blocks: Vec<_> = self.blocks.into_iter().map(Some).collect();
+        let (mut new_ids, mut blocks) = (vec![BlockId(0); old_blocks.len()], vec![]);
+        for old in self.order.into_iter().filter(|old| reachable[old.index()]) {
+            if let Some(block) = old_blocks[old.index()].take() {
+                new_ids[old.index()] = BlockId::new(blocks.len());
+                blocks.push(block);
+            }
+        }
+        for block in &mut blocks {
+            targets(&mut block.terminator.0).into_iter().for_each(|target| *target = new_ids[target.index()]);
+        }
+        Function { parameters, registers: self.registers, slots: self.slots, blocks, source }
+    }
+
+    fn reachable(&self) -> Vec<bool> {
+        let (mut reachable, mut pending) = (vec![false; self.blocks.len()], vec![BlockId(0)]);
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut reachable[block.index()], true) {
+                pending.extend(self.blocks[block.index()].terminator.0.successors());
+            }
+        }
+        reachable
+    }
+}
+
+fn targets(terminator: &mut Terminator) -> Vec<&mut BlockId> {
+    match terminator {
+        Terminator::Jump(target) => vec![target],
+        Terminator::Branch { then, otherwise, .. } => vec![then, otherwise],
+        Terminator::Switch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.target).collect(),
+        _ => vec![],
+    }
+}

@@ -1,0 +1,155 @@
+//! Turns a checked function into a control-flow graph. It never fails: what cannot be lowered ends
+//! its block as unsupported.
+
+mod builder;
+mod conditions;
+mod places;
+mod source;
+mod statements;
+mod values;
+
+use pathlens_ir::{
+    BlockId, Function, Instruction, NodeKind, Operand, Parameter, Register, Scalar, Target, Terminator, Type,
+    TypeId, Types,
+};
+
+use self::builder::Builder;
+use self::places::Storage;
+use self::source::SourceBuilder;
+use self::statements::{Exit, OpenSwitch};
+use crate::syntax::{Extent, Word};
+use crate::typed::{self, Body, ScopeId};
+
+pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target) -> Function {
+    let mut lowerer = Lowerer {
+        body,
+        types,
+        target,
+        code: Builder::new(),
+        source: SourceBuilder::new(words, body.at),
+        storage: vec![None; body.tables.locals.len()],
+        labels: vec![None; body.tables.labels.len()],
+        scope: ScopeId(0),
+        breaks: vec![],
+        continues: vec![],
+        switches: vec![],
+        full_expression: None,
+        previous: Operand::Constant(0),
+        operand: Operand::Constant(0),
+        is_at_entry: true,
+        is_in_assertion: false,
+    };
+    let parameters = body.parameters.iter().map(|parameter| lowerer.parameter(parameter)).collect();
+    lowerer.statements(&body.statements);
+    lowerer.closing_brace();
+    lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, &body.tables.noise))
+}
+
+struct Lowerer<'a> {
+    body: &'a Body,
+    types: &'a Types,
+    target: &'a Target,
+    code: Builder,
+    source: SourceBuilder<'a>,
+    /// Each local and each label gets its own on first use.
+    storage: Vec<Option<Storage>>,
+    labels: Vec<Option<BlockId>>,
+    scope: ScopeId,
+    breaks: Vec<Exit>,
+    continues: Vec<Exit>,
+    switches: Vec<OpenSwitch>,
+    /// The outermost expression being lowered.
+    full_expression: Option<Extent>,
+    /// What [`typed::ExprKind::Previous`] and [`typed::ExprKind::Operand`] stand for.
+    previous: Operand,
+    operand: Operand,
+    /// Whether only declarations and assertions have come so far.
+    is_at_entry: bool,
+    is_in_assertion: bool,
+}
+
+impl Lowerer<'_> {
+    fn parameter(&mut self, parameter: &typed::Parameter) -> Parameter {
+        let typed::Parameter { passed, declared_length, local: id, at } = *parameter;
+        let local = &self.body.tables.locals[id.0];
+        let scalar = self.scalar(passed, at);
+        let register = self.code.register(local.name.clone(), scalar);
+        if self.types.record(passed).is_some() {
+            self.storage[id.0] = Some(Storage::Indirect(register));
+        } else if self.fits_register(local) && self.types.bare_id(passed) == self.types.bare_id(local.ty) {
+            self.storage[id.0] = Some(Storage::Register(register));
+        } else {
+            let value = self.convert(Operand::Register(register), passed, local.ty, at);
+            let place = self.local(id);
+            self.store(place, value, local.ty, at);
+        }
+        Parameter { name: local.name.clone().unwrap_or_default(), ty: passed, declared_length, register }
+    }
+
+    fn closing_brace(&mut self) {
+        if self.code.is_reachable() {
+            let at = last_word(self.body.at);
+            let value = self.body.is_main.then_some(Operand::Constant(0));
+            self.in_node(NodeKind::Return, at, |lowerer| lowerer.terminate(Terminator::Return(value), at));
+        }
+    }
+
+    fn in_node<T>(&mut self, kind: NodeKind, at: Extent, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.source.open(kind, at);
+        let result = work(self);
+        self.source.close();
+        result
+    }
+
+    fn emit(&mut self, instruction: Instruction, at: Extent) {
+        self.code.emit(instruction, self.source.origin(at));
+    }
+
+    /// Emits an instruction whose result is a new temporary.
+    fn compute(&mut self, ty: Scalar, at: Extent, make: impl FnOnce(Register) -> Instruction) -> Operand {
+        let to = self.code.temporary(ty);
+        self.emit(make(to), at);
+        Operand::Register(to)
+    }
+
+    fn terminate(&mut self, terminator: Terminator, at: Extent) {
+        self.code.terminate(terminator, self.source.origin(at));
+    }
+
+    fn jump(&mut self, target: BlockId, at: Extent) {
+        self.terminate(Terminator::Jump(target), at);
+    }
+
+    /// Falls into a block, and goes on there.
+    fn enter(&mut self, block: BlockId, at: Extent) {
+        self.jump(block, at);
+        self.code.start(block);
+    }
+
+    /// Records travel by address. A type that has no scalar cuts the path, so its answer does not matter.
+    fn scalar(&mut self, ty: TypeId, at: Extent) -> Scalar {
+        self.types.scalar(ty).unwrap_or_else(|| {
+            if matches!(self.types.bare(ty), Type::Float { .. } | Type::Opaque { .. }) {
+                let name = self.types.declare(self.types.bare_id(ty), "").unwrap_or_default();
+                self.terminate(Terminator::Unsupported(format!("value of type `{name}`").into()), at);
+            }
+            Scalar::Pointer
+        })
+    }
+
+    fn is_void(&self, ty: TypeId) -> bool {
+        matches!(self.types.bare(ty), Type::Void)
+    }
+
+    fn size(&self, ty: TypeId) -> u64 {
+        self.types.size(ty).unwrap_or(0)
+    }
+}
+
+fn last_word(of: Extent) -> Extent {
+    Extent { start: of.end - 1, ..of }
+}
+
+fn first_word(of: Extent) -> Extent {
+    Extent { end: of.start + 1, ..of }
+}

@@ -1,0 +1,217 @@
+//! Where values live: reading, writing and initializing variables and memory.
+
+use pathlens_ir::{Access, BitField, Instruction, Operand, Register, Scalar, SlotId, TypeId};
+
+use super::Lowerer;
+use crate::syntax::Extent;
+use crate::typed::{Expr, ExprKind, Local, LocalId, Part};
+
+#[derive(Clone, Copy)]
+pub(super) enum Storage {
+    Register(Register),
+    Slot(SlotId),
+    /// The register holds its address: a record parameter, or a variable-length array.
+    Indirect(Register),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Place {
+    Variable(LocalId, Register),
+    Memory { base: Operand, offset: u64, bits: Option<BitField> },
+}
+
+impl Place {
+    pub(super) fn at(base: Operand) -> Self {
+        Self::Memory { base, offset: 0, bits: None }
+    }
+
+    fn member(self, added: u64, bits: Option<BitField>) -> Self {
+        match self {
+            Self::Memory { base, offset, .. } => Self::Memory { base, offset: offset + added, bits },
+            Self::Variable(..) => self,
+        }
+    }
+}
+
+impl Lowerer<'_> {
+    pub(super) fn fits_register(&self, local: &Local) -> bool {
+        !local.is_address_taken
+            && !self.types.qualifiers(local.ty).volatile
+            && self.types.scalar(local.ty).is_some()
+    }
+
+    pub(super) fn storage(&mut self, id: LocalId) -> Storage {
+        if let Some(storage) = self.storage[id.0] {
+            return storage;
+        }
+        let local = &self.body.tables.locals[id.0];
+        let name = local.name.clone();
+        let storage = match self.types.scalar(local.ty) {
+            Some(scalar) if self.fits_register(local) => Storage::Register(self.code.register(name, scalar)),
+            _ if self.types.size(local.ty).is_none() => {
+                Storage::Indirect(self.code.register(name, Scalar::Pointer))
+            }
+            _ => Storage::Slot(self.code.slot(name, local.ty)),
+        };
+        *self.storage[id.0].insert(storage)
+    }
+
+    pub(super) fn local(&mut self, id: LocalId) -> Place {
+        match self.storage(id) {
+            Storage::Register(register) => Place::Variable(id, register),
+            Storage::Slot(slot) => Place::at(Operand::Slot(slot)),
+            Storage::Indirect(register) => Place::at(Operand::Register(register)),
+        }
+    }
+
+    /// `is_accessed` is false when only the address is wanted, which may be one past an array's end.
+    pub(super) fn place(&mut self, expr: &Expr, is_accessed: bool) -> Place {
+        match &expr.kind {
+            ExprKind::Local(id) => self.local(*id),
+            ExprKind::Global(id) => Place::at(Operand::Symbol(*id)),
+            ExprKind::Dereference(pointer) => Place::at(self.value(pointer)),
+            ExprKind::Member { base, offset, bits, .. } => {
+                self.place(base, is_accessed).member(*offset, *bits)
+            }
+            ExprKind::Element { base, index, scale, length } => {
+                let base = match &base.kind {
+                    ExprKind::Address(array) if array.at == base.at => {
+                        let place = self.place(array, is_accessed);
+                        self.address(place, array.at)
+                    }
+                    _ => self.value(base),
+                };
+                let (index_ty, index) = (self.scalar(index.ty, index.at), self.value(index));
+                if let Some(length) = length.filter(|_| is_accessed) {
+                    self.emit(Instruction::CheckIndex { index_ty, index, length }, expr.at);
+                }
+                Place::at(self.offset(base, index_ty, index, *scale, expr.at))
+            }
+            ExprKind::Literal(id, parts) => {
+                self.initialize(*id, parts, expr.at);
+                self.local(*id)
+            }
+            _ => Place::at(self.value(expr)),
+        }
+    }
+
+    pub(super) fn address(&mut self, place: Place, at: Extent) -> Operand {
+        match place {
+            Place::Memory { base, offset, .. } => {
+                let index_ty = Scalar::Int { bits: self.target.pointer.bits(), signed: true };
+                self.offset(base, index_ty, Operand::Constant(offset.into()), 1, at)
+            }
+            Place::Variable(..) => unreachable!("a local whose address is taken lives in memory"),
+        }
+    }
+
+    pub(super) fn offset(
+        &mut self,
+        base: Operand,
+        index_ty: Scalar,
+        index: Operand,
+        scale: i64,
+        at: Extent,
+    ) -> Operand {
+        if index == Operand::Constant(0) {
+            return base;
+        }
+        self.compute(Scalar::Pointer, at, |to| Instruction::Offset { to, base, index_ty, index, scale })
+    }
+
+    /// Computes the address once, for a place that is used more than once.
+    pub(super) fn settle(&mut self, place: Place, at: Extent) -> Place {
+        match place {
+            Place::Memory { bits, .. } => Place::Memory { base: self.address(place, at), offset: 0, bits },
+            Place::Variable(..) => place,
+        }
+    }
+
+    /// A record's value is its address.
+    pub(super) fn load(&mut self, place: Place, ty: TypeId, at: Extent) -> Operand {
+        match (place, self.types.scalar(ty)) {
+            (Place::Variable(id, register), Some(scalar)) if self.may_change_before_use(id, at) => {
+                self.copy(Operand::Register(register), scalar, at)
+            }
+            (Place::Variable(_, register), _) => Operand::Register(register),
+            (Place::Memory { bits, .. }, Some(scalar)) => {
+                let address = self.address(place, at);
+                let access = Access { ty: scalar, bits, volatile: self.types.qualifiers(ty).volatile };
+                self.compute(scalar, at, |to| Instruction::Load { to, address, access })
+            }
+            (Place::Memory { .. }, None) => self.address(place, at),
+        }
+    }
+
+    pub(super) fn copy(&mut self, value: Operand, ty: Scalar, at: Extent) -> Operand {
+        self.compute(ty, at, |to| Instruction::Copy { to, value })
+    }
+
+    pub(super) fn store(&mut self, place: Place, value: Operand, ty: TypeId, at: Extent) {
+        let instruction = match (place, self.types.scalar(ty)) {
+            (Place::Variable(_, to), _) => Instruction::Copy { to, value },
+            (Place::Memory { bits, .. }, Some(scalar)) => {
+                let access = Access { ty: scalar, bits, volatile: self.types.qualifiers(ty).volatile };
+                Instruction::Store { address: self.address(place, at), value, access }
+            }
+            (Place::Memory { .. }, None) => {
+                Instruction::CopyBytes { to: self.address(place, at), from: value, size: self.size(ty) }
+            }
+        };
+        self.emit(instruction, at);
+    }
+
+    /// Stores a value that has no other use. A copy is blamed on its source, which may be unset.
+    pub(super) fn store_last(
+        &mut self,
+        place: Place,
+        value: Operand,
+        ty: TypeId,
+        at: Extent,
+        source: Extent,
+    ) {
+        match place {
+            Place::Variable(_, variable) if self.code.redirect(value, variable) => {}
+            Place::Variable(..) => self.store(place, value, ty, source),
+            Place::Memory { .. } => self.store(place, value, ty, at),
+        }
+    }
+
+    /// A copy of a record, which later changes to the original leave alone.
+    pub(super) fn copy_record(&mut self, from: Operand, ty: TypeId, at: Extent) -> Operand {
+        let to = Operand::Slot(self.code.slot(None, ty));
+        self.store(Place::at(to), from, ty, at);
+        to
+    }
+
+    pub(super) fn initialize(&mut self, id: LocalId, parts: &[Part], at: Extent) {
+        let (place, ty) = (self.local(id), self.body.tables.locals[id.0].ty);
+        let size = self.size(ty);
+        let is_covered = matches!(parts, [only] if only.size == size && only.bits.is_none());
+        if let (Place::Memory { base, .. }, false) = (place, is_covered) {
+            self.emit(Instruction::ZeroBytes { to: base, size }, at);
+        }
+        for Part { offset, bits, size, value } in parts {
+            let (mark, place) = (self.code.mark(), place.member(*offset, *bits));
+            if let ExprKind::Global(string) = value.kind {
+                let (to, from) = (self.address(place, value.at), Operand::Symbol(string));
+                self.emit(Instruction::CopyBytes { to, from, size: *size }, value.at);
+            } else {
+                let operand = self.value(value);
+                let stored = if self.types.scalar(ty).is_some() { ty } else { value.ty };
+                self.store_last(place, operand, stored, value.at, value.at);
+            }
+            self.code.release(mark, None);
+        }
+    }
+
+    /// Whether the expression around this read goes on to assign the variable, as `x + (x = 1, 2)` does.
+    /// An assignment around the read comes after its use.
+    fn may_change_before_use(&self, id: LocalId, read: Extent) -> bool {
+        let Some(whole) = self.full_expression else { return false };
+        let all = &self.body.tables.locals[id.0].assignments;
+        let later = &all[all.partition_point(|assignment| assignment.end <= whole.start)..];
+        let mut inside = later.iter().take_while(|assignment| assignment.end <= whole.end);
+        inside.any(|assignment| read.start < assignment.start || assignment.end < read.end)
+    }
+}

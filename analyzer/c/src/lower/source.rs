@@ -1,0 +1,57 @@
+//! Builds the tree of nodes, and the origins that point into it.
+
+use pathlens_ir::{FunctionSource, Node, NodeId, NodeKind, Origin, Span};
+
+use crate::syntax::{Extent, Word};
+
+pub(super) struct SourceBuilder<'a> {
+    words: &'a [Word],
+    nodes: Vec<Node>,
+    extents: Vec<Extent>,
+    origins: Vec<(NodeId, Span)>,
+    current: NodeId,
+}
+
+impl<'a> SourceBuilder<'a> {
+    pub(super) fn new(words: &'a [Word], function: Extent) -> Self {
+        let root = Node { kind: NodeKind::Function, parent: None, span: function.span(words), words: vec![] };
+        Self { words, nodes: vec![root], extents: vec![function], origins: vec![], current: NodeId(0) }
+    }
+
+    pub(super) fn current(&self) -> NodeId {
+        self.current
+    }
+
+    pub(super) fn open(&mut self, kind: NodeKind, at: Extent) {
+        self.nodes.push(Node { kind, parent: Some(self.current), span: at.span(self.words), words: vec![] });
+        self.extents.push(at);
+        self.current = NodeId::new(self.nodes.len() - 1);
+    }
+
+    pub(super) fn close(&mut self) {
+        self.current = self.nodes[self.current.index()].parent.unwrap_or(self.current);
+    }
+
+    pub(super) fn origin(&mut self, at: Extent) -> Origin {
+        let origin = (self.current, at.span(self.words));
+        if self.origins.last() != Some(&origin) {
+            self.origins.push(origin);
+        }
+        Origin::new(self.origins.len() - 1)
+    }
+
+    /// Gives each word that is not `noise` to the innermost node around it.
+    pub(super) fn finish(mut self, name_span: Span, noise: &[Extent]) -> FunctionSource {
+        let mut owners = vec![None; self.words.len()];
+        for (node, extent) in self.extents.iter().enumerate() {
+            owners[extent.range()].fill(Some(node));
+        }
+        noise.iter().for_each(|extent| owners[extent.range()].fill(None));
+        for (word, owner) in self.words.iter().zip(owners) {
+            if let Some(owner) = owner {
+                self.nodes[owner].words.push(word.text.clone());
+            }
+        }
+        FunctionSource { name_span, nodes: self.nodes, origins: self.origins }
+    }
+}

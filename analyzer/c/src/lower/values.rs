@@ -1,0 +1,291 @@
+//! Expressions, lowered for their values or only for their effects.
+
+use pathlens_ir::{
+    BinaryOp, Call, CallResult, Instruction, NodeKind, Operand, Scalar, ShiftOp, Terminator, Type, TypeId,
+};
+
+use super::places::Place;
+use super::{Lowerer, last_word};
+use crate::fold::{self, Folded, IntType};
+use crate::syntax::Extent;
+use crate::typed::{Expr, ExprKind, ScopeId, Statement};
+
+/// The value of a `void` expression, or of one that no path gets past.
+pub(super) const NOTHING: Operand = Operand::Constant(0);
+
+impl Lowerer<'_> {
+    /// A record's value is its address.
+    pub(super) fn value(&mut self, expr: &Expr) -> Operand {
+        let mark = self.code.mark();
+        let result = self.in_expression(expr.at, |lowerer| lowerer.evaluate(expr));
+        self.code.release(mark, Some(result));
+        result
+    }
+
+    pub(super) fn effect(&mut self, expr: &Expr) {
+        let mark = self.code.mark();
+        self.in_expression(expr.at, |lowerer| lowerer.discard(expr));
+        self.code.release(mark, None);
+    }
+
+    pub(super) fn in_expression<T>(&mut self, at: Extent, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.full_expression;
+        self.full_expression = outer.or(Some(at));
+        let result = work(self);
+        self.full_expression = outer;
+        result
+    }
+
+    pub(super) fn convert(&mut self, value: Operand, from: TypeId, to: TypeId, at: Extent) -> Operand {
+        let (source, target) = (self.scalar(from, at), self.scalar(to, at));
+        if matches!(self.types.bare(to), Type::Bool) && !matches!(self.types.bare(from), Type::Bool) {
+            let truth = self.is_nonzero(value, source, true, at);
+            return self.convert_scalar(truth, Scalar::TRUTH, target, at);
+        }
+        let result = self.convert_scalar(value, source, target, at);
+        let viewed = self.types.pointee(from).zip(self.types.pointee(to)).filter(|(old, new)| {
+            self.types.bare_id(*old) != self.types.bare_id(*new) && self.types.layout(*new).is_some()
+        });
+        if let Some((_, pointee)) = viewed.filter(|_| !matches!(value, Operand::Constant(_))) {
+            self.emit(Instruction::View { pointer: value, pointee }, at);
+        }
+        result
+    }
+
+    pub(super) fn convert_scalar(&mut self, value: Operand, from: Scalar, to: Scalar, at: Extent) -> Operand {
+        match (value, IntType::of(from), IntType::of(to)) {
+            _ if from == to => value,
+            (Operand::Constant(0), Some(_), _) => value,
+            (Operand::Constant(bits), Some(from), Some(to)) => Operand::Constant(to.wrap(from.number(bits))),
+            _ => self.compute(to, at, |to| Instruction::Convert { to, from, value }),
+        }
+    }
+
+    fn discard(&mut self, expr: &Expr) {
+        match &expr.kind {
+            ExprKind::Convert(inner) if self.is_void(expr.ty) => self.discard(inner),
+            // A compiler reads nothing here, so neither can this fault.
+            ExprKind::Read(place) if !self.types.qualifiers(place.ty).volatile => {
+                _ = self.place(place, false)
+            }
+            ExprKind::Comma(left, right) => [left, right].into_iter().for_each(|side| self.effect(side)),
+            ExprKind::Assign { target, value } => _ = self.assign(target, value, false),
+            ExprKind::Update { .. } => _ = self.update(expr, false),
+            ExprKind::Call { .. } => _ = self.call(expr, false),
+            ExprKind::Conditional { .. } => _ = self.conditional(expr, false),
+            _ => _ = self.evaluate(expr),
+        }
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Operand {
+        let (ty, at) = (self.scalar(expr.ty, expr.at), expr.at);
+        match &expr.kind {
+            ExprKind::Int(bits) => Operand::Constant(*bits),
+            ExprKind::Float(number) => {
+                Operand::Constant(fold::float_bits(*number, self.size(expr.ty) as u32 * 8))
+            }
+            ExprKind::Previous => self.previous,
+            ExprKind::Operand => self.operand,
+            ExprKind::Read(place) => {
+                let found = self.place(place, true);
+                self.load(found, place.ty, at)
+            }
+            ExprKind::Address(place) => {
+                let found = self.place(place, false);
+                self.address(found, at)
+            }
+            ExprKind::Convert(inner) if self.is_void(expr.ty) => {
+                self.effect(inner);
+                NOTHING
+            }
+            ExprKind::Convert(inner) => {
+                let value = self.value(inner);
+                self.convert(value, inner.ty, expr.ty, at)
+            }
+            ExprKind::Negate(inner) => match (self.value(inner), ty) {
+                (value, Scalar::Float { .. }) => {
+                    self.compute(ty, at, |to| Instruction::FloatNegate { to, ty, value })
+                }
+                (value, _) => self.binary(BinaryOp::Sub, ty, Operand::Constant(0), value, at),
+            },
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.binary(*op, ty, left, right, at)
+            }
+            ExprKind::Shift(op, value, amount) => self.shift(*op, ty, value, amount, at),
+            ExprKind::Not(_) | ExprKind::Compare(..) | ExprKind::Logical { .. } => self.truth_value(expr, ty),
+            ExprKind::Offset { base, index, scale } => {
+                let (base, index_ty, index) =
+                    (self.value(base), self.scalar(index.ty, at), self.value(index));
+                self.offset(base, index_ty, index, *scale, at)
+            }
+            ExprKind::Distance { left, right, scale } => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.compute(ty, at, |to| Instruction::Distance { to, left, right, scale: *scale })
+            }
+            ExprKind::Conditional { .. } => self.conditional(expr, !self.is_void(expr.ty)),
+            ExprKind::Assign { target, value } => self.assign(target, value, true),
+            ExprKind::Update { .. } => self.update(expr, true),
+            ExprKind::Comma(left, right) => {
+                self.effect(left);
+                self.value(right)
+            }
+            ExprKind::Call { .. } => self.call(expr, true),
+            ExprKind::Statements { scope, statements, value } => {
+                self.statement_expression(*scope, statements, value.as_deref(), at)
+            }
+            _ => self.special(expr, ty),
+        }
+    }
+
+    fn special(&mut self, expr: &Expr, ty: Scalar) -> Operand {
+        let at = expr.at;
+        match &expr.kind {
+            ExprKind::StartArguments(list) => {
+                let list = self.value(list);
+                self.emit(Instruction::StartArguments { list }, at);
+            }
+            ExprKind::NextArgument(list) => {
+                let list = self.value(list);
+                return self.compute(ty, at, |to| Instruction::NextArgument { to, list });
+            }
+            ExprKind::Allocate(size) => {
+                let count = self.value(size);
+                return self.compute(ty, at, |to| Instruction::Allocate { to, count, element_size: 1 });
+            }
+            ExprKind::Assert { condition, fails_if } => {
+                self.assertion(condition, *fails_if, false, at);
+                return Operand::Constant((!fails_if).into());
+            }
+            ExprKind::Fail => self.terminate(Terminator::Fail { precondition: false }, at),
+            ExprKind::Unreachable => self.terminate(Terminator::Unreachable, at),
+            ExprKind::Unsupported(what) => self.terminate(Terminator::Unsupported(what.clone()), at),
+            _ => unreachable!("a place is used only through `Read` or `Address`"),
+        }
+        NOTHING
+    }
+
+    fn binary(&mut self, op: BinaryOp, ty: Scalar, left: Operand, right: Operand, at: Extent) -> Operand {
+        let folded = match (IntType::of(ty), left, right) {
+            (Some(ty), Operand::Constant(left), Operand::Constant(right)) => ty.binary(op, left, right),
+            _ => None,
+        };
+        faultless(folded)
+            .unwrap_or_else(|| self.compute(ty, at, |to| Instruction::Binary { to, op, ty, left, right }))
+    }
+
+    fn shift(&mut self, op: ShiftOp, ty: Scalar, value: &Expr, amount: &Expr, at: Extent) -> Operand {
+        let (value, amount_ty, amount) = (self.value(value), self.scalar(amount.ty, at), self.value(amount));
+        let folded = match (IntType::of(ty).zip(IntType::of(amount_ty)), value, amount) {
+            (Some((ty, amount_ty)), Operand::Constant(value), Operand::Constant(amount)) => {
+                ty.shift(op, value, amount_ty.number(amount))
+            }
+            _ => None,
+        };
+        faultless(folded).unwrap_or_else(|| {
+            self.compute(ty, at, |to| Instruction::Shift { to, op, ty, value, amount_ty, amount })
+        })
+    }
+
+    fn assign(&mut self, target: &Expr, value: &Expr, is_used: bool) -> Operand {
+        let (place, operand) = (self.place(target, true), self.value(value));
+        self.finish_assignment(place, operand, target, value.at, is_used)
+    }
+
+    /// The operand comes first, since a call in it may change the target.
+    fn update(&mut self, expr: &Expr, is_used: bool) -> Operand {
+        let ExprKind::Update { target, operand, value, yields_previous } = &expr.kind else { return NOTHING };
+        let (operand, place) = (self.value(operand), self.place(target, true));
+        let (place, ty) = (self.settle(place, target.at), self.scalar(target.ty, target.at));
+        let keeps_previous = is_used && *yields_previous;
+        let previous = match place {
+            Place::Variable(_, register) if keeps_previous => {
+                self.copy(Operand::Register(register), ty, target.at)
+            }
+            Place::Variable(_, register) => Operand::Register(register),
+            Place::Memory { .. } => self.load(place, target.ty, target.at),
+        };
+        (self.previous, self.operand) = (previous, operand);
+        let updated = self.value(value);
+        let result = self.finish_assignment(place, updated, target, expr.at, is_used && !keeps_previous);
+        if keeps_previous { previous } else { result }
+    }
+
+    fn finish_assignment(
+        &mut self,
+        place: Place,
+        value: Operand,
+        target: &Expr,
+        source: Extent,
+        is_used: bool,
+    ) -> Operand {
+        if !is_used {
+            self.store_last(place, value, target.ty, target.at, source);
+            return NOTHING;
+        }
+        let at = if matches!(place, Place::Variable(..)) { source } else { target.at };
+        self.store(place, value, target.ty, at);
+        match place {
+            // The field cut the value.
+            Place::Memory { bits: Some(_), .. } => self.load(place, self.types.bare_id(target.ty), target.at),
+            _ => value,
+        }
+    }
+
+    fn call(&mut self, expr: &Expr, is_used: bool) -> Operand {
+        let ExprKind::Call { callee, signature, arguments, never_returns } = &expr.kind else {
+            return NOTHING;
+        };
+        self.in_node(NodeKind::Call, expr.at, |lowerer| {
+            let (site, callee) = (lowerer.source.current(), lowerer.value(callee));
+            let arguments =
+                arguments.iter().map(|argument| (lowerer.argument(argument), argument.ty)).collect();
+            let result = match lowerer.types.scalar(expr.ty) {
+                _ if !is_used || lowerer.is_void(expr.ty) => CallResult::Ignored,
+                Some(scalar) => CallResult::Register(lowerer.code.temporary(scalar)),
+                None => CallResult::Memory(Operand::Slot(lowerer.code.slot(None, expr.ty))),
+            };
+            let call = Call { callee, signature: *signature, arguments, result, site };
+            lowerer.emit(Instruction::Call(Box::new(call)), expr.at);
+            if *never_returns {
+                lowerer.terminate(Terminator::Unreachable, expr.at);
+            }
+            match result {
+                CallResult::Ignored => NOTHING,
+                CallResult::Register(register) => Operand::Register(register),
+                CallResult::Memory(address) => address,
+            }
+        })
+    }
+
+    fn argument(&mut self, argument: &Expr) -> Operand {
+        let value = self.value(argument);
+        if self.types.record(argument.ty).is_some() {
+            self.copy_record(value, argument.ty, argument.at)
+        } else {
+            value
+        }
+    }
+
+    fn statement_expression(
+        &mut self,
+        scope: ScopeId,
+        statements: &[Statement],
+        value: Option<&Expr>,
+        at: Extent,
+    ) -> Operand {
+        let was_at_entry = std::mem::take(&mut self.is_at_entry);
+        let result = self.in_scope(scope, last_word(at), |lowerer| {
+            lowerer.statements(statements);
+            // The value must outlive the scope, as an argument must outlive its expression.
+            value.map_or(NOTHING, |value| lowerer.argument(value))
+        });
+        self.is_at_entry = was_at_entry;
+        result
+    }
+}
+
+/// An operation that faults is left for the executor to report.
+fn faultless(folded: Option<Folded>) -> Option<Operand> {
+    folded.filter(|folded| !folded.overflows).map(|folded| Operand::Constant(folded.value))
+}

@@ -1,0 +1,137 @@
+//! A file's top-level declarations, indexed by name. Those of system headers are parsed on first use.
+
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use pathlens_ir::{Name, Problem, SourceFile};
+use rustc_hash::FxHashMap;
+
+use super::diagnose::diagnose;
+use super::keywords::BUILT_IN_TYPES;
+use super::phrase::{Packing, Phrase, Word};
+use super::scan::{Namespace, Scanned, Scope, scan};
+use super::split::Splitter;
+use super::too_deep;
+use super::tree::{Failure, Node, Tree};
+use crate::token::Token;
+
+/// How many places are tried for the start of a declaration that follows an unfinished one.
+const RESTARTS: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Outline {
+    pub items: Vec<Item>,
+    /// The system items that declare each name.
+    declarers: FxHashMap<Name, Vec<(Namespace, usize)>>,
+    scope: Scope,
+    packing: Packing,
+}
+
+/// One top-level declaration.
+pub(crate) struct Item {
+    pub is_system: bool,
+    phrase: Phrase,
+    scanned: Scanned,
+    tree: OnceLock<Result<Tree, Problem>>,
+    header: OnceLock<Option<Tree>>,
+}
+
+impl Outline {
+    /// What precedes every file.
+    pub(crate) fn built_in() -> Self {
+        Self {
+            scope: BUILT_IN_TYPES.into_iter().map(|name| (name.into(), true)).collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The outline of the tokens that follow this one's.
+    pub(crate) fn continued(&self, tokens: &[Token], files: &[Arc<SourceFile>]) -> Self {
+        let mut next = Self { packing: self.packing.clone(), ..Self::built_in() };
+        next.scope.retain(|name, _| self.scope.get(name) != Some(&false));
+        let splitter = Splitter { tokens, files };
+        for part in splitter.split() {
+            let Some(item) = next.item(&splitter, part.clone(), self) else { continue };
+            if item.is_system || item.syntax().is_ok() {
+                next.push(item);
+            } else {
+                next.push_broken(item, &splitter, part, self);
+            }
+        }
+        next
+    }
+
+    pub(crate) fn declarers(&self, namespace: Namespace, name: &str) -> impl Iterator<Item = usize> {
+        let all = self.declarers.get(name).into_iter().flatten();
+        all.filter(move |(other, _)| *other == namespace).map(|(_, item)| *item)
+    }
+
+    fn item(&mut self, splitter: &Splitter, part: Range<usize>, before: &Self) -> Option<Item> {
+        let mut phrase = Phrase::new(&splitter.tokens[part], &mut self.packing);
+        let file = phrase.words[..phrase.length].first()?.span.file;
+        let is_system = splitter.files.get(file.index()).is_some_and(|file| file.is_system);
+        let scanned = scan(&mut phrase.words, &mut self.scope, &before.scope);
+        Some(Item { is_system, phrase, scanned, tree: OnceLock::new(), header: OnceLock::new() })
+    }
+
+    /// A declaration that lacks its `;` runs into the next, which is saved if it parses alone.
+    fn push_broken(&mut self, whole: Item, splitter: &Splitter, part: Range<usize>, before: &Self) {
+        let starts = (part.start + 1..part.end).filter(|at| splitter.starts_declaration(*at));
+        for start in starts.take(RESTARTS) {
+            let rest = self.item(splitter, start..part.end, before).filter(|rest| rest.syntax().is_ok());
+            if let Some(rest) = rest
+                && let Some(first) = self.item(splitter, part.start..start, before)
+            {
+                self.push(first);
+                return self.push(rest);
+            }
+        }
+        self.push(whole);
+    }
+
+    fn push(&mut self, item: Item) {
+        if item.is_system {
+            for (namespace, name) in &item.scanned.names {
+                self.declarers.entry(name.clone()).or_default().push((*namespace, self.items.len()));
+            }
+        }
+        self.items.push(item);
+    }
+}
+
+impl Item {
+    pub(crate) fn words(&self) -> &[Word] {
+        &self.phrase.words
+    }
+
+    /// The words without the arguments of attributes.
+    pub(crate) fn own_words(&self) -> &[Word] {
+        &self.phrase.words[..self.phrase.length]
+    }
+
+    pub(crate) fn syntax(&self) -> Result<Node<'_>, &Problem> {
+        let words = self.words();
+        let tree = self.tree.get_or_init(|| {
+            if self.scanned.is_too_deep {
+                return Err(too_deep(words[0].span));
+            }
+            Tree::parse(words.iter().map(|word| word.class)).map_err(|failure| match failure {
+                Failure::Syntax => diagnose(&self.phrase),
+                Failure::TooDeep { at } => too_deep(words[at].span),
+            })
+        });
+        tree.as_ref().map(|tree| tree.declaration(&self.phrase))
+    }
+
+    /// The name of the function that this seems to declare first, whether or not it parses.
+    pub(crate) fn function_name(&self) -> Option<&Word> {
+        self.scanned.function.map(|(name, _)| &self.phrase.words[name])
+    }
+
+    /// A declaration made of the words up to the end of that function's declarator.
+    pub(crate) fn function_header(&self) -> Option<Node<'_>> {
+        let (_, end) = self.scanned.function?;
+        let classes = self.words().iter().take(end).map(|word| word.class).chain([";"]);
+        Some(self.header.get_or_init(|| Tree::parse(classes).ok()).as_ref()?.declaration(&self.phrase))
+    }
+}

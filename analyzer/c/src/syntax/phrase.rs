@@ -1,0 +1,168 @@
+//! One declaration's tokens as the grammar's words, with attributes and pragmas set aside.
+
+use pathlens_ir::{Name, Span};
+
+use super::keywords::class;
+use super::split::group_end;
+use crate::literal;
+use crate::token::{Token, TokenKind};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Word {
+    /// What the grammar sees.
+    pub class: &'static str,
+    pub text: Name,
+    pub span: Span,
+}
+
+/// An attribute that changes layout or meaning. A `usize` counts the phrase's attribute arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Attribute {
+    Packed,
+    Aligned(Option<usize>),
+    VectorSize(usize),
+    Mode(Name),
+    NoReturn,
+    Cleanup,
+    GnuInline,
+    /// The `#pragma pack` in force at the closing brace that this follows.
+    Pack(u64),
+    /// The `asm` that this stands before has neither instructions nor operands.
+    EmptyAssembly,
+    /// A name among the operands of the `asm` that this stands before.
+    AssemblyOperand(Name),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Phrase {
+    /// The declaration, then the arguments of its attributes.
+    pub words: Vec<Word>,
+    /// How many words the declaration has.
+    pub length: usize,
+    /// Each with the index of the word that it stands before, in order.
+    pub attributes: Vec<(usize, Attribute)>,
+}
+
+/// The state of `#pragma pack`.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Packing {
+    current: Option<u64>,
+    saved: Vec<Option<u64>>,
+}
+
+impl Phrase {
+    pub(super) fn new(tokens: &[Token], packing: &mut Packing) -> Self {
+        let mut phrase = Self { words: Vec::with_capacity(tokens.len()), ..Self::default() };
+        let mut arguments = vec![];
+        phrase.read(tokens, packing, &mut arguments);
+        phrase.length = phrase.words.len();
+        for argument in arguments {
+            phrase.push("@", &argument[0]);
+            phrase.read(argument, packing, &mut vec![]);
+        }
+        phrase
+    }
+
+    fn read<'t>(&mut self, tokens: &'t [Token], packing: &mut Packing, arguments: &mut Vec<&'t [Token]>) {
+        let mut rest = tokens;
+        while let Some(token) = rest.first() {
+            let mut taken = 1;
+            match class(rest) {
+                "__extension__" => {}
+                "#pragma" => packing.apply(&token.text),
+                "attribute" => {
+                    taken = group_end(rest, 1);
+                    self.attribute_list(&rest[1..taken], arguments);
+                }
+                "[[" => {
+                    taken = group_end(rest, 0);
+                    self.attribute_list(&rest[..taken], arguments);
+                }
+                "_Alignas" => {
+                    taken = group_end(rest, 1);
+                    self.attach(Attribute::Aligned(Some(arguments.len())));
+                    arguments.push(&rest[1..taken]);
+                }
+                "asm" => taken = self.assembly(rest),
+                class => {
+                    self.push(class, token);
+                    if let ("}", Some(limit)) = (class, packing.current) {
+                        self.attach(Attribute::Pack(limit));
+                    }
+                }
+            }
+            rest = &rest[taken..];
+        }
+    }
+
+    fn attribute_list<'t>(&mut self, tokens: &'t [Token], arguments: &mut Vec<&'t [Token]>) {
+        let mut at = 0;
+        while let Some(token) = tokens.get(at) {
+            at += 1;
+            if token.kind != TokenKind::Identifier {
+                continue;
+            }
+            let has_group = tokens.get(at).is_some_and(|next| &*next.text == "(");
+            let group = if has_group { &tokens[at..group_end(tokens, at)] } else { &[] };
+            at += group.len();
+            let mut argument = || {
+                arguments.push(group);
+                arguments.len() - 1
+            };
+            self.attach(match (token.text.trim_matches('_'), group) {
+                ("packed", _) => Attribute::Packed,
+                ("aligned", _) => Attribute::Aligned((group.len() > 2).then(argument)),
+                ("vector_size", [_, _, ..]) => Attribute::VectorSize(argument()),
+                ("mode", [_, mode, ..]) => Attribute::Mode(mode.text.trim_matches('_').into()),
+                ("noreturn" | "Noreturn", _) => Attribute::NoReturn,
+                ("cleanup", _) => Attribute::Cleanup,
+                ("gnu_inline", _) => Attribute::GnuInline,
+                _ => continue,
+            });
+        }
+    }
+
+    /// Makes one word of `asm volatile (...)`, and says how many tokens that took.
+    fn assembly(&mut self, tokens: &[Token]) -> usize {
+        let open = tokens.iter().take_while(|token| token.kind == TokenKind::Identifier).count();
+        let end = group_end(tokens, open);
+        let inside = &tokens[open..end];
+        let names: Vec<_> = inside.iter().filter(|token| token.kind == TokenKind::Identifier).collect();
+        let mut template = inside.iter().skip(1).take_while(|token| token.kind == TokenKind::String);
+        if names.is_empty() && template.all(|token| &*token.text == "\"\"") {
+            self.attach(Attribute::EmptyAssembly);
+        }
+        for name in names {
+            self.attach(Attribute::AssemblyOperand(name.text.clone()));
+        }
+        self.push("asm", &tokens[0]);
+        end
+    }
+
+    fn push(&mut self, class: &'static str, token: &Token) {
+        self.words.push(Word { class, text: token.text.clone(), span: token.span });
+    }
+
+    fn attach(&mut self, attribute: Attribute) {
+        self.attributes.push((self.words.len(), attribute));
+    }
+}
+
+impl Packing {
+    fn apply(&mut self, pragma: &str) {
+        let mut parts = pragma.split(|char: char| !char.is_ascii_alphanumeric() && char != '_');
+        if !parts.any(|part| part == "pack") {
+            return;
+        }
+        let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+        match parts.first() {
+            None => self.current = None,
+            Some(&"push") => self.saved.push(self.current),
+            Some(&"pop") => self.current = self.saved.pop().flatten(),
+            Some(_) => {}
+        }
+        if let Some(number) = parts.last().and_then(|last| literal::integer(last).ok()) {
+            self.current = u64::try_from(number.value).ok().filter(|limit| limit.is_power_of_two());
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! A function after type checking: names are resolved, and every conversion is written out.
+
+use pathlens_ir::{BinaryOp, BitField, CompareOp, Name, ShiftOp, Span, SymbolId, TypeId};
+
+use crate::syntax::Extent;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LocalId(pub usize);
+
+/// Scope 0 is the function's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ScopeId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LabelId(pub usize);
+
+pub(crate) struct Body {
+    pub at: Extent,
+    pub name_span: Span,
+    pub returns: TypeId,
+    /// Whether running off the end returns 0.
+    pub is_main: bool,
+    pub parameters: Vec<Parameter>,
+    pub statements: Vec<Statement>,
+    pub tables: Tables,
+}
+
+#[derive(Default)]
+pub(crate) struct Tables {
+    pub locals: Vec<Local>,
+    pub scopes: Vec<Scope>,
+    /// The scope that each label stands in.
+    pub labels: Vec<ScopeId>,
+    /// Words that mean nothing: braces, empty statements, and the text and line of an assertion.
+    pub noise: Vec<Extent>,
+}
+
+pub(crate) struct Parameter {
+    /// What callers pass. In an old-style definition, the local's type may be narrower.
+    pub passed: TypeId,
+    pub declared_length: Option<u64>,
+    pub local: LocalId,
+    pub at: Extent,
+}
+
+pub(crate) struct Local {
+    pub name: Option<Name>,
+    pub ty: TypeId,
+    pub is_address_taken: bool,
+    /// For a variable-length array, the hidden local that holds its length.
+    pub length: Option<LocalId>,
+    /// The expressions that assign it, ordered by their ends.
+    pub assignments: Vec<Extent>,
+}
+
+#[derive(Default)]
+pub(crate) struct Scope {
+    pub parent: Option<ScopeId>,
+    pub locals: Vec<LocalId>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Statement {
+    pub kind: StatementKind,
+    pub at: Extent,
+}
+
+#[derive(Clone)]
+pub(crate) enum StatementKind {
+    Expression(Expr),
+    Declaration(Vec<Variable>),
+    Block(ScopeId, Vec<Statement>),
+    If {
+        condition: Expr,
+        then: Clause,
+        otherwise: Option<Clause>,
+    },
+    Loop(Box<Loop>),
+    Switch {
+        value: Expr,
+        body: Vec<Statement>,
+    },
+    /// Labels that share a target. `values` are inclusive ranges of bits.
+    Case {
+        values: Vec<(u128, u128)>,
+        is_default: bool,
+    },
+    Label(LabelId),
+    Goto(LabelId),
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Unsupported(Name),
+}
+
+/// The part of an `if` or a loop that a condition guards.
+#[derive(Clone)]
+pub(crate) struct Clause {
+    pub statements: Vec<Statement>,
+    pub at: Extent,
+}
+
+#[derive(Clone)]
+pub(crate) struct Loop {
+    pub scope: ScopeId,
+    pub start: Vec<Statement>,
+    pub test: Option<Expr>,
+    pub step: Option<Expr>,
+    pub body: Clause,
+    /// False for `do`.
+    pub tests_first: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Variable {
+    pub local: LocalId,
+    pub start: Start,
+    pub at: Extent,
+}
+
+/// How a local's life begins.
+#[derive(Clone)]
+pub(crate) enum Start {
+    Unset,
+    Initialized(Vec<Part>),
+    Allocated { length: Expr, element_size: u64 },
+    Unsupported(Name),
+}
+
+/// A piece of an initializer. What no part covers is zero.
+#[derive(Clone)]
+pub(crate) struct Part {
+    pub offset: u64,
+    pub bits: Option<BitField>,
+    /// In bytes. A string may be cut to this.
+    pub size: u64,
+    /// A scalar, a record, or a string literal that has not decayed.
+    pub value: Expr,
+}
+
+#[derive(Clone)]
+pub(crate) struct Expr {
+    pub kind: ExprKind,
+    pub ty: TypeId,
+    pub at: Extent,
+}
+
+#[derive(Clone)]
+pub(crate) enum ExprKind {
+    // Places
+    Local(LocalId),
+    Global(SymbolId),
+    Dereference(Box<Expr>),
+    /// `length` is that of the array which `base` decayed from, if the index must lie within it.
+    Element {
+        base: Box<Expr>,
+        index: Box<Expr>,
+        scale: i64,
+        length: Option<u64>,
+    },
+    Member {
+        base: Box<Expr>,
+        offset: u64,
+        bits: Option<BitField>,
+        is_last: bool,
+    },
+    Literal(LocalId, Vec<Part>),
+
+    // Values
+    /// Bits, zero above the type's width.
+    Int(u128),
+    Float(f64),
+    Read(Box<Expr>),
+    Address(Box<Expr>),
+    Convert(Box<Expr>),
+    Negate(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    Shift(ShiftOp, Box<Expr>, Box<Expr>),
+    Compare(CompareOp, Box<Expr>, Box<Expr>),
+    Offset {
+        base: Box<Expr>,
+        index: Box<Expr>,
+        scale: i64,
+    },
+    Distance {
+        left: Box<Expr>,
+        right: Box<Expr>,
+        scale: u64,
+    },
+    Logical {
+        is_and: bool,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    /// In `a ?: b`, which `reuses_condition`, `then` is made from [`ExprKind::Previous`].
+    Conditional {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Box<Expr>,
+        reuses_condition: bool,
+    },
+    Assign {
+        target: Box<Expr>,
+        value: Box<Expr>,
+    },
+    /// `+=` or `++`. `value` is made from [`ExprKind::Previous`] and [`ExprKind::Operand`].
+    Update {
+        target: Box<Expr>,
+        operand: Box<Expr>,
+        value: Box<Expr>,
+        yields_previous: bool,
+    },
+    Previous,
+    Operand,
+    Comma(Box<Expr>, Box<Expr>),
+    Call {
+        callee: Box<Expr>,
+        signature: TypeId,
+        arguments: Vec<Expr>,
+        never_returns: bool,
+    },
+    Statements {
+        scope: ScopeId,
+        statements: Vec<Statement>,
+        value: Option<Box<Expr>>,
+    },
+    StartArguments(Box<Expr>),
+    NextArgument(Box<Expr>),
+    /// `alloca`
+    Allocate(Box<Expr>),
+    Assert {
+        condition: Box<Expr>,
+        fails_if: bool,
+    },
+    /// The call that reports a failed assertion.
+    Fail,
+    Unreachable,
+    Unsupported(Name),
+}
+
+impl Expr {
+    pub(crate) fn is_place(&self) -> bool {
+        use ExprKind::*;
+        matches!(
+            self.kind,
+            Local(_) | Global(_) | Dereference(_) | Element { .. } | Member { .. } | Literal(..)
+        )
+    }
+
+    /// The bit-field that this names, or that its value came straight from.
+    pub(crate) fn bit_field(&self) -> Option<BitField> {
+        match &self.kind {
+            ExprKind::Member { bits, .. } => *bits,
+            ExprKind::Read(place)
+            | ExprKind::Assign { target: place, .. }
+            | ExprKind::Update { target: place, .. }
+            | ExprKind::Comma(_, place) => place.bit_field(),
+            _ => None,
+        }
+    }
+
+    /// Whether this is `&&`, `||` or a negation of one, and so no branch site itself.
+    pub(crate) fn is_logical(&self) -> bool {
+        match &self.kind {
+            ExprKind::Not(operand) => operand.is_logical(),
+            kind => matches!(kind, ExprKind::Logical { .. }),
+        }
+    }
+
+    /// Whether evaluating this plainly does nothing, like `(void) unused` or `sizeof x`.
+    pub(crate) fn is_inert(&self) -> bool {
+        match &self.kind {
+            ExprKind::Int(_) | ExprKind::Local(_) | ExprKind::Global(_) => true,
+            ExprKind::Convert(inner) | ExprKind::Read(inner) | ExprKind::Address(inner) => inner.is_inert(),
+            _ => false,
+        }
+    }
+}
