@@ -1,0 +1,91 @@
+//! The benchmark's subjects, and the two ways to analyze an edit to one: from cold, and on save.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::{Editor, NO_HURRY, Project, function, items};
+
+/// One C file, whose first line reads `// edit: "OLD" => "NEW"`.
+pub(crate) struct Subject {
+    /// The name of the file and of its entry function.
+    pub(crate) name: String,
+    /// Less its first line, which the edit would also match.
+    source: String,
+    old: String,
+    new: String,
+}
+
+/// One complete analysis of a subject's entry function.
+pub(crate) struct Sample {
+    pub(crate) paths: usize,
+    pub(crate) solver_calls: u64,
+    #[allow(dead_code, reason = "tests are never timed")]
+    pub(crate) time: Duration,
+}
+
+const FILE: &str = "subject.c";
+const MAX_PATHS: u32 = 100_000;
+const LOOP_BOUND: u32 = 1000;
+
+impl Subject {
+    /// In order of name.
+    pub(crate) fn all() -> Vec<Self> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/subjects");
+        let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+        files.sort();
+        files.iter().map(|file| Self::read(file)).collect()
+    }
+
+    /// A whole `pathlens check` process on the edited version.
+    pub(crate) fn cold(&self) -> Sample {
+        let project = Project::new(&[(FILE, &self.source.replacen(&self.old, &self.new, 1))]);
+        let command = format!(
+            "check {FILE} --function {} --format json --jobs 1 --store none \
+             --max-paths {MAX_PATHS} --loop-bound {LOOP_BOUND} --timeout {NO_HURRY}",
+            self.name
+        );
+        let start = Instant::now();
+        let run = project.run(&command);
+        let time = start.elapsed();
+        self.sample(&run.json(), time)
+    }
+
+    /// A fresh server opens the original, and is then told of the edit and its save. Gives both reports.
+    pub(crate) fn open_and_save(&self) -> [Sample; 2] {
+        let options = json!({
+            "function": [self.name], "jobs": 1, "store": ["none"],
+            "maxPaths": MAX_PATHS, "loopBound": LOOP_BOUND, "timeout": NO_HURRY,
+        });
+        let mut editor = Editor::with(&[(FILE, &self.source)], json!({}), options);
+        let opened = self.report_after(&mut editor, Editor::open);
+        editor.edit(FILE, &self.old, &self.new);
+        [opened, self.report_after(&mut editor, Editor::save)]
+    }
+
+    fn read(file: &Path) -> Self {
+        let text = fs::read_to_string(file).unwrap();
+        let (header, source) = text.split_once('\n').unwrap();
+        let edit = header.strip_prefix("// edit: \"").and_then(|rest| rest.strip_suffix('"'));
+        let (old, new) = edit.and_then(|edit| edit.split_once("\" => \"")).expect("an edit on line 1");
+        assert_eq!(source.matches(old).count(), 1, "`{old}` should occur once in {}", file.display());
+        let name = file.file_stem().unwrap().to_str().unwrap().to_owned();
+        Self { name, source: source.to_owned(), old: old.to_owned(), new: new.to_owned() }
+    }
+
+    fn report_after(&self, editor: &mut Editor, action: fn(&mut Editor, &str)) -> Sample {
+        let start = Instant::now();
+        action(editor, FILE);
+        let report = editor.report(FILE);
+        self.sample(&report, start.elapsed())
+    }
+
+    fn sample(&self, report: &Value, time: Duration) -> Sample {
+        let entry = function(report, &self.name);
+        assert_eq!(entry["status"], "complete", "{}: {}", self.name, entry["reason"]);
+        let solver_calls = report["stats"]["solver_calls"].as_u64().unwrap();
+        Sample { paths: items(&entry["paths"]).len(), solver_calls, time }
+    }
+}

@@ -1,0 +1,78 @@
+# Sourced by the other scripts: installs what is missing on Debian 12, and moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+
+fail() {
+    echo "error: $*" >&2
+    exit 2
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+has_header() {
+    has cc && echo "#include <$1>" | cc -E - >/dev/null 2>&1
+}
+
+has_recent_rust() {
+    local found
+    has cargo && found=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) && [ -n "$found" ] &&
+        printf '%s\n' "$rust_version" "$found" | sort --check=quiet --version-sort
+}
+
+install_packages() {
+    local as_root=()
+    has apt-get || fail "there is no apt-get; install the equivalents of these Debian packages: $*"
+    if [ "$(id -u)" -ne 0 ]; then
+        has sudo || fail "there is no sudo; as root, run: apt-get install $*"
+        as_root=(sudo)
+    fi
+    echo "Installing $*" >&2
+    "${as_root[@]}" apt-get update -qq || echo "warning: using the package lists as they are" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2 ||
+        fail "could not install $*"
+}
+
+# Debian 12's `rustc` is too old. Its `rustc-web` is recent, and would remove the other.
+use_debian_rust() {
+    if has rustup; then
+        fail "pathlens needs Rust $rust_version or later; run: rustup update stable && rustup default stable"
+    fi
+    if has rustc && ! dpkg --status rustc-web >/dev/null 2>&1; then
+        fail "pathlens needs Rust $rust_version or later; replace $(command -v rustc), for example with:" \
+            "apt-get install rustc-web cargo-web"
+    fi
+    install_packages ca-certificates rustc-web cargo-web
+    has_recent_rust || fail "pathlens needs Rust $rust_version or later; enable bookworm-security, or use rustup"
+}
+
+# What building needs.
+install_build_tools() {
+    local missing=()
+    has_header stdio.h || missing+=(gcc libc6-dev)
+    has pkg-config || missing+=(pkg-config)
+    has_header z3.h || missing+=(libz3-dev)
+    [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
+
+    # A shell that has not read its profile, such as that of sudo, lacks rustup's folder.
+    local rustup_bin=${CARGO_HOME:-${HOME:-}/.cargo}/bin
+    has_recent_rust || [ ! -d "$rustup_bin" ] || PATH=$rustup_bin:$PATH
+    has_recent_rust || use_debian_rust
+}
+
+# What the checks need besides: real C to analyze, rustfmt and clippy.
+install_test_tools() {
+    local missing=()
+    has_header jsmn.h || missing+=(libjsmn-dev)
+    has_header stb/stb_image.h || missing+=(libstb-dev)
+    if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
+        if has rustup; then
+            rustup component add rustfmt clippy
+        else
+            missing+=(rustfmt-web rust-web-clippy)
+        fi
+    fi
+    [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
+}

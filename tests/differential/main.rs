@@ -1,0 +1,10 @@
+//! Holds the real binary's reports against known counts, real code, and what `cc` makes of the same source.
+
+mod jsmn;
+mod known;
+mod random;
+#[path = "../../bench/subject.rs"]
+mod subject;
+#[path = "../front/support/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "shared with the other test binary")]
+mod support;
