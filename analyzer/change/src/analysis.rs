@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathlens_explore::{Budget, Cut, CutReason, Exploration, Path, Request, Seed, Stop, explore};
+use pathlens_explore::{Budget, Exploration, Request, Seed, Stop, explore};
 use pathlens_ir::{Function, Name, NodeId, Program, SymbolRef};
 use pathlens_solver::Cache;
-use rustc_hash::FxHashMap;
 
 use crate::classify::classify;
 use crate::faults::find_new_faults;
 use crate::ids::Ids;
 use crate::projection::Projector;
-use crate::{Change, Comparison, ProgramMatch, Renames, Side};
+use crate::trim::trim;
+use crate::{Comparison, ProgramMatch, Renames, Side};
 
 /// The share of the time that the first exploration may take. The rest is for settling what it leaves open.
 const FIRST_SHARE: f64 = 0.75;
@@ -73,10 +73,12 @@ pub fn reanalyze(
         stop,
         cache,
     };
-    let found = explore(&edit.request(Side::New, &seeds, FIRST_SHARE), cache);
-    let (mut analysis, mut comparison) = classify(&edit, found);
+    let mut request = edit.request(Side::New, &seeds, FIRST_SHARE);
+    // A baseline that is over the budget must not leave the edit without its spare paths.
+    request.budget.max_paths = budget.max_paths.max(paths.len());
+    let (mut analysis, mut comparison) = classify(&edit, explore(&request, cache));
     comparison.is_fault_new = find_new_faults(&edit, &analysis.exploration.faults);
-    trim(&mut analysis, &mut comparison, budget.max_paths);
+    trim(&mut analysis, &mut comparison, baseline, budget.max_paths);
     (analysis, comparison)
 }
 
@@ -127,47 +129,4 @@ impl<'a> Edit<'a> {
             ..Request::new(version.program, version.function)
         }
     }
-}
-
-/// Seeds may use up the budget, so more paths are explored than it allows. This drops kept paths that
-/// add no branch side, last first, until the rest fit.
-fn trim(analysis: &mut Analysis, comparison: &mut Comparison, max_paths: usize) {
-    let Exploration { paths, cuts, .. } = &mut analysis.exploration;
-    let mut excess = paths.len().saturating_sub(max_paths);
-    if excess == 0 {
-        return;
-    }
-    let sides = |path: &Path| {
-        let mut sides: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
-        sides.sort_unstable();
-        sides.dedup();
-        sides
-    };
-    let mut takers: FxHashMap<u64, usize> = FxHashMap::default();
-    paths.iter().flat_map(sides).for_each(|side| *takers.entry(side).or_default() += 1);
-
-    let mut stays = vec![true; paths.len()];
-    for (at, path) in paths.iter().enumerate().rev() {
-        if excess > 0
-            && comparison.paths[at].change == Change::Kept
-            && sides(path).iter().all(|side| takers[side] > 1)
-        {
-            sides(path).into_iter().for_each(|side| *takers.entry(side).or_default() -= 1);
-            cuts.push(Cut {
-                reason: CutReason::MaxPaths,
-                place: path.end.clone(),
-                decisions: path.decisions.clone(),
-            });
-            stays[at] = false;
-            excess -= 1;
-        }
-    }
-    retain(paths, &stays);
-    retain(&mut analysis.ids, &stays);
-    retain(&mut comparison.paths, &stays);
-}
-
-fn retain<T>(items: &mut Vec<T>, stays: &[bool]) {
-    let mut stays = stays.iter();
-    items.retain(|_| stays.next() == Some(&true));
 }

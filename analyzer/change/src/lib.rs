@@ -17,6 +17,7 @@ mod projection;
 mod renames;
 mod symbols;
 mod tree;
+mod trim;
 
 pub use analysis::{Analysis, Version, analyze, reanalyze};
 pub use comparison::{Change, Comparison, Location, LostPath, PathChange};

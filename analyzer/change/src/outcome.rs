@@ -72,3 +72,31 @@ fn as_double(datum: &Datum) -> Option<f64> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pathlens_explore::OutsideCall;
+    use pathlens_ir::{TypeId, TypeRef};
+
+    use super::*;
+
+    fn calling(calls: &[(&str, i128)]) -> Test {
+        let mut test = Test::default();
+        test.outcome.calls.extend(calls.iter().map(|(callee, argument)| OutsideCall {
+            callee: (*callee).into(),
+            signature: TypeRef { unit: 0, id: TypeId(0) },
+            arguments: vec![Datum::Signed(*argument)],
+        }));
+        test
+    }
+
+    #[test]
+    fn outside_calls_count_with_their_order_and_arguments() {
+        let is_same =
+            |new| is_same_outcome(&calling(&[("a", 1), ("b", 2)]), &calling(new), &Renames::default());
+        assert!(is_same(&[("a", 1), ("b", 2)]));
+        assert!(!is_same(&[("a", 1), ("b", 3)]));
+        assert!(!is_same(&[("b", 2), ("a", 1)]));
+        assert!(!is_same(&[("a", 1)]));
+    }
+}
