@@ -49,7 +49,7 @@ pub(crate) struct Options {
     /// How to print the results
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub(crate) format: Format,
-    /// In text, shorten no list and no condition
+    /// In text, print every path, hint and condition, however long
     #[arg(long)]
     pub(crate) all: bool,
     #[command(flatten)]

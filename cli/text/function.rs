@@ -1,7 +1,9 @@
 //! One function's part of a text report.
 
+use std::collections::HashSet;
+
 use pathlens_workspace::{
-    Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, count, severity_name, shorten,
+    Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, count, severity_name,
 };
 
 use super::View;
@@ -59,11 +61,17 @@ fn heading(page: &mut Page, function: &FunctionReport) {
 }
 
 fn paths(page: &mut Page, paths: &[PathReport], view: View) {
-    let shown = view.shown(paths, PATHS_SHOWN);
-    let widest = |of: &dyn Fn(&PathReport) -> usize| shown.iter().map(of).max().unwrap_or(0);
+    let mut paths: Vec<_> = paths.iter().collect();
+    if view.shown(&paths, PATHS_SHOWN).len() < paths.len() {
+        most_varied_first(&mut paths);
+    }
+    let shown = view.shown(&paths, PATHS_SHOWN);
+    let widest = |of: &dyn Fn(&PathReport) -> usize| shown.iter().map(|path| of(path)).max().unwrap_or(0);
     let stories = widest(&|path| width(&path.example.story()));
-    let fits = stories + widest(&|path| width(&path.condition)) + "    when ".len() <= WIDEST_TABLE;
-    view.list(page, 2, paths, PATHS_SHOWN, "path", |page, path| {
+    let fits =
+        stories + widest(&|path| when(&path.condition, view).map_or(0, |when| width(&when))) + "    ".len()
+            <= WIDEST_TABLE;
+    view.list(page, 2, &paths, PATHS_SHOWN, "path", |page, path| {
         let story = path.example.story();
         match when(&path.condition, view) {
             Some(when) if fits => {
@@ -77,6 +85,14 @@ fn paths(page: &mut Page, paths: &[PathReport], view: View) {
     });
 }
 
+/// Puts first the paths that run a line which no earlier one does.
+fn most_varied_first(paths: &mut [&PathReport]) {
+    let mut seen = HashSet::new();
+    let adds_a_line = |path: &&&PathReport| path.lines.iter().filter(|line| seen.insert(**line)).count() > 0;
+    let varied: HashSet<_> = paths.iter().filter(adds_a_line).map(|path| path.id.clone()).collect();
+    paths.sort_by_key(|path| !varied.contains(&path.id));
+}
+
 fn changed_paths(page: &mut Page, cause: &Cause, view: View) {
     let style = match cause.change {
         Change::New => GREEN,
@@ -84,6 +100,14 @@ fn changed_paths(page: &mut Page, cause: &Cause, view: View) {
         _ => YELLOW,
     };
     page.blank();
+    // The callee's own part shows the code.
+    if cause.is_in_callee && cause.site.location.is_in_main_file && !view.shows_all {
+        page.line(
+            2,
+            &[(style, &cause.title()), (DIM, &format!(" through {}", cause.site.location.describe()))],
+        );
+        return story_over_condition(page, 4, &cause.paths[0].story, &cause.paths[0].condition, view);
+    }
     page.line(2, &[(style, &cause.title())]);
     if !cause.site.location.bytes.is_empty() {
         page.excerpt(4, &cause.site.location, style);
@@ -100,10 +124,10 @@ fn story_over_condition(page: &mut Page, indent: usize, story: &str, condition: 
     }
 }
 
-/// `None` for a condition that always holds.
+/// `None` for a condition that always holds, or that is too long to help.
 fn when(condition: &str, view: View) -> Option<String> {
-    let limit = if view.shows_all { usize::MAX } else { LONGEST_CONDITION };
-    (!matches!(condition, "" | "1" | "true")).then(|| format!("when {}", shorten(condition, limit)))
+    let is_readable = view.shows_all || condition.len() <= LONGEST_CONDITION;
+    (is_readable && !matches!(condition, "" | "1" | "true")).then(|| format!("when {condition}"))
 }
 
 fn fault(page: &mut Page, fault: &FaultReport) {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use pathlens_explore::{Exploration, Path, Request, Way, explore, replay};
+use pathlens_explore::{Budget, Exploration, Path, Request, Way, explore, replay};
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SourceFile, Span, SymbolRef};
 use pathlens_testgen::{Case, Destination, add_test};
 use rustc_hash::FxBuildHasher;
@@ -108,8 +108,10 @@ impl Analyzer {
 
     fn search(&self, analyzed: &Analyzed, goal: &Goal, canceled: &Arc<AtomicBool>) -> Result<Path, NoTest> {
         let focused = (!analyzed.exploration().cuts.is_empty()).then(|| {
+            // These paths are not listed, so a limit that was set to keep the list short does not apply.
+            let max_paths = self.settings().max_paths.max(Budget::default().max_paths);
             let request = Request {
-                budget: self.settings().budget(),
+                budget: Budget { max_paths, ..self.settings().budget() },
                 stop: self.stop(1.0, canceled),
                 focus: &[(goal.function.clone(), goal.node)],
                 ..Request::new(&analyzed.program, analyzed.function)

@@ -75,8 +75,11 @@ fn control_characters_are_escaped_and_carets_still_line_up() {
         Project::new(&[("a.c", "int f(void) { /* \x1b[2J\t語 */ int zero = 0; return 1 / zero; }\n")]);
     let output = project.run("check a.c").stdout;
     assert!(!output.contains(['\x1b', '\t']), "{output:?}");
-    let column = |part: &str| output.lines().find_map(|line| Some(line[..line.find(part)?].chars().count()));
-    assert_eq!(column("^"), column("1 / zero; }").map(|column| column + 1), "{output}");
+    let column = |part: &str| {
+        output.lines().find_map(|line| Some(line[..line.find(part)?].chars().count())).expect(part)
+    };
+    // The ideograph takes two columns.
+    assert_eq!(column("^"), column("1 / zero; }") + 1, "{output}");
 }
 
 #[test]

@@ -30,11 +30,21 @@ struct Entry<'a> {
     condition: String,
 }
 
-/// The more telling comes first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Story {
     OtherOutcome(String),
     Plain(String),
+}
+
+impl Story {
+    fn text(&self) -> &str {
+        let (Self::OtherOutcome(text) | Self::Plain(text)) = self;
+        text
+    }
+
+    /// Lower tells more: a change of outcome, and then the simpler input.
+    fn rank(&self) -> (bool, usize) {
+        (matches!(self, Self::Plain(_)), self.text().len())
+    }
 }
 
 pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
@@ -92,9 +102,7 @@ fn change_of(path: &PathChange) -> Change {
 }
 
 fn causes(edit: &Edit, mut entries: Vec<Entry>) -> Vec<Cause> {
-    entries.sort_by_key(|entry| {
-        (&entry.cause.function, entry.cause.node, entry.change, matches!(entry.story, Story::Plain(_)))
-    });
+    entries.sort_by_key(|entry| (&entry.cause.function, entry.cause.node, entry.change, entry.story.rank()));
     let groups = entries.chunk_by(|one, next| (one.cause, one.change) == (next.cause, next.change));
     let mut causes: Vec<_> = groups.map(|group| cause(edit, group)).collect();
     causes.sort_by_key(|cause| (cause.site.anchor.bytes.start, cause.change));
@@ -114,9 +122,9 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
     } else {
         places.steps(&edit.new.exploration().paths[index].decisions)
     };
-    let path = |entry: &Entry| {
-        let (Story::OtherOutcome(story) | Story::Plain(story)) = &entry.story;
-        ChangedPath { condition: entry.condition.clone(), story: story.clone() }
+    let path = |entry: &Entry| ChangedPath {
+        condition: entry.condition.clone(),
+        story: entry.story.text().to_owned(),
     };
     let is_in_callee = cause.function != *edit.new.program.key(edit.new.function);
     Cause { change, site, is_in_callee, paths: group.iter().map(path).collect(), decisions }

@@ -80,6 +80,7 @@ impl Example {
     /// `program` must be the one that the test was found in.
     pub(crate) fn new(program: &Program, function: &str, test: &Test) -> Arc<Self> {
         let writer = Writer { program, test };
+        let inputs: Vec<_> = test.inputs.iter().filter(|binding| exists(binding, test)).cloned().collect();
         let outcome = &test.outcome;
         let exits = outcome.exit.as_ref().map(exact);
         let calls: Vec<_> = outcome.calls.iter().map(outside_call).collect();
@@ -90,12 +91,12 @@ impl Example {
             .chain(calls.iter().map(|call| (Verb::Call, call.clone())))
             .collect();
         Arc::new(Self {
-            inputs: Values::of(&test.inputs),
+            inputs: Values::of(&inputs),
             returns: returned(&outcome.returned, |binding| exact(&binding.value)),
             exits,
             writes: Values::of(&outcome.writes),
             calls,
-            call: writer.call(function),
+            call: writer.call(function, &inputs),
             effects,
         })
     }
@@ -184,6 +185,17 @@ fn outside_call(call: &OutsideCall) -> String {
     format!("{}({})", call.callee, call.arguments.iter().map(exact).collect::<Vec<_>>().join(", "))
 }
 
+/// A read at an unknown index touches every element that a buffer could have, not only those that it has.
+fn exists(binding: &Binding, test: &Test) -> bool {
+    match (&binding.root, binding.steps.first()) {
+        (Root::Object(object), Some(Step::Index(index))) => {
+            let object = &test.objects[*object];
+            (0..i128::from(object.count)).contains(&(i128::from(*index) - i128::from(object.first)))
+        }
+        _ => true,
+    }
+}
+
 /// Whether it is a pointer to the start of the object that is named after it.
 fn is_own_object(binding: &Binding) -> bool {
     matches!(&binding.value, Datum::Pointer { object, offset: 0 } if **object == binding.name)
@@ -237,8 +249,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn call(&self, function: &str) -> String {
-        let inputs = self.fold(&self.test.inputs, true);
+    fn call(&self, function: &str, inputs: &[Binding]) -> String {
+        let inputs = self.fold(inputs, true);
         let is_argument = |binding: &Binding| matches!(binding.root, Root::Parameter(_) | Root::Object(_));
         let part = |arguments: bool| {
             let chosen = inputs.iter().filter(|(binding, _)| is_argument(binding) == arguments);
