@@ -309,8 +309,10 @@ impl Writer<'_> {
             () if is_text && (object.count == 0 || !elements.is_empty()) => {
                 Some(literal(&bytes.collect::<Vec<_>>(), '"'))
             }
-            () if elements.len() > 1 => {
-                Some(format!("{{{}}}", elements.values().map(i128::to_string).collect::<Vec<_>>().join(", ")))
+            () if elements.len() > usize::from(object.kind != ObjectKind::Buffer) => {
+                let rest = ((elements.len() as u64) < object.count).then(|| "…".to_owned());
+                let values: Vec<_> = elements.values().map(i128::to_string).chain(rest).collect();
+                Some(format!("{{{}}}", values.join(", ")))
             }
             () => None,
         }

@@ -102,7 +102,10 @@ impl Runner<'_> {
                 let error = self.program.main().problems.iter().find(|it| it.is_error && is_inside(it.span));
                 let place =
                     Location::of(self.program, function, error.map_or(*span, |error| error.span)).describe();
-                format!("{} ({place})", error.map_or(&**reason, |error| &error.message))
+                error.map_or_else(
+                    || format!("{reason} ({place})"),
+                    |error| format!("an error at {place}: {}", error.message),
+                )
             }
             _ => "no body".to_owned(),
         };
