@@ -125,8 +125,10 @@ fn a_diff_lists_what_the_change_reaches() {
 #[test]
 fn a_renamed_function_keeps_its_paths() {
     let old = example("mid_v1.c");
-    let (_, report) = diff(&old, &old.replace("mid", "middle"), "");
-    assert_eq!((names(&report), changes(&report, "middle").as_str()), (vec!["middle"], "6 kept"));
+    for flags in ["", "--function middle"] {
+        let (_, report) = diff(&old, &old.replace("mid", "middle"), flags);
+        assert_eq!((names(&report), changes(&report, "middle").as_str()), (vec!["middle"], "6 kept"));
+    }
 }
 
 #[test]

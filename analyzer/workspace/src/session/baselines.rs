@@ -1,5 +1,6 @@
 //! The version that each function is compared against, and what a new version therefore needs.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ pub(super) struct Baselines {
     by_name: FxHashMap<Name, Baseline>,
     /// Names that the first version may have defined, unseen because it did not parse. `None` before that version.
     unseen: Option<FxHashSet<Name>>,
+    /// The version that was planned last.
+    previous: Option<Arc<Program>>,
 }
 
 /// One version of one function.
@@ -56,6 +59,7 @@ impl Baselines {
     pub(super) fn plan(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) -> Vec<Task> {
         let is_first = !self.has_seen_a_version();
         let words = if has_errors(program) { words(program) } else { FxHashSet::default() };
+        self.adopt_renamed(program, functions);
         let mut gone = self.gone(program, functions, &words);
         let olds = programs(gone.iter());
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
@@ -92,6 +96,17 @@ impl Baselines {
         }
         if let Task::First(new) | Task::Added(new) | Task::Unchanged(new) | Task::Changed { new, .. } = task {
             self.by_name.insert(new.name().clone(), Baseline { findings, ..new.clone() });
+        }
+    }
+
+    /// A function that is chosen by its new name was not chosen under its old one, and so has no baseline yet.
+    fn adopt_renamed(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) {
+        let Some(previous) = self.previous.replace(program.clone()) else { return };
+        let matched = LazyCell::new(|| ProgramMatch::new(&previous, program));
+        let added = functions.iter().map(|at| program.key(*at)).filter(|name| previous.find(name).is_none());
+        for old in added.filter_map(|name| matched.old_function(name)) {
+            let name = previous.key(old).clone();
+            self.by_name.entry(name).or_insert_with(|| Baseline::new(&previous, old, None));
         }
     }
 
