@@ -12,10 +12,15 @@ use subject::{Sample, Subject};
 const RUNS: usize = 7;
 
 fn main() {
-    println!("| Subject | Paths | Cold (ms) | Save (ms) | Solver calls, cold | Solver calls, save |");
+    println!("Each pair is from cold / on save. Times are medians of {RUNS} runs.");
+    ["subjects", "hard"].into_iter().for_each(print_table);
+}
+
+fn print_table(folder: &str) {
+    println!("\n| `bench/{folder}` | Paths | Cold (ms) | Save (ms) | Open queries | Solver calls |");
     println!("| --- | ---: | ---: | ---: | ---: | ---: |");
     let (mut colds, mut saves) = (vec![], vec![]);
-    for subject in Subject::all() {
+    for subject in Subject::all_in(folder) {
         let cold = median(|| subject.cold());
         let save = median(|| {
             let [_, saved] = subject.open_and_save();
@@ -28,8 +33,16 @@ fn main() {
     }
     let (cold, save) = (total(&colds), total(&saves));
     print_row("**total**", &cold, &save);
-    let saved = 100.0 * (1.0 - save.solver_calls as f64 / cold.solver_calls as f64);
-    println!("\nThe edits take {saved:.1}% fewer solver calls than cold. Times are medians of {RUNS} runs.");
+    let (queries, calls) =
+        (saving(cold.open_queries, save.open_queries), saving(cold.solver_calls, save.solver_calls));
+    println!("| **saved** | | | | {queries} | {calls} |");
+}
+
+fn saving(cold: u64, save: u64) -> String {
+    match cold {
+        0 => "none to save".to_owned(),
+        _ => format!("{:.0}%", 100.0 * (1.0 - save as f64 / cold as f64)),
+    }
 }
 
 fn median(run: impl FnMut() -> Sample) -> Sample {
@@ -41,6 +54,7 @@ fn median(run: impl FnMut() -> Sample) -> Sample {
 fn total(samples: &[Sample]) -> Sample {
     Sample {
         paths: samples.iter().map(|sample| sample.paths).sum(),
+        open_queries: samples.iter().map(|sample| sample.open_queries).sum(),
         solver_calls: samples.iter().map(|sample| sample.solver_calls).sum(),
         time: samples.iter().map(|sample| sample.time).sum(),
     }
@@ -49,8 +63,8 @@ fn total(samples: &[Sample]) -> Sample {
 fn print_row(name: &str, cold: &Sample, save: &Sample) {
     let [cold_time, save_time] = [cold.time, save.time].map(milliseconds);
     println!(
-        "| {name} | {} | {cold_time:.1} | {save_time:.1} | {} | {} |",
-        cold.paths, cold.solver_calls, save.solver_calls
+        "| {name} | {} | {cold_time:.1} | {save_time:.1} | {} / {} | {} / {} |",
+        cold.paths, cold.open_queries, save.open_queries, cold.solver_calls, save.solver_calls
     );
 }
 

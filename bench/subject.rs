@@ -21,6 +21,8 @@ pub(crate) struct Subject {
 /// One complete analysis of a subject's entry function.
 pub(crate) struct Sample {
     pub(crate) paths: usize,
+    /// The queries that no seed and no input in hand answered.
+    pub(crate) open_queries: u64,
     pub(crate) solver_calls: u64,
     #[allow(dead_code, reason = "tests are never timed")]
     pub(crate) time: Duration,
@@ -31,9 +33,9 @@ const MAX_PATHS: u32 = 100_000;
 const LOOP_BOUND: u32 = 1000;
 
 impl Subject {
-    /// In order of name.
-    pub(crate) fn all() -> Vec<Self> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/subjects");
+    /// Those in a folder under `bench/`, in order of name.
+    pub(crate) fn all_in(folder: &str) -> Vec<Self> {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench").join(folder);
         let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
         files.sort();
         files.iter().map(|file| Self::read(file)).collect()
@@ -85,7 +87,12 @@ impl Subject {
     fn sample(&self, report: &Value, time: Duration) -> Sample {
         let entry = function(report, &self.name);
         assert_eq!(entry["status"], "complete", "{}: {}", self.name, entry["reason"]);
-        let solver_calls = report["stats"]["solver_calls"].as_u64().unwrap();
-        Sample { paths: items(&entry["paths"]).len(), solver_calls, time }
+        let count = |name: &str| report["stats"][name].as_u64().unwrap();
+        Sample {
+            paths: items(&entry["paths"]).len(),
+            open_queries: count("queries") - count("seed_hits"),
+            solver_calls: count("solver_calls"),
+            time,
+        }
     }
 }

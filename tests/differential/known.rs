@@ -1,6 +1,6 @@
 //! Programs whose paths are known.
 
-use crate::subject::Subject;
+use crate::subject::{Sample, Subject};
 use crate::support::{NO_HURRY, Project, changes, examples, function, items, run_in};
 
 /// KLEE 3.2's path counts on `clang -O0` bitcode, before and after each subject's edit.
@@ -32,17 +32,20 @@ fn examples_have_their_paths() {
 
 #[test]
 fn subjects_have_their_paths_and_edits_save_two_solver_calls_in_three() {
-    let subjects = Subject::all();
-    let (mut counts, mut cold_calls, mut save_calls) = (vec![], 0, 0);
-    for subject in &subjects {
-        let (cold, [opened, saved]) = (subject.cold(), subject.open_and_save());
-        assert_eq!(saved.paths, cold.paths, "{}", subject.name);
-        counts.push((&*subject.name, opened.paths, cold.paths));
-        cold_calls += cold.solver_calls;
-        save_calls += saved.solver_calls;
-    }
-    assert_eq!(counts, SUBJECTS);
-    assert!(cold_calls > 0 && save_calls * 100 <= cold_calls * 33, "{save_calls} on save, {cold_calls} cold");
+    let subjects = Subject::all_in("subjects");
+    let samples: Vec<_> = subjects.iter().map(analyze).collect();
+    let names = subjects.iter().map(|subject| &*subject.name);
+    let counts = names.zip(&samples).map(|(name, [opened, saved, _])| (name, opened.paths, saved.paths));
+    assert_eq!(counts.collect::<Vec<_>>(), SUBJECTS);
+    check_savings(&samples);
+}
+
+/// The other subjects need no solver even from cold, so they would not show a lost saving.
+#[test]
+fn edits_save_as_much_where_a_solver_is_needed() {
+    let samples: Vec<_> = Subject::all_in("hard").iter().map(analyze).collect();
+    assert!(samples.iter().all(|[.., cold]| cold.solver_calls > 0), "a subject has become too easy");
+    check_savings(&samples);
 }
 
 #[test]
@@ -68,4 +71,19 @@ fn check_opened(source: &str, old: &str, new: &str) {
     assert!(matches!(added[..], [path] if path["returns"] == "1"), "{report}");
     assert!(!changes(&report, "f").contains("removed"), "{report}");
     assert!(changes(&diff("new.c old.c"), "f").ends_with(" 1 removed"));
+}
+
+/// On open, on save, and from cold.
+fn analyze(subject: &Subject) -> [Sample; 3] {
+    let ([opened, saved], cold) = (subject.open_and_save(), subject.cold());
+    assert_eq!(saved.paths, cold.paths, "{}", subject.name);
+    assert!(saved.open_queries < cold.open_queries, "{}: seeds answer nothing", subject.name);
+    [opened, saved, cold]
+}
+
+#[track_caller]
+fn check_savings(samples: &[[Sample; 3]]) {
+    let on_save: u64 = samples.iter().map(|[_, saved, _]| saved.solver_calls).sum();
+    let from_cold: u64 = samples.iter().map(|[.., cold]| cold.solver_calls).sum();
+    assert!(on_save * 100 <= from_cold * 33, "{on_save} solver calls on save, {from_cold} from cold");
 }

@@ -21,6 +21,9 @@ pub(super) struct Version {
     renamed: Vec<&'static str>,
 }
 
+/// Most random conditions are dead or always go one way, so it takes many to make a few paths.
+const FEWEST_SITES: usize = 14;
+const FEWEST_PATHS: usize = 4;
 const MOST_PATHS: usize = 150;
 const RENAMABLE: [&str; 7] = ["a", "b", "x", "m", "cells", "helper", "f"];
 
@@ -47,15 +50,17 @@ impl Case {
 
     fn attempt(generator: &mut Generator) -> Option<Self> {
         let original = generator.program();
-        let edited = generator.edited(&original);
-        let renamed = if generator.one_in(4) { vec![generator.pick(&RENAMABLE)] } else { vec![] };
-        let is_edited = Style::Plain.program(&original) != Style::Plain.program(&edited);
-        if !is_edited || has_lookalikes(&original) || has_lookalikes(&edited) {
+        if sites(&original).len() < FEWEST_SITES {
             return None;
         }
-        let is_sizable = |version: &Version| (2..=MOST_PATHS).contains(&version.truth.paths.len());
-        let old = Version::new(original, vec![]).filter(is_sizable)?;
-        let new = Version::new(edited, renamed).filter(|new| new.truth.paths.len() <= MOST_PATHS)?;
+        let old = Version::new(original, vec![]).filter(|old| old.truth.paths.len() >= FEWEST_PATHS)?;
+        // Many edits land in dead code. Those are worth a few cases, but not most.
+        let mut new = old.edited(generator)?;
+        for _ in 0..2 {
+            if new.truth.runs == old.truth.runs {
+                new = old.edited(generator).unwrap_or(new);
+            }
+        }
         Some(if generator.rng.bool() { Self { old, new } } else { Self { old: new, new: old } })
     }
 }
@@ -76,9 +81,20 @@ impl Version {
         if self.renamed.contains(&name) { format!("other_{name}") } else { name.to_owned() }
     }
 
+    /// `None` if it is unfit for a test.
     fn new(program: Program, renamed: Vec<&'static str>) -> Option<Self> {
+        if has_lookalikes(&program) {
+            return None;
+        }
+        let truth = Truth::of(&program).filter(|truth| truth.paths.len() <= MOST_PATHS)?;
         let sites = sites(&program).into_iter().map(|(id, _)| id).collect();
-        Some(Self { truth: Truth::of(&program)?, program, sites, renamed })
+        Some(Self { program, truth, sites, renamed })
+    }
+
+    fn edited(&self, generator: &mut Generator) -> Option<Self> {
+        let program = generator.edited(&self.program);
+        let renamed = if generator.one_in(4) { vec![generator.pick(&RENAMABLE)] } else { vec![] };
+        (Style::Plain.program(&program) != self.source()).then(|| Self::new(program, renamed))?
     }
 
     fn without(&self, id: Id) -> Option<Self> {

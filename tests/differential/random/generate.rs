@@ -78,9 +78,9 @@ impl Generator {
             }
             3..5 if can_nest => self.repetition(scope),
             5 if can_nest => self.switch(scope),
-            6..9 => return self.guard(scope),
+            6..8 => return self.guard(scope),
             // An assertion at the entry would be a precondition.
-            9 if scope.depth > 0 => Kind::Assert(self.comparison(scope, 0)),
+            8 if scope.depth > 0 => Kind::Assert(self.comparison(scope, 0)),
             _ => return self.assignment(scope),
         };
         self.numbered(kind)
@@ -188,7 +188,7 @@ impl Generator {
         ];
         let writable = [&names[..], &["x", "y", "pair.low", "pair.high", "*p"]].concat();
         let readable = [&names[..], &names, &writable].concat();
-        self.function(head, Scope { is_entry: true, readable, writable, ..Scope::default() }, 6)
+        self.function(head, Scope { is_entry: true, readable, writable, ..Scope::default() }, 8)
     }
 
     fn function(&mut self, mut head: Vec<String>, scope: Scope, most: usize) -> Function {
@@ -255,7 +255,12 @@ impl Generator {
 
     fn comparison(&mut self, scope: &Scope, depth: u32) -> Expr {
         let left = if depth > 0 { self.expression(scope, depth) } else { self.variable(scope) };
-        let right = if self.rng.bool() { self.constant() } else { self.expression(scope, depth) };
+        // A threshold inside the range of a byte lets the inputs go both ways.
+        let right = match self.rng.u32(..4) {
+            0 | 1 => Expr::Constant(self.rng.u32(..128).to_string()),
+            2 => self.constant(),
+            _ => self.expression(scope, depth),
+        };
         Expr::Binary(self.pick(&COMPARISONS), left.into(), right.into())
     }
 

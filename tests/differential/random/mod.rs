@@ -21,7 +21,7 @@ use self::judge::judge;
 use self::truth::FAULT_KINDS;
 use crate::support::{items, text};
 
-const DEFAULT_CASES: u64 = 100;
+const DEFAULT_CASES: u64 = 80;
 /// Shrinking is slow, and the first failures tell enough.
 const MOST_SHRUNK: usize = 3;
 
