@@ -57,14 +57,16 @@ impl<'a> Checker<'a> {
             return Ok(Some(special));
         }
         let arguments = self.values(nodes)?;
-        let function = (self.library_function(name, callee.span()))
-            .or_else(|| self.compiler_function(name, &arguments, callee.span()));
-        let function = function.or_else(|| match self.lookup(name) {
+        let declared = self.library_function(name, callee.span()).or_else(|| match self.lookup(name) {
             Some(Binding::Global(id)) if self.symbol(id).is_public => Some(id),
             _ => None,
         });
-        match function {
-            Some(id) => self.call_symbol(id, arguments, at).map(Some),
+        let own = self.compiler_function(name, &arguments, callee.span());
+        match own.or(declared.map(|id| (id, self.symbol(id).ty))) {
+            Some((id, ty)) => {
+                let function = self.read(Expr { kind: ExprKind::Global(id), ty, at });
+                self.apply(function, arguments, at).map(Some)
+            }
             None => {
                 arguments.iter().for_each(|argument| self.note_escape(argument));
                 Ok(Some(unsupported(&format!("call to `{full_name}`"), self.types.int, at)))

@@ -1,6 +1,6 @@
 //! Calls.
 
-use pathlens_ir::{SymbolId, TypeId};
+use pathlens_ir::TypeId;
 
 use super::assertions::reports_failure;
 use super::expressions::unsupported;
@@ -32,11 +32,6 @@ impl<'a> Checker<'a> {
         nodes.iter().map(|node| self.value(*node)).collect()
     }
 
-    pub(super) fn call_symbol(&mut self, id: SymbolId, arguments: Vec<Expr>, at: Extent) -> Checked<Expr> {
-        let callee = self.read(Expr { kind: ExprKind::Global(id), ty: self.symbol(id).ty, at });
-        self.apply(callee, arguments, at)
-    }
-
     fn failure(&mut self, callee: Node<'a>, at: Extent) -> Expr {
         if let Some(function) = &mut self.here.function {
             function.tables.noise.push(Extent { start: callee.extent().end, ..at });
@@ -55,7 +50,7 @@ impl<'a> Checker<'a> {
         self.warn(name.extent(), format!("`{}` is called before it is declared", name.text()));
     }
 
-    fn apply(&mut self, callee: Expr, values: Vec<Expr>, at: Extent) -> Checked<Expr> {
+    pub(super) fn apply(&mut self, callee: Expr, values: Vec<Expr>, at: Extent) -> Checked<Expr> {
         let signature_id = self.types.pointee(callee.ty).unwrap_or(callee.ty);
         let Some(signature) = self.types.signature(signature_id).cloned() else {
             return Err(

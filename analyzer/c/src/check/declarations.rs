@@ -85,9 +85,6 @@ impl<'a> Checker<'a> {
 
     fn static_data(&mut self, id: SymbolId, name: Node<'a>, initializer: Option<Node<'a>>) -> Checked {
         let Some(initializer) = initializer else {
-            if self.types.is_void(self.symbol(id).ty) {
-                self.layout_of(self.symbol(id).ty, name.extent())?;
-            }
             if matches!(self.symbol(id).definition, Definition::Missing) {
                 self.entity(id).symbol.span = name.span();
                 self.define_data(id, Data::default());

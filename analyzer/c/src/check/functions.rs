@@ -206,7 +206,8 @@ impl<'a> Checker<'a> {
         let at = name.unwrap_or(function).extent();
         self.layout_of(ty, at)?;
         let is_alike = self.types.are_alike(ty, passed);
-        if !is_alike && !(self.types.is_scalar(ty) && self.types.is_scalar(passed)) {
+        let is_convertible = self.types.is_scalar(ty) && self.types.is_scalar(passed);
+        if !is_alike && !is_convertible {
             return Err(self.error(at, format!("this parameter was declared as {}", self.types.show(passed))));
         }
         let text = name.map_or_else(|| format!("unnamed{}", index + 1).into(), |name| name.text().clone());

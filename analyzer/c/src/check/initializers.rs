@@ -1,6 +1,7 @@
 //! Flattens initializers, with their designators and elided braces, into values at offsets.
 
 use pathlens_ir::{BitField, Type, TypeId};
+use rustc_hash::FxHashMap;
 
 use super::expressions::unsupported;
 use super::{Checked, Checker, error};
@@ -29,6 +30,8 @@ struct Parts {
     list: Vec<Part>,
     /// No part reaches past this byte.
     end: u64,
+    /// The member that was last named in each union.
+    chosen: FxHashMap<(u64, TypeId), u64>,
 }
 
 impl<'a> Checker<'a> {
@@ -177,7 +180,7 @@ impl<'a> Checker<'a> {
                 path.push(Cursor { object: aggregate, index });
                 let outside = || error(designator, "this index is outside the array");
                 let member = self.current(path, designator)?.ok_or_else(outside)?;
-                self.switch_union_member(aggregate, member, parts);
+                self.choose_member(aggregate, index, parts);
                 aggregate = member;
             }
         }
@@ -185,9 +188,9 @@ impl<'a> Checker<'a> {
     }
 
     /// What another member of a union was given no longer counts.
-    fn switch_union_member(&self, aggregate: Object, member: Object, parts: &mut Parts) {
+    fn choose_member(&self, aggregate: Object, index: u64, parts: &mut Parts) {
         let is_union = self.types.record(aggregate.ty).is_some_and(|record| record.is_union);
-        if is_union && !self.is_aggregate(member.ty) {
+        if is_union && parts.chosen.insert((aggregate.offset, aggregate.ty), index).unwrap_or(0) != index {
             parts.clear(aggregate, self.types.size(aggregate.ty).unwrap_or(0));
         }
     }

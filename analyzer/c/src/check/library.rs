@@ -69,35 +69,35 @@ impl Checker<'_> {
         self.listed_function(LIBRARY, name, name, span)
     }
 
-    /// `name` is without its `__builtin_`.
+    /// Gives the type that it has in this call too. `name` is without its `__builtin_`.
     pub(super) fn compiler_function(
         &mut self,
         name: &str,
         arguments: &[Expr],
         span: Span,
-    ) -> Option<SymbolId> {
+    ) -> Option<(SymbolId, TypeId)> {
         let full_name = format!("__builtin_{name}");
-        let ty = if CLASSIFIERS.split(' ').any(|known| known == name) {
-            let int = self.types.int;
-            self.types.unprototyped(int)
-        } else if name.ends_with("_overflow") && arguments.len() == 3 {
-            self.overflow_check_type(name)?
-        } else {
-            return self.listed_function(COMPILER, name, &full_name, span);
+        let is_classifier = CLASSIFIERS.split(' ').any(|known| known == name);
+        let Some(stem) = name.strip_suffix("_overflow").or(is_classifier.then_some(name)) else {
+            return self.listed_function(COMPILER, name, &full_name, span).map(|id| (id, self.symbol(id).ty));
         };
-        Some(self.implicit_symbol(&full_name.into(), ty, span))
+        let returns = if is_classifier { self.types.int } else { self.types.bool };
+        let parameters = match is_classifier || matches!(stem, "add" | "sub" | "mul") {
+            true => arguments.iter().map(|argument| argument.ty).collect(),
+            false => self.spelled_operands(stem)?,
+        };
+        let any = self.types.unprototyped(returns);
+        Some((
+            self.implicit_symbol(&full_name.into(), any, span),
+            self.types.function(returns, parameters, false),
+        ))
     }
 
-    /// `add_overflow` takes any integers, `uaddl_overflow` those that its name spells.
-    fn overflow_check_type(&mut self, name: &str) -> Option<TypeId> {
-        let (stem, bool) = (name.strip_suffix("_overflow")?, self.types.bool);
-        if matches!(stem, "add" | "sub" | "mul") {
-            return Some(self.types.unprototyped(bool));
-        }
+    /// Those of an overflow check such as `uaddl`.
+    fn spelled_operands(&mut self, stem: &str) -> Option<Vec<TypeId>> {
         let longs = stem.len().checked_sub("sadd".len())?;
         let operand = self.types.integer(*Rank::ALL.get(Rank::Int as usize + longs)?, stem.starts_with('s'));
-        let result = self.types.pointer_to(operand);
-        Some(self.types.function(bool, vec![operand, operand, result], false))
+        Some(vec![operand, operand, self.types.pointer_to(operand)])
     }
 
     fn listed_function(&mut self, table: &Table, name: &str, symbol: &str, span: Span) -> Option<SymbolId> {

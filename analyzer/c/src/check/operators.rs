@@ -177,8 +177,8 @@ impl<'a> Checker<'a> {
             return Err(self.error(target.at, "this is `const`, and cannot be assigned to"));
         }
         self.layout_of(target.ty, target.at)?;
-        if let ExprKind::Local(id) = target.kind {
-            self.local(id).assignments.push(at);
+        if let (ExprKind::Local(id), false) = (&target.kind, self.here.is_unevaluated) {
+            self.local(*id).assignments.push(at);
         }
         Ok(self.types.unqualified(target.ty))
     }

@@ -9,7 +9,7 @@ use super::functions::PendingBody;
 use super::scopes::Binding;
 use super::specifiers::Storage;
 use super::{Checked, Checker, Output, error};
-use crate::syntax::{Namespace, Node};
+use crate::syntax::{self, Namespace, Node};
 
 pub(super) struct Entity<'a> {
     pub symbol: Symbol,
@@ -157,12 +157,21 @@ impl<'a> Checker<'a> {
         if let Some(body) = self.entity(id).pending.take() {
             self.lower_pending(body);
         }
-        let ty = self.symbol(id).ty;
-        // `int a[];` with no later length has one element.
-        if let (Definition::Data(_), &Type::Array { element, length: None }) =
-            (&self.symbol(id).definition, self.types.bare(ty))
-        {
+        if matches!(self.symbol(id).definition, Definition::Data(_)) {
+            self.complete_data(id);
+        }
+    }
+
+    /// Data with no initializer may wait until the end of the file for its type to be completed.
+    fn complete_data(&mut self, id: SymbolId) {
+        if let Some((element, None)) = self.types.array(self.entities[id.index()].symbol.ty) {
             self.entity(id).symbol.ty = self.types.array_of(element, Some(1));
+        }
+        let Symbol { ty, span, .. } = *self.symbol(id);
+        if self.types.layout(ty).is_none() {
+            let message = format!("{} is an incomplete type", self.types.show(ty));
+            self.entity(id).symbol.definition = Definition::Broken { span, reason: message.as_str().into() };
+            self.problems.push(syntax::error(span, message));
         }
     }
 }

@@ -11,48 +11,73 @@ use super::tree::{LANGUAGE, new_parser, run};
 
 pub(super) fn diagnose(phrase: &Phrase) -> Problem {
     let (at, state) = first_error(&phrase.words).unwrap_or_default();
-    let at = at.min(phrase.words.len());
-    let (before, word) = (&phrase.words[..at], phrase.words.get(at).filter(|word| word.class != "@"));
-    let Some(previous) = before.last() else { return unexpected(&phrase.words[0]) };
-    let allowed: Vec<String> = LANGUAGE
-        .lookahead_iterator(state)
-        .map_or(vec![], |mut symbols| symbols.iter_names().map(str::to_owned).collect());
-    let allows = |class: &str| allowed.iter().any(|allowed| allowed == class);
-    let open = open_brackets(before);
+    let (before, after) = phrase.words.split_at(at.min(phrase.words.len()));
+    let Some(previous) = before.last() else { return unexpected(&after[0]) };
+    let allowed =
+        LANGUAGE.lookahead_iterator(state).map(|mut all| all.iter_names().map(str::to_owned).collect());
+    let stuck = Stuck { before, after, open: open_brackets(before), allowed: allowed.unwrap_or_default() };
 
-    if let Some(word) = word {
-        if word.class == "#" || word.class == "else" && matches!(previous.class, ";" | "}" | "{") {
+    if let Some(word) = stuck.word() {
+        if word.class == "#" || word.class == "else" && stuck.is_between_statements() {
             return unexpected(word);
         }
-        if open.is_empty() && previous.class == "}" && allows("@") {
+        if stuck.open.is_empty() && previous.class == "}" && stuck.allows("@") {
             return error(previous.span, "this `}` ends the function too early");
         }
-        if let Some(name) = unknown_type(&phrase.words, at, allows("int") && !allows("(")) {
+        if let Some(name) = unknown_type(&phrase.words, at, stuck.allows("basic_type") && !stuck.allows("("))
+        {
             return error(name.span, format!("unknown type name `{}`", name.text));
         }
     }
-    let closer = closer(before, &open);
-    let expected = if word.is_none() && closer == ";" && !open.is_empty() && allows("}") {
-        "`}`".to_owned()
-    } else if open.is_empty() && allows("{") && phrase.words[at..].iter().any(|word| word.class == "}") {
-        "`{`".to_owned()
-    } else if allows("0") && !matches!(previous.class, "return" | "(") || allows("0") && !allows(closer) {
-        if matches!(previous.class, ";" | "{" | "}") {
-            return word.map_or_else(|| error(previous.span, format!("expected `{closer}`")), unexpected);
-        }
-        "an expression".to_owned()
-    } else if allows(closer) {
-        format!("`{closer}`")
-    } else if allows("name") {
-        "a name".to_owned()
-    } else if let Some(class) =
-        ["(", "while", ":", "{", "=", ",", ")"].into_iter().find(|class| allows(class))
-    {
-        format!("`{class}`")
-    } else {
-        return unexpected(word.unwrap_or(previous));
-    };
-    error(previous.span, format!("expected {expected}"))
+    match stuck.expected() {
+        Some(expected) => error(previous.span, format!("expected {expected}")),
+        None => unexpected(stuck.word().unwrap_or(previous)),
+    }
+}
+
+/// Where the parser could not go on.
+struct Stuck<'a> {
+    before: &'a [Word],
+    after: &'a [Word],
+    open: Vec<usize>,
+    /// The grammar's names for what its state takes. States are shared, so this may be too much.
+    allowed: Vec<String>,
+}
+
+impl Stuck<'_> {
+    fn word(&self) -> Option<&Word> {
+        self.after.first().filter(|word| word.class != "@")
+    }
+
+    fn allows(&self, symbol: &str) -> bool {
+        self.allowed.iter().any(|allowed| allowed == symbol)
+    }
+
+    fn is_between_statements(&self) -> bool {
+        self.before.last().is_some_and(|word| matches!(word.class, ";" | "{" | "}"))
+    }
+
+    fn expected(&self) -> Option<String> {
+        let closer = closer(self.before, &self.open);
+        let is_in_block = closer == ";" && !self.open.is_empty();
+        let symbol = if is_in_block && self.allows("}") && self.is_between_statements() {
+            return self.word().is_none().then(|| "`}`".into());
+        } else if self.open.is_empty() && self.allows("{") && self.after.iter().any(|word| word.class == "}")
+        {
+            "{"
+        } else if self.allows("return") {
+            return Some("a statement".into());
+        } else if self.allows(closer) {
+            closer
+        } else if self.allows("constant") {
+            return Some("an expression".into());
+        } else if self.allows("name") {
+            return Some("a name".into());
+        } else {
+            ["(", "while", ":", "{", "=", ",", ")"].into_iter().find(|symbol| self.allows(symbol))?
+        };
+        Some(format!("`{symbol}`"))
+    }
 }
 
 /// The word where the parser got stuck, and its state there. A tree shows only how the parser recovered,
@@ -73,11 +98,11 @@ fn first_error(words: &[Word]) -> Option<(usize, u16)> {
 }
 
 fn unexpected(word: &Word) -> Problem {
-    error(word.span, format!("unexpected `{}`", word.text.escape_debug()))
+    error(word.span, format!("unexpected `{}`", word.text.replace(char::is_control, "\u{fffd}")))
 }
 
 /// The `T` of `T x` or `T *x`, where a declaration could start.
-fn unknown_type<'w>(words: &'w [Word], at: usize, allows_type: bool) -> Option<&'w Word> {
+fn unknown_type(words: &[Word], at: usize, allows_type: bool) -> Option<&Word> {
     let start = if allows_type { at } else { at - 1 };
     let [name, next, ..] = &words[start..] else { return None };
     let lead = start.checked_sub(1).map_or(";", |before| words[before].class);

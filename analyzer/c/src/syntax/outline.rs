@@ -112,8 +112,8 @@ impl Item {
     pub(crate) fn syntax(&self) -> Result<Node<'_>, &Problem> {
         let words = self.words();
         let tree = self.tree.get_or_init(|| {
-            if self.scanned.is_too_deep {
-                return Err(too_deep(words[0].span));
+            if let Some(at) = self.scanned.too_deep {
+                return Err(too_deep(words[at].span));
             }
             Tree::parse(words.iter().map(|word| word.class)).map_err(|failure| match failure {
                 Failure::Syntax => diagnose(&self.phrase),

@@ -23,7 +23,8 @@ pub(super) struct Scanned {
     pub names: Vec<(Namespace, Name)>,
     /// If the first declarator is a function's: the index of its name, and of the word after it.
     pub function: Option<(usize, usize)>,
-    pub is_too_deep: bool,
+    /// The word where nesting passed its limit.
+    pub too_deep: Option<usize>,
 }
 
 /// `file` is the file scope so far, and `prelude` what it continues.
@@ -66,7 +67,11 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn declaration(&mut self, context: Context) {
-        let is_typedef = self.specifiers();
+        let mut is_typedef = self.specifiers();
+        while context == Context::File && self.is_at_unknown_type() {
+            self.at += 1;
+            is_typedef |= self.specifiers();
+        }
         let mut is_first = true;
         loop {
             let declarator = self.declarator(context);
@@ -122,6 +127,11 @@ impl Scanner<'_> {
                 _ => {}
             }
         }
+    }
+
+    /// A name that cannot be the one declared. Skipping it still finds that one, for a broken function to keep.
+    fn is_at_unknown_type(&self) -> bool {
+        self.peek() == "name" && (matches!(self.peek_at(1), "name" | "*") || is_specifier(self.peek_at(1)))
     }
 
     fn is_part_of_complex(&self) -> bool {
@@ -300,7 +310,7 @@ impl Scanner<'_> {
 
     fn nested<T: Default>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth >= MAX_DEPTH {
-            self.found.is_too_deep = true;
+            self.found.too_deep.get_or_insert(self.at.min(self.words.len()) - 1);
             self.at = self.words.len();
             return T::default();
         }
