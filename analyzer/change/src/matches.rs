@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use pathlens_explore::{Exploration, Path, Request, Seed, explore};
+use pathlens_explore::{Exploration, Path, Request, Seed, explore, replay_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Side;
@@ -28,8 +28,14 @@ pub(crate) struct Matches<'a> {
     traces: [Vec<Trace>; 2],
     /// The positions past which each version's first run may have missed paths.
     gaps: [FxHashSet<u64>; 2],
-    /// The sequences that each version was searched for, and whether the search got to the end.
+    /// The sequences that each version was searched for, and whether all its paths with each are known.
     searched: [FxHashMap<u64, bool>; 2],
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Replay,
+    Solve,
 }
 
 /// Where an old path's test goes in the new version.
@@ -56,11 +62,18 @@ impl<'a> Matches<'a> {
             searched: Default::default(),
         };
         matches.pair();
-        // An old path that the second search finds may have a better counterpart than the one that led to it.
-        for side in [Side::New, Side::Old, Side::New] {
+        // Running a test on the old version settles most, with no solver. An old path that a search
+        // finds may in turn have a better counterpart than the one that led to it.
+        let searches = [
+            (Side::Old, Effort::Replay),
+            (Side::New, Effort::Solve),
+            (Side::Old, Effort::Solve),
+            (Side::New, Effort::Solve),
+        ];
+        for (side, effort) in searches {
             let wanted = matches.wanting(side.other());
             if !wanted.is_empty() && !edit.is_out_of_time() {
-                matches.search(side, &wanted);
+                matches.search(side, &wanted, effort);
                 matches.pair();
             }
         }
@@ -71,7 +84,7 @@ impl<'a> Matches<'a> {
     pub(crate) fn is_open(&self, side: Side, at: usize) -> bool {
         let (trace, other) = (self.traces[side as usize][at], side.other() as usize);
         let is_settled = || self.searched[other].get(&trace.sequence) == Some(&true);
-        trace.can_match && self.passes(side, at, &self.gaps[other]) && !is_settled()
+        trace.can_match && !is_settled() && self.passes(side, at, &self.gaps[other])
     }
 
     fn path(&self, side: Side, at: usize) -> &Path {
@@ -96,7 +109,7 @@ impl<'a> Matches<'a> {
     }
 
     /// Explores one version along the `wanted` paths of the other, with their tests as seeds.
-    fn search(&mut self, side: Side, wanted: &[usize]) {
+    fn search(&mut self, side: Side, wanted: &[usize], effort: Effort) {
         let (edit, other) = (self.edit, side.other());
         let paths = || wanted.iter().map(|at| self.path(other, *at));
         let positions = paths().flat_map(|path| edit.projector(other).positions(&path.decisions)).collect();
@@ -105,7 +118,8 @@ impl<'a> Matches<'a> {
         let seeds: Vec<Seed> = paths().map(|path| renames.seed(&path.tests[0].seed)).collect();
         let mut request = Request { guide: Some(&corridor), ..edit.request(side, &seeds, SEARCH_SHARE) };
         request.budget.max_paths = request.budget.max_paths.saturating_add(wanted.len());
-        let mut more = explore(&request, edit.cache);
+        let mut more =
+            if effort == Effort::Solve { explore(&request, edit.cache) } else { replay_all(&request) };
 
         let gaps = edit.projector(side).cut_positions(&more.cuts);
         let outcome =
@@ -117,7 +131,9 @@ impl<'a> Matches<'a> {
             outcomes.contains_key(&edit.projector(side).trace(path).sequence)
                 && !known.contains(&decisions_hash(path))
         });
-        self.searched[side as usize].extend(outcomes);
+        if effort == Effort::Solve {
+            self.searched[side as usize].extend(outcomes);
+        }
         for test in more.paths.iter_mut().flat_map(|path| &mut path.tests) {
             test.from_seed = test.from_seed.map(|seed| wanted[seed]);
         }
@@ -151,6 +167,11 @@ impl<'a> Matches<'a> {
         let [old, new] = &mut self.traces;
         old.extend(self.olds[old.len()..].iter().map(|path| old_projector.trace(path)));
         new.extend(self.found.paths[new.len()..].iter().map(|path| new_projector.trace(path)));
+
+        // Two paths with one sequence part at a site that is not shared, so a path with none has no twin.
+        for (searched, traces) in self.searched.iter_mut().zip(&self.traces) {
+            searched.extend(traces.iter().filter(|trace| trace.is_whole).map(|trace| (trace.sequence, true)));
+        }
 
         let [old, new] = &self.traces;
         self.pairing = Pairing::new(old.len(), new.len());

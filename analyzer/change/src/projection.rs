@@ -32,6 +32,8 @@ pub(crate) struct Trace {
     pub(crate) end: Option<u64>,
     /// False if it takes a way that the other version lacks.
     pub(crate) can_match: bool,
+    /// Whether the other version has every site that it passes.
+    pub(crate) is_whole: bool,
 }
 
 pub(crate) struct Projector<'a> {
@@ -92,11 +94,13 @@ impl<'a> Projector<'a> {
     }
 
     pub(crate) fn trace(&self, path: &Path) -> Trace {
-        let mut trace = Trace { sequence: 0, end: self.statement(&path.end), can_match: true };
+        let mut trace =
+            Trace { sequence: 0, end: self.statement(&path.end), can_match: true, is_whole: true };
         for decision in &path.decisions {
             let projected = self.project(decision);
             trace.sequence = projected.advance(trace.sequence);
             trace.can_match &= !projected.is_one_sided;
+            trace.is_whole &= projected.shared.is_some();
         }
         trace
     }

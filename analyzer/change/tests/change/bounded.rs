@@ -96,3 +96,11 @@ fn a_new_exit_is_not_taken_for_an_old_path_that_both_runs_missed() {
     }
     assert!(edit.count(Change::New) > 0);
 }
+
+#[test]
+fn a_path_whose_only_counterpart_is_taken_is_new_whatever_was_cut() {
+    let edit =
+        Edit::new("int f(const int *a, unsigned i) { int r = a[i]; «|if (r == 77) return -1;» return r; }");
+    assert!(!edit.before.exploration.cuts.is_empty());
+    assert_eq!(edit.summary(), "1 kept, 1 new");
+}
