@@ -163,6 +163,19 @@ fn an_edit_to_jsmn_shows_on_save() {
     editor.open("jsmn.h");
     let report = editor.report("jsmn.h");
     assert!(names(&report).iter().all(|name| !items(&function(&report, name)["paths"]).is_empty()));
+    let parse = function(&report, "jsmn_parse");
+    let runs = |number: usize| {
+        items(&parse["paths"]).iter().any(|path| items(&path["lines"]).contains(&json!(number)))
+    };
+    // These two settings are off, so what they guard is not compiled.
+    let is_off = |line: &str| ["#ifdef JSMN_STRICT", "#ifdef JSMN_PARENT_LINKS"].contains(&line);
+    let mut is_compiled = true;
+    for (number, line) in (1..).zip(source.lines()) {
+        if line.starts_with('#') {
+            is_compiled = !is_off(line);
+        }
+        assert!(!is_compiled || !line.contains("return JSMN_ERROR") || runs(number), "line {number}");
+    }
 
     let (old, new) =
         ("parser->pos = start;\n  return JSMN_ERROR_PART;\n}", "parser->pos = start;\n  return -9;\n}");
