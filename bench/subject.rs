@@ -21,7 +21,7 @@ pub(crate) struct Subject {
 /// One complete analysis of a subject's entry function.
 pub(crate) struct Sample {
     pub(crate) paths: usize,
-    /// The queries that no seed and no input in hand answered.
+    /// The queries that neither a seed, the input in hand nor the cache answered.
     pub(crate) open_queries: u64,
     pub(crate) solver_calls: u64,
     #[allow(dead_code, reason = "tests are never timed")]
@@ -81,7 +81,7 @@ impl Subject {
         let start = Instant::now();
         action(editor, FILE);
         let report = editor.report(FILE);
-        self.sample(&report, start.elapsed())
+        self.sample(&report, editor.client.heard_at - start)
     }
 
     fn sample(&self, report: &Value, time: Duration) -> Sample {
@@ -90,7 +90,7 @@ impl Subject {
         let count = |name: &str| report["stats"][name].as_u64().unwrap();
         Sample {
             paths: items(&entry["paths"]).len(),
-            open_queries: count("queries") - count("seed_hits"),
+            open_queries: count("queries") - count("seed_hits") - count("store_hits"),
             solver_calls: count("solver_calls"),
             time,
         }

@@ -3,6 +3,9 @@
 use crate::subject::{Sample, Subject};
 use crate::support::{NO_HURRY, Project, changes, examples, function, items, run_in};
 
+/// The percentage of solver calls that the edits must save.
+const TARGET: u64 = 67;
+
 /// KLEE 3.2's path counts on `clang -O0` bitcode, before and after each subject's edit.
 const SUBJECTS: [(&str, usize, usize); 12] = [
     ("advisory", 47, 47),
@@ -37,7 +40,9 @@ fn subjects_have_their_paths_and_edits_save_two_solver_calls_in_three() {
     let names = subjects.iter().map(|subject| &*subject.name);
     let counts = names.zip(&samples).map(|(name, [opened, saved, _])| (name, opened.paths, saved.paths));
     assert_eq!(counts.collect::<Vec<_>>(), SUBJECTS);
-    check_savings(&samples);
+    check_saving(&samples, |sample| sample.solver_calls, TARGET);
+    // These fall short of the target, as docs/performance.md explains. This keeps them from slipping.
+    check_saving(&samples, |sample| sample.open_queries, 60);
 }
 
 /// The other subjects need no solver even from cold, so they would not show a lost saving.
@@ -45,7 +50,8 @@ fn subjects_have_their_paths_and_edits_save_two_solver_calls_in_three() {
 fn edits_save_as_much_where_a_solver_is_needed() {
     let samples: Vec<_> = Subject::all_in("hard").iter().map(analyze).collect();
     assert!(samples.iter().all(|[.., cold]| cold.solver_calls > 0), "a subject has become too easy");
-    check_savings(&samples);
+    check_saving(&samples, |sample| sample.solver_calls, TARGET);
+    check_saving(&samples, |sample| sample.open_queries, TARGET);
 }
 
 #[test]
@@ -82,8 +88,8 @@ fn analyze(subject: &Subject) -> [Sample; 3] {
 }
 
 #[track_caller]
-fn check_savings(samples: &[[Sample; 3]]) {
-    let on_save: u64 = samples.iter().map(|[_, saved, _]| saved.solver_calls).sum();
-    let from_cold: u64 = samples.iter().map(|[.., cold]| cold.solver_calls).sum();
-    assert!(on_save * 100 <= from_cold * 33, "{on_save} solver calls on save, {from_cold} from cold");
+fn check_saving(samples: &[[Sample; 3]], count: fn(&Sample) -> u64, percent: u64) {
+    let on_save: u64 = samples.iter().map(|[_, saved, _]| count(saved)).sum();
+    let from_cold: u64 = samples.iter().map(|[.., cold]| count(cold)).sum();
+    assert!(on_save * 100 <= from_cold * (100 - percent), "{on_save} on save, {from_cold} from cold");
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -13,10 +13,12 @@ const PATIENCE: Duration = Duration::from_secs(600);
 
 pub(crate) struct Client {
     server: Child,
-    messages: Receiver<Value>,
+    messages: Receiver<(Value, Instant)>,
     last_id: u64,
     /// Everything that the server has sent, in order.
     pub(crate) log: Vec<Value>,
+    /// When the last byte of the last message in the log was read.
+    pub(crate) heard_at: Instant,
 }
 
 impl Client {
@@ -29,7 +31,7 @@ impl Client {
         std::thread::spawn(move || {
             std::iter::from_fn(|| read(&mut output)).try_for_each(|it| sender.send(it))
         });
-        Self { server, messages, last_id: 0, log: vec![] }
+        Self { server, messages, last_id: 0, log: vec![], heard_at: Instant::now() }
     }
 
     pub(crate) fn send_bytes(&mut self, bytes: &[u8]) {
@@ -59,7 +61,9 @@ impl Client {
     /// Reads on until a message fits, and grants the server's requests on the way.
     pub(crate) fn wait_for(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let message = self.messages.recv_timeout(PATIENCE).expect("the server should answer");
+            let message;
+            (message, self.heard_at) =
+                self.messages.recv_timeout(PATIENCE).expect("the server should answer");
             if message["method"].is_string() && !message["id"].is_null() {
                 let result = (message["method"] == "window/showDocument").then(|| json!({"success": true}));
                 self.send(json!({"jsonrpc": "2.0", "id": message["id"], "result": result}));
@@ -96,9 +100,10 @@ impl Drop for Client {
     }
 }
 
-fn read(output: &mut BufReader<ChildStdout>) -> Option<Value> {
+fn read(output: &mut BufReader<ChildStdout>) -> Option<(Value, Instant)> {
     let header: Vec<_> = output.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut body = vec![0; header.first()?.strip_prefix("Content-Length: ")?.parse().ok()?];
     output.read_exact(&mut body).ok()?;
-    serde_json::from_slice(&body).ok()
+    let heard_at = Instant::now();
+    Some((serde_json::from_slice(&body).ok()?, heard_at))
 }
