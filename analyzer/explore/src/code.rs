@@ -8,9 +8,8 @@ use pathlens_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) struct Code<'p> {
+pub(crate) struct Code {
     pub symbol: SymbolRef,
-    pub function: &'p Function,
     pub loops: Vec<Loop>,
     pub blocks: Vec<BlockFacts>,
 }
@@ -35,17 +34,17 @@ pub(crate) struct Exit {
 
 pub(crate) struct Codes<'p> {
     program: &'p Program,
-    codes: Vec<Code<'p>>,
+    codes: Vec<Code>,
     indices: FxHashMap<SymbolRef, usize>,
     focus: FxHashSet<(SymbolRef, NodeId)>,
     /// The functions that hold a focused node, or call one that does.
     leads_to_focus: FxHashSet<SymbolRef>,
 }
 
-impl<'p> std::ops::Index<usize> for Codes<'p> {
-    type Output = Code<'p>;
+impl std::ops::Index<usize> for Codes<'_> {
+    type Output = Code;
 
-    fn index(&self, index: usize) -> &Code<'p> {
+    fn index(&self, index: usize) -> &Code {
         &self.codes[index]
     }
 }
@@ -87,7 +86,7 @@ impl<'p> Codes<'p> {
         if self.leads_to_focus.contains(&symbol) {
             self.mark_focus(symbol, function, &mut blocks);
         }
-        self.codes.push(Code { symbol, function, loops, blocks });
+        self.codes.push(Code { symbol, loops, blocks });
         self.indices.insert(symbol, self.codes.len() - 1);
         self.codes.len() - 1
     }

@@ -122,6 +122,8 @@ pub enum CutReason {
     Steps,
     LoopBound,
     InputSize,
+    /// This library function was followed for a few sample arguments only.
+    Sampled(Name),
     SolverGaveUp,
 }
 

@@ -8,6 +8,7 @@ mod fork;
 mod inputs;
 mod machine;
 mod memory;
+mod models;
 mod queue;
 mod report;
 mod request;

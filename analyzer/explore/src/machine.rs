@@ -20,7 +20,8 @@ use crate::{Budget, CutReason, Guide, Request, Stats, Stop, Way};
 #[derive(Clone, Debug)]
 pub(crate) enum Halt {
     Returned(Value),
-    Exited(Bits),
+    /// With the status, if it gave one.
+    Exited(Option<Bits>),
     /// No input goes on: each has faulted, or is ruled out.
     Gone,
     Cut(CutReason),

@@ -6,8 +6,9 @@ use pathlens_ir::{BlockId, Function, Name, NodeId, Origin, TypeRef};
 use pathlens_solver::{Constraints, Model, Term};
 
 use crate::memory::Memory;
+use crate::models::Sorting;
 use crate::trail::{ContextId, Mark, Spot};
-use crate::value::{ObjectId, Value};
+use crate::value::{Bits, ObjectId, Value};
 
 #[derive(Clone)]
 pub(crate) struct State<'p> {
@@ -37,6 +38,12 @@ pub(crate) struct World {
     pub calls: Vec<CallRecord>,
     /// How many answers of each name the outside has given.
     pub answers: Vec<(Name, u32)>,
+    /// The library's own data, such as `errno`.
+    pub library: Vec<(&'static str, ObjectId)>,
+    /// Whether each allocation fails, and its size.
+    pub allocations: Vec<(Bits, Bits)>,
+    /// Allocations that the outside may have kept.
+    pub escaped: Vec<ObjectId>,
     pub caveat: Option<Name>,
 }
 
@@ -44,7 +51,17 @@ pub(crate) struct World {
 pub(crate) struct CallRecord {
     pub callee: Name,
     pub signature: TypeRef,
-    pub arguments: Vec<(Value, TypeRef)>,
+    pub arguments: Vec<Argument>,
+    /// The inputs that stand for what it returns and writes.
+    pub answers: Vec<ObjectId>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Argument {
+    pub value: Value,
+    pub ty: TypeRef,
+    /// The bytes that it points to, if the function made them. `None` for one that is unset or part of a pointer.
+    pub contents: Vec<Option<Bits>>,
 }
 
 #[derive(Clone)]
@@ -62,6 +79,14 @@ pub(crate) struct Frame<'p> {
     /// Other objects that end with the call.
     pub temporaries: Vec<ObjectId>,
     pub extra_arguments: Option<ObjectId>,
+    /// What it has allocated, or been handed by its callees.
+    pub allocations: Vec<ObjectId>,
+    /// The `qsort` or `bsearch` that it is in the middle of.
+    pub sorting: Option<Sorting>,
+    /// Whether the library called it, so that its branches are no decisions.
+    pub is_called_back: bool,
+    /// Whether the call through a pointer that it stands at has been counted as a decision.
+    pub has_chosen_callee: bool,
     pub loops: Vec<LoopCount>,
     /// The assertion last begun, and its first block.
     pub assertion: Option<(NodeId, BlockId)>,

@@ -1,6 +1,7 @@
 //! What a register or a cell of memory holds, and arithmetic that builds no term for constants.
 
 use pathlens_solver::{BinaryOp, Model, Term, Terms};
+pub(crate) use pathlens_solver::{mask, to_signed};
 
 /// The width of offsets and sizes, on every target.
 pub(crate) const OFFSET_BITS: u32 = 64;
@@ -71,14 +72,6 @@ impl From<Pointer> for Value {
     fn from(pointer: Pointer) -> Self {
         Self::Pointer(pointer)
     }
-}
-
-pub(crate) fn mask(width: u32) -> u128 {
-    u128::MAX >> (128 - width)
-}
-
-pub(crate) fn to_signed(value: u128, width: u32) -> i128 {
-    ((value << (128 - width)) as i128) >> (128 - width)
 }
 
 /// The operations of [`Terms`], on [`Bits`].
@@ -157,7 +150,7 @@ impl Calculator for Terms {
     fn cast(&mut self, value: Bits, from: u32, to: u32, signed: bool) -> Bits {
         match value {
             _ if from == to => value,
-            Bits::Known(value) if signed => self.number(to, to_signed(value.into(), from) as u128),
+            Bits::Known(value) if signed => self.number(to, to_signed(from, value.into()) as u128),
             Bits::Known(value) => self.number(to, value.into()),
             Bits::Term(term) => {
                 let term = self.resize(term, to, signed);

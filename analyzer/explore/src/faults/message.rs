@@ -7,6 +7,7 @@ use super::{Detail, Finding};
 use crate::machine::Machine;
 use crate::report::Effects;
 use crate::state::State;
+use crate::trail::Spot;
 use crate::value::{Bits, ObjectId, Pointer, to_signed};
 use crate::{Fault, FaultKind};
 
@@ -19,22 +20,28 @@ impl<'p> Machine<'p> {
         let effects = Effects::before_fault(&state);
         let inputs = self.path_inputs(&mut state);
         let model = self.tidy(&state, &inputs, &model);
-        let spot = state.frame.spot();
+        let spot = if let Detail::Leak(spot) = detail { spot } else { state.frame.spot() };
         Fault {
             kind,
             severity,
             place: self.trails.place(spot),
-            message: self.message(kind, &detail, &state, &model),
+            message: self.message(kind, &detail, (&state, spot), &model),
             decisions: self.trails.decisions(state.trail),
             test: self.test(&mut state, &inputs, &effects, &model),
             seeds: vec![],
         }
     }
 
-    fn message(&self, kind: FaultKind, detail: &Detail, state: &State<'p>, model: &Model) -> String {
-        let code = format!("`{}`", self.quote(state.frame.spot()));
+    fn message(
+        &self,
+        kind: FaultKind,
+        detail: &Detail,
+        (state, spot): (&State<'p>, Spot),
+        model: &Model,
+    ) -> String {
+        let code = format!("`{}`", self.quote(spot));
         let number = |bits: Bits, ty: Scalar| match bits.eval(&self.terms, model) {
-            value if ty.is_signed() => to_signed(value, self.width(ty)).to_string(),
+            value if ty.is_signed() => to_signed(self.width(ty), value).to_string(),
             value => value.to_string(),
         };
         match (detail, kind) {
@@ -46,7 +53,7 @@ impl<'p> Machine<'p> {
                 )
             }
             (Detail::Outside { at, size, total }, _) => {
-                format!("{code} {}", self.outside(state, *at, (*size, *total), model))
+                format!("{code} {}", self.describe_outside(state, *at, (*size, *total), model))
             }
             (Detail::PastTerminator(at), _) => {
                 format!("{code} reads past the end of the string {}", self.object_name(state, at.object))
@@ -58,6 +65,7 @@ impl<'p> Machine<'p> {
             (Detail::NullInput(object), _) => {
                 format!("{code} uses {}, which is null", self.object_name(state, *object))
             }
+            (Detail::ZeroHasNoBits, _) => format!("{code} is undefined for 0"),
             (Detail::ReadOnly, _) => format!("{code} writes to constant data"),
             (Detail::ScopeEnded, _) => format!("{code} uses a local whose scope has ended"),
             (Detail::Own(Some(name)), FaultKind::UninitializedRead) => {
@@ -77,7 +85,13 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn outside(&self, state: &State<'p>, at: Pointer, (size, total): (Bits, Bits), model: &Model) -> String {
+    fn describe_outside(
+        &self,
+        state: &State<'p>,
+        at: Pointer,
+        (size, total): (Bits, Bits),
+        model: &Model,
+    ) -> String {
         let [offset, size, total] = [at.offset, size, total].map(|bits| bits.eval(&self.terms, model) as i64);
         let name = self.object_name(state, at.object);
         let element = state.memory.get(at.object).and_then(|block| block.element);

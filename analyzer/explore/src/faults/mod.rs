@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
-use crate::trail::{ContextId, Event, Mark};
+use crate::trail::{ContextId, Event, Mark, Spot};
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
 use crate::{Fault, FaultKind, Severity};
 
@@ -59,6 +59,9 @@ pub(crate) enum Detail {
         width: u32,
     },
     ShiftedValue,
+    ZeroHasNoBits,
+    /// With the call that allocated the block, or handed it over.
+    Leak(Spot),
 }
 
 #[derive(Default)]
@@ -111,6 +114,23 @@ impl<'p> Machine<'p> {
         match self.simplify(state, check.holds) {
             Bits::TRUE => Ok(()),
             holds => self.investigate(state, Check { holds, ..check }),
+        }
+    }
+
+    /// A leak leaves its path standing, so nothing is assumed.
+    pub(crate) fn report_leak(&mut self, state: &State<'p>, spot: Spot, trigger: Bits) {
+        let key =
+            (self.trails.context(spot.context).function.clone(), spot.origin, FaultKind::MemoryLeak, None);
+        let known =
+            self.faults.records.get(&key).and_then(|record| record.best.as_ref()).map(|best| best.severity);
+        let severity =
+            if self.is_own_mistake(state, FaultKind::MemoryLeak) { Severity::Error } else { Severity::Hint };
+        if known < Some(severity)
+            && let Answer::Sat(model) = self.find(state, trigger)
+        {
+            let finding =
+                Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
+            self.faults.records.entry(key).or_default().best = Some(finding);
         }
     }
 

@@ -35,7 +35,7 @@ impl<'p> Machine<'p> {
         trigger: Bits,
     ) -> Option<(Severity, Bits)> {
         if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
-            return Some((Severity::Error, trigger));
+            return self.is_own_mistake(state, check.kind).then_some((Severity::Error, trigger));
         }
         // A static function's callers are analyzed too, and show the faults that they can cause.
         if !self.program.symbol(self.entry).is_public || matches!(check.detail, Detail::NullInput(_)) {
@@ -62,6 +62,24 @@ impl<'p> Machine<'p> {
             _ => own.byte || path.byte || path.length,
         };
         (is_warning && !path.hidden).then_some((Severity::Warning, trigger))
+    }
+
+    /// Whether misusing its own memory is the function's fault. It may instead take arguments that no
+    /// caller passes, or leave a variable unset for state that no caller builds.
+    pub(super) fn is_own_mistake(&self, state: &State<'p>, kind: FaultKind) -> bool {
+        let path = self.sources(state.constraints.iter());
+        let symbol = self.program.symbol(self.entry);
+        let is_called = || {
+            let mut symbols = self
+                .program
+                .unit(self.entry)
+                .symbol_ids()
+                .map(|id| self.program.resolve(self.entry.unit, id));
+            symbols.any(|other| other != self.entry && self.program.references(other).contains(&self.entry))
+        };
+        let needs_arguments = path.plain || path.length || path.byte || path.hidden;
+        !(kind == FaultKind::UninitializedRead && path.hidden)
+            && (symbol.is_public || !needs_arguments || !is_called())
     }
 
     /// Whether a fault that every input seen so far runs into can be called an error.
@@ -144,7 +162,7 @@ impl<'p> Machine<'p> {
                     Provenance::Length => sources.length = true,
                     Provenance::Byte => sources.byte = true,
                     Provenance::State | Provenance::Outside | Provenance::Address(_) => sources.hidden = true,
-                    Provenance::Shape => {}
+                    Provenance::Shape | Provenance::Allocation => {}
                 }
             }
         }

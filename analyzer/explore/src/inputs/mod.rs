@@ -102,6 +102,8 @@ pub(crate) enum Provenance {
     /// A member of a struct, or a global.
     State,
     Outside,
+    /// Whether an allocation fails.
+    Allocation,
     /// Whether a pointer is null, or how it relates to another.
     Shape,
     Address(ObjectId),
@@ -121,7 +123,7 @@ impl Shared {
 impl Variable {
     pub(crate) fn datum(self, value: u128) -> Datum {
         match self.ty {
-            Scalar::Int { bits, signed: true } => Datum::Signed(to_signed(value, bits)),
+            Scalar::Int { bits, signed: true } => Datum::Signed(to_signed(bits, value)),
             Scalar::Float { bits: 32 } => Datum::Float(value as u32),
             Scalar::Float { .. } => Datum::Double(value as u64),
             _ => Datum::Unsigned(value),
@@ -183,6 +185,10 @@ impl Inputs {
 
     pub(crate) fn pointee(&self, id: ObjectId) -> Option<&Shared> {
         self.object(id).filter(|shared| shared.kind == Kind::Pointee)
+    }
+
+    pub(crate) fn is_input(&self, id: ObjectId) -> bool {
+        self.object(id).is_some_and(|shared| matches!(shared.kind, Kind::Pointee | Kind::Variable(_)))
     }
 
     pub(crate) fn scalar(&self, id: u32) -> &Input {

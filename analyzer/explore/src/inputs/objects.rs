@@ -21,7 +21,10 @@ impl<'p> Machine<'p> {
         let kind = match &symbol.definition {
             _ if types.signature(element.id).is_some() => Kind::Function(at),
             Definition::Data(data) if data.is_read_only => Kind::Constant { symbol: at, is_writable: false },
-            Definition::Data(_) if self.is_main() || !self.program.is_written(at) => {
+            Definition::Data(_)
+                if self.is_main()
+                    || !(self.program.is_written(at) || types.qualifiers(element.id).volatile) =>
+            {
                 Kind::Constant { symbol: at, is_writable: true }
             }
             _ => Kind::Variable(Root::Global(self.program.key(at).clone())),
@@ -113,7 +116,7 @@ impl<'p> Machine<'p> {
         if let (Some(shared), None) = (self.inputs.object(object), state.memory.get(object)) {
             let extent = if state.memory.spanned.contains(&object) { Extent::Unknown } else { shared.extent };
             let block = Block::new(Some(shared.name.clone()), Storage::Shared, extent, Some(shared.element));
-            state.memory.insert(object, block);
+            state.memory.insert(object, Block { null: shared.null, ..block });
             self.inputs.used.insert(object);
         }
         state.memory.get_mut(object)
@@ -139,14 +142,27 @@ impl<'p> Machine<'p> {
                 self.program.symbol(at).name
             )));
         }
-        self.block_mut(state, object);
+        if let Some(block) = self.block_mut(state, object) {
+            block.null = Bits::FALSE;
+        }
         Ok(true)
     }
 
     pub(crate) fn require_non_null(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow {
         let null = self.is_null(state, object);
         let is_set = self.terms.negate(null);
-        self.require(state, Check::new(FaultKind::NullDereference, is_set, Detail::NullInput(object)))
+        match (object, is_set) {
+            (ObjectId::Shared(_), _) => self
+                .require(state, Check::new(FaultKind::NullDereference, is_set, Detail::NullInput(object)))?,
+            (ObjectId::Made(_), Bits::FALSE) => {
+                return Err(self.fail(state, FaultKind::NullDereference, Detail::None));
+            }
+            (ObjectId::Made(_), _) => self.assume(state, is_set)?,
+        }
+        if let Some(block) = state.memory.get_mut(object) {
+            block.null = Bits::FALSE;
+        }
+        Ok(())
     }
 
     /// Notes what a cast says of the object behind a pointer.
@@ -198,6 +214,19 @@ impl<'p> Machine<'p> {
     fn most_links(&self) -> usize {
         let size = self.budget.input_size as usize;
         size.saturating_sub(1).min((size / 4).max(3))
+    }
+
+    /// Whether an object is the library's own, as `stderr` is, or is reached through such. A test leaves those alone.
+    pub(crate) fn is_ambient(&self, object: ObjectId) -> bool {
+        let Some(Kind::Variable(Root::Global(key))) = self.ancestry(object).last().map(|shared| &shared.kind)
+        else {
+            return false;
+        };
+        self.program.find(key).is_some_and(|at| {
+            let symbol = self.program.symbol(at);
+            matches!(symbol.definition, Definition::Missing)
+                && self.program.unit(at).file(symbol.span.file).is_system
+        })
     }
 }
 

@@ -28,6 +28,11 @@ impl<'p> Machine<'p> {
     pub(crate) fn load(&mut self, state: &mut State<'p>, address: Value, access: Access) -> Flow<Value> {
         let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
         let Pointer { object, offset } = self.reach(state, address, Bits::Known(size), Intent::Read)?;
+        if access.volatile
+            && let Some(value) = self.read_again(state, Pointer { object, offset }, access)?
+        {
+            return Ok(value);
+        }
         if let (Bits::Term(offset), None) = (offset, access.bits)
             && let Some(value) = self.load_any(state, object, offset, access.ty)
         {
@@ -130,10 +135,14 @@ impl<'p> Machine<'p> {
             Value::Unset => return Err(self.fail(state, FaultKind::UninitializedRead, Detail::Own(None))),
         };
         match (state.memory.get(pointer.object), pointer.object) {
-            (Some(block), _) if block.is_freed => {
-                Err(self.fail(state, FaultKind::UseAfterFree, Detail::Own(None)))
+            (Some(block), _) if block.null == Bits::FALSE && block.freed == Bits::FALSE => Ok(pointer),
+            (Some(_), _) => {
+                self.require_non_null(state, pointer.object)?;
+                if self.is_freed(state, pointer.object)? {
+                    return Err(self.fail(state, FaultKind::UseAfterFree, Detail::Own(None)));
+                }
+                Ok(pointer)
             }
-            (Some(_), _) => Ok(pointer),
             (None, ObjectId::Made(_)) => Err(self.fail(state, FaultKind::UseAfterFree, Detail::ScopeEnded)),
             (None, ObjectId::Shared(_)) => {
                 if self.first_touch(state, pointer.object)? {
@@ -184,6 +193,8 @@ impl<'p> Machine<'p> {
     ) -> Option<Bits> {
         let most = match self.inputs.object(object).map(|shared| &shared.kind) {
             _ if ty == Scalar::Pointer => return None,
+            // A position that only the input size bounds is best tried at one value first.
+            Some(Kind::Pointee) if self.terms.unsigned_range(offset).1 >= 1 << 16 => return None,
             Some(Kind::Variable(_) | Kind::Pointee) => MOST_INPUT_CHOICES,
             _ => MOST_LOAD_CHOICES,
         };
@@ -246,5 +257,31 @@ impl<'p> Machine<'p> {
             BinaryOp::Mul if cannot_wrap => (constant as u64).max(power_of_two),
             _ => power_of_two,
         }
+    }
+
+    /// Each read of a `volatile` input is an input of its own. `None` for the first, which is an ordinary one.
+    fn read_again(&mut self, state: &mut State<'p>, at: Pointer, access: Access) -> Flow<Option<Value>> {
+        if !self.inputs.is_input(at.object) || access.ty == Scalar::Pointer || access.bits.is_some() {
+            return Ok(None);
+        }
+        let offset = self.settle(state, at.offset)?;
+        let leaf = self.leaves_of(state, at.object, offset..offset + 1, 1).pop();
+        let Some(name) =
+            leaf.zip(self.inputs.object(at.object)).map(|(leaf, shared)| self.leaf_name(shared, &leaf.steps))
+        else {
+            return Ok(None);
+        };
+        let is_written = state
+            .memory
+            .get(at.object)
+            .is_some_and(|block| !block.written.within(offset, offset + 1).is_empty());
+        let mut read = self.next_answer(state, &name);
+        if read == name && is_written {
+            read = self.next_answer(state, &name);
+        }
+        if read == name {
+            return Ok(None);
+        }
+        self.environment_input(state, &read, access.ty, "a `volatile` changes between two reads").map(Some)
     }
 }

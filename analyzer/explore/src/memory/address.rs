@@ -55,7 +55,8 @@ impl<'p> Machine<'p> {
 
     /// Whether the pointer input that leads to an object is null, as far as the path shows.
     pub(crate) fn is_null(&mut self, state: &State<'p>, object: ObjectId) -> Bits {
-        let null = self.inputs.object(object).map_or(Bits::FALSE, |shared| shared.null);
+        let null = state.memory.get(object).map(|block| block.null);
+        let null = null.or_else(|| Some(self.inputs.object(object)?.null)).unwrap_or(Bits::FALSE);
         self.simplify(state, null)
     }
 

@@ -140,7 +140,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether a read ends at the string's first terminator or before, or in what the function wrote past it.
-    fn is_inside_string(&mut self, state: &mut State<'p>, at: Pointer, size: Bits) -> Flow<Bits> {
+    pub(crate) fn is_inside_string(&mut self, state: &mut State<'p>, at: Pointer, size: Bits) -> Flow<Bits> {
         let start = self.settle(state, at.offset)?;
         let size = self.simplify(state, size);
         let end = self.terms.on_offsets(Add, Bits::offset(start), size);

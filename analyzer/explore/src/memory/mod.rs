@@ -44,7 +44,10 @@ pub(crate) struct Block {
     pub initial: Cells,
     /// How far into an input the accesses have gone. A copy may take bytes that nothing then reads.
     pub furthest: i64,
-    pub is_freed: bool,
+    /// Whether the pointer that it came by is null. False once the path has used it.
+    pub null: Bits,
+    /// A term only after a `realloc` that may have failed.
+    pub freed: Bits,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +80,17 @@ impl Block {
         element: Option<TypeRef>,
     ) -> Self {
         let (written, initial) = Default::default();
-        Self { name, storage, extent, element, written, initial, furthest: 0, is_freed: false }
+        Self {
+            name,
+            storage,
+            extent,
+            element,
+            written,
+            initial,
+            furthest: 0,
+            null: Bits::FALSE,
+            freed: Bits::FALSE,
+        }
     }
 }
 
@@ -104,6 +117,10 @@ impl Memory {
 
     pub(crate) fn get_mut(&mut self, id: ObjectId) -> Option<&mut Block> {
         self.blocks.get_mut(&id).map(Rc::make_mut)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.blocks.len()
     }
 
     /// In a fixed order.

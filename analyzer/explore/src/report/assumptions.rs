@@ -10,7 +10,13 @@ const MOST_NAMES: usize = 6;
 impl Machine<'_> {
     pub(super) fn collect_assumptions(&self) -> Vec<String> {
         let relations = &self.inputs.found;
-        let used = || self.inputs.used.iter().filter_map(|id| self.inputs.object(*id));
+        let used = || {
+            self.inputs
+                .used
+                .iter()
+                .filter(|id| !self.is_ambient(**id))
+                .filter_map(|id| self.inputs.object(*id))
+        };
         let pointees = || used().filter(|shared| shared.kind == Kind::Pointee);
         let is_shared =
             |name: &str| relations.share_object.iter().any(|(one, other)| &**one == name || &**other == name);

@@ -34,7 +34,11 @@ impl<'p> Machine<'p> {
         let declared = variable.declared.map(|ty| (self.program.types(ty), ty.id));
         match (variable.ty, declared.map(|(types, id)| (types, types.bare(id)))) {
             (Scalar::Float { .. }, _) => Notation::Float,
-            (Scalar::TRUTH, None) if variable.provenance == Provenance::Shape => Notation::Truth,
+            (Scalar::TRUTH, None)
+                if matches!(variable.provenance, Provenance::Shape | Provenance::Allocation) =>
+            {
+                Notation::Truth
+            }
             (_, Some((types, Type::Enum(id)))) => {
                 Notation::Enum { signed, names: types.enums[id.index()].constants.clone() }
             }

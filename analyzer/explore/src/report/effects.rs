@@ -17,7 +17,7 @@ const MOST_WRITES_PER_RUN: usize = 256;
 #[derive(Default)]
 pub(crate) struct Effects {
     pub returned: Vec<Effect>,
-    pub exit: Option<Bits>,
+    pub exit: Option<Value>,
     pub writes: Vec<(ObjectId, Effect)>,
     pub calls: Vec<CallRecord>,
     /// The allocations that the caller can reach, named in the order that they are found.
@@ -43,7 +43,9 @@ impl<'p> Machine<'p> {
             Halt::Returned(value) => {
                 effects.returned = self.returned(state, value, self.result_type(self.entry))
             }
-            Halt::Exited(status) => return Effects { exit: Some(status), ..effects },
+            Halt::Exited(status) => {
+                return Effects { exit: Some(status.map_or(Value::Unset, Value::Bits)), ..effects };
+            }
             _ => {}
         }
         let mut reachable: Vec<_> =
@@ -63,7 +65,7 @@ impl<'p> Machine<'p> {
             let is_live = state
                 .memory
                 .get(pointer.object)
-                .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && !block.is_freed);
+                .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && block.freed != Bits::TRUE);
             if is_live && effects.allocations.iter().all(|(known, _)| *known != pointer.object) {
                 let pointee = self.program.types(ty).pointee(ty.id).map(|pointee| ty.with(pointee));
                 if let Some(block) = state.memory.get_mut(pointer.object) {
@@ -106,7 +108,7 @@ impl<'p> Machine<'p> {
         effects: &mut Effects,
         reachable: &mut Vec<(Value, TypeRef)>,
     ) {
-        let Some(block) = state.memory.get(object).filter(|block| !block.is_freed) else { return };
+        let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
         let mut scalars = vec![];
         for cell in block.written.all().iter().filter(|cell| self.is_own_write(cell)).take(MOST_WRITES) {
             scalars.extend(self.leaves_under(state, object, *cell));
@@ -128,7 +130,7 @@ impl<'p> Machine<'p> {
         match cell.content {
             Content::Initial { object, .. } => !matches!(
                 self.inputs.object(object).map(|shared| &shared.kind),
-                Some(Kind::Variable(Root::CallOutput { .. }))
+                Some(Kind::Variable(Root::CallOutput { .. } | Root::Environment))
             ),
             Content::Unset => false,
             Content::Value { .. } | Content::Fill(_) => true,

@@ -1,17 +1,17 @@
 //! A test: a path's inputs and effects, under one choice of values.
 
-use pathlens_ir::{Definition, Scalar, TypeRef};
-use pathlens_solver::{Model, Notation, Var};
+use pathlens_ir::{Definition, Name, Scalar, TypeRef};
+use pathlens_solver::{Constraints, Model, Node, Notation, Var};
 
 use super::Effects;
 use super::effects::Effect;
 use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
 use crate::machine::Machine;
 use crate::memory::Extent;
-use crate::state::State;
+use crate::state::{Argument, State};
 use crate::trail::Event;
 use crate::value::{Bits, ObjectId, Pointer, Value};
-use crate::{Binding, Datum, Object, ObjectKind, Outcome, OutsideCall, Root, Seed, Test};
+use crate::{Binding, Datum, Object, ObjectKind, Outcome, OutsideCall, Root, Seed, Step, Test};
 
 /// A buffer is given its whole length up to this many bytes, and past that only what the path touches.
 const LARGEST_BUFFER: i64 = 1 << 16;
@@ -54,7 +54,7 @@ impl<'p> Machine<'p> {
             events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None }).collect();
         scalars.reverse();
         let mut seen = rustc_hash::FxHashSet::default();
-        scalars.retain(|id| seen.insert(*id));
+        scalars.retain(|id| seen.insert(*id) && !self.is_ambient(self.inputs.scalar(*id).object));
         // Parameters in their order, and the scalars of one object together.
         let mut objects = self.inputs.parameters.clone();
         scalars.sort_by_cached_key(|id| {
@@ -86,7 +86,7 @@ impl<'p> Machine<'p> {
     }
 
     /// An input for the same path that is easier to read.
-    pub(crate) fn tidy(&self, state: &State<'p>, inputs: &PathInputs, model: &Model) -> Model {
+    pub(crate) fn tidy(&mut self, state: &State<'p>, inputs: &PathInputs, model: &Model) -> Model {
         let (mut distinct, mut text) = (vec![], vec![]);
         for input in inputs.scalars.iter().map(|id| self.inputs.scalar(*id)) {
             let Some((var, variable)) = input.variable.map(|var| (var, self.inputs.variable(var))) else {
@@ -98,7 +98,38 @@ impl<'p> Machine<'p> {
                 _ => {}
             }
         }
-        pathlens_solver::tidy(&self.terms, &state.constraints, model, &distinct, &text)
+        let (mut constraints, mut model) = (state.constraints.clone(), model.clone());
+        for object in state.memory.ids() {
+            self.shorten_string(state, object, &mut constraints, &mut model);
+        }
+        pathlens_solver::tidy(&self.terms, &constraints, &model, &distinct, &text)
+    }
+
+    /// Ends a string early where the path allows, since a model reads every byte that it may have.
+    fn shorten_string(
+        &mut self,
+        state: &State<'p>,
+        object: ObjectId,
+        constraints: &mut Constraints,
+        model: &mut Model,
+    ) {
+        const READABLE: i64 = 3;
+        let Some(block) = state.memory.get(object).filter(|block| block.extent == Extent::Terminated) else {
+            return;
+        };
+        for cell in block.initial.all().iter().filter(|cell| cell.start >= READABLE) {
+            let Some(Value::Bits(Bits::Term(byte))) = cell.whole() else { continue };
+            let Node::Variable(var) = self.terms.node(byte) else { continue };
+            let mut shorter = model.clone();
+            shorter.set(var, 0);
+            if constraints.iter().all(|holds| self.terms.eval(holds, &shorter) != 0) {
+                let zero = self.terms.constant(self.terms.bits(byte), 0);
+                let is_end = self.terms.eq(byte, zero);
+                constraints.push(&mut self.terms, is_end);
+                *model = shorter;
+                return;
+            }
+        }
     }
 
     pub(crate) fn test(
@@ -122,7 +153,16 @@ impl<'p> Machine<'p> {
             bindings.push(Binding { name, root: self.root(&mut draft, object), steps, ty, value });
         }
         let outcome = self.outcome(&mut draft);
-        let objects = draft.objects.iter().filter_map(|mention| self.object(&draft, *mention)).collect();
+        let objects: Vec<_> =
+            draft.objects.iter().filter_map(|mention| self.object(&draft, *mention)).collect();
+        // A model reads ahead, past the end that these values give a string or a buffer.
+        bindings.retain(|binding| match (&binding.root, &binding.steps[..]) {
+            (Root::Object(object), [Step::Index(index), ..]) => {
+                objects.get(*object).is_none_or(|object| *index < object.first + object.count as i64)
+            }
+            _ => true,
+        });
+        bindings.extend(self.failed_allocations(&draft));
         let values = inputs.variables.iter().map(|var| {
             (self.terms.name(*var).clone(), self.inputs.variable(*var).datum(model.get(&self.terms, *var)))
         });
@@ -132,8 +172,42 @@ impl<'p> Machine<'p> {
             draft.objects.iter().any(|(_, low, high)| high.saturating_sub(*low) > LARGEST_BUFFER << 8);
         let caveat = (state.world.caveat.clone())
             .or_else(|| uses_address.then(|| "the path depends on where objects lie in memory".into()))
+            .or_else(|| {
+                state
+                    .world
+                    .allocations
+                    .iter()
+                    .find_map(|(fails, size)| self.allocation_caveat(*fails, *size, model))
+            })
             .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()));
         Test { from_seed: None, seed: Seed(values.collect()), inputs: bindings, objects, outcome, caveat }
+    }
+
+    fn failed_allocations(&self, draft: &Draft<'_, 'p>) -> Vec<Binding> {
+        let failed = draft.state.world.allocations.iter().filter_map(|(fails, _)| match *fails {
+            Bits::Term(term) if self.terms.eval(term, draft.model) != 0 => {
+                self.terms.variables(term).first().copied()
+            }
+            _ => None,
+        });
+        let ty = self.result_type(self.entry);
+        let name = |var| self.terms.name(var).trim_end_matches(" == NULL").to_owned();
+        failed
+            .map(|var| Binding {
+                name: name(var),
+                root: Root::Environment,
+                steps: vec![],
+                ty,
+                value: Datum::Null,
+            })
+            .collect()
+    }
+
+    fn allocation_caveat(&self, fails: Bits, size: Bits, model: &Model) -> Option<Name> {
+        match (fails.eval(&self.terms, model), size.eval(&self.terms, model)) {
+            (1, _) => Some("an allocation has to fail".into()),
+            (_, size) => (size > 1 << 28).then(|| "the path allocates more than 256 MB".into()),
+        }
     }
 
     fn outcome(&mut self, draft: &mut Draft<'_, 'p>) -> Outcome {
@@ -150,11 +224,7 @@ impl<'p> Machine<'p> {
             effects.writes.iter().map(|(object, effect)| bind(self, Some(*object), effect)).collect();
         let calls = (effects.calls.iter())
             .map(|call| {
-                let arguments =
-                    call.arguments.iter().map(|(value, ty)| match self.program.types(*ty).scalar(ty.id) {
-                        Some(scalar) => self.datum(draft, *value, scalar),
-                        None => Datum::Indeterminate,
-                    });
+                let arguments = call.arguments.iter().map(|argument| self.argument_datum(draft, argument));
                 OutsideCall {
                     callee: call.callee.clone(),
                     signature: call.signature,
@@ -163,21 +233,41 @@ impl<'p> Machine<'p> {
             })
             .collect();
         let int = Scalar::Int { bits: self.program.target().int.bits(), signed: true };
-        Outcome {
-            returned,
-            exit: effects.exit.map(|status| self.datum(draft, status.into(), int)),
-            writes,
-            calls,
-        }
+        Outcome { returned, exit: effects.exit.map(|status| self.datum(draft, status, int)), writes, calls }
     }
 
     fn root(&self, draft: &mut Draft<'_, 'p>, object: ObjectId) -> Root {
         match self.inputs.object(object).map(|shared| &shared.kind) {
-            Some(Kind::Variable(root)) => root.clone(),
+            Some(Kind::Variable(root)) => {
+                let call =
+                    draft.effects.calls.iter().position(|call| call.answers.contains(&object)).unwrap_or(0);
+                match *root {
+                    Root::CallResult(_) => Root::CallResult(call),
+                    Root::CallOutput { argument, .. } => Root::CallOutput { call, argument },
+                    _ => root.clone(),
+                }
+            }
             Some(Kind::Constant { symbol, .. } | Kind::Function(symbol)) => {
                 Root::Global(self.program.key(*symbol).clone())
             }
             Some(Kind::Pointee) | None => Root::Object(draft.mention(object, 0)),
+        }
+    }
+
+    fn argument_datum(&mut self, draft: &mut Draft<'_, 'p>, argument: &Argument) -> Datum {
+        let types = self.program.types(argument.ty);
+        let datum = types
+            .scalar(argument.ty.id)
+            .map_or(Datum::Indeterminate, |ty| self.datum(draft, argument.value, ty));
+        let is_text = types.pointee(argument.ty.id).is_some_and(|to| types.is_plain_char(to));
+        let bytes: Vec<_> = argument
+            .contents
+            .iter()
+            .map_while(|byte| Some((*byte)?.eval(&self.terms, draft.model) as u8))
+            .collect();
+        match bytes.iter().position(|byte| *byte == 0) {
+            Some(length) if is_text && datum == Datum::Indeterminate => Datum::Text(bytes[..length].to_vec()),
+            _ => datum,
         }
     }
 
@@ -204,7 +294,16 @@ impl<'p> Machine<'p> {
 
     fn pointer_datum(&self, draft: &mut Draft<'_, 'p>, pointer: Pointer) -> Datum {
         let offset = pointer.offset.eval(&self.terms, draft.model) as i64;
-        let Some(shared) = self.inputs.object(pointer.object) else {
+        if draft
+            .state
+            .memory
+            .get(pointer.object)
+            .is_some_and(|block| block.null.eval(&self.terms, draft.model) != 0)
+        {
+            return Datum::Null;
+        }
+        let Some(shared) = self.inputs.object(pointer.object).filter(|_| !self.is_ambient(pointer.object))
+        else {
             let allocation =
                 draft.effects.allocations.iter().find(|(object, _)| *object == pointer.object).cloned();
             return allocation.map_or(Datum::Indeterminate, |(object, name)| {
@@ -282,7 +381,9 @@ impl<'p> Machine<'p> {
             true => (1 - first, (end - stride).max(0)),
             false => ((end + stride - 1).div_euclid(stride) - first, 0),
         };
-        let is_freed = block.is_some_and(|block| block.is_freed);
+        let is_freed = block.is_some_and(|block| {
+            block.freed != Bits::FALSE && block.null.eval(&self.terms, draft.model) == 0
+        });
         Some(Object {
             name,
             kind,

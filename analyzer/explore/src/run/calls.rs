@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use pathlens_ir::{
-    Access, BlockId, Call, CallResult, Definition, Function, NodeId, Operand, Scalar, SymbolRef, TypeRef,
+    Access, BlockId, Call, CallResult, Definition, Function, Name, NodeId, Operand, Scalar, SymbolRef,
+    TypeRef,
 };
 
-use crate::inputs::Kind;
+use crate::inputs::{Kind, Shared};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Cell, Extent, Intent, Storage};
+use crate::models::Site;
 use crate::state::{Frame, LoopCount, State};
 use crate::value::{Bits, Calculator, Pointer, Value};
 use crate::{CutReason, Way};
@@ -39,6 +41,10 @@ impl<'p> Machine<'p> {
             slots: vec![None; function.slots.len()],
             temporaries: vec![],
             extra_arguments: None,
+            allocations: vec![],
+            sorting: None,
+            has_chosen_callee: false,
+            is_called_back: caller.is_some_and(|(frame, _)| frame.is_called_back || frame.sorting.is_some()),
             loops: vec![LoopCount::default(); self.codes[code].loops.len()],
             assertion: None,
             forks_at_entry: 0,
@@ -56,37 +62,60 @@ impl<'p> Machine<'p> {
             let scalar = self.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
             arguments.push((self.operand(state, *operand, scalar)?, ty));
         }
-        let callee = self.callee(state, call)?;
+        let signature = TypeRef { unit, id: call.signature };
+        let site = Site { name: "", call, signature, arguments: &arguments, never_returns: false };
+        let callee = match call.callee {
+            Operand::Symbol(id) => self.program.resolve(unit, id),
+            pointer => {
+                let target = self.pointer(state, pointer)?;
+                let object = self.live_object(state, target)?.object;
+                match self.inputs.object(object).cloned() {
+                    Some(Shared { kind: Kind::Function(callee), .. }) => callee,
+                    Some(Shared { kind: Kind::Pointee, name, .. }) => {
+                        return self.call_through(state, call, &name, |machine, state| {
+                            machine.call_outside(state, &Site { name: &name, ..site })
+                        });
+                    }
+                    _ => return Err(Halt::unsupported("a call through a pointer to data")),
+                }
+            }
+        };
         let symbol = self.program.symbol(callee);
-        match &symbol.definition {
-            Definition::Function(function) => self.enter(state, (callee, function), call.site, &arguments),
+        self.call_through(state, call, self.program.key(callee), |machine, state| match &symbol.definition {
+            Definition::Function(function) => machine.enter(state, (callee, function), call.site, &arguments),
             Definition::Broken { .. } => {
                 Err(Halt::unsupported(&format!("a call to `{}`, which has an error", symbol.name)))
             }
-            _ => Err(Halt::unsupported(&format!("a call to `{}`, which has no body", symbol.name))),
-        }
+            _ => machine.call_library(
+                state,
+                &Site { name: &symbol.name, never_returns: symbol.never_returns, ..site },
+            ),
+        })
     }
 
-    fn callee(&mut self, state: &mut State<'p>, call: &Call) -> Flow<SymbolRef> {
-        if let Operand::Symbol(id) = call.callee {
-            return Ok(self.program.resolve(state.frame.unit, id));
+    /// Makes a call, which is a decision if it goes through a pointer.
+    fn call_through(
+        &mut self,
+        state: &mut State<'p>,
+        call: &Call,
+        callee: &Name,
+        make: impl FnOnce(&mut Self, &mut State<'p>) -> Flow,
+    ) -> Flow {
+        // A model that forks runs the call again, and the decision must not count twice.
+        if !matches!(call.callee, Operand::Symbol(_))
+            && !std::mem::replace(&mut state.frame.has_chosen_callee, true)
+        {
+            let decision =
+                self.trails.decision_id(state.frame.context, call.site, Way::Callee(callee.clone()));
+            self.note_reached(state, decision);
+            if !self.record_decision(state, decision) {
+                return Err(Halt::Gone);
+            }
         }
-        let target = self.pointer(state, call.callee)?;
-        let object = self.live_object(state, target)?.object;
-        let Some(Kind::Function(callee)) = self.inputs.object(object).map(|shared| shared.kind.clone())
-        else {
-            return Err(Halt::unsupported("a call through a pointer input"));
-        };
-        let decision = self.trails.decision_id(
-            state.frame.context,
-            call.site,
-            Way::Callee(self.program.key(callee).clone()),
-        );
-        self.note_reached(state, decision);
-        if self.record_decision(state, decision) { Ok(callee) } else { Err(Halt::Gone) }
+        make(self, state)
     }
 
-    fn enter(
+    pub(crate) fn enter(
         &mut self,
         state: &mut State<'p>,
         (at, function): (SymbolRef, &'p Function),
@@ -152,8 +181,18 @@ impl<'p> Machine<'p> {
         for object in frame.slots.iter().flatten().chain(&frame.temporaries).chain(&frame.extra_arguments) {
             state.memory.remove(*object);
         }
-        let Some(caller) = state.frame.caller.take() else { return Err(Halt::Returned(value)) };
-        state.frame = Rc::unwrap_or_clone(caller);
+        let Some(caller) = state.frame.caller.take() else {
+            self.check_leaks(state, value);
+            return Err(Halt::Returned(value));
+        };
+        let callee = std::mem::replace(&mut state.frame, Rc::unwrap_or_clone(caller));
+        if !callee.allocations.is_empty() {
+            self.hand_over(state, callee.allocations, value);
+        }
+        if let Some(sorting) = &mut state.frame.sorting {
+            sorting.answer = Some(value);
+            return Ok(());
+        }
         self.deliver(state, value, ty)
     }
 
@@ -182,6 +221,7 @@ impl<'p> Machine<'p> {
             }
             _ => {}
         }
+        state.frame.has_chosen_callee = false;
         state.frame.index += 1;
         Ok(())
     }
@@ -192,17 +232,18 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn start_arguments(&mut self, state: &mut State<'p>, list: Value) -> Flow {
-        let Some(arguments) = state.frame.extra_arguments else {
-            return Err(Halt::unsupported("the extra arguments of the function under analysis"));
-        };
-        self.store(state, list, Pointer::to(arguments).into(), POINTER)
+        // The extra arguments of the function under analysis are inputs.
+        let arguments =
+            state.frame.extra_arguments.map_or(Value::ZERO, |arguments| Pointer::to(arguments).into());
+        self.store(state, list, arguments, POINTER)
     }
 
     pub(super) fn next_argument(&mut self, state: &mut State<'p>, list: Value, ty: Scalar) -> Flow<Value> {
-        let Value::Pointer(next @ Pointer { object: crate::value::ObjectId::Made(_), .. }) =
-            self.load(state, list, POINTER)?
-        else {
-            return Err(Halt::unsupported("a `va_list` that is an input"));
+        let object = self.live_object(state, list)?.object;
+        let next = if self.inputs.is_input(object) { Value::ZERO } else { self.load(state, list, POINTER)? };
+        let Value::Pointer(next @ Pointer { object: crate::value::ObjectId::Made(_), .. }) = next else {
+            let name = self.next_answer(state, "va_arg()");
+            return self.environment_input(state, &name, ty, "it takes a variable number of arguments");
         };
         let value = self.load(state, next.into(), Access { ty, ..POINTER })?;
         let after = self.terms.advance(next, Bits::Known(ARGUMENT_SIZE));

@@ -54,6 +54,9 @@ impl<'p> Machine<'p> {
 
     /// Adds a decision to a state's path. False if the guide wants no such path.
     pub(super) fn record_decision(&mut self, state: &mut State<'p>, id: u32) -> bool {
+        if state.frame.is_called_back {
+            return true;
+        }
         let decision = self.trails.decision(id);
         if let Some(guide) = self.guide {
             let Some(position) = guide.step(state.guide_position, decision) else { return false };
@@ -147,7 +150,7 @@ impl<'p> Machine<'p> {
 
     /// The side that the guide leaves, if it rules out the other. Not asking about that one saves a query.
     fn only_wanted(&self, state: &State<'p>, sides: &[Side; 2]) -> Option<usize> {
-        let guide = self.guide?;
+        let guide = self.guide.filter(|_| !state.frame.is_called_back)?;
         let unwanted = sides.iter().position(|side| {
             side.decision
                 .is_some_and(|id| guide.step(state.guide_position, self.trails.decision(id)).is_none())

@@ -58,10 +58,13 @@ impl<'p> Machine<'p> {
             _ if from.is_signed() => FloatConversion::FromSigned,
             _ => FloatConversion::FromUnsigned,
         };
-        let (from_width, to_width) = (self.width(from), self.width(to));
-        let value = self.terms.lift(from_width, value);
-        let converted = self.terms.float_convert(how, value, to_width);
-        Ok(self.terms.lower(converted))
+        Ok(self.float_conversion(how, value, self.width(from), self.width(to)))
+    }
+
+    pub(crate) fn float_conversion(&mut self, how: FloatConversion, value: Bits, from: u32, to: u32) -> Bits {
+        let value = self.terms.lift(from, value);
+        let converted = self.terms.float_convert(how, value, to);
+        self.terms.lower(converted)
     }
 
     /// Whether a float's integer part is a value of `to`. Converting any other is undefined.

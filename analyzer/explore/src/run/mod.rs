@@ -9,6 +9,7 @@ mod pointers;
 use pathlens_ir::{Instruction, Operand, Register, Scalar, SlotId, TypeRef};
 use pathlens_solver::BinaryOp;
 
+pub(crate) use self::floats::float_bits;
 use crate::FaultKind;
 use crate::faults::Detail;
 use crate::machine::{Flow, Halt, Machine};
@@ -118,6 +119,8 @@ impl<'p> Machine<'p> {
                 (to, self.load(state, address, access)?)
             }
             Instruction::Allocate { to, count, element_size } => {
+                let count = self.number(state, count, Scalar::Pointer)?;
+                let count = self.terms.cast(count, self.pointer_width, OFFSET_BITS, false);
                 (to, self.allocate_on_stack(state, count, element_size)?)
             }
             Instruction::NextArgument { to, list } => {
@@ -169,11 +172,14 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn allocate_on_stack(&mut self, state: &mut State<'p>, count: Operand, element_size: u64) -> Flow<Value> {
+    pub(crate) fn allocate_on_stack(
+        &mut self,
+        state: &mut State<'p>,
+        count: Bits,
+        element_size: u64,
+    ) -> Flow<Value> {
         /// What a default stack has room for.
         const LARGEST: u64 = 1 << 20;
-        let count = self.number(state, count, Scalar::Pointer)?;
-        let count = self.terms.cast(count, self.pointer_width, OFFSET_BITS, false);
         let fits = self.terms.on_offsets(BinaryOp::ULe, count, Bits::Known(LARGEST / element_size.max(1)));
         self.confine(state, fits, crate::CutReason::InputSize)?;
         let size = self.terms.on_offsets(BinaryOp::Mul, count, Bits::Known(element_size));

@@ -40,6 +40,7 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
         CutReason::InputSize => {
             format!("the input size of {input_size} was reached at {place} (--input-size)")
         }
+        CutReason::Sampled(function) => format!("`{function}` at {place} was followed for sample arguments only"),
         CutReason::SolverGaveUp => format!("the solver gave up at {place}"),
     }
 }

@@ -1,0 +1,111 @@
+//! The compiler's built-in functions on integers, and those of the library that are as simple.
+
+use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
+use pathlens_solver::BinaryOp as Op;
+
+use super::{Reply, Site};
+use crate::FaultKind;
+use crate::faults::Detail;
+use crate::machine::{Flow, Halt, Machine};
+use crate::state::State;
+use crate::value::{Bits, Calculator};
+
+impl<'p> Machine<'p> {
+    pub(super) fn model_builtins(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        let name = site.name.strip_prefix("__builtin_").unwrap_or(site.name);
+        let is_builtin = name.len() < site.name.len();
+        let (ty, int) = (self.argument_type(site, 0), self.int());
+        let width = self.width(ty);
+        match name {
+            "abs" | "labs" | "llabs" | "imaxabs" => {
+                let ty = Scalar::Int { bits: width, signed: true };
+                let value = self.argument(state, site, 0, ty)?;
+                let negated = self.binary(state, BinaryOp::Sub, ty, Bits::Known(0), value)?;
+                let is_negative = self.compare(CompareOp::Lt, ty, value, Bits::Known(0));
+                Ok(Reply::Number(self.terms.choose(is_negative, width, negated, value), ty))
+            }
+            "htons" | "htonl" | "ntohs" | "ntohl" | "bswap16" | "bswap32" | "bswap64"
+                if is_builtin || !name.starts_with('b') =>
+            {
+                let value = self.argument(state, site, 0, ty)?;
+                let swapped = (0..width).step_by(8).fold(Bits::Known(0), |high, low| {
+                    let byte = self.terms.slice(value, width, low, 8);
+                    self.terms.join(high, low, byte, 8)
+                });
+                Ok(Reply::Number(swapped, ty))
+            }
+            "ffs" | "ffsl" | "ffsll" => {
+                self.count_bits(state, site, "ffs").map(|count| Reply::Number(count, int))
+            }
+            _ if !is_builtin => Ok(Reply::Pass),
+            "prefetch" => Ok(Reply::Nothing),
+            "assume_aligned" => site.value(0).map(Reply::Value),
+            "object_size" | "dynamic_object_size" => Ok(Reply::Number(Bits::Known(u64::MAX), super::SIZE)),
+            _ if name.ends_with("_overflow") => self.checked_arithmetic(state, site, name),
+            _ => match ["clz", "ctz", "popcount", "parity"]
+                .into_iter()
+                .find(|count| name.trim_end_matches('l') == *count)
+            {
+                Some(count) => self.count_bits(state, site, count).map(|count| Reply::Number(count, int)),
+                None => Ok(Reply::Pass),
+            },
+        }
+    }
+
+    fn count_bits(&mut self, state: &mut State<'p>, site: &Site, count: &str) -> Flow<Bits> {
+        let ty = self.argument_type(site, 0);
+        let (width, result_width) = (self.width(ty), self.width(self.int()));
+        let value = self.argument(state, site, 0, ty)?;
+        if matches!(count, "clz" | "ctz") {
+            let is_zero = self.terms.equals(width, value, 0);
+            self.forbid(state, is_zero, FaultKind::InvalidShift, Detail::ZeroHasNoBits)?;
+        }
+        let mut result = Bits::Known(0);
+        for step in 0..width {
+            let position = if count == "clz" { step } else { width - 1 - step };
+            let bit = self.terms.slice(value, width, position, 1);
+            let answer = |number: u32| Bits::Known(number.into());
+            result = match count {
+                "clz" => self.terms.choose(bit, result_width, answer(width - 1 - position), result),
+                "ctz" => self.terms.choose(bit, result_width, answer(position), result),
+                "ffs" => self.terms.choose(bit, result_width, answer(position + 1), result),
+                _ => {
+                    let bit = self.terms.cast(bit, 1, result_width, false);
+                    self.terms.apply(
+                        if count == "parity" { Op::Xor } else { Op::Add },
+                        result_width,
+                        result,
+                        bit,
+                    )
+                }
+            };
+        }
+        Ok(result)
+    }
+
+    /// `__builtin_add_overflow` and its kin: the exact result, stored as far as it fits.
+    fn checked_arithmetic(&mut self, state: &mut State<'p>, site: &Site, name: &str) -> Flow<Reply> {
+        let op = [("add", Op::Add), ("sub", Op::Sub), ("mul", Op::Mul)]
+            .into_iter()
+            .find(|(word, _)| name.contains(word));
+        let to = site.value(2)?;
+        let pointer = site.arguments[2].1;
+        let types = self.program.types(pointer);
+        let result_ty = types.pointee(pointer.id).and_then(|pointee| types.scalar(pointee));
+        let operand_types = [self.argument_type(site, 0), self.argument_type(site, 1)];
+        let [left_width, right_width] = operand_types.map(|ty| self.width(ty));
+        let (Some((_, op)), Some(result_ty), ..=64) = (op, result_ty, left_width.max(right_width)) else {
+            return Err(Halt::unsupported(&format!("`{}` on these types", site.name)));
+        };
+        let needed = if op == Op::Mul { left_width + right_width } else { left_width.max(right_width) + 1 };
+        let wide = (needed + 1).max(self.width(result_ty) + 1).min(128);
+        let exact = Scalar::Int { bits: wide, signed: true };
+        let (left, right) = (self.argument(state, site, 0, exact)?, self.argument(state, site, 1, exact)?);
+        let result = self.terms.apply(op, wide, left, right);
+        let stored = self.terms.cast(result, wide, self.width(result_ty), false);
+        let restored = self.terms.cast(stored, self.width(result_ty), wide, result_ty.is_signed());
+        let fits = self.terms.apply(Op::Eq, wide, result, restored);
+        self.store(state, to, stored.into(), Access { ty: result_ty, bits: None, volatile: false })?;
+        Ok(Reply::Number(self.terms.negate(fits), Scalar::TRUTH))
+    }
+}

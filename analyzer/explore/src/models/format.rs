@@ -1,0 +1,238 @@
+//! The text that a `printf` format makes. Its length is settled by forking; its characters stay terms.
+
+use pathlens_ir::{CompareOp, Scalar};
+use pathlens_solver::BinaryOp::{Add, Sub, UDiv, ULt, URem};
+
+use super::{BYTE, SIZE, Site};
+use crate::machine::{Flow, Halt, Machine};
+use crate::state::State;
+use crate::value::{Bits, Calculator, to_signed};
+
+const WIDEST_FIELD: usize = 4096;
+
+/// One `%` directive.
+#[derive(Default)]
+pub(super) struct Directive {
+    flags: Vec<u8>,
+    width: usize,
+    precision: Option<usize>,
+    /// `hh`, `l`, `z` and so on.
+    size: Vec<u8>,
+    pub conversion: u8,
+    /// The argument that it shows.
+    pub argument: usize,
+}
+
+pub(super) enum Piece {
+    Byte(u8),
+    Directive(Directive),
+}
+
+impl<'p> Machine<'p> {
+    /// The pieces of the format at this argument. `None` if inputs decide its text.
+    pub(super) fn format_pieces(
+        &mut self,
+        state: &mut State<'p>,
+        site: &Site,
+        index: usize,
+    ) -> Flow<Option<Vec<Piece>>> {
+        let Some(format) = self.known_text(state, site.value(index)?)? else { return Ok(None) };
+        let (mut rest, mut argument, mut pieces) = (format.into_iter().peekable(), index + 1, vec![]);
+        while let Some(byte) = rest.next() {
+            if byte != b'%' || rest.next_if_eq(&b'%').is_some() {
+                pieces.push(Piece::Byte(byte));
+                continue;
+            }
+            let mut directive = Directive::default();
+            directive.flags.extend(std::iter::from_fn(|| rest.next_if(|flag| b"-+ #0'".contains(flag))));
+            let width = self.field_number(state, site, &mut rest, &mut argument)?;
+            directive.flags.extend((width < 0).then_some(b'-'));
+            directive.width = width.unsigned_abs() as usize;
+            if rest.next_if_eq(&b'.').is_some() {
+                directive.precision =
+                    self.field_number(state, site, &mut rest, &mut argument)?.try_into().ok();
+            }
+            directive.size.extend(std::iter::from_fn(|| rest.next_if(|size| b"hlLzjtq".contains(size))));
+            (directive.conversion, directive.argument) = (rest.next().unwrap_or(0), argument);
+            argument += 1;
+            pieces.push(Piece::Directive(directive));
+        }
+        Ok(Some(pieces))
+    }
+
+    fn field_number(
+        &mut self,
+        state: &mut State<'p>,
+        site: &Site,
+        rest: &mut std::iter::Peekable<impl Iterator<Item = u8>>,
+        argument: &mut usize,
+    ) -> Flow<i64> {
+        if rest.next_if_eq(&b'*').is_none() {
+            let digits = std::iter::from_fn(|| rest.next_if(u8::is_ascii_digit));
+            return Ok(digits
+                .fold(0, |number: i64, digit| (number * 10 + i64::from(digit - b'0')).min(i32::MAX.into())));
+        }
+        let (int, width) = (self.int(), self.width(self.int()));
+        let number = self.argument(state, site, *argument, int)?;
+        *argument += 1;
+        Ok(to_signed(width, self.sample(state, site.name, number, width, &[Bits::Known(1)])?) as i64)
+    }
+
+    pub(super) fn render(&mut self, state: &mut State<'p>, site: &Site, pieces: &[Piece]) -> Flow<Vec<Bits>> {
+        let mut text = vec![];
+        for piece in pieces {
+            match piece {
+                Piece::Byte(byte) => text.push(Bits::Known((*byte).into())),
+                Piece::Directive(directive) => text.extend(self.render_directive(state, site, directive)?),
+            }
+        }
+        Ok(text)
+    }
+
+    fn render_directive(
+        &mut self,
+        state: &mut State<'p>,
+        site: &Site,
+        directive: &Directive,
+    ) -> Flow<Vec<Bits>> {
+        let is_too_wide = directive.width > WIDEST_FIELD
+            || (directive.conversion != b's' && directive.precision > Some(WIDEST_FIELD));
+        let (prefix, body, takes_zeros) = match (directive.conversion, &directive.size[..]) {
+            _ if is_too_wide => return Err(Halt::unsupported("a field of more than 4096 characters")),
+            (b'c', []) => (String::new(), vec![self.argument(state, site, directive.argument, BYTE)?], false),
+            (b's', []) => {
+                let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
+                (String::new(), self.settled_text(state, site.value(directive.argument)?, limit)?, false)
+            }
+            (b'd' | b'i' | b'u' | b'x' | b'X' | b'o', _) => {
+                let (prefix, digits) = self.render_integer(state, site, directive)?;
+                (prefix, digits, directive.precision.is_none())
+            }
+            (b'f' | b'F' | b'e' | b'E' | b'g' | b'G', [] | [b'l']) if !directive.flags.contains(&b'#') => {
+                let value = self.sample_float(
+                    state,
+                    site,
+                    directive.argument,
+                    self.argument_type(site, directive.argument),
+                )?;
+                (
+                    sign(directive, value.is_sign_negative()),
+                    known(&render_float(value.abs(), directive)),
+                    value.is_finite(),
+                )
+            }
+            (other, _) => {
+                return Err(Halt::unsupported(&format!(
+                    "the `%{}` conversion of `{}`",
+                    other.escape_ascii(),
+                    site.name
+                )));
+            }
+        };
+        let padding =
+            |fill: &str| known(&fill.repeat(directive.width.saturating_sub(prefix.len() + body.len())));
+        Ok(match (directive.flags.contains(&b'-'), directive.flags.contains(&b'0') && takes_zeros) {
+            (true, _) => [known(&prefix), body.clone(), padding(" ")].concat(),
+            (false, true) => [known(&prefix), padding("0"), body.clone()].concat(),
+            (false, false) => [padding(" "), known(&prefix), body.clone()].concat(),
+        })
+    }
+
+    fn render_integer(
+        &mut self,
+        state: &mut State<'p>,
+        site: &Site,
+        directive: &Directive,
+    ) -> Flow<(String, Vec<Bits>)> {
+        let width = match &directive.size[..] {
+            b"hh" => 8,
+            b"h" => 16,
+            [] => self.width(self.int()),
+            _ => self.width(self.argument_type(site, directive.argument)).min(self.width(SIZE)),
+        };
+        let ty = Scalar::Int { bits: width, signed: matches!(directive.conversion, b'd' | b'i') };
+        let mut value = self.argument(state, site, directive.argument, ty)?;
+        let is_negative = self.compare(CompareOp::Lt, ty, value, Bits::Known(0));
+        let is_negative = self.decide(state, is_negative);
+        if is_negative {
+            value = self.terms.apply(Sub, width, Bits::Known(0), value);
+        }
+        let (base, letters) = match directive.conversion {
+            b'x' => (16, b'a'),
+            b'X' => (16, b'A'),
+            b'o' => (8, 0),
+            _ => (10, 0),
+        };
+        let least = directive.precision.unwrap_or(1);
+        let (mut digits, mut unit) = (vec![], 1u128);
+        while unit >> width == 0 {
+            let is_done = self.terms.apply(ULt, width, value, Bits::Known(unit as u64));
+            if digits.len() >= least && self.decide(state, is_done) {
+                break;
+            }
+            let digit = self.terms.apply(UDiv, width, value, Bits::Known(unit as u64));
+            let digit = self.terms.apply(URem, width, digit, Bits::Known(base));
+            let digit = self.terms.cast(digit, width, 8, false);
+            let is_decimal = self.terms.apply(ULt, 8, digit, Bits::Known(10));
+            let first = self.terms.choose(
+                is_decimal,
+                8,
+                Bits::Known(b'0'.into()),
+                Bits::Known(letters.wrapping_sub(10).into()),
+            );
+            digits.push(self.terms.apply(Add, 8, digit, first));
+            unit *= u128::from(base);
+        }
+        digits.resize(digits.len().max(least), Bits::Known(b'0'.into()));
+        digits.reverse();
+        let is_nonzero = self.terms.is_nonzero(width, value);
+        let prefix = match directive.conversion {
+            b'd' | b'i' => sign(directive, is_negative),
+            b'u' => String::new(),
+            _ if !directive.flags.contains(&b'#') || !self.decide(state, is_nonzero) => String::new(),
+            b'o' => "0".into(),
+            hex => format!("0{}", char::from(hex)),
+        };
+        Ok((prefix, digits))
+    }
+}
+
+fn sign(directive: &Directive, is_negative: bool) -> String {
+    let flag = [b'+', b' '].into_iter().find(|flag| directive.flags.contains(flag));
+    if is_negative { Some(b'-') } else { flag }.map(char::from).into_iter().collect()
+}
+
+fn known(text: &str) -> Vec<Bits> {
+    text.bytes().map(|byte| Bits::Known(byte.into())).collect()
+}
+
+fn render_float(value: f64, directive: &Directive) -> String {
+    let precision = directive.precision.unwrap_or(6);
+    let scientific = |precision: usize| {
+        let text = format!("{value:.precision$e}");
+        let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        (digits.to_owned(), exponent.parse::<i32>().unwrap_or(0))
+    };
+    let trim = |digits: String| {
+        if digits.contains('.') {
+            digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+        } else {
+            digits
+        }
+    };
+    let text = match directive.conversion.to_ascii_lowercase() {
+        _ if !value.is_finite() => if value.is_nan() { "nan" } else { "inf" }.to_owned(),
+        b'f' => format!("{value:.precision$}"),
+        b'e' => {
+            let (digits, exponent) = scientific(precision);
+            format!("{digits}e{exponent:+03}")
+        }
+        _ => match scientific(precision.max(1) - 1) {
+            (_, exponent) if (-4..precision.max(1) as i32).contains(&exponent) => {
+                trim(format!("{value:.*}", (precision.max(1) as i32 - 1 - exponent) as usize))
+            }
+            (digits, exponent) => format!("{}e{exponent:+03}", trim(digits)),
+        },
+    };
+    if directive.conversion.is_ascii_uppercase() { text.to_ascii_uppercase() } else { text }
+}

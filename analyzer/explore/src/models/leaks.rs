@@ -1,0 +1,109 @@
+//! Allocations that nothing points to any more.
+
+use rustc_hash::FxHashSet;
+
+use crate::inputs::Provenance;
+use crate::machine::Machine;
+use crate::memory::{Content, Storage};
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Value};
+
+/// With more objects than this, a return does not look for what it lost.
+const MOST_OBJECTS_TO_TRACE: usize = 200;
+
+impl<'p> Machine<'p> {
+    /// Reports what is lost when the function under analysis returns `value`.
+    pub(crate) fn check_leaks(&mut self, state: &mut State<'p>, value: Value) {
+        if state.world.allocations.is_empty() {
+            return;
+        }
+        let reachable = self.reachable_from(state, self.roots(state).into_iter().chain([value]));
+        for object in state.memory.ids().into_iter().filter(|object| !reachable.contains(object)) {
+            let Some(block) = state.memory.get(object) else { continue };
+            if let Storage::Heap(spot) = block.storage {
+                let is_gone = self.terms.either(block.null, block.freed);
+                let is_lost = self.terms.negate(is_gone);
+                // A `realloc` that was never tested has not failed.
+                if matches!(self.simplify(state, block.freed), Bits::FALSE) {
+                    self.report_leak(state, spot, is_lost);
+                }
+            }
+        }
+    }
+
+    /// What a call hands back is its caller's to free, so a leak of it is shown at the call.
+    pub(crate) fn hand_over(&mut self, state: &mut State<'p>, mut allocations: Vec<ObjectId>, value: Value) {
+        allocations.retain(|object| state.memory.get(*object).is_some_and(|block| block.freed != Bits::TRUE));
+        if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
+            let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
+            let roots: Vec<_> = self.roots(state).into_iter().chain(registers).chain([value]).collect();
+            let reachable = self.reachable_from(state, roots);
+            allocations.retain(|object| reachable.contains(object));
+        }
+        let spot = state.frame.spot();
+        for object in &allocations {
+            if let Some(block) = state.memory.get_mut(*object) {
+                block.storage = Storage::Heap(spot);
+            }
+        }
+        state.frame.allocations.extend(allocations);
+    }
+
+    /// Notes that the outside may keep what these values lead to.
+    pub(super) fn escape(&mut self, state: &mut State<'p>, values: impl IntoIterator<Item = Value>) {
+        if !state.world.allocations.is_empty() {
+            let reachable = self.reachable_from(state, values);
+            let is_heap = |object: &ObjectId| {
+                state.memory.get(*object).is_some_and(|block| matches!(block.storage, Storage::Heap(_)))
+            };
+            let escaped: Vec<_> = reachable.into_iter().filter(is_heap).collect();
+            state.world_mut().escaped.extend(escaped);
+        }
+    }
+
+    fn roots(&self, state: &State<'p>) -> Vec<Value> {
+        let is_root = |object: &ObjectId| {
+            state.memory.get(*object).is_some_and(|block| !matches!(block.storage, Storage::Heap(_)))
+        };
+        let objects =
+            state.memory.ids().into_iter().filter(is_root).chain(state.world.escaped.iter().copied());
+        objects.map(|object| crate::value::Pointer::to(object).into()).collect()
+    }
+
+    fn reachable_from(
+        &self,
+        state: &State<'p>,
+        roots: impl IntoIterator<Item = Value>,
+    ) -> FxHashSet<ObjectId> {
+        let mut reachable = FxHashSet::default();
+        let mut pending: Vec<_> = roots.into_iter().collect();
+        while let Some(value) = pending.pop() {
+            let objects = match value {
+                Value::Pointer(pointer) => vec![pointer.object],
+                // A pointer that is tagged, or kept as a number, still holds on to its object.
+                Value::Bits(Bits::Term(term)) => (self.terms.variables(term).iter())
+                    .filter_map(|var| {
+                        if let Provenance::Address(object) = self.inputs.provenance(*var) {
+                            Some(object)
+                        } else {
+                            None
+                        }
+                    })
+                    .collect(),
+                _ => continue,
+            };
+            for object in objects.into_iter().filter(|object| reachable.insert(*object)) {
+                let cells = state
+                    .memory
+                    .get(object)
+                    .filter(|block| block.freed != Bits::TRUE)
+                    .map(|block| block.written.all());
+                pending.extend(cells.unwrap_or_default().iter().filter_map(|cell| match cell.content {
+                    Content::Value { value, .. } => Some(value),
+                    _ => None,
+                }));
+            }
+        }
+        reachable
+    }
+}

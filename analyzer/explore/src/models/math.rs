@@ -1,0 +1,271 @@
+//! `math.h`. What can be said in IEEE operations is exact for every input. The rest is exact on
+//! constants, and is otherwise followed for a few sample arguments, which the result says.
+
+use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
+use pathlens_solver::{BinaryOp as Op, FloatConversion};
+
+use super::{Reply, Site};
+use crate::CutReason;
+use crate::machine::{Flow, Machine};
+use crate::run::float_bits;
+use crate::state::State;
+use crate::value::{Bits, Calculator, to_signed};
+
+const SAMPLES: [f64; 6] = [1.0, 0.5, -1.0, 0.0, 10.0, 1000.0];
+
+/// A function on doubles and on floats, since rounding twice can give another result.
+type Evaluator = (fn(f64, f64) -> f64, fn(f32, f32) -> f32);
+
+macro_rules! evaluators {
+    ($name:expr; $($unary:literal $one:ident),*; $($binary:literal $two:ident),*) => {
+        match $name {
+            $($unary => Some((1, (|x, _| x.$one(), |x, _| x.$one()))),)*
+            $($binary => Some((2, (|x, y| x.$two(y), |x, y| x.$two(y)))),)*
+            "fmod" => Some((2, (|x, y| x % y, |x, y| x % y))),
+            _ => None,
+        }
+    };
+}
+
+/// The number of arguments, and how to evaluate.
+fn evaluator(name: &str) -> Option<(usize, Evaluator)> {
+    evaluators!(name;
+        "sin" sin, "cos" cos, "tan" tan, "asin" asin, "acos" acos, "atan" atan, "sinh" sinh, "cosh" cosh,
+        "tanh" tanh, "exp" exp, "exp2" exp2, "expm1" exp_m1, "log" ln, "log2" log2, "log10" log10,
+        "log1p" ln_1p, "cbrt" cbrt;
+        "pow" powf, "atan2" atan2, "hypot" hypot)
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn model_math(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        let name = site.name.trim_start_matches("__builtin_").trim_start_matches("__");
+        if let Some(reply) = self.classify(state, site, name)? {
+            return Ok(reply);
+        }
+        let double = Scalar::Float { bits: self.program.target().double.bits() };
+        match (self.compute(state, site, name, double)?, name.strip_suffix('f')) {
+            (Reply::Pass, Some(name)) => self.compute(state, site, name, Scalar::Float { bits: 32 }),
+            (reply, _) => Ok(reply),
+        }
+    }
+
+    /// The macros that take a float of any width.
+    fn classify(&mut self, state: &mut State<'p>, site: &Site, name: &str) -> Flow<Option<Reply>> {
+        let ty @ Scalar::Float { bits: width } =
+            self.argument_type(site, site.arguments.len().saturating_sub(1))
+        else {
+            return Ok(None);
+        };
+        let order = match name {
+            "isgreater" => Some(CompareOp::Gt),
+            "isgreaterequal" => Some(CompareOp::Ge),
+            "isless" => Some(CompareOp::Lt),
+            "islessequal" => Some(CompareOp::Le),
+            _ => None,
+        };
+        let value = self.argument(state, site, site.arguments.len() - 1, ty)?;
+        let magnitude = self.magnitude(width, value);
+        let infinity = float_bits(width, f64::INFINITY);
+        let least_normal =
+            float_bits(width, if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE });
+        let is_nan = self.terms.apply(Op::ULt, width, infinity, magnitude);
+        let is_infinite = self.terms.apply(Op::Eq, width, infinity, magnitude);
+        let is_finite = self.terms.apply(Op::ULt, width, magnitude, infinity);
+        let is_large = self.terms.apply(Op::ULe, width, least_normal, magnitude);
+        let is_normal = self.terms.both(is_finite, is_large);
+        let is_negative = self.terms.slice(value, width, width - 1, 1);
+        let (int, int_width) = (self.int(), self.width(self.int()));
+        let truth = match (name, order) {
+            (_, Some(order)) => {
+                let first = self.argument(state, site, 0, ty)?;
+                self.compare(order, ty, first, value)
+            }
+            ("isnan" | "isnanf", _) => is_nan,
+            ("isinf" | "isinff", _) => is_infinite,
+            ("isfinite" | "finite" | "finitef", _) => is_finite,
+            ("isnormal", _) => is_normal,
+            ("signbit" | "signbitf", _) => is_negative,
+            ("isinf_sign", _) => {
+                let minus_one = self.terms.number(int_width, u128::MAX);
+                let sign = self.terms.choose(is_negative, int_width, minus_one, Bits::Known(1));
+                return Ok(Some(Reply::Number(
+                    self.terms.choose(is_infinite, int_width, sign, Bits::Known(0)),
+                    int,
+                )));
+            }
+            ("fpclassify", _) if site.arguments.len() == 6 => {
+                let is_nonzero = self.terms.is_nonzero(width, magnitude);
+                let mut class = self.argument(state, site, 4, int)?;
+                for (index, test) in
+                    [is_nan, is_infinite, is_normal, is_nonzero].into_iter().enumerate().rev()
+                {
+                    let answer = self.argument(state, site, index, int)?;
+                    class = self.terms.choose(test, int_width, answer, class);
+                }
+                return Ok(Some(Reply::Number(class, int)));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Reply::Number(truth, Scalar::TRUTH)))
+    }
+
+    fn compute(&mut self, state: &mut State<'p>, site: &Site, name: &str, ty: Scalar) -> Flow<Reply> {
+        let width = self.width(ty);
+        let result = match name {
+            "inf" | "huge_val" => float_bits(width, f64::INFINITY),
+            "nan" => float_bits(width, f64::NAN),
+            "fabs" => self.argument(state, site, 0, ty).map(|value| self.magnitude(width, value))?,
+            "copysign" => {
+                let (value, sign) = (self.argument(state, site, 0, ty)?, self.argument(state, site, 1, ty)?);
+                self.with_sign(width, value, sign)
+            }
+            "sqrt" => {
+                let value = self.argument(state, site, 0, ty)?;
+                self.float_conversion(FloatConversion::Sqrt, value, width, width)
+            }
+            "fmin" | "fmax" => {
+                let (left, right) = (self.argument(state, site, 0, ty)?, self.argument(state, site, 1, ty)?);
+                let is_better =
+                    self.compare(if name == "fmin" { CompareOp::Lt } else { CompareOp::Gt }, ty, left, right);
+                let is_nan = self.compare(CompareOp::Ne, ty, right, right);
+                let takes_left = self.terms.either(is_better, is_nan);
+                self.terms.choose(takes_left, width, left, right)
+            }
+            "floor" | "ceil" | "trunc" | "round" | "lround" | "llround" | "rint" | "nearbyint" | "lrint"
+            | "llrint" => {
+                let value = self.argument(state, site, 0, ty)?;
+                self.round(state, name.trim_start_matches('l'), ty, value)?
+            }
+            "ldexp" | "scalbn" | "frexp" | "modf" => return self.take_apart(state, site, name, ty),
+            _ => {
+                let Some((count, (double, float))) = evaluator(name) else { return Ok(Reply::Pass) };
+                let mut values = [0.0; 2];
+                for (index, value) in values.iter_mut().enumerate().take(count) {
+                    *value = self.sample_float(state, site, index, ty)?;
+                }
+                let [x, y] = values;
+                float_bits(width, if width == 32 { float(x as f32, y as f32).into() } else { double(x, y) })
+            }
+        };
+        Ok(Reply::Number(result, ty))
+    }
+
+    fn round(&mut self, state: &mut State<'p>, how: &str, ty: Scalar, value: Bits) -> Flow<Bits> {
+        let width = self.width(ty);
+        let constant = |value| float_bits(width, value);
+        // From here up, every float is a whole number.
+        let whole = constant(if width == 32 { 2f64.powi(23) } else { 2f64.powi(52) });
+        let magnitude = self.magnitude(width, value);
+        let rounded = if matches!(how, "rint" | "nearbyint") {
+            let raised = self.binary(state, BinaryOp::Add, ty, magnitude, whole)?;
+            self.binary(state, BinaryOp::Sub, ty, raised, whole)?
+        } else {
+            let integer = self.float_conversion(FloatConversion::ToSigned, magnitude, width, width);
+            let truncated = self.float_conversion(FloatConversion::FromSigned, integer, width, width);
+            let is_inexact = self.compare(CompareOp::Lt, ty, truncated, magnitude);
+            let is_negative = self.terms.slice(value, width, width - 1, 1);
+            let is_positive = self.terms.negate(is_negative);
+            let goes_away = match how {
+                "floor" => self.terms.both(is_inexact, is_negative),
+                "ceil" => self.terms.both(is_inexact, is_positive),
+                "round" => {
+                    let fraction = self.binary(state, BinaryOp::Sub, ty, magnitude, truncated)?;
+                    self.compare(CompareOp::Ge, ty, fraction, constant(0.5))
+                }
+                _ => Bits::FALSE,
+            };
+            let next = self.binary(state, BinaryOp::Add, ty, truncated, constant(1.0))?;
+            self.terms.choose(goes_away, width, next, truncated)
+        };
+        let rounded = self.with_sign(width, rounded, value);
+        let has_fraction = self.terms.apply(Op::ULt, width, magnitude, whole);
+        Ok(self.terms.choose(has_fraction, width, rounded, value))
+    }
+
+    fn take_apart(&mut self, state: &mut State<'p>, site: &Site, name: &str, ty: Scalar) -> Flow<Reply> {
+        let (width, int) = (self.width(ty), self.int());
+        let value = self.sample_float(state, site, 0, ty)?;
+        let (result, part) = match name {
+            "modf" => (
+                if value.is_infinite() { 0.0 } else { value.fract() }.copysign(value),
+                Some((float_bits(width, value.trunc()), ty)),
+            ),
+            "frexp" => {
+                let (fraction, exponent) = libm::frexp(value);
+                (fraction, Some((self.terms.number(self.width(int), exponent as u128), int)))
+            }
+            _ => {
+                let exponent = self.argument(state, site, 1, int)?;
+                let exponent = self.sample(state, site.name, exponent, self.width(int), &[Bits::Known(1)])?;
+                (libm::ldexp(value, to_signed(self.width(int), exponent) as i32), None)
+            }
+        };
+        if let Some((part, ty)) = part {
+            self.store(state, site.value(1)?, part.into(), Access { ty, bits: None, volatile: false })?;
+        }
+        Ok(Reply::Number(float_bits(width, result), ty))
+    }
+
+    pub(super) fn sample_float(
+        &mut self,
+        state: &mut State<'p>,
+        site: &Site,
+        index: usize,
+        ty: Scalar,
+    ) -> Flow<f64> {
+        let (value, width) = (self.argument(state, site, index, ty)?, self.width(ty));
+        let bits =
+            self.sample(state, site.name, value, width, &SAMPLES.map(|sample| float_bits(width, sample)))?;
+        Ok(if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) })
+    }
+
+    /// Gives a value one of a few samples, or else the one that it has in hand, and cuts all others.
+    pub(super) fn sample(
+        &mut self,
+        state: &mut State<'p>,
+        function: &str,
+        value: Bits,
+        width: u32,
+        samples: &[Bits],
+    ) -> Flow<u128> {
+        // Solving a computation for a sample costs more than the variety is worth.
+        let is_plain = matches!(value, Bits::Term(term) if self.is_conversion_of_input(term));
+        for sample in samples.iter().filter(|_| is_plain) {
+            let is_sample = self.terms.apply(Op::Eq, width, value, *sample);
+            if self.decide(state, is_sample) {
+                break;
+            }
+        }
+        let Bits::Term(term) = self.simplify(state, value) else {
+            return Ok(value.eval(&self.terms, self.witness(state)));
+        };
+        self.record_cut(state, CutReason::Sampled(function.into()));
+        for var in self.terms.variables(term).to_vec() {
+            let (term, example) = (self.terms.term_of(var), self.witness(state).get(&self.terms, var));
+            let is_example = self.terms.equals(self.terms.bits(term), Bits::Term(term), example);
+            self.assume(state, is_example)?;
+        }
+        Ok(self.terms.eval(term, self.witness(state)))
+    }
+
+    fn is_conversion_of_input(&self, term: pathlens_solver::Term) -> bool {
+        use pathlens_solver::Node;
+        match self.terms.node(term) {
+            Node::Variable(_) => true,
+            Node::FloatConvert(_, inner) | Node::SignExtend(inner) | Node::ZeroExtend(inner) => {
+                self.is_conversion_of_input(inner)
+            }
+            _ => false,
+        }
+    }
+
+    fn magnitude(&mut self, width: u32, value: Bits) -> Bits {
+        self.with_sign(width, value, Bits::Known(0))
+    }
+
+    fn with_sign(&mut self, width: u32, value: Bits, sign: Bits) -> Bits {
+        let (sign, rest) =
+            (self.terms.slice(sign, width, width - 1, 1), self.terms.slice(value, width, 0, width - 1));
+        self.terms.join(sign, 1, rest, width - 1)
+    }
+}

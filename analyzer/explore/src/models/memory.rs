@@ -1,0 +1,112 @@
+//! The `mem` functions of `string.h`.
+
+use pathlens_solver::BinaryOp;
+
+use super::strings::Comparison;
+use super::{BYTE, Reply, SIZE, Site};
+use crate::CutReason;
+use crate::machine::{Flow, Machine};
+use crate::memory::{Cell, Content, Extent, Intent};
+use crate::state::State;
+use crate::value::{Bits, Calculator, Pointer, Value};
+
+/// A size that an input decides takes each value up to this many times the input size.
+const SIZES_PER_ELEMENT: u64 = 4;
+pub(super) const LARGEST_OBJECT: u64 = 1 << 47;
+
+impl<'p> Machine<'p> {
+    pub(super) fn model_memory(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        match site.name {
+            "memcpy" | "memmove" | "mempcpy" => {
+                let (to, from, size) = (site.value(0)?, site.value(1)?, self.size_argument(state, site, 2)?);
+                let size = self.settle_size(state, size, &[(from, Intent::Read), (to, Intent::Write)])?;
+                if size > 0 {
+                    self.copy_bytes(state, to, from, size)?;
+                }
+                let end = Bits::Known(if site.name == "mempcpy" { size } else { 0 });
+                self.offset(state, to, (end, SIZE), 1).map(Reply::Value)
+            }
+            "memset" => {
+                let (byte, size) =
+                    (self.argument(state, site, 1, BYTE)?, self.size_argument(state, site, 2)?);
+                self.fill(state, site.value(0)?, byte, size)
+            }
+            "bzero" | "explicit_bzero" => {
+                let size = self.size_argument(state, site, 1)?;
+                self.fill(state, site.value(0)?, Bits::Known(0), size)
+            }
+            "memcmp" | "bcmp" => {
+                let size = self.size_argument(state, site, 2)?;
+                self.compare_bytes(state, site, Some(size), Comparison::Bytes)
+            }
+            "memchr" => {
+                let (wanted, size) =
+                    (self.argument(state, site, 1, BYTE)?, self.size_argument(state, site, 2)?);
+                if self.is_none_of(state, Some(size)) {
+                    return Ok(Reply::Value(Value::ZERO));
+                }
+                let cursor = self.cursor(state, site.value(0)?, false)?;
+                let run = self.scan(state, cursor, Some(size), |machine, byte| {
+                    machine.terms.apply(BinaryOp::Eq, 8, byte, wanted)
+                })?;
+                let is_found = self.terms.on_offsets(BinaryOp::ULt, run.length, size);
+                self.pointer_if(state, is_found, site.value(0)?, run.length)
+            }
+            _ => Ok(Reply::Pass),
+        }
+    }
+
+    /// Checks accesses of one size for every value that it may have, and then forks until it has one.
+    pub(super) fn settle_size(
+        &mut self,
+        state: &mut State<'p>,
+        size: Bits,
+        accesses: &[(Value, Intent)],
+    ) -> Flow<u64> {
+        if self.is_none_of(state, Some(size)) {
+            return Ok(0);
+        }
+        let size = self.clamp_size(state, size);
+        for (address, intent) in accesses {
+            self.reach(state, *address, size, *intent)?;
+        }
+        let most = Bits::Known(u64::from(self.budget.input_size) * SIZES_PER_ELEMENT);
+        let is_small = self.terms.on_offsets(BinaryOp::ULe, size, most);
+        let size = if self.is_possible(state, is_small) {
+            self.confine(state, is_small, CutReason::InputSize)?;
+            self.settle(state, size)?
+        } else {
+            self.pin(state, size)?
+        };
+        Ok(size as u64)
+    }
+
+    /// A size that no sum with an offset can wrap. What is cut off is too large for any object anyway.
+    pub(super) fn clamp_size(&mut self, state: &State<'p>, size: Bits) -> Bits {
+        let size = self.simplify(state, size);
+        let fits = self.terms.on_offsets(BinaryOp::ULt, size, Bits::Known(LARGEST_OBJECT));
+        let fits = self.simplify(state, fits);
+        self.terms.choose(fits, crate::value::OFFSET_BITS, size, Bits::Known(LARGEST_OBJECT))
+    }
+
+    fn fill(&mut self, state: &mut State<'p>, to: Value, byte: Bits, size: Bits) -> Flow<Reply> {
+        // Filling the whole of an allocation needs no value for its size.
+        if let Value::Pointer(Pointer { object, offset: Bits::Known(0) }) = self.resolve(state, to)
+            && matches!(size, Bits::Term(_))
+            && state.memory.get(object).is_some_and(|block| block.extent == Extent::Sized(size))
+        {
+            self.live_object(state, to)?;
+            self.put(
+                state,
+                object,
+                Cell { start: 0, end: LARGEST_OBJECT as i64, content: Content::Fill(byte) },
+            );
+            return Ok(Reply::Value(to));
+        }
+        let size = self.settle_size(state, size, &[(to, Intent::Write)])?;
+        if size > 0 {
+            self.fill_bytes(state, to, byte, size)?;
+        }
+        Ok(Reply::Value(to))
+    }
+}

@@ -1,0 +1,195 @@
+//! Calls to functions with no body: models of the C library, and calls to the outside.
+//!
+//! A model makes no decision. Where it can, it gives one term for all cases; where it forks, the
+//! states that it makes end on the same path unless the caller's own branches part them.
+
+mod allocation;
+mod builtins;
+mod ctype;
+mod format;
+mod harness;
+mod leaks;
+mod math;
+mod memory;
+mod numbers;
+mod outside;
+mod scan;
+mod sorting;
+mod stdio;
+mod strings;
+
+use pathlens_ir::{Call, Scalar, TypeRef};
+
+pub(crate) use self::sorting::Sorting;
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Block, Extent, Storage};
+use crate::state::State;
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+
+const BYTE: Scalar = Scalar::Int { bits: 8, signed: false };
+const SIZE: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: false };
+
+/// One call, with its arguments evaluated.
+pub(crate) struct Site<'a> {
+    pub name: &'a str,
+    pub call: &'a Call,
+    pub signature: TypeRef,
+    pub arguments: &'a [(Value, TypeRef)],
+    pub never_returns: bool,
+}
+
+/// What a model makes of a call.
+enum Reply {
+    /// There is no model of this name here.
+    Pass,
+    Nothing,
+    /// Converted to whatever the function was declared to return.
+    Number(Bits, Scalar),
+    Value(Value),
+    /// It has called back into the program, and runs again when that returns.
+    Suspended,
+}
+
+type Model<'p> = fn(&mut Machine<'p>, &mut State<'p>, &Site) -> Flow<Reply>;
+
+impl Site<'_> {
+    fn value(&self, index: usize) -> Flow<Value> {
+        let argument = self.arguments.get(index).map(|(value, _)| *value);
+        argument
+            .ok_or_else(|| Halt::unsupported(&format!("a call to `{}` with too few arguments", self.name)))
+    }
+}
+
+impl<'p> Machine<'p> {
+    pub(crate) fn call_library(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
+        let models: [Model<'p>; 11] = [
+            Self::model_memory,
+            Self::model_strings,
+            Self::model_allocation,
+            Self::model_ctype,
+            Self::model_builtins,
+            Self::model_math,
+            Self::model_numbers,
+            Self::model_stdio,
+            Self::model_sorting,
+            Self::model_harness,
+            Self::model_process,
+        ];
+        for model in models {
+            match model(self, state, site)? {
+                Reply::Pass => {}
+                reply => return self.finish(state, site, reply),
+            }
+        }
+        self.call_outside(state, site)
+    }
+
+    pub(crate) fn call_outside(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
+        let result = self.outside(state, site, outside::Writes::Anything)?;
+        self.finish(state, site, Reply::Value(result))
+    }
+
+    fn finish(&mut self, state: &mut State<'p>, site: &Site, reply: Reply) -> Flow {
+        let ty = self.returns(site);
+        let value = match (reply, self.program.types(ty).scalar(ty.id)) {
+            (Reply::Suspended, _) => return Ok(()),
+            (Reply::Number(bits, from), Some(to)) => self.convert(state, bits.into(), from, to)?,
+            (Reply::Value(value), _) => value,
+            _ => Value::Unset,
+        };
+        self.deliver(state, value, ty)
+    }
+
+    fn model_process(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        match site.name {
+            "exit" | "_exit" | "_Exit" | "quick_exit" => {
+                Err(Halt::Exited(Some(self.argument(state, site, 0, self.int())?)))
+            }
+            "abort" | "__builtin_trap" => self
+                .outside(state, &Site { never_returns: true, ..*site }, outside::Writes::Nothing)
+                .map(Reply::Value),
+            "__errno_location" | "__error" | "__errno" => {
+                Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
+            }
+            "setjmp" | "_setjmp" | "__sigsetjmp" | "sigsetjmp" | "__builtin_setjmp" => {
+                Err(Halt::unsupported("`setjmp`"))
+            }
+            "longjmp" | "_longjmp" | "siglongjmp" | "__builtin_longjmp" => {
+                Err(Halt::unsupported("`longjmp`"))
+            }
+            "pthread_create" | "thrd_create" => Err(Halt::unsupported("starting a thread")),
+            "fork" | "vfork" => Err(Halt::unsupported("starting a process")),
+            name if ["__builtin_", "__atomic_", "__sync_"].iter().any(|prefix| name.starts_with(prefix)) => {
+                Err(Halt::unsupported(&format!("`{name}`")))
+            }
+            _ => Ok(Reply::Pass),
+        }
+    }
+
+    fn errno(&mut self, state: &mut State<'p>) -> ObjectId {
+        let int = self.int();
+        self.library_object(state, "errno", self.size_of(int), |machine, state, object| {
+            machine.assumptions.insert("`errno` starts at 0".into());
+            machine.write(state, object, 0, int, Value::ZERO);
+        })
+    }
+
+    /// Data that belongs to the library, made when a path first needs it.
+    fn library_object(
+        &mut self,
+        state: &mut State<'p>,
+        name: &'static str,
+        size: u64,
+        initialize: impl FnOnce(&mut Self, &mut State<'p>, ObjectId),
+    ) -> ObjectId {
+        if let Some((_, object)) = state.world.library.iter().find(|(known, _)| *known == name) {
+            return *object;
+        }
+        let block = Block::new(Some(name.into()), Storage::Stack, Extent::Sized(Bits::Known(size)), None);
+        let object = state.memory.make(block);
+        state.world_mut().library.push((name, object));
+        initialize(self, state, object);
+        object
+    }
+
+    fn returns(&self, site: &Site) -> TypeRef {
+        let signature = self.program.types(site.signature).signature(site.signature.id);
+        signature.map_or(site.signature, |signature| site.signature.with(signature.returns))
+    }
+
+    fn argument_type(&self, site: &Site, index: usize) -> Scalar {
+        let ty = site.arguments.get(index).map(|(_, ty)| *ty);
+        ty.and_then(|ty| self.program.types(ty).scalar(ty.id)).unwrap_or(Scalar::Pointer)
+    }
+
+    /// An argument, converted to `ty`.
+    fn argument(&mut self, state: &mut State<'p>, site: &Site, index: usize, ty: Scalar) -> Flow<Bits> {
+        let value = self.convert(state, site.value(index)?, self.argument_type(site, index), ty)?;
+        let bits = self.as_bits(state, value).ok_or(Halt::Gone)?;
+        Ok(self.simplify(state, bits))
+    }
+
+    fn size_argument(&mut self, state: &mut State<'p>, site: &Site, index: usize) -> Flow<Bits> {
+        let size =
+            self.argument(state, site, index, Scalar::Int { bits: self.pointer_width, signed: false })?;
+        Ok(self.terms.cast(size, self.pointer_width, OFFSET_BITS, false))
+    }
+
+    pub(crate) fn int(&self) -> Scalar {
+        Scalar::Int { bits: self.program.target().int.bits(), signed: true }
+    }
+
+    /// `base + offset` if `is_found`, and otherwise null.
+    fn pointer_if(
+        &mut self,
+        state: &mut State<'p>,
+        is_found: Bits,
+        base: Value,
+        offset: Bits,
+    ) -> Flow<Reply> {
+        if !self.decide(state, is_found) {
+            return Ok(Reply::Value(Value::ZERO));
+        }
+        self.offset(state, base, (offset, SIZE), 1).map(Reply::Value)
+    }
+}

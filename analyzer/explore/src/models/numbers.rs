@@ -1,0 +1,185 @@
+//! Parsing numbers: `strtol`, `atoi`, `strtod` and their kin.
+
+use pathlens_ir::{Access, Scalar};
+use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULt};
+
+use super::ctype::SPACES;
+use super::{Reply, SIZE, Site};
+use crate::machine::{Flow, Halt, Machine};
+use crate::run::float_bits;
+use crate::state::State;
+use crate::value::{Bits, Calculator, OFFSET_BITS, Value, mask};
+
+const RANGE_ERROR: u64 = 34;
+
+/// The digits at the start of a string.
+struct Parsed {
+    /// Wide enough for the digits read, or held at a value above every type's.
+    magnitude: Bits,
+    width: u32,
+    is_negative: Bits,
+    end: Bits,
+}
+
+impl<'p> Machine<'p> {
+    pub(super) fn model_numbers(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        let target = self.program.target();
+        let name = site.name.trim_start_matches("__isoc23_");
+        let (bits, signed) = match name {
+            "atoi" | "atol" | "strtol" => (target.long.bits(), true),
+            "atoll" | "strtoll" | "strtoimax" => (target.long_long.bits(), true),
+            "strtoul" => (target.long.bits(), false),
+            "strtoull" | "strtoumax" => (target.long_long.bits(), false),
+            "atof" | "strtod" => return self.parse_float(state, site, target.double.bits()),
+            "strtof" => return self.parse_float(state, site, 32),
+            _ => return Ok(Reply::Pass),
+        };
+        let base =
+            if name.starts_with("ato") { Bits::Known(10) } else { self.argument(state, site, 2, SIZE)? };
+        let base = self.sample(state, name, base, OFFSET_BITS, &[10, 16, 0].map(Bits::Known))? as u64;
+        if base == 1 || base > 36 {
+            return Err(Halt::unsupported(&format!("`{name}` with an invalid base")));
+        }
+        let parsed = self.parse_digits(state, site.value(0)?, base)?;
+        let (value, overflows) = self.fit(&parsed, bits, signed);
+        self.store_end(state, site, parsed.end)?;
+        if overflows != Bits::FALSE {
+            let (errno, int) = (self.errno(state), self.int());
+            let old = self.read(state, errno, 0, int);
+            let old = self.as_bits(state, old).ok_or(Halt::Gone)?;
+            let new = self.terms.choose(overflows, self.width(int), Bits::Known(RANGE_ERROR), old);
+            self.write(state, errno, 0, int, new.into());
+        }
+        Ok(Reply::Number(value, Scalar::Int { bits, signed }))
+    }
+
+    fn store_end(&mut self, state: &mut State<'p>, site: &Site, length: Bits) -> Flow {
+        let Some((to, _)) = site.arguments.get(1).filter(|(to, _)| *to != Value::ZERO) else { return Ok(()) };
+        if matches!(self.resolve(state, *to), Value::Pointer(pointer) if self.is_null(state, pointer.object) == Bits::TRUE)
+        {
+            return Ok(());
+        }
+        let end = self.offset(state, site.value(0)?, (length, SIZE), 1)?;
+        self.store(state, *to, end, Access { ty: Scalar::Pointer, bits: None, volatile: false })
+    }
+
+    /// Forks on the space, sign and prefix, which are rare; the digits make one term.
+    fn parse_digits(&mut self, state: &mut State<'p>, text: Value, mut base: u64) -> Flow<Parsed> {
+        let cursor = self.cursor(state, text, true)?;
+        let spaces = self.scan(state, cursor, None, |machine, byte| {
+            let is_space = machine.is_in(8, byte, SPACES);
+            machine.terms.negate(is_space)
+        })?;
+        let mut at = self.settle(state, spaces.length)?;
+        let byte_is =
+            |machine: &mut Self, state: &mut State<'p>, at: i64, ranges: &[(u8, u8)]| -> Flow<bool> {
+                let byte = machine.scan_byte(state, cursor, at, Bits::TRUE)?.ok_or(Halt::Gone)?;
+                let is_member = machine.is_in(8, byte, ranges);
+                Ok(machine.decide(state, is_member))
+            };
+        let is_negative = byte_is(self, state, at, &[(b'-', b'-')])?;
+        at += i64::from(is_negative || byte_is(self, state, at, &[(b'+', b'+')])?);
+        if matches!(base, 0 | 16) && byte_is(self, state, at, &[(b'0', b'0')])? {
+            let is_hex = byte_is(self, state, at + 1, &[(b'x', b'x'), (b'X', b'X')])?
+                && byte_is(self, state, at + 2, &[(b'0', b'9'), (b'a', b'f'), (b'A', b'F')])?;
+            at += if is_hex { 2 } else { 0 };
+            base = if is_hex || base == 16 { 16 } else { 8 };
+        }
+        let base = if base == 0 { 10 } else { base };
+        let digits = self.offset(state, text, (Bits::offset(at), SIZE), 1)?;
+        let mut cursor = self.cursor(state, digits, true)?;
+        cursor.allowance = (cursor.allowance - at).max(1);
+        let digits = self.scan(state, cursor, None, |machine, byte| {
+            let digit = machine.digit_value(byte, base);
+            machine.terms.apply(Eq, 8, digit, Bits::Known(0xff))
+        })?;
+        let (magnitude, width) = self.accumulate(&digits.bytes, digits.length, base);
+        let is_empty = self.terms.equals(OFFSET_BITS, digits.length, 0);
+        let end = self.terms.on_offsets(Add, digits.length, Bits::offset(at));
+        let end = self.terms.choose(is_empty, OFFSET_BITS, Bits::Known(0), end);
+        Ok(Parsed { magnitude, width, is_negative: Bits::Known(is_negative.into()), end })
+    }
+
+    fn accumulate(&mut self, bytes: &[Bits], length: Bits, base: u64) -> (Bits, u32) {
+        const HELD: u32 = 65;
+        let (mut so_far, mut result, mut width) = (Bits::Known(0), Bits::Known(0), 8);
+        for (index, byte) in (0..).zip(bytes) {
+            let wider = (width + base.ilog2() + 1).min(HELD + 7);
+            (so_far, result) =
+                (self.terms.cast(so_far, width, wider, false), self.terms.cast(result, width, wider, false));
+            width = wider;
+            let digit = self.digit_value(*byte, base);
+            let digit = self.terms.cast(digit, 8, width, false);
+            let scaled = self.terms.apply(Mul, width, so_far, Bits::Known(base));
+            so_far = self.terms.apply(Add, width, scaled, digit);
+            if width > HELD {
+                let ceiling = self.terms.number(width, 1 << HELD);
+                let is_below = self.terms.apply(ULt, width, so_far, ceiling);
+                so_far = self.terms.choose(is_below, width, so_far, ceiling);
+            }
+            let is_digit = self.is_below(index, Some(length));
+            result = self.terms.choose(is_digit, width, so_far, result);
+        }
+        (result, width)
+    }
+
+    /// 0xff for a byte that is no digit.
+    fn digit_value(&mut self, byte: Bits, base: u64) -> Bits {
+        let letters = base.saturating_sub(10) as u8;
+        let groups = [(b'0', base.min(10) as u8, 0), (b'a', letters, 10), (b'A', letters, 10)];
+        groups.into_iter().filter(|(_, count, _)| *count > 0).fold(
+            Bits::Known(0xff),
+            |other, (first, count, value)| {
+                let is_member = self.is_in(8, byte, &[(first, first + count - 1)]);
+                let digit = self.terms.apply(Sub, 8, byte, Bits::Known((first - value).into()));
+                self.terms.choose(is_member, 8, digit, other)
+            },
+        )
+    }
+
+    /// The value in a type, held at its limits, and whether that was needed.
+    fn fit(&mut self, parsed: &Parsed, bits: u32, signed: bool) -> (Bits, Bits) {
+        let width = parsed.width.max(bits + 1);
+        let magnitude = self.terms.cast(parsed.magnitude, parsed.width, width, false);
+        let largest =
+            (mask(bits) >> u32::from(signed)) + u128::from(signed && parsed.is_negative == Bits::TRUE);
+        let limit = self.terms.number(width, largest);
+        let overflows = self.terms.apply(ULt, width, limit, magnitude);
+        let positive = self.terms.cast(parsed.magnitude, parsed.width, bits, false);
+        let negative = self.terms.apply(Sub, bits, Bits::Known(0), positive);
+        let value = self.terms.choose(parsed.is_negative, bits, negative, positive);
+        let limit = self.terms.number(bits, largest);
+        (self.terms.choose(overflows, bits, limit, value), overflows)
+    }
+
+    /// Follows the text in hand alone.
+    fn parse_float(&mut self, state: &mut State<'p>, site: &Site, width: u32) -> Flow<Reply> {
+        let cursor = self.cursor(state, site.value(0)?, true)?;
+        let mut text = String::new();
+        loop {
+            let byte = self.scan_byte(state, cursor, text.len() as i64, Bits::TRUE)?.ok_or(Halt::Gone)?;
+            let samples: &[Bits] = if text.is_empty() { &[Bits::Known(b'1' as u64)] } else { &[] };
+            match self.sample(state, site.name, byte, 8, samples)? as u8 {
+                0 | 0x80.. => break,
+                byte => text.push(byte.into()),
+            }
+        }
+        let number = text.trim_start_matches(|space| matches!(space, '\t'..='\r' | ' '));
+        if number.trim_start_matches(['+', '-']).to_ascii_lowercase().starts_with("0x") {
+            return Err(Halt::unsupported(&format!("`{}` on a hexadecimal number", site.name)));
+        }
+        let parse = |length: usize| {
+            if width == 32 {
+                number[..length].parse::<f32>().map(f64::from).ok()
+            } else {
+                number[..length].parse().ok()
+            }
+        };
+        let longest = (1..=number.len().min(400))
+            .rev()
+            .find_map(|length| Some((parse(length)?, text.len() - number.len() + length)));
+        let (value, end) = longest.unwrap_or((0.0, 0));
+        self.store_end(state, site, Bits::Known(end as u64))?;
+        Ok(Reply::Number(float_bits(width, value), Scalar::Float { bits: width }))
+    }
+}
