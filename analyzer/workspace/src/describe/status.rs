@@ -40,7 +40,9 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
         CutReason::InputSize => {
             format!("the input size of {input_size} was reached at {place} (--input-size)")
         }
-        CutReason::Sampled(function) => format!("`{function}` at {place} was followed for sample arguments only"),
+        CutReason::Sampled(function) => {
+            format!("`{function}` at {place} was followed for sample arguments only")
+        }
         CutReason::SolverGaveUp => format!("the solver gave up at {place}"),
     }
 }

@@ -1,0 +1,86 @@
+//! What `pathlens check` makes of a library, summed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::libraries::SourceFile;
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub(crate) functions: usize,
+    pub(crate) with_path: usize,
+    pub(crate) statuses: BTreeMap<String, usize>,
+    /// Why functions are not complete, by status and first reason.
+    pub(crate) reasons: BTreeMap<String, usize>,
+    pub(crate) sides_reached: u64,
+    pub(crate) sides: u64,
+    /// Errors and warnings, once for each place and kind.
+    pub(crate) alarms: BTreeSet<String>,
+    /// Crashes, and files or functions that did not parse.
+    pub(crate) failures: Vec<String>,
+}
+
+impl Tally {
+    /// Checks a file, and gives its report.
+    pub(crate) fn add(&mut self, file: &SourceFile, seconds: &str) -> Value {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
+        command.arg("check").arg(&file.path).args(&file.flags);
+        let output =
+            command.args(["--format", "json", "--store", "none", "--timeout", seconds]).output().unwrap();
+        let name = file.path.file_name().unwrap().to_string_lossy();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        if !matches!(output.status.code(), Some(0 | 1)) {
+            let errors = &report["files"][0]["errors"];
+            self.failures.push(format!(
+                "{name}: {} {errors} {}",
+                output.status,
+                String::from_utf8_lossy(&output.stderr)
+            ));
+        }
+        for function in list(&report["files"][0]["functions"]) {
+            self.add_function(&name, function);
+        }
+        report
+    }
+
+    pub(crate) fn percent_with_path(&self) -> f64 {
+        100.0 * self.with_path as f64 / self.functions as f64
+    }
+
+    pub(crate) fn percent_reached(&self) -> f64 {
+        100.0 * self.sides_reached as f64 / self.sides as f64
+    }
+
+    pub(crate) fn alarms_per_hundred(&self) -> f64 {
+        100.0 * self.alarms.len() as f64 / self.functions as f64
+    }
+
+    fn add_function(&mut self, file: &str, function: &Value) {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        self.functions += 1;
+        self.with_path += usize::from(!list(&function["paths"]).is_empty());
+        *self.statuses.entry(text(&function["status"])).or_default() += 1;
+        self.sides_reached += function["branches"]["reached"].as_u64().unwrap_or(0);
+        self.sides += function["branches"]["total"].as_u64().unwrap_or(0);
+        let reason = text(&function["reason"]);
+        if reason.contains("internal error") {
+            self.failures.push(format!("{file}: {}: {reason}", text(&function["name"])));
+        }
+        if !reason.is_empty() {
+            let first = reason.split([';', '(']).next().unwrap_or_default();
+            let first = first.split(" at ").next().unwrap_or_default().trim();
+            *self.reasons.entry(format!("{}: {first}", text(&function["status"]))).or_default() += 1;
+        }
+        for fault in list(&function["faults"]).iter().filter(|fault| fault["severity"] != "hint") {
+            let file = fault["file"].as_str().and_then(|path| path.rsplit('/').next()).unwrap_or(file);
+            let (severity, kind) = (text(&fault["severity"]), text(&fault["kind"]));
+            self.alarms.insert(format!("{file}:{}: {severity}: {kind}", fault["line"]));
+        }
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
