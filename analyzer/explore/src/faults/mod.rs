@@ -28,6 +28,8 @@ pub(crate) struct Check {
 pub(crate) struct Range {
     pub value: Bits,
     pub limit: Bits,
+    /// How far apart two neighboring values are.
+    pub step: u64,
     pub too_low: Bits,
     pub too_high: Bits,
 }

@@ -56,7 +56,7 @@ impl<'p> Machine<'p> {
         {
             return None;
         }
-        let path = self.sources(state.constraints.iter());
+        let path = self.path_sources(state);
         let is_warning = match check.kind {
             FaultKind::AssertionFailure => true,
             _ => own.byte || path.byte || path.length,
@@ -67,7 +67,7 @@ impl<'p> Machine<'p> {
     /// Whether misusing its own memory is the function's fault. It may instead take arguments that no
     /// caller passes, or leave a variable unset for state that no caller builds.
     pub(super) fn is_own_mistake(&self, state: &State<'p>, kind: FaultKind) -> bool {
-        let path = self.sources(state.constraints.iter());
+        let path = self.path_sources(state);
         let symbol = self.program.symbol(self.entry);
         let is_called = || {
             let mut symbols = self
@@ -84,27 +84,42 @@ impl<'p> Machine<'p> {
 
     /// Whether a fault that every input seen so far runs into can be called an error.
     pub(super) fn may_be_error(&self, kind: FaultKind, finding: &Finding<'p>, is_thorough: bool) -> bool {
-        let is_own_code = finding.state.frame.caller.is_none();
+        let is_hidden = self.path_sources(&finding.state).hidden;
         // `default: assert(0)` says that callers never do this, and only plain inputs can show otherwise.
         let is_a_promise = kind == FaultKind::AssertionFailure
-            && (!self.program.symbol(self.entry).is_public
-                || self.sources(finding.state.constraints.iter()).hidden)
+            && (is_hidden || !self.program.symbol(self.entry).is_public)
             && finding.state.forks > 0;
-        (is_thorough || is_own_code) && !is_a_promise
+        // A path that was not followed might have got through, all the more where state leads the way.
+        let is_shown = is_thorough || (finding.state.frame.caller.is_none() && !is_hidden);
+        is_shown && !is_a_promise
     }
 
     /// The faulting inputs that slip past a check of the very value that faults.
     fn loosely_checked(&mut self, state: &State<'p>, range: Range, sources: Sources) -> Option<Bits> {
         let mut bounds = term_of(range.value).map_or(Bounds::default(), |value| self.bounds_on(state, value));
         // `i <= n` for a known `i` bounds the length, not the index.
-        if let (Bits::Known(_), Some(limit)) = (range.value, term_of(range.limit)) {
+        if let (Bits::Known(_), Some(limit), false) = (range.value, term_of(range.limit), sources.hidden) {
             bounds.above = self.bounds_on(state, limit).below;
         }
-        let too_high = if bounds.above { range.too_high } else { Bits::FALSE };
-        // Checking only the upper end of a signed parameter is the commonest slip of all.
-        let misses_low = bounds.below || (bounds.above && !sources.hidden);
-        let trigger = self.terms.either(too_high, if misses_low { range.too_low } else { Bits::FALSE });
+        if sources.hidden {
+            // State is compared for many reasons. Only a check that misses by one element is a check of this range.
+            bounds.above &= !self.can_miss_by_more(state, range, true);
+            bounds.below &= !self.can_miss_by_more(state, range, false);
+        } else {
+            // Checking only the upper end of a signed parameter is the commonest slip of all.
+            bounds.below |= bounds.above;
+        }
+        let side = |is_checked, outside| if is_checked { outside } else { Bits::FALSE };
+        let trigger =
+            self.terms.either(side(bounds.above, range.too_high), side(bounds.below, range.too_low));
         (trigger != Bits::FALSE).then_some(trigger)
+    }
+
+    fn can_miss_by_more(&mut self, state: &State<'p>, range: Range, upward: bool) -> bool {
+        let (Some(value), Bits::Known(limit)) = (term_of(range.value), range.limit) else { return true };
+        let (low, high) = state.constraints.signed_range(&self.terms, value);
+        let step = i128::from(range.step);
+        if upward { low < 0 && high < 0 || high >= i128::from(limit) + step } else { low < -step }
     }
 
     fn is_checked_up_to_zero(&self, state: &State<'p>, divisor: Term) -> bool {
@@ -151,6 +166,13 @@ impl<'p> Machine<'p> {
                 _ => return term,
             };
         }
+    }
+
+    fn path_sources(&self, state: &State<'p>) -> Sources {
+        let sources = self.sources(state.constraints.iter());
+        let is_aliased =
+            state.memory.aliases.iter().any(|(_, target)| matches!(target.offset, Bits::Known(_)));
+        Sources { hidden: sources.hidden || is_aliased, ..sources }
     }
 
     fn sources(&self, terms: impl IntoIterator<Item = Term>) -> Sources {

@@ -114,6 +114,8 @@ struct Use {
     is_bound: bool,
     /// One of its elements is compared with zero.
     is_scanned: bool,
+    /// The variables that index it, or that it is ordered against, each as one bit of a hash.
+    counters: u64,
 }
 
 impl Signature<'_> {
@@ -167,17 +169,29 @@ impl Signature<'_> {
             && self.naming(length + 1, at).is_some()
             && lengths.iter().flatten().all(|(claimed, _)| *claimed != length + 1);
         let is_scaled = used.is_scaled || self.uses[length].is_scaled;
-        let is_doubtful = match naming {
-            Naming::AfterPointer => false,
-            Naming::Strong => {
-                has_second_factor
-                    || (is_scaled && sharers > 1)
-                    || self.uses[length].is_scaled && matches!(self.pointee(at), Some(Type::Void))
-            }
-            Naming::Weak => {
-                is_scaled || has_second_factor || !(used.is_indexed || self.uses[length].is_bound)
-            }
-        };
+        let bounds_index =
+            |integer: usize| self.is_integer(integer) && self.uses[integer].counters & used.counters != 0;
+        let is_bounded_by_another = !bounds_index(length) && (0..self.uses.len()).any(bounds_index);
+        // `maxLen` beside `minLen` is one end of a range of values.
+        let name = self.function.parameters[length].name.to_lowercase();
+        let has_minimum = self
+            .function
+            .parameters
+            .iter()
+            .any(|other| name.contains("max") && other.name.to_lowercase() == name.replace("max", "min"));
+        let is_doubtful = has_minimum
+            || (is_bounded_by_another && self.uses[length].is_bound)
+            || match naming {
+                Naming::AfterPointer => false,
+                Naming::Strong => {
+                    has_second_factor
+                        || (is_scaled && sharers > 1)
+                        || self.uses[length].is_scaled && matches!(self.pointee(at), Some(Type::Void))
+                }
+                Naming::Weak => {
+                    is_scaled || has_second_factor || !(used.is_indexed || self.uses[length].is_bound)
+                }
+            };
         let may_be_string =
             self.is_text(at) && naming != Naming::AfterPointer && (sharers > 1 || naming == Naming::Weak);
         match is_doubtful {
@@ -196,6 +210,8 @@ struct Source {
     parameter: Option<usize>,
     element_of: Option<usize>,
     is_product: bool,
+    /// The variables that it was computed from, as in [`Use::counters`].
+    counters: u64,
 }
 
 fn uses(function: &Function) -> Vec<Use> {
@@ -212,7 +228,9 @@ fn uses(function: &Function) -> Vec<Use> {
             uses[moved].is_indexed |= function.registers[result.index()].ty == Scalar::Pointer;
         }
         if !is_parameter {
-            sources[result.index()] = source;
+            let is_variable = function.registers[result.index()].name.is_some();
+            let counters = if is_variable { 1 << (result.index() % 64) } else { source.counters };
+            sources[result.index()] = Source { counters, ..source };
         }
     }
     uses
@@ -234,6 +252,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
                 used.has_offset = true;
                 used.is_indexed |= is_variable(index);
                 used.is_scaled |= of(index).is_product;
+                used.counters |= of(index).counters;
             });
             return of(base);
         }
@@ -250,6 +269,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
                 parameter,
                 element_of: None,
                 is_product: of(left).is_product || of(right).is_product,
+                counters: of(left).counters | of(right).counters,
             };
         }
         Instruction::Load { address, .. } => {
@@ -267,7 +287,12 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
             right,
             ..
         } => {
-            [left, right].into_iter().for_each(|side| mark(of(side).parameter, &|used| used.is_bound = true));
+            for (side, other) in [(left, right), (right, left)] {
+                mark(of(side).parameter, &|used| {
+                    used.is_bound = true;
+                    used.counters |= of(other).counters;
+                });
+            }
         }
         Instruction::Store { value, .. } => mark(of(value).parameter, &|used| used.is_passed = true),
         Instruction::Call(call) => {

@@ -176,10 +176,14 @@ impl<'p> Machine<'p> {
                 let is_typed = declared.size(shared.element.id).is_some();
                 let is_same = shared.element.unit == ty.unit
                     && declared.bare_id(shared.element.id) == types.bare_id(ty.id);
-                let view = (object, offset as i64, ty.with(types.bare_id(ty.id)));
                 let says_nothing = is_typed && (is_same || types.size(ty.id) == Some(1));
-                if !says_nothing && !state.memory.views.contains(&view) {
-                    state.memory.views.push(view);
+                let is_known = state.memory.views.iter().any(|(viewed, at, known)| {
+                    (*viewed, *at, known.unit) == (object, offset as i64, ty.unit)
+                        && types.bare_id(known.id) == types.bare_id(ty.id)
+                });
+                if !says_nothing && !is_known {
+                    let unqualified = if let Type::Qualified { of, .. } = types[ty.id] { of } else { ty.id };
+                    state.memory.views.push((object, offset as i64, ty.with(unqualified)));
                 }
             }
             (None, Some(block)) if block.element.is_none() && offset == 0 => {

@@ -28,7 +28,10 @@ impl<'p> Machine<'p> {
                 _ => None,
             })
             .collect();
-        let [object] = objects[..] else { return None };
+        let ([object], true) = (&objects[..], self.terms.bits(address) == self.pointer_width) else {
+            return None;
+        };
+        let object = *object;
         let base = self.address(state, Pointer::to(object));
         let address = self.simplify(state, Bits::Term(address));
         let offset = self.terms.apply(BinaryOp::Sub, self.pointer_width, address, base);

@@ -83,7 +83,13 @@ impl<'p> Machine<'p> {
         let past_end = self.terms.on_offsets(SLt, last_start, at.offset);
         let unexcused = self.terms.negate(excuse);
         let too_high = self.terms.both(past_end, unexcused);
-        let range = Range { value: at.offset, limit: total, too_low, too_high };
+        let range = Range {
+            value: at.offset,
+            limit: total,
+            step: if let Bits::Known(size) = size { size } else { 1 },
+            too_low,
+            too_high,
+        };
         let check = Check::of_range(
             &mut self.terms,
             FaultKind::OutOfBounds,

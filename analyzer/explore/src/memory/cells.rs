@@ -2,6 +2,8 @@
 
 use crate::value::{Bits, ObjectId, Value};
 
+const MANY_CELLS: usize = 256;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cell {
     pub start: i64,
@@ -82,6 +84,9 @@ impl Cells {
 
     pub(crate) fn put(&mut self, cell: Cell) {
         let range = self.overlapping(cell.start, cell.end);
+        if range.is_empty() && self.0.len() > MANY_CELLS && self.extend_zeros(range.start, cell) {
+            return;
+        }
         match &mut self.0[range.clone()] {
             _ if cell.start >= cell.end => {}
             [] => self.0.insert(range.start, cell),
@@ -110,6 +115,25 @@ impl Cells {
             cells.push(Cell { start: at, end, content: gap(at) });
         }
         cells
+    }
+
+    /// Joins zeros to the zeros beside them, so that a loop that clears a large table leaves one cell.
+    fn extend_zeros(&mut self, position: usize, cell: Cell) -> bool {
+        let is_zero = |cell: &Cell| {
+            cell.whole() == Some(Value::ZERO) || matches!(cell.content, Content::Fill(Bits::Known(0)))
+        };
+        let neighbors = position.saturating_sub(1)..(position + 1).min(self.0.len());
+        let touches =
+            |other: &&mut Cell| (other.end == cell.start || other.start == cell.end) && is_zero(other);
+        let Some(other) = self.0[neighbors].iter_mut().find(touches).filter(|_| is_zero(&cell)) else {
+            return false;
+        };
+        *other = Cell {
+            start: other.start.min(cell.start),
+            end: other.end.max(cell.end),
+            content: Content::Fill(Bits::Known(0)),
+        };
+        true
     }
 
     fn overlapping(&self, start: i64, end: i64) -> std::ops::Range<usize> {

@@ -146,7 +146,7 @@ impl<'p> Machine<'p> {
         } else {
             self.compare(CompareOp::Ge, ty, value, Bits::Known(length))
         };
-        Range { value, limit: Bits::Known(length), too_low, too_high }
+        Range { value, limit: Bits::Known(length), step: 1, too_low, too_high }
     }
 
     fn check_division(&mut self, state: &mut State<'p>, ty: Scalar, left: Bits, right: Bits) -> Flow {
