@@ -3,10 +3,11 @@
 //! A state that parts in the middle of an instruction runs that instruction again. So an instruction
 //! changes nothing that matters until its last fork.
 
-use pathlens_solver::{Answer, Model, Term};
+use pathlens_solver::{Answer, Effort, Model, Term};
 
 use crate::CutReason;
 use crate::machine::{Flow, Forking, Halt, Machine};
+use crate::queue::Turn;
 use crate::state::State;
 use crate::trail::Event;
 use crate::value::{Bits, Calculator, OFFSET_BITS};
@@ -85,14 +86,11 @@ impl<'p> Machine<'p> {
                 (Model::default(), None)
             }
             Forking::Never => return Some(None),
-            Forking::Lazy => (self.witness(state).clone(), Some(condition)),
-            Forking::Eager => match self.ask(state, condition) {
+            Forking::Lazy => (self.witness(state).clone(), Some((condition, Effort::Quick))),
+            Forking::Eager => match self.ask(state, condition, Effort::Quick) {
                 Answer::Sat(model) => (model, None),
                 Answer::Unsat => return None,
-                Answer::Unknown => {
-                    self.give_up(state);
-                    return Some(None);
-                }
+                Answer::Unknown => (self.witness(state).clone(), Some((condition, Effort::Full))),
             },
         };
         let own_seeds = std::mem::take(&mut state.seeds);
@@ -106,7 +104,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn decide(&mut self, state: &mut State<'p>, condition: Bits) -> bool {
         let Fork { holds, other } = self.fork(state, condition, true);
         if let Some(other) = other {
-            self.enqueue(other, crate::queue::Turn::Variant);
+            self.enqueue(other, Turn::Variant);
         }
         holds
     }
@@ -144,7 +142,7 @@ impl<'p> Machine<'p> {
         if state.seeds.is_empty() {
             state.model = before;
             if self.terms.eval(condition, &state.model) == 0 {
-                state.model = match self.ask(state, condition) {
+                state.model = match self.ask(state, condition, Effort::Full) {
                     Answer::Sat(model) => model,
                     Answer::Unsat => return Err(Halt::Gone),
                     Answer::Unknown => return Err(Halt::Cut(self.reason_for_unknown())),
@@ -174,7 +172,13 @@ impl<'p> Machine<'p> {
     }
 
     /// Looks for an input on this path that satisfies a condition, first among those in hand.
+    /// It tries hard only while the exploration may still turn out complete.
     pub(crate) fn find(&mut self, state: &State<'p>, condition: Bits) -> Answer {
+        let may_complete = self.cuts.is_empty() && self.forking == Forking::Eager;
+        self.find_with(state, condition, if may_complete { Effort::Full } else { Effort::Quick })
+    }
+
+    pub(crate) fn find_with(&mut self, state: &State<'p>, condition: Bits, effort: Effort) -> Answer {
         let condition = match self.simplify(state, condition) {
             Bits::Known(0) => return Answer::Unsat,
             Bits::Known(_) => return Answer::Sat(self.witness(state).clone()),
@@ -189,23 +193,28 @@ impl<'p> Machine<'p> {
                 self.count_hit();
                 Answer::Sat(model)
             }
-            None => self.ask(state, condition),
+            None => self.ask(state, condition, effort),
         }
     }
 
-    /// Settles a state that a lazy fork left open. False if it is not to run.
-    pub(crate) fn verify(&mut self, state: &mut State<'p>) -> bool {
-        let Some(condition) = state.unverified.take() else { return true };
-        match self.ask(state, condition) {
+    /// Settles a state that a fork left open. One whose question proves hard waits again, behind the easy ones.
+    pub(crate) fn verify(&mut self, mut state: State<'p>) -> Option<State<'p>> {
+        let Some((condition, effort)) = state.unverified.take() else { return Some(state) };
+        match self.ask(&state, condition, effort) {
             Answer::Sat(model) => {
                 state.model = model;
                 state.constraints.push(&mut self.terms, condition);
-                return true;
+                return Some(state);
             }
             Answer::Unsat => {}
-            Answer::Unknown => self.give_up(state),
+            Answer::Unknown if effort == Effort::Full => self.give_up(&state),
+            Answer::Unknown => {
+                state.unverified = Some((condition, Effort::Full));
+                let turn = state.side.map_or(Turn::Variant, |(target, _)| Turn::Side(target));
+                self.postpone(state, turn);
+            }
         }
-        false
+        None
     }
 
     pub(crate) fn give_up(&mut self, state: &State<'p>) {
@@ -216,13 +225,16 @@ impl<'p> Machine<'p> {
         self.interruption().unwrap_or(CutReason::SolverGaveUp)
     }
 
-    fn ask(&mut self, state: &State<'p>, condition: Term) -> Answer {
+    fn ask(&mut self, state: &State<'p>, condition: Term, effort: Effort) -> Answer {
         if self.forking == Forking::Never {
             return Answer::Unsat;
         }
         self.stats.queries += 1;
         let model = state.seeds.first().map_or(&state.model, |seed| self.inputs.seed_model(*seed));
-        self.solver.check(&mut self.terms, &state.constraints, condition, model)
+        let answer = self.solver.check_with(effort, &mut self.terms, &state.constraints, condition, model);
+        // A query that is put off is asked again, and counts then.
+        self.stats.queries -= u64::from(matches!(answer, Answer::Unknown) && effort != Effort::Full);
+        answer
     }
 
     fn count_hit(&mut self) {

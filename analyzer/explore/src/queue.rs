@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 
 use pathlens_ir::BlockId;
+use pathlens_solver::Effort;
 use rustc_hash::FxHashMap;
 
 use crate::machine::Machine;
@@ -17,6 +18,8 @@ pub(crate) enum Turn {
     Side(BlockId),
     /// It differs from a state that has run in no decision yet, or has itself run for long.
     Variant,
+    /// It holds a question about a fault that had no quick answer.
+    Doubt,
 }
 
 #[derive(Default)]
@@ -27,6 +30,8 @@ pub(crate) struct Queue<'p> {
     /// The lanes that hold a state.
     open: Vec<usize>,
     sides: usize,
+    /// How many doubts have ever been queued.
+    pub doubts: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,6 +42,8 @@ struct LaneKey {
     /// The entry function's block, which tells apart the calls that lead here.
     entry_block: BlockId,
     has_passed_focus: bool,
+    /// Whether it takes a solver to learn if the state is possible.
+    is_hard: bool,
 }
 
 struct Lane<'p> {
@@ -76,6 +83,7 @@ impl<'p> Machine<'p> {
             turn,
             entry_block,
             has_passed_focus: state.has_passed_focus,
+            is_hard: matches!(state.unverified, Some((_, Effort::Full))),
         };
         let queue = &mut self.queue;
         let lane = *queue.lane_ids.entry(key).or_insert_with(|| {
@@ -92,7 +100,8 @@ impl<'p> Machine<'p> {
         if queue.lanes[lane].states.is_empty() {
             queue.open.push(lane);
         }
-        queue.sides += usize::from(turn != Turn::Variant);
+        queue.sides += usize::from(matches!(turn, Turn::Side(_)));
+        queue.doubts += usize::from(turn == Turn::Doubt);
         queue.lanes[lane].states.push_back(state);
     }
 
@@ -108,7 +117,7 @@ impl<'p> Machine<'p> {
         // Mostly the oldest, whose paths are short; sometimes the newest, which has got furthest.
         let state =
             if lane.turns.is_multiple_of(3) { lane.states.pop_back() } else { lane.states.pop_front() };
-        queue.sides -= usize::from(lane.key.turn != Turn::Variant);
+        queue.sides -= usize::from(matches!(lane.key.turn, Turn::Side(_)));
         if lane.states.is_empty() {
             queue.open.swap_remove(position);
         }
@@ -117,18 +126,19 @@ impl<'p> Machine<'p> {
 
     /// The lane that costs least goes next. Each turn raises its cost, so none starves.
     fn cost(&self, lane: &Lane<'p>) -> u64 {
-        let LaneKey { code, turn, has_passed_focus, .. } = lane.key;
+        let LaneKey { code, turn, has_passed_focus, is_hard, .. } = lane.key;
         let is_entry = self.codes[code].symbol == self.entry;
         let novelty = match turn {
             Turn::Side(target) if !self.codes[code].blocks[target.index()].has_run => 1,
             Turn::Side(_) => 16,
             Turn::Variant => 48,
+            Turn::Doubt => 1024,
         };
         let focus = match lane.focus_distance {
             _ if has_passed_focus => 4,
             Some(distance) => 1 + u64::from(distance.min(12)) / 2,
             None => 16,
         };
-        (lane.turns + 1) * novelty * focus * if is_entry { 1 } else { 4 }
+        (lane.turns + 1) * if is_hard { 64 } else { 1 } * novelty * focus * if is_entry { 1 } else { 4 }
     }
 }

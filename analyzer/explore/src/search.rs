@@ -57,6 +57,7 @@ impl<'p> Machine<'p> {
             seeds: (0..self.inputs.seed_count()).collect(),
             model: Default::default(),
             unverified: None,
+            is_doubt: false,
             side: None,
             trail: Default::default(),
             path_hash: 0,
@@ -75,7 +76,7 @@ impl<'p> Machine<'p> {
 
     /// Runs states until none is left, or says why some are. An error asks for a restart.
     fn search(&mut self, search: &mut Search) -> Result<Option<CutReason>, ()> {
-        while let Some(mut state) = self.dequeue() {
+        while let Some(state) = self.dequeue() {
             if let Some(reason) = self.exhaustion(search) {
                 self.cut(&state, reason.clone());
                 return Ok(Some(reason));
@@ -85,8 +86,13 @@ impl<'p> Machine<'p> {
             {
                 self.forking = Forking::Lazy;
             }
-            if !self.verify(&mut state) {
+            let Some(mut state) = self.verify(state) else {
                 self.steps += STEPS_PER_LOOK;
+                continue;
+            };
+            if state.is_doubt {
+                // Whatever comes of the instruction, the state that this was copied from has done the same.
+                let _ = self.run(&mut state, self.steps + 1);
                 continue;
             }
             match self.run_turn(&mut state) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use pathlens_ir::{BlockId, Function, Name, NodeId, Origin, TypeRef};
-use pathlens_solver::{Constraints, Model, Term};
+use pathlens_solver::{Constraints, Effort, Model, Term};
 
 use crate::memory::Memory;
 use crate::models::Sorting;
@@ -18,8 +18,10 @@ pub(crate) struct State<'p> {
     /// The seeds that follow this path. While there is one, it stands in for `model`.
     pub seeds: Vec<u32>,
     pub model: Model,
-    /// A condition that this state needs, and that has not been shown possible yet.
-    pub unverified: Option<Term>,
+    /// A condition that this state needs, and that has not been shown possible yet, with how hard to try next.
+    pub unverified: Option<(Term, Effort)>,
+    /// Whether it exists only to settle the checks of the instruction that it stands at.
+    pub is_doubt: bool,
     /// The side of a branch that it goes on at, with the decision that leads there.
     pub side: Option<(BlockId, Option<u32>)>,
     pub trail: Mark,

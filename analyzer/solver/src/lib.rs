@@ -17,6 +17,6 @@ pub use constraints::Constraints;
 pub use layers::{Cache, LayerKind};
 pub use model::Model;
 pub use print::{Notation, Printer};
-pub use solver::{Answer, Solver, SolverStats};
+pub use solver::{Answer, Effort, Solver, SolverStats};
 pub use term::{BinaryOp, FloatConversion, FloatOp, Node, Term, Terms, Var, mask, to_signed};
 pub use tidy::tidy;

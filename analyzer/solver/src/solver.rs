@@ -16,6 +16,16 @@ pub enum Answer {
     Unknown,
 }
 
+/// How hard to try before answering `Unknown`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effort {
+    /// Only the layers whose cost is about that of reading the query.
+    Glance,
+    /// Every layer that is no SAT or SMT solver.
+    Quick,
+    Full,
+}
+
 /// What a solver has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SolverStats {
@@ -65,12 +75,27 @@ impl Solver {
         goal: Term,
         model: &Model,
     ) -> Answer {
+        self.check_with(Effort::Full, terms, constraints, goal, model)
+    }
+
+    /// As [`Self::check`], for a caller with other things to do than wait for a hard query.
+    pub fn check_with(
+        &mut self,
+        effort: Effort,
+        terms: &mut Terms,
+        constraints: &Constraints,
+        goal: Term,
+        model: &Model,
+    ) -> Answer {
         debug_assert_eq!(terms.bits(goal), 1);
         self.stats.queries += 1;
         let mut query = Query::new(terms, constraints, goal, model, &self.stop);
         let mut reached_solver = false;
         for place in 0..self.layers.len() {
             let (kind, layer) = &mut self.layers[place];
+            if kind.effort() > effort {
+                continue;
+            }
             if kind.is_solver() && !reached_solver {
                 if self.stop.is_due() {
                     break;

@@ -6,14 +6,19 @@ mod severity;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{BlockId, Name, Origin, Scalar};
-use pathlens_solver::{Answer, Model, Terms};
+use pathlens_solver::{Answer, Effort, Model, Terms};
 use rustc_hash::FxHashSet;
 
-use crate::machine::{Flow, Halt, Machine};
+use crate::machine::{Flow, Forking, Halt, Machine};
+use crate::queue::Turn;
 use crate::state::State;
 use crate::trail::{ContextId, Event, Mark, Spot};
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
 use crate::{Fault, FaultKind, Severity};
+
+/// After this many hard questions about faults, the next ones get only a glance before they are put off too.
+const FEW_DOUBTS: usize = 8;
+const MOST_DOUBTS: usize = 2000;
 
 /// A condition that must hold for an instruction to be defined.
 pub(crate) struct Check {
@@ -200,9 +205,10 @@ impl<'p> Machine<'p> {
         if record.best.is_none() {
             match self.find_fault(state, trigger, &check.detail) {
                 Answer::Sat(model) => record.best = Some(finding(state, Severity::Hint, trigger, model)),
-                Answer::Unsat if self.forking != crate::machine::Forking::Never => return Ok(()),
+                Answer::Unsat if self.forking != Forking::Never => return Ok(()),
                 Answer::Unsat => {}
-                Answer::Unknown => self.give_up(state),
+                Answer::Unknown if state.is_doubt => self.give_up(state),
+                Answer::Unknown => self.doubt(state),
             }
         }
         if record.best.as_ref().is_some_and(|best| best.severity == Severity::Hint)
@@ -242,6 +248,21 @@ impl<'p> Machine<'p> {
             model.set(var, 1);
             return Answer::Sat(model);
         }
-        self.find(state, trigger)
+        let effort = match self.queue.doubts {
+            _ if state.is_doubt => Effort::Full,
+            0..FEW_DOUBTS => Effort::Quick,
+            MOST_DOUBTS.. if self.cuts.is_empty() && self.forking == Forking::Eager => Effort::Full,
+            _ => Effort::Glance,
+        };
+        self.find_with(state, trigger, effort)
+    }
+
+    /// Puts off a hard question, so that paths come first.
+    fn doubt(&mut self, state: &State<'p>) {
+        if self.queue.doubts >= MOST_DOUBTS {
+            return self.give_up(state);
+        }
+        let model = self.witness(state).clone();
+        self.postpone(State { seeds: vec![], model, is_doubt: true, ..state.clone() }, Turn::Doubt);
     }
 }

@@ -17,6 +17,8 @@ struct Sources {
     byte: bool,
     /// State, or answers from outside: what no caller is known to produce.
     hidden: bool,
+    /// A pointer is null, or the same as another.
+    pointer: bool,
 }
 
 /// The sides on which a path's conditions bound a value.
@@ -58,7 +60,7 @@ impl<'p> Machine<'p> {
         }
         let path = self.path_sources(state);
         let is_warning = match check.kind {
-            FaultKind::AssertionFailure => true,
+            FaultKind::AssertionFailure => !path.pointer,
             _ => own.byte || path.byte || path.length,
         };
         (is_warning && !path.hidden).then_some((Severity::Warning, trigger))
@@ -91,14 +93,19 @@ impl<'p> Machine<'p> {
             && finding.state.forks > 0;
         // A path that was not followed might have got through, all the more where state leads the way.
         let is_shown = is_thorough || (finding.state.frame.caller.is_none() && !is_hidden);
-        is_shown && !is_a_promise
+        // Which parameter is a length was a guess, and a static function's callers show the truth.
+        let rests_on_length = matches!(finding.detail, Detail::Outside { at, .. } if self.inputs.pointee(at.object).is_some())
+            && !self.program.symbol(self.entry).is_public;
+        is_shown && !is_a_promise && !rests_on_length
     }
 
     /// The faulting inputs that slip past a check of the very value that faults.
     fn loosely_checked(&mut self, state: &State<'p>, range: Range, sources: Sources) -> Option<Bits> {
         let mut bounds = term_of(range.value).map_or(Bounds::default(), |value| self.bounds_on(state, value));
         // `i <= n` for a known `i` bounds the length, not the index.
-        if let (Bits::Known(_), Some(limit), false) = (range.value, term_of(range.limit), sources.hidden) {
+        if let (Bits::Known(_), Some(limit), false) =
+            (range.value, term_of(range.limit), sources.hidden || sources.plain)
+        {
             bounds.above = self.bounds_on(state, limit).below;
         }
         if sources.hidden {
@@ -184,7 +191,9 @@ impl<'p> Machine<'p> {
                     Provenance::Length => sources.length = true,
                     Provenance::Byte => sources.byte = true,
                     Provenance::State | Provenance::Outside | Provenance::Address(_) => sources.hidden = true,
-                    Provenance::Shape | Provenance::Allocation => {}
+                    Provenance::Shape | Provenance::Allocation => {
+                        sources.pointer |= self.terms.term_of(*var) == term
+                    }
                 }
             }
         }

@@ -36,6 +36,11 @@ const WEAK: [&str; 12] =
 pub(super) fn names_a_length(name: &str, pointer: &str) -> Option<Naming> {
     let squeeze = |text: &str| text.replace('_', "").to_lowercase();
     let (name, pointer) = (squeeze(name), squeeze(pointer));
+    // The size of one element is no length.
+    if ["elem", "item", "word", "stride"].iter().any(|word| name.starts_with(word)) && name.ends_with("size")
+    {
+        return None;
+    }
     let rest = |word: &&str| name.strip_suffix(*word).or_else(|| name.strip_prefix(*word));
     let is_stem = |stem: &str| {
         let stem = stem.strip_prefix("of").unwrap_or(stem).trim_end_matches('s');
@@ -114,6 +119,10 @@ struct Use {
     is_bound: bool,
     /// One of its elements is compared with zero.
     is_scanned: bool,
+    /// An integer that is itself an index.
+    is_index: bool,
+    /// An integer that is assigned its own sum with a constant.
+    is_raised: bool,
     /// The variables that index it, or that it is ordered against, each as one bit of a hash.
     counters: u64,
 }
@@ -179,7 +188,11 @@ impl Signature<'_> {
             .parameters
             .iter()
             .any(|other| name.contains("max") && other.name.to_lowercase() == name.replace("max", "min"));
-        let is_doubtful = has_minimum
+        // `items[count++]` appends, and `points[n].x` names one record.
+        let is_position = self.uses[length].is_raised
+            || (self.uses[length].is_index && matches!(self.pointee(at), Some(Type::Record(_))));
+        let is_doubtful = is_position
+            || has_minimum
             || (is_bounded_by_another && self.uses[length].is_bound)
             || match naming {
                 Naming::AfterPointer => false,
@@ -210,6 +223,8 @@ struct Source {
     parameter: Option<usize>,
     element_of: Option<usize>,
     is_product: bool,
+    /// A constant was added to the parameter, or taken from it.
+    is_shifted: bool,
     /// The variables that it was computed from, as in [`Use::counters`].
     counters: u64,
 }
@@ -220,12 +235,21 @@ fn uses(function: &Function) -> Vec<Use> {
     for (index, parameter) in function.parameters.iter().enumerate() {
         sources[parameter.register.index()].parameter = Some(index);
     }
+    let mut raised = None;
     for (instruction, _) in function.blocks.iter().flat_map(|block| &block.instructions) {
         let source = note_use(instruction, &sources, &mut uses);
         let Some(result) = instruction.result() else { continue };
         let is_parameter = function.parameters.iter().any(|parameter| parameter.register == result);
         if let (Some(moved), true) = (source.parameter, is_parameter) {
             uses[moved].is_indexed |= function.registers[result.index()].ty == Scalar::Pointer;
+        }
+        if let Instruction::Binary { op: BinaryOp::Add, .. } = instruction {
+            raised = source.parameter.map(|parameter| (parameter, result));
+        }
+        if let (Some((parameter, sum)), true) = (raised, is_parameter) {
+            uses[parameter].is_raised |= result == function.parameters[parameter].register
+                && (result == sum
+                    || matches!(instruction, Instruction::Copy { value, .. } if *value == Operand::Register(sum)));
         }
         if !is_parameter {
             let is_variable = function.registers[result.index()].name.is_some();
@@ -254,6 +278,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
                 used.is_scaled |= of(index).is_product;
                 used.counters |= of(index).counters;
             });
+            mark(of(index).parameter.filter(|_| !of(index).is_shifted), &|used| used.is_index = true);
             return of(base);
         }
         Instruction::Binary { op: BinaryOp::Mul, left, right, .. }
@@ -268,6 +293,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
             return Source {
                 parameter,
                 element_of: None,
+                is_shifted: true,
                 is_product: of(left).is_product || of(right).is_product,
                 counters: of(left).counters | of(right).counters,
             };

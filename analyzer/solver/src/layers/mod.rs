@@ -20,7 +20,7 @@ pub use cache::Cache;
 pub(crate) use query::{Query, Stop};
 pub(crate) use slice::Groups;
 
-use crate::Answer;
+use crate::{Answer, Effort};
 
 /// A layer of the solver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +70,15 @@ impl LayerKind {
         Self::Sat,
         Self::Z3,
     ];
+
+    /// The least effort at which this layer is asked.
+    pub(crate) fn effort(self) -> Effort {
+        match self {
+            Self::Sat | Self::Z3 => Effort::Full,
+            Self::Search | Self::Enumerate | Self::Bisect => Effort::Quick,
+            _ => Effort::Glance,
+        }
+    }
 
     /// Whether reaching this layer counts as a solver call.
     pub fn is_solver(self) -> bool {
