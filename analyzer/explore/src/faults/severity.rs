@@ -80,8 +80,8 @@ impl<'p> Machine<'p> {
             symbols.any(|other| other != self.entry && self.program.references(other).contains(&self.entry))
         };
         let needs_arguments = path.plain || path.length || path.byte || path.hidden;
-        !(kind == FaultKind::UninitializedRead && path.hidden)
-            && (symbol.is_public || !needs_arguments || !is_called())
+        let needs_state = kind == FaultKind::UninitializedRead && path.hidden;
+        !needs_state && (symbol.is_public || !needs_arguments || !is_called())
     }
 
     /// Whether a fault that every input seen so far runs into can be called an error.

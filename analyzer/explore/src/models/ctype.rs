@@ -9,7 +9,7 @@ use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer};
 
 /// Each class, its bit in glibc's table, and its characters.
-const CLASSES: [(&str, u64, &[(u8, u8)]); 12] = [
+const CLASSES: [(&str, u64, Ranges); 12] = [
     ("isupper", 0x100, &[(b'A', b'Z')]),
     ("islower", 0x200, &[(b'a', b'z')]),
     ("isalpha", 0x400, &[(b'A', b'Z'), (b'a', b'z')]),
@@ -115,3 +115,5 @@ impl<'p> Machine<'p> {
         Reply::Value(Pointer::to(holder).into())
     }
 }
+
+type Ranges = &'static [(u8, u8)];
