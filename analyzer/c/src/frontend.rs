@@ -9,7 +9,7 @@ use pathlens_ir::{FileId, Span, Types, Unit};
 use crate::check::{Output, check};
 use crate::syntax::{Outline, error};
 use crate::token::{Preprocessed, Token};
-use crate::{Disk, Files, Options, Preprocessor, Toolchain};
+use crate::{Disk, Files, Options, Preprocessor, Toolchain, notes};
 
 /// Room for the deepest nesting that is accepted. Only the part that is used costs memory.
 const STACK_SIZE: usize = 128 << 20;
@@ -62,9 +62,10 @@ impl Frontend {
                 error(Span { file: FileId(0), start: 0, end: 0 }, format!("cannot compile: {cause}"));
             Output { types: Types::new(target.pointer), symbols: vec![], problems: vec![problem] }
         });
-        let Preprocessed { files, mut problems, .. } = input;
+        let Preprocessed { files, mut problems, inactive, .. } = input;
+        let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);
-        Unit { target, files, types: output.types, symbols: output.symbols, problems }
+        Unit { target, files, types: output.types, symbols: output.symbols, problems, notes }
     }
 
     fn prelude(&self, input: &Preprocessed) -> Arc<Outline> {

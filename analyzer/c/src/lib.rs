@@ -6,6 +6,7 @@ mod fold;
 mod frontend;
 pub mod literal;
 mod lower;
+mod notes;
 pub mod preprocess;
 mod syntax;
 pub mod token;

@@ -13,6 +13,24 @@ pub struct Unit {
     pub types: Types,
     pub symbols: Vec<Symbol>,
     pub problems: Vec<Problem>,
+    /// Those of the user's files, in order, less those that an `#if` left out.
+    pub notes: Vec<Note>,
+}
+
+/// A comment's line that reads `pathlens: WORD TEXT`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    pub word: Name,
+    /// Trimmed, with the lines that continue it.
+    pub text: String,
+    /// From `pathlens:` to the end of the text.
+    pub span: Span,
+    /// Whether code stands before its comment on the same line.
+    pub follows_code: bool,
+    /// Where the first token after its comment starts, or else the end of the file.
+    pub next_code: u32,
+    /// The function whose definition it stands above.
+    pub function: Option<SymbolId>,
 }
 
 /// A function, a global, a static local or a string literal.

@@ -55,7 +55,14 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         definition,
     };
     let file = SourceFile::new("next.c".into(), "next".into(), false);
-    Unit { target, files: vec![Arc::new(file)], types, symbols: vec![symbol], problems: vec![] }
+    Unit {
+        target,
+        files: vec![Arc::new(file)],
+        types,
+        symbols: vec![symbol],
+        problems: vec![],
+        notes: vec![],
+    }
 }
 
 #[track_caller]

@@ -15,6 +15,7 @@ mod lexeme;
 mod lexer;
 pub mod limits;
 mod macros;
+pub(crate) mod notes;
 mod options;
 mod pragma;
 mod predefined;

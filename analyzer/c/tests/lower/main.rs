@@ -4,6 +4,7 @@ mod code;
 mod errors;
 mod headers;
 mod native;
+mod notes;
 mod sites;
 mod symbols;
 mod translate;

@@ -1,0 +1,116 @@
+//! Finds the comments that speak to pathlens.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use pathlens_ir::{FileId, Note, Span};
+
+use super::lexeme::Kind;
+use super::lexer::Lexer;
+use super::symbol::Symbols;
+
+const MARK: &str = "pathlens:";
+
+#[derive(Clone)]
+pub(crate) struct Written {
+    pub note: Note,
+    /// The bytes of its text on each line.
+    pub pieces: Vec<Range<usize>>,
+    /// Where the first `;` or brace after it stands. A function's name before that is the one it is above.
+    pub head_end: u32,
+}
+
+impl Written {
+    pub(crate) fn is_above(&self, name: Span) -> bool {
+        let Note { span, follows_code, .. } = self.note;
+        !follows_code && name.file == span.file && (span.end..self.head_end).contains(&name.start)
+    }
+}
+
+/// Every note of a text, whether or not an `#if` leaves it out.
+pub(crate) fn find(text: &Arc<str>, file: FileId) -> Vec<Written> {
+    let mut found: Vec<Written> = vec![];
+    let Some(last_mark) = text.rfind(MARK) else { return found };
+    let (mut lexer, mut symbols) = (Lexer::new(text.clone(), file, false), Symbols::default());
+    let (mut code_end, mut settled) = (0, 0);
+    while code_end <= last_mark || settled < found.len() {
+        let lexeme = lexer.next(&mut symbols);
+        let gap = code_end..lexeme.span.start as usize;
+        if text[gap.clone()].contains(MARK) {
+            read_gap(text, file, gap, &mut found);
+        }
+        if lexeme.kind == Kind::End || matches!(&**symbols.text(lexeme.symbol), ";" | "{" | "}") {
+            found[settled..].iter_mut().for_each(|written| written.head_end = lexeme.span.start);
+            settled = found.len();
+        }
+        if lexeme.kind == Kind::End {
+            break;
+        }
+        code_end = lexeme.span.end as usize;
+    }
+    found
+}
+
+/// Reads the comments between two tokens.
+fn read_gap(text: &str, file: FileId, gap: Range<usize>, found: &mut Vec<Written>) {
+    let mut may_continue = false;
+    for line in comment_lines(text, gap.clone()) {
+        let content = &text[line.clone()];
+        if let Some(rest) = content.strip_prefix(MARK).map(str::trim_start) {
+            let word = rest.split(|char: char| !char.is_alphanumeric() && char != '-').next().unwrap_or("");
+            let rest = rest[word.len()..].trim_start();
+            let note = Note {
+                word: word.into(),
+                text: rest.to_owned(),
+                span: Span { file, start: line.start as u32, end: line.end as u32 },
+                follows_code: gap.start > 0 && !text[gap.start..line.start].contains(['\n', '\r']),
+                next_code: gap.end as u32,
+                function: None,
+            };
+            let piece = line.end - rest.len()..line.end;
+            found.push(Written { note, pieces: vec![piece], head_end: 0 });
+            may_continue = true;
+        } else if let Some(last) =
+            found.last_mut().filter(|last| may_continue && continues(&last.note, content))
+        {
+            last.note.text = format!("{} {content}", last.note.text).trim_start().to_owned();
+            last.note.span.end = line.end as u32;
+            last.pieces.push(line);
+        } else {
+            may_continue = false;
+        }
+    }
+}
+
+/// Whether code in a note plainly goes on in the next line. What follows `ignore` may be prose.
+fn continues(note: &Note, next: &str) -> bool {
+    let text = &note.text;
+    let is_open = text.matches('(').count() > text.matches(')').count()
+        || text.is_empty()
+        || text.ends_with(['&', '|', '<', '>', '=', '+', '-', '*', ',', '?', ':']);
+    &*note.word != "ignore"
+        && !next.is_empty()
+        && (is_open || next.starts_with("&&") || next.starts_with("||"))
+}
+
+/// Each line of each comment, without its decoration.
+fn comment_lines(text: &str, gap: Range<usize>) -> Vec<Range<usize>> {
+    let (mut lines, mut at) = (vec![], gap.start);
+    while let Some(slash) = text[at..gap.end].find('/') {
+        let start = at + slash;
+        let rest = &text[start..gap.end];
+        let (length, closer) = match rest.strip_prefix("/*") {
+            Some(inside) => inside.find("*/").map_or((rest.len(), 0), |end| (end + 2, 2)),
+            None => (rest.find(['\n', '\r']).unwrap_or(rest.len()), 0),
+        };
+        let mut line_start = start;
+        for line in rest[..length].split_inclusive('\n') {
+            let content = line.trim_start().trim_start_matches(['/', '*', '!']).trim_start();
+            let content_start = line_start + line.len() - content.len();
+            lines.push(content_start..content_start + content.trim_end().len());
+            line_start += line.len();
+        }
+        at = start + length + closer;
+    }
+    lines
+}
