@@ -65,6 +65,7 @@ install_build_tools() {
 # What the checks need besides: real C to analyze, rustfmt and clippy.
 install_test_tools() {
     local missing=()
+    has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
     has_header jsmn.h || missing+=(libjsmn-dev)
     has_header stb/stb_image.h || missing+=(libstb-dev)
     if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then

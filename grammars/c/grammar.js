@@ -109,9 +109,10 @@ module.exports = grammar({
 
     block: $ => seq(
       '{',
-      repeat(choice($.declaration, $.static_assertion, $.local_labels, $._label, $._plain_statement)),
+      repeat(choice($.declaration, $.static_assertion, $.local_labels, $.nested_function, $._label, $._plain_statement)),
       '}',
     ),
+    nested_function: $ => seq($.specifiers, $._declarator, $.block),
     _statement: $ => choice($.labeled, $._plain_statement),
     labeled: $ => seq(repeat1($._label), $._plain_statement),
     _label: $ => choice($.label, $.case),

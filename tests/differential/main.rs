@@ -1,7 +1,10 @@
 //! Holds the real binary's reports against known counts, real code, and what `cc` makes of the same source.
 
+mod csmith;
 mod jsmn;
 mod known;
+#[path = "../language/mod.rs"]
+mod language;
 mod random;
 #[path = "../../bench/subject.rs"]
 mod subject;

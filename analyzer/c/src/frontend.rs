@@ -55,7 +55,8 @@ impl Frontend {
         let target = self.preprocessor.toolchain().target.clone();
         let work = || {
             let prelude = self.prelude(&input);
-            check([&prelude, &prelude.continued(&input.tokens, &input.files)], &target, wanted)
+            let rest = prelude.continued(&input.tokens, &input);
+            check([&prelude, &rest], &target, wanted, &input.missing_headers)
         };
         let output = on_large_stack(work).unwrap_or_else(|cause| {
             let problem =
@@ -65,6 +66,7 @@ impl Frontend {
         let Preprocessed { files, mut problems, inactive, .. } = input;
         let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);
+        problems.extend(notes::misplaced_requirements(&notes));
         Unit { target, files, types: output.types, symbols: output.symbols, problems, notes }
     }
 
@@ -74,7 +76,7 @@ impl Frontend {
         if let Some(known) = cached().iter().find(|known| known.tokens.ptr_eq(&tokens)) {
             return known.outline.clone();
         }
-        let outline = Arc::new(Outline::built_in().continued(&input.prelude, &input.files));
+        let outline = Arc::new(Outline::built_in().continued(&input.prelude, input));
         let mut cached = cached();
         cached.retain(|known| known.tokens.strong_count() > 0);
         cached.push(Prelude { tokens, outline: outline.clone() });

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, FileId, Note, SourceFile, Span, Symbol, SymbolId};
+use pathlens_ir::{Definition, FileId, Note, Problem, SourceFile, Span, Symbol, SymbolId};
 
 use crate::preprocess::notes::{Written, find};
 
@@ -22,4 +22,13 @@ pub(crate) fn collect(files: &[Arc<SourceFile>], inactive: &[Span], symbols: &[S
         .filter(|written| !is_inactive(written.note.span))
         .map(attach)
         .collect()
+}
+
+pub(crate) fn misplaced_requirements(notes: &[Note]) -> impl Iterator<Item = Problem> {
+    let misplaced = notes.iter().filter(|note| &*note.word == "requires" && note.function.is_none());
+    misplaced.map(|note| Problem {
+        span: note.span,
+        message: "this `requires` has no effect: put it on its own line above a function's definition".into(),
+        is_error: false,
+    })
 }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use pathlens_ir::{Name, Problem, SourceFile, Span};
 
+use crate::preprocess::notes::Written;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     /// Keywords too.
@@ -30,6 +32,14 @@ pub struct Token {
     pub span: Span,
 }
 
+/// A `requires` note that stands in active text.
+#[derive(Clone, Debug)]
+pub(crate) struct Requirement {
+    pub written: Written,
+    /// Expanded with the macros in force at the note.
+    pub tokens: Vec<Token>,
+}
+
 /// One file after preprocessing.
 #[derive(Clone, Debug)]
 pub struct Preprocessed {
@@ -42,5 +52,8 @@ pub struct Preprocessed {
     pub files: Vec<Arc<SourceFile>>,
     /// Text that an `#if` left out, in files that are not the system's.
     pub inactive: Vec<Span>,
+    /// The names of the headers that were not found.
+    pub missing_headers: Vec<Name>,
+    pub(crate) requirements: Vec<Requirement>,
     pub problems: Vec<Problem>,
 }

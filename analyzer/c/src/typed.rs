@@ -4,7 +4,7 @@ use pathlens_ir::{BinaryOp, BitField, CompareOp, Name, ShiftOp, Span, SymbolId, 
 
 use crate::syntax::Extent;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LocalId(pub usize);
 
 /// Scope 0 is the function's own.
@@ -14,6 +14,9 @@ pub(crate) struct ScopeId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LabelId(pub usize);
 
+/// Code has no addresses in the analysis, so a label's is a small number that is not null.
+pub(crate) const FIRST_LABEL_ADDRESS: u128 = 0x1000;
+
 pub(crate) struct Body {
     pub at: Extent,
     pub name_span: Span,
@@ -21,8 +24,16 @@ pub(crate) struct Body {
     /// Whether running off the end returns 0.
     pub is_main: bool,
     pub parameters: Vec<Parameter>,
+    pub requirements: Vec<Requirement>,
+    /// Sets the lengths in the parameters' types.
+    pub lengths: Vec<Variable>,
     pub statements: Vec<Statement>,
     pub tables: Tables,
+}
+
+pub(crate) struct Requirement {
+    pub text: Name,
+    pub condition: Expr,
 }
 
 #[derive(Default)]
@@ -31,6 +42,8 @@ pub(crate) struct Tables {
     pub scopes: Vec<Scope>,
     /// The scope that each label stands in.
     pub labels: Vec<ScopeId>,
+    /// The labels whose addresses are taken. Each address is [`FIRST_LABEL_ADDRESS`] plus the index here.
+    pub addressed_labels: Vec<LabelId>,
     /// Words that mean nothing: braces, empty statements, and the text and line of an assertion.
     pub noise: Vec<Extent>,
 }
@@ -47,8 +60,8 @@ pub(crate) struct Local {
     pub name: Option<Name>,
     pub ty: TypeId,
     pub is_address_taken: bool,
-    /// For a variable-length array, the hidden local that holds its length.
-    pub length: Option<LocalId>,
+    /// The call that its `cleanup` attribute asks for.
+    pub cleanup: Option<Expr>,
     /// The expressions that assign it, ordered by their ends.
     pub assignments: Vec<Extent>,
 }
@@ -87,6 +100,8 @@ pub(crate) enum StatementKind {
     },
     Label(LabelId),
     Goto(LabelId),
+    /// To the label at an address, given as an integer.
+    ComputedGoto(Expr),
     Break,
     Continue,
     Return(Option<Expr>),
@@ -213,6 +228,10 @@ pub(crate) enum ExprKind {
     },
     Previous,
     Operand,
+    /// Its conditions are not the programmer's, and so no branch sites.
+    Hidden(Box<Expr>),
+    /// An unsigned value cut to this many bits.
+    Narrow(Box<Expr>, u32),
     Comma(Box<Expr>, Box<Expr>),
     Call {
         callee: Box<Expr>,
@@ -252,6 +271,7 @@ impl Expr {
     pub(crate) fn bit_field(&self) -> Option<BitField> {
         match &self.kind {
             ExprKind::Member { bits, .. } => *bits,
+            ExprKind::Narrow(_, width) => Some(BitField { shift: 0, width: *width }),
             ExprKind::Read(place)
             | ExprKind::Assign { target: place, .. }
             | ExprKind::Update { target: place, .. }

@@ -92,6 +92,8 @@ pub(crate) struct Frame<'p> {
     pub loops: Vec<LoopCount>,
     /// The assertion last begun, and its first block.
     pub assertion: Option<(NodeId, BlockId)>,
+    /// The blocks before this one check a requirement, or belong to a call that does.
+    pub body_start: BlockId,
     pub forks_at_entry: u32,
     /// The calls of this function under way that an input decided on.
     pub recursions: u32,

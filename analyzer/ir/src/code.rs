@@ -282,6 +282,13 @@ pub enum Terminator {
     Fail {
         precondition: bool,
     },
+    /// The function under analysis goes to `check`, whose blocks all precede `body`, and only inputs that get through
+    /// to `body` count. A function that is called goes straight there. `texts` are the conditions as written.
+    Require {
+        check: BlockId,
+        body: BlockId,
+        texts: Vec<Name>,
+    },
     /// The programmer promised that no input gets here.
     Unreachable,
     /// A construct that cannot be analyzed, as a noun phrase: `inline assembly`.
@@ -302,6 +309,7 @@ impl Terminator {
     pub fn successors(&self) -> Vec<BlockId> {
         match self {
             Self::Jump(target) => vec![*target],
+            Self::Require { check, body, .. } => vec![*check, *body],
             Self::Branch { then, otherwise, .. } => vec![*then, *otherwise],
             Self::Switch { arms, .. } => arms.iter().map(|arm| arm.target).collect(),
             Self::Return(_) | Self::Fail { .. } | Self::Unreachable | Self::Unsupported(_) => vec![],

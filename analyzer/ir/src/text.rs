@@ -201,6 +201,7 @@ impl FunctionText<'_> {
             }
             Terminator::Return(None) => "return".into(),
             Terminator::Return(Some(value)) => format!("return {}", self.operand(*value, None)),
+            Terminator::Require { check, body, .. } => format!("require b{} before b{}", check.0, body.0),
             Terminator::Fail { precondition: true } => "fail precondition".into(),
             Terminator::Fail { precondition: false } => "fail".into(),
             Terminator::Unreachable => "unreachable".into(),

@@ -110,7 +110,7 @@ pub struct Enum {
     pub constants: Vec<(Name, i128)>,
 }
 
-/// The types of one unit. Equal types have equal ids.
+/// The types of one unit. Equal types have equal ids, unless made [`Types::distinct`].
 #[derive(Clone, Debug)]
 pub struct Types {
     pub records: Vec<Record>,
@@ -138,6 +138,12 @@ impl Types {
             self.types.push(ty.clone());
             TypeId::new(self.types.len() - 1)
         })
+    }
+
+    /// A type with an id of its own, such as an array whose length is known only when the code runs.
+    pub fn distinct(&mut self, ty: Type) -> TypeId {
+        self.types.push(ty);
+        TypeId::new(self.types.len() - 1)
     }
 
     pub fn ids(&self) -> impl Iterator<Item = TypeId> {

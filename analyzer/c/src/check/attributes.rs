@@ -14,7 +14,8 @@ pub(super) struct Attributes {
     /// The limit that `#pragma pack` puts on alignment.
     pub pack: Option<u64>,
     pub never_returns: bool,
-    pub has_cleanup: bool,
+    /// Which of the phrase's attribute arguments names the function.
+    pub cleanup: Option<usize>,
     pub is_gnu_inline: bool,
     vector_size: Option<u64>,
     mode: Option<Name>,
@@ -36,10 +37,13 @@ impl<'a> Checker<'a> {
                 Attribute::VectorSize(index) => into.vector_size = self.size_argument(node, *index)?,
                 Attribute::Mode(mode) => into.mode = Some(mode.clone()),
                 Attribute::NoReturn => into.never_returns = true,
-                Attribute::Cleanup => into.has_cleanup = true,
+                Attribute::Cleanup(index) => into.cleanup = Some(*index),
                 Attribute::GnuInline => into.is_gnu_inline = true,
                 Attribute::Pack(limit) => into.pack = Some(*limit),
-                Attribute::EmptyAssembly | Attribute::AssemblyOperand(_) => {}
+                Attribute::Unsupported(name) => {
+                    return Err(error(node, format!("the `{name}` attribute is not supported")));
+                }
+                Attribute::Constructor | Attribute::EmptyAssembly | Attribute::AssemblyOperand(_) => {}
             }
         }
         Ok(())

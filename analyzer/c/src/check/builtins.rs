@@ -45,8 +45,8 @@ impl<'a> Checker<'a> {
         at: Extent,
     ) -> Checked<Option<Expr>> {
         let full_name = &**callee.text();
-        if ["__atomic_", "__sync_", "__c11_atomic_"].iter().any(|prefix| full_name.starts_with(prefix)) {
-            return self.atomic(nodes, at).map(Some);
+        if ["__atomic_", "__sync_"].iter().any(|prefix| full_name.starts_with(prefix)) {
+            return self.atomic(full_name, nodes, at).map(Some);
         }
         let Some(name) =
             full_name.strip_prefix("__builtin_").or((full_name == "alloca").then_some(full_name))
@@ -143,14 +143,6 @@ impl<'a> Checker<'a> {
             "l" => Some((value, self.types.long_double)),
             _ => None,
         }
-    }
-
-    fn atomic(&mut self, nodes: &[Node<'a>], at: Extent) -> Checked<Expr> {
-        let arguments = self.values(nodes)?;
-        arguments.iter().for_each(|argument| self.note_escape(argument));
-        let object = arguments.first().and_then(|first| self.types.pointee(first.ty));
-        let ty = object.filter(|ty| self.types.is_scalar(*ty)).unwrap_or(self.types.int);
-        Ok(unsupported("atomic operation", self.types.unqualified(ty), at))
     }
 
     /// The address of a `va_list`, which on some targets is an array and so decays to it.

@@ -3,7 +3,7 @@
 use pathlens_ir::TypeId;
 
 use super::assertions::reports_failure;
-use super::expressions::unsupported;
+
 use super::scopes::Binding;
 use super::{Checked, Checker};
 use crate::syntax::{Extent, Kind, Node};
@@ -17,9 +17,15 @@ impl<'a> Checker<'a> {
             if reports_failure(callee.text()) {
                 return Ok(self.failure(callee, at));
             }
+            if self.missing.any() && self.lookup(callee.text()).is_none() {
+                self.declare_ahead(callee.text());
+            }
             if self.lookup(callee.text()).is_none() {
                 if let Some(special) = self.built_in_call(callee, &arguments, at)? {
                     return Ok(special);
+                }
+                if self.missing.any() && self.library_function(callee.text(), callee.span()).is_none() {
+                    return self.undeclared_call(callee, &arguments, at);
                 }
                 self.declare_implicitly(callee);
             }
@@ -47,7 +53,9 @@ impl<'a> Checker<'a> {
             self.implicit_symbol(name.text(), ty, name.span())
         });
         self.file_scope.names.insert(name.text().clone(), Binding::Global(id));
-        self.warn(name.extent(), format!("`{}` is called before it is declared", name.text()));
+        if !self.missing.any() {
+            self.warn(name.extent(), format!("`{}` is called before it is declared", name.text()));
+        }
     }
 
     pub(super) fn apply(&mut self, callee: Expr, values: Vec<Expr>, at: Extent) -> Checked<Expr> {
@@ -84,7 +92,7 @@ impl<'a> Checker<'a> {
         let width = value.bit_field().map(|field| field.width);
         let ty = parameter.unwrap_or_else(|| self.types.promoted_argument(value.ty, width));
         if self.types.record(ty).is_some_and(|record| record.is_union) && self.types.is_scalar(value.ty) {
-            return Ok(unsupported("transparent union", ty, value.at));
+            return self.union_of(value, ty);
         }
         self.convert(value, ty)
     }

@@ -62,6 +62,15 @@ impl<'a> Checker<'a> {
         Evaluator { checker: self, reads_objects: false }.value(value).is_ok()
     }
 
+    /// The value of a `const` scalar with this initializer.
+    pub(super) fn fixed_value(&self, ty: TypeId, parts: &[Part]) -> Option<Constant> {
+        let qualifiers = self.types.qualifiers(ty);
+        let part = parts
+            .last()
+            .filter(|_| qualifiers.constant && !qualifiers.volatile && self.types.is_scalar(ty))?;
+        Evaluator { checker: self, reads_objects: true }.value(&part.value).ok()
+    }
+
     pub(super) fn initialize_static(&mut self, id: SymbolId, node: Node<'a>) -> Checked {
         let (ty, parts) = self.initializer(self.symbol(id).ty, node)?;
         self.entity(id).symbol.ty = ty;
@@ -69,10 +78,7 @@ impl<'a> Checker<'a> {
         let mut data = Data::default();
         match evaluator.write_parts(&parts, 0, &mut data) {
             Ok(()) => {
-                let qualifiers = self.types.qualifiers(ty);
-                let is_fixed = qualifiers.constant && !qualifiers.volatile && self.types.is_scalar(ty);
-                let part = parts.last().filter(|_| is_fixed);
-                self.entity(id).constant = part.and_then(|part| evaluator.value(&part.value).ok());
+                self.entity(id).constant = self.fixed_value(ty, &parts);
                 self.define_data(id, data);
             }
             Err(Obstacle::NotConstant(at)) => return Err(self.error(at, "expected a constant")),
@@ -95,6 +101,13 @@ impl Evaluator<'_, '_> {
             ExprKind::Address(place) => self.address(place)?,
             ExprKind::Read(place) if self.reads_objects => match &place.kind {
                 ExprKind::Global(id) => self.checker.entities[id.index()].constant.ok_or(not_constant)?,
+                ExprKind::Local(id) => *self
+                    .checker
+                    .here
+                    .function
+                    .as_ref()
+                    .and_then(|function| function.constants.get(id))
+                    .ok_or(not_constant)?,
                 _ => return Err(not_constant),
             },
             ExprKind::Convert(inner) => self.convert(self.value(inner)?, inner.ty, expr)?,
@@ -102,6 +115,7 @@ impl Evaluator<'_, '_> {
                 Constant::Float(number) => Constant::Float(-number),
                 value => self.binary(BinaryOp::Sub, Constant::Int(0), value, expr)?,
             },
+            ExprKind::Narrow(inner, width) => Constant::Int(self.number(inner)? as u128 & ((1 << width) - 1)),
             ExprKind::Not(inner) => truth(!self.value(inner)?.is_true()),
             ExprKind::Binary(op, left, right) => {
                 self.binary(*op, self.value(left)?, self.value(right)?, expr)?
@@ -222,8 +236,13 @@ impl Evaluator<'_, '_> {
         }
         Ok(match (value, self.scalar(to)?) {
             (Constant::Int(bits), Scalar::Float { bits: width }) => {
-                let number = self.int_type(from, to)?.number(bits);
-                Constant::Float(if width == 32 { (number as f32).into() } else { number as f64 })
+                let ty = self.int_type(from, to)?;
+                Constant::Float(match (ty.signed, width) {
+                    (true, 32) => (ty.number(bits) as f32).into(),
+                    (true, _) => ty.number(bits) as f64,
+                    (false, 32) => (bits as f32).into(),
+                    (false, _) => bits as f64,
+                })
             }
             (Constant::Int(bits), _) => {
                 Constant::Int(self.checker.wrap(self.int_type(from, to)?.number(bits), to.ty))

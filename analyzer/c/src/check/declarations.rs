@@ -5,18 +5,22 @@ use pathlens_ir::{Data, Definition, SymbolId, Type, TypeId};
 use super::declarators::Declared;
 use super::scopes::Binding;
 use super::specifiers::{Specified, Storage};
+use super::variable_arrays::UNKNOWN_LENGTH;
 use super::{Checked, Checker, error};
-use crate::syntax::{Kind, Node};
-use crate::typed::{Expr, LocalId, Start, Variable};
-
-pub(super) const VARIABLE_LENGTH: &str = "variable-length array type";
+use crate::syntax::{Extent, Kind, Node};
+use crate::typed::{Expr, ExprKind, LocalId, Start, Variable};
 
 impl<'a> Checker<'a> {
     /// Gives the local variables that it declares.
     pub(super) fn declaration(&mut self, node: Node<'a>) -> Checked<Vec<Variable>> {
+        let mark = self.length_mark();
         let specified = self.specifiers(node.find(Kind::Specifiers))?;
-        let declarators = node.children().filter(|child| child.kind() == Kind::InitDeclarator);
-        declarators.filter_map(|node| self.init_declarator(&specified, node).transpose()).collect()
+        let mut variables = self.take_lengths(mark);
+        for node in node.children().filter(|child| child.kind() == Kind::InitDeclarator) {
+            let variable = self.init_declarator(&specified, node)?;
+            variables.extend(self.take_lengths(mark).into_iter().chain(variable));
+        }
+        Ok(variables)
     }
 
     pub(super) fn static_assertion(&mut self, node: Node<'a>) -> Checked {
@@ -31,7 +35,9 @@ impl<'a> Checker<'a> {
         let mut declared = self.declarator(specified, Some(node.child(0)))?;
         let initializer = node.children().nth(1);
         let name = declared.name.unwrap_or(node);
-        if let Some(initializer) = initializer.filter(|_| specified.is_inferred) {
+        if let Some(initializer) =
+            initializer.filter(|_| specified.is_inferred && node.child(0).kind() == Kind::Name)
+        {
             declared.ty = self.inferred_type(initializer, specified.ty)?;
         }
         let is_function = self.types.signature(declared.ty).is_some();
@@ -117,39 +123,35 @@ impl<'a> Checker<'a> {
     ) -> Checked<Variable> {
         let local = self.new_local(Some(name.text().clone()), declared.ty);
         self.bind_once(name, Binding::Local(local))?;
-        let is_unsized = self.types.is_unsized_array(declared.ty);
-        let start = match (declared.variable_length, initializer) {
-            _ if declared.is_variably_modified => Start::Unsupported(VARIABLE_LENGTH.into()),
-            (Some(_), Some(_)) => {
-                return Err(error(name, "a variable-length array cannot have an initializer"));
-            }
-            (Some(length), None) => self.allocation(local, length)?,
-            (None, Some(initializer)) => {
+        let start = match (self.has_run_time_size(declared.ty), initializer) {
+            (true, Some(_)) => return Err(error(name, "a variable-length array cannot have an initializer")),
+            (true, None) => match self.element_count(declared.ty, name.extent()) {
+                Some((length, element_size)) => Start::Allocated { length, element_size },
+                None => Start::Unsupported(UNKNOWN_LENGTH.into()),
+            },
+            (false, Some(initializer)) => {
                 let (ty, parts) = self.initializer(declared.ty, initializer)?;
                 self.local(local).ty = ty;
+                if let Some(value) = self.fixed_value(ty, &parts) {
+                    self.function().constants.insert(local, value);
+                }
                 Start::Initialized(parts)
             }
-            // Its length came with a typedef.
-            (None, None) if is_unsized && node.child(0).kind() == Kind::Name => {
-                Start::Unsupported(VARIABLE_LENGTH.into())
-            }
-            (None, None) => self.layout_of(declared.ty, name.extent()).map(|_| Start::Unset)?,
+            (false, None) => self.layout_of(declared.ty, name.extent()).map(|_| Start::Unset)?,
         };
-        let has_cleanup = declared.attributes.has_cleanup;
-        let start = if has_cleanup { Start::Unsupported("`cleanup` attribute".into()) } else { start };
+        if let Some(function) = declared.attributes.cleanup.and_then(|index| node.attribute_argument(index)) {
+            self.local(local).cleanup = Some(self.cleanup_call(local, function, node)?);
+        }
         Ok(Variable { local, start, at: node.extent() })
     }
 
-    fn allocation(&mut self, local: LocalId, length: Expr) -> Checked<Start> {
-        let ty = self.local(local).ty;
-        let Some(element_size) = self.types.array(ty).and_then(|(element, _)| self.types.size(element))
-        else {
-            return Ok(Start::Unsupported(VARIABLE_LENGTH.into()));
-        };
-        let size_type = self.types.pointer_sized(false);
-        self.local(local).length = Some(self.new_local(None, size_type));
-        self.note_writes(&length, false);
-        Ok(Start::Allocated { length: self.convert(length, size_type)?, element_size })
+    /// It stands at the variable's last word, since it is due only on the ways out that come after that.
+    fn cleanup_call(&mut self, local: LocalId, function: Node<'a>, declarator: Node<'a>) -> Checked<Expr> {
+        let end = declarator.extent().end;
+        let at = Extent { start: end - 1, end };
+        let variable = Expr { kind: ExprKind::Local(local), ty: self.local(local).ty, at };
+        let (callee, address) = (self.value(function)?, self.address_of(variable, at)?);
+        self.apply(callee, vec![address], at)
     }
 
     pub(super) fn bind_once(&mut self, name: Node<'a>, binding: Binding) -> Checked {

@@ -7,7 +7,6 @@ use super::scopes::{Binding, Scope};
 use super::specifiers::{Specified, add_qualifier};
 use super::{Checked, Checker, error};
 use crate::syntax::{Extent, Kind, Node};
-use crate::typed::Expr;
 
 /// Later stages follow types by recursion.
 const DEEPEST_TYPE: usize = 200;
@@ -18,10 +17,8 @@ pub(super) struct Declared<'a> {
     pub attributes: Attributes,
     /// If the name is a function's, and the declarator says so itself.
     pub parameters: Option<Vec<DeclaredParameter<'a>>>,
-    /// If the name is an array's, its length when that is not constant.
-    pub variable_length: Option<Expr>,
-    /// Whether the type is derived from a variable-length array.
-    pub is_variably_modified: bool,
+    /// Whether an array in it has a length that is not constant.
+    pub has_variable_length: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +27,8 @@ pub(super) struct DeclaredParameter<'a> {
     /// Arrays and functions are adjusted to pointers.
     pub ty: TypeId,
     pub declared_length: Option<u64>,
+    /// Its declaration, if that has lengths to work out when the function starts.
+    pub variable: Option<Node<'a>>,
 }
 
 impl<'a> Checker<'a> {
@@ -39,8 +38,7 @@ impl<'a> Checker<'a> {
             ty: base.ty,
             attributes: base.attributes.clone(),
             parameters: None,
-            variable_length: None,
-            is_variably_modified: false,
+            has_variable_length: false,
         };
         let mut next = node;
         while let Some(node) = next {
@@ -53,7 +51,7 @@ impl<'a> Checker<'a> {
                 break;
             }
             declared.parameters = None;
-            declared.is_variably_modified |= declared.variable_length.take().is_some();
+
             match node.kind() {
                 Kind::PointerDeclarator => self.derive_pointer(node, &mut declared),
                 Kind::ArrayDeclarator => self.derive_array(node.last_child(), &mut declared)?,
@@ -68,7 +66,7 @@ impl<'a> Checker<'a> {
     pub(super) fn adjust_parameter(&mut self, declared: &Declared<'a>) -> DeclaredParameter<'a> {
         let declared_length = self.types.array(declared.ty).and_then(|(_, length)| length);
         let ty = self.types.decayed(declared.ty).unwrap_or(declared.ty);
-        DeclaredParameter { name: declared.name, ty, declared_length }
+        DeclaredParameter { name: declared.name, ty, declared_length, variable: None }
     }
 
     pub(super) fn layout_of(&self, ty: TypeId, at: Extent) -> Checked<Layout> {
@@ -115,7 +113,9 @@ impl<'a> Checker<'a> {
             } else if self.here.scopes.is_empty() {
                 return Err(error(node, "expected a constant"));
             } else {
-                declared.variable_length = Some(value);
+                declared.has_variable_length = true;
+                declared.ty = self.variable_array(declared.ty, value)?;
+                return Ok(());
             }
         }
         declared.ty = self.types.array_of(declared.ty, length);
@@ -128,8 +128,12 @@ impl<'a> Checker<'a> {
         }
         let returns = self.types.unqualified(declared.ty);
         if list.kind() == Kind::ParameterNames || list.children().next().is_none() {
-            let untyped =
-                |name| DeclaredParameter { name: Some(name), ty: self.types.int, declared_length: None };
+            let untyped = |name| DeclaredParameter {
+                name: Some(name),
+                ty: self.types.int,
+                declared_length: None,
+                variable: None,
+            };
             declared.parameters = Some(list.children().map(untyped).collect());
             declared.ty = self.types.unprototyped(returns);
             return Ok(());
@@ -147,7 +151,8 @@ impl<'a> Checker<'a> {
         for node in list.children().filter(|node| node.kind() == Kind::Parameter) {
             let specified = self.specifiers(Some(node.child(0)))?;
             let declared = self.declarator(&specified, node.children().nth(1))?;
-            let parameter = self.adjust_parameter(&declared);
+            let mut parameter = self.adjust_parameter(&declared);
+            parameter.variable = declared.has_variable_length.then_some(node);
             if self.types.is_void(parameter.ty) {
                 if parameter.name.is_none() && list.children().count() == 1 {
                     break;
@@ -155,7 +160,7 @@ impl<'a> Checker<'a> {
                 return Err(error(node, "a parameter cannot have type `void`"));
             }
             if let Some(name) = parameter.name {
-                self.bind(name.text(), Binding::Parameter(parameter.ty));
+                self.bind(name.text(), Binding::Unsupported("parameter of a prototype", parameter.ty));
             }
             parameters.push(parameter);
         }

@@ -1,14 +1,14 @@
 //! Expressions other than operators and calls: names, places, casts and the questions about types.
 
-use pathlens_ir::{BinaryOp, Layout, TypeId};
+use pathlens_ir::{Layout, TypeId};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::declarations::VARIABLE_LENGTH;
 use super::scopes::Binding;
+
 use super::{Checked, Checker, error};
 use crate::literal::Encoding;
 use crate::syntax::{Extent, Kind, Node};
-use crate::typed::{Expr, ExprKind, Statement, StatementKind};
+use crate::typed::{Expr, ExprKind, Part, Statement, StatementKind};
 
 pub(super) fn unsupported(what: &str, ty: TypeId, at: Extent) -> Expr {
     Expr { kind: ExprKind::Unsupported(what.into()), ty, at }
@@ -17,6 +17,7 @@ pub(super) fn unsupported(what: &str, ty: TypeId, at: Extent) -> Expr {
 impl<'a> Checker<'a> {
     /// May give a place, an array or a function.
     pub(super) fn expression(&mut self, node: Node<'a>) -> Checked<Expr> {
+        let mark = self.length_mark();
         let expr = match node.kind() {
             Kind::Name => self.name(node),
             Kind::Constant => self.constant(node),
@@ -31,10 +32,7 @@ impl<'a> Checker<'a> {
             Kind::Access => self.access(node),
             Kind::Postfix => self.step(node, node.child(0).next_word(), true),
             Kind::Prefix => self.prefix(node),
-            Kind::LabelAddress => {
-                let ty = self.types.void;
-                Ok(unsupported("label address", self.types.pointer_to(ty), node.extent()))
-            }
+            Kind::LabelAddress => self.label_address(node),
             Kind::Sizeof => self.size_or_alignment(node),
             Kind::Cast => self.cast(node),
             Kind::Binary => self.binary(node),
@@ -48,7 +46,8 @@ impl<'a> Checker<'a> {
             }
             _ => Err(error(node, "expected an expression")),
         };
-        expr.map(|expr| self.or_assertion(expr))
+        let expr = self.or_assertion(expr?);
+        self.after_lengths(mark, expr)
     }
 
     /// An operation on a type that is not analyzed.
@@ -92,7 +91,7 @@ impl<'a> Checker<'a> {
             Some(Binding::Constant(bits, ty)) => (ExprKind::Int(bits), ty),
             Some(Binding::Local(id)) => (ExprKind::Local(id), self.local(id).ty),
             Some(Binding::Global(id)) => (ExprKind::Global(id), self.symbol(id).ty),
-            Some(Binding::Parameter(ty)) => (ExprKind::Unsupported(VARIABLE_LENGTH.into()), ty),
+            Some(Binding::Unsupported(what, ty)) => (ExprKind::Unsupported(what.into()), ty),
             Some(Binding::Type(_)) => return Err(error(node, format!("`{}` is a type", node.text()))),
             None => return self.predefined_name(node),
         };
@@ -175,7 +174,9 @@ impl<'a> Checker<'a> {
         self.require(self.types.is_pointer(base.ty), &base, "an array or a pointer")?;
         self.require(self.types.is_integer(index.ty), &index, "an integer")?;
         let ty = self.types.pointee(base.ty).unwrap_or(base.ty);
-        let Some(scale) = self.stride(&base)? else { return Ok(unsupported(VARIABLE_LENGTH, ty, at)) };
+        let Some(scale) = self.stride(&base)? else {
+            return self.row_offset(base, index, 1, at).and_then(|row| self.dereference(row, at));
+        };
         let (length, index) = (self.checked_length(&base), Box::new(self.promote(index)?));
         Ok(Expr {
             kind: ExprKind::Element { base: Box::new(base), index, scale: scale as i64, length },
@@ -210,11 +211,38 @@ impl<'a> Checker<'a> {
         Ok(expr)
     }
 
+    /// A cast to a union, or an argument for a transparent one. It sets the member of the value's type.
+    pub(super) fn union_of(&mut self, value: Expr, ty: TypeId) -> Checked<Expr> {
+        let (at, types) = (value.at, &self.types);
+        let members = || self.fields(ty).iter().filter(|field| field.bits.is_none()).map(|field| field.ty);
+        let takes_pointer = |member: &TypeId| {
+            types.is_pointer(*member) && (types.is_pointer(value.ty) || self.is_null(&value))
+        };
+        let member = members()
+            .find(|member| types.are_alike(*member, value.ty))
+            .or_else(|| members().find(takes_pointer));
+        let member = member.ok_or_else(|| {
+            self.error(at, format!("{} has no member of type {}", types.show(ty), types.show(value.ty)))
+        })?;
+        if self.here.function.is_none() {
+            return Ok(unsupported("cast to a union outside a function", ty, at));
+        }
+        self.note_escape(&value);
+        let part = Part {
+            offset: 0,
+            bits: None,
+            size: self.layout_of(member, at)?.size,
+            value: self.convert(value, member)?,
+        };
+        let literal = ExprKind::Literal(self.new_local(None, ty), vec![part]);
+        Ok(self.read(Expr { kind: literal, ty, at }))
+    }
+
     fn cast(&mut self, node: Node<'a>) -> Checked<Expr> {
         let (ty, value) = (self.type_name(node.child(0))?, self.value(node.child(1))?);
         let is_union = self.types.record(ty).is_some_and(|record| record.is_union);
         if is_union && !self.types.are_alike(ty, value.ty) {
-            return Ok(unsupported("cast to a union", ty, node.extent()));
+            return self.union_of(value, ty);
         }
         let mut value = self.convert(value, ty)?;
         // A cast to the same type still ends what is special about a bit-field, or about `&&` as a condition.
@@ -230,28 +258,21 @@ impl<'a> Checker<'a> {
 
     fn size_or_alignment(&mut self, node: Node<'a>) -> Checked<Expr> {
         let (operand, at, size_type) = (node.child(0), node.extent(), self.types.pointer_sized(false));
-        let (mut ty, expr) = match operand.kind() {
-            Kind::TypeName => (self.type_name(operand)?, None),
-            _ => self.unevaluated(|checker| checker.expression(operand)).map(|expr| (expr.ty, Some(expr)))?,
-        };
+        let mark = self.length_mark();
+        let mut ty = self.operand_type(operand)?;
         let is_size = &**node.text() == "sizeof";
-        while let Some((element, None)) = self.types.array(ty).filter(|_| !is_size) {
+        if !is_size || !self.has_run_time_size(ty) {
+            self.take_lengths(mark);
+        }
+        while let Some((element, _)) =
+            self.types.array(ty).filter(|_| !is_size && self.types.is_unsized_array(ty))
+        {
             ty = element;
         }
         Ok(match self.measure(ty, at)? {
             Some(layout) => self.int(if is_size { layout.size } else { layout.align }.into(), size_type, at),
-            None => (expr.and_then(|array| self.variable_size(&array, at)))
-                .unwrap_or_else(|| unsupported(VARIABLE_LENGTH, size_type, at)),
+            None => self.run_time_size(ty, at),
         })
-    }
-
-    fn variable_size(&mut self, array: &Expr, at: Extent) -> Option<Expr> {
-        let ExprKind::Local(id) = array.kind else { return None };
-        let (element, _) = self.types.array(array.ty)?;
-        let ty = self.types.pointer_sized(false);
-        let length = Expr { kind: ExprKind::Local(self.local(id).length?), ty, at };
-        let (length, size) = (self.read(length), self.int(self.types.size(element)?.into(), ty, at));
-        Some(Expr { kind: ExprKind::Binary(BinaryOp::Mul, Box::new(length), Box::new(size)), ty, at })
     }
 
     fn offset_of(&mut self, node: Node<'a>) -> Checked<Expr> {

@@ -5,14 +5,19 @@ use std::sync::Arc;
 use pathlens_ir::{Definition, Name, Problem, SymbolId, TypeId};
 use rustc_hash::FxHashMap;
 
+use super::constants::Constant;
 use super::declarators::{DeclaredParameter, is_declarator};
+use super::expressions::unsupported;
 use super::scopes::{Binding, Scope};
 use super::specifiers::Storage;
 use super::statements::SwitchState;
 use super::{Checked, Checker, error};
 use crate::lower::lower;
-use crate::syntax::{Extent, Kind, Node};
-use crate::typed::{self, Body, LabelId, Local, LocalId, Parameter, ScopeId, Tables};
+use crate::syntax::{Attribute, Extent, Kind, Node, Required};
+use crate::typed::{
+    self, Body, Expr, LabelId, Local, LocalId, Parameter, Requirement, ScopeId, Statement, StatementKind,
+    Tables,
+};
 
 pub(super) struct FunctionState {
     pub name: Name,
@@ -24,6 +29,12 @@ pub(super) struct FunctionState {
     pub label_uses: Vec<(bool, Extent)>,
     pub switches: Vec<SwitchState>,
     pub open_loops: usize,
+    /// The values of `const` scalars, which GCC lets static initializers use.
+    pub constants: FxHashMap<LocalId, Constant>,
+    /// The hidden local that holds the length of each variable-length array type.
+    pub lengths: FxHashMap<TypeId, LocalId>,
+    /// The lengths that have been read, and that no code sets yet.
+    pub unset_lengths: Vec<(LocalId, Expr)>,
 }
 
 pub(super) struct PendingBody<'a> {
@@ -89,7 +100,7 @@ impl<'a> Checker<'a> {
         }
         let has_body = item.words().iter().any(|word| matches!(word.class, "{" | "}"));
         let Some(name) = item.function_name().filter(|_| has_body && !is_typedef) else {
-            return self.problems.push(problem);
+            return drop(self.report(problem));
         };
         let unknown = self.types.unprototyped(self.types.int);
         let id = self.implicit_symbol(&name.text, unknown, name.span);
@@ -112,7 +123,7 @@ impl<'a> Checker<'a> {
     pub(super) fn new_local(&mut self, name: Option<Name>, ty: TypeId) -> LocalId {
         let FunctionState { tables, scope, .. } = self.function();
         let id = LocalId(tables.locals.len());
-        tables.locals.push(Local { name, ty, is_address_taken: false, length: None, assignments: vec![] });
+        tables.locals.push(Local { name, ty, is_address_taken: false, cleanup: None, assignments: vec![] });
         tables.scopes[scope.0].locals.push(id);
         id
     }
@@ -120,9 +131,7 @@ impl<'a> Checker<'a> {
     fn break_function(&mut self, id: SymbolId, problem: Problem) {
         let words = self.item().own_words();
         let span = Extent { start: 0, end: words.len() }.span(words);
-        self.entity(id).symbol.definition =
-            Definition::Broken { span, reason: problem.message.as_str().into() };
-        self.problems.push(problem);
+        self.entity(id).symbol.definition = Definition::Broken { span, reason: self.report(problem) };
     }
 
     /// `int f(a, b) char a; {`. Callers pass promoted values, unless a prototype came first.
@@ -178,11 +187,17 @@ impl<'a> Checker<'a> {
         for (parameter, passed) in pending.parameters.iter().zip(signature.parameters) {
             parameters.push(self.parameter(*parameter, passed, name, parameters.len())?);
         }
-        let statements = self.block_items(node.last_child())?;
+        let lengths = self.take_lengths(0);
+        let requirements = self.item().requirements.iter().map(|note| self.requirement(note, node)).collect();
+        let mut statements = self.block_items(node.last_child())?;
         if let Some(&(_, at)) = self.function().label_uses.iter().find(|(is_defined, _)| !is_defined) {
             return Err(self.error(at, format!("there is no label `{}`", node.word(at.start))));
         }
         let is_main = &**name.text() == "main" && self.types.is_integer(returns);
+        if is_main && self.items.iter().any(|item| item.has_attribute(&Attribute::Constructor)) {
+            let kind = StatementKind::Unsupported("a constructor that runs before `main`".into());
+            statements.insert(0, Statement { kind, at: name.extent() });
+        }
         let tables = std::mem::take(&mut self.function().tables);
         Ok(Body {
             at: node.extent(),
@@ -190,9 +205,26 @@ impl<'a> Checker<'a> {
             returns,
             is_main,
             parameters,
+            requirements,
+            lengths,
             statements,
             tables,
         })
+    }
+
+    /// One with an error leaves the function's inputs unknown, and its callers as they were.
+    fn requirement(&mut self, note: &Required, function: Node<'a>) -> Requirement {
+        let condition = note.argument.clone().and_then(|index| {
+            let node =
+                function.attribute_argument(index).ok_or_else(|| error(function, "expected a condition"))?;
+            self.condition(node)
+        });
+        let condition = condition.unwrap_or_else(|problem| {
+            let reason =
+                self.report(Problem { message: format!("in `requires`: {}", problem.message), ..problem });
+            unsupported(&reason, self.types.int, Extent { end: 1, ..function.extent() })
+        });
+        Requirement { text: note.text.clone(), condition }
     }
 
     fn parameter(
@@ -202,7 +234,8 @@ impl<'a> Checker<'a> {
         function: Node<'a>,
         index: usize,
     ) -> Checked<Parameter> {
-        let DeclaredParameter { name, ty, declared_length } = declared;
+        let DeclaredParameter { name, declared_length, .. } = declared;
+        let ty = self.parameter_type(&declared)?;
         let at = name.unwrap_or(function).extent();
         self.layout_of(ty, at)?;
         let is_alike = self.types.are_alike(ty, passed);
@@ -215,7 +248,12 @@ impl<'a> Checker<'a> {
         if let Some(name) = name {
             self.bind_once(name, Binding::Local(local))?;
         }
-        Ok(Parameter { passed: if is_alike { ty } else { passed }, declared_length, local, at })
+        Ok(Parameter {
+            passed: if is_alike { self.flattened(ty) } else { passed },
+            declared_length,
+            local,
+            at,
+        })
     }
 }
 
@@ -230,6 +268,9 @@ impl FunctionState {
             label_uses: vec![],
             switches: vec![],
             open_loops: 0,
+            constants: FxHashMap::default(),
+            lengths: FxHashMap::default(),
+            unset_lengths: vec![],
         }
     }
 }

@@ -2,6 +2,7 @@
 //! checked in order. Those of system headers wait until a name of theirs is used.
 
 mod assertions;
+mod atomics;
 mod attributes;
 mod builtins;
 mod calls;
@@ -15,6 +16,7 @@ mod functions;
 mod initializers;
 mod library;
 mod literals;
+mod missing;
 mod operators;
 mod records;
 mod scopes;
@@ -22,6 +24,8 @@ mod specifiers;
 mod statements;
 mod symbols;
 mod types;
+mod variable_arrays;
+mod wide_fields;
 mod writes;
 
 use std::collections::BTreeSet;
@@ -30,6 +34,7 @@ use pathlens_ir::{Name, Problem, Symbol, SymbolId, Target, Types};
 use rustc_hash::FxHashMap;
 
 use self::functions::FunctionState;
+use self::missing::Missing;
 use self::scopes::Scope;
 use self::symbols::Entity;
 use self::types::TypeTable;
@@ -42,7 +47,12 @@ pub(crate) struct Output {
 }
 
 /// Checks and lowers a file, given as its prelude and the rest.
-pub(crate) fn check(outlines: [&Outline; 2], target: &Target, wanted: &[String]) -> Output {
+pub(crate) fn check(
+    outlines: [&Outline; 2],
+    target: &Target,
+    wanted: &[String],
+    missing_headers: &[Name],
+) -> Output {
     let items: Vec<_> = outlines.iter().flat_map(|outline| &outline.items).collect();
     let mut checker = Checker {
         types: TypeTable::new(target),
@@ -54,6 +64,7 @@ pub(crate) fn check(outlines: [&Outline; 2], target: &Target, wanted: &[String])
         is_loaded: vec![false; items.len()],
         items,
         postponed: BTreeSet::new(),
+        missing: Missing::new(missing_headers),
         here: Context::outside(),
     };
     for position in 0..checker.items.len() {
@@ -81,6 +92,7 @@ struct Checker<'a> {
     is_loaded: Vec<bool>,
     /// Items that define a tag which was mentioned before them.
     postponed: BTreeSet<usize>,
+    missing: Missing,
     here: Context<'a>,
 }
 

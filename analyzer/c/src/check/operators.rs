@@ -2,8 +2,8 @@
 
 use pathlens_ir::{BinaryOp, CompareOp, ShiftOp, TypeId};
 
-use super::declarations::VARIABLE_LENGTH;
 use super::expressions::unsupported;
+use super::wide_fields::narrow;
 use super::{Checked, Checker};
 use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind};
@@ -189,7 +189,7 @@ impl<'a> Checker<'a> {
         }
         self.require(self.types.is_arithmetic(value.ty), &value, "a number")?;
         let value = self.promote(value)?;
-        let ty = value.ty;
+        let (ty, width) = (value.ty, self.field_width(&[&value]));
         let kind = match (operator, &value.kind) {
             ("~", _) => {
                 self.require(self.types.is_integer(ty), &value, "an integer")?;
@@ -199,18 +199,24 @@ impl<'a> Checker<'a> {
             ("-", _) => ExprKind::Negate(Box::new(value)),
             _ => ExprKind::Convert(Box::new(value)),
         };
-        Ok(Expr { kind, ty, at })
+        Ok(narrow(Expr { kind, ty, at }, width))
     }
 
     fn arithmetic(&mut self, operator: Operator, left: Expr, right: Expr, at: Extent) -> Checked<Expr> {
-        let (left, right) = match operator {
-            Operator::Shift(_) => (self.promote(left)?, self.promote(right)?),
-            _ => self.balance(left, right)?,
+        let (left, right) = (self.promote(left)?, self.promote(right)?);
+        let (width, left, right) = if let Operator::Shift(_) = operator {
+            (self.field_width(&[&left]), left, right)
+        } else {
+            let width = self.field_width(&[&left, &right]);
+            let (left, right) = self.balance(left, right)?;
+            (width, narrow(left, width), narrow(right, width))
         };
         let (ty, left, right) = (left.ty, Box::new(left), Box::new(right));
         Ok(match operator {
-            Operator::Arithmetic(op) => Expr { kind: ExprKind::Binary(op, left, right), ty, at },
-            Operator::Shift(op) => Expr { kind: ExprKind::Shift(op, left, right), ty, at },
+            Operator::Arithmetic(op) => {
+                narrow(Expr { kind: ExprKind::Binary(op, left, right), ty, at }, width)
+            }
+            Operator::Shift(op) => narrow(Expr { kind: ExprKind::Shift(op, left, right), ty, at }, width),
             Operator::Compare(op) => {
                 Expr { kind: ExprKind::Compare(op, left, right), ty: self.types.int, at }
             }
@@ -219,14 +225,14 @@ impl<'a> Checker<'a> {
 
     fn offset(&mut self, base: Expr, index: Expr, direction: i64, at: Extent) -> Checked<Expr> {
         let ty = base.ty;
-        let Some(stride) = self.stride(&base)? else { return Ok(unsupported(VARIABLE_LENGTH, ty, at)) };
+        let Some(stride) = self.stride(&base)? else { return self.row_offset(base, index, direction, at) };
         let (base, index) = (Box::new(base), Box::new(self.promote(index)?));
         Ok(Expr { kind: ExprKind::Offset { base, index, scale: stride as i64 * direction }, ty, at })
     }
 
     fn distance(&mut self, left: Expr, right: Expr, at: Extent) -> Checked<Expr> {
         let ty = self.types.pointer_sized(true);
-        let Some(scale) = self.stride(&left)? else { return Ok(unsupported(VARIABLE_LENGTH, ty, at)) };
+        let Some(scale) = self.stride(&left)? else { return self.row_distance(left, right, at) };
         if scale == 0 {
             return Err(self.error(at, "pointers to an empty type cannot be subtracted"));
         }

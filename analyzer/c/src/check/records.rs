@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
     fn member_declarator(&mut self, specified: &Specified, node: Node<'a>) -> Checked<Member> {
         let mut declared = self.declarator(specified, node.children().find(|child| is_declarator(*child)))?;
         self.read_attributes(node, node.extent().end, &mut declared.attributes)?;
-        if declared.variable_length.is_some() {
+        if declared.has_variable_length || self.has_run_time_size(declared.ty) {
             return Err(error(node, "a member's length must be constant"));
         }
         let layout = match self.types.array(declared.ty) {

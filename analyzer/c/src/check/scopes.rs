@@ -22,8 +22,8 @@ pub(super) enum Binding {
     Constant(u128, TypeId),
     Local(LocalId),
     Global(SymbolId),
-    /// An earlier parameter, seen from a later one's type.
-    Parameter(TypeId),
+    /// What has a type and no value here, such as an earlier parameter seen from a later one's type.
+    Unsupported(&'static str, TypeId),
 }
 
 impl Checker<'_> {

@@ -21,7 +21,7 @@ pub(super) struct Specified {
     pub ty: TypeId,
     pub storage: Storage,
     pub attributes: Attributes,
-    /// `__auto_type`: the type is that of the initializer.
+    /// `__auto_type`, or `auto` alone: the type is that of the initializer.
     pub is_inferred: bool,
     pub is_constexpr: bool,
 }
@@ -64,7 +64,9 @@ impl<'a> Checker<'a> {
                 self.read_attributes(part, part.extent().end, &mut specified.attributes)?;
             }
         }
-        specified.is_inferred = keywords == ["auto_type"];
+        let is_bare_auto =
+            keywords.is_empty() && named.is_empty() && node.words().iter().any(|word| &*word.text == "auto");
+        specified.is_inferred = keywords == ["auto_type"] || is_bare_auto;
         let ty = self.combine(keywords, &named).ok_or_else(|| {
             error(node, "these types cannot be combined; a `;` may be missing between them")
         })?;

@@ -2,10 +2,14 @@
 
 use pathlens_ir::TypeId;
 
-use super::scopes::Scope;
+use super::scopes::{Binding, Scope};
 use super::{Checked, Checker, error};
 use crate::syntax::{Attribute, Extent, Kind, Node};
-use crate::typed::{self, Clause, Expr, ExprKind, LabelId, Loop, ScopeId, Statement, StatementKind};
+use crate::typed::{
+    self, Clause, Expr, ExprKind, FIRST_LABEL_ADDRESS, LabelId, Loop, ScopeId, Statement, StatementKind,
+};
+
+const NESTED_FUNCTION: &str = "nested function";
 
 pub(super) struct SwitchState {
     ty: TypeId,
@@ -55,12 +59,16 @@ impl<'a> Checker<'a> {
                 let (scope, statements) = self.in_block(|checker| checker.block_items(node))?;
                 StatementKind::Block(scope, statements)
             }
+            Kind::NestedFunction => self.nested_function(node)?,
             Kind::If => self.if_statement(node)?,
             Kind::Switch => self.switch(node)?,
             Kind::While | Kind::Do | Kind::For => self.loop_statement(node)?,
             Kind::Label => self.label(node)?,
             Kind::Goto => StatementKind::Goto(self.label_id(node.child(0))),
-            Kind::ComputedGoto => StatementKind::Unsupported("computed `goto`".into()),
+            Kind::ComputedGoto => {
+                let address = self.test(node.child(0))?;
+                StatementKind::ComputedGoto(self.convert(address, self.types.pointer_sized(false))?)
+            }
             Kind::Break | Kind::Continue => self.jump(node)?,
             Kind::Return => self.return_statement(node)?,
             _ => self.assembly(node),
@@ -183,6 +191,20 @@ impl<'a> Checker<'a> {
         Ok(StatementKind::Label(id))
     }
 
+    pub(super) fn label_address(&mut self, node: Node<'a>) -> Checked<Expr> {
+        if self.here.function.is_none() {
+            return Err(error(node, "a label has an address only in a function"));
+        }
+        let (id, void) = (self.label_id(node.child(0)), self.types.void);
+        let addressed = &mut self.function().tables.addressed_labels;
+        let index = addressed.iter().position(|known| *known == id).unwrap_or_else(|| {
+            addressed.push(id);
+            addressed.len() - 1
+        });
+        let kind = ExprKind::Int(FIRST_LABEL_ADDRESS + index as u128);
+        Ok(Expr { kind, ty: self.types.pointer_to(void), at: node.extent() })
+    }
+
     fn label_id(&mut self, name: Node<'a>) -> LabelId {
         let local = self.here.scopes.iter().rev().find_map(|scope| scope.labels.get(name.text())).copied();
         local.or(self.function().labels.get(name.text()).copied()).unwrap_or_else(|| {
@@ -214,6 +236,19 @@ impl<'a> Checker<'a> {
         let value = self.convert(value, returns)?;
         self.note_escape(&value);
         Ok(StatementKind::Return(Some(value)))
+    }
+
+    /// Only its name and type are read. It may write any data that it names.
+    fn nested_function(&mut self, node: Node<'a>) -> Checked<StatementKind> {
+        let specified = self.specifiers(Some(node.child(0)))?;
+        let declared = self.declarator(&specified, Some(node.child(1)))?;
+        let (Some(name), Some(_)) = (declared.name, declared.parameters) else {
+            return Err(error(node.child(1), "expected `;` or `=`"));
+        };
+        self.bind(name.text(), Binding::Unsupported(NESTED_FUNCTION, declared.ty));
+        let names = node.last_child().words().iter().filter(|word| word.class == "name");
+        names.for_each(|word| self.note_written_name(&word.text));
+        Ok(StatementKind::Unsupported(NESTED_FUNCTION.into()))
     }
 
     fn assembly(&mut self, node: Node<'a>) -> StatementKind {

@@ -170,8 +170,8 @@ impl<'a> Checker<'a> {
         let Symbol { ty, span, .. } = *self.symbol(id);
         if self.types.layout(ty).is_none() {
             let message = format!("{} is an incomplete type", self.types.show(ty));
-            self.entity(id).symbol.definition = Definition::Broken { span, reason: message.as_str().into() };
-            self.problems.push(syntax::error(span, message));
+            let reason = self.report_incomplete(syntax::error(span, message));
+            self.entity(id).symbol.definition = Definition::Broken { span, reason };
         }
     }
 }

@@ -30,7 +30,9 @@ impl Checker<'_> {
             | Negate(inner) => {
                 self.note_writes(inner, is_written);
             }
-            Statements { value: Some(inner), .. } => self.note_writes(inner, is_written),
+            Statements { value: Some(inner), .. } | Hidden(inner) | Narrow(inner, _) => {
+                self.note_writes(inner, is_written)
+            }
             Read(inner) | Not(inner) | Allocate(inner) | Assert { condition: inner, .. } => {
                 self.note_writes(inner, false);
             }

@@ -163,6 +163,7 @@ impl Builder {
 fn targets(terminator: &mut Terminator) -> Vec<&mut BlockId> {
     match terminator {
         Terminator::Jump(target) => vec![target],
+        Terminator::Require { check, body, .. } => vec![check, body],
         Terminator::Branch { then, otherwise, .. } => vec![then, otherwise],
         Terminator::Switch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.target).collect(),
         _ => vec![],

@@ -6,7 +6,7 @@ use super::Lowerer;
 use super::values::NOTHING;
 use crate::fold::{self, IntType};
 use crate::syntax::Extent;
-use crate::typed::{Expr, ExprKind};
+use crate::typed::{Expr, ExprKind, Requirement};
 
 impl Lowerer<'_> {
     /// Ends the current block by going to `then` if the condition holds.
@@ -28,12 +28,33 @@ impl Lowerer<'_> {
         }
     }
 
+    pub(super) fn requirements(&mut self) {
+        let requirements = &self.body.requirements;
+        let Some(first) = requirements.first() else { return };
+        let (check, body) = (self.code.block(), self.code.block());
+        let texts = requirements.iter().map(|requirement| requirement.text.clone()).collect();
+        self.terminate(Terminator::Require { check, body, texts }, first.condition.at);
+        self.code.start(check);
+        for Requirement { condition, .. } in requirements {
+            self.in_node(NodeKind::Statement, condition.at, |lowerer| {
+                lowerer.assertion(condition, false, true, condition.at)
+            });
+        }
+        self.enter(body, first.condition.at);
+    }
+
+    /// Lowers code whose conditions are no branch sites.
+    pub(super) fn hidden<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.is_in_assertion, true);
+        let result = work(self);
+        self.is_in_assertion = outer;
+        result
+    }
+
     pub(super) fn assertion(&mut self, condition: &Expr, fails_if: bool, precondition: bool, at: Extent) {
         let (holds, fails) = (self.code.block(), self.code.block());
         let (then, otherwise) = if fails_if { (fails, holds) } else { (holds, fails) };
-        let outer = std::mem::replace(&mut self.is_in_assertion, true);
-        self.branch(condition, then, otherwise);
-        self.is_in_assertion = outer;
+        self.hidden(|lowerer| lowerer.branch(condition, then, otherwise));
         self.code.start(fails);
         self.terminate(Terminator::Fail { precondition }, at);
         self.code.start(holds);
@@ -118,7 +139,7 @@ impl Lowerer<'_> {
             ExprKind::Not(inner) => self.truth(inner, !expected),
             ExprKind::Compare(op, left, right) => {
                 let ty = self.scalar(left.ty, left.at);
-                let (left, right) = (self.value(left), self.value(right));
+                let (left, right) = self.operands(left, right, true);
                 let truth = self.compare(*op, ty, left, right, expr.at);
                 if expected { truth } else { self.is_nonzero(truth, Scalar::TRUTH, false, expr.at) }
             }
@@ -129,7 +150,14 @@ impl Lowerer<'_> {
         }
     }
 
-    fn compare(&mut self, op: CompareOp, ty: Scalar, left: Operand, right: Operand, at: Extent) -> Operand {
+    pub(super) fn compare(
+        &mut self,
+        op: CompareOp,
+        ty: Scalar,
+        left: Operand,
+        right: Operand,
+        at: Extent,
+    ) -> Operand {
         if let (Some(ty), Operand::Constant(left), Operand::Constant(right)) = (IntType::of(ty), left, right)
         {
             return Operand::Constant(fold::compare(op, Some(ty.order(left, right))).into());

@@ -3,6 +3,8 @@
 
 mod builder;
 mod conditions;
+mod jumps;
+mod order;
 mod places;
 mod source;
 mod statements;
@@ -14,9 +16,10 @@ use pathlens_ir::{
 };
 
 use self::builder::Builder;
+use self::jumps::{Dispatch, Exit, Label};
 use self::places::Storage;
 use self::source::SourceBuilder;
-use self::statements::{Exit, OpenSwitch};
+use self::statements::OpenSwitch;
 use crate::syntax::{Extent, Word};
 use crate::typed::{self, Body, ScopeId};
 
@@ -28,7 +31,8 @@ pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target)
         code: Builder::new(),
         source: SourceBuilder::new(words, body.at),
         storage: vec![None; body.tables.locals.len()],
-        labels: vec![None; body.tables.labels.len()],
+        labels: vec![Label::default(); body.tables.labels.len()],
+        dispatch: None,
         scope: ScopeId(0),
         breaks: vec![],
         continues: vec![],
@@ -40,8 +44,11 @@ pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target)
         is_in_assertion: false,
     };
     let parameters = body.parameters.iter().map(|parameter| lowerer.parameter(parameter)).collect();
+    body.lengths.iter().for_each(|length| lowerer.declare(length));
+    lowerer.requirements();
     lowerer.statements(&body.statements);
     lowerer.closing_brace();
+    lowerer.finish_dispatch();
     lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, &body.tables.noise))
 }
 
@@ -53,7 +60,8 @@ struct Lowerer<'a> {
     source: SourceBuilder<'a>,
     /// Each local and each label gets its own on first use.
     storage: Vec<Option<Storage>>,
-    labels: Vec<Option<BlockId>>,
+    labels: Vec<Label>,
+    dispatch: Option<Dispatch>,
     scope: ScopeId,
     breaks: Vec<Exit>,
     continues: Vec<Exit>,
@@ -76,7 +84,9 @@ impl Lowerer<'_> {
         let register = self.code.register(local.name.clone(), scalar);
         if self.types.record(passed).is_some() {
             self.storage[id.0] = Some(Storage::Indirect(register));
-        } else if self.fits_register(local) && self.types.bare_id(passed) == self.types.bare_id(local.ty) {
+        } else if self.fits_register(local)
+            && (scalar == Scalar::Pointer || self.types.bare_id(passed) == self.types.bare_id(local.ty))
+        {
             self.storage[id.0] = Some(Storage::Register(register));
         } else {
             let value = self.convert(Operand::Register(register), passed, local.ty, at);
@@ -87,10 +97,14 @@ impl Lowerer<'_> {
     }
 
     fn closing_brace(&mut self) {
-        if self.code.is_reachable() {
+        // The labels of a computed `goto` are not yet tied to it.
+        if self.code.is_reachable() || self.dispatch.is_some() {
             let at = last_word(self.body.at);
             let value = self.body.is_main.then_some(Operand::Constant(0));
-            self.in_node(NodeKind::Return, at, |lowerer| lowerer.terminate(Terminator::Return(value), at));
+            self.in_node(NodeKind::Return, at, |lowerer| {
+                lowerer.clean_up_all(at);
+                lowerer.terminate(Terminator::Return(value), at)
+            });
         }
     }
 

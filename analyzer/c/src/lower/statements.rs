@@ -2,19 +2,11 @@
 
 use pathlens_ir::{Arm, BlockId, Instruction, NodeKind, Terminator};
 
+use super::jumps::Exit;
 use super::places::Storage;
 use super::{Lowerer, first_word, last_word};
 use crate::syntax::Extent;
-use crate::typed::{
-    Clause, Expr, ExprKind, LabelId, Loop, ScopeId, Start, Statement, StatementKind, Variable,
-};
-
-/// Where a jump leads.
-#[derive(Clone, Copy)]
-pub(super) struct Exit {
-    block: BlockId,
-    scope: ScopeId,
-}
+use crate::typed::{Clause, Expr, ExprKind, Loop, ScopeId, Start, Statement, StatementKind, Variable};
 
 #[derive(Default)]
 pub(super) struct OpenSwitch {
@@ -27,7 +19,7 @@ impl Lowerer<'_> {
         for statement in statements {
             let mark = self.code.mark();
             self.is_at_entry &= may_precede_precondition(statement);
-            match node_kind(statement) {
+            match self.node_kind(statement) {
                 Some(kind) => self.in_node(kind, statement.at, |lowerer| lowerer.statement(statement)),
                 None => self.statement(statement),
             }
@@ -43,6 +35,7 @@ impl Lowerer<'_> {
     ) -> T {
         let outer = std::mem::replace(&mut self.scope, scope);
         let result = work(self);
+        self.clean_up(scope, 0, end);
         self.end_scope(scope, end);
         self.scope = outer;
         result
@@ -73,35 +66,32 @@ impl Lowerer<'_> {
             }
             StatementKind::Switch { value, body } => self.switch(value, body, at),
             StatementKind::Case { values, is_default } => self.case(values, *is_default, at),
-            StatementKind::Label(label) => {
-                let block = self.label(*label).block;
-                self.enter(block, at);
-            }
-            StatementKind::Goto(label) => {
-                let exit = self.label(*label);
-                self.leave(Some(exit), at);
-            }
+            StatementKind::Label(label) => self.place_label(*label, at),
+            StatementKind::Goto(label) => self.goto(*label, at),
+            StatementKind::ComputedGoto(address) => self.computed_goto(address, at),
             StatementKind::Break => self.leave(self.breaks.last().copied(), at),
             StatementKind::Continue => self.leave(self.continues.last().copied(), at),
             StatementKind::Return(value) => {
-                let value = value.as_ref().map(|value| self.value(value));
+                let has_cleanup = self.body.tables.locals.iter().any(|local| local.cleanup.is_some());
+                let value = value
+                    .as_ref()
+                    .map(|value| if has_cleanup { self.lasting_value(value) } else { self.value(value) });
+                if has_cleanup {
+                    self.clean_up_all(at);
+                }
                 self.terminate(Terminator::Return(value.filter(|_| !self.is_void(self.body.returns))), at);
             }
             StatementKind::Unsupported(what) => self.terminate(Terminator::Unsupported(what.clone()), at),
         }
     }
 
-    fn declare(&mut self, variable: &Variable) {
+    pub(super) fn declare(&mut self, variable: &Variable) {
         let Variable { local, ref start, at } = *variable;
         match (start, self.storage(local)) {
             (Start::Unset, Storage::Register(register)) => self.emit(Instruction::Unset { register }, at),
             (Start::Initialized(parts), _) => self.initialize(local, parts, at),
             (Start::Allocated { length, element_size }, Storage::Indirect(to)) => {
                 let count = self.value(length);
-                if let Some(hidden) = self.body.tables.locals[local.0].length {
-                    let place = self.local(hidden);
-                    self.store(place, count, length.ty, length.at);
-                }
                 self.emit(Instruction::Allocate { to, count, element_size: *element_size }, at);
             }
             (Start::Unsupported(what), _) => self.terminate(Terminator::Unsupported(what.clone()), at),
@@ -193,43 +183,20 @@ impl Lowerer<'_> {
         }
     }
 
-    fn label(&mut self, label: LabelId) -> Exit {
-        let block = *self.labels[label.0].get_or_insert_with(|| self.code.block());
-        Exit { block, scope: self.body.tables.labels[label.0] }
-    }
-
-    /// Jumps, and ends the scopes that the target is not in.
-    fn leave(&mut self, exit: Option<Exit>, at: Extent) {
-        let Some(exit) = exit else {
-            return self.terminate(Terminator::Unsupported("jump out of a loop's header".into()), at);
-        };
-        let scopes = &self.body.tables.scopes;
-        let outward = |from| std::iter::successors(Some(from), |scope: &ScopeId| scopes[scope.0].parent);
-        for scope in outward(self.scope).take_while(|scope| !outward(exit.scope).any(|kept| kept == *scope)) {
-            self.end_scope(scope, at);
-        }
-        self.jump(exit.block, at);
-    }
-
-    fn end_scope(&mut self, scope: ScopeId, at: Extent) {
-        for local in self.body.tables.scopes[scope.0].locals.iter().rev() {
-            if let Storage::Slot(slot) = self.storage(*local) {
-                self.emit(Instruction::EndScope { slot }, at);
+    fn node_kind(&self, statement: &Statement) -> Option<NodeKind> {
+        Some(match statement.kind {
+            StatementKind::Block(..) => return None,
+            StatementKind::If { .. } => NodeKind::If,
+            StatementKind::Loop(_) => NodeKind::Loop,
+            StatementKind::Switch { .. } => NodeKind::Switch,
+            StatementKind::Case { .. } => NodeKind::Case,
+            StatementKind::Label(label) if self.body.tables.addressed_labels.contains(&label) => {
+                NodeKind::Case
             }
-        }
+            StatementKind::Return(_) => NodeKind::Return,
+            _ => NodeKind::Statement,
+        })
     }
-}
-
-fn node_kind(statement: &Statement) -> Option<NodeKind> {
-    Some(match statement.kind {
-        StatementKind::Block(..) => return None,
-        StatementKind::If { .. } => NodeKind::If,
-        StatementKind::Loop(_) => NodeKind::Loop,
-        StatementKind::Switch { .. } => NodeKind::Switch,
-        StatementKind::Case { .. } => NodeKind::Case,
-        StatementKind::Return(_) => NodeKind::Return,
-        _ => NodeKind::Statement,
-    })
 }
 
 fn may_precede_precondition(statement: &Statement) -> bool {

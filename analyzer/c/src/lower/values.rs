@@ -109,9 +109,15 @@ impl Lowerer<'_> {
                 (value, _) => self.binary(BinaryOp::Sub, ty, Operand::Constant(0), value, at),
             },
             ExprKind::Binary(op, left, right) => {
-                let (left, right) = (self.value(left), self.value(right));
+                let commutes = !matches!(op, BinaryOp::Sub | BinaryOp::Div | BinaryOp::Rem);
+                let (left, right) = self.operands(left, right, commutes);
                 self.binary(*op, ty, left, right, at)
             }
+            ExprKind::Narrow(inner, width) => {
+                let value = self.value(inner);
+                self.binary(BinaryOp::And, ty, value, Operand::Constant((1 << width) - 1), at)
+            }
+            ExprKind::Hidden(inner) => self.hidden(|lowerer| lowerer.value(inner)),
             ExprKind::Shift(op, value, amount) => self.shift(*op, ty, value, amount, at),
             ExprKind::Not(_) | ExprKind::Compare(..) | ExprKind::Logical { .. } => self.truth_value(expr, ty),
             ExprKind::Offset { base, index, scale } => {
@@ -165,7 +171,14 @@ impl Lowerer<'_> {
         NOTHING
     }
 
-    fn binary(&mut self, op: BinaryOp, ty: Scalar, left: Operand, right: Operand, at: Extent) -> Operand {
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        ty: Scalar,
+        left: Operand,
+        right: Operand,
+        at: Extent,
+    ) -> Operand {
         let folded = match (IntType::of(ty), left, right) {
             (Some(ty), Operand::Constant(left), Operand::Constant(right)) => ty.binary(op, left, right),
             _ => None,
@@ -188,7 +201,7 @@ impl Lowerer<'_> {
     }
 
     fn assign(&mut self, target: &Expr, value: &Expr, is_used: bool) -> Operand {
-        let (place, operand) = (self.place(target, true), self.value(value));
+        let (place, operand) = self.target_and_value(target, value);
         self.finish_assignment(place, operand, target, value.at, is_used)
     }
 
@@ -238,8 +251,7 @@ impl Lowerer<'_> {
         };
         self.in_node(NodeKind::Call, expr.at, |lowerer| {
             let (site, callee) = (lowerer.source.current(), lowerer.value(callee));
-            let arguments =
-                arguments.iter().map(|argument| (lowerer.argument(argument), argument.ty)).collect();
+            let arguments = lowerer.arguments(arguments);
             let result = match lowerer.types.scalar(expr.ty) {
                 _ if !is_used || lowerer.is_void(expr.ty) => CallResult::Ignored,
                 Some(scalar) => CallResult::Register(lowerer.code.temporary(scalar)),
@@ -258,13 +270,14 @@ impl Lowerer<'_> {
         })
     }
 
-    fn argument(&mut self, argument: &Expr) -> Operand {
-        let value = self.value(argument);
-        if self.types.record(argument.ty).is_some() {
-            self.copy_record(value, argument.ty, argument.at)
-        } else {
-            value
-        }
+    /// A value that outlives the variables it was read from.
+    pub(super) fn lasting_value(&mut self, expr: &Expr) -> Operand {
+        let value = self.value(expr);
+        self.detach(value, expr)
+    }
+
+    pub(super) fn detach(&mut self, value: Operand, of: &Expr) -> Operand {
+        if self.types.record(of.ty).is_some() { self.copy_record(value, of.ty, of.at) } else { value }
     }
 
     fn statement_expression(
@@ -277,8 +290,7 @@ impl Lowerer<'_> {
         let was_at_entry = std::mem::take(&mut self.is_at_entry);
         let result = self.in_scope(scope, last_word(at), |lowerer| {
             lowerer.statements(statements);
-            // The value must outlive the scope, as an argument must outlive its expression.
-            value.map_or(NOTHING, |value| lowerer.argument(value))
+            value.map_or(NOTHING, |value| lowerer.lasting_value(value))
         });
         self.is_at_entry = was_at_entry;
         result

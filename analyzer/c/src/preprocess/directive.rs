@@ -34,6 +34,7 @@ impl Directive {
 impl Run<'_> {
     /// Carries out the directive whose `#` has just been read.
     pub(super) fn directive(&mut self, hash: Span) {
+        self.expand_requirements(hash);
         let name = self.frame.lexer.next_in_line(&mut self.state.symbols);
         let is_conditional = matches!(
             self.text(name),

@@ -106,6 +106,7 @@ impl Run<'_> {
 
     fn enter(&mut self, request: &Request, is_once: bool) -> Result<(), Problem> {
         let Found { file, folder } = self.find(request)?.ok_or_else(|| {
+            self.state.missing_headers.push(request.name.as_str().into());
             let advice = "pass its folder with -I, or list that in compile_flags.txt";
             warning(request.span, format!("cannot find header `{}`: {advice}", request.name))
         })?;
@@ -120,6 +121,7 @@ impl Run<'_> {
         let lexer = Lexer::new(self.state.headers.source(file).text.clone(), file, self.has_trigraphs);
         let frame = Frame::new(lexer, folder, self.state.conditionals.len());
         self.includers.push(std::mem::replace(&mut self.frame, frame));
+        self.find_requirements();
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use pathlens_ir::Span;
 
 use super::symbol::{Symbol, Symbols};
+use crate::token::TokenKind;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lexeme {
@@ -32,6 +33,21 @@ pub(super) enum Kind {
     Placemarker,
     /// The end of a file, a directive or a macro's argument.
     End,
+}
+
+impl Kind {
+    /// `None` for what the parser has no use for.
+    #[inline]
+    pub(super) fn of_token(self) -> Option<TokenKind> {
+        Some(match self {
+            Self::Identifier => TokenKind::Identifier,
+            Self::Number => TokenKind::Number,
+            Self::Character => TokenKind::Character,
+            Self::String => TokenKind::String,
+            Self::Punctuator => TokenKind::Punctuator,
+            _ => return None,
+        })
+    }
 }
 
 impl Lexeme {

@@ -20,6 +20,7 @@ mod options;
 mod pragma;
 mod predefined;
 mod prelude;
+mod requirements;
 mod run;
 mod scan;
 mod substitute;
@@ -89,10 +90,12 @@ impl Preprocessor {
             tokens
         });
         run.frame.lexer.position = leading.end;
+        run.find_requirements();
         while !run.is_halted && run.step() {}
 
         let (files, inactive) = (run.state.headers.sources(), run.state.inactive());
-        Preprocessed { prelude, tokens: run.output, files, inactive, problems: run.state.problems }
+        let State { problems, missing_headers, requirements, .. } = run.state;
+        Preprocessed { prelude, tokens: run.output, files, inactive, missing_headers, requirements, problems }
     }
 }
 

@@ -11,7 +11,7 @@ use super::symbol::Symbols;
 
 const MARK: &str = "pathlens:";
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Written {
     pub note: Note,
     /// The bytes of its text on each line.

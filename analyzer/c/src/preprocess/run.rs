@@ -1,5 +1,7 @@
 //! One pass over a file: its state, and the loop that drives it.
 
+use std::collections::VecDeque;
+
 use pathlens_ir::{FileId, Name, Problem, Span};
 
 use super::conditional::{Conditional, Group};
@@ -9,8 +11,9 @@ use super::lexeme::{Kind, Lexeme};
 use super::lexer::Lexer;
 use super::limits;
 use super::macros::Macros;
+use super::notes::Written;
 use super::symbol::{Symbol, Symbols};
-use crate::token::{Token, TokenKind};
+use crate::token::{Requirement, Token, TokenKind};
 
 /// Where problems with the command line are reported.
 pub(super) const START: Span = Span { file: FileId(0), start: 0, end: 0 };
@@ -24,6 +27,8 @@ pub(super) struct State {
     pub conditionals: Vec<Conditional>,
     pub groups: Vec<Group>,
     pub problems: Vec<Problem>,
+    pub missing_headers: Vec<Name>,
+    pub requirements: Vec<Requirement>,
     pub counter: u32,
 }
 
@@ -56,13 +61,23 @@ pub(super) struct Frame {
     /// What `#line` has set.
     pub line_shift: i64,
     pub presumed_name: Option<Name>,
+    /// The `requires` notes that are still to come.
+    pub requirements: VecDeque<Written>,
 }
 
 impl Frame {
     pub(super) fn new(mut lexer: Lexer, found_in: Option<usize>, outer_conditionals: usize) -> Self {
         lexer.skip_to_token();
         let first_token = lexer.position.offset as u32;
-        Self { lexer, found_in, outer_conditionals, first_token, line_shift: 0, presumed_name: None }
+        Self {
+            lexer,
+            found_in,
+            outer_conditionals,
+            first_token,
+            line_shift: 0,
+            presumed_name: None,
+            requirements: VecDeque::new(),
+        }
     }
 }
 
@@ -93,16 +108,11 @@ impl Run<'_> {
                 self.pragma_operator(lexeme);
                 return !self.is_halted;
             }
-            Kind::Identifier => TokenKind::Identifier,
-            Kind::Number => TokenKind::Number,
-            Kind::Character => TokenKind::Character,
-            Kind::String => TokenKind::String,
-            Kind::Punctuator => TokenKind::Punctuator,
             Kind::Unterminated => {
                 self.report(error(lexeme.span, "missing closing quote"));
                 TokenKind::Stray
             }
-            Kind::Stray | Kind::HeaderName | Kind::Placemarker => TokenKind::Stray,
+            kind => kind.of_token().unwrap_or(TokenKind::Stray),
         };
         self.emit(kind, self.state.symbols.text(lexeme.symbol.without_digraph()).clone(), lexeme.span);
         !self.is_halted
@@ -151,6 +161,7 @@ impl Run<'_> {
         if let Some(span) = self.frame.lexer.open_comment {
             self.report(error(span, "this comment has no closing `*/`"));
         }
+        self.expand_requirements(end);
         self.close_conditionals(end);
         self.includers.pop().map(|includer| self.frame = includer).is_some() && !self.is_halted
     }

@@ -4,12 +4,14 @@ mod diagnose;
 mod keywords;
 mod outline;
 mod phrase;
+mod requirements;
 mod scan;
 mod split;
 mod tree;
 
 pub(crate) use outline::{Item, Outline};
 pub(crate) use phrase::{Attribute, Word};
+pub(crate) use requirements::Required;
 pub(crate) use scan::Namespace;
 pub(crate) use tree::{Extent, Kind, Node};
 

@@ -1,19 +1,20 @@
 //! A file's top-level declarations, indexed by name. Those of system headers are parsed on first use.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use pathlens_ir::{Name, Problem, SourceFile};
+use pathlens_ir::{Name, Problem};
 use rustc_hash::FxHashMap;
 
 use super::diagnose::diagnose;
 use super::keywords::BUILT_IN_TYPES;
-use super::phrase::{Packing, Phrase, Word};
+use super::phrase::{Attribute, Packing, Phrase, Word};
+use super::requirements::{self, Required};
 use super::scan::{Namespace, Scanned, Scope, scan};
 use super::split::Splitter;
 use super::too_deep;
 use super::tree::{Failure, Node, Tree};
-use crate::token::Token;
+use crate::token::{Preprocessed, Requirement, Token};
 
 /// How many places are tried for the start of a declaration that follows an unfinished one.
 const RESTARTS: usize = 4;
@@ -30,6 +31,7 @@ pub(crate) struct Outline {
 /// One top-level declaration.
 pub(crate) struct Item {
     pub is_system: bool,
+    pub requirements: Vec<Required>,
     phrase: Phrase,
     scanned: Scanned,
     tree: OnceLock<Result<Tree, Problem>>,
@@ -46,12 +48,13 @@ impl Outline {
     }
 
     /// The outline of the tokens that follow this one's.
-    pub(crate) fn continued(&self, tokens: &[Token], files: &[Arc<SourceFile>]) -> Self {
+    pub(crate) fn continued(&self, tokens: &[Token], input: &Preprocessed) -> Self {
         let mut next = Self { packing: self.packing.clone(), ..Self::built_in() };
         next.scope.retain(|name, _| self.scope.get(name) != Some(&false));
-        let splitter = Splitter { tokens, files };
+        let splitter = Splitter { tokens, files: &input.files };
         for part in splitter.split() {
-            let Some(item) = next.item(&splitter, part.clone(), self) else { continue };
+            let Some(mut item) = next.item(&splitter, part.clone(), self) else { continue };
+            next.add_requirements(&mut item, &input.requirements, self);
             if item.is_system || item.syntax().is_ok() {
                 next.push(item);
             } else {
@@ -71,7 +74,28 @@ impl Outline {
         let file = phrase.words[..phrase.length].first()?.span.file;
         let is_system = splitter.files.get(file.index()).is_some_and(|file| file.is_system);
         let scanned = scan(&mut phrase.words, &mut self.scope, &before.scope);
-        Some(Item { is_system, phrase, scanned, tree: OnceLock::new(), header: OnceLock::new() })
+        Some(Item {
+            is_system,
+            phrase,
+            scanned,
+            requirements: vec![],
+            tree: OnceLock::new(),
+            header: OnceLock::new(),
+        })
+    }
+
+    fn add_requirements(&mut self, item: &mut Item, all: &[Requirement], before: &Self) {
+        let Some(name) = item.function_name().map(|name| name.span) else { return };
+        if all.is_empty() || item.own_words().last().is_none_or(|last| last.class != "}") {
+            return;
+        }
+        for note in all.iter().filter(|note| note.written.is_above(name)) {
+            let mark_types = |trial: &mut Phrase| _ = scan(&mut trial.words, &mut self.scope, &before.scope);
+            item.requirements.push(requirements::append(&mut item.phrase, note, mark_types));
+        }
+        if !item.requirements.is_empty() {
+            scan(&mut item.phrase.words[item.phrase.length..], &mut self.scope, &before.scope);
+        }
     }
 
     /// A declaration that lacks its `;` runs into the next, which is saved if it parses alone.
@@ -102,6 +126,20 @@ impl Outline {
 impl Item {
     pub(crate) fn words(&self) -> &[Word] {
         &self.phrase.words
+    }
+
+    pub(crate) fn has_attribute(&self, wanted: &Attribute) -> bool {
+        self.phrase.attributes.iter().any(|(_, attribute)| attribute == wanted)
+    }
+
+    /// The names that it declares at file scope, whether or not it parses.
+    pub(crate) fn declared_names(&self) -> impl Iterator<Item = &Name> {
+        self.scanned.names.iter().map(|(_, name)| name)
+    }
+
+    /// The names that it uses and nothing declares.
+    pub(crate) fn unknown_words(&self) -> impl Iterator<Item = &Word> {
+        self.scanned.unknown.iter().map(|at| &self.phrase.words[*at])
     }
 
     /// The words without the arguments of attributes.

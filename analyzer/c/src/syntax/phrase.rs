@@ -23,8 +23,11 @@ pub(crate) enum Attribute {
     VectorSize(usize),
     Mode(Name),
     NoReturn,
-    Cleanup,
+    Cleanup(usize),
     GnuInline,
+    Constructor,
+    /// One that changes layout in a way that is not followed.
+    Unsupported(Name),
     /// The `#pragma pack` in force at the closing brace that this follows.
     Pack(u64),
     /// The `asm` that this stands before has neither instructions nor operands.
@@ -57,10 +60,17 @@ impl Phrase {
         phrase.read(tokens, packing, &mut arguments);
         phrase.length = phrase.words.len();
         for argument in arguments {
-            phrase.push("@", &argument[0]);
-            phrase.read(argument, packing, &mut vec![]);
+            phrase.add_argument(argument);
         }
         phrase
+    }
+
+    /// Says which argument it is. `group` has its parentheses.
+    pub(super) fn add_argument(&mut self, group: &[Token]) -> usize {
+        let index = self.words[self.length..].iter().filter(|word| word.class == "@").count();
+        self.push("@", &group[0]);
+        self.read(group, &mut Packing::default(), &mut vec![]);
+        index
     }
 
     fn read<'t>(&mut self, tokens: &'t [Token], packing: &mut Packing, arguments: &mut Vec<&'t [Token]>) {
@@ -115,7 +125,9 @@ impl Phrase {
                 ("vector_size", [_, _, ..]) => Attribute::VectorSize(argument()),
                 ("mode", [_, mode, ..]) => Attribute::Mode(mode.text.trim_matches('_').into()),
                 ("noreturn" | "Noreturn", _) => Attribute::NoReturn,
-                ("cleanup", _) => Attribute::Cleanup,
+                ("cleanup", [_, _, ..]) => Attribute::Cleanup(argument()),
+                ("constructor", _) => Attribute::Constructor,
+                (name @ ("ms_struct" | "scalar_storage_order"), _) => Attribute::Unsupported(name.into()),
                 ("gnu_inline", _) => Attribute::GnuInline,
                 _ => continue,
             });

@@ -23,6 +23,8 @@ pub(super) struct Scanned {
     pub names: Vec<(Namespace, Name)>,
     /// If the first declarator is a function's: the index of its name, and of the word after it.
     pub function: Option<(usize, usize)>,
+    /// The words that use a name which nothing declares.
+    pub unknown: Vec<usize>,
     /// The word where nesting passed its limit.
     pub too_deep: Option<usize>,
 }
@@ -69,6 +71,7 @@ impl Scanner<'_> {
     fn declaration(&mut self, context: Context) {
         let mut is_typedef = self.specifiers();
         while context == Context::File && self.is_at_unknown_type() {
+            self.note_if_unknown();
             self.at += 1;
             is_typedef |= self.specifiers();
         }
@@ -77,6 +80,12 @@ impl Scanner<'_> {
             let declarator = self.declarator(context);
             if let Some(name) = declarator.name.filter(|_| context != Context::Member) {
                 self.declare(name, is_typedef);
+            }
+            if context == Context::Block
+                && self.peek() == "{"
+                && let Some(parameters) = declarator.parameters
+            {
+                return self.function_body(parameters);
             }
             if let (Context::File, true, Some(parameters)) = (context, is_first, declarator.parameters) {
                 self.found.function = declarator.name.map(|name| (name, self.at));
@@ -278,6 +287,7 @@ impl Scanner<'_> {
                 _ if self.starts_type() => self.nested(|scanner| scanner.declaration(Context::TypeName)),
                 class => {
                     open_conditionals += usize::from(class == "?");
+                    self.note_if_unknown();
                     self.at += 1;
                 }
             }
@@ -333,8 +343,22 @@ impl Scanner<'_> {
     }
 
     fn names_type(&self) -> bool {
+        self.meaning() == Some(true)
+    }
+
+    /// Whether the name here is a type's, if it is declared.
+    fn meaning(&self) -> Option<bool> {
         let mut scopes = self.scopes.iter().rev().chain([&*self.file, self.prelude]);
-        scopes.find_map(|scope| scope.get(self.text())).is_some_and(|is_type| *is_type)
+        scopes.find_map(|scope| scope.get(self.text())).copied()
+    }
+
+    fn note_if_unknown(&mut self) {
+        let is_built_in = |name: &str| {
+            name.starts_with("__builtin_") || matches!(name, "true" | "false" | "nullptr" | "__func__")
+        };
+        if self.peek() == "name" && !is_built_in(self.text()) && self.meaning().is_none() {
+            self.found.unknown.push(self.at);
+        }
     }
 
     fn eat(&mut self, class: &str) -> bool {

@@ -26,7 +26,7 @@ kinds! {
     Record Members MemberDeclaration Member Width Enum Enumerators Enumerator
     PointerDeclarator ArrayDeclarator FunctionDeclarator Bound Parameters Parameter ParameterNames Ellipsis
     InitializerList Designated FieldDesignator IndexDesignator
-    Block Labeled Label Case LocalLabels Empty ExpressionStatement If Switch While Do For Test Step
+    Block Labeled Label Case LocalLabels NestedFunction Empty ExpressionStatement If Switch While Do For Test Step
     Goto ComputedGoto Break Continue Return AsmStatement
     Name Constant String Comma Parenthesized StatementExpression Generic Association CompoundLiteral
     Call Subscript Access Postfix Prefix LabelAddress Sizeof Cast Binary Conditional Assignment

@@ -72,10 +72,6 @@ fn what_is_not_lowered_cuts_only_its_own_path() {
         ("__asm__(\"nop\");", "inline assembly"),
         ("long double d = n;", "value of type `long double`"),
         ("_Complex float z = n;", "value of type `_Complex float`"),
-        ("void *p = &&end; goto *p;", "label address"),
-        ("int m[n][n];", "variable-length array type"),
-        ("int x __attribute__((cleanup(g))) = 0;", "`cleanup` attribute"),
-        ("__sync_fetch_and_add(&n, 1);", "atomic operation"),
         ("__builtin_cpu_init();", "call to `__builtin_cpu_init`"),
     ] {
         let unit = compile_cleanly(&format!("int f(int n) {{ if (n) {{ {statement} }} end: return 1; }}"));

@@ -228,7 +228,9 @@ impl Writer<'_> {
 
     fn terminator(&self, terminator: &Terminator, returns: TypeId) -> String {
         match *terminator {
-            Terminator::Jump(target) => format!("goto b{}", target.0),
+            Terminator::Jump(target) | Terminator::Require { body: target, .. } => {
+                format!("goto b{}", target.0)
+            }
             Terminator::Branch { condition, then, otherwise, .. } => {
                 format!(
                     "if ({}) goto b{}; else goto b{}",

@@ -1,14 +1,15 @@
-//! Fixtures on disk, and the comparison with `cc`.
+//! Fixtures on disk.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 
-use pathlens_c::preprocess::spellings;
-use pathlens_c::token::{Preprocessed, TokenKind};
-use pathlens_c::{Define, Disk, Files, Options, Preprocessor, Toolchain};
+use pathlens_c::token::Preprocessed;
+use pathlens_c::{Disk, Files, Options, Preprocessor, Toolchain};
 use pathlens_ir::Span;
 use tempfile::TempDir;
+
+use crate::compare::check_tokens;
+pub(crate) use crate::compare::texts;
 
 /// A folder of files. In its text, a line `//- NAME` starts the next file; the first is `main.c`.
 pub(crate) struct Fixture {
@@ -45,28 +46,13 @@ impl Fixture {
     /// Asserts that `cc` gives the same tokens, both from cold and with the prelude cached.
     #[track_caller]
     pub(crate) fn check(&self) {
-        let expected = cc_tokens(&self.path("main.c"), &self.options);
-        assert!(!expected.is_empty());
-        for result in [self.run(), self.run()] {
-            assert!(result.problems.iter().all(|problem| !problem.is_error), "{:?}", problems(&result));
-            let actual = texts(&result);
-            let same = actual.iter().zip(&expected).take_while(|(ours, theirs)| ours == theirs).count();
-            let around =
-                |tokens: &[String]| tokens[same.saturating_sub(12)..tokens.len().min(same + 12)].join(" ");
-            assert!(actual == expected, "\nours: {}\n  cc: {}", around(&actual), around(&expected));
-        }
+        check_tokens(&[self.run(), self.run()], &self.path("main.c"), &self.options);
     }
 }
 
 #[track_caller]
 pub(crate) fn check(text: &str) {
     Fixture::new(text).check();
-}
-
-/// Every token but the pragmas.
-pub(crate) fn texts(result: &Preprocessed) -> Vec<String> {
-    let tokens = result.prelude.iter().chain(&result.tokens).filter(|token| token.kind != TokenKind::Pragma);
-    tokens.map(|token| token.text.to_string()).collect()
 }
 
 pub(crate) fn source(result: &Preprocessed, span: Span) -> &str {
@@ -81,29 +67,6 @@ pub(crate) fn problems(result: &Preprocessed) -> Vec<String> {
         format!("{line} {severity} [{}] {}", source(result, problem.span), problem.message)
     };
     result.problems.iter().map(describe).collect()
-}
-
-fn cc_tokens(path: &Path, options: &Options) -> Vec<String> {
-    let mut command = Command::new("cc");
-    command.args(["-E", "-P", "-w"]).arg(path).env("SOURCE_DATE_EPOCH", "0");
-    for (flag, paths) in [
-        ("-I", &options.include_dirs),
-        ("-iquote", &options.quote_dirs),
-        ("-isystem", &options.system_dirs),
-        ("-include", &options.forced_includes),
-    ] {
-        command.args(paths.iter().flat_map(|path| [Path::new(flag), path]));
-    }
-    command.args(options.standard.iter().map(|standard| format!("-std={standard}")));
-    command.args(options.defines.iter().map(|define| match define {
-        Define::Set(text) => format!("-D{text}"),
-        Define::Unset(name) => format!("-U{name}"),
-    }));
-    let output = command.output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let text = String::from_utf8(output.stdout).unwrap();
-    let lines: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("#pragma")).collect();
-    spellings(&lines.join("\n"))
 }
 
 /// A seeded source of choices.

@@ -120,6 +120,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn require(&mut self, state: &mut State<'p>, check: Check) -> Flow {
         match self.simplify(state, check.holds) {
             Bits::TRUE => Ok(()),
+            holds if state.frame.is_in_requirement() => self.assume(state, holds),
             holds => self.investigate(state, Check { holds, ..check }),
         }
     }

@@ -20,6 +20,13 @@ const DEEPEST_CALL: u32 = 1000;
 const ARGUMENT_SIZE: u64 = 16;
 const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
 
+impl Frame<'_> {
+    /// What runs there makes no decision, and an input that faults there merely fails the requirement.
+    pub(crate) fn is_in_requirement(&self) -> bool {
+        self.block < self.body_start
+    }
+}
+
 impl<'p> Machine<'p> {
     /// A frame at the start of a function, with every register unset.
     pub(crate) fn frame(
@@ -30,6 +37,7 @@ impl<'p> Machine<'p> {
     ) -> Frame<'p> {
         let code = self.codes.index_of(at, function);
         let calling = caller.map(|(frame, site)| (frame.context, site));
+        let is_required = caller.is_some_and(|(frame, _)| frame.is_in_requirement());
         Frame {
             function,
             code,
@@ -44,7 +52,9 @@ impl<'p> Machine<'p> {
             allocations: vec![],
             sorting: None,
             has_chosen_callee: false,
-            is_called_back: caller.is_some_and(|(frame, _)| frame.is_called_back || frame.sorting.is_some()),
+            body_start: BlockId(if is_required { u32::MAX } else { 0 }),
+            is_called_back: is_required
+                || caller.is_some_and(|(frame, _)| frame.is_called_back || frame.sorting.is_some()),
             loops: vec![LoopCount::default(); self.codes[code].loops.len()],
             assertion: None,
             forks_at_entry: 0,
@@ -84,7 +94,7 @@ impl<'p> Machine<'p> {
         self.call_through(state, call, self.program.key(callee), |machine, state| match &symbol.definition {
             Definition::Function(function) => machine.enter(state, (callee, function), call.site, &arguments),
             Definition::Broken { .. } => {
-                Err(Halt::unsupported(&format!("a call to `{}`, which has an error", symbol.name)))
+                Err(Halt::unsupported(&format!("a call to `{}`, which cannot be analyzed", symbol.name)))
             }
             _ => machine.call_library(
                 state,
@@ -103,6 +113,7 @@ impl<'p> Machine<'p> {
     ) -> Flow {
         // A model that forks runs the call again, and the decision must not count twice.
         if !matches!(call.callee, Operand::Symbol(_))
+            && !state.frame.is_in_requirement()
             && !std::mem::replace(&mut state.frame.has_chosen_callee, true)
         {
             let decision =

@@ -30,6 +30,14 @@ impl<'p> Machine<'p> {
                 self.switch(state, (value, *ty), arms, *site)
             }
             Terminator::Return(value) => self.finish_call(state, *value),
+            Terminator::Require { body, .. } if state.frame.caller.is_some() => self.jump(state, *body),
+            Terminator::Require { check, body, texts } => {
+                self.assumptions
+                    .extend(texts.iter().map(|text| format!("`{text}` is required of the inputs")));
+                state.frame.body_start = *body;
+                self.jump(state, *check)
+            }
+            Terminator::Fail { .. } if state.frame.is_in_requirement() => Err(Halt::Gone),
             Terminator::Fail { precondition: true } if state.frame.caller.is_none() => {
                 self.assumptions.insert(format!("`{}` holds at entry", self.quote(state.frame.spot())));
                 Err(Halt::Gone)

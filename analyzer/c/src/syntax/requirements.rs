@@ -1,0 +1,46 @@
+//! Joins a function's `requires` notes to its phrase, as arguments like those of its attributes.
+
+use pathlens_ir::{Name, Problem};
+
+use super::diagnose::diagnose;
+use super::error;
+use super::phrase::{Packing, Phrase};
+use super::tree::Tree;
+use crate::token::{Requirement, Token, TokenKind};
+
+pub(crate) struct Required {
+    pub text: Name,
+    /// Which of the phrase's attribute arguments it is.
+    pub argument: Result<usize, Problem>,
+}
+
+/// `mark_types` marks the typedef names in a phrase.
+pub(super) fn append(
+    phrase: &mut Phrase,
+    note: &Requirement,
+    mark_types: impl FnOnce(&mut Phrase),
+) -> Required {
+    let span = note.written.note.span;
+    let made = |kind, text: &str| Token { kind, text: text.into(), span };
+    let [open, close, end] = ["(", ")", ";"].map(|text| made(TokenKind::Punctuator, text));
+    let group = [&[open.clone(), open][..], &note.tokens, &[close.clone(), close]].concat();
+
+    // It is parsed alone first, so that its errors are not the function's.
+    let trial = [&[made(TokenKind::Identifier, "_Static_assert")][..], &group, &[end]].concat();
+    let mut trial = Phrase::new(&trial, &mut Packing::default());
+    mark_types(&mut trial);
+    let change = trial.words.iter().find(|word| matches!(word.class, "=" | "+=" | "++" | "{"));
+    let argument = if note.tokens.is_empty() {
+        Err(error(span, "expected a condition"))
+    } else if let Some(word) = change {
+        Err(error(
+            word.span,
+            format!("`{}` is not allowed, since a condition must change nothing", word.text),
+        ))
+    } else if Tree::parse(trial.words.iter().map(|word| word.class)).is_err() {
+        Err(diagnose(&trial))
+    } else {
+        Ok(phrase.add_argument(&group))
+    };
+    Required { text: note.written.note.text.trim_end_matches(';').into(), argument }
+}

@@ -1,0 +1,67 @@
+//! Random programs from csmith must give the checksum that `cc` gives.
+//!
+//! `PATHLENS_SEED` is the first seed, and `PATHLENS_CASES` the number of programs to compare.
+
+use std::process::Command;
+
+use crate::support::{NO_HURRY, Project, Run, function, items, text};
+
+const HEADERS: &str = "-I/usr/include/csmith";
+/// To pathlens, `argc` and each read of a `volatile` are inputs, and then no one checksum is right.
+const OPTIONS: [&str; 3] = ["--no-argc", "--no-volatiles", "--no-volatile-pointers"];
+/// The limit on steps grows with this.
+const MAX_PATHS: u32 = 100_000;
+const TIMED_OUT: i32 = 124;
+
+#[test]
+fn checksums_agree() {
+    let setting = |name, default: u64| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let (first, wanted) = (setting("PATHLENS_SEED", 1), setting("PATHLENS_CASES", 4));
+    let (mut agreed, mut skipped, mut failed) = (0, 0, vec![]);
+    for seed in first.. {
+        if agreed + failed.len() as u64 >= wanted {
+            break;
+        }
+        match compare(seed) {
+            None => skipped += 1,
+            Some(Ok(())) => agreed += 1,
+            Some(Err(difference)) => {
+                println!("seed {seed}: {difference}");
+                failed.push(seed);
+            }
+        }
+        println!("to seed {seed}: {agreed} agree, {} differ, {skipped} skipped", failed.len());
+    }
+    assert!(failed.is_empty(), "these seeds differ: {failed:?}");
+}
+
+/// `None` if the program does not end natively in a second.
+fn compare(seed: u64) -> Option<Result<(), String>> {
+    let project = Project::new(&[]);
+    let run = |program: &str, arguments: &[&str]| {
+        Run::of(Command::new(program).args(arguments).current_dir(project.path("")))
+    };
+    let source = run("csmith", &[&OPTIONS[..], &["--seed", &seed.to_string()]].concat()).stdout;
+    let (before, after) = source.rsplit_once("return 0;").expect("`main` comes last");
+    project.write("native.c", &source);
+    project.write("returning.c", &format!("{before}return ~crc32_context;{after}"));
+
+    let built = run("cc", &["-w", HEADERS, "native.c", "-o", "native"]);
+    assert_eq!(built.status, 0, "{}", built.stderr);
+    let native = run("timeout", &["1", "./native"]);
+    if native.status == TIMED_OUT {
+        return None;
+    }
+    let checksum = native.stdout.trim().strip_prefix("checksum = ").expect("it prints a checksum");
+    let expected = (u32::from_str_radix(checksum, 16).unwrap() as i32).to_string();
+
+    let budget = format!("--timeout {NO_HURRY} --max-paths {MAX_PATHS}");
+    let report =
+        project.run(&format!("check returning.c {HEADERS} --function main --format json {budget}")).json();
+    let main = function(&report, "main");
+    let found: Vec<_> = items(&main["paths"]).iter().map(|path| text(&path["returns"])).collect();
+    let agrees = found == [&expected] && main["status"] == "complete";
+    let difference =
+        || format!("{found:?} for {expected}; reason {}; faults {}", main["reason"], main["faults"]);
+    Some(if agrees { Ok(()) } else { Err(difference()) })
+}
