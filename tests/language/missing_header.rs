@@ -6,6 +6,10 @@ use crate::support::{function, items, text};
 const SOURCE: &str = "#include \"gone.h\"
 typedef struct { handle h; int n; } holder;
 static handle shared;
+static const int start = BASE + 1;
+int started(void) { return start; }
+REGISTER(thing, 3);
+BEGIN_DECLARATIONS
 int unrelated(int n) { if (n > 3) return 1; return 0; }
 int uses_later(void) { return half(3) > 1; }
 double half(double x) { return x / 2; }
@@ -32,7 +36,7 @@ fn only_what_needs_it_is_unsupported() {
     assert!(report.to_string().contains("cannot find header `gone.h`: pass its folder with -I"));
     assert_eq!(results(&report, "unrelated"), ["0", "1"]);
     assert_eq!(results(&report, "uses_later"), ["1"]);
-    let needy = "parameter result decorated local pointer constant member incomplete global looping cast chained calls";
+    let needy = "started indirect parameter result decorated local pointer constant member incomplete global looping cast chained calls";
     for name in needy.split(' ') {
         let found = function(&report, name);
         assert_eq!(found["status"], "unsupported", "{name}");

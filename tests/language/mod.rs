@@ -45,6 +45,22 @@ fn c23() {
 }
 
 #[test]
+fn an_interpreter_of_unknown_code_reaches_every_instruction() {
+    let source = "int run(const unsigned char *code) {
+        static void *table[] = { &&up, &&down, &&halt };
+        int n = 0;
+        goto *table[*code++ % 3];
+        up: n++; goto *table[*code++ % 3];
+        down: n--; goto *table[*code++ % 3];
+        halt: return n;
+    }";
+    let command = format!("check a.c --format json --loop-bound 2 --timeout {NO_HURRY}");
+    let report = Project::new(&[("a.c", source)]).run(&command).json();
+    assert_eq!(results(&report, "run"), ["-1", "-2", "0", "0", "0", "1", "2"]);
+    assert!(text(&function(&report, "run")["reason"]).contains("loop bound"));
+}
+
+#[test]
 fn main_does_not_pass_over_a_constructor() {
     let (report, _) =
         check("int n; int main(void) { return n; } __attribute__((constructor)) void f(void) { n = 1; }");

@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
         }
         self.entity(id).symbol.span = name.span();
         self.initialize_static(id, initializer).inspect_err(|problem| {
-            let reason = problem.message.as_str().into();
+            let reason = self.reason(problem);
             self.entity(id).symbol.definition = Definition::Broken { span: problem.span, reason };
         })
     }

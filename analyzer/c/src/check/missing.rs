@@ -37,16 +37,23 @@ impl Missing {
 impl<'a> Checker<'a> {
     /// Reports a problem of the current item, unless a missing header explains it. Gives the reason to show.
     pub(super) fn report(&mut self, problem: Problem) -> Name {
-        if let Some(cause) = self.missing_cause(&problem) {
+        let reason = self.reason(&problem);
+        if self.missing_cause(&problem).is_some() {
             self.missing.dependents.extend(self.item().declared_names().cloned());
-            return self.missing.blame(&cause).into();
+        } else {
+            self.problems.push(problem);
         }
-        let reason = problem.message.as_str().into();
-        self.problems.push(problem);
         reason
     }
 
-    /// The same for a type that the end of the file leaves incomplete.
+    /// The reason to show for a problem that is reported elsewhere.
+    pub(super) fn reason(&self, problem: &Problem) -> Name {
+        self.missing_cause(problem)
+            .map_or_else(|| problem.message.clone(), |cause| self.missing.blame(&cause))
+            .into()
+    }
+
+    /// Like [`Self::report`], for a type that the end of the file leaves incomplete.
     pub(super) fn report_incomplete(&mut self, problem: Problem) -> Name {
         if self.missing.any() { self.missing.blame(&problem.message).into() } else { self.report(problem) }
     }
@@ -92,6 +99,10 @@ impl<'a> Checker<'a> {
             |word: &&Word| statement_around(item.words(), problem).iter().any(|it| it.span == word.span);
         if let Some(word) = item.unknown_words().find(is_near) {
             return Some(format!("`{}` is not declared", word.text));
+        }
+        // A macro that stands for whole declarations reads as the start of one with no type.
+        if let Some(first) = item.words().first().filter(|first| first.class == "name" && is_near(first)) {
+            return Some(format!("`{}` is not declared", first.text));
         }
         let dependent = item.words().iter().filter(is_dependent).find(is_near)?;
         Some(format!("the type of `{}` is not known", dependent.text))

@@ -65,10 +65,7 @@ impl<'a> Checker<'a> {
             Kind::While | Kind::Do | Kind::For => self.loop_statement(node)?,
             Kind::Label => self.label(node)?,
             Kind::Goto => StatementKind::Goto(self.label_id(node.child(0))),
-            Kind::ComputedGoto => {
-                let address = self.test(node.child(0))?;
-                StatementKind::ComputedGoto(self.convert(address, self.types.pointer_sized(false))?)
-            }
+            Kind::ComputedGoto => self.computed_goto(node)?,
             Kind::Break | Kind::Continue => self.jump(node)?,
             Kind::Return => self.return_statement(node)?,
             _ => self.assembly(node),
@@ -189,6 +186,18 @@ impl<'a> Checker<'a> {
         }
         function.tables.labels[id.0] = function.scope;
         Ok(StatementKind::Label(id))
+    }
+
+    fn computed_goto(&mut self, node: Node<'a>) -> Checked<StatementKind> {
+        let (mut address, word) = (self.test(node.child(0))?, self.types.pointer_sized(false));
+        // Reading a table as pointers would fork on the index, and leave the jump itself nothing to decide.
+        if let ExprKind::Read(place) = &mut address.kind
+            && matches!(place.kind, ExprKind::Element { .. })
+            && self.types.is_pointer(place.ty)
+        {
+            (place.ty, address.ty) = (word, word);
+        }
+        Ok(StatementKind::ComputedGoto(self.convert(address, word)?))
     }
 
     pub(super) fn label_address(&mut self, node: Node<'a>) -> Checked<Expr> {

@@ -93,9 +93,10 @@ impl<'p> Machine<'p> {
         let symbol = self.program.symbol(callee);
         self.call_through(state, call, self.program.key(callee), |machine, state| match &symbol.definition {
             Definition::Function(function) => machine.enter(state, (callee, function), call.site, &arguments),
-            Definition::Broken { .. } => {
-                Err(Halt::unsupported(&format!("a call to `{}`, which cannot be analyzed", symbol.name)))
-            }
+            Definition::Broken { reason, .. } => Err(Halt::unsupported(&format!(
+                "a call to `{}`, which cannot be analyzed: {reason}",
+                symbol.name
+            ))),
             _ => machine.call_library(
                 state,
                 &Site { name: &symbol.name, never_returns: symbol.never_returns, ..site },
