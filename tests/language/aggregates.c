@@ -8,6 +8,7 @@ struct paired { char c; long n; };
 #pragma pack(pop)
 struct spaced { char c; _Alignas(16) char d; int : 0; char e; };
 CASE(packing) { struct tight t = { 1, a, b }; return sizeof t + sizeof(struct paired) * 100 + offsetof(struct spaced, e) * 10000 + ((char *)&t)[1] + t.s; }
+CASE(own_alignment) { struct tight t; struct spaced s; _Alignas(32) long n; static char c __attribute__((aligned(4))); return __alignof__(t.n) + __alignof__(s.d) * 10 + __alignof__(n) * 1000 + __alignof__(c) * 100000; }
 CASE(anonymous) { struct { int tag; union { struct { short x, y; }; int both; }; } s = { .y = a, .x = b }; return s.both; }
 CASE(flexible) {
     struct list { int count; short items[]; } *p = malloc(sizeof *p + 3 * sizeof(short));

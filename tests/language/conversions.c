@@ -20,6 +20,7 @@ CASE(field_promotion) {
     return (f.small - 8 < 0) + 2 * (f.full > -1) + 4 * (f.almost > -1) + 8 * f.flag + 16 * f.negative;
 }
 CASE(field_assignment) { struct fields f = { 0 }; int r = f.small = a; r = r * 100 + (f.negative += b); return r * 10 + f.small++ + f.small; }
+CASE(field_values) { struct fields f = { a }; return (({ f.small; }) - 9 < 0) + 2 * ((f.small ?: 1) - 9 < 0) + 4 * ((0, f.small) - 9 < 0); }
 CASE(field_division) { struct fields f = { a }; f.small /= -1; return f.small * 10 + ((f.small = 1) - 2 < 0); }
 struct wide { uint64_t big : 40; uint64_t little : 8; int64_t with_sign : 40; };
 CASE(wide_field) { struct wide w = { a, a, a }; return (w.big << 20) + 0ull + (w.big + 1) + (w.little - 300 < 0) + w.with_sign; }

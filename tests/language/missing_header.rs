@@ -55,3 +55,13 @@ fn a_real_error_is_still_one() {
         "{report}"
     );
 }
+
+#[test]
+fn a_harness_needs_none() {
+    let (report, _) = check(
+        "#include <klee/klee.h>
+        int main(void) { int n; klee_make_symbolic(&n, sizeof n, \"n\"); klee_assume(n == 4); return n; }",
+    );
+    assert_eq!(results(&report, "main"), ["4"]);
+    assert!(!report.to_string().contains("header") && !report.to_string().contains("declared"), "{report}");
+}

@@ -275,6 +275,7 @@ impl Expr {
             ExprKind::Read(place)
             | ExprKind::Assign { target: place, .. }
             | ExprKind::Update { target: place, .. }
+            | ExprKind::Statements { value: Some(place), .. }
             | ExprKind::Comma(_, place) => place.bit_field(),
             _ => None,
         }

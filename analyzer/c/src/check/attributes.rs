@@ -1,11 +1,22 @@
 //! The attributes that change a type, a layout or the flow of control.
 
-use pathlens_ir::{Layout, Name, Type, TypeId};
+use pathlens_ir::{Layout, Name, SymbolId, Type, TypeId};
 
 use super::{Checked, Checker, error};
 use crate::syntax::{Attribute, Kind, Node};
+use crate::typed::{Expr, ExprKind, LocalId};
 
 const LARGEST_ALIGNMENT: u64 = 1 << 28;
+
+/// What may have an alignment other than its type's.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Aligned {
+    /// By its record and its offset.
+    Member(TypeId, u64),
+    /// By the position of its function.
+    Local(usize, LocalId),
+    Global(SymbolId),
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Attributes {
@@ -47,6 +58,20 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn note_alignment(&mut self, of: Aligned, attributes: &Attributes) {
+        self.alignments.extend(attributes.align.map(|align| (of, align)));
+    }
+
+    pub(super) fn own_alignment(&self, place: &Expr) -> Option<u64> {
+        let key = match &place.kind {
+            ExprKind::Member { base, offset, .. } => Aligned::Member(self.types.bare_id(base.ty), *offset),
+            ExprKind::Local(id) => Aligned::Local(self.here.position, *id),
+            ExprKind::Global(id) => Aligned::Global(*id),
+            _ => return None,
+        };
+        self.alignments.get(&key).copied()
     }
 
     /// Applies `mode` and `vector_size`.

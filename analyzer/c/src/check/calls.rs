@@ -24,7 +24,10 @@ impl<'a> Checker<'a> {
                 if let Some(special) = self.built_in_call(callee, &arguments, at)? {
                     return Ok(special);
                 }
-                if self.missing.any() && self.library_function(callee.text(), callee.span()).is_none() {
+                if self.missing.any()
+                    && !is_harness_call(callee.text())
+                    && self.library_function(callee.text(), callee.span()).is_none()
+                {
                     return self.undeclared_call(callee, &arguments, at);
                 }
                 self.declare_implicitly(callee);
@@ -53,7 +56,7 @@ impl<'a> Checker<'a> {
             self.implicit_symbol(name.text(), ty, name.span())
         });
         self.file_scope.names.insert(name.text().clone(), Binding::Global(id));
-        if !self.missing.any() {
+        if !self.missing.any() && !is_harness_call(name.text()) {
             self.warn(name.extent(), format!("`{}` is called before it is declared", name.text()));
         }
     }
@@ -96,4 +99,9 @@ impl<'a> Checker<'a> {
         }
         self.convert(value, ty)
     }
+}
+
+/// These have models, and harnesses often leave them undeclared.
+fn is_harness_call(name: &str) -> bool {
+    name.starts_with("klee_") || name.starts_with("__VERIFIER_")
 }

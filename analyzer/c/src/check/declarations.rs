@@ -2,6 +2,7 @@
 
 use pathlens_ir::{Data, Definition, SymbolId, Type, TypeId};
 
+use super::attributes::Aligned;
 use super::declarators::Declared;
 use super::scopes::Binding;
 use super::specifiers::{Specified, Storage};
@@ -60,6 +61,7 @@ impl<'a> Checker<'a> {
                     true => self.static_local(name, declared.ty)?,
                     false => self.declare_linked(name, declared.ty, storage)?,
                 };
+                self.note_alignment(Aligned::Global(id), &declared.attributes);
                 self.static_data(id, name, initializer)?;
                 if specified.is_constexpr {
                     self.bind_constexpr(name, id);
@@ -123,6 +125,7 @@ impl<'a> Checker<'a> {
     ) -> Checked<Variable> {
         let local = self.new_local(Some(name.text().clone()), declared.ty);
         self.bind_once(name, Binding::Local(local))?;
+        self.note_alignment(Aligned::Local(self.here.position, local), &declared.attributes);
         let start = match (self.has_run_time_size(declared.ty), initializer) {
             (true, Some(_)) => return Err(error(name, "a variable-length array cannot have an initializer")),
             (true, None) => match self.element_count(declared.ty, name.extent()) {

@@ -259,8 +259,13 @@ impl<'a> Checker<'a> {
     fn size_or_alignment(&mut self, node: Node<'a>) -> Checked<Expr> {
         let (operand, at, size_type) = (node.child(0), node.extent(), self.types.pointer_sized(false));
         let mark = self.length_mark();
-        let mut ty = self.operand_type(operand)?;
         let is_size = &**node.text() == "sizeof";
+        let (mut ty, own_alignment) = match operand.kind() {
+            Kind::TypeName => (self.type_name(operand)?, None),
+            _ => self
+                .unevaluated(|checker| checker.expression(operand))
+                .map(|expr| (expr.ty, self.own_alignment(&expr)))?,
+        };
         if !is_size || !self.has_run_time_size(ty) {
             self.take_lengths(mark);
         }
@@ -270,7 +275,11 @@ impl<'a> Checker<'a> {
             ty = element;
         }
         Ok(match self.measure(ty, at)? {
-            Some(layout) => self.int(if is_size { layout.size } else { layout.align }.into(), size_type, at),
+            Some(layout) => self.int(
+                if is_size { layout.size } else { own_alignment.unwrap_or(layout.align) }.into(),
+                size_type,
+                at,
+            ),
             None => self.run_time_size(ty, at),
         })
     }

@@ -33,6 +33,7 @@ use std::collections::BTreeSet;
 use pathlens_ir::{Name, Problem, Symbol, SymbolId, Target, Types};
 use rustc_hash::FxHashMap;
 
+use self::attributes::Aligned;
 use self::functions::FunctionState;
 use self::missing::Missing;
 use self::scopes::Scope;
@@ -64,6 +65,7 @@ pub(crate) fn check(
         is_loaded: vec![false; items.len()],
         items,
         postponed: BTreeSet::new(),
+        alignments: FxHashMap::default(),
         missing: Missing::new(missing_headers),
         here: Context::outside(),
     };
@@ -93,6 +95,8 @@ struct Checker<'a> {
     /// Items that define a tag which was mentioned before them.
     postponed: BTreeSet<usize>,
     missing: Missing,
+    /// What attributes and packing make of the alignment of members and variables.
+    alignments: FxHashMap<Aligned, u64>,
     here: Context<'a>,
 }
 

@@ -113,7 +113,11 @@ impl<'a> Checker<'a> {
         let condition = self.condition(node.child(0))?;
         let reuses_condition = node.children().count() == 2;
         let then = match reuses_condition {
-            true => Expr { kind: ExprKind::Previous, ty: condition.ty, at: condition.at },
+            true => {
+                let promoted =
+                    self.types.promoted(condition.ty, condition.bit_field().map(|field| field.width));
+                self.convert(Expr { kind: ExprKind::Previous, ty: condition.ty, at: condition.at }, promoted)?
+            }
             false => self.value(node.child(1))?,
         };
         let otherwise = self.value(node.last_child())?;

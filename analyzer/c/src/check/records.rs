@@ -2,7 +2,7 @@
 
 use pathlens_ir::{BitField, Field, Layout, Name, Record, RecordId, Type, TypeId};
 
-use super::attributes::Attributes;
+use super::attributes::{Aligned, Attributes};
 use super::declarators::is_declarator;
 use super::specifiers::Specified;
 use super::{Checked, Checker, error};
@@ -24,6 +24,8 @@ struct Placement {
     end: u128,
     align: u64,
     fields: Vec<Field>,
+    /// The offsets of the members whose alignment is not their type's, with that alignment.
+    realigned: Vec<(u64, u64)>,
 }
 
 impl<'a> Checker<'a> {
@@ -80,7 +82,8 @@ impl<'a> Checker<'a> {
         let attributes = self.type_attributes(node)?;
         let is_union = self.types.records[id.index()].is_union;
         let align = attributes.align.unwrap_or(1);
-        let mut placement = Placement { is_union, attributes, end: 0, align, fields: vec![] };
+        let mut placement =
+            Placement { is_union, attributes, end: 0, align, fields: vec![], realigned: vec![] };
         for declaration in members.children() {
             match declaration.kind() {
                 Kind::StaticAssertion => self.static_assertion(declaration)?,
@@ -90,7 +93,9 @@ impl<'a> Checker<'a> {
         if self.types.layout(ty).is_some() {
             return Err(error(node.child(0), format!("{} is defined twice", self.types.show(ty))));
         }
-        let Placement { end, align, fields, .. } = placement;
+        let Placement { end, align, fields, realigned, .. } = placement;
+        self.alignments
+            .extend(realigned.into_iter().map(|(offset, align)| (Aligned::Member(ty, offset), align)));
         let size = self.check_size(end.div_ceil(8).next_multiple_of(align.into()), node.extent())?;
         let record = &mut self.types.records[id.index()];
         (record.layout, record.fields) = (Some(Layout { size, align }), fields);
@@ -168,6 +173,7 @@ impl Placement {
         self.end = self.end.max(start + width.map_or(bits(layout.size), u128::from));
         if name.is_some() || width.is_none() {
             self.align = self.align.max(align);
+            self.realigned.extend((align != layout.align).then_some(((start / 8) as u64, align)));
             let bits = width.map(|width| BitField { shift: (start % 8) as u32, width });
             self.fields.push(Field { name, ty, offset: (start / 8) as u64, bits });
         }

@@ -105,7 +105,12 @@ impl Run<'_> {
     }
 
     fn enter(&mut self, request: &Request, is_once: bool) -> Result<(), Problem> {
-        let Found { file, folder } = self.find(request)?.ok_or_else(|| {
+        let found = self.find(request)?;
+        // Its functions have models, so a harness runs without KLEE installed.
+        if found.is_none() && request.name == "klee/klee.h" {
+            return Ok(());
+        }
+        let Found { file, folder } = found.ok_or_else(|| {
             self.state.missing_headers.push(request.name.as_str().into());
             let advice = "pass its folder with -I, or list that in compile_flags.txt";
             warning(request.span, format!("cannot find header `{}`: {advice}", request.name))
