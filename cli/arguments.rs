@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Parser, Subcommand};
 use pathlens_workspace::Settings;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing to act on; 1 a fault of severity error or warning \
@@ -23,7 +23,7 @@ pub(crate) enum Command {
         #[arg(required = true, value_name = "FILE|DIR")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
-        options: Options,
+        settings: Settings,
     },
     /// Show which paths are new, removed or invalid between two versions of a file
     Diff {
@@ -32,7 +32,7 @@ pub(crate) enum Command {
         /// The edited version
         new: PathBuf,
         #[command(flatten)]
-        options: Options,
+        settings: Settings,
     },
     /// Run the language server; the editor's settings override the flags
     Lsp {
@@ -42,22 +42,4 @@ pub(crate) enum Command {
         #[command(flatten)]
         settings: Settings,
     },
-}
-
-#[derive(Args)]
-pub(crate) struct Options {
-    /// How to print the results
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub(crate) format: Format,
-    /// In text, print every path, hint and condition, however long
-    #[arg(long)]
-    pub(crate) all: bool,
-    #[command(flatten)]
-    pub(crate) settings: Settings,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
 }

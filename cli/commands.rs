@@ -4,9 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use pathlens_workspace::{Analyzer, Error, FileReport, Report, source_files};
+use pathlens_workspace::{Analyzer, Error, FileReport, Format, Report, Settings, Snapshot, source_files};
 
-use crate::arguments::{Format, Options};
 use crate::output;
 use crate::text::{self, Mode, View};
 
@@ -23,16 +22,20 @@ pub(crate) enum Failure {
     NoSuchFunction { name: String, searched: String },
 }
 
-pub(crate) fn check(paths: &[PathBuf], options: Options) -> Result<ExitCode, Failure> {
-    let analyzer = Analyzer::new(options.settings.clone())?;
-    let mut printer = Printer::new(&options, Mode::Check);
+pub(crate) fn check(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
+    let snapshot = Snapshot::default();
+    let settings = settings_at(&paths[0], &flags, &snapshot);
+    let analyzer = Analyzer::new(flags, settings.jobs)?;
+    let mut printer = Printer::new(settings, Mode::Check);
     let mut seen = std::collections::HashSet::new();
     for path in paths {
         match source_files(path) {
             Ok(files) => {
                 for file in files.into_iter().filter(|file| seen.insert(file.clone())) {
                     printer.add(
-                        analyzer.check(&file).unwrap_or_else(|error| FileReport::failed(&file, &error)),
+                        analyzer
+                            .check(&file, &snapshot)
+                            .unwrap_or_else(|error| FileReport::failed(&file, &error)),
                     )?;
                 }
             }
@@ -42,28 +45,40 @@ pub(crate) fn check(paths: &[PathBuf], options: Options) -> Result<ExitCode, Fai
     printer.finish(paths)
 }
 
-pub(crate) fn diff(old: &Path, new: &Path, options: Options) -> Result<ExitCode, Failure> {
-    let analyzer = Analyzer::new(options.settings.clone())?;
-    let mut printer = Printer::new(&options, Mode::Diff);
-    printer.add(analyzer.diff(old, new).unwrap_or_else(|error| FileReport::failed(new, &error)))?;
+pub(crate) fn diff(old: &Path, new: &Path, flags: Settings) -> Result<ExitCode, Failure> {
+    let snapshot = Snapshot::default();
+    let settings = settings_at(new, &flags, &snapshot);
+    let analyzer = Analyzer::new(flags, settings.jobs)?;
+    let mut printer = Printer::new(settings, Mode::Diff);
+    printer
+        .add(analyzer.diff(old, new, &snapshot).unwrap_or_else(|error| FileReport::failed(new, &error)))?;
     printer.finish(&[old.to_owned(), new.to_owned()])
 }
 
+/// The settings for the run as a whole. What is wrong with them is told with each file's report.
+fn settings_at(path: &Path, flags: &Settings, snapshot: &Snapshot) -> Settings {
+    if path.is_dir() { flags.for_folder(path, snapshot) } else { flags.for_file(path, snapshot).0 }
+}
+
 /// Prints text as each file finishes, and JSON at the end.
-struct Printer<'a> {
-    options: &'a Options,
+struct Printer {
+    settings: Settings,
     view: View,
     files: Vec<FileReport>,
 }
 
-impl<'a> Printer<'a> {
-    fn new(options: &'a Options, mode: Mode) -> Self {
-        Self { options, view: View { mode, shows_all: options.all }, files: vec![] }
+impl Printer {
+    fn new(settings: Settings, mode: Mode) -> Self {
+        Self { view: View { mode, shows_all: settings.all }, settings, files: vec![] }
+    }
+
+    fn format(&self) -> Format {
+        self.settings.format.unwrap_or(Format::Text)
     }
 
     fn add(&mut self, file: FileReport) -> io::Result<()> {
         output::complain(&text::problems(&file, self.view));
-        if self.options.format == Format::Text {
+        if self.format() == Format::Text {
             output::print(&text::functions(&file, self.view))?;
         }
         self.files.push(file);
@@ -71,15 +86,16 @@ impl<'a> Printer<'a> {
     }
 
     fn finish(self, searched: &[PathBuf]) -> Result<ExitCode, Failure> {
+        let format = self.format();
         let report = Report::new(self.files);
         let functions = || report.files.iter().flat_map(|file| &file.functions);
         let has_errors = report.files.iter().any(|file| !file.errors.is_empty());
         let is_missing = |name: &&String| !functions().any(|function| function.name == **name);
-        if let Some(name) = self.options.settings.functions.iter().find(is_missing).filter(|_| !has_errors) {
+        if let Some(name) = self.settings.functions.iter().find(is_missing).filter(|_| !has_errors) {
             let searched: Vec<_> = searched.iter().map(|path| path.display().to_string()).collect();
             return Err(Failure::NoSuchFunction { name: name.clone(), searched: searched.join(" or ") });
         }
-        match self.options.format {
+        match format {
             Format::Json => output::print_json(&report)?,
             Format::Text if has_errors && functions().next().is_none() => {}
             Format::Text => output::print(&text::summary(&report, self.view))?,

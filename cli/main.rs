@@ -17,8 +17,8 @@ fn main() -> ExitCode {
         tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
     }
     let outcome = match arguments.command {
-        Command::Check { paths, options } => commands::check(&paths, options),
-        Command::Diff { old, new, options } => commands::diff(&old, &new, options),
+        Command::Check { paths, settings } => commands::check(&paths, settings),
+        Command::Diff { old, new, settings } => commands::diff(&old, &new, settings),
         Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),
     };
     outcome.unwrap_or_else(|failure| {

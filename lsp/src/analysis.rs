@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use pathlens_workspace::{Event, FileReport, Overlay, SavedText, Session};
+use pathlens_workspace::{Event, FileReport, SavedText, Session, Snapshot};
 use tokio::sync::watch;
 use tower_lsp::lsp_types::Url;
 
@@ -19,35 +19,72 @@ use crate::text::Stamp;
 /// How often a long run shows what it has so far. A shorter one is shown once, whole.
 const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
 
+/// What a document's thread is asked to do.
+pub(crate) enum Work {
+    Analyze(Job),
+    /// Other files have changed, so analyze the document again if they bear on it.
+    Check(Url, Arc<Snapshot>),
+}
+
 /// One open or save.
 pub(crate) struct Job {
     uri: Url,
     generation: u64,
     text: Arc<str>,
     stamp: Stamp,
-    saved_documents: Overlay,
+    snapshot: Arc<Snapshot>,
     canceled: Arc<AtomicBool>,
     progress: watch::Sender<Progress>,
 }
 
 /// Starts the thread that holds a document's baselines. It ends when the queue is dropped.
-pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc::Sender<Job>> {
-    let (jobs, queue) = mpsc::channel::<Job>();
+pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc::Sender<Work>> {
+    let (jobs, queue) = mpsc::channel::<Work>();
     let mut session = server.setup().analyzer.session(path);
     let server = server.clone();
-    let work = move || queue.into_iter().for_each(|job| job.run(&server, &mut session));
+    let work = move || {
+        queue.into_iter().for_each(|work| match work {
+            Work::Analyze(job) => job.run(&server, &mut session),
+            Work::Check(uri, snapshot) => end_check(&server, &uri, session.is_outdated(&snapshot)),
+        })
+    };
     std::thread::Builder::new().name("document".into()).spawn(work)?;
     Ok(jobs)
 }
 
 /// Takes a document's present text as saved, and analyzes it in place of any run under way.
 pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
-    state.generation += 1;
-    let generation = state.generation;
-    let saved_documents =
-        Overlay(state.documents.values().map(|open| (open.path.clone(), open.saved.clone())).collect());
     let Some(document) = state.documents.get_mut(uri) else { return };
-    document.saved = SavedText::now(&document.text.contents());
+    (document.saved, document.saved_stamp) =
+        (SavedText::now(&document.text.contents()), document.text.stamp());
+    analyze_saved(server, state, uri);
+}
+
+/// Has the open documents, other than the one that was saved, look at whether what they use has changed.
+pub(crate) fn check_dependents(state: &mut State, saved: Option<&Url>) {
+    let snapshot = Arc::new(state.snapshot());
+    for document in state.documents.values_mut().filter(|open| Some(&open.uri) != saved) {
+        let check = Work::Check(document.uri.clone(), snapshot.clone());
+        let is_queued = document.jobs.as_ref().is_some_and(|jobs| jobs.send(check).is_ok());
+        document.pending_checks += usize::from(is_queued);
+    }
+}
+
+fn end_check(server: &Arc<Server>, uri: &Url, is_outdated: bool) {
+    let mut state = server.state();
+    let Some(document) = state.documents.get_mut(uri) else { return };
+    document.pending_checks = document.pending_checks.saturating_sub(1);
+    document.updates.send_replace(());
+    // A run that has not finished by now was asked for after the change, and sees it.
+    if is_outdated && document.run.report.is_some() {
+        analyze_saved(server, &mut state, uri);
+    }
+}
+
+fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
+    state.generation += 1;
+    let (generation, snapshot) = (state.generation, Arc::new(state.snapshot()));
+    let Some(document) = state.documents.get_mut(uri) else { return };
     let Some(jobs) = &document.jobs else { return document.text.forget_before(document.text.stamp()) };
     document.run = Run { generation, ..Run::default() };
     let (progress, updates) = watch::channel(Progress::default());
@@ -57,12 +94,12 @@ pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
         uri: uri.clone(),
         generation,
         text: document.saved.text.clone(),
-        stamp: document.text.stamp(),
-        saved_documents,
+        stamp: document.saved_stamp,
+        snapshot,
         canceled: document.run.canceled.0.clone(),
         progress,
     };
-    if jobs.send(job).is_err() {
+    if jobs.send(Work::Analyze(job)).is_err() {
         tracing::error!("the analysis thread of {uri} has stopped");
         document.jobs = None;
     }
@@ -70,7 +107,7 @@ pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
 
 impl Job {
     fn run(self, server: &Server, session: &mut Session) {
-        let report = session.analyze(&self.text, &self.saved_documents, &self.canceled, &mut |event| {
+        let report = session.analyze(&self.text, &self.snapshot, &self.canceled, &mut |event| {
             if_current(server, &self.uri, self.generation, |document| self.take(document, event));
         });
         if let Some(report) = report {
@@ -124,7 +161,7 @@ async fn show_partial_results(
         tokio::time::sleep(PARTIAL_RESULTS).await;
         updates.mark_unchanged();
         if_current(&server, &uri, generation, |document| {
-            if !document.is_settled() {
+            if document.run.report.is_none() {
                 diagnostics::publish_if_changed(&server, document);
                 lenses::refresh(&server);
             }

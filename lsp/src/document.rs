@@ -9,7 +9,7 @@ use pathlens_workspace::{FileReport, FunctionReport, Location, Outline, SavedTex
 use tokio::sync::watch;
 use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 
-use crate::analysis::Job;
+use crate::analysis::Work;
 use crate::text::{Stamp, Text};
 
 pub(crate) struct Document {
@@ -19,9 +19,12 @@ pub(crate) struct Document {
     pub(crate) text: Text,
     /// The text as of the latest open or save.
     pub(crate) saved: SavedText,
+    pub(crate) saved_stamp: Stamp,
     /// The queue of the thread that holds its baselines. A document in another language has none.
-    pub(crate) jobs: Option<mpsc::Sender<Job>>,
+    pub(crate) jobs: Option<mpsc::Sender<Work>>,
     pub(crate) run: Run,
+    /// How many changes to other files its thread has yet to look at.
+    pub(crate) pending_checks: usize,
     pub(crate) outline: Option<Stamped<Outline>>,
     /// Each stays on show until a later run replaces it.
     pub(crate) functions: BTreeMap<String, Stamped<Arc<FunctionReport>>>,
@@ -53,7 +56,7 @@ pub(crate) struct Stamped<T> {
 
 impl Document {
     pub(crate) fn is_settled(&self) -> bool {
-        self.jobs.is_none() || self.run.report.is_some()
+        self.jobs.is_none() || (self.run.report.is_some() && self.pending_checks == 0)
     }
 
     /// Where the first line of a place in this file is now, after any unsaved edits.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use pathlens_workspace::{Analyzer, Settings};
+use pathlens_workspace::{Analyzer, Overlay, Settings, Snapshot};
 use tokio::runtime::Handle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
@@ -75,6 +75,12 @@ impl Server {
 }
 
 impl State {
+    /// The files as they were last saved.
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        let saved = self.documents.values().map(|open| (open.path.clone(), open.saved.clone()));
+        Snapshot::new(Overlay(saved.collect()), self.folders.clone())
+    }
+
     pub(crate) fn document(&mut self, uri: &Url) -> Result<&mut Document> {
         self.documents.get_mut(uri).ok_or_else(|| not_open(uri))
     }

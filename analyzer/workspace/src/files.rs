@@ -1,16 +1,20 @@
 //! Finding source files, and the workspace that they belong to.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use pathlens_c::{Disk, Files};
 
 use crate::Error;
+use crate::project::DATABASE;
+use crate::settings::SETTINGS_FILE;
 
+/// Holds the programs with which CMake tries out the compiler.
+const CMAKE_PROBES: &str = "CMakeFiles";
 const MAX_TEST_FILES: usize = 20;
-const ROOT_MARKERS: [&str; 3] = ["pathlens.toml", "compile_commands.json", ".git"];
+const ROOT_MARKERS: [&str; 3] = [SETTINGS_FILE, DATABASE, ".git"];
 
 /// The disk, under the documents that an editor has open.
 #[derive(Clone, Debug, Default)]
@@ -29,8 +33,8 @@ impl SavedText {
     }
 }
 
-impl Files for Overlay {
-    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+impl Overlay {
+    pub(crate) fn get(&self, path: &Path) -> Option<&Arc<str>> {
         let is_same_file = |open: &Path| {
             let leads_here =
                 || open.canonicalize().is_ok_and(|open| path.canonicalize().is_ok_and(|it| it == open));
@@ -38,10 +42,13 @@ impl Files for Overlay {
         };
         let is_outdated =
             |saved: &SavedText| path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at > saved.at);
-        match self.0.iter().find(|(open, saved)| is_same_file(open) && !is_outdated(saved)) {
-            Some((_, saved)) => Ok(saved.text.clone()),
-            None => Disk.read(path),
-        }
+        self.0.iter().find(|(open, saved)| is_same_file(open) && !is_outdated(saved)).map(|(_, it)| &it.text)
+    }
+}
+
+impl Files for Overlay {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+        self.get(path).map_or_else(|| Disk.read(path), |text| Ok(text.clone()))
     }
 }
 
@@ -62,7 +69,7 @@ pub fn test_files(source: &Path, editor_folders: &[PathBuf]) -> Vec<PathBuf> {
 /// The innermost of the editor's folders that holds a file; else the nearest folder upward that looks
 /// like a project's; else the file's own.
 pub fn workspace_root(file: &Path, editor_folders: &[PathBuf]) -> PathBuf {
-    let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let file = normalized(&std::path::absolute(file).unwrap_or_else(|_| file.to_owned()));
     let own = file.parent().unwrap_or(&file);
     let is_open = |folder: &&Path| editor_folders.iter().any(|open| open == folder);
     let is_marked = |folder: &&Path| ROOT_MARKERS.iter().any(|marker| folder.join(marker).exists());
@@ -84,6 +91,38 @@ pub fn source_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if files.is_empty() { Err(Error::NoSources(path.to_owned())) } else { Ok(files) }
 }
 
+pub(crate) fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "c")
+}
+
+/// The same for all the ways to name a file.
+pub(crate) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| normalized(&std::path::absolute(path).unwrap_or(path.to_owned())))
+}
+
+/// Without `.`, and without `..` wherever no link makes that a different place.
+pub(crate) fn normalized(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// How many leading components two paths have in common.
+pub(crate) fn shared_depth(one: &Path, other: &Path) -> usize {
+    one.components().zip(other.components()).take_while(|(one, other)| one == other).count()
+}
+
+/// The folders that hold a file, innermost first, as far as the top of its repository.
+pub(crate) fn folders_upward(file: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(file.parent(), |folder| folder.parent().filter(|_| !folder.join(".git").is_dir()))
+}
+
 fn list(folder: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) -> io::Result<()> {
     for entry in folder.read_dir()? {
         let entry = entry?;
@@ -92,8 +131,8 @@ fn list(folder: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) -> 
             continue;
         }
         if entry.file_type()?.is_dir() {
-            folders.push(path);
-        } else if path.extension().is_some_and(|extension| extension == "c") && path.is_file() {
+            folders.extend((entry.file_name() != CMAKE_PROBES).then_some(path));
+        } else if is_source(&path) && path.is_file() {
             files.push(path);
         }
     }

@@ -5,9 +5,12 @@ mod analyzed;
 mod analyzer;
 mod describe;
 mod files;
+mod link;
+mod project;
 mod report;
 mod session;
 mod settings;
+mod snapshot;
 mod test_at;
 mod threads;
 
@@ -18,7 +21,8 @@ pub use analyzer::Analyzer;
 pub use files::{Overlay, SavedText, read, source_files, test_files, workspace_root};
 pub use report::*;
 pub use session::{Event, Outline, Session};
-pub use settings::{Settings, Store};
+pub use settings::{Format, Settings, Store};
+pub use snapshot::Snapshot;
 pub use test_at::{ChosenTest, NoTest};
 
 /// Why there is no report at all. What is wrong within a file is part of its report.

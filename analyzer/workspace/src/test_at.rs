@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use crate::analyzed::Analyzed;
 use crate::describe::{is_written, status, written_origins};
 use crate::threads::on_large_stack;
-use crate::{Analyzer, Change, FunctionReport};
+use crate::{Analyzer, Change, FunctionReport, Settings};
 
 /// A path of the present version, ready to be written as a test.
 pub struct ChosenTest {
@@ -32,6 +32,8 @@ pub enum NoTest {
     SourceHasError(u32),
     #[error("the function is not analyzed: {0}")]
     NotAnalyzed(String),
+    #[error("the test would not build: {0}")]
+    CannotBuild(String),
     #[error("no code runs here")]
     NoCode,
     #[error("no input reaches this code{0}")]
@@ -73,6 +75,7 @@ impl Analyzer {
     ) -> Result<ChosenTest, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
         let analyzed = report.analyzed.as_ref().ok_or_else(not_analyzed)?;
+        let linked = report.linked.as_ref().ok_or_else(not_analyzed)?;
         let (program, function) = (&analyzed.program, analyzed.function);
         let mut errors = program.main().problems.iter().filter(|it| it.is_error && it.span.file.index() == 0);
         if let Some(error) = errors.next() {
@@ -92,7 +95,7 @@ impl Analyzer {
                 (path.ok_or_else(lost)?, listed.ids[index].clone())
             }
             None => {
-                let path = self.search(analyzed, &goal, canceled)?;
+                let path = self.search(analyzed, &goal, &linked.settings, canceled)?;
                 let id = unlisted_id(&path);
                 (path, id)
             }
@@ -102,24 +105,30 @@ impl Analyzer {
             function,
             path,
             id,
-            flags: self.settings().compiler_flags(),
+            flags: linked.test_flags().map_err(NoTest::CannotBuild)?,
         })
     }
 
-    fn search(&self, analyzed: &Analyzed, goal: &Goal, canceled: &Arc<AtomicBool>) -> Result<Path, NoTest> {
+    fn search(
+        &self,
+        analyzed: &Analyzed,
+        goal: &Goal,
+        settings: &Settings,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<Path, NoTest> {
         let focused = (!analyzed.exploration().cuts.is_empty()).then(|| {
             // These paths are not listed, so a limit that was set to keep the list short does not apply.
-            let max_paths = self.settings().max_paths.max(Budget::default().max_paths);
+            let max_paths = settings.budget().max_paths.max(Budget::default().max_paths);
             let request = Request {
-                budget: Budget { max_paths, ..self.settings().budget() },
-                stop: self.stop(1.0, canceled),
+                budget: Budget { max_paths, ..settings.budget() },
+                stop: settings.stop(1.0, canceled),
                 focus: &[(goal.function.clone(), goal.node)],
                 ..Request::new(&analyzed.program, analyzed.function)
             };
             explore(&request, self.cache())
         });
         let found = focused.as_ref().unwrap_or(analyzed.exploration());
-        match (goal.best(found, |_| false), status(analyzed, &found.cuts, self.settings())) {
+        match (goal.best(found, |_| false), status(analyzed, &found.cuts, settings)) {
             (Some(index), _) => Ok(found.paths[index].clone()),
             (None, (_, Some(reason))) => Err(NoTest::NotFound(reason)),
             (None, (_, None)) => Err(NoTest::Unreachable(provisos(found))),

@@ -1,6 +1,6 @@
 //! `initialize`: settings, folders, and what each side can do.
 
-use pathlens_workspace::Analyzer;
+use pathlens_workspace::{Analyzer, Snapshot};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
     ClientCapabilities, CodeActionOptions, CodeLensOptions, ExecuteCommandOptions, InitializeParams,
@@ -22,6 +22,7 @@ pub(crate) struct Abilities {
     /// True unless it lists the file operations that it has, and leaves this one out.
     pub(crate) creates_files: bool,
     pub(crate) shows_documents: bool,
+    pub(crate) watches_files: bool,
 }
 
 pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<InitializeResult> {
@@ -32,9 +33,10 @@ pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<Initi
         server.output.show(MessageType::ERROR, &complaint);
     }
     let root = folders.first().cloned().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-    settings.include_dirs.iter_mut().for_each(|dir| *dir = root.join(&dir));
+    settings.resolve_paths(&root);
+    let jobs = settings.for_folder(&root, &Snapshot::default()).jobs;
     let analyzer =
-        Analyzer::new(settings).map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
+        Analyzer::new(settings, jobs).map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
     server.state().folders = folders;
     let setup =
         server.setup.get_or_init(|| Setup { analyzer, abilities: Abilities::of(&params.capabilities) });
@@ -91,6 +93,8 @@ impl Abilities {
             versioned_edits: edits.and_then(|edits| edits.document_changes) == Some(true),
             creates_files: (edits.and_then(|edits| edits.resource_operations.as_ref()))
                 .is_none_or(|operations| operations.contains(&ResourceOperationKind::Create)),
+            watches_files: (workspace.and_then(|all| all.did_change_watched_files?.dynamic_registration))
+                == Some(true),
             shows_documents: window
                 .and_then(|window| window.show_document.as_ref())
                 .is_some_and(|it| it.support),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use pathlens_workspace::SavedText;
-use tower_lsp::lsp_types::notification::PublishDiagnostics;
+use serde_json::json;
+use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::{
     DidChangeTextDocumentParams, DidSaveTextDocumentParams, MessageType, PublishDiagnosticsParams,
-    TextDocumentItem, Url, WorkspaceFoldersChangeEvent,
+    Registration, TextDocumentItem, Url, WorkspaceFoldersChangeEvent,
 };
 
 use super::{diagnostics, file_path};
@@ -14,6 +15,9 @@ use crate::analysis;
 use crate::document::Document;
 use crate::state::Server;
 use crate::text::Text;
+
+const WATCHED: [&str; 4] =
+    ["**/*.{c,h}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
 
 pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     let path = file_path(&item.uri).unwrap_or_else(|| item.uri.path().into());
@@ -28,14 +32,17 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
             |cause: &_| server.output.show(MessageType::ERROR, &format!("{}: {cause}", path.display()));
         is_c.then(|| analysis::start_worker(server, &path))?.inspect_err(complain).ok()
     });
+    let text = Text::new(&item.text);
     let document = Document {
         uri: item.uri.clone(),
         path,
         version: item.version,
-        text: Text::new(&item.text),
+        saved_stamp: text.stamp(),
+        text,
         saved: SavedText::now(&item.text),
         jobs,
         run: Default::default(),
+        pending_checks: 0,
         outline: None,
         functions: Default::default(),
         published: vec![],
@@ -74,6 +81,25 @@ pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
             server.output.show(MessageType::WARNING, &format!("a save is ignored: {}", error.message))
         }
     }
+    analysis::check_dependents(&mut state, Some(&params.text_document.uri));
+}
+
+/// Asks to be told of changes that are not made in the editor, as by `git checkout` or CMake.
+pub(crate) fn watch_files(server: &Server) {
+    if server.setup().abilities.watches_files {
+        let watchers = WATCHED.map(|pattern| json!({"globPattern": pattern}));
+        let registration = Registration {
+            id: "pathlens.files".to_owned(),
+            method: DidChangeWatchedFiles::METHOD.to_owned(),
+            register_options: Some(json!({"watchers": watchers})),
+        };
+        let client = server.client.clone();
+        server.runtime.spawn(async move { client.register_capability(vec![registration]).await });
+    }
+}
+
+pub(crate) fn files_changed(server: &Server) {
+    analysis::check_dependents(&mut server.state(), None);
 }
 
 pub(crate) fn close(server: &Server, uri: Url) {

@@ -4,12 +4,15 @@ mod changes;
 mod places;
 mod status;
 
+use std::sync::Arc;
+
 pub(crate) use changes::{Edit, changed};
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;
 
 use crate::analyzed::Analyzed;
+use crate::link::Linked;
 use crate::{
     Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, Location, OldPath,
     PathReport, Settings, Site,
@@ -31,6 +34,7 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
         faults: faults(analyzed),
         stats: found.stats,
         analyzed: Some(analyzed.clone()),
+        linked: None,
     }
 }
 
@@ -77,6 +81,13 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
         }),
         ..FunctionReport::unexplored(&report.name, report.location, String::new())
     }
+}
+
+/// Adds what follows from the way that the file is built.
+pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> FunctionReport {
+    let flags = linked.flags_not_followed().iter().filter(|_| report.analyzed.is_some());
+    report.assumptions.extend(flags.map(|flag| format!("the build's `{flag}` makes no difference")));
+    FunctionReport { linked: Some(linked.clone()), ..report }
 }
 
 fn uniform(analyzed: &Analyzed, change: Change, settings: &Settings) -> FunctionReport {

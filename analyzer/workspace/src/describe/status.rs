@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_explore::{Cut, CutReason};
+use pathlens_explore::{Budget, Cut, CutReason};
 
 use super::places_of;
 use crate::analyzed::Analyzed;
@@ -27,7 +27,7 @@ pub(crate) fn status(analyzed: &Analyzed, cuts: &[Cut], settings: &Settings) -> 
 }
 
 fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
-    let Settings { max_paths, loop_bound, input_size, timeout, .. } = settings;
+    let (Budget { max_paths, loop_bound, input_size }, timeout) = (settings.budget(), settings.seconds());
     match reason {
         CutReason::Unsupported(construct) => format!("{construct} ({place})"),
         CutReason::Canceled => "the run was canceled".to_owned(),

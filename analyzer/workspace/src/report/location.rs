@@ -1,6 +1,7 @@
 //! Places in source text.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use pathlens_ir::{Program, SourceFile, Span, SymbolRef};
@@ -60,6 +61,21 @@ impl Location {
             bytes: span.start as usize..span.end.max(span.start) as usize,
             is_in_main_file: unit == 0 && span.file.index() == 0,
         }
+    }
+
+    /// A place in a file that is not C.
+    pub(crate) fn in_text(path: &Path, text: &str, bytes: Range<usize>) -> Self {
+        Self {
+            file: Arc::new(SourceFile::new(path.to_owned(), text.into(), false)),
+            bytes,
+            is_in_main_file: false,
+        }
+    }
+
+    pub(crate) fn at_line(path: &Path, text: &str, line: u32) -> Self {
+        let whole = Self::in_text(path, text, 0..0);
+        let start = whole.file.line_start(line) as usize;
+        Self { bytes: start..start + whole.file.line_text(line).len(), ..whole }
     }
 
     /// Equal for equal places of one version.

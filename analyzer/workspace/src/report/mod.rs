@@ -5,6 +5,7 @@ mod example;
 mod location;
 mod wording;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use example::Example;
@@ -15,6 +16,8 @@ use serde::{Serialize, Serializer};
 pub use wording::{count, severity_name, shorten};
 
 use crate::analyzed::Analyzed;
+use crate::files::identity;
+use crate::link::Linked;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -61,6 +64,8 @@ pub struct FunctionReport {
     /// What tests are made from; `None` if it could not be explored.
     #[serde(skip)]
     pub(crate) analyzed: Option<Analyzed>,
+    #[serde(skip)]
+    pub(crate) linked: Option<Arc<Linked>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -188,6 +193,13 @@ impl Report {
     }
 }
 
+impl Problem {
+    /// Equal for one problem, whichever file's report it is in.
+    pub fn key(&self) -> (Option<(PathBuf, usize)>, String) {
+        (self.location.as_ref().map(|at| (identity(&at.file.path), at.bytes.start)), self.message.clone())
+    }
+}
+
 impl FileReport {
     /// The report on a file that could not be analyzed at all.
     pub fn failed(path: &std::path::Path, error: &crate::Error) -> Self {
@@ -229,6 +241,7 @@ impl FunctionReport {
             faults: vec![],
             stats: Stats::default(),
             analyzed: None,
+            linked: None,
         }
     }
 }

@@ -8,7 +8,7 @@ use pathlens_change::ProgramMatch;
 use pathlens_ir::{Definition, Name, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{extent, has_errors};
+use super::outline::{extent, has_errors, has_errors_in_any_unit};
 use crate::analyzed::Findings;
 
 #[derive(Default)]
@@ -135,7 +135,7 @@ impl Baseline {
             };
             is_missing(program, at) && old.is_some_and(had_definition)
         };
-        let reach = if has_errors(program) { program.closure(function) } else { vec![] };
+        let reach = if has_errors_in_any_unit(program) { program.closure(function) } else { vec![] };
         let broken = reach.into_iter().filter(|at| is_broken(program, *at) || is_swallowed(*at));
         Self {
             program: program.clone(),

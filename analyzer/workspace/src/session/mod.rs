@@ -10,19 +10,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use baselines::{Baselines, Task, programs};
 pub use outline::Outline;
-use outline::chosen_functions;
-use pathlens_c::Files;
+pub(crate) use outline::chosen_functions;
 use pathlens_change::ProgramMatch;
 use pathlens_ir::Program;
 use run::Runner;
 
-use crate::{Analyzer, FileReport, FunctionReport, Problem};
+use crate::describe;
+use crate::link::Linked;
+use crate::{Analyzer, FileReport, FunctionReport, Problem, Snapshot};
 
 /// Keeps a baseline for each function of a file: its last version that parsed and was analyzed to the end.
 pub struct Session {
     analyzer: Analyzer,
     path: PathBuf,
     baselines: Baselines,
+    /// The version that was planned last.
+    latest: Option<Arc<Linked>>,
 }
 
 /// What a run hands over on its way.
@@ -39,7 +42,7 @@ impl Session {
     pub fn analyze(
         &mut self,
         text: &Arc<str>,
-        files: &dyn Files,
+        snapshot: &Snapshot,
         canceled: &Arc<AtomicBool>,
         on_event: &mut dyn FnMut(Event),
     ) -> Option<FileReport> {
@@ -47,11 +50,11 @@ impl Session {
         if canceled.load(Ordering::Relaxed) && self.baselines.has_seen_a_version() {
             return None;
         }
-        let report = match self.analyzer.compile(&self.path, text.clone(), files) {
-            Ok(program) => {
-                let (outline, tasks) = self.plan(&program);
+        let report = match self.analyzer.link(&self.path, text.clone(), snapshot) {
+            Ok(linked) => {
+                let (outline, tasks) = self.plan(&linked);
                 on_event(Event::Compiled(outline.clone()));
-                self.run(&program, outline, &tasks, canceled, on_event)
+                self.run(&linked, outline, &tasks, canceled, on_event)
             }
             Err(error) => {
                 let report = FileReport::failed(&self.path, &error);
@@ -62,24 +65,33 @@ impl Session {
         (!canceled.load(Ordering::Relaxed)).then_some(report)
     }
 
+    /// Whether a change to other files, or to the settings, bears on the version that was analyzed last.
+    pub fn is_outdated(&self, snapshot: &Snapshot) -> bool {
+        self.latest.as_ref().is_some_and(|latest| {
+            let text = latest.program.main().files[0].text.clone();
+            self.analyzer.link(&self.path, text, snapshot).is_ok_and(|now| !now.is_like(latest))
+        })
+    }
+
     pub(crate) fn new(analyzer: Analyzer, path: &Path) -> Self {
-        Self { analyzer, path: path.to_owned(), baselines: Baselines::default() }
+        Self { analyzer, path: path.to_owned(), baselines: Baselines::default(), latest: None }
     }
 
-    pub(crate) fn check(mut self, program: Arc<Program>) -> FileReport {
-        let (outline, tasks) = self.plan(&program);
-        self.run(&program, outline, &tasks, &Arc::default(), &mut |_| {})
+    pub(crate) fn check(mut self, linked: Arc<Linked>) -> FileReport {
+        let (outline, tasks) = self.plan(&linked);
+        self.run(&linked, outline, &tasks, &Arc::default(), &mut |_| {})
     }
 
-    pub(crate) fn diff(mut self, old: Arc<Program>, new: Arc<Program>) -> FileReport {
-        let (Outline { errors: mut old_errors, .. }, _) = self.plan(&old);
-        let (mut outline, mut tasks) = self.plan(&new);
-        if self.analyzer.settings().functions.is_empty() {
+    pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> FileReport {
+        let (Outline { errors: mut old_errors, .. }, _) = self.plan(&before);
+        let (mut outline, mut tasks) = self.plan(&after);
+        let (old, new) = (&before.program, &after.program);
+        if after.settings.functions.is_empty() {
             let was_broken = |at| old.find(new.key(at)).is_some_and(|before| old.function(before).is_none());
             tasks.retain(|task| match task {
                 Task::Unchanged(_) => false,
                 Task::Broken(at) => {
-                    !was_broken(*at) || text_of(&old, new.key(*at)) != text_of(&new, new.key(*at))
+                    !was_broken(*at) || text_of(old, new.key(*at)) != text_of(new, new.key(*at))
                 }
                 _ => true,
             });
@@ -89,28 +101,34 @@ impl Session {
         old_errors.retain(|old| !outline.errors.iter().any(|new| place(old) == place(new)));
         old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
         outline.errors.splice(0..0, old_errors);
-        self.run(&new, outline, &tasks, &Arc::default(), &mut |_| {})
+        self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {})
     }
 
-    fn plan(&mut self, program: &Arc<Program>) -> (Outline, Vec<Task>) {
-        let functions = chosen_functions(program, &self.analyzer.settings().functions);
-        (Outline::new(program, &functions), self.baselines.plan(program, &functions))
+    fn plan(&mut self, linked: &Arc<Linked>) -> (Outline, Vec<Task>) {
+        let scope = |version: &Linked| (version.settings.budget(), version.settings.functions.clone());
+        // What was found under other limits is no measure of an edit.
+        if self.latest.replace(linked.clone()).is_some_and(|previous| scope(&previous) != scope(linked)) {
+            self.baselines = Baselines::default();
+        }
+        let functions = chosen_functions(&linked.program, &linked.settings.functions);
+        (Outline::new(linked, &functions), self.baselines.plan(&linked.program, &functions))
     }
 
     fn run(
         &mut self,
-        program: &Arc<Program>,
+        linked: &Arc<Linked>,
         outline: Outline,
         tasks: &[Task],
         canceled: &Arc<AtomicBool>,
         on_event: &mut dyn FnMut(Event),
     ) -> FileReport {
+        let (program, settings) = (&linked.program, &*linked.settings);
         let olds = programs(tasks.iter().filter_map(|task| match task {
             Task::Changed { old, .. } => Some(old),
             _ => None,
         }));
         let matches = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
-        let runner = Runner { analyzer: &self.analyzer, program, matches, canceled };
+        let runner = Runner { analyzer: &self.analyzer, settings, program, matches, canceled };
         let mut order: Vec<usize> = (0..tasks.len()).collect();
         order.sort_by_cached_key(|index| tasks[*index].urgency());
 
@@ -119,7 +137,8 @@ impl Session {
         let work = |index: &usize| runner.run(&tasks[*index]);
         self.analyzer.pool().run(order.iter().take_while(|_| is_wanted()), work, |&index, result| {
             if is_wanted() {
-                let report = Arc::new(result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause)));
+                let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
+                let report = Arc::new(describe::in_project(report, linked));
                 self.baselines.advance(&tasks[index], report.analyzed.as_ref().map(|it| it.findings.clone()));
                 on_event(Event::Finished(report.clone()));
                 reports[index] = Some(report);

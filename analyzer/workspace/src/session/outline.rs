@@ -2,6 +2,7 @@
 
 use pathlens_ir::{Definition, Program, Span, SymbolRef, Type};
 
+use crate::link::Linked;
 use crate::{Location, Problem};
 
 #[derive(Clone, Debug, Default)]
@@ -13,8 +14,9 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub(super) fn new(program: &Program, functions: &[SymbolRef]) -> Self {
-        let problems = |are_errors: bool| {
+    pub(super) fn new(linked: &Linked, functions: &[SymbolRef]) -> Self {
+        let program = &*linked.program;
+        let problems = |are_errors: bool| -> Vec<_> {
             let chosen = program.main().problems.iter().filter(|problem| problem.is_error == are_errors);
             let locate = |span| Some(Location::in_unit(program, 0, span));
             chosen
@@ -26,14 +28,14 @@ impl Outline {
         };
         Self {
             errors: problems(true),
-            warnings: problems(false),
+            warnings: [linked.problems.clone(), problems(false)].concat(),
             functions: functions.iter().filter_map(function).collect(),
         }
     }
 }
 
 /// The named functions, or with no names those of the main file, in source order.
-pub(super) fn chosen_functions(program: &Program, names: &[String]) -> Vec<SymbolRef> {
+pub(crate) fn chosen_functions(program: &Program, names: &[String]) -> Vec<SymbolRef> {
     let is_chosen = |at: &SymbolRef| {
         let symbol = program.symbol(*at);
         let is_function = matches!(program.main().types.bare(symbol.ty), Type::Function(_));
@@ -60,4 +62,8 @@ pub(super) fn extent(program: &Program, at: SymbolRef) -> Option<Span> {
 
 pub(super) fn has_errors(program: &Program) -> bool {
     program.main().problems.iter().any(|problem| problem.is_error)
+}
+
+pub(super) fn has_errors_in_any_unit(program: &Program) -> bool {
+    program.units().iter().flat_map(|unit| &unit.problems).any(|problem| problem.is_error)
 }

@@ -10,7 +10,7 @@ use super::baselines::{Baseline, Task};
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
-use crate::{Analyzer, FunctionReport, Location, Stats};
+use crate::{Analyzer, FunctionReport, Location, Settings, Stats};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.4;
@@ -18,6 +18,7 @@ const BASELINE_SHARE: f64 = 0.4;
 /// What the tasks of one version share.
 pub(super) struct Runner<'a> {
     pub(super) analyzer: &'a Analyzer,
+    pub(super) settings: &'a Settings,
     pub(super) program: &'a Arc<Program>,
     /// One for each program that a changed function's baseline is in.
     pub(super) matches: Vec<ProgramMatch<'a>>,
@@ -26,7 +27,7 @@ pub(super) struct Runner<'a> {
 
 impl Runner<'_> {
     pub(super) fn run(&self, task: &Task) -> FunctionReport {
-        let settings = self.analyzer.settings();
+        let settings = self.settings;
         match task {
             Task::Broken(function) => self.broken(*function),
             Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new, 1.0), settings),
@@ -68,15 +69,14 @@ impl Runner<'_> {
         if let Some(findings) = baseline.findings.clone() {
             return Analyzed { program: program.clone(), function: *function, findings };
         }
-        let (budget, stop) =
-            (self.analyzer.settings().budget(), self.analyzer.stop(time_share, self.canceled));
+        let (budget, stop) = (self.settings.budget(), self.settings.stop(time_share, self.canceled));
         let analysis =
             analyze(Version { program, function: *function }, &budget, &stop, self.analyzer.cache());
         Analyzed::new(program, *function, analysis)
     }
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
-        let (settings, stop) = (self.analyzer.settings(), self.analyzer.stop(1.0, self.canceled));
+        let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
         let programs =
             (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
                 .expect("each changed function's baseline is matched");

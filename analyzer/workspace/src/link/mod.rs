@@ -1,0 +1,155 @@
+//! From a file to a program: the file, compiled as its project says, and the files that its calls lead to.
+
+mod command;
+mod header;
+mod index;
+mod names;
+mod resolve;
+mod units;
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use index::Index;
+use names::Names;
+use pathlens_ir::{Program, SymbolId, Unit};
+use resolve::Resolver;
+use units::{Compiled, Recipe, Units};
+
+use crate::files::{identity, is_source};
+use crate::project::{Database, Project};
+use crate::snapshot::FileCache;
+use crate::{Problem, Settings, Snapshot};
+
+/// What lasts from file to file and from save to save.
+#[derive(Default)]
+pub(crate) struct Caches {
+    databases: FileCache<Database>,
+    names: FileCache<Names>,
+    units: Units,
+}
+
+/// A version of a file, ready to be analyzed.
+#[derive(Debug)]
+pub(crate) struct Linked {
+    pub(crate) program: Arc<Program>,
+    pub(crate) settings: Arc<Settings>,
+    /// What is wrong with the project's own files.
+    pub(crate) problems: Vec<Problem>,
+    /// Whether it is a header that was compiled after the beginning of a source.
+    needs_includer: bool,
+    /// One for each unit of the program.
+    parts: Vec<Part>,
+}
+
+/// A unit, and what the rest of the workspace changes in it.
+#[derive(Debug)]
+struct Part {
+    compiled: Arc<Compiled>,
+    /// Globals that other files may write.
+    written: BTreeSet<SymbolId>,
+    /// Definitions that are not the only one of their name, and so serve no other unit.
+    hidden: BTreeSet<SymbolId>,
+}
+
+/// The making of one file's programs.
+pub(crate) struct Build<'a> {
+    project: Project,
+    snapshot: &'a Snapshot,
+    caches: &'a Caches,
+    /// The file's identity, and those of all its versions.
+    file: PathBuf,
+    versions: Vec<PathBuf>,
+    indexes: OnceCell<Vec<Arc<Index>>>,
+}
+
+impl<'a> Build<'a> {
+    /// The workspace is that of `file`, also for its `older` version.
+    pub(crate) fn new(
+        file: &Path,
+        older: Option<&Path>,
+        given: &Settings,
+        snapshot: &'a Snapshot,
+        caches: &'a Caches,
+    ) -> Self {
+        let project = Project::of(file, given, snapshot, &caches.databases);
+        let versions = older.into_iter().chain([file]).map(identity).collect();
+        Self { project, snapshot, caches, file: identity(file), versions, indexes: OnceCell::new() }
+    }
+
+    /// `path` is where this version of the file is.
+    pub(crate) fn link(&self, path: &Path, text: Arc<str>) -> Linked {
+        let settings = self.project.settings.clone();
+        let mut flags = self.project.flags(&self.file);
+        // A copy that was put elsewhere still needs the headers beside the original.
+        if let Some(folder) = self.file.parent().filter(|own| identity(path).parent() != Some(own)) {
+            flags.options.quote_dirs.push(self.project.spelled(folder));
+        }
+        let recipe = Recipe { path: path.to_owned(), flags, wanted: settings.functions.clone() };
+        let (main, needs_includer) = if is_source(&self.file) {
+            (self.caches.units.compile(recipe, text, self.snapshot), false)
+        } else {
+            self.compile_header(recipe, text)
+        };
+        let parts = Resolver::parts(self, main);
+        let program = Arc::new(Program::link(parts[0].unit(), parts[1..].iter().map(Part::unit)));
+        Linked { program, settings, problems: self.project.problems.clone(), needs_includer, parts }
+    }
+
+    /// Where definitions are looked for, in order: the database and, unless that lists the file, its folder.
+    fn indexes(&self) -> &[Arc<Index>] {
+        self.indexes.get_or_init(|| {
+            let database = self.project.database.as_ref();
+            let listed = database.map(|database| {
+                let files = database.commands.iter().map(|(file, _)| file);
+                self.index(database.path.clone(), || files.filter(|file| is_source(file)).cloned().collect())
+            });
+            let folder = self.file.parent().filter(|_| database.is_none_or(|it| !it.lists(&self.file)));
+            let beside = folder.map(|folder| {
+                let sources = || self.snapshot.sources_in(folder).iter().map(|it| identity(it)).collect();
+                self.index(folder.to_owned(), sources)
+            });
+            listed.into_iter().chain(beside).collect()
+        })
+    }
+
+    fn index(&self, key: PathBuf, sources: impl FnOnce() -> Vec<PathBuf>) -> Arc<Index> {
+        let make = || Arc::new(Index::new(sources(), &self.project, self.snapshot, &self.caches.names));
+        self.snapshot.indexes.get(key, make)
+    }
+}
+
+impl Linked {
+    /// The flags in effect that the analysis does not follow.
+    pub(crate) fn flags_not_followed(&self) -> &[String] {
+        &self.parts[0].compiled.recipe.flags.not_followed
+    }
+
+    /// Whether it would give the same report.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let is_same_part = |(one, other): (&Part, &Part)| {
+            one.compiled.is_made_like(&other.compiled)
+                && one.written == other.written
+                && one.hidden == other.hidden
+        };
+        self.settings == other.settings
+            && self.problems.iter().map(Problem::key).eq(other.problems.iter().map(Problem::key))
+            && self.parts.len() == other.parts.len()
+            && self.parts.iter().zip(&other.parts).all(is_same_part)
+    }
+}
+
+impl Part {
+    fn new(compiled: Arc<Compiled>) -> Self {
+        Self { compiled, written: BTreeSet::new(), hidden: BTreeSet::new() }
+    }
+
+    fn unit(&self) -> Arc<Unit> {
+        let mut unit = self.compiled.unit().clone();
+        self.written.iter().for_each(|id| Arc::make_mut(&mut unit).symbols[id.index()].is_written = true);
+        self.hidden.iter().for_each(|id| Arc::make_mut(&mut unit).symbols[id.index()].is_public = false);
+        unit
+    }
+}

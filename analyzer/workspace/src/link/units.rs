@@ -1,0 +1,130 @@
+//! Compiles files, and keeps each result for as long as all that it read stays the same.
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use pathlens_c::{Files, Frontend, Toolchain};
+use pathlens_ir::{Definition, Name, Program, SymbolId, SymbolRef, Unit};
+use rustc_hash::FxHashMap;
+
+use crate::project::Flags;
+use crate::snapshot::{Memo, locked};
+
+const UNITS_KEPT: usize = 512;
+
+#[derive(Default)]
+pub(super) struct Units {
+    /// By the sign of `char`. Each is made when first needed, since it asks the system's compiler.
+    frontends: Memo<Option<bool>, Arc<Frontend>>,
+    /// The one used last comes first.
+    kept: Mutex<VecDeque<Arc<Compiled>>>,
+}
+
+/// What a unit is made from, apart from text.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Recipe {
+    pub(super) path: PathBuf,
+    pub(super) flags: Flags,
+    /// Functions to keep even if they are in a system header.
+    pub(super) wanted: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct Compiled {
+    pub(super) recipe: Recipe,
+    /// The unit by itself.
+    pub(super) alone: Program,
+    public: FxHashMap<Name, SymbolId>,
+    reads: Reads,
+}
+
+/// Each header that was looked for, and its text if it was there.
+type Reads = FxHashMap<PathBuf, Option<Arc<str>>>;
+
+struct Recorder<'a> {
+    files: &'a dyn Files,
+    reads: Mutex<Reads>,
+}
+
+impl Units {
+    pub(super) fn compile(&self, recipe: Recipe, text: Arc<str>, files: &dyn Files) -> Arc<Compiled> {
+        let known = locked(&self.kept).iter().find(|kept| kept.recipe == recipe).cloned();
+        let compiled = known.filter(|known| known.is_current(&text, files)).unwrap_or_else(|| {
+            tracing::debug!("compiling {}", recipe.path.display());
+            let recorder = Recorder { files, reads: Mutex::default() };
+            let Recipe { path, flags, wanted } = &recipe;
+            let frontend = self.frontend(flags.char_is_signed);
+            let unit = frontend.compile_with(path, text, &flags.options, &recorder, wanted);
+            let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
+            let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
+            let reads = std::mem::take(&mut *locked(&recorder.reads));
+            Arc::new(Compiled { recipe, alone: Program::link(Arc::new(unit), []), public, reads })
+        });
+        let mut kept = locked(&self.kept);
+        kept.retain(|other| other.recipe != compiled.recipe);
+        kept.push_front(compiled.clone());
+        kept.truncate(UNITS_KEPT);
+        compiled
+    }
+
+    fn frontend(&self, char_is_signed: Option<bool>) -> Arc<Frontend> {
+        self.frontends.get(char_is_signed, || {
+            let host = Toolchain::host();
+            let Some(is_signed) = char_is_signed.filter(|sign| *sign != host.target.char_is_signed) else {
+                return Arc::new(Frontend::new(host));
+            };
+            let directive =
+                if is_signed { "#undef __CHAR_UNSIGNED__" } else { "#define __CHAR_UNSIGNED__ 1" };
+            Arc::new(Frontend::new(Arc::new(Toolchain {
+                target: pathlens_ir::Target { char_is_signed: is_signed, ..host.target.clone() },
+                include_dirs: host.include_dirs.clone(),
+                predefined: format!("{}\n{directive}\n", host.predefined),
+            })))
+        })
+    }
+}
+
+impl Compiled {
+    pub(super) fn unit(&self) -> &Arc<Unit> {
+        &self.alone.units()[0]
+    }
+
+    /// Its symbol for a public name, if it declares that.
+    pub(super) fn declaration(&self, name: &str) -> Option<SymbolId> {
+        self.public.get(name).copied()
+    }
+
+    pub(super) fn definition(&self, name: &str) -> Option<SymbolId> {
+        self.declaration(name).filter(|id| !matches!(self.unit().symbol(*id).definition, Definition::Missing))
+    }
+
+    pub(super) fn public_definitions(&self) -> impl Iterator<Item = (&Name, SymbolId)> {
+        self.public.keys().filter_map(|name| Some((name, self.definition(name)?)))
+    }
+
+    pub(super) fn references(&self, id: SymbolId) -> impl Iterator<Item = SymbolId> {
+        self.alone.distinct_references(SymbolRef { unit: 0, id }).iter().map(|at| at.id)
+    }
+
+    /// Whether compiling again would give the same unit.
+    pub(super) fn is_made_like(&self, other: &Self) -> bool {
+        let texts =
+            |compiled: &'_ Self| compiled.unit().files.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
+        std::ptr::eq(self, other) || (self.recipe == other.recipe && texts(self) == texts(other))
+    }
+
+    fn is_current(&self, text: &Arc<str>, files: &dyn Files) -> bool {
+        self.unit().files[0].text == *text
+            && self.reads.iter().all(|(path, text)| files.read(path).ok() == *text)
+    }
+}
+
+impl Files for Recorder<'_> {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+        let text = self.files.read(path);
+        locked(&self.reads).insert(path.to_owned(), text.as_ref().ok().cloned());
+        text
+    }
+}

@@ -1,0 +1,58 @@
+//! `pathlens.toml`.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use pathlens_c::Files;
+use serde_json::Value;
+use toml::Spanned;
+
+use crate::files::{folders_upward, identity};
+use crate::{Location, Problem, Settings, Snapshot};
+
+pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
+
+impl Settings {
+    /// Those that hold for the files in a folder.
+    pub fn for_folder(&self, folder: &Path, snapshot: &Snapshot) -> Self {
+        self.for_file(&identity(folder).join(SETTINGS_FILE), snapshot).0
+    }
+
+    /// These settings over those of the nearest `pathlens.toml` above a file, and what is wrong with that.
+    pub fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
+        for path in folders_upward(&identity(file)).map(|folder| folder.join(SETTINGS_FILE)) {
+            let (settings, problems) = match snapshot.read(&path) {
+                Ok(text) => parse(&path, &text),
+                Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                    continue;
+                }
+                Err(cause) => {
+                    let message = format!("{} is ignored: {cause}", path.display());
+                    (Self::default(), vec![Problem { location: None, message }])
+                }
+            };
+            return (self.clone().over(settings), problems);
+        }
+        (self.clone(), vec![])
+    }
+}
+
+fn parse(path: &Path, text: &str) -> (Settings, Vec<Problem>) {
+    let problem = |bytes, message| Problem { location: Some(Location::in_text(path, text, bytes)), message };
+    let mut settings = Settings::default();
+    let table: BTreeMap<Spanned<String>, Value> = match toml::from_str(text) {
+        Ok(table) => table,
+        Err(cause) => {
+            let message = format!("{SETTINGS_FILE} is ignored: {}", cause.message());
+            return (settings, vec![problem(cause.span().unwrap_or(0..0), message)]);
+        }
+    };
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(name, _)| name.span().start);
+    let problems = (entries.into_iter())
+        .filter_map(|(name, value)| Some(problem(name.span(), settings.apply(name.get_ref(), value).err()?)))
+        .collect();
+    settings.resolve_paths(path.parent().unwrap_or(path));
+    (settings, problems)
+}

@@ -1,0 +1,210 @@
+//! The settings that the command line, `pathlens.toml` and the editor share.
+
+mod file;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+pub(crate) use file::SETTINGS_FILE;
+use pathlens_explore::{Budget, Stop};
+use serde_json::Value;
+
+use crate::files::normalized;
+
+/// What to analyze, and how far. The fields are the flags; one that is `None` or empty was not given.
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
+pub struct Settings {
+    /// Only this function, which may be defined in an included header (repeatable)
+    #[arg(long = "function", value_name = "NAME")]
+    pub functions: Vec<String>,
+
+    /// How to print the results [default: text]
+    #[arg(long, value_enum)]
+    pub format: Option<Format>,
+
+    /// In text, print every path, hint, decision and condition, however long
+    #[arg(long)]
+    pub all: bool,
+
+    #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true,
+          help = with_default("Paths to list for one function", Budget::default().max_paths))]
+    pub max_paths: Option<usize>,
+
+    #[arg(long, value_name = "N", value_parser = whole::<u32>, allow_negative_numbers = true,
+          help = with_default("Iterations and recursions that an input decides, each time a loop is entered",
+                              Budget::default().loop_bound))]
+    pub loop_bound: Option<u32>,
+
+    #[arg(long, value_name = "N", value_parser = positive::<u32>, allow_negative_numbers = true,
+          help = with_default("Elements in an input buffer or string", Budget::default().input_size))]
+    pub input_size: Option<u32>,
+
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true,
+          help = with_default("Time for one function", DEFAULT_TIMEOUT))]
+    pub timeout: Option<f64>,
+
+    /// Threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
+    pub jobs: Option<usize>,
+
+    /// Where solved constraints last; `none` is the only store
+    #[arg(long = "store", value_name = "STORE", value_parser = store)]
+    pub stores: Vec<Store>,
+
+    /// Look for headers in this folder (repeatable)
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+
+    /// Define a macro (repeatable)
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    pub defines: Vec<String>,
+
+    /// The compile database, or its folder [default: the nearest compile_commands.json]
+    #[arg(long, value_name = "PATH")]
+    pub compile_commands: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// Where solved constraints last.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Store {
+    /// Only in memory, until the process ends.
+    None,
+}
+
+const DEFAULT_TIMEOUT: f64 = 5.0;
+
+impl Settings {
+    /// Applies an editor's options. Each bad one is left out, and gets a message that names it.
+    pub fn apply_json(&mut self, options: &Value) -> Vec<String> {
+        match options {
+            Value::Null => vec![],
+            Value::Object(options) => (options.iter().filter(|(_, value)| !value.is_null()))
+                .filter_map(|(name, value)| self.apply(name, value).err())
+                .collect(),
+            other => vec![format!("the settings ({other}) are ignored: expected an object")],
+        }
+    }
+
+    /// Takes relative paths to start at this folder.
+    pub fn resolve_paths(&mut self, folder: &Path) {
+        for path in self.include_dirs.iter_mut().chain(&mut self.compile_commands) {
+            *path = normalized(&folder.join(&path));
+        }
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        let default = Budget::default();
+        Budget {
+            max_paths: self.max_paths.unwrap_or(default.max_paths),
+            loop_bound: self.loop_bound.unwrap_or(default.loop_bound),
+            input_size: self.input_size.unwrap_or(default.input_size),
+        }
+    }
+
+    pub(crate) fn seconds(&self) -> f64 {
+        self.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// When work on one function that starts now must end, if it may take this share of the timeout.
+    pub(crate) fn stop(&self, share: f64, canceled: &Arc<AtomicBool>) -> Stop {
+        let limit = Duration::try_from_secs_f64(self.seconds() * share).ok();
+        Stop {
+            deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
+            canceled: canceled.clone(),
+        }
+    }
+
+    /// Folders and macros add up, with these winning. Any other setting replaces the weaker one.
+    fn over(self, weaker: Self) -> Self {
+        Self {
+            functions: if self.functions.is_empty() { weaker.functions } else { self.functions },
+            format: self.format.or(weaker.format),
+            all: self.all || weaker.all,
+            max_paths: self.max_paths.or(weaker.max_paths),
+            loop_bound: self.loop_bound.or(weaker.loop_bound),
+            input_size: self.input_size.or(weaker.input_size),
+            timeout: self.timeout.or(weaker.timeout),
+            jobs: self.jobs.or(weaker.jobs),
+            stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
+            include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
+            defines: [weaker.defines, self.defines].concat(),
+            compile_commands: self.compile_commands.or(weaker.compile_commands),
+        }
+    }
+
+    fn apply(&mut self, name: &str, value: &Value) -> Result<(), String> {
+        self.set(name, value).map_err(|cause| format!("the setting `{name}` ({value}) is ignored: {cause}"))
+    }
+
+    fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
+        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match &*name.replace(['-', '_'], "").to_lowercase() {
+            "function" | "functions" => self.functions = list(value, |name| Ok(name.to_owned()))?,
+            "format" => {
+                self.format = Some(Format::from_str(&text, false).or(Err("expected `text` or `json`"))?)
+            }
+            "all" => self.all = value.as_bool().ok_or("expected `true` or `false`")?,
+            "maxpaths" => self.max_paths = Some(positive(&text)?),
+            "loopbound" => self.loop_bound = Some(whole(&text)?),
+            "inputsize" => self.input_size = Some(positive(&text)?),
+            "timeout" => self.timeout = Some(seconds(&text)?),
+            "jobs" => self.jobs = Some(positive(&text)?),
+            "store" | "stores" => self.stores = list(value, store)?,
+            "i" | "include" | "includes" | "includedirs" => {
+                self.include_dirs = list(value, |dir| Ok(dir.into()))?
+            }
+            "d" | "define" | "defines" => self.defines = list(value, define)?,
+            "compilecommands" => {
+                self.compile_commands = Some(value.as_str().ok_or("expected a path")?.into())
+            }
+            _ => return Err("there is no such setting".into()),
+        }
+        Ok(())
+    }
+}
+
+fn with_default(help: &str, default: impl Display) -> String {
+    format!("{help} [default: {default}]")
+}
+
+fn list<T>(value: &Value, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().map(|item| parse(item.as_str().ok_or("expected a string or a list of strings")?)).collect()
+}
+
+fn whole<T: FromStr>(text: &str) -> Result<T, String> {
+    let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    text.parse()
+        .map_err(|_| if is_digits { "the number is too large" } else { "expected a whole number" }.into())
+}
+
+fn positive<T: FromStr + Default + PartialEq>(text: &str) -> Result<T, String> {
+    Some(whole(text)?).filter(|number| *number != T::default()).ok_or("expected at least 1".into())
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
+    number.ok_or("expected a number of seconds above 0".into())
+}
+
+fn store(text: &str) -> Result<Store, String> {
+    if text == "none" { Ok(Store::None) } else { Err("the only store is `none`".into()) }
+}
+
+fn define(text: &str) -> Result<String, String> {
+    let name = text.split(['=', '(']).next().unwrap_or_default();
+    let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
+    if is_name { Ok(text.to_owned()) } else { Err("expected NAME or NAME=VALUE".into()) }
+}

@@ -1,0 +1,124 @@
+//! The workspace's files at one moment, and what is remembered of them from one moment to the next.
+
+use std::hash::Hash;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+use pathlens_c::Files;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::Overlay;
+use crate::link::Index;
+
+/// A file that is younger than this could be written again with no change in its time stamp.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+/// Lasts for one command or one save, so that all its steps see the same files and look at each once.
+#[derive(Default)]
+pub struct Snapshot {
+    overlay: Overlay,
+    pub(crate) editor_folders: Vec<PathBuf>,
+    texts: Memo<PathBuf, Result<Arc<str>, (io::ErrorKind, String)>>,
+    /// By the database or the folder that lists the sources.
+    pub(crate) indexes: Memo<PathBuf, Arc<Index>>,
+}
+
+/// What has been made of files, for as long as each stays as it was.
+pub(crate) struct FileCache<T>(Mutex<FxHashMap<PathBuf, (Version, Arc<T>)>>);
+
+pub(crate) struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
+
+#[derive(PartialEq)]
+enum Version {
+    Settled { modified: SystemTime, size: u64 },
+    Contents(u128),
+}
+
+impl Snapshot {
+    pub fn new(overlay: Overlay, editor_folders: Vec<PathBuf>) -> Self {
+        Self { overlay, editor_folders, ..Self::default() }
+    }
+
+    pub(crate) fn has(&self, path: &Path) -> bool {
+        self.overlay.get(path).is_some() || path.is_file()
+    }
+
+    /// The `.c` files directly in a folder, in order.
+    pub(crate) fn sources_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let on_disk = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let open = self.overlay.0.iter().map(|(path, _)| path.clone());
+        let is_hidden =
+            |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+        let mut sources: Vec<_> = (on_disk.chain(open.filter(|path| path.parent() == Some(folder))))
+            .filter(|path| crate::files::is_source(path) && !is_hidden(path))
+            .collect();
+        sources.sort();
+        sources.dedup();
+        sources
+    }
+
+    fn version(&self, path: &Path) -> io::Result<Version> {
+        if self.overlay.get(path).is_none() {
+            let metadata = path.metadata()?;
+            let is_settled = |at: &SystemTime| at.elapsed().is_ok_and(|age| age > SETTLING_TIME);
+            if let Some(modified) = metadata.modified().ok().filter(is_settled) {
+                return Ok(Version::Settled { modified, size: metadata.len() });
+            }
+        }
+        Ok(Version::Contents(xxh3_128(self.read(path)?.as_bytes())))
+    }
+}
+
+impl Files for Snapshot {
+    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
+        let read = || self.overlay.read(path).map_err(|cause| (cause.kind(), cause.to_string()));
+        self.texts.get(path.to_owned(), read).map_err(|(kind, cause)| io::Error::new(kind, cause))
+    }
+}
+
+impl<T> FileCache<T> {
+    pub(crate) fn get(
+        &self,
+        path: &Path,
+        snapshot: &Snapshot,
+        make: impl FnOnce(&str) -> T,
+    ) -> io::Result<Arc<T>> {
+        let version = snapshot.version(path)?;
+        if let Some((_, made)) = locked(&self.0).get(path).filter(|(known, _)| *known == version) {
+            return Ok(made.clone());
+        }
+        // Most such files are never compiled, so the snapshot does not keep their text.
+        let made = Arc::new(make(&snapshot.overlay.read(path)?));
+        locked(&self.0).insert(path.to_owned(), (version, made.clone()));
+        Ok(made)
+    }
+}
+
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
+    pub(crate) fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let known = locked(&self.0).get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let made = make();
+            locked(&self.0).entry(key).or_insert(made).clone()
+        })
+    }
+}
+
+impl<T> Default for FileCache<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
