@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use pathlens_workspace::{Analyzer, Error, FileReport, Format, Report, Settings, Snapshot, source_files};
 
 use crate::output;
-use crate::text::{self, Mode, View};
+use crate::text::{self, Mode, Told, View};
 
 const FOUND_FAULTS: u8 = 1;
 pub(crate) const COULD_NOT_RUN: u8 = 2;
@@ -64,12 +64,13 @@ fn settings_at(path: &Path, flags: &Settings, snapshot: &Snapshot) -> Settings {
 struct Printer {
     settings: Settings,
     view: View,
+    told: Told,
     files: Vec<FileReport>,
 }
 
 impl Printer {
     fn new(settings: Settings, mode: Mode) -> Self {
-        Self { view: View { mode, shows_all: settings.all }, settings, files: vec![] }
+        Self { view: View { mode, shows_all: settings.all }, settings, told: Told::default(), files: vec![] }
     }
 
     fn format(&self) -> Format {
@@ -77,9 +78,9 @@ impl Printer {
     }
 
     fn add(&mut self, file: FileReport) -> io::Result<()> {
-        output::complain(&text::problems(&file, self.view));
+        output::complain(&text::problems(&file, self.view, &mut self.told));
         if self.format() == Format::Text {
-            output::print(&text::functions(&file, self.view))?;
+            output::print(&text::functions(&file, self.view, &mut self.told))?;
         }
         self.files.push(file);
         Ok(())
@@ -98,7 +99,7 @@ impl Printer {
         match format {
             Format::Json => output::print_json(&report)?,
             Format::Text if has_errors && functions().next().is_none() => {}
-            Format::Text => output::print(&text::summary(&report, self.view))?,
+            Format::Text => output::print(&text::summary(&report, self.view, &self.told))?,
         }
         let mut faults = functions().flat_map(|function| &function.faults);
         Ok(if has_errors {

@@ -11,6 +11,7 @@ use super::page::{BOLD, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width};
 
 const PATHS_SHOWN: usize = 12;
 const PATHS_SHOWN_FOR_A_CAUSE: usize = 3;
+const DECISIONS_SHOWN: usize = 6;
 const HINTS_SHOWN: usize = 3;
 const LONGEST_CONDITION: usize = 160;
 /// A table that is wider than this puts each condition on a line of its own.
@@ -25,9 +26,12 @@ pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&Fault
     let (old, present): (Vec<&FaultReport>, Vec<_>) =
         faults.iter().partition(|fault| fault.is_new == Some(false));
     let (serious, hints): (Vec<_>, Vec<_>) = present.into_iter().partition(|fault| fault.is_serious());
-    serious.into_iter().for_each(|serious| fault(page, serious));
+    serious.into_iter().for_each(|serious| fault(page, serious, view));
     view.list(page, 2, &hints, HINTS_SHOWN, "hint", |page, hint| {
         page.line(2, &[(DIM, &format!("hint, {}: {}", hint.site.location.describe(), hint.story()))]);
+    });
+    view.list(page, 2, &function.impossible, HINTS_SHOWN, "hint", |page, side| {
+        page.line(2, &[(DIM, &format!("hint, {}: {}", side.location.describe(), side.text))]);
     });
     let old = old.into_iter().filter(|fault| fault.is_serious()).count();
     if old > 0 {
@@ -130,11 +134,18 @@ fn when(condition: &str, view: View) -> Option<String> {
     (is_readable && !matches!(condition, "" | "1" | "true")).then(|| format!("when {condition}"))
 }
 
-fn fault(page: &mut Page, fault: &FaultReport) {
+fn fault(page: &mut Page, fault: &FaultReport, view: View) {
     let style = if fault.severity == Severity::Error { RED } else { YELLOW };
     let label = format!("{}[{}]", severity_name(fault.severity), fault.kind.name());
     page.blank();
     page.line(2, &[(style, &label), (PLAIN, ": "), (BOLD, &fault.message)]);
     page.excerpt(4, &fault.site.location, style);
     page.line(4, &[(DIM, "in "), (PLAIN, &fault.example.call)]);
+    let skipped = if view.shows_all { 0 } else { fault.decisions.len().saturating_sub(DECISIONS_SHOWN) };
+    if skipped > 0 {
+        page.line(6, &[(DIM, &format!("… {} (--all lists them)", count(skipped, "earlier decision")))]);
+    }
+    for step in &fault.decisions[skipped..] {
+        page.line(6, &[(DIM, &format!("{}: {}", step.location.describe(), step.text))]);
+    }
 }

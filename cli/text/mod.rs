@@ -3,10 +3,13 @@
 mod function;
 mod page;
 
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
 use page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
 use pathlens_workspace::{
-    Change, FaultReport, FileReport, FunctionReport, Report, Severity, Status, count, distinct_faults,
-    severity_name,
+    Change, FaultKind, FaultReport, FileReport, FunctionReport, Report, Severity, Status, count,
+    distinct_faults, severity_name,
 };
 
 #[derive(Clone, Copy)]
@@ -22,6 +25,13 @@ pub(crate) enum Mode {
     Diff,
 }
 
+/// What earlier files have shown. Several may share a header, a callee or a file of settings.
+#[derive(Default)]
+pub(crate) struct Told {
+    problems: HashSet<(Option<(PathBuf, usize)>, String)>,
+    faults: HashMap<(PathBuf, usize, FaultKind), Severity>,
+}
+
 const PROBLEMS_SHOWN: usize = 10;
 
 pub(crate) fn failure(message: &str) -> String {
@@ -31,10 +41,12 @@ pub(crate) fn failure(message: &str) -> String {
 }
 
 /// What is wrong with a file's text.
-pub(crate) fn problems(file: &FileReport, view: View) -> String {
+pub(crate) fn problems(file: &FileReport, view: View, told: &mut Told) -> String {
     let mut page = Page::default();
     for (problems, label, style) in [(&file.errors, "error", RED), (&file.warnings, "warning", YELLOW)] {
-        view.list(&mut page, 0, problems, PROBLEMS_SHOWN, label, |page, problem| {
+        let problems: Vec<_> =
+            problems.iter().filter(|problem| told.problems.insert(problem.key())).collect();
+        view.list(&mut page, 0, &problems, PROBLEMS_SHOWN, label, |page, problem| {
             page.line(0, &[(style, label), (PLAIN, ": "), (BOLD, &problem.message)]);
             if let Some(location) = &problem.location {
                 page.excerpt(2, location, style);
@@ -45,9 +57,10 @@ pub(crate) fn problems(file: &FileReport, view: View) -> String {
     page.finish()
 }
 
-pub(crate) fn functions(file: &FileReport, view: View) -> String {
+pub(crate) fn functions(file: &FileReport, view: View, told: &mut Told) -> String {
     let mut page = Page::default();
-    for (function, faults) in file.functions.iter().zip(faults_by_function(file)) {
+    for (function, mut faults) in file.functions.iter().zip(faults_by_function(file)) {
+        faults.retain(|fault| told.is_news(fault));
         function::write(&mut page, function, &faults, view);
         page.blank();
     }
@@ -55,10 +68,9 @@ pub(crate) fn functions(file: &FileReport, view: View) -> String {
 }
 
 /// The whole run, in one line.
-pub(crate) fn summary(report: &Report, view: View) -> String {
+pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     let functions: Vec<_> = report.files.iter().flat_map(|file| &file.functions).collect();
     let total = |of: &dyn Fn(&FunctionReport) -> usize| functions.iter().map(|function| of(function)).sum();
-    let faults: Vec<_> = report.files.iter().flat_map(faults_by_function).flatten().collect();
     let mut parts =
         vec![count(functions.len(), "function"), count(total(&|function| function.paths.len()), "path")];
     let changes = Change::NOTABLE.map(|change| (total(&|function| function.count(change)), change.name()));
@@ -70,8 +82,8 @@ pub(crate) fn summary(report: &Report, view: View) -> String {
     let counted = changes.into_iter().chain(statuses).filter(|(number, _)| *number > 0);
     parts.extend(counted.map(|(number, word)| format!("{number} {word}")));
     for severity in [Severity::Error, Severity::Warning, Severity::Hint] {
-        let is_counted = |fault: &&&FaultReport| fault.severity == severity && fault.is_new != Some(false);
-        let number = faults.iter().filter(is_counted).count();
+        let sides = if severity == Severity::Hint { total(&|function| function.impossible.len()) } else { 0 };
+        let number = sides + told.faults.values().filter(|told| **told == severity).count();
         parts.extend((number > 0).then(|| count(number, severity_name(severity))));
     }
     let unparsed: usize = report.files.iter().map(|file| file.errors.len()).sum();
@@ -87,6 +99,19 @@ pub(crate) fn summary(report: &Report, view: View) -> String {
 
 fn faults_by_function(file: &FileReport) -> Vec<Vec<&FaultReport>> {
     distinct_faults(&file.functions.iter().map(|function| &**function).collect::<Vec<_>>())
+}
+
+impl Told {
+    /// A fault is told again only if it is now graver.
+    fn is_news(&mut self, fault: &FaultReport) -> bool {
+        if fault.is_new == Some(false) {
+            return true;
+        }
+        let key = fault.key();
+        let is_news = self.faults.get(&key).is_none_or(|told| *told < fault.severity);
+        self.faults.extend(is_news.then_some((key, fault.severity)));
+        is_news
+    }
 }
 
 impl View {

@@ -157,6 +157,20 @@ pub enum FaultKind {
 }
 
 impl FaultKind {
+    pub const ALL: [Self; 11] = [
+        Self::DivisionByZero,
+        Self::SignedOverflow,
+        Self::InvalidShift,
+        Self::OutOfBounds,
+        Self::NullDereference,
+        Self::UseAfterFree,
+        Self::DoubleFree,
+        Self::InvalidFree,
+        Self::UninitializedRead,
+        Self::MemoryLeak,
+        Self::AssertionFailure,
+    ];
+
     /// Its name in reports and in `ignore` comments.
     pub fn name(self) -> &'static str {
         match self {

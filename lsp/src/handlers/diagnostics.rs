@@ -1,7 +1,8 @@
 //! Diagnostics: problems in the text, faults and changed paths, placed in the text as it is now.
 
 use pathlens_workspace::{
-    Cause, FaultReport, FunctionReport, Location, Problem, Severity, Step, count, distinct_faults,
+    Cause, FaultReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem, Severity, Step, count,
+    distinct_faults,
 };
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::{
@@ -59,6 +60,7 @@ fn collect(document: &Document) -> Vec<Diagnostic> {
         let placer = Placer { document, stamp: result.stamp };
         all.extend(faults.into_iter().filter_map(|fault| placer.fault(fault)));
         let function = &*result.value;
+        all.extend(function.impossible.iter().filter_map(|side| placer.impossible(side, function)));
         changes.extend(
             function.causes().iter().filter_map(|cause| Some((placer.cause(cause)?, function, cause))),
         );
@@ -123,6 +125,15 @@ impl Placer<'_> {
         related.extend(self.related(location, &fault.message).filter(|_| !location.is_in_main_file));
         let message = located(&fault.story(), location);
         Some(diagnostic(self.range(&fault.site.anchor)?, fault.kind.name(), severity, message, related))
+    }
+
+    fn impossible(&self, side: &Step, function: &FunctionReport) -> Option<Diagnostic> {
+        let message = format!("{}{}", side.text, function.proviso());
+        let (range, data) = (self.document.range(self.stamp, &side.location)?, Some(message.clone().into()));
+        Some(Diagnostic {
+            data,
+            ..diagnostic(range, IMPOSSIBLE_BRANCH, DiagnosticSeverity::HINT, message, vec![])
+        })
     }
 
     fn cause(&self, cause: &Cause) -> Option<Diagnostic> {

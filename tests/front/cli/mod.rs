@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod json;
+mod projects;
 mod text;
 
 /// A range check that is one too loose.

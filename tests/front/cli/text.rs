@@ -52,7 +52,7 @@ fn a_fault_has_an_excerpt() {
     let source = format!("{DAYS}\nint days_in_next(short month) {{ return days_in(month + 1); }}\n");
     let output = Project::new(&[("a.c", &source)]).run("check a.c").stdout;
     assert_eq!(output.matches("[out-of-bounds]").count(), 1, "{output}");
-    let fault: Vec<_> = output.lines().skip_while(|line| !line.contains("[out-of-bounds]")).take(5).collect();
+    let fault: Vec<_> = output.lines().skip_while(|line| !line.contains("[out-of-bounds]")).take(7).collect();
     insta::assert_snapshot!(fault.join("\n"));
 }
 

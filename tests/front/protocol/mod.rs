@@ -3,6 +3,7 @@
 mod generate;
 mod lifecycle;
 mod positions;
+mod projects;
 mod saves;
 
 use serde_json::Value;

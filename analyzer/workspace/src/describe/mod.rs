@@ -1,12 +1,15 @@
 //! Makes a function's report from its findings, with the positions of the present version.
 
 mod changes;
+mod ignored;
+mod impossible;
 mod places;
 mod status;
 
 use std::sync::Arc;
 
 pub(crate) use changes::{Edit, changed};
+pub(crate) use ignored::note_problems;
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;
@@ -32,6 +35,7 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
         paths: paths(analyzed),
         comparison: None,
         faults: faults(analyzed),
+        impossible: impossible::impossible_sides(analyzed),
         stats: found.stats,
         analyzed: Some(analyzed.clone()),
         linked: None,
@@ -83,8 +87,9 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
     }
 }
 
-/// Adds what follows from the way that the file is built.
+/// Adds what follows from the way that the file is built, and from its comments.
 pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> FunctionReport {
+    ignored::remove_ignored(&mut report, &linked.program);
     let flags = linked.flags_not_followed().iter().filter(|_| report.analyzed.is_some());
     report.assumptions.extend(flags.map(|flag| format!("the build's `{flag}` makes no difference")));
     FunctionReport { linked: Some(linked.clone()), ..report }

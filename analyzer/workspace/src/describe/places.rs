@@ -107,7 +107,7 @@ impl Places<'_> {
         body.blocks.iter().map(lines).collect()
     }
 
-    fn node(self, function: &str, node: NodeId) -> Location {
+    pub(super) fn node(self, function: &str, node: NodeId) -> Location {
         let locate = |(at, body): (_, &Function)| Location::of(self.program, at, body.source.node(node).span);
         self.body(function).map_or_else(|| self.name(), locate)
     }
@@ -135,6 +135,6 @@ pub(crate) fn is_written(kind: NodeKind) -> bool {
     matches!(kind, NodeKind::Condition | NodeKind::Call | NodeKind::Return | NodeKind::Statement)
 }
 
-fn quote(code: &str) -> String {
+pub(super) fn quote(code: &str) -> String {
     format!("`{}`", shorten(&code.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_QUOTE))
 }

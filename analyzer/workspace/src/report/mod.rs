@@ -16,8 +16,12 @@ use serde::{Serialize, Serializer};
 pub use wording::{count, severity_name, shorten};
 
 use crate::analyzed::Analyzed;
-use crate::files::identity;
+use crate::files::{identity, is_source};
 use crate::link::Linked;
+
+/// What the hint on a side that no input takes is called, in diagnostics and `ignore` comments.
+pub const IMPOSSIBLE_BRANCH: &str = "impossible-branch";
+const DECISIONS_IN_JSON: usize = 100;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -59,6 +63,9 @@ pub struct FunctionReport {
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
     pub faults: Vec<FaultReport>,
+    /// The sides of its branches that no input takes.
+    #[serde(rename = "impossible_branches", skip_serializing_if = "Vec::is_empty")]
+    pub impossible: Vec<Step>,
     #[serde(skip)]
     pub stats: Stats,
     /// What tests are made from; `None` if it could not be explored.
@@ -158,9 +165,11 @@ pub struct Site {
 }
 
 /// A decision, in words.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Step {
+    #[serde(flatten)]
     pub location: Location,
+    #[serde(rename = "message")]
     pub text: String,
 }
 
@@ -181,7 +190,7 @@ pub struct FaultReport {
     /// Whether it lies in a function that this one calls.
     #[serde(skip)]
     pub is_in_callee: bool,
-    #[serde(skip)]
+    #[serde(serialize_with = "serialize_decisions")]
     pub decisions: Vec<Step>,
 }
 
@@ -239,6 +248,7 @@ impl FunctionReport {
             paths: vec![],
             comparison: None,
             faults: vec![],
+            impossible: vec![],
             stats: Stats::default(),
             analyzed: None,
             linked: None,
@@ -247,6 +257,11 @@ impl FunctionReport {
 }
 
 impl FaultReport {
+    /// Equal for one fault, whichever file's report it is in.
+    pub fn key(&self) -> (PathBuf, usize, FaultKind) {
+        (identity(&self.site.location.file.path), self.site.location.bytes.start, self.kind)
+    }
+
     /// Whether it is more than a hint.
     pub fn is_serious(&self) -> bool {
         self.severity > Severity::Hint
@@ -254,7 +269,7 @@ impl FaultReport {
 }
 
 /// For each function, the faults to tell of under it. A fault that several functions reach is told
-/// once: where it is gravest, or else in the function that holds it.
+/// once: where it is gravest, or else in the function that holds it. A hint in another source is left to that source.
 pub fn distinct_faults<'a>(functions: &[&'a FunctionReport]) -> Vec<Vec<&'a FaultReport>> {
     let key = |fault: &FaultReport| (fault.site.location.key(), fault.kind);
     let rank = |fault: &FaultReport| (fault.is_serious(), fault.is_new, fault.severity, !fault.is_in_callee);
@@ -265,7 +280,11 @@ pub fn distinct_faults<'a>(functions: &[&'a FunctionReport]) -> Vec<Vec<&'a Faul
             *best = fault;
         }
     }
-    let is_chosen = |fault: &&FaultReport| std::ptr::eq(chosen[&key(fault)], *fault);
+    let is_elsewhere = |at: &Location| !at.is_in_main_file && is_source(&at.file.path);
+    let is_chosen = |fault: &&FaultReport| {
+        std::ptr::eq(chosen[&key(fault)], *fault)
+            && (fault.is_serious() || !is_elsewhere(&fault.site.location))
+    };
     functions.iter().map(|function| function.faults.iter().filter(is_chosen).collect()).collect()
 }
 
@@ -284,6 +303,10 @@ fn serialize_kind<S: Serializer>(kind: &FaultKind, serializer: S) -> Result<S::O
 
 fn serialize_severity<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(severity_name(*severity))
+}
+
+fn serialize_decisions<S: Serializer>(steps: &[Step], serializer: S) -> Result<S::Ok, S::Error> {
+    steps[steps.len().saturating_sub(DECISIONS_IN_JSON)..].serialize(serializer)
 }
 
 fn serialize_site<S: Serializer>(site: &Site, serializer: S) -> Result<S::Ok, S::Error> {

@@ -56,6 +56,14 @@ impl FunctionReport {
         std::iter::once(count(self.paths.len(), "path")).chain(changes).collect::<Vec<_>>().join(" · ")
     }
 
+    /// What "never" rests on: nothing, or ` (assuming that …)`.
+    pub fn proviso(&self) -> String {
+        match &self.assumptions[..] {
+            [] => String::new(),
+            assumptions => format!(" (assuming that {})", assumptions.join("; ")),
+        }
+    }
+
     /// `7/8 branches`, unless the function has none.
     pub fn coverage(&self) -> Option<String> {
         (self.branches.total > 0)

@@ -2,6 +2,7 @@
 
 use pathlens_ir::{Definition, Program, Span, SymbolRef, Type};
 
+use crate::describe::note_problems;
 use crate::link::Linked;
 use crate::{Location, Problem};
 
@@ -28,7 +29,7 @@ impl Outline {
         };
         Self {
             errors: problems(true),
-            warnings: [linked.problems.clone(), problems(false)].concat(),
+            warnings: [linked.problems.clone(), problems(false), note_problems(program)].concat(),
             functions: functions.iter().filter_map(function).collect(),
         }
     }
