@@ -15,6 +15,8 @@ use crate::{CutReason, Exploration, Path};
 const STEPS_PER_LOOK: u64 = 512;
 /// A state that runs longer than this without ending lets the others go first.
 const STEPS_PER_TURN: u64 = 100_000;
+/// So does one that builds this many terms, since its steps get slower as they grow.
+const TERMS_PER_TURN: usize = 2000;
 const LEAST_STEPS: u64 = 20_000_000;
 const STEPS_PER_PATH: u64 = 40_000;
 /// States end without a new path when they fault, are cut, or differ from another only in an index.
@@ -119,7 +121,8 @@ impl<'p> Machine<'p> {
     fn run_turn(&mut self, state: &mut State<'p>) -> Option<Halt> {
         self.trails.start_stretch();
         let end = self.steps + STEPS_PER_TURN;
-        while self.steps < end && self.interruption().is_none() {
+        let most_terms = self.terms.len() + TERMS_PER_TURN;
+while self.steps < end && self.terms.len() < most_terms && self.interruption().is_none() {
             if let Err(halt) = self.run(state, self.steps + STEPS_PER_LOOK) {
                 return Some(halt);
             }

@@ -36,7 +36,10 @@ impl<'p> Machine<'p> {
         check: &Check,
         trigger: Bits,
     ) -> Option<(Severity, Bits)> {
-        if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
+        if matches!(check.detail, Detail::ReadOnly) && self.path_sources(state).hidden {
+ return None;
+}
+if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
             return self.is_own_mistake(state, check.kind).then_some((Severity::Error, trigger));
         }
         // A static function's callers are analyzed too, and show the faults that they can cause.

@@ -113,6 +113,8 @@ struct Use {
     is_indexed: bool,
     has_offset: bool,
     is_passed: bool,
+    /// Read or written through, at any offset.
+    is_accessed: bool,
     /// Multiplied, or indexed by a product.
     is_scaled: bool,
     /// An integer that is ordered against a variable, as a loop's bound is.
@@ -202,7 +204,8 @@ impl Signature<'_> {
                         || self.uses[length].is_scaled && matches!(self.pointee(at), Some(Type::Void))
                 }
                 Naming::Weak => {
-                    is_scaled || has_second_factor || !(used.is_indexed || self.uses[length].is_bound)
+                    let is_out_parameter = used.is_accessed && !used.has_offset;
+is_scaled || has_second_factor || is_out_parameter || !(used.is_indexed || self.uses[length].is_bound)
                 }
             };
         let may_be_string =
@@ -299,6 +302,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
             };
         }
         Instruction::Load { address, .. } => {
+            mark(of(address).parameter, &|used| used.is_accessed = true);
             return Source { element_of: of(address).parameter, ..Source::default() };
         }
         Instruction::Compare {
@@ -320,7 +324,10 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
                 });
             }
         }
-        Instruction::Store { value, .. } => mark(of(value).parameter, &|used| used.is_passed = true),
+        Instruction::Store { address, value, .. } => {
+ mark(of(address).parameter, &|used| used.is_accessed = true);
+ mark(of(value).parameter, &|used| used.is_passed = true);
+}
         Instruction::Call(call) => {
             for (argument, _) in &call.arguments {
                 mark(of(argument).parameter, &|used| used.is_passed = true);

@@ -158,6 +158,10 @@ impl<'p> Machine<'p> {
         let target = Pointer { object: anchor, offset: Bits::offset(offset) };
         let is_alias = self.plain_variable(&name, 1, false, Provenance::Shape);
         let is_alias = self.decide(state, is_alias);
+        // The branch on this comparison will see only a constant.
+        for exit in &self.codes[state.frame.code].blocks[state.frame.block.index()].exits {
+            state.frame.loops[exit.of].is_deciding = true;
+        }
         let extents = [loose, anchor].map(|object| self.inputs.object(object).map(|shared| shared.extent));
         if offset != 0 || (is_alias && extents[0] != extents[1]) {
             self.span(state, anchor);
