@@ -40,7 +40,7 @@ fn main() {
     for library in libraries {
         let mut tally = Tally::default();
         for file in &library.files {
-            let report = tally.add(file, &arguments.seconds);
+            let report = tally.add(file, &["--timeout", &arguments.seconds]);
             if let Some(folder) = &arguments.reports {
                 let name = format!("{}-{}.json", library.name, file.path.file_stem().unwrap().display());
                 std::fs::write(folder.join(name), report.to_string()).unwrap();
