@@ -27,8 +27,7 @@ impl Tally {
     pub(crate) fn add(&mut self, file: &SourceFile, budget: &[&str]) -> Value {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
         command.arg("check").arg(&file.path).args(&file.flags);
-        let output =
-            command.args(["--format", "json", "--store", "none"]).args(budget).output().unwrap();
+        let output = command.args(["--format", "json", "--store", "none"]).args(budget).output().unwrap();
         let name = file.path.file_name().unwrap().to_string_lossy();
         let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
         if !matches!(output.status.code(), Some(0 | 1)) {

@@ -5,9 +5,12 @@ mod jsmn;
 mod known;
 #[path = "../language/mod.rs"]
 mod language;
+#[path = "../../survey/libraries.rs"]
+mod libraries;
 mod random;
 #[path = "../../bench/subject.rs"]
 mod subject;
 #[path = "../front/support/mod.rs"]
 #[allow(dead_code, unused_imports, reason = "shared with the other test binary")]
 mod support;
+mod survey;

@@ -5,14 +5,11 @@ use pathlens_ir::{Terminator, verify};
 
 #[path = "../../analyzer/c/tests/preprocess/compare.rs"]
 mod compare;
-#[path = "../../survey/libraries.rs"]
-#[allow(dead_code, reason = "shared with the survey")]
-mod survey;
 
 #[test]
 fn real_libraries() {
     let (preprocessor, frontend) = (Preprocessor::new(Toolchain::host()), Frontend::new(Toolchain::host()));
-    for library in survey::libraries() {
+    for library in crate::libraries::libraries() {
         let mut functions = 0;
         for file in library.files {
             let defines = file.flags.iter().map(|flag| Define::Set(flag.strip_prefix("-D").unwrap().into()));

@@ -122,7 +122,7 @@ impl<'p> Machine<'p> {
         self.trails.start_stretch();
         let end = self.steps + STEPS_PER_TURN;
         let most_terms = self.terms.len() + TERMS_PER_TURN;
-while self.steps < end && self.terms.len() < most_terms && self.interruption().is_none() {
+        while self.steps < end && self.terms.len() < most_terms && self.interruption().is_none() {
             if let Err(halt) = self.run(state, self.steps + STEPS_PER_LOOK) {
                 return Some(halt);
             }

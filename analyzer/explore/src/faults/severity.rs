@@ -37,9 +37,9 @@ impl<'p> Machine<'p> {
         trigger: Bits,
     ) -> Option<(Severity, Bits)> {
         if matches!(check.detail, Detail::ReadOnly) && self.path_sources(state).hidden {
- return None;
-}
-if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
+            return None;
+        }
+        if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
             return self.is_own_mistake(state, check.kind).then_some((Severity::Error, trigger));
         }
         // A static function's callers are analyzed too, and show the faults that they can cause.

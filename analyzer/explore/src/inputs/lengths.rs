@@ -73,7 +73,7 @@ pub(super) fn names_a_length(name: &str, pointer: &str) -> Option<Naming> {
 
 /// The shape of each parameter. That of a scalar means nothing.
 pub(super) fn shapes(function: &Function, types: &Types) -> Vec<Shape> {
-    let signature = Signature { function, types, uses: uses(function) };
+    let signature = Signature { function, types, uses: uses(function, types) };
     let mut lengths: Vec<Option<(usize, Naming)>> = vec![None; function.parameters.len()];
     let pointers: Vec<_> = (0..lengths.len()).filter(|at| signature.may_be_array(*at)).collect();
     let integers = (0..lengths.len()).filter(|at| signature.is_integer(*at));
@@ -115,6 +115,8 @@ struct Use {
     is_passed: bool,
     /// Read or written through, at any offset.
     is_accessed: bool,
+    /// Cast to point to a struct, as a handle is.
+    is_record: bool,
     /// Multiplied, or indexed by a product.
     is_scaled: bool,
     /// An integer that is ordered against a variable, as a loop's bound is.
@@ -154,8 +156,13 @@ impl Signature<'_> {
         match self.pointee(at) {
             None | Some(Type::Function(_)) => false,
             Some(Type::Record(_)) => used.is_indexed || is_named(),
+            Some(Type::Void) if used.is_record && !self.is_before_length(at) => is_named(),
             Some(_) => used.has_offset || used.is_passed || self.is_text(at),
         }
+    }
+
+    fn is_before_length(&self, at: usize) -> bool {
+        at + 1 < self.uses.len() && self.is_integer(at + 1) && self.naming(at + 1, at).is_some()
     }
 
     fn naming(&self, length: usize, pointer: usize) -> Option<Naming> {
@@ -205,7 +212,10 @@ impl Signature<'_> {
                 }
                 Naming::Weak => {
                     let is_out_parameter = used.is_accessed && !used.has_offset;
-is_scaled || has_second_factor || is_out_parameter || !(used.is_indexed || self.uses[length].is_bound)
+                    is_scaled
+                        || has_second_factor
+                        || is_out_parameter
+                        || !(used.is_indexed || self.uses[length].is_bound)
                 }
             };
         let may_be_string =
@@ -232,7 +242,7 @@ struct Source {
     counters: u64,
 }
 
-fn uses(function: &Function) -> Vec<Use> {
+fn uses(function: &Function, types: &Types) -> Vec<Use> {
     let mut uses = vec![Use::default(); function.parameters.len()];
     let mut sources = vec![Source::default(); function.registers.len()];
     for (index, parameter) in function.parameters.iter().enumerate() {
@@ -241,6 +251,11 @@ fn uses(function: &Function) -> Vec<Use> {
     let mut raised = None;
     for (instruction, _) in function.blocks.iter().flat_map(|block| &block.instructions) {
         let source = note_use(instruction, &sources, &mut uses);
+        if let Instruction::View { pointer: Operand::Register(pointer), pointee } = instruction
+            && let Some(parameter) = sources[pointer.index()].parameter
+        {
+            uses[parameter].is_record |= types.record(*pointee).is_some();
+        }
         let Some(result) = instruction.result() else { continue };
         let is_parameter = function.parameters.iter().any(|parameter| parameter.register == result);
         if let (Some(moved), true) = (source.parameter, is_parameter) {
@@ -325,9 +340,9 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
             }
         }
         Instruction::Store { address, value, .. } => {
- mark(of(address).parameter, &|used| used.is_accessed = true);
- mark(of(value).parameter, &|used| used.is_passed = true);
-}
+            mark(of(address).parameter, &|used| used.is_accessed = true);
+            mark(of(value).parameter, &|used| used.is_passed = true);
+        }
         Instruction::Call(call) => {
             for (argument, _) in &call.arguments {
                 mark(of(argument).parameter, &|used| used.is_passed = true);
