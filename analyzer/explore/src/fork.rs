@@ -34,6 +34,14 @@ impl<'p> Machine<'p> {
 
     /// Parts a state at a condition. `is_shown` puts the condition in the path's description.
     pub(crate) fn fork(&mut self, state: &mut State<'p>, condition: Bits, is_shown: bool) -> Fork<'p> {
+        let fork = self.fork_simplified(state, condition, is_shown);
+        if let (Bits::Term(term), None, true) = (condition, &fork.other, is_shown) {
+            self.trails.push(&mut state.trail, Event::Implied(term, fork.holds));
+        }
+        fork
+    }
+
+    fn fork_simplified(&mut self, state: &mut State<'p>, condition: Bits, is_shown: bool) -> Fork<'p> {
         let condition = match self.simplify(state, condition) {
             Bits::Known(value) => return Fork { holds: value != 0, other: None },
             Bits::Term(term) => term,

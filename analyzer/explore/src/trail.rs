@@ -25,6 +25,8 @@ pub(crate) enum Event {
     Decision(u32),
     /// A condition that parted this path from another.
     Condition(Term),
+    /// A branch's condition, which had this value for every input on the path.
+    Implied(Term, bool),
     /// An input was read for the first time.
     Input(u32),
 }

@@ -1,11 +1,13 @@
 //! Which faults deserve more than a hint.
 
+use pathlens_ir::Scalar;
 use pathlens_solver::{BinaryOp, Node, Term};
 
 use super::{Check, Detail, Finding, Range};
 use crate::inputs::Provenance;
 use crate::machine::Machine;
 use crate::state::State;
+use crate::trail::Event;
 use crate::value::{Bits, Calculator};
 use crate::{FaultKind, Severity};
 
@@ -51,6 +53,13 @@ impl<'p> Machine<'p> {
             (Some(range), _) => self.loosely_checked(state, range, own),
             (None, Detail::Divisor(Bits::Term(divisor))) if self.is_checked_up_to_zero(state, *divisor) => {
                 Some(trigger)
+            }
+            _ if check.kind == FaultKind::SignedOverflow
+                && own.plain
+                && !own.hidden
+                && !self.path_sources(state).hidden =>
+            {
+                self.overflows_within_checks(state, trigger)
             }
             _ => None,
         };
@@ -138,20 +147,51 @@ impl<'p> Machine<'p> {
         (bounds.below && low == 0 && high > 0) || (bounds.above && high == 0 && low < 0)
     }
 
+    /// The overflowing inputs in which each variable lies on a side that the code has bounded by a constant.
+    fn overflows_within_checks(&mut self, state: &State<'p>, trigger: Bits) -> Option<Bits> {
+        let mut within = trigger;
+        for var in self.terms.variables(term_of(trigger)?).to_vec() {
+            let (term, ty) = (self.terms.term_of(var), self.inputs.variable(var).ty);
+            let Scalar::Int { bits, signed } = ty else { return None };
+            let bounds = self.bounds_by(state, term, |other| self.terms.as_constant(other).is_some());
+            let is_negative = match signed {
+                true => self.terms.apply(BinaryOp::SLt, bits, Bits::Term(term), Bits::Known(0)),
+                false => Bits::FALSE,
+            };
+            let is_checked = match (bounds.below, bounds.above) {
+                (true, true) => Bits::TRUE,
+                (true, false) => is_negative,
+                (false, true) => self.terms.negate(is_negative),
+                (false, false) => return None,
+            };
+            within = self.terms.both(within, is_checked);
+        }
+        Some(within)
+    }
+
     fn bounds_on(&self, state: &State<'p>, value: Term) -> Bounds {
+        self.bounds_by(state, value, |_| true)
+    }
+
+    fn bounds_by(&self, state: &State<'p>, value: Term, is_bound: impl Fn(Term) -> bool) -> Bounds {
         let value = self.core(value);
         let mut bounds = Bounds::default();
-        for condition in self.trails.conditions(state.trail) {
+        for event in self.trails.events(state.trail) {
+            let (condition, holds) = match event {
+                Event::Condition(condition) => (condition, true),
+                Event::Implied(condition, holds) => (condition, holds),
+                _ => continue,
+            };
             let (comparison, holds) = match self.terms.node(condition) {
-                Node::Not(comparison) => (comparison, false),
-                _ => (condition, true),
+                Node::Not(comparison) => (comparison, !holds),
+                _ => (condition, holds),
             };
             if let Node::Binary(BinaryOp::ULt | BinaryOp::ULe | BinaryOp::SLt | BinaryOp::SLe, left, right) =
                 self.terms.node(comparison)
             {
                 let (lesser, greater) = if holds { (left, right) } else { (right, left) };
-                bounds.above |= self.core(lesser) == value;
-                bounds.below |= self.core(greater) == value;
+                bounds.above |= self.core(lesser) == value && is_bound(greater);
+                bounds.below |= self.core(greater) == value && is_bound(lesser);
             }
         }
         bounds
