@@ -66,6 +66,7 @@ install_build_tools() {
 install_test_tools() {
     local missing=()
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
+    has valgrind || missing+=(valgrind)
     has_header jsmn.h || missing+=(libjsmn-dev)
     has_header stb/stb_image.h || missing+=(libstb-dev)
     if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then

@@ -7,6 +7,7 @@ mod known;
 mod language;
 #[path = "../../survey/libraries.rs"]
 mod libraries;
+mod library;
 mod random;
 #[path = "../../bench/subject.rs"]
 mod subject;

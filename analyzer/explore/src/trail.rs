@@ -25,6 +25,8 @@ pub(crate) enum Event {
     Decision(u32),
     /// A condition that parted this path from another.
     Condition(Term),
+    /// The same inside the library, where it parts states that may yet end on one path.
+    Variant(Term),
     /// A branch's condition, which had this value for every input on the path.
     Implied(Term, bool),
     /// An input was read for the first time.
@@ -44,6 +46,8 @@ pub(crate) struct Trails {
     context_ids: FxHashMap<(Option<(ContextId, NodeId)>, Name), ContextId>,
     /// Counts the stretches that states have run without a break.
     stretch: u32,
+    /// Whether a model is running, so that conditions are variants.
+    pub is_in_library: bool,
 }
 
 struct ContextEntry {
@@ -54,6 +58,10 @@ struct ContextEntry {
 
 impl Trails {
     pub(crate) fn push(&mut self, mark: &mut Mark, event: Event) {
+        let event = match event {
+            Event::Condition(term) if self.is_in_library => Event::Variant(term),
+            _ => event,
+        };
         self.entries.push((*mark, event));
         *mark = Mark(self.entries.len() as u32);
     }
@@ -138,8 +146,9 @@ impl Trails {
 
     /// Newest first.
     pub(crate) fn conditions(&self, mark: Mark) -> impl Iterator<Item = Term> {
-        self.events(mark)
-            .filter_map(|event| if let Event::Condition(term) = event { Some(term) } else { None })
+        self.events(mark).filter_map(|event| {
+            if let Event::Condition(term) | Event::Variant(term) = event { Some(term) } else { None }
+        })
     }
 
     fn marks(&self, mut mark: Mark) -> impl Iterator<Item = (Mark, Event)> {

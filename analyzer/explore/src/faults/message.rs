@@ -58,6 +58,10 @@ impl<'p> Machine<'p> {
             (Detail::PastTerminator(at), _) => {
                 format!("{code} reads past the end of the string {}", self.object_name(state, at.object))
             }
+            (Detail::PastMember { size, room }, _) => {
+                let size = count(size.eval(&self.terms, model) as i64, "byte");
+                format!("{code} writes {size} to a member that has room for {room}")
+            }
             (Detail::ShiftAmount { amount, ty, width }, _) => {
                 format!("{code} shifts a {width}-bit value by {}", number(*amount, *ty))
             }

@@ -54,6 +54,11 @@ pub(crate) enum Detail {
         total: Bits,
     },
     PastTerminator(Pointer),
+    /// Text that runs out of a struct's member, which has `room` bytes left.
+    PastMember {
+        size: Bits,
+        room: i64,
+    },
     Index {
         index: Bits,
         ty: Scalar,

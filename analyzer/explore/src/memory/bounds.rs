@@ -38,6 +38,7 @@ impl<'p> Machine<'p> {
         match extent {
             Extent::Sized(total) => self.check_within(state, at, size, total, Bits::FALSE),
             Extent::Counted { total, or_terminated } => {
+                self.cut_endless(state, at, total)?;
                 let mut excuse = Bits::FALSE;
                 if or_terminated && intent == Intent::Read {
                     self.limit_input(state, at, size, stride)?;
@@ -67,6 +68,20 @@ impl<'p> Machine<'p> {
         let size = |ty: TypeRef| self.program.types(ty).size(ty.id);
         let views = state.memory.views.iter().filter(|(viewed, ..)| *viewed == object);
         element.and_then(size).or_else(|| views.filter_map(|(.., ty)| size(*ty)).max()).unwrap_or(1).max(1)
+    }
+
+    /// The longest buffer stands for all longer ones, so an access far from its start is no fault.
+    fn cut_endless(&mut self, state: &mut State<'p>, at: Pointer, total: Bits) -> Flow {
+        const FAR: i64 = 1 << 39;
+        let Bits::Term(offset) = at.offset else { return Ok(()) };
+        let (low, high) = state.constraints.signed_range(&self.terms, offset);
+        if low >= -i128::from(FAR) && high <= i128::from(FAR) {
+            return Ok(());
+        }
+        let is_finite = self.terms.on_offsets(SLt, total, Bits::offset(FAR));
+        let is_near = self.is_between(at.offset, at.offset, -FAR, FAR);
+        let is_judged = self.terms.either(is_finite, is_near);
+        self.confine(state, is_judged, CutReason::InputSize)
     }
 
     fn check_within(

@@ -3,20 +3,22 @@
 
 use pathlens_solver::BinaryOp;
 
+use super::errno::NO_MEMORY;
 use super::memory::LARGEST_OBJECT;
-use super::{Reply, Site};
+use super::tokens::POINTER;
+use super::{Reply, SIZE, Site};
 use crate::FaultKind;
 use crate::faults::{Check, Detail};
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
-use crate::memory::{Block, Cell, Content, Extent, Storage};
+use crate::memory::{Block, Cell, Content, Extent, Intent, Storage};
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 impl<'p> Machine<'p> {
     pub(super) fn model_allocation(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
         let object = match site.name {
-            "malloc" | "aligned_alloc" => {
+            "malloc" | "aligned_alloc" | "memalign" => {
                 let size = self.size_argument(state, site, usize::from(site.name != "malloc"))?;
                 self.allocate(state, site.name, size)?
             }
@@ -43,6 +45,17 @@ impl<'p> Machine<'p> {
                 };
                 return self.reallocate(state, site.value(0)?, size);
             }
+            "posix_memalign" => {
+                let (to, size) = (site.value(0)?, self.size_argument(state, site, 2)?);
+                self.locate(state, to, self.size_of(POINTER.ty), Intent::Write)?;
+                let object = self.allocate(state, site.name, size)?;
+                self.store(state, to, Pointer::to(object).into(), POINTER)?;
+                let fails = self.is_null(state, object);
+                return Ok(Reply::Number(
+                    self.terms.choose(fails, OFFSET_BITS, Bits::Known(NO_MEMORY), Bits::Known(0)),
+                    SIZE,
+                ));
+            }
             "free" => {
                 if let Some(object) = self.freeable(state, site.value(0)?)? {
                     self.mark_freed(state, object, Bits::TRUE);
@@ -68,6 +81,7 @@ impl<'p> Machine<'p> {
         let object = state.memory.make(Block { null: fails, ..block });
         state.frame.allocations.push(object);
         state.world_mut().allocations.push((fails, size));
+        self.set_errno_if(state, fails, NO_MEMORY);
         Ok(object)
     }
 
@@ -93,9 +107,9 @@ impl<'p> Machine<'p> {
 
     fn reallocate(&mut self, state: &mut State<'p>, old: Value, size: Bits) -> Flow<Reply> {
         let old = self.freeable(state, old)?;
-        if let Some(old) = old
-            && self.is_none_of(state, Some(size))
-        {
+        let is_empty = self.terms.equals(OFFSET_BITS, size, 0);
+        let is_empty = self.simplify(state, is_empty);
+        if let (Some(old), Bits::TRUE) = (old, is_empty) {
             self.mark_freed(state, old, Bits::TRUE);
             return Ok(Reply::Value(Value::ZERO));
         }
@@ -112,8 +126,13 @@ impl<'p> Machine<'p> {
             }
             let Some(block) = state.memory.get_mut(new) else { return Ok(Reply::Nothing) };
             block.element = element.filter(|ty| self.program.types(*ty).size(ty.id).is_some());
-            let succeeds = self.terms.negate(block.null);
-            self.mark_freed(state, old, succeeds);
+            // For a size of 0, glibc frees the block and returns null.
+            let (fails, is_any) = (block.null, self.terms.negate(is_empty));
+            let is_possible = self.terms.either(fails, is_any);
+            self.assume(state, is_possible)?;
+            let succeeds = self.terms.negate(fails);
+            let is_freed = self.terms.either(succeeds, is_empty);
+            self.mark_freed(state, old, is_freed);
         }
         Ok(Reply::Value(Pointer::to(new).into()))
     }
@@ -161,7 +180,21 @@ impl<'p> Machine<'p> {
         let freed = state.memory.get(object).map_or(Bits::FALSE, |block| block.freed);
         match self.simplify(state, freed) {
             Bits::FALSE => Ok(false),
+            freed @ Bits::Term(_) if !self.awaits_test(freed) => {
+                let is_kept = self.terms.negate(freed);
+                if !self.is_possible(state, is_kept) {
+                    return Ok(true);
+                }
+                self.assumptions.insert("a block is not used again after a `realloc` to 0 bytes".into());
+                self.assume(state, is_kept).map(|()| false)
+            }
             freed => self.assume(state, freed).map(|()| true),
         }
+    }
+
+    /// Whether a simplified condition rests on an allocation that the path has not tested.
+    pub(super) fn awaits_test(&self, condition: Bits) -> bool {
+        let Bits::Term(term) = condition else { return false };
+        self.terms.variables(term).iter().any(|var| self.inputs.provenance(*var) == Provenance::Allocation)
     }
 }

@@ -7,8 +7,9 @@ use super::{Reply, Site};
 use crate::FaultKind;
 use crate::faults::Detail;
 use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Block, Extent, Storage};
 use crate::state::State;
-use crate::value::{Bits, Calculator};
+use crate::value::{Bits, Calculator, Pointer};
 
 impl<'p> Machine<'p> {
     pub(super) fn model_builtins(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
@@ -33,6 +34,18 @@ impl<'p> Machine<'p> {
                     self.terms.join(high, low, byte, 8)
                 });
                 Ok(Reply::Number(swapped, ty))
+            }
+            "div" | "ldiv" | "lldiv" | "imaxdiv" => {
+                let (left, right) = (self.argument(state, site, 0, ty)?, self.argument(state, site, 1, ty)?);
+                let quotient = self.binary(state, BinaryOp::Div, ty, left, right)?;
+                let remainder = self.binary(state, BinaryOp::Rem, ty, left, right)?;
+                let size = self.size_of(ty);
+                let extent = Extent::Sized(Bits::Known(2 * size));
+                let pair =
+                    state.memory.make(Block::new(None, Storage::Stack, extent, Some(self.returns(site))));
+                self.write(state, pair, 0, ty, quotient.into());
+                self.write(state, pair, size as i64, ty, remainder.into());
+                Ok(Reply::Value(Pointer::to(pair).into()))
             }
             "ffs" | "ffsl" | "ffsll" => {
                 self.count_bits(state, site, "ffs").map(|count| Reply::Number(count, int))

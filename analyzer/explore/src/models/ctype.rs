@@ -27,6 +27,11 @@ pub(super) const SPACES: &[(u8, u8)] = &[(b'\t', b'\r'), (b' ', b' ')];
 /// The tables take any `char`, signed or not.
 const TABLE: std::ops::Range<i64> = -128..256;
 
+/// The function that holds for exactly these characters.
+pub(crate) fn class_with(ranges: &[(u8, u8)]) -> Option<&'static str> {
+    CLASSES.iter().find(|(.., own)| *own == ranges).map(|(name, ..)| *name)
+}
+
 impl<'p> Machine<'p> {
     pub(super) fn model_ctype(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
         let int = self.int();
@@ -47,6 +52,14 @@ impl<'p> Machine<'p> {
                 let is_negative_char = self.terms.apply(BinaryOp::ULt, width, shifted, Bits::Known(127));
                 let unsigned = self.terms.apply(BinaryOp::And, width, character, Bits::Known(0xff));
                 Ok(Reply::Number(self.terms.choose(is_negative_char, width, unsigned, changed), int))
+            }
+            "isascii" => {
+                let character = self.argument(state, site, 0, int)?;
+                Ok(Reply::Number(self.is_in(width, character, &[(0, 0x7f)]), Scalar::TRUTH))
+            }
+            "toascii" => {
+                let character = self.argument(state, site, 0, int)?;
+                Ok(Reply::Number(self.terms.apply(BinaryOp::And, width, character, Bits::Known(0x7f)), int))
             }
             "__ctype_b_loc" => {
                 Ok(self.table(state, ["the table of character classes", "__ctype_b"], 16, |character| {

@@ -1,12 +1,14 @@
 //! The text that a `printf` format makes. Its length is settled by forking; its characters stay terms.
 
-use pathlens_ir::{CompareOp, Scalar};
+use pathlens_ir::{CompareOp, Scalar, TypeRef};
 use pathlens_solver::BinaryOp::{Add, Sub, UDiv, ULt, URem};
 
+use super::tokens::POINTER;
 use super::{BYTE, SIZE, Site};
-use crate::machine::{Flow, Halt, Machine};
+use crate::machine::{Flow, Machine};
+use crate::memory::Cell;
 use crate::state::State;
-use crate::value::{Bits, Calculator, to_signed};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value, to_signed};
 
 const WIDEST_FIELD: usize = 4096;
 
@@ -15,7 +17,7 @@ const WIDEST_FIELD: usize = 4096;
 pub(super) struct Directive {
     flags: Vec<u8>,
     width: usize,
-    precision: Option<usize>,
+    pub precision: Option<usize>,
     /// `hh`, `l`, `z` and so on.
     size: Vec<u8>,
     pub conversion: u8,
@@ -28,7 +30,81 @@ pub(super) enum Piece {
     Directive(Directive),
 }
 
+impl Directive {
+    fn is_float(&self) -> bool {
+        b"fFeEgG".contains(&self.conversion)
+    }
+}
+
+/// Whether every directive has a model.
+pub(super) fn can_render(pieces: &[Piece]) -> bool {
+    pieces.iter().all(|piece| {
+        let Piece::Directive(directive) = piece else { return true };
+        let is_too_wide = directive.width > WIDEST_FIELD
+            || (directive.conversion != b's' && directive.precision > Some(WIDEST_FIELD));
+        let is_known = match (directive.conversion, &directive.size[..]) {
+            (b'c' | b's', []) | (b'd' | b'i' | b'u' | b'x' | b'X' | b'o', _) => true,
+            (_, [] | [b'l']) => directive.is_float() && !directive.flags.contains(&b'#'),
+            _ => false,
+        };
+        is_known && !is_too_wide
+    })
+}
+
 impl<'p> Machine<'p> {
+    /// The text of the format at this argument, for a buffer with `room`. `None` if it has no model.
+    pub(super) fn formatted(
+        &mut self,
+        state: &mut State<'p>,
+        site: &Site,
+        index: usize,
+        room: Option<i64>,
+    ) -> Flow<Option<Vec<Bits>>> {
+        let mut arguments = site.arguments.to_vec();
+        let is_list = site.name.starts_with('v');
+        if is_list {
+            let Some(listed) = self.listed_arguments(state, site.value(index + 1)?)? else { return Ok(None) };
+            arguments.splice(index + 1.., listed);
+        }
+        let pieces = self.format_pieces(state, &Site { arguments: &arguments, ..*site }, index)?;
+        let Some(pieces) = pieces.filter(|pieces| can_render(pieces)) else { return Ok(None) };
+        for piece in &pieces {
+            let Piece::Directive(directive) = piece else { continue };
+            let Some((value, ty)) = arguments.get_mut(directive.argument) else { continue };
+            if directive.conversion == b's' && directive.precision.is_none() {
+                self.try_long_lengths(state, *value, room)?;
+            } else if is_list && directive.is_float() {
+                *ty = self
+                    .type_for(state, Scalar::Float { bits: self.program.target().double.bits() })
+                    .unwrap_or(*ty);
+            }
+        }
+        self.render(state, &Site { arguments: &arguments, ..*site }, &pieces).map(Some)
+    }
+
+    /// What is left in a `va_list`, each as an integer of its size. `None` if the list is an input.
+    fn listed_arguments(
+        &mut self,
+        state: &mut State<'p>,
+        list: Value,
+    ) -> Flow<Option<Vec<(Value, TypeRef)>>> {
+        let holder = self.live_object(state, list)?.object;
+        if self.inputs.is_input(holder) {
+            return Ok(None);
+        }
+        let Value::Pointer(Pointer { object: object @ ObjectId::Made(_), offset: Bits::Known(next) }) =
+            self.load(state, list, POINTER)?
+        else {
+            return Ok(None);
+        };
+        let cells = state.memory.get(object).map(|block| block.written.within(next as i64, i64::MAX));
+        let typed = |cell: &Cell| {
+            let ty = Scalar::Int { bits: (cell.end - cell.start) as u32 * 8, signed: true };
+            cell.whole().zip(self.type_for(state, ty))
+        };
+        Ok(cells.and_then(|cells| cells.iter().map(typed).collect()))
+    }
+
     /// The pieces of the format at this argument. `None` if inputs decide its text.
     pub(super) fn format_pieces(
         &mut self,
@@ -54,7 +130,8 @@ impl<'p> Machine<'p> {
             }
             directive.size.extend(std::iter::from_fn(|| rest.next_if(|size| b"hlLzjtq".contains(size))));
             (directive.conversion, directive.argument) = (rest.next().unwrap_or(0), argument);
-            argument += 1;
+            // `%m` shows `errno`, and takes no argument.
+            argument += usize::from(directive.conversion != b'm');
             pieces.push(Piece::Directive(directive));
         }
         Ok(Some(pieces))
@@ -95,10 +172,7 @@ impl<'p> Machine<'p> {
         site: &Site,
         directive: &Directive,
     ) -> Flow<Vec<Bits>> {
-        let is_too_wide = directive.width > WIDEST_FIELD
-            || (directive.conversion != b's' && directive.precision > Some(WIDEST_FIELD));
         let (prefix, body, takes_zeros) = match (directive.conversion, &directive.size[..]) {
-            _ if is_too_wide => return Err(Halt::unsupported("a field of more than 4096 characters")),
             (b'c', []) => (String::new(), vec![self.argument(state, site, directive.argument, BYTE)?], false),
             (b's', []) => {
                 let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
@@ -108,7 +182,7 @@ impl<'p> Machine<'p> {
                 let (prefix, digits) = self.render_integer(state, site, directive)?;
                 (prefix, digits, directive.precision.is_none())
             }
-            (b'f' | b'F' | b'e' | b'E' | b'g' | b'G', [] | [b'l']) if !directive.flags.contains(&b'#') => {
+            _ => {
                 let value = self.sample_float(
                     state,
                     site,
@@ -120,13 +194,6 @@ impl<'p> Machine<'p> {
                     known(&render_float(value.abs(), directive)),
                     value.is_finite(),
                 )
-            }
-            (other, _) => {
-                return Err(Halt::unsupported(&format!(
-                    "the `%{}` conversion of `{}`",
-                    other.escape_ascii(),
-                    site.name
-                )));
             }
         };
         let padding =

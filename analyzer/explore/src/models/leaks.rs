@@ -24,7 +24,8 @@ impl<'p> Machine<'p> {
                 let is_gone = self.terms.either(block.null, block.freed);
                 let is_lost = self.terms.negate(is_gone);
                 // A `realloc` that was never tested has not failed.
-                if matches!(self.simplify(state, block.freed), Bits::FALSE) {
+                let freed = self.simplify(state, block.freed);
+                if freed != Bits::TRUE && !self.awaits_test(freed) {
                     self.report_leak(state, spot, is_lost);
                 }
             }

@@ -4,6 +4,7 @@
 use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
 use pathlens_solver::{BinaryOp as Op, FloatConversion};
 
+use super::errno::{DOMAIN_ERROR, RANGE_ERROR};
 use super::{Reply, Site};
 use crate::CutReason;
 use crate::machine::{Flow, Machine};
@@ -17,14 +18,36 @@ const SAMPLES: [f64; 6] = [1.0, 0.5, -1.0, 0.0, 10.0, 1000.0];
 type Evaluator = (fn(f64, f64) -> f64, fn(f32, f32) -> f32);
 
 macro_rules! evaluators {
-    ($name:expr; $($unary:literal $one:ident),*; $($binary:literal $two:ident),*) => {
+    ($name:expr; $($unary:literal $one:ident),*; $($binary:literal $two:ident),*; $($linked:literal $double:ident $float:ident),*) => {
         match $name {
             $($unary => Some((1, (|x, _| x.$one(), |x, _| x.$one()))),)*
             $($binary => Some((2, (|x, y| x.$two(y), |x, y| x.$two(y)))),)*
+            $($linked => Some((1, (|x, _| $double(x), |x, _| $float(x)))),)*
             "fmod" => Some((2, (|x, y| x % y, |x, y| x % y))),
+            "remainder" => Some((2, (libm::remainder, libm::remainderf))),
+            "fdim" => Some((2, (libm::fdim, libm::fdimf))),
+            "nextafter" => Some((2, (libm::nextafter, libm::nextafterf))),
             _ => None,
         }
     };
+}
+
+// Rust has no stable wrapper for these, and another implementation would differ in the last digit.
+unsafe extern "C" {
+    safe fn asinh(x: f64) -> f64;
+    safe fn asinhf(x: f32) -> f32;
+    safe fn acosh(x: f64) -> f64;
+    safe fn acoshf(x: f32) -> f32;
+    safe fn atanh(x: f64) -> f64;
+    safe fn atanhf(x: f32) -> f32;
+    safe fn erf(x: f64) -> f64;
+    safe fn erff(x: f32) -> f32;
+    safe fn erfc(x: f64) -> f64;
+    safe fn erfcf(x: f32) -> f32;
+    safe fn tgamma(x: f64) -> f64;
+    safe fn tgammaf(x: f32) -> f32;
+    safe fn logb(x: f64) -> f64;
+    safe fn logbf(x: f32) -> f32;
 }
 
 /// The number of arguments, and how to evaluate.
@@ -33,7 +56,9 @@ fn evaluator(name: &str) -> Option<(usize, Evaluator)> {
         "sin" sin, "cos" cos, "tan" tan, "asin" asin, "acos" acos, "atan" atan, "sinh" sinh, "cosh" cosh,
         "tanh" tanh, "exp" exp, "exp2" exp2, "expm1" exp_m1, "log" ln, "log2" log2, "log10" log10,
         "log1p" ln_1p, "cbrt" cbrt;
-        "pow" powf, "atan2" atan2, "hypot" hypot)
+        "pow" powf, "atan2" atan2, "hypot" hypot;
+        "asinh" asinh asinhf, "acosh" acosh acoshf, "atanh" atanh atanhf, "erf" erf erff, "erfc" erfc erfcf,
+        "tgamma" tgamma tgammaf, "logb" logb logbf)
 }
 
 impl<'p> Machine<'p> {
@@ -80,6 +105,17 @@ impl<'p> Machine<'p> {
                 let first = self.argument(state, site, 0, ty)?;
                 self.compare(order, ty, first, value)
             }
+            ("isunordered" | "islessgreater", _) => {
+                let first = self.argument(state, site, 0, ty)?;
+                let [below, above] = if name == "isunordered" {
+                    [CompareOp::Le, CompareOp::Ge]
+                } else {
+                    [CompareOp::Lt, CompareOp::Gt]
+                }
+                .map(|op| self.compare(op, ty, first, value));
+                let either = self.terms.either(below, above);
+                if name == "isunordered" { self.terms.negate(either) } else { either }
+            }
             ("isnan" | "isnanf", _) => is_nan,
             ("isinf" | "isinff", _) => is_infinite,
             ("isfinite" | "finite" | "finitef", _) => is_finite,
@@ -121,6 +157,8 @@ impl<'p> Machine<'p> {
             }
             "sqrt" => {
                 let value = self.argument(state, site, 0, ty)?;
+                let is_negative = self.compare(CompareOp::Lt, ty, value, Bits::Known(0));
+                self.set_errno_if(state, is_negative, DOMAIN_ERROR);
                 self.float_conversion(FloatConversion::Sqrt, value, width, width)
             }
             "fmin" | "fmax" => {
@@ -144,7 +182,13 @@ impl<'p> Machine<'p> {
                     *value = self.sample_float(state, site, index, ty)?;
                 }
                 let [x, y] = values;
-                float_bits(width, if width == 32 { float(x as f32, y as f32).into() } else { double(x, y) })
+                let result = if width == 32 { float(x as f32, y as f32).into() } else { double(x, y) };
+                let is_undefined = result.is_nan() && !x.is_nan() && !y.is_nan();
+                let vanishes = result == 0.0 && x != 0.0 && matches!(name, "exp" | "exp2" | "pow");
+                let is_outside = (result.is_infinite() || vanishes) && x.is_finite() && y.is_finite();
+                self.set_errno_if(state, Bits::Known(is_undefined.into()), DOMAIN_ERROR);
+                self.set_errno_if(state, Bits::Known(is_outside.into()), RANGE_ERROR);
+                float_bits(width, result)
             }
         };
         Ok(Reply::Number(result, ty))

@@ -67,8 +67,13 @@ impl<'p> Machine<'p> {
             return Ok(0);
         }
         let size = self.clamp_size(state, size);
+        // An access to an input cuts the sizes past the budget, which are the ones that overrun a buffer.
+        let mut accesses = accesses.to_vec();
+        accesses.sort_by_cached_key(|(address, _)| {
+            matches!(self.resolve(state, *address), Value::Pointer(to) if self.inputs.pointee(to.object).is_some())
+        });
         for (address, intent) in accesses {
-            self.reach(state, *address, size, *intent)?;
+            self.reach(state, address, size, intent)?;
         }
         let most = Bits::Known(u64::from(self.budget.input_size) * SIZES_PER_ELEMENT);
         let is_small = self.terms.on_offsets(BinaryOp::ULe, size, most);

@@ -6,20 +6,26 @@
 mod allocation;
 mod builtins;
 mod ctype;
+mod destination;
+mod errno;
 mod format;
 mod harness;
 mod leaks;
+mod long_strings;
 mod math;
 mod memory;
 mod numbers;
 mod outside;
 mod scan;
 mod sorting;
+mod sscanf;
 mod stdio;
 mod strings;
+mod tokens;
 
 use pathlens_ir::{Call, Scalar, TypeRef};
 
+pub(crate) use self::ctype::class_with;
 pub(crate) use self::sorting::Sorting;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage};
@@ -62,6 +68,13 @@ impl Site<'_> {
 
 impl<'p> Machine<'p> {
     pub(crate) fn call_library(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
+        self.trails.is_in_library = true;
+        let result = self.run_model(state, site);
+        self.trails.is_in_library = false;
+        result
+    }
+
+    fn run_model(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
         let models: [Model<'p>; 11] = [
             Self::model_memory,
             Self::model_strings,
@@ -108,7 +121,8 @@ impl<'p> Machine<'p> {
             "abort" | "__builtin_trap" => self
                 .outside(state, &Site { never_returns: true, ..*site }, outside::Writes::Nothing)
                 .map(Reply::Value),
-            "__errno_location" | "__error" | "__errno" => {
+            name if errno::LOCATORS.contains(&name) => {
+                self.assumptions.insert("`errno` starts at 0".into());
                 Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
             }
             "setjmp" | "_setjmp" | "__sigsetjmp" | "sigsetjmp" | "__builtin_setjmp" => {
@@ -126,12 +140,12 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn errno(&mut self, state: &mut State<'p>) -> ObjectId {
-        let int = self.int();
-        self.library_object(state, "errno", self.size_of(int), |machine, state, object| {
-            machine.assumptions.insert("`errno` starts at 0".into());
-            machine.write(state, object, 0, int, Value::ZERO);
-        })
+    /// Whether a pointer is null for every input on the path. Asking does not allow an input to be.
+    fn is_surely_null(&mut self, state: &State<'p>, value: Value) -> bool {
+        match self.resolve(state, value) {
+            Value::Pointer(pointer) => self.is_null(state, pointer.object) == Bits::TRUE,
+            other => other == Value::ZERO,
+        }
     }
 
     /// Data that belongs to the library, made when a path first needs it.

@@ -1,24 +1,30 @@
 //! Parsing numbers: `strtol`, `atoi`, `strtod` and their kin.
 
 use pathlens_ir::{Access, Scalar};
-use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULt};
+use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULe, ULt};
 
 use super::ctype::SPACES;
+use super::errno::RANGE_ERROR;
+use super::scan::Cursor;
 use super::{Reply, SIZE, Site};
+use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::float_bits;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, Value, mask};
+use crate::value::{Bits, Calculator, OFFSET_BITS, mask};
 
-const RANGE_ERROR: u64 = 34;
+/// How many spaces an input may have before a number, unless the path needs more.
+const MOST_SPACES: u64 = 1;
+/// Texts that are tried where an input is parsed as a float.
+const FLOAT_SAMPLES: [&str; 9] = ["1.5", "-2", "0", "x", "1000", "0.25", "3x", "1e999", "nan"];
 
 /// The digits at the start of a string.
-struct Parsed {
+pub(super) struct Parsed {
     /// Wide enough for the digits read, or held at a value above every type's.
     magnitude: Bits,
     width: u32,
     is_negative: Bits,
-    end: Bits,
+    pub end: Bits,
 }
 
 impl<'p> Machine<'p> {
@@ -40,56 +46,56 @@ impl<'p> Machine<'p> {
         if base == 1 || base > 36 {
             return Err(Halt::unsupported(&format!("`{name}` with an invalid base")));
         }
-        let parsed = self.parse_digits(state, site.value(0)?, base)?;
+        let cursor = self.cursor(state, site.value(0)?, true)?;
+        let parsed = self.parse_digits(state, cursor, base, None)?;
         let (value, overflows) = self.fit(&parsed, bits, signed);
         self.store_end(state, site, parsed.end)?;
-        if overflows != Bits::FALSE {
-            let (errno, int) = (self.errno(state), self.int());
-            let old = self.read(state, errno, 0, int);
-            let old = self.as_bits(state, old).ok_or(Halt::Gone)?;
-            let new = self.terms.choose(overflows, self.width(int), Bits::Known(RANGE_ERROR), old);
-            self.write(state, errno, 0, int, new.into());
-        }
+        self.set_errno_if(state, overflows, RANGE_ERROR);
         Ok(Reply::Number(value, Scalar::Int { bits, signed }))
     }
 
     fn store_end(&mut self, state: &mut State<'p>, site: &Site, length: Bits) -> Flow {
-        let Some((to, _)) = site.arguments.get(1).filter(|(to, _)| *to != Value::ZERO) else { return Ok(()) };
-        if matches!(self.resolve(state, *to), Value::Pointer(pointer) if self.is_null(state, pointer.object) == Bits::TRUE)
-        {
+        let Some(to) = site.value(1).ok().filter(|to| !self.is_surely_null(state, *to)) else {
             return Ok(());
-        }
+        };
         let end = self.offset(state, site.value(0)?, (length, SIZE), 1)?;
-        self.store(state, *to, end, Access { ty: Scalar::Pointer, bits: None, volatile: false })
+        self.store(state, to, end, Access { ty: Scalar::Pointer, bits: None, volatile: false })
     }
 
-    /// Forks on the space, sign and prefix, which are rare; the digits make one term.
-    fn parse_digits(&mut self, state: &mut State<'p>, text: Value, mut base: u64) -> Flow<Parsed> {
-        let cursor = self.cursor(state, text, true)?;
+    /// How many spaces come first.
+    pub(super) fn skip_spaces(&mut self, state: &mut State<'p>, cursor: Cursor) -> Flow<i64> {
         let spaces = self.scan(state, cursor, None, |machine, byte| {
             let is_space = machine.is_in(8, byte, SPACES);
             machine.terms.negate(is_space)
         })?;
-        let mut at = self.settle(state, spaces.length)?;
-        let byte_is =
-            |machine: &mut Self, state: &mut State<'p>, at: i64, ranges: &[(u8, u8)]| -> Flow<bool> {
-                let byte = machine.scan_byte(state, cursor, at, Bits::TRUE)?.ok_or(Halt::Gone)?;
-                let is_member = machine.is_in(8, byte, ranges);
-                Ok(machine.decide(state, is_member))
-            };
-        let is_negative = byte_is(self, state, at, &[(b'-', b'-')])?;
-        at += i64::from(is_negative || byte_is(self, state, at, &[(b'+', b'+')])?);
-        if matches!(base, 0 | 16) && byte_is(self, state, at, &[(b'0', b'0')])? {
-            let is_hex = byte_is(self, state, at + 1, &[(b'x', b'x'), (b'X', b'X')])?
-                && byte_is(self, state, at + 2, &[(b'0', b'9'), (b'a', b'f'), (b'A', b'F')])?;
+        let are_few = self.terms.on_offsets(ULe, spaces.length, Bits::Known(MOST_SPACES));
+        if self.inputs.is_input(cursor.object) && self.is_possible(state, are_few) {
+            self.confine(state, are_few, CutReason::InputSize)?;
+        }
+        self.settle(state, spaces.length)
+    }
+
+    /// Forks on the space, sign and prefix, which are rare; the digits make one term. It reads at most `width` bytes.
+    pub(super) fn parse_digits(
+        &mut self,
+        state: &mut State<'p>,
+        cursor: Cursor,
+        mut base: u64,
+        width: Option<i64>,
+    ) -> Flow<Parsed> {
+        let mut at = self.skip_spaces(state, cursor)?;
+        let is_negative = self.byte_is(state, cursor, at, &[(b'-', b'-')])?;
+        at += i64::from(is_negative || self.byte_is(state, cursor, at, &[(b'+', b'+')])?);
+        if matches!(base, 0 | 16) && self.byte_is(state, cursor, at, &[(b'0', b'0')])? {
+            let is_hex = width.is_none_or(|width| at + 2 < width)
+                && self.byte_is(state, cursor, at + 1, &[(b'x', b'x'), (b'X', b'X')])?
+                && self.byte_is(state, cursor, at + 2, &[(b'0', b'9'), (b'a', b'f'), (b'A', b'F')])?;
             at += if is_hex { 2 } else { 0 };
             base = if is_hex || base == 16 { 16 } else { 8 };
         }
         let base = if base == 0 { 10 } else { base };
-        let digits = self.offset(state, text, (Bits::offset(at), SIZE), 1)?;
-        let mut cursor = self.cursor(state, digits, true)?;
-        cursor.allowance = (cursor.allowance - at).max(1);
-        let digits = self.scan(state, cursor, None, |machine, byte| {
+        let limit = width.map(|width| Bits::offset((width - at).max(0)));
+        let digits = self.scan(state, cursor.advanced(at), limit, |machine, byte| {
             let digit = machine.digit_value(byte, base);
             machine.terms.apply(Eq, 8, digit, Bits::Known(0xff))
         })?;
@@ -138,7 +144,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The value in a type, held at its limits, and whether that was needed.
-    fn fit(&mut self, parsed: &Parsed, bits: u32, signed: bool) -> (Bits, Bits) {
+    pub(super) fn fit(&mut self, parsed: &Parsed, bits: u32, signed: bool) -> (Bits, Bits) {
         let width = parsed.width.max(bits + 1);
         let magnitude = self.terms.cast(parsed.magnitude, parsed.width, width, false);
         let largest =
@@ -152,15 +158,37 @@ impl<'p> Machine<'p> {
         (self.terms.choose(overflows, bits, limit, value), overflows)
     }
 
-    /// Follows the text in hand alone.
+    /// Fixes a string that inputs decide to the first sample that this state takes, if it takes any.
+    fn try_float_samples(&mut self, state: &mut State<'p>, cursor: Cursor) -> Flow {
+        for sample in FLOAT_SAMPLES {
+            let mut is_sample = Bits::TRUE;
+            for (index, wanted) in (0..).zip(sample.bytes().chain([0])) {
+                let Some(byte) = self.scan_byte(state, cursor, index, is_sample)? else { break };
+                let is_equal = self.terms.equals(8, byte, wanted.into());
+                is_sample = self.terms.both(is_sample, is_equal);
+            }
+            if self.decide(state, is_sample) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Follows a few samples, and the text in hand.
     fn parse_float(&mut self, state: &mut State<'p>, site: &Site, width: u32) -> Flow<Reply> {
         let cursor = self.cursor(state, site.value(0)?, true)?;
+        self.try_float_samples(state, cursor)?;
         let mut text = String::new();
         loop {
             let byte = self.scan_byte(state, cursor, text.len() as i64, Bits::TRUE)?.ok_or(Halt::Gone)?;
-            let samples: &[Bits] = if text.is_empty() { &[Bits::Known(b'1' as u64)] } else { &[] };
-            match self.sample(state, site.name, byte, 8, samples)? as u8 {
+            if matches!(byte, Bits::Term(_)) && text.len() as i64 + 1 >= cursor.allowance {
+                let is_end = self.terms.equals(8, byte, 0);
+                self.confine(state, is_end, CutReason::InputSize)?;
+            }
+            match self.sample(state, site.name, byte, 8, &[])? as u8 {
                 0 | 0x80.. => break,
+                // Whatever follows is no part of a number.
+                b',' | b';' | b':' | b'/' | b']' | b'}' | b'"' => break,
                 byte => text.push(byte.into()),
             }
         }
@@ -180,6 +208,11 @@ impl<'p> Machine<'p> {
             .find_map(|length| Some((parse(length)?, text.len() - number.len() + length)));
         let (value, end) = longest.unwrap_or((0.0, 0));
         self.store_end(state, site, Bits::Known(end as u64))?;
+        let digits = text[..end].split(['e', 'E']).next().unwrap_or_default();
+        let least = if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+        let is_outside = digits.contains(|digit| matches!(digit, '1'..='9'))
+            && (value.is_infinite() || f64::abs(value) < least);
+        self.set_errno_if(state, Bits::Known(is_outside.into()), RANGE_ERROR);
         Ok(Reply::Number(float_bits(width, value), Scalar::Float { bits: width }))
     }
 }

@@ -47,9 +47,22 @@ impl<'p> Machine<'p> {
             }
         }
         if writes == Writes::Anything {
-            self.escape(state, site.arguments.iter().map(|(value, _)| *value));
+            let is_library = self.is_library(site.name);
+            let may_be_kept = |ty: TypeRef| {
+                let types = self.program.types(ty);
+                let is_text = |id| {
+                    types.is_plain_char(id) && (types.qualifiers(id).constant || site.name.ends_with("scanf"))
+                };
+                !(is_library && types.pointee(ty.id).is_some_and(is_text))
+            };
+            let kept: Vec<_> =
+                site.arguments.iter().filter(|(_, ty)| may_be_kept(*ty)).map(|(value, _)| *value).collect();
+            self.escape(state, kept);
         }
         let name = self.next_answer(state, &format!("{}()", site.name));
+        if writes != Writes::Nothing || site.call.result != CallResult::Ignored {
+            self.forget_errno(state, &name);
+        }
         let arguments = site.arguments.iter().map(|(value, ty)| self.passed(state, *value, *ty)).collect();
         let mut record =
             CallRecord { callee: site.name.into(), signature: site.signature, arguments, answers: vec![] };
@@ -79,6 +92,12 @@ impl<'p> Machine<'p> {
         if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
     }
 
+    /// Whether a system header declares a function.
+    fn is_library(&self, name: &str) -> bool {
+        let at = self.program.find(name);
+        at.is_some_and(|at| self.program.unit(at).file(self.program.symbol(at).span.file).is_system)
+    }
+
     /// A name for the next of the outside's answers to one question: `read()`, then `read()#2`.
     pub(crate) fn next_answer(&mut self, state: &mut State<'p>, question: &str) -> String {
         let answers = &mut state.world_mut().answers;
@@ -102,6 +121,15 @@ impl<'p> Machine<'p> {
         ty: Scalar,
         caveat: &str,
     ) -> Flow<Value> {
+        let declared =
+            self.type_for(state, ty).ok_or_else(|| Halt::unsupported(&format!("the type of `{name}`")))?;
+        let object = self.variable_object(name, Root::Environment, declared, Provenance::Outside);
+        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+        Ok(self.take_input(state, object, declared))
+    }
+
+    /// A type of the running unit that is this scalar.
+    pub(super) fn type_for(&self, state: &State<'p>, ty: Scalar) -> Option<TypeRef> {
         let unit = state.frame.unit;
         let types = &self.program.units()[unit as usize].types;
         let suits = |id: &pathlens_ir::TypeId| match &types[*id] {
@@ -111,12 +139,7 @@ impl<'p> Machine<'p> {
             Type::Int { .. } | Type::Float { .. } => types.scalar(*id) == Some(ty),
             _ => false,
         };
-        let id =
-            types.ids().find(suits).ok_or_else(|| Halt::unsupported(&format!("the type of `{name}`")))?;
-        let declared = TypeRef { unit, id };
-        let object = self.variable_object(name, Root::Environment, declared, Provenance::Outside);
-        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
-        Ok(self.take_input(state, object, declared))
+        types.ids().find(suits).map(|id| TypeRef { unit, id })
     }
 
     fn check_not_freed(&mut self, state: &mut State<'p>, value: Value) -> Flow {

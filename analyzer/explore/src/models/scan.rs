@@ -17,12 +17,18 @@ const LONGEST_KNOWN_SCAN: i64 = 1 << 20;
 /// Where a scan starts.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor {
-    object: ObjectId,
+    pub object: ObjectId,
     start: i64,
     /// Whether the scan stops at a terminator, and so stays inside a string that is an input.
     is_text: bool,
     /// How many bytes of an input may be read.
     pub allowance: i64,
+}
+
+impl Cursor {
+    pub(super) fn advanced(self, by: i64) -> Self {
+        Self { start: self.start + by, allowance: (self.allowance - by).max(1), ..self }
+    }
 }
 
 /// A string whose length inputs may decide.
@@ -150,6 +156,19 @@ impl<'p> Machine<'p> {
                 Bits::Term(_) => return Ok(None),
             }
         }
+    }
+
+    /// Forks on whether a byte is one of some characters.
+    pub(super) fn byte_is(
+        &mut self,
+        state: &mut State<'p>,
+        cursor: Cursor,
+        index: i64,
+        ranges: &[(u8, u8)],
+    ) -> Flow<bool> {
+        let byte = self.scan_byte(state, cursor, index, Bits::TRUE)?.ok_or(Halt::Gone)?;
+        let is_member = self.is_in(8, byte, ranges);
+        Ok(self.decide(state, is_member))
     }
 
     pub(super) fn is_below(&mut self, index: i64, limit: Option<Bits>) -> Bits {

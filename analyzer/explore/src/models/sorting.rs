@@ -10,6 +10,7 @@ use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::Intent;
 use crate::state::State;
+use crate::trail::Event;
 use crate::value::{Bits, Calculator, Value};
 
 /// How far a sort or a search has got. A sort has `low` elements in order and moves the one at `high`
@@ -78,6 +79,11 @@ impl<'p> Machine<'p> {
             if low >= high { None } else { Some([site.value(0)?, element(self, state, low.midpoint(high))?]) }
         };
         state.frame.sorting = compared.map(|_| Sorting { low, high, answer: None });
+        if compared.is_some() {
+            // The comparison's branches part variants too, so the path's description must not rest on them.
+            let always = self.terms.constant(1, 1);
+            self.trails.push(&mut state.trail, Event::Variant(always));
+        }
         match compared {
             Some(values) => self.call_comparison(state, site, first + 3, values).map(|()| Reply::Suspended),
             None => Ok(Reply::Value(Value::ZERO)),

@@ -4,41 +4,56 @@
 use pathlens_ir::{CallResult, CompareOp, Scalar};
 use pathlens_solver::BinaryOp;
 
-use super::format::Piece;
+use super::format::{Piece, can_render};
 use super::outside::Writes;
+use super::tokens::POINTER;
 use super::{BYTE, Reply, SIZE, Site};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::Intent;
+use crate::memory::{Cell, Content, Intent};
 use crate::state::State;
-use crate::value::{Bits, Calculator, Value};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value, mask};
 
 impl<'p> Machine<'p> {
     pub(super) fn model_stdio(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
         match site.name.trim_start_matches("__isoc99_") {
-            "sprintf" => self.print_to_buffer(state, site, None),
-            "snprintf" => {
+            "sprintf" | "vsprintf" | "asprintf" | "vasprintf" => self.print_to_buffer(state, site, None),
+            "snprintf" | "vsnprintf" => {
                 let size = self.size_argument(state, site, 1)?;
                 self.print_to_buffer(state, site, Some(size))
             }
             "printf" => self.print(state, site, 0),
             "fprintf" | "dprintf" => self.print(state, site, 1),
             "puts" | "fputs" => {
-                self.reach(state, site.value(0)?, Bits::Known(1), Intent::Read)?;
+                self.check_printed(state, site.value(0)?, None)?;
                 self.outside(state, site, Writes::Nothing).map(Reply::Value)
             }
-            "putchar" | "putc" | "fputc" | "fwrite" | "write" | "fflush" | "perror" | "vprintf"
-            | "vfprintf" => self.outside(state, site, Writes::Nothing).map(Reply::Value),
+            "fwrite" | "write" | "send" if site.arguments.len() >= 3 => self.write_out(state, site),
+            "putchar" | "putc" | "fputc" | "fflush" | "perror" | "vprintf" | "vfprintf" => {
+                self.outside(state, site, Writes::Nothing).map(Reply::Value)
+            }
             "getchar" | "getc" | "fgetc" | "getc_unlocked" | "getchar_unlocked" => {
                 self.answer_within(state, site, Writes::Nothing, -1, Bits::Known(255))
             }
             "rand" | "random" => {
                 self.answer_within(state, site, Writes::Nothing, 0, Bits::Known(i32::MAX as u64))
             }
-            "scanf" | "fscanf" | "sscanf" => {
-                let conversions = site.arguments.len().saturating_sub(
-                    if site.name.ends_with("_scanf") || site.name == "scanf" { 1 } else { 2 },
-                );
-                self.answer_within(state, site, Writes::Anything, -1, Bits::Known(conversions as u64))
+            "sscanf" => match self.scan_string(state, site)? {
+                Reply::Pass => {
+                    self.mark_inexact(state, site);
+                    self.scan_stream(state, site, 2)
+                }
+                reply => Ok(reply),
+            },
+            "scanf" => self.scan_stream(state, site, 1),
+            "fscanf" => self.scan_stream(state, site, 2),
+            "strerror" => {
+                let message = self.outside(state, site, Writes::Nothing)?;
+                if let Value::Pointer(message) = message {
+                    let is_null = self.is_null(state, message.object);
+                    let is_set = self.terms.negate(is_null);
+                    self.assume(state, is_set)?;
+                }
+                Ok(Reply::Value(message))
             }
             "fread" => {
                 let (size, count) =
@@ -64,7 +79,8 @@ impl<'p> Machine<'p> {
         for piece in pieces.iter().flatten() {
             match piece {
                 Piece::Directive(directive) if directive.conversion == b's' => {
-                    self.live_object(state, site.value(directive.argument)?)?;
+                    let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
+                    self.check_printed(state, site.value(directive.argument)?, limit)?;
                 }
                 Piece::Directive(directive) if directive.conversion == b'n' => {
                     return Err(Halt::unsupported("the `%n` conversion"));
@@ -72,7 +88,9 @@ impl<'p> Machine<'p> {
                 _ => {}
             }
         }
-        let Some(pieces) = pieces.filter(|_| site.call.result != CallResult::Ignored) else {
+        let Some(pieces) =
+            pieces.filter(|pieces| site.call.result != CallResult::Ignored && can_render(pieces))
+        else {
             return self.outside(state, site, Writes::Nothing).map(Reply::Value);
         };
         let length = self.render(state, site, &pieces)?.len();
@@ -81,21 +99,86 @@ impl<'p> Machine<'p> {
         Ok(Reply::Number(Bits::Known(length as u64), SIZE))
     }
 
-    fn print_to_buffer(&mut self, state: &mut State<'p>, site: &Site, size: Option<Bits>) -> Flow<Reply> {
-        let Some(pieces) = self.format_pieces(state, site, 1 + usize::from(size.is_some()))? else {
-            return Err(Halt::unsupported(&format!("`{}` with a format that an input decides", site.name)));
-        };
-        let mut text = self.render(state, site, &pieces)?;
-        let length = text.len();
-        if !self.is_none_of(state, size) {
-            let fits = self.is_below(length as i64, size);
-            if let (false, Some(size)) = (self.decide(state, fits), size) {
-                text.truncate(self.settle(state, size)? as usize - 1);
-            }
-            text.push(Bits::Known(0));
-            self.write_bytes(state, site.value(0)?, &text)?;
+    /// Checks a string that is printed. An input is terminated by assumption, and needs no scan.
+    fn check_printed(&mut self, state: &mut State<'p>, text: Value, limit: Option<Bits>) -> Flow {
+        if limit == Some(Bits::Known(0)) {
+            return Ok(());
         }
-        Ok(Reply::Number(Bits::Known(length as u64), SIZE))
+        let Pointer { object, offset } = self.live_object(state, text)?;
+        let is_own = |cell: &Cell| !matches!(cell.content, Content::Initial { .. });
+        let is_made_here = matches!((object, offset), (ObjectId::Made(_), Bits::Known(_)))
+            && state.memory.get(object).is_some_and(|block| block.written.all().iter().all(is_own));
+        if is_made_here { self.text(state, text, limit).map(drop) } else { Ok(()) }
+    }
+
+    fn write_out(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        let count = self.size_argument(state, site, 2)?;
+        let (data, size, least) = match site.name {
+            "fwrite" => {
+                let size = self.size_argument(state, site, 1)?;
+                (site.value(0)?, self.terms.on_offsets(BinaryOp::Mul, size, count), 0)
+            }
+            _ => (site.value(1)?, count, -1),
+        };
+        let is_own = matches!(self.resolve(state, data), Value::Pointer(at) if self.inputs.pointee(at.object).is_none());
+        if is_own && !self.is_none_of(state, Some(size)) {
+            let size = self.clamp_size(state, size);
+            self.reach(state, data, size, Intent::Read)?;
+        }
+        self.answer_within(state, site, Writes::Nothing, least, count)
+    }
+
+    fn scan_stream(&mut self, state: &mut State<'p>, site: &Site, first: usize) -> Flow<Reply> {
+        let conversions = site.arguments.len().saturating_sub(first);
+        self.answer_within(state, site, Writes::Anything, -1, Bits::Known(conversions as u64))
+    }
+
+    fn print_to_buffer(&mut self, state: &mut State<'p>, site: &Site, size: Option<Bits>) -> Flow<Reply> {
+        let (to, format) = (site.value(0)?, 1 + usize::from(size.is_some()));
+        let allocates = site.name.ends_with("asprintf");
+        let room = self.room_for_text(state, to).filter(|_| !allocates);
+        let Some(text) = self.formatted(state, site, format, room)? else {
+            return self.print_unknown(state, site, size.filter(|_| !allocates));
+        };
+        let length = Bits::Known(text.len() as u64);
+        if !allocates {
+            return self.write_truncated(state, to, text, size).map(|()| Reply::Number(length, SIZE));
+        }
+        self.locate(state, to, self.size_of(POINTER.ty), Intent::Write)?;
+        let object = self.allocate(state, site.name, Bits::Known(text.len() as u64 + 1))?;
+        for (index, byte) in (0..).zip(text.into_iter().chain([Bits::Known(0)])) {
+            self.write(state, object, index, BYTE, byte.into());
+        }
+        self.store(state, to, Pointer::to(object).into(), POINTER)?;
+        let fails = self.is_null(state, object);
+        Ok(Reply::Number(self.terms.choose(fails, OFFSET_BITS, Bits::offset(-1), length), SIZE))
+    }
+
+    /// Stands in for a format that has no model: the text is an input, terminated within its buffer.
+    fn print_unknown(&mut self, state: &mut State<'p>, site: &Site, size: Option<Bits>) -> Flow<Reply> {
+        self.mark_inexact(state, site);
+        let (to, longest) = (site.value(0)?, Bits::Known(i32::MAX as u64));
+        if site.name.ends_with("asprintf") {
+            return self.answer_within(state, site, Writes::Anything, -1, longest);
+        }
+        if self.is_none_of(state, size) {
+            return self.answer_within(state, site, Writes::Nothing, 0, longest);
+        }
+        let (object, start) = self.locate(state, to, 1, Intent::Write)?;
+        let stated = if let Some(Bits::Known(size)) = size { i64::try_from(size).ok() } else { None };
+        let room = stated.into_iter().chain(self.room_for_text(state, to)).min().unwrap_or(1);
+        let length = (room - 1).clamp(0, self.budget.input_size.into());
+        let reply =
+            self.answer_within(state, site, Writes::Only { argument: 0, size: length as u64 }, 0, longest)?;
+        self.write(state, object, start + length, BYTE, Value::ZERO);
+        Ok(reply)
+    }
+
+    /// Notes that the answers of a call are inputs, though its arguments decide them.
+    fn mark_inexact(&mut self, state: &mut State<'p>, site: &Site) {
+        let name = site.name.trim_start_matches("__isoc99_");
+        self.record_cut(state, crate::CutReason::Sampled(name.into()));
+        state.world_mut().caveat.get_or_insert_with(|| format!("the format of `{name}` has no model").into());
     }
 
     /// Checks a buffer that input is read into.
@@ -130,7 +213,10 @@ impl<'p> Machine<'p> {
             (result, self.program.types(returns).scalar(returns.id))
         {
             let low = self.terms.number(bits, if ty.is_signed() { low as u128 } else { 0 });
-            let high = self.terms.cast(high, self.width(SIZE), bits, false);
+            let largest = Bits::Known((mask(bits) >> u32::from(ty.is_signed())) as u64);
+            let fits = self.terms.on_offsets(BinaryOp::ULe, high, largest);
+            let high = self.terms.choose(fits, OFFSET_BITS, high, largest);
+            let high = self.terms.cast(high, OFFSET_BITS, bits, false);
             let (is_above, is_below) =
                 (self.compare(CompareOp::Ge, ty, answer, low), self.compare(CompareOp::Le, ty, answer, high));
             let is_inside = self.terms.both(is_above, is_below);

@@ -1,12 +1,14 @@
 //! The `str` functions of `string.h`.
 
+use pathlens_ir::Access;
 use pathlens_solver::BinaryOp;
 
 use super::scan::Text;
 use super::{BYTE, Reply, SIZE, Site};
-use crate::machine::{Flow, Machine};
+use crate::CutReason;
+use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
+use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value};
 
 /// How two runs of bytes are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +26,9 @@ impl<'p> Machine<'p> {
             _ => None,
         };
         let limit = limit_at.map(|index| self.size_argument(state, site, index)).transpose()?;
+        if site.name == "strlen" {
+            self.try_long_lengths(state, site.value(0)?, None)?;
+        }
         match site.name {
             "strlen" | "strnlen" => Ok(Reply::Number(self.text(state, site.value(0)?, limit)?.length, SIZE)),
             "strcmp" | "strncmp" | "strcoll" => self.compare_bytes(state, site, limit, Comparison::Text),
@@ -37,9 +42,11 @@ impl<'p> Machine<'p> {
                 for (index, byte) in bytes.into_iter().enumerate() {
                     self.write(state, object, index as i64, BYTE, byte.into());
                 }
-                Ok(Reply::Value(crate::value::Pointer::to(object).into()))
+                Ok(Reply::Value(Pointer::to(object).into()))
             }
-            "strchr" | "strrchr" | "index" | "rindex" => self.find_character(state, site),
+            "strlcpy" | "strlcat" => self.copy_truncated(state, site),
+            "wcslen" => self.wide_length(state, site),
+            "strchr" | "strrchr" | "strchrnul" | "index" | "rindex" => self.find_character(state, site),
             "strspn" | "strcspn" | "strpbrk" => {
                 let (span, stop) =
                     self.span_of(state, site.value(0)?, site.value(1)?, site.name == "strspn")?;
@@ -49,8 +56,9 @@ impl<'p> Machine<'p> {
                 let is_found = self.terms.is_nonzero(8, stop);
                 self.pointer_if(state, is_found, site.value(0)?, span)
             }
-            "strstr" => self.find_string(state, site),
+            "strstr" | "strcasestr" => self.find_string(state, site),
             "strtok" | "strtok_r" => self.next_token(state, site),
+            "strsep" => self.next_field(state, site),
             _ => Ok(Reply::Pass),
         }
     }
@@ -106,6 +114,8 @@ impl<'p> Machine<'p> {
 
     fn copy_string(&mut self, state: &mut State<'p>, site: &Site, limit: Option<Bits>) -> Flow<Reply> {
         let mut to = site.value(0)?;
+        let room = self.room_for_text(state, to);
+        self.try_long_lengths(state, site.value(1)?, room)?;
         if site.name.ends_with("cat") {
             let length = self.text(state, to, None)?.length;
             to = self.offset(state, to, (length, SIZE), 1)?;
@@ -113,10 +123,10 @@ impl<'p> Machine<'p> {
         let Text { mut bytes, length } = self.text(state, site.value(1)?, limit)?;
         // Checking before the fork on the length finds an overflow whichever length comes first.
         let size = self.terms.on_offsets(BinaryOp::Add, length, Bits::Known(1));
-        self.reach(state, to, size, crate::memory::Intent::Write)?;
+        self.reach_text(state, to, size)?;
         bytes.truncate(self.settle(state, length)? as usize);
         bytes.push(Bits::Known(0));
-        self.write_bytes(state, to, &bytes)?;
+        self.write_text(state, to, &bytes)?;
         let end = Bits::Known(if site.name == "stpcpy" { bytes.len() as u64 - 1 } else { 0 });
         self.offset(state, site.value(0)?, (end, SIZE), 1).map(Reply::Value)
     }
@@ -125,6 +135,7 @@ impl<'p> Machine<'p> {
         let (to, count) = (site.value(0)?, self.size_argument(state, site, 2)?);
         let count = self.settle_size(state, count, &[(to, crate::memory::Intent::Write)])?;
         if count > 0 {
+            self.reach_text(state, to, Bits::Known(count))?;
             let Text { bytes, length } = self.text(state, site.value(1)?, Some(Bits::Known(count)))?;
             let copied = (0..).zip(bytes).map(|(index, byte)| {
                 let is_text = self.is_below(index, Some(length));
@@ -138,6 +149,71 @@ impl<'p> Machine<'p> {
         Ok(Reply::Value(to))
     }
 
+    /// `strlcpy` and `strlcat`, which give the length that they tried to make.
+    fn copy_truncated(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        let size = self.size_argument(state, site, 2)?;
+        let kept = match site.name {
+            "strlcat" => self.settled_text(state, site.value(0)?, Some(size))?.len() as i64,
+            _ => 0,
+        };
+        let room = self.room_for_text(state, site.value(0)?);
+        self.try_long_lengths(state, site.value(1)?, room)?;
+        let bytes = self.settled_text(state, site.value(1)?, None)?;
+        let length = Bits::offset(kept + bytes.len() as i64);
+        let has_room = self.is_below(kept, Some(size));
+        if self.decide(state, has_room) {
+            let to = self.offset(state, site.value(0)?, (Bits::offset(kept), SIZE), 1)?;
+            let left = self.terms.on_offsets(BinaryOp::Sub, size, Bits::offset(kept));
+            self.write_truncated(state, to, bytes, Some(left))?;
+        }
+        Ok(Reply::Number(length, SIZE))
+    }
+
+    /// Writes as much of a text as leaves room for its terminator in `size` bytes.
+    pub(super) fn write_truncated(
+        &mut self,
+        state: &mut State<'p>,
+        to: Value,
+        mut text: Vec<Bits>,
+        size: Option<Bits>,
+    ) -> Flow {
+        if self.is_none_of(state, size) {
+            return Ok(());
+        }
+        let fits = self.is_below(text.len() as i64, size);
+        if let (false, Some(size)) = (self.decide(state, fits), size) {
+            text.truncate(self.settle(state, size)? as usize - 1);
+        }
+        text.push(Bits::Known(0));
+        self.write_text(state, to, &text)
+    }
+
+    pub(super) fn write_text(&mut self, state: &mut State<'p>, to: Value, bytes: &[Bits]) -> Flow {
+        self.reach_text(state, to, Bits::Known(bytes.len() as u64))?;
+        self.write_bytes(state, to, bytes)
+    }
+
+    fn wide_length(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+        let (text, pointer) = (site.value(0)?, site.arguments[0].1);
+        let types = self.program.types(pointer);
+        let Some(ty) = types.pointee(pointer.id).and_then(|id| types.scalar(id)) else {
+            return Ok(Reply::Pass);
+        };
+        let (mut length, mut decided) = (0, 0);
+        while decided <= self.budget.input_size {
+            let at = self.offset(state, text, (Bits::Known(length), SIZE), self.size_of(ty) as i64)?;
+            let character = self.load(state, at, Access { ty, bits: None, volatile: false })?;
+            let character = self.as_bits(state, character).ok_or(Halt::Gone)?;
+            let is_end = self.terms.equals(self.width(ty), character, 0);
+            if self.decide(state, is_end) {
+                return Ok(Reply::Number(Bits::Known(length), SIZE));
+            }
+            length += 1;
+            decided += u32::from(is_end != Bits::FALSE);
+        }
+        Err(Halt::Cut(CutReason::InputSize))
+    }
+
     fn find_character(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
         let wanted = self.argument(state, site, 1, BYTE)?;
         let is_last = site.name.starts_with("strr") || site.name == "rindex";
@@ -148,7 +224,7 @@ impl<'p> Machine<'p> {
             let is_end = machine.terms.equals(8, byte, 0);
             machine.terms.either(is_wanted, is_end)
         })?;
-        let (mut is_found, mut position) = (Bits::FALSE, text.length);
+        let (mut is_found, mut position) = (Bits::Known((site.name == "strchrnul").into()), text.length);
         for (index, byte) in (0..).zip(&text.bytes) {
             let is_read = self.terms.on_offsets(BinaryOp::ULe, Bits::Known(index), text.length);
             let is_wanted = self.terms.apply(BinaryOp::Eq, 8, *byte, wanted);
@@ -162,7 +238,7 @@ impl<'p> Machine<'p> {
     }
 
     /// How many bytes of a string are in a set, or are not; and the byte after those.
-    fn span_of(
+    pub(super) fn span_of(
         &mut self,
         state: &mut State<'p>,
         text: Value,
@@ -204,55 +280,14 @@ impl<'p> Machine<'p> {
         {
             let mut is_here = self.is_below(index as i64, Some(haystack.length));
             for (byte, wanted) in window.iter().zip(&needle) {
-                let is_equal = self.terms.apply(BinaryOp::Eq, 8, *byte, *wanted);
+                let [byte, wanted] = [*byte, *wanted]
+                    .map(|byte| if site.name == "strstr" { byte } else { self.change_case(8, byte, false) });
+                let is_equal = self.terms.apply(BinaryOp::Eq, 8, byte, wanted);
                 is_here = self.terms.both(is_here, is_equal);
             }
             is_found = self.terms.either(is_found, is_here);
             position = self.terms.choose(is_here, OFFSET_BITS, Bits::Known(index as u64), position);
         }
         self.pointer_if(state, is_found, site.value(0)?, position)
-    }
-
-    fn next_token(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-        let access = pathlens_ir::Access { ty: pathlens_ir::Scalar::Pointer, bits: None, volatile: false };
-        let saved = if site.name == "strtok_r" {
-            site.value(2)?
-        } else {
-            let initialize = |machine: &mut Self, state: &mut State<'p>, object| {
-                machine.write(state, object, 0, access.ty, Value::ZERO)
-            };
-            crate::value::Pointer::to(self.library_object(
-                state,
-                "strtok's position",
-                self.size_of(access.ty),
-                initialize,
-            ))
-            .into()
-        };
-        let text = match site.value(0)? {
-            Value::ZERO => self.load(state, saved, access)?,
-            text => text,
-        };
-        if text == Value::ZERO {
-            return Err(crate::machine::Halt::unsupported(
-                "`strtok` going on from a call that an earlier function made",
-            ));
-        }
-        let (skipped, first) = self.span_of(state, text, site.value(1)?, true)?;
-        let token = self.offset(state, text, (skipped, SIZE), 1)?;
-        let is_any = self.terms.is_nonzero(8, first);
-        if !self.decide(state, is_any) {
-            return self.store(state, saved, token, access).map(|()| Reply::Value(Value::ZERO));
-        }
-        let (length, stop) = self.span_of(state, token, site.value(1)?, false)?;
-        let is_more = self.terms.is_nonzero(8, stop);
-        let is_more = self.decide(state, is_more);
-        let end = self.offset(state, token, (length, SIZE), 1)?;
-        let next = self.offset(state, end, (Bits::Known(is_more.into()), SIZE), 1)?;
-        self.locate(state, saved, self.size_of(access.ty), crate::memory::Intent::Write)?;
-        if is_more {
-            self.write_bytes(state, end, &[Bits::Known(0)])?;
-        }
-        self.store(state, saved, next, access).map(|()| Reply::Value(token))
     }
 }

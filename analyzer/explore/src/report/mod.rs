@@ -3,6 +3,7 @@
 mod assumptions;
 mod condition;
 mod effects;
+mod source_text;
 mod test;
 
 use std::collections::{BTreeMap, BTreeSet};

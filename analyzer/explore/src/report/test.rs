@@ -382,7 +382,7 @@ impl<'p> Machine<'p> {
             false => ((end + stride - 1).div_euclid(stride) - first, 0),
         };
         let is_freed = block.is_some_and(|block| {
-            block.freed != Bits::FALSE && block.null.eval(&self.terms, draft.model) == 0
+            block.freed.eval(&self.terms, draft.model) != 0 && block.null.eval(&self.terms, draft.model) == 0
         });
         Some(Object {
             name,

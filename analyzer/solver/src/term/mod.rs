@@ -216,7 +216,7 @@ impl Terms {
     }
 
     /// The number of nodes in `t` if nothing were shared, saturating.
-    pub(crate) fn tree_size(&self, t: Term) -> u32 {
+    pub fn tree_size(&self, t: Term) -> u32 {
         self.entries[t.index()].tree_size
     }
 

@@ -1,0 +1,105 @@
+//! Strings longer than the input size. Following every length would cost too much, so only those are
+//! tried that the code makes interesting: the sizes of its buffers, and the numbers that it compares with.
+
+use pathlens_ir::{CompareOp, Instruction, Operand, Scalar, Type, TypeRef};
+use pathlens_solver::Answer;
+
+use super::BYTE;
+use crate::CutReason;
+use crate::machine::{Flow, Machine};
+use crate::memory::Extent;
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+
+const LONGEST: i64 = 1024;
+const MOST_SIZES: usize = 3;
+
+impl<'p> Machine<'p> {
+    /// Forks a string that is an input into the short ones and a few long ones. `room` is the size of
+    /// the place that it is about to be copied to.
+    pub(super) fn try_long_lengths(&mut self, state: &mut State<'p>, text: Value, room: Option<i64>) -> Flow {
+        let Value::Pointer(Pointer { object, offset: Bits::Known(0) }) = self.resolve(state, text) else {
+            return Ok(());
+        };
+        if self.inputs.pointee(object).is_none_or(|shared| shared.extent != Extent::Terminated) {
+            return Ok(());
+        }
+        let short = i64::from(self.budget.input_size) + 1;
+        let lengths = self.telling_lengths(state, room, short);
+        let Some(longest) = lengths.iter().copied().max() else { return Ok(()) };
+        self.live_object(state, text)?;
+        let mut is_short = Bits::FALSE;
+        for index in 0..short {
+            let is_end = self.ends_at(state, object, index);
+            is_short = self.terms.either(is_short, is_end);
+            if is_short == Bits::TRUE {
+                return Ok(());
+            }
+        }
+        // The first state to end a path gives its test, which should be the short one.
+        if state.seeds.is_empty()
+            && let Answer::Sat(model) = self.find(state, is_short)
+        {
+            state.model = model;
+        }
+        if self.decide(state, is_short) {
+            return Ok(());
+        }
+        self.record_cut(state, CutReason::InputSize);
+        for index in short.. {
+            let is_end = self.ends_at(state, object, index);
+            match is_end {
+                Bits::TRUE => break,
+                Bits::FALSE => {}
+                _ if index >= longest => return self.assume(state, is_end),
+                _ if !lengths.contains(&index) => {
+                    let goes_on = self.terms.negate(is_end);
+                    self.assume(state, goes_on)?;
+                }
+                _ if self.decide(state, is_end) => break,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn ends_at(&mut self, state: &mut State<'p>, object: ObjectId, index: i64) -> Bits {
+        let byte = self.read(state, object, index, BYTE);
+        let byte = self.as_bits(state, byte).unwrap_or(Bits::Known(0));
+        let is_end = self.terms.equals(8, byte, 0);
+        self.simplify(state, is_end)
+    }
+
+    /// The lengths that just miss and just pass each size.
+    fn telling_lengths(&self, state: &State<'p>, room: Option<i64>, least: i64) -> Vec<i64> {
+        let function = state.frame.function;
+        let buffers = function.slots.iter().filter_map(|slot| {
+            let types = self.program.types(TypeRef { unit: state.frame.unit, id: slot.ty });
+            let is_text =
+                matches!(types.bare(slot.ty), Type::Array { element, .. } if types.is_plain_char(*element));
+            types.size(slot.ty).filter(|_| is_text).map(|size| size as i64)
+        });
+        let instructions = function.blocks.iter().flat_map(|block| &block.instructions);
+        let limits = instructions.filter_map(|(instruction, _)| match *instruction {
+            Instruction::Compare {
+                op: CompareOp::Eq | CompareOp::Ne,
+                ty: Scalar::Int { signed: true, .. },
+                ..
+            } => None,
+            Instruction::Compare {
+                ty: Scalar::Int { signed, .. }, right: Operand::Constant(limit), ..
+            } => {
+                // Other signed numbers are mostly characters.
+                (!signed || limit % 8 == 0 || limit % 10 == 0 || limit > 127).then_some(limit as i64)
+            }
+            _ => None,
+        });
+        let mut sizes = vec![];
+        for size in room.into_iter().chain(buffers).chain(limits) {
+            if (least - 1..=LONGEST).contains(&size) && !sizes.contains(&size) && sizes.len() < MOST_SIZES {
+                sizes.push(size);
+            }
+        }
+        sizes.into_iter().flat_map(|size| [size, size + 1]).filter(|length| *length >= least).collect()
+    }
+}
