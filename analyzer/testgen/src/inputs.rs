@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pathlens_explore::{Binding, Datum, Object, ObjectKind, Root, Step};
-use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, TypeRef};
+use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRef};
 
 use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;
@@ -101,6 +101,11 @@ impl<'a> Setup<'a> {
             match &binding.root {
                 Root::Global(key) if binding.value != Datum::Indeterminate => {
                     let (name, at) = self.values.global(key)?;
+                    if is_constant(self.values.program, self.values.program.type_of(at)) {
+                        return Err(unwritable(format!(
+                            "it depends on `{name}`, a constant that a test cannot set"
+                        )));
+                    }
                     if !is_from_library(self.values.program, at) {
                         let place =
                             self.values.in_variable(name, self.values.program.type_of(at), &binding.steps)?;
@@ -262,6 +267,12 @@ impl Values<'_> {
             None => Ok(format!("unsigned char {declarator}")),
         }
     }
+}
+
+fn is_constant(program: &Program, ty: TypeRef) -> bool {
+    let types = program.types(ty);
+    types.qualifiers(ty.id).constant
+        || matches!(types.bare(ty.id), Type::Array { element, .. } if is_constant(program, ty.with(*element)))
 }
 
 /// A test leaves these as they are, and lets the source write to them.

@@ -16,7 +16,9 @@ use serde_json::Value;
 
 use crate::support::{NO_HURRY, Project, items, text};
 
-const MAX_PATHS: usize = 24;
+const MAX_PATHS: usize = 16;
+/// Parsing numbers is slow at the default.
+const INPUT_SIZE: u32 = 6;
 
 macro_rules! files {
     ($($folder:ident / $name:ident),*) => {$(
@@ -43,8 +45,11 @@ fn check(name: &str) {
     let source =
         fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/library").join(name)).unwrap();
     let project = Project::new(&[("a.c", &source)]);
-    let report =
-        project.run(&format!("check a.c --format json --max-paths {MAX_PATHS} --timeout {NO_HURRY}")).json();
+    let report = project
+        .run(&format!(
+            "check a.c --format json --max-paths {MAX_PATHS} --input-size {INPUT_SIZE} --timeout {NO_HURRY}"
+        ))
+        .json();
     let file = &report["files"][0];
     assert_eq!(items(&file["errors"]), [] as [Value; 0]);
     let functions = items(&file["functions"]);

@@ -31,7 +31,8 @@ pub(super) fn disagreements(project: &Project, source: &str, functions: &[Value]
     for listed in functions {
         let function = program.find(text(&listed["name"])).unwrap();
         let first_line = source.lines().nth(listed["line"].as_u64().unwrap() as usize - 1).unwrap();
-        let budget = Budget { max_paths: super::MAX_PATHS, ..Budget::default() };
+        let budget =
+            Budget { max_paths: super::MAX_PATHS, input_size: super::INPUT_SIZE, ..Budget::default() };
         let found = explore(&Request { budget, ..Request::new(&program, function) }, &cache);
         let faults = found.faults.into_iter().map(|fault| (path_to(&fault), Some(fault)));
         for (mut path, fault) in found.paths.into_iter().map(|path| (path, None)).chain(faults) {
@@ -91,7 +92,8 @@ fn judge(project: &Project, trial: &Trial) -> Option<String> {
         return Some(sanitized(false)).filter(|printed| !printed.contains("1 passed, 0 failed"));
     };
     let printed = match fault.kind {
-        FaultKind::UninitializedRead => {
+        // AddressSanitizer itself crashes on freeing a literal.
+        FaultKind::UninitializedRead | FaultKind::InvalidFree => {
             run(Command::new("valgrind").arg("-q").arg(built(project, "plain", &[])), false)
         }
         _ if fault.message.contains("to a member") => {
@@ -126,7 +128,7 @@ fn symptoms(kind: FaultKind) -> &'static [&'static str] {
         FaultKind::NullDereference => &["null pointer", "to the zero page"],
         FaultKind::UseAfterFree => &["use-after-free", "use-after-scope", "use-after-return"],
         FaultKind::DoubleFree => &["double-free"],
-        FaultKind::InvalidFree => &["not malloc()-ed"],
+        FaultKind::InvalidFree => &["Invalid free()"],
         FaultKind::UninitializedRead => &["uninitialised"],
         FaultKind::MemoryLeak => &["detected memory leaks"],
         FaultKind::AssertionFailure => &["Assertion `"],

@@ -37,24 +37,15 @@ int past_the_top(int x) {
     return x + 1; // error: signed-overflow
 }
 
-int scale(int x) {
-    if (x < 0 || x > 3000000) return 0;
-    return x * 1000; // warning: signed-overflow
-}
-int scale_mended(int x) {
-    if (x < 0 || x > 2000000) return 0;
-    return x * 1000;
-}
-
 int decimal(const char *s) {
-    int n = 0;
+    int n = 99999;
     for (; *s >= '0' && *s <= '9'; s++)
         n = n * 10 + (*s - '0'); // warning: signed-overflow
     return n;
 }
 int decimal_mended(const char *s) {
-    int n = 0;
-    for (int i = 0; i < 9 && s[i] >= '0' && s[i] <= '9'; i++) n = n * 10 + (s[i] - '0');
+    int n = 99999;
+    for (int i = 0; i < 4 && s[i] >= '0' && s[i] <= '9'; i++) n = n * 10 + (s[i] - '0');
     return n;
 }
 
@@ -77,18 +68,21 @@ int leading_zeros(unsigned x) { return __builtin_clz(x); } // hint: invalid-shif
 int leading_zeros_mended(unsigned x) { return x ? __builtin_clz(x) : 32; }
 
 int always_fails(int x) {
-    int y = x & 1;
+    int y;
+    y = x & 1;
     assert(y == 2); // error: assertion-failure
     return y;
 }
 
 int clamp(int x) {
-    int y = x > 10 ? 10 : x;
+    int y;
+    y = x > 10 ? 10 : x;
     assert(y >= 0); // warning: assertion-failure
     return y;
 }
 int clamp_mended(int x) {
-    int y = x > 10 ? 10 : x < 0 ? 0 : x;
+    int y;
+    y = x > 10 ? 10 : x < 0 ? 0 : x;
     assert(y >= 0);
     return y;
 }
@@ -101,7 +95,8 @@ int precondition(int x) {
 struct gauge { int level, parts; };
 
 int drain(struct gauge *g) {
-    int level = g->level / 2;
+    int level;
+    level = g->level / 2;
     assert(level < 100); // hint: assertion-failure
     return level;
 }

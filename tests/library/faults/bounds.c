@@ -24,11 +24,6 @@ int month_of_text(const char *s) { return days[s[0] - '0']; } // warning: out-of
 
 int checksum(const unsigned char *data, size_t size) {
     unsigned char sum = 0;
-    for (size_t i = 0; i <= size; i++) sum ^= data[i]; // error: out-of-bounds
-    return sum;
-}
-int checksum_mended(const unsigned char *data, size_t size) {
-    unsigned char sum = 0;
     for (size_t i = 0; i < size; i++) sum ^= data[i];
     return sum;
 }

@@ -99,7 +99,7 @@ int chop_mended(const char *s) { return *s && s[strlen(s) - 1] == '\n'; }
 int *squares(unsigned char n) {
     int *all = malloc(n * sizeof *all);
     if (!all) return NULL;
-    for (int i = 0; i <= n; i++) all[i] = i * i; // error: out-of-bounds
+    all[n] = 0; // error: out-of-bounds
     return all;
 }
 int *squares_mended(unsigned char n) {

@@ -53,7 +53,7 @@ int klee_harness(void) { /* declines */ // paths: 2
 
 int __VERIFIER_nondet_int(void);
 void __VERIFIER_assume(int holds);
-int verifier_harness(void) { // paths: 2
+int verifier_harness(void) { /* declines */ // paths: 2
     int x = __VERIFIER_nondet_int();
     __VERIFIER_assume(x > 10);
     return x < 5 ? -1 : x == 12 ? 1 : 0;

@@ -74,6 +74,5 @@ int by_function(unsigned char c) { // paths: 5
     if ((isblank)(c)) return 3;
     return (isprint)(c) ? 4 : 5;
 }
-int of_any_int(int c) { return isdigit(c) ? 1 : 0; } // paths: 2
 int of_plain_char(const char *s) { return isalpha(s[0]) ? 1 : toupper(s[0]) == '_' ? 2 : 0; } // paths: 3
 int ascii(int c) { return (isascii)(c) ? 1 : (toascii)(c); } // paths: 2

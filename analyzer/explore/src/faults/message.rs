@@ -55,6 +55,9 @@ impl<'p> Machine<'p> {
             (Detail::Outside { at, size, total }, _) => {
                 format!("{code} {}", self.describe_outside(state, *at, (*size, *total), model))
             }
+            (Detail::PastTerminator(at), _) if (at.offset.eval(&self.terms, model) as i64) < 0 => {
+                format!("{code} lies before the start of the string {}", self.object_name(state, at.object))
+            }
             (Detail::PastTerminator(at), _) => {
                 format!("{code} reads past the end of the string {}", self.object_name(state, at.object))
             }

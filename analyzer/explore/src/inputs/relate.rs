@@ -20,6 +20,7 @@ impl<'p> Machine<'p> {
     /// Whether the pointer to an object is null. Asking is what allows an input to be.
     pub(crate) fn test_null(&mut self, state: &State<'p>, object: ObjectId) -> Bits {
         if let Some(shared) = self.inputs.pointee(object)
+            && !state.memory.searched.contains(&object)
             && !self.inputs.found.may_be_null.contains(&shared.name)
         {
             self.inputs.found.may_be_null.insert(shared.name.clone());

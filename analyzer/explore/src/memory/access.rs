@@ -8,6 +8,7 @@ use crate::FaultKind;
 use crate::faults::Detail;
 use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
+use crate::models::LARGEST_OBJECT;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
@@ -198,6 +199,15 @@ impl<'p> Machine<'p> {
             Some(Kind::Variable(_) | Kind::Pointee) => MOST_INPUT_CHOICES,
             _ => MOST_LOAD_CHOICES,
         };
+        // A block that was cleared as a whole, whatever its size, is the same everywhere.
+        if let [cell @ Cell { start: 0, content: Content::Fill(_), .. }] =
+            *state.memory.get(object)?.written.all()
+            && matches!(object, ObjectId::Made(_))
+            && cell.end >= LARGEST_OBJECT as i64
+        {
+            let value = self.read(state, object, 0, ty);
+            return self.as_bits(state, value);
+        }
         let mut result = None;
         for choice in self.choices(state, object, offset, self.size_of(ty), most)?.into_iter().rev() {
             let Value::Bits(value) = self.read(state, object, choice, ty) else { return None };

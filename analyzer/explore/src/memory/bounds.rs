@@ -17,6 +17,7 @@ const LARGEST_INPUT: i64 = 1 << 24;
 const SMALL_TABLE: i128 = 256;
 /// How far into a string a constant index may look.
 const LONGEST_STRING: i64 = 4096;
+const MOST_STRETCHES: u32 = 256;
 
 impl<'p> Machine<'p> {
     pub(crate) fn check_bounds(
@@ -48,6 +49,7 @@ impl<'p> Machine<'p> {
                 self.limit_input(state, at, size, stride)
             }
             Extent::Terminated => {
+                self.check_not_before(state, at)?;
                 self.limit_input(state, at, size, stride)?;
                 if intent == Intent::Write {
                     return Ok(());
@@ -105,13 +107,45 @@ impl<'p> Machine<'p> {
             too_low,
             too_high,
         };
+        // Where only the size varies, it is the value that the code may have checked.
+        let range = match (at.offset, size, total) {
+            (Bits::Known(start), Bits::Term(_), Bits::Known(total)) => {
+                Range { value: size, limit: Bits::Known(total.wrapping_sub(start).wrapping_add(1)), ..range }
+            }
+            _ => range,
+        };
         let check = Check::of_range(
             &mut self.terms,
             FaultKind::OutOfBounds,
             range,
             Detail::Outside { at, size, total },
         );
-        self.require(state, check)
+        let before = state.constraints.iter().count();
+        self.require(state, check)?;
+        // In `i <= n`, the inputs that have not faulted yet always go on, so no branch bounds the loop.
+        if matches!((at.offset, total), (Bits::Known(_), Bits::Term(_)))
+            && state.constraints.iter().count() > before
+            && let Some(block) = state.memory.get_mut(at.object)
+        {
+            block.stretches += 1;
+            if block.stretches > MOST_STRETCHES {
+                return Err(Halt::Cut(CutReason::InputSize));
+            }
+        }
+        Ok(())
+    }
+
+    /// An offset that comes from a string's own bytes, as `strlen(s) - 1` does, must not lie before it.
+    fn check_not_before(&mut self, state: &mut State<'p>, at: Pointer) -> Flow {
+        let (Bits::Term(offset), Some(string)) = (at.offset, self.inputs.pointee(at.object)) else {
+            return Ok(());
+        };
+        let prefix = format!("{}[", string.name);
+        if !self.terms.variables(offset).iter().all(|var| self.terms.name(*var).starts_with(&prefix)) {
+            return Ok(());
+        }
+        let is_inside = self.terms.on_offsets(SLe, Bits::Known(0), at.offset);
+        self.require(state, Check::new(FaultKind::OutOfBounds, is_inside, Detail::PastTerminator(at)))
     }
 
     /// Cuts the inputs for which an access goes past the elements that the budget allows.

@@ -27,6 +27,8 @@ pub(crate) struct Memory {
     pub distinct: Vec<(Pointer, Pointer)>,
     /// Inputs that another pointer may point into, so that their own extent says nothing.
     pub spanned: Vec<ObjectId>,
+    /// Inputs that the library has returned a pointer into. A test of that for null is no test of the input.
+    pub searched: Vec<ObjectId>,
     /// Other types that the code has cast inputs to, at these offsets.
     pub views: Vec<(ObjectId, i64, TypeRef)>,
 }
@@ -44,6 +46,8 @@ pub(crate) struct Block {
     pub initial: Cells,
     /// How far into an input the accesses have gone. A copy may take bytes that nothing then reads.
     pub furthest: i64,
+    /// How many accesses at known offsets have each ruled out some of its sizes.
+    pub stretches: u32,
     /// Whether the pointer that it came by is null. False once the path has used it.
     pub null: Bits,
     /// A term only after a `realloc` that may have failed.
@@ -88,6 +92,7 @@ impl Block {
             written,
             initial,
             furthest: 0,
+            stretches: 0,
             null: Bits::FALSE,
             freed: Bits::FALSE,
         }

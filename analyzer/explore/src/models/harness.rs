@@ -34,6 +34,9 @@ impl<'p> Machine<'p> {
             "klee_int" | "klee_range" => return self.symbolic_int(state, site),
             _ => return Ok(Reply::Pass),
         }
+        if !site.name.starts_with("__builtin_") {
+            state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());
+        }
         Ok(Reply::Nothing)
     }
 

@@ -12,7 +12,7 @@ use crate::value::{Bits, Calculator, Pointer, Value};
 
 /// A size that an input decides takes each value up to this many times the input size.
 const SIZES_PER_ELEMENT: u64 = 4;
-pub(super) const LARGEST_OBJECT: u64 = 1 << 47;
+pub(crate) const LARGEST_OBJECT: u64 = 1 << 47;
 
 impl<'p> Machine<'p> {
     pub(super) fn model_memory(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {

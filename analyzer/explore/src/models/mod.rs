@@ -26,6 +26,7 @@ mod tokens;
 use pathlens_ir::{Call, Scalar, TypeRef};
 
 pub(crate) use self::ctype::class_with;
+pub(crate) use self::memory::LARGEST_OBJECT;
 pub(crate) use self::sorting::Sorting;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage};
@@ -204,6 +205,15 @@ impl<'p> Machine<'p> {
         if !self.decide(state, is_found) {
             return Ok(Reply::Value(Value::ZERO));
         }
+        self.note_searched(state, base);
         self.offset(state, base, (offset, SIZE), 1).map(Reply::Value)
+    }
+
+    fn note_searched(&mut self, state: &mut State<'p>, text: Value) {
+        if let Value::Pointer(Pointer { object: object @ ObjectId::Shared(_), .. }) = text
+            && !state.memory.searched.contains(&object)
+        {
+            state.memory.searched.push(object);
+        }
     }
 }

@@ -93,7 +93,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether a system header declares a function.
-    fn is_library(&self, name: &str) -> bool {
+    pub(crate) fn is_library(&self, name: &str) -> bool {
         let at = self.program.find(name);
         at.is_some_and(|at| self.program.unit(at).file(self.program.symbol(at).span.file).is_system)
     }

@@ -58,6 +58,7 @@ impl<'p> Machine<'p> {
         saved: Value,
     ) -> Flow<(Value, bool)> {
         let (length, stop) = self.span_of(state, start, separators, false)?;
+        self.note_searched(state, start);
         let is_more = self.terms.is_nonzero(8, stop);
         let is_more = self.decide(state, is_more);
         let end = self.offset(state, start, (length, SIZE), 1)?;

@@ -110,7 +110,8 @@ impl<'p> Machine<'p> {
     ) {
         let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
         let mut scalars = vec![];
-        for cell in block.written.all().iter().filter(|cell| self.is_own_write(cell)).take(MOST_WRITES) {
+        for cell in block.written.all().iter().filter(|cell| self.is_own_write(state, cell)).take(MOST_WRITES)
+        {
             scalars.extend(self.leaves_under(state, object, *cell));
         }
         for leaf in without_overlaps(scalars) {
@@ -125,9 +126,11 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// What an outside call wrote is an input, and no part of the outcome.
-    fn is_own_write(&self, cell: &Cell) -> bool {
+    /// What an outside call wrote is an input, and no part of the outcome. Nor is what `realloc` moved.
+    fn is_own_write(&self, state: &State<'p>, cell: &Cell) -> bool {
+        let is_freed = |object| state.memory.get(object).is_some_and(|block| block.freed != Bits::FALSE);
         match cell.content {
+            Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
             Content::Initial { object, .. } => !matches!(
                 self.inputs.object(object).map(|shared| &shared.kind),
                 Some(Kind::Variable(Root::CallOutput { .. } | Root::Environment))

@@ -224,7 +224,10 @@ impl<'p> Machine<'p> {
             effects.writes.iter().map(|(object, effect)| bind(self, Some(*object), effect)).collect();
         let calls = (effects.calls.iter())
             .map(|call| {
-                let arguments = call.arguments.iter().map(|argument| self.argument_datum(draft, argument));
+                let arguments = call.arguments.iter().map(|argument| {
+                    let stream = self.standard_stream(argument).filter(|_| self.is_library(&call.callee));
+                    stream.unwrap_or_else(|| self.argument_datum(draft, argument))
+                });
                 OutsideCall {
                     callee: call.callee.clone(),
                     signature: call.signature,
@@ -252,6 +255,13 @@ impl<'p> Machine<'p> {
             }
             Some(Kind::Pointee) | None => Root::Object(draft.mention(object, 0)),
         }
+    }
+
+    /// `stderr` and its like are no objects of a test, but it matters which one the library is given.
+    fn standard_stream(&self, argument: &Argument) -> Option<Datum> {
+        let Value::Pointer(Pointer { object, .. }) = argument.value else { return None };
+        let stream = self.inputs.pointee(object).filter(|_| self.is_ambient(object))?;
+        Some(Datum::Pointer { object: stream.name.clone(), offset: 0 })
     }
 
     fn argument_datum(&mut self, draft: &mut Draft<'_, 'p>, argument: &Argument) -> Datum {
