@@ -11,8 +11,8 @@ mod statements;
 mod values;
 
 use pathlens_ir::{
-    BlockId, Function, Instruction, NodeKind, Operand, Parameter, Register, Scalar, Target, Terminator, Type,
-    TypeId, Types,
+    BlockId, Function, Instruction, Name, NodeKind, Operand, Parameter, Register, Scalar, Target, Terminator,
+    Type, TypeId, Types,
 };
 
 use self::builder::Builder;
@@ -41,6 +41,7 @@ pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target)
         previous: Operand::Constant(0),
         operand: Operand::Constant(0),
         is_at_entry: true,
+        computed: vec![],
         is_in_assertion: false,
     };
     let parameters = body.parameters.iter().map(|parameter| lowerer.parameter(parameter)).collect();
@@ -73,6 +74,8 @@ struct Lowerer<'a> {
     operand: Operand,
     /// Whether only declarations and assertions have come so far.
     is_at_entry: bool,
+    /// The locals that those declarations worked out. An assertion about one checks that work, not the caller.
+    computed: Vec<Name>,
     is_in_assertion: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Builds the tree of nodes, and the origins that point into it.
 
-use pathlens_ir::{FunctionSource, Node, NodeId, NodeKind, Origin, Span};
+use pathlens_ir::{FunctionSource, Name, Node, NodeId, NodeKind, Origin, Span};
 
 use crate::syntax::{Extent, Word};
 
@@ -20,6 +20,13 @@ impl<'a> SourceBuilder<'a> {
 
     pub(super) fn current(&self) -> NodeId {
         self.current
+    }
+
+    /// Whether these words use one of the names, other than as a member's.
+    pub(super) fn mentions(&self, at: Extent, names: &[Name]) -> bool {
+        at.range().any(|word| {
+            names.contains(&self.words[word].text) && !matches!(self.words[word - 1].class, "." | "->")
+        })
     }
 
     pub(super) fn open(&mut self, kind: NodeKind, at: Extent) {

@@ -47,7 +47,8 @@ impl Lowerer<'_> {
             StatementKind::Expression(Expr {
                 kind: ExprKind::Assert { condition, fails_if }, at, ..
             }) => {
-                self.assertion(condition, *fails_if, self.is_at_entry, *at);
+                let is_precondition = self.is_at_entry && !self.source.mentions(condition.at, &self.computed);
+                self.assertion(condition, *fails_if, is_precondition, *at);
             }
             StatementKind::Expression(expr) => self.effect(expr),
             StatementKind::Declaration(variables) => {
@@ -89,7 +90,14 @@ impl Lowerer<'_> {
         let Variable { local, ref start, at } = *variable;
         match (start, self.storage(local)) {
             (Start::Unset, Storage::Register(register)) => self.emit(Instruction::Unset { register }, at),
-            (Start::Initialized(parts), _) => self.initialize(local, parts, at),
+            (Start::Initialized(parts), _) => {
+                let is_computed =
+                    |value: &Expr| computes(value) || self.source.mentions(value.at, &self.computed);
+                if self.is_at_entry && parts.iter().any(|part| is_computed(&part.value)) {
+                    self.computed.extend(self.body.tables.locals[local.0].name.clone());
+                }
+                self.initialize(local, parts, at);
+            }
             (Start::Allocated { length, element_size }, Storage::Indirect(to)) => {
                 let count = self.value(length);
                 self.emit(Instruction::Allocate { to, count, element_size: *element_size }, at);
@@ -204,5 +212,20 @@ fn may_precede_precondition(statement: &Statement) -> bool {
         StatementKind::Declaration(_) | StatementKind::Block(..) => true,
         StatementKind::Expression(expr) => matches!(expr.kind, ExprKind::Assert { .. }) || expr.is_inert(),
         _ => false,
+    }
+}
+
+/// Whether this is more than a copy, a cast or an address.
+fn computes(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Convert(inner) => computes(inner),
+        kind => !matches!(
+            kind,
+            ExprKind::Read(_)
+                | ExprKind::Address(_)
+                | ExprKind::Offset { .. }
+                | ExprKind::Int(_)
+                | ExprKind::Float(_)
+        ),
     }
 }

@@ -51,6 +51,8 @@ fn assertions_are_no_sites() {
     );
     check("if (a) assert(b);", &["a", "assertion"]);
     check("top: assert(b); goto top;", &["assertion"]);
+    check("int low = b & 1, copy = low; assert(b); assert(copy);", &["precondition", "assertion"]);
+    check("long copy = b; assert(copy);", &["precondition"]);
     check("a ? (void)0 : __assert_fail(\"a\", \"f.c\", 1, __func__);", &["precondition"]);
     check("(void)(a || (__assert_fail(\"a\", \"f.c\", 1, __func__), 0));", &["precondition"]);
 }
