@@ -39,7 +39,7 @@ fn an_edit_shows_on_save() {
 
     let report = editor.revise("fee.c", "age == 99", "age == 9");
     assert_eq!(changes(&report, "fee"), "3 kept, 1 removed");
-    assert_eq!(marks(&mut editor, "fee.c"), ["8: removed-path", "8: impossible-branch"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["8: removed-path"]);
 }
 
 #[test]

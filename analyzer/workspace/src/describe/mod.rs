@@ -90,6 +90,10 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
 /// Adds what follows from the way that the file is built, and from its comments.
 pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> FunctionReport {
     ignored::remove_ignored(&mut report, &linked.program);
+    // The edit that closes a side is told once, as the paths that it removed.
+    let removals = report.causes().iter().filter(|cause| cause.change == Change::Removed);
+    let told: Vec<_> = removals.map(|cause| cause.site.anchor.line()).collect();
+    report.impossible.retain(|side| !told.contains(&side.location.line()));
     let flags = linked.flags_not_followed().iter().filter(|_| report.analyzed.is_some());
     report.assumptions.extend(flags.map(|flag| format!("the build's `{flag}` makes no difference")));
     FunctionReport { linked: Some(linked.clone()), ..report }
