@@ -144,13 +144,6 @@ impl Trails {
         decisions
     }
 
-    /// Newest first.
-    pub(crate) fn conditions(&self, mark: Mark) -> impl Iterator<Item = Term> {
-        self.events(mark).filter_map(|event| {
-            if let Event::Condition(term) | Event::Variant(term) = event { Some(term) } else { None }
-        })
-    }
-
     fn marks(&self, mut mark: Mark) -> impl Iterator<Item = (Mark, Event)> {
         std::iter::from_fn(move || {
             let (parent, event) = *self.entries.get((mark.0 as usize).checked_sub(1)?)?;

@@ -7,7 +7,8 @@
 
 static int is_failing(const char *function, int *calls) {
     char name[64];
-    snprintf(name, sizeof name, ++*calls == 1 ? "<%s()>" : "<%s()#%d>", function, *calls);
+    ++*calls;
+    snprintf(name, sizeof name, *calls == 1 ? "<%s()>" : "<%s()#%d>", function, *calls);
     return strstr(getenv("FAILING"), name) && (errno = ENOMEM);
 }
 

@@ -39,7 +39,7 @@ int padded(unsigned char n) { char text[16]; sprintf(text, "%03u|%-3c|", n, 'x')
 int reals(void) { char text[64]; sprintf(text, "%.2f %g %e", 2.675, 1e-5, 10.0); return strcmp(text, "2.67 1e-05 1.000000e+01"); } // paths: 1
 int address(void) { char text[32]; snprintf(text, sizeof text, "at %p", (void *)text); return text[0]; } /* declines */ // paths: 1
 
-static int format(char *text, const char *pattern, ...) {
+static int format(char *text, const char *pattern, ...) { /* declines */
     va_list arguments;
     va_start(arguments, pattern);
     int length = vsnprintf(text, 16, pattern, arguments);

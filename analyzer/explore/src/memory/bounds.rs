@@ -81,7 +81,7 @@ impl<'p> Machine<'p> {
             return Ok(());
         }
         let is_finite = self.terms.on_offsets(SLt, total, Bits::offset(FAR));
-        let is_near = self.is_between(at.offset, at.offset, -FAR, FAR);
+        let is_near = self.is_between(at.offset, at.offset, 0, FAR);
         let is_judged = self.terms.either(is_finite, is_near);
         self.confine(state, is_judged, CutReason::InputSize)
     }

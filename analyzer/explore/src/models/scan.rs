@@ -77,7 +77,8 @@ impl<'p> Machine<'p> {
                 return Ok(None);
             }
         }
-        if index >= if is_reached == Bits::TRUE { LONGEST_KNOWN_SCAN } else { cursor.allowance } {
+        let limit = if is_reached == Bits::TRUE { LONGEST_KNOWN_SCAN } else { cursor.allowance };
+        if index >= limit && !self.is_known_to_go_on(state, cursor, index) {
             return self.confine(state, is_over, CutReason::InputSize).map(|()| None);
         }
         let is_string =
@@ -94,6 +95,15 @@ impl<'p> Machine<'p> {
                 .require(state, Check::new(FaultKind::UninitializedRead, is_over, Detail::Own(None)))
                 .map(|()| None),
         }
+    }
+
+    /// Whether the path has already shown an input string to be this long.
+    fn is_known_to_go_on(&mut self, state: &State<'p>, cursor: Cursor, index: i64) -> bool {
+        let block = state.memory.get(cursor.object).filter(|block| block.extent == Extent::Terminated);
+        let last = block.and_then(|block| block.initial.exact(cursor.start + index - 1, 1));
+        let Some(Value::Bits(last)) = last else { return false };
+        let goes_on = self.terms.is_nonzero(8, last);
+        self.simplify(state, goes_on) == Bits::TRUE
     }
 
     /// Reads until `stops` holds of a byte, or for `limit` bytes. Gives the bytes, and how many came before the stop.
