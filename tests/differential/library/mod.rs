@@ -32,6 +32,7 @@ macro_rules! files {
 files!(
     faults / arithmetic,
     faults / bounds,
+    faults / causes,
     faults / lifetimes,
     faults / healthy,
     faults / texts,

@@ -2,6 +2,7 @@
 
 mod message;
 mod severity;
+mod sources;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use pathlens_solver::{Answer, Effort, Model, Terms};
 use rustc_hash::FxHashSet;
 
 use crate::machine::{Flow, Forking, Halt, Machine};
+use crate::memory::Block;
 use crate::queue::Turn;
 use crate::state::State;
 use crate::trail::{ContextId, Event, Mark, Spot};
@@ -45,6 +47,8 @@ pub(crate) enum Detail {
     None,
     /// The function misuses what it made itself, with this name if it has one.
     Own(Option<Name>),
+    /// A read of unset bytes in the block from this call.
+    UnsetBlock(Spot),
     ScopeEnded,
     ReadOnly,
     NullInput(ObjectId),
@@ -131,13 +135,12 @@ impl<'p> Machine<'p> {
     }
 
     /// A leak leaves its path standing, so nothing is assumed.
-    pub(crate) fn report_leak(&mut self, state: &State<'p>, spot: Spot, trigger: Bits) {
+    pub(crate) fn report_leak(&mut self, state: &State<'p>, block: &Block, spot: Spot, trigger: Bits) {
         let key =
             (self.trails.context(spot.context).function.clone(), spot.origin, FaultKind::MemoryLeak, None);
         let known =
             self.faults.records.get(&key).and_then(|record| record.best.as_ref()).map(|best| best.severity);
-        let severity =
-            if self.is_own_mistake(state, FaultKind::MemoryLeak) { Severity::Error } else { Severity::Hint };
+        let severity = self.grade_leak(state, block);
         if known < Some(severity)
             && let Answer::Sat(model) = self.find(state, trigger)
         {
@@ -159,6 +162,7 @@ impl<'p> Machine<'p> {
     /// One fault for each place and kind. `is_thorough` says that no path was left for lack of budget.
     pub(crate) fn collect_faults(&mut self, is_thorough: bool) -> Vec<Fault> {
         let mut faults: Vec<Fault> = vec![];
+        let mut causes = vec![];
         for ((_, _, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
             let null = null.and_then(|object| self.inputs.object(object));
             if null.is_some_and(|input| !self.inputs.found.may_be_null.contains(&input.name)) {
@@ -172,7 +176,7 @@ impl<'p> Machine<'p> {
             });
             let inevitable = inevitable.map(|(_, finding)| Finding { severity: Severity::Error, ..finding });
             let Some(finding) = inevitable.or(record.best) else { continue };
-            let mut fault = self.describe(kind, finding);
+            let mut fault = self.describe(kind, Self::once_for_cause(finding, &mut causes));
             let same = faults.pop_if(|last| {
                 (last.kind, last.place.origin, &last.place.context.function)
                     == (kind, fault.place.origin, &fault.place.context.function)

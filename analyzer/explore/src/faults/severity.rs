@@ -3,24 +3,25 @@
 use pathlens_ir::Scalar;
 use pathlens_solver::{BinaryOp, Node, Term};
 
+use super::sources::Sources;
 use super::{Check, Detail, Finding, Range};
-use crate::inputs::Provenance;
 use crate::machine::Machine;
+use crate::memory::Block;
 use crate::state::State;
-use crate::trail::Event;
+use crate::trail::{Event, Spot};
 use crate::value::{Bits, Calculator};
 use crate::{FaultKind, Severity};
 
-/// The kinds of input that some terms mention.
-#[derive(Clone, Copy, Default)]
-struct Sources {
-    plain: bool,
-    length: bool,
-    byte: bool,
-    /// State, or answers from outside: what no caller is known to produce.
-    hidden: bool,
-    /// A pointer is null, or the same as another.
-    pointer: bool,
+/// With this many parameters tied down, a fault in a callee is likelier a call that makes no sense.
+const MANY_PARAMETERS: usize = 3;
+
+/// A mistake that shows in many places, and takes one decision to mend.
+#[derive(PartialEq)]
+pub(super) enum Cause {
+    /// The habit of `byte << 24`.
+    SignedShift,
+    /// The block from this call was not cleared.
+    UnsetBlock(Spot),
 }
 
 /// The sides on which a path's conditions bound a value.
@@ -41,7 +42,10 @@ impl<'p> Machine<'p> {
         if matches!(check.detail, Detail::ReadOnly) && self.path_sources(state).hidden {
             return None;
         }
-        if matches!(check.detail, Detail::Own(_) | Detail::ScopeEnded | Detail::ReadOnly) {
+        if matches!(
+            check.detail,
+            Detail::Own(_) | Detail::UnsetBlock(_) | Detail::ScopeEnded | Detail::ReadOnly
+        ) {
             return self.is_own_mistake(state, check.kind).then_some((Severity::Error, trigger));
         }
         // A static function's callers are analyzed too, and show the faults that they can cause.
@@ -49,13 +53,22 @@ impl<'p> Machine<'p> {
             return None;
         }
         let own = self.sources(term_of(trigger));
+        let depth = state.frame.stack().count() - 1;
+        let parameters = if depth == 0 { 0 } else { self.parameters_on_path(state) };
+        let is_tangled = parameters >= MANY_PARAMETERS;
         let checked = match (check.range, &check.detail) {
-            (Some(range), _) => self.loosely_checked(state, range, own),
+            (Some(range), _) => {
+                // Where the path has already settled the check, its trigger no longer names the value.
+                let is_state = self.sources(term_of(range.value)).hidden;
+                let hidden = own.hidden || is_state || (is_tangled && !own.byte);
+                self.loosely_checked(state, range, Sources { hidden, ..own })
+            }
             (None, Detail::Divisor(Bits::Term(divisor))) if self.is_checked_up_to_zero(state, *divisor) => {
                 Some(trigger)
             }
             _ if check.kind == FaultKind::SignedOverflow
                 && own.plain
+                && !is_tangled
                 && !own.hidden
                 && !self.path_sources(state).hidden =>
             {
@@ -72,15 +85,46 @@ impl<'p> Machine<'p> {
         }
         let path = self.path_sources(state);
         let is_warning = match check.kind {
-            FaultKind::AssertionFailure => !path.pointer,
-            _ => own.byte || path.byte || path.length,
+            FaultKind::AssertionFailure if path.byte => !path.pointer && parameters == 0,
+            FaultKind::AssertionFailure => !(path.pointer || (is_tangled && depth > 1)),
+            FaultKind::OutOfBounds if own.byte => true,
+            _ if own.byte => !is_tangled,
+            _ => (path.byte || path.length) && parameters < 2,
         };
-        (is_warning && !path.hidden).then_some((Severity::Warning, trigger))
+        if !is_warning || path.hidden {
+            return None;
+        }
+        let is_about_bytes = check.kind != FaultKind::AssertionFailure;
+        Some((Severity::Warning, if is_about_bytes { self.with_real_lengths(trigger) } else { trigger }))
+    }
+
+    /// A block that a callee put in the caller's struct is kept track of by that struct's other members.
+    pub(super) fn grade_leak(&self, state: &State<'p>, block: &Block) -> Severity {
+        let needs_state = block.was_in_state && self.path_sources(state).state;
+        if !needs_state && self.is_own_mistake(state, FaultKind::MemoryLeak) {
+            Severity::Error
+        } else {
+            Severity::Hint
+        }
+    }
+
+    /// Leaves the first fault of each cause as it is, and makes hints of the rest.
+    pub(super) fn once_for_cause(finding: Finding<'p>, told: &mut Vec<Cause>) -> Finding<'p> {
+        let cause = match (&finding.detail, finding.severity) {
+            (Detail::ShiftedValue, Severity::Warning) => Cause::SignedShift,
+            (Detail::UnsetBlock(allocation), Severity::Error) => Cause::UnsetBlock(*allocation),
+            _ => return finding,
+        };
+        if told.contains(&cause) {
+            return Finding { severity: Severity::Hint, ..finding };
+        }
+        told.push(cause);
+        finding
     }
 
     /// Whether misusing its own memory is the function's fault. It may instead take arguments that no
     /// caller passes, or leave a variable unset for state that no caller builds.
-    pub(super) fn is_own_mistake(&self, state: &State<'p>, kind: FaultKind) -> bool {
+    fn is_own_mistake(&self, state: &State<'p>, kind: FaultKind) -> bool {
         let path = self.path_sources(state);
         let symbol = self.program.symbol(self.entry);
         let is_called = || {
@@ -216,31 +260,6 @@ impl<'p> Machine<'p> {
                 _ => return term,
             };
         }
-    }
-
-    fn path_sources(&self, state: &State<'p>) -> Sources {
-        let sources = self.sources(state.constraints.iter());
-        let is_aliased =
-            state.memory.aliases.iter().any(|(_, target)| matches!(target.offset, Bits::Known(_)));
-        Sources { hidden: sources.hidden || is_aliased, ..sources }
-    }
-
-    fn sources(&self, terms: impl IntoIterator<Item = Term>) -> Sources {
-        let mut sources = Sources::default();
-        for term in terms {
-            for var in self.terms.variables(term).iter() {
-                match self.inputs.provenance(*var) {
-                    Provenance::Plain => sources.plain = true,
-                    Provenance::Length => sources.length = true,
-                    Provenance::Byte => sources.byte = true,
-                    Provenance::State | Provenance::Outside | Provenance::Address(_) => sources.hidden = true,
-                    Provenance::Shape | Provenance::Allocation => {
-                        sources.pointer |= self.terms.term_of(*var) == term
-                    }
-                }
-            }
-        }
-        sources
     }
 }
 

@@ -1,7 +1,7 @@
 //! The arguments that the function under analysis is called with.
 
 use pathlens_ir::{Function, Scalar, Type, TypeRef};
-use pathlens_solver::BinaryOp;
+use pathlens_solver::{BinaryOp, Var};
 
 use super::Provenance;
 use super::lengths::{Shape, shapes};
@@ -43,6 +43,15 @@ impl<'p> Machine<'p> {
             }
         }
         values
+    }
+
+    /// The variables of the scalar parameters of one kind.
+    pub(crate) fn scalar_parameters(&self, provenance: Provenance) -> impl Iterator<Item = Var> {
+        (self.inputs.parameters.iter())
+            .filter_map(|object| {
+                self.inputs.scalar(*self.inputs.scalar_ids.get(&(*object, vec![]))?).variable
+            })
+            .filter(move |var| self.inputs.provenance(*var) == provenance)
     }
 
     /// The value of a whole input: a scalar, or the address of a copy of a record.

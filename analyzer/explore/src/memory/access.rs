@@ -3,7 +3,7 @@
 use pathlens_ir::{Access, Scalar};
 use pathlens_solver::{BinaryOp, Term};
 
-use super::{Cell, Content, Extent};
+use super::{Cell, Content, Extent, Storage};
 use crate::FaultKind;
 use crate::faults::Detail;
 use crate::inputs::Kind;
@@ -45,7 +45,13 @@ impl<'p> Machine<'p> {
             None => self.read(state, object, offset, access.ty),
         };
         match value {
-            Value::Unset => Err(self.fail(state, FaultKind::UninitializedRead, Detail::Own(None))),
+            Value::Unset => {
+                let detail = match state.memory.get(object).map(|block| block.storage) {
+                    Some(Storage::Heap(allocation)) => Detail::UnsetBlock(allocation),
+                    _ => Detail::Own(None),
+                };
+                Err(self.fail(state, FaultKind::UninitializedRead, detail))
+            }
             value => Ok(value),
         }
     }

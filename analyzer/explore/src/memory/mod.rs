@@ -52,6 +52,8 @@ pub(crate) struct Block {
     pub null: Bits,
     /// A term only after a `realloc` that may have failed.
     pub freed: Bits,
+    /// Whether a call has left it in a struct or a global that is an input.
+    pub was_in_state: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +97,7 @@ impl Block {
             stretches: 0,
             null: Bits::FALSE,
             freed: Bits::FALSE,
+            was_in_state: false,
         }
     }
 }

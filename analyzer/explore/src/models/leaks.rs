@@ -6,7 +6,7 @@ use crate::inputs::Provenance;
 use crate::machine::Machine;
 use crate::memory::{Content, Storage};
 use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Value};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 
 /// With more objects than this, a return does not look for what it lost.
 const MOST_OBJECTS_TO_TRACE: usize = 200;
@@ -26,7 +26,7 @@ impl<'p> Machine<'p> {
                 // A `realloc` that was never tested has not failed.
                 let freed = self.simplify(state, block.freed);
                 if freed != Bits::TRUE && !self.awaits_test(freed) {
-                    self.report_leak(state, spot, is_lost);
+                    self.report_leak(state, block, spot, is_lost);
                 }
             }
         }
@@ -35,7 +35,13 @@ impl<'p> Machine<'p> {
     /// What a call hands back is its caller's to free, so a leak of it is shown at the call.
     pub(crate) fn hand_over(&mut self, state: &mut State<'p>, mut allocations: Vec<ObjectId>, value: Value) {
         allocations.retain(|object| state.memory.get(*object).is_some_and(|block| block.freed != Bits::TRUE));
+        let mut in_state = FxHashSet::default();
         if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
+            let is_state = |object: &ObjectId| {
+                self.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
+            };
+            let holders = state.memory.ids().into_iter().filter(is_state);
+            in_state = self.reachable_from(state, holders.map(|object| Pointer::to(object).into()));
             let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
             let roots: Vec<_> = self.roots(state).into_iter().chain(registers).chain([value]).collect();
             let reachable = self.reachable_from(state, roots);
@@ -45,6 +51,7 @@ impl<'p> Machine<'p> {
         for object in &allocations {
             if let Some(block) = state.memory.get_mut(*object) {
                 block.storage = Storage::Heap(spot);
+                block.was_in_state |= in_state.contains(object);
             }
         }
         state.frame.allocations.extend(allocations);
@@ -68,7 +75,7 @@ impl<'p> Machine<'p> {
         };
         let objects =
             state.memory.ids().into_iter().filter(is_root).chain(state.world.escaped.iter().copied());
-        objects.map(|object| crate::value::Pointer::to(object).into()).collect()
+        objects.map(|object| Pointer::to(object).into()).collect()
     }
 
     fn reachable_from(
