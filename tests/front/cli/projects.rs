@@ -110,3 +110,11 @@ int flagged(int x) { return (debug & x) ? 1 : 2; }
     let hints: Vec<_> = functions.filter_map(|function| function.get("impossible_branches")).collect();
     assert_eq!(hints, [&json!([{"line": 4, "column": 32, "message": "`x < 3` is never true"}])]);
 }
+
+#[test]
+fn an_opaque_struct_has_the_members_that_another_file_gives_it() {
+    let caller = ("a.c", "struct box;\nint peek(struct box *);\nint f(struct box *b) { return peek(b); }");
+    let owner =
+        "struct box { long tag; int *item; };\nint peek(struct box *b) { return *b->item == 5 ? 1 : 2; }";
+    assert_eq!(returns(&[caller, ("b.c", owner)], "a.c"), ["1", "2"]);
+}

@@ -52,7 +52,7 @@ pub(crate) struct Block {
     pub null: Bits,
     /// A term only after a `realloc` that may have failed.
     pub freed: Bits,
-    /// Whether a call has left it in a struct or a global that is an input.
+    /// Whether a call may have left it in a struct or a global that is an input.
     pub was_in_state: bool,
 }
 

@@ -35,13 +35,13 @@ impl<'p> Machine<'p> {
     /// What a call hands back is its caller's to free, so a leak of it is shown at the call.
     pub(crate) fn hand_over(&mut self, state: &mut State<'p>, mut allocations: Vec<ObjectId>, value: Value) {
         allocations.retain(|object| state.memory.get(*object).is_some_and(|block| block.freed != Bits::TRUE));
-        let mut in_state = FxHashSet::default();
+        let mut in_state = None;
         if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
             let is_state = |object: &ObjectId| {
                 self.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
             };
             let holders = state.memory.ids().into_iter().filter(is_state);
-            in_state = self.reachable_from(state, holders.map(|object| Pointer::to(object).into()));
+            in_state = Some(self.reachable_from(state, holders.map(|object| Pointer::to(object).into())));
             let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
             let roots: Vec<_> = self.roots(state).into_iter().chain(registers).chain([value]).collect();
             let reachable = self.reachable_from(state, roots);
@@ -51,7 +51,7 @@ impl<'p> Machine<'p> {
         for object in &allocations {
             if let Some(block) = state.memory.get_mut(*object) {
                 block.storage = Storage::Heap(spot);
-                block.was_in_state |= in_state.contains(object);
+                block.was_in_state |= in_state.as_ref().is_none_or(|held| held.contains(object));
             }
         }
         state.frame.allocations.extend(allocations);
