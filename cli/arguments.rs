@@ -25,12 +25,28 @@ pub(crate) enum Command {
         #[command(flatten)]
         settings: Settings,
     },
-    /// Show which paths are new, removed or invalid between two versions of a file
+    /// Show what changed between two files, two folders, or a git revision and the working tree
+    #[command(
+        override_usage = "pathlens diff [OPTIONS] <OLD> <NEW>\n       pathlens diff [OPTIONS] --git <REV> [PATH]..."
+    )]
     Diff {
-        /// The version to compare against
-        old: PathBuf,
-        /// The edited version
-        new: PathBuf,
+        /// The old version and the new; with --git, the files and folders to compare [default: the repository]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Compare the working tree against this revision
+        #[arg(long, value_name = "REV")]
+        git: Option<String>,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Show what changed, each time that files change on disk
+    Watch {
+        /// The folder to watch
+        #[arg(default_value = ".", value_name = "DIR")]
+        folder: PathBuf,
+        /// Compare against this revision, not against the previous save
+        #[arg(long, value_name = "REV")]
+        git: Option<String>,
         #[command(flatten)]
         settings: Settings,
     },

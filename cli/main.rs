@@ -1,9 +1,11 @@
-//! The `pathlens` binary: arguments, and reports as text or JSON. It knows nothing of how a report is made.
+//! The `pathlens` binary: arguments, and reports as text, JSON or SARIF. It knows nothing of how a report is made.
 
 mod arguments;
 mod commands;
 mod output;
+mod sarif;
 mod text;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -18,7 +20,11 @@ fn main() -> ExitCode {
     }
     let outcome = match arguments.command {
         Command::Check { paths, settings } => commands::check(&paths, settings),
-        Command::Diff { old, new, settings } => commands::diff(&old, &new, settings),
+        Command::Diff { paths, git: Some(revision), settings } => {
+            commands::diff_git(&revision, &paths, settings)
+        }
+        Command::Diff { paths, git: None, settings } => commands::diff(&paths, settings),
+        Command::Watch { folder, git, settings } => watch::watch(&folder, git.as_deref(), settings),
         Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),
     };
     outcome.unwrap_or_else(|failure| {

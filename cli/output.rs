@@ -1,17 +1,26 @@
 //! Standard output and standard error. Color is dropped unless a terminal wants it.
 
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use pathlens_workspace::Report;
+use serde::Serialize;
+
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn print(text: &str) -> io::Result<()> {
     ignore_closed_pipe(anstream::stdout().lock().write_all(text.as_bytes()))
 }
 
-pub(crate) fn print_json(report: &Report) -> io::Result<()> {
+pub(crate) fn print_json(document: &impl Serialize, is_on_one_line: bool) -> io::Result<()> {
     let mut output = BufWriter::new(io::stdout().lock());
-    let written = serde_json::to_writer_pretty(&mut output, report).map_err(io::Error::from);
+    let write = if is_on_one_line { serde_json::to_writer } else { serde_json::to_writer_pretty };
+    let written = write(&mut output, document).map_err(io::Error::from);
     ignore_closed_pipe(written.and_then(|()| writeln!(output)).and_then(|()| output.flush()))
+}
+
+/// Whether some output has found no reader.
+pub(crate) fn is_closed() -> bool {
+    IS_CLOSED.load(Ordering::Relaxed)
 }
 
 pub(crate) fn complain(text: &str) {
@@ -21,5 +30,9 @@ pub(crate) fn complain(text: &str) {
 
 /// A reader such as `head` may stop early. The exit status still tells of the whole run.
 fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    match result {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => IS_CLOSED.store(true, Ordering::Relaxed),
+        other => other?,
+    }
+    Ok(())
 }

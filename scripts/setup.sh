@@ -62,10 +62,12 @@ install_build_tools() {
     has_recent_rust || use_debian_rust
 }
 
-# What the checks need besides: real C to analyze, rustfmt and clippy.
+# What the checks need besides: real C to analyze, git, a schema validator, rustfmt and clippy.
 install_test_tools() {
     local missing=()
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
+    has git || missing+=(git)
+    /usr/bin/python3 -c 'import jsonschema' 2>/dev/null || missing+=(python3-jsonschema)
     has valgrind || missing+=(valgrind)
     has_header jsmn.h || missing+=(libjsmn-dev)
     has_header stb/stb_image.h || missing+=(libstb-dev)

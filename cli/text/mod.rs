@@ -1,14 +1,16 @@
 //! Reports as text for a person.
 
+mod callers;
 mod function;
 mod page;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use callers::Callers;
 use page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
 use pathlens_workspace::{
-    Change, FaultKind, FaultReport, FileReport, FunctionReport, Report, Severity, Status, count,
+    Change, FaultKind, FaultReport, FileChange, FileReport, FunctionReport, Report, Severity, Status, count,
     distinct_faults, severity_name,
 };
 
@@ -30,6 +32,8 @@ pub(crate) enum Mode {
 pub(crate) struct Told {
     problems: HashSet<(Option<(PathBuf, usize)>, String)>,
     faults: HashMap<(PathBuf, usize, FaultKind), Severity>,
+    /// Of the files in a folder or a repository that was compared.
+    pub(crate) unreached_files: usize,
 }
 
 const PROBLEMS_SHOWN: usize = 10;
@@ -37,6 +41,13 @@ const PROBLEMS_SHOWN: usize = 10;
 pub(crate) fn failure(message: &str) -> String {
     let mut page = Page::default();
     page.line(0, &[(RED, "error"), (PLAIN, ": "), (PLAIN, message)]);
+    page.finish()
+}
+
+/// A line about the run itself.
+pub(crate) fn note(message: &str) -> String {
+    let mut page = Page::default();
+    page.line(0, &[(DIM, message)]);
     page.finish()
 }
 
@@ -59,11 +70,24 @@ pub(crate) fn problems(file: &FileReport, view: View, told: &mut Told) -> String
 
 pub(crate) fn functions(file: &FileReport, view: View, told: &mut Told) -> String {
     let mut page = Page::default();
-    for (function, mut faults) in file.functions.iter().zip(faults_by_function(file)) {
-        faults.retain(|fault| told.is_news(fault));
-        function::write(&mut page, function, &faults, view);
+    if let Some(change) = &file.change {
+        let story = match change {
+            FileChange::Added => " is new".to_owned(),
+            FileChange::Deleted => " is deleted".to_owned(),
+            FileChange::Renamed { from } => format!(" is renamed from {from}"),
+        };
+        page.line(0, &[(BOLD, &file.path), (PLAIN, &story)]);
         page.blank();
     }
+    let mut callers = Callers::new(file, view);
+    for (function, mut faults) in file.functions.iter().zip(faults_by_function(file)) {
+        faults.retain(|fault| told.is_news(fault));
+        if !callers.take(function, &faults) {
+            function::write(&mut page, function, &faults, view);
+            page.blank();
+        }
+    }
+    callers.write(&mut page);
     page.finish()
 }
 
@@ -88,6 +112,9 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     }
     let unparsed: usize = report.files.iter().map(|file| file.errors.len()).sum();
     parts.extend((unparsed > 0).then(|| count(unparsed, "input error")));
+    parts.extend(
+        (told.unreached_files > 0).then(|| format!("{} not reached", count(told.unreached_files, "file"))),
+    );
 
     let mut page = Page::default();
     match view.mode {

@@ -6,7 +6,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use pathlens_workspace::{Event, FileReport, SavedText, Session, Snapshot};
+use pathlens_workspace::{
+    Against, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
+    is_same_text, read,
+};
 use tokio::sync::watch;
 use tower_lsp::lsp_types::Url;
 
@@ -15,6 +18,7 @@ use crate::handlers::{diagnostics, lenses};
 use crate::progress::{self, Progress};
 use crate::state::{Server, State};
 use crate::text::Stamp;
+use crate::{baseline, disk};
 
 /// How often a long run shows what it has so far. A shorter one is shown once, whole.
 const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
@@ -23,7 +27,7 @@ const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
 pub(crate) enum Work {
     Analyze(Job),
     /// Other files have changed, so analyze the document again if they bear on it.
-    Check(Url, Arc<Snapshot>),
+    Check(Url, Arc<Snapshot>, BaselineChoice),
 }
 
 /// One open or save.
@@ -33,6 +37,7 @@ pub(crate) struct Job {
     text: Arc<str>,
     stamp: Stamp,
     snapshot: Arc<Snapshot>,
+    against: Against,
     canceled: Arc<AtomicBool>,
     progress: watch::Sender<Progress>,
 }
@@ -45,7 +50,11 @@ pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc
     let work = move || {
         queue.into_iter().for_each(|work| match work {
             Work::Analyze(job) => job.run(&server, &mut session),
-            Work::Check(uri, snapshot) => end_check(&server, &uri, session.is_outdated(&snapshot)),
+            Work::Check(uri, snapshot, choice) => {
+                let freshness = session.freshness(&snapshot, &choice);
+                watch(&server, &uri, session.interest());
+                end_check(&server, &uri, freshness);
+            }
         })
     };
     std::thread::Builder::new().name("document".into()).spawn(work)?;
@@ -57,36 +66,63 @@ pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
     let Some(document) = state.documents.get_mut(uri) else { return };
     (document.saved, document.saved_stamp) =
         (SavedText::now(&document.text.contents()), document.text.stamp());
+    document.awaits_reload = false;
     analyze_saved(server, state, uri);
+}
+
+/// An editor loads a checked-out text without saving it. Tells whether that has now happened.
+pub(crate) fn take_reload(server: &Arc<Server>, state: &mut State, uri: &Url) -> bool {
+    let is_reloaded = state.documents.get(uri).filter(|open| open.awaits_reload).is_some_and(|open| {
+        read(&open.path)
+            .is_ok_and(|on_disk| is_same_text(&on_disk, &SavedText::now(&open.text.contents()).text))
+    });
+    if is_reloaded {
+        // The text on disk may also be that of a save which is about to be announced.
+        state.baseline.note_save(true, true);
+        request(server, state, uri);
+    }
+    is_reloaded
 }
 
 /// Has the open documents, other than the one that was saved, look at whether what they use has changed.
 pub(crate) fn check_dependents(state: &mut State, saved: Option<&Url>) {
     let snapshot = Arc::new(state.snapshot());
     for document in state.documents.values_mut().filter(|open| Some(&open.uri) != saved) {
-        let check = Work::Check(document.uri.clone(), snapshot.clone());
+        let check =
+            Work::Check(document.uri.clone(), snapshot.clone(), state.baseline.against.choice.clone());
         let is_queued = document.jobs.as_ref().is_some_and(|jobs| jobs.send(check).is_ok());
         document.pending_checks += usize::from(is_queued);
     }
 }
 
-fn end_check(server: &Arc<Server>, uri: &Url, is_outdated: bool) {
+fn end_check(server: &Arc<Server>, uri: &Url, freshness: Freshness) {
     let mut state = server.state();
     let Some(document) = state.documents.get_mut(uri) else { return };
     document.pending_checks = document.pending_checks.saturating_sub(1);
     document.updates.send_replace(());
+    document.awaits_reload |= freshness == Freshness::Switched;
     // A run that has not finished by now was asked for after the change, and sees it.
-    if is_outdated && document.run.report.is_some() {
+    let (is_idle, round) = (document.run.report.is_some(), document.run.round);
+    if freshness != Freshness::Current && !take_reload(server, &mut state, uri) && is_idle {
+        state.baseline.note_outside_change(round);
         analyze_saved(server, &mut state, uri);
     }
 }
 
-fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
+fn watch(server: &Arc<Server>, uri: &Url, interest: Interest) {
+    if let Some(document) = server.state().documents.get_mut(uri) {
+        document.interest = interest;
+    }
+    disk::follow_documents(server);
+}
+
+/// Analyzes a document as it was last saved.
+pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
     state.generation += 1;
     let (generation, snapshot) = (state.generation, Arc::new(state.snapshot()));
     let Some(document) = state.documents.get_mut(uri) else { return };
     let Some(jobs) = &document.jobs else { return document.text.forget_before(document.text.stamp()) };
-    document.run = Run { generation, ..Run::default() };
+    document.run = Run { generation, round: state.baseline.against.round, ..Run::default() };
     let (progress, updates) = watch::channel(Progress::default());
     progress::show(server, generation, &document.path, updates.clone());
     server.runtime.spawn(show_partial_results(server.clone(), uri.clone(), generation, updates));
@@ -96,6 +132,7 @@ fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
         text: document.saved.text.clone(),
         stamp: document.saved_stamp,
         snapshot,
+        against: state.baseline.against.clone(),
         canceled: document.run.canceled.0.clone(),
         progress,
     };
@@ -106,18 +143,26 @@ fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
 }
 
 impl Job {
-    fn run(self, server: &Server, session: &mut Session) {
-        let report = session.analyze(&self.text, &self.snapshot, &self.canceled, &mut |event| {
-            if_current(server, &self.uri, self.generation, |document| self.take(document, event));
-        });
+    fn run(self, server: &Arc<Server>, session: &mut Session) {
+        let report =
+            session.analyze(&self.text, &self.snapshot, &self.against, &self.canceled, &mut |event| {
+                match event {
+                    Event::Located(interest) => watch(server, &self.uri, interest),
+                    event => if_current(server, &self.uri, self.generation, |document| {
+                        self.take(server, document, event)
+                    }),
+                }
+            });
         if let Some(report) = report {
             if_current(server, &self.uri, self.generation, |document| self.finish(server, document, report));
         }
     }
 
-    fn take(&self, document: &mut Document, event: Event) {
+    fn take(&self, server: &Server, document: &mut Document, event: Event) {
         match event {
+            Event::Located(_) => {}
             Event::Compiled(outline) => {
+                baseline::announce(server, document, outline.baseline.as_ref());
                 document.functions.retain(|name, _| outline.functions.iter().any(|(kept, _)| kept == name));
                 self.progress.send_modify(|progress| progress.total = outline.functions.len());
                 document.outline = Some(self.stamped(outline));

@@ -10,7 +10,7 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionParams, CodeActionResponse, CodeLens, CodeLensParams, DidChangeConfigurationParams,
     DidChangeTextDocumentParams, DidChangeWatchedFilesParams, DidChangeWorkspaceFoldersParams,
     DidCloseTextDocumentParams, DidOpenTextDocumentParams, DidSaveTextDocumentParams, ExecuteCommandParams,
-    InitializeParams, InitializeResult, InitializedParams,
+    InitializeParams, InitializeResult, InitializedParams, WillSaveTextDocumentParams,
 };
 
 use crate::handlers::{actions, commands, initialize, lenses, report, sync};
@@ -45,6 +45,10 @@ impl LanguageServer for Backend {
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         sync::change(&self.0, params);
+    }
+
+    async fn will_save(&self, params: WillSaveTextDocumentParams) {
+        sync::will_save(&self.0, &params);
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {

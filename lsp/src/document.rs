@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use pathlens_workspace::{FileReport, FunctionReport, Location, Outline, SavedText};
+use pathlens_workspace::{
+    BaselineReport, FileReport, FunctionReport, Interest, Location, Outline, SavedText,
+};
 use tokio::sync::watch;
 use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 
@@ -20,6 +22,13 @@ pub(crate) struct Document {
     /// The text as of the latest open or save.
     pub(crate) saved: SavedText,
     pub(crate) saved_stamp: Stamp,
+    /// What `willSave` said of the save to come.
+    pub(crate) saves_automatically: bool,
+    /// Git has checked out another text, which the editor has yet to load.
+    pub(crate) awaits_reload: bool,
+    pub(crate) interest: Interest,
+    /// The baseline that the client was last told of.
+    pub(crate) announced: Option<BaselineReport>,
     /// The queue of the thread that holds its baselines. A document in another language has none.
     pub(crate) jobs: Option<mpsc::Sender<Work>>,
     pub(crate) run: Run,
@@ -38,6 +47,7 @@ pub(crate) struct Document {
 #[derive(Default)]
 pub(crate) struct Run {
     pub(crate) generation: u64,
+    pub(crate) round: u64,
     pub(crate) canceled: CancelOnDrop,
     /// Set once it has finished and its diagnostics have been sent.
     pub(crate) report: Option<FileReport>,

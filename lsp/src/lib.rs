@@ -2,6 +2,8 @@
 
 mod analysis;
 mod backend;
+mod baseline;
+mod disk;
 mod document;
 mod handlers;
 mod progress;

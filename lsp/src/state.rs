@@ -10,6 +10,8 @@ use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::Url;
 
+use crate::baseline::Baseline;
+use crate::disk::DiskWatch;
 use crate::document::Document;
 use crate::handlers::error;
 use crate::handlers::initialize::Abilities;
@@ -23,6 +25,7 @@ pub(crate) struct Server {
     /// The flags, which the client's options are applied to.
     pub(crate) flags: Settings,
     pub(crate) setup: OnceLock<Setup>,
+    pub(crate) disk: DiskWatch,
     state: Mutex<State>,
 }
 
@@ -38,11 +41,20 @@ pub(crate) struct State {
     pub(crate) folders: Vec<PathBuf>,
     /// That of the latest run, of any document.
     pub(crate) generation: u64,
+    pub(crate) baseline: Baseline,
 }
 
 impl Server {
     pub(crate) fn new(client: Client, output: Output, runtime: Handle, flags: Settings) -> Self {
-        Self { client, output, runtime, flags, setup: OnceLock::new(), state: Mutex::default() }
+        Self {
+            client,
+            output,
+            runtime,
+            flags,
+            setup: OnceLock::new(),
+            disk: DiskWatch::default(),
+            state: Mutex::default(),
+        }
     }
 
     pub(crate) fn setup(&self) -> &Setup {

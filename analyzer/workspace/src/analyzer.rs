@@ -1,13 +1,15 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pathlens_solver::Cache;
+use rustc_hash::FxHashSet;
 
-use crate::link::{Build, Caches, Linked};
+use crate::git::Revisions;
+use crate::link::{Build, Caches, Linked, unreached};
 use crate::threads::{Pool, on_large_stack};
-use crate::{Error, FileReport, Session, Settings, Snapshot, read};
+use crate::{BaselineReport, Error, FileReport, Revision, Session, Settings, Snapshot, read};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -17,6 +19,7 @@ struct Shared {
     /// Those of the command line or the editor. Each file's `pathlens.toml` fills in the rest.
     given: Settings,
     caches: Caches,
+    revisions: Revisions,
     pool: Pool,
     cache: Arc<Cache>,
 }
@@ -24,7 +27,13 @@ struct Shared {
 impl Analyzer {
     pub fn new(given: Settings, jobs: Option<usize>) -> Result<Self, Error> {
         let pool = Pool::new(jobs)?;
-        Ok(Self(Arc::new(Shared { given, caches: Caches::default(), pool, cache: Arc::default() })))
+        Ok(Self(Arc::new(Shared {
+            given,
+            caches: Caches::default(),
+            revisions: Revisions::default(),
+            pool,
+            cache: Arc::default(),
+        })))
     }
 
     /// Follows one file from save to save.
@@ -44,7 +53,36 @@ impl Analyzer {
             let build = Build::new(new, Some(old), &self.0.given, snapshot, &self.0.caches);
             versions.map(|(path, text)| Arc::new(build.link(path, text)))
         })?;
-        Ok(self.session(new).diff(before, after))
+        let baseline = Some(BaselineReport::Copy { path: old.display().to_string() });
+        Ok(FileReport { baseline, ..self.session(new).diff(before, after) })
+    }
+
+    /// A commit of the repository that holds a file or a folder.
+    pub fn revision(&self, place: &Path, name: &str) -> Result<Arc<Revision>, Error> {
+        Ok(self.0.revisions.get(place, name)?)
+    }
+
+    /// Links an older version with the flags of its time, for the functions that are asked of the newer.
+    pub(crate) fn link_older(
+        &self,
+        path: &Path,
+        text: Arc<str>,
+        then: &Snapshot,
+        newer: &Linked,
+    ) -> Result<Arc<Linked>, Error> {
+        internal(path, || {
+            let build = Build::new(path, None, &self.0.given, then, &self.0.caches);
+            build.with_scope_of(&newer.settings).link(path, text).into()
+        })
+    }
+
+    pub(crate) fn unreached(
+        &self,
+        sources: &[PathBuf],
+        then: &Snapshot,
+        now: &Snapshot,
+    ) -> Result<FxHashSet<PathBuf>, Error> {
+        internal(Path::new("."), || unreached(sources, &self.0.given, [then, now], &self.0.caches))
     }
 
     pub(crate) fn link(

@@ -8,11 +8,12 @@ use std::time::SystemTime;
 use pathlens_c::{Disk, Files};
 
 use crate::Error;
-use crate::project::DATABASE;
+use crate::project::{DATABASE, FLAGS_FILE};
 use crate::settings::SETTINGS_FILE;
 
 /// Holds the programs with which CMake tries out the compiler.
 const CMAKE_PROBES: &str = "CMakeFiles";
+const C_EXTENSIONS: [&str; 5] = ["c", "h", "inc", "inl", "def"];
 const MAX_TEST_FILES: usize = 20;
 const ROOT_MARKERS: [&str; 3] = [SETTINGS_FILE, DATABASE, ".git"];
 
@@ -82,13 +83,54 @@ pub fn source_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut files = vec![];
-    let mut folders = vec![path.to_owned()];
-    while let Some(folder) = folders.pop() {
-        list(&folder, &mut files, &mut folders).map_err(|cause| Error::unreadable(&folder, &cause))?;
-    }
-    files.sort();
+    let files = walk(path, is_source)?.files;
     if files.is_empty() { Err(Error::NoSources(path.to_owned())) } else { Ok(files) }
+}
+
+/// What is under a folder.
+pub(crate) struct Found {
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) folders: Vec<PathBuf>,
+}
+
+pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, Error> {
+    let mut found = Found { files: vec![], folders: vec![root.to_owned()] };
+    let mut searched = 0;
+    while let Some(folder) = found.folders.get(searched).cloned() {
+        match list(&folder, is_wanted, &mut found) {
+            // A build may delete a folder while it is searched.
+            Err(cause) if searched > 0 && cause.kind() == io::ErrorKind::NotFound => {}
+            listed => listed.map_err(|cause| Error::unreadable(&folder, &cause))?,
+        }
+        searched += 1;
+    }
+    found.files.sort();
+    Ok(found)
+}
+
+/// Whether its name is that of a source, a header or a file of settings.
+pub(crate) fn is_analyzed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| C_EXTENSIONS.iter().any(|known| extension == *known))
+        || [SETTINGS_FILE, DATABASE, FLAGS_FILE].iter().any(|name| path.ends_with(name))
+}
+
+/// A checkout may have other line breaks than the commit.
+pub fn is_same_text(one: &str, other: &str) -> bool {
+    one == other || one.lines().eq(other.lines())
+}
+
+/// A file's path from a folder that holds it, or from one nearby. Both are identities.
+pub fn spelled_from(folder: &Path, file: &Path) -> PathBuf {
+    let shared = shared_depth(folder, file);
+    if shared <= 1 && !file.starts_with(folder) {
+        return file.to_owned();
+    }
+    folder
+        .components()
+        .skip(shared)
+        .map(|_| Component::ParentDir)
+        .chain(file.components().skip(shared))
+        .collect()
 }
 
 pub(crate) fn is_source(path: &Path) -> bool {
@@ -96,8 +138,13 @@ pub(crate) fn is_source(path: &Path) -> bool {
 }
 
 /// The same for all the ways to name a file.
-pub(crate) fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| normalized(&std::path::absolute(path).unwrap_or(path.to_owned())))
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        let path = normalized(&std::path::absolute(path).unwrap_or(path.to_owned()));
+        // A file that is not there may still be in a folder that a link leads to.
+        let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
+        path.ancestors().skip(1).find_map(real).unwrap_or_else(|| path.clone())
+    })
 }
 
 /// Without `.`, and without `..` wherever no link makes that a different place.
@@ -123,7 +170,7 @@ pub(crate) fn folders_upward(file: &Path) -> impl Iterator<Item = &Path> {
     std::iter::successors(file.parent(), |folder| folder.parent().filter(|_| !folder.join(".git").is_dir()))
 }
 
-fn list(folder: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) -> io::Result<()> {
+fn list(folder: &Path, is_wanted: fn(&Path) -> bool, Found { files, folders }: &mut Found) -> io::Result<()> {
     for entry in folder.read_dir()? {
         let entry = entry?;
         let path = entry.path();
@@ -132,7 +179,7 @@ fn list(folder: &Path, files: &mut Vec<PathBuf>, folders: &mut Vec<PathBuf>) -> 
         }
         if entry.file_type()?.is_dir() {
             folders.extend((entry.file_name() != CMAKE_PROBES).then_some(path));
-        } else if is_source(&path) && path.is_file() {
+        } else if is_wanted(&path) && path.is_file() {
             files.push(path);
         }
     }

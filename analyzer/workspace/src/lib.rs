@@ -5,6 +5,7 @@ mod analyzed;
 mod analyzer;
 mod describe;
 mod files;
+mod git;
 mod link;
 mod project;
 mod report;
@@ -13,17 +14,24 @@ mod settings;
 mod snapshot;
 mod test_at;
 mod threads;
+mod tree;
+mod watcher;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use analyzer::Analyzer;
-pub use files::{Overlay, SavedText, read, source_files, test_files, workspace_root};
+pub use files::{
+    Overlay, SavedText, identity, is_same_text, read, source_files, spelled_from, test_files, workspace_root,
+};
+pub use git::{GitError, Head, Revision};
 pub use report::*;
-pub use session::{Event, Outline, Session};
-pub use settings::{Format, Settings, Store};
+pub use session::{Against, Event, Freshness, Outline, Session};
+pub use settings::{BaselineChoice, Format, Settings, Store};
 pub use snapshot::Snapshot;
 pub use test_at::{ChosenTest, NoTest};
+pub use tree::{Capture, Past, TreeDiff};
+pub use watcher::{Changes, Interest, Watcher};
 
 /// Why there is no report at all. What is wrong within a file is part of its report.
 #[derive(Debug, thiserror::Error)]
@@ -32,6 +40,14 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: String },
     #[error("there is no `.c` file in {}", .0.display())]
     NoSources(PathBuf),
+    #[error(transparent)]
+    Git(#[from] GitError),
+    #[error("{} is neither in the working tree nor in {baseline}", path.display())]
+    Nowhere { path: PathBuf, baseline: String },
+    #[error("{} is outside the repository at {}", path.display(), root.display())]
+    Outside { path: PathBuf, root: PathBuf },
+    #[error("cannot watch for changes on disk: {0}")]
+    Watch(String),
     #[error("cannot start {jobs} threads (--jobs): {cause}")]
     Threads { jobs: usize, cause: String },
     #[error("internal error on {}: {cause}", path.display())]

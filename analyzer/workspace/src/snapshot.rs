@@ -10,8 +10,9 @@ use pathlens_c::Files;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::Overlay;
+use crate::files::identity;
 use crate::link::Index;
+use crate::{Overlay, Past};
 
 /// A file that is younger than this could be written again with no change in its time stamp.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
@@ -20,6 +21,8 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct Snapshot {
     overlay: Overlay,
+    /// What stands in for the disk.
+    past: Option<Past>,
     pub(crate) editor_folders: Vec<PathBuf>,
     texts: Memo<PathBuf, Result<Arc<str>, (io::ErrorKind, String)>>,
     /// By the database or the folder that lists the sources.
@@ -27,7 +30,10 @@ pub struct Snapshot {
 }
 
 /// What has been made of files, for as long as each stays as it was.
-pub(crate) struct FileCache<T>(Mutex<FxHashMap<PathBuf, (Version, Arc<T>)>>);
+pub(crate) struct FileCache<T>(Mutex<FxHashMap<PathBuf, Versions<T>>>);
+
+/// The latest two, since a file and its baseline are asked for in turn.
+type Versions<T> = Vec<(Version, Arc<T>)>;
 
 pub(crate) struct Memo<K, V>(Mutex<FxHashMap<K, V>>);
 
@@ -42,14 +48,20 @@ impl Snapshot {
         Self { overlay, editor_folders, ..Self::default() }
     }
 
+    /// The same workspace at another time.
+    pub fn in_the(&self, past: Past) -> Self {
+        Self { past: Some(past), editor_folders: self.editor_folders.clone(), ..Self::default() }
+    }
+
     pub(crate) fn has(&self, path: &Path) -> bool {
-        self.overlay.get(path).is_some() || path.is_file()
+        self.past_has(path).unwrap_or_else(|| self.overlay.get(path).is_some() || path.is_file())
     }
 
     /// The `.c` files directly in a folder, in order.
     pub(crate) fn sources_in(&self, folder: &Path) -> Vec<PathBuf> {
         let on_disk = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         let open = self.overlay.0.iter().map(|(path, _)| path.clone());
+        let open = open.chain(self.past.iter().flat_map(|past| past.sources_under(folder)));
         let is_hidden =
             |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
         let mut sources: Vec<_> = (on_disk.chain(open.filter(|path| path.parent() == Some(folder))))
@@ -60,8 +72,19 @@ impl Snapshot {
         sources
     }
 
+    fn past_has(&self, path: &Path) -> Option<bool> {
+        self.past.as_ref()?.has(&identity(path))
+    }
+
+    fn read_afresh(&self, path: &Path) -> io::Result<Arc<str>> {
+        self.past
+            .as_ref()
+            .and_then(|past| past.read(&identity(path)))
+            .unwrap_or_else(|| self.overlay.read(path))
+    }
+
     fn version(&self, path: &Path) -> io::Result<Version> {
-        if self.overlay.get(path).is_none() {
+        if self.overlay.get(path).is_none() && self.past_has(path).is_none() {
             let metadata = path.metadata()?;
             let is_settled = |at: &SystemTime| at.elapsed().is_ok_and(|age| age > SETTLING_TIME);
             if let Some(modified) = metadata.modified().ok().filter(is_settled) {
@@ -74,7 +97,7 @@ impl Snapshot {
 
 impl Files for Snapshot {
     fn read(&self, path: &Path) -> io::Result<Arc<str>> {
-        let read = || self.overlay.read(path).map_err(|cause| (cause.kind(), cause.to_string()));
+        let read = || self.read_afresh(path).map_err(|cause| (cause.kind(), cause.to_string()));
         self.texts.get(path.to_owned(), read).map_err(|(kind, cause)| io::Error::new(kind, cause))
     }
 }
@@ -87,12 +110,17 @@ impl<T> FileCache<T> {
         make: impl FnOnce(&str) -> T,
     ) -> io::Result<Arc<T>> {
         let version = snapshot.version(path)?;
-        if let Some((_, made)) = locked(&self.0).get(path).filter(|(known, _)| *known == version) {
+        if let Some((_, made)) =
+            locked(&self.0).get(path).into_iter().flatten().find(|(known, _)| *known == version)
+        {
             return Ok(made.clone());
         }
         // Most such files are never compiled, so the snapshot does not keep their text.
-        let made = Arc::new(make(&snapshot.overlay.read(path)?));
-        locked(&self.0).insert(path.to_owned(), (version, made.clone()));
+        let made = Arc::new(make(&snapshot.read_afresh(path)?));
+        let mut known = locked(&self.0);
+        let versions = known.entry(path.to_owned()).or_default();
+        versions.truncate(1);
+        versions.insert(0, (version, made.clone()));
         Ok(made)
     }
 }

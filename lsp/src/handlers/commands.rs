@@ -1,4 +1,6 @@
-//! The commands behind lenses and actions. None of them changes a file.
+//! The commands behind lenses, actions and menus. None of them changes a file.
+
+use std::sync::Arc;
 
 use pathlens_workspace::{Change, FunctionReport, count};
 use serde::de::DeserializeOwned;
@@ -6,17 +8,18 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Url};
 
-use super::{REQUEST_FAILED, error, file_path};
+use super::{REQUEST_FAILED, baselines, error, file_path};
 use crate::state::Server;
 
 const SHOW_PATHS: &str = "pathlens.showPaths";
 const SHOW_TEST: &str = "pathlens.showTest";
 const EXPLAIN: &str = "pathlens.explain";
-pub(super) const ALL: [&str; 3] = [SHOW_PATHS, SHOW_TEST, EXPLAIN];
+pub(super) const ALL: [&str; 6] =
+    [SHOW_PATHS, SHOW_TEST, EXPLAIN, baselines::PREVIOUS, baselines::GIT, baselines::PIN];
 
 const PATHS_SHOWN: usize = 8;
 
-pub(crate) fn execute(server: &Server, params: ExecuteCommandParams) -> Result<()> {
+pub(crate) fn execute(server: &Arc<Server>, params: ExecuteCommandParams) -> Result<()> {
     match params.command.as_str() {
         SHOW_PATHS => {
             let (uri, name): (Url, String) = arguments(params)?;
@@ -28,6 +31,9 @@ pub(crate) fn execute(server: &Server, params: ExecuteCommandParams) -> Result<(
         }
         SHOW_TEST => open_test(server, arguments::<(Url,)>(params)?.0)?,
         EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),
+        baselines::PREVIOUS => baselines::use_previous(server),
+        baselines::GIT => baselines::use_git(server, &params.arguments)?,
+        baselines::PIN => baselines::pin(server),
         unknown => return Err(error(ErrorCode::InvalidParams, format!("there is no command `{unknown}`"))),
     }
     Ok(())

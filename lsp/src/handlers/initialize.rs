@@ -10,6 +10,7 @@ use tower_lsp::lsp_types::{
 };
 
 use super::{actions, commands, error, file_path};
+use crate::baseline::Baseline;
 use crate::state::{Server, Setup};
 
 /// What the client says that it can do.
@@ -34,9 +35,10 @@ pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<Initi
     }
     let root = folders.first().cloned().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
     settings.resolve_paths(&root);
-    let jobs = settings.for_folder(&root, &Snapshot::default()).jobs;
-    let analyzer =
-        Analyzer::new(settings, jobs).map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
+    let at_root = settings.for_folder(&root, &Snapshot::default());
+    server.state().baseline = Baseline::new(&at_root);
+    let analyzer = Analyzer::new(settings, at_root.jobs)
+        .map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
     server.state().folders = folders;
     let setup =
         server.setup.get_or_init(|| Setup { analyzer, abilities: Abilities::of(&params.capabilities) });
@@ -51,6 +53,7 @@ fn capabilities(abilities: &Abilities) -> ServerCapabilities {
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::INCREMENTAL),
+        will_save: Some(true),
         save: Some(true.into()),
         ..Default::default()
     };

@@ -1,6 +1,7 @@
 //! A file for each thing that a client asks for or is told.
 
 pub(crate) mod actions;
+mod baselines;
 pub(crate) mod commands;
 pub(crate) mod diagnostics;
 pub(crate) mod initialize;

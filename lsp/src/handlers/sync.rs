@@ -7,14 +7,15 @@ use serde_json::json;
 use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::{
     DidChangeTextDocumentParams, DidSaveTextDocumentParams, MessageType, PublishDiagnosticsParams,
-    Registration, TextDocumentItem, Url, WorkspaceFoldersChangeEvent,
+    Registration, TextDocumentItem, TextDocumentSaveReason, Url, WillSaveTextDocumentParams,
+    WorkspaceFoldersChangeEvent,
 };
 
 use super::{diagnostics, file_path};
-use crate::analysis;
 use crate::document::Document;
 use crate::state::Server;
 use crate::text::Text;
+use crate::{analysis, disk};
 
 const WATCHED: [&str; 4] =
     ["**/*.{c,h}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
@@ -40,6 +41,10 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         saved_stamp: text.stamp(),
         text,
         saved: SavedText::now(&item.text),
+        saves_automatically: false,
+        awaits_reload: false,
+        interest: Default::default(),
+        announced: None,
         jobs,
         run: Default::default(),
         pending_checks: 0,
@@ -52,8 +57,10 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     analysis::request(server, &mut state, &item.uri);
 }
 
-pub(crate) fn change(server: &Server, params: DidChangeTextDocumentParams) {
-    match server.state().document(&params.text_document.uri) {
+pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) {
+    let mut state = server.state();
+    state.baseline.note_typing();
+    match state.document(&params.text_document.uri) {
         Ok(document) => {
             params
                 .content_changes
@@ -61,10 +68,17 @@ pub(crate) fn change(server: &Server, params: DidChangeTextDocumentParams) {
                 .for_each(|change| document.text.replace(change.range, &change.text));
             document.version = params.text_document.version;
             diagnostics::publish_if_changed(server, document);
+            analysis::take_reload(server, &mut state, &params.text_document.uri);
         }
         Err(error) => {
             server.output.show(MessageType::WARNING, &format!("an edit is ignored: {}", error.message))
         }
+    }
+}
+
+pub(crate) fn will_save(server: &Server, params: &WillSaveTextDocumentParams) {
+    if let Ok(document) = server.state().document(&params.text_document.uri) {
+        document.saves_automatically = params.reason != TextDocumentSaveReason::MANUAL;
     }
 }
 
@@ -75,7 +89,12 @@ pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
             if let Some(text) = &params.text {
                 document.text.replace(None, text);
             }
-            analysis::request(server, &mut state, &params.text_document.uri);
+            let is_automatic = std::mem::take(&mut document.saves_automatically);
+            let has_edits = SavedText::now(&document.text.contents()).text != document.saved.text;
+            state.baseline.note_save(is_automatic, has_edits);
+            if has_edits || !is_automatic {
+                analysis::request(server, &mut state, &params.text_document.uri);
+            }
         }
         Err(error) => {
             server.output.show(MessageType::WARNING, &format!("a save is ignored: {}", error.message))
@@ -102,8 +121,10 @@ pub(crate) fn files_changed(server: &Server) {
     analysis::check_dependents(&mut server.state(), None);
 }
 
-pub(crate) fn close(server: &Server, uri: Url) {
-    if server.state().documents.remove(&uri).is_some() {
+pub(crate) fn close(server: &Arc<Server>, uri: Url) {
+    let closed = server.state().documents.remove(&uri);
+    if closed.is_some() {
+        disk::follow_documents(server);
         server.output.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, vec![], None));
     }
 }

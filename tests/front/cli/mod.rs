@@ -1,9 +1,12 @@
 //! `check` and `diff`.
 
 mod bad_input;
+mod git;
 mod json;
 mod projects;
+mod sarif;
 mod text;
+mod watch;
 
 /// A range check that is one too loose.
 const DAYS: &str = "\

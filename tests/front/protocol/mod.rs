@@ -1,5 +1,6 @@
 //! `pathlens lsp`.
 
+mod baselines;
 mod generate;
 mod lifecycle;
 mod positions;

@@ -53,6 +53,31 @@ impl Editor {
         self.client.notify("textDocument/didSave", self.params(name));
     }
 
+    /// Edits, saves as auto-save does, and waits for the report.
+    pub(crate) fn auto_save(&mut self, name: &str, old: &str, new: &str) -> Value {
+        self.edit(name, old, new);
+        let mut params = self.params(name);
+        params["reason"] = json!(2);
+        self.client.notify("textDocument/willSave", params);
+        self.save(name);
+        self.report(name)
+    }
+
+    pub(crate) fn command(&mut self, command: &str, arguments: Value) -> Result<Value, String> {
+        self.client.request("workspace/executeCommand", json!({"command": command, "arguments": arguments}))
+    }
+
+    /// Waits for the server to notice a change on disk.
+    pub(crate) fn report_that(&mut self, name: &str, fits: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            let report = self.report(name);
+            if fits(&report) {
+                return report;
+            }
+            self.client.wait_for(|message| message["method"] == "textDocument/publishDiagnostics");
+        }
+    }
+
     /// Edits, saves, and waits for the report.
     pub(crate) fn revise(&mut self, name: &str, old: &str, new: &str) -> Value {
         self.edit(name, old, new);

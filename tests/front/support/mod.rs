@@ -47,6 +47,39 @@ impl Project {
         run_in(self.0.path(), arguments)
     }
 
+    /// Runs git with none of the machine's own settings.
+    pub(crate) fn git(&self, arguments: &str) -> String {
+        let mut git = Command::new("git");
+        git.current_dir(self.0.path())
+            .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1")]);
+        git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE");
+        git.args([
+            "-c",
+            "user.name=Tester",
+            "-c",
+            "user.email=tester@example.com",
+            "-c",
+            "maintenance.auto=false",
+        ]);
+        let run = Run::of(git.args(arguments.split_whitespace()));
+        assert_eq!(run.status, 0, "git {arguments}: {}", run.stderr);
+        run.stdout.trim().to_owned()
+    }
+
+    /// Commits every file, in a new repository if there is none.
+    pub(crate) fn commit(&self) {
+        if !self.path(".git").exists() {
+            self.git("init -b main");
+        }
+        self.git("add -A");
+        self.git("commit -m work");
+    }
+
+    pub(crate) fn replace(&self, name: &str, old: &str, new: &str) {
+        assert!(self.read(name).contains(old), "no `{old}` in {name}");
+        self.write(name, &self.read(name).replace(old, new));
+    }
+
     /// Builds a generated test file as the docs say, and runs it.
     pub(crate) fn passes(&self, name: &str) -> bool {
         let built =

@@ -83,6 +83,17 @@ impl Index {
         self.sources_with((0..self.files.len()).filter(|file| uses(&self.files[*file])))
     }
 
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().filter(|file| file.is_listed).map(|file| &*file.path)
+    }
+
+    /// The sources that are, or include, a file that fits.
+    pub(super) fn sources_where(&self, fits: impl Fn(&Path, &Names) -> bool) -> Vec<&Path> {
+        self.sources_with(
+            (0..self.files.len()).filter(|at| fits(&self.files[*at].path, &self.files[*at].names)),
+        )
+    }
+
     /// The sources that are a file, or include it.
     pub(super) fn holding(&self, path: &Path) -> Vec<&Path> {
         self.sources_with(self.by_path.get(path).copied())

@@ -4,6 +4,7 @@ mod command;
 mod header;
 mod index;
 mod names;
+mod reach;
 mod resolve;
 mod units;
 
@@ -15,13 +16,14 @@ use std::sync::Arc;
 pub(crate) use index::Index;
 use names::Names;
 use pathlens_ir::{Program, SymbolId, Unit};
+pub(crate) use reach::unreached;
 use resolve::Resolver;
 use units::{Compiled, Recipe, Units};
 
-use crate::files::{identity, is_source};
+use crate::files::{folders_upward, identity, is_same_text, is_source};
 use crate::project::{Database, Project};
 use crate::snapshot::FileCache;
-use crate::{Problem, Settings, Snapshot};
+use crate::{Interest, Problem, Settings, Snapshot};
 
 /// What lasts from file to file and from save to save.
 #[derive(Default)]
@@ -42,6 +44,8 @@ pub(crate) struct Linked {
     needs_includer: bool,
     /// One for each unit of the program.
     parts: Vec<Part>,
+    root: PathBuf,
+    database: Option<PathBuf>,
 }
 
 /// A unit, and what the rest of the workspace changes in it.
@@ -95,7 +99,25 @@ impl<'a> Build<'a> {
         };
         let parts = Resolver::parts(self, main);
         let program = Arc::new(Program::link(parts[0].unit(), parts[1..].iter().map(Part::unit)));
-        Linked { program, settings, problems: self.project.problems.clone(), needs_includer, parts }
+        let (root, database) =
+            (self.project.root.clone(), self.project.database.as_ref().map(|it| it.path.clone()));
+        Linked {
+            program,
+            settings,
+            problems: self.project.problems.clone(),
+            needs_includer,
+            parts,
+            root,
+            database,
+        }
+    }
+
+    /// Keeps its own build flags, and takes all other settings from a newer version.
+    pub(crate) fn with_scope_of(mut self, newer: &Settings) -> Self {
+        let Settings { include_dirs, defines, compile_commands, .. } = (*self.project.settings).clone();
+        self.project.settings =
+            Arc::new(Settings { include_dirs, defines, compile_commands, ..newer.clone() });
+        self
     }
 
     /// Where definitions are looked for, in order: the database and, unless that lists the file, its folder.
@@ -122,6 +144,32 @@ impl<'a> Build<'a> {
 }
 
 impl Linked {
+    pub(crate) fn text(&self) -> &Arc<str> {
+        &self.program.main().files[0].text
+    }
+
+    /// Whether the file and its headers read the same, with the same flags.
+    pub(crate) fn has_same_texts(&self, other: &Self) -> bool {
+        let (own, others) = (&self.program.main().files, &other.program.main().files);
+        self.parts[0].compiled.recipe == other.parts[0].compiled.recipe
+            && own.len() == others.len()
+            && own.iter().zip(others).all(|(one, other)| is_same_text(&one.text, &other.text))
+    }
+
+    /// Where a change on disk may bear on it.
+    pub(crate) fn interest(&self) -> Interest {
+        let units = self.parts.iter().map(|part| &part.compiled);
+        let files = units.flat_map(|unit| unit.headers().chain([&unit.recipe.path])).chain(&self.database);
+        let files: BTreeSet<_> = files.collect();
+        let own = identity(&self.parts[0].compiled.recipe.path);
+        let holders: BTreeSet<_> = files.iter().filter_map(|file| file.parent()).collect();
+        // A header may yet appear in a folder that does not exist.
+        let existing = holders.into_iter().filter_map(|holder| holder.ancestors().find(|it| it.is_dir()));
+        let above = folders_upward(&own).take_while(|folder| folder.starts_with(&self.root));
+        let folders = existing.chain(above).map(identity).collect();
+        Interest { folders, files: files.into_iter().cloned().collect(), git_folders: vec![] }
+    }
+
     /// The flags in effect that the analysis does not follow.
     pub(crate) fn flags_not_followed(&self) -> &[String] {
         &self.parts[0].compiled.recipe.flags.not_followed

@@ -18,6 +18,10 @@ pub(crate) struct Names {
     pub(super) used: Vec<Word>,
     pub(super) includes: Vec<Include>,
     pub(super) is_generated: bool,
+    /// With `##`, it may use a name that it never spells.
+    pub(super) pastes_names: bool,
+    /// As in `#include CONFIG_FILE`.
+    pub(super) computes_includes: bool,
 }
 
 #[derive(Clone)]
@@ -143,10 +147,12 @@ impl<'a> Scanner<'a> {
             ["endif", ..] => drop(self.groups.pop()),
             ["define", _, ..] => {
                 tokens[2..].iter().for_each(|token| self.note_use(token));
+                self.names.pastes_names |= tokens.windows(2).any(|pair| pair == ["#", "#"]);
                 self.follows_define = true;
             }
             ["include", ..] => {
                 let name = self.text[offset..self.at].split(['"', '<', '>']).nth(1);
+                self.names.computes_includes |= name.is_none();
                 self.names.includes.extend(name.map(|name| Include {
                     name: name.to_owned(),
                     offset,

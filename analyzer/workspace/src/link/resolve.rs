@@ -182,7 +182,7 @@ impl<'a> Resolver<'a> {
 }
 
 /// How a symbol may be written: by its name, or as the macro in its declaration has it.
-fn spellings(compiled: &Compiled, id: SymbolId) -> Vec<Word> {
+pub(super) fn spellings(compiled: &Compiled, id: SymbolId) -> Vec<Word> {
     let symbol = compiled.unit().symbol(id);
     let text = &compiled.unit().file(symbol.span.file).text;
     let written = text.get(symbol.span.start as usize..symbol.span.end as usize).and_then(last_name);

@@ -50,8 +50,8 @@ struct Recorder<'a> {
 
 impl Units {
     pub(super) fn compile(&self, recipe: Recipe, text: Arc<str>, files: &dyn Files) -> Arc<Compiled> {
-        let known = locked(&self.kept).iter().find(|kept| kept.recipe == recipe).cloned();
-        let compiled = known.filter(|known| known.is_current(&text, files)).unwrap_or_else(|| {
+        let known: Vec<_> = locked(&self.kept).iter().filter(|kept| kept.recipe == recipe).cloned().collect();
+        let compiled = known.into_iter().find(|known| known.is_current(&text, files)).unwrap_or_else(|| {
             tracing::debug!("compiling {}", recipe.path.display());
             let recorder = Recorder { files, reads: Mutex::default() };
             let Recipe { path, flags, wanted } = &recipe;
@@ -63,7 +63,12 @@ impl Units {
             Arc::new(Compiled { recipe, alone: Program::link(Arc::new(unit), []), public, reads })
         });
         let mut kept = locked(&self.kept);
-        kept.retain(|other| other.recipe != compiled.recipe);
+        // One other version stays, since a file and its baseline are asked for in turn.
+        let mut has_room = true;
+        kept.retain(|other| {
+            other.recipe != compiled.recipe
+                || (!Arc::ptr_eq(other, &compiled) && std::mem::take(&mut has_room))
+        });
         kept.push_front(compiled.clone());
         kept.truncate(UNITS_KEPT);
         compiled
@@ -113,6 +118,11 @@ impl Compiled {
         let texts =
             |compiled: &'_ Self| compiled.unit().files.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
         std::ptr::eq(self, other) || (self.recipe == other.recipe && texts(self) == texts(other))
+    }
+
+    /// The user's headers that were looked for, found or not.
+    pub(super) fn headers(&self) -> impl Iterator<Item = &PathBuf> {
+        self.reads.keys()
     }
 
     fn is_current(&self, text: &Arc<str>, files: &dyn Files) -> bool {

@@ -15,7 +15,7 @@ use crate::snapshot::FileCache;
 use crate::{Problem, Settings, Snapshot, workspace_root};
 
 pub(crate) const DATABASE: &str = "compile_commands.json";
-const FLAGS_FILE: &str = "compile_flags.txt";
+pub(crate) const FLAGS_FILE: &str = "compile_flags.txt";
 /// How the names of the folders that build systems write to begin.
 const BUILD_FOLDERS: [&str; 5] = ["build", "_build", ".build", "cmake-build", "out"];
 

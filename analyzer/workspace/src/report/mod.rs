@@ -1,6 +1,7 @@
 //! What an analysis tells its user. It serializes to the documented JSON; the fields that are left out
 //! of that hold positions and sentences for the front ends.
 
+mod baseline;
 mod example;
 mod location;
 mod wording;
@@ -8,6 +9,7 @@ mod wording;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use baseline::{BaselineReport, FileChange};
 pub use example::Example;
 pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};
@@ -34,6 +36,13 @@ pub struct Report {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FileReport {
     pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<BaselineReport>,
+    #[serde(flatten)]
+    pub change: Option<FileChange>,
+    /// The functions whose own code is as it was, each with the edited definitions that it reaches.
+    #[serde(skip)]
+    pub callers: std::collections::BTreeMap<String, Vec<String>>,
     pub errors: Vec<Problem>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Problem>,

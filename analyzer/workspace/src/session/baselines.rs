@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::outline::{extent, has_errors, has_errors_in_any_unit};
 use crate::analyzed::Findings;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Baselines {
     by_name: FxHashMap<Name, Baseline>,
     /// Names that the first version may have defined, unseen because it did not parse. `None` before that version.
@@ -27,7 +27,7 @@ pub(super) struct Baseline {
     pub(super) function: SymbolRef,
     /// `None` until a run has finished with it. It is then explored when a comparison needs it.
     pub(super) findings: Option<Arc<Findings>>,
-    fingerprint: u128,
+    pub(super) fingerprint: u128,
     /// The definitions in its reach that have errors.
     broken: BTreeSet<Name>,
 }
@@ -96,6 +96,23 @@ impl Baselines {
         }
         if let Task::First(new) | Task::Added(new) | Task::Unchanged(new) | Task::Changed { new, .. } = task {
             self.by_name.insert(new.name().clone(), Baseline { findings, ..new.clone() });
+        }
+    }
+
+    /// Makes a version the baseline of all its functions that parse, with no run.
+    pub(super) fn settle(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) {
+        for task in self.plan(program, functions) {
+            if !matches!(task, Task::Unchanged(_)) {
+                self.advance(&task, None);
+            }
+        }
+    }
+
+    /// Takes over what the others have found out about the same code.
+    pub(super) fn learn_from(&mut self, others: &Self) {
+        for (name, own) in self.by_name.iter_mut().filter(|(_, own)| own.findings.is_none()) {
+            let same = others.by_name.get(name).filter(|other| other.fingerprint == own.fingerprint);
+            own.findings = same.and_then(|same| same.findings.clone());
         }
     }
 

@@ -1,23 +1,29 @@
 //! One file, from version to version.
 
+mod anchor;
 mod baselines;
+mod compared;
 mod outline;
 mod run;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use anchor::Against;
+use anchor::{Anchor, Kind};
 use baselines::{Baselines, Task, programs};
+use compared::Comparisons;
 pub use outline::Outline;
 pub(crate) use outline::chosen_functions;
-use pathlens_change::ProgramMatch;
+use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::Program;
 use run::Runner;
 
 use crate::describe;
 use crate::link::Linked;
-use crate::{Analyzer, FileReport, FunctionReport, Problem, Snapshot};
+use crate::{Analyzer, BaselineChoice, FileReport, FunctionReport, Head, Interest, Problem, Snapshot};
 
 /// Keeps a baseline for each function of a file: its last version that parsed and was analyzed to the end.
 pub struct Session {
@@ -26,12 +32,29 @@ pub struct Session {
     baselines: Baselines,
     /// The version that was planned last.
     latest: Option<Arc<Linked>>,
+    anchor: Option<Anchor>,
+    comparisons: Comparisons,
+    head: Option<Head>,
+    /// Whether no baseline has been chosen since git checked out another commit.
+    is_switching: bool,
+}
+
+/// How the version that was analyzed last stands, after changes elsewhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    Current,
+    /// A change to other files, to the settings or to the baseline bears on it.
+    Outdated,
+    /// Git has checked out another commit.
+    Switched,
 }
 
 /// What a run hands over on its way.
 pub enum Event {
     /// Comes first.
     Compiled(Outline),
+    /// Where the version's files are.
+    Located(Interest),
     /// Edited functions start first.
     Finished(Arc<FunctionReport>),
 }
@@ -43,17 +66,26 @@ impl Session {
         &mut self,
         text: &Arc<str>,
         snapshot: &Snapshot,
+        against: &Against,
         canceled: &Arc<AtomicBool>,
         on_event: &mut dyn FnMut(Event),
     ) -> Option<FileReport> {
-        // The first version is a baseline even if nobody waits for its results.
-        if canceled.load(Ordering::Relaxed) && self.baselines.has_seen_a_version() {
+        // The first version is a baseline even if nobody waits for its results, and so is a pinned one.
+        let is_pinning =
+            matches!(against.choice, BaselineChoice::Pinned(pin) if !self.is_anchored_at(&Kind::Pin(pin)));
+        if canceled.load(Ordering::Relaxed) && self.baselines.has_seen_a_version() && !is_pinning {
             return None;
         }
         let report = match self.analyzer.link(&self.path, text.clone(), snapshot) {
             Ok(linked) => {
-                let (outline, tasks) = self.plan(&linked);
+                self.adopt_settings(&linked);
+                let (baseline, note) = self.choose_baselines(&linked, snapshot, against);
+                let (mut outline, tasks) = self.plan(&linked);
+                outline.baseline = baseline;
+                outline.warnings.extend(note);
+                self.comparisons.keep_for(&tasks);
                 on_event(Event::Compiled(outline.clone()));
+                on_event(Event::Located(self.interest()));
                 self.run(&linked, outline, &tasks, canceled, on_event)
             }
             Err(error) => {
@@ -65,16 +97,35 @@ impl Session {
         (!canceled.load(Ordering::Relaxed)).then_some(report)
     }
 
-    /// Whether a change to other files, or to the settings, bears on the version that was analyzed last.
-    pub fn is_outdated(&self, snapshot: &Snapshot) -> bool {
-        self.latest.as_ref().is_some_and(|latest| {
-            let text = latest.program.main().files[0].text.clone();
-            self.analyzer.link(&self.path, text, snapshot).is_ok_and(|now| !now.is_like(latest))
-        })
+    pub fn freshness(&mut self, snapshot: &Snapshot, choice: &BaselineChoice) -> Freshness {
+        let Some(latest) = self.latest.clone() else { return Freshness::Current };
+        let now = self.analyzer.link(&self.path, latest.text().clone(), snapshot);
+        if self.notice_checkout() {
+            Freshness::Switched
+        } else if now.is_ok_and(|now| !now.is_like(&latest)) || self.has_revision_moved(choice) {
+            Freshness::Outdated
+        } else {
+            Freshness::Current
+        }
+    }
+
+    /// Where a change on disk may bear on the latest version.
+    pub fn interest(&self) -> Interest {
+        let git_folders = self.head.iter().flat_map(Head::folders).collect();
+        Interest { git_folders, ..self.latest.as_ref().map(|latest| latest.interest()).unwrap_or_default() }
     }
 
     pub(crate) fn new(analyzer: Analyzer, path: &Path) -> Self {
-        Self { analyzer, path: path.to_owned(), baselines: Baselines::default(), latest: None }
+        Self {
+            analyzer,
+            path: path.to_owned(),
+            baselines: Baselines::default(),
+            latest: None,
+            anchor: None,
+            comparisons: Comparisons::default(),
+            head: None,
+            is_switching: false,
+        }
     }
 
     pub(crate) fn check(mut self, linked: Arc<Linked>) -> FileReport {
@@ -98,18 +149,29 @@ impl Session {
         }
         let place =
             |problem: &Problem| problem.location.as_ref().map(|at| (at.file.path.clone(), at.bytes.clone()));
-        old_errors.retain(|old| !outline.errors.iter().any(|new| place(old) == place(new)));
+        let is_in_place = old.main().files[0].path == new.main().files[0].path;
+        let is_same = |old: &Problem, new: &Problem| {
+            place(old) == place(new) || (is_in_place && old.message == new.message)
+        };
+        old_errors.retain(|old| !outline.errors.iter().any(|new| is_same(old, new)));
+        old_errors.iter_mut().filter(|_| is_in_place).for_each(|error| error.message += " (in the baseline)");
         old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
         outline.errors.splice(0..0, old_errors);
-        self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {})
+        let callers = callers(&tasks, &ProgramMatch::new(old, new));
+        FileReport { callers, ..self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {}) }
+    }
+
+    fn adopt_settings(&mut self, linked: &Linked) {
+        let Some(previous) = self.latest.clone().filter(|it| it.settings != linked.settings) else { return };
+        self.comparisons = Comparisons::default();
+        let scope = |version: &Linked| (version.settings.budget(), version.settings.functions.clone());
+        if scope(&previous) != scope(linked) {
+            self.forget_findings(linked);
+        }
     }
 
     fn plan(&mut self, linked: &Arc<Linked>) -> (Outline, Vec<Task>) {
-        let scope = |version: &Linked| (version.settings.budget(), version.settings.functions.clone());
-        // What was found under other limits is no measure of an edit.
-        if self.latest.replace(linked.clone()).is_some_and(|previous| scope(&previous) != scope(linked)) {
-            self.baselines = Baselines::default();
-        }
+        self.latest = Some(linked.clone());
         let functions = chosen_functions(&linked.program, &linked.settings.functions);
         (Outline::new(linked, &functions), self.baselines.plan(&linked.program, &functions))
     }
@@ -128,7 +190,14 @@ impl Session {
             _ => None,
         }));
         let matches = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
-        let runner = Runner { analyzer: &self.analyzer, settings, program, matches, canceled };
+        let runner = Runner {
+            analyzer: &self.analyzer,
+            settings,
+            program,
+            matches,
+            canceled,
+            comparisons: &self.comparisons,
+        };
         let mut order: Vec<usize> = (0..tasks.len()).collect();
         order.sort_by_cached_key(|index| tasks[*index].urgency());
 
@@ -146,11 +215,28 @@ impl Session {
         });
         FileReport {
             path: self.path.display().to_string(),
+            baseline: outline.baseline,
             errors: outline.errors,
             warnings: outline.warnings,
             functions: reports.into_iter().flatten().collect(),
+            ..FileReport::default()
         }
     }
+}
+
+/// The changed functions whose own code is as it was, each with the edited definitions that it reaches.
+fn callers(tasks: &[Task], programs: &ProgramMatch) -> BTreeMap<String, Vec<String>> {
+    let program = programs.program(Side::New);
+    let name = |at| program.symbol(at).name.to_string();
+    let caller = |task: &Task| match task {
+        Task::Changed { new, .. } if !programs.is_edited(Side::New, new.function) => {
+            let edited =
+                program.closure(new.function).into_iter().filter(|at| programs.is_edited(Side::New, *at));
+            Some((name(new.function), edited.map(name).collect()))
+        }
+        _ => None,
+    };
+    tasks.iter().filter_map(caller).collect()
 }
 
 fn text_of<'a>(program: &'a Program, function: &str) -> Option<&'a str> {

@@ -4,7 +4,7 @@ use pathlens_ir::{Definition, Program, Span, SymbolRef, Type};
 
 use crate::describe::note_problems;
 use crate::link::Linked;
-use crate::{Location, Problem};
+use crate::{BaselineReport, Location, Problem};
 
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
@@ -12,6 +12,8 @@ pub struct Outline {
     pub warnings: Vec<Problem>,
     /// The name and whole definition of each function that will get a result.
     pub functions: Vec<(String, Location)>,
+    /// `None` while there is nothing to compare with.
+    pub baseline: Option<BaselineReport>,
 }
 
 impl Outline {
@@ -31,6 +33,7 @@ impl Outline {
             errors: problems(true),
             warnings: [linked.problems.clone(), problems(false), note_problems(program)].concat(),
             functions: functions.iter().filter_map(function).collect(),
+            baseline: None,
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Carries out the task for one function.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use pathlens_change::{ProgramMatch, Side, Version, analyze, reanalyze};
 use pathlens_ir::{Definition, Program, SymbolRef};
 
 use super::baselines::{Baseline, Task};
+use super::compared::{Compared, Comparisons};
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
@@ -23,6 +24,7 @@ pub(super) struct Runner<'a> {
     /// One for each program that a changed function's baseline is in.
     pub(super) matches: Vec<ProgramMatch<'a>>,
     pub(super) canceled: &'a Arc<AtomicBool>,
+    pub(super) comparisons: &'a Comparisons,
 }
 
 impl Runner<'_> {
@@ -76,21 +78,35 @@ impl Runner<'_> {
     }
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
-        let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
         let programs =
             (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
                 .expect("each changed function's baseline is matched");
-        let old = self.explored(old, BASELINE_SHARE);
-        let version = Version { program: &new.program, function: new.function };
-        let (baseline, cache) = (&old.findings.analysis, self.analyzer.cache());
-        let (analysis, comparison) =
-            reanalyze(old.version(), baseline, version, programs, &settings.budget(), &stop, cache);
-        let new = Analyzed::new(&new.program, new.function, analysis);
+        let known = self.comparisons.get(old, new);
+        let compared = known.clone().unwrap_or_else(|| self.compare_afresh(old, new, programs));
+        let [old, new] = [(old, &compared.old), (new, &compared.new)].map(|(version, findings)| Analyzed {
+            program: version.program.clone(),
+            function: version.function,
+            findings: findings.clone(),
+        });
         let renames = programs.renames(old.function, new.function);
-        describe::changed(
-            &Edit { old: &old, new: &new, comparison: &comparison, renames: &renames },
-            settings,
-        )
+        let edit = Edit { old: &old, new: &new, comparison: &compared.comparison, renames: &renames };
+        let report = describe::changed(&edit, self.settings);
+        if known.is_some() { FunctionReport { stats: Stats::default(), ..report } } else { report }
+    }
+
+    fn compare_afresh(&self, old: &Baseline, new: &Baseline, programs: &ProgramMatch) -> Arc<Compared> {
+        let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
+        let before = self.explored(old, BASELINE_SHARE);
+        let version = Version { program: &new.program, function: new.function };
+        let (baseline, cache) = (&before.findings.analysis, self.analyzer.cache());
+        let (analysis, comparison) =
+            reanalyze(before.version(), baseline, version, programs, &settings.budget(), &stop, cache);
+        let after = Analyzed::new(&new.program, new.function, analysis);
+        let compared = Arc::new(Compared { old: before.findings, new: after.findings, comparison });
+        if !self.canceled.load(Ordering::Relaxed) {
+            self.comparisons.insert(old, new, compared.clone());
+        }
+        compared
     }
 
     fn broken(&self, function: SymbolRef) -> FunctionReport {

@@ -1,5 +1,6 @@
 //! The settings that the command line, `pathlens.toml` and the editor share.
 
+mod baseline;
 mod file;
 
 use std::fmt::Display;
@@ -9,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+pub use baseline::BaselineChoice;
 use clap::ValueEnum;
 pub(crate) use file::SETTINGS_FILE;
 use pathlens_explore::{Budget, Stop};
@@ -67,12 +69,21 @@ pub struct Settings {
     /// The compile database, or its folder [default: the nearest compile_commands.json]
     #[arg(long, value_name = "PATH")]
     pub compile_commands: Option<PathBuf>,
+
+    /// What the language server starts out comparing with.
+    #[arg(skip)]
+    pub baseline: Option<BaselineChoice>,
+
+    /// The seconds without typing that end a burst of automatic saves.
+    #[arg(skip)]
+    pub burst_pause: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Text,
     Json,
+    Sarif,
 }
 
 /// Where solved constraints last.
@@ -140,6 +151,8 @@ impl Settings {
             include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
             defines: [weaker.defines, self.defines].concat(),
             compile_commands: self.compile_commands.or(weaker.compile_commands),
+            baseline: self.baseline.or(weaker.baseline),
+            burst_pause: self.burst_pause.or(weaker.burst_pause),
         }
     }
 
@@ -152,7 +165,8 @@ impl Settings {
         match &*name.replace(['-', '_'], "").to_lowercase() {
             "function" | "functions" => self.functions = list(value, |name| Ok(name.to_owned()))?,
             "format" => {
-                self.format = Some(Format::from_str(&text, false).or(Err("expected `text` or `json`"))?)
+                self.format =
+                    Some(Format::from_str(&text, false).or(Err("expected `text`, `json` or `sarif`"))?)
             }
             "all" => self.all = value.as_bool().ok_or("expected `true` or `false`")?,
             "maxpaths" => self.max_paths = Some(positive(&text)?),
@@ -168,6 +182,8 @@ impl Settings {
             "compilecommands" => {
                 self.compile_commands = Some(value.as_str().ok_or("expected a path")?.into())
             }
+            "baseline" => self.baseline = Some(value.as_str().ok_or("expected a string")?.parse()?),
+            "burstpause" => self.burst_pause = Some(seconds(&text)?),
             _ => return Err("there is no such setting".into()),
         }
         Ok(())

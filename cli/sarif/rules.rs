@@ -1,0 +1,42 @@
+//! A rule for each diagnostic code.
+
+use pathlens_workspace::{FaultKind, IMPOSSIBLE_BRANCH};
+
+pub(super) const SYNTAX_ERROR: &str = "syntax-error";
+pub(super) const SOURCE_WARNING: &str = "source-warning";
+
+pub(super) struct Rule {
+    pub(super) id: &'static str,
+    pub(super) level: &'static str,
+    pub(super) description: &'static str,
+}
+
+pub(super) fn rules() -> Vec<Rule> {
+    let faults = FaultKind::ALL.map(|kind| (kind.name(), "warning", describe(kind)));
+    let others = [
+        ("behavior-changed", "warning", "Some input gives another outcome than before the change."),
+        ("new-path", "note", "The change added a path."),
+        ("invalid-path", "note", "A path's old test now goes another way, or gives another outcome."),
+        ("removed-path", "note", "The change removed a path, or made it impossible."),
+        (IMPOSSIBLE_BRANCH, "note", "No input takes this side of a branch."),
+        (SYNTAX_ERROR, "error", "The code does not compile, and so is not analyzed."),
+        (SOURCE_WARNING, "warning", "Something in the source or its settings limits the analysis."),
+    ];
+    faults.into_iter().chain(others).map(|(id, level, description)| Rule { id, level, description }).collect()
+}
+
+fn describe(kind: FaultKind) -> &'static str {
+    match kind {
+        FaultKind::DivisionByZero => "An integer is divided by zero.",
+        FaultKind::SignedOverflow => "Signed arithmetic overflows.",
+        FaultKind::InvalidShift => "A shift is undefined for its operands.",
+        FaultKind::OutOfBounds => "Memory is accessed outside its object.",
+        FaultKind::NullDereference => "A null pointer is dereferenced.",
+        FaultKind::UseAfterFree => "Memory is used after it was freed, or after its scope ended.",
+        FaultKind::DoubleFree => "Memory is freed twice.",
+        FaultKind::InvalidFree => "What is freed is not the start of an allocation.",
+        FaultKind::UninitializedRead => "A value is read before it is set.",
+        FaultKind::MemoryLeak => "The last pointer to an allocation is lost.",
+        FaultKind::AssertionFailure => "An assertion fails.",
+    }
+}

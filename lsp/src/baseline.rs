@@ -1,0 +1,77 @@
+//! The baseline in use, and which saves share one.
+
+use std::time::{Duration, Instant};
+
+use pathlens_workspace::{Against, BaselineChoice, BaselineReport, Settings};
+use serde_json::{Value, json};
+use tower_lsp::lsp_types::notification::Notification;
+
+use crate::document::Document;
+use crate::state::Server;
+
+/// Long enough to read what the last save said, and then go on with the same edit.
+const DEFAULT_BURST_PAUSE: f64 = 30.0;
+
+/// It holds for all documents, since an edit in one is also told in those that use it.
+#[derive(Default)]
+pub(crate) struct Baseline {
+    pub(crate) against: Against,
+    burst_pause: Duration,
+    /// The latest keystroke or automatic save of the burst under way.
+    burst: Option<Instant>,
+}
+
+struct Status;
+
+impl Notification for Status {
+    type Params = Value;
+    const METHOD: &'static str = "pathlens/status";
+}
+
+impl Baseline {
+    pub(crate) fn new(settings: &Settings) -> Self {
+        let seconds = settings.burst_pause.unwrap_or(DEFAULT_BURST_PAUSE);
+        Self {
+            against: Against { choice: settings.baseline.clone().unwrap_or_default(), round: 0 },
+            burst_pause: Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
+            burst: None,
+        }
+    }
+
+    pub(crate) fn choose(&mut self, choice: BaselineChoice) {
+        self.against = Against { choice, round: self.against.round + 1 };
+        self.burst = None;
+    }
+
+    pub(crate) fn note_typing(&mut self) {
+        self.burst = self.is_in_burst().then(Instant::now);
+    }
+
+    /// A save by hand is the last of its burst. An automatic one that changes nothing, as on leaving the
+    /// window, clears no feedback however late it comes.
+    pub(crate) fn note_save(&mut self, is_automatic: bool, has_edits: bool) {
+        if is_automatic && !has_edits {
+            return;
+        }
+        self.against.round += u64::from(self.burst.is_none());
+        self.burst = is_automatic.then(Instant::now);
+    }
+
+    /// What a document uses has changed. Its last run was in `round`.
+    pub(crate) fn note_outside_change(&mut self, round: u64) {
+        self.against.round += u64::from(round == self.against.round && !self.is_in_burst());
+    }
+
+    fn is_in_burst(&self) -> bool {
+        self.burst.is_some_and(|latest| latest.elapsed() < self.burst_pause)
+    }
+}
+
+/// Tells the client what a document is compared against, if that is news.
+pub(crate) fn announce(server: &Server, document: &mut Document, baseline: Option<&BaselineReport>) {
+    if let Some(baseline) = baseline.filter(|it| document.announced.as_ref() != Some(it)) {
+        let label = baseline.to_string();
+        server.output.notify::<Status>(json!({"uri": document.uri, "baseline": baseline, "label": label}));
+        document.announced = Some(baseline.clone());
+    }
+}
