@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_workspace::{Change, FaultReport, FileReport, FunctionReport, Status, count};
+use pathlens_workspace::{Change, FaultReport, FileReport, FunctionReport, Status, count, shorten};
 
 use super::View;
 use super::page::{BOLD, DIM, PLAIN, Page, YELLOW};
@@ -10,6 +10,7 @@ use super::page::{BOLD, DIM, PLAIN, Page, YELLOW};
 /// Up to this many callers in a file are each told in full.
 const CALLERS_IN_FULL: usize = 5;
 const NAMES_SHOWN: usize = 6;
+const LONGEST_STORY: usize = 240;
 const CAUSES_SHOWN: usize = 4;
 
 pub(super) struct Callers<'a> {
@@ -56,7 +57,7 @@ impl<'a> Callers<'a> {
                 2,
                 &[(YELLOW, &format!("{place} changes paths")), (PLAIN, &format!(" of {}", listed(names)))],
             );
-            page.line(4, &[(PLAIN, story)]);
+            page.line(4, &[(PLAIN, &shorten(story, LONGEST_STORY))]);
         });
 
         let is_settled =

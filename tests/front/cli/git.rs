@@ -69,6 +69,31 @@ fn a_header_reaches_its_sources_and_their_callers_and_nothing_else_is_compiled()
 }
 
 #[test]
+fn macros_hide_no_caller_and_no_header() {
+    let project = Project::new(&FILES);
+    project.write("src/compile_flags.txt", "-DHOOK=far\n");
+    project.write("src/hook.c", "int hook(void) { return HOOK(1); }\n");
+    project.write("src/paste.c", "#define JOIN(a, b) a##b\nint paste(void) { return JOIN(t, ip)(); }\n");
+    project.write(
+        "src/computed.c",
+        "#define FILE_NAME \"n.h\"\n#include FILE_NAME\nint n(void) { return N; }\n",
+    );
+    project.write("src/n.h", "#define N 1\n");
+    project.commit();
+    let edits = [
+        ("src/far.c", "> 0", "> 1", "src/hook.c: hook"),
+        ("src/bill.c", "return 1", "return 2", "src/paste.c: paste"),
+        ("src/n.h", "1", "2", "src/computed.c: n"),
+    ];
+    for (name, old, new, expected) in edits {
+        project.replace(name, old, new);
+        let files = outline(&project.run("diff --git HEAD --format json"));
+        assert!(files.iter().any(|file| file == expected), "{files:?}");
+        project.commit();
+    }
+}
+
+#[test]
 fn files_are_added_deleted_and_renamed_whether_staged_or_not() {
     let project = repository();
     fs::rename(project.path("src/fee.c"), project.path("src/price.c")).unwrap();

@@ -66,7 +66,7 @@ fn a_pinned_save_stays_until_the_next_command() {
     editor.command("pathlens.baseline.pin", json!([])).unwrap();
     editor.revise("fee.c", "return 10", "return 11");
     let report = editor.revise("fee.c", "? -1", "? -2");
-    assert_eq!([changes(&report, "fee"), changes(&report, "sign")], [EDITED, "1 kept, 1 invalid".into()]);
+    assert_eq!([changes(&report, "fee"), changes(&report, "sign")], [EDITED, "1 kept, 1 invalid"]);
     assert_eq!(baseline(&report)["kind"], "pinned");
     editor.command("pathlens.baseline.pin", json!([])).unwrap();
     assert_eq!(changes(&editor.report("fee.c"), "fee"), "3 kept");

@@ -83,6 +83,10 @@ impl Index {
         self.sources_with((0..self.files.len()).filter(|file| uses(&self.files[*file])))
     }
 
+    pub(super) fn names(&self) -> impl Iterator<Item = &Names> {
+        self.files.iter().map(|file| &*file.names)
+    }
+
     pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().filter(|file| file.is_listed).map(|file| &*file.path)
     }

@@ -7,6 +7,7 @@ mod names;
 mod reach;
 mod resolve;
 mod units;
+mod vocabulary;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;

@@ -20,8 +20,11 @@ pub(crate) struct Names {
     pub(super) is_generated: bool,
     /// With `##`, it may use a name that it never spells.
     pub(super) pastes_names: bool,
-    /// As in `#include CONFIG_FILE`.
-    pub(super) computes_includes: bool,
+    /// The macros in lines such as `#include CONFIG_FILE`.
+    pub(super) computed_includes: Vec<Word>,
+    pub(super) macros: Vec<Word>,
+    /// All those outside bodies and macros.
+    pub(super) top_level: Vec<Word>,
 }
 
 #[derive(Clone)]
@@ -76,7 +79,7 @@ impl Names {
         let mut names = scanner.names;
         names.is_generated =
             GENERATED_TESTS.iter().any(|mark| text.contains(mark)) && text.contains("#include");
-        for words in [&mut names.defined, &mut names.used] {
+        for words in [&mut names.defined, &mut names.used, &mut names.top_level] {
             words.sort_unstable();
             words.dedup();
         }
@@ -126,6 +129,7 @@ impl<'a> Scanner<'a> {
     fn end_declaration(&mut self) {
         let Declaration { words, is_private, is_extern, has_parameters, has_value, .. } =
             std::mem::take(&mut self.declaration);
+        self.names.top_level.extend(&words);
         // A macro's arguments may be a whole body.
         if has_parameters && !has_value && !self.is_header {
             self.names.used.extend(&words);
@@ -145,14 +149,16 @@ impl<'a> Scanner<'a> {
                 self.depth = self.groups.last().copied().unwrap_or(self.depth)
             }
             ["endif", ..] => drop(self.groups.pop()),
-            ["define", _, ..] => {
+            ["define", name, ..] => {
+                self.names.macros.push(Word::of(name));
                 tokens[2..].iter().for_each(|token| self.note_use(token));
                 self.names.pastes_names |= tokens.windows(2).any(|pair| pair == ["#", "#"]);
                 self.follows_define = true;
             }
             ["include", ..] => {
                 let name = self.text[offset..self.at].split(['"', '<', '>']).nth(1);
-                self.names.computes_includes |= name.is_none();
+                let computed = tokens.get(1).filter(|token| is_name(token));
+                self.names.computed_includes.extend(computed.map(|token| Word::of(token)));
                 self.names.includes.extend(name.map(|name| Include {
                     name: name.to_owned(),
                     offset,

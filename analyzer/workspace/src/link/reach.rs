@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::resolve::spellings;
 use super::units::{Compiled, Recipe};
+use super::vocabulary::Vocabulary;
 use super::{Build, Caches, Index};
 use crate::files::is_same_text;
 use crate::{Settings, Snapshot};
@@ -50,17 +51,21 @@ impl<'a> Versions<'a> {
     }
 
     fn reached(&self) -> FxHashSet<PathBuf> {
+        let vocabulary = self.vocabulary();
         let mut pending: BTreeSet<&Path> = BTreeSet::new();
         for index in self.indexes() {
-            pending
-                .extend(index.sources_where(|path, names| names.computes_includes || self.is_edited(path)));
+            pending.extend(
+                index.sources_where(|path, names| {
+                    vocabulary.computes_an_include(names) || self.is_edited(path)
+                }),
+            );
             pending.extend(index.sources().filter(|source| self.is_built_otherwise(source)));
         }
         let (mut reached, mut changed) = (FxHashSet::default(), FxHashSet::<Name>::default());
         while let Some(source) = pending.pop_first() {
             reached.insert(source.to_owned());
             let units = self.0.each_ref().map(|build| compile(build, source));
-            let mut words = vec![];
+            let (mut words, mut can_be_pasted) = (vec![], false);
             for (unit, other) in [(&units[0], &units[1]), (&units[1], &units[0])] {
                 let Some(unit) = unit else { continue };
                 for (name, id) in unit.public_definitions() {
@@ -73,15 +78,28 @@ impl<'a> Versions<'a> {
                         theirs != Some(program.fingerprint(at)) || program.closure(at).iter().any(is_changed);
                     if differs && changed.insert(name.clone()) {
                         words.extend(spellings(unit, id));
+                        can_be_pasted |= vocabulary.can_paste(name);
                     }
                 }
             }
             for index in self.indexes().filter(|_| !words.is_empty()) {
                 pending.extend(index.may_use(&words));
-                pending.extend(index.sources_where(|_, names| names.pastes_names));
+                let is_in_flags = words.iter().any(|word| vocabulary.is_in_flags(*word));
+                pending.extend(
+                    index.sources_where(|_, names| is_in_flags || (can_be_pasted && names.pastes_names)),
+                );
             }
         }
         reached
+    }
+
+    fn vocabulary(&self) -> Vocabulary {
+        let mut vocabulary = Vocabulary::default();
+        for index in self.indexes() {
+            index.names().for_each(|names| vocabulary.add_file(names));
+            index.sources().for_each(|source| vocabulary.add_flags(&self.0[1].project.flags(source)));
+        }
+        vocabulary
     }
 
     fn is_edited(&self, file: &Path) -> bool {
