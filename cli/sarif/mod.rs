@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use pathlens_workspace::{
-    FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status, Step, distinct_faults,
+    BEHAVIOR_CHANGED, FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status, Step, distinct_faults,
 };
 use places::{ROOT_ID, Root};
 use rules::{Rule, SOURCE_WARNING, SYNTAX_ERROR, rules};
@@ -86,7 +86,15 @@ fn findings(function: &FunctionReport) -> Vec<Finding<'_>> {
         decisions: &[],
         is_new: None,
     });
-    changes.chain(impossible).collect()
+    let difference = function.witness().map(|witness| Finding {
+        rule: BEHAVIOR_CHANGED.to_owned(),
+        level: "warning",
+        message: witness.story.clone(),
+        location: &witness.site.anchor,
+        decisions: &witness.decisions,
+        is_new: Some(true),
+    });
+    difference.into_iter().chain(changes).chain(impossible).collect()
 }
 
 impl Run {

@@ -1,6 +1,6 @@
 //! A rule for each diagnostic code.
 
-use pathlens_workspace::{FaultKind, IMPOSSIBLE_BRANCH};
+use pathlens_workspace::{BEHAVIOR_CHANGED, FaultKind, IMPOSSIBLE_BRANCH};
 
 pub(super) const SYNTAX_ERROR: &str = "syntax-error";
 pub(super) const SOURCE_WARNING: &str = "source-warning";
@@ -14,7 +14,7 @@ pub(super) struct Rule {
 pub(super) fn rules() -> Vec<Rule> {
     let faults = FaultKind::ALL.map(|kind| (kind.name(), "warning", describe(kind)));
     let others = [
-        ("behavior-changed", "warning", "Some input gives another outcome than before the change."),
+        (BEHAVIOR_CHANGED, "warning", "Some input gives another outcome than before the change."),
         ("new-path", "note", "The change added a path."),
         ("invalid-path", "note", "A path's old test now goes another way, or gives another outcome."),
         ("removed-path", "note", "The change removed a path, or made it impossible."),

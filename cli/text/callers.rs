@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_workspace::{Change, FaultReport, FileReport, FunctionReport, Status, count, shorten};
+use pathlens_workspace::{FaultReport, FileReport, FunctionReport, count, shorten};
 
 use super::View;
 use super::page::{BOLD, DIM, PLAIN, Page, YELLOW};
@@ -60,17 +60,13 @@ impl<'a> Callers<'a> {
             page.line(4, &[(PLAIN, &shorten(story, LONGEST_STORY))]);
         });
 
-        let is_settled =
-            |it: &FunctionReport| it.status == Status::Complete && it.count(Change::Unknown) == 0;
-        let quiet = self.taken.iter().filter(|function| function.causes().is_empty());
-        for (title, settled) in
-            [("all paths kept: ", true), ("no change seen, but not fully explored: ", false)]
-        {
-            let names: Vec<_> =
-                quiet.clone().filter(|it| is_settled(it) == settled).map(|it| &*it.name).collect();
-            if !names.is_empty() {
-                page.line(2, &[(DIM, title), (PLAIN, &listed(&names))]);
-            }
+        let mut by_verdict: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for function in &self.taken {
+            let label = function.behavior().and_then(|behavior| behavior.label());
+            by_verdict.entry(label.unwrap_or("not compared")).or_default().push(&function.name);
+        }
+        for (label, names) in by_verdict {
+            page.line(2, &[(DIM, label), (DIM, ": "), (PLAIN, &listed(&names))]);
         }
         page.blank();
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use pathlens_workspace::{
-    Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, count, severity_name,
+    Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, Verdict, count, severity_name,
 };
 
 use super::View;
@@ -19,6 +19,7 @@ const WIDEST_TABLE: usize = 120;
 
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
     heading(page, function);
+    verdict(page, function);
     match &function.comparison {
         Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
         None => paths(page, &function.paths, view),
@@ -33,6 +34,9 @@ pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&Fault
     view.list(page, 2, &function.impossible, HINTS_SHOWN, "hint", |page, side| {
         page.line(2, &[(DIM, &format!("hint, {}: {}", side.location.describe(), side.text))]);
     });
+    for fixed in function.fixed() {
+ page.line(2, &[(GREEN, &fixed.story()), (DIM, &format!(" ({})", fixed.site.location.describe()))]);
+ }
     let old = old.into_iter().filter(|fault| fault.is_serious()).count();
     if old > 0 {
         page.line(
@@ -62,6 +66,21 @@ fn heading(page: &mut Page, function: &FunctionReport) {
     for assumption in &function.assumptions {
         page.line(2, &[(DIM, "assumes "), (DIM, assumption)]);
     }
+}
+
+fn verdict(page: &mut Page, function: &FunctionReport) {
+    let Some((behavior, story)) = function.behavior().and_then(|it| Some((it, it.story()?))) else { return };
+    for assumption in &behavior.assumptions {
+        page.line(2, &[(DIM, "assumes "), (DIM, assumption)]);
+    }
+    let style = match behavior.verdict {
+        Verdict::Same | Verdict::SameWithinBounds => GREEN,
+        Verdict::Differs => RED,
+        Verdict::Unknown => YELLOW,
+    };
+    let (label, rest) = story.split_at(behavior.label().map_or(0, str::len));
+    let place = behavior.witness.as_ref().map(|witness| format!(" ({})", witness.site.location.describe()));
+    page.line(2, &[(style, label), (PLAIN, rest), (DIM, &place.unwrap_or_default())]);
 }
 
 fn paths(page: &mut Page, paths: &[PathReport], view: View) {
@@ -140,7 +159,7 @@ fn fault(page: &mut Page, fault: &FaultReport, view: View) {
     page.blank();
     page.line(2, &[(style, &label), (PLAIN, ": "), (BOLD, &fault.message)]);
     page.excerpt(4, &fault.site.location, style);
-    page.line(4, &[(DIM, "in "), (PLAIN, &fault.example.call)]);
+    page.line(4, &[(DIM, "in "), (PLAIN, &fault.call())]);
     let skipped = if view.shows_all { 0 } else { fault.decisions.len().saturating_sub(DECISIONS_SHOWN) };
     if skipped > 0 {
         page.line(6, &[(DIM, &format!("… {} (--all lists them)", count(skipped, "earlier decision")))]);

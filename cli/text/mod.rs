@@ -98,13 +98,15 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     let mut parts =
         vec![count(functions.len(), "function"), count(total(&|function| function.paths.len()), "path")];
     let changes = Change::NOTABLE.map(|change| (total(&|function| function.count(change)), change.name()));
-    if view.mode == Mode::Diff && changes.iter().all(|(number, _)| *number == 0) {
+    let differing = total(&|function| usize::from(function.witness().is_some()));
+    if view.mode == Mode::Diff && changes.iter().all(|(number, _)| *number == 0) && differing == 0 {
         parts.push("none changed".to_owned());
     }
     let statuses = [Status::Bounded, Status::Unsupported]
         .map(|status| (total(&|function| usize::from(function.status == status)), status.name()));
     let counted = changes.into_iter().chain(statuses).filter(|(number, _)| *number > 0);
     parts.extend(counted.map(|(number, word)| format!("{number} {word}")));
+    parts.extend((differing > 0).then(|| format!("behavior differs in {}", count(differing, "function"))));
     for severity in [Severity::Error, Severity::Warning, Severity::Hint] {
         let sides = if severity == Severity::Hint { total(&|function| function.impossible.len()) } else { 0 };
         let number = sides + told.faults.values().filter(|told| **told == severity).count();

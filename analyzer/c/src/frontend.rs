@@ -67,7 +67,7 @@ impl Frontend {
         let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);
         problems.extend(notes::misplaced_requirements(&notes));
-        Unit { target, files, types: output.types, symbols: output.symbols, problems, notes }
+        Unit { target, files, types: output.types, symbols: output.symbols, problems, notes, inactive }
     }
 
     fn prelude(&self, input: &Preprocessed) -> Arc<Outline> {

@@ -3,19 +3,22 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathlens_explore::{Budget, Exploration, Request, Seed, Stop, explore};
-use pathlens_ir::{Function, Name, NodeId, Program, SymbolRef};
+use pathlens_explore::{Budget, Direction, Exploration, Order, Path, Request, Seed, Stop, explore};
+use pathlens_ir::{BlockId, Function, Name, NodeId, Program, SymbolRef};
 use pathlens_solver::Cache;
+use rustc_hash::FxHashSet;
 
+use crate::behavior::judge;
 use crate::classify::classify;
-use crate::faults::find_new_faults;
+use crate::faults::compare_faults;
+use crate::partings::partings;
 use crate::ids::Ids;
 use crate::projection::Projector;
 use crate::trim::trim;
-use crate::{Comparison, ProgramMatch, Renames, Side};
+use crate::{Comparison, EditImpact, Location, ProgramMatch, Renames, Side};
 
-/// The share of the time that the first exploration may take. The rest is for settling what it leaves open.
-const FIRST_SHARE: f64 = 0.75;
+/// The share of the time that the first exploration may take. The rest is for the verdict, and for open paths.
+const FIRST_SHARE: f64 = 0.45;
 
 /// A function in one version of a program.
 #[derive(Clone, Copy, Debug)]
@@ -33,16 +36,33 @@ pub struct Analysis {
     pub ids: Vec<String>,
 }
 
+/// What a comparison may use.
+#[derive(Clone, Copy)]
+pub struct Means<'a> {
+    pub budget: &'a Budget,
+    pub stop: &'a Stop,
+    pub cache: &'a Arc<Cache>,
+    /// The order of a search that keeps to one path for each sequence of affected nodes.
+    pub directed: Option<Order>,
+}
+
 /// Explores a function with no baseline.
 pub fn analyze(version: Version, budget: &Budget, stop: &Stop, cache: &Arc<Cache>) -> Analysis {
+    let request = Request::new(version.program, version.function);
+    Analysis::of(explore(&Request { budget: budget.clone(), stop: stop.clone(), ..request }, cache))
+}
+
+/// Explores an old version that is needed only to be compared with, so its budget goes to the edit first.
+pub fn analyze_baseline(old: Version, programs: &ProgramMatch, means: Means) -> Analysis {
+    let impact = EditImpact::new(programs, Side::Old, old.function);
     let request = Request {
-        budget: budget.clone(),
-        stop: stop.clone(),
-        ..Request::new(version.program, version.function)
+        budget: means.budget.clone(),
+        stop: means.stop.clone(),
+        focus: &programs.touched_nodes(Side::Old, old.function),
+        direction: means.directed.map(|order| Direction { impact: &impact, order }),
+        ..Request::new(old.program, old.function)
     };
-    let exploration = explore(&request, cache);
-    let mut ids = Ids::avoiding(&[]);
-    Analysis { ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(), exploration }
+    Analysis::of(explore(&request, means.cache))
 }
 
 /// Explores the new version with the old tests as seeds, and says what became of each path.
@@ -54,21 +74,24 @@ pub fn reanalyze(
     baseline: &Analysis,
     new: Version,
     programs: &ProgramMatch,
-    budget: &Budget,
-    stop: &Stop,
-    cache: &Arc<Cache>,
+    Means { budget, stop, cache, directed }: Means,
 ) -> (Analysis, Comparison) {
     let renames = programs.renames(old.function, new.function);
     let Exploration { paths, faults, .. } = &baseline.exploration;
     let old_tests = paths.iter().map(|path| &path.tests[0]).chain(faults.iter().map(|fault| &fault.test));
     let seeds: Vec<_> = old_tests.map(|test| renames.seed(&test.seed)).collect();
+    let partings = partings(programs, old.function);
     let edit = Edit {
+ programs,
+ is_directed: directed.is_some(),
         versions: [old, new],
         projectors: [Side::Old, Side::New].map(|side| Projector::new(programs, side, &renames)),
         baseline,
         renames: &renames,
         backward: renames.reversed(),
-        focus: programs.changed_nodes(new.function),
+        focus: [programs.touched_nodes(Side::Old, old.function), programs.changed_nodes(new.function)],
+parting_blocks: [(old, &partings[0]), (new, &partings[1])].map(|(version, blocks)| blocks.iter().map(|(at, block)| (version.program.key(*at).clone(), *block)).collect()),
+partings,
         budget,
         stop,
         cache,
@@ -76,10 +99,25 @@ pub fn reanalyze(
     let mut request = edit.request(Side::New, &seeds, FIRST_SHARE);
     // A baseline that is over the budget must not leave the edit without its spare paths.
     request.budget.max_paths = budget.max_paths.max(paths.len());
-    let (mut analysis, mut comparison) = classify(&edit, explore(&request, cache));
-    comparison.is_fault_new = find_new_faults(&edit, &analysis.exploration.faults);
+    let impact = EditImpact::new(programs, Side::New, new.function);
+    request.direction = directed.map(|order| Direction { impact: &impact, order });
+    let found = explore(&request, cache);
+    let (behavior, breakages) = judge(&edit, &found);
+    let (mut analysis, mut comparison) = classify(&edit, found);
+    (comparison.behavior, comparison.breakages) = (behavior, breakages);
+    (comparison.is_fault_new, comparison.fixed) = compare_faults(&edit, &analysis.exploration);
+    for (path, change) in analysis.exploration.paths.iter().zip(&mut comparison.paths) {
+        change.is_affected |= edit.runs_a_parting(Side::New, path);
+    }
     trim(&mut analysis, &mut comparison, baseline, budget.max_paths);
     (analysis, comparison)
+}
+
+impl Analysis {
+    fn of(exploration: Exploration) -> Self {
+        let mut ids = Ids::avoiding(&[]);
+        Self { ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(), exploration }
+    }
 }
 
 impl<'a> Version<'a> {
@@ -96,8 +134,13 @@ pub(crate) struct Edit<'a> {
     /// From the old version to the new.
     pub(crate) renames: &'a Renames,
     pub(crate) backward: Renames,
-    focus: Vec<(Name, NodeId)>,
-    budget: &'a Budget,
+    pub(crate) programs: &'a ProgramMatch<'a>,
+    pub(crate) is_directed: bool,
+    /// For each version: the nodes that the edit touched, and the blocks in which it may part from the other.
+    pub(crate) focus: [Vec<(Name, NodeId)>; 2],
+    pub(crate) partings: [Vec<(SymbolRef, BlockId)>; 2],
+    parting_blocks: [FxHashSet<(Name, BlockId)>; 2],
+    pub(crate) budget: &'a Budget,
     stop: &'a Stop,
     pub(crate) cache: &'a Arc<Cache>,
 }
@@ -109,6 +152,22 @@ impl<'a> Edit<'a> {
 
     pub(crate) fn projector(&self, side: Side) -> &Projector<'a> {
         &self.projectors[side as usize]
+    }
+
+    pub(crate) fn runs_a_parting(&self, side: Side, path: &Path) -> bool {
+        path.blocks.iter().any(|block| self.parting_blocks[side as usize].contains(block))
+    }
+
+    /// A place for an edit that touched no node, as when a table changed: the first code that uses it.
+    pub(crate) fn first_parting(&self) -> Location {
+        let new = self.version(Side::New);
+        let locate = |(at, block): &(SymbolRef, BlockId)| {
+            let body = new.program.function(*at)?;
+            let node = body.source.node_of(body.blocks[block.index()].origins().next()?);
+            Some(Location { function: new.program.key(*at).clone(), node })
+        };
+        let whole = || Location { function: new.program.key(new.function).clone(), node: NodeId(0) };
+        self.partings[1].iter().min().and_then(locate).unwrap_or_else(whole)
     }
 
     pub(crate) fn is_out_of_time(&self) -> bool {
@@ -125,7 +184,7 @@ impl<'a> Edit<'a> {
             budget: self.budget.clone(),
             stop: Stop { deadline, ..self.stop.clone() },
             seeds,
-            focus: if side == Side::New { &self.focus } else { &[] },
+            focus: &self.focus[side as usize],
             ..Request::new(version.program, version.function)
         }
     }

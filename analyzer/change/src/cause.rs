@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pathlens_explore::{Context, Decision, Path, Way};
+use pathlens_explore::{Context, Decision, Path, Way, Witness};
 use pathlens_ir::{Name, NodeId, NodeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -70,6 +70,22 @@ impl<'a> Explainer<'a> {
             .unwrap_or_else(|| self.end(Side::New, new))
     }
 
+    /// For an input that has another outcome, or faults.
+    pub(crate) fn difference(&self, Witness { before, after, .. }: &Witness) -> Location {
+        let decisions = after.as_ref().map_or_else(|fault| &fault.decisions, |path| &path.decisions);
+        let earlier: FxHashSet<_> = self.edit.projector(Side::Old).positions(&before.decisions).collect();
+        let parting = self.edit.projector(Side::New).positions(decisions).skip(1).position(|at| !earlier.contains(&at));
+        let statement = || match after {
+            Ok(path) => self.touched_in_either(before, path),
+            Err(_) => self.touched_statement(Side::Old, before),
+        };
+        (parting.and_then(|at| self.last_edited_site(Side::New, &decisions[..=at])))
+            .or_else(statement)
+            .or_else(|| self.last_edited_site(Side::New, decisions))
+            .or_else(|| self.last_edited_site(Side::Old, &before.decisions))
+            .unwrap_or_else(|| self.edit.first_parting())
+    }
+
     fn touched_in_either(&self, old: &Path, new: &Path) -> Option<Location> {
         let found =
             [(Side::New, new), (Side::Old, old)].map(|(side, path)| self.ranked_statement(side, path));
@@ -103,7 +119,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// A node under a call that only one version makes is shown at that call.
-    fn locate(&self, side: Side, mut context: &Context, mut node: NodeId) -> Location {
+    pub(crate) fn locate(&self, side: Side, mut context: &Context, mut node: NodeId) -> Location {
         while let Some((outer, call)) =
             context.caller.as_ref().filter(|_| !self.edit.projector(side).is_shared(context))
         {
@@ -163,8 +179,7 @@ impl<'a> Explainer<'a> {
             is_statement.then_some((rank, node))
         };
         let best = function.blocks.iter().map(|block| {
-            let origins = block.instructions.iter().map(|(_, origin)| *origin).chain([block.terminator.1]);
-            origins.filter_map(|origin| rank(function.source.node_of(origin))).min()
+            block.origins().filter_map(|origin| rank(function.source.node_of(origin))).min()
         });
         Some(best.collect())
     }

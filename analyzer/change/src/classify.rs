@@ -63,7 +63,9 @@ impl Judge<'_> {
                 let old = &self.matches.olds[index];
                 let cause = self.explainer.unmatched(Side::Old, old);
                 let is_open = self.matches.is_open(Side::Old, index);
-                let list = if is_open { &mut comparison.unresolved } else { &mut comparison.removed };
+                // A directed search leaves paths out on purpose.
+ if is_open && self.edit.is_directed { continue; }
+ let list = if is_open { &mut comparison.unresolved } else { &mut comparison.removed };
                 list.push(LostPath { index, id: id.clone(), test: old.tests[0].clone(), cause });
             }
         }
@@ -127,7 +129,7 @@ impl Judge<'_> {
 
     fn followed(&self, old: &Path, new: &Path, is_same_outcome: bool) -> PathChange {
         match is_same_outcome {
-            true => PathChange { change: Change::Kept, before: None, cause: None },
+            true => PathChange { change: Change::Kept, is_affected: false, before: None, cause: None },
             false => invalid(old, self.explainer.other_outcome(old, new)),
         }
     }
@@ -138,12 +140,12 @@ impl Judge<'_> {
 
     fn unmatched(&self, new: &Path, change: Change) -> Verdict {
         (
-            PathChange { change, before: None, cause: Some(self.explainer.unmatched(Side::New, new)) },
+            PathChange { change, is_affected: change == Change::New, before: None, cause: Some(self.explainer.unmatched(Side::New, new)) },
             OwnTest::Listed(0),
         )
     }
 }
 
 fn invalid(old: &Path, cause: Location) -> PathChange {
-    PathChange { change: Change::Invalid, before: Some(old.tests[0].clone()), cause: Some(cause) }
+    PathChange { change: Change::Invalid, is_affected: true, before: Some(old.tests[0].clone()), cause: Some(cause) }
 }

@@ -1,7 +1,9 @@
 //! What an edit did to a function's paths and faults.
 
-use pathlens_explore::Test;
+use pathlens_explore::{Test, Witness};
 use pathlens_ir::{Name, NodeId, Program, Span, SymbolRef};
+
+use crate::Behavior;
 
 /// One function against its baseline.
 #[derive(Clone, Debug, Default)]
@@ -14,12 +16,19 @@ pub struct Comparison {
     pub unresolved: Vec<LostPath>,
     /// For each fault of the new version, in order: whether the edit brought it.
     pub is_fault_new: Vec<bool>,
+    /// The old version's faults that the edit removed, each by its place among them and where it was.
+    pub fixed: Vec<(usize, Location)>,
+    pub behavior: Behavior,
+    /// Inputs that used to run clean, and now fault.
+    pub breakages: Vec<Witness>,
 }
 
 /// What the edit did to one path of the new version.
 #[derive(Clone, Debug)]
 pub struct PathChange {
     pub change: Change,
+    /// Whether it runs any of the edit. A path that does not is sure to do what it did.
+    pub is_affected: bool,
     /// An invalid path's old test, in the old version's names and types. A kept path still has its own.
     pub before: Option<Test>,
     /// The node that best explains the change. A kept path has none.

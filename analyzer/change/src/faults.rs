@@ -1,15 +1,43 @@
-//! Tells the faults that an edit brought from those that were there.
+//! Tells the faults that an edit brought, and those that it removed, from those that stay.
 
-use pathlens_explore::{Exploration, Fault, replay_all};
+use pathlens_explore::{Exploration, Fault, FaultKind, Request, replay_all};
 
-use crate::Side;
 use crate::analysis::Edit;
+use crate::cause::Explainer;
+use crate::{Location, Side};
 use crate::pairing::Pairing;
 
-/// For each of the new version's faults, whether it is new.
-pub(crate) fn find_new_faults(edit: &Edit, faults: &[Fault]) -> Vec<bool> {
+/// For each of the new version's faults, whether it is new; and the old faults that are gone.
+pub(crate) fn compare_faults(edit: &Edit, found: &Exploration) -> (Vec<bool>, Vec<(usize, Location)>) {
+    let pairing = pair_with_baseline(edit, &found.faults);
+    (find_new_faults(edit, &found.faults, pairing.free_news()), find_fixed(edit, found, pairing.free_olds()))
+}
+
+/// A fault is fixed if its input now runs clean, or if the new version is known to have no such fault.
+fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(usize, Location)> {
+    let Exploration { paths, faults, .. } = &edit.baseline.exploration;
+    let is_fixed = |at: &usize| {
+        let (fault, version) = (&faults[*at], edit.version(Side::New));
+        let still_faults = found.faults.iter().any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
+        // With its null check gone, a pointer is merely assumed not to be null.
+        let is_proved = found.cuts.is_empty() && fault.kind != FaultKind::NullDereference;
+        let runs_clean = || {
+            let seeds = [edit.renames.seed(&fault.test.seed)];
+            let run = replay_all(&Request { seeds: &seeds, budget: edit.budget.clone(), ..Request::new(version.program, version.function) });
+            !run.paths.is_empty() && run.faults.is_empty()
+        };
+        !still_faults && (is_proved || runs_clean())
+    };
+    let explainer = Explainer::new(edit, &[]);
+    let locate = |at: usize| {
+        let place = &faults[at].place;
+        Some((at, explainer.locate(Side::Old, &place.context, edit.projector(Side::Old).node_of(place)?)))
+    };
+    unmatched.into_iter().filter(is_fixed).filter_map(locate).collect()
+}
+
+fn find_new_faults(edit: &Edit, faults: &[Fault], mut unmatched: Vec<usize>) -> Vec<bool> {
     let baseline = &edit.baseline.exploration;
-    let mut unmatched = pair_with_baseline(edit, faults).free_news();
     if !baseline.cuts.is_empty() && !unmatched.is_empty() {
         // The old run may simply have missed them, so their inputs are tried on the old version.
         let seeds: Vec<_> = unmatched.iter().map(|at| edit.backward.seed(&faults[*at].test.seed)).collect();

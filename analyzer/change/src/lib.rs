@@ -3,24 +3,31 @@
 
 mod align;
 mod analysis;
+mod behavior;
 mod cause;
 mod classify;
 mod comparison;
 mod faults;
 mod function;
 mod ids;
+mod impact;
 mod matches;
 mod outcome;
 mod pairing;
+mod partings;
 mod program;
 mod projection;
+mod reach;
 mod renames;
+mod signature;
 mod symbols;
 mod tree;
 mod trim;
 
-pub use analysis::{Analysis, Version, analyze, reanalyze};
+pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, reanalyze};
+pub use behavior::Behavior;
 pub use comparison::{Change, Comparison, Location, LostPath, PathChange};
 pub use function::{FunctionMatch, Mark, Side};
+pub use impact::EditImpact;
 pub use program::ProgramMatch;
 pub use renames::Renames;

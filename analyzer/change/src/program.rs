@@ -96,6 +96,18 @@ impl<'a> ProgramMatch<'a> {
         changed
     }
 
+    /// The nodes of one version that the edit touched, in the functions that both have.
+    pub(crate) fn touched_nodes(&self, side: Side, root: SymbolRef) -> Vec<(Name, NodeId)> {
+        let program = self.program(side);
+        let mut touched = vec![];
+        for key in program.closure(root).into_iter().filter(|at| self.is_edited(side, *at)).map(|at| program.key(at)) {
+            if let Some(matched) = self.function(side, key) {
+                touched.extend(marked(matched.marks(side), |mark| mark != Mark::Same).map(|node| (key.clone(), node)));
+            }
+        }
+        touched
+    }
+
     /// Whether a symbol's own definition differs from its counterpart's, or it has none.
     pub fn is_edited(&self, side: Side, at: SymbolRef) -> bool {
         let program = self.program(side);

@@ -36,7 +36,9 @@ pub(crate) struct Codes<'p> {
     program: &'p Program,
     codes: Vec<Code>,
     indices: FxHashMap<SymbolRef, usize>,
-    focus: FxHashSet<(SymbolRef, NodeId)>,
+    focus: FxHashSet<(SymbolRef, BlockId)>,
+    /// Whether a call through a pointer may lead to the focus.
+    has_indirect_route: bool,
     /// The functions that hold a focused node, or call one that does.
     leads_to_focus: FxHashSet<SymbolRef>,
 }
@@ -56,21 +58,48 @@ impl std::ops::IndexMut<usize> for Codes<'_> {
 }
 
 impl<'p> Codes<'p> {
-    pub(crate) fn new(program: &'p Program, entry: SymbolRef, focus: &[(Name, NodeId)]) -> Self {
-        let focus: FxHashSet<_> =
-            focus.iter().filter_map(|(key, node)| Some((program.find(key)?, *node))).collect();
-        let mut leads_to_focus: FxHashSet<_> = focus.iter().map(|(function, _)| *function).collect();
+    pub(crate) fn new(program: &'p Program, entry: SymbolRef, focus: FxHashSet<(SymbolRef, BlockId)>) -> Self {
         let reachable = if focus.is_empty() { vec![] } else { program.closure(entry) };
+        let leads_to_focus = focus.iter().map(|(function, _)| *function).collect();
+        let (codes, indices) = Default::default();
+        let mut this = Self { program, codes, indices, focus, has_indirect_route: false, leads_to_focus };
+        this.add_callers(&reachable);
+        let calls = |at: SymbolRef| {
+            let blocks = program.function(at).into_iter().flat_map(|function| &function.blocks);
+            blocks.flat_map(|block| &block.instructions).map(move |(instruction, _)| (at, instruction))
+        };
+        let takes_address = |at: &SymbolRef| {
+            let mentions = program.references(*at).into_iter().filter(|to| this.leads_to_focus.contains(to));
+            mentions.count() > calls(*at).filter(|(at, call)| this.calls_toward(*at, call)).count()
+        };
+        if reachable.iter().filter(|at| this.leads_to_focus.contains(at)).any(takes_address) {
+            this.has_indirect_route = true;
+            let toward = reachable.iter().flat_map(|at| calls(*at)).filter(|(at, call)| this.calls_toward(*at, call));
+            let callers: Vec<_> = toward.map(|(at, _)| at).collect();
+            this.leads_to_focus.extend(callers);
+            this.add_callers(&reachable);
+        }
+        this
+    }
+
+    fn add_callers(&mut self, reachable: &[SymbolRef]) {
         let mut count = 0;
-        while count != leads_to_focus.len() {
-            count = leads_to_focus.len();
+        while count != self.leads_to_focus.len() {
+            count = self.leads_to_focus.len();
             for at in reachable.iter().rev() {
-                if program.references(*at).iter().any(|callee| leads_to_focus.contains(callee)) {
-                    leads_to_focus.insert(*at);
+                if self.program.distinct_references(*at).iter().any(|to| self.leads_to_focus.contains(to)) {
+                    self.leads_to_focus.insert(*at);
                 }
             }
         }
-        Self { program, codes: vec![], indices: FxHashMap::default(), focus, leads_to_focus }
+    }
+
+    fn calls_toward(&self, caller: SymbolRef, instruction: &Instruction) -> bool {
+        let Instruction::Call(call) = instruction else { return false };
+        let Operand::Symbol(callee) = call.callee else { return self.has_indirect_route };
+        let callee = self.program.resolve(caller.unit, callee);
+        self.leads_to_focus.contains(&callee)
+            || (self.has_indirect_route && matches!(&*self.program.symbol(callee).name, "qsort" | "bsearch"))
     }
 
     pub(crate) fn index_of(&mut self, symbol: SymbolRef, function: &'p Function) -> usize {
@@ -98,15 +127,8 @@ impl<'p> Codes<'p> {
     fn mark_focus(&self, symbol: SymbolRef, function: &Function, facts: &mut [BlockFacts]) {
         let mut pending = VecDeque::new();
         for (index, block) in function.blocks.iter().enumerate() {
-            let mut origins =
-                block.instructions.iter().map(|(_, origin)| *origin).chain([block.terminator.1]);
-            facts[index].is_focus =
-                origins.any(|at| self.focus.contains(&(symbol, function.source.node_of(at))));
-            let calls_toward = block.instructions.iter().any(|(instruction, _)| match instruction {
-                Instruction::Call(call) => matches!(call.callee, Operand::Symbol(callee)
-                    if self.leads_to_focus.contains(&self.program.resolve(symbol.unit, callee))),
-                _ => false,
-            });
+            facts[index].is_focus = self.focus.contains(&(symbol, BlockId::new(index)));
+            let calls_toward = block.instructions.iter().any(|(call, _)| self.calls_toward(symbol, call));
             if facts[index].is_focus || calls_toward {
                 pending.push_back((index, 0));
             }
@@ -119,6 +141,21 @@ impl<'p> Codes<'p> {
             }
         }
     }
+}
+
+/// The blocks that hold code of these nodes.
+pub(crate) fn blocks_of(program: &Program, nodes: &[(Name, NodeId)]) -> FxHashSet<(SymbolRef, BlockId)> {
+    let mut blocks = FxHashSet::default();
+    for group in nodes.chunk_by(|one, next| one.0 == next.0) {
+        let Some((at, function)) = program.find(&group[0].0).and_then(|at| Some((at, program.function(at)?))) else {
+            continue;
+        };
+        let wanted: FxHashSet<_> = group.iter().map(|(_, node)| *node).collect();
+        let holds_one = |block: &Block| block.origins().any(|at| wanted.contains(&function.source.node_of(at)));
+        let found = function.blocks.iter().enumerate().filter(|(_, block)| holds_one(block));
+        blocks.extend(found.map(|(index, _)| (at, BlockId::new(index))));
+    }
+    blocks
 }
 
 fn mark_exits(function: &Function, cycle: &Loop, of: usize, facts: &mut [BlockFacts]) {

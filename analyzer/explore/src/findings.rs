@@ -118,6 +118,8 @@ pub enum CutReason {
     Canceled,
     Timeout,
     MaxPaths,
+    /// A listed path runs the same sequence of affected nodes.
+    Directed,
     /// The fixed limit on instructions run, or on the depth of calls.
     Steps,
     LoopBound,

@@ -2,6 +2,8 @@
 //! the IR and the solver, but no source language, and nothing of what an edit changed.
 
 mod code;
+mod contrast;
+mod directed;
 mod faults;
 mod findings;
 mod fork;
@@ -24,6 +26,8 @@ use std::sync::Arc;
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
+pub use self::contrast::{Contrast, Coverage, Pair, Witness, contrast, replay_both};
+pub use self::directed::{Bearing, Direction, Impact, Order};
 pub use self::findings::*;
 use self::machine::{Forking, Machine};
 pub use self::request::*;

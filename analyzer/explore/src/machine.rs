@@ -6,7 +6,9 @@ use std::sync::Arc;
 use pathlens_ir::{Name, NodeId, Program, Scalar, SymbolRef};
 use pathlens_solver::{Cache, Solver, Terms};
 
-use crate::code::Codes;
+use crate::code::{Codes, blocks_of};
+use crate::contrast::Twin;
+use crate::directed::Director;
 use crate::faults::Faults;
 use crate::inputs::Inputs;
 use crate::queue::Queue;
@@ -54,6 +56,9 @@ pub(crate) struct Machine<'p> {
     pub budget: Budget,
     pub stop: Stop,
     pub guide: Option<&'p dyn Guide>,
+    pub director: Option<Director<'p>>,
+    /// Its part in a comparison of two versions.
+    pub twin: Option<Twin>,
     pub pointer_width: u32,
     pub forking: Forking,
     pub terms: Terms,
@@ -81,11 +86,13 @@ impl<'p> Machine<'p> {
             budget: request.budget.clone(),
             stop: request.stop.clone(),
             guide: request.guide,
+ director: request.direction.map(Director::new),
+ twin: None,
             pointer_width: request.program.target().pointer.bits(),
             forking,
             terms: Terms::default(),
             solver,
-            codes: Codes::new(request.program, request.function, request.focus),
+            codes: Codes::new(request.program, request.function, blocks_of(request.program, request.focus)),
             inputs: Inputs::new(request.seeds, request.relations.clone()),
             trails: Trails::default(),
             queue: Queue::default(),

@@ -8,6 +8,7 @@ use pathlens_ir::BlockId;
 use pathlens_solver::Effort;
 use rustc_hash::FxHashMap;
 
+use crate::directed::Director;
 use crate::machine::Machine;
 use crate::state::State;
 
@@ -32,6 +33,8 @@ pub(crate) struct Queue<'p> {
     sides: usize,
     /// How many doubts have ever been queued.
     pub doubts: usize,
+    /// Whether a lane's newest state always goes first, so as to get far into loops.
+    pub goes_deep: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,13 +63,15 @@ impl<'p> Queue<'p> {
     }
 
     pub(crate) fn drain(&mut self) -> Vec<State<'p>> {
-        let Self { seeded, lanes, .. } = std::mem::take(self);
+        let Self { seeded, lanes, goes_deep, .. } = std::mem::take(self);
+ self.goes_deep = goes_deep;
         seeded.into_iter().chain(lanes.into_iter().flat_map(|lane| lane.states)).collect()
     }
 }
 
 impl<'p> Machine<'p> {
     pub(crate) fn enqueue(&mut self, state: State<'p>, turn: Turn) {
+        let Some(state) = self.direct(state, turn) else { return };
         if !state.seeds.is_empty() {
             return self.queue.seeded.push(state);
         }
@@ -106,9 +111,12 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn dequeue(&mut self) -> Option<State<'p>> {
-        if let Some(state) = self.queue.seeded.pop() {
+        if let Some(state) = self.director.as_mut().and_then(Director::next).or_else(|| self.queue.seeded.pop()) {
             return Some(state);
         }
+        if self.queue.open.is_empty() {
+ return self.director.as_mut()?.revive();
+ }
         let position =
             (0..self.queue.open.len()).min_by_key(|at| self.cost(&self.queue.lanes[self.queue.open[*at]]))?;
         let queue = &mut self.queue;
@@ -116,7 +124,7 @@ impl<'p> Machine<'p> {
         lane.turns += 1;
         // Mostly the oldest, whose paths are short; sometimes the newest, which has got furthest.
         let state =
-            if lane.turns.is_multiple_of(3) { lane.states.pop_back() } else { lane.states.pop_front() };
+            if queue.goes_deep || lane.turns.is_multiple_of(3) { lane.states.pop_back() } else { lane.states.pop_front() };
         queue.sides -= usize::from(matches!(lane.key.turn, Turn::Side(_)));
         if lane.states.is_empty() {
             queue.open.swap_remove(position);

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use pathlens_ir::{Name, NodeId, Program, SymbolRef};
 
-use crate::{Decision, Relations, Seed};
+use crate::{Decision, Direction, Relations, Seed};
 
 /// Limits on the work for one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +44,8 @@ pub struct Request<'a> {
     /// Nodes, by their function's key, to spend the budget on first.
     pub focus: &'a [(Name, NodeId)],
     pub guide: Option<&'a dyn Guide>,
+    /// Keeps to one path for each sequence of the nodes that an edit affects.
+    pub direction: Option<Direction<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -58,6 +60,7 @@ impl<'a> Request<'a> {
             relations: Relations::default(),
             focus: &[],
             guide: None,
+ direction: None,
         }
     }
 }

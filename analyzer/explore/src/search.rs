@@ -6,6 +6,7 @@ use pathlens_ir::{BlockId, Function};
 use pathlens_solver::Constraints;
 use rustc_hash::FxHashMap;
 
+use crate::directed::Director;
 use crate::machine::{Forking, Halt, Machine};
 use crate::queue::Turn;
 use crate::state::State;
@@ -24,11 +25,19 @@ const STATES_PER_PATH: usize = 8;
 const LEAST_STATES: usize = 4096;
 
 #[derive(Default)]
-struct Search {
+pub(crate) struct Search {
     paths: Vec<Path>,
-    by_hash: FxHashMap<u64, usize>,
+    /// The paths that have ended, by the hash of their decisions.
+    pub by_hash: FxHashMap<u64, usize>,
     seeded_paths: usize,
     ended_states: usize,
+}
+
+/// Why no further state comes to the end of a path.
+pub(crate) enum Finish {
+    Done,
+    Exhausted(CutReason),
+    Restart,
 }
 
 impl<'p> Machine<'p> {
@@ -38,20 +47,39 @@ impl<'p> Machine<'p> {
             let mut search = Search::default();
             let state = self.first_state(function);
             self.enqueue(state, Turn::Variant);
-            if let Ok(reason) = self.search(&mut search) {
-                for state in self.queue.drain() {
-                    self.cut(&state, reason.clone().unwrap_or(CutReason::Steps));
+            let finish = loop {
+                match self.next_end(&mut search) {
+                    Ok((mut state, end)) => if !self.add_path(&mut search, &mut state, &end) {
+                        self.cut(&state, CutReason::MaxPaths);
+                        break Finish::Exhausted(CutReason::MaxPaths);
+                    }
+                    Err(finish) => break finish,
                 }
+            };
+            if self.wind_up(finish) {
                 return self.conclude(function, search.paths);
             }
-            self.queue.drain();
-            self.codes.forget_coverage();
             (self.faults, self.cuts, self.reached, self.forking) =
                 (Default::default(), vec![], Default::default(), forking);
         }
     }
 
-    fn first_state(&mut self, function: &'p Function) -> State<'p> {
+    /// Cuts the states that are left. False if the search has to start over.
+    pub(crate) fn wind_up(&mut self, finish: Finish) -> bool {
+        let mut left = self.queue.drain();
+        left.extend(self.director.iter_mut().flat_map(Director::drain));
+        match finish {
+            Finish::Done => self.leave_out(left),
+            Finish::Exhausted(reason) => left.iter().for_each(|state| self.cut(state, reason.clone())),
+            Finish::Restart => {
+                self.codes.forget_coverage();
+                return false;
+            }
+        }
+        true
+    }
+
+    pub(crate) fn first_state(&mut self, function: &'p Function) -> State<'p> {
         let mut state = State {
             frame: self.frame(self.entry, function, None),
             memory: Default::default(),
@@ -66,6 +94,8 @@ impl<'p> Machine<'p> {
             guide_position: 0,
             forks: 0,
             has_passed_focus: false,
+ course: Default::default(),
+ pairs_left: 0,
             world: Rc::default(),
         };
         for (parameter, value) in function.parameters.iter().zip(self.arguments(&mut state, function)) {
@@ -76,15 +106,15 @@ impl<'p> Machine<'p> {
         state
     }
 
-    /// Runs states until none is left, or says why some are. An error asks for a restart.
-    fn search(&mut self, search: &mut Search) -> Result<Option<CutReason>, ()> {
+    /// Runs states until one comes to the end of a path.
+    pub(crate) fn next_end(&mut self, search: &mut Search) -> Result<(State<'p>, Halt), Finish> {
         while let Some(state) = self.dequeue() {
             if let Some(reason) = self.exhaustion(search) {
                 self.cut(&state, reason.clone());
-                return Ok(Some(reason));
+                return Err(Finish::Exhausted(reason));
             }
             if self.forking == Forking::Eager
-                && search.paths.len() + self.queue.waiting_sides() > self.path_limit(search)
+                && search.by_hash.len() + self.queue.waiting_sides() > self.path_limit(search)
             {
                 self.forking = Forking::Lazy;
             }
@@ -97,24 +127,20 @@ impl<'p> Machine<'p> {
                 let _ = self.run(&mut state, self.steps + 1);
                 continue;
             }
-            match self.run_turn(&mut state) {
-                None => {
-                    self.postpone(state, Turn::Variant);
-                    continue;
-                }
-                Some(Halt::Restart) => return Err(()),
-                Some(Halt::Gone) => {}
-                Some(Halt::Cut(reason)) => self.cut(&state, reason),
-                Some(end) => {
-                    if !self.add_path(search, &mut state, &end) {
-                        self.cut(&state, CutReason::MaxPaths);
-                        return Ok(Some(CutReason::MaxPaths));
-                    }
-                }
-            }
+            let Some(halt) = self.run_turn(&mut state) else {
+                self.postpone(state, Turn::Variant);
+                continue;
+            };
             search.ended_states += 1;
+            self.note_halt(&state, &halt);
+            match halt {
+                Halt::Restart => return Err(Finish::Restart),
+                Halt::Gone => {}
+                Halt::Cut(reason) => self.cut(&state, reason),
+                end => return Ok((state, end)),
+            }
         }
-        Ok(None)
+        Err(Finish::Done)
     }
 
     /// `None` if the state has more to do.
@@ -151,7 +177,11 @@ impl<'p> Machine<'p> {
         if known.is_none() && search.paths.len() >= self.path_limit(search) {
             return false;
         }
-        self.note_survival(state.trail);
+        if known.is_none() && self.director.as_mut().is_some_and(|director| director.is_repeat(state)) {
+ self.cut(state, CutReason::Directed);
+ return true;
+ }
+ self.note_survival(state.trail);
         match known {
             Some(_) if state.seeds.is_empty() => {}
             Some(index) => {
@@ -170,7 +200,7 @@ impl<'p> Machine<'p> {
         true
     }
 
-    fn cut(&mut self, state: &State<'p>, reason: CutReason) {
+    pub(crate) fn cut(&mut self, state: &State<'p>, reason: CutReason) {
         self.note_survival(state.trail);
         self.record_cut(state, reason);
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use pathlens_ir::{BlockId, Function, Name, NodeId, Origin, TypeRef};
 use pathlens_solver::{Constraints, Effort, Model, Term};
 
+use crate::directed::Course;
 use crate::memory::Memory;
 use crate::models::Sorting;
 use crate::trail::{ContextId, Mark, Spot};
@@ -31,6 +32,9 @@ pub(crate) struct State<'p> {
     /// How often an input has decided the way so far.
     pub forks: u32,
     pub has_passed_focus: bool,
+    pub course: Course,
+    /// How many pairs of parameters are yet to be tried as one object.
+    pub pairs_left: usize,
     pub world: Rc<World>,
 }
 
@@ -64,6 +68,8 @@ pub(crate) struct Argument {
     pub ty: TypeRef,
     /// The bytes that it points to, if the function made them. `None` for one that is unset or part of a pointer.
     pub contents: Vec<Option<Bits>>,
+    /// In a comparison, all that the callee can see of what the function wrote.
+    pub exposed: Vec<Option<Bits>>,
 }
 
 #[derive(Clone)]

@@ -87,7 +87,7 @@ pub enum Operand {
     Slot(SlotId),
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
     /// Reading an unset register is a fault, here as everywhere.
     Copy {
@@ -211,7 +211,7 @@ pub struct Access {
     pub volatile: bool,
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     /// Anything but an [`Operand::Symbol`] makes the call a branch site.
     pub callee: Operand,
@@ -304,6 +304,20 @@ pub struct Arm {
     pub label: Option<NodeId>,
 }
 
+impl Block {
+    /// Those of its instructions, then that of its terminator.
+    pub fn origins(&self) -> impl Iterator<Item = Origin> {
+        self.instructions.iter().map(|(_, origin)| *origin).chain([self.terminator.1])
+    }
+}
+
+impl Function {
+    /// Whether its signature promises that a pointer is the only way to its object.
+    pub fn has_restricted_pointer(&self) -> bool {
+        self.source.nodes[0].words.iter().any(|word| word.trim_matches('_') == "restrict")
+    }
+}
+
 impl Terminator {
     /// The blocks that may run next, true side first.
     pub fn successors(&self) -> Vec<BlockId> {
@@ -337,6 +351,15 @@ impl Instruction {
     /// The register that this assigns.
     pub fn result(&self) -> Option<Register> {
         match self {
+            Self::Call(call) => {
+                if let CallResult::Register(to) = call.result { Some(to) } else { None }
+            }
+            _ => self.clone().result_mut().copied(),
+        }
+    }
+
+    pub fn result_mut(&mut self) -> Option<&mut Register> {
+        match self {
             Self::Copy { to, .. }
             | Self::Unset { register: to }
             | Self::Binary { to, .. }
@@ -348,8 +371,8 @@ impl Instruction {
             | Self::Distance { to, .. }
             | Self::Load { to, .. }
             | Self::Allocate { to, .. }
-            | Self::NextArgument { to, .. } => Some(*to),
-            Self::Call(call) => match call.result {
+            | Self::NextArgument { to, .. } => Some(to),
+            Self::Call(call) => match &mut call.result {
                 CallResult::Register(to) => Some(to),
                 _ => None,
             },

@@ -15,6 +15,8 @@ pub struct Unit {
     pub problems: Vec<Problem>,
     /// Those of the user's files, in order, less those that an `#if` left out.
     pub notes: Vec<Note>,
+    /// The text that an `#if` left out.
+    pub inactive: Vec<Span>,
 }
 
 /// A comment's line that reads `pathlens: WORD TEXT`.

@@ -61,7 +61,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         types,
         symbols: vec![symbol],
         problems: vec![],
-        notes: vec![],
+        notes: vec![], inactive: vec![],
     }
 }
 

@@ -67,6 +67,15 @@ impl Analyzer {
         on_large_stack(|| self.choose(report, offset as u32, canceled)).map_err(NoTest::Internal)?
     }
 
+    /// The input on which the edit changed the function's behavior, with its present outcome.
+    pub fn witness_test(&self, report: &FunctionReport) -> Result<ChosenTest, NoTest> {
+        let (analyzed, path) = report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
+        let listed = report.analyzed.iter().flat_map(|it| it.exploration().paths.iter().zip(&it.findings.analysis.ids));
+        let id = listed.into_iter().find(|(known, _)| known.decisions == path.decisions).map(|(_, id)| id.clone());
+        let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
+ Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
+    }
+
     fn choose(
         &self,
         report: &FunctionReport,
@@ -77,10 +86,6 @@ impl Analyzer {
         let analyzed = report.analyzed.as_ref().ok_or_else(not_analyzed)?;
         let linked = report.linked.as_ref().ok_or_else(not_analyzed)?;
         let (program, function) = (&analyzed.program, analyzed.function);
-        let mut errors = program.main().problems.iter().filter(|it| it.is_error && it.span.file.index() == 0);
-        if let Some(error) = errors.next() {
-            return Err(NoTest::SourceHasError(program.main().line(error.span)));
-        }
         let body = program.function(function).ok_or_else(not_analyzed)?;
         let goal =
             Goal::at(program.key(function), body, &report.location.file, offset).ok_or(NoTest::NoCode)?;
@@ -100,16 +105,10 @@ impl Analyzer {
                 (path, id)
             }
         };
-        Ok(ChosenTest {
-            program: program.clone(),
-            function,
-            path,
-            id,
-            flags: linked.test_flags().map_err(NoTest::CannotBuild)?,
-        })
+        ChosenTest::new(report, path, id)
     }
 
-    fn search(
+fn search(
         &self,
         analyzed: &Analyzed,
         goal: &Goal,
@@ -137,6 +136,16 @@ impl Analyzer {
 }
 
 impl ChosenTest {
+    fn new(report: &FunctionReport, path: Path, id: String) -> Result<Self, NoTest> {
+        let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
+        let (analyzed, linked) = report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(not_analyzed)?;
+        let (program, function) = (analyzed.program.clone(), analyzed.function);
+        if let Some(error) = program.main().problems.iter().find(|it| it.is_error && it.span.file.index() == 0) {
+            return Err(NoTest::SourceHasError(program.main().line(error.span)));
+        }
+        Ok(Self { program, function, path, id, flags: linked.test_flags().map_err(NoTest::CannotBuild)? })
+    }
+
     /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
     /// Nothing that is there is replaced.
     pub fn insertions(

@@ -1,11 +1,11 @@
-//! The code action "Generate test here".
+//! The code actions that write a test: for the code under the cursor, and for a change of behavior.
 
 use std::sync::Arc;
 
-use pathlens_workspace::{FunctionReport, Location};
+use pathlens_workspace::{BEHAVIOR_CHANGED, FunctionReport, Location};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
-    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, Position,
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, NumberOrString, Position,
     TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
@@ -26,17 +26,56 @@ enum Target {
 }
 
 pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Result<CodeActionResponse> {
-    let is_wanted = |kind: &CodeActionKind| {
-        kind.as_str().is_empty() || format!("{}.", KIND.as_str()).starts_with(&format!("{}.", kind.as_str()))
+        let is_wanted = |own: &CodeActionKind| {
+        let covers = |kind: &CodeActionKind| {
+            kind.as_str().is_empty() || format!("{}.", own.as_str()).starts_with(&format!("{}.", kind.as_str()))
+        };
+        params.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     };
-    if params.context.only.is_some_and(|only| !only.iter().any(is_wanted)) {
-        return Ok(vec![]);
+    let (uri, mut actions) = (&params.text_document.uri, vec![]);
+    if is_wanted(&CodeActionKind::QUICKFIX) {
+        actions.extend(witness_tests(server, &params).await?);
     }
-    let (uri, position) = (params.text_document.uri, params.range.start);
-    let abilities = &server.setup().abilities;
+    if is_wanted(&KIND) {
+        actions.extend(test_here(server, uri.clone(), params.range.start).await?);
+    }
+    Ok(actions.into_iter().map(Into::into).collect())
+}
+
+/// A quick fix for each change of behavior that is shown on these lines.
+async fn witness_tests(server: &Arc<Server>, params: &CodeActionParams) -> Result<Vec<CodeAction>> {
+    let (uri, lines) = (&params.text_document.uri, params.range.start.line..=params.range.end.line);
+    let shown_here = |document: &Document| {
+        target(document, params.range.start)?;
+        let results = document.functions.values().filter_map(|result| {
+            let witness = result.value.witness().filter(|witness| witness.has_path())?;
+            let range = document.range(result.stamp, &witness.site.anchor).filter(|it| lines.contains(&it.start.line))?;
+            Some((witness.is_in_callee, range, result.value.clone()))
+        });
+        Some(results.min_by_key(|(is_in_callee, ..)| *is_in_callee))
+    };
+    let action = server.wait_for(uri, shown_here).await?.and_then(|(_, range, function)| {
+        let test = server.setup().analyzer.witness_test(&function).ok()?;
+        let (file, edit) = test_edit::add(server, uri, &test).ok()?;
+        let code = Some(NumberOrString::String(BEHAVIOR_CHANGED.into()));
+        let fixed = params.context.diagnostics.iter().filter(|it| it.code == code && it.range == range);
+        Some(CodeAction {
+            title: format!("Write a test for the new behavior of `{}`", function.name),
+            kind: Some(CodeActionKind::QUICKFIX),
+            diagnostics: Some(fixed.cloned().collect()),
+            edit: Some(edit),
+            command: Some(commands::show_test(&file)),
+            ..Default::default()
+        })
+    });
+    Ok(action.into_iter().collect())
+}
+
+async fn test_here(server: &Arc<Server>, uri: Url, position: Position) -> Result<Option<CodeAction>> {
+let abilities = &server.setup().abilities;
     let action = CodeAction { title: TITLE.to_owned(), kind: Some(KIND), ..Default::default() };
     let action = match server.wait_for(&uri, |document| target(document, position)).await? {
-        Target::NoFunction => return Ok(vec![]),
+        Target::NoFunction => return Ok(None),
         Target::Code(..) if abilities.resolves_edits => {
             let place = TextDocumentPositionParams::new(TextDocumentIdentifier::new(uri), position);
             CodeAction { data: serde_json::to_value(place).ok(), ..action }
@@ -52,7 +91,7 @@ pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Re
             }
         },
     };
-    Ok(vec![action.into()])
+    Ok(Some(action))
 }
 
 pub(crate) async fn resolve(server: &Arc<Server>, action: CodeAction) -> Result<CodeAction> {

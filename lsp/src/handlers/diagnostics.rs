@@ -1,7 +1,7 @@
 //! Diagnostics: problems in the text, faults and changed paths, placed in the text as it is now.
 
 use pathlens_workspace::{
-    Cause, FaultReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem, Severity, Step, count,
+    BEHAVIOR_CHANGED, FixedFault, Witness, Cause, FaultReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem, Severity, Step, count,
     distinct_faults,
 };
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
@@ -55,17 +55,20 @@ fn collect(document: &Document) -> Vec<Diagnostic> {
         );
     }
     let functions: Vec<_> = document.functions.values().map(|result| &*result.value).collect();
-    let mut changes = vec![];
+    let (mut changes, mut differences) = (vec![], vec![]);
     for (result, faults) in document.functions.values().zip(distinct_faults(&functions)) {
         let placer = Placer { document, stamp: result.stamp };
         all.extend(faults.into_iter().filter_map(|fault| placer.fault(fault)));
         let function = &*result.value;
         all.extend(function.impossible.iter().filter_map(|side| placer.impossible(side, function)));
+        all.extend(function.fixed().iter().filter_map(|fault| placer.fixed(fault)));
+        differences.extend(function.witness().and_then(|it| Some((placer.witness(it)?, function, it.is_in_callee))));
         changes.extend(
             function.causes().iter().filter_map(|cause| Some((placer.cause(cause)?, function, cause))),
         );
     }
     all.extend(merge_callers(changes));
+ all.extend(merge_differences(differences));
     all.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.range.end, diagnostic.severity));
     // While a run is under way, its results and those of the last one may tell of the same fault.
     all.dedup_by(|one, other| one.range == other.range && one.code == other.code && one.data == other.data);
@@ -91,6 +94,21 @@ fn merge_callers(mut changes: Vec<(Diagnostic, &FunctionReport, &Cause)>) -> Vec
         diagnostic
     };
     changes.chunk_by(|one, next| key(one) == key(next)).map(merge).collect()
+}
+
+/// So is one that changes the behavior of each.
+fn merge_differences(mut all: Vec<(Diagnostic, &FunctionReport, bool)>) -> Vec<Diagnostic> {
+    all.sort_by_key(|(diagnostic, _, is_in_callee)| (diagnostic.range.start, *is_in_callee));
+    let merge = |group: &[(Diagnostic, &FunctionReport, bool)]| {
+        let mut diagnostic = group[0].0.clone();
+        let mut names: Vec<_> = group[1..].iter().take(CALLERS_NAMED).map(|(_, it, _)| it.name.clone()).collect();
+        names.extend(group.len().checked_sub(CALLERS_NAMED + 2).map(|more| count(more + 1, "more function")));
+        if !names.is_empty() {
+            diagnostic.message += &format!(" (also changes {})", names.join(", "));
+        }
+        diagnostic
+    };
+    all.chunk_by(|one, next| one.0.range.start == next.0.range.start).map(merge).collect()
 }
 
 /// Makes the diagnostics for one result. One whose text has since been deleted is dropped.
@@ -134,6 +152,16 @@ impl Placer<'_> {
             data,
             ..diagnostic(range, IMPOSSIBLE_BRANCH, DiagnosticSeverity::HINT, message, vec![])
         })
+    }
+
+    fn witness(&self, witness: &Witness) -> Option<Diagnostic> {
+        let (range, message) = (self.range(&witness.site.anchor)?, located(&witness.story, &witness.site.location));
+        Some(diagnostic(range, BEHAVIOR_CHANGED, DiagnosticSeverity::INFORMATION, message, self.decisions(&witness.decisions)))
+    }
+
+    fn fixed(&self, fault: &FixedFault) -> Option<Diagnostic> {
+        let (range, message) = (self.range(&fault.site.anchor)?, located(&fault.story(), &fault.site.location));
+        Some(diagnostic(range, "fault-fixed", DiagnosticSeverity::HINT, message, vec![]))
     }
 
     fn cause(&self, cause: &Cause) -> Option<Diagnostic> {

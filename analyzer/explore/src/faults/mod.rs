@@ -129,13 +129,14 @@ impl<'p> Machine<'p> {
     pub(crate) fn require(&mut self, state: &mut State<'p>, check: Check) -> Flow {
         match self.simplify(state, check.holds) {
             Bits::TRUE => Ok(()),
-            holds if state.frame.is_in_requirement() => self.assume(state, holds),
+            holds if state.frame.is_in_requirement() || self.is_earlier_twin() => self.assume(state, holds),
             holds => self.investigate(state, Check { holds, ..check }),
         }
     }
 
     /// A leak leaves its path standing, so nothing is assumed.
     pub(crate) fn report_leak(&mut self, state: &State<'p>, block: &Block, spot: Spot, trigger: Bits) {
+        let trigger = self.unshared_leak(trigger);
         let key =
             (self.trails.context(spot.context).function.clone(), spot.origin, FaultKind::MemoryLeak, None);
         let known =

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use pathlens_ir::{Name, Scalar, SymbolRef, TypeRef};
 use pathlens_solver::{Model, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::leaves::{Leaf, has_open_end, leaves, spell_steps};
 use crate::machine::Machine;
@@ -37,6 +37,8 @@ pub(crate) struct Inputs {
     /// The shared objects that any path has accessed.
     pub used: BTreeSet<ObjectId>,
     pub parameters: Vec<ObjectId>,
+    /// Variables that only another version has used so far.
+    pub borrowed: FxHashSet<Var>,
 }
 
 /// An object that is the same in every state.
@@ -171,6 +173,7 @@ impl Inputs {
             restarts: 0,
             used: BTreeSet::new(),
             parameters: vec![],
+ borrowed: FxHashSet::default(),
         }
     }
 
@@ -207,6 +210,17 @@ impl Inputs {
         self.seed_models.len() as u32
     }
 
+    pub(crate) fn seed_model_mut(&mut self, seed: u32) -> &mut Model {
+        &mut self.seed_models[seed as usize]
+    }
+
+    /// The object with this [`Shared::pointer_name`].
+    pub(crate) fn behind(&self, pointer: &str) -> Option<ObjectId> {
+        let bare = pointer.strip_prefix("(*").and_then(|rest| rest.strip_suffix(')')).map(|rest| format!("**{rest}"));
+        let key = pointer.strip_prefix('&').map(str::to_owned).or(bare).unwrap_or_else(|| format!("*{pointer}"));
+        self.object_names.get(&*key).copied()
+    }
+
     pub(crate) fn seed_model(&self, seed: u32) -> &Model {
         &self.seed_models[seed as usize]
     }
@@ -223,6 +237,8 @@ impl Machine<'_> {
                     self.inputs.seed_models[*seed as usize].set(var, value);
                 }
             }
+        } else if self.inputs.borrowed.remove(&var) {
+            self.inputs.variables[var.index()] = variable;
         }
         var
     }

@@ -135,6 +135,37 @@ impl<'p> Machine<'p> {
         Ok(false)
     }
 
+    /// The objects of pointer parameters that have one type, two by two.
+    pub(crate) fn parameter_pairs(&self, state: &State<'p>) -> Vec<(ObjectId, ObjectId)> {
+        let pointees: Vec<_> = (state.frame.function.parameters.iter())
+            .filter_map(|parameter| match state.frame.registers[parameter.register.index()] {
+                Value::Pointer(Pointer { object, .. }) if !self.is_callback(object) => {
+                    let element = self.inputs.pointee(object)?.element;
+                    Some((object, self.program.types(element).bare_id(element.id)))
+                }
+                _ => None,
+            })
+            .collect();
+        let earlier = |(index, (second, ty)): (usize, &(ObjectId, _))| {
+            let alike = pointees[..index].iter().filter(|(_, other)| other == ty);
+            alike.map(|(first, _)| (*first, *second)).collect::<Vec<_>>()
+        };
+        pointees.iter().enumerate().flat_map(earlier).collect()
+    }
+
+    /// Forks on which parameters are one object, before anything is read, so that both versions name it alike.
+    pub(crate) fn alias_parameters(&mut self, state: &mut State<'p>) -> Flow {
+        let pairs = self.parameter_pairs(state);
+        while let Some(&(first, second)) = pairs.len().checked_sub(state.pairs_left).and_then(|at| pairs.get(at)) {
+            if state.memory.aliases.iter().all(|(loose, _)| ![first, second].contains(loose)) {
+                self.try_alias(state, second, first, 0)?;
+            }
+            state.pairs_left -= 1;
+        }
+        // Separate objects have been compared before.
+        if state.memory.aliases.is_empty() { Err(Halt::Gone) } else { Ok(()) }
+    }
+
     /// Forks on whether `loose` is `anchor + offset`.
     fn try_alias(
         &mut self,

@@ -47,6 +47,14 @@ impl<'p> Machine<'p> {
         );
     }
 
+    /// Its value at the end of a path, if the program mentions it, and whether the path itself set it.
+    pub(crate) fn final_errno(&mut self, state: &mut State<'p>) -> Option<(Value, bool)> {
+        self.errno_type()?;
+        let errno = self.errno(state);
+        let own = state.memory.get(errno)?.written.all().first()?.whole();
+        Some(own.map_or_else(|| (self.read(state, errno, 0, self.int()), false), |value| (value, value != Value::ZERO)))
+    }
+
     /// `None` if the program never mentions `errno`.
     fn errno_type(&self) -> Option<TypeRef> {
         let locator = self.result_type(LOCATORS.iter().find_map(|name| self.program.find(name))?);

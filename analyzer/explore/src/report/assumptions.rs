@@ -8,7 +8,7 @@ use crate::memory::Extent;
 const MOST_NAMES: usize = 6;
 
 impl Machine<'_> {
-    pub(super) fn collect_assumptions(&self) -> Vec<String> {
+    pub(crate) fn collect_assumptions(&self) -> Vec<String> {
         let relations = &self.inputs.found;
         let used = || {
             self.inputs

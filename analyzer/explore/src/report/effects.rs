@@ -13,6 +13,8 @@ use crate::{Root, Step};
 const MOST_WRITES: usize = 1024;
 /// Those listed for one run of bytes that was filled or copied as a whole.
 const MOST_WRITES_PER_RUN: usize = 256;
+/// How many times as many a comparison of two versions looks at.
+const THOROUGHNESS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Effects {
@@ -22,6 +24,8 @@ pub(crate) struct Effects {
     pub calls: Vec<CallRecord>,
     /// The allocations that the caller can reach, named in the order that they are found.
     pub allocations: Vec<(ObjectId, Name)>,
+    /// Whether there were more writes than are listed.
+    pub is_partial: bool,
 }
 
 pub(crate) struct Effect {
@@ -110,10 +114,14 @@ impl<'p> Machine<'p> {
     ) {
         let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
         let mut scalars = vec![];
-        for cell in block.written.all().iter().filter(|cell| self.is_own_write(state, cell)).take(MOST_WRITES)
-        {
-            scalars.extend(self.leaves_under(state, object, *cell));
+        let factor = if self.twin.is_some() { THOROUGHNESS } else { 1 };
+        let mut cells = block.written.all().iter().filter(|cell| self.is_own_write(state, cell));
+        for cell in cells.by_ref().take(MOST_WRITES * factor) {
+            let found = self.leaves_under(state, object, *cell, MOST_WRITES_PER_RUN * factor);
+            effects.is_partial |= found.len() >= MOST_WRITES_PER_RUN * factor;
+            scalars.extend(found);
         }
+        effects.is_partial |= cells.next().is_some();
         for leaf in without_overlaps(scalars) {
             let name = match (self.inputs.object(object), effects.allocations.last()) {
                 (Some(shared), _) => self.leaf_name(shared, &leaf.steps),
@@ -127,7 +135,7 @@ impl<'p> Machine<'p> {
     }
 
     /// What an outside call wrote is an input, and no part of the outcome. Nor is what `realloc` moved.
-    fn is_own_write(&self, state: &State<'p>, cell: &Cell) -> bool {
+    pub(crate) fn is_own_write(&self, state: &State<'p>, cell: &Cell) -> bool {
         let is_freed = |object| state.memory.get(object).is_some_and(|block| block.freed != Bits::FALSE);
         match cell.content {
             Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
@@ -141,8 +149,8 @@ impl<'p> Machine<'p> {
     }
 
     /// The scalars that best describe a written cell.
-    fn leaves_under(&self, state: &State<'p>, object: ObjectId, cell: Cell) -> Vec<Leaf> {
-        let mut found = self.leaves_of(state, object, cell.start..cell.end, MOST_WRITES_PER_RUN);
+    fn leaves_under(&self, state: &State<'p>, object: ObjectId, cell: Cell, limit: usize) -> Vec<Leaf> {
+        let mut found = self.leaves_of(state, object, cell.start..cell.end, limit);
         let is_pointer = matches!(cell.whole(), Some(Value::Pointer(_)));
         let fits = |leaf: &&Leaf| (leaf.offset, leaf.end(), leaf.bits) == (cell.start, cell.end, None);
         if let Some(exact) = found
@@ -157,12 +165,12 @@ impl<'p> Machine<'p> {
             let scalar = pathlens_ir::Scalar::Int { bits: 8, signed: false };
             let byte =
                 |offset| Leaf { offset, size: 1, ty, scalar, bits: None, steps: vec![Step::Byte(offset)] };
-            found.extend((cell.start..cell.end).take(MOST_WRITES_PER_RUN).map(byte));
+            found.extend((cell.start..cell.end).take(limit).map(byte));
         }
         found
     }
 
-    fn read_leaf(&mut self, state: &mut State<'p>, object: ObjectId, leaf: &Leaf) -> Value {
+    pub(crate) fn read_leaf(&mut self, state: &mut State<'p>, object: ObjectId, leaf: &Leaf) -> Value {
         match leaf.bits {
             Some(field) => self.read_field(state, object, leaf.offset, leaf.scalar, field),
             None => self.read(state, object, leaf.offset, leaf.scalar),

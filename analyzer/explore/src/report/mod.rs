@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
 
 pub(crate) use self::condition::Conditions;
-pub(crate) use self::effects::Effects;
+pub(crate) use self::effects::{Effect, Effects};
 use crate::machine::{Halt, Machine};
 use crate::state::State;
 use crate::trail::Event;
@@ -80,7 +80,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn collect_cuts(&mut self) -> Vec<Cut> {
+    pub(crate) fn collect_cuts(&mut self) -> Vec<Cut> {
         let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (reason, spot, trail) in std::mem::take(&mut self.cuts) {
             by_reason.entry(reason).or_default().push((spot, trail));

@@ -3,8 +3,7 @@
 use pathlens_ir::{Definition, Name, Scalar, TypeRef};
 use pathlens_solver::{Constraints, Model, Node, Notation, Var};
 
-use super::Effects;
-use super::effects::Effect;
+use super::{Effect, Effects};
 use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
 use crate::machine::Machine;
 use crate::memory::Extent;
@@ -344,7 +343,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn is_char_array(&self, ty: TypeRef) -> bool {
+    pub(crate) fn is_char_array(&self, ty: TypeRef) -> bool {
         let types = self.program.types(ty);
         matches!(types.bare(ty.id), pathlens_ir::Type::Array { element, .. } if types.is_plain_char(*element))
     }

@@ -38,7 +38,7 @@ impl<'p> Machine<'p> {
                 self.jump(state, *check)
             }
             Terminator::Fail { .. } if state.frame.is_in_requirement() => Err(Halt::Gone),
-            Terminator::Fail { precondition: true } if state.frame.caller.is_none() => {
+            Terminator::Fail { precondition: true } if state.frame.caller.is_none() && !self.is_later_twin() => {
                 self.assumptions.insert(format!("`{}` holds at entry", self.quote(state.frame.spot())));
                 Err(Halt::Gone)
             }
@@ -71,6 +71,7 @@ impl<'p> Machine<'p> {
             state.guide_position = position;
         }
         state.path_hash = mix(state.path_hash, decision.hash);
+ self.note_decision(state, id);
         self.trails.push(&mut state.trail, Event::Decision(id));
         true
     }
@@ -101,6 +102,7 @@ impl<'p> Machine<'p> {
         state.has_passed_focus |= facts.is_focus;
         (state.frame.block, state.frame.index) = (block, 0);
         self.trails.visit(&mut state.trail, state.frame.context, block);
+ if self.director.is_some() { self.note_arrival(state); }
     }
 
     fn jump(&mut self, state: &mut State<'p>, target: BlockId) -> Flow {
@@ -115,7 +117,7 @@ impl<'p> Machine<'p> {
             }
         }
         self.arrive(state, target);
-        Ok(())
+        if self.twin.is_some() && self.is_beyond_the_edit(state) { Err(Halt::Gone) } else { Ok(()) }
     }
 
     fn branch(
@@ -149,8 +151,13 @@ impl<'p> Machine<'p> {
         }
         let Fork { holds, other } = self.fork(state, condition, site.is_some());
         if let Some(other) = other {
-            let side = side(self, !holds);
-            self.defer(other, &side, forks);
+            let (own_side, other_side) = (side(self, holds), side(self, !holds));
+            if self.yields_to(state, [own_side.target, other_side.target], holds) {
+                self.defer(state.clone(), &own_side, forks);
+                self.defer(other, &other_side, forks);
+                return Err(Halt::Gone);
+            }
+            self.defer(other, &other_side, forks);
         }
         let side = side(self, holds);
         self.proceed(state, &side, forks)

@@ -8,6 +8,9 @@ mod bitwise;
 mod compare;
 mod width;
 
+use rustc_hash::FxHashMap;
+
+use crate::term::Dag;
 use crate::{BinaryOp, FloatConversion, FloatOp, Node, Term, Terms};
 
 /// Rules stop calling rules at this depth, which bounds the stack.
@@ -116,9 +119,29 @@ impl Terms {
 
     /// A term like `t` with other operands, given by position.
     pub(crate) fn rebuild(&mut self, t: Term, operand: impl Fn(usize) -> Term) -> Term {
-        let bits = self.bits(t);
         match self.node(t) {
             Node::Constant(_) | Node::Variable(_) => t,
+            node => self.build_like(node, self.bits(t), operand),
+        }
+    }
+
+    /// A term of another arena, made in this one. `known` holds what each of its variables stands for,
+    /// and gains the parts that are made.
+    pub fn import(&mut self, from: &Terms, t: Term, known: &mut FxHashMap<Term, Term>) -> Term {
+        for step in Dag::pruned(from, &[t], |t| known.contains_key(&t)).steps {
+            if !known.contains_key(&step.term) {
+                let operand = |i| step.node.operands().nth(i).map_or(step.term, |t| known[&t]);
+                let made = self.build_like(step.node, step.bits, operand);
+                known.insert(step.term, made);
+            }
+        }
+        known[&t]
+    }
+
+    fn build_like(&mut self, node: Node, bits: u32, operand: impl Fn(usize) -> Term) -> Term {
+        match node {
+            Node::Constant(value) => self.constant(bits, value),
+            Node::Variable(var) => self.term_of(var),
             Node::Not(_) => self.not(operand(0)),
             Node::Binary(op, ..) => self.binary(op, operand(0), operand(1)),
             Node::ZeroExtend(_) => self.resize(operand(0), bits, false),

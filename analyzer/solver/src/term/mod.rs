@@ -130,6 +130,16 @@ impl Terms {
         var
     }
 
+    /// The variable of this name and width, if there is one.
+    pub fn find_variable(&self, name: &str, bits: u32) -> Option<Var> {
+        self.named.get(&(name.into(), bits)).copied()
+    }
+
+    /// Every variable, in order of creation.
+    pub fn all_variables(&self) -> impl Iterator<Item = Var> + use<> {
+        (0..self.variables.len() as u32).map(Var)
+    }
+
     /// The term that is just `var`.
     pub fn term_of(&self, var: Var) -> Term {
         self.info(var).term

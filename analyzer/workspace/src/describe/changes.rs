@@ -6,6 +6,7 @@ use pathlens_change::{Location, LostPath, PathChange, Renames};
 use pathlens_explore::{Seed, Test, replay};
 use rustc_hash::FxHashMap;
 
+use super::behavior::{add_breakages, behavior, fixed};
 use super::{alone, old_path, places_of};
 use crate::analyzed::Analyzed;
 use crate::{Cause, Change, ChangedPath, Comparison, Example, FunctionReport, Settings, Severity, Step};
@@ -16,6 +17,8 @@ const MAX_REPLAYS: usize = 32;
 pub(crate) struct Edit<'a> {
     pub(crate) old: &'a Analyzed,
     pub(crate) new: &'a Analyzed,
+    /// The versions that were compared, whose types the witnesses have. They may be earlier than those above.
+    pub(crate) compared: [&'a Analyzed; 2],
     pub(crate) comparison: &'a pathlens_change::Comparison,
     pub(crate) renames: &'a Renames,
 }
@@ -56,6 +59,8 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
         }
     }
 
+    add_breakages(edit, &mut report.faults);
+
     let old_paths = edit.old.exploration().paths.iter().enumerate();
     let mut teller = Teller {
         edit,
@@ -65,7 +70,7 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
     let mut entries = vec![];
     for (index, (path, changed)) in report.paths.iter_mut().zip(&edit.comparison.paths).enumerate() {
         let change = change_of(changed);
-        path.change = Some(change);
+        (path.change, path.affected) = (Some(change), Some(changed.is_affected));
         path.before = changed.before.as_ref().map(|test| teller.old_example(test));
         if let (Some(cause), Change::New | Change::Invalid) = (&changed.cause, change) {
             let story = match &changed.before {
@@ -88,7 +93,7 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
         }
     }));
     report.comparison =
-        Some(Comparison { removed, unresolved, deleted: false, causes: causes(edit, entries) });
+        Some(Comparison { removed, unresolved, deleted: false, behavior: behavior(edit, settings), fixed: fixed(edit), causes: causes(edit, entries) });
     report
 }
 

@@ -1,5 +1,6 @@
 //! Makes a function's report from its findings, with the positions of the present version.
 
+mod behavior;
 mod changes;
 mod ignored;
 mod impossible;
@@ -10,6 +11,8 @@ use std::sync::Arc;
 
 pub(crate) use changes::{Edit, changed};
 pub(crate) use ignored::note_problems;
+use pathlens_explore::Fault;
+use pathlens_ir::Span;
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;
@@ -17,7 +20,7 @@ pub(crate) use status::status;
 use crate::analyzed::Analyzed;
 use crate::link::Linked;
 use crate::{
-    Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, Location, OldPath,
+    Behavior, Example, Verdict, Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, Location, OldPath,
     PathReport, Settings, Site,
 };
 
@@ -42,8 +45,17 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
     }
 }
 
-pub(crate) fn unchanged(analyzed: &Analyzed, settings: &Settings) -> FunctionReport {
-    uniform(analyzed, Change::Kept, settings)
+/// `edit` is text in it that changed, but that an `#if` leaves out.
+pub(crate) fn unchanged(analyzed: &Analyzed, edit: Option<Span>, settings: &Settings) -> FunctionReport {
+    let mut report = uniform(analyzed, Change::Kept, settings);
+    if let (Some(span), Some(comparison)) = (edit, &mut report.comparison) {
+        comparison.behavior = Behavior::unknown(not_compiled(&Location::of(&analyzed.program, analyzed.function, span)));
+    }
+    report
+}
+
+pub(crate) fn not_compiled(edit: &Location) -> String {
+    format!("not compiled: an `#if` leaves out the edited code that starts at {}", edit.describe())
 }
 
 /// Its faults keep their severity: no input that used to work fails now.
@@ -58,7 +70,7 @@ pub(crate) fn added(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
             .collect(),
         decisions: places.steps(&first.decisions),
     });
-    report.comparison = Some(Comparison { causes: cause.into_iter().collect(), ..Comparison::default() });
+    report.comparison = Some(Comparison { behavior: Behavior::unknown("new function"), causes: cause.into_iter().collect(), ..Comparison::default() });
     report
 }
 
@@ -79,9 +91,10 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
         assumptions: report.assumptions,
         comparison: Some(Comparison {
             removed,
-            unresolved: vec![],
             deleted: true,
-            causes: cause.into_iter().collect(),
+ behavior: Behavior { is_untouched: true, ..Behavior::unknown("deleted function") },
+ causes: cause.into_iter().collect(),
+ ..Comparison::default()
         }),
         ..FunctionReport::unexplored(&report.name, report.location, String::new())
     }
@@ -101,9 +114,10 @@ pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> Fu
 
 fn uniform(analyzed: &Analyzed, change: Change, settings: &Settings) -> FunctionReport {
     let mut report = alone(analyzed, settings);
-    report.paths.iter_mut().for_each(|path| path.change = Some(change));
+    report.paths.iter_mut().for_each(|path| (path.change, path.affected) = (Some(change), Some(change == Change::New)));
     report.faults.iter_mut().for_each(|fault| fault.is_new = Some(change == Change::New));
-    FunctionReport { comparison: Some(Comparison::default()), ..report }
+    let behavior = Behavior { verdict: Verdict::Same, is_untouched: true, ..Behavior::default() };
+ FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
 }
 
 fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
@@ -114,25 +128,29 @@ fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
         lines,
         example: findings.path_examples[index].clone(),
         change: None,
+ affected: None,
         before: None,
     };
     places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
 }
 
 fn faults(analyzed: &Analyzed) -> Vec<FaultReport> {
-    let places = places_of(analyzed);
-    (analyzed.exploration().faults.iter().zip(&analyzed.findings.fault_examples))
-        .map(|(fault, example)| FaultReport {
-            kind: fault.kind,
-            site: places.fault_site(&fault.place),
-            severity: fault.severity,
-            message: fault.message.clone(),
-            example: example.clone(),
-            is_new: None,
-            is_in_callee: fault.place.context.caller.is_some(),
-            decisions: places.steps(&fault.decisions),
-        })
-        .collect()
+    let faults = analyzed.exploration().faults.iter().zip(&analyzed.findings.fault_examples);
+    faults.map(|(found, example)| fault(places_of(analyzed), found, example.clone())).collect()
+}
+
+fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
+    FaultReport {
+        kind: fault.kind,
+        site: places.fault_site(&fault.place),
+        severity: fault.severity,
+        message: fault.message.clone(),
+        example,
+        is_new: None,
+        before: None,
+        is_in_callee: fault.place.context.caller.is_some(),
+        decisions: places.steps(&fault.decisions),
+    }
 }
 
 fn old_path(old: &Analyzed, index: usize) -> OldPath {

@@ -28,8 +28,8 @@ pub struct Example {
 }
 
 /// C expressions and their values, in order.
-#[derive(Debug)]
-struct Values(Vec<(String, String)>);
+#[derive(Clone, Debug)]
+pub(crate) struct Values(Vec<(String, String)>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Verb {
@@ -58,13 +58,49 @@ impl Example {
 
     /// `mid(x = 3, y = 2, z = 1) returned 2`.
     pub fn past_story(&self) -> String {
-        format!("{} {}", self.call, tell(self.effects.iter(), Tense::Past))
+        format!("{} {}", self.call, self.past_outcome())
+    }
+
+    /// `returned 2`.
+    pub(crate) fn past_outcome(&self) -> String {
+        tell(self.effects.iter(), Tense::Past)
+    }
+
+    /// The inputs of one seed in two versions, each of which lists only those that it read; and the call with them.
+    pub(crate) fn inputs_with(&self, earlier: &Self, rename: impl Fn(&str) -> String) -> (Values, String) {
+        let is_listed = |name: &str| self.inputs.0.iter().any(|(known, _)| known == name);
+        let all = earlier.inputs.0.iter().map(|(name, value)| (rename(name), value.clone()));
+        let more: Vec<_> = all.filter(|(name, _)| !is_listed(name)).collect();
+        let call = match more.len() {
+            0 => self.call.clone(),
+            _ if more.len() + self.inputs.0.len() == earlier.inputs.0.len() => earlier.call.clone(),
+            _ => {
+                let more: Vec<_> = more.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+                let joint = if self.call.contains(") with ") { "," } else { " with" };
+                format!("{}{joint} {}", self.call, list(more.iter().map(String::as_str).collect()))
+            }
+        };
+        (Values([self.inputs.0.clone(), more].concat()), call)
+    }
+
+    /// The result, unless `other` has the same. Then the rest of the outcome that `other` lacks.
+    pub(crate) fn outcome_beside(&self, other: Option<&Self>) -> String {
+        match (&self.returns, other) {
+            (Some(result), _) if other.is_none_or(|other| other.returns != self.returns) => result.clone(),
+            (_, Some(other)) => tell(self.effects_not_in(other).into_iter(), Tense::Present),
+            (_, None) => tell(self.effects.iter(), Tense::Present),
+        }
     }
 
     /// `mid(x = 3, y = 2, z = 1) returned 2, now returns 3`, or `None` if the outcomes read the same.
     pub(crate) fn contrast(&self, now: &Self) -> Option<String> {
+        Some(format!("{} {}", self.call, self.change_to(now)?))
+    }
+
+    /// `returned 2, now returns 3`.
+    pub(crate) fn change_to(&self, now: &Self) -> Option<String> {
         let (lost, gained) = (self.effects_not_in(now), now.effects_not_in(self));
-        let change = match (lost.is_empty(), gained.is_empty()) {
+        Some(match (lost.is_empty(), gained.is_empty()) {
             (true, true) if self.calls == now.calls => return None,
             (true, true) => "now makes its calls in another order or number".to_owned(),
             (true, false) => format!("now also {}", tell(gained.into_iter(), Tense::Present)),
@@ -73,8 +109,7 @@ impl Example {
                 let (lost, gained) = (lost.into_iter(), gained.into_iter());
                 format!("{}, now {}", tell(lost, Tense::Past), tell(gained, Tense::Present))
             }
-        };
-        Some(format!("{} {change}", self.call))
+        })
     }
 
     /// `program` must be the one that the test was found in.

@@ -2,6 +2,7 @@
 //! of that hold positions and sentences for the front ends.
 
 mod baseline;
+mod behavior;
 mod example;
 mod location;
 mod wording;
@@ -10,6 +11,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use baseline::{BaselineReport, FileChange};
+pub use behavior::{BEHAVIOR_CHANGED, Behavior, FixedFault, Verdict, Witness};
 pub use example::Example;
 pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};
@@ -109,6 +111,9 @@ pub struct PathReport {
     pub example: Arc<Example>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
+    /// Whether it runs any of the edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub affected: Option<bool>,
     /// The old test of an invalid path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Arc<Example>>,
@@ -132,6 +137,9 @@ pub struct Comparison {
     pub unresolved: Vec<OldPath>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub deleted: bool,
+    pub behavior: Behavior,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fixed: Vec<FixedFault>,
     /// The new, invalid and removed paths, by what explains them, in source order.
     #[serde(skip)]
     pub causes: Vec<Cause>,
@@ -196,6 +204,9 @@ pub struct FaultReport {
     /// Whether the change brought it; `None` with no baseline.
     #[serde(rename = "new", skip_serializing_if = "Option::is_none")]
     pub is_new: Option<bool>,
+    /// What its input did before the change, if it ran clean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Arc<Example>>,
     /// Whether it lies in a function that this one calls.
     #[serde(skip)]
     pub is_in_callee: bool,
@@ -239,6 +250,18 @@ impl FunctionReport {
 
     pub fn causes(&self) -> &[Cause] {
         self.comparison.as_ref().map_or(&[], |comparison| &comparison.causes)
+    }
+
+    pub fn behavior(&self) -> Option<&Behavior> {
+        self.comparison.as_ref().map(|comparison| &comparison.behavior)
+    }
+
+    pub fn witness(&self) -> Option<&Witness> {
+        self.behavior()?.witness.as_ref()
+    }
+
+    pub fn fixed(&self) -> &[FixedFault] {
+        self.comparison.as_ref().map_or(&[], |comparison| &comparison.fixed)
     }
 
     pub fn is_deleted(&self) -> bool {

@@ -84,6 +84,12 @@ impl Cause {
 impl FaultReport {
     /// What goes wrong, and on which input.
     pub fn story(&self) -> String {
-        format!("{}, in {}", self.message, self.example.call)
+        format!("{}, in {}", self.message, self.call())
+    }
+
+    /// The input, and what it did before the change if it ran clean.
+    pub fn call(&self) -> String {
+        let before = self.before.as_ref().map(|before| format!(", which {} before", before.past_outcome()));
+        format!("{}{}", self.example.call, before.unwrap_or_default())
     }
 }

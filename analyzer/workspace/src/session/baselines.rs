@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pathlens_change::ProgramMatch;
-use pathlens_ir::{Definition, Name, Program, SymbolRef};
+use pathlens_ir::{Definition, Name, Program, Span, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::inactive::uncompiled_edits;
 use super::outline::{extent, has_errors, has_errors_in_any_unit};
 use crate::analyzed::Findings;
 
@@ -30,6 +31,8 @@ pub(super) struct Baseline {
     pub(super) fingerprint: u128,
     /// The definitions in its reach that have errors.
     broken: BTreeSet<Name>,
+    /// Text in it that differs from its baseline's, and is not compiled.
+    pub(super) uncompiled_edit: Option<Span>,
 }
 
 /// The work for one function.
@@ -158,6 +161,7 @@ impl Baseline {
             program: program.clone(),
             function,
             findings: None,
+ uncompiled_edit: None,
             fingerprint: program.fingerprint(function),
             broken: broken.map(|at| program.key(at).clone()).collect(),
         }
@@ -174,7 +178,8 @@ impl Task {
             None if is_added => Self::Added(new),
             None => Self::First(new),
             Some(old) if old.fingerprint == new.fingerprint && old.name() == new.name() => {
-                Self::Unchanged(Baseline { findings: old.findings, ..new })
+                let edits = uncompiled_edits(old.program.main(), program.main(), extent(program, function));
+ Self::Unchanged(Baseline { findings: old.findings, uncompiled_edit: edits.first().copied(), ..new })
             }
             Some(old) if !new.broken.is_subset(&old.broken) => Self::Held(new),
             // The baseline never saw past the error that is now mended.

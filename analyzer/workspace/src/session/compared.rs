@@ -7,7 +7,7 @@ use pathlens_ir::Name;
 use rustc_hash::FxHashMap;
 
 use super::baselines::{Baseline, Task};
-use crate::analyzed::Findings;
+use crate::analyzed::Analyzed;
 use crate::snapshot::locked;
 
 #[derive(Default)]
@@ -15,8 +15,8 @@ pub(super) struct Comparisons(Mutex<FxHashMap<Key, Arc<Compared>>>);
 
 /// It holds no positions, so it serves any two versions with the same fingerprints.
 pub(super) struct Compared {
-    pub(super) old: Arc<Findings>,
-    pub(super) new: Arc<Findings>,
+    pub(super) old: Analyzed,
+    pub(super) new: Analyzed,
     pub(super) comparison: Comparison,
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pathlens_change::{ProgramMatch, Side, Version, analyze, reanalyze};
+use pathlens_change::{Means, ProgramMatch, Side, Version, analyze, analyze_baseline, reanalyze};
 use pathlens_ir::{Definition, Program, SymbolRef};
 
 use super::baselines::{Baseline, Task};
@@ -14,7 +14,7 @@ use crate::describe::{self, Edit};
 use crate::{Analyzer, FunctionReport, Location, Settings, Stats};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
-const BASELINE_SHARE: f64 = 0.4;
+const BASELINE_SHARE: f64 = 0.25;
 
 /// What the tasks of one version share.
 pub(super) struct Runner<'a> {
@@ -32,10 +32,10 @@ impl Runner<'_> {
         let settings = self.settings;
         match task {
             Task::Broken(function) => self.broken(*function),
-            Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new, 1.0), settings),
-            Task::Added(new) => describe::added(&self.explored(new, 1.0), settings),
+            Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new), settings),
+            Task::Added(new) => describe::added(&self.explored(new), settings),
             Task::Unchanged(same) => {
-                let report = describe::unchanged(&self.explored(same, 1.0), settings);
+                let report = describe::unchanged(&self.explored(same), same.uncompiled_edit, settings);
                 if same.findings.is_some() {
                     FunctionReport { stats: Stats::default(), ..report }
                 } else {
@@ -44,7 +44,7 @@ impl Runner<'_> {
             }
             Task::Changed { old, new } => self.compare(old, new),
             Task::Deleted(old) => {
-                describe::deleted(&self.explored(old, 1.0), self.gap_left_by(old), settings)
+                describe::deleted(&self.explored(old), self.gap_left_by(old), settings)
             }
         }
     }
@@ -66,12 +66,12 @@ impl Runner<'_> {
         report
     }
 
-    fn explored(&self, baseline: &Baseline, time_share: f64) -> Analyzed {
+    fn explored(&self, baseline: &Baseline) -> Analyzed {
         let Baseline { program, function, .. } = baseline;
         if let Some(findings) = baseline.findings.clone() {
             return Analyzed { program: program.clone(), function: *function, findings };
         }
-        let (budget, stop) = (self.settings.budget(), self.settings.stop(time_share, self.canceled));
+        let (budget, stop) = (self.settings.budget(), self.settings.stop(1.0, self.canceled));
         let analysis =
             analyze(Version { program, function: *function }, &budget, &stop, self.analyzer.cache());
         Analyzed::new(program, *function, analysis)
@@ -83,26 +83,32 @@ impl Runner<'_> {
                 .expect("each changed function's baseline is matched");
         let known = self.comparisons.get(old, new);
         let compared = known.clone().unwrap_or_else(|| self.compare_afresh(old, new, programs));
-        let [old, new] = [(old, &compared.old), (new, &compared.new)].map(|(version, findings)| Analyzed {
+        let [old, new] = [(old, &compared.old), (new, &compared.new)].map(|(version, earlier)| Analyzed {
             program: version.program.clone(),
             function: version.function,
-            findings: findings.clone(),
+            findings: earlier.findings.clone(),
         });
         let renames = programs.renames(old.function, new.function);
-        let edit = Edit { old: &old, new: &new, comparison: &compared.comparison, renames: &renames };
+        let edit = Edit { old: &old, new: &new, compared: [&compared.old, &compared.new], comparison: &compared.comparison, renames: &renames };
         let report = describe::changed(&edit, self.settings);
         if known.is_some() { FunctionReport { stats: Stats::default(), ..report } } else { report }
     }
 
     fn compare_afresh(&self, old: &Baseline, new: &Baseline, programs: &ProgramMatch) -> Arc<Compared> {
         let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
-        let before = self.explored(old, BASELINE_SHARE);
+        let means = Means { budget: &settings.budget(), stop: &stop, cache: self.analyzer.cache(), directed: settings.direction() };
+        let before = match old.findings {
+            Some(_) => self.explored(old),
+            None => {
+                let version = Version { program: &old.program, function: old.function };
+                let means = Means { stop: &settings.stop(BASELINE_SHARE, self.canceled), ..means };
+                Analyzed::new(&old.program, old.function, analyze_baseline(version, programs, means))
+            }
+        };
         let version = Version { program: &new.program, function: new.function };
-        let (baseline, cache) = (&before.findings.analysis, self.analyzer.cache());
-        let (analysis, comparison) =
-            reanalyze(before.version(), baseline, version, programs, &settings.budget(), &stop, cache);
+        let (analysis, comparison) = reanalyze(before.version(), &before.findings.analysis, version, programs, means);
         let after = Analyzed::new(&new.program, new.function, analysis);
-        let compared = Arc::new(Compared { old: before.findings, new: after.findings, comparison });
+        let compared = Arc::new(Compared { old: before, new: after, comparison });
         if !self.canceled.load(Ordering::Relaxed) {
             self.comparisons.insert(old, new, compared.clone());
         }

@@ -1,0 +1,230 @@
+//! Where two versions may first do something different. Their code is walked in step, instruction by
+//! instruction, so an input whose path runs no parting is proved to behave alike, however long it loops.
+
+use pathlens_ir::{
+    BlockId, Definition, Function, Instruction, Operand, Program, Register, SlotId, SymbolId, SymbolRef,
+    Terminator, TypeId, TypeRef,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{ProgramMatch, Side};
+
+/// The blocks in which the versions part, in a function and all that it reaches: the old, then the new.
+pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(SymbolRef, BlockId)>; 2] {
+    let [old, new] = [Side::Old, Side::New].map(|side| programs.program(side));
+    let reach = old.closure(old_root);
+    let changed = changed_symbols(programs, &reach);
+    let mut found = [vec![], vec![]];
+    for from in reach {
+        let Some(to) = programs.counterpart(Side::Old, old.key(from)) else { continue };
+        let mentions_a_change = || old.distinct_references(from).iter().any(|at| changed.contains(at));
+        if let (Some(before), Some(after)) = (old.function(from), new.function(to))
+            && (programs.is_edited(Side::Old, from) || mentions_a_change())
+        {
+            let walk = Walk { programs, changed: &changed, symbols: [from, to], bodies: [before, after], slots: vec![] };
+            for [one, other] in walk.partings() {
+                found[0].push((from, one));
+                found[1].push((to, other));
+            }
+        }
+    }
+    found
+}
+
+/// The old symbols that cannot stand for their counterparts. Two bodies always can, since they are walked.
+pub(crate) fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> FxHashSet<SymbolRef> {
+    let [old, new] = [Side::Old, Side::New].map(|side| programs.program(side));
+    let is_alike = |from: SymbolRef, changed: &FxHashSet<SymbolRef>| {
+        let Some(to) = programs.counterpart(Side::Old, old.key(from)) else { return false };
+        match (&old.symbol(from).definition, &new.symbol(to).definition) {
+            (Definition::Function(_), Definition::Function(_)) => true,
+            (Definition::Missing, Definition::Missing) => {
+                old.key(from) == new.key(to) && old.symbol(from).never_returns == new.symbol(to).never_returns
+            }
+            (Definition::Data(before), Definition::Data(after)) => {
+                let is_same_address = |(one, other): (&pathlens_ir::Address, &pathlens_ir::Address)| {
+                    let symbols = [(from, one.symbol), (to, other.symbol)];
+                    (one.at, one.addend) == (other.at, other.addend) && correspond(programs, changed, symbols)
+                };
+                (&before.bytes, before.is_read_only) == (&after.bytes, after.is_read_only)
+                    && shape(old, old.type_of(from)) == shape(new, new.type_of(to))
+                    && before.addresses.len() == after.addresses.len()
+                    && before.addresses.iter().zip(&after.addresses).all(is_same_address)
+            }
+            _ => false,
+        }
+    };
+    let mut changed = FxHashSet::default();
+    loop {
+        let more: Vec<_> = reach.iter().filter(|at| !changed.contains(*at) && !is_alike(**at, &changed)).collect();
+        if more.is_empty() {
+            return changed;
+        }
+        changed.extend(more);
+    }
+}
+
+/// Each symbol comes with one of the unit that mentions it.
+fn correspond(programs: &ProgramMatch, changed: &FxHashSet<SymbolRef>, symbols: [(SymbolRef, SymbolId); 2]) -> bool {
+    let resolve = |side: Side| programs.program(side).resolve(symbols[side as usize].0.unit, symbols[side as usize].1);
+    let from = resolve(Side::Old);
+    let counterpart = programs.counterpart(Side::Old, programs.program(Side::Old).key(from));
+    !changed.contains(&from) && counterpart == Some(resolve(Side::New))
+}
+
+fn shape(program: &Program, ty: TypeRef) -> impl PartialEq + use<> {
+    (program.types(ty).scalar(ty.id), program.types(ty).size(ty.id))
+}
+
+type Position = (BlockId, usize);
+/// For each old register, the new one that is known to hold the same value.
+type Registers = FxHashMap<Register, Register>;
+
+struct Walk<'a> {
+    programs: &'a ProgramMatch<'a>,
+    changed: &'a FxHashSet<SymbolRef>,
+    symbols: [SymbolRef; 2],
+    bodies: [&'a Function; 2],
+    slots: Vec<(SlotId, SlotId)>,
+}
+
+impl Walk<'_> {
+    fn partings(mut self) -> FxHashSet<[BlockId; 2]> {
+        let start = [BlockId(0); 2];
+        let Some(registers) = self.parameters() else { return FxHashSet::from_iter([start]) };
+        let mut known: FxHashMap<[Position; 2], Registers> = FxHashMap::default();
+        let (mut pending, mut partings) = (vec![(start.map(|block| (block, 0)), registers)], FxHashSet::default());
+        while let Some((from, mut registers)) = pending.pop() {
+            // Where ways join, only what holds on all of them is known.
+            if let Some(earlier) = known.get(&from) {
+                registers.retain(|old, new| earlier.get(old) == Some(new));
+                if registers.len() == earlier.len() {
+                    continue;
+                }
+            }
+            known.insert(from, registers.clone());
+            let mut at = from;
+            match self.follow(&mut at, &mut registers) {
+                Some(next) => pending.extend(next.into_iter().map(|to| (to, registers.clone()))),
+                None => drop(partings.insert(at.map(|(block, _)| block))),
+            }
+        }
+        partings
+    }
+
+    fn parameters(&self) -> Option<Registers> {
+        let [old, new] = self.bodies;
+        let results = [Side::Old, Side::New].map(|side| {
+            let program = self.programs.program(side);
+            let ty = program.type_of(self.symbols[side as usize]);
+            program.types(ty).signature(ty.id).map(|it| (shape(program, ty.with(it.returns)), it.variadic))
+        });
+        let pairs = old.parameters.iter().zip(&new.parameters);
+        let is_alike = results[0] == results[1]
+            && old.parameters.len() == new.parameters.len()
+            && pairs.clone().all(|(one, other)| self.have_one_shape(one.ty, other.ty));
+        is_alike.then(|| pairs.map(|(one, other)| (one.register, other.register)).collect())
+    }
+
+    /// Goes on to the next branch or jump, and gives the places after it. `None` if the versions part on the
+    /// way. `at` is then just past the last code that they share, which says more than a join after it.
+    fn follow(&mut self, at: &mut [Position; 2], registers: &mut Registers) -> Option<Vec<[Position; 2]>> {
+        let (bodies, mut is_first) = (self.bodies, true);
+        loop {
+            let next = [0, 1].map(|side| next_code(bodies[side], at[side]));
+            if !std::mem::take(&mut is_first) && next[0].0 != at[0].0 {
+                return Some(vec![*at]);
+            }
+            let [old, new] = [0, 1].map(|side| &bodies[side].blocks[next[side].0.index()]);
+            match (old.instructions.get(next[0].1), new.instructions.get(next[1].1)) {
+                (Some((old, _)), Some((new, _))) if self.agree(old, new, registers) => {
+                    *at = next.map(|(block, index)| (block, index + 1));
+                }
+                (None, None) if self.end_alike(&old.terminator.0, &new.terminator.0, registers) => {
+                    let successors = old.terminator.0.successors().into_iter().zip(new.terminator.0.successors());
+                    return Some(successors.map(|(old, new)| [(old, 0), (new, 0)]).collect());
+                }
+                _ => return None,
+            }
+        }
+    }
+
+    fn agree(&mut self, old: &Instruction, new: &Instruction, registers: &mut Registers) -> bool {
+        let (mut old, mut new) = (old.clone(), new.clone());
+        let blank = |code: &mut Instruction| {
+            let operands: Vec<_> = code.operands_mut().into_iter().map(|it| std::mem::replace(it, Operand::Constant(0))).collect();
+            (operands, code.result_mut().map(|result| std::mem::replace(result, Register(0))))
+        };
+        let ((before, old_result), (after, new_result)) = (blank(&mut old), blank(&mut new));
+        let is_same_kind = match (&old, &new) {
+            (Instruction::Call(old), Instruction::Call(new)) => {
+                std::mem::discriminant(&old.result) == std::mem::discriminant(&new.result)
+                    && old.arguments.len() == new.arguments.len()
+                    && old.arguments.iter().zip(&new.arguments).all(|(one, other)| self.have_one_shape(one.1, other.1))
+            }
+            (Instruction::EndScope { slot: old }, Instruction::EndScope { slot: new }) => self.is_same_slot(*old, *new),
+            _ => old == new,
+        };
+        if !is_same_kind || !before.into_iter().zip(after).all(|(old, new)| self.is_same_value(old, new, registers)) {
+            return false;
+        }
+        let Some((old, new)) = old_result.zip(new_result) else { return true };
+        registers.retain(|_, known| *known != new);
+        registers.insert(old, new);
+        self.bodies[0].registers[old.index()].ty == self.bodies[1].registers[new.index()].ty
+    }
+
+    fn end_alike(&mut self, old: &Terminator, new: &Terminator, registers: &Registers) -> bool {
+        let is_same_kind = match (old, new) {
+            (Terminator::Switch { ty, arms, .. }, Terminator::Switch { ty: other_ty, arms: other_arms, .. }) => {
+                ty == other_ty && arms.iter().map(|arm| &arm.values).eq(other_arms.iter().map(|arm| &arm.values))
+            }
+            // Its text is not in the IR, and may be what the edit changed.
+            (Terminator::Unsupported(_), _) => false,
+            _ => std::mem::discriminant(old) == std::mem::discriminant(new),
+        };
+        is_same_kind
+            && match (old.operand(), new.operand()) {
+                (Some(old), Some(new)) => self.is_same_value(old, new, registers),
+                (old, new) => old == new,
+            }
+    }
+
+    fn is_same_value(&mut self, old: Operand, new: Operand, registers: &Registers) -> bool {
+        match (old, new) {
+            (Operand::Register(old), Operand::Register(new)) => registers.get(&old) == Some(&new),
+            (Operand::Slot(old), Operand::Slot(new)) => self.is_same_slot(old, new),
+            (Operand::Symbol(old), Operand::Symbol(new)) => {
+                correspond(self.programs, self.changed, [(self.symbols[0], old), (self.symbols[1], new)])
+            }
+            _ => old == new,
+        }
+    }
+
+    fn is_same_slot(&mut self, old: SlotId, new: SlotId) -> bool {
+        if self.slots.iter().all(|known| known.0 != old && known.1 != new) {
+            self.slots.push((old, new));
+        }
+        self.slots.contains(&(old, new))
+            && self.have_one_shape(self.bodies[0].slots[old.index()].ty, self.bodies[1].slots[new.index()].ty)
+    }
+
+    fn have_one_shape(&self, old: TypeId, new: TypeId) -> bool {
+        let of = |side: Side, id| shape(self.programs.program(side), TypeRef { unit: self.symbols[side as usize].unit, id });
+        of(Side::Old, old) == of(Side::New, new)
+    }
+}
+
+/// The next place that does anything. A cycle of jumps ends at one of them.
+fn next_code(body: &Function, (mut block, mut index): Position) -> Position {
+    for _ in 0..body.blocks.len() {
+        let code = &body.blocks[block.index()];
+        let is_hint = |(instruction, _): &&(Instruction, _)| matches!(instruction, Instruction::View { .. });
+        index += code.instructions[index..].iter().take_while(is_hint).count();
+        match code.terminator.0 {
+            Terminator::Jump(target) if index == code.instructions.len() => (block, index) = (target, 0),
+            _ => break,
+        }
+    }
+    (block, index)
+}
