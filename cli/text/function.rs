@@ -35,8 +35,8 @@ pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&Fault
         page.line(2, &[(DIM, &format!("hint, {}: {}", side.location.describe(), side.text))]);
     });
     for fixed in function.fixed() {
- page.line(2, &[(GREEN, &fixed.story()), (DIM, &format!(" ({})", fixed.site.location.describe()))]);
- }
+        page.line(2, &[(GREEN, &fixed.story()), (DIM, &format!(" ({})", fixed.site.location.describe()))]);
+    }
     let old = old.into_iter().filter(|fault| fault.is_serious()).count();
     if old > 0 {
         page.line(

@@ -11,8 +11,8 @@ use rustc_hash::FxHashSet;
 use crate::behavior::judge;
 use crate::classify::classify;
 use crate::faults::compare_faults;
-use crate::partings::partings;
 use crate::ids::Ids;
+use crate::partings::partings;
 use crate::projection::Projector;
 use crate::trim::trim;
 use crate::{Comparison, EditImpact, Location, ProgramMatch, Renames, Side};
@@ -82,16 +82,18 @@ pub fn reanalyze(
     let seeds: Vec<_> = old_tests.map(|test| renames.seed(&test.seed)).collect();
     let partings = partings(programs, old.function);
     let edit = Edit {
- programs,
- is_directed: directed.is_some(),
+        programs,
+        is_directed: directed.is_some(),
         versions: [old, new],
         projectors: [Side::Old, Side::New].map(|side| Projector::new(programs, side, &renames)),
         baseline,
         renames: &renames,
         backward: renames.reversed(),
         focus: [programs.touched_nodes(Side::Old, old.function), programs.changed_nodes(new.function)],
-parting_blocks: [(old, &partings[0]), (new, &partings[1])].map(|(version, blocks)| blocks.iter().map(|(at, block)| (version.program.key(*at).clone(), *block)).collect()),
-partings,
+        parting_blocks: [(old, &partings[0]), (new, &partings[1])].map(|(version, blocks)| {
+            blocks.iter().map(|(at, block)| (version.program.key(*at).clone(), *block)).collect()
+        }),
+        partings,
         budget,
         stop,
         cache,

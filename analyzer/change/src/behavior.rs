@@ -46,7 +46,10 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Behavior, Vec<Witness>
     if edit.partings[0].is_empty() {
         return (Behavior::Same, vec![]);
     }
-    let (to_new, to_old) = (|name: &str| edit.renames.expression(name).into(), |name: &str| edit.backward.expression(name).into());
+    let (to_new, to_old) = (
+        |name: &str| edit.renames.expression(name).into(),
+        |name: &str| edit.backward.expression(name).into(),
+    );
     let relations = [
         joined(&edit.baseline.exploration.relations, &found.relations, &edit.backward),
         joined(&found.relations, &edit.baseline.exploration.relations, edit.renames),
@@ -82,14 +85,18 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Behavior, Vec<Witness>
         (deeper.old.budget, deeper.new.budget) = (budget.clone(), budget);
         add(&mut total, contrast(&deeper, edit.cache));
     }
-    let is_restricted = versions.iter().any(|version| version.body().is_some_and(|body| body.has_restricted_pointer()));
+    let is_restricted =
+        versions.iter().any(|version| version.body().is_some_and(|body| body.has_restricted_pointer()));
     if total.witnesses.is_empty() && total.may_need_aliases && !is_restricted {
         add(&mut total, contrast(&Pair { aliases_parameters: true, ..pair(&[]) }, edit.cache));
     }
 
-    let best = total.witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
+    let best =
+        total.witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
     let behavior = match (best, total.doubts.first()) {
-        (Some(witness), _) => Behavior::Differs(witness.clone().into(), Explainer::new(edit, &[]).difference(witness)),
+        (Some(witness), _) => {
+            Behavior::Differs(witness.clone().into(), Explainer::new(edit, &[]).difference(witness))
+        }
         (None, Some(doubt)) => Behavior::Undecided(doubt.clone()),
         _ if !is_bounded(&total) => Behavior::Same,
         _ => match missed(edit, &total.coverage) {
@@ -116,21 +123,33 @@ fn suspects(edit: &Edit, found: &Exploration) -> Vec<Seed> {
             None => fresh.push(edit.backward.seed(&test.seed)),
         }
     }
-    let lost = olds.iter().enumerate().filter(|(index, old)| !landed.contains(index) && edit.runs_a_parting(Side::Old, old));
+    let lost = olds
+        .iter()
+        .enumerate()
+        .filter(|(index, old)| !landed.contains(index) && edit.runs_a_parting(Side::Old, old));
     let lost = lost.map(|(_, old)| old.tests[0].seed.clone()).collect();
     let simplest = |mut seeds: Vec<Seed>| {
         seeds.sort_by_cached_key(complexity);
         seeds.into_iter().take(MOST_SUSPECTS / 3)
     };
     let faults = found.faults.iter().filter(|fault| fault.seeds.iter().all(|seed| *seed < olds.len()));
-    [changed, lost, fresh].into_iter().flat_map(simplest).chain(faults.map(|it| edit.backward.seed(&it.test.seed))).collect()
+    [changed, lost, fresh]
+        .into_iter()
+        .flat_map(simplest)
+        .chain(faults.map(|it| edit.backward.seed(&it.test.seed)))
+        .collect()
 }
 
 /// Inputs that are known to reach the edit, in the old version's names.
 fn affected_seeds(edit: &Edit, found: &Exploration) -> Vec<Seed> {
     let olds = edit.baseline.exploration.paths.iter().filter(|path| edit.runs_a_parting(Side::Old, path));
-    let news = found.paths.iter().filter(|path| path.tests[0].from_seed.is_none() && edit.runs_a_parting(Side::New, path));
-    olds.map(|path| path.tests[0].seed.clone()).chain(news.map(|path| edit.backward.seed(&path.tests[0].seed))).collect()
+    let news = found
+        .paths
+        .iter()
+        .filter(|path| path.tests[0].from_seed.is_none() && edit.runs_a_parting(Side::New, path));
+    olds.map(|path| path.tests[0].seed.clone())
+        .chain(news.map(|path| edit.backward.seed(&path.tests[0].seed)))
+        .collect()
 }
 
 /// Lower is easier to read.

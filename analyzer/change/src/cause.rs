@@ -74,7 +74,8 @@ impl<'a> Explainer<'a> {
     pub(crate) fn difference(&self, Witness { before, after, .. }: &Witness) -> Location {
         let decisions = after.as_ref().map_or_else(|fault| &fault.decisions, |path| &path.decisions);
         let earlier: FxHashSet<_> = self.edit.projector(Side::Old).positions(&before.decisions).collect();
-        let parting = self.edit.projector(Side::New).positions(decisions).skip(1).position(|at| !earlier.contains(&at));
+        let parting =
+            self.edit.projector(Side::New).positions(decisions).skip(1).position(|at| !earlier.contains(&at));
         let statement = || match after {
             Ok(path) => self.touched_in_either(before, path),
             Err(_) => self.touched_statement(Side::Old, before),
@@ -178,9 +179,10 @@ impl<'a> Explainer<'a> {
             };
             is_statement.then_some((rank, node))
         };
-        let best = function.blocks.iter().map(|block| {
-            block.origins().filter_map(|origin| rank(function.source.node_of(origin))).min()
-        });
+        let best = function
+            .blocks
+            .iter()
+            .map(|block| block.origins().filter_map(|origin| rank(function.source.node_of(origin))).min());
         Some(best.collect())
     }
 }

@@ -64,8 +64,10 @@ impl Judge<'_> {
                 let cause = self.explainer.unmatched(Side::Old, old);
                 let is_open = self.matches.is_open(Side::Old, index);
                 // A directed search leaves paths out on purpose.
- if is_open && self.edit.is_directed { continue; }
- let list = if is_open { &mut comparison.unresolved } else { &mut comparison.removed };
+                if is_open && self.edit.is_directed {
+                    continue;
+                }
+                let list = if is_open { &mut comparison.unresolved } else { &mut comparison.removed };
                 list.push(LostPath { index, id: id.clone(), test: old.tests[0].clone(), cause });
             }
         }
@@ -140,12 +142,22 @@ impl Judge<'_> {
 
     fn unmatched(&self, new: &Path, change: Change) -> Verdict {
         (
-            PathChange { change, is_affected: change == Change::New, before: None, cause: Some(self.explainer.unmatched(Side::New, new)) },
+            PathChange {
+                change,
+                is_affected: change == Change::New,
+                before: None,
+                cause: Some(self.explainer.unmatched(Side::New, new)),
+            },
             OwnTest::Listed(0),
         )
     }
 }
 
 fn invalid(old: &Path, cause: Location) -> PathChange {
-    PathChange { change: Change::Invalid, is_affected: true, before: Some(old.tests[0].clone()), cause: Some(cause) }
+    PathChange {
+        change: Change::Invalid,
+        is_affected: true,
+        before: Some(old.tests[0].clone()),
+        cause: Some(cause),
+    }
 }

@@ -4,8 +4,8 @@ use pathlens_explore::{Exploration, Fault, FaultKind, Request, replay_all};
 
 use crate::analysis::Edit;
 use crate::cause::Explainer;
-use crate::{Location, Side};
 use crate::pairing::Pairing;
+use crate::{Location, Side};
 
 /// For each of the new version's faults, whether it is new; and the old faults that are gone.
 pub(crate) fn compare_faults(edit: &Edit, found: &Exploration) -> (Vec<bool>, Vec<(usize, Location)>) {
@@ -18,12 +18,19 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
     let Exploration { paths, faults, .. } = &edit.baseline.exploration;
     let is_fixed = |at: &usize| {
         let (fault, version) = (&faults[*at], edit.version(Side::New));
-        let still_faults = found.faults.iter().any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
+        let still_faults = found
+            .faults
+            .iter()
+            .any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
         // With its null check gone, a pointer is merely assumed not to be null.
         let is_proved = found.cuts.is_empty() && fault.kind != FaultKind::NullDereference;
         let runs_clean = || {
             let seeds = [edit.renames.seed(&fault.test.seed)];
-            let run = replay_all(&Request { seeds: &seeds, budget: edit.budget.clone(), ..Request::new(version.program, version.function) });
+            let run = replay_all(&Request {
+                seeds: &seeds,
+                budget: edit.budget.clone(),
+                ..Request::new(version.program, version.function)
+            });
             !run.paths.is_empty() && run.faults.is_empty()
         };
         !still_faults && (is_proved || runs_clean())

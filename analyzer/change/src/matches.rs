@@ -70,7 +70,8 @@ impl<'a> Matches<'a> {
             (Side::Old, Effort::Solve),
             (Side::New, Effort::Solve),
         ];
-        for (side, effort) in searches.into_iter().filter(|(side, _)| *side == Side::Old || !edit.is_directed) {
+        for (side, effort) in searches.into_iter().filter(|(side, _)| *side == Side::Old || !edit.is_directed)
+        {
             let wanted = matches.wanting(side.other());
             if !wanted.is_empty() && !edit.is_out_of_time() {
                 matches.search(side, &wanted, effort);

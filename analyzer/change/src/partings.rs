@@ -21,7 +21,13 @@ pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(Sy
         if let (Some(before), Some(after)) = (old.function(from), new.function(to))
             && (programs.is_edited(Side::Old, from) || mentions_a_change())
         {
-            let walk = Walk { programs, changed: &changed, symbols: [from, to], bodies: [before, after], slots: vec![] };
+            let walk = Walk {
+                programs,
+                changed: &changed,
+                symbols: [from, to],
+                bodies: [before, after],
+                slots: vec![],
+            };
             for [one, other] in walk.partings() {
                 found[0].push((from, one));
                 found[1].push((to, other));
@@ -56,7 +62,8 @@ pub(crate) fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> F
     };
     let mut changed = FxHashSet::default();
     loop {
-        let more: Vec<_> = reach.iter().filter(|at| !changed.contains(*at) && !is_alike(**at, &changed)).collect();
+        let more: Vec<_> =
+            reach.iter().filter(|at| !changed.contains(*at) && !is_alike(**at, &changed)).collect();
         if more.is_empty() {
             return changed;
         }
@@ -65,8 +72,13 @@ pub(crate) fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> F
 }
 
 /// Each symbol comes with one of the unit that mentions it.
-fn correspond(programs: &ProgramMatch, changed: &FxHashSet<SymbolRef>, symbols: [(SymbolRef, SymbolId); 2]) -> bool {
-    let resolve = |side: Side| programs.program(side).resolve(symbols[side as usize].0.unit, symbols[side as usize].1);
+fn correspond(
+    programs: &ProgramMatch,
+    changed: &FxHashSet<SymbolRef>,
+    symbols: [(SymbolRef, SymbolId); 2],
+) -> bool {
+    let resolve =
+        |side: Side| programs.program(side).resolve(symbols[side as usize].0.unit, symbols[side as usize].1);
     let from = resolve(Side::Old);
     let counterpart = programs.counterpart(Side::Old, programs.program(Side::Old).key(from));
     !changed.contains(&from) && counterpart == Some(resolve(Side::New))
@@ -93,7 +105,8 @@ impl Walk<'_> {
         let start = [BlockId(0); 2];
         let Some(registers) = self.parameters() else { return FxHashSet::from_iter([start]) };
         let mut known: FxHashMap<[Position; 2], Registers> = FxHashMap::default();
-        let (mut pending, mut partings) = (vec![(start.map(|block| (block, 0)), registers)], FxHashSet::default());
+        let (mut pending, mut partings) =
+            (vec![(start.map(|block| (block, 0)), registers)], FxHashSet::default());
         while let Some((from, mut registers)) = pending.pop() {
             // Where ways join, only what holds on all of them is known.
             if let Some(earlier) = known.get(&from) {
@@ -141,7 +154,8 @@ impl Walk<'_> {
                     *at = next.map(|(block, index)| (block, index + 1));
                 }
                 (None, None) if self.end_alike(&old.terminator.0, &new.terminator.0, registers) => {
-                    let successors = old.terminator.0.successors().into_iter().zip(new.terminator.0.successors());
+                    let successors =
+                        old.terminator.0.successors().into_iter().zip(new.terminator.0.successors());
                     return Some(successors.map(|(old, new)| [(old, 0), (new, 0)]).collect());
                 }
                 _ => return None,
@@ -152,7 +166,11 @@ impl Walk<'_> {
     fn agree(&mut self, old: &Instruction, new: &Instruction, registers: &mut Registers) -> bool {
         let (mut old, mut new) = (old.clone(), new.clone());
         let blank = |code: &mut Instruction| {
-            let operands: Vec<_> = code.operands_mut().into_iter().map(|it| std::mem::replace(it, Operand::Constant(0))).collect();
+            let operands: Vec<_> = code
+                .operands_mut()
+                .into_iter()
+                .map(|it| std::mem::replace(it, Operand::Constant(0)))
+                .collect();
             (operands, code.result_mut().map(|result| std::mem::replace(result, Register(0))))
         };
         let ((before, old_result), (after, new_result)) = (blank(&mut old), blank(&mut new));
@@ -160,12 +178,20 @@ impl Walk<'_> {
             (Instruction::Call(old), Instruction::Call(new)) => {
                 std::mem::discriminant(&old.result) == std::mem::discriminant(&new.result)
                     && old.arguments.len() == new.arguments.len()
-                    && old.arguments.iter().zip(&new.arguments).all(|(one, other)| self.have_one_shape(one.1, other.1))
+                    && old
+                        .arguments
+                        .iter()
+                        .zip(&new.arguments)
+                        .all(|(one, other)| self.have_one_shape(one.1, other.1))
             }
-            (Instruction::EndScope { slot: old }, Instruction::EndScope { slot: new }) => self.is_same_slot(*old, *new),
+            (Instruction::EndScope { slot: old }, Instruction::EndScope { slot: new }) => {
+                self.is_same_slot(*old, *new)
+            }
             _ => old == new,
         };
-        if !is_same_kind || !before.into_iter().zip(after).all(|(old, new)| self.is_same_value(old, new, registers)) {
+        if !is_same_kind
+            || !before.into_iter().zip(after).all(|(old, new)| self.is_same_value(old, new, registers))
+        {
             return false;
         }
         let Some((old, new)) = old_result.zip(new_result) else { return true };
@@ -176,8 +202,12 @@ impl Walk<'_> {
 
     fn end_alike(&mut self, old: &Terminator, new: &Terminator, registers: &Registers) -> bool {
         let is_same_kind = match (old, new) {
-            (Terminator::Switch { ty, arms, .. }, Terminator::Switch { ty: other_ty, arms: other_arms, .. }) => {
-                ty == other_ty && arms.iter().map(|arm| &arm.values).eq(other_arms.iter().map(|arm| &arm.values))
+            (
+                Terminator::Switch { ty, arms, .. },
+                Terminator::Switch { ty: other_ty, arms: other_arms, .. },
+            ) => {
+                ty == other_ty
+                    && arms.iter().map(|arm| &arm.values).eq(other_arms.iter().map(|arm| &arm.values))
             }
             // Its text is not in the IR, and may be what the edit changed.
             (Terminator::Unsupported(_), _) => false,
@@ -210,7 +240,9 @@ impl Walk<'_> {
     }
 
     fn have_one_shape(&self, old: TypeId, new: TypeId) -> bool {
-        let of = |side: Side, id| shape(self.programs.program(side), TypeRef { unit: self.symbols[side as usize].unit, id });
+        let of = |side: Side, id| {
+            shape(self.programs.program(side), TypeRef { unit: self.symbols[side as usize].unit, id })
+        };
         of(Side::Old, old) == of(Side::New, new)
     }
 }

@@ -100,9 +100,13 @@ impl<'a> ProgramMatch<'a> {
     pub(crate) fn touched_nodes(&self, side: Side, root: SymbolRef) -> Vec<(Name, NodeId)> {
         let program = self.program(side);
         let mut touched = vec![];
-        for key in program.closure(root).into_iter().filter(|at| self.is_edited(side, *at)).map(|at| program.key(at)) {
+        for key in
+            program.closure(root).into_iter().filter(|at| self.is_edited(side, *at)).map(|at| program.key(at))
+        {
             if let Some(matched) = self.function(side, key) {
-                touched.extend(marked(matched.marks(side), |mark| mark != Mark::Same).map(|node| (key.clone(), node)));
+                touched.extend(
+                    marked(matched.marks(side), |mark| mark != Mark::Same).map(|node| (key.clone(), node)),
+                );
             }
         }
         touched

@@ -17,7 +17,8 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
         let (key, body, coverage) = (program.key(at), program.function(at)?, &coverage[side as usize]);
         let matched = edit.programs.function(side, key);
         let went = |site: NodeId, way: Way| coverage.ways.contains(&(key.clone(), site, way));
-        let (mut has_code, mut has_run, mut untaken) = (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
+        let (mut has_code, mut has_run, mut untaken) =
+            (FxHashSet::default(), FxHashSet::default(), FxHashSet::default());
         for (index, block) in body.blocks.iter().enumerate() {
             let nodes = || block.origins().map(|origin| body.source.node_of(origin));
             has_code.extend(nodes().filter(|node| is_code(body.source.node(*node).kind)));
@@ -29,7 +30,9 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
                     untaken.extend((!went(*site, Way::True) || !went(*site, Way::False)).then_some(*site));
                 }
                 Terminator::Switch { arms, site, .. } => {
-                    untaken.extend(arms.iter().filter_map(|arm| arm.label).filter(|it| !went(*site, Way::Case(*it))));
+                    untaken.extend(
+                        arms.iter().filter_map(|arm| arm.label).filter(|it| !went(*site, Way::Case(*it))),
+                    );
                 }
                 _ => {}
             }
@@ -39,16 +42,23 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
             (Some(matched), Side::Old) => matched.marks(side)[node.index()] == Mark::Removed,
             (Some(matched), Side::New) => is_touched(body, matched.marks(side), *node),
         };
-        let is_missed = |node: &NodeId| untaken.contains(node) || (has_code.contains(node) && !has_run.contains(node));
+        let is_missed =
+            |node: &NodeId| untaken.contains(node) || (has_code.contains(node) && !has_run.contains(node));
         let node = (0..body.source.nodes.len()).map(NodeId::new).filter(is_edited).find(is_missed)?;
         Some(match (side, matched) {
-            (Side::Old, Some(matched)) => Location { function: edit.renames.key(key).clone(), node: matched.nearest_survivor(node) },
+            (Side::Old, Some(matched)) => {
+                Location { function: edit.renames.key(key).clone(), node: matched.nearest_survivor(node) }
+            }
             _ => Location { function: key.clone(), node },
         })
     };
-    let missed = [Side::New, Side::Old].into_iter().find_map(|side| edited(edit, side).find_map(|at| in_function(side, at)));
+    let missed = [Side::New, Side::Old]
+        .into_iter()
+        .find_map(|side| edited(edit, side).find_map(|at| in_function(side, at)));
     let old = edit.version(Side::Old).program;
-    let has_parted = edit.partings[0].iter().any(|(at, block)| coverage[0].blocks.contains(&(old.key(*at).clone(), *block)));
+    let has_parted = edit.partings[0]
+        .iter()
+        .any(|(at, block)| coverage[0].blocks.contains(&(old.key(*at).clone(), *block)));
     missed.or_else(|| (!has_parted).then(|| edit.first_parting()))
 }
 
@@ -66,7 +76,8 @@ pub(crate) fn grown(edit: &Edit, budget: &Budget) -> Option<Budget> {
                     _ => None,
                 });
                 if let (Instruction::Compare { .. }, Some(largest)) = (instruction, constants.max()) {
-                    let is_own = matched.as_ref().is_none_or(|matched| is_touched(body, matched.marks(side), node));
+                    let is_own =
+                        matched.as_ref().is_none_or(|matched| is_touched(body, matched.marks(side), node));
                     let known = if is_own { &mut own } else { &mut nearby };
                     *known = largest.max(*known);
                 }
@@ -75,14 +86,19 @@ pub(crate) fn grown(edit: &Edit, budget: &Budget) -> Option<Budget> {
     }
     let least = budget.loop_bound.min(budget.input_size);
     let wanted = [own, nearby].into_iter().map(|constant| constant + 2).find(|wanted| *wanted > least)?;
-    Some(Budget { loop_bound: budget.loop_bound.max(wanted), input_size: budget.input_size.max(wanted), ..budget.clone() })
+    Some(Budget {
+        loop_bound: budget.loop_bound.max(wanted),
+        input_size: budget.input_size.max(wanted),
+        max_paths: budget.max_paths.max(2 * wanted as usize)
+    })
 }
 
 /// A condition is touched too when the `&&` or `||` beside it is, which belongs to its statement.
 pub(crate) fn is_touched(body: &Function, marks: &[Mark], node: NodeId) -> bool {
     let own = body.source.node(node);
     marks[node.index()] != Mark::Same
-        || (own.kind == NodeKind::Condition && own.parent.is_some_and(|parent| marks[parent.index()] == Mark::Changed))
+        || (own.kind == NodeKind::Condition
+            && own.parent.is_some_and(|parent| marks[parent.index()] == Mark::Changed))
 }
 
 fn edited<'a>(edit: &'a Edit, side: Side) -> impl Iterator<Item = SymbolRef> + 'a {

@@ -17,7 +17,8 @@ fn outline(version: Version) -> Option<(Vec<Vec<Option<Scalar>>>, bool)> {
     let types = version.program.types(ty);
     let signature = types.signature(ty.id)?;
     let parts = std::iter::once(signature.returns).chain(version.body()?.parameters.iter().map(|it| it.ty));
-    let scalars = |id| std::iter::successors(Some(id), |id| types.pointee(*id)).map(|id| types.scalar(id)).collect();
+    let scalars =
+        |id| std::iter::successors(Some(id), |id| types.pointee(*id)).map(|id| types.scalar(id)).collect();
     Some((parts.map(scalars).collect(), signature.variadic))
 }
 
@@ -25,8 +26,12 @@ fn declaration(version: Version) -> String {
     let ty @ TypeRef { id, .. } = version.program.type_of(version.function);
     let (types, name) = (version.program.types(ty), &version.program.symbol(version.function).name);
     let declare = |id, name: &str| types.declare(id, name).unwrap_or_else(|| name.to_owned());
-    let mut parameters: Vec<_> =
-        version.body().into_iter().flat_map(|body| &body.parameters).map(|it| declare(it.ty, &it.name)).collect();
+    let mut parameters: Vec<_> = version
+        .body()
+        .into_iter()
+        .flat_map(|body| &body.parameters)
+        .map(|it| declare(it.ty, &it.name))
+        .collect();
     let Some(signature) = types.signature(id) else { return name.to_string() };
     parameters.extend(signature.variadic.then(|| "...".to_owned()));
     let list = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };

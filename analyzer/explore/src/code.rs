@@ -58,7 +58,11 @@ impl std::ops::IndexMut<usize> for Codes<'_> {
 }
 
 impl<'p> Codes<'p> {
-    pub(crate) fn new(program: &'p Program, entry: SymbolRef, focus: FxHashSet<(SymbolRef, BlockId)>) -> Self {
+    pub(crate) fn new(
+        program: &'p Program,
+        entry: SymbolRef,
+        focus: FxHashSet<(SymbolRef, BlockId)>,
+    ) -> Self {
         let reachable = if focus.is_empty() { vec![] } else { program.closure(entry) };
         let leads_to_focus = focus.iter().map(|(function, _)| *function).collect();
         let (codes, indices) = Default::default();
@@ -74,7 +78,8 @@ impl<'p> Codes<'p> {
         };
         if reachable.iter().filter(|at| this.leads_to_focus.contains(at)).any(takes_address) {
             this.has_indirect_route = true;
-            let toward = reachable.iter().flat_map(|at| calls(*at)).filter(|(at, call)| this.calls_toward(*at, call));
+            let toward =
+                reachable.iter().flat_map(|at| calls(*at)).filter(|(at, call)| this.calls_toward(*at, call));
             let callers: Vec<_> = toward.map(|(at, _)| at).collect();
             this.leads_to_focus.extend(callers);
             this.add_callers(&reachable);
@@ -147,11 +152,13 @@ impl<'p> Codes<'p> {
 pub(crate) fn blocks_of(program: &Program, nodes: &[(Name, NodeId)]) -> FxHashSet<(SymbolRef, BlockId)> {
     let mut blocks = FxHashSet::default();
     for group in nodes.chunk_by(|one, next| one.0 == next.0) {
-        let Some((at, function)) = program.find(&group[0].0).and_then(|at| Some((at, program.function(at)?))) else {
+        let Some((at, function)) = program.find(&group[0].0).and_then(|at| Some((at, program.function(at)?)))
+        else {
             continue;
         };
         let wanted: FxHashSet<_> = group.iter().map(|(_, node)| *node).collect();
-        let holds_one = |block: &Block| block.origins().any(|at| wanted.contains(&function.source.node_of(at)));
+        let holds_one =
+            |block: &Block| block.origins().any(|at| wanted.contains(&function.source.node_of(at)));
         let found = function.blocks.iter().enumerate().filter(|(_, block)| holds_one(block));
         blocks.extend(found.map(|(index, _)| (at, BlockId::new(index))));
     }

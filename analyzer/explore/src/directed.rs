@@ -56,6 +56,7 @@ pub struct Direction<'a> {
 pub(crate) struct Course {
     /// A hash of the affected nodes so far.
     sequence: u64,
+    last: u64,
     /// A variable of the last branch at which a side was set aside.
     parted_on: Option<Var>,
 }
@@ -86,7 +87,18 @@ impl<'p> Director<'p> {
     pub(crate) fn new(direction: Direction<'p>) -> Self {
         let (contexts, stack, aside, sequences, groups, relevant, restricted) = Default::default();
         let random = fastrand::Rng::with_seed(0);
-        Self { direction, random, contexts, stack, aside, sequences, groups, relevant, restricted, has_lost_a_state: false }
+        Self {
+            direction,
+            random,
+            contexts,
+            stack,
+            aside,
+            sequences,
+            groups,
+            relevant,
+            restricted,
+            has_lost_a_state: false,
+        }
     }
 
     pub(crate) fn next(&mut self) -> Option<State<'p>> {
@@ -96,7 +108,8 @@ impl<'p> Director<'p> {
     /// Takes up the sides that may lead to another sequence after all.
     pub(crate) fn revive(&mut self) -> Option<State<'p>> {
         let relevant: FxHashSet<_> = self.relevant.iter().map(|var| self.group(*var)).collect();
-        let is_unsafe = self.has_lost_a_state || self.restricted.iter().any(|var| relevant.contains(&self.group(*var)));
+        let is_unsafe =
+            self.has_lost_a_state || self.restricted.iter().any(|var| relevant.contains(&self.group(*var)));
         for (state, leads_on) in std::mem::take(&mut self.aside) {
             let shares_input = state.course.parted_on.is_none_or(|var| relevant.contains(&self.group(var)));
             if is_unsafe || (leads_on && shares_input) {
@@ -132,7 +145,12 @@ impl<'p> Director<'p> {
     }
 
     /// How many blocks lie between this one and the nearest that is wanted.
-    fn distance(&self, frame: &Frame, from: BlockId, is_wanted: impl Fn(BlockId, Bearing) -> bool) -> Option<u32> {
+    fn distance(
+        &self,
+        frame: &Frame,
+        from: BlockId,
+        is_wanted: impl Fn(BlockId, Bearing) -> bool,
+    ) -> Option<u32> {
         let facts = self.contexts.get(&frame.context)?;
         let (mut pending, mut seen) = (VecDeque::from([(from, 0)]), FxHashSet::from_iter([from]));
         while let Some((block, distance)) = pending.pop_front() {
@@ -143,6 +161,15 @@ impl<'p> Director<'p> {
             pending.extend(successors.into_iter().filter(|to| seen.insert(*to)).map(|to| (to, distance + 1)));
         }
         None
+    }
+}
+
+impl Course {
+    /// A node's code may span several blocks.
+    fn add(&mut self, step: u64) {
+        if std::mem::replace(&mut self.last, step) != step {
+            self.sequence = mix(self.sequence, step);
+        }
     }
 }
 
@@ -161,20 +188,25 @@ impl<'p> Machine<'p> {
         let context = self.trails.context(frame.context);
         let facts = (director.contexts.entry(frame.context))
             .or_insert_with(|| Facts::new(frame.function, director.direction.impact.in_context(context)));
-        if facts.blocks[frame.block.index()] == Bearing::Affected {
-            state.course.sequence = mix(mix(state.course.sequence, context.hash), frame.block.0.into());
+        let nodes =
+            frame.function.blocks[frame.block.index()].origins().map(|at| frame.function.source.node_of(at));
+        for node in nodes.filter(|node| facts.nodes[node.index()] == Bearing::Affected) {
+            state.course.add(mix(context.hash, node.0.into()));
         }
     }
 
     pub(crate) fn note_decision(&mut self, state: &mut State<'p>, id: u32) {
-        if self.director.as_ref().is_some_and(|director| director.bearing(&state.frame) == Bearing::Affected) {
-            state.course.sequence = mix(state.course.sequence, self.trails.decision(id).hash);
+        if self.director.as_ref().is_some_and(|director| director.bearing(&state.frame) == Bearing::Affected)
+        {
+            state.course.add(self.trails.decision(id).hash);
         }
     }
 
     /// Notes a term that the state is about to decide on.
     pub(crate) fn note_term(&mut self, state: &State<'p>, term: Term) {
-        let (Some(director), [first, rest @ ..]) = (&mut self.director, self.terms.variables(term)) else { return };
+        let (Some(director), [first, rest @ ..]) = (&mut self.director, self.terms.variables(term)) else {
+            return;
+        };
         for var in rest {
             let (one, other) = (director.group(*first), director.group(*var));
             director.groups.extend((one != other).then_some((one.max(other), one.min(other))));
@@ -192,14 +224,17 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn note_halt(&mut self, state: &State<'p>, halt: &Halt) {
-        let Some(director) = self.director.as_mut().filter(|_| state.course.parted_on.is_some()) else { return };
+        let Some(director) = self.director.as_mut().filter(|_| state.course.parted_on.is_some()) else {
+            return;
+        };
         director.has_lost_a_state |=
             matches!(halt, Halt::Gone | Halt::Cut(_)) && director.bearing(&state.frame) == Bearing::Unrelated;
     }
 
     /// Whether the other side of a fork may never be run, and so is not worth a query yet.
     pub(crate) fn may_be_left_out(&mut self, state: &mut State<'p>, condition: Term) -> bool {
-        let is_unrelated = self.director.as_ref().is_some_and(|it| it.bearing(&state.frame) == Bearing::Unrelated);
+        let is_unrelated =
+            self.director.as_ref().is_some_and(|it| it.bearing(&state.frame) == Bearing::Unrelated);
         if is_unrelated {
             state.course.parted_on = self.terms.variables(condition).first().copied();
         }
@@ -213,7 +248,8 @@ impl<'p> Machine<'p> {
             let leads_on = state.frame.stack().any(|frame| {
                 let successors = frame.function.blocks[frame.block.index()].terminator.0.successors();
                 let own = (frame.depth != state.frame.depth).then_some(frame.block);
-                let is_near = |from| director.distance(frame, from, |_, it| it > Bearing::Unrelated).is_some();
+                let is_near =
+                    |from| director.distance(frame, from, |_, it| it > Bearing::Unrelated).is_some();
                 successors.into_iter().chain(own).any(is_near)
             });
             director.aside.push((state, leads_on));
@@ -226,7 +262,8 @@ impl<'p> Machine<'p> {
     /// Whether the order puts the other side of a branch before the state's own.
     pub(crate) fn yields_to(&mut self, state: &State<'p>, targets: [BlockId; 2], holds: bool) -> bool {
         let frame = &state.frame;
-        let Some(director) = self.director.as_mut().filter(|it| it.bearing(frame) > Bearing::Unrelated) else {
+        let Some(director) = self.director.as_mut().filter(|it| it.bearing(frame) > Bearing::Unrelated)
+        else {
             return false;
         };
         match director.direction.order {
@@ -234,8 +271,10 @@ impl<'p> Machine<'p> {
             Order::Random => director.random.bool(),
             Order::Greedy => {
                 let blocks = &self.codes[frame.code].blocks;
-                let is_wanted = |block: BlockId, it| it == Bearing::Affected && !blocks[block.index()].has_run;
-                let [own, other] = targets.map(|from| director.distance(frame, from, is_wanted).unwrap_or(u32::MAX));
+                let is_wanted =
+                    |block: BlockId, it| it == Bearing::Affected && !blocks[block.index()].has_run;
+                let [own, other] =
+                    targets.map(|from| director.distance(frame, from, is_wanted).unwrap_or(u32::MAX));
                 other < own
             }
         }

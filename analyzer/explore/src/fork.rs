@@ -28,7 +28,9 @@ impl<'p> Machine<'p> {
     #[inline]
     pub(crate) fn simplify(&mut self, state: &State<'p>, bits: Bits) -> Bits {
         let Bits::Term(term) = bits else { return bits };
- if self.director.is_some() { self.note_term(state, term); }
+        if self.director.is_some() {
+            self.note_term(state, term);
+        }
         let term = state.constraints.simplify(&mut self.terms, term);
         self.terms.lower(term)
     }
@@ -90,7 +92,7 @@ impl<'p> Machine<'p> {
         let meets = |seed: &mut u32| self.terms.eval(condition, self.inputs.seed_model(*seed)) != 0;
         let seeds: Vec<_> = state.seeds.extract_if(state.seeds.len().min(1).., meets).collect();
         let may_be_left_out = self.may_be_left_out(state, condition);
- let (model, unverified) = match if may_be_left_out { Forking::Lazy } else { self.forking } {
+        let (model, unverified) = match if may_be_left_out { Forking::Lazy } else { self.forking } {
             _ if !seeds.is_empty() => {
                 self.count_hit();
                 (Model::default(), None)
@@ -160,7 +162,7 @@ impl<'p> Machine<'p> {
             }
         }
         self.note_restriction(state, condition);
- state.constraints.push(&mut self.terms, condition);
+        state.constraints.push(&mut self.terms, condition);
         Ok(())
     }
 

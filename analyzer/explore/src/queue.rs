@@ -64,7 +64,7 @@ impl<'p> Queue<'p> {
 
     pub(crate) fn drain(&mut self) -> Vec<State<'p>> {
         let Self { seeded, lanes, goes_deep, .. } = std::mem::take(self);
- self.goes_deep = goes_deep;
+        self.goes_deep = goes_deep;
         seeded.into_iter().chain(lanes.into_iter().flat_map(|lane| lane.states)).collect()
     }
 }
@@ -111,20 +111,25 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn dequeue(&mut self) -> Option<State<'p>> {
-        if let Some(state) = self.director.as_mut().and_then(Director::next).or_else(|| self.queue.seeded.pop()) {
+        if let Some(state) =
+            self.director.as_mut().and_then(Director::next).or_else(|| self.queue.seeded.pop())
+        {
             return Some(state);
         }
         if self.queue.open.is_empty() {
- return self.director.as_mut()?.revive();
- }
+            return self.director.as_mut()?.revive();
+        }
         let position =
             (0..self.queue.open.len()).min_by_key(|at| self.cost(&self.queue.lanes[self.queue.open[*at]]))?;
         let queue = &mut self.queue;
         let lane = &mut queue.lanes[queue.open[position]];
         lane.turns += 1;
         // Mostly the oldest, whose paths are short; sometimes the newest, which has got furthest.
-        let state =
-            if queue.goes_deep || lane.turns.is_multiple_of(3) { lane.states.pop_back() } else { lane.states.pop_front() };
+        let state = if queue.goes_deep || lane.turns.is_multiple_of(3) {
+            lane.states.pop_back()
+        } else {
+            lane.states.pop_front()
+        };
         queue.sides -= usize::from(matches!(lane.key.turn, Turn::Side(_)));
         if lane.states.is_empty() {
             queue.open.swap_remove(position);

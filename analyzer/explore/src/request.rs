@@ -60,7 +60,7 @@ impl<'a> Request<'a> {
             relations: Relations::default(),
             focus: &[],
             guide: None,
- direction: None,
+            direction: None,
         }
     }
 }

@@ -49,9 +49,11 @@ impl<'p> Machine<'p> {
             self.enqueue(state, Turn::Variant);
             let finish = loop {
                 match self.next_end(&mut search) {
-                    Ok((mut state, end)) => if !self.add_path(&mut search, &mut state, &end) {
-                        self.cut(&state, CutReason::MaxPaths);
-                        break Finish::Exhausted(CutReason::MaxPaths);
+                    Ok((mut state, end)) => {
+                        if !self.add_path(&mut search, &mut state, &end) {
+                            self.cut(&state, CutReason::MaxPaths);
+                            break Finish::Exhausted(CutReason::MaxPaths);
+                        }
                     }
                     Err(finish) => break finish,
                 }
@@ -94,8 +96,8 @@ impl<'p> Machine<'p> {
             guide_position: 0,
             forks: 0,
             has_passed_focus: false,
- course: Default::default(),
- pairs_left: 0,
+            course: Default::default(),
+            pairs_left: 0,
             world: Rc::default(),
         };
         for (parameter, value) in function.parameters.iter().zip(self.arguments(&mut state, function)) {
@@ -178,10 +180,10 @@ impl<'p> Machine<'p> {
             return false;
         }
         if known.is_none() && self.director.as_mut().is_some_and(|director| director.is_repeat(state)) {
- self.cut(state, CutReason::Directed);
- return true;
- }
- self.note_survival(state.trail);
+            self.cut(state, CutReason::Directed);
+            return true;
+        }
+        self.note_survival(state.trail);
         match known {
             Some(_) if state.seeds.is_empty() => {}
             Some(index) => {

@@ -352,7 +352,11 @@ impl Instruction {
     pub fn result(&self) -> Option<Register> {
         match self {
             Self::Call(call) => {
-                if let CallResult::Register(to) = call.result { Some(to) } else { None }
+                if let CallResult::Register(to) = call.result {
+                    Some(to)
+                } else {
+                    None
+                }
             }
             _ => self.clone().result_mut().copied(),
         }

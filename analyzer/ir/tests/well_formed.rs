@@ -61,7 +61,8 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         types,
         symbols: vec![symbol],
         problems: vec![],
-        notes: vec![], inactive: vec![],
+        notes: vec![],
+        inactive: vec![],
     }
 }
 

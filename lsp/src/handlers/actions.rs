@@ -5,8 +5,8 @@ use std::sync::Arc;
 use pathlens_workspace::{BEHAVIOR_CHANGED, FunctionReport, Location};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
-    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, NumberOrString, Position,
-    TextDocumentIdentifier, TextDocumentPositionParams, Url,
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, NumberOrString,
+    Position, TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
 use super::{REQUEST_FAILED, commands, error, test_edit};
@@ -26,9 +26,10 @@ enum Target {
 }
 
 pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Result<CodeActionResponse> {
-        let is_wanted = |own: &CodeActionKind| {
+    let is_wanted = |own: &CodeActionKind| {
         let covers = |kind: &CodeActionKind| {
-            kind.as_str().is_empty() || format!("{}.", own.as_str()).starts_with(&format!("{}.", kind.as_str()))
+            kind.as_str().is_empty()
+                || format!("{}.", own.as_str()).starts_with(&format!("{}.", kind.as_str()))
         };
         params.context.only.as_ref().is_none_or(|only| only.iter().any(covers))
     };
@@ -49,7 +50,9 @@ async fn witness_tests(server: &Arc<Server>, params: &CodeActionParams) -> Resul
         target(document, params.range.start)?;
         let results = document.functions.values().filter_map(|result| {
             let witness = result.value.witness().filter(|witness| witness.has_path())?;
-            let range = document.range(result.stamp, &witness.site.anchor).filter(|it| lines.contains(&it.start.line))?;
+            let range = document
+                .range(result.stamp, &witness.site.anchor)
+                .filter(|it| lines.contains(&it.start.line))?;
             Some((witness.is_in_callee, range, result.value.clone()))
         });
         Some(results.min_by_key(|(is_in_callee, ..)| *is_in_callee))
@@ -72,7 +75,7 @@ async fn witness_tests(server: &Arc<Server>, params: &CodeActionParams) -> Resul
 }
 
 async fn test_here(server: &Arc<Server>, uri: Url, position: Position) -> Result<Option<CodeAction>> {
-let abilities = &server.setup().abilities;
+    let abilities = &server.setup().abilities;
     let action = CodeAction { title: TITLE.to_owned(), kind: Some(KIND), ..Default::default() };
     let action = match server.wait_for(&uri, |document| target(document, position)).await? {
         Target::NoFunction => return Ok(None),

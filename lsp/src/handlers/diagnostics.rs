@@ -1,8 +1,8 @@
 //! Diagnostics: problems in the text, faults and changed paths, placed in the text as it is now.
 
 use pathlens_workspace::{
-    BEHAVIOR_CHANGED, FixedFault, Witness, Cause, FaultReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem, Severity, Step, count,
-    distinct_faults,
+    BEHAVIOR_CHANGED, Cause, FaultReport, FixedFault, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem,
+    Severity, Step, Witness, count, distinct_faults,
 };
 use tower_lsp::lsp_types::notification::PublishDiagnostics;
 use tower_lsp::lsp_types::{
@@ -62,13 +62,14 @@ fn collect(document: &Document) -> Vec<Diagnostic> {
         let function = &*result.value;
         all.extend(function.impossible.iter().filter_map(|side| placer.impossible(side, function)));
         all.extend(function.fixed().iter().filter_map(|fault| placer.fixed(fault)));
-        differences.extend(function.witness().and_then(|it| Some((placer.witness(it)?, function, it.is_in_callee))));
+        differences
+            .extend(function.witness().and_then(|it| Some((placer.witness(it)?, function, it.is_in_callee))));
         changes.extend(
             function.causes().iter().filter_map(|cause| Some((placer.cause(cause)?, function, cause))),
         );
     }
     all.extend(merge_callers(changes));
- all.extend(merge_differences(differences));
+    all.extend(merge_differences(differences));
     all.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.range.end, diagnostic.severity));
     // While a run is under way, its results and those of the last one may tell of the same fault.
     all.dedup_by(|one, other| one.range == other.range && one.code == other.code && one.data == other.data);
@@ -101,7 +102,8 @@ fn merge_differences(mut all: Vec<(Diagnostic, &FunctionReport, bool)>) -> Vec<D
     all.sort_by_key(|(diagnostic, _, is_in_callee)| (diagnostic.range.start, *is_in_callee));
     let merge = |group: &[(Diagnostic, &FunctionReport, bool)]| {
         let mut diagnostic = group[0].0.clone();
-        let mut names: Vec<_> = group[1..].iter().take(CALLERS_NAMED).map(|(_, it, _)| it.name.clone()).collect();
+        let mut names: Vec<_> =
+            group[1..].iter().take(CALLERS_NAMED).map(|(_, it, _)| it.name.clone()).collect();
         names.extend(group.len().checked_sub(CALLERS_NAMED + 2).map(|more| count(more + 1, "more function")));
         if !names.is_empty() {
             diagnostic.message += &format!(" (also changes {})", names.join(", "));
@@ -155,12 +157,20 @@ impl Placer<'_> {
     }
 
     fn witness(&self, witness: &Witness) -> Option<Diagnostic> {
-        let (range, message) = (self.range(&witness.site.anchor)?, located(&witness.story, &witness.site.location));
-        Some(diagnostic(range, BEHAVIOR_CHANGED, DiagnosticSeverity::INFORMATION, message, self.decisions(&witness.decisions)))
+        let (range, message) =
+            (self.range(&witness.site.anchor)?, located(&witness.story, &witness.site.location));
+        Some(diagnostic(
+            range,
+            BEHAVIOR_CHANGED,
+            DiagnosticSeverity::INFORMATION,
+            message,
+            self.decisions(&witness.decisions),
+        ))
     }
 
     fn fixed(&self, fault: &FixedFault) -> Option<Diagnostic> {
-        let (range, message) = (self.range(&fault.site.anchor)?, located(&fault.story(), &fault.site.location));
+        let (range, message) =
+            (self.range(&fault.site.anchor)?, located(&fault.story(), &fault.site.location));
         Some(diagnostic(range, "fault-fixed", DiagnosticSeverity::HINT, message, vec![]))
     }
 

@@ -56,6 +56,12 @@ fn title(function: &FunctionReport) -> String {
         )),
     };
     let has_tally = function.status != Status::Unsupported || !function.paths.is_empty();
-    let parts = [has_tally.then(|| function.tally()), function.behavior().and_then(|behavior| behavior.label()).map(str::to_owned), (faults > 0).then(|| count(faults, "fault")), (!function.fixed().is_empty()).then(|| count(function.fixed().len(), "fault") + " fixed"), status];
+    let parts = [
+        has_tally.then(|| function.tally()),
+        function.behavior().and_then(|behavior| behavior.label()).map(str::to_owned),
+        (faults > 0).then(|| count(faults, "fault")),
+        (!function.fixed().is_empty()).then(|| count(function.fixed().len(), "fault") + " fixed"),
+        status,
+    ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

@@ -6,8 +6,10 @@ use serde_json::Value;
 
 use super::case::{Case, Version};
 use super::changes::judge_changes;
+use super::directed::judge_directed;
 use super::syntax::{OUT, STATE};
 use super::truth::{Fault, Finish, Outcome, UNWRITTEN, number_of};
+use super::verdict::judge_verdict;
 use crate::support::{NO_HURRY, Project, items, text};
 
 /// What is wrong, if anything.
@@ -42,6 +44,8 @@ pub(super) fn judge(case: &Case) -> Verdict<Value> {
     analyze("check new.c", &case.new)?;
     let diff = analyze("diff old.c new.c", &case.new)?;
     judge_changes(case, &baseline, &diff)?;
+    judge_verdict(case, &diff)?;
+    judge_directed(case)?;
     Ok(diff)
 }
 
@@ -94,7 +98,7 @@ fn judge_exploration(version: &Version, report: &Value) -> Verdict {
 }
 
 /// An input that a test leaves out does not matter to it, and is 0.
-fn input_of(version: &Version, test: &Value) -> Verdict<usize> {
+pub(super) fn input_of(version: &Version, test: &Value) -> Verdict<usize> {
     let inputs = &version.program.inputs;
     let is_known = |name: &String| inputs.iter().any(|input| version.spell(input.name) == *name);
     ensure!(test["inputs"].as_object().is_some_and(|all| all.keys().all(is_known)), "{test} has odd inputs");

@@ -4,12 +4,14 @@
 
 mod case;
 mod changes;
+mod directed;
 mod edit;
 mod generate;
 mod judge;
 mod print;
 mod syntax;
 mod truth;
+mod verdict;
 
 use std::collections::BTreeMap;
 
@@ -42,7 +44,8 @@ fn reports_agree_with_cc_on_every_input() {
     verdicts.into_iter().flatten().flatten().for_each(|finding| *tally.entry(finding).or_insert(0) += 1);
     println!("{cases} cases agree: {tally:?}");
     if cases >= DEFAULT_CASES {
-        for finding in ["kept", "invalid", "new", "removed"].into_iter().chain(FAULT_KINDS) {
+        for finding in ["kept", "invalid", "new", "removed", "same", "differs"].into_iter().chain(FAULT_KINDS)
+        {
             assert!(tally.contains_key(finding), "no case has any `{finding}`");
         }
     }
@@ -58,7 +61,12 @@ fn findings(diff: &Value) -> Vec<String> {
     let changes = items(&diff["paths"]).iter().map(|path| text(&path["change"]));
     let removed = items(&diff["removed"]).iter().map(|_| "removed");
     let faults = items(&diff["faults"]).iter().map(|fault| text(&fault["kind"]));
-    changes.chain(removed).chain(faults).map(str::to_owned).collect()
+    changes
+        .chain(removed)
+        .chain(faults)
+        .chain([text(&diff["behavior"]["verdict"])])
+        .map(str::to_owned)
+        .collect()
 }
 
 fn show_shrunk(seed: u64) {

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod git;
+mod behavior;
 mod json;
 mod projects;
 mod sarif;

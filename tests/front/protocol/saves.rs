@@ -27,7 +27,7 @@ fn an_edit_shows_on_save() {
     assert_eq!(changes(&editor.report("fee.c"), "fee"), "");
     let report = editor.revise("fee.c", "return base();", "return base() + 1;");
     assert_eq!([changes(&report, "fee"), changes(&report, "sign")], ["2 kept, 1 new, 1 invalid", "2 kept"]);
-    assert_eq!(marks(&mut editor, "fee.c"), ["7: invalid-path", "8: new-path"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["7: invalid-path", "7: behavior-changed", "8: new-path"]);
     assert_eq!(titles(&mut editor, "fee.c")[1], "5: 4 paths · 1 new · 1 invalid");
 
     let invalid = &editor.diagnostics("fee.c")[0];
@@ -61,7 +61,7 @@ fn an_edited_callee_is_one_cause_for_it_and_its_callers() {
     let mut editor = editing_fee();
     let report = editor.revise("fee.c", "return 7", "return 8");
     assert_eq!([changes(&report, "base"), changes(&report, "fee")], ["1 invalid", "2 kept, 1 invalid"]);
-    assert_eq!(marks(&mut editor, "fee.c"), ["2: invalid-path"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["2: invalid-path", "2: behavior-changed"]);
     assert!(text(&editor.diagnostics("fee.c")[0]["message"]).ends_with("now returns 8 (also 1 path of fee)"));
 }
 
@@ -87,7 +87,7 @@ fn other_functions_are_analyzed_beside_a_broken_one() {
     let mut editor = editing_fee();
     editor.edit("fee.c", "return 0;", "return 0 +;");
     assert_eq!(changes(&editor.revise("fee.c", "-1 :", "-2 :"), "sign"), "1 kept, 1 invalid");
-    assert_eq!(marks(&mut editor, "fee.c"), ["6: syntax-error", "12: invalid-path"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["6: syntax-error", "12: invalid-path", "12: behavior-changed"]);
 }
 
 #[test]

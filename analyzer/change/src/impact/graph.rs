@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_ir::{BlockId, CallResult, Function, Instruction, NodeId, Operand, Program, Register, SlotId, SymbolRef, Terminator};
+use pathlens_ir::{
+    BlockId, CallResult, Function, Instruction, NodeId, Operand, Program, Register, SlotId, SymbolRef,
+    Terminator,
+};
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,7 +63,12 @@ pub(super) fn overlap(one: &Areas, other: &Areas) -> bool {
 
 impl Graph {
     /// `of_callee` gives what a call to a function with a body may do.
-    pub(super) fn new(program: &Program, at: SymbolRef, body: &Function, of_callee: impl Fn(SymbolRef) -> Accesses) -> Self {
+    pub(super) fn new(
+        program: &Program,
+        at: SymbolRef,
+        body: &Function,
+        of_callee: impl Fn(SymbolRef) -> Accesses,
+    ) -> Self {
         let starts: Vec<usize> = (body.blocks.iter())
             .scan(0, |next, block| Some(std::mem::replace(next, *next + block.instructions.len() + 1)))
             .collect();
@@ -70,18 +78,23 @@ impl Graph {
             let accesses = accesses_in(program, at, block).chain([Accesses::default()]);
             for (position, (origin, mut accesses)) in block.origins().zip(accesses).enumerate() {
                 let instruction = block.instructions.get(position).map(|(instruction, _)| instruction);
-                let operands = instruction.map_or_else(|| Vec::from_iter(block.terminator.0.operand()), Instruction::operands);
+                let operands = instruction
+                    .map_or_else(|| Vec::from_iter(block.terminator.0.operand()), Instruction::operands);
                 let symbol = |operand: &Operand| match operand {
                     Operand::Symbol(id) => Some(program.resolve(at.unit, *id)),
                     _ => None,
                 };
                 let callee = match instruction {
-                    Some(Instruction::Call(call)) => symbol(&call.callee).filter(|to| program.function(*to).is_some()),
+                    Some(Instruction::Call(call)) => {
+                        symbol(&call.callee).filter(|to| program.function(*to).is_some())
+                    }
                     _ => None,
                 };
                 callee.into_iter().for_each(|callee| accesses.add(of_callee(callee)));
                 let sources = |operand: &Operand| match operand {
-                    Operand::Register(register) => definitions(body, &predecessors, &starts, (index, position), *register),
+                    Operand::Register(register) => {
+                        definitions(body, &predecessors, &starts, (index, position), *register)
+                    }
                     _ => vec![],
                 };
                 points.push(Point {
@@ -92,13 +105,15 @@ impl Graph {
                     callee,
                     symbols: operands.iter().filter_map(symbol).collect(),
                     is_call: matches!(instruction, Some(Instruction::Call(_))),
- is_return: instruction.is_none() && matches!(block.terminator.0, Terminator::Return(_)),
+                    is_return: instruction.is_none() && matches!(block.terminator.0, Terminator::Return(_)),
                 });
             }
         }
-        let later: Vec<_> = (0..body.blocks.len()).map(|block| reachable(body, BlockId::new(block))).collect();
+        let later: Vec<_> =
+            (0..body.blocks.len()).map(|block| reachable(body, BlockId::new(block))).collect();
         let terminator = |block: usize| starts[block] + body.blocks[block].instructions.len();
-        let controllers = controllers(body, &later).into_iter().map(|blocks| blocks.into_iter().map(terminator).collect());
+        let controllers =
+            controllers(body, &later).into_iter().map(|blocks| blocks.into_iter().map(terminator).collect());
         Self { points, controllers: controllers.collect(), later }
     }
 
@@ -116,7 +131,11 @@ impl Graph {
             Source::Parameter(_) => None,
         });
         let candidates = 0..if reads.is_empty() { 0 } else { self.points.len() };
-        in_registers.chain(candidates.filter(move |at| overlap(&self.points[*at].accesses.writes, reads) && self.precedes(*at, user)))
+        in_registers.chain(
+            candidates.filter(move |at| {
+                overlap(&self.points[*at].accesses.writes, reads) && self.precedes(*at, user)
+            }),
+        )
     }
 }
 
@@ -131,7 +150,11 @@ impl Accesses {
 }
 
 /// Those of each instruction of a block, less those of the bodies that it calls.
-pub(super) fn accesses_in<'a>(program: &'a Program, at: SymbolRef, block: &'a pathlens_ir::Block) -> impl Iterator<Item = Accesses> + 'a {
+pub(super) fn accesses_in<'a>(
+    program: &'a Program,
+    at: SymbolRef,
+    block: &'a pathlens_ir::Block,
+) -> impl Iterator<Item = Accesses> + 'a {
     let mut addresses: FxHashMap<Register, Area> = FxHashMap::default();
     block.instructions.iter().map(move |(instruction, _)| {
         let area = |operand: &Operand| match operand {
@@ -142,21 +165,38 @@ pub(super) fn accesses_in<'a>(program: &'a Program, at: SymbolRef, block: &'a pa
         };
         let (mut found, mut address) = (Accesses::default(), Area::Anywhere);
         match instruction {
-            Instruction::Offset { base: from, .. } | Instruction::Copy { value: from, .. } => address = area(from),
+            Instruction::Offset { base: from, .. } | Instruction::Copy { value: from, .. } => {
+                address = area(from)
+            }
             Instruction::Load { address, .. } => found.reads = [area(address)].into(),
-            Instruction::Store { address: to, .. } | Instruction::ZeroBytes { to, .. } => found.writes = [area(to)].into(),
-            Instruction::CopyBytes { to, from, .. } => (found.reads, found.writes) = ([area(from)].into(), [area(to)].into()),
+            Instruction::Store { address: to, .. } | Instruction::ZeroBytes { to, .. } => {
+                found.writes = [area(to)].into()
+            }
+            Instruction::CopyBytes { to, from, .. } => {
+                (found.reads, found.writes) = ([area(from)].into(), [area(to)].into())
+            }
             Instruction::StartArguments { .. } | Instruction::NextArgument { .. } => {
                 (found.reads, found.writes) = ([Area::Anywhere].into(), [Area::Anywhere].into());
             }
             Instruction::Call(call) => {
-                let callee = if let Operand::Symbol(id) = call.callee { Some(program.resolve(at.unit, id)) } else { None };
+                let callee = if let Operand::Symbol(id) = call.callee {
+                    Some(program.resolve(at.unit, id))
+                } else {
+                    None
+                };
                 let types = &program.unit(at).types;
-                let has_pointer = call.arguments.iter().any(|(_, ty)| types.scalar(*ty).is_none_or(|it| it == pathlens_ir::Scalar::Pointer));
+                let has_pointer = call
+                    .arguments
+                    .iter()
+                    .any(|(_, ty)| types.scalar(*ty).is_none_or(|it| it == pathlens_ir::Scalar::Pointer));
                 if callee.is_none_or(|callee| has_pointer && program.function(callee).is_none()) {
                     (found.reads, found.writes) = ([Area::Anywhere].into(), [Area::Anywhere].into());
                 }
-                found.writes.extend(if let CallResult::Memory(to) = &call.result { Some(area(to)) } else { None });
+                found.writes.extend(if let CallResult::Memory(to) = &call.result {
+                    Some(area(to))
+                } else {
+                    None
+                });
                 found.may_exit = callee.is_none_or(|callee| program.symbol(callee).never_returns);
             }
             _ => {}
@@ -167,7 +207,13 @@ pub(super) fn accesses_in<'a>(program: &'a Program, at: SymbolRef, block: &'a pa
 }
 
 /// The definitions of a register that reach a place.
-fn definitions(body: &Function, predecessors: &[Vec<BlockId>], starts: &[usize], place: (usize, usize), register: Register) -> Vec<Source> {
+fn definitions(
+    body: &Function,
+    predecessors: &[Vec<BlockId>],
+    starts: &[usize],
+    place: (usize, usize),
+    register: Register,
+) -> Vec<Source> {
     let (mut found, mut pending, mut seen) = (vec![], vec![place], FxHashSet::default());
     while let Some((block, end)) = pending.pop() {
         let before = &body.blocks[block].instructions[..end];
@@ -186,7 +232,9 @@ fn definitions(body: &Function, predecessors: &[Vec<BlockId>], starts: &[usize],
 fn reachable(body: &Function, from: BlockId) -> FxHashSet<BlockId> {
     let (mut found, mut pending) = (FxHashSet::default(), vec![from]);
     while let Some(block) = pending.pop() {
-        pending.extend(body.blocks[block.index()].terminator.0.successors().into_iter().filter(|to| found.insert(*to)));
+        pending.extend(
+            body.blocks[block.index()].terminator.0.successors().into_iter().filter(|to| found.insert(*to)),
+        );
     }
     found
 }
@@ -208,7 +256,8 @@ fn controllers(body: &Function, later: &[FxHashSet<BlockId>]) -> Vec<Vec<usize>>
     for branch in (0..body.blocks.len()).filter(|block| successors(*block).len() > 1) {
         for side in successors(branch) {
             let chain = std::iter::successors(Some(side.index()), parent);
-            for block in chain.take_while(|block| Some(*block) != parent(&branch) && *block != exit as usize) {
+            for block in chain.take_while(|block| Some(*block) != parent(&branch) && *block != exit as usize)
+            {
                 controllers[block].push(branch);
             }
         }

@@ -92,11 +92,19 @@ impl<'a> EditImpact<'a> {
             let (program, old) = (self.program(), self.programs.program(Side::Old));
             let old_root = self.programs.counterpart(Side::New, program.key(self.root));
             let old_root = old_root.filter(|_| self.side == Side::New).unwrap_or(self.root);
-            let own = |at: SymbolRef| if self.side == Side::Old { Some(at) } else { self.programs.counterpart(Side::Old, old.key(at)) };
-            let symbols = changed_symbols(self.programs, &old.closure(old_root)).into_iter().filter_map(own).collect();
+            let own = |at: SymbolRef| {
+                if self.side == Side::Old {
+                    Some(at)
+                } else {
+                    self.programs.counterpart(Side::Old, old.key(at))
+                }
+            };
+            let symbols =
+                changed_symbols(self.programs, &old.closure(old_root)).into_iter().filter_map(own).collect();
             let reach = program.closure(self.root);
             let is_changed = |at: &SymbolRef| self.programs.is_edited(self.side, *at);
-            let lead_there = reach.iter().copied().filter(|at| program.closure(*at).iter().any(is_changed)).collect();
+            let lead_there =
+                reach.iter().copied().filter(|at| program.closure(*at).iter().any(is_changed)).collect();
             let partings = std::mem::take(&mut partings(self.programs, old_root)[self.side as usize]);
             Seeds { lead_there, symbols, partings }
         })
@@ -105,7 +113,12 @@ impl<'a> EditImpact<'a> {
     fn graph(&self, at: SymbolRef) -> Option<Rc<Graph>> {
         let (program, mut graphs) = (self.program(), self.graphs.borrow_mut());
         let body = program.function(at)?;
-        Some(graphs.entry(at).or_insert_with(|| Graph::new(program, at, body, |callee| self.accesses(callee)).into()).clone())
+        Some(
+            graphs
+                .entry(at)
+                .or_insert_with(|| Graph::new(program, at, body, |callee| self.accesses(callee)).into())
+                .clone(),
+        )
     }
 
     /// Those of a function and all that it reaches.
@@ -113,7 +126,8 @@ impl<'a> EditImpact<'a> {
         let (program, mut all, mut known) = (self.program(), Accesses::default(), self.accesses.borrow_mut());
         for at in program.closure(callee) {
             let own = known.entry(at).or_insert_with(|| {
-                let (mut own, blocks) = (Accesses::default(), program.function(at).into_iter().flat_map(|body| &body.blocks));
+                let (mut own, blocks) =
+                    (Accesses::default(), program.function(at).into_iter().flat_map(|body| &body.blocks));
                 blocks.flat_map(|block| accesses_in(program, at, block)).for_each(|found| own.add(found));
                 own
             });
@@ -145,18 +159,25 @@ impl<'a> EditImpact<'a> {
         };
         let marks = matched.marks(self.side);
         // A type can change what code means, and leave its text alone.
-        let is_unmarked = [Side::Old, Side::New].iter().all(|side| matched.marks(*side)[1..].iter().all(|it| *it == Mark::Same));
+        let is_unmarked = [Side::Old, Side::New]
+            .iter()
+            .all(|side| matched.marks(*side)[1..].iter().all(|it| *it == Mark::Same));
         for (point, is_affected) in graph.points.iter().zip(&mut flow.affected) {
             *is_affected = (point.node.0 != 0 && is_touched(body, marks, point.node))
                 || point.symbols.iter().any(|symbol| seeds.symbols.contains(symbol))
                 || (is_unmarked && seeds.partings.contains(&(at, point.block)));
         }
         let other = self.other.as_ref().zip(self.programs.counterpart(self.side, program.key(at)));
-        let earlier = other.and_then(|(other, at)| Some((other.graph(at)?, other.flow(at, &Entry::default())?)));
+        let earlier =
+            other.and_then(|(other, at)| Some((other.graph(at)?, other.flow(at, &Entry::default())?)));
         let Some((earlier_graph, earlier)) = earlier else { return flow };
         let bearings = bearings(&earlier_graph, &earlier, Demand::Unrelated);
         let mut by_node: FxHashMap<NodeId, Vec<usize>> = FxHashMap::default();
-        graph.points.iter().enumerate().for_each(|(index, point)| by_node.entry(point.node).or_default().push(index));
+        graph
+            .points
+            .iter()
+            .enumerate()
+            .for_each(|(index, point)| by_node.entry(point.node).or_default().push(index));
         for (from, point) in earlier_graph.points.iter().enumerate() {
             let partner = matched.partner(self.side.other(), point.node).and_then(|node| by_node.get(&node));
             for to in partner.into_iter().flatten().copied() {
@@ -185,11 +206,20 @@ impl<'a> EditImpact<'a> {
                     Source::Point(point) => passed[point].0,
                     Source::Parameter(parameter) => entry.arguments >> parameter.min(63) & 1 == 1,
                 };
-                let operands: Vec<_> = point.sources.iter().map(|sources| sources.iter().any(is_affected)).collect();
+                let operands: Vec<_> =
+                    point.sources.iter().map(|sources| sources.iter().any(is_affected)).collect();
                 let mut memory = Areas::new();
                 if !point.accesses.reads.is_empty() {
-                    let earlier = writers.iter().filter(|writer| graph.precedes(**writer, index)).map(|writer| &passed[*writer].1);
-                    memory.extend(earlier.chain([&entry.memory]).filter(|it| overlap(it, &point.accesses.reads)).flatten());
+                    let earlier = writers
+                        .iter()
+                        .filter(|writer| graph.precedes(**writer, index))
+                        .map(|writer| &passed[*writer].1);
+                    memory.extend(
+                        earlier
+                            .chain([&entry.memory])
+                            .filter(|it| overlap(it, &point.accesses.reads))
+                            .flatten(),
+                    );
                 }
                 flow.affected[index] |= entry.is_controlled
                     || graph.controllers[point.block.index()].iter().any(|branch| flow.affected[*branch])
@@ -198,9 +228,19 @@ impl<'a> EditImpact<'a> {
                     Some(callee) => {
                         let mut inner = flow.calls.get(&index).cloned().unwrap_or_default();
                         inner.is_controlled |= flow.affected[index];
-                        let bit = |(position, is_affected): (usize, &bool)| u64::from(*is_affected) << position.min(63);
-                        inner.arguments = operands[1..].iter().enumerate().map(bit).fold(inner.arguments, |all, bit| all | bit);
-                        inner.memory.extend(memory.into_iter().map(|area| if let Area::Local(_) = area { Area::Anywhere } else { area }));
+                        let bit = |(position, is_affected): (usize, &bool)| {
+                            u64::from(*is_affected) << position.min(63)
+                        };
+                        inner.arguments = operands[1..]
+                            .iter()
+                            .enumerate()
+                            .map(bit)
+                            .fold(inner.arguments, |all, bit| all | bit);
+                        inner.memory.extend(
+                            memory
+                                .into_iter()
+                                .map(|area| if let Area::Local(_) = area { Area::Anywhere } else { area }),
+                        );
                         self.through_call(&mut flow, (index, callee), inner, &point.accesses.writes)
                     }
                     None if flow.affected[index] => (true, point.accesses.writes.clone()),
@@ -212,13 +252,27 @@ impl<'a> EditImpact<'a> {
                 known.1.extend(now.1);
             }
         }
-        flow.returns = graph.points.iter().zip(&flow.affected).any(|(point, is_affected)| point.is_return && *is_affected);
-        flow.writes = passed.into_iter().flat_map(|(_, areas)| areas).filter(|area| !matches!(area, Area::Local(_))).collect();
+        flow.returns = graph
+            .points
+            .iter()
+            .zip(&flow.affected)
+            .any(|(point, is_affected)| point.is_return && *is_affected);
+        flow.writes = passed
+            .into_iter()
+            .flat_map(|(_, areas)| areas)
+            .filter(|area| !matches!(area, Area::Local(_)))
+            .collect();
         flow
     }
 
     /// Whether a call's result is affected, and which of the memory that it may write.
-    fn through_call(&self, flow: &mut Flow, (index, callee): (usize, SymbolRef), entry: Entry, writes: &Areas) -> (bool, Areas) {
+    fn through_call(
+        &self,
+        flow: &mut Flow,
+        (index, callee): (usize, SymbolRef),
+        entry: Entry,
+        writes: &Areas,
+    ) -> (bool, Areas) {
         if entry == Entry::default() && !self.seeds().lead_there.contains(&callee) {
             return Default::default();
         }
@@ -237,12 +291,15 @@ impl<'a> EditImpact<'a> {
 fn bearings(graph: &Graph, flow: &Flow, demand: Demand) -> Vec<(Bearing, Demand)> {
     let mut found = vec![(Bearing::Unrelated, Demand::Unrelated); graph.points.len()];
     let mut close = |seeds: Vec<usize>, bearing: Bearing, follows_control: bool, follows_data: bool| {
-        let mut pending: Vec<_> = (0..found.len()).filter(|at| found[*at].0 >= bearing).chain(seeds).collect();
+        let mut pending: Vec<_> =
+            (0..found.len()).filter(|at| found[*at].0 >= bearing).chain(seeds).collect();
         let mut seen = FxHashSet::default();
         while let Some(point) = pending.pop() {
             if seen.insert(point) {
                 found[point].0 = found[point].0.max(bearing);
-                pending.extend(graph.controllers[graph.points[point].block.index()].iter().filter(|_| follows_control));
+                pending.extend(
+                    graph.controllers[graph.points[point].block.index()].iter().filter(|_| follows_control),
+                );
                 for supplier in graph.suppliers(point).filter(|_| follows_data) {
                     found[supplier].1 = found[supplier].1.max(bearing);
                     pending.push(supplier);
@@ -250,17 +307,34 @@ fn bearings(graph: &Graph, flow: &Flow, demand: Demand) -> Vec<(Bearing, Demand)
             }
         }
     };
-    let chosen = |is_chosen: &dyn Fn(usize) -> bool| (0..graph.points.len()).filter(|at| is_chosen(*at)).collect::<Vec<_>>();
-    let is_output = |at: usize| graph.points[at].is_return || graph.points[at].accesses.writes.iter().any(|it| !matches!(it, Area::Local(_)));
+    let chosen = |is_chosen: &dyn Fn(usize) -> bool| {
+        (0..graph.points.len()).filter(|at| is_chosen(*at)).collect::<Vec<_>>()
+    };
+    let is_output = |at: usize| {
+        graph.points[at].is_return
+            || graph.points[at].accesses.writes.iter().any(|it| !matches!(it, Area::Local(_)))
+    };
     close(chosen(&|at| flow.affected[at] || flow.calls.contains_key(&at)), Bearing::Affected, true, false);
-    close([flow.carried.clone(), chosen(&|at| demand == Bearing::Affected && is_output(at))].concat(), Bearing::Affected, false, true);
-    close(chosen(&|at| graph.points[at].accesses.may_exit || (demand > Bearing::Unrelated && is_output(at))), Bearing::Relevant, true, true);
+    close(
+        [flow.carried.clone(), chosen(&|at| demand == Bearing::Affected && is_output(at))].concat(),
+        Bearing::Affected,
+        false,
+        true,
+    );
+    close(
+        chosen(&|at| graph.points[at].accesses.may_exit || (demand > Bearing::Unrelated && is_output(at))),
+        Bearing::Relevant,
+        true,
+        true,
+    );
     found
 }
 
 impl Impact for EditImpact<'_> {
     fn in_context(&self, context: &Context) -> Rc<[Bearing]> {
-        let Some((at, body)) = self.program().find(&context.function).and_then(|at| Some((at, self.program().function(at)?))) else {
+        let Some((at, body)) =
+            self.program().find(&context.function).and_then(|at| Some((at, self.program().function(at)?)))
+        else {
             return Rc::default();
         };
         let (entry, demand) = match &context.caller {
@@ -276,12 +350,15 @@ impl Impact for EditImpact<'_> {
         let mut nodes = vec![Bearing::Unrelated; body.source.nodes.len()];
         let mut calls = FxHashMap::default();
         if let Some((graph, flow)) = self.graph(at).zip(self.flow(at, &entry)) {
-            for (index, (point, (bearing, demand))) in graph.points.iter().zip(bearings(&graph, &flow, demand)).enumerate() {
+            for (index, (point, (bearing, demand))) in
+                graph.points.iter().zip(bearings(&graph, &flow, demand)).enumerate()
+            {
                 nodes[point.node.index()] = nodes[point.node.index()].max(bearing);
                 // What is called through a pointer, or by the library, is affected as a whole or not at all.
                 let entry = Entry { is_controlled: flow.affected[index], ..Entry::default() };
                 let entry = flow.calls.get(&index).cloned().unwrap_or(entry);
-                let demand = if point.callee.is_some() { demand } else { demand.max(bearing.min(Bearing::Relevant)) };
+                let demand =
+                    if point.callee.is_some() { demand } else { demand.max(bearing.min(Bearing::Relevant)) };
                 calls.extend(point.is_call.then_some((point.node, (entry, demand))));
             }
         }

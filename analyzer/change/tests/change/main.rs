@@ -9,7 +9,9 @@ mod paths;
 
 use std::sync::Arc;
 
-use pathlens_change::{Analysis, Change, Comparison, Location, Means, ProgramMatch, Version, analyze, reanalyze};
+use pathlens_change::{
+    Analysis, Change, Comparison, Location, Means, ProgramMatch, Version, analyze, reanalyze,
+};
 use pathlens_explore::{Budget, Stop};
 use pathlens_ir::{Program, SymbolRef, verify};
 
@@ -56,7 +58,13 @@ impl Edit {
         let old = Version { program: &old_program, function: programs.old_function("f").unwrap() };
         let new = Version { program: &new_program, function: subject(&new_program) };
         let before = analyze(old, old_budget, &stop, &cache);
-        let (after, comparison) = reanalyze(old, &before, new, &programs, Means { budget: new_budget, stop: &stop, cache: &cache, directed: None });
+        let (after, comparison) = reanalyze(
+            old,
+            &before,
+            new,
+            &programs,
+            Means { budget: new_budget, stop: &stop, cache: &cache, directed: None },
+        );
 
         let ids: std::collections::HashSet<_> = after.ids.iter().collect();
         assert_eq!((ids.len(), comparison.paths.len()), (after.exploration.paths.len(), ids.len()));

@@ -22,7 +22,9 @@ impl<'p> Machine<'p> {
         let is_text = types.is_plain_char(target.id);
         let block = state.memory.get(object).map(|block| block.element);
         let (start, span) = match self.simplify(state, offset) {
-            Bits::Known(start) => (start as i64, block.and_then(|held| self.span_at(held, start as i64, target).1)),
+            Bits::Known(start) => {
+                (start as i64, block.and_then(|held| self.span_at(held, start as i64, target).1))
+            }
             Bits::Term(_) => (0, None),
         };
         let mut ranges = vec![(object, start, span.map_or(i64::MAX, |span| start + span as i64))];
@@ -35,10 +37,14 @@ impl<'p> Machine<'p> {
                     self.record_cut(state, CutReason::InputSize);
                     return bytes;
                 }
-                let cell = state.memory.get(object).and_then(|block| block.written.within(at, at + 1).first());
+                let cell =
+                    state.memory.get(object).and_then(|block| block.written.within(at, at + 1).first());
                 let byte = match cell.map(|cell| cell.content) {
                     None if !is_literal => None,
-                    Some(Content::Value { value: Value::Pointer(Pointer { object: to @ ObjectId::Made(_), .. }), .. }) => {
+                    Some(Content::Value {
+                        value: Value::Pointer(Pointer { object: to @ ObjectId::Made(_), .. }),
+                        ..
+                    }) => {
                         if ranges.iter().all(|(known, ..)| *known != to) {
                             ranges.push((to, 0, i64::MAX));
                         }
@@ -60,7 +66,10 @@ impl<'p> Machine<'p> {
 
     /// Whether an object is an array of characters that never changes.
     pub(super) fn is_literal_text(&self, object: ObjectId) -> bool {
-        let shared = self.inputs.object(object).filter(|it| matches!(it.kind, Kind::Constant { is_writable: false, .. }));
+        let shared = self
+            .inputs
+            .object(object)
+            .filter(|it| matches!(it.kind, Kind::Constant { is_writable: false, .. }));
         shared.is_some_and(|shared| self.is_char_array(shared.element))
     }
 

@@ -118,7 +118,8 @@ impl<'p> Machine<'p> {
     pub(crate) fn is_beyond_the_edit(&self, state: &State<'p>) -> bool {
         self.twin.as_ref().is_some_and(|twin| twin.keeps_to_focus)
             && !state.has_passed_focus
-            && (state.frame.stack()).all(|frame| self.codes[frame.code].blocks[frame.block.index()].focus_distance.is_none())
+            && (state.frame.stack())
+                .all(|frame| self.codes[frame.code].blocks[frame.block.index()].focus_distance.is_none())
     }
 
     /// The inputs for which a leak is to be reported. In a comparison, those for which only the later version has one.

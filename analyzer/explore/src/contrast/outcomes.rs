@@ -37,7 +37,12 @@ const NEW: usize = 1;
 impl<'a> Twins<'a> {
     /// Each part of the outcome that may differ, with the condition for that.
     pub(super) fn differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) -> Vec<(String, Bits)> {
-        let mut comparer = Comparer { twins: self, ends: [before, after], aliases: FxHashMap::default(), differences: vec![] };
+        let mut comparer = Comparer {
+            twins: self,
+            ends: [before, after],
+            aliases: FxHashMap::default(),
+            differences: vec![],
+        };
         if comparer.agree_on_aliases() {
             comparer.results();
             comparer.calls();
@@ -87,7 +92,8 @@ impl<'a> Comparer<'_, 'a> {
             for (loose, Pointer { object, offset }) in self.ends[side].state.memory.aliases.clone() {
                 let (loose, anchor) = (self.object_name(side, loose), self.object_name(side, object));
                 let other = self.object_named(1 - side, &loose);
-                let is_used = other.is_some_and(|other| self.ends[1 - side].state.memory.get(other).is_some());
+                let is_used =
+                    other.is_some_and(|other| self.ends[1 - side].state.memory.get(other).is_some());
                 let is_at_odds = self.aliases.get(&loose).is_some_and(|(known, _)| *known != anchor)
                     || self.aliases.get(&anchor).is_some_and(|(known, _)| *known == loose);
                 if is_used || is_at_odds {
@@ -103,11 +109,12 @@ impl<'a> Comparer<'_, 'a> {
 
     fn item(&mut self, side: usize, value: Value, ty: Scalar) -> Item {
         let (machine, end) = self.side(side);
-        let Pointer { object, offset } = match if ty == Scalar::Pointer { machine.resolve(&end.state, value) } else { value } {
-            Value::Unset => return Item::Unset,
-            Value::Bits(bits) => return Item::Number(self.bits(side, bits), ty),
-            Value::Pointer(pointer) => pointer,
-        };
+        let Pointer { object, offset } =
+            match if ty == Scalar::Pointer { machine.resolve(&end.state, value) } else { value } {
+                Value::Unset => return Item::Unset,
+                Value::Bits(bits) => return Item::Number(self.bits(side, bits), ty),
+                Value::Pointer(pointer) => pointer,
+            };
         let null = machine.is_null(&end.state, object);
         let (mut object, mut offset) = (self.object_name(side, object), self.bits(side, offset));
         for _ in 0..self.aliases.len() {
@@ -134,20 +141,30 @@ impl<'a> Comparer<'_, 'a> {
         let is_same = match (old, new) {
             (Item::Unset, _) => Bits::TRUE,
             (_, Item::Unset) => Bits::FALSE,
-            (Item::Number(old, from), Item::Number(new, to)) => match machine.are_same_number((old, from), (new, to)) {
-                Some(is_same) => is_same,
-                None => return self.doubt(format!("{} has another type", subject())),
-            },
-            (Item::Pointer { null, .. }, Item::Number(bits, ty)) | (Item::Number(bits, ty), Item::Pointer { null, .. }) => {
+            (Item::Number(old, from), Item::Number(new, to)) => {
+                match machine.are_same_number((old, from), (new, to)) {
+                    Some(is_same) => is_same,
+                    None => return self.doubt(format!("{} has another type", subject())),
+                }
+            }
+            (Item::Pointer { null, .. }, Item::Number(bits, ty))
+            | (Item::Number(bits, ty), Item::Pointer { null, .. }) => {
                 if ty != Scalar::Pointer && matches!(bits, Bits::Term(_)) {
                     return self.doubt(format!("{} depends on an address", subject()));
                 }
                 let is_zero = machine.terms.equals(machine.width(ty), bits, 0);
                 machine.terms.both(null, is_zero)
             }
-            (Item::Pointer { object, offset, null }, Item::Pointer { object: other, offset: later, null: other_null }) => {
+            (
+                Item::Pointer { object, offset, null },
+                Item::Pointer { object: other, offset: later, null: other_null },
+            ) => {
                 let terms = &mut machine.terms;
-                let is_same_place = if object == other { terms.apply(BinaryOp::Eq, OFFSET_BITS, offset, later) } else { Bits::FALSE };
+                let is_same_place = if object == other {
+                    terms.apply(BinaryOp::Eq, OFFSET_BITS, offset, later)
+                } else {
+                    Bits::FALSE
+                };
                 let are_alike = terms.apply(BinaryOp::Eq, 1, null, other_null);
                 let is_same = terms.either(null, is_same_place);
                 terms.both(are_alike, is_same)
@@ -165,8 +182,14 @@ impl<'a> Comparer<'_, 'a> {
             _ => return self.add(|| "whether it returns".into(), Bits::TRUE),
         }
         let [old, new] = [OLD, NEW].map(|side| {
-            let parts: Vec<_> = self.ends[side].effects.returned.iter().map(|it| (it.name.clone(), it.value, it.leaf.scalar)).collect();
-            let item = |(name, value, ty): (String, _, _)| (self.name(side, &name), self.item(side, value, ty));
+            let parts: Vec<_> = self.ends[side]
+                .effects
+                .returned
+                .iter()
+                .map(|it| (it.name.clone(), it.value, it.leaf.scalar))
+                .collect();
+            let item =
+                |(name, value, ty): (String, _, _)| (self.name(side, &name), self.item(side, value, ty));
             parts.into_iter().map(item).collect::<Vec<_>>()
         });
         let is_scalar = old.len() == 1 && new.len() == 1;
@@ -228,8 +251,10 @@ impl<'a> Comparer<'_, 'a> {
 
     fn writes(&mut self) {
         let lists = [OLD, NEW].map(|side| std::mem::take(&mut self.ends[side].effects.writes));
-        let names = [OLD, NEW].map(|side| lists[side].iter().map(|(_, it)| self.name(side, &it.name)).collect::<Vec<_>>());
-        let mut later: FxHashMap<&str, &(ObjectId, Effect)> = names[NEW].iter().map(String::as_str).zip(&lists[NEW]).collect();
+        let names = [OLD, NEW]
+            .map(|side| lists[side].iter().map(|(_, it)| self.name(side, &it.name)).collect::<Vec<_>>());
+        let mut later: FxHashMap<&str, &(ObjectId, Effect)> =
+            names[NEW].iter().map(String::as_str).zip(&lists[NEW]).collect();
         for (name, (object, effect)) in names[OLD].iter().zip(&lists[OLD]) {
             let old = self.item(OLD, effect.value, effect.leaf.scalar);
             let new = match later.remove(&**name) {
@@ -238,8 +263,11 @@ impl<'a> Comparer<'_, 'a> {
             };
             self.compare(|| format!("`{name}`"), old, new);
         }
-        for (name, (object, effect)) in names[NEW].iter().zip(&lists[NEW]).filter(|(name, _)| later.contains_key(name.as_str())) {
-            let (old, new) = (self.left_by_other(NEW, *object, effect), self.item(NEW, effect.value, effect.leaf.scalar));
+        for (name, (object, effect)) in
+            names[NEW].iter().zip(&lists[NEW]).filter(|(name, _)| later.contains_key(name.as_str()))
+        {
+            let (old, new) =
+                (self.left_by_other(NEW, *object, effect), self.item(NEW, effect.value, effect.leaf.scalar));
             self.compare(|| format!("`{name}`"), old, new);
         }
         self.ends.iter_mut().zip(lists).for_each(|(end, list)| end.effects.writes = list);
@@ -254,7 +282,11 @@ impl<'a> Comparer<'_, 'a> {
         });
         let (side, object) = other.map_or((side, object), |other| (1 - side, other));
         let (machine, End { state, .. }) = self.side(side);
-        let hidden = state.memory.get_mut(object).filter(|_| other.is_none()).map(|block| std::mem::take(&mut block.written));
+        let hidden = state
+            .memory
+            .get_mut(object)
+            .filter(|_| other.is_none())
+            .map(|block| std::mem::take(&mut block.written));
         let value = machine.read_leaf(state, object, leaf);
         if let Some((block, written)) = state.memory.get_mut(object).zip(hidden) {
             block.written = written;
@@ -268,7 +300,9 @@ impl<'a> Comparer<'_, 'a> {
             for object in self.ends[side].state.memory.ids() {
                 let (machine, end) = self.side(side);
                 let block = end.state.memory.get(object).filter(|_| machine.inputs.pointee(object).is_some());
-                let Some(is_freed) = block.map(|block| block.freed).filter(|it| *it != Bits::FALSE) else { continue };
+                let Some(is_freed) = block.map(|block| block.freed).filter(|it| *it != Bits::FALSE) else {
+                    continue;
+                };
                 let null = machine.is_null(&end.state, object);
                 let exists = machine.terms.negate(null);
                 let is_freed = machine.terms.both(is_freed, exists);
@@ -288,10 +322,12 @@ impl<'a> Comparer<'_, 'a> {
             machine.final_errno(&mut end.state)
         });
         // A version that never mentions `errno` does not follow what the library does to it.
-        let is_followed = |value: Value| values.iter().all(Option::is_some) || matches!(value, Value::Bits(Bits::Known(_)));
+        let is_followed =
+            |value: Value| values.iter().all(Option::is_some) || matches!(value, Value::Bits(Bits::Known(_)));
         if values.iter().flatten().any(|(value, is_set)| *is_set && is_followed(*value)) {
             let int = self.twins.new.int();
-            let [old, new] = [OLD, NEW].map(|side| self.item(side, values[side].map_or(Value::ZERO, |it| it.0), int));
+            let [old, new] =
+                [OLD, NEW].map(|side| self.item(side, values[side].map_or(Value::ZERO, |it| it.0), int));
             self.compare(|| "`errno`".into(), old, new);
         }
     }
@@ -308,7 +344,8 @@ impl Machine<'_> {
                     let magnitude = self.terms.slice(value, bits, 0, bits - 1);
                     self.terms.apply(BinaryOp::ULt, bits - 1, Bits::Known(infinity as u64), magnitude)
                 });
-                let (is_equal, are_nan) = (self.terms.apply(BinaryOp::Eq, bits, old, new), self.terms.both(old_is_nan, new_is_nan));
+                let (is_equal, are_nan) =
+                    (self.terms.apply(BinaryOp::Eq, bits, old, new), self.terms.both(old_is_nan, new_is_nan));
                 Some(self.terms.either(is_equal, are_nan))
             }
             (Scalar::Float { .. }, _) | (_, Scalar::Float { .. }) => None,

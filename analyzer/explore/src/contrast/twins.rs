@@ -108,7 +108,10 @@ impl<'a> Twins<'a> {
             }
             search.by_hash.insert(state.path_hash, 0);
             let most = self.old.budget.max_paths.saturating_add(self.old.inputs.seed_count() as usize);
-            if search.by_hash.len() > most || self.ends > most.saturating_mul(ENDS_PER_PATH) || self.is_settled() {
+            if search.by_hash.len() > most
+                || self.ends > most.saturating_mul(ENDS_PER_PATH)
+                || self.is_settled()
+            {
                 self.old.cut(&state, CutReason::MaxPaths);
                 return Finish::Exhausted(CutReason::MaxPaths);
             }
@@ -166,7 +169,8 @@ impl<'a> Twins<'a> {
         let mut state = start.clone();
         state.seeds = if self.is_replay() { before.seeds.clone() } else { vec![] };
         self.carry_variables();
-        let model = state.seeds.first().map_or(&mut state.model, |seed| self.new.inputs.seed_model_mut(*seed));
+        let model =
+            state.seeds.first().map_or(&mut state.model, |seed| self.new.inputs.seed_model_mut(*seed));
         for (old, new) in &self.variables {
             let value = self.old.witness(before).get(&self.old.terms, *old);
             if model.get(&self.new.terms, *new) != value {
@@ -188,7 +192,11 @@ impl<'a> Twins<'a> {
                 other => other,
             };
             let name = variable_name(self.old.terms.name(old), self.pair.to_new);
-            let new = self.new.borrow_variable(&name, Variable { ty, declared: None, provenance }, Model::default().get(&self.old.terms, old));
+            let new = self.new.borrow_variable(
+                &name,
+                Variable { ty, declared: None, provenance },
+                Model::default().get(&self.old.terms, old),
+            );
             self.variables.push((old, new));
             self.carried.insert(self.old.terms.term_of(old), self.new.terms.term_of(new));
         }
@@ -199,7 +207,8 @@ impl<'a> Twins<'a> {
         let [old_seen, new_seen] = &mut self.seen;
         cover(&mut self.found.coverage[0], &self.old, &before.state, old_seen);
         cover(&mut self.found.coverage[1], &self.new, &after.state, new_seen);
-        self.found.may_need_aliases |= writes_to_a_pointee(&self.old, before) || writes_to_a_pointee(&self.new, after);
+        self.found.may_need_aliases |=
+            writes_to_a_pointee(&self.old, before) || writes_to_a_pointee(&self.new, after);
         if before.effects.is_partial || after.effects.is_partial {
             self.new.record_cut(&after.state, CutReason::InputSize);
         }
@@ -208,7 +217,11 @@ impl<'a> Twins<'a> {
                 Answer::Unsat => continue,
                 Answer::Unknown => match self.new.interruption() {
                     Some(reason) if self.ends > 1 => self.new.record_cut(&after.state, reason),
-                    _ => drop(self.found.doubts.insert(format!("the solver could not tell whether {subject} differs"))),
+                    _ => drop(
+                        self.found
+                            .doubts
+                            .insert(format!("the solver could not tell whether {subject} differs")),
+                    ),
                 },
                 Answer::Sat(_) if self.is_replay() && self.depends_on_an_address(differs) => continue,
                 Answer::Sat(_) if self.is_replay() => {
@@ -237,7 +250,12 @@ impl<'a> Twins<'a> {
         matches!(bits, Bits::Term(term) if self.new.terms.variables(term).iter().any(is_address))
     }
 
-    fn add_witness(&mut self, before: &mut End<'a>, after: Result<crate::Path, Box<crate::Fault>>, subject: String) {
+    fn add_witness(
+        &mut self,
+        before: &mut End<'a>,
+        after: Result<crate::Path, Box<crate::Fault>>,
+        subject: String,
+    ) {
         let before = self.old.path(&mut before.state, &before.halt);
         self.found.witnesses.push(Witness { before, after, subject });
     }
@@ -249,7 +267,8 @@ impl<'a> Twins<'a> {
         pair.old.seeds = &seeds;
         // One run is quick, and worth having even if the search took all the time.
         (pair.old.stop.deadline, pair.new.stop.deadline) = (None, None);
-        (pair.old.relations, pair.new.relations) = (self.old.inputs.allowed.clone(), self.new.inputs.allowed.clone());
+        (pair.old.relations, pair.new.relations) =
+            (self.old.inputs.allowed.clone(), self.new.inputs.allowed.clone());
         pair.new.relations.may_be_null = self.new.inputs.found.may_be_null.clone();
         let witnesses = replay_both(&pair);
         if witnesses.is_empty() {
@@ -284,7 +303,10 @@ fn written_elsewhere(own: &Request, other: &Program) -> FxHashSet<SymbolRef> {
 
 fn writes_to_a_pointee(machine: &Machine, end: &End) -> bool {
     let is_changed = |object: &ObjectId| {
-        end.state.memory.get(*object).is_some_and(|block| !block.written.all().is_empty() || block.freed != Bits::FALSE)
+        end.state
+            .memory
+            .get(*object)
+            .is_some_and(|block| !block.written.all().is_empty() || block.freed != Bits::FALSE)
     };
     end.state.memory.ids().iter().filter(|object| machine.inputs.pointee(**object).is_some()).any(is_changed)
 }
@@ -297,7 +319,11 @@ fn cover(coverage: &mut Coverage, machine: &Machine, state: &State, seen: &mut V
             }
             Event::Decision(id) => {
                 let decision = machine.trails.decision(id);
-                coverage.ways.insert((decision.context.function.clone(), decision.site, decision.way.clone()));
+                coverage.ways.insert((
+                    decision.context.function.clone(),
+                    decision.site,
+                    decision.way.clone(),
+                ));
             }
             _ => {}
         }

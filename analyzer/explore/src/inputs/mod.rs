@@ -173,7 +173,7 @@ impl Inputs {
             restarts: 0,
             used: BTreeSet::new(),
             parameters: vec![],
- borrowed: FxHashSet::default(),
+            borrowed: FxHashSet::default(),
         }
     }
 
@@ -216,8 +216,12 @@ impl Inputs {
 
     /// The object with this [`Shared::pointer_name`].
     pub(crate) fn behind(&self, pointer: &str) -> Option<ObjectId> {
-        let bare = pointer.strip_prefix("(*").and_then(|rest| rest.strip_suffix(')')).map(|rest| format!("**{rest}"));
-        let key = pointer.strip_prefix('&').map(str::to_owned).or(bare).unwrap_or_else(|| format!("*{pointer}"));
+        let bare = pointer
+            .strip_prefix("(*")
+            .and_then(|rest| rest.strip_suffix(')'))
+            .map(|rest| format!("**{rest}"));
+        let key =
+            pointer.strip_prefix('&').map(str::to_owned).or(bare).unwrap_or_else(|| format!("*{pointer}"));
         self.object_names.get(&*key).copied()
     }
 

@@ -23,7 +23,9 @@ impl<'p> Machine<'p> {
             Definition::Data(data) if data.is_read_only => Kind::Constant { symbol: at, is_writable: false },
             Definition::Data(_)
                 if self.is_main()
-                    || !(self.program.is_written(at) || self.twin.as_ref().is_some_and(|twin| twin.written.contains(&at)) || types.qualifiers(element.id).volatile) =>
+                    || !(self.program.is_written(at)
+                        || self.twin.as_ref().is_some_and(|twin| twin.written.contains(&at))
+                        || types.qualifiers(element.id).volatile) =>
             {
                 Kind::Constant { symbol: at, is_writable: true }
             }

@@ -156,7 +156,9 @@ impl<'p> Machine<'p> {
     /// Forks on which parameters are one object, before anything is read, so that both versions name it alike.
     pub(crate) fn alias_parameters(&mut self, state: &mut State<'p>) -> Flow {
         let pairs = self.parameter_pairs(state);
-        while let Some(&(first, second)) = pairs.len().checked_sub(state.pairs_left).and_then(|at| pairs.get(at)) {
+        while let Some(&(first, second)) =
+            pairs.len().checked_sub(state.pairs_left).and_then(|at| pairs.get(at))
+        {
             if state.memory.aliases.iter().all(|(loose, _)| ![first, second].contains(loose)) {
                 self.try_alias(state, second, first, 0)?;
             }

@@ -52,7 +52,10 @@ impl<'p> Machine<'p> {
         self.errno_type()?;
         let errno = self.errno(state);
         let own = state.memory.get(errno)?.written.all().first()?.whole();
-        Some(own.map_or_else(|| (self.read(state, errno, 0, self.int()), false), |value| (value, value != Value::ZERO)))
+        Some(own.map_or_else(
+            || (self.read(state, errno, 0, self.int()), false),
+            |value| (value, value != Value::ZERO),
+        ))
     }
 
     /// `None` if the program never mentions `errno`.

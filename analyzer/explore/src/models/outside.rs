@@ -213,7 +213,12 @@ impl<'p> Machine<'p> {
 
     /// What a pointer to `pointee` at an offset of an object covers: its elements, and its bytes if it
     /// lies in a member. A callee that is given one member is taken to leave the others alone.
-    pub(crate) fn span_at(&self, held: Option<TypeRef>, mut offset: i64, pointee: TypeRef) -> (TypeRef, Option<u64>) {
+    pub(crate) fn span_at(
+        &self,
+        held: Option<TypeRef>,
+        mut offset: i64,
+        pointee: TypeRef,
+    ) -> (TypeRef, Option<u64>) {
         let wanted = self.program.types(pointee).size(pointee.id);
         let is_record = self.program.types(pointee).record(pointee.id).is_some();
         let Some(mut ty) = held.filter(|_| !is_record) else {
@@ -266,6 +271,6 @@ impl<'p> Machine<'p> {
             contents.truncate(contents.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
         }
         let exposed = if self.twin.is_some() { self.exposed(state, value, ty) } else { vec![] };
- Argument { value, ty, contents, exposed }
+        Argument { value, ty, contents, exposed }
     }
 }

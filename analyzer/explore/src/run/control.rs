@@ -38,7 +38,9 @@ impl<'p> Machine<'p> {
                 self.jump(state, *check)
             }
             Terminator::Fail { .. } if state.frame.is_in_requirement() => Err(Halt::Gone),
-            Terminator::Fail { precondition: true } if state.frame.caller.is_none() && !self.is_later_twin() => {
+            Terminator::Fail { precondition: true }
+                if state.frame.caller.is_none() && !self.is_later_twin() =>
+            {
                 self.assumptions.insert(format!("`{}` holds at entry", self.quote(state.frame.spot())));
                 Err(Halt::Gone)
             }
@@ -71,7 +73,7 @@ impl<'p> Machine<'p> {
             state.guide_position = position;
         }
         state.path_hash = mix(state.path_hash, decision.hash);
- self.note_decision(state, id);
+        self.note_decision(state, id);
         self.trails.push(&mut state.trail, Event::Decision(id));
         true
     }
@@ -102,7 +104,9 @@ impl<'p> Machine<'p> {
         state.has_passed_focus |= facts.is_focus;
         (state.frame.block, state.frame.index) = (block, 0);
         self.trails.visit(&mut state.trail, state.frame.context, block);
- if self.director.is_some() { self.note_arrival(state); }
+        if self.director.is_some() {
+            self.note_arrival(state);
+        }
     }
 
     fn jump(&mut self, state: &mut State<'p>, target: BlockId) -> Flow {

@@ -21,9 +21,9 @@ impl<'p> Machine<'p> {
     /// Runs until the state halts, or until `pause_at` steps have been taken in all.
     pub(crate) fn run(&mut self, state: &mut State<'p>, pause_at: u64) -> Flow {
         if state.pairs_left > 0 {
- self.alias_parameters(state)?;
- }
- if let Some((target, decision)) = state.side.take() {
+            self.alias_parameters(state)?;
+        }
+        if let Some((target, decision)) = state.side.take() {
             self.take_side(state, target, decision)?;
         }
         while self.steps < pause_at {

@@ -16,7 +16,12 @@ pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
         let (old, new) = (&edit.old.exploration().assumptions, &edit.new.exploration().assumptions);
         // Where the old version needed a pointer and the new one tests it, null has been compared.
         let holds = |it: &String| !new.contains(it) && !it.contains("not null") && edit.renames.is_empty();
-        Behavior { verdict, reason, assumptions: old.iter().filter(|it| holds(it)).cloned().collect(), ..Behavior::default() }
+        Behavior {
+            verdict,
+            reason,
+            assumptions: old.iter().filter(|it| holds(it)).cloned().collect(),
+            ..Behavior::default()
+        }
     };
     match &edit.comparison.behavior {
         Found::Same => same(Verdict::Same, None),
@@ -31,7 +36,9 @@ pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
             places_of(edit.new).cause_site(place).location.describe(),
             bounds(cuts)
         )),
-        Found::SignatureChanged([old, new]) => Behavior::unknown(format!("signature changed: `{old}` is now `{new}`")),
+        Found::SignatureChanged([old, new]) => {
+            Behavior::unknown(format!("signature changed: `{old}` is now `{new}`"))
+        }
         Found::Undecided(doubt) => Behavior::unknown(format!("behavior unknown: {doubt}")),
     }
 }
@@ -70,7 +77,8 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
 /// Gives each new fault an input that used to work. One that exploring alone does not find, as behind a deleted
 /// null check, is added. An old one counts as new if the edit's only effect is that more inputs run into it.
 pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
-    let is_only_effect = matches!(&edit.comparison.behavior, Found::Differs(witness, _) if witness.after.is_err());
+    let is_only_effect =
+        matches!(&edit.comparison.behavior, Found::Differs(witness, _) if witness.after.is_err());
     for Difference { before, after, .. } in &edit.comparison.breakages {
         let Err(found) = after else { continue };
         let report = FaultReport {
@@ -79,7 +87,9 @@ pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
             before: Some(edit.compared[0].example(&before.tests[0])),
             ..fault(places_of(edit.new), found, edit.compared[1].example(&found.test))
         };
-        let is_same = |known: &&mut FaultReport| (known.kind, known.site.location.key()) == (report.kind, report.site.location.key());
+        let is_same = |known: &&mut FaultReport| {
+            (known.kind, known.site.location.key()) == (report.kind, report.site.location.key())
+        };
         match faults.iter_mut().find(is_same) {
             Some(known) if known.before.is_none() && (known.is_new == Some(true) || is_only_effect) => {
                 *known = FaultReport { severity: known.severity.max(report.severity), ..report };

@@ -92,8 +92,14 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
             condition,
         }
     }));
-    report.comparison =
-        Some(Comparison { removed, unresolved, deleted: false, behavior: behavior(edit, settings), fixed: fixed(edit), causes: causes(edit, entries) });
+    report.comparison = Some(Comparison {
+        removed,
+        unresolved,
+        deleted: false,
+        behavior: behavior(edit, settings),
+        fixed: fixed(edit),
+        causes: causes(edit, entries),
+    });
     report
 }
 

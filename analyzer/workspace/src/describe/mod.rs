@@ -20,8 +20,8 @@ pub(crate) use status::status;
 use crate::analyzed::Analyzed;
 use crate::link::Linked;
 use crate::{
-    Behavior, Example, Verdict, Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, Location, OldPath,
-    PathReport, Settings, Site,
+    Behavior, Branches, Cause, Change, ChangedPath, Comparison, Example, FaultReport, FunctionReport,
+    Location, OldPath, PathReport, Settings, Site, Verdict,
 };
 
 /// With no baseline.
@@ -70,7 +70,11 @@ pub(crate) fn added(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
             .collect(),
         decisions: places.steps(&first.decisions),
     });
-    report.comparison = Some(Comparison { behavior: Behavior::unknown("new function"), causes: cause.into_iter().collect(), ..Comparison::default() });
+    report.comparison = Some(Comparison {
+        behavior: Behavior::unknown("new function"),
+        causes: cause.into_iter().collect(),
+        ..Comparison::default()
+    });
     report
 }
 
@@ -92,9 +96,9 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
         comparison: Some(Comparison {
             removed,
             deleted: true,
- behavior: Behavior { is_untouched: true, ..Behavior::unknown("deleted function") },
- causes: cause.into_iter().collect(),
- ..Comparison::default()
+            behavior: Behavior { is_untouched: true, ..Behavior::unknown("deleted function") },
+            causes: cause.into_iter().collect(),
+            ..Comparison::default()
         }),
         ..FunctionReport::unexplored(&report.name, report.location, String::new())
     }
@@ -114,10 +118,13 @@ pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> Fu
 
 fn uniform(analyzed: &Analyzed, change: Change, settings: &Settings) -> FunctionReport {
     let mut report = alone(analyzed, settings);
-    report.paths.iter_mut().for_each(|path| (path.change, path.affected) = (Some(change), Some(change == Change::New)));
+    report
+        .paths
+        .iter_mut()
+        .for_each(|path| (path.change, path.affected) = (Some(change), Some(change == Change::New)));
     report.faults.iter_mut().for_each(|fault| fault.is_new = Some(change == Change::New));
     let behavior = Behavior { verdict: Verdict::Same, is_untouched: true, ..Behavior::default() };
- FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
+    FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
 }
 
 fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
@@ -128,7 +135,7 @@ fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
         lines,
         example: findings.path_examples[index].clone(),
         change: None,
- affected: None,
+        affected: None,
         before: None,
     };
     places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()

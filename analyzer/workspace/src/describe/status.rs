@@ -33,8 +33,10 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
         CutReason::Canceled => "the run was canceled".to_owned(),
         CutReason::Timeout => format!("the timeout of {timeout} s ran out (--timeout)"),
         CutReason::MaxPaths => format!("the path limit of {max_paths} was reached (--max-paths)"),
-        CutReason::Directed => "paths that only repeat a sequence of affected code are left out (--directed)".to_owned(),
- CutReason::Steps => format!("the fixed limit on steps and call depth was reached at {place}"),
+        CutReason::Directed => {
+            "paths that only repeat a sequence of affected code are left out (--directed)".to_owned()
+        }
+        CutReason::Steps => format!("the fixed limit on steps and call depth was reached at {place}"),
         CutReason::LoopBound => {
             format!("the loop bound of {loop_bound} was reached at {place} (--loop-bound)")
         }

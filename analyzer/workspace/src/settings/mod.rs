@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 pub use baseline::BaselineChoice;
 use clap::ValueEnum;
 pub(crate) use file::SETTINGS_FILE;
-use pathlens_explore::{Budget, Stop};
+use pathlens_explore::{Budget, Order, Stop};
 use serde_json::Value;
 
 use crate::files::normalized;
@@ -49,6 +49,14 @@ pub struct Settings {
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true,
           help = with_default("Time for one function", DEFAULT_TIMEOUT))]
     pub timeout: Option<f64>,
+
+    /// Against a baseline, list only one path for each sequence of code that the change affects
+    #[arg(long)]
+    pub directed: bool,
+
+    /// Which side of a branch a directed search takes first [default: default]
+    #[arg(long, value_name = "default|random|greedy", value_parser = order)]
+    pub order: Option<Order>,
 
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
@@ -123,6 +131,10 @@ impl Settings {
         }
     }
 
+    pub(crate) fn direction(&self) -> Option<Order> {
+        self.directed.then(|| self.order.unwrap_or_default())
+    }
+
     pub(crate) fn seconds(&self) -> f64 {
         self.timeout.unwrap_or(DEFAULT_TIMEOUT)
     }
@@ -146,6 +158,8 @@ impl Settings {
             loop_bound: self.loop_bound.or(weaker.loop_bound),
             input_size: self.input_size.or(weaker.input_size),
             timeout: self.timeout.or(weaker.timeout),
+            directed: self.directed || weaker.directed,
+            order: self.order.or(weaker.order),
             jobs: self.jobs.or(weaker.jobs),
             stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
             include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
@@ -173,6 +187,8 @@ impl Settings {
             "loopbound" => self.loop_bound = Some(whole(&text)?),
             "inputsize" => self.input_size = Some(positive(&text)?),
             "timeout" => self.timeout = Some(seconds(&text)?),
+            "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
+            "order" => self.order = Some(order(&text)?),
             "jobs" => self.jobs = Some(positive(&text)?),
             "store" | "stores" => self.stores = list(value, store)?,
             "i" | "include" | "includes" | "includedirs" => {
@@ -212,6 +228,15 @@ fn positive<T: FromStr + Default + PartialEq>(text: &str) -> Result<T, String> {
 fn seconds(text: &str) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
     number.ok_or("expected a number of seconds above 0".into())
+}
+
+fn order(text: &str) -> Result<Order, String> {
+    match text {
+        "default" => Ok(Order::Default),
+        "random" => Ok(Order::Random),
+        "greedy" => Ok(Order::Greedy),
+        _ => Err("expected `default`, `random` or `greedy`".into()),
+    }
 }
 
 fn store(text: &str) -> Result<Store, String> {
