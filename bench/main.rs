@@ -7,7 +7,7 @@ mod support;
 
 use std::time::Duration;
 
-use subject::{Sample, Subject};
+use subject::{Sample, Subject, median};
 
 const RUNS: usize = 7;
 
@@ -21,8 +21,8 @@ fn print_table(folder: &str) {
     println!("| --- | ---: | ---: | ---: | ---: | ---: |");
     let (mut colds, mut saves) = (vec![], vec![]);
     for subject in Subject::all_in(folder) {
-        let cold = median(|| subject.cold());
-        let save = median(|| {
+        let cold = median(RUNS, || subject.cold());
+        let save = median(RUNS, || {
             let [_, saved] = subject.open_and_save();
             saved
         });
@@ -43,12 +43,6 @@ fn saving(cold: u64, save: u64) -> String {
         0 => "none to save".to_owned(),
         _ => format!("{:.0}%", 100.0 * (1.0 - save as f64 / cold as f64)),
     }
-}
-
-fn median(run: impl FnMut() -> Sample) -> Sample {
-    let mut samples: Vec<_> = std::iter::repeat_with(run).take(RUNS).collect();
-    samples.sort_by_key(|sample| sample.time);
-    samples.swap_remove(RUNS / 2)
 }
 
 fn total(samples: &[Sample]) -> Sample {

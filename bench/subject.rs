@@ -32,6 +32,14 @@ const FILE: &str = "subject.c";
 const MAX_PATHS: u32 = 100_000;
 const LOOP_BOUND: u32 = 1000;
 
+/// The sample with the middle time of several.
+#[allow(dead_code, reason = "tests are never timed")]
+pub(crate) fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
+    let mut samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();
+    samples.sort_by_key(|sample| sample.time);
+    samples.swap_remove(runs / 2)
+}
+
 impl Subject {
     /// Those in a folder under `bench/`, in order of name.
     pub(crate) fn all_in(folder: &str) -> Vec<Self> {
@@ -43,9 +51,15 @@ impl Subject {
 
     /// A whole `pathlens check` process on the edited version.
     pub(crate) fn cold(&self) -> Sample {
-        let project = Project::new(&[(FILE, &self.source.replacen(&self.old, &self.new, 1))]);
+        self.run(&format!("check {FILE}"))
+    }
+
+    /// A whole process, in a folder with the original as `old/subject.c` and the edited version as `subject.c`.
+    pub(crate) fn run(&self, command: &str) -> Sample {
+        let edited = self.source.replacen(&self.old, &self.new, 1);
+        let project = Project::new(&[(FILE, &edited), (&format!("old/{FILE}"), &self.source)]);
         let command = format!(
-            "check {FILE} --function {} --format json --jobs 1 --store none \
+            "{command} --function {} --format json --jobs 1 --store none \
              --max-paths {MAX_PATHS} --loop-bound {LOOP_BOUND} --timeout {NO_HURRY}",
             self.name
         );
@@ -86,7 +100,10 @@ impl Subject {
 
     fn sample(&self, report: &Value, time: Duration) -> Sample {
         let entry = function(report, &self.name);
-        assert_eq!(entry["status"], "complete", "{}: {}", self.name, entry["reason"]);
+        let is_whole = entry["reason"]
+            .as_str()
+            .is_none_or(|reason| reason.ends_with("(--directed)") && !reason.contains(';'));
+        assert!(is_whole, "{}: {}", self.name, entry["reason"]);
         let count = |name: &str| report["stats"][name].as_u64().unwrap();
         Sample {
             paths: items(&entry["paths"]).len(),

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 use pathlens_workspace::Settings;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing to act on; 1 a fault of severity error or warning \
-(for diff, one that the change brought); 2 could not run, or a file could not be read or parsed.";
+(for diff, one that the change brought, or what --fail-on names); 2 could not run, or a file could not be read or parsed.";
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXIT_STATUS)]

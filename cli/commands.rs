@@ -147,7 +147,9 @@ impl Printer {
         let mut faults = functions().flat_map(|function| &function.faults);
         Ok(if has_errors {
             COULD_NOT_RUN.into()
-        } else if faults.any(|fault| fault.is_serious() && fault.is_new != Some(false)) || (self.settings.fails_on_behavior() && functions().any(|function| function.witness().is_some())) {
+        } else if faults.any(|fault| fault.is_serious() && fault.is_new != Some(false))
+            || (self.settings.fails_on_behavior() && functions().any(|function| function.witness().is_some()))
+        {
             FOUND_FAULTS.into()
         } else {
             ExitCode::SUCCESS

@@ -7,7 +7,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use pathlens_workspace::{
-    BEHAVIOR_CHANGED, FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status, Step, distinct_faults,
+    BEHAVIOR_CHANGED, FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status,
+    Step, distinct_faults,
 };
 use places::{ROOT_ID, Root};
 use rules::{Rule, SOURCE_WARNING, SYNTAX_ERROR, rules};

@@ -12,13 +12,14 @@ use super::page::{BOLD, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width};
 const PATHS_SHOWN: usize = 12;
 const PATHS_SHOWN_FOR_A_CAUSE: usize = 3;
 const DECISIONS_SHOWN: usize = 6;
+const ASSUMPTIONS_SHOWN: usize = 4;
 const HINTS_SHOWN: usize = 3;
 const LONGEST_CONDITION: usize = 160;
 /// A table that is wider than this puts each condition on a line of its own.
 const WIDEST_TABLE: usize = 120;
 
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
-    heading(page, function);
+    heading(page, function, view);
     verdict(page, function);
     match &function.comparison {
         Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
@@ -46,7 +47,7 @@ pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&Fault
     }
 }
 
-fn heading(page: &mut Page, function: &FunctionReport) {
+fn heading(page: &mut Page, function: &FunctionReport, view: View) {
     let location = &function.location;
     let place = format!("  {}:{}  ", location.file.path.display(), location.line());
     let status = match function.status {
@@ -63,16 +64,16 @@ fn heading(page: &mut Page, function: &FunctionReport) {
     if let Some(reason) = &function.reason {
         page.line(2, &[(DIM, "because "), (PLAIN, reason)]);
     }
-    for assumption in &function.assumptions {
+    let older = function.behavior().into_iter().flat_map(|behavior| &behavior.assumptions);
+    let assumptions: Vec<_> = function.assumptions.iter().chain(older).collect();
+    view.list(page, 2, &assumptions, ASSUMPTIONS_SHOWN, "assumption", |page, assumption| {
         page.line(2, &[(DIM, "assumes "), (DIM, assumption)]);
-    }
+    });
 }
 
 fn verdict(page: &mut Page, function: &FunctionReport) {
     let Some((behavior, story)) = function.behavior().and_then(|it| Some((it, it.story()?))) else { return };
-    for assumption in &behavior.assumptions {
-        page.line(2, &[(DIM, "assumes "), (DIM, assumption)]);
-    }
+
     let style = match behavior.verdict {
         Verdict::Same | Verdict::SameWithinBounds => GREEN,
         Verdict::Differs => RED,

@@ -19,6 +19,8 @@ pub(crate) struct Baseline {
     burst_pause: Duration,
     /// The latest keystroke or automatic save of the burst under way.
     burst: Option<Instant>,
+    /// Whether the latest round began with a change to what a document uses.
+    follows_outside_change: bool,
 }
 
 struct Status;
@@ -35,6 +37,7 @@ impl Baseline {
             against: Against { choice: settings.baseline.clone().unwrap_or_default(), round: 0 },
             burst_pause: Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
             burst: None,
+            follows_outside_change: false,
         }
     }
 
@@ -48,9 +51,10 @@ impl Baseline {
     }
 
     /// A save by hand is the last of its burst. An automatic one that changes nothing, as on leaving the
-    /// window, clears no feedback however late it comes.
+    /// window, clears no feedback however late it comes. Nor does saving a source just after its header.
     pub(crate) fn note_save(&mut self, is_automatic: bool, has_edits: bool) {
-        if is_automatic && !has_edits {
+        let follows_outside_change = std::mem::take(&mut self.follows_outside_change);
+        if (is_automatic || follows_outside_change) && !has_edits {
             return;
         }
         self.against.round += u64::from(self.burst.is_none());
@@ -59,6 +63,7 @@ impl Baseline {
 
     /// What a document uses has changed. Its last run was in `round`.
     pub(crate) fn note_outside_change(&mut self, round: u64) {
+        self.follows_outside_change = true;
         self.against.round += u64::from(round == self.against.round && !self.is_in_burst());
     }
 

@@ -85,5 +85,5 @@ fn is_shown_new(edit: &Edit, fault: &Fault, seed: usize, old: &Exploration) -> b
         other.kind == fault.kind && (is_same_place || other.seeds.contains(&seed))
     };
     let ran_clean = old.paths.iter().flat_map(|path| &path.tests).any(|test| test.from_seed == Some(seed));
-    !old.faults.iter().any(is_same) && (ran_clean || (place.is_none() && !edit.is_out_of_time()))
+    !old.faults.iter().any(is_same) && ran_clean
 }

@@ -27,7 +27,7 @@ pub use files::{
 pub use git::{GitError, Head, Revision};
 pub use report::*;
 pub use session::{Against, Event, Freshness, Outline, Session};
-pub use settings::{BaselineChoice, Format, Settings, Store};
+pub use settings::{BaselineChoice, FailOn, Format, Settings, Store};
 pub use snapshot::Snapshot;
 pub use test_at::{ChosenTest, NoTest};
 pub use tree::{Capture, Past, TreeDiff};

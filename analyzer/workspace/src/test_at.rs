@@ -69,11 +69,16 @@ impl Analyzer {
 
     /// The input on which the edit changed the function's behavior, with its present outcome.
     pub fn witness_test(&self, report: &FunctionReport) -> Result<ChosenTest, NoTest> {
-        let (analyzed, path) = report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
-        let listed = report.analyzed.iter().flat_map(|it| it.exploration().paths.iter().zip(&it.findings.analysis.ids));
-        let id = listed.into_iter().find(|(known, _)| known.decisions == path.decisions).map(|(_, id)| id.clone());
+        let (analyzed, path) =
+            report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
+        let listed = report
+            .analyzed
+            .iter()
+            .flat_map(|it| it.exploration().paths.iter().zip(&it.findings.analysis.ids));
+        let id =
+            listed.into_iter().find(|(known, _)| known.decisions == path.decisions).map(|(_, id)| id.clone());
         let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
- Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
+        Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
     }
 
     fn choose(
@@ -108,7 +113,7 @@ impl Analyzer {
         ChosenTest::new(report, path, id)
     }
 
-fn search(
+    fn search(
         &self,
         analyzed: &Analyzed,
         goal: &Goal,
@@ -138,9 +143,12 @@ fn search(
 impl ChosenTest {
     fn new(report: &FunctionReport, path: Path, id: String) -> Result<Self, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
-        let (analyzed, linked) = report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(not_analyzed)?;
+        let (analyzed, linked) =
+            report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(not_analyzed)?;
         let (program, function) = (analyzed.program.clone(), analyzed.function);
-        if let Some(error) = program.main().problems.iter().find(|it| it.is_error && it.span.file.index() == 0) {
+        if let Some(error) =
+            program.main().problems.iter().find(|it| it.is_error && it.span.file.index() == 0)
+        {
             return Err(NoTest::SourceHasError(program.main().line(error.span)));
         }
         Ok(Self { program, function, path, id, flags: linked.test_flags().map_err(NoTest::CannotBuild)? })

@@ -76,6 +76,7 @@ fn summary(function: &FunctionReport) -> String {
     let reason = function.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     let mut lines =
         vec![format!("{}: {} · {}{reason}.", function.name, function.tally(), function.status.name())];
+    lines.extend(function.behavior().and_then(|behavior| behavior.story()).map(|story| story + "."));
     lines.extend(function.assumptions.iter().map(|assumption| format!("Assumes {assumption}.")));
     let mut paths: Vec<_> = function.paths.iter().collect();
     paths.sort_by_key(|path| path.change);

@@ -1,8 +1,8 @@
 //! `check` and `diff`.
 
 mod bad_input;
-mod git;
 mod behavior;
+mod git;
 mod json;
 mod projects;
 mod sarif;

@@ -127,3 +127,16 @@ fn a_line_with_no_test_says_why() {
         assert!(text(&action["disabled"]["reason"]).contains(reason), "{action}");
     }
 }
+
+#[test]
+fn a_quick_fix_writes_the_witness_of_a_change_as_a_test() {
+    let mut editor = editing_fee();
+    editor.revise("fee.c", "return 10", "return age == 41 ? 9 : 10");
+    let changed =
+        editor.diagnostics("fee.c").into_iter().find(|it| it["code"] == "behavior-changed").unwrap();
+    assert_eq!(changed["message"], "fee(age = 41) returned 10, now returns 9");
+    let fix = editor.actions("fee.c", "age == 41").remove(0);
+    assert_eq!(fix["kind"], "quickfix");
+    editor.apply(&fix["edit"]);
+    assert!(catches(&editor, "age == 41", "age == 42"));
+}

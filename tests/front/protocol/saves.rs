@@ -28,7 +28,7 @@ fn an_edit_shows_on_save() {
     let report = editor.revise("fee.c", "return base();", "return base() + 1;");
     assert_eq!([changes(&report, "fee"), changes(&report, "sign")], ["2 kept, 1 new, 1 invalid", "2 kept"]);
     assert_eq!(marks(&mut editor, "fee.c"), ["7: invalid-path", "7: behavior-changed", "8: new-path"]);
-    assert_eq!(titles(&mut editor, "fee.c")[1], "5: 4 paths · 1 new · 1 invalid");
+    assert_eq!(titles(&mut editor, "fee.c")[1], "5: 4 paths · 1 new · 1 invalid · behavior differs");
 
     let invalid = &editor.diagnostics("fee.c")[0];
     assert_eq!(invalid["message"], "invalid path: fee(age = 65) returned 7, now returns 8");
@@ -39,7 +39,7 @@ fn an_edit_shows_on_save() {
 
     let report = editor.revise("fee.c", "age == 99", "age == 9");
     assert_eq!(changes(&report, "fee"), "3 kept, 1 removed");
-    assert_eq!(marks(&mut editor, "fee.c"), ["8: removed-path"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["8: removed-path", "8: behavior-changed"]);
 }
 
 #[test]

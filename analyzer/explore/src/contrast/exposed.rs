@@ -1,6 +1,6 @@
 //! What an outside call can see through its arguments, at the moment that it is made.
 
-use pathlens_ir::{Scalar, TypeRef};
+use pathlens_ir::{Definition, Scalar, TypeRef};
 
 use crate::CutReason;
 use crate::inputs::Kind;
@@ -31,7 +31,7 @@ impl<'p> Machine<'p> {
         let (mut bytes, mut next) = (vec![], 0);
         while let Some(&(object, start, end)) = ranges.get(next) {
             next += 1;
-            let is_literal = is_text && self.is_literal_text(object);
+            let is_literal = is_text && self.literal_text(object).is_some();
             for at in start..end.min(self.written_end(state, object, is_literal)) {
                 if bytes.len() >= MOST_BYTES {
                     self.record_cut(state, CutReason::InputSize);
@@ -64,13 +64,12 @@ impl<'p> Machine<'p> {
         bytes
     }
 
-    /// Whether an object is an array of characters that never changes.
-    pub(super) fn is_literal_text(&self, object: ObjectId) -> bool {
-        let shared = self
-            .inputs
-            .object(object)
-            .filter(|it| matches!(it.kind, Kind::Constant { is_writable: false, .. }));
-        shared.is_some_and(|shared| self.is_char_array(shared.element))
+    /// The contents of an array of characters that never changes, less its last zeros.
+    pub(super) fn literal_text(&self, object: ObjectId) -> Option<&'p [u8]> {
+        let shared = self.inputs.object(object).filter(|shared| self.is_char_array(shared.element))?;
+        let Kind::Constant { symbol, is_writable: false } = shared.kind else { return None };
+        let Definition::Data(data) = &self.program.symbol(symbol).definition else { return None };
+        Some(&data.bytes[..data.bytes.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)])
     }
 
     /// Where the bytes end that are the function's own doing. What an earlier call left there is not.

@@ -116,7 +116,10 @@ impl<'a> Comparer<'_, 'a> {
                 Value::Pointer(pointer) => pointer,
             };
         let null = machine.is_null(&end.state, object);
-        let (mut object, mut offset) = (self.object_name(side, object), self.bits(side, offset));
+        // A literal may become a named constant.
+        let text = machine.literal_text(object).map(|bytes| format!("{bytes:?}"));
+        let (mut object, mut offset) =
+            (text.unwrap_or_else(|| self.object_name(side, object)), self.bits(side, offset));
         for _ in 0..self.aliases.len() {
             let Some((anchor, by)) = self.aliases.get(&object).cloned() else { break };
             (object, offset) = (anchor, self.twins.new.terms.on_offsets(BinaryOp::Add, offset, by));
@@ -221,7 +224,7 @@ impl<'a> Comparer<'_, 'a> {
         let [old, new] = [OLD, NEW].map(|side| {
             let (Argument { value, ty, exposed, .. }, (machine, _)) = (arguments[side], self.side(side));
             match *value {
-                Value::Pointer(to) if !exposed.is_empty() && machine.is_literal_text(to.object) => {
+                Value::Pointer(to) if !exposed.is_empty() && machine.literal_text(to.object).is_some() => {
                     Item::Pointer { object: LOCAL.into(), offset: Bits::Known(0), null: Bits::FALSE }
                 }
                 _ => {

@@ -49,7 +49,8 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
 pub(crate) fn unchanged(analyzed: &Analyzed, edit: Option<Span>, settings: &Settings) -> FunctionReport {
     let mut report = uniform(analyzed, Change::Kept, settings);
     if let (Some(span), Some(comparison)) = (edit, &mut report.comparison) {
-        comparison.behavior = Behavior::unknown(not_compiled(&Location::of(&analyzed.program, analyzed.function, span)));
+        comparison.behavior =
+            Behavior::unknown(not_compiled(&Location::of(&analyzed.program, analyzed.function, span)));
     }
     report
 }

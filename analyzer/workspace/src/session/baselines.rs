@@ -161,7 +161,7 @@ impl Baseline {
             program: program.clone(),
             function,
             findings: None,
- uncompiled_edit: None,
+            uncompiled_edit: None,
             fingerprint: program.fingerprint(function),
             broken: broken.map(|at| program.key(at).clone()).collect(),
         }
@@ -179,7 +179,11 @@ impl Task {
             None => Self::First(new),
             Some(old) if old.fingerprint == new.fingerprint && old.name() == new.name() => {
                 let edits = uncompiled_edits(old.program.main(), program.main(), extent(program, function));
- Self::Unchanged(Baseline { findings: old.findings, uncompiled_edit: edits.first().copied(), ..new })
+                Self::Unchanged(Baseline {
+                    findings: old.findings,
+                    uncompiled_edit: edits.first().copied(),
+                    ..new
+                })
             }
             Some(old) if !new.broken.is_subset(&old.broken) => Self::Held(new),
             // The baseline never saw past the error that is now mended.

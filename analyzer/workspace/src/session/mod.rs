@@ -24,7 +24,9 @@ use run::Runner;
 
 use crate::describe;
 use crate::link::Linked;
-use crate::{Analyzer, BaselineChoice, FileReport, FunctionReport, Head, Interest, Location, Problem, Snapshot};
+use crate::{
+    Analyzer, BaselineChoice, FileReport, FunctionReport, Head, Interest, Location, Problem, Snapshot,
+};
 
 /// Keeps a baseline for each function of a file: its last version that parsed and was analyzed to the end.
 pub struct Session {
@@ -158,10 +160,15 @@ impl Session {
         old_errors.iter_mut().filter(|_| is_in_place).for_each(|error| error.message += " (in the baseline)");
         old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
         outline.errors.splice(0..0, old_errors);
-        let is_in_a_function = |edit: &Location| outline.functions.iter().any(|(_, it)| it.bytes.contains(&edit.bytes.start));
-        let edits = inactive::uncompiled_edits(old.main(), new.main(), None).into_iter().map(|span| Location::in_unit(new, 0, span));
+        let is_in_a_function =
+            |edit: &Location| outline.functions.iter().any(|(_, it)| it.bytes.contains(&edit.bytes.start));
+        let edits = inactive::uncompiled_edits(old.main(), new.main(), None)
+            .into_iter()
+            .map(|span| Location::in_unit(new, 0, span));
         let untold = edits.filter(|edit| !is_in_a_function(edit));
-        outline.warnings.extend(untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }));
+        outline.warnings.extend(
+            untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }),
+        );
         let callers = callers(&tasks, &ProgramMatch::new(old, new));
         FileReport { callers, ..self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {}) }
     }
@@ -169,7 +176,9 @@ impl Session {
     fn adopt_settings(&mut self, linked: &Linked) {
         let Some(previous) = self.latest.clone().filter(|it| it.settings != linked.settings) else { return };
         self.comparisons = Comparisons::default();
-        let scope = |version: &Linked| (version.settings.budget(), version.settings.direction(), version.settings.functions.clone());
+        let scope = |version: &Linked| {
+            (version.settings.budget(), version.settings.direction(), version.settings.functions.clone())
+        };
         if scope(&previous) != scope(linked) {
             self.forget_findings(linked);
         }

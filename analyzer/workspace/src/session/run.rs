@@ -43,9 +43,7 @@ impl Runner<'_> {
                 }
             }
             Task::Changed { old, new } => self.compare(old, new),
-            Task::Deleted(old) => {
-                describe::deleted(&self.explored(old), self.gap_left_by(old), settings)
-            }
+            Task::Deleted(old) => describe::deleted(&self.explored(old), self.gap_left_by(old), settings),
         }
     }
 
@@ -89,14 +87,25 @@ impl Runner<'_> {
             findings: earlier.findings.clone(),
         });
         let renames = programs.renames(old.function, new.function);
-        let edit = Edit { old: &old, new: &new, compared: [&compared.old, &compared.new], comparison: &compared.comparison, renames: &renames };
+        let edit = Edit {
+            old: &old,
+            new: &new,
+            compared: [&compared.old, &compared.new],
+            comparison: &compared.comparison,
+            renames: &renames,
+        };
         let report = describe::changed(&edit, self.settings);
         if known.is_some() { FunctionReport { stats: Stats::default(), ..report } } else { report }
     }
 
     fn compare_afresh(&self, old: &Baseline, new: &Baseline, programs: &ProgramMatch) -> Arc<Compared> {
         let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
-        let means = Means { budget: &settings.budget(), stop: &stop, cache: self.analyzer.cache(), directed: settings.direction() };
+        let means = Means {
+            budget: &settings.budget(),
+            stop: &stop,
+            cache: self.analyzer.cache(),
+            directed: settings.direction(),
+        };
         let before = match old.findings {
             Some(_) => self.explored(old),
             None => {
@@ -106,7 +115,8 @@ impl Runner<'_> {
             }
         };
         let version = Version { program: &new.program, function: new.function };
-        let (analysis, comparison) = reanalyze(before.version(), &before.findings.analysis, version, programs, means);
+        let (analysis, comparison) =
+            reanalyze(before.version(), &before.findings.analysis, version, programs, means);
         let after = Analyzed::new(&new.program, new.function, analysis);
         let compared = Arc::new(Compared { old: before, new: after, comparison });
         if !self.canceled.load(Ordering::Relaxed) {

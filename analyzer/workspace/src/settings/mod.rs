@@ -58,6 +58,10 @@ pub struct Settings {
     #[arg(long, value_name = "default|random|greedy", value_parser = order)]
     pub order: Option<Order>,
 
+    /// Against a baseline, also exit with 1 when behavior differs
+    #[arg(long, value_enum, value_name = "WHAT")]
+    pub fail_on: Option<FailOn>,
+
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
     pub jobs: Option<usize>,
@@ -92,6 +96,12 @@ pub enum Format {
     Text,
     Json,
     Sarif,
+}
+
+/// What makes a run fail, besides a fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    Behavior,
 }
 
 /// Where solved constraints last.
@@ -131,6 +141,10 @@ impl Settings {
         }
     }
 
+    pub fn fails_on_behavior(&self) -> bool {
+        self.fail_on == Some(FailOn::Behavior)
+    }
+
     pub(crate) fn direction(&self) -> Option<Order> {
         self.directed.then(|| self.order.unwrap_or_default())
     }
@@ -160,6 +174,7 @@ impl Settings {
             timeout: self.timeout.or(weaker.timeout),
             directed: self.directed || weaker.directed,
             order: self.order.or(weaker.order),
+            fail_on: self.fail_on.or(weaker.fail_on),
             jobs: self.jobs.or(weaker.jobs),
             stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
             include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
@@ -189,6 +204,7 @@ impl Settings {
             "timeout" => self.timeout = Some(seconds(&text)?),
             "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
             "order" => self.order = Some(order(&text)?),
+            "failon" => self.fail_on = Some(FailOn::from_str(&text, false).or(Err("expected `behavior`"))?),
             "jobs" => self.jobs = Some(positive(&text)?),
             "store" | "stores" => self.stores = list(value, store)?,
             "i" | "include" | "includes" | "includedirs" => {

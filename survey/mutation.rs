@@ -1,0 +1,98 @@
+//! One-line edits to real code.
+
+use std::ops::Range;
+use std::path::Path;
+
+use pathlens_c::{Define, Disk, Frontend, Options, Toolchain};
+use pathlens_ir::{NodeKind, Unit};
+
+/// An operator or a constant, and what takes its place. A longer one stands before those that it starts with.
+const REPLACEMENTS: [(&str, &str); 20] = [
+    ("<<", ">>"),
+    (">>", "<<"),
+    ("<=", "<"),
+    (">=", ">"),
+    ("==", "!="),
+    ("!=", "=="),
+    ("++", "--"),
+    ("--", "++"),
+    ("+=", "-="),
+    ("-=", "+="),
+    ("&&", "||"),
+    ("||", "&&"),
+    ("<", "<="),
+    (">", ">="),
+    ("+", "-"),
+    ("-", "+"),
+    ("|", "&"),
+    ("0", "1"),
+    ("1", "2"),
+    ("2", "3"),
+];
+
+#[derive(Clone)]
+pub(crate) struct Mutant {
+    pub(crate) function: String,
+    pub(crate) line: u32,
+    bytes: Range<usize>,
+    replacement: &'static str,
+}
+
+impl Mutant {
+    pub(crate) fn apply(&self, source: &str) -> String {
+        [&source[..self.bytes.start], self.replacement, &source[self.bytes.end..]].concat()
+    }
+}
+
+/// `flags` are `-D`s.
+pub(crate) fn compile(path: &Path, text: &str, flags: &[String]) -> Unit {
+    let defines =
+        flags.iter().filter_map(|flag| Some(Define::Set(flag.strip_prefix("-D")?.into()))).collect();
+    Frontend::new(Toolchain::host()).compile(
+        path,
+        text.into(),
+        &Options { defines, ..Options::default() },
+        &Disk,
+    )
+}
+
+/// Every replacement in the one-line conditions and statements that the file's functions compile.
+pub(crate) fn mutants(unit: &Unit) -> Vec<Mutant> {
+    let (text, mut found) = (&*unit.files[0].text, vec![]);
+    for (symbol, body) in unit.symbols.iter().filter_map(|symbol| Some((symbol, symbol.function()?))) {
+        let is_code = |kind| {
+            matches!(kind, NodeKind::Condition | NodeKind::Return | NodeKind::Statement | NodeKind::Call)
+        };
+        for span in body.source.nodes.iter().filter(|node| is_code(node.kind)).map(|node| node.span) {
+            let code = text.get(span.start as usize..span.end as usize).filter(|_| span.file.index() == 0);
+            let Some(code) = code.filter(|code| !code.contains(['\n', '"', '\'']) && !code.contains("/*"))
+            else {
+                continue;
+            };
+            found.extend(replacements(code).map(|(at, old, replacement)| Mutant {
+                function: symbol.name.to_string(),
+                line: unit.line(span),
+                bytes: span.start as usize + at..span.start as usize + at + old.len(),
+                replacement,
+            }));
+        }
+    }
+    found.sort_by_key(|mutant| mutant.bytes.start);
+    found.dedup_by_key(|mutant| mutant.bytes.start);
+    found
+}
+
+fn replacements(code: &str) -> impl Iterator<Item = (usize, &'static str, &'static str)> {
+    let is_word = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '.');
+    let mut next = 0;
+    code.char_indices().filter_map(move |(at, first)| {
+        let rest = Some(&code[at..]).filter(|_| at >= next)?;
+        if rest.starts_with("->") || (is_word(first) && rest[first.len_utf8()..].starts_with(is_word)) {
+            next = at + rest.find(|letter| !is_word(letter)).unwrap_or(rest.len()).max(2);
+            return None;
+        }
+        let (old, new) = REPLACEMENTS.into_iter().find(|(old, _)| rest.starts_with(old))?;
+        next = at + old.len();
+        Some((at, old, new))
+    })
+}
