@@ -33,9 +33,9 @@ pub struct EditImpact<'a> {
     graphs: RefCell<FxHashMap<SymbolRef, Rc<Graph>>>,
     accesses: RefCell<FxHashMap<SymbolRef, Accesses>>,
     /// `None` while it is being worked out.
-    flows: RefCell<FxHashMap<(SymbolRef, Entry), Option<Rc<Flow>>>>,
+    flows: RefCell<FxHashMap<Entered, Option<Rc<Flow>>>>,
     /// By the hash of the context: what enters the function at each of its calls.
-    calls: RefCell<FxHashMap<u64, FxHashMap<NodeId, (Entry, Demand)>>>,
+    calls: RefCell<FxHashMap<u64, Calls>>,
 }
 
 /// What the edit changed outside the syntax trees.
@@ -59,6 +59,8 @@ struct Entry {
 
 /// The highest bearing of the code that uses what a call returns or writes.
 type Demand = Bearing;
+type Entered = (SymbolRef, Entry);
+type Calls = FxHashMap<NodeId, (Entry, Demand)>;
 
 /// The first two rules, for one function and entry.
 #[derive(Default)]
