@@ -50,6 +50,10 @@ pub(crate) struct World {
     pub allocations: Vec<(Bits, Bits)>,
     /// Allocations that the outside may have kept.
     pub escaped: Vec<ObjectId>,
+    /// Whether it has called `setjmp`.
+    pub has_jump_target: bool,
+    /// Whether it ended in a `longjmp` to a caller, who sees what it wrote.
+    pub has_jumped_out: bool,
     pub caveat: Option<Name>,
 }
 

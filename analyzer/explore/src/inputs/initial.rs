@@ -6,7 +6,7 @@ use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
 use pathlens_solver::Node;
 
 use super::lengths::names_a_length;
-use super::{Input, Kind, Leaf, Shared, Variable, leaves, spell_steps};
+use super::{Input, Kind, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
 use crate::machine::Machine;
 use crate::memory::{Cell, Content, Extent};
 use crate::state::State;
@@ -111,6 +111,13 @@ impl<'p> Machine<'p> {
         let is_free =
             |leaf: &Leaf| taken.is_none_or(|cells| cells.within(leaf.offset, leaf.end()).is_empty());
         candidates.retain(|leaf| leaf.bits.is_some() || is_free(leaf));
+        let is_text = self.inputs.object(object).is_some_and(|shared| {
+            shared.extent == Extent::Terminated || shared.provenance == Provenance::Byte
+        });
+        let is_pointer = |leaf: &Leaf| leaf.scalar == Scalar::Pointer && leaf.offset == gap.start;
+        if wanted == Scalar::Pointer && !is_text && !candidates.iter().any(is_pointer) {
+            candidates.extend(self.untyped_pointer(gap.clone()));
+        }
         let best = candidates.iter().min_by_key(|leaf| {
             let fits = leaf.offset == gap.start && leaf.end() == gap.end && leaf.bits.is_none();
             let is_other_class = std::mem::discriminant(&leaf.scalar) != std::mem::discriminant(&wanted);
@@ -188,8 +195,8 @@ impl<'p> Machine<'p> {
                 (initial, None)
             }
             (Scalar::Pointer, Some(pointee)) => {
-                let mut target =
-                    self.pointee_object(&name, object, leaf.ty.with(pointee), initial == Value::ZERO);
+                let pointee = self.completed(leaf.ty.with(pointee));
+                let mut target = self.pointee_object(&name, object, pointee, initial == Value::ZERO);
                 if target.extent == Extent::Terminated && self.has_length_beside(shared, &leaf) {
                     target.extent = Extent::Unknown;
                 }

@@ -1,6 +1,7 @@
 //! Inputs with no harness. Each comes into being when first used, under a name that is the C expression
 //! for it, so that a seed means the same in every version.
 
+mod hidden;
 mod initial;
 mod leaves;
 mod lengths;
@@ -24,6 +25,8 @@ pub(crate) struct Inputs {
     objects: Vec<Shared>,
     object_names: FxHashMap<Name, ObjectId>,
     symbols: FxHashMap<SymbolRef, ObjectId>,
+    /// What other files make of the tags of incomplete structs.
+    definitions: FxHashMap<Name, Option<TypeRef>>,
     scalars: Vec<Input>,
     scalar_ids: FxHashMap<(ObjectId, Vec<Step>), u32>,
     variables: Vec<Variable>,
@@ -163,6 +166,7 @@ impl Inputs {
             objects: vec![],
             object_names: FxHashMap::default(),
             symbols: FxHashMap::default(),
+            definitions: FxHashMap::default(),
             scalars: vec![],
             scalar_ids: FxHashMap::default(),
             variables: vec![],

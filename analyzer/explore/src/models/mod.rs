@@ -10,6 +10,7 @@ mod destination;
 mod errno;
 mod format;
 mod harness;
+mod jumps;
 mod leaks;
 mod long_strings;
 mod math;
@@ -76,7 +77,7 @@ impl<'p> Machine<'p> {
     }
 
     fn run_model(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
-        let models: [Model<'p>; 11] = [
+        let models: [Model<'p>; 12] = [
             Self::model_memory,
             Self::model_strings,
             Self::model_allocation,
@@ -87,6 +88,7 @@ impl<'p> Machine<'p> {
             Self::model_stdio,
             Self::model_sorting,
             Self::model_harness,
+            Self::model_jumps,
             Self::model_process,
         ];
         for model in models {
@@ -125,12 +127,6 @@ impl<'p> Machine<'p> {
             name if errno::LOCATORS.contains(&name) => {
                 self.assumptions.insert("`errno` starts at 0".into());
                 Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
-            }
-            "setjmp" | "_setjmp" | "__sigsetjmp" | "sigsetjmp" | "__builtin_setjmp" => {
-                Err(Halt::unsupported("`setjmp`"))
-            }
-            "longjmp" | "_longjmp" | "siglongjmp" | "__builtin_longjmp" => {
-                Err(Halt::unsupported("`longjmp`"))
             }
             "pthread_create" | "thrd_create" => Err(Halt::unsupported("starting a thread")),
             "fork" | "vfork" => Err(Halt::unsupported("starting a process")),
