@@ -115,6 +115,8 @@ pub struct Cut {
 pub enum CutReason {
     /// The construct, as a noun phrase.
     Unsupported(Name),
+    /// No path was found through the callees in other files, so they were taken as outside calls.
+    OtherFiles,
     Canceled,
     Timeout,
     MaxPaths,

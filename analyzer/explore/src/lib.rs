@@ -8,6 +8,7 @@ mod faults;
 mod findings;
 mod fork;
 mod inputs;
+mod isolation;
 mod machine;
 mod memory;
 mod models;
@@ -29,18 +30,26 @@ use pathlens_solver::Cache;
 pub use self::contrast::{Contrast, Coverage, Pair, Witness, contrast, replay_both};
 pub use self::directed::{Bearing, Direction, Impact, Order};
 pub use self::findings::*;
+use self::isolation::Crossing;
 use self::machine::{Forking, Machine};
 pub use self::request::*;
 pub use self::test::*;
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
-    run(request, cache, Forking::Eager)
+    if request.guide.is_some() {
+        return run(request, cache, Forking::Eager, Crossing::Followed);
+    }
+    let found = run(request, cache, Forking::Eager, Crossing::Tentative);
+    if !found.is_lost_in_other_files(request) {
+        return found;
+    }
+    found.with_isolated(run(&Request { seeds: &[], ..request.clone() }, cache, Forking::Eager, Crossing::Isolated))
 }
 
 /// Runs the request's seeds and nothing else, with no solver. The result says nothing of other paths.
 pub fn replay_all(request: &Request) -> Exploration {
-    run(request, &Arc::default(), Forking::Never)
+    run(request, &Arc::default(), Forking::Never, Crossing::Followed)
 }
 
 /// Runs one seed, with no solver. `None` if it faults or is cut.
@@ -51,7 +60,7 @@ pub fn replay(program: &Program, function: SymbolRef, seed: &Seed) -> Option<Pat
     replay_all(&request).paths.pop()
 }
 
-fn run(request: &Request, cache: &Arc<Cache>, forking: Forking) -> Exploration {
+fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {
     let function = request.program.function(request.function);
-    function.map(|function| Machine::new(request, cache, forking).explore(function)).unwrap_or_default()
+    function.map(|function| Machine { crossing, ..Machine::new(request, cache, forking) }.explore(function)).unwrap_or_default()
 }

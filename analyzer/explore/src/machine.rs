@@ -11,6 +11,7 @@ use crate::contrast::Twin;
 use crate::directed::Director;
 use crate::faults::Faults;
 use crate::inputs::Inputs;
+use crate::isolation::Crossing;
 use crate::queue::Queue;
 use crate::report::Conditions;
 use crate::state::State;
@@ -61,6 +62,7 @@ pub(crate) struct Machine<'p> {
     pub twin: Option<Twin>,
     pub pointer_width: u32,
     pub forking: Forking,
+    pub crossing: Crossing,
     pub terms: Terms,
     pub solver: Solver,
     pub codes: Codes<'p>,
@@ -90,6 +92,7 @@ impl<'p> Machine<'p> {
             twin: None,
             pointer_width: request.program.target().pointer.bits(),
             forking,
+            crossing: Crossing::default(),
             terms: Terms::default(),
             solver,
             codes: Codes::new(request.program, request.function, blocks_of(request.program, request.focus)),

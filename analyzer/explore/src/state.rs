@@ -54,6 +54,8 @@ pub(crate) struct World {
     pub has_jump_target: bool,
     /// Whether it ended in a `longjmp` to a caller, who sees what it wrote.
     pub has_jumped_out: bool,
+    /// Whether its calls into other files are calls to the outside.
+    pub is_isolated: bool,
     pub caveat: Option<Name>,
 }
 

@@ -3,6 +3,7 @@
 use pathlens_explore::{Binding, Datum, ObjectKind, Root};
 use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
 
+use crate::hidden::flatten_hidden_objects;
 use crate::inputs::{Setup, declared_length, storage};
 use crate::naming::Scope;
 use crate::outside::{Header, Section, exit_stub, is_from_library};
@@ -30,6 +31,7 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
     if let Some(caveat) = &test.caveat {
         return Err(unwritable(&**caveat));
     }
+    flatten_hidden_objects(program, &mut test)?;
     test.objects
         .iter_mut()
         .for_each(|object| object.count = object.count.max(declared_length(function, object)));

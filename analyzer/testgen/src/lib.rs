@@ -3,6 +3,7 @@
 
 mod body;
 mod file;
+mod hidden;
 mod inputs;
 mod literal;
 mod naming;

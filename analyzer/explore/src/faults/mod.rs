@@ -176,7 +176,11 @@ impl<'p> Machine<'p> {
                     && self.may_be_error(kind, finding, is_thorough)
             });
             let inevitable = inevitable.map(|(_, finding)| Finding { severity: Severity::Error, ..finding });
-            let Some(finding) = inevitable.or(record.best) else { continue };
+            let Some(mut finding) = inevitable.or(record.best) else { continue };
+            // The callees that were left out may rule it out.
+            if finding.state.world.is_isolated {
+                finding.severity = Severity::Hint;
+            }
             let mut fault = self.describe(kind, Self::once_for_cause(finding, &mut causes));
             let same = faults.pop_if(|last| {
                 (last.kind, last.place.origin, &last.place.context.function)
@@ -223,6 +227,7 @@ impl<'p> Machine<'p> {
             }
         }
         if record.best.as_ref().is_some_and(|best| best.severity == Severity::Hint)
+            && !state.world.is_isolated
             && let Some((severity, trigger)) = self.grade(state, check, trigger)
             && let Answer::Sat(model) = self.find(state, trigger)
         {

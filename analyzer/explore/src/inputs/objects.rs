@@ -134,9 +134,6 @@ impl<'p> Machine<'p> {
             if self.apply_known_relations(state, object)? {
                 return Ok(false);
             }
-            if let Some(definition) = self.definition_of_opaque(object, state.frame.unit) {
-                self.view(state, Pointer::to(object).into(), definition);
-            }
         }
         if let Some(Kind::Variable(Root::Global(key))) = self.inputs.object(object).map(|shared| &shared.kind)
             && let Some(at) = self.program.find(key)
@@ -151,18 +148,6 @@ impl<'p> Machine<'p> {
             block.null = Bits::FALSE;
         }
         Ok(true)
-    }
-
-    /// The struct behind an opaque pointer, as the file that looks into it defines it.
-    fn definition_of_opaque(&self, object: ObjectId, unit: u32) -> Option<TypeRef> {
-        let declared = self.inputs.pointee(object)?.element;
-        let opaque = self.program.types(declared).record(declared.id).filter(|it| it.layout.is_none())?;
-        let types = &self.program.units()[unit as usize].types;
-        let is_definition = |id: &_| {
-            types.bare_id(*id) == *id
-                && types.record(*id).is_some_and(|record| record.layout.is_some() && record.tag == opaque.tag)
-        };
-        types.ids().find(is_definition).map(|id| TypeRef { unit, id })
     }
 
     pub(crate) fn require_non_null(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow {

@@ -22,6 +22,7 @@ const MOST_CUTS: usize = 200;
 
 impl<'p> Machine<'p> {
     pub(crate) fn path(&mut self, state: &mut State<'p>, end: &Halt) -> Path {
+        self.note_path_found();
         let tests = self.tests(state, end);
         let mut blocks: Vec<_> = (self.trails.events(state.trail))
             .filter_map(|event| match event {

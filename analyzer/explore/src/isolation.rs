@@ -1,0 +1,122 @@
+//! A function that finds no way through its callees in other files is explored again without them.
+//!
+//! That a path leaves those callees out is one of its inputs, so its seed runs the same way wherever it is used.
+
+use std::time::Instant;
+
+use pathlens_ir::SymbolRef;
+
+use crate::inputs::Provenance;
+use crate::machine::{Flow, Machine};
+use crate::queue::Turn;
+use crate::state::State;
+use crate::value::Bits;
+use crate::{Context, CutReason, Exploration, Request, Severity};
+
+const VARIABLE: &str = "#isolated";
+
+/// What becomes of the calls that leave the function's file.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Crossing {
+    /// They are followed, unless a seed says otherwise.
+    #[default]
+    Followed,
+    /// So too, but the first of them sets half of the time aside until there is a path.
+    Tentative,
+    /// The time has been set aside, from this deadline.
+    OnTrial(Option<Instant>),
+    /// They are calls to the outside.
+    Isolated,
+}
+
+impl<'p> Machine<'p> {
+    /// Whether a call to a function with a body is taken as one to the outside.
+    pub(crate) fn leaves_out(&mut self, state: &mut State<'p>, callee: SymbolRef) -> Flow<bool> {
+        if callee.unit == self.entry.unit {
+            return Ok(false);
+        }
+        if state.world.is_isolated {
+            return Ok(true);
+        }
+        if self.crossing == Crossing::Tentative {
+            let (now, deadline) = (Instant::now(), self.stop.deadline);
+            self.crossing = Crossing::OnTrial(deadline);
+            self.set_deadline(deadline.map(|end| now + end.saturating_duration_since(now) / 2));
+        }
+        let is_isolated = self.plain_variable(VARIABLE, 1, false, Provenance::Shape);
+        if self.crossing == Crossing::Isolated {
+            self.assume(state, is_isolated)?;
+        } else if !self.has_input_for(state, is_isolated) || !self.takes_isolation(state, is_isolated) {
+            return Ok(false);
+        }
+        self.record_cut(state, CutReason::OtherFiles);
+        self.assumptions.insert("calls into other files return anything, as calls to the outside do".into());
+        let world = state.world_mut();
+        world.is_isolated = true;
+        world.caveat = Some("the path was found without following its calls into other files".into());
+        Ok(true)
+    }
+
+    /// Gives back the time that was set aside.
+    pub(crate) fn note_path_found(&mut self) {
+        if let Crossing::OnTrial(deadline) = self.crossing {
+            self.set_deadline(deadline);
+        }
+        if self.crossing != Crossing::Isolated {
+            self.crossing = Crossing::Followed;
+        }
+    }
+
+    fn has_input_for(&self, state: &State<'p>, condition: Bits) -> bool {
+        let seeds = state.seeds.iter().map(|seed| self.inputs.seed_model(*seed));
+        seeds.chain([self.witness(state)]).any(|model| condition.eval(&self.terms, model) != 0)
+    }
+
+    /// The other way is tried too, since an edit may have opened it.
+    fn takes_isolation(&mut self, state: &mut State<'p>, is_isolated: Bits) -> bool {
+        let fork = self.fork(state, is_isolated, false);
+        if let Some(other) = fork.other {
+            self.enqueue(other, Turn::Variant);
+        }
+        fork.holds
+    }
+
+    fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.stop.deadline = deadline;
+        self.solver.set_stop(deadline, self.stop.canceled.clone());
+    }
+}
+
+impl Exploration {
+    /// Whether it has no path, and stopped short somewhere past a call into another file.
+    pub(crate) fn is_lost_in_other_files(&self, request: &Request) -> bool {
+        let is_foreign = |key: &str| request.program.find(key).is_some_and(|at| at.unit != request.function.unit);
+        // Only a call into another file sets time aside.
+        let has_time = request.stop.deadline.is_none_or(|deadline| Instant::now() < deadline);
+        let calls_foreign = |context| {
+            std::iter::successors(Some(context), |it: &&Context| Some(&*it.caller.as_ref()?.0))
+                .any(|it| is_foreign(&it.function))
+        };
+        self.paths.is_empty() && has_time
+            && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled)
+            && self.cuts.iter().any(|cut| cut.reason == CutReason::Timeout || calls_foreign(&*cut.place.context))
+    }
+
+    /// Adds what an isolated exploration of the same function found.
+    pub(crate) fn with_isolated(mut self, mut isolated: Self) -> Self {
+        isolated.faults.retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
+        if self.faults.iter().any(|fault| fault.severity > Severity::Hint) {
+            self.assumptions.retain(|sentence| !isolated.assumptions.contains(sentence));
+            isolated.assumptions.append(&mut self.assumptions);
+        }
+        self.faults.append(&mut isolated.faults);
+        self.cuts.append(&mut isolated.cuts);
+        self.stats += isolated.stats;
+        self.branches.reached.append(&mut isolated.branches.reached);
+        self.branches.all.append(&mut isolated.branches.all);
+        self.relations.may_be_null.append(&mut isolated.relations.may_be_null);
+        self.relations.may_be_equal.append(&mut isolated.relations.may_be_equal);
+        self.relations.share_object.append(&mut isolated.relations.share_object);
+        Self { paths: isolated.paths, assumptions: isolated.assumptions, ..self }
+    }
+}

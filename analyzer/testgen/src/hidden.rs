@@ -1,0 +1,73 @@
+//! Objects of types that only another file can declare. A test makes them of bytes.
+
+use pathlens_explore::{Binding, ObjectKind, Root, Step, Test};
+use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
+
+use crate::values::declare;
+use crate::{Result, unwritable};
+
+/// Turns each such object into bytes, and the way to each of its scalars into an offset.
+pub(crate) fn flatten_hidden_objects(program: &Program, test: &mut Test) -> Result<()> {
+    for (index, object) in test.objects.iter_mut().enumerate() {
+        let element = object.element;
+        if object.kind == ObjectKind::Callback || declare(program, element, "").is_ok() {
+            continue;
+        }
+        let Some(size) = program.types(element).size(element.id).filter(|_| element.unit != 0) else { continue };
+        let bindings = test.inputs.iter_mut().chain(&mut test.outcome.writes);
+        for binding in bindings.filter(|binding| binding.root == Root::Object(index)) {
+            flatten(program, element, binding).ok_or_else(|| {
+                unwritable(format!("only another file can name `{}`", binding.name))
+            })?;
+        }
+        object.element = own_type(program, |types, id| types[id] == Type::Void)
+            .ok_or_else(|| unwritable(format!("only another file can declare `{}`", object.name)))?;
+        object.first *= size as i64;
+        object.count = object.count * size + std::mem::take(&mut object.extra_bytes);
+    }
+    Ok(())
+}
+
+fn flatten(program: &Program, element: TypeRef, binding: &mut Binding) -> Option<()> {
+    let (mut offset, mut ty, steps) = match binding.steps[..] {
+        [Step::Byte(_)] => return Some(()),
+        [Step::View { offset, element }, ref rest @ ..] => (offset, element, rest),
+        ref steps => (0, element, steps),
+    };
+    let types = program.types(ty);
+    for (position, step) in steps.iter().enumerate() {
+        match (step, types.bare(ty.id)) {
+            (Step::Index(index), _) if position == 0 => offset += index * types.size(ty.id)? as i64,
+            (Step::Index(index), Type::Array { element, .. }) => {
+                offset += index * types.size(*element)? as i64;
+                ty.id = *element;
+            }
+            (Step::Field(name), _) => {
+                let (start, id) = member(types, ty.id, name)?;
+                (offset, ty.id) = (offset + start as i64, id);
+            }
+            _ => return None,
+        }
+    }
+    let scalar = types.scalar(ty.id)?;
+    binding.ty = own_type(program, |own, id| match own[id] {
+        Type::Int { .. } | Type::Float { .. } => own.scalar(id) == Some(scalar),
+        Type::Pointer(to) => own[to] == Type::Void && types.pointee(ty.id).is_some(),
+        _ => false,
+    })?;
+    binding.steps = vec![Step::View { offset, element: binding.ty }, Step::Index(0)];
+    Some(())
+}
+
+/// The offset and type of a member that is no bit-field.
+fn member(types: &Types, record: TypeId, name: &str) -> Option<(u64, TypeId)> {
+    types.record(record)?.fields.iter().find_map(|field| match &field.name {
+        Some(own) => (**own == *name && field.bits.is_none()).then_some((field.offset, field.ty)),
+        None => member(types, field.ty, name).map(|(offset, ty)| (field.offset + offset, ty)),
+    })
+}
+
+fn own_type(program: &Program, suits: impl Fn(&Types, TypeId) -> bool) -> Option<TypeRef> {
+    let types = &program.main().types;
+    types.ids().find(|id| suits(types, *id)).map(|id| TypeRef { unit: 0, id })
+}
