@@ -36,6 +36,12 @@ fn lua_is_reached_and_quiet() {
     assert_on_target("lua", &["lstring.c", "lzio.c"]);
 }
 
+/// Each function here runs much of the interpreter, through a struct that its own file cannot see into.
+#[test]
+fn lua_is_reached_through_its_other_files() {
+    assert_on_target("lua", &["lutf8lib.c"]);
+}
+
 #[test]
 fn bzip2_is_reached_and_quiet() {
     assert_on_target("bzip2", &["huffman.c"]);

@@ -70,6 +70,33 @@ fn main_does_not_pass_over_a_constructor() {
     );
 }
 
+#[test]
+fn a_jump_to_a_caller_ends_a_path() {
+    let (report, _) = check(
+        "#include <setjmp.h>
+        struct handler { jmp_buf target; int status; };
+        int raise(struct handler *h, int n) { if (n < 0) { h->status = 7; longjmp(h->target, 1); } return 1; }
+        int stray(void) { jmp_buf never; longjmp(never, 1); }",
+    );
+    let raise = function(&report, "raise");
+    assert_eq!((text(&raise["status"]), items(&raise["paths"]).len()), ("complete", 2));
+    let jump = &raise["paths"][0];
+    assert!(jump["writes"]["h->status"] == "7" && jump["calls"].to_string().contains("longjmp"), "{jump}");
+    assert_eq!(function(&report, "stray")["status"], "unsupported");
+}
+
+#[test]
+fn a_pointer_may_lie_where_no_type_shows_one() {
+    let (report, _) = check(
+        "struct small { long first, second; };
+        struct large { long first; int *item; };
+        union link { struct small *small; struct large *large; };
+        int peek(union link *link) { return *link->large->item == 5 ? 1 : 2; }",
+    );
+    assert_eq!(function(&report, "peek")["status"], "complete");
+    assert_eq!(results(&report, "peek"), ["1", "2"]);
+}
+
 fn check_file(source: &str) {
     let cases: Vec<_> =
         source.lines().filter_map(|line| line.strip_prefix("CASE(")?.split_once(')')).collect();

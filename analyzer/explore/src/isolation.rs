@@ -11,7 +11,7 @@ use crate::machine::{Flow, Machine};
 use crate::queue::Turn;
 use crate::state::State;
 use crate::value::Bits;
-use crate::{Context, CutReason, Exploration, Request, Severity};
+use crate::{Context, Cut, CutReason, Exploration, Request, Severity, Stop};
 
 const VARIABLE: &str = "#isolated";
 
@@ -87,24 +87,35 @@ impl<'p> Machine<'p> {
     }
 }
 
+impl Request<'_> {
+    /// The request for the second exploration. It has a quarter of the time even if the first was slow to stop.
+    pub(crate) fn for_isolation(&self, start: Instant) -> Self {
+        let least = |end: Instant| Instant::now() + end.saturating_duration_since(start) / 4;
+        let stop = Stop { deadline: self.stop.deadline.map(|end| end.max(least(end))), ..self.stop.clone() };
+        Self { seeds: &[], stop, ..self.clone() }
+    }
+}
+
 impl Exploration {
     /// Whether it has no path, and stopped short somewhere past a call into another file.
     pub(crate) fn is_lost_in_other_files(&self, request: &Request) -> bool {
-        let is_foreign = |key: &str| request.program.find(key).is_some_and(|at| at.unit != request.function.unit);
+        let is_foreign =
+            |key: &str| request.program.find(key).is_some_and(|at| at.unit != request.function.unit);
         // Only a call into another file sets time aside.
         let has_time = request.stop.deadline.is_none_or(|deadline| Instant::now() < deadline);
-        let calls_foreign = |context| {
-            std::iter::successors(Some(context), |it: &&Context| Some(&*it.caller.as_ref()?.0))
+        let calls_foreign = |context: &Context| {
+            std::iter::successors(Some(context), |it| Some(&*it.caller.as_ref()?.0))
                 .any(|it| is_foreign(&it.function))
         };
-        self.paths.is_empty() && has_time
-            && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled)
-            && self.cuts.iter().any(|cut| cut.reason == CutReason::Timeout || calls_foreign(&*cut.place.context))
+        let is_lost = |cut: &Cut| (cut.reason == CutReason::Timeout && has_time) || calls_foreign(&cut.place.context);
+        self.paths.is_empty() && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled) && self.cuts.iter().any(is_lost)
     }
 
     /// Adds what an isolated exploration of the same function found.
     pub(crate) fn with_isolated(mut self, mut isolated: Self) -> Self {
-        isolated.faults.retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
+        isolated
+            .faults
+            .retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
         if self.faults.iter().any(|fault| fault.severity > Severity::Hint) {
             self.assumptions.retain(|sentence| !isolated.assumptions.contains(sentence));
             isolated.assumptions.append(&mut self.assumptions);

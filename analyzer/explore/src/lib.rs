@@ -23,6 +23,7 @@ mod trail;
 mod value;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
@@ -40,11 +41,17 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     if request.guide.is_some() {
         return run(request, cache, Forking::Eager, Crossing::Followed);
     }
+    let start = Instant::now();
     let found = run(request, cache, Forking::Eager, Crossing::Tentative);
     if !found.is_lost_in_other_files(request) {
         return found;
     }
-    found.with_isolated(run(&Request { seeds: &[], ..request.clone() }, cache, Forking::Eager, Crossing::Isolated))
+    found.with_isolated(run(
+        &request.for_isolation(start),
+        cache,
+        Forking::Eager,
+        Crossing::Isolated,
+    ))
 }
 
 /// Runs the request's seeds and nothing else, with no solver. The result says nothing of other paths.
@@ -62,5 +69,7 @@ pub fn replay(program: &Program, function: SymbolRef, seed: &Seed) -> Option<Pat
 
 fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {
     let function = request.program.function(request.function);
-    function.map(|function| Machine { crossing, ..Machine::new(request, cache, forking) }.explore(function)).unwrap_or_default()
+    function
+        .map(|function| Machine { crossing, ..Machine::new(request, cache, forking) }.explore(function))
+        .unwrap_or_default()
 }

@@ -9,6 +9,7 @@ use pathlens_solver::Effort;
 use rustc_hash::FxHashMap;
 
 use crate::directed::Director;
+use crate::isolation::Crossing;
 use crate::machine::Machine;
 use crate::state::State;
 
@@ -31,6 +32,9 @@ pub(crate) struct Queue<'p> {
     /// The lanes that hold a state.
     open: Vec<usize>,
     sides: usize,
+    /// The lanes that were added to, in order, while a first path through other files is sought.
+    recent: Vec<usize>,
+    backtracks: bool,
     /// How many doubts have ever been queued.
     pub doubts: usize,
     /// Whether a lane's newest state always goes first, so as to get far into loops.
@@ -54,6 +58,8 @@ struct Lane<'p> {
     states: VecDeque<State<'p>>,
     turns: u64,
     focus_distance: Option<u32>,
+    /// How many calls deep in other files its first state was.
+    foreign_depth: u64,
 }
 
 impl<'p> Queue<'p> {
@@ -99,13 +105,17 @@ impl<'p> Machine<'p> {
                 .skip(1)
                 .filter_map(|caller| self.codes[caller.code].blocks[caller.block.index()].focus_distance);
             let focus_distance = own.or_else(|| callers.min().map(|distance| distance + 8));
-            queue.lanes.push(Lane { key, states: VecDeque::new(), turns: 0, focus_distance });
+            let foreign_depth = frame.stack().filter(|frame| frame.unit != self.entry.unit).count() as u64;
+            queue.lanes.push(Lane { key, states: VecDeque::new(), turns: 0, focus_distance, foreign_depth });
             queue.lanes.len() - 1
         });
         if queue.lanes[lane].states.is_empty() {
             queue.open.push(lane);
         }
         queue.sides += usize::from(matches!(turn, Turn::Side(_)));
+        if matches!(self.crossing, Crossing::OnTrial(_)) && matches!(turn, Turn::Side(_)) && !key.is_hard {
+            queue.recent.push(lane);
+        }
         queue.doubts += usize::from(turn == Turn::Doubt);
         queue.lanes[lane].states.push_back(state);
     }
@@ -118,6 +128,9 @@ impl<'p> Machine<'p> {
         }
         if self.queue.open.is_empty() {
             return self.director.as_mut()?.revive();
+        }
+        if let Some(state) = self.backtrack() {
+            return Some(state);
         }
         let position =
             (0..self.queue.open.len()).min_by_key(|at| self.cost(&self.queue.lanes[self.queue.open[*at]]))?;
@@ -137,6 +150,21 @@ impl<'p> Machine<'p> {
         state
     }
 
+    /// Until a path is found, every other turn goes to the latest fork, which is nearest to the end of one.
+    fn backtrack(&mut self) -> Option<State<'p>> {
+        let queue = &mut self.queue;
+        queue.backtracks = !queue.backtracks && matches!(self.crossing, Crossing::OnTrial(_));
+        while queue.backtracks {
+            let lane = queue.recent.pop()?;
+            if let Some(state) = queue.lanes[lane].states.pop_back() {
+                queue.sides -= 1;
+                queue.open.retain(|open| !queue.lanes[*open].states.is_empty());
+                return Some(state);
+            }
+        }
+        None
+    }
+
     /// The lane that costs least goes next. Each turn raises its cost, so none starves.
     fn cost(&self, lane: &Lane<'p>) -> u64 {
         let LaneKey { code, turn, has_passed_focus, is_hard, .. } = lane.key;
@@ -152,6 +180,12 @@ impl<'p> Machine<'p> {
             Some(distance) => 1 + u64::from(distance.min(12)) / 2,
             None => 16,
         };
-        (lane.turns + 1) * if is_hard { 64 } else { 1 } * novelty * focus * if is_entry { 1 } else { 4 }
+        let depth = if lane.focus_distance.is_some() { 1 } else { 1 + lane.foreign_depth.pow(2) };
+        (lane.turns + 1)
+            * depth
+            * if is_hard { 64 } else { 1 }
+            * novelty
+            * focus
+            * if is_entry { 1 } else { 4 }
     }
 }

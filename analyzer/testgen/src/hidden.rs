@@ -13,12 +13,13 @@ pub(crate) fn flatten_hidden_objects(program: &Program, test: &mut Test) -> Resu
         if object.kind == ObjectKind::Callback || declare(program, element, "").is_ok() {
             continue;
         }
-        let Some(size) = program.types(element).size(element.id).filter(|_| element.unit != 0) else { continue };
+        let Some(size) = program.types(element).size(element.id).filter(|_| element.unit != 0) else {
+            continue;
+        };
         let bindings = test.inputs.iter_mut().chain(&mut test.outcome.writes);
         for binding in bindings.filter(|binding| binding.root == Root::Object(index)) {
-            flatten(program, element, binding).ok_or_else(|| {
-                unwritable(format!("only another file can name `{}`", binding.name))
-            })?;
+            flatten(program, element, binding)
+                .ok_or_else(|| unwritable(format!("only another file can name `{}`", binding.name)))?;
         }
         object.element = own_type(program, |types, id| types[id] == Type::Void)
             .ok_or_else(|| unwritable(format!("only another file can declare `{}`", object.name)))?;

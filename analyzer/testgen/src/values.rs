@@ -310,7 +310,8 @@ pub(crate) fn declare(program: &Program, ty: TypeRef, name: &str) -> Result<Stri
     let declaration =
         types.declare(ty.id, name).ok_or_else(|| unwritable("it needs a type that has no name"))?;
     let own = &program.main().types;
-    let is_same = |id| own.size(id) == types.size(ty.id) && own.declare(id, name).as_ref() == Some(&declaration);
+    let is_same =
+        |id| own.size(id) == types.size(ty.id) && own.declare(id, name).as_ref() == Some(&declaration);
     let is_visible = ty.unit == 0 || own.ids().any(is_same);
     if is_visible {
         Ok(declaration)

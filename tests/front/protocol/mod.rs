@@ -3,6 +3,7 @@
 mod baselines;
 mod generate;
 mod lifecycle;
+mod other_files;
 mod positions;
 mod projects;
 mod saves;

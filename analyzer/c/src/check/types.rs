@@ -74,6 +74,8 @@ impl TypeTable {
             [("float", target.float), ("double", target.double), ("long double", target.long_double)]
                 .map(|(name, layout)| all.intern(Type::Float { name: name.into(), layout }));
         let (void, bool) = (all.intern(Type::Void), all.intern(Type::Bool));
+        // An input may hold a pointer where none of the file's own types has one.
+        all.intern(Type::Pointer(void));
         let int = integers[Rank::Int as usize][1];
         Self { all, target: target.clone(), void, bool, char, int, float, double, long_double, integers }
     }

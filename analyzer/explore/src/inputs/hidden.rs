@@ -45,7 +45,8 @@ impl Machine<'_> {
         }
         let ty = self.program.units().iter().zip(0..).find_map(|(own, unit)| {
             let types = &own.types;
-            let id = types.ids().find(|id| matches!(types[*id], Type::Pointer(to) if types[to] == Type::Void))?;
+            let id =
+                types.ids().find(|id| matches!(types[*id], Type::Pointer(to) if types[to] == Type::Void))?;
             Some(TypeRef { unit, id })
         })?;
         let steps = vec![Step::View { offset: bytes.start, element: ty }, Step::Index(0)];

@@ -94,7 +94,8 @@ impl<'p> Machine<'p> {
         if !matches!(symbol.definition, Definition::Missing) && self.leaves_out(state, callee)? {
             let is_declared_so = matches!(call.callee, Operand::Symbol(id)
                 if self.program.symbol(SymbolRef { unit, id }).never_returns);
-            let site = Site { name: &symbol.name, never_returns: symbol.never_returns || is_declared_so, ..site };
+            let site =
+                Site { name: &symbol.name, never_returns: symbol.never_returns || is_declared_so, ..site };
             return self.call_through(state, call, self.program.key(callee), |machine, state| {
                 machine.call_outside(state, &site)
             });

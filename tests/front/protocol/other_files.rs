@@ -1,0 +1,62 @@
+//! Inputs and paths that depend on what other files define.
+
+use std::process::Command;
+
+use crate::support::{Editor, Run, changes, function, items, text};
+
+const STUCK: (&str, &str) = ("b.c", "int spin(int n) { __asm__(\"pause\" : \"+r\"(n)); return n; }\n");
+const CALLS_STUCK: (&str, &str) = (
+    "a.c",
+    "int spin(int);\nint f(int n) {\n int unset, r = spin(n);\n if (r == 3) return unset;\n if (r > 5) return 1;\n return 2;\n}\n",
+);
+
+#[test]
+fn a_test_builds_a_struct_that_only_another_file_defines() {
+    let owner = "struct item { char mark; long counts[3]; };
+        struct box { int uses; struct item *item; };
+        int peek(struct box *b) { b->uses = 4; if (b->item->counts[2] == 77) return 1; return 2; }";
+    let caller = "struct box;\nint peek(struct box *);\nint f(struct box *b) {\n if (peek(b) == 1)\n  return 10;\n return 20;\n}\n";
+    let mut editor = Editor::new(&[("a.c", caller), ("b.c", owner)]);
+    editor.open("a.c");
+    let report = editor.report("a.c");
+    assert_eq!(function(&report, "f")["paths"][0]["inputs"]["b->item->counts[2]"], "77");
+
+    let action = editor.actions("a.c", "return 10").remove(0);
+    editor.apply(&action["edit"]);
+    let test = editor.project.read("tests/test_a.c");
+    let command = test.lines().find_map(|line| line.strip_prefix(" *     ")).unwrap();
+    let run = || Run::of(Command::new("sh").args(["-c", command]).current_dir(editor.project.path("tests")));
+    assert_eq!(run().status, 0, "{}\n{test}", run().stderr);
+    editor.project.replace("b.c", "uses = 4", "uses = 5");
+    assert_ne!(run().status, 0);
+}
+
+#[test]
+fn a_function_with_no_way_through_another_file_is_explored_without_it() {
+    let mut editor = Editor::new(&[CALLS_STUCK, STUCK]);
+    editor.open("a.c");
+    let report = editor.report("a.c");
+    let f = function(&report, "f");
+    assert_eq!(items(&f["paths"]).iter().map(|path| text(&path["returns"])).collect::<Vec<_>>(), ["1", "2"]);
+    assert!(text(&f["reason"]).contains("calls into other files were not followed"), "{f}");
+    assert!(f["assumptions"].to_string().contains("calls into other files"), "{f}");
+    assert_eq!(
+        items(&f["faults"]).iter().map(|fault| text(&fault["severity"])).collect::<Vec<_>>(),
+        ["hint"]
+    );
+
+    let actions = editor.actions("a.c", "return 1");
+    assert!(actions.iter().all(|action| action.get("edit").is_none()), "{actions:?}");
+    assert_eq!(changes(&editor.revise("a.c", "return 2", "return 4"), "f"), "1 kept, 1 invalid");
+}
+
+#[test]
+fn a_function_with_some_way_through_another_file_follows_it() {
+    let callee = "int spin(int n) { if (n) __asm__(\"pause\" : \"+r\"(n)); return n; }\n";
+    let mut editor = Editor::new(&[CALLS_STUCK, ("b.c", callee)]);
+    editor.open("a.c");
+    let report = editor.report("a.c");
+    let f = function(&report, "f");
+    assert_eq!(items(&f["paths"]).len(), 1);
+    assert!(!text(&f["reason"]).contains("other files"), "{f}");
+}
