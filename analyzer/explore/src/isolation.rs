@@ -107,8 +107,11 @@ impl Exploration {
             std::iter::successors(Some(context), |it| Some(&*it.caller.as_ref()?.0))
                 .any(|it| is_foreign(&it.function))
         };
-        let is_lost = |cut: &Cut| (cut.reason == CutReason::Timeout && has_time) || calls_foreign(&cut.place.context);
-        self.paths.is_empty() && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled) && self.cuts.iter().any(is_lost)
+        let is_lost =
+            |cut: &Cut| (cut.reason == CutReason::Timeout && has_time) || calls_foreign(&cut.place.context);
+        self.paths.is_empty()
+            && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled)
+            && self.cuts.iter().any(is_lost)
     }
 
     /// Adds what an isolated exploration of the same function found.

@@ -46,12 +46,7 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     if !found.is_lost_in_other_files(request) {
         return found;
     }
-    found.with_isolated(run(
-        &request.for_isolation(start),
-        cache,
-        Forking::Eager,
-        Crossing::Isolated,
-    ))
+    found.with_isolated(run(&request.for_isolation(start), cache, Forking::Eager, Crossing::Isolated))
 }
 
 /// Runs the request's seeds and nothing else, with no solver. The result says nothing of other paths.
