@@ -86,6 +86,14 @@ fn a_jump_to_a_caller_ends_a_path() {
 }
 
 #[test]
+fn what_is_written_before_a_jump_is_behavior() {
+    let old = "#include <setjmp.h>\nvoid fail(jmp_buf *to, int *status) { *status = 7; longjmp(*to, 1); }";
+    let project = Project::new(&[("old.c", old), ("new.c", &old.replace('7', "8"))]);
+    let report = project.run("diff old.c new.c --format json").json();
+    assert_eq!(function(&report, "fail")["behavior"]["verdict"], "differs", "{report}");
+}
+
+#[test]
 fn a_pointer_may_lie_where_no_type_shows_one() {
     let (report, _) = check(
         "struct small { long first, second; };

@@ -1,6 +1,6 @@
 //! A function that finds no way through its callees in other files is explored again without them.
 //!
-//! That a path leaves those callees out is one of its inputs, so its seed runs the same way wherever it is used.
+//! That a path leaves those callees out is one of its inputs, so its seed replays the same way.
 
 use std::time::Instant;
 
@@ -18,9 +18,11 @@ const VARIABLE: &str = "#isolated";
 /// What becomes of the calls that leave the function's file.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Crossing {
-    /// They are followed, unless a seed says otherwise.
+    /// They are always followed, as a verdict on behavior needs.
     #[default]
     Followed,
+    /// They are followed, unless a seed says otherwise.
+    AsSeeded,
     /// So too, but the first of them sets half of the time aside until there is a path.
     Tentative,
     /// The time has been set aside, from this deadline.
@@ -32,7 +34,7 @@ pub(crate) enum Crossing {
 impl<'p> Machine<'p> {
     /// Whether a call to a function with a body is taken as one to the outside.
     pub(crate) fn leaves_out(&mut self, state: &mut State<'p>, callee: SymbolRef) -> Flow<bool> {
-        if callee.unit == self.entry.unit {
+        if callee.unit == self.entry.unit || self.crossing == Crossing::Followed {
             return Ok(false);
         }
         if state.world.is_isolated {
@@ -62,8 +64,8 @@ impl<'p> Machine<'p> {
         if let Crossing::OnTrial(deadline) = self.crossing {
             self.set_deadline(deadline);
         }
-        if self.crossing != Crossing::Isolated {
-            self.crossing = Crossing::Followed;
+        if matches!(self.crossing, Crossing::Tentative | Crossing::OnTrial(_)) {
+            self.crossing = Crossing::AsSeeded;
         }
     }
 

@@ -39,7 +39,7 @@ pub use self::test::*;
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     if request.guide.is_some() {
-        return run(request, cache, Forking::Eager, Crossing::Followed);
+        return run(request, cache, Forking::Eager, Crossing::AsSeeded);
     }
     let start = Instant::now();
     let found = run(request, cache, Forking::Eager, Crossing::Tentative);
@@ -51,7 +51,7 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
 
 /// Runs the request's seeds and nothing else, with no solver. The result says nothing of other paths.
 pub fn replay_all(request: &Request) -> Exploration {
-    run(request, &Arc::default(), Forking::Never, Crossing::Followed)
+    run(request, &Arc::default(), Forking::Never, Crossing::AsSeeded)
 }
 
 /// Runs one seed, with no solver. `None` if it faults or is cut.

@@ -60,3 +60,11 @@ fn a_function_with_some_way_through_another_file_follows_it() {
     assert_eq!(items(&f["paths"]).len(), 1);
     assert!(!text(&f["reason"]).contains("other files"), "{f}");
 }
+
+#[test]
+fn no_verdict_rests_on_a_callee_that_was_left_out() {
+    let mut editor = Editor::new(&[CALLS_STUCK, STUCK]);
+    editor.open("a.c");
+    let report = editor.revise("a.c", "return 2", "return 4");
+    assert_eq!(function(&report, "f")["behavior"]["verdict"], "unknown", "{report}");
+}

@@ -46,7 +46,7 @@ impl<'a> Twins<'a> {
         if comparer.agree_on_aliases() {
             comparer.results();
             comparer.calls();
-            if comparer.ends.iter().all(|end| end.effects.exit.is_none()) {
+            if comparer.ends.iter().all(|end| end.effects.exit.is_none() || end.state.world.has_jumped_out) {
                 comparer.writes();
                 comparer.frees();
                 comparer.errno();
