@@ -19,6 +19,8 @@ pub struct Exploration {
     pub assumptions: Vec<String>,
     pub relations: Relations,
     pub branches: Branches,
+    /// Whether it followed a call into another file, and came to the end of no path.
+    pub is_pathless_across_files: bool,
     pub stats: Stats,
 }
 

@@ -103,15 +103,12 @@ impl Exploration {
     pub(crate) fn is_lost_in_other_files(&self, request: &Request) -> bool {
         let is_foreign =
             |key: &str| request.program.find(key).is_some_and(|at| at.unit != request.function.unit);
-        // Only a call into another file sets time aside.
-        let has_time = request.stop.deadline.is_none_or(|deadline| Instant::now() < deadline);
         let calls_foreign = |context: &Context| {
             std::iter::successors(Some(context), |it| Some(&*it.caller.as_ref()?.0))
                 .any(|it| is_foreign(&it.function))
         };
-        let is_lost =
-            |cut: &Cut| (cut.reason == CutReason::Timeout && has_time) || calls_foreign(&cut.place.context);
-        self.paths.is_empty()
+        let is_lost = |cut: &Cut| cut.reason == CutReason::Timeout || calls_foreign(&cut.place.context);
+        self.is_pathless_across_files
             && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled)
             && self.cuts.iter().any(is_lost)
     }
@@ -133,6 +130,11 @@ impl Exploration {
         self.relations.may_be_null.append(&mut isolated.relations.may_be_null);
         self.relations.may_be_equal.append(&mut isolated.relations.may_be_equal);
         self.relations.share_object.append(&mut isolated.relations.share_object);
-        Self { paths: isolated.paths, assumptions: isolated.assumptions, ..self }
+        Self {
+            is_pathless_across_files: false,
+            paths: isolated.paths,
+            assumptions: isolated.assumptions,
+            ..self
+        }
     }
 }

@@ -12,6 +12,7 @@ use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
 
 pub(crate) use self::condition::Conditions;
 pub(crate) use self::effects::{Effect, Effects};
+use crate::isolation::Crossing;
 use crate::machine::{Halt, Machine};
 use crate::state::State;
 use crate::trail::Event;
@@ -76,6 +77,7 @@ impl<'p> Machine<'p> {
             cuts,
             assumptions: self.collect_assumptions(),
             branches: Branches { all: all_sides(function, &self.reached), reached: self.reached },
+            is_pathless_across_files: matches!(self.crossing, Crossing::OnTrial(_)),
             relations: self.inputs.found,
             stats: Stats { store_hits: solver.cache_hits, solver_calls: solver.solver_calls, ..self.stats },
         }
