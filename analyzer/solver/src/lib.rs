@@ -2,21 +2,35 @@
 //!
 //! This crate knows nothing of the IR, of memory or of source positions. Of C it knows only how to
 //! print a term.
+//!
+//! Build conditions in a [`Terms`], gather those of a path in [`Constraints`], and ask a [`Solver`] whether
+//! a goal can hold too. Solvers share a [`Cache`], whose [`Setup`] chooses their layers, a [`Store`] in which
+//! answers last, and a [`SolverProgram`] to ask in place of Z3. Answers are filed by [`Key`].
+//!
+//! This is `cargo run -p pathlens-solver --example reuse`:
+//!
+//! ```no_run
+#![doc = include_str!("../examples/reuse.rs")]
+//! ```
 
 mod constraints;
 mod domain;
+mod key;
 mod layers;
 mod model;
 mod print;
 mod simplify;
 mod solver;
+mod store;
 mod term;
 mod tidy;
 
 pub use constraints::Constraints;
-pub use layers::{Cache, LayerKind};
+pub use key::Key;
+pub use layers::{Cache, LayerKind, Setup, SolverProgram};
 pub use model::Model;
 pub use print::{Notation, Printer};
 pub use solver::{Answer, Effort, Solver, SolverStats};
+pub use store::{STORE_FORMAT, Shelf, Store};
 pub use term::{BinaryOp, FloatConversion, FloatOp, Node, Term, Terms, Var, mask, to_signed};
 pub use tidy::tidy;

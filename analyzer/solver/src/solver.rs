@@ -31,7 +31,7 @@ pub enum Effort {
 pub struct SolverStats {
     /// Calls of [`Solver::check`].
     pub queries: u64,
-    /// Queries that the [`Cache`] answered.
+    /// Queries that the [`Cache`] or its store answered.
     pub cache_hits: u64,
     /// Queries that reached a SAT or SMT solver.
     pub solver_calls: u64,
@@ -49,9 +49,9 @@ pub struct Solver {
 }
 
 impl Solver {
-    /// A solver with every layer.
+    /// A solver with the layers that the cache was set up for.
     pub fn new(cache: Arc<Cache>) -> Self {
-        Self::with_layers(cache, &LayerKind::ALL)
+        Self::with_layers(cache.clone(), &cache.setup().layers)
     }
 
     /// A solver that asks only these layers, in this order.
@@ -106,8 +106,14 @@ impl Solver {
             let answer = layer.decide(&mut query);
             if !matches!(answer, Answer::Unknown) {
                 self.stats.hits[*kind as usize] += 1;
-                self.stats.cache_hits += u64::from(*kind == LayerKind::Cache);
-                self.layers[..place].iter_mut().for_each(|(_, layer)| layer.learn(&query, &answer));
+                self.stats.cache_hits += u64::from(matches!(kind, LayerKind::Cache | LayerKind::Store));
+                // A core is a solver's work too, and another run may meet the queries in another order.
+                let is_from_core = *kind == LayerKind::Cores;
+                for (at, (kind, layer)) in self.layers.iter_mut().enumerate() {
+                    if at < place || (is_from_core && *kind == LayerKind::Store) {
+                        layer.learn(&query, &answer);
+                    }
+                }
                 return answer;
             }
         }

@@ -17,8 +17,8 @@ impl Layer for Cores {
     fn decide(&mut self, query: &mut Query) -> Answer {
         let Some(cores) = self.by_goal.get(&query.goal) else { return Answer::Unknown };
         let present: FxHashSet<_> = query.conjuncts().iter().collect();
-        let is_present = |core: &Vec<Term>| core.iter().all(|t| present.contains(t));
-        if cores.iter().any(is_present) { Answer::Unsat } else { Answer::Unknown }
+        query.core = cores.iter().find(|core| core.iter().all(|t| present.contains(t))).cloned();
+        if query.core.is_some() { Answer::Unsat } else { Answer::Unknown }
     }
 
     fn learn(&mut self, query: &Query, answer: &Answer) {

@@ -5,18 +5,20 @@ mod cache;
 mod cores;
 mod enumerate;
 mod intervals;
-mod key;
 mod linear;
+mod program;
 mod query;
 mod repair;
 mod sat;
 mod slice;
+mod stored;
 mod value_sets;
 mod z3;
 
 use std::sync::Arc;
 
-pub use cache::Cache;
+pub use cache::{Cache, Setup};
+pub use program::SolverProgram;
 pub(crate) use query::{Query, Stop};
 pub(crate) use slice::Groups;
 
@@ -47,15 +49,17 @@ pub enum LayerKind {
     Enumerate,
     /// Splits ranges in two, and propagates each half.
     Bisect,
+    /// Looks in the [`crate::Store`], if there is one.
+    Store,
     /// Asks an incremental SAT solver.
     Sat,
-    /// Asks Z3.
+    /// Asks Z3, or the [`SolverProgram`] that stands in for it.
     Z3,
 }
 
 impl LayerKind {
     /// Every layer, in the order in which they are asked.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Model,
         Self::Slice,
         Self::ValueSets,
@@ -67,14 +71,35 @@ impl LayerKind {
         Self::Search,
         Self::Enumerate,
         Self::Bisect,
+        Self::Store,
         Self::Sat,
         Self::Z3,
     ];
 
+    /// What users call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Slice => "slice",
+            Self::ValueSets => "value-sets",
+            Self::Repair => "repair",
+            Self::Intervals => "intervals",
+            Self::Linear => "linear",
+            Self::Cache => "cache",
+            Self::Cores => "cores",
+            Self::Search => "search",
+            Self::Enumerate => "enumerate",
+            Self::Bisect => "bisect",
+            Self::Store => "store",
+            Self::Sat => "sat",
+            Self::Z3 => "smt",
+        }
+    }
+
     /// The least effort at which this layer is asked.
     pub(crate) fn effort(self) -> Effort {
         match self {
-            Self::Sat | Self::Z3 => Effort::Full,
+            Self::Store | Self::Sat | Self::Z3 => Effort::Full,
             Self::Search | Self::Enumerate | Self::Bisect => Effort::Quick,
             _ => Effort::Glance,
         }
@@ -102,13 +127,17 @@ pub(crate) fn create(kind: LayerKind, cache: &Arc<Cache>) -> Box<dyn Layer> {
         LayerKind::Repair => Box::new(repair::Repair::Brief),
         LayerKind::Intervals => Box::new(intervals::Intervals),
         LayerKind::Linear => Box::new(linear::Linear),
-        LayerKind::Cache => Box::new(cache::Lookup::new(cache.clone())),
+        LayerKind::Cache => Box::new(cache::Lookup(cache.clone())),
         LayerKind::Cores => Box::new(cores::Cores::default()),
         LayerKind::Search => Box::new(repair::Repair::Thorough),
         LayerKind::Enumerate => Box::new(enumerate::Enumerate),
         LayerKind::Bisect => Box::new(bisect::Bisect),
+        LayerKind::Store => Box::new(stored::Stored(cache.setup().store.clone())),
         LayerKind::Sat => Box::new(sat::Sat::default()),
-        LayerKind::Z3 => Box::new(z3::Z3::default()),
+        LayerKind::Z3 => match &cache.setup().program {
+            Some(program) => Box::new(program::External::new(program.clone())),
+            None => Box::new(z3::Z3::default()),
+        },
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use crate::domain::Domain;
 use crate::term::Dag;
-use crate::{Answer, Constraints, Model, Node, Term, Terms, Var};
+use crate::{Answer, Constraints, Key, Model, Node, Term, Terms, Var};
 
 pub(crate) struct Query<'a> {
     pub(crate) terms: &'a Terms,
@@ -22,6 +22,7 @@ pub(crate) struct Query<'a> {
     pub(crate) core: Option<Vec<Term>>,
     conjuncts: Vec<Term>,
     dag: OnceCell<Dag>,
+    key: OnceCell<Key>,
 }
 
 /// When to give up.
@@ -50,6 +51,7 @@ impl<'a> Query<'a> {
             core: None,
             conjuncts,
             dag: OnceCell::new(),
+            key: OnceCell::new(),
         }
     }
 
@@ -61,12 +63,17 @@ impl<'a> Query<'a> {
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(Term) -> bool) {
         self.conjuncts.retain(|&t| t == self.goal || keep(t));
         self.dag.take();
+        self.key.take();
         self.domains.clear();
     }
 
     /// The conjuncts, flattened. Its roots are in their order.
     pub(crate) fn dag(&self) -> &Dag {
         self.dag.get_or_init(|| Dag::new(self.terms, &self.conjuncts))
+    }
+
+    pub(crate) fn key(&self) -> &Key {
+        self.key.get_or_init(|| Key::of_dag(self.terms, self.dag()))
     }
 
     /// Each variable, with its step.

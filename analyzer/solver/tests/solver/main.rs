@@ -2,8 +2,10 @@
 
 mod chain;
 mod fixture;
+mod keys;
 mod layers;
 mod print;
 mod random;
+mod reuse;
 mod simplify;
 mod tidy;

@@ -1,0 +1,67 @@
+//! The canonical form of a conjunction: free of term numbers, variable names and the order of its parts.
+//!
+//! Keys outlive the process. A change to what a key or an operator means needs a new [`crate::STORE_FORMAT`].
+
+mod normal;
+mod order;
+
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::term::Dag;
+use crate::{Node, Term, Terms, Var};
+use normal::Graph;
+
+/// Conjunctions with one hash have the same solutions, once their variables are paired in order.
+#[derive(Clone, Debug, Default)]
+pub struct Key {
+    /// The same in every process and on every platform.
+    pub hash: u128,
+    /// Every variable that occurs, in order of first use in the canonical form.
+    pub variables: Vec<Var>,
+    /// The number that the canonical form gives to each conjunct.
+    pub(crate) conjuncts: Vec<u32>,
+}
+
+impl Key {
+    /// The key of these truth values, all of which must hold.
+    pub fn of(terms: &Terms, conjuncts: &[Term]) -> Self {
+        Self::of_dag(terms, &Dag::new(terms, conjuncts))
+    }
+
+    /// Writes out the normal form from the top, numbering each part when it is first met.
+    pub(crate) fn of_dag(terms: &Terms, dag: &Dag) -> Self {
+        let graph = Graph::of(terms, dag);
+        let shapes = order::shapes(&graph);
+        let mut numbers = vec![u32::MAX; graph.parts.len()];
+        let (mut count, mut variables) = (0, Vec::new());
+        let mut text = Vec::with_capacity(32 * graph.parts.len());
+        let mut pending = vec![graph.top];
+        while let Some(place) = pending.pop() {
+            text.extend(numbers[place].to_le_bytes());
+            if numbers[place] != u32::MAX {
+                continue;
+            }
+            numbers[place] = count;
+            count += 1;
+            let part = &graph.parts[place];
+            variables.extend(part.variable);
+            let mut operands = part.operands.clone();
+            operands.sort_by_key(|&(role, operand)| (role, shapes[operand]));
+            part.write_label(&mut text);
+            operands.iter().for_each(|(role, _)| text.extend(role.to_le_bytes()));
+            pending.extend(operands.iter().map(|&(_, operand)| operand));
+        }
+        // A variable that canceled out still multiplies the number of solutions.
+        let mut canceled: Vec<_> = (dag.steps.iter().zip(&graph.part_of_step))
+            .filter_map(|(step, &part)| match step.node {
+                Node::Variable(var) if numbers[part] == u32::MAX => Some((step.bits, var)),
+                _ => None,
+            })
+            .collect();
+        canceled.sort_unstable();
+        text.extend(canceled.iter().map(|&(bits, _)| bits as u8));
+        variables.extend(canceled.iter().map(|&(_, var)| var));
+        let conjuncts = dag.roots.iter().map(|&root| numbers[graph.part_of_step[root]]).collect();
+        Self { hash: xxh3_128(&text), variables, conjuncts }
+    }
+}
