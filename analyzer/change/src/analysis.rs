@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathlens_explore::{Budget, Direction, Exploration, Order, Path, Request, Seed, Stop, explore};
-use pathlens_ir::{BlockId, Function, Name, NodeId, Program, SymbolRef};
+use pathlens_explore::{Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore};
+use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
@@ -15,7 +15,7 @@ use crate::ids::Ids;
 use crate::partings::partings;
 use crate::projection::Projector;
 use crate::trim::trim;
-use crate::{Comparison, EditImpact, Location, ProgramMatch, Renames, Side};
+use crate::{Comparison, EditImpact, Location, Mark, ProgramMatch, Renames, Side};
 
 /// The share of the time that the first exploration may take. The rest is for the verdict, and for open paths.
 const FIRST_SHARE: f64 = 0.45;
@@ -44,23 +44,47 @@ pub struct Means<'a> {
     pub cache: &'a Arc<Cache>,
     /// The order of a search that keeps to one path for each sequence of affected nodes.
     pub directed: Option<Order>,
+    /// The index, from 0, and the count.
+    pub shard: Option<(u32, u32)>,
 }
 
-/// Explores a function with no baseline.
-pub fn analyze(version: Version, budget: &Budget, stop: &Stop, cache: &Arc<Cache>) -> Analysis {
-    let request = Request::new(version.program, version.function);
-    Analysis::of(explore(&Request { budget: budget.clone(), stop: stop.clone(), ..request }, cache))
+impl<'a> Means<'a> {
+    /// For a whole search.
+    pub fn new(budget: &'a Budget, stop: &'a Stop, cache: &'a Arc<Cache>) -> Self {
+        Self { budget, stop, cache, directed: None, shard: None }
+    }
+
+    fn request<'r>(&self, version: Version<'r>) -> Request<'r> {
+        Request { budget: self.budget.clone(), stop: self.stop.clone(), shard: self.shard(None, None), ..Request::new(version.program, version.function) }
+    }
+
+    fn shard<'r>(&self, depth: Option<u32>, key: Option<&'r dyn Guide>) -> Option<Shard<'r>> {
+        self.shard.map(|(index, count)| Shard { index, count, depth, key })
+    }
+}
+
+/// Explores a function with no baseline. The paths of the `seeds` are found with no solver.
+pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
+    let mut exploration = explore(&Request { seeds, ..means.request(version) }, means.cache);
+    exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
+    Analysis::of(exploration)
 }
 
 /// Explores an old version that is needed only to be compared with, so its budget goes to the edit first.
-pub fn analyze_baseline(old: Version, programs: &ProgramMatch, means: Means) -> Analysis {
+pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, means: Means) -> Analysis {
     let impact = EditImpact::new(programs, Side::Old, old.function);
+    let (focus, renames) = (programs.touched_nodes(Side::Old, old.function), programs.renames(old.function, new.function));
+    let projector = Projector::new(programs, Side::Old, &renames);
+    // Paths that may match must fall to one shard, and after a move their first decisions do not tell which may.
+    let has_moved = |(key, node): &(Name, NodeId)| {
+        programs.function(Side::Old, key).is_some_and(|matched| matched.marks(Side::Old)[node.index()] == Mark::Moved)
+            && old.program.find(key).and_then(|at| old.program.function(at)).is_some_and(|body| body.source.node(*node).kind != NodeKind::Return)
+    };
     let request = Request {
-        budget: means.budget.clone(),
-        stop: means.stop.clone(),
-        focus: &programs.touched_nodes(Side::Old, old.function),
+        focus: &focus,
         direction: means.directed.map(|order| Direction { impact: &impact, order }),
-        ..Request::new(old.program, old.function)
+        shard: means.shard(focus.iter().any(has_moved).then_some(0), Some(&projector)),
+        ..means.request(old)
     };
     Analysis::of(explore(&request, means.cache))
 }
@@ -74,7 +98,7 @@ pub fn reanalyze(
     baseline: &Analysis,
     new: Version,
     programs: &ProgramMatch,
-    Means { budget, stop, cache, directed }: Means,
+    means @ Means { budget, stop, cache, directed, shard }: Means,
 ) -> (Analysis, Comparison) {
     let renames = programs.renames(old.function, new.function);
     let Exploration { paths, faults, .. } = &baseline.exploration;
@@ -84,6 +108,7 @@ pub fn reanalyze(
     let edit = Edit {
         programs,
         is_directed: directed.is_some(),
+ shard,
         versions: [old, new],
         projectors: [Side::Old, Side::New].map(|side| Projector::new(programs, side, &renames)),
         baseline,
@@ -103,6 +128,7 @@ pub fn reanalyze(
     request.budget.max_paths = budget.max_paths.max(paths.len());
     let impact = EditImpact::new(programs, Side::New, new.function);
     request.direction = directed.map(|order| Direction { impact: &impact, order });
+    request.shard = means.shard(baseline.exploration.part.as_ref().map(|part| part.depth), Some(edit.projector(Side::New)));
     let found = explore(&request, cache);
     let (behavior, breakages) = judge(&edit, &found);
     let (mut analysis, mut comparison) = classify(&edit, found);
@@ -138,12 +164,13 @@ pub(crate) struct Edit<'a> {
     pub(crate) backward: Renames,
     pub(crate) programs: &'a ProgramMatch<'a>,
     pub(crate) is_directed: bool,
+    pub(crate) shard: Option<(u32, u32)>,
     /// For each version: the nodes that the edit touched, and the blocks in which it may part from the other.
     pub(crate) focus: [Vec<(Name, NodeId)>; 2],
     pub(crate) partings: [Vec<(SymbolRef, BlockId)>; 2],
     parting_blocks: [FxHashSet<(Name, BlockId)>; 2],
     pub(crate) budget: &'a Budget,
-    stop: &'a Stop,
+    pub(crate) stop: &'a Stop,
     pub(crate) cache: &'a Arc<Cache>,
 }
 

@@ -16,6 +16,7 @@ pub(crate) fn compare_faults(edit: &Edit, found: &Exploration) -> (Vec<bool>, Ve
 /// A fault is fixed if its input now runs clean, or if the new version is known to have no such fault.
 fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(usize, Location)> {
     let Exploration { paths, faults, .. } = &edit.baseline.exploration;
+    let stop = edit.stop.with_grace();
     let is_fixed = |at: &usize| {
         let (fault, version) = (&faults[*at], edit.version(Side::New));
         let still_faults = found
@@ -23,12 +24,12 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
             .iter()
             .any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
         // With its null check gone, a pointer is merely assumed not to be null.
-        let is_proved = found.cuts.is_empty() && fault.kind != FaultKind::NullDereference;
+        let is_proved = found.cuts.is_empty() && edit.shard.is_none() && fault.kind != FaultKind::NullDereference;
         let runs_clean = || {
             let seeds = [edit.renames.seed(&fault.test.seed)];
             let run = replay_all(&Request {
                 seeds: &seeds,
-                budget: edit.budget.clone(),
+                budget: edit.budget.clone(), stop: stop.clone(),
                 ..Request::new(version.program, version.function)
             });
             !run.paths.is_empty() && run.faults.is_empty()
@@ -45,7 +46,7 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
 
 fn find_new_faults(edit: &Edit, faults: &[Fault], mut unmatched: Vec<usize>) -> Vec<bool> {
     let baseline = &edit.baseline.exploration;
-    if !baseline.cuts.is_empty() && !unmatched.is_empty() {
+    if (!baseline.cuts.is_empty() || edit.shard.is_some()) && !unmatched.is_empty() {
         // The old run may simply have missed them, so their inputs are tried on the old version.
         let seeds: Vec<_> = unmatched.iter().map(|at| edit.backward.seed(&faults[*at].test.seed)).collect();
         let old = replay_all(&edit.request(Side::Old, &seeds, 1.0));

@@ -4,7 +4,8 @@ use pathlens_explore::Path;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-const MIN_DIGITS: usize = 4;
+/// So many that an id need not depend on the function's other paths, which a shard does not see.
+const DIGITS: usize = 12;
 
 /// Hands out ids that no other path of the function has.
 pub(crate) struct Ids(FxHashSet<String>);
@@ -14,19 +15,13 @@ impl Ids {
         Self(taken.iter().cloned().collect())
     }
 
-    /// The shortest start of the hash of its decisions that is still free.
+    /// The start of the hash of its decisions, with zeros after it until it is free.
     pub(crate) fn fresh(&mut self, path: &Path) -> String {
-        let mut hash = decisions_hash(path);
-        loop {
-            let digits = format!("{hash:016x}");
-            if let Some(id) =
-                (MIN_DIGITS..=digits.len()).map(|length| &digits[..length]).find(|id| !self.0.contains(*id))
-            {
-                self.0.insert(id.to_owned());
-                return id.to_owned();
-            }
-            hash = chain(hash, 0);
+        let mut id = format!("{:016x}", decisions_hash(path))[..DIGITS].to_owned();
+        while !self.0.insert(id.clone()) {
+            id.push('0');
         }
+        id
     }
 }
 

@@ -270,3 +270,10 @@ impl Guide for Corridor<'_> {
         Some(self.projector.advance(position, decision)).filter(|next| self.positions.contains(next))
     }
 }
+
+/// Allows every path, and sums up the decisions that both versions have.
+impl Guide for Projector<'_> {
+    fn step(&self, position: u64, decision: &Decision) -> Option<u64> {
+        Some(self.advance(position, decision))
+    }
+}

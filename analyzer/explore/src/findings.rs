@@ -22,6 +22,25 @@ pub struct Exploration {
     /// Whether it followed a call into another file, and came to the end of no path.
     pub is_pathless_across_files: bool,
     pub stats: Stats,
+    /// Set if this is only a shard's.
+    pub part: Option<Part>,
+}
+
+/// What it takes to join one part of an exploration to the others.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    /// How many decisions made a range.
+    pub depth: u32,
+    /// Hashes of the code that some input has got through.
+    pub refuted: BTreeSet<u64>,
+}
+
+/// A fault is an error since every input that gets there faults, unless another part has an input that does not.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// What [`Part::refuted`] would then hold.
+    pub unless: [u64; 2],
+    pub otherwise: Severity,
 }
 
 /// The sides of the function's own branch sites.
@@ -145,6 +164,9 @@ pub struct Fault {
     pub test: Test,
     /// The seeds that end in this fault.
     pub seeds: Vec<usize>,
+    pub claim: Option<Claim>,
+    /// The pointer input that has to be null for it.
+    pub null_input: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,7 +12,9 @@ mod isolation;
 mod machine;
 mod memory;
 mod models;
+mod parallel;
 mod queue;
+mod ranges;
 mod report;
 mod request;
 mod run;
@@ -33,6 +35,7 @@ pub use self::directed::{Bearing, Direction, Impact, Order};
 pub use self::findings::*;
 use self::isolation::Crossing;
 use self::machine::{Forking, Machine};
+pub use self::ranges::Shard;
 pub use self::request::*;
 pub use self::test::*;
 
@@ -42,7 +45,9 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
         return run(request, cache, Forking::Eager, Crossing::AsSeeded);
     }
     let start = Instant::now();
-    let found = run(request, cache, Forking::Eager, Crossing::Tentative);
+    let function = request.program.function(request.function);
+    let found = function.and_then(|function| parallel::explore_in_parallel(request, function, cache));
+    let found = found.unwrap_or_else(|| run(request, cache, Forking::Eager, Crossing::Tentative));
     if !found.is_lost_in_other_files(request) {
         return found;
     }
@@ -55,10 +60,10 @@ pub fn replay_all(request: &Request) -> Exploration {
 }
 
 /// Runs one seed, with no solver. `None` if it faults or is cut.
-pub fn replay(program: &Program, function: SymbolRef, seed: &Seed) -> Option<Path> {
+pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Path> {
     // The seed was found under some budget, and must not be cut by a smaller one.
     let budget = Budget { input_size: 1 << 12, loop_bound: u32::MAX, ..Budget::default() };
-    let request = Request { seeds: std::slice::from_ref(seed), budget, ..Request::new(program, function) };
+    let request = Request { seeds: std::slice::from_ref(seed), budget, stop: stop.clone(), ..Request::new(program, function) };
     replay_all(&request).paths.pop()
 }
 

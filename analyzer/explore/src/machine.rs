@@ -13,6 +13,7 @@ use crate::faults::Faults;
 use crate::inputs::Inputs;
 use crate::isolation::Crossing;
 use crate::queue::Queue;
+use crate::ranges::Ranges;
 use crate::report::Conditions;
 use crate::state::State;
 use crate::trail::{Mark, Spot, Trails};
@@ -58,6 +59,7 @@ pub(crate) struct Machine<'p> {
     pub stop: Stop,
     pub guide: Option<&'p dyn Guide>,
     pub director: Option<Director<'p>>,
+    pub ranges: Option<Ranges<'p>>,
     /// Its part in a comparison of two versions.
     pub twin: Option<Twin>,
     pub pointer_width: u32,
@@ -89,7 +91,8 @@ impl<'p> Machine<'p> {
             stop: request.stop.clone(),
             guide: request.guide,
             director: request.direction.map(Director::new),
-            twin: None,
+            ranges: request.shard.map(|shard| Ranges::new(Some(shard), 1, None)),
+ twin: None,
             pointer_width: request.program.target().pointer.bits(),
             forking,
             crossing: Crossing::default(),

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pathlens_ir::{Name, NodeId, Program, SymbolRef};
 
-use crate::{Decision, Direction, Relations, Seed};
+use crate::{Decision, Direction, Relations, Seed, Shard};
+
+const GRACE: Duration = Duration::from_millis(200);
 
 /// Limits on the work for one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +33,14 @@ pub struct Stop {
     pub canceled: Arc<AtomicBool>,
 }
 
+impl Stop {
+    /// The same, but with time for a replay even if a search has used it all.
+    pub fn with_grace(&self) -> Self {
+        let soonest = Instant::now() + GRACE;
+        Self { deadline: self.deadline.map(|deadline| deadline.max(soonest)), ..self.clone() }
+    }
+}
+
 #[derive(Clone)]
 pub struct Request<'a> {
     pub program: &'a Program,
@@ -46,6 +56,7 @@ pub struct Request<'a> {
     pub guide: Option<&'a dyn Guide>,
     /// Keeps to one path for each sequence of the nodes that an edit affects.
     pub direction: Option<Direction<'a>>,
+    pub shard: Option<Shard<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -61,6 +72,7 @@ impl<'a> Request<'a> {
             focus: &[],
             guide: None,
             direction: None,
+ shard: None,
         }
     }
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::directed::Director;
 use crate::machine::{Forking, Halt, Machine};
 use crate::queue::Turn;
+use crate::ranges::Ranges;
 use crate::state::State;
 use crate::{CutReason, Exploration, Path};
 
@@ -58,7 +59,7 @@ impl<'p> Machine<'p> {
                     Err(finish) => break finish,
                 }
             };
-            if self.wind_up(finish) {
+            if self.wind_up(finish) || self.ranges.as_ref().is_some_and(|ranges| !ranges.may_restart()) {
                 return self.conclude(function, search.paths);
             }
             (self.faults, self.cuts, self.reached, self.forking) =
@@ -70,6 +71,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn wind_up(&mut self, finish: Finish) -> bool {
         let mut left = self.queue.drain();
         left.extend(self.director.iter_mut().flat_map(Director::drain));
+        left.extend(self.ranges.iter_mut().flat_map(Ranges::drain));
         match finish {
             Finish::Done => self.leave_out(left),
             Finish::Exhausted(reason) => left.iter().for_each(|state| self.cut(state, reason.clone())),
@@ -97,6 +99,7 @@ impl<'p> Machine<'p> {
             forks: 0,
             has_passed_focus: false,
             course: Default::default(),
+ prefix: Default::default(),
             pairs_left: 0,
             world: Rc::default(),
         };
@@ -133,7 +136,7 @@ impl<'p> Machine<'p> {
                 self.postpone(state, Turn::Variant);
                 continue;
             };
-            search.ended_states += 1;
+            search.ended_states += usize::from(!self.ranges.as_mut().is_some_and(|it| std::mem::take(&mut it.has_parked)));
             self.note_halt(&state, &halt);
             match halt {
                 Halt::Restart => return Err(Finish::Restart),
@@ -178,6 +181,17 @@ impl<'p> Machine<'p> {
         let known = search.by_hash.get(&state.path_hash).copied();
         if known.is_none() && search.paths.len() >= self.path_limit(search) {
             return false;
+        }
+        if let Some(ranges) = &self.ranges {
+            let is_helper = ranges.is_helper && ranges.is_in_trunk(state.prefix);
+            if is_helper || !ranges.owns(state.prefix) {
+                self.note_survival(state.trail);
+                self.note_path_found();
+                return true;
+            }
+            if known.is_none() && ranges.crew.is_some_and(|crew| !crew.add_path(self.path_limit(search))) {
+                return false;
+            }
         }
         if known.is_none() && self.director.as_mut().is_some_and(|director| director.is_repeat(state)) {
             self.cut(state, CutReason::Directed);

@@ -8,6 +8,7 @@ use pathlens_solver::{Constraints, Effort, Model, Term};
 use crate::directed::Course;
 use crate::memory::Memory;
 use crate::models::Sorting;
+use crate::ranges::Prefix;
 use crate::trail::{ContextId, Mark, Spot};
 use crate::value::{Bits, ObjectId, Value};
 
@@ -33,6 +34,7 @@ pub(crate) struct State<'p> {
     pub forks: u32,
     pub has_passed_focus: bool,
     pub course: Course,
+    pub prefix: Prefix,
     /// How many pairs of parameters are yet to be tried as one object.
     pub pairs_left: usize,
     pub world: Rc<World>,

@@ -57,13 +57,13 @@ impl Edit {
         let programs = ProgramMatch::new(&old_program, &new_program);
         let old = Version { program: &old_program, function: programs.old_function("f").unwrap() };
         let new = Version { program: &new_program, function: subject(&new_program) };
-        let before = analyze(old, old_budget, &stop, &cache);
+        let before = analyze(old, &[], Means::new(old_budget, &stop, &cache));
         let (after, comparison) = reanalyze(
             old,
             &before,
             new,
             &programs,
-            Means { budget: new_budget, stop: &stop, cache: &cache, directed: None },
+            Means::new(new_budget, &stop, &cache),
         );
 
         let ids: std::collections::HashSet<_> = after.ids.iter().collect();
@@ -72,7 +72,7 @@ impl Edit {
             let decisions = |of: &Analysis| {
                 Vec::from_iter(of.exploration.paths.iter().map(|path| path.decisions.clone()))
             };
-            assert_eq!(decisions(&after), decisions(&analyze(new, new_budget, &stop, &cache)));
+            assert_eq!(decisions(&after), decisions(&analyze(new, &[], Means::new(new_budget, &stop, &cache))));
         }
         Self { new: new_program, before, after, comparison }
     }

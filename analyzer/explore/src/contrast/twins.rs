@@ -266,7 +266,7 @@ impl<'a> Twins<'a> {
         let mut pair = self.pair.clone();
         pair.old.seeds = &seeds;
         // One run is quick, and worth having even if the search took all the time.
-        (pair.old.stop.deadline, pair.new.stop.deadline) = (None, None);
+        (pair.old.stop, pair.new.stop) = (pair.old.stop.with_grace(), pair.new.stop.with_grace());
         (pair.old.relations, pair.new.relations) =
             (self.old.inputs.allowed.clone(), self.new.inputs.allowed.clone());
         pair.new.relations.may_be_null = self.new.inputs.found.may_be_null.clone();

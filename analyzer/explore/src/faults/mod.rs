@@ -4,7 +4,7 @@ mod message;
 mod severity;
 mod sources;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{BlockId, Name, Origin, Scalar};
 use pathlens_solver::{Answer, Effort, Model, Terms};
@@ -14,9 +14,9 @@ use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::memory::Block;
 use crate::queue::Turn;
 use crate::state::State;
-use crate::trail::{ContextId, Event, Mark, Spot};
+use crate::trail::{ContextId, Event, Mark, Spot, mix};
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
-use crate::{Fault, FaultKind, Severity};
+use crate::{Claim, Fault, FaultKind, Severity};
 
 /// After this many hard questions about faults, the next ones get only a glance before they are put off too.
 const FEW_DOUBTS: usize = 8;
@@ -164,9 +164,12 @@ impl<'p> Machine<'p> {
     pub(crate) fn collect_faults(&mut self, is_thorough: bool) -> Vec<Fault> {
         let mut faults: Vec<Fault> = vec![];
         let mut causes = vec![];
-        for ((_, _, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
-            let null = null.and_then(|object| self.inputs.object(object));
-            if null.is_some_and(|input| !self.inputs.found.may_be_null.contains(&input.name)) {
+        // Another thread may yet find a test for null.
+        let keeps_nulls = self.ranges.as_ref().is_some_and(|ranges| ranges.crew.is_some() && ranges.recruit.is_none());
+        for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
+            let null = null.and_then(|object| self.inputs.object(object)).map(|input| input.name.clone());
+            let null_input = null.filter(|name| !self.inputs.found.may_be_null.contains(name));
+            if null_input.is_some() && !keeps_nulls {
                 continue;
             }
             let inevitable = record.certain.into_iter().find(|(block, finding)| {
@@ -175,16 +178,21 @@ impl<'p> Machine<'p> {
                     && !self.faults.survived.contains(&(context, *block))
                     && self.may_be_error(kind, finding, is_thorough)
             });
+            let claim = inevitable.as_ref().map(|(block, finding)| {
+                let context = finding.state.frame.context;
+                let otherwise = record.best.as_ref().map_or(Severity::Hint, |best| best.severity);
+                Claim { unless: [self.survival(context, *block), self.uncertainty(context, origin, kind)], otherwise }
+            });
             let inevitable = inevitable.map(|(_, finding)| Finding { severity: Severity::Error, ..finding });
             let Some(mut finding) = inevitable.or(record.best) else { continue };
             // The callees that were left out may rule it out.
             if finding.state.world.is_isolated {
                 finding.severity = Severity::Hint;
             }
-            let mut fault = self.describe(kind, Self::once_for_cause(finding, &mut causes));
+            let mut fault = Fault { claim, null_input, ..self.describe(kind, Self::once_for_cause(finding, &mut causes)) };
             let same = faults.pop_if(|last| {
-                (last.kind, last.place.origin, &last.place.context.function)
-                    == (kind, fault.place.origin, &fault.place.context.function)
+                (last.kind, last.place.origin, &last.place.context.function, &last.null_input)
+                    == (kind, fault.place.origin, &fault.place.context.function, &fault.null_input)
             });
             if let Some(mut same) = same {
                 record.seeds.append(&mut same.seeds);
@@ -193,6 +201,22 @@ impl<'p> Machine<'p> {
             faults.push(Fault { seeds: record.seeds, ..fault });
         }
         faults
+    }
+
+    /// The facts that would refute another part's [`Claim`].
+    pub(crate) fn refutations(&self) -> BTreeSet<u64> {
+        let uncertain = self.faults.records.iter().flat_map(|((_, origin, kind, _), record)| {
+            record.uncertain.iter().map(|context| self.uncertainty(*context, *origin, *kind))
+        });
+        self.faults.survived.iter().map(|(context, block)| self.survival(*context, *block)).chain(uncertain).collect()
+    }
+
+    fn survival(&self, context: ContextId, block: BlockId) -> u64 {
+        mix(self.trails.context(context).hash, block.0.into())
+    }
+
+    fn uncertainty(&self, context: ContextId, origin: Origin, kind: FaultKind) -> u64 {
+        mix(mix(self.trails.context(context).hash, origin.0.into()), kind as u64)
     }
 
     fn investigate(&mut self, state: &mut State<'p>, check: Check) -> Flow {

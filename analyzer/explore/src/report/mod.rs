@@ -16,7 +16,7 @@ use crate::isolation::Crossing;
 use crate::machine::{Halt, Machine};
 use crate::state::State;
 use crate::trail::Event;
-use crate::{Branches, Cut, CutReason, Exploration, Path, Stats, Test, Way};
+use crate::{Branches, Cut, CutReason, Exploration, Part, Path, Stats, Test, Way};
 
 /// Past this many cuts for one reason, one cut at the root stands for the rest.
 const MOST_CUTS: usize = 200;
@@ -59,13 +59,8 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn conclude(mut self, function: &Function, mut paths: Vec<Path>) -> Exploration {
-        paths.sort_by(|left, right| {
-            let parting =
-                left.decisions.iter().zip(&right.decisions).find(|(left, right)| left.hash != right.hash);
-            parting.map_or(left.decisions.len().cmp(&right.decisions.len()), |(left, right)| {
-                (left.site, &left.way).cmp(&(right.site, &right.way))
-            })
-        });
+        sort_paths(&mut paths);
+        let part = self.ranges.as_ref().map(|ranges| Part { depth: ranges.depth, refuted: self.refutations() });
         let cuts = self.collect_cuts();
         let is_thorough =
             cuts.iter().all(|cut| matches!(cut.reason, CutReason::LoopBound | CutReason::InputSize));
@@ -75,6 +70,7 @@ impl<'p> Machine<'p> {
             paths,
             faults,
             cuts,
+ part,
             assumptions: self.collect_assumptions(),
             branches: Branches { all: all_sides(function, &self.reached), reached: self.reached },
             is_pathless_across_files: matches!(self.crossing, Crossing::OnTrial(_)),
@@ -100,6 +96,17 @@ impl<'p> Machine<'p> {
         }
         cuts
     }
+}
+
+/// True side first.
+pub(crate) fn sort_paths(paths: &mut [Path]) {
+        paths.sort_by(|left, right| {
+            let parting =
+                left.decisions.iter().zip(&right.decisions).find(|(left, right)| left.hash != right.hash);
+            parting.map_or(left.decisions.len().cmp(&right.decisions.len()), |(left, right)| {
+                (left.site, &left.way).cmp(&(right.site, &right.way))
+            })
+        });
 }
 
 /// The sides of a function's branch sites. A constant condition has one, and a call through a pointer

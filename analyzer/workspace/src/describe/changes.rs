@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_change::{Location, LostPath, PathChange, Renames};
-use pathlens_explore::{Seed, Test, replay};
+use pathlens_explore::{Seed, Stop, Test, replay};
 use rustc_hash::FxHashMap;
 
 use super::behavior::{add_breakages, behavior, fixed};
@@ -13,6 +13,8 @@ use crate::{Cause, Change, ChangedPath, Comparison, Example, FunctionReport, Set
 
 /// How many old tests that left their path are run again, only to say what they do now.
 const MAX_REPLAYS: usize = 32;
+/// The share of the timeout that they may take.
+const REPLAY_SHARE: f64 = 0.05;
 
 pub(crate) struct Edit<'a> {
     pub(crate) old: &'a Analyzed,
@@ -66,6 +68,7 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
         edit,
         old_by_seed: old_paths.map(|(index, path)| (&path.tests[0].seed, index)).collect(),
         replays_left: MAX_REPLAYS,
+ stop: settings.stop(REPLAY_SHARE, &Arc::default()),
     };
     let mut entries = vec![];
     for (index, (path, changed)) in report.paths.iter_mut().zip(&edit.comparison.paths).enumerate() {
@@ -146,6 +149,7 @@ struct Teller<'a> {
     edit: &'a Edit<'a>,
     old_by_seed: FxHashMap<&'a Seed, usize>,
     replays_left: usize,
+ stop: Stop,
 }
 
 impl Teller<'_> {
@@ -171,7 +175,7 @@ impl Teller<'_> {
         }
         let rerun = self.replays_left.checked_sub(1).and_then(|left| {
             self.replays_left = left;
-            replay(&new.program, new.function, &seed)
+            replay(&new.program, new.function, &seed, &self.stop)
         });
         match rerun.map(|run| before.contrast(&new.example(&run.tests[0]))) {
             Some(Some(contrast)) => Story::OtherOutcome(contrast),
