@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use pathlens_workspace::Settings;
+use pathlens_workspace::{FailOn, Settings};
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing to act on; 1 a fault of severity error or warning \
 (for diff, one that the change brought, or what --fail-on names); 2 could not run, or a file could not be read or parsed.";
@@ -49,6 +49,17 @@ pub(crate) enum Command {
         git: Option<String>,
         #[command(flatten)]
         settings: Settings,
+    },
+    /// Join the JSON reports of all the shards of one run
+    Merge {
+        #[arg(required = true, value_name = "REPORT.json")]
+        reports: Vec<PathBuf>,
+        /// How to print the result; text gives a line for each function, verdict and fault
+        #[arg(long, default_value = "json", value_parser = ["json", "text"])]
+        format: String,
+        /// Also exit with 1 when behavior differs
+        #[arg(long, value_enum, value_name = "WHAT")]
+        fail_on: Option<FailOn>,
     },
     /// Run the language server; the editor's settings override the flags
     Lsp {

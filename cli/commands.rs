@@ -11,7 +11,7 @@ use pathlens_workspace::{
 use crate::text::{self, Mode, Told, View};
 use crate::{output, sarif};
 
-const FOUND_FAULTS: u8 = 1;
+pub(crate) const FOUND_FAULTS: u8 = 1;
 pub(crate) const COULD_NOT_RUN: u8 = 2;
 
 #[derive(Debug, thiserror::Error)]

@@ -51,6 +51,12 @@ pub(crate) fn note(message: &str) -> String {
     page.finish()
 }
 
+pub(crate) fn plain(lines: &[String]) -> String {
+    let mut page = Page::default();
+    lines.iter().for_each(|line| page.line(0, &[(PLAIN, line)]));
+    page.finish()
+}
+
 /// What is wrong with a file's text.
 pub(crate) fn problems(file: &FileReport, view: View, told: &mut Told) -> String {
     let mut page = Page::default();

@@ -28,6 +28,8 @@ pub(crate) enum Work {
     Analyze(Job),
     /// Other files have changed, so analyze the document again if they bear on it.
     Check(Url, Arc<Snapshot>, BaselineChoice),
+    /// Explore a function further, for the run with this generation.
+    Further(Url, u64, String, Arc<AtomicBool>),
 }
 
 /// One open or save.
@@ -50,6 +52,9 @@ pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc
     let work = move || {
         queue.into_iter().for_each(|work| match work {
             Work::Analyze(job) => job.run(&server, &mut session),
+            Work::Further(uri, generation, name, canceled) => {
+                go_further(&server, &mut session, (&uri, generation), &name, &canceled)
+            }
             Work::Check(uri, snapshot, choice) => {
                 let freshness = session.freshness(&snapshot, &choice);
                 watch(&server, &uri, session.interest());
@@ -92,6 +97,37 @@ pub(crate) fn check_dependents(state: &mut State, saved: Option<&Url>) {
             Work::Check(document.uri.clone(), snapshot.clone(), state.baseline.against.choice.clone());
         let is_queued = document.jobs.as_ref().is_some_and(|jobs| jobs.send(check).is_ok());
         document.pending_checks += usize::from(is_queued);
+    }
+}
+
+/// Has a document's thread go on with a function, after the run under way.
+pub(crate) fn request_further(document: &mut Document, name: String) {
+    let work =
+        Work::Further(document.uri.clone(), document.run.generation, name, document.run.canceled.0.clone());
+    document.pending_checks +=
+        usize::from(document.jobs.as_ref().is_some_and(|jobs| jobs.send(work).is_ok()));
+}
+
+fn go_further(
+    server: &Server,
+    session: &mut Session,
+    (uri, generation): (&Url, u64),
+    name: &str,
+    canceled: &Arc<AtomicBool>,
+) {
+    let known = server.state().documents.get(uri).and_then(|open| Some(open.current(name)?.value.clone()));
+    let further = known.and_then(|known| session.explore_further(&known, canceled)).map(Arc::new);
+    if_current(server, uri, generation, |document| {
+        let listed =
+            document.run.report.iter_mut().flat_map(|file| &mut file.functions).filter(|it| it.name == name);
+        let places = listed.chain(document.functions.get_mut(name).map(|result| &mut result.value));
+        places.zip(further.iter().cycle()).for_each(|(place, further)| *place = further.clone());
+        diagnostics::publish_if_changed(server, document);
+        lenses::refresh(server);
+    });
+    if let Some(document) = server.state().documents.get_mut(uri) {
+        document.pending_checks = document.pending_checks.saturating_sub(1);
+        document.updates.send_replace(());
     }
 }
 

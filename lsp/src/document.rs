@@ -32,7 +32,7 @@ pub(crate) struct Document {
     /// The queue of the thread that holds its baselines. A document in another language has none.
     pub(crate) jobs: Option<mpsc::Sender<Work>>,
     pub(crate) run: Run,
-    /// How many changes to other files its thread has yet to look at.
+    /// How many changes to other files, and requests to explore further, its thread has yet to see to.
     pub(crate) pending_checks: usize,
     pub(crate) outline: Option<Stamped<Outline>>,
     /// Each stays on show until a later run replaces it.

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathlens_explore::{Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore};
+use pathlens_explore::{
+    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore,
+};
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_solver::Cache;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::behavior::judge;
 use crate::classify::classify;
 use crate::faults::compare_faults;
-use crate::ids::Ids;
+use crate::ids::{Ids, decisions_hash};
 use crate::partings::partings;
 use crate::projection::Projector;
 use crate::trim::trim;
@@ -55,7 +57,12 @@ impl<'a> Means<'a> {
     }
 
     fn request<'r>(&self, version: Version<'r>) -> Request<'r> {
-        Request { budget: self.budget.clone(), stop: self.stop.clone(), shard: self.shard(None, None), ..Request::new(version.program, version.function) }
+        Request {
+            budget: self.budget.clone(),
+            stop: self.stop.clone(),
+            shard: self.shard(None, None),
+            ..Request::new(version.program, version.function)
+        }
     }
 
     fn shard<'r>(&self, depth: Option<u32>, key: Option<&'r dyn Guide>) -> Option<Shard<'r>> {
@@ -73,12 +80,19 @@ pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
 /// Explores an old version that is needed only to be compared with, so its budget goes to the edit first.
 pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, means: Means) -> Analysis {
     let impact = EditImpact::new(programs, Side::Old, old.function);
-    let (focus, renames) = (programs.touched_nodes(Side::Old, old.function), programs.renames(old.function, new.function));
+    let (focus, renames) =
+        (programs.touched_nodes(Side::Old, old.function), programs.renames(old.function, new.function));
     let projector = Projector::new(programs, Side::Old, &renames);
     // Paths that may match must fall to one shard, and after a move their first decisions do not tell which may.
     let has_moved = |(key, node): &(Name, NodeId)| {
-        programs.function(Side::Old, key).is_some_and(|matched| matched.marks(Side::Old)[node.index()] == Mark::Moved)
-            && old.program.find(key).and_then(|at| old.program.function(at)).is_some_and(|body| body.source.node(*node).kind != NodeKind::Return)
+        programs
+            .function(Side::Old, key)
+            .is_some_and(|matched| matched.marks(Side::Old)[node.index()] == Mark::Moved)
+            && old
+                .program
+                .find(key)
+                .and_then(|at| old.program.function(at))
+                .is_some_and(|body| body.source.node(*node).kind != NodeKind::Return)
     };
     let request = Request {
         focus: &focus,
@@ -108,7 +122,7 @@ pub fn reanalyze(
     let edit = Edit {
         programs,
         is_directed: directed.is_some(),
- shard,
+        shard,
         versions: [old, new],
         projectors: [Side::Old, Side::New].map(|side| Projector::new(programs, side, &renames)),
         baseline,
@@ -128,7 +142,8 @@ pub fn reanalyze(
     request.budget.max_paths = budget.max_paths.max(paths.len());
     let impact = EditImpact::new(programs, Side::New, new.function);
     request.direction = directed.map(|order| Direction { impact: &impact, order });
-    request.shard = means.shard(baseline.exploration.part.as_ref().map(|part| part.depth), Some(edit.projector(Side::New)));
+    request.shard = means
+        .shard(baseline.exploration.part.as_ref().map(|part| part.depth), Some(edit.projector(Side::New)));
     let found = explore(&request, cache);
     let (behavior, breakages) = judge(&edit, &found);
     let (mut analysis, mut comparison) = classify(&edit, found);
@@ -142,6 +157,17 @@ pub fn reanalyze(
 }
 
 impl Analysis {
+    /// Gives the paths that an earlier analysis of this version has the ids that they have there.
+    pub fn inherit_ids(&mut self, earlier: &Self) {
+        let known: FxHashMap<_, _> =
+            earlier.exploration.paths.iter().map(decisions_hash).zip(&earlier.ids).collect();
+        let mut ids = Ids::avoiding(&earlier.ids);
+        let id = |path: &Path| {
+            known.get(&decisions_hash(path)).map_or_else(|| ids.fresh(path), |id| (*id).clone())
+        };
+        self.ids = self.exploration.paths.iter().map(id).collect();
+    }
+
     fn of(exploration: Exploration) -> Self {
         let mut ids = Ids::avoiding(&[]);
         Self { ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(), exploration }

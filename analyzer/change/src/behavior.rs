@@ -73,9 +73,9 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Behavior, Vec<Witness>
     (replay.old.stop, replay.new.stop) = (replay.old.stop.with_grace(), replay.new.stop.with_grace());
     let mut total = Contrast { witnesses: replay_both(&replay), ..Contrast::default() };
     if total.witnesses.is_empty() {
- if edit.shard.is_some_and(|(index, _)| index > 0) {
- return (Behavior::Undecided("the first shard gives the verdict".into()), vec![]);
- }
+        if edit.shard.is_some_and(|(index, _)| index > 0) {
+            return (Behavior::Undecided("the first shard gives the verdict".into()), vec![]);
+        }
         total = contrast(&pair(&seeds), edit.cache);
     }
     let is_bounded = |total: &Contrast| total.cuts.iter().any(|cuts| !cuts.is_empty());

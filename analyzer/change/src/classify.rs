@@ -111,7 +111,12 @@ impl Judge<'_> {
             return None;
         }
         let version = self.edit.version(Side::Old);
-        let run = replay(version.program, version.function, &self.edit.backward.seed(&new.tests[0].seed), self.edit.stop)?;
+        let run = replay(
+            version.program,
+            version.function,
+            &self.edit.backward.seed(&new.tests[0].seed),
+            self.edit.stop,
+        )?;
         let is_same = is_same_outcome(&run.tests[0], &new.tests[0], self.edit.renames);
         (decisions_hash(&run) == decisions_hash(old)).then(|| self.followed(&run, new, is_same))
     }
@@ -119,14 +124,19 @@ impl Judge<'_> {
     /// For an old test that no run took to its end.
     fn replayed(&self, old: &Path, new: &Path) -> Verdict {
         let version = self.edit.version(Side::New);
-        match replay(version.program, version.function, &self.edit.renames.seed(&old.tests[0].seed), self.edit.stop) {
+        match replay(
+            version.program,
+            version.function,
+            &self.edit.renames.seed(&old.tests[0].seed),
+            self.edit.stop,
+        ) {
             Some(mut run) if decisions_hash(&run) == decisions_hash(new) => {
                 let test = run.tests.swap_remove(0);
                 let is_same = is_same_outcome(&old.tests[0], &test, self.edit.renames);
                 (self.followed(old, new, is_same), OwnTest::Replayed(test.into()))
             }
             None if self.edit.is_out_of_time() => self.unmatched(new, Change::Unknown),
- run => self.strayed(old, new, run.as_ref()),
+            run => self.strayed(old, new, run.as_ref()),
         }
     }
 

@@ -24,12 +24,14 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
             .iter()
             .any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
         // With its null check gone, a pointer is merely assumed not to be null.
-        let is_proved = found.cuts.is_empty() && edit.shard.is_none() && fault.kind != FaultKind::NullDereference;
+        let is_proved =
+            found.cuts.is_empty() && edit.shard.is_none() && fault.kind != FaultKind::NullDereference;
         let runs_clean = || {
             let seeds = [edit.renames.seed(&fault.test.seed)];
             let run = replay_all(&Request {
                 seeds: &seeds,
-                budget: edit.budget.clone(), stop: stop.clone(),
+                budget: edit.budget.clone(),
+                stop: stop.clone(),
                 ..Request::new(version.program, version.function)
             });
             !run.paths.is_empty() && run.faults.is_empty()

@@ -63,7 +63,12 @@ pub fn replay_all(request: &Request) -> Exploration {
 pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Path> {
     // The seed was found under some budget, and must not be cut by a smaller one.
     let budget = Budget { input_size: 1 << 12, loop_bound: u32::MAX, ..Budget::default() };
-    let request = Request { seeds: std::slice::from_ref(seed), budget, stop: stop.clone(), ..Request::new(program, function) };
+    let request = Request {
+        seeds: std::slice::from_ref(seed),
+        budget,
+        stop: stop.clone(),
+        ..Request::new(program, function)
+    };
     replay_all(&request).paths.pop()
 }
 

@@ -92,7 +92,7 @@ impl<'p> Machine<'p> {
             guide: request.guide,
             director: request.direction.map(Director::new),
             ranges: request.shard.map(|shard| Ranges::new(Some(shard), 1, None)),
- twin: None,
+            twin: None,
             pointer_width: request.program.target().pointer.bits(),
             forking,
             crossing: Crossing::default(),

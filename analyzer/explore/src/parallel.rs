@@ -35,18 +35,30 @@ impl Crew {
         self.paths.fetch_add(1, Ordering::Relaxed) < limit
     }
 
-    pub(crate) fn give_up(&self) {
-        self.has_given_up.store(true, Ordering::Relaxed);
+    /// Only a thread that is still alone can. Tells whether this one is.
+    pub(crate) fn start_over(&self, is_alone: bool) -> bool {
+        self.paths.store(0, Ordering::Relaxed);
+        self.has_given_up.fetch_or(!is_alone, Ordering::Relaxed);
+        is_alone
     }
 }
 
 /// Explores on the threads of the current pool, as they fall idle. `None` if that is not worthwhile, or if the
 /// threads would disagree on how pointer inputs relate.
-pub(crate) fn explore_in_parallel(request: &Request, function: &Function, cache: &Arc<Cache>) -> Option<Exploration> {
+pub(crate) fn explore_in_parallel(
+    request: &Request,
+    function: &Function,
+    cache: &Arc<Cache>,
+) -> Option<Exploration> {
     let threads = rayon::current_thread_index().map(|_| rayon::current_num_threads())?;
     // Within the default budget, the order of the search matters more than its speed.
-    let is_large = request.budget.max_paths > Budget::default().max_paths && request.budget.max_paths > request.seeds.len();
-    if threads < 2 || !is_large || request.direction.is_some() || request.shard.is_some_and(|it| it.key.is_some()) {
+    let is_large = request.budget.max_paths > Budget::default().max_paths
+        && request.budget.max_paths > request.seeds.len();
+    if threads < 2
+        || !is_large
+        || request.direction.is_some()
+        || request.shard.is_some_and(|it| it.key.is_some())
+    {
         return None;
     }
     let Request { program, function: entry, budget, stop, seeds, focus, .. } = request;
@@ -55,10 +67,15 @@ pub(crate) fn explore_in_parallel(request: &Request, function: &Function, cache:
     let work = |relations: Relations, depth: Option<u32>, recruit: Option<&dyn Fn(u32, &Relations)>| {
         let (budget, stop) = (budget.clone(), stop.clone());
         let own = Request { budget, stop, seeds, focus, relations, ..Request::new(program, *entry) };
-        let mut ranges = Ranges::new(shard.map(|(index, count)| Shard { index, count, depth: None, key: None }), threads, depth);
+        let mut ranges = Ranges::new(
+            shard.map(|(index, count)| Shard { index, count, depth: None, key: None }),
+            threads,
+            depth,
+        );
         (ranges.crew, ranges.recruit) = (Some(&crew), recruit.map(|it| it as _));
         let crossing = if recruit.is_some() { Crossing::Tentative } else { Crossing::AsSeeded };
-        let found = Machine { crossing, ranges: Some(ranges), ..Machine::new(&own, cache, Forking::Eager) }.explore(function);
+        let found = Machine { crossing, ranges: Some(ranges), ..Machine::new(&own, cache, Forking::Eager) }
+            .explore(function);
         crew.is_over.store(true, Ordering::Relaxed);
         found
     };
@@ -97,7 +114,8 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
     }
     sort_paths(&mut all.paths);
     let refuted = all.part.as_ref().map(|part| &part.refuted);
-    all.faults = settled(std::mem::take(&mut all.faults), &all.relations, refuted.unwrap_or(&BTreeSet::new()));
+    all.faults =
+        settled(std::mem::take(&mut all.faults), &all.relations, refuted.unwrap_or(&BTreeSet::new()));
     all.is_pathless_across_files &= all.paths.is_empty();
     all.part.take_if(|_| !is_shard);
     all
@@ -107,7 +125,9 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
 fn settled(mut faults: Vec<Fault>, relations: &Relations, refuted: &BTreeSet<u64>) -> Vec<Fault> {
     faults.retain(|fault| fault.null_input.as_ref().is_none_or(|name| relations.may_be_null.contains(name)));
     for fault in &mut faults {
-        if let Some(claim) = fault.claim.take_if(|claim| claim.unless.iter().any(|fact| refuted.contains(fact))) {
+        if let Some(claim) =
+            fault.claim.take_if(|claim| claim.unless.iter().any(|fact| refuted.contains(fact)))
+        {
             fault.severity = claim.otherwise;
         }
     }

@@ -121,9 +121,9 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn dequeue(&mut self) -> Option<State<'p>> {
- if self.ranges.is_some() {
- self.open_range(self.queue.seeded.is_empty() && self.queue.open.is_empty());
- }
+        if self.ranges.is_some() {
+            self.open_range(self.queue.seeded.is_empty() && self.queue.open.is_empty());
+        }
         if let Some(state) =
             self.director.as_mut().and_then(Director::next).or_else(|| self.queue.seeded.pop())
         {

@@ -62,12 +62,12 @@ impl<'p> Ranges<'p> {
         // Shards must agree on the depth, whatever threads each has.
         let parts = shard.map_or(threads, |shard| shard.count as usize);
         let is_helper = depth.is_some();
- let depth = depth.or(shard.and_then(|shard| shard.depth));
+        let depth = depth.or(shard.and_then(|shard| shard.depth));
         Self {
             shard,
             crew: None,
             recruit: None,
- is_helper,
+            is_helper,
             depth: depth.unwrap_or(1),
             is_settled: depth.is_some(),
             wanted: parts.saturating_mul(RANGES_EACH),
@@ -94,10 +94,7 @@ impl<'p> Ranges<'p> {
 
     /// Whether a search that starts over may keep going. Other threads would not know what it has learned.
     pub(crate) fn may_restart(&self) -> bool {
-        self.crew.filter(|_| self.recruit.is_none()).is_none_or(|crew| {
-            crew.give_up();
-            false
-        })
+        self.crew.is_none_or(|crew| crew.start_over(self.recruit.is_some()))
     }
 
     fn claim(&mut self) -> Option<Vec<State<'p>>> {
@@ -114,11 +111,14 @@ impl<'p> Ranges<'p> {
 impl<'p> Machine<'p> {
     /// Counts a decision toward the state's range. True if that completes it, so that the state has to wait.
     pub(crate) fn parks(&mut self, state: &mut State<'p>, target: BlockId, decision: u32) -> bool {
-        let Some(ranges) = self.ranges.as_mut().filter(|it| it.is_in_trunk(state.prefix) && !state.frame.is_called_back) else {
+        let Some(ranges) =
+            self.ranges.as_mut().filter(|it| it.is_in_trunk(state.prefix) && !state.frame.is_called_back)
+        else {
             return false;
         };
         let (decision, Prefix { length, key }) = (self.trails.decision(decision), state.prefix);
-        let next = ranges.shard.and_then(|shard| shard.key?.step(key, decision)).unwrap_or(mix(key, decision.hash));
+        let next =
+            ranges.shard.and_then(|shard| shard.key?.step(key, decision)).unwrap_or(mix(key, decision.hash));
         state.prefix = Prefix { length: length + u32::from(next != key), key: next };
         ranges.has_parked = !ranges.is_in_trunk(state.prefix);
         if ranges.has_parked {
@@ -131,7 +131,8 @@ impl<'p> Machine<'p> {
     pub(crate) fn open_range(&mut self, is_idle: bool) {
         let Some(ranges) = self.ranges.as_mut().filter(|ranges| !ranges.open.is_empty()) else { return };
         ranges.turn += 1;
-        let is_due = ranges.is_settled && ranges.turn > LONGEST_TURN.min(self.budget.max_paths / ranges.wanted);
+        let is_due =
+            ranges.is_settled && ranges.turn > LONGEST_TURN.min(self.budget.max_paths / ranges.wanted);
         if !is_idle && !is_due {
             return;
         }

@@ -72,7 +72,7 @@ impl<'a> Request<'a> {
             focus: &[],
             guide: None,
             direction: None,
- shard: None,
+            shard: None,
         }
     }
 }

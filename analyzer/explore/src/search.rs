@@ -99,7 +99,7 @@ impl<'p> Machine<'p> {
             forks: 0,
             has_passed_focus: false,
             course: Default::default(),
- prefix: Default::default(),
+            prefix: Default::default(),
             pairs_left: 0,
             world: Rc::default(),
         };
@@ -136,7 +136,8 @@ impl<'p> Machine<'p> {
                 self.postpone(state, Turn::Variant);
                 continue;
             };
-            search.ended_states += usize::from(!self.ranges.as_mut().is_some_and(|it| std::mem::take(&mut it.has_parked)));
+            search.ended_states +=
+                usize::from(!self.ranges.as_mut().is_some_and(|it| std::mem::take(&mut it.has_parked)));
             self.note_halt(&state, &halt);
             match halt {
                 Halt::Restart => return Err(Finish::Restart),

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use pathlens_change::{Analysis, Version};
 use pathlens_explore::{Exploration, Test};
 use pathlens_ir::{Program, SymbolRef};
+use rayon::prelude::*;
 
 use crate::Example;
+
+/// Fewer tests are put in words faster than another thread wakes.
+const LEAST_PER_THREAD: usize = 512;
 
 /// Findings, and a version that they hold for.
 #[derive(Clone, Debug)]
@@ -37,7 +41,13 @@ impl Analyzed {
     /// `analysis` must come from this very program.
     pub(crate) fn new(program: &Arc<Program>, function: SymbolRef, analysis: Analysis) -> Self {
         let example = |test: &Test| Example::new(program, &program.symbol(function).name, test);
-        let path_examples = analysis.exploration.paths.iter().map(|path| example(&path.tests[0])).collect();
+        let path_examples = analysis
+            .exploration
+            .paths
+            .par_iter()
+            .with_min_len(LEAST_PER_THREAD)
+            .map(|path| example(&path.tests[0]))
+            .collect();
         let fault_examples = analysis.exploration.faults.iter().map(|fault| example(&fault.test)).collect();
         Self {
             program: program.clone(),

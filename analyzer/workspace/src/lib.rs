@@ -7,6 +7,7 @@ mod describe;
 mod files;
 mod git;
 mod link;
+mod merge;
 mod project;
 mod report;
 mod session;
@@ -25,6 +26,7 @@ pub use files::{
     Overlay, SavedText, identity, is_same_text, read, source_files, spelled_from, test_files, workspace_root,
 };
 pub use git::{GitError, Head, Revision};
+pub use merge::merge;
 pub use report::*;
 pub use session::{Against, Event, Freshness, Outline, Session};
 pub use settings::{BaselineChoice, FailOn, Format, Settings, Store};
@@ -50,6 +52,8 @@ pub enum Error {
     Watch(String),
     #[error("cannot start {jobs} threads (--jobs): {cause}")]
     Threads { jobs: usize, cause: String },
+    #[error("cannot merge the reports: {0}")]
+    Merge(String),
     #[error("internal error on {}: {cause}", path.display())]
     Internal { path: PathBuf, cause: String },
 }

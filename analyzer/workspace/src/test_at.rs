@@ -100,7 +100,12 @@ impl Analyzer {
         let (path, id) = match goal.best(&listed.exploration, is_changed) {
             // The listed test may have been found in an earlier version, whose types are gone.
             Some(index) => {
-                let path = replay(program, function, &listed.exploration.paths[index].tests[0].seed, &linked.settings.stop(2.0, canceled));
+                let path = replay(
+                    program,
+                    function,
+                    &listed.exploration.paths[index].tests[0].seed,
+                    &linked.settings.stop(2.0, canceled),
+                );
                 let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
                 (path.ok_or_else(lost)?, listed.ids[index].clone())
             }

@@ -13,9 +13,10 @@ use crate::state::Server;
 
 const SHOW_PATHS: &str = "pathlens.showPaths";
 const SHOW_TEST: &str = "pathlens.showTest";
+const EXPLORE_FURTHER: &str = "pathlens.exploreFurther";
 const EXPLAIN: &str = "pathlens.explain";
-pub(super) const ALL: [&str; 6] =
-    [SHOW_PATHS, SHOW_TEST, EXPLAIN, baselines::PREVIOUS, baselines::GIT, baselines::PIN];
+pub(super) const ALL: [&str; 7] =
+    [EXPLORE_FURTHER, SHOW_PATHS, SHOW_TEST, EXPLAIN, baselines::PREVIOUS, baselines::GIT, baselines::PIN];
 
 const PATHS_SHOWN: usize = 8;
 
@@ -28,6 +29,15 @@ pub(crate) fn execute(server: &Arc<Server>, params: ExecuteCommandParams) -> Res
             let function =
                 function.ok_or_else(|| error(REQUEST_FAILED, format!("`{name}` has no result")))?;
             server.output.show(MessageType::INFO, &summary(&function));
+        }
+        EXPLORE_FURTHER => {
+            let (uri, name): (Url, String) = arguments(params)?;
+            let mut state = server.state();
+            let document = state.document(&uri)?;
+            if !document.functions.contains_key(&name) {
+                return Err(error(REQUEST_FAILED, format!("`{name}` has no result")));
+            }
+            crate::analysis::request_further(document, name);
         }
         SHOW_TEST => open_test(server, arguments::<(Url,)>(params)?.0)?,
         EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),

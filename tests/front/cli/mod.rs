@@ -5,6 +5,7 @@ mod behavior;
 mod git;
 mod json;
 mod projects;
+mod ranges;
 mod sarif;
 mod text;
 mod watch;

@@ -192,3 +192,22 @@ fn an_edit_to_jsmn_shows_on_save() {
         "{diagnostics:?}"
     );
 }
+
+#[test]
+fn exploring_further_goes_on_to_the_paths_of_a_whole_run() {
+    let source = "int f(int a, int b, int c) { return (a ? 1 : 0) + (b ? 2 : 0) + (c ? 4 : 0); }";
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), json!({"maxPaths": 3, "timeout": NO_HURRY}));
+    let ids = |report: &Value| {
+        Vec::from_iter(items(&function(report, "f")["paths"]).iter().map(|path| path["id"].clone()))
+    };
+    editor.open("a.c");
+    let mut counts = vec![ids(&editor.report("a.c")).len()];
+    for _ in 0..2 {
+        let params = json!({"command": "pathlens.exploreFurther", "arguments": [editor.uri("a.c"), "f"]});
+        editor.client.request("workspace/executeCommand", params).unwrap();
+        counts.push(ids(&editor.report("a.c")).len());
+    }
+    assert_eq!(counts, [3, 6, 8]);
+    editor.save("a.c");
+    assert_eq!(ids(&editor.report("a.c")), ids(&editor.project.run("check a.c --format json").json()));
+}

@@ -58,13 +58,8 @@ impl Edit {
         let old = Version { program: &old_program, function: programs.old_function("f").unwrap() };
         let new = Version { program: &new_program, function: subject(&new_program) };
         let before = analyze(old, &[], Means::new(old_budget, &stop, &cache));
-        let (after, comparison) = reanalyze(
-            old,
-            &before,
-            new,
-            &programs,
-            Means::new(new_budget, &stop, &cache),
-        );
+        let (after, comparison) =
+            reanalyze(old, &before, new, &programs, Means::new(new_budget, &stop, &cache));
 
         let ids: std::collections::HashSet<_> = after.ids.iter().collect();
         assert_eq!((ids.len(), comparison.paths.len()), (after.exploration.paths.len(), ids.len()));
@@ -72,7 +67,10 @@ impl Edit {
             let decisions = |of: &Analysis| {
                 Vec::from_iter(of.exploration.paths.iter().map(|path| path.decisions.clone()))
             };
-            assert_eq!(decisions(&after), decisions(&analyze(new, &[], Means::new(new_budget, &stop, &cache))));
+            assert_eq!(
+                decisions(&after),
+                decisions(&analyze(new, &[], Means::new(new_budget, &stop, &cache)))
+            );
         }
         Self { new: new_program, before, after, comparison }
     }

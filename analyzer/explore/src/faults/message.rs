@@ -28,7 +28,9 @@ impl<'p> Machine<'p> {
             message: self.message(kind, &detail, (&state, spot), &model),
             decisions: self.trails.decisions(state.trail),
             test: self.test(&mut state, &inputs, &effects, &model),
-            seeds: vec![], claim: None, null_input: None,
+            seeds: vec![],
+            claim: None,
+            null_input: None,
         }
     }
 

@@ -165,7 +165,8 @@ impl<'p> Machine<'p> {
         let mut faults: Vec<Fault> = vec![];
         let mut causes = vec![];
         // Another thread may yet find a test for null.
-        let keeps_nulls = self.ranges.as_ref().is_some_and(|ranges| ranges.crew.is_some() && ranges.recruit.is_none());
+        let keeps_nulls =
+            self.ranges.as_ref().is_some_and(|ranges| ranges.crew.is_some() && ranges.recruit.is_none());
         for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
             let null = null.and_then(|object| self.inputs.object(object)).map(|input| input.name.clone());
             let null_input = null.filter(|name| !self.inputs.found.may_be_null.contains(name));
@@ -181,7 +182,10 @@ impl<'p> Machine<'p> {
             let claim = inevitable.as_ref().map(|(block, finding)| {
                 let context = finding.state.frame.context;
                 let otherwise = record.best.as_ref().map_or(Severity::Hint, |best| best.severity);
-                Claim { unless: [self.survival(context, *block), self.uncertainty(context, origin, kind)], otherwise }
+                Claim {
+                    unless: [self.survival(context, *block), self.uncertainty(context, origin, kind)],
+                    otherwise,
+                }
             });
             let inevitable = inevitable.map(|(_, finding)| Finding { severity: Severity::Error, ..finding });
             let Some(mut finding) = inevitable.or(record.best) else { continue };
@@ -189,7 +193,11 @@ impl<'p> Machine<'p> {
             if finding.state.world.is_isolated {
                 finding.severity = Severity::Hint;
             }
-            let mut fault = Fault { claim, null_input, ..self.describe(kind, Self::once_for_cause(finding, &mut causes)) };
+            let mut fault = Fault {
+                claim,
+                null_input,
+                ..self.describe(kind, Self::once_for_cause(finding, &mut causes))
+            };
             let same = faults.pop_if(|last| {
                 (last.kind, last.place.origin, &last.place.context.function, &last.null_input)
                     == (kind, fault.place.origin, &fault.place.context.function, &fault.null_input)
@@ -208,7 +216,12 @@ impl<'p> Machine<'p> {
         let uncertain = self.faults.records.iter().flat_map(|((_, origin, kind, _), record)| {
             record.uncertain.iter().map(|context| self.uncertainty(*context, *origin, *kind))
         });
-        self.faults.survived.iter().map(|(context, block)| self.survival(*context, *block)).chain(uncertain).collect()
+        self.faults
+            .survived
+            .iter()
+            .map(|(context, block)| self.survival(*context, *block))
+            .chain(uncertain)
+            .collect()
     }
 
     fn survival(&self, context: ContextId, block: BlockId) -> u64 {

@@ -60,7 +60,8 @@ impl<'p> Machine<'p> {
 
     pub(crate) fn conclude(mut self, function: &Function, mut paths: Vec<Path>) -> Exploration {
         sort_paths(&mut paths);
-        let part = self.ranges.as_ref().map(|ranges| Part { depth: ranges.depth, refuted: self.refutations() });
+        let part =
+            self.ranges.as_ref().map(|ranges| Part { depth: ranges.depth, refuted: self.refutations() });
         let cuts = self.collect_cuts();
         let is_thorough =
             cuts.iter().all(|cut| matches!(cut.reason, CutReason::LoopBound | CutReason::InputSize));
@@ -70,7 +71,7 @@ impl<'p> Machine<'p> {
             paths,
             faults,
             cuts,
- part,
+            part,
             assumptions: self.collect_assumptions(),
             branches: Branches { all: all_sides(function, &self.reached), reached: self.reached },
             is_pathless_across_files: matches!(self.crossing, Crossing::OnTrial(_)),
@@ -100,13 +101,13 @@ impl<'p> Machine<'p> {
 
 /// True side first.
 pub(crate) fn sort_paths(paths: &mut [Path]) {
-        paths.sort_by(|left, right| {
-            let parting =
-                left.decisions.iter().zip(&right.decisions).find(|(left, right)| left.hash != right.hash);
-            parting.map_or(left.decisions.len().cmp(&right.decisions.len()), |(left, right)| {
-                (left.site, &left.way).cmp(&(right.site, &right.way))
-            })
-        });
+    paths.sort_by(|left, right| {
+        let parting =
+            left.decisions.iter().zip(&right.decisions).find(|(left, right)| left.hash != right.hash);
+        parting.map_or(left.decisions.len().cmp(&right.decisions.len()), |(left, right)| {
+            (left.site, &left.way).cmp(&(right.site, &right.way))
+        })
+    });
 }
 
 /// The sides of a function's branch sites. A constant condition has one, and a call through a pointer

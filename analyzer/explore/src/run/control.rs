@@ -94,7 +94,9 @@ impl<'p> Machine<'p> {
     ) -> Flow {
         if let Some(decision) = decision {
             self.note_reached(state, decision);
- if self.ranges.is_some() && self.parks(state, target, decision) { return Err(Halt::Gone); }
+            if self.ranges.is_some() && self.parks(state, target, decision) {
+                return Err(Halt::Gone);
+            }
         }
         self.jump(state, target)
     }

@@ -68,7 +68,7 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
         edit,
         old_by_seed: old_paths.map(|(index, path)| (&path.tests[0].seed, index)).collect(),
         replays_left: MAX_REPLAYS,
- stop: settings.stop(REPLAY_SHARE, &Arc::default()),
+        stop: settings.stop(REPLAY_SHARE, &Arc::default()),
     };
     let mut entries = vec![];
     for (index, (path, changed)) in report.paths.iter_mut().zip(&edit.comparison.paths).enumerate() {
@@ -149,7 +149,7 @@ struct Teller<'a> {
     edit: &'a Edit<'a>,
     old_by_seed: FxHashMap<&'a Seed, usize>,
     replays_left: usize,
- stop: Stop,
+    stop: Stop,
 }
 
 impl Teller<'_> {

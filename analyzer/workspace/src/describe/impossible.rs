@@ -13,7 +13,11 @@ pub(super) fn impossible_sides(analyzed: &Analyzed) -> Vec<Step> {
     let (program, found) = (&analyzed.program, analyzed.exploration());
     let Some(body) = program.function(analyzed.function) else { return vec![] };
     let branches = &found.branches;
-    if !found.cuts.is_empty() || branches.all == branches.reached || may_be_narrowed(body, found) {
+    if !found.cuts.is_empty()
+        || found.part.is_some()
+        || branches.all == branches.reached
+        || may_be_narrowed(body, found)
+    {
         return vec![];
     }
     let after_faults =

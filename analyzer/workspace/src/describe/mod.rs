@@ -5,6 +5,7 @@ mod changes;
 mod ignored;
 mod impossible;
 mod places;
+mod shard;
 mod status;
 
 use std::sync::Arc;
@@ -41,6 +42,8 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
         impossible: impossible::impossible_sides(analyzed),
         stats: found.stats,
         analyzed: Some(analyzed.clone()),
+        shard: None,
+        settings: None,
         linked: None,
     }
 }
@@ -107,6 +110,7 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
 
 /// Adds what follows from the way that the file is built, and from its comments.
 pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> FunctionReport {
+    shard::mark(&mut report, &linked.settings);
     ignored::remove_ignored(&mut report, &linked.program);
     // The edit that closes a side is told once, as the paths that it removed.
     let removals = report.causes().iter().filter(|cause| cause.change == Change::Removed);
@@ -154,6 +158,7 @@ fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
         severity: fault.severity,
         message: fault.message.clone(),
         example,
+        claim: fault.claim,
         is_new: None,
         before: None,
         is_in_callee: fault.place.context.caller.is_some(),

@@ -77,6 +77,9 @@ pub struct FunctionReport {
     /// The sides of its branches that no input takes.
     #[serde(rename = "impossible_branches", skip_serializing_if = "Vec::is_empty")]
     pub impossible: Vec<Step>,
+    /// What `merge` needs of a shard.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) shard: Option<serde_json::Value>,
     #[serde(skip)]
     pub stats: Stats,
     /// What tests are made from; `None` if it could not be explored.
@@ -84,6 +87,9 @@ pub struct FunctionReport {
     pub(crate) analyzed: Option<Analyzed>,
     #[serde(skip)]
     pub(crate) linked: Option<Arc<Linked>>,
+    /// Those that it was explored with, if they go beyond the file's.
+    #[serde(skip)]
+    pub(crate) settings: Option<Arc<crate::Settings>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -201,6 +207,8 @@ pub struct FaultReport {
     pub message: String,
     #[serde(flatten, serialize_with = "Example::serialize_inputs")]
     pub example: Arc<Example>,
+    #[serde(skip)]
+    pub(crate) claim: Option<pathlens_explore::Claim>,
     /// Whether the change brought it; `None` with no baseline.
     #[serde(rename = "new", skip_serializing_if = "Option::is_none")]
     pub is_new: Option<bool>,
@@ -282,6 +290,8 @@ impl FunctionReport {
             faults: vec![],
             impossible: vec![],
             stats: Stats::default(),
+            shard: None,
+            settings: None,
             analyzed: None,
             linked: None,
         }

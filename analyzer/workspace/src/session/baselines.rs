@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inactive::uncompiled_edits;
 use super::outline::{extent, has_errors, has_errors_in_any_unit};
-use crate::analyzed::Findings;
+use crate::analyzed::{Analyzed, Findings};
 
 #[derive(Clone, Default)]
 pub(super) struct Baselines {
@@ -116,6 +116,16 @@ impl Baselines {
         for (name, own) in self.by_name.iter_mut().filter(|(_, own)| own.findings.is_none()) {
             let same = others.by_name.get(name).filter(|other| other.fingerprint == own.fingerprint);
             own.findings = same.and_then(|same| same.findings.clone());
+        }
+    }
+
+    /// Takes more findings for a version that is a baseline.
+    pub(super) fn extend(&mut self, found: &Analyzed) {
+        let known = self.by_name.get_mut(found.program.key(found.function));
+        if let Some(known) =
+            known.filter(|known| known.fingerprint == found.program.fingerprint(found.function))
+        {
+            known.findings = Some(found.findings.clone());
         }
     }
 

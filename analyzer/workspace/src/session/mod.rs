@@ -3,6 +3,7 @@
 mod anchor;
 mod baselines;
 mod compared;
+mod further;
 mod inactive;
 mod outline;
 mod run;

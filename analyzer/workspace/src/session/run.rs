@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pathlens_change::{Means, ProgramMatch, Side, Version, analyze, analyze_baseline, reanalyze};
+use pathlens_explore::{Budget, Stop};
 use pathlens_ir::{Definition, Program, SymbolRef};
 
 use super::baselines::{Baseline, Task};
@@ -70,8 +71,7 @@ impl Runner<'_> {
             return Analyzed { program: program.clone(), function: *function, findings };
         }
         let (budget, stop) = (self.settings.budget(), self.settings.stop(1.0, self.canceled));
-        let analysis =
-            analyze(Version { program, function: *function }, &budget, &stop, self.analyzer.cache());
+        let analysis = analyze(Version { program, function: *function }, &[], self.means(&budget, &stop));
         Analyzed::new(program, *function, analysis)
     }
 
@@ -100,21 +100,17 @@ impl Runner<'_> {
 
     fn compare_afresh(&self, old: &Baseline, new: &Baseline, programs: &ProgramMatch) -> Arc<Compared> {
         let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
-        let means = Means {
-            budget: &settings.budget(),
-            stop: &stop,
-            cache: self.analyzer.cache(),
-            directed: settings.direction(),
-        };
+        let (budget, version) =
+            (settings.budget(), Version { program: &new.program, function: new.function });
+        let means = self.means(&budget, &stop);
         let before = match old.findings {
             Some(_) => self.explored(old),
             None => {
-                let version = Version { program: &old.program, function: old.function };
+                let earlier = Version { program: &old.program, function: old.function };
                 let means = Means { stop: &settings.stop(BASELINE_SHARE, self.canceled), ..means };
-                Analyzed::new(&old.program, old.function, analyze_baseline(version, programs, means))
+                Analyzed::new(&old.program, old.function, analyze_baseline(earlier, version, programs, means))
             }
         };
-        let version = Version { program: &new.program, function: new.function };
         let (analysis, comparison) =
             reanalyze(before.version(), &before.findings.analysis, version, programs, means);
         let after = Analyzed::new(&new.program, new.function, analysis);
@@ -123,6 +119,15 @@ impl Runner<'_> {
             self.comparisons.insert(old, new, compared.clone());
         }
         compared
+    }
+
+    fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {
+        let shard = self.settings.shard.map(|(number, count)| (number - 1, count));
+        Means {
+            directed: self.settings.direction(),
+            shard,
+            ..Means::new(budget, stop, self.analyzer.cache())
+        }
     }
 
     fn broken(&self, function: SymbolRef) -> FunctionReport {

@@ -62,6 +62,10 @@ pub struct Settings {
     #[arg(long, value_enum, value_name = "WHAT")]
     pub fail_on: Option<FailOn>,
 
+    /// Explore only range K of N, counted from 1; `pathlens merge` joins the reports
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    pub shard: Option<(u32, u32)>,
+
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
     pub jobs: Option<usize>,
@@ -175,6 +179,7 @@ impl Settings {
             directed: self.directed || weaker.directed,
             order: self.order.or(weaker.order),
             fail_on: self.fail_on.or(weaker.fail_on),
+            shard: self.shard,
             jobs: self.jobs.or(weaker.jobs),
             stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
             include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
@@ -244,6 +249,12 @@ fn positive<T: FromStr + Default + PartialEq>(text: &str) -> Result<T, String> {
 fn seconds(text: &str) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
     number.ok_or("expected a number of seconds above 0".into())
+}
+
+fn shard(text: &str) -> Result<(u32, u32), String> {
+    let numbers =
+        text.split_once('/').and_then(|(index, count)| positive(index).ok().zip(positive(count).ok()));
+    numbers.filter(|(index, count)| index <= count).ok_or("expected K/N, with K from 1 to N".into())
 }
 
 fn order(text: &str) -> Result<Order, String> {

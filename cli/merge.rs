@@ -1,0 +1,68 @@
+//! `merge`: what is printed, and the exit status.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use pathlens_workspace::{FailOn, count};
+use serde_json::Value;
+
+use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
+use crate::{output, text};
+
+pub(crate) fn merge(
+    reports: &[PathBuf],
+    as_text: bool,
+    fail_on: Option<FailOn>,
+) -> Result<ExitCode, Failure> {
+    let report = pathlens_workspace::merge(reports)?;
+    let files = items(&report["files"]);
+    let functions =
+        || files.iter().flat_map(|file| items(&file["functions"]).iter().map(move |it| (file, it)));
+    if as_text {
+        functions().try_for_each(|(file, function)| output::print(&text::plain(&lines(file, function))))?;
+    } else {
+        output::print_json(&report, false)?;
+    }
+    let fails = |(_, function): (_, &Value)| {
+        items(&function["faults"]).iter().any(|fault| fault["severity"] != "hint" && fault["new"] != false)
+            || (fail_on == Some(FailOn::Behavior) && function["behavior"]["verdict"] == "differs")
+    };
+    Ok(if files.iter().any(|file| !items(&file["errors"]).is_empty()) {
+        COULD_NOT_RUN.into()
+    } else if functions().any(fails) {
+        FOUND_FAULTS.into()
+    } else {
+        ExitCode::SUCCESS
+    })
+}
+
+fn lines(file: &Value, function: &Value) -> Vec<String> {
+    let word = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let (behavior, paths) = (&function["behavior"], count(items(&function["paths"]).len(), "path"));
+    let heading = format!(
+        "{}  {}:{}  {paths} · {}",
+        word(&function["name"]),
+        word(&file["path"]),
+        function["line"],
+        word(&function["status"])
+    );
+    let reason = function["reason"].as_str().map(|reason| format!("  because {reason}"));
+    let detail =
+        behavior["message"].as_str().or(behavior["reason"].as_str()).map(|detail| format!(": {detail}"));
+    let verdict =
+        behavior["verdict"].as_str().map(|verdict| format!("  {verdict}{}", detail.unwrap_or_default()));
+    let faults = items(&function["faults"]).iter().map(|fault| {
+        format!(
+            "  {}[{}], line {}: {}",
+            word(&fault["severity"]),
+            word(&fault["kind"]),
+            fault["line"],
+            word(&fault["message"])
+        )
+    });
+    [heading].into_iter().chain(reason).chain(verdict).chain(faults).collect()
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}

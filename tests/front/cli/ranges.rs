@@ -1,0 +1,110 @@
+//! Threads, shards and resumed runs must each give what one whole run gives.
+
+use serde_json::{Value, json};
+
+use crate::support::{NO_HURRY, Project, function, items};
+
+/// It has 720 orders, an early exit, and a division that is by zero only on some paths.
+const SORT: &str = "
+int sort(int a, int b, int c, int d, int e, int f, int *out) {
+    int v[6] = {a, b, c, d, e, f}, moves = 0;
+    if (a == 1000) return -1;
+    for (int i = 1; i < 6; i++)
+        for (int j = i; j > 0 && v[j - 1] > v[j]; j--) {
+            int t = v[j];
+            v[j] = v[j - 1];
+            v[j - 1] = t;
+            moves++;
+        }
+    if (moves == 15 && !out) return 0;
+    if (moves == 1) *out = 1;
+    if (moves == 14) return 1 / (moves - 14);
+    return 60 / (moves - 7);
+}
+";
+
+fn project() -> Project {
+    let edited =
+        SORT.replace("moves++;", "if (t != 5 || i < 5) moves++;").replace("a == 1000", "a == 1000 && a < 0");
+    Project::new(&[("old.c", SORT), ("new.c", &edited)])
+}
+
+fn flags() -> String {
+    format!("--format json --max-paths 5000 --timeout {NO_HURRY}")
+}
+
+/// All but the inputs, which may differ.
+fn essence(report: &Value) -> Value {
+    let function = function(report, "sort");
+    let fields = |list: &str, keys: &[&str]| {
+        let items = function[list].as_array().into_iter().flatten();
+        items.map(|item| keys.iter().map(|key| item[key].to_string()).collect::<String>()).collect::<Vec<_>>()
+    };
+    let [mut faults, mut removed] =
+        [fields("faults", &["kind", "line", "severity"]), fields("removed", &["id"])];
+    faults.sort();
+    removed.sort();
+    json!([
+        fields("paths", &["id", "lines"]),
+        faults,
+        removed,
+        function["status"],
+        function["branches"],
+        function["behavior"]["verdict"]
+    ])
+}
+
+#[test]
+fn threads_give_the_paths_of_one() {
+    let project = project();
+    for command in ["check old.c", "diff old.c new.c"] {
+        let [one, three] = [1, 3]
+            .map(|jobs| project.run(&format!("{command} {} --jobs {jobs} --store none", flags())).json());
+        assert_eq!(function(&one, "sort")["status"], "complete");
+        assert_eq!(essence(&one), essence(&three), "{command}");
+    }
+}
+
+#[test]
+fn merged_shards_give_the_paths_of_a_whole_run() {
+    let project = project();
+    for command in ["check old.c", "diff old.c new.c"] {
+        let run = |more: &str| project.run(&format!("{command} {} --store none {more}", flags()));
+        let whole = run("--jobs 1").json();
+        for number in 1..=3 {
+            let shard = run(&format!("--shard {number}/3 --jobs {number}"));
+            let [own, all] =
+                [&shard.json(), &whole].map(|report| items(&function(report, "sort")["paths"]).len());
+            assert!((all / 5..all / 2).contains(&own), "{own} of {all}");
+            assert_eq!(function(&shard.json(), "sort")["status"], "bounded");
+            project.write(&format!("{number}.json"), &shard.stdout);
+        }
+        let (merged, whole) = (essence(&project.run("merge 2.json 1.json 3.json").json()), essence(&whole));
+        // A shard cannot see whether a pointer is tested for null on another's paths.
+        let without_nulls = |mut essence: Value| {
+            essence[1].as_array_mut().unwrap().retain(|fault| !fault.as_str().unwrap().contains("null"));
+            essence
+        };
+        assert_eq!(without_nulls(merged), without_nulls(whole), "{command}");
+    }
+}
+
+#[test]
+fn merge_refuses_what_is_not_one_whole_run() {
+    let project = Project::new(&[("a.c", "int f(int a) { return a ? 1 : 2; }"), ("junk.json", "{}")]);
+    for (name, flag) in [("1", "--shard 1/2"), ("2", "--shard 2/2"), ("3", "--shard 3/3"), ("whole", "")] {
+        project
+            .write(&format!("{name}.json"), &project.run(&format!("check a.c --format json {flag}")).stdout);
+    }
+    for (reports, cause) in [
+        ("1.json", "shard 2 of 2 is missing"),
+        ("1.json 2.json 2.json", "given twice"),
+        ("1.json 3.json", "differently"),
+        ("whole.json", "not made with --shard"),
+        ("junk.json", "not a report"),
+    ] {
+        let run = project.run(&format!("merge {reports}"));
+        assert!(run.status == 2 && run.stderr.contains(cause), "{reports}: {}", run.stderr);
+    }
+    assert_eq!(project.run("merge 1.json 2.json --format text").stdout, "f  a.c:1  2 paths · complete\n");
+}
