@@ -85,14 +85,18 @@ pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, mea
     let projector = Projector::new(programs, Side::Old, &renames);
     // Paths that may match must fall to one shard, and after a move their first decisions do not tell which may.
     let has_moved = |(key, node): &(Name, NodeId)| {
+        let body = old.program.find(key).and_then(|at| old.program.function(at));
+        let decides = |body: &Function| {
+            let inside =
+                body.source.nodes[node.index() + 1..].iter().take_while(|it| it.parent >= Some(*node));
+            inside
+                .chain([body.source.node(*node)])
+                .any(|it| matches!(it.kind, NodeKind::Condition | NodeKind::Call))
+        };
         programs
             .function(Side::Old, key)
             .is_some_and(|matched| matched.marks(Side::Old)[node.index()] == Mark::Moved)
-            && old
-                .program
-                .find(key)
-                .and_then(|at| old.program.function(at))
-                .is_some_and(|body| body.source.node(*node).kind != NodeKind::Return)
+            && body.is_some_and(decides)
     };
     let request = Request {
         focus: &focus,

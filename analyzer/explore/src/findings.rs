@@ -165,7 +165,7 @@ pub struct Fault {
     /// The seeds that end in this fault.
     pub seeds: Vec<usize>,
     pub claim: Option<Claim>,
-    /// The pointer input that has to be null for it.
+    /// A pointer input that has to be null for it, and that only another part may test for null.
     pub null_input: Option<Name>,
 }
 

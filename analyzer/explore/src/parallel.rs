@@ -116,6 +116,7 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
     let refuted = all.part.as_ref().map(|part| &part.refuted);
     all.faults =
         settled(std::mem::take(&mut all.faults), &all.relations, refuted.unwrap_or(&BTreeSet::new()));
+    all.faults.retain(|fault| is_shard || fault.null_input.is_none());
     all.is_pathless_across_files &= all.paths.is_empty();
     all.part.take_if(|_| !is_shard);
     all
@@ -123,15 +124,17 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
 
 /// One fault for each place and kind, with what any thread has learned of it.
 fn settled(mut faults: Vec<Fault>, relations: &Relations, refuted: &BTreeSet<u64>) -> Vec<Fault> {
-    faults.retain(|fault| fault.null_input.as_ref().is_none_or(|name| relations.may_be_null.contains(name)));
     for fault in &mut faults {
+        fault.null_input.take_if(|name| relations.may_be_null.contains(name));
         if let Some(claim) =
             fault.claim.take_if(|claim| claim.unless.iter().any(|fact| refuted.contains(fact)))
         {
             fault.severity = claim.otherwise;
         }
     }
-    let key = |fault: &Fault| (fault.place.context.function.clone(), fault.place.origin, fault.kind);
+    let key = |fault: &Fault| {
+        (fault.place.context.function.clone(), fault.place.origin, fault.kind, fault.null_input.clone())
+    };
     faults.sort_by_key(|fault| (key(fault), std::cmp::Reverse(fault.severity)));
     faults.dedup_by(|later, kept| {
         let is_same = key(later) == key(kept);

@@ -82,6 +82,11 @@ impl<'p> Ranges<'p> {
         self.shard.is_none_or(|shard| mix(prefix.key, 0) % u64::from(shard.count) == u64::from(shard.index))
     }
 
+    /// Whether anyone else explores some of the paths.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.shard.is_some() || self.recruit.is_none()
+    }
+
     /// Whether every thread finds this path.
     pub(crate) fn is_in_trunk(&self, prefix: Prefix) -> bool {
         prefix.length < self.depth

@@ -78,7 +78,10 @@ fn function(mut parts: Vec<&Value>) -> Result<Value, Error> {
     paths.sort_by_key(|(order, _)| *order);
     whole["paths"] = paths.into_iter().map(|(_, path)| path.clone()).collect();
 
-    let mut faults: Vec<_> = all("faults").collect();
+    let is_possible =
+        |it: &&Value| it["fault"].is_object() && of_shards("may_be_null").any(|name| *name == it["pointer"]);
+    let mut faults: Vec<_> =
+        all("faults").chain(of_shards("if_null").filter(is_possible).map(|it| &it["fault"])).collect();
     faults.sort_by_key(|fault| {
         (
             fault["line"].as_u64(),

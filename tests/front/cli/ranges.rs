@@ -24,8 +24,9 @@ int sort(int a, int b, int c, int d, int e, int f, int *out) {
 ";
 
 fn project() -> Project {
-    let edited =
-        SORT.replace("moves++;", "if (t != 5 || i < 5) moves++;").replace("a == 1000", "a == 1000 && a < 0");
+    let edited = SORT
+        .replace("moves++;", "if (j > 1 || i < 5 || t != 5) moves++;")
+        .replace("a == 1000", "a == 1000 && a < 0");
     Project::new(&[("old.c", SORT), ("new.c", &edited)])
 }
 
@@ -79,13 +80,7 @@ fn merged_shards_give_the_paths_of_a_whole_run() {
             assert_eq!(function(&shard.json(), "sort")["status"], "bounded");
             project.write(&format!("{number}.json"), &shard.stdout);
         }
-        let (merged, whole) = (essence(&project.run("merge 2.json 1.json 3.json").json()), essence(&whole));
-        // A shard cannot see whether a pointer is tested for null on another's paths.
-        let without_nulls = |mut essence: Value| {
-            essence[1].as_array_mut().unwrap().retain(|fault| !fault.as_str().unwrap().contains("null"));
-            essence
-        };
-        assert_eq!(without_nulls(merged), without_nulls(whole), "{command}");
+        assert_eq!(essence(&project.run("merge 2.json 1.json 3.json").json()), essence(&whole), "{command}");
     }
 }
 

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::memory::Block;
 use crate::queue::Turn;
+use crate::ranges::Ranges;
 use crate::state::State;
 use crate::trail::{ContextId, Event, Mark, Spot, mix};
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
@@ -164,9 +165,8 @@ impl<'p> Machine<'p> {
     pub(crate) fn collect_faults(&mut self, is_thorough: bool) -> Vec<Fault> {
         let mut faults: Vec<Fault> = vec![];
         let mut causes = vec![];
-        // Another thread may yet find a test for null.
-        let keeps_nulls =
-            self.ranges.as_ref().is_some_and(|ranges| ranges.crew.is_some() && ranges.recruit.is_none());
+        // Another thread or shard may yet find a test for null.
+        let keeps_nulls = self.ranges.as_ref().is_some_and(Ranges::is_shared);
         for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
             let null = null.and_then(|object| self.inputs.object(object)).map(|input| input.name.clone());
             let null_input = null.filter(|name| !self.inputs.found.may_be_null.contains(name));

@@ -159,6 +159,7 @@ fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
         message: fault.message.clone(),
         example,
         claim: fault.claim,
+        null_input: fault.null_input.clone(),
         is_new: None,
         before: None,
         is_in_callee: fault.place.context.caller.is_some(),

@@ -25,12 +25,15 @@ pub(super) fn mark(report: &mut FunctionReport, settings: &Settings) {
         shard["order"] = found.paths.iter().map(order).collect();
         shard["reached"] = found.branches.reached.iter().map(|side| format!("{side:?}")).collect();
         shard["refuted"] = part.refuted.iter().map(hex).collect();
+        shard["may_be_null"] = found.relations.may_be_null.iter().map(|name| &**name).collect();
         shard["claims"] = report.faults.iter().filter_map(claim).collect();
     }
     for fault in &mut report.faults {
         let least = if fault.is_new == Some(true) { Severity::Warning } else { Severity::Hint };
         fault.severity = fault.claim.map_or(fault.severity, |claim| claim.otherwise.max(least));
     }
+    let tentative = report.faults.extract_if(.., |fault| fault.null_input.is_some());
+    shard["if_null"] = tentative.map(|fault| json!({"pointer": fault.null_input, "fault": fault})).collect();
     let own = format!("this is shard {number} of {count} (--shard)");
     report.reason = Some(report.reason.take().map_or(own.clone(), |other| format!("{own}; {other}")));
     report.status = if report.status == Status::Complete { Status::Bounded } else { report.status };

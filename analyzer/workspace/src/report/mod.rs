@@ -209,6 +209,8 @@ pub struct FaultReport {
     pub example: Arc<Example>,
     #[serde(skip)]
     pub(crate) claim: Option<pathlens_explore::Claim>,
+    #[serde(skip)]
+    pub(crate) null_input: Option<pathlens_ir::Name>,
     /// Whether the change brought it; `None` with no baseline.
     #[serde(rename = "new", skip_serializing_if = "Option::is_none")]
     pub is_new: Option<bool>,
