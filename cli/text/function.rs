@@ -21,9 +21,14 @@ const WIDEST_TABLE: usize = 120;
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
     heading(page, function, view);
     verdict(page, function);
+    let is_counted = function.paths.iter().any(|path| path.share.is_some());
     match &function.comparison {
         Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
+        None if is_counted => {}
         None => paths(page, &function.paths, view),
+    }
+    if is_counted {
+        shares(page, function, view);
     }
     let (old, present): (Vec<&FaultReport>, Vec<_>) =
         faults.iter().partition(|fault| fault.is_new == Some(false));
@@ -82,6 +87,32 @@ fn verdict(page: &mut Page, function: &FunctionReport) {
     let (label, rest) = story.split_at(behavior.label().map_or(0, str::len));
     let place = behavior.witness.as_ref().map(|witness| format!(" ({})", witness.site.location.describe()));
     page.line(2, &[(style, label), (PLAIN, rest), (DIM, &place.unwrap_or_default())]);
+    if let Some(story) = behavior.share_story() {
+        page.line(2, &[(PLAIN, &story)]);
+    }
+}
+
+/// The paths with their shares, the largest first.
+fn shares(page: &mut Page, function: &FunctionReport, view: View) {
+    let mut paths: Vec<_> = function.paths.iter().filter_map(|path| Some((path.share?, path))).collect();
+    paths.sort_by(|(one, _), (other, _)| other.fraction().total_cmp(&one.fraction()));
+    let shown = view.shown(&paths, PATHS_SHOWN);
+    let widest = shown.iter().map(|(share, _)| share.to_string().len()).max().unwrap_or(0);
+    if !function.causes().is_empty() {
+        page.blank();
+    }
+    view.list(page, 2, &paths, PATHS_SHOWN, "path", |page, (share, path)| {
+        let change = path.change.filter(|change| *change != Change::Kept);
+        let change = change.map(|change| format!(" ({})", change.name())).unwrap_or_default();
+        let share = format!("{:>widest$}  ", share.to_string());
+        page.line(2, &[(BOLD, &share), (PLAIN, &path.example.story()), (YELLOW, &change)]);
+        if let Some(when) = when(&path.condition, view) {
+            page.line(widest + 6, &[(DIM, &when)]);
+        }
+    });
+    if let Some(story) = function.share_story() {
+        page.line(2, &[(DIM, &story)]);
+    }
 }
 
 fn paths(page: &mut Page, paths: &[PathReport], view: View) {

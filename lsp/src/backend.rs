@@ -10,10 +10,10 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionParams, CodeActionResponse, CodeLens, CodeLensParams, DidChangeConfigurationParams,
     DidChangeTextDocumentParams, DidChangeWatchedFilesParams, DidChangeWorkspaceFoldersParams,
     DidCloseTextDocumentParams, DidOpenTextDocumentParams, DidSaveTextDocumentParams, ExecuteCommandParams,
-    InitializeParams, InitializeResult, InitializedParams, WillSaveTextDocumentParams,
+    Hover, HoverParams, InitializeParams, InitializeResult, InitializedParams, WillSaveTextDocumentParams,
 };
 
-use crate::handlers::{actions, commands, initialize, lenses, report, sync};
+use crate::handlers::{actions, commands, hover, initialize, lenses, report, sync};
 use crate::state::Server;
 
 pub(crate) struct Backend(pub(crate) Arc<Server>);
@@ -72,6 +72,10 @@ impl LanguageServer for Backend {
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         lenses::answer(&self.0, &params.text_document.uri).await.map(Some)
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        hover::answer(&self.0, params.text_document_position_params).await
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {

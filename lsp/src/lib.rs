@@ -6,6 +6,7 @@ mod baseline;
 mod disk;
 mod document;
 mod handlers;
+mod markdown;
 mod progress;
 mod state;
 mod text;

@@ -165,7 +165,7 @@ fn complexity(seed: &Seed) -> (usize, u32) {
     (seed.0.len(), seed.0.iter().map(digits).sum())
 }
 
-fn joined(own: &Relations, other: &Relations, renames: &Renames) -> Relations {
+pub(crate) fn joined(own: &Relations, other: &Relations, renames: &Renames) -> Relations {
     let name = |name: &Name| Name::from(renames.expression(name));
     let pair = |(one, other): &(Name, Name)| (name(one).min(name(other)), name(one).max(name(other)));
     let mut all = own.clone();

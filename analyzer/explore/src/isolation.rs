@@ -13,7 +13,7 @@ use crate::state::State;
 use crate::value::Bits;
 use crate::{Context, Cut, CutReason, Exploration, Request, Severity, Stop};
 
-const VARIABLE: &str = "#isolated";
+pub(crate) const VARIABLE: &str = "#isolated";
 
 /// What becomes of the calls that leave the function's file.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

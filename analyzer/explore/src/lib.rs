@@ -19,6 +19,7 @@ mod report;
 mod request;
 mod run;
 mod search;
+mod share;
 mod state;
 mod test;
 mod trail;
@@ -30,13 +31,14 @@ use std::time::Instant;
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
-pub use self::contrast::{Contrast, Coverage, Pair, Witness, contrast, replay_both};
+pub use self::contrast::{Contrast, Coverage, Pair, Witness, contrast, differing_share, replay_both};
 pub use self::directed::{Bearing, Direction, Impact, Order};
 pub use self::findings::*;
 use self::isolation::Crossing;
 use self::machine::{Forking, Machine};
 pub use self::ranges::Shard;
 pub use self::request::*;
+pub use self::share::path_shares;
 pub use self::test::*;
 
 /// Finds the paths and faults of a function. One with no body has none.

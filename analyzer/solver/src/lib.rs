@@ -14,6 +14,7 @@
 //! ```
 
 mod constraints;
+mod count;
 mod domain;
 mod key;
 mod layers;
@@ -26,6 +27,7 @@ mod term;
 mod tidy;
 
 pub use constraints::Constraints;
+pub use count::{Counter, Share};
 pub use key::Key;
 pub use layers::{Cache, LayerKind, Setup, SolverProgram};
 pub use model::Model;

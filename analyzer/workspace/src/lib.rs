@@ -12,6 +12,7 @@ mod project;
 mod report;
 mod session;
 mod settings;
+mod shares;
 mod snapshot;
 mod test_at;
 mod threads;
@@ -22,6 +23,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use analyzer::Analyzer;
+pub use describe::{Branch, BranchWay};
 pub use files::{
     Overlay, SavedText, identity, is_same_text, read, source_files, spelled_from, test_files, workspace_root,
 };

@@ -69,6 +69,7 @@ fn capabilities(abilities: &Abilities) -> ServerCapabilities {
     ServerCapabilities {
         text_document_sync: Some(sync.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        hover_provider: Some(true.into()),
         code_action_provider: Some(actions.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: commands::ALL.map(str::to_owned).into(),

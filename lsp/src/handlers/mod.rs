@@ -4,6 +4,7 @@ pub(crate) mod actions;
 mod baselines;
 pub(crate) mod commands;
 pub(crate) mod diagnostics;
+pub(crate) mod hover;
 pub(crate) mod initialize;
 pub(crate) mod lenses;
 pub(crate) mod report;

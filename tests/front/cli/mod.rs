@@ -7,6 +7,7 @@ mod json;
 mod projects;
 mod ranges;
 mod sarif;
+mod shares;
 mod text;
 mod watch;
 

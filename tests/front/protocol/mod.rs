@@ -2,6 +2,7 @@
 
 mod baselines;
 mod generate;
+mod hover;
 mod lifecycle;
 mod other_files;
 mod positions;

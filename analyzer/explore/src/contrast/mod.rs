@@ -3,6 +3,7 @@
 
 mod exposed;
 mod outcomes;
+mod tally;
 mod twins;
 
 use std::collections::BTreeSet;
@@ -12,6 +13,8 @@ use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
+use self::tally::Tally;
+pub use self::tally::differing_share;
 use self::twins::Twins;
 use crate::machine::{Forking, Machine};
 use crate::state::State;
@@ -102,6 +105,8 @@ pub(crate) struct Twin {
     pub written: FxHashSet<SymbolRef>,
     /// The inputs for which the earlier version leaks on the path at hand.
     leaks: Bits,
+    /// Set in the later version, if the inputs that differ are to be counted.
+    tally: Option<Tally>,
 }
 
 impl<'p> Machine<'p> {

@@ -50,7 +50,7 @@ impl<'a> Twins<'a> {
             let written = written_elsewhere(own, other.program);
             let keeps_to_focus = !is_later && forking != Forking::Never;
             let mut machine = Machine::new(own, cache, forking);
-            machine.twin = Some(Twin { is_later, keeps_to_focus, written, leaks: Bits::FALSE });
+            machine.twin = Some(Twin { is_later, keeps_to_focus, written, leaks: Bits::FALSE, tally: None });
             machine.queue.goes_deep = pair.goes_deep;
             machine
         };
@@ -64,6 +64,11 @@ impl<'a> Twins<'a> {
     }
 
     pub(super) fn run(mut self) -> Contrast {
+        self.explore();
+        Contrast { cuts: [self.old.collect_cuts(), self.new.collect_cuts()], ..self.found }
+    }
+
+    pub(super) fn explore(&mut self) {
         let start = first_state(&mut self.new, self.bodies[1], self.pair);
         let forking = self.old.forking;
         loop {
@@ -74,9 +79,9 @@ impl<'a> Twins<'a> {
                 break;
             }
             (self.old.cuts, self.old.forking, self.found.witnesses) = (vec![], forking, vec![]);
+            self.new.clear_tally();
         }
         self.found.may_need_aliases &= !self.new.parameter_pairs(&start).is_empty();
-        Contrast { cuts: [self.old.collect_cuts(), self.new.collect_cuts()], ..self.found }
     }
 
     /// A value of the old machine, in the new one's terms.
@@ -153,7 +158,9 @@ impl<'a> Twins<'a> {
             }
         };
         let is_done = self.new.wind_up(finish);
-        for fault in self.new.collect_faults(false).into_iter().filter(|_| is_done) {
+        self.new.settle_tally(is_done);
+        let wants_witnesses = is_done && self.new.tally().is_none();
+        for fault in self.new.collect_faults(false).into_iter().filter(|_| wants_witnesses) {
             let subject = format!("a fault ({})", fault.kind.name());
             if !self.is_replay() {
                 self.confirm(&fault.test.seed, &subject);
@@ -212,6 +219,9 @@ impl<'a> Twins<'a> {
         if before.effects.is_partial || after.effects.is_partial {
             self.new.record_cut(&after.state, CutReason::InputSize);
         }
+        if self.new.tally().is_some() {
+            return self.tally_differences(before, after);
+        }
         for (subject, differs) in self.differences(before, after) {
             match self.new.find_with(&after.state, differs, Effort::Full) {
                 Answer::Unsat => continue,
@@ -245,7 +255,7 @@ impl<'a> Twins<'a> {
         }
     }
 
-    fn depends_on_an_address(&self, bits: Bits) -> bool {
+    pub(super) fn depends_on_an_address(&self, bits: Bits) -> bool {
         let is_address = |var: &Var| matches!(self.new.inputs.provenance(*var), Provenance::Address(_));
         matches!(bits, Bits::Term(term) if self.new.terms.variables(term).iter().any(is_address))
     }

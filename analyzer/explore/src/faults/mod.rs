@@ -131,13 +131,17 @@ impl<'p> Machine<'p> {
         match self.simplify(state, check.holds) {
             Bits::TRUE => Ok(()),
             holds if state.frame.is_in_requirement() || self.is_earlier_twin() => self.assume(state, holds),
-            holds => self.investigate(state, Check { holds, ..check }),
+            holds => {
+                self.tally_fault(state, holds);
+                self.investigate(state, Check { holds, ..check })
+            }
         }
     }
 
     /// A leak leaves its path standing, so nothing is assumed.
     pub(crate) fn report_leak(&mut self, state: &State<'p>, block: &Block, spot: Spot, trigger: Bits) {
         let trigger = self.unshared_leak(trigger);
+        self.tally_leak(state, trigger);
         let key =
             (self.trails.context(spot.context).function.clone(), spot.origin, FaultKind::MemoryLeak, None);
         let known =

@@ -20,6 +20,7 @@ use std::sync::Arc;
 pub use cache::{Cache, Setup};
 pub use program::SolverProgram;
 pub(crate) use query::{Query, Stop};
+pub(crate) use sat::Gates;
 pub(crate) use slice::Groups;
 
 use crate::{Answer, Effort};

@@ -53,7 +53,7 @@ impl Story {
 }
 
 pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
-    let mut report = alone(edit.new, settings);
+    let mut report = FunctionReport { baseline: Some(edit.old.clone()), ..alone(edit.new, settings) };
     for (fault, is_new) in report.faults.iter_mut().zip(&edit.comparison.is_fault_new) {
         fault.is_new = Some(*is_new);
         if *is_new {

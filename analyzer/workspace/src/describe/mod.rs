@@ -7,6 +7,7 @@ mod impossible;
 mod places;
 mod shard;
 mod status;
+mod ways;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ use pathlens_ir::Span;
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;
+pub use ways::{Branch, BranchWay};
 
 use crate::analyzed::Analyzed;
 use crate::link::Linked;
@@ -45,6 +47,8 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
         shard: None,
         settings: None,
         linked: None,
+        baseline: None,
+        counted: Default::default(),
     }
 }
 
@@ -140,6 +144,7 @@ fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
         lines,
         example: findings.path_examples[index].clone(),
         change: None,
+        share: None,
         affected: None,
         before: None,
     };

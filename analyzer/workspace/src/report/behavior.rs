@@ -20,6 +20,9 @@ pub struct Behavior {
     pub reason: Option<String>,
     #[serde(flatten)]
     pub witness: Option<Witness>,
+    /// The inputs on which the versions differ, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<super::Share>,
     /// What `same` rests on beyond the function's own assumptions: those of the old version.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub assumptions: Vec<String>,

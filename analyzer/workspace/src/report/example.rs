@@ -53,7 +53,12 @@ const NON_NULL: &str = "non-NULL";
 impl Example {
     /// `mid(x = 3, y = 2, z = 1) returns 2`.
     pub fn story(&self) -> String {
-        format!("{} {}", self.call, tell(self.effects.iter(), Tense::Present))
+        format!("{} {}", self.call, self.outcome())
+    }
+
+    /// `returns 2`.
+    pub fn outcome(&self) -> String {
+        tell(self.effects.iter(), Tense::Present)
     }
 
     /// `mid(x = 3, y = 2, z = 1) returned 2`.

@@ -5,6 +5,7 @@ mod baseline;
 mod behavior;
 mod example;
 mod location;
+mod share;
 mod wording;
 
 use std::path::PathBuf;
@@ -17,11 +18,13 @@ pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
+pub use share::Share;
 pub use wording::{count, severity_name, shorten};
 
 use crate::analyzed::Analyzed;
 use crate::files::{identity, is_source};
 use crate::link::Linked;
+use crate::shares::Counted;
 
 /// What the hint on a side that no input takes is called, in diagnostics and `ignore` comments.
 pub const IMPOSSIBLE_BRANCH: &str = "impossible-branch";
@@ -90,6 +93,11 @@ pub struct FunctionReport {
     /// Those that it was explored with, if they go beyond the file's.
     #[serde(skip)]
     pub(crate) settings: Option<Arc<crate::Settings>>,
+    /// The version that it was compared with, if an edit reached it.
+    #[serde(skip)]
+    pub(crate) baseline: Option<Analyzed>,
+    #[serde(skip)]
+    pub(crate) counted: Counted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -117,6 +125,9 @@ pub struct PathReport {
     pub example: Arc<Example>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
+    /// Of all inputs, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<Share>,
     /// Whether it runs any of the edit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub affected: Option<bool>,
@@ -296,6 +307,8 @@ impl FunctionReport {
             settings: None,
             analyzed: None,
             linked: None,
+            baseline: None,
+            counted: Counted::default(),
         }
     }
 }

@@ -134,7 +134,8 @@ impl Session {
 
     pub(crate) fn check(mut self, linked: Arc<Linked>) -> FileReport {
         let (outline, tasks) = self.plan(&linked);
-        self.run(&linked, outline, &tasks, &Arc::default(), &mut |_| {})
+        let report = self.run(&linked, outline, &tasks, &Arc::default(), &mut |_| {});
+        self.analyzer.with_shares(report)
     }
 
     pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> FileReport {
@@ -171,7 +172,8 @@ impl Session {
             untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }),
         );
         let callers = callers(&tasks, &ProgramMatch::new(old, new));
-        FileReport { callers, ..self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {}) }
+        let report = self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {});
+        self.analyzer.with_shares(FileReport { callers, ..report })
     }
 
     fn adopt_settings(&mut self, linked: &Linked) {

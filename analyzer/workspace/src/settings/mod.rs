@@ -33,6 +33,10 @@ pub struct Settings {
     #[arg(long)]
     pub all: bool,
 
+    /// Also count the share of inputs that takes each path, and the share whose behavior changed
+    #[arg(long)]
+    pub share: bool,
+
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true,
           help = with_default("Paths to list for one function", Budget::default().max_paths))]
     pub max_paths: Option<usize>,
@@ -172,6 +176,7 @@ impl Settings {
             functions: if self.functions.is_empty() { weaker.functions } else { self.functions },
             format: self.format.or(weaker.format),
             all: self.all || weaker.all,
+            share: self.share || weaker.share,
             max_paths: self.max_paths.or(weaker.max_paths),
             loop_bound: self.loop_bound.or(weaker.loop_bound),
             input_size: self.input_size.or(weaker.input_size),
@@ -203,6 +208,7 @@ impl Settings {
                     Some(Format::from_str(&text, false).or(Err("expected `text`, `json` or `sarif`"))?)
             }
             "all" => self.all = value.as_bool().ok_or("expected `true` or `false`")?,
+            "share" => self.share = value.as_bool().ok_or("expected `true` or `false`")?,
             "maxpaths" => self.max_paths = Some(positive(&text)?),
             "loopbound" => self.loop_bound = Some(whole(&text)?),
             "inputsize" => self.input_size = Some(positive(&text)?),

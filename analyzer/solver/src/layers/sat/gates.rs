@@ -5,6 +5,7 @@ use std::cell::Cell;
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, lbool};
 use rustc_hash::FxHashMap;
 
+use super::Gates;
 use crate::layers::Stop;
 
 /// The clock is read once in this many decisions.
@@ -58,15 +59,35 @@ impl Circuit {
         &self.solver
     }
 
-    pub(super) fn constant(&self, value: bool) -> Lit {
+    fn gate(&mut self, gate: Gate, inputs: [Lit; 3], define: impl FnOnce(&mut Self, Lit)) -> Lit {
+        if let Some(&known) = self.gates.get(&(gate, inputs)) {
+            return known;
+        }
+        let out = self.input();
+        define(self, out);
+        self.gates.insert((gate, inputs), out);
+        out
+    }
+
+    fn add(&mut self, clauses: &[&[Lit]]) {
+        for clause in clauses {
+            self.clause.clear();
+            self.clause.extend_from_slice(clause);
+            self.solver.add_clause_reuse(&mut self.clause);
+        }
+    }
+}
+
+impl Gates for Circuit {
+    fn constant(&self, value: bool) -> Lit {
         self.one ^ !value
     }
 
-    pub(super) fn input(&mut self) -> Lit {
+    fn input(&mut self) -> Lit {
         Lit::new(self.solver.new_var_default(), true)
     }
 
-    pub(super) fn and(&mut self, a: Lit, b: Lit) -> Lit {
+    fn and(&mut self, a: Lit, b: Lit) -> Lit {
         let (a, b) = (a.min(b), a.max(b));
         match () {
             () if a == !self.one || a == !b => !self.one,
@@ -76,11 +97,7 @@ impl Circuit {
         }
     }
 
-    pub(super) fn or(&mut self, a: Lit, b: Lit) -> Lit {
-        !self.and(!a, !b)
-    }
-
-    pub(super) fn xor(&mut self, a: Lit, b: Lit) -> Lit {
+    fn xor(&mut self, a: Lit, b: Lit) -> Lit {
         let is_flipped = a.sign() != b.sign();
         let (a, b) = (Lit::new(a.var().min(b.var()), true), Lit::new(a.var().max(b.var()), true));
         let out = match () {
@@ -93,8 +110,7 @@ impl Circuit {
         out ^ is_flipped
     }
 
-    /// `c ? a : b`.
-    pub(super) fn choice(&mut self, c: Lit, a: Lit, b: Lit) -> Lit {
+    fn choice(&mut self, c: Lit, a: Lit, b: Lit) -> Lit {
         if a == b {
             return a;
         }
@@ -114,8 +130,7 @@ impl Circuit {
         })
     }
 
-    /// Whether at least two of three are set, which is an adder's carry.
-    pub(super) fn majority(&mut self, mut inputs: [Lit; 3]) -> Lit {
+    fn majority(&mut self, mut inputs: [Lit; 3]) -> Lit {
         inputs.sort_unstable();
         let [a, b, c] = inputs;
         match () {
@@ -126,24 +141,6 @@ impl Circuit {
                     this.add(&[&[!x, !y, out], &[x, y, !out]]);
                 }
             }),
-        }
-    }
-
-    fn gate(&mut self, gate: Gate, inputs: [Lit; 3], define: impl FnOnce(&mut Self, Lit)) -> Lit {
-        if let Some(&known) = self.gates.get(&(gate, inputs)) {
-            return known;
-        }
-        let out = self.input();
-        define(self, out);
-        self.gates.insert((gate, inputs), out);
-        out
-    }
-
-    fn add(&mut self, clauses: &[&[Lit]]) {
-        for clause in clauses {
-            self.clause.clear();
-            self.clause.extend_from_slice(clause);
-            self.solver.add_clause_reuse(&mut self.clause);
         }
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{Layer, Query};
 use crate::{Answer, Term};
 use gates::Circuit;
+pub(crate) use words::Gates;
 
 /// A query with more gates is left to Z3, which rewrites whole words first.
 const MAX_GATES: u32 = 120_000;

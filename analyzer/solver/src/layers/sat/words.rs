@@ -2,13 +2,26 @@
 
 use batsat::Lit;
 
-use super::gates::Circuit;
 use crate::BinaryOp::{self, *};
 use crate::Node;
 
-impl Circuit {
+/// Gates on single bits, and the words that are built from them.
+pub(crate) trait Gates {
+    fn constant(&self, value: bool) -> Lit;
+    fn input(&mut self) -> Lit;
+    fn and(&mut self, a: Lit, b: Lit) -> Lit;
+    fn xor(&mut self, a: Lit, b: Lit) -> Lit;
+    /// `c ? a : b`.
+    fn choice(&mut self, c: Lit, a: Lit, b: Lit) -> Lit;
+    /// Whether at least two of three are set, which is an adder's carry.
+    fn majority(&mut self, inputs: [Lit; 3]) -> Lit;
+
+    fn or(&mut self, a: Lit, b: Lit) -> Lit {
+        !self.and(!a, !b)
+    }
+
     /// A floating-point operator may give anything, so only a contradiction that does not rest on it is found.
-    pub(super) fn word(&mut self, node: Node, bits: usize, operands: &[&[Lit]]) -> Vec<Lit> {
+    fn word(&mut self, node: Node, bits: usize, operands: &[&[Lit]]) -> Vec<Lit> {
         match node {
             Node::Constant(value) => (0..bits).map(|i| self.constant(value >> i & 1 == 1)).collect(),
             Node::Variable(_) | Node::Float(..) | Node::FloatConvert(..) => {

@@ -1,0 +1,92 @@
+//! What "all inputs" are: every value of every variable, less the cases that the analysis assumes away.
+
+use std::sync::Arc;
+
+use pathlens_solver::{Cache, Constraints, Counter, Model, Share, Term, Terms, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Stop;
+use crate::inputs::Provenance;
+use crate::isolation::VARIABLE as ISOLATED;
+use crate::machine::Machine;
+use crate::state::State;
+
+/// A set of inputs.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub conjuncts: Vec<Term>,
+    /// One of them, unless the solver found none in time.
+    pub example: Model,
+}
+
+#[derive(Default)]
+pub(crate) struct Space {
+    /// The flags that some input has set, among those that stay clear unless the code depends on them.
+    raised: FxHashSet<Var>,
+}
+
+/// Counts regions in an arena of its own, where the flags that cannot vary are constants.
+pub(crate) struct Measure<'a> {
+    source: &'a Terms,
+    terms: Terms,
+    imported: FxHashMap<Term, Term>,
+    counter: Counter,
+}
+
+impl Machine<'_> {
+    pub(crate) fn region<'p>(&self, state: &State<'p>) -> Region {
+        let example = state.seeds.first().map_or(&state.model, |seed| self.inputs.seed_model(*seed));
+        Region { conjuncts: state.constraints.iter().collect(), example: example.clone() }
+    }
+}
+
+impl Space {
+    /// Notes which flags the region's example sets.
+    pub(crate) fn admit(&mut self, machine: &Machine, region: &Region) {
+        let terms = &machine.terms;
+        let variables = region.conjuncts.iter().flat_map(|holds| terms.variables(*holds));
+        self.raised.extend(variables.filter(|var| {
+            matches!(machine.inputs.provenance(**var), Provenance::Allocation | Provenance::Shape)
+                && region.example.get(terms, **var) == 1
+        }));
+    }
+
+    pub(crate) fn measure<'a>(&self, machine: &'a Machine, stop: &Stop, cache: &Arc<Cache>) -> Measure<'a> {
+        let (source, mut terms, mut imported) = (&machine.terms, Terms::default(), FxHashMap::default());
+        // Made in the same order, the variables keep their numbers, and so examples hold in both arenas.
+        for var in source.all_variables() {
+            let (term, preferred) = (source.term_of(var), Model::default().get(source, var));
+            let copy = terms.variable(source.name(var), source.bits(term), false, preferred);
+            let fixed = self.fixed_value(machine, var).map(|value| terms.truth(value));
+            imported.insert(term, fixed.unwrap_or(terms.term_of(copy)));
+        }
+        let mut counter = Counter::new(cache.clone());
+        counter.set_stop(stop.deadline, stop.canceled.clone());
+        Measure { source, terms, imported, counter }
+    }
+
+    fn fixed_value(&self, machine: &Machine, var: Var) -> Option<bool> {
+        let name = &**machine.terms.name(var);
+        let is_untested = |pointer: &str| !machine.inputs.found.may_be_null.contains(pointer);
+        match machine.inputs.provenance(var) {
+            Provenance::Allocation if !self.raised.contains(&var) => Some(false),
+            Provenance::Shape if name == ISOLATED => Some(self.raised.contains(&var)),
+            Provenance::Shape if name.strip_suffix(" == NULL").is_some_and(is_untested) => Some(false),
+            _ => None,
+        }
+    }
+}
+
+impl Measure<'_> {
+    pub(crate) fn of(&mut self, region: &Region) -> Share {
+        let mut constraints = Constraints::default();
+        for holds in &region.conjuncts {
+            let holds = self.terms.import(self.source, *holds, &mut self.imported);
+            if self.terms.as_constant(holds) == Some(0) {
+                return Share::NONE;
+            }
+            constraints.push(&mut self.terms, holds);
+        }
+        self.counter.share(&self.terms, &constraints, &region.example)
+    }
+}
