@@ -65,7 +65,13 @@ impl Analyzer {
 
         let Some(behavior) = report.comparison.as_mut().map(|it| &mut it.behavior) else { return report };
         if let Some(old) = old {
-            let means = Means { budget: &request.budget, stop: &stop(), cache: self.cache(), directed: None };
+            let means = Means {
+                budget: &request.budget,
+                stop: &stop(),
+                cache: self.cache(),
+                directed: None,
+                shard: None,
+            };
             let relations = [old, new].map(|version| &version.exploration().relations);
             let share = changed_share([old.version(), new.version()], relations, means);
             // The witness may need parameters that are one object, which are not among the inputs counted.
