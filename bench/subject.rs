@@ -71,8 +71,13 @@ impl Subject {
 
     /// A fresh server opens the original, and is then told of the edit and its save. Gives both reports.
     pub(crate) fn open_and_save(&self) -> [Sample; 2] {
+        self.open_and_save_with(None)
+    }
+
+    /// The same, with only some of the solver's layers.
+    pub(crate) fn open_and_save_with(&self, layers: Option<&str>) -> [Sample; 2] {
         let options = json!({
-            "function": [self.name], "jobs": 1, "store": ["none"],
+            "function": [self.name], "jobs": 1, "store": ["none"], "layers": layers,
             "maxPaths": MAX_PATHS, "loopBound": LOOP_BOUND, "timeout": NO_HURRY,
         });
         let mut editor = Editor::with(&[(FILE, &self.source)], json!({}), options);

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use pathlens_workspace::{FailOn, Settings};
 
+use crate::store::StoreCommand;
+
 const EXIT_STATUS: &str = "Exit status: 0 nothing to act on; 1 a fault of severity error or warning \
 (for diff, one that the change brought, or what --fail-on names); 2 could not run, or a file could not be read or parsed.";
 
@@ -61,6 +63,9 @@ pub(crate) enum Command {
         #[arg(long, value_enum, value_name = "WHAT")]
         fail_on: Option<FailOn>,
     },
+    /// Look at, empty or allow the stores in which solved constraints last
+    #[command(subcommand)]
+    Store(StoreCommand),
     /// Run the language server; the editor's settings override the flags
     Lsp {
         /// Talk over standard input and output, as it does anyway

@@ -29,7 +29,7 @@ pub(crate) enum Failure {
 pub(crate) fn check(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
     let settings = settings_at(&paths[0], &flags, &snapshot);
-    let analyzer = Analyzer::new(flags, settings.jobs)?;
+    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
     let mut printer = Printer::new(settings, Mode::Check);
     let mut seen = std::collections::HashSet::new();
     for path in paths {
@@ -53,7 +53,7 @@ pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failu
     let [old, new] = paths else { return Err(Failure::NotTwoVersions) };
     let snapshot = Snapshot::default();
     let settings = settings_at(new, &flags, &snapshot);
-    let analyzer = Analyzer::new(flags, settings.jobs)?;
+    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
     let mut printer = Printer::new(settings, Mode::Diff);
     if old.is_dir() && new.is_dir() {
         let tree = TreeDiff::new(&analyzer, Past::folder(old, new), &[], &snapshot)?;
@@ -73,7 +73,7 @@ pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Re
     let (snapshot, here) = (Snapshot::default(), [PathBuf::from(".")]);
     let searched = if paths.is_empty() { &here } else { paths };
     let settings = settings_at(&searched[0], &flags, &snapshot);
-    let analyzer = Analyzer::new(flags, settings.jobs)?;
+    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
     let past = Past::Revision(analyzer.revision(&searched[0], revision)?);
     let mut printer = Printer::new(settings, Mode::Diff);
     printer.add_tree(&TreeDiff::new(&analyzer, past, paths, &snapshot)?)?;

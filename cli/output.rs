@@ -28,6 +28,10 @@ pub(crate) fn complain(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }
 
+pub(crate) fn warn(message: &str) {
+    complain(&crate::text::warning(message));
+}
+
 /// A reader such as `head` may stop early. The exit status still tells of the whole run.
 fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
     match result {

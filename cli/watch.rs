@@ -28,7 +28,7 @@ pub(crate) fn watch(folder: &Path, revision: Option<&str>, flags: Settings) -> R
         |cause: io::Error| Error::Unreadable { path: folder.to_owned(), cause: cause.to_string() };
     folder.read_dir().map_err(unreadable)?;
     let settings = settings_at(folder, &flags, &Snapshot::default());
-    let (analyzer, (watcher, changes)) = (Analyzer::new(flags, settings.jobs)?, Watcher::new()?);
+    let (analyzer, (watcher, changes)) = (Analyzer::new(flags, &settings, output::warn)?, Watcher::new()?);
     let mut watch = Watch { folder, revision, settings, analyzer, watcher, head: Head::of(folder) };
     let mut seen = watch.capture()?;
     let (mut baseline, mut compared_with) = (seen.clone(), watch.past(&seen)?.report());

@@ -54,6 +54,7 @@ install_build_tools() {
     has_header stdio.h || missing+=(gcc libc6-dev)
     has pkg-config || missing+=(pkg-config)
     has_header z3.h || missing+=(libz3-dev)
+    has_header sqlite3.h || missing+=(libsqlite3-dev)
     [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
 
     # A shell that has not read its profile, such as that of sudo, lacks rustup's folder.
@@ -62,10 +63,13 @@ install_build_tools() {
     has_recent_rust || use_debian_rust
 }
 
-# What the checks need besides: real C to analyze, git, a schema validator, rustfmt and clippy.
+# What the checks need besides: real C to analyze, git, Redis, a second solver, a schema validator, rustfmt and clippy.
 install_test_tools() {
     local missing=()
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
+    has cvc5 || missing+=(cvc5)
+    has redis-server || missing+=(redis-server)
+    has openssl || missing+=(openssl)
     has git || missing+=(git)
     /usr/bin/python3 -c 'import jsonschema' 2>/dev/null || missing+=(python3-jsonschema)
     has valgrind || missing+=(valgrind)

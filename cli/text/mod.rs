@@ -38,6 +38,12 @@ pub(crate) struct Told {
 
 const PROBLEMS_SHOWN: usize = 10;
 
+pub(crate) fn warning(message: &str) -> String {
+    let mut page = Page::default();
+    page.line(0, &[(YELLOW, "warning"), (PLAIN, ": "), (PLAIN, message)]);
+    page.finish()
+}
+
 pub(crate) fn failure(message: &str) -> String {
     let mut page = Page::default();
     page.line(0, &[(RED, "error"), (PLAIN, ": "), (PLAIN, message)]);

@@ -31,8 +31,12 @@ pub fn serve(settings: Settings) -> io::Result<ExitCode> {
         |client| Backend(Arc::new(Server::new(client, output.clone(), runtime.handle().clone(), settings)));
     let (service, socket) =
         LspService::build(backend).custom_method("pathlens/report", Backend::report).finish();
+    let server = service.inner().0.clone();
     let status = runtime.block_on(transport::run(service, socket, output));
     runtime.shutdown_background();
+    if let Some(setup) = server.setup.get() {
+        setup.analyzer.flush();
+    }
     writer.finish();
     status
 }

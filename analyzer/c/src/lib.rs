@@ -16,4 +16,4 @@ mod typed;
 pub use files::{Disk, Files, decode};
 pub use frontend::{Frontend, compile_text};
 pub use preprocess::{Define, Options, Preprocessor};
-pub use toolchain::Toolchain;
+pub use toolchain::{Toolchain, cache_dir};

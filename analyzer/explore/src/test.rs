@@ -1,9 +1,10 @@
 //! One input to a function, and the outcome that it gives.
 
 use pathlens_ir::{Name, TypeRef};
+use serde::{Deserialize, Serialize};
 
 /// The values of an input's variables. Their names are C expressions, such as `p->next == NULL`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Seed(pub Vec<(Name, Datum)>);
 
 /// Its [`TypeRef`]s belong to the program that was explored. `replay` gives the same test in a later one.
@@ -116,7 +117,7 @@ pub enum ObjectKind {
     Allocated,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Datum {
     Signed(i128),
     Unsigned(u128),

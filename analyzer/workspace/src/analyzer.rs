@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pathlens_solver::Cache;
+use pathlens_store::Stores;
 use rustc_hash::FxHashSet;
 
 use crate::git::Revisions;
 use crate::link::{Build, Caches, Linked, unreached};
 use crate::threads::{Pool, on_large_stack};
-use crate::{BaselineReport, Error, FileReport, Revision, Session, Settings, Snapshot, read};
+use crate::{BaselineReport, Error, FileReport, Revision, Session, Settings, Snapshot, read, solving};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -22,18 +23,31 @@ struct Shared {
     revisions: Revisions,
     pool: Pool,
     cache: Arc<Cache>,
+    stores: Arc<Stores>,
 }
 
 impl Analyzer {
-    pub fn new(given: Settings, jobs: Option<usize>) -> Result<Self, Error> {
-        let pool = Pool::new(jobs)?;
+    /// `run` is `given` over the workspace's settings. `warn` hears when a store or a solver program fails.
+    pub fn new(
+        given: Settings,
+        run: &Settings,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let pool = Pool::new(run.jobs)?;
+        let (cache, stores) = solving::set_up(&given, run, Arc::new(warn))?;
         Ok(Self(Arc::new(Shared {
             given,
             caches: Caches::default(),
             revisions: Revisions::default(),
             pool,
-            cache: Arc::default(),
+            cache: cache.into(),
+            stores,
         })))
+    }
+
+    /// Waits until the stores have all that was found so far. Dropping the last clone does the same.
+    pub fn flush(&self) {
+        self.0.stores.flush();
     }
 
     /// Follows one file from save to save.

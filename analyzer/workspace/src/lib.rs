@@ -10,10 +10,12 @@ mod link;
 mod merge;
 mod project;
 mod report;
+mod seeds;
 mod session;
 mod settings;
 mod shares;
 mod snapshot;
+mod solving;
 mod test_at;
 mod threads;
 mod tree;
@@ -29,10 +31,14 @@ pub use files::{
 };
 pub use git::{GitError, Head, Revision};
 pub use merge::merge;
+pub use pathlens_store::Place;
 pub use report::*;
 pub use session::{Against, Event, Freshness, Outline, Session};
-pub use settings::{BaselineChoice, FailOn, Format, Settings, Store};
+pub use settings::{
+    BaselineChoice, Consent, FailOn, Format, Layers, Settings, SolverCommand, Store, StoreParser,
+};
 pub use snapshot::Snapshot;
+pub use solving::store_places;
 pub use test_at::{ChosenTest, NoTest};
 pub use tree::{Capture, Past, TreeDiff};
 pub use watcher::{Changes, Interest, Watcher};
@@ -56,6 +62,8 @@ pub enum Error {
     Threads { jobs: usize, cause: String },
     #[error("cannot merge the reports: {0}")]
     Merge(String),
+    #[error("{0}")]
+    Store(String),
     #[error("internal error on {}: {cause}", path.display())]
     Internal { path: PathBuf, cause: String },
 }

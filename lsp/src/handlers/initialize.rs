@@ -37,8 +37,10 @@ pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<Initi
     settings.resolve_paths(&root);
     let at_root = settings.for_folder(&root, &Snapshot::default());
     server.state().baseline = Baseline::new(&at_root);
-    let analyzer = Analyzer::new(settings, at_root.jobs)
-        .map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
+    let output = server.output.clone();
+    let analyzer =
+        Analyzer::new(settings, &at_root, move |message| output.show(MessageType::WARNING, message))
+            .map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
     server.state().folders = folders;
     let setup =
         server.setup.get_or_init(|| Setup { analyzer, abilities: Abilities::of(&params.capabilities) });

@@ -35,7 +35,9 @@ fn flags() {
     check("check --input-size 99999999999 ok.c", &["--input-size", "too large"]);
     check("check --jobs 0 ok.c", &["--jobs", "at least 1"]);
     check("check --timeout nan ok.c", &["--timeout", "seconds"]);
-    check("check --store cache ok.c", &["--store", "`none`"]);
+    check("check --store http://cache ok.c", &["--store", "redis://"]);
+    check("check --layers slice,fast ok.c", &["--layers", "`fast`"]);
+    check("check --layers slice ok.c", &["--layers", "`smt`"]);
     check("check --format xml ok.c", &["--format", "json"]);
     check("check -D 1x ok.c", &["-D", "1x"]);
 }

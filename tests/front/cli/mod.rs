@@ -8,6 +8,7 @@ mod projects;
 mod ranges;
 mod sarif;
 mod shares;
+mod store;
 mod text;
 mod watch;
 

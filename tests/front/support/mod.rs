@@ -111,7 +111,12 @@ pub(crate) fn pathlens(folder: &Path) -> Command {
         .current_dir(folder)
         .env_remove("NO_COLOR")
         .env_remove("CLICOLOR_FORCE")
-        .env_remove("PATHLENS_LOG");
+        .env_remove("PATHLENS_LOG")
+        .env_remove("PATHLENS_REDIS_PASSWORD")
+        // No test sees what another stored, or touches the user's own folders.
+        .env("PATHLENS_STORE", "none")
+        .env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"))
+        .env("XDG_CONFIG_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/config"));
     command
 }
 

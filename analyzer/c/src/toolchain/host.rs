@@ -29,7 +29,8 @@ pub(super) fn find_compiler() -> Option<PathBuf> {
     folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
 }
 
-pub(super) fn cache_dir() -> Option<PathBuf> {
+/// Where pathlens keeps what it can do without, in the user's cache directory.
+pub fn cache_dir() -> Option<PathBuf> {
     let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     Some(configured.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("pathlens"))
 }

@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use host::cache_dir;
 use pathlens_ir::Target;
 
 use crate::files::{Disk, Files};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pathlens_change::{Means, ProgramMatch, Side, Version, analyze, analyze_baseline, reanalyze};
+use pathlens_change::{Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
 use pathlens_explore::{Budget, Stop};
 use pathlens_ir::{Definition, Program, SymbolRef};
 
@@ -12,7 +12,7 @@ use super::compared::{Compared, Comparisons};
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
-use crate::{Analyzer, FunctionReport, Location, Settings, Stats};
+use crate::{Analyzer, FunctionReport, Location, Settings, Stats, seeds};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
@@ -71,7 +71,8 @@ impl Runner<'_> {
             return Analyzed { program: program.clone(), function: *function, findings };
         }
         let (budget, stop) = (self.settings.budget(), self.settings.stop(1.0, self.canceled));
-        let analysis = analyze(Version { program, function: *function }, &[], self.means(&budget, &stop));
+        let analysis =
+            seeds::analyze_warm(Version { program, function: *function }, self.means(&budget, &stop));
         Analyzed::new(program, *function, analysis)
     }
 
@@ -113,6 +114,7 @@ impl Runner<'_> {
         };
         let (analysis, comparison) =
             reanalyze(before.version(), &before.findings.analysis, version, programs, means);
+        seeds::keep(version, means, &analysis);
         let after = Analyzed::new(&new.program, new.function, analysis);
         let compared = Arc::new(Compared { old: before, new: after, comparison });
         if !self.canceled.load(Ordering::Relaxed) {

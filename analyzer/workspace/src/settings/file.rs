@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use pathlens_c::Files;
 use serde_json::Value;
 use toml::Spanned;
 
+use super::consent::restrict;
 use crate::files::{folders_upward, identity};
-use crate::{Location, Problem, Settings, Snapshot};
+use crate::{Error, Location, Problem, Settings, Snapshot};
 
 pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
 
@@ -23,7 +25,12 @@ impl Settings {
     pub fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
         for path in folders_upward(&identity(file)).map(|folder| folder.join(SETTINGS_FILE)) {
             let (settings, problems) = match snapshot.read(&path) {
-                Ok(text) => parse(&path, &text),
+                Ok(text) => {
+                    let (mut settings, mut problems) = parse(&path, &text);
+                    let refusals = restrict(&mut settings, &path);
+                    problems.extend(refusals.into_iter().map(|message| Problem { location: None, message }));
+                    (settings, problems)
+                }
                 Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                     continue;
                 }
@@ -38,8 +45,25 @@ impl Settings {
     }
 }
 
+/// The `pathlens.toml` that holds for a folder, and all that it asks for.
+pub(super) fn unrestricted(folder: &Path) -> Result<(PathBuf, Settings), Error> {
+    let own = identity(folder).join(SETTINGS_FILE);
+    let nearest = folders_upward(&own).map(|folder| folder.join(SETTINGS_FILE)).find(|path| path.exists());
+    let path = nearest.unwrap_or(own);
+    let (settings, _) = parse(&path, &crate::read(&path)?);
+    Ok((path, settings))
+}
+
 fn parse(path: &Path, text: &str) -> (Settings, Vec<Problem>) {
-    let problem = |bytes, message| Problem { location: Some(Location::in_text(path, text, bytes)), message };
+    // An excerpt could show a password.
+    let may_quote = !text.lines().any(|line| line.contains("://") && line.contains(['@', '?']));
+    let problem = |bytes: Range<usize>, message| match may_quote {
+        true => Problem { location: Some(Location::in_text(path, text, bytes)), message },
+        false => {
+            let line = 1 + text.bytes().take(bytes.start).filter(|&byte| byte == b'\n').count();
+            Problem { location: None, message: format!("{}:{line}: {message}", path.display()) }
+        }
+    };
     let mut settings = Settings::default();
     let table: BTreeMap<Spanned<String>, Value> = match toml::from_str(text) {
         Ok(table) => table,

@@ -1,7 +1,9 @@
 //! The settings that the command line, `pathlens.toml` and the editor share.
 
 mod baseline;
+mod consent;
 mod file;
+mod solving;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -12,9 +14,12 @@ use std::time::{Duration, Instant};
 
 pub use baseline::BaselineChoice;
 use clap::ValueEnum;
+pub use consent::Consent;
 pub(crate) use file::SETTINGS_FILE;
 use pathlens_explore::{Budget, Order, Stop};
+use pathlens_store::{Place, without_passwords};
 use serde_json::Value;
+pub use solving::{Layers, SolverCommand, Store, StoreParser};
 
 use crate::files::normalized;
 
@@ -74,9 +79,17 @@ pub struct Settings {
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
     pub jobs: Option<usize>,
 
-    /// Where solved constraints last; `none` is the only store
-    #[arg(long = "store", value_name = "STORE", value_parser = store)]
+    /// Where solved constraints last; repeatable, nearest first [default: the user's cache directory]
+    #[arg(long = "store", value_name = "none|default|DIR|redis://HOST:PORT", value_parser = StoreParser)]
     pub stores: Vec<Store>,
+
+    /// A program that reads SMT-LIB on its standard input, to ask in place of Z3
+    #[arg(long, value_name = "COMMAND")]
+    pub solver: Option<SolverCommand>,
+
+    /// Use only these layers of the solver, such as slice,cache,store,smt [default: all]
+    #[arg(long, value_name = "LIST")]
+    pub layers: Option<Layers>,
 
     /// Look for headers in this folder (repeatable)
     #[arg(short = 'I', value_name = "DIR")]
@@ -112,13 +125,6 @@ pub enum FailOn {
     Behavior,
 }
 
-/// Where solved constraints last.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Store {
-    /// Only in memory, until the process ends.
-    None,
-}
-
 const DEFAULT_TIMEOUT: f64 = 5.0;
 
 impl Settings {
@@ -129,13 +135,20 @@ impl Settings {
             Value::Object(options) => (options.iter().filter(|(_, value)| !value.is_null()))
                 .filter_map(|(name, value)| self.apply(name, value).err())
                 .collect(),
-            other => vec![format!("the settings ({other}) are ignored: expected an object")],
+            other => vec![format!(
+                "the settings ({}) are ignored: expected an object",
+                without_passwords(&other.to_string())
+            )],
         }
     }
 
     /// Takes relative paths to start at this folder.
     pub fn resolve_paths(&mut self, folder: &Path) {
-        for path in self.include_dirs.iter_mut().chain(&mut self.compile_commands) {
+        let stores = self.stores.iter_mut().filter_map(|store| match store {
+            Store::At(Place::Folder(path)) => Some(path),
+            _ => None,
+        });
+        for path in self.include_dirs.iter_mut().chain(&mut self.compile_commands).chain(stores) {
             *path = normalized(&folder.join(&path));
         }
     }
@@ -187,6 +200,8 @@ impl Settings {
             shard: self.shard,
             jobs: self.jobs.or(weaker.jobs),
             stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
+            solver: self.solver.or(weaker.solver),
+            layers: self.layers.or(weaker.layers),
             include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
             defines: [weaker.defines, self.defines].concat(),
             compile_commands: self.compile_commands.or(weaker.compile_commands),
@@ -196,7 +211,9 @@ impl Settings {
     }
 
     fn apply(&mut self, name: &str, value: &Value) -> Result<(), String> {
-        self.set(name, value).map_err(|cause| format!("the setting `{name}` ({value}) is ignored: {cause}"))
+        self.set(name, value).map_err(|cause| {
+            format!("the setting `{name}` ({}) is ignored: {cause}", without_passwords(&value.to_string()))
+        })
     }
 
     fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
@@ -217,7 +234,9 @@ impl Settings {
             "order" => self.order = Some(order(&text)?),
             "failon" => self.fail_on = Some(FailOn::from_str(&text, false).or(Err("expected `behavior`"))?),
             "jobs" => self.jobs = Some(positive(&text)?),
-            "store" | "stores" => self.stores = list(value, store)?,
+            "store" | "stores" => self.stores = list(value, str::parse)?,
+            "solver" => self.solver = Some(value.as_str().ok_or("expected a string")?.parse()?),
+            "layers" => self.layers = Some(list(value, |name| Ok(name.to_owned()))?.join(",").parse()?),
             "i" | "include" | "includes" | "includedirs" => {
                 self.include_dirs = list(value, |dir| Ok(dir.into()))?
             }
@@ -270,10 +289,6 @@ fn order(text: &str) -> Result<Order, String> {
         "greedy" => Ok(Order::Greedy),
         _ => Err("expected `default`, `random` or `greedy`".into()),
     }
-}
-
-fn store(text: &str) -> Result<Store, String> {
-    if text == "none" { Ok(Store::None) } else { Err("the only store is `none`".into()) }
 }
 
 fn define(text: &str) -> Result<String, String> {

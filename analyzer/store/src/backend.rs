@@ -1,0 +1,72 @@
+//! What each kind of store can do, and how it can fail.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use pathlens_solver::Shelf;
+
+pub(crate) type Address = (Shelf, u128);
+pub(crate) type Entry = (Address, Arc<[u8]>);
+
+pub(crate) trait Backend: Send + Sync {
+    fn get(&self, address: Address) -> Result<Option<Vec<u8>>, Failure>;
+    fn put(&self, entries: &[Entry]) -> Result<(), Failure>;
+    fn contents(&self) -> Result<Contents, Failure>;
+    fn clear(&self) -> Result<(), Failure>;
+}
+
+/// What a store holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Contents {
+    /// The entries on each shelf, in the order of [`Shelf::ALL`].
+    pub entries: [u64; Shelf::ALL.len()],
+    /// The size on disk, for a local store.
+    pub bytes: Option<u64>,
+}
+
+/// Its text goes on from the name of the store, and holds no password.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("cannot be reached ({0})")]
+    Unreachable(String),
+    #[error("is too slow")]
+    Slow,
+    #[error("wants a password, or another one")]
+    Refused,
+    #[error("is corrupt (`pathlens store clear` starts it afresh)")]
+    Corrupt,
+    #[error("is from a newer version of pathlens")]
+    Newer,
+    #[error("is read-only")]
+    ReadOnly,
+    #[error("is full")]
+    Full,
+    #[error("cannot be used ({0})")]
+    Other(String),
+}
+
+/// Idle connections, so that no thread waits for another's.
+pub(crate) struct Pool<C>(Mutex<Vec<C>>);
+
+impl<C> Pool<C> {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    /// A connection on which something failed is not used again.
+    pub(crate) fn with<R>(
+        &self,
+        open: impl FnOnce() -> Result<C, Failure>,
+        work: impl FnOnce(&mut C) -> Result<R, Failure>,
+    ) -> Result<R, Failure> {
+        let idle = lock(&self.0).pop();
+        let mut connection = idle.map_or_else(open, Ok)?;
+        let result = work(&mut connection)?;
+        lock(&self.0).push(connection);
+        Ok(result)
+    }
+}
+
+/// Nothing under these locks is ever half done.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,80 @@
+//! What a `pathlens.toml` may not decide alone, since it comes with the code and not from the user.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use pathlens_store::Place;
+
+use crate::{Error, Settings, Store};
+
+/// The remote stores that the user has allowed, each with the settings file that may name it.
+pub struct Consent(Vec<(PathBuf, String)>);
+
+impl Consent {
+    /// Allows the remote stores that the settings file of a folder names now, and gives their names.
+    pub fn allow(folder: &Path) -> Result<Vec<String>, Error> {
+        let (file, settings) = super::file::unrestricted(folder)?;
+        let remotes = settings.stores.iter().filter_map(|store| match store {
+            Store::At(Place::Redis(url)) => Some(url.to_string()),
+            _ => None,
+        });
+        let remotes: Vec<_> = remotes.collect();
+        Self::replace(&file, &remotes)?;
+        Ok(remotes)
+    }
+
+    /// Takes back what [`Self::allow`] gave.
+    pub fn deny(folder: &Path) -> Result<(), Error> {
+        Self::replace(&super::file::unrestricted(folder)?.0, &[])
+    }
+
+    fn read() -> io::Result<Self> {
+        match fs::read(list_path()?) {
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Self(vec![])),
+            text => Ok(Self(serde_json::from_slice(&text?)?)),
+        }
+    }
+
+    fn replace(file: &Path, remotes: &[String]) -> Result<(), Error> {
+        let write = |path: &Path| {
+            let Self(mut allowed) = Self::read()?;
+            allowed.retain(|(other, _)| other != file);
+            allowed.extend(remotes.iter().map(|url| (file.to_owned(), url.clone())));
+            path.parent().map(fs::create_dir_all).transpose()?;
+            let draft = path.with_extension(std::process::id().to_string());
+            fs::write(&draft, serde_json::to_vec_pretty(&allowed)?)?;
+            fs::rename(draft, path)
+        };
+        let path = list_path().map_err(|cause| Error::Store(cause.to_string()))?;
+        write(&path).map_err(|cause| Error::Store(format!("cannot update {}: {cause}", path.display())))
+    }
+}
+
+/// Takes out what the settings from this file may not ask for, and says why.
+pub(super) fn restrict(settings: &mut Settings, file: &Path) -> Vec<String> {
+    let mut refusals = vec![];
+    if settings.solver.take().is_some() {
+        refusals
+            .push("the setting `solver` is ignored: only `--solver` or the editor may name a program".into());
+    }
+    let is_allowed =
+        |url: String| Consent::read().is_ok_and(|consent| consent.0.contains(&(file.to_owned(), url)));
+    settings.stores.retain(|store| {
+        let Store::At(place) = store else { return true };
+        let reason = match place {
+            Place::Redis(url) if is_allowed(url.to_string()) => return true,
+            Place::Redis(_) => "it would be sent what is derived from your code; to agree, run `pathlens store allow` in that folder",
+            Place::Folder(_) => "only `--store` or the editor may name a folder",
+        };
+        refusals.push(format!("the store {place} in {} is not used: {reason}", file.display()));
+        false
+    });
+    refusals
+}
+
+fn list_path() -> io::Result<PathBuf> {
+    let configured = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    let folder = configured.or_else(|| Some(env::home_dir()?.join(".config")));
+    Ok(folder.ok_or(io::Error::other("there is no home directory"))?.join("pathlens/allowed-stores.json"))
+}
