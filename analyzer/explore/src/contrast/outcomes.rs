@@ -52,7 +52,9 @@ impl<'a> Twins<'a> {
                 comparer.errno();
             }
         }
-        comparer.differences
+        let (alike, mut differences) = (comparer.allocate_alike(), comparer.differences);
+        differences.iter_mut().for_each(|(_, differs)| *differs = self.new.terms.both(*differs, alike));
+        differences
     }
 }
 
@@ -84,6 +86,16 @@ impl<'a> Comparer<'_, 'a> {
         let (machine, end) = self.side(side);
         let allocation = end.effects.allocations.iter().find(|(_, known)| **known == name);
         allocation.map(|(object, _)| *object).or_else(|| machine.inputs.behind(&name))
+    }
+
+    /// Whether the same allocations fail in both, whichever functions make them.
+    fn allocate_alike(&mut self) -> Bits {
+        let [old, new] = [OLD, NEW].map(|side| self.ends[side].state.world.allocations.clone());
+        old.into_iter().zip(new).fold(Bits::TRUE, |all, ((old, _), (new, _))| {
+            let (old, new) = (self.bits(OLD, old), self.bits(NEW, new));
+            let is_alike = self.twins.new.terms.apply(BinaryOp::Eq, 1, old, new);
+            self.twins.new.terms.both(all, is_alike)
+        })
     }
 
     /// False if the versions know one object by different names, so that its contents cannot be compared.
