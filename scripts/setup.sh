@@ -69,6 +69,7 @@ install_test_tools() {
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
     has cvc5 || missing+=(cvc5)
     has redis-server || missing+=(redis-server)
+    has parallel || missing+=(parallel)
     has openssl || missing+=(openssl)
     has git || missing+=(git)
     /usr/bin/python3 -c 'import jsonschema' 2>/dev/null || missing+=(python3-jsonschema)

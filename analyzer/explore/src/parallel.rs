@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use crate::isolation::Crossing;
 use crate::machine::{Forking, Machine};
-use crate::ranges::Ranges;
+use crate::ranges::{Ranges, Recruit};
 use crate::report::sort_paths;
 use crate::{Budget, Exploration, Fault, Relations, Request, Shard};
 
@@ -64,7 +64,7 @@ pub(crate) fn explore_in_parallel(
     let Request { program, function: entry, budget, stop, seeds, focus, .. } = request;
     let shard = request.shard.map(|shard| (shard.index, shard.count));
     let (crew, parts) = (Crew::default(), Mutex::new(vec![]));
-    let work = |relations: Relations, depth: Option<u32>, recruit: Option<&dyn Fn(u32, &Relations)>| {
+    let work = |relations: Relations, depth: Option<u32>, recruit: Option<Recruit>| {
         let (budget, stop) = (budget.clone(), stop.clone());
         let own = Request { budget, stop, seeds, focus, relations, ..Request::new(program, *entry) };
         let mut ranges = Ranges::new(

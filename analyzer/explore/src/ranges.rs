@@ -40,11 +40,13 @@ pub(crate) struct Prefix {
     key: u64,
 }
 
+/// Is told the depth, once there is work for other threads.
+pub(crate) type Recruit<'a> = &'a dyn Fn(u32, &Relations);
+
 pub(crate) struct Ranges<'p> {
     shard: Option<Shard<'p>>,
     pub crew: Option<&'p Crew>,
-    /// Is told the depth, once there is work for other threads.
-    pub recruit: Option<&'p dyn Fn(u32, &Relations)>,
+    pub recruit: Option<Recruit<'p>>,
     /// Whether it joined after another thread had found the paths that end before any range.
     pub is_helper: bool,
     pub depth: u32,

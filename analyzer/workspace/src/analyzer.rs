@@ -35,6 +35,9 @@ impl Analyzer {
     ) -> Result<Self, Error> {
         let pool = Pool::new(run.jobs)?;
         let (cache, stores) = solving::set_up(&given, run, Arc::new(warn))?;
+        if run.resume && cache.setup().store.is_none() {
+            return Err(Error::NothingToResume);
+        }
         Ok(Self(Arc::new(Shared {
             given,
             caches: Caches::default(),

@@ -10,6 +10,7 @@ mod link;
 mod merge;
 mod project;
 mod report;
+mod resume;
 mod seeds;
 mod session;
 mod settings;
@@ -60,6 +61,8 @@ pub enum Error {
     Watch(String),
     #[error("cannot start {jobs} threads (--jobs): {cause}")]
     Threads { jobs: usize, cause: String },
+    #[error("--resume needs a local store, which keeps where the last run stopped")]
+    NothingToResume,
     #[error("cannot merge the reports: {0}")]
     Merge(String),
     #[error("{0}")]

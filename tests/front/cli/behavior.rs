@@ -72,8 +72,11 @@ fn refactorings_are_the_same() {
         ("same:", "void f(int *restrict a, int *restrict b) { «*a = 1; *b = 2;¦*b = 2; *a = 1;» }"),
         ("same:", "void f(int *a, int *b) { «*a = 1; *b = 1;¦*b = 1; *a = 1;» }"),
         ("same:", "«¦static const char name[] = \"a\";» const char *f(void) { return «\"a\"¦name»; }"),
-        ("same:", "#include <stdlib.h>\nint *f(void) { «int *p = malloc(4); if (p) *p = 0; return p;¦return calloc(1, 4);» }"),
-("same:", "int g; void f(void) { «g = g;¦» }"),
+        (
+            "same:",
+            "#include <stdlib.h>\nint *f(void) { «int *p = malloc(4); if (p) *p = 0; return p;¦return calloc(1, 4);» }",
+        ),
+        ("same:", "int g; void f(void) { «g = g;¦» }"),
         ("same:", "int f(int *p) { «¦if (!p) return 0;» return *p; }"),
         ("same:", "int limit = 3; «¦void set(int n) { limit = n; }» int f(void) { return limit «¦| 0»; }"),
         (

@@ -103,3 +103,17 @@ fn merge_refuses_what_is_not_one_whole_run() {
     }
     assert_eq!(project.run("merge 1.json 2.json --format text").stdout, "f  a.c:1  2 paths · complete\n");
 }
+
+#[test]
+fn resumed_runs_end_with_the_paths_of_a_whole_run() {
+    let project = project();
+    let run = |more: &str| {
+        project.run(&format!("check old.c --format json --timeout {NO_HURRY} --store kept {more}")).json()
+    };
+    let runs = ["", "--resume", "--resume"].map(|flag| run(&format!("--max-paths 600 {flag}")));
+    let whole = run("--max-paths 5000");
+    let counts = runs.each_ref().map(|report| items(&function(report, "sort")["paths"]).len());
+    assert!(counts[0] == 600 && counts[1] > 600, "{counts:?}");
+    assert_eq!(essence(&runs[2]), essence(&whole));
+    assert!(project.run("check old.c --resume --store none").stderr.contains("needs a local store"));
+}

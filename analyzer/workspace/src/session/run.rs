@@ -12,7 +12,7 @@ use super::compared::{Compared, Comparisons};
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
-use crate::{Analyzer, FunctionReport, Location, Settings, Stats, seeds};
+use crate::{Analyzer, FunctionReport, Location, Settings, Stats, resume, seeds};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
@@ -71,8 +71,11 @@ impl Runner<'_> {
             return Analyzed { program: program.clone(), function: *function, findings };
         }
         let (budget, stop) = (self.settings.budget(), self.settings.stop(1.0, self.canceled));
-        let analysis =
-            seeds::analyze_warm(Version { program, function: *function }, self.means(&budget, &stop));
+        let (version, means) = (Version { program, function: *function }, self.means(&budget, &stop));
+        let resumed =
+            self.settings.resume.then(|| resume::resumed(version, means, self.settings, self.canceled));
+        let analysis = resumed.flatten().unwrap_or_else(|| seeds::analyze_warm(version, means));
+        resume::keep(version, means, &analysis, self.settings.resume);
         Analyzed::new(program, *function, analysis)
     }
 

@@ -75,6 +75,10 @@ pub struct Settings {
     #[arg(long, value_name = "K/N", value_parser = shard)]
     pub shard: Option<(u32, u32)>,
 
+    /// For check: go on from where the last run stopped, with a whole budget more
+    #[arg(long)]
+    pub resume: bool,
+
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
     pub jobs: Option<usize>,
@@ -198,6 +202,7 @@ impl Settings {
             order: self.order.or(weaker.order),
             fail_on: self.fail_on.or(weaker.fail_on),
             shard: self.shard,
+            resume: self.resume,
             jobs: self.jobs.or(weaker.jobs),
             stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
             solver: self.solver.or(weaker.solver),

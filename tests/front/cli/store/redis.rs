@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::json;
 
 use super::{HARD, check, checking, outcome, project, run};
-use crate::support::{Editor, NO_HURRY, Project, Run, function};
+use crate::support::{Editor, NO_HURRY, Project, Run, function, items};
 
 struct Redis {
     server: Child,
@@ -129,4 +129,27 @@ fn a_workspace_needs_consent_for_a_remote_store() {
     name(0);
     run(&project, "store deny");
     check(&project, "").warns_once("pathlens store allow");
+}
+
+#[test]
+fn shards_run_under_gnu_parallel_with_a_shared_store() {
+    let project = project();
+    let redis = Redis::start(&project, "--port PORT");
+    let shard = format!(
+        "{} check hard.c --format json --timeout {NO_HURRY} {}",
+        env!("CARGO_BIN_EXE_pathlens"),
+        redis.flag()
+    );
+    let mut parallel = Command::new("parallel");
+    parallel.current_dir(project.path("")).env("HOME", project.path("")).env("SHELL", "/bin/sh");
+    let run =
+        Run::of(parallel.arg(format!("{shard} --shard {{}}/3 > {{}}.json")).args([":::", "1", "2", "3"]));
+    assert_eq!(run.status, 0, "{}", run.stderr);
+
+    let ids = |report: &serde_json::Value| {
+        Vec::from_iter(items(&function(report, "hard")["paths"]).iter().map(|path| path["id"].clone()))
+    };
+    let whole = check(&project, &redis.flag());
+    assert_eq!(ids(&project.run("merge 1.json 2.json 3.json").json()), ids(&whole.report));
+    assert_eq!(whole.calls, 0);
 }
