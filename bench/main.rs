@@ -51,6 +51,7 @@ fn total(samples: &[Sample]) -> Sample {
         open_queries: samples.iter().map(|sample| sample.open_queries).sum(),
         solver_calls: samples.iter().map(|sample| sample.solver_calls).sum(),
         time: samples.iter().map(|sample| sample.time).sum(),
+        gave_up: samples.iter().any(|sample| sample.gave_up),
     }
 }
 

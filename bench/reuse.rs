@@ -15,9 +15,12 @@ fn main() {
     println!("| Subject | No reuse | Slicing | Canonical form | Store | Reuse | On save |");
     println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
     let mut totals = [(0, 0); 5];
-    for subject in ["operations", "subjects"].into_iter().flat_map(Subject::all_in) {
-        let row = measure(&subject).map(|sample| (sample.solver_calls, sample.time.as_millis()));
-        print_row(&subject.name, row);
+    for mut subject in ["operations", "subjects"].into_iter().flat_map(Subject::all_in) {
+        subject.may_give_up = true;
+        let samples = measure(&subject);
+        let mark = if samples.iter().any(|sample| sample.gave_up) { " (Z3 gave up)" } else { "" };
+        let row = samples.map(|sample| (sample.solver_calls, sample.time.as_millis()));
+        print_row(&format!("{}{mark}", subject.name), row);
         totals = std::array::from_fn(|at| (totals[at].0 + row[at].0, totals[at].1 + row[at].1));
     }
     print_row("**total**", totals);
@@ -30,7 +33,8 @@ fn measure(subject: &Subject) -> [Sample; 5] {
         .map(|layers| subject.run(&format!("check subject.c --layers {layers}")));
     let [_, saved] = subject.open_and_save_with(Some(GREEN));
     let samples = [none, sliced, canonical, again, saved];
-    assert!(samples.iter().all(|sample| sample.paths == samples[0].paths), "{}", subject.name);
+    let paths: Vec<_> = samples.iter().filter(|it| !it.gave_up).map(|it| it.paths).collect();
+    assert!(paths.is_sorted_by(|a, b| a == b), "{}", subject.name);
     samples
 }
 

@@ -16,9 +16,11 @@ pub(crate) struct Subject {
     source: String,
     old: String,
     new: String,
+    /// Whether a sample counts even if the solver gave up on some query.
+    pub(crate) may_give_up: bool,
 }
 
-/// One complete analysis of a subject's entry function.
+/// One analysis of a subject's entry function.
 pub(crate) struct Sample {
     pub(crate) paths: usize,
     /// The queries that neither a seed, the input in hand nor the cache answered.
@@ -26,6 +28,8 @@ pub(crate) struct Sample {
     pub(crate) solver_calls: u64,
     #[allow(dead_code, reason = "tests are never timed")]
     pub(crate) time: Duration,
+    #[allow(dead_code, reason = "only one benchmark allows it")]
+    pub(crate) gave_up: bool,
 }
 
 const FILE: &str = "subject.c";
@@ -93,7 +97,7 @@ impl Subject {
         let (old, new) = edit.and_then(|edit| edit.split_once("\" => \"")).expect("an edit on line 1");
         assert_eq!(source.matches(old).count(), 1, "`{old}` should occur once in {}", file.display());
         let name = file.file_stem().unwrap().to_str().unwrap().to_owned();
-        Self { name, source: source.to_owned(), old: old.to_owned(), new: new.to_owned() }
+        Self { name, source: source.to_owned(), old: old.to_owned(), new: new.to_owned(), may_give_up: false }
     }
 
     fn report_after(&self, editor: &mut Editor, action: fn(&mut Editor, &str)) -> Sample {
@@ -108,13 +112,15 @@ impl Subject {
         let is_whole = entry["reason"]
             .as_str()
             .is_none_or(|reason| reason.ends_with("(--directed)") && !reason.contains(';'));
-        assert!(is_whole, "{}: {}", self.name, entry["reason"]);
+        let gave_up = entry["reason"].as_str().is_some_and(|reason| reason.starts_with("the solver gave up"));
+        assert!(is_whole || (gave_up && self.may_give_up), "{}: {}", self.name, entry["reason"]);
         let count = |name: &str| report["stats"][name].as_u64().unwrap();
         Sample {
             paths: items(&entry["paths"]).len(),
             open_queries: count("queries") - count("seed_hits") - count("store_hits"),
             solver_calls: count("solver_calls"),
             time,
+            gave_up,
         }
     }
 }

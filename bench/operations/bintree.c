@@ -1,4 +1,4 @@
-// edit: "if (key < (*link)->key)" => "if (key <= (*link)->key)"
+// edit: "*least = NULL;" => "*least = gone->left;"
 #include <stddef.h>
 
 struct node { int key; struct node *left, *right; };
@@ -14,7 +14,7 @@ static struct node **find(struct node **link, int key) {
 static void unlink_node(struct node **link) {
     struct node *gone = *link, **least = &gone->right;
     while (*least != NULL) least = &(*least)->left;
-    *least = gone->left;
+    *least = NULL; // Loses a subtree, which the edit mends.
     *link = gone->right;
 }
 

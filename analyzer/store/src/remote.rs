@@ -43,7 +43,10 @@ impl Redis {
         let connect = move || -> RedisResult<Connection> {
             if url.scheme() == "rediss" {
                 // This fails only if there is a provider already.
-                #[allow(deprecated, reason = "the provider with post-quantum key exchange is a large C library")]
+                #[allow(
+                    deprecated,
+                    reason = "the provider with post-quantum key exchange is a large C library"
+                )]
                 let _ = rustls::crypto::ring::default_provider().install_default();
             }
             let connection = Client::open(url.as_str())?.get_connection_with_timeout(CONNECT_TIMEOUT)?;
