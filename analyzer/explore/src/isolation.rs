@@ -53,9 +53,7 @@ impl<'p> Machine<'p> {
         }
         self.record_cut(state, CutReason::OtherFiles);
         self.assumptions.insert("calls into other files return anything, as calls to the outside do".into());
-        let world = state.world_mut();
-        world.is_isolated = true;
-        world.caveat = Some("the path was found without following its calls into other files".into());
+        state.world_mut().is_isolated = true;
         Ok(true)
     }
 

@@ -1,13 +1,14 @@
 //! One test: its stand-ins, its input, the call, and the checks of the outcome.
 
-use pathlens_explore::{Binding, Datum, ObjectKind, Root};
+use pathlens_explore::{Binding, Datum, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
 
+use crate::environment::Environment;
 use crate::hidden::flatten_hidden_objects;
 use crate::inputs::{Setup, declared_length, storage};
 use crate::naming::Scope;
 use crate::outside::{Header, Section, exit_stub, is_from_library};
-use crate::stubs::{Script, is_stream};
+use crate::stubs::{JUMPS, Script, is_stream};
 use crate::values::{Form, Place, Values};
 use crate::{Case, Result, literal, unwritable};
 
@@ -20,8 +21,8 @@ pub(crate) struct TestText {
     pub(crate) text: String,
     /// The hooks of the stubs that it steers.
     pub(crate) hooks: Vec<String>,
-    /// What it needs in place of the library function that ends the process.
-    pub(crate) exit_stub: Option<Section>,
+    /// The shared code that it needs, beyond what the source needs to link.
+    pub(crate) sections: Vec<Section>,
 }
 
 pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
@@ -37,20 +38,28 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
         .for_each(|object| object.count = object.count.max(declared_length(function, object)));
 
     let mut scope = Scope::new(program.main());
-    let storage: Vec<_> =
-        test.objects.iter().map(|object| storage(program, object, name, &mut scope)).collect();
+    let storage: Vec<_> = test
+        .objects
+        .iter()
+        .map(|object| storage(program, object, &test.outcome.calls, name, &mut scope))
+        .collect();
     let values = Values { program, test: &test, storage: &storage, table: None };
     let table = format!("{name}_objects");
     let script = Script::new(Values { table: Some(&table), ..values }, name)?;
+    let environment = Environment::new(case, &test)?;
     let mut writer = Writer { case, function, values, scope, lines: vec![] };
 
     let call = writer.set_up()?;
     let shares_objects = writer.share_objects(&script, &table);
     writer.lines.extend(script.hooks.iter().map(|(hook, stand_in)| format!("{hook} = {stand_in};")));
-    let (result, exit_stub) = match &test.outcome.exit {
-        Some(status) => (None, writer.call_to_exit(&call, status)?),
-        None => (writer.call(&call)?, None),
+    writer.lines.extend(environment.before);
+    let jump = test.outcome.calls.last().filter(|last| JUMPS.contains(&&*last.callee));
+    let (result, exit_stub) = match (&test.outcome.exit, jump) {
+        (Some(_), Some(jump)) => writer.call_to_jump(&call, jump).map(|()| (None, None))?,
+        (Some(status), None) => (None, writer.call_to_exit(&call, status)?),
+        (None, _) => (writer.call(&call)?, None),
     };
+    writer.lines.extend(environment.after);
     writer.lines.extend(script.hooks.iter().map(|(hook, _)| format!("{hook} = NULL;")));
     writer
         .lines
@@ -63,7 +72,8 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
     }
     text.extend(script.definitions);
     text += &format!("static void {name}(void) {{\n    {}\n}}\n", writer.lines.join("\n    "));
-    Ok(TestText { text, hooks: script.hooks.into_iter().map(|(hook, _)| hook).collect(), exit_stub })
+    let sections = environment.sections.into_iter().chain(script.sections).chain(exit_stub).collect();
+    Ok(TestText { text, hooks: script.hooks.into_iter().map(|(hook, _)| hook).collect(), sections })
 }
 
 fn heading(condition: &str) -> String {
@@ -159,7 +169,8 @@ impl Writer<'_> {
             .exiting_function()
             .ok_or_else(|| unwritable("it ends the process in a way that a test cannot catch"))?;
         let name = &*program.symbol(at).name;
-        let is_library = is_from_library(program, at);
+        let is_stubbed = self.values.test.outcome.calls.last().is_some_and(|last| *last.callee == *name);
+        let is_library = is_from_library(program, at) && !is_stubbed;
         if is_library && !matches!(name, "exit" | "_Exit" | "quick_exit") {
             return Err(unwritable(format!("it ends the process with `{name}`, which a test cannot catch")));
         }
@@ -171,6 +182,32 @@ impl Writer<'_> {
             self.lines.push(format!("PL_CHECK_INT(pl_exit_status, {status});"));
         }
         Ok(is_library.then(|| exit_stub(name)))
+    }
+
+    /// The function leaves by a buffer of its input, so the test fills that one.
+    fn call_to_jump(&mut self, call: &str, jump: &OutsideCall) -> Result<()> {
+        let [buffer, value] = &jump.arguments[..] else {
+            return Err(unwritable(format!("it calls `{}` with unusual arguments", jump.callee)));
+        };
+        let (buffer, value) = match (buffer, value) {
+            (Datum::Pointer { .. } | Datum::Symbol { .. }, Datum::Signed(value)) => {
+                (self.values.value(buffer, None)?, if *value == 0 { 1 } else { *value })
+            }
+            _ => return Err(unwritable("it jumps to a buffer that a test cannot reach")),
+        };
+        let fill = match &*jump.callee {
+            "siglongjmp" => format!("sigsetjmp({buffer}, 0)"),
+            "_longjmp" => format!("_setjmp({buffer})"),
+            _ => format!("setjmp({buffer})"),
+        };
+        self.lines.extend([
+            format!("switch ({fill}) {{"),
+            format!("case 0: {call}; PL_CHECK(!\"it returns instead of jumping\"); break;"),
+            format!("case {value}: break;"),
+            "default: PL_CHECK(!\"it jumps with another value\");".into(),
+            "}".into(),
+        ]);
+        Ok(())
     }
 
     fn exiting_function(&self) -> Option<SymbolRef> {

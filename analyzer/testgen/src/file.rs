@@ -80,7 +80,7 @@ fn shared_code(
     refuse: impl Fn(String) -> Error,
 ) -> Result<String> {
     let mut sections = definitions(case.program)?;
-    sections.extend(test.exit_stub);
+    sections.extend(test.sections);
     if sections.iter().any(|section| section.text.contains("pl_exit(")) {
         sections.insert(0, exit_support());
     }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_explore::{Binding, Datum, Object, ObjectKind, Root, Step};
+use pathlens_explore::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step};
 use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRef};
 
 use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;
+use crate::stubs::is_printed_to;
 use crate::values::{Form, Place, Storage, Values};
 use crate::{Result, literal, unwritable};
 
@@ -14,7 +15,16 @@ use crate::{Result, literal, unwritable};
 const MAX_STACK_BYTES: u64 = 1 << 16;
 
 /// Chooses how to declare an object. `test` is the name of the test's function.
-pub(crate) fn storage(program: &Program, object: &Object, test: &str, scope: &mut Scope) -> Storage {
+pub(crate) fn storage(
+    program: &Program,
+    object: &Object,
+    calls: &[OutsideCall],
+    test: &str,
+    scope: &mut Scope,
+) -> Storage {
+    if is_printed_to(program, object, calls) {
+        return Storage { name: "stdout".into(), element: Some(object.element), form: Form::Stream };
+    }
     let size = program.types(object.element).size(object.element.id);
     let is_large = size.unwrap_or(1).saturating_mul(object.count) > MAX_STACK_BYTES;
     let is_single = (object.kind, object.first, object.count) == (ObjectKind::Plain, 0, 1) && size > Some(1);
@@ -49,7 +59,11 @@ pub(crate) struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(values: Values<'a>) -> Self {
-        let is_declared = values.storage.iter().map(|storage| storage.form == Form::Function).collect();
+        let is_declared = values
+            .storage
+            .iter()
+            .map(|storage| matches!(storage.form, Form::Function | Form::Stream))
+            .collect();
         Self { values, is_declared, declarations: vec![], assignments: vec![] }
     }
 
@@ -62,8 +76,9 @@ impl<'a> Setup<'a> {
         let objects = self.values.test.objects.iter().enumerate();
         let inputs = objects
             .filter(|(_, object)| !matches!(object.kind, ObjectKind::Allocated | ObjectKind::Callback));
-        let (plain, linked): (Vec<_>, Vec<_>) =
-            inputs.filter(|(index, _)| is_needed(*index)).partition(|(index, _)| {
+        let (plain, linked): (Vec<_>, Vec<_>) = inputs
+            .filter(|(index, _)| is_needed(*index) && !self.is_declared[*index])
+            .partition(|(index, _)| {
                 !self
                     .bindings(&Root::Object(*index))
                     .any(|binding| matches!(binding.value, Datum::Pointer { .. }))
@@ -115,12 +130,6 @@ impl<'a> Setup<'a> {
                             "it depends on `{name}`, which belongs to the C library"
                         )));
                     }
-                }
-                Root::Environment => {
-                    return Err(unwritable(format!(
-                        "it depends on `{}`, which a test cannot control",
-                        binding.name
-                    )));
                 }
                 _ => {}
             }

@@ -2,14 +2,17 @@
 //! writes no files, and knows nothing of edits.
 
 mod body;
+mod environment;
 mod file;
 mod hidden;
 mod inputs;
+mod interpose;
 mod literal;
 mod naming;
 mod outside;
 mod scan;
 mod stubs;
+mod unnamed;
 mod values;
 
 use std::path::{Path, PathBuf};

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use pathlens_ir::{Definition, Function, Program, Signature, SymbolRef, Terminator, Type, TypeRef};
 
+use crate::interpose::allow_array_parameters;
 use crate::values::declare;
 use crate::{Result, literal, unwritable};
 
@@ -197,17 +198,6 @@ fn stub(program: &Program, at: SymbolRef) -> Result<String> {
         None => format!("    if ({hook}) {call};\n    else {}", header.unexpected(name)?.trim_start()),
     };
     let definition = format!("{} {{\n{body}}}\n", header.declare(name)?);
-    let declaration =
-        program.unit(at).file(symbol.span.file).text.get(symbol.span.end as usize..).unwrap_or_default();
-    // The declaration's `int a[4]` has become a pointer here, which GCC remarks on.
-    let has_array = declaration.split(';').next().is_some_and(|parameters| parameters.contains('['));
-    let quiet = ["pragmas", "unknown-warning-option", "array-parameter", "vla-parameter"]
-        .map(|warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n"));
-    let definition = match has_array {
-        true => {
-            format!("#pragma GCC diagnostic push\n{}{definition}#pragma GCC diagnostic pop\n", quiet.concat())
-        }
-        false => definition,
-    };
+    let definition = allow_array_parameters(program, at, definition);
     Ok(format!("{};\n{definition}", header.declare(&format!("(*{hook})"))?))
 }

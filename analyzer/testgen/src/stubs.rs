@@ -1,17 +1,24 @@
 //! The functions that play the outside world for one test: they check each call, and give the path's answers.
 
-use pathlens_explore::{Datum, ObjectKind, OutsideCall, Root};
-use pathlens_ir::{SymbolRef, TypeRef};
+use pathlens_explore::{Datum, Object, ObjectKind, OutsideCall, Root};
+use pathlens_ir::{Program, SymbolRef, TypeRef};
 
+use crate::environment::errno_call;
 use crate::inputs::is_standard_stream;
-use crate::outside::{Header, hook, is_from_library};
-use crate::values::Values;
+use crate::interpose::{library_stub, neighbor_stub};
+use crate::outside::{Header, Section, hook, is_from_library};
+use crate::values::{Form, Values};
 use crate::{Result, unwritable};
 
+/// A test gives these a buffer that it has filled itself.
+pub(crate) const JUMPS: [&str; 3] = ["longjmp", "_longjmp", "siglongjmp"];
 /// The library's functions that only print, which a test can leave to run.
 const PRINTERS: [&str; 4] = ["printf", "puts", "putchar", "perror"];
 /// The same, when they are given a standard stream.
 const STREAM_PRINTERS: [&str; 6] = ["fprintf", "fputs", "fputc", "putc", "fwrite", "fflush"];
+/// A compiler may turn a call to one of these into a call to one of the next.
+const REWRITTEN: [&str; 3] = ["printf", "fprintf", "fputs"];
+const REWRITTEN_TO: [&str; 5] = ["puts", "putchar", "fwrite", "fputc", "fputs"];
 
 /// What one test adds to stand in for outside functions and callbacks.
 #[derive(Default)]
@@ -21,36 +28,33 @@ pub(crate) struct Script {
     pub(crate) hooks: Vec<(String, String)>,
     /// How many calls the test's own functions must see.
     pub(crate) call_count: usize,
+    /// The stubs that the hooks belong to, where the function has code elsewhere.
+    pub(crate) sections: Vec<Section>,
 }
 
 impl Script {
     /// `values` has a table, and `test` is the name of the test's function.
     pub(crate) fn new(values: Values, test: &str) -> Result<Self> {
-        let mut played = vec![];
-        for (index, call) in values.test.outcome.calls.iter().enumerate() {
-            match library_function(values, call) {
-                Some(at) => require_harmless(values, at, index, call)?,
-                None => played.push((index, call)),
-            }
-        }
+        let played = played_calls(values)?;
         let mut script = Self { call_count: played.len(), ..Self::default() };
         let objects = values.test.objects.iter().zip(values.storage);
         for (object, storage) in objects.filter(|(object, _)| object.kind == ObjectKind::Callback) {
             script.definitions.push(stand_in(values, &storage.name, &object.name, object.element, &played)?);
         }
         for (_, call) in played.iter().filter(|(_, call)| !is_callback(values, call)) {
-            let (name, at) = values.global(&call.callee)?;
+            let name = &*call.callee;
             let entry = (hook(name), format!("{test}_{name}"));
-            if !script.hooks.contains(&entry) {
-                script.definitions.push(stand_in(
-                    values,
-                    &entry.1,
-                    name,
-                    values.program.type_of(at),
-                    &played,
-                )?);
-                script.hooks.push(entry);
+            if script.hooks.contains(&entry) {
+                continue;
             }
+            let (at, section) = match (library_function(values, call), values.neighbor(name)) {
+                (Some(at), _) => (at, Some(library_stub(values.program, at)?)),
+                (_, Some(at)) => (at, Some(neighbor_stub(values.program, at)?)),
+                _ => (values.global(name)?.1, None),
+            };
+            script.sections.extend(section);
+            script.definitions.push(stand_in(values, &entry.1, name, values.program.type_of(at), &played)?);
+            script.hooks.push(entry);
         }
         Ok(script)
     }
@@ -73,20 +77,56 @@ fn library_function(values: Values, call: &OutsideCall) -> Option<SymbolRef> {
         .filter(|at| !is_callback(values, call) && is_from_library(values.program, *at))
 }
 
-/// The real function runs, so it must do no harm with made-up arguments, and its answer must not matter.
-fn require_harmless(values: Values, at: SymbolRef, index: usize, call: &OutsideCall) -> Result<()> {
-    let name = &*call.callee;
-    let has_stream = call
-        .arguments
-        .iter()
-        .any(|value| matches!(value, Datum::Pointer { object, .. } if is_stream(values, object)));
-    let is_exit = values.test.outcome.exit.is_some() && values.program.symbol(at).never_returns;
-    let is_harmless = is_exit || PRINTERS.contains(&name) || (STREAM_PRINTERS.contains(&name) && has_stream);
-    let is_answer_used = values.test.inputs.iter().any(|binding| call_of(&binding.root) == Some(index));
-    if is_harmless && !is_answer_used {
-        return Ok(());
+/// Whether an object is a `FILE` that goes to a printing function which no stub could be sure to catch.
+pub(crate) fn is_printed_to(program: &Program, object: &Object, calls: &[OutsideCall]) -> bool {
+    let record = program.types(object.element).record(object.element.id);
+    let is_object =
+        |value: &Datum| matches!(value, Datum::Pointer { object: name, .. } if *name == object.name);
+    record.is_some_and(|record| record.tag.as_deref() == Some("_IO_FILE"))
+        && calls.iter().any(|call| REWRITTEN.contains(&&*call.callee) && call.arguments.iter().any(is_object))
+}
+
+/// The calls that the test answers, each with its index. A function is either played throughout, or left to run.
+fn played_calls<'a>(values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>> {
+    let calls = || values.test.outcome.calls.iter().enumerate();
+    let needed: Vec<_> = calls()
+        .filter(|(index, call)| !may_run(values, *index, call))
+        .map(|(_, call)| &*call.callee)
+        .collect();
+    let is_unsure = |index: usize, call: &OutsideCall| {
+        REWRITTEN.contains(&&*call.callee)
+            && !is_answer_used(values, index)
+            && library_function(values, call).is_some()
+            && needed.iter().any(|name| REWRITTEN_TO.contains(name))
+    };
+    match calls().find(|(index, call)| is_unsure(*index, call)) {
+        Some((_, call)) => Err(unwritable(format!(
+            "it calls `{}`, which a compiler may turn into a call that the test stands in for",
+            call.callee
+        ))),
+        None => Ok(calls().filter(|(_, call)| needed.contains(&&*call.callee)).collect()),
     }
-    Err(unwritable(format!("it depends on `{name}`, a library function that a test cannot stand in for")))
+}
+
+/// The real function must do no harm with made-up arguments, and its answer must not matter.
+fn may_run(values: Values, index: usize, call: &OutsideCall) -> bool {
+    let name = &*call.callee;
+    let is_open = |object: &str| {
+        is_stream(values, object)
+            || values.object(object).is_some_and(|(at, _)| values.storage[at].form == Form::Stream)
+    };
+    let has_stream =
+        call.arguments.iter().any(|value| matches!(value, Datum::Pointer { object, .. } if is_open(object)));
+    let is_harmless =
+        JUMPS.contains(&name) || PRINTERS.contains(&name) || (STREAM_PRINTERS.contains(&name) && has_stream);
+    library_function(values, call).is_some() && is_harmless && !is_answer_used(values, index)
+}
+
+fn is_answer_used(values: Values, index: usize) -> bool {
+    let test = values.test;
+    test.inputs
+        .iter()
+        .any(|binding| call_of(&binding.root).or_else(|| errno_call(test, binding)) == Some(index))
 }
 
 fn call_of(root: &Root) -> Option<usize> {
@@ -163,6 +203,10 @@ fn answer(
             }
         };
         lines.push(values.assignment(&place, binding)?);
+    }
+    for binding in values.test.inputs.iter().filter(|binding| errno_call(values.test, binding) == Some(index))
+    {
+        lines.push(format!("pl_set_errno({});", values.value(&binding.value, Some(binding.ty))?));
     }
     lines.push(result.map_or("return;".into(), |result| format!("return {result};")));
     Ok(lines)

@@ -3,6 +3,7 @@
 use pathlens_explore::{Binding, Datum, Object, ObjectKind, Step, Test};
 use pathlens_ir::{Field, Program, SymbolRef, Type, TypeId, TypeRef, Types};
 
+use crate::unnamed::declare_by_example;
 use crate::{Result, literal, unwritable};
 
 /// How one of the test's objects is declared.
@@ -21,6 +22,8 @@ pub(crate) enum Form {
     /// A pointer to memory from `malloc`.
     Heap,
     Function,
+    /// A `FILE` that is printed to, for which the test passes `stdout`.
+    Stream,
 }
 
 /// An lvalue, and what it takes to reach it.
@@ -173,6 +176,14 @@ impl Values<'_> {
         }
     }
 
+    /// The source's declaration of a function that another file defines.
+    pub(crate) fn neighbor(&self, name: &str) -> Option<SymbolRef> {
+        let own = self.program.main();
+        let id = own.symbol_ids().find(|id| *own.symbol(*id).name == *name)?;
+        let definer = self.program.resolve(0, id);
+        (definer.unit != 0 && self.program.function(definer).is_some()).then_some(SymbolRef { unit: 0, id })
+    }
+
     pub(crate) fn object(&self, name: &str) -> Option<(usize, &Object)> {
         self.test.objects.iter().enumerate().find(|(_, object)| *object.name == *name)
     }
@@ -307,8 +318,11 @@ impl Values<'_> {
 /// Declares `name` in the test's file, which sees only the first unit's types.
 pub(crate) fn declare(program: &Program, ty: TypeRef, name: &str) -> Result<String> {
     let types = program.types(ty);
-    let declaration =
-        types.declare(ty.id, name).ok_or_else(|| unwritable("it needs a type that has no name"))?;
+    let by_example = || declare_by_example(program.main(), (ty.unit == 0).then_some(ty.id)?, name);
+    let declaration = types
+        .declare(ty.id, name)
+        .or_else(by_example)
+        .ok_or_else(|| unwritable("it needs a type that has no name"))?;
     let own = &program.main().types;
     let is_same =
         |id| own.size(id) == types.size(ty.id) && own.declare(id, name).as_ref() == Some(&declaration);

@@ -72,7 +72,6 @@ fn path_to(fault: &Fault) -> Path {
 /// Leaves the failure of allocations to `failing.h`.
 fn take_failures(path: &mut Path) -> String {
     let test = &mut path.tests[0];
-    test.caveat.take_if(|caveat| caveat.contains("allocation has to fail"));
     let failed =
         test.inputs.extract_if(.., |input| input.root == Root::Environment && input.value == Datum::Null);
     failed.map(|input| format!("<{}>", input.name)).collect()

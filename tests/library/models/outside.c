@@ -32,11 +32,11 @@ int complain(int x) { // paths: 2
     return 0;
 }
 
-int key(void) { int c = getchar(); return c == EOF ? -1 : c > 255 ? -2 : c == 'q' ? 1 : 0; } /* declines */ // paths: 3
+int key(void) { int c = getchar(); return c == EOF ? -1 : c > 255 ? -2 : c == 'q' ? 1 : 0; } // paths: 3
 int asked(void) { int n; return scanf("%d", &n) == 1 && n > 9 ? 1 : 0; } /* declines */ // paths: 3
 int said_yes(void) { char line[8]; return fgets(line, sizeof line, stdin) && !strcmp(line, "y\n") ? 1 : 0; } /* declines */ // paths: 3
-int interrupted(int fd) { char c; return read(fd, &c, 1) < 0 && errno == EINTR ? 1 : 0; } /* declines */ // paths: 3
-int has_home(void) { return getenv("HOME") ? 1 : 0; } /* declines */ // paths: 2
+int interrupted(int fd) { char c; return read(fd, &c, 1) < 0 && errno == EINTR ? 1 : 0; } // paths: 3
+int has_home(void) { return getenv("HOME") ? 1 : 0; } // paths: 2
 
 void klee_make_symbolic(void *address, size_t size, const char *name);
 void klee_assume(unsigned long holds);

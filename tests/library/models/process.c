@@ -20,7 +20,7 @@ long place(int key) { // paths: 2
 
 int leave(int x) { if (x < 0) exit(3); return x; } // paths: 2
 int set_error(int x) { errno = 0; if (x < 0) errno = EINVAL; return errno; } // paths: 2
-int has_message(int code) { return strerror(code) ? 1 : 0; } /* declines */ // paths: 1
+int has_message(int code) { return strerror(code) ? 1 : 0; } // paths: 1
 
 int zeroed(size_t n) { // paths: 3
     if (n == 0) return -1;

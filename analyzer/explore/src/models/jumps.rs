@@ -28,9 +28,7 @@ impl<'p> Machine<'p> {
                     return Err(Halt::unsupported("`longjmp` to a buffer that no `setjmp` has filled"));
                 }
                 self.assumptions.insert("`longjmp` leads to a `setjmp` in a caller".into());
-                let world = state.world_mut();
-                world.has_jumped_out = true;
-                world.caveat.get_or_insert_with(|| "it leaves by `longjmp`".into());
+                state.world_mut().has_jumped_out = true;
                 self.outside(state, &Site { never_returns: true, ..*site }, Writes::Nothing).map(Reply::Value)
             }
             _ => Ok(Reply::Pass),

@@ -203,10 +203,8 @@ impl<'p> Machine<'p> {
     }
 
     fn allocation_caveat(&self, fails: Bits, size: Bits, model: &Model) -> Option<Name> {
-        match (fails.eval(&self.terms, model), size.eval(&self.terms, model)) {
-            (1, _) => Some("an allocation has to fail".into()),
-            (_, size) => (size > 1 << 28).then(|| "the path allocates more than 256 MB".into()),
-        }
+        let is_large = fails.eval(&self.terms, model) == 0 && size.eval(&self.terms, model) > 1 << 28;
+        is_large.then(|| "the path allocates more than 256 MB".into())
     }
 
     fn outcome(&mut self, draft: &mut Draft<'_, 'p>) -> Outcome {

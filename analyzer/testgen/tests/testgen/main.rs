@@ -3,6 +3,7 @@
 mod files;
 mod outside;
 mod signatures;
+mod world;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -15,6 +16,8 @@ use pathlens_testgen::{Addition, Case, Destination, Error, add_test};
 /// A source file, and the paths of one of its functions.
 struct Subject {
     source: String,
+    /// A second file to link with.
+    other_source: Option<String>,
     program: Program,
     function: SymbolRef,
     exploration: Exploration,
@@ -31,7 +34,15 @@ impl Subject {
         let budget = Budget { max_paths: 24, ..Budget::default() };
         let exploration = explore(&Request { budget, ..Request::new(&program, function) }, &Arc::default());
         assert!(!exploration.paths.is_empty(), "{:?}", exploration.cuts);
-        Self { source: source.into(), program, function, exploration, file_name: "a.c".into(), flags: vec![] }
+        Self {
+            source: source.into(),
+            other_source: None,
+            program,
+            function,
+            exploration,
+            file_name: "a.c".into(),
+            flags: vec![],
+        }
     }
 
     fn add(&self, path: usize, existing: &str) -> Result<Addition, Error> {
@@ -64,11 +75,16 @@ impl Subject {
         std::fs::create_dir(folder.path().join("tests")).unwrap();
         std::fs::write(source, &self.source).unwrap();
         std::fs::write(folder.path().join("tests/test_a.c"), tests).unwrap();
+        let other = self.other_source.as_ref().map(|text| {
+            std::fs::write(folder.path().join("other.c"), text).unwrap();
+            "other.c"
+        });
         let strict =
             ["-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
         let build = Command::new("cc")
             .args(strict)
             .args(["tests/test_a.c", "-lm"])
+            .args(other)
             .current_dir(&folder)
             .output()
             .unwrap();

@@ -167,11 +167,11 @@ fn memory_that_changes_hands_is_neither_leaked_nor_freed_twice() {
 }
 
 #[test]
-fn a_library_function_with_effects_is_never_run() {
+fn a_library_function_with_effects_is_stubbed() {
     let mut subject =
         subject("#include <stdio.h>\nint f(int skip) { if (skip) return 0; remove(\"notes\"); return 1; }");
     subject.calls("remove", &[Datum::Text(b"notes".into())]);
-    assert!(matches!(subject.add(0, ""), Err(Error::Unwritable(reason)) if reason.contains("`remove`")));
+    subject.check(&[("notes", "other")]);
 }
 
 #[test]

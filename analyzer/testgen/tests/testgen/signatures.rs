@@ -6,7 +6,7 @@ use crate::Subject;
 
 /// The tests of `f` pass, and they fail once `breakage` replaces a part of the source.
 #[track_caller]
-fn check(source: &str, breakage: (&str, &str)) {
+pub(crate) fn check(source: &str, breakage: (&str, &str)) {
     let mut subject = Subject::new(source, "f");
     let suite = subject.suite();
     subject.assert_passes(&suite, subject.exploration.paths.len());
@@ -73,6 +73,50 @@ fn unions_casts_and_shared_objects() {
 }
 
 #[test]
+fn types_with_no_name() {
+    check(
+        "typedef struct { int n; struct { char tag; } *inner; } *Handle;
+         int f(Handle h) { return h->n == 2 ? h->inner->tag : 1; }",
+        (": 1", ": 3"),
+    );
+}
+
+#[test]
+fn floats_at_their_extremes() {
+    check(
+        "double f(double x, float y) {
+             if (x != x) return -0.0;
+             if (y > 3.4028235e38f) return -y;
+             return 0.1;
+         }",
+        ("-0.0", "0.0"),
+    );
+}
+
+#[test]
+fn flexible_arrays_and_old_style_definitions() {
+    check(
+        "struct text { int length; short data[]; };
+         int f(t, c) struct text *t; char c; { return t->data[3] == 9 && c == 'a' ? 1 : 2; }",
+        ("? 1", "? 3"),
+    );
+}
+
+#[test]
+fn hostile_text_stays_text() {
+    let source = r#"int say(const char *);
+        const char *f(const char *s, int *pl_calls, int *result, int *NULL_) {
+            if (s[0] == '*' && s[1] == '/' && s[2] == '"' && s[3] == '\\' && s[4] == '\n') return "*/ #error \"\\";
+            if (say("*/ ?\?/\n#error /*") == sizeof "*/ #error") return "%n\r\377";
+            return *pl_calls + *result == *NULL_ ? "/*" : "\\";
+        }"#;
+    let mut subject = Subject::new(source, "f");
+    subject.file_name = "odd */ #error '/* name.c".into();
+    subject.flags = vec!["-DX=*/ #error\n/*".into()];
+    subject.assert_passes(&subject.suite(), subject.exploration.paths.len());
+}
+
+#[test]
 fn globals() {
     check(
         "static int count = 3; struct { int slots[4]; int *last; } table; extern int limit; extern char name[];
@@ -123,7 +167,7 @@ fn main_starts_from_initial_values() {
 fn what_cannot_be_written_says_why() {
     for (source, reason) in [
         ("int f(void) { static int calls; return calls++ == 3; }", "static local"),
-        ("typedef struct { int n; } *Handle; int f(Handle h) { return h->n; }", "no name"),
+        ("#include <stdio.h>\nint f(int n) { return scanf(\"%d\", &n); }", "cannot stand in"),
     ] {
         let result = Subject::new(source, "f").add(0, "");
         assert!(

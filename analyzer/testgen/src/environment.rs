@@ -1,0 +1,83 @@
+//! What a test arranges outside the function's own inputs: `errno`, and the allocations that fail.
+
+use std::collections::BTreeMap;
+
+use pathlens_explore::{Binding, Datum, Root, Test};
+use pathlens_ir::SymbolRef;
+
+use crate::interpose::{errno_support, failing_allocator, failure_plan};
+use crate::outside::Section;
+use crate::{Case, Result, unwritable};
+
+/// Those that fail by returning null.
+const ALLOCATORS: [&str; 7] =
+    ["malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "strdup", "strndup"];
+/// What the `errno` macro calls, in each C library.
+const ERRNO_LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];
+
+#[derive(Default)]
+pub(crate) struct Environment {
+    /// The statements just before the call, and just after it.
+    pub(crate) before: Vec<String>,
+    pub(crate) after: Vec<String>,
+    pub(crate) sections: Vec<Section>,
+}
+
+impl Environment {
+    pub(crate) fn new(case: &Case, test: &Test) -> Result<Self> {
+        let mut failing: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        for binding in test.inputs.iter().filter(|binding| binding.root == Root::Environment) {
+            match answer(&binding.name) {
+                Some((name, number)) if ALLOCATORS.contains(&name) && number <= 64 => {
+                    failing.entry(name).or_default().push(number);
+                }
+                _ if errno_call(test, binding).is_some() => {}
+                _ => {
+                    return Err(unwritable(format!(
+                        "it depends on `{}`, which a test cannot control",
+                        binding.name
+                    )));
+                }
+            }
+        }
+        let mut environment = Self::default();
+        let uses_errno = ERRNO_LOCATORS.iter().any(|name| callers(case, name).next().is_some());
+        environment.before.extend(uses_errno.then(|| "pl_set_errno(0);".into()));
+        environment.sections.extend((uses_errno || !failing.is_empty()).then(errno_support));
+        for (name, numbers) in failing {
+            let is_own = callers(case, name).all(|caller| caller.unit == 0);
+            let at = case.program.find(name).filter(|at| is_own && at.unit == 0).ok_or_else(|| {
+                unwritable(format!(
+                    "`{name}` has to fail, and a test cannot steer another file's calls to it"
+                ))
+            })?;
+            environment.sections.push(failing_allocator(case.program, at)?);
+            let bits: Vec<_> = numbers.iter().map(|number| format!("1ULL << {}", number - 1)).collect();
+            environment.before.push(format!("{} = {};", failure_plan(name), bits.join(" | ")));
+            environment.after.push(format!("{} = 0;", failure_plan(name)));
+        }
+        Ok(environment)
+    }
+}
+
+/// The index of the outside call that leaves this value in `errno`.
+pub(crate) fn errno_call(test: &Test, binding: &Binding) -> Option<usize> {
+    let is_number = binding.root == Root::Environment && matches!(binding.value, Datum::Signed(_));
+    let (name, number) = answer(binding.name.strip_suffix(".errno").filter(|_| is_number)?)?;
+    let calls = test.outcome.calls.iter().enumerate();
+    calls.filter(|(_, call)| *call.callee == *name).nth(number - 1).map(|(index, _)| index)
+}
+
+/// `read()#2` is the second call of `read`.
+fn answer(name: &str) -> Option<(&str, usize)> {
+    let (function, rest) = name.rsplit_once("()")?;
+    let number = if rest.is_empty() { 1 } else { rest.strip_prefix('#')?.parse().ok()? };
+    (number > 0).then_some((function, number))
+}
+
+/// The functions on the path that mention a function.
+fn callers<'a>(case: &'a Case, name: &str) -> impl Iterator<Item = SymbolRef> + use<'a> {
+    let (program, callee) = (case.program, case.program.find(name));
+    let on_path = case.path.blocks.iter().filter_map(|(key, _)| program.find(key)).chain([case.function]);
+    on_path.filter(move |at| callee.is_some_and(|callee| program.distinct_references(*at).contains(&callee)))
+}

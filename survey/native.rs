@@ -1,0 +1,116 @@
+//! Builds and runs one file of generated tests.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const SANITIZED: [&str; 3] = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+
+#[derive(Default)]
+pub(crate) struct Coverage {
+    pub(crate) lines: u64,
+    pub(crate) lines_run: u64,
+    pub(crate) branches: u64,
+    pub(crate) branches_taken: u64,
+}
+
+pub(crate) struct Suite<'a> {
+    folder: &'a Path,
+    name: &'a str,
+    flags: Vec<&'a str>,
+    /// The library's other files that it links with.
+    others: Vec<&'a str>,
+}
+
+impl<'a> Suite<'a> {
+    /// `words` are the arguments of `cc`, as pathlens gives them.
+    pub(crate) fn new(folder: &'a Path, name: &'a str, words: &'a [String]) -> Self {
+        let words = words.iter().map(String::as_str).filter(|word| *word != "cc");
+        let (mut others, flags): (Vec<_>, _) = words.partition(|word| word.ends_with(".c"));
+        others.retain(|file| Path::new(file).file_stem() != Some(name.as_ref()));
+        Self { folder, name, flags, others }
+    }
+
+    /// Gives the warnings about generated code, or else the first errors.
+    pub(crate) fn build(&self) -> Result<Vec<String>, String> {
+        let output = self.compile(self.name, &[&SANITIZED[..], &["-Wall", "-Wextra"]].concat(), &SANITIZED);
+        let printed = String::from_utf8_lossy(&output.stderr);
+        if !output.status.success() {
+            let errors = printed.lines().filter(|line| line.contains("error") || line.contains(" reference"));
+            return Err(format!(
+                "{} does not build: {}",
+                self.name,
+                errors.take(5).collect::<Vec<_>>().join("\n    ")
+            ));
+        }
+        let is_own =
+            |line: &&str| line.starts_with(&format!("{}.c:", self.name)) && line.contains("warning:");
+        Ok(printed.lines().filter(is_own).map(str::to_owned).collect())
+    }
+
+    /// Runs one test in a process of its own. A leak or any report of a sanitizer fails it.
+    pub(crate) fn run(&self, test: &str) -> Result<(), String> {
+        let output = self.execute(self.name, test);
+        let printed = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        if output.status.success() && printed.contains("1 passed, 0 failed") {
+            return Ok(());
+        }
+        let signs = ["runtime error", "SUMMARY", "expected"];
+        let symptom = printed.lines().find(|line| signs.iter().any(|sign| line.contains(sign)));
+        Err(symptom.map_or_else(|| output.status.to_string(), str::to_owned))
+    }
+
+    /// What the tests cover of their own source. The sanitizers are left out, since they add branches.
+    pub(crate) fn add_coverage(&self, tests: &[&str], source: &Path, coverage: &mut Coverage) {
+        let program = format!("{}_covered", self.name);
+        let counts = format!("{program}-{}.gcda", self.name);
+        _ = std::fs::remove_file(self.folder.join(&counts));
+        let build = self.compile(&program, &["--coverage"], &[]);
+        assert!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
+        tests.iter().for_each(|test| _ = self.execute(&program, test));
+        let output =
+            self.command("gcov").args(["--json-format", "--stdout", "-b", &counts]).output().unwrap();
+        let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let files = report["files"].as_array().unwrap().iter();
+        let own =
+            files.filter(|file| Path::new(file["file"].as_str().unwrap()).file_name() == source.file_name());
+        for line in own.flat_map(|file| file["lines"].as_array().unwrap()) {
+            let branches = line["branches"].as_array().unwrap();
+            coverage.lines += 1;
+            coverage.lines_run += u64::from(line["count"] != 0);
+            coverage.branches += branches.len() as u64;
+            coverage.branches_taken += branches.iter().filter(|branch| branch["count"] != 0).count() as u64;
+        }
+    }
+
+    fn compile(&self, program: &str, own_flags: &[&str], other_flags: &[&str]) -> Output {
+        let mut command = self.command("cc");
+        command.args(own_flags).arg(format!("{}.c", self.name));
+        command.args(self.others.iter().map(|file| self.object(file, other_flags)));
+        command.args(&self.flags).args(["-lm", "-o", program]).output().unwrap()
+    }
+
+    /// Each of the other files is compiled once for the whole library.
+    fn object(&self, file: &str, flags: &[&str]) -> String {
+        let kind = if flags.is_empty() { "plain" } else { "sanitized" };
+        let object = format!("{}.{kind}.o", Path::new(file).file_stem().unwrap().display());
+        if !self.folder.join(&object).exists() {
+            let mut command = self.command("cc");
+            let output =
+                command.args(flags).args(&self.flags).args(["-c", file, "-o", &object]).output().unwrap();
+            assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        }
+        object
+    }
+
+    fn execute(&self, program: &str, test: &str) -> Output {
+        self.command("timeout").args(["10", &format!("./{program}"), test]).output().unwrap()
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.folder);
+        command
+    }
+}

@@ -1,0 +1,151 @@
+//! Runs `pathlens test` over real libraries, then builds and runs what it wrote under the sanitizers.
+//!
+//!     cargo bench --bench suites -- [--seconds S] [--files STEM,...] [--keep DIR] [LIBRARY...]
+
+mod libraries;
+mod native;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::Parser;
+use serde_json::Value;
+
+use self::libraries::SourceFile;
+use self::native::{Coverage, Suite};
+
+#[derive(Parser)]
+struct Arguments {
+    /// Only these: jsmn, stb, zlib, lua or bzip2.
+    libraries: Vec<String>,
+    /// The time for each function.
+    #[arg(long, default_value = "1")]
+    seconds: String,
+    /// Only the files with these stems.
+    #[arg(long, value_delimiter = ',')]
+    files: Vec<String>,
+    /// A folder to leave the tests and their programs in.
+    #[arg(long)]
+    keep: Option<PathBuf>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    analyzed: u64,
+    tested: u64,
+    tests: usize,
+    passed: usize,
+    warnings: usize,
+    coverage: Coverage,
+    left_out: BTreeMap<String, usize>,
+    problems: Vec<String>,
+}
+
+fn main() {
+    let arguments = Arguments::parse();
+    let scratch = tempfile::tempdir().unwrap();
+    let is_chosen = |chosen: &[String], name: &str| chosen.is_empty() || chosen.iter().any(|it| it == name);
+    println!(
+        "| Library | Functions | With tests | Tests | Build and pass | Warnings | Left out | Lines | Branches |"
+    );
+    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
+    let mut tallies = vec![];
+    for library in libraries::libraries().iter().filter(|it| is_chosen(&arguments.libraries, it.name)) {
+        let folder = arguments.keep.as_deref().unwrap_or(scratch.path()).join(library.name);
+        std::fs::create_dir_all(&folder).unwrap();
+        let mut tally = Tally::default();
+        for file in library.files.iter().filter(|file| is_chosen(&arguments.files, stem(&file.path))) {
+            tally.add(file, &folder.canonicalize().unwrap(), &arguments.seconds);
+        }
+        if tally.analyzed > 0 {
+            tally.print_row(library.name);
+        }
+        tallies.push((library.name, tally));
+    }
+    for (name, tally) in &tallies {
+        println!("\n{name}");
+        tally.left_out.iter().for_each(|(reason, count)| println!("  {count:4} {reason}"));
+        tally.problems.iter().for_each(|line| println!("  {line}"));
+    }
+    std::process::exit(tallies.iter().any(|(_, tally)| !tally.meets_targets()).into());
+}
+
+impl Tally {
+    fn add(&mut self, file: &SourceFile, folder: &Path, seconds: &str) {
+        let name = format!("test_{}", stem(&file.path));
+        let test_file = folder.join(format!("{name}.c"));
+        // An earlier run's tests would be seeds.
+        _ = std::fs::remove_file(&test_file);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
+        command.arg("test").arg(&file.path).args(&file.flags).arg("--output").arg(&test_file);
+        let output =
+            command.args(["--format", "json", "--store", "none", "--timeout", seconds]).output().unwrap();
+        let Ok(report) = serde_json::from_slice::<Value>(&output.stdout) else {
+            self.problems.push(format!("{name}: {}", String::from_utf8_lossy(&output.stderr)));
+            return;
+        };
+        std::fs::write(folder.join(format!("{name}.json")), &output.stdout).unwrap();
+        self.analyzed += report["functions"]["analyzed"].as_u64().unwrap();
+        self.tested += report["functions"]["tested"].as_u64().unwrap();
+        for skipped in report["skipped"].as_array().unwrap() {
+            *self.left_out.entry(without_names(skipped["reason"].as_str().unwrap())).or_default() += 1;
+        }
+        let Ok(text) = std::fs::read_to_string(&test_file) else { return };
+        let tests: Vec<_> =
+            text.lines().filter_map(|line| line.trim().strip_prefix("PL_RUN(")?.strip_suffix(");")).collect();
+        self.tests += tests.len();
+        let words: Vec<String> = serde_json::from_value(report["command"].clone()).unwrap();
+        let suite = Suite::new(folder, &name, &words);
+        let warnings = match suite.build() {
+            Ok(warnings) => warnings,
+            Err(error) => return self.problems.push(error),
+        };
+        self.warnings += warnings.len();
+        self.problems.extend(warnings);
+        let mut passing = vec![];
+        for test in tests {
+            match suite.run(test) {
+                Ok(()) => passing.push(test),
+                Err(symptom) => self.problems.push(format!("{name}: {test}: {symptom}")),
+            }
+        }
+        self.passed += passing.len();
+        suite.add_coverage(&passing, &file.path, &mut self.coverage);
+    }
+
+    fn print_row(&self, name: &str) {
+        let percent = |part: u64, whole: u64| format!("{:.1}%", 100.0 * part as f64 / whole as f64);
+        println!(
+            "| {name} | {} | {} | {} | {} | {} | {} | {} | {} |",
+            self.analyzed,
+            percent(self.tested, self.analyzed),
+            self.tests,
+            percent(self.passed as u64, self.tests as u64),
+            self.warnings,
+            self.left_out.values().sum::<usize>(),
+            percent(self.coverage.lines_run, self.coverage.lines),
+            percent(self.coverage.branches_taken, self.coverage.branches),
+        );
+    }
+
+    fn meets_targets(&self) -> bool {
+        let has_run = self.analyzed > 0 || self.problems.is_empty();
+        has_run
+            && self.tested * 10 >= self.analyzed * 9
+            && self.passed * 100 >= self.tests * 99
+            && self.warnings == 0
+    }
+}
+
+fn stem(path: &Path) -> &str {
+    path.file_stem().unwrap().to_str().unwrap()
+}
+
+/// The kind of a reason: what it quotes is dropped.
+fn without_names(reason: &str) -> String {
+    reason.split('`').step_by(2).collect::<Vec<_>>().join("_")
+}
