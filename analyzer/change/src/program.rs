@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use pathlens_ir::{Name, NodeId, Program, SymbolRef};
+use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use rustc_hash::FxHashMap;
 
 use crate::symbols::infer_renames;
@@ -94,6 +94,12 @@ impl<'a> ProgramMatch<'a> {
             changed.extend(nodes.into_iter().map(|node| (key.clone(), node)));
         }
         changed
+    }
+
+    /// The blocks of the new version in which it may first do something else, from one old function on.
+    pub fn parting_blocks(&self, old: SymbolRef) -> Vec<(Name, BlockId)> {
+        let [_, blocks] = crate::partings::partings(self, old);
+        blocks.into_iter().map(|(at, block)| (self.program(Side::New).key(at).clone(), block)).collect()
     }
 
     /// The nodes of one version that the edit touched, in the functions that both have.

@@ -20,6 +20,7 @@ mod request;
 mod run;
 mod search;
 mod share;
+mod sharpen;
 mod state;
 mod test;
 mod trail;
@@ -39,6 +40,7 @@ use self::machine::{Forking, Machine};
 pub use self::ranges::Shard;
 pub use self::request::*;
 pub use self::share::path_shares;
+pub use self::sharpen::{Sharpened, sharpen};
 pub use self::test::*;
 
 /// Finds the paths and faults of a function. One with no body has none.

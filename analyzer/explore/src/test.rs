@@ -3,7 +3,8 @@
 use pathlens_ir::{Name, TypeRef};
 use serde::{Deserialize, Serialize};
 
-/// The values of an input's variables. Their names are C expressions, such as `p->next == NULL`.
+/// The values of an input's variables. Their names are C expressions, such as `p->next == NULL`. A
+/// [`Datum::Text`] gives all the bytes of the object with its name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Seed(pub Vec<(Name, Datum)>);
 

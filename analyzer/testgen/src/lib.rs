@@ -1,25 +1,32 @@
-//! Writes a path's test as C, and adds it to a file without touching what is there. It reads and
-//! writes no files, and knows nothing of edits.
+//! Writes a path's test as C, and edits a file of such tests without touching what a person wrote. It reads
+//! and writes no files, and knows nothing of how the source was edited.
 
 mod body;
 mod environment;
 mod file;
 mod hidden;
+mod framework;
 mod inputs;
 mod interpose;
+mod ktest;
 mod literal;
+mod marks;
 mod naming;
 mod outside;
 mod scan;
 mod stubs;
 mod unnamed;
+mod suite;
 mod values;
 
 use std::path::{Path, PathBuf};
 
 use pathlens_ir::{Program, SymbolRef};
 
-pub use file::add_test;
+pub use file::relative;
+pub use framework::Framework;
+pub use ktest::{read_ktest, write_ktest};
+pub use suite::{Stored, Suite, Written, applied};
 
 /// A path to write a test for.
 #[derive(Clone, Copy)]
@@ -48,6 +55,27 @@ pub struct Addition {
     pub name: String,
     /// Text to insert at byte offsets of the file as it was, in order. Empty if the test is already there.
     pub insertions: Vec<(usize, String)>,
+}
+
+/// Adds a test for a path to a test file. `existing` is the file's text: empty if there is none yet.
+pub fn add_test(case: &Case, destination: &Destination, existing: &str) -> Result<Addition> {
+    Suite::open(case.program, *destination, existing, Framework::Plain)?.with_test(case)
+}
+
+impl Suite<'_> {
+    /// Adds one test, unless the file has it, and changes nothing else.
+    pub fn with_test(mut self, case: &Case) -> Result<Addition> {
+        let function = &case.program.symbol(case.function).name;
+        for stored in self.tests().iter().filter(|stored| stored.function == **function) {
+            if stored.is_like(&self.write_as(case, "", stored.name.clone())?) {
+                return Ok(Addition { name: stored.name.clone(), insertions: vec![] });
+            }
+        }
+        let test = self.write(case, "", None)?;
+        let name = test.name.clone();
+        self.add(test);
+        Ok(Addition { name, insertions: self.edits(false).into_iter().map(|(bytes, text)| (bytes.start, text)).collect() })
+    }
 }
 
 impl Addition {

@@ -1,11 +1,16 @@
 //! Reads just enough of a test file, which a person may have edited, to find where a test can go.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 /// What a file holds, outside its comments and literals.
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
     pub(crate) names: HashSet<&'a str>,
+    /// How often each is used.
+    pub(crate) uses: HashMap<&'a str, usize>,
+    /// The statements `PL_RUN(name);`, by the name.
+    pub(crate) runs: HashMap<&'a str, Range<usize>>,
     /// Those outside any braces or parentheses, and those of function pointers there.
     pub(crate) top_level_names: HashSet<&'a str>,
     /// Each file that it includes in quotes, and where.
@@ -39,6 +44,12 @@ pub(crate) fn outline(text: &str) -> Result<Outline<'_>, &'static str> {
         let (kind, length) = next_token(&text[start + gap..])?;
         let token = Token { kind, start: start + gap, text: &text[start + gap..][..length] };
         reader.read(token, text[start..token.start].matches('\n').count())?;
+        if token.text == "PL_RUN" && reader.previous == token.text
+            && let Some((name, _)) = text[token.start..].strip_prefix("PL_RUN(").and_then(|rest| rest.split_once(");"))
+            && text[..token.start].trim_end().ends_with([';', '{', '}'])
+        {
+            reader.outline.runs.insert(name, token.start..token.start + "PL_RUN();".len() + name.len());
+        }
         start = token.start + length;
     }
     if reader.braces > 0 { Err("it has a `{` that is never closed") } else { Ok(reader.outline) }
@@ -117,6 +128,7 @@ impl<'a> Reader<'a> {
 
     fn word(&mut self, word: &'a str, statement: usize) {
         self.outline.names.insert(word);
+ *self.outline.uses.entry(word).or_default() += 1;
         if self.braces == 0 && (self.parentheses == 0 || (self.previous == "*" && word.starts_with("pl_"))) {
             self.outline.top_level_names.insert(word);
         }

@@ -214,6 +214,17 @@ impl Inputs {
         self.seed_models.len() as u32
     }
 
+    /// Gives a scalar its value in each seed that holds the bytes of its whole object.
+    fn take_from_images(&mut self, object: &str, leaf: &Leaf, var: Var) {
+        for (seed, datum) in self.seed_values.get(object).into_iter().flatten() {
+            if let (Datum::Text(bytes), Ok(start)) = (datum, usize::try_from(leaf.offset)) {
+                let own = bytes.iter().skip(start).take(leaf.size as usize);
+                let value = own.rev().fold(0, |high, byte| high << 8 | u128::from(*byte));
+                self.seed_models[*seed as usize].set(var, value >> leaf.bits.map_or(0, |field| field.shift));
+            }
+        }
+    }
+
     pub(crate) fn seed_model_mut(&mut self, seed: u32) -> &mut Model {
         &mut self.seed_models[seed as usize]
     }

@@ -1,21 +1,21 @@
 /* Built-in functions stand in for the standard headers, whose names could clash with the source's. */
-#define PL_RUN(test) pl_run(#test, test)
 #define PL_CHECK(condition) pl_check(__LINE__, #condition, (condition))
 #define PL_CHECK_INT(actual, expected) pl_check_int(__LINE__, #actual, (actual), (expected))
 #define PL_CHECK_UINT(actual, expected) pl_check_uint(__LINE__, #actual, (actual), (expected))
 #define PL_CHECK_FLOAT(actual, expected) pl_check_float(__LINE__, #actual, (actual), (expected))
 #define PL_CHECK_TEXT(actual, expected) pl_check_text(__LINE__, #actual, (const char *)(actual), (expected))
 #define PL_CHECK_POINTER(actual, expected) pl_check_pointer(__LINE__, #actual, (void *)(actual), (void *)(expected))
-#define PL_FAIL(line, format, ...) \
-    (pl_failing = 1, __builtin_printf("%s:%d: " format "\n", __FILE__, line, __VA_ARGS__))
+#define PL_FAIL(line, ...) (__builtin_snprintf(pl_message, sizeof pl_message, __VA_ARGS__), pl_fail(line))
 #ifndef NULL
 #define NULL ((void *)0)
 #endif
 
-int pl_passed, pl_failed, pl_failing, pl_calls;
+int pl_calls;
+char pl_message[512];
+void pl_fail(int pl_line);
 
 int pl_check(int pl_line, const char *pl_what, int pl_holds) {
-    if (!pl_holds) PL_FAIL(pl_line, "expected %s", pl_what);
+    if (!pl_holds) PL_FAIL(pl_line, "expected %.400s", pl_what);
     return pl_holds;
 }
 
@@ -42,16 +42,4 @@ void pl_check_text(int pl_line, const char *pl_what, const char *pl_got, const c
 
 void pl_check_pointer(int pl_line, const char *pl_what, void *pl_got, void *pl_want) {
     if (pl_got != pl_want) PL_FAIL(pl_line, "%s: expected %p, got %p", pl_what, pl_want, pl_got);
-}
-
-void pl_run(const char *pl_name, void (*pl_test)(void)) {
-    pl_failing = pl_calls = 0;
-    pl_test();
-    __builtin_printf("%s %s\n", pl_failing ? "FAIL" : "ok  ", pl_name);
-    *(pl_failing ? &pl_failed : &pl_passed) += 1;
-}
-
-int pl_report(void) {
-    __builtin_printf("%d passed, %d failed\n", pl_passed, pl_failed);
-    return pl_failed != 0;
 }

@@ -1,0 +1,82 @@
+//! What differs between test frameworks. The tests themselves are the same in all.
+
+use std::str::FromStr;
+
+/// What runs the tests, and reports their failures.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Framework {
+    #[default]
+    Plain,
+    Unity,
+    Cmocka,
+    Criterion,
+    Check,
+}
+
+/// Each with its name, and the header that shows it to be in use.
+const ALL: [(Framework, &str, &str); 5] = [
+    (Framework::Unity, "unity", "unity.h"),
+    (Framework::Cmocka, "cmocka", "cmocka.h"),
+    (Framework::Criterion, "criterion", "criterion/criterion.h"),
+    (Framework::Check, "check", "check.h"),
+    (Framework::Plain, "plain", ""),
+];
+
+impl Framework {
+    pub fn name(self) -> &'static str {
+        ALL.iter().find(|(known, ..)| *known == self).map_or("", |(_, name, _)| name)
+    }
+
+    /// The one whose header a C file includes. A `check.h` in quotes is taken to be the project's own.
+    pub fn used_in(text: &str) -> Option<Self> {
+        let mut included = text.lines().filter_map(|line| line.trim().strip_prefix('#')?.trim().strip_prefix("include"));
+        included.find_map(|name| {
+            let is_it = |(framework, _, header): &&(Self, &str, &str)| {
+                name.contains(&format!("<{header}>")) || (*framework != Self::Check && name.contains(&format!("\"{header}\"")))
+            };
+            ALL[..4].iter().find(is_it).map(|(framework, ..)| *framework)
+        })
+    }
+
+    pub(crate) fn support(self) -> String {
+        let own = match self {
+            Self::Plain => include_str!("support/plain.c"),
+            Self::Unity => include_str!("support/unity.c"),
+            Self::Cmocka => include_str!("support/cmocka.c"),
+            Self::Criterion => include_str!("support/criterion.c"),
+            Self::Check => include_str!("support/check.c"),
+        };
+        format!("{}\n{own}", include_str!("support/checks.c"))
+    }
+
+    /// With no test in it. Criterion has its own.
+    pub(crate) fn main(self) -> String {
+        let start = match self {
+            Self::Plain => "int main(int argc, char **argv) {\n    pl_chosen = argc > 1 ? argv + 1 : NULL;\n",
+            Self::Unity => "int main(void) {\n    UNITY_BEGIN();\n",
+            Self::Cmocka => "int main(void) {\n",
+            Self::Check => "int main(void) {\n    pl_case = tcase_create(\"paths\");\n",
+            Self::Criterion => return String::new(),
+        };
+        format!("{start}    return pl_report();\n}}\n")
+    }
+
+    /// What ends the `cc` command.
+    pub(crate) fn libraries(self) -> &'static [&'static str] {
+        match self {
+            Self::Plain | Self::Unity => &["-lm"],
+            Self::Cmocka => &["-lcmocka", "-lm"],
+            Self::Criterion => &["-lcriterion", "-lm"],
+            Self::Check => &["$(pkg-config --cflags --libs check)", "-lm"],
+        }
+    }
+}
+
+impl FromStr for Framework {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = ALL.iter().find(|(_, name, _)| *name == text).map(|(framework, ..)| *framework);
+        found.ok_or("expected `plain`, `unity`, `cmocka`, `criterion` or `check`".into())
+    }
+}

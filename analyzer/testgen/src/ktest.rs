@@ -1,0 +1,106 @@
+//! KLEE's `.ktest` files: the bytes of each object of an input, by name.
+
+use std::collections::BTreeMap;
+
+use pathlens_explore::{Binding, Datum, Root, Seed, Step, Test};
+use pathlens_ir::{Program, Type, TypeRef};
+
+const MAGIC: &[u8] = b"KTEST";
+const OLD_MAGIC: &[u8] = b"BOUT\n";
+const VERSION: u32 = 3;
+const LARGEST_OBJECT: usize = 1 << 24;
+
+/// The error says what is wrong with the bytes.
+pub fn read_ktest(bytes: &[u8]) -> Result<Seed, &'static str> {
+    let mut rest = bytes.strip_prefix(MAGIC).or(bytes.strip_prefix(OLD_MAGIC)).ok_or("it does not start with KTEST")?;
+    let version = number(&mut rest)?;
+    if version > VERSION {
+        return Err("its version is later than 3");
+    }
+    for _ in 0..number(&mut rest)? {
+        sized(&mut rest)?;
+    }
+    for _ in 0..if version >= 2 { 2 } else { 0 } {
+        number(&mut rest)?;
+    }
+    let count = number(&mut rest)?;
+    let object = |_| Ok((String::from_utf8_lossy(sized(&mut rest)?).into(), Datum::Text(sized(&mut rest)?.to_vec())));
+    Ok(Seed((0..count).map(object).collect::<Result<_, _>>()?))
+}
+
+/// The format has no way to say that a pointer is null, or the same as another.
+pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
+    let mut objects: BTreeMap<String, Vec<u8>> = BTreeMap::new();
+    for binding in &test.inputs {
+        let value = match binding.value {
+            Datum::Signed(value) => value as u128,
+            Datum::Unsigned(value) => value,
+            Datum::Float(bits) => bits.into(),
+            Datum::Double(bits) => bits.into(),
+            _ => continue,
+        };
+        let Some((name, whole)) = owner(program, function, test, binding) else { continue };
+        let Some((first_bit, width)) = place(program, whole, binding) else { continue };
+        let bytes = objects.entry(name).or_default();
+        let least = if let Root::Object(index) = binding.root { test.objects[index].count as usize } else { 1 };
+        let size = least.saturating_mul(program.types(whole).size(whole.id).unwrap_or(1) as usize).min(LARGEST_OBJECT);
+        bytes.resize(bytes.len().max(size).max((first_bit + width).div_ceil(8)), 0);
+        (0..width.min(128)).for_each(|bit| bytes[(first_bit + bit) / 8] |= ((value >> bit & 1) as u8) << ((first_bit + bit) % 8));
+    }
+    let number = |value: usize| (value as u32).to_be_bytes().to_vec();
+    let sized = |bytes: &[u8]| [&number(bytes.len()), bytes].concat();
+    let head = [MAGIC.to_vec(), number(VERSION as usize), number(1), sized(function.as_bytes()), number(0), number(0), number(objects.len())];
+    head.into_iter().chain(objects.iter().flat_map(|(name, bytes)| [sized(name.as_bytes()), sized(bytes)])).flatten().collect()
+}
+
+/// The name of the object that holds a scalar, and its type or that of its elements.
+fn owner(program: &Program, function: &str, test: &Test, binding: &Binding) -> Option<(String, TypeRef)> {
+    let root_name = binding.name.split(['.', '[']).next()?.to_owned();
+    Some(match &binding.root {
+        Root::Object(index) => (test.objects[*index].name.to_string(), test.objects[*index].element),
+        _ if binding.steps.is_empty() => (binding.name.clone(), binding.ty),
+        Root::Parameter(index) => {
+            let at = program.find(function)?;
+            (root_name, program.type_of(at).with(program.function(at)?.parameters[*index].ty))
+        }
+        Root::Global(key) => (root_name, program.type_of(program.find(key)?)),
+        // An array that a harness made symbolic.
+        _ if matches!(binding.steps[..], [Step::Index(_)]) => (root_name, binding.ty),
+        _ => return None,
+    })
+}
+
+/// A scalar's first bit in its object, and its width.
+fn place(program: &Program, mut ty: TypeRef, binding: &Binding) -> Option<(usize, usize)> {
+    let size = |ty: TypeRef| program.types(ty).size(ty.id).unwrap_or(1) as i64;
+    let (mut offset, mut field_bits, mut is_array) = (0i64, None, matches!(binding.root, Root::Object(_)));
+    for step in &binding.steps {
+        match (step, program.types(ty).bare(ty.id)) {
+            (Step::Byte(offset), _) => return Some((usize::try_from(*offset).ok().filter(|it| *it < LARGEST_OBJECT)? * 8, 8)),
+            (Step::View { offset: start, element }, _) => (offset, ty, is_array) = (*start, *element, true),
+            (Step::Index(index), bare) => {
+                if let (Type::Array { element, .. }, false) = (bare, std::mem::take(&mut is_array)) {
+                    ty = ty.with(*element);
+                }
+                offset += index * size(ty);
+            }
+            (Step::Field(name), _) => {
+                let field = program.types(ty).record(ty.id)?.fields.iter().find(|it| it.name.as_ref() == Some(name))?;
+                (offset, ty, field_bits) = (offset + field.offset as i64, ty.with(field.ty), field.bits);
+            }
+        }
+    }
+    let (shift, width) = field_bits.map_or((0, size(ty) as usize * 8), |bits| (bits.shift as usize, bits.width as usize));
+    Some((usize::try_from(offset).ok().filter(|it| *it < LARGEST_OBJECT)? * 8 + shift, width))
+}
+
+fn number(rest: &mut &[u8]) -> Result<u32, &'static str> {
+    let (bytes, after) = rest.split_first_chunk().ok_or("it ends too soon")?;
+    *rest = after;
+    Ok(u32::from_be_bytes(*bytes))
+}
+
+fn sized<'a>(rest: &mut &'a [u8]) -> Result<&'a [u8], &'static str> {
+    let size = number(rest)? as usize;
+    rest.split_off(..size).ok_or("it ends too soon")
+}
