@@ -41,6 +41,13 @@ pub(crate) enum Command {
         #[command(flatten)]
         settings: Settings,
     },
+    /// Write a file's tests, or bring them up to date
+    Test {
+        #[command(flatten)]
+        options: crate::suite::Options,
+        #[command(flatten)]
+        settings: Settings,
+    },
     /// Show what changed, each time that files change on disk
     Watch {
         /// The folder to watch

@@ -20,6 +20,10 @@ pub(crate) enum Failure {
     Analysis(#[from] Error),
     #[error("input or output failed: {0}")]
     Io(#[from] io::Error),
+    #[error(transparent)]
+    NoTest(#[from] pathlens_workspace::NoTest),
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Unwritable(PathBuf, io::Error),
     #[error("diff takes two files or two folders, OLD and NEW, or else --git REV")]
     NotTwoVersions,
     #[error("--function {name}: no function of that name is defined in {searched}")]

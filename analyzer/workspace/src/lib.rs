@@ -17,6 +17,7 @@ mod settings;
 mod shares;
 mod snapshot;
 mod solving;
+mod suite;
 mod test_at;
 mod threads;
 mod tree;
@@ -40,6 +41,8 @@ pub use settings::{
 };
 pub use snapshot::Snapshot;
 pub use solving::store_places;
+pub use pathlens_testgen::{applied, read_ktest};
+pub use suite::{Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange};
 pub use test_at::{ChosenTest, NoTest};
 pub use tree::{Capture, Past, TreeDiff};
 pub use watcher::{Changes, Interest, Watcher};

@@ -5,13 +5,16 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use pathlens_change::{Means, Version, analyze};
 use pathlens_explore::{Budget, Exploration, Path, Request, Way, explore, replay};
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SourceFile, Span, SymbolRef};
-use pathlens_testgen::{Case, Destination, add_test};
+use pathlens_testgen::{Case, Destination, Suite};
 use rustc_hash::FxBuildHasher;
 
 use crate::analyzed::Analyzed;
-use crate::describe::{is_written, status, written_origins};
+use crate::describe::{alone, in_project, is_written, status, written_origins};
+use crate::link::Linked;
+use crate::suite::framework;
 use crate::threads::on_large_stack;
 use crate::{Analyzer, Change, FunctionReport, Settings};
 
@@ -23,6 +26,7 @@ pub struct ChosenTest {
     id: String,
     /// What `cc` needs for the source.
     flags: Vec<String>,
+    linked: Arc<Linked>,
 }
 
 /// Why there is no test for a place.
@@ -44,6 +48,12 @@ pub enum NoTest {
     AlreadyThere(String),
     #[error(transparent)]
     NotWritten(#[from] pathlens_testgen::Error),
+    #[error("no function named `{0}` is defined")]
+    NoSuchFunction(String),
+    #[error("the test file is written for `{0}`, not `{1}`; name another with --output")]
+    OtherFramework(&'static str, &'static str),
+    #[error(transparent)]
+    Unreadable(#[from] crate::Error),
     #[error("internal error: {0}")]
     Internal(String),
 }
@@ -65,6 +75,27 @@ impl Analyzer {
         canceled: &Arc<AtomicBool>,
     ) -> Result<ChosenTest, NoTest> {
         on_large_stack(|| self.choose(report, offset as u32, canceled)).map_err(NoTest::Internal)?
+    }
+
+    /// The same for the first code on a line of a file on disk.
+    pub fn test_at_line(&self, source: &std::path::Path, line: u32) -> Result<ChosenTest, NoTest> {
+        let (source, snapshot) = (crate::identity(source), crate::Snapshot::default());
+        let linked = self.link(&source, crate::read(&source)?, &snapshot)?;
+        let (program, file) = (&linked.program, &linked.program.main().files[0]);
+        let holds_line = |at: &SymbolRef| {
+            program.function(*at).map(|body| body.source.span()).is_some_and(|span| (file.line(span.start)..=file.line(span.end)).contains(&line))
+        };
+        require_no_error(program)?;
+        let function = crate::session::chosen_functions(program, &[]).into_iter().find(holds_line).ok_or(NoTest::NoCode)?;
+        let (settings, canceled) = (&linked.settings, Arc::default());
+        let report = on_large_stack(|| {
+            let (budget, stop) = (settings.budget(), settings.stop(1.0, &canceled));
+            let analysis = analyze(Version { program, function }, &[], Means::new(&budget, &stop, self.cache()));
+            in_project(alone(&Analyzed::new(program, function, analysis), settings), &linked)
+        });
+        let text = file.line_text(line);
+        let offset = file.line_start(line) as usize + text.len() - text.trim_start().len();
+        self.test_at(&report.map_err(NoTest::Internal)?, offset, &canceled)
     }
 
     /// The input on which the edit changed the function's behavior, with its present outcome.
@@ -151,12 +182,8 @@ impl ChosenTest {
         let (analyzed, linked) =
             report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(not_analyzed)?;
         let (program, function) = (analyzed.program.clone(), analyzed.function);
-        if let Some(error) =
-            program.main().problems.iter().find(|it| it.is_error && it.span.file.index() == 0)
-        {
-            return Err(NoTest::SourceHasError(program.main().line(error.span)));
-        }
-        Ok(Self { program, function, path, id, flags: linked.test_flags().map_err(NoTest::CannotBuild)? })
+        require_no_error(&program)?;
+Ok(Self { program, function, path, id, linked: linked.clone(), flags: linked.test_flags().map_err(NoTest::CannotBuild)? })
     }
 
     /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
@@ -168,9 +195,10 @@ impl ChosenTest {
     ) -> Result<Vec<(usize, String)>, NoTest> {
         let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
         let source_file = &self.program.main().files[0].path;
-        let destination = Destination { test_file, source_file, flags: &self.flags };
-        let addition =
-            on_large_stack(|| add_test(&case, &destination, existing)).map_err(NoTest::Internal)??;
+        let (framework, own_flags) = framework(&self.linked, test_file, existing);
+        let destination = Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
+        let add = || Suite::open(&self.program, destination, existing, framework)?.with_test(&case);
+        let addition = on_large_stack(add).map_err(NoTest::Internal)??;
         if addition.insertions.is_empty() {
             Err(NoTest::AlreadyThere(addition.name))
         } else {
@@ -252,10 +280,15 @@ impl<'a> Goal<'a> {
     }
 }
 
-/// Longer than a listed path's, so that it is none of theirs.
-fn unlisted_id(path: &Path) -> String {
+/// Shorter than a listed path's, so that it is none of theirs.
+pub(crate) fn unlisted_id(path: &Path) -> String {
     let hashes: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
     format!("{:08x}", FxBuildHasher.hash_one(hashes) as u32)
+}
+
+pub(crate) fn require_no_error(program: &Program) -> Result<(), NoTest> {
+    let error = program.main().problems.iter().find(|it| it.is_error && it.span.file.index() == 0);
+    error.map_or(Ok(()), |error| Err(NoTest::SourceHasError(program.main().line(error.span))))
 }
 
 /// What "no input" rests on.

@@ -46,8 +46,8 @@ pub(crate) fn note_problems(program: &Program) -> Vec<Problem> {
                     known().collect::<Vec<_>>().join(", ")
                 )
             }
-            // The second starts the mark on a generated test.
-            "requires" | "function" => return None,
+            // The last two start the marks in a generated suite.
+            "requires" | "function" | "shared" => return None,
             word => format!("`pathlens: {word}` has no effect; expected `ignore` or `requires`"),
         };
         Some(Problem { location: Some(Location::in_unit(program, 0, note.span)), message })

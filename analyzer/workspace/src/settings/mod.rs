@@ -18,6 +18,7 @@ pub use consent::Consent;
 pub(crate) use file::SETTINGS_FILE;
 use pathlens_explore::{Budget, Order, Stop};
 use pathlens_store::{Place, without_passwords};
+use pathlens_testgen::Framework;
 use serde_json::Value;
 pub use solving::{Layers, SolverCommand, Store, StoreParser};
 
@@ -78,6 +79,10 @@ pub struct Settings {
     /// For check: go on from where the last run stopped, with a whole budget more
     #[arg(long)]
     pub resume: bool,
+
+    /// What runs generated tests: plain, unity, cmocka, criterion or check [default: the project's, or plain]
+    #[arg(long, value_name = "NAME")]
+    pub framework: Option<Framework>,
 
     /// Threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
@@ -202,6 +207,7 @@ impl Settings {
             order: self.order.or(weaker.order),
             fail_on: self.fail_on.or(weaker.fail_on),
             shard: self.shard,
+ framework: self.framework.or(weaker.framework),
             resume: self.resume,
             jobs: self.jobs.or(weaker.jobs),
             stores: if self.stores.is_empty() { weaker.stores } else { self.stores },
@@ -238,7 +244,8 @@ impl Settings {
             "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
             "order" => self.order = Some(order(&text)?),
             "failon" => self.fail_on = Some(FailOn::from_str(&text, false).or(Err("expected `behavior`"))?),
-            "jobs" => self.jobs = Some(positive(&text)?),
+            "framework" => self.framework = Some(text.parse()?),
+ "jobs" => self.jobs = Some(positive(&text)?),
             "store" | "stores" => self.stores = list(value, str::parse)?,
             "solver" => self.solver = Some(value.as_str().ok_or("expected a string")?.parse()?),
             "layers" => self.layers = Some(list(value, |name| Ok(name.to_owned()))?.join(",").parse()?),

@@ -1,0 +1,88 @@
+//! What an update does to a suite, as the user reads it.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+#[derive(Debug, Default, Serialize)]
+pub struct SuiteUpdate {
+    pub tests: TestCounts,
+    /// The tests that are repaired or removed, and those that are out of date but left alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<TestChange>,
+    /// One for each test that was wanted and cannot be written rightly.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub skipped: Vec<Skipped>,
+    pub functions: FunctionCounts,
+    /// The arguments of `cc`, in the test file's folder.
+    pub command: Vec<String>,
+    /// What to replace in the file, in order.
+    #[serde(skip)]
+    pub edits: Vec<(Range<usize>, String)>,
+    /// Each test's name, and its input as a `.ktest` file.
+    #[serde(skip)]
+    pub inputs: Vec<(String, Vec<u8>)>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct TestCounts {
+    pub kept: usize,
+    pub repaired: usize,
+    pub removed: usize,
+    pub added: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct FunctionCounts {
+    pub analyzed: usize,
+    pub tested: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TestChange {
+    pub test: String,
+    /// `repaired`, `removed` or `outdated`.
+    pub change: &'static str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+    /// The statements that only the old test has, and only the new.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    pub function: String,
+    pub reason: String,
+}
+
+impl SuiteUpdate {
+    /// `4 kept · 1 repaired · 0 removed · 1 added`.
+    pub fn summary(&self) -> String {
+        let TestCounts { kept, repaired, removed, added } = self.tests;
+        format!("{kept} kept · {repaired} repaired · {removed} removed · {added} added")
+    }
+
+    pub fn is_out_of_date(&self) -> bool {
+        !self.edits.is_empty() || !self.changes.is_empty()
+    }
+}
+
+impl TestChange {
+    pub(super) fn new(test: &str, change: &'static str, reason: String, [old, new]: [&str; 2]) -> Self {
+        let only_in = |own: &str, other: &str| {
+            let statements = own.lines().filter(|line| line.starts_with(' ')).map(str::trim);
+            statements.filter(|line| other.lines().all(|it| it.trim() != *line)).map(str::to_owned).collect()
+        };
+        Self { test: test.to_owned(), change, reason, before: only_in(old, new), after: only_in(new, old) }
+    }
+
+    /// A heading, then the old statements and the new.
+    pub fn lines(&self) -> Vec<String> {
+        let reason = if self.reason.is_empty() { String::new() } else { format!(": {}", self.reason) };
+        let signed = [("-", &self.before), ("+", &self.after)].into_iter().flat_map(|(sign, lines)| lines.iter().map(move |line| format!("  {sign} {line}")));
+        std::iter::once(format!("{} {}{reason}", self.change, self.test)).chain(signed).collect()
+    }
+}

@@ -1,0 +1,175 @@
+//! `test`: its flags, the files that it reads and writes, and what it prints.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use pathlens_workspace::{
+    Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, applied, count, identity, read,
+    read_ktest, test_files,
+};
+use serde_json::json;
+
+use crate::commands::{FOUND_FAULTS, Failure, analyzer, settings_at};
+use crate::{output, text};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// The C file to test
+    file: PathBuf,
+    /// The test file [default: tests/test_<stem>.c under the workspace root]
+    #[arg(long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Only add a test that reaches this line
+    #[arg(long, value_name = "N", conflicts_with = "affected")]
+    line: Option<u32>,
+    /// Write a test for every path, however many there are
+    #[arg(long)]
+    all_paths: bool,
+    /// Also write a reproducer for each fault, to <test file's stem>_faults.c
+    #[arg(long)]
+    faults: bool,
+    /// Change nothing, and exit with 1 if the tests are out of date
+    #[arg(long)]
+    check: bool,
+    /// Only list the tests that run any of the change since OLD, a file or a git revision
+    #[arg(long, value_name = "OLD")]
+    affected: Option<String>,
+    /// Give a test to the input in this .ktest file, or to each in this folder (repeatable)
+    #[arg(long, value_name = "PATH")]
+    ktest: Vec<PathBuf>,
+    /// Write each test's input to this folder, as a .ktest file
+    #[arg(long, value_name = "DIR")]
+    write_ktests: Option<PathBuf>,
+}
+
+pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
+    let snapshot = Snapshot::default();
+    let settings = settings_at(&options.file, &flags, &snapshot);
+    let (analyzer, as_json) = (analyzer(flags, &settings)?, settings.format == Some(Format::Json));
+    let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);
+    let mut attempts = candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));
+    let is_taken = |result: &Result<_, Failure>| matches!(result, Err(Failure::NoTest(cause)) if cause.is_about_the_file());
+    let Some(first) = attempts.next() else { return Ok(ExitCode::SUCCESS) };
+    let (file, updates) = if is_taken(&first.1) { attempts.find(|(_, result)| !is_taken(result)).unwrap_or(first) } else { first };
+    let updates = updates?;
+    let Some((update, faults)) = updates.split_first() else { return Ok(ExitCode::SUCCESS) };
+    if as_json {
+        let mut report = json!({"schema": 1, "file": file});
+        report.as_object_mut().into_iter().zip(json!(update).as_object()).for_each(|(all, more)| all.extend(more.clone()));
+        faults.iter().for_each(|faults| report["faults"] = json!(faults));
+        output::print_json(&report, false)?;
+    } else {
+        for (update, file) in updates.iter().zip([file.clone(), faults_file(file)]) {
+            output::print(&text::plain(&lines(update, &file, options.check)))?;
+        }
+    }
+    let is_stale = options.check && updates.iter().any(SuiteUpdate::is_out_of_date);
+    Ok(if is_stale { FOUND_FAULTS.into() } else { ExitCode::SUCCESS })
+}
+
+/// The update to a test file, and then any to its reproducers.
+fn attempt(analyzer: &Analyzer, options: &Options, file: &Path, as_json: bool) -> Result<Vec<SuiteUpdate>, Failure> {
+    if let Some(old) = &options.affected {
+        let names = analyzer.affected_tests(&options.file, old, file)?;
+        if as_json { output::print_json(&json!({"schema": 1, "affected": names}), false)? } else { output::print(&text::plain(&names))? }
+        return Ok(vec![]);
+    }
+    let seeds = options.ktest.iter().map(|path| ktests(path)).collect::<Result<Vec<_>, _>>()?.concat();
+    let seeds = seeds.iter().map(|path| {
+        let bad = |cause: String| Error::Unreadable { path: path.clone(), cause };
+        read_ktest(&std::fs::read(path).map_err(|cause| bad(cause.to_string()))?).map_err(|cause| bad(cause.into()))
+    });
+    let request = SuiteRequest { all_paths: options.all_paths, seeds: seeds.collect::<Result<_, _>>()?, ..SuiteRequest::default() };
+    let mut updates = vec![];
+    for (file, reproduces_faults) in [(file.to_owned(), false), (faults_file(file), true)].into_iter().take(1 + usize::from(options.faults)) {
+        let existing = existing_text(&file)?;
+        let update = match options.line.filter(|_| !reproduces_faults) {
+            Some(line) => at_line(analyzer, &options.file, line, (&file, &existing))?,
+            None => {
+                let (source, request) = ((&*options.file, read(&options.file)?), SuiteRequest { reproduces_faults, ..request.clone() });
+                analyzer.update_suite(source, (&file, &existing), &Snapshot::default(), &request)?
+            }
+        };
+        if !options.check && !update.edits.is_empty() {
+            // The analysis took time, in which someone may have saved the file.
+            if existing_text(&file)? != existing {
+                return Err(Failure::Unwritable(file, io::Error::other("it was changed in the meantime")));
+            }
+            replace(&file, applied(&existing, &update.edits).as_bytes())?;
+        }
+        for folder in options.write_ktests.iter().filter(|_| !options.check) {
+            update.inputs.iter().try_for_each(|(name, bytes)| replace(&folder.join(format!("{name}.ktest")), bytes))?;
+        }
+        updates.push(update);
+    }
+    Ok(updates)
+}
+
+fn at_line(analyzer: &Analyzer, source: &Path, line: u32, (file, existing): (&Path, &str)) -> Result<SuiteUpdate, NoTest> {
+    let mut update = SuiteUpdate::default();
+    match analyzer.test_at_line(source, line)?.insertions(file, existing) {
+        Err(NoTest::AlreadyThere(_)) => update.tests.kept = 1,
+        insertions => (update.edits, update.tests.added) = (insertions?.into_iter().map(|(at, text)| (at..at, text)).collect(), 1),
+    }
+    Ok(update)
+}
+
+fn lines(update: &SuiteUpdate, file: &Path, only_checks: bool) -> Vec<String> {
+    let mut skipped: BTreeMap<_, usize> = BTreeMap::new();
+    update.skipped.iter().for_each(|it| *skipped.entry((&it.function, &it.reason)).or_default() += 1);
+    let skipped = skipped.into_iter().map(|((name, reason), number)| format!("left out {} of {name}: {reason}", count(number, "test")));
+    let state = if only_checks && update.is_out_of_date() { " (out of date; nothing was changed)" } else { "" };
+    let summary = format!("{}: {}{state}", file.display(), update.summary());
+    update.changes.iter().flat_map(|change| change.lines()).chain(skipped).chain([summary]).collect()
+}
+
+fn faults_file(file: &Path) -> PathBuf {
+    file.with_file_name(format!("{}_faults.c", file.file_stem().unwrap_or_default().display()))
+}
+
+/// With the links in it followed, as far as it exists, so that `..` in an `#include` means what it seems to.
+fn resolved(file: &Path) -> PathBuf {
+    let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    match (absolute.exists(), absolute.parent().zip(absolute.file_name())) {
+        (false, Some((folder, name))) => resolved(folder).join(name),
+        _ => identity(&absolute),
+    }
+}
+
+/// Its exact text, since every byte that is not replaced has to stay.
+fn existing_text(file: &Path) -> Result<String, Error> {
+    match std::fs::read_to_string(file) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(String::new()),
+        text => text.map_err(|cause| Error::Unreadable { path: file.to_owned(), cause: cause.to_string() }),
+    }
+}
+
+fn ktests(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    let Ok(entries) = path.read_dir() else { return Ok(vec![path.to_owned()]) };
+    let mut files: Vec<_> = entries.flatten().map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "ktest")).collect();
+    files.sort();
+    let none = || Error::Unreadable { path: path.to_owned(), cause: "it holds no `.ktest` file".into() };
+    Some(files).filter(|files| !files.is_empty()).ok_or_else(none)
+}
+
+/// A reader sees either the old contents or the new, whenever this is interrupted.
+fn replace(file: &Path, contents: &[u8]) -> Result<(), Failure> {
+    let write = || {
+        let folder = file.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let create = |path: &Path| std::fs::File::create_new(path);
+        let mut temporary = tempfile::Builder::new().prefix(".pathlens").make_in(folder, create)?;
+        temporary.write_all(contents)?;
+        if let Ok(old) = file.metadata() {
+            if old.permissions().readonly() {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
+            temporary.as_file().set_permissions(old.permissions())?;
+        }
+        temporary.as_file().sync_all()?;
+        temporary.persist(file).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|cause| Failure::Unwritable(file.to_owned(), cause))
+}
