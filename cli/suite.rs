@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_workspace::{
-    Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, applied, count, identity, read,
-    read_ktest, test_files,
+    Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, applied, count, identity,
+    read, read_ktest, test_files,
 };
 use serde_json::json;
 
-use crate::commands::{FOUND_FAULTS, Failure, analyzer, settings_at};
+use crate::commands::{FOUND_FAULTS, Failure, settings_at};
 use crate::{output, text};
 
 #[derive(clap::Args)]
@@ -47,17 +47,27 @@ pub(crate) struct Options {
 pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
     let settings = settings_at(&options.file, &flags, &snapshot);
-    let (analyzer, as_json) = (analyzer(flags, &settings)?, settings.format == Some(Format::Json));
+    let (analyzer, as_json) =
+        (Analyzer::new(flags, &settings, output::warn)?, settings.format == Some(Format::Json));
     let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);
-    let mut attempts = candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));
+    let mut attempts =
+        candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));
     let is_taken = |result: &Result<_, Failure>| matches!(result, Err(Failure::NoTest(cause)) if cause.is_about_the_file());
     let Some(first) = attempts.next() else { return Ok(ExitCode::SUCCESS) };
-    let (file, updates) = if is_taken(&first.1) { attempts.find(|(_, result)| !is_taken(result)).unwrap_or(first) } else { first };
+    let (file, updates) = if is_taken(&first.1) {
+        attempts.find(|(_, result)| !is_taken(result)).unwrap_or(first)
+    } else {
+        first
+    };
     let updates = updates?;
     let Some((update, faults)) = updates.split_first() else { return Ok(ExitCode::SUCCESS) };
     if as_json {
         let mut report = json!({"schema": 1, "file": file});
-        report.as_object_mut().into_iter().zip(json!(update).as_object()).for_each(|(all, more)| all.extend(more.clone()));
+        report
+            .as_object_mut()
+            .into_iter()
+            .zip(json!(update).as_object())
+            .for_each(|(all, more)| all.extend(more.clone()));
         faults.iter().for_each(|faults| report["faults"] = json!(faults));
         output::print_json(&report, false)?;
     } else {
@@ -70,25 +80,45 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
 }
 
 /// The update to a test file, and then any to its reproducers.
-fn attempt(analyzer: &Analyzer, options: &Options, file: &Path, as_json: bool) -> Result<Vec<SuiteUpdate>, Failure> {
+fn attempt(
+    analyzer: &Analyzer,
+    options: &Options,
+    file: &Path,
+    as_json: bool,
+) -> Result<Vec<SuiteUpdate>, Failure> {
     if let Some(old) = &options.affected {
         let names = analyzer.affected_tests(&options.file, old, file)?;
-        if as_json { output::print_json(&json!({"schema": 1, "affected": names}), false)? } else { output::print(&text::plain(&names))? }
+        if as_json {
+            output::print_json(&json!({"schema": 1, "affected": names}), false)?
+        } else {
+            output::print(&text::plain(&names))?
+        }
         return Ok(vec![]);
     }
     let seeds = options.ktest.iter().map(|path| ktests(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let seeds = seeds.iter().map(|path| {
         let bad = |cause: String| Error::Unreadable { path: path.clone(), cause };
-        read_ktest(&std::fs::read(path).map_err(|cause| bad(cause.to_string()))?).map_err(|cause| bad(cause.into()))
+        read_ktest(&std::fs::read(path).map_err(|cause| bad(cause.to_string()))?)
+            .map_err(|cause| bad(cause.into()))
     });
-    let request = SuiteRequest { all_paths: options.all_paths, seeds: seeds.collect::<Result<_, _>>()?, ..SuiteRequest::default() };
+    let request = SuiteRequest {
+        all_paths: options.all_paths,
+        seeds: seeds.collect::<Result<_, _>>()?,
+        ..SuiteRequest::default()
+    };
     let mut updates = vec![];
-    for (file, reproduces_faults) in [(file.to_owned(), false), (faults_file(file), true)].into_iter().take(1 + usize::from(options.faults)) {
+    for (file, reproduces_faults) in [(file.to_owned(), false), (faults_file(file), true)]
+        .into_iter()
+        .take(1 + usize::from(options.faults))
+    {
         let existing = existing_text(&file)?;
         let update = match options.line.filter(|_| !reproduces_faults) {
             Some(line) => at_line(analyzer, &options.file, line, (&file, &existing))?,
             None => {
-                let (source, request) = ((&*options.file, read(&options.file)?), SuiteRequest { reproduces_faults, ..request.clone() });
+                let (source, request) = (
+                    (&*options.file, read(&options.file)?),
+                    SuiteRequest { reproduces_faults, ..request.clone() },
+                );
                 analyzer.update_suite(source, (&file, &existing), &Snapshot::default(), &request)?
             }
         };
@@ -100,18 +130,29 @@ fn attempt(analyzer: &Analyzer, options: &Options, file: &Path, as_json: bool) -
             replace(&file, applied(&existing, &update.edits).as_bytes())?;
         }
         for folder in options.write_ktests.iter().filter(|_| !options.check) {
-            update.inputs.iter().try_for_each(|(name, bytes)| replace(&folder.join(format!("{name}.ktest")), bytes))?;
+            update
+                .inputs
+                .iter()
+                .try_for_each(|(name, bytes)| replace(&folder.join(format!("{name}.ktest")), bytes))?;
         }
         updates.push(update);
     }
     Ok(updates)
 }
 
-fn at_line(analyzer: &Analyzer, source: &Path, line: u32, (file, existing): (&Path, &str)) -> Result<SuiteUpdate, NoTest> {
+fn at_line(
+    analyzer: &Analyzer,
+    source: &Path,
+    line: u32,
+    (file, existing): (&Path, &str),
+) -> Result<SuiteUpdate, NoTest> {
     let mut update = SuiteUpdate::default();
     match analyzer.test_at_line(source, line)?.insertions(file, existing) {
         Err(NoTest::AlreadyThere(_)) => update.tests.kept = 1,
-        insertions => (update.edits, update.tests.added) = (insertions?.into_iter().map(|(at, text)| (at..at, text)).collect(), 1),
+        insertions => {
+            (update.edits, update.tests.added) =
+                (insertions?.into_iter().map(|(at, text)| (at..at, text)).collect(), 1)
+        }
     }
     Ok(update)
 }
@@ -119,8 +160,11 @@ fn at_line(analyzer: &Analyzer, source: &Path, line: u32, (file, existing): (&Pa
 fn lines(update: &SuiteUpdate, file: &Path, only_checks: bool) -> Vec<String> {
     let mut skipped: BTreeMap<_, usize> = BTreeMap::new();
     update.skipped.iter().for_each(|it| *skipped.entry((&it.function, &it.reason)).or_default() += 1);
-    let skipped = skipped.into_iter().map(|((name, reason), number)| format!("left out {} of {name}: {reason}", count(number, "test")));
-    let state = if only_checks && update.is_out_of_date() { " (out of date; nothing was changed)" } else { "" };
+    let skipped = skipped
+        .into_iter()
+        .map(|((name, reason), number)| format!("left out {} of {name}: {reason}", count(number, "test")));
+    let state =
+        if only_checks && update.is_out_of_date() { " (out of date; nothing was changed)" } else { "" };
     let summary = format!("{}: {}{state}", file.display(), update.summary());
     update.changes.iter().flat_map(|change| change.lines()).chain(skipped).chain([summary]).collect()
 }
@@ -148,7 +192,11 @@ fn existing_text(file: &Path) -> Result<String, Error> {
 
 fn ktests(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let Ok(entries) = path.read_dir() else { return Ok(vec![path.to_owned()]) };
-    let mut files: Vec<_> = entries.flatten().map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "ktest")).collect();
+    let mut files: Vec<_> = entries
+        .flatten()
+        .map(|it| it.path())
+        .filter(|it| it.extension().is_some_and(|it| it == "ktest"))
+        .collect();
     files.sort();
     let none = || Error::Unreadable { path: path.to_owned(), cause: "it holds no `.ktest` file".into() };
     Some(files).filter(|files| !files.is_empty()).ok_or_else(none)

@@ -37,7 +37,8 @@ type Edge = (u64, Term, bool);
 pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
     let mut found = vec![Sharpened::default(); request.seeds.len()];
     let Some(function) = request.program.function(request.function) else { return found };
-    let mut machine = Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
+    let mut machine =
+        Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
     loop {
         let (state, mut search) = (machine.first_state(function), Search::default());
         machine.enqueue(state, Turn::Variant);
@@ -46,7 +47,8 @@ pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
                 Ok((state, end)) => {
                     machine.forking = Forking::Eager;
                     for seed in &state.seeds {
-                        found[*seed as usize] = machine.sharpened(State { seeds: vec![*seed], ..state.clone() }, &end);
+                        found[*seed as usize] =
+                            machine.sharpened(State { seeds: vec![*seed], ..state.clone() }, &end);
                     }
                     machine.forking = Forking::Never;
                 }
@@ -64,7 +66,11 @@ impl<'p> Machine<'p> {
         (state.model, state.seeds) = (self.witness(&state).clone(), vec![]);
         let edges = self.edges(&state);
         let taken = |machine: &Self, model: &Model| -> Vec<u64> {
-            edges.iter().filter(|(_, holds, _)| machine.terms.eval(*holds, model) != 0).map(|(hash, ..)| *hash).collect()
+            edges
+                .iter()
+                .filter(|(_, holds, _)| machine.terms.eval(*holds, model) != 0)
+                .map(|(hash, ..)| *hash)
+                .collect()
         };
         let at_boundaries = |machine: &mut Self, state: &State<'p>, only_constants: bool| {
             let (mut state, before) = (state.clone(), taken(machine, &state.model).len());
@@ -87,11 +93,13 @@ impl<'p> Machine<'p> {
         let Halt::Returned(Value::Bits(Bits::Term(result))) = *end else { return None };
         let zero = self.terms.constant(self.terms.bits(result), 0);
         let is_zero = self.terms.eq(result, zero);
-        let other = if self.terms.eval(is_zero, &state.model) == 0 { is_zero } else { self.terms.not(is_zero) };
+        let other =
+            if self.terms.eval(is_zero, &state.model) == 0 { is_zero } else { self.terms.not(is_zero) };
         let mut state = state.clone();
         (self.terms.unsigned_range(result) == (0, 1) && self.narrow(&mut state, other)).then(|| {
             if let Node::ZeroExtend(answer) = self.terms.node(result) {
-                let holds = if self.terms.eval(answer, &state.model) == 0 { self.terms.not(answer) } else { answer };
+                let holds =
+                    if self.terms.eval(answer, &state.model) == 0 { self.terms.not(answer) } else { answer };
                 self.boundary(holds).map(|(edge, _)| self.narrow(&mut state, edge));
             }
             state
@@ -116,16 +124,24 @@ impl<'p> Machine<'p> {
 
     /// What holds when an order only just does, and whether one side of it is a constant.
     fn boundary(&mut self, holds: Term) -> Option<(Term, bool)> {
-        let (comparison, is_strict) = if let Node::Not(inner) = self.terms.node(holds) { (inner, false) } else { (holds, true) };
-        let Node::Binary(BinaryOp::ULt | BinaryOp::SLt, low, high) = self.terms.node(comparison) else { return None };
+        let (comparison, is_strict) =
+            if let Node::Not(inner) = self.terms.node(holds) { (inner, false) } else { (holds, true) };
+        let Node::Binary(BinaryOp::ULt | BinaryOp::SLt, low, high) = self.terms.node(comparison) else {
+            return None;
+        };
         let gap = self.terms.constant(self.terms.bits(low), is_strict.into());
         let next = self.terms.binary(BinaryOp::Add, low, gap);
-        Some((self.terms.eq(next, high), [low, high].iter().any(|side| self.terms.as_constant(*side).is_some())))
+        Some((
+            self.terms.eq(next, high),
+            [low, high].iter().any(|side| self.terms.as_constant(*side).is_some()),
+        ))
     }
 
     /// Adds a condition to a path, if that is quickly seen to be possible.
     fn narrow(&mut self, state: &mut State<'p>, condition: Term) -> bool {
-        let Answer::Sat(model) = self.find_with(state, Bits::Term(condition), Effort::Quick) else { return false };
+        let Answer::Sat(model) = self.find_with(state, Bits::Term(condition), Effort::Quick) else {
+            return false;
+        };
         state.model = model;
         state.constraints.push(&mut self.terms, condition);
         true

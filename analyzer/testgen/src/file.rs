@@ -25,7 +25,8 @@ pub(crate) fn arguments(program: &Program, destination: &Destination) -> Vec<Str
 /// A file with no test.
 pub(crate) fn frame(program: &Program, destination: &Destination, framework: Framework) -> Result<String> {
     let include = include_path(destination)?;
-    let arguments: Vec<_> = arguments(program, destination).iter().map(|it| literal::shell_word(it)).collect();
+    let arguments: Vec<_> =
+        arguments(program, destination).iter().map(|it| literal::shell_word(it)).collect();
     Ok(format!(
         "/* Tests for {}, written by pathlens. It keeps them up to date, and leaves your edits alone.
  * Build and run them from this folder:

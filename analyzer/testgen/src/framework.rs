@@ -29,10 +29,12 @@ impl Framework {
 
     /// The one whose header a C file includes. A `check.h` in quotes is taken to be the project's own.
     pub fn used_in(text: &str) -> Option<Self> {
-        let mut included = text.lines().filter_map(|line| line.trim().strip_prefix('#')?.trim().strip_prefix("include"));
+        let mut included =
+            text.lines().filter_map(|line| line.trim().strip_prefix('#')?.trim().strip_prefix("include"));
         included.find_map(|name| {
             let is_it = |(framework, _, header): &&(Self, &str, &str)| {
-                name.contains(&format!("<{header}>")) || (*framework != Self::Check && name.contains(&format!("\"{header}\"")))
+                name.contains(&format!("<{header}>"))
+                    || (*framework != Self::Check && name.contains(&format!("\"{header}\"")))
             };
             ALL[..4].iter().find(is_it).map(|(framework, ..)| *framework)
         })

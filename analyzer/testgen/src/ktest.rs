@@ -12,7 +12,8 @@ const LARGEST_OBJECT: usize = 1 << 24;
 
 /// The error says what is wrong with the bytes.
 pub fn read_ktest(bytes: &[u8]) -> Result<Seed, &'static str> {
-    let mut rest = bytes.strip_prefix(MAGIC).or(bytes.strip_prefix(OLD_MAGIC)).ok_or("it does not start with KTEST")?;
+    let mut rest =
+        bytes.strip_prefix(MAGIC).or(bytes.strip_prefix(OLD_MAGIC)).ok_or("it does not start with KTEST")?;
     let version = number(&mut rest)?;
     if version > VERSION {
         return Err("its version is later than 3");
@@ -24,7 +25,8 @@ pub fn read_ktest(bytes: &[u8]) -> Result<Seed, &'static str> {
         number(&mut rest)?;
     }
     let count = number(&mut rest)?;
-    let object = |_| Ok((String::from_utf8_lossy(sized(&mut rest)?).into(), Datum::Text(sized(&mut rest)?.to_vec())));
+    let object =
+        |_| Ok((String::from_utf8_lossy(sized(&mut rest)?).into(), Datum::Text(sized(&mut rest)?.to_vec())));
     Ok(Seed((0..count).map(object).collect::<Result<_, _>>()?))
 }
 
@@ -42,15 +44,31 @@ pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
         let Some((name, whole)) = owner(program, function, test, binding) else { continue };
         let Some((first_bit, width)) = place(program, whole, binding) else { continue };
         let bytes = objects.entry(name).or_default();
-        let least = if let Root::Object(index) = binding.root { test.objects[index].count as usize } else { 1 };
-        let size = least.saturating_mul(program.types(whole).size(whole.id).unwrap_or(1) as usize).min(LARGEST_OBJECT);
+        let least =
+            if let Root::Object(index) = binding.root { test.objects[index].count as usize } else { 1 };
+        let size = least
+            .saturating_mul(program.types(whole).size(whole.id).unwrap_or(1) as usize)
+            .min(LARGEST_OBJECT);
         bytes.resize(bytes.len().max(size).max((first_bit + width).div_ceil(8)), 0);
-        (0..width.min(128)).for_each(|bit| bytes[(first_bit + bit) / 8] |= ((value >> bit & 1) as u8) << ((first_bit + bit) % 8));
+        (0..width.min(128)).for_each(|bit| {
+            bytes[(first_bit + bit) / 8] |= ((value >> bit & 1) as u8) << ((first_bit + bit) % 8)
+        });
     }
     let number = |value: usize| (value as u32).to_be_bytes().to_vec();
     let sized = |bytes: &[u8]| [&number(bytes.len()), bytes].concat();
-    let head = [MAGIC.to_vec(), number(VERSION as usize), number(1), sized(function.as_bytes()), number(0), number(0), number(objects.len())];
-    head.into_iter().chain(objects.iter().flat_map(|(name, bytes)| [sized(name.as_bytes()), sized(bytes)])).flatten().collect()
+    let head = [
+        MAGIC.to_vec(),
+        number(VERSION as usize),
+        number(1),
+        sized(function.as_bytes()),
+        number(0),
+        number(0),
+        number(objects.len()),
+    ];
+    head.into_iter()
+        .chain(objects.iter().flat_map(|(name, bytes)| [sized(name.as_bytes()), sized(bytes)]))
+        .flatten()
+        .collect()
 }
 
 /// The name of the object that holds a scalar, and its type or that of its elements.
@@ -76,7 +94,9 @@ fn place(program: &Program, mut ty: TypeRef, binding: &Binding) -> Option<(usize
     let (mut offset, mut field_bits, mut is_array) = (0i64, None, matches!(binding.root, Root::Object(_)));
     for step in &binding.steps {
         match (step, program.types(ty).bare(ty.id)) {
-            (Step::Byte(offset), _) => return Some((usize::try_from(*offset).ok().filter(|it| *it < LARGEST_OBJECT)? * 8, 8)),
+            (Step::Byte(offset), _) => {
+                return Some((usize::try_from(*offset).ok().filter(|it| *it < LARGEST_OBJECT)? * 8, 8));
+            }
             (Step::View { offset: start, element }, _) => (offset, ty, is_array) = (*start, *element, true),
             (Step::Index(index), bare) => {
                 if let (Type::Array { element, .. }, false) = (bare, std::mem::take(&mut is_array)) {
@@ -85,12 +105,18 @@ fn place(program: &Program, mut ty: TypeRef, binding: &Binding) -> Option<(usize
                 offset += index * size(ty);
             }
             (Step::Field(name), _) => {
-                let field = program.types(ty).record(ty.id)?.fields.iter().find(|it| it.name.as_ref() == Some(name))?;
+                let field = program
+                    .types(ty)
+                    .record(ty.id)?
+                    .fields
+                    .iter()
+                    .find(|it| it.name.as_ref() == Some(name))?;
                 (offset, ty, field_bits) = (offset + field.offset as i64, ty.with(field.ty), field.bits);
             }
         }
     }
-    let (shift, width) = field_bits.map_or((0, size(ty) as usize * 8), |bits| (bits.shift as usize, bits.width as usize));
+    let (shift, width) =
+        field_bits.map_or((0, size(ty) as usize * 8), |bits| (bits.shift as usize, bits.width as usize));
     Some((usize::try_from(offset).ok().filter(|it| *it < LARGEST_OBJECT)? * 8 + shift, width))
 }
 

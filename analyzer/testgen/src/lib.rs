@@ -4,8 +4,8 @@
 mod body;
 mod environment;
 mod file;
-mod hidden;
 mod framework;
+mod hidden;
 mod inputs;
 mod interpose;
 mod ktest;
@@ -15,8 +15,8 @@ mod naming;
 mod outside;
 mod scan;
 mod stubs;
-mod unnamed;
 mod suite;
+mod unnamed;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -74,7 +74,10 @@ impl Suite<'_> {
         let test = self.write(case, "", None)?;
         let name = test.name.clone();
         self.add(test);
-        Ok(Addition { name, insertions: self.edits(false).into_iter().map(|(bytes, text)| (bytes.start, text)).collect() })
+        Ok(Addition {
+            name,
+            insertions: self.edits(false).into_iter().map(|(bytes, text)| (bytes.start, text)).collect(),
+        })
     }
 }
 

@@ -28,7 +28,8 @@ impl Piece {
 
     /// Its input, with the parameters that have been renamed since under their present names.
     pub(crate) fn seed(&self, function: &Function) -> Seed {
-        let earlier: Vec<_> = self.field("parameters").unwrap_or_default().split(',').map(unescaped).collect();
+        let earlier: Vec<_> =
+            self.field("parameters").unwrap_or_default().split(',').map(unescaped).collect();
         let is_gone = |name: &str| function.parameters.iter().all(|it| *it.name != *name);
         let renames: Vec<_> = (earlier.iter().zip(&function.parameters))
             .filter(|(old, new)| is_gone(old) && !earlier.iter().any(|it| **it == *new.name))
@@ -38,7 +39,10 @@ impl Piece {
             for piece in name.split_inclusive(|letter| !is_in_word(letter)) {
                 let word = piece.trim_end_matches(|letter| !is_in_word(letter));
                 let is_member = renamed.ends_with('.') || renamed.ends_with("->");
-                let new = renames.iter().find(|(old, _)| !is_member && *old == word).map_or(word, |(_, new)| &new.name);
+                let new = renames
+                    .iter()
+                    .find(|(old, _)| !is_member && *old == word)
+                    .map_or(word, |(_, new)| &new.name);
                 renamed.extend([new, &piece[word.len()..]]);
             }
             renamed.into()
@@ -55,7 +59,8 @@ impl Piece {
 pub(crate) fn marked(fields: &[(&str, &str)], last: Option<(&str, &str)>, text: &str) -> String {
     let own = format!("lines {} sum {}", text.lines().count(), checksum(text));
     let spell = |(name, value): &(&str, &str)| (!value.is_empty()).then(|| format!("{name} {value}"));
-    let all: Vec<_> = fields.iter().filter_map(spell).chain([own]).chain(last.as_ref().and_then(spell)).collect();
+    let all: Vec<_> =
+        fields.iter().filter_map(spell).chain([own]).chain(last.as_ref().and_then(spell)).collect();
     format!("{OPENING}{} */\n{text}", all.join(" "))
 }
 
@@ -111,8 +116,11 @@ pub(crate) fn unescaped(text: &str) -> String {
 }
 
 fn escaped(text: &str, more: &str) -> String {
-    let is_safe = |letter: char| (' '..='~').contains(&letter) && !ESCAPED.contains(letter) && !more.contains(letter);
-    text.bytes().map(|byte| if is_safe(byte.into()) { char::from(byte).into() } else { format!("%{byte:02x}") }).collect()
+    let is_safe =
+        |letter: char| (' '..='~').contains(&letter) && !ESCAPED.contains(letter) && !more.contains(letter);
+    text.bytes()
+        .map(|byte| if is_safe(byte.into()) { char::from(byte).into() } else { format!("%{byte:02x}") })
+        .collect()
 }
 
 fn datum(text: &str) -> Option<Datum> {

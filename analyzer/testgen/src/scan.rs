@@ -44,8 +44,10 @@ pub(crate) fn outline(text: &str) -> Result<Outline<'_>, &'static str> {
         let (kind, length) = next_token(&text[start + gap..])?;
         let token = Token { kind, start: start + gap, text: &text[start + gap..][..length] };
         reader.read(token, text[start..token.start].matches('\n').count())?;
-        if token.text == "PL_RUN" && reader.previous == token.text
-            && let Some((name, _)) = text[token.start..].strip_prefix("PL_RUN(").and_then(|rest| rest.split_once(");"))
+        if token.text == "PL_RUN"
+            && reader.previous == token.text
+            && let Some((name, _)) =
+                text[token.start..].strip_prefix("PL_RUN(").and_then(|rest| rest.split_once(");"))
             && text[..token.start].trim_end().ends_with([';', '{', '}'])
         {
             reader.outline.runs.insert(name, token.start..token.start + "PL_RUN();".len() + name.len());
@@ -128,7 +130,7 @@ impl<'a> Reader<'a> {
 
     fn word(&mut self, word: &'a str, statement: usize) {
         self.outline.names.insert(word);
- *self.outline.uses.entry(word).or_default() += 1;
+        *self.outline.uses.entry(word).or_default() += 1;
         if self.braces == 0 && (self.parentheses == 0 || (self.previous == "*" && word.starts_with("pl_"))) {
             self.outline.top_level_names.insert(word);
         }

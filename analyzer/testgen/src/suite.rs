@@ -76,17 +76,27 @@ impl Written {
 
 impl<'a> Suite<'a> {
     /// `existing` is the file's text: empty if there is none yet. Only then does `framework` matter.
-    pub fn open(program: &'a Program, destination: Destination<'a>, existing: &str, framework: Framework) -> Result<Self> {
+    pub fn open(
+        program: &'a Program,
+        destination: Destination<'a>,
+        existing: &str,
+        framework: Framework,
+    ) -> Result<Self> {
         let refuse = |reason: String| Error::Refused { file: destination.test_file.to_owned(), reason };
         let found = outline(existing).map_err(|reason| refuse(reason.into()))?;
         let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
             // The blank line also ends a last line that has a backslash.
-            let frame = format!("{}{}", if existing.is_empty() { "" } else { "\n\n" }, frame(program, &destination, framework)?);
+            let frame = format!(
+                "{}{}",
+                if existing.is_empty() { "" } else { "\n\n" },
+                frame(program, &destination, framework)?
+            );
             (format!("{existing}{}", with_endings_of(existing, frame)), framework)
         } else {
             (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
         };
-        let (found, include) = (outline(&text).map_err(|reason| refuse(reason.into()))?, include_path(&destination)?);
+        let (found, include) =
+            (outline(&text).map_err(|reason| refuse(reason.into()))?, include_path(&destination)?);
         let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
         let anchors = match (included, found.main, found.report) {
             _ if !found.top_level_names.contains("pl_check") => Err("pathlens did not write it".into()),
@@ -96,14 +106,25 @@ impl<'a> Suite<'a> {
             _ => Err("it needs a `main` below the `#include`, ending in `return pl_report();`".into()),
         };
         let stored = |piece: &Piece| {
-            let (name, field) = (unescaped(piece.field("test")?), |name| unescaped(piece.field(name).unwrap_or_default()));
+            let (name, field) =
+                (unescaped(piece.field("test")?), |name| unescaped(piece.field(name).unwrap_or_default()));
             let run = found.runs.get(&*name).cloned();
             // Its definition, and the statement that runs it.
-            let is_ours = found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
+            let is_ours =
+                found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
             let is_edited = piece.is_edited || !is_ours;
-            Some(Stored { name, function: field("function"), path: field("path"), version: field("version"), is_edited, piece: piece.clone(), run })
+            Some(Stored {
+                name,
+                function: field("function"),
+                path: field("path"),
+                version: field("version"),
+                is_edited,
+                piece: piece.clone(),
+                run,
+            })
         };
-        let (all, owned) = (pieces(&text), |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect());
+        let (all, owned) =
+            (pieces(&text), |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect());
         Ok(Self {
             program,
             destination,
@@ -144,7 +165,8 @@ impl<'a> Suite<'a> {
     pub fn write(&self, case: &Case, version: &str, earlier: Option<&Stored>) -> Result<Written> {
         let base = test_name(case);
         let is_free = |name: &String| {
-            earlier.is_some_and(|it| it.name == *name) || (!self.names.contains(name) && self.program.find(name).is_none())
+            earlier.is_some_and(|it| it.name == *name)
+                || (!self.names.contains(name) && self.program.find(name).is_none())
         };
         self.write_as(case, version, numbered(&base).find(is_free).unwrap_or_default())
     }
@@ -153,7 +175,8 @@ impl<'a> Suite<'a> {
         let test = write_test(case, &name)?;
         let is_taken = |hook: &&String| {
             let stub = self.definitions.iter().find(|section| section.text.contains(&format!("(*{hook})")));
-            !self.top_level_names.contains(*hook) && stub.is_some_and(|it| self.top_level_names.contains(&it.defines))
+            !self.top_level_names.contains(*hook)
+                && stub.is_some_and(|it| self.top_level_names.contains(&it.defines))
         };
         if let Some(hook) = test.hooks.iter().find(is_taken) {
             let reason = format!("it has a stub of its own in place of the one that `{hook}` steers");
@@ -198,14 +221,19 @@ impl<'a> Suite<'a> {
 
     pub fn replace(&mut self, old: &Stored, new: Written) {
         if let Some(run) = old.run.clone().filter(|_| !old.is_edited) {
-            self.edits.extend([(old.piece.bytes.clone(), new.text.clone()), (run, format!("PL_RUN({});", new.name))]);
+            self.edits.extend([
+                (old.piece.bytes.clone(), new.text.clone()),
+                (run, format!("PL_RUN({});", new.name)),
+            ]);
             self.keep(new);
         }
     }
 
     pub fn remove(&mut self, old: &Stored) {
         if let Some(run) = old.run.clone().filter(|_| !old.is_edited) {
-            self.edits.extend([old.piece.bytes.clone(), run].map(|bytes| (self.with_its_line(bytes), String::new())));
+            self.edits.extend(
+                [old.piece.bytes.clone(), run].map(|bytes| (self.with_its_line(bytes), String::new())),
+            );
         }
     }
 
@@ -219,11 +247,15 @@ impl<'a> Suite<'a> {
         self.complete_command();
         let mut edits = self.edits;
         edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
-        let edits: Vec<_> = edits.into_iter().map(|(bytes, text)| (bytes, with_endings_of(&self.text, text))).collect();
+        let edits: Vec<_> =
+            edits.into_iter().map(|(bytes, text)| (bytes, with_endings_of(&self.text, text))).collect();
         if self.text.len() == self.original_length {
             return edits;
         }
-        vec![(self.original_length..self.original_length, applied(&self.text, &edits).split_off(self.original_length))]
+        vec![(
+            self.original_length..self.original_length,
+            applied(&self.text, &edits).split_off(self.original_length),
+        )]
     }
 
     /// Puts what the tests share above the first of them.
@@ -249,7 +281,8 @@ impl<'a> Suite<'a> {
             }
         }
         let missing = wanted.iter().filter(|section| !self.top_level_names.contains(&section.defines));
-        let first = self.tests.first().map_or(self.anchors.0, |test| test.piece.bytes.start.min(self.anchors.0));
+        let first =
+            self.tests.first().map_or(self.anchors.0, |test| test.piece.bytes.start.min(self.anchors.0));
         let gap = if line_before(&self.text, first).trim().is_empty() { "" } else { "\n" };
         self.edits.splice(0..0, missing.map(|section| (first..first, format!("{gap}{}\n", text(section)))));
     }
@@ -260,16 +293,20 @@ impl<'a> Suite<'a> {
 
     /// Adds the files and flags that the source has come to need to the command in the first comment.
     fn complete_command(&mut self) {
-        let Some(start) = self.text.find(&format!("\n{COMMAND}")).map(|at| at + 1 + COMMAND.len()) else { return };
+        let Some(start) = self.text.find(&format!("\n{COMMAND}")).map(|at| at + 1 + COMMAND.len()) else {
+            return;
+        };
         let line = format!(" {} ", self.text[start..].lines().next().unwrap_or_default());
         let words = arguments(self.program, &self.destination).into_iter().map(|it| literal::shell_word(&it));
-        let missing: String = words.filter(|word| !line.contains(&format!(" {word} "))).map(|word| word + " ").collect();
+        let missing: String =
+            words.filter(|word| !line.contains(&format!(" {word} "))).map(|word| word + " ").collect();
         self.edits.extend((!missing.is_empty()).then_some((start..start, missing)));
     }
 
     /// A statement with its line if it has that to itself, or a piece with the blank line after it.
     fn with_its_line(&self, bytes: Range<usize>) -> Range<usize> {
-        let (before, after) = (line_before(&self.text, bytes.start), self.text[bytes.end..].split_inclusive('\n').next());
+        let (before, after) =
+            (line_before(&self.text, bytes.start), self.text[bytes.end..].split_inclusive('\n').next());
         match after.filter(|after| before.trim().is_empty() && after.trim().is_empty()) {
             Some(after) => bytes.start - before.len()..bytes.end + after.len(),
             None => bytes,
@@ -288,7 +325,11 @@ pub fn applied(text: &str, edits: &[(Range<usize>, String)]) -> String {
 }
 
 fn with_endings_of(file: &str, text: String) -> String {
-    if file.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { text.replace('\n', "\r\n") } else { text }
+    if file.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    }
 }
 
 /// What stands on the line before an offset.

@@ -34,6 +34,7 @@ pub use files::{
 pub use git::{GitError, Head, Revision};
 pub use merge::merge;
 pub use pathlens_store::Place;
+pub use pathlens_testgen::{applied, read_ktest};
 pub use report::*;
 pub use session::{Against, Event, Freshness, Outline, Session};
 pub use settings::{
@@ -41,7 +42,6 @@ pub use settings::{
 };
 pub use snapshot::Snapshot;
 pub use solving::store_places;
-pub use pathlens_testgen::{applied, read_ktest};
 pub use suite::{Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange};
 pub use test_at::{ChosenTest, NoTest};
 pub use tree::{Capture, Past, TreeDiff};

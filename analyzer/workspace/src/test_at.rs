@@ -83,14 +83,21 @@ impl Analyzer {
         let linked = self.link(&source, crate::read(&source)?, &snapshot)?;
         let (program, file) = (&linked.program, &linked.program.main().files[0]);
         let holds_line = |at: &SymbolRef| {
-            program.function(*at).map(|body| body.source.span()).is_some_and(|span| (file.line(span.start)..=file.line(span.end)).contains(&line))
+            program
+                .function(*at)
+                .map(|body| body.source.span())
+                .is_some_and(|span| (file.line(span.start)..=file.line(span.end)).contains(&line))
         };
         require_no_error(program)?;
-        let function = crate::session::chosen_functions(program, &[]).into_iter().find(holds_line).ok_or(NoTest::NoCode)?;
+        let function = crate::session::chosen_functions(program, &[])
+            .into_iter()
+            .find(holds_line)
+            .ok_or(NoTest::NoCode)?;
         let (settings, canceled) = (&linked.settings, Arc::default());
         let report = on_large_stack(|| {
             let (budget, stop) = (settings.budget(), settings.stop(1.0, &canceled));
-            let analysis = analyze(Version { program, function }, &[], Means::new(&budget, &stop, self.cache()));
+            let analysis =
+                analyze(Version { program, function }, &[], Means::new(&budget, &stop, self.cache()));
             in_project(alone(&Analyzed::new(program, function, analysis), settings), &linked)
         });
         let text = file.line_text(line);
@@ -183,7 +190,14 @@ impl ChosenTest {
             report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(not_analyzed)?;
         let (program, function) = (analyzed.program.clone(), analyzed.function);
         require_no_error(&program)?;
-Ok(Self { program, function, path, id, linked: linked.clone(), flags: linked.test_flags().map_err(NoTest::CannotBuild)? })
+        Ok(Self {
+            program,
+            function,
+            path,
+            id,
+            linked: linked.clone(),
+            flags: linked.test_flags().map_err(NoTest::CannotBuild)?,
+        })
     }
 
     /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
@@ -196,7 +210,8 @@ Ok(Self { program, function, path, id, linked: linked.clone(), flags: linked.tes
         let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
         let source_file = &self.program.main().files[0].path;
         let (framework, own_flags) = framework(&self.linked, test_file, existing);
-        let destination = Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
+        let destination =
+            Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
         let add = || Suite::open(&self.program, destination, existing, framework)?.with_test(&case);
         let addition = on_large_stack(add).map_err(NoTest::Internal)??;
         if addition.insertions.is_empty() {

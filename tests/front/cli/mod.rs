@@ -9,6 +9,7 @@ mod ranges;
 mod sarif;
 mod shares;
 mod store;
+mod suites;
 mod text;
 mod watch;
 

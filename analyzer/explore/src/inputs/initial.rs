@@ -235,7 +235,7 @@ impl<'p> Machine<'p> {
             Variable { ty, declared: (!is_byte).then_some(leaf.ty), provenance: shared.provenance };
         let var = self.variable(name, variable, preferred & mask(self.width(ty)));
         self.inputs.take_from_images(&shared.name, leaf, var);
- let term = Bits::Term(self.terms.term_of(var));
+        let term = Bits::Term(self.terms.term_of(var));
         (self.terms.cast(term, self.width(ty), stored_width, false), var)
     }
 

@@ -17,21 +17,33 @@ impl Analyzer {
         let (new, existing) = (self.link(source, read(source)?, &snapshot)?, read(test_file)?);
         let old = match Path::new(old) {
             file if file.is_file() => self.link_older(source, read(file)?, &snapshot, &new)?,
-            _ => older_version(self, &Past::Revision(self.revision(source, old)?), source, &new, &snapshot)?.0,
+            _ => {
+                older_version(self, &Past::Revision(self.revision(source, old)?), source, &new, &snapshot)?.0
+            }
         };
         let select = || {
             let destination = Destination { test_file, source_file: &crate::identity(source), flags: &[] };
-            let (suite, programs) = (Suite::open(&new.program, destination, &existing, Framework::Plain)?, ProgramMatch::new(&old.program, &new.program));
+            let (suite, programs) = (
+                Suite::open(&new.program, destination, &existing, Framework::Plain)?,
+                ProgramMatch::new(&old.program, &new.program),
+            );
             let is_unaffected = |test: &Stored| {
-                let (at, earlier) = (new.program.find(&test.function)?, programs.old_function(&test.function)?);
-                let (partings, stop) = (programs.parting_blocks(earlier), new.settings.stop(1.0, &Default::default()));
+                let (at, earlier) =
+                    (new.program.find(&test.function)?, programs.old_function(&test.function)?);
+                let (partings, stop) =
+                    (programs.parting_blocks(earlier), new.settings.stop(1.0, &Default::default()));
                 let runs_none = || {
                     let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
                     Some(!path.blocks.iter().any(|block| partings.contains(block)))
                 };
                 Some(partings.is_empty() || runs_none()?)
             };
-            Ok(suite.tests().iter().filter(|test| is_unaffected(test) != Some(true)).map(|test| test.name.clone()).collect())
+            Ok(suite
+                .tests()
+                .iter()
+                .filter(|test| is_unaffected(test) != Some(true))
+                .map(|test| test.name.clone())
+                .collect())
         };
         on_large_stack(select).map_err(NoTest::Internal)?
     }

@@ -13,11 +13,19 @@ const FEW_PATHS: usize = 16;
 const MOST_REFUSALS: usize = 200;
 
 /// Chooses tests to add to those that are `held`. The reasons for paths that cannot have one go to `skipped`.
-pub(super) fn choose(subject: &Subject, held: &[&Path], all_paths: bool, skipped: &mut Vec<String>) -> Vec<Path> {
+pub(super) fn choose(
+    subject: &Subject,
+    held: &[&Path],
+    all_paths: bool,
+    skipped: &mut Vec<String>,
+) -> Vec<Path> {
     let found = &subject.found.exploration.paths;
     let wants_each = all_paths || found.len() <= FEW_PATHS;
     let features = |path: &Path| features(subject, path, wants_each || path.tests[0].from_seed.is_some());
-    let mut covered: FxHashSet<u64> = held.iter().flat_map(|path| self::features(subject, path, false).into_iter().chain([identity(path)])).collect();
+    let mut covered: FxHashSet<u64> = held
+        .iter()
+        .flat_map(|path| self::features(subject, path, false).into_iter().chain([identity(path)]))
+        .collect();
     let mut open: Vec<_> = found.iter().map(|path| (path, features(path))).collect();
     let (mut chosen, mut refused) = (vec![], vec![]);
     loop {
@@ -25,10 +33,19 @@ pub(super) fn choose(subject: &Subject, held: &[&Path], all_paths: bool, skipped
         open.retain(|(_, features)| !features.is_empty());
         let merit = |at: &usize| {
             let (path, features) = &open[*at];
-            (path.tests[0].caveat.is_none(), features.len(), std::cmp::Reverse((path.tests[0].inputs.len(), *at)))
+            (
+                path.tests[0].caveat.is_none(),
+                features.len(),
+                std::cmp::Reverse((path.tests[0].inputs.len(), *at)),
+            )
         };
-        let best = if wants_each { (!open.is_empty()).then_some(0) } else { (0..open.len()).max_by_key(merit) };
-        let Some((path, features)) = best.filter(|_| wants_each || refused.len() < MOST_REFUSALS).map(|at| open.remove(at)) else { break };
+        let best =
+            if wants_each { (!open.is_empty()).then_some(0) } else { (0..open.len()).max_by_key(merit) };
+        let Some((path, features)) =
+            best.filter(|_| wants_each || refused.len() < MOST_REFUSALS).map(|at| open.remove(at))
+        else {
+            break;
+        };
         match subject.refusal(path) {
             Some(reason) => refused.push((reason, features)),
             None => {
@@ -39,7 +56,9 @@ pub(super) fn choose(subject: &Subject, held: &[&Path], all_paths: bool, skipped
     }
     // A path is missed only if no other took its place.
     for (reason, features) in refused {
-        skipped.extend((features.into_iter().filter(|feature| covered.insert(*feature)).count() > 0).then_some(reason));
+        skipped.extend(
+            (features.into_iter().filter(|feature| covered.insert(*feature)).count() > 0).then_some(reason),
+        );
     }
     chosen.sort_by_key(|path| std::ptr::from_ref(*path));
     sharpened(subject, held, &chosen, wants_each)
@@ -51,17 +70,25 @@ fn sharpened(subject: &Subject, held: &[&Path], chosen: &[&Path], wants_each: bo
     let variants = subject.sharpen(&Vec::from_iter(all.iter().map(|path| path.tests[0].seed.clone())));
     let mut edges: FxHashSet<u64> = variants[..held.len()].iter().flat_map(|it| it.edges.clone()).collect();
     let mut wishes: Vec<(&Path, Vec<&Seed>)> = vec![];
-    for (path, Sharpened { edges: own, at_constants, at_all, .. }) in chosen.iter().zip(&variants[held.len()..]) {
+    for (path, Sharpened { edges: own, at_constants, at_all, .. }) in
+        chosen.iter().zip(&variants[held.len()..])
+    {
         let at_constants = at_constants.as_ref().filter(|_| path.tests[0].from_seed.is_none());
         edges.extend(at_constants.map_or(own, |(_, edges)| edges));
         wishes.push((path, at_constants.iter().map(|(seed, _)| seed).chain([&path.tests[0].seed]).collect()));
         // Where paths are too many to test each, one more test for a boundary is worth its place.
-        let is_news = |(_, more): &&(Seed, Vec<u64>)| more.iter().filter(|edge| edges.insert(**edge)).count() > 0;
-        wishes.extend(at_all.as_ref().filter(|_| !wants_each).filter(is_news).map(|(seed, _)| (*path, vec![seed])));
+        let is_news =
+            |(_, more): &&(Seed, Vec<u64>)| more.iter().filter(|edge| edges.insert(**edge)).count() > 0;
+        wishes.extend(
+            at_all.as_ref().filter(|_| !wants_each).filter(is_news).map(|(seed, _)| (*path, vec![seed])),
+        );
     }
     let mut added = subject.runs_of(wishes);
     let mut answers: FxHashSet<u64> = held.iter().copied().chain(&added).map(answer).collect();
-    let others = all.iter().zip(&variants).filter_map(|(path, it)| Some((*path, vec![it.other_answer.as_ref()?, &path.tests[0].seed])));
+    let others = all
+        .iter()
+        .zip(&variants)
+        .filter_map(|(path, it)| Some((*path, vec![it.other_answer.as_ref()?, &path.tests[0].seed])));
     let others = others.flat_map(|(path, seeds)| seeds.into_iter().map(move |seed| (path, vec![seed])));
     added.extend(subject.runs_of(others.collect()).into_iter().filter(|path| answers.insert(answer(path))));
     added
@@ -81,8 +108,15 @@ fn features(subject: &Subject, path: &Path, is_wanted: bool) -> Vec<u64> {
         Datum::Null => 0,
         _ => 1,
     });
-    let kind = hash((path.end.origin, &path.end.context.function, sign, outcome.writes.is_empty(), outcome.calls.is_empty()));
-    let mut features: Vec<_> = own.map(|decision| hash((decision.site, &decision.way))).chain([kind]).collect();
+    let kind = hash((
+        path.end.origin,
+        &path.end.context.function,
+        sign,
+        outcome.writes.is_empty(),
+        outcome.calls.is_empty(),
+    ));
+    let mut features: Vec<_> =
+        own.map(|decision| hash((decision.site, &decision.way))).chain([kind]).collect();
     features.sort_unstable();
     features.dedup();
     features

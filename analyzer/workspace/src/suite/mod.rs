@@ -63,7 +63,13 @@ impl Analyzer {
         on_large_stack(|| self.update(&linked, test_file, existing, request)).map_err(NoTest::Internal)?
     }
 
-    fn update(&self, linked: &Linked, test_file: &Path, existing: &str, request: &SuiteRequest) -> Result<SuiteUpdate, NoTest> {
+    fn update(
+        &self,
+        linked: &Linked,
+        test_file: &Path,
+        existing: &str,
+        request: &SuiteRequest,
+    ) -> Result<SuiteUpdate, NoTest> {
         let program = &*linked.program;
         require_no_error(program)?;
         let (framework, own_flags) = framework(linked, test_file, existing);
@@ -71,7 +77,8 @@ impl Analyzer {
             return Err(NoTest::OtherFramework(framework.name(), wanted.name()));
         }
         let flags = [linked.test_flags().map_err(NoTest::CannotBuild)?, own_flags].concat();
-        let destination = Destination { test_file, source_file: &program.main().files[0].path, flags: &flags };
+        let destination =
+            Destination { test_file, source_file: &program.main().files[0].path, flags: &flags };
         let mut suite = Suite::open(program, destination, existing, framework)?;
 
         let named = match &request.scope {
@@ -79,8 +86,15 @@ impl Analyzer {
             _ => &linked.settings.functions[..],
         };
         let tested: Vec<_> = suite.tests().iter().map(|test| test.function.clone()).collect();
-        let mut functions = if request.scope == Scope::Tested { vec![] } else { chosen_functions(program, named) };
-        if let Some(name) = named.iter().find(|name| functions.iter().all(|at| *program.symbol(*at).name != ***name) && !tested.contains(name)).filter(|_| request.scope != Scope::Tested) {
+        let mut functions =
+            if request.scope == Scope::Tested { vec![] } else { chosen_functions(program, named) };
+        if let Some(name) = named
+            .iter()
+            .find(|name| {
+                functions.iter().all(|at| *program.symbol(*at).name != ***name) && !tested.contains(name)
+            })
+            .filter(|_| request.scope != Scope::Tested)
+        {
             return Err(NoTest::NoSuchFunction(name.clone()));
         }
         let is_whole = named.is_empty() || request.scope == Scope::Tested;
@@ -95,34 +109,66 @@ impl Analyzer {
             return Err(NoTest::Internal("the request was canceled".into()));
         }
         let mut update = SuiteUpdate { command: suite.command(), ..SuiteUpdate::default() };
-        let is_gone = |name: &String| (is_whole || named.contains(name)) && functions.iter().all(|at| *program.symbol(*at).name != **name);
+        let is_gone = |name: &String| {
+            (is_whole || named.contains(name))
+                && functions.iter().all(|at| *program.symbol(*at).name != **name)
+        };
         let orphans = suite.tests().iter().enumerate().filter(|(_, test)| is_gone(&test.function));
-        let orphans = Plan { steps: orphans.map(|(index, test)| Step::gone(index, test, "its function is gone")).collect(), ..Plan::default() };
+        let orphans = Plan {
+            steps: orphans.map(|(index, test)| Step::gone(index, test, "its function is gone")).collect(),
+            ..Plan::default()
+        };
         carry_out(&mut suite, linked, None, orphans, &mut update);
         for (function, plan) in functions.iter().zip(plans) {
-            let failed = |cause| Plan { skipped: vec![format!("an internal error: {cause}")], ..Plan::default() };
+            let failed =
+                |cause| Plan { skipped: vec![format!("an internal error: {cause}")], ..Plan::default() };
             carry_out(&mut suite, linked, Some(*function), plan.unwrap_or_else(failed), &mut update);
         }
         Ok(SuiteUpdate { edits: suite.edits(true), ..update })
     }
 
-    fn plan_function(&self, linked: &Linked, suite: &Suite, function: SymbolRef, request: &SuiteRequest) -> Plan {
+    fn plan_function(
+        &self,
+        linked: &Linked,
+        suite: &Suite,
+        function: SymbolRef,
+        request: &SuiteRequest,
+    ) -> Plan {
         let (settings, canceled, cache) = (&*linked.settings, &request.canceled, self.cache());
-        let (version, name) = (Version { program: &linked.program, function }, &linked.program.symbol(function).name);
-        let found = analyze(version, &request.seeds, Means::new(&settings.budget(), &settings.stop(1.0, canceled), cache));
+        let (version, name) =
+            (Version { program: &linked.program, function }, &linked.program.symbol(function).name);
+        let found = analyze(
+            version,
+            &request.seeds,
+            Means::new(&settings.budget(), &settings.stop(1.0, canceled), cache),
+        );
         let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
         let subject = Subject { version, found, suite, settings, cache, canceled, listed };
-        let tests: Vec<_> = suite.tests().iter().enumerate().filter(|(_, test)| test.function == **name).collect();
+        let tests: Vec<_> =
+            suite.tests().iter().enumerate().filter(|(_, test)| test.function == **name).collect();
         if request.reproduces_faults {
             return plan_reproducers(&subject, &tests);
         }
         let mut plan = plan(&subject, &tests, request);
-        plan.skipped.extend(subject.found.exploration.paths.is_empty().then(|| "no path was found that runs to its end".to_owned()));
+        plan.skipped.extend(
+            subject
+                .found
+                .exploration
+                .paths
+                .is_empty()
+                .then(|| "no path was found that runs to its end".to_owned()),
+        );
         plan
     }
 }
 
-fn carry_out(suite: &mut Suite, linked: &Linked, function: Option<SymbolRef>, plan: Plan, update: &mut SuiteUpdate) {
+fn carry_out(
+    suite: &mut Suite,
+    linked: &Linked,
+    function: Option<SymbolRef>,
+    plan: Plan,
+    update: &mut SuiteUpdate,
+) {
     let (program, inputs_before, mut skipped) = (&*linked.program, update.inputs.len(), plan.skipped);
     let name = function.map_or("", |at| &program.symbol(at).name);
     for step in &plan.steps {
@@ -150,15 +196,30 @@ fn carry_out(suite: &mut Suite, linked: &Linked, function: Option<SymbolRef>, pl
             }
             (Step::Repair(..), Some(old), Some(written)) => {
                 update.tests.repaired += 1;
-                update.changes.push(TestChange::new(&old.name, "repaired", String::new(), [suite.code_of(&old), written.code()]));
+                update.changes.push(TestChange::new(
+                    &old.name,
+                    "repaired",
+                    String::new(),
+                    [suite.code_of(&old), written.code()],
+                ));
                 suite.replace(&old, written);
             }
             (Step::Remove(_, why), Some(old), _) => {
                 update.tests.removed += 1;
-                update.changes.push(TestChange::new(&old.name, "removed", why.clone(), [suite.code_of(&old), ""]));
+                update.changes.push(TestChange::new(
+                    &old.name,
+                    "removed",
+                    why.clone(),
+                    [suite.code_of(&old), ""],
+                ));
                 suite.remove(&old);
             }
-            (Step::Leave(_, why), Some(old), _) => update.changes.push(TestChange::new(&old.name, "outdated", format!("{why}; it is left as it is"), [""; 2])),
+            (Step::Leave(_, why), Some(old), _) => update.changes.push(TestChange::new(
+                &old.name,
+                "outdated",
+                format!("{why}; it is left as it is"),
+                [""; 2],
+            )),
             (Step::Add(..), _, Some(written)) => {
                 update.tests.added += 1;
                 suite.add(written);

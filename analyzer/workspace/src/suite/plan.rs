@@ -29,7 +29,8 @@ pub(super) enum Step {
 
 pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &SuiteRequest) -> Plan {
     let (program, function) = (subject.version.program, subject.version.function);
-    let version = format!("{:08x}{}", program.fingerprint(function) as u32, if request.all_paths { "+" } else { "" });
+    let version =
+        format!("{:08x}{}", program.fingerprint(function) as u32, if request.all_paths { "+" } else { "" });
     let mut plan = Plan { version, ..Plan::default() };
     let Some(body) = program.function(function) else { return plan };
     let fates = subject.fates(&Vec::from_iter(tests.iter().map(|(_, test)| test.seed(body))));
@@ -46,8 +47,12 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     let all = subject.suite.tests();
     for step in &mut plan.steps {
         match step {
-            Step::Repair(index, ..) if all[*index].is_edited => *step = Step::Leave(*index, "its input now has another outcome".into()),
-            Step::Remove(index, why) if all[*index].is_edited => *step = Step::Leave(*index, std::mem::take(why)),
+            Step::Repair(index, ..) if all[*index].is_edited => {
+                *step = Step::Leave(*index, "its input now has another outcome".into())
+            }
+            Step::Remove(index, why) if all[*index].is_edited => {
+                *step = Step::Leave(*index, std::mem::take(why))
+            }
             _ => {}
         }
     }
@@ -55,7 +60,8 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
 
     // What a search finds before a timeout varies, and must not make a suite that is up to date grow.
     let is_timed = subject.found.exploration.cuts.iter().any(|cut| cut.reason == CutReason::Timeout);
-    let is_done = tests.iter().any(|(_, test)| test.version == plan.version) && plan.steps.iter().all(|step| matches!(step, Step::Keep(..) | Step::Leave(..)));
+    let is_done = tests.iter().any(|(_, test)| test.version == plan.version)
+        && plan.steps.iter().all(|step| matches!(step, Step::Keep(..) | Step::Leave(..)));
     if is_timed && is_done && request.seeds.is_empty() {
         return plan;
     }
@@ -63,10 +69,9 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     for path in choose(subject, &held, request.all_paths, &mut plan.skipped) {
         let id = subject.id_of(&path);
         let heading = |code: &str| code.lines().next().map(str::to_owned);
-        let new_heading = subject.suite.write(&subject.case(&path, ""), "", None).ok().and_then(|it| heading(it.code()));
-        let was_its_test = |step: &&mut Step| {
-            matches!(step, Step::Remove(index, _) if all[*index].path == id || heading(subject.suite.code_of(&all[*index])) == new_heading)
-        };
+        let new_heading =
+            subject.suite.write(&subject.case(&path, ""), "", None).ok().and_then(|it| heading(it.code()));
+        let was_its_test = |step: &&mut Step| matches!(step, Step::Remove(index, _) if all[*index].path == id || heading(subject.suite.code_of(&all[*index])) == new_heading);
         match plan.steps.iter_mut().find(was_its_test) {
             Some(step @ &mut Step::Remove(index, _)) => *step = Step::Repair(index, path, id),
             _ => plan.steps.push(Step::Add(path, id)),
@@ -80,13 +85,23 @@ fn drop_strays(subject: &Subject, steps: &mut [Step]) {
     let all = subject.suite.tests();
     let mut owners: FxHashMap<u64, ((bool, bool), &str)> = FxHashMap::default();
     for (step, (index, path)) in steps.iter().filter_map(|step| Some((step, step.holding()?))) {
-        let claim = ((matches!(step, Step::Keep(..)), all[index].path == subject.id_of(path)), &*all[index].path);
-        owners.entry(identity(path)).and_modify(|best| *best = if claim.0 > best.0 { claim } else { *best }).or_insert(claim);
+        let claim =
+            ((matches!(step, Step::Keep(..)), all[index].path == subject.id_of(path)), &*all[index].path);
+        owners
+            .entry(identity(path))
+            .and_modify(|best| *best = if claim.0 > best.0 { claim } else { *best })
+            .or_insert(claim);
     }
     // A path's second answer may be written long after its first test, under another id.
-    let answer = |path: &Path| (identity(path), path.tests[0].outcome.returned.first().map(|it| it.value.clone()));
+    let answer =
+        |path: &Path| (identity(path), path.tests[0].outcome.returned.first().map(|it| it.value.clone()));
     let is_owner = |index: usize, path: &Path| owners[&identity(path)].1 == all[index].path;
-    let answers: Vec<_> = steps.iter().filter_map(Step::holding).filter(|(index, path)| is_owner(*index, path)).map(|(_, path)| answer(path)).collect();
+    let answers: Vec<_> = steps
+        .iter()
+        .filter_map(Step::holding)
+        .filter(|(index, path)| is_owner(*index, path))
+        .map(|(_, path)| answer(path))
+        .collect();
     for step in steps {
         if let Some((index, path)) = step.holding()
             && !is_owner(index, path)
@@ -105,7 +120,10 @@ pub(super) fn plan_reproducers(subject: &Subject, tests: &[(usize, &Stored)]) ->
     for fault in &subject.found.exploration.faults {
         let (path, id) = (path_to(fault), fault.kind.name());
         let is_like = |(_, test): &(usize, &Stored)| {
-            subject.suite.write_as(&subject.case(&path, id), "", test.name.clone()).is_ok_and(|now| test.is_like(&now))
+            subject
+                .suite
+                .write_as(&subject.case(&path, id), "", test.name.clone())
+                .is_ok_and(|now| test.is_like(&now))
         };
         match (subject.refusal(&path), left.iter().position(is_like)) {
             (Some(reason), _) => plan.skipped.push(reason),
@@ -113,7 +131,10 @@ pub(super) fn plan_reproducers(subject: &Subject, tests: &[(usize, &Stored)]) ->
             (None, None) => plan.steps.push(Step::Add(path, id.to_owned())),
         }
     }
-    plan.steps.extend(left.into_iter().map(|(index, test)| Step::gone(index, test, "its fault is gone, or has another input")));
+    plan.steps.extend(
+        left.into_iter()
+            .map(|(index, test)| Step::gone(index, test, "its fault is gone, or has another input")),
+    );
     plan
 }
 
@@ -125,7 +146,13 @@ fn path_to(fault: &Fault) -> Path {
         (object.first, object.count) = (-1, 1);
     }
     let condition = format!("{} && {}", fault.message, fault.kind.name().replace('-', " "));
-    Path { decisions: fault.decisions.clone(), condition, blocks: vec![], end: fault.place.clone(), tests: vec![test] }
+    Path {
+        decisions: fault.decisions.clone(),
+        condition,
+        blocks: vec![],
+        end: fault.place.clone(),
+        tests: vec![test],
+    }
 }
 
 impl Step {

@@ -48,7 +48,9 @@ impl Subject<'_> {
         let is_cut_short = run.cuts.iter().any(|cut| cut.reason != pathlens_explore::CutReason::InputSize);
         let mut fates = vec![if is_cut_short { Fate::Unknown } else { rejected }; seeds.len()];
         for fault in &run.faults {
-            fault.seeds.iter().for_each(|seed| fates[*seed] = Fate::Fails(format!("its input now faults: {}", fault.message)));
+            fault.seeds.iter().for_each(|seed| {
+                fates[*seed] = Fate::Fails(format!("its input now faults: {}", fault.message))
+            });
         }
         for mut path in run.paths {
             // A replay cannot tell which of its conditions go without saying.
@@ -70,7 +72,9 @@ impl Subject<'_> {
         let mut fates = self.fates(&seeds).into_iter();
         let first = |(wanted, seeds): &(&Path, Vec<_>)| {
             Vec::from_iter(fates.by_ref().take(seeds.len())).into_iter().find_map(|fate| match fate {
-                Fate::Ends(path) if identity(&path) == identity(wanted) && self.refusal(&path).is_none() => Some(*path),
+                Fate::Ends(path) if identity(&path) == identity(wanted) && self.refusal(&path).is_none() => {
+                    Some(*path)
+                }
                 _ => None,
             })
         };
@@ -96,8 +100,17 @@ impl Subject<'_> {
 
     fn request<'r>(&'r self, seeds: &'r [Seed]) -> Request<'r> {
         let stop = self.settings.stop((LEAST_SECONDS / self.settings.seconds()).max(2.0), self.canceled);
-        let relations = pathlens_explore::Relations { may_be_null: self.found.exploration.relations.may_be_null.clone(), ..Default::default() };
-        Request { seeds, stop, relations, budget: ANY_INPUT, ..Request::new(self.version.program, self.version.function) }
+        let relations = pathlens_explore::Relations {
+            may_be_null: self.found.exploration.relations.may_be_null.clone(),
+            ..Default::default()
+        };
+        Request {
+            seeds,
+            stop,
+            relations,
+            budget: ANY_INPUT,
+            ..Request::new(self.version.program, self.version.function)
+        }
     }
 }
 

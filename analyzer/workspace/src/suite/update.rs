@@ -82,7 +82,9 @@ impl TestChange {
     /// A heading, then the old statements and the new.
     pub fn lines(&self) -> Vec<String> {
         let reason = if self.reason.is_empty() { String::new() } else { format!(": {}", self.reason) };
-        let signed = [("-", &self.before), ("+", &self.after)].into_iter().flat_map(|(sign, lines)| lines.iter().map(move |line| format!("  {sign} {line}")));
+        let signed = [("-", &self.before), ("+", &self.after)]
+            .into_iter()
+            .flat_map(|(sign, lines)| lines.iter().map(move |line| format!("  {sign} {line}")));
         std::iter::once(format!("{} {}{reason}", self.change, self.test)).chain(signed).collect()
     }
 }
