@@ -20,8 +20,7 @@ fn a_test_reads_well() {
             return 0;
         }";
     let text = Subject::new(source, "take").add(0, "").unwrap().apply("");
-    insta::assert_snapshot!(&text[text.find("/* pathlens: function").unwrap()..], @r#"
-    /* pathlens: function take path 0 sum 64bbb3e5 */
+    insta::assert_snapshot!(&text[text.find("/* When").unwrap()..], @r#"
     /* When item->next != NULL && item->next->size == 4 && name[0] == 'x' */
     static void test_take_returns_minus_1_when_name_0_is_x(void) {
         char name[2] = "x";
@@ -31,7 +30,8 @@ fn a_test_reads_well() {
         PL_CHECK_INT(total, 1);
     }
 
-    int main(void) {
+    int main(int argc, char **argv) {
+        pl_chosen = argc > 1 ? argv + 1 : NULL;
         PL_RUN(test_take_returns_minus_1_when_name_0_is_x);
         return pl_report();
     }
