@@ -7,14 +7,14 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use pathlens_workspace::{
-    Against, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
+    Against, Analyzer, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
     is_same_text, read,
 };
 use tokio::sync::watch;
 use tower_lsp::lsp_types::Url;
 
 use crate::document::{Document, Run, Stamped};
-use crate::handlers::{diagnostics, lenses};
+use crate::handlers::{choice, diagnostics, lenses};
 use crate::progress::{self, Progress};
 use crate::state::{Server, State};
 use crate::text::Stamp;
@@ -36,6 +36,7 @@ pub(crate) enum Work {
 pub(crate) struct Job {
     uri: Url,
     generation: u64,
+    analyzer: Analyzer,
     text: Arc<str>,
     stamp: Stamp,
     snapshot: Arc<Snapshot>,
@@ -152,6 +153,12 @@ fn watch(server: &Arc<Server>, uri: &Url, interest: Interest) {
     disk::follow_documents(server);
 }
 
+pub(crate) fn analyze_all(server: &Arc<Server>, state: &mut State) {
+    for uri in state.documents.keys().cloned().collect::<Vec<_>>() {
+        analyze_saved(server, state, &uri);
+    }
+}
+
 /// Analyzes a document as it was last saved.
 pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
     state.generation += 1;
@@ -165,6 +172,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
     let job = Job {
         uri: uri.clone(),
         generation,
+        analyzer: server.setup().analyzer_for(&document.path, &state.folders),
         text: document.saved.text.clone(),
         stamp: document.saved_stamp,
         snapshot,
@@ -180,6 +188,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
 
 impl Job {
     fn run(self, server: &Arc<Server>, session: &mut Session) {
+        session.use_analyzer(self.analyzer.clone());
         let report =
             session.analyze(&self.text, &self.snapshot, &self.against, &self.canceled, &mut |event| {
                 match event {
@@ -191,6 +200,7 @@ impl Job {
             });
         if let Some(report) = report {
             if_current(server, &self.uri, self.generation, |document| self.finish(server, document, report));
+            choice::update(server, &self.uri);
         }
     }
 

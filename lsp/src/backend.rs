@@ -10,10 +10,13 @@ use tower_lsp::lsp_types::{
     CodeAction, CodeActionParams, CodeActionResponse, CodeLens, CodeLensParams, DidChangeConfigurationParams,
     DidChangeTextDocumentParams, DidChangeWatchedFilesParams, DidChangeWorkspaceFoldersParams,
     DidCloseTextDocumentParams, DidOpenTextDocumentParams, DidSaveTextDocumentParams, ExecuteCommandParams,
-    Hover, HoverParams, InitializeParams, InitializeResult, InitializedParams, WillSaveTextDocumentParams,
+    Hover, HoverParams, InitializeParams, InitializeResult, InitializedParams, InlayHint, InlayHintParams,
+    WillSaveTextDocumentParams,
 };
 
-use crate::handlers::{actions, commands, hover, initialize, lenses, report, sync};
+use crate::handlers::{
+    actions, choice, commands, configuration, hover, initialize, lenses, paths, report, sync,
+};
 use crate::state::Server;
 
 pub(crate) struct Backend(pub(crate) Arc<Server>);
@@ -21,6 +24,14 @@ pub(crate) struct Backend(pub(crate) Arc<Server>);
 impl Backend {
     pub(crate) async fn report(&self, params: report::Params) -> Result<Report> {
         report::answer(&self.0, params).await
+    }
+
+    pub(crate) async fn paths(&self, params: report::Params) -> Result<Value> {
+        paths::list(&self.0, params).await
+    }
+
+    pub(crate) async fn tree(&self, params: paths::TreeParams) -> Result<Value> {
+        paths::tree(&self.0, params).await
     }
 }
 
@@ -67,8 +78,13 @@ impl LanguageServer for Backend {
         sync::files_changed(&self.0);
     }
 
-    /// Settings are read once, in `initialize`.
-    async fn did_change_configuration(&self, _: DidChangeConfigurationParams) {}
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        configuration::change(&self.0, &params.settings);
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        choice::hints(&self.0, params).await.map(Some)
+    }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         lenses::answer(&self.0, &params.text_document.uri).await.map(Some)
@@ -87,6 +103,6 @@ impl LanguageServer for Backend {
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        commands::execute(&self.0, params).map(|()| None)
+        commands::execute(&self.0, params).await.map(|()| None)
     }
 }

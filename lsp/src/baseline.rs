@@ -32,12 +32,21 @@ impl Notification for Status {
 
 impl Baseline {
     pub(crate) fn new(settings: &Settings) -> Self {
-        let seconds = settings.burst_pause.unwrap_or(DEFAULT_BURST_PAUSE);
         Self {
             against: Against { choice: settings.baseline.clone().unwrap_or_default(), round: 0 },
-            burst_pause: Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX),
+            burst_pause: burst_pause(settings),
             burst: None,
             follows_outside_change: false,
+        }
+    }
+
+    /// A baseline that a command chose stays, unless the setting itself changes.
+    pub(crate) fn configure(&mut self, earlier: &Settings, settings: &Settings) {
+        self.burst_pause = burst_pause(settings);
+        match settings.baseline.clone().unwrap_or_default() {
+            choice if choice == earlier.baseline.clone().unwrap_or_default() => {}
+            BaselineChoice::Pinned(_) => self.choose(BaselineChoice::Pinned(self.against.round + 1)),
+            choice => self.choose(choice),
         }
     }
 
@@ -70,6 +79,10 @@ impl Baseline {
     fn is_in_burst(&self) -> bool {
         self.burst.is_some_and(|latest| latest.elapsed() < self.burst_pause)
     }
+}
+
+fn burst_pause(settings: &Settings) -> Duration {
+    Duration::try_from_secs_f64(settings.burst_pause.unwrap_or(DEFAULT_BURST_PAUSE)).unwrap_or(Duration::MAX)
 }
 
 /// Tells the client what a document is compared against, if that is news.

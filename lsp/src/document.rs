@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 
 use crate::analysis::Work;
+use crate::handlers::choice::Choice;
 use crate::text::{Stamp, Text};
 
 pub(crate) struct Document {
@@ -37,6 +38,7 @@ pub(crate) struct Document {
     pub(crate) outline: Option<Stamped<Outline>>,
     /// Each stays on show until a later run replaces it.
     pub(crate) functions: BTreeMap<String, Stamped<Arc<FunctionReport>>>,
+    pub(crate) choice: Option<Choice>,
     /// What the client was last sent.
     pub(crate) published: Vec<Diagnostic>,
     /// Wakes the requests that wait for a result.
@@ -58,6 +60,7 @@ pub(crate) struct Run {
 pub(crate) struct CancelOnDrop(pub(crate) Arc<AtomicBool>);
 
 /// A result, and the text that its positions refer to.
+#[derive(Clone)]
 pub(crate) struct Stamped<T> {
     pub(crate) value: T,
     pub(crate) stamp: Stamp,
@@ -74,6 +77,13 @@ impl Document {
         let start = location.bytes.start;
         let bytes = self.text.follow(stamp, start..start + location.first_line().len())?;
         location.is_in_main_file.then(|| self.text.range(bytes))
+    }
+
+    /// Where a line of the file that holds `place` is now. It is given from 1, and comes back from 0.
+    pub(crate) fn line(&self, stamp: Stamp, place: &Location, line: u32) -> Option<u32> {
+        let (start, text) = (place.file.line_start(line) as usize, place.file.line_text(line));
+        let code = start + text.len() - text.trim_start().len()..start + text.len();
+        Some(self.text.range(self.text.follow(stamp, code).filter(|_| place.is_in_main_file)?).start.line)
     }
 
     /// The result of the latest run for a function, once there is one.

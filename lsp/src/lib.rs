@@ -8,6 +8,7 @@ mod document;
 mod handlers;
 mod markdown;
 mod progress;
+mod setup;
 mod state;
 mod text;
 mod transport;
@@ -29,14 +30,15 @@ pub fn serve(settings: Settings) -> io::Result<ExitCode> {
     let (output, writer) = Output::start()?;
     let backend =
         |client| Backend(Arc::new(Server::new(client, output.clone(), runtime.handle().clone(), settings)));
-    let (service, socket) =
-        LspService::build(backend).custom_method("pathlens/report", Backend::report).finish();
+    let (service, socket) = LspService::build(backend)
+        .custom_method("pathlens/report", Backend::report)
+        .custom_method("pathlens/paths", Backend::paths)
+        .custom_method("pathlens/tree", Backend::tree)
+        .finish();
     let server = service.inner().0.clone();
     let status = runtime.block_on(transport::run(service, socket, output));
     runtime.shutdown_background();
-    if let Some(setup) = server.setup.get() {
-        setup.analyzer.flush();
-    }
+    server.flush();
     writer.finish();
     status
 }

@@ -37,3 +37,13 @@ pub(crate) fn table(heads: &[&str], rows: impl Iterator<Item = Vec<String>>) -> 
     let lines = top.into_iter().chain(rows.map(|cells| cells.join(" | ")));
     lines.map(|line| format!("| {line} |")).collect::<Vec<_>>().join("\n")
 }
+
+/// For a client that shows Markdown as it is. Tables and code spans read well enough, but escapes do not.
+pub(crate) fn unescaped(markdown: &str) -> String {
+    let (mut plain, mut letters, mut is_code) = (String::new(), markdown.chars(), false);
+    while let Some(letter) = letters.next() {
+        is_code ^= letter == '`';
+        plain.extend(if letter == '\\' && !is_code { letters.next() } else { Some(letter) });
+    }
+    plain
+}

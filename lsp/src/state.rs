@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use pathlens_workspace::{Analyzer, Overlay, Settings, Snapshot};
+use pathlens_workspace::{Overlay, Settings, Snapshot};
 use tokio::runtime::Handle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
@@ -14,7 +14,7 @@ use crate::baseline::Baseline;
 use crate::disk::DiskWatch;
 use crate::document::Document;
 use crate::handlers::error;
-use crate::handlers::initialize::Abilities;
+use crate::setup::Setup;
 use crate::transport::Output;
 
 pub(crate) struct Server {
@@ -24,15 +24,9 @@ pub(crate) struct Server {
     pub(crate) runtime: Handle,
     /// The flags, which the client's options are applied to.
     pub(crate) flags: Settings,
-    pub(crate) setup: OnceLock<Setup>,
+    setup: Mutex<Option<Arc<Setup>>>,
     pub(crate) disk: DiskWatch,
     state: Mutex<State>,
-}
-
-/// What `initialize` settles.
-pub(crate) struct Setup {
-    pub(crate) analyzer: Analyzer,
-    pub(crate) abilities: Abilities,
 }
 
 #[derive(Default)]
@@ -51,14 +45,25 @@ impl Server {
             output,
             runtime,
             flags,
-            setup: OnceLock::new(),
+            setup: Mutex::default(),
             disk: DiskWatch::default(),
             state: Mutex::default(),
         }
     }
 
-    pub(crate) fn setup(&self) -> &Setup {
-        self.setup.get().expect("tower-lsp calls no handler before `initialize` has succeeded")
+    pub(crate) fn setup(&self) -> Arc<Setup> {
+        let setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        setup.expect("tower-lsp calls no handler before `initialize` has succeeded")
+    }
+
+    pub(crate) fn set_up(&self, setup: Setup) {
+        *self.setup.lock().unwrap_or_else(PoisonError::into_inner) = Some(setup.into());
+    }
+
+    /// Waits until the stores have all that was found.
+    pub(crate) fn flush(&self) {
+        let setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        setup.inspect(|setup| setup.analyzer.flush());
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {

@@ -23,6 +23,7 @@ mod share;
 mod sharpen;
 mod state;
 mod test;
+mod trace;
 mod trail;
 mod value;
 
@@ -42,6 +43,7 @@ pub use self::request::*;
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
 pub use self::test::*;
+pub use self::trace::{Reading, Trace, TracedStep, VALUES_KEPT, trace};
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {

@@ -14,11 +14,12 @@ use crate::{BaselineReport, Error, FileReport, Revision, Session, Settings, Snap
 
 /// Cheap to clone.
 #[derive(Clone)]
-pub struct Analyzer(Arc<Shared>);
+pub struct Analyzer(Arc<Shared>, Given);
+
+/// The settings of the command line or the editor. Each file's `pathlens.toml` fills in the rest.
+type Given = Arc<Settings>;
 
 struct Shared {
-    /// Those of the command line or the editor. Each file's `pathlens.toml` fills in the rest.
-    given: Settings,
     caches: Caches,
     revisions: Revisions,
     pool: Pool,
@@ -38,14 +39,21 @@ impl Analyzer {
         if run.resume && cache.setup().store.is_none() {
             return Err(Error::NothingToResume);
         }
-        Ok(Self(Arc::new(Shared {
-            given,
-            caches: Caches::default(),
-            revisions: Revisions::default(),
-            pool,
-            cache: cache.into(),
-            stores,
-        })))
+        Ok(Self(
+            Arc::new(Shared {
+                caches: Caches::default(),
+                revisions: Revisions::default(),
+                pool,
+                cache: cache.into(),
+                stores,
+            }),
+            given.into(),
+        ))
+    }
+
+    /// One with other settings for its files, which shares the threads, the solver and all that is remembered.
+    pub fn with_settings(&self, given: Settings) -> Self {
+        Self(self.0.clone(), given.into())
     }
 
     /// Waits until the stores have all that was found so far. Dropping the last clone does the same.
@@ -67,7 +75,7 @@ impl Analyzer {
     pub fn diff(&self, old: &Path, new: &Path, snapshot: &Snapshot) -> Result<FileReport, Error> {
         let versions = [(old, read(old)?), (new, read(new)?)];
         let [before, after] = internal(new, || {
-            let build = Build::new(new, Some(old), &self.0.given, snapshot, &self.0.caches);
+            let build = Build::new(new, Some(old), &self.1, snapshot, &self.0.caches);
             versions.map(|(path, text)| Arc::new(build.link(path, text)))
         })?;
         let baseline = Some(BaselineReport::Copy { path: old.display().to_string() });
@@ -88,7 +96,7 @@ impl Analyzer {
         newer: &Linked,
     ) -> Result<Arc<Linked>, Error> {
         internal(path, || {
-            let build = Build::new(path, None, &self.0.given, then, &self.0.caches);
+            let build = Build::new(path, None, &self.1, then, &self.0.caches);
             build.with_scope_of(&newer.settings).link(path, text).into()
         })
     }
@@ -99,7 +107,7 @@ impl Analyzer {
         then: &Snapshot,
         now: &Snapshot,
     ) -> Result<FxHashSet<PathBuf>, Error> {
-        internal(Path::new("."), || unreached(sources, &self.0.given, [then, now], &self.0.caches))
+        internal(Path::new("."), || unreached(sources, &self.1, [then, now], &self.0.caches))
     }
 
     pub(crate) fn link(
@@ -108,9 +116,7 @@ impl Analyzer {
         text: Arc<str>,
         snapshot: &Snapshot,
     ) -> Result<Arc<Linked>, Error> {
-        internal(path, || {
-            Build::new(path, None, &self.0.given, snapshot, &self.0.caches).link(path, text).into()
-        })
+        internal(path, || Build::new(path, None, &self.1, snapshot, &self.0.caches).link(path, text).into())
     }
 
     pub(crate) fn pool(&self) -> &Pool {

@@ -17,6 +17,7 @@ mod settings;
 mod shares;
 mod snapshot;
 mod solving;
+mod subject;
 mod suite;
 mod test_at;
 mod threads;
@@ -27,7 +28,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use analyzer::Analyzer;
-pub use describe::{Branch, BranchWay};
+pub use describe::{Branch, BranchWay, Note, TreeNode, Walk};
 pub use files::{
     Overlay, SavedText, identity, is_same_text, read, source_files, spelled_from, test_files, workspace_root,
 };
@@ -42,6 +43,7 @@ pub use settings::{
 };
 pub use snapshot::Snapshot;
 pub use solving::store_places;
+pub use subject::{Subject, WITNESS_ID};
 pub use suite::{Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange};
 pub use test_at::{ChosenTest, NoTest};
 pub use tree::{Capture, Past, TreeDiff};

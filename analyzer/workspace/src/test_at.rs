@@ -16,7 +16,7 @@ use crate::describe::{alone, in_project, is_written, status, written_origins};
 use crate::link::Linked;
 use crate::suite::framework;
 use crate::threads::on_large_stack;
-use crate::{Analyzer, Change, FunctionReport, Settings};
+use crate::{Analyzer, Change, FunctionReport, Settings, Subject};
 
 /// A path of the present version, ready to be written as a test.
 pub struct ChosenTest {
@@ -38,6 +38,8 @@ pub enum NoTest {
     NotAnalyzed(String),
     #[error("the test would not build: {0}")]
     CannotBuild(String),
+    #[error("this input faults, so no passing test can be written for it")]
+    Faults,
     #[error("no code runs here")]
     NoCode,
     #[error("no input reaches this code{0}")]
@@ -119,6 +121,22 @@ impl Analyzer {
         Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
     }
 
+    /// The test for a listed path, or for the witness.
+    pub fn test_of(
+        &self,
+        report: &FunctionReport,
+        subject: Subject,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<ChosenTest, NoTest> {
+        match subject {
+            Subject::Path(index) => {
+                on_large_stack(|| ChosenTest::listed(report, index, canceled)).map_err(NoTest::Internal)?
+            }
+            Subject::Witness if report.witness().is_some_and(|it| it.has_path()) => self.witness_test(report),
+            Subject::Witness | Subject::Fault(_) => Err(NoTest::Faults),
+        }
+    }
+
     fn choose(
         &self,
         report: &FunctionReport,
@@ -134,25 +152,11 @@ impl Analyzer {
             Goal::at(program.key(function), body, &report.location.file, offset).ok_or(NoTest::NoCode)?;
         let is_changed =
             |index: usize| matches!(report.paths[index].change, Some(Change::New | Change::Invalid));
-        let listed = &analyzed.findings.analysis;
-        let (path, id) = match goal.best(&listed.exploration, is_changed) {
-            // The listed test may have been found in an earlier version, whose types are gone.
-            Some(index) => {
-                let path = replay(
-                    program,
-                    function,
-                    &listed.exploration.paths[index].tests[0].seed,
-                    &linked.settings.stop(2.0, canceled),
-                );
-                let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
-                (path.ok_or_else(lost)?, listed.ids[index].clone())
-            }
-            None => {
-                let path = self.search(analyzed, &goal, &linked.settings, canceled)?;
-                let id = unlisted_id(&path);
-                (path, id)
-            }
-        };
+        if let Some(index) = goal.best(analyzed.exploration(), is_changed) {
+            return ChosenTest::listed(report, index, canceled);
+        }
+        let path = self.search(analyzed, &goal, &linked.settings, canceled)?;
+        let id = unlisted_id(&path);
         ChosenTest::new(report, path, id)
     }
 
@@ -184,6 +188,15 @@ impl Analyzer {
 }
 
 impl ChosenTest {
+    /// The listed test may have been found in an earlier version, whose types are gone, so it is run again.
+    fn listed(report: &FunctionReport, index: usize, canceled: &Arc<AtomicBool>) -> Result<Self, NoTest> {
+        let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
+        let (analyzed, linked) = report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(lost)?;
+        let seed = &analyzed.exploration().paths[index].tests[0].seed;
+        let path = replay(&analyzed.program, analyzed.function, seed, &linked.settings.stop(2.0, canceled));
+        Self::new(report, path.ok_or_else(lost)?, report.paths[index].id.clone())
+    }
+
     fn new(report: &FunctionReport, path: Path, id: String) -> Result<Self, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
         let (analyzed, linked) =

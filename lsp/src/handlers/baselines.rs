@@ -59,7 +59,5 @@ pub(super) fn use_git(server: &Arc<Server>, arguments: &[Value]) -> Result<()> {
 fn switch(server: &Arc<Server>, choice: BaselineChoice) {
     let mut state = server.state();
     state.baseline.choose(choice);
-    for uri in state.documents.keys().cloned().collect::<Vec<_>>() {
-        analysis::analyze_saved(server, &mut state, &uri);
-    }
+    analysis::analyze_all(server, &mut state);
 }

@@ -1,4 +1,4 @@
-//! The commands behind lenses, actions and menus. None of them changes a file.
+//! The commands behind lenses, actions and menus. None of them writes a file itself.
 
 use std::sync::Arc;
 
@@ -8,19 +8,30 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Url};
 
-use super::{REQUEST_FAILED, baselines, error, file_path};
+use super::{REQUEST_FAILED, baselines, choice, error, file_path, path_test};
 use crate::state::Server;
 
 const SHOW_PATHS: &str = "pathlens.showPaths";
 const SHOW_TEST: &str = "pathlens.showTest";
 const EXPLORE_FURTHER: &str = "pathlens.exploreFurther";
 const EXPLAIN: &str = "pathlens.explain";
-pub(super) const ALL: [&str; 7] =
-    [EXPLORE_FURTHER, SHOW_PATHS, SHOW_TEST, EXPLAIN, baselines::PREVIOUS, baselines::GIT, baselines::PIN];
+const CHOOSE_PATH: &str = "pathlens.choosePath";
+const GENERATE_TEST: &str = "pathlens.generateTest";
+pub(super) const ALL: [&str; 9] = [
+    CHOOSE_PATH,
+    GENERATE_TEST,
+    EXPLORE_FURTHER,
+    SHOW_PATHS,
+    SHOW_TEST,
+    EXPLAIN,
+    baselines::PREVIOUS,
+    baselines::GIT,
+    baselines::PIN,
+];
 
 const PATHS_SHOWN: usize = 8;
 
-pub(crate) fn execute(server: &Arc<Server>, params: ExecuteCommandParams) -> Result<()> {
+pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandParams) -> Result<()> {
     match params.command.as_str() {
         SHOW_PATHS => {
             let (uri, name): (Url, String) = arguments(params)?;
@@ -39,6 +50,18 @@ pub(crate) fn execute(server: &Arc<Server>, params: ExecuteCommandParams) -> Res
             }
             crate::analysis::request_further(document, name);
         }
+        CHOOSE_PATH if params.arguments.get(1).is_none_or(Value::is_null) => {
+            params.arguments.truncate(1);
+            choice::clear(server, &arguments::<(Url,)>(params)?.0)?;
+        }
+        CHOOSE_PATH => {
+            let (uri, name, id): (Url, String, String) = arguments(params)?;
+            choice::choose(server, &uri, name, id).await?;
+        }
+        GENERATE_TEST => {
+            let (uri, name, id): (Url, String, String) = arguments(params)?;
+            path_test::generate(server, &uri, &name, &id).await?;
+        }
         SHOW_TEST => open_test(server, arguments::<(Url,)>(params)?.0)?,
         EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),
         baselines::PREVIOUS => baselines::use_previous(server),
@@ -51,6 +74,14 @@ pub(crate) fn execute(server: &Arc<Server>, params: ExecuteCommandParams) -> Res
 
 pub(super) fn show_paths(title: String, uri: &Url, function: &str) -> Command {
     Command::new(title, SHOW_PATHS.to_owned(), Some(vec![json!(uri), json!(function)]))
+}
+
+pub(super) fn explore_further(uri: &Url, function: &str) -> Command {
+    Command::new(
+        "explore further".to_owned(),
+        EXPLORE_FURTHER.to_owned(),
+        Some(vec![json!(uri), json!(function)]),
+    )
 }
 
 pub(super) fn show_test(uri: &Url) -> Command {
@@ -68,7 +99,7 @@ fn arguments<T: DeserializeOwned>(params: ExecuteCommandParams) -> Result<T> {
 }
 
 /// Editors apply an edit to a closed file without showing it.
-fn open_test(server: &Server, uri: Url) -> Result<()> {
+pub(super) fn open_test(server: &Server, uri: Url) -> Result<()> {
     let path =
         file_path(&uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a file")))?;
     if server.setup().abilities.shows_documents {

@@ -19,12 +19,12 @@ const DECISIONS_AT_EACH_END: usize = 10;
 const CALLERS_NAMED: usize = 3;
 
 pub(crate) fn publish(server: &Server, document: &mut Document) {
-    document.published = collect(document);
+    document.published = collect(server, document);
     send(server, document);
 }
 
 pub(crate) fn publish_if_changed(server: &Server, document: &mut Document) {
-    let diagnostics = collect(document);
+    let diagnostics = collect(server, document);
     if diagnostics != document.published {
         document.published = diagnostics;
         send(server, document);
@@ -40,13 +40,21 @@ fn send(server: &Server, document: &Document) {
     server.output.notify::<PublishDiagnostics>(params);
 }
 
-fn collect(document: &Document) -> Vec<Diagnostic> {
+fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
     let mut all = vec![];
     if let Some(outline) = &document.outline {
         let placer = Placer { document, stamp: outline.stamp };
         let (errors, warnings) = (&outline.value.errors, &outline.value.warnings);
+        // No other server would tell of a file that cannot be read, or of a mistake in the settings.
+        let is_in_code = |at: &Location| at.file.path.extension().is_none_or(|ending| ending != "toml");
+        let is_shown = |it: &&Problem| {
+            server.setup().shows_syntax_errors || !it.location.as_ref().is_some_and(is_in_code)
+        };
         all.extend(
-            errors.iter().filter_map(|it| placer.problem(it, "syntax-error", DiagnosticSeverity::ERROR)),
+            errors
+                .iter()
+                .filter(is_shown)
+                .filter_map(|it| placer.problem(it, "syntax-error", DiagnosticSeverity::ERROR)),
         );
         all.extend(
             warnings

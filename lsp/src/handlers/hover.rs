@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{
 
 use super::{REQUEST_FAILED, error};
 use crate::document::{CancelOnDrop, Document};
-use crate::markdown::{cell_code, code, sentence, table, text};
+use crate::markdown::{cell_code, code, sentence, table, text, unescaped};
 use crate::state::Server;
 
 const COUNTING_TIME: Duration = Duration::from_secs(1);
@@ -36,7 +36,10 @@ pub(crate) async fn answer(server: &Server, params: TextDocumentPositionParams) 
     };
     let function = with_shares(server, function).await?;
     let blocks = branch.map_or_else(|| of_function(&function), |branch| of_branch(&function, &branch));
-    let contents = MarkupContent { kind: MarkupKind::Markdown, value: blocks.join("\n\n") };
+    let contents = match (server.setup().abilities.reads_markdown, blocks.join("\n\n")) {
+        (true, value) => MarkupContent { kind: MarkupKind::Markdown, value },
+        (false, value) => MarkupContent { kind: MarkupKind::PlainText, value: unescaped(&value) },
+    };
     Ok(Some(Hover { contents: HoverContents::Markup(contents), range }))
 }
 

@@ -1,22 +1,27 @@
 //! `initialize`: settings, folders, and what each side can do.
 
-use pathlens_workspace::{Analyzer, Snapshot};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
     ClientCapabilities, CodeActionOptions, CodeLensOptions, ExecuteCommandOptions, InitializeParams,
-    InitializeResult, MessageType, OneOf, ResourceOperationKind, ServerCapabilities, ServerInfo,
+    InitializeResult, MarkupKind, OneOf, ResourceOperationKind, ServerCapabilities, ServerInfo,
     TextDocumentSyncKind, TextDocumentSyncOptions, WorkspaceFoldersServerCapabilities,
     WorkspaceServerCapabilities,
 };
 
 use super::{actions, commands, error, file_path};
 use crate::baseline::Baseline;
-use crate::state::{Server, Setup};
+use crate::setup::Setup;
+use crate::state::Server;
 
 /// What the client says that it can do.
+#[derive(Clone, Copy)]
 pub(crate) struct Abilities {
     pub(crate) progress: bool,
     pub(crate) refreshes_lenses: bool,
+    pub(crate) refreshes_hints: bool,
+    pub(crate) applies_edits: bool,
+    /// True unless it lists the formats of a hover, and leaves this one out.
+    pub(crate) reads_markdown: bool,
     pub(crate) resolves_edits: bool,
     pub(crate) shows_disabled_actions: bool,
     pub(crate) versioned_edits: bool,
@@ -28,25 +33,20 @@ pub(crate) struct Abilities {
 
 pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<InitializeResult> {
     let uris = params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&params.root_uri);
-    let folders: Vec<_> = uris.filter_map(file_path).collect();
-    let mut settings = server.flags.clone();
-    for complaint in params.initialization_options.iter().flat_map(|options| settings.apply_json(options)) {
-        server.output.show(MessageType::ERROR, &complaint);
+    let mut folders = vec![];
+    for folder in uris.filter_map(file_path) {
+        folders.extend((!folders.contains(&folder)).then_some(folder));
     }
-    let root = folders.first().cloned().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-    settings.resolve_paths(&root);
-    let at_root = settings.for_folder(&root, &Snapshot::default());
-    server.state().baseline = Baseline::new(&at_root);
-    let output = server.output.clone();
-    let analyzer =
-        Analyzer::new(settings, &at_root, move |message| output.show(MessageType::WARNING, message))
-            .map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
     server.state().folders = folders;
-    let setup =
-        server.setup.get_or_init(|| Setup { analyzer, abilities: Abilities::of(&params.capabilities) });
+    let (options, abilities) =
+        (params.initialization_options.clone().unwrap_or_default(), Abilities::of(&params.capabilities));
+    let setup = Setup::new(server, options, abilities, None)
+        .map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
+    server.state().baseline = Baseline::new(&setup.at_root);
+    server.set_up(setup);
     let version = Some(env!("CARGO_PKG_VERSION").to_owned());
     Ok(InitializeResult {
-        capabilities: capabilities(&setup.abilities),
+        capabilities: capabilities(&abilities),
         server_info: Some(ServerInfo { name: "pathlens".to_owned(), version }),
     })
 }
@@ -71,6 +71,7 @@ fn capabilities(abilities: &Abilities) -> ServerCapabilities {
     ServerCapabilities {
         text_document_sync: Some(sync.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        inlay_hint_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         code_action_provider: Some(actions.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
@@ -93,6 +94,13 @@ impl Abilities {
         Self {
             progress: window.and_then(|window| window.work_done_progress) == Some(true),
             refreshes_lenses: workspace.and_then(|all| all.code_lens.as_ref()?.refresh_support) == Some(true),
+            refreshes_hints: workspace.and_then(|all| all.inlay_hint.as_ref()?.refresh_support) == Some(true),
+            applies_edits: workspace.and_then(|all| all.apply_edit) == Some(true),
+            reads_markdown: (client
+                .text_document
+                .as_ref()
+                .and_then(|all| all.hover.as_ref()?.content_format.as_ref()))
+            .is_none_or(|formats| formats.contains(&MarkupKind::Markdown)),
             resolves_edits: (actions.and_then(|actions| actions.resolve_support.as_ref()))
                 .is_some_and(|support| support.properties.iter().any(|property| property == "edit")),
             shows_disabled_actions: actions.and_then(|actions| actions.disabled_support) == Some(true),

@@ -33,17 +33,23 @@ pub(crate) fn refresh(server: &Server) {
 fn lenses(document: &Document) -> Vec<CodeLens> {
     let present = document.functions.values().filter(|result| !result.value.is_deleted());
     let mut lenses: Vec<_> = present
-        .filter_map(|result| {
-            let range = document.range(result.stamp, &result.value.location)?;
-            let command = commands::show_paths(title(&result.value), &document.uri, &result.value.name);
-            Some(CodeLens { range, command: Some(command), data: None })
+        .filter_map(|result| Some((document.range(result.stamp, &result.value.location)?, &result.value)))
+        .flat_map(|(range, function)| {
+            let summary = commands::show_paths(title(function), &document.uri, &function.name);
+            let further = (function.status == Status::Bounded)
+                .then(|| commands::explore_further(&document.uri, &function.name));
+            [Some(summary), further].into_iter().flatten().map(move |it| CodeLens {
+                range,
+                command: Some(it),
+                data: None,
+            })
         })
         .collect();
     lenses.sort_by_key(|lens| lens.range.start);
     lenses
 }
 
-fn title(function: &FunctionReport) -> String {
+pub(super) fn title(function: &FunctionReport) -> String {
     let faults = function.faults.iter().filter(|fault| fault.is_serious()).count();
     let status = match function.status {
         Status::Complete => None,

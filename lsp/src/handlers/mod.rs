@@ -2,26 +2,43 @@
 
 pub(crate) mod actions;
 mod baselines;
+pub(crate) mod choice;
 pub(crate) mod commands;
+pub(crate) mod configuration;
 pub(crate) mod diagnostics;
 pub(crate) mod hover;
 pub(crate) mod initialize;
 pub(crate) mod lenses;
+mod path_test;
+pub(crate) mod paths;
 pub(crate) mod report;
 pub(crate) mod sync;
 mod test_edit;
 
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use tower_lsp::jsonrpc::{Error, ErrorCode};
+use pathlens_workspace::FunctionReport;
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::Url;
+
+use crate::document::Stamped;
+use crate::state::Server;
 
 /// The protocol's code for a sound request that cannot be met.
 const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
 
 pub(crate) fn error(code: ErrorCode, message: impl Into<Cow<'static, str>>) -> Error {
     Error { code, message: message.into(), data: None }
+}
+
+/// A function's result, once the latest open or save is analyzed.
+async fn settled_function(server: &Server, uri: &Url, name: &str) -> Result<Stamped<Arc<FunctionReport>>> {
+    let result = server
+        .wait_for(uri, |document| document.is_settled().then(|| document.current(name).cloned()))
+        .await?;
+    result.ok_or_else(|| error(REQUEST_FAILED, format!("`{name}` has no result")))
 }
 
 /// `None` unless it names a local file. An editor's view of a revision has a path too, but is not that file.

@@ -50,6 +50,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         pending_checks: 0,
         outline: None,
         functions: Default::default(),
+        choice: None,
         published: vec![],
         updates: Default::default(),
     };
@@ -129,8 +130,10 @@ pub(crate) fn close(server: &Arc<Server>, uri: Url) {
     }
 }
 
-pub(crate) fn change_folders(server: &Server, event: &WorkspaceFoldersChangeEvent) {
-    let folders = &mut server.state().folders;
+pub(crate) fn change_folders(server: &Arc<Server>, event: &WorkspaceFoldersChangeEvent) {
+    let mut state = server.state();
+    let folders = &mut state.folders;
     folders.retain(|kept| !event.removed.iter().any(|folder| file_path(&folder.uri).as_ref() == Some(kept)));
     folders.extend(event.added.iter().filter_map(|folder| file_path(&folder.uri)));
+    analysis::analyze_all(server, &mut state);
 }

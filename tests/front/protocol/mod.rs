@@ -1,6 +1,7 @@
 //! `pathlens lsp`.
 
 mod baselines;
+mod choice;
 mod generate;
 mod hover;
 mod lifecycle;
@@ -8,6 +9,8 @@ mod other_files;
 mod positions;
 mod projects;
 mod saves;
+mod settings;
+mod views;
 
 use serde_json::Value;
 

@@ -65,7 +65,11 @@ impl Client {
             (message, self.heard_at) =
                 self.messages.recv_timeout(PATIENCE).expect("the server should answer");
             if message["method"].is_string() && !message["id"].is_null() {
-                let result = (message["method"] == "window/showDocument").then(|| json!({"success": true}));
+                let result = match message["method"].as_str() {
+                    Some("window/showDocument") => json!({"success": true}),
+                    Some("workspace/applyEdit") => json!({"applied": true}),
+                    _ => Value::Null,
+                };
                 self.send(json!({"jsonrpc": "2.0", "id": message["id"], "result": result}));
             }
             self.log.push(message.clone());

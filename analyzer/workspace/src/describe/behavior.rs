@@ -70,6 +70,8 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         site: places.cause_site(cause),
         is_in_callee: cause.function != *edit.new.program.key(edit.new.function),
         decisions: places.steps(decisions),
+        seed: test.seed.clone(),
+        example: after,
         path: difference.after.as_ref().ok().map(|path| Arc::new((edit.compared[1].clone(), path.clone()))),
     }
 }

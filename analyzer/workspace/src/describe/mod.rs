@@ -2,22 +2,26 @@
 
 mod behavior;
 mod changes;
+mod decision_tree;
 mod ignored;
 mod impossible;
 mod places;
 mod shard;
 mod status;
+mod walk;
 mod ways;
 
 use std::sync::Arc;
 
 pub(crate) use changes::{Edit, changed};
+pub use decision_tree::TreeNode;
 pub(crate) use ignored::note_problems;
 use pathlens_explore::Fault;
 use pathlens_ir::Span;
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;
+pub use walk::{Note, Walk};
 pub use ways::{Branch, BranchWay};
 
 use crate::analyzed::Analyzed;
@@ -163,6 +167,7 @@ fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
         severity: fault.severity,
         message: fault.message.clone(),
         example,
+        seed: fault.test.seed.clone(),
         claim: fault.claim,
         null_input: fault.null_input.clone(),
         is_new: None,

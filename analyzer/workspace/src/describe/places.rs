@@ -75,6 +75,17 @@ impl Places<'_> {
         decisions.iter().map(step).collect()
     }
 
+    /// Such as `true` or `case 3`.
+    pub(super) fn way(self, function: &str, way: &Way) -> String {
+        match way {
+            Way::True => "true".to_owned(),
+            Way::False => "false".to_owned(),
+            Way::Case(label) => quote(self.node(function, *label).text()).trim_matches(['`', ':']).to_owned(),
+            Way::NoCase => "no case".to_owned(),
+            Way::Callee(name) => format!("calls {name}").trim_end().to_owned(),
+        }
+    }
+
     /// For each path, the lines of the root's file that it runs.
     pub(super) fn lines(self, paths: &[Path]) -> Vec<Vec<u32>> {
         let mut known: FxHashMap<&Name, Vec<Vec<u32>>> = FxHashMap::default();

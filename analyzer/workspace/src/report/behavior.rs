@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_explore::Path;
+use pathlens_explore::{Path, Seed};
 use serde::Serialize;
 
 use super::example::Values;
@@ -59,6 +59,11 @@ pub struct Witness {
     pub is_in_callee: bool,
     #[serde(skip)]
     pub decisions: Vec<Step>,
+    #[serde(skip)]
+    pub(crate) seed: Seed,
+    /// What it does in the present version.
+    #[serde(skip)]
+    pub(crate) example: Arc<super::Example>,
     /// Its path in the present version, unless it faults there.
     #[serde(skip)]
     pub(crate) path: Option<Arc<(Analyzed, Path)>>,

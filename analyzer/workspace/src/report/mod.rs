@@ -219,6 +219,8 @@ pub struct FaultReport {
     #[serde(flatten, serialize_with = "Example::serialize_inputs")]
     pub example: Arc<Example>,
     #[serde(skip)]
+    pub(crate) seed: pathlens_explore::Seed,
+    #[serde(skip)]
     pub(crate) claim: Option<pathlens_explore::Claim>,
     #[serde(skip)]
     pub(crate) null_input: Option<pathlens_ir::Name>,

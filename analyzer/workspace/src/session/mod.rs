@@ -101,6 +101,11 @@ impl Session {
         (!canceled.load(Ordering::Relaxed)).then_some(report)
     }
 
+    /// Goes on with other settings. The baselines stay, as far as they still hold.
+    pub fn use_analyzer(&mut self, analyzer: Analyzer) {
+        self.analyzer = analyzer;
+    }
+
     pub fn freshness(&mut self, snapshot: &Snapshot, choice: &BaselineChoice) -> Freshness {
         let Some(latest) = self.latest.clone() else { return Freshness::Current };
         let now = self.analyzer.link(&self.path, latest.text().clone(), snapshot);

@@ -1,0 +1,175 @@
+//! One input run a step at a time, to tell what it runs and what it assigns.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use pathlens_ir::{BlockId, Function, Instruction, Name, Operand, Origin, Program, Scalar, SymbolRef};
+use rustc_hash::FxHashMap;
+
+use crate::inputs::{Kind, Provenance, Variable};
+use crate::machine::{Forking, Halt, Machine};
+use crate::state::{Frame, State};
+use crate::value::{Bits, Pointer, Value};
+use crate::{Budget, Datum, Decision, Request, Seed, Stop};
+
+/// How many of the latest values of one assignment are kept.
+pub const VALUES_KEPT: usize = 4;
+const STEPS_PER_LOOK: u64 = 512;
+
+pub struct Trace {
+    /// In the order that they first ran.
+    pub steps: Vec<TracedStep>,
+    pub decisions: Vec<Arc<Decision>>,
+    /// The place among `steps` of the one that ran last.
+    pub last: usize,
+    /// Whether it returned or exited, as opposed to faulting.
+    pub has_ended: bool,
+}
+
+/// An instruction or a terminator that ran, once or more.
+pub struct TracedStep {
+    pub function: Name,
+    pub block: BlockId,
+    pub index: usize,
+    pub origin: Origin,
+    /// The latest values that it gave to a variable or stored, oldest first.
+    pub values: VecDeque<Reading>,
+    /// How many it gave in all.
+    pub count: usize,
+}
+
+pub enum Reading {
+    Number(Datum, Scalar),
+    Null,
+    /// `index` elements past a pointer input.
+    Input {
+        name: Name,
+        index: i64,
+    },
+    /// The start of a variable or a function.
+    Address(Name),
+    /// Any other pointer that is not null.
+    Elsewhere,
+    Unknown,
+}
+
+/// Runs one seed, with no solver. `None` if it is cut, or time runs out.
+pub fn trace(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Trace> {
+    let request = Request {
+        seeds: std::slice::from_ref(seed),
+        budget: Budget { input_size: 1 << 12, loop_bound: u32::MAX, ..Budget::default() },
+        stop: stop.clone(),
+        ..Request::new(program, function)
+    };
+    let (mut machine, body) =
+        (Machine::new(&request, &Arc::default(), Forking::Never), program.function(function)?);
+    loop {
+        match machine.trace(body)? {
+            (Halt::Restart, _) => {}
+            (Halt::Cut(_), _) => return None,
+            (_, trace) => return Some(trace),
+        }
+    }
+}
+
+impl<'p> Machine<'p> {
+    fn trace(&mut self, body: &'p Function) -> Option<(Halt, Trace)> {
+        let mut state = self.first_state(body);
+        let (mut steps, mut known) = (Vec::<TracedStep>::new(), FxHashMap::default());
+        // The step under way in each frame. A call stays there until its callee returns.
+        let mut under_way = vec![];
+        let base = state.frame.depth;
+        for turn in 0u64.. {
+            if turn % STEPS_PER_LOOK == 0 && self.interruption().is_some() {
+                break;
+            }
+            let Frame { code, block, index, context, depth, .. } = state.frame;
+            let last = *known.entry((code, block, index)).or_insert_with(|| {
+                let (function, origin) =
+                    (self.trails.context(context).function.clone(), state.frame.origin());
+                steps.push(TracedStep { function, block, index, origin, values: VecDeque::new(), count: 0 });
+                steps.len() - 1
+            });
+            under_way.truncate((depth - base) as usize);
+            under_way.push(last);
+            if let Err(halt) = self.run(&mut state, self.steps + 1) {
+                let has_ended = matches!(halt, Halt::Returned(_) | Halt::Exited(_));
+                return Some((
+                    halt,
+                    Trace { steps, decisions: self.trails.decisions(state.trail), last, has_ended },
+                ));
+            }
+            let step = under_way.get((state.frame.depth - base) as usize).map(|at| &mut steps[*at]);
+            if let Some(step) =
+                step.filter(|it| (it.block, it.index + 1) == (state.frame.block, state.frame.index))
+                && let Some((value, ty)) = self.assigned(&mut state, step.index)
+            {
+                step.values.push_back(self.reading(&state, value, ty));
+                step.values.drain(..step.values.len().saturating_sub(VALUES_KEPT));
+                step.count += 1;
+            }
+        }
+        None
+    }
+
+    /// What the instruction that has just run gave to a variable, or stored.
+    fn assigned(&mut self, state: &mut State<'p>, index: usize) -> Option<(Value, Scalar)> {
+        let function = state.frame.function;
+        match &function.blocks[state.frame.block.index()].instructions.get(index)?.0 {
+            Instruction::Unset { .. } => None,
+            // A bit-field keeps only part of the value.
+            Instruction::Store { value, access, .. } if access.bits.is_none() => {
+                let value = match value {
+                    Operand::Register(register) => state.frame.registers[register.index()],
+                    other => self.operand(state, *other, access.ty).ok()?,
+                };
+                Some((value, access.ty))
+            }
+            other => {
+                let register = other.result().filter(|it| function.registers[it.index()].name.is_some())?;
+                Some((state.frame.registers[register.index()], function.registers[register.index()].ty))
+            }
+        }
+    }
+
+    fn reading(&mut self, state: &State<'p>, value: Value, ty: Scalar) -> Reading {
+        let is_address = |machine: &Self, bits| {
+            let Bits::Term(term) = bits else { return false };
+            let variables = machine.terms.variables(term);
+            variables.iter().any(|var| matches!(machine.inputs.provenance(*var), Provenance::Address(_)))
+        };
+        match if ty == Scalar::Pointer { self.resolve(state, value) } else { value } {
+            Value::Pointer(pointer) if ty == Scalar::Pointer => self.pointer_reading(state, pointer),
+            Value::Bits(bits) if !is_address(self, bits) => match bits.eval(&self.terms, self.witness(state))
+            {
+                0 if ty == Scalar::Pointer => Reading::Null,
+                _ if ty == Scalar::Pointer => Reading::Elsewhere,
+                number => Reading::Number(
+                    Variable { ty, declared: None, provenance: Provenance::Plain }.datum(number),
+                    ty,
+                ),
+            },
+            _ => Reading::Unknown,
+        }
+    }
+
+    fn pointer_reading(&self, state: &State<'p>, pointer: Pointer) -> Reading {
+        let eval = |bits: Bits| bits.eval(&self.terms, self.witness(state));
+        let (block, shared) = (state.memory.get(pointer.object), self.inputs.object(pointer.object));
+        if block.map(|it| it.null).into_iter().chain(shared.map(|it| it.null)).any(|null| eval(null) != 0) {
+            return Reading::Null;
+        }
+        let offset = eval(pointer.offset) as i64;
+        if let Some(input) = shared.filter(|it| it.kind == Kind::Pointee) {
+            let stride = self.program.types(input.element).size(input.element.id).unwrap_or(1).max(1) as i64;
+            let element = Reading::Input { name: input.name.clone(), index: offset / stride };
+            return if offset % stride == 0 { element } else { Reading::Elsewhere };
+        }
+        let name = shared.map(|it| &it.name).or(block.and_then(|it| it.name.as_ref()));
+        let is_identifier = |name: &&Name| name.chars().all(|it| it.is_alphanumeric() || it == '_');
+        name.filter(is_identifier)
+            .filter(|_| offset == 0)
+            .cloned()
+            .map_or(Reading::Elsewhere, Reading::Address)
+    }
+}
