@@ -69,9 +69,9 @@ fn function(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Optio
             "lines": Vec::from_iter(path.lines.iter().filter_map(now)),
         })
     };
-    let removed = |path: &OldPath| {
+    let old = |path: &OldPath, change: Change| {
         json!({
-            "id": path.id, "change": Change::Removed, "condition": path.condition,
+            "id": path.id, "change": change, "condition": path.condition,
             "story": path.example.past_story(), "before": null, "lines": [],
         })
     };
@@ -95,9 +95,12 @@ fn function(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Optio
         "verdict": function.behavior().and_then(|behavior| behavior.story()),
         "assumptions": function.assumptions,
         "paths": Vec::from_iter(function.paths.iter().map(path)),
-        "removed": Vec::from_iter(function.comparison.iter().flat_map(|it| &it.removed).map(removed)),
+        "removed": Vec::from_iter(function.comparison.iter().flat_map(|it| &it.removed).map(|it| old(it, Change::Removed))),
+        "unresolved": Vec::from_iter(function.comparison.iter().flat_map(|it| &it.unresolved).map(|it| old(it, Change::Unknown))),
         "faults": Vec::from_iter(function.faults.iter().zip(function.fault_ids()).filter_map(fault)),
-        "witness": function.witness().map(|witness| json!({"id": WITNESS_ID, "story": witness.story})),
+        "witness": function.witness().map(|witness| {
+            json!({"id": WITNESS_ID, "story": witness.story, "range": document.range(stamp, &witness.site.anchor)})
+        }),
         "impossible": Vec::from_iter(function.impossible.iter().filter_map(|it| document.range(stamp, &it.location))),
     }))
 }

@@ -79,6 +79,15 @@ fn a_choice_lasts_as_long_as_its_path_and_is_never_stale() {
 }
 
 #[test]
+fn labels_that_share_a_target_go_by_the_first() {
+    let source = "int f(char c) {\n switch (c) {\n case ':': case ',': return 1;\n }\n return 0;\n}";
+    let mut editor = Editor::new(&[("a.c", source)]);
+    editor.open("a.c");
+    choose(&mut editor, "a.c", "f", "/paths/0");
+    assert_eq!(hinted(&mut editor, "a.c")[1], "switch (c«case ':', …») {");
+}
+
+#[test]
 fn a_fault_is_shown_up_to_where_it_happens() {
     let source = "unsigned f(unsigned n) {\n unsigned d = n - 4;\n d = 8 / d;\n return d;\n}";
     let mut editor = Editor::new(&[("a.c", source)]);

@@ -80,7 +80,7 @@ impl Places<'_> {
         match way {
             Way::True => "true".to_owned(),
             Way::False => "false".to_owned(),
-            Way::Case(label) => quote(self.node(function, *label).text()).trim_matches(['`', ':']).to_owned(),
+            Way::Case(label) => first_label(self.node(function, *label).text()),
             Way::NoCase => "no case".to_owned(),
             Way::Callee(name) => format!("calls {name}").trim_end().to_owned(),
         }
@@ -144,6 +144,14 @@ pub(crate) fn written_origins<'a>(body: &'a Function, block: &'a Block) -> impl 
 
 pub(crate) fn is_written(kind: NodeKind) -> bool {
     matches!(kind, NodeKind::Condition | NodeKind::Call | NodeKind::Return | NodeKind::Statement)
+}
+
+/// `case 1`, or `case 1, …` if more labels share its target.
+fn first_label(labels: &str) -> String {
+    let is_end = |at: &usize| !labels[at + 1..].starts_with('\'');
+    let end = labels.match_indices(':').map(|(at, _)| at).find(is_end).unwrap_or(labels.len());
+    let more = if labels[end..].matches(':').count() > 1 { ", …" } else { "" };
+    format!("{}{more}", quote(&labels[..end]).trim_matches('`'))
 }
 
 pub(super) fn quote(code: &str) -> String {

@@ -1,0 +1,54 @@
+--- What the server sends without being asked.
+
+---@param uri string
+---@return integer?
+local function attached_buffer(uri)
+  local buffer = vim.uri_to_bufnr(uri)
+  return vim.api.nvim_buf_is_loaded(buffer) and buffer or nil
+end
+
+---@type table<string, lsp.Handler>
+return {
+  ['workspace/codeLens/refresh'] = function(_, _, context)
+    local client = vim.lsp.get_client_by_id(context.client_id)
+    for buffer in pairs(client and client.attached_buffers or {}) do
+      require('pathlens.buffers').refresh(buffer)
+    end
+    return vim.NIL
+  end,
+
+  -- `pathlens/chosen` tells the same, and of which buffer.
+  ['workspace/inlayHint/refresh'] = function()
+    return vim.NIL
+  end,
+
+  ['pathlens/chosen'] = function(_, chosen)
+    local buffer = attached_buffer(chosen.uri)
+    if buffer then
+      require('pathlens.choice').show(buffer, require('pathlens.server').without_nulls(chosen))
+      require('pathlens.tree').redraw(buffer)
+    end
+  end,
+
+  ['pathlens/status'] = function(_, status)
+    local buffer = attached_buffer(status.uri)
+    if buffer then
+      vim.b[buffer].pathlens_baseline = status.label
+      vim.cmd.redrawstatus()
+    end
+  end,
+
+  -- A test opens beside its source, not in place of it.
+  ['window/showDocument'] = function(_, params)
+    local buffer = vim.uri_to_bufnr(params.uri)
+    vim.fn.bufload(buffer)
+    vim.bo[buffer].buflisted = true
+    if vim.fn.bufwinid(buffer) == -1 then
+      vim.api.nvim_open_win(buffer, false, { split = 'right', win = -1 })
+    end
+    if vim.bo[buffer].modified then
+      vim.notify(('pathlens: changed %s (not saved yet)'):format(vim.fn.fnamemodify(vim.fn.bufname(buffer), ':~:.')))
+    end
+    return { success = true }
+  end,
+}

@@ -1,0 +1,163 @@
+--- The plugin against the real server: `nvim --clean --headless -l tests/run.lua /path/to/pathlens`.
+local Editor = dofile(vim.fs.dirname(arg[0]) .. '/editor.lua')
+
+local OPTIONS = { cmd = { vim.fs.abspath(arg[1]), 'lsp' }, settings = { timeout = 600 } }
+local FEE = [[
+
+int fee(int age) {
+    if (age < 18) return 0;
+    int price = 10;
+    if (age == 65) price = 7;
+    return price;
+}]]
+
+local function editing_fee()
+  local editor = Editor.start({ ['fee.c'] = FEE })
+  editor:lua([[require('pathlens').setup(...)]], OPTIONS)
+  editor:type(':edit fee.c<CR>')
+  editor:sees('3 paths')
+  return editor
+end
+
+local function answer_picker_with(editor, text)
+  editor:lua(
+    [[
+    local wanted = ...
+    vim.ui.select = function(items, options, choose)
+      choose(assert(vim.iter(items):find(function(item) return options.format_item(item):find(wanted, 1, true) end)))
+    end
+  ]],
+    text
+  )
+end
+
+local tests = {}
+
+function tests.a_save_changes_the_lens_diagnostics_signs_and_quickfix_list()
+  local editor = editing_fee()
+  editor:type(':%s/= 7/= 8/<CR>:write<CR>')
+  editor:sees('3 paths · 1 invalid · behavior differs')
+  editor:sees('fee(age = 65) returned 7, now returns 8')
+  editor:sees('~     return price;')
+  editor:type(':Pathlens changes<CR>')
+  editor:sees('fee.c|5| behavior differs: fee(age = 65)')
+  editor:sees('fee.c|6| invalid: fee(age = 65) returns 8; before, fee(age = 65) returned 7')
+  editor:type('<C-w>p2Goif (age == 1) return 1;<Esc>:write<CR>')
+  editor:sees('4 paths · 1 new')
+  editor:sees('fee.c|3| new: fee(age = 1) returns 1')
+  editor:loses('returned 7')
+  -- Only the server's word can refresh this lens, since the text stays as it is.
+  editor:type(':write<CR>')
+  editor:loses('1 new')
+  editor:sees('4 paths')
+  return editor
+end
+
+function tests.a_chosen_path_shows_its_values_and_follows_saves()
+  local editor = editing_fee()
+  answer_picker_with(editor, 'returns 7')
+  editor:type('2G:lua vim.lsp.codelens.run()<CR>')
+  editor:sees('if (age == 65 ‹true›) price = 7; ‹price = 7›')
+  editor:sees('▌     return price; ‹returns 7›')
+  editor:type(':%s/= 7/= 8/<CR>')
+  editor:lua([[vim.api.nvim_exec_autocmds('TextChanged', { buffer = 0 })]])
+  editor:loses('‹')
+  editor:type(':write<CR>')
+  editor:sees('return price; ‹returns 8›')
+  editor:type(':Pathlens clear<CR>')
+  editor:loses('‹')
+  editor:loses('▌')
+  return editor
+end
+
+function tests.tests_from_the_tree_and_the_cursor_share_a_file_and_pass()
+  local editor = editing_fee()
+  local function awaits_tests(number)
+    editor:await(number .. ' tests', function()
+      local text = editor:lua([[return table.concat(vim.fn.getbufline(vim.fn.bufnr('test_fee.c'), 1, '$'))]])
+      return select(2, text:gsub('PL_RUN%(test_', '')) == number
+    end)
+  end
+  editor:type('3G:Pathlens tree<CR>')
+  editor:sees('  ├ true → returns 7')
+  editor:type('/age == 65<CR><Tab>')
+  editor:sees('└ false → age == 65 ▸ 2 paths')
+  editor:type('<Tab>j<CR>')
+  editor:sees('returns 7 ◀ chosen')
+  editor:type('t')
+  awaits_tests(1)
+  editor:sees('written by pathlens')
+  -- The first test is still unsaved when the second is added.
+  editor:type('q1<C-w>w:Pathlens clear<CR>')
+  editor:loses('‹')
+  editor:type('3G$:Pathlens test<CR>')
+  awaits_tests(2)
+  editor:type(':wall<CR>')
+  local folder = editor.folder .. '/tests'
+  local command = vim.fn.readblob(folder .. '/test_fee.c'):match('cc [^\n]*')
+  local run = vim.system({ 'sh', '-c', command }, { cwd = folder }):wait()
+  assert(run.code == 0 and run.stdout:find('2 passed, 0 failed'), run.stdout .. run.stderr)
+  return editor
+end
+
+function tests.it_works_through_lsp_enable_with_live_settings_and_completion()
+  local editor = Editor.start({ ['fee.h'] = FEE })
+  local config = { cmd = OPTIONS.cmd, init_options = { timeout = 600, maxPaths = 2 } }
+  editor:lua([[vim.lsp.config('pathlens', ...) vim.lsp.enable('pathlens')]], config)
+  editor:type(':edit fee.h<CR>')
+  editor:sees('explore further')
+  editor:type(':Pathlens further fee<CR>')
+  editor:sees('3 paths')
+  editor:lua([[require('pathlens').setup({ settings = { maxPaths = 1 } })]])
+  editor:sees('1 path · bounded')
+  for line, expected in pairs({ t = { 'test', 'tests', 'tree' }, ['baseline p'] = { 'previous', 'pin' } }) do
+    assert(vim.deep_equal(editor:lua([[return vim.fn.getcompletion('Pathlens ' .. ..., 'cmdline')]], line), expected))
+  end
+  editor:type(':Pathlens tree nothing<CR>')
+  editor:sees('there is no function `nothing`')
+  editor:type(':Pathlens baseline pin<CR>')
+  editor:await('the pin', function()
+    return editor:lua([[return require('pathlens').status()]]):find('pin')
+  end)
+  editor:type(':checkhealth pathlens<CR>')
+  editor:sees('OK running in')
+  return editor
+end
+
+function tests.syntax_errors_are_left_to_clangd_while_it_is_attached()
+  local editor = editing_fee()
+  editor:type('Goint broken(void) { return 1 +; }<Esc>:write<CR>')
+  local function awaits_errors(number)
+    editor:await(number .. ' errors', function()
+      return editor:lua([[return #vim.diagnostic.get(0, { severity = 1 })]]) == number
+    end)
+  end
+  awaits_errors(1)
+  -- Only its name matters, so a server that reports nothing stands in.
+  local quiet = { name = 'clangd', cmd = OPTIONS.cmd, init_options = { syntaxErrors = false } }
+  local id = editor:lua([[return vim.lsp.start(...)]], quiet)
+  awaits_errors(0)
+  editor:lua([[vim.lsp.buf_detach_client(0, ...)]], id)
+  awaits_errors(1)
+  return editor
+end
+
+function tests.a_missing_server_is_explained()
+  local editor = Editor.start({ ['fee.c'] = FEE })
+  editor:lua([[require('pathlens').setup({ cmd = { 'no-pathlens', 'lsp' } })]])
+  editor:type(':edit fee.c<CR>')
+  editor:sees('cannot find `no-pathlens`')
+  editor:type(':checkhealth pathlens<CR>')
+  editor:sees('cargo install')
+  return editor
+end
+
+local failures = 0
+for name, test in vim.spairs(tests) do
+  local has_passed, failure = pcall(function()
+    test():stop()
+  end)
+  io.write(has_passed and 'ok   ' or 'FAIL ', name, '\n', has_passed and '' or tostring(failure) .. '\n')
+  failures = failures + (has_passed and 0 or 1)
+end
+vim.cmd.cquit({ count = math.min(failures, 1) })
