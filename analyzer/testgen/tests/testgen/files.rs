@@ -63,7 +63,7 @@ fn a_file_that_a_person_edited_takes_more_tests() {
          /* Runs them. */\nint\nmain (void)\n{{ PL_RUN({taken});"
     );
     let edited = text
-        .replace("int main(void) {", &own)
+        .replace("int main(int argc, char **argv) {\n    pl_chosen = argc > 1 ? argv + 1 : NULL;", &own)
         .replace("return pl_report();", "int status = pl_report();\n    return status;");
     for edited in [edited.clone(), edited.replace('\n', "\r\n")] {
         let addition = subject.add(1, &edited).unwrap();
