@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::{
     Position, TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
-use super::{REQUEST_FAILED, commands, error, test_edit};
+use super::{REQUEST_FAILED, commands, error, suites, test_edit};
 use crate::document::{CancelOnDrop, Document};
 use crate::state::Server;
 
@@ -39,6 +39,15 @@ pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Re
     }
     if is_wanted(&KIND) {
         actions.extend(test_here(server, uri.clone(), params.range.start).await?);
+        if let Target::Code(function, _) =
+            server.wait_for(uri, |document| target(document, params.range.start)).await?
+        {
+            actions.extend(
+                suites::offered(server, uri, &function.name)
+                    .into_iter()
+                    .filter(|_| server.setup().abilities.applies_edits),
+            );
+        }
     }
     Ok(actions.into_iter().map(Into::into).collect())
 }

@@ -1,9 +1,10 @@
-//! The workspace edit that adds a test to its file. It only ever inserts.
+//! The workspace edits that add a test to its file, or bring the file up to date.
 
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use pathlens_workspace::{ChosenTest, test_files};
+use pathlens_workspace::{ChosenTest, NoTest, test_files};
 use tower_lsp::lsp_types::{
     CreateFile, CreateFileOptions, DocumentChangeOperation, DocumentChanges, OneOf,
     OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Url, WorkspaceEdit,
@@ -14,16 +15,34 @@ use super::initialize::Abilities;
 use crate::state::Server;
 use crate::text::Text;
 
-/// The test's file, and the edit to it. Files are read only now, so that the edit fits their latest text.
+/// What to replace in a text, in order.
+pub(super) type Replacements = Vec<(Range<usize>, String)>;
+
+/// The test's file, and the edit to it, which only inserts.
 pub(super) fn add(server: &Server, source: &Url, test: &ChosenTest) -> Result<(Url, WorkspaceEdit), String> {
+    change(server, source, |path, text| {
+        Ok(test.insertions(path, text)?.into_iter().map(|(at, new)| (at..at, new)).collect())
+    })
+}
+
+/// The first test file that `replace` does not refuse, and the edit to it. Files are read only now, so that the
+/// edit fits their latest text.
+pub(super) fn change(
+    server: &Server,
+    source: &Url,
+    mut replace: impl FnMut(&Path, &str) -> Result<Replacements, NoTest>,
+) -> Result<(Url, WorkspaceEdit), String> {
     let source = file_path(source).ok_or("the document is not a file on disk")?;
     let paths = test_files(&source, &server.state().folders);
     let mut refusal = None;
     for path in paths {
-        let file = TestFile::at(server, path)?;
-        match test.insertions(&file.path, file.text.as_deref().unwrap_or_default()) {
-            Ok(insertions) => {
-                return Ok((file.uri.clone(), file.edit(insertions, &server.setup().abilities)?));
+        let file = TestFile::at(server, path.clone())?;
+        match replace(&file.path, file.text.as_deref().unwrap_or_default()) {
+            Ok(_) if TestFile::at(server, path)?.text != file.text => {
+                return Err("the test file was changed in the meantime".into());
+            }
+            Ok(replacements) => {
+                return Ok((file.uri.clone(), file.edit(replacements, &server.setup().abilities)?));
             }
             Err(reason) if reason.is_about_the_file() => refusal = refusal.or(Some(reason.to_string())),
             Err(reason) => return Err(reason.to_string()),
@@ -62,10 +81,10 @@ impl TestFile {
         Ok(Self { uri, path, text, version: None })
     }
 
-    fn edit(&self, insertions: Vec<(usize, String)>, abilities: &Abilities) -> Result<WorkspaceEdit, String> {
+    fn edit(&self, replacements: Replacements, abilities: &Abilities) -> Result<WorkspaceEdit, String> {
         let text = Text::new(self.text.as_deref().unwrap_or_default());
         let edits =
-            insertions.into_iter().map(|(at, new_text)| TextEdit { range: text.range(at..at), new_text });
+            replacements.into_iter().map(|(bytes, new_text)| TextEdit { range: text.range(bytes), new_text });
         if self.text.is_some() && !abilities.versioned_edits {
             return Ok(WorkspaceEdit::new([(self.uri.clone(), edits.collect())].into()));
         }

@@ -115,8 +115,11 @@ fn features(subject: &Subject, path: &Path, is_wanted: bool) -> Vec<u64> {
         outcome.writes.is_empty(),
         outcome.calls.is_empty(),
     ));
-    let mut features: Vec<_> =
-        own.map(|decision| hash((decision.site, &decision.way))).chain([kind]).collect();
+    // A side that is taken again shows what one round of a loop leaves for the next.
+    let mut seen = FxHashSet::default();
+    let sides =
+        own.map(|decision| hash((decision.site, &decision.way))).map(|side| hash((side, seen.insert(side))));
+    let mut features: Vec<_> = sides.chain([kind]).collect();
     features.sort_unstable();
     features.dedup();
     features

@@ -1,0 +1,67 @@
+//! "Generate tests for this function" and "Update tests". They take a while, so they are commands.
+
+use std::sync::Arc;
+
+use pathlens_workspace::{Scope, SuiteRequest, SuiteUpdate, count, test_files};
+use serde_json::json;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::{CodeAction, Command, MessageType, Url};
+
+use super::{REQUEST_FAILED, actions, error, file_path, path_test, test_edit};
+use crate::document::CancelOnDrop;
+use crate::state::Server;
+
+pub(super) const GENERATE: &str = "pathlens.generateTests";
+pub(super) const UPDATE: &str = "pathlens.updateTests";
+const LINES_SHOWN: usize = 30;
+
+/// Those for a cursor in a function.
+pub(super) fn offered(server: &Server, uri: &Url, function: &str) -> Vec<CodeAction> {
+    let action = |title: &str, command: &str, arguments| CodeAction {
+        title: title.to_owned(),
+        kind: Some(actions::KIND),
+        command: Some(Command::new(title.to_owned(), command.to_owned(), Some(arguments))),
+        ..Default::default()
+    };
+    let Some(source) = file_path(uri) else { return vec![] };
+    let state = server.state();
+    let exists = |file: &std::path::PathBuf| file.exists() || state.documents.values().any(|open| open.path == *file);
+    let update = test_files(&source, &state.folders).iter().any(exists).then(|| action("Update tests", UPDATE, vec![json!(uri)]));
+    [action("Generate tests for this function", GENERATE, vec![json!(uri), json!(function)])].into_iter().chain(update).collect()
+}
+
+/// Sends the edit, and shows every expectation that it changes.
+pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Result<()> {
+    let (source, snapshot) = {
+        let mut state = server.state();
+        let document = state.document(&uri)?;
+        ((document.path.clone(), document.saved.text.clone()), state.snapshot())
+    };
+    let (work, worker) = (CancelOnDrop::default(), server.clone());
+    let request = SuiteRequest { scope, canceled: work.0.clone(), ..SuiteRequest::default() };
+    let made = tokio::task::spawn_blocking(move || {
+        let mut update = SuiteUpdate::default();
+        let edit = test_edit::change(&worker, &uri, |file, existing| {
+            update = worker.setup().analyzer.update_suite((&source.0, source.1.clone()), (file, existing), &snapshot, &request)?;
+            Ok(update.edits.clone())
+        });
+        edit.map(|edit| (edit, update))
+    });
+    let made = made.await.map_err(|_| Error::internal_error())?;
+    let ((file, edit), update) = made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {reason}")))?;
+    if !update.edits.is_empty() {
+        path_test::apply(server, file, edit);
+    }
+    let level = if update.changes.is_empty() { MessageType::INFO } else { MessageType::WARNING };
+    server.output.show(level, &account(&update));
+    Ok(())
+}
+
+fn account(update: &SuiteUpdate) -> String {
+    let skipped = update.skipped.first().map(|first| format!("Left out {}, as when {}.", count(update.skipped.len(), "test"), first.reason));
+    let mut lines: Vec<_> = update.changes.iter().flat_map(|change| change.lines()).collect();
+    if lines.len() > LINES_SHOWN {
+        lines.splice(LINES_SHOWN.., ["… the rest is in the file's diff".to_owned()]);
+    }
+    [format!("Tests: {}.", update.summary())].into_iter().chain(skipped).chain(lines).collect::<Vec<_>>().join("\n")
+}
