@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{Change, FunctionReport, count};
+use pathlens_workspace::{Change, FunctionReport, Scope, count};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Url};
 
-use super::{REQUEST_FAILED, baselines, choice, error, file_path, path_test};
+use super::{REQUEST_FAILED, baselines, choice, error, file_path, path_test, suites};
 use crate::state::Server;
 
 const SHOW_PATHS: &str = "pathlens.showPaths";
@@ -17,7 +17,9 @@ const EXPLORE_FURTHER: &str = "pathlens.exploreFurther";
 const EXPLAIN: &str = "pathlens.explain";
 const CHOOSE_PATH: &str = "pathlens.choosePath";
 const GENERATE_TEST: &str = "pathlens.generateTest";
-pub(super) const ALL: [&str; 9] = [
+pub(super) const ALL: [&str; 11] = [
+    suites::GENERATE,
+    suites::UPDATE,
     CHOOSE_PATH,
     GENERATE_TEST,
     EXPLORE_FURTHER,
@@ -62,6 +64,11 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
             let (uri, name, id): (Url, String, String) = arguments(params)?;
             path_test::generate(server, &uri, &name, &id).await?;
         }
+        suites::GENERATE => {
+            let (uri, name): (Url, String) = arguments(params)?;
+            suites::update(server, uri, Scope::Function(name)).await?;
+        }
+        suites::UPDATE => suites::update(server, arguments::<(Url,)>(params)?.0, Scope::Tested).await?,
         SHOW_TEST => open_test(server, arguments::<(Url,)>(params)?.0)?,
         EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),
         baselines::PREVIOUS => baselines::use_previous(server),

@@ -12,6 +12,7 @@ pub(crate) mod lenses;
 mod path_test;
 pub(crate) mod paths;
 pub(crate) mod report;
+mod suites;
 pub(crate) mod sync;
 mod test_edit;
 

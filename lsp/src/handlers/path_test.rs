@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tower_lsp::jsonrpc::{Error, Result};
-use tower_lsp::lsp_types::{MessageType, Url};
+use tower_lsp::lsp_types::{MessageType, Url, WorkspaceEdit};
 
 use super::{REQUEST_FAILED, choice, commands, error, settled_function, test_edit};
 use crate::document::CancelOnDrop;
@@ -22,6 +22,12 @@ pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &s
     let found = tokio::task::spawn_blocking(move || analyzer.test_of(&function, subject, &canceled)).await;
     let test = found.map_err(|_| Error::internal_error())?.map_err(|reason| refuse(reason.to_string()))?;
     let (file, edit) = test_edit::add(server, uri, &test).map_err(refuse)?;
+    apply(server, file, edit);
+    Ok(())
+}
+
+/// Has the client apply an edit to a test file, and show the file.
+pub(super) fn apply(server: &Arc<Server>, file: Url, edit: WorkspaceEdit) {
     let server = server.clone();
     server.runtime.clone().spawn(async move {
         let failure = match server.client.apply_edit(edit).await {
@@ -34,8 +40,7 @@ pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &s
             Err(cause) => Some(cause.message.into()),
         };
         if let Some(failure) = failure {
-            server.output.show(MessageType::ERROR, &format!("the test was not added: {failure}"));
+            server.output.show(MessageType::ERROR, &format!("the test file was not changed: {failure}"));
         }
     });
-    Ok(())
 }

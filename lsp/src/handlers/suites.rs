@@ -25,9 +25,16 @@ pub(super) fn offered(server: &Server, uri: &Url, function: &str) -> Vec<CodeAct
     };
     let Some(source) = file_path(uri) else { return vec![] };
     let state = server.state();
-    let exists = |file: &std::path::PathBuf| file.exists() || state.documents.values().any(|open| open.path == *file);
-    let update = test_files(&source, &state.folders).iter().any(exists).then(|| action("Update tests", UPDATE, vec![json!(uri)]));
-    [action("Generate tests for this function", GENERATE, vec![json!(uri), json!(function)])].into_iter().chain(update).collect()
+    let exists =
+        |file: &std::path::PathBuf| file.exists() || state.documents.values().any(|open| open.path == *file);
+    let update = test_files(&source, &state.folders)
+        .iter()
+        .any(exists)
+        .then(|| action("Update tests", UPDATE, vec![json!(uri)]));
+    [action("Generate tests for this function", GENERATE, vec![json!(uri), json!(function)])]
+        .into_iter()
+        .chain(update)
+        .collect()
 }
 
 /// Sends the edit, and shows every expectation that it changes.
@@ -42,13 +49,19 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
     let made = tokio::task::spawn_blocking(move || {
         let mut update = SuiteUpdate::default();
         let edit = test_edit::change(&worker, &uri, |file, existing| {
-            update = worker.setup().analyzer.update_suite((&source.0, source.1.clone()), (file, existing), &snapshot, &request)?;
+            update = worker.setup().analyzer.update_suite(
+                (&source.0, source.1.clone()),
+                (file, existing),
+                &snapshot,
+                &request,
+            )?;
             Ok(update.edits.clone())
         });
         edit.map(|edit| (edit, update))
     });
     let made = made.await.map_err(|_| Error::internal_error())?;
-    let ((file, edit), update) = made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {reason}")))?;
+    let ((file, edit), update) =
+        made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {reason}")))?;
     if !update.edits.is_empty() {
         path_test::apply(server, file, edit);
     }
@@ -58,10 +71,18 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
 }
 
 fn account(update: &SuiteUpdate) -> String {
-    let skipped = update.skipped.first().map(|first| format!("Left out {}, as when {}.", count(update.skipped.len(), "test"), first.reason));
+    let skipped = update
+        .skipped
+        .first()
+        .map(|first| format!("Left out {}, as when {}.", count(update.skipped.len(), "test"), first.reason));
     let mut lines: Vec<_> = update.changes.iter().flat_map(|change| change.lines()).collect();
     if lines.len() > LINES_SHOWN {
         lines.splice(LINES_SHOWN.., ["… the rest is in the file's diff".to_owned()]);
     }
-    [format!("Tests: {}.", update.summary())].into_iter().chain(skipped).chain(lines).collect::<Vec<_>>().join("\n")
+    [format!("Tests: {}.", update.summary())]
+        .into_iter()
+        .chain(skipped)
+        .chain(lines)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

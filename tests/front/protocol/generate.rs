@@ -140,3 +140,37 @@ fn a_quick_fix_writes_the_witness_of_a_change_as_a_test() {
     editor.apply(&fix["edit"]);
     assert!(catches(&editor, "age == 41", "age == 42"));
 }
+
+#[test]
+fn a_functions_tests_are_generated_and_updated_on_request() {
+    let mut editor = Editor::with(
+        &[("fee.c", FEE)],
+        json!({"workspace": {"applyEdit": true}}),
+        json!({"timeout": NO_HURRY}),
+    );
+    editor.open("fee.c");
+    let run = |editor: &mut Editor, title: &str| {
+        let action =
+            editor.actions("fee.c", "return 10").into_iter().find(|action| action["title"] == title).unwrap();
+        editor.client.log.clear();
+        editor.client.request("workspace/executeCommand", action["command"].clone()).unwrap();
+        let told = |editor: &Editor, method: &str| {
+            editor.client.log.iter().find(|it| it["method"] == method).cloned()
+        };
+        while told(editor, "workspace/applyEdit").is_none() {
+            editor.report("fee.c");
+        }
+        editor.apply(&told(editor, "workspace/applyEdit").unwrap()["params"]["edit"]);
+        text(&told(editor, "window/showMessage").unwrap()["params"]["message"]).to_owned()
+    };
+    assert!(run(&mut editor, "Generate tests for this function").contains("3 added"));
+    editor.revise("fee.c", "return 7", "return 8");
+    assert!(!editor.project.passes(TESTS));
+    let account = run(&mut editor, "Update tests");
+    assert!(
+        account.contains("2 kept · 1 repaired · 0 removed · 0 added")
+            && account.contains("- PL_CHECK_INT(fee(65), 7);"),
+        "{account}"
+    );
+    assert!(editor.project.passes(TESTS));
+}
