@@ -1,0 +1,23 @@
+// Decides which mark each line gets.
+
+import type { FunctionPaths } from "./protocol";
+
+/** From the weakest to the strongest. A shared line is also on a kept path, so its mark is quiet. */
+export const marks = ["new-shared", "invalid-shared", "impossible", "new", "invalid"] as const;
+export type Mark = (typeof marks)[number];
+
+export function markedLines(functions: Pick<FunctionPaths, "paths" | "impossible">[]): Map<number, Mark> {
+  const lines = new Map<number, Mark>();
+  const put = (line: number, mark: Mark) => {
+    const present = lines.get(line);
+    if (present === undefined || marks.indexOf(mark) > marks.indexOf(present)) lines.set(line, mark);
+  };
+  const paths = functions.flatMap((entry) => entry.paths);
+  const kept = new Set(paths.flatMap((path) => (path.change === "kept" ? path.lines : [])));
+  for (const { change, lines: run } of paths) {
+    if (change !== "new" && change !== "invalid") continue;
+    for (const line of run) put(line, kept.has(line) ? `${change}-shared` : change);
+  }
+  for (const range of functions.flatMap((entry) => entry.impossible)) put(range.start.line, "impossible");
+  return lines;
+}

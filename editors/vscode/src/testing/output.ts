@@ -1,0 +1,39 @@
+// Reads what a test program and the compiler print.
+
+export interface Complaint {
+  file: string;
+  /** From 0. */
+  line: number;
+  message: string;
+}
+
+export interface Verdict {
+  passed: boolean;
+  complaints: Complaint[];
+}
+
+/** The failed checks of a test come before its verdict. */
+export function readVerdicts(output: string): Map<string, Verdict> {
+  const verdicts = new Map<string, Verdict>();
+  let complaints: Complaint[] = [];
+  for (const line of output.split(/\r?\n/)) {
+    // The code under test may have printed something with no line break.
+    const [, result, name] = /(ok {2}|FAIL) (test_\S+)$/.exec(line) ?? [];
+    if (name === undefined) {
+      complaints.push(...complaint(/^(.+?):(\d+): (.*)$/, line));
+    } else {
+      verdicts.set(name, { passed: result !== "FAIL", complaints });
+      complaints = [];
+    }
+  }
+  return verdicts;
+}
+
+export function readCompilerErrors(output: string): Complaint[] {
+  return output.split(/\r?\n/).flatMap((line) => complaint(/^(.+?):(\d+):\d+: (?:fatal )?error: (.*)$/, line));
+}
+
+function complaint(pattern: RegExp, text: string): Complaint[] {
+  const [, file, line, message] = pattern.exec(text) ?? [];
+  return file === undefined ? [] : [{ file, line: Math.max(Number(line) - 1, 0), message: message ?? "" }];
+}

@@ -1,0 +1,122 @@
+// Builds one generated file, and runs some of its tests.
+
+import { execFile } from "node:child_process";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+
+import { describe } from "../messages";
+import { settings } from "../settings";
+import { buildArguments } from "./file";
+import { type Complaint, readCompilerErrors, readVerdicts } from "./output";
+
+const LONGEST_OUTPUT = 16 << 20;
+const LONGEST_SAVE_MS = 30_000;
+
+interface Finished {
+  stdout: string;
+  stderr: string;
+  /** Why it did not exit with 0. */
+  failure: string | undefined;
+}
+
+export class FileRun {
+  private readonly folder: string;
+
+  constructor(
+    private readonly file: vscode.Uri,
+    private readonly run: vscode.TestRun,
+    private readonly signal: AbortSignal,
+  ) {
+    this.folder = path.dirname(file.fsPath);
+  }
+
+  async runTests(tests: vscode.TestItem[]): Promise<void> {
+    let scratch;
+    try {
+      if (!vscode.workspace.isTrusted) throw new Error("Tests run only in a trusted workspace.");
+      const document = await vscode.workspace.openTextDocument(this.file);
+      await save(document);
+      const buildWith = buildArguments(document.getText());
+      scratch = await mkdtemp(path.join(tmpdir(), "pathlens-"));
+      const program = path.join(scratch, "tests");
+      for (const test of tests) this.run.started(test);
+
+      const build = await this.execute(settings().get("tests.compiler", "cc"), [...buildWith, "-o", program], 0);
+      if (build.failure === undefined) {
+        await this.runProgram(program, tests);
+      } else {
+        const errors = readCompilerErrors(build.stderr).map((error) => this.message(error));
+        const fallback = new vscode.TestMessage(`The compiler ${build.failure}.\n${build.stderr}`);
+        for (const test of tests) this.run.errored(test, errors.length > 0 ? errors : fallback);
+      }
+    } catch (error) {
+      if (this.signal.aborted) return;
+      this.run.appendOutput(`${describe(error)}\r\n`);
+      for (const test of tests) this.run.errored(test, new vscode.TestMessage(describe(error)));
+    } finally {
+      if (scratch) await rm(scratch, { recursive: true, force: true });
+    }
+  }
+
+  /** A crash takes the other tests' output with it, so those left without a verdict run again alone. */
+  private async runProgram(program: string, tests: vscode.TestItem[]): Promise<void> {
+    const names = tests.map(({ label }) => label);
+    const { stdout, stderr, failure } = await this.execute(program, names, settings().get("tests.timeout", 30));
+    const verdicts = readVerdicts(stdout);
+    for (const test of tests) {
+      const verdict = verdicts.get(test.label);
+      if (verdict?.passed) {
+        this.run.passed(test);
+      } else if (verdict) {
+        this.run.failed(
+          test,
+          verdict.complaints.map((complaint) => this.message(complaint)),
+        );
+      } else if (tests.length > 1) {
+        await this.runProgram(program, [test]);
+      } else {
+        const cause = failure ? `The program ${failure}.` : "The test gave no result. Does main run it?";
+        const message = new vscode.TestMessage(`${cause}\n${stderr}`.trim());
+        if (test.range) message.location = new vscode.Location(this.file, test.range);
+        this.run.errored(test, message);
+      }
+    }
+  }
+
+  private message({ file, line, message: text }: Complaint): vscode.TestMessage {
+    const message = new vscode.TestMessage(text);
+    const uri = vscode.Uri.file(path.resolve(this.folder, file));
+    message.location = new vscode.Location(uri, new vscode.Position(line, 0));
+    return message;
+  }
+
+  private execute(program: string, args: string[], seconds: number): Promise<Finished> {
+    const { folder: cwd, signal } = this;
+    const options = { cwd, signal, timeout: Math.ceil(seconds * 1000), maxBuffer: LONGEST_OUTPUT };
+    return new Promise((resolve, reject) => {
+      const child = execFile(program, args, { ...options, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
+        this.run.appendOutput((stdout + stderr).replace(/\r?\n/g, "\r\n"));
+        let failure;
+        if (typeof error?.code === "string") failure = `could not run: ${error.message}`;
+        else if (error?.killed) failure = `was stopped after ${seconds} seconds`;
+        else if (error) failure = error.signal ? `was ended by ${error.signal}` : `exited with ${error.code}`;
+        if (signal.aborted) reject(new vscode.CancellationError());
+        else resolve({ stdout, stderr, failure });
+      });
+      child.stdin?.end();
+    });
+  }
+}
+
+/** The editor starts a save of its own before a run, and while that lasts `save` returns early. */
+async function save(document: vscode.TextDocument): Promise<void> {
+  const deadline = Date.now() + LONGEST_SAVE_MS;
+  if (document.isDirty) await document.save();
+  while (document.isDirty) {
+    if (Date.now() > deadline) throw new Error("The test file could not be saved.");
+    await sleep(50);
+  }
+}

@@ -1,0 +1,181 @@
+// One user's session in real VS Code, with the real server. Each step builds on those before it.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { chmod, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import process from "node:process";
+import { after, test } from "node:test";
+
+import { Editor, eventually, fromEnvironment } from "./editor.mjs";
+
+const source = `int grade(int score) {
+  if (score < 0)
+    return -1;
+  if (score >= 50)
+    return 1;
+  return 0;
+}
+
+int markup(int index) {
+  if (index == sizeof "<b>bold</b>")
+    return 1;
+  return 0;
+}
+`;
+
+const LENS = ".codelens-decoration a";
+const STATUS = ".statusbar-item";
+const PATH_ROW = ".part.sidebar .monaco-list-row";
+const TEST_ROW = ".test-explorer .monaco-list-row";
+
+const editor = new Editor();
+const settings = (more) =>
+  editor.write(".vscode/settings.json", JSON.stringify({ "pathlens.store": ["none"], ...more }));
+const withServer = { "pathlens.server.path": "${workspaceFolder}/../pathlens" };
+const leaf = (text) => editor.tree.locator(".outcome", { hasText: text });
+const seeTests = (selector, count) =>
+  eventually(async () =>
+    assert.equal(await editor.page.locator(`${TEST_ROW}${selector}`, { hasText: /test_grade_/ }).count(), count),
+  );
+
+let hasFailed = false;
+after(() => editor.stop());
+
+function step(name, run) {
+  test(name, async (context) => {
+    if (hasFailed) return context.skip("an earlier step failed");
+    try {
+      await run();
+    } catch (error) {
+      hasFailed = true;
+      await editor.page?.screenshot({ path: "out/failure.png" });
+      throw error;
+    }
+  });
+}
+
+step("nothing runs in Restricted Mode", async () => {
+  const files = {
+    "grade.c": source,
+    ".vscode/settings.json": JSON.stringify({ "pathlens.server.path": "./absent" }),
+    "../pathlens": '#!/bin/sh\necho $$ > "$0.pid"\nexec "$PATHLENS" "$@"\n',
+  };
+  fromEnvironment("PATHLENS");
+  await editor.start({ files, isTrusted: false });
+  await chmod(join(editor.root, "pathlens"), 0o755);
+  await editor.see(STATUS, "pathlens: off");
+});
+
+step("once trusted, a missing server is explained", async () => {
+  await editor.find(`${STATUS} a`, "pathlens: off").click();
+  await editor.find(".workspace-trust-editor .monaco-button", /^Trust/).click();
+  await editor.see(".notification-list-item", /names no program.*cargo install/);
+  await editor.page.keyboard.press("Escape");
+  await editor.command("Notifications: Clear All Notifications");
+});
+
+step("naming the server starts it", async () => {
+  await settings(withServer);
+  await editor.open("grade.c");
+  await editor.see(LENS, /^3 paths$/);
+  await editor.see(STATUS, /pathlens: vs .*previous save/);
+});
+
+step("a save changes the lens, the diagnostics, the gutter and the Paths view", async () => {
+  await editor.saveWithLine(5, "    return score > 100 ? 7 : 2;");
+  await editor.see(LENS, /^4 paths.*1 new.*1 invalid/);
+  await editor.see(".squiggly-info");
+  await eventually(async () => {
+    const icons = await editor.page
+      .locator(".glyph-margin-widgets > *")
+      .evaluateAll((marks) =>
+        marks.map((mark) => mark.ownerDocument.defaultView.getComputedStyle(mark).backgroundImage),
+      );
+    assert.match(icons.join(), /invalid\.svg/);
+  });
+  await editor.command("View: Focus Problems");
+  await editor.see(".markers-panel .monaco-list-row", "new-path");
+  await editor.command("Focus on Paths View");
+  await editor.see(PATH_ROW, /^Invalid/);
+  await editor.see(PATH_ROW, /^New/);
+});
+
+step("choosing a path shows its values, until it is cleared", async () => {
+  const hinted = [".view-line", /score\s=\s\d+/];
+  await editor.find(`${PATH_ROW}[aria-level="3"]`, "returns 7").click();
+  await editor.see(...hinted);
+  await editor.page.keyboard.press("Escape");
+  await editor.seeNo(...hinted);
+});
+
+step("source text in the tree stays text", async () => {
+  await editor.find(LENS, /^2 paths/).click();
+  await editor.tree.locator(".condition", { hasText: "<b>bold</b>" }).waitFor();
+  assert.equal(await editor.tree.locator("b").count(), 0);
+});
+
+step("the tree shows the old outcome beside the new, and a leaf gives its test", async () => {
+  await editor.find(LENS, /^4 paths/).click();
+  await leaf(/invalid.*returned 1.*returns 2/).waitFor();
+  await leaf(/new.*returns 7/).click();
+  await editor.see(".view-line", /score\s=\s\d+/);
+  await editor.tree.locator('[aria-selected="true"] > .row > .test').click();
+  await editor.see(".tab", "test_grade.c");
+  await editor.command("Testing: Focus on Test Explorer View");
+  await editor.see(TEST_ROW, "test_grade.c");
+});
+
+step("the keyboard adds a second test to the same file", async () => {
+  await editor.find(".tab", "Paths of grade").click();
+  await leaf(/returns 7/).click();
+  await editor.page.keyboard.press("Home");
+  await editor.page.keyboard.press("ArrowDown");
+  await editor.tree.locator("li:focus > .row", { hasText: "returns -1" }).waitFor();
+  await editor.page.keyboard.press("t");
+  await editor.find(`${TEST_ROW}[aria-expanded="false"] .monaco-tl-twistie`).click();
+  await seeTests("", 2);
+});
+
+step("both tests pass in the Testing view, and outside it", async () => {
+  await editor.command("Test: Run All Tests");
+  await seeTests('[aria-label*="(Passed)"]', 2);
+  const cwd = join(editor.folder, "tests");
+  execFileSync("cc", ["test_grade.c", "-lm"], { cwd });
+  assert.match(execFileSync("./a.out", { cwd, encoding: "utf8" }), /2 passed, 0 failed/);
+});
+
+step("a failure is shown at its line", async () => {
+  await editor.open("grade.c");
+  await editor.saveWithLine(3, "    return -2;");
+  await editor.command("Test: Run All Tests");
+  await seeTests('[aria-label*="(Failed)"]', 1);
+  await seeTests('[aria-label*="(Passed)"]', 1);
+  await editor.open("test_grade.c");
+  await editor.page.keyboard.press("ControlOrMeta+End");
+  await eventually(async () => {
+    const message = await editor.find(".test-error-content-widget", /expected\s-1,\sgot\s-2/).boundingBox();
+    const check = await editor.find(".view-line", /PL_CHECK_INT.grade.*-1.;/).boundingBox();
+    assert.ok(Math.abs(message.y - check.y) < check.height / 2, "the message is beside the check");
+  });
+});
+
+step("a setting applies without a restart, and a crashed server comes back", async () => {
+  const serverId = async () => Number(await readFile(join(editor.root, "pathlens.pid"), "utf8"));
+  const first = await serverId();
+  await editor.open("grade.c");
+  await settings({ ...withServer, "pathlens.maxPaths": 2 });
+  await editor.see(LENS, /^2 paths.*bounded/);
+  assert.equal(await serverId(), first);
+
+  process.kill(first, "SIGKILL");
+  await eventually(async () => assert.notEqual(await serverId(), first));
+  await settings(withServer);
+  await editor.see(LENS, /^4 paths/);
+});
+
+step("the status bar switches the baseline", async () => {
+  await editor.find(`${STATUS} a`, "pathlens: vs").click();
+  await editor.find(".quick-input-list .monaco-list-row", "Pin the latest save").click();
+  await editor.see(STATUS, /pathlens: vs .*pinned/);
+});

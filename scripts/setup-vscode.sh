@@ -1,0 +1,43 @@
+# Sourced by the scripts that drive VS Code: finds or installs what they need, and packages the extension.
+
+source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+editors=${XDG_CACHE_HOME:-$HOME/.cache}/pathlens-tools
+
+has_recent_node() {
+    has npm && has node && node -e 'process.exit(parseInt(process.versions.node) < 20)'
+}
+
+# Sets CODE_SERVER and CHROMIUM. Fails, with what is lacking in `lacking`, if one can be neither found nor installed.
+find_vscode() {
+    local conda=$editors/code-server
+    lacking="code-server (put it or micromamba on PATH)"
+    if ! CODE_SERVER=$(command -v code-server); then
+        CODE_SERVER=$conda/bin/code-server
+        if [ ! -x "$CODE_SERVER" ]; then
+            has micromamba || return 1
+            echo "Installing code-server in $conda" >&2
+            micromamba create --yes --quiet --prefix "$conda" --channel conda-forge code-server=4.114 >&2 || return 1
+        fi
+    fi
+
+    lacking="Node.js 20 or later, with npm"
+    has_recent_node || PATH=$conda/bin:$PATH
+    has_recent_node || return 1
+
+    lacking="Chromium (put it on PATH)"
+    if ! CHROMIUM=$(command -v chromium || command -v chromium-browser || command -v google-chrome); then
+        (install_packages chromium fonts-dejavu-core) || return 1
+        CHROMIUM=$(command -v chromium)
+    fi
+    export CODE_SERVER CHROMIUM
+}
+
+# Takes the server's program, and moves to the extension's folder.
+package_extension() {
+    [ -x "$1" ] || fail "there is no program $1; run cargo build"
+    PATHLENS=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
+    export PATHLENS
+    cd editors/vscode || exit
+    [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --no-audit --no-fund
+    npm run --silent package >/dev/null
+}
