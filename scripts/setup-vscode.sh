@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 editors=${XDG_CACHE_HOME:-$HOME/.cache}/pathlens-tools
 
 has_recent_node() {
-    has npm && has node && node -e 'process.exit(parseInt(process.versions.node) < 20)'
+    has npm && has node && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
 }
 
 # Sets CODE_SERVER and CHROMIUM. Fails, with what is lacking in `lacking`, if one can be neither found nor installed.
@@ -16,7 +16,8 @@ find_vscode() {
         if [ ! -x "$CODE_SERVER" ]; then
             has micromamba || return 1
             echo "Installing code-server in $conda" >&2
-            micromamba create --yes --quiet --prefix "$conda" --channel conda-forge code-server=4.114 >&2 || return 1
+            micromamba create --yes --quiet --prefix "$conda" --override-channels --channel conda-forge \
+                code-server=4.114 >&2 || return 1
         fi
     fi
 

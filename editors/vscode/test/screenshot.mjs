@@ -20,7 +20,7 @@ try {
   await editor.start({
     files: { "postage.c": source },
     settings: { "workbench.colorTheme": "Dark Modern" },
-    viewport: { width: 1440, height: 520 },
+    viewport: { width: 1560, height: 580 },
   });
   await editor.write(".vscode/settings.json", JSON.stringify({ "pathlens.server.path": fromEnvironment("PATHLENS") }));
   await editor.see(".codelens-decoration a", "5 paths");

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmod, readFile } from "node:fs/promises";
+import { chmod, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
 import { after, test } from "node:test";
@@ -50,6 +50,7 @@ function step(name, run) {
     } catch (error) {
       hasFailed = true;
       await editor.page?.screenshot({ path: "out/failure.png" });
+      if (editor.page) await writeFile("out/failure.html", await editor.page.content());
       throw error;
     }
   });
@@ -158,6 +159,14 @@ step("a failure is shown at its line", async () => {
     const check = await editor.find(".view-line", /PL_CHECK_INT.grade.*-1.;/).boundingBox();
     assert.ok(Math.abs(message.y - check.y) < check.height / 2, "the message is beside the check");
   });
+});
+
+step("updating the tests repairs the one that failed", async () => {
+  await editor.command("pathlens: Update Tests");
+  await editor.see(".view-line", /PL_CHECK_INT.grade.*-2.;/);
+  await editor.command("Test: Run All Tests");
+  await editor.see(`${TEST_ROW}[aria-label*="(Passed)"]`, "test_grade.c");
+  await editor.command("Notifications: Clear All Notifications");
 });
 
 step("a setting applies without a restart, and a crashed server comes back", async () => {
