@@ -10,7 +10,7 @@ use crate::naming::Scope;
 use crate::outside::{Header, Section, exit_stub, is_from_library};
 use crate::stubs::{JUMPS, Script, is_stream};
 use crate::values::{Form, Place, Values};
-use crate::{Case, Result, literal, unwritable};
+use crate::{Case, Result, literal, runs, unwritable};
 
 /// What the source's own `main` is called in a test file.
 pub(crate) const SOURCE_MAIN: &str = "pl_source_main";
@@ -231,6 +231,7 @@ impl Writer<'_> {
         let mut is_at_hand: Vec<_> =
             test.objects.iter().map(|object| object.kind != ObjectKind::Allocated).collect();
         let mut pending: Vec<_> = test.outcome.returned.iter().chain(&test.outcome.writes).collect();
+        let counter = self.scope.claim("i");
         loop {
             let is_ready =
                 |binding: &&Binding| !matches!(binding.root, Root::Object(index) if !is_at_hand[index]);
@@ -239,11 +240,14 @@ impl Writer<'_> {
             if ready.is_empty() {
                 break;
             }
+            let mut plain = vec![];
             for binding in ready {
-                if let Some(place) = self.observable(binding, result.as_ref())? {
-                    self.check(&place, &binding.value, &mut is_at_hand)?;
+                let Some(place) = self.observable(binding, result.as_ref())? else { continue };
+                if !self.check_pointer(&place, &binding.value, &mut is_at_hand)? {
+                    plain.push((place, &binding.value));
                 }
             }
+            self.lines.extend(runs::checks(self.values, &plain, &counter));
         }
         let owned = test.objects.iter().zip(self.values.storage).zip(is_at_hand);
         for ((object, storage), _) in
@@ -269,7 +273,8 @@ impl Writer<'_> {
         variable.map(|(name, ty)| values.in_variable(name, ty, &binding.steps)).transpose()
     }
 
-    fn check(&mut self, place: &Place, expected: &Datum, is_at_hand: &mut [bool]) -> Result<()> {
+    /// Checks a pointer whose target the test has no address for, and says whether this is one.
+    fn check_pointer(&mut self, place: &Place, expected: &Datum, is_at_hand: &mut [bool]) -> Result<bool> {
         let (values, actual) = (self.values, &place.text);
         let target = match expected {
             Datum::Pointer { object, offset } => {
@@ -288,8 +293,8 @@ impl Writer<'_> {
                 self.lines.push(format!("{} = (void *){start};", values.declare_pointer(index)?));
                 is_at_hand[index] = true;
             }
-            _ => self.lines.extend(values.check_place(place, expected)),
+            _ => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
 }

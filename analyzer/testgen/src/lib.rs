@@ -13,6 +13,7 @@ mod literal;
 mod marks;
 mod naming;
 mod outside;
+mod runs;
 mod scan;
 mod stubs;
 mod suite;

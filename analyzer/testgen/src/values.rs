@@ -34,7 +34,7 @@ pub(crate) struct Place {
     pub(crate) is_const: bool,
     is_bit_field: bool,
     /// `None` for a byte.
-    ty: Option<TypeRef>,
+    pub(crate) ty: Option<TypeRef>,
 }
 
 #[derive(Clone, Copy)]
@@ -122,6 +122,15 @@ impl Values<'_> {
 
     pub(crate) fn check_place(&self, place: &Place, expected: &Datum) -> Option<String> {
         self.check(&place.text, expected, place.ty)
+    }
+
+    pub(crate) fn is_byte(&self, place: &Place) -> bool {
+        place.ty.is_none_or(|ty| {
+            let types = self.types(ty);
+            matches!(types.bare(ty.id), Type::Int { .. })
+                && types.size(ty.id) == Some(1)
+                && !types.qualifiers(ty.id).volatile
+        })
     }
 
     pub(crate) fn value_for(&self, place: &Place, value: &Datum) -> Result<String> {

@@ -117,6 +117,19 @@ fn hostile_text_stays_text() {
 }
 
 #[test]
+fn neighboring_elements_are_checked_together() {
+    let source = "#include <string.h>
+         struct table { char name[8]; int slots[100]; unsigned char magic[4]; };
+         void f(struct table *t) {
+             strcpy(t->name, \"empty\"); memset(t->slots, 0xff, sizeof t->slots); memcpy(t->magic, \"\\1\\2\\0\\3\", 4);
+         }";
+    assert_eq!(Subject::new(source, "f").suite().matches("(t.").count(), 3);
+    for breakage in [("empty", "emptz"), ("sizeof t->slots", "396"), ("\\3", "\\4")] {
+        check(source, breakage);
+    }
+}
+
+#[test]
 fn globals() {
     check(
         "static int count = 3; struct { int slots[4]; int *last; } table; extern int limit; extern char name[];
