@@ -4,7 +4,7 @@ use pathlens_explore::{Binding, Datum, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
 
 use crate::environment::Environment;
-use crate::hidden::flatten_hidden_objects;
+use crate::hidden::{cover_inputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, storage};
 use crate::naming::Scope;
 use crate::outside::{Header, Section, exit_stub, is_from_library};
@@ -32,6 +32,7 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
     if let Some(caveat) = &test.caveat {
         return Err(unwritable(&**caveat));
     }
+    cover_inputs(program, &mut test);
     flatten_hidden_objects(program, &mut test)?;
     test.objects
         .iter_mut()

@@ -29,11 +29,48 @@ pub(crate) fn flatten_hidden_objects(program: &Program, test: &mut Test) -> Resu
     Ok(())
 }
 
+/// Makes each input object hold all that is set in it, since a model may read further than the code.
+pub(crate) fn cover_inputs(program: &Program, test: &mut Test) {
+    for binding in &test.inputs {
+        let Root::Object(index) = binding.root else { continue };
+        let Some(object) = test.objects.get_mut(index).filter(|object| object.kind == ObjectKind::Plain)
+        else {
+            continue;
+        };
+        let size = |ty: TypeRef| program.types(ty).size(ty.id).unwrap_or(1).max(1) as i64;
+        if let (Some(Step::View { .. }), Some((offset, ty)), 0) =
+            (binding.steps.first(), locate(program, object.element, &binding.steps), object.extra_bytes)
+        {
+            let last = (offset + size(ty) - 1).div_euclid(size(object.element));
+            object.count = object.count.max((last + 1 - object.first).max(0) as u64);
+        }
+    }
+}
+
 fn flatten(program: &Program, element: TypeRef, binding: &mut Binding) -> Option<()> {
-    let (mut offset, mut ty, steps) = match binding.steps[..] {
-        [Step::Byte(_)] => return Some(()),
+    if let [Step::Byte(_)] = binding.steps[..] {
+        return Some(());
+    }
+    let (offset, ty) = locate(program, element, &binding.steps)?;
+    let types = program.types(ty);
+    let (scalar, size) = (types.scalar(ty.id)?, types.size(ty.id)? as i64);
+    binding.ty = own_type(program, |own, id| match own[id] {
+        Type::Int { .. } | Type::Float { .. } => own.scalar(id) == Some(scalar),
+        Type::Pointer(to) => own[to] == Type::Void && types.pointee(ty.id).is_some(),
+        _ => false,
+    })?;
+    binding.steps = vec![
+        Step::View { offset: offset.rem_euclid(size), element: binding.ty },
+        Step::Index(offset.div_euclid(size)),
+    ];
+    Some(())
+}
+
+/// The offset and type of a scalar among an object's elements.
+fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, TypeRef)> {
+    let (mut offset, mut ty, steps) = match *steps {
         [Step::View { offset, element }, ref rest @ ..] => (offset, element, rest),
-        ref steps => (0, element, steps),
+        _ => (0, element, steps),
     };
     let types = program.types(ty);
     for (position, step) in steps.iter().enumerate() {
@@ -50,14 +87,7 @@ fn flatten(program: &Program, element: TypeRef, binding: &mut Binding) -> Option
             _ => return None,
         }
     }
-    let scalar = types.scalar(ty.id)?;
-    binding.ty = own_type(program, |own, id| match own[id] {
-        Type::Int { .. } | Type::Float { .. } => own.scalar(id) == Some(scalar),
-        Type::Pointer(to) => own[to] == Type::Void && types.pointee(ty.id).is_some(),
-        _ => false,
-    })?;
-    binding.steps = vec![Step::View { offset, element: binding.ty }, Step::Index(0)];
-    Some(())
+    Some((offset, ty))
 }
 
 /// The offset and type of a member that is no bit-field.

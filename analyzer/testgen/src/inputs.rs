@@ -31,6 +31,7 @@ pub(crate) fn storage(
     let form = match object.kind {
         ObjectKind::Callback => Form::Function,
         ObjectKind::Allocated => Form::Heap,
+        _ if is_argument_list(program, object) => Form::Array,
         _ if object.is_freed || object.extra_bytes > 0 || is_large => Form::Heap,
         _ if is_single => Form::Single,
         _ => Form::Array,
@@ -41,6 +42,12 @@ pub(crate) fn storage(
         _ => scope.claim(&object.name),
     };
     Storage { name, element: size.map(|_| object.element), form }
+}
+
+/// A path that takes an argument from a `va_list` has no test, so an empty one will do.
+fn is_argument_list(program: &Program, object: &Object) -> bool {
+    let record = program.types(object.element).record(object.element.id);
+    record.is_some_and(|record| record.tag.as_deref() == Some("__va_list_tag"))
 }
 
 /// How many elements the function's declaration asks of the object that a parameter points to.
@@ -182,6 +189,10 @@ impl<'a> Setup<'a> {
         self.is_declared[index] = true;
         let count = object.count.max(1);
         let declaration = match form {
+            _ if is_argument_list(values.program, object) => {
+                self.assignments.push(format!("__builtin_memset(&{name}, 0, sizeof {name});"));
+                format!("__builtin_va_list {name};")
+            }
             Form::Heap => {
                 places.iter_mut().for_each(|(place, _)| place.designator = None);
                 self.initializer(places)?;

@@ -153,7 +153,10 @@ fn stand_in(
             .collect();
         cases += &format!("    case {order}: {{\n{lines}    }}\n");
     }
-    let unused = header.parameters.iter().filter(|parameter| !cases.contains(&format!("({parameter},")));
+    let unused = header
+        .parameters
+        .iter()
+        .filter(|parameter| ![",", " "].iter().any(|next| cases.contains(&format!("({parameter}{next}"))));
     let unused: String = unused.map(|parameter| format!("    (void){parameter};\n")).collect();
     let switch =
         if cases.is_empty() { cases } else { format!("    switch (pl_calls++) {{\n{cases}    }}\n") };

@@ -103,6 +103,7 @@ impl Values<'_> {
             ty.and_then(|ty| self.pointee(ty)).is_some_and(|to| self.types(to).signature(to.id).is_some());
         let kind = match expected {
             Datum::Indeterminate => return None,
+            Datum::Unsigned(_) if ty.and_then(|ty| self.pointee(ty)).is_some() => "_POINTER",
             Datum::Signed(value) if i64::try_from(*value).is_ok() => "_INT",
             Datum::Unsigned(value) if u64::try_from(*value).is_ok() => "_UINT",
             Datum::Signed(_) | Datum::Unsigned(_) => "",
@@ -143,6 +144,8 @@ impl Values<'_> {
         let id = ty.filter(|ty| ty.unit == 0).map(|ty| ty.id);
         let pointee = ty.and_then(|ty| self.pointee(ty));
         Ok(match value {
+            // Another member of a union has put a number there.
+            Datum::Unsigned(value) if pointee.is_some() => format!("(void *){value:#x}"),
             Datum::Signed(value) if ty.is_none() => (*value as u8).to_string(),
             Datum::Signed(value) => literal::signed(types, id, *value),
             Datum::Unsigned(value) => literal::unsigned(types, id, *value),

@@ -166,6 +166,10 @@ impl<'p> Machine<'p> {
             if is_input { (BinaryOp::SLe, Detail::None) } else { (BinaryOp::Eq, Detail::Own(None)) };
         let is_start = self.terms.on_offsets(start, pointer.offset, Bits::Known(0));
         self.require(state, Check::new(FaultKind::InvalidFree, is_start, detail))?;
+        if let (true, Bits::Known(offset @ 1..)) = (is_input, pointer.offset) {
+            // A test's block has to start there.
+            self.read(state, pointer.object, offset as i64, super::BYTE);
+        }
         Ok(Some(pointer.object))
     }
 

@@ -130,6 +130,22 @@ fn neighboring_elements_are_checked_together() {
 }
 
 #[test]
+fn argument_lists_and_blocks_with_a_header() {
+    check(
+        "#include <stdarg.h>
+         #include <stdlib.h>
+         #include <string.h>
+         void show(va_list rest);
+         int f(void *items, void *key, va_list rest) {
+             show(rest);
+             free((long *)items - 2);
+             return strcmp(key, \"abc\") ? 1 : 2;
+         }",
+        ("? 1", "? 3"),
+    );
+}
+
+#[test]
 fn globals() {
     check(
         "static int count = 3; struct { int slots[4]; int *last; } table; extern int limit; extern char name[];
