@@ -59,7 +59,9 @@ fn main() {
         std::fs::create_dir_all(&folder).unwrap();
         let mut tally = Tally::default();
         for file in library.files.iter().filter(|file| is_chosen(&arguments.files, stem(&file.path))) {
+            let known = tally.problems.len();
             tally.add(file, &folder.canonicalize().unwrap(), &arguments.seconds);
+            tally.problems[known..].iter().for_each(|line| eprintln!("{line}"));
         }
         if tally.analyzed > 0 {
             tally.print_row(library.name);
@@ -69,7 +71,6 @@ fn main() {
     for (name, tally) in &tallies {
         println!("\n{name}");
         tally.left_out.iter().for_each(|(reason, count)| println!("  {count:4} {reason}"));
-        tally.problems.iter().for_each(|line| println!("  {line}"));
     }
     std::process::exit(tallies.iter().any(|(_, tally)| !tally.meets_targets()).into());
 }
@@ -91,7 +92,7 @@ impl Tally {
         std::fs::write(folder.join(format!("{name}.json")), &output.stdout).unwrap();
         self.analyzed += report["functions"]["analyzed"].as_u64().unwrap();
         self.tested += report["functions"]["tested"].as_u64().unwrap();
-        for skipped in report["skipped"].as_array().unwrap() {
+        for skipped in report["skipped"].as_array().into_iter().flatten() {
             *self.left_out.entry(without_names(skipped["reason"].as_str().unwrap())).or_default() += 1;
         }
         let Ok(text) = std::fs::read_to_string(&test_file) else { return };

@@ -7,7 +7,7 @@ use crate::environment::Environment;
 use crate::hidden::{cover_inputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, storage};
 use crate::naming::Scope;
-use crate::outside::{Header, Section, exit_stub, is_from_library};
+use crate::outside::{Header, Section, exit_stub, exit_support, is_from_library};
 use crate::stubs::{JUMPS, Script, is_stream};
 use crate::values::{Form, Place, Values};
 use crate::{Case, Result, literal, runs, unwritable};
@@ -56,7 +56,7 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
     writer.lines.extend(environment.before);
     let jump = test.outcome.calls.last().filter(|last| JUMPS.contains(&&*last.callee));
     let (result, exit_stub) = match (&test.outcome.exit, jump) {
-        (Some(_), Some(jump)) => writer.call_to_jump(&call, jump).map(|()| (None, None))?,
+        (Some(_), Some(jump)) => writer.call_to_jump(&call, jump).map(|()| (None, Some(exit_support())))?,
         (Some(status), None) => (None, writer.call_to_exit(&call, status)?),
         (None, _) => (writer.call(&call)?, None),
     };

@@ -1,6 +1,6 @@
 //! Objects of types that only another file can declare. A test makes them of bytes.
 
-use pathlens_explore::{Binding, ObjectKind, Root, Step, Test};
+use pathlens_explore::{Binding, Datum, ObjectKind, Root, Step, Test};
 use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
 
 use crate::values::declare;
@@ -33,7 +33,10 @@ pub(crate) fn flatten_hidden_objects(program: &Program, test: &mut Test) -> Resu
 pub(crate) fn cover_inputs(program: &Program, test: &mut Test) {
     for binding in &test.inputs {
         let Root::Object(index) = binding.root else { continue };
-        let Some(object) = test.objects.get_mut(index).filter(|object| object.kind == ObjectKind::Plain)
+        let Some(object) = test
+            .objects
+            .get_mut(index)
+            .filter(|object| matches!(object.kind, ObjectKind::Plain | ObjectKind::String))
         else {
             continue;
         };
@@ -41,7 +44,9 @@ pub(crate) fn cover_inputs(program: &Program, test: &mut Test) {
         if let (Some(Step::View { .. }), Some((offset, ty)), 0) =
             (binding.steps.first(), locate(program, object.element, &binding.steps), object.extra_bytes)
         {
-            let last = (offset + size(ty) - 1).div_euclid(size(object.element));
+            let terminator =
+                i64::from(object.kind == ObjectKind::String && binding.value != Datum::Signed(0));
+            let last = (offset + size(ty) - 1 + terminator).div_euclid(size(object.element));
             object.count = object.count.max((last + 1 - object.first).max(0) as u64);
         }
     }

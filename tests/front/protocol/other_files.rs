@@ -46,7 +46,7 @@ fn a_function_with_no_way_through_another_file_is_explored_without_it() {
     );
 
     let actions = editor.actions("a.c", "return 1");
-    assert!(actions.iter().all(|action| action.get("edit").is_none()), "{actions:?}");
+    assert!(actions.iter().any(|action| action["edit"].to_string().contains("pl_diverted_")), "{actions:?}");
     assert_eq!(changes(&editor.revise("a.c", "return 2", "return 4"), "f"), "1 kept, 1 invalid");
 }
 
