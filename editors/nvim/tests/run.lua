@@ -31,6 +31,15 @@ local function answer_picker_with(editor, text)
   )
 end
 
+--- Saves the tests, and runs them as their first comment says.
+local function assert_tests_pass(editor, number)
+  editor:type(':wall<CR>')
+  local folder = editor.folder .. '/tests'
+  local command = vim.fn.readblob(folder .. '/test_fee.c'):match('cc [^\n]*')
+  local run = vim.system({ 'sh', '-c', command }, { cwd = folder }):wait()
+  assert(run.code == 0 and run.stdout:find(number .. ' passed, 0 failed'), run.stdout .. run.stderr)
+end
+
 local tests = {}
 
 function tests.a_save_changes_the_lens_diagnostics_signs_and_quickfix_list()
@@ -83,20 +92,23 @@ function tests.tests_from_the_tree_and_the_cursor_share_a_file_and_pass()
   editor:type('/age == 65<CR><Tab>')
   editor:sees('└ false → age == 65 ▸ 2 paths')
   editor:type('<Tab>j<CR>')
-  editor:sees('returns 7 ◀ chosen')
+  editor:sees('▌chosen returns 7')
   editor:type('t')
   awaits_tests(1)
-  editor:sees('written by pathlens')
+  editor:sees('test_fee.c')
   -- The first test is still unsaved when the second is added.
   editor:type('q1<C-w>w:Pathlens clear<CR>')
   editor:loses('‹')
   editor:type('3G$:Pathlens test<CR>')
   awaits_tests(2)
-  editor:type(':wall<CR>')
-  local folder = editor.folder .. '/tests'
-  local command = vim.fn.readblob(folder .. '/test_fee.c'):match('cc [^\n]*')
-  local run = vim.system({ 'sh', '-c', command }, { cwd = folder }):wait()
-  assert(run.code == 0 and run.stdout:find('2 passed, 0 failed'), run.stdout .. run.stderr)
+  assert_tests_pass(editor, 2)
+  editor:type(':Pathlens tests fee<CR>')
+  awaits_tests(3)
+  editor:type(':%s/= 7/= 8/<CR>:wall<CR>:Pathlens update<CR>')
+  editor:await('the repair', function()
+    return editor:lua([[return vim.fn.getbufvar('test_fee.c', '&modified')]]) == 1
+  end)
+  assert_tests_pass(editor, 3)
   return editor
 end
 

@@ -23,15 +23,21 @@ end
 ---@param hints lsp.InlayHint[]
 local function draw(buffer, hints)
   vim.api.nvim_buf_clear_namespace(buffer, values, 0, -1)
-  for _, hint in ipairs(hints) do
-    local line = hint.position.line
-    local text = vim.api.nvim_buf_get_lines(buffer, line, line + 1, false)[1] or ''
-    local column = vim.str_byteindex(text, 'utf-16', hint.position.character, false)
-    vim.api.nvim_buf_set_extmark(buffer, values, line, column, {
-      virt_text = { { (' ‹%s›'):format(hint.label), 'PathlensValue' } },
-      virt_text_pos = 'inline',
-      strict = false,
-    })
+  local labels = {}
+  for index, hint in ipairs(hints) do
+    local line, next_hint = hint.position.line, hints[index + 1]
+    table.insert(labels, hint.label)
+    -- Marks at one place are drawn in no fixed order, so they are joined.
+    if not (next_hint and vim.deep_equal(next_hint.position, hint.position)) then
+      local text = vim.api.nvim_buf_get_lines(buffer, line, line + 1, false)[1] or ''
+      local column = vim.str_byteindex(text, 'utf-16', hint.position.character, false)
+      vim.api.nvim_buf_set_extmark(buffer, values, line, column, {
+        virt_text = { { (' ‹%s›'):format(table.concat(labels, '; ')), 'PathlensValue' } },
+        virt_text_pos = 'inline',
+        strict = false,
+      })
+      labels = {}
+    end
   end
 end
 

@@ -50,7 +50,15 @@ local SUBCOMMANDS = {
       end
       ---@type any[] Neovim's type has only the standard kinds.
       local only = { 'refactor.pathlens.test' }
-      vim.lsp.buf.code_action({ context = { only = only, diagnostics = {} }, apply = true })
+      vim.lsp.buf.code_action({
+        context = { only = only, diagnostics = {} },
+        -- The actions for a whole function or file have subcommands of their own.
+        filter = function(action)
+          local command = action.command
+          return not (type(command) == 'table' and vim.endswith(command.command, 'Tests'))
+        end,
+        apply = true,
+      })
     end,
   },
   tests = {

@@ -43,8 +43,12 @@ return {
     local buffer = vim.uri_to_bufnr(params.uri)
     vim.fn.bufload(buffer)
     vim.bo[buffer].buflisted = true
-    if vim.fn.bufwinid(buffer) == -1 then
-      vim.api.nvim_open_win(buffer, false, { split = 'right', win = -1 })
+    local window = vim.fn.bufwinid(buffer)
+    if window == -1 then
+      window = vim.api.nvim_open_win(buffer, false, { split = 'right', win = -1 })
+    end
+    if params.selection then
+      vim.fn.win_execute(window, ('normal! %dGzt'):format(params.selection.start.line + 1))
     end
     if vim.bo[buffer].modified then
       vim.notify(('pathlens: changed %s (not saved yet)'):format(vim.fn.fnamemodify(vim.fn.bufname(buffer), ':~:.')))

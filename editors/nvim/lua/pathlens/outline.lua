@@ -80,14 +80,14 @@ end
 ---@param chosen? string
 ---@return [string, string?][]
 local function chunks_of(branch, lead, chosen)
-  local chunks = { { lead, 'NonText' }, { branch.way and branch.way .. ' → ' or '', 'Comment' } }
+  local chunks = { { lead, 'Comment' }, { branch.way and branch.way .. ' → ' or '', 'Comment' } }
+  if branch.path and branch.path == chosen then
+    table.insert(chunks, { '▌chosen ', 'PathlensChosen' })
+  end
   table.insert(chunks, CHANGES[branch.change] or { '' })
   table.insert(chunks, { branch.label, not branch.path and 'Identifier' or nil })
   if branch.before then
     table.insert(chunks, { (' (before: %s)'):format(branch.before), 'Comment' })
-  end
-  if branch.path and branch.path == chosen then
-    table.insert(chunks, { ' ◀ chosen', 'PathlensChosen' })
   end
   if #branch.children > 0 and not branch.is_open then
     local changed = branch.changed > 0 and (', %d changed'):format(branch.changed) or ''

@@ -57,6 +57,7 @@ function M.open(buffer)
     vim.fn.setqflist({}, is_current and 'r' or ' ', { title = 'pathlens: changed paths', items = changed })
     list = { id = vim.fn.getqflist({ id = 0 }).id, buffer = buffer }
     vim.cmd('botright copen')
+    vim.opt_local.wrap = false
   end)
 end
 
