@@ -7,6 +7,12 @@ has_recent_node() {
     has npm && has node && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
 }
 
+install_node_modules() (
+    cd editors/vscode || exit
+    [ node_modules/.package-lock.json -nt package-lock.json ] ||
+        npm ci --ignore-scripts --prefer-offline --no-audit --no-fund
+)
+
 # Sets CODE_SERVER and CHROMIUM. Fails, with what is lacking in `lacking`, if one can be neither found nor installed.
 find_vscode() {
     local conda=$editors/code-server
@@ -25,9 +31,13 @@ find_vscode() {
     has_recent_node || PATH=$conda/bin:$PATH
     has_recent_node || return 1
 
+    # Both downloads are slow, so they overlap.
+    install_node_modules &
+    npm_job=$!
+
     lacking="Chromium (put it on PATH)"
     if ! CHROMIUM=$(command -v chromium || command -v chromium-browser || command -v google-chrome); then
-        (install_packages chromium fonts-dejavu-core) || return 1
+        (install_packages chromium fonts-dejavu-core) || { wait "$npm_job"; return 1; }
         CHROMIUM=$(command -v chromium)
     fi
     export CODE_SERVER CHROMIUM
@@ -38,7 +48,7 @@ package_extension() {
     [ -x "$1" ] || fail "there is no program $1; run cargo build"
     PATHLENS=$(cd "$(dirname "$1")" && pwd)/$(basename "$1")
     export PATHLENS
+    wait "$npm_job" || fail "npm could not install the extension's packages"
     cd editors/vscode || exit
-    [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --ignore-scripts --no-audit --no-fund
     npm run --silent package >/dev/null
 }

@@ -98,6 +98,18 @@ export class Editor {
     await this.#pick(`>${title}`, title);
   }
 
+  /** A lens can be on screen before it is a link. A change of layout makes the editor resolve it again. */
+  async clickLens(text) {
+    await eventually(async () => {
+      try {
+        await this.find(".codelens-decoration a", text).click({ timeout: 10_000 });
+      } catch (error) {
+        await this.command("View: Toggle Panel Visibility");
+        throw error;
+      }
+    });
+  }
+
   async open(name) {
     await this.#pick(name, name);
     await this.see(".editor-group-container.active .tab.active", name);

@@ -26,7 +26,7 @@ try {
   await editor.see(".codelens-decoration a", "5 paths");
   await editor.saveWithLine(9, "    cents *= grams > 2000 ? 4 : 3;");
   await editor.command("Focus on Paths View");
-  await editor.find(".codelens-decoration a", "invalid").click();
+  await editor.clickLens("invalid");
   await editor.tree.locator(".outcome.new").first().click();
   await editor.see(".view-line", /cents\s=\s1680/);
   await editor.command("Notifications: Clear All Notifications");

@@ -24,7 +24,7 @@ int markup(int index) {
 }
 `;
 
-const LENS = ".codelens-decoration a";
+const LENS = ".codelens-decoration";
 const STATUS = ".statusbar-item";
 const PATH_ROW = ".part.sidebar .monaco-list-row";
 const TEST_ROW = ".test-explorer .monaco-list-row";
@@ -79,7 +79,7 @@ step("once trusted, a missing server is explained", async () => {
 step("naming the server starts it", async () => {
   await settings(withServer);
   await editor.open("grade.c");
-  await editor.see(LENS, /^3 paths$/);
+  await editor.see(LENS, /^3 paths/);
   await editor.see(STATUS, /pathlens: vs .*previous save/);
 });
 
@@ -111,13 +111,13 @@ step("choosing a path shows its values, until it is cleared", async () => {
 });
 
 step("source text in the tree stays text", async () => {
-  await editor.find(LENS, /^2 paths/).click();
+  await editor.clickLens(/^2 paths/);
   await editor.tree.locator(".condition", { hasText: "<b>bold</b>" }).waitFor();
   assert.equal(await editor.tree.locator("b").count(), 0);
 });
 
 step("the tree shows the old outcome beside the new, and a leaf gives its test", async () => {
-  await editor.find(LENS, /^4 paths/).click();
+  await editor.clickLens(/^4 paths/);
   await leaf(/invalid.*returned 1.*returns 2/).waitFor();
   await leaf(/new.*returns 7/).click();
   await editor.see(".view-line", /score\s=\s\d+/);
