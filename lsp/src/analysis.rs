@@ -173,7 +173,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
         uri: uri.clone(),
         generation,
         analyzer: server.setup().analyzer_for(&document.path, &state.folders),
-        text: document.saved.text.clone(),
+        text: analyzed_text(&document.saved),
         stamp: document.saved_stamp,
         snapshot,
         against: state.baseline.against.clone(),
@@ -184,6 +184,13 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
         tracing::error!("the analysis thread of {uri} has stopped");
         document.jobs = None;
     }
+}
+
+/// Marks on a generated test file would only be about its helpers, so it counts as empty.
+fn analyzed_text(saved: &SavedText) -> Arc<str> {
+    let first_line = saved.text.lines().next().unwrap_or_default();
+    let is_generated = first_line.starts_with("/* Tests for ") && first_line.contains("written by pathlens");
+    if is_generated { "".into() } else { saved.text.clone() }
 }
 
 impl Job {

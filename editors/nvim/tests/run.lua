@@ -95,7 +95,7 @@ function tests.tests_from_the_tree_and_the_cursor_share_a_file_and_pass()
   editor:sees('▌chosen returns 7')
   editor:type('t')
   awaits_tests(1)
-  editor:sees('test_fee.c')
+  editor:sees('fee(65), 7')
   -- The first test is still unsaved when the second is added.
   editor:type('q1<C-w>w:Pathlens clear<CR>')
   editor:loses('‹')

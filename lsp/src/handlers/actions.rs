@@ -75,8 +75,8 @@ async fn witness_tests(server: &Arc<Server>, params: &CodeActionParams) -> Resul
             title: format!("Write a test for the new behavior of `{}`", function.name),
             kind: Some(CodeActionKind::QUICKFIX),
             diagnostics: Some(fixed.cloned().collect()),
+            command: Some(commands::show_test(&file, &edit)),
             edit: Some(edit),
-            command: Some(commands::show_test(&file)),
             ..Default::default()
         })
     });
@@ -158,5 +158,5 @@ async fn with_edit(
     let found = tokio::task::spawn_blocking(move || analyzer.test_at(&function, offset, &canceled)).await;
     let test = found.map_err(|cause| cause.to_string())?.map_err(|reason| reason.to_string())?;
     let (file, edit) = test_edit::add(server, uri, &test)?;
-    Ok(CodeAction { edit: Some(edit), command: Some(commands::show_test(&file)), ..action })
+    Ok(CodeAction { command: Some(commands::show_test(&file, &edit)), edit: Some(edit), ..action })
 }

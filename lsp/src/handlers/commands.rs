@@ -6,7 +6,9 @@ use pathlens_workspace::{Change, FunctionReport, Scope, count};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
-use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, ShowDocumentParams, Url};
+use tower_lsp::lsp_types::{
+    Command, ExecuteCommandParams, MessageType, Position, Range, ShowDocumentParams, Url, WorkspaceEdit,
+};
 
 use super::{REQUEST_FAILED, baselines, choice, error, file_path, path_test, suites};
 use crate::state::Server;
@@ -69,7 +71,11 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
             suites::update(server, uri, Scope::Function(name)).await?;
         }
         suites::UPDATE => suites::update(server, arguments::<(Url,)>(params)?.0, Scope::Tested).await?,
-        SHOW_TEST => open_test(server, arguments::<(Url,)>(params)?.0)?,
+        SHOW_TEST => {
+            params.arguments.resize(2, Value::Null);
+            let (uri, line) = arguments(params)?;
+            open_test(server, uri, line)?;
+        }
         EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),
         baselines::PREVIOUS => baselines::use_previous(server),
         baselines::GIT => baselines::use_git(server, &params.arguments)?,
@@ -91,8 +97,9 @@ pub(super) fn explore_further(uri: &Url, function: &str) -> Command {
     )
 }
 
-pub(super) fn show_test(uri: &Url) -> Command {
-    Command::new("Show the test".to_owned(), SHOW_TEST.to_owned(), Some(vec![json!(uri)]))
+pub(super) fn show_test(uri: &Url, edit: &WorkspaceEdit) -> Command {
+    let arguments = vec![json!(uri), json!(path_test::first_test_line(edit))];
+    Command::new("Show the test".to_owned(), SHOW_TEST.to_owned(), Some(arguments))
 }
 
 pub(super) fn explain(message: &str) -> Command {
@@ -106,12 +113,13 @@ fn arguments<T: DeserializeOwned>(params: ExecuteCommandParams) -> Result<T> {
 }
 
 /// Editors apply an edit to a closed file without showing it.
-pub(super) fn open_test(server: &Server, uri: Url) -> Result<()> {
+pub(super) fn open_test(server: &Server, uri: Url, line: Option<u32>) -> Result<()> {
     let path =
         file_path(&uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a file")))?;
     if server.setup().abilities.shows_documents {
         let client = server.client.clone();
-        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+        let selection = line.map(|line| Range::new(Position::new(line, 0), Position::new(line, 0)));
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
         server.runtime.spawn(async move { client.show_document(params).await });
     } else {
         server.output.show(MessageType::INFO, &format!("the test is in {}", path.display()));

@@ -3,11 +3,15 @@
 use std::sync::Arc;
 
 use tower_lsp::jsonrpc::{Error, Result};
-use tower_lsp::lsp_types::{MessageType, Url, WorkspaceEdit};
+use tower_lsp::lsp_types::{
+    DocumentChangeOperation, DocumentChanges, MessageType, OneOf, TextEdit, Url, WorkspaceEdit,
+};
 
 use super::{REQUEST_FAILED, choice, commands, error, settled_function, test_edit};
 use crate::document::CancelOnDrop;
 use crate::state::Server;
+
+const TEST_MARK: &str = "/* pathlens: function ";
 
 pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &str) -> Result<()> {
     let refuse = |reason: String| error(REQUEST_FAILED, format!("no test: {reason}"));
@@ -28,11 +32,11 @@ pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &s
 
 /// Has the client apply an edit to a test file, and show the file.
 pub(super) fn apply(server: &Arc<Server>, file: Url, edit: WorkspaceEdit) {
-    let server = server.clone();
+    let (server, line) = (server.clone(), first_test_line(&edit));
     server.runtime.clone().spawn(async move {
         let failure = match server.client.apply_edit(edit).await {
             Ok(answer) if answer.applied => {
-                commands::open_test(&server, file).err().map(|it| it.message.into())
+                commands::open_test(&server, file, line).err().map(|it| it.message.into())
             }
             Ok(answer) => {
                 Some(answer.failure_reason.unwrap_or_else(|| "the editor refused the edit".to_owned()))
@@ -43,4 +47,28 @@ pub(super) fn apply(server: &Arc<Server>, file: Url, edit: WorkspaceEdit) {
             server.output.show(MessageType::ERROR, &format!("the test file was not changed: {failure}"));
         }
     });
+}
+
+/// Where the first test that an edit writes will be, once it is applied.
+pub(super) fn first_test_line(edit: &WorkspaceEdit) -> Option<u32> {
+    let mut edits: Vec<&TextEdit> = edit.changes.iter().flat_map(|files| files.values().flatten()).collect();
+    if let Some(DocumentChanges::Operations(operations)) = &edit.document_changes {
+        for operation in operations {
+            let DocumentChangeOperation::Edit(document) = operation else { continue };
+            edits.extend(document.edits.iter().map(|edit| match edit {
+                OneOf::Left(plain) => plain,
+                OneOf::Right(annotated) => &annotated.text_edit,
+            }));
+        }
+    }
+    let (mut added, mut removed) = (0, 0);
+    for TextEdit { range, new_text } in edits {
+        let lead = new_text.split(TEST_MARK).next().unwrap_or_default();
+        added += lead.matches('\n').count() as u32;
+        if lead.len() < new_text.len() {
+            return Some(range.start.line + added - removed);
+        }
+        removed += range.end.line - range.start.line;
+    }
+    None
 }

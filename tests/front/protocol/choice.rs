@@ -105,7 +105,7 @@ fn a_fault_is_shown_up_to_where_it_happens() {
 
 #[test]
 fn the_test_of_a_path_is_sent_as_an_edit() {
-    let abilities = json!({"workspace": {"applyEdit": true}});
+    let abilities = json!({"workspace": {"applyEdit": true}, "window": {"showDocument": {"support": true}}});
     let mut editor = Editor::with(&[("fee.c", FEE)], abilities, json!({"timeout": NO_HURRY}));
     editor.open("fee.c");
     let id = listed(&mut editor, "fee.c", "fee")["paths"][1]["id"].clone();
@@ -114,6 +114,11 @@ fn the_test_of_a_path_is_sent_as_an_edit() {
     let request = editor.client.find(|message| message["method"] == "workspace/applyEdit");
     editor.apply(&request["params"]["edit"]);
     assert!(editor.project.read("tests/test_fee.c").contains("65"));
+    let shown = editor.client.find(|message| message["method"] == "window/showDocument");
+    editor.open("tests/test_fee.c");
+    let line = shown["params"]["selection"]["start"]["line"].as_u64().unwrap() as usize;
+    assert!(editor.buffer("tests/test_fee.c").lines().nth(line).unwrap().contains("function fee"));
+    assert!(editor.lenses("tests/test_fee.c").is_empty());
     assert!(editor.command("pathlens.generateTest", arguments).unwrap_err().contains("already has"));
 
     let mut plain = editing_fee();
