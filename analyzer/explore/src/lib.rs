@@ -67,15 +67,15 @@ pub fn replay_all(request: &Request) -> Exploration {
 
 /// Runs one seed, with no solver. `None` if it faults or is cut.
 pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Path> {
-    // The seed was found under some budget, and must not be cut by a smaller one.
-    let budget = Budget { input_size: 1 << 12, loop_bound: u32::MAX, ..Budget::default() };
-    let request = Request {
-        seeds: std::slice::from_ref(seed),
-        budget,
-        stop: stop.clone(),
-        ..Request::new(program, function)
-    };
-    replay_all(&request).paths.pop()
+    let seeds = std::slice::from_ref(seed);
+    for budget in Budget::for_replay(seeds) {
+        let mut run =
+            replay_all(&Request { seeds, budget, stop: stop.clone(), ..Request::new(program, function) });
+        if !run.paths.is_empty() || run.cuts.iter().all(|cut| cut.reason != CutReason::InputSize) {
+            return run.paths.pop();
+        }
+    }
+    None
 }
 
 fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {

@@ -8,6 +8,7 @@ use pathlens_ir::{Name, NodeId, Program, SymbolRef};
 
 use crate::{Decision, Direction, Relations, Seed, Shard};
 
+const LARGEST_REPLAY: u32 = 1 << 12;
 const GRACE: Duration = Duration::from_millis(200);
 
 /// Limits on the work for one function.
@@ -23,6 +24,21 @@ pub struct Budget {
 impl Default for Budget {
     fn default() -> Self {
         Self { max_paths: 512, loop_bound: 32, input_size: 16 }
+    }
+}
+
+impl Budget {
+    /// For running seeds that were found under some budget, and must not be cut by a smaller one. Models of the
+    /// library read all that the input size allows, which is slow, so the second is for those that the first cuts.
+    pub fn for_replay(seeds: &[Seed]) -> [Self; 2] {
+        let index = |name: &str| name.strip_suffix(']')?.rsplit_once('[')?.1.parse::<u32>().ok();
+        let largest = seeds.iter().flat_map(|seed| &seed.0).filter_map(|(name, _)| index(name)).max();
+        let sizes = [largest.unwrap_or(0).clamp(Self::default().input_size, LARGEST_REPLAY), LARGEST_REPLAY];
+        sizes.map(|input_size| Self {
+            max_paths: seeds.len().max(Self::default().max_paths),
+            loop_bound: u32::MAX,
+            input_size,
+        })
     }
 }
 

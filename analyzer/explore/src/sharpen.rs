@@ -37,8 +37,7 @@ type Edge = (u64, Term, bool);
 pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
     let mut found = vec![Sharpened::default(); request.seeds.len()];
     let Some(function) = request.program.function(request.function) else { return found };
-    let mut machine =
-        Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
+    let mut machine = Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
     loop {
         let (state, mut search) = (machine.first_state(function), Search::default());
         machine.enqueue(state, Turn::Variant);
@@ -77,6 +76,7 @@ impl<'p> Machine<'p> {
             for (_, holds, _) in edges.iter().filter(|(.., is_constant)| *is_constant || !only_constants) {
                 machine.narrow(&mut state, *holds);
             }
+            machine.narrow_answer(&mut state, end);
             let (seed, model) = machine.tidy_seed(&mut state);
             Some((seed, taken(machine, &model))).filter(|(_, edges)| edges.len() > before)
         };
@@ -97,13 +97,21 @@ impl<'p> Machine<'p> {
             if self.terms.eval(is_zero, &state.model) == 0 { is_zero } else { self.terms.not(is_zero) };
         let mut state = state.clone();
         (self.terms.unsigned_range(result) == (0, 1) && self.narrow(&mut state, other)).then(|| {
-            if let Node::ZeroExtend(answer) = self.terms.node(result) {
-                let holds =
-                    if self.terms.eval(answer, &state.model) == 0 { self.terms.not(answer) } else { answer };
-                self.boundary(holds).map(|(edge, _)| self.narrow(&mut state, edge));
-            }
+            self.narrow_answer(&mut state, end);
             state
         })
+    }
+
+    /// Moves to the boundary of a returned comparison, on the side of the present answer.
+    fn narrow_answer(&mut self, state: &mut State<'p>, end: &Halt) {
+        let Halt::Returned(Value::Bits(Bits::Term(result))) = *end else { return };
+        let Node::ZeroExtend(answer) = self.terms.node(result) else { return };
+        if self.terms.bits(answer) == 1 {
+            let holds =
+                if self.terms.eval(answer, &state.model) == 0 { self.terms.not(answer) } else { answer };
+            self.narrow(state, holds);
+            self.boundary(holds).map(|(edge, _)| self.narrow(state, edge));
+        }
     }
 
     /// The last decisions first.

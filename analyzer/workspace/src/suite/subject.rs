@@ -13,8 +13,6 @@ use super::choose::identity;
 use crate::Settings;
 use crate::test_at::unlisted_id;
 
-/// A test's input was found within some bounds, and must not be cut by smaller ones.
-const ANY_INPUT: Budget = Budget { max_paths: 1 << 20, loop_bound: u32::MAX, input_size: 1 << 12 };
 /// A run of tests that have all been run before gets at least this many seconds.
 const LEAST_SECONDS: f64 = 5.0;
 
@@ -40,12 +38,22 @@ pub(super) enum Fate {
 
 impl Subject<'_> {
     pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
+        let [usual, large] = Budget::for_replay(seeds);
+        let mut fates = self.fates_within(seeds, usual);
+        let is_cut = |at: &usize| matches!(fates[*at], Fate::Unknown);
+        let cut: Vec<_> = (0..seeds.len()).filter(is_cut).collect();
+        let again = self.fates_within(&Vec::from_iter(cut.iter().map(|at| seeds[*at].clone())), large);
+        cut.into_iter().zip(again).for_each(|(at, fate)| fates[at] = fate);
+        fates
+    }
+
+    fn fates_within(&self, seeds: &[Seed], budget: Budget) -> Vec<Fate> {
         if seeds.is_empty() {
             return vec![];
         }
-        let run = replay_all(&self.request(seeds));
+        let run = replay_all(&self.request(seeds, budget));
         let rejected = Fate::Fails("its input no longer meets the function's preconditions".into());
-        let is_cut_short = run.cuts.iter().any(|cut| cut.reason != pathlens_explore::CutReason::InputSize);
+        let is_cut_short = !run.cuts.is_empty();
         let mut fates = vec![if is_cut_short { Fate::Unknown } else { rejected }; seeds.len()];
         for fault in &run.faults {
             fault.seeds.iter().for_each(|seed| {
@@ -82,7 +90,8 @@ impl Subject<'_> {
     }
 
     pub(super) fn sharpen(&self, seeds: &[Seed]) -> Vec<Sharpened> {
-        sharpen(&self.request(seeds), self.cache)
+        let [budget, _] = Budget::for_replay(seeds);
+        sharpen(&self.request(seeds, budget), self.cache)
     }
 
     pub(super) fn id_of(&self, path: &Path) -> String {
@@ -98,7 +107,7 @@ impl Subject<'_> {
         self.suite.write(&self.case(path, ""), "", None).err().map(reason)
     }
 
-    fn request<'r>(&'r self, seeds: &'r [Seed]) -> Request<'r> {
+    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget) -> Request<'r> {
         let stop = self.settings.stop((LEAST_SECONDS / self.settings.seconds()).max(2.0), self.canceled);
         let relations = pathlens_explore::Relations {
             may_be_null: self.found.exploration.relations.may_be_null.clone(),
@@ -108,7 +117,7 @@ impl Subject<'_> {
             seeds,
             stop,
             relations,
-            budget: ANY_INPUT,
+            budget,
             ..Request::new(self.version.program, self.version.function)
         }
     }
