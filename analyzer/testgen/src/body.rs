@@ -6,7 +6,7 @@ use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
 use crate::environment::Environment;
 use crate::hidden::{cover_inputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, storage};
-use crate::naming::Scope;
+use crate::naming::{Scope, past_macros};
 use crate::outside::{Header, Section, exit_stub, exit_support, is_from_library};
 use crate::stubs::{JUMPS, Script, is_stream};
 use crate::values::{Form, Place, Values};
@@ -115,7 +115,9 @@ impl Writer<'_> {
         }
         setup.globals()?;
         self.lines = setup.into_lines();
-        Ok(format!("{}({})", if name == "main" { SOURCE_MAIN } else { name }, arguments.join(", ")))
+        let callee =
+            if name == "main" { SOURCE_MAIN.into() } else { past_macros(values.program.main(), name) };
+        Ok(format!("{callee}({})", arguments.join(", ")))
     }
 
     /// Hands the stand-ins the objects that they mention, and says whether there are any.

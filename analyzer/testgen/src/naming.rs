@@ -59,6 +59,15 @@ pub(crate) fn identifier(text: &str) -> String {
     words.collect::<Vec<_>>().join("_")
 }
 
+/// A function's name, in parentheses if a macro of the project would take a call to it.
+pub(crate) fn past_macros(unit: &Unit, function: &str) -> String {
+    let call = format!("{function}(");
+    let is_macro = unit.files.iter().filter(|file| !file.is_system).any(|file| {
+        file.text.match_indices(&call).any(|(at, _)| file.text[..at].trim_end().ends_with("define"))
+    });
+    if is_macro { format!("({function})") } else { function.into() }
+}
+
 /// `base`, then `base_2`, `base_3` and so on.
 pub(crate) fn numbered(base: &str) -> impl Iterator<Item = String> {
     (1..).map(move |number| if number == 1 { base.to_owned() } else { format!("{base}_{number}") })

@@ -146,6 +146,11 @@ fn argument_lists_and_blocks_with_a_header() {
 }
 
 #[test]
+fn a_function_that_a_macro_hides() {
+    check("int f(int x) { return x + 1; }\n#define f(x, y) f(x)\n", ("+ 1", "+ 2"));
+}
+
+#[test]
 fn globals() {
     check(
         "static int count = 3; struct { int slots[4]; int *last; } table; extern int limit; extern char name[];
