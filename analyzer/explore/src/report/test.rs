@@ -6,7 +6,8 @@ use pathlens_solver::{Constraints, Model, Node, Notation, Var};
 use super::{Effect, Effects};
 use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
 use crate::machine::Machine;
-use crate::memory::Extent;
+use crate::memory::{Cell, Extent};
+use crate::models::LARGEST_OBJECT;
 use crate::state::{Argument, State};
 use crate::trail::Event;
 use crate::value::{Bits, ObjectId, Pointer, Value};
@@ -360,8 +361,7 @@ impl<'p> Machine<'p> {
         let cells =
             || block.into_iter().flat_map(|block| block.written.all().iter().chain(block.initial.all()));
         let start = cells().map(|cell| cell.start).fold(low, i64::min).max(-(LARGEST_BUFFER << 8));
-        let touched =
-            cells().map(|cell| cell.end).chain(block.map(|block| block.furthest)).max().unwrap_or(0);
+        let touched = cells().map(needed_end).chain(block.map(|block| block.furthest)).max().unwrap_or(0);
         let viewed = draft.state.memory.views.iter().filter(|(viewed, ..)| *viewed == id);
         let viewed = viewed
             .filter_map(|(_, offset, ty)| Some(offset + self.program.types(*ty).size(ty.id)? as i64))
@@ -410,8 +410,13 @@ impl<'p> Machine<'p> {
             _ => 0,
         };
         let terminated = (0..).find(|at| byte(*at) == 0).unwrap_or(0) + 1;
-        terminated.max(block.written.all().last().map_or(0, |cell| cell.end))
+        terminated.max(block.written.all().last().map_or(0, needed_end))
     }
+}
+
+/// What an outside call may write has no end, and asks for no more room than is read of it.
+fn needed_end(cell: &Cell) -> i64 {
+    if cell.end >= LARGEST_OBJECT as i64 { 1 } else { cell.end }
 }
 
 impl Draft<'_, '_> {
