@@ -182,6 +182,23 @@ impl<'a> Matches<'a> {
             let new_key = |at: usize| new_projector.unordered(&self.found.paths[at]);
             self.pairing.prefer(&self.landings, &self.traces, old_key, new_key);
         }
+        [Side::Old, Side::New].into_iter().for_each(|side| self.settle_beginnings(side));
+    }
+
+    /// No path ends on a sequence that one with only shared sites goes on from, whatever a budget has cut.
+    fn settle_beginnings(&mut self, side: Side) {
+        let (other, projector) = (side.other(), self.edit.projector(side));
+        let sequence = |at: usize| self.traces[other as usize][at].sequence;
+        let wanted: FxHashSet<u64> = self.wanting(other).into_iter().map(sequence).collect();
+        if wanted.is_empty() {
+            return;
+        }
+        let mut settled = vec![];
+        for at in 0..self.traces[side as usize].len() {
+            let passed = projector.positions_left_whole(&self.path(side, at).decisions);
+            settled.extend(passed.filter(|position| wanted.contains(position)));
+        }
+        self.searched[side as usize].extend(settled.into_iter().map(|sequence| (sequence, true)));
     }
 }
 

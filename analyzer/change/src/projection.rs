@@ -89,6 +89,12 @@ impl<'a> Projector<'a> {
         std::iter::once(0).chain(later)
     }
 
+    /// The position before each decision, up to the first at a site that the other version lacks.
+    pub(crate) fn positions_left_whole(&self, decisions: &[Arc<Decision>]) -> impl Iterator<Item = u64> {
+        let steps = self.positions(decisions).zip(decisions);
+        steps.map_while(|(position, decision)| self.project(decision).shared.map(|_| position))
+    }
+
     pub(crate) fn cut_positions(&self, cuts: &[Cut]) -> FxHashSet<u64> {
         cuts.iter().filter_map(|cut| self.positions(&cut.decisions).last()).collect()
     }

@@ -68,6 +68,23 @@ fn what_lies_past_a_cut_stays_open() {
 }
 
 #[test]
+fn an_exit_before_a_shared_branch_is_settled_though_longer_inputs_were_cut() {
+    let check = |statement: &str| {
+        let edit = Edit::new(&format!(
+            "int f(const char *s, unsigned n, unsigned at) {{
+                 for (; at < n && s[at]; at++) {{ {statement} if (s[at] < 32) return -1; }}
+                 return 0;
+             }}"
+        ));
+        assert!(!edit.after.exploration.cuts.is_empty());
+        assert_eq!((edit.count(Change::Unknown), edit.comparison.unresolved.len()), (0, 0));
+        edit
+    };
+    assert!(check("«|if (s[at] == 35) return -7;»").count(Change::New) > 0);
+    assert!(!check("«if (s[at] == 35) return -7;|»").comparison.removed.is_empty());
+}
+
+#[test]
 fn the_list_is_trimmed_back_to_the_budget_and_keeps_the_new_path() {
     let edit = Edit::within(&bits("«|if (y == 77) return -1;»", ""), &paths(32), &paths(32));
     assert_eq!(edit.summary(), "31 kept, 1 new");
