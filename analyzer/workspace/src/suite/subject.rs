@@ -14,7 +14,7 @@ use crate::Settings;
 use crate::test_at::unlisted_id;
 
 /// A run of tests that have all been run before gets at least this many seconds.
-const LEAST_SECONDS: f64 = 5.0;
+const SECONDS_FOR_HELD: f64 = 5.0;
 
 pub(super) struct Subject<'a> {
     pub version: Version<'a>,
@@ -37,21 +37,23 @@ pub(super) enum Fate {
 }
 
 impl Subject<'_> {
+    /// What becomes of the inputs of tests that are held.
     pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
         let [usual, large] = Budget::for_replay(seeds);
-        let mut fates = self.fates_within(seeds, usual);
-        let is_cut = |at: &usize| matches!(fates[*at], Fate::Unknown);
-        let cut: Vec<_> = (0..seeds.len()).filter(is_cut).collect();
-        let again = self.fates_within(&Vec::from_iter(cut.iter().map(|at| seeds[*at].clone())), large);
+        let mut fates = self.fates_within(&self.request(seeds, usual, SECONDS_FOR_HELD));
+        let cut: Vec<_> = (0..seeds.len()).filter(|at| matches!(fates[*at], Fate::Unknown)).collect();
+        let cut_seeds: Vec<_> = cut.iter().map(|at| seeds[*at].clone()).collect();
+        let again = self.fates_within(&self.request(&cut_seeds, large, SECONDS_FOR_HELD));
         cut.into_iter().zip(again).for_each(|(at, fate)| fates[at] = fate);
         fates
     }
 
-    fn fates_within(&self, seeds: &[Seed], budget: Budget) -> Vec<Fate> {
+    fn fates_within(&self, request: &Request) -> Vec<Fate> {
+        let seeds = request.seeds;
         if seeds.is_empty() {
             return vec![];
         }
-        let run = replay_all(&self.request(seeds, budget));
+        let run = replay_all(request);
         let rejected = Fate::Fails("its input no longer meets the function's preconditions".into());
         let is_cut_short = !run.cuts.is_empty();
         let mut fates = vec![if is_cut_short { Fate::Unknown } else { rejected }; seeds.len()];
@@ -77,12 +79,15 @@ impl Subject<'_> {
     /// For each path, the run of the first of its seeds that follows it and can be a test.
     pub(super) fn runs_of(&self, wishes: Vec<(&Path, Vec<&Seed>)>) -> Vec<Path> {
         let seeds: Vec<_> = wishes.iter().flat_map(|(_, seeds)| seeds).map(|seed| (*seed).clone()).collect();
-        let mut fates = self.fates(&seeds).into_iter();
-        let first = |(wanted, seeds): &(&Path, Vec<_>)| {
-            Vec::from_iter(fates.by_ref().take(seeds.len())).into_iter().find_map(|fate| match fate {
+        let mut fates = self.fates_within(&self.request_for_new(&seeds)).into_iter();
+        let first = |(wanted, seeds): &(&Path, Vec<&Seed>)| {
+            let own = Vec::from_iter(fates.by_ref().take(seeds.len()));
+            own.into_iter().zip(seeds).find_map(|(fate, seed)| match fate {
                 Fate::Ends(path) if identity(&path) == identity(wanted) && self.refusal(&path).is_none() => {
                     Some(*path)
                 }
+                // Time ran out, but exploration has run this input already.
+                Fate::Unknown if **seed == wanted.tests[0].seed => Some((*wanted).clone()),
                 _ => None,
             })
         };
@@ -90,8 +95,7 @@ impl Subject<'_> {
     }
 
     pub(super) fn sharpen(&self, seeds: &[Seed]) -> Vec<Sharpened> {
-        let [budget, _] = Budget::for_replay(seeds);
-        sharpen(&self.request(seeds, budget), self.cache)
+        sharpen(&self.request_for_new(seeds), self.cache)
     }
 
     pub(super) fn id_of(&self, path: &Path) -> String {
@@ -107,8 +111,14 @@ impl Subject<'_> {
         self.suite.write(&self.case(path, ""), "", None).err().map(reason)
     }
 
-    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget) -> Request<'r> {
-        let stop = self.settings.stop((LEAST_SECONDS / self.settings.seconds()).max(2.0), self.canceled);
+    /// Better inputs are a bonus, so they get no more room than exploration had.
+    fn request_for_new<'r>(&'r self, seeds: &'r [Seed]) -> Request<'r> {
+        let [budget, _] = Budget::for_replay(seeds);
+        self.request(seeds, budget, 0.0)
+    }
+
+    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget, least_seconds: f64) -> Request<'r> {
+        let stop = self.settings.stop((least_seconds / self.settings.seconds()).max(1.0), self.canceled);
         let relations = pathlens_explore::Relations {
             may_be_null: self.found.exploration.relations.may_be_null.clone(),
             ..Default::default()
