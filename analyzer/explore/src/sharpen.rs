@@ -37,7 +37,8 @@ type Edge = (u64, Term, bool);
 pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
     let mut found = vec![Sharpened::default(); request.seeds.len()];
     let Some(function) = request.program.function(request.function) else { return found };
-    let mut machine = Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
+    let mut machine =
+        Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
     loop {
         let (state, mut search) = (machine.first_state(function), Search::default());
         machine.enqueue(state, Turn::Variant);
