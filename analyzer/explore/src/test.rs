@@ -21,6 +21,8 @@ pub struct Test {
     pub outcome: Outcome,
     /// Why a compiled run might go another way, as when the path depends on an address.
     pub caveat: Option<Name>,
+    /// Whether a path leaves blocks allocated that it does not hand back. Never set for a fault.
+    pub strands_memory: bool,
 }
 
 #[derive(Clone, Debug, Default)]

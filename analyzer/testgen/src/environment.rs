@@ -1,11 +1,11 @@
-//! What a test arranges outside the function's own inputs: `errno`, and the allocations that fail.
+//! What a test arranges outside the function's own inputs: `errno`, allocations that fail, and leak checks.
 
 use std::collections::BTreeMap;
 
 use pathlens_explore::{Binding, Datum, Root, Test};
 use pathlens_ir::SymbolRef;
 
-use crate::interpose::{errno_support, failing_allocator, failure_plan};
+use crate::interpose::{errno_support, failing_allocator, failure_plan, leak_support};
 use crate::outside::Section;
 use crate::{Case, Result, unwritable};
 
@@ -55,6 +55,13 @@ impl Environment {
             let bits: Vec<_> = numbers.iter().map(|number| format!("1ULL << {}", number - 1)).collect();
             environment.before.push(format!("{} = {};", failure_plan(name), bits.join(" | ")));
             environment.after.push(format!("{} = 0;", failure_plan(name)));
+        }
+        if test.strands_memory {
+            environment.sections.push(leak_support());
+            environment
+                .before
+                .push("pl_ignore_leaks(1); /* The call leaves memory that this test cannot free. */".into());
+            environment.after.push("pl_ignore_leaks(0);".into());
         }
         Ok(environment)
     }

@@ -84,6 +84,10 @@ pub(crate) fn errno_support() -> Section {
     Section { defines: "pl_set_errno".into(), text: text.into() }
 }
 
+pub(crate) fn leak_support() -> Section {
+    Section { defines: "pl_ignore_leaks".into(), text: include_str!("support/leaks.c").into() }
+}
+
 /// The declaration's `int a[4]` has become a pointer in a stub, which GCC remarks on.
 pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definition: String) -> String {
     let span = program.symbol(at).span;

@@ -48,12 +48,15 @@ impl<'p> Machine<'p> {
         let inputs = self.path_inputs(state);
         if state.seeds.is_empty() {
             let model = self.tidy(state, &inputs, &state.model);
-            return vec![self.test(state, &inputs, &effects, &model)];
+            return vec![self.finished_test(state, &inputs, &effects, &model)];
         }
         (state.seeds.clone().into_iter())
             .map(|seed| {
                 let model = self.inputs.seed_model(seed).clone();
-                Test { from_seed: Some(seed as usize), ..self.test(state, &inputs, &effects, &model) }
+                Test {
+                    from_seed: Some(seed as usize),
+                    ..self.finished_test(state, &inputs, &effects, &model)
+                }
             })
             .collect()
     }

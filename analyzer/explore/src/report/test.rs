@@ -6,7 +6,7 @@ use pathlens_solver::{Constraints, Model, Node, Notation, Var};
 use super::{Effect, Effects};
 use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
 use crate::machine::Machine;
-use crate::memory::{Cell, Extent};
+use crate::memory::{Cell, Extent, Storage};
 use crate::models::LARGEST_OBJECT;
 use crate::state::{Argument, State};
 use crate::trail::Event;
@@ -180,7 +180,29 @@ impl<'p> Machine<'p> {
                     .find_map(|(fails, size)| self.allocation_caveat(*fails, *size, model))
             })
             .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()));
-        Test { from_seed: None, seed: Seed(values.collect()), inputs: bindings, objects, outcome, caveat }
+        let seed = Seed(values.collect());
+        Test { seed, inputs: bindings, objects, outcome, caveat, ..Test::default() }
+    }
+
+    /// The test of a path that has run to its end.
+    pub(super) fn finished_test(
+        &mut self,
+        state: &mut State<'p>,
+        inputs: &PathInputs,
+        effects: &Effects,
+        model: &Model,
+    ) -> Test {
+        let test = self.test(state, inputs, effects, model);
+        if state.world.allocations.is_empty() {
+            return test;
+        }
+        let blocks = state.memory.ids().into_iter().filter_map(|object| state.memory.get(object));
+        let live = blocks.filter(|block| {
+            matches!(block.storage, Storage::Heap(_))
+                && [block.null, block.freed].iter().all(|is_gone| is_gone.eval(&self.terms, model) == 0)
+        });
+        let handed_back = test.objects.iter().filter(|it| it.kind == ObjectKind::Allocated && !it.is_freed);
+        Test { strands_memory: live.count() > handed_back.count(), ..test }
     }
 
     fn failed_allocations(&self, draft: &Draft<'_, 'p>) -> Vec<Binding> {

@@ -27,6 +27,21 @@ fn the_library_gives_the_answers_of_the_path() {
 }
 
 #[test]
+fn memory_that_a_test_cannot_free_does_not_fail_it() {
+    check(
+        "#include <stdlib.h>
+         void keep(void *block);
+         int f(int x, char **out) {
+             *out = malloc(8);
+             if (x == 1) keep(malloc(4));
+             if (x == 2) *out = malloc(16);
+             return x == 3;
+         }",
+        ("x == 3", "x != 3"),
+    );
+}
+
+#[test]
 fn streams() {
     check(
         "#include <stdio.h>
