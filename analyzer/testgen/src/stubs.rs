@@ -43,7 +43,12 @@ impl Script {
         }
         for (_, call) in played.iter().filter(|(_, call)| !is_callback(values, call)) {
             let name = &*call.callee;
-            let entry = (hook(name), format!("{test}_{name}"));
+            // A function that this one returns is named after it too.
+            let mut own_name = format!("{test}_{name}");
+            while values.storage.iter().any(|storage| storage.name == own_name) {
+                own_name += "_stub";
+            }
+            let entry = (hook(name), own_name);
             if script.hooks.contains(&entry) {
                 continue;
             }

@@ -42,6 +42,16 @@ fn memory_that_a_test_cannot_free_does_not_fail_it() {
 }
 
 #[test]
+fn an_outside_call_may_return_a_function() {
+    check(
+        "typedef int (*step)(int);
+         step lookup(void);
+         int f(int x) { step next = lookup(); return next ? next(x) == 4 : 2; }",
+        (": 2", ": 3"),
+    );
+}
+
+#[test]
 fn streams() {
     check(
         "#include <stdio.h>
