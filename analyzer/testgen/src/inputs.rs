@@ -33,6 +33,7 @@ pub(crate) fn storage(
         ObjectKind::Allocated => Form::Heap,
         _ if is_argument_list(program, object) => Form::Array,
         _ if object.is_freed || object.extra_bytes > 0 || is_large => Form::Heap,
+        _ if is_single && is_open_ended(program, object) => Form::Heap,
         _ if is_single => Form::Single,
         _ => Form::Array,
     };
@@ -298,4 +299,11 @@ fn is_constant(program: &Program, ty: TypeRef) -> bool {
 /// A test leaves these as they are, and lets the source write to them.
 pub(crate) fn is_standard_stream(name: &str) -> bool {
     matches!(name, "stdout" | "stderr")
+}
+
+/// A last member like `char text[1]` may be used past its end, into the padding, which a variable does not allow.
+fn is_open_ended(program: &Program, object: &Object) -> bool {
+    let types = program.types(object.element);
+    let last = types.record(object.element.id).filter(|it| !it.is_union).and_then(|it| it.fields.last());
+    last.is_some_and(|field| matches!(types.bare(field.ty), Type::Array { length: None | Some(0 | 1), .. }))
 }

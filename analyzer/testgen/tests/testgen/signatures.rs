@@ -103,6 +103,15 @@ fn flexible_arrays_and_old_style_definitions() {
 }
 
 #[test]
+fn a_last_array_that_runs_into_the_padding() {
+    check(
+        "struct text { long length; char data[1]; };
+         int f(struct text *t) { return t->data[3] == 9 ? 1 : 2; }",
+        ("? 1", "? 3"),
+    );
+}
+
+#[test]
 fn hostile_text_stays_text() {
     let source = r#"int say(const char *);
         const char *f(const char *s, int *pl_calls, int *result, int *NULL_) {
