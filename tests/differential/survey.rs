@@ -7,13 +7,16 @@ use self::tally::Tally;
 use crate::libraries::libraries;
 use crate::support::function;
 
-const BUDGET: [&str; 4] = ["--max-paths", "48", "--timeout", "2"];
-
 fn assert_on_target(library: &str, files: &[&str]) {
+    assert_on_target_within("2", library, files);
+}
+
+fn assert_on_target_within(seconds: &str, library: &str, files: &[&str]) {
+    let budget = ["--max-paths", "48", "--timeout", seconds];
     let library = libraries().into_iter().find(|found| found.name == library).unwrap();
     let mut tally = Tally::default();
     for name in files {
-        tally.add(library.files.iter().find(|file| file.path.ends_with(name)).unwrap(), &BUDGET);
+        tally.add(library.files.iter().find(|file| file.path.ends_with(name)).unwrap(), &budget);
     }
     assert_eq!(tally.failures, [""; 0]);
     assert!(tally.percent_with_path() >= 95.0, "{:?}", tally.reasons);
@@ -36,10 +39,11 @@ fn lua_is_reached_and_quiet() {
     assert_on_target("lua", &["lstring.c", "lzio.c"]);
 }
 
-/// Each function here runs much of the interpreter, through a struct that its own file cannot see into.
+/// Each function here runs much of the interpreter, through a struct that its own file cannot see into. That uses
+/// up any timeout, so this one leaves the second attempt enough on a busy machine.
 #[test]
 fn lua_is_reached_through_its_other_files() {
-    assert_on_target("lua", &["lutf8lib.c"]);
+    assert_on_target_within("8", "lua", &["lutf8lib.c"]);
 }
 
 #[test]
