@@ -26,6 +26,26 @@ pub struct Exploration {
     pub part: Option<Part>,
 }
 
+impl Exploration {
+    /// Adds all that another exploration of the same function found.
+    pub(crate) fn absorb(&mut self, mut other: Self) {
+        self.paths.append(&mut other.paths);
+        self.faults.append(&mut other.faults);
+        self.cuts.append(&mut other.cuts);
+        self.stats += other.stats;
+        self.branches.reached.append(&mut other.branches.reached);
+        self.branches.all.append(&mut other.branches.all);
+        self.relations.may_be_null.append(&mut other.relations.may_be_null);
+        self.relations.may_be_equal.append(&mut other.relations.may_be_equal);
+        self.relations.share_object.append(&mut other.relations.share_object);
+        other.assumptions.retain(|sentence| !self.assumptions.contains(sentence));
+        self.assumptions.append(&mut other.assumptions);
+        if let (Some(own), Some(mut other)) = (&mut self.part, other.part) {
+            own.refuted.append(&mut other.refuted);
+        }
+    }
+}
+
 /// What it takes to join one part of an exploration to the others.
 #[derive(Clone, Debug, Default)]
 pub struct Part {

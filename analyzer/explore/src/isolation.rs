@@ -116,23 +116,11 @@ impl Exploration {
         isolated
             .faults
             .retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
-        if self.faults.iter().any(|fault| fault.severity > Severity::Hint) {
-            self.assumptions.retain(|sentence| !isolated.assumptions.contains(sentence));
-            isolated.assumptions.append(&mut self.assumptions);
+        // With no path, the first exploration's assumptions bear only on its faults.
+        if self.faults.iter().all(|fault| fault.severity == Severity::Hint) {
+            self.assumptions.clear();
         }
-        self.faults.append(&mut isolated.faults);
-        self.cuts.append(&mut isolated.cuts);
-        self.stats += isolated.stats;
-        self.branches.reached.append(&mut isolated.branches.reached);
-        self.branches.all.append(&mut isolated.branches.all);
-        self.relations.may_be_null.append(&mut isolated.relations.may_be_null);
-        self.relations.may_be_equal.append(&mut isolated.relations.may_be_equal);
-        self.relations.share_object.append(&mut isolated.relations.share_object);
-        Self {
-            is_pathless_across_files: false,
-            paths: isolated.paths,
-            assumptions: isolated.assumptions,
-            ..self
-        }
+        self.absorb(isolated);
+        Self { is_pathless_across_files: false, ..self }
     }
 }

@@ -3,6 +3,7 @@
 
 mod code;
 mod contrast;
+mod crew;
 mod directed;
 mod faults;
 mod findings;
@@ -22,6 +23,7 @@ mod search;
 mod share;
 mod sharpen;
 mod state;
+mod stealing;
 mod test;
 mod trace;
 mod trail;

@@ -16,6 +16,7 @@ use crate::queue::Queue;
 use crate::ranges::Ranges;
 use crate::report::Conditions;
 use crate::state::State;
+use crate::stealing::Worker;
 use crate::trail::{Mark, Spot, Trails};
 use crate::value::{Bits, Value};
 use crate::{Budget, CutReason, Guide, Request, Stats, Stop, Way};
@@ -60,6 +61,7 @@ pub(crate) struct Machine<'p> {
     pub guide: Option<&'p dyn Guide>,
     pub director: Option<Director<'p>>,
     pub ranges: Option<Ranges<'p>>,
+    pub worker: Option<Worker<'p>>,
     /// Its part in a comparison of two versions.
     pub twin: Option<Twin>,
     pub pointer_width: u32,
@@ -91,7 +93,8 @@ impl<'p> Machine<'p> {
             stop: request.stop.clone(),
             guide: request.guide,
             director: request.direction.map(Director::new),
-            ranges: request.shard.map(|shard| Ranges::new(Some(shard), 1, None)),
+            ranges: request.shard.map(Ranges::new),
+            worker: None,
             twin: None,
             pointer_width: request.program.target().pointer.bits(),
             forking,
@@ -128,6 +131,11 @@ impl<'p> Machine<'p> {
     /// Notes that some inputs which get this far are not followed.
     pub(crate) fn record_cut(&mut self, state: &State<'p>, reason: CutReason) {
         self.cuts.push((reason, state.frame.spot(), state.trail));
+    }
+
+    /// Whether another thread or shard explores some of the paths.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.ranges.is_some() || self.worker.as_ref().is_some_and(|worker| !worker.is_alone())
     }
 
     /// Why the search must end now, if it must.

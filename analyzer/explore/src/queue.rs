@@ -68,6 +68,45 @@ impl<'p> Queue<'p> {
         self.sides + self.seeded.len()
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.seeded.is_empty() && self.open.is_empty()
+    }
+
+    /// Takes every other one of the `count` states that have forked least, and so have most paths ahead.
+    pub(crate) fn take_half_of_the_widest(
+        &mut self,
+        count: usize,
+        may_go: impl Fn(&State) -> bool,
+    ) -> Vec<State<'p>> {
+        // Old states come first in a lane, and are the wide ones.
+        let seeded = self.seeded.iter().take(count).enumerate().map(|(at, state)| (state, None, at));
+        let others = self.open.iter().flat_map(|lane| {
+            self.lanes[*lane]
+                .states
+                .iter()
+                .take(count)
+                .enumerate()
+                .map(|(at, state)| (state, Some(*lane), at))
+        });
+        let mut widest: Vec<_> = seeded.chain(others).filter(|(state, ..)| may_go(state)).collect();
+        widest.sort_by_key(|(state, ..)| state.forks);
+        let mut places: Vec<_> =
+            widest.iter().take(count).skip(1).step_by(2).map(|(_, lane, at)| (*lane, *at)).collect();
+        places.sort_unstable();
+        let mut taken = vec![];
+        for (lane, at) in places.into_iter().rev() {
+            match lane.map(|lane| &mut self.lanes[lane]) {
+                Some(lane) => {
+                    self.sides -= usize::from(matches!(lane.key.turn, Turn::Side(_)));
+                    taken.extend(lane.states.remove(at));
+                }
+                None => taken.push(self.seeded.remove(at)),
+            }
+        }
+        self.open.retain(|lane| !self.lanes[*lane].states.is_empty());
+        taken
+    }
+
     pub(crate) fn drain(&mut self) -> Vec<State<'p>> {
         let Self { seeded, lanes, goes_deep, .. } = std::mem::take(self);
         self.goes_deep = goes_deep;
@@ -122,7 +161,10 @@ impl<'p> Machine<'p> {
 
     pub(crate) fn dequeue(&mut self) -> Option<State<'p>> {
         if self.ranges.is_some() {
-            self.open_range(self.queue.seeded.is_empty() && self.queue.open.is_empty());
+            self.open_range(self.queue.is_empty());
+        }
+        if self.worker.is_some() {
+            self.share_work();
         }
         if let Some(state) =
             self.director.as_mut().and_then(Director::next).or_else(|| self.queue.seeded.pop())

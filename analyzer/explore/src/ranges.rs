@@ -1,19 +1,18 @@
-//! Ranges of paths, for threads and shards. A range is all the paths that share their first decisions, and so
+//! Ranges of paths, for shards. A range is all the paths that share their first decisions, and so
 //! lies between two tests in path order.
 //!
 //! The search goes level by level until enough ranges are open. Which those are depends on the code alone,
-//! so every thread and every shard finds the same ones, and no state ever has to be handed over.
+//! so every shard finds the same ones.
 
 use std::collections::BTreeMap;
 
 use pathlens_ir::BlockId;
 
+use crate::Guide;
 use crate::machine::Machine;
-use crate::parallel::Crew;
 use crate::queue::Turn;
 use crate::state::State;
 use crate::trail::mix;
-use crate::{Guide, Relations};
 
 /// Enough for each to get about the same work, though ranges differ in size.
 const RANGES_EACH: usize = 64;
@@ -40,15 +39,8 @@ pub(crate) struct Prefix {
     key: u64,
 }
 
-/// Is told the depth, once there is work for other threads.
-pub(crate) type Recruit<'a> = &'a dyn Fn(u32, &Relations);
-
 pub(crate) struct Ranges<'p> {
-    shard: Option<Shard<'p>>,
-    pub crew: Option<&'p Crew>,
-    pub recruit: Option<Recruit<'p>>,
-    /// Whether it joined after another thread had found the paths that end before any range.
-    pub is_helper: bool,
+    shard: Shard<'p>,
     pub depth: u32,
     is_settled: bool,
     wanted: usize,
@@ -60,19 +52,12 @@ pub(crate) struct Ranges<'p> {
 }
 
 impl<'p> Ranges<'p> {
-    pub(crate) fn new(shard: Option<Shard<'p>>, threads: usize, depth: Option<u32>) -> Self {
-        // Shards must agree on the depth, whatever threads each has.
-        let parts = shard.map_or(threads, |shard| shard.count as usize);
-        let is_helper = depth.is_some();
-        let depth = depth.or(shard.and_then(|shard| shard.depth));
+    pub(crate) fn new(shard: Shard<'p>) -> Self {
         Self {
             shard,
-            crew: None,
-            recruit: None,
-            is_helper,
-            depth: depth.unwrap_or(1),
-            is_settled: depth.is_some(),
-            wanted: parts.saturating_mul(RANGES_EACH),
+            depth: shard.depth.unwrap_or(1),
+            is_settled: shard.depth.is_some(),
+            wanted: (shard.count as usize).saturating_mul(RANGES_EACH),
             open: BTreeMap::new(),
             turn: 0,
             has_parked: false,
@@ -81,15 +66,10 @@ impl<'p> Ranges<'p> {
 
     /// Whether a path or a range is this shard's.
     pub(crate) fn owns(&self, prefix: Prefix) -> bool {
-        self.shard.is_none_or(|shard| mix(prefix.key, 0) % u64::from(shard.count) == u64::from(shard.index))
+        mix(prefix.key, 0) % u64::from(self.shard.count) == u64::from(self.shard.index)
     }
 
-    /// Whether anyone else explores some of the paths.
-    pub(crate) fn is_shared(&self) -> bool {
-        self.shard.is_some() || self.recruit.is_none()
-    }
-
-    /// Whether every thread finds this path.
+    /// Whether every shard gets this far.
     pub(crate) fn is_in_trunk(&self, prefix: Prefix) -> bool {
         prefix.length < self.depth
     }
@@ -99,16 +79,10 @@ impl<'p> Ranges<'p> {
         std::iter::from_fn(|| self.claim()).flatten().collect()
     }
 
-    /// Whether a search that starts over may keep going. Other threads would not know what it has learned.
-    pub(crate) fn may_restart(&self) -> bool {
-        self.crew.is_none_or(|crew| crew.start_over(self.recruit.is_some()))
-    }
-
     fn claim(&mut self) -> Option<Vec<State<'p>>> {
         loop {
             let (key, states) = self.open.pop_first()?;
-            let crew = self.crew.filter(|_| self.recruit.is_none());
-            if !self.is_settled || (self.owns(states[0].prefix) && crew.is_none_or(|crew| crew.claim(key))) {
+            if !self.is_settled || self.owns(states[0].prefix) {
                 return Some(states);
             }
         }
@@ -125,7 +99,7 @@ impl<'p> Machine<'p> {
         };
         let (decision, Prefix { length, key }) = (self.trails.decision(decision), state.prefix);
         let next =
-            ranges.shard.and_then(|shard| shard.key?.step(key, decision)).unwrap_or(mix(key, decision.hash));
+            ranges.shard.key.and_then(|guide| guide.step(key, decision)).unwrap_or(mix(key, decision.hash));
         state.prefix = Prefix { length: length + u32::from(next != key), key: next };
         ranges.has_parked = !ranges.is_in_trunk(state.prefix);
         if ranges.has_parked {
@@ -149,9 +123,19 @@ impl<'p> Machine<'p> {
             ranges.drain()
         } else {
             ranges.is_settled = true;
-            ranges.recruit.take().into_iter().for_each(|recruit| recruit(ranges.depth, &self.inputs.allowed));
             ranges.claim().unwrap_or_default()
         };
+        self.enqueue_parked(states);
+    }
+
+    /// Lets all of this shard's ranges go on, so that other threads can take them.
+    pub(crate) fn open_all_ranges(&mut self) {
+        let states =
+            self.ranges.iter_mut().filter(|ranges| ranges.is_settled).flat_map(Ranges::drain).collect();
+        self.enqueue_parked(states);
+    }
+
+    fn enqueue_parked(&mut self, states: Vec<State<'p>>) {
         for state in states {
             let turn = state.side.map_or(Turn::Variant, |(target, _)| Turn::Side(target));
             self.enqueue(state, turn);

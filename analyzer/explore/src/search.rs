@@ -46,7 +46,8 @@ impl<'p> Machine<'p> {
         let forking = self.forking;
         loop {
             let mut search = Search::default();
-            let state = self.first_state(function);
+            let mut state = self.first_state(function);
+            self.worker.iter().for_each(|worker| worker.send_off(&mut state));
             self.enqueue(state, Turn::Variant);
             let finish = loop {
                 match self.next_end(&mut search) {
@@ -59,7 +60,7 @@ impl<'p> Machine<'p> {
                     Err(finish) => break finish,
                 }
             };
-            if self.wind_up(finish) || self.ranges.as_ref().is_some_and(|ranges| !ranges.may_restart()) {
+            if self.wind_up(finish) || self.worker.as_ref().is_some_and(|worker| !worker.may_restart()) {
                 return self.conclude(function, search.paths);
             }
             (self.faults, self.cuts, self.reached, self.forking) =
@@ -100,6 +101,7 @@ impl<'p> Machine<'p> {
             has_passed_focus: false,
             course: Default::default(),
             prefix: Default::default(),
+            is_in_transit: false,
             pairs_left: 0,
             world: Rc::default(),
         };
@@ -183,16 +185,15 @@ impl<'p> Machine<'p> {
         if known.is_none() && search.paths.len() >= self.path_limit(search) {
             return false;
         }
-        if let Some(ranges) = &self.ranges {
-            let is_helper = ranges.is_helper && ranges.is_in_trunk(state.prefix);
-            if is_helper || !ranges.owns(state.prefix) {
-                self.note_survival(state.trail);
-                self.note_path_found();
-                return true;
-            }
-            if known.is_none() && ranges.crew.is_some_and(|crew| !crew.add_path(self.path_limit(search))) {
-                return false;
-            }
+        if state.is_in_transit || self.ranges.as_ref().is_some_and(|ranges| !ranges.owns(state.prefix)) {
+            self.note_survival(state.trail);
+            self.note_path_found();
+            return true;
+        }
+        if let Some(worker) = &self.worker
+            && !worker.member.crew.add_path(state.path_hash, self.path_limit(search))
+        {
+            return false;
         }
         if known.is_none() && self.director.as_mut().is_some_and(|director| director.is_repeat(state)) {
             self.cut(state, CutReason::Directed);

@@ -35,6 +35,8 @@ pub(crate) struct State<'p> {
     pub has_passed_focus: bool,
     pub course: Course,
     pub prefix: Prefix,
+    /// Whether it is on its way to a range that its thread took from another.
+    pub is_in_transit: bool,
     /// How many pairs of parameters are yet to be tried as one object.
     pub pairs_left: usize,
     pub world: Rc<World>,

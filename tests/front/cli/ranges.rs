@@ -66,6 +66,26 @@ fn threads_give_the_paths_of_one() {
     }
 }
 
+/// Its table lookup parts states that differ in no decision, so two threads can hold parts of one path.
+#[test]
+fn threads_list_a_path_of_several_states_once() {
+    let source = "static const char *const names[] = {\"a\", \"b\", \"c\", \"a\"};
+        int sort(unsigned char i, const unsigned char *bits, int *out) {
+            int count = names[i & 3][0];
+            for (int at = 0; at < 9; at++) if (bits[at] & 1) count++;
+            if (count == 'c' + 9 && !out) return 0;
+            if (count == 'a') *out = 1;
+            return 100 / (count - 'b' - 9);
+        }";
+    let project = Project::new(&[("a.c", source)]);
+    let run = |jobs: u32| project.run(&format!("check a.c {} --jobs {jobs} --store none", flags())).json();
+    let one = run(1);
+    assert_eq!(function(&one, "sort")["status"], "complete");
+    for jobs in [2, 5] {
+        assert_eq!(essence(&run(jobs)), essence(&one), "{jobs} threads");
+    }
+}
+
 #[test]
 fn merged_shards_give_the_paths_of_a_whole_run() {
     let project = project();

@@ -46,6 +46,22 @@ fn a_path_of_several_states_has_their_sum() {
 }
 
 #[test]
+fn a_shard_that_sees_no_null_test_claims_no_more_than_the_whole_run() {
+    let source = "int f(int *p, unsigned char bits) {
+        int sum = 0;
+        for (int at = 0; at < 8; at++) if (bits >> at & 1) sum++;
+        if (sum == 8 && !p) return 0;
+        return *p;
+    }";
+    let paths = |flags: &str| items(&function(&check(source, flags), "f")["paths"]).to_vec();
+    let whole = paths("");
+    for path in ["--shard 1/2", "--shard 2/2"].into_iter().flat_map(paths) {
+        let same = whole.iter().find(|it| it["id"] == path["id"]).unwrap();
+        assert!(path["share"]["fraction"].as_f64().unwrap() <= exact(&same["share"]), "{path}");
+    }
+}
+
+#[test]
 fn only_what_the_code_tests_may_be_null() {
     assert_eq!(fractions("int f(int *p) { if (*p < 0) return 1; return 0; }"), [0.5, 0.5]);
     assert_eq!(

@@ -13,7 +13,6 @@ use rustc_hash::FxHashSet;
 use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::memory::Block;
 use crate::queue::Turn;
-use crate::ranges::Ranges;
 use crate::state::State;
 use crate::trail::{ContextId, Event, Mark, Spot, mix};
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
@@ -170,7 +169,7 @@ impl<'p> Machine<'p> {
         let mut faults: Vec<Fault> = vec![];
         let mut causes = vec![];
         // Another thread or shard may yet find a test for null.
-        let keeps_nulls = self.ranges.as_ref().is_some_and(Ranges::is_shared);
+        let keeps_nulls = self.is_shared();
         for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
             let null = null.and_then(|object| self.inputs.object(object)).map(|input| input.name.clone());
             let null_input = null.filter(|name| !self.inputs.found.may_be_null.contains(name));

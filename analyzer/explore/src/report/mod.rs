@@ -63,8 +63,8 @@ impl<'p> Machine<'p> {
 
     pub(crate) fn conclude(mut self, function: &Function, mut paths: Vec<Path>) -> Exploration {
         sort_paths(&mut paths);
-        let part =
-            self.ranges.as_ref().map(|ranges| Part { depth: ranges.depth, refuted: self.refutations() });
+        let depth = self.ranges.as_ref().map_or(0, |ranges| ranges.depth);
+        let part = self.is_shared().then(|| Part { depth, refuted: self.refutations() });
         let cuts = self.collect_cuts();
         let is_thorough =
             cuts.iter().all(|cut| matches!(cut.reason, CutReason::LoopBound | CutReason::InputSize));

@@ -62,7 +62,7 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// Adds a decision to a state's path. False if the guide wants no such path.
+    /// Adds a decision to a state's path. False if the guide wants no such path, or another thread has it.
     pub(super) fn record_decision(&mut self, state: &mut State<'p>, id: u32) -> bool {
         if state.frame.is_called_back {
             return true;
@@ -73,6 +73,9 @@ impl<'p> Machine<'p> {
             state.guide_position = position;
         }
         state.path_hash = mix(state.path_hash, decision.hash);
+        if self.worker.as_ref().is_some_and(|worker| !worker.keeps(state)) {
+            return false;
+        }
         self.note_decision(state, id);
         self.trails.push(&mut state.trail, Event::Decision(id));
         true

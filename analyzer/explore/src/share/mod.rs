@@ -43,6 +43,7 @@ pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -
     };
     let mut machine = Machine { crossing: Crossing::AsSeeded, ..Machine::new(&again, cache, Forking::Eager) };
     let (mut space, mut regions) = (Space::default(), FxHashMap::<u64, Vec<Region>>::default());
+    space.is_partial = found.part.is_some();
     loop {
         let (mut search, state) = (Search::default(), machine.first_state(function));
         machine.enqueue(state, Turn::Variant);

@@ -23,6 +23,8 @@ pub(crate) struct Region {
 pub(crate) struct Space {
     /// The flags that some input has set, among those that stay clear unless the code depends on them.
     raised: FxHashSet<Var>,
+    /// Whether only a shard's paths were seen, so that a flag which stays clear here may be set in another.
+    pub is_partial: bool,
 }
 
 /// Counts regions in an arena of its own, where the flags that cannot vary are constants.
@@ -31,6 +33,8 @@ pub(crate) struct Measure<'a> {
     terms: Terms,
     imported: FxHashMap<Term, Term>,
     counter: Counter,
+    /// The flags that are counted as varying though they may not, which can only lower a share.
+    doubtful: FxHashSet<Var>,
 }
 
 impl Machine<'_> {
@@ -53,16 +57,20 @@ impl Space {
 
     pub(crate) fn measure<'a>(&self, machine: &'a Machine, stop: &Stop, cache: &Arc<Cache>) -> Measure<'a> {
         let (source, mut terms, mut imported) = (&machine.terms, Terms::default(), FxHashMap::default());
+        let mut doubtful = FxHashSet::default();
         // Made in the same order, the variables keep their numbers, and so examples hold in both arenas.
         for var in source.all_variables() {
             let (term, preferred) = (source.term_of(var), Model::default().get(source, var));
             let copy = terms.variable(source.name(var), source.bits(term), false, preferred);
-            let fixed = self.fixed_value(machine, var).map(|value| terms.truth(value));
+            let mut fixed = self.fixed_value(machine, var).map(|value| terms.truth(value));
+            if fixed.take_if(|_| self.is_partial && &**source.name(var) != ISOLATED).is_some() {
+                doubtful.insert(var);
+            }
             imported.insert(term, fixed.unwrap_or(terms.term_of(copy)));
         }
         let mut counter = Counter::new(cache.clone());
         counter.set_stop(stop.deadline, stop.canceled.clone());
-        Measure { source, terms, imported, counter }
+        Measure { source, terms, imported, counter, doubtful }
     }
 
     fn fixed_value(&self, machine: &Machine, var: Var) -> Option<bool> {
@@ -87,6 +95,8 @@ impl Measure<'_> {
             }
             constraints.push(&mut self.terms, holds);
         }
-        self.counter.share(&self.terms, &constraints, &region.example)
+        let mut variables = region.conjuncts.iter().flat_map(|holds| self.source.variables(*holds));
+        let is_doubtful = variables.any(|var| self.doubtful.contains(var));
+        self.counter.share(&self.terms, &constraints, &region.example).at_least_if(is_doubtful)
     }
 }
