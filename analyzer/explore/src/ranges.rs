@@ -81,7 +81,7 @@ impl<'p> Ranges<'p> {
 
     fn claim(&mut self) -> Option<Vec<State<'p>>> {
         loop {
-            let (key, states) = self.open.pop_first()?;
+            let (_, states) = self.open.pop_first()?;
             if !self.is_settled || self.owns(states[0].prefix) {
                 return Some(states);
             }
