@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use pathlens_workspace::{
     Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, applied, count, identity,
-    read, read_ktest, test_files,
+    read, read_ktest, spelled_from, test_files,
 };
 use serde_json::json;
 
@@ -72,7 +72,11 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
         output::print_json(&report, false)?;
     } else {
         for (update, file) in updates.iter().zip([file.clone(), faults_file(file)]) {
-            output::print(&text::plain(&lines(update, &file, options.check)))?;
+            let shown = options
+                .output
+                .as_ref()
+                .map_or_else(|| spelled_from(&identity(Path::new(".")), &file), |_| file.clone());
+            output::print(&text::plain(&lines(update, &shown, options.check)))?;
         }
     }
     let is_stale = options.check && updates.iter().any(SuiteUpdate::is_out_of_date);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use pathlens_explore::{
-    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore,
+    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
 };
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_solver::Cache;
@@ -75,6 +75,11 @@ pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
     let mut exploration = explore(&Request { seeds, ..means.request(version) }, means.cache);
     exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
     Analysis::of(exploration)
+}
+
+/// Explores a function apart from the other files that it calls.
+pub fn analyze_isolated(version: Version, means: Means) -> Analysis {
+    Analysis::of(explore_isolated(&means.request(version), means.cache))
 }
 
 /// Explores an old version that is needed only to be compared with, so its budget goes to the edit first.

@@ -25,7 +25,7 @@ mod symbols;
 mod tree;
 mod trim;
 
-pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, reanalyze};
+pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated, reanalyze};
 pub use behavior::Behavior;
 pub use comparison::{Change, Comparison, Location, LostPath, PathChange};
 pub use function::{FunctionMatch, Mark, Side};

@@ -62,6 +62,11 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     found.with_isolated(run(&request.for_isolation(start), cache, Forking::Eager, Crossing::Isolated))
 }
 
+/// Finds the paths of a function whose calls into other files are taken as calls to the outside.
+pub fn explore_isolated(request: &Request, cache: &Arc<Cache>) -> Exploration {
+    run(request, cache, Forking::Eager, Crossing::Isolated)
+}
+
 /// Runs the request's seeds and nothing else, with no solver. The result says nothing of other paths.
 pub fn replay_all(request: &Request) -> Exploration {
     run(request, &Arc::default(), Forking::Never, Crossing::AsSeeded)

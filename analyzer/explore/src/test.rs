@@ -71,6 +71,8 @@ pub enum Root {
     CallOutput {
         call: usize,
         argument: usize,
+        /// What the caller keeps there, which a `void *` does not say.
+        element: TypeRef,
     },
     /// Any other answer from the world outside: a `volatile` read, or whether an allocation fails.
     Environment,

@@ -45,15 +45,18 @@ pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> 
 /// Takes the place of another file's function, for the calls of the source alone. `at` is its declaration there.
 pub(crate) fn neighbor_stub(program: &Program, at: SymbolRef) -> Result<Section> {
     let (name, header) = (&*program.symbol(at).name, Header::new(program, program.type_of(at))?);
-    if header.signature.variadic || !header.signature.prototyped {
+    if !header.signature.prototyped {
         return Err(unwritable(format!(
             "it needs a stub for `{name}` of another file, whose arguments a stub cannot hand on"
         )));
     }
     let (hook, definer) = (hook(name), program.resolve(at.unit, at.id));
     let never_returns = program.symbol(at).never_returns || program.symbol(definer).never_returns;
-    let body =
-        hand_on(&header, &format!("({hook} ? {hook} : pl_real_{name})"), &header.parameters, never_returns);
+    let (mut body, mut arguments) = (String::new(), header.parameters.clone());
+    if let Some(last) = header.parameters.last().filter(|_| header.signature.variadic) {
+        body += &take_extra_arguments(last, &mut arguments);
+    }
+    body += &hand_on(&header, &format!("({hook} ? {hook} : pl_real_{name})"), &arguments, never_returns);
     let text = format!("{};\n{}", header.declare(&format!("(*{hook})"))?, diverted(&header, name, &body)?);
     Ok(Section { defines: hook, text })
 }
@@ -103,10 +106,30 @@ pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definitio
 /// Sends this file's calls to a function with this body, in which `pl_real_NAME` is the real one.
 fn diverted(header: &Header, name: &str, body: &str) -> Result<String> {
     Ok(format!(
-        "#pragma redefine_extname {name} pl_diverted_{name}\n{} __asm__(\"{name}\");\n{} {{\n{body}}}\n",
+        "#pragma redefine_extname {name} pl_diverted_{name}\n{} __asm__(\"{name}\");\n{}{} {{\n{body}}}\n",
         header.declare(&format!("pl_real_{name}"))?,
+        // It reads past the arguments that it was given.
+        if header.signature.variadic { "__attribute__((no_sanitize(\"address\")))\n" } else { "" },
         header.declare(&format!("pl_diverted_{name}"))?,
     ))
+}
+
+/// Code that takes whatever lies where extra arguments would, so that passing it on in the same order puts it
+/// there again. Floating-point registers go first, since all that is left then comes from the stack in order.
+fn take_extra_arguments(last: &str, arguments: &mut Vec<String>) -> String {
+    const REALS: usize = 8;
+    const WORDS: usize = 24;
+    arguments.extend((0..REALS).map(|at| format!("pl_reals[{at}]")));
+    arguments.extend((0..WORDS).map(|at| format!("pl_words[{at}]")));
+    format!(
+        "    double pl_reals[{REALS}];
+    void *pl_words[{WORDS}];
+    __builtin_va_list pl_rest;
+    __builtin_va_start(pl_rest, {last});
+    for (int pl_at = 0; pl_at < {REALS}; pl_at++) pl_reals[pl_at] = __builtin_va_arg(pl_rest, double);
+    for (int pl_at = 0; pl_at < {WORDS}; pl_at++) pl_words[pl_at] = __builtin_va_arg(pl_rest, void *);
+    __builtin_va_end(pl_rest);\n"
+    )
 }
 
 fn hand_on(header: &Header, target: &str, arguments: &[String], never_returns: bool) -> String {

@@ -191,7 +191,7 @@ fn answer(
     }
     for binding in values.test.inputs.iter().filter(|binding| call_of(&binding.root) == Some(index)) {
         let place = match (&binding.root, record) {
-            (Root::CallOutput { argument, .. }, _) => {
+            (Root::CallOutput { argument, element, .. }, _) => {
                 let unnamed = || {
                     unwritable(format!(
                         "`{}` writes through an argument that it does not declare",
@@ -199,10 +199,7 @@ fn answer(
                     ))
                 };
                 let (name, ty) = parameters.get(*argument).ok_or_else(unnamed)?;
-                match values.pointee(*ty).filter(|to| values.types(*to).size(to.id).is_some()) {
-                    Some(element) => values.behind(name, Some(element), &binding.steps)?,
-                    None => values.behind(&format!("((unsigned char *){name})"), None, &binding.steps)?,
-                }
+                values.behind_argument(name, *ty, *element, &binding.steps)?
             }
             (_, Some(ty)) => values.in_variable("pl_result", ty, &binding.steps)?,
             (_, None) => {

@@ -66,6 +66,25 @@ impl Values<'_> {
         }
     }
 
+    /// A scalar among the elements that a stand-in's parameter of type `ty` leads to.
+    pub(crate) fn behind_argument(
+        &self,
+        name: &str,
+        ty: TypeRef,
+        element: TypeRef,
+        steps: &[Step],
+    ) -> Result<Place> {
+        let bare = |ty: TypeRef| ty.with(self.types(ty).bare_id(ty.id));
+        if self.types(element).size(element.id).is_none() {
+            self.behind(&format!("((unsigned char *){name})"), None, steps)
+        } else if self.pointee(ty).is_some_and(|declared| bare(declared) == bare(element)) {
+            self.behind(name, Some(element), steps)
+        } else {
+            let cast = self.declare_writable(element, &self.pointer_declarator(Some(element), ""))?;
+            self.behind(&format!("(({cast}){name})"), Some(element), steps)
+        }
+    }
+
     pub(crate) fn in_object(&self, index: usize, steps: &[Step]) -> Result<Place> {
         let (Storage { name, element, form }, first) = (&self.storage[index], self.test.objects[index].first);
         let skipped = first * self.element_size(*element);

@@ -48,6 +48,17 @@ fn run(project: &Project, file: &str) -> Run {
 }
 
 #[test]
+fn another_file_is_stubbed_if_no_path_through_it_can_have_a_test() {
+    let project = Project::new(&[
+        ("a.c", "int slot(const int *key);\nint f(const int *key) { return slot(key) == 3 ? 1 : 2; }\n"),
+        ("b.c", "int slot(const int *key) { return (unsigned long)key / 64 % 7; }\n"),
+    ]);
+    assert_eq!(counts(&update(&project, "")), [0, 0, 0, 2]);
+    assert_eq!(run(&project, SUITE).status, 0);
+    assert_eq!(counts(&update(&project, "")), [2, 0, 0, 0]);
+}
+
+#[test]
 fn a_suite_follows_edits() {
     let project = Project::new(&[("a.c", FEE)]);
     assert_eq!(counts(&update(&project, "")), [0, 0, 0, 3]);

@@ -81,7 +81,14 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    pub(crate) fn copy_bytes(&mut self, state: &mut State<'p>, to: Value, from: Value, size: u64) -> Flow {
+    /// Tells whether the two ranges overlap.
+    pub(crate) fn copy_bytes(
+        &mut self,
+        state: &mut State<'p>,
+        to: Value,
+        from: Value,
+        size: u64,
+    ) -> Flow<bool> {
         let (source, start) = self.locate(state, from, size, Intent::Read)?;
         let (target, offset) = self.locate(state, to, size, Intent::Write)?;
         if let Some(block) = self.inputs.pointee(source).and_then(|_| state.memory.get_mut(source)) {
@@ -90,7 +97,7 @@ impl<'p> Machine<'p> {
         for cell in self.snapshot(state, source, start, size) {
             self.put(state, target, cell.moved(offset - start));
         }
-        Ok(())
+        Ok(source == target && start.abs_diff(offset) < size)
     }
 
     pub(crate) fn fill_bytes(&mut self, state: &mut State<'p>, to: Value, byte: Bits, size: u64) -> Flow {

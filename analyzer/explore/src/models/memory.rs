@@ -21,7 +21,13 @@ impl<'p> Machine<'p> {
                 let (to, from, size) = (site.value(0)?, site.value(1)?, self.size_argument(state, site, 2)?);
                 let size = self.settle_size(state, size, &[(from, Intent::Read), (to, Intent::Write)])?;
                 if size > 0 {
-                    self.copy_bytes(state, to, from, size)?;
+                    let overlaps = self.copy_bytes(state, to, from, size)?;
+                    if overlaps && site.name != "memmove" {
+                        state
+                            .world_mut()
+                            .caveat
+                            .get_or_insert_with(|| "the path gives `memcpy` bytes that overlap".into());
+                    }
                 }
                 let end = Bits::Known(if site.name == "mempcpy" { size } else { 0 });
                 self.offset(state, to, (end, SIZE), 1).map(Reply::Value)

@@ -67,7 +67,7 @@ impl<'p> Machine<'p> {
         let mut record =
             CallRecord { callee: site.name.into(), signature: site.signature, arguments, answers: vec![] };
         for Output { argument, object, start, end, element } in outputs {
-            let root = Root::CallOutput { call: 0, argument };
+            let root = Root::CallOutput { call: 0, argument, element };
             let source = self.variable_object(
                 &format!("{name}.arg{}", argument + 1),
                 root,

@@ -170,6 +170,8 @@ impl<'p> Machine<'p> {
             inputs.variables.iter().any(|var| matches!(self.inputs.provenance(*var), Provenance::Address(_)));
         let is_far =
             draft.objects.iter().any(|(_, low, high)| high.saturating_sub(*low) > LARGEST_BUFFER << 8);
+        let is_library_object = (state.memory.aliases.iter())
+            .any(|(loose, to)| self.is_ambient(*loose) || self.is_ambient(to.object));
         let caveat = (state.world.caveat.clone())
             .or_else(|| uses_address.then(|| "the path depends on where objects lie in memory".into()))
             .or_else(|| {
@@ -179,7 +181,8 @@ impl<'p> Machine<'p> {
                     .iter()
                     .find_map(|(fails, size)| self.allocation_caveat(*fails, *size, model))
             })
-            .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()));
+            .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()))
+            .or_else(|| is_library_object.then(|| "an input has to be an object of the C library".into()));
         let seed = Seed(values.collect());
         Test { seed, inputs: bindings, objects, outcome, caveat, ..Test::default() }
     }
@@ -266,7 +269,9 @@ impl<'p> Machine<'p> {
                     draft.effects.calls.iter().position(|call| call.answers.contains(&object)).unwrap_or(0);
                 match *root {
                     Root::CallResult(_) => Root::CallResult(call),
-                    Root::CallOutput { argument, .. } => Root::CallOutput { call, argument },
+                    Root::CallOutput { argument, element, .. } => {
+                        Root::CallOutput { call, argument, element }
+                    }
                     _ => root.clone(),
                 }
             }
@@ -391,7 +396,8 @@ impl<'p> Machine<'p> {
         let needed = touched.max(high.min(LARGEST_BUFFER << 8));
         let length = |total: Bits| (total.eval(&self.terms, draft.model) as i64).max(0);
         let (kind, end) = match extent {
-            _ if self.is_callback(id) => (ObjectKind::Callback, stride),
+            // A union can make data of what its first member takes for a function.
+            _ if self.is_callback(id) && needed == 0 && viewed.is_none() => (ObjectKind::Callback, stride),
             Extent::Sized(total) => (ObjectKind::Allocated, length(total)),
             Extent::Counted { total, or_terminated: false } if length(total) <= LARGEST_BUFFER => {
                 (ObjectKind::Buffer, length(total))

@@ -155,7 +155,7 @@ impl<'p> Machine<'p> {
             }
             Instruction::CopyBytes { to, from, size } => {
                 let (to, from) = (self.pointer(state, to)?, self.pointer(state, from)?);
-                self.copy_bytes(state, to, from, size)
+                self.copy_bytes(state, to, from, size).map(drop)
             }
             Instruction::ZeroBytes { to, size } => {
                 let to = self.pointer(state, to)?;

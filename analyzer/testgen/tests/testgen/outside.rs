@@ -111,7 +111,8 @@ fn stubs_answer_in_order_and_check_their_arguments() {
     subject.input(Root::CallResult(0), &[], Datum::Signed(1));
     subject.input(Root::CallResult(1), &[], Datum::Signed(2));
     subject.input(Root::CallResult(4), &[Step::Field("b".into())], Datum::Signed(3));
-    subject.input(Root::CallOutput { call: 4, argument: 0 }, &[Step::Index(0)], Datum::Signed(100));
+    let element = subject.type_of("cell");
+    subject.input(Root::CallOutput { call: 4, argument: 0, element }, &[Step::Index(0)], Datum::Signed(100));
     subject.input(Root::CallResult(5), &[], found);
     subject.input(Root::Object(1), &[Step::Index(0)], Datum::Signed(2000));
     subject.returns(Datum::Signed(2142));

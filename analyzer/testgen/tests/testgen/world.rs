@@ -99,18 +99,78 @@ fn jumps_and_aborts_are_caught() {
     }
 }
 
-#[test]
-fn another_file_is_stubbed_only_for_a_path_that_left_it_out() {
-    let source =
-        "int hard(int); int easy(int x) { return hard(x); } int f(int x) { return hard(x) == 5 ? 1 : 2; }";
-    let other = "int hard(int x) { __asm__(\"nop\" : \"+r\"(x)); return x; }";
+/// `f` in a source whose calls into `other` lead to something that cannot be analyzed.
+fn linked(source: &str, other: &str) -> Subject {
     let mut subject = Subject::new(source, "f");
     let [own, linked] = [source, other].map(|text| Arc::new(pathlens_c::compile_text(text)));
     subject.program = Program::link(own, [linked]);
     subject.exploration = explore(&Request::new(&subject.program, subject.function), &Arc::default());
     subject.other_source = Some(other.into());
+    subject
+}
+
+#[test]
+fn another_file_is_stubbed_only_for_a_path_that_left_it_out() {
+    let subject = linked(
+        "int hard(int); int easy(int x) { return hard(x); } int f(int x) { return hard(x) == 5 ? 1 : 2; }",
+        "int hard(int x) { __asm__(\"nop\" : \"+r\"(x)); return x; }",
+    );
     let suite = subject.suite();
     assert!(suite.contains("pl_stub_hard = "), "{suite}");
     let by_hand = suite.replace("pl_stub_hard = NULL;", "pl_stub_hard = NULL; PL_CHECK_INT(easy(9), 9);");
     subject.assert_passes(&by_hand, 2);
+}
+
+#[test]
+fn a_variadic_stub_hands_on_the_calls_that_it_does_not_answer() {
+    let subject = linked(
+        "int sum(int, ...);
+         int easy(void) { return sum(9, 1, 1., 2, 2., 3, 3., 4, 4., 5, 5., 6, 6., 7, 7., 8, 8., 9, 9.); }
+         int f(int x) { return sum(1, x, 2.) == 5 ? 1 : 2; }",
+        "#include <stdarg.h>
+         int sum(int pairs, ...) {
+             __asm__(\"nop\" : \"+r\"(pairs));
+             va_list rest;
+             va_start(rest, pairs);
+             int total = 0;
+             while (pairs--) { int left = va_arg(rest, int); total += left * va_arg(rest, double); }
+             va_end(rest);
+             return total;
+         }",
+    );
+    let by_hand =
+        subject.suite().replace("pl_stub_sum = NULL;", "pl_stub_sum = NULL; PL_CHECK_INT(easy(), 285);");
+    assert!(by_hand.contains("285"));
+    subject.assert_passes(&by_hand, 2);
+}
+
+#[test]
+fn a_stub_fills_a_record_that_it_is_given_as_void() {
+    check(
+        "struct reading { short kind; long value; };
+         void fetch(void *into);
+         int f(void) { struct reading last; fetch(&last); return last.value == 70000 ? 1 : 2; }",
+        ("70000", "70001"),
+    );
+}
+
+#[test]
+fn a_union_may_hold_data_where_its_first_member_is_a_function() {
+    check(
+        "struct code { long line; };
+         union closure { int (*native)(void); struct code *code; };
+         int f(union closure *c) { return c->code->line == 7 ? 1 : 2; }",
+        ("== 7", "== 8"),
+    );
+}
+
+#[test]
+fn a_path_that_no_test_could_follow_cleanly_is_refused() {
+    for (source, reason) in [
+        ("#include <string.h>\nvoid f(char text[4]) { memcpy(text + 1, text, 2); }", "overlap"),
+        ("#include <stdio.h>\nint f(FILE *file) { if (file == stdin) return 1; return 0; }", "C library"),
+    ] {
+        let refusal = Subject::new(source, "f").add(0, "").unwrap_err().to_string();
+        assert!(refusal.contains(reason), "{refusal}");
+    }
 }

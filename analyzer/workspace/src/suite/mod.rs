@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pathlens_change::{Means, Version, analyze};
+use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
 use pathlens_explore::Seed;
 use pathlens_ir::SymbolRef;
 use pathlens_testgen::{Case, Destination, Suite, write_ktest};
@@ -137,13 +137,19 @@ impl Analyzer {
         let (settings, canceled, cache) = (&*linked.settings, &request.canceled, self.cache());
         let (version, name) =
             (Version { program: &linked.program, function }, &linked.program.symbol(function).name);
-        let found = analyze(
-            version,
-            &request.seeds,
-            Means::new(&settings.budget(), &settings.stop(1.0, canceled), cache),
-        );
-        let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
-        let subject = Subject { version, found, suite, settings, cache, canceled, listed };
+        let (budget, stop) = (settings.budget(), || settings.stop(1.0, canceled));
+        let subject_of = |found: Analysis| {
+            let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
+            Subject { version, found, suite, settings, cache, canceled, listed }
+        };
+        let mut subject = subject_of(analyze(version, &request.seeds, Means::new(&budget, &stop(), cache)));
+        // What keeps every path from having a test may lie in another file, which stubs can stand in for.
+        if !request.reproduces_faults && subject.calls_other_files() && !subject.has_writable_path() {
+            let isolated = subject_of(analyze_isolated(version, Means::new(&budget, &stop(), cache)));
+            if isolated.has_writable_path() {
+                subject = isolated;
+            }
+        }
         let tests: Vec<_> =
             suite.tests().iter().enumerate().filter(|(_, test)| test.function == **name).collect();
         if request.reproduces_faults {

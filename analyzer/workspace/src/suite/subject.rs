@@ -106,6 +106,15 @@ impl Subject<'_> {
         Case { program: self.version.program, function: self.version.function, path, id }
     }
 
+    pub(super) fn calls_other_files(&self) -> bool {
+        let Version { program, function } = self.version;
+        program.closure(function).iter().any(|at| at.unit != function.unit && program.function(*at).is_some())
+    }
+
+    pub(super) fn has_writable_path(&self) -> bool {
+        self.found.exploration.paths.iter().any(|path| self.refusal(path).is_none())
+    }
+
     /// Why no test can be written for a path.
     pub(super) fn refusal(&self, path: &Path) -> Option<String> {
         self.suite.write(&self.case(path, ""), "", None).err().map(reason)
