@@ -307,6 +307,12 @@ impl Values<'_> {
                         (format!("((unsigned char *){address})[{offset}]"), None, None);
                 }
                 Step::View { offset, element } => {
+                    let align = self.types(*element).layout(element.id).map_or(1, |layout| layout.align);
+                    if !offset.unsigned_abs().is_multiple_of(align) {
+                        return Err(unwritable(
+                            "the path uses memory at an address that is not aligned for its type",
+                        ));
+                    }
                     let start = if *offset == 0 {
                         address.to_owned()
                     } else {

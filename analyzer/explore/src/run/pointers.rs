@@ -28,7 +28,15 @@ impl<'p> Machine<'p> {
         }
         let bytes = self.terms.on_offsets(BinaryOp::Mul, index, Bits::offset(scale));
         Ok(match base {
-            Value::Pointer(pointer) => self.terms.advance(pointer, bytes).into(),
+            Value::Pointer(pointer) => {
+                if bytes != Bits::Known(0) && self.is_null(state, pointer.object) == Bits::TRUE {
+                    state
+                        .world_mut()
+                        .caveat
+                        .get_or_insert_with(|| "the path adds an offset to a null pointer".into());
+                }
+                self.terms.advance(pointer, bytes).into()
+            }
             // A member of what null points to is still null's fault, wherever it lies.
             Value::ZERO if matches!(bytes, Bits::Term(_)) => base,
             Value::Bits(address) => {
