@@ -21,7 +21,7 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// List the paths and faults of every function
     Check {
-        /// C files, or folders to search for `.c` files
+        /// Files, or folders to search for `.c` and `.mini` files
         #[arg(required = true, value_name = "FILE|DIR")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
@@ -45,6 +45,13 @@ pub(crate) enum Command {
     Test {
         #[command(flatten)]
         options: crate::suite::Options,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Run the test blocks of a Mini file, and exit with 1 if one fails
+    Run {
+        #[arg(value_name = "FILE.mini")]
+        file: PathBuf,
         #[command(flatten)]
         settings: Settings,
     },

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod merge;
 mod output;
+mod run;
 mod sarif;
 mod store;
 mod suite;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
         Command::Diff { paths, git: None, settings } => commands::diff(&paths, settings),
         Command::Watch { folder, git, settings } => watch::watch(&folder, git.as_deref(), settings),
         Command::Test { options, settings } => suite::test(&options, settings),
+        Command::Run { file, settings } => run::run(&file, settings),
         Command::Merge { reports, format, fail_on } => merge::merge(&reports, format == "text", fail_on),
         Command::Store(command) => store::run(command),
         Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),

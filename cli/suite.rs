@@ -16,9 +16,9 @@ use crate::{output, text};
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// The C file to test
+    /// The file to test
     file: PathBuf,
-    /// The test file [default: tests/test_<stem>.c under the workspace root]
+    /// The test file [default: tests/test_<stem>.c under the workspace root; for Mini, the source]
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Only add a test that reaches this line
@@ -110,7 +110,7 @@ fn attempt(
         seeds: seeds.collect::<Result<_, _>>()?,
         ..SuiteRequest::default()
     };
-    let mut updates = vec![];
+    let mut planned = vec![];
     for (file, reproduces_faults) in [(file.to_owned(), false), (faults_file(file), true)]
         .into_iter()
         .take(1 + usize::from(options.faults))
@@ -126,6 +126,10 @@ fn attempt(
                 analyzer.update_suite(source, (&file, &existing), &Snapshot::default(), &request)?
             }
         };
+        planned.push((file, existing, update));
+    }
+    let mut updates = vec![];
+    for (file, existing, update) in planned {
         if !options.check && !update.edits.is_empty() {
             // The analysis took time, in which someone may have saved the file.
             if existing_text(&file)? != existing {
@@ -134,10 +138,9 @@ fn attempt(
             replace(&file, applied(&existing, &update.edits).as_bytes())?;
         }
         for folder in options.write_ktests.iter().filter(|_| !options.check) {
-            update
-                .inputs
-                .iter()
-                .try_for_each(|(name, bytes)| replace(&folder.join(format!("{name}.ktest")), bytes))?;
+            update.inputs.iter().try_for_each(|(name, bytes)| {
+                replace(&folder.join(format!("{}.ktest", name.replace(['/', '\\'], "_"))), bytes)
+            })?;
         }
         updates.push(update);
     }

@@ -63,6 +63,11 @@ pub(crate) fn plain(lines: &[String]) -> String {
     page.finish()
 }
 
+pub(crate) fn errors(errors: &[pathlens_workspace::Problem]) -> String {
+    let file = FileReport { errors: errors.to_vec(), ..FileReport::default() };
+    problems(&file, View { mode: Mode::Check, shows_all: false }, &mut Told::default())
+}
+
 /// What is wrong with a file's text.
 pub(crate) fn problems(file: &FileReport, view: View, told: &mut Told) -> String {
     let mut page = Page::default();

@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
 use pathlens_workspace::{
-    BaselineReport, FileReport, FunctionReport, Interest, Location, Outline, SavedText,
+    BaselineReport, FileReport, FunctionReport, Interest, Language, Location, Outline, SavedText, Span,
+    Survey,
 };
 use tokio::sync::watch;
 use tower_lsp::lsp_types::{Diagnostic, Range, Url};
@@ -20,6 +21,8 @@ pub(crate) struct Document {
     pub(crate) path: PathBuf,
     pub(crate) version: i32,
     pub(crate) text: Text,
+    /// That of the present text, in a language that no other server covers.
+    pub(crate) survey: Option<Survey>,
     /// The text as of the latest open or save.
     pub(crate) saved: SavedText,
     pub(crate) saved_stamp: Stamp,
@@ -70,6 +73,21 @@ pub(crate) struct Stamped<T> {
 impl Document {
     pub(crate) fn is_settled(&self) -> bool {
         self.jobs.is_none() || (self.run.report.is_some() && self.pending_checks == 0)
+    }
+
+    /// Follows a change to the text.
+    pub(crate) fn take_survey(&mut self) {
+        let language = Language::of(&self.path);
+        self.survey = language
+            .is_self_contained()
+            .then(|| language.survey(&SavedText::now(&self.text.contents()).text))
+            .flatten();
+    }
+
+    pub(crate) fn surveyed_range(&self, span: Span) -> Range {
+        self.text.range(
+            self.text.follow(self.text.stamp(), span.start as usize..span.end as usize).unwrap_or_default(),
+        )
     }
 
     /// Where the first line of a place in this file is now, after any unsaved edits.

@@ -167,8 +167,9 @@ impl<'p> Machine<'p> {
     fn exhaustion(&self, search: &Search) -> Option<CutReason> {
         let paths = self.budget.max_paths;
         let most_steps = LEAST_STEPS.max(STEPS_PER_PATH.saturating_mul(paths as u64));
-        let most_states =
-            LEAST_STATES.max(STATES_PER_PATH.saturating_mul(paths)) + self.inputs.seed_count() as usize;
+        let most_states = LEAST_STATES
+            .max(STATES_PER_PATH.saturating_mul(paths))
+            .saturating_add(self.inputs.seed_count() as usize);
         self.interruption()
             .or((self.steps >= most_steps || search.ended_states >= most_states).then_some(CutReason::Steps))
     }

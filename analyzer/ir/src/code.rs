@@ -43,14 +43,16 @@ pub struct Function {
     pub slots: Vec<Slot>,
     /// Block 0 is the entry.
     pub blocks: Vec<Block>,
+    /// Whether it states what it asks of its callers, so that any other array or record is a fair input.
+    pub has_contract: bool,
     pub source: FunctionSource,
 }
 
-/// A record arrives as the address of a copy that the callee may change.
+/// A record or an array arrives as the address of a copy that the callee may change.
 #[derive(Clone, Debug)]
 pub struct Parameter {
     pub name: Name,
-    /// Arrays and functions are already adjusted to pointers.
+    /// Those that C adjusts to pointers are already so.
     pub ty: TypeId,
     /// The 4 of `int a[4]`.
     pub declared_length: Option<u64>,

@@ -4,21 +4,25 @@
 //! Code holds no positions. They live in [`FunctionSource`], so that a comment or a moved function
 //! changes no [`Program::fingerprint`].
 
+mod builder;
 mod code;
 mod fingerprint;
 mod loops;
 mod program;
 mod source;
+mod survey;
 mod target;
 mod text;
 mod types;
 mod unit;
 mod verify;
 
+pub use builder::*;
 pub use code::*;
 pub use loops::*;
 pub use program::*;
 pub use source::*;
+pub use survey::*;
 pub use target::*;
 pub use types::*;
 pub use unit::*;

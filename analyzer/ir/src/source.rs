@@ -72,6 +72,8 @@ pub struct FunctionSource {
     pub nodes: Vec<Node>,
     /// The innermost node of each origin, and the expression or statement itself.
     pub origins: Vec<(NodeId, Span)>,
+    /// What to say of a failure or an assumption, where quoting its code would not tell enough.
+    pub remarks: Vec<(Origin, Name)>,
 }
 
 /// A statement, a condition or a call.
@@ -120,6 +122,10 @@ impl FunctionSource {
 
     pub fn span_of(&self, origin: Origin) -> Span {
         self.origins[origin.index()].1
+    }
+
+    pub fn remark(&self, origin: Origin) -> Option<&Name> {
+        self.remarks.iter().find(|(at, _)| *at == origin).map(|(_, remark)| remark)
     }
 
     /// The whole definition.

@@ -231,6 +231,11 @@ impl Types {
         }
     }
 
+    /// Whether it is a record or an array, whose value is passed and returned by its address.
+    pub fn is_aggregate(&self, id: TypeId) -> bool {
+        matches!(self.bare(id), Type::Record(_) | Type::Array { .. })
+    }
+
     pub fn signature(&self, id: TypeId) -> Option<&Signature> {
         match self.bare(id) {
             Type::Function(signature) => Some(signature),

@@ -69,9 +69,8 @@ fn agree(found: Scalar, expected: Scalar) -> Checked {
     require(found == expected, || format!("expected {expected}, found {found}"))
 }
 
-/// Records travel by address.
 fn passed_as(unit: &Unit, ty: TypeId) -> Option<Scalar> {
-    unit.types.scalar(ty).or(unit.types.record(ty).map(|_| Scalar::Pointer))
+    unit.types.scalar(ty).or(unit.types.is_aggregate(ty).then_some(Scalar::Pointer))
 }
 
 fn check_type(unit: &Unit, ty: TypeId) -> Checked {

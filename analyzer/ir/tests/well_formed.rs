@@ -37,10 +37,12 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
             instructions: vec![(add, Origin(0))],
             terminator: (Terminator::Return(Some(Operand::Register(sum))), Origin(0)),
         }],
+        has_contract: false,
         source: FunctionSource {
             name_span: SPAN,
             nodes: vec![node(NodeKind::Function, None), node(NodeKind::Case, Some(NodeId(0)))],
             origins: vec![(NodeId(0), SPAN)],
+            remarks: vec![],
         },
     };
     spoil(&mut function);

@@ -1,4 +1,4 @@
-//! Writes a path's test as C, and edits a file of such tests without touching what a person wrote. It reads
+//! Writes a path's test as C or Mini, and edits a file of such tests without touching what a person wrote. It reads
 //! and writes no files, and knows nothing of how the source was edited.
 
 mod body;
@@ -11,6 +11,7 @@ mod interpose;
 mod ktest;
 mod literal;
 mod marks;
+mod mini;
 mod naming;
 mod outside;
 mod runs;

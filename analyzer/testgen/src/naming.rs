@@ -68,9 +68,9 @@ pub(crate) fn past_macros(unit: &Unit, function: &str) -> String {
     if is_macro { format!("({function})") } else { function.into() }
 }
 
-/// `base`, then `base_2`, `base_3` and so on.
-pub(crate) fn numbered(base: &str) -> impl Iterator<Item = String> {
-    (1..).map(move |number| if number == 1 { base.to_owned() } else { format!("{base}_{number}") })
+/// `base`, then that with the joint and 2, 3 and so on.
+pub(crate) fn numbered(base: &str, joint: &str) -> impl Iterator<Item = String> {
+    (1..).map(move |number| if number == 1 { base.to_owned() } else { format!("{base}{joint}{number}") })
 }
 
 /// Hands out local names that hide nothing of the source.
@@ -99,6 +99,6 @@ impl Scope {
         {
             base = format!("{}{base}", if base.is_empty() { "object" } else { "the_" });
         }
-        numbered(&base).find(|name| self.0.insert(name.clone())).unwrap_or_default()
+        numbered(&base, "_").find(|name| self.0.insert(name.clone())).unwrap_or_default()
     }
 }

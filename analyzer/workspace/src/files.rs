@@ -7,9 +7,9 @@ use std::time::SystemTime;
 
 use pathlens_c::{Disk, Files};
 
-use crate::Error;
 use crate::project::{DATABASE, FLAGS_FILE};
 use crate::settings::SETTINGS_FILE;
+use crate::{Error, Language};
 
 /// Holds the programs with which CMake tries out the compiler.
 const CMAKE_PROBES: &str = "CMakeFiles";
@@ -60,6 +60,9 @@ pub fn read(path: &Path) -> Result<Arc<str>, Error> {
 
 /// Where the tests of a source file go: `tests/test_<stem>.c` or, while a file is someone else's, the next of these.
 pub fn test_files(source: &Path, editor_folders: &[PathBuf]) -> Vec<PathBuf> {
+    if Language::of(source).is_self_contained() {
+        return vec![source.to_owned()];
+    }
     let folder = workspace_root(source, editor_folders).join("tests");
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     let suffixes =
@@ -77,7 +80,7 @@ pub fn workspace_root(file: &Path, editor_folders: &[PathBuf]) -> PathBuf {
     own.ancestors().find(is_open).or_else(|| own.ancestors().find(is_marked)).unwrap_or(own).to_owned()
 }
 
-/// The path itself or, for a folder, the `.c` files under it in order. Hidden entries and links to
+/// The path itself or, for a folder, the sources under it in order. Hidden entries and links to
 /// folders are passed over.
 pub fn source_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
@@ -111,6 +114,7 @@ pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, E
 /// Whether its name is that of a source, a header or a file of settings.
 pub(crate) fn is_analyzed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| C_EXTENSIONS.iter().any(|known| extension == *known))
+        || is_source(path)
         || [SETTINGS_FILE, DATABASE, FLAGS_FILE].iter().any(|name| path.ends_with(name))
 }
 
@@ -133,7 +137,13 @@ pub fn spelled_from(folder: &Path, file: &Path) -> PathBuf {
         .collect()
 }
 
+/// Whether it is compiled, and not just included.
 pub(crate) fn is_source(path: &Path) -> bool {
+    is_linked(path) || Language::of(path).is_self_contained()
+}
+
+/// Whether it is a source that others may call into.
+pub(crate) fn is_linked(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "c")
 }
 

@@ -6,6 +6,7 @@ mod analyzer;
 mod describe;
 mod files;
 mod git;
+mod language;
 mod link;
 mod merge;
 mod project;
@@ -20,6 +21,7 @@ mod solving;
 mod subject;
 mod suite;
 mod test_at;
+mod test_blocks;
 mod threads;
 mod tree;
 mod watcher;
@@ -33,7 +35,9 @@ pub use files::{
     Overlay, SavedText, identity, is_same_text, read, source_files, spelled_from, test_files, workspace_root,
 };
 pub use git::{GitError, Head, Revision};
+pub use language::Language;
 pub use merge::merge;
+pub use pathlens_ir::{Declaration, DeclarationKind, Span, Survey};
 pub use pathlens_store::Place;
 pub use pathlens_testgen::{applied, read_ktest};
 pub use report::*;
@@ -46,6 +50,7 @@ pub use solving::store_places;
 pub use subject::{Subject, WITNESS_ID};
 pub use suite::{Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange};
 pub use test_at::{ChosenTest, NoTest};
+pub use test_blocks::{TestResult, TestRun, run_test_blocks};
 pub use tree::{Capture, Past, TreeDiff};
 pub use watcher::{Changes, Interest, Watcher};
 
@@ -54,8 +59,10 @@ pub use watcher::{Changes, Interest, Watcher};
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: String },
-    #[error("there is no `.c` file in {}", .0.display())]
+    #[error("there is no `.c` or `.mini` file in {}", .0.display())]
     NoSources(PathBuf),
+    #[error("{} is not a `.mini` file; build C tests with the command in their first comment", .0.display())]
+    NoTestBlocks(PathBuf),
     #[error(transparent)]
     Git(#[from] GitError),
     #[error("{} is neither in the working tree nor in {baseline}", path.display())]

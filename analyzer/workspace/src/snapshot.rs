@@ -65,7 +65,7 @@ impl Snapshot {
         let is_hidden =
             |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
         let mut sources: Vec<_> = (on_disk.chain(open.filter(|path| path.parent() == Some(folder))))
-            .filter(|path| crate::files::is_source(path) && !is_hidden(path))
+            .filter(|path| crate::files::is_linked(path) && !is_hidden(path))
             .collect();
         sources.sort();
         sources.dedup();

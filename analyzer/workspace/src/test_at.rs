@@ -8,11 +8,12 @@ use std::sync::atomic::AtomicBool;
 use pathlens_change::{Means, Version, analyze};
 use pathlens_explore::{Budget, Exploration, Path, Request, Way, explore, replay};
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SourceFile, Span, SymbolRef};
-use pathlens_testgen::{Case, Destination, Suite};
+use pathlens_testgen::{Case, Destination};
 use rustc_hash::FxBuildHasher;
 
 use crate::analyzed::Analyzed;
 use crate::describe::{alone, in_project, is_written, status, written_origins};
+use crate::language::open_suite;
 use crate::link::Linked;
 use crate::suite::framework;
 use crate::threads::on_large_stack;
@@ -225,7 +226,7 @@ impl ChosenTest {
         let (framework, own_flags) = framework(&self.linked, test_file, existing);
         let destination =
             Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
-        let add = || Suite::open(&self.program, destination, existing, framework)?.with_test(&case);
+        let add = || open_suite(&self.program, destination, existing, framework)?.with_test(&case);
         let addition = on_large_stack(add).map_err(NoTest::Internal)??;
         if addition.insertions.is_empty() {
             Err(NoTest::AlreadyThere(addition.name))

@@ -17,11 +17,11 @@ end
 return {
   cmd = { 'pathlens', 'lsp' },
   -- Neovim takes a header for C++.
-  filetypes = { 'c', 'cpp' },
+  filetypes = { 'c', 'cpp', 'mini' },
   root_dir = function(buffer, start)
     local file = vim.api.nvim_buf_get_name(buffer)
-    local is_c = vim.bo[buffer].filetype == 'c' or vim.endswith(file, '.h')
-    if is_c and file ~= '' and not file:find('^%a[%w+.-]+://') then
+    local is_known = vim.bo[buffer].filetype ~= 'cpp' or vim.endswith(file, '.h')
+    if is_known and file ~= '' and not file:find('^%a[%w+.-]+://') then
       start(root_of(file))
     end
   end,

@@ -3,11 +3,13 @@ if vim.g.loaded_pathlens then
 end
 vim.g.loaded_pathlens = true
 
+vim.filetype.add({ extension = { mini = 'mini' } })
+
 vim.api.nvim_create_user_command('Pathlens', function(call)
   require('pathlens.commands').run(call.fargs, call.smods)
 end, {
   nargs = '*',
-  desc = 'Paths, tests and baselines of C functions',
+  desc = 'Paths, tests and baselines of C and Mini functions',
   complete = function(lead, line, cursor)
     return require('pathlens.commands').complete(lead, line:sub(1, cursor))
   end,

@@ -154,6 +154,33 @@ function tests.syntax_errors_are_left_to_clangd_while_it_is_attached()
   return editor
 end
 
+function tests.a_mini_file_is_highlighted_checked_as_typed_navigated_and_tested()
+  local source = '\nfn base() -> int { return 7; }\nfn fee(age: int) -> int {\n'
+    .. '    if age == 65 { return base(); }\n    return 10;\n}'
+  local editor = Editor.start({ ['fee.mini'] = source })
+  editor:lua([[vim.cmd.runtime('plugin/pathlens.lua') require('pathlens').setup(...)]], OPTIONS)
+  editor:type(':edit fee.mini<CR>')
+  editor:sees('2 paths')
+  local group = editor:lua([[return vim.fn.synIDattr(vim.fn.synID(4, 5, 1), 'name')]])
+  assert(group == 'miniConditional', group)
+  editor:type('5Ggcc')
+  editor:sees('// return 10;')
+  editor:sees('it can get here without a result')
+  editor:type('gcc:%s/10/11/<CR>:write<CR>')
+  editor:sees('2 paths · 1 invalid')
+  editor:type('4G0fb:lua vim.lsp.buf.definition()<CR>')
+  editor:await('the definition', function()
+    return vim.deep_equal(editor:lua([[return vim.api.nvim_win_get_cursor(0)]]), { 2, 3 })
+  end)
+  editor:type('5G$:Pathlens test<CR>')
+  editor:sees('test "fee returns 11')
+  editor:type(':write<CR>:lua vim.lsp.buf.document_symbol()<CR>')
+  editor:sees('[Function] base')
+  local run = vim.system({ OPTIONS.cmd[1], 'run', 'fee.mini' }, { cwd = editor.folder }):wait()
+  assert(run.code == 0 and run.stdout:find('1 passed'), run.stdout .. run.stderr)
+  return editor
+end
+
 function tests.a_missing_server_is_explained()
   local editor = Editor.start({ ['fee.c'] = FEE })
   editor:lua([[require('pathlens').setup({ cmd = { 'no-pathlens', 'lsp' } })]])

@@ -10,7 +10,7 @@ import { affectsServerOptions, optionsForServer, settings } from "./settings";
 
 export type ServerState = "untrusted" | "missing" | "starting" | "running" | "stopped";
 
-const sources = { scheme: "file", language: "c" };
+const sources = ["c", "mini"].map((language) => ({ scheme: "file", language }));
 /** VS Code takes every `.h` file for C++. */
 const headers = { scheme: "file", language: "cpp", pattern: "**/*.h" };
 
@@ -32,7 +32,7 @@ export class Server implements vscode.Disposable {
   readonly onStatus = this.toldStatus.event;
 
   private client: lsp.LanguageClient | undefined;
-  private selector = [sources];
+  private selector = sources;
   private complaint: string | undefined;
   private restarts = Promise.resolve();
   private readonly subscriptions = [
@@ -100,7 +100,7 @@ export class Server implements vscode.Disposable {
 
   private async start(): Promise<void> {
     const hasCpp = (await vscode.workspace.findFiles("**/*.{cc,cpp,cxx}", "**/node_modules/**", 1)).length > 0;
-    this.selector = hasCpp ? [sources] : [sources, headers];
+    this.selector = hasCpp ? sources : [...sources, headers];
     if (!vscode.workspace.isTrusted) {
       this.setState("untrusted");
       return;

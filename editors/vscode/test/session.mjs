@@ -183,6 +183,30 @@ step("a setting applies without a restart, and a crashed server comes back", asy
   await editor.see(LENS, /^4 paths/);
 });
 
+step("a Mini file is highlighted, checked as it is typed, outlined and analyzed on save", async () => {
+  const lines = ["fn base() -> int { return 7; }", "fn fee(age: int) -> int {", "  if age == 65 { return base(); }"];
+  await editor.write("fee.mini", [...lines, "  return 10;", "}", ""].join("\n"));
+  await editor.open("fee.mini");
+  await editor.see(LENS, /^2 paths/);
+  await eventually(async () => {
+    const style = (text) => editor.find(".view-line > span > span", text).getAttribute("class");
+    assert.notEqual(await style(/^\s*if$/), await style(/^65$/));
+  });
+  await editor.saveWithLine(4, "  return 11;");
+  await editor.see(LENS, /^2 paths.*1 invalid/);
+  await editor.page.keyboard.press("ControlOrMeta+/");
+  await editor.see(".view-line", /\/\/\sreturn\s11/);
+  await editor.see(".squiggly-error");
+  await editor.page.keyboard.press("ControlOrMeta+/");
+  await editor.seeNo(".squiggly-error");
+  await editor.find(".view-line:has-text('65') > span > span", /^\s*base$/).click();
+  await editor.page.keyboard.press("F12");
+  await editor.see(STATUS, "Ln 1, Col 4");
+  await editor.page.keyboard.press("ControlOrMeta+Shift+O");
+  await editor.see(".quick-input-list .monaco-list-row", "fee");
+  await editor.page.keyboard.press("Escape");
+});
+
 step("the status bar switches the baseline", async () => {
   await editor.find(`${STATUS} a`, "pathlens: vs").click();
   await editor.find(".quick-input-list .monaco-list-row", "Pin the latest save").click();

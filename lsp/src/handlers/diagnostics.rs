@@ -41,14 +41,22 @@ fn send(server: &Server, document: &Document) {
 }
 
 fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
-    let mut all = vec![];
+    let typed = document.survey.iter().flat_map(|survey| &survey.problems).filter(|problem| problem.is_error);
+    let mut all = Vec::from_iter(typed.map(|problem| {
+        let (range, message) = (document.surveyed_range(problem.span), problem.message.clone());
+        Diagnostic {
+            data: Some(message.clone().into()),
+            ..diagnostic(range, "syntax-error", DiagnosticSeverity::ERROR, message, vec![])
+        }
+    }));
     if let Some(outline) = &document.outline {
         let placer = Placer { document, stamp: outline.stamp };
         let (errors, warnings) = (&outline.value.errors, &outline.value.warnings);
         // No other server would tell of a file that cannot be read, or of a mistake in the settings.
         let is_in_code = |at: &Location| at.file.path.extension().is_none_or(|ending| ending != "toml");
         let is_shown = |it: &&Problem| {
-            server.setup().shows_syntax_errors || !it.location.as_ref().is_some_and(is_in_code)
+            (server.setup().shows_syntax_errors && document.survey.is_none())
+                || !it.location.as_ref().is_some_and(is_in_code)
         };
         all.extend(
             errors

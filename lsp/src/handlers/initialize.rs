@@ -22,6 +22,7 @@ pub(crate) struct Abilities {
     pub(crate) applies_edits: bool,
     /// True unless it lists the formats of a hover, and leaves this one out.
     pub(crate) reads_markdown: bool,
+    pub(crate) nests_symbols: bool,
     pub(crate) resolves_edits: bool,
     pub(crate) shows_disabled_actions: bool,
     pub(crate) versioned_edits: bool,
@@ -72,6 +73,8 @@ fn capabilities(abilities: &Abilities) -> ServerCapabilities {
         text_document_sync: Some(sync.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         inlay_hint_provider: Some(OneOf::Left(true)),
+        document_symbol_provider: Some(OneOf::Left(true)),
+        definition_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         code_action_provider: Some(actions.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
@@ -101,6 +104,9 @@ impl Abilities {
                 .as_ref()
                 .and_then(|all| all.hover.as_ref()?.content_format.as_ref()))
             .is_none_or(|formats| formats.contains(&MarkupKind::Markdown)),
+            nests_symbols: (client.text_document.as_ref())
+                .and_then(|all| all.document_symbol.as_ref()?.hierarchical_document_symbol_support)
+                == Some(true),
             resolves_edits: (actions.and_then(|actions| actions.resolve_support.as_ref()))
                 .is_some_and(|support| support.properties.iter().any(|property| property == "edit")),
             shows_disabled_actions: actions.and_then(|actions| actions.disabled_support) == Some(true),

@@ -9,6 +9,7 @@ pub(crate) mod diagnostics;
 pub(crate) mod hover;
 pub(crate) mod initialize;
 pub(crate) mod lenses;
+pub(crate) mod navigation;
 mod path_test;
 pub(crate) mod paths;
 pub(crate) mod report;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::SavedText;
+use pathlens_workspace::{Language, SavedText};
 use serde_json::json;
 use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::{
@@ -18,28 +18,30 @@ use crate::text::Text;
 use crate::{analysis, disk};
 
 const WATCHED: [&str; 4] =
-    ["**/*.{c,h}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
+    ["**/*.{c,h,mini}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
 
 pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     let path = file_path(&item.uri).unwrap_or_else(|| item.uri.path().into());
     // Editors often take a header for C++.
-    let is_c =
-        item.language_id == "c" || path.extension().is_some_and(|ending| ending == "c" || ending == "h");
+    let is_known = Language::of(&path).is_self_contained()
+        || item.language_id == "c"
+        || path.extension().is_some_and(|ending| ending == "c" || ending == "h");
     let mut state = server.state();
     // A client that opens a document twice keeps its baselines.
     let earlier = state.documents.remove(&item.uri).and_then(|earlier| earlier.jobs);
     let jobs = earlier.or_else(|| {
         let complain =
             |cause: &_| server.output.show(MessageType::ERROR, &format!("{}: {cause}", path.display()));
-        is_c.then(|| analysis::start_worker(server, &path))?.inspect_err(complain).ok()
+        is_known.then(|| analysis::start_worker(server, &path))?.inspect_err(complain).ok()
     });
     let text = Text::new(&item.text);
-    let document = Document {
+    let mut document = Document {
         uri: item.uri.clone(),
         path,
         version: item.version,
         saved_stamp: text.stamp(),
         text,
+        survey: None,
         saved: SavedText::now(&item.text),
         saves_automatically: false,
         awaits_reload: false,
@@ -54,6 +56,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         published: vec![],
         updates: Default::default(),
     };
+    document.take_survey();
     state.documents.insert(item.uri.clone(), document);
     analysis::request(server, &mut state, &item.uri);
 }
@@ -68,6 +71,7 @@ pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) 
                 .iter()
                 .for_each(|change| document.text.replace(change.range, &change.text));
             document.version = params.text_document.version;
+            document.take_survey();
             diagnostics::publish_if_changed(server, document);
             analysis::take_reload(server, &mut state, &params.text_document.uri);
         }
@@ -89,6 +93,7 @@ pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
         Ok(document) => {
             if let Some(text) = &params.text {
                 document.text.replace(None, text);
+                document.take_survey();
             }
             let is_automatic = std::mem::take(&mut document.saves_automatically);
             let has_edits = SavedText::now(&document.text.contents()).text != document.saved.text;

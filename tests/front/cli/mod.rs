@@ -4,6 +4,7 @@ mod bad_input;
 mod behavior;
 mod git;
 mod json;
+mod mini;
 mod projects;
 mod ranges;
 mod sarif;
@@ -11,6 +12,7 @@ mod shares;
 mod store;
 mod suites;
 mod text;
+mod tutorial;
 mod watch;
 
 /// A range check that is one too loose.

@@ -5,6 +5,7 @@ mod choice;
 mod generate;
 mod hover;
 mod lifecycle;
+mod mini;
 mod other_files;
 mod positions;
 mod projects;

@@ -38,7 +38,8 @@ impl Editor {
 
     pub(crate) fn open(&mut self, name: &str) {
         let text = self.project.read(name);
-        let document = json!({"uri": self.uri(name), "languageId": "c", "version": 1, "text": text});
+        let language = if name.ends_with(".mini") { "mini" } else { "c" };
+        let document = json!({"uri": self.uri(name), "languageId": language, "version": 1, "text": text});
         self.buffers.insert(name.to_owned(), (text, 1));
         self.client.notify("textDocument/didOpen", json!({"textDocument": document}));
     }

@@ -1,7 +1,6 @@
 //! Turns a checked function into a control-flow graph. It never fails: what cannot be lowered ends
 //! its block as unsupported.
 
-mod builder;
 mod conditions;
 mod jumps;
 mod order;
@@ -11,11 +10,10 @@ mod statements;
 mod values;
 
 use pathlens_ir::{
-    BlockId, Function, Instruction, Name, NodeKind, Operand, Parameter, Register, Scalar, Target, Terminator,
-    Type, TypeId, Types,
+    BlockId, Builder, Function, Instruction, Name, NodeKind, Operand, Parameter, Register, Scalar, Target,
+    Terminator, Type, TypeId, Types,
 };
 
-use self::builder::Builder;
 use self::jumps::{Dispatch, Exit, Label};
 use self::places::Storage;
 use self::source::SourceBuilder;
@@ -28,7 +26,7 @@ pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target)
         body,
         types,
         target,
-        code: Builder::new(),
+        code: Builder::default(),
         source: SourceBuilder::new(words, body.at),
         storage: vec![None; body.tables.locals.len()],
         labels: vec![Label::default(); body.tables.labels.len()],

@@ -59,6 +59,6 @@ impl<'a> SourceBuilder<'a> {
                 self.nodes[owner].words.push(word.text.clone());
             }
         }
-        FunctionSource { name_span, nodes: self.nodes, origins: self.origins }
+        FunctionSource { name_span, nodes: self.nodes, origins: self.origins, remarks: vec![] }
     }
 }

@@ -90,7 +90,8 @@ impl<'p> Machine<'p> {
             (_, FaultKind::DoubleFree) => format!("{code} frees memory that was already freed"),
             (_, FaultKind::InvalidFree) => format!("{code} frees what was not allocated"),
             (_, FaultKind::MemoryLeak) => format!("the memory from {code} is never freed"),
-            (_, FaultKind::AssertionFailure) => format!("{code} fails"),
+            (_, FaultKind::AssertionFailure) => (state.frame.function.source.remark(spot.origin))
+                .map_or_else(|| format!("{code} fails"), |remark| remark.to_string()),
         }
     }
 

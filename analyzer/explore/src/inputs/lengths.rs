@@ -94,7 +94,11 @@ pub(super) fn shapes(function: &Function, types: &Types) -> Vec<Shape> {
             beside = (length + 1..lengths.len()).take_while(is_open).collect();
         }
         for pointer in beside {
-            lengths[pointer] = signature.naming(length, pointer).map(|naming| (length, naming));
+            // `int a[3]` says more than an `n` beside it does.
+            let is_declared = function.parameters[pointer].declared_length.is_some();
+            let naming =
+                signature.naming(length, pointer).filter(|naming| !is_declared || *naming > Naming::Weak);
+            lengths[pointer] = naming.map(|naming| (length, naming));
         }
     }
     (0..lengths.len()).map(|at| signature.shape(at, &lengths)).collect()

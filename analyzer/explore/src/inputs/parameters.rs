@@ -30,8 +30,8 @@ impl<'p> Machine<'p> {
                 {
                     Provenance::Length
                 }
-                Some(_) => Provenance::Plain,
-                None => Provenance::State,
+                None if types.record(ty.id).is_some() && !function.has_contract => Provenance::State,
+                _ => Provenance::Plain,
             };
             let object = self.variable_object(&parameter.name, Root::Parameter(index), ty, provenance);
             self.inputs.parameters.push(object);
@@ -54,10 +54,10 @@ impl<'p> Machine<'p> {
             .filter(move |var| self.inputs.provenance(*var) == provenance)
     }
 
-    /// The value of a whole input: a scalar, or the address of a copy of a record.
+    /// The value of a whole input: a scalar, or the address of a copy of a record or an array.
     pub(crate) fn take_input(&mut self, state: &mut State<'p>, object: ObjectId, ty: TypeRef) -> Value {
         let types = self.program.types(ty);
-        match (types.scalar(ty.id), types.record(ty.id).and(types.size(ty.id))) {
+        match (types.scalar(ty.id), types.size(ty.id).filter(|_| types.is_aggregate(ty.id))) {
             (Some(scalar), _) => self.read_initial(state, object, 0, scalar),
             (None, Some(size)) => {
                 let name = self.inputs.object(object).map(|shared| shared.name.clone());

@@ -94,11 +94,11 @@ impl<'p> Machine<'p> {
     fn returned(&mut self, state: &mut State<'p>, value: Value, ty: TypeRef) -> Vec<Effect> {
         let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
         let scalars = without_overlaps(leaves(self.program, ty, (0, false), 0..size, MOST_WRITES));
-        let is_record = self.program.types(ty).record(ty.id).is_some();
+        let is_aggregate = self.program.types(ty).is_aggregate(ty.id);
         (scalars.into_iter())
             .map(|leaf| {
                 let value = match value {
-                    Value::Pointer(copy) if is_record => self.read_leaf(state, copy.object, &leaf),
+                    Value::Pointer(copy) if is_aggregate => self.read_leaf(state, copy.object, &leaf),
                     _ => value,
                 };
                 Effect { name: format!("result{}", spell_steps(&leaf.steps)), leaf, value }

@@ -34,10 +34,10 @@ struct Draft<'a, 'p> {
 
 impl<'p> Machine<'p> {
     pub(crate) fn path_inputs(&mut self, state: &mut State<'p>) -> PathInputs {
-        // A record that is passed by value is listed even where it is not read.
+        // A record or an array that is passed by value is listed even where it is not read.
         for object in self.inputs.parameters.clone() {
             let Some(ty) = self.inputs.object(object).map(|shared| shared.element) else { continue };
-            if self.program.types(ty).record(ty.id).is_some() {
+            if self.program.types(ty).is_aggregate(ty.id) {
                 let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
                 for leaf in leaves(self.program, ty, (0, false), 0..size, MOST_PARAMETER_SCALARS) {
                     let ty = if leaf.bits.is_some() {

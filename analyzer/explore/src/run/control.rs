@@ -46,7 +46,10 @@ impl<'p> Machine<'p> {
             }
             Terminator::Fail { .. } => Err(self.fail(state, FaultKind::AssertionFailure, Detail::None)),
             Terminator::Unreachable => {
-                self.assumptions.insert("no input gets to code that is marked unreachable".into());
+                let remark = state.frame.function.source.remark(state.frame.origin());
+                self.assumptions.insert(
+                    remark.map_or("no input gets to code that is marked unreachable", |it| it).into(),
+                );
                 Err(Halt::Gone)
             }
             Terminator::Unsupported(construct) => Err(Halt::Cut(CutReason::Unsupported(construct.clone()))),

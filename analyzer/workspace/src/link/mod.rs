@@ -21,10 +21,10 @@ pub(crate) use reach::unreached;
 use resolve::Resolver;
 use units::{Compiled, Recipe, Units};
 
-use crate::files::{folders_upward, identity, is_same_text, is_source};
+use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
 use crate::project::{Database, Project};
 use crate::snapshot::FileCache;
-use crate::{Interest, Problem, Settings, Snapshot};
+use crate::{Interest, Language, Problem, Settings, Snapshot};
 
 /// What lasts from file to file and from save to save.
 #[derive(Default)]
@@ -87,7 +87,8 @@ impl<'a> Build<'a> {
     /// `path` is where this version of the file is.
     pub(crate) fn link(&self, path: &Path, text: Arc<str>) -> Linked {
         let settings = self.project.settings.clone();
-        let mut flags = self.project.flags(&self.file);
+        let is_built = !Language::of(path).is_self_contained();
+        let mut flags = if is_built { self.project.flags(&self.file) } else { Default::default() };
         // A copy that was put elsewhere still needs the headers beside the original.
         if let Some(folder) = self.file.parent().filter(|own| identity(path).parent() != Some(own)) {
             flags.options.quote_dirs.push(self.project.spelled(folder));
@@ -124,10 +125,13 @@ impl<'a> Build<'a> {
     /// Where definitions are looked for, in order: the database and, unless that lists the file, its folder.
     fn indexes(&self) -> &[Arc<Index>] {
         self.indexes.get_or_init(|| {
+            if Language::of(&self.file).is_self_contained() {
+                return vec![];
+            }
             let database = self.project.database.as_ref();
             let listed = database.map(|database| {
                 let files = database.commands.iter().map(|(file, _)| file);
-                self.index(database.path.clone(), || files.filter(|file| is_source(file)).cloned().collect())
+                self.index(database.path.clone(), || files.filter(|file| is_linked(file)).cloned().collect())
             });
             let folder = self.file.parent().filter(|_| database.is_none_or(|it| !it.lists(&self.file)));
             let beside = folder.map(|folder| {

@@ -9,6 +9,7 @@ use pathlens_c::{Files, Frontend, Toolchain};
 use pathlens_ir::{Definition, Name, Program, SymbolId, SymbolRef, Unit};
 use rustc_hash::FxHashMap;
 
+use crate::Language;
 use crate::project::Flags;
 use crate::snapshot::{Memo, locked};
 
@@ -55,8 +56,16 @@ impl Units {
             tracing::debug!("compiling {}", recipe.path.display());
             let recorder = Recorder { files, reads: Mutex::default() };
             let Recipe { path, flags, wanted } = &recipe;
-            let frontend = self.frontend(flags.char_is_signed);
-            let unit = frontend.compile_with(path, text, &flags.options, &recorder, wanted);
+            let as_c = |text| {
+                self.frontend(flags.char_is_signed).compile_with(
+                    path,
+                    text,
+                    &flags.options,
+                    &recorder,
+                    wanted,
+                )
+            };
+            let unit = Language::of(path).compile(path, text, as_c);
             let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
             let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
             let reads = std::mem::take(&mut *locked(&recorder.reads));

@@ -217,6 +217,9 @@ fn returned(bindings: &[Binding], value: impl Fn(&Binding) -> String) -> Option<
     match bindings {
         [] => None,
         [only] if only.steps.is_empty() => Some(value(only)),
+        elements if elements.iter().all(|it| matches!(it.steps[..], [Step::Index(_)])) => {
+            Some(format!("[{}]", elements.iter().map(&value).collect::<Vec<_>>().join(", ")))
+        }
         members => Some(format!("{{{}}}", members.iter().map(member).collect::<Vec<_>>().join(", "))),
     }
 }
@@ -324,9 +327,21 @@ impl Writer<'_> {
             (None, _) => Some(self.readable(binding)),
         };
         let entry = |binding: &'b Binding| {
+            if let Some(elements) = self.array_parameter(binding, bindings) {
+                let name = binding.name.strip_suffix("[0]")?;
+                return Some((binding, format!("{name} = {}", shorten(&elements, LONGEST_VALUE))));
+            }
             Some((binding, format!("{} = {}", binding.name, shorten(&value(binding)?, LONGEST_VALUE))))
         };
         bindings.iter().filter_map(entry).collect()
+    }
+
+    /// The whole of the array parameter that a binding is an element of, unless that has gaps.
+    fn array_parameter(&self, element: &Binding, bindings: &[Binding]) -> Option<String> {
+        let (Root::Parameter(_), [Step::Index(_)]) = (&element.root, &element.steps[..]) else { return None };
+        let all = bindings.iter().filter(|other| other.root == element.root).zip(0..);
+        let values = all.map(|(other, at)| (other.steps == [Step::Index(at)]).then(|| self.readable(other)));
+        Some(format!("[{}]", values.collect::<Option<Vec<_>>>()?.join(", ")))
     }
 
     /// A literal for an input array of integers. Elements that are not listed do not matter, so an array
@@ -364,6 +379,7 @@ impl Writer<'_> {
             (Some(value), Type::Enum(id)) => (types.enums[id.index()].constants.iter())
                 .find(|(_, constant)| *constant == value)
                 .map_or_else(|| value.to_string(), |(name, _)| name.to_string()),
+            (Some(value @ (0 | 1)), Type::Bool) => (value == 1).to_string(),
             (Some(value @ (0x20..=0x7e | 0x09 | 0x0a | 0x0d)), _) if types.is_plain_char(binding.ty.id) => {
                 literal(&[value as u8], '\'')
             }

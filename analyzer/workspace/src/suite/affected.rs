@@ -4,8 +4,9 @@ use std::path::Path;
 
 use pathlens_change::ProgramMatch;
 use pathlens_explore::replay;
-use pathlens_testgen::{Destination, Framework, Stored, Suite};
+use pathlens_testgen::{Destination, Framework, Stored};
 
+use crate::language::open_suite;
 use crate::threads::on_large_stack;
 use crate::tree::older_version;
 use crate::{Analyzer, NoTest, Past, Snapshot, read};
@@ -24,7 +25,7 @@ impl Analyzer {
         let select = || {
             let destination = Destination { test_file, source_file: &crate::identity(source), flags: &[] };
             let (suite, programs) = (
-                Suite::open(&new.program, destination, &existing, Framework::Plain)?,
+                open_suite(&new.program, destination, &existing, Framework::Plain)?,
                 ProgramMatch::new(&old.program, &new.program),
             );
             let is_unaffected = |test: &Stored| {

@@ -20,6 +20,7 @@ pub(crate) use self::framework::framework;
 use self::plan::{Plan, Step, plan, plan_reproducers};
 use self::subject::{Subject, reason};
 pub use self::update::{Skipped, SuiteUpdate, TestChange};
+use crate::language::open_suite;
 use crate::link::Linked;
 use crate::session::chosen_functions;
 use crate::test_at::require_no_error;
@@ -79,7 +80,7 @@ impl Analyzer {
         let flags = [linked.test_flags().map_err(NoTest::CannotBuild)?, own_flags].concat();
         let destination =
             Destination { test_file, source_file: &program.main().files[0].path, flags: &flags };
-        let mut suite = Suite::open(program, destination, existing, framework)?;
+        let mut suite = open_suite(program, destination, existing, framework)?;
 
         let named = match &request.scope {
             Scope::Function(name) => std::slice::from_ref(name),

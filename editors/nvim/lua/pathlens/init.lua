@@ -21,7 +21,7 @@ function M.setup(options)
 
   vim.api.nvim_create_autocmd('FileType', {
     group = vim.api.nvim_create_augroup('pathlens.setup', {}),
-    pattern = 'c',
+    pattern = { 'c', 'mini' },
     once = true,
     callback = function()
       local server = require('pathlens.server')

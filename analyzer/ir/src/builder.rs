@@ -1,11 +1,11 @@
-//! Collects a function's blocks, registers and slots.
+//! Collects a function's blocks, registers and slots for a front end.
 
-use pathlens_ir::{
+use crate::{
     Block, BlockId, CallResult, Function, FunctionSource, Instruction, Name, Operand, Origin, Parameter,
     Register, RegisterInfo, Scalar, Slot, SlotId, Terminator, TypeId,
 };
 
-pub(super) struct Builder {
+pub struct Builder {
     blocks: Vec<Block>,
     /// The order that blocks were started in, which is that of the source.
     order: Vec<BlockId>,
@@ -19,10 +19,11 @@ pub(super) struct Builder {
 
 /// Which temporaries were in use at some point.
 #[derive(Clone, Copy)]
-pub(super) struct Mark(usize);
+pub struct Mark(usize);
 
-impl Builder {
-    pub(super) fn new() -> Self {
+impl Default for Builder {
+    /// One that has started the entry block.
+    fn default() -> Self {
         let mut builder = Self {
             blocks: vec![],
             order: vec![],
@@ -36,61 +37,63 @@ impl Builder {
         builder.start(entry);
         builder
     }
+}
 
-    pub(super) fn block(&mut self) -> BlockId {
+impl Builder {
+    pub fn block(&mut self) -> BlockId {
         self.blocks.push(Block { instructions: vec![], terminator: (Terminator::Unreachable, Origin(0)) });
         BlockId::new(self.blocks.len() - 1)
     }
 
-    pub(super) fn start(&mut self, block: BlockId) {
+    pub fn start(&mut self, block: BlockId) {
         self.order.push(block);
         self.current = Some(block);
     }
 
-    pub(super) fn emit(&mut self, instruction: Instruction, origin: Origin) {
+    pub fn emit(&mut self, instruction: Instruction, origin: Origin) {
         if let Some(block) = self.current {
             self.blocks[block.index()].instructions.push((instruction, origin));
         }
     }
 
-    pub(super) fn terminate(&mut self, terminator: Terminator, origin: Origin) {
+    pub fn terminate(&mut self, terminator: Terminator, origin: Origin) {
         if let Some(block) = self.suspend() {
             self.terminate_block(block, terminator, origin);
         }
     }
 
     /// Leaves the current block, to give it a terminator later.
-    pub(super) fn suspend(&mut self) -> Option<BlockId> {
+    pub fn suspend(&mut self) -> Option<BlockId> {
         self.current.take()
     }
 
-    pub(super) fn terminate_block(&mut self, block: BlockId, terminator: Terminator, origin: Origin) {
+    pub fn terminate_block(&mut self, block: BlockId, terminator: Terminator, origin: Origin) {
         self.blocks[block.index()].terminator = (terminator, origin);
     }
 
-    pub(super) fn register(&mut self, name: Option<Name>, ty: Scalar) -> Register {
+    pub fn register(&mut self, name: Option<Name>, ty: Scalar) -> Register {
         self.registers.push(RegisterInfo { name, ty });
         Register::new(self.registers.len() - 1)
     }
 
-    pub(super) fn slot(&mut self, name: Option<Name>, ty: TypeId) -> SlotId {
+    pub fn slot(&mut self, name: Option<Name>, ty: TypeId) -> SlotId {
         self.slots.push(Slot { name, ty });
         SlotId::new(self.slots.len() - 1)
     }
 
-    pub(super) fn temporary(&mut self, ty: Scalar) -> Register {
+    pub fn temporary(&mut self, ty: Scalar) -> Register {
         let reusable = self.free.iter().rposition(|free| self.registers[free.index()].ty == ty);
         let register = reusable.map(|at| self.free.remove(at)).unwrap_or_else(|| self.register(None, ty));
         self.busy.push(register);
         register
     }
 
-    pub(super) fn mark(&self) -> Mark {
+    pub fn mark(&self) -> Mark {
         Mark(self.busy.len())
     }
 
     /// Frees the temporaries taken since the mark, but for the one that holds `result`.
-    pub(super) fn release(&mut self, mark: Mark, result: Option<Operand>) {
+    pub fn release(&mut self, mark: Mark, result: Option<Operand>) {
         let mut kept = None;
         for register in self.busy.drain(mark.0..).rev() {
             if result == Some(Operand::Register(register)) {
@@ -103,7 +106,7 @@ impl Builder {
     }
 
     /// If the last instruction made the temporary `value`, has it write to `variable` instead.
-    pub(super) fn redirect(&mut self, value: Operand, variable: Register) -> bool {
+    pub fn redirect(&mut self, value: Operand, variable: Register) -> bool {
         let last = self.current.and_then(|block| self.blocks[block.index()].instructions.last_mut());
         let to = match last.map(|(instruction, _)| instruction) {
             Some(
@@ -126,12 +129,12 @@ impl Builder {
         is_temporary
     }
 
-    pub(super) fn is_reachable(&self) -> bool {
+    pub fn is_reachable(&self) -> bool {
         self.current.is_some_and(|block| self.reachable()[block.index()])
     }
 
     /// Drops the blocks that nothing leads to.
-    pub(super) fn finish(mut self, parameters: Vec<Parameter>, source: FunctionSource) -> Function {
+    pub fn finish(mut self, parameters: Vec<Parameter>, source: FunctionSource) -> Function {
         let reachable = self.reachable();
         // A label inside an operand of `sizeof` is jumped to, but never started.
         self.order.extend((0..self.blocks.len()).map(BlockId::new));
@@ -146,7 +149,14 @@ impl Builder {
         for block in &mut blocks {
             targets(&mut block.terminator.0).into_iter().for_each(|target| *target = new_ids[target.index()]);
         }
-        Function { parameters, registers: self.registers, slots: self.slots, blocks, source }
+        Function {
+            parameters,
+            registers: self.registers,
+            slots: self.slots,
+            blocks,
+            has_contract: false,
+            source,
+        }
     }
 
     fn reachable(&self) -> Vec<bool> {

@@ -1,18 +1,26 @@
 //! A test file, and the changes to make to it. Nothing that a person wrote or edited is ever among them.
 
+mod open;
+mod shared;
+
 use std::collections::HashSet;
 use std::ops::Range;
 
 use pathlens_explore::Seed;
 use pathlens_ir::{Function, Program};
 
-use crate::body::write_test;
-use crate::file::{COMMAND, arguments, frame, include_path};
-use crate::marks::{Piece, checksum, marked, pieces, spell_seed, unescaped, word};
+use crate::body::{TestText, write_test};
+use crate::file::arguments;
+use crate::marks::{Piece, checksum, marked, spell_seed, word};
 use crate::naming::{numbered, test_name};
-use crate::outside::{Section, definitions, exit_support};
-use crate::scan::outline;
-use crate::{Case, Destination, Error, Framework, Result, literal};
+use crate::outside::Section;
+use crate::{Case, Destination, Error, Framework, Result, mini};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    C,
+    Mini,
+}
 
 /// A test that pathlens wrote.
 #[derive(Clone, Debug)]
@@ -39,6 +47,7 @@ pub struct Written {
 }
 
 pub struct Suite<'a> {
+    dialect: Dialect,
     program: &'a Program,
     destination: Destination<'a>,
     framework: Framework,
@@ -75,73 +84,6 @@ impl Written {
 }
 
 impl<'a> Suite<'a> {
-    /// `existing` is the file's text: empty if there is none yet. Only then does `framework` matter.
-    pub fn open(
-        program: &'a Program,
-        destination: Destination<'a>,
-        existing: &str,
-        framework: Framework,
-    ) -> Result<Self> {
-        let refuse = |reason: String| Error::Refused { file: destination.test_file.to_owned(), reason };
-        let found = outline(existing).map_err(|reason| refuse(reason.into()))?;
-        let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
-            // The blank line also ends a last line that has a backslash.
-            let frame = format!(
-                "{}{}",
-                if existing.is_empty() { "" } else { "\n\n" },
-                frame(program, &destination, framework)?
-            );
-            (format!("{existing}{}", with_endings_of(existing, frame)), framework)
-        } else {
-            (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
-        };
-        let (found, include) =
-            (outline(&text).map_err(|reason| refuse(reason.into()))?, include_path(&destination)?);
-        let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
-        let anchors = match (included, found.main, found.report) {
-            _ if !found.top_level_names.contains("pl_check") => Err("pathlens did not write it".into()),
-            (None, ..) => Err(format!("it does not include \"{include}\"")),
-            _ if framework == Framework::Criterion => Ok((text.len(), None)),
-            (Some((_, at)), Some(main), Some(report)) if *at < main => Ok((main, Some(report))),
-            _ => Err("it needs a `main` below the `#include`, ending in `return pl_report();`".into()),
-        };
-        let stored = |piece: &Piece| {
-            let (name, field) =
-                (unescaped(piece.field("test")?), |name| unescaped(piece.field(name).unwrap_or_default()));
-            let run = found.runs.get(&*name).cloned();
-            // Its definition, and the statement that runs it.
-            let is_ours =
-                found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
-            let is_edited = piece.is_edited || !is_ours;
-            Some(Stored {
-                name,
-                function: field("function"),
-                path: field("path"),
-                version: field("version"),
-                is_edited,
-                piece: piece.clone(),
-                run,
-            })
-        };
-        let (all, owned) =
-            (pieces(&text), |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect());
-        Ok(Self {
-            program,
-            destination,
-            framework,
-            original_length: existing.len(),
-            tests: all.iter().filter_map(stored).collect(),
-            shared: all.iter().filter(|piece| piece.field("shared").is_some()).cloned().collect(),
-            definitions: definitions(program)?,
-            names: owned(&found.names),
-            top_level_names: owned(&found.top_level_names),
-            anchors: anchors.map_err(refuse)?,
-            edits: vec![],
-            sections: vec![],
-            text,
-        })
-    }
-
     pub fn framework(&self) -> Framework {
         self.framework
     }
@@ -155,24 +97,35 @@ impl<'a> Suite<'a> {
         self.text[test.piece.bytes.clone()].split_once('\n').map_or("", |(_, code)| code)
     }
 
-    /// The arguments of `cc` that build the file, in its folder.
+    /// The arguments of `cc` that build the file, in its folder. Mini needs none.
     pub fn command(&self) -> Vec<String> {
+        if self.dialect == Dialect::Mini {
+            return vec![];
+        }
         let libraries = self.framework.libraries().iter().map(|word| (*word).to_owned());
         arguments(self.program, &self.destination).into_iter().chain(libraries).collect()
     }
 
     /// Writes a test under a name that is free, or that `earlier` has and that still suits it.
     pub fn write(&self, case: &Case, version: &str, earlier: Option<&Stored>) -> Result<Written> {
-        let base = test_name(case);
+        let (base, joint) = match self.dialect {
+            Dialect::C => (test_name(case), "_"),
+            Dialect::Mini => (mini::test_name(case), " #"),
+        };
         let is_free = |name: &String| {
             earlier.is_some_and(|it| it.name == *name)
                 || (!self.names.contains(name) && self.program.find(name).is_none())
         };
-        self.write_as(case, version, numbered(&base).find(is_free).unwrap_or_default())
+        self.write_as(case, version, numbered(&base, joint).find(is_free).unwrap_or_default())
     }
 
     pub fn write_as(&self, case: &Case, version: &str, name: String) -> Result<Written> {
-        let test = write_test(case, &name)?;
+        let test = match self.dialect {
+            Dialect::C => write_test(case, &name)?,
+            Dialect::Mini => {
+                TestText { text: mini::write_test(case, &name)?, hooks: vec![], sections: vec![] }
+            }
+        };
         let is_taken = |hook: &&String| {
             let stub = self.definitions.iter().find(|section| section.text.contains(&format!("(*{hook})")));
             !self.top_level_names.contains(*hook)
@@ -182,14 +135,16 @@ impl<'a> Suite<'a> {
             let reason = format!("it has a stub of its own in place of the one that `{hook}` steers");
             return Err(Error::Refused { file: self.destination.test_file.to_owned(), reason });
         }
-        // The condition in its heading may change while the test still holds.
-        let holds = checksum(test.text.split_once('\n').map_or("", |(_, code)| code));
+        // The condition in its heading may change while the test still holds, and so may a block's name.
+        let (before_code, marked_name) =
+            if self.dialect == Dialect::C { ("\n", word(&name)) } else { ("{\n", String::new()) };
+        let holds = checksum(test.text.split_once(before_code).map_or("", |(_, code)| code));
         let parameters = self.program.function(case.function).into_iter().flat_map(|body| &body.parameters);
         let parameters = parameters.map(|it| word(&it.name)).collect::<Vec<_>>().join(",");
         let fields = [
             ("function", &*word(&self.program.symbol(case.function).name)),
             ("path", &word(case.id)),
-            ("test", &word(&name)),
+            ("test", &marked_name),
             ("parameters", &parameters),
             ("version", version),
             ("holds", &holds),
@@ -204,7 +159,11 @@ impl<'a> Suite<'a> {
         let own_run = if run.is_none() { format!("{statement}\n") } else { String::new() };
         let is_first = self.edits.iter().all(|(bytes, _)| bytes.start != place);
         let gap = if is_first && !line_before(&self.text, place).trim().is_empty() { "\n" } else { "" };
-        self.edits.push((place..place, format!("{gap}{}{own_run}\n", test.text)));
+        let text = match self.dialect {
+            Dialect::C => format!("{gap}{}{own_run}\n", test.text),
+            Dialect::Mini => format!("{gap}\n{}", test.text),
+        };
+        self.edits.push((place..place, text));
         if let Some(run) = run {
             let indent = line_before(&self.text, run);
             let after = if indent.trim().is_empty() { format!("\n{indent}") } else { " ".to_owned() };
@@ -220,20 +179,20 @@ impl<'a> Suite<'a> {
     }
 
     pub fn replace(&mut self, old: &Stored, new: Written) {
-        if let Some(run) = old.run.clone().filter(|_| !old.is_edited) {
-            self.edits.extend([
-                (old.piece.bytes.clone(), new.text.clone()),
-                (run, format!("PL_RUN({});", new.name)),
-            ]);
+        if !old.is_edited {
+            self.edits.push((old.piece.bytes.clone(), new.text.clone()));
+            self.edits.extend(old.run.clone().map(|run| (run, format!("PL_RUN({});", new.name))));
             self.keep(new);
         }
     }
 
     pub fn remove(&mut self, old: &Stored) {
-        if let Some(run) = old.run.clone().filter(|_| !old.is_edited) {
-            self.edits.extend(
-                [old.piece.bytes.clone(), run].map(|bytes| (self.with_its_line(bytes), String::new())),
-            );
+        for bytes in [old.piece.bytes.clone()].into_iter().chain(old.run.clone()).filter(|_| !old.is_edited) {
+            let bytes = match self.dialect {
+                Dialect::C => self.with_its_line(bytes),
+                Dialect::Mini => self.with_the_gap_above(bytes),
+            };
+            self.edits.push((bytes, String::new()));
         }
     }
 
@@ -243,8 +202,10 @@ impl<'a> Suite<'a> {
         if self.edits.is_empty() && self.text.len() > self.original_length {
             return vec![];
         }
-        self.share(mends);
-        self.complete_command();
+        if self.dialect == Dialect::C {
+            self.share(mends);
+            self.complete_command();
+        }
         let mut edits = self.edits;
         edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
         let edits: Vec<_> =
@@ -258,49 +219,9 @@ impl<'a> Suite<'a> {
         )]
     }
 
-    /// Puts what the tests share above the first of them.
-    fn share(&mut self, mends: bool) {
-        let mut wanted = std::mem::take(&mut self.definitions);
-        wanted.append(&mut self.sections);
-        if wanted.iter().any(|section| section.text.contains("pl_exit(")) {
-            wanted.insert(0, exit_support());
-        }
-        let mut seen = HashSet::new();
-        wanted.retain(|section| seen.insert(section.defines.clone()));
-        let text = |section: &Section| marked(&[("shared", &word(&section.defines))], None, &section.text);
-        for piece in self.shared.iter().filter(|piece| mends && !piece.is_edited) {
-            let name = unescaped(piece.field("shared").unwrap_or_default());
-            match wanted.iter().find(|section| section.defines == name) {
-                Some(section) if piece.field("sum") == Some(&checksum(&section.text)) => {}
-                Some(section) => self.edits.push((piece.bytes.clone(), text(section))),
-                // The source now defines it, or no longer declares what it needs.
-                None if !name.starts_with("pl_") && self.is_in_the_way(&name) => {
-                    self.edits.push((self.with_its_line(piece.bytes.clone()), String::new()));
-                }
-                None => {}
-            }
-        }
-        let missing = wanted.iter().filter(|section| !self.top_level_names.contains(&section.defines));
-        let first =
-            self.tests.first().map_or(self.anchors.0, |test| test.piece.bytes.start.min(self.anchors.0));
-        let gap = if line_before(&self.text, first).trim().is_empty() { "" } else { "\n" };
-        self.edits.splice(0..0, missing.map(|section| (first..first, format!("{gap}{}\n", text(section)))));
-    }
-
-    fn is_in_the_way(&self, stub: &str) -> bool {
-        self.program.find(stub).is_none_or(|at| !crate::outside::is_from_library(self.program, at))
-    }
-
-    /// Adds the files and flags that the source has come to need to the command in the first comment.
-    fn complete_command(&mut self) {
-        let Some(start) = self.text.find(&format!("\n{COMMAND}")).map(|at| at + 1 + COMMAND.len()) else {
-            return;
-        };
-        let line = format!(" {} ", self.text[start..].lines().next().unwrap_or_default());
-        let words = arguments(self.program, &self.destination).into_iter().map(|it| literal::shell_word(&it));
-        let missing: String =
-            words.filter(|word| !line.contains(&format!(" {word} "))).map(|word| word + " ").collect();
-        self.edits.extend((!missing.is_empty()).then_some((start..start, missing)));
+    fn with_the_gap_above(&self, bytes: Range<usize>) -> Range<usize> {
+        let above = self.text[..bytes.start].split_inclusive('\n').next_back();
+        bytes.start - above.filter(|line| line.trim().is_empty()).map_or(0, str::len)..bytes.end
     }
 
     /// A statement with its line if it has that to itself, or a piece with the blank line after it.

@@ -1,0 +1,48 @@
+//! What a front end tells an editor about a text that is being typed.
+
+use crate::{Problem, Span};
+
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    pub problems: Vec<Problem>,
+    /// Those of the top level, in order.
+    pub declarations: Vec<Declaration>,
+    /// Each use of a name, and the name in its declaration.
+    pub references: Vec<(Span, Span)>,
+}
+
+/// An entry of a file's outline.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub kind: DeclarationKind,
+    pub name: String,
+    /// Such as a function's signature. It may be empty.
+    pub detail: String,
+    pub span: Span,
+    pub name_span: Span,
+    pub parts: Vec<Declaration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeclarationKind {
+    Function,
+    Record,
+    Field,
+    Constant,
+    Variable,
+    Test,
+}
+
+impl Declaration {
+    /// One with no parts.
+    pub fn new(kind: DeclarationKind, name: &str, detail: &str, span: Span, name_span: Span) -> Self {
+        Self { kind, name: name.to_owned(), detail: detail.to_owned(), span, name_span, parts: vec![] }
+    }
+}
+
+impl Survey {
+    /// The use of a name at a byte, or just before it, and its declaration.
+    pub fn reference_at(&self, offset: u32) -> Option<(Span, Span)> {
+        self.references.iter().copied().find(|(used, _)| (used.start..=used.end).contains(&offset))
+    }
+}

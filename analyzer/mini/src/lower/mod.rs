@@ -1,0 +1,124 @@
+//! Turns a checked body into a control-flow graph. An array or a record travels as its address.
+
+mod conditions;
+mod contracts;
+mod source;
+mod statements;
+mod values;
+
+use pathlens_ir::{
+    BlockId, Builder, Function, Instruction, NodeKind, Operand, Parameter, Register, Scalar, Span,
+    Terminator, TypeId,
+};
+
+use self::source::SourceBuilder;
+use crate::syntax::Source;
+use crate::typed::{Body, LocalId, Module};
+
+const INT: Scalar = Scalar::Int { bits: 64, signed: true };
+
+pub(crate) fn lower(body: &Body, module: &Module, text: &Source) -> Function {
+    let mut lowerer = Lowerer {
+        body,
+        module,
+        text,
+        code: Builder::default(),
+        source: SourceBuilder::new(body.span),
+        locals: vec![None; body.locals.len()],
+        loops: vec![],
+        is_hidden: false,
+    };
+    let parameters = (0..body.parameter_count).map(|local| lowerer.parameter(local)).collect();
+    lowerer.enter_contract();
+    lowerer.statements(&body.block);
+    if body.block.may_end() {
+        let brace = closing_brace(body.span);
+        lowerer.in_node(NodeKind::Return, brace, |lowerer| lowerer.leave(None, brace));
+    }
+    let function = lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, text));
+    Function { has_contract: !body.requires.is_empty() || !body.ensures.is_empty(), ..function }
+}
+
+struct Lowerer<'a> {
+    body: &'a Body,
+    module: &'a Module,
+    text: &'a Source<'a>,
+    code: Builder,
+    source: SourceBuilder,
+    /// The register of each number or truth, and the address of anything else.
+    locals: Vec<Option<Operand>>,
+    /// Where `continue` and `break` lead.
+    loops: Vec<(BlockId, BlockId)>,
+    /// Whether conditions are no branch sites, as in an assertion.
+    is_hidden: bool,
+}
+
+impl Lowerer<'_> {
+    fn parameter(&mut self, id: LocalId) -> Parameter {
+        let local = &self.body.locals[id];
+        let register =
+            self.code.register(local.name.clone(), self.scalar(local.ty).unwrap_or(Scalar::Pointer));
+        self.locals[id] = Some(Operand::Register(register));
+        Parameter {
+            name: local.name.clone().unwrap_or_default(),
+            ty: local.ty,
+            declared_length: None,
+            register,
+        }
+    }
+
+    fn local(&mut self, id: LocalId) -> Operand {
+        self.locals[id].unwrap_or_else(|| {
+            let local = &self.body.locals[id];
+            let place = match self.scalar(local.ty) {
+                Some(scalar) => Operand::Register(self.code.register(local.name.clone(), scalar)),
+                None => Operand::Slot(self.code.slot(local.name.clone(), local.ty)),
+            };
+            *self.locals[id].insert(place)
+        })
+    }
+
+    fn in_node<T>(&mut self, kind: NodeKind, at: Span, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.source.open(kind, at);
+        let result = work(self);
+        self.source.current = outer;
+        result
+    }
+
+    fn emit(&mut self, instruction: Instruction, at: Span) {
+        self.code.emit(instruction, self.source.origin(at, None));
+    }
+
+    /// Emits an instruction whose result is a new temporary.
+    fn compute(&mut self, ty: Scalar, at: Span, make: impl FnOnce(Register) -> Instruction) -> Operand {
+        let to = self.code.temporary(ty);
+        self.emit(make(to), at);
+        Operand::Register(to)
+    }
+
+    fn terminate(&mut self, terminator: Terminator, at: Span) {
+        self.code.terminate(terminator, self.source.origin(at, None));
+    }
+
+    fn jump(&mut self, target: BlockId, at: Span) {
+        self.terminate(Terminator::Jump(target), at);
+    }
+
+    /// Falls into a block, and goes on there.
+    fn enter(&mut self, block: BlockId, at: Span) {
+        self.jump(block, at);
+        self.code.start(block);
+    }
+
+    fn scalar(&self, ty: TypeId) -> Option<Scalar> {
+        self.module.types.scalar(ty)
+    }
+
+    fn size(&self, ty: TypeId) -> u64 {
+        self.module.types.size(ty).unwrap_or(0)
+    }
+}
+
+fn closing_brace(of: Span) -> Span {
+    Span { start: of.end - 1, ..of }
+}

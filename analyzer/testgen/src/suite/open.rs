@@ -1,0 +1,113 @@
+//! Finds the tests that a file has, and where more can go.
+
+use std::collections::HashSet;
+
+use pathlens_ir::Program;
+
+use super::{Dialect, Stored, Suite, with_endings_of};
+use crate::file::{frame, include_path};
+use crate::marks::{Piece, pieces, unescaped};
+use crate::outside::definitions;
+use crate::scan::outline;
+use crate::{Destination, Error, Framework, Result, mini};
+
+impl<'a> Suite<'a> {
+    /// `existing` is the file's text: empty if there is none yet. Only then does `framework` matter.
+    pub fn open(
+        program: &'a Program,
+        destination: Destination<'a>,
+        existing: &str,
+        framework: Framework,
+    ) -> Result<Self> {
+        let refuse = |reason: String| Error::Refused { file: destination.test_file.to_owned(), reason };
+        let found = outline(existing).map_err(|reason| refuse(reason.into()))?;
+        let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
+            // The blank line also ends a last line that has a backslash.
+            let frame = format!(
+                "{}{}",
+                if existing.is_empty() { "" } else { "\n\n" },
+                frame(program, &destination, framework)?
+            );
+            (format!("{existing}{}", with_endings_of(existing, frame)), framework)
+        } else {
+            (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
+        };
+        let (found, include) =
+            (outline(&text).map_err(|reason| refuse(reason.into()))?, include_path(&destination)?);
+        let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
+        let anchors = match (included, found.main, found.report) {
+            _ if !found.top_level_names.contains("pl_check") => Err("pathlens did not write it".into()),
+            (None, ..) => Err(format!("it does not include \"{include}\"")),
+            _ if framework == Framework::Criterion => Ok((text.len(), None)),
+            (Some((_, at)), Some(main), Some(report)) if *at < main => Ok((main, Some(report))),
+            _ => Err("it needs a `main` below the `#include`, ending in `return pl_report();`".into()),
+        };
+        let stored = |piece: &Piece| {
+            let name = unescaped(piece.field("test")?);
+            let run = found.runs.get(&*name).cloned();
+            // Its definition, and the statement that runs it.
+            let is_ours =
+                found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
+            Some(Stored { is_edited: piece.is_edited || !is_ours, ..Stored::new(name, piece.clone(), run) })
+        };
+        let (all, owned) =
+            (pieces(&text), |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect());
+        Ok(Self {
+            dialect: Dialect::C,
+            program,
+            destination,
+            framework,
+            original_length: existing.len(),
+            tests: all.iter().filter_map(stored).collect(),
+            shared: all.iter().filter(|piece| piece.field("shared").is_some()).cloned().collect(),
+            definitions: definitions(program)?,
+            names: owned(&found.names),
+            top_level_names: owned(&found.top_level_names),
+            anchors: anchors.map_err(refuse)?,
+            edits: vec![],
+            sections: vec![],
+            text,
+        })
+    }
+
+    /// The `test` blocks of a Mini source, whose present text is `existing`. The test file has to be that source.
+    pub fn open_blocks(
+        program: &'a Program,
+        destination: Destination<'a>,
+        existing: &str,
+        is_source: bool,
+    ) -> Result<Self> {
+        if !is_source {
+            let reason = "a Mini file holds its own tests, so --output and --faults do not apply".into();
+            return Err(Error::Refused { file: destination.test_file.to_owned(), reason });
+        }
+        let stored = |piece: Piece| {
+            let name = piece.field("function").and(mini::name_in(&existing[piece.bytes.clone()]))?;
+            Some(Stored::new(name.to_owned(), piece, None))
+        };
+        Ok(Self {
+            dialect: Dialect::Mini,
+            program,
+            destination,
+            framework: Framework::Plain,
+            text: existing.to_owned(),
+            original_length: existing.len(),
+            tests: pieces(existing).into_iter().filter_map(stored).collect(),
+            shared: vec![],
+            definitions: vec![],
+            names: existing.lines().filter_map(mini::name_in).map(str::to_owned).collect(),
+            top_level_names: HashSet::new(),
+            anchors: (existing.len(), None),
+            edits: vec![],
+            sections: vec![],
+        })
+    }
+}
+
+impl Stored {
+    fn new(name: String, piece: Piece, run: Option<std::ops::Range<usize>>) -> Self {
+        let [function, path, version] =
+            ["function", "path", "version"].map(|name| unescaped(piece.field(name).unwrap_or_default()));
+        Self { name, function, path, version, is_edited: piece.is_edited, piece, run }
+    }
+}

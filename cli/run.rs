@@ -1,0 +1,40 @@
+//! `run`: what becomes of a file's `test` blocks, and the exit status.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use pathlens_workspace::{Format, Problem, Settings, Snapshot, TestResult, run_test_blocks};
+use serde_json::json;
+
+use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, settings_at};
+use crate::{output, text};
+
+pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
+    let settings = settings_at(file, &flags, &Snapshot::default());
+    let run = run_test_blocks(file, &settings)?;
+    let failed = run.tests.iter().filter(|test| test.failure.is_some()).count();
+    let passed = run.tests.len() - failed;
+    output::complain(&text::errors(&run.errors));
+    if settings.format == Some(Format::Json) {
+        let report = json!({"schema": 1, "file": file, "errors": run.errors, "tests": run.tests, "passed": passed, "failed": failed});
+        output::print_json(&report, false)?;
+    } else if run.errors.is_empty() {
+        let lines = run.tests.iter().flat_map(|test| lines(file, test));
+        output::print(&text::plain(&Vec::from_iter(
+            lines.chain([format!("{passed} passed, {failed} failed")]),
+        )))?;
+    }
+    Ok(match (run.errors.len(), failed) {
+        (0, 0) => ExitCode::SUCCESS,
+        (0, _) => FOUND_FAULTS.into(),
+        _ => COULD_NOT_RUN.into(),
+    })
+}
+
+fn lines(file: &Path, test: &TestResult) -> Vec<String> {
+    let Some(Problem { location, message }) = &test.failure else {
+        return vec![format!("ok    {}", test.name)];
+    };
+    let line = location.as_ref().unwrap_or(&test.location).line();
+    vec![format!("FAIL  {}", test.name), format!("      {}:{line}: {message}", file.display())]
+}
