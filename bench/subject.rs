@@ -39,9 +39,13 @@ const LOOP_BOUND: u32 = 1000;
 /// The sample with the middle time of several.
 #[allow(dead_code, reason = "tests are never timed")]
 pub(crate) fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
-    let mut samples: Vec<_> = std::iter::repeat_with(run).take(runs).collect();
+    middle(std::iter::repeat_with(run).take(runs).collect())
+}
+
+#[allow(dead_code, reason = "tests are never timed")]
+pub(crate) fn middle(mut samples: Vec<Sample>) -> Sample {
     samples.sort_by_key(|sample| sample.time);
-    samples.swap_remove(runs / 2)
+    samples.swap_remove(samples.len() / 2)
 }
 
 impl Subject {
@@ -53,6 +57,22 @@ impl Subject {
         files.iter().map(|file| Self::read(file)).collect()
     }
 
+    pub(crate) fn edited(&self) -> String {
+        self.source.replacen(&self.old, &self.new, 1)
+    }
+
+    /// Those of its entry function, as written.
+    #[allow(dead_code, reason = "for the peer's harness")]
+    pub(crate) fn parameters(&self) -> &str {
+        let rest = self.source.rsplit_once(&format!(" {}(", self.name)).expect("an entry function").1;
+        rest.split_once(')').expect("a list of parameters").0
+    }
+
+    #[allow(dead_code, reason = "for the peer's harness")]
+    pub(crate) fn has_float_inputs(&self) -> bool {
+        ["float", "double"].iter().any(|name| self.parameters().contains(name))
+    }
+
     /// A whole `pathlens check` process on the edited version.
     pub(crate) fn cold(&self) -> Sample {
         self.run(&format!("check {FILE}"))
@@ -60,8 +80,7 @@ impl Subject {
 
     /// A whole process, in a folder with the original as `old/subject.c` and the edited version as `subject.c`.
     pub(crate) fn run(&self, command: &str) -> Sample {
-        let edited = self.source.replacen(&self.old, &self.new, 1);
-        let project = Project::new(&[(FILE, &edited), (&format!("old/{FILE}"), &self.source)]);
+        let project = Project::new(&[(FILE, &self.edited()), (&format!("old/{FILE}"), &self.source)]);
         let command = format!(
             "{command} --function {} --format json --jobs 1 --store none \
              --max-paths {MAX_PATHS} --loop-bound {LOOP_BOUND} --timeout {NO_HURRY}",

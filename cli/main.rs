@@ -1,5 +1,6 @@
 //! The `pathlens` binary: arguments, and reports as text, JSON or SARIF. It knows nothing of how a report is made.
 
+mod allocator;
 mod arguments;
 mod commands;
 mod merge;
@@ -18,6 +19,7 @@ use clap::Parser;
 use tracing::Level;
 
 fn main() -> ExitCode {
+    allocator::return_memory_soon();
     let arguments = Arguments::parse();
     if let Some(level) = std::env::var("PATHLENS_LOG").ok().and_then(|level| level.parse::<Level>().ok()) {
         tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();

@@ -21,11 +21,11 @@ const WIDEST_TABLE: usize = 120;
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
     heading(page, function, view);
     verdict(page, function);
-    let is_counted = function.paths.iter().any(|path| path.share.is_some());
+    let is_counted = function.paths.marks().iter().any(|path| path.share.is_some());
     match &function.comparison {
         Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
         None if is_counted => {}
-        None => paths(page, &function.paths, view),
+        None => paths(page, &function.paths.list(), view),
     }
     if is_counted {
         shares(page, function, view);
@@ -94,7 +94,8 @@ fn verdict(page: &mut Page, function: &FunctionReport) {
 
 /// The paths with their shares, the largest first.
 fn shares(page: &mut Page, function: &FunctionReport, view: View) {
-    let mut paths: Vec<_> = function.paths.iter().filter_map(|path| Some((path.share?, path))).collect();
+    let listed = function.paths.list();
+    let mut paths: Vec<_> = listed.iter().filter_map(|path| Some((path.marks.share?, path))).collect();
     paths.sort_by(|(one, _), (other, _)| other.fraction().total_cmp(&one.fraction()));
     let shown = view.shown(&paths, PATHS_SHOWN);
     let widest = shown.iter().map(|(share, _)| share.to_string().len()).max().unwrap_or(0);
@@ -102,7 +103,7 @@ fn shares(page: &mut Page, function: &FunctionReport, view: View) {
         page.blank();
     }
     view.list(page, 2, &paths, PATHS_SHOWN, "path", |page, (share, path)| {
-        let change = path.change.filter(|change| *change != Change::Kept);
+        let change = path.marks.change.filter(|change| *change != Change::Kept);
         let change = change.map(|change| format!(" ({})", change.name())).unwrap_or_default();
         let share = format!("{:>widest$}  ", share.to_string());
         page.line(2, &[(BOLD, &share), (PLAIN, &path.example.story()), (YELLOW, &change)]);

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
+use tokio::time::Instant;
 
 use pathlens_workspace::{
     Against, Analyzer, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
@@ -22,6 +23,8 @@ use crate::{baseline, disk};
 
 /// How often a long run shows what it has so far. A shorter one is shown once, whole.
 const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
+/// How long after a save the first word on the edit waits for the rest.
+const FIRST_WORD: Duration = Duration::from_millis(30);
 
 /// What a document's thread is asked to do.
 pub(crate) enum Work {
@@ -43,6 +46,7 @@ pub(crate) struct Job {
     against: Against,
     canceled: Arc<AtomicBool>,
     progress: watch::Sender<Progress>,
+    asked_at: Instant,
 }
 
 /// Starts the thread that holds a document's baselines. It ends when the queue is dropped.
@@ -179,6 +183,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
         against: state.baseline.against.clone(),
         canceled: document.run.canceled.0.clone(),
         progress,
+        asked_at: Instant::now(),
     };
     if jobs.send(Work::Analyze(job)).is_err() {
         tracing::error!("the analysis thread of {uri} has stopped");
@@ -195,6 +200,7 @@ fn analyzed_text(saved: &SavedText) -> Arc<str> {
 
 impl Job {
     fn run(self, server: &Arc<Server>, session: &mut Session) {
+        tracing::debug!("a run starts after {:?}", self.asked_at.elapsed());
         session.use_analyzer(self.analyzer.clone());
         let report =
             session.analyze(&self.text, &self.snapshot, &self.against, &self.canceled, &mut |event| {
@@ -211,17 +217,26 @@ impl Job {
         }
     }
 
-    fn take(&self, server: &Server, document: &mut Document, event: Event) {
+    fn take(&self, server: &Arc<Server>, document: &mut Document, event: Event) {
         match event {
             Event::Located(_) => {}
             Event::Compiled(outline) => {
+                tracing::debug!("compiled after {:?}", self.asked_at.elapsed());
                 baseline::announce(server, document, outline.baseline.as_ref());
                 document.functions.retain(|name, _| outline.functions.iter().any(|(kept, _)| kept == name));
+                document.limit_stale_results();
                 self.progress.send_modify(|progress| progress.total = outline.functions.len());
                 document.outline = Some(self.stamped(outline));
             }
+            Event::FirstWord(glance) => {
+                tracing::debug!("a first word after {:?}", self.asked_at.elapsed());
+                document.run.glance = glance.map(|glance| self.stamped(glance));
+                let due = self.asked_at + FIRST_WORD;
+                server.runtime.spawn(show_first_word(server.clone(), self.uri.clone(), self.generation, due));
+            }
             Event::Finished(function) => {
                 self.progress.send_modify(|progress| progress.done += usize::from(!function.is_deleted()));
+                document.run.glance.take_if(|glance| glance.value.name == function.name);
                 document.functions.insert(function.name.clone(), self.stamped(function));
             }
         }
@@ -247,6 +262,15 @@ fn if_current(server: &Server, uri: &Url, generation: u64, update: impl FnOnce(&
         update(document);
         document.updates.send_replace(());
     }
+}
+
+async fn show_first_word(server: Arc<Server>, uri: Url, generation: u64, due: Instant) {
+    tokio::time::sleep_until(due).await;
+    if_current(&server, &uri, generation, |document| {
+        if document.run.report.is_none() {
+            diagnostics::publish(&server, document);
+        }
+    });
 }
 
 async fn show_partial_results(

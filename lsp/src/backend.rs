@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::Report;
 use serde_json::Value;
 use tower_lsp::LanguageServer;
 use tower_lsp::jsonrpc::Result;
@@ -19,16 +18,17 @@ use crate::handlers::{
     actions, choice, commands, configuration, hover, initialize, lenses, navigation, paths, report, sync,
 };
 use crate::state::Server;
+use crate::transport::answer_with;
 
 pub(crate) struct Backend(pub(crate) Arc<Server>);
 
 impl Backend {
-    pub(crate) async fn report(&self, params: report::Params) -> Result<Report> {
-        report::answer(&self.0, params).await
+    pub(crate) async fn report(&self, params: report::Params) -> Result<()> {
+        report::answer(&self.0, params).await.map(answer_with)
     }
 
-    pub(crate) async fn paths(&self, params: report::Params) -> Result<Value> {
-        paths::list(&self.0, params).await
+    pub(crate) async fn paths(&self, params: report::Params) -> Result<()> {
+        paths::list(&self.0, params).await.map(answer_with)
     }
 
     pub(crate) async fn tree(&self, params: paths::TreeParams) -> Result<Value> {

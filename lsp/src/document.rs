@@ -1,5 +1,6 @@
 //! An open document, and the latest results for it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,6 +16,8 @@ use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 use crate::analysis::Work;
 use crate::handlers::choice::Choice;
 use crate::text::{Stamp, Text};
+
+const MOST_STALE_RUNS: usize = 3;
 
 pub(crate) struct Document {
     pub(crate) uri: Url,
@@ -54,6 +57,8 @@ pub(crate) struct Run {
     pub(crate) generation: u64,
     pub(crate) round: u64,
     pub(crate) canceled: CancelOnDrop,
+    /// What a short search found of the edit, until its function finishes.
+    pub(crate) glance: Option<Stamped<Arc<FunctionReport>>>,
     /// Set once it has finished and its diagnostics have been sent.
     pub(crate) report: Option<FileReport>,
 }
@@ -73,6 +78,17 @@ pub(crate) struct Stamped<T> {
 impl Document {
     pub(crate) fn is_settled(&self) -> bool {
         self.jobs.is_none() || (self.run.report.is_some() && self.pending_checks == 0)
+    }
+
+    /// A result keeps its whole version in memory, so after a flurry of saves the runs with the fewest lose theirs.
+    pub(crate) fn limit_stale_results(&mut self) {
+        let mut counts = BTreeMap::<u64, usize>::new();
+        self.functions.values().for_each(|result| *counts.entry(result.generation).or_default() += 1);
+        let mut runs = Vec::from_iter(counts);
+        runs.sort_by_key(|&(generation, count)| Reverse((count, generation)));
+        runs.truncate(MOST_STALE_RUNS);
+        self.functions
+            .retain(|_, result| runs.iter().any(|(generation, _)| *generation == result.generation));
     }
 
     /// Follows a change to the text.

@@ -97,7 +97,13 @@ impl Text {
     }
 
     fn position(&self, offset: usize) -> Position {
-        let character = self.rope.byte_to_char(offset.min(self.rope.len_bytes()));
+        let offset = offset.min(self.rope.len_bytes());
+        // A large file's diagnostics have thousands of positions, and ASCII needs half the lookups.
+        if self.rope.len_bytes() == self.rope.len_chars() {
+            let line = self.rope.byte_to_line(offset);
+            return Position::new(line as u32, (offset - self.rope.line_to_byte(line)) as u32);
+        }
+        let character = self.rope.byte_to_char(offset);
         let line = self.rope.char_to_line(character);
         let column = self.rope.slice(self.rope.line_to_char(line)..character).len_utf16_cu();
         Position::new(line as u32, column as u32)

@@ -6,6 +6,9 @@ use crate::support::{NO_HURRY, Project, changes, examples, function, items, run_
 /// The percentage of solver calls that the edits must save.
 const TARGET: u64 = 67;
 
+/// KLEE 3.2's, summed over the edited subjects. A save makes 99% fewer.
+const PEER_SOLVER_CALLS: u64 = 3509;
+
 /// KLEE 3.2's path counts on `clang -O0` bitcode, before and after each subject's edit.
 const SUBJECTS: [(&str, usize, usize); 12] = [
     ("advisory", 47, 47),
@@ -41,8 +44,17 @@ fn subjects_have_their_paths_and_edits_save_two_solver_calls_in_three() {
     let counts = names.zip(&samples).map(|(name, [opened, saved, _])| (name, opened.paths, saved.paths));
     assert_eq!(counts.collect::<Vec<_>>(), SUBJECTS);
     check_saving(&samples, |sample| sample.solver_calls, TARGET);
+    let calls: u64 = samples.iter().map(|[_, saved, _]| saved.solver_calls).sum();
+    assert!(calls * 100 <= PEER_SOLVER_CALLS, "{calls} solver calls on save");
     // These fall short of the target, as docs/performance.md explains. This keeps them from slipping.
     check_saving(&samples, |sample| sample.open_queries, 60);
+}
+
+#[test]
+fn other_shapes_have_the_peers_paths() {
+    let subjects = Subject::all_in("shapes");
+    let counts = subjects.iter().filter(|it| !it.has_float_inputs()).map(|it| (&*it.name, it.cold().paths));
+    assert_eq!(counts.collect::<Vec<_>>(), [("fields", 251), ("hash", 38), ("lookup", 121), ("scale", 27)]);
 }
 
 /// The other subjects need no solver even from cold, so they would not show a lost saving.

@@ -115,7 +115,7 @@ pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, mea
 /// Explores the new version with the old tests as seeds, and says what became of each path.
 ///
 /// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
-/// programs of `old` and `new`.
+/// programs of `old` and `new`. After a cancel, the result means nothing.
 pub fn reanalyze(
     old: Version,
     baseline: &Analysis,
@@ -154,6 +154,9 @@ pub fn reanalyze(
     request.shard = means
         .shard(baseline.exploration.part.as_ref().map(|part| part.depth), Some(edit.projector(Side::New)));
     let found = explore(&request, cache);
+    if stop.canceled.load(std::sync::atomic::Ordering::Relaxed) {
+        return Default::default();
+    }
     let (behavior, breakages) = judge(&edit, &found);
     let (mut analysis, mut comparison) = classify(&edit, found);
     (comparison.behavior, comparison.breakages) = (behavior, breakages);

@@ -7,7 +7,7 @@ use crate::cause::Explainer;
 use crate::ids::{Ids, decisions_hash};
 use crate::matches::Matches;
 use crate::outcome::is_same_outcome;
-use crate::{Analysis, Change, Comparison, Location, LostPath, PathChange, Side};
+use crate::{Analysis, Change, Comparison, Location, LostPath, OldTest, PathChange, Side};
 
 /// `found` is the new version's exploration from the old paths' inputs, then the old faults'.
 pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison) {
@@ -68,7 +68,7 @@ impl Judge<'_> {
                     continue;
                 }
                 let list = if is_open { &mut comparison.unresolved } else { &mut comparison.removed };
-                list.push(LostPath { index, id: id.clone(), test: old.tests[0].clone(), cause });
+                list.push(LostPath { index, id: id.clone(), cause });
             }
         }
         comparison
@@ -92,7 +92,7 @@ impl Judge<'_> {
         {
             return (change, OwnTest::Listed(0));
         }
-        match landing {
+        let (mut change, test) = match landing {
             Some(landing) if landing.path == at => {
                 (self.followed(old, new, landing.is_same_outcome), OwnTest::Listed(landing.test))
             }
@@ -102,7 +102,11 @@ impl Judge<'_> {
             }
             None if self.edit.is_out_of_time() => self.unmatched(new, Change::Unknown),
             None => self.replayed(old, new),
-        }
+        };
+        let before =
+            || if was_seed { OldTest::Listed(index) } else { OldTest::Found(old.tests[0].clone().into()) };
+        change.before = (change.change == Change::Invalid).then(before);
+        (change, test)
     }
 
     /// A path that the baseline missed had no test, so any input that follows it in both versions will do.
@@ -118,7 +122,10 @@ impl Judge<'_> {
             self.edit.stop,
         )?;
         let is_same = is_same_outcome(&run.tests[0], &new.tests[0], self.edit.renames);
-        (decisions_hash(&run) == decisions_hash(old)).then(|| self.followed(&run, new, is_same))
+        (decisions_hash(&run) == decisions_hash(old)).then(|| PathChange {
+            before: (!is_same).then(|| OldTest::Found(run.tests[0].clone().into())),
+            ..self.followed(&run, new, is_same)
+        })
     }
 
     /// For an old test that no run took to its end.
@@ -143,12 +150,12 @@ impl Judge<'_> {
     fn followed(&self, old: &Path, new: &Path, is_same_outcome: bool) -> PathChange {
         match is_same_outcome {
             true => PathChange { change: Change::Kept, is_affected: false, before: None, cause: None },
-            false => invalid(old, self.explainer.other_outcome(old, new)),
+            false => invalid(self.explainer.other_outcome(old, new)),
         }
     }
 
     fn strayed(&self, old: &Path, new: &Path, taken: Option<&Path>) -> Verdict {
-        (invalid(old, self.explainer.other_way(old, new, taken)), OwnTest::Listed(0))
+        (invalid(self.explainer.other_way(old, new, taken)), OwnTest::Listed(0))
     }
 
     fn unmatched(&self, new: &Path, change: Change) -> Verdict {
@@ -164,11 +171,6 @@ impl Judge<'_> {
     }
 }
 
-fn invalid(old: &Path, cause: Location) -> PathChange {
-    PathChange {
-        change: Change::Invalid,
-        is_affected: true,
-        before: Some(old.tests[0].clone()),
-        cause: Some(cause),
-    }
+fn invalid(cause: Location) -> PathChange {
+    PathChange { change: Change::Invalid, is_affected: true, before: None, cause: Some(cause) }
 }

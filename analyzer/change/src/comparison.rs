@@ -3,7 +3,7 @@
 use pathlens_explore::{Test, Witness};
 use pathlens_ir::{Name, NodeId, Program, Span, SymbolRef};
 
-use crate::Behavior;
+use crate::{Analysis, Behavior};
 
 /// One function against its baseline.
 #[derive(Clone, Debug, Default)]
@@ -30,9 +30,28 @@ pub struct PathChange {
     /// Whether it runs any of the edit. A path that does not is sure to do what it did.
     pub is_affected: bool,
     /// An invalid path's old test, in the old version's names and types. A kept path still has its own.
-    pub before: Option<Test>,
+    pub before: Option<OldTest>,
     /// The node that best explains the change. A kept path has none.
     pub cause: Option<Location>,
+}
+
+/// A test of the old version.
+#[derive(Clone, Debug)]
+pub enum OldTest {
+    /// That of the baseline's path with this index.
+    Listed(usize),
+    /// One for a path that the baseline missed.
+    Found(Box<Test>),
+}
+
+impl OldTest {
+    /// `baseline` is the one that was compared with.
+    pub fn resolve<'a>(&'a self, baseline: &'a Analysis) -> &'a Test {
+        match self {
+            Self::Listed(index) => &baseline.exploration.paths[*index].tests[0],
+            Self::Found(test) => test,
+        }
+    }
 }
 
 /// How a path stands against the baseline.
@@ -65,8 +84,6 @@ pub struct LostPath {
     /// Its place among the old version's paths.
     pub index: usize,
     pub id: String,
-    /// In the old version's names and types.
-    pub test: Test,
     /// The node of the new version that best explains it, or the nearest that survives.
     pub cause: Location,
 }

@@ -27,7 +27,7 @@ mod trim;
 
 pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated, reanalyze};
 pub use behavior::Behavior;
-pub use comparison::{Change, Comparison, Location, LostPath, PathChange};
+pub use comparison::{Change, Comparison, Location, LostPath, OldTest, PathChange};
 pub use function::{FunctionMatch, Mark, Side};
 pub use impact::EditImpact;
 pub use program::ProgramMatch;

@@ -165,6 +165,8 @@ pub enum CutReason {
     Directed,
     /// The fixed limit on instructions run, or on the depth of calls.
     Steps,
+    /// The memory that goes with the limit on paths.
+    Memory,
     LoopBound,
     InputSize,
     /// This library function was followed for a few sample arguments only.

@@ -80,6 +80,8 @@ pub(crate) struct Machine<'p> {
     pub conditions: Conditions,
     pub stats: Stats,
     pub steps: u64,
+    /// What its thread had allocated before it.
+    pub held_at_start: isize,
 }
 
 impl<'p> Machine<'p> {
@@ -112,6 +114,7 @@ impl<'p> Machine<'p> {
             conditions: Conditions::default(),
             stats: Stats::default(),
             steps: 0,
+            held_at_start: crate::meter::held(),
         }
     }
 

@@ -107,6 +107,18 @@ impl<'p> Queue<'p> {
         taken
     }
 
+    /// Takes the middle half of each long lane. Turns go to a lane's ends, so these would have waited longest.
+    pub(crate) fn thin_out(&mut self) -> Vec<State<'p>> {
+        let mut taken = vec![];
+        for lane in self.lanes.iter_mut().filter(|lane| lane.states.len() > 2) {
+            let (count, before) = (lane.states.len(), taken.len());
+            taken.extend(lane.states.drain(count.div_ceil(4)..count - count.div_ceil(4)));
+            lane.states.shrink_to_fit();
+            self.sides -= if matches!(lane.key.turn, Turn::Side(_)) { taken.len() - before } else { 0 };
+        }
+        taken
+    }
+
     pub(crate) fn drain(&mut self) -> Vec<State<'p>> {
         let Self { seeded, lanes, goes_deep, .. } = std::mem::take(self);
         self.goes_deep = goes_deep;

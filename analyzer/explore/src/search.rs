@@ -11,7 +11,7 @@ use crate::machine::{Forking, Halt, Machine};
 use crate::queue::Turn;
 use crate::ranges::Ranges;
 use crate::state::State;
-use crate::{CutReason, Exploration, Path};
+use crate::{CutReason, Exploration, Path, meter};
 
 /// Steps between looks at the clock.
 const STEPS_PER_LOOK: u64 = 512;
@@ -24,6 +24,8 @@ const STEPS_PER_PATH: u64 = 40_000;
 /// States end without a new path when they fault, are cut, or differ from another only in an index.
 const STATES_PER_PATH: usize = 8;
 const LEAST_STATES: usize = 4096;
+const BYTES_PER_PATH: usize = 64 << 10;
+const LEAST_BYTES: usize = 32 << 20;
 
 #[derive(Default)]
 pub(crate) struct Search {
@@ -156,7 +158,11 @@ impl<'p> Machine<'p> {
         self.trails.start_stretch();
         let end = self.steps + STEPS_PER_TURN;
         let most_terms = self.terms.len() + TERMS_PER_TURN;
-        while self.steps < end && self.terms.len() < most_terms && self.interruption().is_none() {
+        while self.steps < end
+            && self.terms.len() < most_terms
+            && self.interruption().is_none()
+            && self.make_room()
+        {
             if let Err(halt) = self.run(state, self.steps + STEPS_PER_LOOK) {
                 return Some(halt);
             }
@@ -164,7 +170,26 @@ impl<'p> Machine<'p> {
         None
     }
 
-    fn exhaustion(&self, search: &Search) -> Option<CutReason> {
+    /// Past the limit on memory, cuts waiting states to get well under it. False if that is not enough.
+    fn make_room(&mut self) -> bool {
+        let limit = LEAST_BYTES.max(BYTES_PER_PATH.saturating_mul(self.budget.max_paths));
+        // The later of two versions runs while the earlier holds its own.
+        let limit = limit.saturating_add(if self.is_later_twin() { limit / 2 } else { 0 });
+        let used = |this: &Self| usize::try_from(meter::held().wrapping_sub(this.held_at_start)).unwrap_or(0);
+        if used(self) <= limit {
+            return true;
+        }
+        while used(self) > limit / 4 * 3 {
+            let shed = self.queue.thin_out();
+            if shed.is_empty() {
+                break;
+            }
+            shed.into_iter().for_each(|state| self.cut(&state, CutReason::Memory));
+        }
+        used(self) <= limit
+    }
+
+    fn exhaustion(&mut self, search: &Search) -> Option<CutReason> {
         let paths = self.budget.max_paths;
         let most_steps = LEAST_STEPS.max(STEPS_PER_PATH.saturating_mul(paths as u64));
         let most_states = LEAST_STATES
@@ -172,6 +197,7 @@ impl<'p> Machine<'p> {
             .saturating_add(self.inputs.seed_count() as usize);
         self.interruption()
             .or((self.steps >= most_steps || search.ended_states >= most_states).then_some(CutReason::Steps))
+            .or_else(|| (!self.make_room()).then_some(CutReason::Memory))
     }
 
     /// Seeds that fill the budget must not leave the edit with none.

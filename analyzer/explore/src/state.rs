@@ -45,7 +45,7 @@ pub(crate) struct State<'p> {
 /// What a path has done that lies outside memory.
 #[derive(Clone, Default)]
 pub(crate) struct World {
-    pub calls: Vec<CallRecord>,
+    pub calls: Vec<Rc<CallRecord>>,
     /// How many answers of each name the outside has given.
     pub answers: Vec<(Name, u32)>,
     /// The library's own data, such as `errno`.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct Seed(pub Vec<(Name, Datum)>);
 
 /// Its [`TypeRef`]s belong to the program that was explored. `replay` gives the same test in a later one.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Test {
     /// Which of the request's seeds this is.
     pub from_seed: Option<usize>,
@@ -25,7 +25,7 @@ pub struct Test {
     pub strands_memory: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// One binding, or one for each scalar in a record. None for `void` or an exit.
     pub returned: Vec<Binding>,
@@ -38,7 +38,7 @@ pub struct Outcome {
 }
 
 /// A call to a function with neither a body nor a model.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OutsideCall {
     /// The function's name, or that of the pointer input that was called.
     pub callee: Name,
@@ -47,7 +47,7 @@ pub struct OutsideCall {
 }
 
 /// A scalar and its value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Binding {
     /// The C expression that names it: `n`, `p->next`, `buf[2]`.
     pub name: String,
@@ -58,7 +58,7 @@ pub struct Binding {
     pub value: Datum,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Root {
     Parameter(usize),
     /// A global or a static local, by key.
@@ -79,7 +79,7 @@ pub enum Root {
     Returned,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step {
     Field(Name),
     Index(i64),
@@ -93,7 +93,7 @@ pub enum Step {
 }
 
 /// An array of `count` elements, whose first has the index `first` (0, unless the code looks behind its pointer).
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Object {
     /// The pointer that leads to element 0.
     pub name: Name,
@@ -108,7 +108,7 @@ pub struct Object {
     pub is_freed: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ObjectKind {
     /// An input with no known length.
     Plain,

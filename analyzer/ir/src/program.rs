@@ -15,7 +15,7 @@ pub struct SymbolRef {
 }
 
 /// A type of one unit of a [`Program`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct TypeRef {
     pub unit: u32,
     pub id: TypeId,

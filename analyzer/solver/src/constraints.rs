@@ -13,7 +13,7 @@ const MAX_NARROWINGS: u32 = 24;
 #[derive(Clone, Debug, Default)]
 pub struct Constraints(Arc<Shared>);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 struct Shared {
     conjuncts: Vec<Term>,
     /// Sorted by term. An asserted or refuted condition is here too, bounded to one value.
@@ -65,6 +65,9 @@ impl Constraints {
     pub fn simplify(&self, terms: &mut Terms, t: Term) -> Term {
         if !self.may_affect(terms, t) {
             return t;
+        }
+        if let Some(value) = self.0.bound(terms, t).and_then(Domain::as_constant) {
+            return terms.constant(terms.bits(t), value);
         }
         let (dag, domains) = self.bound_parts(terms, t);
         if let Some(value) = domains[dag.roots[0]].as_constant() {
@@ -135,6 +138,23 @@ fn split_conjunction(terms: &mut Terms, t: Term) -> Option<(Term, Term)> {
         Node::Binary(BinaryOp::And, a, b) if holds => Some((a, b)),
         Node::Binary(BinaryOp::Or, a, b) if !holds => Some((terms.not(a), terms.not(b))),
         _ => None,
+    }
+}
+
+/// A copy is made only to be added to, so it gets a little room. Growing would double it.
+impl Clone for Shared {
+    fn clone(&self) -> Self {
+        fn with_room<T: Copy>(items: &[T], room: usize) -> Vec<T> {
+            let mut copy = Vec::with_capacity(items.len() + room);
+            copy.extend_from_slice(items);
+            copy
+        }
+        Self {
+            conjuncts: with_room(&self.conjuncts, 2),
+            bounds: with_room(&self.bounds, 8),
+            mentioned: self.mentioned.clone(),
+            variable_filter: self.variable_filter,
+        }
     }
 }
 

@@ -11,6 +11,16 @@ const MAX_WORK: u32 = 60_000;
 const CHARACTERS: &[u8] =
     b"abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,:;=!#$%&()*/<>@[]^`{|}~ ?'\"\\";
 
+/// The place of each character in [`CHARACTERS`], from 1, or 0 if it is not there.
+const RANKS: [u8; 128] = {
+    let (mut ranks, mut at) = ([0; 128], 0);
+    while at < CHARACTERS.len() {
+        ranks[CHARACTERS[at] as usize] = at as u8 + 1;
+        at += 1;
+    }
+    ranks
+};
+
 /// A model of the same constraints that a person would like to read.
 ///
 /// It has small magnitudes, preferred values where those are not 0, different values for the
@@ -191,7 +201,8 @@ impl<'a> Tidier<'a> {
             let values: Vec<i128> = round.map(|x| number(encode_float(bits, x))).collect();
             return values.into_iter().any(|value| take(self, value));
         }
-        let is_text = style == Style::Text && CHARACTERS.iter().any(|&c| take(self, c.into()));
+        let better = &CHARACTERS[..present.1.saturating_sub(1).min(CHARACTERS.len() as u128) as usize];
+        let is_text = style == Style::Text && better.iter().any(|&c| take(self, c.into()));
         let is_unused = |this: &Self, value| !this.collides(lead, value, movers, group);
         if is_text
             || nearby.clone().any(|value| is_unused(self, value) && take(self, value))
@@ -218,9 +229,9 @@ impl<'a> Tidier<'a> {
         let magnitude = value.unsigned_abs().saturating_mul(2);
         match input.style {
             _ if input.preferred == Some(value) => 0,
-            Style::Text => match CHARACTERS.iter().position(|&c| i128::from(c) == value) {
-                Some(rank) => 1 + rank as u128,
-                None => magnitude.saturating_add(if value < 0 { 1000 } else { 100 }),
+            Style::Text => match usize::try_from(value).ok().and_then(|code| RANKS.get(code)) {
+                Some(rank @ 1..) => u128::from(*rank),
+                _ => magnitude.saturating_add(if value < 0 { 1000 } else { 100 }),
             },
             Style::Float => {
                 let bits = self.terms.info(input.var).bits;

@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::git::Revisions;
 use crate::link::{Build, Caches, Linked, unreached};
+use crate::stowed::Stowage;
 use crate::threads::{Pool, on_large_stack};
 use crate::{BaselineReport, Error, FileReport, Revision, Session, Settings, Snapshot, read, solving};
 
@@ -23,6 +24,7 @@ struct Shared {
     caches: Caches,
     revisions: Revisions,
     pool: Pool,
+    stowage: Stowage,
     cache: Arc<Cache>,
     stores: Arc<Stores>,
 }
@@ -44,6 +46,7 @@ impl Analyzer {
                 caches: Caches::default(),
                 revisions: Revisions::default(),
                 pool,
+                stowage: Stowage::default(),
                 cache: cache.into(),
                 stores,
             }),
@@ -121,6 +124,10 @@ impl Analyzer {
 
     pub(crate) fn pool(&self) -> &Pool {
         &self.0.pool
+    }
+
+    pub(crate) fn stowage(&self) -> &Stowage {
+        &self.0.stowage
     }
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {

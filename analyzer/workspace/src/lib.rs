@@ -18,6 +18,7 @@ mod settings;
 mod shares;
 mod snapshot;
 mod solving;
+mod stowed;
 mod subject;
 mod suite;
 mod test_at;
@@ -37,6 +38,7 @@ pub use files::{
 pub use git::{GitError, Head, Revision};
 pub use language::Language;
 pub use merge::merge;
+pub use pathlens_explore::Metered;
 pub use pathlens_ir::{Declaration, DeclarationKind, Span, Survey};
 pub use pathlens_store::Place;
 pub use pathlens_testgen::{applied, read_ktest};

@@ -53,18 +53,19 @@ impl Analyzer {
     fn count(&self, function: &FunctionReport, seconds: f64, canceled: &Arc<AtomicBool>) -> FunctionReport {
         let mut report = FunctionReport { counted: Counted::default(), ..function.clone() };
         let (Some(new), Some(linked)) = (&function.analyzed, &function.linked) else { return report };
+        let new = &new.open();
         let settings: &Settings = function.settings.as_ref().unwrap_or(&linked.settings);
-        let old = function.baseline.as_ref().filter(|_| function.witness().is_some());
+        let old = function.baseline.as_ref().filter(|_| function.witness().is_some()).map(|it| it.summary());
         let part = (seconds / settings.seconds()).min(1.0) / if old.is_some() { 2.0 } else { 1.0 };
         let stop = || -> Stop { settings.stop(part, canceled) };
 
         let request =
             Request { budget: settings.budget(), stop: stop(), ..Request::new(&new.program, new.function) };
         let shares = path_shares(&request, new.exploration(), self.cache());
-        report.paths.iter_mut().zip(shares).for_each(|(path, share)| path.share = Some(Share(share)));
+        report.paths.marks.iter_mut().zip(shares).for_each(|(path, share)| path.share = Some(Share(share)));
 
         let Some(behavior) = report.comparison.as_mut().map(|it| &mut it.behavior) else { return report };
-        if let Some(old) = old {
+        if let Some(old) = &old {
             let means = Means {
                 budget: &request.budget,
                 stop: &stop(),

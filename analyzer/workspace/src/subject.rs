@@ -19,7 +19,9 @@ pub enum Subject {
 impl FunctionReport {
     /// The present path, the fault or the witness with this id.
     pub fn subject(&self, id: &str) -> Option<Subject> {
-        let path = self.paths.iter().position(|path| path.id == id).map(Subject::Path);
+        let listed = self.analyzed.as_ref().map(|it| it.open().findings);
+        let path =
+            listed.and_then(|it| it.analysis.ids.iter().position(|known| known == id)).map(Subject::Path);
         path.or_else(|| self.fault_ids().iter().position(|known| known == id).map(Subject::Fault))
             .or_else(|| self.witness().filter(|_| id == WITNESS_ID).map(|_| Subject::Witness))
     }

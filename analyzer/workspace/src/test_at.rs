@@ -101,7 +101,8 @@ impl Analyzer {
             let (budget, stop) = (settings.budget(), settings.stop(1.0, &canceled));
             let analysis =
                 analyze(Version { program, function }, &[], Means::new(&budget, &stop, self.cache()));
-            in_project(alone(&Analyzed::new(program, function, analysis), settings), &linked)
+            let found = self.stowage().stow(Analyzed::new(program, function, analysis), Default::default());
+            in_project(alone(&found, settings), &linked)
         });
         let text = file.line_text(line);
         let offset = file.line_start(line) as usize + text.len() - text.trim_start().len();
@@ -112,12 +113,12 @@ impl Analyzer {
     pub fn witness_test(&self, report: &FunctionReport) -> Result<ChosenTest, NoTest> {
         let (analyzed, path) =
             report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
-        let listed = report
-            .analyzed
-            .iter()
-            .flat_map(|it| it.exploration().paths.iter().zip(&it.findings.analysis.ids));
-        let id =
-            listed.into_iter().find(|(known, _)| known.decisions == path.decisions).map(|(_, id)| id.clone());
+        let id = report.analyzed.as_ref().and_then(|listed| {
+            let listed = listed.open();
+            let index =
+                listed.exploration().paths.iter().position(|known| known.decisions == path.decisions)?;
+            Some(listed.findings.analysis.ids[index].clone())
+        });
         let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
         Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
     }
@@ -145,14 +146,14 @@ impl Analyzer {
         canceled: &Arc<AtomicBool>,
     ) -> Result<ChosenTest, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
-        let analyzed = report.analyzed.as_ref().ok_or_else(not_analyzed)?;
+        let analyzed = &report.analyzed.as_ref().ok_or_else(not_analyzed)?.open();
         let linked = report.linked.as_ref().ok_or_else(not_analyzed)?;
         let (program, function) = (&analyzed.program, analyzed.function);
         let body = program.function(function).ok_or_else(not_analyzed)?;
         let goal =
             Goal::at(program.key(function), body, &report.location.file, offset).ok_or(NoTest::NoCode)?;
         let is_changed =
-            |index: usize| matches!(report.paths[index].change, Some(Change::New | Change::Invalid));
+            |index: usize| matches!(report.paths.marks[index].change, Some(Change::New | Change::Invalid));
         if let Some(index) = goal.best(analyzed.exploration(), is_changed) {
             return ChosenTest::listed(report, index, canceled);
         }
@@ -193,9 +194,10 @@ impl ChosenTest {
     fn listed(report: &FunctionReport, index: usize, canceled: &Arc<AtomicBool>) -> Result<Self, NoTest> {
         let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
         let (analyzed, linked) = report.analyzed.as_ref().zip(report.linked.as_ref()).ok_or_else(lost)?;
+        let analyzed = analyzed.open();
         let seed = &analyzed.exploration().paths[index].tests[0].seed;
         let path = replay(&analyzed.program, analyzed.function, seed, &linked.settings.stop(2.0, canceled));
-        Self::new(report, path.ok_or_else(lost)?, report.paths[index].id.clone())
+        Self::new(report, path.ok_or_else(lost)?, analyzed.findings.analysis.ids[index].clone())
     }
 
     fn new(report: &FunctionReport, path: Path, id: String) -> Result<Self, NoTest> {

@@ -134,9 +134,9 @@ fn summary(function: &FunctionReport) -> String {
         vec![format!("{}: {} · {}{reason}.", function.name, function.tally(), function.status.name())];
     lines.extend(function.behavior().and_then(|behavior| behavior.story()).map(|story| story + "."));
     lines.extend(function.assumptions.iter().map(|assumption| format!("Assumes {assumption}.")));
-    let mut paths: Vec<_> = function.paths.iter().collect();
-    paths.sort_by_key(|path| path.change);
-    lines.extend(paths.iter().take(PATHS_SHOWN).map(|path| match path.change {
+    let mut paths = function.paths.list();
+    paths.sort_by_key(|path| path.marks.change);
+    lines.extend(paths.iter().take(PATHS_SHOWN).map(|path| match path.marks.change {
         None | Some(Change::Kept) => format!("• {}", path.example.story()),
         Some(change) => format!("• {} ({})", path.example.story(), change.name()),
     }));

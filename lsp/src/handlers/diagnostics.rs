@@ -1,5 +1,7 @@
 //! Diagnostics: problems in the text, faults and changed paths, placed in the text as it is now.
 
+use std::sync::Arc;
+
 use pathlens_workspace::{
     BEHAVIOR_CHANGED, Cause, FaultReport, FixedFault, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem,
     Severity, Step, Witness, count, distinct_faults,
@@ -10,7 +12,7 @@ use tower_lsp::lsp_types::{
     PublishDiagnosticsParams, Range, Url,
 };
 
-use crate::document::Document;
+use crate::document::{Document, Stamped};
 use crate::state::Server;
 use crate::text::Stamp;
 
@@ -70,12 +72,20 @@ fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
                 .filter_map(|it| placer.problem(it, "source-warning", DiagnosticSeverity::WARNING)),
         );
     }
-    let functions: Vec<_> = document.functions.values().map(|result| &*result.value).collect();
+    let results = || document.functions.values().chain(&document.run.glance);
+    let functions: Vec<_> = results().map(|result| &*result.value).collect();
     let (mut changes, mut differences) = (vec![], vec![]);
-    for (result, faults) in document.functions.values().zip(distinct_faults(&functions)) {
+    for (result, faults) in results().zip(distinct_faults(&functions)) {
         let placer = Placer { document, stamp: result.stamp };
         all.extend(faults.into_iter().filter_map(|fault| placer.fault(fault)));
         let function = &*result.value;
+        let is_glanced = |glance: &Stamped<Arc<FunctionReport>>| glance.value.name == function.name;
+        // What an earlier save changed in it is no longer news.
+        if result.generation != document.run.generation
+            && document.run.glance.as_ref().is_some_and(is_glanced)
+        {
+            continue;
+        }
         all.extend(function.impossible.iter().filter_map(|side| placer.impossible(side, function)));
         all.extend(function.fixed().iter().filter_map(|fault| placer.fixed(fault)));
         differences

@@ -80,17 +80,17 @@ fn of_function(function: &FunctionReport) -> Vec<String> {
     if let Some(behavior) = function.behavior() {
         blocks.extend(behavior.story().into_iter().chain(behavior.share_story()).map(|it| sentence(&it)));
     }
-    let mut paths: Vec<_> = function.paths.iter().collect();
+    let mut paths = function.paths.list();
     if paths.len() > ROWS_SHOWN {
         let is_changed =
-            |path: &PathReport| path.change.is_some_and(|it| it != pathlens_workspace::Change::Kept);
+            |path: &PathReport| path.marks.change.is_some_and(|it| it != pathlens_workspace::Change::Kept);
         paths.sort_by(|a, b| is_changed(b).cmp(&is_changed(a)).then(fraction(b).total_cmp(&fraction(a))));
     }
     let (shown, hidden) = paths.split_at(paths.len().min(ROWS_SHOWN));
     let heads = ["Condition", "Input", "Outcome", "Share", "Change"];
     let heads = &heads[..heads.len() - usize::from(function.comparison.is_none())];
-    blocks.extend((!shown.is_empty()).then(|| table(heads, shown.iter().map(|path| path_row(path)))));
-    if let Some(share) = Share::of(hidden.iter().copied()).filter(|_| !hidden.is_empty()) {
+    blocks.extend((!shown.is_empty()).then(|| table(heads, shown.iter().map(path_row))));
+    if let Some(share) = Share::of(hidden.iter().map(|path| &path.marks)).filter(|_| !hidden.is_empty()) {
         blocks.push(format!("… {}, with {share} of inputs", count(hidden.len(), "more path")));
     }
     blocks.extend(function.share_story());
@@ -102,8 +102,8 @@ fn path_row(path: &PathReport) -> Vec<String> {
     let is_always = matches!(&*path.condition, "" | "1" | "true");
     let condition = if is_always { "always".to_owned() } else { cell(&path.condition) };
     let outcome = text(&shorten(&path.example.outcome(), LONGEST_CELL));
-    let cells = [condition, cell(&path.example.call), outcome, words(path.share)];
-    cells.into_iter().chain(path.change.map(|change| change.name().to_owned())).collect()
+    let cells = [condition, cell(&path.example.call), outcome, words(path.marks.share)];
+    cells.into_iter().chain(path.marks.change.map(|change| change.name().to_owned())).collect()
 }
 
 fn assumptions(function: &FunctionReport) -> Option<String> {
@@ -118,10 +118,11 @@ fn assumptions(function: &FunctionReport) -> Option<String> {
 
 fn of_branch(function: &FunctionReport, branch: &Branch) -> Vec<String> {
     let is_complete = function.status == Status::Complete;
+    let listed = function.paths.list();
     let row = |way: &BranchWay| {
-        let paths = || way.paths.iter().map(|index| &function.paths[*index]);
+        let paths = || way.paths.iter().map(|index| &listed[*index]);
         let example = paths().min_by_key(|path| path.example.call.len()).map(|path| cell(&path.example.call));
-        let share = Share::of(paths()).map(|share| share.at_least_if(!is_complete));
+        let share = Share::of(paths().map(|path| &path.marks)).map(|share| share.at_least_if(!is_complete));
         vec![text(&way.label), way.paths.len().to_string(), words(share), example.unwrap_or_default()]
     };
     let condition = branch.location.text().split_whitespace().collect::<Vec<_>>().join(" ");
@@ -143,7 +144,7 @@ fn of_branch(function: &FunctionReport, branch: &Branch) -> Vec<String> {
 }
 
 fn fraction(path: &PathReport) -> f64 {
-    path.share.map_or(0.0, Share::fraction)
+    path.marks.share.map_or(0.0, Share::fraction)
 }
 
 fn words(share: Option<Share>) -> String {

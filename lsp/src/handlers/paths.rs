@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pathlens_workspace::{
-    Change, FaultReport, FunctionReport, OldPath, PathReport, TreeNode, WITNESS_ID, severity_name,
-};
-use serde::Deserialize;
+use pathlens_workspace::{Change, FaultReport, FunctionReport, OldPath, TreeNode, WITNESS_ID, severity_name};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::TextDocumentIdentifier;
@@ -22,11 +21,85 @@ pub(crate) struct TreeParams {
     function: String,
 }
 
-pub(crate) async fn list(server: &Server, params: report::Params) -> Result<Value> {
+#[derive(Serialize)]
+pub(crate) struct Listing {
+    functions: Vec<Listed>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    #[serde(flatten)]
+    head: Value,
+    #[serde(flatten)]
+    paths: PathLists,
+}
+
+/// Written out one function at a time, since a large file has tens of thousands of paths.
+struct PathLists {
+    function: Arc<FunctionReport>,
+    lines: Arc<MovedLines>,
+}
+
+/// Where each line of the analyzed text, from 1, is now, from 0.
+type MovedLines = HashMap<u32, u32>;
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    id: &'a str,
+    change: Option<Change>,
+    condition: &'a str,
+    story: String,
+    before: Option<String>,
+    lines: Vec<u32>,
+}
+
+impl Serialize for PathLists {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let paths = self.function.paths.list();
+        let present = paths.iter().map(|path| Entry {
+            id: &path.id,
+            change: path.marks.change,
+            condition: &path.condition,
+            story: path.example.story(),
+            before: path.marks.before.as_ref().map(|before| before.past_story()),
+            lines: path.lines.iter().filter_map(|line| self.lines.get(line).copied()).collect(),
+        });
+        let comparison = self.function.comparison.as_ref();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("paths", &Vec::from_iter(present))?;
+        map.serialize_entry("removed", &old_entries(comparison.map(|it| &it.removed), Change::Removed))?;
+        map.serialize_entry(
+            "unresolved",
+            &old_entries(comparison.map(|it| &it.unresolved), Change::Unknown),
+        )?;
+        map.end()
+    }
+}
+
+fn old_entries(paths: Option<&Vec<OldPath>>, change: Change) -> Vec<Entry<'_>> {
+    let entries = paths.into_iter().flatten().map(|path| Entry {
+        id: &path.id,
+        change: Some(change),
+        condition: &path.condition,
+        story: path.example.past_story(),
+        before: None,
+        lines: vec![],
+    });
+    entries.collect()
+}
+
+pub(crate) async fn list(server: &Server, params: report::Params) -> Result<Listing> {
     let functions = |document: &Document| {
         let mut present: Vec<_> = document.functions.values().filter(|it| !it.value.is_deleted()).collect();
         present.sort_by_key(|result| result.value.location.bytes.start);
-        json!({"functions": Vec::from_iter(present.into_iter().filter_map(|result| function(document, result)))})
+        // The results of a settled document are all for one text.
+        let first = present.iter().find(|result| result.value.location.is_in_main_file);
+        let lines = Arc::new(first.map(|result| moved_lines(document, result)).unwrap_or_default());
+        let listed = |result: &Stamped<Arc<FunctionReport>>| {
+            let paths = PathLists { function: result.value.clone(), lines: lines.clone() };
+            Some(Listed { head: head(document, result)?, paths })
+        };
+        Listing { functions: present.into_iter().filter_map(listed).collect() }
     };
     server
         .wait_for(&params.text_document.uri, |document| document.is_settled().then(|| functions(document)))
@@ -56,25 +129,17 @@ pub(crate) async fn tree(server: &Server, params: TreeParams) -> Result<Value> {
     }
 }
 
-fn function(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Value> {
+fn moved_lines(
+    document: &Document,
+    Stamped { value, stamp, .. }: &Stamped<Arc<FunctionReport>>,
+) -> MovedLines {
+    let file = &value.location.file;
+    let lines = 1..=file.line(file.text.len() as u32);
+    lines.filter_map(|line| Some((line, document.line(*stamp, &value.location, line)?))).collect()
+}
+
+fn head(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Value> {
     let (function, stamp) = (&result.value, result.stamp);
-    let mut moved = HashMap::new();
-    let path = |path: &PathReport| {
-        let now = |line: &u32| {
-            *moved.entry(*line).or_insert_with(|| document.line(stamp, &function.location, *line))
-        };
-        json!({
-            "id": path.id, "change": path.change, "condition": path.condition, "story": path.example.story(),
-            "before": path.before.as_ref().map(|before| before.past_story()),
-            "lines": Vec::from_iter(path.lines.iter().filter_map(now)),
-        })
-    };
-    let old = |path: &OldPath, change: Change| {
-        json!({
-            "id": path.id, "change": change, "condition": path.condition,
-            "story": path.example.past_story(), "before": null, "lines": [],
-        })
-    };
     let fault = |(fault, id): (&FaultReport, String)| {
         Some(json!({
             "id": id, "kind": fault.kind.name(), "severity": severity_name(fault.severity), "story": fault.story(),
@@ -94,9 +159,6 @@ fn function(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Optio
         "summary": lenses::title(function),
         "verdict": function.behavior().and_then(|behavior| behavior.story()),
         "assumptions": function.assumptions,
-        "paths": Vec::from_iter(function.paths.iter().map(path)),
-        "removed": Vec::from_iter(function.comparison.iter().flat_map(|it| &it.removed).map(|it| old(it, Change::Removed))),
-        "unresolved": Vec::from_iter(function.comparison.iter().flat_map(|it| &it.unresolved).map(|it| old(it, Change::Unknown))),
         "faults": Vec::from_iter(function.faults.iter().zip(function.fault_ids()).filter_map(fault)),
         "witness": function.witness().map(|witness| {
             json!({"id": WITNESS_ID, "story": witness.story, "range": document.range(stamp, &witness.site.anchor)})

@@ -19,6 +19,6 @@ pub(crate) async fn answer(server: &Server, params: Params) -> Result<Report> {
     let file =
         server.wait_for(uri, |document| document.is_settled().then(|| document.run.report.clone())).await?;
     let file =
-        file.ok_or_else(|| error(REQUEST_FAILED, format!("the document {uri} is not analyzed as C")))?;
+        file.ok_or_else(|| error(REQUEST_FAILED, format!("the document {uri} is neither C nor Mini")))?;
     Ok(Report::new(vec![file]))
 }

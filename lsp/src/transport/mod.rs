@@ -5,6 +5,7 @@ mod frames;
 mod message;
 mod output;
 
+use std::cell::Cell;
 use std::io;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
@@ -13,15 +14,27 @@ use std::thread;
 use futures::{FutureExt, SinkExt, StreamExt};
 use message::Message;
 pub(crate) use output::Output;
+use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tower_lsp::jsonrpc::{ErrorCode, Request, Response};
+use tower_lsp::jsonrpc::{ErrorCode, Id, Request, Response};
 use tower_lsp::lsp_types::MessageType;
 use tower_lsp::{ClientSocket, LspService};
 use tower_service::Service;
 
 use crate::backend::Backend;
 use crate::handlers::error;
+
+type Reply = Box<dyn FnOnce(&Output, Id) + Send>;
+
+tokio::task_local! {
+    static LARGE_RESULT: Cell<Option<Reply>>;
+}
+
+/// Makes this the result of the request in hand. tower-lsp would turn it into a tree of values, many times its size.
+pub(crate) fn answer_with(result: impl Serialize + Send + 'static) {
+    LARGE_RESULT.with(|slot| slot.set(Some(Box::new(|output, id| output.answer(id, result)))));
+}
 
 pub(crate) async fn run(
     mut service: LspService<Backend>,
@@ -33,7 +46,7 @@ pub(crate) async fn run(
     let to_client = output.clone();
     tokio::spawn(async move {
         while let Some(request) = requests.next().await {
-            to_client.send(&request);
+            to_client.send(request);
         }
     });
 
@@ -54,7 +67,7 @@ pub(crate) async fn run(
                 }
             }
             Message::Response(response) => drop(responses.send(response).await),
-            Message::Malformed(response) => output.send(&response),
+            Message::Malformed(response) => output.send(response),
             Message::MalformedNotification(cause) => output.show(MessageType::ERROR, &cause),
         }
     }
@@ -84,7 +97,7 @@ fn answer(
 ) -> impl Future<Output = ()> + use<> {
     let (id, method) = (request.id().cloned(), request.method().to_owned());
     let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
-    async move {
+    LARGE_RESULT.scope(Cell::new(None), async move {
         let response = match handled.await {
             Ok(response) => response.ok().flatten(),
             Err(_) => {
@@ -98,7 +111,10 @@ fn answer(
                 }
                 error
             });
-            output.send(&Response::from_parts(id, result));
+            match LARGE_RESULT.with(Cell::take).filter(|_| result.is_ok()) {
+                Some(reply) => reply(&output, id),
+                None => output.send(Response::from_parts(id, result)),
+            }
         }
-    }
+    })
 }

@@ -1,49 +1,76 @@
 //! The one queue that every outgoing message joins. Sending never waits, and keeps the order of the calls.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::mpsc;
 use std::thread::{self, JoinHandle};
 
 use serde::Serialize;
-use serde_json::json;
+use tower_lsp::jsonrpc::Id;
 use tower_lsp::lsp_types::notification::{Notification, ShowMessage};
 use tower_lsp::lsp_types::{MessageType, ShowMessageParams};
 
+/// A longer message is encoded twice, first for its length, so that it is never in memory whole.
+const LONGEST_BUFFERED: usize = 8 << 20;
+
+type Sink = BufWriter<io::StdoutLock<'static>>;
+/// Writes one message. It is encoded on the output's thread, which keeps the protocol's free.
+type Frame = Box<dyn FnOnce(&mut Sink) -> io::Result<()> + Send>;
+
 #[derive(Clone)]
-pub(crate) struct Output(mpsc::Sender<Option<Vec<u8>>>);
+pub(crate) struct Output(mpsc::Sender<Option<Frame>>);
 
 /// The thread that writes to standard output.
 pub(crate) struct Writer(Output, JoinHandle<io::Result<()>>);
 
+#[derive(Serialize)]
+struct Notice<T> {
+    jsonrpc: &'static str,
+    method: &'static str,
+    params: T,
+}
+
+#[derive(Serialize)]
+struct Answer<T> {
+    jsonrpc: &'static str,
+    result: T,
+    id: Id,
+}
+
+/// Counts what is written, and keeps it while it is short.
+#[derive(Default)]
+struct Body {
+    start: Vec<u8>,
+    length: usize,
+}
+
 impl Output {
     pub(crate) fn start() -> io::Result<(Self, Writer)> {
-        let (sender, queue) = mpsc::channel::<Option<Vec<u8>>>();
+        let (sender, queue) = mpsc::channel::<Option<Frame>>();
         let thread = thread::Builder::new().name("output".into()).spawn(move || {
-            let mut stdout = io::stdout().lock();
-            while let Ok(Some(body)) = queue.recv() {
-                write!(stdout, "Content-Length: {}\r\n\r\n", body.len())?;
-                stdout.write_all(&body)?;
-                stdout.flush()?;
+            let mut stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            while let Ok(Some(frame)) = queue.recv() {
+                frame(&mut stdout)?;
             }
             Ok(())
         })?;
         Ok((Self(sender.clone()), Writer(Self(sender), thread)))
     }
 
-    pub(crate) fn notify<N: Notification>(&self, params: N::Params) {
-        self.send(&json!({"jsonrpc": "2.0", "method": N::METHOD, "params": params}));
+    pub(crate) fn notify<N: Notification<Params: Send + 'static>>(&self, params: N::Params) {
+        self.send(Notice { jsonrpc: "2.0", method: N::METHOD, params });
     }
 
     pub(crate) fn show(&self, typ: MessageType, message: &str) {
         self.notify::<ShowMessage>(ShowMessageParams { typ, message: format!("pathlens: {message}") });
     }
 
-    pub(super) fn send(&self, message: &impl Serialize) {
-        match serde_json::to_vec(message) {
-            // The queue closes only once the client has gone.
-            Ok(body) => drop(self.0.send(Some(body))),
-            Err(error) => tracing::error!("cannot encode a message: {error}"),
-        }
+    pub(super) fn answer(&self, id: Id, result: impl Serialize + Send + 'static) {
+        self.send(Answer { jsonrpc: "2.0", result, id });
+    }
+
+    pub(super) fn send(&self, message: impl Serialize + Send + 'static) {
+        // The queue closes only once the client has gone.
+        drop(self.0.send(Some(Box::new(move |sink| write_frame(sink, &message)))));
     }
 }
 
@@ -54,6 +81,50 @@ impl Writer {
         drop(sender.send(None));
         if let Ok(Err(error)) = thread.join() {
             tracing::warn!("cannot write to the client: {error}");
+        }
+    }
+}
+
+impl Write for Body {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.length += bytes.len();
+        if self.length <= LONGEST_BUFFERED {
+            self.start.extend_from_slice(bytes);
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn write_frame(sink: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut body = Body::default();
+    if let Err(error) = serde_json::to_writer(&mut body, message) {
+        tracing::error!("cannot encode a message: {error}");
+        return Ok(());
+    }
+    write!(sink, "Content-Length: {}\r\n\r\n", body.length)?;
+    if body.length == body.start.len() {
+        sink.write_all(&body.start)?;
+    } else {
+        serde_json::to_writer(&mut *sink, message)?;
+    }
+    sink.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_too_long_to_buffer_is_framed_like_any_other() {
+        for words in [3, LONGEST_BUFFERED / 1000] {
+            let (message, mut sink) = (vec!["é".repeat(500); words], vec![]);
+            write_frame(&mut sink, &message).unwrap();
+            let body = serde_json::to_string(&message).unwrap();
+            assert!(sink == format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes());
         }
     }
 }

@@ -17,7 +17,7 @@ fn check(arguments: &str, expected: &[&str]) {
 #[test]
 fn files() {
     check("check absent.c", &["absent.c", "No such file"]);
-    check("check empty", &["empty", "no `.c` file"]);
+    check("check empty", &["empty", "no `.c` or `.mini` file"]);
     check("diff absent.c ok.c", &["absent.c", "No such file"]);
     check("diff ok.c empty", &["empty", "folder"]);
     check("check broken.c", &["broken.c:2:", "return x + ;", "^"]);

@@ -11,6 +11,7 @@ mod positions;
 mod projects;
 mod saves;
 mod settings;
+mod speed;
 mod views;
 
 use serde_json::Value;

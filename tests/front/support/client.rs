@@ -34,6 +34,11 @@ impl Client {
         Self { server, messages, last_id: 0, log: vec![], heard_at: Instant::now() }
     }
 
+    #[allow(dead_code, reason = "for the benchmarks")]
+    pub(crate) fn process(&self) -> u32 {
+        self.server.id()
+    }
+
     pub(crate) fn send_bytes(&mut self, bytes: &[u8]) {
         self.server.stdin.as_mut().unwrap().write_all(bytes).unwrap();
     }

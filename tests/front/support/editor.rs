@@ -49,6 +49,19 @@ impl Editor {
         self.change(name, &self.range(name, old), new);
     }
 
+    /// Gives the buffer another text of as many lines, with one change for each line that differs.
+    #[allow(dead_code, reason = "for the benchmarks")]
+    pub(crate) fn replace_all(&mut self, name: &str, text: &str) {
+        let olds: Vec<_> = self.buffer(name).split_inclusive('\n').map(str::to_owned).collect();
+        for (line, (_, new)) in
+            olds.iter().zip(text.split_inclusive('\n')).enumerate().filter(|(_, (old, new))| old != new)
+        {
+            let range =
+                json!({"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}});
+            self.change(name, &range, new);
+        }
+    }
+
     pub(crate) fn save(&mut self, name: &str) {
         self.project.write(name, self.buffer(name));
         self.client.notify("textDocument/didSave", self.params(name));

@@ -3,6 +3,7 @@
 mod diagnose;
 mod keywords;
 mod outline;
+mod parsed;
 mod phrase;
 mod requirements;
 mod scan;

@@ -1,13 +1,14 @@
 //! A file's top-level declarations, indexed by name. Those of system headers are parsed on first use.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use pathlens_ir::{Name, Problem};
 use rustc_hash::FxHashMap;
 
 use super::diagnose::diagnose;
 use super::keywords::BUILT_IN_TYPES;
+use super::parsed::parsed;
 use super::phrase::{Attribute, Packing, Phrase, Word};
 use super::requirements::{self, Required};
 use super::scan::{Namespace, Scanned, Scope, scan};
@@ -34,7 +35,7 @@ pub(crate) struct Item {
     pub requirements: Vec<Required>,
     phrase: Phrase,
     scanned: Scanned,
-    tree: OnceLock<Result<Tree, Problem>>,
+    tree: OnceLock<Result<Arc<Tree>, Problem>>,
     header: OnceLock<Option<Tree>>,
 }
 
@@ -153,7 +154,7 @@ impl Item {
             if let Some(at) = self.scanned.too_deep {
                 return Err(too_deep(words[at].span));
             }
-            Tree::parse(words.iter().map(|word| word.class)).map_err(|failure| match failure {
+            parsed(words.iter().map(|word| word.class)).map_err(|failure| match failure {
                 Failure::Syntax => diagnose(&self.phrase),
                 Failure::TooDeep { at } => too_deep(words[at].span),
             })

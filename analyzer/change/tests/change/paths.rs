@@ -34,7 +34,7 @@ fn a_test_that_goes_another_way_is_repaired() {
     let edit = Edit::new("int f(int x) { if (x == «5|6») return 1; return 0; }");
     let (change, path) = (&edit.comparison.paths[0], &edit.after.exploration.paths[0]);
     assert_eq!(change.change, Change::Invalid);
-    assert_eq!(change.before.as_ref().unwrap().inputs[0].value, Datum::Signed(5));
+    assert_eq!(change.before.as_ref().unwrap().resolve(&edit.before).inputs[0].value, Datum::Signed(5));
     assert_eq!(path.tests[0].inputs[0].value, Datum::Signed(6));
     assert_eq!(edit.before.ids, edit.after.ids);
 }

@@ -1,5 +1,7 @@
 //! The inputs for which two paths' outcomes differ, part by part.
 
+use std::rc::Rc;
+
 use pathlens_ir::Scalar;
 use pathlens_solver::BinaryOp;
 use rustc_hash::FxHashMap;
@@ -7,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::twins::{End, Twins};
 use crate::machine::Machine;
 use crate::report::Effect;
-use crate::state::Argument;
+use crate::state::{Argument, CallRecord};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value, mask};
 
 /// What a pointer into a local is said to point into. Only what lies there can be compared.
@@ -218,7 +220,7 @@ impl<'a> Comparer<'_, 'a> {
 
     fn calls(&mut self) {
         let [old, new] = [OLD, NEW].map(|side| self.ends[side].effects.calls.clone());
-        let is_alike = |(old, new): (&crate::state::CallRecord, &crate::state::CallRecord)| {
+        let is_alike = |(old, new): (&Rc<CallRecord>, &Rc<CallRecord>)| {
             self.name(OLD, &old.callee) == *new.callee && old.arguments.len() == new.arguments.len()
         };
         if old.len() != new.len() || !old.iter().zip(&new).all(is_alike) {

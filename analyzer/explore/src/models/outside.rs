@@ -88,7 +88,7 @@ impl<'p> Machine<'p> {
             result = self.take_input(state, source, ty);
             record.answers.push(source);
         }
-        state.world_mut().calls.push(record);
+        state.world_mut().calls.push(record.into());
         if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
     }
 
@@ -269,6 +269,7 @@ impl<'p> Machine<'p> {
                 }
             }
             contents.truncate(contents.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+            contents.shrink_to_fit();
         }
         let exposed = if self.twin.is_some() { self.exposed(state, value, ty) } else { vec![] };
         Argument { value, ty, contents, exposed }

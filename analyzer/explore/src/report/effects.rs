@@ -1,5 +1,7 @@
 //! What a path leaves behind, still as values over the inputs.
 
+use std::rc::Rc;
+
 use pathlens_ir::{Name, TypeRef};
 
 use crate::inputs::{Kind, Leaf, leaves, spell_steps};
@@ -21,7 +23,7 @@ pub(crate) struct Effects {
     pub returned: Vec<Effect>,
     pub exit: Option<Value>,
     pub writes: Vec<(ObjectId, Effect)>,
-    pub calls: Vec<CallRecord>,
+    pub calls: Vec<Rc<CallRecord>>,
     /// The allocations that the caller can reach, named in the order that they are found.
     pub allocations: Vec<(ObjectId, Name)>,
     /// Whether there were more writes than are listed.

@@ -68,7 +68,9 @@ impl<'p> Machine<'p> {
         let cuts = self.collect_cuts();
         let is_thorough =
             cuts.iter().all(|cut| matches!(cut.reason, CutReason::LoopBound | CutReason::InputSize));
-        let faults = self.collect_faults(is_thorough);
+        // Describing faults takes time, and the next run is waiting.
+        let is_canceled = self.interruption() == Some(CutReason::Canceled) && !cuts.is_empty();
+        let faults = if is_canceled { vec![] } else { self.collect_faults(is_thorough) };
         let solver = self.solver.stats();
         Exploration {
             paths,

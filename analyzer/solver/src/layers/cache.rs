@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::{Layer, Query};
 use crate::{Answer, LayerKind, Shelf, SolverProgram, Store};
 
-/// The size of one generation in 16-byte words, which makes 32 MB.
-const GENERATION_WORDS: usize = 1 << 21;
+/// The size of one generation in 16-byte words, which makes 8 MB.
+const GENERATION_WORDS: usize = 1 << 19;
 
 /// What an entry takes besides its values, in words.
 const ENTRY_WORDS: usize = 4;

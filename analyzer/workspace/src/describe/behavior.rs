@@ -44,12 +44,13 @@ pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
 }
 
 fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Location) -> Witness {
-    let (places, before) = (places_of(edit.new), edit.compared[0].example(&difference.before.tests[0]));
+    let (places, before) =
+        (places_of(edit.new), edit.compared[0].summary().example(&difference.before.tests[0]));
     let (test, decisions) = match &difference.after {
         Ok(path) => (&path.tests[0], &path.decisions),
         Err(fault) => (&fault.test, &fault.decisions),
     };
-    let after = edit.compared[1].example(test);
+    let after = edit.compared[1].summary().example(test);
     let (inputs, call) = after.inputs_with(&before, |name| edit.renames.expression(name).into());
     let ([old, new], story) = match &difference.after {
         Ok(_) => (
@@ -86,8 +87,8 @@ pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
         let report = FaultReport {
             severity: Severity::Warning,
             is_new: Some(true),
-            before: Some(edit.compared[0].example(&before.tests[0])),
-            ..fault(places_of(edit.new), found, edit.compared[1].example(&found.test))
+            before: Some(edit.compared[0].summary().example(&before.tests[0])),
+            ..fault(places_of(edit.new), found, edit.compared[1].summary().example(&found.test))
         };
         let is_same = |known: &&mut FaultReport| {
             (known.kind, known.site.location.key()) == (report.kind, report.site.location.key())

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use pathlens_change::{Location, LostPath, PathChange, Renames};
-use pathlens_explore::{Seed, Stop, Test, replay};
-use rustc_hash::FxHashMap;
+use pathlens_change::{Location, LostPath, OldTest, PathChange, Renames};
+use pathlens_explore::{Stop, replay};
 
 use super::behavior::{add_breakages, behavior, fixed};
 use super::{alone, old_path, places_of};
 use crate::analyzed::Analyzed;
+use crate::stowed::Stowed;
 use crate::{Cause, Change, ChangedPath, Comparison, Example, FunctionReport, Settings, Severity, Step};
 
 /// How many old tests that left their path are run again, only to say what they do now.
@@ -20,7 +20,7 @@ pub(crate) struct Edit<'a> {
     pub(crate) old: &'a Analyzed,
     pub(crate) new: &'a Analyzed,
     /// The versions that were compared, whose types the witnesses have. They may be earlier than those above.
-    pub(crate) compared: [&'a Analyzed; 2],
+    pub(crate) compared: [&'a Stowed; 2],
     pub(crate) comparison: &'a pathlens_change::Comparison,
     pub(crate) renames: &'a Renames,
 }
@@ -52,8 +52,9 @@ impl Story {
     }
 }
 
-pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
-    let mut report = FunctionReport { baseline: Some(edit.old.clone()), ..alone(edit.new, settings) };
+/// `old` and `new` are those of the edit.
+pub(crate) fn changed(edit: &Edit, [old, new]: &[Stowed; 2], settings: &Settings) -> FunctionReport {
+    let mut report = FunctionReport { baseline: Some(old.clone()), ..alone(new, settings) };
     for (fault, is_new) in report.faults.iter_mut().zip(&edit.comparison.is_fault_new) {
         fault.is_new = Some(*is_new);
         if *is_new {
@@ -63,24 +64,20 @@ pub(crate) fn changed(edit: &Edit, settings: &Settings) -> FunctionReport {
 
     add_breakages(edit, &mut report.faults);
 
-    let old_paths = edit.old.exploration().paths.iter().enumerate();
-    let mut teller = Teller {
-        edit,
-        old_by_seed: old_paths.map(|(index, path)| (&path.tests[0].seed, index)).collect(),
-        replays_left: MAX_REPLAYS,
-        stop: settings.stop(REPLAY_SHARE, &Arc::default()),
-    };
+    let mut teller =
+        Teller { edit, replays_left: MAX_REPLAYS, stop: settings.stop(REPLAY_SHARE, &Arc::default()) };
     let mut entries = vec![];
-    for (index, (path, changed)) in report.paths.iter_mut().zip(&edit.comparison.paths).enumerate() {
+    for (index, (path, changed)) in report.paths.marks.iter_mut().zip(&edit.comparison.paths).enumerate() {
         let change = change_of(changed);
         (path.change, path.affected) = (Some(change), Some(changed.is_affected));
         path.before = changed.before.as_ref().map(|test| teller.old_example(test));
         if let (Some(cause), Change::New | Change::Invalid) = (&changed.cause, change) {
             let story = match &changed.before {
                 Some(test) => teller.invalid(index, test),
-                None => Story::Plain(path.example.story()),
+                None => Story::Plain(edit.new.findings.path_examples[index].story()),
             };
-            entries.push(Entry { change, cause, index, story, condition: path.condition.clone() });
+            let condition = edit.new.exploration().paths[index].condition.clone();
+            entries.push(Entry { change, cause, index, story, condition });
         }
     }
     let list = |lost: &[LostPath]| lost.iter().map(|lost| old_path(edit.old, lost.index)).collect::<Vec<_>>();
@@ -147,28 +144,26 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
 /// Says what became of old tests.
 struct Teller<'a> {
     edit: &'a Edit<'a>,
-    old_by_seed: FxHashMap<&'a Seed, usize>,
     replays_left: usize,
     stop: Stop,
 }
 
 impl Teller<'_> {
     /// The baseline's own tests may have the types of a program that is gone, so their words are looked up.
-    fn old_example(&self, test: &Test) -> Arc<Example> {
-        match self.old_by_seed.get(&test.seed) {
-            Some(index) => self.edit.old.findings.path_examples[*index].clone(),
-            None => self.edit.old.example(test),
+    fn old_example(&self, test: &OldTest) -> Arc<Example> {
+        match test {
+            OldTest::Listed(index) => self.edit.old.findings.path_examples[*index].clone(),
+            OldTest::Found(test) => self.edit.compared[0].summary().example(test),
         }
     }
 
-    fn invalid(&mut self, index: usize, old_test: &Test) -> Story {
+    fn invalid(&mut self, index: usize, old_test: &OldTest) -> Story {
         let new = self.edit.new;
         let (path, repaired) = (&new.exploration().paths[index], &new.findings.path_examples[index]);
         let before = self.old_example(old_test);
-        let (seed, own) = (self.edit.renames.seed(&old_test.seed), &path.tests[0]);
-        let is_old_seed =
-            own.from_seed.is_some() && own.from_seed == self.old_by_seed.get(&old_test.seed).copied();
-        if is_old_seed || own.seed == seed {
+        let (old_seed, own) = (&old_test.resolve(&self.edit.old.findings.analysis).seed, &path.tests[0]);
+        let seed = std::cell::LazyCell::new(|| self.edit.renames.seed(old_seed));
+        if matches!(old_test, OldTest::Listed(old) if own.from_seed == Some(*old)) || own.seed == *seed {
             return before
                 .contrast(repaired)
                 .map_or_else(|| Story::Plain(repaired.story()), Story::OtherOutcome);

@@ -9,6 +9,7 @@ use pathlens_ir::{Name, NodeId};
 
 use super::places::{Places, quote};
 use super::places_of;
+use crate::stowed::Stowed;
 use crate::{Change, FunctionReport, Location, count};
 
 /// A path's further decisions are one node, since a loop may make millions.
@@ -48,16 +49,16 @@ struct Tree {
 impl FunctionReport {
     /// Parents come first. A removed path whose first decision is gone makes a further root.
     pub fn tree(&self) -> Vec<TreeNode> {
-        let Some(new) = &self.analyzed else { return vec![] };
+        let Some(new) = &self.analyzed.as_ref().map(Stowed::open) else { return vec![] };
         let (mut tree, places) = (Tree::default(), places_of(new));
-        for (path, found) in self.paths.iter().zip(&new.exploration().paths) {
+        for (path, found) in self.paths.list().iter().zip(&new.exploration().paths) {
             let hook = tree.extend(Hook::default(), &found.decisions, places, Side::New);
             let leaf = TreeNode {
                 label: path.example.outcome(),
                 location: Some(places.fault_site(&found.end).anchor),
                 path: Some(path.id.clone()),
-                change: path.change,
-                before: path.before.as_ref().map(|before| before.past_outcome()),
+                change: path.marks.change,
+                before: path.marks.before.as_ref().map(|before| before.past_outcome()),
                 ..TreeNode::default()
             };
             tree.add(hook, leaf, None);
@@ -65,6 +66,7 @@ impl FunctionReport {
         let Some((old, comparison)) = self.baseline.as_ref().zip(self.comparison.as_ref()) else {
             return tree.nodes;
         };
+        let old = &old.open();
         let programs = ProgramMatch::new(&old.program, &new.program);
         for removed in &comparison.removed {
             let Some(index) = old.findings.analysis.ids.iter().position(|id| *id == removed.id) else {

@@ -26,13 +26,15 @@ pub use ways::{Branch, BranchWay};
 
 use crate::analyzed::Analyzed;
 use crate::link::Linked;
+use crate::stowed::Stowed;
 use crate::{
     Behavior, Branches, Cause, Change, ChangedPath, Comparison, Example, FaultReport, FunctionReport,
-    Location, OldPath, PathReport, Settings, Site, Verdict,
+    Location, OldPath, PathMarks, PathReport, Paths, Settings, Site, Verdict,
 };
 
 /// With no baseline.
-pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport {
+pub(crate) fn alone(stowed: &Stowed, settings: &Settings) -> FunctionReport {
+    let analyzed = &stowed.summary();
     let (places, found) = (places_of(analyzed), analyzed.exploration());
     let (status, reason) = status(analyzed, &found.cuts, settings);
     FunctionReport {
@@ -42,12 +44,12 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
         reason,
         assumptions: found.assumptions.clone(),
         branches: Branches { reached: found.branches.reached.len(), total: found.branches.all.len() },
-        paths: paths(analyzed),
+        paths: Paths::of(stowed),
         comparison: None,
         faults: faults(analyzed),
         impossible: impossible::impossible_sides(analyzed),
         stats: found.stats,
-        analyzed: Some(analyzed.clone()),
+        analyzed: Some(stowed.clone()),
         shard: None,
         settings: None,
         linked: None,
@@ -57,7 +59,7 @@ pub(crate) fn alone(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
 }
 
 /// `edit` is text in it that changed, but that an `#if` leaves out.
-pub(crate) fn unchanged(analyzed: &Analyzed, edit: Option<Span>, settings: &Settings) -> FunctionReport {
+pub(crate) fn unchanged(analyzed: &Stowed, edit: Option<Span>, settings: &Settings) -> FunctionReport {
     let mut report = uniform(analyzed, Change::Kept, settings);
     if let (Some(span), Some(comparison)) = (edit, &mut report.comparison) {
         comparison.behavior =
@@ -71,14 +73,15 @@ pub(crate) fn not_compiled(edit: &Location) -> String {
 }
 
 /// Its faults keep their severity: no input that used to work fails now.
-pub(crate) fn added(analyzed: &Analyzed, settings: &Settings) -> FunctionReport {
-    let (mut report, places) = (uniform(analyzed, Change::New, settings), places_of(analyzed));
+pub(crate) fn added(stowed: &Stowed, settings: &Settings) -> FunctionReport {
+    let analyzed = &stowed.open();
+    let (mut report, places) = (uniform(stowed, Change::New, settings), places_of(analyzed));
     let cause = analyzed.exploration().paths.first().map(|first| Cause {
         change: Change::New,
         site: places.site(places.name(), [].into_iter()),
         is_in_callee: false,
-        paths: (report.paths.iter())
-            .map(|path| ChangedPath { condition: path.condition.clone(), story: path.example.story() })
+        paths: (report.paths.list().into_iter())
+            .map(|path| ChangedPath { condition: path.condition, story: path.example.story() })
             .collect(),
         decisions: places.steps(&first.decisions),
     });
@@ -91,7 +94,8 @@ pub(crate) fn added(analyzed: &Analyzed, settings: &Settings) -> FunctionReport 
 }
 
 /// `gap` is where it would be in the present version.
-pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> FunctionReport {
+pub(crate) fn deleted(stowed: &Stowed, gap: Location, settings: &Settings) -> FunctionReport {
+    let old = &stowed.open();
     let removed: Vec<_> = (0..old.exploration().paths.len()).map(|index| old_path(old, index)).collect();
     let cause = (!removed.is_empty()).then(|| Cause {
         change: Change::Removed,
@@ -100,7 +104,7 @@ pub(crate) fn deleted(old: &Analyzed, gap: Location, settings: &Settings) -> Fun
         paths: removed.iter().map(OldPath::as_changed).collect(),
         decisions: vec![],
     });
-    let report = alone(old, settings);
+    let report = alone(stowed, settings);
     FunctionReport {
         status: report.status,
         reason: report.reason,
@@ -129,10 +133,11 @@ pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> Fu
     FunctionReport { linked: Some(linked.clone()), ..report }
 }
 
-fn uniform(analyzed: &Analyzed, change: Change, settings: &Settings) -> FunctionReport {
+fn uniform(analyzed: &Stowed, change: Change, settings: &Settings) -> FunctionReport {
     let mut report = alone(analyzed, settings);
     report
         .paths
+        .marks
         .iter_mut()
         .for_each(|path| (path.change, path.affected) = (Some(change), Some(change == Change::New)));
     report.faults.iter_mut().for_each(|fault| fault.is_new = Some(change == Change::New));
@@ -140,17 +145,14 @@ fn uniform(analyzed: &Analyzed, change: Change, settings: &Settings) -> Function
     FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
 }
 
-fn paths(analyzed: &Analyzed) -> Vec<PathReport> {
+pub(crate) fn paths(analyzed: &Analyzed, marks: &[PathMarks]) -> Vec<PathReport> {
     let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
     let report = |(index, lines): (usize, _)| PathReport {
         id: findings.analysis.ids[index].clone(),
         condition: paths[index].condition.clone(),
         lines,
         example: findings.path_examples[index].clone(),
-        change: None,
-        share: None,
-        affected: None,
-        before: None,
+        marks: marks[index].clone(),
     };
     places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
 }

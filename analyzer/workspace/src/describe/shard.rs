@@ -3,6 +3,7 @@
 use pathlens_explore::{Path, Way};
 use serde_json::json;
 
+use crate::stowed::Stowed;
 use crate::{FaultReport, FunctionReport, Settings, Severity, Status};
 
 pub(super) fn mark(report: &mut FunctionReport, settings: &Settings) {
@@ -12,7 +13,7 @@ pub(super) fn mark(report: &mut FunctionReport, settings: &Settings) {
     };
     let mut shard =
         json!({"number": number, "count": count, "status": report.status, "reason": report.reason});
-    if let Some(analyzed) = &report.analyzed {
+    if let Some(analyzed) = report.analyzed.as_ref().map(Stowed::open) {
         let (found, hex) = (analyzed.exploration(), |hash: &u64| format!("{hash:x}"));
         let part = found.part.clone().unwrap_or_default();
         let version = analyzed.program.own_fingerprint(analyzed.function) as u64;

@@ -39,11 +39,12 @@ impl FunctionReport {
     }
 
     fn try_walk(&self, subject: Subject, canceled: &Arc<AtomicBool>) -> Option<Walk> {
-        let (analyzed, stop) = (self.analyzed.as_ref()?, self.linked.as_ref()?.settings.stop(1.0, canceled));
+        let (analyzed, stop) =
+            (&self.analyzed.as_ref()?.open(), self.linked.as_ref()?.settings.stop(1.0, canceled));
         let (seed, example, decisions, fault) = match subject {
             Subject::Path(index) => {
                 let path = &analyzed.exploration().paths[index];
-                (&path.tests[0].seed, &self.paths[index].example, path.decisions.len(), None)
+                (&path.tests[0].seed, &analyzed.findings.path_examples[index], path.decisions.len(), None)
             }
             Subject::Fault(index) => {
                 let fault = &self.faults[index];
@@ -89,7 +90,11 @@ impl FunctionReport {
             });
         }
         if let Subject::Path(index) = subject {
-            lines = self.paths[index].lines.iter().copied().collect();
+            lines = places_of(analyzed)
+                .lines(&analyzed.exploration().paths[index..=index])
+                .into_iter()
+                .flatten()
+                .collect();
         }
         notes.retain(|note| note.after.is_in_main_file && !note.text.is_empty());
         notes.iter_mut().for_each(|note| note.text = shorten(&note.text, LONGEST_NOTE));

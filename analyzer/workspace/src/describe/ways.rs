@@ -22,7 +22,7 @@ pub struct BranchWay {
 impl FunctionReport {
     /// The innermost branch site at a byte of the main file.
     pub fn branch_at(&self, offset: usize) -> Option<Branch> {
-        let analyzed = self.analyzed.as_ref()?;
+        let analyzed = &self.analyzed.as_ref()?.open();
         let (places, found) = (places_of(analyzed), analyzed.exploration());
         let key = analyzed.program.key(analyzed.function);
         let (site, location) = (found.branches.all.iter())

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::example::Values;
 use super::{FaultKind, Severity, Site, Step};
-use crate::analyzed::Analyzed;
+use crate::stowed::Stowed;
 
 /// The code of the diagnostic for a difference.
 pub const BEHAVIOR_CHANGED: &str = "behavior-changed";
@@ -66,7 +66,7 @@ pub struct Witness {
     pub(crate) example: Arc<super::Example>,
     /// Its path in the present version, unless it faults there.
     #[serde(skip)]
-    pub(crate) path: Option<Arc<(Analyzed, Path)>>,
+    pub(crate) path: Option<Arc<(Stowed, Path)>>,
 }
 
 /// A fault of the baseline that is gone.

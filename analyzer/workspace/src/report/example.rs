@@ -1,37 +1,45 @@
 //! A test as the user reads it: exact values for scripts, and a sentence for people.
 
 use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
 use std::sync::Arc;
 
 use pathlens_explore::{Binding, Datum, ObjectKind, OutsideCall, Root, Step, Test};
 use pathlens_ir::{Program, Type};
+use serde::Deserializer;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::shorten;
 
 /// One input and its outcome. It holds only text, so it outlives the program that it came from.
-#[derive(Debug, serde::Serialize)]
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Self")]
 pub struct Example {
+    #[serde(with = "Values")]
     inputs: Values,
     returns: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     exits: Option<String>,
-    #[serde(skip_serializing_if = "Values::is_empty")]
+    #[serde(with = "Values")]
     writes: Values,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     calls: Vec<String>,
     /// Such as `find(s = "ab", c = 'b') with limit = 3`.
-    #[serde(skip)]
     pub call: String,
-    #[serde(skip)]
     effects: Vec<(Verb, String)>,
 }
 
-/// C expressions and their values, in order.
-#[derive(Clone, Debug)]
-pub(crate) struct Values(Vec<(String, String)>);
+/// An example with all its words, where the JSON has only its values.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct WholeExample(
+    #[serde(serialize_with = "Example::serialize", deserialize_with = "Example::deserialize_shared")]
+    pub(crate) Arc<Example>,
+);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// C expressions and their values, in order. Each ends with a NUL, which none holds.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Self")]
+pub(crate) struct Values(String);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 enum Verb {
     Return,
     Exit,
@@ -73,19 +81,23 @@ impl Example {
 
     /// The inputs of one seed in two versions, each of which lists only those that it read; and the call with them.
     pub(crate) fn inputs_with(&self, earlier: &Self, rename: impl Fn(&str) -> String) -> (Values, String) {
-        let is_listed = |name: &str| self.inputs.0.iter().any(|(known, _)| known == name);
-        let all = earlier.inputs.0.iter().map(|(name, value)| (rename(name), value.clone()));
+        let is_listed = |name: &str| self.inputs.iter().any(|(known, _)| known == name);
+        let all = earlier.inputs.iter().map(|(name, value)| (rename(name), value));
         let more: Vec<_> = all.filter(|(name, _)| !is_listed(name)).collect();
         let call = match more.len() {
             0 => self.call.clone(),
-            _ if more.len() + self.inputs.0.len() == earlier.inputs.0.len() => earlier.call.clone(),
+            _ if more.len() + self.inputs.iter().count() == earlier.inputs.iter().count() => {
+                earlier.call.clone()
+            }
             _ => {
                 let more: Vec<_> = more.iter().map(|(name, value)| format!("{name} = {value}")).collect();
                 let joint = if self.call.contains(") with ") { "," } else { " with" };
                 format!("{}{joint} {}", self.call, list(more.iter().map(String::as_str).collect()))
             }
         };
-        (Values([self.inputs.0.clone(), more].concat()), call)
+        let mut all = self.inputs.clone();
+        more.iter().for_each(|(name, value)| all.push(name, value));
+        (all, call)
     }
 
     /// The result, unless `other` has the same. Then the rest of the outcome that `other` lacks.
@@ -120,21 +132,22 @@ impl Example {
     /// `program` must be the one that the test was found in.
     pub(crate) fn new(program: &Program, function: &str, test: &Test) -> Arc<Self> {
         let writer = Writer { program, test };
-        let inputs: Vec<_> = test.inputs.iter().filter(|binding| exists(binding, test)).cloned().collect();
+        let inputs: Vec<_> = test.inputs.iter().filter(|binding| exists(binding, test)).collect();
+        let writes: Vec<_> = test.outcome.writes.iter().collect();
         let outcome = &test.outcome;
         let exits = outcome.exit.as_ref().map(exact);
         let calls: Vec<_> = outcome.calls.iter().map(outside_call).collect();
         let effects = (returned(&outcome.returned, |binding| writer.readable(binding)).into_iter())
             .map(|value| (Verb::Return, value))
             .chain(exits.clone().map(|status| (Verb::Exit, status)))
-            .chain(writer.fold(&outcome.writes, false).into_iter().map(|(_, write)| (Verb::Set, write)))
+            .chain(writer.fold(&writes, false).into_iter().map(|(_, write)| (Verb::Set, write)))
             .chain(calls.iter().map(|call| (Verb::Call, call.clone())))
             .collect();
         Arc::new(Self {
             inputs: Values::of(&inputs),
             returns: returned(&outcome.returned, |binding| exact(&binding.value)),
             exits,
-            writes: Values::of(&outcome.writes),
+            writes: Values::of(&writes),
             calls,
             call: writer.call(function, &inputs),
             effects,
@@ -150,6 +163,10 @@ impl Example {
         map.end()
     }
 
+    fn deserialize_shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Self>, D::Error> {
+        Self::deserialize(deserializer).map(Arc::new)
+    }
+
     fn effects_not_in(&self, other: &Self) -> Vec<&(Verb, String)> {
         let others: rustc_hash::FxHashSet<_> =
             other.effects.iter().map(|(verb, text)| (*verb as u8, text)).collect();
@@ -157,23 +174,52 @@ impl Example {
     }
 }
 
+impl Serialize for Example {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("inputs", &self.inputs)?;
+        map.serialize_entry("returns", &self.returns)?;
+        if let Some(status) = &self.exits {
+            map.serialize_entry("exits", status)?;
+        }
+        if !self.writes.0.is_empty() {
+            map.serialize_entry("writes", &self.writes)?;
+        }
+        if !self.calls.is_empty() {
+            map.serialize_entry("calls", &self.calls)?;
+        }
+        map.end()
+    }
+}
+
 impl Values {
-    fn of(bindings: &[Binding]) -> Self {
-        let value = |binding: &Binding| match is_own_object(binding) {
-            true => NON_NULL.to_owned(),
-            false => exact(&binding.value),
-        };
-        Self(bindings.iter().map(|binding| (binding.name.clone(), value(binding))).collect())
+    fn of(bindings: &[&Binding]) -> Self {
+        let mut values = Self(String::with_capacity(bindings.iter().map(|it| it.name.len() + 4).sum()));
+        for binding in bindings {
+            match &binding.value {
+                _ if is_own_object(binding) => values.push(&binding.name, NON_NULL),
+                Datum::Signed(value) => values.push(&binding.name, value),
+                Datum::Unsigned(value) => values.push(&binding.name, value),
+                value => values.push(&binding.name, exact(value)),
+            }
+        }
+        values
     }
 
-    fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    fn push(&mut self, name: &str, value: impl Display) {
+        // Writing to a string cannot fail.
+        let _ = write!(self.0, "{name}\0{value}\0");
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        let mut words = self.0.split_terminator('\0');
+        std::iter::from_fn(move || words.next().zip(words.next()))
     }
 }
 
 impl Serialize for Values {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+        serializer.collect_map(self.iter())
     }
 }
 
@@ -292,7 +338,7 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn call(&self, function: &str, inputs: &[Binding]) -> String {
+    fn call(&self, function: &str, inputs: &[&Binding]) -> String {
         let inputs = self.fold(inputs, true);
         let is_argument = |binding: &Binding| matches!(binding.root, Root::Parameter(_) | Root::Object(_));
         let part = |arguments: bool| {
@@ -306,17 +352,18 @@ impl Writer<'_> {
     }
 
     /// `name = value` for each binding. Among inputs, an array is folded into the pointer that leads to it.
-    fn fold<'b>(&self, bindings: &'b [Binding], are_inputs: bool) -> Vec<(&'b Binding, String)> {
+    fn fold<'b>(&self, bindings: &[&'b Binding], are_inputs: bool) -> Vec<(&'b Binding, String)> {
         let objects = &self.test.objects;
-        let members =
-            |object: usize| bindings.iter().filter(move |binding| binding.root == Root::Object(object));
+        let members = |object: usize| {
+            bindings.iter().copied().filter(move |binding| binding.root == Root::Object(object))
+        };
         let target = |binding: &Binding| {
             objects
                 .iter()
+                .take_while(|_| are_inputs && is_own_object(binding))
                 .position(|object| *object.name == binding.name)
-                .filter(|_| are_inputs && is_own_object(binding))
         };
-        let arrays: BTreeMap<usize, String> = (bindings.iter().filter_map(target))
+        let arrays: BTreeMap<usize, String> = (bindings.iter().copied().filter_map(target))
             .filter_map(|object| Some((object, self.array(object, members(object).collect())?)))
             .collect();
         let value = |binding: &Binding| match (target(binding), &binding.root) {
@@ -333,11 +380,11 @@ impl Writer<'_> {
             }
             Some((binding, format!("{} = {}", binding.name, shorten(&value(binding)?, LONGEST_VALUE))))
         };
-        bindings.iter().filter_map(entry).collect()
+        bindings.iter().copied().filter_map(entry).collect()
     }
 
     /// The whole of the array parameter that a binding is an element of, unless that has gaps.
-    fn array_parameter(&self, element: &Binding, bindings: &[Binding]) -> Option<String> {
+    fn array_parameter(&self, element: &Binding, bindings: &[&Binding]) -> Option<String> {
         let (Root::Parameter(_), [Step::Index(_)]) = (&element.root, &element.steps[..]) else { return None };
         let all = bindings.iter().filter(|other| other.root == element.root).zip(0..);
         let values = all.map(|(other, at)| (other.steps == [Step::Index(at)]).then(|| self.readable(other)));

@@ -5,6 +5,7 @@ mod baseline;
 mod behavior;
 mod example;
 mod location;
+mod paths;
 mod share;
 mod wording;
 
@@ -14,17 +15,19 @@ use std::sync::Arc;
 pub use baseline::{BaselineReport, FileChange};
 pub use behavior::{BEHAVIOR_CHANGED, Behavior, FixedFault, Verdict, Witness};
 pub use example::Example;
+pub(crate) use example::WholeExample;
 pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};
+pub use paths::{PathMarks, PathReport, Paths};
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 pub use share::Share;
 pub use wording::{count, severity_name, shorten};
 
-use crate::analyzed::Analyzed;
 use crate::files::{identity, is_source};
 use crate::link::Linked;
 use crate::shares::Counted;
+use crate::stowed::Stowed;
 
 /// What the hint on a side that no input takes is called, in diagnostics and `ignore` comments.
 pub const IMPOSSIBLE_BRANCH: &str = "impossible-branch";
@@ -73,7 +76,7 @@ pub struct FunctionReport {
     pub reason: Option<String>,
     pub assumptions: Vec<String>,
     pub branches: Branches,
-    pub paths: Vec<PathReport>,
+    pub paths: Paths,
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
     pub faults: Vec<FaultReport>,
@@ -87,7 +90,7 @@ pub struct FunctionReport {
     pub stats: Stats,
     /// What tests are made from; `None` if it could not be explored.
     #[serde(skip)]
-    pub(crate) analyzed: Option<Analyzed>,
+    pub(crate) analyzed: Option<Stowed>,
     #[serde(skip)]
     pub(crate) linked: Option<Arc<Linked>>,
     /// Those that it was explored with, if they go beyond the file's.
@@ -95,7 +98,7 @@ pub struct FunctionReport {
     pub(crate) settings: Option<Arc<crate::Settings>>,
     /// The version that it was compared with, if an edit reached it.
     #[serde(skip)]
-    pub(crate) baseline: Option<Analyzed>,
+    pub(crate) baseline: Option<Stowed>,
     #[serde(skip)]
     pub(crate) counted: Counted,
 }
@@ -113,27 +116,6 @@ pub enum Status {
 pub struct Branches {
     pub reached: usize,
     pub total: usize,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct PathReport {
-    pub id: String,
-    pub condition: String,
-    /// The lines of the function's file that it runs, in ascending order.
-    pub lines: Vec<u32>,
-    #[serde(flatten)]
-    pub example: Arc<Example>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub change: Option<Change>,
-    /// Of all inputs, if that was asked for.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub share: Option<Share>,
-    /// Whether it runs any of the edit.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub affected: Option<bool>,
-    /// The old test of an invalid path.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub before: Option<Arc<Example>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -268,7 +250,7 @@ impl FunctionReport {
             Change::Unknown => comparison.unresolved.len(),
             _ => 0,
         });
-        old + self.paths.iter().filter(|path| path.change == Some(change)).count()
+        old + self.paths.marks.iter().filter(|path| path.change == Some(change)).count()
     }
 
     pub fn causes(&self) -> &[Cause] {
@@ -300,7 +282,7 @@ impl FunctionReport {
             reason: Some(reason),
             assumptions: vec![],
             branches: Branches::default(),
-            paths: vec![],
+            paths: Paths::default(),
             comparison: None,
             faults: vec![],
             impossible: vec![],

@@ -4,14 +4,14 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::{Behavior, FunctionReport, PathReport};
+use super::{Behavior, FunctionReport, PathMarks};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Share(pub(crate) pathlens_solver::Share);
 
 impl Share {
     /// That of some paths of one function together. `None` unless they were counted.
-    pub fn of<'a>(paths: impl IntoIterator<Item = &'a PathReport>) -> Option<Self> {
+    pub fn of<'a>(paths: impl IntoIterator<Item = &'a PathMarks>) -> Option<Self> {
         paths.into_iter().map(|path| Some(path.share?.0)).sum::<Option<_>>().map(Self)
     }
 
@@ -71,8 +71,8 @@ impl FunctionReport {
     pub fn share_story(&self) -> Option<String> {
         /// More than rounding loses in a sum of many shares.
         const ROUNDING: f64 = 1e-12;
-        let total =
-            Share::of(&self.paths).filter(|it| !self.paths.is_empty() && it.fraction() < 1.0 - ROUNDING)?;
+        let total = Share::of(self.paths.marks())
+            .filter(|it| !self.paths.is_empty() && it.fraction() < 1.0 - ROUNDING)?;
         let rest = "any others fault, break a precondition or lie beyond a bound";
         Some(format!("these paths take {total} of inputs; {rest}"))
     }

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use pathlens_change::ProgramMatch;
 use pathlens_ir::{Definition, Name, Program, Span, SymbolRef};
@@ -10,7 +10,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inactive::uncompiled_edits;
 use super::outline::{extent, has_errors, has_errors_in_any_unit};
-use crate::analyzed::{Analyzed, Findings};
+use crate::stowed::{Stowed, StowedFindings};
+
+/// Each takes megabytes in a large file.
+const MOST_OLD_VERSIONS: usize = 3;
 
 #[derive(Clone, Default)]
 pub(super) struct Baselines {
@@ -19,6 +22,8 @@ pub(super) struct Baselines {
     unseen: Option<FxHashSet<Name>>,
     /// The version that was planned last.
     previous: Option<Arc<Program>>,
+    /// Those that were planned and are still in use, the oldest first.
+    versions: Vec<Weak<Program>>,
 }
 
 /// One version of one function.
@@ -27,7 +32,7 @@ pub(super) struct Baseline {
     pub(super) program: Arc<Program>,
     pub(super) function: SymbolRef,
     /// `None` until a run has finished with it. It is then explored when a comparison needs it.
-    pub(super) findings: Option<Arc<Findings>>,
+    pub(super) findings: Option<Arc<StowedFindings>>,
     pub(super) fingerprint: u128,
     /// The definitions in its reach that have errors.
     broken: BTreeSet<Name>,
@@ -74,6 +79,7 @@ impl Baselines {
                 Task::new(program, *at, old, is_added)
             })
             .collect();
+        self.limit_old_versions(program, &mut tasks);
         tasks.extend(gone.into_iter().map(Task::Deleted));
 
         let unseen = self.unseen.get_or_insert_with(|| words.into_iter().map(Name::from).collect());
@@ -93,7 +99,7 @@ impl Baselines {
     }
 
     /// Makes a finished task's version the baseline.
-    pub(super) fn advance(&mut self, task: &Task, findings: Option<Arc<Findings>>) {
+    pub(super) fn advance(&mut self, task: &Task, findings: Option<Arc<StowedFindings>>) {
         if let Task::Changed { old, .. } | Task::Deleted(old) = task {
             self.by_name.remove(old.name());
         }
@@ -120,12 +126,36 @@ impl Baselines {
     }
 
     /// Takes more findings for a version that is a baseline.
-    pub(super) fn extend(&mut self, found: &Analyzed) {
+    pub(super) fn extend(&mut self, found: &Stowed) {
         let known = self.by_name.get_mut(found.program.key(found.function));
         if let Some(known) =
             known.filter(|known| known.fingerprint == found.program.fingerprint(found.function))
         {
             known.findings = Some(found.findings.clone());
+        }
+    }
+
+    /// Saves that come faster than their callers are compared would each keep a version alive. Past the limit, the
+    /// baselines in the oldest move up to a later one.
+    fn limit_old_versions(&mut self, program: &Arc<Program>, tasks: &mut [Task]) {
+        self.versions
+            .retain(|version| version.strong_count() > 0 && version.as_ptr() != Arc::as_ptr(program));
+        self.versions.push(Arc::downgrade(program));
+        let mut olds = programs(tasks.iter().filter_map(Task::compared_with));
+        olds.sort_by_key(|old| self.versions.iter().position(|version| version.as_ptr() == Arc::as_ptr(old)));
+        let (dropped, [kept, ..]) = olds.split_at(olds.len().saturating_sub(MOST_OLD_VERSIONS)) else {
+            return;
+        };
+        for task in tasks {
+            if let Task::Changed { old, new } = task
+                && dropped.iter().any(|version| Arc::ptr_eq(version, &old.program))
+                && let Some(at) = kept.find(old.name()).filter(|at| kept.function(*at).is_some())
+            {
+                let mut later = Baseline::new(kept, at, None);
+                later.findings = old.findings.clone().filter(|_| later.fingerprint == old.fingerprint);
+                self.by_name.insert(later.name().clone(), later.clone());
+                *task = Task::new(program, new.function, Some(later), false);
+            }
         }
     }
 
@@ -154,6 +184,10 @@ impl Baselines {
 impl Baseline {
     pub(super) fn name(&self) -> &Name {
         self.program.key(self.function)
+    }
+
+    pub(super) fn unexplored(&self) -> Self {
+        Self { findings: None, ..self.clone() }
     }
 
     fn new(program: &Arc<Program>, function: SymbolRef, old: Option<&Self>) -> Self {
@@ -202,15 +236,24 @@ impl Task {
         }
     }
 
-    /// Lower runs sooner: what was edited, what costs nothing, what the edit reaches, and the rest.
-    pub(super) fn urgency(&self) -> u8 {
+    pub(super) fn compared_with(&self) -> Option<&Baseline> {
+        if let Self::Changed { old, .. } = self { Some(old) } else { None }
+    }
+
+    /// Lower runs sooner: what this save edited, what costs nothing, earlier edits, what an edit reaches, and the rest.
+    pub(super) fn urgency(&self, previous: Option<&Program>) -> u8 {
         let own = |version: &Baseline| version.program.own_fingerprint(version.function);
+        let edited = |new: &Baseline| {
+            let before = previous.and_then(|it| Some(it.own_fingerprint(it.find(new.name())?)));
+            if before == Some(own(new)) { 2 } else { 0 }
+        };
         match self {
-            Self::Changed { old, new } if own(old) != own(new) => 0,
-            Self::Added(_) | Self::Deleted(_) | Self::Broken(_) => 0,
+            Self::Changed { old, new } if own(old) != own(new) => edited(new),
+            Self::Added(new) => edited(new),
+            Self::Deleted(_) | Self::Broken(_) => 1,
             Self::Unchanged(Baseline { findings: Some(_), .. }) => 1,
-            Self::Changed { .. } | Self::Held(_) => 2,
-            Self::First(_) | Self::Unchanged(_) => 3,
+            Self::Changed { .. } | Self::Held(_) => 3,
+            Self::First(_) | Self::Unchanged(_) => 4,
         }
     }
 }

@@ -7,16 +7,16 @@ use pathlens_ir::Name;
 use rustc_hash::FxHashMap;
 
 use super::baselines::{Baseline, Task};
-use crate::analyzed::Analyzed;
 use crate::snapshot::locked;
+use crate::stowed::Stowed;
 
 #[derive(Default)]
 pub(super) struct Comparisons(Mutex<FxHashMap<Key, Arc<Compared>>>);
 
 /// It holds no positions, so it serves any two versions with the same fingerprints.
 pub(super) struct Compared {
-    pub(super) old: Analyzed,
-    pub(super) new: Analyzed,
+    pub(super) old: Stowed,
+    pub(super) new: Stowed,
     pub(super) comparison: Comparison,
 }
 

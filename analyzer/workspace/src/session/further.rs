@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use pathlens_change::{Means, analyze};
 use pathlens_explore::{CutReason, Seed};
@@ -10,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Session;
 use crate::analyzed::Analyzed;
 use crate::threads::on_large_stack;
-use crate::{Change, FunctionReport, Settings, describe};
+use crate::{Change, FunctionReport, PathMarks, Settings, describe};
 
 impl Settings {
     /// With a whole budget of paths and time beyond what `known` paths take.
@@ -35,6 +36,7 @@ impl Session {
         canceled: &Arc<AtomicBool>,
     ) -> Option<FunctionReport> {
         let (known, linked) = report.analyzed.as_ref().zip(report.linked.as_ref())?;
+        let (known, start) = (known.open(), Instant::now());
         let earlier = report.settings.as_ref().unwrap_or(&linked.settings).budget();
         let grown = |bound: u32, reason| {
             let is_cut = known.exploration().cuts.iter().any(|cut| cut.reason == reason);
@@ -55,15 +57,16 @@ impl Session {
             Analyzed::new(&known.program, known.function, analysis)
         };
         let found = on_large_stack(explore).ok().filter(|_| !canceled.load(Ordering::Relaxed))?;
+        let (whole, found) = (found.findings.clone(), self.analyzer.stowage().stow(found, start.elapsed()));
         self.baselines.extend(&found);
 
         let mut further = describe::alone(&found, &settings);
-        let olds: FxHashMap<_, _> = report.paths.iter().map(|path| (&path.id, path)).collect();
+        let olds: FxHashMap<_, _> = known.findings.analysis.ids.iter().zip(report.paths.marks()).collect();
         let unseen = report.behavior().map(|it| if it.is_untouched { Change::Kept } else { Change::Unknown });
-        for path in &mut further.paths {
-            *path = olds
-                .get(&path.id)
-                .map_or_else(|| crate::PathReport { change: unseen, ..path.clone() }, |old| (*old).clone());
+        for (marks, id) in further.paths.marks.iter_mut().zip(&whole.analysis.ids) {
+            *marks = olds
+                .get(id)
+                .map_or(PathMarks { change: unseen, ..PathMarks::default() }, |old| (*old).clone());
         }
         further.faults.retain(|new| report.faults.iter().all(|old| old.key() != new.key()));
         further.faults.splice(0..0, report.faults.iter().cloned());

@@ -2,6 +2,7 @@
 
 mod anchor;
 mod baselines;
+mod batch;
 mod compared;
 mod further;
 mod inactive;
@@ -12,16 +13,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 pub use anchor::Against;
 use anchor::{Anchor, Kind};
-use baselines::{Baselines, Task, programs};
+use baselines::{Baselines, Task};
+use batch::{Batch, News, Save};
 use compared::Comparisons;
 pub use outline::Outline;
 pub(crate) use outline::chosen_functions;
 use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::Program;
-use run::Runner;
 
 use crate::describe;
 use crate::link::Linked;
@@ -37,7 +39,7 @@ pub struct Session {
     /// The version that was planned last.
     latest: Option<Arc<Linked>>,
     anchor: Option<Anchor>,
-    comparisons: Comparisons,
+    comparisons: Arc<Comparisons>,
     head: Option<Head>,
     /// Whether no baseline has been chosen since git checked out another commit.
     is_switching: bool,
@@ -61,6 +63,9 @@ pub enum Event {
     Located(Interest),
     /// Edited functions start first.
     Finished(Arc<FunctionReport>),
+    /// There is a first word on the edit: a function that has finished, or else this result of a short search.
+    /// That holds a witness and new faults at most, and stands until the function finishes.
+    FirstWord(Option<Arc<FunctionReport>>),
 }
 
 impl Session {
@@ -80,8 +85,10 @@ impl Session {
         if canceled.load(Ordering::Relaxed) && self.baselines.has_seen_a_version() && !is_pinning {
             return None;
         }
+        let start = Instant::now();
         let report = match self.analyzer.link(&self.path, text.clone(), snapshot) {
             Ok(linked) => {
+                let previous = self.latest.as_ref().map(|latest| latest.program.clone());
                 self.adopt_settings(&linked);
                 let (baseline, note) = self.choose_baselines(&linked, snapshot, against);
                 let (mut outline, tasks) = self.plan(&linked);
@@ -90,7 +97,13 @@ impl Session {
                 self.comparisons.keep_for(&tasks);
                 on_event(Event::Compiled(outline.clone()));
                 on_event(Event::Located(self.interest()));
-                self.run(&linked, outline, &tasks, canceled, on_event)
+                self.run(
+                    &linked,
+                    outline,
+                    tasks,
+                    Some(Save { previous, start, canceled: canceled.clone() }),
+                    on_event,
+                )
             }
             Err(error) => {
                 let report = FileReport::failed(&self.path, &error);
@@ -131,7 +144,7 @@ impl Session {
             baselines: Baselines::default(),
             latest: None,
             anchor: None,
-            comparisons: Comparisons::default(),
+            comparisons: Arc::default(),
             head: None,
             is_switching: false,
         }
@@ -139,7 +152,7 @@ impl Session {
 
     pub(crate) fn check(mut self, linked: Arc<Linked>) -> FileReport {
         let (outline, tasks) = self.plan(&linked);
-        let report = self.run(&linked, outline, &tasks, &Arc::default(), &mut |_| {});
+        let report = self.run(&linked, outline, tasks, None, &mut |_| {});
         self.analyzer.with_shares(report)
     }
 
@@ -177,13 +190,13 @@ impl Session {
             untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }),
         );
         let callers = callers(&tasks, &ProgramMatch::new(old, new));
-        let report = self.run(&after, outline, &tasks, &Arc::default(), &mut |_| {});
+        let report = self.run(&after, outline, tasks, None, &mut |_| {});
         self.analyzer.with_shares(FileReport { callers, ..report })
     }
 
     fn adopt_settings(&mut self, linked: &Linked) {
         let Some(previous) = self.latest.clone().filter(|it| it.settings != linked.settings) else { return };
-        self.comparisons = Comparisons::default();
+        self.comparisons = Arc::default();
         let scope = |version: &Linked| {
             (version.settings.budget(), version.settings.direction(), version.settings.functions.clone())
         };
@@ -202,35 +215,18 @@ impl Session {
         &mut self,
         linked: &Arc<Linked>,
         outline: Outline,
-        tasks: &[Task],
-        canceled: &Arc<AtomicBool>,
+        tasks: Vec<Task>,
+        save: Option<Save>,
         on_event: &mut dyn FnMut(Event),
     ) -> FileReport {
-        let (program, settings) = (&linked.program, &*linked.settings);
-        let olds = programs(tasks.iter().filter_map(|task| match task {
-            Task::Changed { old, .. } => Some(old),
-            _ => None,
-        }));
-        let matches = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
-        let runner = Runner {
-            analyzer: &self.analyzer,
-            settings,
-            program,
-            matches,
-            canceled,
-            comparisons: &self.comparisons,
-        };
-        let mut order: Vec<usize> = (0..tasks.len()).collect();
-        order.sort_by_cached_key(|index| tasks[*index].urgency());
-
-        let is_wanted = || !canceled.load(Ordering::Relaxed);
         let mut reports = vec![None; tasks.len()];
-        let work = |index: &usize| runner.run(&tasks[*index]);
-        self.analyzer.pool().run(order.iter().take_while(|_| is_wanted()), work, |&index, result| {
-            if is_wanted() {
-                let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
-                let report = Arc::new(describe::in_project(report, linked));
-                self.baselines.advance(&tasks[index], report.analyzed.as_ref().map(|it| it.findings.clone()));
+        let (analyzer, comparisons) = (self.analyzer.clone(), self.comparisons.clone());
+        let batch = Arc::new(Batch { analyzer, linked: linked.clone(), tasks, comparisons, save });
+        batch.run(|news| match news {
+            News::FirstWord(glance) => on_event(Event::FirstWord(glance)),
+            News::Finished(index, report) => {
+                self.baselines
+                    .advance(&batch.tasks[index], report.analyzed.as_ref().map(|it| it.findings.clone()));
                 on_event(Event::Finished(report.clone()));
                 reports[index] = Some(report);
             }

@@ -3,19 +3,35 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pathlens_change::{Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
+use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
 use pathlens_explore::{Budget, Stop};
 use pathlens_ir::{Definition, Program, SymbolRef};
+use std::time::{Duration, Instant};
 
 use super::baselines::{Baseline, Task};
 use super::compared::{Compared, Comparisons};
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
+use crate::stowed::Stowed;
 use crate::{Analyzer, FunctionReport, Location, Settings, Stats, resume, seeds};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
+
+/// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
+const QUICK: Duration = Duration::from_millis(100);
+/// About how many explorations' time a comparison takes.
+const COMPARISON_COST: u32 = 3;
+const GLANCE: Duration = Duration::from_millis(25);
+const GLANCE_PATHS: usize = 12;
+
+/// What a comparison leaves in the store.
+#[derive(PartialEq)]
+enum Keep {
+    Seeds,
+    Nothing,
+}
 
 /// What the tasks of one version share.
 pub(super) struct Runner<'a> {
@@ -23,7 +39,7 @@ pub(super) struct Runner<'a> {
     pub(super) settings: &'a Settings,
     pub(super) program: &'a Arc<Program>,
     /// One for each program that a changed function's baseline is in.
-    pub(super) matches: Vec<ProgramMatch<'a>>,
+    pub(super) matches: &'a [ProgramMatch<'a>],
     pub(super) canceled: &'a Arc<AtomicBool>,
     pub(super) comparisons: &'a Comparisons,
 }
@@ -65,65 +81,104 @@ impl Runner<'_> {
         report
     }
 
-    fn explored(&self, baseline: &Baseline) -> Analyzed {
+    fn explored(&self, baseline: &Baseline) -> Stowed {
         let Baseline { program, function, .. } = baseline;
         if let Some(findings) = baseline.findings.clone() {
-            return Analyzed { program: program.clone(), function: *function, findings };
+            return Stowed { program: program.clone(), function: *function, findings };
         }
+        let start = Instant::now();
         let (budget, stop) = (self.settings.budget(), self.settings.stop(1.0, self.canceled));
         let (version, means) = (Version { program, function: *function }, self.means(&budget, &stop));
         let resumed =
             self.settings.resume.then(|| resume::resumed(version, means, self.settings, self.canceled));
         let analysis = resumed.flatten().unwrap_or_else(|| seeds::analyze_warm(version, means));
         resume::keep(version, means, &analysis, self.settings.resume);
-        Analyzed::new(program, *function, analysis)
+        self.stow(baseline, analysis, start)
+    }
+
+    /// Whether a task is a comparison that is likely to keep the user waiting, who has already `spent` some time.
+    pub(super) fn is_slow(&self, task: &Task, spent: Duration) -> bool {
+        let Task::Changed { old, new } = task else { return false };
+        let is_quick = old.findings.as_ref().is_some_and(|it| spent + it.effort * COMPARISON_COST < QUICK);
+        !is_quick && self.comparisons.get(old, new).is_none()
+    }
+
+    /// What a short search tells of an edit.
+    pub(super) fn glance(&self, task: &Task) -> Option<FunctionReport> {
+        let Task::Changed { old, new } = task else { return None };
+        let max_paths = Some(self.settings.budget().max_paths.min(GLANCE_PATHS));
+        let timeout = Some(self.settings.seconds().min(GLANCE.as_secs_f64()));
+        let runner = Runner { settings: &Settings { max_paths, timeout, ..self.settings.clone() }, ..*self };
+        let compared = runner.compare_afresh(&old.unexplored(), new, Keep::Nothing);
+        let is_wanted = !self.canceled.load(Ordering::Relaxed);
+        let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
+        report.faults.retain(|fault| fault.is_new == Some(true));
+        // How many paths changed is for the whole comparison to say.
+        report.comparison.iter_mut().for_each(|comparison| comparison.causes.clear());
+        Some(report)
     }
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
-        let programs =
-            (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
-                .expect("each changed function's baseline is matched");
-        let known = self.comparisons.get(old, new);
-        let compared = known.clone().unwrap_or_else(|| self.compare_afresh(old, new, programs));
-        let [old, new] = [(old, &compared.old), (new, &compared.new)].map(|(version, earlier)| Analyzed {
+        if let Some(known) = self.comparisons.get(old, new) {
+            return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
+        }
+        let compared = Arc::new(self.compare_afresh(old, new, Keep::Seeds));
+        if self.canceled.load(Ordering::Relaxed) {
+            return unexplored(&new.program, new.function, "the run was canceled".to_owned());
+        }
+        self.comparisons.insert(old, new, compared.clone());
+        self.describe(old, new, &compared)
+    }
+
+    fn describe(&self, old: &Baseline, new: &Baseline, compared: &Compared) -> FunctionReport {
+        let versions = [(old, &compared.old), (new, &compared.new)].map(|(version, earlier)| Stowed {
             program: version.program.clone(),
             function: version.function,
             findings: earlier.findings.clone(),
         });
-        let renames = programs.renames(old.function, new.function);
         let edit = Edit {
-            old: &old,
-            new: &new,
+            old: &versions[0].open(),
+            new: &versions[1].open(),
             compared: [&compared.old, &compared.new],
             comparison: &compared.comparison,
-            renames: &renames,
+            renames: &self.matched(old).renames(old.function, new.function),
         };
-        let report = describe::changed(&edit, self.settings);
-        if known.is_some() { FunctionReport { stats: Stats::default(), ..report } } else { report }
+        describe::changed(&edit, &versions, self.settings)
     }
 
-    fn compare_afresh(&self, old: &Baseline, new: &Baseline, programs: &ProgramMatch) -> Arc<Compared> {
-        let (settings, stop) = (self.settings, self.settings.stop(1.0, self.canceled));
+    fn compare_afresh(&self, old: &Baseline, new: &Baseline, keep: Keep) -> Compared {
+        let (settings, stop, start) = (self.settings, self.settings.stop(1.0, self.canceled), Instant::now());
         let (budget, version) =
             (settings.budget(), Version { program: &new.program, function: new.function });
-        let means = self.means(&budget, &stop);
+        let (means, programs) = (self.means(&budget, &stop), self.matched(old));
         let before = match old.findings {
             Some(_) => self.explored(old),
             None => {
                 let earlier = Version { program: &old.program, function: old.function };
                 let means = Means { stop: &settings.stop(BASELINE_SHARE, self.canceled), ..means };
-                Analyzed::new(&old.program, old.function, analyze_baseline(earlier, version, programs, means))
+                self.stow(old, analyze_baseline(earlier, version, programs, means), start)
             }
         };
+        let known = before.open();
         let (analysis, comparison) =
-            reanalyze(before.version(), &before.findings.analysis, version, programs, means);
-        seeds::keep(version, means, &analysis);
-        let after = Analyzed::new(&new.program, new.function, analysis);
-        let compared = Arc::new(Compared { old: before, new: after, comparison });
-        if !self.canceled.load(Ordering::Relaxed) {
-            self.comparisons.insert(old, new, compared.clone());
+            reanalyze(known.version(), &known.findings.analysis, version, programs, means);
+        if keep == Keep::Seeds {
+            seeds::keep(version, means, &analysis);
         }
-        compared
+        Compared { old: before, new: self.stow(new, analysis, start), comparison }
+    }
+
+    fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {
+        (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
+            .expect("each changed function's baseline is matched")
+    }
+
+    fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
+        // After a cancel nobody will read them, and the next save is waiting.
+        let analysis = if self.canceled.load(Ordering::Relaxed) { Analysis::default() } else { analysis };
+        self.analyzer
+            .stowage()
+            .stow(Analyzed::new(&version.program, version.function, analysis), start.elapsed())
     }
 
     fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {

@@ -1,122 +1,12 @@
-//! The only module that knows Z3. Nothing of Z3 is created before a query gets here.
-//!
-//! Three uses of Z3 give wrong answers, and none occurs here: floating point in a `QF_BV` solver, a
-//! solver reused after `unknown`, and a context interrupted from outside.
+//! Terms as Z3's bit-vectors.
 
-use std::time::{Duration, Instant};
-
-use rustc_hash::FxHashMap;
 use z3::ast::{Ast, BV, Bool, Float, RoundingMode};
-use z3::{Context, Params, SatResult, Solver, Sort};
+use z3::{Context, Sort};
 
-use super::{Layer, Query};
 use crate::term::{Step, encode_float};
-use crate::{Answer, BinaryOp, FloatConversion, FloatOp, Node, Term};
+use crate::{BinaryOp, FloatConversion, FloatOp, Node};
 
-/// Budgets in Z3's own unit of work, so that results repeat.
-const INCREMENTAL_RLIMIT: u32 = 40_000;
-const FRESH_RLIMIT: u32 = 300_000;
-const FLOAT_RLIMIT: u32 = 1_000_000;
-
-/// For work that `rlimit` does not count.
-const BACKSTOP: Duration = Duration::from_millis(700);
-
-/// Z3 recurses over terms and cannot be stopped while it takes them in, so it gets none larger.
-const MAX_STEPS: usize = 4_000;
-
-#[derive(Default)]
-pub(super) struct Z3 {
-    translated: FxHashMap<Term, BV>,
-    incremental: Option<Incremental>,
-}
-
-struct Incremental {
-    solver: Solver,
-    /// Each is in a scope of its own.
-    asserted: Vec<Term>,
-}
-
-impl Layer for Z3 {
-    fn decide(&mut self, query: &mut Query) -> Answer {
-        if query.stop.is_due() || query.dag().steps.len() > MAX_STEPS {
-            return Answer::Unknown;
-        }
-        for step in &query.dag().steps {
-            if !self.translated.contains_key(&step.term) {
-                let operands: Vec<&BV> = step.node.operands().map(|t| &self.translated[&t]).collect();
-                self.translated.insert(step.term, translate(step, &operands));
-            }
-        }
-        if query.has_floats() {
-            return self.solve_afresh(query, Solver::new(), FLOAT_RLIMIT);
-        }
-        match self.solve_incrementally(query) {
-            Answer::Unknown if !query.stop.is_due() => {
-                self.solve_afresh(query, Solver::new_for_logic("QF_BV").unwrap_or_default(), FRESH_RLIMIT)
-            }
-            answer => answer,
-        }
-    }
-}
-
-impl Z3 {
-    fn solve_incrementally(&mut self, query: &Query) -> Answer {
-        let kept = self.incremental.take();
-        let Incremental { solver, mut asserted } =
-            kept.unwrap_or_else(|| Incremental { solver: Solver::new(), asserted: Vec::new() });
-        let shared = asserted.iter().zip(query.conjuncts()).take_while(|(a, b)| a == b).count();
-        solver.pop((asserted.len() - shared) as u32);
-        asserted.truncate(shared);
-        for &conjunct in &query.conjuncts()[shared..] {
-            solver.push();
-            solver.assert(is_set(&self.translated[&conjunct]));
-            asserted.push(conjunct);
-        }
-        let answer = self.run(query, &solver, INCREMENTAL_RLIMIT);
-        if !matches!(answer, Answer::Unknown) {
-            self.incremental = Some(Incremental { solver, asserted });
-        }
-        answer
-    }
-
-    fn solve_afresh(&self, query: &Query, solver: Solver, rlimit: u32) -> Answer {
-        query.conjuncts().iter().for_each(|conjunct| solver.assert(is_set(&self.translated[conjunct])));
-        self.run(query, &solver, rlimit)
-    }
-
-    fn run(&self, query: &Query, solver: &Solver, rlimit: u32) -> Answer {
-        let left = query.stop.deadline.map_or(BACKSTOP, |at| at.saturating_duration_since(Instant::now()));
-        let mut params = Params::new();
-        params.set_u32("rlimit", rlimit);
-        params.set_u32("timeout", left.min(BACKSTOP).as_millis().max(1) as u32);
-        // Z3 would otherwise take over the process's handler for Ctrl-C.
-        params.set_bool("ctrl_c", false);
-        solver.set_params(&params);
-        match solver.check() {
-            SatResult::Sat => self.read_model(query, solver).unwrap_or(Answer::Unknown),
-            SatResult::Unsat => Answer::Unsat,
-            SatResult::Unknown => {
-                tracing::debug!(reason = solver.get_reason_unknown(), "Z3 gave up");
-                Answer::Unknown
-            }
-        }
-    }
-
-    fn read_model(&self, query: &Query, solver: &Solver) -> Option<Answer> {
-        let model = solver.get_model()?;
-        let value = |bits: &BV| {
-            let size = bits.get_size();
-            let word = |low: u32| model.eval(&bits.extract(size.min(low + 64) - 1, low), true)?.as_u64();
-            Some(u128::from(word(0)?) | if size > 64 { u128::from(word(64)?) << 64 } else { 0 })
-        };
-        let values = query
-            .variables()
-            .map(|(_, var)| Some((var, value(&self.translated[&query.terms.term_of(var)])?)));
-        Some(query.verify(values.collect::<Option<Vec<_>>>()?))
-    }
-}
-
-fn translate(step: &Step, operands: &[&BV]) -> BV {
+pub(super) fn translate(step: &Step, operands: &[&BV]) -> BV {
     let bits = step.bits;
     match step.node {
         Node::Constant(value) => constant(bits, value),
@@ -138,7 +28,7 @@ fn constant(bits: u32, value: u128) -> BV {
     if bits > 64 { BV::from_u64((value >> 64) as u64, bits - 64).concat(&low) } else { low }
 }
 
-fn is_set(bit: &BV) -> Bool {
+pub(super) fn is_set(bit: &BV) -> Bool {
     bit.eq(constant(1, 1))
 }
 

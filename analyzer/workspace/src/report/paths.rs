@@ -1,0 +1,73 @@
+//! A function's paths. Most are never looked at, so they are put together on request.
+
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use super::{Change, Example, Share};
+use crate::describe;
+use crate::stowed::Stowed;
+
+/// In path order: true side first.
+#[derive(Clone, Debug, Default)]
+pub struct Paths {
+    source: Option<Stowed>,
+    pub(crate) marks: Vec<PathMarks>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PathReport {
+    pub id: String,
+    pub condition: String,
+    /// The lines of the function's file that it runs, in ascending order.
+    pub lines: Vec<u32>,
+    #[serde(flatten)]
+    pub example: Arc<Example>,
+    #[serde(flatten)]
+    pub marks: PathMarks,
+}
+
+/// What comparing and counting add to a path.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PathMarks {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// Of all inputs, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<Share>,
+    /// Whether it runs any of the edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub affected: Option<bool>,
+    /// The old test of an invalid path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Arc<Example>>,
+}
+
+impl Paths {
+    pub(crate) fn of(source: &Stowed) -> Self {
+        Self { source: Some(source.clone()), marks: vec![PathMarks::default(); source.findings.path_count] }
+    }
+
+    pub fn len(&self) -> usize {
+        self.marks.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty()
+    }
+
+    /// One for each path. Unlike [`Self::list`], it costs nothing.
+    pub fn marks(&self) -> &[PathMarks] {
+        &self.marks
+    }
+
+    pub fn list(&self) -> Vec<PathReport> {
+        self.source.as_ref().map_or(vec![], |source| describe::paths(&source.open(), &self.marks))
+    }
+}
+
+impl Serialize for Paths {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.list().serialize(serializer)
+    }
+}

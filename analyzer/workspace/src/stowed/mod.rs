@@ -1,0 +1,177 @@
+//! Findings between uses. The latest stay whole, and the rest are packed, so that a large file fits in memory.
+
+mod packed;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use packed::Packed;
+use pathlens_explore::{Cut, Exploration, Path};
+use pathlens_ir::{Program, SymbolRef};
+
+use crate::analyzed::{Analyzed, Findings};
+use crate::snapshot::locked;
+
+/// About how many bytes of findings stay whole.
+const MOST_WHOLE: usize = 12 << 20;
+/// So many stay whole at any size: the two versions that the next save is likeliest to need.
+const ALWAYS_WHOLE: usize = 2;
+
+/// Findings, and a version that they hold for.
+#[derive(Clone, Debug)]
+pub(crate) struct Stowed {
+    pub(crate) program: Arc<Program>,
+    pub(crate) function: SymbolRef,
+    pub(crate) findings: Arc<StowedFindings>,
+}
+
+#[derive(Debug)]
+pub(crate) struct StowedFindings {
+    summary: Arc<Findings>,
+    pub(crate) path_count: usize,
+    /// How long they took to find.
+    pub(crate) effort: Duration,
+    form: Mutex<Form>,
+}
+
+#[derive(Debug)]
+enum Form {
+    Whole(Arc<Findings>),
+    /// With the unpacked copy, while someone holds it.
+    Packed(Packed, Weak<Findings>),
+}
+
+/// The findings that are whole, the oldest first.
+#[derive(Default)]
+pub(crate) struct Stowage(Mutex<Queue>);
+
+#[derive(Default)]
+struct Queue {
+    whole: VecDeque<(Weak<StowedFindings>, usize)>,
+    bytes: usize,
+}
+
+impl Stowage {
+    pub(crate) fn stow(&self, analyzed: Analyzed, effort: Duration) -> Stowed {
+        let Analyzed { program, function, findings } = analyzed;
+        let paths = &findings.analysis.exploration.paths;
+        let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
+        let findings = Arc::new(StowedFindings {
+            summary: summary(&findings).into(),
+            path_count: paths.len(),
+            effort,
+            form: Form::Whole(findings).into(),
+        });
+        let surplus = locked(&self.0).add(&findings, bytes);
+        surplus.iter().for_each(|old| old.pack());
+        Stowed { program, function, findings }
+    }
+}
+
+impl Queue {
+    /// Gives back those that have to make room.
+    fn add(&mut self, findings: &Arc<StowedFindings>, bytes: usize) -> Vec<Arc<StowedFindings>> {
+        self.whole.push_back((Arc::downgrade(findings), bytes));
+        self.bytes += bytes;
+        let mut surplus = vec![];
+        while self.bytes > MOST_WHOLE && self.whole.len() > ALWAYS_WHOLE {
+            let Some((oldest, bytes)) = self.whole.pop_front() else { break };
+            self.bytes -= bytes;
+            surplus.extend(oldest.upgrade());
+        }
+        surplus
+    }
+}
+
+impl Stowed {
+    /// With no paths, and with cuts that have no decisions. It costs nothing.
+    pub(crate) fn summary(&self) -> Analyzed {
+        self.with(self.findings.summary.clone())
+    }
+
+    pub(crate) fn open(&self) -> Analyzed {
+        self.with(self.findings.open())
+    }
+
+    fn with(&self, findings: Arc<Findings>) -> Analyzed {
+        Analyzed { program: self.program.clone(), function: self.function, findings }
+    }
+}
+
+impl StowedFindings {
+    fn open(&self) -> Arc<Findings> {
+        match &mut *locked(&self.form) {
+            Form::Whole(findings) => findings.clone(),
+            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
+                let findings = Arc::new(packed.unpack(&self.summary));
+                *copy = Arc::downgrade(&findings);
+                findings
+            }),
+        }
+    }
+
+    fn pack(&self) {
+        let findings = self.open();
+        *locked(&self.form) = Form::Packed(Packed::new(&findings), Arc::downgrade(&findings));
+    }
+}
+
+fn summary(Findings { analysis, fault_examples, .. }: &Findings) -> Findings {
+    let found = &analysis.exploration;
+    let bare = |cut: &Cut| Cut { reason: cut.reason.clone(), place: cut.place.clone(), decisions: vec![] };
+    let exploration = Exploration {
+        paths: vec![],
+        cuts: found.cuts.iter().map(bare).collect(),
+        faults: found.faults.clone(),
+        assumptions: found.assumptions.clone(),
+        relations: found.relations.clone(),
+        branches: found.branches.clone(),
+        part: found.part.clone(),
+        ..*found
+    };
+    Findings {
+        analysis: pathlens_change::Analysis { exploration, ids: vec![] },
+        path_examples: vec![],
+        fault_examples: fault_examples.clone(),
+    }
+}
+
+/// About how many bytes a path takes, with its test and that test's words.
+fn weight(path: &Path) -> usize {
+    let test = &path.tests[0];
+    let values = test.inputs.len() + test.outcome.writes.len() + test.outcome.calls.len();
+    600 + 300 * values + 8 * path.decisions.len() + 24 * path.blocks.len() + path.condition.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use pathlens_change::{Means, Version, analyze};
+    use pathlens_explore::{Budget, Stop};
+
+    use super::*;
+
+    /// It has cuts, faults, writes, outside calls and a callee.
+    const SOURCE: &str = "void note(const char *, double); static int half(int x) { return x < 0 ? 0 : x / 2; }
+        int f(const char *s, int *out, int d) { while (*s) if (*s++ == 'a') *out += half(d); note(\"end\", 0.5); return 9 / d; }";
+
+    #[test]
+    fn old_findings_are_packed_and_open_as_they_were() {
+        let program = Arc::new(Program::link(pathlens_c::compile_text(SOURCE).into(), []));
+        let version = Version { program: &program, function: program.find("f").unwrap() };
+        let analysis =
+            analyze(version, &[], Means::new(&Budget::default(), &Stop::default(), &Arc::default()));
+        assert!(!analysis.exploration.cuts.is_empty() && !analysis.exploration.faults.is_empty());
+        let bytes: usize = analysis.exploration.paths.iter().map(weight).sum();
+        let stowage = Stowage::default();
+        let stow =
+            || stowage.stow(Analyzed::new(&program, version.function, analysis.clone()), Duration::ZERO);
+        let first = stow();
+        let whole = format!("{:?}", first.open().findings);
+        let later: Vec<_> = std::iter::repeat_with(stow).take(MOST_WHOLE / bytes + ALWAYS_WHOLE).collect();
+
+        let is_packed = |stowed: &Stowed| matches!(*locked(&stowed.findings.form), Form::Packed(..));
+        assert!(is_packed(&first) && !is_packed(&later[later.len() - 1]));
+        assert!(format!("{:?}", first.open().findings) == whole);
+    }
+}

@@ -1,0 +1,53 @@
+//! Prints what ten times the functions, and ten times the paths, cost a server in time and memory.
+
+mod sized;
+#[path = "../tests/front/support/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "shared with the tests")]
+mod support;
+#[allow(dead_code, reason = "shared with another benchmark")]
+mod usage;
+
+use std::time::Instant;
+
+use serde_json::json;
+use support::{Editor, NO_HURRY};
+
+const RUNS: usize = 5;
+
+fn main() {
+    println!("| From | To | Open | Save | Memory |\n| --- | --- | ---: | ---: | ---: |");
+    for (what, size) in [("functions", 300), ("paths", 1000)] {
+        let source = if what == "paths" { sized::paths } else { sized::functions };
+        let [small, large] = [size, 10 * size].map(|size| least(&source(size)));
+        let cell = |at: usize, unit| {
+            format!("{:.0} to {:.0} {unit} ({:.1}×)", small[at], large[at], large[at] / small[at])
+        };
+        println!(
+            "| {size} {what} | {} | {} | {} | {} |",
+            10 * size,
+            cell(0, "ms"),
+            cell(1, "ms"),
+            cell(2, "MB")
+        );
+    }
+}
+
+fn least(source: &str) -> [f64; 3] {
+    let runs = std::iter::repeat_with(|| measure(source)).take(RUNS);
+    runs.reduce(|best, next| std::array::from_fn(|at| best[at].min(next[at]))).unwrap()
+}
+
+/// The time to the report on opening and after an edit, and the most memory.
+fn measure(source: &str) -> [f64; 3] {
+    let options = json!({"jobs": 1, "store": ["none"], "maxPaths": 1_000_000, "timeout": NO_HURRY});
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
+    let report_after = |editor: &mut Editor, action: fn(&mut Editor, &str)| {
+        let start = Instant::now();
+        action(editor, "a.c");
+        editor.report("a.c");
+        (editor.client.heard_at - start).as_secs_f64() * 1000.0
+    };
+    let open = report_after(&mut editor, Editor::open);
+    editor.edit("a.c", sized::EDIT[0], sized::EDIT[1]);
+    [open, report_after(&mut editor, Editor::save), usage::memory(editor.client.process())[1]]
+}
