@@ -46,7 +46,7 @@ fn subjects_have_their_paths_and_edits_save_two_solver_calls_in_three() {
     check_saving(&samples, |sample| sample.solver_calls, TARGET);
     let calls: u64 = samples.iter().map(|[_, saved, _]| saved.solver_calls).sum();
     assert!(calls * 100 <= PEER_SOLVER_CALLS, "{calls} solver calls on save");
-    // These fall short of the target, as docs/performance.md explains. This keeps them from slipping.
+    // These subjects need no solver even from cold, so the queries that no seed answers show the saving.
     check_saving(&samples, |sample| sample.open_queries, 60);
 }
 

@@ -17,7 +17,7 @@ const FLOAT_RLIMIT: u32 = 1_000_000;
 
 /// For work that `rlimit` does not count.
 const BACKSTOP: Duration = Duration::from_millis(700);
-/// In megabytes, for one query.
+/// In megabytes, for one large query. Z3 counts all its threads together, so a small query is spared the limit.
 const MOST_MEMORY: u64 = 32;
 /// The incremental solver makes a circuit of all that it is given, and no budget stops that.
 const MOST_INCREMENTAL_GATES: u64 = 10_000;
@@ -49,6 +49,12 @@ struct Incremental {
     asserted: Vec<Term>,
 }
 
+impl Question {
+    fn is_large(&self) -> bool {
+        self.steps.iter().map(|step| gates(step, &self.steps)).sum::<u64>() > MOST_INCREMENTAL_GATES
+    }
+}
+
 impl Session {
     pub(super) fn answer(&mut self, question: &Question) -> Reply {
         for step in &question.steps {
@@ -60,9 +66,7 @@ impl Session {
         if question.has_floats {
             return self.solve_afresh(question, Solver::new(), FLOAT_RLIMIT);
         }
-        let is_small = question.steps.iter().map(|step| gates(step, &question.steps)).sum::<u64>()
-            <= MOST_INCREMENTAL_GATES;
-        match if is_small { self.solve_incrementally(question) } else { Reply::Unknown } {
+        match if question.is_large() { Reply::Unknown } else { self.solve_incrementally(question) } {
             Reply::Unknown if question.deadline.is_none_or(|deadline| Instant::now() < deadline) => {
                 self.solve_afresh(question, Solver::new_for_logic("QF_BV").unwrap_or_default(), FRESH_RLIMIT)
             }
@@ -99,9 +103,11 @@ impl Session {
         let mut params = Params::new();
         params.set_u32("rlimit", rlimit);
         params.set_u32("timeout", left.min(BACKSTOP).as_millis().max(1) as u32);
-        // SAFETY: it only reads a counter. The limit is on all that Z3 holds, in every thread.
-        let held = unsafe { z3_sys::Z3_get_estimated_alloc_size() } >> 20;
-        params.set_u32("max_memory", (held + MOST_MEMORY) as u32);
+        if question.is_large() {
+            // SAFETY: it only reads a counter.
+            let held = unsafe { z3_sys::Z3_get_estimated_alloc_size() } >> 20;
+            params.set_u32("max_memory", (held + MOST_MEMORY) as u32);
+        }
         // Z3 would otherwise take over the process's handler for Ctrl-C.
         params.set_bool("ctrl_c", false);
         solver.set_params(&params);
