@@ -66,6 +66,19 @@ pub(crate) enum Command {
         #[command(flatten)]
         settings: Settings,
     },
+    /// Write a commented pathlens.toml from what a project's folder shows
+    Init {
+        #[arg(default_value = ".", value_name = "DIR")]
+        folder: PathBuf,
+    },
+    /// Accept today's warnings and errors, so that only new ones make `check` fail
+    Accept {
+        /// Files, or folders to search
+        #[arg(default_value = ".", value_name = "FILE|DIR")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        settings: Settings,
+    },
     /// Join the JSON reports of all the shards of one run
     Merge {
         #[arg(required = true, value_name = "REPORT.json")]

@@ -1,12 +1,11 @@
 //! `check` and `diff`: what runs, what is printed where, and the exit status.
 
+use std::collections::BTreeSet;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pathlens_workspace::{
-    Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff, source_files,
-};
+use pathlens_workspace::{Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff};
 
 use crate::text::{self, Mode, Told, View};
 use crate::{output, sarif};
@@ -32,43 +31,53 @@ pub(crate) enum Failure {
 
 pub(crate) fn check(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
-    let settings = settings_at(&paths[0], &flags, &snapshot);
+    let settings = flags.for_path(&paths[0], &snapshot);
     let analyzer = Analyzer::new(flags, &settings, output::warn)?;
     let mut printer = Printer::new(settings, Mode::Check);
+    check_each(&analyzer, paths, &snapshot, |report| printer.add(report))?;
+    printer.finish(paths)
+}
+
+/// Hands over the report on each file that the paths stand for, in each of its configurations.
+pub(crate) fn check_each(
+    analyzer: &Analyzer,
+    paths: &[PathBuf],
+    snapshot: &Snapshot,
+    mut take: impl FnMut(FileReport) -> io::Result<()>,
+) -> io::Result<()> {
     let mut seen = std::collections::HashSet::new();
     for path in paths {
-        match source_files(path) {
-            Ok(files) => {
-                for file in files.into_iter().filter(|file| seen.insert(file.clone())) {
-                    printer.add(
-                        analyzer
-                            .check(&file, &snapshot)
-                            .unwrap_or_else(|error| FileReport::failed(&file, &error)),
-                    )?;
-                }
+        let files = analyzer.sources(path, snapshot);
+        for file in files.iter().flatten().filter(|file| seen.insert((*file).clone())) {
+            for (_, analyzer) in analyzer.configured(file, snapshot) {
+                take(
+                    analyzer.check(file, snapshot).unwrap_or_else(|error| FileReport::failed(file, &error)),
+                )?;
             }
-            Err(error) => printer.add(FileReport::failed(path, &error))?,
         }
+        files.err().map_or(Ok(()), |error| take(FileReport::failed(path, &error)))?;
     }
-    printer.finish(paths)
+    Ok(())
 }
 
 pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let [old, new] = paths else { return Err(Failure::NotTwoVersions) };
     let snapshot = Snapshot::default();
-    let settings = settings_at(new, &flags, &snapshot);
+    let settings = flags.for_path(new, &snapshot);
     let analyzer = Analyzer::new(flags, &settings, output::warn)?;
     let mut printer = Printer::new(settings, Mode::Diff);
+    let analyzers = analyzer.configured(new, &snapshot);
     if old.is_dir() && new.is_dir() {
-        let tree = TreeDiff::new(&analyzer, Past::folder(old, new), &[], &snapshot)?;
-        if tree.total == 0 {
+        let trees = trees(&analyzers, &Past::folder(old, new), &[], &snapshot)?;
+        if trees[0].total == 0 {
             return Err(Error::NoSources(new.clone()).into());
         }
-        printer.add_tree(&tree)?;
+        printer.add_trees(&trees)?;
     } else {
-        printer.add(
-            analyzer.diff(old, new, &snapshot).unwrap_or_else(|error| FileReport::failed(new, &error)),
-        )?;
+        let diff = |(_, analyzer): &(_, Analyzer)| {
+            analyzer.diff(old, new, &snapshot).unwrap_or_else(|error| FileReport::failed(new, &error))
+        };
+        printer.add_configurations(analyzers.iter().map(diff).collect())?;
     }
     printer.finish(paths)
 }
@@ -76,17 +85,23 @@ pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failu
 pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let (snapshot, here) = (Snapshot::default(), [PathBuf::from(".")]);
     let searched = if paths.is_empty() { &here } else { paths };
-    let settings = settings_at(&searched[0], &flags, &snapshot);
+    let settings = flags.for_path(&searched[0], &snapshot);
     let analyzer = Analyzer::new(flags, &settings, output::warn)?;
     let past = Past::Revision(analyzer.revision(&searched[0], revision)?);
     let mut printer = Printer::new(settings, Mode::Diff);
-    printer.add_tree(&TreeDiff::new(&analyzer, past, paths, &snapshot)?)?;
+    let analyzers = analyzer.configured(&searched[0], &snapshot);
+    printer.add_trees(&trees(&analyzers, &past, paths, &snapshot)?)?;
     printer.finish(searched)
 }
 
-/// The settings for the run as a whole. What is wrong with them is told with each file's report.
-pub(crate) fn settings_at(path: &Path, flags: &Settings, snapshot: &Snapshot) -> Settings {
-    if path.is_dir() { flags.for_folder(path, snapshot) } else { flags.for_file(path, snapshot).0 }
+/// One comparison for each configuration.
+pub(crate) fn trees<'a>(
+    analyzers: &'a [(Option<String>, Analyzer)],
+    past: &Past,
+    paths: &[PathBuf],
+    now: &'a Snapshot,
+) -> Result<Vec<TreeDiff<'a>>, Error> {
+    analyzers.iter().map(|(_, analyzer)| TreeDiff::new(analyzer, past.clone(), paths, now)).collect()
 }
 
 /// Prints text as each file finishes, and JSON at the end.
@@ -114,11 +129,20 @@ impl Printer {
         self.settings.format.unwrap_or(Format::Text)
     }
 
-    pub(crate) fn add_tree(&mut self, tree: &TreeDiff) -> io::Result<()> {
-        tree.reports().try_for_each(|file| self.add(file))?;
-        let reached = self.files.iter().filter(|file| !file.functions.is_empty()).count();
-        self.told.unreached_files = tree.total - reached;
+    /// One for each configuration.
+    pub(crate) fn add_trees(&mut self, trees: &[TreeDiff]) -> io::Result<()> {
+        match trees {
+            [only] => only.reports().try_for_each(|file| self.add(file))?,
+            several => self.add_configurations(several.iter().flat_map(TreeDiff::reports).collect())?,
+        }
+        let reached = self.files.iter().filter(|file| !file.functions.is_empty()).map(|file| &file.path);
+        self.told.unreached_files = trees[0].total.saturating_sub(BTreeSet::from_iter(reached).len());
         Ok(())
+    }
+
+    fn add_configurations(&mut self, mut files: Vec<FileReport>) -> io::Result<()> {
+        FileReport::drop_what_others_compile(&mut files);
+        files.into_iter().try_for_each(|file| self.add(file))
     }
 
     fn add(&mut self, file: FileReport) -> io::Result<()> {

@@ -1,5 +1,6 @@
 //! The `pathlens` binary: arguments, and reports as text, JSON or SARIF. It knows nothing of how a report is made.
 
+mod adopt;
 mod allocator;
 mod arguments;
 mod commands;
@@ -34,6 +35,8 @@ fn main() -> ExitCode {
         Command::Test { options, settings } => suite::test(&options, settings),
         Command::Run { file, settings } => run::run(&file, settings),
         Command::Merge { reports, format, fail_on } => merge::merge(&reports, format == "text", fail_on),
+        Command::Init { folder } => adopt::init(&folder),
+        Command::Accept { paths, settings } => adopt::accept(&paths, settings),
         Command::Store(command) => store::run(command),
         Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),
     };

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use pathlens_workspace::{Format, Problem, Settings, Snapshot, TestResult, run_test_blocks};
 use serde_json::json;
 
-use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, settings_at};
+use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
 use crate::{output, text};
 
 pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
-    let settings = settings_at(file, &flags, &Snapshot::default());
+    let settings = flags.for_path(file, &Snapshot::default());
     let run = run_test_blocks(file, &settings)?;
     let failed = run.tests.iter().filter(|test| test.failure.is_some()).count();
     let passed = run.tests.len() - failed;

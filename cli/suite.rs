@@ -11,7 +11,7 @@ use pathlens_workspace::{
 };
 use serde_json::json;
 
-use crate::commands::{FOUND_FAULTS, Failure, settings_at};
+use crate::commands::{FOUND_FAULTS, Failure};
 use crate::{output, text};
 
 #[derive(clap::Args)]
@@ -46,7 +46,7 @@ pub(crate) struct Options {
 
 pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
-    let settings = settings_at(&options.file, &flags, &snapshot);
+    let settings = flags.for_path(&options.file, &snapshot);
     let (analyzer, as_json) =
         (Analyzer::new(flags, &settings, output::warn)?, settings.format == Some(Format::Json));
     let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);

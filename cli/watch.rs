@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use pathlens_workspace::{
-    Analyzer, Capture, Error, Head, Interest, Past, Settings, Snapshot, TreeDiff, Watcher,
-};
+use pathlens_workspace::{Analyzer, Capture, Error, Head, Interest, Past, Settings, Snapshot, Watcher};
 
-use crate::commands::{Failure, Printer, settings_at};
+use crate::commands::{Failure, Printer, trees};
 use crate::output;
 use crate::text::{self, Mode};
 
@@ -27,7 +25,7 @@ pub(crate) fn watch(folder: &Path, revision: Option<&str>, flags: Settings) -> R
     let unreadable =
         |cause: io::Error| Error::Unreadable { path: folder.to_owned(), cause: cause.to_string() };
     folder.read_dir().map_err(unreadable)?;
-    let settings = settings_at(folder, &flags, &Snapshot::default());
+    let settings = flags.for_path(folder, &Snapshot::default());
     let (analyzer, (watcher, changes)) = (Analyzer::new(flags, &settings, output::warn)?, Watcher::new()?);
     let mut watch = Watch { folder, revision, settings, analyzer, watcher, head: Head::of(folder) };
     let mut seen = watch.capture()?;
@@ -82,7 +80,12 @@ impl Watch<'_> {
             (Snapshot::default().in_the(Past::Captured(now.clone())), [self.folder.to_owned()]);
         let mut printer = Printer::new(self.settings.clone(), Mode::Diff);
         printer.is_in_stream = true;
-        printer.add_tree(&TreeDiff::new(&self.analyzer, past, &paths, &snapshot)?)?;
+        printer.add_trees(&trees(
+            &self.analyzer.configured(self.folder, &snapshot),
+            &past,
+            &paths,
+            &snapshot,
+        )?)?;
         let errors = printer.files.iter().flat_map(|file| &file.errors);
         let broken = errors.filter_map(|error| Some(error.location.as_ref()?.file.path.clone())).collect();
         printer.finish(&paths)?;

@@ -63,10 +63,13 @@ install_build_tools() {
     has_recent_rust || use_debian_rust
 }
 
-# What the checks need besides: real C to analyze, git, Redis, a second solver, a schema validator, rustfmt and clippy.
+# What the checks need besides: real C to analyze, git, Redis, a second solver, cross compilers,
+# a schema validator, rustfmt and clippy.
 install_test_tools() {
     local missing=()
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
+    has avr-gcc || missing+=(gcc-avr)
+    has clang || missing+=(clang)
     has cvc5 || missing+=(cvc5)
     has redis-server || missing+=(redis-server)
     has parallel || missing+=(parallel)

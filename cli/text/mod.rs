@@ -96,6 +96,14 @@ pub(crate) fn functions(file: &FileReport, view: View, told: &mut Told) -> Strin
         page.line(0, &[(BOLD, &file.path), (PLAIN, &story)]);
         page.blank();
     }
+    let target =
+        file.target.iter().filter(|target| *target != "host").map(|target| format!("target {target}"));
+    let build: Vec<_> =
+        file.configuration.iter().map(|name| format!("configuration {name}")).chain(target).collect();
+    if !build.is_empty() && !file.functions.is_empty() {
+        page.line(0, &[(BOLD, &file.path), (PLAIN, &format!("  {}", build.join(" · ")))]);
+        page.blank();
+    }
     let mut callers = Callers::new(file, view);
     for (function, mut faults) in file.functions.iter().zip(faults_by_function(file)) {
         faults.retain(|fault| told.is_news(fault));

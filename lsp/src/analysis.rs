@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use pathlens_workspace::{
     Against, Analyzer, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
-    is_same_text, read,
+    is_generated, is_same_text, read,
 };
 use tokio::sync::watch;
 use tower_lsp::lsp_types::Url;
@@ -193,9 +193,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
 
 /// Marks on a generated test file would only be about its helpers, so it counts as empty.
 fn analyzed_text(saved: &SavedText) -> Arc<str> {
-    let first_line = saved.text.lines().next().unwrap_or_default();
-    let is_generated = first_line.starts_with("/* Tests for ") && first_line.contains("written by pathlens");
-    if is_generated { "".into() } else { saved.text.clone() }
+    if is_generated(&saved.text) { "".into() } else { saved.text.clone() }
 }
 
 impl Job {
@@ -223,7 +221,11 @@ impl Job {
             Event::Compiled(outline) => {
                 tracing::debug!("compiled after {:?}", self.asked_at.elapsed());
                 baseline::announce(server, document, outline.baseline.as_ref());
-                document.functions.retain(|name, _| outline.functions.iter().any(|(kept, _)| kept == name));
+                // One from another configuration has that one's name after its own.
+                let is_kept = |name: &str| {
+                    outline.functions.iter().any(|(kept, _)| Some(&**kept) == name.split(' ').next())
+                };
+                document.functions.retain(|name, _| is_kept(name));
                 document.limit_stale_results();
                 self.progress.send_modify(|progress| progress.total = outline.functions.len());
                 document.outline = Some(self.stamped(outline));

@@ -15,3 +15,4 @@ mod subject;
 #[allow(dead_code, unused_imports, reason = "shared with the other test binary")]
 mod support;
 mod survey;
+mod targets;

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 
-CASE(assembly) { int n = 1; if (a > 0) __asm__("" : "+r"(n)); return n; } // unsupported: inline assembly
+CASE(assembly) { int n = 1; if (a > 0) __asm__ goto("" :::: on); on: return n; } // unsupported: inline assembly
 CASE(barrier) { __asm__ volatile("" ::: "memory"); return a; } // 1 path
 static jmp_buf back;
 CASE(jumping) { if (a > 0) { if (setjmp(back)) return 2; longjmp(back, 1); } return 1; } // unsupported: setjmp

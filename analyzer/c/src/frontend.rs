@@ -58,11 +58,15 @@ impl Frontend {
             let rest = prelude.continued(&input.tokens, &input);
             check([&prelude, &rest], &target, wanted, &input.missing_headers)
         };
-        let output = on_large_stack(work).unwrap_or_else(|cause| {
+        let mut output = on_large_stack(work).unwrap_or_else(|cause| {
             let problem =
                 error(Span { file: FileId(0), start: 0, end: 0 }, format!("cannot compile: {cause}"));
             Output { types: Types::new(target.pointer), symbols: vec![], problems: vec![problem] }
         });
+        for symbol in &mut output.symbols {
+            let named = options.stand_ins.iter().find(|(name, _)| **name == *symbol.name);
+            symbol.stands_for = named.map(|(_, stand_in)| stand_in.clone());
+        }
         let Preprocessed { files, mut problems, inactive, .. } = input;
         let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);

@@ -1,5 +1,6 @@
 //! The C front end: source to IR, with a side table of positions. It knows nothing of paths or solvers.
 
+pub mod calls;
 mod check;
 pub mod files;
 mod fold;
@@ -16,4 +17,4 @@ mod typed;
 pub use files::{Disk, Files, decode};
 pub use frontend::{Frontend, compile_text};
 pub use preprocess::{Define, Options, Preprocessor};
-pub use toolchain::{Toolchain, cache_dir};
+pub use toolchain::{Platform, Toolchain, cache_dir};

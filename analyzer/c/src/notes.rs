@@ -25,10 +25,15 @@ pub(crate) fn collect(files: &[Arc<SourceFile>], inactive: &[Span], symbols: &[S
 }
 
 pub(crate) fn misplaced_requirements(notes: &[Note]) -> impl Iterator<Item = Problem> {
-    let misplaced = notes.iter().filter(|note| &*note.word == "requires" && note.function.is_none());
+    let misplaced = notes.iter().filter(|note| {
+        matches!(&*note.word, "requires" | "setup" | "example" | "examples") && note.function.is_none()
+    });
     misplaced.map(|note| Problem {
         span: note.span,
-        message: "this `requires` has no effect: put it on its own line above a function's definition".into(),
+        message: format!(
+            "this `{}` has no effect: put it on its own line above a function's definition",
+            note.word
+        ),
         is_error: false,
     })
 }

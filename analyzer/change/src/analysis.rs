@@ -48,12 +48,14 @@ pub struct Means<'a> {
     pub directed: Option<Order>,
     /// The index, from 0, and the count.
     pub shard: Option<(u32, u32)>,
+    /// The user's own inputs, which are run in every version.
+    pub samples: &'a [Seed],
 }
 
 impl<'a> Means<'a> {
     /// For a whole search.
     pub fn new(budget: &'a Budget, stop: &'a Stop, cache: &'a Arc<Cache>) -> Self {
-        Self { budget, stop, cache, directed: None, shard: None }
+        Self { budget, stop, cache, directed: None, shard: None, samples: &[] }
     }
 
     fn request<'r>(&self, version: Version<'r>) -> Request<'r> {
@@ -72,6 +74,7 @@ impl<'a> Means<'a> {
 
 /// Explores a function with no baseline. The paths of the `seeds` are found with no solver.
 pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
+    let seeds = &[seeds, means.samples].concat();
     let mut exploration = explore(&Request { seeds, ..means.request(version) }, means.cache);
     exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
     Analysis::of(exploration)
@@ -103,13 +106,17 @@ pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, mea
             .is_some_and(|matched| matched.marks(Side::Old)[node.index()] == Mark::Moved)
             && body.is_some_and(decides)
     };
+    let seeds: Vec<_> = means.samples.iter().map(|sample| renames.reversed().seed(sample)).collect();
     let request = Request {
+        seeds: &seeds,
         focus: &focus,
         direction: means.directed.map(|order| Direction { impact: &impact, order }),
         shard: means.shard(focus.iter().any(has_moved).then_some(0), Some(&projector)),
         ..means.request(old)
     };
-    Analysis::of(explore(&request, means.cache))
+    let mut exploration = explore(&request, means.cache);
+    exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
+    Analysis::of(exploration)
 }
 
 /// Explores the new version with the old tests as seeds, and says what became of each path.
@@ -121,15 +128,17 @@ pub fn reanalyze(
     baseline: &Analysis,
     new: Version,
     programs: &ProgramMatch,
-    means @ Means { budget, stop, cache, directed, shard }: Means,
+    means @ Means { budget, stop, cache, directed, shard, samples }: Means,
 ) -> (Analysis, Comparison) {
     let renames = programs.renames(old.function, new.function);
     let Exploration { paths, faults, .. } = &baseline.exploration;
     let old_tests = paths.iter().map(|path| &path.tests[0]).chain(faults.iter().map(|fault| &fault.test));
-    let seeds: Vec<_> = old_tests.map(|test| renames.seed(&test.seed)).collect();
+    let seeds: Vec<_> =
+        old_tests.map(|test| renames.seed(&test.seed)).chain(samples.iter().cloned()).collect();
     let partings = partings(programs, old.function);
     let edit = Edit {
         programs,
+        samples,
         is_directed: directed.is_some(),
         shard,
         versions: [old, new],
@@ -201,6 +210,7 @@ pub(crate) struct Edit<'a> {
     pub(crate) renames: &'a Renames,
     pub(crate) backward: Renames,
     pub(crate) programs: &'a ProgramMatch<'a>,
+    pub(crate) samples: &'a [Seed],
     pub(crate) is_directed: bool,
     pub(crate) shard: Option<(u32, u32)>,
     /// For each version: the nodes that the edit touched, and the blocks in which it may part from the other.

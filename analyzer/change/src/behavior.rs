@@ -139,7 +139,7 @@ fn suspects(edit: &Edit, found: &Exploration) -> Vec<Seed> {
     [changed, lost, fresh]
         .into_iter()
         .flat_map(simplest)
-        .chain(faults.map(|it| edit.backward.seed(&it.test.seed)))
+        .chain(faults.map(|it| &it.test.seed).chain(edit.samples).map(|seed| edit.backward.seed(seed)))
         .collect()
 }
 

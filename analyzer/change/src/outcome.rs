@@ -17,6 +17,11 @@ pub(crate) fn is_same_outcome(old: &Test, new: &Test, renames: &Renames) -> bool
             renames.expression(&old.callee) == *new.callee
                 && all_pairs(&old.arguments, &new.arguments, is_same)
         })
+        && all_pairs(&before.volatile_writes, &after.volatile_writes, |old, new| {
+            (&*renames.expression(&old.name), old.after_calls) == (&*new.name, new.after_calls)
+                && is_same(&old.value, &new.value)
+        })
+        && before.goes_round == after.goes_round
         && has_same_writes(old, new, renames)
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Code {
 #[derive(Clone, Default)]
 pub(crate) struct BlockFacts {
     pub heads: Option<usize>,
+    /// Whether the loop that it heads has no way out.
+    pub is_endless: bool,
     /// The loops that its terminator may leave.
     pub exits: Vec<Exit>,
     pub is_focus: bool,
@@ -115,6 +117,7 @@ impl<'p> Codes<'p> {
         let mut blocks = vec![BlockFacts::default(); function.blocks.len()];
         for (index, cycle) in loops.iter().enumerate() {
             blocks[cycle.header.index()].heads = Some(index);
+            blocks[cycle.header.index()].is_endless = !function.must_end && !has_exit(function, cycle);
             mark_exits(function, cycle, index, &mut blocks);
         }
         if self.leads_to_focus.contains(&symbol) {
@@ -163,6 +166,21 @@ pub(crate) fn blocks_of(program: &Program, nodes: &[(Name, NodeId)]) -> FxHashSe
         blocks.extend(found.map(|(index, _)| (at, BlockId::new(index))));
     }
     blocks
+}
+
+/// A failed assertion is no way out.
+fn has_exit(function: &Function, cycle: &Loop) -> bool {
+    let leaves = |to: &BlockId| {
+        !cycle.contains(*to) && !matches!(function.blocks[to.index()].terminator.0, Terminator::Fail { .. })
+    };
+    let mut members =
+        function.blocks.iter().enumerate().filter(|(index, _)| cycle.contains(BlockId::new(*index)));
+    members.any(|(_, block)| match &block.terminator.0 {
+        Terminator::Branch { condition: Operand::Constant(holds), then, otherwise, .. } => {
+            leaves(if *holds != 0 { then } else { otherwise })
+        }
+        terminator => terminator.successors().iter().any(leaves),
+    })
 }
 
 fn mark_exits(function: &Function, cycle: &Loop, of: usize, facts: &mut [BlockFacts]) {

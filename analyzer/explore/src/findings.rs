@@ -169,6 +169,8 @@ pub enum CutReason {
     Memory,
     LoopBound,
     InputSize,
+    /// A loop with no way out is followed for one iteration.
+    Iteration,
     /// This library function was followed for a few sample arguments only.
     Sampled(Name),
     SolverGaveUp,
@@ -187,6 +189,8 @@ pub struct Fault {
     /// The seeds that end in this fault.
     pub seeds: Vec<usize>,
     pub claim: Option<Claim>,
+    /// A condition on the parameters alone that rules out the inputs found, if there is a short one.
+    pub guard: Option<String>,
     /// A pointer input that has to be null for it, and that only another part may test for null.
     pub null_input: Option<Name>,
 }

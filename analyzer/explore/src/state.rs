@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{BlockId, Function, Name, NodeId, Origin, TypeRef};
+use pathlens_ir::{ASSEMBLY, BlockId, CLOBBERS_MEMORY, Function, Name, NodeId, Origin, Register, TypeRef};
 use pathlens_solver::{Constraints, Effort, Model, Term};
 
 use crate::directed::Course;
@@ -60,11 +60,18 @@ pub(crate) struct World {
     pub has_jumped_out: bool,
     /// Whether its calls into other files are calls to the outside.
     pub is_isolated: bool,
+    /// Whether it has ended by going round a loop that has no way out.
+    pub has_gone_round: bool,
+    /// The variables that such a loop carries from one iteration to the next.
+    pub carried: Vec<Register>,
     pub caveat: Option<Name>,
 }
 
+/// An outside call or a `volatile` write, which count in one order.
 #[derive(Clone)]
 pub(crate) struct CallRecord {
+    /// If so, `callee` is the place, and the one argument its value.
+    pub is_write: bool,
     pub callee: Name,
     pub signature: TypeRef,
     pub arguments: Vec<Argument>,
@@ -139,6 +146,18 @@ impl<'p> Frame<'p> {
     pub(crate) fn stack(&self) -> impl Iterator<Item = &Frame<'p>> {
         std::iter::successors(Some(self), |frame| frame.caller.as_deref())
     }
+}
+
+impl CallRecord {
+    /// Whether a test has to answer it. A barrier counts in the order, but runs nothing.
+    pub(crate) fn is_call(&self) -> bool {
+        !self.is_write && !is_barrier(&self.callee)
+    }
+}
+
+/// Whether an outside function stands for assembly with no instructions and no result.
+pub(crate) fn is_barrier(name: &str) -> bool {
+    name.strip_prefix(ASSEMBLY).is_some_and(|rest| rest.trim_end_matches(CLOBBERS_MEMORY) == "\"\"")
 }
 
 impl State<'_> {

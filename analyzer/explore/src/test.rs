@@ -35,6 +35,20 @@ pub struct Outcome {
     pub writes: Vec<Binding>,
     /// In order.
     pub calls: Vec<OutsideCall>,
+    /// In order.
+    pub volatile_writes: Vec<VolatileWrite>,
+    /// Whether it ends by going round a loop that has no way out.
+    pub goes_round: bool,
+}
+
+/// A write that a device or an interrupt may see.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct VolatileWrite {
+    /// The C expression that names the place.
+    pub name: Name,
+    pub value: Datum,
+    /// How many outside calls come before it.
+    pub after_calls: usize,
 }
 
 /// A call to a function with neither a body nor a model.

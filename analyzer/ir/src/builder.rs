@@ -155,6 +155,7 @@ impl Builder {
             slots: self.slots,
             blocks,
             has_contract: false,
+            must_end: false,
             source,
         }
     }

@@ -12,6 +12,13 @@ index_type!(
     SlotId
 );
 
+/// How the name of the outside function that stands for some inline assembly begins.
+pub const ASSEMBLY: &str = "asm ";
+/// How it ends, if the assembly may change any memory.
+pub const CLOBBERS_MEMORY: &str = " : memory";
+/// How one of a requirement's texts begins, if it is a call that sets up the inputs.
+pub const SETUP: &str = "setup ";
+
 /// The type of a register or an operation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
@@ -45,6 +52,8 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// Whether it states what it asks of its callers, so that any other array or record is a fair input.
     pub has_contract: bool,
+    /// Whether a loop with no way out is a mistake, and no task.
+    pub must_end: bool,
     pub source: FunctionSource,
 }
 
@@ -293,7 +302,7 @@ pub enum Terminator {
     },
     /// The programmer promised that no input gets here.
     Unreachable,
-    /// A construct that cannot be analyzed, as a noun phrase: `inline assembly`.
+    /// A construct that cannot be analyzed, as a noun phrase: `a nested function`.
     Unsupported(Name),
 }
 

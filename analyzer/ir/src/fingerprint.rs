@@ -102,6 +102,7 @@ impl SymbolHasher<'_> {
         let file = self.program.unit(at).files.get(symbol.span.file.index());
         self.digest.add((self.program.key(at), symbol.is_public, symbol.never_returns));
         self.digest.add((self.program.is_written(at), file.is_some_and(|file| file.is_system)));
+        symbol.stands_for.iter().for_each(|stand_in| self.digest.add(stand_in));
         self.digest.add(std::mem::discriminant(&symbol.definition));
         self.ty(symbol.ty);
         match &symbol.definition {

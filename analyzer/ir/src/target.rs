@@ -4,7 +4,11 @@
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub name: String,
+    /// Whether code that is built for it runs on this machine.
+    pub is_host: bool,
     pub char_is_signed: bool,
+    /// Whether an enum takes the smallest type that holds it.
+    pub has_short_enums: bool,
     pub short: Layout,
     pub int: Layout,
     pub long: Layout,
@@ -34,11 +38,59 @@ impl Layout {
 }
 
 impl Target {
+    pub const PRESETS: [&str; 7] = ["x86_64", "i386", "aarch64", "arm", "riscv32", "avr", "msp430"];
+
+    /// One of [`Self::PRESETS`], as another machine than this.
+    pub fn preset(name: &str) -> Option<Self> {
+        // The sizes of `int`, `long`, a pointer, `double` and `long double`, and the largest alignment.
+        let ([int, long, pointer, double, long_double], most, char_is_signed) = match name {
+            "x86_64" => ([4, 8, 8, 8, 16], 16, true),
+            "i386" => ([4, 4, 4, 8, 12], 4, true),
+            "aarch64" => ([4, 8, 8, 8, 16], 16, false),
+            "arm" => ([4, 4, 4, 8, 8], 8, false),
+            "riscv32" => ([4, 4, 4, 8, 16], 16, false),
+            "avr" => ([2, 4, 2, 4, 4], 1, true),
+            "msp430" => ([2, 4, 2, 8, 8], 2, true),
+            _ => return None,
+        };
+        let layout = |size: u64| Layout { size, align: size.min(most) };
+        Some(Self {
+            name: name.into(),
+            is_host: false,
+            char_is_signed,
+            has_short_enums: false,
+            short: layout(2),
+            int: layout(int),
+            long: layout(long),
+            long_long: layout(8),
+            pointer: layout(pointer),
+            float: layout(4),
+            double: layout(double),
+            long_double: layout(long_double),
+        })
+    }
+
+    /// Arm's ABIs have an unsigned `wchar_t`, and let a bit-field with no name align its record.
+    pub fn is_arm(&self) -> bool {
+        matches!(&*self.name, "arm" | "aarch64")
+    }
+
+    /// What the `aligned` attribute gives with no argument.
+    pub fn largest_alignment(&self) -> u64 {
+        match &*self.name {
+            "i386" => 16,
+            "avr" | "msp430" => self.long.align,
+            _ => self.long_double.align.max(2 * self.pointer.align),
+        }
+    }
+
     /// The System V ABI for 64-bit x86.
     pub fn x86_64() -> Self {
         Self {
             name: "x86_64".into(),
+            is_host: true,
             char_is_signed: true,
+            has_short_enums: false,
             short: Layout::natural(2),
             int: Layout::natural(4),
             long: Layout::natural(8),

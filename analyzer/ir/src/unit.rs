@@ -50,7 +50,16 @@ pub struct Symbol {
     pub is_written: bool,
     /// For a function: whether it is declared never to return.
     pub never_returns: bool,
+    pub stands_for: Option<StandIn>,
     pub definition: Definition,
+}
+
+/// The function of the C library that a call is taken for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct StandIn {
+    pub function: Name,
+    /// For each of that function's parameters, the position of the argument that it gets.
+    pub arguments: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]

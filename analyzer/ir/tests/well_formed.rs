@@ -38,6 +38,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
             terminator: (Terminator::Return(Some(Operand::Register(sum))), Origin(0)),
         }],
         has_contract: false,
+        must_end: false,
         source: FunctionSource {
             name_span: SPAN,
             nodes: vec![node(NodeKind::Function, None), node(NodeKind::Case, Some(NodeId(0)))],
@@ -54,6 +55,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         span: SPAN,
         is_written: false,
         never_returns: false,
+        stands_for: None,
         definition,
     };
     let file = SourceFile::new("next.c".into(), "next".into(), false);

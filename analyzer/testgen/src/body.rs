@@ -29,6 +29,12 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
     let program = case.program;
     let function = program.function(case.function).ok_or_else(|| unwritable("the function has no body"))?;
     let mut test = case.path.tests[0].clone();
+    if !program.target().is_host {
+        let target = &program.target().name;
+        return Err(unwritable(&*format!(
+            "it holds for the types of `{target}`, not for this machine's (--target host)"
+        )));
+    }
     if let Some(caveat) = &test.caveat {
         return Err(unwritable(&**caveat));
     }

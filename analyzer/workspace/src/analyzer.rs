@@ -59,6 +59,31 @@ impl Analyzer {
         Self(self.0.clone(), given.into())
     }
 
+    /// One for each configuration that a file or a folder is to be analyzed in, with that one's name.
+    pub fn configured(&self, path: &Path, snapshot: &Snapshot) -> Vec<(Option<String>, Self)> {
+        let settings = self.1.for_path(path, snapshot);
+        if self.1.configuration.is_some() || settings.configurations.is_empty() {
+            return vec![(None, self.clone())];
+        }
+        let names = settings.configurations.into_iter().map(|it| Some(it.name));
+        names
+            .map(|name| {
+                (name.clone(), self.with_settings(Settings { configuration: name, ..(*self.1).clone() }))
+            })
+            .collect()
+    }
+
+    /// The sources that a path stands for: itself, or those in a folder that no setting excludes.
+    pub fn sources(&self, path: &Path, snapshot: &Snapshot) -> Result<Vec<PathBuf>, Error> {
+        let mut files = crate::source_files(path)?;
+        files.retain(|file| file == path || !self.excludes(file, snapshot));
+        Ok(files)
+    }
+
+    pub(crate) fn excludes(&self, file: &Path, snapshot: &Snapshot) -> bool {
+        self.1.for_file(file, snapshot).0.excludes(file)
+    }
+
     /// Waits until the stores have all that was found so far. Dropping the last clone does the same.
     pub fn flush(&self) {
         self.0.stores.flush();

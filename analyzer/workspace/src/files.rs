@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use pathlens_c::{Disk, Files};
 
+use crate::accepted::ACCEPTED_FILE;
 use crate::project::{DATABASE, FLAGS_FILE};
 use crate::settings::SETTINGS_FILE;
 use crate::{Error, Language};
@@ -115,7 +116,7 @@ pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, E
 pub(crate) fn is_analyzed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| C_EXTENSIONS.iter().any(|known| extension == *known))
         || is_source(path)
-        || [SETTINGS_FILE, DATABASE, FLAGS_FILE].iter().any(|name| path.ends_with(name))
+        || [SETTINGS_FILE, DATABASE, FLAGS_FILE, ACCEPTED_FILE].iter().any(|name| path.ends_with(name))
 }
 
 /// A checkout may have other line breaks than the commit.
@@ -194,4 +195,10 @@ fn list(folder: &Path, is_wanted: fn(&Path) -> bool, Found { files, folders }: &
         }
     }
     Ok(())
+}
+
+/// Whether a text is a suite that pathlens wrote.
+pub fn is_generated(text: &str) -> bool {
+    let first_line = text.lines().next().unwrap_or_default();
+    first_line.starts_with("/* Tests for ") && first_line.contains("written by pathlens")
 }

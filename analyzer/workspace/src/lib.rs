@@ -1,11 +1,13 @@
 //! Files, settings, baselines and scheduling: what the command line and the language server both call.
 //! It knows neither a terminal nor the protocol.
 
+mod accepted;
 mod analyzed;
 mod analyzer;
 mod describe;
 mod files;
 mod git;
+mod init;
 mod language;
 mod link;
 mod merge;
@@ -30,12 +32,15 @@ mod watcher;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use accepted::accept;
 pub use analyzer::Analyzer;
 pub use describe::{Branch, BranchWay, Note, TreeNode, Walk};
 pub use files::{
-    Overlay, SavedText, identity, is_same_text, read, source_files, spelled_from, test_files, workspace_root,
+    Overlay, SavedText, identity, is_generated, is_same_text, read, source_files, spelled_from, test_files,
+    workspace_root,
 };
 pub use git::{GitError, Head, Revision};
+pub use init::init;
 pub use language::Language;
 pub use merge::merge;
 pub use pathlens_explore::Metered;
@@ -45,7 +50,8 @@ pub use pathlens_testgen::{applied, read_ktest};
 pub use report::*;
 pub use session::{Against, Event, Freshness, Outline, Session};
 pub use settings::{
-    BaselineChoice, Consent, FailOn, Format, Layers, Settings, SolverCommand, Store, StoreParser,
+    BaselineChoice, Configuration, Consent, FailOn, Format, Layers, Settings, SolverCommand, Store,
+    StoreParser,
 };
 pub use snapshot::Snapshot;
 pub use solving::store_places;

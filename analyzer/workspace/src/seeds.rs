@@ -49,7 +49,10 @@ fn put(store: &dyn Store, key: impl FnOnce() -> u128, analysis: &Analysis) {
 /// Whoever leaves out layers wants to measure the rest, which seeds would hide.
 fn store(means: Means<'_>) -> Option<&dyn Store> {
     let setup = means.cache.setup();
-    setup.store.as_deref().filter(|_| setup.layers == LayerKind::ALL && means.shard.is_none())
+    setup
+        .store
+        .as_deref()
+        .filter(|_| setup.layers == LayerKind::ALL && means.shard.is_none() && means.samples.is_empty())
 }
 
 fn is_complete(analysis: &Analysis) -> bool {

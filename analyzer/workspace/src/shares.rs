@@ -66,13 +66,8 @@ impl Analyzer {
 
         let Some(behavior) = report.comparison.as_mut().map(|it| &mut it.behavior) else { return report };
         if let Some(old) = &old {
-            let means = Means {
-                budget: &request.budget,
-                stop: &stop(),
-                cache: self.cache(),
-                directed: None,
-                shard: None,
-            };
+            let stop = stop();
+            let means = Means::new(&request.budget, &stop, self.cache());
             let relations = [old, new].map(|version| &version.exploration().relations);
             let share = changed_share([old.version(), new.version()], relations, means);
             // The witness may need parameters that are one object, which are not among the inputs counted.

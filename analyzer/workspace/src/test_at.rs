@@ -101,7 +101,8 @@ impl Analyzer {
             let (budget, stop) = (settings.budget(), settings.stop(1.0, &canceled));
             let analysis =
                 analyze(Version { program, function }, &[], Means::new(&budget, &stop, self.cache()));
-            let found = self.stowage().stow(Analyzed::new(program, function, analysis), Default::default());
+            let found =
+                self.stowage().stow(Analyzed::new(program, function, analysis), Default::default(), 0);
             in_project(alone(&found, settings), &linked)
         });
         let text = file.line_text(line);

@@ -1,4 +1,4 @@
-//! The code actions that write a test: for the code under the cursor, and for a change of behavior.
+//! The code actions, and those among them that write a test: for the code under the cursor, and for a change of behavior.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use tower_lsp::lsp_types::{
     Position, TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
-use super::{REQUEST_FAILED, commands, error, suites, test_edit};
+use super::{REQUEST_FAILED, commands, error, notes, suites, test_edit};
 use crate::document::{CancelOnDrop, Document};
 use crate::state::Server;
 
@@ -36,6 +36,7 @@ pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Re
     let (uri, mut actions) = (&params.text_document.uri, vec![]);
     if is_wanted(&CodeActionKind::QUICKFIX) {
         actions.extend(witness_tests(server, &params).await?);
+        actions.extend(notes::quick_fixes(server.state().document(uri)?, &params));
     }
     if is_wanted(&KIND) {
         actions.extend(test_here(server, uri.clone(), params.range.start).await?);

@@ -77,7 +77,10 @@ fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
     let (mut changes, mut differences) = (vec![], vec![]);
     for (result, faults) in results().zip(distinct_faults(&functions)) {
         let placer = Placer { document, stamp: result.stamp };
-        all.extend(faults.into_iter().filter_map(|fault| placer.fault(fault)));
+        let configuration = result.value.name.find(' ').map_or("", |end| &result.value.name[end..]);
+        let named =
+            |fault: Diagnostic| Diagnostic { message: fault.message.clone() + configuration, ..fault };
+        all.extend(faults.into_iter().filter_map(|fault| placer.fault(fault)).map(named));
         let function = &*result.value;
         let is_glanced = |glance: &Stamped<Arc<FunctionReport>>| glance.value.name == function.name;
         // What an earlier save changed in it is no longer news.

@@ -10,6 +10,7 @@ pub(crate) mod hover;
 pub(crate) mod initialize;
 pub(crate) mod lenses;
 pub(crate) mod navigation;
+mod notes;
 mod path_test;
 pub(crate) mod paths;
 pub(crate) mod report;

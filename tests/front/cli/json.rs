@@ -71,7 +71,7 @@ fn items_of(values: &Value) -> Vec<&str> {
 #[test]
 fn a_status_names_its_cause() {
     let counter = "int f(unsigned n) { int sum = 0; while (n--) sum++; return sum; }\n";
-    let assembly = "int f(int x) {\n    __asm__(\"nop\");\n    return x;\n}\n";
+    let assembly = "int f(int x) {\n    __asm__ goto(\"nop\" :::: on); on:;\n    return x;\n}\n";
     for (source, flags, status, reason) in [
         (counter, "--loop-bound 3", "bounded", "--loop-bound"),
         (counter, "--max-paths 2", "bounded", "--max-paths"),

@@ -1,12 +1,15 @@
 //! `check` and `diff`.
 
+mod adoption;
 mod bad_input;
 mod behavior;
+mod firmware;
 mod git;
 mod json;
 mod mini;
 mod projects;
 mod ranges;
+mod samples;
 mod sarif;
 mod shares;
 mod store;
@@ -14,6 +17,23 @@ mod suites;
 mod text;
 mod tutorial;
 mod watch;
+
+use serde_json::Value;
+
+use crate::support::{NO_HURRY, Project, function};
+
+/// The report of a command in a project with these files.
+fn report(files: &[(&str, &str)], command: &str) -> Value {
+    Project::new(files).run(&format!("{command} --format json --timeout {NO_HURRY}")).json()
+}
+
+/// The verdict on `f`, after an edit.
+fn behavior(source: &str, old: &str, new: &str) -> Value {
+    assert!(source.contains(old), "no `{old}` in {source}");
+    let report = report(&[("old.c", source), ("new.c", &source.replace(old, new))], "diff old.c new.c");
+    assert_eq!(report["files"][0]["errors"], serde_json::json!([]));
+    function(&report, "f")["behavior"].clone()
+}
 
 /// A range check that is one too loose.
 const DAYS: &str = "\

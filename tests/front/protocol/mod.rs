@@ -2,6 +2,7 @@
 
 mod baselines;
 mod choice;
+mod firmware;
 mod generate;
 mod hover;
 mod lifecycle;

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use crate::support::{Editor, Run, changes, function, items, text};
 
-const STUCK: (&str, &str) = ("b.c", "int spin(int n) { __asm__(\"pause\" : \"+r\"(n)); return n; }\n");
+const STUCK: (&str, &str) = ("b.c", "int spin(int n) { __asm__ goto(\"pause\" :::: on); on:; return n; }\n");
 const CALLS_STUCK: (&str, &str) = (
     "a.c",
     "int spin(int);\nint f(int n) {\n int unset, r = spin(n);\n if (r == 3) return unset;\n if (r > 5) return 1;\n return 2;\n}\n",
@@ -52,7 +52,7 @@ fn a_function_with_no_way_through_another_file_is_explored_without_it() {
 
 #[test]
 fn a_function_with_some_way_through_another_file_follows_it() {
-    let callee = "int spin(int n) { if (n) __asm__(\"pause\" : \"+r\"(n)); return n; }\n";
+    let callee = "int spin(int n) { if (n) __asm__ goto(\"pause\" :::: on); on: return n; }\n";
     let mut editor = Editor::new(&[CALLS_STUCK, ("b.c", callee)]);
     editor.open("a.c");
     let report = editor.report("a.c");

@@ -39,8 +39,7 @@ impl<'a> Checker<'a> {
             match attribute {
                 Attribute::Packed => into.is_packed = true,
                 Attribute::Aligned(None) => {
-                    let target = &self.types.target;
-                    into.align = into.align.max(Some(target.long_double.align.max(2 * target.pointer.align)));
+                    into.align = into.align.max(Some(self.types.target.largest_alignment()));
                 }
                 Attribute::Aligned(Some(index)) => {
                     into.align = into.align.max(self.size_argument(node, *index)?)
@@ -54,7 +53,7 @@ impl<'a> Checker<'a> {
                 Attribute::Unsupported(name) => {
                     return Err(error(node, format!("the `{name}` attribute is not supported")));
                 }
-                Attribute::Constructor | Attribute::EmptyAssembly | Attribute::AssemblyOperand(_) => {}
+                Attribute::Constructor | Attribute::Assembly(_) => {}
             }
         }
         Ok(())

@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
                     return Ok(special);
                 }
                 if self.missing.any()
-                    && !is_harness_call(callee.text())
+                    && !needs_no_declaration(callee.text())
                     && self.library_function(callee.text(), callee.span()).is_none()
                 {
                     return self.undeclared_call(callee, &arguments, at);
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
             self.implicit_symbol(name.text(), ty, name.span())
         });
         self.file_scope.names.insert(name.text().clone(), Binding::Global(id));
-        if !self.missing.any() && !is_harness_call(name.text()) {
+        if !self.missing.any() && !needs_no_declaration(name.text()) {
             self.warn(name.extent(), format!("`{}` is called before it is declared", name.text()));
         }
     }
@@ -101,7 +101,24 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// These have models, and harnesses often leave them undeclared.
-fn is_harness_call(name: &str) -> bool {
-    name.starts_with("klee_") || name.starts_with("__VERIFIER_")
+/// Harnesses often leave their calls undeclared, and vendors' compilers know their own intrinsics.
+fn needs_no_declaration(name: &str) -> bool {
+    const PREFIXES: [&str; 8] =
+        ["klee_", "__VERIFIER_", "__disable_", "__enable_", "__get_", "__set_", "__bis_SR_", "__bic_SR_"];
+    const INTRINSICS: [&str; 12] = [
+        "__no_operation",
+        "__delay_cycles",
+        "__sleep",
+        "__watchdog_reset",
+        "__nop",
+        "__wfi",
+        "__wfe",
+        "__sev",
+        "__dmb",
+        "__dsb",
+        "__isb",
+        "_nop_",
+    ];
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || INTRINSICS.iter().any(|known| known.eq_ignore_ascii_case(name))
 }

@@ -19,7 +19,8 @@ impl<'a> Checker<'a> {
 
         let constants = self.enumerators(list)?;
         let fixed = node.find(Kind::Specifiers).map(|node| self.specifiers(Some(node))).transpose()?;
-        let smallest = if self.type_attributes(node)?.is_packed { Rank::Char } else { Rank::Int };
+        let is_short = self.type_attributes(node)?.is_packed || self.types.target.has_short_enums;
+        let smallest = if is_short { Rank::Char } else { Rank::Int };
         let underlying = match &fixed {
             Some(fixed) if self.types.is_integer(fixed.ty) && self.types.bare_id(fixed.ty) != ty => fixed.ty,
             Some(_) => return Err(error(node, "an enum's type must be an integer type")),

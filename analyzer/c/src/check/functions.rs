@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, Problem, SymbolId, TypeId};
+use pathlens_ir::{Definition, Name, Problem, SETUP, SymbolId, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::constants::Constant;
@@ -15,8 +15,8 @@ use super::{Checked, Checker, error};
 use crate::lower::lower;
 use crate::syntax::{Attribute, Extent, Kind, Node, Required};
 use crate::typed::{
-    self, Body, Expr, LabelId, Local, LocalId, Parameter, Requirement, ScopeId, Statement, StatementKind,
-    Tables,
+    self, Body, Expr, ExprKind, LabelId, Local, LocalId, Parameter, Requirement, ScopeId, Statement,
+    StatementKind, Tables,
 };
 
 pub(super) struct FunctionState {
@@ -217,14 +217,27 @@ impl<'a> Checker<'a> {
         let condition = note.argument.clone().and_then(|index| {
             let node =
                 function.attribute_argument(index).ok_or_else(|| error(function, "expected a condition"))?;
-            self.condition(node)
+            if !note.is_setup {
+                return self.condition(node);
+            }
+            let effect = self.value(node)?;
+            self.note_writes(&effect, false);
+            let (ty, at) = (self.types.int, effect.at);
+            Ok(Expr { kind: ExprKind::Comma(effect.into(), self.int(1, ty, at).into()), ty, at })
         });
         let condition = condition.unwrap_or_else(|problem| {
-            let reason =
-                self.report(Problem { message: format!("in `requires`: {}", problem.message), ..problem });
+            let reason = self.report(Problem {
+                message: format!(
+                    "in `{}`: {}",
+                    if note.is_setup { "setup" } else { "requires" },
+                    problem.message
+                ),
+                ..problem
+            });
             unsupported(&reason, self.types.int, Extent { end: 1, ..function.extent() })
         });
-        Requirement { text: note.text.clone(), condition }
+        let text = if note.is_setup { format!("{SETUP}{}", note.text).into() } else { note.text.clone() };
+        Requirement { text, condition }
     }
 
     fn parameter(

@@ -27,9 +27,9 @@ impl<'a> Checker<'a> {
     pub(super) fn string(&mut self, node: Node<'a>) -> Checked<Expr> {
         let mut encodings = node.words().iter().map(|word| literal::encoding(&word.text));
         let encoding = encodings.find(|encoding| *encoding != Encoding::Plain).unwrap_or(Encoding::Plain);
-        let mut units = vec![];
+        let (mut units, held_as) = (vec![], self.held_as(encoding));
         for word in node.words() {
-            let piece = literal::string(&word.text, encoding);
+            let piece = literal::string(&word.text, held_as);
             units.extend(piece.map_err(|problem| error(node, problem.to_string()))?);
         }
         Ok(self.string_of(units, encoding, node.extent()))
@@ -38,7 +38,7 @@ impl<'a> Checker<'a> {
     /// Equal strings are one symbol.
     pub(super) fn string_of(&mut self, mut units: Vec<u32>, encoding: Encoding, at: Extent) -> Expr {
         units.push(0);
-        let size = encoding.unit_size() as usize;
+        let size = self.held_as(encoding).unit_size() as usize;
         let bytes: Vec<_> = units.iter().flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
         let element = self.unit_type(encoding);
         let ty = self.types.array_of(element, Some(units.len() as u64));
@@ -63,10 +63,16 @@ impl<'a> Checker<'a> {
         self.types.int_type(ty).map_or(0, |ty| ty.wrap(number))
     }
 
+    /// A `wchar_t` is as wide as an `int`.
+    fn held_as(&self, encoding: Encoding) -> Encoding {
+        if encoding == Encoding::Wide && self.types.target.int.size == 2 { Encoding::Utf16 } else { encoding }
+    }
+
     fn unit_type(&self, encoding: Encoding) -> TypeId {
         match encoding {
             Encoding::Plain | Encoding::Utf8 => Some(self.types.char),
-            _ => self.types.integer_of_size(encoding.unit_size().into(), encoding == Encoding::Wide),
+            Encoding::Wide => Some(self.types.integer(Rank::Int, !self.types.target.is_arm())),
+            _ => self.types.integer_of_size(encoding.unit_size().into(), false),
         }
         .unwrap_or(self.types.int)
     }

@@ -1,6 +1,7 @@
 //! Resolves names and checks types, one top-level declaration at a time. The user's declarations are
 //! checked in order. Those of system headers wait until a name of theirs is used.
 
+mod assembly;
 mod assertions;
 mod atomics;
 mod attributes;

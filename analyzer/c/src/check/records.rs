@@ -19,6 +19,10 @@ struct Member {
 /// A record as far as it is laid out.
 struct Placement {
     is_union: bool,
+    /// Whether a bit-field with no name counts toward the record's alignment.
+    aligns_to_padding: bool,
+    /// Whether bit-fields follow each other with no gap, as where nothing is aligned.
+    packs_bits: bool,
     attributes: Attributes,
     /// The end of what is placed, in bits.
     end: u128,
@@ -82,8 +86,16 @@ impl<'a> Checker<'a> {
         let attributes = self.type_attributes(node)?;
         let is_union = self.types.records[id.index()].is_union;
         let align = attributes.align.unwrap_or(1);
-        let mut placement =
-            Placement { is_union, attributes, end: 0, align, fields: vec![], realigned: vec![] };
+        let mut placement = Placement {
+            is_union,
+            aligns_to_padding: self.types.target.is_arm(),
+            packs_bits: self.types.target.largest_alignment() == 1,
+            attributes,
+            end: 0,
+            align,
+            fields: vec![],
+            realigned: vec![],
+        };
         for declaration in members.children() {
             match declaration.kind() {
                 Kind::StaticAssertion => self.static_assertion(declaration)?,
@@ -164,13 +176,16 @@ impl Placement {
         if let Some(width) = width {
             start = start.next_multiple_of(asked.map_or(1, bits));
             let straddles = start % bits(layout.align) + u128::from(width) > bits(layout.size);
-            if width == 0 || (straddles && !is_packed && self.attributes.pack.is_none()) {
+            if width == 0 || (straddles && !self.packs_bits && !is_packed && self.attributes.pack.is_none()) {
                 start = start.next_multiple_of(bits(layout.align));
             }
         } else {
             start = start.next_multiple_of(bits(align));
         }
         self.end = self.end.max(start + width.map_or(bits(layout.size), u128::from));
+        if self.aligns_to_padding {
+            self.align = self.align.max(if width == Some(0) { layout.align } else { align });
+        }
         if name.is_some() || width.is_none() {
             self.align = self.align.max(align);
             self.realigned.extend((align != layout.align).then_some(((start / 8) as u64, align)));

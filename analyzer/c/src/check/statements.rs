@@ -4,7 +4,7 @@ use pathlens_ir::TypeId;
 
 use super::scopes::{Binding, Scope};
 use super::{Checked, Checker, error};
-use crate::syntax::{Attribute, Extent, Kind, Node};
+use crate::syntax::{Extent, Kind, Node};
 use crate::typed::{
     self, Clause, Expr, ExprKind, FIRST_LABEL_ADDRESS, LabelId, Loop, ScopeId, Statement, StatementKind,
 };
@@ -68,7 +68,7 @@ impl<'a> Checker<'a> {
             Kind::ComputedGoto => self.computed_goto(node)?,
             Kind::Break | Kind::Continue => self.jump(node)?,
             Kind::Return => self.return_statement(node)?,
-            _ => self.assembly(node),
+            _ => self.assembly(node)?,
         };
         into.push(Statement { kind, at: node.extent() });
         Ok(())
@@ -258,19 +258,5 @@ impl<'a> Checker<'a> {
         let names = node.last_child().words().iter().filter(|word| word.class == "name");
         names.for_each(|word| self.note_written_name(&word.text));
         Ok(StatementKind::Unsupported(NESTED_FUNCTION.into()))
-    }
-
-    fn assembly(&mut self, node: Node<'a>) -> StatementKind {
-        for attribute in node.attributes_before(node.extent().start) {
-            match attribute {
-                Attribute::EmptyAssembly => {
-                    let nothing = Expr { kind: ExprKind::Int(0), ty: self.types.int, at: node.extent() };
-                    return StatementKind::Expression(nothing);
-                }
-                Attribute::AssemblyOperand(name) => self.note_written_name(name),
-                _ => {}
-            }
-        }
-        StatementKind::Unsupported("inline assembly".into())
     }
 }

@@ -49,6 +49,7 @@ impl<'a> Checker<'a> {
                 span,
                 is_written: false,
                 never_returns: false,
+                stands_for: None,
                 definition,
             },
             is_root: false,

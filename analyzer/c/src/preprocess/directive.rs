@@ -53,7 +53,11 @@ impl Run<'_> {
 
     pub(super) fn define(&mut self, directive: &Directive) -> Result<(), Problem> {
         let name = directive.macro_name()?;
-        let definition = Macro::parse(&directive.operands[1..])?;
+        let mut definition = Macro::parse(&directive.operands[1..])?;
+        if self.search.assertions.iter().any(|named| named == self.text(directive.operands[0])) {
+            let body = "(condition, ...) ((condition) ? (void)0 : __assert_fail())";
+            definition = Macro::parse(&self.lex(&format!("assert{body}"), directive.span())[1..])?;
+        }
         self.state.macros.set(name, Some(Arc::new(definition)));
         Ok(())
     }

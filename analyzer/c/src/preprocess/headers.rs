@@ -16,6 +16,7 @@ use crate::toolchain::Toolchain;
 /// Where headers come from.
 pub(super) struct Search<'a> {
     pub toolchain: &'a Toolchain,
+    pub assertions: Vec<String>,
     files: &'a dyn Files,
     /// In the order that they are tried.
     pub folders: Vec<Place>,
@@ -65,7 +66,14 @@ impl<'a> Search<'a> {
         let quote_folders = folders.len();
         folders.extend(places(&options.include_dirs, false, &system));
         folders.extend(system);
-        Self { toolchain, files, folders, quote_folders, main: normalize(main) }
+        Self {
+            assertions: options.assertions.clone(),
+            toolchain,
+            files,
+            folders,
+            quote_folders,
+            main: normalize(main),
+        }
     }
 
     fn read(&self, path: &Path, is_system: bool) -> io::Result<Arc<str>> {

@@ -25,6 +25,7 @@ mod run;
 mod scan;
 mod substitute;
 mod symbol;
+mod written;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -39,6 +40,7 @@ use self::predefined::Standard;
 use self::prelude::{Cache, Leading, Prelude};
 use self::run::{Frame, Run, State};
 use self::symbol::Symbols;
+pub(crate) use self::written::written_tokens;
 use crate::files::Files;
 use crate::token::{Preprocessed, Token};
 use crate::toolchain::Toolchain;

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use pathlens_ir::StandIn;
+
 /// The compiler flags that bear on preprocessing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -17,6 +19,10 @@ pub struct Options {
     pub forced_includes: Vec<PathBuf>,
     /// What follows `-std=`, such as `c99` or `gnu17`.
     pub standard: Option<String>,
+    /// Macros that mean `assert` of their first argument, however they are defined.
+    pub assertions: Vec<String>,
+    /// Functions that do what one of the library's does, whatever their bodies.
+    pub stand_ins: Vec<(String, StandIn)>,
 }
 
 /// A macro set or removed on the command line.

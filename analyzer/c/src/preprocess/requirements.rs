@@ -1,4 +1,4 @@
-//! Expands the macros in `requires` notes.
+//! Expands the macros in `requires` and `setup` notes.
 
 use std::sync::Arc;
 
@@ -16,7 +16,9 @@ impl Run<'_> {
         let source = self.state.headers.source(file);
         if !source.is_system {
             let mut found = find(&source.text, file);
-            found.retain(|it| &*it.note.word == "requires" && it.note.span.start as usize >= offset);
+            found.retain(|it| {
+                matches!(&*it.note.word, "requires" | "setup") && it.note.span.start as usize >= offset
+            });
             self.frame.requirements = found.into();
         }
     }

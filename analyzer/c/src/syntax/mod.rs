@@ -9,7 +9,9 @@ mod requirements;
 mod scan;
 mod split;
 mod tree;
+mod vendor;
 
+pub(crate) use self::split::group_end;
 pub(crate) use outline::{Item, Outline};
 pub(crate) use phrase::{Attribute, Word};
 pub(crate) use requirements::Required;

@@ -52,6 +52,7 @@ impl Outline {
     pub(crate) fn continued(&self, tokens: &[Token], input: &Preprocessed) -> Self {
         let mut next = Self { packing: self.packing.clone(), ..Self::built_in() };
         next.scope.retain(|name, _| self.scope.get(name) != Some(&false));
+        let tokens = &*super::vendor::as_gnu(tokens);
         let splitter = Splitter { tokens, files: &input.files };
         for part in splitter.split() {
             let Some(mut item) = next.item(&splitter, part.clone(), self) else { continue };

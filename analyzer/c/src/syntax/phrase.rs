@@ -30,10 +30,19 @@ pub(crate) enum Attribute {
     Unsupported(Name),
     /// The `#pragma pack` in force at the closing brace that this follows.
     Pack(u64),
-    /// The `asm` that this stands before has neither instructions nor operands.
-    EmptyAssembly,
-    /// A name among the operands of the `asm` that this stands before.
-    AssemblyOperand(Name),
+    /// That of the `asm` that this stands before.
+    Assembly(Assembly),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Assembly {
+    /// Its string literals, as written.
+    pub text: String,
+    /// Each operand's constraint, and which of the phrase's attribute arguments it is.
+    pub outputs: Vec<(Name, usize)>,
+    pub inputs: Vec<(Name, usize)>,
+    pub clobbers_memory: bool,
+    pub may_jump: bool,
 }
 
 #[derive(Debug, Default)]
@@ -93,7 +102,7 @@ impl Phrase {
                     self.attach(Attribute::Aligned(Some(arguments.len())));
                     arguments.push(&rest[1..taken]);
                 }
-                "asm" => taken = self.assembly(rest),
+                "asm" => taken = self.assembly(rest, arguments),
                 class => {
                     self.push(class, token);
                     if let ("}", Some(limit)) = (class, packing.current) {
@@ -135,18 +144,30 @@ impl Phrase {
     }
 
     /// Makes one word of `asm volatile (...)`, and says how many tokens that took.
-    fn assembly(&mut self, tokens: &[Token]) -> usize {
+    fn assembly<'t>(&mut self, tokens: &'t [Token], arguments: &mut Vec<&'t [Token]>) -> usize {
         let open = tokens.iter().take_while(|token| token.kind == TokenKind::Identifier).count();
         let end = group_end(tokens, open);
-        let inside = &tokens[open..end];
-        let names: Vec<_> = inside.iter().filter(|token| token.kind == TokenKind::Identifier).collect();
-        let mut template = inside.iter().skip(1).take_while(|token| token.kind == TokenKind::String);
-        if names.is_empty() && template.all(|token| &*token.text == "\"\"") {
-            self.attach(Attribute::EmptyAssembly);
+        let mut assembly =
+            Assembly { may_jump: tokens[..open].iter().any(|it| &*it.text == "goto"), ..Assembly::default() };
+        let (mut at, mut section, mut constraint) = (open + 1, 0, Name::default());
+        while let Some(token) = tokens[..end].get(at) {
+            let next = group_end(&tokens[..end], at).max(at + 1);
+            match (&*token.text, section) {
+                (":", _) => section += 1,
+                ("::", _) => section += 2,
+                (text, 0) if token.kind == TokenKind::String => assembly.text += text.trim_matches('"'),
+                ("\"memory\"", 3) => assembly.clobbers_memory = true,
+                ("(", 1 | 2) => {
+                    let operands = if section == 1 { &mut assembly.outputs } else { &mut assembly.inputs };
+                    operands.push((constraint.clone(), arguments.len()));
+                    arguments.push(&tokens[at..next]);
+                }
+                _ if token.kind == TokenKind::String => constraint = token.text.clone(),
+                _ => {}
+            }
+            at = next;
         }
-        for name in names {
-            self.attach(Attribute::AssemblyOperand(name.text.clone()));
-        }
+        self.attach(Attribute::Assembly(assembly));
         self.push("asm", &tokens[0]);
         end
     }

@@ -10,6 +10,8 @@ use crate::token::{Requirement, Token, TokenKind};
 
 pub(crate) struct Required {
     pub text: Name,
+    /// Whether it is run for its effect, and is no condition.
+    pub is_setup: bool,
     /// Which of the phrase's attribute arguments it is.
     pub argument: Result<usize, Problem>,
 }
@@ -29,9 +31,10 @@ pub(super) fn append(
     let trial = [&[made(TokenKind::Identifier, "_Static_assert")][..], &group, &[end]].concat();
     let mut trial = Phrase::new(&trial, &mut Packing::default());
     mark_types(&mut trial);
-    let change = trial.words.iter().find(|word| matches!(word.class, "=" | "+=" | "++" | "{"));
+    let is_setup = &*note.written.note.word == "setup";
+    let change = trial.words.iter().find(|word| !is_setup && matches!(word.class, "=" | "+=" | "++" | "{"));
     let argument = if note.tokens.is_empty() {
-        Err(error(span, "expected a condition"))
+        Err(error(span, if is_setup { "expected a call" } else { "expected a condition" }))
     } else if let Some(word) = change {
         Err(error(
             word.span,
@@ -42,5 +45,5 @@ pub(super) fn append(
     } else {
         Ok(phrase.add_argument(&group))
     };
-    Required { text: note.written.note.text.trim_end_matches(';').into(), argument }
+    Required { text: note.written.note.text.trim_end_matches(';').into(), is_setup, argument }
 }

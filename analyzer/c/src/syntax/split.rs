@@ -18,7 +18,7 @@ pub(super) struct Splitter<'a> {
 }
 
 /// The index after the bracket that closes the one at `open`; `open` itself if there is none at all.
-pub(super) fn group_end(tokens: &[Token], open: usize) -> usize {
+pub(crate) fn group_end(tokens: &[Token], open: usize) -> usize {
     let mut depth = 0;
     for (at, token) in tokens.iter().enumerate().skip(open) {
         match &*token.text {

@@ -55,8 +55,8 @@ pub(super) fn predefined(target: &Target) -> String {
     macros.pair("INTPTR", address);
     macros.integer("PTRDIFF", address, true);
     macros.integer("SIZE", address, false);
-    macros.integer("WCHAR", of_bits(32), true);
-    macros.integer("WINT", of_bits(32), false);
+    macros.integer("WCHAR", integers[2], !target.is_arm());
+    macros.integer("WINT", integers[2], false);
     macros.integer("CHAR16", of_bits(16), false);
     macros.integer("CHAR32", of_bits(32), false);
     macros.machine(target);
@@ -130,6 +130,14 @@ impl Definitions {
         if target.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
             self.define(format_args!("{}__", target.name), 1);
         }
+        let family: &[_] = match &*target.name {
+            "avr" => &[("AVR__", 1), ("AVR", 1)],
+            "msp430" => &[("MSP430__", 1)],
+            "arm" => &[("ARMEL__", 1), ("ARM_EABI__", 1)],
+            "riscv32" => &[("riscv", 1), ("riscv_xlen", 32)],
+            _ => &[],
+        };
+        family.iter().for_each(|(name, value)| self.define(name, value));
         let is_x86 = matches!(&*target.name, "x86_64" | "x86" | "i386");
         self.floating("FLT", "F", target.float, is_x86);
         self.floating("DBL", "", target.double, is_x86);

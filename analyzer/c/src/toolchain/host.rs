@@ -120,8 +120,11 @@ fn parse(answer: &str) -> Option<Toolchain> {
 
 fn target(macros: &FxHashMap<&str, &str>) -> Option<Target> {
     let number = |name: &str| macros.get(name)?.parse::<u64>().ok().filter(|number| *number > 0);
-    let is_architecture = |name: &&str| macros.contains_key(&*format!("__{name}__"));
-    let name = ["x86_64", "i386", "aarch64", "arm"].into_iter().find(is_architecture).unwrap_or("host");
+    let marks = ["__x86_64__", "__i386__", "__aarch64__", "__arm__", "__riscv", "__AVR__", "__MSP430__"];
+    let is_it = |(name, mark): &(&str, &str)| {
+        macros.contains_key(mark) && (*name != "riscv32" || number("__riscv_xlen") == Some(32))
+    };
+    let name = Target::PRESETS.into_iter().zip(marks).find(is_it).map_or("host", |(name, _)| name);
     let most_aligned = if name == "i386" { 4 } else { number("__BIGGEST_ALIGNMENT__")? };
     let layout = |name: &str| {
         let size = number(&format!("__SIZEOF_{name}__"))?;
@@ -129,6 +132,8 @@ fn target(macros: &FxHashMap<&str, &str>) -> Option<Target> {
     };
     Some(Target {
         name: name.into(),
+        is_host: true,
+        has_short_enums: number("__ARM_SIZEOF_MINIMAL_ENUM") == Some(1),
         char_is_signed: !macros.contains_key("__CHAR_UNSIGNED__"),
         short: layout("SHORT")?,
         int: layout("INT")?,

@@ -2,6 +2,7 @@
 
 mod built_in;
 mod host;
+mod platform;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,11 +10,12 @@ use std::sync::{Arc, OnceLock};
 
 pub use host::cache_dir;
 use pathlens_ir::Target;
+pub use platform::Platform;
 
 use crate::files::{Disk, Files};
 
 /// A target, with the macros and headers that go with it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Toolchain {
     pub target: Target,
     /// The folders of system headers. The last stands for the built-in ones, and is on no disk.

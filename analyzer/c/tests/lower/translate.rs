@@ -35,6 +35,9 @@ pub(crate) fn translate(unit: &Unit) -> String {
                     setup += &format!("*(char **)({name} + {}) = {target};\n", address.at);
                 }
             }
+            _ if symbol.name.starts_with(pathlens_ir::ASSEMBLY) => {
+                declarations += &format!("static void {name}() {{}}\n")
+            }
             _ if unit.types.signature(symbol.ty).is_some() => {
                 declarations += &format!("void {name}() __asm__(\"{}\");\n", symbol.name);
             }

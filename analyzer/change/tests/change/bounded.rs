@@ -63,8 +63,8 @@ fn what_lies_past_a_cut_stays_open() {
         );
         assert_eq!(Edit::new(&fixture).summary(), expected);
     };
-    check("«|__asm__(\"nop\");»", "1 kept, 2 unresolved");
-    check("«__asm__(\"nop\");|»", "1 kept, 2 unknown");
+    check("«|__asm__ goto(\"nop\" :::: on); on:;»", "1 kept, 2 unresolved");
+    check("«__asm__ goto(\"nop\" :::: on); on:;|»", "1 kept, 2 unknown");
 }
 
 #[test]

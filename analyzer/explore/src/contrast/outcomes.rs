@@ -224,7 +224,9 @@ impl<'a> Comparer<'_, 'a> {
             self.name(OLD, &old.callee) == *new.callee && old.arguments.len() == new.arguments.len()
         };
         if old.len() != new.len() || !old.iter().zip(&new).all(is_alike) {
-            return self.add(|| "the sequence of outside calls".into(), Bits::TRUE);
+            let has_writes = old.iter().chain(&new).any(|call| call.is_write);
+            let what = if has_writes { "volatile writes and outside calls" } else { "outside calls" };
+            return self.add(|| format!("the sequence of {what}"), Bits::TRUE);
         }
         for (old, new) in old.iter().zip(&new) {
             for (before, after) in old.arguments.iter().zip(&new.arguments) {

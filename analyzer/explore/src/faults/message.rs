@@ -14,6 +14,8 @@ use crate::{Fault, FaultKind};
 impl<'p> Machine<'p> {
     pub(super) fn describe(&mut self, kind: FaultKind, finding: Finding<'p>) -> Fault {
         let Finding { severity, mut state, trigger, model, detail } = finding;
+        let simple = self.simplify(&state, trigger);
+        let guard = self.guard(&state, simple);
         if let Bits::Term(trigger) = trigger {
             state.constraints.push(&mut self.terms, trigger);
         }
@@ -30,6 +32,7 @@ impl<'p> Machine<'p> {
             test: self.test(&mut state, &inputs, &effects, &model),
             seeds: vec![],
             claim: None,
+            guard,
             null_input: None,
         }
     }

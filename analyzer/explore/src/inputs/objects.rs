@@ -22,10 +22,10 @@ impl<'p> Machine<'p> {
             _ if types.signature(element.id).is_some() => Kind::Function(at),
             Definition::Data(data) if data.is_read_only => Kind::Constant { symbol: at, is_writable: false },
             Definition::Data(_)
-                if self.is_main()
-                    || !(self.program.is_written(at)
-                        || self.twin.as_ref().is_some_and(|twin| twin.written.contains(&at))
-                        || types.qualifiers(element.id).volatile) =>
+                if !types.qualifiers(element.id).volatile
+                    && (self.is_main()
+                        || !(self.program.is_written(at)
+                            || self.twin.as_ref().is_some_and(|twin| twin.written.contains(&at)))) =>
             {
                 Kind::Constant { symbol: at, is_writable: true }
             }

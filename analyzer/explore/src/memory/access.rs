@@ -13,7 +13,7 @@ use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 /// An access to the first page is through null, whatever member or index was added.
-const NULL_PAGE: u64 = 4096;
+pub(super) const NULL_PAGE: u64 = 4096;
 /// How many places an access may choose among in one term. Past these, the path forks on the offset.
 const MOST_LOAD_CHOICES: i128 = 1024;
 const MOST_STORE_CHOICES: i128 = 64;
@@ -27,6 +27,9 @@ pub(crate) enum Intent {
 
 impl<'p> Machine<'p> {
     pub(crate) fn load(&mut self, state: &mut State<'p>, address: Value, access: Access) -> Flow<Value> {
+        if let Some(register) = self.register_at(state, address, access)? {
+            return self.read_register(state, register, access);
+        }
         let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
         let Pointer { object, offset } = self.reach(state, address, Bits::Known(size), Intent::Read)?;
         if access.volatile
@@ -63,6 +66,9 @@ impl<'p> Machine<'p> {
         value: Value,
         access: Access,
     ) -> Flow {
+        if let Some(register) = self.register_at(state, address, access)? {
+            return self.write_register(state, register, value, access);
+        }
         let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
         let Pointer { object, offset } = self.reach(state, address, Bits::Known(size), Intent::Write)?;
         if let (Bits::Term(offset), Value::Bits(value), None) = (offset, value, access.bits)
@@ -71,6 +77,11 @@ impl<'p> Machine<'p> {
             return Ok(());
         }
         let offset = self.settle(state, offset)?;
+        if let Some(name) =
+            access.volatile.then(|| self.volatile_name(state, object, offset, access)).flatten()
+        {
+            self.record_write(state, &name, value, access)?;
+        }
         match (access.bits, value) {
             (Some(field), Value::Bits(bits)) => {
                 self.write_field(state, object, offset, (bits, access.ty), field)
@@ -171,7 +182,7 @@ impl<'p> Machine<'p> {
     fn stray_access(&mut self, state: &mut State<'p>, address: Bits) -> Halt {
         match self.simplify(state, address) {
             Bits::Known(..NULL_PAGE) => self.fail(state, FaultKind::NullDereference, Detail::None),
-            Bits::Known(_) => Halt::unsupported("an access to a fixed address"),
+            Bits::Known(_) => Halt::unsupported("a copy, a call or a library function at a fixed address"),
             Bits::Term(_) => Halt::unsupported("a pointer made from an integer"),
         }
     }
@@ -280,31 +291,5 @@ impl<'p> Machine<'p> {
             BinaryOp::Mul if cannot_wrap => (constant as u64).max(power_of_two),
             _ => power_of_two,
         }
-    }
-
-    /// Each read of a `volatile` input is an input of its own. `None` for the first, which is an ordinary one.
-    fn read_again(&mut self, state: &mut State<'p>, at: Pointer, access: Access) -> Flow<Option<Value>> {
-        if !self.inputs.is_input(at.object) || access.ty == Scalar::Pointer || access.bits.is_some() {
-            return Ok(None);
-        }
-        let offset = self.settle(state, at.offset)?;
-        let leaf = self.leaves_of(state, at.object, offset..offset + 1, 1).pop();
-        let Some(name) =
-            leaf.zip(self.inputs.object(at.object)).map(|(leaf, shared)| self.leaf_name(shared, &leaf.steps))
-        else {
-            return Ok(None);
-        };
-        let is_written = state
-            .memory
-            .get(at.object)
-            .is_some_and(|block| !block.written.within(offset, offset + 1).is_empty());
-        let mut read = self.next_answer(state, &name);
-        if read == name && is_written {
-            read = self.next_answer(state, &name);
-        }
-        if read == name {
-            return Ok(None);
-        }
-        self.environment_input(state, &read, access.ty, "a `volatile` changes between two reads").map(Some)
     }
 }

@@ -6,6 +6,7 @@ mod address;
 mod bounds;
 mod bytes;
 mod cells;
+mod volatile;
 
 use std::rc::Rc;
 

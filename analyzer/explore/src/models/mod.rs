@@ -24,7 +24,7 @@ mod stdio;
 mod strings;
 mod tokens;
 
-use pathlens_ir::{Call, Scalar, TypeRef};
+use pathlens_ir::{ASSEMBLY, Call, Scalar, TypeRef};
 
 pub(crate) use self::ctype::class_with;
 pub(crate) use self::memory::LARGEST_OBJECT;
@@ -127,6 +127,10 @@ impl<'p> Machine<'p> {
             name if errno::LOCATORS.contains(&name) => {
                 self.assumptions.insert("`errno` starts at 0".into());
                 Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
+            }
+            name if name.starts_with(ASSEMBLY) => self.assembly(state, site).map(Reply::Value),
+            name if ["__builtin_avr_", "__builtin_arm_"].iter().any(|prefix| name.starts_with(prefix)) => {
+                Ok(Reply::Pass)
             }
             "pthread_create" | "thrd_create" => Err(Halt::unsupported("starting a thread")),
             "fork" | "vfork" => Err(Halt::unsupported("starting a process")),

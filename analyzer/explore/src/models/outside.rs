@@ -1,7 +1,7 @@
 //! Calls with neither a body nor a model, and other answers from outside. A call returns an input, may
 //! write through its non-const pointers, and is part of the outcome.
 
-use pathlens_ir::{CallResult, Name, Scalar, Type, TypeRef};
+use pathlens_ir::{CLOBBERS_MEMORY, CallResult, Name, Scalar, Type, TypeRef};
 
 use super::Site;
 use super::memory::LARGEST_OBJECT;
@@ -9,7 +9,7 @@ use crate::Root;
 use crate::inputs::{Kind, Provenance};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Cell, Content, Extent};
-use crate::state::{Argument, CallRecord, State};
+use crate::state::{Argument, CallRecord, State, is_barrier};
 use crate::value::{Bits, ObjectId, Pointer, Value};
 
 /// What a call may write through its arguments.
@@ -64,8 +64,13 @@ impl<'p> Machine<'p> {
             self.forget_errno(state, &name);
         }
         let arguments = site.arguments.iter().map(|(value, ty)| self.passed(state, *value, *ty)).collect();
-        let mut record =
-            CallRecord { callee: site.name.into(), signature: site.signature, arguments, answers: vec![] };
+        let mut record = CallRecord {
+            is_write: false,
+            callee: site.name.into(),
+            signature: site.signature,
+            arguments,
+            answers: vec![],
+        };
         for Output { argument, object, start, end, element } in outputs {
             let root = Root::CallOutput { call: 0, argument, element };
             let source = self.variable_object(
@@ -90,6 +95,49 @@ impl<'p> Machine<'p> {
         }
         state.world_mut().calls.push(record.into());
         if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
+    }
+
+    /// Gives a global other contents, which are inputs under this name.
+    pub(crate) fn forget_contents(&mut self, state: &mut State<'p>, object: ObjectId, name: &str) {
+        let Some(ty) = self.inputs.object(object).map(|shared| shared.element) else { return };
+        let end = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
+        let source = self.variable_object(name, Root::Environment, ty, Provenance::State);
+        self.block_mut(state, object);
+        self.put(
+            state,
+            object,
+            Cell { start: 0, end, content: Content::Initial { object: source, offset: 0 } },
+        );
+    }
+
+    /// Inline assembly is a call to the outside. The front end names it after its text and its clobbers.
+    pub(super) fn assembly(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Value> {
+        let result = self.outside(state, site, Writes::Anything)?;
+        if !is_barrier(site.name) || !site.arguments.is_empty() {
+            state.world_mut().caveat.get_or_insert_with(|| "it runs inline assembly".into());
+        }
+        self.assumptions.insert("inline assembly changes only what it declares".into());
+        for object in state.memory.ids().into_iter().filter(|_| site.name.ends_with(CLOBBERS_MEMORY)) {
+            // What the path wrote stays, since it is part of the outcome.
+            let is_only_read = state
+                .memory
+                .get(object)
+                .is_some_and(|block| !block.written.all().iter().any(|cell| self.is_own_write(state, cell)));
+            let global = self
+                .inputs
+                .object(object)
+                .filter(|shared| matches!(shared.kind, Kind::Variable(Root::Global(_))));
+            let holds_number =
+                |ty: TypeRef| self.program.types(ty).scalar(ty.id).is_some_and(|ty| ty != Scalar::Pointer);
+            if let Some(name) =
+                global.filter(|it| is_only_read && holds_number(it.element)).map(|it| it.name.clone())
+            {
+                let name = self.next_answer(state, &format!("{name}#barrier"));
+                self.forget_contents(state, object, &name);
+                state.world_mut().caveat.get_or_insert_with(|| "a global may change at a barrier".into());
+            }
+        }
+        Ok(result)
     }
 
     /// Whether a system header declares a function.
@@ -129,14 +177,16 @@ impl<'p> Machine<'p> {
     }
 
     /// A type of the running unit that is this scalar.
-    pub(super) fn type_for(&self, state: &State<'p>, ty: Scalar) -> Option<TypeRef> {
+    pub(crate) fn type_for(&self, state: &State<'p>, ty: Scalar) -> Option<TypeRef> {
         let unit = state.frame.unit;
         let types = &self.program.units()[unit as usize].types;
         let suits = |id: &pathlens_ir::TypeId| match &types[*id] {
             Type::Pointer(to) => {
                 ty == Scalar::Pointer && (types.is_plain_char(*to) || *types.bare(*to) == Type::Void)
             }
-            Type::Int { .. } | Type::Float { .. } => types.scalar(*id) == Some(ty),
+            Type::Int { .. } | Type::Float { .. } | Type::Bool => {
+                types.scalar(*id) == Some(ty) && !types.is_plain_char(*id)
+            }
             _ => false,
         };
         types.ids().find(suits).map(|id| TypeRef { unit, id })

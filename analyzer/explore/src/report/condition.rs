@@ -15,6 +15,7 @@ use crate::value::{Bits, Calculator};
 /// A term of at most this many nodes is always shown as it is.
 const SMALL_TERM: u32 = 9;
 const LONGEST_TERM: usize = 100;
+const MOST_GUARDED_EVENTS: usize = 256;
 const MOST_RANGES: usize = 3;
 
 #[derive(Default)]
@@ -91,6 +92,27 @@ impl<'p> Machine<'p> {
         }
         parts.extend(self.conjunction(&terms, !parts.is_empty()));
         if parts.is_empty() { "1".into() } else { parts.join(" && ") }
+    }
+
+    /// The opposite of a path's conditions and a trigger, if only scalar parameters take part.
+    pub(crate) fn guard(&mut self, state: &State<'p>, trigger: Bits) -> Option<String> {
+        let mut terms: Vec<_> = (self.trails.events(state.trail).take(MOST_GUARDED_EVENTS))
+            .filter_map(|event| {
+                if let Event::Condition(term) | Event::Variant(term) = event { Some(term) } else { None }
+            })
+            .collect();
+        terms.reverse();
+        terms.extend(if let Bits::Term(term) = trigger { Some(term) } else { None });
+        let parameters: Vec<_> = [Provenance::Plain, Provenance::Length]
+            .into_iter()
+            .flat_map(|it| self.scalar_parameters(it))
+            .collect();
+        terms.retain(|term| self.terms.variables(*term).iter().all(|var| parameters.contains(var)));
+        let is_decisive = matches!(trigger, Bits::Known(_))
+            || terms.last().is_some_and(|last| Bits::Term(*last) == trigger);
+        let is_short = terms.iter().all(|term| !matches!(self.shown(*term), Shown::Large(_, LONGEST_TERM..)));
+        let text = (is_decisive && is_short).then(|| self.conjunction(&terms, false))??;
+        (text.len() <= LONGEST_TERM).then(|| format!("!({text})"))
     }
 
     /// Oldest first, with the variables that models have forked on.

@@ -49,7 +49,9 @@ impl<'p> Machine<'p> {
             Halt::Returned(value) => {
                 effects.returned = self.returned(state, value, self.result_type(self.entry))
             }
-            Halt::Exited(_) if state.world.has_jumped_out => effects.exit = Some(Value::Unset),
+            Halt::Exited(_) if state.world.has_jumped_out || state.world.has_gone_round => {
+                effects.exit = Some(Value::Unset)
+            }
             Halt::Exited(status) => {
                 return Effects { exit: Some(status.map_or(Value::Unset, Value::Bits)), ..effects };
             }

@@ -11,7 +11,9 @@ use crate::models::LARGEST_OBJECT;
 use crate::state::{Argument, State};
 use crate::trail::Event;
 use crate::value::{Bits, ObjectId, Pointer, Value};
-use crate::{Binding, Datum, Object, ObjectKind, Outcome, OutsideCall, Root, Seed, Step, Test};
+use crate::{
+    Binding, Datum, Object, ObjectKind, Outcome, OutsideCall, Root, Seed, Step, Test, VolatileWrite,
+};
 
 /// A buffer is given its whole length up to this many bytes, and past that only what the path touches.
 const LARGEST_BUFFER: i64 = 1 << 16;
@@ -245,7 +247,15 @@ impl<'p> Machine<'p> {
         let returned = effects.returned.iter().map(|effect| bind(self, None, effect)).collect();
         let writes =
             effects.writes.iter().map(|(object, effect)| bind(self, Some(*object), effect)).collect();
-        let calls = (effects.calls.iter())
+        let (mut volatile_writes, mut after_calls) = (vec![], 0);
+        for call in &effects.calls {
+            after_calls += usize::from(call.is_call());
+            if call.is_write {
+                let value = self.argument_datum(draft, &call.arguments[0]);
+                volatile_writes.push(VolatileWrite { name: call.callee.clone(), value, after_calls });
+            }
+        }
+        let calls = (effects.calls.iter().filter(|call| call.is_call()))
             .map(|call| {
                 let arguments = call.arguments.iter().map(|argument| {
                     let stream = self.standard_stream(argument).filter(|_| self.is_library(&call.callee));
@@ -259,14 +269,21 @@ impl<'p> Machine<'p> {
             })
             .collect();
         let int = Scalar::Int { bits: self.program.target().int.bits(), signed: true };
-        Outcome { returned, exit: effects.exit.map(|status| self.datum(draft, status, int)), writes, calls }
+        let goes_round = draft.state.world.has_gone_round;
+        let exit = effects.exit.filter(|_| !goes_round).map(|status| self.datum(draft, status, int));
+        Outcome { returned, exit, writes, calls, volatile_writes, goes_round }
     }
 
     fn root(&self, draft: &mut Draft<'_, 'p>, object: ObjectId) -> Root {
         match self.inputs.object(object).map(|shared| &shared.kind) {
             Some(Kind::Variable(root)) => {
-                let call =
-                    draft.effects.calls.iter().position(|call| call.answers.contains(&object)).unwrap_or(0);
+                let call = draft
+                    .effects
+                    .calls
+                    .iter()
+                    .filter(|call| call.is_call())
+                    .position(|call| call.answers.contains(&object))
+                    .unwrap_or(0);
                 match *root {
                     Root::CallResult(_) => Root::CallResult(call),
                     Root::CallOutput { argument, element, .. } => {

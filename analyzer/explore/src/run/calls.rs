@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use pathlens_ir::{
-    Access, BlockId, Call, CallResult, Definition, Function, Name, NodeId, Operand, Scalar, SymbolRef,
-    TypeRef,
+    Access, BlockId, Call, CallResult, Definition, Function, Name, NodeId, Operand, Scalar, StandIn,
+    SymbolRef, TypeRef,
 };
 
 use crate::inputs::{Kind, Shared};
@@ -91,6 +91,17 @@ impl<'p> Machine<'p> {
             }
         };
         let symbol = self.program.symbol(callee);
+        if let Some(StandIn { function, arguments: positions }) = &symbol.stands_for {
+            let taken: Vec<_> = positions.iter().filter_map(|at| arguments.get(*at).copied()).collect();
+            self.assumptions.insert(format!("`{}` does what `{function}` does", symbol.name));
+            state
+                .world_mut()
+                .caveat
+                .get_or_insert_with(|| format!("`{}` is taken for `{function}`", symbol.name).into());
+            return self.call_through(state, call, self.program.key(callee), |machine, state| {
+                machine.call_library(state, &Site { name: function, arguments: &taken, ..site })
+            });
+        }
         if !matches!(symbol.definition, Definition::Missing) && self.leaves_out(state, callee)? {
             let is_declared_so = matches!(call.callee, Operand::Symbol(id)
                 if self.program.symbol(SymbolRef { unit, id }).never_returns);

@@ -1,6 +1,6 @@
 //! Branches, and the bound on loops.
 
-use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, Scalar, Terminator};
+use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
 
 use crate::faults::Detail;
 use crate::fork::Fork;
@@ -32,8 +32,15 @@ impl<'p> Machine<'p> {
             Terminator::Return(value) => self.finish_call(state, *value),
             Terminator::Require { body, .. } if state.frame.caller.is_some() => self.jump(state, *body),
             Terminator::Require { check, body, texts } => {
-                self.assumptions
-                    .extend(texts.iter().map(|text| format!("`{text}` is required of the inputs")));
+                for text in texts {
+                    self.assumptions.insert(match text.strip_prefix(SETUP) {
+                        Some(call) => {
+                            state.world_mut().caveat = Some(format!("it starts from `{call}`").into());
+                            format!("`{call}` has run first")
+                        }
+                        None => format!("`{text}` is required of the inputs"),
+                    });
+                }
                 state.frame.body_start = *body;
                 self.jump(state, *check)
             }
@@ -119,6 +126,9 @@ impl<'p> Machine<'p> {
     }
 
     fn jump(&mut self, state: &mut State<'p>, target: BlockId) -> Flow {
+        if self.codes[state.frame.code].blocks[target.index()].is_endless {
+            self.come_to_task(state, target)?;
+        }
         let code = &self.codes[state.frame.code];
         if let Some(index) = code.blocks[target.index()].heads {
             let count = &mut state.frame.loops[index];

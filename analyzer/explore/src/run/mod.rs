@@ -5,6 +5,7 @@ mod calls;
 mod control;
 mod floats;
 mod pointers;
+mod tasks;
 
 use pathlens_ir::{Instruction, Operand, Register, Scalar, SlotId, TypeRef};
 use pathlens_solver::BinaryOp;

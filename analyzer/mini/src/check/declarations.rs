@@ -77,6 +77,7 @@ impl<'s> Checker<'s> {
             span,
             is_written: false,
             never_returns: false,
+            stands_for: None,
             definition,
         });
         SymbolId::new(symbols.len() - 1)

@@ -36,7 +36,11 @@ pub(crate) fn lower(body: &Body, module: &Module, text: &Source) -> Function {
         lowerer.in_node(NodeKind::Return, brace, |lowerer| lowerer.leave(None, brace));
     }
     let function = lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, text));
-    Function { has_contract: !body.requires.is_empty() || !body.ensures.is_empty(), ..function }
+    Function {
+        has_contract: !body.requires.is_empty() || !body.ensures.is_empty(),
+        must_end: true,
+        ..function
+    }
 }
 
 struct Lowerer<'a> {

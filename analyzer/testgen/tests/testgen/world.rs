@@ -113,7 +113,7 @@ fn linked(source: &str, other: &str) -> Subject {
 fn another_file_is_stubbed_only_for_a_path_that_left_it_out() {
     let subject = linked(
         "int hard(int); int easy(int x) { return hard(x); } int f(int x) { return hard(x) == 5 ? 1 : 2; }",
-        "int hard(int x) { __asm__(\"nop\" : \"+r\"(x)); return x; }",
+        "int hard(int x) { __asm__ goto(\"nop\" :::: on); on:; return x; }",
     );
     let suite = subject.suite();
     assert!(suite.contains("pl_stub_hard = "), "{suite}");
@@ -129,7 +129,7 @@ fn a_variadic_stub_hands_on_the_calls_that_it_does_not_answer() {
          int f(int x) { return sum(1, x, 2.) == 5 ? 1 : 2; }",
         "#include <stdarg.h>
          int sum(int pairs, ...) {
-             __asm__(\"nop\" : \"+r\"(pairs));
+             __asm__ goto(\"nop\" :::: on); on:;
              va_list rest;
              va_start(rest, pairs);
              int total = 0;

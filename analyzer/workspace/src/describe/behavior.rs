@@ -8,6 +8,8 @@ use pathlens_explore::{Cut, Witness as Difference};
 use super::{Edit, fault, places_of, status};
 use crate::{Behavior, FaultReport, FixedFault, Settings, Severity, Verdict, Witness};
 
+const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
+
 pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
     let bounds = |[old, new]: &[Vec<Cut>; 2]| {
         status(edit.new, new, settings).1.or_else(|| status(edit.old, old, settings).1).unwrap_or_default()
@@ -32,7 +34,7 @@ pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
             ..Behavior::default()
         },
         Found::NotReached(place, cuts) => Behavior::unknown(format!(
-            "edit not reached: no input that was tried runs all of {}, since {}",
+            "edit not reached: no input that was tried runs all of {}, since {}{WAYS_IN}",
             places_of(edit.new).cause_site(place).location.describe(),
             bounds(cuts)
         )),

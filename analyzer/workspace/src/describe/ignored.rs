@@ -47,8 +47,10 @@ pub(crate) fn note_problems(program: &Program) -> Vec<Problem> {
                 )
             }
             // The last two start the marks in a generated suite.
-            "requires" | "function" | "shared" => return None,
-            word => format!("`pathlens: {word}` has no effect; expected `ignore` or `requires`"),
+            "requires" | "setup" | "example" | "examples" | "function" | "shared" => return None,
+            word => format!(
+                "`pathlens: {word}` has no effect; expected `ignore`, `requires`, `setup`, `example` or `examples`"
+            ),
         };
         Some(Problem { location: Some(Location::in_unit(program, 0, note.span)), message })
     };

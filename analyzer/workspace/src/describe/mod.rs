@@ -32,6 +32,8 @@ use crate::{
     Location, OldPath, PathMarks, PathReport, Paths, Settings, Site, Verdict,
 };
 
+pub(crate) const NOT_COMPILED: &str = "not compiled";
+
 /// With no baseline.
 pub(crate) fn alone(stowed: &Stowed, settings: &Settings) -> FunctionReport {
     let analyzed = &stowed.summary();
@@ -69,7 +71,7 @@ pub(crate) fn unchanged(analyzed: &Stowed, edit: Option<Span>, settings: &Settin
 }
 
 pub(crate) fn not_compiled(edit: &Location) -> String {
-    format!("not compiled: an `#if` leaves out the edited code that starts at {}", edit.describe())
+    format!("{NOT_COMPILED}: an `#if` leaves out the edited code that starts at {}", edit.describe())
 }
 
 /// Its faults keep their severity: no input that used to work fails now.
@@ -124,6 +126,7 @@ pub(crate) fn deleted(stowed: &Stowed, gap: Location, settings: &Settings) -> Fu
 pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> FunctionReport {
     shard::mark(&mut report, &linked.settings);
     ignored::remove_ignored(&mut report, &linked.program);
+    linked.accepted.apply(&mut report, &linked.program);
     // The edit that closes a side is told once, as the paths that it removed.
     let removals = report.causes().iter().filter(|cause| cause.change == Change::Removed);
     let told: Vec<_> = removals.map(|cause| cause.site.anchor.line()).collect();
@@ -173,6 +176,8 @@ fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
         claim: fault.claim,
         null_input: fault.null_input.clone(),
         is_new: None,
+        is_accepted: false,
+        guard: fault.guard.clone(),
         before: None,
         is_in_callee: fault.place.context.caller.is_some(),
         decisions: places.steps(&fault.decisions),

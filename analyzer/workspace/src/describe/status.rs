@@ -47,6 +47,9 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
         CutReason::InputSize => {
             format!("the input size of {input_size} was reached at {place} (--input-size)")
         }
+        CutReason::Iteration => {
+            format!("the endless loop at {place} is followed for one iteration at a time")
+        }
         CutReason::Sampled(function) => {
             format!("`{function}` at {place} was followed for sample arguments only")
         }

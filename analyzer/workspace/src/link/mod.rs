@@ -6,21 +6,24 @@ mod index;
 mod names;
 mod reach;
 mod resolve;
+mod samples;
 mod units;
 mod vocabulary;
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use index::Index;
 use names::Names;
-use pathlens_ir::{Program, SymbolId, Unit};
+use pathlens_ir::{Name, Program, SymbolId, Unit};
 pub(crate) use reach::unreached;
 use resolve::Resolver;
+pub(crate) use samples::{Samples, digest};
 use units::{Compiled, Recipe, Units};
 
+use crate::accepted::Accepted;
 use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
 use crate::project::{Database, Project};
 use crate::snapshot::FileCache;
@@ -31,6 +34,7 @@ use crate::{Interest, Language, Problem, Settings, Snapshot};
 pub(crate) struct Caches {
     databases: FileCache<Database>,
     names: FileCache<Names>,
+    calls: FileCache<pathlens_c::calls::Calls>,
     units: Units,
 }
 
@@ -41,6 +45,9 @@ pub(crate) struct Linked {
     pub(crate) settings: Arc<Settings>,
     /// What is wrong with the project's own files.
     pub(crate) problems: Vec<Problem>,
+    /// By function.
+    pub(crate) samples: BTreeMap<Name, Samples>,
+    pub(crate) accepted: Arc<Accepted>,
     /// Whether it is a header that was compiled after the beginning of a source.
     needs_includer: bool,
     /// One for each unit of the program.
@@ -103,10 +110,13 @@ impl<'a> Build<'a> {
         let program = Arc::new(Program::link(parts[0].unit(), parts[1..].iter().map(Part::unit)));
         let (root, database) =
             (self.project.root.clone(), self.project.database.as_ref().map(|it| it.path.clone()));
+        let (samples, problems) = self.samples(&program);
         Linked {
             program,
+            samples,
+            accepted: self.project.accepted.clone(),
             settings,
-            problems: self.project.problems.clone(),
+            problems: [self.project.problems.clone(), problems].concat(),
             needs_includer,
             parts,
             root,
@@ -188,6 +198,8 @@ impl Linked {
                 && one.hidden == other.hidden
         };
         self.settings == other.settings
+            && self.samples == other.samples
+            && self.accepted == other.accepted
             && self.problems.iter().map(Problem::key).eq(other.problems.iter().map(Problem::key))
             && self.parts.len() == other.parts.len()
             && self.parts.iter().zip(&other.parts).all(is_same_part)

@@ -5,8 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use pathlens_c::{Files, Frontend, Toolchain};
-use pathlens_ir::{Definition, Name, Program, SymbolId, SymbolRef, Unit};
+use pathlens_c::{Files, Frontend, Platform, Toolchain};
+use pathlens_ir::{Definition, FileId, Name, Problem, Program, Span, SymbolId, SymbolRef, Unit};
 use rustc_hash::FxHashMap;
 
 use crate::Language;
@@ -17,8 +17,8 @@ const UNITS_KEPT: usize = 512;
 
 #[derive(Default)]
 pub(super) struct Units {
-    /// By the sign of `char`. Each is made when first needed, since it asks the system's compiler.
-    frontends: Memo<Option<bool>, Arc<Frontend>>,
+    /// Each is made when first needed, since it asks the system's compiler.
+    frontends: Memo<Platform, Option<Arc<Frontend>>>,
     /// The one used last comes first.
     kept: Mutex<VecDeque<Arc<Compiled>>>,
 }
@@ -57,13 +57,21 @@ impl Units {
             let recorder = Recorder { files, reads: Mutex::default() };
             let Recipe { path, flags, wanted } = &recipe;
             let as_c = |text| {
-                self.frontend(flags.char_is_signed).compile_with(
-                    path,
-                    text,
-                    &flags.options,
-                    &recorder,
-                    wanted,
-                )
+                let frontend = self.frontend(&flags.platform);
+                let is_known = frontend.is_some();
+                let frontend = frontend.unwrap_or_else(|| Frontend::new(Toolchain::host()).into());
+                let mut unit = frontend.compile_with(path, text, &flags.options, &recorder, wanted);
+                unit.problems.extend(flags.platform.compiler.iter().filter(|_| !is_known).map(|compiler| {
+                    Problem {
+                        span: Span { file: FileId(0), start: 0, end: 0 },
+                        message: format!(
+                            "`{}` did not list its settings as GCC and Clang do (--compiler)",
+                            compiler.display()
+                        ),
+                        is_error: true,
+                    }
+                }));
+                unit
             };
             let unit = Language::of(path).compile(path, text, as_c);
             let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
@@ -83,20 +91,8 @@ impl Units {
         compiled
     }
 
-    fn frontend(&self, char_is_signed: Option<bool>) -> Arc<Frontend> {
-        self.frontends.get(char_is_signed, || {
-            let host = Toolchain::host();
-            let Some(is_signed) = char_is_signed.filter(|sign| *sign != host.target.char_is_signed) else {
-                return Arc::new(Frontend::new(host));
-            };
-            let directive =
-                if is_signed { "#undef __CHAR_UNSIGNED__" } else { "#define __CHAR_UNSIGNED__ 1" };
-            Arc::new(Frontend::new(Arc::new(Toolchain {
-                target: pathlens_ir::Target { char_is_signed: is_signed, ..host.target.clone() },
-                include_dirs: host.include_dirs.clone(),
-                predefined: format!("{}\n{directive}\n", host.predefined),
-            })))
-        })
+    fn frontend(&self, platform: &Platform) -> Option<Arc<Frontend>> {
+        self.frontends.get(platform.clone(), || Some(Frontend::new(platform.toolchain()?).into()))
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use pathlens_c::{Define, Disk, Files, Options};
+use pathlens_c::{Define, Disk, Files, Options, Platform};
 
 use crate::Settings;
 use crate::files::normalized;
+use crate::settings::HOST;
 
 const DEEPEST_RESPONSE_FILE: usize = 8;
 /// Flags of no interest whose value is the next word.
-const TAKES_A_WORD: [&str; 13] = [
+const TAKES_A_WORD: [&str; 11] = [
     "-o",
     "-x",
     "-MF",
@@ -18,21 +19,17 @@ const TAKES_A_WORD: [&str; 13] = [
     "-Xlinker",
     "-Xassembler",
     "-mllvm",
-    "-target",
     "-arch",
-    "-isysroot",
     "-include-pch",
     "--param",
 ];
 /// Flags that change what code means, and that the analysis does not follow.
-const NOT_FOLLOWED: [&str; 7] =
-    ["-m16", "-m32", "-mx32", "-fshort-enums", "-fshort-wchar", "-fpack-struct", "-fwrapv"];
+const NOT_FOLLOWED: [&str; 6] = ["-m16", "-m32", "-mx32", "-fshort-wchar", "-fpack-struct", "-fwrapv"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Flags {
     pub(crate) options: Options,
-    /// `None` leaves it to the target.
-    pub(crate) char_is_signed: Option<bool>,
+    pub(crate) platform: Platform,
     pub(crate) not_followed: Vec<String>,
 }
 
@@ -44,11 +41,16 @@ impl Flags {
             matches!(name.trim_end_matches(".exe"), "cl" | "clang-cl")
         };
         let has_slashes = words.iter().take(2).any(is_msvc);
+        let mut flags = Self::default();
+        words
+            .iter()
+            .take(2)
+            .take_while(|word| !word.starts_with('-'))
+            .for_each(|word| flags.take_compiler(word));
         let mut words = expanded(words, folder, 0).into_iter().map(|word| match word.strip_prefix('/') {
             Some(rest) if has_slashes && rest.starts_with(['I', 'D', 'U']) => format!("-{rest}"),
             _ => word,
         });
-        let mut flags = Self::default();
         while let Some(word) = words.next() {
             flags.take(&word, &mut words, folder);
         }
@@ -59,6 +61,18 @@ impl Flags {
     pub(crate) fn under(mut self, settings: &Settings) -> Self {
         self.options.include_dirs.splice(0..0, settings.include_dirs.iter().cloned());
         settings.defines.iter().for_each(|define| self.define(Define::Set(define.clone())));
+        let platform = &mut self.platform;
+        if let Some(target) = settings.target.filter(|target| platform.target != Some(target)) {
+            *platform = Platform {
+                target: Some(target).filter(|it| *it != HOST),
+                char_is_signed: platform.char_is_signed,
+                ..Platform::default()
+            };
+        }
+        platform.sysroot = settings.sysroot.clone().or(platform.sysroot.take());
+        platform.compiler.clone_from(&settings.compiler);
+        self.options.assertions.clone_from(&settings.assertions);
+        self.options.stand_ins.clone_from(&settings.allocators);
         self
     }
 
@@ -94,17 +108,21 @@ impl Flags {
             .map(|name| name.trim_start_matches("gnu").trim_start_matches('c'))
             .filter(|year| matches!(*year, "2x" | "23"))
             .map(|_| "-std=gnu2x".to_owned());
-        let sign =
-            self.char_is_signed.map(|is| if is { "-fsigned-char" } else { "-funsigned-char" }.to_owned());
-        paths.chain(defines).chain(standard).chain(sign).collect()
+        let sign = self
+            .platform
+            .char_is_signed
+            .map(|is| if is { "-fsigned-char" } else { "-funsigned-char" }.to_owned());
+        let enums = (self.platform.has_short_enums == Some(true)).then(|| "-fshort-enums".to_owned());
+        paths.chain(defines).chain(standard).chain(sign).chain(enums).collect()
     }
 
     fn take(&mut self, word: &str, rest: &mut impl Iterator<Item = String>, folder: &Path) {
         match word {
             "-ansi" => self.options.standard = Some("c89".into()),
             "-pthread" => self.define(Define::Set("_REENTRANT".into())),
-            "-funsigned-char" | "-fno-signed-char" => self.char_is_signed = Some(false),
-            "-fsigned-char" | "-fno-unsigned-char" => self.char_is_signed = Some(true),
+            "-funsigned-char" | "-fno-signed-char" => self.platform.char_is_signed = Some(false),
+            "-fsigned-char" | "-fno-unsigned-char" => self.platform.char_is_signed = Some(true),
+            _ if self.take_target_flag(word, rest) => {}
             _ if TAKES_A_WORD.contains(&word) => drop(rest.next()),
             _ if NOT_FOLLOWED.contains(&word.split('=').next().unwrap_or(word)) => {
                 self.not_followed.push(word.to_owned())
@@ -121,6 +139,8 @@ impl Flags {
         let resolve = |path: &str| normalized(&folder.join(path));
         if let Some(dir) = value(&["-I", "--include-directory="]) {
             self.options.include_dirs.push(resolve(&dir));
+        } else if let Some(dir) = value(&["--sysroot=", "--sysroot", "-isysroot"]) {
+            self.platform.sysroot = Some(resolve(&dir)).filter(|root| root.is_dir());
         } else if let Some(dir) = value(&["-iquote"]) {
             self.options.quote_dirs.push(resolve(&dir));
         } else if let Some(dir) = value(&["-isystem", "-idirafter"]) {
@@ -138,7 +158,7 @@ impl Flags {
         }
     }
 
-    fn define(&mut self, define: Define) {
+    pub(super) fn define(&mut self, define: Define) {
         self.options.defines.retain(|earlier| macro_name(earlier) != macro_name(&define));
         self.options.defines.push(define);
     }

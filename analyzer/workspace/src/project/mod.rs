@@ -2,6 +2,7 @@
 
 mod database;
 mod flags;
+mod target;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,6 +11,7 @@ pub(crate) use database::Database;
 pub(crate) use flags::{Flags, macro_name};
 use pathlens_c::Files;
 
+use crate::accepted::Accepted;
 use crate::files::{folders_upward, identity, normalized};
 use crate::snapshot::FileCache;
 use crate::{Problem, Settings, Snapshot, workspace_root};
@@ -23,6 +25,7 @@ pub(crate) struct Project {
     pub(crate) settings: Arc<Settings>,
     pub(crate) root: PathBuf,
     pub(crate) database: Option<Arc<Database>>,
+    pub(crate) accepted: Arc<Accepted>,
     /// Those of `compile_flags.txt`.
     common_flags: Flags,
     /// What is wrong with the files that all this comes from.
@@ -43,6 +46,7 @@ impl Project {
             settings: Arc::new(settings),
             root: identity(&workspace_root(file, &snapshot.editor_folders)),
             database: None,
+            accepted: Arc::default(),
             common_flags: Flags::default(),
             problems,
             base: file.is_relative().then(|| identity(Path::new("."))),
@@ -55,6 +59,9 @@ impl Project {
             None => project.discover(&identity(file), snapshot, cache),
         }
         project.problems.extend(project.database.iter().flat_map(|database| database.problems.clone()));
+        let (accepted, problems) = Accepted::of(&identity(file), &project.root, snapshot);
+        project.accepted = accepted.into();
+        project.problems.extend(problems);
         project.database.take_if(|database| database.commands.is_empty());
         project
     }

@@ -22,6 +22,7 @@ pub struct Example {
     #[serde(with = "Values")]
     writes: Values,
     calls: Vec<String>,
+    volatile_writes: Vec<String>,
     /// Such as `find(s = "ab", c = 'b') with limit = 3`.
     pub call: String,
     effects: Vec<(Verb, String)>,
@@ -45,6 +46,8 @@ enum Verb {
     Exit,
     Set,
     Call,
+    Write,
+    GoRound,
 }
 
 #[derive(Clone, Copy)]
@@ -116,7 +119,15 @@ impl Example {
 
     /// `returned 2, now returns 3`.
     pub(crate) fn change_to(&self, now: &Self) -> Option<String> {
-        let (lost, gained) = (self.effects_not_in(now), now.effects_not_in(self));
+        let (mut lost, mut gained) = (self.effects_not_in(now), now.effects_not_in(self));
+        // A long run of writes is told from where the two part.
+        let shared =
+            self.volatile_writes.iter().zip(&now.volatile_writes).take_while(|(old, new)| old == new).count();
+        let [old, new] = [self, now].map(|it| (Verb::Write, in_order(&it.volatile_writes[shared..])));
+        for (effects, rest) in [(&mut lost, &old), (&mut gained, &new)] {
+            effects.retain(|(verb, _)| *verb != Verb::Write);
+            effects.extend((!rest.1.is_empty()).then_some(rest));
+        }
         Some(match (lost.is_empty(), gained.is_empty()) {
             (true, true) if self.calls == now.calls => return None,
             (true, true) => "now makes its calls in another order or number".to_owned(),
@@ -137,11 +148,17 @@ impl Example {
         let outcome = &test.outcome;
         let exits = outcome.exit.as_ref().map(exact);
         let calls: Vec<_> = outcome.calls.iter().map(outside_call).collect();
+        let volatile_writes: Vec<_> =
+            outcome.volatile_writes.iter().map(|it| format!("{} = {}", it.name, exact(&it.value))).collect();
+        let mut told = writes.clone();
+        told.retain(|write| outcome.volatile_writes.iter().all(|it| *it.name != write.name));
         let effects = (returned(&outcome.returned, |binding| writer.readable(binding)).into_iter())
             .map(|value| (Verb::Return, value))
             .chain(exits.clone().map(|status| (Verb::Exit, status)))
-            .chain(writer.fold(&writes, false).into_iter().map(|(_, write)| (Verb::Set, write)))
+            .chain(writer.fold(&told, false).into_iter().map(|(_, write)| (Verb::Set, write)))
             .chain(calls.iter().map(|call| (Verb::Call, call.clone())))
+            .chain((!volatile_writes.is_empty()).then(|| (Verb::Write, in_order(&volatile_writes))))
+            .chain(outcome.goes_round.then(|| (Verb::GoRound, "round its loop".to_owned())))
             .collect();
         Arc::new(Self {
             inputs: Values::of(&inputs),
@@ -149,6 +166,7 @@ impl Example {
             exits,
             writes: Values::of(&writes),
             calls,
+            volatile_writes,
             call: writer.call(function, &inputs),
             effects,
         })
@@ -187,6 +205,9 @@ impl Serialize for Example {
         }
         if !self.calls.is_empty() {
             map.serialize_entry("calls", &self.calls)?;
+        }
+        if !self.volatile_writes.is_empty() {
+            map.serialize_entry("volatile_writes", &self.volatile_writes)?;
         }
         map.end()
     }
@@ -231,6 +252,8 @@ fn tell<'a>(effects: impl Iterator<Item = &'a (Verb, String)>, tense: Tense) -> 
             Verb::Exit => ("exited with", "exits with"),
             Verb::Set => ("set", "sets"),
             Verb::Call => ("called", "calls"),
+            Verb::Write => ("wrote", "writes"),
+            Verb::GoRound => ("went", "goes"),
         };
         let verb = if matches!(tense, Tense::Past) { past } else { present };
         format!("{verb} {}", list(group.iter().map(|(_, text)| text.as_str()).collect()))
@@ -240,6 +263,11 @@ fn tell<'a>(effects: impl Iterator<Item = &'a (Verb, String)>, tense: Tense) -> 
         (true, Tense::Present) => "returns".to_owned(),
         _ => effects.chunk_by(|one, next| one.0 == next.0).map(clause).collect::<Vec<_>>().join(" and "),
     }
+}
+
+fn in_order(writes: &[String]) -> String {
+    let rest = writes.len().checked_sub(LISTED + 1).map(|more| format!("{} more", more + 1));
+    Vec::from_iter(writes.iter().take(LISTED).cloned().chain(rest)).join(" then ")
 }
 
 fn list(items: Vec<&str>) -> String {

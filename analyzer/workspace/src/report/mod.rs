@@ -44,6 +44,11 @@ pub struct Report {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FileReport {
     pub path: String,
+    /// `host`, or a preset. `None` for a file that could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configuration: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<BaselineReport>,
     #[serde(flatten)]
@@ -209,6 +214,12 @@ pub struct FaultReport {
     /// Whether the change brought it; `None` with no baseline.
     #[serde(rename = "new", skip_serializing_if = "Option::is_none")]
     pub is_new: Option<bool>,
+    /// Whether it is a hint only because the project has accepted it.
+    #[serde(rename = "accepted", skip_serializing_if = "std::ops::Not::not")]
+    pub is_accepted: bool,
+    /// A condition on the parameters that rules out the inputs found, if there is a short one.
+    #[serde(skip)]
+    pub guard: Option<String>,
     /// What its input did before the change, if it ran clean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Arc<Example>>,
@@ -235,6 +246,23 @@ impl Problem {
 }
 
 impl FileReport {
+    /// Among reports from several configurations, drops each "not compiled" on a file of which one compiles every edit.
+    pub fn drop_what_others_compile(reports: &mut [Self]) {
+        let is_unseen = |text: &str| text.starts_with(crate::describe::NOT_COMPILED);
+        let is_left_out = |function: &Arc<FunctionReport>| {
+            function.behavior().and_then(|behavior| behavior.reason.as_deref()).is_some_and(is_unseen)
+        };
+        let sees_all = |report: &&Self| {
+            !report.functions.iter().any(is_left_out)
+                && !report.warnings.iter().any(|it| is_unseen(&it.message))
+        };
+        let seen: Vec<_> = reports.iter().filter(sees_all).map(|report| report.path.clone()).collect();
+        for report in reports.iter_mut().filter(|report| seen.contains(&report.path)) {
+            report.functions.retain(|function| !is_left_out(function));
+            report.warnings.retain(|warning| !is_unseen(&warning.message));
+        }
+    }
+
     /// The report on a file that could not be analyzed at all.
     pub fn failed(path: &std::path::Path, error: &crate::Error) -> Self {
         let errors = vec![Problem { location: None, message: error.to_string() }];

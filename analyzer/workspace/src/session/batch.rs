@@ -63,7 +63,8 @@ impl Batch {
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, &linked.program)).collect();
         let canceled = &save.as_ref().map(|save| save.canceled.clone()).unwrap_or_default();
         let (settings, program) = (&*linked.settings, &linked.program);
-        let runner = Runner { analyzer, settings, program, matches: &matches, canceled, comparisons };
+        let runner =
+            Runner { analyzer, settings, program, matches: &matches, canceled, comparisons, samples: &[] };
         let previous = save.as_ref().and_then(|save| save.previous.as_deref());
         let mut order: Vec<usize> = (0..tasks.len()).collect();
         order.sort_by_cached_key(|index| tasks[*index].urgency(previous));
@@ -81,7 +82,7 @@ impl Batch {
         }
 
         let is_wanted = || !canceled.load(Ordering::Relaxed);
-        let work = |index: &usize| runner.run(&tasks[*index]);
+        let work = |index: &usize| runner.run(&tasks[*index], linked);
         analyzer.pool().run(order.iter().take_while(|_| is_wanted()), work, |&index, result| {
             if is_wanted() {
                 let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));

@@ -36,7 +36,7 @@ impl Session {
         canceled: &Arc<AtomicBool>,
     ) -> Option<FunctionReport> {
         let (known, linked) = report.analyzed.as_ref().zip(report.linked.as_ref())?;
-        let (known, start) = (known.open(), Instant::now());
+        let (samples, known, start) = (known.findings.samples, known.open(), Instant::now());
         let earlier = report.settings.as_ref().unwrap_or(&linked.settings).budget();
         let grown = |bound: u32, reason| {
             let is_cut = known.exploration().cuts.iter().any(|cut| cut.reason == reason);
@@ -57,7 +57,8 @@ impl Session {
             Analyzed::new(&known.program, known.function, analysis)
         };
         let found = on_large_stack(explore).ok().filter(|_| !canceled.load(Ordering::Relaxed))?;
-        let (whole, found) = (found.findings.clone(), self.analyzer.stowage().stow(found, start.elapsed()));
+        let (whole, found) =
+            (found.findings.clone(), self.analyzer.stowage().stow(found, start.elapsed(), samples));
         self.baselines.extend(&found);
 
         let mut further = describe::alone(&found, &settings);

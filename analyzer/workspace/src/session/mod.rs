@@ -4,6 +4,7 @@ mod anchor;
 mod baselines;
 mod batch;
 mod compared;
+mod configurations;
 mod further;
 mod inactive;
 mod outline;
@@ -27,6 +28,7 @@ use pathlens_ir::Program;
 
 use crate::describe;
 use crate::link::Linked;
+use crate::settings::HOST;
 use crate::{
     Analyzer, BaselineChoice, FileReport, FunctionReport, Head, Interest, Location, Problem, Snapshot,
 };
@@ -43,6 +45,8 @@ pub struct Session {
     head: Option<Head>,
     /// Whether no baseline has been chosen since git checked out another commit.
     is_switching: bool,
+    /// For the configurations after the first, by name.
+    others: BTreeMap<String, Session>,
 }
 
 /// How the version that was analyzed last stands, after changes elsewhere.
@@ -69,9 +73,8 @@ pub enum Event {
 }
 
 impl Session {
-    /// Analyzes the next version against the baselines, which it then replaces. `None` if it was canceled;
-    /// a function that had not finished by then keeps its baseline.
-    pub fn analyze(
+    /// [`Self::analyze`], in one configuration.
+    fn analyze_alone(
         &mut self,
         text: &Arc<str>,
         snapshot: &Snapshot,
@@ -147,6 +150,7 @@ impl Session {
             comparisons: Arc::default(),
             head: None,
             is_switching: false,
+            others: BTreeMap::new(),
         }
     }
 
@@ -233,6 +237,11 @@ impl Session {
         });
         FileReport {
             path: self.path.display().to_string(),
+            target: Some(match (linked.program.target(), linked.settings.target) {
+                (target, None | Some(HOST)) if target.is_host => HOST.to_owned(),
+                (target, _) => target.name.clone(),
+            }),
+            configuration: linked.settings.configuration.clone(),
             baseline: outline.baseline,
             errors: outline.errors,
             warnings: outline.warnings,

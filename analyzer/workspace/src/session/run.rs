@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
-use pathlens_explore::{Budget, Stop};
+use pathlens_explore::{Budget, Seed, Stop};
 use pathlens_ir::{Definition, Program, SymbolRef};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,8 @@ use super::compared::{Compared, Comparisons};
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
-use crate::stowed::Stowed;
+use crate::link::{Linked, digest};
+use crate::stowed::{Stowed, StowedFindings};
 use crate::{Analyzer, FunctionReport, Location, Settings, Stats, resume, seeds};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
@@ -42,10 +43,20 @@ pub(super) struct Runner<'a> {
     pub(super) matches: &'a [ProgramMatch<'a>],
     pub(super) canceled: &'a Arc<AtomicBool>,
     pub(super) comparisons: &'a Comparisons,
+    pub(super) samples: &'a [Seed],
 }
 
 impl Runner<'_> {
-    pub(super) fn run(&self, task: &Task) -> FunctionReport {
+    /// With the function's samples, if it has any, and bounds that hold them.
+    pub(super) fn run(&self, task: &Task, linked: &Linked) -> FunctionReport {
+        let (program, function) = self.subject(task);
+        let Some(samples) = linked.samples.get(program.key(function)) else { return self.carry_out(task) };
+        let settings = samples.settings(self.settings);
+        let report = Runner { settings: &settings, samples: &samples.seeds, ..*self }.carry_out(task);
+        FunctionReport { settings: Some(settings.into()), ..report }
+    }
+
+    fn carry_out(&self, task: &Task) -> FunctionReport {
         let settings = self.settings;
         match task {
             Task::Broken(function) => self.broken(*function),
@@ -53,7 +64,7 @@ impl Runner<'_> {
             Task::Added(new) => describe::added(&self.explored(new), settings),
             Task::Unchanged(same) => {
                 let report = describe::unchanged(&self.explored(same), same.uncompiled_edit, settings);
-                if same.findings.is_some() {
+                if self.known(same).is_some() {
                     FunctionReport { stats: Stats::default(), ..report }
                 } else {
                     report
@@ -66,7 +77,15 @@ impl Runner<'_> {
 
     /// The result of a task that panicked.
     pub(super) fn failed(&self, task: &Task, cause: &str) -> FunctionReport {
-        let (program, function) = match task {
+        let (program, function) = self.subject(task);
+        let mut report = unexplored(program, function, format!("an internal error: {cause}"));
+        // Its place is in an older text.
+        report.location.is_in_main_file &= !matches!(task, Task::Deleted(_));
+        report
+    }
+
+    fn subject<'t>(&'t self, task: &'t Task) -> (&'t Arc<Program>, SymbolRef) {
+        match task {
             Task::Broken(function) => (self.program, *function),
             Task::Held(version)
             | Task::First(version)
@@ -74,16 +93,17 @@ impl Runner<'_> {
             | Task::Unchanged(version)
             | Task::Changed { new: version, .. }
             | Task::Deleted(version) => (&version.program, version.function),
-        };
-        let mut report = unexplored(program, function, format!("an internal error: {cause}"));
-        // Its place is in an older text.
-        report.location.is_in_main_file &= !matches!(task, Task::Deleted(_));
-        report
+        }
+    }
+
+    /// Findings that were made with other samples are made again.
+    fn known(&self, baseline: &Baseline) -> Option<Arc<StowedFindings>> {
+        baseline.findings.clone().filter(|findings| findings.samples == digest(self.samples))
     }
 
     fn explored(&self, baseline: &Baseline) -> Stowed {
         let Baseline { program, function, .. } = baseline;
-        if let Some(findings) = baseline.findings.clone() {
+        if let Some(findings) = self.known(baseline) {
             return Stowed { program: program.clone(), function: *function, findings };
         }
         let start = Instant::now();
@@ -119,7 +139,9 @@ impl Runner<'_> {
     }
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
-        if let Some(known) = self.comparisons.get(old, new) {
+        if let Some(known) =
+            self.comparisons.get(old, new).filter(|it| it.new.findings.samples == digest(self.samples))
+        {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
         let compared = Arc::new(self.compare_afresh(old, new, Keep::Seeds));
@@ -151,7 +173,7 @@ impl Runner<'_> {
         let (budget, version) =
             (settings.budget(), Version { program: &new.program, function: new.function });
         let (means, programs) = (self.means(&budget, &stop), self.matched(old));
-        let before = match old.findings {
+        let before = match self.known(old) {
             Some(_) => self.explored(old),
             None => {
                 let earlier = Version { program: &old.program, function: old.function };
@@ -176,9 +198,11 @@ impl Runner<'_> {
     fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
         // After a cancel nobody will read them, and the next save is waiting.
         let analysis = if self.canceled.load(Ordering::Relaxed) { Analysis::default() } else { analysis };
-        self.analyzer
-            .stowage()
-            .stow(Analyzed::new(&version.program, version.function, analysis), start.elapsed())
+        self.analyzer.stowage().stow(
+            Analyzed::new(&version.program, version.function, analysis),
+            start.elapsed(),
+            digest(self.samples),
+        )
     }
 
     fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {
@@ -186,6 +210,7 @@ impl Runner<'_> {
         Means {
             directed: self.settings.direction(),
             shard,
+            samples: self.samples,
             ..Means::new(budget, stop, self.analyzer.cache())
         }
     }

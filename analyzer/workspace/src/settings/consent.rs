@@ -58,6 +58,11 @@ pub(super) fn restrict(settings: &mut Settings, file: &Path) -> Vec<String> {
         refusals
             .push("the setting `solver` is ignored: only `--solver` or the editor may name a program".into());
     }
+    if settings.compiler.take().is_some() {
+        refusals.push(
+            "the setting `compiler` is ignored: only `--compiler` or the editor may name a program".into(),
+        );
+    }
     let is_allowed =
         |url: String| Consent::read().is_ok_and(|consent| consent.0.contains(&(file.to_owned(), url)));
     settings.stores.retain(|store| {

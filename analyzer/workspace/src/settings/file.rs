@@ -16,6 +16,11 @@ use crate::{Error, Location, Problem, Settings, Snapshot};
 pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
 
 impl Settings {
+    /// Those for a run on a file or a folder. What is wrong with them is told with each file's report.
+    pub fn for_path(&self, path: &Path, snapshot: &Snapshot) -> Self {
+        if path.is_dir() { self.for_folder(path, snapshot) } else { self.for_file(path, snapshot).0 }
+    }
+
     /// Those that hold for the files in a folder.
     pub fn for_folder(&self, folder: &Path, snapshot: &Snapshot) -> Self {
         self.for_file(&identity(folder).join(SETTINGS_FILE), snapshot).0
@@ -23,6 +28,15 @@ impl Settings {
 
     /// These settings over those of the nearest `pathlens.toml` above a file, and what is wrong with that.
     pub fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
+        let (mut settings, mut problems) = self.over_nearest(file, snapshot);
+        let missing = settings.sysroot.iter().filter(|root| !root.is_dir());
+        let missing = missing.map(|root| format!("the sysroot {} is no folder", root.display())).next();
+        let messages = settings.configure(self).err().into_iter().chain(missing);
+        problems.extend(messages.map(|message| Problem { location: None, message }));
+        (settings, problems)
+    }
+
+    fn over_nearest(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
         for path in folders_upward(&identity(file)).map(|folder| folder.join(SETTINGS_FILE)) {
             let (settings, problems) = match snapshot.read(&path) {
                 Ok(text) => {

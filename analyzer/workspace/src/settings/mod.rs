@@ -3,6 +3,7 @@
 mod baseline;
 mod consent;
 mod file;
+mod machine;
 mod solving;
 
 use std::fmt::Display;
@@ -16,13 +17,16 @@ pub use baseline::BaselineChoice;
 use clap::ValueEnum;
 pub use consent::Consent;
 pub(crate) use file::SETTINGS_FILE;
+pub use machine::Configuration;
+pub(crate) use machine::HOST;
 use pathlens_explore::{Budget, Order, Stop};
+use pathlens_ir::StandIn;
 use pathlens_store::{Place, without_passwords};
 use pathlens_testgen::Framework;
 use serde_json::Value;
 pub use solving::{Layers, SolverCommand, Store, StoreParser};
 
-use crate::files::normalized;
+use crate::files::{identity, normalized};
 
 /// What to analyze, and how far. The fields are the flags; one that is `None` or empty was not given.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -112,6 +116,37 @@ pub struct Settings {
     #[arg(long, value_name = "PATH")]
     pub compile_commands: Option<PathBuf>,
 
+    /// Type sizes and the sign of char: host, x86_64, i386, aarch64, arm, riscv32, avr or msp430 [default: the build's]
+    #[arg(long, value_name = "NAME", value_parser = machine::target)]
+    pub target: Option<&'static str>,
+
+    /// The folder that holds the target's C library headers, in include or usr/include
+    #[arg(long, value_name = "DIR")]
+    pub sysroot: Option<PathBuf>,
+
+    /// A cross compiler that you trust. It is run to list its macros and headers, which outrank --target
+    #[arg(long, value_name = "PATH")]
+    pub compiler: Option<PathBuf>,
+
+    /// Only this one of the configurations in pathlens.toml
+    #[arg(long, value_name = "NAME")]
+    pub configuration: Option<String>,
+
+    /// Leave out this folder or file, unless it is named itself (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub exclude: Vec<PathBuf>,
+
+    #[arg(skip)]
+    pub configurations: Vec<Configuration>,
+
+    /// The project's own functions that do what `malloc` and its kin do.
+    #[arg(skip)]
+    pub allocators: Vec<(String, StandIn)>,
+
+    /// The project's own macros that mean `assert`.
+    #[arg(skip)]
+    pub assertions: Vec<String>,
+
     /// What the language server starts out comparing with.
     #[arg(skip)]
     pub baseline: Option<BaselineChoice>,
@@ -157,7 +192,8 @@ impl Settings {
             Store::At(Place::Folder(path)) => Some(path),
             _ => None,
         });
-        for path in self.include_dirs.iter_mut().chain(&mut self.compile_commands).chain(stores) {
+        let single = [&mut self.compile_commands, &mut self.sysroot].into_iter().flatten();
+        for path in self.include_dirs.iter_mut().chain(&mut self.exclude).chain(single).chain(stores) {
             *path = normalized(&folder.join(&path));
         }
     }
@@ -169,6 +205,10 @@ impl Settings {
             loop_bound: self.loop_bound.unwrap_or(default.loop_bound),
             input_size: self.input_size.unwrap_or(default.input_size),
         }
+    }
+
+    pub(crate) fn excludes(&self, file: &Path) -> bool {
+        self.exclude.iter().any(|excluded| identity(file).starts_with(identity(excluded)))
     }
 
     pub fn fails_on_behavior(&self) -> bool {
@@ -216,6 +256,14 @@ impl Settings {
             include_dirs: [self.include_dirs, weaker.include_dirs].concat(),
             defines: [weaker.defines, self.defines].concat(),
             compile_commands: self.compile_commands.or(weaker.compile_commands),
+            target: self.target.or(weaker.target),
+            sysroot: self.sysroot.or(weaker.sysroot),
+            compiler: self.compiler,
+            configuration: self.configuration.or(weaker.configuration),
+            exclude: [self.exclude, weaker.exclude].concat(),
+            configurations: [self.configurations, weaker.configurations].concat(),
+            allocators: [self.allocators, weaker.allocators].concat(),
+            assertions: [self.assertions, weaker.assertions].concat(),
             baseline: self.baseline.or(weaker.baseline),
             burst_pause: self.burst_pause.or(weaker.burst_pause),
         }
@@ -256,6 +304,14 @@ impl Settings {
             "compilecommands" => {
                 self.compile_commands = Some(value.as_str().ok_or("expected a path")?.into())
             }
+            "target" => self.target = Some(machine::target(&text)?),
+            "sysroot" => self.sysroot = Some(value.as_str().ok_or("expected a path")?.into()),
+            "compiler" => self.compiler = Some(value.as_str().ok_or("expected a path")?.into()),
+            "configuration" => self.configuration = Some(value.as_str().ok_or("expected a name")?.into()),
+            "configurations" => self.configurations = machine::configurations(value)?,
+            "exclude" => self.exclude = list(value, |path| Ok(path.into()))?,
+            "allocators" => self.allocators = list(value, machine::allocator)?,
+            "assertions" => self.assertions = list(value, |name| Ok(name.to_owned()))?,
             "baseline" => self.baseline = Some(value.as_str().ok_or("expected a string")?.parse()?),
             "burstpause" => self.burst_pause = Some(seconds(&text)?),
             _ => return Err("there is no such setting".into()),

@@ -32,6 +32,8 @@ pub(crate) struct StowedFindings {
     pub(crate) path_count: usize,
     /// How long they took to find.
     pub(crate) effort: Duration,
+    /// The digest of the samples that they were found with.
+    pub(crate) samples: u64,
     form: Mutex<Form>,
 }
 
@@ -53,7 +55,7 @@ struct Queue {
 }
 
 impl Stowage {
-    pub(crate) fn stow(&self, analyzed: Analyzed, effort: Duration) -> Stowed {
+    pub(crate) fn stow(&self, analyzed: Analyzed, effort: Duration, samples: u64) -> Stowed {
         let Analyzed { program, function, findings } = analyzed;
         let paths = &findings.analysis.exploration.paths;
         let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
@@ -61,6 +63,7 @@ impl Stowage {
             summary: summary(&findings).into(),
             path_count: paths.len(),
             effort,
+            samples,
             form: Form::Whole(findings).into(),
         });
         let surplus = locked(&self.0).add(&findings, bytes);
@@ -165,7 +168,7 @@ mod tests {
         let bytes: usize = analysis.exploration.paths.iter().map(weight).sum();
         let stowage = Stowage::default();
         let stow =
-            || stowage.stow(Analyzed::new(&program, version.function, analysis.clone()), Duration::ZERO);
+            || stowage.stow(Analyzed::new(&program, version.function, analysis.clone()), Duration::ZERO, 0);
         let first = stow();
         let whole = format!("{:?}", first.open().findings);
         let later: Vec<_> = std::iter::repeat_with(stow).take(MOST_WHOLE / bytes + ALWAYS_WHOLE).collect();

@@ -7,7 +7,7 @@ use pathlens_testgen::{Framework, relative};
 use crate::link::Linked;
 use crate::{read, source_files, workspace_root};
 
-const TEST_FOLDERS: [&str; 2] = ["tests", "test"];
+pub(crate) const TEST_FOLDERS: [&str; 2] = ["tests", "test"];
 const MOST_FILES_READ: usize = 200;
 
 /// That of the test file, or else of the settings, or else of the project's other tests; and its flags.

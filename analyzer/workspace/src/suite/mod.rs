@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub(crate) use framework::TEST_FOLDERS;
 use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
 use pathlens_explore::Seed;
 use pathlens_ir::SymbolRef;
@@ -135,7 +136,9 @@ impl Analyzer {
         function: SymbolRef,
         request: &SuiteRequest,
     ) -> Plan {
-        let (settings, canceled, cache) = (&*linked.settings, &request.canceled, self.cache());
+        let samples = linked.samples.get(linked.program.key(function)).cloned().unwrap_or_default();
+        let (settings, canceled, cache) =
+            (&samples.settings(&linked.settings), &request.canceled, self.cache());
         let (version, name) =
             (Version { program: &linked.program, function }, &linked.program.symbol(function).name);
         let (budget, stop) = (settings.budget(), || settings.stop(1.0, canceled));
@@ -143,7 +146,11 @@ impl Analyzer {
             let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
             Subject { version, found, suite, settings, cache, canceled, listed }
         };
-        let mut subject = subject_of(analyze(version, &request.seeds, Means::new(&budget, &stop(), cache)));
+        let mut subject = subject_of(analyze(
+            version,
+            &[&request.seeds[..], &samples.seeds].concat(),
+            Means::new(&budget, &stop(), cache),
+        ));
         // What keeps every path from having a test may lie in another file, which stubs can stand in for.
         if !request.reproduces_faults && subject.calls_other_files() && !subject.has_writable_path() {
             let isolated = subject_of(analyze_isolated(version, Means::new(&budget, &stop(), cache)));

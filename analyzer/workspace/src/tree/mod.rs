@@ -78,6 +78,7 @@ impl<'a> TreeDiff<'a> {
         for (old, new) in present.chain(deleted.map(|file| (Some(file), None))) {
             let is_named = old.iter().chain(&new).any(|file| named.contains(*file));
             let is_asked = old.iter().chain(&new).any(|file| folders.iter().any(|it| is_visible(file, it)));
+            let is_asked = is_asked && !new.or(old).is_some_and(|file| analyzer.excludes(file, now));
             files.extend((is_named || is_asked).then(|| File {
                 old: old.cloned(),
                 new: new.cloned(),

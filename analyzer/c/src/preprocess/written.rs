@@ -1,0 +1,18 @@
+//! A text's tokens as they are written, with no directive followed and no macro expanded.
+
+use pathlens_ir::FileId;
+
+use super::lexeme::Kind;
+use super::lexer::Lexer;
+use super::symbol::Symbols;
+use crate::token::{Token, TokenKind};
+
+pub(crate) fn written_tokens(text: &str) -> Vec<Token> {
+    let (mut lexer, mut symbols) = (Lexer::new(text.into(), FileId(0), false), Symbols::default());
+    let next = || {
+        let lexeme = Some(lexer.next(&mut symbols)).filter(|lexeme| lexeme.kind != Kind::End)?;
+        let kind = lexeme.kind.of_token().unwrap_or(TokenKind::Stray);
+        Some(Token { kind, text: symbols.text(lexeme.symbol).clone(), span: lexeme.span })
+    };
+    std::iter::from_fn(next).collect()
+}

@@ -1,0 +1,148 @@
+//! Memory that something else reads and writes: `volatile` objects, and device registers at fixed addresses.
+//! Each read is an input of its own, and each write is part of the outcome.
+
+use pathlens_ir::{Access, Scalar};
+
+use super::access::NULL_PAGE;
+use crate::inputs::Kind;
+use crate::machine::{Flow, Halt, Machine};
+use crate::state::{Argument, CallRecord, State};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+
+/// An address that an input chooses is a register's if all the choices lie this close together.
+const LARGEST_DEVICE: u128 = 1 << 16;
+const AT_FIXED_ADDRESS: &str =
+    "it uses a device register at a fixed address, which this machine does not have";
+
+impl<'p> Machine<'p> {
+    /// The address, if it is a fixed one.
+    #[inline]
+    pub(super) fn register_at(
+        &mut self,
+        state: &mut State<'p>,
+        address: Value,
+        access: Access,
+    ) -> Flow<Option<u64>> {
+        let Value::Bits(address) = address else { return Ok(None) };
+        // Small chips have their registers in the first page.
+        let first = if access.volatile { 1 } else { NULL_PAGE };
+        let (low, high) = match self.simplify(state, address) {
+            Bits::Known(address) => (address.into(), address.into()),
+            Bits::Term(term) if self.recover(state, term).is_none() => {
+                state.constraints.unsigned_range(&self.terms, term)
+            }
+            Bits::Term(_) => return Ok(None),
+        };
+        if low < first.into() || high - low > LARGEST_DEVICE {
+            return Ok(None);
+        }
+        let address = self.terms.cast(address, self.pointer_width, OFFSET_BITS, false);
+        let address = self.settle(state, address)? as u64;
+        self.assumptions.insert("a fixed address is a device register".into());
+        state.world_mut().caveat = Some(AT_FIXED_ADDRESS.into());
+        Ok(Some(address))
+    }
+
+    pub(super) fn read_register(
+        &mut self,
+        state: &mut State<'p>,
+        address: u64,
+        access: Access,
+    ) -> Flow<Value> {
+        let name = self.register_name(address, access);
+        let name = self.next_answer(state, &name);
+        self.fresh_read(state, &name, access, AT_FIXED_ADDRESS)
+    }
+
+    pub(super) fn write_register(
+        &mut self,
+        state: &mut State<'p>,
+        address: u64,
+        value: Value,
+        access: Access,
+    ) -> Flow {
+        self.record_write(state, &self.register_name(address, access), value, access)
+    }
+
+    /// `None` for the first read of an input, which is an ordinary one, and for a pointer, which keeps its value.
+    pub(super) fn read_again(
+        &mut self,
+        state: &mut State<'p>,
+        at: Pointer,
+        access: Access,
+    ) -> Flow<Option<Value>> {
+        if matches!(at.object, ObjectId::Made(_)) || access.ty == Scalar::Pointer {
+            return Ok(None);
+        }
+        let offset = self.settle(state, at.offset)?;
+        let Some(name) = self.volatile_name(state, at.object, offset, access) else { return Ok(None) };
+        let is_written = (state.memory.get(at.object))
+            .is_some_and(|block| !block.written.within(offset, offset + 1).is_empty());
+        let mut read = self.next_answer(state, &name);
+        if read == name && (is_written || !self.inputs.is_input(at.object)) {
+            read = self.next_answer(state, &name);
+        }
+        if read == name {
+            return Ok(None);
+        }
+        self.fresh_read(state, &read, access, "a `volatile` changes between two reads").map(Some)
+    }
+
+    /// The C expression for a place that lies outside the function.
+    pub(super) fn volatile_name(
+        &self,
+        state: &State<'p>,
+        object: ObjectId,
+        offset: i64,
+        access: Access,
+    ) -> Option<String> {
+        let shared = self.inputs.object(object).filter(|shared| !matches!(shared.kind, Kind::Function(_)))?;
+        let leaves = self.leaves_of(state, object, offset..offset + 1, 16);
+        let fits = |leaf: &&crate::inputs::Leaf| (leaf.offset, leaf.bits) == (offset, access.bits);
+        Some(self.leaf_name(shared, &leaves.iter().find(fits).or(leaves.first())?.steps))
+    }
+
+    pub(crate) fn record_write(
+        &mut self,
+        state: &mut State<'p>,
+        name: &str,
+        value: Value,
+        access: Access,
+    ) -> Flow {
+        let value = self.cut_to_field(value, access);
+        let ty = self
+            .type_for(state, access.ty)
+            .ok_or_else(|| Halt::unsupported(&format!("the type of `{name}`")))?;
+        let arguments = vec![Argument { value, ty, contents: vec![], exposed: vec![] }];
+        let record =
+            CallRecord { is_write: true, callee: name.into(), signature: ty, arguments, answers: vec![] };
+        state.world_mut().calls.push(record.into());
+        Ok(())
+    }
+
+    fn fresh_read(&mut self, state: &mut State<'p>, name: &str, access: Access, caveat: &str) -> Flow<Value> {
+        let value = self.environment_input(state, name, access.ty, caveat)?;
+        Ok(self.cut_to_field(value, access))
+    }
+
+    fn cut_to_field(&mut self, value: Value, access: Access) -> Value {
+        let (Value::Bits(bits), Some(field)) = (value, access.bits) else { return value };
+        let width = self.width(access.ty);
+        let narrow = self.terms.cast(bits, width, field.width.min(width), false);
+        self.terms.cast(narrow, field.width.min(width), width, access.ty.is_signed()).into()
+    }
+
+    /// By its address, which is the same however a version spells it.
+    fn register_name(&self, address: u64, access: Access) -> String {
+        match (access.bits, access.ty) {
+            (Some(field), _) => format!("bits({address:#x}, {}, {})", field.shift, field.width),
+            (None, Scalar::Int { bits, signed }) => {
+                format!("*({}int{bits}_t *){address:#x}", if signed { "" } else { "u" })
+            }
+            (None, Scalar::Float { bits }) => {
+                format!("*({} *){address:#x}", if bits == 32 { "float" } else { "double" })
+            }
+            (None, Scalar::Pointer) => format!("*(void **){address:#x}"),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A loop with no way out, such as a firmware task's `for (;;)`. A path is one iteration: the first, or a later
+//! one in which the numbers that the loop changes are inputs.
+
+use pathlens_ir::{Access, BlockId, Definition, Name, Register, Scalar};
+
+use crate::CutReason;
+use crate::fork::Fork;
+use crate::inputs::Provenance;
+use crate::machine::{Flow, Halt, Machine};
+use crate::queue::Turn;
+use crate::state::State;
+use crate::value::Value;
+
+const NEVER_RETURNS: &str = "it runs a loop that never ends";
+
+impl<'p> Machine<'p> {
+    /// The state is about to jump to the head of such a loop.
+    pub(super) fn come_to_task(&mut self, state: &mut State<'p>, head: BlockId) -> Flow {
+        let code = &self.codes[state.frame.code];
+        let Some(cycle) = code.blocks[head.index()].heads.map(|index| code.loops[index].clone()) else {
+            return Ok(());
+        };
+        let function = state.frame.function;
+        let members = function.blocks.iter().enumerate().filter(|(at, _)| cycle.contains(BlockId::new(*at)));
+        let mut changed: Vec<_> =
+            members.flat_map(|(_, block)| &block.instructions).filter_map(|(it, _)| it.result()).collect();
+        changed.sort_unstable();
+        changed.dedup();
+        if cycle.contains(state.frame.block) {
+            return Err(self.go_round(state));
+        }
+        let named = |at: Register| {
+            let info = &function.registers[at.index()];
+            let is_carried = info.ty != Scalar::Pointer && state.frame.registers[at.index()] != Value::Unset;
+            Some((at, info.name.clone().filter(|_| is_carried)?, info.ty))
+        };
+        let carried: Vec<_> = changed.into_iter().filter_map(named).collect();
+
+        let is_later = self.plain_variable("(a later iteration)", 1, false, Provenance::State);
+        self.trails.is_in_library = true;
+        let Fork { holds, other } = self.fork(state, is_later, true);
+        self.trails.is_in_library = false;
+        if let Some(other) = other {
+            self.enqueue(State { side: Some((head, None)), ..other }, Turn::Variant);
+        }
+        state.world_mut().caveat = Some(NEVER_RETURNS.into());
+        state.world_mut().carried = carried.iter().map(|(at, ..)| *at).collect();
+        if holds { self.forget_earlier_iterations(state, carried) } else { Ok(()) }
+    }
+
+    /// What the next iteration starts from is part of this one's outcome.
+    fn go_round(&mut self, state: &mut State<'p>) -> Halt {
+        for register in state.world.carried.clone() {
+            let info = &state.frame.function.registers[register.index()];
+            let (name, access) =
+                (info.name.clone().unwrap_or_default(), Access { ty: info.ty, bits: None, volatile: false });
+            let value = state.frame.registers[register.index()];
+            if let Err(halt) = self.record_write(state, &name, value, access) {
+                return halt;
+            }
+        }
+        self.record_cut(state, CutReason::Iteration);
+        state.world_mut().has_gone_round = true;
+        Halt::Exited(None)
+    }
+
+    fn forget_earlier_iterations(
+        &mut self,
+        state: &mut State<'p>,
+        carried: Vec<(Register, Name, Scalar)>,
+    ) -> Flow {
+        for (register, name, ty) in carried {
+            state.frame.registers[register.index()] =
+                self.environment_input(state, &format!("{name}#before"), ty, NEVER_RETURNS)?;
+        }
+        for at in self.program.closure(self.codes[state.frame.code].symbol) {
+            let (symbol, ty) = (self.program.symbol(at), self.program.type_of(at));
+            let number = self.program.types(ty).scalar(ty.id).filter(|ty| *ty != Scalar::Pointer);
+            if let (Some(_), Definition::Data(_), true) =
+                (number, &symbol.definition, self.program.is_written(at))
+            {
+                let object = self.symbol_object(at);
+                // One that the path has not touched is an input already, except in `main`.
+                if state.memory.get(object).is_some() || !self.inputs.is_input(object) {
+                    self.forget_contents(state, object, &format!("{}#before", symbol.name));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,40 @@
+//! `init` and `accept`: the first steps in a project that already has code.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use pathlens_workspace::{Analyzer, Settings, Snapshot, count, identity, spelled_from};
+
+use crate::commands::{COULD_NOT_RUN, Failure, check_each};
+use crate::output;
+use crate::text::{self, Mode, Told, View};
+
+pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
+    let path = pathlens_workspace::init(folder)?;
+    output::print(&format!(
+        "Wrote {}. Next: `pathlens check`, then `pathlens accept` for what you leave.\n",
+        path.display()
+    ))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
+    let snapshot = Snapshot::default();
+    let settings = flags.for_path(&paths[0], &snapshot);
+    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
+    let (mut reports, mut told) = (vec![], Told::default());
+    check_each(&analyzer, paths, &snapshot, |report| {
+        output::complain(&text::problems(&report, View { mode: Mode::Check, shows_all: false }, &mut told));
+        reports.push(report);
+        Ok(())
+    })?;
+    for (list, length) in pathlens_workspace::accept(&reports)? {
+        let list = spelled_from(&identity(Path::new(".")), &list);
+        output::print(&format!("{} accepts {}.\n", list.display(), count(length, "finding")))?;
+    }
+    Ok(if reports.iter().all(|report| report.errors.is_empty()) {
+        ExitCode::SUCCESS
+    } else {
+        COULD_NOT_RUN.into()
+    })
+}
