@@ -143,12 +143,13 @@ fn vendors_keywords_parse_and_plain_names_stay_names() {
         __no_init volatile unsigned char PORT @ 0x1E; const int table[2] @ 0x800; const int version @ \"ROM\" = 3;
         __sfr __at(0x80) P0; __sbit __at 0x81 LED; __xdata char buffer[4]; unsigned char xdata spare _at_ 0x100;
         sfr P1 = 0x90; sbit KEY = P1 ^ 1; __root __flash const char text[] = \"x\";
+        __no_init volatile union { unsigned char OUT; struct { unsigned char b0 : 1; } OUT_bit; } @ 0x21;
         #pragma vector = 2
-        __interrupt void iar(void) { PORT = 1; __disable_interrupt(); __no_operation(); }
+        __interrupt void iar(void) { PORT = OUT; OUT_bit.b0 = 1; __disable_interrupt(); __no_operation(); }
         void sdcc(void) __interrupt(1) __using(2) { __critical { LED = P0; } __asm nop __endasm; }
         void keil(void) interrupt 1 using 2 { KEY = 1; __asm { NOP } }
         __ramfunc int placed(char __xdata *p) @ \"FAST\" { return table[1] ? version : *p; }
-        int sizes(int data, int code, int __data) { return sizeof(struct a) * 10 + sizeof(b) + (data & code & __data & 0); }";
+        int sizes(int data, int code, int __data) { return sizeof(struct a) * 10 + sizeof(b) + (data & code & (int)__data * 0); }";
     let found = report(&[("a.c", source)], "check a.c");
     assert_eq!((&found["files"][0]["errors"], &found["files"][0]["warnings"]), (&json!([]), &Value::Null));
     assert_eq!(names(&found), ["iar", "sdcc", "keil", "placed", "sizes"]);

@@ -40,6 +40,7 @@ impl Translator<'_> {
     fn step(&mut self) {
         let word = &*self.tokens[self.at].text;
         match word {
+            "@" if self.before() == "}" && self.if_unset("volatile") == "volatile" => self.unnamed_record(),
             "@" | "_at_" if self.follows_declarator() => self.placement(),
             _ if !self.is_word(self.at) => {}
             "__asm" if self.text(1) == "{" => self.foreign_assembly(group_end(self.tokens, self.at + 1), ";"),
@@ -70,7 +71,7 @@ impl Translator<'_> {
     }
 
     fn reserved(&mut self, word: &str) {
-        let is_prefix = (self.is_word(self.at + 1) && !self.is_suffix(1)) || self.text(1) == "*";
+        let is_prefix = (self.is_word(self.at + 1) && !self.is_suffix(1)) || self.qualifies_pointee();
         match word {
             "packed" if matches!(self.text(1), "struct" | "union" | "enum") && self.opens_body(2) => {
                 self.replace(2, &format!("{} __attribute__ ( ( packed ) )", self.text(1)))
@@ -171,6 +172,33 @@ impl Translator<'_> {
         let follows_type = BASIC_TYPES.contains(&self.before()) || self.before().ends_with("_t");
         BASIC_TYPES.contains(&self.text(1))
             || (follows_type && (self.text(1) == "*" || (self.is_word(self.at + 1) && !self.is_suffix(1))))
+    }
+
+    /// As in `char __xdata *p`, and not in `(int)__data * 2`.
+    fn qualifies_pointee(&self) -> bool {
+        self.text(1) == "*" && (self.is_word(self.at.wrapping_sub(1)) || matches!(self.before(), "*" | "}"))
+    }
+
+    /// `union { A; B; } @ address;` declares its members as registers, each on its own.
+    fn unnamed_record(&mut self) {
+        let volatile =
+            Token { kind: TokenKind::Identifier, text: "volatile".into(), ..self.tokens[self.at].clone() };
+        self.replace(self.length_until(&[";"]) + 1, "");
+        let mut depth = 0;
+        let mut nest = |token: &Token| {
+            depth += i32::from(&*token.text == "}") - i32::from(&*token.text == "{");
+            depth == 0
+        };
+        let Some(open) = self.out.iter().rposition(&mut nest) else { return };
+        let start = self.out[..open]
+            .iter()
+            .rposition(|token| token.kind != TokenKind::Identifier)
+            .map_or(0, |end| end + 1);
+        let whole = self.out.split_off(start);
+        let members = &whole[open - start + 1..whole.len() - 1];
+        for member in members.split_inclusive(|token| nest(token) && &*token.text == ";") {
+            self.out.extend([&volatile].into_iter().chain(member).cloned());
+        }
     }
 
     fn follows_declarator(&self) -> bool {
