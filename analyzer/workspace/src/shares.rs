@@ -39,7 +39,7 @@ impl Analyzer {
             functions.iter().filter(|(_, it)| it.linked.as_ref().is_some_and(|it| it.settings.share));
         let count =
             |(_, function): &(usize, Arc<FunctionReport>)| self.count(function, f64::MAX, &Arc::default());
-        self.pool().run(wanted, count, |(index, function), result| match result {
+        self.pool().run(usize::MAX, wanted, count, |(index, function), result| match result {
             Ok(report) => file.functions[*index] = report.into(),
             Err(cause) => file.warnings.push(Problem {
                 location: Some(function.location.clone()),

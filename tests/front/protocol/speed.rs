@@ -57,7 +57,7 @@ fn a_save_works_only_on_what_it_reaches() {
 #[test]
 fn queries_grow_no_faster_than_paths() {
     let queries = |count: u32| {
-        let options = json!({"maxPaths": 10_000, "timeout": NO_HURRY});
+        let options = json!({"maxPaths": 10_000, "timeout": NO_HURRY, "jobs": 1});
         let mut editor = Editor::with(&[("a.c", &sized::paths(count))], json!({}), options);
         editor.open("a.c");
         let report = editor.report("a.c");

@@ -16,6 +16,8 @@ use crate::link::Linked;
 use crate::threads::on_large_stack;
 use crate::{Analyzer, FunctionReport, describe};
 
+/// In bytes. A larger file's findings leave a server room for only one search at a time.
+const LARGE_FILE: usize = 128 << 10;
 const LOOK_FOR_CANCEL: Duration = Duration::from_millis(2);
 
 pub(super) struct Batch {
@@ -81,14 +83,21 @@ impl Batch {
             tell(News::FirstWord(glance.map(finished)));
         }
 
+        let is_frugal = save.is_some() && settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
+        let most_at_once = if is_frugal { 1 } else { usize::MAX };
         let is_wanted = || !canceled.load(Ordering::Relaxed);
         let work = |index: &usize| runner.run(&tasks[*index], linked);
-        analyzer.pool().run(order.iter().take_while(|_| is_wanted()), work, |&index, result| {
-            if is_wanted() {
-                let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
-                tell(News::Finished(index, finished(report)));
-                edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
-            }
-        });
+        analyzer.pool().run(
+            most_at_once,
+            order.iter().take_while(|_| is_wanted()),
+            work,
+            |&index, result| {
+                if is_wanted() {
+                    let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
+                    tell(News::Finished(index, finished(report)));
+                    edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
+                }
+            },
+        );
     }
 }

@@ -106,7 +106,7 @@ impl Analyzer {
         let mut plans: Vec<_> = functions.iter().map(|_| Err(String::new())).collect();
         let indices = Vec::from_iter(0..functions.len());
         let work = |index: &usize| self.plan_function(linked, &suite, functions[*index], request);
-        self.pool().run(&indices, work, |index, plan| plans[*index] = plan);
+        self.pool().run(usize::MAX, &indices, work, |index, plan| plans[*index] = plan);
         if request.canceled.load(Ordering::Relaxed) {
             return Err(NoTest::Internal("the request was canceled".into()));
         }
