@@ -84,8 +84,8 @@ impl<'p> Machine<'p> {
             self.queue.drain();
         } else if self.queue.is_empty() {
             if let Some((function, loot)) = self.program.function(self.entry).zip(worker.member.steal()) {
-                // A range can come back, and inside another that it gets to first.
-                worker.given.retain(|start| !loot.starts.contains(start));
+                // Part of a range that it gave away may be among these, and nobody else would explore it.
+                worker.given.clear();
                 worker.loot = loot;
                 let mut state = self.first_state(function);
                 worker.send_off(&mut state);
