@@ -20,8 +20,8 @@ use clap::Parser;
 use tracing::Level;
 
 fn main() -> ExitCode {
-    allocator::return_memory_soon();
     let arguments = Arguments::parse();
+    allocator::set_up(matches!(arguments.command, Command::Lsp { .. } | Command::Watch { .. }));
     if let Some(level) = std::env::var("PATHLENS_LOG").ok().and_then(|level| level.parse::<Level>().ok()) {
         tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
     }

@@ -147,6 +147,7 @@ impl Builder {
             }
         }
         for block in &mut blocks {
+            block.instructions.shrink_to_fit();
             targets(&mut block.terminator.0).into_iter().for_each(|target| *target = new_ids[target.index()]);
         }
         Function {

@@ -58,7 +58,7 @@ impl Blasted {
                 continue;
             }
             let before = self.circuit.size();
-            if before > MAX_GATES {
+            if before > MAX_GATES || (before > MAX_IDLE_GATES && query.stop.is_due()) {
                 return None;
             }
             let operands: Vec<&[Lit]> = step.node.operands().map(|t| &self.words[&t].0[..]).collect();

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use z3::ast::BV;
 use z3::{Params, SatResult, Solver};
 
+use super::interrupt::Interrupter;
 use super::translate::{is_set, translate};
 use crate::term::Step;
 use crate::{BinaryOp, Node, Term};
@@ -37,8 +38,8 @@ pub(super) enum Reply {
     Unknown,
 }
 
-#[derive(Default)]
 pub(super) struct Session {
+    interrupter: Interrupter,
     translated: FxHashMap<Term, BV>,
     incremental: Option<Incremental>,
 }
@@ -56,6 +57,10 @@ impl Question {
 }
 
 impl Session {
+    pub(super) fn new(interrupter: Interrupter) -> Self {
+        Self { interrupter, translated: FxHashMap::default(), incremental: None }
+    }
+
     pub(super) fn answer(&mut self, question: &Question) -> Reply {
         for step in &question.steps {
             if !self.translated.contains_key(&step.term) {
@@ -99,6 +104,9 @@ impl Session {
     }
 
     fn run(&self, question: &Question, solver: &Solver, rlimit: u32) -> Reply {
+        if self.interrupter.is_interrupted() {
+            return Reply::Unknown;
+        }
         let left = question.deadline.map_or(BACKSTOP, |at| at.saturating_duration_since(Instant::now()));
         let mut params = Params::new();
         params.set_u32("rlimit", rlimit);

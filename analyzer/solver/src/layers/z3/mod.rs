@@ -1,10 +1,11 @@
 //! The only module that knows Z3. Nothing of Z3 is created before a query gets here.
 //!
 //! Three uses of Z3 give wrong answers, and none occurs here: floating point in a `QF_BV` solver, a
-//! solver reused after `unknown`, and a context interrupted from outside. So Z3 has a thread of its own, which a
-//! canceled run leaves to finish alone.
+//! solver reused after `unknown`, and a context interrupted from outside. So Z3 has a thread of its own. A canceled
+//! run interrupts it, and uses neither its answer nor its context.
 
 mod context;
+mod interrupt;
 mod translate;
 
 use std::sync::atomic::Ordering;
@@ -13,6 +14,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use context::{Question, Reply, Session};
+use interrupt::Interrupter;
 
 use super::{Layer, Query};
 use crate::Answer;
@@ -29,6 +31,7 @@ struct Worker {
     questions: Sender<Question>,
     replies: Receiver<Reply>,
     thread: JoinHandle<()>,
+    interrupter: Interrupter,
 }
 
 impl Layer for Z3 {
@@ -68,14 +71,18 @@ impl Drop for Z3 {
 impl Worker {
     fn start() -> Option<Self> {
         let ((questions, asked), (answered, replies)) = (mpsc::channel(), mpsc::channel());
+        let interrupter = Interrupter::default();
+        let listener = interrupter.clone();
         let serve = move || {
-            let mut session = Session::default();
+            let _listening = listener.listen();
+            let mut session = Session::new(listener.clone());
             let _ = asked.iter().try_for_each(|question| answered.send(session.answer(&question)));
         };
         let thread = thread::Builder::new().name("z3".into()).stack_size(STACK_SIZE).spawn(serve);
         Some(Self {
             questions,
             replies,
+            interrupter,
             thread: thread.inspect_err(|cause| tracing::warn!(%cause, "cannot start Z3")).ok()?,
         })
     }
@@ -86,7 +93,7 @@ impl Worker {
         loop {
             match self.replies.recv_timeout(LOOK_FOR_CANCEL) {
                 Err(RecvTimeoutError::Timeout) if !query.stop.canceled.load(Ordering::Relaxed) => {}
-                reply => return reply.ok(),
+                reply => return reply.inspect_err(|_| self.interrupter.interrupt()).ok(),
             }
         }
     }
