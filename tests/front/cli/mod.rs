@@ -3,6 +3,7 @@
 mod adoption;
 mod bad_input;
 mod behavior;
+mod endless;
 mod firmware;
 mod git;
 mod json;

@@ -1,0 +1,1 @@
+//! Programs that would never end, or never fit.
