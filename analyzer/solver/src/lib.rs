@@ -29,7 +29,7 @@ mod tidy;
 pub use constraints::Constraints;
 pub use count::{Counter, Share};
 pub use key::Key;
-pub use layers::{Cache, LayerKind, Setup, SolverProgram};
+pub use layers::{Cache, LayerKind, Setup, SolverProgram, z3_version};
 pub use model::Model;
 pub use print::{Notation, Printer};
 pub use solver::{Answer, Effort, Solver, SolverStats};

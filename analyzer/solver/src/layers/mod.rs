@@ -17,6 +17,7 @@ mod z3;
 
 use std::sync::Arc;
 
+pub use self::z3::z3_version;
 pub use cache::{Cache, Setup};
 pub use program::SolverProgram;
 pub(crate) use query::{Query, Stop};

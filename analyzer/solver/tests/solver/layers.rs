@@ -170,3 +170,10 @@ fn refutations_of_float_orders_are_right() {
         terms.float(random.pick(&[FloatOp::Eq, FloatOp::Lt, FloatOp::Le]), a, b)
     });
 }
+
+#[test]
+fn the_version_of_z3_starts_with_its_numbers() {
+    let version = pathlens_solver::z3_version();
+    let numbers: Vec<u32> = version.split('.').take(2).map(|part| part.parse().unwrap()).collect();
+    assert!(numbers >= vec![4, 8], "{version}");
+}

@@ -24,6 +24,11 @@ const MAX_STEPS: usize = 4_000;
 const STACK_SIZE: usize = 128 << 20;
 const LOOK_FOR_CANCEL: Duration = Duration::from_millis(2);
 
+/// The version of the Z3 library that is linked, such as `4.8.12.0`. Asking starts no solver.
+pub fn z3_version() -> String {
+    z3::full_version().trim_start_matches("Z3 ").to_owned()
+}
+
 #[derive(Default)]
 pub(super) struct Z3(Option<Worker>);
 
