@@ -18,6 +18,8 @@ const FILES: [&str; 3] = ["store.sqlite", "store.sqlite-wal", "store.sqlite-shm"
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 const OPEN_ATTEMPTS: u32 = 20;
 
+const _: () = assert!(STORE_FORMAT == 1, "`prepare` has to carry the entries of each earlier format over");
+
 pub(crate) struct Sqlite {
     folder: PathBuf,
     size_cap: u64,
@@ -44,6 +46,7 @@ impl Sqlite {
         loop {
             match prepare(&mut connection) {
                 Ok(STORE_FORMAT) => return Ok(connection),
+                Ok(0) => return Err(Failure::Corrupt),
                 Ok(_) => return Err(Failure::Newer),
                 // SQLite does not wait when two processes turn on the log at once.
                 Err(error)
@@ -118,21 +121,26 @@ impl Backend for Sqlite {
     }
 }
 
-/// Starts afresh in a file that is new or of an older format. Gives the format that it then has.
+/// Sets up a file that holds nothing yet, and leaves any other as it is. Gives the format that it then has.
 fn prepare(connection: &mut Connection) -> rusqlite::Result<u32> {
-    if pragma(connection, "user_version")? < STORE_FORMAT {
+    if is_blank(connection)? {
         connection.pragma_update(None, "journal_mode", "wal")?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        if pragma(&transaction, "user_version")? < STORE_FORMAT {
+        // Another process may have got there first.
+        if is_blank(&transaction)? {
             transaction.execute_batch(
-                "DROP TABLE IF EXISTS entries;
-                 CREATE TABLE entries (shelf INTEGER, key BLOB, value BLOB, UNIQUE (shelf, key))",
+                "CREATE TABLE entries (shelf INTEGER, key BLOB, value BLOB, UNIQUE (shelf, key))",
             )?;
             transaction.pragma_update(None, "user_version", STORE_FORMAT)?;
         }
         transaction.commit()?;
     }
     pragma(connection, "user_version")
+}
+
+fn is_blank(connection: &Connection) -> rusqlite::Result<bool> {
+    Ok(pragma(connection, "user_version")? == 0
+        && connection.query_row("SELECT count(*) = 0 FROM sqlite_master", [], |row| row.get(0))?)
 }
 
 fn bytes_in_use(connection: &Connection) -> rusqlite::Result<u64> {
@@ -180,6 +188,23 @@ mod tests {
         assert_eq!([0, 499].map(|key| store.get((Shelf::Answers, key)).unwrap().is_some()), [false, true]);
         drop(store);
         assert!(folder.path().join(FILES[0]).metadata().unwrap().len() < 120_000);
+    }
+
+    #[test]
+    fn a_file_of_another_format_keeps_its_entries() {
+        let (folder, address) = (tempfile::tempdir().unwrap(), (Shelf::Answers, 1));
+        let open = || Sqlite::new(folder.path(), SIZE_CAP);
+        let mark = |format: u32| {
+            let connection = Connection::open(folder.path().join(FILES[0])).unwrap();
+            connection.pragma_update(None, "user_version", format).unwrap();
+        };
+        open().put(&[(address, vec![7].into())]).unwrap();
+        mark(0);
+        assert!(matches!(open().get(address), Err(Failure::Corrupt)));
+        mark(STORE_FORMAT + 1);
+        assert!(matches!(open().get(address), Err(Failure::Newer)));
+        mark(STORE_FORMAT);
+        assert_eq!(open().get(address).unwrap(), Some(vec![7]));
     }
 
     #[test]
