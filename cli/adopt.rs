@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use pathlens_workspace::{Analyzer, Settings, Snapshot, count, identity, spelled_from};
+use pathlens_workspace::{Settings, Snapshot, count, identity, spelled_from};
 
-use crate::commands::{COULD_NOT_RUN, Failure, check_each};
+use crate::commands::{COULD_NOT_RUN, Failure, check_each, start};
 use crate::output;
 use crate::text::{self, Mode, Told, View};
 
@@ -20,8 +20,7 @@ pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
 
 pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
-    let settings = flags.for_path(&paths[0], &snapshot);
-    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
+    let (analyzer, _) = start(&paths[0], flags, &snapshot)?;
     let (mut reports, mut told) = (vec![], Told::default());
     check_each(&analyzer, paths, &snapshot, |report| {
         output::complain(&text::problems(&report, View { mode: Mode::Check, shows_all: false }, &mut told));

@@ -8,10 +8,11 @@ use pathlens_workspace::{FailOn, Settings};
 use crate::store::StoreCommand;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing to act on; 1 a fault of severity error or warning \
-(for diff, one that the change brought, or what --fail-on names); 2 could not run, or a file could not be read or parsed.";
+(for diff, one that the change brought, or what --fail-on names); 2 could not run, or a file could not be read or parsed; \
+130 interrupted.";
 
 #[derive(Parser)]
-#[command(version, about, after_help = EXIT_STATUS)]
+#[command(name = "pathlens", version, about, after_help = EXIT_STATUS)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -93,6 +94,21 @@ pub(crate) enum Command {
     /// Look at, empty or allow the stores in which solved constraints last
     #[command(subcommand)]
     Store(StoreCommand),
+    /// Show the compiler, headers, solver, settings and store in use, and how to mend what is missing
+    Doctor {
+        /// Where an analysis would run
+        #[arg(default_value = ".", value_name = "FILE|DIR")]
+        path: PathBuf,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the man pages to a folder
+    Man {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Run the language server; the editor's settings override the flags
     Lsp {
         /// Talk over standard input and output, as it does anyway

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use pathlens_workspace::{Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff};
+use pathlens_workspace::{
+    Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff, is_interrupted,
+};
 
 use crate::text::{self, Mode, Told, View};
-use crate::{output, sarif};
+use crate::{output, progress, sarif};
 
 pub(crate) const FOUND_FAULTS: u8 = 1;
 pub(crate) const COULD_NOT_RUN: u8 = 2;
@@ -21,18 +23,27 @@ pub(crate) enum Failure {
     Io(#[from] io::Error),
     #[error(transparent)]
     NoTest(#[from] pathlens_workspace::NoTest),
-    #[error("cannot write {}: {}", .0.display(), .1)]
-    Unwritable(PathBuf, io::Error),
     #[error("diff takes two files or two folders, OLD and NEW, or else --git REV")]
     NotTwoVersions,
     #[error("--function {name}: no function of that name is defined in {searched}")]
     NoSuchFunction { name: String, searched: String },
 }
 
+/// The analyzer for a command that starts at `path`, and the settings for its whole run.
+pub(crate) fn start(
+    path: &Path,
+    flags: Settings,
+    snapshot: &Snapshot,
+) -> Result<(Analyzer, Settings), Error> {
+    let settings = flags.for_path(path, snapshot);
+    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
+    progress::follow(&analyzer);
+    Ok((analyzer, settings))
+}
+
 pub(crate) fn check(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
-    let settings = flags.for_path(&paths[0], &snapshot);
-    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
+    let (analyzer, settings) = start(&paths[0], flags, &snapshot)?;
     let mut printer = Printer::new(settings, Mode::Check);
     check_each(&analyzer, paths, &snapshot, |report| printer.add(report))?;
     printer.finish(paths)
@@ -48,7 +59,8 @@ pub(crate) fn check_each(
     let mut seen = std::collections::HashSet::new();
     for path in paths {
         let files = analyzer.sources(path, snapshot);
-        for file in files.iter().flatten().filter(|file| seen.insert((*file).clone())) {
+        let fresh = files.iter().flatten().filter(|file| seen.insert((*file).clone()));
+        for file in fresh.take_while(|_| !is_interrupted()) {
             for (_, analyzer) in analyzer.configured(file, snapshot) {
                 take(
                     analyzer.check(file, snapshot).unwrap_or_else(|error| FileReport::failed(file, &error)),
@@ -63,8 +75,7 @@ pub(crate) fn check_each(
 pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let [old, new] = paths else { return Err(Failure::NotTwoVersions) };
     let snapshot = Snapshot::default();
-    let settings = flags.for_path(new, &snapshot);
-    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
+    let (analyzer, settings) = start(new, flags, &snapshot)?;
     let mut printer = Printer::new(settings, Mode::Diff);
     let analyzers = analyzer.configured(new, &snapshot);
     if old.is_dir() && new.is_dir() {
@@ -85,8 +96,7 @@ pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failu
 pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let (snapshot, here) = (Snapshot::default(), [PathBuf::from(".")]);
     let searched = if paths.is_empty() { &here } else { paths };
-    let settings = flags.for_path(&searched[0], &snapshot);
-    let analyzer = Analyzer::new(flags, &settings, output::warn)?;
+    let (analyzer, settings) = start(&searched[0], flags, &snapshot)?;
     let past = Past::Revision(analyzer.revision(&searched[0], revision)?);
     let mut printer = Printer::new(settings, Mode::Diff);
     let analyzers = analyzer.configured(&searched[0], &snapshot);
@@ -160,8 +170,12 @@ impl Printer {
         let functions = || report.files.iter().flat_map(|file| &file.functions);
         let has_errors = report.files.iter().any(|file| !file.errors.is_empty());
         let is_missing = |name: &&String| !functions().any(|function| function.name == **name);
-        if let Some(name) =
-            self.settings.functions.iter().find(is_missing).filter(|_| !has_errors && !self.is_in_stream)
+        if let Some(name) = self
+            .settings
+            .functions
+            .iter()
+            .find(is_missing)
+            .filter(|_| !has_errors && !self.is_in_stream && !is_interrupted())
         {
             let searched: Vec<_> = searched.iter().map(|path| path.display().to_string()).collect();
             return Err(Failure::NoSuchFunction { name: name.clone(), searched: searched.join(" or ") });

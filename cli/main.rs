@@ -4,8 +4,11 @@ mod adopt;
 mod allocator;
 mod arguments;
 mod commands;
+mod doctor;
+mod manual;
 mod merge;
 mod output;
+mod progress;
 mod run;
 mod sarif;
 mod store;
@@ -19,11 +22,22 @@ use arguments::{Arguments, Command};
 use clap::Parser;
 use tracing::Level;
 
-fn main() -> ExitCode {
+fn main() {
+    allocator::set_up();
     let arguments = Arguments::parse();
-    allocator::set_up(matches!(arguments.command, Command::Lsp { .. } | Command::Watch { .. }));
     if let Some(level) = std::env::var("PATHLENS_LOG").ok().and_then(|level| level.parse::<Level>().ok()) {
-        tracing_subscriber::fmt().with_max_level(level).with_writer(std::io::stderr).init();
+        tracing_subscriber::fmt()
+            .with_max_level(level)
+            .with_writer(std::io::stderr)
+            .log_internal_errors(false)
+            .init();
+    }
+    match arguments.command {
+        Command::Check { .. } | Command::Diff { .. } | Command::Test { .. } | Command::Accept { .. } => {
+            progress::stop_at_ctrl_c()
+        }
+        Command::Lsp { .. } | Command::Watch { .. } => allocator::stay_lean(),
+        _ => {}
     }
     let outcome = match arguments.command {
         Command::Check { paths, settings } => commands::check(&paths, settings),
@@ -38,10 +52,30 @@ fn main() -> ExitCode {
         Command::Init { folder } => adopt::init(&folder),
         Command::Accept { paths, settings } => adopt::accept(&paths, settings),
         Command::Store(command) => store::run(command),
+        Command::Doctor { path, settings } => doctor::doctor(&path, &settings),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::man_pages(&folder),
         Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),
     };
-    outcome.unwrap_or_else(|failure| {
+    progress::finish();
+    let status = outcome.unwrap_or_else(|failure| {
         output::complain(&text::failure(&failure.to_string()));
         ExitCode::from(commands::COULD_NOT_RUN)
-    })
+    });
+    if pathlens_workspace::is_interrupted() {
+        output::complain(&text::note("Interrupted. What had not been reached is left out."));
+        end(progress::INTERRUPTED);
+    }
+    end((0..=u8::MAX).find(|number| ExitCode::from(*number) == status).unwrap_or(commands::COULD_NOT_RUN))
+}
+
+/// Ends without the libraries' own cleanup, which a Z3 that is still winding up on its thread would not survive.
+fn end(status: u8) -> ! {
+    // SAFETY: all output and the stores have been flushed.
+    #[cfg(unix)]
+    unsafe {
+        libc::_exit(status.into())
+    }
+    #[cfg(not(unix))]
+    std::process::exit(status.into())
 }

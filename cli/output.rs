@@ -5,13 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 
+use crate::progress;
+
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn print(text: &str) -> io::Result<()> {
-    ignore_closed_pipe(anstream::stdout().lock().write_all(text.as_bytes()))
+    let mut output = anstream::stdout();
+    ignore_closed_pipe(progress::aside(|| output.write_all(text.as_bytes()).and_then(|()| output.flush())))
 }
 
 pub(crate) fn print_json(document: &impl Serialize, is_on_one_line: bool) -> io::Result<()> {
+    progress::finish();
     let mut output = BufWriter::new(io::stdout().lock());
     let write = if is_on_one_line { serde_json::to_writer } else { serde_json::to_writer_pretty };
     let written = write(&mut output, document).map_err(io::Error::from);
@@ -25,7 +29,7 @@ pub(crate) fn is_closed() -> bool {
 
 pub(crate) fn complain(text: &str) {
     // There is nowhere left to report a failure to.
-    let _ = anstream::stderr().lock().write_all(text.as_bytes());
+    let _ = progress::aside(|| anstream::stderr().write_all(text.as_bytes()));
 }
 
 pub(crate) fn warn(message: &str) {

@@ -16,7 +16,7 @@ pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
     let passed = run.tests.len() - failed;
     output::complain(&text::errors(&run.errors));
     if settings.format == Some(Format::Json) {
-        let report = json!({"schema": 1, "file": file, "errors": run.errors, "tests": run.tests, "passed": passed, "failed": failed});
+        let report = json!({"schema": 1, "file": file.to_string_lossy(), "errors": run.errors, "tests": run.tests, "passed": passed, "failed": failed});
         output::print_json(&report, false)?;
     } else if run.errors.is_empty() {
         let lines = run.tests.iter().flat_map(|test| lines(file, test));

@@ -1,17 +1,17 @@
 //! `test`: its flags, the files that it reads and writes, and what it prints.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_workspace::{
     Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, applied, count, identity,
-    read, read_ktest, spelled_from, test_files,
+    read, read_bytes, read_ktest, replace, spelled_from, test_files,
 };
 use serde_json::json;
 
-use crate::commands::{FOUND_FAULTS, Failure};
+use crate::commands::{FOUND_FAULTS, Failure, start};
 use crate::{output, text};
 
 #[derive(clap::Args)]
@@ -45,10 +45,8 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
-    let snapshot = Snapshot::default();
-    let settings = flags.for_path(&options.file, &snapshot);
-    let (analyzer, as_json) =
-        (Analyzer::new(flags, &settings, output::warn)?, settings.format == Some(Format::Json));
+    let (analyzer, settings) = start(&options.file, flags, &Snapshot::default())?;
+    let as_json = settings.format == Some(Format::Json);
     let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);
     let mut attempts =
         candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));
@@ -62,7 +60,7 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
     let updates = updates?;
     let Some((update, faults)) = updates.split_first() else { return Ok(ExitCode::SUCCESS) };
     if as_json {
-        let mut report = json!({"schema": 1, "file": file});
+        let mut report = json!({"schema": 1, "file": file.to_string_lossy()});
         report
             .as_object_mut()
             .into_iter()
@@ -102,7 +100,7 @@ fn attempt(
     let seeds = options.ktest.iter().map(|path| ktests(path)).collect::<Result<Vec<_>, _>>()?.concat();
     let seeds = seeds.iter().map(|path| {
         let bad = |cause: String| Error::Unreadable { path: path.clone(), cause };
-        read_ktest(&std::fs::read(path).map_err(|cause| bad(cause.to_string()))?)
+        read_ktest(&read_bytes(path).map_err(|cause| bad(cause.to_string()))?)
             .map_err(|cause| bad(cause.into()))
     });
     let request = SuiteRequest {
@@ -133,7 +131,9 @@ fn attempt(
         if !options.check && !update.edits.is_empty() {
             // The analysis took time, in which someone may have saved the file.
             if existing_text(&file)? != existing {
-                return Err(Failure::Unwritable(file, io::Error::other("it was changed in the meantime")));
+                return Err(
+                    Error::Unwritable { path: file, cause: "it was changed in the meantime".into() }.into()
+                );
             }
             replace(&file, applied(&existing, &update.edits).as_bytes())?;
         }
@@ -191,9 +191,12 @@ fn resolved(file: &Path) -> PathBuf {
 
 /// Its exact text, since every byte that is not replaced has to stay.
 fn existing_text(file: &Path) -> Result<String, Error> {
-    match std::fs::read_to_string(file) {
+    let unreadable = |cause: String| Error::Unreadable { path: file.to_owned(), cause };
+    match read_bytes(file) {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-        text => text.map_err(|cause| Error::Unreadable { path: file.to_owned(), cause: cause.to_string() }),
+        Err(cause) => Err(unreadable(cause.to_string())),
+        Ok(bytes) => String::from_utf8(bytes)
+            .map_err(|_| unreadable("tests are written only into UTF-8; save the file as that".into())),
     }
 }
 
@@ -207,24 +210,4 @@ fn ktests(path: &Path) -> Result<Vec<PathBuf>, Error> {
     files.sort();
     let none = || Error::Unreadable { path: path.to_owned(), cause: "it holds no `.ktest` file".into() };
     Some(files).filter(|files| !files.is_empty()).ok_or_else(none)
-}
-
-/// A reader sees either the old contents or the new, whenever this is interrupted.
-fn replace(file: &Path, contents: &[u8]) -> Result<(), Failure> {
-    let write = || {
-        let folder = file.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let create = |path: &Path| std::fs::File::create_new(path);
-        let mut temporary = tempfile::Builder::new().prefix(".pathlens").make_in(folder, create)?;
-        temporary.write_all(contents)?;
-        if let Ok(old) = file.metadata() {
-            if old.permissions().readonly() {
-                return Err(io::ErrorKind::PermissionDenied.into());
-            }
-            temporary.as_file().set_permissions(old.permissions())?;
-        }
-        temporary.as_file().sync_all()?;
-        temporary.persist(file).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|cause| Failure::Unwritable(file.to_owned(), cause))
 }

@@ -16,18 +16,21 @@ static FREED: AtomicUsize = AtomicUsize::new(0);
 /// It sleeps until enough has been freed, so an idle server uses no processor time.
 static TRIMMER: OnceLock<Thread> = OnceLock::new();
 
-pub(super) fn set_up(is_lasting: bool) {
-    // Each thread would get a heap of its own, whose free blocks the others cannot use.
-    let heaps = || thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2) as i32);
+pub(super) fn set_up() {
     // SAFETY: no other thread runs yet.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, LEAST_MAPPED);
         libc::mallopt(libc::M_TRIM_THRESHOLD, MOST_SPARE);
-        if is_lasting {
-            libc::mallopt(libc::M_ARENA_MAX, heaps());
-        }
     }
-    if is_lasting && let Ok(trimmer) = thread::Builder::new().name("trimmer".into()).spawn(trim_when_woken) {
+}
+
+/// For a process that lasts.
+pub(crate) fn stay_lean() {
+    // Each thread would get a heap of its own, whose free blocks the others cannot use.
+    let heaps = thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2) as i32);
+    // SAFETY: no other thread runs yet.
+    unsafe { libc::mallopt(libc::M_ARENA_MAX, heaps) };
+    if let Ok(trimmer) = thread::Builder::new().name("trimmer".into()).spawn(trim_when_woken) {
         TRIMMER.get_or_init(|| trimmer.thread().clone());
     }
 }

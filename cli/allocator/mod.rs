@@ -8,32 +8,37 @@ mod system;
 /// Other systems' allocators are left as they are.
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 mod system {
-    pub(super) fn set_up(_is_lasting: bool) {}
+    pub(super) fn set_up() {}
+    pub(crate) fn stay_lean() {}
     pub(super) fn note_freed(_bytes: usize) {}
 }
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::ffi::c_long;
 
 use libmimalloc_sys::{mi_option_set, mi_option_t};
 use mimalloc::MiMalloc;
 use pathlens_workspace::Metered;
+pub(crate) use system::stay_lean;
 
 #[global_allocator]
 static ALLOCATOR: Metered<BySize> = Metered(BySize);
 
 const LARGEST_SMALL: usize = 1024;
-/// `mi_option_purge_delay`, which the bindings do not name.
-const PURGE_DELAY: mi_option_t = 15;
-/// By default it is a second, in which several functions each leave their own free pages.
-const PURGE_DELAY_MS: std::ffi::c_long = 50;
+/// Options that the bindings do not name, and their values. By default, `purge_delay` is a second, in which several
+/// functions each leave their own free pages; and `arena_reserve` is a gigabyte of addresses, which `ulimit -v` counts.
+const PURGE_DELAY_MS: (mi_option_t, c_long) = (15, 50);
+const ARENA_RESERVE_KB: (mi_option_t, c_long) = (23, 64 << 10);
 
 struct BySize;
 
-/// Sets both allocators up, before any other thread runs. A process that lasts gives free memory back.
-pub(crate) fn set_up(is_lasting: bool) {
-    // SAFETY: no other thread runs yet.
-    unsafe { mi_option_set(PURGE_DELAY, PURGE_DELAY_MS) }
-    system::set_up(is_lasting);
+/// Comes before the first allocation.
+pub(crate) fn set_up() {
+    for (option, value) in [PURGE_DELAY_MS, ARENA_RESERVE_KB] {
+        // SAFETY: no other thread runs yet.
+        unsafe { mi_option_set(option, value) }
+    }
+    system::set_up();
 }
 
 // SAFETY: a block's size tells which allocator it is from, and one that changes sides is copied.

@@ -8,10 +8,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use callers::Callers;
-use page::{BOLD, DIM, PLAIN, Page, RED, YELLOW};
+pub(crate) use page::printable;
+use page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use pathlens_workspace::{
-    Change, FaultKind, FaultReport, FileChange, FileReport, FunctionReport, Report, Severity, Status, count,
-    distinct_faults, severity_name,
+    Change, Checkup, FaultKind, FaultReport, FileChange, FileReport, FunctionReport, Health, Report,
+    Severity, Status, count, distinct_faults, is_interrupted, severity_name,
 };
 
 #[derive(Clone, Copy)]
@@ -60,6 +61,22 @@ pub(crate) fn note(message: &str) -> String {
 pub(crate) fn plain(lines: &[String]) -> String {
     let mut page = Page::default();
     lines.iter().for_each(|line| page.line(0, &[(PLAIN, line)]));
+    page.finish()
+}
+
+pub(crate) fn checkups(all: &[Checkup]) -> String {
+    const INDENT: usize = 19;
+    let mut page = Page::default();
+    for Checkup { topic, health, finding, details, remedy } in all {
+        let (style, word) = match health {
+            Health::Ok => (GREEN, "ok"),
+            Health::Note => (YELLOW, "note"),
+            Health::Problem => (RED, "problem"),
+        };
+        page.line(0, &[(style, &format!("{word:9}")), (BOLD, &format!("{topic:10}")), (PLAIN, finding)]);
+        details.iter().for_each(|detail| page.line(INDENT, &[(DIM, detail)]));
+        remedy.iter().for_each(|remedy| page.line(INDENT, &[(PLAIN, "→ "), (PLAIN, remedy)]));
+    }
     page.finish()
 }
 
@@ -124,7 +141,11 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
         vec![count(functions.len(), "function"), count(total(&|function| function.paths.len()), "path")];
     let changes = Change::NOTABLE.map(|change| (total(&|function| function.count(change)), change.name()));
     let differing = total(&|function| usize::from(function.witness().is_some()));
-    if view.mode == Mode::Diff && changes.iter().all(|(number, _)| *number == 0) && differing == 0 {
+    if view.mode == Mode::Diff
+        && changes.iter().all(|(number, _)| *number == 0)
+        && differing == 0
+        && !is_interrupted()
+    {
         parts.push("none changed".to_owned());
     }
     let statuses = [Status::Bounded, Status::Unsupported]
@@ -140,12 +161,15 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     let unparsed: usize = report.files.iter().map(|file| file.errors.len()).sum();
     parts.extend((unparsed > 0).then(|| count(unparsed, "input error")));
     parts.extend(
-        (told.unreached_files > 0).then(|| format!("{} not reached", count(told.unreached_files, "file"))),
+        (told.unreached_files > 0 && !is_interrupted())
+            .then(|| format!("{} not reached", count(told.unreached_files, "file"))),
     );
 
     let mut page = Page::default();
     match view.mode {
-        Mode::Diff if functions.is_empty() => page.line(0, &[(BOLD, "The change reaches no function.")]),
+        Mode::Diff if functions.is_empty() && !is_interrupted() => {
+            page.line(0, &[(BOLD, "The change reaches no function.")])
+        }
         _ => page.line(0, &[(BOLD, &parts.join(" · "))]),
     }
     page.finish()

@@ -65,7 +65,7 @@ pub(super) fn width(text: &str) -> usize {
     printable(text).width()
 }
 
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let reorders = |letter: char| matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let mut safe = String::with_capacity(text.len());
     for letter in text.chars() {

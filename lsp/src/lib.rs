@@ -24,7 +24,7 @@ use crate::backend::Backend;
 use crate::state::Server;
 use crate::transport::Output;
 
-/// Serves one client over standard input and output, until it says `exit` or hangs up.
+/// Serves one client over standard input and output, until it says `exit`, hangs up or dies.
 pub fn serve(settings: Settings) -> io::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let (output, writer) = Output::start()?;
@@ -39,6 +39,8 @@ pub fn serve(settings: Settings) -> io::Result<ExitCode> {
     let status = runtime.block_on(transport::run(service, socket, output));
     runtime.shutdown_background();
     server.flush();
+    // Writing to a dead client could wait forever.
+    let Some(status) = status else { return Ok(ExitCode::FAILURE) };
     writer.finish();
     status
 }

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use pathlens_c::Files;
 use pathlens_ir::Program;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{folders_upward, identity};
+use crate::files::{folders_upward, identity, replace, with_plain_lines, with_slashes};
 use crate::{
     Error, FaultReport, FileReport, FunctionReport, Location, Problem, Severity, Snapshot, spelled_from,
 };
@@ -42,8 +41,11 @@ impl Accepted {
         let found = places.find_map(|path| Some((snapshot.read(&path).ok()?, path)));
         let (text, path) = found.unwrap_or_else(|| ("".into(), root.join(ACCEPTED_FILE)));
         let (mut entries, mut problems) = (BTreeSet::new(), vec![]);
-        for (line, number) in
-            text.lines().map(str::trim).zip(1..).filter(|(line, _)| !["", HEADER].contains(line))
+        for (line, number) in with_plain_lines(&text)
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(line, _)| !["", HEADER].contains(line))
         {
             match serde_json::from_str(line) {
                 Ok(entry) => drop(entries.insert(entry)),
@@ -95,20 +97,17 @@ impl Accepted {
 
     fn spelled(&self, file: &Path) -> String {
         let relative = spelled_from(self.path.parent().unwrap_or(&self.path), &identity(file));
-        relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        with_slashes(&relative)
     }
 
-    fn write(&self) -> io::Result<()> {
+    fn write(&self) -> Result<(), Error> {
         if self.is_damaged {
-            return Err(io::Error::other("it has lines that cannot be read, which would be lost"));
+            let cause = "it has lines that cannot be read, which would be lost".into();
+            return Err(Error::Unwritable { path: self.path.clone(), cause });
         }
-        let lines = self.entries.iter().map(serde_json::to_string).collect::<Result<Vec<_>, _>>()?;
-        let draft = self.path.with_extension(std::process::id().to_string());
-        fs::write(
-            &draft,
-            [HEADER.to_owned()].into_iter().chain(lines).map(|line| line + "\n").collect::<String>(),
-        )?;
-        fs::rename(draft, &self.path)
+        let lines = self.entries.iter().map(|entry| serde_json::json!(entry).to_string());
+        let text: String = [HEADER.to_owned()].into_iter().chain(lines).map(|line| line + "\n").collect();
+        replace(&self.path, text.as_bytes())
     }
 }
 
@@ -130,9 +129,6 @@ pub fn accept(reports: &[FileReport]) -> Result<Vec<(PathBuf, usize)>, Error> {
         let entries = faults.map(|fault| linked.accepted.entry(fault, &linked.program));
         lists.entry(&linked.accepted.path).and_modify(|list: &mut Accepted| list.entries.extend(entries));
     }
-    let write = |list: Accepted| match list.write() {
-        Ok(()) => Ok((list.path, list.entries.len())),
-        Err(cause) => Err(Error::Store(format!("cannot write {}: {cause}", list.path.display()))),
-    };
+    let write = |list: Accepted| list.write().map(|()| (list.path, list.entries.len()));
     lists.into_values().map(write).collect()
 }

@@ -1,7 +1,7 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pathlens_solver::Cache;
 use pathlens_store::Stores;
@@ -11,7 +11,9 @@ use crate::git::Revisions;
 use crate::link::{Build, Caches, Linked, unreached};
 use crate::stowed::Stowage;
 use crate::threads::{Pool, on_large_stack};
-use crate::{BaselineReport, Error, FileReport, Revision, Session, Settings, Snapshot, read, solving};
+use crate::{
+    BaselineReport, Error, FileReport, Progress, Revision, Session, Settings, Snapshot, read, solving,
+};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -27,7 +29,10 @@ struct Shared {
     stowage: Stowage,
     cache: Arc<Cache>,
     stores: Arc<Stores>,
+    observer: OnceLock<Observer>,
 }
+
+type Observer = Box<dyn Fn(Progress) + Send + Sync>;
 
 impl Analyzer {
     /// `run` is `given` over the workspace's settings. `warn` hears when a store or a solver program fails.
@@ -49,9 +54,19 @@ impl Analyzer {
                 stowage: Stowage::default(),
                 cache: cache.into(),
                 stores,
+                observer: OnceLock::new(),
             }),
             given.into(),
         ))
+    }
+
+    /// Has `observer` hear of each file that starts and each function that finishes. Only the first call counts.
+    pub fn observe(&self, observer: impl Fn(Progress) + Send + Sync + 'static) {
+        self.0.observer.get_or_init(|| Box::new(observer));
+    }
+
+    pub(crate) fn tell_progress(&self, file: &Path, done: usize, total: usize) {
+        self.0.observer.get().inspect(|observer| observer(Progress { file, done, total }));
     }
 
     /// One with other settings for its files, which shares the threads, the solver and all that is remembered.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pathlens_testgen::Framework;
 
-use crate::files::{identity, is_linked, walk};
+use crate::files::{identity, is_linked, walk, with_slashes};
 use crate::project::Project;
 use crate::settings::SETTINGS_FILE;
 use crate::{Error, Settings, Snapshot, read, spelled_from};
@@ -44,14 +44,13 @@ pub fn init(folder: &Path) -> Result<PathBuf, Error> {
         .create_new(true)
         .open(&path)
         .and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|cause| Error::Store(format!("cannot write {}: {cause}", path.display())))?;
+    written.map_err(|cause| Error::unwritable(&path, &cause))?;
     Ok(path)
 }
 
 fn draft(root: &Path) -> Result<String, Error> {
     let found = walk(root, |path| is_linked(path) || path.extension().is_some_and(|it| it == "h"))?;
-    let spelled =
-        |path: &Path| spelled_from(root, path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let spelled = |path: &Path| with_slashes(&spelled_from(root, path));
     let is_foreign = |path: &Path| {
         path != root
             && path.file_name().is_some_and(|name| FOREIGN.contains(&&*name.to_string_lossy().to_lowercase()))

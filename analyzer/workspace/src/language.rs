@@ -8,9 +8,12 @@ use pathlens_testgen::{Destination, Framework, Suite};
 
 use crate::identity;
 
+/// A source language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
+    /// With the GNU extensions.
     C,
+    /// The small language for sketching an algorithm.
     Mini,
 }
 

@@ -5,12 +5,14 @@ mod accepted;
 mod analyzed;
 mod analyzer;
 mod describe;
+mod doctor;
 mod files;
 mod git;
 mod init;
 mod language;
 mod link;
 mod merge;
+mod progress;
 mod project;
 mod report;
 mod resume;
@@ -35,9 +37,10 @@ use std::path::{Path, PathBuf};
 pub use accepted::accept;
 pub use analyzer::Analyzer;
 pub use describe::{Branch, BranchWay, Note, TreeNode, Walk};
+pub use doctor::{Checkup, Health, doctor};
 pub use files::{
-    Overlay, SavedText, identity, is_generated, is_same_text, read, source_files, spelled_from, test_files,
-    workspace_root,
+    Overlay, SavedText, identity, is_generated, is_same_text, read, read_bytes, replace, source_files,
+    spelled_from, test_files, workspace_root,
 };
 pub use git::{GitError, Head, Revision};
 pub use init::init;
@@ -47,6 +50,7 @@ pub use pathlens_explore::Metered;
 pub use pathlens_ir::{Declaration, DeclarationKind, Span, Survey};
 pub use pathlens_store::Place;
 pub use pathlens_testgen::{applied, read_ktest};
+pub use progress::{Progress, interrupt, is_interrupted};
 pub use report::*;
 pub use session::{Against, Event, Freshness, Outline, Session};
 pub use settings::{
@@ -64,9 +68,12 @@ pub use watcher::{Changes, Interest, Watcher};
 
 /// Why there is no report at all. What is wrong within a file is part of its report.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: String },
+    #[error("cannot write {}: {cause}", path.display())]
+    Unwritable { path: PathBuf, cause: String },
     #[error("there is no `.c` or `.mini` file in {}", .0.display())]
     NoSources(PathBuf),
     #[error("{} is not a `.mini` file; build C tests with the command in their first comment", .0.display())]
@@ -92,6 +99,10 @@ pub enum Error {
 }
 
 impl Error {
+    fn unwritable(path: &Path, cause: &io::Error) -> Self {
+        Self::Unwritable { path: path.to_owned(), cause: cause.to_string() }
+    }
+
     fn unreadable(path: &Path, cause: &io::Error) -> Self {
         Self::Unreadable { path: path.to_owned(), cause: cause.to_string() }
     }

@@ -18,7 +18,8 @@ pub(crate) fn analyze_warm(version: Version, means: Means) -> Analysis {
     let seeds = store.get(Shelf::Local, key).and_then(|bytes| postcard::from_bytes::<Vec<Seed>>(&bytes).ok());
     let warm = seeds.map(|seeds| analyze(version, &seeds, means));
     // With no time left, starting over would only lose what the seeds found.
-    let is_late = means.stop.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    let is_late =
+        means.stop.deadline.is_some_and(|deadline| Instant::now() >= deadline) || crate::is_interrupted();
     warm.filter(|warm| is_late || is_complete(warm)).unwrap_or_else(|| {
         let cold = analyze(version, &[], means);
         put(store, || key, &cold);

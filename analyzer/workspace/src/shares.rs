@@ -37,15 +37,21 @@ impl Analyzer {
         let functions: Vec<_> = file.functions.iter().cloned().enumerate().collect();
         let wanted =
             functions.iter().filter(|(_, it)| it.linked.as_ref().is_some_and(|it| it.settings.share));
-        let count =
-            |(_, function): &(usize, Arc<FunctionReport>)| self.count(function, f64::MAX, &Arc::default());
-        self.pool().run(usize::MAX, wanted, count, |(index, function), result| match result {
-            Ok(report) => file.functions[*index] = report.into(),
-            Err(cause) => file.warnings.push(Problem {
-                location: Some(function.location.clone()),
-                message: format!("no shares for `{}`, after an internal error: {cause}", function.name),
-            }),
-        });
+        let count = |(_, function): &(usize, Arc<FunctionReport>)| {
+            self.count(function, f64::MAX, crate::progress::interruption())
+        };
+        self.pool().run(
+            usize::MAX,
+            wanted.take_while(|_| !crate::is_interrupted()),
+            count,
+            |(index, function), result| match result {
+                Ok(report) => file.functions[*index] = report.into(),
+                Err(cause) => file.warnings.push(Problem {
+                    location: Some(function.location.clone()),
+                    message: format!("no shares for `{}`, after an internal error: {cause}", function.name),
+                }),
+            },
+        );
         file
     }
 

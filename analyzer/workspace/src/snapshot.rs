@@ -44,6 +44,7 @@ enum Version {
 }
 
 impl Snapshot {
+    /// The disk under an editor's saved documents. Its folders are the workspace roots.
     pub fn new(overlay: Overlay, editor_folders: Vec<PathBuf>) -> Self {
         Self { overlay, editor_folders, ..Self::default() }
     }

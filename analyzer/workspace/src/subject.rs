@@ -6,13 +6,17 @@ use rustc_hash::FxBuildHasher;
 
 use crate::{FaultReport, FunctionReport};
 
+/// The id of a function's witness, which no path or fault has.
 pub const WITNESS_ID: &str = "witness";
 
 /// Each number is a place in the report's own list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
+    /// A listed path.
     Path(usize),
+    /// A fault.
     Fault(usize),
+    /// The input on which behavior differs.
     Witness,
 }
 

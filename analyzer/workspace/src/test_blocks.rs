@@ -11,16 +11,21 @@ use serde::Serialize;
 use crate::threads::on_large_stack;
 use crate::{Error, Language, Location, Problem, Settings, read};
 
+/// What came of a file's `test` blocks.
 #[derive(Serialize)]
 pub struct TestRun {
     /// With any of these, no test was run.
     pub errors: Vec<Problem>,
+    /// In source order.
     pub tests: Vec<TestResult>,
 }
 
+/// What came of one block.
 #[derive(Serialize)]
 pub struct TestResult {
+    /// The text after `test`.
     pub name: String,
+    /// Where it stands.
     #[serde(flatten)]
     pub location: Location,
     /// `None` if it passed.

@@ -10,16 +10,19 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::Error;
 
 /// Only the pages that are touched cost memory.
-const STACK_SIZE: usize = 256 << 20;
-const MAX_THREADS: usize = 256;
+const STACK_SIZE: usize = 64 << 20;
+/// What a thread maps for its stack, its heap and its solver's, and a fair share for its data.
+const ADDRESSES_PER_THREAD: u64 = 768 << 20;
+const MAX_THREADS: u64 = 256;
 
 /// Threads that last, so that each keeps its solver from one save to the next.
 pub(crate) struct Pool(ThreadPool);
 
 impl Pool {
     pub(crate) fn new(jobs: Option<usize>) -> Result<Self, Error> {
-        let jobs =
-            jobs.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from)).min(MAX_THREADS);
+        let cores = || thread::available_parallelism().map_or(1, usize::from);
+        let room = address_limit().map_or(u64::MAX, |bytes| bytes / ADDRESSES_PER_THREAD);
+        let jobs = jobs.unwrap_or_else(cores).min(room.clamp(1, MAX_THREADS) as usize);
         let builder = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE);
         let pool = builder.thread_name(|index| format!("analysis {index}")).build();
         pool.map(Self).map_err(|cause| Error::Threads { jobs, cause: cause.to_string() })
@@ -59,6 +62,14 @@ pub(crate) fn on_large_stack<R: Send>(work: impl FnOnce() -> R + Send) -> Result
         let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
         thread.map_err(|cause| cause.to_string())?.join().map_err(message)
     })
+}
+
+/// That of `ulimit -v`, in bytes.
+fn address_limit() -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current;
+    #[cfg(not(unix))]
+    None
 }
 
 /// The result, or the message of a panic.

@@ -45,6 +45,7 @@ struct Watched {
 }
 
 impl Watcher {
+    /// It watches nothing yet.
     pub fn new() -> Result<(Self, Changes), Error> {
         let (sender, receiver) = mpsc::sync_channel(1);
         let watched = Arc::new(Mutex::new(Watched::default()));

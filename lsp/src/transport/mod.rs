@@ -2,6 +2,7 @@
 //! `exit` while the input is open, and lets handlers start out of order.
 
 mod frames;
+mod lifeline;
 mod message;
 mod output;
 
@@ -10,8 +11,10 @@ use std::io;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::thread;
+use std::time::Duration;
 
 use futures::{FutureExt, SinkExt, StreamExt};
+use lifeline::Lifeline;
 use message::Message;
 pub(crate) use output::Output;
 use serde::Serialize;
@@ -25,6 +28,9 @@ use tower_service::Service;
 use crate::backend::Backend;
 use crate::handlers::error;
 
+/// A client may stop reading just before its `exit` arrives.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+
 type Reply = Box<dyn FnOnce(&Output, Id) + Send>;
 
 tokio::task_local! {
@@ -36,10 +42,29 @@ pub(crate) fn answer_with(result: impl Serialize + Send + 'static) {
     LARGE_RESULT.with(|slot| slot.set(Some(Box::new(|output, id| output.answer(id, result)))));
 }
 
+/// `None` if the client has died.
 pub(crate) async fn run(
+    service: LspService<Backend>,
+    socket: ClientSocket,
+    output: Output,
+) -> Option<io::Result<ExitCode>> {
+    let lifeline = Lifeline::default();
+    lifeline.follow_output();
+    let died = async {
+        lifeline.cut().await;
+        tokio::time::sleep(LAST_WORDS).await;
+    };
+    tokio::select! {
+        status = converse(service, socket, output, &lifeline) => Some(status),
+        () = died => None,
+    }
+}
+
+async fn converse(
     mut service: LspService<Backend>,
     socket: ClientSocket,
     output: Output,
+    lifeline: &Lifeline,
 ) -> io::Result<ExitCode> {
     let mut input = read_input()?;
     let (mut requests, mut responses) = socket.split();
@@ -57,8 +82,12 @@ pub(crate) async fn run(
         match message {
             Message::Request(request) if request.method() == "exit" => return Ok(status),
             Message::Request(request) => {
-                if request.method() == "shutdown" {
-                    status = ExitCode::SUCCESS;
+                let client =
+                    request.params().and_then(|params| params["processId"].as_i64()?.try_into().ok());
+                match (request.method(), client) {
+                    ("initialize", Some(id)) => lifeline.follow_process(id),
+                    ("shutdown", _) => status = ExitCode::SUCCESS,
+                    _ => {}
                 }
                 // Each handler runs up to its first wait before the next message is read.
                 let mut answer = Box::pin(answer(&mut service, request, output.clone()));

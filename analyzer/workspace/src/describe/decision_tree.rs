@@ -24,9 +24,11 @@ pub struct TreeNode {
     pub label: String,
     /// How it is reached from its parent.
     pub way: Option<String>,
+    /// The condition or the return, if it is in the present text.
     pub location: Option<Location>,
     /// The id of the path that ends here.
     pub path: Option<String>,
+    /// What became of a leaf's path.
     pub change: Option<Change>,
     /// The outcome of an invalid path's old test.
     pub before: Option<String>,

@@ -32,6 +32,7 @@ use crate::{
     Location, OldPath, PathMarks, PathReport, Paths, Settings, Site, Verdict,
 };
 
+pub(crate) const CANCELED: &str = "the run was canceled";
 pub(crate) const NOT_COMPILED: &str = "not compiled";
 
 /// With no baseline.

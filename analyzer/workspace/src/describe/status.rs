@@ -33,7 +33,7 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
         CutReason::OtherFiles => {
             format!("calls into other files were not followed, as no path was found through them ({place})")
         }
-        CutReason::Canceled => "the run was canceled".to_owned(),
+        CutReason::Canceled => super::CANCELED.to_owned(),
         CutReason::Timeout => format!("the timeout of {timeout} s ran out (--timeout)"),
         CutReason::MaxPaths => format!("the path limit of {max_paths} was reached (--max-paths)"),
         CutReason::Directed => {

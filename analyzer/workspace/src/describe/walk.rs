@@ -23,12 +23,15 @@ const ASSIGNMENTS: [&str; 13] =
 pub struct Walk {
     /// Counted from 1, in ascending order.
     pub lines: Vec<u32>,
+    /// The values and the ways taken, for inlay hints.
     pub notes: Vec<Note>,
 }
 
 /// Text to show right after a piece of code.
 pub struct Note {
+    /// The code that it is about.
     pub after: Location,
+    /// Such as `x = 3`.
     pub text: String,
 }
 

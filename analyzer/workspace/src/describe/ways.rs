@@ -8,10 +8,13 @@ use crate::{FunctionReport, Location};
 
 /// A branch site in a function's own code.
 pub struct Branch {
+    /// The condition.
     pub location: Location,
+    /// Those that some path takes.
     pub ways: Vec<BranchWay>,
 }
 
+/// One way from a branch site, and the paths that take it.
 pub struct BranchWay {
     /// Such as `true` or `case 1:`.
     pub label: String,

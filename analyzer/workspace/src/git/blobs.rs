@@ -16,7 +16,7 @@ pub(super) struct Blobs {
 
 impl Blobs {
     pub(super) fn start(root: &Path) -> io::Result<Self> {
-        let mut command = git(root);
+        let mut command = git(root)?;
         command.args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.stderr(Stdio::null()).spawn()?;
         let (requests, answers) = process.stdin.take().zip(process.stdout.take()).expect("both are piped");

@@ -1,17 +1,20 @@
 //! The one way that `git` is started.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::GitError;
+use crate::files::find_program;
 
 /// A hook sets these for its own folder, and they would mislead a `git` that is started in another.
 const LOCATING_VARIABLES: [&str; 5] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX"];
 
 /// Only for plumbing that never looks into a working file, since that would run the repository's filters.
-pub(super) fn git(folder: &Path) -> Command {
-    let mut command = Command::new("git");
+pub(super) fn git(folder: &Path) -> io::Result<Command> {
+    let missing = || io::Error::new(io::ErrorKind::NotFound, "it is not on PATH");
+    let mut command = Command::new(find_program("git").ok_or_else(missing)?);
     command.arg("-C").arg(folder).args(["--no-pager", "-c", "core.fsmonitor="]);
     for name in LOCATING_VARIABLES {
         command.env_remove(name);
@@ -19,11 +22,13 @@ pub(super) fn git(folder: &Path) -> Command {
     // Versions before 2.44 know no `GIT_NO_LAZY_FETCH`; with no protocol allowed, their fetch fails.
     command.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", ""), ("GIT_OPTIONAL_LOCKS", "0")]);
     command.env("LC_ALL", "C").stdin(Stdio::null());
-    command
+    Ok(command)
 }
 
 pub(super) fn output(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
-    let output = git(folder).args(arguments).output().map_err(|cause| GitError::NoGit(cause.to_string()))?;
+    let output = git(folder)
+        .and_then(|mut git| git.args(arguments).output())
+        .map_err(|cause| GitError::NoGit(cause.to_string()))?;
     if output.status.success() {
         return Ok(output.stdout);
     }

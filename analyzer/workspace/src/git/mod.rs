@@ -13,6 +13,7 @@ pub(crate) use revision::Revisions;
 
 /// Why a revision cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
 pub enum GitError {
     #[error("cannot run `git`, which reading a revision needs: {0}")]
     NoGit(String),

@@ -100,6 +100,7 @@ impl<'a> Build<'a> {
         if let Some(folder) = self.file.parent().filter(|own| identity(path).parent() != Some(own)) {
             flags.options.quote_dirs.push(self.project.spelled(folder));
         }
+        let unread = flags.unread.iter().cloned().map(Problem::unplaced).collect();
         let recipe = Recipe { path: path.to_owned(), flags, wanted: settings.functions.clone() };
         let (main, needs_includer) = if is_source(&self.file) {
             (self.caches.units.compile(recipe, text, self.snapshot), false)
@@ -116,7 +117,7 @@ impl<'a> Build<'a> {
             samples,
             accepted: self.project.accepted.clone(),
             settings,
-            problems: [self.project.problems.clone(), problems].concat(),
+            problems: [self.project.problems.clone(), unread, problems].concat(),
             needs_includer,
             parts,
             root,

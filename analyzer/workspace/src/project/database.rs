@@ -7,8 +7,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::flags::{Flags, split};
-use crate::files::{identity, is_source, shared_depth};
+use super::flags::Flags;
+use super::words::split;
+use crate::files::{identity, is_source, shared_depth, with_plain_lines};
 use crate::{Location, Problem};
 
 pub(crate) struct Database {
@@ -33,15 +34,17 @@ impl Database {
     pub(super) fn parse(path: &Path, text: &str) -> Self {
         let mut database =
             Self { path: path.to_owned(), commands: vec![], by_file: FxHashMap::default(), problems: vec![] };
-        let entries: Vec<Entry> = serde_json::from_str(text).unwrap_or_else(|cause| {
+        let entries: Vec<Entry> = serde_json::from_str(&with_plain_lines(text)).unwrap_or_else(|cause| {
             let location = Location::at_line(path, text, cause.line() as u32);
             let message = format!("the compile database is ignored: {cause}");
             database.problems.push(Problem { location: Some(location), message });
             vec![]
         });
         let mut distinct: FxHashSet<Arc<Flags>> = FxHashSet::default();
+        // It is often a link into the build's folder.
+        let written_at = identity(path);
         for Entry { directory, file, command, arguments } in entries {
-            let folder = path.parent().unwrap_or(path).join(directory);
+            let folder = written_at.parent().unwrap_or(path).join(directory);
             let file = identity(&folder.join(file));
             if database.by_file.contains_key(&file) {
                 continue;
@@ -52,7 +55,7 @@ impl Database {
                     file.display(),
                     path.display()
                 );
-                database.problems.push(Problem { location: None, message });
+                database.problems.push(Problem::unplaced(message));
                 continue;
             };
             let flags = Arc::new(Flags::parse(words, &folder));

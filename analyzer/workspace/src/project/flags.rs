@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use pathlens_c::{Define, Disk, Files, Options, Platform};
+use pathlens_c::{Define, Options, Platform};
 
+use super::words::Expansion;
 use crate::Settings;
 use crate::files::normalized;
 use crate::settings::HOST;
 
-const DEEPEST_RESPONSE_FILE: usize = 8;
 /// Flags of no interest whose value is the next word.
 const TAKES_A_WORD: [&str; 11] = [
     "-o",
@@ -31,6 +31,8 @@ pub(crate) struct Flags {
     pub(crate) options: Options,
     pub(crate) platform: Platform,
     pub(crate) not_followed: Vec<String>,
+    /// Why each response file that is left out could not be read.
+    pub(crate) unread: Vec<String>,
 }
 
 impl Flags {
@@ -47,7 +49,9 @@ impl Flags {
             .take(2)
             .take_while(|word| !word.starts_with('-'))
             .for_each(|word| flags.take_compiler(word));
-        let mut words = expanded(words, folder, 0).into_iter().map(|word| match word.strip_prefix('/') {
+        let expansion = Expansion::of(words, folder);
+        flags.unread = expansion.unread;
+        let mut words = expansion.words.into_iter().map(|word| match word.strip_prefix('/') {
             Some(rest) if has_slashes && rest.starts_with(['I', 'D', 'U']) => format!("-{rest}"),
             _ => word,
         });
@@ -167,29 +171,6 @@ impl Flags {
 pub(crate) fn macro_name(define: &Define) -> &str {
     let (Define::Set(text) | Define::Unset(text)) = define;
     text.split(['=', '(']).next().unwrap_or(text)
-}
-
-/// Splits a command as a shell would, with nothing expanded or run. `None` if a quote is left open.
-pub(crate) fn split(command: &str) -> Option<Vec<String>> {
-    shlex::split(&command.replace("\r\n", "\n"))
-}
-
-/// With the words of response files, and those that are passed on to the preprocessor, in their place.
-fn expanded(words: Vec<String>, folder: &Path, depth: usize) -> Vec<String> {
-    let expand = |word: String| {
-        if let Some(file) = word.strip_prefix('@') {
-            let text = (depth < DEEPEST_RESPONSE_FILE).then(|| Disk.read(&folder.join(file)).ok()).flatten();
-            let inner = text.and_then(|text| split(&text)).unwrap_or_default();
-            expanded(inner.into_iter().filter(|inner| *inner != word).collect(), folder, depth + 1)
-        } else if let Some(passed) = word.strip_prefix("-Wp,") {
-            passed.split(',').map(str::to_owned).collect()
-        } else if matches!(&*word, "-Xclang" | "-Xpreprocessor") {
-            vec![]
-        } else {
-            vec![word]
-        }
-    };
-    words.into_iter().flat_map(expand).collect()
 }
 
 /// Whether this is a flag that still needs its value.

@@ -3,7 +3,9 @@
 mod database;
 mod flags;
 mod target;
+mod words;
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,7 +14,7 @@ pub(crate) use flags::{Flags, macro_name};
 use pathlens_c::Files;
 
 use crate::accepted::Accepted;
-use crate::files::{folders_upward, identity, normalized};
+use crate::files::{folders_upward, identity, normalized, with_plain_lines};
 use crate::snapshot::FileCache;
 use crate::{Problem, Settings, Snapshot, workspace_root};
 
@@ -26,7 +28,8 @@ pub(crate) struct Project {
     pub(crate) root: PathBuf,
     pub(crate) database: Option<Arc<Database>>,
     pub(crate) accepted: Arc<Accepted>,
-    /// Those of `compile_flags.txt`.
+    pub(crate) flags_file: Option<PathBuf>,
+    /// Those of that file.
     common_flags: Flags,
     /// What is wrong with the files that all this comes from.
     pub(crate) problems: Vec<Problem>,
@@ -47,6 +50,7 @@ impl Project {
             root: identity(&workspace_root(file, &snapshot.editor_folders)),
             database: None,
             accepted: Arc::default(),
+            flags_file: None,
             common_flags: Flags::default(),
             problems,
             base: file.is_relative().then(|| identity(Path::new("."))),
@@ -90,9 +94,17 @@ impl Project {
                 self.database = self.load(&own, snapshot, cache);
                 return;
             }
-            if let Ok(text) = snapshot.read(&folder.join(FLAGS_FILE)) {
-                self.common_flags = Flags::parse(flag_lines(&text), folder);
-                return;
+            let flags_file = folder.join(FLAGS_FILE);
+            match snapshot.read(&flags_file) {
+                Ok(text) => {
+                    (self.common_flags, self.flags_file) =
+                        (Flags::parse(flag_lines(&text), folder), Some(flags_file));
+                    return;
+                }
+                Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(cause) => self
+                    .problems
+                    .push(Problem::unplaced(format!("{} is ignored: {cause}", flags_file.display()))),
             }
             let mut built: Vec<_> =
                 built_databases(folder).iter().filter_map(|path| self.load(path, snapshot, cache)).collect();
@@ -116,7 +128,7 @@ impl Project {
         let loaded = cache.get(&path, snapshot, |text| Database::parse(&path, text));
         let complain = |cause: &std::io::Error| {
             let message = format!("the compile database {} is ignored: {cause}", path.display());
-            self.problems.push(Problem { location: None, message });
+            self.problems.push(Problem::unplaced(message));
         };
         loaded.inspect_err(complain).ok()
     }
@@ -155,10 +167,10 @@ fn built_databases(folder: &Path) -> Vec<PathBuf> {
 
 /// The format has one word on each line, but people also write `-I include` or several flags on one.
 fn flag_lines(text: &str) -> Vec<String> {
-    let words = |line: &str| {
+    let on_line = |line: &str| {
         let has_several = line.starts_with('-')
             && (line.contains(" -") || line.split_once(' ').is_some_and(|(flag, _)| flags::is_bare(flag)));
-        has_several.then(|| flags::split(line)).flatten().unwrap_or_else(|| vec![line.to_owned()])
+        has_several.then(|| words::split(line)).flatten().unwrap_or_else(|| vec![line.to_owned()])
     };
-    text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).flat_map(words).collect()
+    with_plain_lines(text).lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(on_line).collect()
 }

@@ -6,17 +6,24 @@ use serde::Serialize;
 
 const SHORT_COMMIT: usize = 7;
 
+/// The version that a report compares with.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum BaselineReport {
+    /// The save before.
     Previous,
+    /// A save that the user chose.
     Pinned,
+    /// A commit.
     Git {
+        /// As the user named it.
         revision: String,
+        /// Its full hash.
         commit: String,
     },
     /// Another file or folder.
     Copy {
+        /// As the user named it.
         path: String,
     },
 }
@@ -25,9 +32,15 @@ pub enum BaselineReport {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "change", rename_all = "lowercase")]
 pub enum FileChange {
+    /// The baseline lacks it.
     Added,
+    /// Only the baseline has it.
     Deleted,
-    Renamed { from: String },
+    /// The baseline has it under another name.
+    Renamed {
+        /// That name.
+        from: String,
+    },
 }
 
 impl Display for BaselineReport {

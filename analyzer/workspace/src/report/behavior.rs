@@ -12,12 +12,15 @@ use crate::stowed::Stowed;
 /// The code of the diagnostic for a difference.
 pub const BEHAVIOR_CHANGED: &str = "behavior-changed";
 
+/// Whether an edit changed what a function does.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Behavior {
+    /// The answer in one word.
     pub verdict: Verdict,
     /// Why it is unknown, or what bounds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// Set exactly when it differs.
     #[serde(flatten)]
     pub witness: Option<Witness>,
     /// The inputs on which the versions differ, if that was asked for.
@@ -31,12 +34,17 @@ pub struct Behavior {
     pub is_untouched: bool,
 }
 
+/// How two versions of a function compare, over the inputs of both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
+    /// Proved for every input.
     Same,
+    /// All of the edit ran, and no difference was found before a budget ran out.
     SameWithinBounds,
+    /// There is a witness.
     Differs,
+    /// Nothing could be shown.
     #[default]
     Unknown,
 }
@@ -47,16 +55,18 @@ pub struct Witness {
     pub(crate) inputs: Values,
     /// The result if that differs, or else the part of the outcome that does, or the kind of fault.
     pub before: String,
+    /// The same for the present version.
     pub after: String,
     /// Such as `fee(age = 65) returned 7, now returns 8`.
     #[serde(rename = "message")]
     pub story: String,
     /// The part of the edit that best explains it.
-    #[serde(flatten, serialize_with = "super::serialize_site")]
+    #[serde(flatten, serialize_with = "super::fault::serialize_site")]
     pub site: Site,
     /// Whether that lies in a function that this one calls.
     #[serde(skip)]
     pub is_in_callee: bool,
+    /// Those that it takes, in order.
     #[serde(skip)]
     pub decisions: Vec<Step>,
     #[serde(skip)]
@@ -72,14 +82,18 @@ pub struct Witness {
 /// A fault of the baseline that is gone.
 #[derive(Clone, Debug, Serialize)]
 pub struct FixedFault {
-    #[serde(serialize_with = "super::serialize_kind")]
+    /// What went wrong.
+    #[serde(serialize_with = "super::fault::serialize_kind")]
     pub kind: FaultKind,
     /// Where it was, in the present text.
-    #[serde(flatten, serialize_with = "super::serialize_site")]
+    #[serde(flatten, serialize_with = "super::fault::serialize_site")]
     pub site: Site,
-    #[serde(serialize_with = "super::serialize_severity")]
+    /// As it was in the baseline.
+    #[serde(serialize_with = "super::fault::serialize_severity")]
     pub severity: Severity,
+    /// In the baseline's names.
     pub message: String,
+    /// The input that used to trigger it.
     #[serde(flatten, serialize_with = "super::Example::serialize_inputs")]
     pub example: Arc<super::Example>,
 }
@@ -120,6 +134,7 @@ impl Witness {
 }
 
 impl FixedFault {
+    /// The fault and its input, in a sentence.
     pub fn story(&self) -> String {
         format!("fixed: {}, in {}", self.message, self.example.call)
     }

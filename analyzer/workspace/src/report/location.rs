@@ -10,7 +10,9 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 /// Bytes of a file, as it was when analyzed. In JSON: `line`, `column`, and `file` unless it is the report's own.
 #[derive(Clone, Debug)]
 pub struct Location {
+    /// With its whole text.
     pub file: Arc<SourceFile>,
+    /// Offsets into that text.
     pub bytes: Range<usize>,
     /// Whether this is the file that the report is about.
     pub is_in_main_file: bool,
@@ -32,6 +34,7 @@ impl Location {
         self.file.text.get(self.file.line_start(self.line()) as usize..self.bytes.start).unwrap_or_default()
     }
 
+    /// The source at these bytes.
     pub fn text(&self) -> &str {
         self.file.text.get(self.bytes.clone()).unwrap_or_default()
     }

@@ -4,6 +4,7 @@
 mod baseline;
 mod behavior;
 mod example;
+mod fault;
 mod location;
 mod paths;
 mod share;
@@ -16,47 +17,59 @@ pub use baseline::{BaselineReport, FileChange};
 pub use behavior::{BEHAVIOR_CHANGED, Behavior, FixedFault, Verdict, Witness};
 pub use example::Example;
 pub(crate) use example::WholeExample;
+pub use fault::{FaultReport, distinct_faults};
 pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};
 pub use paths::{PathMarks, PathReport, Paths};
-use rustc_hash::FxHashMap;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 pub use share::Share;
 pub use wording::{count, severity_name, shorten};
 
-use crate::files::{identity, is_source};
+use crate::files::identity;
 use crate::link::Linked;
 use crate::shares::Counted;
 use crate::stowed::Stowed;
 
 /// What the hint on a side that no input takes is called, in diagnostics and `ignore` comments.
 pub const IMPOSSIBLE_BRANCH: &str = "impossible-branch";
-const DECISIONS_IN_JSON: usize = 100;
 
+/// A whole run: the top level of the JSON.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     schema: u32,
+    /// Whether Ctrl-C ended the run, so that files and functions may be missing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    interrupted: bool,
+    /// One for each file, in each configuration.
     pub files: Vec<FileReport>,
+    /// Summed over all functions.
     #[serde(with = "StatsFields")]
     pub stats: Stats,
 }
 
+/// What was found in one file.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct FileReport {
+    /// As the user named it.
     pub path: String,
     /// `host`, or a preset. `None` for a file that could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
+    /// The name of the one that it was built in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub configuration: Option<String>,
+    /// What it was compared with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub baseline: Option<BaselineReport>,
+    /// `None` if it is in both versions, under one name.
     #[serde(flatten)]
     pub change: Option<FileChange>,
     /// The functions whose own code is as it was, each with the edited definitions that it reaches.
     #[serde(skip)]
     pub callers: std::collections::BTreeMap<String, Vec<String>>,
+    /// What kept the file, or some of its functions, from being analyzed.
     pub errors: Vec<Problem>,
+    /// What is wrong with its text or its settings, but did not stop the analysis.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Problem>,
     /// In source order, then the deleted ones.
@@ -66,24 +79,35 @@ pub struct FileReport {
 /// Something wrong with a file, or with its text.
 #[derive(Clone, Debug, Serialize)]
 pub struct Problem {
+    /// `None` if no place explains it.
     #[serde(flatten)]
     pub location: Option<Location>,
+    /// A sentence that names the cause.
     pub message: String,
 }
 
+/// What was found in one function.
 #[derive(Clone, Debug, Serialize)]
 pub struct FunctionReport {
+    /// As in the source.
     pub name: String,
     /// Its name in its definition. That of a deleted function is in the baseline.
     #[serde(flatten)]
     pub location: Location,
+    /// Whether every path is listed.
     pub status: Status,
+    /// Why it is not complete.
     pub reason: Option<String>,
+    /// What is assumed about its inputs. Its status holds under these.
     pub assumptions: Vec<String>,
+    /// How many were reached.
     pub branches: Branches,
+    /// Those of the present version.
     pub paths: Paths,
+    /// `None` with no baseline.
     #[serde(flatten)]
     pub comparison: Option<Comparison>,
+    /// One for each place and kind.
     pub faults: Vec<FaultReport>,
     /// The sides of its branches that no input takes.
     #[serde(rename = "impossible_branches", skip_serializing_if = "Vec::is_empty")]
@@ -91,6 +115,7 @@ pub struct FunctionReport {
     /// What `merge` needs of a shard.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) shard: Option<serde_json::Value>,
+    /// The work that this report took.
     #[serde(skip)]
     pub stats: Stats,
     /// What tests are made from; `None` if it could not be explored.
@@ -108,40 +133,56 @@ pub struct FunctionReport {
     pub(crate) counted: Counted,
 }
 
+/// How far the search for a function's paths got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
+    /// Every path is listed.
     Complete,
+    /// A budget cut it short.
     Bounded,
+    /// Some path meets a construct that cannot be run.
     Unsupported,
 }
 
 /// The sides of the function's own branch sites.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Branches {
+    /// Those that some input takes.
     pub reached: usize,
+    /// Reached or not.
     pub total: usize,
 }
 
+/// What an edit did to a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Change {
+    /// The baseline did not have it.
     New,
+    /// It remains, but its old test goes another way or gives another outcome.
     Invalid,
+    /// It is proved impossible, or its code is gone.
     Removed,
+    /// A budget ran out first.
     Unknown,
+    /// Its old test still follows it, with the same outcome.
     Kept,
 }
 
 /// What only a function with a baseline has.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Comparison {
+    /// Old paths that are proved impossible, or whose code is gone.
     pub removed: Vec<OldPath>,
     /// Old paths that were shown neither to remain nor to be gone.
     pub unresolved: Vec<OldPath>,
+    /// Whether the function is gone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub deleted: bool,
+    /// The verdict on the edit.
     pub behavior: Behavior,
+    /// The baseline's faults that are gone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fixed: Vec<FixedFault>,
     /// The new, invalid and removed paths, by what explains them, in source order.
@@ -149,10 +190,14 @@ pub struct Comparison {
     pub causes: Vec<Cause>,
 }
 
+/// A path of the baseline that has no match in the present version.
 #[derive(Clone, Debug, Serialize)]
 pub struct OldPath {
+    /// The one that it had.
     pub id: String,
+    /// Over the old version's inputs.
     pub condition: String,
+    /// Its old test.
     #[serde(flatten)]
     pub example: Arc<Example>,
 }
@@ -160,7 +205,9 @@ pub struct OldPath {
 /// Paths that changed in one way, for one reason.
 #[derive(Clone, Debug)]
 pub struct Cause {
+    /// `New`, `Invalid` or `Removed`.
     pub change: Change,
+    /// The edit or the branch that explains them.
     pub site: Site,
     /// Whether that lies in a function that this one calls.
     pub is_in_callee: bool,
@@ -170,8 +217,10 @@ pub struct Cause {
     pub decisions: Vec<Step>,
 }
 
+/// One path of a [`Cause`].
 #[derive(Clone, Debug)]
 pub struct ChangedPath {
+    /// An expression over the inputs.
     pub condition: String,
     /// Such as `mid(x = 3, y = 2, z = 1) returned 2, now returns 3`.
     pub story: String,
@@ -180,6 +229,7 @@ pub struct ChangedPath {
 /// A place, which may be in a header.
 #[derive(Clone, Debug)]
 pub struct Site {
+    /// The place itself.
     pub location: Location,
     /// The same place if it is in the main file, or else what leads to it from there.
     pub anchor: Location,
@@ -188,57 +238,28 @@ pub struct Site {
 /// A decision, in words.
 #[derive(Clone, Debug, Serialize)]
 pub struct Step {
+    /// The branch site.
     #[serde(flatten)]
     pub location: Location,
+    /// Such as "`x < y` is true".
     #[serde(rename = "message")]
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct FaultReport {
-    #[serde(serialize_with = "serialize_kind")]
-    pub kind: FaultKind,
-    #[serde(flatten, serialize_with = "serialize_site")]
-    pub site: Site,
-    #[serde(serialize_with = "serialize_severity")]
-    pub severity: Severity,
-    pub message: String,
-    #[serde(flatten, serialize_with = "Example::serialize_inputs")]
-    pub example: Arc<Example>,
-    #[serde(skip)]
-    pub(crate) seed: pathlens_explore::Seed,
-    #[serde(skip)]
-    pub(crate) claim: Option<pathlens_explore::Claim>,
-    #[serde(skip)]
-    pub(crate) null_input: Option<pathlens_ir::Name>,
-    /// Whether the change brought it; `None` with no baseline.
-    #[serde(rename = "new", skip_serializing_if = "Option::is_none")]
-    pub is_new: Option<bool>,
-    /// Whether it is a hint only because the project has accepted it.
-    #[serde(rename = "accepted", skip_serializing_if = "std::ops::Not::not")]
-    pub is_accepted: bool,
-    /// A condition on the parameters that rules out the inputs found, if there is a short one.
-    #[serde(skip)]
-    pub guard: Option<String>,
-    /// What its input did before the change, if it ran clean.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub before: Option<Arc<Example>>,
-    /// Whether it lies in a function that this one calls.
-    #[serde(skip)]
-    pub is_in_callee: bool,
-    #[serde(serialize_with = "serialize_decisions")]
-    pub decisions: Vec<Step>,
-}
-
 impl Report {
+    /// Sums the files' counts of work.
     pub fn new(files: Vec<FileReport>) -> Self {
         let mut stats = Stats::default();
         files.iter().flat_map(|file| &file.functions).for_each(|function| stats += function.stats);
-        Self { schema: 1, files, stats }
+        Self { schema: 1, interrupted: crate::is_interrupted(), files, stats }
     }
 }
 
 impl Problem {
+    pub(crate) fn unplaced(message: String) -> Self {
+        Self { location: None, message }
+    }
+
     /// Equal for one problem, whichever file's report it is in.
     pub fn key(&self) -> (Option<(PathBuf, usize)>, String) {
         (self.location.as_ref().map(|at| (identity(&at.file.path), at.bytes.start)), self.message.clone())
@@ -281,22 +302,27 @@ impl FunctionReport {
         old + self.paths.marks.iter().filter(|path| path.change == Some(change)).count()
     }
 
+    /// Its changed paths, by what explains them. Empty with no baseline.
     pub fn causes(&self) -> &[Cause] {
         self.comparison.as_ref().map_or(&[], |comparison| &comparison.causes)
     }
 
+    /// `None` with no baseline.
     pub fn behavior(&self) -> Option<&Behavior> {
         self.comparison.as_ref().map(|comparison| &comparison.behavior)
     }
 
+    /// An input on which its behavior differs.
     pub fn witness(&self) -> Option<&Witness> {
         self.behavior()?.witness.as_ref()
     }
 
+    /// The faults that the edit removed.
     pub fn fixed(&self) -> &[FixedFault] {
         self.comparison.as_ref().map_or(&[], |comparison| &comparison.fixed)
     }
 
+    /// Whether only the baseline has it.
     pub fn is_deleted(&self) -> bool {
         self.comparison.as_ref().is_some_and(|comparison| comparison.deleted)
     }
@@ -325,38 +351,6 @@ impl FunctionReport {
     }
 }
 
-impl FaultReport {
-    /// Equal for one fault, whichever file's report it is in.
-    pub fn key(&self) -> (PathBuf, usize, FaultKind) {
-        (identity(&self.site.location.file.path), self.site.location.bytes.start, self.kind)
-    }
-
-    /// Whether it is more than a hint.
-    pub fn is_serious(&self) -> bool {
-        self.severity > Severity::Hint
-    }
-}
-
-/// For each function, the faults to tell of under it. A fault that several functions reach is told
-/// once: where it is gravest, or else in the function that holds it. A hint in another source is left to that source.
-pub fn distinct_faults<'a>(functions: &[&'a FunctionReport]) -> Vec<Vec<&'a FaultReport>> {
-    let key = |fault: &FaultReport| (fault.site.location.key(), fault.kind);
-    let rank = |fault: &FaultReport| (fault.is_serious(), fault.is_new, fault.severity, !fault.is_in_callee);
-    let mut chosen: FxHashMap<_, &FaultReport> = FxHashMap::default();
-    for fault in functions.iter().flat_map(|function| &function.faults) {
-        let best = chosen.entry(key(fault)).or_insert(fault);
-        if rank(fault) > rank(best) {
-            *best = fault;
-        }
-    }
-    let is_elsewhere = |at: &Location| !at.is_in_main_file && is_source(&at.file.path);
-    let is_chosen = |fault: &&FaultReport| {
-        std::ptr::eq(chosen[&key(fault)], *fault)
-            && (fault.is_serious() || !is_elsewhere(&fault.site.location))
-    };
-    functions.iter().map(|function| function.faults.iter().filter(is_chosen).collect()).collect()
-}
-
 #[derive(Serialize)]
 #[serde(remote = "Stats")]
 struct StatsFields {
@@ -364,20 +358,4 @@ struct StatsFields {
     seed_hits: u64,
     store_hits: u64,
     solver_calls: u64,
-}
-
-fn serialize_kind<S: Serializer>(kind: &FaultKind, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(kind.name())
-}
-
-fn serialize_severity<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(severity_name(*severity))
-}
-
-fn serialize_decisions<S: Serializer>(steps: &[Step], serializer: S) -> Result<S::Ok, S::Error> {
-    steps[steps.len().saturating_sub(DECISIONS_IN_JSON)..].serialize(serializer)
-}
-
-fn serialize_site<S: Serializer>(site: &Site, serializer: S) -> Result<S::Ok, S::Error> {
-    site.location.serialize(serializer)
 }

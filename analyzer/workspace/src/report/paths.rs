@@ -15,14 +15,19 @@ pub struct Paths {
     pub(crate) marks: Vec<PathMarks>,
 }
 
+/// One path, with its test.
 #[derive(Clone, Debug, Serialize)]
 pub struct PathReport {
+    /// Unique in its function, and kept from version to version.
     pub id: String,
+    /// An expression over the inputs.
     pub condition: String,
     /// The lines of the function's file that it runs, in ascending order.
     pub lines: Vec<u32>,
+    /// Its test.
     #[serde(flatten)]
     pub example: Arc<Example>,
+    /// What comparing and counting add.
     #[serde(flatten)]
     pub marks: PathMarks,
 }
@@ -30,6 +35,7 @@ pub struct PathReport {
 /// What comparing and counting add to a path.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct PathMarks {
+    /// `None` with no baseline.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
     /// Of all inputs, if that was asked for.
@@ -48,10 +54,12 @@ impl Paths {
         Self { source: Some(source.clone()), marks: vec![PathMarks::default(); source.findings.path_count] }
     }
 
+    /// How many there are.
     pub fn len(&self) -> usize {
         self.marks.len()
     }
 
+    /// Whether no input runs to an end.
     pub fn is_empty(&self) -> bool {
         self.marks.is_empty()
     }
@@ -61,6 +69,7 @@ impl Paths {
         &self.marks
     }
 
+    /// Puts them together, which may mean unpacking them.
     pub fn list(&self) -> Vec<PathReport> {
         self.source.as_ref().map_or(vec![], |source| describe::paths(&source.open(), &self.marks))
     }

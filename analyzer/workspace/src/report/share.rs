@@ -6,6 +6,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Behavior, FunctionReport, PathMarks};
 
+/// A part of all inputs, which may be an estimate or a lower bound.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Share(pub(crate) pathlens_solver::Share);
 
@@ -20,6 +21,7 @@ impl Share {
         Self(self.0.at_least_if(is_cut))
     }
 
+    /// From 0 to 1.
     pub fn fraction(self) -> f64 {
         self.0.fraction
     }

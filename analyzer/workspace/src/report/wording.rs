@@ -15,6 +15,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
+/// As in reports.
 pub fn severity_name(severity: Severity) -> &'static str {
     match severity {
         Severity::Hint => "hint",
@@ -27,6 +28,7 @@ impl Change {
     /// Every change but `Kept`, in the order that they are told.
     pub const NOTABLE: [Self; 4] = [Self::New, Self::Invalid, Self::Removed, Self::Unknown];
 
+    /// As in reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::New => "new",
@@ -39,6 +41,7 @@ impl Change {
 }
 
 impl Status {
+    /// As in reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::Complete => "complete",

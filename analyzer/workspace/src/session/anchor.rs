@@ -15,6 +15,7 @@ use crate::{BaselineChoice, BaselineReport, Error, Past, Problem, Snapshot};
 /// What a save is to be compared against.
 #[derive(Clone, Debug, Default)]
 pub struct Against {
+    /// The kind of baseline.
     pub choice: BaselineChoice,
     /// Saves with one number share the previous save as their baseline.
     pub round: u64,
@@ -66,7 +67,7 @@ impl Session {
                 }
                 Err(error) => {
                     let message = format!("comparing with the previous save instead: {error}");
-                    note = Some(Problem { location: None, message });
+                    note = Some(Problem::unplaced(message));
                     None
                 }
             },

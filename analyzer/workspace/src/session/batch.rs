@@ -63,7 +63,7 @@ impl Batch {
         let Self { analyzer, linked, tasks, comparisons, save } = self;
         let olds = programs(tasks.iter().filter_map(Task::compared_with));
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, &linked.program)).collect();
-        let canceled = &save.as_ref().map(|save| save.canceled.clone()).unwrap_or_default();
+        let canceled = save.as_ref().map_or(crate::progress::interruption(), |save| &save.canceled);
         let (settings, program) = (&*linked.settings, &linked.program);
         let runner =
             Runner { analyzer, settings, program, matches: &matches, canceled, comparisons, samples: &[] };
@@ -92,7 +92,8 @@ impl Batch {
             order.iter().take_while(|_| is_wanted()),
             work,
             |&index, result| {
-                if is_wanted() {
+                // After Ctrl-C, the user still wants what was found.
+                if is_wanted() || save.is_none() {
                     let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
                     tell(News::Finished(index, finished(report)));
                     edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));

@@ -52,6 +52,7 @@ pub struct Session {
 /// How the version that was analyzed last stands, after changes elsewhere.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Freshness {
+    /// Analyzing it again would give the same report.
     Current,
     /// A change to other files, to the settings or to the baseline bears on it.
     Outdated,
@@ -122,6 +123,7 @@ impl Session {
         self.analyzer = analyzer;
     }
 
+    /// Compiles the latest version again, to see whether what it uses has changed.
     pub fn freshness(&mut self, snapshot: &Snapshot, choice: &BaselineChoice) -> Freshness {
         let Some(latest) = self.latest.clone() else { return Freshness::Current };
         let now = self.analyzer.link(&self.path, latest.text().clone(), snapshot);
@@ -226,13 +228,16 @@ impl Session {
         let mut reports = vec![None; tasks.len()];
         let (analyzer, comparisons) = (self.analyzer.clone(), self.comparisons.clone());
         let batch = Arc::new(Batch { analyzer, linked: linked.clone(), tasks, comparisons, save });
+        let mut done = 0;
+        self.analyzer.tell_progress(&self.path, done, reports.len());
         batch.run(|news| match news {
             News::FirstWord(glance) => on_event(Event::FirstWord(glance)),
             News::Finished(index, report) => {
                 self.baselines
                     .advance(&batch.tasks[index], report.analyzed.as_ref().map(|it| it.findings.clone()));
                 on_event(Event::Finished(report.clone()));
-                reports[index] = Some(report);
+                (reports[index], done) = (Some(report), done + 1);
+                self.analyzer.tell_progress(&self.path, done, reports.len());
             }
         });
         FileReport {

@@ -6,9 +6,12 @@ use crate::describe::note_problems;
 use crate::link::Linked;
 use crate::{BaselineReport, Location, Problem};
 
+/// A compiled version's problems and functions.
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
+    /// As in its report.
     pub errors: Vec<Problem>,
+    /// As in its report.
     pub warnings: Vec<Problem>,
     /// The name and whole definition of each function that will get a result.
     pub functions: Vec<(String, Location)>,
@@ -17,7 +20,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub(super) fn new(linked: &Linked, functions: &[SymbolRef]) -> Self {
+    pub(crate) fn new(linked: &Linked, functions: &[SymbolRef]) -> Self {
         let program = &*linked.program;
         let problems = |are_errors: bool| -> Vec<_> {
             let chosen = program.main().problems.iter().filter(|problem| problem.is_error == are_errors);

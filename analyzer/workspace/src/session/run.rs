@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
 use pathlens_explore::{Budget, Seed, Stop};
 use pathlens_ir::{Definition, Program, SymbolRef};
-use std::time::{Duration, Instant};
 
 use super::baselines::{Baseline, Task};
 use super::compared::{Compared, Comparisons};
@@ -15,7 +15,7 @@ use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
 use crate::link::{Linked, digest};
 use crate::stowed::{Stowed, StowedFindings};
-use crate::{Analyzer, FunctionReport, Location, Settings, Stats, resume, seeds};
+use crate::{Analyzer, FunctionReport, Location, Settings, Stats, Status, is_interrupted, resume, seeds};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
@@ -146,7 +146,8 @@ impl Runner<'_> {
         }
         let compared = Arc::new(self.compare_afresh(old, new, Keep::Seeds));
         if self.canceled.load(Ordering::Relaxed) {
-            return unexplored(&new.program, new.function, "the run was canceled".to_owned());
+            let report = unexplored(&new.program, new.function, describe::CANCELED.to_owned());
+            return FunctionReport { status: Status::Bounded, ..report };
         }
         self.comparisons.insert(old, new, compared.clone());
         self.describe(old, new, &compared)
@@ -197,7 +198,8 @@ impl Runner<'_> {
 
     fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
         // After a cancel nobody will read them, and the next save is waiting.
-        let analysis = if self.canceled.load(Ordering::Relaxed) { Analysis::default() } else { analysis };
+        let is_dropped = self.canceled.load(Ordering::Relaxed) && !is_interrupted();
+        let analysis = if is_dropped { Analysis::default() } else { analysis };
         self.analyzer.stowage().stow(
             Analyzed::new(&version.program, version.function, analysis),
             start.elapsed(),

@@ -2,12 +2,15 @@
 
 use std::str::FromStr;
 
+/// What a server compares each save with.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum BaselineChoice {
+    /// The save before.
     #[default]
     Previous,
     /// The save at which a file first meets this number.
     Pinned(u64),
+    /// A revision, by name.
     Git(String),
 }
 

@@ -37,32 +37,25 @@ impl Consent {
     }
 
     fn replace(file: &Path, remotes: &[String]) -> Result<(), Error> {
-        let write = |path: &Path| {
-            let Self(mut allowed) = Self::read()?;
-            allowed.retain(|(other, _)| other != file);
-            allowed.extend(remotes.iter().map(|url| (file.to_owned(), url.clone())));
-            path.parent().map(fs::create_dir_all).transpose()?;
-            let draft = path.with_extension(std::process::id().to_string());
-            fs::write(&draft, serde_json::to_vec_pretty(&allowed)?)?;
-            fs::rename(draft, path)
-        };
         let path = list_path().map_err(|cause| Error::Store(cause.to_string()))?;
-        write(&path).map_err(|cause| Error::Store(format!("cannot update {}: {cause}", path.display())))
+        let Self(mut allowed) = Self::read().map_err(|cause| Error::unreadable(&path, &cause))?;
+        allowed.retain(|(other, _)| other != file);
+        allowed.extend(remotes.iter().map(|url| (file.to_owned(), url.clone())));
+        let text =
+            serde_json::to_vec_pretty(&allowed).map_err(|cause| Error::unwritable(&path, &cause.into()))?;
+        crate::replace(&path, &text)
     }
 }
 
-/// Takes out what the settings from this file may not ask for, and says why.
-pub(super) fn restrict(settings: &mut Settings, file: &Path) -> Vec<String> {
-    let mut refusals = vec![];
-    if settings.solver.take().is_some() {
-        refusals
-            .push("the setting `solver` is ignored: only `--solver` or the editor may name a program".into());
-    }
-    if settings.compiler.take().is_some() {
-        refusals.push(
-            "the setting `compiler` is ignored: only `--compiler` or the editor may name a program".into(),
-        );
-    }
+/// Takes out what the settings from this file may not ask for. Gives each such setting, and why.
+pub(super) fn restrict(settings: &mut Settings, file: &Path) -> Vec<(&'static str, String)> {
+    let programs =
+        [("solver", settings.solver.take().is_some()), ("compiler", settings.compiler.take().is_some())];
+    let refusal = |name| {
+        (name, format!("the setting `{name}` is ignored: only `--{name}` or the editor may name a program"))
+    };
+    let mut refusals: Vec<_> =
+        programs.into_iter().filter(|(_, is_set)| *is_set).map(|(name, _)| refusal(name)).collect();
     let is_allowed =
         |url: String| Consent::read().is_ok_and(|consent| consent.0.contains(&(file.to_owned(), url)));
     settings.stores.retain(|store| {
@@ -72,7 +65,7 @@ pub(super) fn restrict(settings: &mut Settings, file: &Path) -> Vec<String> {
             Place::Redis(_) => "it would be sent what is derived from your code; to agree, run `pathlens store allow` in that folder",
             Place::Folder(_) => "only `--store` or the editor may name a folder",
         };
-        refusals.push(format!("the store {place} in {} is not used: {reason}", file.display()));
+        refusals.push(("store", format!("the store {place} is not used: {reason}")));
         false
     });
     refusals

@@ -10,7 +10,8 @@ use serde_json::Value;
 use toml::Spanned;
 
 use super::consent::restrict;
-use crate::files::{folders_upward, identity};
+use super::named::spelled_plainly;
+use crate::files::{folders_upward, identity, with_plain_lines};
 use crate::{Error, Location, Problem, Settings, Snapshot};
 
 pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
@@ -29,28 +30,22 @@ impl Settings {
     /// These settings over those of the nearest `pathlens.toml` above a file, and what is wrong with that.
     pub fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
         let (mut settings, mut problems) = self.over_nearest(file, snapshot);
-        let missing = settings.sysroot.iter().filter(|root| !root.is_dir());
-        let missing = missing.map(|root| format!("the sysroot {} is no folder", root.display())).next();
+        let missing = settings.sysroot.as_deref().filter(|root| !root.is_dir()).map(no_sysroot);
         let messages = settings.configure(self).err().into_iter().chain(missing);
-        problems.extend(messages.map(|message| Problem { location: None, message }));
+        problems.extend(messages.map(Problem::unplaced));
         (settings, problems)
     }
 
     fn over_nearest(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
         for path in folders_upward(&identity(file)).map(|folder| folder.join(SETTINGS_FILE)) {
             let (settings, problems) = match snapshot.read(&path) {
-                Ok(text) => {
-                    let (mut settings, mut problems) = parse(&path, &text);
-                    let refusals = restrict(&mut settings, &path);
-                    problems.extend(refusals.into_iter().map(|message| Problem { location: None, message }));
-                    (settings, problems)
-                }
+                Ok(text) => parse(&path, &text, restrict),
                 Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                     continue;
                 }
                 Err(cause) => {
                     let message = format!("{} is ignored: {cause}", path.display());
-                    (Self::default(), vec![Problem { location: None, message }])
+                    (Self::default(), vec![Problem::unplaced(message)])
                 }
             };
             return (self.clone().over(settings), problems);
@@ -59,16 +54,25 @@ impl Settings {
     }
 }
 
-/// The `pathlens.toml` that holds for a folder, and all that it asks for.
-pub(super) fn unrestricted(folder: &Path) -> Result<(PathBuf, Settings), Error> {
+/// The `pathlens.toml` that holds for a folder, if there is one.
+pub(crate) fn nearest(folder: &Path) -> Option<PathBuf> {
     let own = identity(folder).join(SETTINGS_FILE);
-    let nearest = folders_upward(&own).map(|folder| folder.join(SETTINGS_FILE)).find(|path| path.exists());
-    let path = nearest.unwrap_or(own);
-    let (settings, _) = parse(&path, &crate::read(&path)?);
+    folders_upward(&own).map(|folder| folder.join(SETTINGS_FILE)).find(|path| path.exists())
+}
+
+/// That file, and all that it asks for.
+pub(super) fn unrestricted(folder: &Path) -> Result<(PathBuf, Settings), Error> {
+    let path = nearest(folder).unwrap_or_else(|| identity(folder).join(SETTINGS_FILE));
+    let (settings, _) = parse(&path, &crate::read(&path)?, |_, _| vec![]);
     Ok((path, settings))
 }
 
-fn parse(path: &Path, text: &str) -> (Settings, Vec<Problem>) {
+fn parse(
+    path: &Path,
+    text: &str,
+    restrict: fn(&mut Settings, &Path) -> Vec<(&'static str, String)>,
+) -> (Settings, Vec<Problem>) {
+    let text = &*with_plain_lines(text);
     // An excerpt could show a password.
     let may_quote = !text.lines().any(|line| line.contains("://") && line.contains(['@', '?']));
     let problem = |bytes: Range<usize>, message| match may_quote {
@@ -88,9 +92,19 @@ fn parse(path: &Path, text: &str) -> (Settings, Vec<Problem>) {
     };
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(name, _)| name.span().start);
-    let problems = (entries.into_iter())
+    let mut problems: Vec<_> = (entries.iter())
         .filter_map(|(name, value)| Some(problem(name.span(), settings.apply(name.get_ref(), value).err()?)))
         .collect();
     settings.resolve_paths(path.parent().unwrap_or(path));
+    let lost = settings.sysroot.take_if(|root| !root.is_dir()).map(|root| ("sysroot", no_sysroot(&root)));
+    for (setting, message) in restrict(&mut settings, path).into_iter().chain(lost) {
+        let names = entries.iter().map(|(name, _)| name);
+        let name = names.rev().find(|name| spelled_plainly(name.get_ref()).trim_end_matches('s') == setting);
+        problems.push(problem(name.map_or(0..0, |name| name.span()), message));
+    }
     (settings, problems)
+}
+
+fn no_sysroot(root: &Path) -> String {
+    format!("the sysroot {} is no folder", root.display())
 }

@@ -3,7 +3,8 @@
 use pathlens_ir::{StandIn, Target};
 use serde_json::Value;
 
-use super::{Settings, define, list};
+use super::Settings;
+use super::values::{define, list};
 
 pub(crate) const HOST: &str = "host";
 const ALLOCATORS: [(&str, usize); 4] = [("malloc", 1), ("calloc", 2), ("realloc", 2), ("free", 1)];
@@ -11,6 +12,7 @@ const ALLOCATORS: [(&str, usize); 4] = [("malloc", 1), ("calloc", 2), ("realloc"
 /// One way to build a project.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Configuration {
+    /// Its key under `[configurations]`.
     pub name: String,
     defines: Vec<String>,
     target: Option<&'static str>,

@@ -4,11 +4,12 @@ mod baseline;
 mod consent;
 mod file;
 mod machine;
+mod named;
 mod solving;
+mod values;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
@@ -16,15 +17,15 @@ use std::time::{Duration, Instant};
 pub use baseline::BaselineChoice;
 use clap::ValueEnum;
 pub use consent::Consent;
-pub(crate) use file::SETTINGS_FILE;
+pub(crate) use file::{SETTINGS_FILE, nearest};
 pub use machine::Configuration;
 pub(crate) use machine::HOST;
 use pathlens_explore::{Budget, Order, Stop};
 use pathlens_ir::StandIn;
-use pathlens_store::{Place, without_passwords};
+use pathlens_store::Place;
 use pathlens_testgen::Framework;
-use serde_json::Value;
 pub use solving::{Layers, SolverCommand, Store, StoreParser};
+use values::{define, order, positive, seconds, shard, whole};
 
 use crate::files::{identity, normalized};
 
@@ -47,19 +48,23 @@ pub struct Settings {
     #[arg(long)]
     pub share: bool,
 
+    /// Paths to list for one function
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true,
           help = with_default("Paths to list for one function", Budget::default().max_paths))]
     pub max_paths: Option<usize>,
 
+    /// Iterations and recursions that an input decides
     #[arg(long, value_name = "N", value_parser = whole::<u32>, allow_negative_numbers = true,
           help = with_default("Iterations and recursions that an input decides, each time a loop is entered",
                               Budget::default().loop_bound))]
     pub loop_bound: Option<u32>,
 
+    /// Elements in an input buffer or string
     #[arg(long, value_name = "N", value_parser = positive::<u32>, allow_negative_numbers = true,
           help = with_default("Elements in an input buffer or string", Budget::default().input_size))]
     pub input_size: Option<u32>,
 
+    /// Seconds for one function
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true,
           help = with_default("Time for one function", DEFAULT_TIMEOUT))]
     pub timeout: Option<f64>,
@@ -136,6 +141,7 @@ pub struct Settings {
     #[arg(long, value_name = "PATH")]
     pub exclude: Vec<PathBuf>,
 
+    /// The ways to build the project, in order of name.
     #[arg(skip)]
     pub configurations: Vec<Configuration>,
 
@@ -156,36 +162,27 @@ pub struct Settings {
     pub burst_pause: Option<f64>,
 }
 
+/// How results are printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    /// For a person
     Text,
+    /// The documented report
     Json,
+    /// SARIF 2.1.0, for code scanning
     Sarif,
 }
 
 /// What makes a run fail, besides a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum FailOn {
+    /// A function behaves differently
     Behavior,
 }
 
 const DEFAULT_TIMEOUT: f64 = 5.0;
 
 impl Settings {
-    /// Applies an editor's options. Each bad one is left out, and gets a message that names it.
-    pub fn apply_json(&mut self, options: &Value) -> Vec<String> {
-        match options {
-            Value::Null => vec![],
-            Value::Object(options) => (options.iter().filter(|(_, value)| !value.is_null()))
-                .filter_map(|(name, value)| self.apply(name, value).err())
-                .collect(),
-            other => vec![format!(
-                "the settings ({}) are ignored: expected an object",
-                without_passwords(&other.to_string())
-            )],
-        }
-    }
-
     /// Takes relative paths to start at this folder.
     pub fn resolve_paths(&mut self, folder: &Path) {
         let stores = self.stores.iter_mut().filter_map(|store| match store {
@@ -211,6 +208,7 @@ impl Settings {
         self.exclude.iter().any(|excluded| identity(file).starts_with(identity(excluded)))
     }
 
+    /// Whether a difference makes the exit status 1.
     pub fn fails_on_behavior(&self) -> bool {
         self.fail_on == Some(FailOn::Behavior)
     }
@@ -268,100 +266,8 @@ impl Settings {
             burst_pause: self.burst_pause.or(weaker.burst_pause),
         }
     }
-
-    fn apply(&mut self, name: &str, value: &Value) -> Result<(), String> {
-        self.set(name, value).map_err(|cause| {
-            format!("the setting `{name}` ({}) is ignored: {cause}", without_passwords(&value.to_string()))
-        })
-    }
-
-    fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
-        let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        match &*name.replace(['-', '_'], "").to_lowercase() {
-            "function" | "functions" => self.functions = list(value, |name| Ok(name.to_owned()))?,
-            "format" => {
-                self.format =
-                    Some(Format::from_str(&text, false).or(Err("expected `text`, `json` or `sarif`"))?)
-            }
-            "all" => self.all = value.as_bool().ok_or("expected `true` or `false`")?,
-            "share" => self.share = value.as_bool().ok_or("expected `true` or `false`")?,
-            "maxpaths" => self.max_paths = Some(positive(&text)?),
-            "loopbound" => self.loop_bound = Some(whole(&text)?),
-            "inputsize" => self.input_size = Some(positive(&text)?),
-            "timeout" => self.timeout = Some(seconds(&text)?),
-            "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
-            "order" => self.order = Some(order(&text)?),
-            "failon" => self.fail_on = Some(FailOn::from_str(&text, false).or(Err("expected `behavior`"))?),
-            "framework" => self.framework = Some(text.parse()?),
-            "jobs" => self.jobs = Some(positive(&text)?),
-            "store" | "stores" => self.stores = list(value, str::parse)?,
-            "solver" => self.solver = Some(value.as_str().ok_or("expected a string")?.parse()?),
-            "layers" => self.layers = Some(list(value, |name| Ok(name.to_owned()))?.join(",").parse()?),
-            "i" | "include" | "includes" | "includedirs" => {
-                self.include_dirs = list(value, |dir| Ok(dir.into()))?
-            }
-            "d" | "define" | "defines" => self.defines = list(value, define)?,
-            "compilecommands" => {
-                self.compile_commands = Some(value.as_str().ok_or("expected a path")?.into())
-            }
-            "target" => self.target = Some(machine::target(&text)?),
-            "sysroot" => self.sysroot = Some(value.as_str().ok_or("expected a path")?.into()),
-            "compiler" => self.compiler = Some(value.as_str().ok_or("expected a path")?.into()),
-            "configuration" => self.configuration = Some(value.as_str().ok_or("expected a name")?.into()),
-            "configurations" => self.configurations = machine::configurations(value)?,
-            "exclude" => self.exclude = list(value, |path| Ok(path.into()))?,
-            "allocators" => self.allocators = list(value, machine::allocator)?,
-            "assertions" => self.assertions = list(value, |name| Ok(name.to_owned()))?,
-            "baseline" => self.baseline = Some(value.as_str().ok_or("expected a string")?.parse()?),
-            "burstpause" => self.burst_pause = Some(seconds(&text)?),
-            _ => return Err("there is no such setting".into()),
-        }
-        Ok(())
-    }
 }
 
 fn with_default(help: &str, default: impl Display) -> String {
     format!("{help} [default: {default}]")
-}
-
-fn list<T>(value: &Value, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {
-    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    items.iter().map(|item| parse(item.as_str().ok_or("expected a string or a list of strings")?)).collect()
-}
-
-fn whole<T: FromStr>(text: &str) -> Result<T, String> {
-    let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    text.parse()
-        .map_err(|_| if is_digits { "the number is too large" } else { "expected a whole number" }.into())
-}
-
-fn positive<T: FromStr + Default + PartialEq>(text: &str) -> Result<T, String> {
-    Some(whole(text)?).filter(|number| *number != T::default()).ok_or("expected at least 1".into())
-}
-
-fn seconds(text: &str) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
-    number.ok_or("expected a number of seconds above 0".into())
-}
-
-fn shard(text: &str) -> Result<(u32, u32), String> {
-    let numbers =
-        text.split_once('/').and_then(|(index, count)| positive(index).ok().zip(positive(count).ok()));
-    numbers.filter(|(index, count)| index <= count).ok_or("expected K/N, with K from 1 to N".into())
-}
-
-fn order(text: &str) -> Result<Order, String> {
-    match text {
-        "default" => Ok(Order::Default),
-        "random" => Ok(Order::Random),
-        "greedy" => Ok(Order::Greedy),
-        _ => Err("expected `default`, `random` or `greedy`".into()),
-    }
-}
-
-fn define(text: &str) -> Result<String, String> {
-    let name = text.split(['=', '(']).next().unwrap_or_default();
-    let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
-    if is_name { Ok(text.to_owned()) } else { Err("expected NAME or NAME=VALUE".into()) }
 }

@@ -16,6 +16,7 @@ pub enum Store {
     None,
     /// In the user's cache directory.
     Cache,
+    /// In a folder, or in Redis.
     At(Place),
 }
 

@@ -1,12 +1,14 @@
 //! Writes a source file's tests, and brings them up to date. The suite's own inputs are the seeds.
 
 mod affected;
+mod apply;
 mod choose;
 mod framework;
 mod plan;
 mod subject;
 mod update;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,22 +17,24 @@ pub(crate) use framework::TEST_FOLDERS;
 use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
 use pathlens_explore::Seed;
 use pathlens_ir::SymbolRef;
-use pathlens_testgen::{Case, Destination, Suite, write_ktest};
+use pathlens_testgen::{Destination, Suite};
 
+use self::apply::carry_out;
 pub(crate) use self::framework::framework;
 use self::plan::{Plan, Step, plan, plan_reproducers};
-use self::subject::{Subject, reason};
+use self::subject::Subject;
 pub use self::update::{Skipped, SuiteUpdate, TestChange};
 use crate::language::open_suite;
 use crate::link::Linked;
 use crate::session::chosen_functions;
 use crate::test_at::require_no_error;
 use crate::threads::on_large_stack;
-use crate::{Analyzer, NoTest, Snapshot, identity};
+use crate::{Analyzer, NoTest, Snapshot, identity, is_interrupted};
 
 /// What to do with a suite.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct SuiteRequest {
+    /// Other functions' tests are left as they are.
     pub scope: Scope,
     /// Whether a function with many paths gets a test for each too.
     pub all_paths: bool,
@@ -38,7 +42,15 @@ pub struct SuiteRequest {
     pub reproduces_faults: bool,
     /// Inputs whose paths are to have a test.
     pub seeds: Vec<Seed>,
+    /// By default, it is raised by [`crate::interrupt`].
     pub canceled: Arc<AtomicBool>,
+}
+
+impl Default for SuiteRequest {
+    fn default() -> Self {
+        let canceled = crate::progress::interruption().clone();
+        Self { scope: Scope::default(), all_paths: false, reproduces_faults: false, seeds: vec![], canceled }
+    }
 }
 
 /// Which functions an update is for.
@@ -47,6 +59,7 @@ pub enum Scope {
     /// Those that the settings name, or else all of the file's.
     #[default]
     Settings,
+    /// The one of this name.
     Function(String),
     /// Those that have tests.
     Tested,
@@ -103,11 +116,18 @@ impl Analyzer {
         let others = if is_whole && !tested.is_empty() { chosen_functions(program, &tested) } else { vec![] };
         functions.extend(Vec::from_iter(others.into_iter().filter(|at| !functions.contains(at))));
 
-        let mut plans: Vec<_> = functions.iter().map(|_| Err(String::new())).collect();
-        let indices = Vec::from_iter(0..functions.len());
-        let work = |index: &usize| self.plan_function(linked, &suite, functions[*index], request);
-        self.pool().run(usize::MAX, &indices, work, |index, plan| plans[*index] = plan);
-        if request.canceled.load(Ordering::Relaxed) {
+        let (mut plans, indices) = (BTreeMap::new(), Vec::from_iter(0..functions.len()));
+        let tell = |done| self.tell_progress(&program.main().files[0].path, done, functions.len());
+        tell(0);
+        // A plan that Ctrl-C cut short could remove good tests, so those functions are left as they are.
+        let work = |index: &usize| {
+            Some(self.plan_function(linked, &suite, functions[*index], request)).filter(|_| !is_interrupted())
+        };
+        self.pool().run(usize::MAX, indices.iter().take_while(|_| !is_interrupted()), work, |index, plan| {
+            plans.extend(plan.transpose().map(|plan| (*index, plan)));
+            tell(plans.len());
+        });
+        if request.canceled.load(Ordering::Relaxed) && !is_interrupted() {
             return Err(NoTest::Internal("the request was canceled".into()));
         }
         let mut update = SuiteUpdate { command: suite.command(), ..SuiteUpdate::default() };
@@ -121,10 +141,10 @@ impl Analyzer {
             ..Plan::default()
         };
         carry_out(&mut suite, linked, None, orphans, &mut update);
-        for (function, plan) in functions.iter().zip(plans) {
+        for (index, plan) in plans {
             let failed =
                 |cause| Plan { skipped: vec![format!("an internal error: {cause}")], ..Plan::default() };
-            carry_out(&mut suite, linked, Some(*function), plan.unwrap_or_else(failed), &mut update);
+            carry_out(&mut suite, linked, Some(functions[index]), plan.unwrap_or_else(failed), &mut update);
         }
         Ok(SuiteUpdate { edits: suite.edits(true), ..update })
     }
@@ -174,74 +194,4 @@ impl Analyzer {
         );
         plan
     }
-}
-
-fn carry_out(
-    suite: &mut Suite,
-    linked: &Linked,
-    function: Option<SymbolRef>,
-    plan: Plan,
-    update: &mut SuiteUpdate,
-) {
-    let (program, inputs_before, mut skipped) = (&*linked.program, update.inputs.len(), plan.skipped);
-    let name = function.map_or("", |at| &program.symbol(at).name);
-    for step in &plan.steps {
-        let (old, new) = match step {
-            Step::Keep(index, path) => (Some(*index), Some((path, ""))),
-            Step::Repair(index, path, id) => (Some(*index), Some((path, &**id))),
-            Step::Remove(index, _) | Step::Leave(index, _) => (Some(*index), None),
-            Step::Add(path, id) => (None, Some((path, &**id))),
-        };
-        let old = old.map(|index| suite.tests()[index].clone());
-        let written = new.zip(function).and_then(|((path, id), function)| {
-            let case = Case { program, function, path, id };
-            let written = match (step, &old) {
-                (Step::Keep(..), Some(old)) => suite.write_as(&case, "", old.name.clone()),
-                _ => suite.write(&case, &plan.version, old.as_ref()),
-            };
-            let written = written.map_err(|error| skipped.push(reason(error))).ok()?;
-            update.inputs.push((written.name.clone(), write_ktest(program, name, &path.tests[0])));
-            Some(written)
-        });
-        match (step, old, written) {
-            (Step::Keep(..), _, Some(written)) => {
-                update.tests.kept += 1;
-                suite.keep(written);
-            }
-            (Step::Repair(..), Some(old), Some(written)) => {
-                update.tests.repaired += 1;
-                update.changes.push(TestChange::new(
-                    &old.name,
-                    "repaired",
-                    String::new(),
-                    [suite.code_of(&old), written.code()],
-                ));
-                suite.replace(&old, written);
-            }
-            (Step::Remove(_, why), Some(old), _) => {
-                update.tests.removed += 1;
-                update.changes.push(TestChange::new(
-                    &old.name,
-                    "removed",
-                    why.clone(),
-                    [suite.code_of(&old), ""],
-                ));
-                suite.remove(&old);
-            }
-            (Step::Leave(_, why), Some(old), _) => update.changes.push(TestChange::new(
-                &old.name,
-                "outdated",
-                format!("{why}; it is left as it is"),
-                [""; 2],
-            )),
-            (Step::Add(..), _, Some(written)) => {
-                update.tests.added += 1;
-                suite.add(written);
-            }
-            _ => {}
-        }
-    }
-    update.functions.analyzed += usize::from(function.is_some());
-    update.functions.tested += usize::from(update.inputs.len() > inputs_before);
-    update.skipped.extend(skipped.into_iter().map(|reason| Skipped { function: name.to_owned(), reason }));
 }

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+/// The edits that bring a suite up to date, and what they amount to.
 #[derive(Debug, Default, Serialize)]
 pub struct SuiteUpdate {
+    /// How many are kept, repaired, removed and added.
     pub tests: TestCounts,
     /// The tests that are repaired or removed, and those that are out of date but left alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -13,6 +15,7 @@ pub struct SuiteUpdate {
     /// One for each test that was wanted and cannot be written rightly.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skipped>,
+    /// How many were analyzed, and how many of those have tests.
     pub functions: FunctionCounts,
     /// The arguments of `cc`, in the test file's folder.
     pub command: Vec<String>,
@@ -38,23 +41,30 @@ pub struct FunctionCounts {
     pub tested: usize,
 }
 
+/// What becomes of one test that was there.
 #[derive(Debug, Serialize)]
 pub struct TestChange {
+    /// Its name.
     pub test: String,
     /// `repaired`, `removed` or `outdated`.
     pub change: &'static str,
+    /// Why it is removed or outdated.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reason: String,
-    /// The statements that only the old test has, and only the new.
+    /// The statements that only the old test has.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub before: Vec<String>,
+    /// Those that only the new test has.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
 }
 
+/// A test that is left out.
 #[derive(Debug, Serialize)]
 pub struct Skipped {
+    /// The one that it would test.
     pub function: String,
+    /// What keeps it from being sure to pass.
     pub reason: String,
 }
 
@@ -65,6 +75,7 @@ impl SuiteUpdate {
         format!("{kept} kept · {repaired} repaired · {removed} removed · {added} added")
     }
 
+    /// Whether there is anything to change, or a person's test no longer holds.
     pub fn is_out_of_date(&self) -> bool {
         !self.edits.is_empty() || !self.changes.is_empty()
     }

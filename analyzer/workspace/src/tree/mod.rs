@@ -97,7 +97,7 @@ impl<'a> TreeDiff<'a> {
 
     /// The report on each file that the change reaches or that was named, made when it is asked for.
     pub fn reports(&self) -> impl Iterator<Item = FileReport> {
-        self.files.iter().filter_map(|file| {
+        self.files.iter().take_while(|_| !crate::is_interrupted()).filter_map(|file| {
             let failed = |error| Some(FileReport::failed(&spelled(file.path()), &error));
             let report = self.compare(file).unwrap_or_else(failed)?;
             Some(FileReport { baseline: Some(self.past.report()), ..report })
@@ -164,7 +164,7 @@ pub(crate) fn older_version(
 
 fn lacking(path: &Path, past: &Past) -> Problem {
     let message = format!("{} is not in {}, so all its functions are new", path.display(), past.report());
-    Problem { location: None, message }
+    Problem::unplaced(message)
 }
 
 fn spelled(file: &Path) -> PathBuf {

@@ -15,12 +15,16 @@ use crate::{BaselineReport, Error};
 /// Stands in for the files under a folder. It is asked by their identities.
 #[derive(Clone)]
 pub enum Past {
+    /// A commit.
     Revision(Arc<Revision>),
     /// A copy that is kept at `old`.
     Folder {
+        /// The copy.
         old: PathBuf,
+        /// The folder that it stands for.
         new: PathBuf,
     },
+    /// The files as they were at some moment.
     Captured(Arc<Capture>),
 }
 
@@ -31,10 +35,12 @@ pub struct Capture {
 }
 
 impl Past {
+    /// `old` stands for `new`.
     pub fn folder(old: &Path, new: &Path) -> Self {
         Self::Folder { old: identity(old), new: identity(new) }
     }
 
+    /// How a report names it.
     pub fn report(&self) -> BaselineReport {
         match self {
             Self::Revision(it) => {
@@ -109,6 +115,7 @@ impl Past {
 }
 
 impl Capture {
+    /// Reads the sources, headers and settings under a folder.
     pub fn of(folder: &Path) -> Result<Self, Error> {
         let root = identity(folder);
         let found = walk(&root, is_analyzed)?;
@@ -122,6 +129,7 @@ impl Capture {
         Ok(walk(&identity(folder), |_| false)?.folders)
     }
 
+    /// Whether nothing changed between the two moments.
     pub fn has_same_texts(&self, other: &Self) -> bool {
         self.texts == other.texts
     }

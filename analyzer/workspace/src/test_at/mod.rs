@@ -1,18 +1,20 @@
 //! A test for the code under the cursor.
 
-use std::cmp::Reverse;
+mod goal;
+
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Means, Version, analyze};
-use pathlens_explore::{Budget, Exploration, Path, Request, Way, explore, replay};
-use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SourceFile, Span, SymbolRef};
+use pathlens_explore::{Budget, Exploration, Path, Request, explore, replay};
+use pathlens_ir::{Program, SymbolRef};
 use pathlens_testgen::{Case, Destination};
 use rustc_hash::FxBuildHasher;
 
+use self::goal::Goal;
 use crate::analyzed::Analyzed;
-use crate::describe::{alone, in_project, is_written, status, written_origins};
+use crate::describe::{alone, in_project, status};
 use crate::language::open_suite;
 use crate::link::Linked;
 use crate::suite::framework;
@@ -32,6 +34,7 @@ pub struct ChosenTest {
 
 /// Why there is no test for a place.
 #[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
 pub enum NoTest {
     #[error("the file has an error on line {0}, so its tests would not build")]
     SourceHasError(u32),
@@ -96,7 +99,7 @@ impl Analyzer {
             .into_iter()
             .find(holds_line)
             .ok_or(NoTest::NoCode)?;
-        let (settings, canceled) = (&linked.settings, Arc::default());
+        let (settings, canceled) = (&linked.settings, crate::progress::interruption().clone());
         let report = on_large_stack(|| {
             let (budget, stop) = (settings.budget(), settings.stop(1.0, &canceled));
             let analysis =
@@ -236,79 +239,6 @@ impl ChosenTest {
         } else {
             Ok(addition.insertions)
         }
-    }
-}
-
-/// The code that a test should run.
-struct Goal<'a> {
-    function: &'a Name,
-    node: NodeId,
-    /// Any of these runs it.
-    blocks: Vec<BlockId>,
-}
-
-impl<'a> Goal<'a> {
-    /// The innermost code at the cursor. A cursor between pieces of code means the next on its line, else
-    /// the last on its line, else the next in the function.
-    fn at(function: &'a Name, body: &Function, file: &SourceFile, offset: u32) -> Option<Self> {
-        let source = &body.source;
-        let code: Vec<(BlockId, NodeId, Span)> = (body.blocks.iter().enumerate())
-            .flat_map(|(index, block)| {
-                written_origins(body, block).map(move |origin| (BlockId::new(index), origin))
-            })
-            .map(|(block, origin)| (block, source.node_of(origin), source.span_of(origin)))
-            .filter(|(_, _, span)| span.file == source.name_span.file)
-            .collect();
-        let statements = source.nodes.iter().filter(|node| is_written(node.kind)).map(|node| node.span);
-        let distance = |span: &Span| match file.line(offset) {
-            _ if (span.start..span.end).contains(&offset) => (0, span.end - span.start, 0),
-            line if span.start > offset && file.line(span.start) == line => (1, span.start, !span.end),
-            line if span.end <= offset && file.line(span.end) == line => (2, !span.end, span.start),
-            _ if span.start > offset => (3, span.start, !span.end),
-            _ => (4, !span.end, span.start),
-        };
-        let spans = code.iter().map(|(_, _, span)| *span).chain(statements);
-        let chosen = spans.filter(|span| span.file == source.name_span.file).min_by_key(distance)?;
-        let inside =
-            || code.iter().filter(|(_, _, span)| chosen.start <= span.start && span.end <= chosen.end);
-        let &(_, node, _) = inside().max_by_key(|(_, _, span)| span.end - span.start)?;
-        let site = (0..source.nodes.len()).map(NodeId::new).rfind(|id| {
-            source.node(*id).kind == NodeKind::Condition
-                && (source.node(*id).span.start..source.node(*id).span.end).contains(&chosen.start)
-        });
-        Some(Self {
-            function,
-            node: site.unwrap_or(node),
-            blocks: inside().map(|(block, ..)| *block).collect(),
-        })
-    }
-
-    /// On a condition, a path where it holds is best. Then one that a compiled run is sure to follow,
-    /// a changed one, and a short one.
-    fn best(&self, found: &Exploration, is_changed: impl Fn(usize) -> bool) -> Option<usize> {
-        let reaches = |path: &Path| {
-            path.blocks.iter().any(|(name, block)| name == self.function && self.blocks.contains(block))
-        };
-        let holds = |path: &Path| {
-            (path.decisions.iter()).any(|it| {
-                it.site == self.node && it.way == Way::True && it.context.function == *self.function
-            })
-        };
-        let merit = |(index, path): &(usize, &Path)| {
-            (
-                holds(path),
-                path.tests[0].caveat.is_none(),
-                is_changed(*index),
-                Reverse((path.decisions.len(), *index)),
-            )
-        };
-        found
-            .paths
-            .iter()
-            .enumerate()
-            .filter(|(_, path)| reaches(path))
-            .max_by_key(merit)
-            .map(|(index, _)| index)
     }
 }
 

@@ -1,11 +1,17 @@
 //! Finding source files, and the workspace that they belong to.
 
-use std::io;
-use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
-use std::time::SystemTime;
+mod disk;
+mod overlay;
+mod spelling;
 
-use pathlens_c::{Disk, Files};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) use disk::{find_program, with_plain_lines};
+pub use disk::{is_same_text, read, read_bytes, replace};
+pub use overlay::{Overlay, SavedText};
+pub use spelling::{identity, spelled_from};
+pub(crate) use spelling::{normalized, shared_depth, with_slashes};
 
 use crate::accepted::ACCEPTED_FILE;
 use crate::project::{DATABASE, FLAGS_FILE};
@@ -17,47 +23,6 @@ const CMAKE_PROBES: &str = "CMakeFiles";
 const C_EXTENSIONS: [&str; 5] = ["c", "h", "inc", "inl", "def"];
 const MAX_TEST_FILES: usize = 20;
 const ROOT_MARKERS: [&str; 3] = [SETTINGS_FILE, DATABASE, ".git"];
-
-/// The disk, under the documents that an editor has open.
-#[derive(Clone, Debug, Default)]
-pub struct Overlay(pub Vec<(PathBuf, SavedText)>);
-
-/// A document as of its latest open or save. It stands for the file until the disk has a later one.
-#[derive(Clone, Debug)]
-pub struct SavedText {
-    pub text: Arc<str>,
-    at: SystemTime,
-}
-
-impl SavedText {
-    pub fn now(text: &str) -> Self {
-        Self { text: text.strip_prefix('\u{feff}').unwrap_or(text).into(), at: SystemTime::now() }
-    }
-}
-
-impl Overlay {
-    pub(crate) fn get(&self, path: &Path) -> Option<&Arc<str>> {
-        let is_same_file = |open: &Path| {
-            let leads_here =
-                || open.canonicalize().is_ok_and(|open| path.canonicalize().is_ok_and(|it| it == open));
-            open == path || (open.file_name() == path.file_name() && leads_here())
-        };
-        let is_outdated =
-            |saved: &SavedText| path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at > saved.at);
-        self.0.iter().find(|(open, saved)| is_same_file(open) && !is_outdated(saved)).map(|(_, it)| &it.text)
-    }
-}
-
-impl Files for Overlay {
-    fn read(&self, path: &Path) -> io::Result<Arc<str>> {
-        self.get(path).map_or_else(|| Disk.read(path), |text| Ok(text.clone()))
-    }
-}
-
-/// The decoded text of a file on disk.
-pub fn read(path: &Path) -> Result<Arc<str>, Error> {
-    Disk.read(path).map_err(|cause| Error::unreadable(path, &cause))
-}
 
 /// Where the tests of a source file go: `tests/test_<stem>.c` or, while a file is someone else's, the next of these.
 pub fn test_files(source: &Path, editor_folders: &[PathBuf]) -> Vec<PathBuf> {
@@ -119,25 +84,6 @@ pub(crate) fn is_analyzed(path: &Path) -> bool {
         || [SETTINGS_FILE, DATABASE, FLAGS_FILE, ACCEPTED_FILE].iter().any(|name| path.ends_with(name))
 }
 
-/// A checkout may have other line breaks than the commit.
-pub fn is_same_text(one: &str, other: &str) -> bool {
-    one == other || one.lines().eq(other.lines())
-}
-
-/// A file's path from a folder that holds it, or from one nearby. Both are identities.
-pub fn spelled_from(folder: &Path, file: &Path) -> PathBuf {
-    let shared = shared_depth(folder, file);
-    if shared <= 1 && !file.starts_with(folder) {
-        return file.to_owned();
-    }
-    folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(file.components().skip(shared))
-        .collect()
-}
-
 /// Whether it is compiled, and not just included.
 pub(crate) fn is_source(path: &Path) -> bool {
     is_linked(path) || Language::of(path).is_self_contained()
@@ -146,34 +92,6 @@ pub(crate) fn is_source(path: &Path) -> bool {
 /// Whether it is a source that others may call into.
 pub(crate) fn is_linked(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "c")
-}
-
-/// The same for all the ways to name a file.
-pub fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        let path = normalized(&std::path::absolute(path).unwrap_or(path.to_owned()));
-        // A file that is not there may still be in a folder that a link leads to.
-        let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
-        path.ancestors().skip(1).find_map(real).unwrap_or_else(|| path.clone())
-    })
-}
-
-/// Without `.`, and without `..` wherever no link makes that a different place.
-pub(crate) fn normalized(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
-}
-
-/// How many leading components two paths have in common.
-pub(crate) fn shared_depth(one: &Path, other: &Path) -> usize {
-    one.components().zip(other.components()).take_while(|(one, other)| one == other).count()
 }
 
 /// The folders that hold a file, innermost first, as far as the top of its repository.

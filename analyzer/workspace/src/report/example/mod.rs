@@ -1,15 +1,18 @@
 //! A test as the user reads it: exact values for scripts, and a sentence for people.
 
-use std::collections::BTreeMap;
+mod datum;
+mod writer;
+
 use std::fmt::{Display, Write};
 use std::sync::Arc;
 
-use pathlens_explore::{Binding, Datum, ObjectKind, OutsideCall, Root, Step, Test};
-use pathlens_ir::{Program, Type};
+use pathlens_explore::{Binding, Datum, Test};
+use pathlens_ir::Program;
 use serde::Deserializer;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::shorten;
+use self::datum::{NON_NULL, exact, exists, is_own_object, outside_call, returned};
+use self::writer::Writer;
 
 /// One input and its outcome. It holds only text, so it outlives the program that it came from.
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
@@ -58,8 +61,6 @@ enum Tense {
 
 /// How many values of one list a sentence names.
 const LISTED: usize = 8;
-const LONGEST_VALUE: usize = 60;
-const NON_NULL: &str = "non-NULL";
 
 impl Example {
     /// `mid(x = 3, y = 2, z = 1) returns 2`.
@@ -276,189 +277,5 @@ fn list(items: Vec<&str>) -> String {
             format!("{}, … {} more", items[..LISTED].join(", "), length - LISTED)
         }
         _ => items.join(", "),
-    }
-}
-
-fn returned(bindings: &[Binding], value: impl Fn(&Binding) -> String) -> Option<String> {
-    let member = |binding: &Binding| {
-        let step = |step: &Step| match step {
-            Step::Field(name) => format!(".{name}"),
-            Step::Index(index) => format!("[{index}]"),
-            Step::View { offset, .. } | Step::Byte(offset) => format!("(at byte {offset})"),
-        };
-        format!("{} = {}", binding.steps.iter().map(step).collect::<String>(), value(binding))
-    };
-    match bindings {
-        [] => None,
-        [only] if only.steps.is_empty() => Some(value(only)),
-        elements if elements.iter().all(|it| matches!(it.steps[..], [Step::Index(_)])) => {
-            Some(format!("[{}]", elements.iter().map(&value).collect::<Vec<_>>().join(", ")))
-        }
-        members => Some(format!("{{{}}}", members.iter().map(member).collect::<Vec<_>>().join(", "))),
-    }
-}
-
-fn outside_call(call: &OutsideCall) -> String {
-    format!("{}({})", call.callee, call.arguments.iter().map(exact).collect::<Vec<_>>().join(", "))
-}
-
-/// A read at an unknown index touches every element that a buffer could have, not only those that it has.
-fn exists(binding: &Binding, test: &Test) -> bool {
-    match (&binding.root, binding.steps.first()) {
-        (Root::Object(object), Some(Step::Index(index))) => {
-            let object = &test.objects[*object];
-            (0..i128::from(object.count)).contains(&(i128::from(*index) - i128::from(object.first)))
-        }
-        _ => true,
-    }
-}
-
-/// Whether it is a pointer to the start of the object that is named after it.
-fn is_own_object(binding: &Binding) -> bool {
-    matches!(&binding.value, Datum::Pointer { object, offset: 0 } if **object == binding.name)
-}
-
-fn exact(datum: &Datum) -> String {
-    let displaced = |base: String, offset: i64| match offset {
-        0 => base,
-        1.. => format!("(char *){base} + {offset}"),
-        _ => format!("(char *){base} - {}", offset.unsigned_abs()),
-    };
-    match datum {
-        Datum::Signed(value) => value.to_string(),
-        Datum::Unsigned(value) => value.to_string(),
-        Datum::Float(bits) => format!("{:?}", f32::from_bits(*bits)),
-        Datum::Double(bits) => format!("{:?}", f64::from_bits(*bits)),
-        Datum::Null => "NULL".to_owned(),
-        Datum::Pointer { object, offset } => displaced(object.to_string(), *offset),
-        Datum::Symbol { key, offset } => displaced(format!("&{key}"), *offset),
-        Datum::Text(bytes) => literal(bytes, '"'),
-        Datum::Indeterminate => "indeterminate".to_owned(),
-    }
-}
-
-/// Octal escapes have three digits where a digit follows, so that they never swallow it.
-fn literal(bytes: &[u8], quote: char) -> String {
-    let escape = |(at, &byte): (usize, &u8)| match byte {
-        b'\n' => "\\n".to_owned(),
-        b'\r' => "\\r".to_owned(),
-        b'\t' => "\\t".to_owned(),
-        _ if byte == b'\\' || char::from(byte) == quote => format!("\\{}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ if bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => format!("\\{byte:03o}"),
-        _ => format!("\\{byte:o}"),
-    };
-    format!("{quote}{}{quote}", bytes.iter().enumerate().map(escape).collect::<String>())
-}
-
-fn integer(datum: &Datum) -> Option<i128> {
-    match datum {
-        Datum::Signed(value) => Some(*value),
-        Datum::Unsigned(value) => i128::try_from(*value).ok(),
-        _ => None,
-    }
-}
-
-/// Writes values with the help of their types.
-struct Writer<'a> {
-    program: &'a Program,
-    test: &'a Test,
-}
-
-impl Writer<'_> {
-    fn call(&self, function: &str, inputs: &[&Binding]) -> String {
-        let inputs = self.fold(inputs, true);
-        let is_argument = |binding: &Binding| matches!(binding.root, Root::Parameter(_) | Root::Object(_));
-        let part = |arguments: bool| {
-            let chosen = inputs.iter().filter(|(binding, _)| is_argument(binding) == arguments);
-            list(chosen.map(|(_, text)| text.as_str()).collect())
-        };
-        match (part(true), part(false)) {
-            (arguments, others) if others.is_empty() => format!("{function}({arguments})"),
-            (arguments, others) => format!("{function}({arguments}) with {others}"),
-        }
-    }
-
-    /// `name = value` for each binding. Among inputs, an array is folded into the pointer that leads to it.
-    fn fold<'b>(&self, bindings: &[&'b Binding], are_inputs: bool) -> Vec<(&'b Binding, String)> {
-        let objects = &self.test.objects;
-        let members = |object: usize| {
-            bindings.iter().copied().filter(move |binding| binding.root == Root::Object(object))
-        };
-        let target = |binding: &Binding| {
-            objects
-                .iter()
-                .take_while(|_| are_inputs && is_own_object(binding))
-                .position(|object| *object.name == binding.name)
-        };
-        let arrays: BTreeMap<usize, String> = (bindings.iter().copied().filter_map(target))
-            .filter_map(|object| Some((object, self.array(object, members(object).collect())?)))
-            .collect();
-        let value = |binding: &Binding| match (target(binding), &binding.root) {
-            (_, Root::Object(object)) if arrays.contains_key(object) => None,
-            (Some(object), _) if arrays.contains_key(&object) => Some(arrays[&object].clone()),
-            (Some(object), _) if members(object).next().is_some() => None,
-            (Some(_), _) => Some(NON_NULL.to_owned()),
-            (None, _) => Some(self.readable(binding)),
-        };
-        let entry = |binding: &'b Binding| {
-            if let Some(elements) = self.array_parameter(binding, bindings) {
-                let name = binding.name.strip_suffix("[0]")?;
-                return Some((binding, format!("{name} = {}", shorten(&elements, LONGEST_VALUE))));
-            }
-            Some((binding, format!("{} = {}", binding.name, shorten(&value(binding)?, LONGEST_VALUE))))
-        };
-        bindings.iter().copied().filter_map(entry).collect()
-    }
-
-    /// The whole of the array parameter that a binding is an element of, unless that has gaps.
-    fn array_parameter(&self, element: &Binding, bindings: &[&Binding]) -> Option<String> {
-        let (Root::Parameter(_), [Step::Index(_)]) = (&element.root, &element.steps[..]) else { return None };
-        let all = bindings.iter().filter(|other| other.root == element.root).zip(0..);
-        let values = all.map(|(other, at)| (other.steps == [Step::Index(at)]).then(|| self.readable(other)));
-        Some(format!("[{}]", values.collect::<Option<Vec<_>>>()?.join(", ")))
-    }
-
-    /// A literal for an input array of integers. Elements that are not listed do not matter, so an array
-    /// with gaps is left as it is, unless it is text.
-    fn array(&self, object: usize, members: Vec<&Binding>) -> Option<String> {
-        let object = &self.test.objects[object];
-        let element = |binding: &&Binding| match binding.steps[..] {
-            [Step::Index(index)] => Some((usize::try_from(index).ok()?, integer(&binding.value)?)),
-            _ => None,
-        };
-        let elements: BTreeMap<usize, i128> = members.iter().map(element).collect::<Option<_>>()?;
-        let is_dense = elements.keys().copied().eq(0..elements.len());
-        let types = self.program.types(object.element);
-        let is_string = object.kind == ObjectKind::String && types.size(object.element.id) == Some(1);
-        let is_text = object.kind == ObjectKind::Buffer && types.is_plain_char(object.element.id);
-        let bytes = elements.values().map(|value| *value as u8);
-        match () {
-            () if !is_dense => None,
-            () if is_string => Some(literal(&bytes.take_while(|byte| *byte != 0).collect::<Vec<_>>(), '"')),
-            () if is_text && (object.count == 0 || !elements.is_empty()) => {
-                Some(literal(&bytes.collect::<Vec<_>>(), '"'))
-            }
-            () if elements.len() > usize::from(object.kind != ObjectKind::Buffer) => {
-                let rest = ((elements.len() as u64) < object.count).then(|| "…".to_owned());
-                let values: Vec<_> = elements.values().map(i128::to_string).chain(rest).collect();
-                Some(format!("{{{}}}", values.join(", ")))
-            }
-            () => None,
-        }
-    }
-
-    fn readable(&self, binding: &Binding) -> String {
-        let types = self.program.types(binding.ty);
-        match (integer(&binding.value), types.bare(binding.ty.id)) {
-            (Some(value), Type::Enum(id)) => (types.enums[id.index()].constants.iter())
-                .find(|(_, constant)| *constant == value)
-                .map_or_else(|| value.to_string(), |(name, _)| name.to_string()),
-            (Some(value @ (0 | 1)), Type::Bool) => (value == 1).to_string(),
-            (Some(value @ (0x20..=0x7e | 0x09 | 0x0a | 0x0d)), _) if types.is_plain_char(binding.ty.id) => {
-                literal(&[value as u8], '\'')
-            }
-            _ => exact(&binding.value),
-        }
     }
 }

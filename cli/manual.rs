@@ -1,0 +1,26 @@
+//! Shell completions and man pages, made from the arguments' own help.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use pathlens_workspace::Error;
+
+use crate::arguments::Arguments;
+use crate::commands::Failure;
+use crate::output;
+
+pub(crate) fn completions(shell: Shell) -> Result<ExitCode, Failure> {
+    let mut script = vec![];
+    clap_complete::generate(shell, &mut Arguments::command(), "pathlens", &mut script);
+    output::print(&String::from_utf8_lossy(&script))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn man_pages(folder: &Path) -> Result<ExitCode, Failure> {
+    std::fs::create_dir_all(folder)
+        .and_then(|()| clap_mangen::generate_to(Arguments::command(), folder))
+        .map_err(|cause| Error::Unwritable { path: folder.to_owned(), cause: cause.to_string() })?;
+    Ok(ExitCode::SUCCESS)
+}
