@@ -14,7 +14,7 @@ use pathlens_workspace::{
 use tokio::sync::watch;
 use tower_lsp::lsp_types::Url;
 
-use crate::document::{Document, Run, Stamped};
+use crate::document::{Document, Errands, Run, Stamped};
 use crate::handlers::{choice, diagnostics, lenses};
 use crate::progress::{self, Progress};
 use crate::state::{Server, State};
@@ -30,9 +30,9 @@ const FIRST_WORD: Duration = Duration::from_millis(30);
 pub(crate) enum Work {
     Analyze(Job),
     /// Other files have changed, so analyze the document again if they bear on it.
-    Check(Url, Arc<Snapshot>, BaselineChoice),
+    Check(Url, Arc<Snapshot>, BaselineChoice, Errands),
     /// Explore a function further, for the run with this generation.
-    Further(Url, u64, String, Arc<AtomicBool>),
+    Further(Url, u64, String, Arc<AtomicBool>, Errands),
 }
 
 /// One open or save.
@@ -57,13 +57,18 @@ pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc
     let work = move || {
         queue.into_iter().for_each(|work| match work {
             Work::Analyze(job) => job.run(&server, &mut session),
-            Work::Further(uri, generation, name, canceled) => {
-                go_further(&server, &mut session, (&uri, generation), &name, &canceled)
+            Work::Further(uri, generation, name, canceled, errand) => {
+                go_further(&server, &mut session, (&uri, generation), &name, &canceled);
+                end_errand(&mut server.state(), &uri, errand);
             }
-            Work::Check(uri, snapshot, choice) => {
-                let freshness = session.freshness(&snapshot, &choice);
-                watch(&server, &uri, session.interest());
-                end_check(&server, &uri, freshness);
+            Work::Check(uri, snapshot, choice, errand) => {
+                let is_wanted =
+                    server.state().documents.get(&uri).is_some_and(|it| it.errands.include(&errand));
+                if is_wanted {
+                    let freshness = session.freshness(&snapshot, &choice);
+                    watch(&server, &uri, session.interest());
+                    end_check(&server, &uri, freshness, errand);
+                }
             }
         })
     };
@@ -97,20 +102,16 @@ pub(crate) fn take_reload(server: &Arc<Server>, state: &mut State, uri: &Url) ->
 /// Has the open documents, other than the one that was saved, look at whether what they use has changed.
 pub(crate) fn check_dependents(state: &mut State, saved: Option<&Url>) {
     let snapshot = Arc::new(state.snapshot());
-    for document in state.documents.values_mut().filter(|open| Some(&open.uri) != saved) {
-        let check =
-            Work::Check(document.uri.clone(), snapshot.clone(), state.baseline.against.choice.clone());
-        let is_queued = document.jobs.as_ref().is_some_and(|jobs| jobs.send(check).is_ok());
-        document.pending_checks += usize::from(is_queued);
+    for document in state.documents.values().filter(|open| Some(&open.uri) != saved) {
+        let choice = state.baseline.against.choice.clone();
+        document.send(Work::Check(document.uri.clone(), snapshot.clone(), choice, document.errands.clone()));
     }
 }
 
 /// Has a document's thread go on with a function, after the run under way.
 pub(crate) fn request_further(document: &mut Document, name: String) {
-    let work =
-        Work::Further(document.uri.clone(), document.run.generation, name, document.run.canceled.0.clone());
-    document.pending_checks +=
-        usize::from(document.jobs.as_ref().is_some_and(|jobs| jobs.send(work).is_ok()));
+    let (generation, canceled) = (document.run.generation, document.run.canceled.0.clone());
+    document.send(Work::Further(document.uri.clone(), generation, name, canceled, document.errands.clone()));
 }
 
 fn go_further(
@@ -130,17 +131,19 @@ fn go_further(
         diagnostics::publish_if_changed(server, document);
         lenses::refresh(server);
     });
-    if let Some(document) = server.state().documents.get_mut(uri) {
-        document.pending_checks = document.pending_checks.saturating_sub(1);
-        document.updates.send_replace(());
-    }
 }
 
-fn end_check(server: &Arc<Server>, uri: &Url, freshness: Freshness) {
-    let mut state = server.state();
-    let Some(document) = state.documents.get_mut(uri) else { return };
-    document.pending_checks = document.pending_checks.saturating_sub(1);
+/// Gives the errand's document, unless that has been closed since.
+fn end_errand<'a>(state: &'a mut State, uri: &Url, errand: Errands) -> Option<&'a mut Document> {
+    let document = state.documents.get_mut(uri).filter(|open| open.errands.include(&errand))?;
+    drop(errand);
     document.updates.send_replace(());
+    Some(document)
+}
+
+fn end_check(server: &Arc<Server>, uri: &Url, freshness: Freshness, errand: Errands) {
+    let mut state = server.state();
+    let Some(document) = end_errand(&mut state, uri, errand) else { return };
     document.awaits_reload |= freshness == Freshness::Switched;
     // A run that has not finished by now was asked for after the change, and sees it.
     let (is_idle, round) = (document.run.report.is_some(), document.run.round);

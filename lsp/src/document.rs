@@ -39,8 +39,8 @@ pub(crate) struct Document {
     /// The queue of the thread that holds its baselines. A document in another language has none.
     pub(crate) jobs: Option<mpsc::Sender<Work>>,
     pub(crate) run: Run,
-    /// How many changes to other files, and requests to explore further, its thread has yet to see to.
-    pub(crate) pending_checks: usize,
+    /// Changes to other files, and requests to explore further, that its thread has yet to see to.
+    pub(crate) errands: Errands,
     pub(crate) outline: Option<Stamped<Outline>>,
     /// Each stays on show until a later run replaces it.
     pub(crate) functions: BTreeMap<String, Stamped<Arc<FunctionReport>>>,
@@ -63,6 +63,10 @@ pub(crate) struct Run {
     pub(crate) report: Option<FileReport>,
 }
 
+/// Each errand holds a clone. One for an earlier opening of the same file thus counts for nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Errands(Arc<()>);
+
 /// The flag that stops some work, which is raised when its owner goes.
 #[derive(Default)]
 pub(crate) struct CancelOnDrop(pub(crate) Arc<AtomicBool>);
@@ -77,7 +81,14 @@ pub(crate) struct Stamped<T> {
 
 impl Document {
     pub(crate) fn is_settled(&self) -> bool {
-        self.jobs.is_none() || (self.run.report.is_some() && self.pending_checks == 0)
+        self.jobs.is_none() || (self.run.report.is_some() && self.errands.are_done())
+    }
+
+    /// Work that no thread takes is dropped, and so waited for by nobody.
+    pub(crate) fn send(&self, work: Work) {
+        if let Some(jobs) = &self.jobs {
+            drop(jobs.send(work));
+        }
     }
 
     /// A result keeps its whole version in memory, so after a flurry of saves the runs with the fewest lose theirs.
@@ -123,6 +134,16 @@ impl Document {
     /// The result of the latest run for a function, once there is one.
     pub(crate) fn current(&self, function: &str) -> Option<&Stamped<Arc<FunctionReport>>> {
         self.functions.get(function).filter(|result| result.generation == self.run.generation)
+    }
+}
+
+impl Errands {
+    fn are_done(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+
+    pub(crate) fn include(&self, errand: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &errand.0)
     }
 }
 

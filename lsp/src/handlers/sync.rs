@@ -49,7 +49,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         announced: None,
         jobs,
         run: Default::default(),
-        pending_checks: 0,
+        errands: Default::default(),
         outline: None,
         functions: Default::default(),
         choice: None,
@@ -59,6 +59,8 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     document.take_survey();
     state.documents.insert(item.uri.clone(), document);
     analysis::request(server, &mut state, &item.uri);
+    // From now on the buffer stands for the file, and may differ from it.
+    analysis::check_dependents(&mut state, Some(&item.uri));
 }
 
 pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) {
@@ -130,6 +132,7 @@ pub(crate) fn files_changed(server: &Server) {
 pub(crate) fn close(server: &Arc<Server>, uri: Url) {
     let closed = server.state().documents.remove(&uri);
     if closed.is_some() {
+        files_changed(server);
         disk::follow_documents(server);
         server.output.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, vec![], None));
     }
