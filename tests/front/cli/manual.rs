@@ -1,11 +1,9 @@
-//! Runs the commands of the tutorial, and compares what they print. There, `…` stands for any text.
+//! The manual is true: its sessions print what it shows, where `…` stands for any text, and its links lead somewhere.
 
-use std::path::Path;
-use std::process::Command;
+use std::fs;
+use std::path::{Path, PathBuf};
 
-use crate::support::{Project, Run, examples, pathlens};
-
-const TUTORIAL: &str = include_str!("../../../docs/tutorial.md");
+use crate::support::{Project, Run, around_pathlens, examples};
 
 fn fits(printed: &str, shown: &str) -> bool {
     let Some((start, rest)) = shown.split_once('…') else { return printed == shown };
@@ -13,29 +11,97 @@ fn fits(printed: &str, shown: &str) -> bool {
     (0..=printed.len()).any(|at| printed.get(at..).is_some_and(|printed| fits(printed, rest)))
 }
 
-#[test]
-fn the_tutorial_shows_what_its_commands_print() {
-    let project = Project::new(&[]);
-    for file in examples().join("mini").read_dir().unwrap().flatten() {
-        std::fs::copy(file.path(), project.path(file.file_name().to_str().unwrap())).unwrap();
+fn docs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")
+}
+
+fn page(name: &str) -> String {
+    fs::read_to_string(docs().join(name)).unwrap()
+}
+
+/// Runs a page's commands in a copy of a folder's files.
+fn play(name: &str, folder: &Path) {
+    let (project, page) = (Project::new(&[]), page(name));
+    for file in folder.read_dir().unwrap().flatten().filter(|file| file.path().is_file()) {
+        fs::copy(file.path(), project.path(file.file_name().to_str().unwrap())).unwrap();
     }
-    let usual = pathlens(&project.path(""));
-    let folder = Path::new(usual.get_program()).parent().unwrap();
-    let search_path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let blocks = TUTORIAL.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    let blocks = page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
     let steps: Vec<_> = blocks.flat_map(|block| block.split("$ ").skip(1)).collect();
-    assert!(steps.len() > 10);
+    assert!(steps.len() > 5);
     for (command, shown) in steps.iter().map(|step| step.split_once('\n').unwrap()) {
-        let mut shell = Command::new("sh");
-        shell
-            .envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))))
-            .env("PATH", &search_path);
-        let run = Run::of(shell.args(["-c", command]).current_dir(project.path("")));
+        let run = Run::of(around_pathlens("sh", &project.path("")).args(["-c", command]));
         assert!(
             fits(&run.stdout, shown) && run.stderr.is_empty(),
             "$ {command}\n{}{}",
             run.stdout,
             run.stderr
         );
+    }
+}
+
+#[test]
+fn the_tutorial_shows_what_its_commands_print() {
+    play("tutorial.md", &examples().join("mini"));
+}
+
+#[test]
+fn getting_started_shows_what_its_commands_print() {
+    play("getting-started.md", &examples());
+}
+
+#[test]
+fn every_command_and_flag_is_in_the_manual() {
+    let (project, manual) = (Project::new(&[]), page("command-line.md") + &page("tests.md"));
+    assert_eq!(project.run("man pages").status, 0);
+    let commands = [
+        "check",
+        "diff",
+        "test",
+        "run",
+        "watch",
+        "init",
+        "accept",
+        "merge",
+        "store",
+        "doctor",
+        "completions",
+        "man",
+        "lsp",
+    ];
+    let pages = project.path("pages").read_dir().unwrap().flatten();
+    assert_eq!(
+        pages.filter(|page| page.file_name().to_str().unwrap().matches('-').count() == 1).count(),
+        commands.len()
+    );
+    for command in commands {
+        assert!(manual.contains(&format!("`pathlens {command}")), "{command}");
+        let help = project.run(&format!("{command} --help")).stdout;
+        let words = help.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+        for flag in words.filter(|word| word.starts_with("--") && *word != "--help") {
+            assert!(manual.contains(flag), "{command} {flag}");
+        }
+    }
+}
+
+#[test]
+fn links_lead_to_pages_and_headings() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
+    };
+    let pages =
+        docs().read_dir().unwrap().flatten().map(|page| page.path()).chain([docs().join("../README.md")]);
+    for page in pages.filter(|page| page.extension().is_some_and(|ending| ending == "md")) {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading = || {
+                let text = fs::read_to_string(&target).unwrap();
+                text.lines().any(|line| line.starts_with('#') && anchor(line) == heading)
+            };
+            assert!(target.exists() && (heading.is_empty() || has_heading()), "{link} in {}", page.display());
+        }
     }
 }

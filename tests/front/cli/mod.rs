@@ -3,10 +3,14 @@
 mod adoption;
 mod bad_input;
 mod behavior;
+mod compatibility;
+mod doctor;
 mod endless;
 mod firmware;
 mod git;
 mod json;
+mod killed;
+mod manual;
 mod mini;
 mod projects;
 mod ranges;
@@ -15,8 +19,9 @@ mod sarif;
 mod shares;
 mod store;
 mod suites;
+mod terminal;
 mod text;
-mod tutorial;
+mod variants;
 mod watch;
 
 use serde_json::Value;

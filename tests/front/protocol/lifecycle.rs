@@ -1,9 +1,12 @@
 //! Starting, stopping, settings, and messages that are malformed.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use serde_json::{Value, json};
 
 use super::{FEE, editing_fee, titles};
-use crate::support::{Editor, changes, names, text};
+use crate::support::{Client, Editor, Project, TELLTALE, changes, names, pathlens, text, wait_until};
 
 #[test]
 fn exit_ends_the_process() {
@@ -96,4 +99,67 @@ fn closing_a_document_clears_its_diagnostics() {
     editor.client.notify("textDocument/didClose", params.clone());
     editor.client.wait_for(|message| message["params"]["diagnostics"] == json!([]));
     assert!(editor.client.request("pathlens/report", params).unwrap_err().contains("not open"));
+}
+
+#[test]
+fn it_ends_when_the_client_s_process_does() {
+    let (project, mut owner) = (Project::new(&[]), Command::new("sleep").arg("600").spawn().unwrap());
+    let mut client = Client::start(&project.path(""));
+    client.request("initialize", json!({"processId": owner.id(), "capabilities": {}})).unwrap();
+    owner.kill().unwrap();
+    assert_eq!(client.wait_for_end(), Some(1));
+    owner.wait().unwrap();
+
+    // In a container, the client's id names no process.
+    let mut client = Client::start(&project.path(""));
+    client.request("initialize", json!({"processId": owner.id(), "capabilities": {}})).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(400));
+    client.request("shutdown", Value::Null).unwrap();
+    assert_eq!(client.exit(), Some(0));
+}
+
+#[test]
+fn it_ends_when_nobody_listens_even_with_an_answer_to_come() {
+    let endless = "int f(const int *a) { int n = 0; for (int i = 0; i < 60; i++) if (a[i]) n++; return n; }";
+    let (project, uri) = (Project::new(&[]), "untitled:a.c");
+    let mut command = pathlens(&project.path(""));
+    command.args([
+        "lsp",
+        "--max-paths=1000000000",
+        "--input-size=64",
+        "--timeout=100000",
+        "--layers=model,smt",
+        TELLTALE,
+    ]);
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut send = |mut message: Value| {
+        message["jsonrpc"] = json!("2.0");
+        let body = message.to_string();
+        write!(server.stdin.as_mut().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    };
+    send(json!({"id": 1, "method": "initialize", "params": {"capabilities": {}}}));
+    let document = json!({"uri": uri, "languageId": "c", "version": 1, "text": endless});
+    send(json!({"method": "textDocument/didOpen", "params": {"textDocument": document}}));
+    send(json!({"id": 2, "method": "pathlens/report", "params": {"textDocument": {"uri": uri}}}));
+    wait_until(|| project.path("asked").exists());
+    drop((server.stdin.take(), server.stdout.take()));
+    wait_until(|| server.try_wait().unwrap().is_some());
+    assert_eq!(server.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_killed_server_leaves_a_store_that_opens() {
+    let (store, mut random) = (Project::new(&[]), fastrand::Rng::with_seed(1));
+    let options = json!({"store": [store.path("")], "layers": ["store", "sat"]});
+    for round in 0..8 {
+        let mut editor =
+            Editor::with(&[("fee.c", &FEE.replace("18", &round.to_string()))], json!({}), options.clone());
+        editor.open("fee.c");
+        editor.report("fee.c");
+        assert!(editor.client.log.iter().all(|message| message["method"] != "window/showMessage"));
+        // Its results are written about now. Dropping the editor kills it.
+        std::thread::sleep(std::time::Duration::from_millis(random.u64(60..140)));
+    }
+    let stats = store.run("store stats --store .");
+    assert_eq!((stats.status, &*stats.stderr), (0, ""));
 }

@@ -13,6 +13,8 @@ mod projects;
 mod saves;
 mod settings;
 mod speed;
+mod stress;
+mod trust;
 mod views;
 
 use serde_json::Value;

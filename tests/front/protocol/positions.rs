@@ -37,3 +37,17 @@ fn marks_follow_unsaved_edits() {
     editor.edit("fee.c", "    return 11;\n", "");
     assert!(editor.diagnostics("fee.c").is_empty());
 }
+
+#[test]
+fn a_document_may_have_any_name_or_be_a_link() {
+    let name = "my [src]/größe #1.c";
+    let mut editor = Editor::new(&[
+        (name, "#include \"n.h\"\nint f(int x) { return x / N; }\n"),
+        ("my [src]/n.h", "#define N 0\n"),
+    ]);
+    std::os::unix::fs::symlink("my [src]", editor.project.path("linked")).unwrap();
+    for name in [name, "linked/größe #1.c"] {
+        editor.open(name);
+        assert_eq!(editor.diagnostics(name)[0]["range"], editor.range(name, "x / N"));
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Stdio};
+use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -23,7 +23,10 @@ pub(crate) struct Client {
 
 impl Client {
     pub(crate) fn start(folder: &Path) -> Self {
-        let mut command = super::pathlens(folder);
+        Self::of(&mut super::pathlens(folder))
+    }
+
+    pub(crate) fn of(command: &mut Command) -> Self {
         let mut server =
             command.args(["lsp", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
@@ -51,11 +54,16 @@ impl Client {
         self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
+    /// Gives the request's id, and does not wait for the answer.
+    pub(crate) fn ask(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
+        self.last_id
+    }
+
     /// The result, or the error's message.
     pub(crate) fn request(&mut self, method: &str, params: Value) -> Result<Value, String> {
-        self.last_id += 1;
-        let id = self.last_id;
-        self.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
+        let id = self.ask(method, params);
         let response = self.wait_for(|message| message["id"] == id && message["method"].is_null());
         match response["error"]["message"].as_str() {
             Some(message) => Err(message.to_owned()),
@@ -92,6 +100,11 @@ impl Client {
     /// Says `exit`, with the server's input still open, and gives its status.
     pub(crate) fn exit(&mut self) -> Option<i32> {
         self.notify("exit", Value::Null);
+        self.wait_for_end()
+    }
+
+    /// Gives its status.
+    pub(crate) fn wait_for_end(&mut self) -> Option<i32> {
         let end = std::iter::repeat_with(|| self.messages.recv_timeout(PATIENCE)).find_map(Result::err);
         assert_eq!(end, Some(RecvTimeoutError::Disconnected));
         self.server.wait().unwrap().code()

@@ -21,7 +21,11 @@ impl Editor {
 
     pub(crate) fn with(files: &[(&str, &str)], capabilities: Value, options: Value) -> Self {
         let project = Project::new(files);
-        let mut editor = Self { client: Client::start(&project.path("")), project, buffers: HashMap::new() };
+        Self::of(Client::start(&project.path("")), project, capabilities, options)
+    }
+
+    pub(crate) fn of(client: Client, project: Project, capabilities: Value, options: Value) -> Self {
+        let mut editor = Self { client, project, buffers: HashMap::new() };
         let params = json!({"rootUri": editor.uri(""), "capabilities": capabilities, "initializationOptions": options});
         editor.client.request("initialize", params).unwrap();
         editor.client.notify("initialized", json!({}));
@@ -29,7 +33,7 @@ impl Editor {
     }
 
     pub(crate) fn uri(&self, name: &str) -> String {
-        format!("file://{}", self.project.path(name).display())
+        url::Url::from_file_path(self.project.path(name)).unwrap().into()
     }
 
     pub(crate) fn buffer(&self, name: &str) -> &str {
@@ -44,13 +48,21 @@ impl Editor {
         self.client.notify("textDocument/didOpen", json!({"textDocument": document}));
     }
 
+    pub(crate) fn is_open(&self, name: &str) -> bool {
+        self.buffers.contains_key(name)
+    }
+
+    pub(crate) fn close(&mut self, name: &str) {
+        self.buffers.remove(name);
+        self.client.notify("textDocument/didClose", self.params(name));
+    }
+
     /// Replaces the first `old`, without saving.
     pub(crate) fn edit(&mut self, name: &str, old: &str, new: &str) {
         self.change(name, &self.range(name, old), new);
     }
 
     /// Gives the buffer another text of as many lines, with one change for each line that differs.
-    #[allow(dead_code, reason = "for the benchmarks")]
     pub(crate) fn replace_all(&mut self, name: &str, text: &str) {
         let olds: Vec<_> = self.buffer(name).split_inclusive('\n').map(str::to_owned).collect();
         for (line, (_, new)) in
@@ -170,12 +182,13 @@ impl Editor {
         self.client.notify("textDocument/didChange", params);
     }
 
-    fn params(&self, name: &str) -> Value {
+    pub(crate) fn params(&self, name: &str) -> Value {
         json!({"textDocument": {"uri": self.uri(name)}})
     }
 
     fn name(&self, uri: &str) -> String {
-        uri.strip_prefix(&self.uri("")).unwrap().to_owned()
+        let path = url::Url::parse(uri).unwrap().to_file_path().unwrap();
+        path.strip_prefix(self.project.path("")).unwrap().to_str().unwrap().to_owned()
     }
 }
 

@@ -35,8 +35,12 @@ impl Project {
     }
 
     pub(crate) fn write(&self, name: &str, text: &str) {
+        self.write_bytes(name, text.as_bytes());
+    }
+
+    pub(crate) fn write_bytes(&self, name: &str, bytes: &[u8]) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
     }
 
     pub(crate) fn read(&self, name: &str) -> String {
@@ -118,6 +122,29 @@ pub(crate) fn pathlens(folder: &Path) -> Command {
         .env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"))
         .env("XDG_CONFIG_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/config"));
     command
+}
+
+/// Another program, which is to run `pathlens` as [`pathlens`] would, and finds it on `PATH`.
+pub(crate) fn around_pathlens(program: &str, folder: &Path) -> Command {
+    let (usual, mut command) = (pathlens(folder), Command::new(program));
+    for (name, value) in usual.get_envs() {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    let own = Path::new(usual.get_program()).parent().unwrap();
+    command.current_dir(folder).env("PATH", format!("{}:{}", own.display(), std::env::var("PATH").unwrap()));
+    command
+}
+
+/// A solver that tells of each query by making the file `asked`, and then leaves it to cvc5. `--layers smt` sends it all.
+pub(crate) const TELLTALE: &str = "--solver=sh -c ': > asked; exec cvc5'";
+
+/// Waits for something that is sure to happen.
+pub(crate) fn wait_until(mut has_happened: impl FnMut() -> bool) {
+    let mut looks = (0..60_000).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+    assert!(looks.any(|_| has_happened()));
 }
 
 pub(crate) fn run_in(folder: &Path, arguments: &str) -> Run {

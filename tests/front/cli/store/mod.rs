@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::support::{NO_HURRY, Project, Run, items, pathlens};
 
 /// No cheap layer can show that the first `return` is impossible.
-const HARD: &str = "\
+pub(super) const HARD: &str = "\
 int hard(unsigned left, unsigned right) {
     if ((left ^ right) + 2 * (left & right) != left + right) return 1;
     if (left > right) return 2;
@@ -60,7 +60,9 @@ fn outcome(command: &mut Command) -> Outcome {
         (0, Some("complete"), 3)
     );
     assert!(!(run.stdout + &run.stderr).contains("hunter2"), "{}", run.stderr);
-    let warnings = run.stderr.lines().map(str::to_owned).collect();
+    // The indented lines are excerpts.
+    let warnings =
+        run.stderr.lines().filter(|line| line.starts_with(|first| first != ' ')).map(str::to_owned).collect();
     Outcome { calls: report["stats"]["solver_calls"].as_u64().unwrap(), report, warnings }
 }
 
