@@ -35,6 +35,15 @@ install_packages() {
         fail "could not install $*"
 }
 
+# Each argument is a program, or PROGRAM:PACKAGE if its package has another name.
+install_missing() {
+    local missing=() wanted
+    for wanted in "$@"; do
+        has "${wanted%:*}" || missing+=("${wanted#*:}")
+    done
+    [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
+}
+
 # Debian 12's `rustc` is too old. Its `rustc-web` is recent, and would remove the other.
 use_debian_rust() {
     if has rustup; then
@@ -64,7 +73,7 @@ install_build_tools() {
 }
 
 # What the checks need besides: real C to analyze, git, Redis, a second solver, cross compilers,
-# a schema validator, rustfmt and clippy.
+# a schema validator, strace, rustfmt and clippy.
 install_test_tools() {
     local missing=()
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
@@ -80,6 +89,7 @@ install_test_tools() {
     has git || missing+=(git)
     /usr/bin/python3 -c 'import jsonschema' 2>/dev/null || missing+=(python3-jsonschema)
     has valgrind || missing+=(valgrind)
+    has strace || missing+=(strace)
     has_header jsmn.h || missing+=(libjsmn-dev)
     has_header stb/stb_image.h || missing+=(libstb-dev)
     if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then

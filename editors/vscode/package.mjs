@@ -1,16 +1,30 @@
 // Builds pathlens.vsix. With the path of a pathlens program as its argument, that is bundled.
 
-import { copyFile, mkdir, rm } from "node:fs/promises";
+import { copyFile, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import process from "node:process";
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
 
-const common = { bundle: true, minify: true, target: "es2023", logLevel: "warning" };
+/** The licenses of the packages whose code is in a bundle. */
+async function notices(inputs) {
+  const folders = new Set(Object.keys(inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const notice = async (folder) => {
+    const name = (await readdir(folder)).find((name) => /^licen[cs]e/i.test(name));
+    if (name === undefined) throw new Error(`${folder} has no license file`);
+    return `==== ${folder.split("node_modules/").at(-1)}\n\n${await readFile(`${folder}/${name}`, "utf8")}`;
+  };
+  return (await Promise.all([...folders].sort().map(notice))).join("\n");
+}
+
+const common = { bundle: true, metafile: true, minify: true, target: "es2023", logLevel: "warning" };
 await Promise.all(["dist", "server"].map((folder) => rm(folder, { recursive: true, force: true })));
-await build({ ...common, entryPoints: ["src/extension.ts"], outdir: "dist", platform: "node", external: ["vscode"] });
-await build({ ...common, entryPoints: ["src/webview/main.ts"], outdir: "dist/webview" });
+const extension = await build({ ...common, entryPoints: ["src/extension.ts"], outdir: "dist", platform: "node", external: ["vscode"] });
+const webview = await build({ ...common, entryPoints: ["src/webview/main.ts"], outdir: "dist/webview" });
+await writeFile("dist/THIRD-PARTY.txt", await notices({ ...extension.metafile.inputs, ...webview.metafile.inputs }));
+const licenses = await Promise.all(["MIT", "APACHE"].map((name) => readFile(`../../LICENSE-${name}`, "utf8")));
+await writeFile("LICENSE.txt", ["You may use pathlens under either of these licenses.\n", ...licenses].join("\n"));
 
 const server = process.argv[2];
 if (server) {
@@ -24,5 +38,4 @@ await createVSIX({
   packagePath: "pathlens.vsix",
   dependencies: false,
   allowMissingRepository: true,
-  skipLicense: true,
 });
