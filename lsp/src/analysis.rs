@@ -250,6 +250,8 @@ impl Job {
     fn finish(&self, server: &Server, document: &mut Document, report: FileReport) {
         document.functions.retain(|_, result| result.generation == self.generation);
         document.text.forget_before(self.stamp);
+        // These include the errors of other configurations.
+        document.outline.iter_mut().for_each(|outline| outline.value.errors.clone_from(&report.errors));
         document.run.report = Some(report);
         diagnostics::publish(server, document);
         lenses::refresh(server);

@@ -61,6 +61,6 @@ fn comment(document: &Document, stamp: Stamp, above: &Location, note: &str) -> O
     let start = Position::new(document.range(stamp, above)?.start.line, 0);
     let line = above.file.line_text(above.line());
     let indent = &line[..line.len() - line.trim_start().len()];
-    let ending = if above.file.text.contains("\r\n") { "\r\n" } else { "\n" };
+    let ending = ["\r\n", "\n", "\r"].into_iter().find(|it| above.file.text.contains(it)).unwrap_or("\n");
     Some(TextEdit::new(Range::new(start, start), format!("{indent}// pathlens: {note}{ending}")))
 }

@@ -48,3 +48,12 @@ fn either_quick_fix_silences_its_fault() {
         );
     }
 }
+
+#[test]
+fn an_error_in_any_configuration_is_shown() {
+    let settings = "[configurations.a]\n[configurations.b]\ndefine = ['B']\n";
+    let source = "int f(void) {\n#ifdef B\n    return 1 +;\n#endif\n    return 2;\n}\n";
+    let mut editor = Editor::new(&[("pathlens.toml", settings), ("a.c", source)]);
+    editor.open("a.c");
+    assert_eq!(marks(&mut editor, "a.c"), ["3: syntax-error"]);
+}

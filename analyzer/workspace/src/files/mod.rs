@@ -63,6 +63,15 @@ pub(crate) struct Found {
 }
 
 pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, Error> {
+    walk_within(usize::MAX, root, is_wanted)
+}
+
+/// For a folder that the workspace names, which could be the whole disk.
+pub(crate) fn walk_within(
+    most_folders: usize,
+    root: &Path,
+    is_wanted: fn(&Path) -> bool,
+) -> Result<Found, Error> {
     let mut found = Found { files: vec![], folders: vec![root.to_owned()] };
     let mut searched = 0;
     while let Some(folder) = found.folders.get(searched).cloned() {
@@ -70,6 +79,10 @@ pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, E
             // A build may delete a folder while it is searched.
             Err(cause) if searched > 0 && cause.kind() == io::ErrorKind::NotFound => {}
             listed => listed.map_err(|cause| Error::unreadable(&folder, &cause))?,
+        }
+        if found.folders.len() > most_folders {
+            let cause = format!("it has more than the limit of {most_folders} folders");
+            return Err(Error::Unreadable { path: root.to_owned(), cause });
         }
         searched += 1;
     }

@@ -50,7 +50,7 @@ impl Head {
 
     fn new_log_entries(&mut self) -> Option<String> {
         let path = Some(self.folder.join("logs/HEAD")).filter(|path| path.is_file())?;
-        let (mut log, mut entries) = (path.is_file().then(|| File::open(path).ok())??, vec![]);
+        let (mut log, mut entries) = (File::open(path).ok()?, vec![]);
         // The log shrinks when old entries expire.
         self.log_length = log.seek(SeekFrom::Start(self.log_length.min(log.metadata().ok()?.len()))).ok()?;
         self.log_length += log.read_to_end(&mut entries).ok()? as u64;

@@ -10,7 +10,7 @@ use pathlens_ir::{Function, Name, Note, Parameter, Program, Scalar, Types};
 use rustc_hash::FxBuildHasher;
 
 use super::Build;
-use crate::files::{is_linked, walk};
+use crate::files::{is_linked, read_bytes, walk_within};
 use crate::suite::TEST_FOLDERS;
 use crate::{Location, Problem, Settings, is_generated};
 
@@ -19,6 +19,7 @@ const MOST_SEEDS: usize = 64;
 const LONGEST_SAMPLE: usize = 4096;
 const LONGEST_IN_A_TEST: usize = 256;
 const MOST_TEST_FILES: usize = 200;
+const MOST_FOLDERS: usize = 10_000;
 /// How far past the longest sample a search may go.
 const SLACK: u32 = 4;
 
@@ -110,7 +111,9 @@ impl Build<'_> {
             .map(|name| self.project.root.join(name))
             .into_iter()
             .filter(|_| is_linked(&self.file));
-        let files = folders.filter_map(|folder| walk(&folder, is_linked).ok()).flat_map(|found| found.files);
+        let files = folders
+            .filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok())
+            .flat_map(|found| found.files);
         files.filter(|file| *file != self.file).take(MOST_TEST_FILES).collect()
     }
 }
@@ -150,7 +153,7 @@ fn corpus(folder: &Path, function: &Function, types: &Types) -> Result<Vec<Vec<A
     };
     let buffer =
         function.parameters.iter().position(holds_bytes).ok_or("the function takes no pointer to bytes")?;
-    let found = walk(folder, |_| true).map_err(|error| error.to_string())?;
+    let found = walk_within(MOST_FOLDERS, folder, |_| true).map_err(|error| error.to_string())?;
     let is_short = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.len() <= LONGEST_SAMPLE as u64);
     let call = |bytes: Vec<u8>| {
         let mut call = vec![Argument::Named("_".into()); buffer];
@@ -160,7 +163,7 @@ fn corpus(folder: &Path, function: &Function, types: &Types) -> Result<Vec<Vec<A
         ]);
         call
     };
-    let contents = found.files.iter().filter(is_short).filter_map(|file| std::fs::read(file).ok());
+    let contents = found.files.iter().filter(is_short).filter_map(|file| read_bytes(file).ok());
     let calls: Vec<_> = contents.take(MOST_SEEDS).map(call).collect();
     if calls.is_empty() {
         Err(format!("{} has no file of up to {LONGEST_SAMPLE} bytes", folder.display()))
