@@ -1,6 +1,8 @@
 //! The calls with constant arguments in a text, read without compiling it. They serve as example inputs, so a
 //! wrong reading costs a seed and no result.
 
+use std::cell::Cell;
+
 use pathlens_ir::Name;
 use rustc_hash::FxHashMap;
 
@@ -12,9 +14,15 @@ use crate::token::{Token, TokenKind};
 /// How many names may stand between an argument and its value.
 const DEEPEST: u32 = 8;
 
+/// How many bytes of tokens may be read, in all. Calls nest and names repeat, so the text's length does not bound this.
+const BUDGET: usize = 1 << 24;
+
+/// An argument, as far as its tokens tell.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Argument {
+    /// An integer or a character.
     Integer(i128),
+    /// A floating constant.
     Real(f64),
     /// A string with its terminator, or a list in braces.
     Elements(Vec<i128>),
@@ -31,6 +39,7 @@ struct Reader<'a> {
     tokens: &'a [Token],
     /// Where the value of each variable and macro starts, as of the token in hand.
     values: FxHashMap<&'a str, usize>,
+    spent: Cell<usize>,
 }
 
 /// Those in `text`, whose names may also be defined in the `context` before it.
@@ -39,9 +48,13 @@ pub fn calls(context: &str, text: &str) -> Calls {
     let first = tokens.len();
     tokens.extend(written_tokens(text));
     let (mut reader, mut calls) =
-        (Reader { tokens: &tokens, values: FxHashMap::default() }, Calls::default());
+        (Reader { tokens: &tokens, values: FxHashMap::default(), spent: Cell::new(0) }, Calls::default());
     for (at, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == TokenKind::Identifier) {
-        let after = if reader.text(at + 1) == "[" { group_end(&tokens, at + 1) } else { at + 1 };
+        let end = group_end(&tokens, at + 1);
+        if !reader.spend(&tokens[at + 1..end]) {
+            break;
+        }
+        let after = if reader.text(at + 1) == "[" { end } else { at + 1 };
         let is_declared =
             at > 0 && (tokens[at - 1].kind == TokenKind::Identifier || reader.text(at - 1) == "*");
         if at > 0 && reader.text(at - 1) == "define" {
@@ -49,8 +62,7 @@ pub fn calls(context: &str, text: &str) -> Calls {
         } else if reader.text(after) == "=" && (after == at + 1 || is_declared) {
             reader.values.insert(&token.text, after + 1);
         } else if reader.text(at + 1) == "(" && at >= first {
-            let arguments =
-                items(&tokens[at + 1..group_end(&tokens, at + 1)]).map(|item| reader.argument(item, 0));
+            let arguments = items(&tokens[at + 1..end]).map(|item| reader.argument(item, 0));
             calls.entry(token.text.clone()).or_default().push(arguments.collect());
         }
     }
@@ -62,13 +74,20 @@ impl Reader<'_> {
         self.tokens.get(at).map_or("", |token| &token.text)
     }
 
+    /// Says whether there is more to spend.
+    fn spend(&self, tokens: &[Token]) -> bool {
+        let spent = tokens.iter().fold(self.spent.get(), |sum, token| sum.saturating_add(token.text.len()));
+        self.spent.set(spent);
+        spent <= BUDGET
+    }
+
     fn argument(&self, tokens: &[Token], depth: u32) -> Argument {
         let written = || Argument::Other(tokens.iter().map(|token| &*token.text).collect());
         self.value(tokens, depth).unwrap_or_else(written)
     }
 
     fn value(&self, tokens: &[Token], depth: u32) -> Option<Argument> {
-        let (first, rest) = tokens.split_first().filter(|_| depth < DEEPEST)?;
+        let (first, rest) = tokens.split_first().filter(|_| depth < DEEPEST && self.spend(tokens))?;
         let inner = |tokens| self.value(tokens, depth + 1);
         let integer = |tokens| if let Argument::Integer(value) = inner(tokens)? { Some(value) } else { None };
         let elements = |tokens| if let Argument::Elements(all) = inner(tokens)? { Some(all) } else { None };

@@ -12,6 +12,12 @@ pub const MAX_FILE_SIZE: u64 = 64 << 20;
 pub trait Files: Send + Sync {
     /// The decoded text. A path that holds nothing gives [`io::ErrorKind::NotFound`].
     fn read(&self, path: &Path) -> io::Result<Arc<str>>;
+
+    /// Whether a file is saved in Latin-1, so that a compiler takes each character of a literal for one byte.
+    /// Decoded text no longer shows this, so unless it is overridden, this asks the disk.
+    fn is_latin1(&self, path: &Path) -> bool {
+        read_bytes(path).is_ok_and(|bytes| matches!(classify(&bytes), Saved::Latin1(_)))
+    }
 }
 
 /// Files as they are saved. It refuses what is not a regular file, or is over [`MAX_FILE_SIZE`].
@@ -20,25 +26,41 @@ pub struct Disk;
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Arc<str>> {
-        // Checked before opening, since opening a pipe waits for a writer.
-        let metadata = fs::metadata(path)?;
-        check_readable(&metadata)?;
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        fs::File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
-        Ok(decode(&bytes))
+        read_bytes(path).map(|bytes| decode(&bytes))
     }
 }
 
 /// Reads UTF-8, or UTF-16 with a byte-order mark, or else Latin-1. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> Arc<str> {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => decode_utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => decode_utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match str::from_utf8(rest) {
-            Ok(text) => text.into(),
-            Err(_) => rest.iter().copied().map(char::from).collect::<String>().into(),
-        },
+    match classify(bytes) {
+        Saved::Utf8(text) => text.into(),
+        Saved::Utf16(bytes, unit) => decode_utf16(bytes, unit),
+        Saved::Latin1(bytes) => bytes.iter().copied().map(char::from).collect::<String>().into(),
     }
+}
+
+/// What follows any byte-order mark.
+enum Saved<'a> {
+    Utf8(&'a str),
+    Utf16(&'a [u8], fn([u8; 2]) -> u16),
+    Latin1(&'a [u8]),
+}
+
+fn classify(bytes: &[u8]) -> Saved<'_> {
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => Saved::Utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => Saved::Utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).map_or(Saved::Latin1(rest), Saved::Utf8),
+    }
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    // Checked before opening, since opening a pipe waits for a writer.
+    let metadata = fs::metadata(path)?;
+    check_readable(&metadata)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    fs::File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Arc<str> {

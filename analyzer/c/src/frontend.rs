@@ -4,15 +4,16 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 use std::thread;
 
-use pathlens_ir::{FileId, Span, Types, Unit};
+use pathlens_ir::{Problem, SourceFile, Types, Unit};
 
-use crate::check::{Output, check};
-use crate::syntax::{Outline, error};
+use crate::check::check;
+use crate::problem::{START, error};
+use crate::syntax::Outline;
 use crate::token::{Preprocessed, Token};
-use crate::{Disk, Files, Options, Preprocessor, Toolchain, notes};
+use crate::{Disk, Files, Options, Preprocessor, Toolchain, limits, notes};
 
-/// Room for the deepest nesting that is accepted. Only the part that is used costs memory.
-const STACK_SIZE: usize = 128 << 20;
+/// A level of nesting takes up to 4 KiB in a debug build, so this is twice what the deepest accepted input needs.
+const STACK_SIZE: usize = limits::CHAIN_DEPTH * (8 << 10);
 
 /// Compiles C files, and remembers what it made of their leading includes.
 pub struct Frontend {
@@ -33,6 +34,7 @@ pub fn compile_text(text: &str) -> Unit {
 }
 
 impl Frontend {
+    /// One that has read nothing yet.
     pub fn new(toolchain: Arc<Toolchain>) -> Self {
         Self { preprocessor: Preprocessor::new(toolchain), preludes: Mutex::default() }
     }
@@ -51,27 +53,42 @@ impl Frontend {
         files: &dyn Files,
         wanted: &[String],
     ) -> Unit {
-        let input = self.preprocessor.run(path, text, options, files);
+        let work =
+            || self.translate(self.preprocessor.run(path, text.clone(), options, files), options, wanted);
+        on_large_stack(work).unwrap_or_else(|cause| {
+            let main = SourceFile::new(path.into(), text.clone(), false);
+            self.empty_unit(vec![main.into()], vec![error(START, format!("cannot compile: {cause}"))])
+        })
+    }
+
+    fn translate(&self, mut input: Preprocessed, options: &Options, wanted: &[String]) -> Unit {
+        // The unread part could write any global, so what was read cannot be analyzed alone.
+        if input.is_halted {
+            return self.empty_unit(input.files, input.problems);
+        }
+        let prelude = self.prelude(&input);
+        let rest = prelude.continued(&std::mem::take(&mut input.tokens), &input);
+        let Preprocessed { files, mut problems, inactive, missing_headers, .. } = input;
+        if let Some(refusal) = prelude.refusal.as_ref().or(rest.refusal.as_ref()) {
+            problems.push(refusal.clone());
+            return self.empty_unit(files, problems);
+        }
         let target = self.preprocessor.toolchain().target.clone();
-        let work = || {
-            let prelude = self.prelude(&input);
-            let rest = prelude.continued(&input.tokens, &input);
-            check([&prelude, &rest], &target, wanted, &input.missing_headers)
-        };
-        let mut output = on_large_stack(work).unwrap_or_else(|cause| {
-            let problem =
-                error(Span { file: FileId(0), start: 0, end: 0 }, format!("cannot compile: {cause}"));
-            Output { types: Types::new(target.pointer), symbols: vec![], problems: vec![problem] }
-        });
+        let mut output = check([&prelude, &rest], &target, wanted, &missing_headers);
         for symbol in &mut output.symbols {
             let named = options.stand_ins.iter().find(|(name, _)| **name == *symbol.name);
             symbol.stands_for = named.map(|(_, stand_in)| stand_in.clone());
         }
-        let Preprocessed { files, mut problems, inactive, .. } = input;
         let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);
         problems.extend(notes::misplaced_requirements(&notes));
         Unit { target, files, types: output.types, symbols: output.symbols, problems, notes, inactive }
+    }
+
+    fn empty_unit(&self, files: Vec<Arc<SourceFile>>, problems: Vec<Problem>) -> Unit {
+        let target = self.preprocessor.toolchain().target.clone();
+        let types = Types::new(target.pointer);
+        Unit { target, files, types, symbols: vec![], problems, notes: vec![], inactive: vec![] }
     }
 
     fn prelude(&self, input: &Preprocessed) -> Arc<Outline> {

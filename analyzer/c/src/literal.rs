@@ -4,25 +4,40 @@ use std::borrow::Cow;
 use std::iter::Peekable;
 use std::str::Chars;
 
+/// In a token's text, it says that the next character is one byte of a file that is not in UTF-8. Unicode keeps it
+/// for such uses inside a program.
+const BYTE: char = '\u{fdd0}';
+
 /// Why a spelling has no value, worded for the user.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LiteralError {
+    /// A number with no digits, or with ones that its base lacks.
     #[error("`{0}` is not a valid number")]
     Malformed(String),
+    /// A suffix that gives no type.
     #[error("invalid suffix `{0}` on a number")]
     Suffix(String),
+    /// An integer that no type holds.
     #[error("`{0}` is too large for any integer type")]
     TooLarge(String),
+    /// `''`
     #[error("a character constant cannot be empty")]
     Empty,
+    /// An escape that lacks its digits, or names no character.
     #[error("invalid escape sequence `\\{0}`")]
     Escape(String),
+    /// A literal with no closing quote.
     #[error("missing closing quote")]
     Unterminated,
+    /// A byte in a wide literal, or a character that is no byte, in a file that is saved in Latin-1.
+    #[error("`{0}` has no value here, since the file is not in UTF-8; save it in UTF-8, or write an escape")]
+    NotUtf8(char),
 }
 
+/// An integer constant. Its type depends on the target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Integer {
+    /// Never negative: a minus sign is an operator.
     pub value: u128,
     /// 2, 8, 10 or 16.
     pub radix: u32,
@@ -32,23 +47,30 @@ pub struct Integer {
     pub longs: u8,
 }
 
+/// A floating constant.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Float {
     /// Rounded once: to `float` if that is its kind, else to `double`.
     pub value: f64,
+    /// What its suffix says.
     pub kind: FloatKind,
 }
 
+/// The type of a floating constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatKind {
+    /// With the suffix `f`.
     Float,
+    /// With no suffix.
     Double,
+    /// With the suffix `l`.
     LongDouble,
 }
 
 /// The prefix of a character constant or a string literal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
+    /// No prefix.
     Plain,
     /// `u8`
     Utf8,
@@ -60,9 +82,12 @@ pub enum Encoding {
     Wide,
 }
 
+/// A character constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Character {
+    /// Its prefix, which gives its type.
     pub encoding: Encoding,
+    /// With the sign that its type gives it.
     pub value: i64,
 }
 
@@ -163,11 +188,21 @@ pub fn string(text: &str, encoding: Encoding) -> Result<Vec<u32>, LiteralError> 
     let mut chars = body.chars().peekable();
     while let Some(next) = chars.next() {
         match if next == '\\' { escape(&mut chars)? } else { Element::Char(next) } {
+            Element::Char(BYTE) if chars.peek().is_some_and(|next| !next.is_ascii()) => {
+                let char = chars.next().unwrap_or(BYTE);
+                let byte = u8::try_from(char).ok().filter(|_| encoding.unit_size() == 1);
+                units.push(byte.ok_or(LiteralError::NotUtf8(char))?.into());
+            }
             Element::Char(char) => encoding.encode(char, &mut units),
             Element::Unit(unit) => units.push(unit & (u32::MAX >> (32 - encoding.unit_size() * 8))),
         }
     }
     Ok(units)
+}
+
+/// The spelling of a literal from a Latin-1 file, for [`string`] to give the file's own bytes.
+pub(crate) fn as_bytes(text: &str) -> String {
+    text.chars().flat_map(|char| (!char.is_ascii()).then_some(BYTE).into_iter().chain([char])).collect()
 }
 
 impl Encoding {

@@ -5,17 +5,27 @@ use std::sync::Arc;
 use pathlens_ir::{Definition, FileId, Note, Problem, SourceFile, Span, Symbol, SymbolId};
 
 use crate::preprocess::notes::{Written, find};
+use crate::problem::warning;
 
+/// `symbols` are in the order of the source.
 pub(crate) fn collect(files: &[Arc<SourceFile>], inactive: &[Span], symbols: &[Symbol]) -> Vec<Note> {
+    let mut inactive = inactive.to_vec();
+    inactive.sort();
+    // A header that is read twice may have one inactive group inside another.
+    inactive.dedup_by(|inner, outer| inner.file == outer.file && inner.end <= outer.end);
     let is_inactive = |note: Span| {
-        inactive.iter().any(|span| span.file == note.file && (span.start..span.end).contains(&note.start))
+        let before =
+            &inactive[..inactive.partition_point(|span| (span.file, span.start) <= (note.file, note.start))];
+        before.last().is_some_and(|span| span.file == note.file && note.start < span.end)
     };
     let attach = |written: Written| {
-        let function = symbols.iter().position(|symbol| {
-            matches!(symbol.definition, Definition::Function(_) | Definition::Broken { .. })
-                && written.is_above(symbol.span)
-        });
-        Note { function: function.map(SymbolId::new), ..written.note }
+        let Span { file, end, .. } = written.note.span;
+        let first = symbols.partition_point(|symbol| (symbol.span.file, symbol.span.start) < (file, end));
+        let function =
+            (symbols[first..].iter().take_while(|symbol| written.is_above(symbol.span))).position(|symbol| {
+                matches!(symbol.definition, Definition::Function(_) | Definition::Broken { .. })
+            });
+        Note { function: function.map(|offset| SymbolId::new(first + offset)), ..written.note }
     };
     (files.iter().enumerate().filter(|(_, file)| !file.is_system))
         .flat_map(|(index, file)| find(&file.text, FileId::new(index)))
@@ -28,12 +38,8 @@ pub(crate) fn misplaced_requirements(notes: &[Note]) -> impl Iterator<Item = Pro
     let misplaced = notes.iter().filter(|note| {
         matches!(&*note.word, "requires" | "setup" | "example" | "examples") && note.function.is_none()
     });
-    misplaced.map(|note| Problem {
-        span: note.span,
-        message: format!(
-            "this `{}` has no effect: put it on its own line above a function's definition",
-            note.word
-        ),
-        is_error: false,
+    misplaced.map(|note| {
+        let advice = "put it on its own line above a function's definition";
+        warning(note.span, format!("this `{}` has no effect: {advice}", note.word))
     })
 }

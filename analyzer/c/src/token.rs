@@ -6,6 +6,7 @@ use pathlens_ir::{Name, Problem, SourceFile, Span};
 
 use crate::preprocess::notes::Written;
 
+/// What the preprocessor can tell of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     /// Keywords too.
@@ -24,11 +25,14 @@ pub enum TokenKind {
     Stray,
 }
 
+/// A token after macro expansion.
 #[derive(Clone, Debug)]
 pub struct Token {
+    /// Whether it is a name, a literal and so on.
     pub kind: TokenKind,
     /// With line splices removed.
     pub text: Name,
+    /// Where it is written, or else the use of the macro that made it.
     pub span: Span,
 }
 
@@ -55,5 +59,8 @@ pub struct Preprocessed {
     /// The names of the headers that were not found.
     pub missing_headers: Vec<Name>,
     pub(crate) requirements: Vec<Requirement>,
+    /// Errors and warnings, in the order that they were met.
     pub problems: Vec<Problem>,
+    /// Whether a limit ended the run, so that the tokens are only the first.
+    pub(crate) is_halted: bool,
 }

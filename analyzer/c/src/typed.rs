@@ -259,6 +259,14 @@ pub(crate) enum ExprKind {
 }
 
 impl Expr {
+    /// Evaluates the effects and then this. The tree is balanced, since it is walked by recursion.
+    pub(crate) fn after(self, mut effects: Vec<Expr>) -> Self {
+        let later = effects.split_off(effects.len().div_ceil(2));
+        let Some(middle) = effects.pop() else { return self };
+        let (first, rest) = (middle.after(effects), self.after(later));
+        Self { ty: rest.ty, at: rest.at, kind: ExprKind::Comma(Box::new(first), Box::new(rest)) }
+    }
+
     pub(crate) fn is_place(&self) -> bool {
         use ExprKind::*;
         matches!(

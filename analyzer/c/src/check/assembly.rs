@@ -13,9 +13,12 @@ impl<'a> Checker<'a> {
             Attribute::Assembly(assembly) => Some(assembly),
             _ => None,
         });
-        let Some(assembly) = found.filter(|assembly| !assembly.may_jump) else {
-            return Ok(StatementKind::Unsupported("inline assembly that may jump".into()));
+        let Some(assembly) = found else {
+            return Ok(StatementKind::Unsupported("inline assembly inside an operand".into()));
         };
+        if assembly.may_jump {
+            return Ok(StatementKind::Unsupported("inline assembly that may jump".into()));
+        }
         let operand =
             |index: usize| node.attribute_argument(index).ok_or_else(|| error(node, "expected an operand"));
         let updated = assembly.outputs.iter().filter(|(constraint, _)| constraint.contains('+'));
@@ -33,7 +36,8 @@ impl<'a> Checker<'a> {
         let text = assembly.text.split_whitespace().collect::<Vec<_>>().join(" ");
         let name =
             format!("{ASSEMBLY}\"{text}\"{}", if assembly.clobbers_memory { CLOBBERS_MEMORY } else { "" });
-        let mut whole = self.outside_call(&name, self.types.void, inputs, at)?;
+        let mut effects = vec![];
+        let mut last = self.outside_call(&name, self.types.void, inputs, at)?;
         for (number, (_, index)) in assembly.outputs.iter().enumerate() {
             let target = self.expression(operand(*index)?)?;
             if self.types.decayed(target.ty).is_some() {
@@ -41,9 +45,9 @@ impl<'a> Checker<'a> {
             }
             let ty = self.types.unqualified(target.ty);
             let output = self.outside_call(&format!("{ASSEMBLY}\"{text}\" %{number}"), ty, vec![], at)?;
-            let assignment = self.assign(target, output, at)?;
-            whole = Expr { ty: assignment.ty, kind: ExprKind::Comma(whole.into(), assignment.into()), at };
+            effects.push(std::mem::replace(&mut last, self.assign(target, output, at)?));
         }
+        let whole = last.after(effects);
         self.note_writes(&whole, false);
         Ok(StatementKind::Expression(whole))
     }

@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
             values.into_iter().rev().map(|value| steps.keep(value)).collect::<Checked<Vec<_>>>()?;
         arguments.reverse();
         let Some(result) = steps.operation(name, &arguments)? else { return Ok(unknown) };
-        Ok(steps.effects.into_iter().rev().fold(result, |rest, effect| comma(effect, rest)))
+        Ok(result.after(steps.effects))
     }
 }
 
@@ -176,8 +176,4 @@ impl Steps<'_, '_> {
         self.effects.push(self.checker.assign(place.clone(), value, self.at)?);
         Ok(self.checker.read(place))
     }
-}
-
-fn comma(effect: Expr, rest: Expr) -> Expr {
-    Expr { ty: rest.ty, at: rest.at, kind: ExprKind::Comma(Box::new(effect), Box::new(rest)) }
 }

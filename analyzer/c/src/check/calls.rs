@@ -3,7 +3,6 @@
 use pathlens_ir::TypeId;
 
 use super::assertions::reports_failure;
-
 use super::scopes::Binding;
 use super::{Checked, Checker};
 use crate::syntax::{Extent, Kind, Node};

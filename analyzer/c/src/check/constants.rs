@@ -4,11 +4,9 @@ use pathlens_ir::{Address, BinaryOp, BitField, Data, Definition, Name, Scalar, S
 
 use super::{Checked, Checker, error};
 use crate::fold::{self, IntType};
+use crate::limits;
 use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind, Part};
-
-/// The most bytes of one object that may be other than zero.
-const LARGEST_DATA: u64 = 64 << 20;
 
 #[derive(Clone, Copy)]
 pub(super) enum Constant {
@@ -79,6 +77,7 @@ impl<'a> Checker<'a> {
         match evaluator.write_parts(&parts, 0, &mut data) {
             Ok(()) => {
                 self.entity(id).constant = self.fixed_value(ty, &parts);
+                self.spent.data += size_of_data(&data);
                 self.define_data(id, data);
             }
             Err(Obstacle::NotConstant(at)) => return Err(self.error(at, "expected a constant")),
@@ -262,8 +261,12 @@ impl Evaluator<'_, '_> {
 
     fn write_part(&self, part: &Part, at: u64, data: &mut Data) -> Evaluated<()> {
         let Part { value, size, bits, .. } = part;
-        if at + size > LARGEST_DATA {
-            return Err(Obstacle::Unsupported("initializer of more than 64 MiB".into(), value.at));
+        let too_large = |reason: String| Err(Obstacle::Unsupported(reason.into(), value.at));
+        if at + size > limits::OBJECT_DATA {
+            return too_large(format!("initializer of more than {} MiB", limits::OBJECT_DATA >> 20));
+        }
+        if self.checker.spent.data + size_of_data(data).max((at + size) as usize) > limits::DATA {
+            return too_large(format!("initializers of more than {} MiB in one file", limits::DATA >> 20));
         }
         let (start, end) = (at as usize, (at + size) as usize);
         if start < data.bytes.len() {
@@ -309,6 +312,10 @@ impl Evaluator<'_, '_> {
             _ => Err(Obstacle::NotConstant(value.at)),
         }
     }
+}
+
+fn size_of_data(data: &Data) -> usize {
+    data.bytes.len() + size_of_val(&data.addresses[..])
 }
 
 fn write_bits(bytes: &mut [u8], pattern: u128, field: Option<BitField>) {

@@ -67,12 +67,11 @@ impl<'a> Checker<'a> {
             // `DBL_MAX` is written as a `long double`, which is not analyzed.
             ExprKind::Float(number) if types.is_float(to) => ExprKind::Float(self.round(number, to)),
             // The old `offsetof`, `(size_t) &((T *) 0)->member`, is no use of a null pointer.
-            ExprKind::Address(_)
-                if types.is_integer(to)
-                    && types.bare_id(to) != types.bool
-                    && let Some(offset) = self.number(&value) =>
-            {
-                ExprKind::Int(self.wrap(offset, to))
+            ExprKind::Address(_) if types.is_integer(to) && types.bare_id(to) != types.bool => {
+                match self.number(&value) {
+                    Some(offset) => ExprKind::Int(self.wrap(offset, to)),
+                    None => ExprKind::Convert(Box::new(value)),
+                }
             }
             _ => ExprKind::Convert(Box::new(value)),
         };

@@ -73,6 +73,7 @@ impl<'a> Checker<'a> {
 
     fn inferred_type(&mut self, initializer: Node<'a>, written: TypeId) -> Checked<TypeId> {
         let ty = self.unevaluated(|checker| checker.value(initializer))?.ty;
+        self.check_shape(ty, initializer.extent())?;
         let qualifiers = self.types.qualifiers(written);
         Ok(self.types.qualify(ty, qualifiers))
     }

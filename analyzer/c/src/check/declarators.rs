@@ -8,9 +8,6 @@ use super::specifiers::{Specified, add_qualifier};
 use super::{Checked, Checker, error};
 use crate::syntax::{Extent, Kind, Node};
 
-/// Later stages follow types by recursion.
-const DEEPEST_TYPE: usize = 200;
-
 pub(super) struct Declared<'a> {
     pub name: Option<Node<'a>>,
     pub ty: TypeId,
@@ -43,9 +40,7 @@ impl<'a> Checker<'a> {
         let mut next = node;
         while let Some(node) = next {
             self.declarator_attributes(node, &mut declared.attributes)?;
-            if self.types.depth(declared.ty) > DEEPEST_TYPE {
-                return Err(error(node, format!("this type is nested more than {DEEPEST_TYPE} levels deep")));
-            }
+            self.check_shape(declared.ty, node.extent())?;
             if node.kind() == Kind::Name {
                 declared.name = Some(node);
                 break;
@@ -70,13 +65,16 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn layout_of(&self, ty: TypeId, at: Extent) -> Checked<Layout> {
+        self.note_size_needed(ty);
         let incomplete = || self.error(at, format!("{} is an incomplete type", self.types.show(ty)));
         self.types.layout(ty).ok_or_else(incomplete)
     }
 
     pub(super) fn check_size(&self, size: u128, at: Extent) -> Checked<u64> {
-        let limit = 1 << (self.types.target.pointer.bits() - 1);
-        if size < limit { Ok(size as u64) } else { Err(self.error(at, "this type is too large")) }
+        let limit: u128 = 1 << (self.types.target.pointer.bits() - 1);
+        let too_large =
+            || self.error(at, format!("this type is too large: the limit is {} bytes", limit - 1));
+        (size < limit).then_some(size as u64).ok_or_else(too_large)
     }
 
     fn declarator_attributes(&mut self, node: Node<'a>, into: &mut Attributes) -> Checked {

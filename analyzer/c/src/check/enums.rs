@@ -22,10 +22,20 @@ impl<'a> Checker<'a> {
         let is_short = self.type_attributes(node)?.is_packed || self.types.target.has_short_enums;
         let smallest = if is_short { Rank::Char } else { Rank::Int };
         let underlying = match &fixed {
-            Some(fixed) if self.types.is_integer(fixed.ty) && self.types.bare_id(fixed.ty) != ty => fixed.ty,
+            Some(fixed) if matches!(self.types.bare(fixed.ty), Type::Bool | Type::Int { .. }) => fixed.ty,
             Some(_) => return Err(error(node, "an enum's type must be an integer type")),
             None => self.holding(smallest, &constants),
         };
+        if !self.types.enums[id.index()].constants.is_empty() {
+            return Err(error(node.child(0), format!("{} is defined twice", self.types.show(ty))));
+        }
+        if self.sized_early.get_mut().contains(&id) && self.types.scalar(ty) != self.types.scalar(underlying)
+        {
+            return Err(error(
+                node.child(0),
+                format!("{} is used before it is defined", self.types.show(ty)),
+            ));
+        }
         self.types.enums[id.index()] = Enum { tag: tag.cloned(), underlying, constants: constants.clone() };
         for (name, number) in &constants {
             if fixed.is_some() || !self.fits(*number, self.types.int) {
@@ -33,6 +43,15 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(ty)
+    }
+
+    /// An enum with no definition yet is taken for an `unsigned int`, and its definition must then agree.
+    pub(super) fn note_size_needed(&self, ty: TypeId) {
+        if let Type::Enum(id) = *self.types.bare(ty)
+            && self.types.enums[id.index()].constants.is_empty()
+        {
+            self.sized_early.borrow_mut().insert(id);
+        }
     }
 
     pub(super) fn fits(&self, number: i128, ty: TypeId) -> bool {

@@ -4,8 +4,8 @@ use pathlens_ir::{Layout, TypeId};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::scopes::Binding;
-
 use super::{Checked, Checker, error};
+use crate::limits;
 use crate::literal::Encoding;
 use crate::syntax::{Extent, Kind, Node};
 use crate::typed::{Expr, ExprKind, Part, Statement, StatementKind};
@@ -17,6 +17,14 @@ pub(super) fn unsupported(what: &str, ty: TypeId, at: Extent) -> Expr {
 impl<'a> Checker<'a> {
     /// May give a place, an array or a function.
     pub(super) fn expression(&mut self, node: Node<'a>) -> Checked<Expr> {
+        self.spent.expressions += 1;
+        if self.spent.expressions > limits::EXPRESSIONS {
+            let limit = limits::EXPRESSIONS;
+            return Err(error(
+                node,
+                format!("the file has more than the limit of {limit} expressions to check"),
+            ));
+        }
         let mark = self.length_mark();
         let expr = match node.kind() {
             Kind::Name => self.name(node),
@@ -200,12 +208,20 @@ impl<'a> Checker<'a> {
             let pointer = self.read(expr);
             expr = self.dereference(pointer, operand.extent())?;
         }
-        for index in self.member_path(expr.ty, node.child(1))? {
+        let path = self.member_path(expr.ty, node.child(1))?;
+        for (step, &index) in path.iter().enumerate() {
             let (fields, qualifiers) = (self.fields(expr.ty), self.types.qualifiers(expr.ty));
             let is_union = self.types.record(expr.ty).is_some_and(|record| record.is_union);
             let (field, is_last) = (fields[index].clone(), is_union || index + 1 == fields.len());
-            let kind =
-                ExprKind::Member { base: Box::new(expr), offset: field.offset, bits: field.bits, is_last };
+            let kind = match expr.kind {
+                // Steps through anonymous members are joined, so that the tree stays as shallow as the source.
+                ExprKind::Member { base, offset, .. } if (1..path.len() - 1).contains(&step) => {
+                    ExprKind::Member { base, offset: offset + field.offset, bits: field.bits, is_last }
+                }
+                _ => {
+                    ExprKind::Member { base: Box::new(expr), offset: field.offset, bits: field.bits, is_last }
+                }
+            };
             expr = Expr { kind, ty: self.types.qualify(field.ty, qualifiers), at: node.extent() };
         }
         Ok(expr)

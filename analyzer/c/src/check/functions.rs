@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, Problem, SETUP, SymbolId, TypeId};
+use pathlens_ir::{Definition, Function, Name, Problem, SETUP, SymbolId, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::constants::Constant;
@@ -12,6 +12,7 @@ use super::scopes::{Binding, Scope};
 use super::specifiers::Storage;
 use super::statements::SwitchState;
 use super::{Checked, Checker, error};
+use crate::limits;
 use crate::lower::lower;
 use crate::syntax::{Attribute, Extent, Kind, Node, Required};
 use crate::typed::{
@@ -79,9 +80,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn lower_pending(&mut self, pending: PendingBody<'a>) {
-        self.in_item(pending.position, |checker| match checker.body(&pending) {
-            Ok(body) => {
-                let function = lower(&body, checker.here.words, &checker.types, &checker.types.target);
+        self.in_item(pending.position, |checker| match checker.lowered(&pending) {
+            Ok(function) => {
                 checker.entity(pending.id).symbol.definition = Definition::Function(Arc::new(function));
             }
             Err(problem) => checker.break_function(pending.id, problem),
@@ -126,6 +126,17 @@ impl<'a> Checker<'a> {
         tables.locals.push(Local { name, ty, is_address_taken: false, cleanup: None, assignments: vec![] });
         tables.scopes[scope.0].locals.push(id);
         id
+    }
+
+    fn lowered(&mut self, pending: &PendingBody<'a>) -> Checked<Function> {
+        let (body, limit) = (self.body(pending)?, limits::INSTRUCTIONS);
+        lower(&body, self.here.words, &self.types, &self.types.target, &mut self.spent.instructions)
+            .ok_or_else(|| {
+                error(
+                    pending.name,
+                    format!("with this function, the file passes the limit of {limit} instructions"),
+                )
+            })
     }
 
     fn break_function(&mut self, id: SymbolId, problem: Problem) {

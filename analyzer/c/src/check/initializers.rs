@@ -5,11 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::expressions::unsupported;
 use super::{Checked, Checker, error};
+use crate::limits;
 use crate::syntax::{Kind, Node};
 use crate::typed::{Expr, Part};
-
-/// The most elements that one `[a ... b]` may set.
-const LONGEST_RANGE: u64 = 1 << 20;
 
 /// Something to initialize.
 #[derive(Clone, Copy)]
@@ -74,6 +72,7 @@ impl<'a> Checker<'a> {
                 parts.add(object, 0, value);
                 continue;
             };
+            self.count_repeats(count as usize - 1, node)?;
             let depth = path.len();
             for (turn, value) in std::iter::repeat_n(value, count as usize).enumerate() {
                 if turn > 0 && path.len() > depth {
@@ -86,6 +85,16 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(length)
+    }
+
+    fn count_repeats(&mut self, times: usize, value: Node<'a>) -> Checked {
+        let total = self.spent.tokens_repeated.saturating_add(times.saturating_mul(value.words().len()));
+        if total > limits::TOKENS_REPEATED {
+            let limit = limits::TOKENS_REPEATED;
+            return Err(error(value, format!("ranges repeat more than the limit of {limit} tokens")));
+        }
+        self.spent.tokens_repeated = total;
+        Ok(())
     }
 
     fn braced_scalar(&mut self, object: Object, list: Node<'a>, parts: &mut Parts) -> Checked<u64> {
@@ -121,13 +130,13 @@ impl<'a> Checker<'a> {
             };
             match value {
                 Some(ref value) if !self.takes_whole(object.ty, value) => {
-                    if self.types.size(object.ty) == Some(0)
-                        && path.len() == 1
-                        && self.types.is_array(path[0].object.ty)
-                    {
+                    if self.types.size(object.ty) != Some(0) {
+                        path.push(Cursor { object, index: 0 });
+                    } else if path.last().is_some_and(|outer| self.types.is_array(outer.object.ty)) {
                         return Err(error(node, "an empty type cannot take a value"));
+                    } else {
+                        self.advance(path);
                     }
-                    path.push(Cursor { object, index: 0 });
                     continue;
                 }
                 Some(value) => self.whole(object, value, parts)?,
@@ -199,12 +208,12 @@ impl<'a> Checker<'a> {
         let not_array = || error(designator, "only an array's initializer can have an index");
         let (_, length) = self.types.array(ty).ok_or_else(not_array)?;
         let first = self.integer_constant(designator.child(0))?;
-        let last = self.integer_constant(designator.last_child())?;
+        let last = designator.children().nth(1).map_or(Ok(first), |last| self.integer_constant(last))?;
         if first < 0 || last < first || last >= length.unwrap_or(i64::MAX as u64).into() {
             return Err(error(designator, "this index is outside the array"));
         }
-        if last - first >= LONGEST_RANGE.into() {
-            return Err(error(designator, format!("a range may set at most {LONGEST_RANGE} elements")));
+        if last - first >= limits::RANGE.into() {
+            return Err(error(designator, format!("a range may set at most {} elements", limits::RANGE)));
         }
         Ok((first as u64, last as u64))
     }

@@ -95,8 +95,9 @@ impl<'a> Checker<'a> {
             return Some(message.clone());
         }
         let is_dependent = |word: &&Word| self.missing.dependents.contains(&word.text);
-        let is_near =
-            |word: &&Word| statement_around(item.words(), problem).iter().any(|it| it.span == word.span);
+        let near: FxHashSet<_> =
+            statement_around(item.words(), problem).iter().map(|word| word.span).collect();
+        let is_near = |word: &&Word| near.contains(&word.span);
         if let Some(word) = item.unknown_words().find(is_near) {
             return Some(format!("`{}` is not declared", word.text));
         }

@@ -21,6 +21,7 @@ mod missing;
 mod operators;
 mod records;
 mod scopes;
+mod shapes;
 mod specifiers;
 mod statements;
 mod symbols;
@@ -29,18 +30,21 @@ mod variable_arrays;
 mod wide_fields;
 mod writes;
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use pathlens_ir::{Name, Problem, Symbol, SymbolId, Target, Types};
-use rustc_hash::FxHashMap;
+use pathlens_ir::{EnumId, Name, Problem, Symbol, SymbolId, Target, Types};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::attributes::Aligned;
 use self::functions::FunctionState;
 use self::missing::Missing;
 use self::scopes::Scope;
+use self::shapes::Shapes;
 use self::symbols::Entity;
 use self::types::TypeTable;
-use crate::syntax::{self, Extent, Item, Kind, Namespace, Node, Outline, Word};
+use crate::syntax::{Extent, Item, Kind, Namespace, Node, Outline, Word};
+use crate::{limits, problem};
 
 pub(crate) struct Output {
     pub types: Types,
@@ -68,6 +72,10 @@ pub(crate) fn check(
         postponed: BTreeSet::new(),
         alignments: FxHashMap::default(),
         missing: Missing::new(missing_headers),
+        sized_early: RefCell::default(),
+        shapes: Shapes::default(),
+        repeats: FxHashMap::default(),
+        spent: Spent::default(),
         here: Context::outside(),
     };
     for position in 0..checker.items.len() {
@@ -98,7 +106,23 @@ struct Checker<'a> {
     missing: Missing,
     /// What attributes and packing make of the alignment of members and variables.
     alignments: FxHashMap<Aligned, u64>,
+    /// The enums whose size was needed before their definition.
+    sized_early: RefCell<FxHashSet<EnumId>>,
+    shapes: Shapes,
+    /// The last number that was given to a symbol whose name was taken.
+    repeats: FxHashMap<Name, usize>,
+    spent: Spent,
     here: Context<'a>,
+}
+
+/// What counts against the limits of the same names.
+#[derive(Default)]
+struct Spent {
+    chain_depth: usize,
+    tokens_repeated: usize,
+    expressions: usize,
+    data: usize,
+    instructions: usize,
 }
 
 /// What belongs to the item being checked.
@@ -164,12 +188,22 @@ impl<'a> Checker<'a> {
     }
 
     fn top_level(&mut self, node: Node<'a>) -> Checked {
-        match node.kind() {
+        if self.spent.chain_depth + node.tree_depth() > limits::CHAIN_DEPTH {
+            let limit = limits::CHAIN_DEPTH;
+            return Err(error(
+                node,
+                format!("declarations that need this one nest more than {limit} levels deep"),
+            ));
+        }
+        self.spent.chain_depth += node.tree_depth();
+        let result = match node.kind() {
             Kind::FunctionDefinition => self.function_definition(node),
             Kind::Declaration => self.declaration(node).map(drop),
             Kind::StaticAssertion => self.static_assertion(node),
             _ => Ok(()),
-        }
+        };
+        self.spent.chain_depth -= node.tree_depth();
+        result
     }
 
     fn item(&self) -> &'a Item {
@@ -184,14 +218,16 @@ impl<'a> Checker<'a> {
     }
 
     fn error(&self, at: Extent, message: impl Into<String>) -> Problem {
-        syntax::error(at.span(self.here.words), message)
+        problem::error(at.span(self.here.words), message)
     }
 
     fn warn(&mut self, at: Extent, message: impl Into<String>) {
-        self.problems.push(Problem { is_error: false, ..self.error(at, message) });
+        if self.problems.len() < limits::PROBLEMS {
+            self.problems.push(problem::warning(at.span(self.here.words), message));
+        }
     }
 }
 
 fn error(node: Node, message: impl Into<String>) -> Problem {
-    syntax::error(node.span(), message)
+    problem::error(node.span(), message)
 }

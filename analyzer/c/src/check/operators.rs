@@ -237,10 +237,16 @@ impl<'a> Checker<'a> {
     fn distance(&mut self, left: Expr, right: Expr, at: Extent) -> Checked<Expr> {
         let ty = self.types.pointer_sized(true);
         let Some(scale) = self.stride(&left)? else { return self.row_distance(left, right, at) };
-        if scale == 0 {
-            return Err(self.error(at, "pointers to an empty type cannot be subtracted"));
-        }
+        self.check_stride(scale, at)?;
         Ok(Expr { kind: ExprKind::Distance { left: Box::new(left), right: Box::new(right), scale }, ty, at })
+    }
+
+    pub(super) fn check_stride(&self, stride: u64, at: Extent) -> Checked {
+        if stride == 0 {
+            Err(self.error(at, "pointers to an empty type cannot be subtracted"))
+        } else {
+            Ok(())
+        }
     }
 
     /// The type of a conditional whose sides are not both numbers.

@@ -109,6 +109,7 @@ impl<'a> Checker<'a> {
         self.alignments
             .extend(realigned.into_iter().map(|(offset, align)| (Aligned::Member(ty, offset), align)));
         let size = self.check_size(end.div_ceil(8).next_multiple_of(align.into()), node.extent())?;
+        self.check_record_shape(ty, &fields, node.extent())?;
         let record = &mut self.types.records[id.index()];
         (record.layout, record.fields) = (Some(Layout { size, align }), fields);
         Ok(())

@@ -9,7 +9,8 @@ use super::functions::PendingBody;
 use super::scopes::Binding;
 use super::specifiers::Storage;
 use super::{Checked, Checker, Output, error};
-use crate::syntax::{self, Namespace, Node};
+use crate::problem;
+use crate::syntax::{Namespace, Node};
 
 pub(super) struct Entity<'a> {
     pub symbol: Symbol,
@@ -34,10 +35,13 @@ impl<'a> Checker<'a> {
     }
 
     /// A name that is taken gets a number.
-    pub(super) fn new_symbol(&mut self, name: Name, ty: TypeId, span: Span) -> SymbolId {
-        let mut names =
-            std::iter::once(name.clone()).chain((2..).map(|count| format!("{name}.{count}").into()));
-        let name = names.find(|name| !self.by_name.contains_key(name)).unwrap_or(name.clone());
+    pub(super) fn new_symbol(&mut self, stem: Name, ty: TypeId, span: Span) -> SymbolId {
+        let mut name = stem.clone();
+        while self.by_name.contains_key(&name) {
+            let count = self.repeats.entry(stem.clone()).or_insert(1);
+            *count += 1;
+            name = format!("{stem}.{count}").into();
+        }
         let id = SymbolId::new(self.entities.len());
         self.by_name.insert(name.clone(), id);
         let definition = Definition::Missing;
@@ -171,7 +175,7 @@ impl<'a> Checker<'a> {
         let Symbol { ty, span, .. } = *self.symbol(id);
         if self.types.layout(ty).is_none() {
             let message = format!("{} is an incomplete type", self.types.show(ty));
-            let reason = self.report_incomplete(syntax::error(span, message));
+            let reason = self.report_incomplete(problem::error(span, message));
             self.entity(id).symbol.definition = Definition::Broken { span, reason };
         }
     }

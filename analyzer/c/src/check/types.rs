@@ -250,17 +250,6 @@ impl TypeTable {
         self.declare(ty, "").map_or_else(|| "an unnamed struct".to_owned(), |text| format!("`{text}`"))
     }
 
-    /// How many types this one is derived from, in a row.
-    pub(super) fn depth(&self, ty: TypeId) -> usize {
-        let inner = |ty: &TypeId| match &self.all[*ty] {
-            Type::Alias { of, .. } | Type::Qualified { of, .. } | Type::Pointer(of) => Some(*of),
-            Type::Array { element, .. } => Some(*element),
-            Type::Function(signature) => Some(signature.returns),
-            _ => None,
-        };
-        std::iter::successors(Some(ty), inner).count()
-    }
-
     fn rank(&self, ty: TypeId) -> Option<(Rank, bool)> {
         let ty = self.bare_id(ty);
         match self.all[ty] {

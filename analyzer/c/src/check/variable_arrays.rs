@@ -41,16 +41,15 @@ impl<'a> Checker<'a> {
     }
 
     /// Sets them before an expression, such as a cast or `sizeof`, that names a type.
-    pub(super) fn after_lengths(&mut self, mark: usize, mut expr: Expr) -> Checked<Expr> {
-        let (ty, at) = (expr.ty, expr.at);
-        for (local, length) in self.lengths_since(mark).into_iter().rev() {
-            if expr.is_place() {
-                return Ok(unsupported("variable-length array type in this place", ty, at));
-            }
-            let set = self.assign(Expr { kind: ExprKind::Local(local), ty: length.ty, at }, length, at)?;
-            expr = Expr { kind: ExprKind::Comma(Box::new(set), Box::new(expr)), ty, at };
+    pub(super) fn after_lengths(&mut self, mark: usize, expr: Expr) -> Checked<Expr> {
+        let (lengths, at) = (self.lengths_since(mark), expr.at);
+        if !lengths.is_empty() && expr.is_place() {
+            return Ok(unsupported("variable-length array type in this place", expr.ty, at));
         }
-        Ok(expr)
+        let set = |(local, length): (LocalId, Expr)| {
+            self.assign(Expr { kind: ExprKind::Local(local), ty: length.ty, at }, length, at)
+        };
+        Ok(expr.after(lengths.into_iter().map(set).collect::<Checked<_>>()?))
     }
 
     /// A parameter's lengths may use the earlier parameters, which are locals by now.
@@ -121,6 +120,7 @@ impl<'a> Checker<'a> {
         let Some((count, scale)) = self.row_of(left.ty, at) else {
             return Ok(unsupported(UNKNOWN_LENGTH, ty, at));
         };
+        self.check_stride(scale, at)?;
         let kind = ExprKind::Distance { left: Box::new(left), right: Box::new(right), scale };
         Ok(binary(BinaryOp::Div, Expr { kind, ty, at }, self.convert(count, ty)?))
     }

@@ -107,6 +107,9 @@ impl<'a> Lowerer<'a> {
 
     /// Calls the `cleanup` functions of a scope's variables that are declared between the word `from` and `at`.
     pub(super) fn clean_up(&mut self, scope: ScopeId, from: usize, at: Extent) {
+        if !self.has_cleanup {
+            return;
+        }
         let tables = &self.body.tables;
         let calls = tables.scopes[scope.0]
             .locals
@@ -117,11 +120,13 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn end_scope(&mut self, scope: ScopeId, at: Extent) {
-        for local in self.body.tables.scopes[scope.0].locals.iter().rev() {
-            if let Storage::Slot(slot) = self.storage(*local) {
-                self.emit(Instruction::EndScope { slot }, at);
-            }
-        }
+        let slots = self.scope_slots[scope.0].take().unwrap_or_else(|| {
+            let locals = self.body.tables.scopes[scope.0].locals.iter().rev();
+            let slot = |storage| if let Storage::Slot(slot) = storage { Some(slot) } else { None };
+            locals.filter_map(|local| slot(self.storage(*local))).collect()
+        });
+        slots.iter().for_each(|&slot| self.emit(Instruction::EndScope { slot }, at));
+        self.scope_slots[scope.0] = Some(slots);
     }
 
     fn start_dispatch(&mut self, address: Register, ty: Scalar, entry: BlockId, at: Extent) {
@@ -144,8 +149,11 @@ impl<'a> Lowerer<'a> {
     }
 
     fn end_scopes_outside(&mut self, kept: ScopeId, at: Extent) {
+        // A scope's id is greater than those of the scopes around it.
+        let mut kept = self.outward(kept).peekable();
         for scope in self.outward(self.scope) {
-            if self.outward(kept).any(|kept| kept == scope) {
+            while kept.next_if(|kept| kept.0 > scope.0).is_some() {}
+            if kept.peek() == Some(&scope) {
                 break;
             }
             self.clean_up(scope, 0, at);

@@ -1,5 +1,5 @@
-//! Turns a checked function into a control-flow graph. It never fails: what cannot be lowered ends
-//! its block as unsupported.
+//! Turns a checked function into a control-flow graph. What cannot be lowered ends its block
+//! as unsupported.
 
 mod conditions;
 mod jumps;
@@ -10,18 +10,27 @@ mod statements;
 mod values;
 
 use pathlens_ir::{
-    BlockId, Builder, Function, Instruction, Name, NodeKind, Operand, Parameter, Register, Scalar, Target,
-    Terminator, Type, TypeId, Types,
+    BlockId, Builder, Function, Instruction, Name, NodeKind, Operand, Parameter, Register, Scalar, SlotId,
+    Target, Terminator, Type, TypeId, Types,
 };
+use rustc_hash::FxHashSet;
 
 use self::jumps::{Dispatch, Exit, Label};
 use self::places::Storage;
 use self::source::SourceBuilder;
 use self::statements::OpenSwitch;
+use crate::limits;
 use crate::syntax::{Extent, Word};
 use crate::typed::{self, Body, ScopeId};
 
-pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target) -> Function {
+/// `spent` counts the file's instructions. `None` if this takes them past their limit.
+pub(crate) fn lower(
+    body: &Body,
+    words: &[Word],
+    types: &Types,
+    target: &Target,
+    spent: &mut usize,
+) -> Option<Function> {
     let mut lowerer = Lowerer {
         body,
         types,
@@ -39,7 +48,10 @@ pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target)
         previous: Operand::Constant(0),
         operand: Operand::Constant(0),
         is_at_entry: true,
-        computed: vec![],
+        computed: FxHashSet::default(),
+        has_cleanup: body.tables.locals.iter().any(|local| local.cleanup.is_some()),
+        scope_slots: vec![None; body.tables.scopes.len()],
+        spent: *spent,
         is_in_assertion: false,
     };
     let parameters = body.parameters.iter().map(|parameter| lowerer.parameter(parameter)).collect();
@@ -48,7 +60,9 @@ pub(crate) fn lower(body: &Body, words: &[Word], types: &Types, target: &Target)
     lowerer.statements(&body.statements);
     lowerer.closing_brace();
     lowerer.finish_dispatch();
-    lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, &body.tables.noise))
+    *spent = lowerer.spent;
+    (!lowerer.is_full())
+        .then(|| lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, &body.tables.noise)))
 }
 
 struct Lowerer<'a> {
@@ -73,7 +87,11 @@ struct Lowerer<'a> {
     /// Whether only declarations and assertions have come so far.
     is_at_entry: bool,
     /// The locals that those declarations worked out. An assertion about one checks that work, not the caller.
-    computed: Vec<Name>,
+    computed: FxHashSet<Name>,
+    has_cleanup: bool,
+    /// The slots that end with each scope, once that has first ended.
+    scope_slots: Vec<Option<Vec<SlotId>>>,
+    spent: usize,
     is_in_assertion: bool,
 }
 
@@ -117,7 +135,14 @@ impl Lowerer<'_> {
     }
 
     fn emit(&mut self, instruction: Instruction, at: Extent) {
-        self.code.emit(instruction, self.source.origin(at));
+        self.spent += 1;
+        if !self.is_full() {
+            self.code.emit(instruction, self.source.origin(at));
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.spent > limits::INSTRUCTIONS
     }
 
     /// Emits an instruction whose result is a new temporary.
@@ -128,7 +153,10 @@ impl Lowerer<'_> {
     }
 
     fn terminate(&mut self, terminator: Terminator, at: Extent) {
-        self.code.terminate(terminator, self.source.origin(at));
+        self.spent += 1;
+        if !self.is_full() {
+            self.code.terminate(terminator, self.source.origin(at));
+        }
     }
 
     fn jump(&mut self, target: BlockId, at: Extent) {

@@ -1,6 +1,7 @@
 //! Builds the tree of nodes, and the origins that point into it.
 
 use pathlens_ir::{FunctionSource, Name, Node, NodeId, NodeKind, Origin, Span};
+use rustc_hash::FxHashSet;
 
 use crate::syntax::{Extent, Word};
 
@@ -23,7 +24,7 @@ impl<'a> SourceBuilder<'a> {
     }
 
     /// Whether these words use one of the names, other than as a member's.
-    pub(super) fn mentions(&self, at: Extent, names: &[Name]) -> bool {
+    pub(super) fn mentions(&self, at: Extent, names: &FxHashSet<Name>) -> bool {
         at.range().any(|word| {
             names.contains(&self.words[word].text) && !matches!(self.words[word - 1].class, "." | "->")
         })

@@ -1,4 +1,4 @@
-//! Statements, and the ends of scopes on every way out of them.
+//! Statements.
 
 use pathlens_ir::{Arm, BlockId, Instruction, NodeKind, Terminator};
 
@@ -17,6 +17,9 @@ pub(super) struct OpenSwitch {
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
         for statement in statements {
+            if self.is_full() {
+                return;
+            }
             let mark = self.code.mark();
             self.is_at_entry &= may_precede_precondition(statement);
             match self.node_kind(statement) {
@@ -73,13 +76,10 @@ impl Lowerer<'_> {
             StatementKind::Break => self.leave(self.breaks.last().copied(), at),
             StatementKind::Continue => self.leave(self.continues.last().copied(), at),
             StatementKind::Return(value) => {
-                let has_cleanup = self.body.tables.locals.iter().any(|local| local.cleanup.is_some());
-                let value = value
-                    .as_ref()
-                    .map(|value| if has_cleanup { self.lasting_value(value) } else { self.value(value) });
-                if has_cleanup {
-                    self.clean_up_all(at);
-                }
+                let value = value.as_ref().map(|value| {
+                    if self.has_cleanup { self.lasting_value(value) } else { self.value(value) }
+                });
+                self.clean_up_all(at);
                 self.terminate(Terminator::Return(value.filter(|_| !self.is_void(self.body.returns))), at);
             }
             StatementKind::Unsupported(what) => self.terminate(Terminator::Unsupported(what.clone()), at),

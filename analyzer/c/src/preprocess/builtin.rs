@@ -7,7 +7,8 @@ use pathlens_ir::{FileId, Span};
 use super::features;
 use super::lexeme::{Kind, Lexeme, quote, spell};
 use super::macros::{Macro, Parameters};
-use super::run::{Run, error};
+use super::run::Run;
+use crate::problem::error;
 
 #[derive(Clone, Copy)]
 pub(super) enum Builtin {
@@ -74,7 +75,7 @@ impl Run<'_> {
             }
         };
         let kind = if text.starts_with('"') { Kind::String } else { Kind::Number };
-        Some(Lexeme::new(kind, self.state.symbols.intern(&text), span))
+        Some(self.make_token(kind, &text, span))
     }
 
     /// The line that a span starts on, before `#line` shifts it.

@@ -5,8 +5,9 @@ use rustc_hash::FxHashSet;
 
 use super::directive::Directive;
 use super::lexeme::{Kind, Lexeme, join};
-use super::run::{Run, State, error};
+use super::run::{Run, State};
 use super::symbol::Symbol;
+use crate::problem::error;
 
 /// An `#if` whose `#endif` is yet to come.
 #[derive(Clone)]

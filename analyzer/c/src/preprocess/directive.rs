@@ -6,8 +6,10 @@ use pathlens_ir::{Problem, Span};
 
 use super::lexeme::{Kind, Lexeme, join, spell, unquote};
 use super::macros::Macro;
-use super::run::{Run, error, warning};
+use super::run::Run;
 use super::symbol::Symbol;
+use crate::limits;
+use crate::problem::{error, warning};
 
 pub(super) struct Directive {
     pub hash: Span,
@@ -46,9 +48,21 @@ impl Run<'_> {
         let mut operands = Vec::with_capacity(8);
         let end = self.frame.lexer.read_line(name.symbol, &mut operands, &mut self.state.symbols).span;
         let directive = Directive { hash, name, operands, end };
+        self.spend_directive_tokens(directive.operands.len() + 2, hash);
+        if self.is_halted {
+            return;
+        }
         self.begin_use();
         let result = if is_conditional { self.conditional(&directive) } else { self.control(&directive) };
-        self.state.problems.extend(result.err());
+        self.report_any(result);
+    }
+
+    pub(super) fn spend_directive_tokens(&mut self, count: usize, span: Span) {
+        self.state.spent.directive_tokens += count;
+        if self.state.spent.directive_tokens > limits::DIRECTIVE_TOKENS {
+            let limit = limits::DIRECTIVE_TOKENS;
+            self.halt(span, format!("the directives have more than the limit of {limit} tokens"));
+        }
     }
 
     pub(super) fn define(&mut self, directive: &Directive) -> Result<(), Problem> {

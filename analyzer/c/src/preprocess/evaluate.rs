@@ -4,10 +4,11 @@ use pathlens_ir::{Problem, Span};
 
 use super::directive::Directive;
 use super::lexeme::{Kind, Lexeme};
-use super::limits;
-use super::run::{Run, error};
+use super::run::Run;
 use super::symbol::{Symbol, Symbols};
+use crate::limits;
 use crate::literal::{self, Encoding};
+use crate::problem::error;
 
 impl Run<'_> {
     pub(super) fn evaluate(&mut self, directive: &Directive) -> Result<bool, Problem> {

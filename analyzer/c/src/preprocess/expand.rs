@@ -5,11 +5,12 @@ use std::ops::Range;
 use pathlens_ir::Span;
 
 use super::lexeme::{Kind, Lexeme, join};
-use super::limits;
 use super::macros::{Macro, Parameters, Piece};
-use super::run::{Run, error};
+use super::run::Run;
 use super::substitute::Call;
 use super::symbol::Symbol;
+use crate::limits;
+use crate::problem::error;
 use crate::token::TokenKind;
 
 #[derive(Default)]
@@ -225,7 +226,7 @@ impl Run<'_> {
         // Tokens that came straight from the file are given back by rewinding it.
         let mut rewind = None;
         let mut is_known_to_close = false;
-        while depth > 0 {
+        while depth > 0 && !self.is_halted {
             if rewind.is_none() && self.expansion.pending.is_empty() {
                 rewind = Some((lexemes.len(), self.frame.lexer.position));
             }
@@ -237,7 +238,7 @@ impl Run<'_> {
                 continue;
             }
             lexemes.push(lexeme);
-            if matches!(lexeme.kind, Kind::Directive | Kind::End) {
+            if matches!(lexeme.kind, Kind::Directive | Kind::End) || lexemes.len() > limits::TOKENS_PER_USE {
                 break;
             }
             depth += i32::from(lexeme.symbol == Symbol::OPEN) - i32::from(lexeme.symbol == Symbol::CLOSE);
@@ -262,7 +263,7 @@ impl Run<'_> {
 
     fn directive_in_arguments(&mut self, hash: Span) {
         self.directive(hash);
-        while self.is_skipping() {
+        while self.is_skipping() && !self.is_halted {
             match self.frame.lexer.next_directive(&mut self.state.symbols) {
                 end if end.kind == Kind::End => break,
                 hash => self.directive(hash.span),
@@ -277,7 +278,8 @@ impl Run<'_> {
         // For each open conditional: the depth at its start, and the least at the end of a branch.
         let mut branches: Vec<(i32, i32)> = Vec::new();
         let mut kind = Kind::Directive;
-        while depth > 0 && kind != Kind::End {
+        let end = self.expansion.copied + limits::TOKENS_PER_USE;
+        while depth > 0 && kind != Kind::End && self.expansion.copied < end {
             if kind == Kind::Directive {
                 let name = lexer.next_in_line(&mut self.state.symbols);
                 lexer.read_line(name.symbol, &mut Vec::new(), &mut self.state.symbols);

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::options::Options;
 use super::symbol::Symbol;
-use crate::files::Files;
+use crate::files::{Disk, Files};
 use crate::toolchain::Toolchain;
 
 /// Where headers come from.
@@ -41,8 +41,6 @@ pub(super) struct Headers {
     ids: FxHashMap<OsString, FileId>,
     /// Where a header could appear and change the result.
     absent: FxHashMap<OsString, bool>,
-    /// How many times a header has been entered.
-    pub visits: usize,
 }
 
 #[derive(Clone)]
@@ -51,6 +49,7 @@ pub(super) struct Entry {
     /// While this macro is defined, the file gives nothing.
     pub guard: Option<Symbol>,
     pub is_once: bool,
+    pub is_latin1: bool,
 }
 
 impl<'a> Search<'a> {
@@ -79,14 +78,19 @@ impl<'a> Search<'a> {
     fn read(&self, path: &Path, is_system: bool) -> io::Result<Arc<str>> {
         if is_system { self.toolchain.read_header(path) } else { self.files.read(path) }
     }
+
+    pub(super) fn is_latin1(&self, source: &SourceFile) -> bool {
+        let files = if source.is_system { &Disk } else { self.files };
+        !source.text.is_ascii() && files.is_latin1(&source.path)
+    }
 }
 
 impl Headers {
     /// Puts a file in place as file 0.
-    pub(super) fn set_main(&mut self, source: Arc<SourceFile>) {
+    pub(super) fn set_main(&mut self, source: Arc<SourceFile>, is_latin1: bool) {
         match self.entries.first_mut() {
-            Some(main) => *main = Entry { source, guard: None, is_once: main.is_once },
-            None => self.entries.push(Entry { source, guard: None, is_once: false }),
+            Some(main) => *main = Entry { source, guard: None, is_once: main.is_once, is_latin1 },
+            None => self.entries.push(Entry { source, guard: None, is_once: false, is_latin1 }),
         }
     }
 
@@ -96,6 +100,10 @@ impl Headers {
 
     pub(super) fn entry(&mut self, file: FileId) -> &mut Entry {
         &mut self.entries[file.index()]
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.entries.len()
     }
 
     pub(super) fn sources(&self) -> Vec<Arc<SourceFile>> {
@@ -118,7 +126,12 @@ impl Headers {
             Ok(text) => {
                 let id = FileId::new(self.entries.len());
                 let source = Arc::new(SourceFile::new(place.path.clone(), text, place.is_system));
-                self.entries.push(Entry { source, guard: None, is_once: false });
+                self.entries.push(Entry {
+                    is_latin1: search.is_latin1(&source),
+                    source,
+                    guard: None,
+                    is_once: false,
+                });
                 self.ids.insert(key.into(), id);
                 Ok(Some(id))
             }
@@ -153,13 +166,15 @@ impl Headers {
 
     /// Whether the user's headers are as they were, and the main file is none of them.
     pub(super) fn are_current(&self, search: &Search) -> bool {
-        let is_unchanged = |source: &SourceFile| {
+        let is_unchanged = |Entry { source, is_latin1, .. }: &Entry| {
             let is_same = |text| Arc::ptr_eq(&text, &source.text) || text == source.text;
-            source.is_system || search.files.read(&source.path).is_ok_and(is_same)
+            source.is_system
+                || search.files.read(&source.path).is_ok_and(is_same)
+                    && search.is_latin1(source) == *is_latin1
         };
         let main = search.main.as_os_str();
         !(self.ids.contains_key(main) || self.absent.contains_key(main))
-            && self.entries[1..].iter().all(|entry| is_unchanged(&entry.source))
+            && self.entries[1..].iter().all(is_unchanged)
             && self.absent.iter().all(|(path, is_system)| search.read(path.as_ref(), *is_system).is_err())
     }
 }

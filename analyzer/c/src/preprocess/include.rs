@@ -8,9 +8,11 @@ use super::directive::Directive;
 use super::headers::{Place, normalize};
 use super::lexeme::{Kind, Lexeme, join, spell};
 use super::lexer::Lexer;
-use super::limits;
-use super::run::{Frame, Run, START, error, warning};
+use super::run::{Frame, Run};
 use super::symbol::Symbol;
+use crate::limits;
+use crate::problem::{START, error, warning};
+use crate::toolchain::leaves_built_in;
 
 /// A header to look for.
 struct Request {
@@ -43,13 +45,18 @@ impl Run<'_> {
         let nearby = Some(Place { path: "".into(), is_system: false });
         let request = Request { name: path.to_string_lossy().into(), nearby, first_folder: 0, span: START };
         let result = self.enter(&request, false);
-        self.state.problems.extend(result.err());
+        self.report_any(result);
         self.finish_includes();
     }
 
     pub(super) fn has_include(&mut self, operand: &[Lexeme], is_next: bool, span: Span) -> bool {
+        let known = self.state.headers.count();
         let found = self.request(operand, is_next, span).and_then(|request| self.find(&request));
-        found.map_err(|problem| self.report(problem)).is_ok_and(|found| found.is_some())
+        let found = found.map_err(|problem| self.report(problem)).ok().flatten();
+        if let Some(found) = found.as_ref().filter(|found| found.file.index() >= known) {
+            self.count_read(found.file, span);
+        }
+        found.is_some()
     }
 
     fn request(&self, operands: &[Lexeme], is_next: bool, span: Span) -> Result<Request, Problem> {
@@ -85,6 +92,9 @@ impl Run<'_> {
         for (index, folder) in folders {
             let is_system = folder.is_system && !Path::new(&request.name).is_absolute();
             let place = Place { path: normalize(&folder.path.join(&request.name)), is_system };
+            if is_system && leaves_built_in(&folder.path, &place.path) {
+                continue;
+            }
             match self.state.headers.load(&place, search) {
                 Ok(Some(file)) => {
                     self.depends_on_main |= file == FileId(0);
@@ -121,23 +131,32 @@ impl Run<'_> {
         {
             return Ok(());
         }
-        self.count_visit(request.span)?;
+        self.count_read(file, request.span);
+        self.check_depth(request.span)?;
         self.state.headers.entry(file).is_once |= is_once;
-        let lexer = Lexer::new(self.state.headers.source(file).text.clone(), file, self.has_trigraphs);
+        let lexer = Lexer::new(self.state.headers.source(file).text.clone(), file, self.has_trigraphs)
+            .in_latin1(self.state.headers.entry(file).is_latin1);
         let frame = Frame::new(lexer, folder, self.state.conditionals.len());
         self.includers.push(std::mem::replace(&mut self.frame, frame));
         self.find_requirements();
         Ok(())
     }
 
-    fn count_visit(&mut self, span: Span) -> Result<(), Problem> {
-        self.state.headers.visits += 1;
-        if self.state.headers.visits > limits::INCLUDES {
+    fn count_read(&mut self, file: FileId, span: Span) {
+        self.state.spent.includes += 1;
+        self.state.spent.header_bytes += self.state.headers.source(file).text.len();
+        if self.state.spent.header_bytes > limits::HEADER_BYTES {
+            let limit = limits::HEADER_BYTES >> 20;
+            self.halt(span, format!("the headers add up to more than the limit of {limit} MiB"));
+        } else if self.state.spent.includes > limits::INCLUDES {
             self.halt(
                 span,
                 format!("headers are included more than the limit of {} times", limits::INCLUDES),
             );
         }
+    }
+
+    fn check_depth(&mut self, span: Span) -> Result<(), Problem> {
         if self.includers.len() < limits::INCLUDE_DEPTH {
             return Ok(());
         }

@@ -7,11 +7,14 @@ use pathlens_ir::{FileId, Span};
 use super::lexeme::{Kind, Lexeme};
 use super::scan::{END, Scanner};
 use super::symbol::{Symbol, Symbols};
+use crate::limits;
+use crate::literal::as_bytes;
 
 #[derive(Clone)]
 pub(super) struct Lexer {
     text: Arc<str>,
     has_trigraphs: bool,
+    is_latin1: bool,
     pub file: FileId,
     pub position: Position,
     /// The opening of a comment that ran to the end of the text.
@@ -26,8 +29,15 @@ pub(super) struct Position {
 
 impl Lexer {
     pub(super) fn new(text: Arc<str>, file: FileId, has_trigraphs: bool) -> Self {
-        let position = Position { offset: 0, starts_line: true };
-        Self { text, has_trigraphs, file, position, open_comment: None }
+        // An editor's buffer may still have its byte-order mark.
+        let offset = text.len() - text.trim_start_matches('\u{feff}').len();
+        let position = Position { offset, starts_line: true };
+        Self { text, has_trigraphs, is_latin1: false, file, position, open_comment: None }
+    }
+
+    /// Says whether each character of the text is one byte of its file.
+    pub(super) fn in_latin1(self, is_latin1: bool) -> Self {
+        Self { is_latin1, ..self }
     }
 
     /// The next token, on any line.
@@ -48,7 +58,7 @@ impl Lexer {
         self.take(follows_space, symbols)
     }
 
-    /// Adds the rest of a directive's tokens to `line`, and returns its end.
+    /// Adds the rest of a directive's tokens to `line`, and returns its end. It stops once past their limit.
     pub(super) fn read_line(
         &mut self,
         name: Symbol,
@@ -67,6 +77,7 @@ impl Lexer {
             let header = if expects_header { self.header_name(symbols) } else { None };
             match header.unwrap_or_else(|| self.next_in_line(symbols)) {
                 end if end.kind == Kind::End => return end,
+                last if line.len() > limits::DIRECTIVE_TOKENS => return last,
                 lexeme => line.push(lexeme),
             }
         }
@@ -85,6 +96,15 @@ impl Lexer {
             }
             self.skip_line();
         }
+    }
+
+    /// The span of the next token, which is not kept. It is empty at the end of the text.
+    pub(super) fn next_span(&mut self) -> Span {
+        let is_at_end = self.skip_to_token();
+        let start = self.position.offset;
+        let end = if is_at_end { start } else { self.scanner().token(start).1 };
+        self.position = Position { offset: end, starts_line: false };
+        self.span(start, end)
     }
 
     /// Passes blank lines and comments, and says whether the text ends there.
@@ -117,6 +137,9 @@ impl Lexer {
         let text = &self.text[start..end];
         let symbol = match text.as_bytes() {
             [byte] => Symbol::ascii(*byte),
+            _ if self.is_latin1 && matches!(kind, Kind::String | Kind::Character) => {
+                symbols.intern(&as_bytes(&self.scanner().clean(kind, start, end)))
+            }
             bytes if bytes.iter().any(|byte| matches!(byte, b'\\' | b'?')) => {
                 symbols.intern(&self.scanner().clean(kind, start, end))
             }
@@ -144,12 +167,15 @@ impl Lexer {
             let offset = self.position.offset;
             let (byte, next) = self.scanner().at(offset);
             self.position.offset = match byte {
-                b' ' | b'\t' | 0x0b | 0x0c | 0 => self.scanner().skip_until(next, |byte| byte != b' '),
+                // DOS ends a file with Ctrl-Z.
+                b' ' | b'\t' | 0x0b | 0x0c | 0x1a | 0 => self.scanner().skip_until(next, |byte| byte != b' '),
                 b'\n' if crosses_lines => {
                     self.position.starts_line = true;
                     next
                 }
-                b'/' if let Some(end) = self.comment_end(offset, next) => end,
+                b'/' if matches!(self.scanner().at(next).0, b'/' | b'*') => {
+                    self.comment_end(offset, next).unwrap_or(next)
+                }
                 _ if next == offset + 1 && byte != END => return is_space,
                 _ => {
                     self.position.offset = self.after_splices(byte, next);

@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 
 use super::builtin::Builtin;
 use super::lexeme::{Kind, Lexeme};
-use super::run::error;
 use super::symbol::Symbol;
+use crate::limits;
+use crate::problem::error;
 
 pub(super) enum Macro {
     Object(Vec<Piece>),
@@ -123,6 +124,12 @@ fn parameter_names(open: Lexeme, list: &[Lexeme]) -> Result<(Vec<Symbol>, bool),
             [name] if name.kind == Kind::Identifier => name.symbol,
             _ => return Err(error(span, "expected the name of a macro parameter")),
         };
+        if names.len() == limits::PARAMETERS {
+            return Err(error(
+                span,
+                format!("this macro has more than the limit of {} parameters", names.len()),
+            ));
+        }
         if names.contains(&name) {
             return Err(error(span, "two of the macro's parameters have this name"));
         }

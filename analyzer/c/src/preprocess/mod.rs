@@ -13,7 +13,6 @@ mod headers;
 mod include;
 mod lexeme;
 mod lexer;
-pub mod limits;
 mod macros;
 pub(crate) mod notes;
 mod options;
@@ -42,6 +41,7 @@ use self::run::{Frame, Run, State};
 use self::symbol::Symbols;
 pub(crate) use self::written::written_tokens;
 use crate::files::Files;
+pub use crate::limits;
 use crate::token::{Preprocessed, Token};
 use crate::toolchain::Toolchain;
 
@@ -52,10 +52,12 @@ pub struct Preprocessor {
 }
 
 impl Preprocessor {
+    /// One that has read nothing yet.
     pub fn new(toolchain: Arc<Toolchain>) -> Self {
         Self { toolchain, preludes: Cache::default() }
     }
 
+    /// The one that it was made with.
     pub fn toolchain(&self) -> &Arc<Toolchain> {
         &self.toolchain
     }
@@ -65,13 +67,15 @@ impl Preprocessor {
         let search = Search::new(&self.toolchain, options, files, path);
         let standard = options.standard.as_deref().and_then(Standard::parse);
         let has_trigraphs = standard.is_some_and(Standard::has_trigraphs);
-        let lexer = Lexer::new(text.clone(), FileId(0), has_trigraphs);
+        let main = Arc::new(SourceFile::new(path.into(), text, false));
+        let is_latin1 = search.is_latin1(&main);
+        let lexer = Lexer::new(main.text.clone(), FileId(0), has_trigraphs).in_latin1(is_latin1);
         let leading = Leading::scan(lexer.clone());
-        let key = leading.key(&search, options);
+        let key = leading.key(&search, options, is_latin1);
         let cached = self.preludes.find(&key, &search);
 
         let mut state = cached.as_ref().map_or_else(State::default, |prelude| prelude.state_for(&leading));
-        state.headers.set_main(Arc::new(SourceFile::new(path.into(), text, false)));
+        state.headers.set_main(main, is_latin1);
         let mut run = Run {
             search: &search,
             has_trigraphs,
@@ -83,6 +87,7 @@ impl Preprocessor {
             output: Vec::new(),
             depends_on_main: false,
             is_halted: false,
+            prelude_length: 0,
         };
         let prelude = cached.map(|prelude| prelude.tokens.clone()).unwrap_or_else(|| {
             let tokens = read_prelude(&mut run, &leading, options);
@@ -91,13 +96,14 @@ impl Preprocessor {
             }
             tokens
         });
-        run.frame.lexer.position = leading.end;
+        (run.frame.lexer.position, run.prelude_length) = (leading.end, prelude.len());
         run.find_requirements();
         while !run.is_halted && run.step() {}
 
         let (files, inactive) = (run.state.headers.sources(), run.state.inactive());
         let State { problems, missing_headers, requirements, .. } = run.state;
-        Preprocessed { prelude, tokens: run.output, files, inactive, missing_headers, requirements, problems }
+        let (tokens, is_halted) = (run.output, run.is_halted);
+        Preprocessed { prelude, tokens, files, inactive, missing_headers, requirements, problems, is_halted }
     }
 }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use pathlens_ir::{FileId, Note, Span};
 
-use super::lexeme::Kind;
 use super::lexer::Lexer;
-use super::symbol::Symbols;
+use crate::limits;
 
 const MARK: &str = "pathlens:";
 
@@ -21,32 +20,37 @@ pub(crate) struct Written {
 }
 
 impl Written {
+    /// Its file and [`Self::head_end`].
+    pub(crate) fn head(&self) -> (FileId, u32) {
+        (self.note.span.file, self.head_end)
+    }
+
     pub(crate) fn is_above(&self, name: Span) -> bool {
         let Note { span, follows_code, .. } = self.note;
         !follows_code && name.file == span.file && (span.end..self.head_end).contains(&name.start)
     }
 }
 
-/// Every note of a text, whether or not an `#if` leaves it out.
+/// Every note of a text, whether or not an `#if` leaves it out. It stops once past their limit.
 pub(crate) fn find(text: &Arc<str>, file: FileId) -> Vec<Written> {
     let mut found: Vec<Written> = vec![];
     let Some(last_mark) = text.rfind(MARK) else { return found };
-    let (mut lexer, mut symbols) = (Lexer::new(text.clone(), file, false), Symbols::default());
+    let mut lexer = Lexer::new(text.clone(), file, false);
     let (mut code_end, mut settled) = (0, 0);
     while code_end <= last_mark || settled < found.len() {
-        let lexeme = lexer.next(&mut symbols);
-        let gap = code_end..lexeme.span.start as usize;
+        let token = lexer.next_span();
+        let (gap, token) = (code_end..token.start as usize, token.start as usize..token.end as usize);
         if text[gap.clone()].contains(MARK) {
             read_gap(text, file, gap, &mut found);
         }
-        if lexeme.kind == Kind::End || matches!(&**symbols.text(lexeme.symbol), ";" | "{" | "}") {
-            found[settled..].iter_mut().for_each(|written| written.head_end = lexeme.span.start);
+        if matches!(&text[token.clone()], "" | ";" | "{" | "}") {
+            found[settled..].iter_mut().for_each(|written| written.head_end = token.start as u32);
             settled = found.len();
         }
-        if lexeme.kind == Kind::End {
+        if token.is_empty() || found.len() > limits::NOTES {
             break;
         }
-        code_end = lexeme.span.end as usize;
+        code_end = token.end;
     }
     found
 }
@@ -54,7 +58,11 @@ pub(crate) fn find(text: &Arc<str>, file: FileId) -> Vec<Written> {
 /// Reads the comments between two tokens.
 fn read_gap(text: &str, file: FileId, gap: Range<usize>, found: &mut Vec<Written>) {
     let mut may_continue = false;
+    let first_break = text[gap.clone()].find(['\n', '\r']).map_or(gap.end, |at| gap.start + at);
     for line in comment_lines(text, gap.clone()) {
+        if found.len() > limits::NOTES {
+            return;
+        }
         let content = &text[line.clone()];
         if let Some(rest) = content.strip_prefix(MARK).map(str::trim_start) {
             let word = rest.split(|char: char| !char.is_alphanumeric() && char != '-').next().unwrap_or("");
@@ -63,7 +71,7 @@ fn read_gap(text: &str, file: FileId, gap: Range<usize>, found: &mut Vec<Written
                 word: word.into(),
                 text: rest.to_owned(),
                 span: Span { file, start: line.start as u32, end: line.end as u32 },
-                follows_code: gap.start > 0 && !text[gap.start..line.start].contains(['\n', '\r']),
+                follows_code: gap.start > 0 && line.start < first_break,
                 next_code: gap.end as u32,
                 function: None,
             };
@@ -94,23 +102,27 @@ fn continues(note: &Note, next: &str) -> bool {
 }
 
 /// Each line of each comment, without its decoration.
-fn comment_lines(text: &str, gap: Range<usize>) -> Vec<Range<usize>> {
-    let (mut lines, mut at) = (vec![], gap.start);
-    while let Some(slash) = text[at..gap.end].find('/') {
-        let start = at + slash;
+fn comment_lines(text: &str, gap: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let mut at = gap.start;
+    let comments = std::iter::from_fn(move || {
+        let start = at + text[at..gap.end].find('/')?;
         let rest = &text[start..gap.end];
         let (length, closer) = match rest.strip_prefix("/*") {
             Some(inside) => inside.find("*/").map_or((rest.len(), 0), |end| (end + 2, 2)),
             None => (rest.find(['\n', '\r']).unwrap_or(rest.len()), 0),
         };
-        let mut line_start = start;
-        for line in rest[..length].split_inclusive('\n') {
-            let content = line.trim_start().trim_start_matches(['/', '*', '!']).trim_start();
-            let content_start = line_start + line.len() - content.len();
-            lines.push(content_start..content_start + content.trim_end().len());
-            line_start += line.len();
-        }
         at = start + length + closer;
-    }
-    lines
+        Some((start, &rest[..length]))
+    });
+    comments.flat_map(|(start, comment)| {
+        let lines = comment.split_inclusive(['\n', '\r']).scan(start, |end, line| {
+            *end += line.len();
+            Some((*end, line))
+        });
+        // The second half of a CRLF is no line of its own.
+        lines.filter(|(end, line)| *line != "\n" || !text[..end - 1].ends_with('\r')).map(|(end, line)| {
+            let content = line.trim_start().trim_start_matches(['/', '*', '!']).trim_start();
+            end - content.len()..end - content.len() + content.trim_end().len()
+        })
+    })
 }

@@ -3,7 +3,8 @@
 use pathlens_ir::{Problem, Span};
 
 use super::lexeme::{Kind, Lexeme, spell, unquote};
-use super::run::{Run, error, warning};
+use super::run::Run;
+use crate::problem::{error, warning};
 use crate::token::TokenKind;
 
 impl Run<'_> {
@@ -38,6 +39,6 @@ impl Run<'_> {
             Some(_) => Err(error(span, "`_Pragma` takes one string literal")),
             None => Ok(()),
         };
-        self.state.problems.extend(result.err());
+        self.report_any(result);
     }
 }

@@ -6,8 +6,9 @@ use super::directive::Directive;
 use super::lexeme::{Kind, Lexeme};
 use super::lexer::Lexer;
 use super::options::{Define, Options};
-use super::run::{Run, START, error, warning};
+use super::run::Run;
 use super::symbol::Symbol;
+use crate::problem::{START, error, warning};
 
 /// Fixed, so that results repeat.
 const CLOCK: &str = r#"

@@ -9,11 +9,15 @@ use pathlens_ir::{FileId, Span};
 use super::headers::Search;
 use super::lexeme::{Kind, Lexeme, spell};
 use super::lexer::{Lexer, Position};
-use super::limits;
 use super::options::Options;
-use super::run::{START, State};
+use super::run::State;
 use super::symbol::Symbols;
+use crate::limits;
+use crate::problem::START;
 use crate::token::Token;
+
+/// In tokens. Later includes are read on each run.
+const LONGEST_LEAD: usize = 1 << 18;
 
 /// The directives that start a file, through the last include among them.
 pub(super) struct Leading {
@@ -32,6 +36,7 @@ pub(super) struct Key {
     folder: Option<PathBuf>,
     options: Options,
     directives: String,
+    is_latin1: bool,
 }
 
 pub(super) struct Prelude {
@@ -60,7 +65,8 @@ impl Leading {
             let name = lexer.next_in_line(symbols);
             let mut operands = Vec::new();
             let end = lexer.read_line(name.symbol, &mut operands, symbols);
-            if lexer.open_comment.is_some() || !can_lead(name, &operands, symbols) {
+            let is_long = leading.spans.len() + operands.len() > LONGEST_LEAD;
+            if is_long || lexer.open_comment.is_some() || !can_lead(name, &operands, symbols) {
                 break;
             }
             leading.text.extend([symbols.text(name.symbol), " ", &spell(&operands, symbols), "\n"]);
@@ -77,9 +83,9 @@ impl Leading {
         leading
     }
 
-    pub(super) fn key(&self, search: &Search, options: &Options) -> Key {
+    pub(super) fn key(&self, search: &Search, options: &Options, is_latin1: bool) -> Key {
         let folder = search.main.parent().map(PathBuf::from);
-        Key { folder, options: options.clone(), directives: self.text.clone() }
+        Key { folder, options: options.clone(), directives: self.text.clone(), is_latin1 }
     }
 }
 

@@ -7,6 +7,7 @@ use pathlens_ir::Span;
 use super::lexeme::Kind;
 use super::notes::{Written, find};
 use super::run::Run;
+use crate::limits;
 use crate::token::{Requirement, Token, TokenKind};
 
 impl Run<'_> {
@@ -16,6 +17,12 @@ impl Run<'_> {
         let source = self.state.headers.source(file);
         if !source.is_system {
             let mut found = find(&source.text, file);
+            self.state.spent.notes += found.len();
+            if let Some(last) = found.last().filter(|_| self.state.spent.notes > limits::NOTES) {
+                let cause =
+                    format!("there are more than the limit of {} `pathlens:` comments", limits::NOTES);
+                return self.halt(last.note.span, cause);
+            }
             found.retain(|it| {
                 matches!(&*it.note.word, "requires" | "setup") && it.note.span.start as usize >= offset
             });
@@ -29,7 +36,7 @@ impl Run<'_> {
             if written.note.span.start > before.start {
                 return self.frame.requirements.push_front(written);
             }
-            if !self.is_skipping() {
+            if !self.is_skipping() && !self.is_halted {
                 let tokens = self.expand_note(&written);
                 self.state.requirements.push(Requirement { written, tokens });
             }
@@ -44,9 +51,13 @@ impl Run<'_> {
             let span = Span { start: piece.start as u32, end: piece.end as u32, ..span };
             lexemes.extend(self.lex(&text[piece.clone()], span));
         }
+        for lexeme in lexemes.iter_mut().filter(|it| matches!(it.kind, Kind::String | Kind::Character)) {
+            *lexeme = self.as_saved(*lexeme);
+        }
         lexemes.pop_if(|last| self.text(*last) == ";");
         self.begin_use();
         let expanded = self.expand_all(&lexemes, span);
+        self.spend_directive_tokens(expanded.len(), span);
         let tokens =
             expanded.into_iter().filter(|lexeme| lexeme.kind != Kind::Placemarker).map(|lexeme| Token {
                 kind: lexeme.kind.of_token().unwrap_or(TokenKind::Stray),

@@ -2,21 +2,20 @@
 
 use std::collections::VecDeque;
 
-use pathlens_ir::{FileId, Name, Problem, Span};
+use pathlens_ir::{Name, Problem, Span};
 
 use super::conditional::{Conditional, Group};
 use super::expand::Expansion;
 use super::headers::{Headers, Search};
 use super::lexeme::{Kind, Lexeme};
 use super::lexer::Lexer;
-use super::limits;
 use super::macros::Macros;
 use super::notes::Written;
 use super::symbol::{Symbol, Symbols};
+use crate::limits;
+use crate::literal::as_bytes;
+use crate::problem::{error, refusal};
 use crate::token::{Requirement, Token, TokenKind};
-
-/// Where problems with the command line are reported.
-pub(super) const START: Span = Span { file: FileId(0), start: 0, end: 0 };
 
 /// All that one directive of the main file leaves for the next.
 #[derive(Clone, Default)]
@@ -30,6 +29,17 @@ pub(super) struct State {
     pub missing_headers: Vec<Name>,
     pub requirements: Vec<Requirement>,
     pub counter: u32,
+    pub spent: Spent,
+}
+
+/// What counts against the limits of the same names.
+#[derive(Clone, Default)]
+pub(super) struct Spent {
+    pub includes: usize,
+    pub header_bytes: usize,
+    pub directive_tokens: usize,
+    pub notes: usize,
+    spelling: usize,
 }
 
 pub(super) struct Run<'a> {
@@ -47,6 +57,8 @@ pub(super) struct Run<'a> {
     pub depends_on_main: bool,
     /// Whether a limit has ended the run.
     pub is_halted: bool,
+    /// How many tokens came before `output`.
+    pub prelude_length: usize,
 }
 
 /// A file that is being read.
@@ -81,14 +93,6 @@ impl Frame {
     }
 }
 
-pub(super) fn error(span: Span, message: impl Into<String>) -> Problem {
-    Problem { span, message: message.into(), is_error: true }
-}
-
-pub(super) fn warning(span: Span, message: impl Into<String>) -> Problem {
-    Problem { is_error: false, ..error(span, message) }
-}
-
 impl Run<'_> {
     /// Handles one token, one directive or the end of a file. Says whether there is more.
     #[inline]
@@ -108,6 +112,12 @@ impl Run<'_> {
                 self.pragma_operator(lexeme);
                 return !self.is_halted;
             }
+            Kind::Identifier if self.text(lexeme).len() > limits::NAME_LENGTH => {
+                let message = format!("this name is longer than the limit of {} bytes", limits::NAME_LENGTH);
+                self.report(error(lexeme.span, message));
+                self.emit(TokenKind::Stray, "@".into(), lexeme.span);
+                return !self.is_halted;
+            }
             Kind::Unterminated => {
                 self.report(error(lexeme.span, "missing closing quote"));
                 TokenKind::Stray
@@ -125,27 +135,52 @@ impl Run<'_> {
 
     #[inline]
     pub(super) fn emit(&mut self, kind: TokenKind, text: Name, span: Span) {
-        self.output.push(Token { kind, text, span });
-        if self.output.len() > limits::TOKENS {
+        self.state.spent.spelling += text.len();
+        if self.prelude_length + self.output.len() >= limits::TOKENS {
             self.halt(span, format!("the file has more than the limit of {} tokens", limits::TOKENS));
+        } else if self.state.spent.spelling > limits::SPELLING {
+            self.halt(span, format!("the file expands past the limit of {} MiB", limits::SPELLING >> 20));
+        } else {
+            self.output.push(Token { kind, text, span });
         }
     }
 
     pub(super) fn report(&mut self, problem: Problem) {
         // A faulty call in an argument is met again when the replacement is rescanned.
-        if self.state.problems.last() != Some(&problem) {
-            self.state.problems.push(problem);
+        if self.is_halted || self.state.problems.last() == Some(&problem) {
+            return;
         }
+        if self.state.problems.len() < limits::PROBLEMS {
+            self.state.problems.push(problem);
+        } else {
+            self.halt(
+                problem.span,
+                format!("the file has more than the limit of {} problems", limits::PROBLEMS),
+            );
+        }
+    }
+
+    pub(super) fn report_any(&mut self, result: Result<(), Problem>) {
+        result.unwrap_or_else(|problem| self.report(problem));
     }
 
     pub(super) fn halt(&mut self, span: Span, cause: String) {
         if !std::mem::replace(&mut self.is_halted, true) {
-            self.report(error(span, format!("{cause}; the rest is not read")));
+            self.state.problems.push(refusal(span, &cause));
         }
     }
 
     pub(super) fn text(&self, lexeme: Lexeme) -> &str {
         self.state.symbols.text(lexeme.symbol)
+    }
+
+    /// Respells a token that is about to become part of a literal, if its file is in Latin-1.
+    pub(super) fn as_saved(&mut self, lexeme: Lexeme) -> Lexeme {
+        if !self.state.headers.entry(lexeme.span.file).is_latin1 {
+            return lexeme;
+        }
+        let text = as_bytes(self.text(lexeme));
+        Lexeme { symbol: self.state.symbols.intern(&text), ..lexeme }
     }
 
     /// The tokens of a text that is in no file, all given one span.

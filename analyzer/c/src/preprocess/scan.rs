@@ -44,7 +44,7 @@ impl Scanner<'_> {
             b'.' if self.at(next).0.is_ascii_digit() => (Kind::Number, self.number_end(next)),
             b'\\' | 0x80.. => match self.extended_letter(start) {
                 Some((_, end)) => self.word(end),
-                None => (Kind::Stray, self.text.ceil_char_boundary(next)),
+                None => (Kind::Stray, self.skip_until(next, |byte| byte & 0xc0 != 0x80)),
             },
             _ => self.punctuator_end(first, next).map_or((Kind::Stray, next), |end| (Kind::Punctuator, end)),
         }

@@ -5,11 +5,14 @@ use std::ops::Range;
 use pathlens_ir::Span;
 
 use super::lexeme::{Kind, Lexeme, stringify};
-use super::limits;
 use super::macros::{Operand, Piece};
-use super::run::{Run, error};
+use super::run::Run;
 use super::scan::Scanner;
 use super::symbol::Symbol;
+use crate::limits;
+use crate::problem::error;
+
+const BYTES_PER_TOKEN: usize = 64;
 
 /// One use of a macro.
 pub(super) struct Call {
@@ -59,7 +62,16 @@ impl Run<'_> {
             let start = out.len();
             let is_pasted_to = body.get(index + 1).is_some_and(|next| next.is_pasted);
             self.add_operand(piece, piece.is_stringified || piece.is_pasted || is_pasted_to, call, out);
+            let bytes: usize = out[start..].iter().map(|lexeme| self.text(*lexeme).len()).sum();
+            if !self.charge_spelling(bytes, call.span) {
+                return;
+            }
             if piece.is_stringified {
+                for lexeme in
+                    out[start..].iter_mut().filter(|it| !matches!(it.kind, Kind::String | Kind::Character))
+                {
+                    *lexeme = self.as_saved(*lexeme);
+                }
                 let text = stringify(&out[start..], &self.state.symbols);
                 out.truncate(start);
                 out.push(self.make_token(Kind::String, &text, call.span));
@@ -132,15 +144,19 @@ impl Run<'_> {
         out.remove(index);
     }
 
-    fn make_token(&mut self, kind: Kind, text: &str, span: Span) -> Lexeme {
+    pub(super) fn make_token(&mut self, kind: Kind, text: &str, span: Span) -> Lexeme {
         if text.len() > limits::TOKEN_LENGTH {
             self.refuse(
                 span,
                 format!("this macro makes a token past the limit of {} bytes", limits::TOKEN_LENGTH),
             );
         }
-        // Long spellings take memory, as many tokens would.
-        self.charge(text.len() / size_of::<Lexeme>(), span);
+        self.charge_spelling(text.len(), span);
         Lexeme::new(kind, self.state.symbols.intern(text), span)
+    }
+
+    /// Long spellings take time and memory, as many tokens would.
+    fn charge_spelling(&mut self, bytes: usize, span: Span) -> bool {
+        self.charge(bytes / BYTES_PER_TOKEN, span)
     }
 }

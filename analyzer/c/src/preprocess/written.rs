@@ -5,8 +5,10 @@ use pathlens_ir::FileId;
 use super::lexeme::Kind;
 use super::lexer::Lexer;
 use super::symbol::Symbols;
+use crate::limits;
 use crate::token::{Token, TokenKind};
 
+/// As many as their limit allows.
 pub(crate) fn written_tokens(text: &str) -> Vec<Token> {
     let (mut lexer, mut symbols) = (Lexer::new(text.into(), FileId(0), false), Symbols::default());
     let next = || {
@@ -14,5 +16,5 @@ pub(crate) fn written_tokens(text: &str) -> Vec<Token> {
         let kind = lexeme.kind.of_token().unwrap_or(TokenKind::Stray);
         Some(Token { kind, text: symbols.text(lexeme.symbol).clone(), span: lexeme.span })
     };
-    std::iter::from_fn(next).collect()
+    std::iter::from_fn(next).take(limits::TOKENS).collect()
 }

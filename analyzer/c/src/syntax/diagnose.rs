@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use pathlens_ir::Problem;
 use tree_sitter::LogType;
 
-use super::error;
 use super::phrase::{Phrase, Word};
 use super::tree::{LANGUAGE, new_parser, run};
+use crate::problem::error;
 
 pub(super) fn diagnose(phrase: &Phrase) -> Problem {
     let (at, state) = first_error(&phrase.words).unwrap_or_default();
@@ -98,6 +98,10 @@ fn first_error(words: &[Word]) -> Option<(usize, u16)> {
 }
 
 fn unexpected(word: &Word) -> Problem {
+    if let Some(space) = word.text.chars().next().filter(|first| first.is_whitespace()) {
+        let code = u32::from(space);
+        return error(word.span, format!("unexpected U+{code:04X}, which only looks like a space"));
+    }
     error(word.span, format!("unexpected `{}`", word.text.replace(char::is_control, "\u{fffd}")))
 }
 

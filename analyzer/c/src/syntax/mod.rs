@@ -11,22 +11,18 @@ mod split;
 mod tree;
 mod vendor;
 
-pub(crate) use self::split::group_end;
 pub(crate) use outline::{Item, Outline};
 pub(crate) use phrase::{Attribute, Word};
 pub(crate) use requirements::Required;
 pub(crate) use scan::Namespace;
+pub(crate) use split::group_end;
 pub(crate) use tree::{Extent, Kind, Node};
 
 use pathlens_ir::{Problem, Span};
 
-/// How deeply statements, expressions and declarators may nest. A chain of `else if` or `+` nests too.
-pub(crate) const MAX_DEPTH: usize = 2000;
-
-pub(crate) fn error(span: Span, message: impl Into<String>) -> Problem {
-    Problem { span, message: message.into(), is_error: true }
-}
+use crate::limits;
+use crate::problem::error;
 
 fn too_deep(span: Span) -> Problem {
-    error(span, format!("this is nested more than {MAX_DEPTH} levels deep"))
+    error(span, format!("this is nested more than {} levels deep", limits::SYNTAX_DEPTH))
 }

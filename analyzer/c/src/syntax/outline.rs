@@ -15,6 +15,8 @@ use super::scan::{Namespace, Scanned, Scope, scan};
 use super::split::Splitter;
 use super::too_deep;
 use super::tree::{Failure, Node, Tree};
+use crate::limits;
+use crate::problem::{error, refusal};
 use crate::token::{Preprocessed, Requirement, Token};
 
 /// How many places are tried for the start of a declaration that follows an unfinished one.
@@ -23,6 +25,8 @@ const RESTARTS: usize = 4;
 #[derive(Default)]
 pub(crate) struct Outline {
     pub items: Vec<Item>,
+    /// The limit that ended it, if one did.
+    pub refusal: Option<Problem>,
     /// The system items that declare each name.
     declarers: FxHashMap<Name, Vec<(Namespace, usize)>>,
     scope: Scope,
@@ -54,13 +58,21 @@ impl Outline {
         next.scope.retain(|name, _| self.scope.get(name) != Some(&false));
         let tokens = &*super::vendor::as_gnu(tokens);
         let splitter = Splitter { tokens, files: &input.files };
+        let mut notes: Vec<_> = input.requirements.iter().collect();
+        notes.sort_by_key(|note| note.written.head());
+        let mut broken = 0;
         for part in splitter.split() {
             let Some(mut item) = next.item(&splitter, part.clone(), self) else { continue };
-            next.add_requirements(&mut item, &input.requirements, self);
+            next.add_requirements(&mut item, &notes, self);
             if item.is_system || item.syntax().is_ok() {
                 next.push(item);
-            } else {
+            } else if broken < limits::PROBLEMS {
+                broken += 1;
                 next.push_broken(item, &splitter, part, self);
+            } else {
+                let cause = format!("the file has more than the limit of {broken} syntax errors");
+                next.refusal = Some(refusal(tokens[part.start].span, &cause));
+                break;
             }
         }
         next
@@ -86,12 +98,15 @@ impl Outline {
         })
     }
 
-    fn add_requirements(&mut self, item: &mut Item, all: &[Requirement], before: &Self) {
+    /// `all` is ordered by the heads that they stand above.
+    fn add_requirements(&mut self, item: &mut Item, all: &[&Requirement], before: &Self) {
         let Some(name) = item.function_name().map(|name| name.span) else { return };
         if all.is_empty() || item.own_words().last().is_none_or(|last| last.class != "}") {
             return;
         }
-        for note in all.iter().filter(|note| note.written.is_above(name)) {
+        let later = &all[all.partition_point(|note| note.written.head() <= (name.file, name.start))..];
+        let nearest = later.iter().take_while(|note| note.written.head() == later[0].written.head());
+        for note in nearest.filter(|note| note.written.is_above(name)) {
             let mark_types = |trial: &mut Phrase| _ = scan(&mut trial.words, &mut self.scope, &before.scope);
             item.requirements.push(requirements::append(&mut item.phrase, note, mark_types));
         }
@@ -152,6 +167,10 @@ impl Item {
     pub(crate) fn syntax(&self) -> Result<Node<'_>, &Problem> {
         let words = self.words();
         let tree = self.tree.get_or_init(|| {
+            if words.len() > limits::DECLARATION_TOKENS {
+                let limit = limits::DECLARATION_TOKENS;
+                return Err(error(words[0].span, format!("this has more than the limit of {limit} tokens")));
+            }
             if let Some(at) = self.scanned.too_deep {
                 return Err(too_deep(words[at].span));
             }
@@ -170,7 +189,7 @@ impl Item {
 
     /// A declaration made of the words up to the end of that function's declarator.
     pub(crate) fn function_header(&self) -> Option<Node<'_>> {
-        let (_, end) = self.scanned.function?;
+        let (_, end) = self.scanned.function.filter(|(_, end)| *end <= limits::DECLARATION_TOKENS)?;
         let classes = self.words().iter().take(end).map(|word| word.class).chain([";"]);
         Some(self.header.get_or_init(|| Tree::parse(classes).ok()).as_ref()?.declaration(&self.phrase))
     }

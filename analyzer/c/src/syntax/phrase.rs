@@ -26,7 +26,7 @@ pub(crate) enum Attribute {
     Cleanup(usize),
     GnuInline,
     Constructor,
-    /// One that changes layout in a way that is not followed.
+    /// One that changes layout in a way that is not followed, or that stands in another's argument.
     Unsupported(Name),
     /// The `#pragma pack` in force at the closing brace that this follows.
     Pack(u64),
@@ -69,7 +69,7 @@ impl Phrase {
         phrase.read(tokens, packing, &mut arguments);
         phrase.length = phrase.words.len();
         for argument in arguments {
-            phrase.add_argument(argument);
+            phrase.read_argument(argument);
         }
         phrase
     }
@@ -77,9 +77,25 @@ impl Phrase {
     /// Says which argument it is. `group` has its parentheses.
     pub(super) fn add_argument(&mut self, group: &[Token]) -> usize {
         let index = self.words[self.length..].iter().filter(|word| word.class == "@").count();
-        self.push("@", &group[0]);
-        self.read(group, &mut Packing::default(), &mut vec![]);
+        self.read_argument(group);
         index
+    }
+
+    fn read_argument(&mut self, group: &[Token]) {
+        self.push("@", &group[0]);
+        let known = self.attributes.len();
+        self.read(group, &mut Packing::default(), &mut vec![]);
+        // Arguments inside an argument are not kept.
+        for (_, attribute) in &mut self.attributes[known..] {
+            let name = match attribute {
+                Attribute::Aligned(Some(_)) => "aligned",
+                Attribute::VectorSize(_) => "vector_size",
+                Attribute::Cleanup(_) => "cleanup",
+                Attribute::Assembly(it) if it.inputs.len() + it.outputs.len() > 0 => "asm",
+                _ => continue,
+            };
+            *attribute = Attribute::Unsupported(name.into());
+        }
     }
 
     fn read<'t>(&mut self, tokens: &'t [Token], packing: &mut Packing, arguments: &mut Vec<&'t [Token]>) {

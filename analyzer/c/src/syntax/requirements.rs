@@ -3,9 +3,9 @@
 use pathlens_ir::{Name, Problem};
 
 use super::diagnose::diagnose;
-use super::error;
 use super::phrase::{Packing, Phrase};
 use super::tree::Tree;
+use crate::problem::error;
 use crate::token::{Requirement, Token, TokenKind};
 
 pub(crate) struct Required {

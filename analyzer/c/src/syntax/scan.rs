@@ -4,9 +4,9 @@
 use pathlens_ir::Name;
 use rustc_hash::FxHashMap;
 
-use super::MAX_DEPTH;
 use super::keywords::is_specifier;
 use super::phrase::Word;
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Namespace {
@@ -319,7 +319,7 @@ impl Scanner<'_> {
     }
 
     fn nested<T: Default>(&mut self, part: impl FnOnce(&mut Self) -> T) -> T {
-        if self.depth >= MAX_DEPTH {
+        if self.depth >= limits::SYNTAX_DEPTH {
             self.found.too_deep.get_or_insert(self.at.min(self.words.len()) - 1);
             self.at = self.words.len();
             return T::default();

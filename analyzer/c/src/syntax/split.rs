@@ -12,6 +12,10 @@ use crate::token::{Token, TokenKind};
 /// How far ahead a function's body is looked for, in tokens.
 const LONGEST_HEADER: usize = 512;
 
+/// How many tokens may be passed in vain while looking for the ends of unbalanced declarations. After that, the rest
+/// of the file is taken for one.
+const LONGEST_SEARCH: usize = 1 << 23;
+
 pub(super) struct Splitter<'a> {
     pub tokens: &'a [Token],
     pub files: &'a [Arc<SourceFile>],
@@ -35,9 +39,15 @@ pub(crate) fn group_end(tokens: &[Token], open: usize) -> usize {
 impl Splitter<'_> {
     pub(super) fn split(&self) -> Vec<Range<usize>> {
         let mut parts: Vec<Range<usize>> = vec![];
-        let mut start = 0;
+        let (mut start, mut searched) = (0, 0);
         while start < self.tokens.len() {
-            let end = self.balanced_end(start).unwrap_or_else(|stuck| self.end_by_layout(start, stuck));
+            let end = self.balanced_end(start).unwrap_or_else(|stuck| {
+                let count = self.tokens.len();
+                let limit =
+                    (stuck.max(start + 1)..count).find(|at| self.starts_definition(*at)).unwrap_or(count);
+                searched += limit - start;
+                if searched > LONGEST_SEARCH { count } else { self.end_by_layout(start, limit) }
+            });
             let owner = match self.text(start) {
                 // The rest of a function that closed too early.
                 _ if self.has_unopened_brace(start..end) && !self.starts_declaration(start) => {
@@ -60,7 +70,8 @@ impl Splitter<'_> {
         let span = self.tokens[at].span;
         let text = self.files.get(span.file.index()).map_or(&[][..], |file| file.text.as_bytes());
         let before = (span.start as usize).checked_sub(1).and_then(|before| text.get(before));
-        matches!(before, None | Some(b'\n' | b'\r')) && (at == 0 || self.tokens[at - 1].span != span)
+        matches!(before, None | Some(b'\n' | b'\r' | b'\x0c'))
+            && (at == 0 || self.tokens[at - 1].span != span)
     }
 
     /// The end of a declaration whose brackets match, or else the token where they stop matching.
@@ -101,9 +112,8 @@ impl Splitter<'_> {
         Err(at)
     }
 
-    fn end_by_layout(&self, start: usize, stuck: usize) -> usize {
-        let count = self.tokens.len();
-        let limit = (stuck.max(start + 1)..count).find(|at| self.starts_definition(*at)).unwrap_or(count);
+    /// `limit` is where the next function starts.
+    fn end_by_layout(&self, start: usize, limit: usize) -> usize {
         if let Some(brace) = (start..limit).find(|at| self.text(*at) == "}" && self.is_in_column_0(*at)) {
             return (brace + 1..limit).find(|at| self.is_in_column_0(*at)).unwrap_or(limit);
         }

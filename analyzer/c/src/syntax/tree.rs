@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use pathlens_ir::{Name, Span};
 use tree_sitter::{Language, ParseOptions, ParseState, Parser, TreeCursor};
 
-use super::MAX_DEPTH;
 use super::phrase::{Attribute, Phrase, Word};
+use crate::limits;
 
 macro_rules! kinds {
     ($($kind:ident)*) => {
@@ -40,9 +40,12 @@ pub(crate) struct Extent {
     pub end: usize,
 }
 
-/// Nodes in preorder.
 #[derive(Debug)]
-pub(super) struct Tree(Vec<Entry>);
+pub(super) struct Tree {
+    /// In preorder.
+    entries: Vec<Entry>,
+    depth: usize,
+}
 
 #[derive(Debug)]
 struct Entry {
@@ -88,28 +91,30 @@ impl Tree {
         for (index, class) in classes.enumerate() {
             text.push_str(class);
             text.push(' ');
-            word_at.resize(text.len(), index);
+            word_at.resize(text.len(), index as u32);
         }
         let tree = PARSER.with_borrow_mut(|parser| run(parser, &text));
         let tree = tree.filter(|tree| !tree.root_node().has_error()).ok_or(Failure::Syntax)?;
-        let mut entries = Self(vec![]);
-        entries.add(&mut tree.walk(), &word_at, 0)?;
-        Ok(entries)
+        let mut own = Self { entries: vec![], depth: 0 };
+        own.add(&mut tree.walk(), &word_at, 0)?;
+        Ok(own)
     }
 
     pub(super) fn declaration<'a>(&'a self, phrase: &'a Phrase) -> Node<'a> {
         Node { phrase, tree: self, index: 1 }
     }
 
-    fn add(&mut self, cursor: &mut TreeCursor, word_at: &[usize], depth: usize) -> Result<(), Failure> {
+    fn add(&mut self, cursor: &mut TreeCursor, word_at: &[u32], depth: usize) -> Result<(), Failure> {
         let node = cursor.node();
         let Some(&Some(kind)) = KINDS.get(usize::from(node.kind_id())) else { return Ok(()) };
-        let start = word_at[node.start_byte()];
-        if depth > MAX_DEPTH {
+        let start = word_at[node.start_byte()] as usize;
+        if depth > limits::SYNTAX_DEPTH {
             return Err(Failure::TooDeep { at: start });
         }
-        let (index, extent) = (self.0.len(), Extent { start, end: word_at[node.end_byte() - 1] + 1 });
-        self.0.push(Entry { kind, extent, end: 0 });
+        self.depth = self.depth.max(depth);
+        let (index, extent) =
+            (self.entries.len(), Extent { start, end: word_at[node.end_byte() - 1] as usize + 1 });
+        self.entries.push(Entry { kind, extent, end: 0 });
         if cursor.goto_first_child() {
             self.add(cursor, word_at, depth + 1)?;
             while cursor.goto_next_sibling() {
@@ -117,18 +122,23 @@ impl Tree {
             }
             cursor.goto_parent();
         }
-        self.0[index].end = self.0.len();
+        self.entries[index].end = self.entries.len();
         Ok(())
     }
 }
 
 impl<'a> Node<'a> {
     pub(crate) fn kind(self) -> Kind {
-        self.tree.0[self.index].kind
+        self.tree.entries[self.index].kind
+    }
+
+    /// That of its whole tree.
+    pub(crate) fn tree_depth(self) -> usize {
+        self.tree.depth
     }
 
     pub(crate) fn extent(self) -> Extent {
-        self.tree.0[self.index].extent
+        self.tree.entries[self.index].extent
     }
 
     pub(crate) fn span(self) -> Span {
@@ -155,7 +165,7 @@ impl<'a> Node<'a> {
     }
 
     pub(crate) fn children(self) -> impl Iterator<Item = Node<'a>> {
-        let entries = &self.tree.0;
+        let entries = &self.tree.entries;
         let inside = move |index: usize| (index < entries[self.index].end).then_some(index);
         std::iter::successors(inside(self.index + 1), move |index| inside(entries[*index].end))
             .map(move |index| Node { index, ..self })

@@ -15,16 +15,25 @@ const BARE_SPACES: [&str; 7] = ["xdata", "data", "idata", "pdata", "bdata", "cod
 const BARE_AFTER_PARAMETERS: [&str; 3] = ["interrupt", "using", "reentrant"];
 const BASIC_TYPES: [&str; 8] = ["char", "short", "int", "long", "float", "double", "signed", "unsigned"];
 
+/// How far, in tokens, the ends of a declaration are looked for.
+const REACH: usize = 1 << 9;
+
 struct Translator<'a> {
     tokens: &'a [Token],
     at: usize,
     out: Vec<Token>,
     /// How many of the tokens are accounted for in `out`.
     done: usize,
+    /// The words for registers, such as `sfr`, that the program has declared itself.
+    own_types: Vec<&'a str>,
+    /// No `__endasm` comes after this.
+    last_end_of_assembly: usize,
 }
 
 pub(super) fn as_gnu(tokens: &[Token]) -> Cow<'_, [Token]> {
-    let mut translator = Translator { tokens, at: 0, out: vec![], done: 0 };
+    let last_end_of_assembly = tokens.iter().rposition(|token| &*token.text == "__endasm").unwrap_or(0);
+    let mut translator =
+        Translator { tokens, at: 0, out: vec![], done: 0, own_types: vec![], last_end_of_assembly };
     while translator.at < tokens.len() {
         translator.step();
         translator.at = translator.done.max(translator.at + 1);
@@ -45,12 +54,16 @@ impl Translator<'_> {
             _ if !self.is_word(self.at) => {}
             "__asm" if self.text(1) == "{" => self.foreign_assembly(group_end(self.tokens, self.at + 1), ";"),
             "__asm"
-                if self.text(1) != "("
+                if self.at < self.last_end_of_assembly
+                    && self.text(1) != "("
                     && !["volatile", "__volatile", "__volatile__", "goto", "inline"]
                         .contains(&self.text(1)) =>
             {
                 let length = self.tokens[self.at..].iter().position(|token| &*token.text == "__endasm");
                 length.into_iter().for_each(|length| self.foreign_assembly(self.at + length + 1, ""));
+            }
+            "sfr" | "sfr16" | "sbit" if self.text(1) == ";" && !self.own_types.contains(&word) => {
+                self.own_types.push(word)
             }
             "sfr" | "sfr16" | "sbit"
                 if self.is_word(self.at + 1) && self.text(2) == "=" && self.is_keyword() =>
@@ -203,8 +216,8 @@ impl Translator<'_> {
 
     fn follows_declarator(&self) -> bool {
         let before = &self.tokens[..self.at];
-        let start =
-            before.iter().rposition(|token| matches!(&*token.text, ";" | "{" | "}")).map_or(0, |end| end + 1);
+        let is_boundary = |token: &Token| matches!(&*token.text, ";" | "{" | "}");
+        let start = self.at - before.iter().rev().take(REACH).take_while(|token| !is_boundary(token)).count();
         let is_statement = before[start..].iter().any(|token| matches!(&*token.text, "=" | "return"));
         let follows_record = start > 0 && &*before[start - 1].text == "}" && self.at > start;
         let has_type = self.at > start + 1 && (self.is_word(start + 1) || &*before[start + 1].text == "*");
@@ -246,14 +259,11 @@ impl Translator<'_> {
 
     /// Whether this word starts a declaration, and the program has not made a type of it.
     fn is_keyword(&self) -> bool {
-        let is_declared = |token: &Token| &*token.text == self.text(0);
-        let is_typedef =
-            self.tokens[..self.at].windows(2).any(|pair| is_declared(&pair[0]) && &*pair[1].text == ";");
-        !is_typedef && matches!(self.before(), "" | ";" | "}")
+        !self.own_types.contains(&self.text(0)) && matches!(self.before(), "" | ";" | "}")
     }
 
     fn length_until(&self, ends: &[&str]) -> usize {
-        self.tokens[self.at..].iter().take_while(|token| !ends.contains(&&*token.text)).count()
+        self.tokens[self.at..].iter().take(REACH).take_while(|token| !ends.contains(&&*token.text)).count()
     }
 
     /// The word, if the declaration has no initializer and no body.

@@ -17,6 +17,7 @@ use crate::files::{Disk, Files};
 /// A target, with the macros and headers that go with it.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
+    /// The sizes and signs of its types.
     pub target: Target,
     /// The folders of system headers. The last stands for the built-in ones, and is on no disk.
     pub include_dirs: Vec<PathBuf>,
@@ -53,4 +54,9 @@ impl Toolchain {
             Err(_) => Disk.read(path),
         }
     }
+}
+
+/// The built-in folder is on no disk, so `..` leads nowhere from it, and not to the current folder.
+pub(crate) fn leaves_built_in(folder: &Path, header: &Path) -> bool {
+    folder.starts_with(built_in::FOLDER) && !header.starts_with(built_in::FOLDER)
 }

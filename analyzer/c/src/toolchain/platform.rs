@@ -12,7 +12,9 @@ use super::{Toolchain, built_in, cache_dir};
 pub struct Platform {
     /// One of [`Target::PRESETS`].
     pub target: Option<&'static str>,
+    /// `-fsigned-char` or `-funsigned-char`
     pub char_is_signed: Option<bool>,
+    /// `-fshort-enums` or `-fno-short-enums`
     pub has_short_enums: Option<bool>,
     /// The folder that holds the C library's `include` or `usr/include`.
     pub sysroot: Option<PathBuf>,

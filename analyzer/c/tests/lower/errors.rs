@@ -80,7 +80,7 @@ fn type_errors() {
     check_body("break;", "`break` is outside a loop");
     check_body("switch (x) { case 1: case 0 ... 2: ; }", "another `case` has this value");
     check_body("static int s = x;", "expected a constant");
-    check_body("char a[1ull << 63];", "this type is too large");
+    check_body("char a[1ull << 63];", "this type is too large: the limit is 9223372036854775807 bytes");
     check("long f(void);\nint f(void) { return 1; }", "2: `f` was declared as `long (void)`");
     check("struct s x;", "1: `struct s` is an incomplete type");
     check("_Static_assert(0, \"no\");", "1: static assertion failed: \"no\"");
