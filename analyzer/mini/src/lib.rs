@@ -1,6 +1,7 @@
 //! The Mini front end: source to IR, with a side table of positions. It knows nothing of paths or solvers.
 
 mod check;
+mod limits;
 mod lower;
 mod notes;
 mod syntax;
@@ -9,13 +10,14 @@ mod typed;
 use std::path::Path;
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, Problem, SourceFile, Span, Survey, SymbolId, Target, Unit};
+use pathlens_ir::{Name, Problem, SourceFile, Span, Survey, SymbolId, Target, Unit};
 
 use self::check::check;
 use self::syntax::Source;
 
 /// A `test` block, as a function of the unit.
 pub struct TestBlock {
+    /// Without its quotes.
     pub name: String,
     /// That of its name.
     pub span: Span,
@@ -44,11 +46,7 @@ pub fn survey(text: &str) -> Survey {
 fn translate(path: &Path, text: Arc<str>, keeps_tests: bool) -> (Unit, Vec<TestBlock>) {
     let source = Source::parse(&text);
     let mut module = check(&source, keeps_tests);
-    let lowered: Vec<_> =
-        module.bodies.iter().map(|(id, body)| (*id, lower::lower(body, &module, &source))).collect();
-    for (id, function) in lowered {
-        module.symbols[id.index()].definition = Definition::Function(function.into());
-    }
+    lower::lower_all(&mut module, &source);
     let notes = notes::collect(&source, &module.symbols);
     let unit = Unit {
         target: Target::x86_64(),

@@ -1,10 +1,12 @@
 //! The comments that speak to pathlens.
 
 use pathlens_ir::{Note, Span, Symbol, SymbolId};
+use rustc_hash::FxHashMap;
 
 use crate::syntax::Source;
 
 pub(crate) fn collect(source: &Source, symbols: &[Symbol]) -> Vec<Note> {
+    let ids: FxHashMap<_, _> = symbols.iter().enumerate().map(|(index, it)| (it.span, index)).collect();
     let note = |&span: &Span| {
         let rest = source.text_of(span).strip_prefix("//")?.trim_start().strip_prefix("pathlens:")?.trim();
         let (word, text) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
@@ -12,9 +14,7 @@ pub(crate) fn collect(source: &Source, symbols: &[Symbol]) -> Vec<Note> {
             source.tokens.split_at(source.tokens.partition_point(|it| it.start < span.start));
         let gap = before.last().map(|last| source.text_of(Span { start: last.end, end: span.start, ..span }));
         let function = match after {
-            [keyword, name, ..] if source.text_of(*keyword) == "fn" => {
-                symbols.iter().position(|it| it.span == *name)
-            }
+            [keyword, name, ..] if source.text_of(*keyword) == "fn" => ids.get(name).copied(),
             _ => None,
         };
         Some(Note {

@@ -6,8 +6,8 @@ use pathlens_ir::{
 
 use super::names::Meaning;
 use super::{Checked, Checker, Reported, all};
-use crate::quoted;
 use crate::syntax::{Item, Syntax};
+use crate::{limits, quoted};
 
 impl<'s> Checker<'s> {
     pub(super) fn declare_data(&mut self, item: &'s Item) {
@@ -99,6 +99,11 @@ impl<'s> Checker<'s> {
         let (value, name) = (self.initial_value(syntax)?, syntax.field("name"));
         if is_read_only && self.module.types.scalar(value.ty).is_some() {
             return Ok(Meaning::Constant(self.evaluate(&value)?, value.ty));
+        }
+        self.data_size = self.data_size.saturating_add(self.size(value.ty) as usize);
+        if self.data_size > limits::DATA {
+            let message = format!("the globals are larger than the limit of {} MiB", limits::DATA >> 20);
+            return self.report(name.span(), message);
         }
         let data = Data { bytes: self.bytes_of(&value)?, addresses: vec![], is_read_only };
         // A second declaration of a name is reported, and must leave no second symbol.

@@ -8,6 +8,9 @@ use super::{Checked, Checker, all};
 use crate::syntax::Syntax;
 use crate::typed::{Expr, ExprKind, Operator};
 
+/// How many of a record's fields a message lists.
+const FIELDS_NAMED: usize = 16;
+
 pub(super) type Typed = (ExprKind, TypeId);
 
 impl<'s> Checker<'s> {
@@ -77,11 +80,15 @@ impl<'s> Checker<'s> {
             survey.references.extend(declared.map(|field| (name.span(), field.name_span)));
             return Ok(fields[at].clone());
         }
-        let names: Vec<_> =
-            fields.iter().filter_map(|field| Some(format!("`{}`", field.name.as_ref()?))).collect();
+        let names: Vec<_> = fields
+            .iter()
+            .take(FIELDS_NAMED)
+            .filter_map(|field| Some(format!("`{}`", field.name.as_ref()?)))
+            .collect();
         let advice = match self.module.types[ty] {
             Type::Array { .. } => "for its length, write `len(…)`".to_owned(),
             _ if names.is_empty() => "only a record has fields".to_owned(),
+            _ if fields.len() > FIELDS_NAMED => format!("it has {} and more", names.join(", ")),
             _ => format!("it has {}", names.join(", ")),
         };
         self.report(name.span(), format!("`{owner}` has no field `{}`; {advice}", name.text()))

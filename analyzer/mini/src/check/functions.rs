@@ -69,7 +69,8 @@ impl<'s> Checker<'s> {
         let problems = &mut self.module.survey.problems[known..];
         let problem = item.error.clone().or_else(|| problems.first().cloned());
         // Such a test is left behind by an edit, and must not stand in the way of the update that mends it.
-        for problem in problems.iter_mut().filter(|_| self.source.is_generated(item)) {
+        let is_generated = self.source.is_generated(item);
+        for problem in problems.iter_mut().filter(|_| is_generated) {
             (problem.is_error, problem.message) =
                 (false, format!("this test is out of date: {}", problem.message));
         }
@@ -79,14 +80,10 @@ impl<'s> Checker<'s> {
         let function = body.map(|body| {
             let (ty, takes_int) =
                 (self.function_type(vec![], self.void), self.function_type(vec![self.module.int], self.void));
-            let known = self
-                .module
-                .symbols
-                .iter()
-                .position(|symbol| &*symbol.name == ACTUAL_VALUE)
-                .map(SymbolId::new);
-            let actual =
-                known.unwrap_or_else(|| self.add_symbol(ACTUAL_VALUE, span, takes_int, Definition::Missing));
+            let actual = self
+                .actual
+                .unwrap_or_else(|| self.add_symbol(ACTUAL_VALUE, span, takes_int, Definition::Missing));
+            self.actual = Some(actual);
             let id =
                 self.add_symbol(&format!(".test{}", self.module.tests.len()), span, ty, Definition::Missing);
             self.keep(id, Body { actual: Some(actual), ..body });

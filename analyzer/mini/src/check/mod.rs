@@ -9,18 +9,17 @@ mod names;
 mod statements;
 mod types;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use pathlens_ir::{Layout, Span, Survey, Type, TypeId, Types};
+use pathlens_ir::{Layout, Span, Survey, SymbolId, Type, TypeId, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::functions::Frame;
 use self::names::Binding;
-use crate::syntax::{Source, error};
+use crate::limits;
+use crate::syntax::{Source, error, too_many_problems};
 use crate::typed::Module;
-
-/// Deeper code would strain the stack.
-const DEEPEST: usize = 200;
 
 /// Something is wrong, and has been reported.
 #[derive(Clone, Copy)]
@@ -38,6 +37,10 @@ struct Checker<'s> {
     demanding: FxHashSet<&'s str>,
     frame: Frame,
     depth: usize,
+    /// The bytes of the globals so far.
+    data_size: usize,
+    /// The symbol for [`crate::ACTUAL_VALUE`], once a test needs it.
+    actual: Option<SymbolId>,
 }
 
 /// Unless it `keeps_tests`, they leave nothing but their problems.
@@ -47,7 +50,8 @@ pub(crate) fn check<'s>(source: &'s Source<'s>, keeps_tests: bool) -> Module {
     let bool = types.intern(Type::Bool);
     let (bool, void) =
         (types.intern(Type::Alias { name: "bool".into(), of: bool, align: None }), types.intern(Type::Void));
-    let problems = source.items.iter().filter_map(|item| item.error.clone()).collect();
+    let problems =
+        source.items.iter().filter_map(|item| item.error.clone()).chain(source.refusal.clone()).collect();
     let survey = Survey { problems, ..Survey::default() };
     let module = Module { types, int, bool, symbols: vec![], bodies: BTreeMap::new(), tests: vec![], survey };
     let mut checker = Checker {
@@ -58,6 +62,8 @@ pub(crate) fn check<'s>(source: &'s Source<'s>, keeps_tests: bool) -> Module {
         demanding: FxHashSet::default(),
         frame: Frame::default(),
         depth: 0,
+        data_size: 0,
+        actual: None,
     };
     let items = |keywords: &'static [&str]| {
         source.items.iter().filter(move |item| keywords.contains(&source.text_of(item.keyword)))
@@ -74,15 +80,23 @@ pub(crate) fn check<'s>(source: &'s Source<'s>, keeps_tests: bool) -> Module {
 
 impl Checker<'_> {
     fn report<T>(&mut self, span: Span, message: impl Into<String>) -> Checked<T> {
-        self.module.survey.problems.push(error(span, message));
+        let problems = &mut self.module.survey.problems;
+        match problems.len().cmp(&limits::PROBLEMS) {
+            Ordering::Less => problems.push(error(span, message)),
+            Ordering::Equal => problems.push(too_many_problems(span)),
+            Ordering::Greater => {}
+        }
         Err(Reported)
     }
 
     fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
-        if self.depth >= DEEPEST {
+        if self.depth >= limits::DEPTH {
             return self.report(
                 span,
-                format!("this nests more than {DEEPEST} deep; move a part into a variable or a function"),
+                format!(
+                    "this nests more than {} deep; move a part into a variable or a function",
+                    limits::DEPTH
+                ),
             );
         }
         self.depth += 1;

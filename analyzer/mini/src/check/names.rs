@@ -5,6 +5,9 @@ use pathlens_ir::{Span, SymbolId, TypeId};
 use super::{Checked, Checker, Reported};
 use crate::typed::{Local, LocalId};
 
+/// Each guess reads every name, so a file with more problems than this gets no more.
+const MOST_GUESSES: usize = 30;
+
 const RESERVED: &str = "assert assume bool break const continue else ensures false fn for if in int len let old record requires return true while";
 
 #[derive(Clone, Copy)]
@@ -71,7 +74,8 @@ impl<'s> Checker<'s> {
             self.module.survey.references.push((span, declared));
             return meaning.inspect_err(|Reported| _ = self.frame.broken_use.get_or_insert(span));
         }
-        let advice = match (name, nearest(name, self.scopes.iter().flat_map(|scope| scope.keys().copied()))) {
+        let scopes = if self.module.survey.problems.len() < MOST_GUESSES { &self.scopes[..] } else { &[] };
+        let advice = match (name, nearest(name, scopes.iter().flat_map(|scope| scope.keys().copied()))) {
             ("result", _) => {
                 "it stands for the returned value, in the `ensures` of a function that has one".to_owned()
             }

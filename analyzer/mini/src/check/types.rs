@@ -4,11 +4,8 @@ use pathlens_ir::{Field, Layout, Record, RecordId, Span, Type, TypeId};
 
 use super::names::Meaning;
 use super::{Checked, Checker, all};
+use crate::limits;
 use crate::syntax::Syntax;
-
-/// Values are copied and compared part by part, so they are kept small.
-const LARGEST_VALUE: u64 = 1 << 15;
-const DEEPEST_TYPE: usize = 32;
 
 impl<'s> Checker<'s> {
     pub(super) fn type_of(&mut self, syntax: Syntax<'s>) -> Checked<TypeId> {
@@ -57,6 +54,9 @@ impl<'s> Checker<'s> {
             }
             fields.push(Field { name: Some(name.text().into()), ty, offset: size, bits: None });
             size += self.size(ty).next_multiple_of(8);
+            if size > limits::VALUE_SIZE {
+                break;
+            }
         }
         let (types, name) = (&mut self.module.types, syntax.field("name").text());
         types.records.push(Record {
@@ -95,12 +95,14 @@ impl<'s> Checker<'s> {
     }
 
     fn within_limits(&mut self, ty: TypeId, span: Span) -> Checked<TypeId> {
-        if self.size(ty) > LARGEST_VALUE {
-            return self
-                .report(span, format!("this is larger than the limit of {} numbers", LARGEST_VALUE / 8));
+        if self.size(ty) > limits::VALUE_SIZE {
+            return self.report(
+                span,
+                format!("this is larger than the limit of {} numbers", limits::VALUE_SIZE / 8),
+            );
         }
-        if self.depth_of(ty) > DEEPEST_TYPE {
-            return self.report(span, format!("this type nests more than {DEEPEST_TYPE} deep"));
+        if self.depth_of(ty) > limits::TYPE_DEPTH {
+            return self.report(span, format!("this type nests more than {} deep", limits::TYPE_DEPTH));
         }
         Ok(ty)
     }

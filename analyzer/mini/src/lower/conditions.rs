@@ -105,6 +105,9 @@ impl Lowerer<'_> {
 
     /// Compares the values at two addresses with no branch, so that it is one decision.
     fn are_equal(&mut self, addresses: [Operand; 2], ty: TypeId, at: Span) -> Operand {
+        if self.is_full() {
+            return Operand::Constant(0);
+        }
         let types = &self.module.types;
         let parts: Vec<_> = match (types.bare(ty), types.record(ty), self.scalar(ty)) {
             (_, _, Some(scalar)) => {

@@ -53,12 +53,13 @@ impl Lowerer<'_> {
 
     /// Checks a function's requirements where it is called, since that is where the mistake is.
     pub(super) fn check_call(&mut self, callee: SymbolId, arguments: &[Operand], at: Span) {
-        let Some(body) = self.module.bodies.get(&callee) else { return };
+        let Some(body) = self.module.bodies.get(&callee).filter(|_| !self.is_full()) else { return };
         let own = std::mem::replace(&mut self.locals, arguments.iter().copied().map(Some).collect());
         let outer = self.source.borrowed_at;
         self.source.borrowed_at = outer.or(Some(at));
         for clause in &body.requires {
             let remark = format!("`{}` breaks `{}`", self.quote(at), self.quote(clause.span));
+            self.spent += remark.len() / size_of::<Instruction>();
             self.unless(&clause.condition, FAIL, at, Some(remark.into()));
         }
         (self.locals, self.source.borrowed_at) = (own, outer);
@@ -98,6 +99,9 @@ impl Lowerer<'_> {
     }
 
     fn check_promises(&mut self) {
+        if self.is_full() {
+            return;
+        }
         for clause in &self.body.ensures {
             self.in_node(NodeKind::Statement, clause.span, |lowerer| {
                 lowerer.unless(&clause.condition, FAIL, clause.span, None)
@@ -112,6 +116,7 @@ impl Lowerer<'_> {
         self.branch(condition, holds, fails);
         self.is_hidden = outer;
         self.code.start(fails);
+        self.spent += 1;
         self.code.terminate(failure, self.source.origin(at, remark));
         self.code.start(holds);
     }
@@ -121,6 +126,9 @@ impl Lowerer<'_> {
         let at = self.body.name_span;
         for (index, symbol) in self.module.symbols.iter().enumerate().filter(|(_, symbol)| symbol.is_written)
         {
+            if self.is_full() {
+                return;
+            }
             let Definition::Data(data) = &symbol.definition else { continue };
             let global = Operand::Symbol(SymbolId::new(index));
             self.emit(Instruction::ZeroBytes { to: global, size: data.bytes.len() as u64 }, at);

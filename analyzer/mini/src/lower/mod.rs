@@ -7,17 +7,46 @@ mod statements;
 mod values;
 
 use pathlens_ir::{
-    BlockId, Builder, Function, Instruction, NodeKind, Operand, Parameter, Register, Scalar, Span,
-    Terminator, TypeId,
+    BlockId, Builder, Definition, Function, Instruction, NodeKind, Operand, Parameter, Register, Scalar,
+    Span, SymbolId, Terminator, TypeId,
 };
 
 use self::source::SourceBuilder;
-use crate::syntax::Source;
+use crate::limits;
+use crate::syntax::{Source, error};
 use crate::typed::{Body, LocalId, Module};
 
 const INT: Scalar = Scalar::Int { bits: 64, signed: true };
 
-pub(crate) fn lower(body: &Body, module: &Module, text: &Source) -> Function {
+/// Defines each function that has a body. Those past the limit of instructions are broken.
+pub(crate) fn lower_all(module: &mut Module, text: &Source) {
+    let mut spent = 0;
+    let lowered: Vec<_> = module
+        .bodies
+        .iter()
+        .map(|(id, body)| (*id, body.span, lower(body, module, text, &mut spent)))
+        .collect();
+    let reason = format!("the file passes the limit of {} instructions", limits::INSTRUCTIONS);
+    let mut problem = None;
+    for (id, span, function) in lowered {
+        let symbol = &mut module.symbols[id.index()];
+        symbol.definition = match function {
+            Some(function) => Definition::Function(function.into()),
+            None => {
+                problem.get_or_insert_with(|| error(symbol.span, format!("here {reason}")));
+                Definition::Broken { span, reason: reason.as_str().into() }
+            }
+        };
+    }
+    let Some(problem) = problem else { return };
+    let is_broken = |id: &SymbolId| module.symbols[id.index()].function().is_none();
+    for test in module.tests.iter_mut().filter(|test| test.function.as_ref().is_ok_and(is_broken)) {
+        test.function = Err(problem.clone());
+    }
+    module.survey.problems.push(problem);
+}
+
+fn lower(body: &Body, module: &Module, text: &Source, spent: &mut usize) -> Option<Function> {
     let mut lowerer = Lowerer {
         body,
         module,
@@ -27,6 +56,7 @@ pub(crate) fn lower(body: &Body, module: &Module, text: &Source) -> Function {
         locals: vec![None; body.locals.len()],
         loops: vec![],
         is_hidden: false,
+        spent: *spent,
     };
     let parameters = (0..body.parameter_count).map(|local| lowerer.parameter(local)).collect();
     lowerer.enter_contract();
@@ -35,12 +65,16 @@ pub(crate) fn lower(body: &Body, module: &Module, text: &Source) -> Function {
         let brace = closing_brace(body.span);
         lowerer.in_node(NodeKind::Return, brace, |lowerer| lowerer.leave(None, brace));
     }
+    *spent = lowerer.spent;
+    if lowerer.is_full() {
+        return None;
+    }
     let function = lowerer.code.finish(parameters, lowerer.source.finish(body.name_span, text));
-    Function {
+    Some(Function {
         has_contract: !body.requires.is_empty() || !body.ensures.is_empty(),
         must_end: true,
         ..function
-    }
+    })
 }
 
 struct Lowerer<'a> {
@@ -55,6 +89,8 @@ struct Lowerer<'a> {
     loops: Vec<(BlockId, BlockId)>,
     /// Whether conditions are no branch sites, as in an assertion.
     is_hidden: bool,
+    /// The instructions of the file so far.
+    spent: usize,
 }
 
 impl Lowerer<'_> {
@@ -90,7 +126,15 @@ impl Lowerer<'_> {
     }
 
     fn emit(&mut self, instruction: Instruction, at: Span) {
-        self.code.emit(instruction, self.source.origin(at, None));
+        self.spent += 1;
+        if !self.is_full() {
+            self.code.emit(instruction, self.source.origin(at, None));
+        }
+    }
+
+    /// Contracts are repeated and values are written out, so a little text can make any amount of code.
+    fn is_full(&self) -> bool {
+        self.spent > limits::INSTRUCTIONS
     }
 
     /// Emits an instruction whose result is a new temporary.
@@ -101,6 +145,7 @@ impl Lowerer<'_> {
     }
 
     fn terminate(&mut self, terminator: Terminator, at: Span) {
+        self.spent += 1;
         self.code.terminate(terminator, self.source.origin(at, None));
     }
 

@@ -7,6 +7,9 @@ use crate::typed::{Expr, ExprKind, Operator};
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Operand {
+        if self.is_full() {
+            return Operand::Constant(0);
+        }
         let mark = self.code.mark();
         let value = self.unreleased_value(expr);
         self.code.release(mark, Some(value));

@@ -1,11 +1,11 @@
 //! Says what is wrong with an item that does not parse, and where.
 
-use std::sync::mpsc;
+use std::sync::{Arc, OnceLock};
 
 use pathlens_ir::{Problem, Span};
 use tree_sitter::Language;
 
-use super::{Source, error, new_parser};
+use super::{Source, error, new_parser, run};
 
 pub(super) fn diagnose(source: &Source, tokens: &[Span]) -> Problem {
     let words: Vec<_> = tokens.iter().map(|span| source.text_of(*span)).collect();
@@ -63,14 +63,17 @@ pub(super) fn diagnose(source: &Source, tokens: &[Span]) -> Problem {
 /// The word where the parser could not go on, and the symbols that it would have taken. A tree shows only
 /// how it recovered, so this reads its log, with each word on a line of its own.
 fn stuck_at(words: &[&str]) -> Option<(usize, Vec<String>)> {
-    let ((sender, log), mut parser) = (mpsc::channel(), new_parser());
+    let (found, mut parser) = (Arc::new(OnceLock::new()), new_parser());
+    let (result, mut last_step) = (found.clone(), String::new());
     parser.set_logger(Some(Box::new(move |_, line| {
-        if line.starts_with("process version") || line.starts_with("detect_error") {
-            let _ = sender.send(line.to_owned());
+        if line.starts_with("process version") {
+            line.clone_into(&mut last_step);
+        } else if line.starts_with("detect_error") {
+            _ = result.set(last_step.clone());
         }
     })));
-    parser.parse(format!("\n{}", words.join("\n")), None);
-    let step = log.try_iter().take_while(|line| line.starts_with("process")).last()?;
+    run(&mut parser, &format!("\n{}", words.join("\n")));
+    let step = found.get()?;
     let number =
         |name: &str| step.split(", ").find_map(|field| field.strip_prefix(name)?.parse::<usize>().ok());
     let mut symbols =

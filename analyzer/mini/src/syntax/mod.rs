@@ -3,14 +3,21 @@
 mod diagnose;
 mod tokens;
 
+use std::ops::ControlFlow;
+
 use pathlens_ir::{FileId, Problem, Span};
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use self::tokens::is_blank;
+use crate::limits;
 
 pub(crate) struct Source<'t> {
     pub text: &'t str,
     pub tokens: Vec<Span>,
     pub comments: Vec<Span>,
     pub items: Vec<Item>,
+    /// The limit that the text passes, if any. Then it has nothing else.
+    pub refusal: Option<Problem>,
 }
 
 pub(crate) struct Item {
@@ -35,15 +42,13 @@ pub(crate) struct Syntax<'t> {
 impl<'t> Source<'t> {
     pub(crate) fn parse(text: &'t str) -> Self {
         let (tokens, comments) = tokens::scan(text);
-        let (mut source, mut parser) = (Self { text, tokens, comments, items: vec![] }, new_parser());
-        let starts = source.item_starts();
-        let ends = starts.iter().skip(1).copied().chain([source.tokens.len()]);
-        source.items = starts
-            .iter()
-            .zip(ends)
-            .map(|(start, end)| source.item(&source.tokens[*start..end], &mut parser))
-            .collect();
-        source
+        let source = Self { text, tokens, comments, items: vec![], refusal: None };
+        match source.read_items() {
+            Ok(items) => Self { items, ..source },
+            Err(refusal) => {
+                Self { text, tokens: vec![], comments: vec![], items: vec![], refusal: Some(refusal) }
+            }
+        }
     }
 
     pub(crate) fn text_of(&self, span: Span) -> &'t str {
@@ -60,6 +65,33 @@ impl<'t> Source<'t> {
         let before = self.tokens[..self.tokens.partition_point(|it| it.start < item.span.start)].last();
         self.text[before.map_or(0, |it| it.end as usize)..item.span.start as usize]
             .contains("/* pathlens: function ")
+    }
+
+    fn read_items(&self) -> Result<Vec<Item>, Problem> {
+        if self.tokens.len() + self.comments.len() > limits::TOKENS {
+            let last = self.tokens.last().max(self.comments.last()).copied().unwrap_or(span(0, 0));
+            return Err(error(
+                last,
+                format!("the file has more than the limit of {} tokens", limits::TOKENS),
+            ));
+        }
+        let is_long = |token: &&Span| self.text_of(**token).len() > limits::NAME_LENGTH;
+        if let Some(name) =
+            self.tokens.iter().filter(is_long).find(|it| !self.text_of(**it).starts_with(['"', '/']))
+        {
+            return Err(error(
+                *name,
+                format!("this name is longer than the limit of {} bytes", limits::NAME_LENGTH),
+            ));
+        }
+        let (starts, mut parser, mut broken) = (self.item_starts(), new_parser(), 0);
+        let ends = starts.iter().skip(1).copied().chain([self.tokens.len()]);
+        let item = |(start, end): (&usize, usize)| {
+            let item = self.item(&self.tokens[*start..end], &mut parser);
+            broken += usize::from(item.error.is_some());
+            if broken > limits::PROBLEMS { Err(too_many_problems(item.keyword)) } else { Ok(item) }
+        };
+        starts.iter().zip(ends).map(item).collect()
     }
 
     /// Only `let` can start both an item and a statement, so the other keywords need no balanced braces.
@@ -86,7 +118,7 @@ impl<'t> Source<'t> {
     fn item(&self, tokens: &[Span], parser: &mut Parser) -> Item {
         let (keyword, name) = (tokens[0], tokens.get(1).copied());
         let span = Span { end: tokens[tokens.len() - 1].end, ..keyword };
-        let mut parse = |text: &str| parser.parse(text, None).filter(|tree| !tree.root_node().has_error());
+        let mut parse = |text: &str| run(parser, text).filter(|tree| !tree.root_node().has_error());
         let tree = parse(self.text_of(span));
         let error = tree.is_none().then(|| diagnose::diagnose(self, tokens));
         // Its callers can still be checked against its signature.
@@ -132,6 +164,10 @@ pub(crate) fn error(span: Span, message: impl Into<String>) -> Problem {
     Problem { span, message: message.into(), is_error: true }
 }
 
+pub(crate) fn too_many_problems(span: Span) -> Problem {
+    error(span, format!("the file has more than the limit of {} problems", limits::PROBLEMS))
+}
+
 fn span(start: usize, end: usize) -> Span {
     Span { file: FileId(0), start: start as u32, end: end as u32 }
 }
@@ -142,4 +178,19 @@ fn new_parser() -> Parser {
         .set_language(&pathlens_grammar_mini::LANGUAGE.into())
         .expect("the grammar was generated for this library");
     parser
+}
+
+/// Gives up soon after an error, since recovering is slow and its result is of no use.
+fn run(parser: &mut Parser, text: &str) -> Option<Tree> {
+    // The grammar knows only the blanks of ASCII.
+    let mut bytes = text.as_bytes().to_vec();
+    for (at, blank) in text.match_indices(|letter: char| is_blank(letter) && !letter.is_ascii_whitespace()) {
+        bytes[at..at + blank.len()].fill(b' ');
+    }
+    let mut stop_at_error = |state: &ParseState| {
+        if state.has_error() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let options = ParseOptions::new().progress_callback(&mut stop_at_error);
+    parser.reset();
+    parser.parse_with_options(&mut |at, _| bytes.get(at..).unwrap_or_default(), None, Some(options))
 }

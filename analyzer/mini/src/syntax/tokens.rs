@@ -3,14 +3,17 @@
 use pathlens_ir::Span;
 
 use super::span;
+use crate::limits;
 
 const PAIRS: [&str; 15] =
     ["->", "..", "==", "!=", "<=", ">=", "&&", "||", "<<", ">>", "+=", "-=", "*=", "/=", "%="];
 
-/// The tokens, then the comments.
+/// The tokens, then the comments. It stops once past their limit.
 pub(super) fn scan(text: &str) -> (Vec<Span>, Vec<Span>) {
     let (mut tokens, mut comments, mut at) = (vec![], vec![], 0);
-    while let Some(gap) = text[at..].find(|letter: char| !letter.is_whitespace()) {
+    while let Some(gap) = text[at..].find(|letter| !is_blank(letter))
+        && tokens.len() + comments.len() <= limits::TOKENS
+    {
         let rest = &text[at + gap..];
         let comment = comment_length(rest);
         let end = at + gap + comment.unwrap_or_else(|| token_length(rest));
@@ -18,6 +21,11 @@ pub(super) fn scan(text: &str) -> (Vec<Span>, Vec<Span>) {
         at = end;
     }
     (tokens, comments)
+}
+
+/// An editor's buffer may still have its byte-order mark, and DOS ends a file with Ctrl-Z.
+pub(super) fn is_blank(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '\u{feff}' | '\x1a')
 }
 
 fn comment_length(text: &str) -> Option<usize> {
