@@ -3,6 +3,7 @@
 use tree_sitter_language::LanguageFn;
 
 // SAFETY: the function is the one that tree-sitter generated.
+/// The grammar of Mini, for `tree_sitter::Parser::set_language`.
 pub const LANGUAGE: LanguageFn = unsafe { LanguageFn::from_raw(tree_sitter_mini) };
 
 unsafe extern "C" {
