@@ -5,11 +5,16 @@ use std::str::FromStr;
 /// What runs the tests, and reports their failures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Framework {
+    /// A `main` of its own, which needs no library.
     #[default]
     Plain,
+    /// Unity, from ThrowTheSwitch.
     Unity,
+    /// cmocka.
     Cmocka,
+    /// Criterion, which brings its own `main`.
     Criterion,
+    /// Check.
     Check,
 }
 
@@ -23,6 +28,7 @@ const ALL: [(Framework, &str, &str); 5] = [
 ];
 
 impl Framework {
+    /// As `--framework` spells it.
     pub fn name(self) -> &'static str {
         ALL.iter().find(|(known, ..)| *known == self).map_or("", |(_, name, _)| name)
     }

@@ -33,16 +33,20 @@ pub use suite::{Stored, Suite, Written, applied};
 /// A path to write a test for.
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
+    /// The program whose first unit is the source to test.
     pub program: &'a Program,
+    /// The function to call.
     pub function: SymbolRef,
     /// Found in this very program, or fresh from `replay`, since its test names types by id.
     pub path: &'a pathlens_explore::Path,
+    /// The path's id, which goes into the test's mark.
     pub id: &'a str,
 }
 
 /// Where a test goes, and how it is built. Paths are absolute, or all relative to one folder.
 #[derive(Clone, Copy)]
 pub struct Destination<'a> {
+    /// It need not exist yet.
     pub test_file: &'a Path,
     /// The file to include: that of the program's first unit.
     pub source_file: &'a Path,
@@ -100,7 +104,12 @@ pub enum Error {
     Unwritable(String),
     /// Another file could take the test.
     #[error("cannot add a test to {}: {reason}", file.display())]
-    Refused { file: PathBuf, reason: String },
+    Refused {
+        /// The test file.
+        file: PathBuf,
+        /// What is wrong with it, as a clause.
+        reason: String,
+    },
 }
 
 type Result<T> = std::result::Result<T, Error>;

@@ -76,7 +76,11 @@ pub(crate) fn pieces(text: &str) -> Vec<Piece> {
         let fields: HashMap<_, _> = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
         let last = index.saturating_add(fields.get("lines")?.parse().ok()?).min(lines.len() - 1);
         let end = lines[last].0 + lines[last].1.len();
-        let is_edited = *fields.get("sum")? != checksum(&text[start + line.len()..end].replace("\r\n", "\n"));
+        // No mark that pathlens wrote has anything else on its line, or another mark among its lines.
+        let is_whole = !mark.contains("*/")
+            && !lines[index + 1..=last].iter().any(|(_, line)| line.trim_start().starts_with(OPENING));
+        let sum = fields.get("sum")?;
+        let is_edited = !is_whole || *sum != checksum(&text[start + line.len()..end].replace("\r\n", "\n"));
         Some(Piece { bytes: *start..end, is_edited, fields })
     };
     lines.iter().enumerate().filter_map(piece).collect()
@@ -131,6 +135,6 @@ fn datum(text: &str) -> Option<Datum> {
     }
 }
 
-fn is_in_word(letter: char) -> bool {
+pub(crate) fn is_in_word(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '_' | '$')
 }

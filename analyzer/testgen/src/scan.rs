@@ -3,6 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use crate::marks::is_in_word;
+
 /// What a file holds, outside its comments and literals.
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
@@ -46,8 +48,9 @@ pub(crate) fn outline(text: &str) -> Result<Outline<'_>, &'static str> {
         reader.read(token, text[start..token.start].matches('\n').count())?;
         if token.text == "PL_RUN"
             && reader.previous == token.text
-            && let Some((name, _)) =
-                text[token.start..].strip_prefix("PL_RUN(").and_then(|rest| rest.split_once(");"))
+            && let Some(rest) = text[token.start..].strip_prefix("PL_RUN(")
+            && let (name, after) = rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()))
+            && after.starts_with(");")
             && text[..token.start].trim_end().ends_with([';', '{', '}'])
         {
             reader.outline.runs.insert(name, token.start..token.start + "PL_RUN();".len() + name.len());
@@ -147,7 +150,6 @@ impl<'a> Reader<'a> {
 }
 
 fn next_token(text: &str) -> Result<(Kind, usize), &'static str> {
-    let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$');
     let first = text.chars().next().unwrap_or_default();
     Ok(match first {
         '/' if text.starts_with("/*") => {

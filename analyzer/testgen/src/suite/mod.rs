@@ -25,7 +25,9 @@ enum Dialect {
 /// A test that pathlens wrote.
 #[derive(Clone, Debug)]
 pub struct Stored {
+    /// That of its C function, or of its Mini block.
     pub name: String,
+    /// The name of the function that it tests.
     pub function: String,
     /// The id that its path had then.
     pub path: String,
@@ -40,12 +42,14 @@ pub struct Stored {
 
 /// A test that is ready to go into the file.
 pub struct Written {
+    /// That of its C function, or of its Mini block.
     pub name: String,
     text: String,
     holds: String,
     sections: Vec<Section>,
 }
 
+/// An open test file. It collects changes, and [`Suite::edits`] gives them.
 pub struct Suite<'a> {
     dialect: Dialect,
     program: &'a Program,
@@ -66,6 +70,7 @@ pub struct Suite<'a> {
 }
 
 impl Stored {
+    /// Its input, under the names that `function` now gives its parameters.
     pub fn seed(&self, function: &Function) -> Seed {
         self.piece.seed(function)
     }
@@ -84,6 +89,7 @@ impl Written {
 }
 
 impl<'a> Suite<'a> {
+    /// The one that the file uses, or will use if it is new.
     pub fn framework(&self) -> Framework {
         self.framework
     }
@@ -93,6 +99,7 @@ impl<'a> Suite<'a> {
         &self.tests
     }
 
+    /// A test's lines as they stand in the file, less the mark.
     pub fn code_of(&self, test: &Stored) -> &str {
         self.text[test.piece.bytes.clone()].split_once('\n').map_or("", |(_, code)| code)
     }
@@ -119,6 +126,7 @@ impl<'a> Suite<'a> {
         self.write_as(case, version, numbered(&base, joint).find(is_free).unwrap_or_default())
     }
 
+    /// Writes a test under this name, whether or not that is free.
     pub fn write_as(&self, case: &Case, version: &str, name: String) -> Result<Written> {
         let test = match self.dialect {
             Dialect::C => write_test(case, &name)?,
@@ -153,6 +161,7 @@ impl<'a> Suite<'a> {
         Ok(Written { name, text, holds, sections: test.sections })
     }
 
+    /// Puts a test after the others, with the statement that runs it.
     pub fn add(&mut self, test: Written) {
         let (place, run) = self.anchors;
         let statement = format!("PL_RUN({});", test.name);
@@ -178,6 +187,7 @@ impl<'a> Suite<'a> {
         self.sections.extend(test.sections);
     }
 
+    /// Puts a test in the place of another, unless a person has edited that.
     pub fn replace(&mut self, old: &Stored, new: Written) {
         if !old.is_edited {
             self.edits.push((old.piece.bytes.clone(), new.text.clone()));
@@ -186,6 +196,7 @@ impl<'a> Suite<'a> {
         }
     }
 
+    /// Takes a test out, unless a person has edited it.
     pub fn remove(&mut self, old: &Stored) {
         for bytes in [old.piece.bytes.clone()].into_iter().chain(old.run.clone()).filter(|_| !old.is_edited) {
             let bytes = match self.dialect {

@@ -8,7 +8,7 @@ use super::{Dialect, Stored, Suite, with_endings_of};
 use crate::file::{frame, include_path};
 use crate::marks::{Piece, pieces, unescaped};
 use crate::outside::definitions;
-use crate::scan::outline;
+use crate::scan::{Outline, outline};
 use crate::{Destination, Error, Framework, Result, mini};
 
 impl<'a> Suite<'a> {
@@ -23,25 +23,14 @@ impl<'a> Suite<'a> {
         let found = outline(existing).map_err(|reason| refuse(reason.into()))?;
         let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
             // The blank line also ends a last line that has a backslash.
-            let frame = format!(
-                "{}{}",
-                if existing.is_empty() { "" } else { "\n\n" },
-                frame(program, &destination, framework)?
-            );
+            let gap = if existing.is_empty() { "" } else { "\n\n" };
+            let frame = format!("{gap}{}", frame(program, &destination, framework)?);
             (format!("{existing}{}", with_endings_of(existing, frame)), framework)
         } else {
             (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
         };
-        let (found, include) =
-            (outline(&text).map_err(|reason| refuse(reason.into()))?, include_path(&destination)?);
-        let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
-        let anchors = match (included, found.main, found.report) {
-            _ if !found.top_level_names.contains("pl_check") => Err("pathlens did not write it".into()),
-            (None, ..) => Err(format!("it does not include \"{include}\"")),
-            _ if framework == Framework::Criterion => Ok((text.len(), None)),
-            (Some((_, at)), Some(main), Some(report)) if *at < main => Ok((main, Some(report))),
-            _ => Err("it needs a `main` below the `#include`, ending in `return pl_report();`".into()),
-        };
+        let found = outline(&text).map_err(|reason| refuse(reason.into()))?;
+        let anchors = anchors(&found, &include_path(&destination)?, framework, text.len());
         let stored = |piece: &Piece| {
             let name = unescaped(piece.field("test")?);
             let run = found.runs.get(&*name).cloned();
@@ -50,12 +39,9 @@ impl<'a> Suite<'a> {
                 found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
             Some(Stored { is_edited: piece.is_edited || !is_ours, ..Stored::new(name, piece.clone(), run) })
         };
-        let (all, owned) =
-            (pieces(&text), |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect());
+        let all = pieces(&text);
+        let owned = |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect();
         Ok(Self {
-            dialect: Dialect::C,
-            program,
-            destination,
             framework,
             original_length: existing.len(),
             tests: all.iter().filter_map(stored).collect(),
@@ -64,9 +50,7 @@ impl<'a> Suite<'a> {
             names: owned(&found.names),
             top_level_names: owned(&found.top_level_names),
             anchors: anchors.map_err(refuse)?,
-            edits: vec![],
-            sections: vec![],
-            text,
+            ..Self::unread(Dialect::C, program, destination, text)
         })
     }
 
@@ -86,21 +70,47 @@ impl<'a> Suite<'a> {
             Some(Stored::new(name.to_owned(), piece, None))
         };
         Ok(Self {
-            dialect: Dialect::Mini,
+            tests: pieces(existing).into_iter().filter_map(stored).collect(),
+            names: existing.split(['\n', '\r']).filter_map(mini::name_in).map(str::to_owned).collect(),
+            ..Self::unread(Dialect::Mini, program, destination, existing.to_owned())
+        })
+    }
+
+    /// One that knows nothing of its text, and takes tests at its end.
+    fn unread(dialect: Dialect, program: &'a Program, destination: Destination<'a>, text: String) -> Self {
+        Self {
+            dialect,
             program,
             destination,
             framework: Framework::Plain,
-            text: existing.to_owned(),
-            original_length: existing.len(),
-            tests: pieces(existing).into_iter().filter_map(stored).collect(),
+            original_length: text.len(),
+            tests: vec![],
             shared: vec![],
             definitions: vec![],
-            names: existing.lines().filter_map(mini::name_in).map(str::to_owned).collect(),
+            names: HashSet::new(),
             top_level_names: HashSet::new(),
-            anchors: (existing.len(), None),
+            anchors: (text.len(), None),
             edits: vec![],
             sections: vec![],
-        })
+            text,
+        }
+    }
+}
+
+/// Where tests go in a C file and where they are run, or else why it can take none.
+fn anchors(
+    found: &Outline,
+    include: &str,
+    framework: Framework,
+    end: usize,
+) -> std::result::Result<(usize, Option<usize>), String> {
+    let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
+    match (included, found.main, found.report) {
+        _ if !found.top_level_names.contains("pl_check") => Err("pathlens did not write it".into()),
+        (None, ..) => Err(format!("it does not include \"{include}\"")),
+        _ if framework == Framework::Criterion => Ok((end, None)),
+        (Some((_, at)), Some(main), Some(report)) if *at < main => Ok((main, Some(report))),
+        _ => Err("it needs a `main` below the `#include`, ending in `return pl_report();`".into()),
     }
 }
 
