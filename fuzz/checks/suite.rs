@@ -1,0 +1,87 @@
+//! The updater of test files, on a file that a person has done anything to.
+
+use pathlens_c::decode;
+use pathlens_testgen::{Framework, Suite, applied};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::subject::{C, MINI, MINI_TEXT, Subject};
+
+/// What to do to a file's tests, in turn.
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Keep,
+    Repair,
+    Remove,
+}
+
+/// Whatever is added, repaired or removed, no text that a person wrote is lost, and the file opens again.
+pub fn check(bytes: &[u8]) {
+    let text = decode(bytes);
+    for subject in [&*C, &*MINI] {
+        for steps in [&[Step::Keep][..], &[Step::Repair, Step::Remove], &[Step::Remove, Step::Repair]] {
+            if let Some(updated) = update(subject, &text, Framework::Plain, steps) {
+                assert!(
+                    open(subject, &updated, Framework::Plain).is_some(),
+                    "it no longer opens:\n{updated}"
+                );
+            }
+        }
+    }
+}
+
+/// The files that pathlens writes, for Mini and for each framework.
+pub fn seeds() -> Vec<Vec<u8>> {
+    let frameworks = ["plain", "unity", "cmocka", "criterion", "check"].map(|name| name.parse().unwrap());
+    let files = frameworks.map(|framework| (&*C, "", framework)).into_iter();
+    let written = (files.chain([(&*MINI, MINI_TEXT, Framework::Plain)]))
+        .map(|(subject, text, framework)| update(subject, text, framework, &[Step::Keep]).unwrap());
+    written.flat_map(|text| [text.replace('\n', "\r\n"), text]).map(String::into_bytes).collect()
+}
+
+fn open<'a>(subject: &'a Subject, text: &str, framework: Framework) -> Option<Suite<'a>> {
+    let (program, destination) = (&subject.program, subject.destination());
+    if destination.test_file == destination.source_file {
+        Suite::open_blocks(program, destination, text, true).ok()
+    } else {
+        Suite::open(program, destination, text, framework).ok()
+    }
+}
+
+/// Takes the steps, and adds a test for every path. `None` if the file is refused.
+fn update(subject: &Subject, text: &str, framework: Framework, steps: &[Step]) -> Option<String> {
+    let mut suite = open(subject, text, framework)?;
+    let function = subject.program.function(subject.function).unwrap();
+    let tests = suite.tests().to_vec();
+    for ((old, step), case) in tests.iter().zip(steps.iter().cycle()).zip(subject.cases().cycle()) {
+        old.seed(function);
+        assert!(text.contains(suite.code_of(old)));
+        match (step, suite.write(&case, "2", Some(old))) {
+            (Step::Keep, Ok(new)) => suite.keep(new),
+            (Step::Repair, Ok(new)) => suite.replace(old, new),
+            _ => suite.remove(old),
+        }
+    }
+    for case in subject.cases() {
+        suite.write(&case, "1", None).into_iter().for_each(|new| suite.add(new));
+    }
+    let edits = suite.edits(steps != [Step::Keep]);
+    assert!(edits.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start), "edits overlap: {edits:?}");
+    for (bytes, _) in &edits {
+        assert!(is_generated(&text[bytes.clone()]), "this is lost: {:?}", &text[bytes.clone()]);
+    }
+    Some(applied(text, &edits))
+}
+
+/// Whether it is blank, a statement that runs a test, or one comment and the very lines that it has the sum of.
+fn is_generated(text: &str) -> bool {
+    if let Some(name) = text.trim().strip_prefix("PL_RUN(").and_then(|rest| rest.strip_suffix(");")) {
+        return !name.contains([';', '(', ')', '\n']);
+    }
+    let text = text.trim_start().replace("\r\n", "\n");
+    let (mark, lines) = text.split_once('\n').unwrap_or((&text, ""));
+    let has_sum = |lines: &str| mark.contains(&format!("{:08x}", xxh3_64(lines.as_bytes()) as u32));
+    let is_comment = mark.starts_with("/* pathlens: ") && mark.find("*/") == Some(mark.trim_end().len() - 2);
+    let blank_line =
+        lines.split_inclusive('\n').next_back().filter(|line| line.trim().is_empty()).unwrap_or("");
+    text.is_empty() || is_comment && (has_sum(lines) || has_sum(&lines[..lines.len() - blank_line.len()]))
+}
