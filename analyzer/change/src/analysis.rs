@@ -25,7 +25,9 @@ const FIRST_SHARE: f64 = 0.45;
 /// A function in one version of a program.
 #[derive(Clone, Copy, Debug)]
 pub struct Version<'a> {
+    /// The whole version.
     pub program: &'a Program,
+    /// The function in it.
     pub function: SymbolRef,
 }
 
@@ -41,8 +43,11 @@ pub struct Analysis {
 /// What a comparison may use.
 #[derive(Clone, Copy)]
 pub struct Means<'a> {
+    /// The limits on the work of each search.
     pub budget: &'a Budget,
+    /// The limit on the time of all searches together.
     pub stop: &'a Stop,
+    /// The solver's setup, and the answers that it has.
     pub cache: &'a Arc<Cache>,
     /// The order of a search that keeps to one path for each sequence of affected nodes.
     pub directed: Option<Order>,

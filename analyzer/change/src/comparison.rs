@@ -18,6 +18,7 @@ pub struct Comparison {
     pub is_fault_new: Vec<bool>,
     /// The old version's faults that the edit removed, each by its place among them and where it was.
     pub fixed: Vec<(usize, Location)>,
+    /// The verdict on its outcomes.
     pub behavior: Behavior,
     /// Inputs that used to run clean, and now fault.
     pub breakages: Vec<Witness>,
@@ -26,6 +27,7 @@ pub struct Comparison {
 /// What the edit did to one path of the new version.
 #[derive(Clone, Debug)]
 pub struct PathChange {
+    /// How it stands against the baseline.
     pub change: Change,
     /// Whether it runs any of the edit. A path that does not is sure to do what it did.
     pub is_affected: bool,
@@ -61,6 +63,7 @@ pub enum Change {
     Kept,
     /// Its old test goes another way, or gives another outcome.
     Invalid,
+    /// The old version has no such path.
     New,
     /// The budget ran out before one of the others was shown.
     Unknown,
@@ -83,6 +86,7 @@ impl Change {
 pub struct LostPath {
     /// Its place among the old version's paths.
     pub index: usize,
+    /// The id that it had there.
     pub id: String,
     /// The node of the new version that best explains it, or the nearest that survives.
     pub cause: Location,
@@ -93,6 +97,7 @@ pub struct LostPath {
 pub struct Location {
     /// The function's key.
     pub function: Name,
+    /// The node, within that function.
     pub node: NodeId,
 }
 

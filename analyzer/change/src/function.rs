@@ -13,11 +13,14 @@ use crate::{Renames, Version};
 /// One of the two versions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
+    /// The baseline.
     Old,
+    /// The edited version.
     New,
 }
 
 impl Side {
+    /// The version that this one is compared with.
     pub fn other(self) -> Self {
         if self == Self::Old { Self::New } else { Self::Old }
     }
@@ -26,12 +29,15 @@ impl Side {
 /// What an edit did to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
+    /// It reads the same, and stands where it stood.
     Same,
     /// It reads the same, but stands in another order or inside another statement.
     Moved,
     /// Its own words, or the constants that they stand for, differ by more than a rename.
     Changed,
+    /// Only the new version has it.
     Added,
+    /// Only the old version has it.
     Removed,
 }
 

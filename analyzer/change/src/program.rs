@@ -127,6 +127,7 @@ impl<'a> ProgramMatch<'a> {
         })
     }
 
+    /// One of the two versions.
     pub fn program(&self, side: Side) -> &'a Program {
         self.programs[side as usize]
     }

@@ -17,6 +17,7 @@ pub struct Renames {
 }
 
 impl Renames {
+    /// Whether every name stays.
     pub fn is_empty(&self) -> bool {
         self.symbols.is_empty() && self.roots.is_empty() && self.members.is_empty()
     }

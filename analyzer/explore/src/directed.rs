@@ -27,9 +27,11 @@ pub trait Impact {
 /// How a node stands to an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Bearing {
+    /// It has no bearing on the affected nodes.
     Unrelated,
     /// It is not affected, but has a say in which affected nodes run.
     Relevant,
+    /// The edit changed it, or it and the edit depend on each other.
     Affected,
 }
 
@@ -45,9 +47,12 @@ pub enum Order {
     Greedy,
 }
 
+/// What steers a directed search.
 #[derive(Clone, Copy)]
 pub struct Direction<'a> {
+    /// Tells which nodes count.
     pub impact: &'a dyn Impact,
+    /// Decides which of the paths with one sequence is found.
     pub order: Order,
 }
 

@@ -8,19 +8,24 @@ use pathlens_ir::{BlockId, Name, NodeId, Origin};
 
 use crate::Test;
 
+/// All that was found out about one function.
 #[derive(Clone, Debug, Default)]
 pub struct Exploration {
     /// In path order: true side first.
     pub paths: Vec<Path>,
+    /// One for each place and kind.
     pub faults: Vec<Fault>,
     /// Where the search stopped short. With none, every path is listed.
     pub cuts: Vec<Cut>,
     /// Sentences, such as "`s` is a terminated string".
     pub assumptions: Vec<String>,
+    /// Those that the paths allow for.
     pub relations: Relations,
+    /// Which sides of its branches were taken.
     pub branches: Branches,
     /// Whether it followed a call into another file, and came to the end of no path.
     pub is_pathless_across_files: bool,
+    /// The work that it took.
     pub stats: Stats,
     /// Set if this is only a shard's.
     pub part: Option<Part>,
@@ -60,16 +65,20 @@ pub struct Part {
 pub struct Claim {
     /// What [`Part::refuted`] would then hold.
     pub unless: [u64; 2],
+    /// Its severity if the claim is refuted.
     pub otherwise: Severity,
 }
 
 /// The sides of the function's own branch sites.
 #[derive(Clone, Debug, Default)]
 pub struct Branches {
+    /// Those that some input takes.
     pub reached: BTreeSet<(NodeId, Way)>,
+    /// Those that the code has.
     pub all: BTreeSet<(NodeId, Way)>,
 }
 
+/// How the questions of an exploration were answered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stats {
     /// Times it was asked whether a side or a fault is possible.
@@ -91,8 +100,10 @@ impl std::ops::AddAssign for Stats {
     }
 }
 
+/// A sequence of decisions that some input follows to a return or an exit, with no fault.
 #[derive(Clone, Debug)]
 pub struct Path {
+    /// In the order that they are made.
     pub decisions: Vec<Arc<Decision>>,
     /// A C expression over the inputs.
     pub condition: String,
@@ -107,8 +118,11 @@ pub struct Path {
 /// The way taken at one branch site.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decision {
+    /// The function that holds the site, and the calls that lead to it.
     pub context: Arc<Context>,
+    /// The condition, or the call through a pointer.
     pub site: NodeId,
+    /// Where it went from there.
     pub way: Way,
     /// A hash of the above. It is the same in every run.
     pub hash: u64,
@@ -117,6 +131,7 @@ pub struct Decision {
 /// A function, and the calls that lead to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Context {
+    /// Its key.
     pub function: Name,
     /// The calling context and its call; `None` for the function under analysis.
     pub caller: Option<(Arc<Context>, NodeId)>,
@@ -127,7 +142,9 @@ pub struct Context {
 /// Ordered as paths are.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Way {
+    /// A condition held.
     True,
+    /// A condition did not hold.
     False,
     /// The labels that a `switch` went to.
     Case(NodeId),
@@ -140,26 +157,35 @@ pub enum Way {
 /// An instruction, and the calls that lead to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
+    /// The function that holds it, and those calls.
     pub context: Arc<Context>,
+    /// The instruction, within that function.
     pub origin: Origin,
 }
 
 /// Paths that start with `decisions` may be missing.
 #[derive(Clone, Debug)]
 pub struct Cut {
+    /// What stopped the search.
     pub reason: CutReason,
+    /// Where it stopped.
     pub place: Place,
+    /// Empty if it stands for many cuts.
     pub decisions: Vec<Arc<Decision>>,
 }
 
+/// Why a search stopped short. The gravest come first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum CutReason {
     /// The construct, as a noun phrase.
     Unsupported(Name),
     /// No path was found through the callees in other files, so they were taken as outside calls.
     OtherFiles,
+    /// [`crate::Stop::canceled`] was set.
     Canceled,
+    /// [`crate::Stop::deadline`] passed.
     Timeout,
+    /// [`crate::Budget::max_paths`] was reached.
     MaxPaths,
     /// A listed path runs the same sequence of affected nodes.
     Directed,
@@ -167,27 +193,36 @@ pub enum CutReason {
     Steps,
     /// The memory that goes with the limit on paths.
     Memory,
+    /// [`crate::Budget::loop_bound`] was reached.
     LoopBound,
+    /// [`crate::Budget::input_size`] was reached, or a fixed limit on the size of an object.
     InputSize,
     /// A loop with no way out is followed for one iteration.
     Iteration,
     /// This library function was followed for a few sample arguments only.
     Sampled(Name),
+    /// A query was too hard for every layer.
     SolverGaveUp,
 }
 
+/// Undefined behavior, a failed assertion or a leak, with an input that triggers it.
 #[derive(Clone, Debug)]
 pub struct Fault {
+    /// What sort of fault it is.
     pub kind: FaultKind,
+    /// How likely it is to be a real mistake.
     pub severity: Severity,
+    /// The instruction that faults. For a leak, the call that made the block.
     pub place: Place,
     /// What goes wrong, in the user's names: "index 12 is outside `days`, which has 12 elements".
     pub message: String,
+    /// Those that lead to it.
     pub decisions: Vec<Arc<Decision>>,
     /// The input that triggers it. Its outcome holds only the calls made on the way.
     pub test: Test,
     /// The seeds that end in this fault.
     pub seeds: Vec<usize>,
+    /// Set if it is an error only as far as this exploration has seen.
     pub claim: Option<Claim>,
     /// A condition on the parameters alone that rules out the inputs found, if there is a short one.
     pub guard: Option<String>,
@@ -195,22 +230,35 @@ pub struct Fault {
     pub null_input: Option<Name>,
 }
 
+/// What can go wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FaultKind {
+    /// An integer division or remainder by 0.
     DivisionByZero,
+    /// A signed result, or a float that is made an integer, does not fit its type.
     SignedOverflow,
+    /// A shift by too much or too little, or of a signed value that has no room.
     InvalidShift,
+    /// An access outside an object, or a write to constant data.
     OutOfBounds,
+    /// An access through a null pointer.
     NullDereference,
+    /// An access to a freed block, or to a local whose scope has ended.
     UseAfterFree,
+    /// A block is freed again.
     DoubleFree,
+    /// What is freed is not the start of an allocation.
     InvalidFree,
+    /// A value is used before it is set.
     UninitializedRead,
+    /// A block is neither freed nor reachable at the return.
     MemoryLeak,
+    /// An assertion or a contract does not hold.
     AssertionFailure,
 }
 
 impl FaultKind {
+    /// Every kind.
     pub const ALL: [Self; 11] = [
         Self::DivisionByZero,
         Self::SignedOverflow,
@@ -243,10 +291,14 @@ impl FaultKind {
     }
 }
 
+/// How much a fault matters, from the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
+    /// It takes an input that no caller is known to give.
     Hint,
+    /// The code shows that such an input is to be expected.
     Warning,
+    /// Every input that gets there faults, or the function misuses what it made itself.
     Error,
 }
 

@@ -25,6 +25,7 @@ const LONGEST_TURN: usize = 256;
 pub struct Shard<'a> {
     /// From 0.
     pub index: u32,
+    /// How many shards there are; at least 1.
     pub count: u32,
     /// How many decisions make a range, if that is settled.
     pub depth: Option<u32>,

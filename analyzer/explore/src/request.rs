@@ -14,6 +14,7 @@ const GRACE: Duration = Duration::from_millis(200);
 /// Limits on the work for one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Budget {
+    /// Paths to list. The limits on steps and memory grow with it.
     pub max_paths: usize,
     /// Iterations and recursions that an input decides, each time a loop is entered.
     pub loop_bound: u32,
@@ -45,7 +46,9 @@ impl Budget {
 /// When to stop, whatever the budget has left.
 #[derive(Clone, Debug, Default)]
 pub struct Stop {
+    /// `None` for no limit on time.
     pub deadline: Option<Instant>,
+    /// Another thread sets it once the result is no longer wanted.
     pub canceled: Arc<AtomicBool>,
 }
 
@@ -57,11 +60,16 @@ impl Stop {
     }
 }
 
+/// One function to explore, and how.
 #[derive(Clone)]
 pub struct Request<'a> {
+    /// The version that holds it.
     pub program: &'a Program,
+    /// Where every path starts.
     pub function: SymbolRef,
+    /// The limits on work.
     pub budget: Budget,
+    /// The limit on time.
     pub stop: Stop,
     /// Inputs to try first. A side of a branch that holds one is possible, with no solver.
     pub seeds: &'a [Seed],
@@ -69,9 +77,11 @@ pub struct Request<'a> {
     pub relations: Relations,
     /// Nodes, by their function's key, to spend the budget on first.
     pub focus: &'a [(Name, NodeId)],
+    /// Keeps to the paths that it allows.
     pub guide: Option<&'a dyn Guide>,
     /// Keeps to one path for each sequence of the nodes that an edit affects.
     pub direction: Option<Direction<'a>>,
+    /// Keeps to one shard's ranges of paths.
     pub shard: Option<Shard<'a>>,
 }
 

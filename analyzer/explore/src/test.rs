@@ -13,11 +13,13 @@ pub struct Seed(pub Vec<(Name, Datum)>);
 pub struct Test {
     /// Which of the request's seeds this is.
     pub from_seed: Option<usize>,
+    /// The input, in a form that any version can run.
     pub seed: Seed,
     /// Every parameter, then what else was read. Input memory that is not listed does not matter.
     pub inputs: Vec<Binding>,
     /// The memory that pointer inputs lead to, and the blocks that the function allocates and hands back.
     pub objects: Vec<Object>,
+    /// What the function does with it.
     pub outcome: Outcome,
     /// Why a compiled run might go another way, as when the path depends on an address.
     pub caveat: Option<Name>,
@@ -25,6 +27,7 @@ pub struct Test {
     pub strands_memory: bool,
 }
 
+/// All that the caller and the outside can see of one run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outcome {
     /// One binding, or one for each scalar in a record. None for `void` or an exit.
@@ -46,6 +49,7 @@ pub struct Outcome {
 pub struct VolatileWrite {
     /// The C expression that names the place.
     pub name: Name,
+    /// What is written.
     pub value: Datum,
     /// How many outside calls come before it.
     pub after_calls: usize,
@@ -56,7 +60,9 @@ pub struct VolatileWrite {
 pub struct OutsideCall {
     /// The function's name, or that of the pointer input that was called.
     pub callee: Name,
+    /// The function type that it is called as.
     pub signature: TypeRef,
+    /// In order.
     pub arguments: Vec<Datum>,
 }
 
@@ -65,15 +71,20 @@ pub struct OutsideCall {
 pub struct Binding {
     /// The C expression that names it: `n`, `p->next`, `buf[2]`.
     pub name: String,
+    /// The variable or object that it lies in.
     pub root: Root,
     /// The way from the root to the scalar: `.a[2].b`, or nothing. Under an object, it starts with an index.
     pub steps: Vec<Step>,
+    /// Its declared type.
     pub ty: TypeRef,
+    /// What it holds.
     pub value: Datum,
 }
 
+/// What a [`Binding`] is part of.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Root {
+    /// The parameter at this position.
     Parameter(usize),
     /// A global or a static local, by key.
     Global(Name),
@@ -83,23 +94,31 @@ pub enum Root {
     CallResult(usize),
     /// What a call of [`Outcome::calls`] writes to the elements behind one of its arguments.
     CallOutput {
+        /// An index into [`Outcome::calls`].
         call: usize,
+        /// The position of the pointer among its arguments.
         argument: usize,
         /// What the caller keeps there, which a `void *` does not say.
         element: TypeRef,
     },
     /// Any other answer from the world outside: a `volatile` read, or whether an allocation fails.
     Environment,
+    /// The function's own result.
     Returned,
 }
 
+/// One step from a [`Root`] toward a scalar in it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step {
+    /// To a member of a record.
     Field(Name),
+    /// To an element of an array.
     Index(i64),
     /// Only as the first step: the bytes from `offset` on, taken as an array of `element`. An index follows.
     View {
+        /// From the start of the object.
         offset: i64,
+        /// The type that the code has cast them to.
         element: TypeRef,
     },
     /// Only as the sole step: the byte at this offset, which no member covers. The binding's type says nothing.
@@ -111,10 +130,13 @@ pub enum Step {
 pub struct Object {
     /// The pointer that leads to element 0.
     pub name: Name,
+    /// What its length comes from.
     pub kind: ObjectKind,
     /// `void` or an incomplete type stands for bytes.
     pub element: TypeRef,
+    /// 0 or less.
     pub first: i64,
+    /// In elements.
     pub count: u64,
     /// Bytes that a flexible array member needs after the last element.
     pub extra_bytes: u64,
@@ -122,6 +144,7 @@ pub struct Object {
     pub is_freed: bool,
 }
 
+/// What sort of [`Object`] it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ObjectKind {
     /// An input with no known length.
@@ -136,23 +159,31 @@ pub enum ObjectKind {
     Allocated,
 }
 
+/// The value of a scalar, as a test can write it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Datum {
+    /// An integer of a signed type.
     Signed(i128),
+    /// An integer of an unsigned type.
     Unsigned(u128),
     /// The bits of a `float`.
     Float(u32),
     /// The bits of a `double`.
     Double(u64),
+    /// A null pointer.
     Null,
     /// Points `offset` bytes past element 0 of the [`Object`] with this name.
     Pointer {
+        /// The object's name.
         object: Name,
+        /// In bytes.
         offset: i64,
     },
     /// Points into a global, or to a function, by key.
     Symbol {
+        /// The symbol's key.
         key: Name,
+        /// In bytes.
         offset: i64,
     },
     /// Points to this constant, terminated text.

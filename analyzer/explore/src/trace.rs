@@ -16,9 +16,11 @@ use crate::{Budget, Datum, Decision, Request, Seed, Stop};
 pub const VALUES_KEPT: usize = 4;
 const STEPS_PER_LOOK: u64 = 512;
 
+/// What one input ran.
 pub struct Trace {
     /// In the order that they first ran.
     pub steps: Vec<TracedStep>,
+    /// In the order that they were made.
     pub decisions: Vec<Arc<Decision>>,
     /// The place among `steps` of the one that ran last.
     pub last: usize,
@@ -28,9 +30,13 @@ pub struct Trace {
 
 /// An instruction or a terminator that ran, once or more.
 pub struct TracedStep {
+    /// The key of the function that holds it.
     pub function: Name,
+    /// The block that holds it.
     pub block: BlockId,
+    /// Its position in the block, where the terminator comes last.
     pub index: usize,
+    /// Where it came from.
     pub origin: Origin,
     /// The latest values that it gave to a variable or stored, oldest first.
     pub values: VecDeque<Reading>,
@@ -38,18 +44,24 @@ pub struct TracedStep {
     pub count: usize,
 }
 
+/// A value that was assigned, as far as it can be told.
 pub enum Reading {
+    /// A number, with its type.
     Number(Datum, Scalar),
+    /// A null pointer.
     Null,
     /// `index` elements past a pointer input.
     Input {
+        /// The input's name.
         name: Name,
+        /// In elements.
         index: i64,
     },
     /// The start of a variable or a function.
     Address(Name),
     /// Any other pointer that is not null.
     Elsewhere,
+    /// It is unset, or depends on an address.
     Unknown,
 }
 

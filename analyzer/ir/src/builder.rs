@@ -5,6 +5,7 @@ use crate::{
     Register, RegisterInfo, Scalar, Slot, SlotId, Terminator, TypeId,
 };
 
+/// One function in the making. Instructions go to the block that was started last.
 pub struct Builder {
     blocks: Vec<Block>,
     /// The order that blocks were started in, which is that of the source.
@@ -40,22 +41,26 @@ impl Default for Builder {
 }
 
 impl Builder {
+    /// A new, empty block, which is not started yet.
     pub fn block(&mut self) -> BlockId {
         self.blocks.push(Block { instructions: vec![], terminator: (Terminator::Unreachable, Origin(0)) });
         BlockId::new(self.blocks.len() - 1)
     }
 
+    /// Sends the instructions that follow to `block`.
     pub fn start(&mut self, block: BlockId) {
         self.order.push(block);
         self.current = Some(block);
     }
 
+    /// Adds an instruction to the current block. Dead code is dropped.
     pub fn emit(&mut self, instruction: Instruction, origin: Origin) {
         if let Some(block) = self.current {
             self.blocks[block.index()].instructions.push((instruction, origin));
         }
     }
 
+    /// Ends the current block, if there is one.
     pub fn terminate(&mut self, terminator: Terminator, origin: Origin) {
         if let Some(block) = self.suspend() {
             self.terminate_block(block, terminator, origin);
@@ -67,20 +72,24 @@ impl Builder {
         self.current.take()
     }
 
+    /// Ends a block that was left by [`Self::suspend`].
     pub fn terminate_block(&mut self, block: BlockId, terminator: Terminator, origin: Origin) {
         self.blocks[block.index()].terminator = (terminator, origin);
     }
 
+    /// A new register, which is never reused.
     pub fn register(&mut self, name: Option<Name>, ty: Scalar) -> Register {
         self.registers.push(RegisterInfo { name, ty });
         Register::new(self.registers.len() - 1)
     }
 
+    /// A new local in memory.
     pub fn slot(&mut self, name: Option<Name>, ty: TypeId) -> SlotId {
         self.slots.push(Slot { name, ty });
         SlotId::new(self.slots.len() - 1)
     }
 
+    /// A register with no name, which is taken until [`Self::release`] frees it.
     pub fn temporary(&mut self, ty: Scalar) -> Register {
         let reusable = self.free.iter().rposition(|free| self.registers[free.index()].ty == ty);
         let register = reusable.map(|at| self.free.remove(at)).unwrap_or_else(|| self.register(None, ty));
@@ -88,6 +97,7 @@ impl Builder {
         register
     }
 
+    /// The point that [`Self::release`] goes back to.
     pub fn mark(&self) -> Mark {
         Mark(self.busy.len())
     }
@@ -129,6 +139,7 @@ impl Builder {
         is_temporary
     }
 
+    /// Whether some way leads from the entry to the current block.
     pub fn is_reachable(&self) -> bool {
         self.current.is_some_and(|block| self.reachable()[block.index()])
     }

@@ -2,7 +2,10 @@
 
 use crate::{BitField, FunctionSource, Name, NodeId, Origin, SymbolId, TypeId, index_type};
 
-index_type!(BlockId);
+index_type!(
+    /// An index into [`Function::blocks`].
+    BlockId
+);
 index_type!(
     /// A temporary, or a scalar variable whose address is never taken. It starts out unset.
     Register
@@ -24,13 +27,17 @@ pub const SETUP: &str = "setup ";
 pub enum Scalar {
     /// At most 128 bits.
     Int {
+        /// The width.
         bits: u32,
+        /// Whether it is read as two's complement.
         signed: bool,
     },
     /// IEEE 754 binary32 or binary64.
     Float {
+        /// 32 or 64.
         bits: u32,
     },
+    /// An address, as wide as the target's.
     Pointer,
 }
 
@@ -38,15 +45,20 @@ impl Scalar {
     /// What comparisons give and branches take.
     pub const TRUTH: Self = Self::Int { bits: 1, signed: false };
 
+    /// Whether it is a signed integer.
     pub fn is_signed(self) -> bool {
         matches!(self, Self::Int { signed: true, .. })
     }
 }
 
+/// A function's body, as a control-flow graph.
 #[derive(Clone, Debug)]
 pub struct Function {
+    /// In order, without the extra arguments of a variadic function.
     pub parameters: Vec<Parameter>,
+    /// By [`Register`].
     pub registers: Vec<RegisterInfo>,
+    /// By [`SlotId`].
     pub slots: Vec<Slot>,
     /// Block 0 is the entry.
     pub blocks: Vec<Block>,
@@ -54,41 +66,54 @@ pub struct Function {
     pub has_contract: bool,
     /// Whether a loop with no way out is a mistake, and no task.
     pub must_end: bool,
+    /// Its syntax tree, and where its code lies in the text.
     pub source: FunctionSource,
 }
 
 /// A record or an array arrives as the address of a copy that the callee may change.
 #[derive(Clone, Debug)]
 pub struct Parameter {
+    /// As its definition spells it.
     pub name: Name,
     /// Those that C adjusts to pointers are already so.
     pub ty: TypeId,
     /// The 4 of `int a[4]`.
     pub declared_length: Option<u64>,
+    /// Holds the argument at entry.
     pub register: Register,
 }
 
+/// What is known of a [`Register`].
 #[derive(Clone, Debug, Hash)]
 pub struct RegisterInfo {
     /// `None` for a temporary. Those are reused between statements, since a fork copies all registers.
     pub name: Option<Name>,
+    /// The type of every value that it is given.
     pub ty: Scalar,
 }
 
+/// What is known of a local in memory.
 #[derive(Clone, Debug)]
 pub struct Slot {
+    /// `None` for a temporary.
     pub name: Option<Name>,
+    /// Gives its size.
     pub ty: TypeId,
 }
 
+/// Code that runs from its start to its end.
 #[derive(Clone, Debug)]
 pub struct Block {
+    /// In order, each with where it came from.
     pub instructions: Vec<(Instruction, Origin)>,
+    /// What happens after them.
     pub terminator: (Terminator, Origin),
 }
 
+/// What an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
+    /// The value that a register holds.
     Register(Register),
     /// The bits of a value of the type that the instruction expects, zero above its width. As a pointer, 0 is null.
     Constant(u128),
@@ -98,130 +123,197 @@ pub enum Operand {
     Slot(SlotId),
 }
 
+/// One step of a block.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Instruction {
     /// Reading an unset register is a fault, here as everywhere.
     Copy {
+        /// Gets the value.
         to: Register,
+        /// Of the same type as `to`.
         value: Operand,
     },
     /// A variable is declared with no initializer.
     Unset {
+        /// Loses any value that it had.
         register: Register,
     },
     /// Signed `Add`, `Sub`, `Mul`, `Div` and `Rem` fault on overflow, so wrapping arithmetic is unsigned.
     /// Integer negation is `0 - x`, and complement is `x ^ -1`.
     Binary {
+        /// Gets the result.
         to: Register,
+        /// The operator.
         op: BinaryOp,
+        /// The type of both operands and of the result.
         ty: Scalar,
+        /// The first operand.
         left: Operand,
+        /// The second operand.
         right: Operand,
     },
     /// The amount keeps its own type, so that a huge or negative one is seen.
     Shift {
+        /// Gets the result.
         to: Register,
+        /// The direction.
         op: ShiftOp,
+        /// The type of `value` and of the result.
         ty: Scalar,
+        /// What is shifted.
         value: Operand,
+        /// The type of `amount`.
         amount_ty: Scalar,
+        /// In bits.
         amount: Operand,
     },
+    /// Flips the sign bit, which `0 - x` does not do for a zero.
     FloatNegate {
+        /// Gets the result.
         to: Register,
+        /// The type of `value` and of the result.
         ty: Scalar,
+        /// What is negated.
         value: Operand,
     },
     /// Gives a [`Scalar::TRUTH`].
     Compare {
+        /// Gets the result.
         to: Register,
+        /// The relation.
         op: CompareOp,
+        /// The type of both operands.
         ty: Scalar,
+        /// The first operand.
         left: Operand,
+        /// The second operand.
         right: Operand,
     },
     /// Converts by value to the type of `to`. Integers are cut or extended; use `Compare` to make a boolean.
     Convert {
+        /// Gets the result.
         to: Register,
+        /// The type of `value`.
         from: Scalar,
+        /// What is converted.
         value: Operand,
     },
     /// `base + index * scale`, in bytes.
     Offset {
+        /// Gets the address.
         to: Register,
+        /// A pointer.
         base: Operand,
+        /// The type of `index`.
         index_ty: Scalar,
+        /// In elements.
         index: Operand,
+        /// The size of an element; negative to go backward.
         scale: i64,
     },
     /// `(left - right) / scale`, in the type of `to`.
     Distance {
+        /// Gets the number of elements.
         to: Register,
+        /// The pointer that is subtracted from.
         left: Operand,
+        /// The pointer that is subtracted.
         right: Operand,
+        /// The size of an element.
         scale: u64,
     },
     /// An element of an array is about to be read or written: faults unless `0 <= index < length`.
     CheckIndex {
+        /// The type of `index`.
         index_ty: Scalar,
+        /// In elements.
         index: Operand,
+        /// How many elements the array has.
         length: u64,
     },
     /// A pointer is converted to point to `pointee`. This tells what a `void *` input holds.
     View {
+        /// The one that is converted.
         pointer: Operand,
+        /// What it now points to.
         pointee: TypeId,
     },
+    /// Reads a scalar from memory.
     Load {
+        /// Gets the value.
         to: Register,
+        /// Where it lies.
         address: Operand,
+        /// How it is read.
         access: Access,
     },
+    /// Writes a scalar to memory.
     Store {
+        /// Where it goes.
         address: Operand,
+        /// Of the type that `access` gives.
         value: Operand,
+        /// How it is written.
         access: Access,
     },
     /// Copies a record or an array, unset bytes included.
     CopyBytes {
+        /// The address that is written.
         to: Operand,
+        /// The address that is read.
         from: Operand,
+        /// In bytes.
         size: u64,
     },
+    /// Clears a record or an array.
     ZeroBytes {
+        /// The address of the first byte.
         to: Operand,
+        /// In bytes.
         size: u64,
     },
     /// Unset stack memory that lasts until the function returns. `count` is unsigned, and as wide as a pointer.
     Allocate {
+        /// Gets the address.
         to: Register,
+        /// In elements.
         count: Operand,
+        /// In bytes.
         element_size: u64,
     },
     /// The scope of a local ends, by any way out but a return.
     EndScope {
+        /// The local that ends.
         slot: SlotId,
     },
+    /// Calls a function, by name or through a pointer.
     Call(Box<Call>),
     /// Points the first word at `list` to the function's extra arguments.
     StartArguments {
+        /// The address of a `va_list`.
         list: Operand,
     },
     /// Takes the next extra argument. A record comes as the address of its copy.
     NextArgument {
+        /// Gets the argument, and gives its type.
         to: Register,
+        /// The address of a `va_list`.
         list: Operand,
     },
 }
 
+/// How a load or a store treats memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
+    /// The type of the value.
     pub ty: Scalar,
     /// A bit-field is extended to `ty` when loaded, and cut when stored.
     pub bits: Option<BitField>,
+    /// Whether something else may read or write the place.
     pub volatile: bool,
 }
 
+/// What [`Instruction::Call`] holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     /// Anything but an [`Operand::Symbol`] makes the call a branch site.
@@ -230,74 +322,112 @@ pub struct Call {
     pub signature: TypeId,
     /// Already converted or promoted, with the resulting type. A record is the address of a fresh copy.
     pub arguments: Vec<(Operand, TypeId)>,
+    /// Where the returned value goes.
     pub result: CallResult,
+    /// Its [`crate::NodeKind::Call`].
     pub site: NodeId,
 }
 
+/// What becomes of a call's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallResult {
+    /// There is none, or the caller drops it.
     Ignored,
+    /// The register to put a scalar in.
     Register(Register),
     /// The address to copy a returned record to.
     Memory(Operand),
 }
 
+/// An operator of [`Instruction::Binary`]. Only the first four apply to floats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
+    /// `a + b`.
     Add,
+    /// `a - b`.
     Sub,
+    /// `a * b`.
     Mul,
+    /// `a / b`, which for integers rounds toward zero.
     Div,
+    /// `a % b`, which has the sign of `a`.
     Rem,
+    /// `a & b`.
     And,
+    /// `a | b`.
     Or,
+    /// `a ^ b`.
     Xor,
 }
 
+/// The direction of a shift.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ShiftOp {
+    /// For a signed type, a negative value or a lost bit is a fault.
     Left,
+    /// Keeps the sign of a signed type.
     Right,
 }
 
+/// A relation between two numbers or two pointers. Only `Ne` holds of NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CompareOp {
+    /// `a == b`.
     Eq,
+    /// `a != b`.
     Ne,
+    /// `a < b`.
     Lt,
+    /// `a <= b`.
     Le,
+    /// `a > b`.
     Gt,
+    /// `a >= b`.
     Ge,
 }
 
+/// How a block ends.
 #[derive(Clone, Debug, Hash)]
 pub enum Terminator {
+    /// Goes on at another block.
     Jump(BlockId),
     /// `site` is `None` where the branch is no decision, as inside an assertion.
     Branch {
+        /// A [`Scalar::TRUTH`].
         condition: Operand,
+        /// Where it goes if that holds.
         then: BlockId,
+        /// Where it goes if not.
         otherwise: BlockId,
+        /// Its [`crate::NodeKind::Condition`].
         site: Option<NodeId>,
     },
     /// One arm for each distinct target. The last takes every value that no other does.
     Switch {
+        /// The type of `value`, an integer.
         ty: Scalar,
+        /// What the arms are matched against.
         value: Operand,
+        /// Never empty.
         arms: Vec<Arm>,
+        /// The node of the value.
         site: NodeId,
     },
     /// A record is returned by its address. `None` in a function with a result leaves that unset.
     Return(Option<Operand>),
     /// An assertion failed. One at a function's entry is a `precondition`: assumed of inputs, checked in calls.
     Fail {
+        /// Whether it stands at the function's entry.
         precondition: bool,
     },
     /// The function under analysis goes to `check`, whose blocks all precede `body`, and only inputs that get through
     /// to `body` count. A function that is called goes straight there. `texts` are the conditions as written.
     Require {
+        /// The first block of the conditions.
         check: BlockId,
+        /// The first block after them.
         body: BlockId,
+        /// One for each condition or [`SETUP`] call.
         texts: Vec<Name>,
     },
     /// The programmer promised that no input gets here.
@@ -306,10 +436,12 @@ pub enum Terminator {
     Unsupported(Name),
 }
 
+/// One way out of a [`Terminator::Switch`].
 #[derive(Clone, Debug, Hash)]
 pub struct Arm {
     /// Inclusive ranges, as bits of the switch's type. Empty in the last arm.
     pub values: Vec<(u128, u128)>,
+    /// Where those values lead.
     pub target: BlockId,
     /// The [`crate::NodeKind::Case`] that it leads to; `None` for a `default` that is not written.
     pub label: Option<NodeId>,
@@ -341,6 +473,7 @@ impl Terminator {
         }
     }
 
+    /// What it tests or returns.
     pub fn operand(&self) -> Option<Operand> {
         match self {
             Self::Branch { condition: value, .. } | Self::Switch { value, .. } => Some(*value),
@@ -349,6 +482,7 @@ impl Terminator {
         }
     }
 
+    /// The same as [`Self::operand`], to be changed.
     pub fn operand_mut(&mut self) -> Option<&mut Operand> {
         match self {
             Self::Branch { condition: value, .. } | Self::Switch { value, .. } => Some(value),
@@ -373,6 +507,7 @@ impl Instruction {
         }
     }
 
+    /// The same as [`Self::result`], to be changed.
     pub fn result_mut(&mut self) -> Option<&mut Register> {
         match self {
             Self::Copy { to, .. }
@@ -400,6 +535,7 @@ impl Instruction {
         self.clone().operands_mut().into_iter().map(|operand| *operand).collect()
     }
 
+    /// The same as [`Self::operands`], to be changed.
     pub fn operands_mut(&mut self) -> Vec<&mut Operand> {
         match self {
             Self::Unset { .. } | Self::EndScope { .. } => vec![],

@@ -38,10 +38,12 @@ macro_rules! index_type {
         pub struct $name(pub u32);
 
         impl $name {
+            /// The id of the entry at `index` of its table.
             pub fn new(index: usize) -> Self {
                 Self(index as u32)
             }
 
+            /// Its position in its table.
             pub fn index(self) -> usize {
                 self.0 as usize
             }

@@ -5,11 +5,13 @@ use crate::{BlockId, Function};
 /// The blocks that lie on a cycle through `header`.
 #[derive(Clone, Debug)]
 pub struct Loop {
+    /// The block that each iteration starts at.
     pub header: BlockId,
     members: Vec<bool>,
 }
 
 impl Loop {
+    /// Whether a block is part of it, as its header is.
     pub fn contains(&self, block: BlockId) -> bool {
         self.members[block.index()]
     }

@@ -10,14 +10,18 @@ use crate::{Definition, Function, Name, Operand, Symbol, SymbolId, Target, TypeI
 /// A symbol of one unit of a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolRef {
+    /// An index into [`Program::units`].
     pub unit: u32,
+    /// The symbol, within that unit.
     pub id: SymbolId,
 }
 
 /// A type of one unit of a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct TypeRef {
+    /// An index into [`Program::units`].
     pub unit: u32,
+    /// The type, within that unit.
     pub id: TypeId,
 }
 
@@ -86,34 +90,42 @@ impl Program {
         Self { units, resolved, keys, by_key, written, memos }
     }
 
+    /// Every unit, starting with the main one.
     pub fn units(&self) -> &[Arc<Unit>] {
         &self.units
     }
 
+    /// The file under analysis.
     pub fn main(&self) -> &Unit {
         &self.units[0]
     }
 
+    /// The machine that the main unit is compiled for.
     pub fn target(&self) -> &Target {
         &self.main().target
     }
 
+    /// The unit that holds a symbol.
     pub fn unit(&self, of: SymbolRef) -> &Unit {
         &self.units[of.unit as usize]
     }
 
+    /// The table that holds a type.
     pub fn types(&self, of: TypeRef) -> &Types {
         &self.units[of.unit as usize].types
     }
 
+    /// The symbol as its own unit has it. [`Self::resolve`] leads to its definition.
     pub fn symbol(&self, at: SymbolRef) -> &Symbol {
         self.unit(at).symbol(at.id)
     }
 
+    /// A symbol's declared type.
     pub fn type_of(&self, at: SymbolRef) -> TypeRef {
         TypeRef { unit: at.unit, id: self.symbol(at).ty }
     }
 
+    /// A symbol's body, if it is a function that has one.
     pub fn function(&self, at: SymbolRef) -> Option<&Function> {
         self.symbol(at).function()
     }
@@ -128,6 +140,7 @@ impl Program {
         &self.keys[at.unit as usize][at.id.index()]
     }
 
+    /// The symbol with this [`Self::key`].
     pub fn find(&self, key: &str) -> Option<SymbolRef> {
         self.by_key.get(key).copied()
     }

@@ -22,13 +22,18 @@ index_type!(
 /// that its arguments keep their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
+    /// The file that holds them.
     pub file: FileId,
+    /// The first byte.
     pub start: u32,
+    /// One past the last byte.
     pub end: u32,
 }
 
+/// A file's text, and where its lines start.
 #[derive(Debug)]
 pub struct SourceFile {
+    /// Where it was read from.
     pub path: PathBuf,
     /// Decoded, with its own line endings and no byte-order mark.
     pub text: Arc<str>,
@@ -38,6 +43,7 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// Finds the lines, which end in `\n`, `\r\n` or `\r`.
     pub fn new(path: PathBuf, text: Arc<str>, is_system: bool) -> Self {
         let bytes = text.as_bytes();
         let ends_line =
@@ -64,6 +70,7 @@ impl SourceFile {
     }
 }
 
+/// What ties one function's code to its text.
 #[derive(Clone, Debug)]
 pub struct FunctionSource {
     /// The function's name in its definition.
@@ -79,8 +86,11 @@ pub struct FunctionSource {
 /// A statement, a condition or a call.
 #[derive(Clone, Debug)]
 pub struct Node {
+    /// What it is.
     pub kind: NodeKind,
+    /// `None` for the function itself.
     pub parent: Option<NodeId>,
+    /// Its text, with that of its children.
     pub span: Span,
     /// Its tokens after preprocessing, less those of its children.
     pub words: Vec<Name>,
@@ -93,7 +103,9 @@ pub enum NodeKind {
     Function,
     /// Holds conditions, a `Then`, and perhaps an `Else`.
     If,
+    /// What an `If` runs when its condition holds, or a loop's body.
     Then,
+    /// What an `If` runs otherwise.
     Else,
     /// Any loop. Holds its header's statements and conditions, and a `Then` for the body.
     Loop,
@@ -104,6 +116,7 @@ pub enum NodeKind {
     /// A branch site: a condition that is neither `&&`, `||` nor a negation of one, or an operand of one.
     /// The true way is the one where this text, with its own `!`, holds.
     Condition,
+    /// A call, which holds the calls and conditions in its arguments.
     Call,
     /// A `return`, or the closing brace that a function may run into.
     Return,
@@ -112,18 +125,22 @@ pub enum NodeKind {
 }
 
 impl FunctionSource {
+    /// The node with this id.
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }
 
+    /// The innermost node that holds an origin.
     pub fn node_of(&self, origin: Origin) -> NodeId {
         self.origins[origin.index()].0
     }
 
+    /// The text of the expression or statement at an origin.
     pub fn span_of(&self, origin: Origin) -> Span {
         self.origins[origin.index()].1
     }
 
+    /// The one of [`Self::remarks`] that is about an origin.
     pub fn remark(&self, origin: Origin) -> Option<&Name> {
         self.remarks.iter().find(|(at, _)| *at == origin).map(|(_, remark)| remark)
     }

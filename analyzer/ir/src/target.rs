@@ -3,26 +3,38 @@
 /// Type sizes, alignment and the sign of `char`. Bytes have eight bits, least significant first.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
+    /// Its architecture, such as `x86_64`.
     pub name: String,
     /// Whether code that is built for it runs on this machine.
     pub is_host: bool,
+    /// The sign of plain `char`.
     pub char_is_signed: bool,
     /// Whether an enum takes the smallest type that holds it.
     pub has_short_enums: bool,
+    /// That of `short`.
     pub short: Layout,
+    /// That of `int`.
     pub int: Layout,
+    /// That of `long`.
     pub long: Layout,
+    /// That of `long long`.
     pub long_long: Layout,
+    /// That of every pointer.
     pub pointer: Layout,
+    /// That of `float`.
     pub float: Layout,
+    /// That of `double`.
     pub double: Layout,
+    /// That of `long double`.
     pub long_double: Layout,
 }
 
 /// A size and an alignment, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Layout {
+    /// With any padding at the end.
     pub size: u64,
+    /// A power of two.
     pub align: u64,
 }
 
@@ -32,12 +44,14 @@ impl Layout {
         Self { size, align: size }
     }
 
+    /// The size of a scalar, in bits.
     pub const fn bits(self) -> u32 {
         self.size as u32 * 8
     }
 }
 
 impl Target {
+    /// The names that [`Self::preset`] knows.
     pub const PRESETS: [&str; 7] = ["x86_64", "i386", "aarch64", "arm", "riscv32", "avr", "msp430"];
 
     /// One of [`Self::PRESETS`], as another machine than this.

@@ -9,60 +9,95 @@ index_type!(
     /// A type in one unit's [`Types`].
     TypeId
 );
-index_type!(RecordId);
-index_type!(EnumId);
+index_type!(
+    /// An index into [`Types::records`].
+    RecordId
+);
+index_type!(
+    /// An index into [`Types::enums`].
+    EnumId
+);
 
+/// The top of a type. Its parts are ids in the same [`Types`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
+    /// No value.
     Void,
     /// One byte that holds 0 or 1.
     Bool,
     /// `name` is the full spelling, such as `unsigned long`. Only plain `char` is named `char`.
     Int {
+        /// As C spells it.
         name: Name,
+        /// Whether it has negative values.
         signed: bool,
+        /// Its size and alignment.
         layout: Layout,
     },
+    /// A floating type. Only those of 4 and 8 bytes have operations.
     Float {
+        /// As C spells it.
         name: Name,
+        /// Its size and alignment.
         layout: Layout,
     },
+    /// One of [`Types::enums`].
     Enum(EnumId),
+    /// A pointer to this type.
     Pointer(TypeId),
     /// `length` is `None` when it is not given, or not constant.
     Array {
+        /// The type of each element.
         element: TypeId,
+        /// In elements.
         length: Option<u64>,
     },
+    /// One of [`Types::records`].
     Record(RecordId),
+    /// A function, which has no size.
     Function(Signature),
     /// A `typedef`, kept so that tests and messages use the programmer's word. `align` overrides that of `of`.
     Alias {
+        /// The name that it declares.
         name: Name,
+        /// What it stands for.
         of: TypeId,
+        /// In bytes, if an attribute gives it.
         align: Option<u64>,
     },
+    /// A `const` or `volatile` type.
     Qualified {
+        /// The type without them.
         of: TypeId,
+        /// Those that are added here.
         qualifiers: Qualifiers,
     },
     /// A type with a layout and no operations here, such as a vector or a complex number.
     Opaque {
+        /// As C spells it.
         name: Name,
+        /// Its size and alignment.
         layout: Layout,
     },
 }
 
+/// The qualifiers that bear on the analysis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Qualifiers {
+    /// `const`.
     pub constant: bool,
+    /// `volatile`.
     pub volatile: bool,
 }
 
+/// What a function takes and gives.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
+    /// The type of its result, which may be `void`.
     pub returns: TypeId,
+    /// The types of the named ones.
     pub parameters: Vec<TypeId>,
+    /// Whether it ends in `...`.
     pub variadic: bool,
     /// False for `int f()`, which says nothing of its parameters.
     pub prototyped: bool,
@@ -71,27 +106,35 @@ pub struct Signature {
 /// A struct or a union.
 #[derive(Clone, Debug)]
 pub struct Record {
+    /// The name after `struct` or `union`.
     pub tag: Option<Name>,
+    /// Whether its fields share their bytes.
     pub is_union: bool,
     /// `None` while the type is incomplete.
     pub layout: Option<Layout>,
+    /// In the order of their declarations.
     pub fields: Vec<Field>,
 }
 
+/// A member of a record.
 #[derive(Clone, Debug)]
 pub struct Field {
     /// `None` for an anonymous struct or union. Unnamed bit-fields are not listed.
     pub name: Option<Name>,
+    /// Its declared type.
     pub ty: TypeId,
     /// In bytes. For a bit-field, the byte that holds its lowest bit.
     pub offset: u64,
+    /// Set for a bit-field.
     pub bits: Option<BitField>,
 }
 
 /// `width` bits, starting `shift` bits (less than 8) into a byte.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {
+    /// Counted from the least significant bit.
     pub shift: u32,
+    /// At least 1.
     pub width: u32,
 }
 
@@ -102,18 +145,23 @@ impl BitField {
     }
 }
 
+/// An enumeration.
 #[derive(Clone, Debug)]
 pub struct Enum {
+    /// The name after `enum`.
     pub tag: Option<Name>,
     /// The integer type that holds its values.
     pub underlying: TypeId,
+    /// Each name with its value, in order.
     pub constants: Vec<(Name, i128)>,
 }
 
 /// The types of one unit. Equal types have equal ids, unless made [`Types::distinct`].
 #[derive(Clone, Debug)]
 pub struct Types {
+    /// By [`RecordId`].
     pub records: Vec<Record>,
+    /// By [`EnumId`].
     pub enums: Vec<Enum>,
     pointer: Layout,
     types: Vec<Type>,
@@ -129,10 +177,12 @@ impl std::ops::Index<TypeId> for Types {
 }
 
 impl Types {
+    /// An empty table, for a target with this layout of pointers.
     pub fn new(pointer: Layout) -> Self {
         Self { records: vec![], enums: vec![], pointer, types: vec![], ids: FxHashMap::default() }
     }
 
+    /// The id of a type, which is added if it is new.
     pub fn intern(&mut self, ty: Type) -> TypeId {
         *self.ids.entry(ty).or_insert_with_key(|ty| {
             self.types.push(ty.clone());
@@ -146,6 +196,7 @@ impl Types {
         TypeId::new(self.types.len() - 1)
     }
 
+    /// Every type, in order of creation.
     pub fn ids(&self) -> impl Iterator<Item = TypeId> {
         (0..self.types.len()).map(TypeId::new)
     }
@@ -158,6 +209,7 @@ impl Types {
         id
     }
 
+    /// What [`Self::bare_id`] stands for.
     pub fn bare(&self, id: TypeId) -> &Type {
         &self[self.bare_id(id)]
     }
@@ -199,6 +251,7 @@ impl Types {
         }
     }
 
+    /// In bytes. `None` if it has no [`Self::layout`].
     pub fn size(&self, id: TypeId) -> Option<u64> {
         self.layout(id).map(|layout| layout.size)
     }
@@ -217,6 +270,7 @@ impl Types {
         }
     }
 
+    /// What it points to, if it is a pointer.
     pub fn pointee(&self, id: TypeId) -> Option<TypeId> {
         match self.bare(id) {
             Type::Pointer(to) => Some(*to),
@@ -224,6 +278,7 @@ impl Types {
         }
     }
 
+    /// The struct or union that it is, if any.
     pub fn record(&self, id: TypeId) -> Option<&Record> {
         match self.bare(id) {
             Type::Record(id) => Some(&self.records[id.index()]),
@@ -236,6 +291,7 @@ impl Types {
         matches!(self.bare(id), Type::Record(_) | Type::Array { .. })
     }
 
+    /// The signature, if it is a function and no pointer to one.
     pub fn signature(&self, id: TypeId) -> Option<&Signature> {
         match self.bare(id) {
             Type::Function(signature) => Some(signature),
@@ -243,6 +299,7 @@ impl Types {
         }
     }
 
+    /// Whether it is `char`, as opposed to `signed char` or `unsigned char`.
     pub fn is_plain_char(&self, id: TypeId) -> bool {
         matches!(self.bare(id), Type::Int { name, .. } if &**name == "char")
     }

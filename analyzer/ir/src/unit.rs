@@ -4,14 +4,23 @@ use std::sync::Arc;
 
 use crate::{FileId, Function, Name, SourceFile, Span, Target, TypeId, Types, index_type};
 
-index_type!(SymbolId);
+index_type!(
+    /// An index into [`Unit::symbols`].
+    SymbolId
+);
 
+/// One translation unit. Its ids mean nothing in another.
 #[derive(Clone, Debug)]
 pub struct Unit {
+    /// The machine that it was compiled for.
     pub target: Target,
+    /// By [`FileId`].
     pub files: Vec<Arc<SourceFile>>,
+    /// Every type that it mentions.
     pub types: Types,
+    /// By [`SymbolId`].
     pub symbols: Vec<Symbol>,
+    /// Its errors and warnings.
     pub problems: Vec<Problem>,
     /// Those of the user's files, in order, less those that an `#if` left out.
     pub notes: Vec<Note>,
@@ -22,6 +31,7 @@ pub struct Unit {
 /// A comment's line that reads `pathlens: WORD TEXT`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
+    /// Such as `requires` or `ignore`.
     pub word: Name,
     /// Trimmed, with the lines that continue it.
     pub text: String,
@@ -41,6 +51,7 @@ pub struct Symbol {
     /// Unique in its unit. A static local is `function::name`. Data with no name in the source, such as
     /// a string literal, has one that starts with `.` and depends on its contents, not on its position.
     pub name: Name,
+    /// Its declared type.
     pub ty: TypeId,
     /// Whether other units can name it.
     pub is_public: bool,
@@ -50,27 +61,35 @@ pub struct Symbol {
     pub is_written: bool,
     /// For a function: whether it is declared never to return.
     pub never_returns: bool,
+    /// For a function: what its calls are taken for, if not itself.
     pub stands_for: Option<StandIn>,
+    /// What this unit says it is.
     pub definition: Definition,
 }
 
 /// The function of the C library that a call is taken for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct StandIn {
+    /// Its name, such as `malloc`.
     pub function: Name,
     /// For each of that function's parameters, the position of the argument that it gets.
     pub arguments: Vec<usize>,
 }
 
+/// What a unit has for a symbol.
 #[derive(Clone, Debug)]
 pub enum Definition {
     /// Only declared here.
     Missing,
+    /// A function's body.
     Function(Arc<Function>),
+    /// A global's initial value.
     Data(Arc<Data>),
     /// The definition has an error, listed in [`Unit::problems`], or a form that cannot be represented.
     Broken {
+        /// Its text.
         span: Span,
+        /// What is wrong with it.
         reason: Name,
     },
 }
@@ -80,6 +99,7 @@ pub enum Definition {
 pub struct Data {
     /// The bytes past these are zero.
     pub bytes: Vec<u8>,
+    /// The pointers among them.
     pub addresses: Vec<Address>,
     /// True for a string literal or a `const` object.
     pub is_read_only: bool,
@@ -88,39 +108,49 @@ pub struct Data {
 /// The pointer at byte `at` is `symbol + addend`.
 #[derive(Clone, Copy, Debug)]
 pub struct Address {
+    /// An offset into the data.
     pub at: u64,
+    /// What it points into.
     pub symbol: SymbolId,
+    /// In bytes.
     pub addend: i64,
 }
 
 /// Something wrong with the source text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
+    /// Where it is.
     pub span: Span,
+    /// What the user is told.
     pub message: String,
     /// False for a warning, after which the analysis still means something.
     pub is_error: bool,
 }
 
 impl Unit {
+    /// The symbol with this id.
     pub fn symbol(&self, id: SymbolId) -> &Symbol {
         &self.symbols[id.index()]
     }
 
+    /// The file with this id.
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.index()]
     }
 
+    /// The line that a span starts on, counted from 1.
     pub fn line(&self, span: Span) -> u32 {
         self.file(span.file).line(span.start)
     }
 
+    /// Every symbol, in order.
     pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
         (0..self.symbols.len()).map(SymbolId::new)
     }
 }
 
 impl Symbol {
+    /// Its body, if it is a function that has one.
     pub fn function(&self) -> Option<&Function> {
         match &self.definition {
             Definition::Function(function) => Some(function),

@@ -11,7 +11,9 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("malformed IR in `{symbol}`: {problem}")]
 pub struct VerifyError {
+    /// The name of the definition that is malformed.
     pub symbol: Name,
+    /// What is wrong, and where in it.
     pub problem: String,
 }
 

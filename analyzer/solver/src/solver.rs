@@ -10,7 +10,9 @@ use crate::{Cache, Constraints, LayerKind, Model, Term, Terms};
 /// Whether a goal can hold.
 #[derive(Clone, Debug)]
 pub enum Answer {
+    /// It holds under this model.
     Sat(Model),
+    /// It is proved impossible.
     Unsat,
     /// A budget ran out, or the search was stopped.
     Unknown,
@@ -23,6 +25,7 @@ pub enum Effort {
     Glance,
     /// Every layer that is no SAT or SMT solver.
     Quick,
+    /// Every layer.
     Full,
 }
 

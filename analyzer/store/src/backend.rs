@@ -26,20 +26,28 @@ pub struct Contents {
 /// Its text goes on from the name of the store, and holds no password.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    /// No connection could be made or kept, for this reason.
     #[error("cannot be reached ({0})")]
     Unreachable(String),
+    /// Waiting for it would cost more than it saves.
     #[error("is too slow")]
     Slow,
+    /// The server did not accept the credentials.
     #[error("wants a password, or another one")]
     Refused,
+    /// What it holds is not what was written.
     #[error("is corrupt (`pathlens store clear` starts it afresh)")]
     Corrupt,
+    /// Its format is a later one, so it is left as it is.
     #[error("is from a newer version of pathlens")]
     Newer,
+    /// It can be read, and no more.
     #[error("is read-only")]
     ReadOnly,
+    /// Its disk or its server has no room.
     #[error("is full")]
     Full,
+    /// Anything else, in its own words.
     #[error("cannot be used ({0})")]
     Other(String),
 }

@@ -22,6 +22,7 @@ pub type Warn = Arc<dyn Fn(&str) + Send + Sync>;
 pub struct Stores(Vec<Arc<Tier>>);
 
 impl Stores {
+    /// The stores in these places, whose failures go to `warn`.
     pub fn new(places: &[Place], warn: &Warn) -> Self {
         Self(places.iter().map(|place| Arc::new(Tier::new(place.clone(), warn.clone()))).collect())
     }

@@ -12,9 +12,12 @@ use crate::remote::Redis;
 use crate::sqlite::{SIZE_CAP, Sqlite};
 use crate::{Contents, Failure};
 
+/// Where a store is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {
+    /// A folder that holds an SQLite file.
     Folder(PathBuf),
+    /// A Redis server.
     Redis(RedisUrl),
 }
 
@@ -23,6 +26,7 @@ pub enum Place {
 pub struct RedisUrl(pub(crate) Url);
 
 impl Place {
+    /// Counts what the store there holds.
     pub fn contents(&self) -> Result<Contents, Failure> {
         self.backend().contents()
     }

@@ -76,6 +76,7 @@ struct Flow {
 }
 
 impl<'a> EditImpact<'a> {
+    /// For the function `root` of one side. Does no work yet.
     pub fn new(programs: &'a ProgramMatch<'a>, side: Side, root: SymbolRef) -> Self {
         let alone = |side, root| {
             let (other, seeds, graphs, accesses, flows, calls) = Default::default();

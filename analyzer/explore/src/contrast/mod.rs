@@ -26,9 +26,11 @@ use crate::{Cut, Fault, Path, Request, Seed, Way};
 pub struct Pair<'a> {
     /// Its seeds are the ones that are run.
     pub old: Request<'a>,
+    /// The later version.
     pub new: Request<'a>,
-    /// What an expression over the old version's inputs is in the new, and the reverse.
+    /// What an expression over the old version's inputs is in the new.
     pub to_new: &'a dyn Fn(&str) -> String,
+    /// The reverse of `to_new`.
     pub to_old: &'a dyn Fn(&str) -> String,
     /// The blocks of the old version in which the two may part. A path that runs none is the same in both.
     pub partings: &'a [(SymbolRef, BlockId)],
@@ -41,7 +43,9 @@ pub struct Pair<'a> {
 /// An input on which the versions differ. Both have been run on it.
 #[derive(Clone, Debug)]
 pub struct Witness {
+    /// The path that it follows in the old version.
     pub before: Path,
+    /// Its path in the new version, or the fault that it runs into.
     pub after: Result<Path, Box<Fault>>,
     /// The first part of the outcome that differs, as a noun phrase.
     pub subject: String,
@@ -50,6 +54,7 @@ pub struct Witness {
 /// What came of a comparison. With no witness, cut or doubt, the versions are the same.
 #[derive(Debug, Default)]
 pub struct Contrast {
+    /// The differences that a run has shown.
     pub witnesses: Vec<Witness>,
     /// Those of the old version, then those of the new.
     pub cuts: [Vec<Cut>; 2],
@@ -61,9 +66,12 @@ pub struct Contrast {
     pub may_need_aliases: bool,
 }
 
+/// The code that some paths ran, with each function named by its key.
 #[derive(Debug, Default)]
 pub struct Coverage {
+    /// The blocks that ran.
     pub blocks: FxHashSet<(Name, BlockId)>,
+    /// The ways that were taken at each branch site.
     pub ways: FxHashSet<(Name, NodeId, Way)>,
 }
 

@@ -37,6 +37,7 @@ pub struct Counter {
 }
 
 impl Counter {
+    /// A counter that shares its counts through `cache`.
     pub fn new(cache: Arc<Cache>) -> Self {
         let (stop, known, diagrams, counted) = Default::default();
         Self { cache, stop, known, diagrams, counted }

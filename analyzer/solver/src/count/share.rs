@@ -6,6 +6,7 @@ use std::ops::{Add, Mul};
 /// A fraction of all values of the variables. With neither flag it is exact, to a double's precision.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Share {
+    /// From 0 to 1.
     pub fraction: f64,
     /// Whether sampling had a part in it.
     pub is_estimate: bool,
@@ -14,9 +15,12 @@ pub struct Share {
 }
 
 impl Share {
+    /// Exactly no input.
     pub const NONE: Self = Self::exact(0.0);
+    /// Exactly every input.
     pub const ALL: Self = Self::exact(1.0);
 
+    /// A fraction that is neither sampled nor cut short.
     pub const fn exact(fraction: f64) -> Self {
         Self { fraction, is_estimate: false, is_lower_bound: false }
     }
@@ -26,6 +30,7 @@ impl Share {
         Self { is_lower_bound: self.is_lower_bound || is_cut, ..self }
     }
 
+    /// Whether it is neither an estimate nor a lower bound.
     pub fn is_exact(self) -> bool {
         !self.is_estimate && !self.is_lower_bound
     }

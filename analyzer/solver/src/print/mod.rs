@@ -19,14 +19,22 @@ use expr::Expr;
 /// The C type of a variable, and how the constants that it is compared with are written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notation {
+    /// A signed integer.
     Signed,
+    /// An unsigned integer.
     Unsigned,
+    /// A `char`, whose constants are written as `'a'`.
     Char {
+        /// Whether the target's `char` is signed.
         signed: bool,
     },
+    /// A `float` or a `double`, by its width.
     Float,
+    /// An enumeration, whose constants are written by name.
     Enum {
+        /// Whether the type that holds it is signed.
         signed: bool,
+        /// Each constant, with its value.
         names: Vec<(Arc<str>, i128)>,
     },
     /// The name is itself a condition, such as `p == NULL`, which holds when the variable is not 0.

@@ -25,16 +25,37 @@ pub struct Var(u32);
 /// The top of a term. `ULe` and `SLe` never occur: `a <= b` is built as `Not(b < a)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Node {
+    /// A value, zero above the term's width.
     Constant(u128),
+    /// An unknown.
     Variable(Var),
+    /// The operand with every bit flipped.
     Not(Term),
+    /// An operator on two terms of one width.
     Binary(BinaryOp, Term, Term),
+    /// The operand, widened with zeros.
     ZeroExtend(Term),
+    /// The operand, widened with copies of its top bit.
     SignExtend(Term),
-    Extract { of: Term, low: u32 },
-    Concat { high: Term, low: Term },
+    /// Some adjacent bits of a wider term.
+    Extract {
+        /// The wider term.
+        of: Term,
+        /// The lowest bit that is taken.
+        low: u32,
+    },
+    /// Two terms, side by side.
+    Concat {
+        /// The more significant bits.
+        high: Term,
+        /// The less significant bits.
+        low: Term,
+    },
+    /// The second operand if the first is 1, and otherwise the third.
     Ite(Term, Term, Term),
+    /// An operator on two floating-point numbers.
     Float(FloatOp, Term, Term),
+    /// A conversion from or to floating point, or a square root.
     FloatConvert(FloatConversion, Term),
 }
 

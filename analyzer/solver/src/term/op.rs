@@ -15,49 +15,83 @@ pub fn to_signed(bits: u32, value: u128) -> i128 {
 /// An operator on two terms of one width, as SMT-LIB defines it. From `Eq` on, the result has one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
+    /// The sum, which wraps.
     Add,
+    /// The difference, which wraps.
     Sub,
+    /// The product, which wraps.
     Mul,
+    /// The unsigned quotient. Dividing by 0 sets every bit.
     UDiv,
+    /// The signed quotient, rounded toward zero.
     SDiv,
+    /// The unsigned remainder. Dividing by 0 leaves the dividend.
     URem,
+    /// The signed remainder, which has the dividend's sign.
     SRem,
+    /// Bitwise and.
     And,
+    /// Bitwise or.
     Or,
+    /// Bitwise exclusive or.
     Xor,
+    /// A shift to the left. One by the width or more gives 0.
     Shl,
+    /// A shift to the right that brings in zeros.
     LShr,
+    /// A shift to the right that brings in the sign.
     AShr,
+    /// `a == b`.
     Eq,
+    /// `a < b`, unsigned.
     ULt,
+    /// `a <= b`, unsigned.
     ULe,
+    /// `a < b`, signed.
     SLt,
+    /// `a <= b`, signed.
     SLe,
+    /// Whether the signed sum does not fit the width.
     SAddOverflows,
+    /// Whether the signed difference does not fit the width.
     SSubOverflows,
+    /// Whether the signed product does not fit the width.
     SMulOverflows,
 }
 
 /// An operator on the IEEE bits of 32- or 64-bit terms. It rounds to nearest even, and has one NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatOp {
+    /// `a + b`.
     Add,
+    /// `a - b`.
     Sub,
+    /// `a * b`.
     Mul,
+    /// `a / b`.
     Div,
+    /// `a == b`: true of the two zeros, and false of NaN.
     Eq,
+    /// `a < b`, which is false of NaN.
     Lt,
+    /// `a <= b`, which is false of NaN.
     Le,
 }
 
 /// An operator with one operand. `ToSigned` and `ToUnsigned` truncate, and give 0 out of range or for NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatConversion {
+    /// From a signed integer to the nearest float.
     FromSigned,
+    /// From an unsigned integer to the nearest float.
     FromUnsigned,
+    /// From a float to a signed integer.
     ToSigned,
+    /// From a float to an unsigned integer.
     ToUnsigned,
+    /// From a float to one of the other width.
     Resize,
+    /// The square root, in the same width.
     Sqrt,
 }
 
