@@ -1,11 +1,19 @@
 //! Makes a model pleasant to read, by evaluation alone.
 
+use rustc_hash::FxHashSet;
+
 use crate::layers::Groups;
 use crate::term::{decode_float, encode_float};
 use crate::{Constraints, Model, Term, Terms, Var, mask, to_signed};
 
 /// How many nodes one call may evaluate, roughly.
 const MAX_WORK: u32 = 60_000;
+
+/// How many variables are kept apart. Finding a free value for each takes time for each of the others.
+const MAX_DISTINCT: usize = 256;
+
+/// Comparing this many values counts as evaluating one node.
+const VALUES_PER_NODE: usize = 64;
 
 /// Printable characters, from the most to the least readable.
 const CHARACTERS: &[u8] =
@@ -32,6 +40,7 @@ pub fn tidy(
     distinct: &[Var],
     text: &[Var],
 ) -> Model {
+    let distinct = &distinct[..distinct.len().min(MAX_DISTINCT)];
     let mut tidier = Tidier::new(terms, constraints, model, distinct, text);
     let mut groups = Groups::default();
     groups.link(terms, constraints.iter());
@@ -51,7 +60,10 @@ struct Tidier<'a> {
     /// Every variable with a conjunct that it occurs in, sorted.
     uses: Vec<(Var, Term)>,
     /// The values of the distinct variables that are settled.
-    taken: Vec<i128>,
+    taken: FxHashSet<i128>,
+    settled: usize,
+    /// The distinct variables of the group at hand.
+    peers: Vec<usize>,
     work: u32,
 }
 
@@ -110,11 +122,22 @@ impl<'a> Tidier<'a> {
             }
         };
         let inputs = variables.into_iter().map(input).collect();
-        Self { terms, model: start, inputs, uses, taken: Vec::new(), work: 0 }
+        Self {
+            terms,
+            model: start,
+            inputs,
+            uses,
+            taken: FxHashSet::default(),
+            settled: 0,
+            peers: Vec::new(),
+            work: 0,
+        }
     }
 
     /// Tidies variables that constraints link.
     fn settle(&mut self, group: &[usize]) {
+        self.peers.clear();
+        self.peers.extend(group.iter().filter(|&&i| self.inputs[i].style == Style::Distinct));
         let is_number = |&i: &usize| matches!(self.inputs[i].style, Style::Plain | Style::Distinct);
         let numbers: Vec<usize> = group.iter().copied().filter(is_number).collect();
         if numbers.len() > 1 && self.renumber(&numbers) {
@@ -123,6 +146,10 @@ impl<'a> Tidier<'a> {
         for _ in 0..if group.len() > 1 { 4 } else { 1 } {
             let mut has_improved = false;
             for &i in group {
+                if self.work > MAX_WORK && !self.inputs[i].uses.is_empty() {
+                    break;
+                }
+                self.work = self.work.saturating_add((group.len() / VALUES_PER_NODE) as u32);
                 has_improved |= self.improve(&[i], group);
                 let is_twin = |&j: &usize| self.inputs[j].value == self.inputs[i].value;
                 let twins: Vec<usize> = group.iter().copied().filter(is_twin).collect();
@@ -132,8 +159,8 @@ impl<'a> Tidier<'a> {
                 break;
             }
         }
-        let distinct = group.iter().map(|&i| &self.inputs[i]).filter(|input| input.style == Style::Distinct);
-        self.taken.extend(distinct.map(|input| input.value));
+        self.taken.extend(self.peers.iter().map(|&i| self.inputs[i].value));
+        self.settled += self.peers.len();
     }
 
     /// Counts up from 1, keeping the order of the values and their bounds.
@@ -156,7 +183,7 @@ impl<'a> Tidier<'a> {
             let mut has_moved = false;
             for &i in numbers {
                 let value = self.inputs[i].value;
-                if !self.collides(i, value, &[i], numbers) {
+                if !self.collides(i, value, &[i]) {
                     continue;
                 }
                 has_moved |= [false, true].into_iter().any(|rises| {
@@ -179,7 +206,7 @@ impl<'a> Tidier<'a> {
     fn improve(&mut self, movers: &[usize], group: &[usize]) -> bool {
         let lead = movers[0];
         let start = self.inputs[lead].value;
-        let cost = |this: &Self, value| (this.collides(lead, value, movers, group), this.cost(lead, value));
+        let cost = |this: &Self, value| (this.collides(lead, value, movers), this.cost(lead, value));
         let present = cost(self, start);
         let mut changes: Vec<_> = movers.iter().map(|&i| (i, start)).collect();
         let mut take = |this: &mut Self, value| {
@@ -191,7 +218,7 @@ impl<'a> Tidier<'a> {
             return self.inputs[lead].value != start;
         }
         let first = self.inputs[lead].nearest(i128::from(style == Style::Distinct));
-        let reach = 12 + self.taken.len() as i128 + group.len() as i128;
+        let reach = 12 + (self.settled + group.len().min(MAX_DISTINCT)) as i128;
         let nearby =
             (0..reach).map(|n| first.saturating_add(n)).chain((1..reach).map(|n| first.saturating_sub(n)));
         if style == Style::Float {
@@ -203,7 +230,7 @@ impl<'a> Tidier<'a> {
         }
         let better = &CHARACTERS[..present.1.saturating_sub(1).min(CHARACTERS.len() as u128) as usize];
         let is_text = style == Style::Text && better.iter().any(|&c| take(self, c.into()));
-        let is_unused = |this: &Self, value| !this.collides(lead, value, movers, group);
+        let is_unused = |this: &Self, value| !this.collides(lead, value, movers);
         if is_text
             || nearby.clone().any(|value| is_unused(self, value) && take(self, value))
             || (present.0 && { nearby }.any(|value| take(self, value)))
@@ -244,11 +271,11 @@ impl<'a> Tidier<'a> {
     }
 
     /// Whether `value` would make distinct variable `i` equal to another that is not among the `movers`.
-    fn collides(&self, i: usize, value: i128, movers: &[usize], group: &[usize]) -> bool {
-        let holds_it = |j: usize| self.inputs[j].style == Style::Distinct && self.inputs[j].value == value;
+    fn collides(&self, i: usize, value: i128, movers: &[usize]) -> bool {
+        let holds_it = |&j: &usize| self.inputs[j].value == value && !movers.contains(&j);
         self.inputs[i].style == Style::Distinct
             && self.inputs[i].preferred != Some(value)
-            && (self.taken.contains(&value) || group.iter().any(|&j| holds_it(j) && !movers.contains(&j)))
+            && (self.taken.contains(&value) || self.peers.iter().any(holds_it))
     }
 
     /// Makes the changes if the constraints still hold with them.
