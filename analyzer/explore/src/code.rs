@@ -173,9 +173,7 @@ fn has_exit(function: &Function, cycle: &Loop) -> bool {
     let leaves = |to: &BlockId| {
         !cycle.contains(*to) && !matches!(function.blocks[to.index()].terminator.0, Terminator::Fail { .. })
     };
-    let mut members =
-        function.blocks.iter().enumerate().filter(|(index, _)| cycle.contains(BlockId::new(*index)));
-    members.any(|(_, block)| match &block.terminator.0 {
+    cycle.blocks().any(|block| match &function.blocks[block.index()].terminator.0 {
         Terminator::Branch { condition: Operand::Constant(holds), then, otherwise, .. } => {
             leaves(if *holds != 0 { then } else { otherwise })
         }
@@ -184,8 +182,7 @@ fn has_exit(function: &Function, cycle: &Loop) -> bool {
 }
 
 fn mark_exits(function: &Function, cycle: &Loop, of: usize, facts: &mut [BlockFacts]) {
-    let members =
-        || function.blocks.iter().enumerate().filter(|(index, _)| cycle.contains(BlockId::new(*index)));
+    let members = || cycle.blocks().map(|block| (block.index(), &function.blocks[block.index()]));
     let mut flags = FxHashSet::default();
     for (_, block) in members() {
         for (position, (instruction, _)) in block.instructions.iter().enumerate() {

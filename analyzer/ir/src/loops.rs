@@ -7,13 +7,28 @@ use crate::{BlockId, Function};
 pub struct Loop {
     /// The block that each iteration starts at.
     pub header: BlockId,
+    /// From the block `first` to the last member, so that many loops in a row take little room.
     members: Vec<bool>,
+    first: usize,
 }
 
 impl Loop {
     /// Whether a block is part of it, as its header is.
     pub fn contains(&self, block: BlockId) -> bool {
-        self.members[block.index()]
+        self.members.get(block.index().wrapping_sub(self.first)) == Some(&true)
+    }
+
+    /// Its blocks, in order.
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        (self.first..).zip(&self.members).filter(|(_, is_in)| **is_in).map(|(index, _)| BlockId::new(index))
+    }
+
+    fn new(header: usize, blocks: &[usize]) -> Self {
+        let (first, last) =
+            blocks.iter().fold((header, header), |(low, high), &at| (low.min(at), high.max(at)));
+        let mut members = vec![false; last - first + 1];
+        blocks.iter().for_each(|at| members[at - first] = true);
+        Self { header: BlockId::new(header), members, first }
     }
 }
 
@@ -57,17 +72,21 @@ impl Function {
 
         let predecessors = self.predecessors();
         let headers = latches.into_iter().enumerate().filter(|(_, latches)| !latches.is_empty());
+        let mut last_header = vec![usize::MAX; count];
         headers
             .map(|(header, mut pending)| {
-                let mut members = vec![false; count];
-                members[header] = true;
+                let mut blocks = vec![header];
+                last_header[header] = header;
                 while let Some(block) = pending.pop() {
-                    if !members[block] && (entered[header]..=left[header]).contains(&entered[block]) {
-                        members[block] = true;
+                    if last_header[block] != header
+                        && (entered[header]..=left[header]).contains(&entered[block])
+                    {
+                        last_header[block] = header;
+                        blocks.push(block);
                         pending.extend(predecessors[block].iter().map(|from| from.index()));
                     }
                 }
-                Loop { header: BlockId::new(header), members }
+                Loop::new(header, &blocks)
             })
             .collect()
     }

@@ -17,18 +17,17 @@ impl<'p> Machine<'p> {
     /// The state is about to jump to the head of such a loop.
     pub(super) fn come_to_task(&mut self, state: &mut State<'p>, head: BlockId) -> Flow {
         let code = &self.codes[state.frame.code];
-        let Some(cycle) = code.blocks[head.index()].heads.map(|index| code.loops[index].clone()) else {
+        let Some(cycle) = code.blocks[head.index()].heads.map(|index| &code.loops[index]) else {
             return Ok(());
         };
-        let function = state.frame.function;
-        let members = function.blocks.iter().enumerate().filter(|(at, _)| cycle.contains(BlockId::new(*at)));
-        let mut changed: Vec<_> =
-            members.flat_map(|(_, block)| &block.instructions).filter_map(|(it, _)| it.result()).collect();
-        changed.sort_unstable();
-        changed.dedup();
         if cycle.contains(state.frame.block) {
             return Err(self.go_round(state));
         }
+        let function = state.frame.function;
+        let instructions = cycle.blocks().flat_map(|at| &function.blocks[at.index()].instructions);
+        let mut changed: Vec<_> = instructions.filter_map(|(it, _)| it.result()).collect();
+        changed.sort_unstable();
+        changed.dedup();
         let named = |at: Register| {
             let info = &function.registers[at.index()];
             let is_carried = info.ty != Scalar::Pointer && state.frame.registers[at.index()] != Value::Unset;
