@@ -76,17 +76,17 @@ impl<'a> Comparer<'_, 'a> {
 
     fn object_name(&mut self, side: usize, object: ObjectId) -> String {
         let (machine, end) = self.side(side);
-        let allocation = end.effects.allocations.iter().find(|(known, _)| *known == object);
+        let allocation = end.effects.allocations.get(&object);
         match (machine.inputs.object(object).map(|shared| shared.pointer_name()), allocation) {
             (Some(name), _) => self.name(side, &name),
-            (None, allocation) => allocation.map_or(LOCAL, |(_, name)| name).to_owned(),
+            (None, allocation) => allocation.map_or(LOCAL, |name| name).to_owned(),
         }
     }
 
     fn object_named(&mut self, side: usize, name: &str) -> Option<ObjectId> {
         let name = if side == OLD { (self.twins.pair.to_old)(name) } else { name.to_owned() };
         let (machine, end) = self.side(side);
-        let allocation = end.effects.allocations.iter().find(|(_, known)| **known == name);
+        let allocation = end.effects.allocations.iter().find(|(_, known)| ***known == name);
         allocation.map(|(object, _)| *object).or_else(|| machine.inputs.behind(&name))
     }
 

@@ -11,7 +11,6 @@ use pathlens_solver::{Answer, Effort, Model, Terms};
 use rustc_hash::FxHashSet;
 
 use crate::machine::{Flow, Forking, Halt, Machine};
-use crate::memory::Block;
 use crate::queue::Turn;
 use crate::state::State;
 use crate::trail::{ContextId, Event, Mark, Spot, mix};
@@ -138,20 +137,24 @@ impl<'p> Machine<'p> {
     }
 
     /// A leak leaves its path standing, so nothing is assumed.
-    pub(crate) fn report_leak(&mut self, state: &State<'p>, block: &Block, spot: Spot, trigger: Bits) {
+    pub(crate) fn report_leak(&mut self, state: &State<'p>, severity: Severity, spot: Spot, trigger: Bits) {
         let trigger = self.unshared_leak(trigger);
         self.tally_leak(state, trigger);
         let key =
             (self.trails.context(spot.context).function.clone(), spot.origin, FaultKind::MemoryLeak, None);
         let known =
             self.faults.records.get(&key).and_then(|record| record.best.as_ref()).map(|best| best.severity);
-        let severity = self.grade_leak(state, block);
-        if known < Some(severity)
-            && let Answer::Sat(model) = self.find(state, trigger)
-        {
-            let finding =
-                Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
-            self.faults.records.entry(key).or_default().best = Some(finding);
+        if known >= Some(severity) {
+            return;
+        }
+        match self.find(state, trigger) {
+            Answer::Sat(model) => {
+                let finding =
+                    Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
+                self.faults.records.entry(key).or_default().best = Some(finding);
+            }
+            Answer::Unknown if known.is_none() => self.give_up(state),
+            _ => {}
         }
     }
 

@@ -99,7 +99,7 @@ impl<'p> Machine<'p> {
     }
 
     /// A block that a callee put in the caller's struct is kept track of by that struct's other members.
-    pub(super) fn grade_leak(&self, state: &State<'p>, block: &Block) -> Severity {
+    pub(crate) fn grade_leak(&self, state: &State<'p>, block: &Block) -> Severity {
         let needs_state = block.was_in_state && self.path_sources(state).state;
         if !needs_state && self.is_own_mistake(state, FaultKind::MemoryLeak) {
             Severity::Error

@@ -117,9 +117,14 @@ impl Walk<'_> {
             if self.found.len() >= self.limit {
                 break;
             }
+            let before = self.found.len();
             self.steps.push(Step::Index(index));
             self.visit(element, base + index * stride, None, false);
             self.steps.pop();
+            // If a whole element has no scalar, as a `long double` has none, nor has any other.
+            if index > first && self.found.len() == before {
+                break;
+            }
         }
     }
 }

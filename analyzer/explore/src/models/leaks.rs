@@ -18,6 +18,8 @@ impl<'p> Machine<'p> {
             return;
         }
         let reachable = self.reachable_from(state, self.roots(state).into_iter().chain([value]));
+        // Grading reads the whole path, and asks only one thing of a block.
+        let mut grades = [None; 2];
         for object in state.memory.ids().into_iter().filter(|object| !reachable.contains(object)) {
             let Some(block) = state.memory.get(object) else { continue };
             if let Storage::Heap(spot) = block.storage {
@@ -26,7 +28,9 @@ impl<'p> Machine<'p> {
                 // A `realloc` that was never tested has not failed.
                 let freed = self.simplify(state, block.freed);
                 if freed != Bits::TRUE && !self.awaits_test(freed) {
-                    self.report_leak(state, block, spot, is_lost);
+                    let grade = &mut grades[usize::from(block.was_in_state)];
+                    let severity = *grade.get_or_insert_with(|| self.grade_leak(state, block));
+                    self.report_leak(state, severity, spot, is_lost);
                 }
             }
         }

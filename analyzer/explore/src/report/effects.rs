@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use pathlens_ir::{Name, TypeRef};
+use rustc_hash::FxHashMap;
 
 use crate::inputs::{Kind, Leaf, leaves, spell_steps};
 use crate::machine::{Halt, Machine};
@@ -25,7 +26,7 @@ pub(crate) struct Effects {
     pub writes: Vec<(ObjectId, Effect)>,
     pub calls: Vec<Rc<CallRecord>>,
     /// The allocations that the caller can reach, named in the order that they are found.
-    pub allocations: Vec<(ObjectId, Name)>,
+    pub allocations: FxHashMap<ObjectId, Name>,
     /// Whether there were more writes than are listed.
     pub is_partial: bool,
 }
@@ -75,14 +76,13 @@ impl<'p> Machine<'p> {
                 .memory
                 .get(pointer.object)
                 .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && block.freed != Bits::TRUE);
-            if is_live && effects.allocations.iter().all(|(known, _)| *known != pointer.object) {
+            if is_live && !effects.allocations.contains_key(&pointer.object) {
                 let pointee = self.program.types(ty).pointee(ty.id).map(|pointee| ty.with(pointee));
                 if let Some(block) = state.memory.get_mut(pointer.object) {
                     block.element = block.element.or(pointee);
                 }
-                effects
-                    .allocations
-                    .push((pointer.object, format!("new#{}", effects.allocations.len() + 1).into()));
+                let name = format!("new#{}", effects.allocations.len() + 1);
+                effects.allocations.insert(pointer.object, name.into());
                 self.add_writes(state, pointer.object, &mut effects, &mut reachable);
             }
         }
@@ -128,9 +128,9 @@ impl<'p> Machine<'p> {
         }
         effects.is_partial |= cells.next().is_some();
         for leaf in without_overlaps(scalars) {
-            let name = match (self.inputs.object(object), effects.allocations.last()) {
+            let name = match (self.inputs.object(object), effects.allocations.get(&object)) {
                 (Some(shared), _) => self.leaf_name(shared, &leaf.steps),
-                (None, Some((_, name))) => format!("{name}{}", spell_steps(&leaf.steps)),
+                (None, Some(name)) => format!("{name}{}", spell_steps(&leaf.steps)),
                 (None, None) => continue,
             };
             let value = self.read_leaf(state, object, &leaf);

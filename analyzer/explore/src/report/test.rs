@@ -2,6 +2,7 @@
 
 use pathlens_ir::{Definition, Name, Scalar, TypeRef};
 use pathlens_solver::{Constraints, Model, Node, Notation, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Effect, Effects};
 use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
@@ -32,6 +33,10 @@ struct Draft<'a, 'p> {
     model: &'a Model,
     /// The objects that the test has to mention, with the offsets that pointers into them have.
     objects: Vec<(ObjectId, i64, i64)>,
+    /// The index of each among them.
+    indices: FxHashMap<ObjectId, usize>,
+    /// For each answer of the outside, the index of the call that gave it.
+    askers: FxHashMap<ObjectId, usize>,
 }
 
 impl<'p> Machine<'p> {
@@ -55,16 +60,14 @@ impl<'p> Machine<'p> {
         let mut scalars: Vec<_> =
             events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None }).collect();
         scalars.reverse();
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         scalars.retain(|id| seen.insert(*id) && !self.is_ambient(self.inputs.scalar(*id).object));
         // Parameters in their order, and the scalars of one object together.
-        let mut objects = self.inputs.parameters.clone();
+        let (parameters, mut others) = (&self.inputs.parameters, FxHashMap::default());
         scalars.sort_by_cached_key(|id| {
-            let input = self.inputs.scalar(*id);
-            let position = objects.iter().position(|object| *object == input.object).unwrap_or_else(|| {
-                objects.push(input.object);
-                objects.len() - 1
-            });
+            let (input, next) = (self.inputs.scalar(*id), parameters.len() + others.len());
+            let position = (parameters.iter().position(|object| *object == input.object))
+                .unwrap_or_else(|| *others.entry(input.object).or_insert(next));
             (position, input.leaf.offset)
         });
         let mut variables: Vec<_> =
@@ -141,7 +144,7 @@ impl<'p> Machine<'p> {
         effects: &Effects,
         model: &Model,
     ) -> Test {
-        let mut draft = Draft { state, effects, model, objects: vec![] };
+        let mut draft = Draft::new(state, effects, model);
         let mut bindings = Vec::with_capacity(inputs.scalars.len());
         for id in &inputs.scalars {
             let input = self.inputs.scalar(*id);
@@ -277,13 +280,7 @@ impl<'p> Machine<'p> {
     fn root(&self, draft: &mut Draft<'_, 'p>, object: ObjectId) -> Root {
         match self.inputs.object(object).map(|shared| &shared.kind) {
             Some(Kind::Variable(root)) => {
-                let call = draft
-                    .effects
-                    .calls
-                    .iter()
-                    .filter(|call| call.is_call())
-                    .position(|call| call.answers.contains(&object))
-                    .unwrap_or(0);
+                let call = draft.askers.get(&object).copied().unwrap_or(0);
                 match *root {
                     Root::CallResult(_) => Root::CallResult(call),
                     Root::CallOutput { argument, element, .. } => {
@@ -356,11 +353,9 @@ impl<'p> Machine<'p> {
         }
         let Some(shared) = self.inputs.object(pointer.object).filter(|_| !self.is_ambient(pointer.object))
         else {
-            let allocation =
-                draft.effects.allocations.iter().find(|(object, _)| *object == pointer.object).cloned();
-            return allocation.map_or(Datum::Indeterminate, |(object, name)| {
-                draft.mention(object, offset);
-                Datum::Pointer { object: name, offset }
+            return draft.effects.allocations.get(&pointer.object).map_or(Datum::Indeterminate, |name| {
+                draft.mention(pointer.object, offset);
+                Datum::Pointer { object: name.clone(), offset }
             });
         };
         match &shared.kind {
@@ -394,8 +389,7 @@ impl<'p> Machine<'p> {
     /// An object that is large enough for all that the path does with it.
     fn object(&self, draft: &Draft<'_, 'p>, (id, low, high): (ObjectId, i64, i64)) -> Option<Object> {
         let (shared, block) = (self.inputs.object(id), draft.state.memory.get(id));
-        let allocation = draft.effects.allocations.iter().find(|(object, _)| *object == id);
-        let name = shared.map(|shared| &shared.name).or(allocation.map(|(_, name)| name))?.clone();
+        let name = shared.map(|shared| &shared.name).or(draft.effects.allocations.get(&id))?.clone();
         let element = shared.map(|shared| shared.element).or(block.and_then(|block| block.element))?;
         let types = self.program.types(element);
         let stride = types.size(element.id).unwrap_or(1).max(1) as i64;
@@ -464,10 +458,20 @@ fn needed_end(cell: &Cell) -> i64 {
     if cell.end >= LARGEST_OBJECT as i64 { 1 } else { cell.end }
 }
 
-impl Draft<'_, '_> {
+impl<'a, 'p> Draft<'a, 'p> {
+    fn new(state: &'a State<'p>, effects: &'a Effects, model: &'a Model) -> Self {
+        let mut askers = FxHashMap::default();
+        for (index, call) in effects.calls.iter().filter(|call| call.is_call()).enumerate() {
+            for answer in &call.answers {
+                askers.entry(*answer).or_insert(index);
+            }
+        }
+        Self { state, effects, model, objects: vec![], indices: FxHashMap::default(), askers }
+    }
+
     /// The index of an object in the test.
     fn mention(&mut self, object: ObjectId, offset: i64) -> usize {
-        let index = self.objects.iter().position(|(known, ..)| *known == object).unwrap_or_else(|| {
+        let index = *self.indices.entry(object).or_insert_with(|| {
             self.objects.push((object, 0, 0));
             self.objects.len() - 1
         });
