@@ -210,8 +210,9 @@ impl<'a> Comparer<'_, 'a> {
             parts.into_iter().map(item).collect::<Vec<_>>()
         });
         let is_scalar = old.len() == 1 && new.len() == 1;
-        for (name, before) in old {
-            match new.iter().find(|(other, _)| is_scalar || *other == name) {
+        for (at, (name, before)) in old.into_iter().enumerate() {
+            // Members mostly keep their places.
+            match new.get(at).into_iter().chain(&new).find(|(other, _)| is_scalar || *other == name) {
                 Some((_, after)) => self.compare(|| "the result".into(), before, after.clone()),
                 None => self.doubt("the result has other members".into()),
             }

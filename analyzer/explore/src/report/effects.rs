@@ -27,7 +27,7 @@ pub(crate) struct Effects {
     pub calls: Vec<Rc<CallRecord>>,
     /// The allocations that the caller can reach, named in the order that they are found.
     pub allocations: FxHashMap<ObjectId, Name>,
-    /// Whether there were more writes than are listed.
+    /// Whether more was returned or written than is listed.
     pub is_partial: bool,
 }
 
@@ -47,9 +47,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn effects(&mut self, state: &mut State<'p>, end: &Halt) -> Effects {
         let mut effects = Effects::before_fault(state);
         match *end {
-            Halt::Returned(value) => {
-                effects.returned = self.returned(state, value, self.result_type(self.entry))
-            }
+            Halt::Returned(value) => self.add_returned(state, value, &mut effects),
             Halt::Exited(_) if state.world.has_jumped_out || state.world.has_gone_round => {
                 effects.exit = Some(Value::Unset)
             }
@@ -95,11 +93,17 @@ impl<'p> Machine<'p> {
         matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
     }
 
-    fn returned(&mut self, state: &mut State<'p>, value: Value, ty: TypeRef) -> Vec<Effect> {
+    fn thoroughness(&self) -> usize {
+        if self.twin.is_some() { THOROUGHNESS } else { 1 }
+    }
+
+    fn add_returned(&mut self, state: &mut State<'p>, value: Value, effects: &mut Effects) {
+        let (ty, most) = (self.result_type(self.entry), MOST_WRITES * self.thoroughness());
         let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
-        let scalars = without_overlaps(leaves(self.program, ty, (0, false), 0..size, MOST_WRITES));
+        let scalars = leaves(self.program, ty, (0, false), 0..size, most);
+        effects.is_partial |= scalars.len() >= most;
         let is_aggregate = self.program.types(ty).is_aggregate(ty.id);
-        (scalars.into_iter())
+        effects.returned = (without_overlaps(scalars).into_iter())
             .map(|leaf| {
                 let value = match value {
                     Value::Pointer(copy) if is_aggregate => self.read_leaf(state, copy.object, &leaf),
@@ -107,7 +111,7 @@ impl<'p> Machine<'p> {
                 };
                 Effect { name: format!("result{}", spell_steps(&leaf.steps)), leaf, value }
             })
-            .collect()
+            .collect();
     }
 
     fn add_writes(
@@ -119,7 +123,7 @@ impl<'p> Machine<'p> {
     ) {
         let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
         let mut scalars = vec![];
-        let factor = if self.twin.is_some() { THOROUGHNESS } else { 1 };
+        let factor = self.thoroughness();
         let mut cells = block.written.all().iter().filter(|cell| self.is_own_write(state, cell));
         for cell in cells.by_ref().take(MOST_WRITES * factor) {
             let found = self.leaves_under(state, object, *cell, MOST_WRITES_PER_RUN * factor);
