@@ -12,6 +12,11 @@ use crate::state::State;
 use crate::trail::Event;
 use crate::value::{Bits, Calculator, OFFSET_BITS};
 
+/// Reading a term of this many nodes takes far longer than reading the clock.
+const LARGE_TERM: u32 = 1 << 10;
+/// Past this many states from one branch, the limits are looked at before each further one.
+const MANY_WAYS: usize = 16;
+
 /// A state's way at a condition, and a state for the other way if that may be possible.
 pub(crate) struct Fork<'p> {
     pub holds: bool,
@@ -30,6 +35,9 @@ impl<'p> Machine<'p> {
         let Bits::Term(term) = bits else { return bits };
         if self.director.is_some() {
             self.note_term(state, term);
+        }
+        if self.terms.tree_size(term) > LARGE_TERM {
+            self.is_overdue();
         }
         let term = state.constraints.simplify(&mut self.terms, term);
         self.terms.lower(term)
@@ -72,6 +80,17 @@ impl<'p> Machine<'p> {
         let (mut others, mut is_narrowed) = (vec![], false);
         self.count_hit();
         for (index, condition) in conditions.iter().enumerate().filter(|(index, _)| *index != own) {
+            // The states of a very wide `switch` are made before any can be shed.
+            if others.len() >= MANY_WAYS
+                && let Some(reason) = self.overrun()
+            {
+                self.record_cut(state, reason);
+                state
+                    .seeds
+                    .retain(|seed| conditions[own].eval(&self.terms, self.inputs.seed_model(*seed)) != 0);
+                is_narrowed = true;
+                break;
+            }
             if let Bits::Term(condition) = self.simplify(state, *condition)
                 && let Some(other) = self.part(state, condition, true)
             {
@@ -241,6 +260,9 @@ impl<'p> Machine<'p> {
     fn ask(&mut self, state: &State<'p>, condition: Term, effort: Effort) -> Answer {
         if self.forking == Forking::Never {
             return Answer::Unsat;
+        }
+        if self.is_overdue() {
+            return Answer::Unknown;
         }
         self.stats.queries += 1;
         let model = state.seeds.first().map_or(&state.model, |seed| self.inputs.seed_model(*seed));

@@ -80,6 +80,8 @@ pub(crate) struct Machine<'p> {
     pub conditions: Conditions,
     pub stats: Stats,
     pub steps: u64,
+    /// The count of steps at which the running state stops for a look at the limits.
+    pub pause_at: u64,
     /// What its thread had allocated before it.
     pub held_at_start: isize,
 }
@@ -114,6 +116,7 @@ impl<'p> Machine<'p> {
             conditions: Conditions::default(),
             stats: Stats::default(),
             steps: 0,
+            pause_at: 0,
             held_at_start: crate::meter::held(),
         }
     }
@@ -150,6 +153,15 @@ impl<'p> Machine<'p> {
             .deadline
             .filter(|deadline| std::time::Instant::now() >= *deadline)
             .map(|_| CutReason::Timeout)
+    }
+
+    /// For a step that may take long: tells whether time is up, and if so makes it the last before a pause.
+    pub(crate) fn is_overdue(&mut self) -> bool {
+        let is_overdue = self.interruption().is_some();
+        if is_overdue {
+            self.pause_at = 0;
+        }
+        is_overdue
     }
 
     /// The source text of the instruction at a spot, on one line and kept short.

@@ -13,6 +13,9 @@ use crate::isolation::Crossing;
 use crate::machine::Machine;
 use crate::state::State;
 
+/// Thinning out leaves a state in at least half this many lanes.
+const MANY_LANES: usize = 64;
+
 /// Why a state waits.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Turn {
@@ -108,6 +111,7 @@ impl<'p> Queue<'p> {
     }
 
     /// Takes the middle half of each long lane. Turns go to a lane's ends, so these would have waited longest.
+    /// If none is long but there are many, as after a long row of `if`s, it empties every other one.
     pub(crate) fn thin_out(&mut self) -> Vec<State<'p>> {
         let mut taken = vec![];
         for lane in self.lanes.iter_mut().filter(|lane| lane.states.len() > 2) {
@@ -115,6 +119,14 @@ impl<'p> Queue<'p> {
             taken.extend(lane.states.drain(count.div_ceil(4)..count - count.div_ceil(4)));
             lane.states.shrink_to_fit();
             self.sides -= if matches!(lane.key.turn, Turn::Side(_)) { taken.len() - before } else { 0 };
+        }
+        if taken.is_empty() && self.open.len() > MANY_LANES {
+            for at in self.open.iter().step_by(2) {
+                let lane = &mut self.lanes[*at];
+                self.sides -= if matches!(lane.key.turn, Turn::Side(_)) { lane.states.len() } else { 0 };
+                taken.extend(std::mem::take(&mut lane.states));
+            }
+            self.open.retain(|lane| !self.lanes[*lane].states.is_empty());
         }
         taken
     }

@@ -24,6 +24,9 @@ const STEPS_PER_PATH: u64 = 40_000;
 /// States end without a new path when they fault, are cut, or differ from another only in an index.
 const STATES_PER_PATH: usize = 8;
 const LEAST_STATES: usize = 4096;
+/// The decisions of one path. A loop that never ends meets this limit just before it would fill the memory.
+const LEAST_DECISIONS: usize = 1_024_000;
+const DECISIONS_PER_PATH: usize = 2000;
 const BYTES_PER_PATH: usize = 64 << 10;
 const LEAST_BYTES: usize = 32 << 20;
 
@@ -98,6 +101,7 @@ impl<'p> Machine<'p> {
             side: None,
             trail: Default::default(),
             path_hash: 0,
+            decisions: 0,
             guide_position: 0,
             forks: 0,
             has_passed_focus: false,
@@ -158,6 +162,7 @@ impl<'p> Machine<'p> {
         self.trails.start_stretch();
         let end = self.steps + STEPS_PER_TURN;
         let most_terms = self.terms.len() + TERMS_PER_TURN;
+        let most_decisions = LEAST_DECISIONS.max(DECISIONS_PER_PATH.saturating_mul(self.budget.max_paths));
         while self.steps < end
             && self.terms.len() < most_terms
             && self.interruption().is_none()
@@ -166,27 +171,45 @@ impl<'p> Machine<'p> {
             if let Err(halt) = self.run(state, self.steps + STEPS_PER_LOOK) {
                 return Some(halt);
             }
+            if state.decisions > most_decisions {
+                return Some(Halt::Cut(CutReason::Steps));
+            }
         }
         None
     }
 
-    /// Past the limit on memory, cuts waiting states to get well under it. False if that is not enough.
-    fn make_room(&mut self) -> bool {
+    fn memory_limit(&self) -> usize {
         let limit = LEAST_BYTES.max(BYTES_PER_PATH.saturating_mul(self.budget.max_paths));
         // The later of two versions runs while the earlier holds its own.
-        let limit = limit.saturating_add(if self.is_later_twin() { limit / 2 } else { 0 });
-        let used = |this: &Self| usize::try_from(meter::held().wrapping_sub(this.held_at_start)).unwrap_or(0);
-        if used(self) <= limit {
+        limit.saturating_add(if self.is_later_twin() { limit / 2 } else { 0 })
+    }
+
+    fn memory_used(&self) -> usize {
+        usize::try_from(meter::held().wrapping_sub(self.held_at_start)).unwrap_or(0)
+    }
+
+    /// Past the limit on memory, cuts waiting states to get well under it. False if that is not enough.
+    fn make_room(&mut self) -> bool {
+        let limit = self.memory_limit();
+        if self.faults.bytes_to_describe > limit {
+            return false;
+        }
+        if self.memory_used() <= limit {
             return true;
         }
-        while used(self) > limit / 4 * 3 {
+        while self.memory_used() > limit / 4 * 3 {
             let shed = self.queue.thin_out();
             if shed.is_empty() {
                 break;
             }
             shed.into_iter().for_each(|state| self.cut(&state, CutReason::Memory));
         }
-        used(self) <= limit
+        self.memory_used() <= limit
+    }
+
+    /// Why a step must make no more states, if it must not.
+    pub(crate) fn overrun(&self) -> Option<CutReason> {
+        self.interruption().or((self.memory_used() / 2 > self.memory_limit()).then_some(CutReason::Memory))
     }
 
     fn exhaustion(&mut self, search: &Search) -> Option<CutReason> {

@@ -29,6 +29,8 @@ pub(crate) struct State<'p> {
     pub trail: Mark,
     /// A hash of the decisions so far.
     pub path_hash: u64,
+    /// How many there are.
+    pub decisions: usize,
     pub guide_position: u64,
     /// How often an input has decided the way so far.
     pub forks: u32,

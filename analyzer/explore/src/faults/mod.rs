@@ -5,6 +5,7 @@ mod severity;
 mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use pathlens_ir::{BlockId, Name, Origin, Scalar};
 use pathlens_solver::{Answer, Effort, Model, Terms};
@@ -15,11 +16,15 @@ use crate::queue::Turn;
 use crate::state::State;
 use crate::trail::{ContextId, Event, Mark, Spot, mix};
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
-use crate::{Claim, Fault, FaultKind, Severity};
+use crate::{Claim, Decision, Fault, FaultKind, Severity};
 
 /// After this many hard questions about faults, the next ones get only a glance before they are put off too.
 const FEW_DOUBTS: usize = 8;
 const MOST_DOUBTS: usize = 2000;
+/// Roughly what a test takes for one input or one outside call.
+const BYTES_PER_BINDING: usize = 256;
+/// After a fault whose description is larger, the limit on memory is looked at.
+const LARGE_DESCRIPTION: usize = 64 << 10;
 
 /// A condition that must hold for an instruction to be defined.
 pub(crate) struct Check {
@@ -86,6 +91,8 @@ pub(crate) struct Faults<'p> {
     /// The blocks that some input has got through, with no fault later either.
     survived: FxHashSet<(ContextId, BlockId)>,
     seen: Vec<bool>,
+    /// Roughly. Faults are described after the search, each with its own copy of its path.
+    pub bytes_to_describe: usize,
 }
 
 #[derive(Default)]
@@ -171,6 +178,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn collect_faults(&mut self, is_thorough: bool) -> Vec<Fault> {
         let mut faults: Vec<Fault> = vec![];
         let mut causes = vec![];
+        self.faults.bytes_to_describe = 0;
         // Another thread or shard may yet find a test for null.
         let keeps_nulls = self.is_shared();
         for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
@@ -243,11 +251,25 @@ impl<'p> Machine<'p> {
         let null = if let Detail::NullInput(object) = check.detail { Some(object) } else { None };
         let key = (function, state.frame.origin(), check.kind, null);
         let mut record = self.faults.records.remove(&key).unwrap_or_default();
+        let is_first = record.best.is_none();
         let result = self.investigate_with(state, &check, &mut record);
         if record.best.is_some() {
+            // Most pointers are never tested, so that their being null is never described.
+            if is_first && null.is_none() {
+                self.reserve_description(state);
+            }
             self.faults.records.insert(key, record);
         }
         result
+    }
+
+    fn reserve_description(&mut self, state: &State<'p>) {
+        let bindings = state.memory.inputs_read() + state.world.calls.len();
+        let bytes = state.decisions * size_of::<Arc<Decision>>() + bindings * BYTES_PER_BINDING;
+        self.faults.bytes_to_describe += bytes;
+        if bytes > LARGE_DESCRIPTION {
+            self.pause_at = 0;
+        }
     }
 
     fn investigate_with(&mut self, state: &mut State<'p>, check: &Check, record: &mut Record<'p>) -> Flow {

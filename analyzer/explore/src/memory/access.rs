@@ -105,9 +105,7 @@ impl<'p> Machine<'p> {
         if let Some(block) = self.inputs.pointee(source).and_then(|_| state.memory.get_mut(source)) {
             block.furthest = block.furthest.max(start + size as i64);
         }
-        for cell in self.snapshot(state, source, start, size) {
-            self.put(state, target, cell.moved(offset - start));
-        }
+        self.transfer(state, (source, start), (target, offset), size);
         Ok(source == target && start.abs_diff(offset) < size)
     }
 

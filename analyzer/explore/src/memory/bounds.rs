@@ -157,6 +157,11 @@ impl<'p> Machine<'p> {
         let start = match (at.offset, end) {
             (Bits::Known(start), Bits::Known(end)) => {
                 let (start, end) = (start as i64, end as i64);
+                if end.saturating_sub(start) > LARGEST_INPUT.max(stride as i64)
+                    && !self.is_input_driven(state)
+                {
+                    return Err(Halt::unsupported("an access to more than 16 MB of an input"));
+                }
                 // Fixed offsets are the code's own demand on its caller, and cost no paths.
                 let is_far =
                     start.unsigned_abs().max(end.unsigned_abs()) > LARGEST_INPUT.max(stride as i64) as u64;

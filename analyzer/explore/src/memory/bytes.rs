@@ -2,6 +2,7 @@
 
 use pathlens_ir::{BitField, Scalar};
 
+use super::cells::MANY_CELLS;
 use super::{Cell, Content};
 use crate::machine::Machine;
 use crate::state::State;
@@ -34,6 +35,24 @@ impl<'p> Machine<'p> {
     pub(crate) fn put(&mut self, state: &mut State<'p>, object: ObjectId, cell: Cell) {
         if let Some(block) = self.block_mut(state, object) {
             block.written.put(cell);
+        }
+    }
+
+    /// Copies bytes from one object and offset to another.
+    pub(crate) fn transfer(
+        &mut self,
+        state: &mut State<'p>,
+        from: (ObjectId, i64),
+        to: (ObjectId, i64),
+        size: u64,
+    ) {
+        let mut cells = self.snapshot(state, from.0, from.1, size);
+        if cells.len() > MANY_CELLS {
+            self.is_overdue();
+        }
+        cells.iter_mut().for_each(|cell| *cell = cell.moved(to.1 - from.1));
+        if let Some(block) = self.block_mut(state, to.0) {
+            block.written.put_run(cells);
         }
     }
 

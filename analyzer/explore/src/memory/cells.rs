@@ -2,7 +2,7 @@
 
 use crate::value::{Bits, ObjectId, Value};
 
-const MANY_CELLS: usize = 256;
+pub(super) const MANY_CELLS: usize = 256;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Cell {
@@ -98,6 +98,16 @@ impl Cells {
                 self.0.splice(range, before.into_iter().chain([cell]).chain(after));
             }
         }
+    }
+
+    /// Puts cells that follow each other with no gap. Many go in at once, so that later ones move only once.
+    pub(crate) fn put_run(&mut self, cells: Vec<Cell>) {
+        if cells.len() <= MANY_CELLS {
+            return cells.into_iter().for_each(|cell| self.put(cell));
+        }
+        let (start, end) = (cells[0].start, cells[cells.len() - 1].end);
+        self.put(Cell { start, end, content: Content::Unset });
+        self.0.splice(self.overlapping(start, end), cells);
     }
 
     /// Cells that cover exactly `start..end`, with `gap(offset)` where there is none.

@@ -132,6 +132,10 @@ impl Memory {
         self.blocks.len()
     }
 
+    pub(crate) fn inputs_read(&self) -> usize {
+        self.blocks.values().map(|block| block.initial.all().len()).sum()
+    }
+
     /// In a fixed order.
     pub(crate) fn ids(&self) -> Vec<ObjectId> {
         let mut ids: Vec<_> = self.blocks.keys().copied().collect();

@@ -121,9 +121,7 @@ impl<'p> Machine<'p> {
                 _ => LARGEST_OBJECT,
             };
             let kept = if let Bits::Known(size) = size { size.min(kept) } else { kept };
-            for cell in self.snapshot(state, old, 0, kept) {
-                self.put(state, new, cell);
-            }
+            self.transfer(state, (old, 0), (new, 0), kept);
             let Some(block) = state.memory.get_mut(new) else { return Ok(Reply::Nothing) };
             block.element = element.filter(|ty| self.program.types(*ty).size(ty.id).is_some());
             // For a size of 0, glibc frees the block and returns null.

@@ -2,7 +2,7 @@
 //! constants, and is otherwise followed for a few sample arguments, which the result says.
 
 use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
-use pathlens_solver::{BinaryOp as Op, FloatConversion};
+use pathlens_solver::{BinaryOp as Op, FloatConversion, Node, Term};
 
 use super::errno::{DOMAIN_ERROR, RANGE_ERROR};
 use super::{Reply, Site};
@@ -292,15 +292,13 @@ impl<'p> Machine<'p> {
         Ok(self.terms.eval(term, self.witness(state)))
     }
 
-    fn is_conversion_of_input(&self, term: pathlens_solver::Term) -> bool {
-        use pathlens_solver::Node;
-        match self.terms.node(term) {
-            Node::Variable(_) => true,
-            Node::FloatConvert(_, inner) | Node::SignExtend(inner) | Node::ZeroExtend(inner) => {
-                self.is_conversion_of_input(inner)
-            }
-            _ => false,
+    fn is_conversion_of_input(&self, mut term: Term) -> bool {
+        while let Node::FloatConvert(_, inner) | Node::SignExtend(inner) | Node::ZeroExtend(inner) =
+            self.terms.node(term)
+        {
+            term = inner;
         }
+        matches!(self.terms.node(term), Node::Variable(_))
     }
 
     fn magnitude(&mut self, width: u32, value: Bits) -> Bits {

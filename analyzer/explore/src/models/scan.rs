@@ -60,6 +60,11 @@ impl<'p> Machine<'p> {
             return Ok(None);
         }
         self.steps += 1;
+        if index > LONGEST_SCAN
+            && let Some(reason) = self.interruption()
+        {
+            return Err(Halt::Cut(reason));
+        }
         let at = Pointer { object: cursor.object, offset: Bits::offset(cursor.start + index) };
         let total = match state.memory.get(cursor.object).map(|block| block.extent) {
             Some(Extent::Sized(total)) => Some(total),
@@ -79,6 +84,9 @@ impl<'p> Machine<'p> {
         }
         let limit = if is_reached == Bits::TRUE { LONGEST_KNOWN_SCAN } else { cursor.allowance };
         if index >= limit && !self.is_known_to_go_on(state, cursor, index) {
+            if is_reached == Bits::TRUE {
+                return Err(Halt::unsupported("a library function that reads more than 1 MB"));
+            }
             return self.confine(state, is_over, CutReason::InputSize).map(|()| None);
         }
         let is_string =

@@ -15,11 +15,13 @@ pub(crate) use self::effects::{Effect, Effects};
 use crate::isolation::Crossing;
 use crate::machine::{Halt, Machine};
 use crate::state::State;
-use crate::trail::Event;
+use crate::trail::{Event, Mark, Spot};
 use crate::{Branches, Cut, CutReason, Exploration, Part, Path, Stats, Test, Way};
 
 /// Past this many cuts for one reason, one cut at the root stands for the rest.
 const MOST_CUTS: usize = 200;
+/// So it does if they have more decisions than this in all.
+const MOST_CUT_DECISIONS: usize = 1 << 19;
 
 impl<'p> Machine<'p> {
     pub(crate) fn path(&mut self, state: &mut State<'p>, end: &Halt) -> Path {
@@ -93,12 +95,17 @@ impl<'p> Machine<'p> {
         let mut cuts = vec![];
         for (reason, mut places) in by_reason {
             places.dedup();
-            let is_merged = places.len() > MOST_CUTS;
-            cuts.extend(places.iter().take(if is_merged { 1 } else { MOST_CUTS }).map(|(spot, trail)| Cut {
-                reason: reason.clone(),
-                place: self.trails.place(*spot),
-                decisions: if is_merged { vec![] } else { self.trails.decisions(*trail) },
-            }));
+            let mut left = MOST_CUT_DECISIONS;
+            let cut =
+                |spot, decisions| Cut { reason: reason.clone(), place: self.trails.place(spot), decisions };
+            let in_full = |&(spot, trail): &(Spot, Mark)| {
+                let decisions = self.trails.decisions(trail);
+                left = left.checked_sub(decisions.len())?;
+                Some(cut(spot, decisions))
+            };
+            let each: Option<Vec<_>> =
+                if places.len() > MOST_CUTS { None } else { places.iter().map(in_full).collect() };
+            cuts.extend(each.unwrap_or_else(|| vec![cut(places[0].0, vec![])]));
         }
         cuts
     }

@@ -201,11 +201,10 @@ impl<'p> Machine<'p> {
             // The record may be a local, so it is copied out before the locals end.
             Some(size) => {
                 let (object, start) = self.locate(state, value, size, Intent::Read)?;
-                let mut copy = Block::new(None, Storage::Stack, Extent::Sized(Bits::Known(size)), Some(ty));
-                self.snapshot(state, object, start, size)
-                    .into_iter()
-                    .for_each(|cell| copy.written.put(cell.moved(-start)));
-                Pointer::to(state.memory.make(copy)).into()
+                let copy = Block::new(None, Storage::Stack, Extent::Sized(Bits::Known(size)), Some(ty));
+                let copy = state.memory.make(copy);
+                self.transfer(state, (object, start), (copy, 0), size);
+                Pointer::to(copy).into()
             }
             None => value,
         };

@@ -87,6 +87,7 @@ impl<'p> Machine<'p> {
             return false;
         }
         self.note_decision(state, id);
+        state.decisions += 1;
         self.trails.push(&mut state.trail, Event::Decision(id));
         true
     }

@@ -11,15 +11,18 @@ use pathlens_ir::{Instruction, Operand, Register, Scalar, SlotId, TypeRef};
 use pathlens_solver::BinaryOp;
 
 pub(crate) use self::floats::float_bits;
-use crate::FaultKind;
 use crate::faults::Detail;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage};
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{CutReason, FaultKind, meter};
+
+/// One step can copy megabytes, so a run also pauses once it has allocated this much.
+const BYTES_PER_LOOK: isize = 16 << 20;
 
 impl<'p> Machine<'p> {
-    /// Runs until the state halts, or until `pause_at` steps have been taken in all.
+    /// Runs until the state halts, or until `pause_at` steps have been taken in all. Costly steps pause it sooner.
     pub(crate) fn run(&mut self, state: &mut State<'p>, pause_at: u64) -> Flow {
         if state.pairs_left > 0 {
             self.alias_parameters(state)?;
@@ -27,7 +30,9 @@ impl<'p> Machine<'p> {
         if let Some((target, decision)) = state.side.take() {
             self.take_side(state, target, decision)?;
         }
-        while self.steps < pause_at {
+        self.pause_at = pause_at;
+        let most_held = meter::held().saturating_add(BYTES_PER_LOOK);
+        while self.steps < self.pause_at && meter::held() <= most_held {
             self.steps += 1;
             let block = &state.frame.function.blocks[state.frame.block.index()];
             match block.instructions.get(state.frame.index) {
@@ -185,7 +190,10 @@ impl<'p> Machine<'p> {
         /// What a default stack has room for.
         const LARGEST: u64 = 1 << 20;
         let fits = self.terms.on_offsets(BinaryOp::ULe, count, Bits::Known(LARGEST / element_size.max(1)));
-        self.confine(state, fits, crate::CutReason::InputSize)?;
+        if fits == Bits::FALSE {
+            return Err(Halt::unsupported("a variable-length array or `alloca` of more than 1 MB"));
+        }
+        self.confine(state, fits, CutReason::InputSize)?;
         let size = self.terms.on_offsets(BinaryOp::Mul, count, Bits::Known(element_size));
         let object = state.memory.make(Block::new(None, Storage::Stack, Extent::Sized(size), None));
         state.frame.temporaries.push(object);
