@@ -1,6 +1,8 @@
 //! Where two versions may first do something different. Their code is walked in step, instruction by
 //! instruction, so an input whose path runs no parting is proved to behave alike, however long it loops.
 
+use std::rc::Rc;
+
 use pathlens_ir::{
     BlockId, Definition, Function, Instruction, Operand, Program, Register, SlotId, SymbolId, SymbolRef,
     Terminator, TypeId, TypeRef,
@@ -8,6 +10,11 @@ use pathlens_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{ProgramMatch, Side};
+
+/// Each place has its own map of registers. Past this many entries held at once, or read in all, the versions
+/// are taken to part at the entry, which is always safe.
+const MOST_HELD: usize = 1 << 21;
+const MOST_WORK: usize = 1 << 26;
 
 /// The blocks in which the versions part, in a function and all that it reaches: the old, then the new.
 pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(SymbolRef, BlockId)>; 2] {
@@ -26,7 +33,8 @@ pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(Sy
                 changed: &changed,
                 symbols: [from, to],
                 bodies: [before, after],
-                slots: vec![],
+                slots: [before, after].map(|body| vec![None; body.slots.len()]),
+                work: 0,
             };
             for [one, other] in walk.partings() {
                 found[0].push((from, one));
@@ -97,32 +105,44 @@ struct Walk<'a> {
     changed: &'a FxHashSet<SymbolRef>,
     symbols: [SymbolRef; 2],
     bodies: [&'a Function; 2],
-    slots: Vec<(SlotId, SlotId)>,
+    /// For each version, the partner of each slot that has been met.
+    slots: [Vec<Option<SlotId>>; 2],
+    work: usize,
 }
 
 impl Walk<'_> {
     fn partings(mut self) -> FxHashSet<[BlockId; 2]> {
-        let start = [BlockId(0); 2];
-        let Some(registers) = self.parameters() else { return FxHashSet::from_iter([start]) };
+        self.walk().unwrap_or_else(|| FxHashSet::from_iter([[BlockId(0); 2]]))
+    }
+
+    /// `None` if the signatures differ, or the functions are too large.
+    fn walk(&mut self) -> Option<FxHashSet<[BlockId; 2]>> {
         let mut known: FxHashMap<[Position; 2], Registers> = FxHashMap::default();
-        let (mut pending, mut partings) =
-            (vec![(start.map(|block| (block, 0)), registers)], FxHashSet::default());
-        while let Some((from, mut registers)) = pending.pop() {
+        let mut pending = vec![([(BlockId(0), 0); 2], Rc::new(self.parameters()?))];
+        let (mut partings, mut held) = (FxHashSet::default(), 0);
+        while let Some((from, registers)) = pending.pop() {
+            let mut registers = Rc::unwrap_or_clone(registers);
+            self.work += registers.len();
             // Where ways join, only what holds on all of them is known.
             if let Some(earlier) = known.get(&from) {
                 registers.retain(|old, new| earlier.get(old) == Some(new));
                 if registers.len() == earlier.len() {
                     continue;
                 }
+            } else {
+                held += registers.len();
             }
             known.insert(from, registers.clone());
             let mut at = from;
             match self.follow(&mut at, &mut registers) {
-                Some(next) => pending.extend(next.into_iter().map(|to| (to, registers.clone()))),
+                Some(next) => pending.extend(next.into_iter().zip(std::iter::repeat(Rc::new(registers)))),
                 None => drop(partings.insert(at.map(|(block, _)| block))),
             }
+            if held > MOST_HELD || self.work > MOST_WORK {
+                return None;
+            }
         }
-        partings
+        Some(partings)
     }
 
     fn parameters(&self) -> Option<Registers> {
@@ -150,7 +170,9 @@ impl Walk<'_> {
             }
             let [old, new] = [0, 1].map(|side| &bodies[side].blocks[next[side].0.index()]);
             match (old.instructions.get(next[0].1), new.instructions.get(next[1].1)) {
-                (Some((old, _)), Some((new, _))) if self.agree(old, new, registers) => {
+                (Some((old, _)), Some((new, _)))
+                    if self.work <= MOST_WORK && self.agree(old, new, registers) =>
+                {
                     *at = next.map(|(block, index)| (block, index + 1));
                 }
                 (None, None) if self.end_alike(&old.terminator.0, &new.terminator.0, registers) => {
@@ -195,6 +217,7 @@ impl Walk<'_> {
             return false;
         }
         let Some((old, new)) = old_result.zip(new_result) else { return true };
+        self.work += registers.len();
         registers.retain(|_, known| *known != new);
         registers.insert(old, new);
         self.bodies[0].registers[old.index()].ty == self.bodies[1].registers[new.index()].ty
@@ -232,10 +255,11 @@ impl Walk<'_> {
     }
 
     fn is_same_slot(&mut self, old: SlotId, new: SlotId) -> bool {
-        if self.slots.iter().all(|known| known.0 != old && known.1 != new) {
-            self.slots.push((old, new));
+        let [new_of, old_of] = &mut self.slots;
+        if new_of[old.index()].is_none() && old_of[new.index()].is_none() {
+            (new_of[old.index()], old_of[new.index()]) = (Some(new), Some(old));
         }
-        self.slots.contains(&(old, new))
+        new_of[old.index()] == Some(new)
             && self.have_one_shape(self.bodies[0].slots[old.index()].ty, self.bodies[1].slots[new.index()].ty)
     }
 

@@ -10,17 +10,23 @@
 
 mod graph;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use pathlens_explore::{Bearing, Context, Impact};
-use pathlens_ir::{NodeId, Program, SymbolRef};
+use pathlens_ir::{NodeId, NodeKind, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::graph::{Accesses, Area, Areas, Graph, Source, accesses_in, overlap};
 use crate::partings::{changed_symbols, partings};
 use crate::reach::is_touched;
 use crate::{Mark, ProgramMatch, Side};
+
+/// Dependence takes time with the square of a function's size, so all of a larger one counts as affected.
+const MOST_BLOCKS: usize = 2000;
+const MOST_POINTS: usize = 10_000;
+/// So does all that a call can touch, this many calls deep. That bounds the stack.
+const DEEPEST_CALL: usize = 200;
 
 /// The impact of an edit on one version of a function, and on all that it calls. It is worked out when asked for.
 pub struct EditImpact<'a> {
@@ -34,6 +40,8 @@ pub struct EditImpact<'a> {
     accesses: RefCell<FxHashMap<SymbolRef, Accesses>>,
     /// `None` while it is being worked out.
     flows: RefCell<FxHashMap<Entered, Option<Rc<Flow>>>>,
+    /// How many are being worked out.
+    depth: Cell<usize>,
     /// By the hash of the context: what enters the function at each of its calls.
     calls: RefCell<FxHashMap<u64, Calls>>,
 }
@@ -79,8 +87,8 @@ impl<'a> EditImpact<'a> {
     /// For the function `root` of one side. Does no work yet.
     pub fn new(programs: &'a ProgramMatch<'a>, side: Side, root: SymbolRef) -> Self {
         let alone = |side, root| {
-            let (other, seeds, graphs, accesses, flows, calls) = Default::default();
-            Self { programs, side, root, other, seeds, graphs, accesses, flows, calls }
+            let (other, seeds, graphs, accesses, flows, depth, calls) = Default::default();
+            Self { programs, side, root, other, seeds, graphs, accesses, flows, depth, calls }
         };
         let counterpart = programs.counterpart(side, programs.program(side).key(root));
         Self { other: counterpart.map(|root| alone(side.other(), root).into()), ..alone(side, root) }
@@ -104,18 +112,41 @@ impl<'a> EditImpact<'a> {
             };
             let symbols =
                 changed_symbols(self.programs, &old.closure(old_root)).into_iter().filter_map(own).collect();
-            let reach = program.closure(self.root);
-            let is_changed = |at: &SymbolRef| self.programs.is_edited(self.side, *at);
-            let lead_there =
-                reach.iter().copied().filter(|at| program.closure(*at).iter().any(is_changed)).collect();
+            let lead_there = self.leading_to_changes();
             let partings = std::mem::take(&mut partings(self.programs, old_root)[self.side as usize]);
             Seeds { lead_there, symbols, partings }
         })
     }
 
+    fn leading_to_changes(&self) -> FxHashSet<SymbolRef> {
+        let (program, mut users) = (self.program(), FxHashMap::<_, Vec<_>>::default());
+        let mut pending = program.closure(self.root);
+        for at in &pending {
+            program
+                .distinct_references(*at)
+                .iter()
+                .for_each(|used| users.entry(*used).or_default().push(*at));
+        }
+        pending.retain(|at| self.programs.is_edited(self.side, *at));
+        let mut found = FxHashSet::default();
+        while let Some(at) = pending.pop() {
+            found.insert(at);
+            pending.extend(users.remove(&at).unwrap_or_default());
+        }
+        found
+    }
+
+    fn is_too_large(&self, at: SymbolRef) -> bool {
+        self.program().function(at).is_some_and(|body| {
+            let points: usize = body.blocks.iter().map(|block| block.instructions.len() + 1).sum();
+            body.blocks.len() > MOST_BLOCKS || points > MOST_POINTS
+        })
+    }
+
+    /// `None` if there is no body, or it is too large.
     fn graph(&self, at: SymbolRef) -> Option<Rc<Graph>> {
         let (program, mut graphs) = (self.program(), self.graphs.borrow_mut());
-        let body = program.function(at)?;
+        let body = program.function(at).filter(|_| !self.is_too_large(at))?;
         Some(
             graphs
                 .entry(at)
@@ -139,15 +170,18 @@ impl<'a> EditImpact<'a> {
         all
     }
 
-    /// `None` in a recursion, which is taken to affect all that the call can.
+    /// `None` in a recursion or past a limit, where the call is taken to affect all that it can.
     fn flow(&self, at: SymbolRef, entry: &Entry) -> Option<Rc<Flow>> {
         let key = (at, entry.clone());
         if let Some(known) = self.flows.borrow().get(&key) {
             return known.clone();
         }
+        let depth = Some(self.depth.get()).filter(|depth| *depth < DEEPEST_CALL)?;
         let graph = self.graph(at)?;
         self.flows.borrow_mut().insert(key.clone(), None);
+        self.depth.set(depth + 1);
         let flow = Rc::new(self.spread(at, &graph, entry));
+        self.depth.set(depth);
         self.flows.borrow_mut().insert(key, Some(flow.clone()));
         Some(flow)
     }
@@ -157,7 +191,10 @@ impl<'a> EditImpact<'a> {
         let (program, seeds) = (self.program(), self.seeds());
         let mut flow = Flow { affected: vec![false; graph.points.len()], ..Flow::default() };
         let Some(body) = program.function(at).filter(|_| seeds.lead_there.contains(&at)) else { return flow };
-        let Some(matched) = self.programs.function(self.side, program.key(at)) else {
+        let other = self.other.as_ref().zip(self.programs.counterpart(self.side, program.key(at)));
+        let matched = self.programs.function(self.side, program.key(at));
+        let Some(matched) = matched.filter(|_| other.is_none_or(|(other, at)| !other.is_too_large(at)))
+        else {
             return Flow { affected: vec![true; graph.points.len()], ..flow };
         };
         let marks = matched.marks(self.side);
@@ -170,7 +207,6 @@ impl<'a> EditImpact<'a> {
                 || point.symbols.iter().any(|symbol| seeds.symbols.contains(symbol))
                 || (is_unmarked && seeds.partings.contains(&(at, point.block)));
         }
-        let other = self.other.as_ref().zip(self.programs.counterpart(self.side, program.key(at)));
         let earlier =
             other.and_then(|(other, at)| Some((other.graph(at)?, other.flow(at, &Entry::default())?)));
         let Some((earlier_graph, earlier)) = earlier else { return flow };
@@ -364,6 +400,12 @@ impl Impact for EditImpact<'_> {
                     if point.callee.is_some() { demand } else { demand.max(bearing.min(Bearing::Relevant)) };
                 calls.extend(point.is_call.then_some((point.node, (entry, demand))));
             }
+        } else {
+            nodes.fill(Bearing::Affected);
+            let whole = (Entry { is_controlled: true, ..Entry::default() }, Demand::Affected);
+            let sites =
+                (0..nodes.len()).map(NodeId::new).filter(|at| body.source.node(*at).kind == NodeKind::Call);
+            calls.extend(sites.map(|site| (site, whole.clone())));
         }
         self.calls.borrow_mut().insert(context.hash, calls);
         nodes.into()
