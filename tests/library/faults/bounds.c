@@ -163,3 +163,11 @@ int after_colon_mended(const char *s) {
     const char *colon = strchr(s, ':');
     return colon ? colon[1] : 0;
 }
+
+struct parser { int depth; char seen[8]; };
+
+// `len` is the length of `s` alone, since only a member of `p` is indexed.
+int last_seen(struct parser *p, const char *s, int len) {
+    char last = p->seen[p->depth & 7];
+    return len > 0 ? s[0] == last : last;
+}

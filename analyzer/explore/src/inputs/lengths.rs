@@ -115,6 +115,8 @@ struct Signature<'a> {
 struct Use {
     /// Given an offset that is no member's.
     is_indexed: bool,
+    /// Moved by whole elements, which `p->items[i]` does not do.
+    is_stepped: bool,
     has_offset: bool,
     is_passed: bool,
     /// Read or written through, at any offset.
@@ -159,7 +161,7 @@ impl Signature<'_> {
         };
         match self.pointee(at) {
             None | Some(Type::Function(_)) => false,
-            Some(Type::Record(_)) => used.is_indexed || is_named(),
+            Some(Type::Record(_)) => (used.is_indexed && used.is_stepped) || is_named(),
             Some(Type::Void) if used.is_record && !self.is_before_length(at) => is_named(),
             Some(_) => used.has_offset || used.is_passed || self.is_text(at),
         }
@@ -259,6 +261,12 @@ fn uses(function: &Function, types: &Types) -> Vec<Use> {
             && let Some(parameter) = sources[pointer.index()].parameter
         {
             uses[parameter].is_record |= types.record(*pointee).is_some();
+        }
+        if let Instruction::Offset { base: Operand::Register(base), scale, .. } = instruction
+            && let Some(parameter) = sources[base.index()].parameter
+        {
+            let stride = types.pointee(function.parameters[parameter].ty).and_then(|to| types.size(to));
+            uses[parameter].is_stepped |= stride == Some(scale.unsigned_abs());
         }
         let Some(result) = instruction.result() else { continue };
         let is_parameter = function.parameters.iter().any(|parameter| parameter.register == result);
