@@ -259,12 +259,10 @@ impl<'a> Edit<'a> {
 
     /// A request to explore either version, in a share of the time that is left.
     pub(crate) fn request<'r>(&'r self, side: Side, seeds: &'r [Seed], time_share: f64) -> Request<'r> {
-        let (version, now) = (self.version(side), Instant::now());
-        let deadline =
-            self.stop.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(time_share));
+        let version = self.version(side);
         Request {
             budget: self.budget.clone(),
-            stop: Stop { deadline, ..self.stop.clone() },
+            stop: self.stop.after_share(time_share),
             seeds,
             focus: &self.focus[side as usize],
             ..Request::new(version.program, version.function)

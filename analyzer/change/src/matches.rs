@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use pathlens_explore::{Exploration, Path, Request, Seed, explore, replay_all};
+use pathlens_explore::{Exploration, Path, Relations, Request, Seed, explore, replay_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Side;
@@ -140,7 +140,10 @@ impl<'a> Matches<'a> {
         }
         match side {
             Side::Old => more.paths.into_iter().for_each(|path| self.admit_old(path)),
-            Side::New => merge(&mut self.found, more),
+            // The first run's cuts cover those of this search, and its relations stand for the function.
+            Side::New => {
+                self.found.extend(Exploration { cuts: vec![], relations: Relations::default(), ..more })
+            }
         }
     }
 
@@ -228,24 +231,6 @@ impl Pairing {
                 });
             }
             self.pair_equal(old_key, new_key);
-        }
-    }
-}
-
-fn merge(found: &mut Exploration, more: Exploration) {
-    found.stats += more.stats;
-    found.branches.reached.extend(more.branches.reached);
-    found.paths.extend(more.paths);
-    for mut fault in more.faults {
-        if !found.faults.iter().any(|known| (known.kind, &known.place) == (fault.kind, &fault.place)) {
-            // These count the seeds of another request.
-            fault.seeds.clear();
-            found.faults.push(fault);
-        }
-    }
-    for assumption in more.assumptions {
-        if !found.assumptions.contains(&assumption) {
-            found.assumptions.push(assumption);
         }
     }
 }

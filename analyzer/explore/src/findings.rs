@@ -32,14 +32,22 @@ pub struct Exploration {
 }
 
 impl Exploration {
+    /// Adds what a further exploration of the same function found, less the faults that are known.
+    pub fn extend(&mut self, mut more: Self) {
+        more.faults
+            .retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
+        // These count the seeds of another request.
+        more.faults.iter_mut().for_each(|fault| fault.seeds.clear());
+        self.absorb(more);
+    }
+
     /// Adds all that another exploration of the same function found.
     pub(crate) fn absorb(&mut self, mut other: Self) {
         self.paths.append(&mut other.paths);
         self.faults.append(&mut other.faults);
         self.cuts.append(&mut other.cuts);
         self.stats += other.stats;
-        self.branches.reached.append(&mut other.branches.reached);
-        self.branches.all.append(&mut other.branches.all);
+        self.branches.absorb(other.branches);
         self.relations.may_be_null.append(&mut other.relations.may_be_null);
         self.relations.may_be_equal.append(&mut other.relations.may_be_equal);
         self.relations.share_object.append(&mut other.relations.share_object);
@@ -76,6 +84,17 @@ pub struct Branches {
     pub reached: BTreeSet<(NodeId, Way)>,
     /// Those that the code has.
     pub all: BTreeSet<(NodeId, Way)>,
+}
+
+impl Branches {
+    fn absorb(&mut self, mut other: Self) {
+        self.reached.append(&mut other.reached);
+        self.all.append(&mut other.all);
+        // A call through a pointer has a side with no name only until a target is seen.
+        for (site, _) in self.reached.iter().filter(|(_, way)| matches!(way, Way::Callee(_))) {
+            self.all.remove(&(*site, Way::Callee("".into())));
+        }
+    }
 }
 
 /// How the questions of an exploration were answered.

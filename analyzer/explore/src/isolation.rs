@@ -41,9 +41,8 @@ impl<'p> Machine<'p> {
             return Ok(true);
         }
         if self.crossing == Crossing::Tentative {
-            let (now, deadline) = (Instant::now(), self.stop.deadline);
-            self.crossing = Crossing::OnTrial(deadline);
-            self.set_deadline(deadline.map(|end| now + end.saturating_duration_since(now) / 2));
+            self.crossing = Crossing::OnTrial(self.stop.deadline);
+            self.set_deadline(self.stop.after_share(0.5).deadline);
         }
         let is_isolated = self.plain_variable(VARIABLE, 1, false, Provenance::Shape);
         if self.crossing == Crossing::Isolated {
@@ -112,15 +111,12 @@ impl Exploration {
     }
 
     /// Adds what an isolated exploration of the same function found.
-    pub(crate) fn with_isolated(mut self, mut isolated: Self) -> Self {
-        isolated
-            .faults
-            .retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
+    pub(crate) fn with_isolated(mut self, isolated: Self) -> Self {
         // With no path, the first exploration's assumptions bear only on its faults.
         if self.faults.iter().all(|fault| fault.severity == Severity::Hint) {
             self.assumptions.clear();
         }
-        self.absorb(isolated);
+        self.extend(isolated);
         Self { is_pathless_across_files: false, ..self }
     }
 }

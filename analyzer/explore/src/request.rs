@@ -53,6 +53,13 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// The same, but after this share of the time that is left.
+    pub fn after_share(&self, share: f64) -> Self {
+        let now = Instant::now();
+        let deadline = self.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
+        Self { deadline, ..self.clone() }
+    }
+
     /// The same, but with time for a replay even if a search has used it all.
     pub fn with_grace(&self) -> Self {
         let soonest = Instant::now() + GRACE;

@@ -14,7 +14,7 @@ use crate::state::State;
 use crate::{CutReason, Exploration, Path, meter};
 
 /// Steps between looks at the clock.
-const STEPS_PER_LOOK: u64 = 512;
+pub(crate) const STEPS_PER_LOOK: u64 = 512;
 /// A state that runs longer than this without ending lets the others go first.
 const STEPS_PER_TURN: u64 = 100_000;
 /// So does one that builds this many terms, since its steps get slower as they grow.

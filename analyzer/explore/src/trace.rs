@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 
 use crate::inputs::{Kind, Provenance, Variable};
 use crate::machine::{Forking, Halt, Machine};
+use crate::search::STEPS_PER_LOOK;
 use crate::state::{Frame, State};
 use crate::value::{Bits, Pointer, Value};
 use crate::{Budget, Datum, Decision, Request, Seed, Stop};
 
 /// How many of the latest values of one assignment are kept.
 pub const VALUES_KEPT: usize = 4;
-const STEPS_PER_LOOK: u64 = 512;
 
 /// What one input ran.
 pub struct Trace {
@@ -145,22 +145,18 @@ impl<'p> Machine<'p> {
     }
 
     fn reading(&mut self, state: &State<'p>, value: Value, ty: Scalar) -> Reading {
-        let is_address = |machine: &Self, bits| {
-            let Bits::Term(term) = bits else { return false };
-            let variables = machine.terms.variables(term);
-            variables.iter().any(|var| matches!(machine.inputs.provenance(*var), Provenance::Address(_)))
-        };
         match if ty == Scalar::Pointer { self.resolve(state, value) } else { value } {
             Value::Pointer(pointer) if ty == Scalar::Pointer => self.pointer_reading(state, pointer),
-            Value::Bits(bits) if !is_address(self, bits) => match bits.eval(&self.terms, self.witness(state))
-            {
-                0 if ty == Scalar::Pointer => Reading::Null,
-                _ if ty == Scalar::Pointer => Reading::Elsewhere,
-                number => Reading::Number(
-                    Variable { ty, declared: None, provenance: Provenance::Plain }.datum(number),
-                    ty,
-                ),
-            },
+            Value::Bits(bits) if !self.depends_on_an_address(bits) => {
+                match bits.eval(&self.terms, self.witness(state)) {
+                    0 if ty == Scalar::Pointer => Reading::Null,
+                    _ if ty == Scalar::Pointer => Reading::Elsewhere,
+                    number => Reading::Number(
+                        Variable { ty, declared: None, provenance: Provenance::Plain }.datum(number),
+                        ty,
+                    ),
+                }
+            }
             _ => Reading::Unknown,
         }
     }

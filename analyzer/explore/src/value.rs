@@ -1,10 +1,12 @@
 //! What a register or a cell of memory holds, and arithmetic that builds no term for constants.
 
+use pathlens_ir::Scalar;
 use pathlens_solver::{BinaryOp, Model, Term, Terms};
 pub(crate) use pathlens_solver::{mask, to_signed};
 
 /// The width of offsets and sizes, on every target.
 pub(crate) const OFFSET_BITS: u32 = 64;
+pub(crate) const BYTE: Scalar = Scalar::Int { bits: 8, signed: false };
 
 /// An integer or a float. Its user knows its width. A constant wider than 64 bits is a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

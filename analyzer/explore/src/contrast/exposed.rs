@@ -1,15 +1,14 @@
 //! What an outside call can see through its arguments, at the moment that it is made.
 
-use pathlens_ir::{Definition, Scalar, TypeRef};
+use pathlens_ir::{Definition, TypeRef};
 
 use crate::CutReason;
 use crate::inputs::Kind;
 use crate::machine::Machine;
 use crate::memory::{Content, Extent};
 use crate::state::State;
-use crate::value::{Bits, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, ObjectId, Pointer, Value};
 
-const BYTE: Scalar = Scalar::Int { bits: 8, signed: false };
 const MOST_BYTES: usize = 1024;
 
 impl<'p> Machine<'p> {

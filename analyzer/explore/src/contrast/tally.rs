@@ -7,7 +7,7 @@ use pathlens_solver::{Answer, Cache, Effort, Share, Term};
 use super::Pair;
 use super::twins::{End, Twins};
 use crate::machine::{Forking, Machine};
-use crate::share::{Region, Space};
+use crate::share::{EXPLORING, Region, Space};
 use crate::state::State;
 use crate::value::{Bits, Calculator};
 
@@ -27,7 +27,8 @@ pub(crate) struct Tally {
 /// The share of all inputs that run clean in the earlier version, and fault or have another outcome in the later.
 pub fn differing_share(pair: &Pair, cache: &Arc<Cache>) -> Share {
     let mut hurried = pair.clone();
-    (hurried.old.stop, hurried.new.stop) = (pair.old.stop.for_exploring(), pair.new.stop.for_exploring());
+    (hurried.old.stop, hurried.new.stop) =
+        (pair.old.stop.after_share(EXPLORING), pair.new.stop.after_share(EXPLORING));
     let Some(mut twins) = Twins::new(&hurried, cache, Forking::Eager) else {
         return Share::NONE.at_least_if(true);
     };
@@ -44,7 +45,7 @@ impl<'a> Twins<'a> {
     pub(super) fn tally_differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) {
         let mut any = Bits::FALSE;
         for (_, differs) in self.differences(before, after) {
-            if !self.depends_on_an_address(differs) {
+            if !self.new.depends_on_an_address(differs) {
                 any = self.new.terms.either(any, differs);
             } else if let Some(tally) = self.new.tally() {
                 tally.is_partial = true;

@@ -233,7 +233,7 @@ impl<'a> Twins<'a> {
                             .insert(format!("the solver could not tell whether {subject} differs")),
                     ),
                 },
-                Answer::Sat(_) if self.is_replay() && self.depends_on_an_address(differs) => continue,
+                Answer::Sat(_) if self.is_replay() && self.new.depends_on_an_address(differs) => continue,
                 Answer::Sat(_) if self.is_replay() => {
                     let path = self.new.path(&mut after.state, &after.halt);
                     self.add_witness(before, Ok(path), subject);
@@ -253,11 +253,6 @@ impl<'a> Twins<'a> {
                 return;
             }
         }
-    }
-
-    pub(super) fn depends_on_an_address(&self, bits: Bits) -> bool {
-        let is_address = |var: &Var| matches!(self.new.inputs.provenance(*var), Provenance::Address(_));
-        matches!(bits, Bits::Term(term) if self.new.terms.variables(term).iter().any(is_address))
     }
 
     fn add_witness(

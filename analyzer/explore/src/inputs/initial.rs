@@ -11,10 +11,9 @@ use crate::machine::Machine;
 use crate::memory::{Cell, Content, Extent};
 use crate::state::State;
 use crate::trail::Event;
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value, mask};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value, mask};
 use crate::{Root, Step};
 
-const BYTE: Scalar = Scalar::Int { bits: 8, signed: false };
 /// More than any union offers for a few bytes.
 const MOST_CANDIDATES: usize = 256;
 

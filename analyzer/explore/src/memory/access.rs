@@ -3,12 +3,11 @@
 use pathlens_ir::{Access, Scalar};
 use pathlens_solver::{BinaryOp, Term};
 
-use super::{Cell, Content, Extent, Storage};
+use super::{Cell, Content, Extent, LARGEST_OBJECT, Storage};
 use crate::FaultKind;
 use crate::faults::Detail;
 use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
-use crate::models::LARGEST_OBJECT;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 

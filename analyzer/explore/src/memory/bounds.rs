@@ -1,6 +1,6 @@
 //! Whether an access stays inside its object, and inside the budget for an input's size.
 
-use pathlens_ir::{Scalar, TypeRef};
+use pathlens_ir::TypeRef;
 use pathlens_solver::BinaryOp::{Add, SLe, SLt, Sub};
 
 use super::{Extent, Intent};
@@ -8,7 +8,7 @@ use crate::faults::{Check, Detail, Range};
 use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer};
 use crate::{CutReason, FaultKind};
 
 /// No input is made larger than this many bytes, even for a constant index.
@@ -219,7 +219,7 @@ impl<'p> Machine<'p> {
         }
         let mut inside = Bits::TRUE;
         for index in last_written..furthest - 1 {
-            let byte = self.read_initial(state, at.object, index, Scalar::Int { bits: 8, signed: false });
+            let byte = self.read_initial(state, at.object, index, BYTE);
             let byte = self.as_bits(state, byte).unwrap_or(Bits::Known(0));
             let goes_on = self.terms.is_nonzero(8, byte);
             let goes_on = self.simplify(state, goes_on);

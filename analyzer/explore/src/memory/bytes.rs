@@ -6,7 +6,7 @@ use super::cells::MANY_CELLS;
 use super::{Cell, Content};
 use crate::machine::Machine;
 use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Value};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Value};
 
 impl<'p> Machine<'p> {
     /// `Unset` if any byte is. `ty` chooses among the members of a union that is an input.
@@ -134,7 +134,7 @@ impl<'p> Machine<'p> {
             if count == 0 {
                 return Bits::Known(0);
             }
-            let byte = self.read(state, object, at, Scalar::Int { bits: 8, signed: false });
+            let byte = self.read(state, object, at, BYTE);
             let byte = self.as_bits(state, byte).unwrap_or(Bits::Known(0));
             self.terms.slice(byte, 8, low, count)
         };

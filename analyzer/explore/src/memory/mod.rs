@@ -18,6 +18,9 @@ pub(crate) use self::cells::{Cell, Cells, Content};
 use crate::trail::Spot;
 use crate::value::{Bits, ObjectId, Pointer};
 
+/// In bytes. An allocation of this size or more fails.
+pub(crate) const LARGEST_OBJECT: u64 = 1 << 47;
+
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
     blocks: FxHashMap<ObjectId, Rc<Block>>,

@@ -4,14 +4,13 @@
 use pathlens_solver::BinaryOp;
 
 use super::errno::NO_MEMORY;
-use super::memory::LARGEST_OBJECT;
 use super::tokens::POINTER;
 use super::{Reply, SIZE, Site};
 use crate::FaultKind;
 use crate::faults::{Check, Detail};
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
-use crate::memory::{Block, Cell, Content, Extent, Intent, Storage};
+use crate::memory::{Block, Cell, Content, Extent, Intent, LARGEST_OBJECT, Storage};
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 

@@ -6,13 +6,12 @@ use super::strings::Comparison;
 use super::{BYTE, Reply, SIZE, Site};
 use crate::CutReason;
 use crate::machine::{Flow, Machine};
-use crate::memory::{Cell, Content, Extent, Intent};
+use crate::memory::{Cell, Content, Extent, Intent, LARGEST_OBJECT};
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer, Value};
 
 /// A size that an input decides takes each value up to this many times the input size.
 const SIZES_PER_ELEMENT: u64 = 4;
-pub(crate) const LARGEST_OBJECT: u64 = 1 << 47;
 
 impl<'p> Machine<'p> {
     pub(super) fn model_memory(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {

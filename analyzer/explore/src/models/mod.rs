@@ -27,14 +27,12 @@ mod tokens;
 use pathlens_ir::{ASSEMBLY, Call, Scalar, TypeRef};
 
 pub(crate) use self::ctype::class_with;
-pub(crate) use self::memory::LARGEST_OBJECT;
 pub(crate) use self::sorting::Sorting;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage};
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
-const BYTE: Scalar = Scalar::Int { bits: 8, signed: false };
 const SIZE: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: false };
 
 /// One call, with its arguments evaluated.

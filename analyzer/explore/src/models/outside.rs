@@ -4,11 +4,10 @@
 use pathlens_ir::{CLOBBERS_MEMORY, CallResult, Name, Scalar, Type, TypeRef};
 
 use super::Site;
-use super::memory::LARGEST_OBJECT;
 use crate::Root;
 use crate::inputs::{Kind, Provenance};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Extent};
+use crate::memory::{Cell, Content, Extent, LARGEST_OBJECT};
 use crate::state::{Argument, CallRecord, State, is_barrier};
 use crate::value::{Bits, ObjectId, Pointer, Value};
 

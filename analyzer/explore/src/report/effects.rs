@@ -9,7 +9,7 @@ use crate::inputs::{Kind, Leaf, leaves, spell_steps};
 use crate::machine::{Halt, Machine};
 use crate::memory::{Cell, Content, Storage};
 use crate::state::{CallRecord, State};
-use crate::value::{Bits, ObjectId, Value};
+use crate::value::{BYTE, Bits, ObjectId, Value};
 use crate::{Root, Step};
 
 /// The scalars listed for one object.
@@ -171,9 +171,14 @@ impl<'p> Machine<'p> {
         }
         let element = state.memory.get(object).and_then(|block| block.element);
         if let (true, Some(ty)) = (found.is_empty(), element) {
-            let scalar = pathlens_ir::Scalar::Int { bits: 8, signed: false };
-            let byte =
-                |offset| Leaf { offset, size: 1, ty, scalar, bits: None, steps: vec![Step::Byte(offset)] };
+            let byte = |offset| Leaf {
+                offset,
+                size: 1,
+                ty,
+                scalar: BYTE,
+                bits: None,
+                steps: vec![Step::Byte(offset)],
+            };
             found.extend((cell.start..cell.end).take(limit).map(byte));
         }
         found

@@ -7,11 +7,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Effect, Effects};
 use crate::inputs::{Kind, Provenance, Variable, has_open_end, leaves};
 use crate::machine::Machine;
-use crate::memory::{Cell, Extent, Storage};
-use crate::models::LARGEST_OBJECT;
+use crate::memory::{Cell, Extent, LARGEST_OBJECT, Storage};
 use crate::state::{Argument, State};
 use crate::trail::Event;
-use crate::value::{Bits, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, ObjectId, Pointer, Value};
 use crate::{
     Binding, Datum, Object, ObjectKind, Outcome, OutsideCall, Root, Seed, Step, Test, VolatileWrite,
 };
@@ -47,11 +46,7 @@ impl<'p> Machine<'p> {
             if self.program.types(ty).is_aggregate(ty.id) {
                 let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
                 for leaf in leaves(self.program, ty, (0, false), 0..size, MOST_PARAMETER_SCALARS) {
-                    let ty = if leaf.bits.is_some() {
-                        Scalar::Int { bits: 8, signed: false }
-                    } else {
-                        leaf.scalar
-                    };
+                    let ty = if leaf.bits.is_some() { BYTE } else { leaf.scalar };
                     self.read_initial(state, object, leaf.offset, ty);
                 }
             }
@@ -324,19 +319,12 @@ impl<'p> Machine<'p> {
         let value = if ty == Scalar::Pointer { self.resolve(draft.state, value) } else { value };
         match (value, ty) {
             (Value::Pointer(pointer), Scalar::Pointer) => self.pointer_datum(draft, pointer),
-            (Value::Bits(Bits::Term(term)), _)
-                if self
-                    .terms
-                    .variables(term)
-                    .iter()
-                    .any(|var| matches!(self.inputs.provenance(*var), Provenance::Address(_))) =>
-            {
-                Datum::Indeterminate
+            (Value::Bits(bits), _) if !self.depends_on_an_address(bits) => {
+                match bits.eval(&self.terms, draft.model) {
+                    0 if ty == Scalar::Pointer => Datum::Null,
+                    value => Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value),
+                }
             }
-            (Value::Bits(bits), _) => match bits.eval(&self.terms, draft.model) {
-                0 if ty == Scalar::Pointer => Datum::Null,
-                value => Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value),
-            },
             _ => Datum::Indeterminate,
         }
     }

@@ -3,7 +3,6 @@
 mod space;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use pathlens_solver::{Cache, Share};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,10 +13,10 @@ use crate::machine::{Forking, Machine};
 use crate::queue::Turn;
 use crate::search::Search;
 use crate::trail::mix;
-use crate::{Budget, Decision, Exploration, Guide, Path, Request, Stop};
+use crate::{Budget, Decision, Exploration, Guide, Path, Request};
 
 /// The part of the time that goes to exploring. The rest is for counting.
-const EXPLORING: f64 = 0.5;
+pub(crate) const EXPLORING: f64 = 0.5;
 
 /// The hashes of all beginnings of some paths.
 struct Beginnings(FxHashSet<u64>);
@@ -35,7 +34,7 @@ pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -
             max_paths: request.budget.max_paths.max(seeds.len()).saturating_mul(4),
             ..request.budget
         },
-        stop: request.stop.for_exploring(),
+        stop: request.stop.after_share(EXPLORING),
         seeds: &seeds,
         relations: found.relations.clone(),
         guide: Some(&guide),
@@ -78,15 +77,6 @@ pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -
 impl Guide for Beginnings {
     fn step(&self, position: u64, decision: &Decision) -> Option<u64> {
         Some(mix(position, decision.hash)).filter(|next| self.0.contains(next))
-    }
-}
-
-impl Stop {
-    /// Leaves time to count what is found.
-    pub(crate) fn for_exploring(&self) -> Self {
-        let now = Instant::now();
-        let deadline = self.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(EXPLORING));
-        Self { deadline, ..self.clone() }
     }
 }
 

@@ -37,10 +37,9 @@ pub(crate) struct Measure<'a> {
     doubtful: FxHashSet<Var>,
 }
 
-impl Machine<'_> {
-    pub(crate) fn region<'p>(&self, state: &State<'p>) -> Region {
-        let example = state.seeds.first().map_or(&state.model, |seed| self.inputs.seed_model(*seed));
-        Region { conjuncts: state.constraints.iter().collect(), example: example.clone() }
+impl<'p> Machine<'p> {
+    pub(crate) fn region(&self, state: &State<'p>) -> Region {
+        Region { conjuncts: state.constraints.iter().collect(), example: self.witness(state).clone() }
     }
 }
 
