@@ -2,6 +2,7 @@
 //! paths, the later one is explored under that path's condition, and their outcomes are compared.
 
 mod exposed;
+mod item;
 mod outcomes;
 mod tally;
 mod twins;

@@ -6,23 +6,15 @@ use pathlens_ir::Scalar;
 use pathlens_solver::BinaryOp;
 use rustc_hash::FxHashMap;
 
+use super::item::Item;
 use super::twins::{End, Twins};
 use crate::machine::Machine;
 use crate::report::Effect;
 use crate::state::{Argument, CallRecord};
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value, mask};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 
 /// What a pointer into a local is said to point into. Only what lies there can be compared.
 const LOCAL: &str = "a local";
-const WIDEST: u32 = 128;
-
-/// A scalar of an outcome, in the later version's names and terms.
-#[derive(Clone)]
-enum Item {
-    Unset,
-    Number(Bits, Scalar),
-    Pointer { object: String, offset: Bits, null: Bits },
-}
 
 struct Comparer<'t, 'a> {
     twins: &'t mut Twins<'a>,
@@ -152,43 +144,14 @@ impl<'a> Comparer<'_, 'a> {
         self.twins.found.doubts.insert(clause);
     }
 
-    /// Setting what used to be left unset is no difference.
     fn compare(&mut self, subject: impl FnOnce() -> String, old: Item, new: Item) {
-        let machine = &mut self.twins.new;
-        let is_same = match (old, new) {
-            (Item::Unset, _) => Bits::TRUE,
-            (_, Item::Unset) => Bits::FALSE,
-            (Item::Number(old, from), Item::Number(new, to)) => {
-                match machine.are_same_number((old, from), (new, to)) {
-                    Some(is_same) => is_same,
-                    None => return self.doubt(format!("{} has another type", subject())),
-                }
+        match self.twins.new.are_same(old, new) {
+            Ok(is_same) => {
+                let differs = self.twins.new.terms.negate(is_same);
+                self.add(subject, differs);
             }
-            (Item::Pointer { null, .. }, Item::Number(bits, ty))
-            | (Item::Number(bits, ty), Item::Pointer { null, .. }) => {
-                if ty != Scalar::Pointer && matches!(bits, Bits::Term(_)) {
-                    return self.doubt(format!("{} depends on an address", subject()));
-                }
-                let is_zero = machine.terms.equals(machine.width(ty), bits, 0);
-                machine.terms.both(null, is_zero)
-            }
-            (
-                Item::Pointer { object, offset, null },
-                Item::Pointer { object: other, offset: later, null: other_null },
-            ) => {
-                let terms = &mut machine.terms;
-                let is_same_place = if object == other {
-                    terms.apply(BinaryOp::Eq, OFFSET_BITS, offset, later)
-                } else {
-                    Bits::FALSE
-                };
-                let are_alike = terms.apply(BinaryOp::Eq, 1, null, other_null);
-                let is_same = terms.either(null, is_same_place);
-                terms.both(are_alike, is_same)
-            }
-        };
-        let differs = machine.terms.negate(is_same);
-        self.add(subject, differs);
+            Err(obstacle) => self.doubt(format!("{} {obstacle}", subject())),
+        }
     }
 
     fn results(&mut self) {
@@ -349,32 +312,6 @@ impl<'a> Comparer<'_, 'a> {
             let [old, new] =
                 [OLD, NEW].map(|side| self.item(side, values[side].map_or(Value::ZERO, |it| it.0), int));
             self.compare(|| "`errno`".into(), old, new);
-        }
-    }
-}
-
-impl Machine<'_> {
-    /// By value, with all NaNs alike. `None` if the types cannot be compared.
-    fn are_same_number(&mut self, (old, from): (Bits, Scalar), (new, to): (Bits, Scalar)) -> Option<Bits> {
-        let (old_width, new_width) = (self.width(from), self.width(to));
-        match (from, to) {
-            (Scalar::Float { bits }, Scalar::Float { .. }) if from == to => {
-                let infinity = mask(bits - 1) & !mask(if bits == 32 { 23 } else { 52 });
-                let [old_is_nan, new_is_nan] = [old, new].map(|value| {
-                    let magnitude = self.terms.slice(value, bits, 0, bits - 1);
-                    self.terms.apply(BinaryOp::ULt, bits - 1, Bits::Known(infinity as u64), magnitude)
-                });
-                let (is_equal, are_nan) =
-                    (self.terms.apply(BinaryOp::Eq, bits, old, new), self.terms.both(old_is_nan, new_is_nan));
-                Some(self.terms.either(is_equal, are_nan))
-            }
-            (Scalar::Float { .. }, _) | (_, Scalar::Float { .. }) => None,
-            _ if old_width == new_width => Some(self.terms.apply(BinaryOp::Eq, old_width, old, new)),
-            _ => {
-                let old = self.terms.cast(old, old_width, WIDEST, from.is_signed());
-                let new = self.terms.cast(new, new_width, WIDEST, to.is_signed());
-                Some(self.terms.apply(BinaryOp::Eq, WIDEST, old, new))
-            }
         }
     }
 }

@@ -2,7 +2,11 @@
 
 mod assumptions;
 mod condition;
+mod datum;
+mod draft;
 mod effects;
+mod inputs;
+mod objects;
 mod source_text;
 mod test;
 
