@@ -3,7 +3,7 @@
 use pathlens_ir::TypeRef;
 use pathlens_solver::BinaryOp::{Add, SLe, SLt, Sub};
 
-use super::{Extent, Intent};
+use super::{Extent, Intent, LARGEST_OBJECT};
 use crate::faults::{Check, Detail, Range};
 use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
@@ -36,6 +36,9 @@ impl<'p> Machine<'p> {
             return Ok(());
         }
         let stride = self.stride_of(state, at.object);
+        if stride > LARGEST_OBJECT {
+            return Err(Halt::unsupported("an object of more than 128 TB"));
+        }
         match extent {
             Extent::Sized(total) => self.check_within(state, at, size, total, Bits::FALSE),
             Extent::Counted { total, or_terminated } => {

@@ -16,6 +16,8 @@ use crate::{Root, Step};
 const MOST_WRITES: usize = 1024;
 /// Those listed for one run of bytes that was filled or copied as a whole.
 const MOST_WRITES_PER_RUN: usize = 256;
+/// The allocations listed for one path.
+const MOST_ALLOCATIONS: usize = 1024;
 /// How many times as many a comparison of two versions looks at.
 const THOROUGHNESS: usize = 16;
 
@@ -75,6 +77,10 @@ impl<'p> Machine<'p> {
                 .get(pointer.object)
                 .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && block.freed != Bits::TRUE);
             if is_live && !effects.allocations.contains_key(&pointer.object) {
+                if effects.allocations.len() >= MOST_ALLOCATIONS * self.thoroughness() {
+                    effects.is_partial = true;
+                    break;
+                }
                 let pointee = self.program.types(ty).pointee(ty.id).map(|pointee| ty.with(pointee));
                 if let Some(block) = state.memory.get_mut(pointer.object) {
                     block.element = block.element.or(pointee);
@@ -194,13 +200,15 @@ impl<'p> Machine<'p> {
 
 /// Keeps the first of any scalars that share bits, as the members of a union do.
 fn without_overlaps(mut scalars: Vec<Leaf>) -> Vec<Leaf> {
-    let first_bit = |leaf: &Leaf| leaf.offset * 8 + leaf.bits.map_or(0, |field| field.shift.into());
+    let first_bit =
+        |leaf: &Leaf| i128::from(leaf.offset) * 8 + leaf.bits.map_or(0, |field| field.shift.into());
     scalars.sort_by_key(first_bit);
-    let mut free_from = i64::MIN;
+    let mut free_from = i128::MIN;
     scalars.retain(|leaf| {
         let is_free = first_bit(leaf) >= free_from;
         if is_free {
-            free_from = first_bit(leaf) + leaf.bits.map_or(leaf.size as i64 * 8, |field| field.width.into());
+            free_from =
+                first_bit(leaf) + leaf.bits.map_or(i128::from(leaf.size) * 8, |field| field.width.into());
         }
         is_free
     });

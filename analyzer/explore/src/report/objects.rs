@@ -54,7 +54,7 @@ impl<'p> Machine<'p> {
         let first = start.div_euclid(stride);
         let (count, extra_bytes) = match has_open_end(types, element.id) {
             true => (1 - first, (end - stride).max(0)),
-            false => ((end + stride - 1).div_euclid(stride) - first, 0),
+            false => ((end - 1).div_euclid(stride) + 1 - first, 0),
         };
         let is_freed = block.is_some_and(|block| {
             block.freed.eval(&self.terms, draft.model) != 0 && block.null.eval(&self.terms, draft.model) == 0
