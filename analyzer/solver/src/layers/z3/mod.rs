@@ -21,7 +21,8 @@ use crate::Answer;
 
 /// Z3 recurses over terms and cannot be stopped while it takes them in, so it gets none larger.
 const MAX_STEPS: usize = 4_000;
-const STACK_SIZE: usize = 128 << 20;
+/// 4 KB for each step. Chains of that many steps were seen to use under 64 KB in all.
+const STACK_SIZE: usize = 16 << 20;
 const LOOK_FOR_CANCEL: Duration = Duration::from_millis(2);
 
 /// The version of the Z3 library that is linked, such as `4.8.12.0`. Asking starts no solver.
