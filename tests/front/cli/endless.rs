@@ -110,6 +110,12 @@ fn an_object_past_a_limit_is_named() {
 }
 
 #[test]
+fn offsets_at_the_end_of_the_address_space() {
+    complete("void g(char *); void f(char *p) { g(p + 0x7ffffffffffffff0); }");
+    complete("struct s { char a[1ul << 62]; int z; } g; void f(void) { g.z = 3; }");
+}
+
+#[test]
 fn single_steps_that_take_megabytes() {
     let filled = "int a[50000]; for (int i = 0; i < 50000; i++) a[i] = i + 1;";
     let copies = "for (int i = 0; i < 50000; i++) memcpy(malloc(sizeof a), a, sizeof a);";

@@ -26,7 +26,8 @@ impl<'p> Machine<'p> {
             }
             Bits::Term(_) => (0, None),
         };
-        let mut ranges = vec![(object, start, span.map_or(i64::MAX, |span| start + span as i64))];
+        let mut ranges =
+            vec![(object, start, span.map_or(i64::MAX, |span| start.saturating_add_unsigned(span)))];
         let (mut bytes, mut next) = (vec![], 0);
         while let Some(&(object, start, end)) = ranges.get(next) {
             next += 1;

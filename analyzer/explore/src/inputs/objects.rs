@@ -5,7 +5,7 @@ use pathlens_ir::{Definition, Name, Scalar, SymbolRef, Type, TypeRef};
 use super::{Kind, Provenance, Shared, Variable};
 use crate::faults::{Check, Detail};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Extent, Storage};
+use crate::memory::{Block, Extent, Storage, is_within_reach};
 use crate::state::State;
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{CutReason, FaultKind, Root};
@@ -171,6 +171,9 @@ impl<'p> Machine<'p> {
     pub(crate) fn view(&mut self, state: &mut State<'p>, pointer: Value, ty: TypeRef) {
         let Value::Pointer(Pointer { object, offset }) = self.resolve(state, pointer) else { return };
         let Bits::Known(offset) = self.simplify(state, offset) else { return };
+        if !is_within_reach(offset as i64) {
+            return;
+        }
         let types = self.program.types(ty);
         match (self.inputs.object(object), state.memory.get(object)) {
             (Some(shared), _) if matches!(shared.kind, Kind::Pointee | Kind::Variable(_)) => {

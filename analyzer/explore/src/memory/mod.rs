@@ -21,6 +21,11 @@ use crate::value::{Bits, ObjectId, Pointer};
 /// In bytes. An allocation of this size or more fails.
 pub(crate) const LARGEST_OBJECT: u64 = 1 << 47;
 
+/// Whether any object could have a byte at this offset. A pointer may be moved further, but leads nowhere then.
+pub(crate) fn is_within_reach(offset: i64) -> bool {
+    offset.unsigned_abs() <= LARGEST_OBJECT
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
     blocks: FxHashMap<ObjectId, Rc<Block>>,

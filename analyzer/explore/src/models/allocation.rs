@@ -10,7 +10,7 @@ use crate::FaultKind;
 use crate::faults::{Check, Detail};
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
-use crate::memory::{Block, Cell, Content, Extent, Intent, LARGEST_OBJECT, Storage};
+use crate::memory::{Block, Cell, Content, Extent, Intent, LARGEST_OBJECT, Storage, is_within_reach};
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
@@ -163,7 +163,9 @@ impl<'p> Machine<'p> {
             if is_input { (BinaryOp::SLe, Detail::None) } else { (BinaryOp::Eq, Detail::Own(None)) };
         let is_start = self.terms.on_offsets(start, pointer.offset, Bits::Known(0));
         self.require(state, Check::new(FaultKind::InvalidFree, is_start, detail))?;
-        if let (true, Bits::Known(offset @ 1..)) = (is_input, pointer.offset) {
+        if let (true, Bits::Known(offset @ 1..)) = (is_input, pointer.offset)
+            && is_within_reach(offset as i64)
+        {
             // A test's block has to start there.
             self.read(state, pointer.object, offset as i64, super::BYTE);
         }

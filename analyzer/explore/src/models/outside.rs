@@ -7,7 +7,7 @@ use super::Site;
 use crate::Root;
 use crate::inputs::{Kind, Provenance};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Extent, LARGEST_OBJECT};
+use crate::memory::{Cell, Content, Extent, LARGEST_OBJECT, is_within_reach};
 use crate::state::{Argument, CallRecord, State, is_barrier};
 use crate::value::{Bits, ObjectId, Pointer, Value};
 
@@ -239,6 +239,9 @@ impl<'p> Machine<'p> {
             return Ok(None);
         }
         let start = self.settle(state, pointer.offset)?;
+        if !is_within_reach(start) {
+            return Ok(None);
+        }
         let Some((extent, held)) =
             self.block_mut(state, pointer.object).map(|block| (block.extent, block.element))
         else {
@@ -257,7 +260,13 @@ impl<'p> Machine<'p> {
                 None => self.stride_of(state, pointer.object),
             },
         };
-        Ok(Some(Output { argument, object: pointer.object, start, end: start + span as i64, element }))
+        Ok(Some(Output {
+            argument,
+            object: pointer.object,
+            start,
+            end: start.saturating_add_unsigned(span),
+            element,
+        }))
     }
 
     /// What a pointer to `pointee` at an offset of an object covers: its elements, and its bytes if it
@@ -300,7 +309,9 @@ impl<'p> Machine<'p> {
     fn passed(&mut self, state: &mut State<'p>, value: Value, ty: TypeRef) -> Argument {
         const MOST_BYTES: u64 = 256;
         let mut contents = vec![];
-        if let Value::Pointer(Pointer { object, offset: Bits::Known(start) }) = self.resolve(state, value) {
+        if let Value::Pointer(Pointer { object, offset: Bits::Known(start) }) = self.resolve(state, value)
+            && is_within_reach(start as i64)
+        {
             let types = self.program.types(ty);
             let target = types.pointee(ty.id).unwrap_or(ty.id);
             let size = types.size(target).filter(|size| *size > 1).unwrap_or(MOST_BYTES).min(MOST_BYTES);
