@@ -195,7 +195,9 @@ fn fault(page: &mut Page, fault: &FaultReport, view: View) {
     page.line(4, &[(DIM, "in "), (PLAIN, &fault.call())]);
     let skipped = if view.shows_all { 0 } else { fault.decisions.len().saturating_sub(DECISIONS_SHOWN) };
     if skipped > 0 {
-        page.line(6, &[(DIM, &format!("… {} (--all lists them)", count(skipped, "earlier decision")))]);
+        let earlier =
+            count(fault.decisions[..skipped].iter().map(|step| step.decisions).sum(), "earlier decision");
+        page.line(6, &[(DIM, &format!("… {earlier} (--all lists them)"))]);
     }
     for step in &fault.decisions[skipped..] {
         page.line(6, &[(DIM, &format!("{}: {}", step.location.describe(), step.text))]);

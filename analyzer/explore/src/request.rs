@@ -1,7 +1,7 @@
 //! What to explore, and how far.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use pathlens_ir::{Name, NodeId, Program, SymbolRef};
@@ -53,6 +53,17 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// The flag for Ctrl-C. Unlike any other, it cancels a search whose findings are still wanted.
+    pub fn interruption() -> &'static Arc<AtomicBool> {
+        static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+        &FLAG
+    }
+
+    /// Whether nobody will read the findings.
+    pub fn is_abandoned(&self) -> bool {
+        self.canceled.load(Ordering::Relaxed) && !Arc::ptr_eq(&self.canceled, Self::interruption())
+    }
+
     /// The same, but after this share of the time that is left.
     pub fn after_share(&self, share: f64) -> Self {
         let now = Instant::now();

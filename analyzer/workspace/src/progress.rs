@@ -1,8 +1,9 @@
 //! How far a command has got, and stopping it early.
 
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::atomic::Ordering;
+
+use pathlens_explore::Stop;
 
 /// Where the work on one file stands.
 #[derive(Clone, Copy)]
@@ -17,16 +18,10 @@ pub struct Progress<'a> {
 
 /// Ends this process's checks, comparisons and updates of tests. Each gives what it has so far.
 pub fn interrupt() {
-    interruption().store(true, Ordering::Relaxed);
+    Stop::interruption().store(true, Ordering::Relaxed);
 }
 
 /// Whether [`interrupt`] has been called.
 pub fn is_interrupted() -> bool {
-    interruption().load(Ordering::Relaxed)
-}
-
-/// What cancels the work that no save started.
-pub(crate) fn interruption() -> &'static Arc<AtomicBool> {
-    static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-    &FLAG
+    Stop::interruption().load(Ordering::Relaxed)
 }

@@ -38,7 +38,7 @@ impl Analyzer {
         let wanted =
             functions.iter().filter(|(_, it)| it.linked.as_ref().is_some_and(|it| it.settings.share));
         let count = |(_, function): &(usize, Arc<FunctionReport>)| {
-            self.count(function, f64::MAX, crate::progress::interruption())
+            self.count(function, f64::MAX, Stop::interruption())
         };
         self.pool().run(
             usize::MAX,

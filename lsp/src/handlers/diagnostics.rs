@@ -225,7 +225,10 @@ impl Placer<'_> {
         }
         let (first, rest) = steps.split_at(DECISIONS_AT_EACH_END);
         let (skipped, last) = rest.split_at(rest.len() - DECISIONS_AT_EACH_END);
-        let gap = self.related(&skipped[0].location, &format!("… {}", count(skipped.len(), "more decision")));
+        let gap = self.related(
+            &skipped[0].location,
+            &format!("… {}", count(skipped.iter().map(|it| it.decisions).sum(), "more decision")),
+        );
         first.iter().filter_map(related).chain(gap).chain(last.iter().filter_map(related)).collect()
     }
 

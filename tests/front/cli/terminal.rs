@@ -50,6 +50,7 @@ fn ctrl_c_keeps_the_results_so_far() {
     assert_eq!(function(&report, "quick")["status"], "complete");
     let slow = function(&report, "slow");
     assert!(slow["status"] == "bounded" && slow["reason"].to_string().contains("canceled"), "{slow}");
+    assert_eq!(slow["faults"][0]["kind"], "division-by-zero");
 }
 
 #[test]

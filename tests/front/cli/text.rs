@@ -103,3 +103,11 @@ fn a_closed_pipe_is_no_failure() {
         assert_eq!((run.status, run.stderr.as_str()), (0, ""));
     }
 }
+
+#[test]
+fn a_very_long_path_is_counted_whole_and_told_by_its_ends() {
+    let project = Project::new(&[("a.c", "int f(void) { int n = 5000; while (n) n--; return 1 / n; }")]);
+    assert!(project.run("check a.c").stdout.contains("… 499"));
+    let all = project.run("check a.c --all").stdout;
+    assert!(all.contains("… 3001 more decisions") && all.matches("`n` is").count() == 2000);
+}

@@ -75,8 +75,8 @@ impl<'p> Machine<'p> {
         let is_thorough =
             cuts.iter().all(|cut| matches!(cut.reason, CutReason::LoopBound | CutReason::InputSize));
         // Describing faults takes time, and the next run is waiting.
-        let is_canceled = self.interruption() == Some(CutReason::Canceled) && !cuts.is_empty();
-        let faults = if is_canceled { vec![] } else { self.collect_faults(is_thorough) };
+        let is_abandoned = self.stop.is_abandoned() && !cuts.is_empty();
+        let faults = if is_abandoned { vec![] } else { self.collect_faults(is_thorough) };
         let solver = self.solver.stats();
         Exploration {
             paths,

@@ -127,8 +127,11 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
     let decisions = if change == Change::Removed {
         // Their own places are in the old text, so they are all shown at the cause.
         let steps = places_of(edit.old).steps(&edit.old.exploration().paths[index].decisions);
-        let relocate =
-            |step: Step| Step { location: site.location.clone(), text: format!("before: {}", step.text) };
+        let relocate = |step: Step| Step {
+            location: site.location.clone(),
+            text: format!("before: {}", step.text),
+            ..step
+        };
         steps.into_iter().map(relocate).collect()
     } else {
         places.steps(&edit.new.exploration().paths[index].decisions)

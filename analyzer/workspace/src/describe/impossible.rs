@@ -36,7 +36,11 @@ pub(super) fn impossible_sides(analyzed: &Analyzed) -> Vec<Step> {
             Way::Case(label) => format!("never goes to {}", quote(places.node(key, *label).text())),
             Way::NoCase | Way::Callee(_) => return None,
         };
-        is_told.then(|| Step { text: format!("{} {verdict}", quote(location.text())), location })
+        is_told.then(|| Step {
+            text: format!("{} {verdict}", quote(location.text())),
+            location,
+            decisions: 1,
+        })
     };
     branches.all.difference(&branches.reached).filter_map(side).collect()
 }

@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 
 use crate::{Location, Site, Step, shorten};
 
+/// A loop can make a million decisions, whose words would take more memory than the search.
+const STEPS_AT_EACH_END: usize = 1000;
+
 const LONGEST_QUOTE: usize = 60;
 
 /// The places of one function and all that it calls.
@@ -70,9 +73,16 @@ impl Places<'_> {
                 Way::NoCase => "matches no case".to_owned(),
                 Way::Callee(name) => format!("calls `{name}`"),
             };
-            Step { text: format!("{} {way}", quote(location.text())), location }
+            Step { text: format!("{} {way}", quote(location.text())), location, decisions: 1 }
         };
-        decisions.iter().map(step).collect()
+        if decisions.len() <= 2 * STEPS_AT_EACH_END + 1 {
+            return decisions.iter().map(step).collect();
+        }
+        let (first, rest) = decisions.split_at(STEPS_AT_EACH_END);
+        let (skipped, last) = rest.split_at(rest.len() - STEPS_AT_EACH_END);
+        let text = format!("… {}", crate::count(skipped.len(), "more decision"));
+        let gap = Step { text, decisions: skipped.len(), ..step(&skipped[0]) };
+        first.iter().map(step).chain([gap]).chain(last.iter().map(step)).collect()
     }
 
     /// Such as `true` or `case 3`.

@@ -40,7 +40,7 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
             "paths that only repeat a sequence of affected code are left out (--directed)".to_owned()
         }
         CutReason::Steps => format!("the fixed limit on steps and call depth was reached at {place}"),
-        CutReason::Memory => format!("the memory for {max_paths} paths ran out (--max-paths)"),
+        CutReason::Memory => format!("the memory for {max_paths} paths ran out at {place} (--max-paths)"),
         CutReason::LoopBound => {
             format!("the loop bound of {loop_bound} was reached at {place} (--loop-bound)")
         }

@@ -244,6 +244,9 @@ pub struct Step {
     /// Such as "`x < y` is true".
     #[serde(rename = "message")]
     pub text: String,
+    /// How many it stands for: one, or the whole middle of a very long path.
+    #[serde(skip)]
+    pub decisions: usize,
 }
 
 impl Report {

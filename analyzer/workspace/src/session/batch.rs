@@ -7,6 +7,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pathlens_change::ProgramMatch;
+use pathlens_explore::Stop;
 use pathlens_ir::Program;
 
 use super::baselines::{Task, programs};
@@ -63,7 +64,7 @@ impl Batch {
         let Self { analyzer, linked, tasks, comparisons, save } = self;
         let olds = programs(tasks.iter().filter_map(Task::compared_with));
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, &linked.program)).collect();
-        let canceled = save.as_ref().map_or(crate::progress::interruption(), |save| &save.canceled);
+        let canceled = save.as_ref().map_or(Stop::interruption(), |save| &save.canceled);
         let (settings, program) = (&*linked.settings, &linked.program);
         let runner =
             Runner { analyzer, settings, program, matches: &matches, canceled, comparisons, samples: &[] };

@@ -25,6 +25,7 @@ pub use outline::Outline;
 pub(crate) use outline::chosen_functions;
 use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::Program;
+use rustc_hash::FxHashSet;
 
 use crate::describe;
 use crate::link::Linked;
@@ -179,10 +180,10 @@ impl Session {
         let place =
             |problem: &Problem| problem.location.as_ref().map(|at| (at.file.path.clone(), at.bytes.clone()));
         let is_in_place = old.main().files[0].path == new.main().files[0].path;
-        let is_same = |old: &Problem, new: &Problem| {
-            place(old) == place(new) || (is_in_place && old.message == new.message)
-        };
-        old_errors.retain(|old| !outline.errors.iter().any(|new| is_same(old, new)));
+        let places: FxHashSet<_> = outline.errors.iter().map(place).collect();
+        let messages: FxHashSet<_> =
+            outline.errors.iter().filter(|_| is_in_place).map(|new| &new.message).collect();
+        old_errors.retain(|old| !places.contains(&place(old)) && !messages.contains(&old.message));
         old_errors.iter_mut().filter(|_| is_in_place).for_each(|error| error.message += " (in the baseline)");
         old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
         outline.errors.splice(0..0, old_errors);

@@ -15,7 +15,7 @@ use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
 use crate::link::{Linked, digest};
 use crate::stowed::{Stowed, StowedFindings};
-use crate::{Analyzer, FunctionReport, Location, Settings, Stats, Status, is_interrupted, resume, seeds};
+use crate::{Analyzer, FunctionReport, Location, Settings, Stats, Status, resume, seeds};
 
 /// The share of a function's time that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
@@ -198,8 +198,11 @@ impl Runner<'_> {
 
     fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
         // After a cancel nobody will read them, and the next save is waiting.
-        let is_dropped = self.canceled.load(Ordering::Relaxed) && !is_interrupted();
-        let analysis = if is_dropped { Analysis::default() } else { analysis };
+        let analysis = if self.settings.stop(1.0, self.canceled).is_abandoned() {
+            Analysis::default()
+        } else {
+            analysis
+        };
         self.analyzer.stowage().stow(
             Analyzed::new(&version.program, version.function, analysis),
             start.elapsed(),

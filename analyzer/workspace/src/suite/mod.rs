@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use framework::TEST_FOLDERS;
 use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
-use pathlens_explore::Seed;
+use pathlens_explore::{Seed, Stop};
 use pathlens_ir::SymbolRef;
 use pathlens_testgen::{Destination, Suite};
 
@@ -48,7 +48,7 @@ pub struct SuiteRequest {
 
 impl Default for SuiteRequest {
     fn default() -> Self {
-        let canceled = crate::progress::interruption().clone();
+        let canceled = Stop::interruption().clone();
         Self { scope: Scope::default(), all_paths: false, reproduces_faults: false, seeds: vec![], canceled }
     }
 }

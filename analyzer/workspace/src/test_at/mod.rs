@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Means, Version, analyze};
-use pathlens_explore::{Budget, Exploration, Path, Request, explore, replay};
+use pathlens_explore::{Budget, Exploration, Path, Request, Stop, explore, replay};
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_testgen::{Case, Destination};
 use rustc_hash::FxBuildHasher;
@@ -99,7 +99,7 @@ impl Analyzer {
             .into_iter()
             .find(holds_line)
             .ok_or(NoTest::NoCode)?;
-        let (settings, canceled) = (&linked.settings, crate::progress::interruption().clone());
+        let (settings, canceled) = (&linked.settings, Stop::interruption().clone());
         let report = on_large_stack(|| {
             let (budget, stop) = (settings.budget(), settings.stop(1.0, &canceled));
             let analysis =

@@ -52,10 +52,14 @@ impl Writer<'_> {
             (Some(_), _) => Some(NON_NULL.to_owned()),
             (None, _) => Some(self.readable(binding)),
         };
+        let mut parameters = BTreeMap::new();
         let entry = |binding: &'b Binding| {
-            if let Some(elements) = self.array_parameter(binding, bindings) {
+            if let (Root::Parameter(position), [Step::Index(_)]) = (&binding.root, &binding.steps[..])
+                && let Some(elements) =
+                    parameters.entry(*position).or_insert_with(|| self.array_parameter(binding, bindings))
+            {
                 let name = binding.name.strip_suffix("[0]")?;
-                return Some((binding, format!("{name} = {}", shorten(&elements, LONGEST_VALUE))));
+                return Some((binding, format!("{name} = {}", shorten(elements, LONGEST_VALUE))));
             }
             Some((binding, format!("{} = {}", binding.name, shorten(&value(binding)?, LONGEST_VALUE))))
         };
@@ -64,7 +68,6 @@ impl Writer<'_> {
 
     /// The whole of the array parameter that a binding is an element of, unless that has gaps.
     fn array_parameter(&self, element: &Binding, bindings: &[&Binding]) -> Option<String> {
-        let (Root::Parameter(_), [Step::Index(_)]) = (&element.root, &element.steps[..]) else { return None };
         let all = bindings.iter().filter(|other| other.root == element.root).zip(0..);
         let values = all.map(|(other, at)| (other.steps == [Step::Index(at)]).then(|| self.readable(other)));
         Some(format!("[{}]", values.collect::<Option<Vec<_>>>()?.join(", ")))
