@@ -13,6 +13,7 @@ mod run;
 mod sarif;
 mod store;
 mod suite;
+mod test_file;
 mod text;
 mod watch;
 

@@ -1,17 +1,17 @@
 //! `test`: its flags, the files that it reads and writes, and what it prints.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_workspace::{
-    Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, applied, count, identity,
-    read, read_bytes, read_ktest, replace, spelled_from, test_files,
+    Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, count, identity, read,
+    read_bytes, read_ktest, replace, spelled_from, test_files,
 };
 use serde_json::json;
 
 use crate::commands::{FOUND_FAULTS, Failure, start};
+use crate::test_file::TestFile;
 use crate::{output, text};
 
 #[derive(clap::Args)]
@@ -113,29 +113,23 @@ fn attempt(
         .into_iter()
         .take(1 + usize::from(options.faults))
     {
-        let existing = existing_text(&file)?;
+        let existing = TestFile::read(&file)?;
         let update = match options.line.filter(|_| !reproduces_faults) {
-            Some(line) => at_line(analyzer, &options.file, line, (&file, &existing))?,
+            Some(line) => at_line(analyzer, &options.file, line, (&file, &existing.text))?,
             None => {
                 let (source, request) = (
                     (&*options.file, read(&options.file)?),
                     SuiteRequest { reproduces_faults, ..request.clone() },
                 );
-                analyzer.update_suite(source, (&file, &existing), &Snapshot::default(), &request)?
+                analyzer.update_suite(source, (&file, &existing.text), &Snapshot::default(), &request)?
             }
         };
-        planned.push((file, existing, update));
+        planned.push((existing, update));
     }
     let mut updates = vec![];
-    for (file, existing, update) in planned {
+    for (existing, update) in planned {
         if !options.check && !update.edits.is_empty() {
-            // The analysis took time, in which someone may have saved the file.
-            if existing_text(&file)? != existing {
-                return Err(
-                    Error::Unwritable { path: file, cause: "it was changed in the meantime".into() }.into()
-                );
-            }
-            replace(&file, applied(&existing, &update.edits).as_bytes())?;
+            existing.edit(&update.edits)?;
         }
         for folder in options.write_ktests.iter().filter(|_| !options.check) {
             update.inputs.iter().try_for_each(|(name, bytes)| {
@@ -186,17 +180,6 @@ fn resolved(file: &Path) -> PathBuf {
     match (absolute.exists(), absolute.parent().zip(absolute.file_name())) {
         (false, Some((folder, name))) => resolved(folder).join(name),
         _ => identity(&absolute),
-    }
-}
-
-/// Its exact text, since every byte that is not replaced has to stay.
-fn existing_text(file: &Path) -> Result<String, Error> {
-    let unreadable = |cause: String| Error::Unreadable { path: file.to_owned(), cause };
-    match read_bytes(file) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-        Err(cause) => Err(unreadable(cause.to_string())),
-        Ok(bytes) => String::from_utf8(bytes)
-            .map_err(|_| unreadable("tests are written only into UTF-8; save the file as that".into())),
     }
 }
 
