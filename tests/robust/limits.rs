@@ -169,6 +169,7 @@ fn macros() {
         (doubling(60, "") + &"M60 ".repeat(40), "macros expand past the limit of 33554432 tokens"),
         (doubling(10, &long) + "#define S(x) #x\n#define T(x) S(x)\nT(M10)", "limit of 1048576 tokens"),
         (doubling(0, &long) + &"M0 ".repeat(100), "the file expands past the limit of 64 MiB"),
+        (doubling(0, &long) + &nested("char s[] = «M0 »;", 17), "string is longer than the limit of 16 MiB"),
         (nested("#define f(x) x\n«f(»1«)»", 210), "macro calls nest deeper than the limit of 200"),
         (nested("#if «(»1«)»\n#endif", 50_000), "condition nests deeper than the limit of 200"),
         (
@@ -227,10 +228,12 @@ fn data_past_its_limit_is_unsupported() {
 }
 
 #[test]
-fn long_functions() {
+fn long_functions_and_tables() {
     let cases = numbered(20_000, |n| format!("case {n}: {{ static int n; int y = n++; return; }}\n"));
     accepted("a.c", &in_function(&format!("switch (x) {{ {cases} }}")));
     accepted("a.c", &in_function(&numbered(20_000, |n| format!("int a{n} = x + 1;\n"))));
+    let rows = numbered(20_000, |n| format!("[{}] = {{\"a\", {n}}},\n", 20_000 - n));
+    accepted("a.c", &format!("struct {{ char *name; int value; }} table[] = {{ {rows} }};"));
     accepted("a.mini", &nested("fn f(x: int) { «x = x + 1;\n» }", 5000));
 }
 

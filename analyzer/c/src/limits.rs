@@ -57,6 +57,9 @@ pub const TYPE_DEPTH: usize = 200;
 /// How many parts a type may have when its `typedef`s are written out.
 pub const TYPE_PARTS: usize = 1 << 16;
 
+/// How many bytes a string literal may be written with, once adjacent ones are joined.
+pub const STRING_LENGTH: usize = 16 << 20;
+
 /// How many elements one `[a ... b]` may set.
 pub const RANGE: u64 = 1 << 20;
 

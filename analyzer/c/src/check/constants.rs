@@ -1,10 +1,9 @@
-//! Constant expressions, and the bytes that static data starts with.
+//! Constant expressions.
 
-use pathlens_ir::{Address, BinaryOp, BitField, Data, Definition, Name, Scalar, SymbolId, TypeId};
+use pathlens_ir::{BinaryOp, Name, Scalar, SymbolId, TypeId};
 
 use super::{Checked, Checker, error};
 use crate::fold::{self, IntType};
-use crate::limits;
 use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind, Part};
 
@@ -16,18 +15,18 @@ pub(super) enum Constant {
     Address(SymbolId, i64),
 }
 
-enum Obstacle {
+pub(super) enum Obstacle {
     NotConstant(Extent),
     Unsupported(Name, Extent),
 }
 
-type Evaluated<T = Constant> = Result<T, Obstacle>;
+pub(super) type Evaluated<T = Constant> = Result<T, Obstacle>;
 
 /// Evaluates as GCC does, so signed overflow wraps.
-struct Evaluator<'c, 'a> {
-    checker: &'c Checker<'a>,
+pub(super) struct Evaluator<'c, 'a> {
+    pub checker: &'c Checker<'a>,
     /// Whether `const` objects may be read, as they may in an initializer.
-    reads_objects: bool,
+    pub reads_objects: bool,
 }
 
 impl Constant {
@@ -68,30 +67,10 @@ impl<'a> Checker<'a> {
             .filter(|_| qualifiers.constant && !qualifiers.volatile && self.types.is_scalar(ty))?;
         Evaluator { checker: self, reads_objects: true }.value(&part.value).ok()
     }
-
-    pub(super) fn initialize_static(&mut self, id: SymbolId, node: Node<'a>) -> Checked {
-        let (ty, parts) = self.initializer(self.symbol(id).ty, node)?;
-        self.entity(id).symbol.ty = ty;
-        let evaluator = Evaluator { checker: self, reads_objects: true };
-        let mut data = Data::default();
-        match evaluator.write_parts(&parts, 0, &mut data) {
-            Ok(()) => {
-                self.entity(id).constant = self.fixed_value(ty, &parts);
-                self.spent.data += size_of_data(&data);
-                self.define_data(id, data);
-            }
-            Err(Obstacle::NotConstant(at)) => return Err(self.error(at, "expected a constant")),
-            Err(Obstacle::Unsupported(reason, at)) => {
-                self.entity(id).symbol.definition =
-                    Definition::Broken { span: at.span(self.here.words), reason };
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Evaluator<'_, '_> {
-    fn value(&self, expr: &Expr) -> Evaluated {
+    pub(super) fn value(&self, expr: &Expr) -> Evaluated {
         let not_constant = Obstacle::NotConstant(expr.at);
         let truth = |holds: bool| Constant::Int(holds.into());
         Ok(match &expr.kind {
@@ -170,7 +149,7 @@ impl Evaluator<'_, '_> {
         self.checker.types.int_type(ty).ok_or(Obstacle::NotConstant(expr.at))
     }
 
-    fn scalar(&self, expr: &Expr) -> Evaluated<Scalar> {
+    pub(super) fn scalar(&self, expr: &Expr) -> Evaluated<Scalar> {
         let types = &self.checker.types;
         let unsupported =
             || Obstacle::Unsupported(format!("value of type {}", types.show(expr.ty)).into(), expr.at);
@@ -253,77 +232,5 @@ impl Evaluator<'_, '_> {
             (Constant::Address(..), _) if types.size(to.ty) == Some(types.target.pointer.size) => value,
             (Constant::Address(..), _) => return Err(Obstacle::NotConstant(to.at)),
         })
-    }
-
-    fn write_parts(&self, parts: &[Part], base: u64, data: &mut Data) -> Evaluated<()> {
-        parts.iter().try_for_each(|part| self.write_part(part, base + part.offset, data))
-    }
-
-    fn write_part(&self, part: &Part, at: u64, data: &mut Data) -> Evaluated<()> {
-        let Part { value, size, bits, .. } = part;
-        let too_large = |reason: String| Err(Obstacle::Unsupported(reason.into(), value.at));
-        if at + size > limits::OBJECT_DATA {
-            return too_large(format!("initializer of more than {} MiB", limits::OBJECT_DATA >> 20));
-        }
-        if self.checker.spent.data + size_of_data(data).max((at + size) as usize) > limits::DATA {
-            return too_large(format!("initializers of more than {} MiB in one file", limits::DATA >> 20));
-        }
-        let (start, end) = (at as usize, (at + size) as usize);
-        if start < data.bytes.len() {
-            data.addresses.retain(|address| !(at..at + size).contains(&address.at));
-        }
-        data.bytes.resize(data.bytes.len().max(end), 0);
-        if !self.checker.types.is_scalar(value.ty) {
-            data.bytes[start..end].fill(0);
-            return self.write_aggregate(value, at, *size, data);
-        }
-        let scalar = self.scalar(value)?;
-        let pattern = match (self.value(value)?, scalar) {
-            (Constant::Int(pattern), _) => pattern,
-            (Constant::Float(number), Scalar::Float { bits }) => fold::float_bits(number, bits),
-            (Constant::Address(symbol, addend), _) if bits.is_none() => {
-                data.addresses.push(Address { at, symbol, addend });
-                0
-            }
-            _ => return Err(Obstacle::NotConstant(value.at)),
-        };
-        write_bits(&mut data.bytes[start..end], pattern, *bits);
-        Ok(())
-    }
-
-    /// A string, a compound literal or a `const` record.
-    fn write_aggregate(&self, value: &Expr, at: u64, size: u64, data: &mut Data) -> Evaluated<()> {
-        let source = match &value.kind {
-            ExprKind::Read(place) => return self.write_aggregate(place, at, size, data),
-            ExprKind::Literal(_, parts) => return self.write_parts(parts, at, data),
-            ExprKind::Unsupported(what) => return Err(Obstacle::Unsupported(what.clone(), value.at)),
-            ExprKind::Global(id) => self.checker.symbol(*id),
-            _ => return Err(Obstacle::NotConstant(value.at)),
-        };
-        match &source.definition {
-            Definition::Data(from) if from.is_read_only || source.name.starts_with('.') => {
-                let bytes = &from.bytes[..from.bytes.len().min(size as usize)];
-                data.bytes[at as usize..][..bytes.len()].copy_from_slice(bytes);
-                data.addresses
-                    .extend(from.addresses.iter().map(|inner| Address { at: at + inner.at, ..*inner }));
-                Ok(())
-            }
-            Definition::Broken { reason, .. } => Err(Obstacle::Unsupported(reason.clone(), value.at)),
-            _ => Err(Obstacle::NotConstant(value.at)),
-        }
-    }
-}
-
-fn size_of_data(data: &Data) -> usize {
-    data.bytes.len() + size_of_val(&data.addresses[..])
-}
-
-fn write_bits(bytes: &mut [u8], pattern: u128, field: Option<BitField>) {
-    let Some(BitField { shift, width }) = field else {
-        return bytes.iter_mut().zip(pattern.to_le_bytes()).for_each(|(byte, new)| *byte = new);
-    };
-    for bit in 0..width {
-        let (byte, place) = (&mut bytes[((shift + bit) / 8) as usize], (shift + bit) % 8);
-        *byte = *byte & !(1 << place) | ((pattern >> bit) as u8 & 1) << place;
     }
 }

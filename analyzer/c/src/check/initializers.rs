@@ -1,5 +1,7 @@
 //! Flattens initializers, with their designators and elided braces, into values at offsets.
 
+use std::collections::BTreeSet;
+
 use pathlens_ir::{BitField, Type, TypeId};
 use rustc_hash::FxHashMap;
 
@@ -28,6 +30,8 @@ struct Parts {
     list: Vec<Part>,
     /// No part reaches past this byte.
     end: u64,
+    /// Where parts have started, once one has come out of order.
+    starts: Option<BTreeSet<u64>>,
     /// The member that was last named in each union.
     chosen: FxHashMap<(u64, TypeId), u64>,
 }
@@ -272,12 +276,17 @@ impl Parts {
     fn add(&mut self, object: Object, size: u64, value: Expr) {
         let size = object.bits.map_or(size, BitField::bytes);
         self.end = self.end.max(object.offset + size);
+        self.starts.iter_mut().for_each(|starts| _ = starts.insert(object.offset));
         self.list.push(Part { offset: object.offset, bits: object.bits, size, value });
     }
 
     /// Forgets what earlier items gave to an object that is initialized anew.
     fn clear(&mut self, object: Object, size: u64) {
-        if object.offset < self.end && object.bits.is_none() {
+        if object.offset >= self.end || object.bits.is_some() {
+            return;
+        }
+        let starts = self.starts.get_or_insert_with(|| self.list.iter().map(|part| part.offset).collect());
+        if starts.range(object.offset..object.offset + size.max(1)).next().is_some() {
             self.list
                 .retain(|part| part.offset < object.offset || part.offset + part.size > object.offset + size);
         }

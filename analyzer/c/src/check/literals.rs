@@ -5,6 +5,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::types::Rank;
 use super::{Checked, Checker, error};
+use crate::limits;
 use crate::literal::{self, Encoding, FloatKind, LiteralError};
 use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind};
@@ -25,6 +26,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn string(&mut self, node: Node<'a>) -> Checked<Expr> {
+        if node.words().iter().map(|word| word.text.len()).sum::<usize>() > limits::STRING_LENGTH {
+            let limit = limits::STRING_LENGTH >> 20;
+            return Err(error(node, format!("this string is longer than the limit of {limit} MiB")));
+        }
         let mut encodings = node.words().iter().map(|word| literal::encoding(&word.text));
         let encoding = encodings.find(|encoding| *encoding != Encoding::Plain).unwrap_or(Encoding::Plain);
         let (mut units, held_as) = (vec![], self.held_as(encoding));

@@ -9,6 +9,7 @@ mod builtins;
 mod calls;
 mod constants;
 mod conversions;
+mod data;
 mod declarations;
 mod declarators;
 mod enums;

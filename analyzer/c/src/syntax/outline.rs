@@ -61,7 +61,8 @@ impl Outline {
         let mut notes: Vec<_> = input.requirements.iter().collect();
         notes.sort_by_key(|note| note.written.head());
         let mut broken = 0;
-        for part in splitter.split() {
+        let is_empty = |part: &Range<usize>| part.len() == 1 && &*tokens[part.start].text == ";";
+        for part in splitter.split().into_iter().filter(|part| !is_empty(part)) {
             let Some(mut item) = next.item(&splitter, part.clone(), self) else { continue };
             next.add_requirements(&mut item, &notes, self);
             if item.is_system || item.syntax().is_ok() {
