@@ -8,8 +8,9 @@ use crate::hidden::{cover_inputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, storage};
 use crate::naming::{Scope, past_macros};
 use crate::outside::{Header, Section, exit_stub, exit_support, is_from_library};
+use crate::places::Place;
 use crate::stubs::{JUMPS, Script, is_stream};
-use crate::values::{Form, Place, Values};
+use crate::values::{Form, Values};
 use crate::{Case, Result, literal, runs, unwritable};
 
 /// What the source's own `main` is called in a test file.

@@ -3,6 +3,7 @@
 use pathlens_explore::{Binding, Datum, ObjectKind, Root, Step, Test};
 use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
 
+use crate::places::find_member;
 use crate::values::declare;
 use crate::{Result, unwritable};
 
@@ -86,21 +87,13 @@ fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, T
                 ty.id = *element;
             }
             (Step::Field(name), _) => {
-                let (start, id) = member(types, ty.id, name)?;
-                (offset, ty.id) = (offset + start as i64, id);
+                let member = find_member(types, ty.id, name).filter(|it| it.field.bits.is_none())?;
+                (offset, ty.id) = (offset + member.offset as i64, member.field.ty);
             }
             _ => return None,
         }
     }
     Some((offset, ty))
-}
-
-/// The offset and type of a member that is no bit-field.
-fn member(types: &Types, record: TypeId, name: &str) -> Option<(u64, TypeId)> {
-    types.record(record)?.fields.iter().find_map(|field| match &field.name {
-        Some(own) => (**own == *name && field.bits.is_none()).then_some((field.offset, field.ty)),
-        None => member(types, field.ty, name).map(|(offset, ty)| (field.offset + offset, ty)),
-    })
 }
 
 fn own_type(program: &Program, suits: impl Fn(&Types, TypeId) -> bool) -> Option<TypeRef> {

@@ -7,8 +7,9 @@ use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRe
 
 use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;
+use crate::places::Place;
 use crate::stubs::is_printed_to;
-use crate::values::{Form, Place, Storage, Values};
+use crate::values::{Form, Storage, Values};
 use crate::{Result, literal, unwritable};
 
 /// Larger objects would strain the stack.

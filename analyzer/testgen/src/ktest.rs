@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use pathlens_explore::{Binding, Datum, Root, Seed, Step, Test};
 use pathlens_ir::{Program, Type, TypeRef};
 
+use crate::places::{Member, find_member};
+
 const MAGIC: &[u8] = b"KTEST";
 const OLD_MAGIC: &[u8] = b"BOUT\n";
 const VERSION: u32 = 3;
@@ -105,13 +107,8 @@ fn place(program: &Program, mut ty: TypeRef, binding: &Binding) -> Option<(usize
                 offset += index * size(ty);
             }
             (Step::Field(name), _) => {
-                let field = program
-                    .types(ty)
-                    .record(ty.id)?
-                    .fields
-                    .iter()
-                    .find(|it| it.name.as_ref() == Some(name))?;
-                (offset, ty, field_bits) = (offset + field.offset as i64, ty.with(field.ty), field.bits);
+                let Member { field, offset: start, .. } = find_member(program.types(ty), ty.id, name)?;
+                (offset, ty, field_bits) = (offset + start as i64, ty.with(field.ty), field.bits);
             }
         }
     }

@@ -14,6 +14,7 @@ mod marks;
 mod mini;
 mod naming;
 mod outside;
+mod places;
 mod runs;
 mod scan;
 mod stubs;
@@ -90,9 +91,7 @@ impl Suite<'_> {
 impl Addition {
     /// The file with the test in it.
     pub fn apply(&self, existing: &str) -> String {
-        let mut text = existing.to_owned();
-        self.insertions.iter().rev().for_each(|(at, inserted)| text.insert_str(*at, inserted));
-        text
+        applied(existing, &Vec::from_iter(self.insertions.iter().map(|(at, text)| (*at..*at, text.clone()))))
     }
 }
 

@@ -3,7 +3,8 @@
 use pathlens_explore::Datum;
 
 use crate::literal;
-use crate::values::{Place, Values};
+use crate::places::Place;
+use crate::values::Values;
 
 /// Fewer elements read better one by one.
 const SHORTEST_RUN: usize = 4;

@@ -1,8 +1,9 @@
-//! C expressions for the places and the values of one test.
+//! C expressions for the values of one test, and the statements that set and check them.
 
-use pathlens_explore::{Binding, Datum, Object, ObjectKind, Step, Test};
-use pathlens_ir::{Field, Program, SymbolRef, Type, TypeId, TypeRef, Types};
+use pathlens_explore::{Binding, Datum, Object, ObjectKind, Test};
+use pathlens_ir::{Program, SymbolRef, Type, TypeRef, Types};
 
+use crate::places::Place;
 use crate::unnamed::declare_by_example;
 use crate::{Result, literal, unwritable};
 
@@ -26,17 +27,6 @@ pub(crate) enum Form {
     Stream,
 }
 
-/// An lvalue, and what it takes to reach it.
-pub(crate) struct Place {
-    pub(crate) text: String,
-    /// The part after the variable's name, if an initializer can name it so.
-    pub(crate) designator: Option<String>,
-    pub(crate) is_const: bool,
-    is_bit_field: bool,
-    /// `None` for a byte.
-    pub(crate) ty: Option<TypeRef>,
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct Values<'a> {
     pub(crate) program: &'a Program,
@@ -48,60 +38,6 @@ pub(crate) struct Values<'a> {
 }
 
 impl Values<'_> {
-    /// A scalar inside a variable of type `ty`.
-    pub(crate) fn in_variable(&self, name: &str, ty: TypeRef, steps: &[Step]) -> Result<Place> {
-        self.follow(name, &format!("&{name}"), Some(ty), steps)
-    }
-
-    /// A scalar among the elements that `pointer` leads to.
-    pub(crate) fn behind(&self, pointer: &str, element: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
-        match steps.split_first() {
-            Some((Step::Index(index), rest)) => {
-                let mut place = self.follow(&format!("{pointer}[{index}]"), pointer, element, rest)?;
-                place.designator = place.designator.map(|inner| format!("[{index}]{inner}"));
-                Ok(place)
-            }
-            Some(_) => self.follow(pointer, pointer, element, steps),
-            None => self.behind(pointer, element, &[Step::Index(0)]),
-        }
-    }
-
-    /// A scalar among the elements that a stand-in's parameter of type `ty` leads to.
-    pub(crate) fn behind_argument(
-        &self,
-        name: &str,
-        ty: TypeRef,
-        element: TypeRef,
-        steps: &[Step],
-    ) -> Result<Place> {
-        let bare = |ty: TypeRef| ty.with(self.types(ty).bare_id(ty.id));
-        if self.types(element).size(element.id).is_none() {
-            self.behind(&format!("((unsigned char *){name})"), None, steps)
-        } else if self.pointee(ty).is_some_and(|declared| bare(declared) == bare(element)) {
-            self.behind(name, Some(element), steps)
-        } else {
-            let cast = self.declare_writable(element, &self.pointer_declarator(Some(element), ""))?;
-            self.behind(&format!("(({cast}){name})"), Some(element), steps)
-        }
-    }
-
-    pub(crate) fn in_object(&self, index: usize, steps: &[Step]) -> Result<Place> {
-        let (Storage { name, element, form }, first) = (&self.storage[index], self.test.objects[index].first);
-        let skipped = first * self.element_size(*element);
-        let mut steps = steps.to_vec();
-        match steps.first_mut() {
-            Some(Step::Index(index)) => *index -= first,
-            Some(Step::View { offset, .. } | Step::Byte(offset)) => *offset -= skipped,
-            _ => {}
-        }
-        match (form, element) {
-            (Form::Single, Some(ty)) => {
-                self.in_variable(name, *ty, steps.strip_prefix(&[Step::Index(0)]).unwrap_or(&steps))
-            }
-            _ => self.behind(name, *element, &steps),
-        }
-    }
-
     /// A statement that gives a binding its value, `const` or not.
     pub(crate) fn assignment(&self, place: &Place, binding: &Binding) -> Result<String> {
         let value = self.value(&binding.value, place.ty)?;
@@ -290,66 +226,6 @@ impl Values<'_> {
             _ => format!("(void *)((char *){start} + {offset})"),
         }
     }
-
-    /// Walks from the lvalue `text`, whose address is `address`, to a scalar.
-    fn follow(&self, text: &str, address: &str, ty: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
-        let mut place = Place {
-            text: text.into(),
-            designator: Some(String::new()),
-            is_const: false,
-            is_bit_field: false,
-            ty,
-        };
-        for step in steps {
-            match step {
-                Step::Byte(offset) => {
-                    (place.text, place.designator, place.ty) =
-                        (format!("((unsigned char *){address})[{offset}]"), None, None);
-                }
-                Step::View { offset, element } => {
-                    let align = self.types(*element).layout(element.id).map_or(1, |layout| layout.align);
-                    if !offset.unsigned_abs().is_multiple_of(align) {
-                        return Err(unwritable(
-                            "the path uses memory at an address that is not aligned for its type",
-                        ));
-                    }
-                    let start = if *offset == 0 {
-                        address.to_owned()
-                    } else {
-                        format!("((char *){address} + {offset})")
-                    };
-                    let cast =
-                        self.declare_writable(*element, &self.pointer_declarator(Some(*element), ""))?;
-                    let inner = self.behind(&format!("(({cast}){start})"), Some(*element), &steps[1..])?;
-                    return Ok(Place { designator: None, ..inner });
-                }
-                _ => self.step(&mut place, step)?,
-            }
-        }
-        Ok(place)
-    }
-
-    fn step(&self, place: &mut Place, step: &Step) -> Result<()> {
-        let lost = || unwritable(format!("`{}` has no such part", place.text));
-        let ty = place.ty.ok_or_else(lost)?;
-        let types = self.types(ty);
-        let (suffix, inner) = match (step, types.bare(ty.id)) {
-            (Step::Index(index), Type::Array { element, .. }) => (format!("[{index}]"), *element),
-            (Step::Field(name), _) => {
-                let (field, is_in_union) = find_field(types, ty.id, name).ok_or_else(lost)?;
-                place.is_bit_field = field.bits.is_some();
-                // An initializer keeps only one member of a union.
-                place.designator.take_if(|_| is_in_union);
-                (format!(".{name}"), field.ty)
-            }
-            _ => return Err(lost()),
-        };
-        place.is_const |= types.qualifiers(inner).constant;
-        place.text.push_str(&suffix);
-        place.designator.iter_mut().for_each(|designator| designator.push_str(&suffix));
-        place.ty = Some(ty.with(inner));
-        Ok(())
-    }
 }
 
 /// Declares `name` in the test's file, which sees only the first unit's types.
@@ -369,14 +245,4 @@ pub(crate) fn declare(program: &Program, ty: TypeRef, name: &str) -> Result<Stri
     } else {
         Err(unwritable(format!("only another file can declare `{declaration}`")))
     }
-}
-
-/// Looks through anonymous members too, and says whether the way passes a union.
-fn find_field<'a>(types: &'a Types, ty: TypeId, name: &str) -> Option<(&'a Field, bool)> {
-    let record = types.record(ty)?;
-    let (field, is_in_union) = record.fields.iter().find_map(|field| match &field.name {
-        Some(own) => (**own == *name).then_some((field, false)),
-        None => find_field(types, field.ty, name),
-    })?;
-    Some((field, is_in_union || record.is_union))
 }

@@ -2,6 +2,7 @@
 
 mod open;
 mod shared;
+mod text;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -9,6 +10,8 @@ use std::ops::Range;
 use pathlens_explore::Seed;
 use pathlens_ir::{Function, Program};
 
+pub use self::text::applied;
+use self::text::{line_before, with_endings_of, with_its_line, with_the_gap_above};
 use crate::body::{TestText, write_test};
 use crate::file::arguments;
 use crate::marks::{Piece, checksum, marked, spell_seed, word};
@@ -200,8 +203,8 @@ impl<'a> Suite<'a> {
     pub fn remove(&mut self, old: &Stored) {
         for bytes in [old.piece.bytes.clone()].into_iter().chain(old.run.clone()).filter(|_| !old.is_edited) {
             let bytes = match self.dialect {
-                Dialect::C => self.with_its_line(bytes),
-                Dialect::Mini => self.with_the_gap_above(bytes),
+                Dialect::C => with_its_line(&self.text, bytes),
+                Dialect::Mini => with_the_gap_above(&self.text, bytes),
             };
             self.edits.push((bytes, String::new()));
         }
@@ -229,42 +232,4 @@ impl<'a> Suite<'a> {
             applied(&self.text, &edits).split_off(self.original_length),
         )]
     }
-
-    fn with_the_gap_above(&self, bytes: Range<usize>) -> Range<usize> {
-        let above = self.text[..bytes.start].split_inclusive('\n').next_back();
-        bytes.start - above.filter(|line| line.trim().is_empty()).map_or(0, str::len)..bytes.end
-    }
-
-    /// A statement with its line if it has that to itself, or a piece with the blank line after it.
-    fn with_its_line(&self, bytes: Range<usize>) -> Range<usize> {
-        let (before, after) =
-            (line_before(&self.text, bytes.start), self.text[bytes.end..].split_inclusive('\n').next());
-        match after.filter(|after| before.trim().is_empty() && after.trim().is_empty()) {
-            Some(after) => bytes.start - before.len()..bytes.end + after.len(),
-            None => bytes,
-        }
-    }
-}
-
-/// A text with replacements, which are in order.
-pub fn applied(text: &str, edits: &[(Range<usize>, String)]) -> String {
-    let (mut result, mut end) = (String::new(), 0);
-    for (bytes, new) in edits {
-        result.extend([&text[end..bytes.start.max(end)], new]);
-        end = bytes.end.max(end);
-    }
-    result + &text[end..]
-}
-
-fn with_endings_of(file: &str, text: String) -> String {
-    if file.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
-        text.replace('\n', "\r\n")
-    } else {
-        text
-    }
-}
-
-/// What stands on the line before an offset.
-fn line_before(text: &str, at: usize) -> &str {
-    text[..at].rsplit('\n').next().unwrap_or_default()
 }

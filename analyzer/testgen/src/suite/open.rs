@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use pathlens_ir::Program;
 
-use super::{Dialect, Stored, Suite, with_endings_of};
+use super::text::with_endings_of;
+use super::{Dialect, Stored, Suite};
 use crate::file::{frame, include_path};
 use crate::marks::{Piece, pieces, unescaped};
 use crate::outside::definitions;

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::{Suite, line_before};
+use super::Suite;
+use super::text::{line_before, with_its_line};
 use crate::file::{COMMAND, arguments};
 use crate::literal;
 use crate::marks::{checksum, marked, unescaped, word};
-use crate::outside::{Section, exit_support};
+use crate::outside::{Section, exit_support, is_from_library};
 
 impl Suite<'_> {
     /// Puts what the tests share above the first of them.
@@ -26,7 +27,7 @@ impl Suite<'_> {
                 Some(section) => self.edits.push((piece.bytes.clone(), text(section))),
                 // The source now defines it, or no longer declares what it needs.
                 None if !name.starts_with("pl_") && self.is_in_the_way(&name) => {
-                    self.edits.push((self.with_its_line(piece.bytes.clone()), String::new()));
+                    self.edits.push((with_its_line(&self.text, piece.bytes.clone()), String::new()));
                 }
                 None => {}
             }
@@ -39,7 +40,7 @@ impl Suite<'_> {
     }
 
     fn is_in_the_way(&self, stub: &str) -> bool {
-        self.program.find(stub).is_none_or(|at| !crate::outside::is_from_library(self.program, at))
+        self.program.find(stub).is_none_or(|at| !is_from_library(self.program, at))
     }
 
     /// Adds the files and flags that the source has come to need to the command in the first comment.

@@ -1,6 +1,7 @@
 //! Writes tests for small C files, then builds and runs them with `cc`.
 
 mod files;
+mod ktest;
 mod outside;
 mod signatures;
 mod world;

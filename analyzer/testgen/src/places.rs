@@ -1,0 +1,153 @@
+//! C expressions for the places in a test's variables and objects.
+
+use pathlens_explore::Step;
+use pathlens_ir::{Field, Type, TypeId, TypeRef, Types};
+
+use crate::values::{Form, Storage, Values};
+use crate::{Result, unwritable};
+
+/// An lvalue, and what it takes to reach it.
+pub(crate) struct Place {
+    pub(crate) text: String,
+    /// The part after the variable's name, if an initializer can name it so.
+    pub(crate) designator: Option<String>,
+    pub(crate) is_const: bool,
+    pub(crate) is_bit_field: bool,
+    /// `None` for a byte.
+    pub(crate) ty: Option<TypeRef>,
+}
+
+impl Values<'_> {
+    /// A scalar inside a variable of type `ty`.
+    pub(crate) fn in_variable(&self, name: &str, ty: TypeRef, steps: &[Step]) -> Result<Place> {
+        self.follow(name, &format!("&{name}"), Some(ty), steps)
+    }
+
+    /// A scalar among the elements that `pointer` leads to.
+    pub(crate) fn behind(&self, pointer: &str, element: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
+        match steps.split_first() {
+            Some((Step::Index(index), rest)) => {
+                let mut place = self.follow(&format!("{pointer}[{index}]"), pointer, element, rest)?;
+                place.designator = place.designator.map(|inner| format!("[{index}]{inner}"));
+                Ok(place)
+            }
+            Some(_) => self.follow(pointer, pointer, element, steps),
+            None => self.behind(pointer, element, &[Step::Index(0)]),
+        }
+    }
+
+    /// A scalar among the elements that a stand-in's parameter of type `ty` leads to.
+    pub(crate) fn behind_argument(
+        &self,
+        name: &str,
+        ty: TypeRef,
+        element: TypeRef,
+        steps: &[Step],
+    ) -> Result<Place> {
+        let bare = |ty: TypeRef| ty.with(self.types(ty).bare_id(ty.id));
+        if self.types(element).size(element.id).is_none() {
+            self.behind(&format!("((unsigned char *){name})"), None, steps)
+        } else if self.pointee(ty).is_some_and(|declared| bare(declared) == bare(element)) {
+            self.behind(name, Some(element), steps)
+        } else {
+            let cast = self.declare_writable(element, &self.pointer_declarator(Some(element), ""))?;
+            self.behind(&format!("(({cast}){name})"), Some(element), steps)
+        }
+    }
+
+    pub(crate) fn in_object(&self, index: usize, steps: &[Step]) -> Result<Place> {
+        let (Storage { name, element, form }, first) = (&self.storage[index], self.test.objects[index].first);
+        let skipped = first * self.element_size(*element);
+        let mut steps = steps.to_vec();
+        match steps.first_mut() {
+            Some(Step::Index(index)) => *index -= first,
+            Some(Step::View { offset, .. } | Step::Byte(offset)) => *offset -= skipped,
+            _ => {}
+        }
+        match (form, element) {
+            (Form::Single, Some(ty)) => {
+                self.in_variable(name, *ty, steps.strip_prefix(&[Step::Index(0)]).unwrap_or(&steps))
+            }
+            _ => self.behind(name, *element, &steps),
+        }
+    }
+
+    /// Walks from the lvalue `text`, whose address is `address`, to a scalar.
+    fn follow(&self, text: &str, address: &str, ty: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
+        let mut place = Place {
+            text: text.into(),
+            designator: Some(String::new()),
+            is_const: false,
+            is_bit_field: false,
+            ty,
+        };
+        for step in steps {
+            match step {
+                Step::Byte(offset) => {
+                    (place.text, place.designator, place.ty) =
+                        (format!("((unsigned char *){address})[{offset}]"), None, None);
+                }
+                Step::View { offset, element } => {
+                    let align = self.types(*element).layout(element.id).map_or(1, |layout| layout.align);
+                    if !offset.unsigned_abs().is_multiple_of(align) {
+                        return Err(unwritable(
+                            "the path uses memory at an address that is not aligned for its type",
+                        ));
+                    }
+                    let start = if *offset == 0 {
+                        address.to_owned()
+                    } else {
+                        format!("((char *){address} + {offset})")
+                    };
+                    let cast =
+                        self.declare_writable(*element, &self.pointer_declarator(Some(*element), ""))?;
+                    let inner = self.behind(&format!("(({cast}){start})"), Some(*element), &steps[1..])?;
+                    return Ok(Place { designator: None, ..inner });
+                }
+                _ => self.step(&mut place, step)?,
+            }
+        }
+        Ok(place)
+    }
+
+    fn step(&self, place: &mut Place, step: &Step) -> Result<()> {
+        let lost = || unwritable(format!("`{}` has no such part", place.text));
+        let ty = place.ty.ok_or_else(lost)?;
+        let types = self.types(ty);
+        let (suffix, inner) = match (step, types.bare(ty.id)) {
+            (Step::Index(index), Type::Array { element, .. }) => (format!("[{index}]"), *element),
+            (Step::Field(name), _) => {
+                let Member { field, is_in_union, .. } = find_member(types, ty.id, name).ok_or_else(lost)?;
+                place.is_bit_field = field.bits.is_some();
+                // An initializer keeps only one member of a union.
+                place.designator.take_if(|_| is_in_union);
+                (format!(".{name}"), field.ty)
+            }
+            _ => return Err(lost()),
+        };
+        place.is_const |= types.qualifiers(inner).constant;
+        place.text.push_str(&suffix);
+        place.designator.iter_mut().for_each(|designator| designator.push_str(&suffix));
+        place.ty = Some(ty.with(inner));
+        Ok(())
+    }
+}
+
+/// A member of a record, perhaps inside anonymous ones.
+pub(crate) struct Member<'a> {
+    pub(crate) field: &'a Field,
+    /// From the start of the record.
+    pub(crate) offset: u64,
+    is_in_union: bool,
+}
+
+pub(crate) fn find_member<'a>(types: &'a Types, ty: TypeId, name: &str) -> Option<Member<'a>> {
+    let record = types.record(ty)?;
+    let member = record.fields.iter().find_map(|field| match &field.name {
+        Some(own) => (**own == *name).then_some(Member { field, offset: field.offset, is_in_union: false }),
+        None => {
+            find_member(types, field.ty, name).map(|it| Member { offset: field.offset + it.offset, ..it })
+        }
+    })?;
+    Some(Member { is_in_union: member.is_in_union || record.is_union, ..member })
+}

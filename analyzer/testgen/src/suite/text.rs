@@ -1,0 +1,40 @@
+//! Lines of a text, and edits to it.
+
+use std::ops::Range;
+
+/// A text with replacements, which are in order.
+pub fn applied(text: &str, edits: &[(Range<usize>, String)]) -> String {
+    let (mut result, mut end) = (String::new(), 0);
+    for (bytes, new) in edits {
+        result.extend([&text[end..bytes.start.max(end)], new]);
+        end = bytes.end.max(end);
+    }
+    result + &text[end..]
+}
+
+pub(super) fn with_endings_of(file: &str, text: String) -> String {
+    if file.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
+        text.replace('\n', "\r\n")
+    } else {
+        text
+    }
+}
+
+/// What stands on the line before an offset.
+pub(super) fn line_before(text: &str, at: usize) -> &str {
+    text[..at].rsplit('\n').next().unwrap_or_default()
+}
+
+pub(super) fn with_the_gap_above(text: &str, bytes: Range<usize>) -> Range<usize> {
+    let above = text[..bytes.start].split_inclusive('\n').next_back();
+    bytes.start - above.filter(|line| line.trim().is_empty()).map_or(0, str::len)..bytes.end
+}
+
+/// A statement with its line if it has that to itself, or a piece with the blank line after it.
+pub(super) fn with_its_line(text: &str, bytes: Range<usize>) -> Range<usize> {
+    let (before, after) = (line_before(text, bytes.start), text[bytes.end..].split_inclusive('\n').next());
+    match after.filter(|after| before.trim().is_empty() && after.trim().is_empty()) {
+        Some(after) => bytes.start - before.len()..bytes.end + after.len(),
+        None => bytes,
+    }
+}
