@@ -24,6 +24,7 @@ use clap::Parser;
 use tracing::Level;
 
 fn main() {
+    #[cfg(not(target_os = "linux"))]
     allocator::set_up();
     let arguments = Arguments::parse();
     if let Some(level) = std::env::var("PATHLENS_LOG").ok().and_then(|level| level.parse::<Level>().ok()) {

@@ -32,8 +32,13 @@ const ARENA_RESERVE_KB: (mi_option_t, c_long) = (23, 64 << 10);
 
 struct BySize;
 
-/// Comes before the first allocation.
-pub(crate) fn set_up() {
+/// Rust allocates before `main`, and mimalloc reserves its addresses at the first allocation.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = set_up;
+
+pub(crate) extern "C" fn set_up() {
     for (option, value) in [PURGE_DELAY_MS, ARENA_RESERVE_KB] {
         // SAFETY: no other thread runs yet.
         unsafe { mi_option_set(option, value) }

@@ -1,8 +1,9 @@
 //! Where source text comes from.
 
+use std::env;
 use std::fs::{self, Metadata};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 /// The size, in bytes, of the largest file that is read.
@@ -39,6 +40,27 @@ pub fn decode(bytes: &[u8]) -> Arc<str> {
     }
 }
 
+/// Without `.`, and without `..` wherever no link makes that a different place.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// A program on `PATH`. A relative folder there could lead into the workspace, so it is passed over.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let (name, folders) = (format!("{name}{}", env::consts::EXE_SUFFIX), env::var_os("PATH")?);
+    let mut places =
+        env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+    places.find(|path| path.is_file())
+}
+
 /// What follows any byte-order mark.
 enum Saved<'a> {
     Utf8(&'a str),
@@ -54,7 +76,8 @@ fn classify(bytes: &[u8]) -> Saved<'_> {
     }
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+/// The exact contents of a file, unless [`Disk`] would refuse it.
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     // Checked before opening, since opening a pipe waits for a writer.
     let metadata = fs::metadata(path)?;
     check_readable(&metadata)?;

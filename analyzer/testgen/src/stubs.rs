@@ -1,5 +1,7 @@
 //! The functions that play the outside world for one test: they check each call, and give the path's answers.
 
+use std::collections::BTreeSet;
+
 use pathlens_explore::{Datum, Object, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Program, SymbolRef, TypeRef};
 
@@ -20,6 +22,9 @@ const STREAM_PRINTERS: [&str; 6] = ["fprintf", "fputs", "fputc", "putc", "fwrite
 const REWRITTEN: [&str; 3] = ["printf", "fprintf", "fputs"];
 const REWRITTEN_TO: [&str; 5] = ["puts", "putchar", "fwrite", "fputc", "fputs"];
 
+/// Each takes a case in its stub.
+const MOST_CALLS: usize = 2000;
+
 /// What one test adds to stand in for outside functions and callbacks.
 #[derive(Default)]
 pub(crate) struct Script {
@@ -36,6 +41,11 @@ impl Script {
     /// `values` has a table, and `test` is the name of the test's function.
     pub(crate) fn new(values: Values, test: &str) -> Result<Self> {
         let played = played_calls(values)?;
+        if played.len() > MOST_CALLS {
+            return Err(unwritable(format!(
+                "it makes more than {MOST_CALLS} calls that a stub would have to answer"
+            )));
+        }
         let mut script = Self { call_count: played.len(), ..Self::default() };
         let objects = values.test.objects.iter().zip(values.storage);
         for (object, storage) in objects.filter(|(object, _)| object.kind == ObjectKind::Callback) {
@@ -94,7 +104,7 @@ pub(crate) fn is_printed_to(program: &Program, object: &Object, calls: &[Outside
 /// The calls that the test answers, each with its index. A function is either played throughout, or left to run.
 fn played_calls<'a>(values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>> {
     let calls = || values.test.outcome.calls.iter().enumerate();
-    let needed: Vec<_> = calls()
+    let needed: BTreeSet<_> = calls()
         .filter(|(index, call)| !may_run(values, *index, call))
         .map(|(_, call)| &*call.callee)
         .collect();
@@ -109,7 +119,7 @@ fn played_calls<'a>(values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>>
             "it calls `{}`, which a compiler may turn into a call that the test stands in for",
             call.callee
         ))),
-        None => Ok(calls().filter(|(_, call)| needed.contains(&&*call.callee)).collect()),
+        None => Ok(calls().filter(|(_, call)| needed.contains(&*call.callee)).collect()),
     }
 }
 

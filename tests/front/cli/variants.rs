@@ -104,6 +104,36 @@ fn accepted_findings_read_the_same_however_they_are_saved() {
 }
 
 #[test]
+fn an_update_keeps_how_a_test_file_was_saved() {
+    for (source, suite, code) in [
+        ("a.c", "tests/test_a.c", "int f(int x) { return x ? 42 : 0; }\n"),
+        ("a.mini", "a.mini", "fn f() -> int { return 42; }\n"),
+    ] {
+        let project = Project::new(&[(source, code)]);
+        project.run(&format!("test {source}"));
+        project.replace(source, code, &code.replace("42", "43"));
+        let before = project.read(suite) + "// Mine: é\n";
+        project.write(suite, &before);
+        project.run(&format!("test {source}"));
+        let after = project.read(suite);
+        assert_ne!(before, after);
+        let is_whole_file = |(how, _): &(&str, _)| !["mixed", "tabs and form feeds"].contains(how);
+        for ((how, old), (_, new)) in
+            saved(&before).into_iter().zip(saved(&after)).filter(|(old, _)| is_whole_file(old))
+        {
+            project.write_bytes(suite, &old);
+            let run = project.run(&format!("test {source}"));
+            assert!(
+                std::fs::read(project.path(suite)).unwrap() == new,
+                "{source}, {how}: {}{}",
+                run.stdout,
+                run.stderr
+            );
+        }
+    }
+}
+
+#[test]
 fn a_response_file_that_is_left_out_is_named() {
     let many = "@b.rsp ".repeat(1000);
     for (contents, cause) in [

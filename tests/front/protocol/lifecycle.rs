@@ -163,3 +163,10 @@ fn a_killed_server_leaves_a_store_that_opens() {
     let stats = store.run("store stats --store .");
     assert_eq!((stats.status, &*stats.stderr), (0, ""));
 }
+
+#[test]
+fn it_leaves_most_of_two_gigabytes_of_addresses_for_its_work() {
+    let editor = Editor::with(&[], json!({}), json!({"jobs": 1}));
+    let pages = std::fs::read_to_string(format!("/proc/{}/statm", editor.client.process())).unwrap();
+    assert!(pages.split(' ').next().unwrap().parse::<u64>().unwrap() * 4096 < 1 << 30, "{pages}");
+}

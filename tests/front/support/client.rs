@@ -37,7 +37,6 @@ impl Client {
         Self { server, messages, last_id: 0, log: vec![], heard_at: Instant::now() }
     }
 
-    #[allow(dead_code, reason = "for the benchmarks")]
     pub(crate) fn process(&self) -> u32 {
         self.server.id()
     }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pathlens_ir::{FileId, SourceFile};
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::options::Options;
 use super::symbol::Symbol;
-use crate::files::{Disk, Files};
+use crate::files::{Disk, Files, normalized};
 use crate::toolchain::Toolchain;
 
 /// Where headers come from.
@@ -71,7 +71,7 @@ impl<'a> Search<'a> {
             files,
             folders,
             quote_folders,
-            main: normalize(main),
+            main: normalized(main),
         }
     }
 
@@ -179,22 +179,9 @@ impl Headers {
     }
 }
 
-/// Drops each `.`, and each `..` with the folder before it, so that a file has one name.
-pub(super) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
-}
-
 fn places<'a>(paths: impl IntoIterator<Item = &'a PathBuf>, is_system: bool, except: &[Place]) -> Vec<Place> {
     let mut places: Vec<Place> = Vec::new();
-    for path in paths.into_iter().map(|path| normalize(path)) {
+    for path in paths.into_iter().map(|path| normalized(path)) {
         if !places.iter().chain(except).any(|place| place.path == path) {
             places.push(Place { path, is_system });
         }

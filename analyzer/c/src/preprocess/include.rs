@@ -5,11 +5,12 @@ use std::path::Path;
 use pathlens_ir::{FileId, Problem, Span};
 
 use super::directive::Directive;
-use super::headers::{Place, normalize};
+use super::headers::Place;
 use super::lexeme::{Kind, Lexeme, join, spell};
 use super::lexer::Lexer;
 use super::run::{Frame, Run};
 use super::symbol::Symbol;
+use crate::files::normalized;
 use crate::limits;
 use crate::problem::{START, error, warning};
 use crate::toolchain::leaves_built_in;
@@ -91,7 +92,7 @@ impl Run<'_> {
         let mut tried = Vec::new();
         for (index, folder) in folders {
             let is_system = folder.is_system && !Path::new(&request.name).is_absolute();
-            let place = Place { path: normalize(&folder.path.join(&request.name)), is_system };
+            let place = Place { path: normalized(&folder.path.join(&request.name)), is_system };
             if is_system && leaves_built_in(&folder.path, &place.path) {
                 continue;
             }

@@ -21,14 +21,6 @@ const ENVIRONMENT: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "GCC_EXEC_PREFIX", "S
 const CLANG_OPERATORS: &str = "#define __has_feature(x) 0\n#define __has_extension(x) 0\n\
     #define __has_warning(x) 0\n#define __building_module(x) 0\n#define __is_identifier(x) 1\n";
 
-pub(super) fn find_compiler() -> Option<PathBuf> {
-    let name = format!("cc{}", env::consts::EXE_SUFFIX);
-    // A relative folder in `PATH` could lead to a program in the workspace.
-    let folders =
-        env::split_paths(&env::var_os("PATH")?).filter(|folder| folder.is_absolute()).collect::<Vec<_>>();
-    folders.iter().map(|folder| folder.join(&name)).find(|path| path.is_file())
-}
-
 /// Where pathlens keeps what it can do without, in the user's cache directory.
 pub fn cache_dir() -> Option<PathBuf> {
     let configured = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());

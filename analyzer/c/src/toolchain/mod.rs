@@ -12,7 +12,7 @@ pub use host::cache_dir;
 use pathlens_ir::Target;
 pub use platform::Platform;
 
-use crate::files::{Disk, Files};
+use crate::files::{Disk, Files, find_program};
 
 /// A target, with the macros and headers that go with it.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl Toolchain {
     /// The compiler is asked at most once in a process, and its answer is kept in the user's cache directory.
     pub fn host() -> Arc<Self> {
         static HOST: OnceLock<Arc<Toolchain>> = OnceLock::new();
-        let find = || Self::of_compiler(&host::find_compiler()?, host::cache_dir().as_deref());
+        let find = || Self::of_compiler(&find_program("cc")?, host::cache_dir().as_deref());
         HOST.get_or_init(|| find().unwrap_or_else(|| Self::built_in(host::own_target()))).clone()
     }
 

@@ -11,7 +11,7 @@ use pathlens_explore::Seed;
 use pathlens_ir::{Function, Program};
 
 pub use self::text::applied;
-use self::text::{line_before, with_endings_of, with_its_line, with_the_gap_above};
+use self::text::{line_before, with_its_line, with_the_gap_above};
 use crate::body::{TestText, write_test};
 use crate::file::arguments;
 use crate::marks::{Piece, checksum, marked, spell_seed, word};
@@ -61,6 +61,8 @@ pub struct Suite<'a> {
     /// The file as it was, and then a new frame if it needs one.
     text: String,
     original_length: usize,
+    /// The file's own line break.
+    ending: &'static str,
     tests: Vec<Stored>,
     shared: Vec<Piece>,
     definitions: Vec<Section>,
@@ -222,8 +224,7 @@ impl<'a> Suite<'a> {
         }
         let mut edits = self.edits;
         edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
-        let edits: Vec<_> =
-            edits.into_iter().map(|(bytes, text)| (bytes, with_endings_of(&self.text, text))).collect();
+        edits.iter_mut().for_each(|(_, text)| *text = text.replace('\n', self.ending));
         if self.text.len() == self.original_length {
             return edits;
         }

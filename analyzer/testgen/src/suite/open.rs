@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use pathlens_ir::Program;
 
-use super::text::with_endings_of;
+use super::text::{ending_of, without_bare_returns};
 use super::{Dialect, Stored, Suite};
 use crate::file::{frame, include_path};
 use crate::marks::{Piece, pieces, unescaped};
@@ -21,12 +21,13 @@ impl<'a> Suite<'a> {
         framework: Framework,
     ) -> Result<Self> {
         let refuse = |reason: String| Error::Refused { file: destination.test_file.to_owned(), reason };
+        let (ending, existing) = (ending_of(existing), &*without_bare_returns(existing));
         let found = outline(existing).map_err(|reason| refuse(reason.into()))?;
         let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
             // The blank line also ends a last line that has a backslash.
             let gap = if existing.is_empty() { "" } else { "\n\n" };
             let frame = format!("{gap}{}", frame(program, &destination, framework)?);
-            (format!("{existing}{}", with_endings_of(existing, frame)), framework)
+            (format!("{existing}{}", frame.replace('\n', ending_of(existing))), framework)
         } else {
             (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
         };
@@ -44,6 +45,7 @@ impl<'a> Suite<'a> {
         let owned = |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect();
         Ok(Self {
             framework,
+            ending,
             original_length: existing.len(),
             tests: all.iter().filter_map(stored).collect(),
             shared: all.iter().filter(|piece| piece.field("shared").is_some()).cloned().collect(),
@@ -66,13 +68,15 @@ impl<'a> Suite<'a> {
             let reason = "a Mini file holds its own tests, so --output and --faults do not apply".into();
             return Err(Error::Refused { file: destination.test_file.to_owned(), reason });
         }
+        let (ending, existing) = (ending_of(existing), &*without_bare_returns(existing));
         let stored = |piece: Piece| {
             let name = piece.field("function").and(mini::name_in(&existing[piece.bytes.clone()]))?;
             Some(Stored::new(name.to_owned(), piece, None))
         };
         Ok(Self {
+            ending,
             tests: pieces(existing).into_iter().filter_map(stored).collect(),
-            names: existing.split(['\n', '\r']).filter_map(mini::name_in).map(str::to_owned).collect(),
+            names: existing.lines().filter_map(mini::name_in).map(str::to_owned).collect(),
             ..Self::unread(Dialect::Mini, program, destination, existing.to_owned())
         })
     }
@@ -84,6 +88,7 @@ impl<'a> Suite<'a> {
             program,
             destination,
             framework: Framework::Plain,
+            ending: "\n",
             original_length: text.len(),
             tests: vec![],
             shared: vec![],

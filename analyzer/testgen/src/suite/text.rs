@@ -12,12 +12,15 @@ pub fn applied(text: &str, edits: &[(Range<usize>, String)]) -> String {
     result + &text[end..]
 }
 
-pub(super) fn with_endings_of(file: &str, text: String) -> String {
-    if file.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) {
-        text.replace('\n', "\r\n")
-    } else {
-        text
-    }
+/// The line break that ends a file's first line.
+pub(super) fn ending_of(file: &str) -> &'static str {
+    let rest = &file[file.find(['\r', '\n']).unwrap_or(file.len())..];
+    ["\r\n", "\r"].into_iter().find(|ending| rest.starts_with(ending)).unwrap_or("\n")
+}
+
+/// With `\n` for each `\r` that ends a line by itself. Every byte keeps its offset.
+pub(super) fn without_bare_returns(text: &str) -> String {
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
 }
 
 /// What stands on the line before an offset.

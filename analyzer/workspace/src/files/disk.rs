@@ -1,9 +1,9 @@
 //! Reading and replacing single files.
 
+use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs};
 
 use pathlens_c::{Disk, Files};
 
@@ -12,12 +12,6 @@ use crate::Error;
 /// The decoded text of a file on disk.
 pub fn read(path: &Path) -> Result<Arc<str>, Error> {
     Disk.read(path).map_err(|cause| Error::unreadable(path, &cause))
-}
-
-/// The exact contents of a file, within the same limits as [`read`].
-pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    Disk.read(path)?;
-    fs::read(path)
 }
 
 /// Writes a whole file. A reader sees either the old contents or the new, whenever this is interrupted.
@@ -52,12 +46,4 @@ pub fn is_same_text(one: &str, other: &str) -> bool {
 pub(crate) fn with_plain_lines(text: &str) -> String {
     let text = text.trim_end_matches('\u{1a}').replace('\u{c}', " ");
     text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
-}
-
-/// A program on `PATH`. A relative folder there could lead into the workspace, so it is passed over.
-pub(crate) fn find_program(name: &str) -> Option<PathBuf> {
-    let (name, folders) = (format!("{name}{}", env::consts::EXE_SUFFIX), env::var_os("PATH")?);
-    let mut places =
-        env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
-    places.find(|path| path.is_file())
 }

@@ -7,11 +7,13 @@ mod spelling;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) use disk::{find_program, with_plain_lines};
-pub use disk::{is_same_text, read, read_bytes, replace};
+pub(crate) use disk::with_plain_lines;
+pub use disk::{is_same_text, read, replace};
 pub use overlay::{Overlay, SavedText};
+pub use pathlens_c::files::read_bytes;
+pub(crate) use pathlens_c::files::{find_program, normalized};
 pub use spelling::{identity, spelled_from};
-pub(crate) use spelling::{normalized, shared_depth, with_slashes};
+pub(crate) use spelling::{shared_depth, with_slashes};
 
 use crate::accepted::ACCEPTED_FILE;
 use crate::project::{DATABASE, FLAGS_FILE};

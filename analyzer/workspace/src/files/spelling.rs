@@ -2,6 +2,8 @@
 
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+use super::normalized;
+
 /// A file's path from a folder that holds it, or from one nearby. Both are identities.
 pub fn spelled_from(folder: &Path, file: &Path) -> PathBuf {
     let shared = shared_depth(folder, file);
@@ -24,19 +26,6 @@ pub fn identity(path: &Path) -> PathBuf {
         let real = |above: &Path| Some(above.canonicalize().ok()?.join(path.strip_prefix(above).ok()?));
         path.ancestors().skip(1).find_map(real).unwrap_or_else(|| path.clone())
     })
-}
-
-/// Without `.`, and without `..` wherever no link makes that a different place.
-pub(crate) fn normalized(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() && !normal.is_symlink() => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
 }
 
 /// How many leading components two paths have in common.
