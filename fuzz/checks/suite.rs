@@ -35,7 +35,10 @@ pub fn seeds() -> Vec<Vec<u8>> {
     let files = frameworks.map(|framework| (&*C, "", framework)).into_iter();
     let written = (files.chain([(&*MINI, MINI_TEXT, Framework::Plain)]))
         .map(|(subject, text, framework)| update(subject, text, framework, &[Step::Keep]).unwrap());
-    written.flat_map(|text| [text.replace('\n', "\r\n"), text]).map(String::into_bytes).collect()
+    written
+        .flat_map(|text| ["\n", "\r\n", "\r"].map(|ending| text.replace('\n', ending)))
+        .map(String::into_bytes)
+        .collect()
 }
 
 fn open<'a>(subject: &'a Subject, text: &str, framework: Framework) -> Option<Suite<'a>> {
@@ -54,7 +57,7 @@ fn update(subject: &Subject, text: &str, framework: Framework, steps: &[Step]) -
     let tests = suite.tests().to_vec();
     for ((old, step), case) in tests.iter().zip(steps.iter().cycle()).zip(subject.cases().cycle()) {
         old.seed(function);
-        assert!(text.contains(suite.code_of(old)));
+        assert!(with_newlines(text).contains(&with_newlines(suite.code_of(old))));
         match (step, suite.write(&case, "2", Some(old))) {
             (Step::Keep, Ok(new)) => suite.keep(new),
             (Step::Repair, Ok(new)) => suite.replace(old, new),
@@ -77,11 +80,15 @@ fn is_generated(text: &str) -> bool {
     if let Some(name) = text.trim().strip_prefix("PL_RUN(").and_then(|rest| rest.strip_suffix(");")) {
         return !name.contains([';', '(', ')', '\n']);
     }
-    let text = text.trim_start().replace("\r\n", "\n");
+    let text = with_newlines(text.trim_start());
     let (mark, lines) = text.split_once('\n').unwrap_or((&text, ""));
     let has_sum = |lines: &str| mark.contains(&format!("{:08x}", xxh3_64(lines.as_bytes()) as u32));
     let is_comment = mark.starts_with("/* pathlens: ") && mark.find("*/") == Some(mark.trim_end().len() - 2);
     let blank_line =
         lines.split_inclusive('\n').next_back().filter(|line| line.trim().is_empty()).unwrap_or("");
     text.is_empty() || is_comment && (has_sum(lines) || has_sum(&lines[..lines.len() - blank_line.len()]))
+}
+
+fn with_newlines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
