@@ -174,6 +174,32 @@ fn a_literal_has_the_value_that_cc_gives_it() {
 }
 
 #[test]
+fn saving_a_literal_in_another_encoding_changes_behavior() {
+    let sources = [
+        ("new/a.c", "int own(void) { return sizeof \"é\"; }\n/* é */ int plain(void) { return 1; }"),
+        ("new/b.h", "#define WORD \"é\""),
+        ("new/b.c", "#include \"b.h\"\nint included(void) { return sizeof WORD; }"),
+    ];
+    // With this many files, those that the change cannot reach are not compiled.
+    let project = Project::new(&["new/c.c", "new/d.c", "new/e.c"].map(|name| (name, "")));
+    for (name, text) in sources {
+        project.write_bytes(name, &latin1(text));
+        project.write_bytes(&name.replace("new", "old"), &latin1(text));
+    }
+    project.commit();
+    sources.iter().for_each(|(name, text)| project.write(name, text));
+
+    for versions in ["--git HEAD", "old new"] {
+        let report = project.run(&format!("diff {versions} --format json")).json();
+        let files = items(&report["files"]).iter();
+        let verdicts: Vec<_> = (files.flat_map(|file| items(&file["functions"])))
+            .map(|it| [&it["name"], &it["behavior"]["before"], &it["behavior"]["after"]].map(text))
+            .collect();
+        assert_eq!(verdicts, [["own", "2", "3"], ["included", "2", "3"]], "{versions}");
+    }
+}
+
+#[test]
 fn a_latin1_byte_in_a_wide_literal_is_refused() {
     let report = check(&saved(&[("a.c", "\nint f(void) { return L'é'; }")], latin1), "a.c", "json");
     let [error] = items(&report["files"][0]["errors"]) else { panic!("{report}") };

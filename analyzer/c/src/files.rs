@@ -17,7 +17,7 @@ pub trait Files: Send + Sync {
     /// Whether a file is saved in Latin-1, so that a compiler takes each character of a literal for one byte.
     /// Decoded text no longer shows this, so unless it is overridden, this asks the disk.
     fn is_latin1(&self, path: &Path) -> bool {
-        read_bytes(path).is_ok_and(|bytes| matches!(classify(&bytes), Saved::Latin1(_)))
+        read_bytes(path).is_ok_and(|bytes| is_latin1(&bytes))
     }
 }
 
@@ -38,6 +38,11 @@ pub fn decode(bytes: &[u8]) -> Arc<str> {
         Saved::Utf16(bytes, unit) => decode_utf16(bytes, unit),
         Saved::Latin1(bytes) => bytes.iter().copied().map(char::from).collect::<String>().into(),
     }
+}
+
+/// Whether [`decode`] takes these bytes for Latin-1.
+pub fn is_latin1(bytes: &[u8]) -> bool {
+    matches!(classify(bytes), Saved::Latin1(_))
 }
 
 /// Without `.`, and without `..` wherever no link makes that a different place.

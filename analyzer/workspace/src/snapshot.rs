@@ -10,7 +10,7 @@ use pathlens_c::Files;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::files::identity;
+use crate::files::{Decoded, identity};
 use crate::link::Index;
 use crate::{Overlay, Past};
 
@@ -78,10 +78,11 @@ impl Snapshot {
     }
 
     fn read_afresh(&self, path: &Path) -> io::Result<Arc<str>> {
-        self.past
-            .as_ref()
-            .and_then(|past| past.read(&identity(path)))
-            .unwrap_or_else(|| self.overlay.read(path))
+        self.read_past(path).map_or_else(|| self.overlay.read(path), |past| Ok(past?.text))
+    }
+
+    fn read_past(&self, path: &Path) -> Option<io::Result<Decoded>> {
+        self.past.as_ref()?.read(&identity(path))
     }
 
     fn version(&self, path: &Path) -> io::Result<Version> {
@@ -100,6 +101,10 @@ impl Files for Snapshot {
     fn read(&self, path: &Path) -> io::Result<Arc<str>> {
         let read = || self.read_afresh(path).map_err(|cause| (cause.kind(), cause.to_string()));
         self.texts.get(path.to_owned(), read).map_err(|(kind, cause)| io::Error::new(kind, cause))
+    }
+
+    fn is_latin1(&self, path: &Path) -> bool {
+        self.read_past(path).unwrap_or_else(|| Decoded::read(path)).is_ok_and(|file| file.is_latin1)
     }
 }
 

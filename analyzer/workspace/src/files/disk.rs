@@ -5,9 +5,27 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use pathlens_c::{Disk, Files};
+use pathlens_c::files::{is_latin1, read_bytes};
+use pathlens_c::{Disk, Files, decode};
 
 use crate::Error;
+
+/// A file's text, and the one thing about its encoding that changes what it means.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Decoded {
+    pub(crate) text: Arc<str>,
+    pub(crate) is_latin1: bool,
+}
+
+impl Decoded {
+    pub(crate) fn of(bytes: &[u8]) -> Self {
+        Self { text: decode(bytes), is_latin1: is_latin1(bytes) }
+    }
+
+    pub(crate) fn read(path: &Path) -> io::Result<Self> {
+        read_bytes(path).map(|bytes| Self::of(&bytes))
+    }
+}
 
 /// The decoded text of a file on disk.
 pub fn read(path: &Path) -> Result<Arc<str>, Error> {

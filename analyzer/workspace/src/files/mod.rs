@@ -7,7 +7,7 @@ mod spelling;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub(crate) use disk::with_plain_lines;
+pub(crate) use disk::{Decoded, with_plain_lines};
 pub use disk::{is_same_text, read, replace};
 pub use overlay::{Overlay, SavedText};
 pub use pathlens_c::files::read_bytes;

@@ -5,13 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use pathlens_c::decode;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GitError;
 use super::blobs::Blobs;
 use super::command::{output, path, records};
-use crate::files::{identity, is_source};
+use crate::files::{Decoded, identity, is_source};
 use crate::snapshot::{Memo, locked};
 
 const LONGEST_CHAIN_OF_LINKS: usize = 8;
@@ -30,7 +29,7 @@ pub struct Revision {
     /// Ignored files and folders, and other repositories within this one.
     foreign: FxHashSet<PathBuf>,
     blobs: Mutex<Option<Blobs>>,
-    texts: Memo<String, Result<Arc<str>, String>>,
+    texts: Memo<String, Result<Decoded, String>>,
 }
 
 struct Entry {
@@ -71,15 +70,15 @@ impl Revision {
         is_new.then_some(false)
     }
 
-    pub(crate) fn read(&self, file: &Path) -> io::Result<Arc<str>> {
+    pub(crate) fn read(&self, file: &Path) -> io::Result<Decoded> {
         let mut file = file.to_owned();
         for _ in 0..LONGEST_CHAIN_OF_LINKS {
             let entry = self.entries.get(&file).ok_or(io::ErrorKind::NotFound)?;
-            let text = self.texts.get(entry.id.clone(), || self.blob(&entry.id)).map_err(io::Error::other)?;
+            let blob = self.texts.get(entry.id.clone(), || self.blob(&entry.id)).map_err(io::Error::other)?;
             if !entry.is_link {
-                return Ok(text);
+                return Ok(blob);
             }
-            file = identity(&file.with_file_name(&*text));
+            file = identity(&file.with_file_name(&*blob.text));
         }
         Err(io::Error::other("it is a loop of links"))
     }
@@ -127,12 +126,12 @@ impl Revision {
         Ok(Self { root, name, commit, entries, tracked, sparse, foreign, blobs, texts })
     }
 
-    fn blob(&self, id: &str) -> Result<Arc<str>, String> {
+    fn blob(&self, id: &str) -> Result<Decoded, String> {
         let mut slot = locked(&self.blobs);
         let read = slot.take().map_or_else(|| Blobs::start(&self.root), Ok).and_then(|mut blobs| {
             let contents = blobs.read(id)?;
             *slot = Some(blobs);
-            Ok(decode(&contents))
+            Ok(Decoded::of(&contents))
         });
         read.map_err(|cause| format!("in `{}`, {cause}", self.name))
     }

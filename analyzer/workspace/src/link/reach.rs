@@ -103,8 +103,11 @@ impl<'a> Versions<'a> {
     }
 
     fn is_edited(&self, file: &Path) -> bool {
-        match self.0.each_ref().map(|build| build.snapshot.read(file)) {
-            [Ok(old), Ok(new)] => !is_same_text(&old, &new),
+        let [then, now] = self.0.each_ref().map(|build| build.snapshot);
+        match [then.read(file), now.read(file)] {
+            [Ok(old), Ok(new)] if is_same_text(&old, &new) => {
+                !new.is_ascii() && then.is_latin1(file) != now.is_latin1(file)
+            }
             _ => true,
         }
     }

@@ -41,8 +41,13 @@ pub(super) struct Compiled {
     reads: Reads,
 }
 
-/// Each header that was looked for, and its text if it was there.
-type Reads = FxHashMap<PathBuf, Option<Arc<str>>>;
+#[derive(Debug, Default)]
+struct Reads {
+    /// Each header that was looked for, and its text if it was there.
+    headers: FxHashMap<PathBuf, Option<Arc<str>>>,
+    /// For each file that is not all ASCII.
+    is_latin1: FxHashMap<PathBuf, bool>,
+}
 
 struct Recorder<'a> {
     files: &'a dyn Files,
@@ -122,24 +127,32 @@ impl Compiled {
     pub(super) fn is_made_like(&self, other: &Self) -> bool {
         let texts =
             |compiled: &'_ Self| compiled.unit().files.iter().map(|it| it.text.clone()).collect::<Vec<_>>();
-        std::ptr::eq(self, other) || (self.recipe == other.recipe && texts(self) == texts(other))
+        let is_read_alike = || texts(self) == texts(other) && self.reads.is_latin1 == other.reads.is_latin1;
+        std::ptr::eq(self, other) || (self.recipe == other.recipe && is_read_alike())
     }
 
     /// The user's headers that were looked for, found or not.
     pub(super) fn headers(&self) -> impl Iterator<Item = &PathBuf> {
-        self.reads.keys()
+        self.reads.headers.keys()
     }
 
     fn is_current(&self, text: &Arc<str>, files: &dyn Files) -> bool {
         self.unit().files[0].text == *text
-            && self.reads.iter().all(|(path, text)| files.read(path).ok() == *text)
+            && self.reads.headers.iter().all(|(path, text)| files.read(path).ok() == *text)
+            && self.reads.is_latin1.iter().all(|(path, was)| files.is_latin1(path) == *was)
     }
 }
 
 impl Files for Recorder<'_> {
     fn read(&self, path: &Path) -> io::Result<Arc<str>> {
         let text = self.files.read(path);
-        locked(&self.reads).insert(path.to_owned(), text.as_ref().ok().cloned());
+        locked(&self.reads).headers.insert(path.to_owned(), text.as_ref().ok().cloned());
         text
+    }
+
+    fn is_latin1(&self, path: &Path) -> bool {
+        let is_latin1 = self.files.is_latin1(path);
+        locked(&self.reads).is_latin1.insert(path.to_owned(), is_latin1);
+        is_latin1
     }
 }

@@ -5,9 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pathlens_c::{Disk, Files};
-
-use crate::files::{identity, is_analyzed, is_source, walk};
+use crate::files::{Decoded, identity, is_analyzed, is_source, walk};
 use crate::git::Revision;
 use crate::project::DATABASE;
 use crate::{BaselineReport, Error};
@@ -31,7 +29,7 @@ pub enum Past {
 /// The sources, headers and settings under a folder, at one moment.
 pub struct Capture {
     root: PathBuf,
-    texts: BTreeMap<PathBuf, Arc<str>>,
+    texts: BTreeMap<PathBuf, Decoded>,
 }
 
 impl Past {
@@ -75,13 +73,13 @@ impl Past {
         }
     }
 
-    pub(crate) fn read(&self, file: &Path) -> Option<io::Result<Arc<str>>> {
+    pub(crate) fn read(&self, file: &Path) -> Option<io::Result<Decoded>> {
         if !self.has(file)? {
             return Some(Err(io::ErrorKind::NotFound.into()));
         }
         Some(match self {
             Self::Revision(revision) => revision.read(file),
-            Self::Folder { old, new } => Disk.read(&counterpart(file, old, new)?),
+            Self::Folder { old, new } => Decoded::read(&counterpart(file, old, new)?),
             Self::Captured(capture) => Ok(capture.texts.get(file)?.clone()),
         })
     }
@@ -120,7 +118,7 @@ impl Capture {
         let root = identity(folder);
         let found = walk(&root, is_analyzed)?;
         let texts =
-            found.files.iter().filter_map(|file| Some((identity(file), Disk.read(file).ok()?))).collect();
+            found.files.iter().filter_map(|file| Some((identity(file), Decoded::read(file).ok()?))).collect();
         Ok(Self { root, texts })
     }
 
