@@ -41,8 +41,7 @@ impl<'p> Machine<'p> {
             return Ok(true);
         }
         if self.crossing == Crossing::Tentative {
-            self.crossing = Crossing::OnTrial(self.stop.deadline);
-            self.set_deadline(self.stop.after_share(0.5).deadline);
+            self.start_trial();
         }
         let is_isolated = self.plain_variable(VARIABLE, 1, false, Provenance::Shape);
         if self.crossing == Crossing::Isolated {
@@ -64,6 +63,21 @@ impl<'p> Machine<'p> {
         if matches!(self.crossing, Crossing::Tentative | Crossing::OnTrial(_)) {
             self.crossing = Crossing::AsSeeded;
         }
+    }
+
+    /// A search that starts over may not find its paths again. `first` is the crossing that it began with.
+    pub(crate) fn note_paths_dropped(&mut self, first: Crossing) {
+        if (first, self.crossing) == (Crossing::Tentative, Crossing::AsSeeded) {
+            self.crossing = first;
+            if self.terms.find_variable(VARIABLE, 1).is_some() {
+                self.start_trial();
+            }
+        }
+    }
+
+    fn start_trial(&mut self) {
+        self.crossing = Crossing::OnTrial(self.stop.deadline);
+        self.set_deadline(self.stop.after_share(0.5).deadline);
     }
 
     fn has_input_for(&self, state: &State<'p>, condition: Bits) -> bool {

@@ -48,7 +48,7 @@ pub(crate) enum Finish {
 
 impl<'p> Machine<'p> {
     pub(crate) fn explore(mut self, function: &'p Function) -> Exploration {
-        let forking = self.forking;
+        let (forking, crossing) = (self.forking, self.crossing);
         loop {
             let mut search = Search::default();
             let mut state = self.first_state(function);
@@ -70,6 +70,7 @@ impl<'p> Machine<'p> {
             }
             (self.faults, self.cuts, self.reached, self.forking) =
                 (Default::default(), vec![], Default::default(), forking);
+            self.note_paths_dropped(crossing);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Editor, Run, changes, function, items, text};
+use crate::support::{Editor, NO_HURRY, Project, Run, changes, function, items, text};
 
 const STUCK: (&str, &str) = ("b.c", "int spin(int n) { __asm__ goto(\"pause\" :::: on); on:; return n; }\n");
 const CALLS_STUCK: (&str, &str) = (
@@ -59,6 +59,20 @@ fn a_function_with_some_way_through_another_file_follows_it() {
     let f = function(&report, "f");
     assert_eq!(items(&f["paths"]).len(), 1);
     assert!(!text(&f["reason"]).contains("other files"), "{f}");
+}
+
+/// The callee takes more than half of the steps, and comparing the pointers makes the search start over.
+#[test]
+fn a_function_that_starts_over_and_loses_its_way_is_explored_without_other_files() {
+    let caller = "int spin(void);
+        int f(int *p, int *q, int k) { int n = spin(); if (k == 0) return n; *p = *q; return p == q; }";
+    let body = "n++; ".repeat(100);
+    let callee = format!("int spin(void) {{ unsigned n = 0; while (n < 12000000) {{ {body} }} return 1; }}");
+    let project = Project::new(&[("a.c", caller), ("b.c", &callee)]);
+    let report = project.run(&format!("check a.c --max-paths 8 --timeout {NO_HURRY} --format json")).json();
+    let f = function(&report, "f");
+    assert_eq!(items(&f["paths"]).len(), 2, "{f}");
+    assert!(text(&f["reason"]).contains("calls into other files were not followed"), "{f}");
 }
 
 #[test]
