@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{behavior, report};
-use crate::support::{function, items, text};
+use crate::support::{Project, function, items, text};
 
 /// Only a message of 60 bytes that ends in its checksum gets to the last line.
 const PARSER: &str = "
@@ -67,6 +67,16 @@ fn a_wrong_example_says_what_is_wrong() {
         let warning = text(&found["files"][0]["warnings"][0]["message"]);
         assert!(warning.contains("has no effect") && warning.contains(cause), "{note}: {warning}");
     }
+}
+
+#[test]
+fn a_folder_of_samples_is_not_searched_without_end() {
+    let source = "// pathlens: examples all\nint f(const char *s, int k) { return k; }";
+    let project = Project::new(&[("a.c", source), ("all/one", "1")]);
+    (0..10_000).for_each(|number| std::fs::create_dir(project.path(&format!("all/{number}"))).unwrap());
+    let found = project.run("check a.c --format json").json();
+    let warning = text(&found["files"][0]["warnings"][0]["message"]);
+    assert!(warning.contains("the limit of 10000 folders"), "{warning}");
 }
 
 #[test]

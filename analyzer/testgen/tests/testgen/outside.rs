@@ -185,3 +185,10 @@ fn what_a_test_cannot_control_is_left_out() {
     subject.test().caveat = Some("it depends on an address".into());
     assert_eq!(subject.add(0, ""), Err(Error::Unwritable("it depends on an address".into())));
 }
+
+#[test]
+fn a_path_with_thousands_of_outside_calls_is_left_out() {
+    let mut subject = subject("void note(int); int f(int skip) { if (skip) return 0; note(1); return 1; }");
+    (0..2001).for_each(|number| subject.calls("note", &[Datum::Signed(number)]));
+    assert!(matches!(subject.add(0, ""), Err(Error::Unwritable(reason)) if reason.contains("2000 calls")));
+}
