@@ -16,7 +16,7 @@ mod system {
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::ffi::c_long;
 
-use libmimalloc_sys::{mi_option_set, mi_option_t};
+use libmimalloc_sys::{mi_malloc, mi_option_set, mi_option_t};
 use mimalloc::MiMalloc;
 use pathlens_workspace::Metered;
 pub(crate) use system::stay_lean;
@@ -46,11 +46,18 @@ pub(crate) extern "C" fn set_up() {
     system::set_up();
 }
 
-// SAFETY: a block's size tells which allocator it is from, and one that changes sides is copied.
+// SAFETY: a block's size tells which allocator it is from, and a small one is copied when it changes size.
 unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe { if is_small(layout.size()) { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+        unsafe {
+            match is_small(layout.size()) {
+                // Every block is aligned to a word, and asking for that costs time.
+                true if layout.align() <= size_of::<usize>() => mi_malloc(layout.size()).cast(),
+                true => MiMalloc.alloc(layout),
+                false => System.alloc(layout),
+            }
+        }
     }
 
     #[inline]
@@ -72,18 +79,15 @@ unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         unsafe {
-            match (is_small(layout.size()), is_small(size)) {
-                (true, true) => MiMalloc.realloc(block, layout, size),
-                (false, false) => System.realloc(block, layout, size),
-                _ => {
-                    let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
-                    if !moved.is_null() {
-                        moved.copy_from_nonoverlapping(block, size.min(layout.size()));
-                        self.dealloc(block, layout);
-                    }
-                    moved
-                }
+            if !is_small(layout.size()) && !is_small(size) {
+                return System.realloc(block, layout, size);
             }
+            let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, size.min(layout.size()));
+                self.dealloc(block, layout);
+            }
+            moved
         }
     }
 }

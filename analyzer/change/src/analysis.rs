@@ -8,7 +8,7 @@ use pathlens_explore::{
 };
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_solver::Cache;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::behavior::judge;
 use crate::classify::classify;
@@ -153,7 +153,11 @@ pub fn reanalyze(
         backward: renames.reversed(),
         focus: [programs.touched_nodes(Side::Old, old.function), programs.changed_nodes(new.function)],
         parting_blocks: [(old, &partings[0]), (new, &partings[1])].map(|(version, blocks)| {
-            blocks.iter().map(|(at, block)| (version.program.key(*at).clone(), *block)).collect()
+            let mut functions = FxHashMap::<_, Vec<_>>::default();
+            for (at, block) in blocks {
+                functions.entry(*block).or_default().push(version.program.key(*at).clone());
+            }
+            functions
         }),
         partings,
         budget,
@@ -221,7 +225,8 @@ pub(crate) struct Edit<'a> {
     /// For each version: the nodes that the edit touched, and the blocks in which it may part from the other.
     pub(crate) focus: [Vec<(Name, NodeId)>; 2],
     pub(crate) partings: [Vec<(SymbolRef, BlockId)>; 2],
-    parting_blocks: [FxHashSet<(Name, BlockId)>; 2],
+    /// The same by block, since a number is looked up faster than a name.
+    parting_blocks: [FxHashMap<BlockId, Vec<Name>>; 2],
     pub(crate) budget: &'a Budget,
     pub(crate) stop: &'a Stop,
     pub(crate) cache: &'a Arc<Cache>,
@@ -237,7 +242,10 @@ impl<'a> Edit<'a> {
     }
 
     pub(crate) fn runs_a_parting(&self, side: Side, path: &Path) -> bool {
-        path.blocks.iter().any(|block| self.parting_blocks[side as usize].contains(block))
+        let partings = &self.parting_blocks[side as usize];
+        path.blocks
+            .iter()
+            .any(|(function, block)| partings.get(block).is_some_and(|all| all.contains(function)))
     }
 
     /// A place for an edit that touched no node, as when a table changed: the first code that uses it.

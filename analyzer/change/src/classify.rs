@@ -1,5 +1,7 @@
 //! Says which paths are kept, invalid, new, removed or unknown, and gives each its test and its id.
 
+use std::cell::Cell;
+
 use pathlens_explore::{Exploration, Path, Test, replay};
 
 use crate::analysis::Edit;
@@ -9,11 +11,18 @@ use crate::matches::Matches;
 use crate::outcome::is_same_outcome;
 use crate::{Analysis, Change, Comparison, Location, LostPath, OldTest, PathChange, Side};
 
+const STRAYS_KEPT: usize = 32;
+
 /// `found` is the new version's exploration from the old paths' inputs, then the old faults'.
 pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison) {
     let first_count = found.paths.len();
     let matches = Matches::new(edit, found);
-    let judge = Judge { edit, matches: &matches, explainer: Explainer::new(edit, &matches.found.paths) };
+    let judge = Judge {
+        edit,
+        matches: &matches,
+        explainer: Explainer::new(edit, &matches.found.paths),
+        strays: Cell::new(0),
+    };
     let verdicts: Vec<_> = (0..matches.found.paths.len()).map(|at| judge.verdict(at)).collect();
     let mut comparison = judge.lost_paths();
 
@@ -53,6 +62,8 @@ struct Judge<'a> {
     edit: &'a Edit<'a>,
     matches: &'a Matches<'a>,
     explainer: Explainer<'a>,
+    /// How many old tests were seen to follow another path.
+    strays: Cell<usize>,
 }
 
 impl Judge<'_> {
@@ -96,7 +107,18 @@ impl Judge<'_> {
             Some(landing) if landing.path == at => {
                 (self.followed(old, new, landing.is_same_outcome), OwnTest::Listed(landing.test))
             }
-            Some(landing) => self.strayed(old, new, Some(&paths[landing.path])),
+            Some(landing) => {
+                let taken = &paths[landing.path];
+                let (change, test) = self.strayed(old, new, Some(taken));
+                let is_kept = self.strays.replace(self.strays.get() + 1) < STRAYS_KEPT;
+                (
+                    PathChange {
+                        strayed: is_kept.then(|| taken.tests[landing.test].clone().into()),
+                        ..change
+                    },
+                    test,
+                )
+            }
             None if was_seed && faults.iter().any(|fault| fault.seeds.contains(&index)) => {
                 self.strayed(old, new, None)
             }
@@ -149,7 +171,13 @@ impl Judge<'_> {
 
     fn followed(&self, old: &Path, new: &Path, is_same_outcome: bool) -> PathChange {
         match is_same_outcome {
-            true => PathChange { change: Change::Kept, is_affected: false, before: None, cause: None },
+            true => PathChange {
+                change: Change::Kept,
+                is_affected: false,
+                before: None,
+                strayed: None,
+                cause: None,
+            },
             false => invalid(self.explainer.other_outcome(old, new)),
         }
     }
@@ -164,6 +192,7 @@ impl Judge<'_> {
                 change,
                 is_affected: change == Change::New,
                 before: None,
+                strayed: None,
                 cause: Some(self.explainer.unmatched(Side::New, new)),
             },
             OwnTest::Listed(0),
@@ -172,5 +201,5 @@ impl Judge<'_> {
 }
 
 fn invalid(cause: Location) -> PathChange {
-    PathChange { change: Change::Invalid, is_affected: true, before: None, cause: Some(cause) }
+    PathChange { change: Change::Invalid, is_affected: true, before: None, strayed: None, cause: Some(cause) }
 }

@@ -33,6 +33,8 @@ pub struct PathChange {
     pub is_affected: bool,
     /// An invalid path's old test, in the old version's names and types. A kept path still has its own.
     pub before: Option<OldTest>,
+    /// What the old test now does, for the first few that follow another path.
+    pub strayed: Option<Box<Test>>,
     /// The node that best explains the change. A kept path has none.
     pub cause: Option<Location>,
 }

@@ -9,6 +9,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{Context, Decision, Place, Way};
 
+const USUAL_BLOCKS: usize = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ContextId(u32);
 
@@ -44,6 +46,7 @@ pub(crate) struct Trails {
     decision_ids: FxHashMap<(ContextId, NodeId, Way), u32>,
     contexts: Vec<ContextEntry>,
     context_ids: FxHashMap<(Option<(ContextId, NodeId)>, Name), ContextId>,
+    first_contexts: FxHashMap<Name, ContextId>,
     /// Counts the stretches that states have run without a break.
     stretch: u32,
     /// Whether a model is running, so that conditions are variants.
@@ -52,6 +55,8 @@ pub(crate) struct Trails {
 
 struct ContextEntry {
     context: Arc<Context>,
+    /// The first context with the same function, which stands for that.
+    first_of_function: ContextId,
     /// For each block, the last stretch that ran it. A loop thus leaves each block on the trail once.
     last_stretch: Vec<u32>,
 }
@@ -72,11 +77,11 @@ impl Trails {
     }
 
     /// The events that no earlier call with the same `seen` gave.
-    pub(crate) fn unseen_events(&self, mark: Mark, seen: &mut Vec<bool>) -> Vec<Event> {
+    pub(crate) fn unseen_events(&self, mark: Mark, seen: &mut Vec<bool>) -> impl Iterator<Item = Event> {
         seen.resize(self.entries.len() + 1, false);
         let unseen =
             self.marks(mark).take_while(|(mark, _)| !std::mem::replace(&mut seen[mark.0 as usize], true));
-        unseen.map(|(_, event)| event).collect()
+        unseen.map(|(_, event)| event)
     }
 
     pub(crate) fn start_stretch(&mut self) {
@@ -101,8 +106,10 @@ impl Trails {
             let seed = caller.as_ref().map_or(0, |(context, call)| mix(context.hash, call.0.into()));
             let hash = xxh3_64_with_seed(function.as_bytes(), seed);
             let context = Arc::new(Context { function: function.clone(), caller, hash });
-            self.contexts.push(ContextEntry { context, last_stretch: vec![0; blocks] });
-            ContextId(self.contexts.len() as u32 - 1)
+            let id = ContextId(self.contexts.len() as u32);
+            let first_of_function = *self.first_contexts.entry(function.clone()).or_insert(id);
+            self.contexts.push(ContextEntry { context, first_of_function, last_stretch: vec![0; blocks] });
+            id
         })
     }
 
@@ -142,6 +149,31 @@ impl Trails {
         let mut decisions: Vec<_> = ids.map(|id| self.decision(id).clone()).collect();
         decisions.reverse();
         decisions
+    }
+
+    /// The `count` decisions, oldest first, and each block once, with those of one function together.
+    pub(crate) fn decisions_and_blocks(
+        &self,
+        mark: Mark,
+        count: usize,
+    ) -> (Vec<Arc<Decision>>, Vec<(Name, BlockId)>) {
+        let (mut decisions, mut blocks) = (Vec::with_capacity(count), Vec::with_capacity(USUAL_BLOCKS));
+        for event in self.events(mark) {
+            match event {
+                Event::Decision(id) => decisions.push(self.decision(id).clone()),
+                Event::Block(context, block) => {
+                    let first = self.contexts[context.0 as usize].first_of_function;
+                    blocks.push(u64::from(first.0) << 32 | u64::from(block.0));
+                }
+                _ => {}
+            }
+        }
+        decisions.reverse();
+        blocks.sort_unstable();
+        blocks.dedup();
+        let named =
+            |key: u64| (self.context(ContextId((key >> 32) as u32)).function.clone(), BlockId(key as u32));
+        (decisions, blocks.into_iter().map(named).collect())
     }
 
     fn marks(&self, mut mark: Mark) -> impl Iterator<Item = (Mark, Event)> {

@@ -44,6 +44,9 @@ struct Step {
 impl<'p> Machine<'p> {
     pub(super) fn condition(&mut self, state: &State<'p>) -> String {
         let (steps, varied) = self.steps(state);
+        if let Some(terms) = self.plain_terms(&steps) {
+            return self.conditions.printer.conjunction(&self.terms, &terms);
+        }
         let site = |machine: &Self, id: u32| {
             let decision = machine.trails.decision(id);
             (decision.context.hash, decision.site)
@@ -94,6 +97,20 @@ impl<'p> Machine<'p> {
         if parts.is_empty() { "1".into() } else { parts.join(" && ") }
     }
 
+    /// The conditions, if none has to give way to text.
+    fn plain_terms(&mut self, steps: &[Step]) -> Option<Vec<Term>> {
+        let mut terms = Vec::with_capacity(steps.len());
+        for step in steps {
+            match step.condition.map(|term| self.shown(term)) {
+                _ if step.follows_variant => return None,
+                Some(Shown::Term(term)) => terms.push(term),
+                Some(_) => return None,
+                None => {}
+            }
+        }
+        Some(terms)
+    }
+
     /// The opposite of a path's conditions and a trigger, if only scalar parameters take part.
     pub(crate) fn guard(&mut self, state: &State<'p>, trigger: Bits) -> Option<String> {
         let mut terms: Vec<_> = (self.trails.events(state.trail).take(MOST_GUARDED_EVENTS))
@@ -117,7 +134,7 @@ impl<'p> Machine<'p> {
 
     /// Oldest first, with the variables that models have forked on.
     fn steps(&self, state: &State<'p>) -> (Vec<Step>, FxHashSet<Var>) {
-        let (mut steps, mut varied): (Vec<Step>, _) = (vec![], FxHashSet::default());
+        let (mut steps, mut varied) = (Vec::<Step>::with_capacity(state.decisions), FxHashSet::default());
         let mut is_at_decision = false;
         for event in self.trails.events(state.trail) {
             match (event, steps.last_mut()) {

@@ -35,7 +35,7 @@ impl<'p> Machine<'p> {
         let mut scalars: Vec<_> =
             events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None }).collect();
         scalars.reverse();
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(scalars.len(), Default::default());
         scalars.retain(|id| seen.insert(*id) && !self.is_ambient(self.inputs.scalar(*id).object));
         // Parameters in their order, and the scalars of one object together.
         let (parameters, mut others) = (&self.inputs.parameters, FxHashMap::default());

@@ -19,7 +19,7 @@ pub(crate) use self::effects::{Effect, Effects};
 use crate::isolation::Crossing;
 use crate::machine::{Halt, Machine};
 use crate::state::State;
-use crate::trail::{Event, Mark, Spot};
+use crate::trail::{Mark, Spot};
 use crate::{Branches, Cut, CutReason, Exploration, Part, Path, Stats, Test, Way};
 
 /// Past this many cuts for one reason, one cut at the root stands for the rest.
@@ -31,17 +31,10 @@ impl<'p> Machine<'p> {
     pub(crate) fn path(&mut self, state: &mut State<'p>, end: &Halt) -> Path {
         self.note_path_found();
         let tests = self.tests(state, end);
-        let mut blocks: Vec<_> = (self.trails.events(state.trail))
-            .filter_map(|event| match event {
-                Event::Block(context, block) => Some((&self.trails.context(context).function, block)),
-                _ => None,
-            })
-            .collect();
-        blocks.sort_unstable_by_key(|(function, block)| (function.as_ptr(), *block));
-        blocks.dedup();
+        let (decisions, blocks) = self.trails.decisions_and_blocks(state.trail, state.decisions);
         Path {
-            decisions: self.trails.decisions(state.trail),
-            blocks: blocks.into_iter().map(|(function, block)| (function.clone(), block)).collect(),
+            decisions,
+            blocks,
             condition: self.condition(state),
             end: self.trails.place(state.frame.spot()),
             tests,

@@ -7,9 +7,12 @@ use super::expr::{Expr, Level};
 use crate::domain::{limits, overlap};
 use crate::{BinaryOp, Node, Term, Terms, mask, to_signed};
 
+/// Of a conjunct and its `&&`, in bytes.
+const USUAL_LENGTH: usize = 24;
+
 /// A conjunct as it will be shown.
-#[derive(Clone, Copy)]
-enum Part {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Part {
     Literal(Term, bool),
     Equals(Term, u128),
     Compares(BinaryOp, Term, Term, bool),
@@ -29,23 +32,36 @@ impl Printer {
     pub fn conjunction(&mut self, terms: &Terms, conditions: &[Term]) -> String {
         let mut parts = flatten(terms, conditions);
         let claimed = |(place, part): (usize, &Part)| claim(terms, *part).map(|(t, claim)| (t, place, claim));
-        let mut claims: Vec<_> = parts.iter().enumerate().filter_map(claimed).collect();
+        let mut claims = Vec::with_capacity(parts.len());
+        claims.extend(parts.iter().enumerate().filter_map(claimed));
         claims.sort_by_key(|claim| claim.0);
         for group in claims.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
             drop_implied(terms.bits(group[0].0), group, &mut parts);
         }
         merge_relations(terms, &mut parts);
-        let shown = parts.into_iter().filter_map(|part| match part {
-            Part::Literal(atom, holds) => Some(self.condition(terms, atom, holds)),
-            Part::Equals(t, value) => Some(self.equality(terms, t, value, true)),
-            Part::Compares(op, a, b, holds) => Some(self.comparison(terms, op, a, b, holds)),
-            Part::Dropped => None,
-        });
-        match &shown.collect::<Vec<Expr>>()[..] {
-            [] => "1".to_owned(),
-            [only] => only.text.to_string(),
-            all => all.iter().map(|expr| expr.at(Level::And)).collect::<Vec<_>>().join(" && "),
+        parts.retain(|part| *part != Part::Dropped);
+        let mut text = String::with_capacity(parts.len() * USUAL_LENGTH);
+        for part in &parts {
+            text += if text.is_empty() { "" } else { " && " };
+            let level = if parts.len() > 1 { Level::And } else { Level::Choice };
+            match self.conjuncts.get(part) {
+                Some(known) => known.write_at(level, &mut text),
+                None => self.conjunct(terms, *part).iter().for_each(|new| new.write_at(level, &mut text)),
+            }
         }
+        // A path keeps it for long.
+        if text.is_empty() { "1".to_owned() } else { text.as_str().to_owned() }
+    }
+
+    fn conjunct(&mut self, terms: &Terms, part: Part) -> Option<Expr> {
+        let expr = match part {
+            Part::Literal(atom, holds) => self.condition(terms, atom, holds),
+            Part::Equals(t, value) => self.equality(terms, t, value, true),
+            Part::Compares(op, a, b, holds) => self.comparison(terms, op, a, b, holds),
+            Part::Dropped => return None,
+        };
+        self.conjuncts.insert(part, expr.clone());
+        Some(expr)
     }
 }
 
@@ -148,7 +164,8 @@ fn merge_relations(terms: &Terms, parts: &mut [Part]) {
         let is_open = terms.as_constant(a).is_none() && terms.as_constant(b).is_none();
         is_open.then_some(((a.min(b), a.max(b)), place, op, if holds { outcome } else { !outcome }))
     };
-    let mut relations: Vec<_> = parts.iter().enumerate().filter_map(relation).collect();
+    let mut relations = Vec::with_capacity(parts.len());
+    relations.extend(parts.iter().enumerate().filter_map(relation));
     relations.sort_by_key(|relation| relation.0);
     for group in relations.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
         let ((a, b), mut orders) = (group[0].0, group.iter().map(|r| r.2).filter(|&op| op != BinaryOp::Eq));

@@ -122,7 +122,13 @@ impl Expr {
 
     /// The text, in parentheses unless it binds at least as tightly as `level`.
     pub(super) fn at(&self, level: Level) -> String {
-        if self.level >= level { self.text.to_string() } else { format!("({})", self.text) }
+        let mut text = String::with_capacity(self.text.len() + 2);
+        self.write_at(level, &mut text);
+        text
+    }
+
+    pub(super) fn write_at(&self, level: Level, text: &mut String) {
+        if self.level >= level { text.push_str(&self.text) } else { text.extend(["(", &self.text, ")"]) }
     }
 
     pub(super) fn prefixed(&self, prefix: &str) -> Self {

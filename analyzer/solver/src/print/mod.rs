@@ -47,6 +47,7 @@ pub struct Printer {
     declared: FxHashMap<Var, (String, Notation)>,
     values: FxHashMap<Term, Expr>,
     conditions: FxHashMap<(Term, bool), Expr>,
+    conjuncts: FxHashMap<conjunction::Part, Expr>,
 }
 
 impl Printer {
@@ -56,6 +57,7 @@ impl Printer {
             self.declared.insert(var, (shown.to_owned(), notation));
             self.values.clear();
             self.conditions.clear();
+            self.conjuncts.clear();
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_change::{Location, LostPath, OldTest, PathChange, Renames};
-use pathlens_explore::{Stop, replay};
+use pathlens_explore::{Stop, Test, replay};
 
 use super::behavior::{add_breakages, behavior, fixed};
 use super::{alone, old_path, places_of};
@@ -11,9 +11,9 @@ use crate::analyzed::Analyzed;
 use crate::stowed::Stowed;
 use crate::{Cause, Change, ChangedPath, Comparison, Example, FunctionReport, Settings, Severity, Step};
 
-/// How many old tests that left their path are run again, only to say what they do now.
+/// For how many old tests that left their path it is told what they do now.
 const MAX_REPLAYS: usize = 32;
-/// The share of the timeout that they may take.
+/// The share of the timeout for those that have to be run again.
 const REPLAY_SHARE: f64 = 0.05;
 
 pub(crate) struct Edit<'a> {
@@ -73,7 +73,7 @@ pub(crate) fn changed(edit: &Edit, [old, new]: &[Stowed; 2], settings: &Settings
         path.before = changed.before.as_ref().map(|test| teller.old_example(test));
         if let (Some(cause), Change::New | Change::Invalid) = (&changed.cause, change) {
             let story = match &changed.before {
-                Some(test) => teller.invalid(index, test),
+                Some(test) => teller.invalid(index, test, changed.strayed.as_deref()),
                 None => Story::Plain(edit.new.findings.path_examples[index].story()),
             };
             let condition = edit.new.exploration().paths[index].condition.clone();
@@ -160,7 +160,7 @@ impl Teller<'_> {
         }
     }
 
-    fn invalid(&mut self, index: usize, old_test: &OldTest) -> Story {
+    fn invalid(&mut self, index: usize, old_test: &OldTest, strayed: Option<&Test>) -> Story {
         let new = self.edit.new;
         let (path, repaired) = (&new.exploration().paths[index], &new.findings.path_examples[index]);
         let before = self.old_example(old_test);
@@ -173,9 +173,12 @@ impl Teller<'_> {
         }
         let rerun = self.replays_left.checked_sub(1).and_then(|left| {
             self.replays_left = left;
-            replay(&new.program, new.function, &seed, &self.stop)
+            match strayed {
+                Some(test) => Some(self.edit.compared[1].summary().example(test)),
+                None => Some(new.example(&replay(&new.program, new.function, &seed, &self.stop)?.tests[0])),
+            }
         });
-        match rerun.map(|run| before.contrast(&new.example(&run.tests[0]))) {
+        match rerun.map(|now| before.contrast(&now)) {
             Some(Some(contrast)) => Story::OtherOutcome(contrast),
             Some(None) => Story::Plain(format!("{}, as before, but by another path", before.story())),
             None => {

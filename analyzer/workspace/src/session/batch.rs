@@ -66,8 +66,16 @@ impl Batch {
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, &linked.program)).collect();
         let canceled = save.as_ref().map_or(Stop::interruption(), |save| &save.canceled);
         let (settings, program) = (&*linked.settings, &linked.program);
-        let runner =
-            Runner { analyzer, settings, program, matches: &matches, canceled, comparisons, samples: &[] };
+        let runner = Runner {
+            analyzer,
+            settings,
+            program,
+            matches: &matches,
+            canceled,
+            comparisons,
+            samples: &[],
+            is_glance: false,
+        };
         let previous = save.as_ref().and_then(|save| save.previous.as_deref());
         let mut order: Vec<usize> = (0..tasks.len()).collect();
         order.sort_by_cached_key(|index| tasks[*index].urgency(previous));

@@ -27,13 +27,6 @@ const COMPARISON_COST: u32 = 3;
 const GLANCE: Duration = Duration::from_millis(25);
 const GLANCE_PATHS: usize = 12;
 
-/// What a comparison leaves in the store.
-#[derive(PartialEq)]
-enum Keep {
-    Seeds,
-    Nothing,
-}
-
 /// What the tasks of one version share.
 pub(super) struct Runner<'a> {
     pub(super) analyzer: &'a Analyzer,
@@ -44,6 +37,8 @@ pub(super) struct Runner<'a> {
     pub(super) canceled: &'a Arc<AtomicBool>,
     pub(super) comparisons: &'a Comparisons,
     pub(super) samples: &'a [Seed],
+    /// If so, it leaves nothing in the store or the stowage.
+    pub(super) is_glance: bool,
 }
 
 impl Runner<'_> {
@@ -128,8 +123,9 @@ impl Runner<'_> {
         let Task::Changed { old, new } = task else { return None };
         let max_paths = Some(self.settings.budget().max_paths.min(GLANCE_PATHS));
         let timeout = Some(self.settings.seconds().min(GLANCE.as_secs_f64()));
-        let runner = Runner { settings: &Settings { max_paths, timeout, ..self.settings.clone() }, ..*self };
-        let compared = runner.compare_afresh(&old.unexplored(), new, Keep::Nothing);
+        let settings = &Settings { max_paths, timeout, ..self.settings.clone() };
+        let runner = Runner { settings, is_glance: true, ..*self };
+        let compared = runner.compare_afresh(&old.unexplored(), new);
         let is_wanted = !self.canceled.load(Ordering::Relaxed);
         let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
         report.faults.retain(|fault| fault.is_new == Some(true));
@@ -144,7 +140,7 @@ impl Runner<'_> {
         {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
-        let compared = Arc::new(self.compare_afresh(old, new, Keep::Seeds));
+        let compared = Arc::new(self.compare_afresh(old, new));
         if self.canceled.load(Ordering::Relaxed) {
             let report = unexplored(&new.program, new.function, describe::CANCELED.to_owned());
             return FunctionReport { status: Status::Bounded, ..report };
@@ -169,7 +165,7 @@ impl Runner<'_> {
         describe::changed(&edit, &versions, self.settings)
     }
 
-    fn compare_afresh(&self, old: &Baseline, new: &Baseline, keep: Keep) -> Compared {
+    fn compare_afresh(&self, old: &Baseline, new: &Baseline) -> Compared {
         let (settings, stop, start) = (self.settings, self.settings.stop(1.0, self.canceled), Instant::now());
         let (budget, version) =
             (settings.budget(), Version { program: &new.program, function: new.function });
@@ -185,7 +181,7 @@ impl Runner<'_> {
         let known = before.open();
         let (analysis, comparison) =
             reanalyze(known.version(), &known.findings.analysis, version, programs, means);
-        if keep == Keep::Seeds {
+        if !self.is_glance {
             seeds::keep(version, means, &analysis);
         }
         Compared { old: before, new: self.stow(new, analysis, start), comparison }
@@ -203,11 +199,12 @@ impl Runner<'_> {
         } else {
             analysis
         };
-        self.analyzer.stowage().stow(
-            Analyzed::new(&version.program, version.function, analysis),
-            start.elapsed(),
-            digest(self.samples),
-        )
+        let analyzed = Analyzed::new(&version.program, version.function, analysis);
+        let (effort, samples) = (start.elapsed(), digest(self.samples));
+        if self.is_glance {
+            return Stowed::whole(analyzed, effort, samples);
+        }
+        self.analyzer.stowage().stow(analyzed, effort, samples)
     }
 
     fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {

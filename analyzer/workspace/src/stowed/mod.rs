@@ -56,19 +56,12 @@ struct Queue {
 
 impl Stowage {
     pub(crate) fn stow(&self, analyzed: Analyzed, effort: Duration, samples: u64) -> Stowed {
-        let Analyzed { program, function, findings } = analyzed;
-        let paths = &findings.analysis.exploration.paths;
+        let paths = &analyzed.exploration().paths;
         let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
-        let findings = Arc::new(StowedFindings {
-            summary: summary(&findings).into(),
-            path_count: paths.len(),
-            effort,
-            samples,
-            form: Form::Whole(findings).into(),
-        });
-        let surplus = locked(&self.0).add(&findings, bytes);
+        let stowed = Stowed::whole(analyzed, effort, samples);
+        let surplus = locked(&self.0).add(&stowed.findings, bytes);
         surplus.iter().for_each(|old| old.pack());
-        Stowed { program, function, findings }
+        stowed
     }
 }
 
@@ -88,6 +81,19 @@ impl Queue {
 }
 
 impl Stowed {
+    /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
+    pub(crate) fn whole(analyzed: Analyzed, effort: Duration, samples: u64) -> Self {
+        let Analyzed { program, function, findings } = analyzed;
+        let findings = Arc::new(StowedFindings {
+            summary: summary(&findings).into(),
+            path_count: findings.analysis.exploration.paths.len(),
+            effort,
+            samples,
+            form: Form::Whole(findings).into(),
+        });
+        Self { program, function, findings }
+    }
+
     /// With no paths, and with cuts that have no decisions. It costs nothing.
     pub(crate) fn summary(&self) -> Analyzed {
         self.with(self.findings.summary.clone())

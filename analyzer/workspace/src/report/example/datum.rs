@@ -50,8 +50,8 @@ pub(super) fn exact(datum: &Datum) -> String {
         _ => format!("(char *){base} - {}", offset.unsigned_abs()),
     };
     match datum {
-        Datum::Signed(value) => value.to_string(),
-        Datum::Unsigned(value) => value.to_string(),
+        Datum::Signed(value) => itoa::Buffer::new().format(*value).to_owned(),
+        Datum::Unsigned(value) => itoa::Buffer::new().format(*value).to_owned(),
         Datum::Float(bits) => format!("{:?}", f32::from_bits(*bits)),
         Datum::Double(bits) => format!("{:?}", f64::from_bits(*bits)),
         Datum::Null => "NULL".to_owned(),

@@ -3,7 +3,6 @@
 mod datum;
 mod writer;
 
-use std::fmt::{Display, Write};
 use std::sync::Arc;
 
 use pathlens_explore::{Binding, Datum, Test};
@@ -216,21 +215,20 @@ impl Serialize for Example {
 
 impl Values {
     fn of(bindings: &[&Binding]) -> Self {
-        let mut values = Self(String::with_capacity(bindings.iter().map(|it| it.name.len() + 4).sum()));
+        let mut values = Self(String::with_capacity(bindings.iter().map(|it| it.name.len() + 6).sum()));
         for binding in bindings {
             match &binding.value {
                 _ if is_own_object(binding) => values.push(&binding.name, NON_NULL),
-                Datum::Signed(value) => values.push(&binding.name, value),
-                Datum::Unsigned(value) => values.push(&binding.name, value),
-                value => values.push(&binding.name, exact(value)),
+                Datum::Signed(value) => values.push(&binding.name, itoa::Buffer::new().format(*value)),
+                Datum::Unsigned(value) => values.push(&binding.name, itoa::Buffer::new().format(*value)),
+                value => values.push(&binding.name, &exact(value)),
             }
         }
         values
     }
 
-    fn push(&mut self, name: &str, value: impl Display) {
-        // Writing to a string cannot fail.
-        let _ = write!(self.0, "{name}\0{value}\0");
+    fn push(&mut self, name: &str, value: &str) {
+        self.0.extend([name, "\0", value, "\0"]);
     }
 
     fn iter(&self) -> impl Iterator<Item = (&str, &str)> {

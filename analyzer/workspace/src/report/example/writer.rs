@@ -25,7 +25,7 @@ impl Writer<'_> {
             list(chosen.map(|(_, text)| text.as_str()).collect())
         };
         match (part(true), part(false)) {
-            (arguments, others) if others.is_empty() => format!("{function}({arguments})"),
+            (arguments, others) if others.is_empty() => [function, "(", &arguments, ")"].concat(),
             (arguments, others) => format!("{function}({arguments}) with {others}"),
         }
     }
@@ -59,11 +59,13 @@ impl Writer<'_> {
                     parameters.entry(*position).or_insert_with(|| self.array_parameter(binding, bindings))
             {
                 let name = binding.name.strip_suffix("[0]")?;
-                return Some((binding, format!("{name} = {}", shorten(elements, LONGEST_VALUE))));
+                return Some((binding, assignment(name, elements)));
             }
-            Some((binding, format!("{} = {}", binding.name, shorten(&value(binding)?, LONGEST_VALUE))))
+            Some((binding, assignment(&binding.name, &value(binding)?)))
         };
-        bindings.iter().copied().filter_map(entry).collect()
+        let mut entries = Vec::with_capacity(bindings.len());
+        entries.extend(bindings.iter().copied().filter_map(entry));
+        entries
     }
 
     /// The whole of the array parameter that a binding is an element of, unless that has gaps.
@@ -115,4 +117,11 @@ impl Writer<'_> {
             _ => exact(&binding.value),
         }
     }
+}
+
+fn assignment(name: &str, value: &str) -> String {
+    if value.len() <= LONGEST_VALUE {
+        return [name, " = ", value].concat();
+    }
+    [name, " = ", &shorten(value, LONGEST_VALUE)].concat()
 }
