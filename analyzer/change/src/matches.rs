@@ -169,8 +169,8 @@ impl<'a> Matches<'a> {
             }
         }
         let [old, new] = &mut self.traces;
-        old.extend(self.olds[old.len()..].iter().map(|path| old_projector.trace(path)));
-        new.extend(self.found.paths[new.len()..].iter().map(|path| new_projector.trace(path)));
+        old.extend(old_projector.traces(self.olds[old.len()..].iter().map(|path| &**path)));
+        new.extend(new_projector.traces(&self.found.paths[new.len()..]));
 
         // Two paths with one sequence part at a site that is not shared, so a path with none has no twin.
         for (searched, traces) in self.searched.iter_mut().zip(&self.traces) {

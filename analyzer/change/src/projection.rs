@@ -100,15 +100,30 @@ impl<'a> Projector<'a> {
     }
 
     pub(crate) fn trace(&self, path: &Path) -> Trace {
-        let mut trace =
-            Trace { sequence: 0, end: self.statement(&path.end), can_match: true, is_whole: true };
-        for decision in &path.decisions {
-            let projected = self.project(decision);
-            trace.sequence = projected.advance(trace.sequence);
-            trace.can_match &= !projected.is_one_sided;
-            trace.is_whole &= projected.shared.is_some();
-        }
-        trace
+        self.traces([path]).next().expect("one for each path")
+    }
+
+    /// Neighbors in path order begin alike, and that part is worked out once.
+    pub(crate) fn traces<'p>(
+        &self,
+        paths: impl IntoIterator<Item = &'p Path>,
+    ) -> impl Iterator<Item = Trace> {
+        let mut along = vec![Trace { sequence: 0, end: None, can_match: true, is_whole: true }];
+        let mut previous: &[Arc<Decision>] = &[];
+        paths.into_iter().map(move |path| {
+            let shared = previous.iter().zip(&path.decisions).take_while(|(a, b)| Arc::ptr_eq(a, b)).count();
+            along.truncate(shared + 1);
+            let mut trace = along[shared];
+            for decision in &path.decisions[shared..] {
+                let projected = self.project(decision);
+                trace.sequence = projected.advance(trace.sequence);
+                trace.can_match &= !projected.is_one_sided;
+                trace.is_whole &= projected.shared.is_some();
+                along.push(trace);
+            }
+            previous = &path.decisions;
+            Trace { end: self.statement(&path.end), ..trace }
+        })
     }
 
     /// A hash of the ways taken at each site, whatever the order among the sites, which a move changes.

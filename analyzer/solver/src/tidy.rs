@@ -219,8 +219,9 @@ impl<'a> Tidier<'a> {
         }
         let first = self.inputs[lead].nearest(i128::from(style == Style::Distinct));
         let reach = 12 + (self.settled + group.len().min(MAX_DISTINCT)) as i128;
-        let nearby =
-            (0..reach).map(|n| first.saturating_add(n)).chain((1..reach).map(|n| first.saturating_sub(n)));
+        let (least, most) = self.inputs[lead].range;
+        let nearby = (first..=first.saturating_add(reach - 1).min(most))
+            .chain((first.saturating_sub(reach - 1).max(least)..first).rev());
         if style == Style::Float {
             let bits = self.terms.info(var).bits;
             let round = round_floats(decode_float(bits, start as u128 & mask(bits)));
@@ -230,9 +231,11 @@ impl<'a> Tidier<'a> {
         }
         let better = &CHARACTERS[..present.1.saturating_sub(1).min(CHARACTERS.len() as u128) as usize];
         let is_text = style == Style::Text && better.iter().any(|&c| take(self, c.into()));
-        let is_unused = |this: &Self, value| !this.collides(lead, value, movers);
+        let is_better_and_unused = |this: &Self, value| {
+            (present.0 || this.cost(lead, value) < present.1) && !this.collides(lead, value, movers)
+        };
         if is_text
-            || nearby.clone().any(|value| is_unused(self, value) && take(self, value))
+            || nearby.clone().any(|value| is_better_and_unused(self, value) && take(self, value))
             || (present.0 && { nearby }.any(|value| take(self, value)))
         {
             return true;

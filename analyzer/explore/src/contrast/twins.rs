@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Function, Program, SymbolRef};
+use pathlens_ir::{BlockId, Function, Program, SymbolRef};
 use pathlens_solver::{Answer, Cache, Effort, Model, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +14,7 @@ use crate::queue::Turn;
 use crate::report::Effects;
 use crate::search::{Finish, Search};
 use crate::state::State;
-use crate::trail::Event;
+use crate::trail::{ContextId, Event};
 use crate::value::{Bits, Calculator, ObjectId};
 use crate::{CutReason, Request, Seed};
 
@@ -32,9 +32,17 @@ pub(super) struct Twins<'a> {
     /// What terms of the old machine are in the new.
     carried: FxHashMap<Term, Term>,
     variables: Vec<(Var, Var)>,
-    seen: [Vec<bool>; 2],
+    seen: [Seen; 2],
     ends: usize,
     unconfirmed: usize,
+}
+
+/// What has gone into one version's coverage, by number, since names are slow to look up.
+#[derive(Default)]
+struct Seen {
+    marks: Vec<bool>,
+    blocks: FxHashSet<(ContextId, BlockId)>,
+    decisions: FxHashSet<u32>,
 }
 
 /// A state at the end of its path.
@@ -316,13 +324,13 @@ fn writes_to_a_pointee(machine: &Machine, end: &End) -> bool {
     end.state.memory.ids().iter().filter(|object| machine.inputs.pointee(**object).is_some()).any(is_changed)
 }
 
-fn cover(coverage: &mut Coverage, machine: &Machine, state: &State, seen: &mut Vec<bool>) {
-    for event in machine.trails.unseen_events(state.trail, seen) {
+fn cover(coverage: &mut Coverage, machine: &Machine, state: &State, seen: &mut Seen) {
+    for event in machine.trails.unseen_events(state.trail, &mut seen.marks) {
         match event {
-            Event::Block(context, block) => {
+            Event::Block(context, block) if seen.blocks.insert((context, block)) => {
                 coverage.blocks.insert((machine.trails.context(context).function.clone(), block));
             }
-            Event::Decision(id) => {
+            Event::Decision(id) if seen.decisions.insert(id) => {
                 let decision = machine.trails.decision(id);
                 coverage.ways.insert((
                     decision.context.function.clone(),

@@ -5,6 +5,7 @@ mod flags;
 mod target;
 mod words;
 
+use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -136,25 +137,22 @@ impl Project {
 
 /// Such as `build/compile_commands.json` and `out/build/debug/compile_commands.json`, shallowest first.
 fn built_databases(folder: &Path) -> Vec<PathBuf> {
-    let subfolders = |folder: &Path| {
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
-        let mut paths: Vec<_> = folders.map(|entry| entry.path()).collect();
-        paths.sort();
-        paths
+    let is_for_builds = |name: &OsStr| {
+        let begins = |start: &&str| {
+            name.as_encoded_bytes()
+                .get(..start.len())
+                .is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
+        };
+        BUILD_FOLDERS.iter().any(begins)
     };
-    let is_for_builds = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        BUILD_FOLDERS.iter().any(|start| name.starts_with(start))
-    };
-    let mut level: Vec<_> = subfolders(folder).into_iter().filter(is_for_builds).collect();
+    let mut level = subfolders(folder, is_for_builds);
     while !level.is_empty() {
         let databases = |folders: &[PathBuf]| -> Vec<_> {
             folders.iter().map(|folder| folder.join(DATABASE)).filter(|path| path.is_file()).collect()
         };
         let mut found = databases(&level);
         if found.is_empty() {
-            level = level.iter().flat_map(|folder| subfolders(folder)).collect();
+            level = level.iter().flat_map(|folder| subfolders(folder, |_| true)).collect();
             found = databases(&level);
         }
         if !found.is_empty() {
@@ -163,6 +161,15 @@ fn built_databases(folder: &Path) -> Vec<PathBuf> {
         level.retain(|path| path.ends_with("out/build"));
     }
     vec![]
+}
+
+/// In order. Each save lists the folders above its file, so only the wanted names become paths.
+fn subfolders(folder: &Path, is_wanted: fn(&OsStr) -> bool) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten().filter(|it| is_wanted(&it.file_name()));
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()));
+    let mut paths: Vec<_> = folders.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
 }
 
 /// The format has one word on each line, but people also write `-I include` or several flags on one.
