@@ -1,5 +1,6 @@
 //! Runs analyses off the protocol's thread, and takes their results in.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -224,11 +225,11 @@ impl Job {
             Event::Compiled(outline) => {
                 tracing::debug!("compiled after {:?}", self.asked_at.elapsed());
                 baseline::announce(server, document, outline.baseline.as_ref());
+                let kept: HashSet<&str> = outline.functions.iter().map(|(name, _)| &**name).collect();
                 // One from another configuration has that one's name after its own.
-                let is_kept = |name: &str| {
-                    outline.functions.iter().any(|(kept, _)| Some(&**kept) == name.split(' ').next())
-                };
-                document.functions.retain(|name, _| is_kept(name));
+                document
+                    .functions
+                    .retain(|name, _| name.split(' ').next().is_some_and(|own| kept.contains(own)));
                 document.limit_stale_results();
                 self.progress.send_modify(|progress| progress.total = outline.functions.len());
                 document.outline = Some(self.stamped(outline));

@@ -9,8 +9,8 @@ use tower_lsp::jsonrpc::Id;
 use tower_lsp::lsp_types::notification::{Notification, ShowMessage};
 use tower_lsp::lsp_types::{MessageType, ShowMessageParams};
 
-/// A longer message is encoded twice, first for its length, so that it is never in memory whole.
-const LONGEST_BUFFERED: usize = 8 << 20;
+/// A message's length comes first, so it has to wait whole. It does so compressed, in pieces of about this size.
+const PIECE: usize = 4 << 20;
 
 type Sink = BufWriter<io::StdoutLock<'static>>;
 /// Writes one message. It is encoded on the output's thread, which keeps the protocol's free.
@@ -36,10 +36,10 @@ struct Answer<T> {
     id: Id,
 }
 
-/// Counts what is written, and keeps it while it is short.
 #[derive(Default)]
 struct Body {
-    start: Vec<u8>,
+    compressed: Vec<Box<[u8]>>,
+    rest: Vec<u8>,
     length: usize,
 }
 
@@ -88,9 +88,11 @@ impl Writer {
 impl Write for Body {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.length += bytes.len();
-        if self.length <= LONGEST_BUFFERED {
-            self.start.extend_from_slice(bytes);
+        if self.rest.len() + bytes.len() > PIECE {
+            self.compressed.push(lz4_flex::compress_prepend_size(&self.rest)[..].into());
+            self.rest.clear();
         }
+        self.rest.extend_from_slice(bytes);
         Ok(bytes.len())
     }
 
@@ -106,11 +108,10 @@ fn write_frame(sink: &mut impl Write, message: &impl Serialize) -> io::Result<()
         return Ok(());
     }
     write!(sink, "Content-Length: {}\r\n\r\n", body.length)?;
-    if body.length == body.start.len() {
-        sink.write_all(&body.start)?;
-    } else {
-        serde_json::to_writer(&mut *sink, message)?;
+    for piece in body.compressed {
+        sink.write_all(&lz4_flex::decompress_size_prepended(&piece).map_err(io::Error::other)?)?;
     }
+    sink.write_all(&body.rest)?;
     sink.flush()
 }
 
@@ -119,8 +120,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_message_too_long_to_buffer_is_framed_like_any_other() {
-        for words in [3, LONGEST_BUFFERED / 1000] {
+    fn a_message_of_several_pieces_is_framed_like_any_other() {
+        for words in [3, 2 * PIECE / 1000] {
             let (message, mut sink) = (vec!["é".repeat(500); words], vec![]);
             write_frame(&mut sink, &message).unwrap();
             let body = serde_json::to_string(&message).unwrap();
