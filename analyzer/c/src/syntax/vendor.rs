@@ -45,6 +45,11 @@ pub(super) fn as_gnu(tokens: &[Token]) -> Cow<'_, [Token]> {
     Cow::Owned(translator.out)
 }
 
+/// System headers are full of reserved words, and a search of the whole text turns nearly all of them down.
+fn has_no_meaning(word: &str) -> bool {
+    NO_MEANING.contains(word) && NO_MEANING.split_ascii_whitespace().any(|known| known == word)
+}
+
 impl Translator<'_> {
     fn step(&mut self) {
         let word = &*self.tokens[self.at].text;
@@ -101,7 +106,7 @@ impl Translator<'_> {
                 self.replace(1 + self.argument_length(), self.if_unset("volatile"))
             }
             "critical" if self.text(1) == "{" => self.replace(1, ""),
-            _ if !NO_MEANING.split_whitespace().any(|known| known == word) => {}
+            _ if !has_no_meaning(word) => {}
             _ if self.follows_parameters() && self.leads_to_body() => {
                 self.replace(1 + self.argument_length(), "")
             }
