@@ -18,7 +18,7 @@ fn main() {
     println!("| From | To | Open | Save | Memory |\n| --- | --- | ---: | ---: | ---: |");
     for (what, size) in [("functions", 300), ("paths", 1000)] {
         let source = if what == "paths" { sized::paths } else { sized::functions };
-        let [small, large] = [size, 10 * size].map(|size| least(&source(size)));
+        let [small, large] = least([size, 10 * size].map(source));
         let cell = |at: usize, unit| {
             format!("{:.0} to {:.0} {unit} ({:.1}×)", small[at], large[at], large[at] / small[at])
         };
@@ -32,9 +32,16 @@ fn main() {
     }
 }
 
-fn least(source: &str) -> [f64; 3] {
-    let runs = std::iter::repeat_with(|| measure(source)).take(RUNS);
-    runs.reduce(|best, next| std::array::from_fn(|at| best[at].min(next[at]))).unwrap()
+/// The sources take turns, so that a slow spell of the machine falls on both.
+fn least(sources: [String; 2]) -> [[f64; 3]; 2] {
+    let mut least = [[f64::INFINITY; 3]; 2];
+    for _ in 0..RUNS {
+        for (best, source) in least.iter_mut().zip(&sources) {
+            let next = measure(source);
+            *best = std::array::from_fn(|at| best[at].min(next[at]));
+        }
+    }
+    least
 }
 
 /// The time to the report on opening and after an edit, and the most memory.
