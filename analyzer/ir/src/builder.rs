@@ -77,6 +77,19 @@ impl Builder {
         self.blocks[block.index()].terminator = (terminator, origin);
     }
 
+    /// Joins the two sides of a condition, with 1 in `to` after the first and 0 after the second.
+    /// Gives the number of instructions and terminators that this takes.
+    pub fn join_as_truth(&mut self, [then, otherwise]: [BlockId; 2], to: Register, origin: Origin) -> usize {
+        let (end, sides) = (self.block(), [(then, 1), (otherwise, 0)]);
+        for (block, value) in sides {
+            self.start(block);
+            self.emit(Instruction::Copy { to, value: Operand::Constant(value) }, origin);
+            self.terminate(Terminator::Jump(end), origin);
+        }
+        self.start(end);
+        2 * sides.len()
+    }
+
     /// A new register, which is never reused.
     pub fn register(&mut self, name: Option<Name>, ty: Scalar) -> Register {
         self.registers.push(RegisterInfo { name, ty });

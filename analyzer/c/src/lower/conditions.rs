@@ -67,14 +67,9 @@ impl Lowerer<'_> {
             return self.convert_scalar(truth, Scalar::TRUTH, ty, expr.at);
         }
         let to = self.code.temporary(ty);
-        let [then, otherwise, end] = [(); 3].map(|()| self.code.block());
+        let [then, otherwise] = [(); 2].map(|()| self.code.block());
         self.branch(expr, then, otherwise);
-        for (block, value) in [(then, 1), (otherwise, 0)] {
-            self.code.start(block);
-            self.emit(Instruction::Copy { to, value: Operand::Constant(value) }, expr.at);
-            self.jump(end, expr.at);
-        }
-        self.code.start(end);
+        self.spent += self.code.join_as_truth([then, otherwise], to, self.source.origin(expr.at));
         Operand::Register(to)
     }
 

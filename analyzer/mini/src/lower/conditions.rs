@@ -54,14 +54,9 @@ impl Lowerer<'_> {
             });
         }
         let to = self.code.temporary(BOOL);
-        let [then, otherwise, end] = [(); 3].map(|()| self.code.block());
+        let [then, otherwise] = [(); 2].map(|()| self.code.block());
         self.branch(expr, then, otherwise);
-        for (block, value) in [(then, 1), (otherwise, 0)] {
-            self.code.start(block);
-            self.emit(Instruction::Copy { to, value: Operand::Constant(value) }, expr.span);
-            self.jump(end, expr.span);
-        }
-        self.code.start(end);
+        self.spent += self.code.join_as_truth([then, otherwise], to, self.source.origin(expr.span, None));
         Operand::Register(to)
     }
 
