@@ -26,6 +26,7 @@ pub use ways::{Branch, BranchWay};
 
 use crate::analyzed::Analyzed;
 use crate::link::Linked;
+use crate::report::{NOT_COMPILED, PathSource};
 use crate::stowed::Stowed;
 use crate::{
     Behavior, Branches, Cause, Change, ChangedPath, Comparison, Example, FaultReport, FunctionReport,
@@ -33,7 +34,6 @@ use crate::{
 };
 
 pub(crate) const CANCELED: &str = "the run was canceled";
-pub(crate) const NOT_COMPILED: &str = "not compiled";
 
 /// With no baseline.
 pub(crate) fn alone(stowed: &Stowed, settings: &Settings) -> FunctionReport {
@@ -47,7 +47,7 @@ pub(crate) fn alone(stowed: &Stowed, settings: &Settings) -> FunctionReport {
         reason,
         assumptions: found.assumptions.clone(),
         branches: Branches { reached: found.branches.reached.len(), total: found.branches.all.len() },
-        paths: Paths::of(stowed),
+        paths: Paths::of(stowed.clone()),
         comparison: None,
         faults: faults(analyzed),
         impossible: impossible::impossible_sides(analyzed),
@@ -149,16 +149,23 @@ fn uniform(analyzed: &Stowed, change: Change, settings: &Settings) -> FunctionRe
     FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
 }
 
-pub(crate) fn paths(analyzed: &Analyzed, marks: &[PathMarks]) -> Vec<PathReport> {
-    let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
-    let report = |(index, lines): (usize, _)| PathReport {
-        id: findings.analysis.ids[index].clone(),
-        condition: paths[index].condition.clone(),
-        lines,
-        example: findings.path_examples[index].clone(),
-        marks: marks[index].clone(),
-    };
-    places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
+impl PathSource for Stowed {
+    fn count(&self) -> usize {
+        self.findings.path_count
+    }
+
+    fn list(&self, marks: &[PathMarks]) -> Vec<PathReport> {
+        let analyzed = &self.open();
+        let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
+        let report = |(index, lines): (usize, _)| PathReport {
+            id: findings.analysis.ids[index].clone(),
+            condition: paths[index].condition.clone(),
+            lines,
+            example: findings.path_examples[index].clone(),
+            marks: marks[index].clone(),
+        };
+        places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
+    }
 }
 
 fn faults(analyzed: &Analyzed) -> Vec<FaultReport> {

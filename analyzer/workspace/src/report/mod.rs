@@ -20,6 +20,7 @@ pub(crate) use example::WholeExample;
 pub use fault::{FaultReport, distinct_faults};
 pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};
+pub(crate) use paths::PathSource;
 pub use paths::{PathMarks, PathReport, Paths};
 use serde::Serialize;
 pub use share::Share;
@@ -32,6 +33,8 @@ use crate::stowed::Stowed;
 
 /// What the hint on a side that no input takes is called, in diagnostics and `ignore` comments.
 pub const IMPOSSIBLE_BRANCH: &str = "impossible-branch";
+/// How a message starts that tells of an edit which an `#if` leaves out.
+pub(crate) const NOT_COMPILED: &str = "not compiled";
 
 /// A whole run: the top level of the JSON.
 #[derive(Clone, Debug, Serialize)]
@@ -272,7 +275,7 @@ impl Problem {
 impl FileReport {
     /// Among reports from several configurations, drops each "not compiled" on a file of which one compiles every edit.
     pub fn drop_what_others_compile(reports: &mut [Self]) {
-        let is_unseen = |text: &str| text.starts_with(crate::describe::NOT_COMPILED);
+        let is_unseen = |text: &str| text.starts_with(NOT_COMPILED);
         let is_left_out = |function: &Arc<FunctionReport>| {
             function.behavior().and_then(|behavior| behavior.reason.as_deref()).is_some_and(is_unseen)
         };

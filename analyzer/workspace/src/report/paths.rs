@@ -1,18 +1,25 @@
 //! A function's paths. Most are never looked at, so they are put together on request.
 
+use std::fmt::Debug;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
 use super::{Change, Example, Share};
-use crate::describe;
-use crate::stowed::Stowed;
 
 /// In path order: true side first.
 #[derive(Clone, Debug, Default)]
 pub struct Paths {
-    source: Option<Stowed>,
+    source: Option<Arc<dyn PathSource>>,
     pub(crate) marks: Vec<PathMarks>,
+}
+
+/// What a function's paths are put together from.
+pub(crate) trait PathSource: Debug + Send + Sync {
+    fn count(&self) -> usize;
+
+    /// There is one of `marks` for each path.
+    fn list(&self, marks: &[PathMarks]) -> Vec<PathReport>;
 }
 
 /// One path, with its test.
@@ -50,8 +57,8 @@ pub struct PathMarks {
 }
 
 impl Paths {
-    pub(crate) fn of(source: &Stowed) -> Self {
-        Self { source: Some(source.clone()), marks: vec![PathMarks::default(); source.findings.path_count] }
+    pub(crate) fn of(source: impl PathSource + 'static) -> Self {
+        Self { marks: vec![PathMarks::default(); source.count()], source: Some(Arc::new(source)) }
     }
 
     /// How many there are.
@@ -71,7 +78,7 @@ impl Paths {
 
     /// Puts them together, which may mean unpacking them.
     pub fn list(&self) -> Vec<PathReport> {
-        self.source.as_ref().map_or(vec![], |source| describe::paths(&source.open(), &self.marks))
+        self.source.as_ref().map_or(vec![], |source| source.list(&self.marks))
     }
 }
 
