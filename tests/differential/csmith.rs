@@ -4,7 +4,7 @@
 
 use std::process::Command;
 
-use crate::support::{NO_HURRY, Project, Run, function, items, text};
+use crate::support::{NO_HURRY, Project, Run, function, items, setting, text};
 
 const HEADERS: &str = "-I/usr/include/csmith";
 /// To pathlens, `argc` and each read of a `volatile` are inputs, and then no one checksum is right.
@@ -15,7 +15,6 @@ const TIMED_OUT: i32 = 124;
 
 #[test]
 fn checksums_agree() {
-    let setting = |name, default: u64| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let (first, wanted) = (setting("PATHLENS_SEED", 1), setting("PATHLENS_CASES", 4));
     let (mut agreed, mut skipped, mut failed) = (0, 0, vec![]);
     for seed in first.. {

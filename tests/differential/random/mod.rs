@@ -21,7 +21,7 @@ use serde_json::Value;
 use self::case::Case;
 use self::judge::judge;
 use self::truth::FAULT_KINDS;
-use crate::support::{items, text};
+use crate::support::{items, setting, text};
 
 const DEFAULT_CASES: u64 = 80;
 /// Shrinking is slow, and the first failures tell enough.
@@ -49,11 +49,6 @@ fn reports_agree_with_cc_on_every_input() {
             assert!(tally.contains_key(finding), "no case has any `{finding}`");
         }
     }
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    let parse = |value: String| value.parse().unwrap_or_else(|_| panic!("{name} should be a number"));
-    std::env::var(name).map_or(default, parse)
 }
 
 /// The change of each path, and the kind of each fault.

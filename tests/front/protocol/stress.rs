@@ -5,7 +5,7 @@ use std::fs;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::{Client, Editor, NO_HURRY, Project, items, text};
+use crate::support::{Client, Editor, NO_HURRY, Project, items, setting, text};
 
 const ACTIONS: usize = 1000;
 const ACTIONS_PER_CHECK: usize = 125;
@@ -238,7 +238,7 @@ fn marks(editor: &mut Editor, name: &str, whole: bool) -> Vec<String> {
 
 #[test]
 fn a_thousand_rapid_actions_end_in_a_fresh_run_s_results() {
-    let seed = std::env::var("PATHLENS_SEED").map_or(6, |seed| seed.parse().unwrap());
+    let seed = setting("PATHLENS_SEED", 6);
     let (project, logs) = (Project::new(&[]), Project::new(&[]));
     FILES.iter().for_each(|(names, choices)| project.write(names[0], &first_text(choices)));
     let client = Client::of(

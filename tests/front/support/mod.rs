@@ -15,6 +15,12 @@ use tempfile::TempDir;
 /// Long enough that the clock decides no result, even on a busy machine.
 pub(crate) const NO_HURRY: &str = "300";
 
+/// A seed or a count that the environment may set.
+pub(crate) fn setting(name: &str, default: u64) -> u64 {
+    let parse = |value: String| value.parse().unwrap_or_else(|_| panic!("{name} should be a number"));
+    std::env::var(name).map_or(default, parse)
+}
+
 pub(crate) struct Project(TempDir);
 
 pub(crate) struct Run {
