@@ -22,8 +22,9 @@ int late(void) { return 2; }
 
 /// Presses Ctrl-C once `slow` is under way.
 fn interrupted(project: &Project, arguments: &str) -> Value {
-    let mut command = pathlens(&project.path(""));
-    command.args(arguments.split(' ')).args([
+    // Under a shell's `&`, the tests inherit an ignored signal, which pathlens would respect.
+    let mut command = around_pathlens("env", &project.path(""));
+    command.args(["--default-signal=INT", "pathlens"]).args(arguments.split(' ')).args([
         "--format=json",
         "--jobs=1",
         "--max-paths=100000000",
