@@ -198,7 +198,7 @@ pub struct Cut {
 pub enum CutReason {
     /// The construct, as a noun phrase.
     Unsupported(Name),
-    /// No path was found through the callees in other files, so they were taken as outside calls.
+    /// The search got stuck in the callees in other files, so they were taken as outside calls.
     OtherFiles,
     /// [`crate::Stop::canceled`] was set.
     Canceled,

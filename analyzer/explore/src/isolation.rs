@@ -1,4 +1,4 @@
-//! A function that finds no way through its callees in other files is explored again without them.
+//! A function that gets stuck in its callees in other files is explored again without them.
 //!
 //! That a path leaves those callees out is one of its inputs, so its seed replays the same way.
 
@@ -9,9 +9,10 @@ use pathlens_ir::SymbolRef;
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
 use crate::queue::Turn;
+use crate::report::sort_paths;
 use crate::state::State;
 use crate::value::Bits;
-use crate::{Context, Cut, CutReason, Exploration, Request, Severity, Stop};
+use crate::{Budget, Cut, CutReason, Exploration, Request, Severity, Stop};
 
 pub(crate) const VARIABLE: &str = "#isolated";
 
@@ -102,35 +103,60 @@ impl<'p> Machine<'p> {
 
 impl Request<'_> {
     /// The request for the second exploration. It has a quarter of the time even if the first was slow to stop.
-    pub(crate) fn for_isolation(&self, start: Instant) -> Self {
+    pub(crate) fn for_isolation(&self, start: Instant, paths_found: usize) -> Self {
         let least = |end: Instant| Instant::now() + end.saturating_duration_since(start) / 4;
         let stop = Stop { deadline: self.stop.deadline.map(|end| end.max(least(end))), ..self.stop.clone() };
-        Self { seeds: &[], stop, ..self.clone() }
+        let budget = Budget { max_paths: self.budget.max_paths - paths_found, ..self.budget.clone() };
+        Self { seeds: &[], budget, stop, ..self.clone() }
+    }
+
+    fn is_past_call_to_other_file(&self, cut: &Cut) -> bool {
+        let is_foreign = |key: &str| self.program.find(key).is_some_and(|at| at.unit != self.function.unit);
+        std::iter::successors(Some(&*cut.place.context), |it| Some(&*it.caller.as_ref()?.0))
+            .any(|it| is_foreign(&it.function))
     }
 }
 
 impl Exploration {
     /// Whether it has no path, and stopped short somewhere past a call into another file.
     pub(crate) fn is_lost_in_other_files(&self, request: &Request) -> bool {
-        let is_foreign =
-            |key: &str| request.program.find(key).is_some_and(|at| at.unit != request.function.unit);
-        let calls_foreign = |context: &Context| {
-            std::iter::successors(Some(context), |it| Some(&*it.caller.as_ref()?.0))
-                .any(|it| is_foreign(&it.function))
+        let is_lost = |cut: &Cut| cut.reason == CutReason::Timeout || request.is_past_call_to_other_file(cut);
+        self.is_pathless_across_files && !self.is_canceled() && self.cuts.iter().any(is_lost)
+    }
+
+    /// Whether other files used up its budget with most of its own sides unreached, as when its only paths are a
+    /// callee's errors. Only a first search counts: a later one has these paths as seeds, and the clock must add none.
+    pub(crate) fn is_held_up_in_other_files(&self, request: &Request) -> bool {
+        let is_spent = |cut: &Cut| {
+            matches!(cut.reason, CutReason::Timeout | CutReason::Steps | CutReason::Memory)
+                && request.is_past_call_to_other_file(cut)
         };
-        let is_lost = |cut: &Cut| cut.reason == CutReason::Timeout || calls_foreign(&cut.place.context);
-        self.is_pathless_across_files
-            && self.cuts.iter().all(|cut| cut.reason != CutReason::Canceled)
-            && self.cuts.iter().any(is_lost)
+        let is_first = request.seeds.is_empty() && request.direction.is_none() && request.shard.is_none();
+        is_first
+            && (1..request.budget.max_paths).contains(&self.paths.len())
+            && 2 * self.branches.reached.len() < self.branches.all.len()
+            && !self.is_canceled()
+            && self.cuts.iter().any(is_spent)
+    }
+
+    fn is_canceled(&self) -> bool {
+        self.cuts.iter().any(|cut| cut.reason == CutReason::Canceled)
     }
 
     /// Adds what an isolated exploration of the same function found.
     pub(crate) fn with_isolated(mut self, isolated: Self) -> Self {
+        if !self.paths.is_empty() && isolated.branches.reached.is_subset(&self.branches.reached) {
+            self.stats += isolated.stats;
+            return self;
+        }
         // With no path, the first exploration's assumptions bear only on its faults.
-        if self.faults.iter().all(|fault| fault.severity == Severity::Hint) {
+        if self.paths.is_empty() && self.faults.iter().all(|fault| fault.severity == Severity::Hint) {
             self.assumptions.clear();
         }
         self.extend(isolated);
+        // The sort is stable, so of two paths that decide alike, the one through the real callees stays.
+        sort_paths(&mut self.paths);
+        self.paths.dedup_by(|later, kept| later.decisions == kept.decisions);
         Self { is_pathless_across_files: false, ..self }
     }
 }

@@ -58,10 +58,11 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     let function = request.program.function(request.function);
     let found = function.and_then(|function| parallel::explore_in_parallel(request, function, cache));
     let found = found.unwrap_or_else(|| run(request, cache, Forking::Eager, Crossing::Tentative));
-    if !found.is_lost_in_other_files(request) {
+    if !found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request) {
         return found;
     }
-    found.with_isolated(run(&request.for_isolation(start), cache, Forking::Eager, Crossing::Isolated))
+    let isolated = explore_isolated(&request.for_isolation(start, found.paths.len()), cache);
+    found.with_isolated(isolated)
 }
 
 /// Finds the paths of a function whose calls into other files are taken as calls to the outside.

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use serde_json::json;
+
 use crate::support::{Editor, NO_HURRY, Project, Run, changes, function, items, text};
 
 const STUCK: (&str, &str) = ("b.c", "int spin(int n) { __asm__ goto(\"pause\" :::: on); on:; return n; }\n");
@@ -73,6 +75,34 @@ fn a_function_that_starts_over_and_loses_its_way_is_explored_without_other_files
     let f = function(&report, "f");
     assert_eq!(items(&f["paths"]).len(), 2, "{f}");
     assert!(text(&f["reason"]).contains("calls into other files were not followed"), "{f}");
+}
+
+/// The callee's only way out within the steps is its error.
+#[test]
+fn a_function_held_up_in_another_file_keeps_its_paths_and_reaches_the_rest() {
+    let caller = "int spin(int);\nint f(int n, int k) {\n if (n == 9) return 5;\n if (spin(n) < 0) return -1;
+        if (k == 1) return 1;\n if (k == 2) return 2;\n if (k == 3) return 3;\n return 4;\n}\n";
+    let callee =
+        "int spin(int n) { if (n == 7) return -1; for (unsigned long i = 1; i; i++) n ^= 1; return 0; }";
+    let project = Project::new(&[("a.c", caller), ("b.c", callee)]);
+    let flags = format!("--max-paths 16 --timeout {NO_HURRY} --format json");
+    let report = project.run(&format!("check a.c {flags}")).json();
+    let (f, mut returned) = (function(&report, "f"), vec![]);
+    assert!(f["status"] == "bounded" && text(&f["reason"]).contains("other files were not followed"), "{f}");
+    returned.extend(items(&f["paths"]).iter().map(|path| text(&path["returns"])));
+    returned.sort();
+    assert_eq!(returned, ["-1", "-1", "1", "2", "3", "4", "5"]);
+    assert!(items(&f["paths"]).iter().any(|path| path["inputs"]["n"] == "7"), "{f}");
+
+    let mut editor = Editor::with(
+        &[("a.c", caller), ("b.c", callee)],
+        json!({}),
+        json!({"maxPaths": 16, "timeout": NO_HURRY}),
+    );
+    editor.open("a.c");
+    let report = editor.revise("a.c", "return 4", "return 6");
+    assert_eq!(changes(&report, "f"), "6 kept, 1 invalid");
+    assert_eq!(function(&report, "f")["behavior"]["verdict"], "unknown", "{report}");
 }
 
 #[test]

@@ -114,7 +114,8 @@ pub(crate) fn sort_paths(paths: &mut [Path]) {
         let parting =
             left.decisions.iter().zip(&right.decisions).find(|(left, right)| left.hash != right.hash);
         parting.map_or(left.decisions.len().cmp(&right.decisions.len()), |(left, right)| {
-            (left.site, &left.way).cmp(&(right.site, &right.way))
+            // Sites of two functions may have one number, where only one path follows a call.
+            (left.site, &left.way, left.hash).cmp(&(right.site, &right.way, right.hash))
         })
     });
 }

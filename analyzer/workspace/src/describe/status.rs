@@ -31,7 +31,7 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
     match reason {
         CutReason::Unsupported(construct) => format!("{construct} ({place})"),
         CutReason::OtherFiles => {
-            format!("calls into other files were not followed, as no path was found through them ({place})")
+            format!("calls into other files were not followed, as the search got stuck in them ({place})")
         }
         CutReason::Canceled => super::CANCELED.to_owned(),
         CutReason::Timeout => format!("the timeout of {timeout} s ran out (--timeout)"),
