@@ -9,7 +9,9 @@ import { build } from "esbuild";
 
 /** The licenses of the packages whose code is in a bundle. */
 async function notices(inputs) {
-  const folders = new Set(Object.keys(inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const folders = new Set(
+    Object.keys(inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+  );
   const notice = async (folder) => {
     const name = (await readdir(folder)).find((name) => /^licen[cs]e/i.test(name));
     if (name === undefined) throw new Error(`${folder} has no license file`);
@@ -20,7 +22,13 @@ async function notices(inputs) {
 
 const common = { bundle: true, metafile: true, minify: true, target: "es2023", logLevel: "warning" };
 await Promise.all(["dist", "server"].map((folder) => rm(folder, { recursive: true, force: true })));
-const extension = await build({ ...common, entryPoints: ["src/extension.ts"], outdir: "dist", platform: "node", external: ["vscode"] });
+const extension = await build({
+  ...common,
+  entryPoints: ["src/extension.ts"],
+  outdir: "dist",
+  platform: "node",
+  external: ["vscode"],
+});
 const webview = await build({ ...common, entryPoints: ["src/webview/main.ts"], outdir: "dist/webview" });
 await writeFile("dist/THIRD-PARTY.txt", await notices({ ...extension.metafile.inputs, ...webview.metafile.inputs }));
 const licenses = await Promise.all(["MIT", "APACHE"].map((name) => readFile(`../../LICENSE-${name}`, "utf8")));
