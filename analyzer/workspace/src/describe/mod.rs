@@ -155,7 +155,7 @@ impl PathSource for Stowed {
     }
 
     fn list(&self, marks: &[PathMarks]) -> Vec<PathReport> {
-        let analyzed = &self.open();
+        let analyzed = &self.listing();
         let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
         let report = |(index, lines): (usize, _)| PathReport {
             id: findings.analysis.ids[index].clone(),

@@ -1,4 +1,4 @@
-//! Findings between uses. The latest stay whole, and the rest are packed, so that a large file fits in memory.
+//! Findings between uses. Some stay whole, and the rest are packed, so that a large file fits in memory.
 
 mod packed;
 
@@ -17,6 +17,8 @@ use crate::snapshot::locked;
 const MOST_WHOLE: usize = 12 << 20;
 /// So many stay whole at any size: the two versions that the next save is likeliest to need.
 const ALWAYS_WHOLE: usize = 2;
+/// Findings of no more bytes open in a moment.
+const SMALL: usize = 64 << 10;
 
 /// Findings, and a version that they hold for.
 #[derive(Clone, Debug)]
@@ -72,11 +74,18 @@ impl Queue {
         self.bytes += bytes;
         let mut surplus = vec![];
         while self.bytes > MOST_WHOLE && self.whole.len() > ALWAYS_WHOLE {
-            let Some((oldest, bytes)) = self.whole.pop_front() else { break };
+            let Some((findings, bytes)) = self.whole.remove(self.next_to_go()) else { break };
             self.bytes -= bytes;
-            surplus.extend(oldest.upgrade());
+            surplus.extend(findings.upgrade());
         }
         surplus
+    }
+
+    /// The oldest, or a small recent one: packing and freeing what the processor has cached costs far less.
+    fn next_to_go(&self) -> usize {
+        let recent = self.whole.len() - 1 - ALWAYS_WHOLE;
+        let is_oldest_in_use = self.whole[0].0.strong_count() > 0;
+        if is_oldest_in_use && self.whole[recent].1 <= SMALL { recent } else { 0 }
     }
 }
 
@@ -101,6 +110,16 @@ impl Stowed {
 
     pub(crate) fn open(&self) -> Analyzed {
         self.with(self.findings.open())
+    }
+
+    /// Its paths may lack their decisions and tests, which makes it cheaper than [`Self::open`].
+    pub(crate) fn listing(&self) -> Analyzed {
+        self.with(match &*locked(&self.findings.form) {
+            Form::Whole(findings) => findings.clone(),
+            Form::Packed(packed, copy) => {
+                copy.upgrade().unwrap_or_else(|| packed.listing(&self.findings.summary).into())
+            }
+        })
     }
 
     fn with(&self, findings: Arc<Findings>) -> Analyzed {
@@ -177,10 +196,34 @@ mod tests {
             || stowage.stow(Analyzed::new(&program, version.function, analysis.clone()), Duration::ZERO, 0);
         let first = stow();
         let whole = format!("{:?}", first.open().findings);
+        let listed = |stowed: &Stowed| serde_json::to_string(&crate::Paths::of(stowed.clone())).unwrap();
+        let listed_whole = listed(&first);
         let later: Vec<_> = std::iter::repeat_with(stow).take(MOST_WHOLE / bytes + ALWAYS_WHOLE).collect();
 
         let is_packed = |stowed: &Stowed| matches!(*locked(&stowed.findings.form), Form::Packed(..));
         assert!(is_packed(&first) && !is_packed(&later[later.len() - 1]));
         assert!(format!("{:?}", first.open().findings) == whole);
+        assert!(listed(&first) == listed_whole);
+    }
+
+    #[test]
+    fn small_findings_make_room_for_each_other_and_take_that_of_dropped_ones() {
+        let program =
+            Arc::new(Program::link(pathlens_c::compile_text("int f(int x) { return x; }").into(), []));
+        let version = Version { program: &program, function: program.find("f").unwrap() };
+        let analysis =
+            analyze(version, &[], Means::new(&Budget::default(), &Stop::default(), &Arc::default()));
+        let analyzed = Analyzed::new(&program, version.function, analysis);
+        let mut queue = Queue::default();
+        let mut add = || {
+            let findings = Stowed::whole(analyzed.clone(), Duration::ZERO, 0).findings;
+            (queue.add(&findings, SMALL), findings)
+        };
+        let mut kept: Vec<_> = (0..MOST_WHOLE / SMALL).map(|_| add().1).collect();
+
+        let (surplus, _newest) = add();
+        assert!(matches!(&surplus[..], [one] if Arc::ptr_eq(one, &kept[kept.len() - ALWAYS_WHOLE])));
+        kept.remove(0);
+        assert!(add().0.is_empty());
     }
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use pathlens_explore::{Decision, Path, Place, Test};
 use pathlens_ir::{BlockId, Name};
 use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::analyzed::Findings;
@@ -18,23 +19,24 @@ pub(super) struct Packed {
     decisions: Vec<Arc<Decision>>,
     blocks: Vec<(Name, BlockId)>,
     ends: Vec<Place>,
-    bytes: Box<[u8]>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Rows<'a> {
-    paths: Vec<Row<'a>>,
-    cuts: Vec<Vec<u32>>,
+    rows: Box<[u8]>,
+    /// Apart, since they are the bulk, and a report lists paths without them.
+    details: Box<[u8]>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Row<'a> {
     id: Cow<'a, str>,
-    decisions: Vec<u32>,
     blocks: Vec<u32>,
     condition: Cow<'a, str>,
-    tests: Cow<'a, [Test]>,
     example: WholeExample,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Details<'a> {
+    /// The decisions and tests of each.
+    paths: Vec<(Vec<u32>, Cow<'a, [Test]>)>,
+    cuts: Vec<Vec<u32>>,
 }
 
 /// Numbers the distinct items.
@@ -49,43 +51,55 @@ impl Packed {
         let found = &analysis.exploration;
         let mut decisions = Table::new(|decision: &Arc<Decision>| decision.hash);
         let mut blocks = Table::new(|(function, block): &(Name, BlockId)| (function.as_ptr(), *block));
-        let paths = (found.paths.iter().zip(&analysis.ids).zip(path_examples))
+        let rows: Vec<_> = (found.paths.iter().zip(&analysis.ids).zip(path_examples))
             .map(|((path, id), example)| Row {
                 id: id.into(),
-                decisions: decisions.numbers(&path.decisions),
                 blocks: blocks.numbers(&path.blocks),
                 condition: (&path.condition).into(),
-                tests: (&path.tests).into(),
                 example: WholeExample(example.clone()),
             })
             .collect();
-        let cuts = found.cuts.iter().map(|cut| decisions.numbers(&cut.decisions)).collect();
-        let bytes = postcard::to_allocvec(&Rows { paths, cuts }).expect("every list has a known length");
+        let details = Details {
+            paths: found
+                .paths
+                .iter()
+                .map(|path| (decisions.numbers(&path.decisions), (&path.tests).into()))
+                .collect(),
+            cuts: found.cuts.iter().map(|cut| decisions.numbers(&cut.decisions)).collect(),
+        };
         Self {
             decisions: decisions.items,
             blocks: blocks.items,
             ends: found.paths.iter().map(|path| path.end.clone()).collect(),
-            // A copy, since the first is made with room for the worst case.
-            bytes: lz4_flex::compress_prepend_size(&bytes)[..].into(),
+            rows: shrink(&rows),
+            details: shrink(&details),
         }
     }
 
     pub(super) fn unpack(&self, summary: &Findings) -> Findings {
-        let bytes = lz4_flex::decompress_size_prepended(&self.bytes).expect("they never left this process");
-        let rows: Rows = postcard::from_bytes(&bytes).expect("they never left this process");
-        let (mut analysis, mut path_examples) = (summary.analysis.clone(), vec![]);
-        for (cut, decisions) in analysis.exploration.cuts.iter_mut().zip(rows.cuts) {
+        let (mut findings, details): (_, Details) = (self.listing(summary), expand(&self.details));
+        let found = &mut findings.analysis.exploration;
+        for (cut, decisions) in found.cuts.iter_mut().zip(details.cuts) {
             cut.decisions = look_up(&self.decisions, &decisions);
         }
-        for (row, end) in rows.paths.into_iter().zip(&self.ends) {
+        for (path, (decisions, tests)) in found.paths.iter_mut().zip(details.paths) {
+            (path.decisions, path.tests) = (look_up(&self.decisions, &decisions), tests.into_owned());
+        }
+        findings
+    }
+
+    /// With no decisions and no tests.
+    pub(super) fn listing(&self, summary: &Findings) -> Findings {
+        let (mut analysis, mut path_examples) = (summary.analysis.clone(), vec![]);
+        for (row, end) in expand::<Vec<Row>>(&self.rows).into_iter().zip(&self.ends) {
             analysis.ids.push(row.id.into_owned());
             path_examples.push(row.example.0);
             analysis.exploration.paths.push(Path {
-                decisions: look_up(&self.decisions, &row.decisions),
+                decisions: vec![],
                 condition: row.condition.into_owned(),
                 blocks: look_up(&self.blocks, &row.blocks),
                 end: end.clone(),
-                tests: row.tests.into_owned(),
+                tests: vec![],
             });
         }
         Findings { analysis, path_examples, fault_examples: summary.fault_examples.clone() }
@@ -106,6 +120,17 @@ impl<K: Hash + Eq, T: Clone> Table<K, T> {
         };
         items.iter().map(number).collect()
     }
+}
+
+fn shrink(value: &impl Serialize) -> Box<[u8]> {
+    let bytes = postcard::to_allocvec(value).expect("every list has a known length");
+    // A copy, since the first is made with room for the worst case.
+    lz4_flex::compress_prepend_size(&bytes)[..].into()
+}
+
+fn expand<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    let bytes = lz4_flex::decompress_size_prepended(bytes).expect("they never left this process");
+    postcard::from_bytes(&bytes).expect("they never left this process")
 }
 
 fn look_up<T: Clone>(items: &[T], numbers: &[u32]) -> Vec<T> {
