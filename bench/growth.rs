@@ -12,7 +12,7 @@ use std::time::Instant;
 use serde_json::json;
 use support::{Editor, NO_HURRY};
 
-const RUNS: usize = 5;
+const RUNS: usize = 15;
 
 fn main() {
     println!("| From | To | Open | Save | Memory |\n| --- | --- | ---: | ---: | ---: |");
