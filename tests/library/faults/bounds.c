@@ -171,3 +171,14 @@ int last_seen(struct parser *p, const char *s, int len) {
     char last = p->seen[p->depth & 7];
     return len > 0 ? s[0] == last : last;
 }
+
+struct ring { unsigned char data[8]; unsigned head, count; };
+int ring_push(struct ring *r, unsigned char v) { // paths: 2
+    if (r->count >= 8) return -1; // when: r->count < 8
+    r->data[(r->head + r->count++) % 8] = v;
+    return 0;
+}
+const char *season(unsigned i) { // paths: 2
+    static const char *const names[] = {"spring", "summer", "fall", "winter"};
+    return i < 4 ? names[i] : "none"; // when: i < 4
+}

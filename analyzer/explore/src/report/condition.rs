@@ -141,6 +141,8 @@ impl<'p> Machine<'p> {
                 (Event::Decision(id), _) => {
                     steps.push(Step { decision: Some(id), condition: None, follows_variant: false });
                 }
+                // After the last decision, an index or an alias only parts states of one path.
+                (Event::Condition(_), None) => {}
                 (Event::Condition(term), Some(step)) if is_at_decision => step.condition = Some(term),
                 (Event::Condition(term), _) => {
                     steps.push(Step { decision: None, condition: Some(term), follows_variant: false });
