@@ -82,13 +82,31 @@ impl Frontend {
         let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);
         problems.extend(notes::misplaced_requirements(&notes));
-        Unit { target, files, types: output.types, symbols: output.symbols, problems, notes, inactive }
+        Unit {
+            target,
+            has_strict_aliasing: true,
+            files,
+            types: output.types,
+            symbols: output.symbols,
+            problems,
+            notes,
+            inactive,
+        }
     }
 
     fn empty_unit(&self, files: Vec<Arc<SourceFile>>, problems: Vec<Problem>) -> Unit {
         let target = self.preprocessor.toolchain().target.clone();
         let types = Types::new(target.pointer);
-        Unit { target, files, types, symbols: vec![], problems, notes: vec![], inactive: vec![] }
+        Unit {
+            target,
+            has_strict_aliasing: true,
+            files,
+            types,
+            symbols: vec![],
+            problems,
+            notes: vec![],
+            inactive: vec![],
+        }
     }
 
     fn prelude(&self, input: &Preprocessed) -> Arc<Outline> {

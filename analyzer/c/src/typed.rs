@@ -52,6 +52,8 @@ pub(crate) struct Parameter {
     /// What callers pass. In an old-style definition, the local's type may be narrower.
     pub passed: TypeId,
     pub declared_length: Option<u64>,
+    pub length_parameter: Option<usize>,
+    pub is_restricted: bool,
     pub local: LocalId,
     pub at: Extent,
 }

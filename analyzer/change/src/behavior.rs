@@ -88,8 +88,9 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Behavior, Vec<Witness>
         (deeper.old.budget, deeper.new.budget) = (budget.clone(), budget);
         add(&mut total, contrast(&deeper, edit.cache));
     }
-    let is_restricted =
-        versions.iter().any(|version| version.body().is_some_and(|body| body.has_restricted_pointer()));
+    let is_restricted = versions
+        .iter()
+        .any(|version| version.body().is_some_and(|body| body.parameters.iter().any(|it| it.is_restricted)));
     if total.witnesses.is_empty() && total.may_need_aliases && !is_restricted {
         add(&mut total, contrast(&Pair { aliases_parameters: true, ..pair(&[]) }, edit.cache));
     }

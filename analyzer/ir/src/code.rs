@@ -43,6 +43,10 @@ pub struct Parameter {
     pub ty: TypeId,
     /// The 4 of `int a[4]`.
     pub declared_length: Option<u64>,
+    /// The position of `n`, for `int a[n]`.
+    pub length_parameter: Option<usize>,
+    /// Whether it is promised to be the only way to what is changed through it.
+    pub is_restricted: bool,
     /// Holds the argument at entry.
     pub register: Register,
 }
@@ -78,12 +82,5 @@ impl Block {
     /// Those of its instructions, then that of its terminator.
     pub fn origins(&self) -> impl Iterator<Item = Origin> {
         self.instructions.iter().map(|(_, origin)| *origin).chain([self.terminator.1])
-    }
-}
-
-impl Function {
-    /// Whether its signature promises that a pointer is the only way to its object.
-    pub fn has_restricted_pointer(&self) -> bool {
-        self.source.nodes[0].words.iter().any(|word| word.trim_matches('_') == "restrict")
     }
 }

@@ -102,6 +102,7 @@ impl SymbolHasher<'_> {
         let file = self.program.unit(at).files.get(symbol.span.file.index());
         self.digest.add((self.program.key(at), symbol.is_public, symbol.never_returns));
         self.digest.add((self.program.is_written(at), file.is_some_and(|file| file.is_system)));
+        self.digest.add((&symbol.attributes, symbol.untranslated, self.program.unit(at).has_strict_aliasing));
         symbol.stands_for.iter().for_each(|stand_in| self.digest.add(stand_in));
         self.digest.add(std::mem::discriminant(&symbol.definition));
         self.ty(symbol.ty);
@@ -110,7 +111,7 @@ impl SymbolHasher<'_> {
             Definition::Broken { reason, .. } => self.digest.add(reason),
             Definition::Function(function) => self.function(function),
             Definition::Data(data) => {
-                self.digest.add((&data.bytes, data.is_read_only));
+                self.digest.add((&data.bytes, data.is_read_only, data.is_position, &data.positions));
                 for address in &data.addresses {
                     self.digest.add((address.at, address.addend));
                     self.key(address.symbol);
@@ -125,6 +126,7 @@ impl SymbolHasher<'_> {
         self.digest.add((&function.registers, source.nodes.len()));
         for parameter in &function.parameters {
             self.digest.add((&parameter.name, parameter.declared_length, parameter.register));
+            self.digest.add((parameter.length_parameter, parameter.is_restricted));
             self.ty(parameter.ty);
         }
         for slot in &function.slots {
@@ -219,7 +221,10 @@ fn add_type_head(digest: &mut Digest, types: &Types, id: TypeId) -> Vec<TypeId> 
         Type::Record(id) => {
             let record = &types.records[id.index()];
             digest.add((&record.tag, record.is_union, record.layout, record.fields.len()));
-            record.fields.iter().for_each(|field| digest.add((&field.name, field.offset, field.bits)));
+            record
+                .fields
+                .iter()
+                .for_each(|field| digest.add((&field.name, field.offset, field.bits, &field.counted_by)));
             record.fields.iter().map(|field| field.ty).collect()
         }
         Type::Function(signature) => {

@@ -6,6 +6,8 @@ use crate::{BitField, NodeId, Register, Scalar, SlotId, SymbolId, TypeId};
 pub const ASSEMBLY: &str = "asm ";
 /// How it ends, if the assembly may change any memory.
 pub const CLOBBERS_MEMORY: &str = " : memory";
+/// The outside function whose calls mark where other threads may see and change memory.
+pub const FENCE: &str = "atomic fence";
 
 /// What an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,6 +31,13 @@ pub enum Instruction {
         to: Register,
         /// Of the same type as `to`.
         value: Operand,
+    },
+    /// A number that tells where the code stands, such as `__LINE__`. It is no part of behavior.
+    Line {
+        /// Gets the number.
+        to: Register,
+        /// It fits the type of `to`.
+        line: u64,
     },
     /// A variable is declared with no initializer.
     Unset {
@@ -302,6 +311,7 @@ impl Instruction {
     pub fn result_mut(&mut self) -> Option<&mut Register> {
         match self {
             Self::Copy { to, .. }
+            | Self::Line { to, .. }
             | Self::Unset { register: to }
             | Self::Binary { to, .. }
             | Self::Shift { to, .. }
@@ -329,7 +339,7 @@ impl Instruction {
     /// The same as [`Self::operands`], to be changed.
     pub fn operands_mut(&mut self) -> Vec<&mut Operand> {
         match self {
-            Self::Unset { .. } | Self::EndScope { .. } => vec![],
+            Self::Line { .. } | Self::Unset { .. } | Self::EndScope { .. } => vec![],
             Self::Copy { value: only, .. }
             | Self::FloatNegate { value: only, .. }
             | Self::Convert { value: only, .. }

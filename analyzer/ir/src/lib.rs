@@ -4,6 +4,7 @@
 //! Code holds no positions. They live in [`FunctionSource`], so that a comment or a moved function
 //! changes no [`Program::fingerprint`].
 
+mod attributes;
 mod builder;
 mod code;
 mod fingerprint;
@@ -20,6 +21,7 @@ mod types;
 mod unit;
 mod verify;
 
+pub use attributes::*;
 pub use builder::*;
 pub use code::*;
 pub use instruction::*;

@@ -41,6 +41,8 @@ pub struct Program {
     by_key: FxHashMap<Name, SymbolRef>,
     written: FxHashSet<SymbolRef>,
     memos: Vec<OnceLock<Memo>>,
+    /// For writable data, the constructors that can reach it.
+    initializers: OnceLock<FxHashMap<SymbolRef, Vec<SymbolRef>>>,
 }
 
 impl Program {
@@ -87,7 +89,7 @@ impl Program {
         let written =
             (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_written).map(target).collect();
         let memos = units.iter().map(|_| OnceLock::new()).collect();
-        Self { units, resolved, keys, by_key, written, memos }
+        Self { units, resolved, keys, by_key, written, memos, initializers: OnceLock::new() }
     }
 
     /// Every unit, starting with the main one.
@@ -150,8 +152,41 @@ impl Program {
         self.written.contains(&at)
     }
 
-    /// The symbols that a definition mentions, in order, with repeats.
+    /// The functions that run before `main`, in order. Where a linker may choose, units keep their order here.
+    pub fn constructors(&self) -> Vec<SymbolRef> {
+        let units = self.units.iter().zip(0..);
+        let all = units.flat_map(|(it, unit)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+        let runs = |symbol: &Symbol| {
+            symbol.attributes.is_constructor && !matches!(symbol.definition, Definition::Missing)
+        };
+        let mut constructors: Vec<_> = all.filter(|at| runs(self.symbol(*at))).collect();
+        constructors.sort_by_key(|at| self.symbol(*at).attributes.constructor_priority());
+        constructors
+    }
+
+    /// The symbols that a definition mentions, in order, with repeats. Writable data also has the constructors
+    /// that can reach it, since they have a say in its initial value.
     pub fn references(&self, at: SymbolRef) -> Vec<SymbolRef> {
+        let mut references = self.mentions(at);
+        references.extend(self.initializers().get(&at).into_iter().flatten());
+        references
+    }
+
+    fn initializers(&self) -> &FxHashMap<SymbolRef, Vec<SymbolRef>> {
+        self.initializers.get_or_init(|| {
+            let mut initializers: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for constructor in self.constructors() {
+                for at in reach(constructor, |at| self.mentions(at)) {
+                    if matches!(&self.symbol(at).definition, Definition::Data(data) if !data.is_read_only) {
+                        initializers.entry(at).or_default().push(constructor);
+                    }
+                }
+            }
+            initializers
+        })
+    }
+
+    fn mentions(&self, at: SymbolRef) -> Vec<SymbolRef> {
         let ids: Vec<SymbolId> = match &self.symbol(at).definition {
             Definition::Function(function) => (function.blocks.iter())
                 .flat_map(|block| {
@@ -169,14 +204,7 @@ impl Program {
 
     /// A symbol and all that it can reach, nearest first.
     pub fn closure(&self, root: SymbolRef) -> Vec<SymbolRef> {
-        let mut order = vec![root];
-        let mut seen = FxHashSet::from_iter([root]);
-        let mut next = 0;
-        while let Some(&at) = order.get(next) {
-            order.extend(self.distinct_references(at).iter().filter(|other| seen.insert(**other)));
-            next += 1;
-        }
-        order
+        reach(root, |at| self.distinct_references(at).iter().copied())
     }
 
     /// The same as [`Self::references`] with no repeats, worked out once.
@@ -190,4 +218,19 @@ impl Program {
     pub(crate) fn memo(&self, unit: u32) -> &Memo {
         self.memos[unit as usize].get_or_init(|| Memo::new(&self.units[unit as usize]))
     }
+}
+
+/// Nearest first.
+fn reach<I: IntoIterator<Item = SymbolRef>>(
+    root: SymbolRef,
+    step: impl Fn(SymbolRef) -> I,
+) -> Vec<SymbolRef> {
+    let mut order = vec![root];
+    let mut seen = FxHashSet::from_iter([root]);
+    let mut next = 0;
+    while let Some(&at) = order.get(next) {
+        order.extend(step(at).into_iter().filter(|other| seen.insert(*other)));
+        next += 1;
+    }
+    order
 }

@@ -54,7 +54,7 @@ impl Display for SymbolText<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         let Self { unit, symbol } = *self;
         let linkage = if symbol.is_public { "" } else { "static " };
-        write!(f, "{linkage}@{}: {}", symbol.name, type_text(unit, symbol.ty))?;
+        write!(f, "{linkage}@{}: {}{}", symbol.name, type_text(unit, symbol.ty), symbol.attributes)?;
         match &symbol.definition {
             Definition::Missing => writeln!(f),
             Definition::Broken { reason, .. } => writeln!(f, " = broken ({reason})"),
@@ -72,8 +72,13 @@ fn data_text(unit: &Unit, data: &Data) -> String {
     let addresses = (data.addresses.iter()).map(|address| {
         format!(", [{}] = @{}{:+}", address.at, unit.symbol(address.symbol).name, address.addend)
     });
-    let kind = if data.is_read_only { "constant" } else { "data" };
-    format!("{kind} \"{}\"{}", data.bytes.escape_ascii(), addresses.collect::<String>())
+    let positions = data.positions.iter().map(|range| format!(", [{range:?}] = position"));
+    let kind = match (data.is_position, data.is_read_only) {
+        (true, _) => "position",
+        (false, true) => "constant",
+        (false, false) => "data",
+    };
+    format!("{kind} \"{}\"{}", data.bytes.escape_ascii(), addresses.chain(positions).collect::<String>())
 }
 
 fn comma_separated(items: impl Iterator<Item = String>) -> String {
@@ -106,7 +111,9 @@ impl Display for FunctionText<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         for parameter in &self.function.parameters {
             let ty = type_text(self.unit, parameter.ty);
-            writeln!(f, "  parameter {}: {ty}", self.register(parameter.register))?;
+            let length = parameter.length_parameter.map(|at| format!(" [length({at})]")).unwrap_or_default();
+            let promise = if parameter.is_restricted { " [restrict]" } else { "" };
+            writeln!(f, "  parameter {}: {ty}{length}{promise}", self.register(parameter.register))?;
         }
         for (index, slot) in self.function.slots.iter().enumerate() {
             writeln!(f, "  slot {}: {}", self.slot(SlotId::new(index)), type_text(self.unit, slot.ty))?;
@@ -153,6 +160,7 @@ impl FunctionText<'_> {
         let type_of = |register: &Register| self.function.registers[register.index()].ty;
         match instruction {
             Instruction::Copy { .. } => operands,
+            Instruction::Line { line, .. } => format!("line {line}"),
             Instruction::Unset { .. } => "unset".into(),
             Instruction::Binary { op, ty, .. } => format!("{}.{ty} {operands}", mnemonic(op)),
             Instruction::Shift { op, ty, .. } => format!("shift_{}.{ty} {operands}", mnemonic(op)),

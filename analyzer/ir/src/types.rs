@@ -127,6 +127,8 @@ pub struct Field {
     pub offset: u64,
     /// Set for a bit-field.
     pub bits: Option<BitField>,
+    /// The member that counts the elements of this array, or those that this pointer leads to.
+    pub counted_by: Option<Name>,
 }
 
 /// `width` bits, starting `shift` bits (less than 8) into a byte.

@@ -1,8 +1,9 @@
 //! What a front end makes of one file and its includes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{FileId, Function, Name, SourceFile, Span, Target, TypeId, Types, index_type};
+use crate::{Attributes, FileId, Function, Name, SourceFile, Span, Target, TypeId, Types, index_type};
 
 index_type!(
     /// An index into [`Unit::symbols`].
@@ -14,6 +15,8 @@ index_type!(
 pub struct Unit {
     /// The machine that it was compiled for.
     pub target: Target,
+    /// Whether the compiler may assume that an object is read only by its own type, or as bytes.
+    pub has_strict_aliasing: bool,
     /// By [`FileId`].
     pub files: Vec<Arc<SourceFile>>,
     /// Every type that it mentions.
@@ -63,6 +66,10 @@ pub struct Symbol {
     pub never_returns: bool,
     /// For a function: what its calls are taken for, if not itself.
     pub stands_for: Option<StandIn>,
+    /// What its declarations say of it.
+    pub attributes: Attributes,
+    /// A hash of the tokens of its definition, if some of them could not be turned into code or data.
+    pub untranslated: Option<u64>,
     /// What this unit says it is.
     pub definition: Definition,
 }
@@ -103,6 +110,10 @@ pub struct Data {
     pub addresses: Vec<Address>,
     /// True for a string literal or a `const` object.
     pub is_read_only: bool,
+    /// True for a string literal that holds only a file's name, a function's name or the date.
+    pub is_position: bool,
+    /// The bytes that come from such text or from a line's number, in order.
+    pub positions: Vec<Range<u64>>,
 }
 
 /// The pointer at byte `at` is `symbol + addend`.

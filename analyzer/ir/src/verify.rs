@@ -3,8 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::{
-    Arm, BinaryOp, Block, BlockId, Call, CallResult, Data, Definition, Function, Instruction, Name, NodeId,
-    NodeKind, Operand, Origin, Register, Scalar, Signature, Span, Symbol, Terminator, TypeId, Unit,
+    Arm, Attributes, BinaryOp, Block, BlockId, Call, CallResult, Data, Definition, Function, Instruction,
+    Name, NodeId, NodeKind, Operand, Origin, Register, Scalar, Signature, Span, Symbol, Terminator, TypeId,
+    Unit,
 };
 
 /// A bug in a front end, never in the source that it was given.
@@ -95,6 +96,7 @@ fn check_span(unit: &Unit, span: Span) -> Checked {
 fn check_symbol(unit: &Unit, symbol: &Symbol) -> Checked {
     check_type(unit, symbol.ty)?;
     check_span(unit, symbol.span)?;
+    check_attributes(unit, symbol)?;
     match &symbol.definition {
         Definition::Missing => Ok(()),
         Definition::Broken { span, .. } => check_span(unit, *span),
@@ -105,9 +107,20 @@ fn check_symbol(unit: &Unit, symbol: &Symbol) -> Checked {
     }
 }
 
+fn check_attributes(unit: &Unit, symbol: &Symbol) -> Checked {
+    let Attributes { format, accesses, others, .. } = &symbol.attributes;
+    require(others.is_sorted(), || "its attributes are not sorted".into())?;
+    let count = unit.types.signature(symbol.ty).map_or(0, |signature| signature.parameters.len());
+    let accessed = accesses.iter().flat_map(|access| access.size.into_iter().chain([access.pointer]));
+    let mut named = accessed.chain(format.map(|format| format.text));
+    require(named.all(|position| position < count), || "an attribute names no parameter".into())
+}
+
 fn check_data(unit: &Unit, data: &Data, ty: TypeId) -> Checked {
     // A flexible array member may make the bytes longer than the type.
     let size = unit.types.size(ty).map_or(u64::MAX, |size| size.max(data.bytes.len() as u64));
+    let ends = data.positions.iter().flat_map(|range| [range.start, range.end]);
+    require(ends.chain([data.bytes.len() as u64]).is_sorted(), || "its positions are out of order".into())?;
     data.addresses.iter().try_for_each(|address| {
         in_range(address.symbol, address.symbol.index(), unit.symbols.len())?;
         let end = address.at.saturating_add(unit.target.pointer.size);
@@ -126,6 +139,8 @@ impl Verifier<'_> {
         self.source()?;
         for parameter in &self.function.parameters {
             check_type(self.unit, parameter.ty)?;
+            let count = self.function.parameters.len();
+            parameter.length_parameter.map_or(Ok(()), |position| in_range(position, position, count))?;
             self.operand(Operand::Register(parameter.register), passed_as(self.unit, parameter.ty))
                 .map_err(|problem| format!("parameter `{}`: {problem}", parameter.name))?;
         }
@@ -166,6 +181,9 @@ impl Verifier<'_> {
         match instruction {
             Instruction::Call(call) => self.call(call)?,
             Instruction::View { pointee, .. } => check_type(self.unit, *pointee)?,
+            Instruction::Line { to, line } => {
+                self.operand(Operand::Constant((*line).into()), Some(self.register(*to)?))?;
+            }
             Instruction::EndScope { slot } => self.operand(Operand::Slot(*slot), None)?,
             _ => require(is_applicable(instruction), || "the operation does not apply to its type".into())?,
         }

@@ -27,7 +27,14 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
     };
     let node = |kind, parent| Node { kind, parent, span: SPAN, words: vec![] };
     let mut function = Function {
-        parameters: vec![Parameter { name: "x".into(), ty: int, declared_length: None, register: x }],
+        parameters: vec![Parameter {
+            name: "x".into(),
+            ty: int,
+            declared_length: None,
+            length_parameter: None,
+            is_restricted: false,
+            register: x,
+        }],
         registers: vec![
             RegisterInfo { name: Some("x".into()), ty: INT },
             RegisterInfo { name: None, ty: INT },
@@ -56,11 +63,14 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         is_written: false,
         never_returns: false,
         stands_for: None,
+        attributes: Default::default(),
+        untranslated: None,
         definition,
     };
     let file = SourceFile::new("next.c".into(), "next".into(), false);
     Unit {
         target,
+        has_strict_aliasing: true,
         files: vec![Arc::new(file)],
         types,
         symbols: vec![symbol],

@@ -50,6 +50,7 @@ fn translate(path: &Path, text: Arc<str>, keeps_tests: bool) -> (Unit, Vec<TestB
     let notes = notes::collect(&source, &module.symbols);
     let unit = Unit {
         target: Target::x86_64(),
+        has_strict_aliasing: true,
         files: vec![SourceFile::new(path.to_owned(), text.clone(), false).into()],
         types: module.types,
         symbols: module.symbols,

@@ -181,6 +181,7 @@ impl<'a> Checker<'a> {
             ty: word,
             offset: index * size,
             bits: None,
+            counted_by: None,
         };
         if let Some(record) = self.types.records.last_mut() {
             record.tag = Some("__va_list_tag".into());

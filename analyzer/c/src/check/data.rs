@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
                 self.spent.data += data.size();
                 self.define_data(
                     id,
-                    Data { bytes: data.bytes, addresses: data.addresses, is_read_only: false },
+                    Data { bytes: data.bytes, addresses: data.addresses, ..Data::default() },
                 );
             }
             Err(Obstacle::NotConstant(at)) => return Err(self.error(at, "expected a constant")),

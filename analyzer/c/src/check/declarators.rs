@@ -16,6 +16,8 @@ pub(super) struct Declared<'a> {
     pub parameters: Option<Vec<DeclaredParameter<'a>>>,
     /// Whether an array in it has a length that is not constant.
     pub has_variable_length: bool,
+    /// The declarator that was applied last, which gives the top of the type.
+    outermost: Option<Node<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -24,6 +26,8 @@ pub(super) struct DeclaredParameter<'a> {
     /// Arrays and functions are adjusted to pointers.
     pub ty: TypeId,
     pub declared_length: Option<u64>,
+    pub length_parameter: Option<usize>,
+    pub is_restricted: bool,
     /// Its declaration, if that has lengths to work out when the function starts.
     pub variable: Option<Node<'a>>,
 }
@@ -36,6 +40,7 @@ impl<'a> Checker<'a> {
             attributes: base.attributes.clone(),
             parameters: None,
             has_variable_length: false,
+            outermost: None,
         };
         let mut next = node;
         while let Some(node) = next {
@@ -45,8 +50,7 @@ impl<'a> Checker<'a> {
                 declared.name = Some(node);
                 break;
             }
-            declared.parameters = None;
-
+            (declared.parameters, declared.outermost) = (None, Some(node));
             match node.kind() {
                 Kind::PointerDeclarator => self.derive_pointer(node, &mut declared),
                 Kind::ArrayDeclarator => self.derive_array(node.last_child(), &mut declared)?,
@@ -61,7 +65,15 @@ impl<'a> Checker<'a> {
     pub(super) fn adjust_parameter(&mut self, declared: &Declared<'a>) -> DeclaredParameter<'a> {
         let declared_length = self.types.array(declared.ty).and_then(|(_, length)| length);
         let ty = self.types.decayed(declared.ty).unwrap_or(declared.ty);
-        DeclaredParameter { name: declared.name, ty, declared_length, variable: None }
+        let is_restricted = declared.outermost.is_some_and(is_restricted);
+        DeclaredParameter {
+            name: declared.name,
+            ty,
+            declared_length,
+            length_parameter: None,
+            is_restricted,
+            variable: None,
+        }
     }
 
     pub(super) fn layout_of(&self, ty: TypeId, at: Extent) -> Checked<Layout> {
@@ -130,6 +142,8 @@ impl<'a> Checker<'a> {
                 name: Some(name),
                 ty: self.types.int,
                 declared_length: None,
+                length_parameter: None,
+                is_restricted: false,
                 variable: None,
             };
             declared.parameters = Some(list.children().map(untyped).collect());
@@ -145,12 +159,17 @@ impl<'a> Checker<'a> {
     }
 
     fn parameter_list(&mut self, list: Node<'a>) -> Checked<Vec<DeclaredParameter<'a>>> {
-        let mut parameters = vec![];
+        let mut parameters: Vec<DeclaredParameter> = vec![];
         for node in list.children().filter(|node| node.kind() == Kind::Parameter) {
             let specified = self.specifiers(Some(node.child(0)))?;
             let declared = self.declarator(&specified, node.children().nth(1))?;
             let mut parameter = self.adjust_parameter(&declared);
             parameter.variable = declared.has_variable_length.then_some(node);
+            parameter.length_parameter = declared.outermost.and_then(length_name).and_then(|length| {
+                parameters
+                    .iter()
+                    .position(|earlier| earlier.name.is_some_and(|name| name.text() == length.text()))
+            });
             if self.types.is_void(parameter.ty) {
                 if parameter.name.is_none() && list.children().count() == 1 {
                     break;
@@ -171,4 +190,23 @@ pub(super) fn is_declarator(node: Node) -> bool {
         node.kind(),
         Kind::Name | Kind::PointerDeclarator | Kind::ArrayDeclarator | Kind::FunctionDeclarator
     )
+}
+
+/// Whether it is `*restrict p` or `a[restrict]`.
+fn is_restricted(declarator: Node) -> bool {
+    let words = match declarator.kind() {
+        Kind::PointerDeclarator => declarator.words(),
+        Kind::ArrayDeclarator => declarator.last_child().words(),
+        _ => return false,
+    };
+    let qualifiers = words.iter().skip(1).map(|word| word.text.trim_matches('_'));
+    qualifiers
+        .take_while(|word| matches!(*word, "const" | "volatile" | "restrict" | "static" | "Atomic"))
+        .any(|word| word == "restrict")
+}
+
+/// The `n` of `a[n]`.
+fn length_name(declarator: Node) -> Option<Node> {
+    let bound = (declarator.kind() == Kind::ArrayDeclarator).then(|| declarator.last_child())?;
+    bound.children().next().filter(|length| length.words().len() == 1)
 }

@@ -258,7 +258,7 @@ impl<'a> Checker<'a> {
         function: Node<'a>,
         index: usize,
     ) -> Checked<Parameter> {
-        let DeclaredParameter { name, declared_length, .. } = declared;
+        let DeclaredParameter { name, declared_length, length_parameter, is_restricted, .. } = declared;
         let ty = self.parameter_type(&declared)?;
         let at = name.unwrap_or(function).extent();
         self.layout_of(ty, at)?;
@@ -275,6 +275,8 @@ impl<'a> Checker<'a> {
         Ok(Parameter {
             passed: if is_alike { self.flattened(ty) } else { passed },
             declared_length,
+            length_parameter,
+            is_restricted,
             local,
             at,
         })

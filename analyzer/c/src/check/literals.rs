@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
         let name = Name::from(format!(".str.{:016x}", xxh3_64_with_seed(&bytes, size as u64)));
         let id = self.by_name.get(&name).copied().unwrap_or_else(|| {
             let id = self.new_symbol(name, ty, at.span(self.here.words));
-            self.define_data(id, Data { bytes, addresses: vec![], is_read_only: true });
+            self.define_data(id, Data { bytes, is_read_only: true, ..Data::default() });
             id
         });
         Expr { kind: ExprKind::Global(id), ty, at }

@@ -54,6 +54,8 @@ impl<'a> Checker<'a> {
                 is_written: false,
                 never_returns: false,
                 stands_for: None,
+                attributes: Default::default(),
+                untranslated: None,
                 definition,
             },
             is_root: false,

@@ -97,7 +97,8 @@ struct Lowerer<'a> {
 
 impl Lowerer<'_> {
     fn parameter(&mut self, parameter: &typed::Parameter) -> Parameter {
-        let typed::Parameter { passed, declared_length, local: id, at } = *parameter;
+        let typed::Parameter { passed, declared_length, length_parameter, is_restricted, local: id, at } =
+            *parameter;
         let local = &self.body.tables.locals[id.0];
         let scalar = self.scalar(passed, at);
         let register = self.code.register(local.name.clone(), scalar);
@@ -112,7 +113,14 @@ impl Lowerer<'_> {
             let place = self.local(id);
             self.store(place, value, local.ty, at);
         }
-        Parameter { name: local.name.clone().unwrap_or_default(), ty: passed, declared_length, register }
+        Parameter {
+            name: local.name.clone().unwrap_or_default(),
+            ty: passed,
+            declared_length,
+            length_parameter,
+            is_restricted,
+            register,
+        }
     }
 
     fn closing_brace(&mut self) {

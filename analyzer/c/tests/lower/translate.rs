@@ -158,6 +158,7 @@ impl Writer<'_> {
     fn instruction(&self, instruction: &Instruction) -> String {
         match *instruction {
             Instruction::Copy { to, value } => operand(value, self.type_of(to)),
+            Instruction::Line { line, .. } => line.to_string(),
             Instruction::Unset { register } => format!("({})85", spell(self.type_of(register))),
             Instruction::EndScope { slot } => format!("__builtin_memset(s{0}, 85, sizeof s{0})", slot.0),
             Instruction::Binary { op, ty, left, right, .. } => {

@@ -24,7 +24,7 @@ mod stdio;
 mod strings;
 mod tokens;
 
-use pathlens_ir::{ASSEMBLY, Call, Scalar, TypeRef};
+use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, TypeRef};
 
 pub(crate) use self::ctype::class_with;
 pub(crate) use self::sorting::Sorting;
@@ -126,6 +126,7 @@ impl<'p> Machine<'p> {
                 self.assumptions.insert("`errno` starts at 0".into());
                 Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
             }
+            FENCE => Ok(Reply::Nothing),
             name if name.starts_with(ASSEMBLY) => self.assembly(state, site).map(Reply::Value),
             name if ["__builtin_avr_", "__builtin_arm_"].iter().any(|prefix| name.starts_with(prefix)) => {
                 Ok(Reply::Pass)

@@ -92,6 +92,9 @@ impl<'p> Machine<'p> {
         let type_of = |register: Register| function.registers[register.index()].ty;
         let (to, value) = match *instruction {
             Instruction::Copy { to, value } => (to, self.operand(state, value, type_of(to))?),
+            Instruction::Line { to, line } => {
+                (to, self.operand(state, Operand::Constant(line.into()), type_of(to))?)
+            }
             Instruction::Unset { register } => (register, Value::Unset),
             Instruction::Binary { to, op, ty, left, right } => {
                 let (left, right) = (self.number(state, left, ty)?, self.number(state, right, ty)?);

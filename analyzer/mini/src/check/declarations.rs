@@ -78,6 +78,8 @@ impl<'s> Checker<'s> {
             is_written: false,
             never_returns: false,
             stands_for: None,
+            attributes: Default::default(),
+            untranslated: None,
             definition,
         });
         SymbolId::new(symbols.len() - 1)
@@ -105,7 +107,7 @@ impl<'s> Checker<'s> {
             let message = format!("the globals are larger than the limit of {} MiB", limits::DATA >> 20);
             return self.report(name.span(), message);
         }
-        let data = Data { bytes: self.bytes_of(&value)?, addresses: vec![], is_read_only };
+        let data = Data { bytes: self.bytes_of(&value)?, is_read_only, ..Data::default() };
         // A second declaration of a name is reported, and must leave no second symbol.
         if self.scopes[0].contains_key(name.text()) {
             return Err(Reported);

@@ -52,7 +52,13 @@ impl<'s> Checker<'s> {
                     format!("there is already a field `{}`; choose another name", name.text()),
                 );
             }
-            fields.push(Field { name: Some(name.text().into()), ty, offset: size, bits: None });
+            fields.push(Field {
+                name: Some(name.text().into()),
+                ty,
+                offset: size,
+                bits: None,
+                counted_by: None,
+            });
             size += self.size(ty).next_multiple_of(8);
             if size > limits::VALUE_SIZE {
                 break;

@@ -103,6 +103,8 @@ impl Lowerer<'_> {
             name: local.name.clone().unwrap_or_default(),
             ty: local.ty,
             declared_length: None,
+            length_parameter: None,
+            is_restricted: false,
             register,
         }
     }
