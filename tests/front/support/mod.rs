@@ -115,8 +115,10 @@ impl Run {
     }
 }
 
+/// `PATHLENS_BINARY` names another build to run, such as a release to compare with.
 pub(crate) fn pathlens(folder: &Path) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
+    let binary = std::env::var_os("PATHLENS_BINARY");
+    let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_pathlens").into()));
     command
         .current_dir(folder)
         .env_remove("NO_COLOR")
