@@ -87,7 +87,7 @@ pub(crate) enum Command {
         /// How to print the result; text gives a line for each function, verdict and fault
         #[arg(long, default_value = "json", value_parser = ["json", "text"])]
         format: String,
-        /// Also exit with 1 when behavior differs
+        /// Also exit with 1 when behavior differs, or is not proved the same
         #[arg(long, value_enum, value_name = "WHAT")]
         fail_on: Option<FailOn>,
     },

@@ -187,10 +187,11 @@ impl Printer {
             Format::Text => output::print(&text::summary(&report, self.view, &self.told))?,
         }
         let mut faults = functions().flat_map(|function| &function.faults);
+        let mut verdicts = functions().filter_map(|function| function.verdict());
         Ok(if has_errors {
             COULD_NOT_RUN.into()
         } else if faults.any(|fault| fault.is_serious() && fault.is_new != Some(false))
-            || (self.settings.fails_on_behavior() && functions().any(|function| function.witness().is_some()))
+            || verdicts.any(|verdict| self.settings.fail_on.is_some_and(|gate| gate.refuses(verdict)))
         {
             FOUND_FAULTS.into()
         } else {

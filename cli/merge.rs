@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pathlens_workspace::{FailOn, count};
+use pathlens_workspace::{FailOn, NEW_FUNCTION, Verdict, count, unless};
 use serde_json::Value;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
@@ -25,7 +25,7 @@ pub(crate) fn merge(
     }
     let fails = |(_, function): (_, &Value)| {
         items(&function["faults"]).iter().any(|fault| fault["severity"] != "hint" && fault["new"] != false)
-            || (fail_on == Some(FailOn::Behavior) && function["behavior"]["verdict"] == "differs")
+            || fail_on.zip(verdict(function)).is_some_and(|(gate, verdict)| gate.refuses(verdict))
     };
     Ok(if files.iter().any(|file| !items(&file["errors"]).is_empty()) {
         COULD_NOT_RUN.into()
@@ -34,6 +34,13 @@ pub(crate) fn merge(
     } else {
         ExitCode::SUCCESS
     })
+}
+
+/// `None` unless both versions have the function. One that a later release has added is unknown.
+fn verdict(function: &Value) -> Option<Verdict> {
+    let behavior = function.get("behavior")?;
+    (function["deleted"] != true && behavior["reason"] != NEW_FUNCTION)
+        .then(|| serde_json::from_value(behavior["verdict"].clone()).unwrap_or_default())
 }
 
 fn lines(file: &Value, function: &Value) -> Vec<String> {
@@ -49,8 +56,14 @@ fn lines(file: &Value, function: &Value) -> Vec<String> {
     let reason = function["reason"].as_str().map(|reason| format!("  because {reason}"));
     let detail =
         behavior["message"].as_str().or(behavior["reason"].as_str()).map(|detail| format!(": {detail}"));
-    let verdict =
-        behavior["verdict"].as_str().map(|verdict| format!("  {verdict}{}", detail.unwrap_or_default()));
+    let (detail, conditions) = (detail.unwrap_or_default(), items(&behavior["conditions"]).iter().map(word));
+    let verdict = behavior["verdict"].as_str().map(|name| match verdict(function) {
+        Some(it @ Verdict::SameUnless) => {
+            format!("  {}, {}", it.words(), unless(&Vec::from_iter(conditions)))
+        }
+        Some(it @ Verdict::SameWithinBounds) => format!("  {}{detail}", it.words()),
+        _ => format!("  {name}{detail}"),
+    });
     let faults = items(&function["faults"]).iter().map(|fault| {
         format!(
             "  {}[{}], line {}: {}",

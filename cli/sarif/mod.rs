@@ -8,10 +8,10 @@ use std::path::Path;
 
 use pathlens_workspace::{
     BEHAVIOR_CHANGED, FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status,
-    Step, distinct_faults,
+    Step, Verdict, distinct_faults,
 };
 use places::{ROOT_ID, Root};
-use rules::{Rule, SOURCE_WARNING, SYNTAX_ERROR, rules};
+use rules::{Rule, SAME_UNLESS, SOURCE_WARNING, SYNTAX_ERROR, UNPROVED, rules};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -95,7 +95,24 @@ fn findings(function: &FunctionReport) -> Vec<Finding<'_>> {
         decisions: &witness.decisions,
         is_new: Some(true),
     });
-    difference.into_iter().chain(changes).chain(impossible).collect()
+    difference.into_iter().chain(reservation(function)).chain(changes).chain(impossible).collect()
+}
+
+/// A verdict that is neither a plain proof nor a witness.
+fn reservation(function: &FunctionReport) -> Option<Finding<'_>> {
+    let rule = match function.verdict()? {
+        Verdict::Same | Verdict::Differs => return None,
+        Verdict::SameUnless => SAME_UNLESS,
+        Verdict::SameWithinBounds | Verdict::Unknown => UNPROVED,
+    };
+    Some(Finding {
+        rule: rule.to_owned(),
+        level: "note",
+        message: format!("{}: {}", function.name, function.behavior()?.story()?),
+        location: &function.location,
+        decisions: &[],
+        is_new: Some(true),
+    })
 }
 
 impl Run {

@@ -1,9 +1,11 @@
-//! A rule for each diagnostic code.
+//! A rule for each diagnostic code, and for the verdicts that are no diagnostic.
 
 use pathlens_workspace::{BEHAVIOR_CHANGED, FaultKind, IMPOSSIBLE_BRANCH};
 
 pub(super) const SYNTAX_ERROR: &str = "syntax-error";
 pub(super) const SOURCE_WARNING: &str = "source-warning";
+pub(super) const SAME_UNLESS: &str = "behavior-same-unless";
+pub(super) const UNPROVED: &str = "behavior-unproved";
 
 pub(super) struct Rule {
     pub(super) id: &'static str,
@@ -21,6 +23,12 @@ pub(super) fn rules() -> Vec<Rule> {
         (IMPOSSIBLE_BRANCH, "note", "No input takes this side of a branch."),
         (SYNTAX_ERROR, "error", "The code does not compile, and so is not analyzed."),
         (SOURCE_WARNING, "warning", "Something in the source or its settings limits the analysis."),
+        (
+            SAME_UNLESS,
+            "note",
+            "The change keeps the function's behavior, apart from the cases that are named.",
+        ),
+        (UNPROVED, "note", "The change was shown neither to keep the function's behavior nor to alter it."),
     ];
     faults.into_iter().chain(others).map(|(id, level, description)| Rule { id, level, description }).collect()
 }

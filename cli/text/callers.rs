@@ -60,13 +60,16 @@ impl<'a> Callers<'a> {
             page.line(4, &[(PLAIN, &shorten(story, LONGEST_STORY))]);
         });
 
-        let mut by_verdict: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let mut by_verdict: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         for function in &self.taken {
-            let label = function.behavior().and_then(|behavior| behavior.label());
-            by_verdict.entry(label.unwrap_or("not compared")).or_default().push(&function.name);
+            let label = function.behavior().and_then(|behavior| behavior.headline());
+            by_verdict
+                .entry(label.unwrap_or_else(|| "not compared".into()))
+                .or_default()
+                .push(&function.name);
         }
         for (label, names) in by_verdict {
-            page.line(2, &[(DIM, label), (DIM, ": "), (PLAIN, &listed(&names))]);
+            page.line(2, &[(DIM, &label), (DIM, ": "), (PLAIN, &listed(&names))]);
         }
         page.blank();
     }

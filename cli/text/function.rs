@@ -20,7 +20,7 @@ const WIDEST_TABLE: usize = 120;
 
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
     heading(page, function, view);
-    verdict(page, function);
+    verdict(page, function, view);
     let is_counted = function.paths.marks().iter().any(|path| path.share.is_some());
     match &function.comparison {
         Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
@@ -76,17 +76,20 @@ fn heading(page: &mut Page, function: &FunctionReport, view: View) {
     });
 }
 
-fn verdict(page: &mut Page, function: &FunctionReport) {
+fn verdict(page: &mut Page, function: &FunctionReport, view: View) {
     let Some((behavior, story)) = function.behavior().and_then(|it| Some((it, it.story()?))) else { return };
 
     let style = match behavior.verdict {
-        Verdict::Same | Verdict::SameWithinBounds => GREEN,
+        Verdict::Same | Verdict::SameUnless => GREEN,
         Verdict::Differs => RED,
-        Verdict::Unknown => YELLOW,
+        Verdict::SameWithinBounds | Verdict::Unknown => YELLOW,
     };
     let (label, rest) = story.split_at(behavior.label().map_or(0, str::len));
     let place = behavior.witness.as_ref().map(|witness| format!(" ({})", witness.site.location.describe()));
     page.line(2, &[(style, label), (PLAIN, rest), (DIM, &place.unwrap_or_default())]);
+    for condition in behavior.further_conditions().iter().filter(|_| view.shows_all) {
+        page.line(4, &[(DIM, "or "), (PLAIN, condition)]);
+    }
     if let Some(story) = behavior.share_story() {
         page.line(2, &[(PLAIN, &story)]);
     }

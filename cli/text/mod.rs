@@ -12,7 +12,7 @@ pub(crate) use page::printable;
 use page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
 use pathlens_workspace::{
     Change, Checkup, FaultKind, FaultReport, FileChange, FileReport, FunctionReport, Health, Report,
-    Severity, Status, count, distinct_faults, is_interrupted, severity_name,
+    Severity, Status, Verdict, count, distinct_faults, is_interrupted, severity_name,
 };
 
 #[derive(Clone, Copy)]
@@ -140,10 +140,15 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     let mut parts =
         vec![count(functions.len(), "function"), count(total(&|function| function.paths.len()), "path")];
     let changes = Change::NOTABLE.map(|change| (total(&|function| function.count(change)), change.name()));
-    let differing = total(&|function| usize::from(function.witness().is_some()));
+    let with = |verdict| total(&|function| usize::from(function.verdict() == Some(verdict)));
+    let verdicts = [
+        (with(Verdict::Differs), "behavior differs in", ""),
+        (with(Verdict::SameWithinBounds) + with(Verdict::Unknown), "not proved for", ""),
+        (with(Verdict::SameUnless), "same behavior in", ", with conditions"),
+    ];
     if view.mode == Mode::Diff
         && changes.iter().all(|(number, _)| *number == 0)
-        && differing == 0
+        && verdicts.iter().all(|(number, ..)| *number == 0)
         && !is_interrupted()
     {
         parts.push("none changed".to_owned());
@@ -152,7 +157,9 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
         .map(|status| (total(&|function| usize::from(function.status == status)), status.name()));
     let counted = changes.into_iter().chain(statuses).filter(|(number, _)| *number > 0);
     parts.extend(counted.map(|(number, word)| format!("{number} {word}")));
-    parts.extend((differing > 0).then(|| format!("behavior differs in {}", count(differing, "function"))));
+    for (number, before, after) in verdicts.into_iter().filter(|(number, ..)| *number > 0) {
+        parts.push(format!("{before} {}{after}", count(number, "function")));
+    }
     for severity in [Severity::Error, Severity::Warning, Severity::Hint] {
         let sides = if severity == Severity::Hint { total(&|function| function.impossible.len()) } else { 0 };
         let number = sides + told.faults.values().filter(|told| **told == severity).count();

@@ -33,6 +33,7 @@ const webview = await build({ ...common, entryPoints: ["src/webview/main.ts"], o
 await writeFile("dist/THIRD-PARTY.txt", await notices({ ...extension.metafile.inputs, ...webview.metafile.inputs }));
 const licenses = await Promise.all(["MIT", "APACHE"].map((name) => readFile(`../../LICENSE-${name}`, "utf8")));
 await writeFile("LICENSE.txt", ["You may use pathlens under either of these licenses.\n", ...licenses].join("\n"));
+await copyFile("../../CHANGELOG.md", "CHANGELOG.md");
 
 const server = process.argv[2];
 if (server) {

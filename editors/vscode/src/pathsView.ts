@@ -114,8 +114,14 @@ function group(row: Row, children: Row[], matters: boolean): Row {
   return row.holding(children, matters && children.length <= LONGEST_OPEN_GROUP);
 }
 
-function verdictRows(target: Target, { verdict, witness }: FunctionPaths): Row[] {
-  if (!witness) return verdict ? [new Row(verdict, target, "verdict", "law")] : [];
+function verdictRows(target: Target, { verdict, verdictKind, conditions = [], witness }: FunctionPaths): Row[] {
+  if (!verdict) return [];
+  if (!witness) {
+    const isUnproved = verdictKind === "same-within-bounds" || verdictKind === "unknown";
+    const cases = conditions.map((text, index) => new Row(`unless ${text}`, target, `condition ${index}`, "dash"));
+    const row = new Row(verdict, target, "verdict", isUnproved ? "question" : "law");
+    return [row.holding(cases.length > 1 ? cases : [], false)];
+  }
   const row = new Row("Behavior differs", { ...target, id: witness.id }, "witness", "law", "pathlens.invalidPath");
   row.description = splitStory(witness.story).outcome;
   row.tooltip = witness.story;

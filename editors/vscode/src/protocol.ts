@@ -2,6 +2,8 @@
 
 export type Change = "kept" | "invalid" | "new" | "removed" | "unknown";
 
+export type VerdictKind = "same" | "same-unless" | "same-within-bounds" | "differs" | "unknown";
+
 export interface Range {
   start: { line: number; character: number };
   end: { line: number; character: number };
@@ -32,6 +34,8 @@ export interface FunctionPaths {
   status: "complete" | "bounded" | "unsupported";
   summary: string;
   verdict: string | null;
+  verdictKind?: VerdictKind | null;
+  conditions?: string[];
   assumptions: string[];
   paths: Path[];
   removed: Path[];

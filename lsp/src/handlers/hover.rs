@@ -78,7 +78,10 @@ fn of_function(function: &FunctionReport) -> Vec<String> {
         vec![format!("{} · {} · {}", code(&function.name), function.tally(), function.status.name())];
     blocks.extend(function.reason.iter().map(|reason| format!("because {}", sentence(reason))));
     if let Some(behavior) = function.behavior() {
-        blocks.extend(behavior.story().into_iter().chain(behavior.share_story()).map(|it| sentence(&it)));
+        blocks.extend(behavior.story().map(|it| sentence(&it)));
+        let further = behavior.further_conditions().iter().map(|it| format!("- or {}", sentence(it)));
+        blocks.extend(Some(Vec::from_iter(further).join("\n")).filter(|list| !list.is_empty()));
+        blocks.extend(behavior.share_story().map(|it| sentence(&it)));
     }
     let mut paths = function.paths.list();
     if paths.len() > ROWS_SHOWN {

@@ -12,6 +12,7 @@ use crate::state::Server;
 
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_REASON: usize = 80;
+const LONGEST_VERDICT: usize = 160;
 
 /// Waits for the run. If that is long, a client that can be told to ask again gets what there is so far.
 pub(crate) async fn answer(server: &Server, uri: &Url) -> Result<Vec<CodeLens>> {
@@ -64,7 +65,7 @@ pub(super) fn title(function: &FunctionReport) -> String {
     let has_tally = function.status != Status::Unsupported || !function.paths.is_empty();
     let parts = [
         has_tally.then(|| function.tally()),
-        function.behavior().and_then(|behavior| behavior.label()).map(str::to_owned),
+        function.behavior().and_then(|behavior| behavior.headline()).map(|it| shorten(&it, LONGEST_VERDICT)),
         (faults > 0).then(|| count(faults, "fault")),
         (!function.fixed().is_empty()).then(|| count(function.fixed().len(), "fault") + " fixed"),
         status,

@@ -158,6 +158,8 @@ fn head(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Va
         "reason": function.reason,
         "summary": lenses::title(function),
         "verdict": function.behavior().and_then(|behavior| behavior.story()),
+        "verdictKind": function.verdict(),
+        "conditions": function.behavior().map_or(&[][..], |behavior| &behavior.conditions),
         "assumptions": function.assumptions,
         "faults": Vec::from_iter(function.faults.iter().zip(function.fault_ids()).filter_map(fault)),
         "witness": function.witness().map(|witness| {

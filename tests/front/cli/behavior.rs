@@ -216,3 +216,13 @@ fn fail_on_behavior_is_a_gate() {
     let gate = "--fail-on behavior";
     assert_eq!([status("«a¦a | 1»", ""), status("«a¦a | 1»", gate), status("«a¦a | 0»", gate)], [0, 1, 0]);
 }
+
+#[test]
+fn fail_on_unproved_lets_only_proofs_pass() {
+    let status = |fixture: &str| diff(fixture, "--fail-on unproved").status;
+    assert_eq!(status("int f(int a) { return «a¦a | 0»; }"), 0);
+    assert_eq!(status("int f(int a) { return «a¦a | 1»; }"), 1);
+    assert_eq!(status("int f(«int¦long» a) { return a > 0; }"), 1);
+    assert_eq!(status("«int g(void) { return 1; }¦int f(int a) { return a; }»"), 0);
+    assert_eq!(status("«int f(int a) { return a; }¦int g(void) { return 1; }»"), 0);
+}

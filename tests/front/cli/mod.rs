@@ -22,6 +22,7 @@ mod suites;
 mod terminal;
 mod text;
 mod variants;
+mod verdicts;
 mod watch;
 
 use serde_json::Value;

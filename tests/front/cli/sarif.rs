@@ -9,7 +9,7 @@ use crate::libraries::crate_folder;
 use crate::support::{Project, Run, items, run_in};
 
 /// The log's one run, once the log has proved valid.
-fn validated(run: &Run) -> Value {
+pub(super) fn validated(run: &Run) -> Value {
     let scratch = Project::new(&[("log.json", &run.stdout)]);
     let mut validator = Command::new("/usr/bin/python3");
     validator.args(["-m", "jsonschema", "--instance"]).arg(scratch.path("log.json"));

@@ -26,7 +26,7 @@ pub use ways::{Branch, BranchWay};
 
 use crate::analyzed::Analyzed;
 use crate::link::Linked;
-use crate::report::{NOT_COMPILED, PathSource};
+use crate::report::{NEW_FUNCTION, NOT_COMPILED, PathSource};
 use crate::stowed::Stowed;
 use crate::{
     Behavior, Branches, Cause, Change, ChangedPath, Comparison, Example, FaultReport, FunctionReport,
@@ -89,7 +89,7 @@ pub(crate) fn added(stowed: &Stowed, settings: &Settings) -> FunctionReport {
         decisions: places.steps(&first.decisions),
     });
     report.comparison = Some(Comparison {
-        behavior: Behavior::unknown("new function"),
+        behavior: Behavior::unknown(NEW_FUNCTION),
         causes: cause.into_iter().collect(),
         ..Comparison::default()
     });

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use pathlens_explore::{Path, Seed};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::example::Values;
-use super::{FaultKind, Severity, Site, Step};
+use super::{FaultKind, Severity, Site, Step, count};
 use crate::stowed::Stowed;
 
 /// The code of the diagnostic for a difference.
 pub const BEHAVIOR_CHANGED: &str = "behavior-changed";
+/// Why a function that only the present version has gets no other verdict.
+pub const NEW_FUNCTION: &str = "new function";
+const CONDITIONS_NAMED: usize = 3;
 
 /// Whether an edit changed what a function does.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -20,6 +23,9 @@ pub struct Behavior {
     /// Why it is unknown, or what bounds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The cases that `same-unless` leaves out, each a clause such as "`k` points into `*v`".
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<String>,
     /// Set exactly when it differs.
     #[serde(flatten)]
     pub witness: Option<Witness>,
@@ -35,12 +41,14 @@ pub struct Behavior {
 }
 
 /// How two versions of a function compare, over the inputs of both.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     /// Proved for every input.
     Same,
-    /// All of the edit ran, and no difference was found before a budget ran out.
+    /// Proved, apart from the cases in its conditions.
+    SameUnless,
+    /// Not proved, but no input up to some sizes differs.
     SameWithinBounds,
     /// There is a witness.
     Differs,
@@ -98,31 +106,72 @@ pub struct FixedFault {
     pub example: Arc<super::Example>,
 }
 
+impl Verdict {
+    /// Whether `--fail-on unproved` lets it pass.
+    pub fn is_proof(self) -> bool {
+        matches!(self, Self::Same | Self::SameUnless)
+    }
+
+    /// As a person reads it.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Same | Self::SameUnless => "same behavior",
+            Self::SameWithinBounds => "not proved",
+            Self::Differs => "behavior differs",
+            Self::Unknown => "behavior unknown",
+        }
+    }
+}
+
+/// `unless A, B, C or 2 other cases`.
+pub fn unless(conditions: &[String]) -> String {
+    let (named, rest) = conditions.split_at(conditions.len().min(CONDITIONS_NAMED));
+    let mut cases = named.to_vec();
+    cases.extend((!rest.is_empty()).then(|| count(rest.len(), "other case")));
+    match cases.split_last() {
+        Some((last, first)) if !first.is_empty() => format!("unless {} or {last}", first.join(", ")),
+        _ => format!("unless {}", cases.concat()),
+    }
+}
+
 impl Behavior {
     pub(crate) fn unknown(reason: impl Into<String>) -> Self {
         Self { reason: Some(reason.into()), ..Self::default() }
     }
 
-    /// A few words for a lens or a heading, if the edit reached the function.
+    /// The words that [`Self::headline`] and [`Self::story`] start with, if the edit reached the function.
     pub fn label(&self) -> Option<&str> {
         Some(match self.verdict {
             _ if self.is_untouched => return None,
-            Verdict::Same => "same behavior",
-            Verdict::SameWithinBounds => "same behavior within bounds",
-            Verdict::Differs => "behavior differs",
             Verdict::Unknown => self.reason.as_deref()?.split(':').next()?,
+            verdict => verdict.words(),
         })
+    }
+
+    /// For a lens or a heading: the label, with what it would mislead to leave out.
+    pub fn headline(&self) -> Option<String> {
+        match self.verdict {
+            Verdict::SameUnless | Verdict::SameWithinBounds => self.story(),
+            _ => self.label().map(str::to_owned),
+        }
     }
 
     /// The whole of it, in a sentence.
     pub fn story(&self) -> Option<String> {
         let label = self.label()?;
-        Some(match (&self.witness, &self.reason) {
-            (Some(witness), _) => format!("{label}: {}", witness.story),
-            (None, Some(reason)) if self.verdict == Verdict::Unknown => reason.clone(),
-            (None, Some(reason)) => format!("{label}: {reason}"),
-            (None, None) => format!("{label}, for every input"),
+        Some(match (self.verdict, &self.witness, &self.reason) {
+            (_, Some(witness), _) => format!("{label}: {}", witness.story),
+            (Verdict::Same, ..) => format!("{label}, for every input"),
+            (Verdict::SameUnless, ..) => format!("{label}, {}", unless(&self.conditions)),
+            (Verdict::Unknown, _, Some(reason)) => reason.clone(),
+            (_, _, Some(reason)) => format!("{label}: {reason}"),
+            (_, _, None) => label.to_owned(),
         })
+    }
+
+    /// The conditions that the story only counts.
+    pub fn further_conditions(&self) -> &[String] {
+        self.conditions.get(CONDITIONS_NAMED..).unwrap_or_default()
     }
 }
 
@@ -137,5 +186,20 @@ impl FixedFault {
     /// The fault and its input, in a sentence.
     pub fn story(&self) -> String {
         format!("fixed: {}, in {}", self.message, self.example.call)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_story_names_three_conditions_and_counts_the_rest() {
+        let story = |number: usize| {
+            let conditions = ["A", "B", "C", "D", "E"][..number].iter().map(|it| it.to_string()).collect();
+            Behavior { verdict: Verdict::SameUnless, conditions, ..Behavior::default() }.story().unwrap()
+        };
+        let cases = ["A", "A or B", "A, B or C", "A, B, C or 1 other case", "A, B, C or 2 other cases"];
+        assert_eq!([1, 2, 3, 4, 5].map(story), cases.map(|it| format!("same behavior, unless {it}")));
     }
 }

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use baseline::{BaselineReport, FileChange};
-pub use behavior::{BEHAVIOR_CHANGED, Behavior, FixedFault, Verdict, Witness};
+pub use behavior::{BEHAVIOR_CHANGED, Behavior, FixedFault, NEW_FUNCTION, Verdict, Witness, unless};
 pub use example::Example;
 pub(crate) use example::WholeExample;
 pub use fault::{FaultReport, distinct_faults};
@@ -316,6 +316,12 @@ impl FunctionReport {
     /// `None` with no baseline.
     pub fn behavior(&self) -> Option<&Behavior> {
         self.comparison.as_ref().map(|comparison| &comparison.behavior)
+    }
+
+    /// `None` unless both versions have it, and the edit reached it.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let is_edited = |it: &&Behavior| !it.is_untouched && it.reason.as_deref() != Some(NEW_FUNCTION);
+        self.behavior().filter(is_edited).map(|behavior| behavior.verdict)
     }
 
     /// An input on which its behavior differs.

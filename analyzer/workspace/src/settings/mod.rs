@@ -77,7 +77,7 @@ pub struct Settings {
     #[arg(long, value_name = "default|random|greedy", value_parser = order)]
     pub order: Option<Order>,
 
-    /// Against a baseline, also exit with 1 when behavior differs
+    /// Against a baseline, also exit with 1 when behavior differs, or is not proved the same
     #[arg(long, value_enum, value_name = "WHAT")]
     pub fail_on: Option<FailOn>,
 
@@ -178,6 +178,18 @@ pub enum Format {
 pub enum FailOn {
     /// A function behaves differently
     Behavior,
+    /// A function that both versions have is not proved to behave the same
+    Unproved,
+}
+
+impl FailOn {
+    /// For a function that both versions have.
+    pub fn refuses(self, verdict: crate::Verdict) -> bool {
+        match self {
+            Self::Behavior => verdict == crate::Verdict::Differs,
+            Self::Unproved => !verdict.is_proof(),
+        }
+    }
 }
 
 const DEFAULT_TIMEOUT: f64 = 5.0;
@@ -206,11 +218,6 @@ impl Settings {
 
     pub(crate) fn excludes(&self, file: &Path) -> bool {
         self.exclude.iter().any(|excluded| identity(file).starts_with(identity(excluded)))
-    }
-
-    /// Whether a difference makes the exit status 1.
-    pub fn fails_on_behavior(&self) -> bool {
-        self.fail_on == Some(FailOn::Behavior)
     }
 
     pub(crate) fn direction(&self) -> Option<Order> {

@@ -44,7 +44,10 @@ impl Settings {
             "timeout" => self.timeout = Some(seconds(&text)?),
             "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
             "order" => self.order = Some(order(&text)?),
-            "failon" => self.fail_on = Some(FailOn::from_str(&text, false).or(Err("expected `behavior`"))?),
+            "failon" => {
+                self.fail_on =
+                    Some(FailOn::from_str(&text, false).or(Err("expected `behavior` or `unproved`"))?)
+            }
             "framework" => self.framework = Some(text.parse()?),
             "jobs" => self.jobs = Some(positive(&text)?),
             "store" | "stores" => self.stores = list(value, str::parse)?,

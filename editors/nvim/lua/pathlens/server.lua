@@ -16,6 +16,7 @@ local M = {}
 ---@field extent? lsp.Range
 ---@field status 'complete'|'bounded'|'unsupported'
 ---@field summary string
+---@field conditions? string[]
 ---@field assumptions string[]
 ---@field paths pathlens.Path[]
 ---@field removed pathlens.Path[]

@@ -36,6 +36,9 @@ function M.redraw(source)
   shown.rows = { { chunks = { { shown.name, 'Title' }, { '  ' .. (found and found.summary or 'has no result') } } } }
   local id = chosen and chosen.name == shown.name and chosen.id or nil
   vim.list_extend(shown.rows, outline.rows(shown.roots, shown.folds, id))
+  for _, condition in ipairs(found and found.conditions or {}) do
+    table.insert(shown.rows, { chunks = { { 'same unless ' .. condition, 'Comment' } } })
+  end
   for _, assumption in ipairs(found and found.assumptions or {}) do
     table.insert(shown.rows, { chunks = { { 'assumes ' .. assumption, 'Comment' } } })
   end

@@ -1,0 +1,45 @@
+//! How the verdicts between `same` and `differs` are told, in each format.
+
+use super::sarif::validated;
+use crate::support::{NO_HURRY, Project, Run, items, text};
+
+/// Runs `diff` with some flags, and `merge` with the same on the reports of two shards.
+fn diff_and_merge(project: &Project, flags: &str) -> [Run; 2] {
+    let diff = |flags: &str| project.run(&format!("diff old.c new.c --timeout {NO_HURRY} {flags}"));
+    for shard in [1, 2] {
+        project.write(&format!("{shard}.json"), &diff(&format!("--format json --shard {shard}/2")).stdout);
+    }
+    [diff(flags), project.run(&format!("merge 2.json 1.json {flags}"))]
+}
+
+/// The level and message of each result under a rule.
+fn sarif_results(project: &Project, rule: &str) -> Vec<String> {
+    let run = validated(&project.run(&format!("diff old.c new.c --timeout {NO_HURRY} --format sarif")));
+    let results = items(&run["results"]).iter().filter(|result| result["ruleId"] == rule);
+    results.map(|result| format!("{} {}", text(&result["level"]), text(&result["message"]["text"]))).collect()
+}
+
+#[test]
+fn a_bounded_search_reads_as_no_proof() {
+    let old =
+        "unsigned f(unsigned n) { unsigned s = 0; for (unsigned i = 0; i < n; i++) s += i * 2; return s; }\n";
+    let project = Project::new(&[("old.c", old), ("new.c", &old.replace("i * 2", "i + i"))]);
+    for run in diff_and_merge(&project, "--format text --fail-on unproved") {
+        assert!(run.stdout.contains("\n  not proved: "), "{}", run.stdout);
+        assert!(!run.stdout.contains("same") && !run.stdout.contains("none changed"), "{}", run.stdout);
+        assert_eq!(run.status, 1);
+    }
+    let [diff, merge] = diff_and_merge(&project, "--fail-on behavior");
+    assert!(diff.stdout.ends_with("not proved for 1 function\n"), "{}", diff.stdout);
+    assert_eq!([diff.status, merge.status], [0, 0]);
+    assert!(sarif_results(&project, "behavior-unproved")[0].starts_with("note f: not proved: "));
+}
+
+#[test]
+fn new_and_deleted_functions_need_no_proof() {
+    let project = Project::new(&[
+        ("old.c", "int f(void) { return 1; }\n"),
+        ("new.c", "long g(long a) { return a; }\n"),
+    ]);
+    assert_eq!(diff_and_merge(&project, "--fail-on unproved").map(|run| run.status), [0, 0]);
+}
