@@ -74,7 +74,7 @@ impl Frontend {
             return self.empty_unit(files, problems);
         }
         let target = self.preprocessor.toolchain().target.clone();
-        let mut output = check([&prelude, &rest], &target, wanted, &missing_headers);
+        let mut output = check([&prelude, &rest], &files, &target, options.dialect, wanted, &missing_headers);
         for symbol in &mut output.symbols {
             let named = options.stand_ins.iter().find(|(name, _)| **name == *symbol.name);
             symbol.stands_for = named.map(|(_, stand_in)| stand_in.clone());
@@ -84,7 +84,7 @@ impl Frontend {
         problems.extend(notes::misplaced_requirements(&notes));
         Unit {
             target,
-            has_strict_aliasing: true,
+            has_strict_aliasing: !options.dialect.aliases_freely,
             files,
             types: output.types,
             symbols: output.symbols,

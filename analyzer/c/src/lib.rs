@@ -18,5 +18,5 @@ mod typed;
 
 pub use files::{Disk, Files, decode};
 pub use frontend::{Frontend, compile_text};
-pub use preprocess::{Define, Options, Preprocessor};
+pub use preprocess::{Define, Dialect, Options, Preprocessor};
 pub use toolchain::{Platform, Toolchain, cache_dir};

@@ -34,6 +34,14 @@ pub struct Token {
     pub text: Name,
     /// Where it is written, or else the use of the macro that made it.
     pub span: Span,
+    /// Whether it tells where or when the code was compiled, as what `__LINE__` or `__DATE__` gives does.
+    pub is_position: bool,
+}
+
+impl Token {
+    pub(crate) fn new(kind: TokenKind, text: Name, span: Span) -> Self {
+        Self { kind, text, span, is_position: false }
+    }
 }
 
 /// A `requires` note that stands in active text.

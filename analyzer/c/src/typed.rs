@@ -46,6 +46,10 @@ pub(crate) struct Tables {
     pub addressed_labels: Vec<LabelId>,
     /// Words that mean nothing: braces, empty statements, and the text and line of an assertion.
     pub noise: Vec<Extent>,
+    /// Whether a `case` has a line's number, as in a coroutine, which makes such numbers plain data.
+    pub switches_on_lines: bool,
+    /// The function that stands for a fence, and its type, if this one has any atomic operation.
+    pub fence: Option<(SymbolId, TypeId)>,
 }
 
 pub(crate) struct Parameter {
@@ -186,6 +190,8 @@ pub(crate) enum ExprKind {
     // Values
     /// Bits, zero above the type's width.
     Int(u128),
+    /// The same, for a number that tells where the code stands.
+    Line(u128),
     Float(f64),
     Read(Box<Expr>),
     Address(Box<Expr>),
@@ -254,6 +260,8 @@ pub(crate) enum ExprKind {
         condition: Box<Expr>,
         fails_if: bool,
     },
+    /// Other threads may see and change memory here.
+    Fence,
     /// The call that reports a failed assertion.
     Fail,
     Unreachable,
@@ -302,7 +310,7 @@ impl Expr {
     /// Whether evaluating this plainly does nothing, like `(void) unused` or `sizeof x`.
     pub(crate) fn is_inert(&self) -> bool {
         match &self.kind {
-            ExprKind::Int(_) | ExprKind::Local(_) | ExprKind::Global(_) => true,
+            ExprKind::Int(_) | ExprKind::Line(_) | ExprKind::Local(_) | ExprKind::Global(_) => true,
             ExprKind::Convert(inner) | ExprKind::Read(inner) | ExprKind::Address(inner) => inner.is_inert(),
             _ => false,
         }

@@ -65,7 +65,7 @@ pub enum Type {
         /// In bytes, if an attribute gives it.
         align: Option<u64>,
     },
-    /// A `const` or `volatile` type.
+    /// A `const`, `volatile` or `_Atomic` type.
     Qualified {
         /// The type without them.
         of: TypeId,
@@ -88,6 +88,8 @@ pub struct Qualifiers {
     pub constant: bool,
     /// `volatile`.
     pub volatile: bool,
+    /// `_Atomic`.
+    pub atomic: bool,
 }
 
 /// What a function takes and gives.
@@ -225,6 +227,7 @@ impl Types {
                 Qualifiers {
                     constant: qualifiers.constant || inner.constant,
                     volatile: qualifiers.volatile || inner.volatile,
+                    atomic: qualifiers.atomic || inner.atomic,
                 }
             }
             _ => Qualifiers::default(),
@@ -333,7 +336,12 @@ impl Types {
             Type::Qualified { of, qualifiers: added } => {
                 let constant = if added.constant { "const " } else { "" };
                 let volatile = if added.volatile { "volatile " } else { "" };
-                return self.declare_qualified(*of, declarator, &format!("{qualifiers}{constant}{volatile}"));
+                let atomic = if added.atomic { "_Atomic " } else { "" };
+                return self.declare_qualified(
+                    *of,
+                    declarator,
+                    &format!("{qualifiers}{constant}{volatile}{atomic}"),
+                );
             }
             Type::Pointer(to) => {
                 let pointer = format!("*{qualifiers}{declarator}").trim_end().to_owned();

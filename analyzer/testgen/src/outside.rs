@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_ir::{ASSEMBLY, Definition, Function, Program, Signature, SymbolRef, Terminator, Type, TypeRef};
+use pathlens_ir::{
+    ASSEMBLY, Definition, FENCE, Function, Program, Signature, SymbolRef, Terminator, Type, TypeRef,
+};
 
 use crate::interpose::allow_array_parameters;
 use crate::values::declare;
@@ -152,7 +154,7 @@ fn mentioned(program: &Program, unit: u32) -> Vec<SymbolRef> {
         partial.flat_map(|function| &function.source.nodes).flat_map(|node| &node.words).collect();
     let unseen = all().filter(|(symbol, _)| has_broken || words.contains(&symbol.name));
     used.extend(unseen.map(|(_, at)| program.resolve(unit, at.id)));
-    used.retain(|at| !program.symbol(*at).name.starts_with(ASSEMBLY));
+    used.retain(|at| !program.symbol(*at).name.starts_with(ASSEMBLY) && &*program.symbol(*at).name != FENCE);
     used
 }
 

@@ -27,7 +27,8 @@ impl<'a> Checker<'a> {
             let mut value = self.value(operand(*index)?)?;
             if self.types.pointee(value.ty).is_some() && !assembly.clobbers_memory {
                 let void = self.types.void;
-                let read_only = self.types.qualify(void, Qualifiers { constant: true, volatile: false });
+                let read_only =
+                    self.types.qualify(void, Qualifiers { constant: true, ..Qualifiers::default() });
                 let pointer = self.types.pointer_to(read_only);
                 value = self.convert(value, pointer)?;
             }

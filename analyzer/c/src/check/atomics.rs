@@ -1,4 +1,6 @@
-//! The `__atomic` and `__sync` built-ins, as the plain operations that they are in a single thread.
+//! The `__atomic` and `__sync` built-ins, as the plain operations that they are in a single thread, between fences.
+
+use pathlens_ir::{FENCE, Qualifiers};
 
 use super::expressions::unsupported;
 use super::{Checked, Checker};
@@ -20,12 +22,39 @@ impl<'a> Checker<'a> {
         if self.here.function.is_none() {
             return Ok(unknown);
         }
+        let is_relaxed = |order: &Expr| self.number(order) == Some(0);
+        let orders = match name {
+            "__c11_atomic_init" => 0,
+            _ => 1 + usize::from(name.contains("compare_exchange")),
+        };
+        let has_order = name.starts_with("__sync_") || !values.iter().rev().take(orders).all(is_relaxed);
+        let fence = has_order.then(|| self.fence(at));
         let mut steps = Steps { checker: self, effects: vec![], at };
         let mut arguments =
             values.into_iter().rev().map(|value| steps.keep(value)).collect::<Checked<Vec<_>>>()?;
         arguments.reverse();
+        steps.effects.extend(fence.clone());
+        let before = steps.effects.len();
         let Some(result) = steps.operation(name, &arguments)? else { return Ok(unknown) };
+        let is_only_fence = steps.effects.len() == before;
+        steps.effects.extend(fence.filter(|_| !is_only_fence));
         Ok(result.after(steps.effects))
+    }
+
+    /// Lowering puts fences around each use of an `_Atomic` object.
+    pub(super) fn note_if_atomic(&mut self, place: &Expr) {
+        if self.types.qualifiers(place.ty).atomic && self.here.function.is_some() {
+            self.fence(place.at);
+        }
+    }
+
+    fn fence(&mut self, at: Extent) -> Expr {
+        let void = self.types.void;
+        let ty = self.types.function(void, vec![], false);
+        let id = self.implicit_symbol(&FENCE.into(), ty, at.span(self.here.words));
+        self.entity(id).symbol.is_public = false;
+        self.function().tables.fence = Some((id, ty));
+        Expr { kind: ExprKind::Fence, ty: void, at }
     }
 }
 
@@ -35,6 +64,9 @@ impl Steps<'_, '_> {
         let (bool, nothing) = (types.bool, Expr { kind: ExprKind::Int(0), ty: types.void, at });
         let [zero, one] = [0, 1].map(|number| self.checker.int(number, types.int, at));
         let stem = name.trim_start_matches("__atomic_").trim_start_matches("__sync_");
+        if let Some(stem) = name.strip_prefix("__c11_atomic_") {
+            return self.as_in_clang(stem, arguments);
+        }
         Ok(Some(match (stem, arguments) {
             ("synchronize" | "thread_fence" | "signal_fence", _) => nothing,
             ("load_n", [object, _]) => self.load(object)?,
@@ -75,6 +107,31 @@ impl Steps<'_, '_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// What Clang's `stdatomic.h` expands to. Unlike GCC's, these count a pointer in elements.
+    fn as_in_clang(&mut self, stem: &str, arguments: &[Expr]) -> Checked<Option<Expr>> {
+        let mut arguments = arguments.to_vec();
+        let unread = self.checker.int(0, self.checker.types.int, self.at);
+        let name = match (stem, &mut arguments[..]) {
+            ("load" | "store" | "exchange", _) => format!("{stem}_n"),
+            ("init" | "compare_exchange_strong" | "compare_exchange_weak", _) => {
+                arguments.push(unread);
+                if stem == "init" { "store_n" } else { "compare_exchange_n" }.into()
+            }
+            ("fetch_add" | "fetch_sub", [object, operand, _]) => {
+                let held = self.target(object)?;
+                if self.checker.types.is_pointer(held.ty) {
+                    let stride = self.checker.stride(&held)?.unwrap_or(1);
+                    let stride =
+                        self.checker.int(stride.into(), self.checker.types.pointer_sized(false), self.at);
+                    *operand = self.checker.operate("*", operand.clone(), stride, self.at)?;
+                }
+                stem.into()
+            }
+            _ => stem.into(),
+        };
+        self.operation(&name, &arguments)
     }
 
     /// Such as `fetch_add` or `sub_and_fetch`. It wraps, and counts a pointer in bytes.
@@ -157,7 +214,12 @@ impl Steps<'_, '_> {
     }
 
     fn target(&mut self, pointer: &Expr) -> Checked<Expr> {
-        self.checker.dereference(pointer.clone(), self.at)
+        // The whole operation has its fences, so its steps need none.
+        let mut place = self.checker.dereference(pointer.clone(), self.at)?;
+        let qualifiers = Qualifiers { atomic: false, ..self.checker.types.qualifiers(place.ty) };
+        let plain = self.checker.types.unqualified(place.ty);
+        place.ty = self.checker.types.qualify(plain, qualifiers);
+        Ok(place)
     }
 
     fn byte_at(&mut self, pointer: &Expr) -> Checked<Expr> {

@@ -1,8 +1,8 @@
-//! The attributes that change a type, a layout or the flow of control.
+//! Gathers the attributes of a declaration, and applies those that change a type or a layout.
 
 use pathlens_ir::{Layout, Name, SymbolId, Type, TypeId};
 
-use super::{Checked, Checker, error};
+use super::{Checked, Checker, error, promises};
 use crate::syntax::{Attribute, Kind, Node};
 use crate::typed::{Expr, ExprKind, LocalId};
 
@@ -28,6 +28,9 @@ pub(super) struct Attributes {
     /// Which of the phrase's attribute arguments names the function.
     pub cleanup: Option<usize>,
     pub is_gnu_inline: bool,
+    pub counted_by: Option<Name>,
+    /// Those that go to a function or to static data.
+    pub of_symbol: pathlens_ir::Attributes,
     vector_size: Option<u64>,
     mode: Option<Name>,
 }
@@ -53,7 +56,13 @@ impl<'a> Checker<'a> {
                 Attribute::Unsupported(name) => {
                     return Err(error(node, format!("the `{name}` attribute is not supported")));
                 }
-                Attribute::Constructor | Attribute::Assembly(_) => {}
+                Attribute::Named(name, arguments) => match (&**name, &arguments[..]) {
+                    ("counted_by", [member]) => into.counted_by = Some(member.clone()),
+                    _ => into.of_symbol.merge(&promises::of_attribute(name, arguments)),
+                },
+                Attribute::Assembly(label) => {
+                    into.of_symbol.merge(&promises::other(format!("asm(\"{}\")", label.text)))
+                }
             }
         }
         Ok(())

@@ -45,7 +45,7 @@ impl<'a> Checker<'a> {
         at: Extent,
     ) -> Checked<Option<Expr>> {
         let full_name = &**callee.text();
-        if ["__atomic_", "__sync_"].iter().any(|prefix| full_name.starts_with(prefix)) {
+        if ["__atomic_", "__sync_", "__c11_atomic_"].iter().any(|prefix| full_name.starts_with(prefix)) {
             return self.atomic(full_name, nodes, at).map(Some);
         }
         let Some(name) =
@@ -90,6 +90,18 @@ impl<'a> Checker<'a> {
                 let (pointer, ty) = (self.value(*pointer)?, self.types.pointer_to(void));
                 self.convert(pointer, ty)?
             }
+            ("LINE" | "FILE", []) => {
+                let span = at.span(self.here.words);
+                let file = &self.files[span.file.index()];
+                match name {
+                    "LINE" => of_type(
+                        ExprKind::Line(self.wrap(file.line(span.start).into(), self.types.int)),
+                        self.types.int,
+                    ),
+                    _ => self.position_string(&file.path.to_string_lossy(), at),
+                }
+            }
+            ("FUNCTION", []) => self.function_name(at),
             ("unreachable", []) => of_type(ExprKind::Unreachable, void),
             ("constant_p", [value]) => {
                 let value = self.unevaluated(|checker| checker.value(*value))?;

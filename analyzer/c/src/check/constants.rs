@@ -74,7 +74,7 @@ impl Evaluator<'_, '_> {
         let not_constant = Obstacle::NotConstant(expr.at);
         let truth = |holds: bool| Constant::Int(holds.into());
         Ok(match &expr.kind {
-            ExprKind::Int(bits) => Constant::Int(*bits),
+            ExprKind::Int(bits) | ExprKind::Line(bits) => Constant::Int(*bits),
             ExprKind::Float(number) => Constant::Float(*number),
             ExprKind::Address(place) => self.address(place)?,
             ExprKind::Read(place) if self.reads_objects => match &place.kind {

@@ -39,6 +39,7 @@ impl<'a> Checker<'a> {
         if let Some(ty) = self.types.decayed(expr.ty) {
             return Expr { kind: ExprKind::Address(Box::new(expr)), ty, at };
         }
+        self.note_if_atomic(&expr);
         let ty = self.types.unqualified(expr.ty);
         Expr { kind: if expr.is_place() { ExprKind::Read(Box::new(expr)) } else { expr.kind }, ty, at }
     }

@@ -1,6 +1,7 @@
 //! The bytes that static data starts with.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use pathlens_ir::{Address, BitField, Data, Definition, Scalar, SymbolId};
 
@@ -15,6 +16,7 @@ use crate::{fold, limits};
 struct Image {
     bytes: Vec<u8>,
     addresses: Vec<Address>,
+    positions: Vec<Range<u64>>,
     /// Where addresses have been put.
     places: BTreeSet<u64>,
 }
@@ -40,15 +42,22 @@ impl<'a> Checker<'a> {
             Ok(()) => {
                 self.entity(id).constant = self.fixed_value(ty, &parts);
                 self.spent.data += data.size();
+                data.positions.sort_by_key(|range| range.start);
                 self.define_data(
                     id,
-                    Data { bytes: data.bytes, addresses: data.addresses, ..Data::default() },
+                    Data {
+                        bytes: data.bytes,
+                        addresses: data.addresses,
+                        positions: data.positions,
+                        ..Data::default()
+                    },
                 );
             }
             Err(Obstacle::NotConstant(at)) => return Err(self.error(at, "expected a constant")),
             Err(Obstacle::Unsupported(reason, at)) => {
                 self.entity(id).symbol.definition =
                     Definition::Broken { span: at.span(self.here.words), reason };
+                self.note_untranslated(id, node.words());
             }
         }
         Ok(())
@@ -73,6 +82,9 @@ impl Evaluator<'_, '_> {
         if data.places.range(at..at + size).next().is_some() {
             data.addresses.retain(|address| !(at..at + size).contains(&address.at));
         }
+        if start < data.bytes.len() {
+            data.positions.retain(|range| range.end <= at || at + size <= range.start);
+        }
         data.bytes.resize(data.bytes.len().max(end), 0);
         if !self.checker.types.is_scalar(value.ty) {
             data.bytes[start..end].fill(0);
@@ -88,6 +100,9 @@ impl Evaluator<'_, '_> {
             }
             _ => return Err(Obstacle::NotConstant(value.at)),
         };
+        if bits.is_none() && is_line(value) {
+            data.positions.push(at..at + size);
+        }
         write_bits(&mut data.bytes[start..end], pattern, *bits);
         Ok(())
     }
@@ -105,6 +120,8 @@ impl Evaluator<'_, '_> {
             Definition::Data(from) if from.is_read_only || source.name.starts_with('.') => {
                 let bytes = &from.bytes[..from.bytes.len().min(size as usize)];
                 data.bytes[at as usize..][..bytes.len()].copy_from_slice(bytes);
+                let copied = from.positions.iter().filter(|range| range.start < size);
+                data.positions.extend(copied.map(|range| at + range.start..at + range.end.min(size)));
                 from.addresses
                     .iter()
                     .for_each(|inner| data.add_address(Address { at: at + inner.at, ..*inner }));
@@ -113,6 +130,14 @@ impl Evaluator<'_, '_> {
             Definition::Broken { reason, .. } => Err(Obstacle::Unsupported(reason.clone(), value.at)),
             _ => Err(Obstacle::NotConstant(value.at)),
         }
+    }
+}
+
+/// What is computed from a line's number may hold more than that.
+fn is_line(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Convert(inner) => is_line(inner),
+        kind => matches!(kind, ExprKind::Line(_)),
     }
 }
 

@@ -48,19 +48,17 @@ impl<'a> Checker<'a> {
         let is_local = self.here.function.is_some();
         match specified.storage {
             Storage::Typedef => self.typedef(name, &declared),
-            storage if is_function => {
+            storage if is_function || (storage == Storage::Extern && initializer.is_none()) => {
                 let id = self.declare_linked(name, declared.ty, storage)?;
-                self.entity(id).symbol.never_returns |= declared.attributes.never_returns;
+                self.note_attributes(id, &declared);
             }
             Storage::None if is_local => return self.variable(name, declared, initializer, node).map(Some),
-            Storage::Extern if initializer.is_none() => {
-                _ = self.declare_linked(name, declared.ty, Storage::Extern)?
-            }
             storage => {
                 let id = match is_local {
                     true => self.static_local(name, declared.ty)?,
                     false => self.declare_linked(name, declared.ty, storage)?,
                 };
+                self.note_attributes(id, &declared);
                 self.note_alignment(Aligned::Global(id), &declared.attributes);
                 self.static_data(id, name, initializer)?;
                 if specified.is_constexpr {
@@ -82,6 +80,9 @@ impl<'a> Checker<'a> {
         let alias =
             Type::Alias { name: name.text().clone(), of: declared.ty, align: declared.attributes.align };
         let alias = self.types.intern(alias);
+        if self.is_restricted(declared) {
+            self.restricted_aliases.insert(alias);
+        }
         self.bind(name.text(), Binding::Type(alias));
     }
 
@@ -107,6 +108,7 @@ impl<'a> Checker<'a> {
         self.initialize_static(id, initializer).inspect_err(|problem| {
             let reason = self.reason(problem);
             self.entity(id).symbol.definition = Definition::Broken { span: problem.span, reason };
+            self.note_untranslated(id, initializer.words());
         })
     }
 

@@ -1,6 +1,6 @@
 //! Declarators: the pointers, arrays and parameter lists around a name.
 
-use pathlens_ir::{Layout, Qualifiers, TypeId};
+use pathlens_ir::{Layout, Qualifiers, Type, TypeId};
 
 use super::attributes::Attributes;
 use super::scopes::{Binding, Scope};
@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
     pub(super) fn adjust_parameter(&mut self, declared: &Declared<'a>) -> DeclaredParameter<'a> {
         let declared_length = self.types.array(declared.ty).and_then(|(_, length)| length);
         let ty = self.types.decayed(declared.ty).unwrap_or(declared.ty);
-        let is_restricted = declared.outermost.is_some_and(is_restricted);
+        let is_restricted = self.is_restricted(declared);
         DeclaredParameter {
             name: declared.name,
             ty,
@@ -74,6 +74,14 @@ impl<'a> Checker<'a> {
             is_restricted,
             variable: None,
         }
+    }
+
+    pub(super) fn is_restricted(&self, declared: &Declared<'a>) -> bool {
+        let mut ty = declared.ty;
+        while let Type::Qualified { of, .. } = self.types[ty] {
+            ty = of;
+        }
+        declared.outermost.map_or_else(|| self.restricted_aliases.contains(&ty), has_restrict)
     }
 
     pub(super) fn layout_of(&self, ty: TypeId, at: Extent) -> Checked<Layout> {
@@ -95,7 +103,7 @@ impl<'a> Checker<'a> {
             self.read_attributes(node, start, into)?;
         }
         let has_label = self.here.words.get(end).is_some_and(|word| word.class == "asm");
-        self.read_attributes(node, end + usize::from(has_label), into)
+        (end..=end + usize::from(has_label)).try_for_each(|word| self.read_attributes(node, word, into))
     }
 
     fn derive_pointer(&mut self, node: Node<'a>, declared: &mut Declared<'a>) {
@@ -193,16 +201,14 @@ pub(super) fn is_declarator(node: Node) -> bool {
 }
 
 /// Whether it is `*restrict p` or `a[restrict]`.
-fn is_restricted(declarator: Node) -> bool {
+fn has_restrict(declarator: Node) -> bool {
     let words = match declarator.kind() {
         Kind::PointerDeclarator => declarator.words(),
         Kind::ArrayDeclarator => declarator.last_child().words(),
         _ => return false,
     };
-    let qualifiers = words.iter().skip(1).map(|word| word.text.trim_matches('_'));
-    qualifiers
-        .take_while(|word| matches!(*word, "const" | "volatile" | "restrict" | "static" | "Atomic"))
-        .any(|word| word == "restrict")
+    let mut qualifiers = words.iter().skip(1).take_while(|word| matches!(word.class, "const" | "static"));
+    qualifiers.any(|word| word.text.trim_matches('_') == "restrict")
 }
 
 /// The `n` of `a[n]`.

@@ -6,7 +6,6 @@ use xxhash_rust::xxh3::Xxh3;
 use super::scopes::Binding;
 use super::{Checked, Checker, error};
 use crate::limits;
-use crate::literal::Encoding;
 use crate::syntax::{Extent, Kind, Node};
 use crate::typed::{Expr, ExprKind, Part, Statement, StatementKind};
 
@@ -115,10 +114,7 @@ impl<'a> Checker<'a> {
                 let ty = self.types.pointer_to(void);
                 Ok(self.int(0, ty, at))
             }
-            "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => {
-                let name = self.here.function.as_ref().map_or("", |function| &function.name);
-                Ok(self.string_of(name.bytes().map(u32::from).collect(), Encoding::Plain, at))
-            }
+            "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => Ok(self.function_name(at)),
             name => Err(error(node, format!("`{name}` is not declared"))),
         }
     }
@@ -265,11 +261,16 @@ impl<'a> Checker<'a> {
         if value.bit_field().is_some() || value.is_logical() {
             value = Expr { ty: value.ty, at: value.at, kind: ExprKind::Convert(Box::new(value)) };
         }
-        Ok(if matches!(value.kind, ExprKind::Convert(_) | ExprKind::Int(_) | ExprKind::Float(_)) {
-            Expr { at: node.extent(), ..value }
-        } else {
-            value
-        })
+        Ok(
+            if matches!(
+                value.kind,
+                ExprKind::Convert(_) | ExprKind::Int(_) | ExprKind::Line(_) | ExprKind::Float(_)
+            ) {
+                Expr { at: node.extent(), ..value }
+            } else {
+                value
+            },
+        )
     }
 
     fn size_or_alignment(&mut self, node: Node<'a>) -> Checked<Expr> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Function, Name, Problem, SETUP, SymbolId, TypeId};
+use pathlens_ir::{Definition, Function, Name, Problem, SETUP, SymbolId, Terminator, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::constants::Constant;
@@ -50,12 +50,12 @@ impl<'a> Checker<'a> {
     pub(super) fn function_definition(&mut self, node: Node<'a>) -> Checked {
         let specified = self.specifiers(node.find(Kind::Specifiers))?;
         let declarator = node.children().find(|child| is_declarator(*child));
-        let declared = self.declarator(&specified, declarator)?;
-        let (Some(name), Some(mut parameters)) = (declared.name, declared.parameters) else {
+        let mut declared = self.declarator(&specified, declarator)?;
+        let (Some(name), Some(mut parameters)) = (declared.name, declared.parameters.take()) else {
             return Err(error(declarator.unwrap_or(node), "expected `;`, `=` or a parameter list"));
         };
         let id = self.declare_linked(name, declared.ty, specified.storage)?;
-        self.entity(id).symbol.never_returns |= declared.attributes.never_returns;
+        self.note_attributes(id, &declared);
         if declared.attributes.is_gnu_inline && specified.storage == Storage::Extern {
             // Such a body is only a hint for inlining. The real one is elsewhere.
             return Ok(());
@@ -82,6 +82,13 @@ impl<'a> Checker<'a> {
     pub(super) fn lower_pending(&mut self, pending: PendingBody<'a>) {
         self.in_item(pending.position, |checker| match checker.lowered(&pending) {
             Ok(function) => {
+                if function
+                    .blocks
+                    .iter()
+                    .any(|block| matches!(block.terminator.0, Terminator::Unsupported(_)))
+                {
+                    checker.note_untranslated(pending.id, checker.here.words);
+                }
                 checker.entity(pending.id).symbol.definition = Definition::Function(Arc::new(function));
             }
             Err(problem) => checker.break_function(pending.id, problem),
@@ -130,19 +137,27 @@ impl<'a> Checker<'a> {
 
     fn lowered(&mut self, pending: &PendingBody<'a>) -> Checked<Function> {
         let (body, limit) = (self.body(pending)?, limits::INSTRUCTIONS);
-        lower(&body, self.here.words, &self.types, &self.types.target, &mut self.spent.instructions)
-            .ok_or_else(|| {
-                error(
-                    pending.name,
-                    format!("with this function, the file passes the limit of {limit} instructions"),
-                )
-            })
+        lower(
+            &body,
+            self.here.words,
+            &self.types,
+            &self.types.target,
+            self.dialect,
+            &mut self.spent.instructions,
+        )
+        .ok_or_else(|| {
+            error(
+                pending.name,
+                format!("with this function, the file passes the limit of {limit} instructions"),
+            )
+        })
     }
 
     fn break_function(&mut self, id: SymbolId, problem: Problem) {
         let words = self.item().own_words();
         let span = Extent { start: 0, end: words.len() }.span(words);
         self.entity(id).symbol.definition = Definition::Broken { span, reason: self.report(problem) };
+        self.note_untranslated(id, self.here.words);
     }
 
     /// `int f(a, b) char a; {`. Callers pass promoted values, unless a prototype came first.
@@ -205,7 +220,9 @@ impl<'a> Checker<'a> {
             return Err(self.error(at, format!("there is no label `{}`", node.word(at.start))));
         }
         let is_main = &**name.text() == "main" && self.types.is_integer(returns);
-        if is_main && self.items.iter().any(|item| item.has_attribute(&Attribute::Constructor)) {
+        let is_constructor =
+            |it: &Attribute| matches!(it, Attribute::Named(name, _) if &**name == "constructor");
+        if is_main && self.items.iter().flat_map(|item| item.attributes()).any(is_constructor) {
             let kind = StatementKind::Unsupported("a constructor that runs before `main`".into());
             statements.insert(0, Statement { kind, at: name.extent() });
         }

@@ -118,7 +118,7 @@ impl Checker<'_> {
             return self.spelled_type(pointee).map(|pointee| self.types.pointer_to(pointee));
         }
         if let Some(rest) = text.strip_prefix("const ") {
-            let qualifiers = Qualifiers { constant: true, volatile: false };
+            let qualifiers = Qualifiers { constant: true, ..Qualifiers::default() };
             return self.spelled_type(rest).map(|ty| self.types.qualify(ty, qualifiers));
         }
         let types = &self.types;

@@ -1,5 +1,7 @@
 //! Numbers, characters and strings.
 
+use std::ops::Range;
+
 use pathlens_ir::{Data, Name, TypeId};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -22,7 +24,11 @@ impl<'a> Checker<'a> {
         } else {
             self.integer(text, at)
         };
-        constant.map_err(|problem| error(node, problem.to_string()))
+        let mut constant = constant.map_err(|problem| error(node, problem.to_string()))?;
+        if let (ExprKind::Int(line), true) = (&constant.kind, node.words()[0].is_position) {
+            constant.kind = ExprKind::Line(*line);
+        }
+        Ok(constant)
     }
 
     pub(super) fn string(&mut self, node: Node<'a>) -> Checked<Expr> {
@@ -33,24 +39,56 @@ impl<'a> Checker<'a> {
         let mut encodings = node.words().iter().map(|word| literal::encoding(&word.text));
         let encoding = encodings.find(|encoding| *encoding != Encoding::Plain).unwrap_or(Encoding::Plain);
         let (mut units, held_as) = (vec![], self.held_as(encoding));
+        let mut positions: Vec<Range<u64>> = vec![];
         for word in node.words() {
+            let start = units.len() as u64;
             let piece = literal::string(&word.text, held_as);
             units.extend(piece.map_err(|problem| error(node, problem.to_string()))?);
+            if word.is_position {
+                let start = positions.pop_if(|last| last.end == start).map_or(start, |last| last.start);
+                positions.push(start..units.len() as u64);
+            }
         }
-        Ok(self.string_of(units, encoding, node.extent()))
+        Ok(self.string_of(units, positions, encoding, node.extent()))
     }
 
-    /// Equal strings are one symbol.
-    pub(super) fn string_of(&mut self, mut units: Vec<u32>, encoding: Encoding, at: Extent) -> Expr {
+    /// The name of a file or of a function, as a string.
+    pub(super) fn position_string(&mut self, text: &str, at: Extent) -> Expr {
+        let whole = std::iter::once(0..text.len() as u64).collect();
+        self.string_of(text.bytes().map(u32::from).collect(), whole, Encoding::Plain, at)
+    }
+
+    pub(super) fn function_name(&mut self, at: Extent) -> Expr {
+        let name = self.here.function.as_ref().map(|function| function.name.clone());
+        self.position_string(&name.unwrap_or_default(), at)
+    }
+
+    /// Equal strings are one symbol, if the same units of each tell a position.
+    fn string_of(
+        &mut self,
+        mut units: Vec<u32>,
+        mut positions: Vec<Range<u64>>,
+        encoding: Encoding,
+        at: Extent,
+    ) -> Expr {
+        let is_position = positions.first() == Some(&(0..units.len() as u64));
         units.push(0);
         let size = self.held_as(encoding).unit_size() as usize;
+        positions.iter_mut().for_each(|range| *range = range.start * size as u64..range.end * size as u64);
+        let mut seed = size as u64;
+        for end in positions.iter().flat_map(|range| [range.start, range.end]) {
+            seed = xxh3_64_with_seed(&end.to_le_bytes(), seed);
+        }
         let bytes: Vec<_> = units.iter().flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
         let element = self.unit_type(encoding);
         let ty = self.types.array_of(element, Some(units.len() as u64));
-        let name = Name::from(format!(".str.{:016x}", xxh3_64_with_seed(&bytes, size as u64)));
+        let name = Name::from(format!(".str.{:016x}", xxh3_64_with_seed(&bytes, seed)));
         let id = self.by_name.get(&name).copied().unwrap_or_else(|| {
             let id = self.new_symbol(name, ty, at.span(self.here.words));
-            self.define_data(id, Data { bytes, is_read_only: true, ..Data::default() });
+            self.define_data(
+                id,
+                Data { bytes, addresses: vec![], is_read_only: true, is_position, positions },
+            );
             id
         });
         Expr { kind: ExprKind::Global(id), ty, at }

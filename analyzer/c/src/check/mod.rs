@@ -20,6 +20,7 @@ mod library;
 mod literals;
 mod missing;
 mod operators;
+mod promises;
 mod records;
 mod scopes;
 mod shapes;
@@ -33,8 +34,9 @@ mod writes;
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use pathlens_ir::{EnumId, Name, Problem, Symbol, SymbolId, Target, Types};
+use pathlens_ir::{EnumId, Name, Problem, SourceFile, Symbol, SymbolId, Target, TypeId, Types};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::attributes::Aligned;
@@ -45,7 +47,7 @@ use self::shapes::Shapes;
 use self::symbols::Entity;
 use self::types::TypeTable;
 use crate::syntax::{Extent, Item, Kind, Namespace, Node, Outline, Word};
-use crate::{limits, problem};
+use crate::{Dialect, limits, problem};
 
 pub(crate) struct Output {
     pub types: Types,
@@ -56,13 +58,18 @@ pub(crate) struct Output {
 /// Checks and lowers a file, given as its prelude and the rest.
 pub(crate) fn check(
     outlines: [&Outline; 2],
+    files: &[Arc<SourceFile>],
     target: &Target,
+    dialect: Dialect,
     wanted: &[String],
     missing_headers: &[Name],
 ) -> Output {
     let items: Vec<_> = outlines.iter().flat_map(|outline| &outline.items).collect();
     let mut checker = Checker {
         types: TypeTable::new(target),
+        dialect,
+        files,
+        restricted_aliases: FxHashSet::default(),
         entities: vec![],
         by_name: FxHashMap::default(),
         file_scope: Scope::default(),
@@ -94,6 +101,10 @@ type Checked<T = ()> = Result<T, Problem>;
 
 struct Checker<'a> {
     types: TypeTable,
+    dialect: Dialect,
+    files: &'a [Arc<SourceFile>],
+    /// The typedefs of `restrict` pointers.
+    restricted_aliases: FxHashSet<TypeId>,
     /// Indexed by [`SymbolId`]. Those that nothing uses are dropped at the end.
     entities: Vec<Entity<'a>>,
     by_name: FxHashMap<Name, SymbolId>,

@@ -181,6 +181,7 @@ impl<'a> Checker<'a> {
             return Err(self.error(target.at, "this is `const`, and cannot be assigned to"));
         }
         self.layout_of(target.ty, target.at)?;
+        self.note_if_atomic(target);
         if let (ExprKind::Local(id), false) = (&target.kind, self.here.is_unevaluated) {
             self.local(*id).assignments.push(at);
         }

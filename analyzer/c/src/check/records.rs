@@ -191,7 +191,13 @@ impl Placement {
             self.align = self.align.max(align);
             self.realigned.extend((align != layout.align).then_some(((start / 8) as u64, align)));
             let bits = width.map(|width| BitField { shift: (start % 8) as u32, width });
-            self.fields.push(Field { name, ty, offset: (start / 8) as u64, bits, counted_by: None });
+            self.fields.push(Field {
+                name,
+                ty,
+                offset: (start / 8) as u64,
+                bits,
+                counted_by: attributes.counted_by,
+            });
         }
     }
 }

@@ -5,7 +5,7 @@ use pathlens_ir::{Layout, Qualifiers, Type, TypeId};
 use super::attributes::Attributes;
 use super::scopes::Binding;
 use super::types::Rank;
-use super::{Checked, Checker, error};
+use super::{Checked, Checker, error, promises};
 use crate::syntax::{Kind, Node};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +30,7 @@ pub(super) fn add_qualifier(qualifiers: &mut Qualifiers, keyword: &str) {
     match keyword.trim_matches('_') {
         "const" | "constexpr" => qualifiers.constant = true,
         "volatile" => qualifiers.volatile = true,
+        "Atomic" => qualifiers.atomic = true,
         _ => {}
     }
 }
@@ -89,7 +90,13 @@ impl<'a> Checker<'a> {
 
     fn type_of(&mut self, node: Node<'a>) -> Checked<TypeId> {
         let ty = self.operand_type(node.child(0))?;
-        Ok(if node.text().contains("unqual") { self.types.unqualified(ty) } else { ty })
+        let mut qualifiers = Qualifiers::default();
+        add_qualifier(&mut qualifiers, node.text());
+        Ok(if node.text().contains("unqual") {
+            self.types.unqualified(ty)
+        } else {
+            self.types.qualify(ty, qualifiers)
+        })
     }
 
     fn typedef_name(&mut self, node: Node<'a>) -> Checked<TypeId> {
@@ -146,6 +153,9 @@ impl Specified {
             "extern" => self.storage = Storage::Extern,
             "static" => self.storage = Storage::Static,
             "constexpr" => (self.storage, self.is_constexpr) = (Storage::Static, true),
+            "_Thread_local" | "thread_local" | "__thread" => {
+                self.attributes.of_symbol.merge(&promises::other("thread_local"))
+            }
             "_Noreturn" => self.attributes.never_returns = true,
             _ => {}
         }

@@ -144,6 +144,7 @@ impl<'a> Checker<'a> {
         let bounds =
             (node.children().map(|bound| self.integer_constant(bound).map(|bound| self.wrap(bound, ty))))
                 .collect::<Checked<Vec<_>>>()?;
+        self.function().tables.switches_on_lines |= node.words().iter().any(|word| word.is_position);
         let range = bounds.first().zip(bounds.last()).map(|(low, high)| (*low, *high));
         let order = self.types.int_type(ty);
         let range = range.filter(|(low, high)| order.is_some_and(|ty| ty.order(*low, *high).is_le()));

@@ -1,8 +1,10 @@
 //! Functions and static data: declaring them, and choosing which the unit lists.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use pathlens_ir::{Data, Definition, Name, Operand, Span, Symbol, SymbolId, Type, TypeId};
+use xxhash_rust::xxh3::Xxh3;
 
 use super::constants::Constant;
 use super::functions::PendingBody;
@@ -10,7 +12,7 @@ use super::scopes::Binding;
 use super::specifiers::Storage;
 use super::{Checked, Checker, Output, error};
 use crate::problem;
-use crate::syntax::{Namespace, Node};
+use crate::syntax::{Namespace, Node, Word};
 
 pub(super) struct Entity<'a> {
     pub symbol: Symbol,
@@ -118,6 +120,14 @@ impl<'a> Checker<'a> {
         self.entity(id).symbol.definition = Definition::Data(Arc::new(data));
     }
 
+    /// The IR leaves out some of what these words of the current item say, so a hash of them stands in.
+    pub(super) fn note_untranslated(&mut self, id: SymbolId, words: &[Word]) {
+        let mut hasher = Xxh3::new();
+        words.iter().for_each(|word| (!word.is_position).then_some(&word.text).hash(&mut hasher));
+        self.item().attributes().for_each(|attribute| attribute.hash(&mut hasher));
+        self.entity(id).symbol.untranslated = Some(hasher.finish());
+    }
+
     pub(super) fn finish(mut self, wanted: &[String]) -> Output {
         for name in wanted {
             self.load_name(Namespace::Ordinary, name);
@@ -127,6 +137,7 @@ impl<'a> Checker<'a> {
         }
         let is_used = self.find_used();
         self.note_unchecked_writes(&is_used);
+        self.note_top_level_assembly();
 
         // In the order of the source, which loading on demand upsets.
         let mut listed: Vec<_> =

@@ -122,6 +122,7 @@ impl TypeTable {
         let qualifiers = Qualifiers {
             constant: qualifiers.constant && !present.constant,
             volatile: qualifiers.volatile && !present.volatile,
+            atomic: qualifiers.atomic && !present.atomic,
         };
         if qualifiers == Qualifiers::default() { of } else { self.intern(Type::Qualified { of, qualifiers }) }
     }

@@ -19,9 +19,9 @@ use self::jumps::{Dispatch, Exit, Label};
 use self::places::Storage;
 use self::source::SourceBuilder;
 use self::statements::OpenSwitch;
-use crate::limits;
 use crate::syntax::{Extent, Word};
 use crate::typed::{self, Body, ScopeId};
+use crate::{Dialect, limits};
 
 /// `spent` counts the file's instructions. `None` if this takes them past their limit.
 pub(crate) fn lower(
@@ -29,12 +29,14 @@ pub(crate) fn lower(
     words: &[Word],
     types: &Types,
     target: &Target,
+    dialect: Dialect,
     spent: &mut usize,
 ) -> Option<Function> {
     let mut lowerer = Lowerer {
         body,
         types,
         target,
+        dialect,
         code: Builder::default(),
         source: SourceBuilder::new(words, body.at),
         storage: vec![None; body.tables.locals.len()],
@@ -69,6 +71,7 @@ struct Lowerer<'a> {
     body: &'a Body,
     types: &'a Types,
     target: &'a Target,
+    dialect: Dialect,
     code: Builder,
     source: SourceBuilder<'a>,
     /// Each local and each label gets its own on first use.

@@ -225,6 +225,7 @@ fn computes(value: &Expr) -> bool {
                 | ExprKind::Address(_)
                 | ExprKind::Offset { .. }
                 | ExprKind::Int(_)
+                | ExprKind::Line(_)
                 | ExprKind::Float(_)
         ),
     }

@@ -65,9 +65,7 @@ impl Lowerer<'_> {
         match &expr.kind {
             ExprKind::Convert(inner) if self.is_void(expr.ty) => self.discard(inner),
             // A compiler reads nothing here, so neither can this fault.
-            ExprKind::Read(place) if !self.types.qualifiers(place.ty).volatile => {
-                _ = self.place(place, false)
-            }
+            ExprKind::Read(place) if !self.is_shared(place.ty) => _ = self.place(place, false),
             ExprKind::Comma(left, right) => [left, right].into_iter().for_each(|side| self.effect(side)),
             ExprKind::Assign { target, value } => _ = self.assign(target, value, false),
             ExprKind::Update { .. } => _ = self.update(expr, false),
@@ -81,6 +79,8 @@ impl Lowerer<'_> {
         let (ty, at) = (self.scalar(expr.ty, expr.at), expr.at);
         match &expr.kind {
             ExprKind::Int(bits) => Operand::Constant(*bits),
+            ExprKind::Line(line) if self.body.tables.switches_on_lines => Operand::Constant(*line),
+            ExprKind::Line(line) => self.compute(ty, at, |to| Instruction::Line { to, line: *line as u64 }),
             ExprKind::Float(number) => {
                 Operand::Constant(fold::float_bits(*number, self.size(expr.ty) as u32 * 8))
             }
@@ -88,7 +88,14 @@ impl Lowerer<'_> {
             ExprKind::Operand => self.operand,
             ExprKind::Read(place) => {
                 let found = self.place(place, true);
-                self.load(found, place.ty, at)
+                self.atomically(place, |lowerer| {
+                    let value = lowerer.load(found, place.ty, at);
+                    if lowerer.types.qualifiers(place.ty).atomic {
+                        lowerer.detach(value, expr)
+                    } else {
+                        value
+                    }
+                })
             }
             ExprKind::Address(place) => {
                 let found = self.place(place, false);
@@ -163,6 +170,7 @@ impl Lowerer<'_> {
                 self.assertion(condition, *fails_if, false, at);
                 return Operand::Constant((!fails_if).into());
             }
+            ExprKind::Fence => self.fence(at),
             ExprKind::Fail => self.terminate(Terminator::Fail { precondition: false }, at),
             ExprKind::Unreachable => self.terminate(Terminator::Unreachable, at),
             ExprKind::Unsupported(what) => self.terminate(Terminator::Unsupported(what.clone()), at),
@@ -179,6 +187,13 @@ impl Lowerer<'_> {
         right: Operand,
         at: Extent,
     ) -> Operand {
+        if let Some(unsigned) =
+            self.wrapping(ty).filter(|_| matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul))
+        {
+            let [left, right] = [left, right].map(|side| self.convert_scalar(side, ty, unsigned, at));
+            let result = self.binary(op, unsigned, left, right, at);
+            return self.convert_scalar(result, unsigned, ty, at);
+        }
         let folded = match (IntType::of(ty), left, right) {
             (Some(ty), Operand::Constant(left), Operand::Constant(right)) => ty.binary(op, left, right),
             _ => None,
@@ -187,22 +202,59 @@ impl Lowerer<'_> {
             .unwrap_or_else(|| self.compute(ty, at, |to| Instruction::Binary { to, op, ty, left, right }))
     }
 
-    fn shift(&mut self, op: ShiftOp, ty: Scalar, value: &Expr, amount: &Expr, at: Extent) -> Operand {
+    /// The type to compute in, if this is a signed one that the build has wrap.
+    fn wrapping(&self, ty: Scalar) -> Option<Scalar> {
+        let bits = IntType::of(ty).filter(|ty| ty.signed && self.dialect.wraps)?.bits;
+        Some(Scalar::Int { bits, signed: false })
+    }
+
+    fn shift(&mut self, op: ShiftOp, result_ty: Scalar, value: &Expr, amount: &Expr, at: Extent) -> Operand {
         let (value, amount_ty, amount) = (self.value(value), self.scalar(amount.ty, at), self.value(amount));
+        let ty = self.wrapping(result_ty).filter(|_| op == ShiftOp::Left).unwrap_or(result_ty);
+        let value = self.convert_scalar(value, result_ty, ty, at);
         let folded = match (IntType::of(ty).zip(IntType::of(amount_ty)), value, amount) {
             (Some((ty, amount_ty)), Operand::Constant(value), Operand::Constant(amount)) => {
                 ty.shift(op, value, amount_ty.number(amount))
             }
             _ => None,
         };
-        faultless(folded).unwrap_or_else(|| {
+        let result = faultless(folded).unwrap_or_else(|| {
             self.compute(ty, at, |to| Instruction::Shift { to, op, ty, value, amount_ty, amount })
-        })
+        });
+        self.convert_scalar(result, ty, result_ty, at)
+    }
+
+    fn is_shared(&self, ty: TypeId) -> bool {
+        let qualifiers = self.types.qualifiers(ty);
+        qualifiers.volatile || qualifiers.atomic
+    }
+
+    /// Puts fences around the use of a place, if it is `_Atomic`.
+    fn atomically(&mut self, place: &Expr, work: impl FnOnce(&mut Self) -> Operand) -> Operand {
+        if !self.types.qualifiers(place.ty).atomic {
+            return work(self);
+        }
+        self.fence(place.at);
+        let result = work(self);
+        self.fence(place.at);
+        result
+    }
+
+    /// Its node has no words, since the source has no call.
+    fn fence(&mut self, at: Extent) {
+        let Some((id, signature)) = self.body.tables.fence else { return };
+        self.in_node(NodeKind::Call, Extent { end: at.start, ..at }, |lowerer| {
+            let (callee, site) = (Operand::Symbol(id), lowerer.source.current());
+            let call = Call { callee, signature, arguments: vec![], result: CallResult::Ignored, site };
+            lowerer.emit(Instruction::Call(Box::new(call)), at);
+        });
     }
 
     fn assign(&mut self, target: &Expr, value: &Expr, is_used: bool) -> Operand {
         let (place, operand) = self.target_and_value(target, value);
-        self.finish_assignment(place, operand, target, value.at, is_used)
+        self.atomically(target, |lowerer| {
+            lowerer.finish_assignment(place, operand, target, value.at, is_used)
+        })
     }
 
     /// The operand comes first, since a call in it may change the target.
@@ -211,6 +263,10 @@ impl Lowerer<'_> {
         let (operand, place) = (self.value(operand), self.place(target, true));
         let (place, ty) = (self.settle(place, target.at), self.scalar(target.ty, target.at));
         let keeps_previous = is_used && *yields_previous;
+        let is_atomic = self.types.qualifiers(target.ty).atomic;
+        if is_atomic {
+            self.fence(target.at);
+        }
         let previous = match place {
             Place::Variable(_, register) if keeps_previous => {
                 self.copy(Operand::Register(register), ty, target.at)
@@ -221,6 +277,9 @@ impl Lowerer<'_> {
         (self.previous, self.operand) = (previous, operand);
         let updated = self.value(value);
         let result = self.finish_assignment(place, updated, target, expr.at, is_used && !keeps_previous);
+        if is_atomic {
+            self.fence(target.at);
+        }
         if keeps_previous { previous } else { result }
     }
 

@@ -75,7 +75,11 @@ impl Run<'_> {
             }
         };
         let kind = if text.starts_with('"') { Kind::String } else { Kind::Number };
-        Some(self.make_token(kind, &text, span))
+        let is_position = matches!(
+            builtin,
+            Builtin::File | Builtin::FileName | Builtin::BaseFile | Builtin::Line | Builtin::Counter
+        );
+        Some(Lexeme { is_position, ..self.make_token(kind, &text, span) })
     }
 
     /// The line that a span starts on, before `#line` shifts it.

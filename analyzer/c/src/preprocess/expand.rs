@@ -183,6 +183,9 @@ impl Run<'_> {
         let mut replacement = Vec::with_capacity(body.len() + call.lexemes.len() + 1);
         replacement.push(Lexeme { kind: Kind::Placemarker, symbol: Symbol::EMPTY, ..name });
         self.substitute(body, &mut call, &mut replacement);
+        if matches!(name.symbol, Symbol::DATE | Symbol::TIME | Symbol::TIMESTAMP) {
+            replacement.iter_mut().for_each(|lexeme| lexeme.is_position = true);
+        }
         if self.charge(1, call.span) {
             self.state.macros.set_expanding(name.symbol, true);
             self.expansion.active.push((name.symbol, self.expansion.pending.len()));

@@ -13,6 +13,7 @@ pub(super) struct Lexeme {
     pub follows_space: bool,
     /// It named a macro inside that macro's own expansion, and so never expands.
     pub is_painted: bool,
+    pub is_position: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +53,7 @@ impl Kind {
 
 impl Lexeme {
     pub(super) fn new(kind: Kind, symbol: Symbol, span: Span) -> Self {
-        Self { kind, symbol, span, follows_space: false, is_painted: false }
+        Self { kind, symbol, span, follows_space: false, is_painted: false, is_position: false }
     }
 
     /// One with no spelling.

@@ -34,7 +34,7 @@ use pathlens_ir::{FileId, SourceFile};
 use self::headers::Search;
 use self::lexeme::Kind;
 use self::lexer::Lexer;
-pub use self::options::{Define, Options};
+pub use self::options::{Define, Dialect, Options};
 use self::predefined::Standard;
 use self::prelude::{Cache, Leading, Prelude};
 use self::run::{Frame, Run, State};

@@ -19,10 +19,21 @@ pub struct Options {
     pub forced_includes: Vec<PathBuf>,
     /// What follows `-std=`, such as `c99` or `gnu17`.
     pub standard: Option<String>,
+    /// What the `-f` flags make of the language.
+    pub dialect: Dialect,
     /// Macros that mean `assert` of their first argument, however they are defined.
     pub assertions: Vec<String>,
     /// Functions that do what one of the library's does, whatever their bodies.
     pub stand_ins: Vec<(String, StandIn)>,
+}
+
+/// How a build's C departs from the standard's. The default is not at all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Dialect {
+    /// `-fwrapv`
+    pub wraps: bool,
+    /// `-fno-strict-aliasing`
+    pub aliases_freely: bool,
 }
 
 /// A macro set or removed on the command line.

@@ -63,6 +63,7 @@ impl Run<'_> {
                 kind: lexeme.kind.of_token().unwrap_or(TokenKind::Stray),
                 text: self.state.symbols.text(lexeme.symbol.without_digraph()).clone(),
                 span: lexeme.span,
+                is_position: lexeme.is_position,
             });
         tokens.collect()
     }

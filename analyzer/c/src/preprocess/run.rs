@@ -124,7 +124,8 @@ impl Run<'_> {
             }
             kind => kind.of_token().unwrap_or(TokenKind::Stray),
         };
-        self.emit(kind, self.state.symbols.text(lexeme.symbol.without_digraph()).clone(), lexeme.span);
+        let text = self.state.symbols.text(lexeme.symbol.without_digraph()).clone();
+        self.emit_token(Token { kind, text, span: lexeme.span, is_position: lexeme.is_position });
         !self.is_halted
     }
 
@@ -133,15 +134,20 @@ impl Run<'_> {
         while !self.includers.is_empty() && self.step() {}
     }
 
-    #[inline]
     pub(super) fn emit(&mut self, kind: TokenKind, text: Name, span: Span) {
-        self.state.spent.spelling += text.len();
+        self.emit_token(Token::new(kind, text, span));
+    }
+
+    #[inline]
+    fn emit_token(&mut self, token: Token) {
+        let span = token.span;
+        self.state.spent.spelling += token.text.len();
         if self.prelude_length + self.output.len() >= limits::TOKENS {
             self.halt(span, format!("the file has more than the limit of {} tokens", limits::TOKENS));
         } else if self.state.spent.spelling > limits::SPELLING {
             self.halt(span, format!("the file expands past the limit of {} MiB", limits::SPELLING >> 20));
         } else {
-            self.output.push(Token { kind, text, span });
+            self.output.push(token);
         }
     }
 

@@ -73,8 +73,10 @@ impl Run<'_> {
                     *lexeme = self.as_saved(*lexeme);
                 }
                 let text = stringify(&out[start..], &self.state.symbols);
-                out.truncate(start);
-                out.push(self.make_token(Kind::String, &text, call.span));
+                let mut spelled = out.drain(start..).filter(|it| it.kind != Kind::Placemarker).peekable();
+                let is_position = spelled.peek().is_some() && spelled.all(|it| it.is_position);
+                drop(spelled);
+                out.push(Lexeme { is_position, ..self.make_token(Kind::String, &text, call.span) });
             } else if out.len() == start {
                 out.push(Lexeme::marker(Kind::Placemarker, call.span));
             }
@@ -137,7 +139,12 @@ impl Run<'_> {
                     return self
                         .report(error(span, format!("pasting `{left}` and `{right}` makes no token")));
                 }
-                self.make_token(kind, &text, span)
+                // A suffix or a prefix leaves a position what it is: `__LINE__ ## U`, `L ## __FILE__`.
+                let is_position = match kind {
+                    Kind::Number => left.is_position && right.kind == Kind::Identifier,
+                    _ => kind == Kind::String && right.is_position,
+                };
+                Lexeme { is_position, ..self.make_token(kind, &text, span) }
             }
         };
         out[index - 1] = Lexeme { follows_space: left.follows_space, ..joined };

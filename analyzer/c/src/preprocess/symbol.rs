@@ -52,6 +52,9 @@ known_symbols! {
     HAS_INCLUDE "__has_include"
     HAS_INCLUDE_NEXT "__has_include_next"
     PRAGMA_OPERATOR "_Pragma"
+    DATE "__DATE__"
+    TIME "__TIME__"
+    TIMESTAMP "__TIMESTAMP__"
     VA_ARGS "__VA_ARGS__"
     VA_OPT "__VA_OPT__"
 }

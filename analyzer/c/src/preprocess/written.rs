@@ -14,7 +14,7 @@ pub(crate) fn written_tokens(text: &str) -> Vec<Token> {
     let next = || {
         let lexeme = Some(lexer.next(&mut symbols)).filter(|lexeme| lexeme.kind != Kind::End)?;
         let kind = lexeme.kind.of_token().unwrap_or(TokenKind::Stray);
-        Some(Token { kind, text: symbols.text(lexeme.symbol).clone(), span: lexeme.span })
+        Some(Token::new(kind, symbols.text(lexeme.symbol).clone(), lexeme.span))
     };
     std::iter::from_fn(next).take(limits::TOKENS).collect()
 }

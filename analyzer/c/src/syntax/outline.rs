@@ -146,8 +146,8 @@ impl Item {
         &self.phrase.words
     }
 
-    pub(crate) fn has_attribute(&self, wanted: &Attribute) -> bool {
-        self.phrase.attributes.iter().any(|(_, attribute)| attribute == wanted)
+    pub(crate) fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.phrase.attributes.iter().map(|(_, attribute)| attribute)
     }
 
     /// The names that it declares at file scope, whether or not it parses.

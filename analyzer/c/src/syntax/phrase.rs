@@ -13,10 +13,11 @@ pub(crate) struct Word {
     pub class: &'static str,
     pub text: Name,
     pub span: Span,
+    pub is_position: bool,
 }
 
 /// An attribute that changes layout or meaning. A `usize` counts the phrase's attribute arguments.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Attribute {
     Packed,
     Aligned(Option<usize>),
@@ -25,7 +26,8 @@ pub(crate) enum Attribute {
     NoReturn,
     Cleanup(usize),
     GnuInline,
-    Constructor,
+    /// Any other, without its underscores, and the text of each of its arguments.
+    Named(Name, Vec<Name>),
     /// One that changes layout in a way that is not followed, or that stands in another's argument.
     Unsupported(Name),
     /// The `#pragma pack` in force at the closing brace that this follows.
@@ -34,7 +36,7 @@ pub(crate) enum Attribute {
     Assembly(Assembly),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Assembly {
     /// Its string literals, as written.
     pub text: String,
@@ -134,7 +136,8 @@ impl Phrase {
         let mut at = 0;
         while let Some(token) = tokens.get(at) {
             at += 1;
-            if token.kind != TokenKind::Identifier {
+            let is_namespace = tokens.get(at).is_some_and(|next| next.text.starts_with(':'));
+            if token.kind != TokenKind::Identifier || is_namespace {
                 continue;
             }
             let has_group = tokens.get(at).is_some_and(|next| &*next.text == "(");
@@ -151,10 +154,9 @@ impl Phrase {
                 ("mode", [_, mode, ..]) => Attribute::Mode(mode.text.trim_matches('_').into()),
                 ("noreturn" | "Noreturn", _) => Attribute::NoReturn,
                 ("cleanup", [_, _, ..]) => Attribute::Cleanup(argument()),
-                ("constructor", _) => Attribute::Constructor,
                 (name @ ("ms_struct" | "scalar_storage_order"), _) => Attribute::Unsupported(name.into()),
                 ("gnu_inline", _) => Attribute::GnuInline,
-                _ => continue,
+                (name, _) => Attribute::Named(name.into(), argument_texts(group)),
             });
         }
     }
@@ -189,12 +191,30 @@ impl Phrase {
     }
 
     fn push(&mut self, class: &'static str, token: &Token) {
-        self.words.push(Word { class, text: token.text.clone(), span: token.span });
+        self.words.push(Word {
+            class,
+            text: token.text.clone(),
+            span: token.span,
+            is_position: token.is_position,
+        });
     }
 
     fn attach(&mut self, attribute: Attribute) {
         self.attributes.push((self.words.len(), attribute));
     }
+}
+
+/// `group` has its parentheses. Those that macros put around an argument are dropped.
+fn argument_texts(group: &[Token]) -> Vec<Name> {
+    let inner = group.get(1..group.len().saturating_sub(1)).filter(|inner| !inner.is_empty());
+    let text = |mut argument: &[Token]| {
+        while argument.len() > 2 && &*argument[0].text == "(" && group_end(argument, 0) == argument.len() {
+            argument = &argument[1..argument.len() - 1];
+        }
+        let words = argument.iter().map(|token| if token.is_position { "__LINE__" } else { &token.text });
+        words.collect::<Vec<_>>().join(" ").into()
+    };
+    inner.into_iter().flat_map(|inner| inner.split(|token| &*token.text == ",")).map(text).collect()
 }
 
 impl Packing {

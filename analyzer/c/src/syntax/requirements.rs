@@ -23,7 +23,7 @@ pub(super) fn append(
     mark_types: impl FnOnce(&mut Phrase),
 ) -> Required {
     let span = note.written.note.span;
-    let made = |kind, text: &str| Token { kind, text: text.into(), span };
+    let made = |kind, text: &str| Token::new(kind, text.into(), span);
     let [open, close, end] = ["(", ")", ";"].map(|text| made(TokenKind::Punctuator, text));
     let group = [&[open.clone(), open][..], &note.tokens, &[close.clone(), close]].concat();
 

@@ -10,6 +10,21 @@ use crate::token::{Token, TokenKind};
 const NO_MEANING: &str = "interrupt irq fiq swi svc nested monitor task ramfunc root intrinsic stackless naked reentrant \
     critical banked nonbanked using arm thumb interwork weak pure value_in_regs xdata data idata pdata bdata code far near \
     huge tiny flash farflash hugeflash memx generic io data16 data20 ro_placement";
+/// Those among them that bear on how the code runs, and so are kept as attributes.
+const KEPT: [&str; 12] = [
+    "interrupt",
+    "irq",
+    "fiq",
+    "swi",
+    "svc",
+    "nested",
+    "monitor",
+    "task",
+    "naked",
+    "critical",
+    "using",
+    "weak",
+];
 /// Keil's compiler for the 8051 has these with no underscores.
 const BARE_SPACES: [&str; 7] = ["xdata", "data", "idata", "pdata", "bdata", "code", "far"];
 const BARE_AFTER_PARAMETERS: [&str; 3] = ["interrupt", "using", "reentrant"];
@@ -81,7 +96,7 @@ impl Translator<'_> {
                 && self.follows_parameters()
                 && self.leads_to_body() =>
             {
-                self.replace(1 + self.argument_length(), "")
+                self.set_aside(self.argument_length())
             }
             _ if BARE_SPACES.contains(&word) && self.is_among_specifiers() => self.replace(1, ""),
             _ => {}
@@ -107,19 +122,25 @@ impl Translator<'_> {
             }
             "critical" if self.text(1) == "{" => self.replace(1, ""),
             _ if !has_no_meaning(word) => {}
-            _ if self.follows_parameters() && self.leads_to_body() => {
-                self.replace(1 + self.argument_length(), "")
-            }
+            _ if self.follows_parameters() && self.leads_to_body() => self.set_aside(self.argument_length()),
             "interrupt" | "swi" | "svc"
                 if self.text(1) == "(" && self.is_word(self.at + 1 + self.argument_length()) =>
             {
-                self.replace(1 + self.argument_length(), "")
+                self.set_aside(self.argument_length())
             }
             _ if is_prefix && !matches!(self.before(), "." | "->" | "struct" | "return" | "=") => {
-                self.replace(1, "")
+                self.set_aside(0)
             }
             _ => {}
         }
+    }
+
+    /// Takes out this word, and the tokens of its argument.
+    fn set_aside(&mut self, argument_length: usize) {
+        let word = self.text(0).trim_matches('_');
+        let argument = (1..=argument_length).map(|at| self.text(at)).filter(|it| !matches!(*it, "(" | ")"));
+        let attribute = format!("__attribute__ ( ( {word} ( {} ) ) )", argument.collect::<String>());
+        self.replace(1 + argument_length, if KEPT.contains(&word) { &attribute } else { "" });
     }
 
     /// `name @ address` or `name @ "section"`. What lies there has a value of its own, unless it is given one.
@@ -159,7 +180,7 @@ impl Translator<'_> {
                 b'(' | b')' | b':' | b';' => TokenKind::Punctuator,
                 _ => TokenKind::Identifier,
             };
-            Token { kind, text: word.into(), span }
+            Token::new(kind, word.into(), span)
         }));
         self.done = (self.at + length).min(self.tokens.len());
     }

@@ -5,6 +5,7 @@ mod errors;
 mod headers;
 mod native;
 mod notes;
+mod promises;
 mod sites;
 mod symbols;
 mod translate;

@@ -35,7 +35,7 @@ pub(crate) fn translate(unit: &Unit) -> String {
                     setup += &format!("*(char **)({name} + {}) = {target};\n", address.at);
                 }
             }
-            _ if symbol.name.starts_with(pathlens_ir::ASSEMBLY) => {
+            _ if symbol.name.starts_with(pathlens_ir::ASSEMBLY) || &*symbol.name == pathlens_ir::FENCE => {
                 declarations += &format!("static void {name}() {{}}\n")
             }
             _ if unit.types.signature(symbol.ty).is_some() => {

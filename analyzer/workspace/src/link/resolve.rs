@@ -58,12 +58,16 @@ impl<'a> Resolver<'a> {
         );
         let mut pending: VecDeque<_> = roots.into_iter().map(|at| (0, at.id)).collect();
         let (mut seen, mut reached) = (FxHashSet::default(), vec![]);
+        let mut is_linked = FxHashSet::default();
         while let Some((part, id)) = pending.pop_front() {
             if seen.insert((part, id)) {
                 reached.push((part, id));
                 let compiled = self.parts[part].compiled.clone();
                 pending.extend(compiled.references(id).map(|id| (part, id)));
                 pending.extend(self.owner(&compiled, id));
+                if is_linked.insert(part) {
+                    pending.extend(compiled.alone.constructors().into_iter().map(|at| (part, at.id)));
+                }
             }
         }
         reached

@@ -24,7 +24,7 @@ const TAKES_A_WORD: [&str; 11] = [
     "--param",
 ];
 /// Flags that change what code means, and that the analysis does not follow.
-const NOT_FOLLOWED: [&str; 6] = ["-m16", "-m32", "-mx32", "-fshort-wchar", "-fpack-struct", "-fwrapv"];
+const NOT_FOLLOWED: [&str; 5] = ["-m16", "-m32", "-mx32", "-fshort-wchar", "-fpack-struct"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Flags {
@@ -117,7 +117,10 @@ impl Flags {
             .char_is_signed
             .map(|is| if is { "-fsigned-char" } else { "-funsigned-char" }.to_owned());
         let enums = (self.platform.has_short_enums == Some(true)).then(|| "-fshort-enums".to_owned());
-        paths.chain(defines).chain(standard).chain(sign).chain(enums).collect()
+        let dialect =
+            [(options.dialect.wraps, "-fwrapv"), (options.dialect.aliases_freely, "-fno-strict-aliasing")];
+        let dialect = dialect.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
+        paths.chain(defines).chain(standard).chain(sign).chain(enums).chain(dialect).collect()
     }
 
     fn take(&mut self, word: &str, rest: &mut impl Iterator<Item = String>, folder: &Path) {
@@ -126,6 +129,10 @@ impl Flags {
             "-pthread" => self.define(Define::Set("_REENTRANT".into())),
             "-funsigned-char" | "-fno-signed-char" => self.platform.char_is_signed = Some(false),
             "-fsigned-char" | "-fno-unsigned-char" => self.platform.char_is_signed = Some(true),
+            "-fwrapv" | "-fno-strict-overflow" => self.options.dialect.wraps = true,
+            "-fno-wrapv" | "-fstrict-overflow" | "-ftrapv" => self.options.dialect.wraps = false,
+            "-fno-strict-aliasing" => self.options.dialect.aliases_freely = true,
+            "-fstrict-aliasing" => self.options.dialect.aliases_freely = false,
             _ if self.take_target_flag(word, rest) => {}
             _ if TAKES_A_WORD.contains(&word) => drop(rest.next()),
             _ if NOT_FOLLOWED.contains(&word.split('=').next().unwrap_or(word)) => {
