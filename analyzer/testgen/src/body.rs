@@ -53,7 +53,7 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
         .collect();
     let values = Values { program, test: &test, storage: &storage, table: None };
     let table = format!("{name}_objects");
-    let script = Script::new(Values { table: Some(&table), ..values }, name)?;
+    let script = Script::new(case, Values { table: Some(&table), ..values }, name)?;
     let environment = Environment::new(case, &test)?;
     let mut writer = Writer { case, function, values, scope, lines: vec![] };
 
@@ -111,7 +111,7 @@ impl Writer<'_> {
         let (values, at) = (self.values, self.case.function);
         let (name, _) = values.global(values.program.key(at))?;
         let mut setup = Setup::new(values);
-        setup.objects(|index| !is_stream(values, &values.test.objects[index].name))?;
+        setup.objects()?;
         let mut arguments = vec![];
         for (index, parameter) in self.function.parameters.iter().enumerate() {
             let ty = values.program.type_of(at).with(parameter.ty);
@@ -293,7 +293,7 @@ impl Writer<'_> {
             _ => None,
         };
         match target {
-            Some((_, object, _)) if object.is_freed || is_stream(values, &object.name) => {
+            Some((_, object, _)) if object.is_freed || is_stream(values.program, &object.name) => {
                 self.lines.push(format!("PL_CHECK({actual} != NULL);"));
             }
             Some((index, _, offset)) if !is_at_hand[index] => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pathlens_explore::{Binding, Datum, Root, Test};
-use pathlens_ir::SymbolRef;
+use pathlens_ir::{CallResult, Instruction, Operand, SymbolRef};
 
 use crate::interpose::{errno_support, failing_allocator, failure_plan, leak_support};
 use crate::outside::Section;
@@ -26,9 +26,11 @@ pub(crate) struct Environment {
 impl Environment {
     pub(crate) fn new(case: &Case, test: &Test) -> Result<Self> {
         let mut failing: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        let mut errno = uses_errno(case).then_some(0);
         for binding in test.inputs.iter().filter(|binding| binding.root == Root::Environment) {
-            match answer(&binding.name) {
-                Some((name, number)) if ALLOCATORS.contains(&name) && number <= 64 => {
+            match (answer(&binding.name), &binding.value) {
+                (None, Datum::Signed(value)) if binding.name == "errno" => errno = Some(*value),
+                (Some((name, number)), _) if ALLOCATORS.contains(&name) && number <= 64 => {
                     failing.entry(name).or_default().push(number);
                 }
                 _ if errno_call(test, binding).is_some() => {}
@@ -41,11 +43,10 @@ impl Environment {
             }
         }
         let mut environment = Self::default();
-        let uses_errno = ERRNO_LOCATORS.iter().any(|name| callers(case, name).next().is_some());
-        environment.before.extend(uses_errno.then(|| "pl_set_errno(0);".into()));
-        environment.sections.extend((uses_errno || !failing.is_empty()).then(errno_support));
+        environment.before.extend(errno.map(|value| format!("pl_set_errno({value});")));
+        environment.sections.extend((errno.is_some() || !failing.is_empty()).then(errno_support));
         for (name, numbers) in failing {
-            let is_own = callers(case, name).all(|caller| caller.unit == 0);
+            let is_own = !is_called_elsewhere(case, name);
             let at = case.program.find(name).filter(|at| is_own && at.unit == 0).ok_or_else(|| {
                 unwritable(format!(
                     "`{name}` has to fail, and a test cannot steer another file's calls to it"
@@ -80,6 +81,29 @@ fn answer(name: &str) -> Option<(&str, usize)> {
     let (function, rest) = name.rsplit_once("()")?;
     let number = if rest.is_empty() { 1 } else { rest.strip_prefix('#')?.parse().ok()? };
     (number > 0).then_some((function, number))
+}
+
+pub(crate) fn uses_errno(case: &Case) -> bool {
+    ERRNO_LOCATORS.iter().any(|name| callers(case, name).next().is_some())
+}
+
+/// Whether a function of another file on the path mentions a function.
+pub(crate) fn is_called_elsewhere(case: &Case, name: &str) -> bool {
+    callers(case, name).any(|caller| caller.unit != 0)
+}
+
+/// Whether the functions on the path call a function by name alone, and never take its result.
+pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
+    let program = case.program;
+    let on_path = case.path.blocks.iter().filter_map(|(key, _)| program.find(key)).chain([case.function]);
+    on_path.filter_map(|at| Some((at, program.function(at)?))).all(|(at, body)| {
+        body.blocks.iter().flat_map(|block| &block.instructions).all(|(instruction, _)| match instruction {
+            Instruction::Call(call) if call.result != CallResult::Ignored => {
+                matches!(call.callee, Operand::Symbol(id) if *program.symbol(program.resolve(at.unit, id)).name != *name)
+            }
+            _ => true,
+        })
+    })
 }
 
 /// The functions on the path that mention a function.

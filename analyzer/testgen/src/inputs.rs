@@ -8,7 +8,7 @@ use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRe
 use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;
 use crate::places::Place;
-use crate::stubs::is_printed_to;
+use crate::stubs::{is_printed_to, is_stream};
 use crate::values::{Form, Storage, Values};
 use crate::{Result, literal, unwritable};
 
@@ -23,8 +23,10 @@ pub(crate) fn storage(
     test: &str,
     scope: &mut Scope,
 ) -> Storage {
-    if is_printed_to(program, object, calls) {
-        return Storage { name: "stdout".into(), element: Some(object.element), form: Form::Stream };
+    let is_standard = is_stream(program, &object.name);
+    if is_standard || is_printed_to(program, object, calls) {
+        let name = if is_standard { &object.name } else { "stdout" };
+        return Storage { name: name.into(), element: Some(object.element), form: Form::Stream };
     }
     let size = program.types(object.element).size(object.element.id);
     let is_large = size.unwrap_or(1).saturating_mul(object.count) > MAX_STACK_BYTES;
@@ -81,13 +83,12 @@ impl<'a> Setup<'a> {
     }
 
     /// Objects are listed as they were reached, so going backward declares most before what points to them.
-    pub(crate) fn objects(&mut self, is_needed: impl Fn(usize) -> bool) -> Result<()> {
+    pub(crate) fn objects(&mut self) -> Result<()> {
         let objects = self.values.test.objects.iter().enumerate();
         let inputs = objects
             .filter(|(_, object)| !matches!(object.kind, ObjectKind::Allocated | ObjectKind::Callback));
-        let (plain, linked): (Vec<_>, Vec<_>) = inputs
-            .filter(|(index, _)| is_needed(*index) && !self.is_declared[*index])
-            .partition(|(index, _)| {
+        let (plain, linked): (Vec<_>, Vec<_>) =
+            inputs.filter(|(index, _)| !self.is_declared[*index]).partition(|(index, _)| {
                 !self
                     .bindings(&Root::Object(*index))
                     .any(|binding| matches!(binding.value, Datum::Pointer { .. }))

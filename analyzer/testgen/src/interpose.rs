@@ -9,21 +9,57 @@ use crate::{Result, unwritable};
 /// The library's variadic functions that take at most one more argument, which a stub can hand on.
 const ONE_MORE_ARGUMENT: [&str; 4] = ["open", "openat", "fcntl", "ioctl"];
 
-/// Takes the place of a function of the C library in every file, by defining it.
+/// The library's functions that take a format, each with the one that takes a `va_list`.
+const FORMATTERS: [(&str, &str); 3] =
+    [("printf", "vprintf"), ("fprintf", "vfprintf"), ("dprintf", "vdprintf")];
+/// A compiler may turn a call to one of these into a call to another, or into nothing.
+pub(crate) const REWRITTEN: [&str; 5] = ["printf", "fprintf", "fputs", "puts", "fwrite"];
+/// The variable in which a stub finds the length of the text that it was to print.
+pub(crate) const PRINTED: &str = "pl_printed";
+
+const DLSYM: &str = "    extern void *dlsym(void *, const char *);\n";
+
+pub(crate) fn is_formatter(name: &str) -> bool {
+    FORMATTERS.iter().any(|(formatter, _)| *formatter == name)
+}
+
+/// Takes the place of a function of the C library: in the source if it takes a format, or else in every file.
 pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> {
     let (name, header) = (&*program.symbol(at).name, Header::new(program, program.type_of(at))?);
-    let is_variadic = header.signature.variadic;
+    let (hook, is_variadic) = (hook(name), header.signature.variadic);
+    let formatter = FORMATTERS.iter().find(|(formatter, _)| *formatter == name).filter(|_| is_variadic);
     if name.starts_with('_')
         || !header.signature.prototyped
-        || (is_variadic && !ONE_MORE_ARGUMENT.contains(&name))
+        || (is_variadic && formatter.is_none() && !ONE_MORE_ARGUMENT.contains(&name))
     {
         return Err(unwritable(format!(
             "it depends on `{name}`, a library function that a test cannot stand in for"
         )));
     }
-    let mut body = "    extern void *dlsym(void *, const char *);\n".to_owned();
-    let mut arguments = header.parameters.clone();
-    if let Some(last) = header.parameters.last().filter(|_| is_variadic) {
+    let mut text = format!("{};\n", header.declare(&format!("(*{hook})"))?);
+    let body = match formatter {
+        Some((_, with_list)) => {
+            text += &format!("int {PRINTED};\n");
+            formatting(&header, &hook, with_list)?
+        }
+        None => forwarding(&header, name, program.symbol(at).never_returns)?,
+    };
+    text += &format!("{} {{\n{body}}}\n", header.declare(&format!("({name})"))?);
+    let mut preludes = vec![Section::new("pl_plain_library", include_str!("support/library.c"))];
+    if formatter.is_some() || REWRITTEN.contains(&name) {
+        preludes.push(made_local(&header, name)?);
+        if formatter.is_none() {
+            let elsewhere = header.declare(&format!("pl_elsewhere_{name}"))?;
+            let call = format!("({name})({})", header.parameters.join(", "));
+            text += &format!("{elsewhere} __asm__(\"{name}\");\n{elsewhere} {{ return {call}; }}\n");
+        }
+    }
+    Ok(Section { defines: hook, text: allow_array_parameters(program, at, text), preludes })
+}
+
+fn forwarding(header: &Header, name: &str, never_returns: bool) -> Result<String> {
+    let (mut body, mut arguments) = (DLSYM.to_owned(), header.parameters.clone());
+    if let Some(last) = header.parameters.last().filter(|_| header.signature.variadic) {
         body += &format!(
             "    __builtin_va_list pl_rest;
     __builtin_va_start(pl_rest, {last});
@@ -36,10 +72,28 @@ pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> 
     body += &format!(
         "    if (!pl_target) *(void **)&pl_target = dlsym((void *)-1 /* RTLD_NEXT */, \"{name}\");\n"
     );
-    body += &hand_on(&header, "pl_target", &arguments, program.symbol(at).never_returns);
-    let variable = header.declare(&format!("(*{})", hook(name)))?;
-    let text = format!("{variable};\n{} {{\n{body}}}\n", header.declare(&format!("({name})"))?);
-    Ok(Section { defines: hook(name), text: allow_array_parameters(program, at, text) })
+    Ok(body + &hand_on(header, "pl_target", &arguments, never_returns))
+}
+
+/// The hook is off while it runs, since a failure is printed too.
+fn formatting(header: &Header, hook: &str, with_list: &str) -> Result<String> {
+    let (arguments, format) = (header.parameters.join(", "), header.parameters.last().map_or("", |it| it));
+    let types: String = header.parameters.iter().map(|it| format!("__typeof__({it}), ")).collect();
+    Ok(format!(
+        "{DLSYM}    {} = {hook};
+    int (*pl_real)({types}__builtin_va_list);
+    *(void **)&pl_real = dlsym((void *)-1 /* RTLD_NEXT */, \"{with_list}\");
+    __builtin_va_list pl_rest;
+    __builtin_va_start(pl_rest, {format});
+    int pl_result = pl_target ? __builtin_vsnprintf(NULL, 0, {format}, pl_rest) : pl_real({arguments}, pl_rest);
+    __builtin_va_end(pl_rest);
+    {PRINTED} = pl_result;
+    {hook} = NULL;
+    if (pl_target) pl_result = pl_target({arguments});
+    {hook} = pl_target;
+    return pl_result;\n",
+        header.declare("(*pl_target)")?
+    ))
 }
 
 /// Takes the place of another file's function, for the calls of the source alone. `at` is its declaration there.
@@ -57,8 +111,16 @@ pub(crate) fn neighbor_stub(program: &Program, at: SymbolRef) -> Result<Section>
         body += &take_extra_arguments(last, &mut arguments);
     }
     body += &hand_on(&header, &format!("({hook} ? {hook} : pl_real_{name})"), &arguments, never_returns);
-    let text = format!("{};\n{}", header.declare(&format!("(*{hook})"))?, diverted(&header, name, &body)?);
-    Ok(Section { defines: hook, text })
+    let text = format!(
+        "{};\n{}{}{} {{\n{body}}}\n",
+        header.declare(&format!("(*{hook})"))?,
+        real(&header, name)?,
+        // It reads past the arguments that it was given.
+        if header.signature.variadic { "__attribute__((no_sanitize(\"address\")))\n" } else { "" },
+        header.declare(&diverted(name))?,
+    );
+    let preludes = vec![Section::new(diverted(name), diversion(name))];
+    Ok(Section { defines: hook, text: allow_array_parameters(program, at, text), preludes })
 }
 
 /// Lets a test choose which of the source's calls to an allocating function fail.
@@ -71,10 +133,11 @@ pub(crate) fn failing_allocator(program: &Program, at: SymbolRef) -> Result<Sect
         header.parameters.join(", ")
     );
     let text = format!(
-        "/* One bit for each coming call, the lowest first: whether it fails. */\nunsigned long long {plan};\n{}",
-        diverted(&header, name, &body)?
+        "/* One bit for each coming call, the lowest first: whether it fails. */\nunsigned long long {plan};\n{}{} {{\n{body}}}\n",
+        real(&header, name)?,
+        header.declare(&format!("({name})"))?
     );
-    Ok(Section { defines: plan, text })
+    Ok(Section { defines: plan, text, preludes: vec![made_local(&header, name)?] })
 }
 
 /// The variable through which a test makes allocations fail.
@@ -84,11 +147,11 @@ pub(crate) fn failure_plan(allocator: &str) -> String {
 
 pub(crate) fn errno_support() -> Section {
     let text = "#include <errno.h>\n\nvoid pl_set_errno(int pl_code) { errno = pl_code; }\n";
-    Section { defines: "pl_set_errno".into(), text: text.into() }
+    Section::new("pl_set_errno", text)
 }
 
 pub(crate) fn leak_support() -> Section {
-    Section { defines: "pl_ignore_leaks".into(), text: include_str!("support/leaks.c").into() }
+    Section::new("pl_ignore_leaks", include_str!("support/leaks.c"))
 }
 
 /// The declaration's `int a[4]` has become a pointer in a stub, which GCC remarks on.
@@ -103,15 +166,30 @@ pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definitio
     format!("#pragma GCC diagnostic push\n{}{definition}#pragma GCC diagnostic pop\n", quiet.concat())
 }
 
-/// Sends this file's calls to a function with this body, in which `pl_real_NAME` is the real one.
-fn diverted(header: &Header, name: &str, body: &str) -> Result<String> {
-    Ok(format!(
-        "#pragma redefine_extname {name} pl_diverted_{name}\n{} __asm__(\"{name}\");\n{}{} {{\n{body}}}\n",
-        header.declare(&format!("pl_real_{name}"))?,
-        // It reads past the arguments that it was given.
-        if header.signature.variadic { "__attribute__((no_sanitize(\"address\")))\n" } else { "" },
-        header.declare(&format!("pl_diverted_{name}"))?,
-    ))
+/// The symbol that the source's calls go to in place of a function.
+fn diverted(name: &str) -> String {
+    format!("pl_diverted_{name}")
+}
+
+/// Clang heeds this only above the calls.
+fn diversion(name: &str) -> String {
+    format!("#pragma redefine_extname {name} {}\n", diverted(name))
+}
+
+fn real(header: &Header, name: &str) -> Result<String> {
+    Ok(format!("{} __asm__(\"{name}\");\n", header.declare(&format!("pl_real_{name}"))?))
+}
+
+/// A compiler drops and rewrites calls to the library functions that it knows, but not to `static` ones of those
+/// names. Once a header of the library has been read, it is too late for that.
+fn made_local(header: &Header, name: &str) -> Result<Section> {
+    let (tags, declaration) = (header.declare_early(name).filter(|_| header.signature.prototyped))
+        .ok_or_else(|| {
+            unwritable(format!("it needs a stub for `{name}`, which has an unusual declaration"))
+        })?;
+    let (symbol, diversion) = (diverted(name), diversion(name));
+    let local = format!("{tags}static {declaration} __asm__(\"{symbol}\") __attribute__((unused));\n");
+    Ok(Section::new(symbol, format!("#ifdef _FEATURES_H\n{diversion}#else\n{local}#endif\n")))
 }
 
 /// Code that takes whatever lies where extra arguments would, so that passing it on in the same order puts it

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use pathlens_ir::{
-    ASSEMBLY, Definition, FENCE, Function, Program, Signature, SymbolRef, Terminator, Type, TypeRef,
+    ASSEMBLY, Definition, FENCE, Function, Program, Signature, SymbolRef, Terminator, Type, TypeId, TypeRef,
+    Types,
 };
 
 use crate::interpose::allow_array_parameters;
@@ -19,6 +20,14 @@ pub(crate) struct Section {
     /// A file that has this name at its top level needs no such section.
     pub(crate) defines: String,
     pub(crate) text: String,
+    /// What it needs above the source's `#include`.
+    pub(crate) preludes: Vec<Section>,
+}
+
+impl Section {
+    pub(crate) fn new(defines: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { defines: defines.into(), text: text.into(), preludes: vec![] }
+    }
 }
 
 /// Whether linking with the C library supplies it.
@@ -57,7 +66,7 @@ pub(crate) fn definitions(program: &Program) -> Result<Vec<Section>> {
         let header = &symbol.function().filter(|_| symbol.is_public)?.source.nodes[0].words;
         let name = &symbol.name;
         let text = format!("extern __typeof__({name}) {name};\n");
-        header.iter().any(|word| &**word == "inline").then(|| Section { defines: name.to_string(), text })
+        header.iter().any(|word| &**word == "inline").then(|| Section::new(&**name, text))
     }));
     Ok(sections)
 }
@@ -79,12 +88,12 @@ __attribute__((noreturn)) void pl_exit(int pl_status) {
     longjmp(pl_exit_point, 1);
 }
 ";
-    Section { defines: "pl_exit".into(), text: text.into() }
+    Section::new("pl_exit", text)
 }
 
 /// Takes the place of the C library's `exit`, or of its like.
 pub(crate) fn exit_stub(name: &str) -> Section {
-    Section { defines: name.into(), text: format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n") }
+    Section::new(name, format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n"))
 }
 
 /// The pieces of a function definition with a given signature.
@@ -123,6 +132,21 @@ impl<'a> Header<'a> {
         declare(self.program, self.ty.with(self.signature.returns), &format!("{name}({list})"))
     }
 
+    /// A declaration that can stand above every header, after those of the tags that it names.
+    pub(crate) fn declare_early(&self, name: &str) -> Option<(String, String)> {
+        let (types, mut tags) = (self.program.types(self.ty), BTreeSet::new());
+        let mut spell = |id| without_aliases(types, id, &mut tags);
+        let mut list: Vec<_> =
+            self.signature.parameters.iter().map(|id| spell(*id)).collect::<Option<_>>()?;
+        list.extend(self.signature.variadic.then(|| "...".into()));
+        let returns = spell(self.signature.returns)?;
+        let gap = if returns.ends_with('*') { "" } else { " " };
+        Some((
+            tags.into_iter().map(|tag| tag + ";\n").collect(),
+            format!("{returns}{gap}{name}({})", list.join(", ")),
+        ))
+    }
+
     /// The statements that end a call which no test expects.
     pub(crate) fn unexpected(&self, callee: &str) -> Result<String> {
         let report = format!(
@@ -134,6 +158,18 @@ impl<'a> Header<'a> {
             Some(ty) if self.program.types(ty).record(ty.id).is_none() => report + "    return 0;\n",
             Some(ty) => format!("{report}    return ({}){{0}};\n", declare(self.program, ty, "")?),
         })
+    }
+}
+
+fn without_aliases(types: &Types, id: TypeId, tags: &mut BTreeSet<String>) -> Option<String> {
+    match types.bare(id) {
+        Type::Pointer(to) => {
+            let constant = if types.qualifiers(*to).constant { "const " } else { "" };
+            Some(format!("{constant}{} *", without_aliases(types, *to, tags)?))
+        }
+        Type::Record(_) => types.declare(types.bare_id(id), "").inspect(|tag| _ = tags.insert(tag.clone())),
+        Type::Void | Type::Int { .. } => types.declare(types.bare_id(id), ""),
+        _ => None,
     }
 }
 
@@ -181,10 +217,10 @@ fn definition(program: &Program, at: SymbolRef) -> Result<Section> {
         _ => {
             let size = types.size(ty.id).unwrap_or(UNKNOWN_LENGTH);
             let text = format!("_Alignas(16) char pl_object_{name}[{size}] __asm__(\"{name}\");\n");
-            return Ok(Section { defines: format!("pl_object_{name}"), text });
+            return Ok(Section::new(format!("pl_object_{name}"), text));
         }
     };
-    Ok(Section { defines: name.to_string(), text })
+    Ok(Section::new(&**name, text))
 }
 
 /// The elements given to an `extern` array whose declaration has no length.

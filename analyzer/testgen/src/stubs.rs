@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_explore::{Datum, Object, ObjectKind, OutsideCall, Root};
+use pathlens_explore::{Binding, Datum, Object, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Program, SymbolRef, TypeRef};
 
-use crate::environment::errno_call;
+use crate::environment::{errno_call, is_called_elsewhere, is_result_ignored, uses_errno};
 use crate::inputs::is_standard_stream;
-use crate::interpose::{library_stub, neighbor_stub};
+use crate::interpose::{PRINTED, REWRITTEN, errno_support, is_formatter, library_stub, neighbor_stub};
 use crate::outside::{Header, Section, hook, is_from_library};
 use crate::values::{Form, Values};
-use crate::{Result, unwritable};
+use crate::{Case, Result, unwritable};
 
 /// A test gives these a buffer that it has filled itself.
 pub(crate) const JUMPS: [&str; 3] = ["longjmp", "_longjmp", "siglongjmp"];
@@ -18,8 +18,7 @@ pub(crate) const JUMPS: [&str; 3] = ["longjmp", "_longjmp", "siglongjmp"];
 const PRINTERS: [&str; 4] = ["printf", "puts", "putchar", "perror"];
 /// The same, when they are given a standard stream.
 const STREAM_PRINTERS: [&str; 6] = ["fprintf", "fputs", "fputc", "putc", "fwrite", "fflush"];
-/// A compiler may turn a call to one of these into a call to one of the next.
-const REWRITTEN: [&str; 3] = ["printf", "fprintf", "fputs"];
+/// What a compiler may turn other printing calls into.
 const REWRITTEN_TO: [&str; 5] = ["puts", "putchar", "fwrite", "fputc", "fputs"];
 
 /// Each takes a case in its stub.
@@ -39,8 +38,8 @@ pub(crate) struct Script {
 
 impl Script {
     /// `values` has a table, and `test` is the name of the test's function.
-    pub(crate) fn new(values: Values, test: &str) -> Result<Self> {
-        let played = played_calls(values)?;
+    pub(crate) fn new(case: &Case, values: Values, test: &str) -> Result<Self> {
+        let played = played_calls(case, values)?;
         if played.len() > MOST_CALLS {
             return Err(unwritable(format!(
                 "it makes more than {MOST_CALLS} calls that a stub would have to answer"
@@ -71,14 +70,15 @@ impl Script {
             script.definitions.push(stand_in(values, &entry.1, name, values.program.type_of(at), &played)?);
             script.hooks.push(entry);
         }
+        let sets_errno = script.definitions.iter().any(|definition| definition.contains("pl_set_errno("));
+        script.sections.splice(0..0, sets_errno.then(errno_support));
         Ok(script)
     }
 }
 
 /// Whether an object is only what `stdout` or `stderr` was taken to point to.
-pub(crate) fn is_stream(values: Values, object: &str) -> bool {
-    is_standard_stream(object)
-        && values.program.find(object).is_some_and(|at| is_from_library(values.program, at))
+pub(crate) fn is_stream(program: &Program, object: &str) -> bool {
+    is_standard_stream(object) && program.find(object).is_some_and(|at| is_from_library(program, at))
 }
 
 fn is_callback(values: Values, call: &OutsideCall) -> bool {
@@ -92,56 +92,60 @@ fn library_function(values: Values, call: &OutsideCall) -> Option<SymbolRef> {
         .filter(|at| !is_callback(values, call) && is_from_library(values.program, *at))
 }
 
-/// Whether an object is a `FILE` that goes to a printing function which no stub could be sure to catch.
+/// Whether an object is a `FILE` that goes to a printing function which a test may leave to run.
 pub(crate) fn is_printed_to(program: &Program, object: &Object, calls: &[OutsideCall]) -> bool {
     let record = program.types(object.element).record(object.element.id);
     let is_object =
         |value: &Datum| matches!(value, Datum::Pointer { object: name, .. } if *name == object.name);
     record.is_some_and(|record| record.tag.as_deref() == Some("_IO_FILE"))
-        && calls.iter().any(|call| REWRITTEN.contains(&&*call.callee) && call.arguments.iter().any(is_object))
+        && calls
+            .iter()
+            .any(|call| matches!(&*call.callee, "fprintf" | "fputs") && call.arguments.iter().any(is_object))
 }
 
 /// The calls that the test answers, each with its index. A function is either played throughout, or left to run.
-fn played_calls<'a>(values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>> {
+fn played_calls<'a>(case: &Case, values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>> {
     let calls = || values.test.outcome.calls.iter().enumerate();
-    let needed: BTreeSet<_> = calls()
-        .filter(|(index, call)| !may_run(values, *index, call))
+    let mut needed: BTreeSet<_> = calls()
+        .filter(|(index, call)| !may_run(case, values, *index, call))
         .map(|(_, call)| &*call.callee)
         .collect();
-    let is_unsure = |index: usize, call: &OutsideCall| {
-        REWRITTEN.contains(&&*call.callee)
-            && !is_answer_used(values, index)
-            && library_function(values, call).is_some()
-            && needed.iter().any(|name| REWRITTEN_TO.contains(name))
+    let library_calls = calls().filter(|(_, call)| library_function(values, call).is_some());
+    let from_library: BTreeSet<_> = library_calls.map(|(_, call)| &*call.callee).collect();
+    if needed.iter().any(|name| REWRITTEN_TO.contains(name)) {
+        needed.extend(from_library.iter().filter(|name| REWRITTEN.contains(name)));
+    }
+    let is_unsure = |name: &&&str| {
+        is_called_elsewhere(case, name)
+            && (is_formatter(name) || (**name == "fputs" && is_result_ignored(case, name)))
     };
-    match calls().find(|(index, call)| is_unsure(*index, call)) {
-        Some((_, call)) => Err(unwritable(format!(
-            "it calls `{}`, which a compiler may turn into a call that the test stands in for",
-            call.callee
+    match needed.intersection(&from_library).find(is_unsure) {
+        Some(name) => Err(unwritable(format!(
+            "it needs a stub for `{name}`, and a test cannot steer another file's calls to it"
         ))),
         None => Ok(calls().filter(|(_, call)| needed.contains(&*call.callee)).collect()),
     }
 }
 
 /// The real function must do no harm with made-up arguments, and its answer must not matter.
-fn may_run(values: Values, index: usize, call: &OutsideCall) -> bool {
+fn may_run(case: &Case, values: Values, index: usize, call: &OutsideCall) -> bool {
     let name = &*call.callee;
     let is_open = |object: &str| {
-        is_stream(values, object)
+        is_stream(values.program, object)
             || values.object(object).is_some_and(|(at, _)| values.storage[at].form == Form::Stream)
     };
     let has_stream =
         call.arguments.iter().any(|value| matches!(value, Datum::Pointer { object, .. } if is_open(object)));
     let is_harmless =
         JUMPS.contains(&name) || PRINTERS.contains(&name) || (STREAM_PRINTERS.contains(&name) && has_stream);
-    library_function(values, call).is_some() && is_harmless && !is_answer_used(values, index)
+    library_function(values, call).is_some() && is_harmless && !is_answer_used(case, values, index)
 }
 
-fn is_answer_used(values: Values, index: usize) -> bool {
+fn is_answer_used(case: &Case, values: Values, index: usize) -> bool {
     let test = values.test;
-    test.inputs
-        .iter()
-        .any(|binding| call_of(&binding.root).or_else(|| errno_call(test, binding)) == Some(index))
+    let is_answer = |binding: &Binding| errno_call(test, binding).or(call_of(&binding.root)) == Some(index);
+    test.inputs.iter().any(is_answer)
+        && (uses_errno(case) || !is_result_ignored(case, &test.outcome.calls[index].callee))
 }
 
 fn call_of(root: &Root) -> Option<usize> {
@@ -195,7 +199,10 @@ fn answer(
         scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(*ty))).collect();
 
     let record = header.returns().filter(|ty| values.types(*ty).record(ty.id).is_some());
-    let mut result = header.returns().map(|_| if record.is_some() { "pl_result" } else { "0" }.to_owned());
+    let is_counted =
+        is_formatter(&call.callee) && header.signature.variadic && library_function(values, call).is_some();
+    let usual = if is_counted { PRINTED } else { "0" };
+    let mut result = header.returns().map(|_| if record.is_some() { "pl_result" } else { usual }.to_owned());
     if let Some(ty) = record {
         lines.push(format!("{} = {{0}};", values.declare_writable(ty, "pl_result")?));
     }

@@ -70,6 +70,8 @@ pub struct Suite<'a> {
     top_level_names: HashSet<String>,
     /// Where tests go, and where they are run. Criterion runs each where it stands.
     anchors: (usize, Option<usize>),
+    /// Where what must come before the source goes.
+    prelude: usize,
     edits: Vec<(Range<usize>, String)>,
     sections: Vec<Section>,
 }

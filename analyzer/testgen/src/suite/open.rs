@@ -6,6 +6,7 @@ use pathlens_ir::Program;
 
 use super::text::{ending_of, without_bare_returns};
 use super::{Dialect, Stored, Suite};
+use crate::body::SOURCE_MAIN;
 use crate::file::{frame, include_path};
 use crate::marks::{Piece, pieces, unescaped};
 use crate::outside::definitions;
@@ -52,6 +53,7 @@ impl<'a> Suite<'a> {
             definitions: definitions(program)?,
             names: owned(&found.names),
             top_level_names: owned(&found.top_level_names),
+            prelude: prelude(&found, &include_path(&destination)?, &text),
             anchors: anchors.map_err(refuse)?,
             ..Self::unread(Dialect::C, program, destination, text)
         })
@@ -96,11 +98,18 @@ impl<'a> Suite<'a> {
             names: HashSet::new(),
             top_level_names: HashSet::new(),
             anchors: (text.len(), None),
+            prelude: 0,
             edits: vec![],
             sections: vec![],
             text,
         }
     }
+}
+
+fn prelude(found: &Outline, include: &str, text: &str) -> usize {
+    let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
+    let above = &text[..included.map_or(0, |(_, at)| *at)];
+    above.trim_end().strip_suffix(&format!("#define main {SOURCE_MAIN}")).unwrap_or(above).len()
 }
 
 /// Where tests go in a C file and where they are run, or else why it can take none.

@@ -20,6 +20,20 @@ impl Suite<'_> {
         let mut seen = HashSet::new();
         wanted.retain(|section| seen.insert(section.defines.clone()));
         let text = |section: &Section| marked(&[("shared", &word(&section.defines))], None, &section.text);
+        let piece_of = |section: &Section| {
+            self.shared.iter().find(|it| it.field("shared") == Some(&word(&section.defines)))
+        };
+        // A section that a person has taken over, or that stays as an older version wrote it, has its own ways.
+        let is_as_written = |section: &&Section| match piece_of(section) {
+            Some(piece) => {
+                !piece.is_edited && (mends || piece.field("sum") == Some(&checksum(&section.text)))
+            }
+            None => !self.top_level_names.contains(&section.defines),
+        };
+        let preludes = wanted.iter().filter(is_as_written).flat_map(|section| &section.preludes);
+        for prelude in preludes.filter(|it| piece_of(it).is_none() && seen.insert(it.defines.clone())) {
+            self.edits.push((self.prelude..self.prelude, text(prelude) + "\n"));
+        }
         for piece in self.shared.iter().filter(|piece| mends && !piece.is_edited) {
             let name = unescaped(piece.field("shared").unwrap_or_default());
             match wanted.iter().find(|section| section.defines == name) {

@@ -1,3 +1,11 @@
+/* The source is optimized as asked. The tests are not, so that they see it as a caller in another file does. */
+#if defined(__OPTIMIZE__) && defined(__clang__)
+#pragma clang optimize off
+#elif defined(__OPTIMIZE__)
+#pragma GCC optimize("O0")
+#pragma GCC diagnostic ignored "-Wattributes"
+#endif
+
 /* Built-in functions stand in for the standard headers, whose names could clash with the source's. */
 #define PL_CHECK(condition) pl_check(__LINE__, #condition, (condition))
 #define PL_CHECK_INT(actual, expected) pl_check_int(__LINE__, #actual, (actual), (expected))

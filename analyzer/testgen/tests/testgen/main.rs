@@ -14,6 +14,12 @@ use pathlens_explore::{Budget, Exploration, Request, explore};
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_testgen::{Addition, Case, Destination, Error, add_test};
 
+const BUILDS: [&[&str]; 3] = [
+    &["cc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+    &["gcc", "-O2", "-D_FORTIFY_SOURCE=2"],
+    &["clang", "-O2"],
+];
+
 /// A source file, and the paths of one of its functions.
 struct Subject {
     source: String,
@@ -70,6 +76,10 @@ impl Subject {
 
     /// Builds a test file, allowing no warning, and runs it.
     fn run(&self, tests: &str) -> Output {
+        self.run_with(BUILDS[0], tests)
+    }
+
+    fn run_with(&self, build: &[&str], tests: &str) -> Output {
         let folder = tempfile::tempdir().unwrap();
         let source = folder.path().join(&self.file_name);
         std::fs::create_dir_all(source.parent().unwrap()).unwrap();
@@ -80,10 +90,9 @@ impl Subject {
             std::fs::write(folder.path().join("other.c"), text).unwrap();
             "other.c"
         });
-        let strict =
-            ["-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
-        let build = Command::new("cc")
-            .args(strict)
+        let build = Command::new(build[0])
+            .args(&build[1..])
+            .args(["-Wall", "-Wextra", "-Werror"])
             .args(["tests/test_a.c", "-lm"])
             .args(other)
             .current_dir(&folder)
@@ -95,11 +104,13 @@ impl Subject {
 
     #[track_caller]
     fn assert_passes(&self, tests: &str, count: usize) {
-        let output = self.run(tests);
-        let printed = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.success() && printed.ends_with(&format!("\n{count} passed, 0 failed\n")),
-            "{tests}\n{printed}"
-        );
+        for build in BUILDS {
+            let output = self.run_with(build, tests);
+            let printed = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
+            assert!(
+                output.status.success() && printed.ends_with(&format!("\n{count} passed, 0 failed\n")),
+                "{tests}\n{build:?}\n{printed}"
+            );
+        }
     }
 }

@@ -34,6 +34,11 @@ impl Subject {
         self.test().inputs.push(binding);
     }
 
+    fn environment(&mut self, name: &str, value: i128) {
+        let binding = self.binding(Root::Environment, &[], Datum::Signed(value));
+        self.test().inputs.push(Binding { name: name.into(), ..binding });
+    }
+
     fn returns(&mut self, value: Datum) {
         self.test().outcome.returned = vec![self.binding(Root::Returned, &[], value)];
     }
@@ -173,6 +178,50 @@ fn a_library_function_with_effects_is_stubbed() {
         subject("#include <stdio.h>\nint f(int skip) { if (skip) return 0; remove(\"notes\"); return 1; }");
     subject.calls("remove", &[Datum::Text(b"notes".into())]);
     subject.check(&[("notes", "other")]);
+}
+
+#[test]
+fn errno_on_entry_is_set() {
+    let mut subject =
+        subject("#include <errno.h>\nint f(int skip) { if (skip) return 0; return errno + 1; }");
+    subject.environment("errno", 33);
+    subject.returns(Datum::Signed(34));
+    subject.check(&[("+ 1", "+ 2")]);
+}
+
+#[test]
+fn output_calls_fail_where_the_path_says() {
+    let (text, log) = (|text: &str| Datum::Text(text.into()), Datum::Indeterminate);
+    for (call, arguments) in [
+        ("printf(\"hit\\n\")", vec![text("hit\n")]),
+        ("printf(\"hit %d\", skip)", vec![text("hit %d"), Datum::Signed(0)]),
+        ("fprintf(stderr, \"hit\")", vec![log.clone(), text("hit")]),
+        ("fputs(\"hit\", stdout)", vec![text("hit"), log.clone()]),
+        ("fwrite(\"hit\", 1, 1, stdout)", vec![text("hit"), Datum::Unsigned(1), Datum::Unsigned(1), log]),
+    ] {
+        let name = call.split('(').next().unwrap();
+        let mut subject = subject(&format!(
+            "#include <errno.h>\n#include <stdio.h>\nint f(int skip) {{ if (skip) return 0; {call}; return errno; }}"
+        ));
+        subject.calls(name, &arguments);
+        subject.input(Root::CallResult(0), &[], Datum::Signed(if name == "fwrite" { 0 } else { -1 }));
+        subject.environment(&format!("{name}().errno"), 28);
+        subject.returns(Datum::Signed(28));
+        subject.check(&[("hit", "miss")]);
+    }
+}
+
+#[test]
+fn a_stub_for_printf_gives_the_length_unless_it_fails() {
+    let mut subject = subject(
+        "#include <stdio.h>
+         int f(int skip) { if (skip) return 0; int n = printf(\"%d\", 1234); return n * 10 + printf(\"!\"); }",
+    );
+    subject.calls("printf", &[Datum::Text(b"%d".into())]);
+    subject.calls("printf", &[Datum::Text(b"!".into())]);
+    subject.input(Root::CallResult(1), &[], Datum::Signed(-1));
+    subject.returns(Datum::Signed(39));
+    subject.check(&[("1234", "123")]);
 }
 
 #[test]
