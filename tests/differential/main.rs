@@ -1,5 +1,6 @@
 //! Holds the real binary's reports against known counts, real code, and what `cc` makes of the same source.
 
+mod builds;
 mod cases;
 mod csmith;
 mod jsmn;

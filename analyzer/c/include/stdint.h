@@ -73,7 +73,7 @@ typedef __UINTPTR_TYPE__ uintptr_t;
 #define PTRDIFF_MIN (-PTRDIFF_MAX - 1)
 #define PTRDIFF_MAX __PTRDIFF_MAX__
 #define SIZE_MAX __SIZE_MAX__
-#define WCHAR_MIN (-WCHAR_MAX - 1)
+#define WCHAR_MIN __WCHAR_MIN__
 #define WCHAR_MAX __WCHAR_MAX__
 
 #define INT8_C(c) __INT8_C(c)

@@ -39,6 +39,11 @@ impl Frontend {
         Self { preprocessor: Preprocessor::new(toolchain), preludes: Mutex::default() }
     }
 
+    /// The one that it was made with.
+    pub fn toolchain(&self) -> &Arc<Toolchain> {
+        self.preprocessor.toolchain()
+    }
+
     /// Never fails: what is wrong with the source is in [`Unit::problems`].
     pub fn compile(&self, path: &Path, text: Arc<str>, options: &Options, files: &dyn Files) -> Unit {
         self.compile_with(path, text, options, files, &[])
@@ -74,7 +79,9 @@ impl Frontend {
             return self.empty_unit(files, problems);
         }
         let target = self.preprocessor.toolchain().target.clone();
-        let mut output = check([&prelude, &rest], &files, &target, options.dialect, wanted, &missing_headers);
+        let mut dialect = options.dialect;
+        dialect.has_ms_extensions |= target.name.starts_with("win");
+        let mut output = check([&prelude, &rest], &files, &target, dialect, wanted, &missing_headers);
         for symbol in &mut output.symbols {
             let named = options.stand_ins.iter().find(|(name, _)| **name == *symbol.name);
             symbol.stands_for = named.map(|(_, stand_in)| stand_in.clone());

@@ -16,7 +16,7 @@ pub mod token;
 pub mod toolchain;
 mod typed;
 
-pub use files::{Disk, Files, decode};
+pub use files::{Charset, Disk, Files, decode};
 pub use frontend::{Frontend, compile_text};
-pub use preprocess::{Define, Dialect, Options, Preprocessor};
-pub use toolchain::{Platform, Toolchain, cache_dir};
+pub use preprocess::{Define, Dialect, Includer, Options, Preprocessor};
+pub use toolchain::{Family, Platform, System, Toolchain, cache_dir};

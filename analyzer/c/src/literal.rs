@@ -4,6 +4,10 @@ use std::borrow::Cow;
 use std::iter::Peekable;
 use std::str::Chars;
 
+use encoding_rs::WINDOWS_1252;
+
+use crate::files::Charset;
+
 /// In a token's text, it says that the next character is one byte of a file that is not in UTF-8. Unicode keeps it
 /// for such uses inside a program.
 const BYTE: char = '\u{fdd0}';
@@ -32,6 +36,9 @@ pub enum LiteralError {
     /// A byte in a wide literal, or a character that is no byte, in a file that is saved in Latin-1.
     #[error("`{0}` has no value here, since the file is not in UTF-8; save it in UTF-8, or write an escape")]
     NotUtf8(char),
+    /// A character that the build's `-fexec-charset` lacks.
+    #[error("`{0}` is not in {1}, the charset of the build's strings")]
+    NotInCharset(char, &'static str),
 }
 
 /// An integer constant. Its type depends on the target.
@@ -153,8 +160,16 @@ pub fn float(text: &str) -> Result<Float, LiteralError> {
 
 /// Reads a character constant. Several plain characters make a 32-bit `int`, the first one highest.
 pub fn character(text: &str, char_is_signed: bool) -> Result<Character, LiteralError> {
+    character_in(text, char_is_signed, Charset::DEFAULT)
+}
+
+pub(crate) fn character_in(
+    text: &str,
+    char_is_signed: bool,
+    charset: Charset,
+) -> Result<Character, LiteralError> {
     let encoding = encoding(text);
-    let units = string(text, encoding)?;
+    let units = string_in(text, encoding, charset)?;
     let last = *units.last().ok_or(LiteralError::Empty)?;
     let value = match encoding {
         Encoding::Plain if units.len() > 1 => {
@@ -181,6 +196,11 @@ pub fn encoding(text: &str) -> Encoding {
 /// The code units of a string literal, with no terminator. The encoding is given, because a literal
 /// takes the prefix of any that it is joined to.
 pub fn string(text: &str, encoding: Encoding) -> Result<Vec<u32>, LiteralError> {
+    string_in(text, encoding, Charset::DEFAULT)
+}
+
+/// `charset` is that of a literal with no prefix.
+pub(crate) fn string_in(text: &str, encoding: Encoding, charset: Charset) -> Result<Vec<u32>, LiteralError> {
     let mut quoted = text.trim_start_matches(['u', 'U', 'L', '8']).chars();
     let quote = quoted.next().ok_or(LiteralError::Unterminated)?;
     let body = quoted.as_str().strip_suffix(quote).ok_or(LiteralError::Unterminated)?;
@@ -189,9 +209,23 @@ pub fn string(text: &str, encoding: Encoding) -> Result<Vec<u32>, LiteralError> 
     while let Some(next) = chars.next() {
         match if next == '\\' { escape(&mut chars)? } else { Element::Char(next) } {
             Element::Char(BYTE) if chars.peek().is_some_and(|next| !next.is_ascii()) => {
-                let char = chars.next().unwrap_or(BYTE);
-                let byte = u8::try_from(char).ok().filter(|_| encoding.unit_size() == 1);
-                units.push(byte.ok_or(LiteralError::NotUtf8(char))?.into());
+                let first = chars.next().unwrap_or(BYTE);
+                let rest = std::iter::from_fn(|| chars.next_if_eq(&BYTE).and_then(|_| chars.next()));
+                let bytes = [first].into_iter().chain(rest).map(saved_byte).collect::<Result<Vec<_>, _>>()?;
+                if encoding.unit_size() == 1 {
+                    units.extend(bytes.into_iter().map(u32::from));
+                } else {
+                    let text = str::from_utf8(&bytes).map_err(|_| LiteralError::NotUtf8(first))?;
+                    text.chars().for_each(|char| encoding.encode(char, &mut units));
+                }
+            }
+            Element::Char(char) if encoding == Encoding::Plain && charset != Charset::DEFAULT => {
+                let text = char.to_string();
+                let (bytes, _, is_lacking) = charset.0.encode(&text);
+                if is_lacking {
+                    return Err(LiteralError::NotInCharset(char, charset.name()));
+                }
+                units.extend(bytes.iter().copied().map(u32::from));
             }
             Element::Char(char) => encoding.encode(char, &mut units),
             Element::Unit(unit) => units.push(unit & (u32::MAX >> (32 - encoding.unit_size() * 8))),
@@ -200,9 +234,40 @@ pub fn string(text: &str, encoding: Encoding) -> Result<Vec<u32>, LiteralError> 
     Ok(units)
 }
 
-/// The spelling of a literal from a Latin-1 file, for [`string`] to give the file's own bytes.
-pub(crate) fn as_bytes(text: &str) -> String {
-    text.chars().flat_map(|char| (!char.is_ascii()).then_some(BYTE).into_iter().chain([char])).collect()
+/// An editor may show such a file as Windows-1252, which has other characters than Latin-1 for some bytes.
+fn saved_byte(char: char) -> Result<u8, LiteralError> {
+    u8::try_from(char).or_else(|_| match WINDOWS_1252.encode(&char.to_string()) {
+        (bytes, _, false) => Ok(bytes[0]),
+        _ => Err(LiteralError::NotUtf8(char)),
+    })
+}
+
+/// What the characters of a file's text stand for in its literals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    /// Themselves.
+    Plain,
+    /// One byte each.
+    Bytes,
+    /// The file is valid UTF-8, and the build reads it in this charset all the same.
+    Misread(Charset),
+}
+
+impl Spelling {
+    /// The text from which [`string`] gives what a compiler would.
+    pub(crate) fn apply(self, text: &str) -> String {
+        match self {
+            Self::Plain => text.into(),
+            Self::Bytes => text
+                .chars()
+                .flat_map(|char| (!char.is_ascii()).then_some(BYTE).into_iter().chain([char]))
+                .collect(),
+            Self::Misread(charset) => {
+                let read = charset.0.decode_without_bom_handling_and_without_replacement(text.as_bytes());
+                read.as_deref().unwrap_or(text).into()
+            }
+        }
+    }
 }
 
 impl Encoding {

@@ -1,6 +1,6 @@
 //! The machine that the code is compiled for.
 
-/// Type sizes, alignment and the sign of `char`. Bytes have eight bits, least significant first.
+/// Type sizes, alignment, byte order and the sign of `char`. Bytes have eight bits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     /// Its architecture, such as `x86_64`.
@@ -11,6 +11,16 @@ pub struct Target {
     pub char_is_signed: bool,
     /// Whether an enum takes the smallest type that holds it.
     pub has_short_enums: bool,
+    /// Whether MSVC's choices hold: an enum is always an `int`, and a bit-field does not align a union.
+    pub is_msvc: bool,
+    /// Whether the most significant byte of a number comes first.
+    pub is_big_endian: bool,
+    /// Whether each bit-field lies in a whole unit of its declared type, as on Windows.
+    pub has_ms_layout: bool,
+    /// The size of `wchar_t`.
+    pub wchar_size: u64,
+    /// The sign of `wchar_t`.
+    pub wchar_is_signed: bool,
     /// That of `short`.
     pub short: Layout,
     /// That of `int`.
@@ -52,7 +62,9 @@ impl Layout {
 
 impl Target {
     /// The names that [`Self::preset`] knows.
-    pub const PRESETS: [&str; 7] = ["x86_64", "i386", "aarch64", "arm", "riscv32", "avr", "msp430"];
+    pub const PRESETS: [&str; 11] = [
+        "x86_64", "i386", "aarch64", "arm", "riscv32", "riscv64", "xtensa", "avr", "msp430", "win32", "win64",
+    ];
 
     /// One of [`Self::PRESETS`], as another machine than this.
     pub fn preset(name: &str) -> Option<Self> {
@@ -63,16 +75,26 @@ impl Target {
             "aarch64" => ([4, 8, 8, 8, 16], 16, false),
             "arm" => ([4, 4, 4, 8, 8], 8, false),
             "riscv32" => ([4, 4, 4, 8, 16], 16, false),
+            "riscv64" => ([4, 8, 8, 8, 16], 16, false),
+            "xtensa" => ([4, 4, 4, 8, 8], 8, false),
+            "win32" => ([4, 4, 4, 8, 8], 8, true),
+            "win64" => ([4, 4, 8, 8, 8], 8, true),
             "avr" => ([2, 4, 2, 4, 4], 1, true),
             "msp430" => ([2, 4, 2, 8, 8], 2, true),
             _ => return None,
         };
         let layout = |size: u64| Layout { size, align: size.min(most) };
+        let has_short_wchar = matches!(name, "xtensa" | "win32" | "win64");
         Some(Self {
             name: name.into(),
             is_host: false,
             char_is_signed,
             has_short_enums: false,
+            is_msvc: name.starts_with("win"),
+            is_big_endian: false,
+            has_ms_layout: name.starts_with("win"),
+            wchar_size: if has_short_wchar { 2 } else { int },
+            wchar_is_signed: !has_short_wchar && !matches!(name, "arm" | "aarch64"),
             short: layout(2),
             int: layout(int),
             long: layout(long),
@@ -84,15 +106,28 @@ impl Target {
         })
     }
 
-    /// Arm's ABIs have an unsigned `wchar_t`, and let a bit-field with no name align its record.
+    /// Arm's ABIs let a bit-field with no name align its record.
     pub fn is_arm(&self) -> bool {
         matches!(&*self.name, "arm" | "aarch64")
+    }
+
+    /// The number that these bytes hold, as they lie in memory.
+    pub fn number(&self, bytes: impl DoubleEndedIterator<Item = u8>) -> u128 {
+        let append = |high: u128, byte: u8| high << 8 | u128::from(byte);
+        if self.is_big_endian { bytes.fold(0, append) } else { bytes.rev().fold(0, append) }
+    }
+
+    /// The bytes of a number of `size` bytes, as they lie in memory.
+    pub fn bytes(&self, number: u128, size: usize) -> impl Iterator<Item = u8> + use<> {
+        let is_big_endian = self.is_big_endian;
+        let place = move |at: usize| if is_big_endian { size - 1 - at } else { at };
+        (0..size).map(move |at| number.checked_shr(8 * place(at) as u32).unwrap_or(0) as u8)
     }
 
     /// What the `aligned` attribute gives with no argument.
     pub fn largest_alignment(&self) -> u64 {
         match &*self.name {
-            "i386" => 16,
+            "i386" | "xtensa" | "win32" => 16,
             "avr" | "msp430" => self.long.align,
             _ => self.long_double.align.max(2 * self.pointer.align),
         }
@@ -105,6 +140,11 @@ impl Target {
             is_host: true,
             char_is_signed: true,
             has_short_enums: false,
+            is_msvc: false,
+            is_big_endian: false,
+            has_ms_layout: false,
+            wchar_size: 4,
+            wchar_is_signed: true,
             short: Layout::natural(2),
             int: Layout::natural(4),
             long: Layout::natural(8),

@@ -125,7 +125,7 @@ pub struct Field {
     pub name: Option<Name>,
     /// Its declared type.
     pub ty: TypeId,
-    /// In bytes. For a bit-field, the byte that holds its lowest bit.
+    /// In bytes. For a bit-field, the first byte that it touches.
     pub offset: u64,
     /// Set for a bit-field.
     pub bits: Option<BitField>,
@@ -133,16 +133,21 @@ pub struct Field {
     pub counted_by: Option<Name>,
 }
 
-/// `width` bits, starting `shift` bits (less than 8) into a byte.
+/// `width` bits of the number that the bytes it touches make, in the target's byte order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {
-    /// Counted from the least significant bit.
+    /// Counted from the least significant bit, and less than 8.
     pub shift: u32,
     /// At least 1.
     pub width: u32,
 }
 
 impl BitField {
+    /// How many bits of its first byte come before it, in the order in which fields are laid out.
+    pub fn lead(self, is_big_endian: bool) -> u32 {
+        if is_big_endian { self.bytes() as u32 * 8 - self.shift - self.width } else { self.shift }
+    }
+
     /// How many bytes the field touches.
     pub fn bytes(self) -> u64 {
         u64::from(self.shift + self.width).div_ceil(8)

@@ -3,6 +3,7 @@
 mod adoption;
 mod bad_input;
 mod behavior;
+mod builds;
 mod compatibility;
 mod doctor;
 mod endless;

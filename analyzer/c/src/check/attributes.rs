@@ -28,6 +28,7 @@ pub(super) struct Attributes {
     /// Which of the phrase's attribute arguments names the function.
     pub cleanup: Option<usize>,
     pub is_gnu_inline: bool,
+    pub has_ms_layout: Option<bool>,
     pub counted_by: Option<Name>,
     /// Those that go to a function or to static data.
     pub of_symbol: pathlens_ir::Attributes,
@@ -52,6 +53,7 @@ impl<'a> Checker<'a> {
                 Attribute::NoReturn => into.never_returns = true,
                 Attribute::Cleanup(index) => into.cleanup = Some(*index),
                 Attribute::GnuInline => into.is_gnu_inline = true,
+                Attribute::MsLayout(is) => into.has_ms_layout = Some(*is),
                 Attribute::Pack(limit) => into.pack = Some(*limit),
                 Attribute::Unsupported(name) => {
                     return Err(error(node, format!("the `{name}` attribute is not supported")));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use pathlens_ir::{Address, BitField, Data, Definition, Scalar, SymbolId};
+use pathlens_ir::{Address, BitField, Data, Definition, Scalar, SymbolId, Target};
 
 use super::constants::{Constant, Evaluated, Evaluator, Obstacle};
 use super::{Checked, Checker};
@@ -103,7 +103,7 @@ impl Evaluator<'_, '_> {
         if bits.is_none() && is_line(value) {
             data.positions.push(at..at + size);
         }
-        write_bits(&mut data.bytes[start..end], pattern, *bits);
+        write_bits(&mut data.bytes[start..end], pattern, *bits, &self.checker.types.target);
         Ok(())
     }
 
@@ -141,12 +141,14 @@ fn is_line(value: &Expr) -> bool {
     }
 }
 
-fn write_bits(bytes: &mut [u8], pattern: u128, field: Option<BitField>) {
+fn write_bits(bytes: &mut [u8], pattern: u128, field: Option<BitField>, target: &Target) {
     let Some(BitField { shift, width }) = field else {
-        return bytes.iter_mut().zip(pattern.to_le_bytes()).for_each(|(byte, new)| *byte = new);
+        let new = target.bytes(pattern, bytes.len());
+        return bytes.iter_mut().zip(new).for_each(|(byte, new)| *byte = new);
     };
     for bit in 0..width {
-        let (byte, place) = (&mut bytes[((shift + bit) / 8) as usize], (shift + bit) % 8);
+        let (rank, place) = (((shift + bit) / 8) as usize, (shift + bit) % 8);
+        let byte = &mut bytes[if target.is_big_endian { bytes.len() - 1 - rank } else { rank }];
         *byte = *byte & !(1 << place) | ((pattern >> bit) as u8 & 1) << place;
     }
 }

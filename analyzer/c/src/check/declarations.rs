@@ -47,7 +47,7 @@ impl<'a> Checker<'a> {
         }
         let is_local = self.here.function.is_some();
         match specified.storage {
-            Storage::Typedef => self.typedef(name, &declared),
+            Storage::Typedef => self.typedef(name, specified, &declared),
             storage if is_function || (storage == Storage::Extern && initializer.is_none()) => {
                 let id = self.declare_linked(name, declared.ty, storage)?;
                 self.note_attributes(id, &declared);
@@ -76,10 +76,11 @@ impl<'a> Checker<'a> {
         Ok(self.types.qualify(ty, qualifiers))
     }
 
-    fn typedef(&mut self, name: Node<'a>, declared: &Declared<'a>) {
+    fn typedef(&mut self, name: Node<'a>, specified: &Specified, declared: &Declared<'a>) {
         let alias =
             Type::Alias { name: name.text().clone(), of: declared.ty, align: declared.attributes.align };
         let alias = self.types.intern(alias);
+        self.signed_aliases.extend(specified.says_signed.then_some(alias));
         if self.is_restricted(declared) {
             self.restricted_aliases.insert(alias);
         }

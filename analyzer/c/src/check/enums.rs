@@ -24,6 +24,7 @@ impl<'a> Checker<'a> {
         let underlying = match &fixed {
             Some(fixed) if matches!(self.types.bare(fixed.ty), Type::Bool | Type::Int { .. }) => fixed.ty,
             Some(_) => return Err(error(node, "an enum's type must be an integer type")),
+            None if self.types.target.is_msvc && !is_short => self.types.int,
             None => self.holding(smallest, &constants),
         };
         if !self.types.enums[id.index()].constants.is_empty() {

@@ -7,10 +7,10 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::types::Rank;
 use super::{Checked, Checker, error};
-use crate::limits;
 use crate::literal::{self, Encoding, FloatKind, LiteralError};
 use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind};
+use crate::{Charset, limits};
 
 impl<'a> Checker<'a> {
     pub(super) fn constant(&mut self, node: Node<'a>) -> Checked<Expr> {
@@ -42,7 +42,7 @@ impl<'a> Checker<'a> {
         let mut positions: Vec<Range<u64>> = vec![];
         for word in node.words() {
             let start = units.len() as u64;
-            let piece = literal::string(&word.text, held_as);
+            let piece = literal::string_in(&word.text, held_as, self.charset());
             units.extend(piece.map_err(|problem| error(node, problem.to_string()))?);
             if word.is_position {
                 let start = positions.pop_if(|last| last.end == start).map_or(start, |last| last.start);
@@ -79,7 +79,8 @@ impl<'a> Checker<'a> {
         for end in positions.iter().flat_map(|range| [range.start, range.end]) {
             seed = xxh3_64_with_seed(&end.to_le_bytes(), seed);
         }
-        let bytes: Vec<_> = units.iter().flat_map(|unit| unit.to_le_bytes().into_iter().take(size)).collect();
+        let bytes: Vec<_> =
+            units.iter().flat_map(|unit| self.types.target.bytes((*unit).into(), size)).collect();
         let element = self.unit_type(encoding);
         let ty = self.types.array_of(element, Some(units.len() as u64));
         let name = Name::from(format!(".str.{:016x}", xxh3_64_with_seed(&bytes, seed)));
@@ -106,22 +107,31 @@ impl<'a> Checker<'a> {
         self.types.int_type(ty).map_or(0, |ty| ty.wrap(number))
     }
 
-    /// A `wchar_t` is as wide as an `int`.
+    fn charset(&self) -> Charset {
+        self.dialect.exec_charset.unwrap_or(Charset::DEFAULT)
+    }
+
     fn held_as(&self, encoding: Encoding) -> Encoding {
-        if encoding == Encoding::Wide && self.types.target.int.size == 2 { Encoding::Utf16 } else { encoding }
+        if encoding == Encoding::Wide && self.types.target.wchar_size == 2 {
+            Encoding::Utf16
+        } else {
+            encoding
+        }
     }
 
     fn unit_type(&self, encoding: Encoding) -> TypeId {
         match encoding {
             Encoding::Plain | Encoding::Utf8 => Some(self.types.char),
-            Encoding::Wide => Some(self.types.integer(Rank::Int, !self.types.target.is_arm())),
+            Encoding::Wide => {
+                self.types.integer_of_size(self.types.target.wchar_size, self.types.target.wchar_is_signed)
+            }
             _ => self.types.integer_of_size(encoding.unit_size().into(), false),
         }
         .unwrap_or(self.types.int)
     }
 
     fn character(&self, text: &str, at: Extent) -> Result<Expr, LiteralError> {
-        let character = literal::character(text, self.types.target.char_is_signed)?;
+        let character = literal::character_in(text, self.types.target.char_is_signed, self.charset())?;
         let ty = match character.encoding {
             Encoding::Plain => self.types.int,
             Encoding::Utf8 => self.types.integer(Rank::Char, false),
@@ -146,6 +156,7 @@ impl<'a> Checker<'a> {
         let float = literal::float(text)?;
         let ty = match float.kind {
             FloatKind::Float => self.types.float,
+            FloatKind::Double if self.dialect.has_single_constants => self.types.float,
             FloatKind::Double => self.types.double,
             FloatKind::LongDouble => self.types.long_double,
         };

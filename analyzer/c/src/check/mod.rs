@@ -70,6 +70,7 @@ pub(crate) fn check(
         dialect,
         files,
         restricted_aliases: FxHashSet::default(),
+        signed_aliases: FxHashSet::default(),
         entities: vec![],
         by_name: FxHashMap::default(),
         file_scope: Scope::default(),
@@ -105,6 +106,8 @@ struct Checker<'a> {
     files: &'a [Arc<SourceFile>],
     /// The typedefs of `restrict` pointers.
     restricted_aliases: FxHashSet<TypeId>,
+    /// Those that say `signed`, which a bit-field then is in any build.
+    signed_aliases: FxHashSet<TypeId>,
     /// Indexed by [`SymbolId`]. Those that nothing uses are dropped at the end.
     entities: Vec<Entity<'a>>,
     by_name: FxHashMap<Name, SymbolId>,

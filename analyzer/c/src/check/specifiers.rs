@@ -24,6 +24,8 @@ pub(super) struct Specified {
     /// `__auto_type`, or `auto` alone: the type is that of the initializer.
     pub is_inferred: bool,
     pub is_constexpr: bool,
+    /// Whether `signed` is written, here or in a typedef.
+    pub says_signed: bool,
 }
 
 pub(super) fn add_qualifier(qualifiers: &mut Qualifiers, keyword: &str) {
@@ -44,6 +46,7 @@ impl<'a> Checker<'a> {
             attributes: Attributes::default(),
             is_inferred: false,
             is_constexpr: false,
+            says_signed: false,
         };
         let Some(node) = node else { return Ok(specified) };
         let (mut qualifiers, mut keywords, mut named) = (Qualifiers::default(), vec![], vec![]);
@@ -68,6 +71,8 @@ impl<'a> Checker<'a> {
         let is_bare_auto =
             keywords.is_empty() && named.is_empty() && node.words().iter().any(|word| &*word.text == "auto");
         specified.is_inferred = keywords == ["auto_type"] || is_bare_auto;
+        specified.says_signed =
+            keywords.contains(&"signed") || named.iter().any(|ty| self.signed_aliases.contains(ty));
         let ty = self.combine(keywords, &named).ok_or_else(|| {
             error(node, "these types cannot be combined; a `;` may be missing between them")
         })?;

@@ -121,7 +121,7 @@ impl Run<'_> {
 
     /// A condition with an error is reported, and counts as false.
     fn test(&mut self, form: &str, directive: &Directive) -> Progress {
-        let is_defined = || directive.macro_name().map(|name| self.state.macros.get(name).is_some());
+        let is_defined = || directive.macro_name().map(|name| self.is_defined(name));
         let holds = match form {
             "if" => self.evaluate(directive),
             "ifdef" => is_defined(),

@@ -46,7 +46,7 @@ impl Run<'_> {
         if has_parentheses && !self.next_unexpanded().is(Symbol::CLOSE) {
             return Err(error(span, "missing `)` after `defined`"));
         }
-        let digit = if self.state.macros.get(name.symbol).is_some() { b'1' } else { b'0' };
+        let digit = if self.is_defined(name.symbol) { b'1' } else { b'0' };
         Ok(Lexeme::new(Kind::Number, Symbol::ascii(digit), span))
     }
 }

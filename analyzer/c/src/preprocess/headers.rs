@@ -8,15 +8,18 @@ use std::sync::Arc;
 use pathlens_ir::{FileId, SourceFile};
 use rustc_hash::FxHashMap;
 
-use super::options::Options;
+use super::options::{Define, Options};
 use super::symbol::Symbol;
-use crate::files::{Disk, Files, normalized};
+use crate::files::{Charset, Disk, Files, normalized};
+use crate::literal::Spelling;
 use crate::toolchain::Toolchain;
 
 /// Where headers come from.
 pub(super) struct Search<'a> {
     pub toolchain: &'a Toolchain,
     pub assertions: Vec<String>,
+    /// Whether system headers are kept from seeing the `__OPTIMIZE__` that `-O` defines.
+    pub hides_optimization: bool,
     files: &'a dyn Files,
     /// In the order that they are tried.
     pub folders: Vec<Place>,
@@ -24,6 +27,9 @@ pub(super) struct Search<'a> {
     pub quote_folders: usize,
     /// The main file's path, normalized.
     pub main: PathBuf,
+    /// The file that the main one stands for, when another includes it.
+    part: Option<PathBuf>,
+    charset: Option<Charset>,
 }
 
 /// A file or a folder.
@@ -49,7 +55,7 @@ pub(super) struct Entry {
     /// While this macro is defined, the file gives nothing.
     pub guard: Option<Symbol>,
     pub is_once: bool,
-    pub is_latin1: bool,
+    pub spelling: Spelling,
 }
 
 impl<'a> Search<'a> {
@@ -59,38 +65,62 @@ impl<'a> Search<'a> {
         files: &'a dyn Files,
         main: &Path,
     ) -> Self {
-        let system = places(options.system_dirs.iter().chain(&toolchain.include_dirs), true, &[]);
+        let system = places(
+            options.system_dirs.iter().chain(&toolchain.include_dirs).chain(&options.after_dirs),
+            true,
+            &[],
+        );
         // As in GCC, `-I` does not move a system folder forward or make it the user's.
         let mut folders = places(&options.quote_dirs, false, &system);
         let quote_folders = folders.len();
         folders.extend(places(&options.include_dirs, false, &system));
         folders.extend(system);
         Self {
+            hides_optimization: !options
+                .defines
+                .iter()
+                .any(|it| matches!(it, Define::Set(text) if text.starts_with("__OPTIMIZE__"))),
             assertions: options.assertions.clone(),
             toolchain,
             files,
             folders,
             quote_folders,
             main: normalized(main),
+            part: options.includer.as_ref().map(|includer| includer.part.clone()),
+            charset: options.dialect.input_charset,
         }
     }
 
-    fn read(&self, path: &Path, is_system: bool) -> io::Result<Arc<str>> {
-        if is_system { self.toolchain.read_header(path) } else { self.files.read(path) }
+    fn read(&self, path: &Path, is_system: bool) -> io::Result<(Arc<str>, Spelling)> {
+        let text = if is_system { self.toolchain.read_header(path) } else { self.files.read(path) };
+        Ok(self.converted(path, text?, is_system))
     }
 
-    pub(super) fn is_latin1(&self, source: &SourceFile) -> bool {
-        let files = if source.is_system { &Disk } else { self.files };
-        !source.text.is_ascii() && files.is_latin1(&source.path)
+    /// A file's text as the build's charset has it, and what the characters in its literals stand for.
+    pub(super) fn converted(&self, path: &Path, text: Arc<str>, is_system: bool) -> (Arc<str>, Spelling) {
+        let files = if is_system { &Disk } else { self.files };
+        let is_bytes = !text.is_ascii() && files.is_latin1(path);
+        match self.charset {
+            None => (text, if is_bytes { Spelling::Bytes } else { Spelling::Plain }),
+            Some(charset) => charset.convert(text, is_bytes),
+        }
+    }
+
+    fn is_main(&self, path: &Path) -> bool {
+        let is_part = |part: &PathBuf| {
+            let real = || path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+            part.file_name() == path.file_name() && real().is_some_and(|real| normalized(&real) == *part)
+        };
+        path.as_os_str() == self.main || self.part.as_ref().is_some_and(is_part)
     }
 }
 
 impl Headers {
     /// Puts a file in place as file 0.
-    pub(super) fn set_main(&mut self, source: Arc<SourceFile>, is_latin1: bool) {
+    pub(super) fn set_main(&mut self, source: Arc<SourceFile>, spelling: Spelling) {
         match self.entries.first_mut() {
-            Some(main) => *main = Entry { source, guard: None, is_once: main.is_once, is_latin1 },
-            None => self.entries.push(Entry { source, guard: None, is_once: false, is_latin1 }),
+            Some(main) => *main = Entry { source, guard: None, is_once: main.is_once, spelling },
+            None => self.entries.push(Entry { source, guard: None, is_once: false, spelling }),
         }
     }
 
@@ -113,7 +143,7 @@ impl Headers {
     /// The file at a place, if there is one.
     pub(super) fn load(&mut self, place: &Place, search: &Search) -> io::Result<Option<FileId>> {
         let key = place.path.as_os_str();
-        if key == search.main {
+        if search.is_main(&place.path) {
             return Ok(Some(FileId(0)));
         }
         if let Some(id) = self.ids.get(key) {
@@ -123,15 +153,10 @@ impl Headers {
             return Ok(None);
         }
         match search.read(&place.path, place.is_system) {
-            Ok(text) => {
+            Ok((text, spelling)) => {
                 let id = FileId::new(self.entries.len());
                 let source = Arc::new(SourceFile::new(place.path.clone(), text, place.is_system));
-                self.entries.push(Entry {
-                    is_latin1: search.is_latin1(&source),
-                    source,
-                    guard: None,
-                    is_once: false,
-                });
+                self.entries.push(Entry { spelling, source, guard: None, is_once: false });
                 self.ids.insert(key.into(), id);
                 Ok(Some(id))
             }
@@ -166,11 +191,10 @@ impl Headers {
 
     /// Whether the user's headers are as they were, and the main file is none of them.
     pub(super) fn are_current(&self, search: &Search) -> bool {
-        let is_unchanged = |Entry { source, is_latin1, .. }: &Entry| {
-            let is_same = |text| Arc::ptr_eq(&text, &source.text) || text == source.text;
-            source.is_system
-                || search.files.read(&source.path).is_ok_and(is_same)
-                    && search.is_latin1(source) == *is_latin1
+        let is_unchanged = |Entry { source, spelling, .. }: &Entry| {
+            let is_same =
+                |(text, now)| now == *spelling && (Arc::ptr_eq(&text, &source.text) || text == source.text);
+            source.is_system || search.read(&source.path, false).is_ok_and(is_same)
         };
         let main = search.main.as_os_str();
         !(self.ids.contains_key(main) || self.absent.contains_key(main))

@@ -136,7 +136,7 @@ impl Run<'_> {
         self.check_depth(request.span)?;
         self.state.headers.entry(file).is_once |= is_once;
         let lexer = Lexer::new(self.state.headers.source(file).text.clone(), file, self.has_trigraphs)
-            .in_latin1(self.state.headers.entry(file).is_latin1);
+            .spelled(self.state.headers.entry(file).spelling);
         let frame = Frame::new(lexer, folder, self.state.conditionals.len());
         self.includers.push(std::mem::replace(&mut self.frame, frame));
         self.find_requirements();

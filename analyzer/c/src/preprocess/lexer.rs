@@ -8,13 +8,13 @@ use super::lexeme::{Kind, Lexeme};
 use super::scan::{END, Scanner};
 use super::symbol::{Symbol, Symbols};
 use crate::limits;
-use crate::literal::as_bytes;
+use crate::literal::Spelling;
 
 #[derive(Clone)]
 pub(super) struct Lexer {
     text: Arc<str>,
     has_trigraphs: bool,
-    is_latin1: bool,
+    spelling: Spelling,
     pub file: FileId,
     pub position: Position,
     /// The opening of a comment that ran to the end of the text.
@@ -32,12 +32,11 @@ impl Lexer {
         // An editor's buffer may still have its byte-order mark.
         let offset = text.len() - text.trim_start_matches('\u{feff}').len();
         let position = Position { offset, starts_line: true };
-        Self { text, has_trigraphs, is_latin1: false, file, position, open_comment: None }
+        Self { text, has_trigraphs, spelling: Spelling::Plain, file, position, open_comment: None }
     }
 
-    /// Says whether each character of the text is one byte of its file.
-    pub(super) fn in_latin1(self, is_latin1: bool) -> Self {
-        Self { is_latin1, ..self }
+    pub(super) fn spelled(self, spelling: Spelling) -> Self {
+        Self { spelling, ..self }
     }
 
     /// The next token, on any line.
@@ -137,8 +136,8 @@ impl Lexer {
         let text = &self.text[start..end];
         let symbol = match text.as_bytes() {
             [byte] => Symbol::ascii(*byte),
-            _ if self.is_latin1 && matches!(kind, Kind::String | Kind::Character) => {
-                symbols.intern(&as_bytes(&self.scanner().clean(kind, start, end)))
+            _ if self.spelling != Spelling::Plain && matches!(kind, Kind::String | Kind::Character) => {
+                symbols.intern(&self.spelling.apply(&self.scanner().clean(kind, start, end)))
             }
             bytes if bytes.iter().any(|byte| matches!(byte, b'\\' | b'?')) => {
                 symbols.intern(&self.scanner().clean(kind, start, end))

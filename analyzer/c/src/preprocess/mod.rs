@@ -34,7 +34,7 @@ use pathlens_ir::{FileId, SourceFile};
 use self::headers::Search;
 use self::lexeme::Kind;
 use self::lexer::Lexer;
-pub use self::options::{Define, Dialect, Options};
+pub use self::options::{Define, Dialect, Includer, Options};
 use self::predefined::Standard;
 use self::prelude::{Cache, Leading, Prelude};
 use self::run::{Frame, Run, State};
@@ -66,16 +66,17 @@ impl Preprocessor {
     pub fn run(&self, path: &Path, text: Arc<str>, options: &Options, files: &dyn Files) -> Preprocessed {
         let search = Search::new(&self.toolchain, options, files, path);
         let standard = options.standard.as_deref().and_then(Standard::parse);
-        let has_trigraphs = standard.is_some_and(Standard::has_trigraphs);
+        let has_trigraphs = options.dialect.has_trigraphs || standard.is_some_and(Standard::has_trigraphs);
+        let (text, spelling) = search.converted(path, text, false);
         let main = Arc::new(SourceFile::new(path.into(), text, false));
-        let is_latin1 = search.is_latin1(&main);
-        let lexer = Lexer::new(main.text.clone(), FileId(0), has_trigraphs).in_latin1(is_latin1);
+        let own_text = if options.includer.is_some() { "".into() } else { main.text.clone() };
+        let lexer = Lexer::new(own_text, FileId(0), has_trigraphs).spelled(spelling);
         let leading = Leading::scan(lexer.clone());
-        let key = leading.key(&search, options, is_latin1);
+        let key = leading.key(&search, options, spelling);
         let cached = self.preludes.find(&key, &search);
 
         let mut state = cached.as_ref().map_or_else(State::default, |prelude| prelude.state_for(&leading));
-        state.headers.set_main(main, is_latin1);
+        state.headers.set_main(main, spelling);
         let mut run = Run {
             search: &search,
             has_trigraphs,
@@ -97,7 +98,9 @@ impl Preprocessor {
             tokens
         });
         (run.frame.lexer.position, run.prelude_length) = (leading.end, prelude.len());
-        run.find_requirements();
+        if options.includer.is_none() {
+            run.find_requirements();
+        }
         while !run.is_halted && run.step() {}
 
         let (files, inactive) = (run.state.headers.sources(), run.state.inactive());
@@ -120,6 +123,10 @@ pub fn spellings(text: &str) -> Vec<String> {
 
 fn read_prelude(run: &mut Run, leading: &Leading, options: &Options) -> Arc<Vec<Token>> {
     run.predefine(options);
+    if let Some(includer) = &options.includer {
+        run.depends_on_main = true;
+        run.force_include(&includer.source);
+    }
     while Some(run.frame.lexer.position.offset) <= leading.last_start && !run.is_halted && run.step() {
         run.finish_includes();
     }

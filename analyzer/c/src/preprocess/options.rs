@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use pathlens_ir::StandIn;
 
+use crate::files::Charset;
+
 /// The compiler flags that bear on preprocessing.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -13,10 +15,14 @@ pub struct Options {
     pub quote_dirs: Vec<PathBuf>,
     /// `-isystem`
     pub system_dirs: Vec<PathBuf>,
+    /// `-idirafter`
+    pub after_dirs: Vec<PathBuf>,
     /// `-D` and `-U`, in order.
     pub defines: Vec<Define>,
     /// `-include`
     pub forced_includes: Vec<PathBuf>,
+    /// Set for a file that is compiled only as a part of another.
+    pub includer: Option<Includer>,
     /// What follows `-std=`, such as `c99` or `gnu17`.
     pub standard: Option<String>,
     /// What the `-f` flags make of the language.
@@ -34,6 +40,31 @@ pub struct Dialect {
     pub wraps: bool,
     /// `-fno-strict-aliasing`
     pub aliases_freely: bool,
+    /// `-fpack-struct`
+    pub packs_records: bool,
+    /// `-fpack-struct=N`
+    pub pack: Option<u64>,
+    /// `-funsigned-bitfields`
+    pub has_unsigned_fields: bool,
+    /// `-fms-extensions`: a member with a type and no name is an anonymous one.
+    pub has_ms_extensions: bool,
+    /// `-fsingle-precision-constant`
+    pub has_single_constants: bool,
+    /// `-trigraphs`
+    pub has_trigraphs: bool,
+    /// `-finput-charset`, unless it is UTF-8.
+    pub input_charset: Option<Charset>,
+    /// `-fexec-charset`, unless it is UTF-8.
+    pub exec_charset: Option<Charset>,
+}
+
+/// The source of a unity build. The whole of it is read, with the file's text where it is included.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Includer {
+    /// What the compiler is given.
+    pub source: PathBuf,
+    /// The included file, with no link in its path. The text at hand may be that of a copy.
+    pub part: PathBuf,
 }
 
 /// A macro set or removed on the command line.

@@ -13,6 +13,7 @@ use super::options::Options;
 use super::run::State;
 use super::symbol::Symbols;
 use crate::limits;
+use crate::literal::Spelling;
 use crate::problem::START;
 use crate::token::Token;
 
@@ -36,7 +37,7 @@ pub(super) struct Key {
     folder: Option<PathBuf>,
     options: Options,
     directives: String,
-    is_latin1: bool,
+    spelling: Spelling,
 }
 
 pub(super) struct Prelude {
@@ -83,9 +84,9 @@ impl Leading {
         leading
     }
 
-    pub(super) fn key(&self, search: &Search, options: &Options, is_latin1: bool) -> Key {
+    pub(super) fn key(&self, search: &Search, options: &Options, spelling: Spelling) -> Key {
         let folder = search.main.parent().map(PathBuf::from);
-        Key { folder, options: options.clone(), directives: self.text.clone(), is_latin1 }
+        Key { folder, options: options.clone(), directives: self.text.clone(), spelling }
     }
 }
 

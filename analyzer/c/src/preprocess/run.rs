@@ -13,7 +13,7 @@ use super::macros::Macros;
 use super::notes::Written;
 use super::symbol::{Symbol, Symbols};
 use crate::limits;
-use crate::literal::as_bytes;
+use crate::literal::Spelling;
 use crate::problem::{error, refusal};
 use crate::token::{Requirement, Token, TokenKind};
 
@@ -176,16 +176,25 @@ impl Run<'_> {
         }
     }
 
+    /// With `__OPTIMIZE__`, system headers would put their own code in the place of functions that have models.
+    pub(super) fn is_defined(&self, name: Symbol) -> bool {
+        let is_hidden = name == Symbol::OPTIMIZE
+            && self.search.hides_optimization
+            && self.state.headers.source(self.frame.lexer.file).is_system;
+        !is_hidden && self.state.macros.get(name).is_some()
+    }
+
     pub(super) fn text(&self, lexeme: Lexeme) -> &str {
         self.state.symbols.text(lexeme.symbol)
     }
 
-    /// Respells a token that is about to become part of a literal, if its file is in Latin-1.
+    /// Respells a token that is about to become part of a literal, if its file is not read as UTF-8.
     pub(super) fn as_saved(&mut self, lexeme: Lexeme) -> Lexeme {
-        if !self.state.headers.entry(lexeme.span.file).is_latin1 {
+        let spelling = self.state.headers.entry(lexeme.span.file).spelling;
+        if spelling == Spelling::Plain {
             return lexeme;
         }
-        let text = as_bytes(self.text(lexeme));
+        let text = spelling.apply(self.text(lexeme));
         Lexeme { symbol: self.state.symbols.intern(&text), ..lexeme }
     }
 

@@ -52,6 +52,7 @@ known_symbols! {
     HAS_INCLUDE "__has_include"
     HAS_INCLUDE_NEXT "__has_include_next"
     PRAGMA_OPERATOR "_Pragma"
+    OPTIMIZE "__OPTIMIZE__"
     DATE "__DATE__"
     TIME "__TIME__"
     TIMESTAMP "__TIMESTAMP__"

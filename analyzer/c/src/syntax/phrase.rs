@@ -26,6 +26,7 @@ pub(crate) enum Attribute {
     NoReturn,
     Cleanup(usize),
     GnuInline,
+    MsLayout(bool),
     /// Any other, without its underscores, and the text of each of its arguments.
     Named(Name, Vec<Name>),
     /// One that changes layout in a way that is not followed, or that stands in another's argument.
@@ -149,12 +150,14 @@ impl Phrase {
             };
             self.attach(match (token.text.trim_matches('_'), group) {
                 ("packed", _) => Attribute::Packed,
-                ("aligned", _) => Attribute::Aligned((group.len() > 2).then(argument)),
+                ("aligned" | "align", _) => Attribute::Aligned((group.len() > 2).then(argument)),
                 ("vector_size", [_, _, ..]) => Attribute::VectorSize(argument()),
                 ("mode", [_, mode, ..]) => Attribute::Mode(mode.text.trim_matches('_').into()),
                 ("noreturn" | "Noreturn", _) => Attribute::NoReturn,
                 ("cleanup", [_, _, ..]) => Attribute::Cleanup(argument()),
-                (name @ ("ms_struct" | "scalar_storage_order"), _) => Attribute::Unsupported(name.into()),
+                ("ms_struct", _) => Attribute::MsLayout(true),
+                ("gcc_struct", _) => Attribute::MsLayout(false),
+                (name @ "scalar_storage_order", _) => Attribute::Unsupported(name.into()),
                 ("gnu_inline", _) => Attribute::GnuInline,
                 (name, _) => Attribute::Named(name.into(), argument_texts(group)),
             });

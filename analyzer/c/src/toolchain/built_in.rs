@@ -5,6 +5,8 @@ use std::path::Path;
 
 use pathlens_ir::{Layout, Target};
 
+use super::{Family, Platform, System, Toolchain};
+
 /// The folder that the headers appear to be in.
 pub(super) const FOLDER: &str = "<built-in>";
 
@@ -24,11 +26,42 @@ const HEADERS: &[(&str, &str)] = headers!(
 const COMMON: &str = include_str!("../../include/predefined.h");
 
 pub(super) fn header(name: &Path) -> Option<&'static str> {
+    // With this, the headers of a 64-bit glibc serve for `-m32`. It lists functions that always fail.
+    if name.as_os_str() == "gnu/stubs-32.h" {
+        return Some("");
+    }
     HEADERS.iter().find(|(known, _)| name.as_os_str() == *known).map(|(_, text)| *text)
 }
 
+pub(super) fn toolchain(target: Target, platform: &Platform) -> Toolchain {
+    let predefined = predefined(&target, platform);
+    let mut toolchain = Toolchain { target, include_dirs: vec![FOLDER.into()], predefined, refused: vec![] };
+    let [little, big] = match &*toolchain.target.name {
+        "arm" => ["__ARMEL__", "__ARMEB__ __ARM_BIG_ENDIAN"],
+        "aarch64" => ["__AARCH64EL__", "__AARCH64EB__ __ARM_BIG_ENDIAN"],
+        "xtensa" => ["__XTENSA_EL__", "__XTENSA_EB__"],
+        _ => ["", ""],
+    };
+    toolchain.set_all(if toolchain.target.is_big_endian { big } else { little });
+    toolchain.set_all(match &*toolchain.target.name {
+        "x86_64" => "__x86_64__ __x86_64 __amd64__ __amd64",
+        "win64" => "__x86_64__ __x86_64 __amd64__ __amd64 _WIN32 _WIN64",
+        "i386" => "__i386__ __i386",
+        "win32" => "__i386__ __i386 _WIN32",
+        "aarch64" => "__aarch64__ __ARM_64BIT_STATE __ARM_ARCH=8 __ARM_ARCH_PROFILE=65",
+        "arm" => "__arm__ __ARM_EABI__ __VFP_FP__",
+        "riscv32" => "__riscv __riscv_xlen=32",
+        "riscv64" => "__riscv __riscv_xlen=64",
+        "xtensa" => "__xtensa__ __XTENSA__",
+        "avr" => "__AVR__ __AVR AVR",
+        "msp430" => "__MSP430__",
+        _ => "",
+    });
+    toolchain
+}
+
 /// GCC's names for the target's types and limits.
-pub(super) fn predefined(target: &Target) -> String {
+fn predefined(target: &Target, platform: &Platform) -> String {
     let mut macros = Definitions { text: COMMON.into(), int: target.int };
     let integers = [
         Integer { name: "char", suffix: "", format: "hh", layout: Layout::natural(1) },
@@ -46,21 +79,39 @@ pub(super) fn predefined(target: &Target) -> String {
         fits.min_by_key(|integer| (integer.layout.size, integer.name != "int")).unwrap_or(integers[4])
     };
     for bits in [8, 16, 32, 64] {
-        for family in ["INT", "INT_LEAST", "INT_FAST"] {
-            macros.pair(&format!("{family}{bits}"), of_bits(bits));
-        }
+        let is_bare_gcc = platform.family == Family::Gcc && platform.system == Some(System::Bare);
+        let exact = match bits {
+            32 if is_bare_gcc && matches!(&*target.name, "arm" | "riscv32") => integers[3],
+            64 if platform.system == Some(System::Apple) => integers[4],
+            _ => of_bits(bits),
+        };
+        macros.pair(&format!("INT{bits}"), exact);
+        macros.pair(&format!("INT_LEAST{bits}"), exact);
+        macros.pair(&format!("INT_FAST{bits}"), of_bits(bits.max(fast_width(bits, target, platform))));
     }
     let address = of_bits(target.pointer.bits());
     macros.pair("INTMAX", of_bits(64));
     macros.pair("INTPTR", address);
     macros.integer("PTRDIFF", address, true);
     macros.integer("SIZE", address, false);
-    macros.integer("WCHAR", integers[2], !target.is_arm());
-    macros.integer("WINT", integers[2], false);
+    macros.integer("WCHAR", of_bits(target.wchar_size as u32 * 8), target.wchar_is_signed);
+    macros.define("WCHAR_MIN__", if target.wchar_is_signed { "(-__WCHAR_MAX__ - 1)" } else { "0" });
+    macros.integer("WINT", integers[if target.name.starts_with("win") { 1 } else { 2 }], false);
     macros.integer("CHAR16", of_bits(16), false);
     macros.integer("CHAR32", of_bits(32), false);
     macros.machine(target);
     macros.text
+}
+
+/// The least width of `int_fastN_t`, which is up to the C library.
+fn fast_width(bits: u32, target: &Target, platform: &Platform) -> u32 {
+    let usual = if matches!(&*target.name, "x86_64" | "i386") { System::Linux } else { System::Bare };
+    match (platform.system.unwrap_or(usual), platform.family) {
+        (System::Linux, _) if bits > 8 => target.pointer.bits(),
+        (System::Windows, Family::Msvc | Family::ClangCl) if bits > 8 => 32,
+        (System::Bare, Family::Gcc | Family::Unknown) if target.name != "avr" => target.int.bits(),
+        _ => bits,
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -117,28 +168,20 @@ impl Definitions {
         for (name, layout) in layouts {
             self.define(format_args!("SIZEOF_{name}__"), layout.size);
         }
+        self.define("SIZEOF_WCHAR_T__", target.wchar_size);
+        self.define("BIGGEST_ALIGNMENT__", target.largest_alignment());
         self.define(
-            "BIGGEST_ALIGNMENT__",
-            layouts.iter().fold(1, |most, (_, layout)| layout.align.max(most)),
+            "BYTE_ORDER__",
+            if target.is_big_endian { "__ORDER_BIG_ENDIAN__" } else { "__ORDER_LITTLE_ENDIAN__" },
         );
+        self.define("FLOAT_WORD_ORDER__", "__BYTE_ORDER__");
         if !target.char_is_signed {
             self.define("CHAR_UNSIGNED__", 1);
         }
         if (target.int.size, target.long.size, target.pointer.size) == (4, 8, 8) {
-            self.define("LP64__", 1);
+            self.text += "#define __LP64__ 1\n#define _LP64 1\n";
         }
-        if target.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
-            self.define(format_args!("{}__", target.name), 1);
-        }
-        let family: &[_] = match &*target.name {
-            "avr" => &[("AVR__", 1), ("AVR", 1)],
-            "msp430" => &[("MSP430__", 1)],
-            "arm" => &[("ARMEL__", 1), ("ARM_EABI__", 1)],
-            "riscv32" => &[("riscv", 1), ("riscv_xlen", 32)],
-            _ => &[],
-        };
-        family.iter().for_each(|(name, value)| self.define(name, value));
-        let is_x86 = matches!(&*target.name, "x86_64" | "x86" | "i386");
+        let is_x86 = matches!(&*target.name, "x86_64" | "x86" | "i386" | "win32" | "win64");
         self.floating("FLT", "F", target.float, is_x86);
         self.floating("DBL", "", target.double, is_x86);
         self.floating("LDBL", "L", target.long_double, is_x86);

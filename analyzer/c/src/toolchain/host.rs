@@ -10,7 +10,7 @@ use pathlens_ir::{Layout, Target};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{Toolchain, built_in};
+use super::{Toolchain, built_in, macros};
 
 const ARGUMENTS: [&str; 6] = ["-E", "-dM", "-v", "-x", "c", "-"];
 
@@ -18,7 +18,7 @@ const ARGUMENTS: [&str; 6] = ["-E", "-dM", "-v", "-x", "c", "-"];
 const ENVIRONMENT: [&str; 4] = ["CPATH", "C_INCLUDE_PATH", "GCC_EXEC_PREFIX", "SDKROOT"];
 
 /// Clang's headers use these operators, which it does not list among its macros.
-const CLANG_OPERATORS: &str = "#define __has_feature(x) 0\n#define __has_extension(x) 0\n\
+pub(super) const CLANG_OPERATORS: &str = "#define __has_feature(x) 0\n#define __has_extension(x) 0\n\
     #define __has_warning(x) 0\n#define __building_module(x) 0\n#define __is_identifier(x) 1\n";
 
 /// Where pathlens keeps what it can do without, in the user's cache directory.
@@ -44,13 +44,32 @@ pub(super) fn own_target() -> Target {
     }
 }
 
-pub(super) fn describe(compiler: &Path, cache_dir: Option<&Path>) -> Option<Toolchain> {
-    let cache =
-        cache_dir.zip(identity(compiler)).map(|(folder, id)| folder.join(format!("compiler-{id:016x}")));
+/// The compiler as these `-m` flags make it, less those that it does not take.
+pub(super) fn describe_with(compiler: &Path, flags: &[&str]) -> Option<Toolchain> {
+    let describe = |flags: &[&str]| describe(compiler, flags, cache_dir().as_deref());
+    describe(flags).or_else(|| {
+        let (mut best, mut taken, mut refused) = (describe(&[])?, vec![], vec![]);
+        for &flag in flags {
+            match describe(&[&taken[..], &[flag]].concat()) {
+                Some(toolchain) => {
+                    best = toolchain;
+                    taken.push(flag);
+                }
+                None => refused.push(flag.to_owned()),
+            }
+        }
+        Some(Toolchain { refused, ..best })
+    })
+}
+
+pub(super) fn describe(compiler: &Path, flags: &[&str], cache_dir: Option<&Path>) -> Option<Toolchain> {
+    let cache = cache_dir
+        .zip(identity(compiler, flags))
+        .map(|(folder, id)| folder.join(format!("compiler-{id:016x}")));
     if let Some(toolchain) = cache.as_deref().and_then(recall) {
         return Some(toolchain);
     }
-    let answer = ask(compiler)?;
+    let answer = ask(compiler, flags)?;
     let toolchain = parse(&answer)?;
     if let Some(Err(error)) = cache.map(|path| store(&path, &answer)) {
         tracing::debug!(%error, "cannot cache the compiler's settings");
@@ -58,22 +77,20 @@ pub(super) fn describe(compiler: &Path, cache_dir: Option<&Path>) -> Option<Tool
     Some(toolchain)
 }
 
-fn identity(compiler: &Path) -> Option<u64> {
+fn identity(compiler: &Path, flags: &[&str]) -> Option<u64> {
     let resolved = compiler.canonicalize().ok()?;
     let metadata = resolved.metadata().ok()?;
     let mut hasher = Xxh3::new();
     (compiler, resolved, metadata.len(), metadata.modified().ok()?).hash(&mut hasher);
-    (ARGUMENTS, ENVIRONMENT.map(env::var_os)).hash(&mut hasher);
+    (flags, ARGUMENTS, ENVIRONMENT.map(env::var_os)).hash(&mut hasher);
     Some(hasher.finish())
 }
 
 /// The include folders, one a line, then an empty line, then the macros.
-fn ask(compiler: &Path) -> Option<String> {
-    let output = Command::new(compiler).args(ARGUMENTS).env("LC_ALL", "C").stdin(Stdio::null()).output();
-    let Some(output) = output.ok().filter(|output| output.status.success()) else {
-        tracing::warn!("`{}` did not list its settings; using built-in headers", compiler.display());
-        return None;
-    };
+fn ask(compiler: &Path, flags: &[&str]) -> Option<String> {
+    let output =
+        Command::new(compiler).args(flags).args(ARGUMENTS).env("LC_ALL", "C").stdin(Stdio::null()).output();
+    let output = output.ok().filter(|output| output.status.success())?;
     let log = String::from_utf8_lossy(&output.stderr);
     let listed = log.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
     let folders = listed.map_while(|line| line.strip_prefix(' ')).filter(|line| Path::new(line).is_dir());
@@ -102,21 +119,28 @@ fn checksum(text: &str) -> String {
 
 fn parse(answer: &str) -> Option<Toolchain> {
     let (folders, predefined) = answer.split_once("\n\n")?;
-    let macros =
-        predefined.lines().filter_map(|line| line.strip_prefix("#define ")?.split_once(' ')).collect();
+    let macros = macros(predefined);
     let target = target(&macros)?;
     let operators = if macros.contains_key("__clang__") { CLANG_OPERATORS } else { "" };
     let include_dirs = folders.lines().chain([built_in::FOLDER]).map(PathBuf::from).collect();
-    Some(Toolchain { target, include_dirs, predefined: [predefined, operators].concat() })
+    Some(Toolchain { target, include_dirs, predefined: [predefined, operators].concat(), refused: vec![] })
 }
 
 fn target(macros: &FxHashMap<&str, &str>) -> Option<Target> {
     let number = |name: &str| macros.get(name)?.parse::<u64>().ok().filter(|number| *number > 0);
-    let marks = ["__x86_64__", "__i386__", "__aarch64__", "__arm__", "__riscv", "__AVR__", "__MSP430__"];
-    let is_it = |(name, mark): &(&str, &str)| {
-        macros.contains_key(mark) && (*name != "riscv32" || number("__riscv_xlen") == Some(32))
-    };
-    let name = Target::PRESETS.into_iter().zip(marks).find(is_it).map_or("host", |(name, _)| name);
+    let marks = [
+        ("_WIN64", "win64"),
+        ("_WIN32", "win32"),
+        ("__x86_64__", "x86_64"),
+        ("__i386__", "i386"),
+        ("__aarch64__", "aarch64"),
+        ("__arm__", "arm"),
+        ("__riscv", if number("__riscv_xlen") == Some(32) { "riscv32" } else { "riscv64" }),
+        ("__XTENSA__", "xtensa"),
+        ("__AVR__", "avr"),
+        ("__MSP430__", "msp430"),
+    ];
+    let name = marks.into_iter().find(|(mark, _)| macros.contains_key(mark)).map_or("host", |(_, name)| name);
     let most_aligned = if name == "i386" { 4 } else { number("__BIGGEST_ALIGNMENT__")? };
     let layout = |name: &str| {
         let size = number(&format!("__SIZEOF_{name}__"))?;
@@ -127,6 +151,11 @@ fn target(macros: &FxHashMap<&str, &str>) -> Option<Target> {
         is_host: true,
         has_short_enums: number("__ARM_SIZEOF_MINIMAL_ENUM") == Some(1),
         char_is_signed: !macros.contains_key("__CHAR_UNSIGNED__"),
+        is_msvc: macros.contains_key("_MSC_VER"),
+        is_big_endian: macros.get("__BYTE_ORDER__") == Some(&"__ORDER_BIG_ENDIAN__"),
+        has_ms_layout: macros.contains_key("_WIN32"),
+        wchar_size: number("__SIZEOF_WCHAR_T__")?,
+        wchar_is_signed: !macros.get("__WCHAR_TYPE__")?.contains("unsigned"),
         short: layout("SHORT")?,
         int: layout("INT")?,
         long: layout("LONG")?,

@@ -3,6 +3,7 @@
 mod built_in;
 mod host;
 mod platform;
+mod switches;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use host::cache_dir;
 use pathlens_ir::Target;
-pub use platform::Platform;
+pub use platform::{Family, Platform, System};
+use rustc_hash::FxHashMap;
 
 use crate::files::{Disk, Files, find_program};
 
@@ -23,6 +25,8 @@ pub struct Toolchain {
     pub include_dirs: Vec<PathBuf>,
     /// `#define` lines.
     pub predefined: String,
+    /// The build's `-m` flags that the compiler did not take.
+    pub refused: Vec<String>,
 }
 
 impl Toolchain {
@@ -39,13 +43,41 @@ impl Toolchain {
     ///
     /// This runs the compiler, so its path must never come from a workspace's files.
     pub fn of_compiler(compiler: &Path, cache_dir: Option<&Path>) -> Option<Arc<Self>> {
-        host::describe(compiler, cache_dir).map(Arc::new)
+        let toolchain = host::describe(compiler, &[], cache_dir).map(Arc::new);
+        if toolchain.is_none() {
+            tracing::warn!("`{}` did not list its settings; using built-in headers", compiler.display());
+        }
+        toolchain
     }
 
     /// One that needs no compiler, and has small standard headers of its own.
     pub fn built_in(target: Target) -> Arc<Self> {
-        let predefined = built_in::predefined(&target);
-        Arc::new(Self { target, include_dirs: vec![built_in::FOLDER.into()], predefined })
+        Arc::new(built_in::toolchain(target, &Platform::default()))
+    }
+
+    /// The macros that it defines otherwise than `other` does, or that only one of them has.
+    pub fn macros_unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
+        let (own, others) = (macros(&self.predefined), macros(&other.predefined));
+        let names: Vec<_> = own.keys().chain(others.keys()).copied().collect();
+        names.into_iter().filter(move |name| own.get(name) != others.get(name))
+    }
+
+    /// Replaces a macro, or with `None` removes it.
+    fn set(&mut self, name: &str, value: Option<&str>) {
+        self.predefined += &format!("\n#undef {name}\n");
+        self.predefined.extend(value.map(|value| format!("#define {name} {value}\n")));
+    }
+
+    /// Each word is `NAME`, which gets 1, or `NAME=VALUE`, or `!NAME` to remove it.
+    fn set_all(&mut self, words: &str) {
+        for word in words.split_whitespace() {
+            let (name, value) = word.split_once('=').unwrap_or((word, "1"));
+            self.set(name.trim_start_matches('!'), Some(value).filter(|_| !name.starts_with('!')));
+        }
+    }
+
+    fn defines(&self, name: &str) -> bool {
+        macros(&self.predefined).contains_key(name)
     }
 
     pub(crate) fn read_header(&self, path: &Path) -> io::Result<Arc<str>> {
@@ -54,6 +86,16 @@ impl Toolchain {
             Err(_) => Disk.read(path),
         }
     }
+}
+
+/// What is left once these `#define` and `#undef` lines have run.
+fn macros(lines: &str) -> FxHashMap<&str, &str> {
+    let mut macros = FxHashMap::default();
+    for line in lines.lines() {
+        macros.extend(line.strip_prefix("#define ").and_then(|rest| rest.split_once(' ')));
+        line.strip_prefix("#undef ").map(|name| macros.remove(name));
+    }
+    macros
 }
 
 /// The built-in folder is on no disk, so `..` leads nowhere from it, and not to the current folder.

@@ -148,8 +148,15 @@ impl<'p> Machine<'p> {
     /// One byte, made of the parts of the bit-fields that lie in it.
     fn bit_field_byte(&mut self, state: &mut State<'p>, object: ObjectId, at: i64, leaves: &[Leaf]) -> Bits {
         let (mut byte, mut filled) = (Bits::Known(0), 0);
-        for (leaf, field) in leaves.iter().filter_map(|leaf| Some((leaf, leaf.bits?))) {
-            let first_bit = (leaf.offset - at) * 8 + i64::from(field.shift);
+        let is_big_endian = self.program.target().is_big_endian;
+        let mut fields: Vec<_> = leaves.iter().filter_map(|leaf| Some((leaf, leaf.bits?))).collect();
+        if is_big_endian {
+            fields.reverse();
+        }
+        for (leaf, field) in fields {
+            let rank =
+                if is_big_endian { at + 1 - leaf.offset - field.bytes() as i64 } else { leaf.offset - at };
+            let first_bit = rank * 8 + i64::from(field.shift);
             let (low, high) = (first_bit.max(0) as u32, (first_bit + i64::from(field.width)).min(8) as u32);
             if let (true, Value::Bits(value)) = (low >= filled, self.use_input(state, object, leaf.clone())) {
                 let part =
@@ -271,7 +278,7 @@ impl<'p> Machine<'p> {
     fn read_constant(&mut self, state: &mut State<'p>, at: SymbolRef, offset: i64, ty: Scalar) -> Value {
         let Definition::Data(data) = &self.program.symbol(at).definition else { return Value::Unset };
         let (end, pointer_size) = (offset + self.size_of(ty) as i64, self.size_of(Scalar::Pointer));
-        let mut cells = crate::memory::Cells::default();
+        let (mut cells, target) = (crate::memory::Cells::default(), self.program.target());
         for address in
             data.addresses.iter().filter(|to| (to.at as i64) < end && (to.at + pointer_size) as i64 > offset)
         {
@@ -280,12 +287,15 @@ impl<'p> Machine<'p> {
             cells.put(Cell::holding(address.at as i64, pointer_size, pointer.into()));
         }
         if cells.all().is_empty() {
-            return self.terms.number(self.size_of(ty) as u32 * 8, number_at(data, offset..end)).into();
+            return self
+                .terms
+                .number(self.size_of(ty) as u32 * 8, number_at(target, data, offset..end))
+                .into();
         }
         let mut cells = cells.cover(offset, end, |_| Content::Unset);
         for cell in cells.iter_mut().filter(|cell| matches!(cell.content, Content::Unset)) {
             let size = (cell.end - cell.start) as u64;
-            let bytes = self.terms.number(size as u32 * 8, number_at(data, cell.start..cell.end));
+            let bytes = self.terms.number(size as u32 * 8, number_at(target, data, cell.start..cell.end));
             *cell = Cell::holding(cell.start, size, bytes.into());
         }
         self.assemble(state, &cells, ty)
@@ -299,6 +309,6 @@ impl Shared {
     }
 }
 
-fn number_at(data: &Data, range: Range<i64>) -> u128 {
-    range.rev().fold(0, |high, at| high << 8 | u128::from(data.bytes.get(at as usize).copied().unwrap_or(0)))
+fn number_at(target: &pathlens_ir::Target, data: &Data, range: Range<i64>) -> u128 {
+    target.number(range.map(|at| data.bytes.get(at as usize).copied().unwrap_or(0)))
 }

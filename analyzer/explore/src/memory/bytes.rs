@@ -78,7 +78,10 @@ impl<'p> Machine<'p> {
             let cell_width = (cell.end - cell.start) as u32 * 8;
             let value = self.cell_value(state, *cell, Scalar::Int { bits: cell_width, signed: false });
             let Some(bits) = self.as_bits(state, value) else { return Value::Unset };
-            joined = self.terms.join(bits, cell_width, joined, width);
+            joined = match self.program.target().is_big_endian {
+                true if width > 0 => self.terms.join(joined, width, bits, cell_width),
+                _ => self.terms.join(bits, cell_width, joined, width),
+            };
             width += cell_width;
         }
         joined.into()
@@ -97,7 +100,12 @@ impl<'p> Machine<'p> {
                 .fold(byte, |low, low_width| self.terms.join(byte, 8, low, low_width))
                 .into(),
             Content::Value { value, size, skip } => match self.as_bits(state, value) {
-                Some(bits) => self.terms.slice(bits, u32::from(size) * 8, u32::from(skip) * 8, width).into(),
+                Some(bits) => {
+                    let (whole, before) = (u32::from(size) * 8, u32::from(skip) * 8);
+                    let low =
+                        if self.program.target().is_big_endian { whole - before - width } else { before };
+                    self.terms.slice(bits, whole, low, width).into()
+                }
                 None => Value::Unset,
             },
         }
@@ -130,6 +138,9 @@ impl<'p> Machine<'p> {
     ) {
         let width = field.bytes() as u32 * 8;
         let (below, above) = (field.shift, width - field.shift - field.width);
+        let last = offset + i64::from(width / 8) - 1;
+        let (lowest, highest) =
+            if self.program.target().is_big_endian { (last, offset) } else { (offset, last) };
         let mut neighbors = |at: i64, low: u32, count: u32| {
             if count == 0 {
                 return Bits::Known(0);
@@ -138,8 +149,7 @@ impl<'p> Machine<'p> {
             let byte = self.as_bits(state, byte).unwrap_or(Bits::Known(0));
             self.terms.slice(byte, 8, low, count)
         };
-        let (low, high) =
-            (neighbors(offset, 0, below), neighbors(offset + i64::from(width / 8) - 1, 8 - above, above));
+        let (low, high) = (neighbors(lowest, 0, below), neighbors(highest, 8 - above, above));
         let bits = self.terms.cast(value, self.width(ty), field.width, false);
         let bits = self.terms.join(bits, field.width, low, below);
         let bits = self.terms.join(high, above, bits, width - above);

@@ -29,6 +29,9 @@ impl<'p> Machine<'p> {
                 if is_builtin || !name.starts_with('b') =>
             {
                 let value = self.argument(state, site, 0, ty)?;
+                if self.program.target().is_big_endian && !name.starts_with('b') {
+                    return Ok(Reply::Number(value, ty));
+                }
                 let swapped = (0..width).step_by(8).fold(Bits::Known(0), |high, low| {
                     let byte = self.terms.slice(value, width, low, 8);
                     self.terms.join(high, low, byte, 8)

@@ -109,7 +109,7 @@ impl<'p> Machine<'p> {
         let scalars = leaves(self.program, ty, (0, false), 0..size, most);
         effects.is_partial |= scalars.len() >= most;
         let is_aggregate = self.program.types(ty).is_aggregate(ty.id);
-        effects.returned = (without_overlaps(scalars).into_iter())
+        effects.returned = (without_overlaps(scalars, self.program.target().is_big_endian).into_iter())
             .map(|leaf| {
                 let value = match value {
                     Value::Pointer(copy) if is_aggregate => self.read_leaf(state, copy.object, &leaf),
@@ -137,7 +137,7 @@ impl<'p> Machine<'p> {
             scalars.extend(found);
         }
         effects.is_partial |= cells.next().is_some();
-        for leaf in without_overlaps(scalars) {
+        for leaf in without_overlaps(scalars, self.program.target().is_big_endian) {
             let name = match (self.inputs.object(object), effects.allocations.get(&object)) {
                 (Some(shared), _) => self.leaf_name(shared, &leaf.steps),
                 (None, Some(name)) => format!("{name}{}", spell_steps(&leaf.steps)),
@@ -199,9 +199,10 @@ impl<'p> Machine<'p> {
 }
 
 /// Keeps the first of any scalars that share bits, as the members of a union do.
-fn without_overlaps(mut scalars: Vec<Leaf>) -> Vec<Leaf> {
-    let first_bit =
-        |leaf: &Leaf| i128::from(leaf.offset) * 8 + leaf.bits.map_or(0, |field| field.shift.into());
+fn without_overlaps(mut scalars: Vec<Leaf>, is_big_endian: bool) -> Vec<Leaf> {
+    let first_bit = |leaf: &Leaf| {
+        i128::from(leaf.offset) * 8 + leaf.bits.map_or(0, |field| field.lead(is_big_endian).into())
+    };
     scalars.sort_by_key(first_bit);
     let mut free_from = i128::MIN;
     scalars.retain(|leaf| {

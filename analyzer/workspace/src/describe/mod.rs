@@ -132,8 +132,15 @@ pub(crate) fn in_project(mut report: FunctionReport, linked: &Arc<Linked>) -> Fu
     let removals = report.causes().iter().filter(|cause| cause.change == Change::Removed);
     let told: Vec<_> = removals.map(|cause| cause.site.anchor.line()).collect();
     report.impossible.retain(|side| !told.contains(&side.location.line()));
-    let flags = linked.flags_not_followed().iter().filter(|_| report.analyzed.is_some());
-    report.assumptions.extend(flags.map(|flag| format!("the build's `{flag}` makes no difference")));
+    let function = report.analyzed.as_ref().and_then(|_| linked.program.find(&report.name));
+    let flags = linked.flags_not_followed(function.as_slice());
+    report.assumptions.extend(flags.iter().map(|flag| format!("the build's `{flag}` makes no difference")));
+    if let (Some(flag), Some(Comparison { behavior, .. })) = (flags.first(), &mut report.comparison)
+        && !behavior.is_untouched
+        && !matches!(behavior.verdict, Verdict::Differs | Verdict::Unknown)
+    {
+        *behavior = Behavior::unknown(format!("not proved: the build's `{flag}` is not followed"));
+    }
     FunctionReport { linked: Some(linked.clone()), ..report }
 }
 

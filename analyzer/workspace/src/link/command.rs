@@ -1,10 +1,11 @@
 //! The flags with which one `cc` command builds a test of a program.
 
-use pathlens_c::Define;
+use pathlens_c::{Define, Toolchain};
 use pathlens_ir::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Linked;
+use super::units::Compiled;
 
 /// A test has a `main` of its own, which it shields from this.
 const RENAME_MAIN: &str = "-Dmain=pl_linked_main";
@@ -13,7 +14,11 @@ impl Linked {
     /// Those of all its files together, or why they cannot be built together.
     pub(crate) fn test_flags(&self) -> Result<Vec<String>, String> {
         if self.needs_includer {
-            return Err("this header does not compile on its own".into());
+            let is_header = self.parts[0].compiled.recipe.flags.options.includer.is_none();
+            return Err(match is_header {
+                true => "this header does not compile on its own".into(),
+                false => "this file is built only as a part of another".into(),
+            });
         }
         let mut definers: FxHashMap<&Name, usize> = FxHashMap::default();
         let mut macros: FxHashMap<&str, (usize, &Define)> = FxHashMap::default();
@@ -43,8 +48,24 @@ impl Linked {
             }
         }
         let mut seen = FxHashSet::default();
-        let words = self.parts.iter().flat_map(|part| part.compiled.recipe.flags.words());
+        let words = self
+            .parts
+            .iter()
+            .flat_map(|part| [part.compiled.recipe.flags.words(), macro_flags(&part.compiled)].concat());
         let rename = definers.keys().any(|name| &***name == "main").then(|| RENAME_MAIN.to_owned());
         Ok(words.filter(|word| seen.insert(word.clone())).chain(rename).collect())
+    }
+}
+
+/// Flags such as `-O2` and `-mavx`, if the code asks about a macro that they change. Otherwise a test is better off
+/// without them.
+fn macro_flags(compiled: &Compiled) -> Vec<String> {
+    let Some(toolchain) = &compiled.toolchain else { return vec![] };
+    let (host, own_files) = (Toolchain::host(), compiled.unit().files.iter().filter(|file| !file.is_system));
+    let signs: Vec<_> =
+        toolchain.macros_unlike(&host).filter(|name| name.starts_with('_')).chain(["intrin.h"]).collect();
+    match own_files.into_iter().any(|file| signs.iter().any(|sign| file.text.contains(sign))) {
+        true => compiled.recipe.flags.platform.macro_flags(toolchain),
+        false => vec![],
     }
 }

@@ -8,6 +8,7 @@ mod reach;
 mod resolve;
 mod samples;
 mod units;
+mod unity;
 mod vocabulary;
 
 use std::cell::OnceCell;
@@ -17,7 +18,7 @@ use std::sync::Arc;
 
 pub(crate) use index::Index;
 use names::Names;
-use pathlens_ir::{Name, Program, SymbolId, Unit};
+use pathlens_ir::{Name, Program, RegisterInfo, Scalar, SymbolId, SymbolRef, Unit};
 pub(crate) use reach::unreached;
 use resolve::Resolver;
 pub(crate) use samples::{Samples, digest};
@@ -25,7 +26,7 @@ use units::{Compiled, Recipe, Units};
 
 use crate::accepted::Accepted;
 use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
-use crate::project::{Database, Project};
+use crate::project::{Database, Project, is_for_floats};
 use crate::snapshot::FileCache;
 use crate::{Interest, Language, Problem, Settings, Snapshot};
 
@@ -48,7 +49,7 @@ pub(crate) struct Linked {
     /// By function.
     pub(crate) samples: BTreeMap<Name, Samples>,
     pub(crate) accepted: Arc<Accepted>,
-    /// Whether it is a header that was compiled after the beginning of a source.
+    /// Whether it was compiled within a source that includes it.
     needs_includer: bool,
     /// One for each unit of the program.
     parts: Vec<Part>,
@@ -103,7 +104,7 @@ impl<'a> Build<'a> {
         let unread = flags.unread.iter().cloned().map(Problem::unplaced).collect();
         let recipe = Recipe { path: path.to_owned(), flags, wanted: settings.functions.clone() };
         let (main, needs_includer) = if is_source(&self.file) {
-            (self.caches.units.compile(recipe, text, self.snapshot), false)
+            self.compile_source(recipe, text)
         } else {
             self.compile_header(recipe, text)
         };
@@ -112,7 +113,7 @@ impl<'a> Build<'a> {
         let (root, database) =
             (self.project.root.clone(), self.project.database.as_ref().map(|it| it.path.clone()));
         let (samples, problems) = self.samples(&program);
-        Linked {
+        let mut linked = Linked {
             program,
             samples,
             accepted: self.project.accepted.clone(),
@@ -122,7 +123,15 @@ impl<'a> Build<'a> {
             parts,
             root,
             database,
-        }
+        };
+        let own = crate::session::chosen_functions(&linked.program, &linked.settings.functions);
+        let warnings: Vec<_> = (linked.flags_not_followed(&own).into_iter())
+            .map(|flag| {
+                format!("the build's `{flag}` is not followed, so results may be wrong and no edit is proved")
+            })
+            .collect();
+        linked.problems.extend(warnings.into_iter().map(Problem::unplaced));
+        linked
     }
 
     /// Keeps its own build flags, and takes all other settings from a newer version.
@@ -161,7 +170,7 @@ impl<'a> Build<'a> {
 
 impl Linked {
     pub(crate) fn text(&self) -> &Arc<str> {
-        &self.program.main().files[0].text
+        &self.parts[0].compiled.text
     }
 
     /// Whether the file and its headers read the same, with the same flags.
@@ -186,9 +195,19 @@ impl Linked {
         Interest { folders, files: files.into_iter().cloned().collect(), git_folders: vec![] }
     }
 
-    /// The flags in effect that the analysis does not follow.
-    pub(crate) fn flags_not_followed(&self) -> &[String] {
-        &self.parts[0].compiled.recipe.flags.not_followed
+    /// The machines and the flags that bear on these functions, and that the analysis does not follow.
+    pub(crate) fn flags_not_followed(&self, functions: &[SymbolRef]) -> BTreeSet<&String> {
+        let mut flags = BTreeSet::new();
+        if self.parts.iter().any(|part| part.compiled.not_followed().next().is_some()) {
+            for at in functions.iter().flat_map(|function| self.program.closure(*function)) {
+                let is_float = |register: &RegisterInfo| matches!(register.ty, Scalar::Float { .. });
+                let has_floats =
+                    self.program.function(at).is_some_and(|it| it.registers.iter().any(is_float));
+                let own = self.parts[at.unit as usize].compiled.not_followed();
+                flags.extend(own.filter(|flag| has_floats || !is_for_floats(flag)));
+            }
+        }
+        flags
     }
 
     /// Whether it would give the same report.

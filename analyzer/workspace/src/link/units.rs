@@ -37,6 +37,10 @@ pub(super) struct Compiled {
     pub(super) recipe: Recipe,
     /// The unit by itself.
     pub(super) alone: Program,
+    /// `None` for a language that has none.
+    pub(super) toolchain: Option<Arc<Toolchain>>,
+    /// As it was given, before any `-finput-charset`.
+    pub(super) text: Arc<str>,
     public: FxHashMap<Name, SymbolId>,
     reads: Reads,
 }
@@ -61,10 +65,12 @@ impl Units {
             tracing::debug!("compiling {}", recipe.path.display());
             let recorder = Recorder { files, reads: Mutex::default() };
             let Recipe { path, flags, wanted } = &recipe;
+            let mut toolchain = None;
             let as_c = |text| {
                 let frontend = self.frontend(&flags.platform);
                 let is_known = frontend.is_some();
                 let frontend = frontend.unwrap_or_else(|| Frontend::new(Toolchain::host()).into());
+                toolchain = Some(frontend.toolchain().clone());
                 let mut unit = frontend.compile_with(path, text, &flags.options, &recorder, wanted);
                 unit.problems.extend(flags.platform.compiler.iter().filter(|_| !is_known).map(|compiler| {
                     Problem {
@@ -78,11 +84,18 @@ impl Units {
                 }));
                 unit
             };
-            let unit = Language::of(path).compile(path, text, as_c);
+            let unit = Language::of(path).compile(path, text.clone(), as_c);
             let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
             let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
             let reads = std::mem::take(&mut *locked(&recorder.reads));
-            Arc::new(Compiled { recipe, alone: Program::link(Arc::new(unit), []), public, reads })
+            Arc::new(Compiled {
+                recipe,
+                alone: Program::link(Arc::new(unit), []),
+                toolchain,
+                text,
+                public,
+                reads,
+            })
         });
         let mut kept = locked(&self.kept);
         // One other version stays, since a file and its baseline are asked for in turn.
@@ -123,6 +136,13 @@ impl Compiled {
         self.alone.distinct_references(SymbolRef { unit: 0, id }).iter().map(|at| at.id)
     }
 
+    /// What its build says that the analysis does not follow. A processor that `cc` does not know is another machine's.
+    pub(super) fn not_followed(&self) -> impl Iterator<Item = &String> {
+        let refused = self.toolchain.iter().flat_map(|toolchain| &toolchain.refused);
+        let processors = refused.filter(|flag| flag.starts_with("-march=") || flag.starts_with("-mcpu="));
+        self.recipe.flags.not_followed().chain(processors)
+    }
+
     /// Whether compiling again would give the same unit.
     pub(super) fn is_made_like(&self, other: &Self) -> bool {
         let texts =
@@ -137,7 +157,7 @@ impl Compiled {
     }
 
     fn is_current(&self, text: &Arc<str>, files: &dyn Files) -> bool {
-        self.unit().files[0].text == *text
+        self.text == *text
             && self.reads.headers.iter().all(|(path, text)| files.read(path).ok() == *text)
             && self.reads.is_latin1.iter().all(|(path, was)| files.is_latin1(path) == *was)
     }

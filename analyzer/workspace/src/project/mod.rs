@@ -1,6 +1,7 @@
 //! What a file's workspace says about it: the settings, and each source's flags.
 
 mod database;
+mod dialect;
 mod flags;
 mod target;
 mod words;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use database::Database;
+pub(crate) use dialect::is_for_floats;
 pub(crate) use flags::{Flags, macro_name};
 use pathlens_c::Files;
 

@@ -121,7 +121,8 @@ pub struct Settings {
     #[arg(long, value_name = "PATH")]
     pub compile_commands: Option<PathBuf>,
 
-    /// Type sizes and the sign of char: host, x86_64, i386, aarch64, arm, riscv32, avr or msp430 [default: the build's]
+    /// Type sizes and the sign of char: host, x86_64, i386, aarch64, arm, riscv32, riscv64, xtensa, avr, msp430, win32
+    /// or win64 [default: the build's]
     #[arg(long, value_name = "NAME", value_parser = machine::target)]
     pub target: Option<&'static str>,
 
