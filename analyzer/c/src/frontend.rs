@@ -6,7 +6,7 @@ use std::thread;
 
 use pathlens_ir::{Problem, SourceFile, Types, Unit};
 
-use crate::check::check;
+use crate::check::{check, note_pragmas};
 use crate::problem::{START, error};
 use crate::syntax::Outline;
 use crate::token::{Preprocessed, Token};
@@ -73,7 +73,7 @@ impl Frontend {
         }
         let prelude = self.prelude(&input);
         let rest = prelude.continued(&std::mem::take(&mut input.tokens), &input);
-        let Preprocessed { files, mut problems, inactive, missing_headers, .. } = input;
+        let Preprocessed { files, mut problems, inactive, missing_headers, pragmas, .. } = input;
         if let Some(refusal) = prelude.refusal.as_ref().or(rest.refusal.as_ref()) {
             problems.push(refusal.clone());
             return self.empty_unit(files, problems);
@@ -83,6 +83,7 @@ impl Frontend {
         dialect.has_ms_extensions |= target.name.starts_with("win");
         let mut output = check([&prelude, &rest], &files, &target, dialect, wanted, &missing_headers);
         for symbol in &mut output.symbols {
+            note_pragmas(symbol, &pragmas);
             let named = options.stand_ins.iter().find(|(name, _)| **name == *symbol.name);
             symbol.stands_for = named.map(|(_, stand_in)| stand_in.clone());
         }

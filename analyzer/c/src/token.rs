@@ -67,6 +67,8 @@ pub struct Preprocessed {
     /// The names of the headers that were not found.
     pub missing_headers: Vec<Name>,
     pub(crate) requirements: Vec<Requirement>,
+    /// The user's pragmas that act as attributes, such as `weak handler`.
+    pub(crate) pragmas: Vec<Name>,
     /// Errors and warnings, in the order that they were met.
     pub problems: Vec<Problem>,
     /// Whether a limit ended the run, so that the tokens are only the first.

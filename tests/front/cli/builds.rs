@@ -49,6 +49,7 @@ fn optimization_leaves_the_library_to_its_models() {
         int f(void) { char b[4]; snprintf(b, 4, \"%d\", 12); return tolower('A') + strlen(b); }";
     assert_eq!(returned(&built("gcc -O2 -D_FORTIFY_SOURCE=2", source)), ["99"]);
     assert_eq!(returned(&built("gcc -m32", &format!("#include <unistd.h>\n{source}"))), ["99"]);
+    assert_eq!(returned(&built("gcc -m32 --sysroot=/", source)), ["99"]);
 }
 
 #[test]
@@ -128,6 +129,19 @@ fn an_edit_to_a_unity_build_is_seen_in_the_part_that_it_reaches() {
             functions.filter(|it| it["name"] == "f").map(|it| &it["behavior"]["verdict"]).collect();
         assert_eq!(verdicts, ["differs"], "{file}: {found}");
     }
+}
+
+#[test]
+fn a_part_that_means_the_same_alone_still_gets_tests() {
+    let project = Project::new(&[
+        ("all.c", "#include \"a.c\"\n#include \"b.c\"\n"),
+        ("a.c", "int g(int); int f(int x) { return x ? g(1) : 0; }"),
+        ("b.c", "#ifndef N\n#define N 1\n#endif\nint g(int x) { return x + N; }"),
+    ]);
+    assert_eq!(project.run("test a.c --output t.c").status, 0);
+    project.replace("all.c", "#include", "#define N 2\n#include");
+    let run = project.run("test a.c --output t.c");
+    assert!(run.status != 0 && run.stderr.contains("a part of another"), "{}", run.stderr);
 }
 
 #[test]

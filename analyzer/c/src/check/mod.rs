@@ -42,6 +42,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::attributes::Aligned;
 use self::functions::FunctionState;
 use self::missing::Missing;
+pub(crate) use self::promises::note_pragmas;
 use self::scopes::Scope;
 use self::shapes::Shapes;
 use self::symbols::Entity;

@@ -1,6 +1,6 @@
 //! What attributes say of a function or of static data.
 
-use pathlens_ir::{Attributes, DeclaredAccess, Format, Name, Purity, SymbolId};
+use pathlens_ir::{Attributes, DeclaredAccess, Format, Name, Purity, Symbol, SymbolId};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
@@ -53,6 +53,20 @@ pub(super) fn of_attribute(name: &str, arguments: &[Name]) -> Attributes {
 
 pub(super) fn other(text: impl Into<Name>) -> Attributes {
     Attributes { others: vec![text.into()], ..Attributes::default() }
+}
+
+/// One that says how to compile is taken to hold for every function of the unit. Any other names its symbols.
+pub(crate) fn note_pragmas(symbol: &mut Symbol, pragmas: &[Name]) {
+    for pragma in pragmas {
+        let applies = match pragma.split_once(' ') {
+            Some(("GCC" | "STDC", _)) => symbol.function().is_some(),
+            Some((_, operands)) => operands.split(' ').any(|word| *word == *symbol.name),
+            None => false,
+        };
+        if applies {
+            symbol.attributes.merge(&other(format!("#pragma {pragma}")));
+        }
+    }
 }
 
 impl<'a> Checker<'a> {

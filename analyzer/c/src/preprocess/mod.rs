@@ -104,9 +104,19 @@ impl Preprocessor {
         while !run.is_halted && run.step() {}
 
         let (files, inactive) = (run.state.headers.sources(), run.state.inactive());
-        let State { problems, missing_headers, requirements, .. } = run.state;
+        let State { problems, missing_headers, requirements, pragmas, .. } = run.state;
         let (tokens, is_halted) = (run.output, run.is_halted);
-        Preprocessed { prelude, tokens, files, inactive, missing_headers, requirements, problems, is_halted }
+        Preprocessed {
+            prelude,
+            tokens,
+            files,
+            inactive,
+            missing_headers,
+            requirements,
+            pragmas,
+            problems,
+            is_halted,
+        }
     }
 }
 

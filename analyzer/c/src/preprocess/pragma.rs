@@ -22,6 +22,14 @@ impl Run<'_> {
                 let name = unquote(name);
                 self.state.macros.restore(self.state.symbols.intern(&name));
             }
+            ["weak" | "redefine_extname" | "STDC", ..] | ["GCC", "optimize" | "target", ..]
+                if !self.state.headers.source(self.frame.lexer.file).is_system =>
+            {
+                self.state.pragmas.push(words.join(" ").into())
+            }
+            [name @ "scalar_storage_order", "big" | "little", ..] | [name @ "ms_struct", "on", ..] => {
+                return Err(error(span, format!("`#pragma {name}` is not supported")));
+            }
             ["GCC", "error", message, ..] => return Err(error(span, unquote(message))),
             ["GCC", "warning", message, ..] => return Err(warning(span, unquote(message))),
             _ => {}

@@ -28,6 +28,7 @@ pub(super) struct State {
     pub problems: Vec<Problem>,
     pub missing_headers: Vec<Name>,
     pub requirements: Vec<Requirement>,
+    pub pragmas: Vec<Name>,
     pub counter: u32,
     pub spent: Spent,
 }

@@ -229,11 +229,12 @@ fn folders_under(root: &Path, toolchain: &Toolchain) -> Vec<PathBuf> {
     let is_compilers = |folder: &&PathBuf| {
         folder.iter().any(|part| part == "gcc" || part == "clang") && folder.join("stddef.h").is_file()
     };
-    let headers = root.join("usr/include");
-    // Debian has some in a folder like `x86_64-linux-gnu`.
+    let (headers, target) = (root.join("usr/include"), &*toolchain.target.name);
+    // Debian has some in a folder like `x86_64-linux-gnu`, which serves `-m32` too.
     let is_for_machine = |folder: &PathBuf| {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        name.split_once("-linux-").is_some_and(|(machine, _)| machine == toolchain.target.name)
+        name.split_once("-linux-")
+            .is_some_and(|(machine, _)| machine == target || (machine, target) == ("x86_64", "i386"))
     };
     let mut machines: Vec<_> = headers
         .read_dir()

@@ -53,6 +53,8 @@ fn attributes_are_merged_over_declarations() {
             "[nonnull(1)] [section(\".a\")] [weak]",
         ),
         ("void f(void) __asm__(\"g\") __attribute__((weak));", "[asm(\"g\")] [weak]"),
+        ("#pragma weak g\n#pragma weak f\nvoid f(void);", "[#pragma weak f]"),
+        ("#pragma GCC optimize \"wrapv\"\nvoid f(void) {}", "[#pragma GCC optimize \"wrapv\"]"),
         ("_Thread_local _Alignas(8 * 2) int f;", "[aligned(16)] [thread_local]"),
         ("__weak void f(void) __interrupt(3) {}", "[interrupt(3)] [weak]"),
         ("void f(void); __asm__(\"f:\\n\\tret\");", "[assembly(\"f:\\n\\tret\")]"),

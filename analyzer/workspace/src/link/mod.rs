@@ -109,7 +109,7 @@ impl<'a> Build<'a> {
             self.compile_header(recipe, text)
         };
         let parts = Resolver::parts(self, main);
-        let program = Arc::new(Program::link(parts[0].unit(), parts[1..].iter().map(Part::unit)));
+        let program = Arc::new(Part::link(&parts));
         let (root, database) =
             (self.project.root.clone(), self.project.database.as_ref().map(|it| it.path.clone()));
         let (samples, problems) = self.samples(&program);
@@ -229,6 +229,10 @@ impl Linked {
 impl Part {
     fn new(compiled: Arc<Compiled>) -> Self {
         Self { compiled, written: BTreeSet::new(), hidden: BTreeSet::new() }
+    }
+
+    fn link(parts: &[Self]) -> Program {
+        Program::link(parts[0].unit(), parts[1..].iter().map(Self::unit))
     }
 
     fn unit(&self) -> Arc<Unit> {

@@ -1,13 +1,15 @@
 //! A source that is compiled as a part of another, as in a unity build.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use pathlens_c::Includer;
-use pathlens_ir::{Name, SymbolRef};
 
-use super::Build;
+use super::resolve::Resolver;
 use super::units::{Compiled, Recipe};
+use super::{Build, Part};
+use crate::session::chosen_functions;
 
 /// A source with one of these in its name includes another in order to try it out, and is not how that is built.
 const DRIVERS: [&str; 4] = ["test", "fuzz", "bench", "harness"];
@@ -30,11 +32,20 @@ impl Build<'_> {
         recipe.flags.options.includer =
             Some(Includer { source: self.project.spelled(source), part: self.file.clone() });
         let whole = compile(recipe);
-        let (own, in_context) = (functions(&alone), functions(&whole));
         // An `#if` may leave the `#include` out.
-        let is_included = !in_context.is_empty() || own.is_empty();
-        let is_alike = own == in_context && alone.unit().problems.is_empty();
+        let has_functions = |unit: &Compiled| !chosen_functions(&unit.alone, &[]).is_empty();
+        let is_included = has_functions(&whole) || !has_functions(&alone);
+        // On its own, the file can be given tests.
+        let is_alike = alone.unit().problems.is_empty() && self.code(&alone) == self.code(&whole);
         if is_included && !is_alike { (whole, true) } else { (alone, false) }
+    }
+
+    /// All that the file's functions reach once it is linked, whichever unit holds it, and whether each is written.
+    fn code(&self, main: &Arc<Compiled>) -> BTreeSet<(String, bool)> {
+        let program = Part::link(&Resolver::parts(self, main.clone()));
+        let reached: BTreeSet<_> =
+            chosen_functions(&program, &[]).into_iter().flat_map(|at| program.closure(at)).collect();
+        reached.into_iter().map(|at| (program.unit(at).symbol_text(at.id), program.is_written(at))).collect()
     }
 
     fn outermost_includer(&self) -> Option<&Path> {
@@ -56,11 +67,4 @@ fn is_driver(source: &Path) -> bool {
     let name = source.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     DRIVERS.iter().any(|word| name.contains(word))
         || source.parent().is_some_and(|it| it.ends_with("tests") || it.ends_with("test"))
-}
-
-/// The file's own functions, each with the fingerprint of all that it reaches.
-fn functions(compiled: &Compiled) -> Vec<(&Name, u128)> {
-    let (program, unit) = (&compiled.alone, compiled.unit());
-    let own = crate::session::chosen_functions(program, &[]).into_iter();
-    own.map(|at: SymbolRef| (&unit.symbol(at.id).name, program.fingerprint(at))).collect()
 }
