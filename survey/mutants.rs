@@ -1,7 +1,10 @@
-//! Runs `pathlens diff` on seeded one-line mutants of real libraries, and prints the share of each verdict.
+//! Runs `pathlens diff` on seeded one-line mutants of real libraries, prints the share of each verdict, and confirms
+//! the witnesses natively. Each mutant's result goes to standard error.
 //!
-//!     cargo bench --bench mutants -- [--each N] [--seconds S]
+//!     cargo bench --bench mutants -- [--each N] [--confirm N] [--seconds S] [LIBRARY...]
 
+mod checkout;
+mod confirm;
 #[allow(dead_code, reason = "shared with the survey")]
 mod libraries;
 mod mutation;
@@ -9,23 +12,27 @@ mod mutation;
 #[allow(dead_code, unused_imports, reason = "shared with the tests")]
 mod support;
 
-use std::fs;
-
 use clap::Parser;
 use pathlens_ir::Program;
 use rayon::prelude::*;
 
+use self::confirm::{Confirmation, Objects, confirm};
 use self::libraries::{Library, SourceFile};
 use self::mutation::{Mutant, compile, mutants};
-use self::support::{Project, function, text};
+use self::support::{function, text};
 
-const VERDICTS: [&str; 4] = ["differs", "same", "same-within-bounds", "unknown"];
+const VERDICTS: [&str; 5] = ["differs", "same", "same-unless", "same-within-bounds", "unknown"];
 
 #[derive(Parser)]
 struct Arguments {
+    /// Only these: jsmn, stb, zlib, lua or bzip2.
+    libraries: Vec<String>,
     /// Mutants for each library.
     #[arg(long, default_value_t = 40)]
     each: usize,
+    /// Confirm the witnesses of only the first so many in each library.
+    #[arg(long, default_value_t = usize::MAX, hide_default_value = true)]
+    confirm: usize,
     /// The time for each.
     #[arg(long, default_value = "5")]
     seconds: String,
@@ -34,17 +41,28 @@ struct Arguments {
     bench: bool,
 }
 
+struct Trial {
+    verdict: String,
+    confirmation: Option<Confirmation>,
+}
+
 fn main() {
     let arguments = Arguments::parse();
-    println!("| Library | Mutants | `{}` | Reached | With a witness |", VERDICTS.join("` | `"));
-    println!("| --- |{}", " ---: |".repeat(VERDICTS.len() + 3));
+    let verdicts = VERDICTS.join("` | `");
+    println!("| Library | Mutants | `{verdicts}` | With a witness | Confirmed | No test | Not confirmed |");
+    println!("| --- |{}", " ---: |".repeat(VERDICTS.len() + 5));
     let mut all = vec![];
-    for library in libraries::libraries() {
-        let chosen = choose(&library, arguments.each);
-        let verdicts: Vec<_> =
-            chosen.par_iter().map(|(file, mutant)| verdict(file, mutant, &arguments.seconds)).collect();
-        print_row(library.name, &verdicts);
-        all.extend(verdicts);
+    let is_chosen =
+        |it: &&Library| arguments.libraries.is_empty() || arguments.libraries.contains(&it.name.into());
+    for library in libraries::libraries().iter().filter(is_chosen) {
+        let (chosen, objects) = (choose(library, arguments.each), Objects::of(library));
+        let trials: Vec<_> = (chosen.par_iter().enumerate())
+            .map(|(index, (file, mutant))| {
+                try_mutant(file, mutant, &arguments.seconds, (index < arguments.confirm).then_some(&objects))
+            })
+            .collect();
+        print_row(library.name, &trials);
+        all.extend(trials);
     }
     print_row("**all**", &all);
 }
@@ -70,34 +88,43 @@ fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
     all.into_iter().filter(is_real).take(count).collect()
 }
 
-fn verdict(file: &SourceFile, mutant: &Mutant, seconds: &str) -> String {
-    let (project, name) = (Project::new(&[]), file.path.file_name().unwrap().to_str().unwrap());
-    let folder = file.path.parent().unwrap();
-    for entry in folder
-        .read_dir()
-        .unwrap()
-        .flatten()
-        .filter(|entry| !folder.ends_with("include") && entry.path().is_file())
-    {
-        fs::copy(entry.path(), project.path(entry.file_name().to_str().unwrap())).unwrap();
-    }
-    let source = pathlens_workspace::read(&file.path).unwrap();
-    project.write(&format!("old/{name}"), &source);
-    project.write(name, &mutant.apply(&source));
+fn try_mutant(file: &SourceFile, mutant: &Mutant, seconds: &str, objects: Option<&Objects>) -> Trial {
+    let ((project, name), old) = (checkout::copy(file), pathlens_workspace::read(&file.path).unwrap());
+    let new = mutant.apply(&old);
+    project.write(&format!("old/{name}"), &old);
+    project.write(name, &new);
     let flags = format!("{} --format json --jobs 1 --store none --timeout {seconds}", file.flags.join(" "));
     let report =
         project.run(&format!("diff old/{name} {name} --function {} {flags}", mutant.function)).json();
     let behavior = &function(&report, &mutant.function)["behavior"];
-    if behavior["verdict"] != "differs" {
-        eprintln!("{name}:{} in {}: {behavior}", mutant.line, mutant.function);
-    }
-    behavior.get("verdict").map_or("unknown", text).to_owned()
+    let verdict = behavior.get("verdict").map_or("unknown", text).to_owned();
+    let confirmation = objects
+        .filter(|_| verdict == "differs")
+        .map(|objects| confirm(file, &mutant.function, &new, seconds, objects));
+    let result = match &confirmation {
+        Some(Confirmation::Confirmed) => "differs, confirmed".into(),
+        Some(Confirmation::NoTest(reason)) => format!("differs, no test: {reason}"),
+        Some(Confirmation::Failed(reason)) => {
+            format!("differs, NOT CONFIRMED: {reason}: {}", behavior["message"])
+        }
+        None if verdict == "differs" => verdict.clone(),
+        None => behavior.to_string(),
+    };
+    eprintln!("{name}:{} in {}: {result}", mutant.line, mutant.function);
+    Trial { verdict, confirmation }
 }
 
-fn print_row(name: &str, verdicts: &[String]) {
-    let counts = VERDICTS.map(|wanted| verdicts.iter().filter(|verdict| *verdict == wanted).count());
-    let [reached, differing] =
-        [verdicts.len() - counts[3], counts[0]].map(|count| 100 * count / verdicts.len());
-    let counts = counts.map(|count| count.to_string()).join(" | ");
-    println!("| {name} | {} | {counts} | {reached}% | {differing}% |", verdicts.len());
+fn print_row(name: &str, trials: &[Trial]) {
+    let counts = VERDICTS.map(|wanted| trials.iter().filter(|trial| trial.verdict == wanted).count());
+    let (mut confirmed, mut untested, mut failed) = (0, 0, 0);
+    for confirmation in trials.iter().filter_map(|trial| trial.confirmation.as_ref()) {
+        match confirmation {
+            Confirmation::Confirmed => confirmed += 1,
+            Confirmation::NoTest(_) => untested += 1,
+            Confirmation::Failed(_) => failed += 1,
+        }
+    }
+    let (differing, counts) =
+        (100 * counts[0] / trials.len().max(1), counts.map(|it| it.to_string()).join(" | "));
+    println!("| {name} | {} | {counts} | {differing}% | {confirmed} | {untested} | {failed} |", trials.len());
 }
