@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_workspace::{
-    Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff, is_interrupted,
+    Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff, Verdict, is_interrupted,
 };
 
 use crate::text::{self, Mode, Told, View};
@@ -142,8 +142,17 @@ impl Printer {
     /// One for each configuration.
     pub(crate) fn add_trees(&mut self, trees: &[TreeDiff]) -> io::Result<()> {
         match trees {
-            [only] => only.reports().try_for_each(|file| self.add(file))?,
-            several => self.add_configurations(several.iter().flat_map(TreeDiff::reports).collect())?,
+            [only] => only.each_report(|file| self.add(file))?,
+            several => {
+                let mut files = vec![];
+                for tree in several {
+                    tree.each_report(|file| {
+                        files.push(file);
+                        io::Result::Ok(())
+                    })?;
+                }
+                self.add_configurations(files)?;
+            }
         }
         let reached = self.files.iter().filter(|file| !file.functions.is_empty()).map(|file| &file.path);
         self.told.unreached_files = trees[0].total.saturating_sub(BTreeSet::from_iter(reached).len());
@@ -187,7 +196,8 @@ impl Printer {
             Format::Text => output::print(&text::summary(&report, self.view, &self.told))?,
         }
         let mut faults = functions().flat_map(|function| &function.faults);
-        let mut verdicts = functions().filter_map(|function| function.verdict());
+        let unjudged = report.files.iter().flat_map(FileReport::unjudged_edits).map(|_| Verdict::Unknown);
+        let mut verdicts = functions().filter_map(|function| function.verdict()).chain(unjudged);
         Ok(if has_errors {
             COULD_NOT_RUN.into()
         } else if faults.any(|fault| fault.is_serious() && fault.is_new != Some(false))

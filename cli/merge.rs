@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pathlens_workspace::{FailOn, NEW_FUNCTION, Verdict, count, unless};
+use pathlens_workspace::{FailOn, NEW_FUNCTION, Verdict, count, tells_of_unjudged_edit, unless};
 use serde_json::Value;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
@@ -18,7 +18,11 @@ pub(crate) fn merge(
     let files = items(&report["files"]);
     let functions =
         || files.iter().flat_map(|file| items(&file["functions"]).iter().map(move |it| (file, it)));
+    let warnings =
+        files.iter().flat_map(|file| items(&file["warnings"])).filter_map(|it| it["message"].as_str());
+    let unjudged: Vec<_> = warnings.filter(|it| tells_of_unjudged_edit(it)).map(str::to_owned).collect();
     if as_text {
+        output::print(&text::plain(&unjudged))?;
         functions().try_for_each(|(file, function)| output::print(&text::plain(&lines(file, function))))?;
     } else {
         output::print_json(&report, false)?;
@@ -29,7 +33,9 @@ pub(crate) fn merge(
     };
     Ok(if files.iter().any(|file| !items(&file["errors"]).is_empty()) {
         COULD_NOT_RUN.into()
-    } else if functions().any(fails) {
+    } else if functions().any(fails)
+        || (!unjudged.is_empty() && fail_on.is_some_and(|gate| gate.refuses(Verdict::Unknown)))
+    {
         FOUND_FAULTS.into()
     } else {
         ExitCode::SUCCESS

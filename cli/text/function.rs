@@ -23,9 +23,11 @@ pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&Fault
     verdict(page, function, view);
     let is_counted = function.paths.marks().iter().any(|path| path.share.is_some());
     match &function.comparison {
-        Some(comparison) => comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view)),
-        None if is_counted => {}
-        None => paths(page, &function.paths.list(), view),
+        Some(comparison) if function.paths.marks().iter().all(|path| path.change.is_some()) => {
+            comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view))
+        }
+        _ if is_counted => {}
+        _ => paths(page, &function.paths.list(), view),
     }
     if is_counted {
         shares(page, function, view);

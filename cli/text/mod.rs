@@ -146,7 +146,11 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
         (with(Verdict::SameWithinBounds) + with(Verdict::Unknown), "not proved for", ""),
         (with(Verdict::SameUnless), "same behavior in", ", with conditions"),
     ];
+    let unjudged =
+        HashSet::<_>::from_iter(report.files.iter().flat_map(FileReport::unjudged_edits).map(|it| it.key()))
+            .len();
     if view.mode == Mode::Diff
+        && unjudged == 0
         && changes.iter().all(|(number, _)| *number == 0)
         && verdicts.iter().all(|(number, ..)| *number == 0)
         && !is_interrupted()
@@ -160,6 +164,7 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     for (number, before, after) in verdicts.into_iter().filter(|(number, ..)| *number > 0) {
         parts.push(format!("{before} {}{after}", count(number, "function")));
     }
+    parts.extend((unjudged > 0).then(|| format!("not proved for {}", count(unjudged, "other edit"))));
     for severity in [Severity::Error, Severity::Warning, Severity::Hint] {
         let sides = if severity == Severity::Hint { total(&|function| function.impossible.len()) } else { 0 };
         let number = sides + told.faults.values().filter(|told| **told == severity).count();
@@ -174,7 +179,7 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
 
     let mut page = Page::default();
     match view.mode {
-        Mode::Diff if functions.is_empty() && !is_interrupted() => {
+        Mode::Diff if functions.is_empty() && unjudged == 0 && !is_interrupted() => {
             page.line(0, &[(BOLD, "The change reaches no function.")])
         }
         _ => page.line(0, &[(BOLD, &parts.join(" · "))]),

@@ -5,10 +5,10 @@ use std::sync::{Arc, OnceLock};
 
 use pathlens_solver::Cache;
 use pathlens_store::Stores;
-use rustc_hash::FxHashSet;
 
 use crate::git::Revisions;
-use crate::link::{Build, Caches, Linked, unreached};
+use crate::link::{Build, Caches, Linked};
+use crate::session::add_unused;
 use crate::stowed::Stowage;
 use crate::threads::{Pool, on_large_stack};
 use crate::{
@@ -122,12 +122,35 @@ impl Analyzer {
             versions.map(|(path, text)| Arc::new(build.link(path, text)))
         })?;
         let baseline = Some(BaselineReport::Copy { path: old.display().to_string() });
-        Ok(FileReport { baseline, ..self.session(new).diff(before, after) })
+        let (mut report, edits) = self.session(new).diff(before, after);
+        let again = |analyzer: &Self| analyzer.diff(old, new, snapshot).ok();
+        add_unused(
+            &mut report,
+            edits.unused.into_iter().filter(|edit| edit.is_part_of_the_file),
+            self,
+            again,
+        );
+        Ok(FileReport { baseline, ..report })
+    }
+
+    /// One that analyzes only these functions.
+    pub(crate) fn for_functions(&self, functions: Vec<String>) -> Self {
+        self.with_settings(Settings { functions, ..(*self.1).clone() })
     }
 
     /// A commit of the repository that holds a file or a folder.
     pub fn revision(&self, place: &Path, name: &str) -> Result<Arc<Revision>, Error> {
-        Ok(self.0.revisions.get(place, name)?)
+        self.revision_from(Path::new("."), place, name)
+    }
+
+    /// `standpoint` is the user's folder, which decides whose commit it is for a place in a submodule.
+    pub(crate) fn revision_from(
+        &self,
+        standpoint: &Path,
+        place: &Path,
+        name: &str,
+    ) -> Result<Arc<Revision>, Error> {
+        Ok(self.0.revisions.get(place, standpoint, name)?)
     }
 
     /// Links an older version with the flags of its time, for the functions that are asked of the newer.
@@ -144,13 +167,12 @@ impl Analyzer {
         })
     }
 
-    pub(crate) fn unreached(
+    /// Runs a search that compiles files.
+    pub(crate) fn look_through<R: Send>(
         &self,
-        sources: &[PathBuf],
-        then: &Snapshot,
-        now: &Snapshot,
-    ) -> Result<FxHashSet<PathBuf>, Error> {
-        internal(Path::new("."), || unreached(sources, &self.1, [then, now], &self.0.caches))
+        search: impl FnOnce(&Settings, &Caches) -> R + Send,
+    ) -> Result<R, Error> {
+        internal(Path::new("."), || search(&self.1, &self.0.caches))
     }
 
     pub(crate) fn link(

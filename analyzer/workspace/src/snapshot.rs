@@ -22,7 +22,7 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 pub struct Snapshot {
     overlay: Overlay,
     /// What stands in for the disk.
-    past: Option<Past>,
+    pub(crate) past: Option<Past>,
     pub(crate) editor_folders: Vec<PathBuf>,
     texts: Memo<PathBuf, Result<Arc<str>, (io::ErrorKind, String)>>,
     /// By the database or the folder that lists the sources.
@@ -77,7 +77,8 @@ impl Snapshot {
         self.past.as_ref()?.has(&identity(path))
     }
 
-    fn read_afresh(&self, path: &Path) -> io::Result<Arc<str>> {
+    /// For a text that is not worth keeping.
+    pub(crate) fn read_afresh(&self, path: &Path) -> io::Result<Arc<str>> {
         self.read_past(path).map_or_else(|| self.overlay.read(path), |past| Ok(past?.text))
     }
 

@@ -18,6 +18,7 @@ mod ranges;
 mod samples;
 mod sarif;
 mod shares;
+mod silence;
 mod store;
 mod suites;
 mod terminal;

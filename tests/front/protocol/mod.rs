@@ -12,6 +12,7 @@ mod positions;
 mod projects;
 mod saves;
 mod settings;
+mod silence;
 mod speed;
 mod stress;
 mod trust;

@@ -2,6 +2,7 @@
 
 mod client;
 mod editor;
+mod projects;
 
 use std::fs;
 use std::path::{Path, PathBuf};

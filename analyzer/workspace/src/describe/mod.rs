@@ -17,7 +17,6 @@ pub(crate) use changes::{Edit, changed};
 pub use decision_tree::TreeNode;
 pub(crate) use ignored::note_problems;
 use pathlens_explore::Fault;
-use pathlens_ir::Span;
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;
@@ -61,14 +60,8 @@ pub(crate) fn alone(stowed: &Stowed, settings: &Settings) -> FunctionReport {
     }
 }
 
-/// `edit` is text in it that changed, but that an `#if` leaves out.
-pub(crate) fn unchanged(analyzed: &Stowed, edit: Option<Span>, settings: &Settings) -> FunctionReport {
-    let mut report = uniform(analyzed, Change::Kept, settings);
-    if let (Some(span), Some(comparison)) = (edit, &mut report.comparison) {
-        comparison.behavior =
-            Behavior::unknown(not_compiled(&Location::of(&analyzed.program, analyzed.function, span)));
-    }
-    report
+pub(crate) fn unchanged(analyzed: &Stowed, settings: &Settings) -> FunctionReport {
+    uniform(analyzed, Change::Kept, settings)
 }
 
 pub(crate) fn not_compiled(edit: &Location) -> String {

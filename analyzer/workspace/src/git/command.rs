@@ -1,8 +1,9 @@
 //! The one way that `git` is started.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::thread;
 
 use super::GitError;
 use crate::files::find_program;
@@ -26,9 +27,21 @@ pub(super) fn git(folder: &Path) -> io::Result<Command> {
 }
 
 pub(super) fn output(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
-    let output = git(folder)
-        .and_then(|mut git| git.args(arguments).output())
-        .map_err(|cause| GitError::NoGit(cause.to_string()))?;
+    output_for(&[], folder, arguments)
+}
+
+pub(super) fn output_for(input: &[u8], folder: &Path, arguments: &[&str]) -> Result<Vec<u8>, GitError> {
+    // Git answers while it reads, so neither pipe may wait for the other.
+    let output = thread::scope(|scope| {
+        let mut command = git(folder)?;
+        if !input.is_empty() {
+            let (reader, mut writer) = io::pipe()?;
+            command.stdin(reader);
+            thread::Builder::new().spawn_scoped(scope, move || writer.write_all(input))?;
+        }
+        command.args(arguments).output()
+    });
+    let output = output.map_err(|cause| GitError::NoGit(cause.to_string()))?;
     if output.status.success() {
         return Ok(output.stdout);
     }

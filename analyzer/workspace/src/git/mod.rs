@@ -1,8 +1,10 @@
 //! Reading a repository, through the user's `git`. Nothing here writes to it, or runs a program that it names.
 
 mod blobs;
+mod checkout;
 mod command;
 mod head;
+mod repository;
 mod revision;
 
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The files of one commit.
+//! The files of one commit, with those of its submodules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -8,31 +8,36 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GitError;
-use super::blobs::Blobs;
+use super::checkout::conversions;
 use super::command::{output, path, records};
+use super::repository::{Repository, commit, root_of};
 use crate::files::{Decoded, identity, is_source};
-use crate::snapshot::{Memo, locked};
+use crate::snapshot::locked;
 
 const LONGEST_CHAIN_OF_LINKS: usize = 8;
 
 /// Its paths are all identities.
+#[derive(Default)]
 pub struct Revision {
     pub(crate) root: PathBuf,
     /// As the user gave it.
     pub(crate) name: String,
     pub(crate) commit: String,
+    /// The submodules that have moved from a commit which cannot be read, each with the reason.
+    pub(crate) gaps: Vec<(PathBuf, String)>,
+    /// The outermost comes first.
+    repositories: Vec<Repository>,
     entries: BTreeMap<PathBuf, Entry>,
-    /// What the index has now.
+    /// What the indexes have now.
     tracked: FxHashSet<PathBuf>,
     /// Files that a sparse checkout leaves out, which are not thereby deleted.
     sparse: FxHashSet<PathBuf>,
-    /// Ignored files and folders, and other repositories within this one.
+    /// Ignored files and folders, and submodules that are not checked out.
     foreign: FxHashSet<PathBuf>,
-    blobs: Mutex<Option<Blobs>>,
-    texts: Memo<String, Result<Decoded, String>>,
 }
 
 struct Entry {
+    repository: usize,
     id: String,
     is_link: bool,
 }
@@ -42,20 +47,32 @@ struct Entry {
 pub(crate) struct Revisions(Mutex<FxHashMap<PathBuf, Arc<Revision>>>);
 
 impl Revisions {
-    /// What `name` means now, in the repository that holds a file or a folder.
-    pub(crate) fn get(&self, place: &Path, name: &str) -> Result<Arc<Revision>, GitError> {
-        let place = identity(place);
-        let folder = place.ancestors().find(|folder| folder.is_dir()).unwrap_or(&place);
-        let root = output(folder, &["rev-parse", "--show-toplevel"])?;
-        let root = identity(&path(root.strip_suffix(b"\n").unwrap_or(&root)));
+    /// What `name` means now, in the repository that holds a file or a folder. For a place in a submodule, that is the
+    /// repository where the user stands, if it knows the name.
+    pub(crate) fn get(&self, place: &Path, standpoint: &Path, name: &str) -> Result<Arc<Revision>, GitError> {
+        let root = root_of(place)?;
+        let is_nested = root.ancestors().skip(1).any(|folder| folder.join(".git").exists());
+        let outer = (is_nested && !identity(standpoint).starts_with(&root)).then(|| root_of(standpoint));
+        let outer = outer.and_then(|outer| self.at(outer.ok().filter(|it| root.starts_with(it))?, name).ok());
+        outer
+            .filter(|outer| outer.repositories.iter().any(|it| it.root == root))
+            .map_or_else(|| self.at(root, name), Ok)
+    }
+
+    fn at(&self, root: PathBuf, name: &str) -> Result<Arc<Revision>, GitError> {
         let commit = commit(&root, name)?;
         let mut known = locked(&self.0);
         if let Some(known) = known.get(&root).filter(|known| known.commit == commit && known.name == name) {
             return Ok(known.clone());
         }
-        let revision = Arc::new(Revision::list(root.clone(), name, commit)?);
-        known.insert(root, revision.clone());
-        Ok(revision)
+        let mut revision = Revision {
+            root: root.clone(),
+            name: name.to_owned(),
+            commit: commit.clone(),
+            ..Revision::default()
+        };
+        revision.list(&root, &commit)?;
+        Ok(known.entry(root).insert_entry(revision.into()).get().clone())
     }
 }
 
@@ -71,85 +88,97 @@ impl Revision {
     }
 
     pub(crate) fn read(&self, file: &Path) -> io::Result<Decoded> {
-        let mut file = file.to_owned();
+        let (mut file, failed) =
+            (file.to_owned(), |cause| io::Error::other(format!("in `{}`, {cause}", self.name)));
         for _ in 0..LONGEST_CHAIN_OF_LINKS {
             let entry = self.entries.get(&file).ok_or(io::ErrorKind::NotFound)?;
-            let blob = self.texts.get(entry.id.clone(), || self.blob(&entry.id)).map_err(io::Error::other)?;
+            let repository = &self.repositories[entry.repository];
             if !entry.is_link {
-                return Ok(blob);
+                return Ok(Decoded::of(&repository.check_out(&file, &entry.id).map_err(failed)?.bytes));
             }
-            file = identity(&file.with_file_name(&*blob.text));
+            file = identity(&file.with_file_name(path(&repository.blob(&entry.id).map_err(failed)?)));
         }
         Err(io::Error::other("it is a loop of links"))
     }
 
-    pub(crate) fn sources_under<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
+    /// Why what [`Self::read`] gives may not be what the file was.
+    pub(crate) fn doubt(&self, file: &Path) -> Option<String> {
+        if let Some((_, reason)) = self.gaps.iter().find(|(folder, _)| file.starts_with(folder)) {
+            return Some(reason.clone());
+        }
+        let entry = self.entries.get(file)?;
+        let repository = Some(&self.repositories[entry.repository]).filter(|it| it.converts(file))?;
+        repository.check_out(file, &entry.id).ok()?.doubt
+    }
+
+    pub(crate) fn files_under<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
         let under = self.entries.range(folder.to_owned()..).take_while(move |it| it.0.starts_with(folder));
         let files = under.filter(|(_, entry)| !entry.is_link).map(|(file, _)| file);
-        files.filter(|file| is_source(file) && (!self.sparse.contains(*file) || file.exists()))
+        files.filter(|file| !self.sparse.contains(*file) || file.exists())
     }
 
     /// The working tree's sources, tracked or not, less the ignored ones.
     pub(crate) fn present_sources(&self) -> Result<BTreeSet<PathBuf>, GitError> {
-        let listing = output(&self.root, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-        let files = records(&listing).map(|file| self.root.join(path(file)));
-        let files = files.chain(self.sources_under(&self.root).cloned());
-        Ok(files.filter(|file| is_source(file) && file.is_file() && !file.is_symlink()).collect())
+        let mut files: BTreeSet<_> = self.files_under(&self.root).cloned().collect();
+        for Repository { root, .. } in &self.repositories {
+            let listing = output(root, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+            files.extend(records(&listing).map(|file| root.join(path(file))));
+        }
+        files.retain(|file| is_source(file) && file.is_file() && !file.is_symlink());
+        Ok(files)
     }
 
     fn is_kept(&self, file: &Path) -> bool {
         file.starts_with(&self.root) && !file.ancestors().any(|above| self.foreign.contains(above))
     }
 
-    fn list(root: PathBuf, name: &str, commit: String) -> Result<Self, GitError> {
-        let (mut entries, mut foreign) = (BTreeMap::new(), FxHashSet::default());
-        for record in records(&output(&root, &["ls-tree", "-r", "-z", "--full-tree", &commit])?) {
+    fn list(&mut self, root: &Path, commit: &str) -> Result<(), GitError> {
+        let (tree, repository) =
+            (output(root, &["ls-tree", "-r", "-z", "--full-tree", commit])?, self.repositories.len());
+        let (mut files, mut submodules) = (vec![], vec![]);
+        for record in records(&tree) {
             let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
-            let (fields, file) =
-                (String::from_utf8_lossy(&record[..tab]), root.join(path(&record[tab + 1..])));
+            let (fields, file) = (String::from_utf8_lossy(&record[..tab]), &record[tab + 1..]);
             match fields.split(' ').collect::<Vec<_>>()[..] {
                 [mode, "blob", id] => {
-                    entries.insert(file, Entry { id: id.to_owned(), is_link: mode == "120000" });
+                    let entry = Entry { repository, id: id.to_owned(), is_link: mode == "120000" };
+                    self.entries.insert(root.join(path(file)), entry);
+                    files.push(file);
                 }
-                _ => drop(foreign.insert(file)),
+                [_, _, id] => submodules.push((path(file), id.to_owned())),
+                _ => {}
             }
         }
+        self.repositories.push(Repository::new(root.to_owned(), conversions(root, files.into_iter())?));
         let ignored = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-        foreign.extend(records(&output(&root, &ignored)?).map(|file| root.join(path(file))));
-        let (mut tracked, mut sparse) = (FxHashSet::default(), FxHashSet::default());
-        for record in records(&output(&root, &["ls-files", "-z", "-t", "--cached"])?) {
+        self.foreign.extend(records(&output(root, &ignored)?).map(|file| root.join(path(file))));
+        for record in records(&output(root, &["ls-files", "-z", "-t", "--cached"])?) {
             let [tag, b' ', file @ ..] = record else { continue };
-            sparse.extend((*tag == b'S').then(|| root.join(path(file))));
-            tracked.insert(root.join(path(file)));
+            self.sparse.extend((*tag == b'S').then(|| root.join(path(file))));
+            self.tracked.insert(root.join(path(file)));
         }
-        let (name, blobs, texts) = (name.to_owned(), Mutex::default(), Memo::default());
-        Ok(Self { root, name, commit, entries, tracked, sparse, foreign, blobs, texts })
+        submodules.into_iter().try_for_each(|(folder, id)| self.list_submodule(root, &folder, &id))
     }
 
-    fn blob(&self, id: &str) -> Result<Decoded, String> {
-        let mut slot = locked(&self.blobs);
-        let read = slot.take().map_or_else(|| Blobs::start(&self.root), Ok).and_then(|mut blobs| {
-            let contents = blobs.read(id)?;
-            *slot = Some(blobs);
-            Ok(Decoded::of(&contents))
-        });
-        read.map_err(|cause| format!("in `{}`, {cause}", self.name))
+    fn list_submodule(&mut self, parent: &Path, folder: &Path, id: &str) -> Result<(), GitError> {
+        let root = parent.join(folder);
+        if !root.join(".git").exists() || root_of(&root).ok().as_ref() != Some(&root) {
+            let staged =
+                output(parent, &["rev-parse", "--verify", "--quiet", &format!(":0:{}", folder.display())]);
+            if staged.is_ok_and(|staged| staged.trim_ascii() != id.as_bytes()) {
+                self.gaps.push((root.clone(), "its submodule has moved, and is not checked out".into()));
+            }
+            self.foreign.insert(root);
+            return Ok(());
+        }
+        if commit(&root, id).is_ok() {
+            return self.list(&root, id);
+        }
+        self.gaps.push((
+            root.clone(),
+            format!("its submodule lacks the commit {id:.7}, and pathlens fetches nothing"),
+        ));
+        // Its present commit at least tells which files and names it has.
+        commit(&root, "HEAD").map_or(Ok(()), |present| self.list(&root, &present))
     }
-}
-
-fn commit(root: &Path, name: &str) -> Result<String, GitError> {
-    let resolve = |name: &str| {
-        let id = output(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()?;
-        String::from_utf8(id.trim_ascii().to_vec())
-            .ok()
-            .filter(|id| id.bytes().all(|it| it.is_ascii_hexdigit()))
-    };
-    // In `:/fix`, a suffix would be part of the text to search for.
-    let id = if name.starts_with(':') { resolve(name) } else { Some(name.to_owned()) };
-    id.and_then(|id| resolve(&format!("{id}^{{commit}}"))).ok_or_else(|| {
-        let answer = output(root, &["rev-parse", "--is-shallow-repository"]);
-        let is_shallow = answer.is_ok_and(|answer| answer.starts_with(b"true"));
-        let advice = if is_shallow { " (it is a shallow clone: fetch more of its history)" } else { "" };
-        GitError::UnknownRevision { name: name.to_owned(), root: root.to_owned(), advice }
-    })
 }

@@ -87,6 +87,10 @@ impl Index {
         self.files.iter().map(|file| &*file.names)
     }
 
+    pub(super) fn digests(&self) -> impl Iterator<Item = (&Path, u64)> {
+        self.files.iter().map(|file| (&*file.path, file.names.digest))
+    }
+
     pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().filter(|file| file.is_listed).map(|file| &*file.path)
     }

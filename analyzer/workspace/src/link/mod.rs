@@ -9,6 +9,7 @@ mod resolve;
 mod samples;
 mod units;
 mod unity;
+mod unseen;
 mod vocabulary;
 
 use std::cell::OnceCell;
@@ -19,10 +20,12 @@ use std::sync::Arc;
 pub(crate) use index::Index;
 use names::Names;
 use pathlens_ir::{Name, Program, RegisterInfo, Scalar, SymbolId, SymbolRef, Unit};
-pub(crate) use reach::unreached;
+pub(crate) use reach::{Changed, changed_in_tree, edited_definitions, unreached};
+pub(crate) use resolve::MOST_COMPILED;
 use resolve::Resolver;
 pub(crate) use samples::{Samples, digest};
 use units::{Compiled, Recipe, Units};
+pub(crate) use unseen::Unseen;
 
 use crate::accepted::Accepted;
 use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
@@ -49,6 +52,7 @@ pub(crate) struct Linked {
     /// By function.
     pub(crate) samples: BTreeMap<Name, Samples>,
     pub(crate) accepted: Arc<Accepted>,
+    pub(crate) unseen: Arc<Unseen>,
     /// Whether it was compiled within a source that includes it.
     needs_includer: bool,
     /// One for each unit of the program.
@@ -108,12 +112,13 @@ impl<'a> Build<'a> {
         } else {
             self.compile_header(recipe, text)
         };
-        let parts = Resolver::parts(self, main);
+        let (parts, unlinked) = Resolver::parts(self, main);
         let program = Arc::new(Part::link(&parts));
         let (root, database) =
             (self.project.root.clone(), self.project.database.as_ref().map(|it| it.path.clone()));
         let (samples, problems) = self.samples(&program);
         let mut linked = Linked {
+            unseen: self.unseen(&program, &parts, unlinked).into(),
             program,
             samples,
             accepted: self.project.accepted.clone(),
@@ -218,6 +223,7 @@ impl Linked {
                 && one.hidden == other.hidden
         };
         self.settings == other.settings
+            && self.unseen == other.unseen
             && self.samples == other.samples
             && self.accepted == other.accepted
             && self.problems.iter().map(Problem::key).eq(other.problems.iter().map(Problem::key))

@@ -1,7 +1,7 @@
 //! What a glance at a file's text shows, with no preprocessing: the names that it may define or use,
 //! and what it includes. It errs toward too many names, since the compiled file has the last word.
 
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// How a generated test file names itself.
 const GENERATED_TESTS: [&str; 2] = ["written by pathlens", "pathlens: function "];
@@ -25,6 +25,8 @@ pub(crate) struct Names {
     pub(super) macros: Vec<Word>,
     /// All those outside bodies and macros.
     pub(super) top_level: Vec<Word>,
+    /// Of the whole text, with any line endings.
+    pub(super) digest: u64,
 }
 
 #[derive(Clone)]
@@ -77,6 +79,7 @@ impl Names {
         }
         scanner.end_declaration();
         let mut names = scanner.names;
+        names.digest = text.lines().fold(0, |digest, line| xxh3_64_with_seed(line.as_bytes(), digest));
         names.is_generated =
             GENERATED_TESTS.iter().any(|mark| text.contains(mark)) && text.contains("#include");
         for words in [&mut names.defined, &mut names.used, &mut names.top_level] {

@@ -1,7 +1,7 @@
 //! Which sources a change cannot reach. Only those are compiled that hold an edited file, or that
 //! mention a definition which turns out to have changed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,11 +9,12 @@ use pathlens_c::Files;
 use pathlens_ir::{Name, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::names::Word;
 use super::resolve::spellings;
 use super::units::{Compiled, Recipe};
 use super::vocabulary::Vocabulary;
 use super::{Build, Caches, Index};
-use crate::files::is_same_text;
+use crate::files::{is_linked, is_same_text};
 use crate::{Settings, Snapshot};
 
 /// The identities of those `sources` that need no comparison.
@@ -34,12 +35,70 @@ pub(crate) fn unreached(
         }
         let key = versions.indexes().map(Arc::as_ptr).collect();
         let (reached, file) =
-            (reached_by_indexes.entry(key).or_insert_with(|| versions.reached()), &builds[1].file);
+            (reached_by_indexes.entry(key).or_insert_with(|| versions.changed().reached), &builds[1].file);
         if !reached.contains(file) && !versions.is_edited(file) && !versions.is_built_otherwise(file) {
             unreached.insert(file.clone());
         }
     }
     unreached
+}
+
+/// What a change does to some sources.
+#[derive(Default)]
+pub(crate) struct Changed {
+    /// The sources that it may reach.
+    pub(crate) reached: FxHashSet<PathBuf>,
+    /// The public definitions that it reaches, each with its source.
+    pub(crate) definitions: FxHashMap<Name, PathBuf>,
+    /// The sources, and the headers that they plainly include.
+    pub(crate) searched: FxHashSet<PathBuf>,
+}
+
+/// For all of a past's sources as if they were one program, whether or not they are linked. `file` gives the project.
+pub(crate) fn changed_in_tree(
+    file: &Path,
+    given: &Settings,
+    snapshots: [&Snapshot; 2],
+    caches: &Caches,
+) -> Changed {
+    Versions(&whole_tree(file, given, snapshots, caches)).changed()
+}
+
+/// Those of `names` whose own source has another definition than it had. It follows no calls between sources, and so is
+/// quick enough for each save.
+pub(crate) fn edited_definitions(
+    names: &[&Name],
+    file: &Path,
+    given: &Settings,
+    snapshots: [&Snapshot; 2],
+    caches: &Caches,
+) -> BTreeMap<Name, PathBuf> {
+    let builds = whole_tree(file, given, snapshots, caches);
+    let (versions, index) = (Versions(&builds), &builds[0].indexes()[0]);
+    let edited: FxHashSet<_> = index.sources_where(|path, _| versions.is_edited(path)).into_iter().collect();
+    let editor = |name: &&Name| {
+        let differs = |source: &&Path| {
+            let [old, new] = builds.each_ref().map(|build| fingerprint(&*compile(build, source)?, name));
+            old != new || (old.is_some() && versions.is_in_doubt(source))
+        };
+        let definers = index.may_define(&[Word::of(name)]).into_iter();
+        Some(((*name).clone(), definers.filter(|source| edited.contains(source)).find(differs)?.to_owned()))
+    };
+    names.iter().filter_map(editor).collect()
+}
+
+fn whole_tree<'a>(
+    file: &Path,
+    given: &Settings,
+    snapshots: [&'a Snapshot; 2],
+    caches: &'a Caches,
+) -> [Build<'a>; 2] {
+    let Some(past) = &snapshots[0].past else { unreachable!("the first snapshot is of the past") };
+    snapshots.map(|snapshot| {
+        let build = Build::new(file, None, given, snapshot, caches);
+        let index = build.index(past.root().join("*/**"), || past.files_under(past.root(), is_linked));
+        Build { indexes: vec![index].into(), ..build }
+    })
 }
 
 /// The old and the new.
@@ -50,7 +109,7 @@ impl<'a> Versions<'a> {
         self.0.iter().flat_map(Build::indexes)
     }
 
-    fn reached(&self) -> FxHashSet<PathBuf> {
+    fn changed(&self) -> Changed {
         let vocabulary = self.vocabulary();
         let mut pending: BTreeSet<&Path> = BTreeSet::new();
         for index in self.indexes() {
@@ -61,22 +120,22 @@ impl<'a> Versions<'a> {
             );
             pending.extend(index.sources().filter(|source| self.is_built_otherwise(source)));
         }
-        let (mut reached, mut changed) = (FxHashSet::default(), FxHashSet::<Name>::default());
+        let (mut reached, mut changed) = (FxHashSet::default(), FxHashMap::<Name, PathBuf>::default());
         while let Some(source) = pending.pop_first() {
             reached.insert(source.to_owned());
             let units = self.0.each_ref().map(|build| compile(build, source));
-            let (mut words, mut can_be_pasted) = (vec![], false);
+            let (mut words, mut can_be_pasted, is_in_doubt) = (vec![], false, self.is_in_doubt(source));
             for (unit, other) in [(&units[0], &units[1]), (&units[1], &units[0])] {
                 let Some(unit) = unit else { continue };
                 for (name, id) in unit.public_definitions() {
                     let (program, at) = (&unit.alone, SymbolRef { unit: 0, id });
-                    let theirs = other.as_ref().and_then(|other| {
-                        Some(other.alone.fingerprint(SymbolRef { unit: 0, id: other.definition(name)? }))
-                    });
-                    let is_changed = |at: &SymbolRef| changed.contains(&program.symbol(*at).name);
-                    let differs =
-                        theirs != Some(program.fingerprint(at)) || program.closure(at).iter().any(is_changed);
-                    if differs && changed.insert(name.clone()) {
+                    let theirs = other.as_ref().and_then(|other| fingerprint(other, name));
+                    let is_changed = |at: &SymbolRef| changed.contains_key(&program.symbol(*at).name);
+                    let differs = is_in_doubt
+                        || theirs != Some(program.fingerprint(at))
+                        || program.closure(at).iter().any(is_changed);
+                    if differs && !changed.contains_key(name) {
+                        changed.insert(name.clone(), source.to_owned());
                         words.extend(spellings(unit, id));
                         can_be_pasted |= vocabulary.can_paste(name);
                     }
@@ -90,7 +149,9 @@ impl<'a> Versions<'a> {
                 );
             }
         }
-        reached
+        let searched =
+            self.indexes().flat_map(|index| index.digests()).map(|(file, _)| file.to_owned()).collect();
+        Changed { reached, definitions: changed, searched }
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -106,10 +167,14 @@ impl<'a> Versions<'a> {
         let [then, now] = self.0.each_ref().map(|build| build.snapshot);
         match [then.read(file), now.read(file)] {
             [Ok(old), Ok(new)] if is_same_text(&old, &new) => {
-                !new.is_ascii() && then.is_latin1(file) != now.is_latin1(file)
+                self.is_in_doubt(file) || (!new.is_ascii() && then.is_latin1(file) != now.is_latin1(file))
             }
             _ => true,
         }
+    }
+
+    fn is_in_doubt(&self, file: &Path) -> bool {
+        self.0[0].snapshot.past.as_ref().is_some_and(|past| past.doubt(file).is_some())
     }
 
     /// The index does not follow `-include`, so a source with that flag is always looked at.
@@ -122,4 +187,8 @@ impl<'a> Versions<'a> {
 fn compile(Build { project, snapshot, caches, .. }: &Build, source: &Path) -> Option<Arc<Compiled>> {
     let recipe = Recipe { path: project.spelled(source), flags: project.flags(source), wanted: vec![] };
     Some(caches.units.compile(recipe, snapshot.read(source).ok()?, *snapshot))
+}
+
+fn fingerprint(unit: &Compiled, name: &str) -> Option<u128> {
+    Some(unit.alone.fingerprint(SymbolRef { unit: 0, id: unit.definition(name)? }))
 }

@@ -1,20 +1,22 @@
 //! Follows a file's references into the workspace's other sources, compiling only those that they lead to.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use pathlens_c::Files;
-use pathlens_ir::{Definition, Name, SymbolId, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use pathlens_ir::{Definition, Name, SymbolId, SymbolRef, Type};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::names::{Word, last_name};
 use super::units::{Compiled, Recipe};
+use super::unseen::Unlinked;
 use super::{Build, Part};
 use crate::files::{identity, is_source};
 
 /// How many other files are compiled for one. Those that its calls reach soonest come first.
-const MOST_COMPILED: usize = 128;
+pub(crate) const MOST_COMPILED: usize = 128;
 
 pub(super) struct Resolver<'a> {
     build: &'a Build<'a>,
@@ -26,13 +28,16 @@ pub(super) struct Resolver<'a> {
     owners: FxHashMap<Name, Option<(usize, SymbolId)>>,
     /// The sources that are never linked, since they hold the file itself or another version of it.
     excluded: Option<FxHashSet<&'a Path>>,
+    unlinked: BTreeMap<Name, Unlinked>,
+    /// Of all that may lie past the limit.
+    rest: Option<u64>,
 }
 
 /// The answer would take more than [`MOST_COMPILED`] files.
 struct TooMany;
 
 impl<'a> Resolver<'a> {
-    pub(super) fn parts(build: &'a Build<'a>, main: Arc<Compiled>) -> Vec<Part> {
+    pub(super) fn parts(build: &'a Build<'a>, main: Arc<Compiled>) -> (Vec<Part>, BTreeMap<Name, Unlinked>) {
         let owners = main.public_definitions().map(|(name, id)| (name.clone(), Some((0, id)))).collect();
         let mut resolver = Self {
             build,
@@ -40,6 +45,8 @@ impl<'a> Resolver<'a> {
             others: FxHashMap::default(),
             owners,
             excluded: None,
+            unlinked: BTreeMap::new(),
+            rest: None,
         };
         for (part, id) in resolver.reach() {
             if resolver.is_written_elsewhere(part, id) {
@@ -47,7 +54,7 @@ impl<'a> Resolver<'a> {
             }
         }
         resolver.hide_rivals();
-        resolver.parts
+        (resolver.parts, resolver.unlinked)
     }
 
     /// All that the chosen functions can reach, nearest first.
@@ -83,7 +90,12 @@ impl<'a> Resolver<'a> {
             return *known;
         }
         let is_foreign = user.unit().file(symbol.span.file).is_system || &*symbol.name == "main";
-        let definer = if is_foreign { None } else { self.only_definer(user, id).unwrap_or(None) };
+        let definer = if is_foreign { Ok(None) } else { self.only_definer(user, id) };
+        let definer = definer.unwrap_or_else(|TooMany| {
+            let digest = Some(self.digest_of_the_rest());
+            self.unlinked.insert(symbol.name.clone(), Unlinked { is_past_limit: true, digest });
+            None
+        });
         let owner = definer.and_then(|definer| {
             let id = definer.definition(&symbol.name)?;
             let known = self.parts.iter().position(|part| Arc::ptr_eq(&part.compiled, &definer));
@@ -104,6 +116,8 @@ impl<'a> Resolver<'a> {
                     (Some(id), None) => found = Some((other, id)),
                     // Two sources may include one definition.
                     (Some(id), Some((first, first_id))) if place(&other, id) != place(first, *first_id) => {
+                        let digest = Some(self.digest_of_rivals(name, &index.may_define(&spellings))?);
+                        self.unlinked.insert(name.clone(), Unlinked { is_past_limit: false, digest });
                         return Ok(None);
                     }
                     _ => {}
@@ -114,6 +128,26 @@ impl<'a> Resolver<'a> {
             }
         }
         Ok(None)
+    }
+
+    fn digest_of_rivals(&mut self, name: &str, sources: &[&Path]) -> Result<u64, TooMany> {
+        let mut fingerprints = BTreeSet::new();
+        for source in sources {
+            let Some(other) = self.other(source)? else { continue };
+            fingerprints
+                .extend(other.definition(name).map(|id| other.alone.fingerprint(SymbolRef { unit: 0, id })));
+        }
+        Ok(FxBuildHasher.hash_one(fingerprints))
+    }
+
+    /// What is not compiled may lead to any other file.
+    fn digest_of_the_rest(&mut self) -> u64 {
+        let build = self.build;
+        *self.rest.get_or_insert_with(|| {
+            let files = build.indexes().iter().flat_map(|index| index.digests());
+            let others = files.filter(|(file, _)| !build.versions.iter().any(|version| version == file));
+            others.fold(0, |sum, (_, digest)| sum.wrapping_add(digest))
+        })
     }
 
     /// Whether another source may write this global, which its own unit takes for a constant.

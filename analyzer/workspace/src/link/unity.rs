@@ -42,7 +42,7 @@ impl Build<'_> {
 
     /// All that the file's functions reach once it is linked, whichever unit holds it, and whether each is written.
     fn code(&self, main: &Arc<Compiled>) -> BTreeSet<(String, bool)> {
-        let program = Part::link(&Resolver::parts(self, main.clone()));
+        let program = Part::link(&Resolver::parts(self, main.clone()).0);
         let reached: BTreeSet<_> =
             chosen_functions(&program, &[]).into_iter().flat_map(|at| program.closure(at)).collect();
         reached.into_iter().map(|at| (program.unit(at).symbol_text(at.id), program.is_written(at))).collect()

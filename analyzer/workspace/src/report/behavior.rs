@@ -13,6 +13,8 @@ use crate::stowed::Stowed;
 pub const BEHAVIOR_CHANGED: &str = "behavior-changed";
 /// Why a function that only the present version has gets no other verdict.
 pub const NEW_FUNCTION: &str = "new function";
+/// How a reason or a warning starts that tells of an edit which could not be judged.
+pub(crate) const NOT_JUDGED: &str = "behavior unknown";
 const CONDITIONS_NAMED: usize = 3;
 
 /// Whether an edit changed what a function does.
@@ -118,9 +120,14 @@ impl Verdict {
             Self::Same | Self::SameUnless => "same behavior",
             Self::SameWithinBounds => "not proved",
             Self::Differs => "behavior differs",
-            Self::Unknown => "behavior unknown",
+            Self::Unknown => NOT_JUDGED,
         }
     }
+}
+
+/// Whether a file's warning is the verdict `unknown` on an edit that lies in none of its functions.
+pub fn tells_of_unjudged_edit(warning: &str) -> bool {
+    [NOT_JUDGED, super::NOT_COMPILED].iter().any(|start| warning.starts_with(start))
 }
 
 /// `unless A, B, C or 2 other cases`.

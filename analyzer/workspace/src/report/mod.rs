@@ -14,7 +14,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use baseline::{BaselineReport, FileChange};
-pub use behavior::{BEHAVIOR_CHANGED, Behavior, FixedFault, NEW_FUNCTION, Verdict, Witness, unless};
+pub(crate) use behavior::NOT_JUDGED;
+pub use behavior::{
+    BEHAVIOR_CHANGED, Behavior, FixedFault, NEW_FUNCTION, Verdict, Witness, tells_of_unjudged_edit, unless,
+};
 pub use example::Example;
 pub(crate) use example::WholeExample;
 pub use fault::{FaultReport, distinct_faults};
@@ -288,6 +291,11 @@ impl FileReport {
             report.functions.retain(|function| !is_left_out(function));
             report.warnings.retain(|warning| !is_unseen(&warning.message));
         }
+    }
+
+    /// The warnings that stand for the verdict `unknown` on edits outside its functions.
+    pub fn unjudged_edits(&self) -> impl Iterator<Item = &Problem> {
+        self.warnings.iter().filter(|warning| tells_of_unjudged_edit(&warning.message))
     }
 
     /// The report on a file that could not be analyzed at all.

@@ -10,7 +10,7 @@ use crate::files::is_same_text;
 use crate::git::Head;
 use crate::link::Linked;
 use crate::tree::older_version;
-use crate::{BaselineChoice, BaselineReport, Error, Past, Problem, Snapshot};
+use crate::{BaselineChoice, BaselineReport, Error, Past, Problem, Revision, Snapshot};
 
 /// What a save is to be compared against.
 #[derive(Clone, Debug, Default)]
@@ -101,9 +101,9 @@ impl Session {
     }
 
     /// Whether the revision now names another commit than the baseline's.
-    pub(super) fn has_revision_moved(&self, choice: &BaselineChoice) -> bool {
+    pub(super) fn has_revision_moved(&self, choice: &BaselineChoice, snapshot: &Snapshot) -> bool {
         let BaselineChoice::Git(name) = choice else { return false };
-        let revision = self.analyzer.revision(&self.path, name);
+        let revision = self.revision(name, snapshot);
         revision.is_ok_and(|revision| !self.is_anchored_at(&Kind::Commit(revision.commit.clone())))
     }
 
@@ -133,7 +133,7 @@ impl Session {
         linked: &Linked,
         snapshot: &Snapshot,
     ) -> Result<(BaselineReport, Option<Problem>), Error> {
-        let revision = self.analyzer.revision(&self.path, name)?;
+        let revision = self.revision(name, snapshot)?;
         let (kind, past) = (Kind::Commit(revision.commit.clone()), Past::Revision(revision));
         // A generated header may have changed, though the commit has not.
         let (version, lacking) = older_version(&self.analyzer, &past, &self.path, linked, snapshot)?;
@@ -145,8 +145,13 @@ impl Session {
         Ok((past.report(), lacking))
     }
 
+    fn revision(&self, name: &str, snapshot: &Snapshot) -> Result<Arc<Revision>, Error> {
+        let folder = snapshot.editor_folders.iter().find(|folder| self.path.starts_with(folder));
+        self.analyzer.revision_from(folder.unwrap_or(&self.path), &self.path, name)
+    }
+
     fn anchor_at(&mut self, kind: Kind, version: &Arc<Linked>, mut baselines: Baselines, newest: &Linked) {
-        baselines.settle(&version.program, &chosen_functions(&version.program, &newest.settings.functions));
+        baselines.settle(version, &chosen_functions(&version.program, &newest.settings.functions));
         self.anchor = Some(Anchor { kind, baselines, version: Some(version.clone()) });
     }
 

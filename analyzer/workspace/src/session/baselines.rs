@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
 use pathlens_change::ProgramMatch;
-use pathlens_ir::{Definition, Name, Program, Span, SymbolRef};
+use pathlens_ir::{Definition, Name, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::inactive::uncompiled_edits;
+use super::doubts::{Doubt, has_same_text, written};
 use super::outline::{extent, has_errors, has_errors_in_any_unit};
+use crate::link::{Linked, Unseen};
 use crate::stowed::{Stowed, StowedFindings};
 
 /// Each takes megabytes in a large file.
@@ -35,15 +36,16 @@ pub(super) struct Baseline {
     pub(super) findings: Option<Arc<StowedFindings>>,
     pub(super) fingerprint: u128,
     /// The definitions in its reach that have errors.
-    broken: BTreeSet<Name>,
-    /// Text in it that differs from its baseline's, and is not compiled.
-    pub(super) uncompiled_edit: Option<Span>,
+    pub(super) broken: BTreeSet<Name>,
+    pub(super) unseen: Arc<Unseen>,
+    /// Why comparing it with its baseline, if there is one, tells less than it seems to.
+    pub(super) doubt: Option<Doubt>,
 }
 
 /// The work for one function.
 pub(super) enum Task {
-    /// It has no body to run, and keeps its baseline.
-    Broken(SymbolRef),
+    /// It has no body to run, and keeps its baseline. There is a doubt if it was edited.
+    Broken(SymbolRef, Option<Doubt>),
     /// Something that it reaches has just been broken. It is explored, but keeps its baseline for when that is mended.
     Held(Baseline),
     /// There is nothing to compare it with.
@@ -64,10 +66,11 @@ impl Baselines {
 
     /// The tasks for a version, in the order of `functions`, and then the deletions. What needs no run to
     /// become a baseline does so here, so that canceling the run cannot lose it.
-    pub(super) fn plan(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) -> Vec<Task> {
-        let is_first = !self.has_seen_a_version();
+    pub(super) fn plan(&mut self, linked: &Linked, functions: &[SymbolRef]) -> Vec<Task> {
+        let (program, is_first, previous) =
+            (&linked.program, !self.has_seen_a_version(), self.previous.clone());
         let words = if has_errors(program) { words(program) } else { FxHashSet::default() };
-        self.adopt_renamed(program, functions);
+        self.adopt_renamed(linked, functions);
         let mut gone = self.gone(program, functions, &words);
         let olds = programs(gone.iter());
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
@@ -76,7 +79,20 @@ impl Baselines {
                 let name = program.key(*at);
                 let old = self.by_name.get(name).cloned().or_else(|| take_renamed(&mut gone, &matches, name));
                 let is_added = self.unseen.as_ref().is_some_and(|unseen| !unseen.contains(name));
-                Task::new(program, *at, old, is_added)
+                if program.function(*at).is_none() {
+                    let doubt =
+                        previous.as_ref().and_then(|it| doubt_on_broken(it, program, *at, old.is_some()));
+                    return Task::Broken(*at, doubt);
+                }
+                let mut new = Baseline::new(program, *at, &linked.unseen, old.as_ref());
+                match old {
+                    Some(old) => Task::between(old, new),
+                    None if is_added => Task::Added(new),
+                    None => {
+                        new.doubt = (!is_first).then(|| Doubt::new("its baseline does not compile"));
+                        Task::First(new)
+                    }
+                }
             })
             .collect();
         self.limit_old_versions(program, &mut tasks);
@@ -85,7 +101,7 @@ impl Baselines {
         let unseen = self.unseen.get_or_insert_with(|| words.into_iter().map(Name::from).collect());
         for task in &tasks {
             match task {
-                Task::Broken(at) if is_first => drop(unseen.insert(program.key(*at).clone())),
+                Task::Broken(at, _) if is_first => drop(unseen.insert(program.key(*at).clone())),
                 Task::First(new) | Task::Unchanged(new) => {
                     drop(self.by_name.insert(new.name().clone(), new.clone()))
                 }
@@ -109,8 +125,8 @@ impl Baselines {
     }
 
     /// Makes a version the baseline of all its functions that parse, with no run.
-    pub(super) fn settle(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) {
-        for task in self.plan(program, functions) {
+    pub(super) fn settle(&mut self, linked: &Linked, functions: &[SymbolRef]) {
+        for task in self.plan(linked, functions) {
             if !matches!(task, Task::Unchanged(_)) {
                 self.advance(&task, None);
             }
@@ -151,22 +167,23 @@ impl Baselines {
                 && dropped.iter().any(|version| Arc::ptr_eq(version, &old.program))
                 && let Some(at) = kept.find(old.name()).filter(|at| kept.function(*at).is_some())
             {
-                let mut later = Baseline::new(kept, at, None);
+                let mut later = Baseline::new(kept, at, &old.unseen, None);
                 later.findings = old.findings.clone().filter(|_| later.fingerprint == old.fingerprint);
                 self.by_name.insert(later.name().clone(), later.clone());
-                *task = Task::new(program, new.function, Some(later), false);
+                let new = Baseline::new(program, new.function, &new.unseen, Some(&later));
+                *task = Task::between(later, new);
             }
         }
     }
 
     /// A function that is chosen by its new name was not chosen under its old one, and so has no baseline yet.
-    fn adopt_renamed(&mut self, program: &Arc<Program>, functions: &[SymbolRef]) {
+    fn adopt_renamed(&mut self, Linked { program, unseen, .. }: &Linked, functions: &[SymbolRef]) {
         let Some(previous) = self.previous.replace(program.clone()) else { return };
         let matched = LazyCell::new(|| ProgramMatch::new(&previous, program));
         let added = functions.iter().map(|at| program.key(*at)).filter(|name| previous.find(name).is_none());
         for old in added.filter_map(|name| matched.old_function(name)) {
             let name = previous.key(old).clone();
-            self.by_name.entry(name).or_insert_with(|| Baseline::new(&previous, old, None));
+            self.by_name.entry(name).or_insert_with(|| Baseline::new(&previous, old, unseen, None));
         }
     }
 
@@ -190,7 +207,7 @@ impl Baseline {
         Self { findings: None, ..self.clone() }
     }
 
-    fn new(program: &Arc<Program>, function: SymbolRef, old: Option<&Self>) -> Self {
+    fn new(program: &Arc<Program>, function: SymbolRef, unseen: &Arc<Unseen>, old: Option<&Self>) -> Self {
         // A body that was there and now is not, in a file with errors, was swallowed by one of them.
         let is_swallowed = |at: SymbolRef| {
             let had_definition = |old: &Self| {
@@ -205,7 +222,8 @@ impl Baseline {
             program: program.clone(),
             function,
             findings: None,
-            uncompiled_edit: None,
+            unseen: unseen.clone(),
+            doubt: None,
             fingerprint: program.fingerprint(function),
             broken: broken.map(|at| program.key(at).clone()).collect(),
         }
@@ -213,26 +231,46 @@ impl Baseline {
 }
 
 impl Task {
-    fn new(program: &Arc<Program>, function: SymbolRef, old: Option<Baseline>, is_added: bool) -> Self {
-        if program.function(function).is_none() {
-            return Self::Broken(function);
+    fn between(old: Baseline, new: Baseline) -> Self {
+        let doubt = Doubt::between(&old, &new);
+        if old.fingerprint == new.fingerprint && old.name() == new.name() {
+            return Self::Unchanged(Baseline { findings: old.findings, doubt, ..new });
         }
-        let new = Baseline::new(program, function, old.as_ref());
-        match old {
-            None if is_added => Self::Added(new),
-            None => Self::First(new),
-            Some(old) if old.fingerprint == new.fingerprint && old.name() == new.name() => {
-                let edits = uncompiled_edits(old.program.main(), program.main(), extent(program, function));
-                Self::Unchanged(Baseline {
-                    findings: old.findings,
-                    uncompiled_edit: edits.first().copied(),
-                    ..new
-                })
+        if let Some(name) = new.broken.difference(&old.broken).next() {
+            let doubt = Some(Doubt::new(&format!("`{}` does not compile", written(name))));
+            return Self::Held(Baseline { doubt, ..new });
+        }
+        // The baseline never saw past the error that is now mended.
+        if let Some(name) = mended(&old, &new).filter(|_| new.broken != old.broken) {
+            let doubt = Some(Doubt::new(&format!("`{}` does not compile in the baseline", written(name))));
+            return Self::First(Baseline { doubt, ..new });
+        }
+        Self::Changed { old, new: Baseline { doubt, ..new } }
+    }
+
+    pub(super) fn doubt(&self) -> Option<&Doubt> {
+        match self {
+            Self::Broken(_, doubt) => doubt.as_ref(),
+            Self::Held(new) | Self::First(new) | Self::Unchanged(new) | Self::Changed { new, .. } => {
+                new.doubt.as_ref()
             }
-            Some(old) if !new.broken.is_subset(&old.broken) => Self::Held(new),
-            // The baseline never saw past the error that is now mended.
-            Some(old) if new.broken != old.broken && has_errors_mended(&old, &new) => Self::First(new),
-            Some(old) => Self::Changed { old, new },
+            Self::Added(_) | Self::Deleted(_) => None,
+        }
+    }
+
+    pub(super) fn old_function(&self) -> Option<SymbolRef> {
+        if let Self::Changed { old, .. } | Self::Deleted(old) = self { Some(old.function) } else { None }
+    }
+
+    pub(super) fn new_function(&self) -> Option<SymbolRef> {
+        match self {
+            Self::Broken(function, _) => Some(*function),
+            Self::Held(new)
+            | Self::First(new)
+            | Self::Added(new)
+            | Self::Unchanged(new)
+            | Self::Changed { new, .. } => Some(new.function),
+            Self::Deleted(_) => None,
         }
     }
 
@@ -250,7 +288,7 @@ impl Task {
         match self {
             Self::Changed { old, new } if own(old) != own(new) => edited(new),
             Self::Added(new) => edited(new),
-            Self::Deleted(_) | Self::Broken(_) => 1,
+            Self::Deleted(_) | Self::Broken(..) => 1,
             Self::Unchanged(Baseline { findings: Some(_), .. }) => 1,
             Self::Changed { .. } | Self::Held(_) => 3,
             Self::First(_) | Self::Unchanged(_) => 4,
@@ -273,8 +311,26 @@ fn take_renamed(gone: &mut Vec<Baseline>, matches: &[ProgramMatch], name: &str) 
     Some(gone.remove(index))
 }
 
-fn has_errors_mended(old: &Baseline, new: &Baseline) -> bool {
-    old.broken.iter().any(|name| new.program.find(name).is_some_and(|at| !is_broken(&new.program, at)))
+fn mended<'a>(old: &'a Baseline, new: &Baseline) -> Option<&'a Name> {
+    old.broken.iter().find(|name| new.program.find(name).is_some_and(|at| !is_broken(&new.program, at)))
+}
+
+/// `None` if it is as broken as it was.
+fn doubt_on_broken(
+    previous: &Program,
+    program: &Program,
+    at: SymbolRef,
+    has_baseline: bool,
+) -> Option<Doubt> {
+    let key = program.key(at);
+    let is_edited = |before| {
+        previous.fingerprint(before) != program.fingerprint(at) || !has_same_text(previous, program, key)
+    };
+    match previous.find(key).filter(|before| !is_missing(previous, *before)) {
+        None if !has_baseline => Some(Doubt::new_function()),
+        Some(before) if !has_baseline && !is_edited(before) => None,
+        _ => Some(Doubt::new("it does not compile")),
+    }
 }
 
 fn is_broken(program: &Program, at: SymbolRef) -> bool {

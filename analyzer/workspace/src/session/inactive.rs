@@ -27,6 +27,11 @@ pub(super) fn uncompiled_edits(old: &Unit, new: &Unit, within: Option<Span>) -> 
     spans
 }
 
+/// Whether a stretch that was left out, within a span of the old main file, is gone.
+pub(super) fn removes_uncompiled_code(old: &Unit, new: &Unit, within: Span) -> bool {
+    !uncompiled_edits(new, old, Some(within)).is_empty()
+}
+
 fn squeezed(text: Option<&str>) -> String {
     text.unwrap_or_default().split_whitespace().collect()
 }

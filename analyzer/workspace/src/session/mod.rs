@@ -5,10 +5,12 @@ mod baselines;
 mod batch;
 mod compared;
 mod configurations;
+mod doubts;
 mod further;
 mod inactive;
 mod outline;
 mod run;
+mod unused;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -24,8 +26,8 @@ use compared::Comparisons;
 pub use outline::Outline;
 pub(crate) use outline::chosen_functions;
 use pathlens_change::{ProgramMatch, Side};
-use pathlens_ir::Program;
 use rustc_hash::FxHashSet;
+pub(crate) use unused::{Edits, Key, UnusedEdit, add_unused};
 
 use crate::describe;
 use crate::link::Linked;
@@ -130,7 +132,7 @@ impl Session {
         let now = self.analyzer.link(&self.path, latest.text().clone(), snapshot);
         if self.notice_checkout() {
             Freshness::Switched
-        } else if now.is_ok_and(|now| !now.is_like(&latest)) || self.has_revision_moved(choice) {
+        } else if now.is_ok_and(|now| !now.is_like(&latest)) || self.has_revision_moved(choice, snapshot) {
             Freshness::Outdated
         } else {
             Freshness::Current
@@ -163,19 +165,16 @@ impl Session {
         self.analyzer.with_shares(report)
     }
 
-    pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> FileReport {
+    pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> (FileReport, Edits) {
         let (Outline { errors: mut old_errors, .. }, _) = self.plan(&before);
         let (mut outline, mut tasks) = self.plan(&after);
         let (old, new) = (&before.program, &after.program);
+        let mut edits = Edits::default();
         if after.settings.functions.is_empty() {
-            let was_broken = |at| old.find(new.key(at)).is_some_and(|before| old.function(before).is_none());
-            tasks.retain(|task| match task {
-                Task::Unchanged(same) => same.uncompiled_edit.is_some(),
-                Task::Broken(at) => {
-                    !was_broken(*at) || text_of(old, new.key(*at)) != text_of(new, new.key(*at))
-                }
-                _ => true,
+            tasks.retain(|task| {
+                !matches!(task, Task::Unchanged(_) | Task::Broken(..)) || task.doubt().is_some()
             });
+            edits = Edits::new(old, new, &tasks);
         }
         let place =
             |problem: &Problem| problem.location.as_ref().map(|at| (at.file.path.clone(), at.bytes.clone()));
@@ -189,16 +188,16 @@ impl Session {
         outline.errors.splice(0..0, old_errors);
         let is_in_a_function =
             |edit: &Location| outline.functions.iter().any(|(_, it)| it.bytes.contains(&edit.bytes.start));
-        let edits = inactive::uncompiled_edits(old.main(), new.main(), None)
+        let uncompiled = inactive::uncompiled_edits(old.main(), new.main(), None)
             .into_iter()
             .map(|span| Location::in_unit(new, 0, span));
-        let untold = edits.filter(|edit| !is_in_a_function(edit));
+        let untold = uncompiled.filter(|edit| !is_in_a_function(edit));
         outline.warnings.extend(
             untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }),
         );
         let callers = callers(&tasks, &ProgramMatch::new(old, new));
         let report = self.run(&after, outline, tasks, None, &mut |_| {});
-        self.analyzer.with_shares(FileReport { callers, ..report })
+        (self.analyzer.with_shares(FileReport { callers, ..report }), edits)
     }
 
     fn adopt_settings(&mut self, linked: &Linked) {
@@ -215,7 +214,7 @@ impl Session {
     fn plan(&mut self, linked: &Arc<Linked>) -> (Outline, Vec<Task>) {
         self.latest = Some(linked.clone());
         let functions = chosen_functions(&linked.program, &linked.settings.functions);
-        (Outline::new(linked, &functions), self.baselines.plan(&linked.program, &functions))
+        (Outline::new(linked, &functions), self.baselines.plan(linked, &functions))
     }
 
     fn run(
@@ -270,9 +269,4 @@ fn callers(tasks: &[Task], programs: &ProgramMatch) -> BTreeMap<String, Vec<Stri
         _ => None,
     };
     tasks.iter().filter_map(caller).collect()
-}
-
-fn text_of<'a>(program: &'a Program, function: &str) -> Option<&'a str> {
-    let span = outline::extent(program, program.find(function)?)?;
-    program.main().file(span.file).text.get(span.start as usize..span.end as usize)
 }

@@ -10,6 +10,7 @@ use pathlens_ir::{Definition, Program, SymbolRef};
 
 use super::baselines::{Baseline, Task};
 use super::compared::{Compared, Comparisons};
+use super::doubts::Doubt;
 use super::outline::extent;
 use crate::analyzed::Analyzed;
 use crate::describe::{self, Edit};
@@ -42,8 +43,14 @@ pub(super) struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    /// With the function's samples, if it has any, and bounds that hold them.
     pub(super) fn run(&self, task: &Task, linked: &Linked) -> FunctionReport {
+        let mut report = self.run_with_samples(task, linked);
+        task.doubt().inspect(|doubt| doubt.cast_on(&mut report));
+        report
+    }
+
+    /// With the function's samples, if it has any, and bounds that hold them.
+    fn run_with_samples(&self, task: &Task, linked: &Linked) -> FunctionReport {
         let (program, function) = self.subject(task);
         let Some(samples) = linked.samples.get(program.key(function)) else { return self.carry_out(task) };
         let settings = samples.settings(self.settings);
@@ -54,11 +61,11 @@ impl Runner<'_> {
     fn carry_out(&self, task: &Task) -> FunctionReport {
         let settings = self.settings;
         match task {
-            Task::Broken(function) => self.broken(*function),
+            Task::Broken(function, _) => self.broken(*function),
             Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new), settings),
             Task::Added(new) => describe::added(&self.explored(new), settings),
             Task::Unchanged(same) => {
-                let report = describe::unchanged(&self.explored(same), same.uncompiled_edit, settings);
+                let report = describe::unchanged(&self.explored(same), settings);
                 if self.known(same).is_some() {
                     FunctionReport { stats: Stats::default(), ..report }
                 } else {
@@ -76,12 +83,15 @@ impl Runner<'_> {
         let mut report = unexplored(program, function, format!("an internal error: {cause}"));
         // Its place is in an older text.
         report.location.is_in_main_file &= !matches!(task, Task::Deleted(_));
+        if task.compared_with().is_some() || task.doubt().is_some() {
+            Doubt::new("an internal error stopped the comparison").cast_on(&mut report);
+        }
         report
     }
 
     fn subject<'t>(&'t self, task: &'t Task) -> (&'t Arc<Program>, SymbolRef) {
         match task {
-            Task::Broken(function) => (self.program, *function),
+            Task::Broken(function, _) => (self.program, *function),
             Task::Held(version)
             | Task::First(version)
             | Task::Added(version)
@@ -128,6 +138,7 @@ impl Runner<'_> {
         let compared = runner.compare_afresh(&old.unexplored(), new);
         let is_wanted = !self.canceled.load(Ordering::Relaxed);
         let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
+        task.doubt().inspect(|doubt| doubt.cast_on(&mut report));
         report.faults.retain(|fault| fault.is_new == Some(true));
         // How many paths changed is for the whole comparison to say.
         report.comparison.iter_mut().for_each(|comparison| comparison.causes.clear());

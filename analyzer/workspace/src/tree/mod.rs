@@ -2,23 +2,26 @@
 
 mod past;
 mod renames;
+mod reports;
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use past::is_visible;
 pub use past::{Capture, Past};
 use pathlens_c::Files;
 use renames::renames;
 
-use crate::files::{identity, spelled_from};
-use crate::link::Linked;
-use crate::{Analyzer, Error, FileChange, FileReport, Problem, Snapshot};
+use crate::files::{identity, is_same_text, spelled_from};
+use crate::link::{Changed, Linked, Unseen, changed_in_tree, edited_definitions, unreached};
+use crate::{Analyzer, Error, Problem, Snapshot};
 
 /// Up to this many files, compiling them is cheaper than finding out whether that is needed.
 const FEW_FILES: usize = 4;
+/// In a larger repository, a save does not look for edits in the sources that are not linked.
+const MOST_SOURCES_AT_A_SAVE: usize = 2000;
 
 /// A comparison of the present files with their past.
 pub struct TreeDiff<'a> {
@@ -28,6 +31,11 @@ pub struct TreeDiff<'a> {
     now: &'a Snapshot,
     /// The files that the change may reach, in order.
     files: Vec<File>,
+    /// The folders that were asked about.
+    folders: Vec<PathBuf>,
+    /// The edited headers in those.
+    headers: Vec<PathBuf>,
+    changed: OnceLock<Changed>,
     /// How many files were asked about.
     pub total: usize,
 }
@@ -78,6 +86,8 @@ impl<'a> TreeDiff<'a> {
         for (old, new) in present.chain(deleted.map(|file| (Some(file), None))) {
             let is_named = old.iter().chain(&new).any(|file| named.contains(*file));
             let is_asked = old.iter().chain(&new).any(|file| folders.iter().any(|it| is_visible(file, it)));
+            let is_in_a_gap = |file: &PathBuf| past.gaps().iter().any(|(gap, _)| file.starts_with(gap));
+            let is_asked = is_asked && !new.or(old).is_some_and(is_in_a_gap);
             let is_asked = is_asked && !new.or(old).is_some_and(|file| analyzer.excludes(file, now));
             files.extend((is_named || is_asked).then(|| File {
                 old: old.cloned(),
@@ -85,48 +95,56 @@ impl<'a> TreeDiff<'a> {
                 is_named,
             }));
         }
-        let total = files.len();
-        if total > FEW_FILES {
-            let lasting = files.iter().filter(|file| file.old == file.new).map(|file| spelled(file.path()));
-            let unreached = analyzer.unreached(&lasting.collect::<Vec<_>>(), &then, now)?;
-            files.retain(|file| file.is_named || !unreached.contains(file.path()));
-        }
         files.sort_by(|one, other| one.path().cmp(other.path()));
-        Ok(Self { analyzer, past, then, now, files, total })
-    }
-
-    /// The report on each file that the change reaches or that was named, made when it is asked for.
-    pub fn reports(&self) -> impl Iterator<Item = FileReport> {
-        self.files.iter().take_while(|_| !crate::is_interrupted()).filter_map(|file| {
-            let failed = |error| Some(FileReport::failed(&spelled(file.path()), &error));
-            let report = self.compare(file).unwrap_or_else(failed)?;
-            Some(FileReport { baseline: Some(self.past.report()), ..report })
-        })
-    }
-
-    fn compare(&self, file: &File) -> Result<Option<FileReport>, Error> {
-        let path = spelled(file.path());
-        let old_path = file.old.as_deref().map_or_else(|| path.clone(), spelled);
-        let text = |version: &Option<PathBuf>, path: &Path, snapshot: &Snapshot| match version {
-            Some(_) => snapshot.read(path).map_err(|cause| Error::unreadable(path, &cause)),
-            None => Ok(Arc::default()),
-        };
-        let after = self.analyzer.link(&path, text(&file.new, &path, self.now)?, self.now)?;
-        let old_text = text(&file.old, &old_path, &self.then)?;
-        let before = self.analyzer.link_older(&old_path, old_text, &self.then, &after)?;
-        let is_untouched = before.has_same_texts(&after);
-        let mut report = self.analyzer.session(&path).diff(before, after);
-        report.change = match (&file.old, &file.new) {
-            (None, _) => Some(FileChange::Added),
-            (_, None) => Some(FileChange::Deleted),
-            (old, new) if old != new => Some(FileChange::Renamed { from: old_path.display().to_string() }),
-            _ => None,
-        };
-        if file.is_named && file.old.is_none() {
-            report.warnings.push(lacking(&path, &self.past));
+        let (total, changed) = (files.len(), OnceLock::new());
+        let mut tree = Self { analyzer, past, then, now, files, folders, headers: vec![], changed, total };
+        let headers = if tree.folders.is_empty() { vec![] } else { tree.edited_headers() };
+        if total > FEW_FILES {
+            tree.drop_unreached(&headers)?;
         }
-        let has_news = !report.functions.is_empty() || (!report.errors.is_empty() && !is_untouched);
-        Ok((file.is_named || has_news || report.change.is_some()).then_some(report))
+        tree.headers = headers.into_iter().filter(|header| tree.is_asked(header)).collect();
+        Ok(tree)
+    }
+
+    fn drop_unreached(&mut self, edited_headers: &[PathBuf]) -> Result<(), Error> {
+        let lasting = self.files.iter().filter(|file| file.old == file.new).map(|file| spelled(file.path()));
+        let (lasting, snapshots) = (Vec::from_iter(lasting), [&self.then, self.now]);
+        let changed = self.changed(&spelled(self.files[0].path()))?;
+        // A header that is found among the system's may be in any source.
+        if edited_headers.iter().any(|header| !changed.searched.contains(header)) {
+            return Ok(());
+        }
+        let mut unreached =
+            self.analyzer.look_through(|given, caches| unreached(&lasting, given, snapshots, caches))?;
+        unreached.retain(|file| !changed.reached.contains(file));
+        self.files.retain(|file| file.is_named || !unreached.contains(file.path()));
+        Ok(())
+    }
+
+    fn edited_headers(&self) -> Vec<PathBuf> {
+        let mut headers =
+            self.past.files_under(self.past.root(), |file| file.extension().is_some_and(|it| it == "h"));
+        headers.retain(|header| {
+            let texts = self.then.read_afresh(header).ok().zip(self.now.read_afresh(header).ok());
+            texts.is_some_and(|(old, new)| !is_same_text(&old, &new))
+        });
+        headers
+    }
+
+    /// Whether a file lies in the folders that were asked about.
+    fn is_asked(&self, file: &Path) -> bool {
+        self.folders.iter().any(|folder| is_visible(file, folder)) && !self.analyzer.excludes(file, self.now)
+    }
+
+    /// It is worked out once, in the project of the first file that needs it.
+    fn changed(&self, file: &Path) -> Result<&Changed, Error> {
+        if let Some(known) = self.changed.get() {
+            return Ok(known);
+        }
+        let snapshots = [&self.then, self.now];
+        let changed =
+            self.analyzer.look_through(|given, caches| changed_in_tree(file, given, snapshots, caches))?;
+        Ok(self.changed.get_or_init(|| changed))
     }
 }
 
@@ -159,7 +177,18 @@ pub(crate) fn older_version(
         Err(cause) if cause.kind() == ErrorKind::NotFound => Arc::default(),
         text => text.map_err(|cause| Error::unreadable(&old_path, &cause))?,
     };
-    Ok((analyzer.link_older(&old_path, text, &then, newer)?, note))
+    let mut older = analyzer.link_older(&old_path, text, &then, newer)?;
+    let names = Vec::from_iter(older.undefined_names());
+    if !names.is_empty() && past.sources_under(past.root()).len() <= MOST_SOURCES_AT_A_SAVE {
+        let edited = analyzer
+            .look_through(|given, caches| edited_definitions(&names, path, given, [&then, now], caches))?;
+        unseen_of(&mut older).edited = edited;
+    }
+    Ok((older, note))
+}
+
+fn unseen_of(older: &mut Arc<Linked>) -> &mut Unseen {
+    Arc::make_mut(&mut Arc::get_mut(older).expect("it has just been linked").unseen)
 }
 
 fn lacking(path: &Path, past: &Past) -> Problem {

@@ -84,17 +84,33 @@ impl Past {
         })
     }
 
+    /// Why what is read may not be what the file was.
+    pub(crate) fn doubt(&self, file: &Path) -> Option<String> {
+        if let Self::Revision(revision) = self { revision.doubt(file) } else { None }
+    }
+
+    /// The folders of which it is not known what they held, each with the reason.
+    pub(crate) fn gaps(&self) -> &[(PathBuf, String)] {
+        if let Self::Revision(revision) = self { &revision.gaps } else { &[] }
+    }
+
     /// The sources that were under a folder, at any depth.
     pub(crate) fn sources_under(&self, folder: &Path) -> Vec<PathBuf> {
+        self.files_under(folder, is_source)
+    }
+
+    pub(crate) fn files_under(&self, folder: &Path, is_wanted: fn(&Path) -> bool) -> Vec<PathBuf> {
         match self {
-            Self::Revision(revision) => revision.sources_under(folder).cloned().collect(),
+            Self::Revision(revision) => {
+                revision.files_under(folder).filter(|it| is_wanted(it)).cloned().collect()
+            }
             Self::Folder { old, new } => {
-                let files = counterpart(folder, old, new).and_then(|folder| walk(&folder, is_source).ok());
+                let files = counterpart(folder, old, new).and_then(|folder| walk(&folder, is_wanted).ok());
                 let files = files.into_iter().flat_map(|found| found.files);
                 files.filter_map(|file| counterpart(&file, new, old)).collect()
             }
             Self::Captured(capture) => {
-                capture.texts.keys().filter(|it| it.starts_with(folder) && is_source(it)).cloned().collect()
+                capture.texts.keys().filter(|it| it.starts_with(folder) && is_wanted(it)).cloned().collect()
             }
         }
     }
