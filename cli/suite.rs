@@ -5,14 +5,18 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_workspace::{
-    Analyzer, Error, Format, NoTest, Settings, Snapshot, SuiteRequest, SuiteUpdate, count, identity, read,
-    read_bytes, read_ktest, replace, spelled_from, test_files,
+    Analyzer, Error, Format, Settings, Skipped, Snapshot, SuiteRequest, SuiteUpdate, count, identity,
+    is_interrupted, read, read_bytes, read_ktest, replace, spelled_from, test_files,
 };
 use serde_json::json;
 
-use crate::commands::{FOUND_FAULTS, Failure, start};
+use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start};
 use crate::test_file::TestFile;
+use crate::text::{Mode, Told, View};
 use crate::{output, text};
+
+/// Each try but the last has lost to a writer that got its way, so this many runs can share a suite.
+const MOST_TRIES: usize = 64;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
@@ -47,6 +51,9 @@ pub(crate) struct Options {
 pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
     let (analyzer, settings) = start(&options.file, flags, &Snapshot::default())?;
     let as_json = settings.format == Some(Format::Json);
+    let problems = analyzer.source_problems(&options.file)?;
+    let view = View { mode: Mode::Check, shows_all: settings.all };
+    output::complain(&text::problems(&problems, view, &mut Told::default()));
     let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);
     let mut attempts =
         candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));
@@ -67,6 +74,9 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
             .zip(json!(update).as_object())
             .for_each(|(all, more)| all.extend(more.clone()));
         faults.iter().for_each(|faults| report["faults"] = json!(faults));
+        if !problems.warnings.is_empty() {
+            report["warnings"] = json!(problems.warnings);
+        }
         output::print_json(&report, false)?;
     } else {
         for (update, file) in updates.iter().zip([file.clone(), faults_file(file)]) {
@@ -78,7 +88,13 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
         }
     }
     let is_stale = options.check && updates.iter().any(SuiteUpdate::is_out_of_date);
-    Ok(if is_stale { FOUND_FAULTS.into() } else { ExitCode::SUCCESS })
+    if is_stale {
+        return Ok(FOUND_FAULTS.into());
+    }
+    let obstacles: Vec<_> = updates.iter().filter_map(|update| update.obstacle.as_deref()).collect();
+    let tell = if options.check { text::failure } else { text::warning };
+    obstacles.iter().for_each(|obstacle| output::complain(&tell(obstacle)));
+    Ok(if options.check && !obstacles.is_empty() { COULD_NOT_RUN.into() } else { ExitCode::SUCCESS })
 }
 
 /// The update to a test file, and then any to its reproducers.
@@ -108,14 +124,35 @@ fn attempt(
         seeds: seeds.collect::<Result<_, _>>()?,
         ..SuiteRequest::default()
     };
-    let mut planned = vec![];
-    for (file, reproduces_faults) in [(file.to_owned(), false), (faults_file(file), true)]
-        .into_iter()
-        .take(1 + usize::from(options.faults))
-    {
+    for _ in 0..MOST_TRIES {
+        let planned = plan(analyzer, options, file, &request)?;
+        if options.check || write(&planned)? {
+            let updates: Vec<_> = planned.into_iter().map(|(_, update)| update).collect();
+            for folder in options.write_ktests.iter().filter(|_| !options.check) {
+                updates.iter().flat_map(|update| &update.inputs).try_for_each(|(name, bytes)| {
+                    replace(&folder.join(format!("{}.ktest", name.replace(['/', '\\'], "_"))), bytes)
+                })?;
+            }
+            return Ok(updates);
+        }
+        if is_interrupted() {
+            break;
+        }
+    }
+    Err(Error::Unwritable { path: file.to_owned(), cause: "it was changed in the meantime".into() }.into())
+}
+
+fn plan(
+    analyzer: &Analyzer,
+    options: &Options,
+    file: &Path,
+    request: &SuiteRequest,
+) -> Result<Vec<(TestFile, SuiteUpdate)>, Failure> {
+    let files = [(file.to_owned(), false), (faults_file(file), true)];
+    let plan = |(file, reproduces_faults): (PathBuf, bool)| {
         let existing = TestFile::read(&file)?;
         let update = match options.line.filter(|_| !reproduces_faults) {
-            Some(line) => at_line(analyzer, &options.file, line, (&file, &existing.text))?,
+            Some(line) => analyzer.add_test_at_line((&options.file, line), (&file, &existing.text))?,
             None => {
                 let (source, request) = (
                     (&*options.file, read(&options.file)?),
@@ -124,46 +161,31 @@ fn attempt(
                 analyzer.update_suite(source, (&file, &existing.text), &Snapshot::default(), &request)?
             }
         };
-        planned.push((existing, update));
-    }
-    let mut updates = vec![];
-    for (existing, update) in planned {
-        if !options.check && !update.edits.is_empty() {
-            existing.edit(&update.edits)?;
-        }
-        for folder in options.write_ktests.iter().filter(|_| !options.check) {
-            update.inputs.iter().try_for_each(|(name, bytes)| {
-                replace(&folder.join(format!("{}.ktest", name.replace(['/', '\\'], "_"))), bytes)
-            })?;
-        }
-        updates.push(update);
-    }
-    Ok(updates)
+        Ok((existing, update))
+    };
+    files.into_iter().take(1 + usize::from(options.faults)).map(plan).collect()
 }
 
-fn at_line(
-    analyzer: &Analyzer,
-    source: &Path,
-    line: u32,
-    (file, existing): (&Path, &str),
-) -> Result<SuiteUpdate, NoTest> {
-    let mut update = SuiteUpdate::default();
-    match analyzer.test_at_line(source, line)?.insertions(file, existing) {
-        Err(NoTest::AlreadyThere(_)) => update.tests.kept = 1,
-        insertions => {
-            (update.edits, update.tests.added) =
-                (insertions?.into_iter().map(|(at, text)| (at..at, text)).collect(), 1)
+/// Says whether the files were still as the plan found them. If not, it writes none.
+fn write(planned: &[(TestFile, SuiteUpdate)]) -> Result<bool, Error> {
+    let changed: Vec<_> = planned.iter().filter(|(_, update)| !update.edits.is_empty()).collect();
+    let _lock = changed.first().and_then(|(file, _)| file.lock());
+    for (file, _) in &changed {
+        if !file.is_current()? {
+            return Ok(false);
         }
     }
-    Ok(update)
+    changed.iter().try_for_each(|(file, update)| file.edit(&update.edits)).map(|()| true)
 }
 
 fn lines(update: &SuiteUpdate, file: &Path, only_checks: bool) -> Vec<String> {
-    let mut skipped: BTreeMap<_, usize> = BTreeMap::new();
-    update.skipped.iter().for_each(|it| *skipped.entry((&it.function, &it.reason)).or_default() += 1);
-    let skipped = skipped
-        .into_iter()
-        .map(|((name, reason), number)| format!("left out {} of {name}: {reason}", count(number, "test")));
+    let told = |verb: &str, tests: &[Skipped]| {
+        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+        tests.iter().for_each(|it| *counts.entry((&it.function, &it.reason)).or_default() += 1);
+        let line = |((name, reason), number)| format!("{verb} {} of {name}: {reason}", count(number, "test"));
+        counts.into_iter().map(line).collect::<Vec<_>>()
+    };
+    let skipped = [told("left out", &update.skipped), told("did not check", &update.unchecked)].concat();
     let state =
         if only_checks && update.is_out_of_date() { " (out of date; nothing was changed)" } else { "" };
     let summary = format!("{}: {}{state}", file.display(), update.summary());

@@ -1,5 +1,6 @@
 //! A test file on disk. Every byte that is not replaced has to stay, so it is written back as it was encoded.
 
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -32,12 +33,21 @@ impl TestFile {
         Ok(Self { path: path.to_owned(), text, encoding })
     }
 
+    /// The analysis takes time, in which a person or another run may save the file.
+    pub(crate) fn is_current(&self) -> Result<bool, Error> {
+        Ok(Self::read(&self.path)? == *self)
+    }
+
+    /// Keeps other runs from writing until it is dropped. The lock is the folder's, since the file is replaced and may
+    /// not exist yet. Where a folder cannot be locked, there is only [`Self::is_current`].
+    pub(crate) fn lock(&self) -> Option<File> {
+        let folder = self.path.parent()?;
+        fs::create_dir_all(folder).ok()?;
+        File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+    }
+
     pub(crate) fn edit(&self, edits: &[(Range<usize>, String)]) -> Result<(), Error> {
         let refuse = |cause: &str| Err(Error::Unwritable { path: self.path.clone(), cause: cause.into() });
-        // The analysis took time, in which someone may have saved the file.
-        if Self::read(&self.path)? != *self {
-            return refuse("it was changed in the meantime");
-        }
         let text = applied(&self.text, edits);
         let bytes: Vec<u8> = match self.encoding {
             Encoding::Utf8 => text.into(),

@@ -1,8 +1,9 @@
 //! The updater of test files, on a file that a person has done anything to.
 
+use std::sync::LazyLock;
+
 use pathlens_c::decode;
 use pathlens_testgen::{Framework, Suite, applied};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::subject::{C, MINI, MINI_TEXT, Subject};
 
@@ -75,18 +76,19 @@ fn update(subject: &Subject, text: &str, framework: Framework, steps: &[Step]) -
     Some(applied(text, &edits))
 }
 
-/// Whether it is blank, a statement that runs a test, or one comment and the very lines that it has the sum of.
+/// Whether it is blank, a statement that runs a test, or a mark and code that pathlens wrote, however that is spaced.
 fn is_generated(text: &str) -> bool {
-    if let Some(name) = text.trim().strip_prefix("PL_RUN(").and_then(|rest| rest.strip_suffix(");")) {
-        return !name.contains([';', '(', ')', '\n']);
+    static WRITTEN: LazyLock<String> = LazyLock::new(|| squeezed(&decode(&seeds().concat())));
+    let text = squeezed(text);
+    if let Some(name) = text.strip_prefix("PL_RUN(").and_then(|rest| rest.strip_suffix(");")) {
+        return !name.contains([';', '(', ')']);
     }
-    let text = with_newlines(text.trim_start());
-    let (mark, lines) = text.split_once('\n').unwrap_or((&text, ""));
-    let has_sum = |lines: &str| mark.contains(&format!("{:08x}", xxh3_64(lines.as_bytes()) as u32));
-    let is_comment = mark.starts_with("/* pathlens: ") && mark.find("*/") == Some(mark.trim_end().len() - 2);
-    let blank_line =
-        lines.split_inclusive('\n').next_back().filter(|line| line.trim().is_empty()).unwrap_or("");
-    text.is_empty() || is_comment && (has_sum(lines) || has_sum(&lines[..lines.len() - blank_line.len()]))
+    let code = text.strip_prefix("/*pathlens:").and_then(|rest| rest.split_once("*/"));
+    text.is_empty() || code.is_some_and(|(_, code)| WRITTEN.contains(&format!("*/{code}")))
+}
+
+fn squeezed(text: &str) -> String {
+    text.replace(|letter: char| letter.is_whitespace() || letter == '\u{feff}', "")
 }
 
 fn with_newlines(text: &str) -> String {

@@ -5,18 +5,18 @@ use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
 
 use crate::environment::Environment;
 use crate::hidden::{cover_inputs, flatten_hidden_objects};
-use crate::inputs::{Setup, declared_length, storage};
+use crate::inputs::{Setup, declared_length, has_variable_rows, storage};
 use crate::naming::{Scope, past_macros};
 use crate::outside::{Header, Section, exit_stub, exit_support, is_from_library};
 use crate::places::Place;
 use crate::stubs::{JUMPS, Script, is_stream};
 use crate::values::{Form, Values};
-use crate::{Case, Result, literal, runs, unwritable};
+use crate::{Case, Framework, Result, literal, runs, unwritable};
 
 /// What the source's own `main` is called in a test file.
 pub(crate) const SOURCE_MAIN: &str = "pl_source_main";
 
-const MAX_COMMENT_LENGTH: usize = 300;
+pub(crate) const MAX_COMMENT_LENGTH: usize = 300;
 
 pub(crate) struct TestText {
     pub(crate) text: String,
@@ -26,7 +26,7 @@ pub(crate) struct TestText {
     pub(crate) sections: Vec<Section>,
 }
 
-pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
+pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Result<TestText> {
     let program = case.program;
     let function = program.function(case.function).ok_or_else(|| unwritable("the function has no body"))?;
     let mut test = case.path.tests[0].clone();
@@ -64,7 +64,7 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<TestText> {
     let jump = test.outcome.calls.last().filter(|last| JUMPS.contains(&&*last.callee));
     let (result, exit_stub) = match (&test.outcome.exit, jump) {
         (Some(_), Some(jump)) => writer.call_to_jump(&call, jump).map(|()| (None, Some(exit_support())))?,
-        (Some(status), None) => (None, writer.call_to_exit(&call, status)?),
+        (Some(status), None) => (None, writer.call_to_exit(&call, status, framework)?),
         (None, _) => (writer.call(&call)?, None),
     };
     writer.lines.extend(environment.after);
@@ -115,7 +115,13 @@ impl Writer<'_> {
         let mut arguments = vec![];
         for (index, parameter) in self.function.parameters.iter().enumerate() {
             let ty = values.program.type_of(at).with(parameter.ty);
-            arguments.push(setup.argument(index, &parameter.name, ty, &mut self.scope)?);
+            let cast = if has_variable_rows(values.program, at, index) { "(void *)" } else { "" };
+            let argument = setup.argument(index, &parameter.name, ty, &mut self.scope)?;
+            arguments.push(match &*argument {
+                _ if cast.is_empty() || argument.starts_with(cast) || argument == "NULL" => argument,
+                sum if sum.contains(' ') => format!("{cast}({sum})"),
+                _ => format!("{cast}{argument}"),
+            });
         }
         if name == "main" {
             setup.reset_globals(at)?;
@@ -173,7 +179,7 @@ impl Writer<'_> {
         Ok(Some((name, ty)))
     }
 
-    fn call_to_exit(&mut self, call: &str, status: &Datum) -> Result<Option<Section>> {
+    fn call_to_exit(&mut self, call: &str, status: &Datum, framework: Framework) -> Result<Option<Section>> {
         let program = self.values.program;
         let at = self
             .exiting_function()
@@ -191,7 +197,7 @@ impl Writer<'_> {
         if let (true, Datum::Signed(status)) = (is_library, status) {
             self.lines.push(format!("PL_CHECK_INT(pl_exit_status, {status});"));
         }
-        Ok(is_library.then(|| exit_stub(name)))
+        Ok(is_library.then(|| exit_stub(name, framework)))
     }
 
     /// The function leaves by a buffer of its input, so the test fills that one.

@@ -2,6 +2,11 @@
 
 use std::str::FromStr;
 
+use pathlens_ir::Unit;
+
+use crate::naming::Scope;
+use crate::outside::Section;
+
 /// What runs the tests, and reports their failures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Framework {
@@ -46,7 +51,8 @@ impl Framework {
         })
     }
 
-    pub(crate) fn support(self) -> String {
+    /// What its header declares under names that the source has is renamed.
+    pub(crate) fn support(self, source: &Scope) -> String {
         let own = match self {
             Self::Plain => include_str!("support/plain.c"),
             Self::Unity => include_str!("support/unity.c"),
@@ -54,7 +60,39 @@ impl Framework {
             Self::Criterion => include_str!("support/criterion.c"),
             Self::Check => include_str!("support/check.c"),
         };
-        format!("{}\n{own}", include_str!("support/checks.c"))
+        let taken = || self.names().0.split_whitespace().filter(|name| source.has(name));
+        let renames: String = taken().map(|name| format!("#define {name} pl_framework_{name}\n")).collect();
+        let ends: String = taken().map(|name| format!("#undef {name}\n")).collect();
+        format!("{}\n{renames}{own}{ends}", include_str!("support/checks.c"))
+    }
+
+    /// Ends those of its macros that have the name of one of the source's functions.
+    pub(crate) fn freed_names(self, source: &Unit) -> Vec<Section> {
+        let is_macro = |name: &&str| {
+            let is_it = |it: &str| it.strip_suffix('*').map_or(it == *name, |start| name.starts_with(start));
+            self.names().1.split_whitespace().any(is_it)
+        };
+        let own = source.symbols.iter().filter(|symbol| !source.file(symbol.span.file).is_system);
+        let names = own.map(|symbol| &*symbol.name).filter(|name| !name.contains(':')).filter(is_macro);
+        names.map(|name| Section::new(format!("pl_freed_{name}"), format!("#undef {name}\n"))).collect()
+    }
+
+    /// What its header declares and defines that a program may well have too. A `*` stands for any ending.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Cmocka => (
+                "print_error print_message vprint_error vprint_message mock_assert SourceLocation UnitTest GroupTest",
+                "skip fail fail_msg mock mock_type mock_ptr_type will_return* expect_* check_expected* assert_* \
+                 function_called ignore_function_calls run_test run_tests run_group_tests unit_test* group_test_* \
+                 cast_to_* test_malloc test_calloc test_realloc test_free",
+            ),
+            Self::Check => (
+                "Suite TCase SRunner TestResult TTest TFun SFun test_result print_output fork_status",
+                "fail fail_if fail_unless mark_point ck_*",
+            ),
+            Self::Criterion => ("", "cr_*"),
+            Self::Plain | Self::Unity => ("", ""),
+        }
     }
 
     /// With no test in it. Criterion has its own.

@@ -9,6 +9,7 @@ use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;
 use crate::places::Place;
 use crate::stubs::{is_printed_to, is_stream};
+use crate::tokens::{closing, tokens};
 use crate::values::{Form, Storage, Values};
 use crate::{Result, literal, unwritable};
 
@@ -58,6 +59,27 @@ fn is_argument_list(program: &Program, object: &Object) -> bool {
 pub(crate) fn declared_length(function: &Function, object: &Object) -> u64 {
     let parameter = function.parameters.iter().find(|parameter| parameter.name == object.name);
     parameter.and_then(|parameter| parameter.declared_length).unwrap_or(0)
+}
+
+/// Whether a parameter is like `int a[n][n]`, which the IR takes for a pointer to `int`.
+pub(crate) fn has_variable_rows(program: &Program, at: SymbolRef, index: usize) -> bool {
+    let Some(function) = program.function(at) else { return false };
+    let (unit, parameter, name) = (program.unit(at), &function.parameters[index], function.source.name_span);
+    let header = unit.file(name.file).text.get(name.end as usize..).and_then(|rest| rest.split('{').next());
+    let tokens = tokens(header.unwrap_or_default());
+    let after_name = tokens.iter().position(|token| *token.text == *parameter.name);
+    let (mut rest, mut levels) = (after_name.map_or(&[][..], |at| &tokens[at + 1..]), 0);
+    while let Some(length) =
+        rest.first().filter(|it| matches!(it.text, "[" | ")")).and_then(|_| closing(rest))
+    {
+        (rest, levels) = (&rest[length + 1..], levels + 1);
+    }
+    // The last is the list's own `)`.
+    levels -= i32::from(rest.is_empty());
+    let row =
+        |id: &_| if let Type::Array { element, .. } = unit.types.bare(*id) { Some(*element) } else { None };
+    let known = std::iter::successors(unit.types.pointee(parameter.ty), row).count() as i32;
+    known > 0 && levels > known
 }
 
 /// Writes declarations, then what their initializers could not say.

@@ -145,6 +145,11 @@ pub(crate) fn failure_plan(allocator: &str) -> String {
     format!("pl_failing_{allocator}")
 }
 
+/// The function whose stub a variable steers.
+pub(crate) fn steered_function(variable: &str) -> Option<&str> {
+    [hook(""), failure_plan("")].iter().find_map(|start| variable.strip_prefix(start))
+}
+
 pub(crate) fn errno_support() -> Section {
     let text = "#include <errno.h>\n\nvoid pl_set_errno(int pl_code) { errno = pl_code; }\n";
     Section::new("pl_set_errno", text)
@@ -167,7 +172,7 @@ pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definitio
 }
 
 /// The symbol that the source's calls go to in place of a function.
-fn diverted(name: &str) -> String {
+pub(crate) fn diverted(name: &str) -> String {
     format!("pl_diverted_{name}")
 }
 
@@ -189,7 +194,8 @@ fn made_local(header: &Header, name: &str) -> Result<Section> {
         })?;
     let (symbol, diversion) = (diverted(name), diversion(name));
     let local = format!("{tags}static {declaration} __asm__(\"{symbol}\") __attribute__((unused));\n");
-    Ok(Section::new(symbol, format!("#ifdef _FEATURES_H\n{diversion}#else\n{local}#endif\n")))
+    let quiet = "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wstatic-in-inline\"\n#endif\n";
+    Ok(Section::new(symbol, format!("#ifdef _FEATURES_H\n{diversion}#else\n{local}#endif\n{quiet}")))
 }
 
 /// Code that takes whatever lies where extra arguments would, so that passing it on in the same order puts it

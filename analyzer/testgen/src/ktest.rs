@@ -1,8 +1,6 @@
 //! KLEE's `.ktest` files: the bytes of each object of an input, by name.
 
-use std::collections::BTreeMap;
-
-use pathlens_explore::{Binding, Datum, Root, Seed, Step, Test};
+use pathlens_explore::{Binding, Datum, ObjectKind, Root, Seed, Step, Test};
 use pathlens_ir::{Program, Type, TypeRef};
 
 use crate::places::{Member, find_member};
@@ -32,10 +30,21 @@ pub fn read_ktest(bytes: &[u8]) -> Result<Seed, &'static str> {
     Ok(Seed((0..count).map(object).collect::<Result<_, _>>()?))
 }
 
-/// The format has no way to say that a pointer is null, or the same as another.
+/// KLEE replays objects by their order: here the parameters', and then the others as the function reads them. The format
+/// has no way to say that a pointer is null, or the same as another.
 pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
-    let mut objects: BTreeMap<String, Vec<u8>> = BTreeMap::new();
+    let mut objects: Vec<(String, Vec<u8>)> = vec![];
+    let size = |ty: TypeRef, count: u64| {
+        (program.types(ty).size(ty.id).unwrap_or(1).saturating_mul(count) as usize).min(LARGEST_OBJECT)
+    };
     for binding in &test.inputs {
+        // What a parameter points to takes its place, even if nothing of it is read.
+        if let (Root::Parameter(_), Datum::Pointer { object, .. }) = (&binding.root, &binding.value)
+            && let Some(object) =
+                test.objects.iter().find(|it| it.name == *object && it.kind != ObjectKind::Callback)
+        {
+            bytes_of(&mut objects, &object.name, size(object.element, object.count));
+        }
         let value = match binding.value {
             Datum::Signed(value) => value as u128,
             Datum::Unsigned(value) => value,
@@ -45,13 +54,8 @@ pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
         };
         let Some((name, whole)) = owner(program, function, test, binding) else { continue };
         let Some((first_bit, width)) = place(program, whole, binding) else { continue };
-        let bytes = objects.entry(name).or_default();
-        let least =
-            if let Root::Object(index) = binding.root { test.objects[index].count as usize } else { 1 };
-        let size = least
-            .saturating_mul(program.types(whole).size(whole.id).unwrap_or(1) as usize)
-            .min(LARGEST_OBJECT);
-        bytes.resize(bytes.len().max(size).max((first_bit + width).div_ceil(8)), 0);
+        let count = if let Root::Object(index) = binding.root { test.objects[index].count } else { 1 };
+        let bytes = bytes_of(&mut objects, &name, size(whole, count).max((first_bit + width).div_ceil(8)));
         (0..width.min(128)).for_each(|bit| {
             bytes[(first_bit + bit) / 8] |= ((value >> bit & 1) as u8) << ((first_bit + bit) % 8)
         });
@@ -71,6 +75,17 @@ pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
         .chain(objects.iter().flat_map(|(name, bytes)| [sized(name.as_bytes()), sized(bytes)]))
         .flatten()
         .collect()
+}
+
+/// Those of the object with a name, which comes last if it is new.
+fn bytes_of<'a>(objects: &'a mut Vec<(String, Vec<u8>)>, name: &str, least: usize) -> &'a mut Vec<u8> {
+    let at = objects.iter().position(|(known, _)| known == name).unwrap_or_else(|| {
+        objects.push((name.to_owned(), vec![]));
+        objects.len() - 1
+    });
+    let bytes = &mut objects[at].1;
+    bytes.resize(bytes.len().max(least), 0);
+    bytes
 }
 
 /// The name of the object that holds a scalar, and its type or that of its elements.

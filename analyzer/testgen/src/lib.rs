@@ -9,16 +9,19 @@ mod hidden;
 mod inputs;
 mod interpose;
 mod ktest;
+mod layout;
 mod literal;
 mod marks;
 mod mini;
 mod naming;
 mod outside;
 mod places;
+mod queries;
 mod runs;
 mod scan;
 mod stubs;
 mod suite;
+mod tokens;
 mod unnamed;
 mod values;
 
@@ -107,6 +110,16 @@ pub enum Error {
         /// The test file.
         file: PathBuf,
         /// What is wrong with it, as a clause.
+        reason: String,
+    },
+    /// The file is this source's suite, and has to be mended first.
+    #[error("{}:{line}: {reason}", file.display())]
+    Damaged {
+        /// The test file.
+        file: PathBuf,
+        /// Counted from 1.
+        line: usize,
+        /// What is wrong there.
         reason: String,
     },
 }

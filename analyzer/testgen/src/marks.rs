@@ -1,5 +1,7 @@
 //! The comment above each piece that pathlens writes. It tells later runs where the piece ends, whether a
 //! person has edited it and, for a test, its input. So a suite needs nothing beside it to be kept up to date.
+//!
+//! A mark counts and sums the piece's `tokens`, which outlast a formatter. One of format 1 did so with its `lines`.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -8,7 +10,12 @@ use pathlens_explore::{Datum, Seed};
 use pathlens_ir::{Function, Name};
 use xxhash_rust::xxh3::xxh3_64;
 
-const OPENING: &str = "/* pathlens: ";
+use crate::layout::{self, Dialect};
+use crate::tokens::{Token, is_in_word, spelled, tokens, units};
+
+const OPENING: &str = "pathlens: ";
+const FIELDS: [&str; 10] =
+    ["shared", "function", "path", "test", "parameters", "version", "holds", "tokens", "lines", "sum"];
 /// What could end a comment, splice a line, or be taken for the mark's own punctuation.
 const ESCAPED: &str = "/\\;%?";
 
@@ -17,6 +24,8 @@ const ESCAPED: &str = "/\\;%?";
 pub(crate) struct Piece {
     /// From its mark to the end of its last line.
     pub(crate) bytes: Range<usize>,
+    /// Where the line after its mark starts.
+    pub(crate) code: usize,
     pub(crate) is_edited: bool,
     fields: HashMap<String, String>,
 }
@@ -24,6 +33,16 @@ pub(crate) struct Piece {
 impl Piece {
     pub(crate) fn field(&self, name: &str) -> Option<&str> {
         self.fields.get(name).map(String::as_str)
+    }
+
+    /// Whether it was written as this text.
+    pub(crate) fn was(&self, text: &str) -> bool {
+        let sum = if self.fields.contains_key("lines") {
+            checksum(text)
+        } else {
+            summed(&tokens(text), usize::MAX).1
+        };
+        self.field("sum") == Some(&sum)
     }
 
     /// Its input, with the parameters that have been renamed since under their present names.
@@ -57,33 +76,74 @@ impl Piece {
 
 /// `text` under its mark. No value but that of the last field may hold a space.
 pub(crate) fn marked(fields: &[(&str, &str)], last: Option<(&str, &str)>, text: &str) -> String {
-    let own = format!("lines {} sum {}", text.lines().count(), checksum(text));
+    let tokens = tokens(text);
+    let own = format!("tokens {} sum {}", units(&tokens).count(), summed(&tokens, usize::MAX).1);
     let spell = |(name, value): &(&str, &str)| (!value.is_empty()).then(|| format!("{name} {value}"));
     let all: Vec<_> =
         fields.iter().filter_map(spell).chain([own]).chain(last.as_ref().and_then(spell)).collect();
-    format!("{OPENING}{} */\n{text}", all.join(" "))
+    format!("/* {OPENING}{} */\n{text}", all.join(" "))
 }
 
-pub(crate) fn pieces(text: &str) -> Vec<Piece> {
-    let lines: Vec<_> = (text.split_inclusive('\n'))
-        .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)))
-        .collect();
-    let piece = |(index, (start, line)): (usize, &(usize, &str))| {
-        let mark = line.trim().strip_prefix(OPENING)?.strip_suffix("*/")?;
-        let (head, input) = mark.split_once(" input ").unwrap_or((mark, ""));
-        let words: Vec<_> = head.split_whitespace().collect();
-        let pairs = words.chunks_exact(2).map(|pair| (pair[0], pair[1])).chain([("input", input.trim())]);
-        let fields: HashMap<_, _> = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        let last = index.saturating_add(fields.get("lines")?.parse().ok()?).min(lines.len() - 1);
-        let end = lines[last].0 + lines[last].1.len();
-        // No mark that pathlens wrote has anything else on its line, or another mark among its lines.
-        let is_whole = !mark.contains("*/")
-            && !lines[index + 1..=last].iter().any(|(_, line)| line.trim_start().starts_with(OPENING));
-        let sum = fields.get("sum")?;
-        let is_edited = !is_whole || *sum != checksum(&text[start + line.len()..end].replace("\r\n", "\n"));
-        Some(Piece { bytes: *start..end, is_edited, fields })
+pub(crate) fn pieces(dialect: Dialect, text: &str) -> Vec<Piece> {
+    let tokens = tokens(text);
+    let mark =
+        |(index, token): (usize, &Token)| Some((index, token.remark()?.strip_prefix(OPENING)?.to_owned()));
+    let marks: Vec<_> = tokens.iter().enumerate().filter_map(mark).collect();
+    let line_end = |at: usize| text[at..].find('\n').map_or(text.len(), |length| at + length + 1);
+    let is_blank = |bytes: Range<usize>| text[bytes].trim().is_empty();
+    let piece = |(number, (index, mark)): (usize, &(usize, String))| {
+        let (token, (fields, is_plain)) = (tokens[*index], fields(mark));
+        let next = marks.get(number + 1).map_or(tokens.len(), |(next, _)| *next);
+        let (start, code) = (text[..token.start].rfind('\n').map_or(0, |at| at + 1), line_end(token.end()));
+        let count = |name: &str| fields.get(name)?.parse::<usize>().ok();
+        let (rest, written) = (&tokens[index + 1..next], fields.get("sum")?);
+        let (end, sum) = match count("tokens") {
+            Some(count) => summed(rest, count),
+            None => {
+                let limit = rest.last().map_or(code, Token::end).max(code);
+                let (end, sum) = summed_lines(dialect, &text[code..limit], count("lines")?, written);
+                (Some(code + end), sum)
+            }
+        };
+        let end = end.unwrap_or(code).max(code);
+        // No piece that pathlens wrote has anything else on its lines.
+        let is_alone = [start..token.start, token.end()..code, end..line_end(end)].into_iter().all(is_blank);
+        let is_edited = !is_plain || !is_alone || sum != *written;
+        Some(Piece { bytes: start..line_end(end), code, is_edited, fields })
     };
-    lines.iter().enumerate().filter_map(piece).collect()
+    marks.iter().enumerate().filter_map(piece).collect()
+}
+
+/// Those of a mark, and whether it holds nothing else.
+fn fields(mut mark: &str) -> (HashMap<String, String>, bool) {
+    let mut fields = HashMap::new();
+    while let Some((name, rest)) = mark.split_once(' ').filter(|(name, _)| FIELDS.contains(name)) {
+        let value;
+        (value, mark) = rest.split_once(' ').unwrap_or((rest, ""));
+        fields.insert(name.to_owned(), value.to_owned());
+    }
+    let input = mark.strip_prefix("input ");
+    fields.extend(input.map(|input| ("input".to_owned(), input.to_owned())));
+    let is_entry = |entry: &str| entry.rsplit_once('=').is_some_and(|(_, value)| datum(value).is_some());
+    (fields, input.map_or(mark.is_empty(), |input| input.split(';').all(is_entry)))
+}
+
+/// Where the first `count` units end, and their checksum.
+fn summed(tokens: &[Token], count: usize) -> (Option<usize>, String) {
+    let own: Vec<_> = units(tokens).take(count).collect();
+    let words: Vec<_> = own.iter().map(|unit| spelled(unit)).collect();
+    (own.last().and_then(|unit| unit.last()).map(Token::end), checksum(&words.join("\n")))
+}
+
+/// The same for lines: as they stand if those have the `written` sum, or else as they were before a formatter.
+fn summed_lines(dialect: Dialect, code: &str, count: usize, written: &str) -> (usize, String) {
+    let own: String = code.split_inclusive('\n').take(count).collect();
+    let sum = checksum(&format!("{}\n", own.trim_end().replace("\r\n", "\n")));
+    if sum == written {
+        return (own.trim_end().len(), sum);
+    }
+    let (text, ends): (String, Vec<_>) = layout::lines(dialect, code).into_iter().take(count).unzip();
+    (ends.last().copied().unwrap_or(0), checksum(&text))
 }
 
 pub(crate) fn checksum(text: &str) -> String {
@@ -133,8 +193,4 @@ fn datum(text: &str) -> Option<Datum> {
         ("d", bits) => u64::from_str_radix(bits, 16).ok().map(Datum::Double),
         _ => text.parse().map(Datum::Signed).or_else(|_| text.parse().map(Datum::Unsigned)).ok(),
     }
-}
-
-pub(crate) fn is_in_word(letter: char) -> bool {
-    letter.is_alphanumeric() || matches!(letter, '_' | '$')
 }

@@ -87,6 +87,10 @@ impl Scope {
         Self(symbols.chain(constants).chain(aliases).map(|name| name.to_string()).collect())
     }
 
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.contains(name)
+    }
+
     /// A name like the expression `wish`.
     pub(crate) fn claim(&mut self, wish: &str) -> String {
         let mut base = identifier(wish);

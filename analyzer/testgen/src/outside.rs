@@ -9,7 +9,7 @@ use pathlens_ir::{
 
 use crate::interpose::allow_array_parameters;
 use crate::values::declare;
-use crate::{Result, literal, unwritable};
+use crate::{Framework, Result, literal, unwritable};
 
 /// Library functions that small programs declare for themselves, or use with no declaration.
 const WELL_KNOWN: &str = "abort abs atoi calloc exit fprintf free getchar labs malloc memchr memcmp memcpy memmove \
@@ -92,8 +92,11 @@ __attribute__((noreturn)) void pl_exit(int pl_status) {
 }
 
 /// Takes the place of the C library's `exit`, or of its like.
-pub(crate) fn exit_stub(name: &str) -> Section {
-    Section::new(name, format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n"))
+pub(crate) fn exit_stub(name: &str, framework: Framework) -> Section {
+    match (name, framework) {
+        ("exit", Framework::Check) => Section::new(name, include_str!("support/check_exit.c")),
+        _ => Section::new(name, format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n")),
+    }
 }
 
 /// The pieces of a function definition with a given signature.
@@ -173,7 +176,7 @@ fn without_aliases(types: &Types, id: TypeId, tags: &mut BTreeSet<String>) -> Op
     }
 }
 
-fn is_missing(program: &Program, at: SymbolRef) -> bool {
+pub(crate) fn is_missing(program: &Program, at: SymbolRef) -> bool {
     matches!(program.symbol(at).definition, Definition::Missing)
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use crate::marks::is_in_word;
+use crate::tokens::{Kind, Token, closing, tokens};
 
 /// What a file holds, outside its comments and literals.
 #[derive(Default)]
@@ -23,47 +23,62 @@ pub(crate) struct Outline<'a> {
     pub(crate) report: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Comment,
-    Directive,
-    Word,
-    Other,
-}
+/// What is wrong with a text, and at which offset.
+pub(crate) type Damage = (usize, &'static str);
 
-#[derive(Clone, Copy)]
-struct Token<'a> {
-    kind: Kind,
-    start: usize,
-    text: &'a str,
-}
-
-/// The error says what is wrong with the text.
-pub(crate) fn outline(text: &str) -> Result<Outline<'_>, &'static str> {
-    let mut reader = Reader::default();
-    let mut start = 0;
-    while let Some(gap) = text[start..].find(|c: char| !c.is_whitespace() && c != '\u{feff}') {
-        let (kind, length) = next_token(&text[start + gap..])?;
-        let token = Token { kind, start: start + gap, text: &text[start + gap..][..length] };
-        reader.read(token, text[start..token.start].matches('\n').count())?;
-        if token.text == "PL_RUN"
-            && reader.previous == token.text
-            && let Some(rest) = text[token.start..].strip_prefix("PL_RUN(")
-            && let (name, after) = rest.split_at(rest.find(|c| !is_in_word(c)).unwrap_or(rest.len()))
-            && after.starts_with(");")
-            && text[..token.start].trim_end().ends_with([';', '{', '}'])
-        {
-            reader.outline.runs.insert(name, token.start..token.start + "PL_RUN();".len() + name.len());
-        }
-        start = token.start + length;
+pub(crate) fn outline(text: &str) -> Result<Outline<'_>, Damage> {
+    if let Some(at) = conflict_marker(text) {
+        return Err((at, "a merge has left a conflict marker"));
     }
-    if reader.braces > 0 { Err("it has a `{` that is never closed") } else { Ok(reader.outline) }
+    let (mut reader, tokens, mut end) = (Reader::default(), tokens(text), 0);
+    for (index, token) in tokens.iter().enumerate() {
+        let starts_statement = matches!(reader.previous, ";" | "{" | "}");
+        reader.read(*token, text[end..token.start].matches('\n').count())?;
+        if let [run, open, name, close, last, ..] = &tokens[index..]
+            && [reader.previous, run.text, open.text, close.text, last.text]
+                == ["PL_RUN", "PL_RUN", "(", ")", ";"]
+            && starts_statement
+        {
+            reader.outline.runs.insert(name.text, run.start..last.end());
+        }
+        end = token.end();
+    }
+    match (tokens.last(), reader.braces.first()) {
+        (Some(last), _) if last.text.starts_with("/*") && last.remark().is_none() => {
+            Err((last.start, "this comment is never closed"))
+        }
+        (_, Some(at)) => Err((*at, "this `{` is never closed")),
+        _ => Ok(reader.outline),
+    }
+}
+
+/// One may also lie in a comment, where a compiler would not see it.
+fn conflict_marker(text: &str) -> Option<usize> {
+    let mut starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    starts.find(|at| {
+        let mut rests =
+            ["<<<<<<<", "|||||||", ">>>>>>>"].iter().filter_map(|it| text[*at..].strip_prefix(it));
+        rests.any(|rest| rest.chars().next().is_none_or(char::is_whitespace))
+    })
+}
+
+/// Whether a stretch of source has what looks like the definition of a function.
+pub(crate) fn has_definition(text: &str, function: &str) -> bool {
+    let mut tokens = tokens(text);
+    tokens.retain(|token| !matches!(token.kind, Kind::Comment | Kind::Directive));
+    (0..tokens.len()).filter(|at| tokens[*at].text == function).any(|at| {
+        let rest = &tokens[at + 1..];
+        // The body may follow the `#endif`, or the parameters' declarations of old C.
+        let is_body = |end: usize| rest.get(end + 1).is_none_or(|it| it.text == "{" || it.kind == Kind::Word);
+        rest.first().is_some_and(|it| it.text == "(") && closing(rest).is_some_and(is_body)
+    })
 }
 
 #[derive(Default)]
 struct Reader<'a> {
     outline: Outline<'a>,
-    braces: usize,
+    /// Where each open one is.
+    braces: Vec<usize>,
     parentheses: usize,
     /// For each open `#if`: whether the code at hand is under `#if 0`.
     conditionals: Vec<bool>,
@@ -77,7 +92,7 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, token: Token<'a>, line_breaks: usize) -> Result<(), &'static str> {
+    fn read(&mut self, token: Token<'a>, line_breaks: usize) -> Result<(), Damage> {
         if line_breaks > 1 {
             self.comments = None;
         }
@@ -108,21 +123,21 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn code(&mut self, token: Token<'a>) -> Result<(), &'static str> {
+    fn code(&mut self, token: Token<'a>) -> Result<(), Damage> {
         let comments = self.comments.take();
         let statement = *self.statement.get_or_insert(comments.unwrap_or(token.start));
         match token.text {
             "(" => self.parentheses += 1,
             ")" => self.parentheses = self.parentheses.saturating_sub(1),
-            "{" => self.braces += 1,
-            "}" => self.braces = self.braces.checked_sub(1).ok_or("it has a `}` that closes nothing")?,
+            "{" => self.braces.push(token.start),
+            "}" => _ = self.braces.pop().ok_or((token.start, "this `}` closes nothing"))?,
             _ if token.kind == Kind::Word => self.word(token.text, statement),
             _ => {}
         }
-        let is_outermost = self.parentheses == 0 && self.braces <= 1;
+        let is_outermost = self.parentheses == 0 && self.braces.len() <= 1;
         if is_outermost && matches!(token.text, ";" | "{" | "}") {
             self.statement = None;
-            if self.braces == 0 {
+            if self.braces.is_empty() {
                 self.main = None;
             }
             self.outline.main = self.main.or(self.outline.main);
@@ -134,48 +149,19 @@ impl<'a> Reader<'a> {
     fn word(&mut self, word: &'a str, statement: usize) {
         self.outline.names.insert(word);
         *self.outline.uses.entry(word).or_default() += 1;
-        if self.braces == 0 && (self.parentheses == 0 || (self.previous == "*" && word.starts_with("pl_"))) {
+        if self.braces.is_empty()
+            && (self.parentheses == 0 || (self.previous == "*" && word.starts_with("pl_")))
+        {
             self.outline.top_level_names.insert(word);
         }
         match word {
-            "main" if self.braces == 0 => self.main = Some(statement),
+            "main" if self.braces.is_empty() => self.main = Some(statement),
             // What is inserted before an `else`, or under an `#if`, would not be sure to run.
-            "else" if self.braces == 1 => self.statement = Some(usize::MAX),
+            "else" if self.braces.len() == 1 => self.statement = Some(usize::MAX),
             "pl_report" if self.main.is_some() && self.conditionals.is_empty() && statement != usize::MAX => {
                 self.outline.report.get_or_insert(statement);
             }
             _ => {}
         }
     }
-}
-
-fn next_token(text: &str) -> Result<(Kind, usize), &'static str> {
-    let first = text.chars().next().unwrap_or_default();
-    Ok(match first {
-        '/' if text.starts_with("/*") => {
-            (Kind::Comment, text[2..].find("*/").ok_or("it has a comment that is never closed")? + 4)
-        }
-        '/' if text.starts_with("//") => (Kind::Comment, length_to(text, |_| false)),
-        // A comment may run on past the directive's line.
-        '#' => (Kind::Directive, length_to(text, |rest| rest.starts_with(b" /*"))),
-        '"' | '\'' => {
-            let inner = length_to(&text[1..], |rest| rest[0] == first as u8);
-            (Kind::Other, text.len().min(inner + 2))
-        }
-        _ if is_in_word(first) => (Kind::Word, text.find(|c| !is_in_word(c)).unwrap_or(text.len())),
-        _ => (Kind::Other, first.len_utf8()),
-    })
-}
-
-/// How far it is to the end of the line, or to where `stops` holds. A backslash hides what follows it.
-fn length_to(text: &str, stops: impl Fn(&[u8]) -> bool) -> usize {
-    let (bytes, mut at) = (text.as_bytes(), 0);
-    while at < bytes.len() && bytes[at] != b'\n' && !stops(&bytes[at..]) {
-        at += match bytes[at..] {
-            [b'\\', b'\r', b'\n', ..] => 3,
-            [b'\\', _, ..] => 2,
-            _ => 1,
-        };
-    }
-    at
 }

@@ -10,7 +10,7 @@ use crate::inputs::is_standard_stream;
 use crate::interpose::{PRINTED, REWRITTEN, errno_support, is_formatter, library_stub, neighbor_stub};
 use crate::outside::{Header, Section, hook, is_from_library};
 use crate::values::{Form, Values};
-use crate::{Case, Result, unwritable};
+use crate::{Case, Result, queries, unwritable};
 
 /// A test gives these a buffer that it has filled itself.
 pub(crate) const JUMPS: [&str; 3] = ["longjmp", "_longjmp", "siglongjmp"];
@@ -45,10 +45,18 @@ impl Script {
                 "it makes more than {MOST_CALLS} calls that a stub would have to answer"
             )));
         }
-        let mut script = Self { call_count: played.len(), ..Self::default() };
+        let is_query = |name: &&str| {
+            let at = values.global(name).ok().map(|(_, at)| at).or(values.neighbor(name));
+            at.is_some_and(|at| matches!(queries::stand_in(values, "", at, &played), Ok(Some(_))))
+        };
+        let callees: BTreeSet<_> = played.iter().map(|(_, call)| &*call.callee).collect();
+        let queries: Vec<_> = callees.into_iter().filter(is_query).collect();
+        let counted: Vec<_> =
+            played.iter().copied().filter(|(_, call)| !queries.contains(&&*call.callee)).collect();
+        let mut script = Self { call_count: counted.len(), ..Self::default() };
         let objects = values.test.objects.iter().zip(values.storage);
         for (object, storage) in objects.filter(|(object, _)| object.kind == ObjectKind::Callback) {
-            script.definitions.push(stand_in(values, &storage.name, &object.name, object.element, &played)?);
+            script.definitions.push(stand_in(values, &storage.name, &object.name, object.element, &counted)?);
         }
         for (_, call) in played.iter().filter(|(_, call)| !is_callback(values, call)) {
             let name = &*call.callee;
@@ -67,7 +75,10 @@ impl Script {
                 _ => (values.global(name)?.1, None),
             };
             script.sections.extend(section);
-            script.definitions.push(stand_in(values, &entry.1, name, values.program.type_of(at), &played)?);
+            script.definitions.push(match queries::stand_in(values, &entry.1, at, &played)? {
+                Some(definition) => definition,
+                None => stand_in(values, &entry.1, name, values.program.type_of(at), &counted)?,
+            });
             script.hooks.push(entry);
         }
         let sets_errno = script.definitions.iter().any(|definition| definition.contains("pl_set_errno("));
@@ -189,15 +200,28 @@ fn answer(
     index: usize,
     call: &OutsideCall,
 ) -> Result<Vec<String>> {
-    let parameters: Vec<_> =
-        header.parameters.iter().zip(header.signature.parameters.iter().map(|id| ty.with(*id))).collect();
+    let parameters = parameters(header, ty);
     let scalars = parameters
         .iter()
         .zip(&call.arguments)
         .filter(|((_, ty), _)| values.types(*ty).scalar(ty.id).is_some());
-    let mut lines: Vec<_> =
-        scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(*ty))).collect();
+    let checks = scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(*ty)));
+    Ok(checks.chain(reply(values, header, ty, index, call)?).collect())
+}
 
+fn parameters<'h>(header: &'h Header, ty: TypeRef) -> Vec<(&'h String, TypeRef)> {
+    header.parameters.iter().zip(header.signature.parameters.iter().map(|id| ty.with(*id))).collect()
+}
+
+/// The statements that give one call's outputs and result.
+pub(crate) fn reply(
+    values: Values,
+    header: &Header,
+    ty: TypeRef,
+    index: usize,
+    call: &OutsideCall,
+) -> Result<Vec<String>> {
+    let (parameters, mut lines) = (parameters(header, ty), vec![]);
     let record = header.returns().filter(|ty| values.types(*ty).record(ty.id).is_some());
     let is_counted =
         is_formatter(&call.callee) && header.signature.variadic && library_function(values, call).is_some();

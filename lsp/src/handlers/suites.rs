@@ -65,7 +65,11 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
     if !update.edits.is_empty() {
         path_test::apply(server, file, edit);
     }
-    let level = if update.changes.is_empty() { MessageType::INFO } else { MessageType::WARNING };
+    let level = if update.changes.is_empty() && update.obstacle.is_none() {
+        MessageType::INFO
+    } else {
+        MessageType::WARNING
+    };
     server.output.show(level, &account(&update));
     Ok(())
 }
@@ -81,6 +85,7 @@ fn account(update: &SuiteUpdate) -> String {
     }
     [format!("Tests: {}.", update.summary())]
         .into_iter()
+        .chain(update.obstacle.iter().map(|obstacle| format!("But {obstacle}.")))
         .chain(skipped)
         .chain(lines)
         .collect::<Vec<_>>()

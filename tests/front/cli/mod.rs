@@ -20,6 +20,7 @@ mod sarif;
 mod shares;
 mod silence;
 mod store;
+mod suite_upkeep;
 mod suites;
 mod terminal;
 mod text;

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use crate::support::{NO_HURRY, Project, Run, example};
 
-const SUITE: &str = "tests/test_a.c";
-const FEE: &str = "\
+pub(super) const SUITE: &str = "tests/test_a.c";
+pub(super) const FEE: &str = "\
 int fee(int age) {
     if (age < 18) return 0;
     if (age == 65) return 7;
@@ -15,29 +15,29 @@ int fee(int age) {
 }
 ";
 
-fn update(project: &Project, flags: &str) -> Value {
+pub(super) fn update(project: &Project, flags: &str) -> Value {
     project.run(&format!("test a.c --format json --timeout {NO_HURRY} {flags}")).json()
 }
 
 /// Kept, repaired, removed and added.
-fn counts(report: &Value) -> [u64; 4] {
+pub(super) fn counts(report: &Value) -> [u64; 4] {
     ["kept", "repaired", "removed", "added"].map(|name| report["tests"][name].as_u64().unwrap())
 }
 
-fn revise(project: &Project, old: &str, new: &str) -> Value {
+pub(super) fn revise(project: &Project, old: &str, new: &str) -> Value {
     assert!(project.read("a.c").contains(old));
     project.write("a.c", &project.read("a.c").replace(old, new));
     update(project, "")
 }
 
-fn with_suite(source: &str) -> Project {
+pub(super) fn with_suite(source: &str) -> Project {
     let project = Project::new(&[("a.c", source)]);
     update(&project, "");
     project
 }
 
 /// Builds and runs a file with the command in its first comment.
-fn run(project: &Project, file: &str) -> Run {
+pub(super) fn run(project: &Project, file: &str) -> Run {
     let text = project.read(file);
     let command = text.lines().find_map(|line| line.strip_prefix(" *     ")).unwrap();
     let command =
@@ -185,8 +185,8 @@ fn ktest_files_are_written_and_read() {
         .unwrap()
         .map(|it| std::fs::read(it.unwrap().path()).unwrap())
         .collect();
-    let mut bytes =
-        files.into_iter().find(|bytes| bytes.ends_with(b"\0\0\0\x01p\0\0\0\x08\0\0\0\0\x09\0\0\0")).unwrap();
+    let p = b"\0\0\0\x01p\0\0\0\x08\0\0\0\0\x09\0\0\0\0\0\0\x01k";
+    let mut bytes = files.into_iter().find(|bytes| bytes.windows(p.len()).any(|window| window == p)).unwrap();
     assert!(bytes.starts_with(b"KTEST\0\0\0\x03"));
     let at = bytes.windows(5).position(|window| window == b"k\0\0\0\x02").unwrap() + 5;
     bytes[at..at + 2].copy_from_slice(&1234i16.to_le_bytes());
@@ -218,6 +218,24 @@ fn frameworks_run_the_tests() {
     }
     let project = Project::new(&[("a.c", FEE), ("test/old.c", "#include <cmocka.h>\n")]);
     assert_eq!(update(&project, "")["command"][1], "-lcmocka");
+}
+
+#[test]
+fn a_source_may_exit_and_have_a_framework_s_names() {
+    let source = "#include <stdlib.h>
+        typedef struct { int n; } Suite;
+        void fail(const char *why);
+        void print_error(int code);
+        int skip(Suite *suite) { if (suite->n == 3) exit(0); if (suite->n == 4) fail(\"four\"); return 1; }\n";
+    for framework in ["cmocka", "criterion", "check"] {
+        let project = Project::new(&[("a.c", source)]);
+        assert_eq!(counts(&update(&project, &format!("--framework {framework}"))), [0, 0, 0, 3]);
+        let passed = run(&project, SUITE);
+        assert_eq!(passed.status, 0, "{framework}: {}{}", passed.stdout, passed.stderr);
+        assert_eq!(project.run("test a.c --check").status, 0, "{framework}");
+        project.replace("a.c", "return 1", "exit(0)");
+        assert_ne!(run(&project, SUITE).status, 0, "{framework}");
+    }
 }
 
 #[test]

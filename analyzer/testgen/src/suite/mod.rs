@@ -1,5 +1,6 @@
 //! A test file, and the changes to make to it. Nothing that a person wrote or edited is ever among them.
 
+mod command;
 mod open;
 mod shared;
 mod text;
@@ -8,22 +9,18 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use pathlens_explore::Seed;
-use pathlens_ir::{Function, Program};
+use pathlens_ir::{Function, Program, Span};
 
 pub use self::text::applied;
 use self::text::{line_before, with_its_line, with_the_gap_above};
 use crate::body::{TestText, write_test};
 use crate::file::arguments;
+use crate::layout::{self, Dialect};
 use crate::marks::{Piece, checksum, marked, spell_seed, word};
 use crate::naming::{numbered, test_name};
 use crate::outside::Section;
+use crate::scan::has_definition;
 use crate::{Case, Destination, Error, Framework, Result, mini};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Dialect {
-    C,
-    Mini,
-}
 
 /// A test that pathlens wrote.
 #[derive(Clone, Debug)]
@@ -74,6 +71,8 @@ pub struct Suite<'a> {
     prelude: usize,
     edits: Vec<(Range<usize>, String)>,
     sections: Vec<Section>,
+    /// Whether some tests are for code that is not compiled now, and may need stubs that the rest does not.
+    has_unchecked: bool,
 }
 
 impl Stored {
@@ -108,7 +107,33 @@ impl<'a> Suite<'a> {
 
     /// A test's lines as they stand in the file, less the mark.
     pub fn code_of(&self, test: &Stored) -> &str {
-        self.text[test.piece.bytes.clone()].split_once('\n').map_or("", |(_, code)| code)
+        &self.text[test.piece.code..test.piece.bytes.end]
+    }
+
+    /// The same, laid out as a new test's are.
+    pub fn plain_code_of(&self, test: &Stored) -> String {
+        layout::lines(self.dialect, self.code_of(test)).into_iter().map(|(line, _)| line).collect()
+    }
+
+    /// The bytes of the tests and stubs that no person has edited.
+    pub fn unedited(&self) -> Vec<Range<usize>> {
+        let pieces = self.tests.iter().map(|test| &test.piece).chain(&self.shared);
+        pieces.filter(|piece| !piece.is_edited).map(|piece| piece.bytes.clone()).collect()
+    }
+
+    /// Whether the source defines a function in text that an `#if` leaves out.
+    pub fn is_switched_off(&self, function: &str) -> bool {
+        let unit = self.program.main();
+        let text = |span: &Span| unit.file(span.file).text.get(span.start as usize..span.end as usize);
+        unit.inactive
+            .iter()
+            .filter_map(text)
+            .any(|text| text.contains(function) && has_definition(text, function))
+    }
+
+    /// Notes that a test stays though it could not be run, so that its stubs stay too.
+    pub fn leave_unchecked(&mut self) {
+        self.has_unchecked = true;
     }
 
     /// The arguments of `cc` that build the file, in its folder. Mini needs none.
@@ -136,7 +161,7 @@ impl<'a> Suite<'a> {
     /// Writes a test under this name, whether or not that is free.
     pub fn write_as(&self, case: &Case, version: &str, name: String) -> Result<Written> {
         let test = match self.dialect {
-            Dialect::C => write_test(case, &name)?,
+            Dialect::C => write_test(case, &name, self.framework)?,
             Dialect::Mini => {
                 TestText { text: mini::write_test(case, &name)?, hooks: vec![], sections: vec![] }
             }

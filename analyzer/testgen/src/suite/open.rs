@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use pathlens_ir::Program;
 
 use super::text::{ending_of, without_bare_returns};
-use super::{Dialect, Stored, Suite};
+use super::{Stored, Suite};
 use crate::body::SOURCE_MAIN;
 use crate::file::{frame, include_path};
+use crate::layout::Dialect;
 use crate::marks::{Piece, pieces, unescaped};
 use crate::outside::definitions;
-use crate::scan::{Outline, outline};
+use crate::scan::{Damage, Outline, outline};
 use crate::{Destination, Error, Framework, Result, mini};
 
 impl<'a> Suite<'a> {
@@ -21,9 +22,21 @@ impl<'a> Suite<'a> {
         existing: &str,
         framework: Framework,
     ) -> Result<Self> {
-        let refuse = |reason: String| Error::Refused { file: destination.test_file.to_owned(), reason };
         let (ending, existing) = (ending_of(existing), &*without_bare_returns(existing));
-        let found = outline(existing).map_err(|reason| refuse(reason.into()))?;
+        let (include, file) = (include_path(&destination)?, || destination.test_file.to_owned());
+        let refuse = |reason: String| Error::Refused { file: file(), reason };
+        // Another file must not take over from this source's suite only because that is broken.
+        let is_its_suite = existing.contains("pl_check")
+            && ["", "./"].iter().any(|start| existing.contains(&format!("\"{start}{include}\"")));
+        let damaged = |(at, reason): Damage| {
+            let line = existing.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
+            if is_its_suite {
+                Error::Damaged { file: file(), line, reason: reason.into() }
+            } else {
+                refuse(format!("line {line}: {reason}"))
+            }
+        };
+        let found = outline(existing).map_err(damaged)?;
         let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
             // The blank line also ends a last line that has a backslash.
             let gap = if existing.is_empty() { "" } else { "\n\n" };
@@ -32,8 +45,16 @@ impl<'a> Suite<'a> {
         } else {
             (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
         };
-        let found = outline(&text).map_err(|reason| refuse(reason.into()))?;
-        let anchors = anchors(&found, &include_path(&destination)?, framework, text.len());
+        let found = outline(&text).map_err(damaged)?;
+        let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
+        let included = match included {
+            _ if !is_its_suite && !found.top_level_names.contains("pl_check") => {
+                return Err(refuse("pathlens did not write it".into()));
+            }
+            None => return Err(refuse(format!("it does not include \"{include}\""))),
+            Some((_, at)) => *at,
+        };
+        let anchors = anchors(&found, included, framework, text.len()).map_err(damaged)?;
         let stored = |piece: &Piece| {
             let name = unescaped(piece.field("test")?);
             let run = found.runs.get(&*name).cloned();
@@ -42,7 +63,7 @@ impl<'a> Suite<'a> {
                 found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
             Some(Stored { is_edited: piece.is_edited || !is_ours, ..Stored::new(name, piece.clone(), run) })
         };
-        let all = pieces(&text);
+        let all = pieces(Dialect::C, &text);
         let owned = |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect();
         Ok(Self {
             framework,
@@ -53,8 +74,8 @@ impl<'a> Suite<'a> {
             definitions: definitions(program)?,
             names: owned(&found.names),
             top_level_names: owned(&found.top_level_names),
-            prelude: prelude(&found, &include_path(&destination)?, &text),
-            anchors: anchors.map_err(refuse)?,
+            prelude: prelude(&text[..included]),
+            anchors,
             ..Self::unread(Dialect::C, program, destination, text)
         })
     }
@@ -77,7 +98,7 @@ impl<'a> Suite<'a> {
         };
         Ok(Self {
             ending,
-            tests: pieces(existing).into_iter().filter_map(stored).collect(),
+            tests: pieces(Dialect::Mini, existing).into_iter().filter_map(stored).collect(),
             names: existing.lines().filter_map(mini::name_in).map(str::to_owned).collect(),
             ..Self::unread(Dialect::Mini, program, destination, existing.to_owned())
         })
@@ -101,31 +122,33 @@ impl<'a> Suite<'a> {
             prelude: 0,
             edits: vec![],
             sections: vec![],
+            has_unchecked: false,
             text,
         }
     }
 }
 
-fn prelude(found: &Outline, include: &str, text: &str) -> usize {
-    let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
-    let above = &text[..included.map_or(0, |(_, at)| *at)];
-    above.trim_end().strip_suffix(&format!("#define main {SOURCE_MAIN}")).unwrap_or(above).len()
+fn prelude(above_source: &str) -> usize {
+    above_source.trim_end().strip_suffix(&format!("#define main {SOURCE_MAIN}")).unwrap_or(above_source).len()
 }
 
-/// Where tests go in a C file and where they are run, or else why it can take none.
+/// Where tests go in a C file that includes the source at an offset, and where they are run.
 fn anchors(
     found: &Outline,
-    include: &str,
+    included: usize,
     framework: Framework,
     end: usize,
-) -> std::result::Result<(usize, Option<usize>), String> {
-    let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
-    match (included, found.main, found.report) {
-        _ if !found.top_level_names.contains("pl_check") => Err("pathlens did not write it".into()),
-        (None, ..) => Err(format!("it does not include \"{include}\"")),
+) -> std::result::Result<(usize, Option<usize>), Damage> {
+    match (found.main, found.report) {
+        _ if !found.top_level_names.contains("pl_check") => {
+            Err((included, "`pl_check` has to be defined below this"))
+        }
         _ if framework == Framework::Criterion => Ok((end, None)),
-        (Some((_, at)), Some(main), Some(report)) if *at < main => Ok((main, Some(report))),
-        _ => Err("it needs a `main` below the `#include`, ending in `return pl_report();`".into()),
+        (Some(main), Some(report)) if included < main => Ok((main, Some(report))),
+        (main, _) => Err((
+            main.unwrap_or(included),
+            "the suite needs a `main` below the source's `#include`, ending in `return pl_report();`",
+        )),
     }
 }
 

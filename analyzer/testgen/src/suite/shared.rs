@@ -1,71 +1,105 @@
-//! What the tests of a C file have in common: stubs, definitions and the command that builds them.
+//! What the tests of a C file have in common: stubs and definitions.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
 use super::Suite;
-use super::text::{line_before, with_its_line};
-use crate::file::{COMMAND, arguments};
-use crate::literal;
-use crate::marks::{checksum, marked, unescaped, word};
-use crate::outside::{Section, exit_support, is_from_library};
+use super::text::{applied, line_before, with_its_line};
+use crate::interpose::{diverted, steered_function};
+use crate::marks::{Piece, marked, unescaped, word};
+use crate::outside::{Section, exit_support, is_from_library, is_missing};
+use crate::tokens::tokens;
+
+type Edits = Vec<(Range<usize>, String)>;
 
 impl Suite<'_> {
     /// Puts what the tests share above the first of them.
     pub(super) fn share(&mut self, mends: bool) {
-        let mut wanted = std::mem::take(&mut self.definitions);
+        let mut wanted = self.framework.freed_names(self.program.main());
+        wanted.append(&mut self.definitions);
         wanted.append(&mut self.sections);
         if wanted.iter().any(|section| section.text.contains("pl_exit(")) {
             wanted.insert(0, exit_support());
         }
         let mut seen = HashSet::new();
         wanted.retain(|section| seen.insert(section.defines.clone()));
-        let text = |section: &Section| marked(&[("shared", &word(&section.defines))], None, &section.text);
-        let piece_of = |section: &Section| {
-            self.shared.iter().find(|it| it.field("shared") == Some(&word(&section.defines)))
-        };
-        // A section that a person has taken over, or that stays as an older version wrote it, has its own ways.
-        let is_as_written = |section: &&Section| match piece_of(section) {
-            Some(piece) => {
-                !piece.is_edited && (mends || piece.field("sum") == Some(&checksum(&section.text)))
-            }
-            None => !self.top_level_names.contains(&section.defines),
-        };
-        let preludes = wanted.iter().filter(is_as_written).flat_map(|section| &section.preludes);
-        for prelude in preludes.filter(|it| piece_of(it).is_none() && seen.insert(it.defines.clone())) {
-            self.edits.push((self.prelude..self.prelude, text(prelude) + "\n"));
+        let mut edits = [self.missing_preludes(&wanted, mends), self.missing_sections(&wanted)].concat();
+        edits.append(&mut self.edits);
+        self.edits = edits;
+        if mends {
+            let mended = self.mended(&wanted);
+            self.edits.extend(mended);
         }
-        for piece in self.shared.iter().filter(|piece| mends && !piece.is_edited) {
-            let name = unescaped(piece.field("shared").unwrap_or_default());
-            match wanted.iter().find(|section| section.defines == name) {
-                Some(section) if piece.field("sum") == Some(&checksum(&section.text)) => {}
-                Some(section) => self.edits.push((piece.bytes.clone(), text(section))),
-                // The source now defines it, or no longer declares what it needs.
-                None if !name.starts_with("pl_") && self.is_in_the_way(&name) => {
-                    self.edits.push((with_its_line(&self.text, piece.bytes.clone()), String::new()));
-                }
-                None => {}
-            }
-        }
-        let missing = wanted.iter().filter(|section| !self.top_level_names.contains(&section.defines));
+    }
+
+    fn piece(&self, name: &str) -> Option<&Piece> {
+        self.shared.iter().find(|piece| piece.field("shared") == Some(&word(name)))
+    }
+
+    fn missing_sections(&self, wanted: &[Section]) -> Edits {
+        let is_absent =
+            |it: &&Section| !self.top_level_names.contains(&it.defines) && self.piece(&it.defines).is_none();
         let first =
             self.tests.first().map_or(self.anchors.0, |test| test.piece.bytes.start.min(self.anchors.0));
         let gap = if line_before(&self.text, first).trim().is_empty() { "" } else { "\n" };
-        self.edits.splice(0..0, missing.map(|section| (first..first, format!("{gap}{}\n", text(section)))));
+        wanted.iter().filter(is_absent).map(|it| (first..first, format!("{gap}{}\n", text(it)))).collect()
     }
 
-    fn is_in_the_way(&self, stub: &str) -> bool {
-        self.program.find(stub).is_none_or(|at| !is_from_library(self.program, at))
-    }
-
-    /// Adds the files and flags that the source has come to need to the command in the first comment.
-    pub(super) fn complete_command(&mut self) {
-        let Some(start) = self.text.find(&format!("\n{COMMAND}")).map(|at| at + 1 + COMMAND.len()) else {
-            return;
+    fn missing_preludes(&self, wanted: &[Section], mends: bool) -> Edits {
+        // A section that a person has taken over, or that stays as an older version wrote it, has its own ways.
+        let is_as_written = |section: &&Section| match self.piece(&section.defines) {
+            Some(piece) => !piece.is_edited && (mends || piece.was(&section.text)),
+            None => !self.top_level_names.contains(&section.defines),
         };
-        let line = format!(" {} ", self.text[start..].lines().next().unwrap_or_default());
-        let words = arguments(self.program, &self.destination).into_iter().map(|it| literal::shell_word(&it));
-        let missing: String =
-            words.filter(|word| !line.contains(&format!(" {word} "))).map(|word| word + " ").collect();
-        self.edits.extend((!missing.is_empty()).then_some((start..start, missing)));
+        let mut seen = HashSet::new();
+        let preludes = wanted.iter().filter(is_as_written).flat_map(|section| &section.preludes);
+        let missing = preludes.filter(|it| self.piece(&it.defines).is_none() && seen.insert(&it.defines));
+        missing.map(|prelude| (self.prelude..self.prelude, text(prelude) + "\n")).collect()
     }
+
+    /// Rewrites the pieces that no longer fit the source, and drops those that could be in its way.
+    fn mended(&self, wanted: &[Section]) -> Edits {
+        let all = || wanted.iter().flat_map(|section| section.preludes.iter().chain([section]));
+        let removal = |piece: &Piece| (with_its_line(&self.text, piece.bytes.clone()), String::new());
+        let mut edits = vec![];
+        for piece in self.shared.iter().filter(|piece| !piece.is_edited) {
+            let name = unescaped(piece.field("shared").unwrap_or_default());
+            match (all().find(|section| section.defines == name), steered_function(&name)) {
+                (Some(section), _) if piece.was(&section.text) => {}
+                (Some(section), _) => edits.push((piece.bytes.clone(), text(section))),
+                (None, Some(function)) if self.is_idle(&name, piece) => {
+                    let prelude = self.piece(&diverted(function));
+                    if prelude.is_none_or(|it| !it.is_edited) {
+                        edits.extend(prelude.into_iter().chain([piece]).map(removal));
+                    }
+                }
+                (None, _) if !name.starts_with("pl_") && self.is_in_the_way(&name) => {
+                    edits.push(removal(piece))
+                }
+                _ => {}
+            }
+        }
+        edits
+    }
+
+    /// Whether the source now defines it, or no longer declares what it needs.
+    fn is_in_the_way(&self, stub: &str) -> bool {
+        match self.program.find(stub) {
+            Some(at) if self.has_unchecked => !is_missing(self.program, at),
+            Some(at) => !is_from_library(self.program, at),
+            None => !self.has_unchecked,
+        }
+    }
+
+    /// Whether the tests change, and none of them then sets the variable that steers a stub.
+    fn is_idle(&self, variable: &str, stub: &Piece) -> bool {
+        let mut edits = [&self.edits[..], &[(stub.bytes.clone(), String::new())]].concat();
+        edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
+        !self.edits.is_empty()
+            && tokens(&applied(&self.text, &edits)).iter().all(|it| !it.text.contains(variable))
+    }
+}
+
+fn text(section: &Section) -> String {
+    marked(&[("shared", &word(&section.defines))], None, &section.text)
 }

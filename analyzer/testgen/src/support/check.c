@@ -2,14 +2,19 @@
 #define PL_RUN(test) { static const TTest pl_about = {#test, pl_call, __FILE__, __LINE__}; pl_add(&pl_about, test); }
 
 void (**pl_tests)(void);
-int pl_count;
+int pl_count, pl_is_testing;
 TCase *pl_case;
 
-void pl_fail(int pl_line) { ck_abort_msg("line %d: %s", pl_line, pl_message); }
+void pl_fail(int pl_line) {
+    pl_is_testing = 0;
+    ck_abort_msg("line %d: %s", pl_line, pl_message);
+}
 
 void pl_call(int pl_index) {
     pl_calls = 0;
+    pl_is_testing = 1;
     pl_tests[pl_index]();
+    pl_is_testing = 0;
 }
 
 void pl_add(const TTest *pl_about, void (*pl_test)(void)) {

@@ -6,6 +6,12 @@
 #pragma GCC diagnostic ignored "-Wattributes"
 #endif
 
+/* Tests make calls that a declaration advises against. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#pragma GCC diagnostic ignored "-Wformat-security"
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wunused-result"
+
 /* Built-in functions stand in for the standard headers, whose names could clash with the source's. */
 #define PL_CHECK(condition) pl_check(__LINE__, #condition, (condition))
 #define PL_CHECK_INT(actual, expected) pl_check_int(__LINE__, #actual, (actual), (expected))

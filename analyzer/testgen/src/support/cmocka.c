@@ -2,16 +2,15 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+/* It needs those above, so no formatter may sort it among them. */
+#undef PL_RUN
 #include <cmocka.h>
 #define PL_RUN(test) { static void (*pl_test)(void) = test; pl_add(#test, &pl_test); }
 
 struct CMUnitTest *pl_tests;
 size_t pl_count;
 
-void pl_fail(int pl_line) {
-    print_error("%s\n", pl_message);
-    _fail(__FILE__, pl_line);
-}
+void pl_fail(int pl_line) { _assert_true(0, pl_message, __FILE__, pl_line); }
 
 void pl_call(void **pl_state) {
     pl_calls = 0;

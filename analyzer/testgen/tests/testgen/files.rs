@@ -89,9 +89,7 @@ fn a_file_that_cannot_take_a_test_is_refused() {
     for (existing, expected) in [
         ("int main(void) { return 0; }".to_owned(), "did not write"),
         (text.replace("\"../a.c\"", "\"../lib/a.c\""), "does not include"),
-        (text.replace("return pl_report();", "return 0;"), "pl_report"),
-        (format!("{text}void unfinished(void) {{"), "never closed"),
-        (format!("{text}/* unfinished"), "never closed"),
+        ("int main(void) { return 0;".to_owned(), "never closed"),
     ] {
         let result = subject.add(1, &existing);
         assert!(
@@ -99,6 +97,32 @@ fn a_file_that_cannot_take_a_test_is_refused() {
             "{result:?}"
         );
     }
+}
+
+#[test]
+fn damage_to_a_suite_is_named_by_its_line() {
+    let (subject, text) = with_first_test();
+    let (main, end) =
+        (text.lines().position(|it| it.starts_with("int main")).unwrap() + 1, text.lines().count() + 1);
+    for (existing, at, expected) in [
+        (text.replace("return pl_report();", "return 0;"), main, "pl_report"),
+        (format!("{text}void unfinished(void) {{\n{{}}"), end, "`{` is never closed"),
+        (format!("{text}/* unfinished\n"), end, "comment is never closed"),
+        (format!("{text}}}"), end, "closes nothing"),
+        (text.replacen('\n', "\n<<<<<<< HEAD\n", 1), 2, "conflict marker"),
+    ] {
+        let result = subject.add(1, &existing);
+        assert!(
+            matches!(&result, Err(Error::Damaged { line, reason, .. }) if *line == at && reason.contains(expected)),
+            "{result:?}"
+        );
+    }
+}
+
+#[test]
+fn names_may_be_those_of_a_mark_s_fields() {
+    let subject = Subject::new("int input(int input) { return input == 7; }", "input");
+    assert_eq!(subject.add(0, &subject.suite()).unwrap().insertions, []);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use pathlens_testgen::{Case, Suite, write_ktest};
 
 use super::plan::{Plan, Step};
 use super::subject::reason;
-use super::{Skipped, SuiteUpdate, TestChange};
+use super::{Skipped, SuiteUpdate, TestChange, doubt};
 use crate::link::Linked;
 
 pub(super) fn carry_out(
@@ -17,11 +17,18 @@ pub(super) fn carry_out(
 ) {
     let (program, inputs_before, mut skipped) = (&*linked.program, update.inputs.len(), plan.skipped);
     let name = function.map_or("", |at| &program.symbol(at).name);
-    for step in &plan.steps {
+    let may_remove = doubt::of_removals(program).is_none();
+    for step in plan.steps {
+        let step = &match step {
+            Step::Remove(index, _) if !may_remove => Step::Unchecked(index, "a header has an error".into()),
+            step => step,
+        };
         let (old, new) = match step {
             Step::Keep(index, path) => (Some(*index), Some((path, ""))),
             Step::Repair(index, path, id) => (Some(*index), Some((path, &**id))),
-            Step::Remove(index, _) | Step::Leave(index, _) => (Some(*index), None),
+            Step::Remove(index, _) | Step::Leave(index, _) | Step::Unchecked(index, _) => {
+                (Some(*index), None)
+            }
             Step::Add(path, id) => (None, Some((path, &**id))),
         };
         let old = old.map(|index| suite.tests()[index].clone());
@@ -46,7 +53,7 @@ pub(super) fn carry_out(
                     &old.name,
                     "repaired",
                     String::new(),
-                    [suite.code_of(&old), written.code()],
+                    [&suite.plain_code_of(&old), written.code()],
                 ));
                 suite.replace(&old, written);
             }
@@ -56,7 +63,7 @@ pub(super) fn carry_out(
                     &old.name,
                     "removed",
                     why.clone(),
-                    [suite.code_of(&old), ""],
+                    [&suite.plain_code_of(&old), ""],
                 ));
                 suite.remove(&old);
             }
@@ -66,6 +73,11 @@ pub(super) fn carry_out(
                 format!("{why}; it is left as it is"),
                 [""; 2],
             )),
+            (Step::Unchecked(_, why), Some(old), _) => {
+                update.tests.unchecked += 1;
+                update.unchecked.push(Skipped { function: old.function, reason: why.clone() });
+                suite.leave_unchecked();
+            }
             (Step::Add(..), _, Some(written)) => {
                 update.tests.added += 1;
                 suite.add(written);

@@ -3,10 +3,12 @@
 mod affected;
 mod apply;
 mod choose;
+mod doubt;
 mod framework;
 mod plan;
 mod subject;
 mod update;
+mod verify;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,19 +19,20 @@ pub(crate) use framework::TEST_FOLDERS;
 use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
 use pathlens_explore::{Seed, Stop};
 use pathlens_ir::SymbolRef;
-use pathlens_testgen::{Destination, Suite};
+use pathlens_testgen::{Destination, Stored, Suite};
 
 use self::apply::carry_out;
 pub(crate) use self::framework::framework;
 use self::plan::{Plan, Step, plan, plan_reproducers};
 use self::subject::Subject;
 pub use self::update::{Skipped, SuiteUpdate, TestChange};
+use self::verify::Verifier;
 use crate::language::open_suite;
 use crate::link::Linked;
 use crate::session::chosen_functions;
 use crate::test_at::require_no_error;
 use crate::threads::on_large_stack;
-use crate::{Analyzer, NoTest, Snapshot, identity, is_interrupted};
+use crate::{Analyzer, FileReport, NoTest, Outline, Snapshot, identity, is_interrupted};
 
 /// What to do with a suite.
 #[derive(Clone)]
@@ -78,6 +81,32 @@ impl Analyzer {
         on_large_stack(|| self.update(&linked, test_file, existing, request)).map_err(NoTest::Internal)?
     }
 
+    /// The errors and warnings that `check` gives for a source, with no function.
+    pub fn source_problems(&self, source: &Path) -> Result<FileReport, crate::Error> {
+        let linked = self.link(source, crate::read(source)?, &Snapshot::default())?;
+        let Outline { errors, warnings, .. } = Outline::new(&linked, &[]);
+        Ok(FileReport { path: source.display().to_string(), errors, warnings, ..FileReport::default() })
+    }
+
+    /// What would give a test file a test that reaches a line of a source on disk.
+    pub fn add_test_at_line(
+        &self,
+        (source, line): (&Path, u32),
+        (test_file, existing): (&Path, &str),
+    ) -> Result<SuiteUpdate, NoTest> {
+        let (test, mut update) = (self.test_at_line(source, line)?, SuiteUpdate::default());
+        let verifier =
+            test.with_suite(test_file, existing, |suite| Ok(Verifier::new(&suite, test_file, existing)))?;
+        match test.insertions(test_file, existing) {
+            Err(NoTest::AlreadyThere(_)) => update.tests.kept = 1,
+            insertions => {
+                update.edits = insertions?.into_iter().map(|(at, text)| (at..at, text)).collect();
+                update.tests.added = 1;
+            }
+        }
+        Ok(SuiteUpdate { obstacle: verifier.obstacle(&update.edits)?, ..update })
+    }
+
     fn update(
         &self,
         linked: &Linked,
@@ -95,6 +124,14 @@ impl Analyzer {
         let destination =
             Destination { test_file, source_file: &program.main().files[0].path, flags: &flags };
         let mut suite = open_suite(program, destination, existing, framework)?;
+        let mut update = SuiteUpdate { command: suite.command(), ..SuiteUpdate::default() };
+        if let Some(reason) = doubt::of_everything(program).filter(|_| !suite.tests().is_empty()) {
+            update.tests.unchecked = suite.tests().len();
+            return Ok(SuiteUpdate {
+                obstacle: Some(format!("the tests are left as they are: {reason}")),
+                ..update
+            });
+        }
 
         let named = match &request.scope {
             Scope::Function(name) => std::slice::from_ref(name),
@@ -130,23 +167,33 @@ impl Analyzer {
         if request.canceled.load(Ordering::Relaxed) && !is_interrupted() {
             return Err(NoTest::Internal("the request was canceled".into()));
         }
-        let mut update = SuiteUpdate { command: suite.command(), ..SuiteUpdate::default() };
         let is_gone = |name: &String| {
             (is_whole || named.contains(name))
                 && functions.iter().all(|at| *program.symbol(*at).name != **name)
         };
         let orphans = suite.tests().iter().enumerate().filter(|(_, test)| is_gone(&test.function));
-        let orphans = Plan {
-            steps: orphans.map(|(index, test)| Step::gone(index, test, "its function is gone")).collect(),
-            ..Plan::default()
+        let step = |(index, test): (usize, &Stored)| {
+            if suite.is_switched_off(&test.function) {
+                Step::Unchecked(index, "an `#if` leaves the function out".into())
+            } else {
+                Step::gone(index, test, "its function is gone")
+            }
         };
+        let orphans = Plan { steps: orphans.map(step).collect(), ..Plan::default() };
         carry_out(&mut suite, linked, None, orphans, &mut update);
         for (index, plan) in plans {
             let failed =
                 |cause| Plan { skipped: vec![format!("an internal error: {cause}")], ..Plan::default() };
             carry_out(&mut suite, linked, Some(functions[index]), plan.unwrap_or_else(failed), &mut update);
         }
-        Ok(SuiteUpdate { edits: suite.edits(true), ..update })
+        let verifier = Verifier::new(&suite, test_file, existing);
+        update.edits = suite.edits(true);
+        let doubt = doubt::of_removals(program).filter(|_| update.tests.unchecked > 0);
+        update.obstacle = match doubt {
+            Some(reason) => Some(format!("no test is removed: {reason}")),
+            None => verifier.obstacle(&update.edits)?,
+        };
+        Ok(update)
     }
 
     fn plan_function(

@@ -24,6 +24,8 @@ pub(super) enum Step {
     Remove(usize, String),
     /// It stays as it is, though it may not hold, for this reason.
     Leave(usize, String),
+    /// It stays, since the code that it is for cannot be run now, for this reason.
+    Unchecked(usize, String),
     Add(Path, String),
 }
 
@@ -32,7 +34,11 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     let version =
         format!("{:08x}{}", program.fingerprint(function) as u32, if request.all_paths { "+" } else { "" });
     let mut plan = Plan { version, ..Plan::default() };
-    let Some(body) = program.function(function) else { return plan };
+    let Some(body) = program.function(function) else {
+        let unchecked =
+            |(index, _): &(usize, _)| Step::Unchecked(*index, "the function is not analyzed".into());
+        return Plan { steps: tests.iter().map(unchecked).collect(), ..plan };
+    };
     let fates = subject.fates(&Vec::from_iter(tests.iter().map(|(_, test)| test.seed(body))));
     let judge = |(&(index, test), fate): (&(usize, &Stored), Fate)| match fate {
         Fate::Ends(path) => match subject.suite.write_as(&subject.case(&path, ""), "", test.name.clone()) {
@@ -71,7 +77,7 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
         let heading = |code: &str| code.lines().next().map(str::to_owned);
         let new_heading =
             subject.suite.write(&subject.case(&path, ""), "", None).ok().and_then(|it| heading(it.code()));
-        let was_its_test = |step: &&mut Step| matches!(step, Step::Remove(index, _) if all[*index].path == id || heading(subject.suite.code_of(&all[*index])) == new_heading);
+        let was_its_test = |step: &&mut Step| matches!(step, Step::Remove(index, _) if all[*index].path == id || heading(&subject.suite.plain_code_of(&all[*index])) == new_heading);
         match plan.steps.iter_mut().find(was_its_test) {
             Some(step @ &mut Step::Remove(index, _)) => *step = Step::Repair(index, path, id),
             _ => plan.steps.push(Step::Add(path, id)),

@@ -144,6 +144,6 @@ impl Subject<'_> {
 
 pub(super) fn reason(error: Error) -> String {
     match error {
-        Error::Unwritable(reason) | Error::Refused { reason, .. } => reason,
+        Error::Unwritable(reason) | Error::Refused { reason, .. } | Error::Damaged { reason, .. } => reason,
     }
 }

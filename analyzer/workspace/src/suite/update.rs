@@ -15,6 +15,12 @@ pub struct SuiteUpdate {
     /// One for each test that was wanted and cannot be written rightly.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub skipped: Vec<Skipped>,
+    /// One for each test that stays though it could not be run, unless `obstacle` says why for all.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<Skipped>,
+    /// Why the updated file does not compile, or its tests could not be checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
     /// How many were analyzed, and how many of those have tests.
     pub functions: FunctionCounts,
     /// The arguments of `cc`, in the test file's folder.
@@ -33,6 +39,8 @@ pub struct TestCounts {
     pub repaired: usize,
     pub removed: usize,
     pub added: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub unchecked: usize,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -59,7 +67,7 @@ pub struct TestChange {
     pub after: Vec<String>,
 }
 
-/// A test that is left out.
+/// A test that is left out, or left alone.
 #[derive(Debug, Serialize)]
 pub struct Skipped {
     /// The one that it would test.
@@ -71,14 +79,19 @@ pub struct Skipped {
 impl SuiteUpdate {
     /// `4 kept · 1 repaired · 0 removed · 1 added`.
     pub fn summary(&self) -> String {
-        let TestCounts { kept, repaired, removed, added } = self.tests;
-        format!("{kept} kept · {repaired} repaired · {removed} removed · {added} added")
+        let TestCounts { kept, repaired, removed, added, unchecked } = self.tests;
+        let rest = if unchecked > 0 { format!(" · {unchecked} not checked") } else { String::new() };
+        format!("{kept} kept · {repaired} repaired · {removed} removed · {added} added{rest}")
     }
 
     /// Whether there is anything to change, or a person's test no longer holds.
     pub fn is_out_of_date(&self) -> bool {
         !self.edits.is_empty() || !self.changes.is_empty()
     }
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl TestChange {

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicBool;
 use pathlens_change::{Means, Version, analyze};
 use pathlens_explore::{Budget, Exploration, Path, Request, Stop, explore, replay};
 use pathlens_ir::{Program, SymbolRef};
-use pathlens_testgen::{Case, Destination};
+use pathlens_testgen::{Case, Destination, Suite};
 use rustc_hash::FxBuildHasher;
 
 use self::goal::Goal;
@@ -228,17 +228,26 @@ impl ChosenTest {
         existing: &str,
     ) -> Result<Vec<(usize, String)>, NoTest> {
         let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
-        let source_file = &self.program.main().files[0].path;
-        let (framework, own_flags) = framework(&self.linked, test_file, existing);
-        let destination =
-            Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
-        let add = || open_suite(&self.program, destination, existing, framework)?.with_test(&case);
-        let addition = on_large_stack(add).map_err(NoTest::Internal)??;
+        let addition = self.with_suite(test_file, existing, |suite| suite.with_test(&case))?;
         if addition.insertions.is_empty() {
             Err(NoTest::AlreadyThere(addition.name))
         } else {
             Ok(addition.insertions)
         }
+    }
+
+    pub(crate) fn with_suite<T: Send>(
+        &self,
+        test_file: &std::path::Path,
+        existing: &str,
+        work: impl FnOnce(Suite) -> Result<T, pathlens_testgen::Error> + Send,
+    ) -> Result<T, NoTest> {
+        let source_file = &self.program.main().files[0].path;
+        let (framework, own_flags) = framework(&self.linked, test_file, existing);
+        let destination =
+            Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
+        let open = || work(open_suite(&self.program, destination, existing, framework)?);
+        Ok(on_large_stack(open).map_err(NoTest::Internal)??)
     }
 }
 
