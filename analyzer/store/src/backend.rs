@@ -47,6 +47,9 @@ pub enum Failure {
     /// Its disk or its server has no room.
     #[error("is full")]
     Full,
+    /// Its keys are spread over several servers.
+    #[error("is a Redis Cluster, which pathlens does not support (use a single server)")]
+    Cluster,
     /// Anything else, in its own words.
     #[error("cannot be used ({0})")]
     Other(String),
@@ -58,6 +61,10 @@ pub(crate) struct Pool<C>(Mutex<Vec<C>>);
 impl<C> Pool<C> {
     pub(crate) fn new() -> Self {
         Self(Mutex::new(Vec::new()))
+    }
+
+    pub(crate) fn clear(&self) {
+        lock(&self.0).clear();
     }
 
     /// A connection on which something failed is not used again.

@@ -33,14 +33,22 @@ impl Redis {
         Self { url, connections: Pool::new() }
     }
 
-    fn with<R>(&self, work: impl FnOnce(&mut Connection) -> RedisResult<R>) -> Result<R, Failure> {
-        self.connections.with(|| self.connect(), |connection| Ok(work(connection)?))
+    /// A server drops connections that sit idle, which shows only when one is next used.
+    fn with<R>(&self, mut work: impl FnMut(&mut Connection) -> RedisResult<R>) -> Result<R, Failure> {
+        let mut attempt = || self.connections.with(|| self.connect(), |connection| Ok(work(connection)?));
+        match attempt() {
+            Err(Failure::Unreachable(_)) => {
+                self.connections.clear();
+                attempt()
+            }
+            outcome => outcome,
+        }
     }
 
     /// On a thread of its own, since no timeout covers looking up a name.
     fn connect(&self) -> Result<Connection, Failure> {
         let (url, (sender, receiver)) = (self.url.0.clone(), mpsc::channel());
-        let connect = move || -> RedisResult<Connection> {
+        let connect = move || -> Result<Connection, Failure> {
             if url.scheme() == "rediss" {
                 // This fails only if there is a provider already.
                 #[allow(
@@ -49,13 +57,18 @@ impl Redis {
                 )]
                 let _ = rustls::crypto::ring::default_provider().install_default();
             }
-            let connection = Client::open(url.as_str())?.get_connection_with_timeout(CONNECT_TIMEOUT)?;
+            let mut connection = Client::open(url.as_str())?.get_connection_with_timeout(CONNECT_TIMEOUT)?;
             connection.set_read_timeout(Some(ANSWER_TIMEOUT))?;
             connection.set_write_timeout(Some(ANSWER_TIMEOUT))?;
-            Ok(connection)
+            // A server may not let this user ask, and then a cluster shows by its redirections.
+            match cmd("INFO").arg("cluster").query::<String>(&mut connection) {
+                Ok(info) if info.contains("cluster_enabled:1") => Err(Failure::Cluster),
+                Err(error) if error.is_io_error() => Err(error.into()),
+                _ => Ok(connection),
+            }
         };
         thread::Builder::new().spawn(move || drop(sender.send(connect())))?;
-        Ok(receiver.recv_timeout(CONNECT_TIMEOUT).or(Err(Failure::Slow))??)
+        receiver.recv_timeout(CONNECT_TIMEOUT).or(Err(Failure::Slow))?
     }
 
     /// Hands over the keys that start with `prefix`, some at a time.
@@ -64,15 +77,15 @@ impl Redis {
         prefix: &str,
         mut visit: impl FnMut(&mut Connection, Vec<Vec<u8>>) -> RedisResult<()>,
     ) -> Result<(), Failure> {
+        let (mut cursor, pattern) = (0u64, format!("{prefix}*"));
         self.with(|connection| {
-            let (mut cursor, pattern) = (0u64, format!("{prefix}*"));
             loop {
-                let keys: Vec<Vec<u8>>;
-                (cursor, keys) =
+                let (next, keys): (u64, Vec<Vec<u8>>) =
                     cmd("SCAN").arg((cursor, "MATCH", &pattern, "COUNT", BATCH)).query(connection)?;
                 if !keys.is_empty() {
                     visit(connection, keys)?;
                 }
+                cursor = next;
                 if cursor == 0 {
                     return Ok(());
                 }
@@ -89,7 +102,7 @@ impl Backend for Redis {
     fn put(&self, entries: &[Entry]) -> Result<(), Failure> {
         entries.chunks(BATCH).try_for_each(|batch| {
             let pairs: Vec<_> = batch.iter().map(|(address, value)| (name(*address), &value[..])).collect();
-            self.with(|connection| cmd("MSET").arg(pairs).exec(connection))
+            self.with(|connection| cmd("MSET").arg(&pairs).exec(connection))
         })
     }
 
@@ -125,6 +138,8 @@ impl From<RedisError> for Failure {
             Some("NOAUTH" | "WRONGPASS") => Self::Refused,
             Some("READONLY") => Self::ReadOnly,
             Some("OOM") => Self::Full,
+            Some("MOVED" | "ASK" | "CROSSSLOT" | "CLUSTERDOWN") => Self::Cluster,
+            _ if error.to_string().contains("in cluster mode") => Self::Cluster,
             Some(code) => Self::Other(format!("it answers {code:.20}")),
             None if error.kind() == ErrorKind::AuthenticationFailed => Self::Refused,
             None if error.is_timeout() => Self::Slow,

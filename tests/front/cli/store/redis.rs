@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::json;
 
 use super::{HARD, check, checking, outcome, project, run};
-use crate::support::{Editor, NO_HURRY, Project, Run, function, items};
+use crate::support::{Editor, NO_HURRY, Project, Run, function, items, wait_until};
 
 struct Redis {
     server: Child,
@@ -107,6 +107,38 @@ fn killed_between_saves_costs_one_warning() {
         assert_eq!(function(&editor.auto_save("hard.c", old, new), "hard")["status"], "complete");
     }
     assert_eq!(editor.client.log.iter().filter(|it| it["method"] == "window/showMessage").count(), 1);
+}
+
+#[test]
+fn a_connection_that_timed_out_is_opened_again() {
+    let project = project();
+    let redis = Redis::start(&project, "--port PORT --timeout 1");
+    let ask = |command: &str| {
+        let url = format!("redis://{}", redis.address);
+        Run::of(Command::new("redis-cli").args(["-u", &url]).args(command.split(' '))).stdout
+    };
+    let options =
+        json!({"store": format!("redis://{}", redis.address), "layers": "store,smt", "timeout": NO_HURRY});
+    let mut editor = Editor::with(&[("hard.c", HARD)], json!({}), options);
+    editor.open("hard.c");
+    editor.report("hard.c");
+    wait_until(|| ask("info clients").contains("connected_clients:1\r"));
+    let keys = ask("dbsize");
+    editor.revise("hard.c", "77", "78");
+    assert!(editor.client.log.iter().all(|it| it["method"] != "window/showMessage"));
+    wait_until(|| ask("dbsize") != keys);
+}
+
+#[test]
+fn a_cluster_is_refused_by_name() {
+    let project = project();
+    let bus = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let redis = Redis::start(&project, &format!("--port PORT --cluster-enabled yes --cluster-port {bus}"));
+    for database in ["", "/1"] {
+        check(&project, &format!("{}{database}", redis.flag())).warns_once("is a Redis Cluster");
+    }
+    let stats = run(&project, &format!("store stats {}", redis.flag()));
+    assert!((stats.stdout + &stats.stderr).contains("is a Redis Cluster"));
 }
 
 #[test]
