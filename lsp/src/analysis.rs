@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use pathlens_workspace::{
     Against, Analyzer, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
-    is_generated, is_same_text, read,
+    is_generated,
 };
 use tokio::sync::watch;
 use tower_lsp::lsp_types::Url;
@@ -20,7 +20,7 @@ use crate::handlers::{choice, diagnostics, lenses};
 use crate::progress::{self, Progress};
 use crate::state::{Server, State};
 use crate::text::Stamp;
-use crate::{baseline, disk};
+use crate::{baseline, disk, reload};
 
 /// How often a long run shows what it has so far. A shorter one is shown once, whole.
 const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
@@ -82,22 +82,8 @@ pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
     let Some(document) = state.documents.get_mut(uri) else { return };
     (document.saved, document.saved_stamp) =
         (SavedText::now(&document.text.contents()), document.text.stamp());
-    document.awaits_reload = false;
+    document.reload = Default::default();
     analyze_saved(server, state, uri);
-}
-
-/// An editor loads a checked-out text without saving it. Tells whether that has now happened.
-pub(crate) fn take_reload(server: &Arc<Server>, state: &mut State, uri: &Url) -> bool {
-    let is_reloaded = state.documents.get(uri).filter(|open| open.awaits_reload).is_some_and(|open| {
-        read(&open.path)
-            .is_ok_and(|on_disk| is_same_text(&on_disk, &SavedText::now(&open.text.contents()).text))
-    });
-    if is_reloaded {
-        // The text on disk may also be that of a save which is about to be announced.
-        state.baseline.note_save(true, true);
-        request(server, state, uri);
-    }
-    is_reloaded
 }
 
 /// Has the open documents, other than the one that was saved, look at whether what they use has changed.
@@ -145,10 +131,9 @@ fn end_errand<'a>(state: &'a mut State, uri: &Url, errand: Errands) -> Option<&'
 fn end_check(server: &Arc<Server>, uri: &Url, freshness: Freshness, errand: Errands) {
     let mut state = server.state();
     let Some(document) = end_errand(&mut state, uri, errand) else { return };
-    document.awaits_reload |= freshness == Freshness::Switched;
     // A run that has not finished by now was asked for after the change, and sees it.
     let (is_idle, round) = (document.run.report.is_some(), document.run.round);
-    if freshness != Freshness::Current && !take_reload(server, &mut state, uri) && is_idle {
+    if !reload::take(server, &mut state, uri) && freshness != Freshness::Current && is_idle {
         state.baseline.note_outside_change(round);
         analyze_saved(server, &mut state, uri);
     }

@@ -70,6 +70,17 @@ impl Baseline {
         self.burst = is_automatic.then(Instant::now);
     }
 
+    /// A buffer has been loaded from its file. That starts no burst, so the user's next save is compared with it.
+    pub(crate) fn note_reload(&mut self) {
+        self.follows_outside_change = false;
+        self.against.round += u64::from(!self.is_in_burst());
+    }
+
+    /// The text that seemed to be loaded had been saved, and is already being analyzed.
+    pub(crate) fn note_late_word_of_save(&mut self, is_automatic: bool) {
+        self.burst = is_automatic.then(Instant::now);
+    }
+
     /// What a document uses has changed. Its last run was in `round`.
     pub(crate) fn note_outside_change(&mut self, round: u64) {
         self.follows_outside_change = true;

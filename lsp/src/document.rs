@@ -15,6 +15,7 @@ use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 
 use crate::analysis::Work;
 use crate::handlers::choice::Choice;
+use crate::reload::Reload;
 use crate::text::{Stamp, Text};
 
 const MOST_STALE_RUNS: usize = 3;
@@ -31,8 +32,7 @@ pub(crate) struct Document {
     pub(crate) saved_stamp: Stamp,
     /// What `willSave` said of the save to come.
     pub(crate) saves_automatically: bool,
-    /// Git has checked out another text, which the editor has yet to load.
-    pub(crate) awaits_reload: bool,
+    pub(crate) reload: Reload,
     pub(crate) interest: Interest,
     /// The baseline that the client was last told of.
     pub(crate) announced: Option<BaselineReport>,

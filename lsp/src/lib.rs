@@ -1,5 +1,6 @@
 //! The language server: the only crate that knows the protocol. It knows nothing of how a report is made.
 
+mod abilities;
 mod analysis;
 mod backend;
 mod baseline;
@@ -8,6 +9,7 @@ mod document;
 mod handlers;
 mod markdown;
 mod progress;
+mod reload;
 mod setup;
 mod state;
 mod text;

@@ -6,7 +6,7 @@ use pathlens_workspace::{Analyzer, Error, Settings, Snapshot, workspace_root};
 use serde_json::Value;
 use tower_lsp::lsp_types::MessageType;
 
-use crate::handlers::initialize::Abilities;
+use crate::abilities::Abilities;
 use crate::state::Server;
 
 /// The one setting that is the server's own.

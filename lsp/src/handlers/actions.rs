@@ -5,8 +5,8 @@ use std::sync::Arc;
 use pathlens_workspace::{BEHAVIOR_CHANGED, FunctionReport, Location};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
-    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, NumberOrString,
-    Position, TextDocumentIdentifier, TextDocumentPositionParams, Url,
+    CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, Command,
+    NumberOrString, Position, TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
 use super::{REQUEST_FAILED, commands, error, notes, suites, test_edit};
@@ -50,7 +50,15 @@ pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Re
             );
         }
     }
-    Ok(actions.into_iter().map(Into::into).collect())
+    let abilities = server.setup().abilities;
+    let offer = |action: CodeAction| match action {
+        _ if abilities.reads_actions => Some(action.into()),
+        CodeAction { edit: None, command, title, .. } => Some(Command { title, ..command? }.into()),
+        CodeAction { edit: Some(edit), title, .. } => {
+            abilities.applies_edits.then(|| commands::apply_edit(title, &edit).into())
+        }
+    };
+    Ok(actions.into_iter().filter_map(offer).collect())
 }
 
 /// A quick fix for each change of behavior that is shown on these lines.

@@ -19,7 +19,9 @@ const EXPLORE_FURTHER: &str = "pathlens.exploreFurther";
 const EXPLAIN: &str = "pathlens.explain";
 const CHOOSE_PATH: &str = "pathlens.choosePath";
 const GENERATE_TEST: &str = "pathlens.generateTest";
-pub(super) const ALL: [&str; 11] = [
+const APPLY_EDIT: &str = "pathlens.applyEdit";
+pub(super) const ALL: [&str; 12] = [
+    APPLY_EDIT,
     suites::GENERATE,
     suites::UPDATE,
     CHOOSE_PATH,
@@ -71,6 +73,11 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
             suites::update(server, uri, Scope::Function(name)).await?;
         }
         suites::UPDATE => suites::update(server, arguments::<(Url,)>(params)?.0, Scope::Tested).await?,
+        APPLY_EDIT => {
+            let (edit,) = arguments(params)?;
+            path_test::require_edits(server)?;
+            path_test::apply(server, None, edit);
+        }
         SHOW_TEST => {
             params.arguments.resize(2, Value::Null);
             let (uri, line) = arguments(params)?;
@@ -100,6 +107,11 @@ pub(super) fn explore_further(uri: &Url, function: &str) -> Command {
 pub(super) fn show_test(uri: &Url, edit: &WorkspaceEdit) -> Command {
     let arguments = vec![json!(uri), json!(path_test::first_test_line(edit))];
     Command::new("Show the test".to_owned(), SHOW_TEST.to_owned(), Some(arguments))
+}
+
+/// A code action's edit, for a client that takes only commands.
+pub(super) fn apply_edit(title: String, edit: &WorkspaceEdit) -> Command {
+    Command::new(title, APPLY_EDIT.to_owned(), Some(vec![json!(edit)]))
 }
 
 pub(super) fn explain(message: &str) -> Command {

@@ -37,7 +37,7 @@ fn send(server: &Server, document: &Document) {
     let params = PublishDiagnosticsParams::new(
         document.uri.clone(),
         document.published.clone(),
-        Some(document.version),
+        server.setup().abilities.reads_diagnostic_versions.then_some(document.version),
     );
     server.output.notify::<PublishDiagnostics>(params);
 }
@@ -102,7 +102,11 @@ fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
     all.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.range.end, diagnostic.severity));
     // While a run is under way, its results and those of the last one may tell of the same fault.
     all.dedup_by(|one, other| one.range == other.range && one.code == other.code && one.data == other.data);
-    all.iter_mut().for_each(|diagnostic| diagnostic.data = None);
+    let reads_related_places = server.setup().abilities.reads_related_places;
+    for diagnostic in &mut all {
+        diagnostic.data = None;
+        diagnostic.related_information.take_if(|_| !reads_related_places);
+    }
     all
 }
 

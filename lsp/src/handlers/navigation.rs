@@ -7,6 +7,7 @@ use tower_lsp::lsp_types::{
     TextDocumentPositionParams, Url,
 };
 
+use crate::abilities::Abilities;
 use crate::document::Document;
 use crate::state::Server;
 
@@ -14,8 +15,9 @@ pub(crate) fn outline(server: &Server, uri: &Url) -> Result<Option<DocumentSymbo
     let mut state = server.state();
     let document = &*state.document(uri)?;
     let Some(survey) = &document.survey else { return Ok(None) };
-    let symbols = survey.declarations.iter().map(|declaration| symbol(document, declaration));
-    Ok(Some(if server.setup().abilities.nests_symbols {
+    let abilities = server.setup().abilities;
+    let symbols = survey.declarations.iter().map(|declaration| symbol(document, declaration, &abilities));
+    Ok(Some(if abilities.nests_symbols {
         DocumentSymbolResponse::Nested(symbols.collect())
     } else {
         DocumentSymbolResponse::Flat(symbols.map(|symbol| flattened(uri, symbol)).collect())
@@ -36,13 +38,14 @@ pub(crate) fn definition(
 }
 
 #[allow(deprecated, reason = "the struct has no default for its deprecated field")]
-fn symbol(document: &Document, declaration: &Declaration) -> DocumentSymbol {
+fn symbol(document: &Document, declaration: &Declaration, abilities: &Abilities) -> DocumentSymbol {
     DocumentSymbol {
         name: declaration.name.clone(),
         detail: Some(declaration.detail.clone()).filter(|detail| !detail.is_empty()),
         kind: match declaration.kind {
             DeclarationKind::Function => SymbolKind::FUNCTION,
-            DeclarationKind::Record => SymbolKind::STRUCT,
+            DeclarationKind::Record if abilities.knows_structs => SymbolKind::STRUCT,
+            DeclarationKind::Record => SymbolKind::CLASS,
             DeclarationKind::Field => SymbolKind::FIELD,
             DeclarationKind::Constant => SymbolKind::CONSTANT,
             DeclarationKind::Variable => SymbolKind::VARIABLE,
@@ -52,7 +55,7 @@ fn symbol(document: &Document, declaration: &Declaration) -> DocumentSymbol {
         deprecated: None,
         range: document.surveyed_range(declaration.span),
         selection_range: document.surveyed_range(declaration.name_span),
-        children: Some(declaration.parts.iter().map(|part| symbol(document, part)).collect()),
+        children: Some(declaration.parts.iter().map(|part| symbol(document, part, abilities)).collect()),
     }
 }
 

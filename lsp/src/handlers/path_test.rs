@@ -15,29 +15,30 @@ const TEST_MARK: &str = "/* pathlens: function ";
 
 pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &str) -> Result<()> {
     let refuse = |reason: String| error(REQUEST_FAILED, format!("no test: {reason}"));
-    if !server.setup().abilities.applies_edits {
-        return Err(refuse(
-            "this editor takes no edits from a command; use \"Generate test here\"".to_owned(),
-        ));
-    }
+    require_edits(server)?;
     let function = settled_function(server, uri, name).await?.value;
     let (subject, replay) = (choice::subject(&function, id)?, CancelOnDrop::default());
     let (analyzer, canceled) = (server.setup().analyzer.clone(), replay.0.clone());
     let found = tokio::task::spawn_blocking(move || analyzer.test_of(&function, subject, &canceled)).await;
     let test = found.map_err(|_| Error::internal_error())?.map_err(|reason| refuse(reason.to_string()))?;
     let (file, edit) = test_edit::add(server, uri, &test).map_err(refuse)?;
-    apply(server, file, edit);
+    apply(server, Some(file), edit);
     Ok(())
 }
 
-/// Has the client apply an edit to a test file, and show the file.
-pub(super) fn apply(server: &Arc<Server>, file: Url, edit: WorkspaceEdit) {
+pub(super) fn require_edits(server: &Server) -> Result<()> {
+    let refusal = "no test: this editor takes no edits from a command; use \"Generate test here\"";
+    if server.setup().abilities.applies_edits { Ok(()) } else { Err(error(REQUEST_FAILED, refusal)) }
+}
+
+/// Has the client apply an edit, and then show the test file if there is one.
+pub(super) fn apply(server: &Arc<Server>, file: Option<Url>, edit: WorkspaceEdit) {
     let (server, line) = (server.clone(), first_test_line(&edit));
     server.runtime.clone().spawn(async move {
         let failure = match server.client.apply_edit(edit).await {
-            Ok(answer) if answer.applied => {
-                commands::open_test(&server, file, line).err().map(|it| it.message.into())
-            }
+            Ok(answer) if answer.applied => file
+                .and_then(|file| commands::open_test(&server, file, line).err())
+                .map(|it| it.message.into()),
             Ok(answer) => {
                 Some(answer.failure_reason.unwrap_or_else(|| "the editor refused the edit".to_owned()))
             }

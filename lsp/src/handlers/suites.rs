@@ -39,6 +39,7 @@ pub(super) fn offered(server: &Server, uri: &Url, function: &str) -> Vec<CodeAct
 
 /// Sends the edit, and shows every expectation that it changes.
 pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Result<()> {
+    path_test::require_edits(server)?;
     let (source, snapshot) = {
         let mut state = server.state();
         let document = state.document(&uri)?;
@@ -63,7 +64,7 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
     let ((file, edit), update) =
         made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {reason}")))?;
     if !update.edits.is_empty() {
-        path_test::apply(server, file, edit);
+        path_test::apply(server, Some(file), edit);
     }
     let level = if update.changes.is_empty() && update.obstacle.is_none() {
         MessageType::INFO

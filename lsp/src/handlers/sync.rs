@@ -15,7 +15,7 @@ use super::{diagnostics, file_path};
 use crate::document::Document;
 use crate::state::Server;
 use crate::text::Text;
-use crate::{analysis, disk};
+use crate::{analysis, disk, reload};
 
 const WATCHED: [&str; 4] =
     ["**/*.{c,h,mini}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
@@ -44,7 +44,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         survey: None,
         saved: SavedText::now(&item.text),
         saves_automatically: false,
-        awaits_reload: false,
+        reload: Default::default(),
         interest: Default::default(),
         announced: None,
         jobs,
@@ -75,7 +75,7 @@ pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) 
             document.version = params.text_document.version;
             document.take_survey();
             diagnostics::publish_if_changed(server, document);
-            analysis::take_reload(server, &mut state, &params.text_document.uri);
+            reload::take(server, &mut state, &params.text_document.uri);
         }
         Err(error) => {
             server.output.show(MessageType::WARNING, &format!("an edit is ignored: {}", error.message))
@@ -99,6 +99,9 @@ pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
             }
             let is_automatic = std::mem::take(&mut document.saves_automatically);
             let has_edits = SavedText::now(&document.text.contents()).text != document.saved.text;
+            if std::mem::take(&mut document.reload.has_happened) && !has_edits {
+                return state.baseline.note_late_word_of_save(is_automatic);
+            }
             state.baseline.note_save(is_automatic, has_edits);
             if has_edits || !is_automatic {
                 analysis::request(server, &mut state, &params.text_document.uri);

@@ -11,7 +11,7 @@ use tower_lsp::lsp_types::{
 };
 
 use super::file_path;
-use super::initialize::Abilities;
+use crate::abilities::Abilities;
 use crate::state::Server;
 use crate::text::Text;
 
@@ -85,10 +85,13 @@ impl TestFile {
         let text = Text::new(self.text.as_deref().unwrap_or_default());
         let edits =
             replacements.into_iter().map(|(bytes, new_text)| TextEdit { range: text.range(bytes), new_text });
-        if self.text.is_some() && !abilities.versioned_edits {
+        // A client that knows no file operations may still open a new buffer for an edit.
+        let is_plain =
+            if self.text.is_some() { !abilities.versioned_edits } else { abilities.creates_files.is_none() };
+        if is_plain {
             return Ok(WorkspaceEdit::new([(self.uri.clone(), edits.collect())].into()));
         }
-        if self.text.is_none() && !abilities.creates_files {
+        if self.text.is_none() && abilities.creates_files == Some(false) {
             return Err(format!(
                 "this editor cannot create files; create an empty {} first",
                 self.path.display()

@@ -1,7 +1,7 @@
 //! Checks on what the client sends, so that a malformed message is answered with its cause.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Id, Request, Response};
 use tower_lsp::lsp_types::notification::{
     DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument, Notification,
@@ -9,6 +9,9 @@ use tower_lsp::lsp_types::notification::{
 
 use super::frames::Frame;
 use crate::handlers::error;
+
+const USED_IN_INITIALIZE: [&str; 5] =
+    ["processId", "rootUri", "workspaceFolders", "initializationOptions", "capabilities"];
 
 pub(super) enum Message {
     Request(Request),
@@ -36,6 +39,11 @@ pub(super) fn parse(frame: Frame) -> Message {
     {
         message.remove("params");
     }
+    if message.get("method").is_some_and(|name| name == "initialize")
+        && let Some(Value::Object(params)) = message.get_mut("params")
+    {
+        shield_unknown_values(params);
+    }
     let id = message.get("id").and_then(|id| Id::deserialize(id).ok()).unwrap_or_default();
     let invalid = |id, cause: &dyn std::fmt::Display| {
         malformed(id, error(ErrorCode::InvalidRequest, format!("invalid message: {cause}")))
@@ -51,6 +59,15 @@ pub(super) fn parse(frame: Frame) -> Message {
                 .map_or_else(|cause| invalid(Id::Null, &cause), Message::Response)
         }
         _ => invalid(id, &"`method` must be a string"),
+    }
+}
+
+/// The protocol's enumerations may grow, but lsp-types refuses a value that it does not know. So it gets only the
+/// parameters that are used, and the capabilities where it leaves them as JSON.
+fn shield_unknown_values(params: &mut Map<String, Value>) {
+    params.retain(|name, _| USED_IN_INITIALIZE.contains(&name.as_str()));
+    if let Some(capabilities) = params.get_mut("capabilities").filter(|it| it.is_object()) {
+        *capabilities = json!({"experimental": capabilities.take()});
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) use output::Output;
 use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
-use tower_lsp::jsonrpc::{ErrorCode, Id, Request, Response};
+use tower_lsp::jsonrpc::{Error, ErrorCode, Id, Request, Response};
 use tower_lsp::lsp_types::MessageType;
 use tower_lsp::{ClientSocket, LspService};
 use tower_service::Service;
@@ -128,7 +128,10 @@ fn answer(
     let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
     LARGE_RESULT.scope(Cell::new(None), async move {
         let response = match handled.await {
-            Ok(response) => response.ok().flatten(),
+            // tower-lsp has no answer for an unknown `$/` request, though the protocol asks for one.
+            Ok(response) => {
+                response.ok().flatten().or(id.map(|id| Response::from_error(id, Error::method_not_found())))
+            }
             Err(_) => {
                 id.map(|id| Response::from_error(id, error(ErrorCode::InternalError, "internal error")))
             }

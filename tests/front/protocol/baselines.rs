@@ -142,3 +142,24 @@ fn a_branch_switch_is_no_edit_and_a_commit_clears_nothing() {
     editor.client.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
     assert_eq!(all(editor.report("a.c")), ["1 kept", "1 kept", "1 invalid"]);
 }
+
+#[test]
+fn a_buffer_that_is_loaded_again_counts_as_saved() {
+    let source = "int f(int x) { return x; }\nint g(void) { return 1; }\n";
+    let has_fault = |editor: &mut Editor| marks(editor, "a.c").contains(&"1: division-by-zero".to_owned());
+    for baseline in ["previous", "HEAD"] {
+        let mut editor = in_repository(&[("a.c", source)], baseline);
+        editor.revise("a.c", "return x", "return x / (x - x)");
+        for (step, is_faulty) in [("stash", false), ("stash pop", true), ("checkout .", false)] {
+            editor.project.git(step);
+            editor.reload("a.c");
+            assert_eq!(has_fault(&mut editor), is_faulty, "after {step}, against {baseline}");
+        }
+        editor.project.replace("a.c", "return x", "return x / (x - x)");
+        editor.reload("a.c");
+        assert!(has_fault(&mut editor));
+        let report = editor.revise("a.c", "return 1", "return 2");
+        let verdicts = ["f", "g"].map(|name| function(&report, name)["behavior"]["verdict"] == "differs");
+        assert_eq!(verdicts, [baseline == "HEAD", true]);
+    }
+}

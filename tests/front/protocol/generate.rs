@@ -95,7 +95,7 @@ fn a_file_that_cannot_be_read_is_left_alone() {
 #[test]
 fn a_client_that_resolves_gets_its_edit_late() {
     let capabilities = json!({
-        "textDocument": {"codeAction": {"resolveSupport": {"properties": ["edit"]}}},
+        "textDocument": {"codeAction": {"dataSupport": true, "resolveSupport": {"properties": ["edit"]}}},
         "workspace": {"workspaceEdit": {"documentChanges": true, "resourceOperations": ["create"]}},
         "window": {"showDocument": {"support": true}},
     });

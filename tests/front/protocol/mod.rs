@@ -1,5 +1,6 @@
 //! `pathlens lsp`.
 
+mod abilities;
 mod baselines;
 mod choice;
 mod firmware;

@@ -14,7 +14,7 @@ pub(crate) struct Editor {
 }
 
 impl Editor {
-    /// A client with no optional ability.
+    /// A client that takes no request from the server.
     pub(crate) fn new(files: &[(&str, &str)]) -> Self {
         Self::with(files, json!({}), json!({"timeout": NO_HURRY}))
     }
@@ -24,7 +24,18 @@ impl Editor {
         Self::of(Client::start(&project.path("")), project, capabilities, options)
     }
 
-    pub(crate) fn of(client: Client, project: Project, capabilities: Value, options: Value) -> Self {
+    /// `capabilities` are added to those that every editor has.
+    pub(crate) fn of(client: Client, project: Project, mut capabilities: Value, options: Value) -> Self {
+        let kinds = json!({"codeActionKind": {"valueSet": ["quickfix", "refactor"]}});
+        capabilities["textDocument"]["codeAction"]["codeActionLiteralSupport"] = kinds;
+        capabilities["textDocument"]["publishDiagnostics"] =
+            json!({"relatedInformation": true, "versionSupport": true});
+        capabilities["textDocument"]["hover"]["contentFormat"] = json!(["markdown"]);
+        capabilities["workspace"]["workspaceEdit"]["resourceOperations"] = json!(["create"]);
+        Self::with_only(client, project, capabilities, options)
+    }
+
+    pub(crate) fn with_only(client: Client, project: Project, capabilities: Value, options: Value) -> Self {
         let mut editor = Self { client, project, buffers: HashMap::new() };
         let params = json!({"rootUri": editor.uri(""), "capabilities": capabilities, "initializationOptions": options});
         editor.client.request("initialize", params).unwrap();
@@ -72,6 +83,11 @@ impl Editor {
                 json!({"start": {"line": line, "character": 0}, "end": {"line": line + 1, "character": 0}});
             self.change(name, &range, new);
         }
+    }
+
+    /// Loads the file's text, as an editor does after another program has written it.
+    pub(crate) fn reload(&mut self, name: &str) {
+        self.change(name, &self.range(name, self.buffer(name)), &self.project.read(name));
     }
 
     pub(crate) fn save(&mut self, name: &str) {
