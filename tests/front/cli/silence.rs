@@ -152,6 +152,21 @@ fn a_new_flag_that_is_not_followed_is_told() {
 }
 
 #[test]
+fn an_edit_to_a_header_that_no_source_compiles_is_told() {
+    let header = "#ifndef H\n#define H\n#ifdef BODY\nint body(void) { return 1; }\n#endif\n#ifdef DOS\n#define N 2\n#endif\n#endif\n";
+    let project = committed(&[
+        ("h.h", header),
+        ("a.c", "#include \"h.h\"\n#include \"h.h\"\n"),
+        ("b.c", "#define BODY\n#include \"h.h\"\n"),
+    ]);
+    project.replace("h.h", "1", "9");
+    tells(&project, "--git HEAD", &["body differs"], 1);
+    project.commit();
+    project.replace("h.h", "2", "9");
+    tells(&project, "--git HEAD", &["not compiled…h.h:"], 1);
+}
+
+#[test]
 fn removing_code_that_is_not_compiled_is_told() {
     let version = |extra: &str| format!("int f(int x) {{\n{extra}    return x;\n}}\n");
     let project =

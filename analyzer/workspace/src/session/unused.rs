@@ -6,9 +6,14 @@ use pathlens_ir::{Definition, Name, Program, SymbolRef};
 use rustc_hash::FxHashSet;
 
 use super::baselines::Task;
+use super::inactive::edited_headers;
+use crate::describe::not_compiled;
 use crate::files::identity;
 use crate::report::NOT_JUDGED;
 use crate::{Analyzer, FileReport, Location, Problem};
+
+/// Stands in a [`Key`] for the edited code of a header that an `#if` leaves out. Another source may compile it.
+const LEFT_OUT: &str = "#if";
 
 /// A definition, whichever source it is compiled in.
 pub(crate) type Key = (PathBuf, Name);
@@ -65,7 +70,21 @@ impl Edits {
             }
         };
         let unused = new.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(is_unused).map(edit);
-        Self { unused: unused.collect(), judged: used.iter().map(|at| key(new, *at)).collect() }
+        let mut edits =
+            Self { unused: unused.collect(), judged: used.iter().map(|at| key(new, *at)).collect() };
+        for (header, uncompiled) in edited_headers(old.main(), new.main()) {
+            let key = (identity(&new.main().files[header].path), LEFT_OUT.into());
+            match uncompiled.map(|span| Location::in_unit(new, 0, span)) {
+                Some(location) => edits.unused.push(UnusedEdit {
+                    key,
+                    is_part_of_the_file: false,
+                    is_function: false,
+                    location,
+                }),
+                None => drop(edits.judged.insert(key)),
+            }
+        }
+        edits
     }
 }
 
@@ -84,8 +103,11 @@ pub(crate) fn add_unused(
         report.functions.extend(more.functions);
     }
     report.warnings.extend(edits.into_iter().map(|UnusedEdit { key: (_, name), location, .. }| Problem {
+        message: match &*name {
+            LEFT_OUT => not_compiled(&location),
+            _ => format!("{NOT_JUDGED}: `{name}` was edited, and no function that was compared uses it"),
+        },
         location: Some(location),
-        message: format!("{NOT_JUDGED}: `{name}` was edited, and no function that was compared uses it"),
     }));
 }
 
