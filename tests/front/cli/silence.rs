@@ -167,6 +167,42 @@ fn an_edit_to_a_header_that_no_source_compiles_is_told() {
 }
 
 #[test]
+fn a_call_in_unsupported_code_still_leads_to_the_edit() {
+    let project =
+        committed(&[("a.c", "int g(_Complex double z) { return 1; }\nint f(double x) { return g(x); }\n")]);
+    project.replace("a.c", "1", "2");
+    tells(&project, "--git HEAD", &["g ", "f unknown"], 1);
+}
+
+#[test]
+fn a_proof_does_not_hide_an_edit_beside_it_that_is_not_compiled() {
+    let project =
+        committed(&[("a.c", "int f(int x) {\n#ifdef BIG\n    x *= 2;\n#endif\n    return x;\n}\n")]);
+    project.replace("a.c", "2", "3");
+    project.replace("a.c", "return x", "return x | 0");
+    tells(&project, "--git HEAD", &["f same", "not compiled"], 1);
+}
+
+#[test]
+fn a_deleted_header_and_a_moved_link_are_told() {
+    let project =
+        Project::new(&[("x.h", "#define N 1\n"), ("y.h", "#define N 2\n"), ("a.c", "#include \"n.h\"\n")]);
+    let link = |target, name| std::os::unix::fs::symlink(target, project.path(name)).unwrap();
+    link("x.h", "n.h");
+    link("a.c", "b.c");
+    project.commit();
+    fs::remove_file(project.path("b.c")).unwrap();
+    project.git("-c core.symlinks=false checkout b.c");
+    tells(&project, "--git HEAD", &[], 0);
+    fs::remove_file(project.path("n.h")).unwrap();
+    link("y.h", "n.h");
+    tells(&project, "--git HEAD", &["behavior unknown: n.h…leads elsewhere"], 1);
+    project.commit();
+    fs::remove_file(project.path("y.h")).unwrap();
+    tells(&project, "--git HEAD", &["…n.h"], 0);
+}
+
+#[test]
 fn removing_code_that_is_not_compiled_is_told() {
     let version = |extra: &str| format!("int f(int x) {{\n{extra}    return x;\n}}\n");
     let project =

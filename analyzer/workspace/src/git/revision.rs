@@ -11,7 +11,7 @@ use super::GitError;
 use super::checkout::conversions;
 use super::command::{output, path, records};
 use super::repository::{Repository, commit, root_of};
-use crate::files::{Decoded, identity, is_source};
+use crate::files::{Decoded, identity, is_analyzed, is_source, read_bytes};
 use crate::snapshot::locked;
 
 const LONGEST_CHAIN_OF_LINKS: usize = 8;
@@ -23,7 +23,7 @@ pub struct Revision {
     /// As the user gave it.
     pub(crate) name: String,
     pub(crate) commit: String,
-    /// The submodules that have moved from a commit which cannot be read, each with the reason.
+    /// Links that lead elsewhere now, and submodules that have left a commit which cannot be read, each with the reason.
     pub(crate) gaps: Vec<(PathBuf, String)>,
     /// The outermost comes first.
     repositories: Vec<Repository>,
@@ -135,7 +135,7 @@ impl Revision {
     fn list(&mut self, root: &Path, commit: &str) -> Result<(), GitError> {
         let (tree, repository) =
             (output(root, &["ls-tree", "-r", "-z", "--full-tree", commit])?, self.repositories.len());
-        let (mut files, mut submodules) = (vec![], vec![]);
+        let (mut files, mut links, mut submodules) = (vec![], vec![], vec![]);
         for record in records(&tree) {
             let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
             let (fields, file) = (String::from_utf8_lossy(&record[..tab]), &record[tab + 1..]);
@@ -144,12 +144,14 @@ impl Revision {
                     let entry = Entry { repository, id: id.to_owned(), is_link: mode == "120000" };
                     self.entries.insert(root.join(path(file)), entry);
                     files.push(file);
+                    links.extend((mode == "120000").then(|| root.join(path(file))));
                 }
                 [_, _, id] => submodules.push((path(file), id.to_owned())),
                 _ => {}
             }
         }
         self.repositories.push(Repository::new(root.to_owned(), conversions(root, files.into_iter())?));
+        links.into_iter().for_each(|link| self.look_at_link(link));
         let ignored = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         self.foreign.extend(records(&output(root, &ignored)?).map(|file| root.join(path(file))));
         for record in records(&output(root, &["ls-files", "-z", "-t", "--cached"])?) {
@@ -158,6 +160,19 @@ impl Revision {
             self.tracked.insert(root.join(path(file)));
         }
         submodules.into_iter().try_for_each(|(folder, id)| self.list_submodule(root, &folder, &id))
+    }
+
+    fn look_at_link(&mut self, link: PathBuf) {
+        let Some(entry) = self.entries.get_mut(&link) else { return };
+        let Ok(target) = self.repositories[entry.repository].blob(&entry.id) else { return };
+        match link.read_link() {
+            Ok(now) if now != path(&target) && (is_analyzed(&link) || link.is_dir()) => {
+                self.gaps.push((link, "it is a link, and now leads elsewhere".into()));
+            }
+            Ok(_) => {}
+            // With `core.symlinks` off, a link is checked out as a file that holds its target.
+            Err(_) => entry.is_link = !read_bytes(&link).is_ok_and(|bytes| *bytes == *target),
+        }
     }
 
     fn list_submodule(&mut self, parent: &Path, folder: &Path, id: &str) -> Result<(), GitError> {

@@ -9,7 +9,7 @@ use pathlens_ir::{Definition, Name, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::doubts::{Doubt, has_same_text, written};
-use super::outline::{extent, has_errors, has_errors_in_any_unit};
+use super::outline::{extent, has_errors, has_errors_in_any_unit, words_in};
 use crate::link::{Linked, Unseen};
 use crate::stowed::{Stowed, StowedFindings};
 
@@ -344,7 +344,5 @@ fn is_missing(program: &Program, at: SymbolRef) -> bool {
 /// Every word in the user's files.
 fn words(program: &Program) -> FxHashSet<&str> {
     let texts = program.main().files.iter().filter(|file| !file.is_system).map(|file| &*file.text);
-    texts
-        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '$')))
-        .collect()
+    texts.flat_map(words_in).collect()
 }

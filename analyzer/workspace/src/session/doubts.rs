@@ -1,12 +1,13 @@
 //! Edits that a comparison cannot see. Each makes a verdict `unknown`, so that none passes in silence.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, Program, SymbolRef};
+use pathlens_ir::{Definition, Name, Program, SymbolRef, Terminator};
 
 use super::baselines::Baseline;
 use super::inactive::{removes_uncompiled_code, uncompiled_edits};
-use super::outline::extent;
+use super::outline::{extent, words_in};
 use crate::files::{identity, is_same_text, spelled_from};
 use crate::link::{MOST_COMPILED, Unseen};
 use crate::report::{NEW_FUNCTION, NOT_COMPILED, NOT_JUDGED};
@@ -34,7 +35,10 @@ impl Doubt {
         let broken = new.broken.intersection(&old.broken).find(is_edited);
         let broken =
             broken.map(|name| Self::new(&format!("`{}` was edited, and does not compile", written(name))));
-        unseen_edit(old, new).or(broken).or_else(|| uncompiled_edit(old, new))
+        unseen_edit(old, new)
+            .or(broken)
+            .or_else(|| uncompiled_edit(old, new))
+            .or_else(|| hidden_use(old, new))
     }
 
     pub(super) fn cast_on(&self, report: &mut FunctionReport) {
@@ -114,6 +118,28 @@ fn unlinked_edit(name: &Name, old: &Baseline, new: &Baseline) -> Option<String> 
     }
     (before?.digest? != after?.digest?)
         .then(|| format!("the change may reach `{name}`, which is not followed, since {why}"))
+}
+
+/// Code that cannot be lowered refers to nothing, so only its text tells what it uses.
+fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
+    if old.fingerprint != new.fingerprint || Arc::ptr_eq(&old.program, &new.program) {
+        return None;
+    }
+    let is_partial = |at: &SymbolRef| {
+        new.program.function(*at).is_none_or(|function| {
+            function.blocks.iter().any(|block| matches!(block.terminator.0, Terminator::Unsupported(_)))
+        })
+    };
+    let is_edited = |word: &&str| {
+        let [before, after] = [old, new].map(|it| it.program.find(word).map(|at| it.program.fingerprint(at)));
+        before != after || old.unseen.edited.contains_key(*word)
+    };
+    let partial = new.program.closure(new.function).into_iter().filter(is_partial);
+    let name = partial
+        .filter_map(|at| text_of(&new.program, new.program.key(at)))
+        .flat_map(words_in)
+        .find(is_edited)?;
+    Some(Doubt::new(&format!("the change reaches `{name}`, which it names in code that cannot be run")))
 }
 
 fn uncompiled_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {

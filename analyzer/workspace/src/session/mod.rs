@@ -186,8 +186,16 @@ impl Session {
         old_errors.iter_mut().filter(|_| is_in_place).for_each(|error| error.message += " (in the baseline)");
         old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
         outline.errors.splice(0..0, old_errors);
-        let is_in_a_function =
-            |edit: &Location| outline.functions.iter().any(|(_, it)| it.bytes.contains(&edit.bytes.start));
+        // A function with no other edit has it as its verdict.
+        let is_compared = |name: &String| {
+            tasks.iter().any(|task| matches!(task, Task::Changed { new, .. } if **new.name() == **name))
+        };
+        let is_in_a_function = |edit: &Location| {
+            outline
+                .functions
+                .iter()
+                .any(|(name, it)| it.bytes.contains(&edit.bytes.start) && !is_compared(name))
+        };
         let uncompiled = inactive::uncompiled_edits(old.main(), new.main(), None)
             .into_iter()
             .map(|span| Location::in_unit(new, 0, span));

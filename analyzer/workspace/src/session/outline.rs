@@ -74,3 +74,7 @@ pub(super) fn has_errors(program: &Program) -> bool {
 pub(super) fn has_errors_in_any_unit(program: &Program) -> bool {
     program.units().iter().flat_map(|unit| &unit.problems).any(|problem| problem.is_error)
 }
+
+pub(super) fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && !matches!(letter, '_' | '$'))
+}

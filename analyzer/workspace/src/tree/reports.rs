@@ -106,6 +106,7 @@ impl TreeDiff<'_> {
             .files
             .extend(after.program.main().files.iter().filter(|it| !it.is_system).map(|it| it.path.clone()));
         let is_untouched = before.has_same_texts(&after);
+        let has_more_problems = after.program.main().problems.len() > before.program.main().problems.len();
         let (mut report, edits) = analyzer.session(&path).diff(before, after);
         covered.definitions.extend(edits.judged);
         report.change = match (&file.old, &file.new) {
@@ -117,8 +118,8 @@ impl TreeDiff<'_> {
         if file.is_named && file.old.is_none() {
             report.warnings.push(lacking(&path, &self.past));
         }
-        let is_news =
-            file.is_named || report.change.is_some() || (!report.errors.is_empty() && !is_untouched);
+        let has_problems = !report.errors.is_empty() || has_more_problems;
+        let is_news = file.is_named || report.change.is_some() || (has_problems && !is_untouched);
         Compared { report, unused: edits.unused, is_news }
     }
 
