@@ -1,0 +1,151 @@
+//! Who can get at each global. Only its own unit can name a private one, so units are worked out apart, on demand.
+
+use std::collections::BTreeSet;
+use std::ops::BitOr;
+use std::sync::OnceLock;
+
+use pathlens_ir::{Definition, Program, SymbolId, SymbolRef, Terminator};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::body::{Summary, summarize};
+
+/// The facts about one program. Threads may share it.
+pub struct Flow<'a> {
+    program: &'a Program,
+    units: Vec<OnceLock<UnitFlow>>,
+}
+
+/// What some code may do to an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Touch {
+    /// Whether it may look at it.
+    pub reads: bool,
+    /// Whether it may change it.
+    pub writes: bool,
+}
+
+impl Touch {
+    /// Reads and writes.
+    pub const ALL: Self = Self { reads: true, writes: true };
+}
+
+impl BitOr for Touch {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self { reads: self.reads || other.reads, writes: self.writes || other.writes }
+    }
+}
+
+#[derive(Default)]
+struct UnitFlow {
+    bodies: FxHashMap<SymbolId, Summary>,
+    escaped: BTreeSet<SymbolId>,
+    /// The sum of the bodies that code elsewhere can get to run.
+    callable: Summary,
+}
+
+impl<'a> Flow<'a> {
+    /// Does no work yet.
+    pub fn new(program: &'a Program) -> Self {
+        Self { program, units: program.units().iter().map(|_| OnceLock::new()).collect() }
+    }
+
+    /// Whether code that does not name a function or a global in its own unit may get at it.
+    pub fn is_exposed(&self, at: SymbolRef) -> bool {
+        self.program.symbol(at).is_public || self.has_escaped(at)
+    }
+
+    /// Whether its own unit stores, returns or hands on a symbol's address.
+    pub fn has_escaped(&self, at: SymbolRef) -> bool {
+        self.unit(at).escaped.contains(&at.id)
+    }
+
+    /// Whether any later code may read what was last written to a global.
+    pub fn is_live(&self, data: SymbolRef) -> bool {
+        self.is_exposed(data) || self.unit(data).bodies.values().any(|body| body.inherits.contains(&data.id))
+    }
+
+    /// The functions of its own unit that read or write a global themselves.
+    pub fn users(&self, data: SymbolRef) -> impl Iterator<Item = SymbolRef> {
+        let bodies = self.unit(data).bodies.iter();
+        let users = bodies.filter(move |(_, body)| body.touch(data.id) != Touch::default());
+        users.map(move |(id, _)| SymbolRef { id: *id, ..data })
+    }
+
+    /// What a function and all that it reaches do to a global by name.
+    pub fn touch(&self, function: SymbolRef, data: SymbolRef) -> Touch {
+        let mentions = |at: SymbolRef| {
+            let body = self.unit(at).bodies.get(&at.id);
+            let ids = body.into_iter().flat_map(|body| body.reads.iter().chain(&body.writes));
+            let id = ids.copied().find(|id| self.program.resolve(at.unit, *id) == data)?;
+            Some(body?.touch(id))
+        };
+        self.program.closure(function).into_iter().filter_map(mentions).fold(Touch::default(), BitOr::bitor)
+    }
+
+    /// What the functions that the outside can call do to a private global.
+    pub fn touch_by_callbacks(&self, data: SymbolRef) -> Touch {
+        self.unit(data).callable.touch(data.id)
+    }
+
+    fn unit(&self, of: SymbolRef) -> &UnitFlow {
+        self.units[of.unit as usize].get_or_init(|| UnitFlow::new(self.program, of.unit))
+    }
+}
+
+impl Summary {
+    fn touch(&self, id: SymbolId) -> Touch {
+        Touch { reads: self.reads.contains(&id), writes: self.writes.contains(&id) }
+    }
+}
+
+impl UnitFlow {
+    fn new(program: &Program, unit: u32) -> Self {
+        let (own, mut flow) = (&program.units()[unit as usize], Self::default());
+        // The IR lacks some code, which may do anything with the names in it.
+        let mut unseen = FxHashSet::default();
+        for (id, symbol) in own.symbol_ids().zip(&own.symbols) {
+            let span = match &symbol.definition {
+                Definition::Function(function) => {
+                    let body = summarize(program, unit, function);
+                    flow.escaped.extend(&body.escapes);
+                    flow.bodies.insert(id, body);
+                    let mut ends = function.blocks.iter().map(|block| &block.terminator.0);
+                    ends.any(|end| matches!(end, Terminator::Unsupported(_))).then(|| function.source.span())
+                }
+                Definition::Data(data) => {
+                    flow.escaped.extend(data.addresses.iter().map(|address| address.symbol));
+                    None
+                }
+                Definition::Broken { span, .. } => Some(*span),
+                Definition::Missing => None,
+            };
+            let text =
+                span.and_then(|span| own.file(span.file).text.get(span.start as usize..span.end as usize));
+            unseen.extend(
+                text.unwrap_or_default().split(|letter: char| !letter.is_alphanumeric() && letter != '_'),
+            );
+        }
+        let is_unseen =
+            |id: &SymbolId| own.symbol(*id).name.rsplit("::").next().is_some_and(|it| unseen.contains(it));
+        flow.escaped.extend(own.symbol_ids().filter(is_unseen));
+
+        // Nothing calls `main` back.
+        let is_entry = |id: &SymbolId| {
+            let symbol = own.symbol(*id);
+            (symbol.is_public && &*symbol.name != "main") || flow.escaped.contains(id)
+        };
+        let mut pending: Vec<_> = flow.bodies.keys().copied().filter(is_entry).collect();
+        let mut seen: FxHashSet<_> = pending.iter().copied().collect();
+        while let Some(id) = pending.pop() {
+            let Some(body) = flow.bodies.get(&id) else { continue };
+            flow.callable.reads.extend(&body.reads);
+            flow.callable.writes.extend(&body.writes);
+            let next =
+                program.distinct_references(SymbolRef { unit, id }).iter().filter(|at| at.unit == unit);
+            pending.extend(next.map(|at| at.id).filter(|id| seen.insert(*id)));
+        }
+        flow
+    }
+}
