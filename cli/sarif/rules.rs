@@ -45,6 +45,7 @@ fn describe(kind: FaultKind) -> &'static str {
         FaultKind::InvalidFree => "What is freed is not the start of an allocation.",
         FaultKind::UninitializedRead => "A value is read before it is set.",
         FaultKind::MemoryLeak => "The last pointer to an allocation is lost.",
+        FaultKind::OverlappingCopy => "Bytes are copied onto themselves, where only `memmove` may do that.",
         FaultKind::AssertionFailure => "An assertion fails.",
     }
 }

@@ -8,7 +8,7 @@ use super::subject::{C, MINI};
 /// A file is refused, or gives no more than it holds.
 pub fn check(bytes: &[u8]) {
     let Ok(seed) = read_ktest(bytes) else { return };
-    let sizes = seed.0.iter().map(|(_, value)| match value {
+    let sizes = seed.0.iter().map(|given| match &given.value {
         Datum::Text(bytes) => bytes.len() + 8,
         other => panic!("{other:?} is not bytes"),
     });

@@ -64,10 +64,7 @@ fn an_interpreter_of_unknown_code_reaches_every_instruction() {
 fn main_does_not_pass_over_a_constructor() {
     let (report, _) =
         check("int n; int main(void) { return n; } __attribute__((constructor)) void f(void) { n = 1; }");
-    assert!(
-        results(&report, "main").is_empty()
-            && text(&function(&report, "main")["reason"]).contains("constructor")
-    );
+    assert_eq!(results(&report, "main"), ["1"]);
 }
 
 #[test]

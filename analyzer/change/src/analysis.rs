@@ -1,5 +1,6 @@
 //! The two ways in: from scratch, and against a baseline.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -14,6 +15,7 @@ use crate::behavior::judge;
 use crate::classify::classify;
 use crate::faults::compare_faults;
 use crate::ids::{Ids, decisions_hash};
+use crate::outcome::Rulings;
 use crate::partings::partings;
 use crate::projection::Projector;
 use crate::trim::trim;
@@ -160,6 +162,7 @@ pub fn reanalyze(
             functions
         }),
         partings,
+        rulings: OnceCell::new(),
         budget,
         stop,
         cache,
@@ -227,6 +230,8 @@ pub(crate) struct Edit<'a> {
     pub(crate) partings: [Vec<(SymbolRef, BlockId)>; 2],
     /// The same by block, since a number is looked up faster than a name.
     parting_blocks: [FxHashMap<BlockId, Vec<Name>>; 2],
+    /// Set once there is a verdict.
+    pub(crate) rulings: OnceCell<Rulings>,
     pub(crate) budget: &'a Budget,
     pub(crate) stop: &'a Stop,
     pub(crate) cache: &'a Arc<Cache>,

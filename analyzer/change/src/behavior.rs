@@ -1,39 +1,50 @@
 //! The verdict: whether any input gives another outcome than it used to.
 
-use pathlens_explore::{
-    Contrast, Cut, Datum, Exploration, Pair, Relations, Request, Seed, Witness, contrast, replay_both,
-};
-use pathlens_ir::Name;
-use rustc_hash::FxHashSet;
+use pathlens_explore::{Agreement, Contrast, Cut, CutReason, Exploration, Hazard, Premises, Start, Witness};
 
 use crate::analysis::Edit;
 use crate::cause::Explainer;
-use crate::outcome::is_same_outcome;
+use crate::conditions::{Search, conditions};
+use crate::outcome::Rulings;
 use crate::reach::{grown, missed};
 use crate::signature::changed_signature;
-use crate::{Location, Renames, Side};
-
-/// The share of the time that is left which one comparison may take.
-const SHARE: f64 = 0.55;
-/// How many old and new tests that look like witnesses are run on both versions.
-const MOST_SUSPECTS: usize = 24;
+use crate::suspects::{Landings, complexity};
+use crate::trial::Trial;
+use crate::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
+use crate::{Location, Side};
 
 /// What an edit did to a function's outcomes. Cuts are those of the old version, then those of the new.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub enum Behavior {
-    /// Proved, under both versions' assumptions.
-    #[default]
-    Same,
-    /// All of the edit ran, and no input within the bounds shows a difference.
+    /// Proved, apart from the cases in these clauses, of which there may be none.
+    Same(Evidence, Vec<String>),
+    /// All of the edit ran, and no input up to the sizes that cut the search shows a difference.
     SameWithinBounds([Vec<Cut>; 2]),
     /// With the node that best explains it.
     Differs(Box<Witness>, Location),
     /// No input that was tried runs this part of the edit, or takes it both ways.
     NotReached(Location, [Vec<Cut>; 2]),
+    /// The search found no difference before it was cut. Some may lie in the cases of these clauses.
+    NotProved([Vec<Cut>; 2], Vec<String>),
     /// The old declaration, and the new.
     SignatureChanged([String; 2]),
     /// A difference was neither shown nor ruled out.
     Undecided(String),
+}
+
+/// What a proof rests on.
+#[derive(Clone, Copy, Debug)]
+pub enum Evidence {
+    /// The two versions run the same instructions, in step.
+    NoParting,
+    /// Every path that reaches a parting was compared.
+    AllPaths(Agreement),
+}
+
+impl Default for Behavior {
+    fn default() -> Self {
+        Self::Undecided("the versions were not compared".into())
+    }
 }
 
 /// The verdict, and every input that was seen to run clean before and to fault now. `found` is the new
@@ -43,143 +54,123 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Behavior, Vec<Witness>
     if let Some(declarations) = changed_signature(edit.programs, versions) {
         return (Behavior::SignatureChanged(declarations), vec![]);
     }
-    if edit.partings[0].is_empty() {
-        return (Behavior::Same, vec![]);
-    }
-    let (to_new, to_old) = (
-        |name: &str| edit.renames.expression(name).into(),
-        |name: &str| edit.backward.expression(name).into(),
-    );
-    let relations = [
-        joined(&edit.baseline.exploration.relations, &found.relations, &edit.backward),
-        joined(&found.relations, &edit.baseline.exploration.relations, edit.renames),
-    ];
-    let request = |side: Side, seeds| Request {
-        relations: relations[side as usize].clone(),
-        focus: &edit.focus[side as usize],
-        ..edit.request(side, seeds, SHARE)
-    };
-    let pair = |seeds| Pair {
-        old: request(Side::Old, seeds),
-        new: request(Side::New, &[]),
-        to_new: &to_new,
-        to_old: &to_old,
-        partings: &edit.partings[0],
-        aliases_parameters: false,
-        goes_deep: false,
-    };
-    let (suspects, seeds) = (suspects(edit, found), affected_seeds(edit, found));
-    let mut replay = pair(&suspects);
-    (replay.old.stop, replay.new.stop) = (replay.old.stop.with_grace(), replay.new.stop.with_grace());
-    let mut total = Contrast { witnesses: replay_both(&replay), ..Contrast::default() };
-    if total.witnesses.is_empty() {
-        if edit.shard.is_some_and(|(index, _)| index > 0) {
-            return (Behavior::Undecided("the first shard gives the verdict".into()), vec![]);
+    let (mut behavior, mut witnesses, mut rulings) =
+        (Behavior::Same(Evidence::NoParting, vec![]), vec![], Rulings::default());
+    if !edit.partings[0].is_empty() {
+        let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
+        witnesses = trial.replay(&landings.suspects());
+        if witnesses.is_empty() && edit.shard.is_some_and(|(index, _)| index > 0) {
+            behavior = Behavior::Undecided("the first shard gives the verdict".into());
+        } else if witnesses.is_empty() {
+            match compare(&trial, &landings) {
+                Ok(found) => behavior = found,
+                Err(found) => witnesses = found,
+            }
         }
-        total = contrast(&pair(&seeds), edit.cache);
+        let best =
+            witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
+        if let Some(witness) = best {
+            behavior =
+                Behavior::Differs(witness.clone().into(), Explainer::new(edit, &[]).difference(witness));
+        }
+        if !matches!(behavior, Behavior::Same(..)) {
+            rulings.by_path = landings.rulings(&trial, best);
+        }
     }
-    let is_bounded = |total: &Contrast| total.cuts.iter().any(|cuts| !cuts.is_empty());
-    if total.witnesses.is_empty()
-        && is_bounded(&total)
+    rulings.are_all_same = matches!(behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
+    edit.rulings.get_or_init(|| rulings);
+    witnesses.retain(|witness| witness.after.is_err());
+    (with_what_no_run_shows(edit, behavior), witnesses)
+}
+
+fn with_what_no_run_shows(edit: &Edit, behavior: Behavior) -> Behavior {
+    if !matches!(behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_)) {
+        return behavior;
+    }
+    match (changed_attribute(edit).or_else(|| changed_constructor(edit)), behavior, standing_conditions(edit))
+    {
+        (Some(doubt), ..) => Behavior::Undecided(doubt),
+        (None, Behavior::Same(evidence, conditions), more) => {
+            Behavior::Same(evidence, [conditions, more].concat())
+        }
+        (None, Behavior::SameWithinBounds(cuts), conditions) if !conditions.is_empty() => {
+            Behavior::NotProved(cuts, conditions)
+        }
+        (None, behavior, _) => behavior,
+    }
+}
+
+/// Any verdict but a difference, or else the witnesses to one.
+fn compare(trial: &Trial, landings: &Landings) -> Result<Behavior, Vec<Witness>> {
+    let (edit, seeds) = (trial.edit, landings.affected_seeds());
+    let mut premises = Premises::default();
+    let mut total = trial.search(&premises, &seeds, None)?;
+    if total.wants_bytes_split {
+        premises.splits_bytes = true;
+        total = trial.search(&premises, &seeds, None)?;
+    }
+    let from = |start| Premises { start, ..premises.clone() };
+    if trial.has_changed_start() || total.has_own_state {
+        trial.search(&from(Start::StartUp), &[], None)?;
+    }
+    if trial.has_changed_start() {
+        add(&mut total, trial.search(&from(Start::BeforeAnyWrite), &[], None)?);
+    }
+    if total.has_own_state {
+        trial.search(&from(Start::SecondCall), &[], None)?;
+    }
+    if !is_whole(&total)
         && missed(edit, &total.coverage).is_some()
         && let Some(budget) = grown(edit, edit.budget)
     {
-        let mut deeper = Pair { goes_deep: true, ..pair(&[]) };
-        (deeper.old.budget, deeper.new.budget) = (budget.clone(), budget);
-        add(&mut total, contrast(&deeper, edit.cache));
+        add(&mut total, trial.search(&Premises { goes_deep: true, ..premises.clone() }, &[], Some(budget))?);
     }
-    let is_restricted = versions
-        .iter()
-        .any(|version| version.body().is_some_and(|body| body.parameters.iter().any(|it| it.is_restricted)));
-    if total.witnesses.is_empty() && total.may_need_aliases && !is_restricted {
-        add(&mut total, contrast(&Pair { aliases_parameters: true, ..pair(&[]) }, edit.cache));
-    }
-
-    let best =
-        total.witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
-    let behavior = match (best, total.doubts.first()) {
-        (Some(witness), _) => {
-            Behavior::Differs(witness.clone().into(), Explainer::new(edit, &[]).difference(witness))
+    let unreached = if is_whole(&total) { None } else { missed(edit, &total.coverage) };
+    let agreement = total.agreement.filter(|_| unreached.is_none() && has_only_size_cuts(&total));
+    let Some(agreement) = agreement else {
+        if total.writes_inputs {
+            trial.merge_parameters(&premises, |_| true)?;
         }
-        (None, Some(doubt)) => Behavior::Undecided(doubt.clone()),
-        _ if !is_bounded(&total) => Behavior::Same,
-        _ => match missed(edit, &total.coverage) {
-            Some(place) => Behavior::NotReached(place, total.cuts),
-            None => Behavior::SameWithinBounds(total.cuts),
-        },
+        return Ok(match (total.doubts.pop_first(), unreached) {
+            (Some(doubt), _) => Behavior::Undecided(doubt),
+            (None, Some(place)) => Behavior::NotReached(place, total.cuts),
+            (None, None) => Behavior::NotProved(total.cuts, vec![]),
+        });
     };
-    total.witnesses.retain(|witness| witness.after.is_err());
-    (behavior, total.witnesses)
+    let search = Search { trial, premises: &premises, agreement, is_whole: is_whole(&total) };
+    let conditions = if total.is_exposed { conditions(&search)? } else { vec![] };
+    Ok(match (search.is_whole, conditions.is_empty()) {
+        (true, _) => Behavior::Same(Evidence::AllPaths(agreement), conditions),
+        (false, true) => Behavior::SameWithinBounds(total.cuts),
+        (false, false) => Behavior::NotProved(total.cuts, conditions),
+    })
 }
 
-/// The inputs that exploring has already shown to fare differently, in the old version's names: those of the
-/// new faults, and the simplest of the old tests that changed and of the paths that no old test takes.
-fn suspects(edit: &Edit, found: &Exploration) -> Vec<Seed> {
-    let olds = &edit.baseline.exploration.paths;
-    let (mut fresh, mut landed, mut changed) = (vec![], FxHashSet::default(), vec![]);
-    for (path, test) in found.paths.iter().flat_map(|path| path.tests.iter().map(move |test| (path, test))) {
-        let old = test.from_seed.and_then(|seed| olds.get(seed));
-        landed.extend(test.from_seed);
-        match old {
-            _ if !edit.runs_a_parting(Side::New, path) => {}
-            Some(old) if is_same_outcome(&old.tests[0], test, edit.renames) => {}
-            Some(_) => changed.push(edit.backward.seed(&test.seed)),
-            None => fresh.push(edit.backward.seed(&test.seed)),
-        }
-    }
-    let lost = olds
+pub(crate) fn is_whole(found: &Contrast) -> bool {
+    found.cuts.iter().all(Vec::is_empty)
+}
+
+/// Whether every input up to some size was compared.
+pub(crate) fn has_only_size_cuts(found: &Contrast) -> bool {
+    found
+        .cuts
         .iter()
-        .enumerate()
-        .filter(|(index, old)| !landed.contains(index) && edit.runs_a_parting(Side::Old, old));
-    let lost = lost.map(|(_, old)| old.tests[0].seed.clone()).collect();
-    let simplest = |mut seeds: Vec<Seed>| {
-        seeds.sort_by_cached_key(complexity);
-        seeds.into_iter().take(MOST_SUSPECTS / 3)
-    };
-    let faults = found.faults.iter().filter(|fault| fault.seeds.iter().all(|seed| *seed < olds.len()));
-    [changed, lost, fresh]
-        .into_iter()
-        .flat_map(simplest)
-        .chain(faults.map(|it| &it.test.seed).chain(edit.samples).map(|seed| edit.backward.seed(seed)))
-        .collect()
+        .flatten()
+        .all(|cut| matches!(cut.reason, CutReason::InputSize | CutReason::LoopBound | CutReason::Iteration))
 }
 
-/// Inputs that are known to reach the edit, in the old version's names.
-fn affected_seeds(edit: &Edit, found: &Exploration) -> Vec<Seed> {
-    let olds = edit.baseline.exploration.paths.iter().filter(|path| edit.runs_a_parting(Side::Old, path));
-    let news = found
-        .paths
-        .iter()
-        .filter(|path| path.tests[0].from_seed.is_none() && edit.runs_a_parting(Side::New, path));
-    olds.map(|path| path.tests[0].seed.clone())
-        .chain(news.map(|path| edit.backward.seed(&path.tests[0].seed)))
-        .collect()
-}
-
-/// Lower is easier to read.
-fn complexity(seed: &Seed) -> (usize, u32) {
-    let digits = |(_, datum): &(Name, Datum)| match datum {
-        Datum::Signed(value) => value.unsigned_abs().checked_ilog10().unwrap_or(0),
-        Datum::Unsigned(value) => value.checked_ilog10().unwrap_or(0),
-        _ => 0,
-    };
-    (seed.0.len(), seed.0.iter().map(digits).sum())
-}
-
-pub(crate) fn joined(own: &Relations, other: &Relations, renames: &Renames) -> Relations {
-    let name = |name: &Name| Name::from(renames.expression(name));
-    let pair = |(one, other): &(Name, Name)| (name(one).min(name(other)), name(one).max(name(other)));
-    let mut all = own.clone();
-    all.may_be_null.extend(other.may_be_null.iter().map(name));
-    all.may_be_equal.extend(other.may_be_equal.iter().map(pair));
-    all.share_object.extend(other.share_object.iter().map(pair));
-    all
+/// In order, each once.
+pub(crate) fn clauses<'h>(hazards: impl IntoIterator<Item = &'h Hazard>) -> Vec<String> {
+    let mut clauses: Vec<_> = hazards.into_iter().map(|hazard| hazard.clause().to_owned()).collect();
+    clauses.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    clauses.dedup();
+    clauses
 }
 
 fn add(total: &mut Contrast, more: Contrast) {
-    total.witnesses.extend(more.witnesses);
+    total.agreement = total.agreement.filter(|_| more.agreement.is_some());
     total.doubts.extend(more.doubts);
-    total.may_need_aliases |= more.may_need_aliases;
+    total.writes_inputs |= more.writes_inputs;
     total.cuts.iter_mut().zip(more.cuts).for_each(|(total, more)| total.extend(more));
     for (total, more) in total.coverage.iter_mut().zip(more.coverage) {
         total.blocks.extend(more.blocks);

@@ -8,7 +8,7 @@ use crate::analysis::Edit;
 use crate::cause::Explainer;
 use crate::ids::{Ids, decisions_hash};
 use crate::matches::Matches;
-use crate::outcome::is_same_outcome;
+
 use crate::{Analysis, Change, Comparison, Location, LostPath, OldTest, PathChange, Side};
 
 const STRAYS_KEPT: usize = 32;
@@ -143,7 +143,7 @@ impl Judge<'_> {
             &self.edit.backward.seed(&new.tests[0].seed),
             self.edit.stop,
         )?;
-        let is_same = is_same_outcome(&run.tests[0], &new.tests[0], self.edit.renames);
+        let is_same = self.edit.has_same_outcome(&run, &new.tests[0]);
         (decisions_hash(&run) == decisions_hash(old)).then(|| PathChange {
             before: (!is_same).then(|| OldTest::Found(run.tests[0].clone().into())),
             ..self.followed(&run, new, is_same)
@@ -161,7 +161,7 @@ impl Judge<'_> {
         ) {
             Some(mut run) if decisions_hash(&run) == decisions_hash(new) => {
                 let test = run.tests.swap_remove(0);
-                let is_same = is_same_outcome(&old.tests[0], &test, self.edit.renames);
+                let is_same = self.edit.has_same_outcome(old, &test);
                 (self.followed(old, new, is_same), OwnTest::Replayed(test.into()))
             }
             None if self.edit.is_out_of_time() => self.unmatched(new, Change::Unknown),

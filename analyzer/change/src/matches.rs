@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Side;
 use crate::analysis::Edit;
 use crate::ids::decisions_hash;
-use crate::outcome::is_same_outcome;
+
 use crate::pairing::Pairing;
 use crate::projection::{Corridor, Trace};
 
@@ -155,7 +155,7 @@ impl<'a> Matches<'a> {
 
     fn landing(&self, old: &Path, path: usize, test: usize) -> Landing {
         let new = &self.found.paths[path].tests[test];
-        Landing { path, test, is_same_outcome: is_same_outcome(&old.tests[0], new, self.edit.renames) }
+        Landing { path, test, is_same_outcome: self.edit.has_same_outcome(old, new) }
     }
 
     /// Takes in the paths that came since the last time, and pairs all of them afresh.

@@ -1,28 +1,78 @@
 //! Whether one input gave the same outcome in both versions.
 
-use std::borrow::Cow;
-
-use pathlens_explore::{Binding, Datum, Test};
+use pathlens_explore::{Binding, Datum, Naming, Path, Root, Test};
 use rustc_hash::FxHashMap;
 
-use crate::Renames;
+use crate::Side;
+use crate::analysis::Edit;
 
-/// `renames` leads from the old test's names to the new one's.
-pub(crate) fn is_same_outcome(old: &Test, new: &Test, renames: &Renames) -> bool {
-    let is_same = |old: &Datum, new: &Datum| is_equal(&renames.datum(old), new);
+/// What the verdict has settled about single inputs, so that it and the paths give one account of the edit.
+#[derive(Default)]
+pub(crate) struct Rulings {
+    /// No input within the bounds has another outcome.
+    pub(crate) are_all_same: bool,
+    /// By the hash of an old path's decisions: whether its test has the same outcome.
+    pub(crate) by_path: FxHashMap<u64, bool>,
+}
+
+/// What two tests show by themselves. They list less than an outcome is, and some of what it is not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Look {
+    Same,
+    Different,
+    /// They differ in what may be no behavior, such as a name or the function that printed.
+    Unclear,
+}
+
+impl Edit<'_> {
+    /// For the test of an old path, and its run in the new version.
+    pub(crate) fn has_same_outcome(&self, old: &Path, new: &Test) -> bool {
+        let rulings = self.rulings.get();
+        let ruled = || {
+            rulings
+                .filter(|it| !it.by_path.is_empty())?
+                .by_path
+                .get(&crate::ids::decisions_hash(old))
+                .copied()
+        };
+        rulings.is_some_and(|it| it.are_all_same)
+            || ruled().unwrap_or_else(|| {
+                look(&old.tests[0], new, self.renames) == Look::Same || !self.runs_a_parting(Side::Old, old)
+            })
+    }
+}
+
+pub(crate) fn look(old: &Test, new: &Test, naming: &dyn Naming) -> Look {
     let (before, after) = (&old.outcome, &new.outcome);
-    all_pairs(before.exit.as_slice(), after.exit.as_slice(), is_same)
-        && all_pairs(&before.returned, &after.returned, |old, new| is_same(&old.value, &new.value))
-        && all_pairs(&before.calls, &after.calls, |old, new| {
-            renames.expression(&old.callee) == *new.callee
-                && all_pairs(&old.arguments, &new.arguments, is_same)
+    let has_same_result = all_pairs(before.exit.as_slice(), after.exit.as_slice(), is_equal)
+        && all_pairs(&before.returned, &after.returned, |old, new| {
+            old.name == new.name && is_equal(&old.value, &new.value)
         })
-        && all_pairs(&before.volatile_writes, &after.volatile_writes, |old, new| {
-            (&*renames.expression(&old.name), old.after_calls) == (&*new.name, new.after_calls)
-                && is_same(&old.value, &new.value)
-        })
-        && before.goes_round == after.goes_round
-        && has_same_writes(old, new, renames)
+        && before.goes_round == after.goes_round;
+    let has_same_events = all_pairs(&before.calls, &after.calls, |old, new| {
+        old.callee == new.callee && all_pairs(&old.arguments, &new.arguments, is_equal)
+    }) && all_pairs(&before.volatile_writes, &after.volatile_writes, |old, new| {
+        (&old.name, old.after_calls) == (&new.name, new.after_calls) && is_equal(&old.value, &new.value)
+    });
+    if has_same_result && has_same_events && has_same_writes(old, new) {
+        return Look::Same;
+    }
+    let is_number = |it: &Binding| {
+        matches!(it.value, Datum::Signed(_) | Datum::Unsigned(_) | Datum::Float(_) | Datum::Double(_))
+    };
+    let is_plain = |test: &Test| {
+        let outcome = &test.outcome;
+        let is_seen = |it: &Binding| is_number(it) && !matches!(it.root, Root::Global(_));
+        outcome.calls.is_empty()
+            && outcome.volatile_writes.is_empty()
+            && outcome.exit.is_none()
+            && outcome.returned.len() <= 1
+            && outcome.returned.iter().chain(&outcome.writes).all(is_seen)
+    };
+    let has_same_names = || all_pairs(&before.writes, &after.writes, |old, new| old.name == new.name);
+    let is_clear =
+        naming.is_unchanged() && is_plain(old) && is_plain(new) && (!has_same_result || has_same_names());
+    if is_clear { Look::Different } else { Look::Unclear }
 }
 
 fn all_pairs<T>(old: &[T], new: &[T], is_same: impl Fn(&T, &T) -> bool) -> bool {
@@ -30,17 +80,14 @@ fn all_pairs<T>(old: &[T], new: &[T], is_same: impl Fn(&T, &T) -> bool) -> bool 
 }
 
 /// Storing the value that the input already had is no write.
-fn has_same_writes(old: &Test, new: &Test, renames: &Renames) -> bool {
-    let is_same = |old: &Binding, new: &Binding| {
-        renames.expression(&old.name) == new.name && is_equal(&renames.datum(&old.value), &new.value)
-    };
+fn has_same_writes(old: &Test, new: &Test) -> bool {
+    let is_same = |old: &Binding, new: &Binding| old.name == new.name && is_equal(&old.value, &new.value);
     if all_pairs(&old.outcome.writes, &new.outcome.writes, is_same) {
         return true;
     }
-    let unchanged = Renames::default();
-    let (before, after) = (by_name(&old.outcome.writes, renames), by_name(&new.outcome.writes, &unchanged));
-    let mut inputs = by_name(&new.inputs, &unchanged);
-    inputs.extend(by_name(&old.inputs, renames));
+    let (before, after) = (by_name(&old.outcome.writes), by_name(&new.outcome.writes));
+    let mut inputs = by_name(&new.inputs);
+    inputs.extend(by_name(&old.inputs));
     before.keys().chain(after.keys()).all(|name| {
         let initial = inputs.get(name);
         before
@@ -51,11 +98,8 @@ fn has_same_writes(old: &Test, new: &Test, renames: &Renames) -> bool {
     })
 }
 
-fn by_name<'a>(bindings: &'a [Binding], renames: &Renames) -> FxHashMap<Cow<'a, str>, Datum> {
-    bindings
-        .iter()
-        .map(|binding| (renames.expression(&binding.name), renames.datum(&binding.value)))
-        .collect()
+fn by_name(bindings: &[Binding]) -> FxHashMap<&str, &Datum> {
+    bindings.iter().map(|binding| (&*binding.name, &binding.value)).collect()
 }
 
 /// By value, so that widening a type changes no outcome.
@@ -97,8 +141,9 @@ mod tests {
 
     #[test]
     fn outside_calls_count_with_their_order_and_arguments() {
-        let is_same =
-            |new| is_same_outcome(&calling(&[("a", 1), ("b", 2)]), &calling(new), &Renames::default());
+        let is_same = |new| {
+            look(&calling(&[("a", 1), ("b", 2)]), &calling(new), &crate::Renames::default()) == Look::Same
+        };
         assert!(is_same(&[("a", 1), ("b", 2)]));
         assert!(!is_same(&[("a", 1), ("b", 3)]));
         assert!(!is_same(&[("b", 2), ("a", 1)]));

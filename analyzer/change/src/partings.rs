@@ -4,11 +4,12 @@
 use std::rc::Rc;
 
 use pathlens_ir::{
-    BlockId, Definition, Function, Instruction, Operand, Program, Register, SlotId, SymbolId, SymbolRef,
-    Terminator, TypeId, TypeRef,
+    BlockId, Data, Definition, Function, Instruction, Operand, Program, Register, SlotId, SymbolId,
+    SymbolRef, Terminator, TypeId, TypeRef,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::tree::words;
 use crate::{ProgramMatch, Side};
 
 /// Each place has its own map of registers. Past this many entries held at once, or read in all, the versions
@@ -28,6 +29,10 @@ pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(Sy
         if let (Some(before), Some(after)) = (old.function(from), new.function(to))
             && (programs.is_edited(Side::Old, from) || mentions_a_change())
         {
+            if depends_on_a_move(programs, from, before) {
+                found[0].push((from, BlockId(0)));
+                found[1].push((to, BlockId(0)));
+            }
             let walk = Walk {
                 programs,
                 changed: &changed,
@@ -53,14 +58,19 @@ pub(crate) fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> F
         match (&old.symbol(from).definition, &new.symbol(to).definition) {
             (Definition::Function(_), Definition::Function(_)) => true,
             (Definition::Missing, Definition::Missing) => {
-                old.key(from) == new.key(to) && old.symbol(from).never_returns == new.symbol(to).never_returns
+                old.key(from) == new.key(to)
+                    && old.symbol(from).never_returns == new.symbol(to).never_returns
+                    && !programs.moves().bear_on(old, old.type_of(from), false)
             }
             (Definition::Data(before), Definition::Data(after)) => {
                 let is_same_address = |(one, other): (&pathlens_ir::Address, &pathlens_ir::Address)| {
                     let symbols = [(from, one.symbol), (to, other.symbol)];
                     (one.at, one.addend) == (other.at, other.addend) && correspond(programs, changed, symbols)
                 };
-                (&before.bytes, before.is_read_only) == (&after.bytes, after.is_read_only)
+                without_positions(before).eq(without_positions(after))
+                    && before.is_read_only == after.is_read_only
+                    && !programs.moves().bear_on(old, old.type_of(from), false)
+                    && !has_other_constructors(programs, from)
                     && shape(old, old.type_of(from)) == shape(new, new.type_of(to))
                     && before.addresses.len() == after.addresses.len()
                     && before.addresses.iter().zip(&after.addresses).all(is_same_address)
@@ -89,7 +99,76 @@ fn correspond(
         |side: Side| programs.program(side).resolve(symbols[side as usize].0.unit, symbols[side as usize].1);
     let from = resolve(Side::Old);
     let counterpart = programs.counterpart(Side::Old, programs.program(Side::Old).key(from));
-    !changed.contains(&from) && counterpart == Some(resolve(Side::New))
+    let literal = |side: Side| {
+        let symbol = programs.program(side).symbol(resolve(side));
+        let Definition::Data(data) = &symbol.definition else { return None };
+        (symbol.name.starts_with('.') && !data.positions.is_empty() && data.addresses.is_empty())
+            .then(|| without_positions(data))
+    };
+    (!changed.contains(&from) && counterpart == Some(resolve(Side::New)))
+        || literal(Side::Old).zip(literal(Side::New)).is_some_and(|(old, new)| old.eq(new))
+}
+
+/// The bytes of some data, with one `None` for each stretch that only says where the code stands.
+fn without_positions(data: &Data) -> impl Iterator<Item = Option<u8>> {
+    let bytes = (0..).zip(&data.bytes);
+    bytes.filter_map(|(at, byte)| match data.positions.iter().find(|range| range.contains(&at)) {
+        Some(range) => (range.start == at).then_some(None),
+        None => Some(Some(*byte)),
+    })
+}
+
+/// Whether what runs before `main`, and can reach some data of the old version, is not as it was.
+pub(crate) fn has_other_constructors(programs: &ProgramMatch, from: SymbolRef) -> bool {
+    let [old, new] = [Side::Old, Side::New].map(|side| programs.program(side));
+    let to = programs.counterpart(Side::Old, old.key(from));
+    let (Definition::Data(_), Some(to)) = (&old.symbol(from).definition, to) else { return false };
+    let [before, after] = [(old, from), (new, to)].map(|(program, data)| {
+        let constructors = program
+            .distinct_references(data)
+            .iter()
+            .filter(|at| program.symbol(**at).attributes.is_constructor);
+        constructors.map(|at| program.fingerprint(*at)).collect::<Vec<_>>()
+    });
+    before != after
+}
+
+/// Whether the same instructions may mean other members. They can only if the function names one that moved, or
+/// has to do with the bytes of a whole struct that holds one.
+fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) -> bool {
+    let (program, moves) = (programs.program(Side::Old), programs.moves());
+    if moves.words.is_empty() {
+        return false;
+    }
+    let own = program.type_of(at);
+    let returns = program.types(own).signature(own.id).map(|signature| signature.returns);
+    let parameters = || body.parameters.iter().map(|it| it.ty).chain(returns);
+    let values = parameters().chain(body.slots.iter().map(|slot| slot.ty)).map(|id| own.with(id));
+    let mut all_words = (0..body.source.nodes.len()).flat_map(|node| words(&body.source, node));
+    if values.into_iter().any(|ty| moves.bear_on(program, ty, false))
+        || all_words.any(|(word, is_member)| is_member && moves.words.contains(word))
+    {
+        return true;
+    }
+    let code = || body.blocks.iter().flat_map(|block| &block.instructions).map(|(it, _)| it);
+    let sees_bytes = |instruction: &Instruction| match instruction {
+        Instruction::Call(call) => {
+            !matches!(call.callee, Operand::Symbol(id) if program.function(program.resolve(at.unit, id)).is_some())
+                || call.arguments.iter().any(|(_, ty)| {
+                    program.types(own).pointee(*ty).is_some_and(|to| program.types(own).record(to).is_none())
+                })
+        }
+        _ => matches!(instruction, Instruction::View { .. } | Instruction::CopyBytes { .. }),
+    };
+    let casts = code()
+        .filter_map(|it| if let Instruction::View { pointee, .. } = it { Some(*pointee) } else { None });
+    let globals = program.distinct_references(at).iter().map(|it| program.type_of(*it));
+    code().any(sees_bytes)
+        && parameters()
+            .chain(casts)
+            .map(|id| own.with(id))
+            .chain(globals)
+            .any(|ty| moves.bear_on(program, ty, true))
 }
 
 fn shape(program: &Program, ty: TypeRef) -> impl PartialEq + use<> {
@@ -206,6 +285,7 @@ impl Walk<'_> {
                         .zip(&new.arguments)
                         .all(|(one, other)| self.have_one_shape(one.1, other.1))
             }
+            (Instruction::Line { .. }, Instruction::Line { .. }) => true,
             (Instruction::EndScope { slot: old }, Instruction::EndScope { slot: new }) => {
                 self.is_same_slot(*old, *new)
             }

@@ -1,17 +1,20 @@
 //! Two versions of a program, matched function by function as they are asked for.
 
+use pathlens_flow::Flow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use rustc_hash::FxHashMap;
 
+use crate::members::Moves;
 use crate::symbols::infer_renames;
 use crate::{FunctionMatch, Mark, Renames, Side, Version};
 
 /// Which function of one version is which in the other. Threads may share it.
 pub struct ProgramMatch<'a> {
     programs: [&'a Program; 2],
-    renames: OnceLock<[Renames; 2]>,
+    renames: OnceLock<([Renames; 2], Moves)>,
+    flows: [Flow<'a>; 2],
     /// By the new function.
     functions: Mutex<FxHashMap<SymbolRef, Arc<FunctionMatch>>>,
 }
@@ -19,7 +22,12 @@ pub struct ProgramMatch<'a> {
 impl<'a> ProgramMatch<'a> {
     /// Does no work yet.
     pub fn new(old: &'a Program, new: &'a Program) -> Self {
-        Self { programs: [old, new], renames: OnceLock::new(), functions: Mutex::default() }
+        Self {
+            programs: [old, new],
+            renames: OnceLock::new(),
+            flows: [old, new].map(Flow::new),
+            functions: Mutex::default(),
+        }
     }
 
     /// What the function with this key in the new version was in the old, if it had a body there.
@@ -47,27 +55,24 @@ impl<'a> ProgramMatch<'a> {
         Some(known().entry(new).or_insert(found).clone())
     }
 
-    /// Turns the names in the old version's tests of a function into the new version's.
+    /// Turns the old version's inputs to a function into the new version's.
     pub fn renames(&self, old: SymbolRef, new: SymbolRef) -> Renames {
         let mut renames = self.symbol_renames(Side::Old).clone();
         let [before, after] = self.programs;
         if let (Some(matched), Some(old), Some(new)) =
             (self.function(Side::New, after.key(new)), before.function(old), after.function(new))
         {
-            for &(from, to) in &matched.parameters {
-                let (from, to) = (&old.parameters[from].name, &new.parameters[to].name);
-                renames.roots.remove(from);
-                if from != to {
-                    renames.roots.insert(from.clone(), to.clone());
-                }
-            }
-            // A deleted parameter must not lend its value to the one that took its name.
-            for parameter in &old.parameters {
-                if renames.roots.values().any(|taken| *taken == parameter.name) {
-                    let unused = || format!("{}$deleted", parameter.name).into();
-                    renames.roots.entry(parameter.name.clone()).or_insert_with(unused);
-                }
-            }
+            let position = |from: usize| match matched.parameters.iter().find(|(own, _)| *own == from) {
+                Some((_, to)) => *to,
+                // A deleted parameter must not lend its value to the one that took its place.
+                None => old.parameters.len() + new.parameters.len() + from,
+            };
+            renames.parameters.extend(
+                (0..old.parameters.len()).map(|from| (from, position(from))).filter(|(from, to)| from != to),
+            );
+            let added =
+                (0..new.parameters.len()).filter(|to| matched.parameters.iter().all(|(_, own)| own != to));
+            renames.parameters.extend(added.map(|to| (usize::MAX - to, to)));
         }
         renames
     }
@@ -136,13 +141,24 @@ impl<'a> ProgramMatch<'a> {
         Version { program: self.program(side), function }
     }
 
+    pub(crate) fn flow(&self, side: Side) -> &Flow<'a> {
+        &self.flows[side as usize]
+    }
+
+    pub(crate) fn moves(&self) -> &Moves {
+        &self.inferred().1
+    }
+
     fn symbol_renames(&self, from: Side) -> &Renames {
-        let both = self.renames.get_or_init(|| {
-            let forward = infer_renames(self.programs[0], self.programs[1]);
+        &self.inferred().0[from as usize]
+    }
+
+    fn inferred(&self) -> &([Renames; 2], Moves) {
+        self.renames.get_or_init(|| {
+            let (forward, moves) = infer_renames(self.programs[0], self.programs[1]);
             let backward = forward.reversed();
-            [forward, backward]
-        });
-        &both[from as usize]
+            ([forward, backward], moves)
+        })
     }
 }
 

@@ -163,15 +163,14 @@ impl<'a> Projector<'a> {
         let way = match (&decision.way, function.own.get(&decision.site)?, function.other.get(&partner)?) {
             (way, Site::Branch, Site::Branch) => Some(hash_of(way)),
             (way, Site::Switch(own), Site::Switch(other)) => self.arm(&function, way, own, other),
-            (Way::Callee(name), Site::Call(None), Site::Call(None)) if self.side == Side::Old => {
-                Some(hash_of(
-                    self.renames
-                        .symbols
-                        .get(name)
-                        .map_or(self.renames.expression(name), |key| (**key).into()),
-                ))
+            (Way::Callee(name), Site::Call(None), Site::Call(None)) => {
+                // Any other name is that of a pointer input, which a rename may have changed.
+                let program = self.programs.program(self.side);
+                let is_function =
+                    |at| program.types(program.type_of(at)).signature(program.symbol(at).ty).is_some();
+                let key = if self.side == Side::Old { self.renames.key(name) } else { name };
+                Some(hash_of(program.find(name).is_some_and(is_function).then_some(key)))
             }
-            (Way::Callee(name), Site::Call(None), Site::Call(None)) => Some(hash_of(&**name)),
             _ => return None,
         };
         let is_label_edited =

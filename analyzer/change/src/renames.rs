@@ -1,90 +1,76 @@
-//! Carries names, and the seeds that hold them, from one version to the other.
+//! What the parameters, globals and members of one version are in the other.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
-use pathlens_explore::{Datum, Seed};
+use pathlens_explore::{Member, Naming, Seed};
 use pathlens_ir::Name;
 use rustc_hash::FxHashMap;
 
-/// What the names of one version are in the other. A name that is not listed stays.
+use crate::members::RenamedMembers;
+
+/// What is not listed stays.
 #[derive(Clone, Debug, Default)]
 pub struct Renames {
     /// Functions and data, by key.
     pub(crate) symbols: FxHashMap<Name, Name>,
-    /// What an expression can start from: parameters, and symbols as the source spells them.
-    pub(crate) roots: FxHashMap<Name, Name>,
-    pub(crate) members: FxHashMap<Name, Name>,
+    /// By position.
+    pub(crate) parameters: FxHashMap<usize, usize>,
+    /// By their struct's label and their name.
+    pub(crate) members: Arc<RenamedMembers>,
+    /// Symbols as the source spells them, which is what syntax trees are matched on.
+    pub(crate) words: FxHashMap<Name, Name>,
+    /// The same for members.
+    pub(crate) member_words: FxHashMap<Name, Name>,
 }
 
 impl Renames {
-    /// Whether every name stays.
-    pub fn is_empty(&self) -> bool {
-        self.symbols.is_empty() && self.roots.is_empty() && self.members.is_empty()
-    }
-
     /// The other version's key for a function or a global.
     pub fn key<'a>(&'a self, key: &'a Name) -> &'a Name {
         self.symbols.get(key).unwrap_or(key)
     }
 
-    /// Renames the variables and members in an expression such as `p->next[n]`.
-    pub fn expression<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        if self.is_empty() {
-            return Cow::Borrowed(text);
-        }
-        // A colon is part of a static local's name.
-        let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | ':');
-        let (mut renamed, mut rest) = (String::new(), text);
-        while let Some(start) = rest.find(is_in_word) {
-            let (before, from_word) = rest.split_at(start);
-            let (word, after) =
-                from_word.split_at(from_word.find(|c| !is_in_word(c)).unwrap_or(from_word.len()));
-            renamed.extend([before, self.word(word, before.ends_with('.') || before.ends_with("->"))]);
-            rest = after;
-        }
-        Cow::Owned(renamed + rest)
-    }
-
-    /// The same input in the other version's names.
+    /// The same input in the other version.
     pub fn seed(&self, seed: &Seed) -> Seed {
-        if self.is_empty() {
-            return seed.clone();
-        }
-        Seed(seed.0.iter().map(|(name, value)| (self.expression(name).into(), self.datum(value))).collect())
-    }
-
-    /// The same value in the other version's names.
-    pub fn datum(&self, datum: &Datum) -> Datum {
-        match datum {
-            Datum::Pointer { object, offset } => {
-                Datum::Pointer { object: self.expression(object).into(), offset: *offset }
-            }
-            Datum::Symbol { key, offset } => Datum::Symbol { key: self.key(key).clone(), offset: *offset },
-            other => other.clone(),
-        }
+        seed.renamed(self)
     }
 
     pub(crate) fn word<'a>(&'a self, word: &'a str, is_member: bool) -> &'a str {
-        if is_member { &self.members } else { &self.roots }.get(word).map_or(word, |name| name)
+        if is_member { &self.member_words } else { &self.words }.get(word).map_or(word, |name| name)
     }
 
     pub(crate) fn reversed(&self) -> Self {
         let flip =
             |names: &FxHashMap<Name, Name>| names.iter().map(|(a, b)| (b.clone(), a.clone())).collect();
-        Self { symbols: flip(&self.symbols), roots: flip(&self.roots), members: flip(&self.members) }
+        let member = |((record, name), to): (&(u64, Name), &Member)| {
+            (
+                (to.record.0, to.name.clone()),
+                Member { name: name.clone(), record: pathlens_explore::Aside(*record) },
+            )
+        };
+        Self {
+            symbols: flip(&self.symbols),
+            parameters: self.parameters.iter().map(|(from, to)| (*to, *from)).collect(),
+            members: Arc::new(self.members.iter().map(member).collect()),
+            words: flip(&self.words),
+            member_words: flip(&self.member_words),
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Naming for Renames {
+    fn is_unchanged(&self) -> bool {
+        self.symbols.is_empty() && self.parameters.is_empty() && self.members.is_empty()
+    }
 
-    #[test]
-    fn a_variable_and_a_member_of_one_name_are_renamed_apart() {
-        let mut renames = Renames::default();
-        renames.roots.extend([("n".into(), "p".into()), ("p".into(), "n".into())]);
-        renames.members.insert("len".into(), "size".into());
-        assert_eq!(renames.expression("p->n[n].p == NULL"), "n->n[p].p == NULL");
-        assert_eq!(renames.expression("(*np).len + len"), "(*np).size + len");
+    fn parameter(&self, position: usize) -> usize {
+        self.parameters.get(&position).copied().unwrap_or(position)
+    }
+
+    fn symbol(&self, key: &Name) -> Name {
+        self.key(key).clone()
+    }
+
+    fn member(&self, member: &Member) -> Member {
+        self.members.get(&(member.record.0, member.name.clone())).unwrap_or(member).clone()
     }
 }

@@ -1,11 +1,11 @@
 //! The share of inputs whose behavior an edit changed.
 
-use pathlens_explore::{Pair, Relations, Request, differing_share};
+use pathlens_explore::{Pair, Premises, Relations, Request, differing_share};
 use pathlens_solver::Share;
 
-use crate::behavior::joined;
-use crate::partings::partings;
-use crate::{Means, ProgramMatch, Version};
+use crate::partings::{changed_symbols, partings};
+use crate::trial::joined;
+use crate::{Means, ProgramMatch, Side, Version};
 
 /// For an old and a new version with one signature, and the relations that exploring each has found.
 pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2], means: Means) -> Share {
@@ -13,22 +13,21 @@ pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2],
     let renames = programs.renames(old.function, new.function);
     let backward = renames.reversed();
     let [partings, _] = partings(&programs, old.function);
-    let (budget, stop) = (means.budget, means.stop);
-    let requests = [(old, joined(before, after, &backward)), (new, joined(after, before, &renames))];
-    let [old, new] = requests.map(|(version, relations)| Request {
-        budget: budget.clone(),
-        stop: stop.clone(),
-        relations,
-        ..Request::new(version.program, version.function)
+    let [before, after] = joined([before, after], [&renames, &backward]);
+    let sides = [(Side::Old, old, before, &renames), (Side::New, new, after, &backward)];
+    let changed_data = &changed_symbols(&programs, &old.program.closure(old.function));
+    let [old, new] = sides.map(|(side, version, relations, naming)| {
+        let (budget, stop) = (means.budget.clone(), means.stop.clone());
+        let request = Request { budget, stop, relations, ..Request::new(version.program, version.function) };
+        pathlens_explore::Version { request, naming, flow: programs.flow(side), scratch: &[] }
     });
     let pair = Pair {
         old,
         new,
-        to_new: &|name| renames.expression(name).into(),
-        to_old: &|name| backward.expression(name).into(),
         partings: &partings,
-        aliases_parameters: false,
-        goes_deep: false,
+        changed_data,
+        dropped_claims: &[],
+        premises: Premises::default(),
     };
     differing_share(&pair, means.cache)
 }

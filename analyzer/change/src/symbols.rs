@@ -1,46 +1,63 @@
-//! Finds the functions, globals and members that an edit renamed: one name is gone, and a like thing
-//! has a name that was not there.
+//! Finds the functions, globals and members that an edit renamed: one name is gone, and a new one is used in its place,
+//! or names a like thing.
 
 use std::cmp::Reverse;
 
-use pathlens_ir::{Definition, Function, Name, Program, Record, SymbolRef};
-use rustc_hash::{FxHashMap, FxHashSet};
+use pathlens_ir::{Definition, Function, Program, SymbolRef};
+use rustc_hash::FxHashSet;
 
 use crate::Renames;
 use crate::function::local_names;
+use crate::members::{ChangedRecords, Moves};
 use crate::tree::{hash_of, words};
+use crate::uses::Votes;
 
 /// The share of two bodies, in percent, that must agree for one to be the other under a new name.
 const MIN_LIKENESS: usize = 50;
 
-pub(crate) fn infer_renames(old: &Program, new: &Program) -> Renames {
-    let (gone, added) = (Unmatched::new(old, new), Unmatched::new(new, old));
-    let mut renames = Renames { members: renamed_members(old, new), ..Renames::default() };
+pub(crate) fn infer_renames(old: &Program, new: &Program) -> (Renames, Moves) {
+    let (gone, added, records) =
+        (Unmatched::new(old, new), Unmatched::new(new, old), ChangedRecords::new(old, new));
+    let mut renames = Renames::default();
     for (from, to) in renamed_functions(&gone, &added) {
         record(&mut renames, (old, from), (new, to));
     }
-    let mut candidates: Vec<_> = added.data().collect();
+    let data = [&gone, &added]
+        .into_iter()
+        .flat_map(|it| it.data().map(|at| spelling(&it.program.symbol(at).name).into()));
+    let votes = Votes::new([old, new], &renames, &data.chain(records.unmatched_words()).collect());
+    let mut candidates = vec![];
     for from in gone.data() {
         let name = renames_owner(&renames, &old.symbol(from).name);
-        let is_like = |to: &SymbolRef| {
-            owner(&new.symbol(*to).name) == owner(&name)
-                && initial_state(old, from) == initial_state(new, *to)
-        };
-        let same_name = candidates.iter().position(|to| *new.symbol(*to).name == *name);
-        if let Some(at) = same_name.or_else(|| candidates.iter().position(is_like)) {
-            record(&mut renames, (old, from), (new, candidates.remove(at)));
+        for to in added.data() {
+            let other = &new.symbol(to).name;
+            let is_namesake = **other == *name;
+            // Statics of different functions are apart, however they are spelled.
+            let may_meet = owner(&name).zip(owner(other)).is_none_or(|(one, other)| one == other);
+            let uses = if may_meet { votes.count(spelling(&name), spelling(other), false) } else { 0 };
+            let is_like = owner(other) == owner(&name) && initial_state(old, from) == initial_state(new, to);
+            if is_namesake || uses > 0 || is_like {
+                candidates.push((!is_namesake, Reverse(uses), from, to));
+            }
         }
     }
-    renames
+    candidates.sort_unstable();
+    for (from, to) in best_first(candidates.into_iter().map(|(.., from, to)| (from, to))) {
+        record(&mut renames, (old, from), (new, to));
+    }
+    let (members, member_words, moves) = records.pair(&votes);
+    (Renames { members, member_words, ..renames }, moves)
 }
 
 fn record(renames: &mut Renames, (old, from): (&Program, SymbolRef), (new, to): (&Program, SymbolRef)) {
     renames.symbols.insert(old.key(from).clone(), new.key(to).clone());
-    let (from, to) = (&old.symbol(from).name, &new.symbol(to).name);
-    renames.roots.insert(from.clone(), to.clone());
-    if let (Some((_, from)), Some((_, to))) = (from.split_once("::"), to.split_once("::")) {
-        renames.roots.insert(from.into(), to.into());
-    }
+    renames.words.insert(spelling(&old.symbol(from).name).into(), spelling(&new.symbol(to).name).into());
+}
+
+/// A symbol's name as the source has it.
+fn spelling(name: &str) -> &str {
+    let own = name.rsplit("::").next().unwrap_or(name);
+    own.split('.').next().unwrap_or(own)
 }
 
 /// The function that a static local belongs to.
@@ -146,30 +163,4 @@ fn likeness(old: &[u64], new: &[u64]) -> usize {
         rest.next_if_eq(item).is_some()
     };
     200 * old.iter().filter(is_shared).count() / (old.len() + new.len())
-}
-
-/// Seeds do not say which record a member belongs to, so only a name that is gone from all of them counts.
-fn renamed_members(old: &Program, new: &Program) -> FxHashMap<Name, Name> {
-    let (olds, news) = (&old.main().types.records, &new.main().types.records);
-    let (old_names, new_names) = (member_names(olds), member_names(news));
-    let mut renamed = FxHashMap::default();
-    for record in olds {
-        for field in &record.fields {
-            let Some(from) = field.name.as_ref().filter(|name| !new_names.contains(name)) else { continue };
-            let same_records =
-                news.iter().filter(|other| (&other.tag, other.layout) == (&record.tag, record.layout));
-            let same_places = (same_records.flat_map(|other| &other.fields))
-                .filter(|other| (other.offset, other.bits) == (field.offset, field.bits));
-            if let Some(to) =
-                same_places.filter_map(|other| other.name.as_ref()).find(|to| !old_names.contains(to))
-            {
-                renamed.insert(from.clone(), to.clone());
-            }
-        }
-    }
-    renamed
-}
-
-fn member_names(records: &[Record]) -> FxHashSet<&Name> {
-    records.iter().flat_map(|record| &record.fields).filter_map(|field| field.name.as_ref()).collect()
 }

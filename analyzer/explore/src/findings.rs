@@ -1,12 +1,12 @@
 //! What an exploration found. Functions and data are named by [`pathlens_ir::Program::key`], and
 //! places by node or origin, so findings hold for any version with the same fingerprint.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use pathlens_ir::{BlockId, Name, NodeId, Origin};
 
-use crate::Test;
+use crate::{Input, Naming, Test};
 
 /// All that was found out about one function.
 #[derive(Clone, Debug, Default)]
@@ -48,9 +48,7 @@ impl Exploration {
         self.cuts.append(&mut other.cuts);
         self.stats += other.stats;
         self.branches.absorb(other.branches);
-        self.relations.may_be_null.append(&mut other.relations.may_be_null);
-        self.relations.may_be_equal.append(&mut other.relations.may_be_equal);
-        self.relations.share_object.append(&mut other.relations.share_object);
+        self.relations.absorb(other.relations);
         other.assumptions.retain(|sentence| !self.assumptions.contains(sentence));
         self.assumptions.append(&mut other.assumptions);
         if let (Some(own), Some(mut other)) = (&mut self.part, other.part) {
@@ -274,11 +272,13 @@ pub enum FaultKind {
     MemoryLeak,
     /// An assertion or a contract does not hold.
     AssertionFailure,
+    /// A library function copies between bytes that overlap, where only `memmove` may.
+    OverlappingCopy,
 }
 
 impl FaultKind {
     /// Every kind.
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::DivisionByZero,
         Self::SignedOverflow,
         Self::InvalidShift,
@@ -290,6 +290,7 @@ impl FaultKind {
         Self::UninitializedRead,
         Self::MemoryLeak,
         Self::AssertionFailure,
+        Self::OverlappingCopy,
     ];
 
     /// Its name in reports and in `ignore` comments.
@@ -306,6 +307,7 @@ impl FaultKind {
             Self::UninitializedRead => "uninitialized-read",
             Self::MemoryLeak => "memory-leak",
             Self::AssertionFailure => "assertion-failure",
+            Self::OverlappingCopy => "overlapping-copy",
         }
     }
 }
@@ -321,13 +323,40 @@ pub enum Severity {
     Error,
 }
 
-/// What the code allows of its pointer inputs, by name, beyond being separate objects.
+/// What the code allows of its pointer inputs, by their objects, beyond being separate objects.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Relations {
-    /// The code tests them for null.
-    pub may_be_null: BTreeSet<Name>,
+    /// The code tests them for null. Each comes with its name.
+    pub may_be_null: BTreeMap<Input, Name>,
     /// The code compares them for equality.
-    pub may_be_equal: BTreeSet<(Name, Name)>,
+    pub may_be_equal: BTreeSet<(Input, Input)>,
     /// The code orders or subtracts them.
-    pub share_object: BTreeSet<(Name, Name)>,
+    pub share_object: BTreeSet<(Input, Input)>,
+}
+
+impl Relations {
+    /// Allows what the others do too.
+    pub fn absorb(&mut self, mut other: Self) {
+        self.may_be_null.append(&mut other.may_be_null);
+        self.may_be_equal.append(&mut other.may_be_equal);
+        self.share_object.append(&mut other.share_object);
+    }
+
+    /// The same in another version.
+    pub fn renamed(&self, naming: &dyn Naming) -> Self {
+        let pair = |(one, other): &(Input, Input)| ordered(one.renamed(naming), other.renamed(naming));
+        Self {
+            may_be_null: self
+                .may_be_null
+                .iter()
+                .map(|(it, name)| (it.renamed(naming), name.clone()))
+                .collect(),
+            may_be_equal: self.may_be_equal.iter().map(pair).collect(),
+            share_object: self.share_object.iter().map(pair).collect(),
+        }
+    }
+}
+
+pub(crate) fn ordered(one: Input, other: Input) -> (Input, Input) {
+    if one < other { (one, other) } else { (other, one) }
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use pathlens_ir::SymbolRef;
 
-use crate::inputs::Provenance;
+use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Machine};
 use crate::queue::Turn;
 use crate::report::sort_paths;
@@ -44,7 +44,7 @@ impl<'p> Machine<'p> {
         if self.crossing == Crossing::Tentative {
             self.start_trial();
         }
-        let is_isolated = self.plain_variable(VARIABLE, 1, false, Provenance::Shape);
+        let is_isolated = self.plain_variable(&Label::outside(VARIABLE), 1, false, Provenance::Shape);
         if self.crossing == Crossing::Isolated {
             self.assume(state, is_isolated)?;
         } else if !self.has_input_for(state, is_isolated) || !self.takes_isolation(state, is_isolated) {

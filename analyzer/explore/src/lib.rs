@@ -8,6 +8,7 @@ mod directed;
 mod faults;
 mod findings;
 mod fork;
+mod input;
 mod inputs;
 mod isolation;
 mod machine;
@@ -36,9 +37,14 @@ use std::time::Instant;
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
-pub use self::contrast::{Contrast, Coverage, Pair, Witness, contrast, differing_share, replay_both};
+pub use self::contrast::{
+    Agreement, Contrast, Coverage, Hazard, Hazards, Merge, Pair, Premises, Start, Version, Witness, contrast,
+    differing_share, replay_both, rule_on,
+};
 pub use self::directed::{Bearing, Direction, Impact, Order};
 pub use self::findings::*;
+pub use self::input::*;
+pub use self::inputs::{Placed, layout_key, placed_members, record_label};
 use self::isolation::Crossing;
 use self::machine::{Forking, Machine};
 pub use self::meter::Metered;

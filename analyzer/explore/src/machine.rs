@@ -10,7 +10,7 @@ use crate::code::{Codes, blocks_of};
 use crate::contrast::Twin;
 use crate::directed::Director;
 use crate::faults::Faults;
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, Layouts};
 use crate::isolation::Crossing;
 use crate::queue::Queue;
 use crate::ranges::Ranges;
@@ -63,7 +63,7 @@ pub(crate) struct Machine<'p> {
     pub ranges: Option<Ranges<'p>>,
     pub worker: Option<Worker<'p>>,
     /// Its part in a comparison of two versions.
-    pub twin: Option<Twin>,
+    pub twin: Option<Twin<'p>>,
     pub pointer_width: u32,
     pub forking: Forking,
     pub crossing: Crossing,
@@ -71,6 +71,7 @@ pub(crate) struct Machine<'p> {
     pub solver: Solver,
     pub codes: Codes<'p>,
     pub inputs: Inputs,
+    pub layouts: Layouts<'p>,
     pub trails: Trails,
     pub queue: Queue<'p>,
     pub faults: Faults<'p>,
@@ -106,7 +107,12 @@ impl<'p> Machine<'p> {
             terms: Terms::default(),
             solver,
             codes: Codes::new(request.program, request.function, blocks_of(request.program, request.focus)),
-            inputs: Inputs::new(request.seeds, request.relations.clone()),
+            inputs: Inputs::new(
+                request.seeds,
+                request.relations.clone(),
+                request.program.target().is_big_endian,
+            ),
+            layouts: Layouts::new(request.program),
             trails: Trails::default(),
             queue: Queue::default(),
             faults: Faults::default(),

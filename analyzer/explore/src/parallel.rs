@@ -9,7 +9,7 @@ use pathlens_solver::Cache;
 use crate::crew::Crew;
 use crate::isolation::Crossing;
 use crate::machine::{Forking, Machine};
-use crate::report::sort_paths;
+use crate::report::{either, sort_paths};
 use crate::stealing::Worker;
 use crate::{Budget, Exploration, Fault, Relations, Request};
 
@@ -58,6 +58,9 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
     sort_paths(&mut all.paths);
     all.paths.dedup_by(|later, kept| {
         let is_same = later.decisions == kept.decisions;
+        if is_same {
+            kept.condition = either(&[&kept.condition, &later.condition]);
+        }
         if is_same && later.tests[0].from_seed.is_some() {
             kept.tests.retain(|test| test.from_seed.is_some());
             kept.tests.append(&mut later.tests);
@@ -76,7 +79,7 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
 /// One fault for each place and kind, with what any thread has learned of it.
 fn settled(mut faults: Vec<Fault>, relations: &Relations, refuted: &BTreeSet<u64>) -> Vec<Fault> {
     for fault in &mut faults {
-        fault.null_input.take_if(|name| relations.may_be_null.contains(name));
+        fault.null_input.take_if(|name| relations.may_be_null.values().any(|tested| tested == name));
         if let Some(claim) =
             fault.claim.take_if(|claim| claim.unless.iter().any(|fact| refuted.contains(fact)))
         {

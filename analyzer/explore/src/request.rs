@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use pathlens_ir::{Name, NodeId, Program, SymbolRef};
 
-use crate::{Decision, Direction, Relations, Seed, Shard};
+use crate::{Decision, Direction, Input, Relations, Route, Seed, Shard};
 
 const LARGEST_REPLAY: u32 = 1 << 12;
 const GRACE: Duration = Duration::from_millis(200);
@@ -32,8 +32,15 @@ impl Budget {
     /// For running seeds that were found under some budget, and must not be cut by a smaller one. Models of the
     /// library read all that the input size allows, which is slow, so the second is for those that the first cuts.
     pub fn for_replay(seeds: &[Seed]) -> [Self; 2] {
-        let index = |name: &str| name.strip_suffix(']')?.rsplit_once('[')?.1.parse::<u32>().ok();
-        let largest = seeds.iter().flat_map(|seed| &seed.0).filter_map(|(name, _)| index(name)).max();
+        let index = |input: &Input| match *input.route() {
+            Route::Index(_, index) => u32::try_from(index).ok(),
+            Route::Bits(_, first, _) => u32::try_from(first / 8).ok(),
+            _ => None,
+        };
+        let spelled = |name: &str| name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok();
+        let values = seeds.iter().flat_map(|seed| &seed.0);
+        let largest =
+            values.filter_map(|it| it.input.as_ref().map_or_else(|| spelled(&it.name), index)).max();
         let sizes = [largest.unwrap_or(0).clamp(Self::default().input_size, LARGEST_REPLAY), LARGEST_REPLAY];
         sizes.map(|input_size| Self {
             max_paths: seeds.len().max(Self::default().max_paths),

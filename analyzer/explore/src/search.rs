@@ -35,6 +35,8 @@ pub(crate) struct Search {
     paths: Vec<Path>,
     /// The paths that have ended, by the hash of their decisions.
     pub by_hash: FxHashMap<u64, usize>,
+    /// For a path that several states have ended on, the condition of each.
+    variants: FxHashMap<usize, Vec<String>>,
     seeded_paths: usize,
     ended_states: usize,
 }
@@ -109,7 +111,7 @@ impl<'p> Machine<'p> {
             course: Default::default(),
             prefix: Default::default(),
             is_in_transit: false,
-            pairs_left: 0,
+
             world: Rc::default(),
         };
         for (parameter, value) in function.parameters.iter().zip(self.arguments(&mut state, function)) {
@@ -117,6 +119,7 @@ impl<'p> Machine<'p> {
         }
         self.trails.start_stretch();
         self.arrive(&mut state, BlockId(0));
+        self.run_preludes_first(&mut state);
         state
     }
 
@@ -251,6 +254,13 @@ impl<'p> Machine<'p> {
             return true;
         }
         self.note_survival(state.trail);
+        if let Some(index) = known {
+            self.widen_condition(
+                state,
+                &mut search.paths[index].condition,
+                search.variants.entry(index).or_default(),
+            );
+        }
         match known {
             Some(_) if state.seeds.is_empty() => {}
             Some(index) => {

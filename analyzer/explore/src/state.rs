@@ -2,9 +2,13 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{ASSEMBLY, BlockId, CLOBBERS_MEMORY, Function, Name, NodeId, Origin, Register, TypeRef};
+use pathlens_ir::{
+    ASSEMBLY, BlockId, CLOBBERS_MEMORY, FENCE, Function, Name, NodeId, Origin, Register, TypeRef,
+};
 use pathlens_solver::{Constraints, Effort, Model, Term};
 
+use crate::Input;
+use crate::contrast::{History, Visit};
 use crate::directed::Course;
 use crate::memory::Memory;
 use crate::models::Sorting;
@@ -39,8 +43,7 @@ pub(crate) struct State<'p> {
     pub prefix: Prefix,
     /// Whether it is on its way to a range that its thread took from another.
     pub is_in_transit: bool,
-    /// How many pairs of parameters are yet to be tried as one object.
-    pub pairs_left: usize,
+
     pub world: Rc<World>,
 }
 
@@ -48,12 +51,11 @@ pub(crate) struct State<'p> {
 #[derive(Clone, Default)]
 pub(crate) struct World {
     pub calls: Vec<Rc<CallRecord>>,
-    /// How many answers of each name the outside has given.
-    pub answers: Vec<(Name, u32)>,
+    /// How many answers the outside has given about each thing.
+    pub answers: Vec<(Input, u32)>,
     /// The library's own data, such as `errno`.
     pub library: Vec<(&'static str, ObjectId)>,
-    /// Whether each allocation fails, and its size.
-    pub allocations: Vec<(Bits, Bits)>,
+    pub allocations: Vec<Allocation>,
     /// Allocations that the outside may have kept.
     pub escaped: Vec<ObjectId>,
     /// Whether it has called `setjmp`.
@@ -66,19 +68,47 @@ pub(crate) struct World {
     pub has_gone_round: bool,
     /// The variables that such a loop carries from one iteration to the next.
     pub carried: Vec<Register>,
+    /// Whether it ends the process with no flushing and no handlers.
+    pub is_cut_short: bool,
     pub caveat: Option<Name>,
+    /// Kept only in a comparison.
+    pub history: History,
 }
 
-/// An outside call or a `volatile` write, which count in one order.
+#[derive(Clone)]
+pub(crate) struct Allocation {
+    /// Such as `malloc()#2`.
+    pub name: Name,
+    pub fails: Bits,
+    pub size: Bits,
+}
+
+/// The ways in which a path meets the outside.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Contact {
+    Call,
+    /// A call that only reads, and so has no place in the order.
+    Query,
+    /// Of a `volatile`. The one argument is the value.
+    Write,
+    /// Of a `volatile`, in a comparison.
+    Read,
+}
+
+/// An outside call or a `volatile` access, which count in one order.
 #[derive(Clone)]
 pub(crate) struct CallRecord {
-    /// If so, `callee` is the place, and the one argument its value.
-    pub is_write: bool,
+    pub kind: Contact,
+    /// The function, the pointer that is called, or the place.
+    pub subject: Input,
+    /// What that is called.
     pub callee: Name,
     pub signature: TypeRef,
     pub arguments: Vec<Argument>,
     /// The inputs that stand for what it returns and writes.
     pub answers: Vec<ObjectId>,
+    /// Set for a call in a comparison.
+    pub visit: Option<Visit>,
 }
 
 #[derive(Clone)]
@@ -87,8 +117,6 @@ pub(crate) struct Argument {
     pub ty: TypeRef,
     /// The bytes that it points to, if the function made them. `None` for one that is unset or part of a pointer.
     pub contents: Vec<Option<Bits>>,
-    /// In a comparison, all that the callee can see of what the function wrote.
-    pub exposed: Vec<Option<Bits>>,
 }
 
 #[derive(Clone)]
@@ -112,6 +140,8 @@ pub(crate) struct Frame<'p> {
     pub sorting: Option<Sorting>,
     /// Whether the library called it, so that its branches are no decisions.
     pub is_called_back: bool,
+    /// Whether it runs before its caller, which did not call it.
+    pub is_prelude: bool,
     /// Whether the call through a pointer that it stands at has been counted as a decision.
     pub has_chosen_callee: bool,
     pub loops: Vec<LoopCount>,
@@ -153,13 +183,14 @@ impl<'p> Frame<'p> {
 impl CallRecord {
     /// Whether a test has to answer it. A barrier counts in the order, but runs nothing.
     pub(crate) fn is_call(&self) -> bool {
-        !self.is_write && !is_barrier(&self.callee)
+        matches!(self.kind, Contact::Call | Contact::Query) && !is_barrier(&self.callee)
     }
 }
 
-/// Whether an outside function stands for assembly with no instructions and no result.
+/// Whether an outside function stands for a fence, or for assembly with no instructions and no result.
 pub(crate) fn is_barrier(name: &str) -> bool {
-    name.strip_prefix(ASSEMBLY).is_some_and(|rest| rest.trim_end_matches(CLOBBERS_MEMORY) == "\"\"")
+    name == FENCE
+        || name.strip_prefix(ASSEMBLY).is_some_and(|rest| rest.trim_end_matches(CLOBBERS_MEMORY) == "\"\"")
 }
 
 impl State<'_> {

@@ -3,10 +3,7 @@
 use pathlens_ir::{Name, TypeRef};
 use serde::{Deserialize, Serialize};
 
-/// The values of an input's variables. Their names are C expressions, such as `p->next == NULL`. A
-/// [`Datum::Text`] gives all the bytes of the object with its name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Seed(pub Vec<(Name, Datum)>);
+use crate::Seed;
 
 /// Its [`TypeRef`]s belong to the program that was explored. `replay` gives the same test in a later one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -27,7 +27,7 @@ pub fn read_ktest(bytes: &[u8]) -> Result<Seed, &'static str> {
     let count = number(&mut rest)?;
     let object =
         |_| Ok((String::from_utf8_lossy(sized(&mut rest)?).into(), Datum::Text(sized(&mut rest)?.to_vec())));
-    Ok(Seed((0..count).map(object).collect::<Result<_, _>>()?))
+    Ok(Seed::spelled((0..count).map(object).collect::<Result<Vec<_>, _>>()?))
 }
 
 /// KLEE replays objects by their order: here the parameters', and then the others as the function reads them. The format

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use pathlens_explore::{Datum, Seed};
+use pathlens_explore::{Datum, Given, Seed};
 use pathlens_ir::{Function, Name};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -70,7 +70,7 @@ impl Piece {
             let (name, value) = entry.rsplit_once('=')?;
             Some((rename(&unescaped(name.trim_start())), datum(value)?))
         };
-        Seed(self.field("input").unwrap_or_default().split(';').filter_map(entry).collect())
+        Seed::spelled(self.field("input").unwrap_or_default().split(';').filter_map(entry))
     }
 }
 
@@ -151,7 +151,7 @@ pub(crate) fn checksum(text: &str) -> String {
 }
 
 pub(crate) fn spell_seed(seed: &Seed) -> String {
-    let entry = |(name, value): &(Name, Datum)| {
+    let entry = |Given { name, value, .. }: &Given| {
         let value = match value {
             Datum::Signed(value) => value.to_string(),
             Datum::Unsigned(value) => value.to_string(),

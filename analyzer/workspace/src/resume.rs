@@ -46,6 +46,7 @@ pub(crate) fn keep(version: Version, means: Means, analysis: &Analysis, is_resum
 
 fn key(Version { program, function }: Version, means: Means) -> u128 {
     let (mut hasher, bounds) = (Xxh3Default::new(), Budget { max_paths: 0, ..means.budget.clone() });
-    ("resume", program.key(function), program.fingerprint(function), bounds, means.shard).hash(&mut hasher);
+    ("typed resume", program.key(function), program.fingerprint(function), bounds, means.shard)
+        .hash(&mut hasher);
     hasher.digest128()
 }

@@ -62,7 +62,7 @@ fn is_complete(analysis: &Analysis) -> bool {
 
 fn key(Version { program, function }: Version, budget: &Budget) -> u128 {
     let mut hasher = Xxh3Default::new();
-    ("seeds", env!("CARGO_PKG_VERSION"), program.key(function), program.fingerprint(function), budget)
+    ("typed seeds", env!("CARGO_PKG_VERSION"), program.key(function), program.fingerprint(function), budget)
         .hash(&mut hasher);
     hasher.digest128()
 }

@@ -131,5 +131,6 @@ fn symptoms(kind: FaultKind) -> &'static [&'static str] {
         FaultKind::UninitializedRead => &["uninitialised"],
         FaultKind::MemoryLeak => &["detected memory leaks"],
         FaultKind::AssertionFailure => &["Assertion `"],
+        FaultKind::OverlappingCopy => &["param-overlap"],
     }
 }

@@ -80,7 +80,7 @@ fn refactorings_are_the_same() {
         ("same:", "int f(int *p) { «¦if (!p) return 0;» return *p; }"),
         ("same:", "int limit = 3; «¦void set(int n) { limit = n; }» int f(void) { return limit «¦| 0»; }"),
         (
-            "same-within-bounds: the ",
+            "same-within-bounds: no input differs up to 32 iterations",
             "unsigned f(unsigned n) { unsigned k = 0; while (n--) «k += 2¦k = k + 1 + 1»; return k; }",
         ),
     ]);

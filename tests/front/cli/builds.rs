@@ -54,9 +54,12 @@ fn optimization_leaves_the_library_to_its_models() {
 
 #[test]
 fn inputs_lie_in_the_byte_order_of_the_target() {
-    let source = "unsigned short htons(unsigned short); struct h { unsigned char version : 4, length : 4; unsigned short port; };
+    let source = "#include <net.h>\nstruct h { unsigned char version : 4, length : 4; unsigned short port; };
         int f(const struct h *h) { const unsigned char *p = (const void *)h; return p[0] == 0x45 && p[2] == 1 && p[3] == 2 ? htons(h->port) : 0; }";
-    let found = built("armeb-none-eabi-gcc", source);
+    let (header, build) =
+        ("unsigned short htons(unsigned short);", database("a.c", "armeb-none-eabi-gcc -isystem sys"));
+    let found =
+        report(&[("a.c", source), ("sys/net.h", header), ("compile_commands.json", &build)], "check a.c");
     let path = items(&function(&found, "f")["paths"]).iter().find(|path| path["returns"] == "258").unwrap();
     assert_eq!([&path["inputs"]["h->version"], &path["inputs"]["h->length"]], ["4", "5"]);
 }

@@ -170,7 +170,7 @@ fn a_large_result_is_not_the_same_for_want_of_looking() {
         behavior(&source, "= 1;", "= 2;")["verdict"].clone()
     };
     assert_eq!(verdict(2000), "differs");
-    assert_eq!(verdict(200_000), "same-within-bounds");
+    assert_eq!(verdict(200_000), "differs");
 }
 
 #[test]

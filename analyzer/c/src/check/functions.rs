@@ -14,10 +14,9 @@ use super::statements::SwitchState;
 use super::{Checked, Checker, error};
 use crate::limits;
 use crate::lower::lower;
-use crate::syntax::{Attribute, Extent, Kind, Node, Required};
+use crate::syntax::{Extent, Kind, Node, Required};
 use crate::typed::{
-    self, Body, Expr, ExprKind, LabelId, Local, LocalId, Parameter, Requirement, ScopeId, Statement,
-    StatementKind, Tables,
+    self, Body, Expr, ExprKind, LabelId, Local, LocalId, Parameter, Requirement, ScopeId, Tables,
 };
 
 pub(super) struct FunctionState {
@@ -215,17 +214,12 @@ impl<'a> Checker<'a> {
         }
         let lengths = self.take_lengths(0);
         let requirements = self.item().requirements.iter().map(|note| self.requirement(note, node)).collect();
-        let mut statements = self.block_items(node.last_child())?;
+        let statements = self.block_items(node.last_child())?;
         if let Some(&(_, at)) = self.function().label_uses.iter().find(|(is_defined, _)| !is_defined) {
             return Err(self.error(at, format!("there is no label `{}`", node.word(at.start))));
         }
         let is_main = &**name.text() == "main" && self.types.is_integer(returns);
-        let is_constructor =
-            |it: &Attribute| matches!(it, Attribute::Named(name, _) if &**name == "constructor");
-        if is_main && self.items.iter().flat_map(|item| item.attributes()).any(is_constructor) {
-            let kind = StatementKind::Unsupported("a constructor that runs before `main`".into());
-            statements.insert(0, Statement { kind, at: name.extent() });
-        }
+
         let tables = std::mem::take(&mut self.function().tables);
         Ok(Body {
             at: node.extent(),

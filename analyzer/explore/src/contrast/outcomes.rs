@@ -1,108 +1,107 @@
 //! The inputs for which two paths' outcomes differ, part by part.
 
-use std::rc::Rc;
+use std::collections::BTreeMap;
 
 use pathlens_ir::Scalar;
-use pathlens_solver::BinaryOp;
+use pathlens_solver::Var;
 use rustc_hash::FxHashMap;
 
-use super::item::Item;
+use super::Hazard;
+use super::comparer::{Comparer, Difference, Holder, NEW, OLD};
+use super::hazard::Kind as Harm;
+use super::pointers::Item;
 use super::twins::{End, Twins};
-use crate::machine::Machine;
-use crate::report::Effect;
-use crate::state::{Argument, CallRecord};
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
-
-/// What a pointer into a local is said to point into. Only what lies there can be compared.
-const LOCAL: &str = "a local";
-
-struct Comparer<'t, 'a> {
-    twins: &'t mut Twins<'a>,
-    /// The earlier version's, then the later one's.
-    ends: [&'t mut End<'a>; 2],
-    /// The pointers that either version has found to lead into another object.
-    aliases: FxHashMap<String, (String, Bits)>,
-    differences: Vec<(String, Bits)>,
-}
-
-const OLD: usize = 0;
-const NEW: usize = 1;
+use crate::inputs::Kind;
+use crate::machine::Halt;
+use crate::memory::Extent;
+use crate::value::{Bits, Calculator, Pointer, Value};
+use crate::{Input, Root};
 
 impl<'a> Twins<'a> {
-    /// Each part of the outcome that may differ, with the condition for that.
-    pub(super) fn differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) -> Vec<(String, Bits)> {
+    /// Each part of the outcome that may differ.
+    pub(super) fn differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) -> Vec<Difference> {
+        let sights = [self.old.sight(&mut before.state), self.new.sight(&mut after.state)];
         let mut comparer = Comparer {
             twins: self,
             ends: [before, after],
+            sights: sights.clone(),
             aliases: FxHashMap::default(),
             differences: vec![],
+            hazard: None,
+            guard: Bits::TRUE,
+            alike: Bits::TRUE,
+            partners: vec![],
+            earlier_partners: vec![],
+            work: 0,
         };
         if comparer.agree_on_aliases() {
-            comparer.results();
-            comparer.calls();
-            if comparer.ends.iter().all(|end| end.effects.exit.is_none() || end.state.world.has_jumped_out) {
-                comparer.writes();
-                comparer.frees();
-                comparer.errno();
+            let have_same_events = comparer.events();
+            let at_events = std::mem::take(&mut comparer.differences);
+            comparer.look_at(sights);
+            if comparer.results() && have_same_events {
+                comparer.memory();
+            }
+            // The result tells most.
+            comparer.differences.extend(at_events);
+            comparer.overlapping_writes();
+            comparer.demands();
+        }
+        let (alike, mut differences) = (comparer.alike, comparer.differences);
+        if !differences.is_empty() {
+            let alike = self.widened().into_iter().fold(alike, |all, (var, value)| {
+                let is_equal = self.new.has_value(var, value);
+                self.new.terms.both(all, is_equal)
+            });
+            differences.iter_mut().for_each(|it| it.differs = self.new.terms.both(it.differs, alike));
+        }
+        differences
+    }
+
+    /// The inputs whose types have another width in the later version, each with the earlier one's value.
+    pub(super) fn widened(&mut self) -> Vec<(Var, Bits)> {
+        let mut all = vec![];
+
+        for (old, carried) in self.variables.clone() {
+            let (from, inputs) = (self.old.inputs.variable(old).ty, &self.new.inputs);
+            let others: Vec<_> = inputs
+                .variables_of(inputs.identity(carried))
+                .filter(|it| !inputs.borrowed.contains(it))
+                .collect();
+            for other in others.into_iter().filter(|other| *other != carried) {
+                if let (Scalar::Int { bits, signed }, Scalar::Int { bits: width, .. }) =
+                    (from, self.new.inputs.variable(other).ty)
+                {
+                    let carried = Bits::Term(self.new.terms.term_of(carried));
+                    all.push((other, self.new.terms.cast(carried, bits, width, signed)));
+                }
             }
         }
-        let (alike, mut differences) = (comparer.allocate_alike(), comparer.differences);
-        differences.iter_mut().for_each(|(_, differs)| *differs = self.new.terms.both(*differs, alike));
-        differences
+        all
     }
 }
 
 impl<'a> Comparer<'_, 'a> {
-    fn side(&mut self, side: usize) -> (&mut Machine<'a>, &mut End<'a>) {
-        (if side == OLD { &mut self.twins.old } else { &mut self.twins.new }, self.ends[side])
-    }
-
-    fn name(&self, side: usize, name: &str) -> String {
-        if side == OLD { (self.twins.pair.to_new)(name) } else { name.to_owned() }
-    }
-
-    fn bits(&mut self, side: usize, bits: Bits) -> Bits {
-        let bits = if side == OLD { self.twins.carry(bits) } else { bits };
-        self.twins.new.simplify(&self.ends[NEW].state, bits)
-    }
-
-    fn object_name(&mut self, side: usize, object: ObjectId) -> String {
-        let (machine, end) = self.side(side);
-        let allocation = end.effects.allocations.get(&object);
-        match (machine.inputs.object(object).map(|shared| shared.pointer_name()), allocation) {
-            (Some(name), _) => self.name(side, &name),
-            (None, allocation) => allocation.map_or(LOCAL, |name| name).to_owned(),
-        }
-    }
-
-    fn object_named(&mut self, side: usize, name: &str) -> Option<ObjectId> {
-        let name = if side == OLD { (self.twins.pair.to_old)(name) } else { name.to_owned() };
-        let (machine, end) = self.side(side);
-        let allocation = end.effects.allocations.iter().find(|(_, known)| ***known == name);
-        allocation.map(|(object, _)| *object).or_else(|| machine.inputs.behind(&name))
-    }
-
-    /// Whether the same allocations fail in both, whichever functions make them.
-    fn allocate_alike(&mut self) -> Bits {
-        let [old, new] = [OLD, NEW].map(|side| self.ends[side].state.world.allocations.clone());
-        old.into_iter().zip(new).fold(Bits::TRUE, |all, ((old, _), (new, _))| {
-            let (old, new) = (self.bits(OLD, old), self.bits(NEW, new));
-            let is_alike = self.twins.new.terms.apply(BinaryOp::Eq, 1, old, new);
-            self.twins.new.terms.both(all, is_alike)
-        })
-    }
-
     /// False if the versions know one object by different names, so that its contents cannot be compared.
     fn agree_on_aliases(&mut self) -> bool {
         for side in [OLD, NEW] {
             for (loose, Pointer { object, offset }) in self.ends[side].state.memory.aliases.clone() {
-                let (loose, anchor) = (self.object_name(side, loose), self.object_name(side, object));
-                let other = self.object_named(1 - side, &loose);
+                let holders = [loose, object].map(|object| Holder::of(side, object));
+                let [Some(loose), Some(anchor)] = holders.map(|holder| self.input_of(holder)) else {
+                    continue;
+                };
+                let other = self.counterpart_of(holders[0]);
                 let is_used =
-                    other.is_some_and(|other| self.ends[1 - side].state.memory.get(other).is_some());
+                    !other.is_pristine && self.ends[other.side].state.memory.get(other.object).is_some();
                 let is_at_odds = self.aliases.get(&loose).is_some_and(|(known, _)| *known != anchor)
                     || self.aliases.get(&anchor).is_some_and(|(known, _)| *known == loose);
                 if is_used || is_at_odds {
+                    let [loose, anchor] = holders.map(|it| {
+                        self.machine(side)
+                            .inputs
+                            .object(it.object)
+                            .map(|it| it.pointer_name())
+                            .unwrap_or_default()
+                    });
                     self.doubt(format!("the versions relate `{loose}` and `{anchor}` differently"));
                     return false;
                 }
@@ -113,205 +112,295 @@ impl<'a> Comparer<'_, 'a> {
         true
     }
 
-    fn item(&mut self, side: usize, value: Value, ty: Scalar) -> Item {
-        let (machine, end) = self.side(side);
-        let Pointer { object, offset } =
-            match if ty == Scalar::Pointer { machine.resolve(&end.state, value) } else { value } {
-                Value::Unset => return Item::Unset,
-                Value::Bits(bits) => return Item::Number(self.bits(side, bits), ty),
-                Value::Pointer(pointer) => pointer,
-            };
-        let null = machine.is_null(&end.state, object);
-        // A literal may become a named constant.
-        let text = machine.literal_text(object).map(|bytes| format!("{bytes:?}"));
-        let (mut object, mut offset) =
-            (text.unwrap_or_else(|| self.object_name(side, object)), self.bits(side, offset));
-        for _ in 0..self.aliases.len() {
-            let Some((anchor, by)) = self.aliases.get(&object).cloned() else { break };
-            (object, offset) = (anchor, self.twins.new.terms.on_offsets(BinaryOp::Add, offset, by));
-        }
-        let offset = if object == LOCAL { Bits::Known(0) } else { offset };
-        Item::Pointer { object, offset, null: self.bits(side, null) }
-    }
-
-    fn add(&mut self, subject: impl FnOnce() -> String, differs: Bits) {
-        if differs != Bits::FALSE {
-            self.differences.push((subject(), differs));
-        }
-    }
-
-    fn doubt(&mut self, clause: String) {
-        self.twins.found.doubts.insert(clause);
-    }
-
-    fn compare(&mut self, subject: impl FnOnce() -> String, old: Item, new: Item) {
-        match self.twins.new.are_same(old, new) {
-            Ok(is_same) => {
-                let differs = self.twins.new.terms.negate(is_same);
-                self.add(subject, differs);
-            }
-            Err(obstacle) => self.doubt(format!("{} {obstacle}", subject())),
-        }
-    }
-
-    fn results(&mut self) {
-        let int = self.twins.new.int();
-        match [OLD, NEW].map(|side| self.ends[side].effects.exit.map(|status| self.item(side, status, int))) {
-            [Some(old), Some(new)] => return self.compare(|| "the exit status".into(), old, new),
-            [None, None] => {}
-            _ => return self.add(|| "whether it returns".into(), Bits::TRUE),
-        }
-        let [old, new] = [OLD, NEW].map(|side| {
-            let parts: Vec<_> = self.ends[side]
-                .effects
-                .returned
-                .iter()
-                .map(|it| (it.name.clone(), it.value, it.leaf.scalar))
-                .collect();
-            let item =
-                |(name, value, ty): (String, _, _)| (self.name(side, &name), self.item(side, value, ty));
-            parts.into_iter().map(item).collect::<Vec<_>>()
+    /// The same input or global in the other version.
+    fn counterpart_of(&mut self, holder: Holder) -> Holder {
+        let machine = self.machine(holder.side);
+        let found = machine.twin.as_ref().zip(machine.inputs.object(holder.object)).map(|(twin, shared)| {
+            (
+                machine.global_of(holder.object).and_then(|at| twin.counterpart(at)),
+                shared.input.renamed(twin.own().naming),
+            )
         });
-        let is_scalar = old.len() == 1 && new.len() == 1;
-        for (at, (name, before)) in old.into_iter().enumerate() {
-            // Members mostly keep their places.
-            match new.get(at).into_iter().chain(&new).find(|(other, _)| is_scalar || *other == name) {
-                Some((_, after)) => self.compare(|| "the result".into(), before, after.clone()),
-                None => self.doubt("the result has other members".into()),
-            }
-        }
+        let (other, end) = self.side(1 - holder.side);
+        let object = found.and_then(|(global, input)| {
+            global.map(|at| other.symbol_object(at)).or_else(|| other.object_in(&end.state, &input))
+        });
+        object.map_or(Holder { is_pristine: true, ..holder }, |object| Holder::of(1 - holder.side, object))
     }
 
-    fn calls(&mut self) {
-        let [old, new] = [OLD, NEW].map(|side| self.ends[side].effects.calls.clone());
-        let is_alike = |(old, new): (&Rc<CallRecord>, &Rc<CallRecord>)| {
-            self.name(OLD, &old.callee) == *new.callee && old.arguments.len() == new.arguments.len()
+    /// False if nothing is left to see of memory.
+    fn results(&mut self) -> bool {
+        let [old, new] = [OLD, NEW].map(|side| {
+            let (machine, end) = self.side(side);
+            let ty = machine.result_type(machine.entry);
+            let scalar = machine.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
+            match end.halt {
+                Halt::Returned(value) => (!machine.is_main(), Item { side, value, scalar, ty: Some(ty) }),
+                Halt::Exited(Some(status)) => {
+                    (false, Item { side, value: status.into(), scalar: machine.int(), ty: None })
+                }
+                _ => (false, Item { side, value: Value::Unset, scalar, ty: None }),
+            }
+        });
+        let [before, after] = [OLD, NEW].map(|side| {
+            let world = &self.ends[side].state.world;
+            (world.is_cut_short, world.has_jumped_out, world.has_gone_round)
+        });
+        if old.0 != new.0 || before != after {
+            let subject = if old.0 != new.0 { "whether it returns" } else { "how it exits" };
+            self.add(&|| subject.into(), Bits::TRUE);
+            return false;
+        }
+        self.items(
+            &|| if old.0 { "the result" } else { "the exit status" }.into(),
+            [old.1, new.1],
+            &self.plain_view(),
+        );
+        old.0 || before.1 || before.2
+    }
+
+    fn memory(&mut self) {
+        for holders in self.written_inputs() {
+            self.whole_input(holders);
+        }
+        self.unpaired_globals();
+        self.frees(|_, _| Some(None));
+        for partners in self.earlier_partners.clone() {
+            let [old, new] = [0, 1].map(|at| {
+                let lives = self.lives(partners.holders[at]);
+                if self.is_heap(partners.holders[at]) { lives } else { Bits::FALSE }
+            });
+            let exists = self.sights[OLD]
+                .memory
+                .get(partners.holders[0].object)
+                .map_or(Bits::FALSE, |block| block.null);
+            let exists = self.bits(OLD, exists);
+            let exists = self.terms().negate(exists);
+            self.provided(exists, |this| {
+                this.truths(&|| "whether a block that was handed on is freed".into(), old, new)
+            });
+            let live = self.terms().both(old, new);
+            self.provided(live, |this| {
+                this.under(partners.keeps.clone().flatten(), |this| this.kept(&partners))
+            });
+        }
+        let cells = [OLD, NEW].map(|side| {
+            let (machine, end) = self.side(side);
+            machine.errno_cell(&mut end.state)
+        });
+        self.errno(&|| "`errno`".into(), cells);
+    }
+
+    /// The inputs and globals that either version has written and that later code can read, each with its counterpart.
+    pub(super) fn written_inputs(&mut self) -> Vec<[Holder; 2]> {
+        let mut found = BTreeMap::new();
+        for holder in self.written_objects() {
+            let global = self.machine(holder.side).global_of(holder.object);
+            let Some(input) = self.input_of(holder).filter(|input| !found.contains_key(input)) else {
+                continue;
+            };
+            let other = self.counterpart_of(holder);
+            if global.is_none()
+                || (!other.is_pristine && (self.is_observed(holder) || self.is_observed(other)))
+            {
+                found.insert(input, if holder.side == OLD { [holder, other] } else { [other, holder] });
+            }
+        }
+        found.into_values().collect()
+    }
+
+    fn written_objects(&self) -> Vec<Holder> {
+        let all = [OLD, NEW]
+            .into_iter()
+            .flat_map(|side| self.sights[side].memory.ids().into_iter().map(move |id| Holder::of(side, id)));
+        let is_written = |holder: &Holder| {
+            let kind = self.machine(holder.side).inputs.object(holder.object).map(|shared| &shared.kind);
+            let block = self.sights[holder.side].memory.get(holder.object);
+            matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
+                && block.is_some_and(|block| !block.written.all().is_empty() && block.freed != Bits::TRUE)
         };
-        if old.len() != new.len() || !old.iter().zip(&new).all(is_alike) {
-            let has_writes = old.iter().chain(&new).any(|call| call.is_write);
-            let what = if has_writes { "volatile writes and outside calls" } else { "outside calls" };
-            return self.add(|| format!("the sequence of {what}"), Bits::TRUE);
-        }
-        for (old, new) in old.iter().zip(&new) {
-            for (before, after) in old.arguments.iter().zip(&new.arguments) {
-                self.argument(&new.callee, [before, after]);
-            }
-        }
+        all.filter(is_written).collect()
     }
 
-    fn argument(&mut self, callee: &str, arguments: [&Argument; 2]) {
-        let subject = || format!("what `{callee}` is given");
-        let [old, new] = [OLD, NEW].map(|side| {
-            let (Argument { value, ty, exposed, .. }, (machine, _)) = (arguments[side], self.side(side));
-            match *value {
-                Value::Pointer(to) if !exposed.is_empty() && machine.literal_text(to.object).is_some() => {
-                    Item::Pointer { object: LOCAL.into(), offset: Bits::Known(0), null: Bits::FALSE }
-                }
-                _ => {
-                    let scalar = machine.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
-                    self.item(side, *value, scalar)
-                }
-            }
+    /// Whether a global may be read before it is next written.
+    fn is_observed(&self, holder: Holder) -> bool {
+        let machine = self.machine(holder.side);
+        let Some((twin, at)) = machine.twin.as_ref().zip(machine.global_of(holder.object)) else {
+            return true;
+        };
+        machine.program.symbol(at).is_public
+            || (twin.own().flow.is_live(at) && !twin.own().scratch.contains(&at))
+    }
+
+    pub(super) fn whole_input(&mut self, holders: [Holder; 2]) {
+        let [old, new] =
+            holders.map(|holder| if holder.is_pristine { Bits::TRUE } else { self.lives(holder) });
+        let (stretch, mut live) = (self.stretch(holders, [None; 2], true), self.terms().both(old, new));
+        // A call that was given null wrote nothing.
+        for holder in holders {
+            let null = self.null(holder);
+            let exists = self.terms().negate(null);
+            live = self.terms().both(live, exists);
+        }
+        let name = self
+            .machine(holders[1].side)
+            .inputs
+            .object(holders[1].object)
+            .map(|it| it.whole_name())
+            .unwrap_or_default();
+        self.provided(live, |this| {
+            this.contents(&|| format!("`{name}`"), stretch, [Bits::Known(0); 2], &this.plain_view())
         });
-        self.compare(subject, old, new);
-        let [old, new] = arguments.map(|argument| &argument.exposed);
-        let mut differs = Bits::FALSE;
-        for at in 0..old.len().max(new.len()) {
-            match [old, new].map(|bytes| bytes.get(at).copied().flatten()) {
-                [Some(old), Some(new)] => {
-                    let (old, new) = (self.bits(OLD, old), self.bits(NEW, new));
-                    let terms = &mut self.twins.new.terms;
-                    let is_same = terms.apply(BinaryOp::Eq, 8, old, new);
-                    let is_other = terms.negate(is_same);
-                    differs = terms.either(differs, is_other);
-                }
-                [None, None] => {}
-                _ => self.doubt(format!("{} is set in only one version", subject())),
-            }
-        }
-        self.add(subject, differs);
     }
 
-    fn writes(&mut self) {
-        let lists = [OLD, NEW].map(|side| std::mem::take(&mut self.ends[side].effects.writes));
-        let names = [OLD, NEW]
-            .map(|side| lists[side].iter().map(|(_, it)| self.name(side, &it.name)).collect::<Vec<_>>());
-        let mut later: FxHashMap<&str, &(ObjectId, Effect)> =
-            names[NEW].iter().map(String::as_str).zip(&lists[NEW]).collect();
-        for (name, (object, effect)) in names[OLD].iter().zip(&lists[OLD]) {
-            let old = self.item(OLD, effect.value, effect.leaf.scalar);
-            let new = match later.remove(&**name) {
-                Some((_, effect)) => self.item(NEW, effect.value, effect.leaf.scalar),
-                None => self.left_by_other(OLD, *object, effect),
+    /// A global that only one version has matters to this function only through its own reads, and to others if they read it.
+    fn unpaired_globals(&mut self) {
+        for holder in self.written_objects() {
+            let machine = self.machine(holder.side);
+            let Some(((twin, at), shared)) = machine
+                .twin
+                .as_ref()
+                .zip(machine.global_of(holder.object))
+                .zip(machine.inputs.object(holder.object))
+            else {
+                continue;
             };
-            self.compare(|| format!("`{name}`"), old, new);
+            if twin.counterpart(at).is_some() || !self.is_observed(holder) {
+                continue;
+            }
+            let reach = machine.program.closure(machine.entry);
+            let has_readers = machine.program.symbol(at).is_public
+                || twin.own().flow.users(at).any(|user| !reach.contains(&user));
+            let name = format!("`{}`", shared.name);
+            let hazard =
+                machine.hazard(Harm::Read(shared.input.clone()), || format!("other code reads {name}"));
+            self.twins.found.has_own_state = true;
+            self.under(hazard.filter(|_| has_readers), |this| this.add(&|| name.clone(), Bits::TRUE));
         }
-        for (name, (object, effect)) in
-            names[NEW].iter().zip(&lists[NEW]).filter(|(name, _)| later.contains_key(name.as_str()))
-        {
-            let (old, new) =
-                (self.left_by_other(NEW, *object, effect), self.item(NEW, effect.value, effect.leaf.scalar));
-            self.compare(|| format!("`{name}`"), old, new);
-        }
-        self.ends.iter_mut().zip(lists).for_each(|(end, list)| end.effects.writes = list);
     }
 
-    /// What the other version leaves in a place that only this one lists as written.
-    fn left_by_other(&mut self, side: usize, object: ObjectId, Effect { leaf, .. }: &Effect) -> Item {
-        let name = self.object_name(side, object);
-        let other = self.object_named(1 - side, &name).filter(|other| {
-            let block = self.ends[1 - side].state.memory.get(*other);
-            block.is_some_and(|block| !block.written.within(leaf.offset, leaf.end()).is_empty())
-        });
-        let (side, object) = other.map_or((side, object), |other| (1 - side, other));
-        let (machine, End { state, .. }) = self.side(side);
-        let hidden = state
-            .memory
-            .get_mut(object)
-            .filter(|_| other.is_none())
-            .map(|block| std::mem::take(&mut block.written));
-        let value = machine.read_leaf(state, object, leaf);
-        if let Some((block, written)) = state.memory.get_mut(object).zip(hidden) {
-            block.written = written;
-        }
-        self.item(side, value, leaf.scalar)
-    }
-
-    fn frees(&mut self) {
-        let mut freed: std::collections::BTreeMap<String, [Bits; 2]> = Default::default();
+    /// Compares which inputs are freed. `seen` says if anyone can tell for one, and under which hazard.
+    pub(super) fn frees(&mut self, seen: impl Fn(&Self, Holder) -> Option<Option<Hazard>>) {
+        let mut freed: BTreeMap<Input, (Holder, [Bits; 2])> = BTreeMap::new();
         for side in [OLD, NEW] {
-            for object in self.ends[side].state.memory.ids() {
+            let sight = self.sights[side].clone();
+            for object in sight.memory.ids() {
                 let (machine, end) = self.side(side);
-                let block = end.state.memory.get(object).filter(|_| machine.inputs.pointee(object).is_some());
+                let block = sight.memory.get(object).filter(|_| machine.inputs.pointee(object).is_some());
                 let Some(is_freed) = block.map(|block| block.freed).filter(|it| *it != Bits::FALSE) else {
                     continue;
                 };
                 let null = machine.is_null(&end.state, object);
                 let exists = machine.terms.negate(null);
                 let is_freed = machine.terms.both(is_freed, exists);
-                let (name, is_freed) = (self.object_name(side, object), self.bits(side, is_freed));
-                freed.entry(name).or_insert([Bits::FALSE; 2])[side] = is_freed;
+                let (holder, is_freed) = (Holder::of(side, object), self.bits(side, is_freed));
+                if let Some(input) = self.input_of(holder) {
+                    freed.entry(input).or_insert((holder, [Bits::FALSE; 2])).1[side] = is_freed;
+                }
             }
         }
-        for (name, [old, new]) in freed {
-            let differs = self.twins.new.terms.apply(BinaryOp::Xor, 1, old, new);
-            self.add(|| format!("whether `{name}` is freed"), differs);
+        for (holder, [old, new]) in freed.into_values() {
+            let name = self
+                .machine(holder.side)
+                .inputs
+                .object(holder.object)
+                .map(|it| it.name.clone())
+                .unwrap_or_default();
+            let compare = |this: &mut Self| this.truths(&|| format!("whether `{name}` is freed"), old, new);
+            match seen(self, holder) {
+                Some(None) => compare(self),
+                hazard => self.under(hazard.flatten(), compare),
+            }
         }
     }
 
-    fn errno(&mut self) {
-        let values = [OLD, NEW].map(|side| {
-            let (machine, end) = self.side(side);
-            machine.final_errno(&mut end.state)
-        });
-        // A version that never mentions `errno` does not follow what the library does to it.
-        let is_followed =
-            |value: Value| values.iter().all(Option::is_some) || matches!(value, Value::Bits(Bits::Known(_)));
-        if values.iter().flatten().any(|(value, is_set)| *is_set && is_followed(*value)) {
-            let int = self.twins.new.int();
-            let [old, new] =
-                [OLD, NEW].map(|side| self.item(side, values[side].map_or(Value::ZERO, |it| it.0), int));
-            self.compare(|| "`errno`".into(), old, new);
+    /// Writes that inputs are named after, as in `overlap`, must agree in their values and their order.
+    fn overlapping_writes(&mut self) {
+        let [old, new] = [OLD, NEW].map(|side| self.ends[side].state.world.history.writes.clone());
+        let mut matched: Vec<usize> = vec![];
+        for before in &old {
+            let Some((label, hazard)) = before.label.clone() else { continue };
+            let label = self.in_new_version(OLD, &label);
+            let Some(index) =
+                new.iter().position(|it| it.label.as_ref().is_some_and(|(own, _)| *own == label))
+            else {
+                continue;
+            };
+            let after = &new[index];
+            for later in matched.iter().filter(|later| **later > index).map(|later| &new[*later]) {
+                let state = &self.ends[NEW].state;
+                let overlap = self.twins.new.overlap_of(state, later, after.object, (after.start, after.end));
+                let is_same_place =
+                    later.object == after.object && later.start < after.end && after.start < later.end;
+                let overlap = if later.object == after.object {
+                    is_same_place.then(|| hazard.clone())
+                } else {
+                    overlap
+                };
+                self.under(overlap, |this| this.add(&|| "the order of two writes".into(), Bits::TRUE));
+            }
+            matched.push(index);
+            if !before.is_free {
+                self.look_at([before.sight.clone(), after.sight.clone()]);
+                let holders = [Holder::of(OLD, before.object), Holder::of(NEW, after.object)];
+                self.under(Some(hazard), |this| {
+                    this.range(holders, [(before.start, before.end), (after.start, after.end)])
+                });
+            }
+        }
+    }
+
+    /// What the later version needs of its pointer inputs that the earlier one did not: room, and no overlap.
+    fn demands(&mut self) {
+        if !self.twins.new.minds_hazards() {
+            return;
+        }
+        let [old, new] = [OLD, NEW].map(|side| self.ends[side].state.clone());
+        let names = |this: &Self, side, objects: &[_; 2]| {
+            objects.map(|object| this.input_of(Holder::of(side, object)))
+        };
+        for objects in &new.world.history.disjoint {
+            if old
+                .world
+                .history
+                .disjoint
+                .iter()
+                .all(|known| names(self, OLD, known) != names(self, NEW, objects))
+            {
+                let hazard = self.twins.new.overlap_hazard(&new, [&new.memory; 2], *objects);
+                self.under(hazard, |this| this.add(&|| "whether a copy overlaps".into(), Bits::TRUE));
+            }
+        }
+        for object in new.memory.ids() {
+            let machine = &self.twins.new;
+            let Some((shared, block)) = machine.inputs.pointee(object).zip(new.memory.get(object)) else {
+                continue;
+            };
+            let is_string =
+                shared.length_name.is_none() && shared.hazards.iter().any(Hazard::is_about_length);
+            if shared.extent != Extent::Unknown || is_string {
+                continue;
+            }
+            let position = machine.inputs.parameters.iter().position(|it| Some(*it) == shared.parent);
+            let declared = position
+                .and_then(|at| machine.program.function(machine.entry)?.parameters[at].declared_length);
+            let (stride, (low, high)) = (machine.stride_of(&new, object) as i64, block.touched);
+            let hazard = machine.hazard(Harm::Shorter(shared.input.clone()), || match low < 0 {
+                true => format!("`{}` points to the start of its object", shared.name),
+                false => format!("`{}` has fewer than {} elements", shared.name, (high - 1) / stride + 1),
+            });
+            let other = self.counterpart_of(Holder::of(NEW, object));
+            let (old_stride, (old_low, old_high)) =
+                match old.memory.get(other.object).filter(|_| !other.is_pristine) {
+                    Some(block) => (self.twins.old.stride_of(&old, other.object) as i64, block.touched),
+                    None => (stride, (0, 0)),
+                };
+            let last = |high: i64, stride: i64| (high - 1).max(0) / stride;
+            let is_further = low.div_euclid(stride) < old_low.div_euclid(old_stride)
+                || last(high, stride) > last(old_high, old_stride).max(declared.unwrap_or(1) as i64 - 1);
+            self.under(hazard.filter(|_| is_further), |this| {
+                this.add(&|| "how far it reads".into(), Bits::TRUE)
+            });
         }
     }
 }

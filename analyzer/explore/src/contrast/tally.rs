@@ -5,6 +5,7 @@ use std::sync::Arc;
 use pathlens_solver::{Answer, Cache, Effort, Share, Term};
 
 use super::Pair;
+use super::comparer::Difference;
 use super::twins::{End, Twins};
 use crate::machine::{Forking, Machine};
 use crate::share::{EXPLORING, Region, Space};
@@ -27,8 +28,9 @@ pub(crate) struct Tally {
 /// The share of all inputs that run clean in the earlier version, and fault or have another outcome in the later.
 pub fn differing_share(pair: &Pair, cache: &Arc<Cache>) -> Share {
     let mut hurried = pair.clone();
-    (hurried.old.stop, hurried.new.stop) =
-        (pair.old.stop.after_share(EXPLORING), pair.new.stop.after_share(EXPLORING));
+    for request in [&mut hurried.old.request, &mut hurried.new.request] {
+        request.stop = request.stop.after_share(EXPLORING);
+    }
     let Some(mut twins) = Twins::new(&hurried, cache, Forking::Eager) else {
         return Share::NONE.at_least_if(true);
     };
@@ -36,7 +38,7 @@ pub fn differing_share(pair: &Pair, cache: &Arc<Cache>) -> Share {
     twins.explore();
     let tally = twins.new.tally().map(std::mem::take).unwrap_or_default();
     let is_cut = !(twins.old.cuts.is_empty() && twins.new.cuts.is_empty() && twins.found.doubts.is_empty());
-    let mut measure = tally.space.measure(&twins.new, &pair.new.stop, cache);
+    let mut measure = tally.space.measure(&twins.new, &pair.new.request.stop, cache);
     let share: Share = tally.settled.iter().map(|region| measure.of(region)).sum();
     share.at_least_if(is_cut || tally.is_partial)
 }
@@ -44,7 +46,7 @@ pub fn differing_share(pair: &Pair, cache: &Arc<Cache>) -> Share {
 impl<'a> Twins<'a> {
     pub(super) fn tally_differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) {
         let mut any = Bits::FALSE;
-        for (_, differs) in self.differences(before, after) {
+        for Difference { differs, .. } in self.differences(before, after) {
             if !self.new.depends_on_an_address(differs) {
                 any = self.new.terms.either(any, differs);
             } else if let Some(tally) = self.new.tally() {

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{BlockId, Function, Program, SymbolRef};
-use pathlens_solver::{Answer, Cache, Effort, Model, Term, Var};
+use pathlens_ir::{BlockId, Function, Terminator};
+use pathlens_solver::{Answer, BinaryOp, Cache, Effort, Model, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Contrast, Coverage, Pair, Twin, Witness, renamed, replay_both, variable_name};
+use super::comparer::Difference;
+use super::{Agreement, Contrast, Coverage, Hazard, Hazards, Pair, Twin, Version, Witness, replay_both};
 use crate::code::{Codes, blocks_of};
-use crate::inputs::{Provenance, Variable};
+use crate::inputs::{Kind, Label, Provenance, Variable};
 use crate::machine::{Forking, Halt, Machine};
 use crate::queue::Turn;
 use crate::report::Effects;
@@ -16,12 +17,14 @@ use crate::search::{Finish, Search};
 use crate::state::State;
 use crate::trail::{ContextId, Event};
 use crate::value::{Bits, Calculator, ObjectId};
-use crate::{CutReason, Request, Seed};
+use crate::{CutReason, Datum, Fault, FaultKind, Path, Root, Route, Seed};
 
 /// How many ends of the later version are compared, for each path of the budget.
 const ENDS_PER_PATH: usize = 4;
 /// How many differences may fail to show in a run before the search gives up.
 const MOST_UNCONFIRMED: usize = 16;
+/// How many of the old version's inputs a witness looks up the new names of.
+const MOST_RENAMED: usize = 256;
 
 pub(super) struct Twins<'a> {
     pub pair: &'a Pair<'a>,
@@ -31,10 +34,16 @@ pub(super) struct Twins<'a> {
     bodies: [&'a Function; 2],
     /// What terms of the old machine are in the new.
     carried: FxHashMap<Term, Term>,
-    variables: Vec<(Var, Var)>,
+    pub variables: Vec<(Var, Var)>,
     seen: [Seen; 2],
+    /// How many paths of the earlier version, and of the later one under those, have been compared.
+    paths: usize,
     ends: usize,
     unconfirmed: usize,
+    /// Whether a replay makes witnesses of the differences that it counts.
+    describes: bool,
+    differences: usize,
+    is_ruling_in_doubt: bool,
 }
 
 /// What has gone into one version's coverage, by number, since names are slow to look up.
@@ -49,47 +58,84 @@ struct Seen {
 pub(super) struct End<'p> {
     pub state: State<'p>,
     pub halt: Halt,
-    pub effects: Effects,
 }
 
 impl<'a> Twins<'a> {
     pub(super) fn new(pair: &'a Pair<'a>, cache: &Arc<Cache>, forking: Forking) -> Option<Self> {
-        let machine = |own: &Request<'a>, other: &Request, is_later: bool| {
-            let written = written_elsewhere(own, other.program);
+        let machine = |own: &Version<'a>, is_later: bool| {
             let keeps_to_focus = !is_later && forking != Forking::Never;
-            let mut machine = Machine::new(own, cache, forking);
-            machine.twin = Some(Twin { is_later, keeps_to_focus, written, leaks: Bits::FALSE, tally: None });
-            machine.queue.goes_deep = pair.goes_deep;
+            let mut machine = Machine::new(&own.request, cache, forking);
+            machine.twin = Some(Twin {
+                pair,
+                is_later,
+                keeps_to_focus,
+                leaks: Bits::FALSE,
+                tally: None,
+                suspects: vec![],
+            });
+            machine.queue.goes_deep = pair.premises.goes_deep;
             machine
         };
-        let (mut old, new) = (machine(&pair.old, &pair.new, false), machine(&pair.new, &pair.old, true));
-        let mut focus = blocks_of(old.program, pair.old.focus);
+        let (mut old, new) = (machine(&pair.old, false), machine(&pair.new, true));
+        let mut focus = blocks_of(old.program, pair.old.request.focus);
         focus.extend(pair.partings);
         old.codes = Codes::new(old.program, old.entry, focus);
         let bodies = [old.program.function(old.entry)?, new.program.function(new.entry)?];
         let (found, carried, variables, seen) = Default::default();
-        Some(Self { pair, old, new, found, bodies, carried, variables, seen, ends: 0, unconfirmed: 0 })
+        Some(Self {
+            pair,
+            old,
+            new,
+            found,
+            bodies,
+            carried,
+            variables,
+            seen,
+            paths: 0,
+            ends: 0,
+            unconfirmed: 0,
+            describes: true,
+            differences: 0,
+            is_ruling_in_doubt: false,
+        })
+    }
+
+    pub(super) fn describing(self, describes: bool) -> Self {
+        Self { describes, ..self }
     }
 
     pub(super) fn run(mut self) -> Contrast {
         self.explore();
-        Contrast { cuts: [self.old.collect_cuts(), self.new.collect_cuts()], ..self.found }
+        for machine in [&self.old, &self.new] {
+            let used = || machine.inputs.used.iter().filter_map(|id| machine.inputs.object(*id));
+            self.found.met.extend(used().flat_map(|shared| &shared.hazards).cloned());
+            self.found.is_exposed |= used().any(|shared| {
+                !matches!(
+                    shared.kind,
+                    Kind::Variable(Root::Parameter(_)) | Kind::Constant { is_writable: false, .. }
+                )
+            });
+        }
+        let Contrast { witnesses, doubts, suspects, .. } = &self.found;
+        let agrees = witnesses.is_empty() && doubts.is_empty() && suspects.is_empty();
+        let agreement = agrees.then_some(Agreement { paths: self.paths });
+        Contrast { agreement, cuts: [self.old.collect_cuts(), self.new.collect_cuts()], ..self.found }
     }
 
     pub(super) fn explore(&mut self) {
-        let start = first_state(&mut self.new, self.bodies[1], self.pair);
+        let start = self.new.first_state(self.bodies[1]);
         let forking = self.old.forking;
         loop {
-            let state = first_state(&mut self.old, self.bodies[0], self.pair);
+            let state = self.old.first_state(self.bodies[0]);
             self.old.enqueue(state, Turn::Variant);
             let finish = self.search(&start);
             if self.old.wind_up(finish) {
                 break;
             }
             (self.old.cuts, self.old.forking, self.found.witnesses) = (vec![], forking, vec![]);
+            self.found.rulings.clear();
             self.new.clear_tally();
         }
-        self.found.may_need_aliases &= !self.new.parameter_pairs(&start).is_empty();
     }
 
     /// A value of the old machine, in the new one's terms.
@@ -100,23 +146,29 @@ impl<'a> Twins<'a> {
         self.new.terms.lower(term)
     }
 
-    fn is_replay(&self) -> bool {
+    pub(super) fn is_replay(&self) -> bool {
         self.old.forking == Forking::Never
     }
 
     fn is_settled(&self) -> bool {
-        !self.is_replay() && (!self.found.witnesses.is_empty() || self.unconfirmed >= MOST_UNCONFIRMED)
+        let Contrast { witnesses, suspects, .. } = &self.found;
+        !self.is_replay()
+            && (!witnesses.is_empty() || !suspects.is_empty() || self.unconfirmed >= MOST_UNCONFIRMED)
+    }
+
+    fn seeks_suspects(&self) -> bool {
+        matches!(self.pair.premises.hazards, Hazards::AllBut(_))
     }
 
     fn search(&mut self, start: &State<'a>) -> Finish {
         let mut search = Search::default();
         loop {
-            let (mut state, halt) = match self.old.next_end(&mut search) {
+            let (state, halt) = match self.old.next_end(&mut search) {
                 Ok(end) => end,
                 Err(finish) => return finish,
             };
             let leaks = self.old.twin.as_mut().map(|twin| std::mem::replace(&mut twin.leaks, Bits::FALSE));
-            if !state.has_passed_focus && !self.is_replay() {
+            if !state.has_passed_focus && self.old.twin.as_ref().is_some_and(|twin| twin.keeps_to_focus) {
                 continue;
             }
             search.by_hash.insert(state.path_hash, 0);
@@ -130,8 +182,8 @@ impl<'a> Twins<'a> {
             }
             let leaks = self.carry(leaks.unwrap_or(Bits::FALSE));
             self.new.twin.iter_mut().for_each(|twin| twin.leaks = leaks);
-            let effects = self.old.effects(&mut state, &halt);
-            let mut before = End { state, halt, effects };
+            self.paths += 1;
+            let mut before = End { state, halt };
             if !self.is_replay() {
                 while !self.follow(&mut before, start) {}
                 continue;
@@ -145,19 +197,26 @@ impl<'a> Twins<'a> {
 
     /// Explores the later version under a path of the earlier one. False if that has to be done again.
     fn follow(&mut self, before: &mut End<'a>, start: &State<'a>) -> bool {
-        let state = self.under(&before.state, start);
+        let mut state = self.under(&before.state, start);
+        let widened = self.tie_widened(&mut state);
         // What one version tests for null may be null in the other.
-        let tested = self.old.inputs.found.may_be_null.iter().map(|name| (self.pair.to_new)(name).into());
-        self.new.inputs.found.may_be_null.extend(tested);
+        for (object, name) in &self.old.inputs.found.may_be_null {
+            self.new
+                .inputs
+                .found
+                .may_be_null
+                .entry(object.renamed(self.pair.old.naming))
+                .or_insert(name.clone());
+        }
+        let (ends, cuts, differences) = (self.ends, self.new.cuts.len(), self.differences);
         self.new.forking = if self.is_replay() { Forking::Never } else { Forking::Eager };
         self.new.enqueue(state, Turn::Variant);
         let mut search = Search::default();
         let finish = loop {
             match self.new.next_end(&mut search) {
-                Ok((mut state, halt)) => {
-                    let effects = self.new.effects(&mut state, &halt);
+                Ok((state, halt)) => {
                     search.by_hash.insert(state.path_hash, 0);
-                    self.compare(before, &mut End { state, halt, effects });
+                    self.compare(before, &mut End { state, halt });
                     if self.is_settled() || search.by_hash.len() > self.new.budget.max_paths {
                         break Finish::Exhausted(CutReason::MaxPaths);
                     }
@@ -167,16 +226,55 @@ impl<'a> Twins<'a> {
         };
         let is_done = self.new.wind_up(finish);
         self.new.settle_tally(is_done);
-        let wants_witnesses = is_done && self.new.tally().is_none();
-        for fault in self.new.collect_faults(false).into_iter().filter(|_| wants_witnesses) {
+        let faults = self.new.collect_faults(false);
+        self.found.suspects.extend(self.new.twin.iter_mut().flat_map(|twin| twin.suspects.drain(..)));
+        if !is_done || self.new.tally().is_some() {
+            return is_done;
+        }
+        if self.widened().len() > widened && !faults.is_empty() {
+            return false;
+        }
+        let has_requirement =
+            self.bodies[1].blocks.iter().any(|it| matches!(it.terminator.0, Terminator::Require { .. }));
+        if (ends, cuts) == (self.ends, self.new.cuts.len())
+            && faults.is_empty()
+            && !has_requirement
+            && !self.is_replay()
+        {
+            self.found.doubts.insert("an input that used to run clean takes no path".into());
+        }
+        for fault in
+            faults.into_iter().filter(|_| !before.state.world.history.has_failed_a_claim).collect::<Vec<_>>()
+        {
             let subject = format!("a fault ({})", fault.kind.name());
-            if !self.is_replay() {
+            if self.seeks_suspects() {
+                let used = self.new.inputs.used.iter().copied().collect();
+                self.suspect(
+                    &subject,
+                    [hazards(&self.old, before.state.memory.ids()), hazards(&self.new, used)].concat(),
+                );
+            } else if !self.is_replay() {
                 self.confirm(&fault.test.seed, &subject);
-            } else if fault.kind == crate::FaultKind::MemoryLeak || !fault.seeds.is_empty() {
-                self.add_witness(before, Err(fault.into()), subject);
+            } else if fault.kind == FaultKind::MemoryLeak || !fault.seeds.is_empty() {
+                self.differences += 1;
+                self.add_witness(before, Err(fault.into()), subject, None);
             }
         }
-        is_done
+        let is_same = self.differences == differences;
+        let is_in_doubt = std::mem::take(&mut self.is_ruling_in_doubt) && is_same;
+        if self.is_replay() && self.ends > ends && !is_in_doubt {
+            self.found.rulings.extend(before.state.seeds.iter().map(|seed| (*seed as usize, is_same)));
+        }
+        true
+    }
+
+    fn suspect(&mut self, subject: &str, hazards: Vec<Hazard>) {
+        if hazards.is_empty() {
+            self.found.doubts.insert(format!("{subject} may differ, but no run showed it"));
+            self.unconfirmed = MOST_UNCONFIRMED;
+        }
+        // The later version's names are the ones to show.
+        self.found.suspects.extend(hazards.into_iter().rev());
     }
 
     /// The later version's first state, with the inputs that take a path of the earlier one.
@@ -196,7 +294,23 @@ impl<'a> Twins<'a> {
             let holds = self.new.terms.import(&self.old.terms, holds, &mut self.carried);
             state.constraints.push(&mut self.new.terms, holds);
         }
+        self.carry_queries(before, &mut state);
         state
+    }
+
+    /// Gives the inputs of another width their earlier values, and counts them.
+    fn tie_widened(&mut self, state: &mut State<'a>) -> usize {
+        let widened = self.widened();
+        for (var, value) in &widened {
+            let number = value.eval(&self.new.terms, self.new.witness(state));
+            let model =
+                state.seeds.first().map_or(&mut state.model, |seed| self.new.inputs.seed_model_mut(*seed));
+            model.set(*var, number);
+            let is_equal = self.new.has_value(*var, *value);
+            let is_equal = self.new.terms.lift(1, is_equal);
+            state.constraints.push(&mut self.new.terms, is_equal);
+        }
+        widened.len()
     }
 
     fn carry_variables(&mut self) {
@@ -206,9 +320,9 @@ impl<'a> Twins<'a> {
                 Provenance::Address(_) => Provenance::Address(ObjectId::Made(0)),
                 other => other,
             };
-            let name = variable_name(self.old.terms.name(old), self.pair.to_new);
+            let input = self.old.inputs.identity(old).renamed(self.pair.old.naming);
             let new = self.new.borrow_variable(
-                &name,
+                &Label { input, name: self.old.terms.name(old).to_string() },
                 Variable { ty, declared: None, provenance },
                 Model::default().get(&self.old.terms, old),
             );
@@ -222,15 +336,18 @@ impl<'a> Twins<'a> {
         let [old_seen, new_seen] = &mut self.seen;
         cover(&mut self.found.coverage[0], &self.old, &before.state, old_seen);
         cover(&mut self.found.coverage[1], &self.new, &after.state, new_seen);
-        self.found.may_need_aliases |=
+        self.found.writes_inputs |=
             writes_to_a_pointee(&self.old, before) || writes_to_a_pointee(&self.new, after);
-        if before.effects.is_partial || after.effects.is_partial {
-            self.new.record_cut(&after.state, CutReason::InputSize);
-        }
+        self.found.is_exposed |= !before.state.world.calls.is_empty();
         if self.new.tally().is_some() {
             return self.tally_differences(before, after);
         }
-        for (subject, differs) in self.differences(before, after) {
+        let (trails, differences) =
+            ([before.state.trail, after.state.trail], self.differences(before, after));
+        // One version wrote over a value that the other left, and that the seed may not have fixed.
+        self.is_ruling_in_doubt |=
+            !differences.is_empty() && trails != [before.state.trail, after.state.trail];
+        for Difference { subject, differs, hazard, values } in differences {
             match self.new.find_with(&after.state, differs, Effort::Full) {
                 Answer::Unsat => continue,
                 Answer::Unknown => match self.new.interruption() {
@@ -242,10 +359,23 @@ impl<'a> Twins<'a> {
                     ),
                 },
                 Answer::Sat(_) if self.is_replay() && self.new.depends_on_an_address(differs) => continue,
+                Answer::Sat(_) if !self.describes => return self.differences += 1,
                 Answer::Sat(_) if self.is_replay() => {
+                    let datum = |(bits, ty): (Bits, _)| {
+                        let value = bits.eval(&self.new.terms, self.new.witness(&after.state));
+                        Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value)
+                    };
+                    let values = values.map(|values| values.map(datum));
                     let path = self.new.path(&mut after.state, &after.halt);
-                    self.add_witness(before, Ok(path), subject);
-                    return;
+                    return self.add_witness(before, Ok(path), subject, values);
+                }
+                Answer::Sat(_) if self.seeks_suspects() => {
+                    let on_paths =
+                        [(&self.old, &before.state), (&self.new, &after.state)].map(|(machine, state)| {
+                            [hazards(machine, state.memory.ids()), state.world.history.hazards.clone()]
+                                .concat()
+                        });
+                    self.suspect(&subject, hazard.map_or_else(|| on_paths.concat(), |hazard| vec![hazard]));
                 }
                 Answer::Sat(model) => {
                     let mut state = after.state.clone();
@@ -266,52 +396,135 @@ impl<'a> Twins<'a> {
     fn add_witness(
         &mut self,
         before: &mut End<'a>,
-        after: Result<crate::Path, Box<crate::Fault>>,
+        after: Result<Path, Box<Fault>>,
         subject: String,
+        values: Option<[Datum; 2]>,
     ) {
         let before = self.old.path(&mut before.state, &before.halt);
-        self.found.witnesses.push(Witness { before, after, subject });
+        let (naming, mut renamed) = (self.pair.old.naming, vec![]);
+        if !self.have_related_inputs() {
+            self.found
+                .doubts
+                .insert(format!("{subject} may differ, but the versions divide their inputs differently"));
+            return;
+        }
+        for old in self.old.inputs.scalars.iter().take(MOST_RENAMED) {
+            let input = old.input.renamed(naming);
+            let new = self.new.inputs.scalars.iter().find(|new| new.input == input);
+            renamed.extend(
+                new.filter(|new| new.name != old.name).map(|new| (old.name.clone(), new.name.clone())),
+            );
+        }
+        self.found.witnesses.push(Witness {
+            before,
+            after,
+            subject,
+            values,
+            start: self.pair.premises.start,
+            renamed,
+        });
+    }
+
+    /// False if each version reads a part of some object that the other has no name for, and these may be one.
+    fn have_related_inputs(&self) -> bool {
+        let [old, new] = [(&self.old, &self.new), (&self.new, &self.old)].map(|(own, other)| {
+            let Some(twin) = &own.twin else { return vec![] };
+            let theirs: FxHashSet<_> = other.inputs.scalars.iter().map(|scalar| &scalar.input).collect();
+            let naming = twin.own().naming;
+            let alone =
+                own.inputs.scalars.iter().filter(|scalar| !theirs.contains(&scalar.input.renamed(naming)));
+            let describe = |scalar: &crate::inputs::InputScalar| {
+                let object = own.inputs.object(scalar.object)?;
+                let is_raw = matches!(scalar.input.route(), Route::Bits(of, ..) if *of == object.input);
+                let counterpart =
+                    other.inputs.object(*other.inputs.objects_of(&object.input.renamed(naming)).first()?)?;
+                let part =
+                    object.shape().and_then(|shape| own.layouts.parts_at(shape, scalar.leaf.offset).pop());
+                let hops = part.map(|part| part.hops.iter().map(|hop| hop.renamed(naming)).collect());
+                let is_unpaired = counterpart
+                    .shape()
+                    .zip(hops)
+                    .is_some_and(|(shape, hops)| other.layouts.locate(shape, hops).is_none());
+                Some((
+                    twin.in_new_version(&object.input),
+                    scalar.leaf.offset..scalar.leaf.end(),
+                    is_raw,
+                    is_unpaired && !is_raw,
+                ))
+            };
+            alone.filter_map(describe).collect()
+        });
+        !old.iter().any(|(object, bytes, is_raw, is_unpaired)| {
+            new.iter().filter(|other| other.0 == *object).any(
+                |(_, others, is_other_raw, is_other_unpaired)| {
+                    (*is_unpaired && *is_other_unpaired)
+                        || (is_raw != is_other_raw && bytes.start < others.end && others.start < bytes.end)
+                },
+            )
+        })
+    }
+
+    /// Whether some bits of untyped memory are in two different variables.
+    fn has_overlapping_variables(&self) -> bool {
+        let identities = self.new.terms.all_variables().map(|var| self.new.inputs.identity(var).route());
+        let mut pieces: Vec<_> = identities
+            .filter_map(|route| {
+                if let Route::Bits(of, first, width) = route { Some((of, *first, *width)) } else { None }
+            })
+            .collect();
+        pieces.sort_unstable();
+        pieces.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[1].1 < pair[0].1 + i64::from(pair[0].2))
     }
 
     /// Runs both versions afresh on an input that seems to tell them apart.
     fn confirm(&mut self, seed: &Seed, subject: &str) {
-        let seeds = [renamed(seed, self.pair.to_old)];
+        let seeds = [seed.renamed(self.pair.new.naming)];
         let mut pair = self.pair.clone();
-        pair.old.seeds = &seeds;
+        let (old, new) = (&mut pair.old.request, &mut pair.new.request);
+        old.seeds = &seeds;
         // One run is quick, and worth having even if the search took all the time.
-        (pair.old.stop, pair.new.stop) = (pair.old.stop.with_grace(), pair.new.stop.with_grace());
-        (pair.old.relations, pair.new.relations) =
-            (self.old.inputs.allowed.clone(), self.new.inputs.allowed.clone());
-        pair.new.relations.may_be_null = self.new.inputs.found.may_be_null.clone();
+        (old.stop, new.stop) = (old.stop.with_grace(), new.stop.with_grace());
+        (old.relations, new.relations) = (self.old.inputs.allowed.clone(), self.new.inputs.allowed.clone());
+        new.relations.may_be_null = self.new.inputs.found.may_be_null.clone();
         let witnesses = replay_both(&pair);
         if witnesses.is_empty() {
             self.unconfirmed += 1;
             self.found.doubts.insert(format!("{subject} may differ, but no run showed it"));
+            self.found.wants_bytes_split |= self.has_overlapping_variables();
         }
         self.found.witnesses.extend(witnesses);
     }
 }
 
 impl Machine<'_> {
-    /// The variable of this name, which stays the other version's until this one uses it.
-    fn borrow_variable(&mut self, name: &str, variable: Variable, preferred: u128) -> Var {
-        let count = self.terms.variable_count();
-        let known = self.terms.find_variable(name, self.width(variable.ty));
-        let var = known.unwrap_or_else(|| self.variable(name, variable, preferred));
-        self.inputs.borrowed.extend((var.index() >= count).then_some(var));
-        var
+    pub(super) fn has_value(&mut self, var: Var, value: Bits) -> Bits {
+        let term = self.terms.term_of(var);
+        self.terms.apply(BinaryOp::Eq, self.terms.bits(term), Bits::Term(term), value)
+    }
+
+    /// The variable for an input, which stays the other version's until this one uses it.
+    fn borrow_variable(&mut self, label: &Label, variable: Variable, preferred: u128) -> Var {
+        let width = self.width(variable.ty);
+        let known = self
+            .inputs
+            .variables_of(&label.input)
+            .find(|var| self.terms.bits(self.terms.term_of(*var)) == width);
+        known.unwrap_or_else(|| {
+            let var = self.variable(label, variable, preferred);
+            self.inputs.borrowed.insert(var);
+            var
+        })
     }
 }
 
-fn first_state<'p>(machine: &mut Machine<'p>, body: &'p Function, pair: &Pair) -> State<'p> {
-    let state = machine.first_state(body);
-    let pairs_left = if pair.aliases_parameters { machine.parameter_pairs(&state).len() } else { 0 };
-    State { pairs_left, ..state }
-}
-
-fn written_elsewhere(own: &Request, other: &Program) -> FxHashSet<SymbolRef> {
-    let is_written = |at: &SymbolRef| other.find(own.program.key(*at)).is_some_and(|at| other.is_written(at));
-    own.program.closure(own.function).into_iter().filter(is_written).collect()
+/// Those that some objects owe their contents to.
+fn hazards(machine: &Machine, objects: Vec<ObjectId>) -> Vec<Hazard> {
+    objects
+        .into_iter()
+        .filter_map(|id| machine.inputs.object(id))
+        .flat_map(|shared| &shared.hazards)
+        .cloned()
+        .collect()
 }
 
 fn writes_to_a_pointee(machine: &Machine, end: &End) -> bool {

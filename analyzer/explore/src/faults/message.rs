@@ -78,6 +78,7 @@ impl<'p> Machine<'p> {
                 format!("{code} uses {}, which is null", self.object_name(state, *object))
             }
             (Detail::ZeroHasNoBits, _) => format!("{code} is undefined for 0"),
+            (Detail::Unreachable, _) => format!("{code} is reached"),
             (Detail::ReadOnly, _) => format!("{code} writes to constant data"),
             (Detail::ScopeEnded, _) => format!("{code} uses a local whose scope has ended"),
             (Detail::Own(Some(name)), FaultKind::UninitializedRead) => {
@@ -92,6 +93,7 @@ impl<'p> Machine<'p> {
             (_, FaultKind::UseAfterFree) => format!("{code} uses memory that was freed"),
             (_, FaultKind::DoubleFree) => format!("{code} frees memory that was already freed"),
             (_, FaultKind::InvalidFree) => format!("{code} frees what was not allocated"),
+            (_, FaultKind::OverlappingCopy) => format!("{code} copies between bytes that overlap"),
             (_, FaultKind::MemoryLeak) => format!("the memory from {code} is never freed"),
             (_, FaultKind::AssertionFailure) => (state.frame.function.source.remark(spot.origin))
                 .map_or_else(|| format!("{code} fails"), |remark| remark.to_string()),

@@ -80,6 +80,7 @@ pub(crate) enum Detail {
     },
     ShiftedValue,
     ZeroHasNoBits,
+    Unreachable,
     /// With the call that allocated the block, or handed it over.
     Leak(Spot),
 }
@@ -182,8 +183,9 @@ impl<'p> Machine<'p> {
         // Another thread or shard may yet find a test for null.
         let keeps_nulls = self.is_shared();
         for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
-            let null = null.and_then(|object| self.inputs.object(object)).map(|input| input.name.clone());
-            let null_input = null.filter(|name| !self.inputs.found.may_be_null.contains(name));
+            let null = null.and_then(|object| self.inputs.object(object));
+            let untested = null.filter(|shared| !self.inputs.found.may_be_null.contains_key(&shared.input));
+            let null_input = untested.map(|shared| shared.name.clone());
             if null_input.is_some() && !keeps_nulls {
                 continue;
             }

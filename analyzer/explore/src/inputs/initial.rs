@@ -1,18 +1,19 @@
 //! What shared objects hold at the start: constant data, or inputs made on first reading.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
 use pathlens_solver::Node;
 
 use super::lengths::names_a_length;
-use super::{Input, Kind, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
+use super::{InputScalar, Kind, Label, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
 use crate::machine::Machine;
 use crate::memory::{Cell, Content, Extent};
 use crate::state::State;
 use crate::trail::Event;
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value, mask};
-use crate::{Root, Step};
+use crate::{Root, Route, Step};
 
 /// More than any union offers for a few bytes.
 const MOST_CANDIDATES: usize = 256;
@@ -55,12 +56,13 @@ impl<'p> Machine<'p> {
         limit: usize,
     ) -> Vec<Leaf> {
         let (element, indexed) = match (self.inputs.object(object), state.memory.get(object)) {
-            (Some(shared), _) => (Some(shared.element), shared.is_indexed()),
+            (Some(shared), _) => (Some(shared.element), shared.is_indexed),
             (None, block) => (block.and_then(|block| block.element), true),
         };
         let mut found = element
             .map_or(vec![], |element| leaves(self.program, element, (0, indexed), range.clone(), limit));
         let declared = found.len();
+        let object = self.inputs.object(object).and_then(|shared| shared.origin).unwrap_or(object);
         for (_, offset, element) in state.memory.views.iter().rev().filter(|(viewed, ..)| *viewed == object) {
             for mut leaf in leaves(self.program, *element, (*offset, true), range.clone(), limit) {
                 leaf.steps.insert(0, Step::View { offset: *offset, element: *element });
@@ -184,8 +186,17 @@ impl<'p> Machine<'p> {
         self.inputs.scalar(id).value
     }
 
-    fn make_input(&mut self, state: &mut State<'p>, object: ObjectId, shared: &Shared, leaf: Leaf) -> Input {
-        let name = self.leaf_name(shared, &leaf.steps);
+    fn make_input(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        shared: &Shared,
+        leaf: Leaf,
+    ) -> InputScalar {
+        let label = Label {
+            input: self.input_at(shared, leaf.offset, leaf.size, leaf.bits),
+            name: self.leaf_name(shared, &leaf.steps),
+        };
         let global =
             if let Kind::Variable(Root::Global(key)) = &shared.kind { self.program.find(key) } else { None };
         let storage = if leaf.bits.is_some() {
@@ -196,36 +207,74 @@ impl<'p> Machine<'p> {
         let initial =
             global.map_or(Value::Unset, |global| self.read_constant(state, global, leaf.offset, storage));
         let (value, variable) = match (leaf.scalar, self.program.types(leaf.ty).pointee(leaf.ty.id)) {
-            (Scalar::Pointer, _) if self.is_function(initial) => {
-                self.assumptions.insert(format!("`{name}` keeps its initial target"));
+            _ if global.is_some_and(|global| self.starts_anew(global, &leaf)) => match (initial, leaf.bits) {
+                (Value::Bits(bits), Some(field)) => {
+                    (self.terms.slice(bits, self.width(storage), field.shift, field.width).into(), None)
+                }
+                _ => (initial, None),
+            },
+            (Scalar::Pointer, _) if self.is_function(initial) && !self.may_be_set(object, &label) => {
+                self.assumptions.insert(format!("`{}` keeps its initial target", label.name));
                 (initial, None)
             }
             (Scalar::Pointer, Some(pointee)) => {
-                let pointee = self.completed(leaf.ty.with(pointee));
-                let mut target = self.pointee_object(&name, object, pointee, initial == Value::ZERO);
-                if target.extent == Extent::Terminated && self.has_length_beside(shared, &leaf) {
-                    target.extent = Extent::Unknown;
+                let target = label.then(Route::Target, "");
+                match self.merged_into(state, &target.input) {
+                    Some(pointer) => (pointer.into(), None),
+                    None => {
+                        let pointee = self.completed(leaf.ty.with(pointee));
+                        let mut target =
+                            self.pointee_object(&target, object, pointee, initial == Value::ZERO);
+                        if target.extent == Extent::Terminated && self.has_length_beside(shared, &leaf) {
+                            target.extent = Extent::Unknown;
+                        }
+                        self.doubt_extent(&mut target);
+                        let null = if let Bits::Term(term) = target.null {
+                            Some(self.terms.node(term))
+                        } else {
+                            None
+                        };
+                        let variable = if let Some(Node::Variable(var)) = null { Some(var) } else { None };
+                        (Pointer::to(self.add_object(target)).into(), variable)
+                    }
                 }
-                let null =
-                    if let Bits::Term(term) = target.null { Some(self.terms.node(term)) } else { None };
-                let variable = if let Some(Node::Variable(var)) = null { Some(var) } else { None };
-                (Pointer::to(self.add_object(target)).into(), variable)
             }
             _ => {
-                let (bits, variable) = self.number_input(&name, shared, &leaf, initial);
-                (bits.into(), Some(variable))
+                let (bits, variable) = self.number_input(&label, shared, &leaf, initial);
+                (bits.into(), variable)
             }
         };
-        Input { name: name.into(), object, leaf, value, variable }
+        InputScalar { input: label.input, name: label.name.into(), object, leaf, value, variable }
+    }
+
+    /// The same bits of untyped memory, made of a variable for each byte, whatever pieces another version reads.
+    fn split_into_bytes(&mut self, label: &Label, provenance: Provenance) -> Option<Bits> {
+        let Route::Bits(of, first, width) = label.input.route() else { return None };
+        self.twin.as_ref().filter(|twin| twin.pair.premises.splits_bytes)?;
+        let (mut joined, mut filled) = (Bits::Known(0), 0);
+        for byte in first.div_euclid(8)..=(first + i64::from(*width) - 1).div_euclid(8) {
+            let name = format!("{}#{}", label.name, filled / 8);
+            let label = Label { input: Route::Bits(of.clone(), byte * 8, 8).into(), name };
+            let byte = self.plain_variable(&label, 8, false, provenance);
+            joined = match self.program.target().is_big_endian {
+                true if filled > 0 => self.terms.join(joined, filled, byte, 8),
+                _ => self.terms.join(byte, 8, joined, filled),
+            };
+            filled += 8;
+        }
+        Some(self.terms.slice(joined, filled, first.rem_euclid(8) as u32, *width))
     }
 
     fn number_input(
         &mut self,
-        name: &str,
+        label: &Label,
         shared: &Shared,
         leaf: &Leaf,
         initial: Value,
-    ) -> (Bits, pathlens_solver::Var) {
+    ) -> (Bits, Option<pathlens_solver::Var>) {
+        if let Some(bits) = self.split_into_bytes(label, shared.provenance) {
+            return (bits, None);
+        }
         let is_byte = matches!(leaf.steps[..], [Step::Byte(_)]);
         let stored_width = leaf.bits.map_or(self.width(leaf.scalar), |field| field.width);
         let ty = match leaf.scalar {
@@ -239,10 +288,10 @@ impl<'p> Machine<'p> {
         };
         let variable =
             Variable { ty, declared: (!is_byte).then_some(leaf.ty), provenance: shared.provenance };
-        let var = self.variable(name, variable, preferred & mask(self.width(ty)));
-        self.inputs.take_from_images(&shared.name, leaf, var);
+        let var = self.variable(label, variable, preferred & mask(self.width(ty)));
+        self.inputs.seeding.give_from_images(shared, leaf, var);
         let term = Bits::Term(self.terms.term_of(var));
-        (self.terms.cast(term, self.width(ty), stored_width, false), var)
+        (self.terms.cast(term, self.width(ty), stored_width, false), Some(var))
     }
 
     fn is_function(&self, value: Value) -> bool {
@@ -254,7 +303,7 @@ impl<'p> Machine<'p> {
     fn has_length_beside(&self, shared: &Shared, leaf: &Leaf) -> bool {
         let Some((Step::Field(pointer), path)) = leaf.steps.split_last() else { return false };
         let mut ty: TypeRef = shared.element;
-        for step in &path[usize::from(shared.is_indexed() && matches!(path, [Step::Index(_), ..]))..] {
+        for step in &path[usize::from(shared.is_indexed && matches!(path, [Step::Index(_), ..]))..] {
             let types = self.program.types(ty);
             match (step, types.bare(ty.id)) {
                 (Step::View { element, .. }, _) => ty = *element,
@@ -275,8 +324,26 @@ impl<'p> Machine<'p> {
         })
     }
 
+    /// Where the code stands is no behavior, so a comparison reads the same in its place in both versions.
+    pub(crate) fn without_positions(&self, at: SymbolRef, data: &'p Data) -> Cow<'p, Data> {
+        if self.twin.is_none() || data.positions.is_empty() {
+            return Cow::Borrowed(data);
+        }
+        let (mut data, is_literal) = (data.clone(), self.program.symbol(at).name.starts_with('.'));
+        for range in std::mem::take(&mut data.positions).into_iter().rev() {
+            let range = range.start as usize..(range.end as usize).min(data.bytes.len());
+            let zeros =
+                if is_literal && data.addresses.is_empty() { 0 } else { range.len().saturating_sub(1) };
+            if !range.is_empty() {
+                data.bytes.splice(range, std::iter::once(b'?').chain(std::iter::repeat_n(0, zeros)));
+            }
+        }
+        Cow::Owned(data)
+    }
+
     fn read_constant(&mut self, state: &mut State<'p>, at: SymbolRef, offset: i64, ty: Scalar) -> Value {
         let Definition::Data(data) = &self.program.symbol(at).definition else { return Value::Unset };
+        let data = &*self.without_positions(at, data);
         let (end, pointer_size) = (offset + self.size_of(ty) as i64, self.size_of(Scalar::Pointer));
         let (mut cells, target) = (crate::memory::Cells::default(), self.program.target());
         for address in
@@ -302,13 +369,6 @@ impl<'p> Machine<'p> {
     }
 }
 
-impl Shared {
-    /// Whether it is an array of its `element`, and not just one.
-    fn is_indexed(&self) -> bool {
-        matches!(self.kind, Kind::Pointee | Kind::Variable(Root::CallOutput { .. }))
-    }
-}
-
-fn number_at(target: &pathlens_ir::Target, data: &Data, range: Range<i64>) -> u128 {
+pub(crate) fn number_at(target: &pathlens_ir::Target, data: &Data, range: Range<i64>) -> u128 {
     target.number(range.map(|at| data.bytes.get(at as usize).copied().unwrap_or(0)))
 }

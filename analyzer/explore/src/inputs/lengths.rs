@@ -15,6 +15,8 @@ pub(super) enum Shape {
     Counted {
         length: usize,
         or_terminated: bool,
+        /// Whether the body compares an index with it.
+        is_sure: bool,
     },
 }
 
@@ -135,6 +137,8 @@ struct Use {
     is_raised: bool,
     /// The variables that index it, or that it is ordered against, each as one bit of a hash.
     counters: u64,
+    /// Likewise, the parameters that do.
+    positions: u64,
 }
 
 impl Signature<'_> {
@@ -229,9 +233,11 @@ impl Signature<'_> {
         match is_doubtful {
             true if self.is_text(at) && used.is_scanned => Shape::Default,
             true => Shape::Unsized,
-            false => {
-                Shape::Counted { length, or_terminated: may_be_string && (used.is_scanned || used.is_passed) }
-            }
+            false => Shape::Counted {
+                length,
+                or_terminated: may_be_string && (used.is_scanned || used.is_passed),
+                is_sure: bounds_index(length) || self.uses[length].positions & used.positions != 0,
+            },
         }
     }
 }
@@ -298,6 +304,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
     let mut mark = |parameter: Option<usize>, note: &dyn Fn(&mut Use)| {
         parameter.into_iter().for_each(|at| note(&mut uses[at]))
     };
+    let position = |operand: &Operand| of(operand).parameter.map_or(0, |at| 1 << (at % 64));
     let is_variable = |operand: &Operand| matches!(operand, Operand::Register(_));
     match instruction {
         Instruction::Copy { value, .. } | Instruction::Convert { value, .. } => return of(value),
@@ -307,6 +314,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
                 used.is_indexed |= is_variable(index);
                 used.is_scaled |= of(index).is_product;
                 used.counters |= of(index).counters;
+                used.positions |= position(index);
             });
             mark(of(index).parameter.filter(|_| !of(index).is_shifted), &|used| used.is_index = true);
             return of(base);
@@ -348,6 +356,7 @@ fn note_use(instruction: &Instruction, sources: &[Source], uses: &mut [Use]) -> 
                 mark(of(side).parameter, &|used| {
                     used.is_bound = true;
                     used.counters |= of(other).counters;
+                    used.positions |= position(other);
                 });
             }
         }

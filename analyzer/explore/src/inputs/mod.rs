@@ -1,37 +1,48 @@
-//! Inputs with no harness. Each comes into being when first used, under a name that is the C expression
-//! for it, so that a seed means the same in every version.
+//! Inputs with no harness. Each comes into being when first used. It is known by its [`Input`], which means the
+//! same in every version, and shown under the C expression for it.
 
 mod hidden;
 mod initial;
+mod layout;
 mod leaves;
 mod lengths;
 mod objects;
 mod parameters;
 mod relate;
+mod seeding;
 
 use std::collections::BTreeSet;
 
-use pathlens_ir::{Name, Scalar, SymbolRef, TypeRef};
+use pathlens_ir::{BitField, Name, Scalar, SymbolRef, TypeRef};
 use pathlens_solver::{Model, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::initial::number_at;
+pub(crate) use self::layout::{Hop, Layouts, Part, Shape};
+pub use self::layout::{Placed, layout_key, placed_members, record_label};
 pub(crate) use self::leaves::{Leaf, has_open_end, leaves, spell_steps};
+use self::seeding::Seeding;
 use crate::machine::Machine;
 use crate::memory::Extent;
-use crate::value::{Bits, ObjectId, Value, mask, to_signed};
-use crate::{Datum, Relations, Root, Seed, Step};
+use crate::value::{Bits, ObjectId, Value, to_signed};
+use crate::{Datum, Hazard, Input, Relations, Root, Route, Seed, Step};
 
 pub(crate) struct Inputs {
     objects: Vec<Shared>,
-    object_names: FxHashMap<Name, ObjectId>,
+    /// Several have one input where paths take the same bytes for different types.
+    object_ids: FxHashMap<Input, Vec<ObjectId>>,
+    object_names: FxHashSet<Name>,
     symbols: FxHashMap<SymbolRef, ObjectId>,
     /// What other files make of the tags of incomplete structs.
     definitions: FxHashMap<Name, Option<TypeRef>>,
-    scalars: Vec<Input>,
+    pub scalars: Vec<InputScalar>,
     scalar_ids: FxHashMap<(ObjectId, Vec<Step>), u32>,
     variables: Vec<Variable>,
-    seed_models: Vec<Model>,
-    seed_values: FxHashMap<Name, Vec<(u32, Datum)>>,
+    /// By variable.
+    identities: Vec<Input>,
+    /// With the names that they were asked for by.
+    variable_ids: FxHashMap<Input, Vec<(Var, String)>>,
+    seeding: Seeding,
     /// Relations that are applied as soon as both pointers are used.
     pub allowed: Relations,
     /// Relations that the code has shown.
@@ -44,9 +55,17 @@ pub(crate) struct Inputs {
     pub borrowed: FxHashSet<Var>,
 }
 
+/// An input, and what it is called.
+#[derive(Clone)]
+pub(crate) struct Label {
+    pub input: Input,
+    pub name: String,
+}
+
 /// An object that is the same in every state.
 #[derive(Clone)]
 pub(crate) struct Shared {
+    pub input: Input,
     /// Of a pointee, the pointer that leads to it.
     pub name: Name,
     pub kind: Kind,
@@ -60,8 +79,20 @@ pub(crate) struct Shared {
     pub provenance: Provenance,
     /// The parameter that gives its length.
     pub length_name: Option<Name>,
+    /// Whether that is no guess, since the code holds an index against it.
+    pub is_length_sure: bool,
+    /// Whether an object can have that length.
+    pub is_length_possible: Bits,
     /// Whether it is only ever used as `*p`.
     pub is_single: bool,
+    /// Whether it is an array of its `element`, and not just one.
+    pub is_indexed: bool,
+    /// Whether its bytes are what is seen, and not its members.
+    pub is_raw: bool,
+    /// The object whose later contents it stands for.
+    pub origin: Option<ObjectId>,
+    /// What has to happen for it to be as it is here.
+    pub hazards: Vec<Hazard>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -79,7 +110,8 @@ pub(crate) enum Kind {
 
 /// One scalar of an input.
 #[derive(Clone)]
-pub(crate) struct Input {
+pub(crate) struct InputScalar {
+    pub input: Input,
     pub name: Name,
     pub object: ObjectId,
     pub leaf: Leaf,
@@ -114,7 +146,26 @@ pub(crate) enum Provenance {
     Address(ObjectId),
 }
 
+impl Label {
+    pub(crate) fn outside(name: &str) -> Self {
+        Self { input: Input::outside(name), name: name.into() }
+    }
+
+    pub(crate) fn then(&self, step: impl FnOnce(Input) -> Route, suffix: &str) -> Self {
+        Self { input: self.input.then(step), name: format!("{}{suffix}", self.name) }
+    }
+}
+
 impl Shared {
+    pub(crate) fn shape(&self) -> Option<Shape> {
+        (!self.is_raw).then_some(Shape { element: self.element, is_indexed: self.is_indexed })
+    }
+
+    /// An expression for the whole of it.
+    pub(crate) fn whole_name(&self) -> String {
+        format!("{}{}", if self.kind == Kind::Pointee { "*" } else { "" }, self.name)
+    }
+
     /// An expression for its address.
     pub(crate) fn pointer_name(&self) -> String {
         match self.kind {
@@ -134,44 +185,22 @@ impl Variable {
             _ => Datum::Unsigned(value),
         }
     }
-
-    /// A seed's value, converted if the variable's type has changed since.
-    fn bits_of(self, datum: &Datum) -> Option<u128> {
-        let (integer, real) = match *datum {
-            Datum::Signed(value) => (value as u128, value as f64),
-            Datum::Unsigned(value) => (value, value as f64),
-            Datum::Float(bits) if self.ty == (Scalar::Float { bits: 32 }) => return Some(bits.into()),
-            Datum::Float(bits) => (f32::from_bits(bits) as i128 as u128, f32::from_bits(bits).into()),
-            Datum::Double(bits) => (f64::from_bits(bits) as i128 as u128, f64::from_bits(bits)),
-            _ => return None,
-        };
-        match self.ty {
-            Scalar::Int { bits, .. } => Some(integer & mask(bits)),
-            Scalar::Float { bits: 32 } => Some((real as f32).to_bits().into()),
-            Scalar::Float { .. } => Some(real.to_bits().into()),
-            Scalar::Pointer => None,
-        }
-    }
 }
 
 impl Inputs {
-    pub(crate) fn new(seeds: &[Seed], allowed: Relations) -> Self {
-        let mut seed_values: FxHashMap<Name, Vec<_>> = FxHashMap::default();
-        for (index, seed) in seeds.iter().enumerate() {
-            for (name, datum) in &seed.0 {
-                seed_values.entry(name.clone()).or_default().push((index as u32, datum.clone()));
-            }
-        }
+    pub(crate) fn new(seeds: &[Seed], allowed: Relations, is_big_endian: bool) -> Self {
         Self {
             objects: vec![],
-            object_names: FxHashMap::default(),
+            object_ids: FxHashMap::default(),
+            object_names: FxHashSet::default(),
             symbols: FxHashMap::default(),
             definitions: FxHashMap::default(),
             scalars: vec![],
             scalar_ids: FxHashMap::default(),
             variables: vec![],
-            seed_models: vec![Model::default(); seeds.len()],
-            seed_values,
+            identities: vec![],
+            variable_ids: FxHashMap::default(),
+            seeding: Seeding::new(seeds, is_big_endian),
             found: allowed.clone(),
             allowed,
             restarts: 0,
@@ -198,7 +227,7 @@ impl Inputs {
         self.object(id).is_some_and(|shared| matches!(shared.kind, Kind::Pointee | Kind::Variable(_)))
     }
 
-    pub(crate) fn scalar(&self, id: u32) -> &Input {
+    pub(crate) fn scalar(&self, id: u32) -> &InputScalar {
         &self.scalars[id as usize]
     }
 
@@ -211,67 +240,91 @@ impl Inputs {
     }
 
     pub(crate) fn seed_count(&self) -> u32 {
-        self.seed_models.len() as u32
-    }
-
-    /// Gives a scalar its value in each seed that holds the bytes of its whole object.
-    fn take_from_images(&mut self, object: &str, leaf: &Leaf, var: Var) {
-        for (seed, datum) in self.seed_values.get(object).into_iter().flatten() {
-            if let (Datum::Text(bytes), Ok(start)) = (datum, usize::try_from(leaf.offset)) {
-                let own = bytes.iter().skip(start).take(leaf.size as usize);
-                let value = own.rev().fold(0, |high, byte| high << 8 | u128::from(*byte));
-                self.seed_models[*seed as usize].set(var, value >> leaf.bits.map_or(0, |field| field.shift));
-            }
-        }
+        self.seeding.models.len() as u32
     }
 
     pub(crate) fn seed_model_mut(&mut self, seed: u32) -> &mut Model {
-        &mut self.seed_models[seed as usize]
+        &mut self.seeding.models[seed as usize]
     }
 
-    /// The object with this [`Shared::pointer_name`].
-    pub(crate) fn behind(&self, pointer: &str) -> Option<ObjectId> {
-        let bare = pointer
-            .strip_prefix("(*")
-            .and_then(|rest| rest.strip_suffix(')'))
-            .map(|rest| format!("**{rest}"));
-        let key =
-            pointer.strip_prefix('&').map(str::to_owned).or(bare).unwrap_or_else(|| format!("*{pointer}"));
-        self.object_names.get(&*key).copied()
+    pub(crate) fn objects_of(&self, input: &Input) -> &[ObjectId] {
+        self.object_ids.get(input).map_or(&[], |ids| ids)
+    }
+
+    pub(crate) fn identity(&self, var: Var) -> &Input {
+        &self.identities[var.index()]
+    }
+
+    pub(crate) fn variables_of(&self, input: &Input) -> impl Iterator<Item = Var> {
+        self.variable_ids.get(input).into_iter().flatten().map(|(var, _)| *var)
     }
 
     pub(crate) fn seed_model(&self, seed: u32) -> &Model {
-        &self.seed_models[seed as usize]
+        &self.seeding.models[seed as usize]
     }
 }
 
 impl Machine<'_> {
-    /// The variable of this name, which on its first use gets its value in every seed.
-    pub(crate) fn variable(&mut self, name: &str, variable: Variable, preferred: u128) -> Var {
-        let var = self.terms.variable(name, self.width(variable.ty), variable.ty.is_signed(), preferred);
-        if var.index() == self.inputs.variables.len() {
-            self.inputs.variables.push(variable);
-            for (seed, datum) in self.inputs.seed_values.get(name).into_iter().flatten() {
-                if let Some(value) = variable.bits_of(datum) {
-                    self.inputs.seed_models[*seed as usize].set(var, value);
-                }
+    /// The variable for an input, which on its first use gets its value in every seed. Where paths have other
+    /// names for one input, each has its own, so that conditions read well. A comparison needs them to be one.
+    pub(crate) fn variable(&mut self, label: &Label, variable: Variable, preferred: u128) -> Var {
+        let (width, is_twin) = (self.width(variable.ty), self.twin.is_some());
+        let known = self.inputs.variable_ids.entry(label.input.clone()).or_default();
+        let suits = |(var, name): &&(Var, String)| {
+            self.terms.bits(self.terms.term_of(*var)) == width && (is_twin || *name == label.name)
+        };
+        if let Some(&(var, _)) = known.iter().find(suits) {
+            if self.inputs.borrowed.remove(&var) {
+                self.inputs.variables[var.index()] = variable;
             }
-        } else if self.inputs.borrowed.remove(&var) {
-            self.inputs.variables[var.index()] = variable;
+            return var;
         }
+        let mut name = label.name.clone();
+        while self.terms.find_variable(&name, width).is_some() {
+            name.push('\'');
+        }
+        let var = self.terms.variable(&name, width, variable.ty.is_signed(), preferred);
+        known.push((var, label.name.clone()));
+        self.inputs.variables.push(variable);
+        self.inputs.identities.push(label.input.clone());
+        self.inputs.seeding.give(&self.terms, var, &label.input, variable);
         var
     }
 
     /// An integer variable that belongs to no object.
     pub(crate) fn plain_variable(
         &mut self,
-        name: &str,
+        label: &Label,
         bits: u32,
         signed: bool,
         provenance: Provenance,
     ) -> Bits {
-        let var =
-            self.variable(name, Variable { ty: Scalar::Int { bits, signed }, declared: None, provenance }, 0);
+        let var = self.variable(
+            label,
+            Variable { ty: Scalar::Int { bits, signed }, declared: None, provenance },
+            0,
+        );
         Bits::Term(self.terms.term_of(var))
+    }
+
+    /// The input that some bits of an object are. It is a member only if they are just that.
+    pub(crate) fn input_at(&self, shared: &Shared, start: i64, size: u64, bits: Option<BitField>) -> Input {
+        let (shift, width) = bits.map_or((0, size as u32 * 8), |field| (field.shift, field.width));
+        let raw = |of: Input, from: i64| {
+            Route::Bits(of, (start - from).wrapping_mul(8) + i64::from(shift), width).into()
+        };
+        let end = start + size as i64;
+        for part in shared.shape().into_iter().flat_map(|shape| self.layouts.parts_at(shape, start)) {
+            match (part.ty, part.scalar) {
+                (_, Some(_)) if (part.start, part.end, part.bits) == (start, end, bits) => {
+                    return part.within(&shared.input);
+                }
+                (Some(_), None) if end <= part.end && part.end != i64::MAX => {
+                    return raw(part.within(&shared.input), part.start);
+                }
+                _ => {}
+            }
+        }
+        raw(shared.input.clone(), 0)
     }
 }

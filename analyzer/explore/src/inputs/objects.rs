@@ -1,14 +1,14 @@
 //! Making shared objects, and bringing them into a state.
 
-use pathlens_ir::{Definition, Name, Scalar, SymbolRef, Type, TypeRef};
+use pathlens_ir::{Definition, Scalar, SymbolRef, Type, TypeRef};
 
-use super::{Kind, Provenance, Shared, Variable};
+use super::{Kind, Label, Provenance, Shared, Variable};
 use crate::faults::{Check, Detail};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage, is_within_reach};
 use crate::state::State;
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
-use crate::{CutReason, FaultKind, Root};
+use crate::{CutReason, FaultKind, Root, Route};
 
 impl<'p> Machine<'p> {
     /// The object of a function or a global.
@@ -18,14 +18,18 @@ impl<'p> Machine<'p> {
         }
         let (symbol, element) = (self.program.symbol(at), self.program.type_of(at));
         let types = self.program.types(element);
+        let own_prefix = format!("{}::", self.program.symbol(self.entry).name);
+        let label = Label {
+            input: Route::Global(self.program.key(at).clone()).into(),
+            name: symbol.name.strip_prefix(&own_prefix).unwrap_or(&symbol.name).into(),
+        };
+        let mut hazards = vec![];
         let kind = match &symbol.definition {
             _ if types.signature(element.id).is_some() => Kind::Function(at),
             Definition::Data(data) if data.is_read_only => Kind::Constant { symbol: at, is_writable: false },
             Definition::Data(_)
                 if !types.qualifiers(element.id).volatile
-                    && (self.is_main()
-                        || !(self.program.is_written(at)
-                            || self.twin.as_ref().is_some_and(|twin| twin.written.contains(&at)))) =>
+                    && self.has_initial_value(at, &label, &mut hazards) =>
             {
                 Kind::Constant { symbol: at, is_writable: true }
             }
@@ -36,42 +40,70 @@ impl<'p> Machine<'p> {
         let extent = types
             .size(element.id)
             .map_or(Extent::Unknown, |size| Extent::Sized(Bits::Known(size.max(data_size))));
-        let own_prefix = format!("{}::", self.program.symbol(self.entry).name);
-        let name = symbol.name.strip_prefix(&own_prefix).unwrap_or(&symbol.name);
-        let id = self.add_object(Shared { extent, ..Shared::new(name, kind, element, Provenance::State) });
+        let id = self.add_object(Shared {
+            extent,
+            hazards,
+            ..Shared::new(&label, kind, element, Provenance::State)
+        });
         self.inputs.symbols.insert(at, id);
         id
     }
 
-    /// An input that has a name of its own, and is the same wherever that name is asked for.
+    /// An input that is a root, and is the same wherever it is asked for.
     pub(crate) fn variable_object(
         &mut self,
-        name: &str,
+        label: &Label,
         root: Root,
         ty: TypeRef,
         provenance: Provenance,
     ) -> ObjectId {
-        let kind = Kind::Variable(root);
-        let mut name = name.to_owned();
-        while let Some(id) = self.inputs.object_names.get(&*name) {
-            if self.inputs.object(*id).is_some_and(|known| known.kind == kind && known.element == ty) {
-                return *id;
-            }
-            name.push('\'');
+        self.known_or_new(Shared::new(label, Kind::Variable(root), ty, provenance))
+    }
+
+    pub(crate) fn known_or_new(&mut self, mut shared: Shared) -> ObjectId {
+        let is_same = |id: &&ObjectId| {
+            self.inputs.object(**id).is_some_and(|known| {
+                (&known.kind, known.element, known.is_raw, known.origin)
+                    == (&shared.kind, shared.element, shared.is_raw, shared.origin)
+            })
+        };
+        if let Some(id) = self.inputs.objects_of(&shared.input).iter().find(is_same) {
+            return *id;
         }
-        self.add_object(Shared::new(&name, kind, ty, provenance))
+        while self.inputs.object_names.contains(&shared.name) {
+            shared.name = format!("{}'", shared.name).into();
+        }
+        self.add_object(shared)
+    }
+
+    /// Whether only an array's bytes can be told apart: it has no other type, or is a block of device registers.
+    pub(crate) fn is_raw(&self, element: TypeRef) -> bool {
+        let types = self.program.types(element);
+        let is_register = |field: &pathlens_ir::Field| {
+            let name = field.name.as_deref().unwrap_or("reserved").to_lowercase();
+            types.qualifiers(field.ty).volatile
+                || ["reserved", "rsvd", "pad"].iter().any(|word| name.contains(word))
+        };
+        let is_device = |record: &pathlens_ir::Record| {
+            let has_volatile = record.fields.iter().any(|field| types.qualifiers(field.ty).volatile);
+            types.qualifiers(element.id).volatile || (has_volatile && record.fields.iter().all(is_register))
+        };
+        types
+            .record(element.id)
+            .filter(|record| record.layout.is_some())
+            .map_or(matches!(types.size(element.id), None | Some(1)), is_device)
     }
 
     /// What a pointer input leads to, and the variable that says whether it is null.
     pub(super) fn pointee_object(
         &mut self,
-        name: &str,
+        label: &Label,
         parent: ObjectId,
         ty: TypeRef,
         starts_null: bool,
     ) -> Shared {
         let truth = Variable { ty: Scalar::TRUTH, declared: None, provenance: Provenance::Shape };
-        let null = self.variable(&format!("{name} == NULL"), truth, starts_null.into());
+        let null = self.variable(&label.then(Route::IsNull, " == NULL"), truth, starts_null.into());
         let is_text = self.program.types(ty).is_plain_char(ty.id);
         let provenance = match self.inputs.object(parent).map(|parent| parent.provenance) {
             Some(Provenance::Outside) => Provenance::Outside,
@@ -81,31 +113,31 @@ impl<'p> Machine<'p> {
             extent: if is_text { Extent::Terminated } else { Extent::Unknown },
             null: Bits::Term(self.terms.term_of(null)),
             parent: Some(parent),
-            ..Shared::new(name, Kind::Pointee, ty, provenance)
+            is_indexed: true,
+            is_raw: self.is_raw(ty),
+            ..Shared::new(label, Kind::Pointee, ty, provenance)
         }
     }
 
     pub(super) fn add_object(&mut self, mut shared: Shared) -> ObjectId {
         // A global may have a parameter's name, and two files may each have a static of one name.
-        while shared.kind != Kind::Pointee && self.inputs.object_names.contains_key(&shared.name) {
+        while shared.kind != Kind::Pointee && self.inputs.object_names.contains(&shared.name) {
             shared.name = format!("::{}", shared.name).into();
         }
         let id = ObjectId::Shared(self.inputs.objects.len() as u32);
-        if shared.kind == Kind::Pointee {
-            self.inputs.object_names.insert(pointee_key(&shared.name), id);
-        } else {
-            self.inputs.object_names.insert(shared.name.clone(), id);
-        }
+        self.inputs.object_names.extend((shared.kind != Kind::Pointee).then(|| shared.name.clone()));
+        self.inputs.object_ids.entry(shared.input.clone()).or_default().push(id);
         self.inputs.objects.push(shared);
         id
     }
 
-    pub(super) fn pointee_named(&self, name: &str) -> Option<ObjectId> {
-        self.inputs.object_names.get(&pointee_key(name)).copied()
+    pub(crate) fn shared_mut(&mut self, object: ObjectId) -> Option<&mut Shared> {
+        let ObjectId::Shared(index) = object else { return None };
+        self.inputs.objects.get_mut(index as usize)
     }
 
     /// Whether globals start at their initial values.
-    fn is_main(&self) -> bool {
+    pub(crate) fn is_main(&self) -> bool {
         &*self.program.symbol(self.entry).name == "main"
     }
 
@@ -153,6 +185,7 @@ impl<'p> Machine<'p> {
     pub(crate) fn require_non_null(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow {
         let null = self.is_null(state, object);
         let is_set = self.terms.negate(null);
+        self.suspect_null(state, object, null);
         match (object, is_set) {
             (ObjectId::Shared(_), _) => self
                 .require(state, Check::new(FaultKind::NullDereference, is_set, Detail::NullInput(object)))?,
@@ -225,6 +258,12 @@ impl<'p> Machine<'p> {
         size.saturating_sub(1).min((size / 4).max(3))
     }
 
+    /// Whether an object is `stdin`, `stdout` or `stderr`, or the stream that one leads to.
+    pub(crate) fn is_standard_stream(&self, object: ObjectId) -> bool {
+        self.inputs.object(object).is_some_and(|it| matches!(&*it.name, "stdin" | "stdout" | "stderr"))
+            && self.is_ambient(object)
+    }
+
     /// Whether an object is the library's own, as `stderr` is, or is reached through such. A test leaves those alone.
     pub(crate) fn is_ambient(&self, object: ObjectId) -> bool {
         let Some(Kind::Variable(Root::Global(key))) = self.ancestry(object).last().map(|shared| &shared.kind)
@@ -240,9 +279,10 @@ impl<'p> Machine<'p> {
 }
 
 impl Shared {
-    fn new(name: &str, kind: Kind, element: TypeRef, provenance: Provenance) -> Self {
+    pub(crate) fn new(label: &Label, kind: Kind, element: TypeRef, provenance: Provenance) -> Self {
         Self {
-            name: name.into(),
+            input: label.input.clone(),
+            name: label.name.as_str().into(),
             kind,
             element,
             extent: Extent::Unknown,
@@ -250,12 +290,13 @@ impl Shared {
             parent: None,
             provenance,
             length_name: None,
+            is_length_sure: false,
+            is_length_possible: Bits::TRUE,
             is_single: false,
+            is_indexed: false,
+            is_raw: false,
+            origin: None,
+            hazards: vec![],
         }
     }
-}
-
-/// A pointee goes by its pointer's name, which the object that holds the pointer may have too.
-fn pointee_key(name: &str) -> Name {
-    format!("*{name}").into()
 }

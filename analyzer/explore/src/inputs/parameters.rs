@@ -3,13 +3,13 @@
 use pathlens_ir::{Function, Scalar, Type, TypeRef};
 use pathlens_solver::{BinaryOp, Var};
 
-use super::Provenance;
 use super::lengths::{Shape, shapes};
-use crate::Root;
+use super::{Label, Provenance};
 use crate::machine::Machine;
 use crate::memory::{Block, Cell, Content, Extent, Storage};
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{Root, Route};
 
 /// A longer buffer is as good as endless, and its size in bytes cannot wrap.
 const LONGEST_BUFFER: u64 = 1 << 40;
@@ -18,9 +18,9 @@ impl<'p> Machine<'p> {
     /// A value for each parameter. One of a type that has none here is unset.
     pub(crate) fn arguments(&mut self, state: &mut State<'p>, function: &'p Function) -> Vec<Value> {
         let types = &self.program.unit(self.entry).types;
-        let shapes = shapes(function, types);
+        let shapes = self.parameter_shapes(function);
         self.inputs.parameters.clear();
-        let mut values = vec![];
+
         for (index, parameter) in function.parameters.iter().enumerate() {
             let ty = TypeRef { unit: self.entry.unit, id: parameter.ty };
             let provenance = match types.scalar(ty.id) {
@@ -33,16 +33,39 @@ impl<'p> Machine<'p> {
                 None if types.record(ty.id).is_some() && !function.has_contract => Provenance::State,
                 _ => Provenance::Plain,
             };
-            let object = self.variable_object(&parameter.name, Root::Parameter(index), ty, provenance);
+            let label = Label { input: Route::Parameter(index).into(), name: parameter.name.to_string() };
+            let object = self.variable_object(&label, Root::Parameter(index), ty, provenance);
             self.inputs.parameters.push(object);
-            values.push(self.take_input(state, object, ty));
         }
+        let values: Vec<_> = (self.inputs.parameters.clone().into_iter().zip(&function.parameters))
+            .map(|(object, it)| self.take_input(state, object, TypeRef { unit: self.entry.unit, id: it.ty }))
+            .collect();
         for (index, shape) in shapes.into_iter().enumerate() {
-            if let Value::Pointer(Pointer { object: ObjectId::Shared(id), .. }) = values[index] {
+            if let Value::Pointer(Pointer { object: ObjectId::Shared(id), .. }) = values[index]
+                && self.inputs.objects[id as usize].parent == Some(self.inputs.parameters[index])
+            {
                 self.shape_pointee(id as usize, shape, function, &values);
+                let mut shared = self.inputs.objects[id as usize].clone();
+                self.doubt_extent(&mut shared);
+                self.inputs.objects[id as usize] = shared;
             }
         }
         values
+    }
+
+    /// A length that one version shows holds for both, or a guess alone would tell them apart.
+    fn parameter_shapes(&self, function: &Function) -> Vec<Shape> {
+        let mut own = shapes(function, &self.program.unit(self.entry).types);
+        if let Some(other) = self.twin.as_ref().map(|twin| &twin.other().request)
+            && let Some(body) = other.program.function(other.function)
+        {
+            for (own, other) in own.iter_mut().zip(shapes(body, &other.program.unit(other.function).types)) {
+                if matches!(other, Shape::Counted { .. }) && !matches!(own, Shape::Counted { .. }) {
+                    *own = other;
+                }
+            }
+        }
+        own
     }
 
     /// The variables of the scalar parameters of one kind.
@@ -87,7 +110,7 @@ impl<'p> Machine<'p> {
             Shape::Default => {}
             Shape::Single => self.inputs.objects[id].is_single = true,
             Shape::Unsized => self.inputs.objects[id].extent = Extent::Unknown,
-            Shape::Counted { length, or_terminated } => {
+            Shape::Counted { length, or_terminated, is_sure } => {
                 let parameter = &function.parameters[length];
                 let (Value::Bits(count), Some(ty)) = (values[length], types.scalar(parameter.ty)) else {
                     return;
@@ -95,9 +118,16 @@ impl<'p> Machine<'p> {
                 // The list of a program's arguments ends in a null pointer.
                 let extra = u64::from(&*parameter.name == "argc");
                 let total = self.buffer_size(count, ty, extra, stride);
+                let count = self.terms.cast(count, self.width(ty), OFFSET_BITS, false);
+                let most = (u64::MAX >> (OFFSET_BITS + 1 - self.pointer_width)) / stride.max(1);
+                let is_possible = self.terms.on_offsets(BinaryOp::ULe, count, Bits::Known(most));
+                let can_wrap = !ty.is_signed() && self.width(ty) >= self.pointer_width;
                 let shared = &mut self.inputs.objects[id];
+                if can_wrap {
+                    shared.is_length_possible = is_possible;
+                }
                 shared.extent = Extent::Counted { total, or_terminated };
-                shared.length_name = Some(parameter.name.clone());
+                (shared.length_name, shared.is_length_sure) = (Some(parameter.name.clone()), is_sure);
             }
         }
     }

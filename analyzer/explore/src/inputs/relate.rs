@@ -2,15 +2,15 @@
 //! accessed can still be pointed into the other. If both have been, the exploration starts over and
 //! relates them before the second access.
 
-use pathlens_ir::Name;
 use pathlens_solver::BinaryOp;
 
-use super::{Kind, Provenance};
-use crate::CutReason;
+use super::{Kind, Label, Provenance};
+use crate::findings::ordered;
 use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::memory::Extent;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{CutReason, Input, Route};
 
 const MOST_RESTARTS: u32 = 24;
 /// The width of the distance, in elements, between two pointers into one object.
@@ -21,9 +21,9 @@ impl<'p> Machine<'p> {
     pub(crate) fn test_null(&mut self, state: &State<'p>, object: ObjectId) -> Bits {
         if let Some(shared) = self.inputs.pointee(object)
             && !state.memory.searched.contains(&object)
-            && !self.inputs.found.may_be_null.contains(&shared.name)
+            && !self.inputs.found.may_be_null.contains_key(&shared.input)
         {
-            self.inputs.found.may_be_null.insert(shared.name.clone());
+            self.inputs.found.may_be_null.insert(shared.input.clone(), shared.name.clone());
         }
         self.is_null(state, object)
     }
@@ -102,22 +102,22 @@ impl<'p> Machine<'p> {
 
     /// Applies what earlier runs found to an object about to be accessed. True if it is now part of another.
     pub(super) fn apply_known_relations(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
-        let Some(name) = self.inputs.pointee(object).map(|shared| shared.name.clone()) else {
+        let Some(input) = self.inputs.pointee(object).map(|shared| shared.input.clone()) else {
             return Ok(false);
         };
-        let partner = |(one, other): &(Name, Name)| {
+        let partner = |(one, other): &(Input, Input)| {
             [(one, other), (other, one)]
                 .into_iter()
-                .find(|(own, _)| **own == name)
+                .find(|(own, _)| **own == input)
                 .map(|(_, other)| other.clone())
         };
-        let sharing = self.inputs.allowed.share_object.iter().filter_map(partner).map(|name| (name, true));
-        let equal = self.inputs.allowed.may_be_equal.iter().filter_map(partner).map(|name| (name, false));
-        for (name, shares) in sharing.chain(equal).collect::<Vec<_>>() {
+        let sharing = self.inputs.allowed.share_object.iter().filter_map(partner).map(|it| (it, true));
+        let equal = self.inputs.allowed.may_be_equal.iter().filter_map(partner).map(|it| (it, false));
+        for (partner, shares) in sharing.chain(equal).collect::<Vec<_>>() {
             if shares {
                 self.span(state, object);
             }
-            let Some(partner) = self.pointee_named(&name) else { continue };
+            let Some(partner) = self.object_in(state, &partner) else { continue };
             let Value::Pointer(partner) = self.resolve(state, Pointer::to(partner).into()) else { continue };
             if partner.object == object || state.memory.get(partner.object).is_none() {
                 continue;
@@ -135,37 +135,10 @@ impl<'p> Machine<'p> {
         Ok(false)
     }
 
-    /// The objects of pointer parameters that have one type, two by two.
-    pub(crate) fn parameter_pairs(&self, state: &State<'p>) -> Vec<(ObjectId, ObjectId)> {
-        let pointees: Vec<_> = (state.frame.function.parameters.iter())
-            .filter_map(|parameter| match state.frame.registers[parameter.register.index()] {
-                Value::Pointer(Pointer { object, .. }) if !self.is_callback(object) => {
-                    let element = self.inputs.pointee(object)?.element;
-                    Some((object, self.program.types(element).bare_id(element.id)))
-                }
-                _ => None,
-            })
-            .collect();
-        let earlier = |(index, (second, ty)): (usize, &(ObjectId, _))| {
-            let alike = pointees[..index].iter().filter(|(_, other)| other == ty);
-            alike.map(|(first, _)| (*first, *second)).collect::<Vec<_>>()
-        };
-        pointees.iter().enumerate().flat_map(earlier).collect()
-    }
-
-    /// Forks on which parameters are one object, before anything is read, so that both versions name it alike.
-    pub(crate) fn alias_parameters(&mut self, state: &mut State<'p>) -> Flow {
-        let pairs = self.parameter_pairs(state);
-        while let Some(&(first, second)) =
-            pairs.len().checked_sub(state.pairs_left).and_then(|at| pairs.get(at))
-        {
-            if state.memory.aliases.iter().all(|(loose, _)| ![first, second].contains(loose)) {
-                self.try_alias(state, second, first, 0)?;
-            }
-            state.pairs_left -= 1;
-        }
-        // Separate objects have been compared before.
-        if state.memory.aliases.is_empty() { Err(Halt::Gone) } else { Ok(()) }
+    /// The object for an input, of several the one that this path knows.
+    pub(crate) fn object_in(&self, state: &State<'p>, input: &Input) -> Option<ObjectId> {
+        let all = self.inputs.objects_of(input);
+        all.iter().find(|id| state.memory.get(**id).is_some()).or(all.last()).copied()
     }
 
     /// Forks on whether `loose` is `anchor + offset`.
@@ -190,7 +163,8 @@ impl<'p> Machine<'p> {
         };
         self.inputs.found.may_be_equal.extend(self.input_pair(loose, anchor));
         let target = Pointer { object: anchor, offset: Bits::offset(offset) };
-        let is_alias = self.plain_variable(&name, 1, false, Provenance::Shape);
+        let input = Route::Coincide(self.input_of(loose), self.input_of(anchor), offset).into();
+        let is_alias = self.plain_variable(&Label { input, name }, 1, false, Provenance::Shape);
         let is_alias = self.decide(state, is_alias);
         // The branch on this comparison will see only a constant.
         for exit in &self.codes[state.frame.code].blocks[state.frame.block.index()].exits {
@@ -226,7 +200,13 @@ impl<'p> Machine<'p> {
         let provenance = self.inputs.object(loose).map(|shared| shared.provenance);
         let provenance =
             if provenance == Some(Provenance::Byte) { Provenance::Length } else { Provenance::State };
-        let distance = self.plain_variable(&name, width, true, provenance);
+        let input = Route::Distance(self.input_of(loose), self.input_of(anchor)).into();
+        let distance = self.plain_variable(&Label { input, name }, width, true, provenance);
+        // Two null pointers are no distance apart.
+        let (null, is_near) = (self.is_null(state, anchor), self.terms.equals(width, distance, 0));
+        let exists = self.terms.negate(null);
+        let is_possible = self.terms.either(exists, is_near);
+        self.assume(state, is_possible)?;
         let distance = self.terms.cast(distance, width, OFFSET_BITS, true);
         let offset = self.terms.on_offsets(BinaryOp::Mul, distance, Bits::Known(stride));
         if let Some(Extent::Sized(total)) = self.inputs.object(anchor).map(|shared| shared.extent) {
@@ -268,7 +248,7 @@ impl<'p> Machine<'p> {
     fn count_restart(&mut self) -> Flow {
         self.inputs.restarts += 1;
         let is_worthwhile = self.inputs.restarts <= MOST_RESTARTS || self.forking == Forking::Never;
-        if is_worthwhile { Ok(()) } else { Err(Halt::Cut(CutReason::InputSize)) }
+        if is_worthwhile { Ok(()) } else { Err(Halt::Cut(CutReason::Steps)) }
     }
 
     fn are_known_distinct(&mut self, state: &State<'p>, left: Pointer, right: Pointer) -> bool {
@@ -303,17 +283,19 @@ impl<'p> Machine<'p> {
     }
 
     /// Of two inputs that become one, the one of lower rank keeps its name.
-    fn rank(&self, object: ObjectId) -> (usize, String) {
-        (self.ancestry(object).count(), self.pointer_name(object))
+    fn rank(&self, object: ObjectId) -> (usize, Input) {
+        (self.ancestry(object).count(), self.input_of(object))
+    }
+
+    fn input_of(&self, object: ObjectId) -> Input {
+        self.inputs.object(object).map_or_else(|| Input::outside("a local"), |shared| shared.input.clone())
     }
 
     fn pointer_name(&self, object: ObjectId) -> String {
         self.inputs.object(object).map(|shared| shared.pointer_name()).unwrap_or_default()
     }
 
-    fn input_pair(&self, left: ObjectId, right: ObjectId) -> Option<(Name, Name)> {
-        let (left, right) =
-            (self.inputs.pointee(left)?.name.clone(), self.inputs.pointee(right)?.name.clone());
-        Some(if left < right { (left, right) } else { (right, left) })
+    fn input_pair(&self, left: ObjectId, right: ObjectId) -> Option<(Input, Input)> {
+        Some(ordered(self.inputs.pointee(left)?.input.clone(), self.inputs.pointee(right)?.input.clone()))
     }
 }

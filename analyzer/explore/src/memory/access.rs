@@ -76,10 +76,10 @@ impl<'p> Machine<'p> {
             return Ok(());
         }
         let offset = self.settle(state, offset)?;
-        if let Some(name) =
-            access.volatile.then(|| self.volatile_name(state, object, offset, access)).flatten()
+        if let Some(place) =
+            access.volatile.then(|| self.volatile_place(state, object, offset, access)).flatten()
         {
-            self.record_write(state, &name, value, access)?;
+            self.record_write(state, &place, value, access)?;
         }
         match (access.bits, value) {
             (Some(field), Value::Bits(bits)) => {
@@ -91,21 +91,14 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// Tells whether the two ranges overlap.
-    pub(crate) fn copy_bytes(
-        &mut self,
-        state: &mut State<'p>,
-        to: Value,
-        from: Value,
-        size: u64,
-    ) -> Flow<bool> {
+    pub(crate) fn copy_bytes(&mut self, state: &mut State<'p>, to: Value, from: Value, size: u64) -> Flow {
         let (source, start) = self.locate(state, from, size, Intent::Read)?;
         let (target, offset) = self.locate(state, to, size, Intent::Write)?;
         if let Some(block) = self.inputs.pointee(source).and_then(|_| state.memory.get_mut(source)) {
             block.furthest = block.furthest.max(start + size as i64);
         }
         self.transfer(state, (source, start), (target, offset), size);
-        Ok(source == target && start.abs_diff(offset) < size)
+        Ok(())
     }
 
     pub(crate) fn fill_bytes(&mut self, state: &mut State<'p>, to: Value, byte: Bits, size: u64) -> Flow {
@@ -146,6 +139,7 @@ impl<'p> Machine<'p> {
         }
         let pointer = Pointer { offset: self.simplify(state, pointer.offset), ..pointer };
         self.check_bounds(state, pointer, size, intent)?;
+        self.note_touch(state, pointer, size);
         Ok(Pointer { offset: self.simplify(state, pointer.offset), ..pointer })
     }
 

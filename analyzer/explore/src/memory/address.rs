@@ -4,7 +4,8 @@
 use pathlens_solver::{BinaryOp, Term, Var};
 
 use super::Storage;
-use crate::inputs::Provenance;
+use crate::Route;
+use crate::inputs::{Label, Provenance};
 use crate::machine::Machine;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
@@ -73,12 +74,15 @@ impl<'p> Machine<'p> {
             return Bits::Known(0);
         };
         let width = self.pointer_width;
-        let (name, element) = match (self.inputs.object(object), state.memory.get(object), object) {
-            (Some(shared), ..) => (format!("(uintptr_t){}", shared.pointer_name()), Some(shared.element)),
+        let (label, element) = match (self.inputs.object(object), state.memory.get(object), object) {
+            (Some(shared), ..) => {
+                let name = format!("(uintptr_t){}", shared.pointer_name());
+                (Label { input: shared.input.then(Route::Address), name }, Some(shared.element))
+            }
             (None, block, ObjectId::Made(number) | ObjectId::Shared(number)) => {
                 let declared =
                     block.filter(|block| block.storage == Storage::Stack).and_then(|block| block.element);
-                (format!("address#{number}"), declared)
+                (Label::outside(&format!("address#{number}")), declared)
             }
         };
         let align = match element {
@@ -87,7 +91,7 @@ impl<'p> Machine<'p> {
         };
         // The top bits are 01, so that an address is never null and adding an offset never wraps.
         let low_zeros = align.trailing_zeros().min(width / 4);
-        let middle = self.plain_variable(&name, width - 2 - low_zeros, false, Provenance::Address(object));
+        let middle = self.plain_variable(&label, width - 2 - low_zeros, false, Provenance::Address(object));
         let base = self.terms.join(middle, width - 2 - low_zeros, Bits::Known(0), low_zeros);
         let base = self.terms.join(Bits::Known(1), 2, base, width - 2);
         let null = self.is_null(state, object);

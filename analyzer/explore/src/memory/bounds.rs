@@ -9,7 +9,7 @@ use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer};
-use crate::{CutReason, FaultKind};
+use crate::{CutReason, FaultKind, Route};
 
 /// No input is made larger than this many bytes, even for a constant index.
 const LARGEST_INPUT: i64 = 1 << 24;
@@ -143,8 +143,8 @@ impl<'p> Machine<'p> {
         let (Bits::Term(offset), Some(string)) = (at.offset, self.inputs.pointee(at.object)) else {
             return Ok(());
         };
-        let prefix = format!("{}[", string.name);
-        if !self.terms.variables(offset).iter().all(|var| self.terms.name(*var).starts_with(&prefix)) {
+        let is_own = |var: &_| matches!(self.inputs.identity(*var).route(), Route::Bits(of, ..) if *of == string.input);
+        if !self.terms.variables(offset).iter().all(is_own) {
             return Ok(());
         }
         let is_inside = self.terms.on_offsets(SLe, Bits::Known(0), at.offset);

@@ -3,7 +3,7 @@
 use pathlens_ir::{BitField, Scalar};
 
 use super::cells::MANY_CELLS;
-use super::{Cell, Content};
+use super::{Cell, Cells, Content};
 use crate::machine::Machine;
 use crate::state::State;
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Value};
@@ -12,7 +12,9 @@ impl<'p> Machine<'p> {
     /// `Unset` if any byte is. `ty` chooses among the members of a union that is an input.
     pub(crate) fn read(&mut self, state: &mut State<'p>, object: ObjectId, offset: i64, ty: Scalar) -> Value {
         let size = self.size_of(ty);
-        if let Some(value) = state.memory.get(object).and_then(|block| block.written.exact(offset, size)) {
+        if !self.minds_hazards()
+            && let Some(value) = state.memory.get(object).and_then(|block| block.written.exact(offset, size))
+        {
             return value;
         }
         let cells = self.snapshot(state, object, offset, size);
@@ -20,21 +22,25 @@ impl<'p> Machine<'p> {
     }
 
     /// The cells of a range, for copying elsewhere.
-    pub(crate) fn snapshot(&self, state: &State<'p>, object: ObjectId, offset: i64, size: u64) -> Vec<Cell> {
-        let gap = |offset| match object {
-            ObjectId::Shared(_) => Content::Initial { object, offset },
-            ObjectId::Made(_) => Content::Unset,
-        };
+    pub(crate) fn snapshot(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        offset: i64,
+        size: u64,
+    ) -> Vec<Cell> {
         let end = offset + size as i64;
-        match state.memory.get(object) {
-            Some(block) => block.written.cover(offset, end, gap),
-            None => vec![Cell { start: offset, end, content: gap(offset) }],
+        if let Some(source) = self.overlapped(state, object, offset, end) {
+            return vec![Cell { start: offset, end, content: Content::Initial { object: source, offset } }];
         }
+        let source = self.left_by(&state.world.calls, object);
+        cover(state.memory.get(object).map(|block| &block.written), source, offset, end)
     }
 
     pub(crate) fn put(&mut self, state: &mut State<'p>, object: ObjectId, cell: Cell) {
         if let Some(block) = self.block_mut(state, object) {
             block.written.put(cell);
+            self.note_write(state, object, cell.start, cell.end);
         }
     }
 
@@ -53,6 +59,7 @@ impl<'p> Machine<'p> {
         cells.iter_mut().for_each(|cell| *cell = cell.moved(to.1 - from.1));
         if let Some(block) = self.block_mut(state, to.0) {
             block.written.put_run(cells);
+            self.note_write(state, to.0, to.1, to.1 + size as i64);
         }
     }
 
@@ -155,4 +162,14 @@ impl<'p> Machine<'p> {
         let bits = self.terms.join(high, above, bits, width - above);
         self.write(state, object, offset, Scalar::Int { bits: width, signed: false }, bits.into());
     }
+}
+
+/// Cells for exactly `start..end`. What was not written is as `source` has it, unless that is the function's own.
+pub(crate) fn cover(written: Option<&Cells>, source: ObjectId, start: i64, end: i64) -> Vec<Cell> {
+    let gap = |offset| match source {
+        ObjectId::Shared(_) => Content::Initial { object: source, offset },
+        ObjectId::Made(_) => Content::Unset,
+    };
+    written
+        .map_or_else(|| vec![Cell { start, end, content: gap(start) }], |cells| cells.cover(start, end, gap))
 }

@@ -4,14 +4,14 @@ use crate::value::{Bits, ObjectId, Value};
 
 pub(super) const MANY_CELLS: usize = 256;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Cell {
     pub start: i64,
     pub end: i64,
     pub content: Content,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Content {
     /// The bytes from `skip` on of a value that is `size` bytes long.
     Value {

@@ -14,7 +14,9 @@ use pathlens_ir::{Name, TypeRef};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::access::Intent;
+pub(crate) use self::bytes::cover;
 pub(crate) use self::cells::{Cell, Cells, Content};
+use crate::Input;
 use crate::trail::Spot;
 use crate::value::{Bits, ObjectId, Pointer};
 
@@ -63,6 +65,17 @@ pub(crate) struct Block {
     pub freed: Bits,
     /// Whether a call may have left it in a struct or a global that is an input.
     pub was_in_state: bool,
+    /// For a local or an allocation: how the outside came to know of it.
+    pub escape: Option<Escape>,
+    /// From the lowest to past the highest byte that may have been accessed. Kept only in a comparison.
+    pub touched: (i64, i64),
+}
+
+#[derive(Clone)]
+pub(crate) struct Escape {
+    /// Stands for the object in every version that hands it on alike.
+    pub input: Input,
+    pub is_writable: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,6 +120,8 @@ impl Block {
             null: Bits::FALSE,
             freed: Bits::FALSE,
             was_in_state: false,
+            escape: None,
+            touched: (0, 0),
         }
     }
 }

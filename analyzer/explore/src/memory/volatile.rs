@@ -1,13 +1,14 @@
 //! Memory that something else reads and writes: `volatile` objects, and device registers at fixed addresses.
-//! Each read is an input of its own, and each write is part of the outcome.
+//! Each read is an input of its own, and each access is part of the outcome.
 
-use pathlens_ir::{Access, Scalar};
+use pathlens_ir::{Access, Scalar, TypeRef};
 
 use super::access::NULL_PAGE;
-use crate::inputs::Kind;
+use crate::inputs::{Kind, Label};
 use crate::machine::{Flow, Halt, Machine};
-use crate::state::{Argument, CallRecord, State};
+use crate::state::{Argument, CallRecord, Contact, State};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{Input, Route};
 
 /// An address that an input chooses is a register's if all the choices lie this close together.
 const LARGEST_DEVICE: u128 = 1 << 16;
@@ -49,9 +50,10 @@ impl<'p> Machine<'p> {
         address: u64,
         access: Access,
     ) -> Flow<Value> {
-        let name = self.register_name(address, access);
-        let name = self.next_answer(state, &name);
-        self.fresh_read(state, &name, access, AT_FIXED_ADDRESS)
+        let register = self.register(address, access);
+        self.record_read(state, &register);
+        let read = self.next_answer(state, &register);
+        self.fresh_read(state, &read, access, AT_FIXED_ADDRESS)
     }
 
     pub(super) fn write_register(
@@ -61,7 +63,7 @@ impl<'p> Machine<'p> {
         value: Value,
         access: Access,
     ) -> Flow {
-        self.record_write(state, &self.register_name(address, access), value, access)
+        self.record_write(state, &self.register(address, access), value, access)
     }
 
     /// `None` for the first read of an input, which is an ordinary one, and for a pointer, which keeps its value.
@@ -71,57 +73,77 @@ impl<'p> Machine<'p> {
         at: Pointer,
         access: Access,
     ) -> Flow<Option<Value>> {
-        if matches!(at.object, ObjectId::Made(_)) || access.ty == Scalar::Pointer {
+        if matches!(at.object, ObjectId::Made(_)) || (access.ty == Scalar::Pointer && self.twin.is_none()) {
             return Ok(None);
         }
         let offset = self.settle(state, at.offset)?;
-        let Some(name) = self.volatile_name(state, at.object, offset, access) else { return Ok(None) };
+        let Some(place) = self.volatile_place(state, at.object, offset, access) else { return Ok(None) };
+        self.record_read(state, &place);
+        if access.ty == Scalar::Pointer {
+            return Ok(None);
+        }
         let is_written = (state.memory.get(at.object))
             .is_some_and(|block| !block.written.within(offset, offset + 1).is_empty());
-        let mut read = self.next_answer(state, &name);
-        if read == name && (is_written || !self.inputs.is_input(at.object)) {
-            read = self.next_answer(state, &name);
+        let mut read = self.next_answer(state, &place);
+        if read.name == place.name && (is_written || !self.inputs.is_input(at.object)) {
+            read = self.next_answer(state, &place);
         }
-        if read == name {
+        if read.name == place.name {
             return Ok(None);
         }
         self.fresh_read(state, &read, access, "a `volatile` changes between two reads").map(Some)
     }
 
-    /// The C expression for a place that lies outside the function.
-    pub(super) fn volatile_name(
+    /// `None` unless it lies outside the function.
+    pub(super) fn volatile_place(
         &self,
         state: &State<'p>,
         object: ObjectId,
         offset: i64,
         access: Access,
-    ) -> Option<String> {
+    ) -> Option<Label> {
         let shared = self.inputs.object(object).filter(|shared| !matches!(shared.kind, Kind::Function(_)))?;
         let leaves = self.leaves_of(state, object, offset..offset + 1, 16);
         let fits = |leaf: &&crate::inputs::Leaf| (leaf.offset, leaf.bits) == (offset, access.bits);
-        Some(self.leaf_name(shared, &leaves.iter().find(fits).or(leaves.first())?.steps))
+        let name = match leaves.iter().find(fits).or(leaves.first()) {
+            Some(leaf) => self.leaf_name(shared, &leaf.steps),
+            None => self.leaf_name(shared, &[crate::Step::Byte(offset)]),
+        };
+        let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
+        Some(Label { input: self.input_at(shared, offset, size, access.bits), name })
     }
 
     pub(crate) fn record_write(
         &mut self,
         state: &mut State<'p>,
-        name: &str,
+        place: &Label,
         value: Value,
         access: Access,
     ) -> Flow {
         let value = self.cut_to_field(value, access);
         let ty = self
             .type_for(state, access.ty)
-            .ok_or_else(|| Halt::unsupported(&format!("the type of `{name}`")))?;
-        let arguments = vec![Argument { value, ty, contents: vec![], exposed: vec![] }];
-        let record =
-            CallRecord { is_write: true, callee: name.into(), signature: ty, arguments, answers: vec![] };
-        state.world_mut().calls.push(record.into());
+            .ok_or_else(|| Halt::unsupported(&format!("the type of `{}`", place.name)))?;
+        let arguments = vec![Argument { value, ty, contents: vec![] }];
+        state.world_mut().calls.push(CallRecord { arguments, ..access_to(place, Contact::Write, ty) }.into());
         Ok(())
     }
 
-    fn fresh_read(&mut self, state: &mut State<'p>, name: &str, access: Access, caveat: &str) -> Flow<Value> {
-        let value = self.environment_input(state, name, access.ty, caveat)?;
+    fn record_read(&self, state: &mut State<'p>, place: &Label) {
+        if self.twin.is_some() {
+            let record = access_to(place, Contact::Read, self.program.type_of(self.entry));
+            state.world_mut().calls.push(record.into());
+        }
+    }
+
+    fn fresh_read(
+        &mut self,
+        state: &mut State<'p>,
+        read: &Label,
+        access: Access,
+        caveat: &str,
+    ) -> Flow<Value> {
+        let value = self.environment_input(state, read, access.ty, caveat)?;
         Ok(self.cut_to_field(value, access))
     }
 
@@ -133,8 +155,14 @@ impl<'p> Machine<'p> {
     }
 
     /// By its address, which is the same however a version spells it.
-    fn register_name(&self, address: u64, access: Access) -> String {
-        match (access.bits, access.ty) {
+    fn register(&self, address: u64, access: Access) -> Label {
+        // A compiler may drop or join accesses that are not `volatile`, so those are not the same events.
+        let space = Input::outside(if access.volatile { "registers" } else { "fixed memory" });
+        let (shift, width) =
+            access.bits.map_or((0, self.width(access.ty)), |field| (field.shift, field.width));
+        let input =
+            Route::Bits(space, (address as i64).wrapping_mul(8).wrapping_add(shift.into()), width).into();
+        let name = match (access.bits, access.ty) {
             (Some(field), _) => format!("bits({address:#x}, {}, {})", field.shift, field.width),
             (None, Scalar::Int { bits, signed }) => {
                 format!("*({}int{bits}_t *){address:#x}", if signed { "" } else { "u" })
@@ -143,6 +171,12 @@ impl<'p> Machine<'p> {
                 format!("*({} *){address:#x}", if bits == 32 { "float" } else { "double" })
             }
             (None, Scalar::Pointer) => format!("*(void **){address:#x}"),
-        }
+        };
+        Label { input, name }
     }
+}
+
+fn access_to(place: &Label, kind: Contact, signature: TypeRef) -> CallRecord {
+    let (subject, callee) = (place.input.clone(), place.name.as_str().into());
+    CallRecord { kind, subject, callee, signature, arguments: vec![], answers: vec![], visit: None }
 }

@@ -6,13 +6,13 @@ use pathlens_solver::BinaryOp;
 use super::errno::NO_MEMORY;
 use super::tokens::POINTER;
 use super::{Reply, SIZE, Site};
-use crate::FaultKind;
 use crate::faults::{Check, Detail};
-use crate::inputs::Provenance;
+use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Machine};
 use crate::memory::{Block, Cell, Content, Extent, Intent, LARGEST_OBJECT, Storage, is_within_reach};
-use crate::state::State;
+use crate::state::{Allocation, State};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{FaultKind, Input, Route};
 
 impl<'p> Machine<'p> {
     pub(super) fn model_allocation(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
@@ -71,15 +71,26 @@ impl<'p> Machine<'p> {
     }
 
     pub(super) fn allocate(&mut self, state: &mut State<'p>, function: &str, size: Bits) -> Flow<ObjectId> {
-        let name = format!("{} == NULL", self.next_answer(state, &format!("{function}()")));
-        let fails = self.plain_variable(&name, 1, false, Provenance::Allocation);
+        let name = self.next_answer(state, &Label::outside(&format!("{function}()"))).name;
+        // By number, so that the same ones fail in every version, whichever functions make them.
+        let input =
+            Route::Answer(Input::outside("an allocation"), state.world.allocations.len() as u32 + 1).into();
+        let label = Label { input, name: format!("{name} == NULL") };
+        let mut fails = self.plain_variable(&label, 1, false, Provenance::Allocation);
         let fits = self.terms.on_offsets(BinaryOp::ULt, size, Bits::Known(LARGEST_OBJECT));
-        let is_possible = self.terms.either(fails, fits);
-        self.assume(state, is_possible)?;
+        if self.twin.is_some() {
+            // The other version may ask for a size that does fit.
+            let is_too_large = self.terms.negate(fits);
+            let is_too_large = self.simplify(state, is_too_large);
+            fails = self.terms.either(fails, is_too_large);
+        } else {
+            let is_possible = self.terms.either(fails, fits);
+            self.assume(state, is_possible)?;
+        }
         let block = Block::new(None, Storage::Heap(state.frame.spot()), Extent::Sized(size), None);
         let object = state.memory.make(Block { null: fails, ..block });
         state.frame.allocations.push(object);
-        state.world_mut().allocations.push((fails, size));
+        state.world_mut().allocations.push(Allocation { name: name.into(), fails, size });
         self.set_errno_if(state, fails, NO_MEMORY);
         Ok(object)
     }
@@ -175,6 +186,7 @@ impl<'p> Machine<'p> {
     fn mark_freed(&mut self, state: &mut State<'p>, object: ObjectId, freed: Bits) {
         if let Some(block) = self.block_mut(state, object) {
             block.freed = freed;
+            self.note_free(state, object);
         }
     }
 

@@ -13,13 +13,13 @@ use crate::value::{Bits, Calculator, ObjectId, Pointer, Value, to_signed};
 const WIDEST_FIELD: usize = 4096;
 
 /// One `%` directive.
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Directive {
-    flags: Vec<u8>,
-    width: usize,
+    pub flags: Vec<u8>,
+    pub width: usize,
     pub precision: Option<usize>,
     /// `hh`, `l`, `z` and so on.
-    size: Vec<u8>,
+    pub size: Vec<u8>,
     pub conversion: u8,
     /// The argument that it shows.
     pub argument: usize,
@@ -79,7 +79,32 @@ impl<'p> Machine<'p> {
                     .unwrap_or(*ty);
             }
         }
-        self.render(state, &Site { arguments: &arguments, ..*site }, &pieces).map(Some)
+        let text = self.render(state, &Site { arguments: &arguments, ..*site }, &pieces)?;
+        let stated =
+            if site.name.ends_with("snprintf") { Some(self.size_argument(state, site, 1)?) } else { None };
+        for piece in
+            pieces.iter().filter(|_| !site.name.ends_with("asprintf") && stated != Some(Bits::Known(0)))
+        {
+            if let Piece::Directive(Directive {
+                conversion: b's',
+                precision: None | Some(1..),
+                argument,
+                ..
+            }) = piece
+            {
+                let written = Bits::Known(match stated {
+                    Some(Bits::Known(size)) => size.min(text.len() as u64 + 1),
+                    Some(Bits::Term(_)) => 1,
+                    None => text.len() as u64 + 1,
+                });
+                self.forbid_overlap(
+                    state,
+                    (site.value(0)?, written),
+                    (arguments[*argument].0, Bits::Known(1)),
+                )?;
+            }
+        }
+        Ok(Some(text))
     }
 
     /// What is left in a `va_list`, each as an integer of its size. `None` if the list is an input.

@@ -5,7 +5,7 @@ use pathlens_ir::{CompareOp, Type};
 
 use super::{Reply, Site};
 use crate::faults::{Check, Detail};
-use crate::inputs::Provenance;
+use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Cell, Content, Intent};
 use crate::state::State;
@@ -44,10 +44,10 @@ impl<'p> Machine<'p> {
         self.compare_values(state, CompareOp::Ne, self.argument_type(site, 0), site.value(0)?, Value::ZERO)
     }
 
-    fn input_name(&mut self, state: &mut State<'p>, address: Value) -> Flow<String> {
+    fn input_name(&mut self, state: &mut State<'p>, address: Value) -> Flow<Label> {
         let name = if address == Value::ZERO { None } else { self.known_text(state, address)? };
         let name = String::from_utf8_lossy(name.as_deref().unwrap_or(b"unnamed")).into_owned();
-        Ok(self.next_answer(state, &name))
+        Ok(self.next_answer(state, &Label::outside(&name)))
     }
 
     fn make_symbolic(&mut self, state: &mut State<'p>, site: &Site) -> Flow {

@@ -4,11 +4,12 @@ use pathlens_solver::BinaryOp;
 
 use super::strings::Comparison;
 use super::{BYTE, Reply, SIZE, Site};
-use crate::CutReason;
+use crate::faults::Detail;
 use crate::machine::{Flow, Machine};
 use crate::memory::{Cell, Content, Extent, Intent, LARGEST_OBJECT};
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer, Value};
+use crate::{CutReason, FaultKind};
 
 /// A size that an input decides takes each value up to this many times the input size.
 const SIZES_PER_ELEMENT: u64 = 4;
@@ -20,13 +21,11 @@ impl<'p> Machine<'p> {
                 let (to, from, size) = (site.value(0)?, site.value(1)?, self.size_argument(state, site, 2)?);
                 let size = self.settle_size(state, size, &[(from, Intent::Read), (to, Intent::Write)])?;
                 if size > 0 {
-                    let overlaps = self.copy_bytes(state, to, from, size)?;
-                    if overlaps && site.name != "memmove" {
-                        state
-                            .world_mut()
-                            .caveat
-                            .get_or_insert_with(|| "the path gives `memcpy` bytes that overlap".into());
+                    // Compilers themselves call `memcpy` to assign a struct to itself.
+                    if site.name != "memmove" && self.resolve(state, to) != self.resolve(state, from) {
+                        self.forbid_overlap(state, (to, Bits::Known(size)), (from, Bits::Known(size)))?;
                     }
+                    self.copy_bytes(state, to, from, size)?;
                 }
                 let end = Bits::Known(if site.name == "mempcpy" { size } else { 0 });
                 self.offset(state, to, (end, SIZE), 1).map(Reply::Value)
@@ -59,6 +58,37 @@ impl<'p> Machine<'p> {
             }
             _ => Ok(Reply::Pass),
         }
+    }
+
+    /// Checks that what is written, and what is read to make it, share no byte. Each comes with its size.
+    pub(super) fn forbid_overlap(
+        &mut self,
+        state: &mut State<'p>,
+        to: (Value, Bits),
+        from: (Value, Bits),
+    ) -> Flow {
+        let (Value::Pointer(target), Value::Pointer(source)) =
+            (self.resolve(state, to.0), self.resolve(state, from.0))
+        else {
+            return Ok(());
+        };
+        if target.object != source.object {
+            self.note_disjoint(state, target.object, source.object);
+            return Ok(());
+        }
+        let mut starts_in = |one: Pointer, other: Pointer, size: Bits| {
+            let gap = self.terms.on_offsets(BinaryOp::Sub, one.offset, other.offset);
+            self.terms.on_offsets(BinaryOp::ULt, gap, size)
+        };
+        let (is_after, is_before) = (starts_in(target, source, from.1), starts_in(source, target, to.1));
+        let overlaps = self.terms.either(is_after, is_before);
+        let is_own = self.inputs.pointee(target.object).is_none() && matches!(overlaps, Bits::Known(_));
+        self.forbid(
+            state,
+            overlaps,
+            FaultKind::OverlappingCopy,
+            if is_own { Detail::Own(None) } else { Detail::None },
+        )
     }
 
     /// Checks accesses of one size for every value that it may have, and then forks until it has one.

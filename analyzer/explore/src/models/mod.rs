@@ -4,6 +4,7 @@
 //! states that it makes end on the same path unless the caller's own branches part them.
 
 mod allocation;
+mod answers;
 mod builtins;
 mod ctype;
 mod destination;
@@ -16,6 +17,7 @@ mod long_strings;
 mod math;
 mod memory;
 mod numbers;
+mod output;
 mod outside;
 mod scan;
 mod sorting;
@@ -24,9 +26,11 @@ mod stdio;
 mod strings;
 mod tokens;
 
-use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, TypeRef};
+use pathlens_flow::is_library_function;
+use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
 
 pub(crate) use self::ctype::class_with;
+pub(crate) use self::output::{Field, Printed, Run, Stream};
 pub(crate) use self::sorting::Sorting;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage};
@@ -40,6 +44,10 @@ pub(crate) struct Site<'a> {
     pub name: &'a str,
     pub call: &'a Call,
     pub signature: TypeRef,
+    /// The function, as the caller's unit declares it. `None` for a pointer input, or where another stands in for it.
+    pub declaration: Option<SymbolRef>,
+    /// The pointer input that is called.
+    pub pointer: Option<ObjectId>,
     pub arguments: &'a [(Value, TypeRef)],
     pub never_returns: bool,
 }
@@ -75,6 +83,11 @@ impl<'p> Machine<'p> {
     }
 
     fn run_model(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
+        let is_harness =
+            ["klee_", "reach_error", ASSEMBLY, FENCE].iter().any(|start| site.name.starts_with(start));
+        if !is_harness && site.declaration.is_some_and(|at| !is_library_function(self.program, at)) {
+            return self.call_outside(state, site);
+        }
         let models: [Model<'p>; 12] = [
             Self::model_memory,
             Self::model_strings,
@@ -117,16 +130,16 @@ impl<'p> Machine<'p> {
     fn model_process(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
         match site.name {
             "exit" | "_exit" | "_Exit" | "quick_exit" => {
+                state.world_mut().is_cut_short = site.name != "exit";
                 Err(Halt::Exited(Some(self.argument(state, site, 0, self.int())?)))
             }
             "abort" | "__builtin_trap" => self
                 .outside(state, &Site { never_returns: true, ..*site }, outside::Writes::Nothing)
                 .map(Reply::Value),
             name if errno::LOCATORS.contains(&name) => {
-                self.assumptions.insert("`errno` starts at 0".into());
                 Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
             }
-            FENCE => Ok(Reply::Nothing),
+            FENCE if self.twin.is_none() => Ok(Reply::Nothing),
             name if name.starts_with(ASSEMBLY) => self.assembly(state, site).map(Reply::Value),
             name if ["__builtin_avr_", "__builtin_arm_"].iter().any(|prefix| name.starts_with(prefix)) => {
                 Ok(Reply::Pass)

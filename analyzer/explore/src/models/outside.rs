@@ -1,15 +1,17 @@
-//! Calls with neither a body nor a model, and other answers from outside. A call returns an input, may
-//! write through its non-const pointers, and is part of the outcome.
+//! Calls with neither a body nor a model. A call returns an input, may write through the pointers that its
+//! declaration and the library's table allow, and is part of the outcome.
 
-use pathlens_ir::{CLOBBERS_MEMORY, CallResult, Name, Scalar, Type, TypeRef};
+use pathlens_flow::{Effects, Span};
+use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
+use pathlens_solver::BinaryOp;
 
 use super::Site;
-use crate::Root;
-use crate::inputs::{Kind, Provenance};
+use crate::inputs::{Kind, Label, Provenance, Shared};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Cell, Content, Extent, LARGEST_OBJECT, is_within_reach};
-use crate::state::{Argument, CallRecord, State, is_barrier};
-use crate::value::{Bits, ObjectId, Pointer, Value};
+use crate::state::{Argument, CallRecord, Contact, State, is_barrier};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{Input, Root, Route};
 
 /// What a call may write through its arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,79 +36,128 @@ struct Output {
 
 impl<'p> Machine<'p> {
     pub(super) fn outside(&mut self, state: &mut State<'p>, site: &Site, writes: Writes) -> Flow<Value> {
+        let effects = self.effects_of(site);
         let mut outputs = vec![];
-        for (argument, (value, ty)) in site.arguments.iter().enumerate() {
+        for (argument, ((value, ty), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
             self.check_not_freed(state, *value)?;
-            match writes {
-                Writes::Anything => outputs.extend(self.output(state, argument, *value, *ty, None)?),
-                Writes::Only { argument: only, size } if only == argument => {
-                    outputs.extend(self.output(state, argument, *value, *ty, Some(size))?);
-                }
-                _ => {}
-            }
-        }
-        if writes == Writes::Anything {
-            let is_library = self.is_library(site.name);
-            let may_be_kept = |ty: TypeRef| {
-                let types = self.program.types(ty);
-                let is_text = |id| {
-                    types.is_plain_char(id) && (types.qualifiers(id).constant || site.name.ends_with("scanf"))
-                };
-                !(is_library && types.pointee(ty.id).is_some_and(is_text))
+            self.rule_out_member_of_null(state, *value)?;
+            let size = match writes {
+                Writes::Anything if used.writes => match self.bytes_in(state, site, argument, used.span) {
+                    Some(Bits::Known(size)) => Some(size.min(LARGEST_OBJECT)),
+                    _ => None,
+                },
+                Writes::Only { argument: only, size } if only == argument => Some(size),
+                _ => continue,
             };
-            let kept: Vec<_> =
-                site.arguments.iter().filter(|(_, ty)| may_be_kept(*ty)).map(|(value, _)| *value).collect();
-            self.escape(state, kept);
+            outputs.extend(self.output(state, argument, *value, *ty, size)?);
         }
-        let name = self.next_answer(state, &format!("{}()", site.name));
-        if writes != Writes::Nothing || site.call.result != CallResult::Ignored {
-            self.forget_errno(state, &name);
-        }
-        let arguments = site.arguments.iter().map(|(value, ty)| self.passed(state, *value, *ty)).collect();
+        let callee = self.callee_of(site);
+        let earlier = self.same_query(state, site, &callee, &effects);
+        let call = earlier.unwrap_or_else(|| self.next_answer(state, &callee));
+        // Other libraries than C's are taken to copy the strings that they are given, too.
+        let is_copied = |ty: TypeRef| {
+            let types = self.program.types(ty);
+            let is_text = |id| types.is_plain_char(id) && types.qualifiers(id).constant;
+            types.pointee(ty.id).is_some_and(is_text) && self.is_library(site.name)
+        };
+        let kept =
+            site.arguments.iter().zip(&effects.arguments).filter(|((_, ty), it)| it.keeps && !is_copied(*ty));
+        let kept: Vec<_> = kept.map(|((value, _), _)| *value).collect();
+        self.escape(state, kept);
+
         let mut record = CallRecord {
-            is_write: false,
+            kind: if effects.purity == Purity::Impure { Contact::Call } else { Contact::Query },
+            subject: callee.input,
             callee: site.name.into(),
             signature: site.signature,
-            arguments,
+            arguments: site.arguments.iter().map(|(value, ty)| self.passed(state, *value, *ty)).collect(),
             answers: vec![],
+            visit: None,
         };
-        for Output { argument, object, start, end, element } in outputs {
-            let root = Root::CallOutput { call: 0, argument, element };
-            let source = self.variable_object(
-                &format!("{name}.arg{}", argument + 1),
-                root,
-                element,
-                Provenance::Outside,
-            );
-            self.put(
-                state,
-                object,
-                Cell { start, end, content: Content::Initial { object: source, offset: 0 } },
-            );
-            record.answers.push(source);
-        }
+        let handed = self.hand_out(state, site, &call, &effects);
+        record.visit = self.visit(state, site, &call, effects);
         let mut result = Value::Unset;
         if site.call.result != CallResult::Ignored && !site.never_returns {
             let ty = self.returns(site);
-            let source = self.variable_object(&name, Root::CallResult(0), ty, Provenance::Outside);
+            let source = self.variable_object(&call, Root::CallResult(0), ty, Provenance::Outside);
             result = self.take_input(state, source, ty);
             record.answers.push(source);
         }
+        let is_plain = record.kind == Contact::Call && !site.name.starts_with(ASSEMBLY) && site.name != FENCE;
+        self.let_meddle(state, &record);
+        let mut written = vec![];
+        for Output { argument, object, start, end, element } in outputs {
+            let label = call.then(|call| Route::Argument(call, argument), &format!(".arg{}", argument + 1));
+            let kind = Kind::Variable(Root::CallOutput { call: 0, argument, element });
+            let (types, pointer) =
+                (self.program.types(site.arguments[argument].1), site.arguments[argument].1);
+            let is_raw = self.is_raw(pointer.with(types.pointee(pointer.id).unwrap_or(pointer.id)));
+            let source = Shared {
+                is_indexed: true,
+                is_raw,
+                ..Shared::new(&label, kind, element, Provenance::Outside)
+            };
+            let source = self.known_or_new(source);
+            record.answers.push(source);
+            written
+                .push((object, Cell { start, end, content: Content::Initial { object: source, offset: 0 } }));
+        }
+
         state.world_mut().calls.push(record.into());
+        written.into_iter().for_each(|(object, cell)| self.put(state, object, cell));
+        handed.into_iter().for_each(|object| self.let_fill(state, object, &call));
+        if is_plain {
+            self.forget_errno(state, &call);
+        }
         if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
     }
 
-    /// Gives a global other contents, which are inputs under this name.
-    pub(crate) fn forget_contents(&mut self, state: &mut State<'p>, object: ObjectId, name: &str) {
-        let Some(ty) = self.inputs.object(object).map(|shared| shared.element) else { return };
-        let end = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
-        let source = self.variable_object(name, Root::Environment, ty, Provenance::State);
-        self.block_mut(state, object);
-        self.put(
-            state,
-            object,
-            Cell { start: 0, end, content: Content::Initial { object: source, offset: 0 } },
-        );
+    fn effects_of(&self, site: &Site) -> Effects {
+        let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
+        let own = Effects::of_call(self.program, site.declaration, &types);
+        // What either version says of a function holds for both.
+        let other = self.twin.as_ref().map(|twin| twin.other().request.program);
+        let declared = other.and_then(|it| Some(it.symbol(it.find(site.name)?).attributes.purity));
+        match declared.filter(|purity| *purity > own.purity) {
+            Some(purity) => own.with_purity(purity),
+            None => own,
+        }
+    }
+
+    fn callee_of(&self, site: &Site) -> Label {
+        let pointer = site.pointer.and_then(|object| self.inputs.object(object));
+        let input = pointer.map_or_else(|| Input::outside(site.name), |shared| shared.input.clone());
+        Label { input, name: format!("{}()", site.name) }
+    }
+
+    /// The size of a span behind an argument, if the types or the other arguments give it.
+    pub(crate) fn bytes_in(
+        &mut self,
+        state: &State<'p>,
+        site: &Site,
+        argument: usize,
+        span: Span,
+    ) -> Option<Bits> {
+        let (_, pointer) = site.arguments[argument];
+        let types = self.program.types(pointer);
+        let stride = types.size(types.pointee(pointer.id)?);
+        let factors = match span {
+            Span::Element => return stride.map(Bits::Known),
+            Span::Counted(count, size) => [Some(count), size],
+            _ => return None,
+        };
+        let mut size = Bits::Known(stride.unwrap_or(1));
+        for factor in factors.into_iter().flatten() {
+            let (Value::Bits(factor), ty) = *site.arguments.get(factor)? else { return None };
+            let factor = self.terms.cast(
+                factor,
+                self.width(self.program.types(ty).scalar(ty.id)?),
+                OFFSET_BITS,
+                false,
+            );
+            size = self.terms.on_offsets(BinaryOp::Mul, size, factor);
+        }
+        Some(self.simplify(state, size))
     }
 
     /// Inline assembly is a call to the outside. The front end names it after its text and its clobbers.
@@ -116,7 +167,9 @@ impl<'p> Machine<'p> {
             state.world_mut().caveat.get_or_insert_with(|| "it runs inline assembly".into());
         }
         self.assumptions.insert("inline assembly changes only what it declares".into());
-        for object in state.memory.ids().into_iter().filter(|_| site.name.ends_with(CLOBBERS_MEMORY)) {
+        // A comparison has its own way to let memory change.
+        let clobbers = site.name.ends_with(CLOBBERS_MEMORY) && self.twin.is_none();
+        for object in state.memory.ids().into_iter().filter(|_| clobbers) {
             // What the path wrote stays, since it is part of the outcome.
             let is_only_read = state
                 .memory
@@ -128,11 +181,12 @@ impl<'p> Machine<'p> {
                 .filter(|shared| matches!(shared.kind, Kind::Variable(Root::Global(_))));
             let holds_number =
                 |ty: TypeRef| self.program.types(ty).scalar(ty.id).is_some_and(|ty| ty != Scalar::Pointer);
-            if let Some(name) =
-                global.filter(|it| is_only_read && holds_number(it.element)).map(|it| it.name.clone())
-            {
-                let name = self.next_answer(state, &format!("{name}#barrier"));
-                self.forget_contents(state, object, &name);
+            if let Some(name) = global.filter(|it| is_only_read && holds_number(it.element)).map(|it| Label {
+                input: Route::Changed(it.input.clone(), vec![Input::outside("a barrier")]).into(),
+                name: format!("{}#barrier", it.name),
+            }) {
+                let label = self.next_answer(state, &name);
+                self.forget_contents(state, object, &label);
                 state.world_mut().caveat.get_or_insert_with(|| "a global may change at a barrier".into());
             }
         }
@@ -145,50 +199,16 @@ impl<'p> Machine<'p> {
         at.is_some_and(|at| self.program.unit(at).file(self.program.symbol(at).span.file).is_system)
     }
 
-    /// A name for the next of the outside's answers to one question: `read()`, then `read()#2`.
-    pub(crate) fn next_answer(&mut self, state: &mut State<'p>, question: &str) -> String {
-        let answers = &mut state.world_mut().answers;
-        match answers.iter_mut().find(|(known, _)| &**known == question) {
-            Some((_, count)) => {
-                *count += 1;
-                format!("{question}#{count}")
+    /// `&p->member` is undefined for null, so a comparison leaves out the inputs on which the earlier version passes it.
+    fn rule_out_member_of_null(&mut self, state: &mut State<'p>, value: Value) -> Flow {
+        match self.resolve(state, value) {
+            Value::Pointer(to) if self.is_earlier_twin() && to.offset != Bits::Known(0) => {
+                let null = self.is_null(state, to.object);
+                let exists = self.terms.negate(null);
+                self.assume(state, exists)
             }
-            None => {
-                answers.push((Name::from(question), 1));
-                question.to_owned()
-            }
+            _ => Ok(()),
         }
-    }
-
-    /// A fresh input that no test can supply, for the reason given.
-    pub(crate) fn environment_input(
-        &mut self,
-        state: &mut State<'p>,
-        name: &str,
-        ty: Scalar,
-        caveat: &str,
-    ) -> Flow<Value> {
-        let declared =
-            self.type_for(state, ty).ok_or_else(|| Halt::unsupported(&format!("the type of `{name}`")))?;
-        let object = self.variable_object(name, Root::Environment, declared, Provenance::Outside);
-        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
-        Ok(self.take_input(state, object, declared))
-    }
-
-    /// A type of the running unit that is this scalar.
-    pub(crate) fn type_for(&self, state: &State<'p>, ty: Scalar) -> Option<TypeRef> {
-        let unit = state.frame.unit;
-        let types = &self.program.units()[unit as usize].types;
-        let suits = |id: &pathlens_ir::TypeId| match &types[*id] {
-            Type::Pointer(to) => {
-                ty == Scalar::Pointer && (types.is_plain_char(*to) || *types.bare(*to) == Type::Void)
-            }
-            Type::Int { .. } | Type::Float { .. } | Type::Bool => {
-                types.scalar(*id) == Some(ty) && !types.is_plain_char(*id)
-            }
-            _ => false,
-        };
-        types.ids().find(suits).map(|id| TypeRef { unit, id })
     }
 
     fn check_not_freed(&mut self, state: &mut State<'p>, value: Value) -> Flow {
@@ -215,8 +235,7 @@ impl<'p> Machine<'p> {
         size: Option<u64>,
     ) -> Flow<Option<Output>> {
         let types = self.program.types(ty);
-        let Some(pointee) = types.pointee(ty.id).filter(|pointee| !types.qualifiers(*pointee).constant)
-        else {
+        let Some(pointee) = types.pointee(ty.id) else {
             return Ok(None);
         };
         let Value::Pointer(pointer) = self.resolve(state, value) else { return Ok(None) };
@@ -270,7 +289,7 @@ impl<'p> Machine<'p> {
     }
 
     /// What a pointer to `pointee` at an offset of an object covers: its elements, and its bytes if it
-    /// lies in a member. A callee that is given one member is taken to leave the others alone.
+    /// lies in a member. A search takes a callee that is given one member to leave the others alone.
     pub(crate) fn span_at(
         &self,
         held: Option<TypeRef>,
@@ -279,15 +298,21 @@ impl<'p> Machine<'p> {
     ) -> (TypeRef, Option<u64>) {
         let wanted = self.program.types(pointee).size(pointee.id);
         let is_record = self.program.types(pointee).record(pointee.id).is_some();
-        let Some(mut ty) = held.filter(|_| !is_record) else {
-            return (pointee, wanted.filter(|_| is_record));
-        };
+        let Some(mut ty) = held else { return (pointee, wanted.filter(|_| is_record)) };
         let types = self.program.types(ty);
         let mut span = None;
         offset = offset.rem_euclid(types.size(ty.id).unwrap_or(1).max(1) as i64);
+        let mut is_element = false;
         loop {
             match types.bare(ty.id) {
+                _ if is_record
+                    && self.layouts.key(ty) == self.layouts.key(pointee)
+                    && types.record(ty.id).is_some() =>
+                {
+                    return (pointee, if is_element { span } else { wanted });
+                }
                 Type::Array { element, .. } => {
+                    is_element = true;
                     offset %= types.size(*element).unwrap_or(1).max(1) as i64;
                     ty = ty.with(*element);
                 }
@@ -297,9 +322,11 @@ impl<'p> Machine<'p> {
                         return (pointee, span);
                     };
                     offset -= field.offset as i64;
+                    is_element = false;
                     span = types.size(field.ty).map(|size| size.saturating_sub(offset as u64));
                     ty = ty.with(field.ty);
                 }
+                _ if is_record => return (pointee, wanted),
                 _ => return (if wanted.is_some() { pointee } else { ty }, span),
             }
         }
@@ -331,7 +358,6 @@ impl<'p> Machine<'p> {
             contents.truncate(contents.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
             contents.shrink_to_fit();
         }
-        let exposed = if self.twin.is_some() { self.exposed(state, value, ty) } else { vec![] };
-        Argument { value, ty, contents, exposed }
+        Argument { value, ty, contents }
     }
 }

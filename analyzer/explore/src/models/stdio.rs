@@ -1,17 +1,16 @@
-//! `stdio.h`. Output is a call to the outside that writes nothing back. Input is symbolic, within what
-//! each function can return.
+//! `stdio.h`. Input is symbolic, within what each function can return.
 
 use pathlens_ir::{CallResult, CompareOp, Scalar};
 use pathlens_solver::BinaryOp;
 
-use super::format::{Piece, can_render};
 use super::outside::Writes;
 use super::tokens::POINTER;
 use super::{BYTE, Reply, SIZE, Site};
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Intent};
+use crate::inputs::{Label, Provenance};
+use crate::machine::{Flow, Machine};
+use crate::memory::Intent;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value, mask};
+use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value, mask};
 
 impl<'p> Machine<'p> {
     pub(super) fn model_stdio(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
@@ -21,16 +20,12 @@ impl<'p> Machine<'p> {
                 let size = self.size_argument(state, site, 1)?;
                 self.print_to_buffer(state, site, Some(size))
             }
-            "printf" => self.print(state, site, 0),
-            "fprintf" | "dprintf" => self.print(state, site, 1),
-            "puts" | "fputs" => {
-                self.check_printed(state, site.value(0)?, None)?;
-                self.outside(state, site, Writes::Nothing).map(Reply::Value)
+            "printf" | "fprintf" | "dprintf" | "puts" | "fputs" | "putchar" | "putc" | "fputc" => {
+                self.print(state, site)
             }
             "fwrite" | "write" | "send" if site.arguments.len() >= 3 => self.write_out(state, site),
-            "putchar" | "putc" | "fputc" | "fflush" | "perror" | "vprintf" | "vfprintf" => {
-                self.outside(state, site, Writes::Nothing).map(Reply::Value)
-            }
+            "fflush" => self.answer_within(state, site, Writes::Nothing, -1, Bits::Known(0)),
+            "perror" | "vprintf" | "vfprintf" => self.outside(state, site, Writes::Nothing).map(Reply::Value),
             "getchar" | "getc" | "fgetc" | "getc_unlocked" | "getchar_unlocked" => {
                 self.answer_within(state, site, Writes::Nothing, -1, Bits::Known(255))
             }
@@ -72,60 +67,6 @@ impl<'p> Machine<'p> {
             "fgets" => self.read_line(state, site),
             _ => Ok(Reply::Pass),
         }
-    }
-
-    fn print(&mut self, state: &mut State<'p>, site: &Site, format: usize) -> Flow<Reply> {
-        let pieces = self.format_pieces(state, site, format)?;
-        for piece in pieces.iter().flatten() {
-            match piece {
-                Piece::Directive(directive) if directive.conversion == b's' => {
-                    let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
-                    self.check_printed(state, site.value(directive.argument)?, limit)?;
-                }
-                Piece::Directive(directive) if directive.conversion == b'n' => {
-                    return Err(Halt::unsupported("the `%n` conversion"));
-                }
-                _ => {}
-            }
-        }
-        let Some(pieces) =
-            pieces.filter(|pieces| site.call.result != CallResult::Ignored && can_render(pieces))
-        else {
-            return self.outside(state, site, Writes::Nothing).map(Reply::Value);
-        };
-        let length = self.render(state, site, &pieces)?.len();
-        let call = pathlens_ir::Call { result: CallResult::Ignored, ..site.call.clone() };
-        self.outside(state, &Site { call: &call, ..*site }, Writes::Nothing)?;
-        Ok(Reply::Number(Bits::Known(length as u64), SIZE))
-    }
-
-    /// Checks a string that is printed. An input is terminated by assumption, and needs no scan.
-    fn check_printed(&mut self, state: &mut State<'p>, text: Value, limit: Option<Bits>) -> Flow {
-        if limit == Some(Bits::Known(0)) {
-            return Ok(());
-        }
-        let Pointer { object, offset } = self.live_object(state, text)?;
-        let is_own = |cell: &Cell| !matches!(cell.content, Content::Initial { .. });
-        let is_made_here = matches!((object, offset), (ObjectId::Made(_), Bits::Known(_)))
-            && state.memory.get(object).is_some_and(|block| block.written.all().iter().all(is_own));
-        if is_made_here { self.text(state, text, limit).map(drop) } else { Ok(()) }
-    }
-
-    fn write_out(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-        let count = self.size_argument(state, site, 2)?;
-        let (data, size, least) = match site.name {
-            "fwrite" => {
-                let size = self.size_argument(state, site, 1)?;
-                (site.value(0)?, self.terms.on_offsets(BinaryOp::Mul, size, count), 0)
-            }
-            _ => (site.value(1)?, count, -1),
-        };
-        let is_own = matches!(self.resolve(state, data), Value::Pointer(at) if self.inputs.pointee(at.object).is_none());
-        if is_own && !self.is_none_of(state, Some(size)) {
-            let size = self.clamp_size(state, size);
-            self.reach(state, data, size, Intent::Read)?;
-        }
-        self.answer_within(state, site, Writes::Nothing, least, count)
     }
 
     fn scan_stream(&mut self, state: &mut State<'p>, site: &Site, first: usize) -> Flow<Reply> {
@@ -199,7 +140,7 @@ impl<'p> Machine<'p> {
     }
 
     /// A call to the outside whose result lies between two numbers.
-    fn answer_within(
+    pub(super) fn answer_within(
         &mut self,
         state: &mut State<'p>,
         site: &Site,
@@ -232,10 +173,10 @@ impl<'p> Machine<'p> {
             return Ok(Reply::Value(Value::ZERO));
         };
         let (object, start) = self.locate(state, buffer, size, Intent::Write)?;
-        let count = state.world.calls.iter().filter(|call| &*call.callee == site.name).count();
-        let name =
-            if count == 0 { "fgets() == NULL".into() } else { format!("fgets()#{} == NULL", count + 1) };
-        let is_at_end = self.plain_variable(&name, 1, false, crate::inputs::Provenance::Shape);
+        let label = self
+            .peek_answer(state, &Label { name: "fgets()".into(), ..Label::outside("fgets") })
+            .then(crate::Route::IsNull, " == NULL");
+        let is_at_end = self.plain_variable(&label, 1, false, Provenance::Shape);
         let is_at_end = site.call.result != CallResult::Ignored && self.decide(state, is_at_end);
         let length = (size - 1).min(self.budget.input_size.into());
         let call = pathlens_ir::Call { result: CallResult::Ignored, ..site.call.clone() };

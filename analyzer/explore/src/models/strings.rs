@@ -126,6 +126,12 @@ impl<'p> Machine<'p> {
         self.reach_text(state, to, size)?;
         bytes.truncate(self.settle(state, length)? as usize);
         bytes.push(Bits::Known(0));
+        let size = Bits::Known(bytes.len() as u64);
+        let read =
+            Bits::Known(bytes.len() as u64 - u64::from(limit == Some(Bits::Known(bytes.len() as u64 - 1))));
+        if read != Bits::Known(0) {
+            self.forbid_overlap(state, (to, size), (site.value(1)?, read))?;
+        }
         self.write_text(state, to, &bytes)?;
         let end = Bits::Known(if site.name == "stpcpy" { bytes.len() as u64 - 1 } else { 0 });
         self.offset(state, site.value(0)?, (end, SIZE), 1).map(Reply::Value)
@@ -137,6 +143,10 @@ impl<'p> Machine<'p> {
         if count > 0 {
             self.reach_text(state, to, Bits::Known(count))?;
             let Text { bytes, length } = self.text(state, site.value(1)?, Some(Bits::Known(count)))?;
+            let read = self.terms.on_offsets(BinaryOp::Add, length, Bits::Known(1));
+            let is_whole = self.terms.on_offsets(BinaryOp::ULt, length, Bits::Known(count));
+            let read = self.terms.choose(is_whole, OFFSET_BITS, read, length);
+            self.forbid_overlap(state, (to, Bits::Known(count)), (site.value(1)?, read))?;
             let copied = (0..).zip(bytes).map(|(index, byte)| {
                 let is_text = self.is_below(index, Some(length));
                 self.terms.choose(is_text, 8, byte, Bits::Known(0))

@@ -1,5 +1,6 @@
 //! What was assumed about the inputs, as sentences.
 
+use crate::Input;
 use crate::inputs::Kind;
 use crate::machine::Machine;
 use crate::memory::Extent;
@@ -19,12 +20,16 @@ impl Machine<'_> {
         };
         let pointees = || used().filter(|shared| shared.kind == Kind::Pointee);
         let is_shared =
-            |name: &str| relations.share_object.iter().any(|(one, other)| &**one == name || &**other == name);
+            |input: &Input| relations.share_object.iter().any(|(one, other)| one == input || other == input);
+        let names = |(one, other): &(Input, Input)| -> Option<Vec<&str>> {
+            let name = |input| Some(&*self.inputs.object(*self.inputs.objects_of(input).first()?)?.name);
+            Some(vec![name(one)?, name(other)?])
+        };
         let mut sentences = vec![];
         let mut say = |names: Vec<&str>, one: &str, many: &str| sentences.extend(sentence(names, one, many));
 
         let strings =
-            pointees().filter(|shared| shared.extent == Extent::Terminated && !is_shared(&shared.name));
+            pointees().filter(|shared| shared.extent == Extent::Terminated && !is_shared(&shared.input));
         say(
             strings.map(|shared| &*shared.name).collect(),
             "is a terminated string",
@@ -35,19 +40,19 @@ impl Machine<'_> {
             let rest = if or_string { ", or is a longer string" } else { "" };
             say(vec![&shared.name], &format!("has `{length}` elements{rest}"), "");
         }
-        let non_null = pointees().filter(|shared| !relations.may_be_null.contains(&shared.name));
+        let non_null = pointees().filter(|shared| !relations.may_be_null.contains_key(&shared.input));
         say(non_null.map(|shared| &*shared.name).collect(), "is not null", "are not null");
         let separate: Vec<_> =
-            pointees().map(|shared| &*shared.name).filter(|name| !is_shared(name)).collect();
+            pointees().filter(|shared| !is_shared(&shared.input)).map(|shared| &*shared.name).collect();
         if separate.len() > 1 {
             let rest = if relations.may_be_equal.is_empty() { "" } else { ", except where compared" };
             say(separate, "", &format!("point to separate objects{rest}"));
         }
-        for (one, other) in relations.may_be_equal.iter().take(MOST_NAMES) {
-            say(vec![one, other], "", "may be the same");
+        for pair in relations.may_be_equal.iter().filter_map(names).take(MOST_NAMES) {
+            say(pair, "", "may be the same");
         }
-        for (one, other) in relations.share_object.iter().take(MOST_NAMES) {
-            say(vec![one, other], "", "point into one object");
+        for pair in relations.share_object.iter().filter_map(names).take(MOST_NAMES) {
+            say(pair, "", "point into one object");
         }
         let constants = used().filter(|shared| {
             matches!(shared.kind, Kind::Constant { symbol, is_writable: true } if !self.program.is_written(symbol))

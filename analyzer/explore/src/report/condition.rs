@@ -42,8 +42,9 @@ struct Step {
 }
 
 impl<'p> Machine<'p> {
-    pub(super) fn condition(&mut self, state: &State<'p>) -> String {
-        let (steps, varied) = self.steps(state);
+    /// With `quotes_indexes`, an index or an alias is treated as a model's fork is, and so holds for all its values.
+    pub(super) fn condition(&mut self, state: &State<'p>, quotes_indexes: bool) -> String {
+        let (steps, varied) = self.steps(state, quotes_indexes);
         if let Some(terms) = self.plain_terms(&steps) {
             return self.conditions.printer.conjunction(&self.terms, &terms);
         }
@@ -97,6 +98,11 @@ impl<'p> Machine<'p> {
         if parts.is_empty() { "1".into() } else { parts.join(" && ") }
     }
 
+    /// Whether something that is no decision, such as an index, parted this state from others before its last decision.
+    pub(super) fn is_one_of_several(&self, state: &State<'p>) -> bool {
+        self.steps(state, false).0.iter().any(|step| step.decision.is_none())
+    }
+
     /// The conditions, if none has to give way to text.
     fn plain_terms(&mut self, steps: &[Step]) -> Option<Vec<Term>> {
         let mut terms = Vec::with_capacity(steps.len());
@@ -133,7 +139,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Oldest first, with the variables that models have forked on.
-    fn steps(&self, state: &State<'p>) -> (Vec<Step>, FxHashSet<Var>) {
+    fn steps(&self, state: &State<'p>, quotes_indexes: bool) -> (Vec<Step>, FxHashSet<Var>) {
         let (mut steps, mut varied) = (Vec::<Step>::with_capacity(state.decisions), FxHashSet::default());
         let mut is_at_decision = false;
         for event in self.trails.events(state.trail) {
@@ -144,10 +150,10 @@ impl<'p> Machine<'p> {
                 // After the last decision, an index or an alias only parts states of one path.
                 (Event::Condition(_), None) => {}
                 (Event::Condition(term), Some(step)) if is_at_decision => step.condition = Some(term),
-                (Event::Condition(term), _) => {
+                (Event::Condition(term), _) if !quotes_indexes => {
                     steps.push(Step { decision: None, condition: Some(term), follows_variant: false });
                 }
-                (Event::Variant(term), step) => {
+                (Event::Variant(term) | Event::Condition(term), step) => {
                     varied.extend(self.terms.variables(term).iter());
                     step.into_iter().for_each(|step| step.follows_variant = true);
                 }

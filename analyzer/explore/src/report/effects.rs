@@ -18,8 +18,6 @@ const MOST_WRITES: usize = 1024;
 const MOST_WRITES_PER_RUN: usize = 256;
 /// The allocations listed for one path.
 const MOST_ALLOCATIONS: usize = 1024;
-/// How many times as many a comparison of two versions looks at.
-const THOROUGHNESS: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Effects {
@@ -29,8 +27,6 @@ pub(crate) struct Effects {
     pub calls: Vec<Rc<CallRecord>>,
     /// The allocations that the caller can reach, named in the order that they are found.
     pub allocations: FxHashMap<ObjectId, Name>,
-    /// Whether more was returned or written than is listed.
-    pub is_partial: bool,
 }
 
 pub(crate) struct Effect {
@@ -77,8 +73,7 @@ impl<'p> Machine<'p> {
                 .get(pointer.object)
                 .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && block.freed != Bits::TRUE);
             if is_live && !effects.allocations.contains_key(&pointer.object) {
-                if effects.allocations.len() >= MOST_ALLOCATIONS * self.thoroughness() {
-                    effects.is_partial = true;
+                if effects.allocations.len() >= MOST_ALLOCATIONS {
                     break;
                 }
                 let pointee = self.program.types(ty).pointee(ty.id).map(|pointee| ty.with(pointee));
@@ -99,15 +94,11 @@ impl<'p> Machine<'p> {
         matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
     }
 
-    fn thoroughness(&self) -> usize {
-        if self.twin.is_some() { THOROUGHNESS } else { 1 }
-    }
-
     fn add_returned(&mut self, state: &mut State<'p>, value: Value, effects: &mut Effects) {
-        let (ty, most) = (self.result_type(self.entry), MOST_WRITES * self.thoroughness());
+        let (ty, most) = (self.result_type(self.entry), MOST_WRITES);
         let size = self.program.types(ty).size(ty.id).unwrap_or(0) as i64;
         let scalars = leaves(self.program, ty, (0, false), 0..size, most);
-        effects.is_partial |= scalars.len() >= most;
+
         let is_aggregate = self.program.types(ty).is_aggregate(ty.id);
         effects.returned = (without_overlaps(scalars, self.program.target().is_big_endian).into_iter())
             .map(|leaf| {
@@ -128,15 +119,11 @@ impl<'p> Machine<'p> {
         reachable: &mut Vec<(Value, TypeRef)>,
     ) {
         let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
-        let mut scalars = vec![];
-        let factor = self.thoroughness();
-        let mut cells = block.written.all().iter().filter(|cell| self.is_own_write(state, cell));
-        for cell in cells.by_ref().take(MOST_WRITES * factor) {
-            let found = self.leaves_under(state, object, *cell, MOST_WRITES_PER_RUN * factor);
-            effects.is_partial |= found.len() >= MOST_WRITES_PER_RUN * factor;
-            scalars.extend(found);
-        }
-        effects.is_partial |= cells.next().is_some();
+        let cells =
+            block.written.all().iter().filter(|cell| self.is_own_write(state, cell)).take(MOST_WRITES);
+        let scalars =
+            cells.flat_map(|cell| self.leaves_under(state, object, *cell, MOST_WRITES_PER_RUN)).collect();
+
         for leaf in without_overlaps(scalars, self.program.target().is_big_endian) {
             let name = match (self.inputs.object(object), effects.allocations.get(&object)) {
                 (Some(shared), _) => self.leaf_name(shared, &leaf.steps),

@@ -45,10 +45,15 @@ impl<'p> Machine<'p> {
                 .unwrap_or_else(|| *others.entry(input.object).or_insert(next));
             (position, input.leaf.offset)
         });
-        let mut variables: Vec<_> =
-            scalars.iter().filter_map(|id| self.inputs.scalar(*id).variable).collect();
-        let mut listed = vec![false; self.terms.variable_count()];
-        variables.iter().for_each(|var| listed[var.index()] = true);
+        let (mut variables, mut listed) =
+            (Vec::with_capacity(scalars.len()), vec![false; self.terms.variable_count()]);
+        for input in scalars.iter().map(|id| self.inputs.scalar(*id)) {
+            let own = match (&input.variable, input.value) {
+                (None, Value::Bits(Bits::Term(term))) => self.terms.variables(term),
+                (variable, _) => variable.as_slice(),
+            };
+            variables.extend(own.iter().filter(|var| !std::mem::replace(&mut listed[var.index()], true)));
+        }
         let offsets = state
             .memory
             .aliases

@@ -9,6 +9,7 @@ mod inputs;
 mod objects;
 mod source_text;
 mod test;
+mod union;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,6 +17,7 @@ use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
 
 pub(crate) use self::condition::Conditions;
 pub(crate) use self::effects::{Effect, Effects};
+pub(crate) use self::union::either;
 use crate::isolation::Crossing;
 use crate::machine::{Halt, Machine};
 use crate::state::State;
@@ -35,7 +37,7 @@ impl<'p> Machine<'p> {
         Path {
             decisions,
             blocks,
-            condition: self.condition(state),
+            condition: self.condition(state, false),
             end: self.trails.place(state.frame.spot()),
             tests,
         }

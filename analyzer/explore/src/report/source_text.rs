@@ -106,3 +106,13 @@ fn outermost(text: &str) -> String {
     };
     text.bytes().map(mask).collect()
 }
+
+/// The operands of an expression's outermost `&&`, or else the whole of it.
+pub(super) fn conjuncts(text: &str) -> Vec<&str> {
+    let outer = outermost(text);
+    if outer.contains("||") || outer.contains('?') {
+        return vec![text];
+    }
+    let ends = outer.match_indices(" && ").map(|(at, _)| at).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + " && ".len())..end])).collect()
+}

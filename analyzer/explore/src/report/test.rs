@@ -1,18 +1,20 @@
 //! A test: a path's inputs and effects, under one choice of values.
 
 use pathlens_ir::{Name, Scalar};
-use pathlens_solver::Model;
+use pathlens_solver::{Model, Var};
 
 use super::draft::Draft;
 use super::inputs::PathInputs;
 use super::objects::LARGEST_BUFFER;
 use super::{Effect, Effects};
-use crate::inputs::{Kind, Provenance};
+use crate::inputs::{Kind, Provenance, Variable};
 use crate::machine::Machine;
-use crate::memory::Storage;
-use crate::state::State;
+use crate::memory::{Extent, Storage};
+use crate::state::{Contact, State};
 use crate::value::{Bits, ObjectId, Value};
-use crate::{Binding, Datum, ObjectKind, Outcome, OutsideCall, Root, Seed, Step, Test, VolatileWrite};
+use crate::{
+    Binding, Datum, Given, ObjectKind, Outcome, OutsideCall, Root, Route, Seed, Step, Test, VolatileWrite,
+};
 
 impl<'p> Machine<'p> {
     pub(crate) fn test(
@@ -29,8 +31,18 @@ impl<'p> Machine<'p> {
             let (name, steps, ty, object) =
                 (input.name.to_string(), input.leaf.steps.clone(), input.leaf.ty, input.object);
             let value = match (input.value, input.variable) {
-                (Value::Bits(_), Some(var)) => self.inputs.variable(var).datum(model.get(&self.terms, var)),
-                (_, None) => continue,
+                (Value::Bits(Bits::Known(_)), None) => continue,
+                (Value::Bits(bits), _) => {
+                    let ty = match (input.leaf.scalar, input.leaf.bits) {
+                        (Scalar::Int { signed, .. }, Some(field)) => {
+                            Scalar::Int { bits: field.width, signed }
+                        }
+                        (ty, _) => ty,
+                    };
+                    Variable { ty, declared: None, provenance: Provenance::Plain }
+                        .datum(bits.eval(&self.terms, model))
+                }
+                (Value::Pointer(to), None) if self.inputs.pointee(to.object).is_none() => continue,
                 (pointer, _) => self.datum(&mut draft, pointer, Scalar::Pointer),
             };
             bindings.push(Binding { name, root: self.root(&mut draft, object), steps, ty, value });
@@ -46,8 +58,23 @@ impl<'p> Machine<'p> {
             _ => true,
         });
         bindings.extend(self.failed_allocations(&draft));
-        let values = inputs.variables.iter().map(|var| {
-            (self.terms.name(*var).clone(), self.inputs.variable(*var).datum(model.get(&self.terms, *var)))
+        let errno = self.errno_on_entry(state).filter(|(var, _)| model.get(&self.terms, *var) != 0);
+        let value = |var: Var| self.inputs.variable(var).datum(model.get(&self.terms, var));
+        bindings.extend(errno.map(|(var, ty)| Binding {
+            name: "errno".into(),
+            root: Root::Environment,
+            steps: vec![],
+            ty,
+            value: value(var),
+        }));
+        let unlisted = errno.map(|(var, _)| var).filter(|var| !inputs.variables.contains(var));
+        let values = inputs.variables.iter().copied().chain(unlisted).map(|var| Given {
+            input: Some(self.inputs.identity(var).clone()),
+            name: self.terms.name(var).clone(),
+            value: value(var),
+        });
+        let is_meddled_with = inputs.scalars.iter().any(|id| {
+            self.inputs.scalar(*id).input.ancestry().any(|it| matches!(it.route(), Route::Changed(..)))
         });
         let uses_address =
             inputs.variables.iter().any(|var| matches!(self.inputs.provenance(*var), Provenance::Address(_)));
@@ -58,11 +85,10 @@ impl<'p> Machine<'p> {
         let caveat = (state.world.caveat.clone())
             .or_else(|| uses_address.then(|| "the path depends on where objects lie in memory".into()))
             .or_else(|| {
-                state
-                    .world
-                    .allocations
-                    .iter()
-                    .find_map(|(fails, size)| self.allocation_caveat(*fails, *size, model))
+                state.world.allocations.iter().find_map(|it| self.allocation_caveat(it.fails, it.size, model))
+            })
+            .or_else(|| {
+                is_meddled_with.then(|| "an outside call changes more than its arguments point to".into())
             })
             .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()))
             .or_else(|| is_library_object.then(|| "an input has to be an object of the C library".into()));
@@ -92,17 +118,12 @@ impl<'p> Machine<'p> {
     }
 
     fn failed_allocations(&self, draft: &Draft<'_, 'p>) -> Vec<Binding> {
-        let failed = draft.state.world.allocations.iter().filter_map(|(fails, _)| match *fails {
-            Bits::Term(term) if self.terms.eval(term, draft.model) != 0 => {
-                self.terms.variables(term).first().copied()
-            }
-            _ => None,
-        });
+        let failed =
+            draft.state.world.allocations.iter().filter(|it| it.fails.eval(&self.terms, draft.model) != 0);
         let ty = self.result_type(self.entry);
-        let name = |var| self.terms.name(var).trim_end_matches(" == NULL").to_owned();
         failed
-            .map(|var| Binding {
-                name: name(var),
+            .map(|it| Binding {
+                name: it.name.to_string(),
                 root: Root::Environment,
                 steps: vec![],
                 ty,
@@ -118,6 +139,17 @@ impl<'p> Machine<'p> {
 
     fn outcome(&mut self, draft: &mut Draft<'_, 'p>) -> Outcome {
         let effects = draft.effects;
+        // A block whose size inputs decide is filled with no end in sight.
+        let is_inside = |(object, effect): &&(ObjectId, Effect)| {
+            let extent = draft
+                .state
+                .memory
+                .get(*object)
+                .filter(|_| matches!(object, ObjectId::Made(_)))
+                .map(|it| it.extent);
+            !matches!(extent, Some(Extent::Sized(size)) if size.eval(&self.terms, draft.model) < effect.leaf.end() as u128)
+        };
+        let written: Vec<_> = effects.writes.iter().filter(is_inside).collect();
         let mut bind = |machine: &mut Self, object: Option<ObjectId>, effect: &Effect| Binding {
             name: effect.name.clone(),
             root: object.map_or(Root::Returned, |object| machine.root(draft, object)),
@@ -126,12 +158,11 @@ impl<'p> Machine<'p> {
             value: machine.datum(draft, effect.value, effect.leaf.scalar),
         };
         let returned = effects.returned.iter().map(|effect| bind(self, None, effect)).collect();
-        let writes =
-            effects.writes.iter().map(|(object, effect)| bind(self, Some(*object), effect)).collect();
+        let writes = written.into_iter().map(|(object, effect)| bind(self, Some(*object), effect)).collect();
         let (mut volatile_writes, mut after_calls) = (vec![], 0);
         for call in &effects.calls {
             after_calls += usize::from(call.is_call());
-            if call.is_write {
+            if call.kind == Contact::Write {
                 let value = self.argument_datum(draft, &call.arguments[0]);
                 volatile_writes.push(VolatileWrite { name: call.callee.clone(), value, after_calls });
             }

@@ -7,13 +7,13 @@ use pathlens_ir::{
     SymbolRef, TypeRef,
 };
 
-use crate::inputs::{Kind, Shared};
+use crate::inputs::{Kind, Label, Shared};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Cell, Extent, Intent, Storage};
 use crate::models::Site;
 use crate::state::{Frame, LoopCount, State};
 use crate::value::{Bits, Calculator, Pointer, Value};
-use crate::{CutReason, Way};
+use crate::{CutReason, Route, Way};
 
 const DEEPEST_CALL: u32 = 1000;
 /// The room for each extra argument of a variadic call.
@@ -52,6 +52,7 @@ impl<'p> Machine<'p> {
             allocations: vec![],
             sorting: None,
             has_chosen_callee: false,
+            is_prelude: false,
             body_start: BlockId(if is_required { u32::MAX } else { 0 }),
             is_called_back: is_required
                 || caller.is_some_and(|(frame, _)| frame.is_called_back || frame.sorting.is_some()),
@@ -73,17 +74,27 @@ impl<'p> Machine<'p> {
             arguments.push((self.operand(state, *operand, scalar)?, ty));
         }
         let signature = TypeRef { unit, id: call.signature };
-        let site = Site { name: "", call, signature, arguments: &arguments, never_returns: false };
+        let declaration =
+            if let Operand::Symbol(id) = call.callee { Some(SymbolRef { unit, id }) } else { None };
+        let mut site = Site {
+            name: "",
+            call,
+            signature,
+            declaration,
+            pointer: None,
+            arguments: &arguments,
+            never_returns: false,
+        };
         let callee = match call.callee {
             Operand::Symbol(id) => self.program.resolve(unit, id),
             pointer => {
                 let target = self.pointer(state, pointer)?;
                 let object = self.live_object(state, target)?.object;
                 match self.inputs.object(object).cloned() {
-                    Some(Shared { kind: Kind::Function(callee), .. }) => callee,
+                    Some(Shared { kind: Kind::Function(callee), .. }) => *site.declaration.insert(callee),
                     Some(Shared { kind: Kind::Pointee, name, .. }) => {
                         return self.call_through(state, call, &name, |machine, state| {
-                            machine.call_outside(state, &Site { name: &name, ..site })
+                            machine.call_outside(state, &Site { name: &name, pointer: Some(object), ..site })
                         });
                     }
                     _ => return Err(Halt::unsupported("a call through a pointer to data")),
@@ -99,7 +110,10 @@ impl<'p> Machine<'p> {
                 .caveat
                 .get_or_insert_with(|| format!("`{}` is taken for `{function}`", symbol.name).into());
             return self.call_through(state, call, self.program.key(callee), |machine, state| {
-                machine.call_library(state, &Site { name: function, arguments: &taken, ..site })
+                machine.call_library(
+                    state,
+                    &Site { name: function, declaration: None, arguments: &taken, ..site },
+                )
             });
         }
         if !matches!(symbol.definition, Definition::Missing) && self.leaves_out(state, callee)? {
@@ -213,10 +227,16 @@ impl<'p> Machine<'p> {
             state.memory.remove(*object);
         }
         let Some(caller) = state.frame.caller.take() else {
-            self.check_leaks(state, value);
+            if !self.ignores_leaks() {
+                self.check_leaks(state, value);
+            }
             return Err(Halt::Returned(value));
         };
         let callee = std::mem::replace(&mut state.frame, Rc::unwrap_or_clone(caller));
+        if callee.is_prelude {
+            self.end_prelude(state, &callee);
+            return Ok(());
+        }
         if !callee.allocations.is_empty() {
             self.hand_over(state, callee.allocations, value);
         }
@@ -273,8 +293,12 @@ impl<'p> Machine<'p> {
         let object = self.live_object(state, list)?.object;
         let next = if self.inputs.is_input(object) { Value::ZERO } else { self.load(state, list, POINTER)? };
         let Value::Pointer(next @ Pointer { object: crate::value::ObjectId::Made(_), .. }) = next else {
-            let name = self.next_answer(state, "va_arg()");
-            return self.environment_input(state, &name, ty, "it takes a variable number of arguments");
+            let label = self.next_answer(state, &Label::outside("va_arg()"));
+            // What is left of the list is part of the outcome, if it is handed on.
+            if let (Some(_), Route::Answer(_, taken)) = (&self.twin, label.input.route()) {
+                self.store(state, list, Bits::Known((*taken).into()).into(), POINTER)?;
+            }
+            return self.environment_input(state, &label, ty, "it takes a variable number of arguments");
         };
         let value = self.load(state, next.into(), Access { ty, ..POINTER })?;
         let after = self.terms.advance(next, Bits::Known(ARGUMENT_SIZE));

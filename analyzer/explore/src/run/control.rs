@@ -51,7 +51,14 @@ impl<'p> Machine<'p> {
                 self.assumptions.insert(format!("`{}` holds at entry", self.quote(state.frame.spot())));
                 Err(Halt::Gone)
             }
+            Terminator::Fail { precondition: false } if self.is_dropped_claim(state) => {
+                Err(self.end_at_claim(state))
+            }
             Terminator::Fail { .. } => Err(self.fail(state, FaultKind::AssertionFailure, Detail::None)),
+            // An input that ran clean in the earlier version is no longer defined.
+            Terminator::Unreachable if self.is_later_twin() => {
+                Err(self.fail(state, FaultKind::AssertionFailure, Detail::Unreachable))
+            }
             Terminator::Unreachable => {
                 let remark = state.frame.function.source.remark(state.frame.origin());
                 self.assumptions.insert(

@@ -5,6 +5,7 @@ mod calls;
 mod control;
 mod floats;
 mod pointers;
+mod preludes;
 mod tasks;
 
 use pathlens_ir::{Instruction, Operand, Register, Scalar, SlotId, TypeRef};
@@ -24,9 +25,6 @@ const BYTES_PER_LOOK: isize = 16 << 20;
 impl<'p> Machine<'p> {
     /// Runs until the state halts, or until `pause_at` steps have been taken in all. Costly steps pause it sooner.
     pub(crate) fn run(&mut self, state: &mut State<'p>, pause_at: u64) -> Flow {
-        if state.pairs_left > 0 {
-            self.alias_parameters(state)?;
-        }
         if let Some((target, decision)) = state.side.take() {
             self.take_side(state, target, decision)?;
         }
@@ -93,6 +91,11 @@ impl<'p> Machine<'p> {
         let (to, value) = match *instruction {
             Instruction::Copy { to, value } => (to, self.operand(state, value, type_of(to))?),
             Instruction::Line { to, line } => {
+                // Where the code stands is no behavior, so both versions of a comparison are on one line.
+                let line = if self.twin.is_some() { 1 } else { line };
+                if self.twin.is_some() {
+                    state.world_mut().caveat.get_or_insert_with(|| "it depends on `__LINE__`".into());
+                }
                 (to, self.operand(state, Operand::Constant(line.into()), type_of(to))?)
             }
             Instruction::Unset { register } => (register, Value::Unset),
@@ -164,7 +167,7 @@ impl<'p> Machine<'p> {
             }
             Instruction::CopyBytes { to, from, size } => {
                 let (to, from) = (self.pointer(state, to)?, self.pointer(state, from)?);
-                self.copy_bytes(state, to, from, size).map(drop)
+                self.copy_bytes(state, to, from, size)
             }
             Instruction::ZeroBytes { to, size } => {
                 let to = self.pointer(state, to)?;

@@ -126,6 +126,10 @@ impl<'p> Machine<'p> {
         let (low, high) = (self.resolve(state, low), self.resolve(state, high));
         if let (Value::Pointer(low), Value::Pointer(high)) = (low, high) {
             if low.object == high.object {
+                // `a + n` wraps only for a length that no object has.
+                if let Some(shared) = self.inputs.pointee(low.object).filter(|_| self.twin.is_some()) {
+                    self.assume(state, shared.is_length_possible)?;
+                }
                 return Ok((low.offset, high.offset));
             }
             if let Some(offsets) = self.share_object(state, low, high)? {

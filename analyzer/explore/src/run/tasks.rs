@@ -3,13 +3,13 @@
 
 use pathlens_ir::{Access, BlockId, Definition, Name, Register, Scalar};
 
-use crate::CutReason;
 use crate::fork::Fork;
-use crate::inputs::Provenance;
+use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Halt, Machine};
 use crate::queue::Turn;
 use crate::state::State;
 use crate::value::Value;
+use crate::{CutReason, Input, Route};
 
 const NEVER_RETURNS: &str = "it runs a loop that never ends";
 
@@ -35,7 +35,8 @@ impl<'p> Machine<'p> {
         };
         let carried: Vec<_> = changed.into_iter().filter_map(named).collect();
 
-        let is_later = self.plain_variable("(a later iteration)", 1, false, Provenance::State);
+        let is_later =
+            self.plain_variable(&Label::outside("(a later iteration)"), 1, false, Provenance::State);
         self.trails.is_in_library = true;
         let Fork { holds, other } = self.fork(state, is_later, true);
         self.trails.is_in_library = false;
@@ -49,12 +50,12 @@ impl<'p> Machine<'p> {
 
     /// What the next iteration starts from is part of this one's outcome.
     fn go_round(&mut self, state: &mut State<'p>) -> Halt {
-        for register in state.world.carried.clone() {
+        for (position, register) in (0..).zip(state.world.carried.clone()) {
             let info = &state.frame.function.registers[register.index()];
             let (name, access) =
                 (info.name.clone().unwrap_or_default(), Access { ty: info.ty, bits: None, volatile: false });
             let value = state.frame.registers[register.index()];
-            if let Err(halt) = self.record_write(state, &name, value, access) {
+            if let Err(halt) = self.record_write(state, &carried_label(position, &name), value, access) {
                 return halt;
             }
         }
@@ -68,9 +69,13 @@ impl<'p> Machine<'p> {
         state: &mut State<'p>,
         carried: Vec<(Register, Name, Scalar)>,
     ) -> Flow {
-        for (register, name, ty) in carried {
-            state.frame.registers[register.index()] =
-                self.environment_input(state, &format!("{name}#before"), ty, NEVER_RETURNS)?;
+        for (position, (register, name, ty)) in (0..).zip(carried) {
+            state.frame.registers[register.index()] = self.environment_input(
+                state,
+                &carried_label(position, &format!("{name}#before")),
+                ty,
+                NEVER_RETURNS,
+            )?;
         }
         for at in self.program.closure(self.codes[state.frame.code].symbol) {
             let (symbol, ty) = (self.program.symbol(at), self.program.type_of(at));
@@ -81,10 +86,21 @@ impl<'p> Machine<'p> {
                 let object = self.symbol_object(at);
                 // One that the path has not touched is an input already, except in `main`.
                 if state.memory.get(object).is_some() || !self.inputs.is_input(object) {
-                    self.forget_contents(state, object, &format!("{}#before", symbol.name));
+                    let by = vec![Input::outside("earlier iterations")];
+                    let input = Route::Changed(Route::Global(self.program.key(at).clone()).into(), by).into();
+                    self.forget_contents(
+                        state,
+                        object,
+                        &Label { input, name: format!("{}#before", symbol.name) },
+                    );
                 }
             }
         }
         Ok(())
     }
+}
+
+/// By position, since a rename changes no behavior.
+fn carried_label(position: u32, name: &str) -> Label {
+    Label { input: Route::Answer(Input::outside("a carried variable"), position).into(), name: name.into() }
 }

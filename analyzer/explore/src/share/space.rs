@@ -5,11 +5,11 @@ use std::sync::Arc;
 use pathlens_solver::{Cache, Constraints, Counter, Model, Share, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Stop;
 use crate::inputs::Provenance;
 use crate::isolation::VARIABLE as ISOLATED;
 use crate::machine::Machine;
 use crate::state::State;
+use crate::{Route, Stop};
 
 /// A set of inputs.
 #[derive(Clone)]
@@ -74,11 +74,12 @@ impl Space {
 
     fn fixed_value(&self, machine: &Machine, var: Var) -> Option<bool> {
         let name = &**machine.terms.name(var);
-        let is_untested = |pointer: &str| !machine.inputs.found.may_be_null.contains(pointer);
+        let is_untested = matches!(machine.inputs.identity(var).route(),
+            Route::IsNull(object) if !machine.inputs.found.may_be_null.contains_key(object));
         match machine.inputs.provenance(var) {
             Provenance::Allocation if !self.raised.contains(&var) => Some(false),
             Provenance::Shape if name == ISOLATED => Some(self.raised.contains(&var)),
-            Provenance::Shape if name.strip_suffix(" == NULL").is_some_and(is_untested) => Some(false),
+            Provenance::Shape if is_untested => Some(false),
             _ => None,
         }
     }

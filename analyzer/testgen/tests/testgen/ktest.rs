@@ -1,6 +1,6 @@
 //! Inputs as KLEE's files.
 
-use pathlens_explore::Datum;
+use pathlens_explore::{Datum, Seed};
 use pathlens_testgen::{read_ktest, write_ktest};
 
 use crate::Subject;
@@ -12,7 +12,7 @@ fn a_member_of_an_anonymous_struct_is_at_its_offset() {
     let subject = Subject::new(source, "f");
     let path = subject.exploration.paths.iter().find(|path| path.condition.contains("== 7")).unwrap();
     let seed = read_ktest(&write_ktest(&subject.program, "f", &path.tests[0])).unwrap();
-    assert_eq!(Vec::from_iter(seed.0), [("p".into(), Datum::Text(vec![0, 0, 7]))]);
+    assert_eq!(seed, Seed::spelled([("p".into(), Datum::Text(vec![0, 0, 7]))]));
 }
 
 #[test]

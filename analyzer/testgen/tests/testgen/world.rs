@@ -167,7 +167,6 @@ fn a_union_may_hold_data_where_its_first_member_is_a_function() {
 #[test]
 fn a_path_that_no_test_could_follow_cleanly_is_refused() {
     for (source, reason) in [
-        ("#include <string.h>\nvoid f(char text[4]) { memcpy(text + 1, text, 2); }", "overlap"),
         ("int f(void *block) { return *(int *)((char *)block + 1); }", "aligned"),
         (
             "struct s { long a, b; }; long *f(struct s *p, int *none) { if (!p) *none = 1; return &p->b; }",

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use pathlens_change::Behavior as Found;
-use pathlens_explore::{Cut, Witness as Difference};
+use pathlens_explore::{Cut, CutReason, Start, Witness as Difference};
 
 use super::{Edit, fault, places_of, status};
+use crate::report::exact;
 use crate::{Behavior, FaultReport, FixedFault, Settings, Severity, Verdict, Witness};
 
 const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
+
+/// How the assumptions end that are the user's own.
+const NOTES: [&str; 3] = ["holds at entry", "is required of the inputs", "has run first"];
 
 pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
     let bounds = |[old, new]: &[Vec<Cut>; 2]| {
@@ -16,18 +20,30 @@ pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
     };
     let same = |verdict, reason| {
         let (old, new) = (&edit.old.exploration().assumptions, &edit.new.exploration().assumptions);
-        // Where the old version needed a pointer and the new one tests it, null has been compared.
-        let holds = |it: &String| !new.contains(it) && !it.contains("not null") && edit.renames.is_empty();
+        let is_note = |it: &&String| NOTES.iter().any(|ending| it.ends_with(ending)) && !new.contains(it);
         Behavior {
             verdict,
             reason,
-            assumptions: old.iter().filter(|it| holds(it)).cloned().collect(),
+            assumptions: old.iter().filter(is_note).cloned().collect(),
             ..Behavior::default()
         }
     };
     match &edit.comparison.behavior {
-        Found::Same => same(Verdict::Same, None),
-        Found::SameWithinBounds(cuts) => same(Verdict::SameWithinBounds, Some(bounds(cuts))),
+        Found::Same(_, conditions) if conditions.is_empty() => same(Verdict::Same, None),
+        Found::Same(_, conditions) => {
+            Behavior { conditions: conditions.clone(), ..same(Verdict::SameUnless, None) }
+        }
+        Found::SameWithinBounds(cuts) => {
+            same(Verdict::SameWithinBounds, Some(format!("no input differs up to {}", sizes(cuts, settings))))
+        }
+        Found::NotProved(cuts, conditions) => Behavior::unknown(match &conditions[..] {
+            [] => format!("not proved: no difference was found, but {}", bounds(cuts)),
+            _ => format!(
+                "not proved: no input differs up to {}, unless {}",
+                sizes(cuts, settings),
+                conditions.join(" or ")
+            ),
+        }),
         Found::Differs(difference, cause) => Behavior {
             verdict: Verdict::Differs,
             witness: Some(witness(edit, difference, cause)),
@@ -45,6 +61,19 @@ pub(super) fn behavior(edit: &Edit, settings: &Settings) -> Behavior {
     }
 }
 
+/// The bounds that cut a search.
+fn sizes(cuts: &[Vec<Cut>; 2], settings: &Settings) -> String {
+    let budget = settings.budget();
+    let bounds = [
+        (CutReason::InputSize, format!("{} elements (--input-size)", budget.input_size)),
+        (CutReason::LoopBound, format!("{} iterations (--loop-bound)", budget.loop_bound)),
+        (CutReason::Iteration, "one iteration of an endless loop".to_owned()),
+    ];
+    let reached =
+        bounds.into_iter().filter(|(reason, _)| cuts.iter().flatten().any(|cut| cut.reason == *reason));
+    reached.map(|(_, size)| size).collect::<Vec<_>>().join(" and ")
+}
+
 fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Location) -> Witness {
     let (places, before) =
         (places_of(edit.new), edit.compared[0].summary().example(&difference.before.tests[0]));
@@ -53,11 +82,28 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         Err(fault) => (&fault.test, &fault.decisions),
     };
     let after = edit.compared[1].summary().example(test);
-    let (inputs, call) = after.inputs_with(&before, |name| edit.renames.expression(name).into());
+    let (inputs, call) = after.inputs_with(&before, |name| {
+        difference.renamed.iter().find(|(old, _)| **old == *name).map_or(name, |(_, new)| new).to_owned()
+    });
+    let values = difference.values.as_ref().map(|values| values.each_ref().map(exact));
+    let unlisted = || match &values {
+        Some([old, new]) => format!("now differs in {}: {old} before, {new} now", difference.subject),
+        None => format!("now differs in {}", difference.subject),
+    };
+    // What the two examples list may differ in what is no behavior, such as names.
+    let is_listed = difference.renamed.is_empty() && !difference.subject.starts_with("the output");
+    let when = match difference.start {
+        Start::Anytime => None,
+        Start::StartUp | Start::BeforeAnyWrite => Some("at start-up"),
+        Start::SecondCall => Some("on the second call"),
+    };
     let ([old, new], story) = match &difference.after {
         Ok(_) => (
             [before.outcome_beside(Some(&after)), after.outcome_beside(Some(&before))],
-            before.change_to(&after).unwrap_or_else(|| format!("now differs in {}", difference.subject)),
+            before
+                .change_to(&after)
+                .filter(|_| is_listed || difference.subject == "the result")
+                .unwrap_or_else(unlisted),
         ),
         Err(fault) => (
             [before.outcome_beside(None), fault.kind.name().to_owned()],
@@ -69,13 +115,15 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         inputs,
         before: if is_unlisted { format!("{}, as it was", difference.subject) } else { old },
         after: if is_unlisted { format!("{}, changed", difference.subject) } else { new },
-        story: format!("{call} {story}"),
+        story: format!("{call} {}{story}", when.map(|when| format!("{when} ")).unwrap_or_default()),
+        when,
         site: places.cause_site(cause),
         is_in_callee: cause.function != *edit.new.program.key(edit.new.function),
         decisions: places.steps(decisions),
         seed: test.seed.clone(),
         example: after,
-        path: difference.after.as_ref().ok().map(|path| Arc::new((edit.compared[1].clone(), path.clone()))),
+        path: (difference.after.as_ref().ok().filter(|_| when.is_none()))
+            .map(|path| Arc::new((edit.compared[1].clone(), path.clone()))),
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) fn mark(report: &mut FunctionReport, settings: &Settings) {
         shard["order"] = found.paths.iter().map(order).collect();
         shard["reached"] = found.branches.reached.iter().map(|side| format!("{side:?}")).collect();
         shard["refuted"] = part.refuted.iter().map(hex).collect();
-        shard["may_be_null"] = found.relations.may_be_null.iter().map(|name| &**name).collect();
+        shard["may_be_null"] = found.relations.may_be_null.values().map(|name| &**name).collect();
         shard["claims"] = report.faults.iter().filter_map(claim).collect();
     }
     for fault in &mut report.faults {

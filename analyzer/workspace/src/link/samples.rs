@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 use pathlens_c::calls::{Argument, Calls, calls};
-use pathlens_explore::{Datum, Seed};
+use pathlens_explore::{Datum, Given, Input, Route, Seed};
 use pathlens_ir::{Function, Name, Note, Parameter, Program, Scalar, Types};
 use rustc_hash::FxBuildHasher;
 
@@ -46,7 +46,8 @@ impl Samples {
             .parameters
             .iter()
             .zip(arguments)
-            .filter_map(|(parameter, argument)| value(types, parameter, argument));
+            .enumerate()
+            .filter_map(|(position, (parameter, argument))| value(types, position, parameter, argument));
         let seed = Seed(values.collect());
         if !seed.0.is_empty() && self.seeds.len() < MOST_SEEDS && !self.seeds.contains(&seed) {
             self.seeds.push(seed);
@@ -130,10 +131,10 @@ fn example(
     if arguments.len() != function.parameters.len() {
         return Err(format!("`{name}` takes {}", crate::count(function.parameters.len(), "argument")));
     }
-    for (parameter, argument) in function.parameters.iter().zip(&arguments) {
+    for (position, (parameter, argument)) in function.parameters.iter().zip(&arguments).enumerate() {
         let is_left_open =
             matches!(argument, Argument::Named(name) if **name == *"_" || *name == parameter.name);
-        if !is_left_open && value(types, parameter, argument).is_none() {
+        if !is_left_open && value(types, position, parameter, argument).is_none() {
             return Err(format!(
                 "the value for `{}` is no constant of its type; write `_` to leave it open",
                 parameter.name
@@ -174,9 +175,17 @@ fn corpus(folder: &Path, function: &Function, types: &Types) -> Result<Vec<Vec<A
 
 fn value(
     types: &Types,
+    position: usize,
     Parameter { name, ty, .. }: &Parameter,
     argument: &Argument,
-) -> Option<(Name, Datum)> {
+) -> Option<Given> {
+    let parameter = Input::from(Route::Parameter(position));
+    let object = parameter.then(Route::Target);
+    let null = Given {
+        input: Some(object.then(Route::IsNull)),
+        name: format!("{name} == NULL").into(),
+        value: Datum::Unsigned(1),
+    };
     let datum = match (types.scalar(*ty)?, argument) {
         (Scalar::Pointer, Argument::Elements(elements)) => {
             let element = types
@@ -189,10 +198,10 @@ fn value(
             )
         }
         (Scalar::Pointer, Argument::Integer(0)) => {
-            return Some((format!("{name} == NULL").into(), Datum::Unsigned(1)));
+            return Some(null);
         }
-        (Scalar::Pointer, Argument::Named(null)) if &**null == "NULL" => {
-            return Some((format!("{name} == NULL").into(), Datum::Unsigned(1)));
+        (Scalar::Pointer, Argument::Named(word)) if &**word == "NULL" => {
+            return Some(null);
         }
         (Scalar::Pointer, _) => return None,
         (_, Argument::Integer(value)) => Datum::Signed(*value),
@@ -211,7 +220,8 @@ fn value(
         }
         _ => return None,
     };
-    Some((name.clone(), datum))
+    let input = if matches!(datum, Datum::Text(_)) { object } else { parameter };
+    Some(Given { input: Some(input), name: name.clone(), value: datum })
 }
 
 fn longest(arguments: &[Argument]) -> usize {

@@ -70,6 +70,9 @@ pub struct Witness {
     /// Such as `fee(age = 65) returned 7, now returns 8`.
     #[serde(rename = "message")]
     pub story: String,
+    /// Set if it takes a certain moment: `at start-up`, or `on the second call` with the same arguments.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<&'static str>,
     /// The part of the edit that best explains it.
     #[serde(flatten, serialize_with = "super::fault::serialize_site")]
     pub site: Site,

@@ -19,7 +19,7 @@ pub use behavior::{
     BEHAVIOR_CHANGED, Behavior, FixedFault, NEW_FUNCTION, Verdict, Witness, tells_of_unjudged_edit, unless,
 };
 pub use example::Example;
-pub(crate) use example::WholeExample;
+pub(crate) use example::{WholeExample, exact};
 pub use fault::{FaultReport, distinct_faults};
 pub use location::Location;
 pub use pathlens_explore::{FaultKind, Severity, Stats};

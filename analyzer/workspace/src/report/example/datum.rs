@@ -43,7 +43,7 @@ pub(super) fn is_own_object(binding: &Binding) -> bool {
     matches!(&binding.value, Datum::Pointer { object, offset: 0 } if **object == binding.name)
 }
 
-pub(super) fn exact(datum: &Datum) -> String {
+pub(crate) fn exact(datum: &Datum) -> String {
     let displaced = |base: String, offset: i64| match offset {
         0 => base,
         1.. => format!("(char *){base} + {offset}"),

@@ -10,7 +10,8 @@ use pathlens_ir::Program;
 use serde::Deserializer;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use self::datum::{NON_NULL, exact, exists, is_own_object, outside_call, returned};
+pub(crate) use self::datum::exact;
+use self::datum::{NON_NULL, exists, is_own_object, outside_call, returned};
 use self::writer::Writer;
 
 /// One input and its outcome. It holds only text, so it outlives the program that it came from.
@@ -85,20 +86,36 @@ impl Example {
     /// The inputs of one seed in two versions, each of which lists only those that it read; and the call with them.
     pub(crate) fn inputs_with(&self, earlier: &Self, rename: impl Fn(&str) -> String) -> (Values, String) {
         let is_listed = |name: &str| self.inputs.iter().any(|(known, _)| known == name);
-        let all = earlier.inputs.iter().map(|(name, value)| (rename(name), value));
-        let more: Vec<_> = all.filter(|(name, _)| !is_listed(name)).collect();
+        let (known, more): (Vec<_>, Vec<_>) = earlier
+            .inputs
+            .iter()
+            .map(|(name, value)| (rename(name), value))
+            .partition(|(name, _)| is_listed(name));
+        let (mut all, mut own_call) = (Values(String::new()), self.call.clone());
+        for (name, value) in self.inputs.iter() {
+            // A version that never uses a pointer does not know that it equals another.
+            let told = known.iter().find(|(it, told)| it == name && value == NON_NULL && *told != value);
+            if let Some((_, told)) = told {
+                for start in ["(", " "] {
+                    own_call = own_call
+                        .replace(&format!("{start}{name} = {value}"), &format!("{start}{name} = {told}"));
+                }
+            }
+            all.push(name, told.map_or(value, |(_, told)| told));
+        }
+
         let call = match more.len() {
-            0 => self.call.clone(),
+            0 => own_call,
             _ if more.len() + self.inputs.iter().count() == earlier.inputs.iter().count() => {
                 earlier.call.clone()
             }
             _ => {
                 let more: Vec<_> = more.iter().map(|(name, value)| format!("{name} = {value}")).collect();
                 let joint = if self.call.contains(") with ") { "," } else { " with" };
-                format!("{}{joint} {}", self.call, list(more.iter().map(String::as_str).collect()))
+                format!("{own_call}{joint} {}", list(more.iter().map(String::as_str).collect()))
             }
         };
-        let mut all = self.inputs.clone();
+
         more.iter().for_each(|(name, value)| all.push(name, value));
         (all, call)
     }

@@ -1,0 +1,61 @@
+//! Which names stand where others stood, in the functions that both versions have.
+
+use pathlens_ir::{Function, Name, Program, SymbolRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Renames;
+use crate::function::local_names;
+use crate::tree::{Tree, match_trees, words};
+
+/// How often each old word faces each new one, and whether they name members.
+#[derive(Default)]
+pub(crate) struct Votes(FxHashMap<(Name, Name, bool), usize>);
+
+impl Votes {
+    /// Among the `unmatched` words. `renames` has those of functions.
+    pub(crate) fn new([old, new]: [&Program; 2], renames: &Renames, unmatched: &FxHashSet<Name>) -> Self {
+        let mut votes = Self::default();
+        let units = old.units().iter().zip(0..).filter(|_| !unmatched.is_empty());
+        for at in units.flat_map(|(own, unit)| own.symbol_ids().map(move |id| SymbolRef { unit, id })) {
+            let mentions_one = |body: &&Function| {
+                body.source.nodes.iter().flat_map(|node| &node.words).any(|word| unmatched.contains(word))
+            };
+            let after = || new.function(new.find(renames.key(old.key(at)))?);
+            if let Some((before, after)) =
+                old.function(at).filter(mentions_one).and_then(|before| Some((before, after()?)))
+            {
+                votes.add([before, after], renames, unmatched);
+            }
+        }
+        votes
+    }
+
+    pub(crate) fn count(&self, from: &str, to: &str, are_members: bool) -> usize {
+        self.0.get(&(from.into(), to.into(), are_members)).copied().unwrap_or(0)
+    }
+
+    /// Matches the trees with those words blanked, and the locals that only one version has.
+    fn add(&mut self, bodies: [&Function; 2], renames: &Renames, unmatched: &FxHashSet<Name>) {
+        let locals = bodies.map(local_names);
+        let is_blank = |word: &str, is_member: bool| {
+            unmatched.contains(word) || (!is_member && locals[0].contains(word) != locals[1].contains(word))
+        };
+        let [old, new] = bodies.map(|body| {
+            Tree::new(&body.source, |word, is_member| {
+                if is_blank(word, is_member) { "" } else { renames.word(word, is_member) }
+            })
+        });
+        for (from, to) in match_trees(&old, &new)
+            .pairs()
+            .filter(|(from, to)| old.nodes[*from].label == new.nodes[*to].label)
+        {
+            for ((from, is_member), (to, _)) in
+                words(&bodies[0].source, from).zip(words(&bodies[1].source, to))
+            {
+                if unmatched.contains(from) && unmatched.contains(to) {
+                    *self.0.entry((from.into(), to.into(), is_member)).or_default() += 1;
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Gives each new variable its value in every seed.
+
+use pathlens_ir::{Name, Scalar};
+use pathlens_solver::{Model, Terms, Var};
+use rustc_hash::FxHashMap;
+
+use super::{Leaf, Shared, Variable};
+use crate::value::mask;
+use crate::{Datum, Input, Route, Seed};
+
+type Values<T> = Vec<(u32, T)>;
+
+#[derive(Default)]
+pub(crate) struct Seeding {
+    pub models: Vec<Model>,
+    is_big_endian: bool,
+    spelled: FxHashMap<Name, Values<Datum>>,
+    typed: FxHashMap<Input, Values<Datum>>,
+    /// Untyped memory, since a seed may have read it in other pieces: each byte's value, and which bits are given.
+    bytes: FxHashMap<(Input, i64), Values<(u8, u8)>>,
+}
+
+impl Seeding {
+    pub(super) fn new(seeds: &[Seed], is_big_endian: bool) -> Self {
+        let mut this = Self { models: vec![Model::default(); seeds.len()], is_big_endian, ..Self::default() };
+        for (seed, given) in (0..).zip(seeds).flat_map(|(at, seed)| seed.0.iter().map(move |it| (at, it))) {
+            let value = (seed, given.value.clone());
+            match given.input.as_ref().map(|input| (input, input.route())) {
+                None => this.spelled.entry(given.name.clone()).or_default().push(value),
+                Some((_, Route::Bits(of, first, width))) => {
+                    let bits = pattern(&given.value).unwrap_or(0);
+                    for (byte, shift) in bytes_under(*first, *width, is_big_endian) {
+                        let part = (shifted(bits, -shift) as u8, shifted(mask(*width), -shift) as u8);
+                        this.bytes.entry((of.clone(), byte)).or_default().push((seed, part));
+                    }
+                }
+                Some((input, _)) => this.typed.entry(input.clone()).or_default().push(value),
+            }
+        }
+        this
+    }
+
+    pub(super) fn give(&mut self, terms: &Terms, var: Var, input: &Input, variable: Variable) {
+        let values = self.spelled.get(terms.name(var)).into_iter().chain(self.typed.get(input)).flatten();
+        // Of two widths of one input, the earlier version's comes first and counts.
+        for (seed, value) in
+            values.rev().filter_map(|(seed, datum)| Some((seed, converted(datum, variable.ty)?)))
+        {
+            self.models[*seed as usize].set(var, value);
+        }
+        let Route::Bits(of, first, width) = input.route() else { return };
+        for (byte, shift) in bytes_under(*first, *width, self.is_big_endian) {
+            for (seed, (value, given)) in self.bytes.get(&(of.clone(), byte)).into_iter().flatten() {
+                let (model, given) = (&mut self.models[*seed as usize], shifted((*given).into(), shift));
+                model.set(var, model.get(terms, var) & !given | shifted((*value).into(), shift) & given);
+            }
+        }
+    }
+
+    /// Gives a scalar its value in each seed that holds the bytes of its whole object.
+    pub(super) fn give_from_images(&mut self, object: &Shared, leaf: &Leaf, var: Var) {
+        let images =
+            self.spelled.get(&object.name).into_iter().chain(self.typed.get(&object.input)).flatten();
+        for (seed, datum) in images {
+            if let (Datum::Text(bytes), Ok(start)) = (datum, usize::try_from(leaf.offset)) {
+                let own = bytes.iter().skip(start).take(leaf.size as usize);
+                let value = own.rev().fold(0, |high, byte| high << 8 | u128::from(*byte));
+                self.models[*seed as usize].set(var, value >> leaf.bits.map_or(0, |field| field.shift));
+            }
+        }
+    }
+}
+
+/// Each byte that some bits lie in, and how many of them are below it.
+fn bytes_under(first: i64, width: u32, is_big_endian: bool) -> impl Iterator<Item = (i64, i64)> {
+    let (start, last) = (first.div_euclid(8), first.saturating_add(i64::from(width) - 1).div_euclid(8));
+    (start..=last).map(move |byte| {
+        (byte, if is_big_endian { last - byte } else { byte - start } * 8 - first.rem_euclid(8))
+    })
+}
+
+fn shifted(value: u128, left: i64) -> u128 {
+    if left >= 0 { value.unbounded_shl(left as u32) } else { value.unbounded_shr(-left as u32) }
+}
+
+fn pattern(datum: &Datum) -> Option<u128> {
+    match *datum {
+        Datum::Signed(value) => Some(value as u128),
+        Datum::Unsigned(value) => Some(value),
+        Datum::Float(bits) => Some(bits.into()),
+        Datum::Double(bits) => Some(bits.into()),
+        _ => None,
+    }
+}
+
+/// By value, since the variable's type may have changed.
+fn converted(datum: &Datum, ty: Scalar) -> Option<u128> {
+    let (integer, real) = match (datum, ty) {
+        (Datum::Float(_), Scalar::Float { bits: 32 }) | (Datum::Double(_), Scalar::Float { bits: 64 }) => {
+            return pattern(datum);
+        }
+        (&Datum::Signed(value), _) => (value as u128, value as f64),
+        (&Datum::Unsigned(value), _) => (value, value as f64),
+        (&Datum::Float(bits), _) => (f32::from_bits(bits) as i128 as u128, f32::from_bits(bits).into()),
+        (&Datum::Double(bits), _) => (f64::from_bits(bits) as i128 as u128, f64::from_bits(bits)),
+        _ => return None,
+    };
+    match ty {
+        Scalar::Int { bits, .. } => Some(integer & mask(bits)),
+        Scalar::Float { bits: 32 } => Some((real as f32).to_bits().into()),
+        Scalar::Float { .. } => Some(real.to_bits().into()),
+        Scalar::Pointer => None,
+    }
+}
