@@ -169,6 +169,32 @@ step("updating the tests repairs the one that failed", async () => {
   await editor.command("Notifications: Clear All Notifications");
 });
 
+step("a file does not pass while a test of the user's own fails, listed or not", async () => {
+  await editor.command("File: Save All");
+  const suite = await readFile(join(editor.folder, "tests/test_grade.c"), "utf8");
+  const withOwn = (definitions, call) =>
+    suite.replace(/^int main\(/m, `${definitions}\n$&`).replace(/PL_RUN\(test_grade_/, `${call}; $&`);
+  const failing = "void test_grade_own(void) { PL_CHECK_INT(1, 2); }";
+  await editor.write("tests/test_grade.c", withOwn(failing, "PL_RUN(test_grade_own)"));
+  await editor.see(TEST_ROW, "test_grade_own");
+  await editor.command("Test: Run All Tests");
+  await editor.see(`${TEST_ROW}[aria-label*="(Failed)"]`, "test_grade.c");
+
+  const hidden = "#define OWN PL_RUN(own)\nvoid own(void) { PL_CHECK_INT(1, 2); }";
+  await editor.write("tests/test_grade.c", withOwn(hidden, "OWN"));
+  await editor.seeNo(TEST_ROW, "test_grade_own");
+  await editor.command("Test: Run All Tests");
+  await editor.see(`${TEST_ROW}[aria-label*="(Errored)"]`, "test_grade.c");
+});
+
+step("a file that another program changes is analyzed with no save", async () => {
+  await editor.write("outside.c", "int one(int x) {\n  return x;\n}\n");
+  await editor.open("outside.c");
+  await editor.see(LENS, /^1 path/);
+  await editor.write("outside.c", "int one(int x) {\n  return x > 9 ? 9 : x;\n}\n");
+  await editor.see(LENS, /^2 paths.*behavior\sdiffers/);
+});
+
 step("a setting applies without a restart, and a crashed server comes back", async () => {
   const serverId = async () => Number(await readFile(join(editor.root, "pathlens.pid"), "utf8"));
   const first = await serverId();

@@ -30,6 +30,21 @@ test("tests are found only in a file with the plain runner", () => {
   assert.deepEqual(findTests(`#define PL_RUN(test) RUN_TEST(test)\n${tests}`), []);
 });
 
+test("a test is found however it is written, unless it is commented out", () => {
+  const lines = [
+    "#define PL_RUN(test) pl_run(#test, test)",
+    "void test_public(void) {}",
+    "static void",
+    "test_split()",
+    "{ /* PL_RUN(test_gone); */ }",
+    "  void own_name(void) {}",
+    "// void test_off(void) {}",
+    'int main(void) { puts("/*"); PL_RUN(own_name); PL_RUN (by_macro); }',
+  ];
+  const found = findTests(lines.join("\r\n")).map(({ name, line }) => `${name} ${line}`);
+  assert.deepEqual(found, ["test_public 1", "test_split 2", "own_name 5", "by_macro 7"]);
+});
+
 test("a failed check belongs to the verdict after it", () => {
   const verdicts = readVerdicts("hellook   test_a\ntest_a.c:12: result: expected 1, got 2\nFAIL test_b\n1 passed\n");
   assert.deepEqual(Object.fromEntries(verdicts), {

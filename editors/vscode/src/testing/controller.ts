@@ -19,8 +19,8 @@ export function showTests(): vscode.Disposable {
     }
     const file =
       controller.items.get(uri.toString()) ?? controller.createTestItem(uri.toString(), basename(uri.fsPath), uri);
-    const byName = new Map(tests.map(({ name, line }) => [name, line]));
-    const items = [...byName].map(([name, line]) => {
+    if (tests.some(({ name }) => !file.children.get(name))) controller.invalidateTestResults(file);
+    const items = tests.map(({ name, line }) => {
       const item = file.children.get(name) ?? controller.createTestItem(name, name, uri);
       item.range = new vscode.Range(line, 0, line, 0);
       return item;
@@ -56,9 +56,9 @@ export function showTests(): vscode.Disposable {
     const isAsked = (test: vscode.TestItem) =>
       (!request.include || isIn(request.include, test)) && !isIn(request.exclude ?? [], test);
     try {
-      for (const [, { uri, children }] of [...controller.items]) {
-        const tests = [...children].map(([, test]) => test).filter(isAsked);
-        if (uri && tests.length > 0) await new FileRun(uri, testRun, abort.signal).runTests(tests);
+      for (const [, file] of [...controller.items]) {
+        const tests = [...file.children].map(([, test]) => test).filter(isAsked);
+        if (file.uri && tests.length > 0) await new FileRun(file.uri, testRun, abort.signal).runTests(file, tests);
       }
     } finally {
       cancellation.dispose();

@@ -8,19 +8,34 @@ export interface GeneratedTest {
 
 const BUILD_LINE = /^ \* {5}cc (.*)$/m;
 const PLAIN_RUNNER = /^#define PL_RUN\(test\) pl_run\(/m;
-const TEST = /^static void (test_[\p{L}\p{N}_$]+)\(void\)/u;
+const DEFINITION = /\bvoid\s+([\p{L}\p{N}_$]+)\s*\(\s*(?:void\s*)?\)\s*\{/gu;
+const RUN = /\bPL_RUN\s*\(\s*([\p{L}\p{N}_$]+)\s*\)/gu;
+const NOT_CODE = /\/\*[^]*?\*\/|\/\/.*|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\r?\n|.)*/gm;
 
 export function isGenerated(text: string): boolean {
   return /^\/\* Tests for .*written by pathlens/.test(text);
 }
 
-/** Also finds the tests that a person added. A file for a test framework has none: its output is not ours. */
+/**
+ * All that `main` runs, and all that is named like a test, whoever wrote it and however it is laid out.
+ * A file for a test framework has none: its output is not ours.
+ */
 export function findTests(text: string): GeneratedTest[] {
   if (!PLAIN_RUNNER.test(text)) return [];
-  return text.split("\n").flatMap((content, line) => {
-    const name = TEST.exec(content)?.[1];
-    return name === undefined ? [] : [{ name, line }];
-  });
+  const code = text.replace(NOT_CODE, (other) => other.replace(/[^\n]/g, " "));
+  const lines = (pattern: RegExp) => {
+    let [line, counted] = [0, 0];
+    return new Map(
+      [...code.matchAll(pattern)].map(({ 1: name = "", index }) => {
+        line += code.slice(counted, index).split("\n").length - 1;
+        counted = index;
+        return [name, line];
+      }),
+    );
+  };
+  const runs = lines(RUN);
+  const defined = [...lines(DEFINITION)].filter(([name]) => name.startsWith("test_") || runs.has(name));
+  return [...new Map([...runs, ...defined])].map(([name, line]) => ({ name, line })).sort((a, b) => a.line - b.line);
 }
 
 /** The compiler's arguments. No shell sees them, so what only a shell could do is refused. */

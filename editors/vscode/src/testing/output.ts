@@ -18,7 +18,7 @@ export function readVerdicts(output: string): Map<string, Verdict> {
   let complaints: Complaint[] = [];
   for (const line of output.split(/\r?\n/)) {
     // The code under test may have printed something with no line break.
-    const [, result, name] = /(ok {2}|FAIL) (test_\S+)$/.exec(line) ?? [];
+    const [, result, name] = /(ok {2}|FAIL) ([\p{L}\p{N}_$]+)$/u.exec(line) ?? [];
     if (name === undefined) {
       complaints.push(...complaint(/^(.+?):(\d+): (.*)$/, line));
     } else {

@@ -33,7 +33,7 @@ export class FileRun {
     this.folder = path.dirname(file.fsPath);
   }
 
-  async runTests(tests: vscode.TestItem[]): Promise<void> {
+  async runTests(item: vscode.TestItem, tests: vscode.TestItem[]): Promise<void> {
     let scratch;
     try {
       if (!vscode.workspace.isTrusted) throw new Error("Tests run only in a trusted workspace.");
@@ -46,7 +46,9 @@ export class FileRun {
 
       const build = await this.execute(settings().get("tests.compiler", "cc"), [...buildWith, "-o", program], 0);
       if (build.failure === undefined) {
-        await this.runProgram(program, tests);
+        // A run that is canceled halfway must not leave the file looking passed.
+        const passed = await this.runProgram(program, tests, tests.length === item.children.size ? item : undefined);
+        for (const test of passed) this.run.passed(test);
       } else {
         const errors = readCompilerErrors(build.stderr).map((error) => this.message(error));
         const fallback = new vscode.TestMessage(`The compiler ${build.failure}.\n${build.stderr}`);
@@ -61,22 +63,30 @@ export class FileRun {
     }
   }
 
-  /** A crash takes the other tests' output with it, so those left without a verdict run again alone. */
-  private async runProgram(program: string, tests: vscode.TestItem[]): Promise<void> {
-    const names = tests.map(({ label }) => label);
+  /**
+   * Gives the tests that passed. A crash takes the other tests' output with it, so those left without a verdict run
+   * again alone. A `whole` file runs with no names, so that a test which was not found in its text still counts.
+   */
+  private async runProgram(
+    program: string,
+    tests: vscode.TestItem[],
+    whole?: vscode.TestItem,
+  ): Promise<vscode.TestItem[]> {
+    const names = whole ? [] : tests.map(({ label }) => label);
     const { stdout, stderr, failure } = await this.execute(program, names, settings().get("tests.timeout", 30));
     const verdicts = readVerdicts(stdout);
+    const passed = [];
     for (const test of tests) {
       const verdict = verdicts.get(test.label);
       if (verdict?.passed) {
-        this.run.passed(test);
+        passed.push(test);
       } else if (verdict) {
         this.run.failed(
           test,
           verdict.complaints.map((complaint) => this.message(complaint)),
         );
-      } else if (tests.length > 1) {
-        await this.runProgram(program, [test]);
+      } else if (whole || tests.length > 1) {
+        passed.push(...(await this.runProgram(program, [test])));
       } else {
         const cause = failure ? `The program ${failure}.` : "The test gave no result. Does main run it?";
         const message = new vscode.TestMessage(`${cause}\n${stderr}`.trim());
@@ -84,6 +94,10 @@ export class FileRun {
         this.run.errored(test, message);
       }
     }
+    if (whole && failure && passed.length === tests.length) {
+      this.run.errored(whole, new vscode.TestMessage(`The whole program ${failure}.\n${stdout}${stderr}`.trim()));
+    }
+    return passed;
   }
 
   private message({ file, line, message: text }: Complaint): vscode.TestMessage {
