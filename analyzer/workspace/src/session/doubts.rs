@@ -132,7 +132,8 @@ fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
     };
     let is_edited = |word: &&str| {
         let [before, after] = [old, new].map(|it| it.program.find(word).map(|at| it.program.fingerprint(at)));
-        before != after || old.unseen.edited.contains_key(*word)
+        before.zip(after).is_some_and(|(before, after)| before != after)
+            || old.unseen.edited.contains_key(*word)
     };
     let partial = new.program.closure(new.function).into_iter().filter(is_partial);
     let name = partial
