@@ -181,6 +181,22 @@ function tests.a_mini_file_is_highlighted_checked_as_typed_navigated_and_tested(
   return editor
 end
 
+function tests.a_proof_shows_its_condition_and_a_reloaded_buffer_is_analyzed()
+  local source = 'extern int ticks;\nvoid poll_events(void);\nint f(void) { poll_events(); return ticks; }'
+  local editor = Editor.start({ ['a.c'] = source })
+  editor:lua([[require('pathlens').setup(...)]], OPTIONS)
+  editor:type(':edit a.c<CR>')
+  editor:sees('1 path')
+  editor:type(':3s/poll_events(); return ticks/int t = ticks; poll_events(); return t/<CR>:write<CR>')
+  editor:sees('same behavior, unless `poll_events()` changes `ticks`')
+  editor:type('3G:Pathlens tree<CR>')
+  editor:sees('same unless `poll_events()` changes `ticks`')
+  vim.fn.writefile({ '', 'int f(int x) { return x > 9 ? 9 : x; }' }, editor.folder .. '/a.c')
+  editor:type('q:checktime<CR>')
+  editor:sees('2 paths')
+  return editor
+end
+
 function tests.a_missing_server_is_explained()
   local editor = Editor.start({ ['fee.c'] = FEE })
   editor:lua([[require('pathlens').setup({ cmd = { 'no-pathlens', 'lsp' } })]])

@@ -195,6 +195,17 @@ step("a file that another program changes is analyzed with no save", async () =>
   await editor.see(LENS, /^2 paths.*behavior\sdiffers/);
 });
 
+step("a proof shows its condition in the lens and the Paths view", async () => {
+  const head = "extern int ticks;\nvoid poll_events(void);\nint cached(void) {\n";
+  await editor.write("cached.c", `${head}  poll_events(); return ticks;\n}\n`);
+  await editor.open("cached.c");
+  await editor.see(LENS, /^1 path$/);
+  await editor.saveWithLine(4, "  int t = ticks; poll_events(); return t;");
+  await editor.see(LENS, /same\sbehavior,\sunless\s`poll_events\(\)`\schanges\s`ticks`/);
+  await editor.command("Focus on Paths View");
+  await editor.see(PATH_ROW, /^same behavior, unless `poll_events\(\)` changes `ticks`/);
+});
+
 step("a setting applies without a restart, and a crashed server comes back", async () => {
   const serverId = async () => Number(await readFile(join(editor.root, "pathlens.pid"), "utf8"));
   const first = await serverId();

@@ -1,7 +1,7 @@
 //! How the verdicts between `same` and `differs` are told, in each format.
 
 use super::sarif::validated;
-use crate::support::{NO_HURRY, Project, Run, items, text};
+use crate::support::{NO_HURRY, Project, Run, function, items, text};
 
 /// Runs `diff` with some flags, and `merge` with the same on the reports of two shards.
 fn diff_and_merge(project: &Project, flags: &str) -> [Run; 2] {
@@ -42,4 +42,26 @@ fn new_and_deleted_functions_need_no_proof() {
         ("new.c", "long g(long a) { return a; }\n"),
     ]);
     assert_eq!(diff_and_merge(&project, "--fail-on unproved").map(|run| run.status), [0, 0]);
+}
+
+#[test]
+fn a_proof_with_a_condition_names_it_and_raises_no_alarm() {
+    let version = |body| format!("extern int ticks;\nvoid poll_events(void);\nint f(void) {{ {body} }}\n");
+    let project = Project::new(&[
+        ("old.c", &version("poll_events(); return ticks;")),
+        ("new.c", &version("int t = ticks; poll_events(); return t;")),
+    ]);
+    let condition = "`poll_events()` changes `ticks`";
+    let story = format!("same behavior, unless {condition}");
+    for run in diff_and_merge(&project, "--format json --fail-on behavior") {
+        let behavior = function(&run.json(), "f")["behavior"].clone();
+        assert_eq!((text(&behavior["verdict"]), run.status), ("same-unless", 0));
+        assert_eq!(items(&behavior["conditions"]), [condition]);
+    }
+    let runs = diff_and_merge(&project, "--format text --fail-on unproved");
+    for run in &runs {
+        assert!(run.stdout.contains(&format!("\n  {story}\n")) && run.status == 0, "{}", run.stdout);
+    }
+    assert!(runs[0].stdout.ends_with("same behavior in 1 function, with conditions\n"), "{}", runs[0].stdout);
+    assert_eq!(sarif_results(&project, "behavior-same-unless"), [format!("note f: {story}")]);
 }

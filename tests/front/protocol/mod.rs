@@ -17,6 +17,7 @@ mod silence;
 mod speed;
 mod stress;
 mod trust;
+mod verdicts;
 mod views;
 
 use serde_json::Value;
