@@ -18,3 +18,4 @@ mod subject;
 mod support;
 mod survey;
 mod targets;
+mod worlds;
