@@ -59,7 +59,12 @@ pub(crate) fn crate_folder(name: &str) -> PathBuf {
     Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap().to_owned()
 }
 
-fn folder(name: &'static str, folder: &Path, flags: &[&str], is_wanted: impl Fn(&str) -> bool) -> Library {
+pub(crate) fn folder(
+    name: &'static str,
+    folder: &Path,
+    flags: &[&str],
+    is_wanted: impl Fn(&str) -> bool,
+) -> Library {
     let mut paths: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.retain(|path| {
         path.extension().is_some_and(|it| it == "c") && is_wanted(path.file_stem().unwrap().to_str().unwrap())

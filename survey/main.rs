@@ -2,6 +2,7 @@
 //!
 //!     cargo bench --bench survey -- [--seconds S] [--reports DIR] [LIBRARY...]
 
+mod checked;
 mod libraries;
 mod tally;
 
@@ -13,7 +14,7 @@ use self::tally::Tally;
 
 #[derive(Parser)]
 struct Arguments {
-    /// Only these: jsmn, stb, zlib, lua or bzip2.
+    /// Only these: jsmn, stb, zlib, lua, bzip2, littlefs, libyaml or tmux.
     libraries: Vec<String>,
     /// The time for each function.
     #[arg(long, default_value = "1")]
@@ -28,10 +29,7 @@ struct Arguments {
 
 fn main() {
     let arguments = Arguments::parse();
-    let mut libraries = libraries::libraries();
-    libraries.retain(|library| {
-        arguments.libraries.is_empty() || arguments.libraries.iter().any(|name| name == library.name)
-    });
+    let libraries = checked::checked(&arguments.libraries);
     println!(
         "| Library | Functions | Complete | Bounded | Unsupported | With a path | Sides reached | Errors and warnings |"
     );
