@@ -40,12 +40,16 @@ fn describe(kind: FaultKind) -> &'static str {
         FaultKind::InvalidShift => "A shift is undefined for its operands.",
         FaultKind::OutOfBounds => "Memory is accessed outside its object.",
         FaultKind::NullDereference => "A null pointer is dereferenced.",
-        FaultKind::UseAfterFree => "Memory is used after it was freed, or after its scope ended.",
-        FaultKind::DoubleFree => "Memory is freed twice.",
+        FaultKind::UseAfterFree => {
+            "Memory is used after it was freed, or after its scope ended, or a file after it was closed."
+        }
+        FaultKind::DoubleFree => "Memory is freed twice, or a file is closed twice.",
         FaultKind::InvalidFree => "What is freed is not the start of an allocation.",
         FaultKind::UninitializedRead => "A value is read before it is set.",
         FaultKind::MemoryLeak => "The last pointer to an allocation is lost.",
         FaultKind::OverlappingCopy => "Bytes are copied onto themselves, where only `memmove` may do that.",
+        FaultKind::DanglingPointer => "The address of a local outlives the call.",
+        FaultKind::ResourceLeak => "A stream or a descriptor is lost while it is open.",
         FaultKind::AssertionFailure => "An assertion fails.",
     }
 }

@@ -274,11 +274,15 @@ pub enum FaultKind {
     AssertionFailure,
     /// A library function copies between bytes that overlap, where only `memmove` may.
     OverlappingCopy,
+    /// The address of a local is returned, or left in memory that outlasts the call.
+    DanglingPointer,
+    /// A stream or a descriptor is neither closed nor reachable at the return.
+    ResourceLeak,
 }
 
 impl FaultKind {
     /// Every kind.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 14] = [
         Self::DivisionByZero,
         Self::SignedOverflow,
         Self::InvalidShift,
@@ -291,7 +295,14 @@ impl FaultKind {
         Self::MemoryLeak,
         Self::AssertionFailure,
         Self::OverlappingCopy,
+        Self::DanglingPointer,
+        Self::ResourceLeak,
     ];
+
+    /// Whether it shows only once the function returns, so that its inputs still follow a path.
+    pub fn leaves_path_standing(self) -> bool {
+        matches!(self, Self::MemoryLeak | Self::ResourceLeak | Self::DanglingPointer)
+    }
 
     /// Its name in reports and in `ignore` comments.
     pub fn name(self) -> &'static str {
@@ -308,6 +319,8 @@ impl FaultKind {
             Self::MemoryLeak => "memory-leak",
             Self::AssertionFailure => "assertion-failure",
             Self::OverlappingCopy => "overlapping-copy",
+            Self::DanglingPointer => "dangling-pointer",
+            Self::ResourceLeak => "resource-leak",
         }
     }
 }

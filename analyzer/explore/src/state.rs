@@ -11,7 +11,7 @@ use crate::Input;
 use crate::contrast::{History, Visit};
 use crate::directed::Course;
 use crate::memory::Memory;
-use crate::models::Sorting;
+use crate::models::{Handle, Loan, Sorting};
 use crate::ranges::Prefix;
 use crate::trail::{ContextId, Mark, Spot};
 use crate::value::{Bits, ObjectId, Value};
@@ -58,6 +58,12 @@ pub(crate) struct World {
     pub allocations: Vec<Allocation>,
     /// Allocations that the outside may have kept.
     pub escaped: Vec<ObjectId>,
+    pub handles: Vec<Handle>,
+    /// Whether it has closed one of the descriptors 0, 1 and 2.
+    pub has_closed_by_number: bool,
+    pub loans: Vec<Loan>,
+    /// The latest addresses that it has made by moving a null pointer.
+    pub offsets_from_null: Vec<u64>,
     /// Whether it has called `setjmp`.
     pub has_jump_target: bool,
     /// Whether it ended in a `longjmp` to a caller, who sees what it wrote.

@@ -6,6 +6,6 @@ mod library;
 mod outside;
 mod statics;
 
-pub use self::library::is_library_function;
+pub use self::library::{Handling, handling, is_library_function};
 pub use self::outside::{Effects, Reach, Span, Use};
 pub use self::statics::{Flow, Touch};

@@ -17,7 +17,10 @@ type Table = [(&'static str, &'static str)];
 /// These touch nothing but their arguments.
 const SELF_CONTAINED: &Table = &[
     ("printf fprintf dprintf puts fputs putchar putc fputc fflush perror syslog", ""),
-    ("putc_unlocked putchar_unlocked fputc_unlocked fputs_unlocked warn warnx err errx", ""),
+    (
+        "putc_unlocked putchar_unlocked fputc_unlocked fputs_unlocked warn warnx err errx error error_at_line",
+        "",
+    ),
     ("vprintf", "- U"),
     ("vfprintf vdprintf vsyslog", "- - U"),
     ("fwrite fwrite_unlocked", "r12"),
@@ -25,12 +28,16 @@ const SELF_CONTAINED: &Table = &[
     ("read pread recv recvfrom readlink", "- w2"),
     ("fread fread_unlocked", "w12"),
     ("fgets getcwd gethostname getrandom getentropy strftime", "w1"),
-    ("strerror_r inet_ntop ttyname_r", "- U U"),
+    ("fgets_unlocked getlogin_r getdomainname", "w1"),
+    ("strerror_r ttyname_r confstr", "- w2"),
+    ("readlinkat", "- - w3"),
+    ("inet_ntop", "- R w3"),
+    ("getgroups", "- w0"),
     ("writev sendmsg", "- R"),
     ("readv recvmsg", "- U"),
     ("poll ppoll", "u1"),
     ("epoll_wait epoll_pwait", "- w2"),
-    ("pipe pipe2 mkstemp mkdtemp", "U"),
+    ("pipe pipe2 mkstemp mkostemp mkdtemp", "U"),
     ("socketpair", "- - - U"),
     ("bind connect", "- R"),
     ("accept accept4 getsockname getpeername", "- U"),
@@ -71,6 +78,8 @@ const SELF_CONTAINED: &Table = &[
     ("pthread_self pthread_equal pthread_mutex_init pthread_mutex_destroy pthread_cond_init", ""),
     ("pthread_cond_destroy pthread_rwlock_init pthread_rwlock_destroy pthread_attr_init sem_init", ""),
     ("pthread_attr_destroy pthread_mutexattr_init pthread_mutexattr_settype sem_destroy pthread_detach", ""),
+    ("eventfd timerfd_create inotify_init inotify_init1 memfd_create shm_open posix_openpt", ""),
+    ("canonicalize_file_name get_current_dir_name", ""),
     ("mtx_init mtx_destroy cnd_init cnd_destroy", ""),
 ];
 
@@ -94,6 +103,43 @@ const SYNCHRONIZING: &Table = &[
     ("thrd_join thrd_sleep thrd_yield call_once sleep usleep nanosleep clock_nanosleep pause raise kill", ""),
     ("wait waitpid sigsuspend sigwait sigprocmask pthread_sigmask", ""),
 ];
+
+/// These return a stream or a descriptor that their caller has to close.
+const OPENERS: &str = "\
+    fopen tmpfile popen opendir fmemopen open_memstream open openat creat socket accept accept4 dup mkstemp mkostemp \
+    epoll_create epoll_create1 eventfd timerfd_create inotify_init inotify_init1 memfd_create shm_open posix_openpt";
+const CLOSERS: &str = "fclose pclose closedir close";
+/// These take over a stream or a descriptor, or give it a reason to stay open.
+const ADOPTERS: &str = "fdopen fdopendir freopen flock";
+/// The first argument of these is a descriptor that has to be open. `fcntl` is how code asks whether one is.
+const DESCRIPTOR_USERS: &str = "\
+    close read pread readv write pwrite writev dprintf lseek fstat fstatvfs fsync fdatasync ftruncate fchmod fchown \
+    fchdir flock ioctl dup dup2 dup3 fdopen fdopendir bind connect listen accept accept4 shutdown send sendto sendmsg \
+    recv recvfrom recvmsg setsockopt getsockopt getsockname getpeername tcgetattr tcsetattr epoll_wait";
+
+/// What a function of the library does with streams and descriptors.
+#[derive(Clone, Copy, Debug)]
+pub struct Handling {
+    /// Whether its result has to be closed.
+    pub opens: bool,
+    /// Whether it closes its first argument.
+    pub closes: bool,
+    /// Whether its caller need no longer close what it is given.
+    pub adopts: bool,
+    /// Whether its first argument is a descriptor.
+    pub takes_descriptor: bool,
+}
+
+/// `None` for a name that the table lacks.
+pub fn handling(name: &str) -> Option<Handling> {
+    static LISTS: LazyLock<[FxHashSet<&str>; 4]> = LazyLock::new(|| {
+        [OPENERS, CLOSERS, ADOPTERS, DESCRIPTOR_USERS].map(|names| names.split(' ').collect())
+    });
+    entry(name)?;
+    let [opens, closes, adopts, takes_descriptor] =
+        LISTS.each_ref().map(|it| it.contains(name.trim_end_matches("64")));
+    Some(Handling { opens, closes, adopts, takes_descriptor })
+}
 
 /// A program may have functions of its own with any other name, such as `send` or `index`.
 const ISO_C: &str = "\

@@ -132,5 +132,7 @@ fn symptoms(kind: FaultKind) -> &'static [&'static str] {
         FaultKind::MemoryLeak => &["detected memory leaks"],
         FaultKind::AssertionFailure => &["Assertion `"],
         FaultKind::OverlappingCopy => &["param-overlap"],
+        // No sanitizer sees these at the return, so `tests/cases/library.txt` has them.
+        FaultKind::DanglingPointer | FaultKind::ResourceLeak => &[],
     }
 }

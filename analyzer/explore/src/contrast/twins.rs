@@ -17,7 +17,7 @@ use crate::search::{Finish, Search};
 use crate::state::State;
 use crate::trail::{ContextId, Event};
 use crate::value::{Bits, Calculator, ObjectId};
-use crate::{CutReason, Datum, Fault, FaultKind, Path, Root, Route, Seed};
+use crate::{CutReason, Datum, Fault, Path, Root, Route, Seed};
 
 /// How many ends of the later version are compared, for each path of the budget.
 const ENDS_PER_PATH: usize = 4;
@@ -255,7 +255,7 @@ impl<'a> Twins<'a> {
                 );
             } else if !self.is_replay() {
                 self.confirm(&fault.test.seed, &subject);
-            } else if fault.kind == FaultKind::MemoryLeak || !fault.seeds.is_empty() {
+            } else if fault.kind.leaves_path_standing() || !fault.seeds.is_empty() {
                 self.differences += 1;
                 self.add_witness(before, Err(fault.into()), subject, None);
             }

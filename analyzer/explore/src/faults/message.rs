@@ -84,6 +84,12 @@ impl<'p> Machine<'p> {
             (Detail::Own(Some(name)), FaultKind::UninitializedRead) => {
                 format!("`{name}` is read before it is set")
             }
+            (Detail::Own(Some(what)), FaultKind::UseAfterFree) => {
+                format!("{code} uses {what} that was closed")
+            }
+            (Detail::Own(Some(what)), FaultKind::DoubleFree) => format!("{code} closes {what} again"),
+            (_, FaultKind::ResourceLeak) => format!("what {code} opens is never closed"),
+            (_, FaultKind::DanglingPointer) => format!("{code} lets the address of a local outlive the call"),
             (_, FaultKind::UninitializedRead) => format!("{code} uses a value that was never set"),
             (_, FaultKind::DivisionByZero) => format!("{code} divides by zero"),
             (_, FaultKind::SignedOverflow) => format!("{code} overflows"),

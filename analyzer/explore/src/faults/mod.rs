@@ -145,11 +145,16 @@ impl<'p> Machine<'p> {
     }
 
     /// A leak leaves its path standing, so nothing is assumed.
-    pub(crate) fn report_leak(&mut self, state: &State<'p>, severity: Severity, spot: Spot, trigger: Bits) {
+    pub(crate) fn report_leak(
+        &mut self,
+        state: &State<'p>,
+        (kind, severity): (FaultKind, Severity),
+        spot: Spot,
+        trigger: Bits,
+    ) {
         let trigger = self.unshared_leak(trigger);
         self.tally_leak(state, trigger);
-        let key =
-            (self.trails.context(spot.context).function.clone(), spot.origin, FaultKind::MemoryLeak, None);
+        let key = (self.trails.context(spot.context).function.clone(), spot.origin, kind, None);
         let known =
             self.faults.records.get(&key).and_then(|record| record.best.as_ref()).map(|best| best.severity);
         if known >= Some(severity) {

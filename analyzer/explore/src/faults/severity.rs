@@ -6,7 +6,6 @@ use pathlens_solver::{BinaryOp, Node, Term};
 use super::sources::Sources;
 use super::{Check, Detail, Finding, Range};
 use crate::machine::Machine;
-use crate::memory::Block;
 use crate::state::State;
 use crate::trail::{Event, Spot};
 use crate::value::{Bits, Calculator};
@@ -99,8 +98,8 @@ impl<'p> Machine<'p> {
     }
 
     /// A block that a callee put in the caller's struct is kept track of by that struct's other members.
-    pub(crate) fn grade_leak(&self, state: &State<'p>, block: &Block) -> Severity {
-        let needs_state = block.was_in_state && self.path_sources(state).state;
+    pub(crate) fn grade_leak(&self, state: &State<'p>, was_in_state: bool) -> Severity {
+        let needs_state = was_in_state && self.path_sources(state).state;
         if !needs_state && self.is_own_mistake(state, FaultKind::MemoryLeak) {
             Severity::Error
         } else {

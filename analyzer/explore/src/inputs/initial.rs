@@ -229,6 +229,9 @@ impl<'p> Machine<'p> {
                             target.extent = Extent::Unknown;
                         }
                         self.doubt_extent(&mut target);
+                        if self.is_standard_stream(object) {
+                            target.null = Bits::FALSE;
+                        }
                         let null = if let Bits::Term(term) = target.null {
                             Some(self.terms.node(term))
                         } else {

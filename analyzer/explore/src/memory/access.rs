@@ -172,7 +172,11 @@ impl<'p> Machine<'p> {
 
     fn stray_access(&mut self, state: &mut State<'p>, address: Bits) -> Halt {
         match self.simplify(state, address) {
-            Bits::Known(..NULL_PAGE) => self.fail(state, FaultKind::NullDereference, Detail::None),
+            Bits::Known(address)
+                if address < NULL_PAGE || state.world.offsets_from_null.contains(&address) =>
+            {
+                self.fail(state, FaultKind::NullDereference, Detail::None)
+            }
             Bits::Known(_) => Halt::unsupported("a copy, a call or a library function at a fixed address"),
             Bits::Term(_) => Halt::unsupported("a pointer made from an integer"),
         }

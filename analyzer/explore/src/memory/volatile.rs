@@ -28,6 +28,7 @@ impl<'p> Machine<'p> {
         // Small chips have their registers in the first page.
         let first = if access.volatile { 1 } else { NULL_PAGE };
         let (low, high) = match self.simplify(state, address) {
+            Bits::Known(address) if state.world.offsets_from_null.contains(&address) => return Ok(None),
             Bits::Known(address) => (address.into(), address.into()),
             Bits::Term(term) if self.recover(state, term).is_none() => {
                 state.constraints.unsigned_range(&self.terms, term)

@@ -3,7 +3,7 @@
 
 use pathlens_solver::BinaryOp;
 
-use super::errno::NO_MEMORY;
+use super::errno::{INVALID_ARGUMENT, NO_MEMORY};
 use super::tokens::POINTER;
 use super::{Reply, SIZE, Site};
 use crate::faults::{Check, Detail};
@@ -46,6 +46,16 @@ impl<'p> Machine<'p> {
             }
             "posix_memalign" => {
                 let (to, size) = (site.value(0)?, self.size_argument(state, site, 2)?);
+                let alignment = self.size_argument(state, site, 1)?;
+                let below = self.terms.on_offsets(BinaryOp::Sub, alignment, Bits::Known(1));
+                let shared = self.terms.on_offsets(BinaryOp::And, alignment, below);
+                let is_power = self.terms.equals(OFFSET_BITS, shared, 0);
+                let is_enough =
+                    self.terms.on_offsets(BinaryOp::ULe, Bits::Known(self.size_of(POINTER.ty)), alignment);
+                let is_valid = self.terms.both(is_power, is_enough);
+                if !self.decide(state, is_valid) {
+                    return Ok(Reply::Number(Bits::Known(INVALID_ARGUMENT), SIZE));
+                }
                 self.locate(state, to, self.size_of(POINTER.ty), Intent::Write)?;
                 let object = self.allocate(state, site.name, size)?;
                 self.store(state, to, Pointer::to(object).into(), POINTER)?;

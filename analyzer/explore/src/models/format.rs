@@ -281,8 +281,13 @@ impl<'p> Machine<'p> {
         let prefix = match directive.conversion {
             b'd' | b'i' => sign(directive, is_negative),
             b'u' => String::new(),
-            _ if !directive.flags.contains(&b'#') || !self.decide(state, is_nonzero) => String::new(),
-            b'o' => "0".into(),
+            _ if !directive.flags.contains(&b'#') => String::new(),
+            b'o' => {
+                let has_zero =
+                    digits.first().map_or(Bits::FALSE, |it| self.terms.equals(8, *it, b'0'.into()));
+                if self.decide(state, has_zero) { String::new() } else { "0".into() }
+            }
+            _ if !self.decide(state, is_nonzero) => String::new(),
             hex => format!("0{}", char::from(hex)),
         };
         Ok((prefix, digits))

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+use super::handles::contents;
+use crate::FaultKind;
 use crate::inputs::Provenance;
 use crate::machine::Machine;
-use crate::memory::{Content, Storage};
+use crate::memory::Storage;
 use crate::state::State;
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 
@@ -14,6 +16,8 @@ const MOST_OBJECTS_TO_TRACE: usize = 200;
 impl<'p> Machine<'p> {
     /// Reports what is lost when the function under analysis returns `value`.
     pub(crate) fn check_leaks(&mut self, state: &mut State<'p>, value: Value) {
+        self.check_dangling(state, value);
+        self.check_handles(state, value);
         if state.world.allocations.is_empty() {
             return;
         }
@@ -29,8 +33,8 @@ impl<'p> Machine<'p> {
                 let freed = self.simplify(state, block.freed);
                 if freed != Bits::TRUE && !self.awaits_test(freed) {
                     let grade = &mut grades[usize::from(block.was_in_state)];
-                    let severity = *grade.get_or_insert_with(|| self.grade_leak(state, block));
-                    self.report_leak(state, severity, spot, is_lost);
+                    let severity = *grade.get_or_insert_with(|| self.grade_leak(state, block.was_in_state));
+                    self.report_leak(state, (FaultKind::MemoryLeak, severity), spot, is_lost);
                 }
             }
         }
@@ -41,11 +45,7 @@ impl<'p> Machine<'p> {
         allocations.retain(|object| state.memory.get(*object).is_some_and(|block| block.freed != Bits::TRUE));
         let mut in_state = None;
         if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
-            let is_state = |object: &ObjectId| {
-                self.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
-            };
-            let holders = state.memory.ids().into_iter().filter(is_state);
-            in_state = Some(self.reachable_from(state, holders.map(|object| Pointer::to(object).into())));
+            in_state = Some(self.reachable_from(state, self.state_roots(state)));
             let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
             let roots: Vec<_> = self.roots(state).into_iter().chain(registers).chain([value]).collect();
             let reachable = self.reachable_from(state, roots);
@@ -73,16 +73,25 @@ impl<'p> Machine<'p> {
         }
     }
 
-    fn roots(&self, state: &State<'p>) -> Vec<Value> {
+    /// The globals and the structs that are inputs.
+    pub(super) fn state_roots(&self, state: &State<'p>) -> Vec<Value> {
+        let is_state = |object: &ObjectId| {
+            self.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
+        };
+        state.memory.ids().into_iter().filter(is_state).map(|object| Pointer::to(object).into()).collect()
+    }
+
+    pub(super) fn roots(&self, state: &State<'p>) -> Vec<Value> {
         let is_root = |object: &ObjectId| {
             state.memory.get(*object).is_some_and(|block| !matches!(block.storage, Storage::Heap(_)))
+                && !state.world.handles.iter().any(|handle| handle.is(*object))
         };
         let objects =
             state.memory.ids().into_iter().filter(is_root).chain(state.world.escaped.iter().copied());
         objects.map(|object| Pointer::to(object).into()).collect()
     }
 
-    fn reachable_from(
+    pub(super) fn reachable_from(
         &self,
         state: &State<'p>,
         roots: impl IntoIterator<Item = Value>,
@@ -105,15 +114,7 @@ impl<'p> Machine<'p> {
                 _ => continue,
             };
             for object in objects.into_iter().filter(|object| reachable.insert(*object)) {
-                let cells = state
-                    .memory
-                    .get(object)
-                    .filter(|block| block.freed != Bits::TRUE)
-                    .map(|block| block.written.all());
-                pending.extend(cells.unwrap_or_default().iter().filter_map(|cell| match cell.content {
-                    Content::Value { value, .. } => Some(value),
-                    _ => None,
-                }));
+                pending.extend(contents(state, object));
             }
         }
         reachable

@@ -241,7 +241,15 @@ impl<'p> Machine<'p> {
             _ => {
                 let exponent = self.argument(state, site, 1, int)?;
                 let exponent = self.sample(state, site.name, exponent, self.width(int), &[Bits::Known(1)])?;
-                (libm::ldexp(value, to_signed(self.width(int), exponent) as i32), None)
+                let exponent = to_signed(self.width(int), exponent) as i32;
+                let result = if width == 32 {
+                    libm::ldexpf(value as f32, exponent).into()
+                } else {
+                    libm::ldexp(value, exponent)
+                };
+                let is_outside = value.is_finite() && value != 0.0 && (result.is_infinite() || result == 0.0);
+                self.set_errno_if(state, Bits::Known(is_outside.into()), RANGE_ERROR);
+                (result, None)
             }
         };
         if let Some((part, ty)) = part {

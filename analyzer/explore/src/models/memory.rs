@@ -41,6 +41,9 @@ impl<'p> Machine<'p> {
             }
             "memcmp" | "bcmp" => {
                 let size = self.size_argument(state, site, 2)?;
+                // It may read them all, wherever the first difference lies.
+                self.check_room(state, site.value(0)?, size, Intent::Read)?;
+                self.check_room(state, site.value(1)?, size, Intent::Read)?;
                 self.compare_bytes(state, site, Some(size), Comparison::Bytes)
             }
             "memchr" => {

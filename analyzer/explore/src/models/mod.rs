@@ -7,9 +7,11 @@ mod allocation;
 mod answers;
 mod builtins;
 mod ctype;
+mod dangling;
 mod destination;
 mod errno;
 mod format;
+mod handles;
 mod harness;
 mod jumps;
 mod leaks;
@@ -20,6 +22,7 @@ mod numbers;
 mod output;
 mod outside;
 mod scan;
+mod sizes;
 mod sorting;
 mod sscanf;
 mod stdio;
@@ -30,6 +33,8 @@ use pathlens_flow::is_library_function;
 use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
 
 pub(crate) use self::ctype::class_with;
+pub(crate) use self::dangling::Loan;
+pub(crate) use self::handles::Handle;
 pub(crate) use self::output::{Field, Printed, Run, Stream};
 pub(crate) use self::sorting::Sorting;
 use crate::machine::{Flow, Halt, Machine};
@@ -88,6 +93,7 @@ impl<'p> Machine<'p> {
         if !is_harness && site.declaration.is_some_and(|at| !is_library_function(self.program, at)) {
             return self.call_outside(state, site);
         }
+        self.pass_handles(state, site)?;
         let models: [Model<'p>; 12] = [
             Self::model_memory,
             Self::model_strings,
@@ -112,7 +118,10 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn call_outside(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
+        self.pass_handles(state, site)?;
+        self.check_sizes(state, site)?;
         let result = self.outside(state, site, outside::Writes::Anything)?;
+        self.note_handles(state, site, result)?;
         self.finish(state, site, Reply::Value(result))
     }
 
@@ -136,6 +145,13 @@ impl<'p> Machine<'p> {
             "abort" | "__builtin_trap" => self
                 .outside(state, &Site { never_returns: true, ..*site }, outside::Writes::Nothing)
                 .map(Reply::Value),
+            "error" | "error_at_line" => {
+                let status = self.argument(state, site, 0, self.int())?;
+                let is_fatal = self.terms.is_nonzero(self.width(self.int()), status);
+                let never_returns = self.decide(state, is_fatal);
+                self.outside(state, &Site { never_returns, ..*site }, outside::Writes::Nothing)
+                    .map(Reply::Value)
+            }
             name if errno::LOCATORS.contains(&name) => {
                 Ok(Reply::Value(Pointer::to(self.errno(state)).into()))
             }

@@ -207,7 +207,11 @@ impl<'p> Machine<'p> {
             .rev()
             .find_map(|length| Some((parse(length)?, text.len() - number.len() + length)));
         let (value, end) = longest.unwrap_or((0.0, 0));
-        self.store_end(state, site, Bits::Known(end as u64))?;
+        let payload =
+            text[end..].strip_prefix('(').filter(|_| value.is_nan()).and_then(|it| it.split_once(')'));
+        let payload =
+            payload.filter(|(it, _)| it.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+        self.store_end(state, site, Bits::Known((end + payload.map_or(0, |(it, _)| it.len() + 2)) as u64))?;
         let digits = text[..end].split(['e', 'E']).next().unwrap_or_default();
         let least = if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
         let is_outside = digits.contains(|digit| matches!(digit, '1'..='9'))

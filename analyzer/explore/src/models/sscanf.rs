@@ -1,40 +1,61 @@
-//! `sscanf`, for the conversions of integers, characters and words.
+//! `sscanf`, for the conversions of integers, characters and words, and the room that any `scanf` needs.
 
 use std::iter::Peekable;
 
-use pathlens_ir::{Access, Scalar};
+use pathlens_ir::{Access, Scalar, Target};
 
 use super::ctype::SPACES;
 use super::scan::Cursor;
 use super::{Reply, SIZE, Site};
+use crate::FaultKind;
+use crate::faults::Detail;
+use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Halt, Machine};
+use crate::memory::Intent;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 
 enum Item {
     Space,
     Literal(u8),
-    Field { conversion: Conversion, width: Option<i64>, is_stored: bool },
+    /// `bits` is the width of the number that it stores, or 0.
+    Field {
+        conversion: Conversion,
+        width: Option<i64>,
+        is_stored: bool,
+        bits: u32,
+    },
 }
 
 enum Conversion {
-    Integer { base: u64, signed: bool },
+    Integer {
+        base: u64,
+        signed: bool,
+    },
     Characters,
     Word,
-    Set { ranges: Vec<(u8, u8)>, is_negated: bool },
+    Set {
+        ranges: Vec<(u8, u8)>,
+        is_negated: bool,
+    },
     Position,
+    /// One with no model, such as a float.
+    Other,
 }
 
 /// What is stored through one argument.
 enum Stored {
-    Number(Bits, Scalar),
+    /// With the width that it is stored in.
+    Number(Bits, u32),
     Text(Vec<Bits>),
 }
 
 impl<'p> Machine<'p> {
     /// `Pass` for a format that has no model.
     pub(super) fn scan_string(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-        let Some(items) = self.known_text(state, site.value(1)?)?.and_then(parse_format) else {
+        let has_model = |item: &Item| !matches!(item, Item::Field { conversion: Conversion::Other, .. });
+        let Some(items) = self.scan_format(state, site, 1)?.filter(|items| items.iter().all(has_model))
+        else {
             return Ok(Reply::Pass);
         };
         let text = site.value(0)?;
@@ -58,10 +79,10 @@ impl<'p> Machine<'p> {
                 Item::Space => {}
                 Item::Literal(byte) if self.byte_is(state, cursor, at, &[(byte, byte)])? => at += 1,
                 Item::Literal(_) => break,
-                Item::Field { conversion: Conversion::Position, is_stored, .. } => {
-                    stored.extend(is_stored.then_some(Stored::Number(Bits::offset(at), SIZE)));
+                Item::Field { conversion: Conversion::Position, is_stored, bits, .. } => {
+                    stored.extend(is_stored.then_some(Stored::Number(Bits::offset(at), bits)));
                 }
-                Item::Field { conversion, width, is_stored } => {
+                Item::Field { conversion, width, is_stored, bits } => {
                     let to = site.value(2 + stored.len()).ok().filter(|_| is_stored);
                     if let (Conversion::Word | Conversion::Set { .. }, None, Some(to)) =
                         (&conversion, width, to)
@@ -70,7 +91,7 @@ impl<'p> Machine<'p> {
                         self.try_long_lengths(state, text, room)?;
                     }
                     let Some((value, length)) =
-                        self.scan_field(state, cursor.advanced(at), &conversion, width)?
+                        self.scan_field(state, cursor.advanced(at), &conversion, width, bits)?
                     else {
                         break;
                     };
@@ -86,6 +107,60 @@ impl<'p> Machine<'p> {
         Ok(Reply::Number(Bits::offset(if is_at_end && count == 0 { -1 } else { count }), SIZE))
     }
 
+    /// Checks the arguments from `first` on against the most that a format which is not followed may store there.
+    pub(super) fn check_targets(&mut self, state: &mut State<'p>, site: &Site, first: usize) -> Flow {
+        let items = self.scan_format(state, site, first - 1)?.unwrap_or_default();
+        let fields = items.into_iter().filter_map(|item| match item {
+            Item::Field { conversion, width, is_stored: true, bits } => Some((conversion, width, bits)),
+            _ => None,
+        });
+        for (argument, (conversion, width, bits)) in (first..site.arguments.len()).zip(fields) {
+            let to = site.value(argument)?;
+            let most = match conversion {
+                // The string that is scanned may be short enough.
+                Conversion::Word | Conversion::Set { .. } if site.name.ends_with("sscanf") => continue,
+                Conversion::Word | Conversion::Set { .. } => {
+                    width.map_or(i64::MAX, |it| it.saturating_add(1))
+                }
+                Conversion::Characters => width.unwrap_or(1),
+                _ => {
+                    self.check_number_fits(state, site, argument, bits)?;
+                    continue;
+                }
+            };
+            let Some(room) = self.room_for_text(state, to).filter(|room| (1..most).contains(room)) else {
+                continue;
+            };
+            let call = Label { name: format!("{}()", site.name), ..Label::outside(site.name) };
+            let suffix = format!(".arg{} is too long", argument + 1);
+            let label =
+                self.peek_answer(state, &call).then(|it| crate::Route::Argument(it, argument), &suffix);
+            let is_long = self.plain_variable(&label, 1, false, Provenance::Byte);
+            let size = self.terms.choose(is_long, OFFSET_BITS, Bits::offset(room + 1), Bits::Known(1));
+            self.reach_text(state, to, size)?;
+        }
+        Ok(())
+    }
+
+    fn check_number_fits(&mut self, state: &mut State<'p>, site: &Site, argument: usize, bits: u32) -> Flow {
+        let (to, pointer) = site.arguments[argument];
+        let (types, size) = (self.program.types(pointer), u64::from(bits / 8));
+        self.check_room(state, to, Bits::Known(size), Intent::Write)?;
+        match types.pointee(pointer.id).and_then(|id| types.scalar(id)).map(|ty| self.size_of(ty)) {
+            Some(room) if room < size => {
+                let detail = Detail::PastMember { size: Bits::Known(size), room: room as i64 };
+                Err(self.fail(state, FaultKind::OutOfBounds, detail))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn scan_format(&mut self, state: &mut State<'p>, site: &Site, at: usize) -> Flow<Option<Vec<Item>>> {
+        Ok(self
+            .known_text(state, site.value(at)?)?
+            .and_then(|format| parse_format(format, self.program.target())))
+    }
+
     /// The value and the length of a field, or `None` if the text does not match.
     fn scan_field(
         &mut self,
@@ -93,6 +168,7 @@ impl<'p> Machine<'p> {
         cursor: Cursor,
         conversion: &Conversion,
         width: Option<i64>,
+        bits: u32,
     ) -> Flow<Option<(Stored, i64)>> {
         let (ranges, is_negated, width) = match conversion {
             Conversion::Integer { base, signed } => {
@@ -107,11 +183,13 @@ impl<'p> Machine<'p> {
                     return Err(Halt::Cut(crate::CutReason::Sampled("sscanf".into())));
                 }
                 let (value, _) = self.fit(&parsed, OFFSET_BITS, *signed);
-                return Ok((length > 0).then_some((Stored::Number(value, SIZE), length)));
+                return Ok((length > 0).then_some((Stored::Number(value, bits), length)));
             }
             Conversion::Word => (SPACES, true, width),
             Conversion::Set { ranges, is_negated } => (&ranges[..], *is_negated, width),
-            Conversion::Characters | Conversion::Position => (&[][..], true, width.or(Some(1))),
+            Conversion::Characters | Conversion::Position | Conversion::Other => {
+                (&[][..], true, width.or(Some(1)))
+            }
         };
         let mut run = self.scan(state, cursor, width.map(Bits::offset), |machine, byte| {
             let is_member = machine.is_in(8, byte, ranges);
@@ -129,52 +207,62 @@ impl<'p> Machine<'p> {
         let to = site.value(argument)?;
         match value {
             Stored::Text(bytes) => self.write_text(state, to, &bytes),
-            Stored::Number(bits, from) => {
-                let pointer = site.arguments[argument].1;
-                let types = self.program.types(pointer);
-                let Some(ty @ Scalar::Int { .. }) = types.pointee(pointer.id).and_then(|id| types.scalar(id))
-                else {
-                    return Err(Halt::unsupported("`sscanf` of an integer into another type"));
-                };
-                let value: Value = self.convert(state, bits.into(), from, ty)?;
+            Stored::Number(number, bits) => {
+                self.check_number_fits(state, site, argument, bits)?;
+                let ty = Scalar::Int { bits, signed: false };
+                let value: Value = self.convert(state, number.into(), SIZE, ty)?;
                 self.store(state, to, value, Access { ty, bits: None, volatile: false })
             }
         }
     }
 }
 
-fn parse_format(format: Vec<u8>) -> Option<Vec<Item>> {
+fn parse_format(format: Vec<u8>, target: &Target) -> Option<Vec<Item>> {
     let (mut rest, mut items) = (format.into_iter().peekable(), vec![]);
     while let Some(byte) = rest.next() {
         match byte {
             b'\t'..=b'\r' | b' ' => items.push(Item::Space),
             0x80.. => return None,
             b'%' if rest.next_if_eq(&b'%').is_some() => items.extend([Item::Space, Item::Literal(b'%')]),
-            b'%' => items.push(parse_field(&mut rest)?),
+            b'%' => items.push(parse_field(&mut rest, target)?),
             _ => items.push(Item::Literal(byte)),
         }
     }
     Some(items)
 }
 
-fn parse_field(rest: &mut Peekable<impl Iterator<Item = u8>>) -> Option<Item> {
+fn parse_field(rest: &mut Peekable<impl Iterator<Item = u8>>, target: &Target) -> Option<Item> {
     let is_stored = rest.next_if_eq(&b'*').is_none();
     let digits: String = std::iter::from_fn(|| rest.next_if(u8::is_ascii_digit)).map(char::from).collect();
-    let is_sized = std::iter::from_fn(|| rest.next_if(|size| b"hlzjt".contains(size))).count() > 0;
-    let conversion = match rest.next()? {
+    let size: Vec<_> = std::iter::from_fn(|| rest.next_if(|size| b"hlLqzjtm".contains(size))).collect();
+    let letter = rest.next()?;
+    let is_float = b"aefg".contains(&letter.to_ascii_lowercase());
+    let bits = match &size[..] {
+        _ if b"cs[p".contains(&letter) => 0,
+        [] if is_float => 32,
+        _ if is_float => target.double.bits(),
+        [] => target.int.bits(),
+        b"hh" => 8,
+        b"h" => 16,
+        b"l" => target.long.bits(),
+        b"z" | b"t" => target.pointer.bits(),
+        _ => target.long_long.bits(),
+    };
+    let conversion = match letter {
         b'd' => Conversion::Integer { base: 10, signed: true },
         b'i' => Conversion::Integer { base: 0, signed: true },
         b'u' => Conversion::Integer { base: 10, signed: false },
         b'o' => Conversion::Integer { base: 8, signed: false },
         b'x' | b'X' => Conversion::Integer { base: 16, signed: false },
         b'n' => Conversion::Position,
-        _ if is_sized => return None,
+        b'[' if !size.is_empty() => parse_set(rest).map(|_| Conversion::Other)?,
+        _ if is_float || letter == b'p' || !size.is_empty() => Conversion::Other,
         b'c' => Conversion::Characters,
         b's' => Conversion::Word,
         b'[' => parse_set(rest)?,
         _ => return None,
     };
-    Some(Item::Field { conversion, width: digits.parse().ok().filter(|width| *width > 0), is_stored })
+    Some(Item::Field { conversion, width: digits.parse().ok().filter(|width| *width > 0), is_stored, bits })
 }
 
 fn parse_set(rest: &mut Peekable<impl Iterator<Item = u8>>) -> Option<Conversion> {

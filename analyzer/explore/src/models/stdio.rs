@@ -14,7 +14,7 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value, mask};
 
 impl<'p> Machine<'p> {
     pub(super) fn model_stdio(&mut self, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-        match site.name.trim_start_matches("__isoc99_") {
+        match site.name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_") {
             "sprintf" | "vsprintf" | "asprintf" | "vasprintf" => self.print_to_buffer(state, site, None),
             "snprintf" | "vsnprintf" => {
                 let size = self.size_argument(state, site, 1)?;
@@ -70,6 +70,7 @@ impl<'p> Machine<'p> {
     }
 
     fn scan_stream(&mut self, state: &mut State<'p>, site: &Site, first: usize) -> Flow<Reply> {
+        self.check_targets(state, site, first)?;
         let conversions = site.arguments.len().saturating_sub(first);
         self.answer_within(state, site, Writes::Anything, -1, Bits::Known(conversions as u64))
     }

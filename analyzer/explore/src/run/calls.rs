@@ -237,6 +237,7 @@ impl<'p> Machine<'p> {
             self.end_prelude(state, &callee);
             return Ok(());
         }
+        self.hand_over_handles(state, callee.context, value);
         if !callee.allocations.is_empty() {
             self.hand_over(state, callee.allocations, value);
         }

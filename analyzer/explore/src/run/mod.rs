@@ -154,7 +154,11 @@ impl<'p> Machine<'p> {
             Instruction::Store { address, value, access } => {
                 let (address, value) =
                     (self.pointer(state, address)?, self.operand(state, value, access.ty)?);
-                self.store(state, address, value, access)
+                self.store(state, address, value, access)?;
+                if access.ty == Scalar::Pointer && !access.volatile {
+                    self.note_stored(state, address, value);
+                }
+                Ok(())
             }
             Instruction::CheckIndex { index_ty, index, length } => {
                 let index = self.number(state, index, index_ty)?;
@@ -167,7 +171,7 @@ impl<'p> Machine<'p> {
             }
             Instruction::CopyBytes { to, from, size } => {
                 let (to, from) = (self.pointer(state, to)?, self.pointer(state, from)?);
-                self.copy_bytes(state, to, from, size)
+                self.copy_bytes(state, to, from, size).map(|()| self.note_copied(state, to, from))
             }
             Instruction::ZeroBytes { to, size } => {
                 let to = self.pointer(state, to)?;

@@ -10,6 +10,7 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 const OFFSET: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: true };
 /// No object has more elements than an index of this width counts, so a larger one is already undefined.
 const INDEX_BITS: u32 = 44;
+const MOST_OFFSETS_FROM_NULL: usize = 16;
 
 impl<'p> Machine<'p> {
     pub(crate) fn offset(
@@ -41,7 +42,15 @@ impl<'p> Machine<'p> {
             Value::ZERO if matches!(bytes, Bits::Term(_)) => base,
             Value::Bits(address) => {
                 let bytes = self.terms.cast(bytes, OFFSET_BITS, self.pointer_width, true);
-                self.terms.apply(BinaryOp::Add, self.pointer_width, address, bytes).into()
+                let moved = self.terms.apply(BinaryOp::Add, self.pointer_width, address, bytes);
+                if let (Bits::Known(from), Bits::Known(to @ 1..)) = (address, moved)
+                    && (from == 0 || state.world.offsets_from_null.contains(&from))
+                {
+                    let known = &mut state.world_mut().offsets_from_null;
+                    known.insert(0, to);
+                    known.truncate(MOST_OFFSETS_FROM_NULL);
+                }
+                moved.into()
             }
             Value::Unset => Value::Unset,
         })

@@ -58,8 +58,7 @@ impl FunctionReport {
         let (program, function, places) = (&analyzed.program, analyzed.function, places_of(analyzed));
         let witness_faults = subject == Subject::Witness && !self.witness()?.has_path();
         let is_as_reported = |trace: &Trace| match (fault, trace.has_ended) {
-            // A leak leaves its path standing.
-            (Some(fault), true) => fault.kind == crate::FaultKind::MemoryLeak,
+            (Some(fault), true) => fault.kind.leaves_path_standing(),
             (_, false) => (fault.is_some() || witness_faults) && trace.decisions.len() == decisions,
             (None, true) => replay(program, function, seed, &stop)
                 .is_some_and(|path| analyzed.example(&path.tests[0]).outcome() == example.outcome()),

@@ -1,0 +1,352 @@
+//! Streams, descriptors and blocks that the library hands out. The calls stay calls to the outside, so that a test
+//! can answer them. This only keeps track of what they gave.
+
+use pathlens_flow::{Effects, Handling, handling, is_library_function};
+use pathlens_ir::{CompareOp, Scalar};
+use pathlens_solver::{BinaryOp, Node, Term};
+use rustc_hash::FxHashSet;
+
+use super::Site;
+use crate::FaultKind;
+use crate::faults::Detail;
+use crate::machine::{Flow, Machine};
+use crate::memory::Content;
+use crate::state::State;
+use crate::trail::{ContextId, Spot};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+
+/// Those below are the standard streams', which are meant to stay open.
+const FIRST_OWN_DESCRIPTOR: u64 = 3;
+
+#[derive(Clone)]
+pub(crate) struct Handle {
+    key: Key,
+    /// What `fileno` gave for it.
+    synonyms: Vec<Key>,
+    /// Whether the call that gave it succeeded.
+    exists: Bits,
+    /// Where this path took on releasing it. `None` if that is, or may have become, someone else's job.
+    duty: Option<Spot>,
+    is_block: bool,
+    is_closed: bool,
+    was_in_state: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Key {
+    Object(ObjectId),
+    Descriptor(Term),
+}
+
+/// All that some values lead to.
+struct Held {
+    objects: FxHashSet<ObjectId>,
+    numbers: Vec<Term>,
+}
+
+impl Handle {
+    pub(super) fn is(&self, object: ObjectId) -> bool {
+        self.key == Key::Object(object)
+    }
+
+    fn new(key: Key, exists: Bits, duty: Option<Spot>) -> Self {
+        Self { key, synonyms: vec![], exists, duty, is_block: false, is_closed: false, was_in_state: false }
+    }
+}
+
+impl<'p> Machine<'p> {
+    /// Before a call: refuses what was closed, and gives up what the callee may keep. Running it again changes nothing.
+    pub(super) fn pass_handles(&mut self, state: &mut State<'p>, site: &Site) -> Flow {
+        if state.world.handles.is_empty() || site.name == "free" {
+            return Ok(());
+        }
+        let values = || site.arguments.iter().map(|(value, _)| *value);
+        let Some(handling) = self.handling_at(site) else {
+            let is_known_outside = |object: &ObjectId| {
+                (matches!(object, ObjectId::Shared(_))
+                    && !state.world.handles.iter().any(|it| it.is(*object)))
+                    || state.memory.get(*object).is_some_and(|block| block.escape.is_some())
+            };
+            let known = state.memory.ids().into_iter().filter(is_known_outside);
+            let roots: Vec<_> = values().chain(known.map(|object| Pointer::to(object).into())).collect();
+            self.give_up_handles(state, roots);
+            return Ok(());
+        };
+        for (position, (value, ty)) in site.arguments.iter().enumerate() {
+            let is_handle = match self.program.types(*ty).pointee(ty.id) {
+                Some(pointee) => self.program.types(*ty).record(pointee).is_some(),
+                None => position == 0 && handling.takes_descriptor,
+            };
+            if is_handle {
+                self.forbid_closed(state, *value, handling.closes)?;
+            }
+        }
+        // What a call writes over is unknown afterward, and may well be the handle still.
+        let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
+        let uses = Effects::of_call(self.program, site.declaration, &types).arguments;
+        let mut given = vec![];
+        for (value, used) in values().zip(uses) {
+            match value {
+                _ if handling.adopts || used.keeps => given.push(value),
+                Value::Pointer(to) if used.writes => given.extend(contents(state, to.object)),
+                _ => {}
+            }
+        }
+        // A lock lasts as long as its descriptor, which is left open on purpose.
+        if site.name.starts_with("fcntl") && matches!(site.value(2), Ok(Value::Pointer(_))) {
+            given.extend(values());
+        }
+        self.give_up_handles(state, given);
+        Ok(())
+    }
+
+    /// After a call: notes what it opened and closed.
+    pub(super) fn note_handles(&mut self, state: &mut State<'p>, site: &Site, result: Value) -> Flow {
+        let Some(handling) = self.handling_at(site) else { return Ok(()) };
+        let argument = |position: usize| site.value(position).unwrap_or(Value::Unset);
+        match site.name.trim_end_matches("64") {
+            _ if handling.closes => self.close(state, argument(0)),
+            _ if handling.opens => self.open(state, result, Bits::TRUE, false),
+            "pipe" | "pipe2" => self.open_pair(state, argument(0), result),
+            "socketpair" => self.open_pair(state, argument(3), result),
+            "dup2" | "dup3" => {
+                let target = self.key_of(argument(1));
+                if state.world.handles.iter().any(|it| it.is_closed && Some(it.key) == target) {
+                    state.world_mut().handles.retain(|it| Some(it.key) != target);
+                }
+            }
+            "fileno" | "dirfd" => {
+                if let (Some(at), Some(synonym)) = (self.handle_at(state, argument(0)), self.key_of(result)) {
+                    state.world_mut().handles[at].synonyms.push(synonym);
+                }
+            }
+            "realpath" if self.is_surely_null(state, argument(1)) => {
+                self.open(state, result, Bits::TRUE, true)
+            }
+            "getcwd" if self.is_surely_null(state, argument(0)) => self.open(state, result, Bits::TRUE, true),
+            "canonicalize_file_name" | "get_current_dir_name" => self.open(state, result, Bits::TRUE, true),
+            "getline" | "getdelim" => return self.take_line(state, argument(0), result),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// What a call hands back is its caller's to release, so a leak of it is shown at the call.
+    pub(crate) fn hand_over_handles(&mut self, state: &mut State<'p>, callee: ContextId, value: Value) {
+        let is_callees = |handle: &Handle| handle.duty.is_some_and(|spot| spot.context == callee);
+        if !state.world.handles.iter().any(is_callees) {
+            return;
+        }
+        let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
+        let held =
+            self.held_by(state, self.roots(state).into_iter().chain(registers).chain([value]).collect());
+        let in_state = self.held_by(state, self.state_roots(state));
+        let spot = state.frame.spot();
+        for handle in state.world_mut().handles.iter_mut().filter(|handle| is_callees(handle)) {
+            if self.holds(&held, handle) {
+                handle.duty = Some(spot);
+                handle.was_in_state |= self.holds(&in_state, handle);
+            }
+        }
+    }
+
+    /// Reports what is lost when the function under analysis returns `value`. The end of `main` releases all.
+    pub(super) fn check_handles(&mut self, state: &mut State<'p>, value: Value) {
+        if self.is_main() || state.world.handles.iter().all(|handle| handle.duty.is_none()) {
+            return;
+        }
+        let held = self.held_by(state, self.roots(state).into_iter().chain([value]).collect());
+        for handle in state.world.handles.clone() {
+            let Some(spot) = handle.duty.filter(|_| !self.holds(&held, &handle)) else { continue };
+            let is_lost = match handle.key {
+                _ if self.is_taken_for_another(state, handle.key) => continue,
+                Key::Object(object) if state.memory.get(object).is_some_and(|it| it.freed != Bits::FALSE) => {
+                    continue;
+                }
+                key => self.is_valid(state, key, FIRST_OWN_DESCRIPTOR),
+            };
+            let is_lost = self.terms.both(handle.exists, is_lost);
+            let kind = if handle.is_block { FaultKind::MemoryLeak } else { FaultKind::ResourceLeak };
+            let severity = self.grade_leak(state, handle.was_in_state);
+            self.report_leak(state, (kind, severity), spot, is_lost);
+        }
+    }
+
+    /// `None` for a function that may do anything with what it is given.
+    fn handling_at(&self, site: &Site) -> Option<Handling> {
+        site.declaration.filter(|at| is_library_function(self.program, *at)).and_then(|_| handling(site.name))
+    }
+
+    fn open(&mut self, state: &mut State<'p>, value: Value, exists: Bits, is_block: bool) {
+        let Some(key) = self.key_of(value) else { return };
+        // After `close(0)`, the next descriptor is opened in order to take its place.
+        let is_replacement = matches!(key, Key::Descriptor(_)) && state.world.has_closed_by_number;
+        let duty = (!is_replacement).then(|| state.frame.spot());
+        state.world_mut().handles.push(Handle { is_block, ..Handle::new(key, exists, duty) });
+    }
+
+    fn open_pair(&mut self, state: &mut State<'p>, array: Value, result: Value) {
+        let int = self.int();
+        let exists = match result {
+            Value::Bits(result) => self.terms.equals(self.width(int), result, 0),
+            _ => Bits::TRUE,
+        };
+        for offset in [0, self.size_of(int) as i64] {
+            let descriptor = self.take_output(state, array, offset, int);
+            self.open(state, descriptor, exists, false);
+        }
+    }
+
+    /// glibc allocates the line even where it then fails to read one.
+    fn take_line(&mut self, state: &mut State<'p>, place: Value, result: Value) -> Flow {
+        let line = self.take_output(state, place, 0, Scalar::Pointer);
+        let Some(key) = self.key_of(line) else { return Ok(()) };
+        self.open(state, line, Bits::TRUE, true);
+        let Value::Bits(Bits::Term(length)) = result else { return Ok(()) };
+        let ty = Scalar::Int { bits: self.terms.bits(length), signed: true };
+        let fails = self.compare(CompareOp::Lt, ty, Bits::Term(length), Bits::Known(0));
+        let is_set = self.is_valid(state, key, 0);
+        let is_possible = self.terms.either(fails, is_set);
+        self.assume(state, is_possible)
+    }
+
+    /// What a call has just left in the function's own memory. It is written back, so that it is seen to be held there.
+    fn take_output(&mut self, state: &mut State<'p>, place: Value, offset: i64, ty: Scalar) -> Value {
+        let Value::Pointer(Pointer { object: object @ ObjectId::Made(_), offset: Bits::Known(start) }) =
+            place
+        else {
+            return Value::Unset;
+        };
+        let at = (start as i64).saturating_add(offset);
+        if state
+            .memory
+            .get(object)
+            .is_none_or(|block| block.written.within(at, at.saturating_add(1)).is_empty())
+        {
+            return Value::Unset;
+        }
+        let value = self.read(state, object, at, ty);
+        self.write(state, object, at, ty, value);
+        value
+    }
+
+    fn close(&mut self, state: &mut State<'p>, value: Value) {
+        let key = match self.key_of(value) {
+            Some(Key::Object(object)) if self.is_ambient(object) => return,
+            Some(key) => key,
+            None => {
+                let is_standard = matches!(value, Value::Bits(Bits::Known(..FIRST_OWN_DESCRIPTOR)));
+                return state.world_mut().has_closed_by_number |= is_standard;
+            }
+        };
+        let handles = &mut state.world_mut().handles;
+        handles.iter_mut().filter(|it| it.synonyms.contains(&key)).for_each(|it| it.duty = None);
+        match handles.iter_mut().find(|it| it.key == key) {
+            Some(handle) => (handle.duty, handle.is_closed) = (None, true),
+            None => handles.push(Handle { is_closed: true, ..Handle::new(key, Bits::TRUE, None) }),
+        }
+    }
+
+    fn forbid_closed(&mut self, state: &mut State<'p>, value: Value, closes: bool) -> Flow {
+        let handle = self.handle_at(state, value).map(|at| &state.world.handles[at]);
+        let Some((key, exists)) = handle.filter(|it| it.is_closed).map(|it| (it.key, it.exists)) else {
+            return Ok(());
+        };
+        let is_valid = self.is_valid(state, key, 0);
+        let mut faults = self.terms.both(exists, is_valid);
+        // A stream is null only where the code has found it so.
+        if matches!(key, Key::Object(_)) && self.simplify(state, faults) != Bits::FALSE {
+            faults = Bits::TRUE;
+        }
+        let kind = if closes { FaultKind::DoubleFree } else { FaultKind::UseAfterFree };
+        self.forbid(state, faults, kind, Detail::Own(Some("a stream or descriptor".into())))
+    }
+
+    fn give_up_handles(&mut self, state: &mut State<'p>, values: Vec<Value>) {
+        if values.is_empty() || state.world.handles.iter().all(|handle| handle.duty.is_none()) {
+            return;
+        }
+        let held = self.held_by(state, values);
+        for handle in state.world_mut().handles.iter_mut().filter(|handle| self.holds(&held, handle)) {
+            handle.duty = None;
+        }
+    }
+
+    /// Whether it is not null, or is a descriptor from `least` on.
+    fn is_valid(&mut self, state: &State<'p>, key: Key, least: u64) -> Bits {
+        match key {
+            Key::Object(object) => {
+                let is_null = self.is_null(state, object);
+                self.terms.negate(is_null)
+            }
+            Key::Descriptor(term) => {
+                self.terms.apply(BinaryOp::SLe, self.terms.bits(term), Bits::Known(least), Bits::Term(term))
+            }
+        }
+    }
+
+    /// Whether the path has found it equal to something else, as in `if (in != stdin) fclose(in)`.
+    fn is_taken_for_another(&self, state: &State<'p>, key: Key) -> bool {
+        match key {
+            Key::Object(object) => {
+                state.memory.aliases.iter().any(|(one, to)| *one == object || to.object == object)
+            }
+            Key::Descriptor(descriptor) => state.constraints.iter().any(|term| {
+                matches!(self.terms.node(term), Node::Binary(BinaryOp::Eq, left, right)
+                    if [left, right].map(|side| self.unextended(side)).contains(&descriptor))
+            }),
+        }
+    }
+
+    fn handle_at(&self, state: &State<'p>, value: Value) -> Option<usize> {
+        let key = self.key_of(value)?;
+        state.world.handles.iter().position(|handle| handle.key == key)
+    }
+
+    fn key_of(&self, value: Value) -> Option<Key> {
+        match value {
+            Value::Pointer(Pointer { object, offset: Bits::Known(0) }) => Some(Key::Object(object)),
+            Value::Bits(Bits::Term(term)) => Some(Key::Descriptor(self.unextended(term))),
+            _ => None,
+        }
+    }
+
+    fn unextended(&self, mut term: Term) -> Term {
+        while let Node::SignExtend(inner) | Node::ZeroExtend(inner) = self.terms.node(term) {
+            term = inner;
+        }
+        term
+    }
+
+    fn held_by(&self, state: &State<'p>, roots: Vec<Value>) -> Held {
+        let objects = self.reachable_from(state, roots.iter().copied());
+        let values = roots.into_iter().chain(objects.iter().flat_map(|object| contents(state, *object)));
+        let numbers = values.filter_map(|value| match self.key_of(value)? {
+            // The result of a comparison holds no descriptor.
+            Key::Descriptor(term) if self.terms.bits(term) > 1 => Some(term),
+            _ => None,
+        });
+        Held { numbers: numbers.collect(), objects }
+    }
+
+    fn holds(&self, held: &Held, handle: &Handle) -> bool {
+        std::iter::once(&handle.key).chain(&handle.synonyms).any(|key| match key {
+            Key::Object(object) => held.objects.contains(object),
+            Key::Descriptor(descriptor) => {
+                let own = self.terms.variables(*descriptor).to_vec();
+                held.numbers
+                    .iter()
+                    .any(|term| self.terms.variables(*term).iter().any(|var| own.contains(var)))
+            }
+        })
+    }
+}
+
+/// The values that the path has put in an object.
+pub(super) fn contents<'s>(state: &'s State, object: ObjectId) -> impl Iterator<Item = Value> + 's {
+    let block = state.memory.get(object).filter(|block| block.freed != Bits::TRUE);
+    block.into_iter().flat_map(|block| block.written.all()).filter_map(|cell| match cell.content {
+        Content::Value { value, .. } => Some(value),
+        _ => None,
+    })
+}
