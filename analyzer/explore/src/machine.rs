@@ -12,6 +12,7 @@ use crate::directed::Director;
 use crate::faults::Faults;
 use crate::inputs::{Inputs, Layouts};
 use crate::isolation::Crossing;
+use crate::models::OpenResults;
 use crate::queue::Queue;
 use crate::ranges::Ranges;
 use crate::report::Conditions;
@@ -79,6 +80,7 @@ pub(crate) struct Machine<'p> {
     pub reached: BTreeSet<(NodeId, Way)>,
     pub assumptions: BTreeSet<String>,
     pub conditions: Conditions,
+    pub open_results: OpenResults,
     pub stats: Stats,
     pub steps: u64,
     /// The count of steps at which the running state stops for a look at the limits.
@@ -120,6 +122,7 @@ impl<'p> Machine<'p> {
             reached: BTreeSet::new(),
             assumptions: BTreeSet::new(),
             conditions: Conditions::default(),
+            open_results: OpenResults::default(),
             stats: Stats::default(),
             steps: 0,
             pause_at: 0,

@@ -22,6 +22,21 @@ pub struct Test {
     pub caveat: Option<Name>,
     /// Whether a path leaves blocks allocated that it does not hand back. Never set for a fault.
     pub strands_memory: bool,
+    /// The results and writes, by name, whose values are glibc's where C allows others.
+    pub open: Vec<(String, Known)>,
+}
+
+/// What holds of a value under any C library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Known {
+    /// It is below zero.
+    Negative,
+    /// It is above zero.
+    Positive,
+    /// It is not zero.
+    Nonzero,
+    /// It may be anything.
+    Nothing,
 }
 
 /// All that the caller and the outside can see of one run.

@@ -1,6 +1,6 @@
 //! One test: its stand-ins, its input, the call, and the checks of the outcome.
 
-use pathlens_explore::{Binding, Datum, ObjectKind, OutsideCall, Root};
+use pathlens_explore::{Binding, Datum, Known, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
 
 use crate::environment::Environment;
@@ -82,6 +82,16 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
     text += &format!("static void {name}(void) {{\n    {}\n}}\n", writer.lines.join("\n    "));
     let sections = environment.sections.into_iter().chain(script.sections).chain(exit_stub).collect();
     Ok(TestText { text, hooks: script.hooks.into_iter().map(|(hook, _)| hook).collect(), sections })
+}
+
+fn check_known(actual: &str, known: Known) -> Option<String> {
+    let relation = match known {
+        Known::Negative => "<",
+        Known::Positive => ">",
+        Known::Nonzero => "!=",
+        Known::Nothing => return None,
+    };
+    Some(format!("PL_CHECK({actual} {relation} 0);"))
 }
 
 fn heading(condition: &str) -> String {
@@ -169,7 +179,10 @@ impl Writer<'_> {
         ] = &returned[..]
             && only.steps.is_empty()
         {
-            self.lines.extend(values.check(call, &only.value, Some(ty)));
+            self.lines.extend(match self.known_of(only) {
+                Some(known) => check_known(call, known).or_else(|| Some(format!("(void){call};"))),
+                None => values.check(call, &only.value, Some(ty)),
+            });
             return Ok(None);
         }
         let name = self.scope.claim("result");
@@ -259,7 +272,9 @@ impl Writer<'_> {
             let mut plain = vec![];
             for binding in ready {
                 let Some(place) = self.observable(binding, result.as_ref())? else { continue };
-                if !self.check_pointer(&place, &binding.value, &mut is_at_hand)? {
+                if let Some(known) = self.known_of(binding) {
+                    self.lines.extend(check_known(&place.text, known));
+                } else if !self.check_pointer(&place, &binding.value, &mut is_at_hand)? {
                     plain.push((place, &binding.value));
                 }
             }
@@ -273,6 +288,11 @@ impl Writer<'_> {
                 .extend((!object.is_freed).then(|| format!("__builtin_free((void *){});", storage.name)));
         }
         Ok(())
+    }
+
+    /// `None` unless C leaves the exact value open.
+    fn known_of(&self, binding: &Binding) -> Option<Known> {
+        self.values.test.open.iter().find(|(name, _)| *name == binding.name).map(|(_, known)| *known)
     }
 
     /// Where a test can read a part of the outcome. It cannot in a static local, or in freed memory.

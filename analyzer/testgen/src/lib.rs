@@ -14,6 +14,7 @@ mod literal;
 mod marks;
 mod mini;
 mod naming;
+mod order;
 mod outside;
 mod places;
 mod queries;

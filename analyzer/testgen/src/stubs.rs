@@ -10,7 +10,7 @@ use crate::inputs::is_standard_stream;
 use crate::interpose::{PRINTED, REWRITTEN, errno_support, is_formatter, library_stub, neighbor_stub};
 use crate::outside::{Header, Section, hook, is_from_library};
 use crate::values::{Form, Values};
-use crate::{Case, Result, queries, unwritable};
+use crate::{Case, Result, order, queries, unwritable};
 
 /// A test gives these a buffer that it has filled itself.
 pub(crate) const JUMPS: [&str; 3] = ["longjmp", "_longjmp", "siglongjmp"];
@@ -53,10 +53,18 @@ impl Script {
         let queries: Vec<_> = callees.into_iter().filter(is_query).collect();
         let counted: Vec<_> =
             played.iter().copied().filter(|(_, call)| !queries.contains(&&*call.callee)).collect();
+        let is_ordered = !order::is_open(case, values.test)?;
         let mut script = Self { call_count: counted.len(), ..Self::default() };
         let objects = values.test.objects.iter().zip(values.storage);
         for (object, storage) in objects.filter(|(object, _)| object.kind == ObjectKind::Callback) {
-            script.definitions.push(stand_in(values, &storage.name, &object.name, object.element, &counted)?);
+            script.definitions.push(stand_in(
+                values,
+                &storage.name,
+                &object.name,
+                object.element,
+                &counted,
+                is_ordered,
+            )?);
         }
         for (_, call) in played.iter().filter(|(_, call)| !is_callback(values, call)) {
             let name = &*call.callee;
@@ -77,7 +85,7 @@ impl Script {
             script.sections.extend(section);
             script.definitions.push(match queries::stand_in(values, &entry.1, at, &played)? {
                 Some(definition) => definition,
-                None => stand_in(values, &entry.1, name, values.program.type_of(at), &counted)?,
+                None => stand_in(values, &entry.1, name, values.program.type_of(at), &counted, is_ordered)?,
             });
             script.hooks.push(entry);
         }
@@ -166,17 +174,20 @@ fn call_of(root: &Root) -> Option<usize> {
     }
 }
 
-/// A function named `name` that answers the calls to `callee`, which it knows by their place among all `played`.
+/// A function named `name` that answers the calls to `callee`, which it knows by their place among all `played`, or
+/// among its own unless `is_ordered`.
 fn stand_in(
     values: Values,
     name: &str,
     callee: &str,
     ty: TypeRef,
     played: &[(usize, &OutsideCall)],
+    is_ordered: bool,
 ) -> Result<String> {
     let header = Header::new(values.program, ty)?;
     let mut cases = String::new();
-    for (order, (index, call)) in played.iter().enumerate().filter(|(_, (_, call))| *call.callee == *callee) {
+    let counted = played.iter().filter(|(_, call)| is_ordered || *call.callee == *callee);
+    for (order, (index, call)) in counted.enumerate().filter(|(_, (_, call))| *call.callee == *callee) {
         let lines: String = answer(values, &header, ty, *index, call)?
             .iter()
             .map(|line| format!("        {line}\n"))
@@ -188,8 +199,13 @@ fn stand_in(
         .iter()
         .filter(|parameter| ![",", " "].iter().any(|next| cases.contains(&format!("({parameter}{next}"))));
     let unused: String = unused.map(|parameter| format!("    (void){parameter};\n")).collect();
-    let switch =
-        if cases.is_empty() { cases } else { format!("    switch (pl_calls++) {{\n{cases}    }}\n") };
+    let switch = match is_ordered {
+        _ if cases.is_empty() => cases,
+        true => format!("    switch (pl_calls++) {{\n{cases}    }}\n"),
+        false => format!(
+            "    static int pl_own_calls;\n    pl_calls++;\n    switch (pl_own_calls++) {{\n{cases}    }}\n"
+        ),
+    };
     Ok(format!("static {} {{\n{unused}{switch}{}}}\n", header.declare(name)?, header.unexpected(callee)?))
 }
 

@@ -6,6 +6,7 @@
 //!
 //! Every path's test must then pass natively, and every fault's input must trip a sanitizer or valgrind.
 
+mod glibc;
 mod native;
 
 use std::collections::BTreeSet;

@@ -41,7 +41,9 @@ impl<'p> Machine<'p> {
             let is_member = self.is_in(width, character, ranges);
             // Compilers turn a call to `isdigit` into a comparison.
             let truth = Bits::Known(if *name == "isdigit" { 1 } else { *bit });
-            return Ok(Reply::Number(self.terms.choose(is_member, width, truth, Bits::Known(0)), int));
+            let own = self.terms.choose(is_member, width, truth, Bits::Known(0));
+            let other = self.other_truth(own);
+            return Ok(Reply::Number(self.open_result(state, site, own, other)?, int));
         }
         match site.name {
             "toupper" | "tolower" => {
@@ -62,6 +64,7 @@ impl<'p> Machine<'p> {
                 Ok(Reply::Number(self.terms.apply(BinaryOp::And, width, character, Bits::Known(0x7f)), int))
             }
             "__ctype_b_loc" => {
+                self.note_class_macro(state, site);
                 Ok(self.table(state, ["the table of character classes", "__ctype_b"], 16, |character| {
                     let has = |ranges: &[(u8, u8)]| {
                         ranges

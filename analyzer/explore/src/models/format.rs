@@ -243,6 +243,7 @@ impl<'p> Machine<'p> {
             _ => self.width(self.argument_type(site, directive.argument)).min(self.width(SIZE)),
         };
         let ty = Scalar::Int { bits: width, signed: matches!(directive.conversion, b'd' | b'i') };
+        self.forbid_open(state, site.value(directive.argument)?);
         let mut value = self.argument(state, site, directive.argument, ty)?;
         let is_negative = self.compare(CompareOp::Lt, ty, value, Bits::Known(0));
         let is_negative = self.decide(state, is_negative);

@@ -23,7 +23,7 @@ pub(crate) struct Handle {
     key: Key,
     /// What `fileno` gave for it.
     synonyms: Vec<Key>,
-    /// Whether the call that gave it succeeded.
+    /// Whether the call that gave it succeeded, and any that closed it.
     exists: Bits,
     /// Where this path took on releasing it. `None` if that is, or may have become, someone else's job.
     duty: Option<Spot>,
@@ -105,7 +105,7 @@ impl<'p> Machine<'p> {
         let Some(handling) = self.handling_at(site) else { return Ok(()) };
         let argument = |position: usize| site.value(position).unwrap_or(Value::Unset);
         match site.name.trim_end_matches("64") {
-            _ if handling.closes => self.close(state, argument(0)),
+            _ if handling.closes => self.close(state, argument(0), result),
             _ if handling.opens => self.open(state, result, Bits::TRUE, false),
             "pipe" | "pipe2" => self.open_pair(state, argument(0), result),
             "socketpair" => self.open_pair(state, argument(3), result),
@@ -230,7 +230,7 @@ impl<'p> Machine<'p> {
         value
     }
 
-    fn close(&mut self, state: &mut State<'p>, value: Value) {
+    fn close(&mut self, state: &mut State<'p>, value: Value, result: Value) {
         let key = match self.key_of(value) {
             Some(Key::Object(object)) if self.is_ambient(object) => return,
             Some(key) => key,
@@ -239,11 +239,19 @@ impl<'p> Machine<'p> {
                 return state.world_mut().has_closed_by_number |= is_standard;
             }
         };
+        // POSIX leaves open whether a `close` that failed has closed anything, and portable code tries again.
+        let is_done = match (key, result) {
+            (Key::Descriptor(_), Value::Bits(result)) => self.terms.equals(self.width(self.int()), result, 0),
+            _ => Bits::TRUE,
+        };
         let handles = &mut state.world_mut().handles;
         handles.iter_mut().filter(|it| it.synonyms.contains(&key)).for_each(|it| it.duty = None);
         match handles.iter_mut().find(|it| it.key == key) {
-            Some(handle) => (handle.duty, handle.is_closed) = (None, true),
-            None => handles.push(Handle { is_closed: true, ..Handle::new(key, Bits::TRUE, None) }),
+            Some(handle) => {
+                (handle.duty, handle.is_closed) = (None, true);
+                handle.exists = self.terms.both(handle.exists, is_done);
+            }
+            None => handles.push(Handle { is_closed: true, ..Handle::new(key, is_done, None) }),
         }
     }
 

@@ -46,6 +46,11 @@ unsafe extern "C" {
     safe fn erfcf(x: f32) -> f32;
     safe fn tgamma(x: f64) -> f64;
     safe fn tgammaf(x: f32) -> f32;
+    // Rust brings its own under the usual names.
+    #[cfg_attr(target_env = "gnu", link_name = "cbrtf64")]
+    safe fn cbrt(x: f64) -> f64;
+    #[cfg_attr(target_env = "gnu", link_name = "cbrtf32")]
+    safe fn cbrtf(x: f32) -> f32;
     safe fn logb(x: f64) -> f64;
     safe fn logbf(x: f32) -> f32;
 }
@@ -55,10 +60,10 @@ fn evaluator(name: &str) -> Option<(usize, Evaluator)> {
     evaluators!(name;
         "sin" sin, "cos" cos, "tan" tan, "asin" asin, "acos" acos, "atan" atan, "sinh" sinh, "cosh" cosh,
         "tanh" tanh, "exp" exp, "exp2" exp2, "expm1" exp_m1, "log" ln, "log2" log2, "log10" log10,
-        "log1p" ln_1p, "cbrt" cbrt;
+        "log1p" ln_1p;
         "pow" powf, "atan2" atan2, "hypot" hypot;
         "asinh" asinh asinhf, "acosh" acosh acoshf, "atanh" atanh atanhf, "erf" erf erff, "erfc" erfc erfcf,
-        "tgamma" tgamma tgammaf, "logb" logb logbf)
+        "tgamma" tgamma tgammaf, "logb" logb logbf, "cbrt" cbrt cbrtf)
 }
 
 impl<'p> Machine<'p> {
@@ -184,8 +189,15 @@ impl<'p> Machine<'p> {
                 let [x, y] = values;
                 let result = if width == 32 { float(x as f32, y as f32).into() } else { double(x, y) };
                 let is_undefined = result.is_nan() && !x.is_nan() && !y.is_nan();
-                let vanishes = result == 0.0 && x != 0.0 && matches!(name, "exp" | "exp2" | "pow");
-                let is_outside = (result.is_infinite() || vanishes) && x.is_finite() && y.is_finite();
+                let least = if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+                let vanishes = result == 0.0
+                    && x != 0.0
+                    && matches!(name, "exp" | "exp2" | "pow" | "erfc" | "tgamma" | "atan2");
+                let is_outside = match name {
+                    "logb" => false,
+                    "nextafter" => x != y && x != 0.0 && (result.is_infinite() || f64::abs(result) < least),
+                    _ => (result.is_infinite() || vanishes) && x.is_finite() && y.is_finite(),
+                };
                 self.set_errno_if(state, Bits::Known(is_undefined.into()), DOMAIN_ERROR);
                 self.set_errno_if(state, Bits::Known(is_outside.into()), RANGE_ERROR);
                 float_bits(width, result)

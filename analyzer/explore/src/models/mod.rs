@@ -19,6 +19,7 @@ mod long_strings;
 mod math;
 mod memory;
 mod numbers;
+mod open_results;
 mod output;
 mod outside;
 mod scan;
@@ -35,6 +36,7 @@ use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
 pub(crate) use self::ctype::class_with;
 pub(crate) use self::dangling::Loan;
 pub(crate) use self::handles::Handle;
+pub(crate) use self::open_results::OpenResults;
 pub(crate) use self::output::{Field, Printed, Run, Stream};
 pub(crate) use self::sorting::Sorting;
 use crate::machine::{Flow, Halt, Machine};
@@ -130,7 +132,8 @@ impl<'p> Machine<'p> {
         let value = match (reply, self.program.types(ty).scalar(ty.id)) {
             (Reply::Suspended, _) => return Ok(()),
             (Reply::Number(bits, from), Some(to)) => self.convert(state, bits.into(), from, to)?,
-            (Reply::Value(value), _) => value,
+            // With no scalar, a pointer stands for a record's temporary, which is then ended.
+            (Reply::Value(value), to) if to.is_some() || self.program.types(ty).is_aggregate(ty.id) => value,
             _ => Value::Unset,
         };
         self.deliver(state, value, ty)

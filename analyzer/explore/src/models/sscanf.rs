@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use pathlens_ir::{Access, Scalar, Target};
 
 use super::ctype::SPACES;
+use super::errno::RANGE_ERROR;
 use super::scan::Cursor;
 use super::{Reply, SIZE, Site};
 use crate::FaultKind;
@@ -182,7 +183,8 @@ impl<'p> Machine<'p> {
                 {
                     return Err(Halt::Cut(crate::CutReason::Sampled("sscanf".into())));
                 }
-                let (value, _) = self.fit(&parsed, OFFSET_BITS, *signed);
+                let (value, overflows) = self.fit(&parsed, OFFSET_BITS, *signed);
+                self.set_errno_if(state, overflows, RANGE_ERROR);
                 return Ok((length > 0).then_some((Stored::Number(value, bits), length)));
             }
             Conversion::Word => (SPACES, true, width),

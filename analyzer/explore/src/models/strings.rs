@@ -109,7 +109,8 @@ impl<'p> Machine<'p> {
                 let result = self.terms.choose(goes_on, width, later, difference);
                 self.terms.choose(is_wanted, width, result, Bits::Known(0))
             });
-        Ok(Reply::Number(result, int))
+        let other = self.terms.apply(BinaryOp::Add, width, result, result);
+        Ok(Reply::Number(self.open_result(state, site, result, other)?, int))
     }
 
     fn copy_string(&mut self, state: &mut State<'p>, site: &Site, limit: Option<Bits>) -> Flow<Reply> {

@@ -47,6 +47,7 @@ impl<'p> Machine<'p> {
         });
         let (mut variables, mut listed) =
             (Vec::with_capacity(scalars.len()), vec![false; self.terms.variable_count()]);
+        self.open_results.switch.into_iter().for_each(|var| listed[var.index()] = true);
         for input in scalars.iter().map(|id| self.inputs.scalar(*id)) {
             let own = match (&input.variable, input.value) {
                 (None, Value::Bits(Bits::Term(term))) => self.terms.variables(term),

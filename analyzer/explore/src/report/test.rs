@@ -104,7 +104,10 @@ impl<'p> Machine<'p> {
         effects: &Effects,
         model: &Model,
     ) -> Test {
-        let test = self.test(state, inputs, effects, model);
+        let mut test = self.test(state, inputs, effects, model);
+        if let Some(other) = self.under_another_library(state, model) {
+            Self::mark_open(&mut test, &self.test(state, inputs, effects, &other));
+        }
         if state.world.allocations.is_empty() {
             return test;
         }

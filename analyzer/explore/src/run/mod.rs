@@ -101,7 +101,12 @@ impl<'p> Machine<'p> {
             Instruction::Unset { register } => (register, Value::Unset),
             Instruction::Binary { to, op, ty, left, right } => {
                 let (left, right) = (self.number(state, left, ty)?, self.number(state, right, ty)?);
-                (to, self.binary(state, op, ty, left, right)?.into())
+                let result = self.binary(state, op, ty, left, right)?;
+                (
+                    to,
+                    if op == pathlens_ir::BinaryOp::And { self.masked(state, to, result)? } else { result }
+                        .into(),
+                )
             }
             Instruction::Shift { to, op, ty, value, amount_ty, amount } => {
                 let (value, amount) =
