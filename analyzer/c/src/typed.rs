@@ -177,7 +177,7 @@ pub(crate) enum ExprKind {
         base: Box<Expr>,
         index: Box<Expr>,
         scale: i64,
-        length: Option<u64>,
+        length: Option<Box<Expr>>,
     },
     Member {
         base: Box<Expr>,

@@ -4,7 +4,7 @@ use pathlens_explore::{Agreement, Contrast, Cut, CutReason, Exploration, Hazard,
 
 use crate::analysis::Edit;
 use crate::cause::Explainer;
-use crate::conditions::{Search, conditions};
+use crate::conditions::{Search, conditions_of};
 use crate::outcome::Rulings;
 use crate::reach::{grown, missed};
 use crate::signature::changed_signature;
@@ -138,7 +138,12 @@ fn compare(trial: &Trial, landings: &Landings) -> Result<Behavior, Vec<Witness>>
         });
     };
     let search = Search { trial, premises: &premises, agreement, is_whole: is_whole(&total) };
-    let conditions = if total.is_exposed { conditions(&search)? } else { vec![] };
+    let mut conditions = if total.is_exposed { conditions_of(&search)? } else { vec![] };
+    if total.is_exposed && trial.has_changed_start() {
+        let more = conditions_of(&Search { premises: &from(Start::BeforeAnyWrite), ..search })?;
+        let more: Vec<_> = more.into_iter().filter(|it| !conditions.contains(it)).collect();
+        conditions.extend(more);
+    }
     Ok(match (search.is_whole, conditions.is_empty()) {
         (true, _) => Behavior::Same(Evidence::AllPaths(agreement), conditions),
         (false, true) => Behavior::SameWithinBounds(total.cuts),

@@ -32,7 +32,7 @@ pub(crate) struct Search<'a> {
 }
 
 /// The cases in which the versions may differ after all, or else witnesses that they do.
-pub(crate) fn conditions(search: &Search) -> Result<Vec<String>, Vec<Witness>> {
+pub(crate) fn conditions_of(search: &Search) -> Result<Vec<String>, Vec<Witness>> {
     let mut excluded = BTreeSet::new();
     for _ in 0..MOST_ROUNDS {
         let found = search.without(&excluded);

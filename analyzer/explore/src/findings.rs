@@ -345,6 +345,8 @@ pub struct Relations {
     pub may_be_equal: BTreeSet<(Input, Input)>,
     /// The code orders or subtracts them.
     pub share_object: BTreeSet<(Input, Input)>,
+    /// The positions of the parameters whose guessed length left no path.
+    pub has_no_length: BTreeSet<usize>,
 }
 
 impl Relations {
@@ -353,6 +355,7 @@ impl Relations {
         self.may_be_null.append(&mut other.may_be_null);
         self.may_be_equal.append(&mut other.may_be_equal);
         self.share_object.append(&mut other.share_object);
+        self.has_no_length.append(&mut other.has_no_length);
     }
 
     /// The same in another version.
@@ -366,6 +369,7 @@ impl Relations {
                 .collect(),
             may_be_equal: self.may_be_equal.iter().map(pair).collect(),
             share_object: self.share_object.iter().map(pair).collect(),
+            has_no_length: self.has_no_length.clone(),
         }
     }
 }

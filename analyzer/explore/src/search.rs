@@ -67,7 +67,14 @@ impl<'p> Machine<'p> {
                     Err(finish) => break finish,
                 }
             };
-            if self.wind_up(finish) || self.worker.as_ref().is_some_and(|worker| !worker.may_restart()) {
+            let is_whole_search = self.worker.is_none() && self.ranges.is_none() && forking != Forking::Never;
+            let has_guessed_wrong = matches!(finish, Finish::Done | Finish::Exhausted(CutReason::Steps))
+                && search.paths.is_empty()
+                && is_whole_search
+                && self.drop_overrun_lengths();
+            if self.wind_up(if has_guessed_wrong { Finish::Restart } else { finish })
+                || self.worker.as_ref().is_some_and(|worker| !worker.may_restart())
+            {
                 return self.conclude(function, search.paths);
             }
             (self.faults, self.cuts, self.reached, self.forking) =

@@ -8,4 +8,4 @@ mod statics;
 
 pub use self::library::{Handling, handling, is_library_function};
 pub use self::outside::{Effects, Reach, Span, Use};
-pub use self::statics::{Flow, Touch};
+pub use self::statics::{Flow, Touch, written_globals};

@@ -94,6 +94,16 @@ impl<'a> Flow<'a> {
     }
 }
 
+/// The globals that a function, or any that it reaches, writes by name.
+pub fn written_globals(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
+    let bodies =
+        program.closure(function).into_iter().filter_map(|at| Some((at.unit, program.function(at)?)));
+    let writes = bodies.flat_map(|(unit, body)| {
+        summarize(program, unit, body).writes.into_iter().map(move |id| program.resolve(unit, id))
+    });
+    writes.collect()
+}
+
 impl Summary {
     fn touch(&self, id: SymbolId) -> Touch {
         Touch { reads: self.reads.contains(&id), writes: self.writes.contains(&id) }

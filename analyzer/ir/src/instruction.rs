@@ -134,8 +134,8 @@ pub enum Instruction {
         index_ty: Scalar,
         /// In elements.
         index: Operand,
-        /// How many elements the array has.
-        length: u64,
+        /// How many elements the array has, as a `size_t`.
+        length: Operand,
     },
     /// A pointer is converted to point to `pointee`. This tells what a `void *` input holds.
     View {
@@ -343,7 +343,6 @@ impl Instruction {
             Self::Copy { value: only, .. }
             | Self::FloatNegate { value: only, .. }
             | Self::Convert { value: only, .. }
-            | Self::CheckIndex { index: only, .. }
             | Self::View { pointer: only, .. }
             | Self::Load { address: only, .. }
             | Self::ZeroBytes { to: only, .. }
@@ -354,6 +353,7 @@ impl Instruction {
             | Self::Shift { value: left, amount: right, .. }
             | Self::Compare { left, right, .. }
             | Self::Offset { base: left, index: right, .. }
+            | Self::CheckIndex { index: left, length: right, .. }
             | Self::Distance { left, right, .. }
             | Self::Store { address: left, value: right, .. }
             | Self::CopyBytes { to: left, from: right, .. } => vec![left, right],

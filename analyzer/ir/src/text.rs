@@ -169,7 +169,7 @@ impl FunctionText<'_> {
             Instruction::Convert { to, from, .. } => format!("convert.{from}.{} {operands}", type_of(to)),
             Instruction::Offset { scale, .. } => format!("offset {operands} * {scale}"),
             Instruction::Distance { scale, .. } => format!("distance {operands} / {scale}"),
-            Instruction::CheckIndex { length, .. } => format!("check_index {operands} < {length}"),
+            Instruction::CheckIndex { .. } => format!("check_index {}", operands.replacen(", ", " < ", 1)),
             Instruction::View { pointee, .. } => {
                 format!("view {operands} as {}", type_text(self.unit, *pointee))
             }

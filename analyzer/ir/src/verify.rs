@@ -40,9 +40,10 @@ impl Function {
             Instruction::Copy { to, .. } => vec![self.registers.get(to.index()).map(|register| register.ty)],
             Instruction::Binary { ty, .. } | Instruction::Compare { ty, .. } => vec![Some(*ty); 2],
             Instruction::Shift { ty, amount_ty, .. } => vec![Some(*ty), Some(*amount_ty)],
-            Instruction::FloatNegate { ty, .. }
-            | Instruction::Convert { from: ty, .. }
-            | Instruction::CheckIndex { index_ty: ty, .. } => vec![Some(*ty)],
+            Instruction::FloatNegate { ty, .. } | Instruction::Convert { from: ty, .. } => vec![Some(*ty)],
+            Instruction::CheckIndex { index_ty, .. } => {
+                vec![Some(*index_ty), Some(Scalar::Int { bits: unit.target.pointer.bits(), signed: false })]
+            }
             Instruction::Offset { index_ty, .. } => vec![POINTER, Some(*index_ty)],
             Instruction::Store { access, .. } => vec![POINTER, Some(access.ty)],
             Instruction::Allocate { .. } => {

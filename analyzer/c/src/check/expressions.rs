@@ -190,11 +190,13 @@ impl<'a> Checker<'a> {
     }
 
     /// A last member of one element is the old way to write a flexible array.
-    fn checked_length(&mut self, pointer: &Expr) -> Option<u64> {
+    fn checked_length(&mut self, pointer: &Expr) -> Option<Box<Expr>> {
         let ExprKind::Address(array) = &pointer.kind else { return None };
-        let length = self.types.array(array.ty).filter(|_| pointer.at == array.at)?.1?;
+        let length = self.types.array(array.ty).filter(|_| pointer.at == array.at)?.1;
         let least = if matches!(array.kind, ExprKind::Member { is_last: true, .. }) { 2 } else { 1 };
-        (length >= least).then_some(length)
+        let (count, _) =
+            self.element_count(array.ty, array.at).filter(|_| length.is_none_or(|it| it >= least))?;
+        Some(Box::new(count))
     }
 
     fn access(&mut self, node: Node<'a>) -> Checked<Expr> {

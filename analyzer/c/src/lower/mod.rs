@@ -5,6 +5,7 @@ mod conditions;
 mod jumps;
 mod order;
 mod places;
+mod preconditions;
 mod source;
 mod statements;
 mod values;
@@ -50,6 +51,7 @@ pub(crate) fn lower(
         previous: Operand::Constant(0),
         operand: Operand::Constant(0),
         is_at_entry: true,
+        sequel: preconditions::Sequel::Nothing,
         computed: FxHashSet::default(),
         has_cleanup: body.tables.locals.iter().any(|local| local.cleanup.is_some()),
         scope_slots: vec![None; body.tables.scopes.len()],
@@ -89,6 +91,8 @@ struct Lowerer<'a> {
     operand: Operand,
     /// Whether only declarations and assertions have come so far.
     is_at_entry: bool,
+    /// Of the statement being lowered.
+    sequel: preconditions::Sequel,
     /// The locals that those declarations worked out. An assertion about one checks that work, not the caller.
     computed: FxHashSet<Name>,
     has_cleanup: bool,

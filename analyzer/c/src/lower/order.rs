@@ -49,7 +49,7 @@ impl Lowerer<'_> {
     }
 }
 
-fn has_call(expr: &Expr) -> bool {
+pub(super) fn has_call(expr: &Expr) -> bool {
     use ExprKind::*;
     match &expr.kind {
         Call { .. } | Statements { .. } => true,

@@ -82,7 +82,8 @@ impl Lowerer<'_> {
                     _ => self.value(base),
                 };
                 let (index_ty, index) = (self.scalar(index.ty, index.at), self.value(index));
-                if let Some(length) = length.filter(|_| is_accessed) {
+                if let Some(length) = length.as_ref().filter(|_| is_accessed) {
+                    let length = self.value(length);
                     self.emit(Instruction::CheckIndex { index_ty, index, length }, expr.at);
                 }
                 Place::at(self.offset(base, index_ty, index, *scale, expr.at))

@@ -4,6 +4,7 @@ use pathlens_ir::{Arm, BlockId, Instruction, NodeKind, Terminator};
 
 use super::jumps::Exit;
 use super::places::Storage;
+use super::preconditions::{Sequel, as_sequel};
 use super::{Lowerer, first_word, last_word};
 use crate::syntax::Extent;
 use crate::typed::{Clause, Expr, ExprKind, Loop, ScopeId, Start, Statement, StatementKind, Variable};
@@ -16,10 +17,15 @@ pub(super) struct OpenSwitch {
 
 impl Lowerer<'_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
-        for statement in statements {
+        let outer = self.sequel;
+        let last = |least| statements.iter().rposition(|it| as_sequel(it) >= least);
+        let lasts = [Sequel::Result, Sequel::Work].map(|sequel| (sequel, last(sequel)));
+        for (position, statement) in statements.iter().enumerate() {
             if self.is_full() {
                 return;
             }
+            let ahead = lasts.iter().filter(|(_, last)| Some(position) < *last);
+            self.sequel = ahead.map(|(sequel, _)| *sequel).fold(outer, Ord::max);
             let mark = self.code.mark();
             self.is_at_entry &= may_precede_precondition(statement);
             match self.node_kind(statement) {
@@ -28,6 +34,7 @@ impl Lowerer<'_> {
             }
             self.code.release(mark, None);
         }
+        self.sequel = outer;
     }
 
     pub(super) fn in_scope<T>(
@@ -50,8 +57,7 @@ impl Lowerer<'_> {
             StatementKind::Expression(Expr {
                 kind: ExprKind::Assert { condition, fails_if }, at, ..
             }) => {
-                let is_precondition = self.is_at_entry && !self.source.mentions(condition.at, &self.computed);
-                self.assertion(condition, *fails_if, is_precondition, *at);
+                self.assertion(condition, *fails_if, self.is_precondition(condition), *at);
             }
             StatementKind::Expression(expr) => self.effect(expr),
             StatementKind::Declaration(variables) => {

@@ -50,11 +50,15 @@ fn assertions_are_no_sites() {
         &["precondition", "precondition", "assertion"],
     );
     check("if (a) assert(b);", &["a", "assertion"]);
-    check("top: assert(b); goto top;", &["assertion"]);
-    check("int low = b & 1, copy = low; assert(b); assert(copy);", &["precondition", "assertion"]);
-    check("long copy = b; assert(copy);", &["precondition"]);
-    check("a ? (void)0 : __assert_fail(\"a\", \"f.c\", 1, __func__);", &["precondition"]);
-    check("(void)(a || (__assert_fail(\"a\", \"f.c\", 1, __func__), 0));", &["precondition"]);
+    check("if (a) assert(b); return b;", &["a", "precondition"]);
+    check("assert(b);", &["assertion"]);
+    check("assert(b); return 0;", &["precondition"]);
+    check("assert(f(a, 0, 0) == a); return 0;", &["assertion"]);
+    check("top: assert(b); b--; goto top;", &["assertion"]);
+    check("int low = b & 1, copy = low; assert(b); assert(copy); return b;", &["precondition", "assertion"]);
+    check("long copy = b; assert(copy); return b;", &["precondition"]);
+    check("a ? (void)0 : __assert_fail(\"a\", \"f.c\", 1, __func__); return a;", &["precondition"]);
+    check("(void)(a || (__assert_fail(\"a\", \"f.c\", 1, __func__), 0)); return a;", &["precondition"]);
 }
 
 #[test]

@@ -182,6 +182,7 @@ impl Writer<'_> {
                 format!("({} - {}) / {scale}", pointer(left), pointer(right))
             }
             Instruction::CheckIndex { index_ty, index, length } => {
+                let length = operand(length, Scalar::Int { bits: 64, signed: false });
                 format!("if ((wide){} >= {length}) __builtin_trap()", operand(index, index_ty))
             }
             Instruction::View { .. } => String::new(),

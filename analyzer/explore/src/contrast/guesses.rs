@@ -104,7 +104,7 @@ impl<'p> Machine<'p> {
             Some(length) => format!("`{}` has more than `{length}` elements", shared.name),
             None => format!("`{}` goes on past its terminator", shared.name),
         });
-        let hazard = hazard.filter(|_| !shared.is_length_sure);
+        let hazard = hazard.filter(|_| shared.certainty < crate::inputs::Certainty::Indexed);
         if is_anchor || hazard.is_some() {
             shared.extent = Extent::Unknown;
         }

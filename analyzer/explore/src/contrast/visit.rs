@@ -13,7 +13,7 @@ use crate::memory::{Cell, Cells, Content, Escape, Extent, LARGEST_OBJECT, Memory
 use crate::models::{Printed, Site};
 use crate::state::{CallRecord, State};
 use crate::value::{Bits, ObjectId, Value};
-use crate::{Input, Root, Route};
+use crate::{Input, Root, Route, Start};
 
 /// One outside call.
 #[derive(Clone)]
@@ -199,7 +199,11 @@ impl<'p> Machine<'p> {
     ) -> Option<Hazard> {
         let kind = self.inputs.object(object).map(|shared| &shared.kind);
         let is_fixed = matches!(kind, Some(Kind::Constant { is_writable, .. }) if !(*is_writable && self.is_at_start_up()));
-        if visit.purity != Purity::Impure || is_fixed || matches!(kind, Some(Kind::Function(_))) {
+        if visit.purity != Purity::Impure
+            || is_fixed
+            || self.keeps_changed_start(object)
+            || matches!(kind, Some(Kind::Function(_)))
+        {
             return None;
         }
         let is_given = |window: &Window| {
@@ -214,6 +218,15 @@ impl<'p> Machine<'p> {
         let (object, name) = self.known_as(&visit.sight.memory, object)?;
         let callee = call.subject.clone();
         self.hazard(Harm::Changes { callee, object, is_near }, || meddling(call, visit, "changes", &name))
+    }
+
+    /// A changed initial value shows most if calls leave it alone, whatever else they change.
+    fn keeps_changed_start(&self, object: ObjectId) -> bool {
+        let twin = self.twin.as_ref().filter(|_| self.start() == Start::BeforeAnyWrite);
+        twin.zip(self.global_of(object)).is_some_and(|(twin, at)| {
+            let old = if twin.is_later { twin.counterpart(at) } else { Some(at) };
+            old.is_some_and(|old| twin.pair.changed_data.contains(&old))
+        })
     }
 
     pub(super) fn touch_by_given_functions(&self, visit: &Visit, object: ObjectId) -> Touch {

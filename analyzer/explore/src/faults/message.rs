@@ -54,7 +54,7 @@ impl<'p> Machine<'p> {
                 format!(
                     "{code} has index {}, outside its {}",
                     number(*index, *ty),
-                    count(*length as i64, "element")
+                    count(length.eval(&self.terms, model) as i64, "element")
                 )
             }
             (Detail::Outside { at, size, total }, _) => {

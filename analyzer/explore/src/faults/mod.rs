@@ -1,5 +1,6 @@
 //! Checks, and the faults that they find. Inputs that fault leave the path, and the rest go on.
 
+mod guesses;
 mod message;
 mod severity;
 mod sources;
@@ -54,6 +55,9 @@ pub(crate) enum Detail {
     /// A read of unset bytes in the block from this call.
     UnsetBlock(Spot),
     ScopeEnded,
+    /// An object that the caller allocated, and the function has freed.
+    FreedInput(ObjectId),
+
     ReadOnly,
     NullInput(ObjectId),
     Outside {
@@ -70,7 +74,7 @@ pub(crate) enum Detail {
     Index {
         index: Bits,
         ty: Scalar,
-        length: u64,
+        length: Bits,
     },
     Divisor(Bits),
     ShiftAmount {
@@ -92,6 +96,8 @@ pub(crate) struct Faults<'p> {
     /// The blocks that some input has got through, with no fault later either.
     survived: FxHashSet<(ContextId, BlockId)>,
     seen: Vec<bool>,
+    /// Whether code that is not analyzed can call the function.
+    is_open: std::cell::OnceCell<bool>,
     /// Roughly. Faults are described after the search, each with its own copy of its path.
     pub bytes_to_describe: usize,
 }
@@ -127,6 +133,11 @@ impl Check {
 }
 
 impl<'p> Machine<'p> {
+    /// The detail of a use, or a second `free`, of an object that is freed.
+    pub(crate) fn freed(&self, object: ObjectId) -> Detail {
+        if self.inputs.pointee(object).is_some() { Detail::FreedInput(object) } else { Detail::Own(None) }
+    }
+
     /// Every input on this path faults.
     pub(crate) fn fail(&mut self, state: &mut State<'p>, kind: FaultKind, detail: Detail) -> Halt {
         self.require(state, Check::new(kind, Bits::FALSE, detail)).err().unwrap_or(Halt::Gone)
@@ -160,8 +171,17 @@ impl<'p> Machine<'p> {
         if known >= Some(severity) {
             return;
         }
+        if severity > Severity::Hint
+            && let Some((trigger, model)) = self.find_real(state, trigger)
+        {
+            let finding =
+                Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
+            self.faults.records.entry(key).or_default().best = Some(finding);
+            return;
+        }
         match self.find(state, trigger) {
-            Answer::Sat(model) => {
+            Answer::Sat(model) if known.is_none() => {
+                let severity = Severity::Hint;
                 let finding =
                     Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
                 self.faults.records.entry(key).or_default().best = Some(finding);
@@ -300,8 +320,9 @@ impl<'p> Machine<'p> {
         }
         if record.best.as_ref().is_some_and(|best| best.severity == Severity::Hint)
             && !state.world.is_isolated
+            && !self.rests_on_guess(state, &check.detail)
             && let Some((severity, trigger)) = self.grade(state, check, trigger)
-            && let Answer::Sat(model) = self.find(state, trigger)
+            && let Some((trigger, model)) = self.find_real(state, trigger)
         {
             record.best = Some(finding(state, severity, trigger, model));
         }
@@ -309,7 +330,6 @@ impl<'p> Machine<'p> {
         let faulting =
             state.seeds.iter().filter(|seed| trigger.eval(&self.terms, self.inputs.seed_model(**seed)) != 0);
         record.seeds.extend(faulting.map(|seed| *seed as usize));
-        let model = self.witness(state).clone();
         let result = self.assume(state, check.holds);
         let frame = &state.frame;
         match result {
@@ -319,7 +339,11 @@ impl<'p> Machine<'p> {
             {
                 let assertion = frame.assertion.filter(|_| check.kind == FaultKind::AssertionFailure);
                 let block = assertion.map_or(frame.block, |(_, first_block)| first_block);
-                record.certain.push((block, finding(state, Severity::Hint, trigger, model)));
+                if !self.rests_on_guess(state, &check.detail)
+                    && let Some((trigger, model)) = self.find_real(state, trigger)
+                {
+                    record.certain.push((block, finding(state, Severity::Hint, trigger, model)));
+                }
             }
             Err(_) => {}
         }

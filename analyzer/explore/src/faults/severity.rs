@@ -1,6 +1,6 @@
 //! Which faults deserve more than a hint.
 
-use pathlens_ir::Scalar;
+use pathlens_ir::{Instruction, Operand, Scalar, SymbolRef};
 use pathlens_solver::{BinaryOp, Node, Term};
 
 use super::sources::Sources;
@@ -8,7 +8,7 @@ use super::{Check, Detail, Finding, Range};
 use crate::machine::Machine;
 use crate::state::State;
 use crate::trail::{Event, Spot};
-use crate::value::{Bits, Calculator};
+use crate::value::{Bits, Calculator, ObjectId};
 use crate::{FaultKind, Severity};
 
 /// With this many parameters tied down, a fault in a callee is likelier a call that makes no sense.
@@ -25,8 +25,8 @@ pub(super) enum Cause {
 
 /// The sides on which a path's conditions bound a value.
 #[derive(Clone, Copy, Default)]
-struct Bounds {
-    below: bool,
+pub(super) struct Bounds {
+    pub below: bool,
     above: bool,
 }
 
@@ -38,24 +38,63 @@ impl<'p> Machine<'p> {
         check: &Check,
         trigger: Bits,
     ) -> Option<(Severity, Bits)> {
-        if matches!(check.detail, Detail::ReadOnly) && self.path_sources(state).hidden {
+        // Whether an input is freed may follow from a count of references that no program has.
+        let is_state = match check.detail {
+            Detail::ReadOnly => self.path_sources(state).hidden,
+            Detail::FreedInput(_) => self.path_sources(state).state,
+            _ => false,
+        };
+        if is_state {
             return None;
         }
         if matches!(
             check.detail,
-            Detail::Own(_) | Detail::UnsetBlock(_) | Detail::ScopeEnded | Detail::ReadOnly
+            Detail::Own(_)
+                | Detail::UnsetBlock(_)
+                | Detail::ScopeEnded
+                | Detail::ReadOnly
+                | Detail::FreedInput(_)
         ) {
             return self.is_own_mistake(state, check.kind).then_some((Severity::Error, trigger));
         }
-        // A static function's callers are analyzed too, and show the faults that they can cause.
-        if !self.program.symbol(self.entry).is_public || matches!(check.detail, Detail::NullInput(_)) {
+        if matches!(check.detail, Detail::NullInput(_)) {
             return None;
         }
+        if check.kind == FaultKind::NullDereference && self.needs_only_a_failed_allocation(state) {
+            return Some((Severity::Warning, trigger));
+        }
         let own = self.sources(term_of(trigger));
+        // A static function's callers are analyzed too, and show the faults that they can cause.
+        if !self.is_open() && (!own.received || own.passed || self.path_sources(state).passed) {
+            return None;
+        }
+
         let depth = state.frame.stack().count() - 1;
         let parameters = if depth == 0 { 0 } else { self.parameters_on_path(state) };
         let is_tangled = parameters >= MANY_PARAMETERS;
         let checked = match (check.range, &check.detail) {
+            _ if own.received && !own.passed && !own.hidden && !self.path_sources(state).hidden => {
+                Some(trigger)
+            }
+            (_, Detail::Outside { at, .. })
+                if depth == 0
+                    && self.is_library_overrun(state, at.object)
+                    && !own.hidden
+                    && !self.path_sources(state).hidden =>
+            {
+                Some(trigger)
+            }
+            (
+                Some(Range { value: Bits::Known(_), limit: Bits::Term(limit), too_high, .. }),
+                Detail::Outside { at, .. },
+            ) if matches!(at.object, ObjectId::Made(_))
+                && own.plain
+                && !own.hidden
+                && !is_tangled
+                && !self.path_sources(state).hidden =>
+            {
+                self.bounds_on(state, limit).below.then_some(too_high)
+            }
             (Some(range), _) => {
                 // Where the path has already settled the check, its trigger no longer names the value.
                 let is_state = self.sources(term_of(range.value)).hidden;
@@ -97,7 +136,46 @@ impl<'p> Machine<'p> {
         Some((Severity::Warning, if is_about_bytes { self.with_real_lengths(trigger) } else { trigger }))
     }
 
-    /// A block that a callee put in the caller's struct is kept track of by that struct's other members.
+    /// An unknown call on the way may be an error handler that never returns.
+    fn needs_only_a_failed_allocation(&self, state: &State<'p>) -> bool {
+        let path = self.path_sources(state);
+        path.failed_allocation
+            && !path.hidden
+            && (self.is_open() || !path.passed)
+            && state.world.calls.iter().all(|call| self.is_library(&call.callee))
+    }
+
+    /// Whether it is public, or a callback.
+    fn is_open(&self) -> bool {
+        let hands_out = |user: SymbolRef| {
+            let Some(body) = self.program.function(user) else { return true };
+            let is_entry = |it: &Operand| matches!(it, Operand::Symbol(id) if self.program.resolve(user.unit, *id) == self.entry);
+            body.blocks.iter().flat_map(|block| &block.instructions).any(|(instruction, _)| {
+                let is_callee = matches!(instruction, Instruction::Call(call) if is_entry(&call.callee));
+                instruction.operands().iter().filter(|it| is_entry(it)).count() > usize::from(is_callee)
+            })
+        };
+        *self
+            .faults
+            .is_open
+            .get_or_init(|| self.program.symbol(self.entry).is_public || self.users().any(hands_out))
+    }
+
+    /// The other functions and data of its unit that name the function.
+    fn users(&self) -> impl Iterator<Item = SymbolRef> {
+        let symbols =
+            self.program.unit(self.entry).symbol_ids().map(|id| self.program.resolve(self.entry.unit, id));
+        symbols.filter(|other| *other != self.entry && self.program.references(*other).contains(&self.entry))
+    }
+
+    /// Whether the running instruction is a call, and the object a local array.
+    fn is_library_overrun(&self, state: &State<'p>, object: ObjectId) -> bool {
+        let frame = &state.frame;
+        let running = frame.function.blocks[frame.block.index()].instructions.get(frame.index);
+        matches!(running, Some((Instruction::Call(_), _))) && frame.slots.contains(&Some(object))
+    }
+
+    /// Whether the caller's struct takes a block, or still has it, depends on that struct's other members.
     pub(crate) fn grade_leak(&self, state: &State<'p>, was_in_state: bool) -> Severity {
         let needs_state = was_in_state && self.path_sources(state).state;
         if !needs_state && self.is_own_mistake(state, FaultKind::MemoryLeak) {
@@ -126,17 +204,10 @@ impl<'p> Machine<'p> {
     fn is_own_mistake(&self, state: &State<'p>, kind: FaultKind) -> bool {
         let path = self.path_sources(state);
         let symbol = self.program.symbol(self.entry);
-        let is_called = || {
-            let mut symbols = self
-                .program
-                .unit(self.entry)
-                .symbol_ids()
-                .map(|id| self.program.resolve(self.entry.unit, id));
-            symbols.any(|other| other != self.entry && self.program.references(other).contains(&self.entry))
-        };
-        let needs_arguments = path.plain || path.length || path.byte || path.hidden;
+
+        let needs_arguments = path.passed || path.hidden;
         let needs_state = kind == FaultKind::UninitializedRead && path.hidden;
-        !needs_state && (symbol.is_public || !needs_arguments || !is_called())
+        !needs_state && (symbol.is_public || !needs_arguments || self.users().next().is_none())
     }
 
     /// Whether a fault that every input seen so far runs into can be called an error.
@@ -212,7 +283,7 @@ impl<'p> Machine<'p> {
         Some(within)
     }
 
-    fn bounds_on(&self, state: &State<'p>, value: Term) -> Bounds {
+    pub(super) fn bounds_on(&self, state: &State<'p>, value: Term) -> Bounds {
         self.bounds_by(state, value, |_| true)
     }
 

@@ -14,12 +14,17 @@ pub(super) struct Sources {
     pub plain: bool,
     pub length: bool,
     pub byte: bool,
+    /// Of those bytes, some came from outside the program.
+    pub received: bool,
+    /// Any but those is a parameter, or lies behind one.
+    pub passed: bool,
     /// A member of a struct, or a global.
     pub state: bool,
     /// State, or answers from outside: what no caller is known to produce.
     pub hidden: bool,
     /// A pointer is null, or the same as another.
     pub pointer: bool,
+    pub failed_allocation: bool,
 }
 
 impl<'p> Machine<'p> {
@@ -34,14 +39,20 @@ impl<'p> Machine<'p> {
         let mut sources = Sources::default();
         for term in terms {
             for var in self.terms.variables(term).iter() {
-                match self.inputs.provenance(*var) {
+                let provenance = self.inputs.provenance(*var);
+                sources.passed |=
+                    matches!(provenance, Provenance::Plain | Provenance::Length | Provenance::Byte);
+                match provenance {
+                    Provenance::Received => (sources.byte, sources.received) = (true, true),
                     Provenance::Plain => sources.plain = true,
                     Provenance::Length => sources.length = true,
                     Provenance::Byte => sources.byte = true,
                     Provenance::State => (sources.state, sources.hidden) = (true, true),
                     Provenance::Outside | Provenance::Address(_) => sources.hidden = true,
                     Provenance::Shape | Provenance::Allocation => {
-                        sources.pointer |= self.terms.term_of(*var) == term
+                        let holds = self.terms.term_of(*var) == term;
+                        sources.pointer |= holds;
+                        sources.failed_allocation |= holds && provenance == Provenance::Allocation;
                     }
                 }
             }

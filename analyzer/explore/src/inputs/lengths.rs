@@ -1,7 +1,8 @@
-//! Finding which parameter is the length of which pointer, from names and use. A wrong pair would give
-//! false faults, so any doubt leaves the pointer with no known length.
+//! Finding which parameter is the length of which pointer, from declarations, names and use.
 
-use pathlens_ir::{BinaryOp, CompareOp, Function, Instruction, Operand, Scalar, ShiftOp, Type, Types};
+use pathlens_ir::{
+    BinaryOp, CompareOp, Function, Instruction, Operand, Program, Scalar, ShiftOp, SymbolRef, Type, Types,
+};
 
 /// What a pointer parameter is taken to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,12 +13,26 @@ pub(super) enum Shape {
     Default,
     /// Of unknown length, and no string.
     Unsized,
+    /// Declared with this many elements.
+    Fixed(u64),
     Counted {
         length: usize,
         or_terminated: bool,
-        /// Whether the body compares an index with it.
-        is_sure: bool,
+        certainty: Certainty,
     },
+}
+
+/// What shows that a parameter is a pointer's length.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Certainty {
+    /// Nothing: it may as well be that of another pointer.
+    Guessed,
+    /// Its name, which is enough on a path that has checked it.
+    Named,
+    /// The body compares an index with it.
+    Indexed,
+    /// The declaration.
+    Stated,
 }
 
 /// How surely a name is that of a length.
@@ -74,7 +89,8 @@ pub(super) fn names_a_length(name: &str, pointer: &str) -> Option<Naming> {
 }
 
 /// The shape of each parameter. That of a scalar means nothing.
-pub(super) fn shapes(function: &Function, types: &Types) -> Vec<Shape> {
+pub(super) fn shapes(program: &Program, at: SymbolRef, function: &Function) -> Vec<Shape> {
+    let (types, symbol) = (&program.unit(at).types, program.symbol(at));
     let signature = Signature { function, types, uses: uses(function, types) };
     let mut lengths: Vec<Option<(usize, Naming)>> = vec![None; function.parameters.len()];
     let pointers: Vec<_> = (0..lengths.len()).filter(|at| signature.may_be_array(*at)).collect();
@@ -103,7 +119,26 @@ pub(super) fn shapes(function: &Function, types: &Types) -> Vec<Shape> {
             lengths[pointer] = naming.map(|naming| (length, naming));
         }
     }
-    (0..lengths.len()).map(|at| signature.shape(at, &lengths)).collect()
+    let shape = |at: usize| {
+        let parameter = &function.parameters[at];
+        let access = symbol.attributes.accesses.iter().find(|access| access.pointer == at);
+        let count = (&*symbol.name == "main" && at == 1).then_some(0);
+        let stated = parameter.length_parameter.or(access.and_then(|access| access.size)).or(count);
+        match (
+            stated.filter(|at| *at < lengths.len() && signature.is_integer(*at)),
+            signature.shape(at, &lengths),
+        ) {
+            (Some(length), _) => {
+                Shape::Counted { length, or_terminated: false, certainty: Certainty::Stated }
+            }
+            (None, shape @ Shape::Counted { .. }) => shape,
+            // `a[1]` is the old way to write an array of any length.
+            (None, shape) => {
+                parameter.declared_length.filter(|length| *length > 1).map_or(shape, Shape::Fixed)
+            }
+        }
+    };
+    (0..lengths.len()).map(shape).collect()
 }
 
 struct Signature<'a> {
@@ -150,6 +185,12 @@ impl Signature<'_> {
         self.types
             .pointee(self.function.parameters[at].ty)
             .is_some_and(|pointee| self.types.is_plain_char(pointee))
+    }
+
+    fn is_read_only(&self, at: usize) -> bool {
+        self.types
+            .pointee(self.function.parameters[at].ty)
+            .is_some_and(|to| self.types.qualifiers(to).constant)
     }
 
     fn is_integer(&self, at: usize) -> bool {
@@ -236,7 +277,12 @@ impl Signature<'_> {
             false => Shape::Counted {
                 length,
                 or_terminated: may_be_string && (used.is_scanned || used.is_passed),
-                is_sure: bounds_index(length) || self.uses[length].positions & used.positions != 0,
+                certainty: match bounds_index(length) || self.uses[length].positions & used.positions != 0 {
+                    // What is written may well be longer than what is read.
+                    _ if sharers > 1 && !self.is_read_only(at) => Certainty::Guessed,
+                    true => Certainty::Indexed,
+                    false => Certainty::Named,
+                },
             },
         }
     }

@@ -21,6 +21,8 @@ pub(crate) use self::initial::number_at;
 pub(crate) use self::layout::{Hop, Layouts, Part, Shape};
 pub use self::layout::{Placed, layout_key, placed_members, record_label};
 pub(crate) use self::leaves::{Leaf, has_open_end, leaves, spell_steps};
+pub(crate) use self::lengths::Certainty;
+pub(crate) use self::parameters::LONGEST_BUFFER;
 use self::seeding::Seeding;
 use crate::machine::Machine;
 use crate::memory::Extent;
@@ -79,8 +81,8 @@ pub(crate) struct Shared {
     pub provenance: Provenance,
     /// The parameter that gives its length.
     pub length_name: Option<Name>,
-    /// Whether that is no guess, since the code holds an index against it.
-    pub is_length_sure: bool,
+    pub certainty: Certainty,
+
     /// Whether an object can have that length.
     pub is_length_possible: Bits,
     /// Whether it is only ever used as `*p`.
@@ -138,7 +140,10 @@ pub(crate) enum Provenance {
     Byte,
     /// A member of a struct, or a global.
     State,
+    /// An answer of a function outside.
     Outside,
+    /// What the program reads from a file, a socket, its arguments or its environment.
+    Received,
     /// Whether an allocation fails.
     Allocation,
     /// Whether a pointer is null, or how it relates to another.

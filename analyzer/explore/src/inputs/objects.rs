@@ -106,7 +106,7 @@ impl<'p> Machine<'p> {
         let null = self.variable(&label.then(Route::IsNull, " == NULL"), truth, starts_null.into());
         let is_text = self.program.types(ty).is_plain_char(ty.id);
         let provenance = match self.inputs.object(parent).map(|parent| parent.provenance) {
-            Some(Provenance::Outside) => Provenance::Outside,
+            Some(inherited @ (Provenance::Outside | Provenance::Received)) => inherited,
             _ => Provenance::State,
         };
         Shared {
@@ -290,7 +290,7 @@ impl Shared {
             parent: None,
             provenance,
             length_name: None,
-            is_length_sure: false,
+            certainty: super::Certainty::Guessed,
             is_length_possible: Bits::TRUE,
             is_single: false,
             is_indexed: false,

@@ -3,7 +3,7 @@
 use pathlens_ir::{Function, Scalar, Type, TypeRef};
 use pathlens_solver::{BinaryOp, Var};
 
-use super::lengths::{Shape, shapes};
+use super::lengths::{Certainty, Shape, shapes};
 use super::{Label, Provenance};
 use crate::machine::Machine;
 use crate::memory::{Block, Cell, Content, Extent, Storage};
@@ -12,7 +12,7 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 use crate::{Root, Route};
 
 /// A longer buffer is as good as endless, and its size in bytes cannot wrap.
-const LONGEST_BUFFER: u64 = 1 << 40;
+pub(crate) const LONGEST_BUFFER: u64 = 1 << 40;
 
 impl<'p> Machine<'p> {
     /// A value for each parameter. One of a type that has none here is unset.
@@ -55,15 +55,21 @@ impl<'p> Machine<'p> {
 
     /// A length that one version shows holds for both, or a guess alone would tell them apart.
     fn parameter_shapes(&self, function: &Function) -> Vec<Shape> {
-        let mut own = shapes(function, &self.program.unit(self.entry).types);
+        let mut own = shapes(self.program, self.entry, function);
         if let Some(other) = self.twin.as_ref().map(|twin| &twin.other().request)
             && let Some(body) = other.program.function(other.function)
         {
-            for (own, other) in own.iter_mut().zip(shapes(body, &other.program.unit(other.function).types)) {
-                if matches!(other, Shape::Counted { .. }) && !matches!(own, Shape::Counted { .. }) {
+            for (own, other) in own.iter_mut().zip(shapes(other.program, other.function, body)) {
+                if matches!(other, Shape::Counted { .. })
+                    && !matches!(own, Shape::Counted { .. } | Shape::Fixed(_))
+                {
                     *own = other;
                 }
             }
+        }
+        let theirs = self.twin.iter().flat_map(|twin| &twin.other().request.relations.has_no_length);
+        for at in self.inputs.allowed.has_no_length.iter().chain(theirs) {
+            own.get_mut(*at).into_iter().for_each(|shape| *shape = Shape::Unsized);
         }
         own
     }
@@ -101,6 +107,7 @@ impl<'p> Machine<'p> {
         let types = self.program.types(element);
         let stride = types.size(element.id).unwrap_or(1);
         self.inputs.objects[id].provenance = match types.bare(element.id) {
+            _ if self.is_main() => Provenance::Received,
             Type::Void if matches!(shape, Shape::Counted { .. }) => Provenance::Byte,
             Type::Int { .. } if stride == 1 && shape != Shape::Single => Provenance::Byte,
             Type::Int { .. } | Type::Float { .. } | Type::Bool | Type::Enum(_) => Provenance::Plain,
@@ -109,14 +116,23 @@ impl<'p> Machine<'p> {
         match shape {
             Shape::Default => {}
             Shape::Single => self.inputs.objects[id].is_single = true,
-            Shape::Unsized => self.inputs.objects[id].extent = Extent::Unknown,
-            Shape::Counted { length, or_terminated, is_sure } => {
+            Shape::Unsized => {
+                let shared = &mut self.inputs.objects[id];
+                (shared.extent, shared.length_name) = (Extent::Unknown, None);
+            }
+            Shape::Fixed(length) => {
+                let total = Bits::Known(length.saturating_mul(stride).min(LONGEST_BUFFER));
+                let shared = &mut self.inputs.objects[id];
+                shared.extent = Extent::Counted { total, or_terminated: false };
+                shared.certainty = Certainty::Stated;
+            }
+            Shape::Counted { length, or_terminated, certainty } => {
                 let parameter = &function.parameters[length];
                 let (Value::Bits(count), Some(ty)) = (values[length], types.scalar(parameter.ty)) else {
                     return;
                 };
                 // The list of a program's arguments ends in a null pointer.
-                let extra = u64::from(&*parameter.name == "argc");
+                let extra = u64::from(&*parameter.name == "argc" || self.is_main());
                 let total = self.buffer_size(count, ty, extra, stride);
                 let count = self.terms.cast(count, self.width(ty), OFFSET_BITS, false);
                 let most = (u64::MAX >> (OFFSET_BITS + 1 - self.pointer_width)) / stride.max(1);
@@ -127,7 +143,7 @@ impl<'p> Machine<'p> {
                     shared.is_length_possible = is_possible;
                 }
                 shared.extent = Extent::Counted { total, or_terminated };
-                (shared.length_name, shared.is_length_sure) = (Some(parameter.name.clone()), is_sure);
+                (shared.length_name, shared.certainty) = (Some(parameter.name.clone()), certainty);
             }
         }
     }

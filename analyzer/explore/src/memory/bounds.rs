@@ -176,7 +176,9 @@ impl<'p> Machine<'p> {
                 let (low, high) = state.constraints.signed_range(&self.terms, offset);
                 let is_small =
                     low >= 0 && high < SMALL_TABLE * i128::from(stride) && matches!(size, Bits::Known(_));
-                if is_small && extent == Some(Extent::Unknown) {
+                if is_small
+                    && matches!(extent, Some(Extent::Unknown | Extent::Counted { total: Bits::Known(_), .. }))
+                {
                     return Ok(());
                 }
                 if state.memory.spanned.contains(&at.object) { -window } else { 0 }

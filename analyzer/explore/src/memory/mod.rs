@@ -63,7 +63,7 @@ pub(crate) struct Block {
     pub null: Bits,
     /// A term only after a `realloc` that may have failed.
     pub freed: Bits,
-    /// Whether a call may have left it in a struct or a global that is an input.
+    /// Whether a call was free to leave it in a struct or a global that is an input.
     pub was_in_state: bool,
     /// For a local or an allocation: how the outside came to know of it.
     pub escape: Option<Escape>,

@@ -1,6 +1,8 @@
 //! Inputs that the outside gives one after another, and memory that it fills.
 
-use pathlens_flow::{Effects, Reach, Span};
+use std::collections::BTreeSet;
+
+use pathlens_flow::{Effects, Reach, Span, written_globals};
 use pathlens_ir::{Scalar, Type, TypeId, TypeRef};
 
 use super::Site;
@@ -54,6 +56,35 @@ impl<'p> Machine<'p> {
             object,
             Cell { start: 0, end, content: Content::Initial { object: source, offset: 0 } },
         );
+    }
+
+    /// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
+    pub(super) fn let_call_back(&mut self, state: &mut State<'p>, site: &Site, call: &Label) {
+        let function = |(value, _): &(Value, TypeRef)| match value {
+            Value::Pointer(to) => match self.inputs.object(to.object)?.kind {
+                Kind::Function(at) => Some(at),
+                _ => None,
+            },
+            _ => None,
+        };
+        let given: Vec<_> = site.arguments.iter().filter_map(function).collect();
+        if given.is_empty() || self.twin.is_some() || site.name.contains("atexit") {
+            return;
+        }
+        let written: BTreeSet<_> =
+            given.into_iter().flat_map(|at| written_globals(self.program, at)).collect();
+        for data in written {
+            let object = self.symbol_object(data);
+            let Some(own) = self.inputs.object(object) else { continue };
+            let label = Label {
+                input: Route::Changed(own.input.clone(), vec![call.input.clone()]).into(),
+                name: format!("{}.{}", call.name, own.name),
+            };
+            if self.live_object(state, Pointer::to(object).into()).is_ok() {
+                self.forget_contents(state, object, &label);
+                state.world_mut().caveat.get_or_insert_with(|| "a callback may change a global".into());
+            }
+        }
     }
 
     /// A type of the running unit that is this scalar.

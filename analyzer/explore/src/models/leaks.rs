@@ -1,5 +1,6 @@
 //! Allocations that nothing points to any more.
 
+use pathlens_ir::TypeRef;
 use rustc_hash::FxHashSet;
 
 use super::handles::contents;
@@ -36,6 +37,30 @@ impl<'p> Machine<'p> {
                     let severity = *grade.get_or_insert_with(|| self.grade_leak(state, block.was_in_state));
                     self.report_leak(state, (FaultKind::MemoryLeak, severity), spot, is_lost);
                 }
+            }
+        }
+    }
+
+    /// A callee that is given both a block and the caller's state may be meant to keep the one in the other.
+    pub(crate) fn note_offers(&self, state: &mut State<'p>, arguments: &[(Value, TypeRef)]) {
+        if state.world.allocations.is_empty() {
+            return;
+        }
+        let objects = || {
+            arguments
+                .iter()
+                .filter_map(|(it, _)| if let Value::Pointer(to) = it { Some(to.object) } else { None })
+        };
+        let is_state = |object| {
+            self.inputs.object(object).is_some_and(|it| {
+                it.provenance == Provenance::State
+                    && !self.program.types(it.element).qualifiers(it.element.id).constant
+                    && !it.is_raw
+            })
+        };
+        if objects().any(is_state) {
+            for object in objects().filter(|object| matches!(object, ObjectId::Made(_))) {
+                state.memory.get_mut(object).into_iter().for_each(|block| block.was_in_state = true);
             }
         }
     }

@@ -13,6 +13,22 @@ use crate::state::{Argument, CallRecord, Contact, State, is_barrier};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 use crate::{Input, Root, Route};
 
+/// The library's functions whose every result is one that the world can bring about.
+const RETURN_INPUT: &[&str] = &[
+    "read",
+    "recv",
+    "fread",
+    "getchar",
+    "getc",
+    "fgetc",
+    "getc_unlocked",
+    "getchar_unlocked",
+    "getenv",
+    "secure_getenv",
+];
+/// The same, for what they write.
+const WRITE_INPUT: &[&str] = &["read", "pread", "recv", "fread", "fgets", "scanf", "fscanf"];
+
 /// What a call may write through its arguments.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Writes {
@@ -77,9 +93,18 @@ impl<'p> Machine<'p> {
         let handed = self.hand_out(state, site, &call, &effects);
         record.visit = self.visit(state, site, &call, effects);
         let mut result = Value::Unset;
+        let provenance = |receives: &[&str]| match receives
+            .contains(&site.name.trim_start_matches("__isoc99_"))
+            && self.is_library(site.name)
+        {
+            true => Provenance::Received,
+            false => Provenance::Outside,
+        };
+        let [of_result, of_outputs] = [RETURN_INPUT, WRITE_INPUT].map(provenance);
+
         if site.call.result != CallResult::Ignored && !site.never_returns {
             let ty = self.returns(site);
-            let source = self.variable_object(&call, Root::CallResult(0), ty, Provenance::Outside);
+            let source = self.variable_object(&call, Root::CallResult(0), ty, of_result);
             result = self.take_input(state, source, ty);
             record.answers.push(source);
         }
@@ -92,11 +117,8 @@ impl<'p> Machine<'p> {
             let (types, pointer) =
                 (self.program.types(site.arguments[argument].1), site.arguments[argument].1);
             let is_raw = self.is_raw(pointer.with(types.pointee(pointer.id).unwrap_or(pointer.id)));
-            let source = Shared {
-                is_indexed: true,
-                is_raw,
-                ..Shared::new(&label, kind, element, Provenance::Outside)
-            };
+            let source =
+                Shared { is_indexed: true, is_raw, ..Shared::new(&label, kind, element, of_outputs) };
             let source = self.known_or_new(source);
             record.answers.push(source);
             written
@@ -107,6 +129,7 @@ impl<'p> Machine<'p> {
         written.into_iter().for_each(|(object, cell)| self.put(state, object, cell));
         handed.into_iter().for_each(|object| self.let_fill(state, object, &call));
         if is_plain {
+            self.let_call_back(state, site, &call);
             self.forget_errno(state, &call);
         }
         if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }

@@ -111,9 +111,18 @@ impl<'p> Machine<'p> {
         state: &mut State<'p>,
         index: Bits,
         ty: Scalar,
-        length: u64,
+        length: Bits,
     ) -> Flow {
-        let range = self.index_range(index, ty, length);
+        let range = match length {
+            Bits::Known(length) => self.index_range(index, ty, length),
+            Bits::Term(_) => {
+                let wide = self.terms.cast(index, self.width(ty), self.pointer_width, ty.is_signed());
+                let too_low = self.compare(CompareOp::Lt, ty, index, Bits::Known(0));
+                let size = Scalar::Int { bits: self.pointer_width, signed: false };
+                let too_high = self.compare(CompareOp::Ge, size, wide, length);
+                Range { value: index, limit: length, step: 1, too_low, too_high }
+            }
+        };
         let check = Check::of_range(
             &mut self.terms,
             FaultKind::OutOfBounds,

@@ -186,6 +186,7 @@ impl<'p> Machine<'p> {
             frame.registers[parameter.register.index()] =
                 if passed == wanted { *value } else { self.convert(state, *value, passed, wanted)? };
         }
+        self.note_offers(state, arguments);
         let extra = arguments.get(function.parameters.len()..).unwrap_or_default();
         let ty = self.program.type_of(at);
         if self.program.types(ty).signature(ty.id).is_some_and(|signature| signature.variadic) {

@@ -167,6 +167,8 @@ impl<'p> Machine<'p> {
             }
             Instruction::CheckIndex { index_ty, index, length } => {
                 let index = self.number(state, index, index_ty)?;
+                let length =
+                    self.number(state, length, Scalar::Int { bits: self.pointer_width, signed: false })?;
                 self.check_index(state, index, index_ty, length)
             }
             Instruction::View { pointer, pointee } => {

@@ -136,7 +136,7 @@ impl<'p> Machine<'p> {
         if let (Value::Pointer(low), Value::Pointer(high)) = (low, high) {
             if low.object == high.object {
                 // `a + n` wraps only for a length that no object has.
-                if let Some(shared) = self.inputs.pointee(low.object).filter(|_| self.twin.is_some()) {
+                if let Some(shared) = self.inputs.pointee(low.object) {
                     self.assume(state, shared.is_length_possible)?;
                 }
                 return Ok((low.offset, high.offset));

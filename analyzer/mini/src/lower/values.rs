@@ -36,7 +36,14 @@ impl Lowerer<'_> {
             ExprKind::Index { array, index, length } => {
                 let (base, index, scale) =
                     (self.address(array), self.value(index), self.size(expr.ty) as i64);
-                self.emit(Instruction::CheckIndex { index_ty: INT, index, length: *length }, expr.span);
+                self.emit(
+                    Instruction::CheckIndex {
+                        index_ty: INT,
+                        index,
+                        length: Operand::Constant((*length).into()),
+                    },
+                    expr.span,
+                );
                 self.compute(Scalar::Pointer, expr.span, |to| Instruction::Offset {
                     to,
                     base,

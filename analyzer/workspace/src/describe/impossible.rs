@@ -1,7 +1,9 @@
 //! The sides of branches that the code itself rules out. In doubt, it says nothing.
 
 use pathlens_explore::{Exploration, Place, Way};
-use pathlens_ir::{Block, Function, Instruction, NodeId, NodeKind, Operand, SourceFile, Terminator};
+use pathlens_ir::{
+    Block, Definition, Function, Instruction, NodeId, NodeKind, Operand, Register, SourceFile, Terminator,
+};
 use rustc_hash::FxHashSet;
 
 use super::places::quote;
@@ -23,13 +25,20 @@ pub(super) fn impossible_sides(analyzed: &Analyzed) -> Vec<Step> {
     let after_faults =
         blocks_after(body, found.faults.iter().map(|fault| own_node(body, &fault.place)).collect());
     let (places, key) = (places_of(analyzed), program.key(analyzed.function));
+    // An outside call may change more than a search lets it.
+    let calls_outside = (program.closure(analyzed.function).into_iter())
+        .any(|at| matches!(program.symbol(at).definition, Definition::Missing));
+    let is_load = |it: &Instruction| matches!(it, Instruction::Load { .. });
+
     let side = |(site, way): &(NodeId, Way)| {
         let position = body.blocks.iter().position(|block| site_of(block) == Some(*site))?;
         let location = places.node(key, *site);
         let is_told = branches.reached.iter().any(|(reached, _)| reached == site)
             && !after_faults.contains(&position)
             && is_written_out(body, *site, &location.file)
-            && depends_on_input(body, &body.blocks[position]);
+            && depends_on(body, &body.blocks[position], |register, _| is_parameter(body, register))
+            && !(calls_outside
+                && depends_on(body, &body.blocks[position], |_, source| source.is_some_and(is_load)));
         let verdict = match way {
             Way::True => "is never true".to_owned(),
             Way::False => "is never false".to_owned(),
@@ -109,14 +118,22 @@ fn is_written_out(body: &Function, site: NodeId, file: &SourceFile) -> bool {
     !is_expansion && !is_in_expansion && node.words.iter().all(|word| &**word != "sizeof")
 }
 
-/// Whether what a block tests comes from a parameter, and not from constants alone.
-fn depends_on_input(body: &Function, tester: &Block) -> bool {
+fn is_parameter(body: &Function, register: Register) -> bool {
+    body.parameters.iter().any(|parameter| parameter.register == register)
+}
+
+/// Whether what a block tests comes from a register of some kind, or from one that such an instruction sets.
+fn depends_on(
+    body: &Function,
+    tester: &Block,
+    is_wanted: impl Fn(Register, Option<&Instruction>) -> bool,
+) -> bool {
     let mut pending: Vec<_> =
         tester.terminator.0.operand().map(|it| (it, tester, tester.instructions.len())).into_iter().collect();
     let mut seen = FxHashSet::default();
     while let Some((operand, block, before)) = pending.pop() {
         let Operand::Register(register) = operand else { continue };
-        if body.parameters.iter().any(|parameter| parameter.register == register) {
+        if is_wanted(register, None) {
             return true;
         }
         let assigns = |block: &Block, at: usize| block.instructions[at].0.result() == Some(register);
@@ -131,6 +148,9 @@ fn depends_on_input(body: &Function, tester: &Block) -> bool {
         for (block, at) in
             sources.into_iter().filter(|(block, at)| seen.insert((std::ptr::from_ref(*block), *at)))
         {
+            if is_wanted(register, Some(&block.instructions[at].0)) {
+                return true;
+            }
             pending
                 .extend(block.instructions[at].0.operands().into_iter().map(|operand| (operand, block, at)));
         }

@@ -130,6 +130,7 @@ impl Subject<'_> {
         let stop = self.settings.stop((least_seconds / self.settings.seconds()).max(1.0), self.canceled);
         let relations = pathlens_explore::Relations {
             may_be_null: self.found.exploration.relations.may_be_null.clone(),
+            has_no_length: self.found.exploration.relations.has_no_length.clone(),
             ..Default::default()
         };
         Request {

@@ -1,0 +1,123 @@
+//! What a search made up in order to go on. No alarm may rest on it.
+
+use pathlens_ir::{Scalar, Type};
+use pathlens_solver::{Answer, BinaryOp, Model, Var};
+
+use super::Detail;
+use crate::Root;
+use crate::inputs::{Certainty, Kind, LONGEST_BUFFER, Provenance, Shared};
+use crate::machine::Machine;
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Pointer};
+
+/// An enum with more constants is taken to hold any value between its least and its greatest.
+const MOST_CONSTANTS: usize = 64;
+
+impl<'p> Machine<'p> {
+    pub(super) fn rests_on_guess(&self, state: &State<'p>, detail: &Detail) -> bool {
+        match detail {
+            Detail::Outside { at, total, .. } => self.is_length_guessed(state, *at, *total),
+            Detail::FreedInput(object) => self.may_be_unlinked(state, *object),
+
+            _ => false,
+        }
+    }
+
+    fn is_length_guessed(&self, state: &State<'p>, at: Pointer, total: Bits) -> bool {
+        let Some(shared) = self.inputs.pointee(at.object).filter(|shared| shared.length_name.is_some())
+        else {
+            return false;
+        };
+        match (shared.certainty, total) {
+            (Certainty::Stated | Certainty::Indexed, _) => false,
+            (Certainty::Named, Bits::Term(total)) => {
+                // `c[n]` shows that `n` is the last index as well as it shows a slip.
+                let counts = self.terms.variables(total);
+                let is_index = matches!(at.offset, Bits::Term(offset)
+                    if self.terms.variables(offset).iter().all(|var| counts.contains(var)));
+                is_index || !self.bounds_on(state, total).below
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a write through another input may have replaced the pointer that leads to an object.
+    fn may_be_unlinked(&self, state: &State<'p>, object: ObjectId) -> bool {
+        let holder = self.inputs.object(object).and_then(|shared| shared.parent);
+        let Some(own) = holder.and_then(|holder| self.inputs.object(holder)) else { return false };
+        let may_overlap = |other: &Shared| {
+            let element = other.element;
+            self.program.types(element).scalar(element.id) == Some(Scalar::Pointer)
+                || self.layouts.key(element) == self.layouts.key(own.element)
+        };
+        let is_written =
+            |other: ObjectId| state.memory.get(other).is_some_and(|it| !it.written.all().is_empty());
+        !matches!(own.kind, Kind::Variable(Root::Parameter(_)))
+            && state.memory.ids().into_iter().any(|other| {
+                Some(other) != holder
+                    && is_written(other)
+                    && self.inputs.pointee(other).is_some_and(may_overlap)
+            })
+    }
+
+    /// An input that meets a trigger and that a caller could give, with the condition for such inputs.
+    pub(super) fn find_real(&mut self, state: &State<'p>, trigger: Bits) -> Option<(Bits, Model)> {
+        let own = if let Bits::Term(term) = trigger { Some(term) } else { None };
+        let terms: Vec<_> = state.constraints.iter().chain(own).collect();
+        let mut variables: Vec<Var> = vec![];
+        terms.into_iter().for_each(|term| variables.extend(self.terms.variables(term).iter()));
+        variables.sort_unstable();
+        variables.dedup();
+        let trigger = variables.into_iter().fold(trigger, |all, var| {
+            let is_real = self.is_real(var);
+            self.terms.both(all, is_real)
+        });
+        if let Answer::Sat(model) = self.find(state, trigger) { Some((trigger, model)) } else { None }
+    }
+
+    /// That a buffer is no longer than a search can follow, or that an enum holds one of its constants.
+    fn is_real(&mut self, var: Var) -> Bits {
+        let (variable, value) = (self.inputs.variable(var), Bits::Term(self.terms.term_of(var)));
+        let Scalar::Int { bits, signed } = variable.ty else { return Bits::TRUE };
+        if variable.provenance == Provenance::Length && bits > LONGEST_BUFFER.ilog2() {
+            let order = if signed { BinaryOp::SLt } else { BinaryOp::ULt };
+            return self.terms.apply(order, bits, value, Bits::Known(LONGEST_BUFFER));
+        }
+        let Some(types) = variable.declared.map(|ty| (self.program.types(ty), ty.id)) else {
+            return Bits::TRUE;
+        };
+        let Type::Enum(id) = types.0.bare(types.1) else { return Bits::TRUE };
+        let constants = &types.0.enums[id.index()].constants;
+        if constants.is_empty() || variable.provenance == Provenance::Received {
+            return Bits::TRUE;
+        }
+        if constants.len() > MOST_CONSTANTS {
+            let numbers = || constants.iter().map(|(_, number)| *number);
+            let [low, high] = [numbers().min(), numbers().max()].map(|end| end.unwrap_or(0));
+            let [low, span] = [low, high - low].map(|number| self.terms.number(bits, number as u128));
+            let above = self.terms.apply(BinaryOp::Sub, bits, value, low);
+            return self.terms.apply(BinaryOp::ULe, bits, above, span);
+        }
+        constants.iter().fold(Bits::FALSE, |any, (_, number)| {
+            let number = self.terms.number(bits, *number as u128);
+            let is_equal = self.terms.apply(BinaryOp::Eq, bits, value, number);
+            self.terms.either(any, is_equal)
+        })
+    }
+
+    /// Drops the guessed lengths that inputs overran. False if there were none.
+    pub(crate) fn drop_overrun_lengths(&mut self) -> bool {
+        let findings = self.faults.records.values().filter_map(|record| record.best.as_ref());
+        let overrun = findings.filter_map(|finding| match finding.detail {
+            Detail::Outside { at, total, .. } if self.is_length_guessed(&finding.state, at, total) => {
+                let parent = self.inputs.pointee(at.object)?.parent;
+                self.inputs.parameters.iter().position(|it| Some(*it) == parent)
+            }
+            _ => None,
+        });
+        let overrun: Vec<_> = overrun.filter(|at| !self.inputs.allowed.has_no_length.contains(at)).collect();
+        self.inputs.allowed.has_no_length.extend(&overrun);
+        self.inputs.found.has_no_length.extend(&overrun);
+        !overrun.is_empty()
+    }
+}
