@@ -56,7 +56,7 @@ impl<'p> Machine<'p> {
         let mut outputs = vec![];
         for (argument, ((value, ty), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
             self.check_not_freed(state, *value)?;
-            self.rule_out_member_of_null(state, *value)?;
+            self.rule_out_member_of_null(state, *value, *ty)?;
             let size = match writes {
                 Writes::Anything if used.writes => match self.bytes_in(state, site, argument, used.span) {
                     Some(Bits::Known(size)) => Some(size.min(LARGEST_OBJECT)),
@@ -223,9 +223,18 @@ impl<'p> Machine<'p> {
     }
 
     /// `&p->member` is undefined for null, so a comparison leaves out the inputs on which the earlier version passes it.
-    fn rule_out_member_of_null(&mut self, state: &mut State<'p>, value: Value) -> Flow {
+    fn rule_out_member_of_null(&mut self, state: &mut State<'p>, value: Value, ty: TypeRef) -> Flow {
+        let types = self.program.types(ty);
+        // The first member has no offset, so only its type shows it.
+        let is_number =
+            types.pointee(ty.id).is_some_and(|to| types.scalar(to).is_some() && types.size(to) > Some(1));
+        let is_record = |object| {
+            let element = self.inputs.pointee(object).map(|shared| shared.element);
+            element.is_some_and(|it| self.program.types(it).record(it.id).is_some())
+        };
+        let is_first = is_number && matches!(value, Value::Pointer(to) if is_record(to.object));
         match self.resolve(state, value) {
-            Value::Pointer(to) if self.is_earlier_twin() && to.offset != Bits::Known(0) => {
+            Value::Pointer(to) if self.is_earlier_twin() && (is_first || to.offset != Bits::Known(0)) => {
                 let null = self.is_null(state, to.object);
                 let exists = self.terms.negate(null);
                 self.assume(state, exists)
