@@ -175,7 +175,8 @@ impl Page {
                 self.line(end);
             }
             Kind::Switch(value, arms) => self.switch(*id, &print(value), arms),
-            Kind::Assert(value) => self.line(format!("assert({});", print(value))),
+            // One on the parameters alone would be a precondition.
+            Kind::Assert(value) => self.line(format!("assert(table[0] && ({}));", print(value))),
             Kind::Return(value) => {
                 self.either(
                     format!("return {};", print(value)),
