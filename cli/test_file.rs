@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, mem};
 use pathlens_workspace::{Error, applied, read_bytes, replace};
 
 #[derive(PartialEq)]
@@ -12,14 +13,8 @@ pub(crate) struct TestFile {
     pub(crate) path: PathBuf,
     /// With any byte-order mark. It is empty if there is no file yet.
     pub(crate) text: String,
-    encoding: Encoding,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Utf8,
-    Utf16 { is_big_endian: bool },
-    Latin1,
+    /// `None` if it is in no Unicode encoding, so that each character stands for a byte.
+    encoding: Option<&'static Encoding>,
 }
 
 impl TestFile {
@@ -29,7 +24,12 @@ impl TestFile {
             Err(cause) if cause.kind() == ErrorKind::NotFound => vec![],
             bytes => bytes.map_err(|cause| unreadable(cause.to_string()))?,
         };
-        let (text, encoding) = decoded(bytes).ok_or_else(|| unreadable("its UTF-16 is damaged".into()))?;
+        let encoding = Encoding::for_bom(&bytes).map_or(UTF_8, |(encoding, _)| encoding);
+        let (text, encoding) = match encoding.decode_without_bom_handling_and_without_replacement(&bytes) {
+            Some(text) => (text.into(), Some(encoding)),
+            None if encoding == UTF_8 => (mem::decode_latin1(&bytes).into(), None),
+            None => return Err(unreadable("its UTF-16 is damaged".into())),
+        };
         Ok(Self { path: path.to_owned(), text, encoding })
     }
 
@@ -50,33 +50,15 @@ impl TestFile {
         let refuse = |cause: &str| Err(Error::Unwritable { path: self.path.clone(), cause: cause.into() });
         let text = applied(&self.text, edits);
         let bytes: Vec<u8> = match self.encoding {
-            Encoding::Utf8 => text.into(),
-            Encoding::Utf16 { is_big_endian: true } => {
-                text.encode_utf16().flat_map(u16::to_be_bytes).collect()
-            }
-            Encoding::Utf16 { is_big_endian: false } => {
-                text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-            }
-            Encoding::Latin1 if edits.iter().all(|(_, new)| new.is_ascii()) => {
-                text.chars().map(|it| it as u8).collect()
-            }
-            Encoding::Latin1 => return refuse("the new tests need more than ASCII; save the file as UTF-8"),
+            Some(it) if it == UTF_8 => text.into(),
+            // `encoding_rs` does not write UTF-16.
+            Some(it) => text
+                .encode_utf16()
+                .flat_map(if it == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes })
+                .collect(),
+            None if edits.iter().all(|(_, new)| new.is_ascii()) => mem::encode_latin1_lossy(&text).into(),
+            None => return refuse("the new tests need more than ASCII; save the file as UTF-8"),
         };
         replace(&self.path, &bytes)
     }
-}
-
-/// Unlike the reading of a source, this loses nothing, or else fails.
-fn decoded(bytes: Vec<u8>) -> Option<(String, Encoding)> {
-    let is_big_endian = bytes.starts_with(&[0xfe, 0xff]);
-    if is_big_endian || bytes.starts_with(&[0xff, 0xfe]) {
-        let (pairs, []) = bytes.as_chunks() else { return None };
-        let unit = if is_big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-        let text = char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()?;
-        return Some((text, Encoding::Utf16 { is_big_endian }));
-    }
-    Some(match String::from_utf8(bytes) {
-        Ok(text) => (text, Encoding::Utf8),
-        Err(error) => (error.as_bytes().iter().copied().map(char::from).collect(), Encoding::Latin1),
-    })
 }

@@ -1,6 +1,6 @@
 //! A function after type checking: names are resolved, and every conversion is written out.
 
-use pathlens_ir::{BinaryOp, BitField, CompareOp, Name, ShiftOp, Span, SymbolId, TypeId};
+use pathlens_ir::{BinaryOp, BitField, CompareOp, Field, Name, ShiftOp, Span, SymbolId, TypeId};
 
 use crate::syntax::Extent;
 
@@ -184,6 +184,7 @@ pub(crate) enum ExprKind {
         offset: u64,
         bits: Option<BitField>,
         is_last: bool,
+        counted_by: Option<Box<Field>>,
     },
     Literal(LocalId, Vec<Part>),
 

@@ -1,6 +1,7 @@
 //! What an exploration found. Functions and data are named by [`pathlens_ir::Program::key`], and
 //! places by node or origin, so findings hold for any version with the same fingerprint.
 
+use crate::Severity;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -323,17 +324,6 @@ impl FaultKind {
             Self::ResourceLeak => "resource-leak",
         }
     }
-}
-
-/// How much a fault matters, from the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Severity {
-    /// It takes an input that no caller is known to give.
-    Hint,
-    /// The code shows that such an input is to be expected.
-    Warning,
-    /// Every input that gets there faults, or the function misuses what it made itself.
-    Error,
 }
 
 /// What the code allows of its pointer inputs, by their objects, beyond being separate objects.

@@ -46,7 +46,9 @@ impl<'p> Machine<'p> {
     /// Parts a state at a condition. `is_shown` puts the condition in the path's description.
     pub(crate) fn fork(&mut self, state: &mut State<'p>, condition: Bits, is_shown: bool) -> Fork<'p> {
         let fork = self.fork_simplified(state, condition, is_shown);
-        if let (Bits::Term(term), None, true) = (condition, &fork.other, is_shown) {
+        if let (Bits::Term(term), None, true) =
+            (condition, &fork.other, is_shown && !self.trails.is_in_library)
+        {
             self.trails.push(&mut state.trail, Event::Implied(term, fork.holds));
         }
         fork

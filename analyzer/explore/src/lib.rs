@@ -5,6 +5,7 @@ mod code;
 mod contrast;
 mod crew;
 mod directed;
+mod evidence;
 mod faults;
 mod findings;
 mod fork;
@@ -42,6 +43,7 @@ pub use self::contrast::{
     differing_share, replay_both, rule_on,
 };
 pub use self::directed::{Bearing, Direction, Impact, Order};
+pub use self::evidence::Severity;
 pub use self::findings::*;
 pub use self::input::*;
 pub use self::inputs::{Placed, layout_key, placed_members, record_label};

@@ -46,6 +46,10 @@ impl Bits {
         Self::Known(value as u64)
     }
 
+    pub(crate) fn term(self) -> Option<Term> {
+        if let Self::Term(term) = self { Some(term) } else { None }
+    }
+
     pub(crate) fn eval(self, terms: &Terms, model: &Model) -> u128 {
         match self {
             Self::Known(value) => value.into(),

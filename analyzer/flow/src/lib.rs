@@ -1,11 +1,15 @@
-//! Facts about the IR that take no run: which addresses escape, and what each function reads and writes, be it
+//! Facts about the IR that take no run: who calls whom, the shapes of inputs, which addresses escape, and what each function reads and writes, be it
 //! the program's or the library's. It knows no source text, no solver and no other version.
 
 mod body;
+mod calls;
 mod library;
 mod outside;
+mod shapes;
 mod statics;
 
+pub use self::calls::Callers;
 pub use self::library::{Handling, handling, is_library_function};
 pub use self::outside::{Effects, Reach, Span, Use};
+pub use self::shapes::{Certainty, Shape, names_a_length, shapes};
 pub use self::statics::{Flow, Touch, written_globals};

@@ -211,14 +211,26 @@ impl<'a> Checker<'a> {
             let (fields, qualifiers) = (self.fields(expr.ty), self.types.qualifiers(expr.ty));
             let is_union = self.types.record(expr.ty).is_some_and(|record| record.is_union);
             let (field, is_last) = (fields[index].clone(), is_union || index + 1 == fields.len());
+            let counter = fields.iter().find(|it| it.name.is_some() && it.name == field.counted_by);
+            let counted_by = counter.filter(|it| self.types.is_integer(it.ty)).cloned().map(Box::new);
             let kind = match expr.kind {
                 // Steps through anonymous members are joined, so that the tree stays as shallow as the source.
                 ExprKind::Member { base, offset, .. } if (1..path.len() - 1).contains(&step) => {
-                    ExprKind::Member { base, offset: offset + field.offset, bits: field.bits, is_last }
+                    ExprKind::Member {
+                        base,
+                        offset: offset + field.offset,
+                        bits: field.bits,
+                        is_last,
+                        counted_by: None,
+                    }
                 }
-                _ => {
-                    ExprKind::Member { base: Box::new(expr), offset: field.offset, bits: field.bits, is_last }
-                }
+                _ => ExprKind::Member {
+                    base: Box::new(expr),
+                    offset: field.offset,
+                    bits: field.bits,
+                    is_last,
+                    counted_by,
+                },
             };
             expr = Expr { kind, ty: self.types.qualify(field.ty, qualifiers), at: node.extent() };
         }

@@ -1,6 +1,6 @@
 //! Where values live: reading, writing and initializing variables and memory.
 
-use pathlens_ir::{Access, BitField, Instruction, Operand, Register, Scalar, SlotId, TypeId};
+use pathlens_ir::{Access, BinaryOp, BitField, Instruction, Operand, Register, Scalar, SlotId, TypeId};
 
 use super::Lowerer;
 use crate::syntax::Extent;
@@ -74,6 +74,11 @@ impl Lowerer<'_> {
                 self.place(base, is_accessed).member(*offset, *bits)
             }
             ExprKind::Element { base, index, scale, length } => {
+                if let Some(element) =
+                    is_accessed.then(|| self.counted_element(base, index, *scale, expr.at)).flatten()
+                {
+                    return element;
+                }
                 let base = match &base.kind {
                     ExprKind::Address(array) if array.at == base.at => {
                         let place = self.place(array, is_accessed);
@@ -94,6 +99,30 @@ impl Lowerer<'_> {
             }
             _ => Place::at(self.value(expr)),
         }
+    }
+
+    /// An element of a member whose length another member holds. `None` if `base` is no such member.
+    fn counted_element(&mut self, base: &Expr, index: &Expr, scale: i64, at: Extent) -> Option<Place> {
+        let (ExprKind::Address(member) | ExprKind::Read(member)) = &base.kind else { return None };
+        let ExprKind::Member { base: record, offset, counted_by: Some(counter), .. } = &member.kind else {
+            return None;
+        };
+        let is_read = matches!(base.kind, ExprKind::Read(_));
+        (is_read || member.at == base.at).then_some(())?;
+        let record = self.place(record, true);
+        let record = self.settle(record, at);
+        let start = record.member(*offset, None);
+        let start = if is_read { self.load(start, member.ty, at) } else { self.address(start, at) };
+        let count = record.member(counter.offset, counter.bits);
+        // C leaves open which count `a[n++]` and `a[--n]` go by. The bits of both together are enough for either.
+        let left = self.load(count, counter.ty, at);
+        let (index_ty, index) = (self.scalar(index.ty, index.at), self.value(index));
+        let (right, ty) = (self.load(count, counter.ty, at), self.scalar(counter.ty, at));
+        let value = self.compute(ty, at, |to| Instruction::Binary { to, op: BinaryOp::Or, ty, left, right });
+        let size = Scalar::Int { bits: self.target.pointer.bits(), signed: false };
+        let length = self.compute(size, at, |to| Instruction::Convert { to, from: ty, value });
+        self.emit(Instruction::CheckIndex { index_ty, index, length }, at);
+        Some(Place::at(self.offset(start, index_ty, index, scale, at)))
     }
 
     pub(super) fn address(&mut self, place: Place, at: Extent) -> Operand {

@@ -1,25 +1,31 @@
 //! What a search made up in order to go on. No alarm may rest on it.
 
+use std::collections::BTreeSet;
+
 use pathlens_ir::{Scalar, Type};
 use pathlens_solver::{Answer, BinaryOp, Model, Var};
 
-use super::Detail;
+use super::{Check, Detail};
 use crate::Root;
+use crate::evidence::{Ground, Guess, Guesses};
 use crate::inputs::{Certainty, Kind, LONGEST_BUFFER, Provenance, Shared};
 use crate::machine::Machine;
 use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, mask};
 
 /// An enum with more constants is taken to hold any value between its least and its greatest.
 const MOST_CONSTANTS: usize = 64;
 
 impl<'p> Machine<'p> {
-    pub(super) fn rests_on_guess(&self, state: &State<'p>, detail: &Detail) -> bool {
+    pub(super) fn guesses_about_memory(&self, state: &State<'p>, detail: &Detail) -> Guesses {
         match detail {
-            Detail::Outside { at, total, .. } => self.is_length_guessed(state, *at, *total),
-            Detail::FreedInput(object) => self.may_be_unlinked(state, *object),
-
-            _ => false,
+            Detail::Outside { at, total, .. } => {
+                Guesses::default().with(Guess::Length, self.is_length_guessed(state, *at, *total))
+            }
+            Detail::Freed(object) => {
+                Guesses::default().with(Guess::Overlap, self.may_be_unlinked(state, *object))
+            }
+            _ => Guesses::default(),
         }
     }
 
@@ -30,6 +36,7 @@ impl<'p> Machine<'p> {
         };
         match (shared.certainty, total) {
             (Certainty::Stated | Certainty::Indexed, _) => false,
+            (Certainty::HandedOn, _) => state.frame.caller.is_none(),
             (Certainty::Named, Bits::Term(total)) => {
                 // `c[n]` shows that `n` is the last index as well as it shows a slip.
                 let counts = self.terms.variables(total);
@@ -61,27 +68,50 @@ impl<'p> Machine<'p> {
     }
 
     /// An input that meets a trigger and that a caller could give, with the condition for such inputs.
-    pub(super) fn find_real(&mut self, state: &State<'p>, trigger: Bits) -> Option<(Bits, Model)> {
-        let own = if let Bits::Term(term) = trigger { Some(term) } else { None };
-        let terms: Vec<_> = state.constraints.iter().chain(own).collect();
-        let mut variables: Vec<Var> = vec![];
-        terms.into_iter().for_each(|term| variables.extend(self.terms.variables(term).iter()));
-        variables.sort_unstable();
-        variables.dedup();
+    /// `sizes` are the variables that have to be the size of some object.
+    pub(super) fn find_real(
+        &mut self,
+        state: &State<'p>,
+        trigger: Bits,
+        sizes: &[Var],
+    ) -> Option<(Bits, Model)> {
+        let terms = state.constraints.iter().chain(trigger.term());
+        let variables: BTreeSet<Var> = terms.flat_map(|term| self.terms.variables(term)).copied().collect();
         let trigger = variables.into_iter().fold(trigger, |all, var| {
-            let is_real = self.is_real(var);
+            let is_real = self.is_real(var, sizes.contains(&var));
             self.terms.both(all, is_real)
         });
         if let Answer::Sat(model) = self.find(state, trigger) { Some((trigger, model)) } else { None }
     }
 
+    /// A negative length is no buffer's, and counts only as the faulting value, which a check has let through.
+    pub(super) fn sizes_in(&self, check: &Check, ground: Option<Ground>) -> Vec<Var> {
+        let variables = |bits: Bits| bits.term().map_or(&[][..], |term| self.terms.variables(term));
+        let checked =
+            check.range.filter(|_| ground != Some(Ground::Bytes)).map_or(&[][..], |it| variables(it.value));
+        let mut sizes: Vec<_> =
+            self.scalar_parameters(Provenance::Length).filter(|it| !checked.contains(it)).collect();
+        sizes.retain(|_| matches!(ground, Some(Ground::Bytes | Ground::LooseCheck)));
+        if let Detail::Outside { size, total: Bits::Term(total), .. } = check.detail {
+            let is_given = |var: &&Var| {
+                self.inputs.provenance(**var) == Provenance::Plain
+                    && !self.inputs.variable(**var).ty.is_signed()
+            };
+            sizes.extend(
+                variables(size).iter().filter(is_given).filter(|it| self.terms.variables(total).contains(it)),
+            );
+        }
+        sizes
+    }
+
     /// That a buffer is no longer than a search can follow, or that an enum holds one of its constants.
-    fn is_real(&mut self, var: Var) -> Bits {
+    fn is_real(&mut self, var: Var, is_size: bool) -> Bits {
         let (variable, value) = (self.inputs.variable(var), Bits::Term(self.terms.term_of(var)));
         let Scalar::Int { bits, signed } = variable.ty else { return Bits::TRUE };
-        if variable.provenance == Provenance::Length && bits > LONGEST_BUFFER.ilog2() {
-            let order = if signed { BinaryOp::SLt } else { BinaryOp::ULt };
-            return self.terms.apply(order, bits, value, Bits::Known(LONGEST_BUFFER));
+        if is_size || variable.provenance == Provenance::Length {
+            let most = mask(bits - u32::from(signed)).min((LONGEST_BUFFER - 1).into()) as u64;
+            let order = if signed && !is_size { BinaryOp::SLe } else { BinaryOp::ULe };
+            return self.terms.apply(order, bits, value, Bits::Known(most));
         }
         let Some(types) = variable.declared.map(|ty| (self.program.types(ty), ty.id)) else {
             return Bits::TRUE;

@@ -13,7 +13,7 @@ use crate::{Fault, FaultKind};
 
 impl<'p> Machine<'p> {
     pub(super) fn describe(&mut self, kind: FaultKind, finding: Finding<'p>) -> Fault {
-        let Finding { severity, mut state, trigger, model, detail } = finding;
+        let Finding { evidence, mut state, trigger, model, detail } = finding;
         let simple = self.simplify(&state, trigger);
         let guard = self.guard(&state, simple);
         if let Bits::Term(trigger) = trigger {
@@ -22,10 +22,10 @@ impl<'p> Machine<'p> {
         let effects = Effects::before_fault(&state);
         let inputs = self.path_inputs(&mut state);
         let model = self.tidy(&state, &inputs, &model);
-        let spot = if let Detail::Leak(spot) = detail { spot } else { state.frame.spot() };
+        let spot = if let Detail::Leak(lost) = detail { lost.spot } else { state.frame.spot() };
         Fault {
             kind,
-            severity,
+            severity: evidence.severity(),
             place: self.trails.place(spot),
             message: self.message(kind, &detail, (&state, spot), &model),
             decisions: self.trails.decisions(state.trail),

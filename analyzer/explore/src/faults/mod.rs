@@ -1,17 +1,21 @@
 //! Checks, and the faults that they find. Inputs that fault leave the path, and the rest go on.
 
+mod checks;
+mod grounds;
 mod guesses;
 mod message;
-mod severity;
+
 mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use pathlens_flow::Callers;
 use pathlens_ir::{BlockId, Name, Origin, Scalar};
 use pathlens_solver::{Answer, Effort, Model, Terms};
 use rustc_hash::FxHashSet;
 
+use crate::evidence::{Evidence, Ground, Guess, Guesses};
 use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::queue::Turn;
 use crate::state::State;
@@ -55,9 +59,7 @@ pub(crate) enum Detail {
     /// A read of unset bytes in the block from this call.
     UnsetBlock(Spot),
     ScopeEnded,
-    /// An object that the caller allocated, and the function has freed.
-    FreedInput(ObjectId),
-
+    Freed(ObjectId),
     ReadOnly,
     NullInput(ObjectId),
     Outside {
@@ -85,8 +87,29 @@ pub(crate) enum Detail {
     ShiftedValue,
     ZeroHasNoBits,
     Unreachable,
-    /// With the call that allocated the block, or handed it over.
-    Leak(Spot),
+    Leak(Lost),
+}
+
+/// What nothing leads to any more, or the address of a local that something still does.
+#[derive(Clone, Copy)]
+pub(crate) struct Lost {
+    /// The call that made it, or handed it over.
+    pub spot: Spot,
+    /// The same for the lost block that leads to it, or else for itself.
+    pub owner: Spot,
+    /// Whether a callee was free to leave that block in a struct or a global.
+    pub was_in_state: bool,
+    /// Whether nothing shows that this is a mistake.
+    pub is_excused: bool,
+}
+
+/// A mistake that shows in many places, and takes one decision to mend.
+#[derive(PartialEq)]
+enum Cause {
+    /// The habit of `byte << 24`.
+    SignedShift,
+    /// The block from this call was not cleared.
+    UnsetBlock(Spot),
 }
 
 #[derive(Default)]
@@ -96,8 +119,9 @@ pub(crate) struct Faults<'p> {
     /// The blocks that some input has got through, with no fault later either.
     survived: FxHashSet<(ContextId, BlockId)>,
     seen: Vec<bool>,
-    /// Whether code that is not analyzed can call the function.
-    is_open: std::cell::OnceCell<bool>,
+    callers: std::cell::OnceCell<Callers>,
+    /// The calls that have left a new block in a struct or a global, on some path.
+    pub keepers: FxHashSet<Spot>,
     /// Roughly. Faults are described after the search, each with its own copy of its path.
     pub bytes_to_describe: usize,
 }
@@ -113,12 +137,34 @@ struct Record<'p> {
 }
 
 struct Finding<'p> {
-    severity: Severity,
+    evidence: Evidence,
     state: State<'p>,
     /// The condition for the fault, and an input that meets it.
     trigger: Bits,
     model: Model,
     detail: Detail,
+}
+
+impl Lost {
+    pub(crate) fn at(spot: Spot) -> Self {
+        Self { spot, owner: spot, was_in_state: false, is_excused: false }
+    }
+}
+
+impl Finding<'_> {
+    /// Leaves the first fault of each cause as it is, and makes hints of the rest.
+    fn once_for_cause(mut self, told: &mut Vec<Cause>) -> Self {
+        let cause = match (&self.detail, self.evidence.severity()) {
+            (Detail::ShiftedValue, Severity::Warning) => Cause::SignedShift,
+            (Detail::UnsetBlock(allocation), Severity::Error) => Cause::UnsetBlock(*allocation),
+            _ => return self,
+        };
+        if told.contains(&cause) {
+            self.evidence = Evidence::default();
+        }
+        told.push(cause);
+        self
+    }
 }
 
 impl Check {
@@ -133,11 +179,6 @@ impl Check {
 }
 
 impl<'p> Machine<'p> {
-    /// The detail of a use, or a second `free`, of an object that is freed.
-    pub(crate) fn freed(&self, object: ObjectId) -> Detail {
-        if self.inputs.pointee(object).is_some() { Detail::FreedInput(object) } else { Detail::Own(None) }
-    }
-
     /// Every input on this path faults.
     pub(crate) fn fail(&mut self, state: &mut State<'p>, kind: FaultKind, detail: Detail) -> Halt {
         self.require(state, Check::new(kind, Bits::FALSE, detail)).err().unwrap_or(Halt::Gone)
@@ -156,39 +197,30 @@ impl<'p> Machine<'p> {
     }
 
     /// A leak leaves its path standing, so nothing is assumed.
-    pub(crate) fn report_leak(
-        &mut self,
-        state: &State<'p>,
-        (kind, severity): (FaultKind, Severity),
-        spot: Spot,
-        trigger: Bits,
-    ) {
+    pub(crate) fn report_leak(&mut self, state: &State<'p>, kind: FaultKind, lost: Lost, trigger: Bits) {
         let trigger = self.unshared_leak(trigger);
         self.tally_leak(state, trigger);
-        let key = (self.trails.context(spot.context).function.clone(), spot.origin, kind, None);
+        let key = (self.trails.context(lost.spot.context).function.clone(), lost.spot.origin, kind, None);
         let known =
-            self.faults.records.get(&key).and_then(|record| record.best.as_ref()).map(|best| best.severity);
-        if known >= Some(severity) {
+            self.faults.records.get(&key).and_then(|it| it.best.as_ref()).map(|it| it.evidence.severity());
+        if known > Some(Severity::Hint) || trigger == Bits::FALSE {
             return;
         }
-        if severity > Severity::Hint
-            && let Some((trigger, model)) = self.find_real(state, trigger)
-        {
-            let finding =
-                Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
-            self.faults.records.entry(key).or_default().best = Some(finding);
-            return;
-        }
-        match self.find(state, trigger) {
-            Answer::Sat(model) if known.is_none() => {
-                let severity = Severity::Hint;
-                let finding =
-                    Finding { severity, state: state.clone(), trigger, model, detail: Detail::Leak(spot) };
-                self.faults.records.entry(key).or_default().best = Some(finding);
-            }
-            Answer::Unknown if known.is_none() => self.give_up(state),
-            _ => {}
-        }
+        let evidence =
+            if lost.is_excused { Evidence::default() } else { self.leak_evidence(state, lost.was_in_state) };
+        let real =
+            (evidence.severity() > Severity::Hint).then(|| self.find_real(state, trigger, &[])).flatten();
+        let (evidence, trigger, model) = match real {
+            Some((trigger, model)) => (evidence, trigger, model),
+            None if known.is_some() => return,
+            None => match self.find(state, trigger) {
+                Answer::Sat(model) => (Evidence::default(), trigger, model),
+                Answer::Unsat => return,
+                Answer::Unknown => return self.give_up(state),
+            },
+        };
+        let finding = Finding { evidence, state: state.clone(), trigger, model, detail: Detail::Leak(lost) };
+        self.faults.records.entry(key).or_default().best = Some(finding);
     }
 
     /// Notes that the inputs on a trail did not fault in the blocks that they ran.
@@ -218,27 +250,32 @@ impl<'p> Machine<'p> {
                 let context = finding.state.frame.context;
                 !record.uncertain.contains(&context)
                     && !self.faults.survived.contains(&(context, *block))
-                    && self.may_be_error(kind, finding, is_thorough)
+                    && self.inevitability(kind, finding, is_thorough).severity() == Severity::Error
             });
-            let claim = inevitable.as_ref().map(|(block, finding)| {
+            let mut claim = inevitable.as_ref().map(|(block, finding)| {
                 let context = finding.state.frame.context;
-                let otherwise = record.best.as_ref().map_or(Severity::Hint, |best| best.severity);
+                let otherwise = record.best.as_ref().map_or(Severity::Hint, |best| best.evidence.severity());
                 Claim {
                     unless: [self.survival(context, *block), self.uncertainty(context, origin, kind)],
                     otherwise,
                 }
             });
-            let inevitable = inevitable.map(|(_, finding)| Finding { severity: Severity::Error, ..finding });
+            let inevitable = inevitable.map(|(_, finding)| Finding {
+                evidence: Evidence::new(Ground::Inevitable, Guesses::default()),
+                ..finding
+            });
             let Some(mut finding) = inevitable.or(record.best) else { continue };
             // The callees that were left out may rule it out.
-            if finding.state.world.is_isolated {
-                finding.severity = Severity::Hint;
+            finding.evidence = finding.evidence.with(Guess::Answer, finding.state.world.is_isolated);
+            if let Detail::Leak(lost) = finding.detail
+                && self.path_sources(&finding.state).state
+            {
+                finding.evidence =
+                    finding.evidence.with(Guess::State, self.faults.keepers.contains(&lost.owner));
+                claim = Some(Claim { unless: [self.keeping(lost.owner); 2], otherwise: Severity::Hint });
             }
-            let mut fault = Fault {
-                claim,
-                null_input,
-                ..self.describe(kind, Self::once_for_cause(finding, &mut causes))
-            };
+            let mut fault =
+                Fault { claim, null_input, ..self.describe(kind, finding.once_for_cause(&mut causes)) };
             let same = faults.pop_if(|last| {
                 (last.kind, last.place.origin, &last.place.context.function, &last.null_input)
                     == (kind, fault.place.origin, &fault.place.context.function, &fault.null_input)
@@ -262,11 +299,16 @@ impl<'p> Machine<'p> {
             .iter()
             .map(|(context, block)| self.survival(*context, *block))
             .chain(uncertain)
+            .chain(self.faults.keepers.iter().map(|spot| self.keeping(*spot)))
             .collect()
     }
 
     fn survival(&self, context: ContextId, block: BlockId) -> u64 {
         mix(self.trails.context(context).hash, block.0.into())
+    }
+
+    fn keeping(&self, call: Spot) -> u64 {
+        self.uncertainty(call.context, call.origin, FaultKind::MemoryLeak)
     }
 
     fn uncertainty(&self, context: ContextId, origin: Origin, kind: FaultKind) -> u64 {
@@ -301,8 +343,8 @@ impl<'p> Machine<'p> {
 
     fn investigate_with(&mut self, state: &mut State<'p>, check: &Check, record: &mut Record<'p>) -> Flow {
         let trigger = self.terms.negate(check.holds);
-        let finding = |state: &State<'p>, severity, trigger, model| Finding {
-            severity,
+        let finding = |state: &State<'p>, evidence, trigger, model| Finding {
+            evidence,
             state: state.clone(),
             trigger,
             model,
@@ -311,20 +353,19 @@ impl<'p> Machine<'p> {
         // Once a place has a known fault, it is enough to avoid it.
         if record.best.is_none() {
             match self.find_fault(state, trigger, &check.detail) {
-                Answer::Sat(model) => record.best = Some(finding(state, Severity::Hint, trigger, model)),
+                Answer::Sat(model) => record.best = Some(finding(state, Evidence::default(), trigger, model)),
                 Answer::Unsat if self.forking != Forking::Never => return Ok(()),
                 Answer::Unsat => {}
                 Answer::Unknown if state.is_doubt => self.give_up(state),
                 Answer::Unknown => self.doubt(state),
             }
         }
-        if record.best.as_ref().is_some_and(|best| best.severity == Severity::Hint)
-            && !state.world.is_isolated
-            && !self.rests_on_guess(state, &check.detail)
-            && let Some((severity, trigger)) = self.grade(state, check, trigger)
-            && let Some((trigger, model)) = self.find_real(state, trigger)
+        if record.best.as_ref().is_some_and(|best| best.evidence.severity() == Severity::Hint)
+            && let Some((evidence, trigger)) = self.best_case(state, check, trigger)
+            && let Some((trigger, model)) =
+                self.find_real(state, trigger, &self.sizes_in(check, evidence.ground))
         {
-            record.best = Some(finding(state, severity, trigger, model));
+            record.best = Some(finding(state, evidence, trigger, model));
         }
 
         let faulting =
@@ -339,10 +380,11 @@ impl<'p> Machine<'p> {
             {
                 let assertion = frame.assertion.filter(|_| check.kind == FaultKind::AssertionFailure);
                 let block = assertion.map_or(frame.block, |(_, first_block)| first_block);
-                if !self.rests_on_guess(state, &check.detail)
-                    && let Some((trigger, model)) = self.find_real(state, trigger)
+                if self.guesses_about_memory(state, &check.detail).is_empty()
+                    && let Some((trigger, model)) =
+                        self.find_real(state, trigger, &self.sizes_in(check, None))
                 {
-                    record.certain.push((block, finding(state, Severity::Hint, trigger, model)));
+                    record.certain.push((block, finding(state, Evidence::default(), trigger, model)));
                 }
             }
             Err(_) => {}

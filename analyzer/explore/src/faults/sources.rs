@@ -1,12 +1,12 @@
 //! The kinds of input that a fault needs.
 
-use pathlens_ir::Scalar;
-use pathlens_solver::{BinaryOp, Term};
+use pathlens_solver::Term;
 
+use crate::evidence::{Guess, Guesses};
 use crate::inputs::Provenance;
 use crate::machine::Machine;
 use crate::state::State;
-use crate::value::{Bits, Calculator};
+use crate::value::Bits;
 
 /// The kinds of input that some terms mention.
 #[derive(Clone, Copy, Default)]
@@ -20,11 +20,22 @@ pub(super) struct Sources {
     pub passed: bool,
     /// A member of a struct, or a global.
     pub state: bool,
-    /// State, or answers from outside: what no caller is known to produce.
-    pub hidden: bool,
+    pub answer: bool,
+    /// Two pointers were found to be one.
+    pub alias: bool,
     /// A pointer is null, or the same as another.
     pub pointer: bool,
     pub failed_allocation: bool,
+}
+
+impl Sources {
+    /// For what no caller is known to produce.
+    pub(super) fn guesses(self) -> Guesses {
+        Guesses::default()
+            .with(Guess::State, self.state)
+            .with(Guess::Answer, self.answer)
+            .with(Guess::Overlap, self.alias)
+    }
 }
 
 impl<'p> Machine<'p> {
@@ -32,7 +43,7 @@ impl<'p> Machine<'p> {
         let sources = self.sources(state.constraints.iter());
         let is_aliased =
             state.memory.aliases.iter().any(|(_, target)| matches!(target.offset, Bits::Known(_)));
-        Sources { hidden: sources.hidden || is_aliased, ..sources }
+        Sources { alias: is_aliased, ..sources }
     }
 
     pub(super) fn sources(&self, terms: impl IntoIterator<Item = Term>) -> Sources {
@@ -47,8 +58,8 @@ impl<'p> Machine<'p> {
                     Provenance::Plain => sources.plain = true,
                     Provenance::Length => sources.length = true,
                     Provenance::Byte => sources.byte = true,
-                    Provenance::State => (sources.state, sources.hidden) = (true, true),
-                    Provenance::Outside | Provenance::Address(_) => sources.hidden = true,
+                    Provenance::State => sources.state = true,
+                    Provenance::Outside | Provenance::Address(_) => sources.answer = true,
                     Provenance::Shape | Provenance::Allocation => {
                         let holds = self.terms.term_of(*var) == term;
                         sources.pointer |= holds;
@@ -60,22 +71,11 @@ impl<'p> Machine<'p> {
         sources
     }
 
-    /// How many of the function's plain parameters the path depends on. A harness's inputs are none.
-    pub(super) fn parameters_on_path(&self, state: &State<'p>) -> usize {
-        self.scalar_parameters(Provenance::Plain)
-            .filter(|var| state.constraints.mentions(&self.terms, *var))
-            .count()
-    }
-
-    /// The inputs among `trigger` in which no buffer has a negative length.
-    pub(super) fn with_real_lengths(&mut self, mut trigger: Bits) -> Bits {
-        for var in self.scalar_parameters(Provenance::Length).collect::<Vec<_>>() {
-            if let Scalar::Int { bits, signed: true } = self.inputs.variable(var).ty {
-                let length = Bits::Term(self.terms.term_of(var));
-                let is_real = self.terms.apply(BinaryOp::SLe, bits, Bits::Known(0), length);
-                trigger = self.terms.both(trigger, is_real);
-            }
-        }
-        trigger
+    /// Whether a fault needs more than one of the function's plain parameters to be just so.
+    pub(super) fn combines_parameters(&self, state: &State<'p>, trigger: Bits) -> bool {
+        let own = trigger.term().map_or(&[][..], |term| self.terms.variables(term));
+        let mut parameters = self.scalar_parameters(Provenance::Plain);
+        let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&self.terms, *var);
+        parameters.find(is_needed).is_some() && parameters.find(is_needed).is_some()
     }
 }

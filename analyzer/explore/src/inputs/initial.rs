@@ -1,12 +1,12 @@
 //! What shared objects hold at the start: constant data, or inputs made on first reading.
 
+use pathlens_flow::names_a_length;
 use std::borrow::Cow;
 use std::ops::Range;
 
 use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
 use pathlens_solver::Node;
 
-use super::lengths::names_a_length;
 use super::{InputScalar, Kind, Label, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
 use crate::machine::Machine;
 use crate::memory::{Cell, Content, Extent};
@@ -323,7 +323,7 @@ impl<'p> Machine<'p> {
         let types = self.program.types(ty);
         types.record(ty.id).into_iter().flat_map(|record| &record.fields).any(|field| {
             matches!(types.scalar(field.ty), Some(Scalar::Int { .. }))
-                && field.name.as_ref().is_some_and(|name| names_a_length(name, pointer).is_some())
+                && field.name.as_ref().is_some_and(|name| names_a_length(name, pointer))
         })
     }
 

@@ -5,7 +5,7 @@ mod hidden;
 mod initial;
 mod layout;
 mod leaves;
-mod lengths;
+
 mod objects;
 mod parameters;
 mod relate;
@@ -21,13 +21,13 @@ pub(crate) use self::initial::number_at;
 pub(crate) use self::layout::{Hop, Layouts, Part, Shape};
 pub use self::layout::{Placed, layout_key, placed_members, record_label};
 pub(crate) use self::leaves::{Leaf, has_open_end, leaves, spell_steps};
-pub(crate) use self::lengths::Certainty;
 pub(crate) use self::parameters::LONGEST_BUFFER;
 use self::seeding::Seeding;
 use crate::machine::Machine;
 use crate::memory::Extent;
 use crate::value::{Bits, ObjectId, Value, to_signed};
 use crate::{Datum, Hazard, Input, Relations, Root, Route, Seed, Step};
+pub(crate) use pathlens_flow::Certainty;
 
 pub(crate) struct Inputs {
     objects: Vec<Shared>,

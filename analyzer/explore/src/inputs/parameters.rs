@@ -1,9 +1,9 @@
 //! The arguments that the function under analysis is called with.
 
+use pathlens_flow::{Certainty, Shape, shapes};
 use pathlens_ir::{Function, Scalar, Type, TypeRef};
 use pathlens_solver::{BinaryOp, Var};
 
-use super::lengths::{Certainty, Shape, shapes};
 use super::{Label, Provenance};
 use crate::machine::Machine;
 use crate::memory::{Block, Cell, Content, Extent, Storage};
@@ -18,7 +18,7 @@ impl<'p> Machine<'p> {
     /// A value for each parameter. One of a type that has none here is unset.
     pub(crate) fn arguments(&mut self, state: &mut State<'p>, function: &'p Function) -> Vec<Value> {
         let types = &self.program.unit(self.entry).types;
-        let shapes = self.parameter_shapes(function);
+        let shapes = self.parameter_shapes();
         self.inputs.parameters.clear();
 
         for (index, parameter) in function.parameters.iter().enumerate() {
@@ -54,12 +54,10 @@ impl<'p> Machine<'p> {
     }
 
     /// A length that one version shows holds for both, or a guess alone would tell them apart.
-    fn parameter_shapes(&self, function: &Function) -> Vec<Shape> {
-        let mut own = shapes(self.program, self.entry, function);
-        if let Some(other) = self.twin.as_ref().map(|twin| &twin.other().request)
-            && let Some(body) = other.program.function(other.function)
-        {
-            for (own, other) in own.iter_mut().zip(shapes(other.program, other.function, body)) {
+    fn parameter_shapes(&self) -> Vec<Shape> {
+        let mut own = shapes(self.program, self.entry);
+        if let Some(other) = self.twin.as_ref().map(|twin| &twin.other().request) {
+            for (own, other) in own.iter_mut().zip(shapes(other.program, other.function)) {
                 if matches!(other, Shape::Counted { .. })
                     && !matches!(own, Shape::Counted { .. } | Shape::Fixed(_))
                 {

@@ -155,7 +155,7 @@ impl<'p> Machine<'p> {
             (Some(_), _) => {
                 self.require_non_null(state, pointer.object)?;
                 if self.is_freed(state, pointer.object)? {
-                    return Err(self.fail(state, FaultKind::UseAfterFree, self.freed(pointer.object)));
+                    return Err(self.fail(state, FaultKind::UseAfterFree, Detail::Freed(pointer.object)));
                 }
                 Ok(pointer)
             }

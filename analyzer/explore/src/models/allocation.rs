@@ -177,7 +177,7 @@ impl<'p> Machine<'p> {
             ));
         }
         if self.is_freed(state, pointer.object)? {
-            return Err(self.fail(state, FaultKind::DoubleFree, self.freed(pointer.object)));
+            return Err(self.fail(state, FaultKind::DoubleFree, Detail::Freed(pointer.object)));
         }
         // An input may itself point into the middle of its block, as past a header.
         let (start, detail) =

@@ -7,12 +7,13 @@ use pathlens_flow::handling;
 use pathlens_ir::{Instruction, Operand, Scalar};
 
 use super::handles::contents;
+use crate::FaultKind;
+use crate::faults::Lost;
 use crate::machine::Machine;
 use crate::memory::Storage;
 use crate::state::{Frame, State};
 use crate::trail::Spot;
 use crate::value::{Bits, ObjectId, Pointer, Value};
-use crate::{FaultKind, Severity};
 
 /// The address of a local of the function under analysis, in memory that may outlast it.
 #[derive(Clone)]
@@ -80,14 +81,15 @@ impl<'p> Machine<'p> {
             };
             places.extend(state.world.loans.iter().filter(stands).map(|loan| (loan.spot, loan.has_a_use)));
         }
-        for (spot, has_a_use) in places {
-            let severity = match has_a_use {
-                // A comparison would take it for a difference.
-                true if self.twin.is_some() => continue,
-                true => Severity::Hint,
-                false => self.grade_leak(state, false),
-            };
-            self.report_leak(state, (FaultKind::DanglingPointer, severity), spot, Bits::TRUE);
+        // A comparison would take a loan that has a use for a difference.
+        places.retain(|(_, has_a_use)| !has_a_use || self.twin.is_none());
+        for (spot, is_excused) in places {
+            self.report_leak(
+                state,
+                FaultKind::DanglingPointer,
+                Lost { is_excused, ..Lost::at(spot) },
+                Bits::TRUE,
+            );
         }
     }
 

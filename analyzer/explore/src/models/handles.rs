@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Site;
 use crate::FaultKind;
-use crate::faults::Detail;
+use crate::faults::{Detail, Lost};
 use crate::machine::{Flow, Machine};
 use crate::memory::Content;
 use crate::state::State;
@@ -167,8 +167,12 @@ impl<'p> Machine<'p> {
             };
             let is_lost = self.terms.both(handle.exists, is_lost);
             let kind = if handle.is_block { FaultKind::MemoryLeak } else { FaultKind::ResourceLeak };
-            let severity = self.grade_leak(state, handle.was_in_state);
-            self.report_leak(state, (kind, severity), spot, is_lost);
+            self.report_leak(
+                state,
+                kind,
+                Lost { was_in_state: handle.was_in_state, ..Lost::at(spot) },
+                is_lost,
+            );
         }
     }
 

@@ -1,13 +1,14 @@
 //! Allocations that nothing points to any more.
 
 use pathlens_ir::TypeRef;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::handles::contents;
 use crate::FaultKind;
+use crate::faults::Lost;
 use crate::inputs::Provenance;
 use crate::machine::Machine;
-use crate::memory::Storage;
+use crate::memory::{Block, Storage};
 use crate::state::State;
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 
@@ -23,21 +24,39 @@ impl<'p> Machine<'p> {
             return;
         }
         let reachable = self.reachable_from(state, self.roots(state).into_iter().chain([value]));
-        // Grading reads the whole path, and asks only one thing of a block.
-        let mut grades = [None; 2];
+        let mut lost = vec![];
         for object in state.memory.ids().into_iter().filter(|object| !reachable.contains(object)) {
-            let Some(block) = state.memory.get(object) else { continue };
-            if let Storage::Heap(spot) = block.storage {
+            let Some(block @ &Block { storage: Storage::Heap(spot), was_in_state, .. }) =
+                state.memory.get(object)
+            else {
+                continue;
+            };
+            // A `realloc` that was never tested has not failed.
+            let freed = self.simplify(state, block.freed);
+            if freed != Bits::TRUE && !self.awaits_test(freed) {
                 let is_gone = self.terms.either(block.null, block.freed);
-                let is_lost = self.terms.negate(is_gone);
-                // A `realloc` that was never tested has not failed.
-                let freed = self.simplify(state, block.freed);
-                if freed != Bits::TRUE && !self.awaits_test(freed) {
-                    let grade = &mut grades[usize::from(block.was_in_state)];
-                    let severity = *grade.get_or_insert_with(|| self.grade_leak(state, block.was_in_state));
-                    self.report_leak(state, (FaultKind::MemoryLeak, severity), spot, is_lost);
-                }
+                lost.push((object, Lost { was_in_state, ..Lost::at(spot) }, self.terms.negate(is_gone)));
             }
+        }
+        // A block that a lost one leads to is that one's to free.
+        let mut owners = FxHashMap::default();
+        for (object, owner, _) in &lost {
+            if !owners.contains_key(object) {
+                owners.extend(
+                    self.reachable_from(state, [Pointer::to(*object).into()])
+                        .into_iter()
+                        .map(|it| (it, *owner)),
+                );
+            }
+        }
+        for (object, own, is_lost) in lost {
+            let was_in_state = own.was_in_state || owners[&object].was_in_state;
+            self.report_leak(
+                state,
+                FaultKind::MemoryLeak,
+                Lost { spot: own.spot, was_in_state, ..owners[&object] },
+                is_lost,
+            );
         }
     }
 
@@ -81,6 +100,7 @@ impl<'p> Machine<'p> {
             if let Some(block) = state.memory.get_mut(*object) {
                 block.storage = Storage::Heap(spot);
                 block.was_in_state |= in_state.as_ref().is_none_or(|held| held.contains(object));
+                self.faults.keepers.extend(block.was_in_state.then_some(spot));
             }
         }
         state.frame.allocations.extend(allocations);
@@ -99,7 +119,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The globals and the structs that are inputs.
-    pub(super) fn state_roots(&self, state: &State<'p>) -> Vec<Value> {
+    pub(crate) fn state_roots(&self, state: &State<'p>) -> Vec<Value> {
         let is_state = |object: &ObjectId| {
             self.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
         };
@@ -116,7 +136,7 @@ impl<'p> Machine<'p> {
         objects.map(|object| Pointer::to(object).into()).collect()
     }
 
-    pub(super) fn reachable_from(
+    pub(crate) fn reachable_from(
         &self,
         state: &State<'p>,
         roots: impl IntoIterator<Item = Value>,

@@ -1,0 +1,107 @@
+//! Calls by name, and what they pass as far as that shows with no run.
+
+use pathlens_ir::{Function, Instruction, Operand, Program, Register, SymbolRef, TypeId};
+use rustc_hash::FxHashMap;
+
+/// Who calls a function.
+pub struct Callers {
+    /// Whether code that is not at hand may call it too: it is public, or its address is taken.
+    pub are_unknown: bool,
+    /// Those of a function that is not public.
+    pub(crate) calls: Vec<NamedCall>,
+}
+
+pub(crate) struct NamedCall {
+    pub caller: SymbolRef,
+    pub callee: SymbolRef,
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Argument {
+    /// The caller's own, as it came in.
+    Parameter(usize),
+    /// The start of a variable of this many bytes.
+    Object {
+        size: u64,
+    },
+    Number(u128),
+    Other,
+}
+
+impl Callers {
+    /// Looks through the function's own unit.
+    pub fn of(program: &Program, function: SymbolRef) -> Self {
+        let mut callers = Self { are_unknown: program.symbol(function).is_public, calls: vec![] };
+        if callers.are_unknown {
+            return callers;
+        }
+        for id in program.unit(function).symbol_ids() {
+            let user = SymbolRef { id, ..function };
+            if program.distinct_references(user).contains(&function) {
+                let mut calls = calls_in(program, user);
+                calls.retain(|call| call.callee == function);
+                let mentions = program.references(user).into_iter().filter(|it| *it == function);
+                callers.are_unknown |= mentions.count() > calls.len();
+                callers.calls.append(&mut calls);
+            }
+        }
+        callers
+    }
+
+    /// Whether other functions call it, and are all at hand.
+    pub fn are_all_known(&self) -> bool {
+        !self.are_unknown && self.calls.iter().any(|call| call.caller != call.callee)
+    }
+}
+
+impl NamedCall {
+    pub(crate) fn argument(&self, position: usize) -> Argument {
+        self.arguments.get(position).copied().unwrap_or(Argument::Other)
+    }
+}
+
+pub(crate) fn calls_in(program: &Program, caller: SymbolRef) -> Vec<NamedCall> {
+    let Some(function) = program.function(caller) else { return vec![] };
+    let object = |ty: TypeId| {
+        program.unit(caller).types.size(ty).map_or(Argument::Other, |size| Argument::Object { size })
+    };
+    let (parameters, mut calls) = (unchanged_parameters(function), vec![]);
+    for block in &function.blocks {
+        let mut known = parameters.clone();
+        for (instruction, _) in &block.instructions {
+            let argument = |operand: Operand| match operand {
+                Operand::Register(register) => known.get(&register).copied().unwrap_or(Argument::Other),
+                Operand::Constant(number) => Argument::Number(number),
+                Operand::Slot(slot) => object(function.slots[slot.index()].ty),
+                Operand::Symbol(id) => object(program.unit(caller).symbol(id).ty),
+            };
+            let mut result = Argument::Other;
+            match instruction {
+                Instruction::Copy { value, .. } | Instruction::Convert { value, .. } => {
+                    result = argument(*value)
+                }
+                Instruction::Call(call) => {
+                    if let Operand::Symbol(id) = call.callee {
+                        let arguments = call.arguments.iter().map(|(it, _)| argument(*it)).collect();
+                        calls.push(NamedCall { caller, callee: program.resolve(caller.unit, id), arguments });
+                    }
+                }
+                _ => {}
+            }
+            known.extend(instruction.result().map(|register| (register, result)));
+        }
+    }
+    calls
+}
+
+fn unchanged_parameters(function: &Function) -> FxHashMap<Register, Argument> {
+    let positions = function.parameters.iter().enumerate();
+    let mut parameters: FxHashMap<_, _> =
+        positions.map(|(at, it)| (it.register, Argument::Parameter(at))).collect();
+    let instructions = function.blocks.iter().flat_map(|block| &block.instructions);
+    for register in instructions.filter_map(|(instruction, _)| instruction.result()) {
+        parameters.remove(&register);
+    }
+    parameters
+}
