@@ -1,6 +1,6 @@
 //! The reader of KLEE's `.ktest` files.
 
-use pathlens_explore::Datum;
+use pathlens_search::Datum;
 use pathlens_testgen::{read_ktest, write_ktest};
 
 use super::subject::{C, MINI};

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use pathlens_c::{Disk, Frontend, Options, Toolchain};
-use pathlens_explore::{Request, explore};
 use pathlens_ir::{Program, SymbolRef, Target, Unit};
+use pathlens_search::{Request, explore};
 use pathlens_testgen::{Case, Destination};
 
 /// It needs a stub, a global and an exit, so that its tests share some code.
@@ -37,7 +37,7 @@ test \"mine\" { assert f(7, [1, 2]) == 2; }
 pub(super) struct Subject {
     pub(super) program: Program,
     pub(super) function: SymbolRef,
-    paths: Vec<pathlens_explore::Path>,
+    paths: Vec<pathlens_search::Path>,
     test_file: &'static str,
 }
 

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 use std::time::Instant;
 
-use pathlens_explore::{
+use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
+use pathlens_search::{
     Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
 };
-use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
 

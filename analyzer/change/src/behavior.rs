@@ -1,6 +1,6 @@
 //! The verdict: whether any input gives another outcome than it used to.
 
-use pathlens_explore::{Agreement, Contrast, Cut, CutReason, Exploration, Hazard, Premises, Start, Witness};
+use pathlens_search::{Agreement, Contrast, Cut, CutReason, Exploration, Hazard, Premises, Start, Witness};
 
 use crate::analysis::Edit;
 use crate::cause::Explainer;

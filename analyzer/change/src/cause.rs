@@ -4,8 +4,8 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pathlens_explore::{Context, Decision, Path, Way, Witness};
 use pathlens_ir::{Name, NodeId, NodeKind};
+use pathlens_search::{Context, Decision, Path, Way, Witness};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Edit;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use pathlens_explore::{Exploration, Path, Test, replay};
+use pathlens_search::{Exploration, Path, Test, replay};
 
 use crate::analysis::Edit;
 use crate::cause::Explainer;

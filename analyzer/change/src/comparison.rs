@@ -1,7 +1,7 @@
 //! What an edit did to a function's paths and faults.
 
-use pathlens_explore::{Test, Witness};
 use pathlens_ir::{Name, NodeId, Program, Span, SymbolRef};
+use pathlens_search::{Test, Witness};
 
 use crate::{Analysis, Behavior};
 

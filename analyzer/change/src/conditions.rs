@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_explore::{
+use pathlens_search::{
     Agreement, Budget, Contrast, FaultKind, Hazard, Hazards, Merge, Premises, Route, Witness,
 };
 

@@ -1,6 +1,6 @@
 //! Tells the faults that an edit brought, and those that it removed, from those that stay.
 
-use pathlens_explore::{Exploration, Fault, FaultKind, Request, replay_all};
+use pathlens_search::{Exploration, Fault, FaultKind, Request, replay_all};
 
 use crate::analysis::Edit;
 use crate::cause::Explainer;

@@ -1,6 +1,6 @@
 //! Short names for paths.
 
-use pathlens_explore::Path;
+use pathlens_search::Path;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 

@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use pathlens_explore::{Exploration, Path, Relations, Request, Seed, explore, replay_all};
+use pathlens_search::{Exploration, Path, Relations, Request, Seed, explore, replay_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Side;

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use pathlens_explore::{Member, Placed, layout_key, placed_members, record_label};
 use pathlens_ir::{Name, Program, Type, TypeId, TypeRef, Types};
+use pathlens_search::{Member, Placed, layout_key, placed_members, record_label};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::symbols::best_first;

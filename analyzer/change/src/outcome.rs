@@ -1,6 +1,6 @@
 //! Whether one input gave the same outcome in both versions.
 
-use pathlens_explore::{Binding, Datum, Naming, Path, Root, Test};
+use pathlens_search::{Binding, Datum, Naming, Path, Root, Test};
 use rustc_hash::FxHashMap;
 
 use crate::Side;
@@ -124,8 +124,8 @@ fn as_double(datum: &Datum) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
-    use pathlens_explore::OutsideCall;
     use pathlens_ir::{TypeId, TypeRef};
+    use pathlens_search::OutsideCall;
 
     use super::*;
 

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pathlens_explore::{Context, Cut, Decision, Guide, Path, Place, Way};
 use pathlens_ir::{Instruction, Name, NodeId, Operand, Program, SymbolRef, Terminator};
+use pathlens_search::{Context, Cut, Decision, Guide, Path, Place, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::tree::hash_of;

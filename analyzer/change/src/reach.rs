@@ -1,7 +1,7 @@
 //! Whether a comparison got to all of an edit, and which bounds might let it.
 
-use pathlens_explore::{Budget, Coverage, Way};
 use pathlens_ir::{BlockId, Function, Instruction, NodeId, NodeKind, Operand, SymbolRef, Terminator};
+use pathlens_search::{Budget, Coverage, Way};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Edit;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use pathlens_explore::{Member, Naming, Seed};
 use pathlens_ir::Name;
+use pathlens_search::{Member, Naming, Seed};
 use rustc_hash::FxHashMap;
 
 use crate::members::RenamedMembers;
@@ -44,7 +44,7 @@ impl Renames {
         let member = |((record, name), to): (&(u64, Name), &Member)| {
             (
                 (to.record.0, to.name.clone()),
-                Member { name: name.clone(), record: pathlens_explore::Aside(*record) },
+                Member { name: name.clone(), record: pathlens_search::Aside(*record) },
             )
         };
         Self {

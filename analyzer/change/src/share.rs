@@ -1,6 +1,6 @@
 //! The share of inputs whose behavior an edit changed.
 
-use pathlens_explore::{Pair, Premises, Relations, Request, differing_share};
+use pathlens_search::{Pair, Premises, Relations, Request, differing_share};
 use pathlens_solver::Share;
 
 use crate::partings::{changed_symbols, partings};
@@ -19,7 +19,7 @@ pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2],
     let [old, new] = sides.map(|(side, version, relations, naming)| {
         let (budget, stop) = (means.budget.clone(), means.stop.clone());
         let request = Request { budget, stop, relations, ..Request::new(version.program, version.function) };
-        pathlens_explore::Version { request, naming, flow: programs.flow(side), scratch: &[] }
+        pathlens_search::Version { request, naming, flow: programs.flow(side), scratch: &[] }
     });
     let pair = Pair {
         old,

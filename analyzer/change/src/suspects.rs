@@ -1,6 +1,6 @@
 //! The inputs that exploring has already shown to reach the edit, or to fare differently.
 
-use pathlens_explore::{Datum, Exploration, Given, Path, Seed, Test, Witness};
+use pathlens_search::{Datum, Exploration, Given, Path, Seed, Test, Witness};
 use rustc_hash::FxHashMap;
 
 use crate::Side;

@@ -1,10 +1,10 @@
 //! Runs the two versions side by side, under one set of premises after another.
 
-use pathlens_explore::{
+use pathlens_ir::{Definition, Name, NodeId, SymbolRef, Terminator, Type};
+use pathlens_search::{
     Budget, Contrast, Exploration, Input, Merge, Pair, Premises, Relations, Request, Route, Seed, Version,
     Witness, contrast, replay_both, rule_on,
 };
-use pathlens_ir::{Definition, Name, NodeId, SymbolRef, Terminator, Type};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Edit;
@@ -178,7 +178,7 @@ fn scratch(edit: &Edit, side: Side, found: &Exploration) -> Vec<SymbolRef> {
                 .flat_map(|given| &given.input)
                 .all(|input| input.ancestry().all(|it| *it != root))
                 && !shown
-                    .any(|it| matches!(it, pathlens_explore::Datum::Symbol { key: own, .. } if own == key))
+                    .any(|it| matches!(it, pathlens_search::Datum::Symbol { key: own, .. } if own == key))
         })
     };
     // A copy of an array or a struct reads none of it until that is used.

@@ -1,6 +1,6 @@
 //! Seeds may use up the budget, so more paths are explored than it allows. This drops those that tell least.
 
-use pathlens_explore::{Cut, CutReason, Exploration, Path};
+use pathlens_search::{Cut, CutReason, Exploration, Path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::tree::hash_of;

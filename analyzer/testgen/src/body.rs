@@ -1,7 +1,7 @@
 //! One test: its stand-ins, its input, the call, and the checks of the outcome.
 
-use pathlens_explore::{Binding, Datum, Known, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
+use pathlens_search::{Binding, Datum, Known, ObjectKind, OutsideCall, Root};
 
 use crate::environment::Environment;
 use crate::hidden::{cover_inputs, flatten_hidden_objects};

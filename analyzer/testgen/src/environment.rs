@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_explore::{Binding, Datum, Root, Test};
 use pathlens_ir::{CallResult, Instruction, Operand, SymbolRef};
+use pathlens_search::{Binding, Datum, Root, Test};
 
 use crate::interpose::{errno_support, failing_allocator, failure_plan, leak_support};
 use crate::outside::Section;

@@ -1,7 +1,7 @@
 //! Objects of types that only another file can declare. A test makes them of bytes.
 
-use pathlens_explore::{Binding, Datum, ObjectKind, Root, Step, Test};
 use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
+use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
 
 use crate::places::find_member;
 use crate::values::declare;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_explore::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step};
 use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRef};
+use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step};
 
 use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;

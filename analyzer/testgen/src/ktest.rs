@@ -1,7 +1,7 @@
 //! KLEE's `.ktest` files: the bytes of each object of an input, by name.
 
-use pathlens_explore::{Binding, Datum, ObjectKind, Root, Seed, Step, Test};
 use pathlens_ir::{Program, Type, TypeRef};
+use pathlens_search::{Binding, Datum, ObjectKind, Root, Seed, Step, Test};
 
 use crate::places::{Member, find_member};
 

@@ -43,7 +43,7 @@ pub struct Case<'a> {
     /// The function to call.
     pub function: SymbolRef,
     /// Found in this very program, or fresh from `replay`, since its test names types by id.
-    pub path: &'a pathlens_explore::Path,
+    pub path: &'a pathlens_search::Path,
     /// The path's id, which goes into the test's mark.
     pub id: &'a str,
 }

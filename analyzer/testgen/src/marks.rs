@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use pathlens_explore::{Datum, Given, Seed};
 use pathlens_ir::{Function, Name};
+use pathlens_search::{Datum, Given, Seed};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::layout::{self, Dialect};

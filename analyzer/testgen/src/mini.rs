@@ -1,7 +1,7 @@
 //! A path's test as a `test` block of Mini, and how such blocks stand in their source.
 
-use pathlens_explore::{Binding, Datum, Root, Step};
 use pathlens_ir::{Program, Type, TypeRef};
+use pathlens_search::{Binding, Datum, Root, Step};
 
 use crate::naming::numbered;
 use crate::{Case, Result, unwritable};

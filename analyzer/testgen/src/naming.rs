@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use pathlens_explore::Datum;
 use pathlens_ir::{Type, Unit};
+use pathlens_search::Datum;
 
 use crate::Case;
 use crate::literal;

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pathlens_explore::Test;
 use pathlens_ir::{Function, Instruction, NodeId, NodeKind, Operand, Program, Purity, SymbolRef};
+use pathlens_search::Test;
 
 use crate::{Case, Result, unwritable};
 

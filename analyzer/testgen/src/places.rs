@@ -1,7 +1,7 @@
 //! C expressions for the places in a test's variables and objects.
 
-use pathlens_explore::Step;
 use pathlens_ir::{Field, Type, TypeId, TypeRef, Types};
+use pathlens_search::Step;
 
 use crate::values::{Form, Storage, Values};
 use crate::{Result, unwritable};

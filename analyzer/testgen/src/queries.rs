@@ -1,8 +1,8 @@
 //! Stand-ins for functions that are declared `pure` or `const`. A compiler merges, moves and drops calls to those, so
 //! they answer by their arguments, and are not counted.
 
-use pathlens_explore::{Datum, OutsideCall};
 use pathlens_ir::{Purity, SymbolRef};
+use pathlens_search::{Datum, OutsideCall};
 
 use crate::outside::Header;
 use crate::stubs::reply;

@@ -1,6 +1,6 @@
 //! Checks of neighboring elements, said in one statement: a loop for equal values, a literal for bytes.
 
-use pathlens_explore::Datum;
+use pathlens_search::Datum;
 
 use crate::literal;
 use crate::places::Place;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_explore::{Binding, Datum, Object, ObjectKind, OutsideCall, Root};
 use pathlens_ir::{Program, SymbolRef, TypeRef};
+use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root};
 
 use crate::environment::{errno_call, is_called_elsewhere, is_result_ignored, uses_errno};
 use crate::inputs::is_standard_stream;

@@ -1,7 +1,7 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
-use pathlens_explore::{Binding, Datum, Object, ObjectKind, Test};
 use pathlens_ir::{Program, SymbolRef, Type, TypeRef, Types};
+use pathlens_search::{Binding, Datum, Object, ObjectKind, Test};
 
 use crate::places::Place;
 use crate::unnamed::declare_by_example;

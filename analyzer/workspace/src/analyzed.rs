@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use pathlens_change::{Analysis, Version};
-use pathlens_explore::{Exploration, Test};
 use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Exploration, Test};
 use rayon::prelude::*;
 
 use crate::Example;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
-use pathlens_explore::Stop;
+use pathlens_search::Stop;
 
 /// Where the work on one file stands.
 #[derive(Clone, Copy)]

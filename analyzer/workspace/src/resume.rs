@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Analysis, Means, Version, analyze};
-use pathlens_explore::{Budget, CutReason, Seed};
+use pathlens_search::{Budget, CutReason, Seed};
 use pathlens_solver::Shelf;
 use xxhash_rust::xxh3::Xxh3Default;
 

@@ -7,7 +7,7 @@ use std::hash::Hash;
 use std::time::Instant;
 
 use pathlens_change::{Analysis, Means, Version, analyze};
-use pathlens_explore::{Budget, Seed};
+use pathlens_search::{Budget, Seed};
 use pathlens_solver::{LayerKind, Shelf, Store};
 use xxhash_rust::xxh3::Xxh3Default;
 

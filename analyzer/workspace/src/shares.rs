@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use pathlens_change::{Means, changed_share};
-use pathlens_explore::{Request, Stop, path_shares};
+use pathlens_search::{Request, Stop, path_shares};
 
 use crate::snapshot::locked;
 use crate::threads::on_large_stack;

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use pathlens_explore::{Budget, CutReason, Datum, Request, Seed, replay_all};
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_mini::{ACTUAL_VALUE, TestBlock};
+use pathlens_search::{Budget, CutReason, Datum, Request, Seed, replay_all};
 use serde::Serialize;
 
 use crate::threads::on_large_stack;

@@ -6,8 +6,8 @@ use std::process::Command;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use pathlens_explore::{Datum, Request, explore};
 use pathlens_ir::Program;
+use pathlens_search::{Datum, Request, explore};
 use rayon::prelude::*;
 
 use crate::support::{Project, Run};

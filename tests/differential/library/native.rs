@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::sync::Arc;
 
-use pathlens_explore::{Budget, Datum, Fault, FaultKind, Path, Request, Root, explore};
 use pathlens_ir::Program;
+use pathlens_search::{Budget, Datum, Fault, FaultKind, Path, Request, Root, explore};
 use pathlens_testgen::{Case, Destination, Error, add_test};
 use serde_json::Value;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pathlens_change::{EditImpact, ProgramMatch, Side};
-use pathlens_explore::{Bearing, Budget, Context, Decision, Direction, Impact, Order, Request, Way, explore};
 use pathlens_ir::{BlockId, Function, Instruction, Operand, Program, Terminator};
+use pathlens_search::{Bearing, Budget, Context, Decision, Direction, Impact, Order, Request, Way, explore};
 
 use super::case::Case;
 use super::judge::{Verdict, ensure};
@@ -22,7 +22,7 @@ pub(super) fn judge_directed(case: &Case) -> Verdict {
         let budget = Budget { loop_bound: 100, ..Budget::default() };
         let found = explore(&Request { budget, direction, ..Request::new(&new, function) }, &Arc::default());
         let root = Arc::new(Context { function: new.key(function).clone(), caller: None, hash: 1 });
-        let of_path = |path: &pathlens_explore::Path| {
+        let of_path = |path: &pathlens_search::Path| {
             let mut sequence = vec![];
             walk(&new, &own, &root, &mut path.decisions.iter(), &mut sequence);
             sequence.dedup();

@@ -1,6 +1,6 @@
 //! The last two rules: what the affected code depends on is affected too.
 
-use pathlens_explore::Bearing;
+use pathlens_search::Bearing;
 use rustc_hash::FxHashSet;
 
 use super::flow::Flow;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use pathlens_explore::Bearing;
 use pathlens_ir::{NodeId, SymbolRef};
+use pathlens_search::Bearing;
 use rustc_hash::FxHashMap;
 
 use super::EditImpact;

@@ -15,8 +15,8 @@ mod graph;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use pathlens_explore::{Bearing, Context, Impact};
 use pathlens_ir::{NodeId, NodeKind, Program, SymbolRef};
+use pathlens_search::{Bearing, Context, Impact};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bearings::{Demand, bearings};

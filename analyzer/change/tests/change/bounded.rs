@@ -1,7 +1,7 @@
 //! What a budget may and may not turn a path into.
 
 use pathlens_change::Change;
-use pathlens_explore::{Budget, CutReason};
+use pathlens_search::{Budget, CutReason};
 
 use crate::Edit;
 

@@ -1,6 +1,6 @@
 //! Which faults an edit brought.
 
-use pathlens_explore::Budget;
+use pathlens_search::Budget;
 
 use crate::Edit;
 

@@ -12,8 +12,8 @@ use std::sync::Arc;
 use pathlens_change::{
     Analysis, Change, Comparison, Location, Means, ProgramMatch, Version, analyze, reanalyze,
 };
-use pathlens_explore::{Budget, Stop};
 use pathlens_ir::{Program, SymbolRef, verify};
+use pathlens_search::{Budget, Stop};
 
 /// The two versions that a fixture describes.
 fn versions(fixture: &str) -> [Program; 2] {

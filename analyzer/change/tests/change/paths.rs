@@ -1,7 +1,7 @@
 //! How paths are classified when both versions are explored in full.
 
 use pathlens_change::Change;
-use pathlens_explore::Datum;
+use pathlens_search::Datum;
 
 use crate::Edit;
 

@@ -8,8 +8,8 @@ mod text;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use pathlens_explore::Seed;
 use pathlens_ir::{Function, Program, Span};
+use pathlens_search::Seed;
 
 pub use self::text::applied;
 use self::text::{line_before, with_its_line, with_the_gap_above};

@@ -1,6 +1,6 @@
 //! Inputs as KLEE's files.
 
-use pathlens_explore::{Datum, Seed};
+use pathlens_search::{Datum, Seed};
 use pathlens_testgen::{read_ktest, write_ktest};
 
 use crate::Subject;
@@ -22,7 +22,7 @@ fn objects_are_in_the_order_of_the_parameters_and_then_of_reading() {
         if (late && early && *p == 3 && a > z) return unread != 0; return 2; }";
     let subject = Subject::new(source, "f");
     let is_whole =
-        |path: &&pathlens_explore::Path| path.tests[0].outcome.returned[0].value == Datum::Signed(1);
+        |path: &&pathlens_search::Path| path.tests[0].outcome.returned[0].value == Datum::Signed(1);
     let path = subject.exploration.paths.iter().find(is_whole).unwrap();
     let bytes = write_ktest(&subject.program, "f", &path.tests[0]);
     let objects = ["z", "unread", "p", "a", "late", "early"];

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Arc;
 
-use pathlens_explore::{Budget, Exploration, Request, explore};
 use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Budget, Exploration, Request, explore};
 use pathlens_testgen::{Addition, Case, Destination, Error, add_test};
 
 const BUILDS: [&[&str]; 3] = [

@@ -1,7 +1,7 @@
 //! Paths that call the outside world. Each test spells out its path, so that only the writer is on trial.
 
-use pathlens_explore::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step, Test};
 use pathlens_ir::{Instruction, Operand, TypeRef};
+use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step, Test};
 use pathlens_testgen::Error;
 
 use crate::Subject;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use pathlens_explore::{Request, explore};
 use pathlens_ir::Program;
+use pathlens_search::{Request, explore};
 
 use crate::Subject;
 use crate::signatures::check;

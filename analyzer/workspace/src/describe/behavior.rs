@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_change::Behavior as Found;
-use pathlens_explore::{Cut, CutReason, Start, Witness as Difference};
+use pathlens_search::{Cut, CutReason, Start, Witness as Difference};
 
 use super::{Edit, fault, places_of, status};
 use crate::report::exact;

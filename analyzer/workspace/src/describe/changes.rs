@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_change::{Location, LostPath, OldTest, PathChange, Renames};
-use pathlens_explore::{Stop, Test, replay};
+use pathlens_search::{Stop, Test, replay};
 
 use super::behavior::{add_breakages, behavior, fixed};
 use super::{alone, old_path, places_of};

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use pathlens_change::{ProgramMatch, Side};
-use pathlens_explore::{Decision, Way};
 use pathlens_ir::{Name, NodeId};
+use pathlens_search::{Decision, Way};
 
 use super::places::{Places, quote};
 use super::places_of;

@@ -1,9 +1,9 @@
 //! The sides of branches that the code itself rules out. In doubt, it says nothing.
 
-use pathlens_explore::{Exploration, Place, Way};
 use pathlens_ir::{
     Block, Definition, Function, Instruction, NodeId, NodeKind, Operand, Register, SourceFile, Terminator,
 };
+use pathlens_search::{Exploration, Place, Way};
 use rustc_hash::FxHashSet;
 
 use super::places::quote;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) use changes::{Edit, changed};
 pub use decision_tree::TreeNode;
 pub(crate) use ignored::note_problems;
-use pathlens_explore::Fault;
+use pathlens_search::Fault;
 use places::Places;
 pub(crate) use places::{is_written, written_origins};
 pub(crate) use status::status;

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use pathlens_explore::{Context, Decision, Path, Place, Way};
 use pathlens_ir::{
     Block, Function, Instruction, Name, NodeId, NodeKind, Operand, Origin, Program, SymbolRef, Terminator,
 };
+use pathlens_search::{Context, Decision, Path, Place, Way};
 use rustc_hash::FxHashMap;
 
 use crate::{Location, Site, Step, shorten};

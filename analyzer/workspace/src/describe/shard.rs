@@ -1,6 +1,6 @@
 //! What a shard adds to a function's report, so that `merge` can make it whole.
 
-use pathlens_explore::{Path, Way};
+use pathlens_search::{Path, Way};
 use serde_json::json;
 
 use crate::stowed::Stowed;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_explore::{Budget, Cut, CutReason};
+use pathlens_search::{Budget, Cut, CutReason};
 
 use super::places_of;
 use crate::analyzed::Analyzed;

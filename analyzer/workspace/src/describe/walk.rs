@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use pathlens_explore::{Datum, Reading, Trace, TracedStep, VALUES_KEPT, Way, replay, trace};
 use pathlens_ir::{Function, Instruction, Name, NodeKind, Operand, Scalar};
+use pathlens_search::{Datum, Reading, Trace, TracedStep, VALUES_KEPT, Way, replay, trace};
 
 use super::places::Places;
 use super::{places_of, written_origins};

@@ -1,6 +1,6 @@
 //! The paths that go each way at one branch site.
 
-use pathlens_explore::{Path, Way};
+use pathlens_search::{Path, Way};
 
 use super::places::quote;
 use super::places_of;

@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 
 use pathlens_c::calls::{Argument, Calls, calls};
-use pathlens_explore::{Datum, Given, Input, Route, Seed};
 use pathlens_ir::{Function, Name, Note, Parameter, Program, Scalar, Types};
+use pathlens_search::{Datum, Given, Input, Route, Seed};
 use rustc_hash::FxBuildHasher;
 
 use super::Build;

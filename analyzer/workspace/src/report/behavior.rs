@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_explore::{Path, Seed};
+use pathlens_search::{Path, Seed};
 use serde::{Deserialize, Serialize};
 
 use super::example::Values;

@@ -29,9 +29,9 @@ pub struct FaultReport {
     #[serde(flatten, serialize_with = "Example::serialize_inputs")]
     pub example: Arc<Example>,
     #[serde(skip)]
-    pub(crate) seed: pathlens_explore::Seed,
+    pub(crate) seed: pathlens_search::Seed,
     #[serde(skip)]
-    pub(crate) claim: Option<pathlens_explore::Claim>,
+    pub(crate) claim: Option<pathlens_search::Claim>,
     #[serde(skip)]
     pub(crate) null_input: Option<pathlens_ir::Name>,
     /// Whether the change brought it; `None` with no baseline.

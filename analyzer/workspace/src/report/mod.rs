@@ -22,7 +22,7 @@ pub use example::Example;
 pub(crate) use example::{WholeExample, exact};
 pub use fault::{FaultReport, distinct_faults};
 pub use location::Location;
-pub use pathlens_explore::{FaultKind, Severity, Stats};
+pub use pathlens_search::{FaultKind, Severity, Stats};
 pub(crate) use paths::PathSource;
 pub use paths::{PathMarks, PathReport, Paths};
 use serde::Serialize;

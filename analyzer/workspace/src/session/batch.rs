@@ -7,8 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pathlens_change::ProgramMatch;
-use pathlens_explore::Stop;
 use pathlens_ir::Program;
+use pathlens_search::Stop;
 
 use super::baselines::{Task, programs};
 use super::compared::Comparisons;

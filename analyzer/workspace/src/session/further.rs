@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use pathlens_change::{Means, analyze};
-use pathlens_explore::{CutReason, Seed};
+use pathlens_search::{CutReason, Seed};
 use rustc_hash::FxHashMap;
 
 use super::Session;

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
-use pathlens_explore::{Budget, Seed, Stop};
 use pathlens_ir::{Definition, Program, SymbolRef};
+use pathlens_search::{Budget, Seed, Stop};
 
 use super::baselines::{Baseline, Task};
 use super::compared::{Compared, Comparisons};

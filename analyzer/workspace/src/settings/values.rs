@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use pathlens_explore::Order;
+use pathlens_search::Order;
 use serde_json::Value;
 
 pub(super) fn list<T>(value: &Value, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, String> {

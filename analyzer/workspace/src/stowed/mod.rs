@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use packed::Packed;
-use pathlens_explore::{Cut, Exploration, Path};
 use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Cut, Exploration, Path};
 
 use crate::analyzed::{Analyzed, Findings};
 use crate::snapshot::locked;
@@ -175,7 +175,7 @@ fn weight(path: &Path) -> usize {
 #[cfg(test)]
 mod tests {
     use pathlens_change::{Means, Version, analyze};
-    use pathlens_explore::{Budget, Stop};
+    use pathlens_search::{Budget, Stop};
 
     use super::*;
 

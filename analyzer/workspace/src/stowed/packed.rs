@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use pathlens_explore::{Decision, Path, Place, Test};
 use pathlens_ir::{BlockId, Name};
+use pathlens_search::{Decision, Path, Place, Test};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

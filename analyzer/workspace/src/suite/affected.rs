@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pathlens_change::ProgramMatch;
-use pathlens_explore::replay;
+use pathlens_search::replay;
 use pathlens_testgen::{Destination, Framework, Stored};
 
 use crate::language::open_suite;

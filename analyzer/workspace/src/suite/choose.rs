@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use pathlens_explore::{Datum, Path, Seed, Sharpened};
+use pathlens_search::{Datum, Path, Seed, Sharpened};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::subject::Subject;

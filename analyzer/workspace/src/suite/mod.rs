@@ -17,8 +17,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use framework::TEST_FOLDERS;
 use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
-use pathlens_explore::{Seed, Stop};
 use pathlens_ir::SymbolRef;
+use pathlens_search::{Seed, Stop};
 use pathlens_testgen::{Destination, Stored, Suite};
 
 use self::apply::carry_out;

@@ -1,6 +1,6 @@
 //! What to do with each of one function's tests.
 
-use pathlens_explore::{CutReason, Fault, Path};
+use pathlens_search::{CutReason, Fault, Path};
 use pathlens_testgen::Stored;
 use rustc_hash::FxHashMap;
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Analysis, Version};
-use pathlens_explore::{Budget, Path, Request, Seed, Sharpened, replay_all, sharpen};
+use pathlens_search::{Budget, Path, Request, Seed, Sharpened, replay_all, sharpen};
 use pathlens_solver::Cache;
 use pathlens_testgen::{Case, Error, Suite};
 use rustc_hash::FxHashMap;
@@ -128,7 +128,7 @@ impl Subject<'_> {
 
     fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget, least_seconds: f64) -> Request<'r> {
         let stop = self.settings.stop((least_seconds / self.settings.seconds()).max(1.0), self.canceled);
-        let relations = pathlens_explore::Relations {
+        let relations = pathlens_search::Relations {
             may_be_null: self.found.exploration.relations.may_be_null.clone(),
             has_no_length: self.found.exploration.relations.has_no_length.clone(),
             ..Default::default()

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use pathlens_explore::{Exploration, Path, Way};
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, SourceFile, Span};
+use pathlens_search::{Exploration, Path, Way};
 
 use crate::describe::{is_written, written_origins};
 

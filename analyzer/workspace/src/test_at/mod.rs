@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Means, Version, analyze};
-use pathlens_explore::{Budget, Exploration, Path, Request, Stop, explore, replay};
 use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Budget, Exploration, Path, Request, Stop, explore, replay};
 use pathlens_testgen::{Case, Destination, Suite};
 use rustc_hash::FxBuildHasher;
 

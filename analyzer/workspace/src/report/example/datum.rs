@@ -1,6 +1,6 @@
 //! Values as C, exactly.
 
-use pathlens_explore::{Binding, Datum, OutsideCall, Root, Step, Test};
+use pathlens_search::{Binding, Datum, OutsideCall, Root, Step, Test};
 
 pub(super) const NON_NULL: &str = "non-NULL";
 

@@ -5,8 +5,8 @@ mod writer;
 
 use std::sync::Arc;
 
-use pathlens_explore::{Binding, Datum, Test};
 use pathlens_ir::Program;
+use pathlens_search::{Binding, Datum, Test};
 use serde::Deserializer;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 

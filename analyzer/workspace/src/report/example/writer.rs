@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_explore::{Binding, ObjectKind, Root, Step, Test};
 use pathlens_ir::{Program, Type};
+use pathlens_search::{Binding, ObjectKind, Root, Step, Test};
 
 use super::datum::{NON_NULL, exact, integer, is_own_object, literal};
 use super::list;
