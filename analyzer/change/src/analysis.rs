@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
-use std::time::Instant;
 
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_search::{
@@ -21,7 +20,7 @@ use crate::projection::Projector;
 use crate::trim::trim;
 use crate::{Comparison, EditImpact, Location, Mark, ProgramMatch, Renames, Side};
 
-/// The share of the time that the first exploration may take. The rest is for the verdict, and for open paths.
+/// The share of the work that the first exploration may take. The rest is for the verdict, and for open paths.
 const FIRST_SHARE: f64 = 0.45;
 
 /// A function in one version of a program.
@@ -47,7 +46,7 @@ pub struct Analysis {
 pub struct Means<'a> {
     /// The limits on the work of each search.
     pub budget: &'a Budget,
-    /// The limit on the time of all searches together.
+    /// The limit on the work of all searches together.
     pub stop: &'a Stop,
     /// The solver's setup, and the answers that it has.
     pub cache: &'a Arc<Cache>,
@@ -265,17 +264,16 @@ impl<'a> Edit<'a> {
         self.partings[1].iter().min().and_then(locate).unwrap_or_else(whole)
     }
 
-    pub(crate) fn is_out_of_time(&self) -> bool {
-        self.stop.canceled.load(std::sync::atomic::Ordering::Relaxed)
-            || self.stop.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    pub(crate) fn is_spent(&self) -> bool {
+        self.stop.reason().is_some()
     }
 
-    /// A request to explore either version, in a share of the time that is left.
-    pub(crate) fn request<'r>(&'r self, side: Side, seeds: &'r [Seed], time_share: f64) -> Request<'r> {
+    /// A request to explore either version, in a share of the work that is left.
+    pub(crate) fn request<'r>(&'r self, side: Side, seeds: &'r [Seed], share: f64) -> Request<'r> {
         let version = self.version(side);
         Request {
             budget: self.budget.clone(),
-            stop: self.stop.after_share(time_share),
+            stop: self.stop.after_share(share),
             seeds,
             focus: &self.focus[side as usize],
             ..Request::new(version.program, version.function)

@@ -122,7 +122,7 @@ impl Judge<'_> {
             None if was_seed && faults.iter().any(|fault| fault.seeds.contains(&index)) => {
                 self.strayed(old, new, None)
             }
-            None if self.edit.is_out_of_time() => self.unmatched(new, Change::Unknown),
+            None if self.edit.is_spent() => self.unmatched(new, Change::Unknown),
             None => self.replayed(old, new),
         };
         let before =
@@ -133,7 +133,7 @@ impl Judge<'_> {
 
     /// A path that the baseline missed had no test, so any input that follows it in both versions will do.
     fn tried_on_old(&self, old: &Path, new: &Path) -> Option<PathChange> {
-        if self.edit.is_out_of_time() {
+        if self.edit.is_spent() {
             return None;
         }
         let version = self.edit.version(Side::Old);
@@ -164,7 +164,7 @@ impl Judge<'_> {
                 let is_same = self.edit.has_same_outcome(old, &test);
                 (self.followed(old, new, is_same), OwnTest::Replayed(test.into()))
             }
-            None if self.edit.is_out_of_time() => self.unmatched(new, Change::Unknown),
+            None if self.edit.is_spent() => self.unmatched(new, Change::Unknown),
             run => self.strayed(old, new, run.as_ref()),
         }
     }

@@ -44,7 +44,7 @@ pub(crate) fn conditions_of(search: &Search) -> Result<Vec<String>, Vec<Witness>
         let count = excluded.len();
         excluded.extend(if found.suspects.is_empty() { found.met } else { found.suspects });
         // With no proof to be had, the exact conditions are not worth the time.
-        if excluded.len() == count || search.trial.edit.is_out_of_time() || (!search.is_whole && count > 0) {
+        if excluded.len() == count || search.trial.edit.is_spent() || (!search.is_whole && count > 0) {
             break;
         }
     }
@@ -68,7 +68,7 @@ impl Search<'_> {
     fn shrink(&self, excluded: &mut BTreeSet<Hazard>) {
         let mut pending = halves(excluded.iter().cloned().collect());
         for _ in 0..MOST_RETRIES {
-            let Some(group) = pending.pop().filter(|_| !self.trial.edit.is_out_of_time()) else { return };
+            let Some(group) = pending.pop().filter(|_| !self.trial.edit.is_spent()) else { return };
             let rest: BTreeSet<_> = excluded.iter().filter(|it| !group.contains(it)).cloned().collect();
             if !rest.is_empty() && self.holds(&self.without(&rest)) {
                 *excluded = rest;

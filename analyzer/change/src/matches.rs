@@ -13,7 +13,7 @@ use crate::ids::decisions_hash;
 use crate::pairing::Pairing;
 use crate::projection::{Corridor, Trace};
 
-/// The share of the time that is left which one search may take.
+/// The share of the work that is left which one search may take.
 const SEARCH_SHARE: f64 = 0.6;
 
 pub(crate) struct Matches<'a> {
@@ -73,7 +73,7 @@ impl<'a> Matches<'a> {
         for (side, effort) in searches.into_iter().filter(|(side, _)| *side == Side::Old || !edit.is_directed)
         {
             let wanted = matches.wanting(side.other());
-            if !wanted.is_empty() && !edit.is_out_of_time() {
+            if !wanted.is_empty() && !edit.is_spent() {
                 matches.search(side, &wanted, effort);
                 matches.pair();
             }

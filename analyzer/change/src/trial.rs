@@ -11,7 +11,7 @@ use crate::analysis::Edit;
 use crate::partings::changed_symbols;
 use crate::{Mark, Side};
 
-/// The share of the time that is left which one comparison may take.
+/// The share of the work that is left which one comparison may take.
 const SHARE: f64 = 0.55;
 /// How many pairs of parameters are tried as one object.
 const MOST_MERGES: usize = 6;

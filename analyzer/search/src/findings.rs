@@ -203,6 +203,8 @@ pub enum CutReason {
     Canceled,
     /// [`crate::Stop::deadline`] passed.
     Timeout,
+    /// [`crate::Stop::work`] was spent.
+    Effort,
     /// [`crate::Budget::max_paths`] was reached.
     MaxPaths,
     /// A listed path runs the same sequence of affected nodes.

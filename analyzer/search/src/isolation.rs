@@ -2,8 +2,6 @@
 //!
 //! That a path leaves those callees out is one of its inputs, so its seed replays the same way.
 
-use std::time::Instant;
-
 use pathlens_ir::SymbolRef;
 
 use crate::inputs::{Label, Provenance};
@@ -12,7 +10,7 @@ use crate::queue::Turn;
 use crate::report::sort_paths;
 use crate::state::State;
 use crate::value::Bits;
-use crate::{Budget, Cut, CutReason, Exploration, Request, Severity, Stop};
+use crate::{Budget, Cut, CutReason, Exploration, Request, Severity};
 
 pub(crate) const VARIABLE: &str = "#isolated";
 
@@ -26,8 +24,8 @@ pub(crate) enum Crossing {
     AsSeeded,
     /// So too, but the first of them sets half of the time aside until there is a path.
     Tentative,
-    /// The time has been set aside, from this deadline.
-    OnTrial(Option<Instant>),
+    /// This much has been set aside.
+    OnTrial(u64),
     /// They are calls to the outside.
     Isolated,
 }
@@ -58,8 +56,8 @@ impl<'p> Machine<'p> {
 
     /// Gives back the time that was set aside.
     pub(crate) fn note_path_found(&mut self) {
-        if let Crossing::OnTrial(deadline) = self.crossing {
-            self.set_deadline(deadline);
+        if let Crossing::OnTrial(units) = self.crossing {
+            self.stop.work = self.stop.work.with_left(self.stop.work.left() + units);
         }
         if matches!(self.crossing, Crossing::Tentative | Crossing::OnTrial(_)) {
             self.crossing = Crossing::AsSeeded;
@@ -77,8 +75,9 @@ impl<'p> Machine<'p> {
     }
 
     fn start_trial(&mut self) {
-        self.crossing = Crossing::OnTrial(self.stop.deadline);
-        self.set_deadline(self.stop.after_share(0.5).deadline);
+        let half = self.stop.work.left() / 2;
+        self.crossing = Crossing::OnTrial(half);
+        self.stop.work = self.stop.work.with_left(half);
     }
 
     fn has_input_for(&self, state: &State<'p>, condition: Bits) -> bool {
@@ -94,18 +93,12 @@ impl<'p> Machine<'p> {
         }
         fork.holds
     }
-
-    fn set_deadline(&mut self, deadline: Option<Instant>) {
-        self.stop.deadline = deadline;
-        self.solver.set_stop(deadline, self.stop.canceled.clone());
-    }
 }
 
 impl Request<'_> {
     /// The request for the second exploration. It has a quarter of the time even if the first was slow to stop.
-    pub(crate) fn for_isolation(&self, start: Instant, paths_found: usize) -> Self {
-        let least = |end: Instant| Instant::now() + end.saturating_duration_since(start) / 4;
-        let stop = Stop { deadline: self.stop.deadline.map(|end| end.max(least(end))), ..self.stop.clone() };
+    pub(crate) fn for_isolation(&self, units: u64, paths_found: usize) -> Self {
+        let stop = self.stop.with_at_least(units / 4);
         let budget = Budget { max_paths: self.budget.max_paths - paths_found, ..self.budget.clone() };
         Self { seeds: &[], budget, stop, ..self.clone() }
     }
@@ -120,7 +113,7 @@ impl Request<'_> {
 impl Exploration {
     /// Whether it has no path, and stopped short somewhere past a call into another file.
     pub(crate) fn is_lost_in_other_files(&self, request: &Request) -> bool {
-        let is_lost = |cut: &Cut| cut.reason == CutReason::Timeout || request.is_past_call_to_other_file(cut);
+        let is_lost = |cut: &Cut| cut.reason == CutReason::Effort || request.is_past_call_to_other_file(cut);
         self.is_pathless_across_files && !self.is_canceled() && self.cuts.iter().any(is_lost)
     }
 
@@ -128,7 +121,7 @@ impl Exploration {
     /// callee's errors. Only a first search counts: a later one has these paths as seeds, and the clock must add none.
     pub(crate) fn is_held_up_in_other_files(&self, request: &Request) -> bool {
         let is_spent = |cut: &Cut| {
-            matches!(cut.reason, CutReason::Timeout | CutReason::Steps | CutReason::Memory)
+            matches!(cut.reason, CutReason::Effort | CutReason::Steps | CutReason::Memory)
                 && request.is_past_call_to_other_file(cut)
         };
         let is_first = request.seeds.is_empty() && request.direction.is_none() && request.shard.is_none();

@@ -27,13 +27,13 @@ mod share;
 mod sharpen;
 mod state;
 mod stealing;
+mod stop;
 mod test;
 mod trace;
 mod trail;
 mod value;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
@@ -54,6 +54,7 @@ pub use self::ranges::Shard;
 pub use self::request::*;
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
+pub use self::stop::{Allowance, Stop};
 pub use self::test::*;
 pub use self::trace::{Reading, Trace, TracedStep, VALUES_KEPT, trace};
 
@@ -62,14 +63,14 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     if request.guide.is_some() {
         return run(request, cache, Forking::Eager, Crossing::AsSeeded);
     }
-    let start = Instant::now();
+    let units = request.stop.work.left();
     let function = request.program.function(request.function);
     let found = function.and_then(|function| parallel::explore_in_parallel(request, function, cache));
     let found = found.unwrap_or_else(|| run(request, cache, Forking::Eager, Crossing::Tentative));
     if !found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request) {
         return found;
     }
-    let isolated = explore_isolated(&request.for_isolation(start, found.paths.len()), cache);
+    let isolated = explore_isolated(&request.for_isolation(units, found.paths.len()), cache);
     found.with_isolated(isolated)
 }
 

@@ -83,6 +83,7 @@ pub(crate) struct Machine<'p> {
     pub open_results: OpenResults,
     pub stats: Stats,
     pub steps: u64,
+    pub charged: std::cell::Cell<u64>,
     /// The count of steps at which the running state stops for a look at the limits.
     pub pause_at: u64,
     /// What its thread had allocated before it.
@@ -125,6 +126,7 @@ impl<'p> Machine<'p> {
             open_results: OpenResults::default(),
             stats: Stats::default(),
             steps: 0,
+            charged: 0.into(),
             pause_at: 0,
             held_at_start: crate::meter::held(),
         }
@@ -153,15 +155,13 @@ impl<'p> Machine<'p> {
         self.ranges.is_some() || self.worker.as_ref().is_some_and(|worker| !worker.is_alone())
     }
 
-    /// Why the search must end now, if it must.
     pub(crate) fn interruption(&self) -> Option<CutReason> {
-        if self.stop.canceled.load(std::sync::atomic::Ordering::Relaxed) {
-            return Some(CutReason::Canceled);
-        }
-        self.stop
-            .deadline
-            .filter(|deadline| std::time::Instant::now() >= *deadline)
-            .map(|_| CutReason::Timeout)
+        let work = self.steps * 3
+            + self.terms.len() as u64 * 20
+            + self.stats.queries * 300
+            + self.solver.stats().solver_calls * 500_000;
+        self.stop.work.spend(work.saturating_sub(self.charged.replace(work)));
+        self.stop.reason()
     }
 
     /// For a step that may take long: tells whether time is up, and if so makes it the last before a pause.

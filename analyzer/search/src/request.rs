@@ -1,15 +1,10 @@
 //! What to explore, and how far.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
-
 use pathlens_ir::{Name, NodeId, Program, SymbolRef};
 
-use crate::{Decision, Direction, Input, Relations, Route, Seed, Shard};
+use crate::{Decision, Direction, Input, Relations, Route, Seed, Shard, Stop};
 
 const LARGEST_REPLAY: u32 = 1 << 12;
-const GRACE: Duration = Duration::from_millis(200);
 
 /// Limits on the work for one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,41 +45,6 @@ impl Budget {
     }
 }
 
-/// When to stop, whatever the budget has left.
-#[derive(Clone, Debug, Default)]
-pub struct Stop {
-    /// `None` for no limit on time.
-    pub deadline: Option<Instant>,
-    /// Another thread sets it once the result is no longer wanted.
-    pub canceled: Arc<AtomicBool>,
-}
-
-impl Stop {
-    /// The flag for Ctrl-C. Unlike any other, it cancels a search whose findings are still wanted.
-    pub fn interruption() -> &'static Arc<AtomicBool> {
-        static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-        &FLAG
-    }
-
-    /// Whether nobody will read the findings.
-    pub fn is_abandoned(&self) -> bool {
-        self.canceled.load(Ordering::Relaxed) && !Arc::ptr_eq(&self.canceled, Self::interruption())
-    }
-
-    /// The same, but after this share of the time that is left.
-    pub fn after_share(&self, share: f64) -> Self {
-        let now = Instant::now();
-        let deadline = self.deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(share));
-        Self { deadline, ..self.clone() }
-    }
-
-    /// The same, but with time for a replay even if a search has used it all.
-    pub fn with_grace(&self) -> Self {
-        let soonest = Instant::now() + GRACE;
-        Self { deadline: self.deadline.map(|deadline| deadline.max(soonest)), ..self.clone() }
-    }
-}
-
 /// One function to explore, and how.
 #[derive(Clone)]
 pub struct Request<'a> {
@@ -94,7 +54,7 @@ pub struct Request<'a> {
     pub function: SymbolRef,
     /// The limits on work.
     pub budget: Budget,
-    /// The limit on time.
+    /// The limit on work.
     pub stop: Stop,
     /// Inputs to try first. A side of a branch that holds one is possible, with no solver.
     pub seeds: &'a [Seed],

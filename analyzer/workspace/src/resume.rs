@@ -32,7 +32,11 @@ pub(crate) fn resumed(
 pub(crate) fn keep(version: Version, means: Means, analysis: &Analysis, is_resumed: bool) {
     let found = &analysis.exploration;
     let ran_out = found.cuts.iter().any(|cut| match cut.reason {
-        CutReason::MaxPaths | CutReason::Timeout | CutReason::Steps | CutReason::Memory => true,
+        CutReason::MaxPaths
+        | CutReason::Timeout
+        | CutReason::Effort
+        | CutReason::Steps
+        | CutReason::Memory => true,
         CutReason::Canceled => crate::is_interrupted(),
         _ => false,
     });

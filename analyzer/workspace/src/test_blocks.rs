@@ -74,7 +74,7 @@ fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Pr
             (Some(&fault.place), message)
         }
         _ if !run.paths.is_empty() => return None,
-        (_, Some(cut)) if cut.reason == CutReason::Timeout => {
+        (_, Some(cut)) if matches!(cut.reason, CutReason::Timeout | CutReason::Effort) => {
             (Some(&cut.place), format!("it did not end within {} s (--timeout)", settings.seconds()))
         }
         (_, Some(cut)) => {

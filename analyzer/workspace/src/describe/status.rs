@@ -34,7 +34,7 @@ fn reason(reason: &CutReason, place: &str, settings: &Settings) -> String {
             format!("calls into other files were not followed, as the search got stuck in them ({place})")
         }
         CutReason::Canceled => super::CANCELED.to_owned(),
-        CutReason::Timeout => format!("the timeout of {timeout} s ran out (--timeout)"),
+        CutReason::Timeout | CutReason::Effort => format!("the timeout of {timeout} s ran out (--timeout)"),
         CutReason::MaxPaths => format!("the path limit of {max_paths} was reached (--max-paths)"),
         CutReason::Directed => {
             "paths that only repeat a sequence of affected code are left out (--directed)".to_owned()

@@ -233,6 +233,7 @@ impl Settings {
     pub(crate) fn stop(&self, share: f64, canceled: &Arc<AtomicBool>) -> Stop {
         let limit = Duration::try_from_secs_f64(self.seconds() * share).ok();
         Stop {
+            work: pathlens_search::Allowance::of(self.seconds() * share / 2.0),
             deadline: limit.and_then(|limit| Instant::now().checked_add(limit)),
             canceled: canceled.clone(),
         }

@@ -65,7 +65,12 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     drop_strays(subject, &mut plan.steps);
 
     // What a search finds before a timeout varies, and must not make a suite that is up to date grow.
-    let is_timed = subject.found.exploration.cuts.iter().any(|cut| cut.reason == CutReason::Timeout);
+    let is_timed = subject
+        .found
+        .exploration
+        .cuts
+        .iter()
+        .any(|cut| matches!(cut.reason, CutReason::Timeout | CutReason::Effort));
     let is_done = tests.iter().any(|(_, test)| test.version == plan.version)
         && plan.steps.iter().all(|step| matches!(step, Step::Keep(..) | Step::Leave(..)));
     if is_timed && is_done && request.seeds.is_empty() {
