@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use pathlens_workspace::{Settings, Snapshot, count, identity, spelled_from};
+use pathlens_project::{Settings, Snapshot, identity, spelled_from};
+use pathlens_report::count;
 
 use crate::commands::{COULD_NOT_RUN, Failure, check_each, start};
 use crate::output;
 use crate::text::{self, Mode, Told, View};
 
 pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
-    let path = pathlens_workspace::init(folder)?;
+    let path = pathlens_project::init(folder)?;
     output::print(&format!(
         "Wrote {}. Next: `pathlens check`, then `pathlens accept` for what you leave.\n",
         path.display()
@@ -27,7 +28,7 @@ pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Fai
         reports.push(report);
         Ok(())
     })?;
-    for (list, length) in pathlens_workspace::accept(&reports)? {
+    for (list, length) in pathlens_session::accept(&reports)? {
         let list = spelled_from(&identity(Path::new(".")), &list);
         output::print(&format!("{} accepts {}.\n", list.display(), count(length, "finding")))?;
     }

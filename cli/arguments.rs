@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use pathlens_workspace::{FailOn, Settings};
+use pathlens_project::{FailOn, Settings};
 
 use crate::store::StoreCommand;
 

@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use pathlens_workspace::{
-    Analyzer, Error, FileReport, Format, Past, Report, Settings, Snapshot, TreeDiff, Verdict, is_interrupted,
-};
+use pathlens_project::{Format, Past, Settings, Snapshot};
+use pathlens_report::{FileReport, Report, Verdict};
+use pathlens_session::{Analyzer, Error, TreeDiff, is_interrupted};
 
 use crate::text::{self, Mode, Told, View};
 use crate::{output, progress, sarif};
@@ -19,14 +19,22 @@ pub(crate) const COULD_NOT_RUN: u8 = 2;
 pub(crate) enum Failure {
     #[error(transparent)]
     Analysis(#[from] Error),
+    #[error(transparent)]
+    Merge(#[from] pathlens_report::MergeError),
     #[error("input or output failed: {0}")]
     Io(#[from] io::Error),
     #[error(transparent)]
-    NoTest(#[from] pathlens_workspace::NoTest),
+    NoTest(#[from] pathlens_session::NoTest),
     #[error("diff takes two files or two folders, OLD and NEW, or else --git REV")]
     NotTwoVersions,
     #[error("--function {name}: no function of that name is defined in {searched}")]
     NoSuchFunction { name: String, searched: String },
+}
+
+impl From<pathlens_project::Error> for Failure {
+    fn from(error: pathlens_project::Error) -> Self {
+        Self::Analysis(error.into())
+    }
 }
 
 /// The analyzer for a command that starts at `path`, and the settings for its whole run.
@@ -81,7 +89,7 @@ pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failu
     if old.is_dir() && new.is_dir() {
         let trees = trees(&analyzers, &Past::folder(old, new), &[], &snapshot)?;
         if trees[0].total == 0 {
-            return Err(Error::NoSources(new.clone()).into());
+            return Err(pathlens_project::Error::NoSources(new.clone()).into());
         }
         printer.add_trees(&trees)?;
     } else {
@@ -175,7 +183,7 @@ impl Printer {
 
     pub(crate) fn finish(self, searched: &[PathBuf]) -> Result<ExitCode, Failure> {
         let format = self.format();
-        let report = Report::new(self.files);
+        let report = Report::new(self.files, is_interrupted());
         let functions = || report.files.iter().flat_map(|file| &file.functions);
         let has_errors = report.files.iter().any(|file| !file.errors.is_empty());
         let is_missing = |name: &&String| !functions().any(|function| function.name == **name);

@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use pathlens_workspace::{Format, Health, Settings};
+use pathlens_project::{Format, Health, Settings};
 use serde_json::json;
 
 use crate::commands::{FOUND_FAULTS, Failure};
 use crate::{output, text};
 
 pub(crate) fn doctor(place: &Path, flags: &Settings) -> Result<ExitCode, Failure> {
-    let (checkups, version) = (pathlens_workspace::doctor(place, flags)?, env!("CARGO_PKG_VERSION"));
+    let (checkups, version) = (pathlens_session::doctor(place, flags)?, env!("CARGO_PKG_VERSION"));
     if flags.format == Some(Format::Json) {
         output::print_json(&json!({"schema": 1, "version": version, "checks": checkups}), false)?;
     } else {

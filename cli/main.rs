@@ -64,7 +64,7 @@ fn main() {
         output::complain(&text::failure(&failure.to_string()));
         ExitCode::from(commands::COULD_NOT_RUN)
     });
-    if pathlens_workspace::is_interrupted() {
+    if pathlens_session::is_interrupted() {
         output::complain(&text::note("Interrupted. What had not been reached is left out."));
         end(progress::INTERRUPTED);
     }

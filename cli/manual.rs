@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use pathlens_workspace::Error;
+use pathlens_project::Error;
 
 use crate::arguments::Arguments;
 use crate::commands::Failure;

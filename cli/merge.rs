@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use pathlens_workspace::{FailOn, NEW_FUNCTION, Verdict, count, tells_of_unjudged_edit, unless};
+use pathlens_project::{Error, FailOn, read};
+use pathlens_report::{NEW_FUNCTION, Verdict, count, parse_report, tells_of_unjudged_edit, unless};
 use serde_json::Value;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
@@ -14,7 +15,10 @@ pub(crate) fn merge(
     as_text: bool,
     fail_on: Option<FailOn>,
 ) -> Result<ExitCode, Failure> {
-    let report = pathlens_workspace::merge(reports)?;
+    let parse = |path: &PathBuf| {
+        parse_report(&read(path)?).map_err(|cause| Error::Unreadable { path: path.clone(), cause })
+    };
+    let report = pathlens_report::merge(&reports.iter().map(parse).collect::<Result<Vec<_>, _>>()?)?;
     let files = items(&report["files"]);
     let functions =
         || files.iter().flat_map(|file| items(&file["functions"]).iter().map(move |it| (file, it)));

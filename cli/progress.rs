@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use pathlens_workspace::{Analyzer, Progress, interrupt, is_interrupted};
+use pathlens_session::{Analyzer, Progress, interrupt, is_interrupted};
 
 use crate::text::printable;
 

@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use pathlens_workspace::{Format, Problem, Settings, Snapshot, TestResult, run_test_blocks};
+use pathlens_project::{Format, Settings, Snapshot};
+use pathlens_report::Problem;
+use pathlens_session::{TestResult, run_test_blocks};
 use serde_json::json;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use pathlens_workspace::{Consent, Place, Settings, Snapshot, Store, StoreParser, store_places};
+use pathlens_project::{Consent, Place, Settings, Snapshot, Store, StoreParser, store_places};
 
 use crate::commands::{COULD_NOT_RUN, Failure};
 use crate::{output, text};

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use pathlens_workspace::{
-    Analyzer, Error, Format, Settings, Skipped, Snapshot, SuiteRequest, SuiteUpdate, count, identity,
-    is_interrupted, read, read_bytes, read_ktest, replace, spelled_from, test_files,
+use pathlens_project::{
+    Error, Format, Settings, Snapshot, identity, read, read_bytes, replace, spelled_from, test_files,
 };
+use pathlens_report::count;
+use pathlens_session::{Analyzer, is_interrupted};
+use pathlens_testgen::{Skipped, SuiteRequest, SuiteUpdate, read_ktest};
 use serde_json::json;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start};

@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, mem};
-use pathlens_workspace::{Error, applied, read_bytes, replace};
+use pathlens_project::{Error, read_bytes, replace};
+use pathlens_testgen::applied;
 
 #[derive(PartialEq)]
 pub(crate) struct TestFile {

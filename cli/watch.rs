@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use pathlens_workspace::{Analyzer, Capture, Error, Head, Interest, Past, Settings, Snapshot, Watcher};
+use pathlens_project::{Capture, Error, Head, Interest, Past, Settings, Snapshot, Watcher};
+use pathlens_session::Analyzer;
 
 use crate::commands::{Failure, Printer, trees};
 use crate::output;

@@ -69,7 +69,7 @@ fn main() {
 
 /// Those that compile, and to other code.
 fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
-    let source = |file: &SourceFile| pathlens_workspace::read(&file.path).unwrap();
+    let source = |file: &SourceFile| pathlens_project::read(&file.path).unwrap();
     let mut all = vec![];
     for file in &library.files {
         all.extend(
@@ -89,7 +89,7 @@ fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
 }
 
 fn try_mutant(file: &SourceFile, mutant: &Mutant, seconds: &str, objects: Option<&Objects>) -> Trial {
-    let ((project, name), old) = (checkout::copy(file), pathlens_workspace::read(&file.path).unwrap());
+    let ((project, name), old) = (checkout::copy(file), pathlens_project::read(&file.path).unwrap());
     let new = mutant.apply(&old);
     project.write(&format!("old/{name}"), &old);
     project.write(name, &new);

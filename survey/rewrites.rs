@@ -77,7 +77,7 @@ fn main() -> ExitCode {
 fn choose<'a>(library: &'a Library, arguments: &Arguments) -> Vec<Rewritten<'a>> {
     let mut all = vec![];
     for file in &library.files {
-        let unit = compile(&file.path, &pathlens_workspace::read(&file.path).unwrap(), &file.flags);
+        let unit = compile(&file.path, &pathlens_project::read(&file.path).unwrap(), &file.flags);
         all.extend(rewrites(&unit).into_iter().map(|rewrite| (file, rewrite)));
     }
     fastrand::Rng::with_seed(arguments.seed).shuffle(&mut all);
@@ -102,7 +102,7 @@ fn make<'a>(
 ) -> Option<Rewritten<'a>> {
     let (project, name) = checkout::copy(file);
     project.commit();
-    let read = |name: &str| pathlens_workspace::read(&project.path(name)).unwrap();
+    let read = |name: &str| pathlens_project::read(&project.path(name)).unwrap();
     let mut edited = vec![(name.to_owned(), rewrite.apply(&read(name), shifts_lines))];
     for other in
         project.git("ls-files *.c *.h").lines().filter(|other| *other != name && rewrite.kind == Kind::Member)

@@ -18,7 +18,7 @@ use std::ffi::c_long;
 
 use libmimalloc_sys::{mi_malloc, mi_option_set, mi_option_t};
 use mimalloc::MiMalloc;
-use pathlens_workspace::Metered;
+use pathlens_session::Metered;
 pub(crate) use system::stay_lean;
 
 #[global_allocator]

@@ -6,7 +6,7 @@ mod rules;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use pathlens_workspace::{
+use pathlens_report::{
     BEHAVIOR_CHANGED, FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status,
     Step, Verdict, distinct_faults,
 };

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use pathlens_workspace::{Location, identity};
+use pathlens_project::identity;
+use pathlens_report::Location;
 use serde_json::{Value, json};
 use url::Url;
 

@@ -1,6 +1,6 @@
 //! A rule for each diagnostic code, and for the verdicts that are no diagnostic.
 
-use pathlens_workspace::{BEHAVIOR_CHANGED, FaultKind, IMPOSSIBLE_BRANCH};
+use pathlens_report::{BEHAVIOR_CHANGED, FaultKind, IMPOSSIBLE_BRANCH};
 
 pub(super) const SYNTAX_ERROR: &str = "syntax-error";
 pub(super) const SOURCE_WARNING: &str = "source-warning";

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_workspace::{FaultReport, FileReport, FunctionReport, count, shorten};
+use pathlens_report::{FaultReport, FileReport, FunctionReport, count, shorten};
 
 use super::View;
 use super::page::{BOLD, DIM, PLAIN, Page, YELLOW};

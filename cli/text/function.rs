@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use pathlens_workspace::{
+use pathlens_report::{
     Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, Verdict, count, severity_name,
 };
 
@@ -21,9 +21,9 @@ const WIDEST_TABLE: usize = 120;
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
     heading(page, function, view);
     verdict(page, function, view);
-    let is_counted = function.paths.marks().iter().any(|path| path.share.is_some());
+    let is_counted = function.paths.marks.iter().any(|path| path.share.is_some());
     match &function.comparison {
-        Some(comparison) if function.paths.marks().iter().all(|path| path.change.is_some()) => {
+        Some(comparison) if function.paths.marks.iter().all(|path| path.change.is_some()) => {
             comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view))
         }
         _ if is_counted => {}

@@ -10,10 +10,12 @@ use std::path::PathBuf;
 use callers::Callers;
 pub(crate) use page::printable;
 use page::{BOLD, DIM, GREEN, PLAIN, Page, RED, YELLOW};
-use pathlens_workspace::{
-    Change, Checkup, FaultKind, FaultReport, FileChange, FileReport, FunctionReport, Health, Report,
-    Severity, Status, Verdict, count, distinct_faults, is_interrupted, severity_name,
+use pathlens_project::{Checkup, Health};
+use pathlens_report::{
+    Change, FaultKind, FaultReport, FileChange, FileReport, FunctionReport, Report, Severity, Status,
+    Verdict, count, distinct_faults, severity_name,
 };
+use pathlens_session::is_interrupted;
 
 #[derive(Clone, Copy)]
 pub(crate) struct View {
@@ -80,7 +82,7 @@ pub(crate) fn checkups(all: &[Checkup]) -> String {
     page.finish()
 }
 
-pub(crate) fn errors(errors: &[pathlens_workspace::Problem]) -> String {
+pub(crate) fn errors(errors: &[pathlens_report::Problem]) -> String {
     let file = FileReport { errors: errors.to_vec(), ..FileReport::default() };
     problems(&file, View { mode: Mode::Check, shows_all: false }, &mut Told::default())
 }

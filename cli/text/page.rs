@@ -1,7 +1,7 @@
 //! Lines of styled text. Everything printed passes through here, so no source text can drive the terminal.
 
 use anstyle::{AnsiColor, Style};
-use pathlens_workspace::{Location, shorten};
+use pathlens_report::{Location, shorten};
 use unicode_width::UnicodeWidthStr;
 
 pub(super) const PLAIN: Style = Style::new();

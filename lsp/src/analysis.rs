@@ -6,13 +6,12 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use tokio::time::Instant;
 
-use pathlens_workspace::{
-    Against, Analyzer, BaselineChoice, Event, FileReport, Freshness, Interest, SavedText, Session, Snapshot,
-    is_generated,
-};
+use pathlens_project::{BaselineChoice, Interest, SavedText, Snapshot, is_generated};
+use pathlens_report::FileReport;
+use pathlens_session::{Against, Analyzer, Event, Freshness, Session};
 use tokio::sync::watch;
+use tokio::time::Instant;
 use tower_lsp::lsp_types::Url;
 
 use crate::document::{Document, Errands, Run, Stamped};

@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use pathlens_workspace::{Against, BaselineChoice, BaselineReport, Settings};
+use pathlens_project::{BaselineChoice, Settings};
+use pathlens_report::BaselineReport;
+use pathlens_session::Against;
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::notification::Notification;
 

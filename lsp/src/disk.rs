@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pathlens_workspace::{Interest, Watcher};
+use pathlens_project::{Interest, Watcher};
 use tower_lsp::lsp_types::MessageType;
 
 use crate::analysis;

@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use pathlens_workspace::{
-    BaselineReport, FileReport, FunctionReport, Interest, Language, Location, Outline, SavedText, Span,
-    Survey,
-};
+use pathlens_project::{Interest, Language, SavedText, Span, Survey};
+use pathlens_report::{BaselineReport, FileReport, FunctionReport, Location};
+use pathlens_session::Outline;
 use tokio::sync::watch;
 use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 

@@ -19,7 +19,7 @@ use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use pathlens_workspace::Settings;
+use pathlens_project::Settings;
 use tower_lsp::LspService;
 
 use crate::backend::Backend;

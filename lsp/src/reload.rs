@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use pathlens_workspace::{SavedText, is_same_text, read};
+use pathlens_project::{SavedText, is_same_text, read};
 use tower_lsp::lsp_types::Url;
 
 use crate::analysis;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use pathlens_workspace::{Analyzer, Error, Settings, Snapshot, workspace_root};
+use pathlens_project::{Settings, Snapshot, workspace_root};
+use pathlens_session::{Analyzer, Error};
 use serde_json::Value;
 use tower_lsp::lsp_types::MessageType;
 

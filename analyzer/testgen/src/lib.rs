@@ -1,10 +1,11 @@
-//! Writes a path's test as C or Mini, and edits a file of such tests without touching what a person wrote. It reads
-//! and writes no files, and knows nothing of how the source was edited.
+//! Chooses a function's tests, writes them as C or Mini, and edits a file of such tests without touching what a person
+//! wrote. It reads and writes no files, and knows nothing of projects, threads or how the source was edited.
 
 mod body;
 mod environment;
 mod file;
 mod framework;
+mod goal;
 mod hidden;
 mod inputs;
 mod interpose;
@@ -24,6 +25,7 @@ mod stubs;
 mod suite;
 mod tokens;
 mod unnamed;
+mod upkeep;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -32,8 +34,10 @@ use pathlens_ir::{Program, SymbolRef};
 
 pub use file::relative;
 pub use framework::Framework;
+pub use goal::{Goal, Unreached};
 pub use ktest::{read_ktest, write_ktest};
 pub use suite::{Stored, Suite, Written, applied};
+pub use upkeep::{Plan, Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange, doubt, unlisted_id};
 
 /// A path to write a test for.
 #[derive(Clone, Copy)]

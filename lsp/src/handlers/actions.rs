@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{BEHAVIOR_CHANGED, FunctionReport, Location};
+use pathlens_report::{BEHAVIOR_CHANGED, FunctionReport, Location};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
     CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, Command,

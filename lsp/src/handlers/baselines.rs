@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::BaselineChoice;
+use pathlens_project::BaselineChoice;
 use serde_json::Value;
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 

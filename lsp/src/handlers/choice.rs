@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{FunctionReport, Location, Note, Subject, Walk};
+use pathlens_report::{FunctionReport, Location, Note, Subject, Walk};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::notification::Notification;
@@ -68,7 +68,11 @@ pub(crate) fn update(server: &Server, uri: &Url) {
         (key, result, document.run.canceled.0.clone())
     };
     let walk = result.and_then(|Stamped { value, stamp, generation }| {
-        Some(Stamped { value: value.walk(value.subject(&key.1)?, &canceled), stamp, generation })
+        Some(Stamped {
+            value: pathlens_session::walk(&value, value.subject(&key.1)?, &canceled),
+            stamp,
+            generation,
+        })
     });
     if let Some(document) =
         server.state().documents.get_mut(uri).filter(|it| wanted(it).as_ref() == Some(&key))

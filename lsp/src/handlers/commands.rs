@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{Change, FunctionReport, Scope, count};
+use pathlens_report::{Change, FunctionReport, count};
+use pathlens_testgen::Scope;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};

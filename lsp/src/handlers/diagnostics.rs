@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{
+use pathlens_report::{
     BEHAVIOR_CHANGED, Cause, FaultReport, FixedFault, FunctionReport, IMPOSSIBLE_BRANCH, Location, Problem,
     Severity, Step, Witness, count, distinct_faults,
 };

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use pathlens_workspace::{Branch, BranchWay, FunctionReport, PathReport, Share, Status, count, shorten};
+use pathlens_report::{Branch, BranchWay, FunctionReport, PathReport, Share, Status, count, shorten};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, TextDocumentPositionParams,
@@ -86,7 +86,7 @@ fn of_function(function: &FunctionReport) -> Vec<String> {
     let mut paths = function.paths.list();
     if paths.len() > ROWS_SHOWN {
         let is_changed =
-            |path: &PathReport| path.marks.change.is_some_and(|it| it != pathlens_workspace::Change::Kept);
+            |path: &PathReport| path.marks.change.is_some_and(|it| it != pathlens_report::Change::Kept);
         paths.sort_by(|a, b| is_changed(b).cmp(&is_changed(a)).then(fraction(b).total_cmp(&fraction(a))));
     }
     let (shown, hidden) = paths.split_at(paths.len().min(ROWS_SHOWN));

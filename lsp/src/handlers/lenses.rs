@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pathlens_workspace::{FunctionReport, Status, count, shorten};
+use pathlens_report::{FunctionReport, Status, count, shorten};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeLens, Url};
 

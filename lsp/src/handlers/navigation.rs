@@ -1,6 +1,6 @@
 //! The outline of a document, and the way from a name to its declaration.
 
-use pathlens_workspace::{Declaration, DeclarationKind};
+use pathlens_project::{Declaration, DeclarationKind};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{
     DocumentSymbol, DocumentSymbolResponse, GotoDefinitionResponse, Location, SymbolInformation, SymbolKind,

@@ -1,6 +1,7 @@
 //! The quick fixes that answer a fault with a comment: `ignore`, or `requires`.
 
-use pathlens_workspace::{FaultReport, FunctionReport, Language, Location};
+use pathlens_project::Language;
+use pathlens_report::{FaultReport, FunctionReport, Location};
 use tower_lsp::lsp_types::{
     CodeAction, CodeActionKind, CodeActionParams, NumberOrString, Position, Range, TextEdit, WorkspaceEdit,
 };

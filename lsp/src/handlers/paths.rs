@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pathlens_workspace::{Change, FaultReport, FunctionReport, OldPath, TreeNode, WITNESS_ID, severity_name};
+use pathlens_report::{Change, FaultReport, FunctionReport, OldPath, TreeNode, WITNESS_ID, severity_name};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};

@@ -1,6 +1,6 @@
 //! `pathlens/report`: the JSON report on the latest open or save.
 
-use pathlens_workspace::Report;
+use pathlens_report::Report;
 use serde::Deserialize;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::TextDocumentIdentifier;
@@ -20,5 +20,5 @@ pub(crate) async fn answer(server: &Server, params: Params) -> Result<Report> {
         server.wait_for(uri, |document| document.is_settled().then(|| document.run.report.clone())).await?;
     let file =
         file.ok_or_else(|| error(REQUEST_FAILED, format!("the document {uri} is neither C nor Mini")))?;
-    Ok(Report::new(vec![file]))
+    Ok(Report::new(vec![file], false))
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{Scope, SuiteRequest, SuiteUpdate, count, test_files};
+use pathlens_project::test_files;
+use pathlens_report::count;
+use pathlens_testgen::{Scope, SuiteRequest, SuiteUpdate};
 use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{CodeAction, Command, MessageType, Url};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_workspace::{Language, SavedText};
+use pathlens_project::{Language, SavedText};
 use serde_json::json;
 use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::{

@@ -4,7 +4,8 @@ use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use pathlens_workspace::{ChosenTest, NoTest, test_files};
+use pathlens_project::test_files;
+use pathlens_session::{ChosenTest, NoTest};
 use tower_lsp::lsp_types::{
     CreateFile, CreateFileOptions, DocumentChangeOperation, DocumentChanges, OneOf,
     OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Url, WorkspaceEdit,
@@ -75,7 +76,7 @@ impl TestFile {
         }
         let text = match path.symlink_metadata() {
             Err(cause) if cause.kind() == ErrorKind::NotFound => None,
-            _ => Some(pathlens_workspace::read(&path).map_err(|error| error.to_string())?.to_string()),
+            _ => Some(pathlens_project::read(&path).map_err(|error| error.to_string())?.to_string()),
         };
         let uri = Url::from_file_path(&path).map_err(|()| format!("{} has no URI", path.display()))?;
         Ok(Self { uri, path, text, version: None })

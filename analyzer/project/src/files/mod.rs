@@ -1,0 +1,141 @@
+//! Finding source files, and the workspace that they belong to.
+
+mod disk;
+mod overlay;
+mod spelling;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub(crate) use disk::{Decoded, with_plain_lines};
+pub use disk::{is_same_text, read, replace};
+pub use overlay::{Overlay, SavedText};
+pub use pathlens_c::files::read_bytes;
+pub(crate) use pathlens_c::files::{find_program, normalized};
+pub use spelling::{identity, spelled_from};
+pub(crate) use spelling::{shared_depth, with_slashes};
+
+use crate::Error;
+use crate::language::Language;
+
+pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
+pub(crate) const ACCEPTED_FILE: &str = "pathlens-accepted.jsonl";
+pub(crate) const DATABASE: &str = "compile_commands.json";
+pub(crate) const FLAGS_FILE: &str = "compile_flags.txt";
+/// Where a project keeps its tests.
+pub const TEST_FOLDERS: [&str; 2] = ["tests", "test"];
+/// Holds the programs with which CMake tries out the compiler.
+const CMAKE_PROBES: &str = "CMakeFiles";
+const C_EXTENSIONS: [&str; 5] = ["c", "h", "inc", "inl", "def"];
+const MAX_TEST_FILES: usize = 20;
+const ROOT_MARKERS: [&str; 3] = [SETTINGS_FILE, DATABASE, ".git"];
+
+/// Where the tests of a source file go: `tests/test_<stem>.c` or, while a file is someone else's, the next of these.
+pub fn test_files(source: &Path, editor_folders: &[PathBuf]) -> Vec<PathBuf> {
+    if Language::of(source).is_self_contained() {
+        return vec![source.to_owned()];
+    }
+    let folder = workspace_root(source, editor_folders).join("tests");
+    let stem = source.file_stem().unwrap_or_default().to_string_lossy();
+    let suffixes =
+        std::iter::once(String::new()).chain((2..=MAX_TEST_FILES).map(|number| format!("_{number}")));
+    suffixes.map(|suffix| folder.join(format!("test_{stem}{suffix}.c"))).collect()
+}
+
+/// The innermost of the editor's folders that holds a file; else the nearest folder upward that looks
+/// like a project's; else the file's own.
+pub fn workspace_root(file: &Path, editor_folders: &[PathBuf]) -> PathBuf {
+    let file = normalized(&std::path::absolute(file).unwrap_or_else(|_| file.to_owned()));
+    let own = file.parent().unwrap_or(&file);
+    let is_open = |folder: &&Path| editor_folders.iter().any(|open| open == folder);
+    let is_marked = |folder: &&Path| ROOT_MARKERS.iter().any(|marker| folder.join(marker).exists());
+    own.ancestors().find(is_open).or_else(|| own.ancestors().find(is_marked)).unwrap_or(own).to_owned()
+}
+
+/// The path itself or, for a folder, the sources under it in order. Hidden entries and links to
+/// folders are passed over.
+pub fn source_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let files = walk(path, is_source)?.files;
+    if files.is_empty() { Err(Error::NoSources(path.to_owned())) } else { Ok(files) }
+}
+
+/// What is under a folder.
+pub(crate) struct Found {
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) folders: Vec<PathBuf>,
+}
+
+pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, Error> {
+    walk_within(usize::MAX, root, is_wanted)
+}
+
+/// For a folder that the workspace names, which could be the whole disk.
+pub(crate) fn walk_within(
+    most_folders: usize,
+    root: &Path,
+    is_wanted: fn(&Path) -> bool,
+) -> Result<Found, Error> {
+    let mut found = Found { files: vec![], folders: vec![root.to_owned()] };
+    let mut searched = 0;
+    while let Some(folder) = found.folders.get(searched).cloned() {
+        match list(&folder, is_wanted, &mut found) {
+            // A build may delete a folder while it is searched.
+            Err(cause) if searched > 0 && cause.kind() == io::ErrorKind::NotFound => {}
+            listed => listed.map_err(|cause| Error::unreadable(&folder, &cause))?,
+        }
+        if found.folders.len() > most_folders {
+            let cause = format!("it has more than the limit of {most_folders} folders");
+            return Err(Error::Unreadable { path: root.to_owned(), cause });
+        }
+        searched += 1;
+    }
+    found.files.sort();
+    Ok(found)
+}
+
+/// Whether its name is that of a source, a header or a file of settings.
+pub(crate) fn is_analyzed(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| C_EXTENSIONS.iter().any(|known| extension == *known))
+        || is_source(path)
+        || [SETTINGS_FILE, DATABASE, FLAGS_FILE, ACCEPTED_FILE].iter().any(|name| path.ends_with(name))
+}
+
+/// Whether it is compiled, and not just included.
+pub(crate) fn is_source(path: &Path) -> bool {
+    is_linked(path) || Language::of(path).is_self_contained()
+}
+
+/// Whether it is a source that others may call into.
+pub(crate) fn is_linked(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "c")
+}
+
+/// The folders that hold a file, innermost first, as far as the top of its repository.
+pub(crate) fn folders_upward(file: &Path) -> impl Iterator<Item = &Path> {
+    std::iter::successors(file.parent(), |folder| folder.parent().filter(|_| !folder.join(".git").is_dir()))
+}
+
+fn list(folder: &Path, is_wanted: fn(&Path) -> bool, Found { files, folders }: &mut Found) -> io::Result<()> {
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        let path = entry.path();
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        if entry.file_type()?.is_dir() {
+            folders.extend((entry.file_name() != CMAKE_PROBES).then_some(path));
+        } else if is_wanted(&path) && path.is_file() {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
+
+/// Whether a text is a suite that pathlens wrote.
+pub fn is_generated(text: &str) -> bool {
+    let first_line = text.lines().next().unwrap_or_default();
+    first_line.starts_with("/* Tests for ") && first_line.contains("written by pathlens")
+}

@@ -1,0 +1,236 @@
+//! Follows a file's references into the workspace's other sources, compiling only those that they lead to.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::hash::BuildHasher;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use pathlens_c::Files;
+use pathlens_ir::{Definition, Name, SymbolId, SymbolRef, Type};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::names::{Word, last_name};
+use super::units::{Compiled, Recipe};
+use super::unseen::Unlinked;
+use super::{Build, Part};
+use crate::files::{identity, is_source};
+
+/// How many other files are compiled for one. Those that its calls reach soonest come first.
+pub const MOST_COMPILED: usize = 128;
+
+pub(super) struct Resolver<'a> {
+    build: &'a Build<'a>,
+    /// The file under analysis comes first.
+    parts: Vec<Part>,
+    /// `None` for a source that cannot be read, or is no part of this program.
+    others: FxHashMap<PathBuf, Option<Arc<Compiled>>>,
+    /// For each public name that was looked for, the part and the symbol that define it.
+    owners: FxHashMap<Name, Option<(usize, SymbolId)>>,
+    /// The sources that are never linked, since they hold the file itself or another version of it.
+    excluded: Option<FxHashSet<&'a Path>>,
+    unlinked: BTreeMap<Name, Unlinked>,
+    /// Of all that may lie past the limit.
+    rest: Option<u64>,
+}
+
+/// The answer would take more than [`MOST_COMPILED`] files.
+struct TooMany;
+
+impl<'a> Resolver<'a> {
+    pub(super) fn parts(build: &'a Build<'a>, main: Arc<Compiled>) -> (Vec<Part>, BTreeMap<Name, Unlinked>) {
+        let owners = main.public_definitions().map(|(name, id)| (name.clone(), Some((0, id)))).collect();
+        let mut resolver = Self {
+            build,
+            parts: vec![Part::new(main)],
+            others: FxHashMap::default(),
+            owners,
+            excluded: None,
+            unlinked: BTreeMap::new(),
+            rest: None,
+        };
+        for (part, id) in resolver.reach() {
+            if resolver.is_written_elsewhere(part, id) {
+                resolver.parts[part].written.insert(id);
+            }
+        }
+        resolver.hide_rivals();
+        (resolver.parts, resolver.unlinked)
+    }
+
+    /// All that the chosen functions can reach, nearest first.
+    fn reach(&mut self) -> Vec<(usize, SymbolId)> {
+        let roots =
+            super::chosen_functions(&self.parts[0].compiled.alone, &self.build.project.settings.functions);
+        let mut pending: VecDeque<_> = roots.into_iter().map(|at| (0, at.id)).collect();
+        let (mut seen, mut reached) = (FxHashSet::default(), vec![]);
+        let mut is_linked = FxHashSet::default();
+        while let Some((part, id)) = pending.pop_front() {
+            if seen.insert((part, id)) {
+                reached.push((part, id));
+                let compiled = self.parts[part].compiled.clone();
+                pending.extend(compiled.references(id).map(|id| (part, id)));
+                pending.extend(self.owner(&compiled, id));
+                if is_linked.insert(part) {
+                    pending.extend(compiled.alone.constructors().into_iter().map(|at| (part, at.id)));
+                }
+            }
+        }
+        reached
+    }
+
+    /// Where a symbol that its own unit only declares is defined.
+    fn owner(&mut self, user: &Compiled, id: SymbolId) -> Option<(usize, SymbolId)> {
+        let symbol = user.unit().symbol(id);
+        if !symbol.is_public || !matches!(symbol.definition, Definition::Missing) {
+            return None;
+        }
+        if let Some(known) = self.owners.get(&symbol.name) {
+            return *known;
+        }
+        let is_foreign = user.unit().file(symbol.span.file).is_system || &*symbol.name == "main";
+        let definer = if is_foreign { Ok(None) } else { self.only_definer(user, id) };
+        let definer = definer.unwrap_or_else(|TooMany| {
+            let digest = Some(self.digest_of_the_rest());
+            self.unlinked.insert(symbol.name.clone(), Unlinked { is_past_limit: true, digest });
+            None
+        });
+        let owner = definer.and_then(|definer| {
+            let id = definer.definition(&symbol.name)?;
+            let known = self.parts.iter().position(|part| Arc::ptr_eq(&part.compiled, &definer));
+            self.parts.extend(known.is_none().then(|| Part::new(definer)));
+            Some((known.unwrap_or(self.parts.len() - 1), id))
+        });
+        self.owners.insert(symbol.name.clone(), owner);
+        owner
+    }
+
+    fn only_definer(&mut self, user: &Compiled, id: SymbolId) -> Result<Option<Arc<Compiled>>, TooMany> {
+        let (name, spellings) = (&user.unit().symbol(id).name, spellings(user, id));
+        for index in self.build.indexes() {
+            let mut found: Option<(Arc<Compiled>, SymbolId)> = None;
+            for source in index.may_define(&spellings) {
+                let Some(other) = self.other(source)? else { continue };
+                match (other.definition(name), &found) {
+                    (Some(id), None) => found = Some((other, id)),
+                    // Two sources may include one definition.
+                    (Some(id), Some((first, first_id))) if place(&other, id) != place(first, *first_id) => {
+                        let digest = Some(self.digest_of_rivals(name, &index.may_define(&spellings))?);
+                        self.unlinked.insert(name.clone(), Unlinked { is_past_limit: false, digest });
+                        return Ok(None);
+                    }
+                    _ => {}
+                }
+            }
+            if let Some((definer, own)) = found {
+                return Ok((is_function(&definer, own) == is_function(user, id)).then_some(definer));
+            }
+        }
+        Ok(None)
+    }
+
+    fn digest_of_rivals(&mut self, name: &str, sources: &[&Path]) -> Result<u64, TooMany> {
+        let mut fingerprints = BTreeSet::new();
+        for source in sources {
+            let Some(other) = self.other(source)? else { continue };
+            fingerprints
+                .extend(other.definition(name).map(|id| other.alone.fingerprint(SymbolRef { unit: 0, id })));
+        }
+        Ok(FxBuildHasher.hash_one(fingerprints))
+    }
+
+    /// What is not compiled may lead to any other file.
+    fn digest_of_the_rest(&mut self) -> u64 {
+        let build = self.build;
+        *self.rest.get_or_insert_with(|| {
+            let files = build.indexes().iter().flat_map(|index| index.digests());
+            let others = files.filter(|(file, _)| !build.versions.iter().any(|version| version == file));
+            others.fold(0, |sum, (_, digest)| sum.wrapping_add(digest))
+        })
+    }
+
+    /// Whether another source may write this global, which its own unit takes for a constant.
+    fn is_written_elsewhere(&mut self, part: usize, id: SymbolId) -> bool {
+        let owner = self.parts[part].compiled.clone();
+        let symbol = owner.unit().symbol(id);
+        let is_variable = matches!(&symbol.definition, Definition::Data(data) if !data.is_read_only);
+        if !symbol.is_public || symbol.is_written || !is_variable {
+            return false;
+        }
+        let writes = |other: &Compiled| {
+            let theirs = other.declaration(&symbol.name).filter(|id| other.unit().symbol(*id).is_written);
+            theirs.is_some_and(|theirs| {
+                other.definition(&symbol.name).is_none() || place(other, theirs) == place(&owner, id)
+            })
+        };
+        let spellings = spellings(&owner, id);
+        let mut users = self.build.indexes().iter().flat_map(|index| index.may_use(&spellings));
+        users.any(|source| self.other(source).map_or(true, |other| other.is_some_and(|other| writes(&other))))
+    }
+
+    /// A file that is linked for one name may also hold one of several definitions of another.
+    fn hide_rivals(&mut self) {
+        for (position, part) in self.parts.iter_mut().enumerate().skip(1) {
+            let is_rival = |name: &Name| {
+                self.owners.get(name).is_some_and(|owner| owner.is_none_or(|(owner, _)| owner != position))
+            };
+            let rivals = part.compiled.public_definitions().filter(|(name, _)| is_rival(name));
+            part.hidden = rivals.map(|(_, id)| id).collect::<BTreeSet<_>>();
+        }
+    }
+
+    fn other(&mut self, source: &Path) -> Result<Option<Arc<Compiled>>, TooMany> {
+        if self.is_excluded(source) {
+            return Ok(None);
+        }
+        if let Some(known) = self.others.get(source) {
+            return Ok(known.clone());
+        }
+        if self.others.len() >= MOST_COMPILED {
+            return Err(TooMany);
+        }
+        let Build { project, snapshot, caches, .. } = self.build;
+        let recipe = Recipe { path: project.spelled(source), flags: project.flags(source), wanted: vec![] };
+        let compiled = snapshot.read(source).ok().map(|text| caches.units.compile(recipe, text, *snapshot));
+        let compiled = compiled.filter(|other| !self.is_another_version(other));
+        self.others.insert(source.to_owned(), compiled.clone());
+        Ok(compiled)
+    }
+
+    fn is_excluded(&mut self, source: &Path) -> bool {
+        let build = self.build;
+        let excluded = self.excluded.get_or_insert_with(|| {
+            let holders = build.indexes().iter().flat_map(|index| index.holding(&build.file));
+            holders.filter(|_| is_source(&build.file)).chain(build.versions.iter().map(|it| &**it)).collect()
+        });
+        excluded.contains(source)
+    }
+
+    /// Whether it has definitions of its own for most of the file's public functions, as `parse_old.c` has.
+    fn is_another_version(&self, other: &Compiled) -> bool {
+        let main = &self.parts[0].compiled;
+        let functions =
+            main.public_definitions().filter(|(name, id)| &***name != "main" && is_function(main, *id));
+        let (shared, own): (Vec<_>, Vec<_>) = functions.partition(|(name, id)| {
+            other.definition(name).is_some_and(|theirs| place(other, theirs) != place(main, *id))
+        });
+        shared.len() > own.len()
+    }
+}
+
+/// How a symbol may be written: by its name, or as the macro in its declaration has it.
+pub(super) fn spellings(compiled: &Compiled, id: SymbolId) -> Vec<Word> {
+    let symbol = compiled.unit().symbol(id);
+    let text = &compiled.unit().file(symbol.span.file).text;
+    let written = text.get(symbol.span.start as usize..symbol.span.end as usize).and_then(last_name);
+    [Some(&*symbol.name), written].into_iter().flatten().map(Word::of).collect()
+}
+
+fn place(compiled: &Compiled, id: SymbolId) -> (PathBuf, u32) {
+    let span = compiled.unit().symbol(id).span;
+    (identity(&compiled.unit().file(span.file).path), span.start)
+}
+
+fn is_function(compiled: &Compiled, id: SymbolId) -> bool {
+    let unit = compiled.unit();
+    matches!(unit.types.bare(unit.symbol(id).ty), Type::Function(_))
+}

@@ -1,0 +1,225 @@
+//! The user's own inputs for a function, as seeds: from `example` notes, folders of samples, and the project's tests.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use pathlens_c::calls::{Argument, Calls, calls};
+use pathlens_ir::{Function, Name, Note, Parameter, Program, Scalar, Types};
+use pathlens_report::{Limits, Location, Problem};
+use pathlens_search::{Datum, Given, Input, Route, Seed};
+
+use super::Build;
+use crate::files::{TEST_FOLDERS, is_generated, is_linked, read_bytes, walk_within};
+
+const MOST_SEEDS: usize = 64;
+/// In elements. A note's or a folder's sample may be longer than one that merely stands in a test.
+const LONGEST_SAMPLE: usize = 4096;
+const LONGEST_IN_A_TEST: usize = 256;
+const MOST_TEST_FILES: usize = 200;
+const MOST_FOLDERS: usize = 10_000;
+/// How far past the longest sample a search may go.
+const SLACK: u32 = 4;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Samples {
+    pub(crate) seeds: Vec<Seed>,
+    longest: usize,
+}
+
+impl Samples {
+    /// The same, with room for every sample.
+    pub(super) fn widen(&self, mut limits: Limits) -> Limits {
+        let (budget, room) =
+            (&mut limits.budget, if self.longest == 0 { 0 } else { self.longest as u32 + SLACK });
+        (budget.input_size, budget.loop_bound) = (budget.input_size.max(room), budget.loop_bound.max(room));
+        limits
+    }
+
+    fn add(&mut self, types: &Types, function: &Function, arguments: &[Argument]) {
+        let values = function
+            .parameters
+            .iter()
+            .zip(arguments)
+            .enumerate()
+            .filter_map(|(position, (parameter, argument))| value(types, position, parameter, argument));
+        let seed = Seed(values.collect());
+        if !seed.0.is_empty() && self.seeds.len() < MOST_SEEDS && !self.seeds.contains(&seed) {
+            self.seeds.push(seed);
+            self.longest = self.longest.max(longest(arguments));
+        }
+    }
+}
+
+impl Build<'_> {
+    /// By function, with what is wrong in the notes.
+    pub(super) fn samples(&self, program: &Program) -> (BTreeMap<Name, Samples>, Vec<Problem>) {
+        let (unit, mut all, mut problems) = (program.main(), BTreeMap::<_, Samples>::new(), vec![]);
+        for note in unit.notes.iter().filter(|note| matches!(&*note.word, "example" | "examples")) {
+            let symbol = note.function.map(|id| unit.symbol(id));
+            let Some((name, function)) = symbol.and_then(|it| Some((&it.name, it.function()?))) else {
+                continue;
+            };
+            let file = unit.file(note.span.file);
+            let found = match &*note.word {
+                "example" => example(note, &file.text, name, function, &unit.types).map(|call| vec![call]),
+                _ => corpus(
+                    &file.path.with_file_name("").join(note.text.trim_matches('"')),
+                    function,
+                    &unit.types,
+                ),
+            };
+            match found {
+                Ok(calls) => calls
+                    .iter()
+                    .for_each(|call| all.entry(name.clone()).or_default().add(&unit.types, function, call)),
+                Err(cause) => problems.push(Problem {
+                    location: Some(Location::in_unit(program, 0, note.span)),
+                    message: format!("this `{}` has no effect: {cause}", note.word),
+                }),
+            }
+        }
+        for file in self.test_sources() {
+            let read = |text: &str| if is_generated(text) { Calls::default() } else { calls("", text) };
+            let Ok(called) = self.caches.calls.get(&file, self.snapshot, read) else { continue };
+            for (symbol, function) in
+                unit.symbols.iter().filter_map(|symbol| Some((symbol, symbol.function()?)))
+            {
+                let fits = |call: &&Vec<Argument>| {
+                    call.len() == function.parameters.len() && longest(call) <= LONGEST_IN_A_TEST
+                };
+                for call in called.get(&symbol.name).into_iter().flatten().filter(fits) {
+                    all.entry(symbol.name.clone()).or_default().add(&unit.types, function, call);
+                }
+            }
+        }
+        all.retain(|_, samples| !samples.seeds.is_empty());
+        (all, problems)
+    }
+
+    fn test_sources(&self) -> Vec<PathBuf> {
+        let folders = TEST_FOLDERS
+            .map(|name| self.project.root.join(name))
+            .into_iter()
+            .filter(|_| is_linked(&self.file));
+        let files = folders
+            .filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok())
+            .flat_map(|found| found.files);
+        files.filter(|file| *file != self.file).take(MOST_TEST_FILES).collect()
+    }
+}
+
+fn example(
+    note: &Note,
+    context: &str,
+    name: &str,
+    function: &Function,
+    types: &Types,
+) -> Result<Vec<Argument>, String> {
+    let call = calls(context, &note.text).remove(name).and_then(|mut all| all.pop());
+    let arguments = call.ok_or_else(|| format!("expected a call to `{name}`"))?;
+    if arguments.len() != function.parameters.len() {
+        return Err(format!(
+            "`{name}` takes {}",
+            pathlens_report::count(function.parameters.len(), "argument")
+        ));
+    }
+    for (position, (parameter, argument)) in function.parameters.iter().zip(&arguments).enumerate() {
+        let is_left_open =
+            matches!(argument, Argument::Named(name) if **name == *"_" || *name == parameter.name);
+        if !is_left_open && value(types, position, parameter, argument).is_none() {
+            return Err(format!(
+                "the value for `{}` is no constant of its type; write `_` to leave it open",
+                parameter.name
+            ));
+        }
+    }
+    let is_short = longest(&arguments) <= LONGEST_SAMPLE;
+    is_short.then_some(arguments).ok_or_else(|| format!("it has more than {LONGEST_SAMPLE} elements"))
+}
+
+/// Each file is the contents of the first pointer to bytes, and its size the integer that follows.
+fn corpus(folder: &Path, function: &Function, types: &Types) -> Result<Vec<Vec<Argument>>, String> {
+    let holds_bytes = |parameter: &Parameter| {
+        types
+            .pointee(parameter.ty)
+            .is_some_and(|to| types.record(to).is_none() && types.size(to).unwrap_or(1) == 1)
+    };
+    let buffer =
+        function.parameters.iter().position(holds_bytes).ok_or("the function takes no pointer to bytes")?;
+    let found = walk_within(MOST_FOLDERS, folder, |_| true).map_err(|error| error.to_string())?;
+    let is_short = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.len() <= LONGEST_SAMPLE as u64);
+    let call = |bytes: Vec<u8>| {
+        let mut call = vec![Argument::Named("_".into()); buffer];
+        call.extend([
+            Argument::Elements(bytes.iter().map(|byte| (*byte).into()).collect()),
+            Argument::Integer(bytes.len() as i128),
+        ]);
+        call
+    };
+    let contents = found.files.iter().filter(is_short).filter_map(|file| read_bytes(file).ok());
+    let calls: Vec<_> = contents.take(MOST_SEEDS).map(call).collect();
+    if calls.is_empty() {
+        Err(format!("{} has no file of up to {LONGEST_SAMPLE} bytes", folder.display()))
+    } else {
+        Ok(calls)
+    }
+}
+
+fn value(
+    types: &Types,
+    position: usize,
+    Parameter { name, ty, .. }: &Parameter,
+    argument: &Argument,
+) -> Option<Given> {
+    let parameter = Input::from(Route::Parameter(position));
+    let object = parameter.then(Route::Target);
+    let null = Given {
+        input: Some(object.then(Route::IsNull)),
+        name: format!("{name} == NULL").into(),
+        value: Datum::Unsigned(1),
+    };
+    let datum = match (types.scalar(*ty)?, argument) {
+        (Scalar::Pointer, Argument::Elements(elements)) => {
+            let element = types
+                .pointee(*ty)
+                .filter(|to| !matches!(types.scalar(*to), Some(Scalar::Float { .. } | Scalar::Pointer)))?;
+            let size = Some(types.size(element).unwrap_or(1) as usize)
+                .filter(|_| types.record(element).is_none())?;
+            Datum::Text(
+                elements.iter().flat_map(|element| element.to_le_bytes().into_iter().take(size)).collect(),
+            )
+        }
+        (Scalar::Pointer, Argument::Integer(0)) => {
+            return Some(null);
+        }
+        (Scalar::Pointer, Argument::Named(word)) if &**word == "NULL" => {
+            return Some(null);
+        }
+        (Scalar::Pointer, _) => return None,
+        (_, Argument::Integer(value)) => Datum::Signed(*value),
+        (_, Argument::Real(value)) => Datum::Double(value.to_bits()),
+        (_, Argument::Named(constant)) => {
+            let truths = [("false".into(), 0), ("true".into(), 1)];
+            Datum::Signed(
+                types
+                    .enums
+                    .iter()
+                    .flat_map(|it| &it.constants)
+                    .chain(&truths)
+                    .find(|(known, _)| known == constant)?
+                    .1,
+            )
+        }
+        _ => return None,
+    };
+    let input = if matches!(datum, Datum::Text(_)) { object } else { parameter };
+    Some(Given { input: Some(input), name: name.clone(), value: datum })
+}
+
+fn longest(arguments: &[Argument]) -> usize {
+    arguments
+        .iter()
+        .map(|argument| if let Argument::Elements(all) = argument { all.len() } else { 0 })
+        .max()
+        .unwrap_or(0)
+}

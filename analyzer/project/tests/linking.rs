@@ -1,0 +1,51 @@
+//! From files on disk to a program, with no search.
+
+use std::fs;
+
+use pathlens_c::Files;
+use pathlens_project::{Build, Caches, Linked, Past, Settings, Snapshot};
+use tempfile::TempDir;
+
+fn project(files: &[(&str, &str)]) -> TempDir {
+    let root = tempfile::Builder::new().prefix("project").tempdir().unwrap();
+    for (name, text) in files {
+        let path = root.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    root
+}
+
+fn link(root: &TempDir, given: &Settings, snapshot: &Snapshot) -> Linked {
+    let file = root.path().join("main.c");
+    Build::new(&file, None, given, snapshot, &Caches::default()).link(&file, snapshot.read(&file).unwrap())
+}
+
+const MAIN: (&str, &str) = ("main.c", "int g(void); int f(void) { return g(); }");
+
+#[test]
+fn only_the_files_that_calls_lead_to_are_linked() {
+    let root = project(&[MAIN, ("g.c", "int g(void) { return 1; }"), ("h.c", "int h(void) { return 2; }")]);
+    let program = link(&root, &Settings::default(), &Snapshot::default()).program;
+    let files = program.units().iter().map(|unit| unit.files[0].path.file_name().unwrap());
+    assert_eq!(Vec::from_iter(files), ["main.c", "g.c"]);
+}
+
+#[test]
+fn flags_win_over_the_file_of_settings_and_a_bad_setting_is_a_warning() {
+    let root = project(&[MAIN, ("pathlens.toml", "max-paths = 7\nloop-bound = 3\ninput-size = 0")]);
+    let linked = link(&root, &Settings { loop_bound: Some(5), ..Settings::default() }, &Snapshot::default());
+    let budget = linked.settings.limits().budget;
+    assert_eq!((budget.max_paths, budget.loop_bound), (7, 5));
+    assert!(matches!(&linked.warnings()[..], [only] if only.message.contains("`input-size` (0) is ignored")));
+}
+
+#[test]
+fn an_older_version_is_linked_with_the_callees_of_its_time() {
+    let [old, new] =
+        ["1", "2"].map(|it| project(&[MAIN, ("g.c", &format!("int g(void) {{ return {it}; }}"))]));
+    let callee =
+        |snapshot| link(&new, &Settings::default(), &snapshot).program.units()[1].files[0].text.clone();
+    assert!(callee(Snapshot::default().in_the(Past::folder(old.path(), new.path()))).contains("return 1"));
+    assert!(callee(Snapshot::default()).contains("return 2"));
+}

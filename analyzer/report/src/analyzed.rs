@@ -1,0 +1,69 @@
+//! What is kept of a function's analysis.
+
+use std::sync::Arc;
+
+use pathlens_change::{Analysis, Version};
+use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Exploration, Test};
+use rayon::prelude::*;
+
+use crate::example::Example;
+
+/// Fewer tests are put in words faster than another thread wakes.
+const LEAST_PER_THREAD: usize = 512;
+
+/// Findings, and a version that they hold for.
+#[derive(Clone, Debug)]
+pub struct Analyzed {
+    /// The version.
+    pub program: Arc<Program>,
+    /// The function in it.
+    pub function: SymbolRef,
+    /// They may come from an earlier version with the same fingerprint.
+    pub findings: Arc<Findings>,
+}
+
+/// An analysis with its tests already put in words. That takes the types of the program that was
+/// explored, which can then be dropped for any later one with the same fingerprint.
+#[derive(Debug)]
+pub struct Findings {
+    /// The paths, with their ids, and the faults.
+    pub analysis: Analysis,
+    pub(crate) path_examples: Vec<Arc<Example>>,
+    pub(crate) fault_examples: Vec<Arc<Example>>,
+}
+
+impl Analyzed {
+    /// For a comparison.
+    pub fn version(&self) -> Version<'_> {
+        Version { program: &self.program, function: self.function }
+    }
+
+    /// What the search found.
+    pub fn exploration(&self) -> &Exploration {
+        &self.findings.analysis.exploration
+    }
+
+    /// `analysis` must come from this very program.
+    pub fn new(program: &Arc<Program>, function: SymbolRef, analysis: Analysis) -> Self {
+        let example = |test: &Test| Example::new(program, &program.symbol(function).name, test);
+        let path_examples = analysis
+            .exploration
+            .paths
+            .par_iter()
+            .with_min_len(LEAST_PER_THREAD)
+            .map(|path| example(&path.tests[0]))
+            .collect();
+        let fault_examples = analysis.exploration.faults.iter().map(|fault| example(&fault.test)).collect();
+        Self {
+            program: program.clone(),
+            function,
+            findings: Arc::new(Findings { analysis, path_examples, fault_examples }),
+        }
+    }
+
+    /// The words for a test that was found in this very program.
+    pub(crate) fn example(&self, test: &Test) -> Arc<Example> {
+        Example::new(&self.program, &self.program.symbol(self.function).name, test)
+    }
+}

@@ -1,0 +1,86 @@
+//! A function's paths. Most are never looked at, so they are put together on request.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use super::{Change, Share};
+use crate::example::Example;
+
+/// In path order: true side first.
+#[derive(Clone, Debug, Default)]
+pub struct Paths {
+    source: Option<Arc<dyn PathSource>>,
+    /// One for each path. Unlike [`Self::list`], they cost nothing.
+    pub marks: Vec<PathMarks>,
+}
+
+/// What a function's paths are put together from.
+pub(crate) trait PathSource: Debug + Send + Sync {
+    fn count(&self) -> usize;
+
+    /// There is one of `marks` for each path.
+    fn list(&self, marks: &[PathMarks]) -> Vec<PathReport>;
+}
+
+/// One path, with its test.
+#[derive(Clone, Debug, Serialize)]
+pub struct PathReport {
+    /// Unique in its function, and kept from version to version.
+    pub id: String,
+    /// An expression over the inputs.
+    pub condition: String,
+    /// The lines of the function's file that it runs, in ascending order.
+    pub lines: Vec<u32>,
+    /// Its test.
+    #[serde(flatten)]
+    pub example: Arc<Example>,
+    /// What comparing and counting add.
+    #[serde(flatten)]
+    pub marks: PathMarks,
+}
+
+/// What comparing and counting add to a path.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct PathMarks {
+    /// `None` with no baseline.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// Of all inputs, if that was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<Share>,
+    /// Whether it runs any of the edit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub affected: Option<bool>,
+    /// The old test of an invalid path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Arc<Example>>,
+}
+
+impl Paths {
+    pub(crate) fn of(source: impl PathSource + 'static) -> Self {
+        Self { marks: vec![PathMarks::default(); source.count()], source: Some(Arc::new(source)) }
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.marks.len()
+    }
+
+    /// Whether no input runs to an end.
+    pub fn is_empty(&self) -> bool {
+        self.marks.is_empty()
+    }
+
+    /// Puts them together, which may mean unpacking them.
+    pub fn list(&self) -> Vec<PathReport> {
+        self.source.as_ref().map_or(vec![], |source| source.list(&self.marks))
+    }
+}
+
+impl Serialize for Paths {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.list().serialize(serializer)
+    }
+}

@@ -1,0 +1,86 @@
+//! The phrases that the terminal and the editor share.
+
+use super::{Cause, Change, FaultReport, FunctionReport, Severity, Status};
+use crate::text::count;
+
+/// As in reports.
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Hint => "hint",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    }
+}
+
+impl Change {
+    /// Every change but `Kept`, in the order that they are told.
+    pub const NOTABLE: [Self; 4] = [Self::New, Self::Invalid, Self::Removed, Self::Unknown];
+
+    /// As in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Invalid => "invalid",
+            Self::Removed => "removed",
+            Self::Unknown => "unknown",
+            Self::Kept => "kept",
+        }
+    }
+}
+
+impl Status {
+    /// As in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Bounded => "bounded",
+            Self::Unsupported => "unsupported",
+        }
+    }
+}
+
+impl FunctionReport {
+    /// `6 paths · 1 new · 1 invalid`.
+    pub fn tally(&self) -> String {
+        let changes = Change::NOTABLE.into_iter().filter(|change| self.count(*change) > 0);
+        let changes = changes.map(|change| format!("{} {}", self.count(change), change.name()));
+        std::iter::once(count(self.paths.len(), "path")).chain(changes).collect::<Vec<_>>().join(" · ")
+    }
+
+    /// What "never" rests on: nothing, or ` (assuming that …)`.
+    pub fn proviso(&self) -> String {
+        match &self.assumptions[..] {
+            [] => String::new(),
+            assumptions => format!(" (assuming that {})", assumptions.join("; ")),
+        }
+    }
+
+    /// `7/8 branches`, unless the function has none.
+    pub fn coverage(&self) -> Option<String> {
+        (self.branches.total > 0)
+            .then(|| format!("{}/{} branches", self.branches.reached, self.branches.total))
+    }
+}
+
+impl Cause {
+    /// `new path`, or `3 new paths`.
+    pub fn title(&self) -> String {
+        match self.paths.len() {
+            1 => format!("{} path", self.change.name()),
+            number => format!("{number} {} paths", self.change.name()),
+        }
+    }
+}
+
+impl FaultReport {
+    /// What goes wrong, and on which input.
+    pub fn story(&self) -> String {
+        format!("{}, in {}", self.message, self.call())
+    }
+
+    /// The input, and what it did before the change if it ran clean.
+    pub fn call(&self) -> String {
+        let before = self.before.as_ref().map(|before| format!(", which {} before", before.past_outcome()));
+        format!("{}{}", self.example.call, before.unwrap_or_default())
+    }
+}

@@ -1,0 +1,212 @@
+//! Makes a function's report from its findings, with the positions of the present version.
+
+mod behavior;
+mod changes;
+mod decision_tree;
+mod ignored;
+mod impossible;
+mod places;
+mod shard;
+mod status;
+mod walk;
+mod ways;
+
+use std::sync::Arc;
+
+pub use changes::{Edit, changed, strays};
+pub use decision_tree::TreeNode;
+pub use ignored::note_problems;
+use pathlens_ir::Program;
+use pathlens_search::Fault;
+use places::Places;
+pub use places::{is_written, written_origins};
+pub use status::status;
+pub use walk::{Note, Walk};
+pub use ways::{Branch, BranchWay};
+
+use crate::analyzed::Analyzed;
+use crate::data::{
+    Behavior, Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, NEW_FUNCTION,
+    NOT_COMPILED, OldPath, PathMarks, PathReport, PathSource, Paths, Site, Verdict,
+};
+use crate::example::Example;
+use crate::limits::Limits;
+use crate::location::Location;
+use crate::stowed::Stowed;
+
+/// The reason of a function that was not finished.
+pub const CANCELED: &str = "the run was canceled";
+
+/// With no baseline.
+pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
+    let analyzed = &stowed.summary();
+    let (places, found) = (places_of(analyzed), analyzed.exploration());
+    let (status, reason) = status(analyzed, &found.cuts, limits);
+    FunctionReport {
+        name: analyzed.program.symbol(analyzed.function).name.to_string(),
+        location: places.name(),
+        status,
+        reason,
+        assumptions: found.assumptions.clone(),
+        branches: Branches { reached: found.branches.reached.len(), total: found.branches.all.len() },
+        paths: Paths::of(stowed.clone()),
+        comparison: None,
+        faults: faults(analyzed),
+        impossible: impossible::impossible_sides(analyzed),
+        stats: found.stats,
+        analyzed: Some(stowed.clone()),
+        shard: None,
+
+        provenance: None,
+        baseline: None,
+    }
+}
+
+/// For a function that no edit reached.
+pub fn unchanged(analyzed: &Stowed, limits: &Limits) -> FunctionReport {
+    uniform(analyzed, Change::Kept, limits)
+}
+
+/// The reason for an edit that no version compiles.
+pub fn not_compiled(edit: &Location) -> String {
+    format!("{NOT_COMPILED}: an `#if` leaves out the edited code that starts at {}", edit.describe())
+}
+
+/// Its faults keep their severity: no input that used to work fails now.
+pub fn added(stowed: &Stowed, limits: &Limits) -> FunctionReport {
+    let analyzed = &stowed.open();
+    let (mut report, places) = (uniform(stowed, Change::New, limits), places_of(analyzed));
+    let cause = analyzed.exploration().paths.first().map(|first| Cause {
+        change: Change::New,
+        site: places.site(places.name(), [].into_iter()),
+        is_in_callee: false,
+        paths: (report.paths.list().into_iter())
+            .map(|path| ChangedPath { condition: path.condition, story: path.example.story() })
+            .collect(),
+        decisions: places.steps(&first.decisions),
+    });
+    report.comparison = Some(Comparison {
+        behavior: Behavior::unknown(NEW_FUNCTION),
+        causes: cause.into_iter().collect(),
+        ..Comparison::default()
+    });
+    report
+}
+
+/// `gap` is where it would be in the present version.
+pub fn deleted(stowed: &Stowed, gap: Location, limits: &Limits) -> FunctionReport {
+    let old = &stowed.open();
+    let removed: Vec<_> = (0..old.exploration().paths.len()).map(|index| old_path(old, index)).collect();
+    let cause = (!removed.is_empty()).then(|| Cause {
+        change: Change::Removed,
+        site: Site { location: gap.clone(), anchor: gap },
+        is_in_callee: false,
+        paths: removed.iter().map(OldPath::as_changed).collect(),
+        decisions: vec![],
+    });
+    let report = alone(stowed, limits);
+    FunctionReport {
+        status: report.status,
+        reason: report.reason,
+        assumptions: report.assumptions,
+        comparison: Some(Comparison {
+            removed,
+            deleted: true,
+            behavior: Behavior { is_untouched: true, ..Behavior::unknown("deleted function") },
+            causes: cause.into_iter().collect(),
+            ..Comparison::default()
+        }),
+        ..FunctionReport::unexplored(&report.name, report.location, String::new())
+    }
+}
+
+/// Adds what follows from the file's comments, the shard that was asked for, and the build's `flags` that are not followed.
+pub fn finish(report: &mut FunctionReport, program: &Program, shard: Option<(u32, u32)>, flags: &[&String]) {
+    shard::mark(report, shard);
+    ignored::remove_ignored(report, program);
+    // The edit that closes a side is told once, as the paths that it removed.
+    let removals = report.causes().iter().filter(|cause| cause.change == Change::Removed);
+    let told: Vec<_> = removals.map(|cause| cause.site.anchor.line()).collect();
+    report.impossible.retain(|side| !told.contains(&side.location.line()));
+
+    report.assumptions.extend(flags.iter().map(|flag| format!("the build's `{flag}` makes no difference")));
+    if let (Some(flag), Some(Comparison { behavior, .. })) = (flags.first(), &mut report.comparison)
+        && !behavior.is_untouched
+        && !matches!(behavior.verdict, Verdict::Differs | Verdict::Unknown)
+    {
+        *behavior = Behavior::unknown(format!("not proved: the build's `{flag}` is not followed"));
+    }
+}
+
+fn uniform(analyzed: &Stowed, change: Change, limits: &Limits) -> FunctionReport {
+    let mut report = alone(analyzed, limits);
+    report
+        .paths
+        .marks
+        .iter_mut()
+        .for_each(|path| (path.change, path.affected) = (Some(change), Some(change == Change::New)));
+    report.faults.iter_mut().for_each(|fault| fault.is_new = Some(change == Change::New));
+    let behavior = Behavior { verdict: Verdict::Same, is_untouched: true, ..Behavior::default() };
+    FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
+}
+
+impl PathSource for Stowed {
+    fn count(&self) -> usize {
+        self.findings.path_count
+    }
+
+    fn list(&self, marks: &[PathMarks]) -> Vec<PathReport> {
+        let analyzed = &self.listing();
+        let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
+        let report = |(index, lines): (usize, _)| PathReport {
+            id: findings.analysis.ids[index].clone(),
+            condition: paths[index].condition.clone(),
+            lines,
+            example: findings.path_examples[index].clone(),
+            marks: marks[index].clone(),
+        };
+        places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
+    }
+}
+
+fn faults(analyzed: &Analyzed) -> Vec<FaultReport> {
+    let faults = analyzed.exploration().faults.iter().zip(&analyzed.findings.fault_examples);
+    faults.map(|(found, example)| fault(places_of(analyzed), found, example.clone())).collect()
+}
+
+fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
+    FaultReport {
+        kind: fault.kind,
+        site: places.fault_site(&fault.place),
+        severity: fault.severity,
+        message: fault.message.clone(),
+        example,
+        seed: fault.test.seed.clone(),
+        claim: fault.claim,
+        null_input: fault.null_input.clone(),
+        is_new: None,
+        is_accepted: false,
+        guard: fault.guard.clone(),
+        before: None,
+        is_in_callee: fault.place.context.caller.is_some(),
+        decisions: places.steps(&fault.decisions),
+    }
+}
+
+fn old_path(old: &Analyzed, index: usize) -> OldPath {
+    OldPath {
+        id: old.findings.analysis.ids[index].clone(),
+        condition: old.exploration().paths[index].condition.clone(),
+        example: old.findings.path_examples[index].clone(),
+    }
+}
+
+impl OldPath {
+    fn as_changed(&self) -> ChangedPath {
+        ChangedPath { condition: self.condition.clone(), story: self.example.past_story() }
+    }
+}
+
+fn places_of(analyzed: &Analyzed) -> Places<'_> {
+    Places { program: &analyzed.program, root: analyzed.function }
+}

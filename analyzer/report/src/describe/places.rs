@@ -1,0 +1,172 @@
+//! Turns the nodes and origins of findings into places in the present text.
+
+use std::sync::Arc;
+
+use pathlens_ir::{
+    Block, Function, Instruction, Name, NodeId, NodeKind, Operand, Origin, Program, SymbolRef, Terminator,
+};
+use pathlens_search::{Context, Decision, Path, Place, Way};
+use rustc_hash::FxHashMap;
+
+use crate::data::{Site, Step};
+use crate::location::Location;
+use crate::text::shorten;
+
+/// A loop can make a million decisions, whose words would take more memory than the search.
+const STEPS_AT_EACH_END: usize = 1000;
+
+const LONGEST_QUOTE: usize = 60;
+
+/// The places of one function and all that it calls.
+#[derive(Clone, Copy)]
+pub(super) struct Places<'a> {
+    pub(super) program: &'a Program,
+    pub(super) root: SymbolRef,
+}
+
+impl Places<'_> {
+    pub(super) fn name(self) -> Location {
+        Location::of(self.program, self.root, self.program.symbol(self.root).span)
+    }
+
+    pub(super) fn instruction(self, place: &Place) -> Location {
+        let locate =
+            |(at, body): (_, &Function)| Location::of(self.program, at, body.source.span_of(place.origin));
+        self.body(&place.context.function).map_or_else(|| self.name(), locate)
+    }
+
+    pub(super) fn fault_site(self, place: &Place) -> Site {
+        let location = self.instruction(place);
+        let callers =
+            std::iter::successors(place.context.caller.as_ref(), |(context, _)| context.caller.as_ref());
+        let calls =
+            callers.map(|(context, call): &(Arc<Context>, NodeId)| self.node(&context.function, *call));
+        self.site(location, calls)
+    }
+
+    pub(super) fn cause_site(self, cause: &pathlens_change::Location) -> Site {
+        let Some((owner, span)) = cause.resolve(self.program) else {
+            return self.site(self.name(), [].into_iter());
+        };
+        let blocks = self.program.function(self.root).into_iter().flat_map(|body| &body.blocks);
+        let calls = blocks.flat_map(|block| &block.instructions).filter_map(|(instruction, _)| {
+            let Instruction::Call(call) = instruction else { return None };
+            let Operand::Symbol(callee) = call.callee else { return None };
+            let reach = self.program.closure(self.program.resolve(self.root.unit, callee));
+            reach.contains(&owner).then(|| self.node(self.program.key(self.root), call.site))
+        });
+        self.site(Location::of(self.program, owner, span), calls)
+    }
+
+    /// `lead` holds the places that lead to `location`, best first.
+    pub(super) fn site(self, location: Location, lead: impl Iterator<Item = Location>) -> Site {
+        let anchor = std::iter::once(location.clone()).chain(lead).find(|at| at.is_in_main_file);
+        Site { anchor: anchor.unwrap_or_else(|| self.name()), location }
+    }
+
+    pub(super) fn steps(self, decisions: &[Arc<Decision>]) -> Vec<Step> {
+        let step = |decision: &Arc<Decision>| {
+            let function = &decision.context.function;
+            let location = self.node(function, decision.site);
+            let way = match &decision.way {
+                Way::True => "is true".to_owned(),
+                Way::False => "is false".to_owned(),
+                Way::Case(label) => format!("goes to {}", quote(self.node(function, *label).text())),
+                Way::NoCase => "matches no case".to_owned(),
+                Way::Callee(name) => format!("calls `{name}`"),
+            };
+            Step { text: format!("{} {way}", quote(location.text())), location, decisions: 1 }
+        };
+        if decisions.len() <= 2 * STEPS_AT_EACH_END + 1 {
+            return decisions.iter().map(step).collect();
+        }
+        let (first, rest) = decisions.split_at(STEPS_AT_EACH_END);
+        let (skipped, last) = rest.split_at(rest.len() - STEPS_AT_EACH_END);
+        let text = format!("… {}", crate::text::count(skipped.len(), "more decision"));
+        let gap = Step { text, decisions: skipped.len(), ..step(&skipped[0]) };
+        first.iter().map(step).chain([gap]).chain(last.iter().map(step)).collect()
+    }
+
+    /// Such as `true` or `case 3`.
+    pub(super) fn way(self, function: &str, way: &Way) -> String {
+        match way {
+            Way::True => "true".to_owned(),
+            Way::False => "false".to_owned(),
+            Way::Case(label) => first_label(self.node(function, *label).text()),
+            Way::NoCase => "no case".to_owned(),
+            Way::Callee(name) => format!("calls {name}").trim_end().to_owned(),
+        }
+    }
+
+    /// For each path, the lines of the root's file that it runs.
+    pub(super) fn lines(self, paths: &[Path]) -> Vec<Vec<u32>> {
+        let mut known: FxHashMap<&Name, Vec<Vec<u32>>> = FxHashMap::default();
+        let mut all = vec![];
+        for path in paths {
+            let mut lines = vec![];
+            for (function, block) in &path.blocks {
+                let blocks = known.entry(function).or_insert_with(|| self.lines_by_block(function));
+                lines.extend(blocks.get(block.index()).into_iter().flatten());
+            }
+            lines.sort_unstable();
+            lines.dedup();
+            all.push(lines);
+        }
+        all
+    }
+
+    fn lines_by_block(self, function: &str) -> Vec<Vec<u32>> {
+        let Some((at, body)) = self.body(function).filter(|(at, _)| at.unit == self.root.unit) else {
+            return vec![];
+        };
+        let (unit, file) = (self.program.unit(at), self.program.symbol(self.root).span.file);
+        let lines = |block| {
+            let spans = written_origins(body, block).map(|origin| body.source.span_of(origin));
+            let mut lines: Vec<_> =
+                spans.filter(|span| span.file == file).map(|span| unit.line(span)).collect();
+            lines.dedup();
+            lines
+        };
+        body.blocks.iter().map(lines).collect()
+    }
+
+    pub(super) fn node(self, function: &str, node: NodeId) -> Location {
+        let locate = |(at, body): (_, &Function)| Location::of(self.program, at, body.source.node(node).span);
+        self.body(function).map_or_else(|| self.name(), locate)
+    }
+}
+
+impl<'a> Places<'a> {
+    fn body(self, function: &str) -> Option<(SymbolRef, &'a Function)> {
+        let at = self.program.find(function)?;
+        Some((at, self.program.function(at)?))
+    }
+}
+
+/// The origins in a block that stand for code that the user wrote, as opposed to the joints between statements.
+pub fn written_origins<'a>(body: &'a Function, block: &'a Block) -> impl Iterator<Item = Origin> + 'a {
+    let kind = |origin: Origin| body.source.node(body.source.node_of(origin)).kind;
+    let instructions =
+        block.instructions.iter().filter(|(it, _)| !matches!(it, Instruction::EndScope { .. }));
+    let (terminator, end) = &block.terminator;
+    let is_joint = matches!(terminator, Terminator::Jump(_)) && kind(*end) != NodeKind::Statement;
+    let origins = instructions.map(|(_, origin)| *origin).chain((!is_joint).then_some(*end));
+    origins.filter(move |origin| is_written(kind(*origin)))
+}
+
+/// Whether such a node stands for code that the user wrote.
+pub fn is_written(kind: NodeKind) -> bool {
+    matches!(kind, NodeKind::Condition | NodeKind::Call | NodeKind::Return | NodeKind::Statement)
+}
+
+/// `case 1`, or `case 1, …` if more labels share its target.
+fn first_label(labels: &str) -> String {
+    let is_end = |at: &usize| !labels[at + 1..].starts_with('\'');
+    let end = labels.match_indices(':').map(|(at, _)| at).find(is_end).unwrap_or(labels.len());
+    let more = if labels[end..].matches(':').count() > 1 { ", …" } else { "" };
+    format!("{}{more}", quote(&labels[..end]).trim_matches('`'))
+}
+
+pub(super) fn quote(code: &str) -> String {
+    format!("`{}`", shorten(&code.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_QUOTE))
+}

@@ -1,0 +1,222 @@
+//! One path, fault or witness as it is shown in the code: the lines that it runs, and its values.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pathlens_ir::{Function, Instruction, Name, NodeKind, Operand, Scalar};
+use pathlens_search::{Datum, Reading, Seed, Test, Trace, TracedStep, VALUES_KEPT, Way};
+
+use super::places::Places;
+use super::{places_of, written_origins};
+use crate::analyzed::Analyzed;
+use crate::data::{FunctionReport, Subject};
+use crate::location::Location;
+use crate::text::shorten;
+
+const LONGEST_NAME: usize = 30;
+const LONGEST_NOTE: usize = 120;
+const ASSIGNMENTS: [&str; 13] =
+    ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--"];
+
+/// All of it lies in the main file.
+#[derive(Default)]
+pub struct Walk {
+    /// Counted from 1, in ascending order.
+    pub lines: Vec<u32>,
+    /// The values and the ways taken, for inlay hints.
+    pub notes: Vec<Note>,
+}
+
+/// Text to show right after a piece of code.
+pub struct Note {
+    /// The code that it is about.
+    pub after: Location,
+    /// Such as `x = 3`.
+    pub text: String,
+}
+
+impl FunctionReport {
+    /// The input of a path, a fault or the witness.
+    pub fn seed(&self, subject: Subject) -> Option<Seed> {
+        Some(match subject {
+            Subject::Path(index) => {
+                self.analyzed.as_ref()?.open().exploration().paths[index].tests[0].seed.clone()
+            }
+            Subject::Fault(index) => self.faults[index].seed.clone(),
+            Subject::Witness => self.witness()?.seed.clone(),
+        })
+    }
+
+    /// `trace` and `test` come from running the subject's seed again. If that did not go as the report says, no values are given.
+    pub fn walk(&self, subject: Subject, trace: Option<Trace>, test: Option<&Test>) -> Option<Walk> {
+        let analyzed = &self.analyzed.as_ref()?.open();
+        let (example, decisions, fault) = match subject {
+            Subject::Path(index) => {
+                let path = &analyzed.exploration().paths[index];
+                (&analyzed.findings.path_examples[index], path.decisions.len(), None)
+            }
+            Subject::Fault(index) => {
+                let fault = &self.faults[index];
+                (&fault.example, fault.decisions.len(), Some(fault))
+            }
+            Subject::Witness => self.witness().map(|it| (&it.example, it.decisions.len(), None))?,
+        };
+        let places = places_of(analyzed);
+        let witness_faults = subject == Subject::Witness && !self.witness()?.has_path();
+        let is_as_reported = |trace: &Trace| match (fault, trace.has_ended) {
+            (Some(fault), true) => fault.kind.leaves_path_standing(),
+            (_, false) => (fault.is_some() || witness_faults) && trace.decisions.len() == decisions,
+            (None, true) => test.is_some_and(|test| analyzed.example(test).outcome() == example.outcome()),
+        };
+        let inputs = example.call.strip_prefix(&format!("{}(", self.name)).unwrap_or(&example.call);
+        let inputs = match inputs.rsplit_once(") with ") {
+            Some((arguments, others)) => format!("{arguments} with {others}").trim().to_owned(),
+            None => inputs.strip_suffix(')').unwrap_or(inputs).to_owned(),
+        };
+        let mut notes = vec![Note { after: signature(analyzed)?, text: inputs }];
+        let mut lines = BTreeSet::new();
+        if let Some(trace) = trace.filter(is_as_reported) {
+            let code = || trace.steps.iter().filter_map(|step| Code::of(places, step));
+            lines.extend(code().filter_map(|it| it.line()));
+            notes.extend(code().filter_map(|it| it.assignment()));
+            notes.extend(ways(places, &trace));
+            let end = Code::of(places, &trace.steps[trace.last]).and_then(|it| it.statement());
+            let end = end.filter(|at| at.is_in_main_file);
+            notes.extend(match fault {
+                Some(fault) => {
+                    let after = end.filter(|_| !trace.has_ended).unwrap_or_else(|| fault.site.anchor.clone());
+                    Some(Note { after, text: format!("faults: {}", fault.kind.name()) })
+                }
+                None if witness_faults => end.map(|after| Note { after, text: "faults".to_owned() }),
+                None => end.map(|after| Note { after, text: example.outcome() }),
+            });
+        } else {
+            notes.push(Note {
+                after: signature(analyzed)?,
+                text: "(its values could not be traced)".to_owned(),
+            });
+        }
+        if let Subject::Path(index) = subject {
+            lines = places_of(analyzed)
+                .lines(&analyzed.exploration().paths[index..=index])
+                .into_iter()
+                .flatten()
+                .collect();
+        }
+        notes.retain(|note| note.after.is_in_main_file && !note.text.is_empty());
+        notes.iter_mut().for_each(|note| note.text = shorten(&note.text, LONGEST_NOTE));
+        notes.sort_by_key(|note| note.after.bytes.end);
+        Some(Walk { lines: lines.into_iter().collect(), notes })
+    }
+}
+
+/// From the function's name up to its body.
+fn signature(analyzed: &Analyzed) -> Option<Location> {
+    let name = places_of(analyzed).name();
+    let rest = name.file.text.get(name.bytes.start..)?;
+    let length = rest.split('{').next()?.trim_end().len();
+    Some(Location { bytes: name.bytes.start..name.bytes.start + length, ..name })
+}
+
+/// The latest ways that each condition went.
+fn ways(places: Places, trace: &Trace) -> Vec<Note> {
+    let mut sites: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    trace
+        .decisions
+        .iter()
+        .for_each(|it| sites.entry((&it.context.function, it.site)).or_default().push(&it.way));
+    let note = |((function, site), ways): ((&Name, _), Vec<&Way>)| {
+        let latest = ways[ways.len().saturating_sub(VALUES_KEPT)..].iter();
+        let text = series(latest.map(|way| places.way(function, way)), ways.len());
+        Note { after: places.node(function, site), text }
+    };
+    sites.into_iter().map(note).collect()
+}
+
+/// `1, 2`, or `… 7, 8, 9, 10` if there were more.
+fn series(latest: impl Iterator<Item = String>, count: usize) -> String {
+    format!("{}{}", if count > VALUES_KEPT { "… " } else { "" }, latest.collect::<Vec<_>>().join(", "))
+}
+
+/// A step, and the function that it is in.
+struct Code<'a> {
+    places: Places<'a>,
+    step: &'a TracedStep,
+    body: &'a Function,
+    location: Location,
+}
+
+impl<'a> Code<'a> {
+    fn of(places: Places<'a>, step: &'a TracedStep) -> Option<Self> {
+        let at = places.program.find(&step.function)?;
+        let body = places.program.function(at)?;
+        Some(Self {
+            places,
+            step,
+            body,
+            location: Location::of(places.program, at, body.source.span_of(step.origin)),
+        })
+    }
+
+    fn line(&self) -> Option<u32> {
+        let mut written = written_origins(self.body, &self.body.blocks[self.step.block.index()]);
+        (self.location.is_in_main_file && written.any(|it| it == self.step.origin))
+            .then(|| self.location.line())
+    }
+
+    /// The statement or the condition that holds it.
+    fn statement(&self) -> Option<Location> {
+        let source = &self.body.source;
+        let mut outward =
+            std::iter::successors(Some(source.node_of(self.step.origin)), |it| source.node(*it).parent);
+        let node = outward.find(|it| {
+            matches!(source.node(*it).kind, NodeKind::Statement | NodeKind::Condition | NodeKind::Return)
+        })?;
+        Some(self.places.node(&self.step.function, node))
+    }
+
+    fn assignment(&self) -> Option<Note> {
+        let name = self.target().filter(|_| self.step.count > 0)?;
+        let values = series(self.step.values.iter().map(words), self.step.count);
+        Some(Note { after: self.statement()?, text: format!("{} = {values}", shorten(&name, LONGEST_NAME)) })
+    }
+
+    /// What is assigned, if the source names it. An element of an initializer, or a store in a macro, has no name.
+    fn target(&self) -> Option<String> {
+        let (instruction, _) = self.body.blocks[self.step.block.index()].instructions.get(self.step.index)?;
+        let Instruction::Store { address, .. } = instruction else {
+            return Some(self.body.registers[instruction.result()?.index()].name.as_ref()?.to_string());
+        };
+        if let Operand::Slot(slot) = address {
+            let slot = &self.body.slots[slot.index()];
+            let unit = self.places.program.unit(self.places.program.find(&self.step.function)?);
+            if unit.types.scalar(slot.ty).is_some() {
+                return Some(slot.name.as_ref()?.to_string());
+            }
+        }
+        let (before, after) = (
+            self.location.text_before().trim_end(),
+            self.location.file.text.get(self.location.bytes.end..)?.trim_start(),
+        );
+        let is_target = ASSIGNMENTS.iter().any(|it| after.starts_with(it))
+            || before.ends_with("++")
+            || before.ends_with("--");
+        is_target.then(|| self.location.text().split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+fn words(reading: &Reading) -> String {
+    const BYTE: Scalar = Scalar::Int { bits: 8, signed: true };
+    match reading {
+        Reading::Number(Datum::Signed(code @ 0x20..=0x7e), BYTE) => format!("{:?}", char::from(*code as u8)),
+        Reading::Number(Datum::Signed(number), _) => number.to_string(),
+        Reading::Number(Datum::Unsigned(number), _) => number.to_string(),
+        Reading::Number(Datum::Float(bits), _) => format!("{:?}", f32::from_bits(*bits)),
+        Reading::Number(Datum::Double(bits), _) => format!("{:?}", f64::from_bits(*bits)),
+        Reading::Null => "NULL".to_owned(),
+        Reading::Input { name, index: 0 } => name.to_string(),
+        Reading::Input { name, index } => format!("&{name}[{index}]"),
+        Reading::Address(name) => format!("&{name}"),
+        Reading::Elsewhere => "non-NULL".to_owned(),
+        Reading::Number(..) | Reading::Unknown => "?".to_owned(),
+    }
+}

@@ -1,0 +1,22 @@
+//! What an analysis tells its user: the data, its severities and its wording. It is handed findings, and never executes
+//! anything: no search, replay or solver. It knows nothing of projects, settings or saves.
+
+mod analyzed;
+mod data;
+pub mod describe;
+mod example;
+mod limits;
+mod location;
+mod merge;
+mod stowed;
+mod text;
+
+pub use analyzed::{Analyzed, Findings};
+pub use data::*;
+pub use describe::{Branch, BranchWay, Note, TreeNode, Walk};
+pub use example::Example;
+pub use limits::Limits;
+pub use location::{Location, Problem};
+pub use merge::{MergeError, merge, parse_report};
+pub use stowed::{Stowage, Stowed, StowedFindings};
+pub use text::{count, shorten};

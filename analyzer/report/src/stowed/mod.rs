@@ -1,0 +1,239 @@
+//! Findings between uses. Some stay whole, and the rest are packed, so that a large file fits in memory.
+
+mod packed;
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
+
+use packed::Packed;
+use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Cut, Exploration, Path};
+
+use crate::analyzed::{Analyzed, Findings};
+
+/// About how many bytes of findings stay whole.
+const MOST_WHOLE: usize = 12 << 20;
+/// So many stay whole at any size: the two versions that the next save is likeliest to need.
+const ALWAYS_WHOLE: usize = 2;
+/// Findings of no more bytes open in a moment.
+const SMALL: usize = 64 << 10;
+
+/// Findings, and a version that they hold for.
+#[derive(Clone, Debug)]
+pub struct Stowed {
+    /// The version.
+    pub program: Arc<Program>,
+    /// The function in it.
+    pub function: SymbolRef,
+    /// They may come from an earlier version with the same fingerprint.
+    pub findings: Arc<StowedFindings>,
+}
+
+/// Findings, whole or packed.
+#[derive(Debug)]
+pub struct StowedFindings {
+    summary: Arc<Findings>,
+    pub(crate) path_count: usize,
+    /// How long they took to find.
+    pub effort: Duration,
+    /// The digest of the samples that they were found with.
+    pub samples: u64,
+    form: Mutex<Form>,
+}
+
+#[derive(Debug)]
+enum Form {
+    Whole(Arc<Findings>),
+    /// With the unpacked copy, while someone holds it.
+    Packed(Packed, Weak<Findings>),
+}
+
+/// The findings that are whole, the oldest first.
+#[derive(Default)]
+pub struct Stowage(Mutex<Queue>);
+
+#[derive(Default)]
+struct Queue {
+    whole: VecDeque<(Weak<StowedFindings>, usize)>,
+    bytes: usize,
+}
+
+impl Stowage {
+    /// Older findings may be packed to make room.
+    pub fn stow(&self, analyzed: Analyzed, effort: Duration, samples: u64) -> Stowed {
+        let paths = &analyzed.exploration().paths;
+        let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
+        let stowed = Stowed::whole(analyzed, effort, samples);
+        let surplus = locked(&self.0).add(&stowed.findings, bytes);
+        surplus.iter().for_each(|old| old.pack());
+        stowed
+    }
+}
+
+impl Queue {
+    /// Gives back those that have to make room.
+    fn add(&mut self, findings: &Arc<StowedFindings>, bytes: usize) -> Vec<Arc<StowedFindings>> {
+        self.whole.push_back((Arc::downgrade(findings), bytes));
+        self.bytes += bytes;
+        let mut surplus = vec![];
+        while self.bytes > MOST_WHOLE && self.whole.len() > ALWAYS_WHOLE {
+            let Some((findings, bytes)) = self.whole.remove(self.next_to_go()) else { break };
+            self.bytes -= bytes;
+            surplus.extend(findings.upgrade());
+        }
+        surplus
+    }
+
+    /// The oldest, or a small recent one: packing and freeing what the processor has cached costs far less.
+    fn next_to_go(&self) -> usize {
+        let recent = self.whole.len() - 1 - ALWAYS_WHOLE;
+        let is_oldest_in_use = self.whole[0].0.strong_count() > 0;
+        if is_oldest_in_use && self.whole[recent].1 <= SMALL { recent } else { 0 }
+    }
+}
+
+impl Stowed {
+    /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
+    pub fn whole(analyzed: Analyzed, effort: Duration, samples: u64) -> Self {
+        let Analyzed { program, function, findings } = analyzed;
+        let findings = Arc::new(StowedFindings {
+            summary: summary(&findings).into(),
+            path_count: findings.analysis.exploration.paths.len(),
+            effort,
+            samples,
+            form: Form::Whole(findings).into(),
+        });
+        Self { program, function, findings }
+    }
+
+    /// With no paths, and with cuts that have no decisions. It costs nothing.
+    pub fn summary(&self) -> Analyzed {
+        self.with(self.findings.summary.clone())
+    }
+
+    /// With all its paths.
+    pub fn open(&self) -> Analyzed {
+        self.with(self.findings.open())
+    }
+
+    /// Its paths may lack their decisions and tests, which makes it cheaper than [`Self::open`].
+    pub(crate) fn listing(&self) -> Analyzed {
+        self.with(match &*locked(&self.findings.form) {
+            Form::Whole(findings) => findings.clone(),
+            Form::Packed(packed, copy) => {
+                copy.upgrade().unwrap_or_else(|| packed.listing(&self.findings.summary).into())
+            }
+        })
+    }
+
+    fn with(&self, findings: Arc<Findings>) -> Analyzed {
+        Analyzed { program: self.program.clone(), function: self.function, findings }
+    }
+}
+
+impl StowedFindings {
+    fn open(&self) -> Arc<Findings> {
+        match &mut *locked(&self.form) {
+            Form::Whole(findings) => findings.clone(),
+            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
+                let findings = Arc::new(packed.unpack(&self.summary));
+                *copy = Arc::downgrade(&findings);
+                findings
+            }),
+        }
+    }
+
+    fn pack(&self) {
+        let findings = self.open();
+        *locked(&self.form) = Form::Packed(Packed::new(&findings), Arc::downgrade(&findings));
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn summary(Findings { analysis, fault_examples, .. }: &Findings) -> Findings {
+    let found = &analysis.exploration;
+    let bare = |cut: &Cut| Cut { reason: cut.reason.clone(), place: cut.place.clone(), decisions: vec![] };
+    let exploration = Exploration {
+        paths: vec![],
+        cuts: found.cuts.iter().map(bare).collect(),
+        faults: found.faults.clone(),
+        assumptions: found.assumptions.clone(),
+        relations: found.relations.clone(),
+        branches: found.branches.clone(),
+        part: found.part.clone(),
+        ..*found
+    };
+    Findings {
+        analysis: pathlens_change::Analysis { exploration, ids: vec![] },
+        path_examples: vec![],
+        fault_examples: fault_examples.clone(),
+    }
+}
+
+/// About how many bytes a path takes, with its test and that test's words.
+fn weight(path: &Path) -> usize {
+    let test = &path.tests[0];
+    let values = test.inputs.len() + test.outcome.writes.len() + test.outcome.calls.len();
+    600 + 300 * values + 8 * path.decisions.len() + 24 * path.blocks.len() + path.condition.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use pathlens_change::{Means, Version, analyze};
+    use pathlens_search::{Budget, Stop};
+
+    use super::*;
+
+    /// It has cuts, faults, writes, outside calls and a callee.
+    const SOURCE: &str = "void note(const char *, double); static int half(int x) { return x < 0 ? 0 : x / 2; }
+        int f(const char *s, int *out, int d) { while (*s) if (*s++ == 'a') *out += half(d); note(\"end\", 0.5); return 9 / d; }";
+
+    #[test]
+    fn old_findings_are_packed_and_open_as_they_were() {
+        let program = Arc::new(Program::link(pathlens_c::compile_text(SOURCE).into(), []));
+        let version = Version { program: &program, function: program.find("f").unwrap() };
+        let analysis =
+            analyze(version, &[], Means::new(&Budget::default(), &Stop::default(), &Arc::default()));
+        assert!(!analysis.exploration.cuts.is_empty() && !analysis.exploration.faults.is_empty());
+        let bytes: usize = analysis.exploration.paths.iter().map(weight).sum();
+        let stowage = Stowage::default();
+        let stow =
+            || stowage.stow(Analyzed::new(&program, version.function, analysis.clone()), Duration::ZERO, 0);
+        let first = stow();
+        let whole = format!("{:?}", first.open().findings);
+        let listed =
+            |stowed: &Stowed| serde_json::to_string(&crate::data::Paths::of(stowed.clone())).unwrap();
+        let listed_whole = listed(&first);
+        let later: Vec<_> = std::iter::repeat_with(stow).take(MOST_WHOLE / bytes + ALWAYS_WHOLE).collect();
+
+        let is_packed = |stowed: &Stowed| matches!(*locked(&stowed.findings.form), Form::Packed(..));
+        assert!(is_packed(&first) && !is_packed(&later[later.len() - 1]));
+        assert!(format!("{:?}", first.open().findings) == whole);
+        assert!(listed(&first) == listed_whole);
+    }
+
+    #[test]
+    fn small_findings_make_room_for_each_other_and_take_that_of_dropped_ones() {
+        let program =
+            Arc::new(Program::link(pathlens_c::compile_text("int f(int x) { return x; }").into(), []));
+        let version = Version { program: &program, function: program.find("f").unwrap() };
+        let analysis =
+            analyze(version, &[], Means::new(&Budget::default(), &Stop::default(), &Arc::default()));
+        let analyzed = Analyzed::new(&program, version.function, analysis);
+        let mut queue = Queue::default();
+        let mut add = || {
+            let findings = Stowed::whole(analyzed.clone(), Duration::ZERO, 0).findings;
+            (queue.add(&findings, SMALL), findings)
+        };
+        let mut kept: Vec<_> = (0..MOST_WHOLE / SMALL).map(|_| add().1).collect();
+
+        let (surplus, _newest) = add();
+        assert!(matches!(&surplus[..], [one] if Arc::ptr_eq(one, &kept[kept.len() - ALWAYS_WHOLE])));
+        kept.remove(0);
+        assert!(add().0.is_empty());
+    }
+}

@@ -1,0 +1,14 @@
+//! Counting and shortening, for any sentence.
+
+/// `1 path`, `2 paths`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Text of at most `limit` characters, which ends in `…` if it was longer.
+pub fn shorten(text: &str, limit: usize) -> String {
+    match text.chars().nth(limit) {
+        Some(_) => text.chars().take(limit.saturating_sub(1)).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}

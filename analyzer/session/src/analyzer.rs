@@ -1,0 +1,190 @@
+//! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use pathlens_project::{
+    Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, store_places,
+};
+use pathlens_report::Stowage;
+use pathlens_solver::{Cache, Setup, SolverProgram};
+use pathlens_store::{Stores, Warn};
+
+use crate::Error;
+use crate::progress::Progress;
+use crate::threads::{Pool, on_large_stack};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Analyzer(Arc<Shared>, Given);
+
+/// The settings of the command line or the editor. Each file's `pathlens.toml` fills in the rest.
+type Given = Arc<Settings>;
+
+struct Shared {
+    caches: Caches,
+    revisions: Revisions,
+    pool: Pool,
+    stowage: Stowage,
+    cache: Arc<Cache>,
+    stores: Arc<Stores>,
+    observer: OnceLock<Observer>,
+}
+
+type Observer = Box<dyn Fn(Progress) + Send + Sync>;
+
+impl Analyzer {
+    /// `run` is `given` over the workspace's settings. `warn` hears when a store or a solver program fails.
+    pub fn new(
+        given: Settings,
+        run: &Settings,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
+        let pool = Pool::new(run.jobs)?;
+        let (cache, stores) = set_up(&given, run, Arc::new(warn))?;
+        if run.resume && cache.setup().store.is_none() {
+            return Err(Error::NothingToResume);
+        }
+        Ok(Self(
+            Arc::new(Shared {
+                caches: Caches::default(),
+                revisions: Revisions::default(),
+                pool,
+                stowage: Stowage::default(),
+                cache: cache.into(),
+                stores,
+                observer: OnceLock::new(),
+            }),
+            given.into(),
+        ))
+    }
+
+    /// Has `observer` hear of each file that starts and each function that finishes. Only the first call counts.
+    pub fn observe(&self, observer: impl Fn(Progress) + Send + Sync + 'static) {
+        self.0.observer.get_or_init(|| Box::new(observer));
+    }
+
+    pub(crate) fn tell_progress(&self, file: &Path, done: usize, total: usize) {
+        self.0.observer.get().inspect(|observer| observer(Progress { file, done, total }));
+    }
+
+    /// One with other settings for its files, which shares the threads, the solver and all that is remembered.
+    pub fn with_settings(&self, given: Settings) -> Self {
+        Self(self.0.clone(), given.into())
+    }
+
+    /// One for each configuration that a file or a folder is to be analyzed in, with that one's name.
+    pub fn configured(&self, path: &Path, snapshot: &Snapshot) -> Vec<(Option<String>, Self)> {
+        let settings = self.1.for_path(path, snapshot);
+        if self.1.configuration.is_some() || settings.configurations.is_empty() {
+            return vec![(None, self.clone())];
+        }
+        let names = settings.configurations.into_iter().map(|it| Some(it.name));
+        names
+            .map(|name| {
+                (name.clone(), self.with_settings(Settings { configuration: name, ..(*self.1).clone() }))
+            })
+            .collect()
+    }
+
+    /// The sources that a path stands for: itself, or those in a folder that no setting excludes.
+    pub fn sources(&self, path: &Path, snapshot: &Snapshot) -> Result<Vec<PathBuf>, Error> {
+        Ok(self.1.sources(path, snapshot)?)
+    }
+
+    pub(crate) fn excludes(&self, file: &Path, snapshot: &Snapshot) -> bool {
+        self.1.excludes(file, snapshot)
+    }
+
+    /// Waits until the stores have all that was found so far. Dropping the last clone does the same.
+    pub fn flush(&self) {
+        self.0.stores.flush();
+    }
+
+    /// One that analyzes only these functions.
+    pub(crate) fn for_functions(&self, functions: Vec<String>) -> Self {
+        self.with_settings(Settings { functions, ..(*self.1).clone() })
+    }
+
+    /// A commit of the repository that holds a file or a folder.
+    pub fn revision(&self, place: &Path, name: &str) -> Result<Arc<Revision>, Error> {
+        self.revision_from(Path::new("."), place, name)
+    }
+
+    /// `standpoint` is the user's folder, which decides whose commit it is for a place in a submodule.
+    pub(crate) fn revision_from(
+        &self,
+        standpoint: &Path,
+        place: &Path,
+        name: &str,
+    ) -> Result<Arc<Revision>, Error> {
+        Ok(self.0.revisions.get(place, standpoint, name).map_err(pathlens_project::Error::Git)?)
+    }
+
+    /// Links an older version with the flags of its time, for the functions that are asked of the newer.
+    pub(crate) fn link_older(
+        &self,
+        path: &Path,
+        text: Arc<str>,
+        then: &Snapshot,
+        newer: &Linked,
+    ) -> Result<Arc<Linked>, Error> {
+        internal(path, || {
+            let build = Build::new(path, None, &self.1, then, &self.0.caches);
+            build.with_scope_of(&newer.settings).link(path, text).into()
+        })
+    }
+
+    /// Runs work that compiles files, for the one at `path`.
+    pub(crate) fn look_through<R: Send>(
+        &self,
+        path: &Path,
+        search: impl FnOnce(&Settings, &Caches) -> R + Send,
+    ) -> Result<R, Error> {
+        internal(path, || search(&self.1, &self.0.caches))
+    }
+
+    pub(crate) fn link(
+        &self,
+        path: &Path,
+        text: Arc<str>,
+        snapshot: &Snapshot,
+    ) -> Result<Arc<Linked>, Error> {
+        internal(path, || Build::new(path, None, &self.1, snapshot, &self.0.caches).link(path, text).into())
+    }
+
+    pub(crate) fn pool(&self) -> &Pool {
+        &self.0.pool
+    }
+
+    pub(crate) fn stowage(&self) -> &Stowage {
+        &self.0.stowage
+    }
+
+    pub(crate) fn cache(&self) -> &Arc<Cache> {
+        &self.0.cache
+    }
+}
+
+fn internal<R: Send>(path: &Path, work: impl FnOnce() -> R + Send) -> Result<R, Error> {
+    on_large_stack(work).map_err(|cause| Error::Internal { path: path.to_owned(), cause })
+}
+
+/// Looks over what a file or a folder would be analyzed with.
+pub fn doctor(place: &Path, given: &Settings) -> Result<Vec<Checkup>, Error> {
+    Ok(internal(place, || checkups(place, given))??)
+}
+
+fn set_up(given: &Settings, run: &Settings, warn: Warn) -> Result<(Cache, Arc<Stores>), Error> {
+    let places = store_places(given, run)?;
+    let stores = Arc::new(Stores::new(&places, &warn));
+    let program = given.solver.as_ref().map(|command| {
+        Arc::new(SolverProgram::new(&command.program, &command.arguments, move |text| warn(text)))
+    });
+    let setup = Setup {
+        layers: run.layers.clone().map_or(Setup::default().layers, |layers| layers.0),
+        store: (!places.is_empty()).then(|| stores.clone() as _),
+        program,
+    };
+    Ok((Cache::new(setup), stores))
+}

@@ -1,0 +1,172 @@
+//! Which version a save is compared against, when that is not simply the one before it.
+
+use std::sync::Arc;
+
+use pathlens_c::{Disk, Files};
+use pathlens_project::{
+    BaselineChoice, Head, Linked, Past, Revision, Snapshot, chosen_functions, is_same_text,
+};
+use pathlens_report::{BaselineReport, Problem};
+
+use super::Session;
+use super::baselines::Baselines;
+use crate::Error;
+use crate::older::older_version;
+
+/// What a save is to be compared against.
+#[derive(Clone, Debug, Default)]
+pub struct Against {
+    /// The kind of baseline.
+    pub choice: BaselineChoice,
+    /// Saves with one number share the previous save as their baseline.
+    pub round: u64,
+}
+
+/// Baselines that saves do not advance.
+pub(super) struct Anchor {
+    pub(super) kind: Kind,
+    baselines: Baselines,
+    /// The version that they stand for, if it is a single one.
+    version: Option<Arc<Linked>>,
+}
+
+#[derive(PartialEq)]
+pub(super) enum Kind {
+    Round(u64),
+    Pin(u64),
+    Commit(String),
+}
+
+impl Session {
+    /// Sets the baselines for a version. Tells which they are, and what the user should know about that.
+    pub(super) fn choose_baselines(
+        &mut self,
+        linked: &Arc<Linked>,
+        snapshot: &Snapshot,
+        against: &Against,
+    ) -> (Option<BaselineReport>, Option<Problem>) {
+        self.notice_checkout();
+        let is_pinned = matches!(against.choice, BaselineChoice::Pinned(_));
+        if self.is_switching && !is_pinned && self.is_left_behind(linked) {
+            (self.baselines, self.anchor) = Default::default();
+            return (None, None);
+        }
+        let has_switched = std::mem::take(&mut self.is_switching);
+        let mut note = None;
+        let report = match &against.choice {
+            BaselineChoice::Previous => None,
+            BaselineChoice::Pinned(pin) => {
+                if !self.is_anchored_at(&Kind::Pin(*pin)) {
+                    self.anchor_at(Kind::Pin(*pin), linked, self.baselines.clone(), linked);
+                }
+                Some(BaselineReport::Pinned)
+            }
+            BaselineChoice::Git(revision) => match self.anchor_in_git(revision, linked, snapshot) {
+                Ok((report, lacking)) => {
+                    note = lacking;
+                    Some(report)
+                }
+                Err(error) => {
+                    let message = format!("comparing with the previous save instead: {error}");
+                    note = Some(Problem::unplaced(message));
+                    None
+                }
+            },
+        };
+        if report.is_none() {
+            self.anchor_in_round(against.round, has_switched, linked, snapshot);
+        }
+        if let Some(anchor) = &mut self.anchor {
+            anchor.baselines.learn_from(&self.baselines);
+            self.baselines = anchor.baselines.clone();
+        }
+        (Some(report.unwrap_or(BaselineReport::Previous)), note)
+    }
+
+    /// What was found under other limits is no measure of an edit.
+    pub(super) fn forget_findings(&mut self, linked: &Linked) {
+        self.baselines = Baselines::default();
+        if let Some(Anchor { kind, version: Some(version), .. }) = self.anchor.take() {
+            self.anchor_at(kind, &version, Baselines::default(), linked);
+        }
+    }
+
+    /// Whether `HEAD` has just been moved by something other than a commit.
+    pub(super) fn notice_checkout(&mut self) -> bool {
+        if self.head.is_none() {
+            self.head = Head::of(&self.path);
+        }
+        let has_switched = self.head.as_mut().is_some_and(Head::has_switched);
+        self.is_switching |= has_switched;
+        has_switched
+    }
+
+    /// Whether the revision now names another commit than the baseline's.
+    pub(super) fn has_revision_moved(&self, choice: &BaselineChoice, snapshot: &Snapshot) -> bool {
+        let BaselineChoice::Git(name) = choice else { return false };
+        let revision = self.revision(name, snapshot);
+        revision.is_ok_and(|revision| !self.is_anchored_at(&Kind::Commit(revision.commit.clone())))
+    }
+
+    pub(super) fn is_anchored_at(&self, kind: &Kind) -> bool {
+        self.anchor.as_ref().is_some_and(|anchor| anchor.kind == *kind)
+    }
+
+    fn anchor_in_round(&mut self, round: u64, has_switched: bool, linked: &Arc<Linked>, snapshot: &Snapshot) {
+        if has_switched {
+            // No save has seen the other branch, so its commit stands for the previous one.
+            if !matches!(self.anchor_in_git("HEAD", linked, snapshot), Ok((_, None))) {
+                self.anchor = None;
+            }
+            self.baselines =
+                self.anchor.take().map(|anchor| anchor.learned(&self.baselines)).unwrap_or_default();
+        }
+        if !self.is_anchored_at(&Kind::Round(round)) {
+            let anchor =
+                Anchor { kind: Kind::Round(round), baselines: self.baselines.clone(), version: None };
+            self.anchor = self.baselines.has_seen_a_version().then_some(anchor);
+        }
+    }
+
+    fn anchor_in_git(
+        &mut self,
+        name: &str,
+        linked: &Linked,
+        snapshot: &Snapshot,
+    ) -> Result<(BaselineReport, Option<Problem>), Error> {
+        let revision = self.revision(name, snapshot)?;
+        let (kind, past) = (Kind::Commit(revision.commit.clone()), Past::Revision(revision));
+        // A generated header may have changed, though the commit has not.
+        let (version, lacking) = older_version(&self.analyzer, &past, &self.path, linked, snapshot)?;
+        let known =
+            self.anchor.as_ref().filter(|anchor| anchor.kind == kind).and_then(|it| it.version.as_ref());
+        if !known.is_some_and(|known| known.is_like(&version)) {
+            self.anchor_at(kind, &version, Baselines::default(), linked);
+        }
+        Ok((past.report(), lacking))
+    }
+
+    fn revision(&self, name: &str, snapshot: &Snapshot) -> Result<Arc<Revision>, Error> {
+        let folder = snapshot.editor_folders.iter().find(|folder| self.path.starts_with(folder));
+        self.analyzer.revision_from(folder.unwrap_or(&self.path), &self.path, name)
+    }
+
+    fn anchor_at(&mut self, kind: Kind, version: &Arc<Linked>, mut baselines: Baselines, newest: &Linked) {
+        baselines.settle(version, &chosen_functions(&version.program, &newest.settings.functions));
+        self.anchor = Some(Anchor { kind, baselines, version: Some(version.clone()) });
+    }
+
+    /// Whether the text is still that from before a checkout, which the editor has not loaded yet.
+    fn is_left_behind(&self, linked: &Linked) -> bool {
+        let text = linked.text();
+        self.latest.as_ref().is_some_and(|latest| latest.text() == text)
+            && !Disk.read(&self.path).is_ok_and(|on_disk| is_same_text(&on_disk, text))
+    }
+}
+
+impl Anchor {
+    fn learned(mut self, others: &Baselines) -> Baselines {
+        self.baselines.learn_from(others);
+        self.baselines
+    }
+}

@@ -1,0 +1,46 @@
+//! The comparisons of the latest save. While the baseline stands still, the next save asks for most of them again.
+
+use std::sync::{Arc, Mutex};
+
+use pathlens_change::Comparison;
+use pathlens_ir::Name;
+use pathlens_project::locked;
+use pathlens_report::Stowed;
+use rustc_hash::FxHashMap;
+
+use super::baselines::{Baseline, Task};
+
+#[derive(Default)]
+pub(super) struct Comparisons(Mutex<FxHashMap<Key, Arc<Compared>>>);
+
+/// It holds no positions, so it serves any two versions with the same fingerprints.
+pub(super) struct Compared {
+    pub(super) old: Stowed,
+    pub(super) new: Stowed,
+    pub(super) comparison: Comparison,
+}
+
+type Key = [(Name, u128); 2];
+
+impl Comparisons {
+    pub(super) fn get(&self, old: &Baseline, new: &Baseline) -> Option<Arc<Compared>> {
+        locked(&self.0).get(&key(old, new)).cloned()
+    }
+
+    pub(super) fn insert(&self, old: &Baseline, new: &Baseline, compared: Arc<Compared>) {
+        locked(&self.0).insert(key(old, new), compared);
+    }
+
+    pub(super) fn keep_for(&self, tasks: &[Task]) {
+        let mut known = locked(&self.0);
+        let wanted = tasks.iter().filter_map(|task| match task {
+            Task::Changed { old, new } => known.remove_entry(&key(old, new)),
+            _ => None,
+        });
+        *known = wanted.collect();
+    }
+}
+
+fn key(old: &Baseline, new: &Baseline) -> Key {
+    [old, new].map(|version| (version.name().clone(), version.fingerprint))
+}

@@ -1,0 +1,156 @@
+//! Edits that a comparison cannot see. Each makes a verdict `unknown`, so that none passes in silence.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use pathlens_ir::{Definition, Name, Program, SymbolRef, Terminator};
+use pathlens_project::{MOST_COMPILED, Unseen, extent, identity, is_same_text, spelled_from};
+use pathlens_report::{
+    Behavior, FunctionReport, Location, NEW_FUNCTION, NOT_COMPILED, NOT_JUDGED, Verdict, describe,
+};
+
+use super::baselines::Baseline;
+use super::inactive::{removes_uncompiled_code, uncompiled_edits};
+use super::outline::words_in;
+
+#[derive(Clone)]
+pub(super) struct Doubt {
+    reason: String,
+    /// Whether the two versions are not linked alike, so that even a difference shows nothing.
+    voids_a_witness: bool,
+}
+
+impl Doubt {
+    pub(super) fn new(cause: &str) -> Self {
+        Self::worded(format!("{NOT_JUDGED}: {cause}"))
+    }
+
+    pub(super) fn new_function() -> Self {
+        Self::worded(NEW_FUNCTION.to_owned())
+    }
+
+    /// On two versions of one function.
+    pub(super) fn between(old: &Baseline, new: &Baseline) -> Option<Self> {
+        let is_edited = |name: &&Name| !has_same_text(&old.program, &new.program, name);
+        let broken = new.broken.intersection(&old.broken).find(is_edited);
+        let broken =
+            broken.map(|name| Self::new(&format!("`{}` was edited, and does not compile", written(name))));
+        unseen_edit(old, new)
+            .or(broken)
+            .or_else(|| uncompiled_edit(old, new))
+            .or_else(|| hidden_use(old, new))
+    }
+
+    pub(super) fn cast_on(&self, report: &mut FunctionReport) {
+        let behavior = &mut report.comparison.get_or_insert_default().behavior;
+        if self.voids_a_witness || behavior.verdict != Verdict::Differs {
+            *behavior = Behavior::unknown(self.reason.clone());
+        }
+    }
+
+    fn worded(reason: String) -> Self {
+        Self { reason, voids_a_witness: false }
+    }
+}
+
+/// Whether a definition reads the same in both.
+pub(super) fn has_same_text(old: &Program, new: &Program, key: &str) -> bool {
+    text_of(old, key).zip(text_of(new, key)).is_some_and(|(old, new)| is_same_text(old, new))
+}
+
+/// A key, less the file that it may name.
+pub(super) fn written(key: &str) -> &str {
+    key.split('@').next().unwrap_or(key)
+}
+
+fn text_of<'a>(program: &'a Program, key: &str) -> Option<&'a str> {
+    let at = program.find(key)?;
+    let span = extent(program, at)?;
+    program.unit(at).file(span.file).text.get(span.start as usize..span.end as usize)
+}
+
+fn unseen_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
+    if [old, new].iter().all(|version| *version.unseen == Unseen::default()) {
+        return None;
+    }
+    let reach = [old, new].map(|version| version.program.closure(version.function));
+    let is_missing =
+        |program: &Program, at: SymbolRef| matches!(program.symbol(at).definition, Definition::Missing);
+    for (cut, whole, reach) in [(old, new, &reach[1]), (new, old, &reach[0])] {
+        let is_cut = |name| cut.unseen.unlinked.get(name).is_some_and(|it| it.is_past_limit);
+        let linked =
+            reach.iter().filter(|at| !is_missing(&whole.program, **at)).map(|at| whole.program.symbol(*at));
+        if let Some(name) = linked.filter(|it| it.is_public).map(|it| &it.name).find(|name| is_cut(*name)) {
+            let cause =
+                format!("in one version, `{name}` lies past the limit of {MOST_COMPILED} linked files");
+            return Some(Doubt { voids_a_witness: true, ..Doubt::new(&cause) });
+        }
+    }
+    let [before, after] = [(old, &reach[0]), (new, &reach[1])].map(|(version, reach)| {
+        let flags = version.unseen.flags.iter().filter(|(unit, _)| reach.iter().any(|at| at.unit == *unit));
+        BTreeSet::from_iter(flags.map(|(_, flag)| flag))
+    });
+    if let Some(flag) = before.symmetric_difference(&after).next() {
+        return Some(Doubt::new(&format!("only one version is built with `{flag}`, which is not followed")));
+    }
+    let cause = |at: &SymbolRef| {
+        let undefined = || {
+            is_missing(&old.program, *at).then(|| unlinked_edit(&old.program.symbol(*at).name, old, new))?
+        };
+        old.unseen.doubts.get(&at.unit).cloned().or_else(undefined)
+    };
+    reach[0].iter().find_map(cause).map(|cause| Doubt::new(&cause))
+}
+
+fn unlinked_edit(name: &Name, old: &Baseline, new: &Baseline) -> Option<String> {
+    let [before, after] = [old, new].map(|version| version.unseen.unlinked.get(name));
+    let why = match before.map(|it| it.is_past_limit) {
+        Some(true) => format!("it lies past the limit of {MOST_COMPILED} linked files"),
+        Some(false) => "it has several definitions".to_owned(),
+        None => "no compile database links that file with this one".to_owned(),
+    };
+    if let Some(file) = old.unseen.edited.get(name) {
+        let file = spelled_from(&identity(".".as_ref()), file);
+        return Some(format!(
+            "the change reaches `{name}` in {}, which is not followed, since {why}",
+            file.display()
+        ));
+    }
+    (before?.digest? != after?.digest?)
+        .then(|| format!("the change may reach `{name}`, which is not followed, since {why}"))
+}
+
+/// Code that cannot be lowered refers to nothing, so only its text tells what it uses.
+fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
+    if old.fingerprint != new.fingerprint || Arc::ptr_eq(&old.program, &new.program) {
+        return None;
+    }
+    let is_partial = |at: &SymbolRef| {
+        new.program.function(*at).is_none_or(|function| {
+            function.blocks.iter().any(|block| matches!(block.terminator.0, Terminator::Unsupported(_)))
+        })
+    };
+    let is_edited = |word: &&str| {
+        let [before, after] = [old, new].map(|it| it.program.find(word).map(|at| it.program.fingerprint(at)));
+        before.zip(after).is_some_and(|(before, after)| before != after)
+            || old.unseen.edited.contains_key(*word)
+    };
+    let partial = new.program.closure(new.function).into_iter().filter(is_partial);
+    let name = partial
+        .filter_map(|at| text_of(&new.program, new.program.key(at)))
+        .flat_map(words_in)
+        .find(is_edited)?;
+    Some(Doubt::new(&format!("the change reaches `{name}`, which it names in code that cannot be run")))
+}
+
+fn uncompiled_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
+    if old.fingerprint != new.fingerprint {
+        return None;
+    }
+    let (before, after) = (old.program.main(), new.program.main());
+    if let Some(span) = uncompiled_edits(before, after, extent(&new.program, new.function)).first() {
+        return Some(Doubt::worded(describe::not_compiled(&Location::of(&new.program, new.function, *span))));
+    }
+    removes_uncompiled_code(before, after, extent(&old.program, old.function)?)
+        .then(|| Doubt::worded(format!("{NOT_COMPILED}: the edit removed code that an `#if` left out")))
+}

@@ -1,0 +1,281 @@
+//! One file, from version to version.
+
+mod anchor;
+mod baselines;
+mod batch;
+mod compared;
+mod configurations;
+mod doubts;
+mod further;
+mod inactive;
+mod outline;
+mod run;
+mod start;
+mod unused;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+pub use anchor::Against;
+use anchor::{Anchor, Kind};
+use baselines::{Baselines, Task};
+use batch::{Batch, News, Save};
+use compared::Comparisons;
+pub use outline::Outline;
+use pathlens_change::{ProgramMatch, Side};
+use pathlens_project::{BaselineChoice, HOST, Head, Interest, Linked, Snapshot, chosen_functions};
+use pathlens_report::{FileReport, FunctionReport, Location, Problem, describe};
+use rustc_hash::FxHashSet;
+pub(crate) use unused::{Edits, Key, UnusedEdit, add_unused};
+
+use crate::analyzer::Analyzer;
+
+/// Keeps a baseline for each function of a file: its last version that parsed and was analyzed to the end.
+pub struct Session {
+    analyzer: Analyzer,
+    path: PathBuf,
+    baselines: Baselines,
+    /// The version that was planned last.
+    latest: Option<Arc<Linked>>,
+    anchor: Option<Anchor>,
+    comparisons: Arc<Comparisons>,
+    head: Option<Head>,
+    /// Whether no baseline has been chosen since git checked out another commit.
+    is_switching: bool,
+    /// For the configurations after the first, by name.
+    others: BTreeMap<String, Session>,
+}
+
+/// How the version that was analyzed last stands, after changes elsewhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Freshness {
+    /// Analyzing it again would give the same report.
+    Current,
+    /// A change to other files, to the settings or to the baseline bears on it.
+    Outdated,
+    /// Git has checked out another commit.
+    Switched,
+}
+
+/// What a run hands over on its way.
+pub enum Event {
+    /// Comes first.
+    Compiled(Outline),
+    /// Where the version's files are.
+    Located(Interest),
+    /// Edited functions start first.
+    Finished(Arc<FunctionReport>),
+    /// There is a first word on the edit: a function that has finished, or else this result of a short search.
+    /// That holds a witness and new faults at most, and stands until the function finishes.
+    FirstWord(Option<Arc<FunctionReport>>),
+}
+
+impl Session {
+    /// [`Self::analyze`], in one configuration.
+    fn analyze_alone(
+        &mut self,
+        text: &Arc<str>,
+        snapshot: &Snapshot,
+        against: &Against,
+        canceled: &Arc<AtomicBool>,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Option<FileReport> {
+        // The first version is a baseline even if nobody waits for its results, and so is a pinned one.
+        let is_pinning =
+            matches!(against.choice, BaselineChoice::Pinned(pin) if !self.is_anchored_at(&Kind::Pin(pin)));
+        if canceled.load(Ordering::Relaxed) && self.baselines.has_seen_a_version() && !is_pinning {
+            return None;
+        }
+        let start = Instant::now();
+        let report = match self.analyzer.link(&self.path, text.clone(), snapshot) {
+            Ok(linked) => {
+                let previous = self.latest.as_ref().map(|latest| latest.program.clone());
+                self.adopt_settings(&linked);
+                let (baseline, note) = self.choose_baselines(&linked, snapshot, against);
+                let (mut outline, tasks) = self.plan(&linked);
+                outline.baseline = baseline;
+                outline.warnings.extend(note);
+                self.comparisons.keep_for(&tasks);
+                on_event(Event::Compiled(outline.clone()));
+                on_event(Event::Located(self.interest()));
+                self.run(
+                    &linked,
+                    outline,
+                    tasks,
+                    Some(Save { previous, start, canceled: canceled.clone() }),
+                    on_event,
+                )
+            }
+            Err(error) => {
+                let report = FileReport::failed(&self.path, &error);
+                on_event(Event::Compiled(Outline { errors: report.errors.clone(), ..Outline::default() }));
+                report
+            }
+        };
+        (!canceled.load(Ordering::Relaxed)).then_some(report)
+    }
+
+    /// Goes on with other settings. The baselines stay, as far as they still hold.
+    pub fn use_analyzer(&mut self, analyzer: Analyzer) {
+        self.analyzer = analyzer;
+    }
+
+    /// Compiles the latest version again, to see whether what it uses has changed.
+    pub fn freshness(&mut self, snapshot: &Snapshot, choice: &BaselineChoice) -> Freshness {
+        let Some(latest) = self.latest.clone() else { return Freshness::Current };
+        let now = self.analyzer.link(&self.path, latest.text().clone(), snapshot);
+        if self.notice_checkout() {
+            Freshness::Switched
+        } else if now.is_ok_and(|now| !now.is_like(&latest)) || self.has_revision_moved(choice, snapshot) {
+            Freshness::Outdated
+        } else {
+            Freshness::Current
+        }
+    }
+
+    /// Where a change on disk may bear on the latest version.
+    pub fn interest(&self) -> Interest {
+        let git_folders = self.head.iter().flat_map(Head::folders).collect();
+        Interest { git_folders, ..self.latest.as_ref().map(|latest| latest.interest()).unwrap_or_default() }
+    }
+
+    pub(crate) fn new(analyzer: Analyzer, path: &Path) -> Self {
+        Self {
+            analyzer,
+            path: path.to_owned(),
+            baselines: Baselines::default(),
+            latest: None,
+            anchor: None,
+            comparisons: Arc::default(),
+            head: None,
+            is_switching: false,
+            others: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn check(mut self, linked: Arc<Linked>) -> FileReport {
+        let (outline, tasks) = self.plan(&linked);
+        let report = self.run(&linked, outline, tasks, None, &mut |_| {});
+        self.analyzer.with_shares(report)
+    }
+
+    pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> (FileReport, Edits) {
+        let (Outline { errors: mut old_errors, .. }, _) = self.plan(&before);
+        let (mut outline, mut tasks) = self.plan(&after);
+        let (old, new) = (&before.program, &after.program);
+        let mut edits = Edits::default();
+        if after.settings.functions.is_empty() {
+            tasks.retain(|task| {
+                !matches!(task, Task::Unchanged(_) | Task::Broken(..)) || task.doubt().is_some()
+            });
+            edits = Edits::new(old, new, &tasks);
+        }
+        let place =
+            |problem: &Problem| problem.location.as_ref().map(|at| (at.file.path.clone(), at.bytes.clone()));
+        let is_in_place = old.main().files[0].path == new.main().files[0].path;
+        let places: FxHashSet<_> = outline.errors.iter().map(place).collect();
+        let messages: FxHashSet<_> =
+            outline.errors.iter().filter(|_| is_in_place).map(|new| &new.message).collect();
+        old_errors.retain(|old| !places.contains(&place(old)) && !messages.contains(&old.message));
+        old_errors.iter_mut().filter(|_| is_in_place).for_each(|error| error.message += " (in the baseline)");
+        old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
+        outline.errors.splice(0..0, old_errors);
+        // A function with no other edit has it as its verdict.
+        let is_compared = |name: &String| {
+            tasks.iter().any(|task| matches!(task, Task::Changed { new, .. } if **new.name() == **name))
+        };
+        let is_in_a_function = |edit: &Location| {
+            outline
+                .functions
+                .iter()
+                .any(|(name, it)| it.bytes.contains(&edit.bytes.start) && !is_compared(name))
+        };
+        let uncompiled = inactive::uncompiled_edits(old.main(), new.main(), None)
+            .into_iter()
+            .map(|span| Location::in_unit(new, 0, span));
+        let untold = uncompiled.filter(|edit| !is_in_a_function(edit));
+        outline.warnings.extend(
+            untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }),
+        );
+        let callers = callers(&tasks, &ProgramMatch::new(old, new));
+        let report = self.run(&after, outline, tasks, None, &mut |_| {});
+        (self.analyzer.with_shares(FileReport { callers, ..report }), edits)
+    }
+
+    fn adopt_settings(&mut self, linked: &Linked) {
+        let Some(previous) = self.latest.clone().filter(|it| it.settings != linked.settings) else { return };
+        self.comparisons = Arc::default();
+        let scope = |version: &Linked| {
+            (
+                version.settings.limits().budget,
+                version.settings.direction(),
+                version.settings.functions.clone(),
+            )
+        };
+        if scope(&previous) != scope(linked) {
+            self.forget_findings(linked);
+        }
+    }
+
+    fn plan(&mut self, linked: &Arc<Linked>) -> (Outline, Vec<Task>) {
+        self.latest = Some(linked.clone());
+        let functions = chosen_functions(&linked.program, &linked.settings.functions);
+        (Outline::new(linked, &functions), self.baselines.plan(linked, &functions))
+    }
+
+    fn run(
+        &mut self,
+        linked: &Arc<Linked>,
+        outline: Outline,
+        tasks: Vec<Task>,
+        save: Option<Save>,
+        on_event: &mut dyn FnMut(Event),
+    ) -> FileReport {
+        let mut reports = vec![None; tasks.len()];
+        let (analyzer, comparisons) = (self.analyzer.clone(), self.comparisons.clone());
+        let batch = Arc::new(Batch { analyzer, linked: linked.clone(), tasks, comparisons, save });
+        let mut done = 0;
+        self.analyzer.tell_progress(&self.path, done, reports.len());
+        batch.run(|news| match news {
+            News::FirstWord(glance) => on_event(Event::FirstWord(glance)),
+            News::Finished(index, report) => {
+                self.baselines
+                    .advance(&batch.tasks[index], report.analyzed.as_ref().map(|it| it.findings.clone()));
+                on_event(Event::Finished(report.clone()));
+                (reports[index], done) = (Some(report), done + 1);
+                self.analyzer.tell_progress(&self.path, done, reports.len());
+            }
+        });
+        FileReport {
+            path: self.path.display().to_string(),
+            target: Some(match (linked.program.target(), linked.settings.target) {
+                (target, None | Some(HOST)) if target.is_host => HOST.to_owned(),
+                (target, _) => target.name.clone(),
+            }),
+            configuration: linked.settings.configuration.clone(),
+            baseline: outline.baseline,
+            errors: outline.errors,
+            warnings: outline.warnings,
+            functions: reports.into_iter().flatten().collect(),
+            ..FileReport::default()
+        }
+    }
+}
+
+/// The changed functions whose own code is as it was, each with the edited definitions that it reaches.
+fn callers(tasks: &[Task], programs: &ProgramMatch) -> BTreeMap<String, Vec<String>> {
+    let program = programs.program(Side::New);
+    let name = |at| program.symbol(at).name.to_string();
+    let caller = |task: &Task| match task {
+        Task::Changed { new, .. } if !programs.is_edited(Side::New, new.function) => {
+            let edited =
+                program.closure(new.function).into_iter().filter(|at| programs.is_edited(Side::New, *at));
+            Some((name(new.function), edited.map(name).collect()))
+        }
+        _ => None,
+    };
+    tasks.iter().filter_map(caller).collect()
+}

@@ -1,0 +1,282 @@
+//! Carries out the task for one function.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
+use pathlens_ir::{Definition, Program, SymbolRef};
+use pathlens_project::{Linked, extent};
+use pathlens_report::describe::Edit;
+use pathlens_report::{
+    Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, StowedFindings, describe,
+};
+use pathlens_search::{Budget, Seed, Stop, replay};
+use rustc_hash::FxBuildHasher;
+
+use super::baselines::{Baseline, Task};
+use super::compared::{Compared, Comparisons};
+use super::doubts::Doubt;
+use crate::analyzer::Analyzer;
+use crate::provenance::Provenance;
+use crate::{resume, seeds};
+
+/// The share of a function's time that goes to a baseline that has not been explored yet.
+const BASELINE_SHARE: f64 = 0.25;
+/// The share for old tests that left their path, and have to be run again to tell what they do now.
+const REPLAY_SHARE: f64 = 0.05;
+
+/// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
+const QUICK: Duration = Duration::from_millis(100);
+/// About how many explorations' time a comparison takes.
+const COMPARISON_COST: u32 = 3;
+const GLANCE: Duration = Duration::from_millis(25);
+const GLANCE_PATHS: usize = 12;
+
+/// What the tasks of one version share.
+pub(super) struct Runner<'a> {
+    pub(super) analyzer: &'a Analyzer,
+    pub(super) linked: &'a Arc<Linked>,
+    pub(super) limits: &'a Limits,
+    /// One for each program that a changed function's baseline is in.
+    pub(super) matches: &'a [ProgramMatch<'a>],
+    pub(super) canceled: &'a Arc<AtomicBool>,
+    pub(super) comparisons: &'a Comparisons,
+    pub(super) samples: &'a [Seed],
+    /// If so, it leaves nothing in the store or the stowage.
+    pub(super) is_glance: bool,
+}
+
+impl Runner<'_> {
+    /// With the function's samples, if it has any, and limits that hold them.
+    pub(super) fn run(&self, task: &Task) -> FunctionReport {
+        let (program, function) = self.subject(task);
+        let (samples, limits) = self.linked.samples(program.key(function));
+        let runner = Runner { limits: &limits, samples, ..*self };
+        runner.finish(task, runner.carry_out(task))
+    }
+
+    fn finish(&self, task: &Task, mut report: FunctionReport) -> FunctionReport {
+        task.doubt().inspect(|doubt| doubt.cast_on(&mut report));
+        Provenance::finish(report, self.linked, self.limits.clone())
+    }
+
+    fn carry_out(&self, task: &Task) -> FunctionReport {
+        let limits = self.limits;
+        match task {
+            Task::Broken(function, _) => self.broken(*function),
+            Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new), limits),
+            Task::Added(new) => describe::added(&self.explored(new), limits),
+            Task::Unchanged(same) => {
+                let report = describe::unchanged(&self.explored(same), limits);
+                if self.known(same).is_some() {
+                    FunctionReport { stats: Stats::default(), ..report }
+                } else {
+                    report
+                }
+            }
+            Task::Changed { old, new } => self.compare(old, new),
+            Task::Deleted(old) => describe::deleted(&self.explored(old), self.gap_left_by(old), limits),
+        }
+    }
+
+    /// The result of a task that panicked.
+    pub(super) fn failed(&self, task: &Task, cause: &str) -> FunctionReport {
+        let (program, function) = self.subject(task);
+        let mut report = unexplored(program, function, format!("an internal error: {cause}"));
+        // Its place is in an older text.
+        report.location.is_in_main_file &= !matches!(task, Task::Deleted(_));
+        if task.compared_with().is_some() || task.doubt().is_some() {
+            Doubt::new("an internal error stopped the comparison").cast_on(&mut report);
+        }
+        Provenance::finish(report, self.linked, self.limits.clone())
+    }
+
+    fn subject<'t>(&'t self, task: &'t Task) -> (&'t Arc<Program>, SymbolRef) {
+        match task {
+            Task::Broken(function, _) => (&self.linked.program, *function),
+            Task::Held(version)
+            | Task::First(version)
+            | Task::Added(version)
+            | Task::Unchanged(version)
+            | Task::Changed { new: version, .. }
+            | Task::Deleted(version) => (&version.program, version.function),
+        }
+    }
+
+    /// Findings that were made with other samples are made again.
+    fn known(&self, baseline: &Baseline) -> Option<Arc<StowedFindings>> {
+        baseline.findings.clone().filter(|findings| findings.samples == digest(self.samples))
+    }
+
+    fn explored(&self, baseline: &Baseline) -> Stowed {
+        let Baseline { program, function, .. } = baseline;
+        if let Some(findings) = self.known(baseline) {
+            return Stowed { program: program.clone(), function: *function, findings };
+        }
+        let start = Instant::now();
+        let (budget, stop) = (self.limits.budget.clone(), self.limits.stop(1.0, self.canceled));
+        let (version, means) = (Version { program, function: *function }, self.means(&budget, &stop));
+        let resumed =
+            self.linked.settings.resume.then(|| resume::resumed(version, means, self.limits, self.canceled));
+        let analysis = resumed.flatten().unwrap_or_else(|| seeds::analyze_warm(version, means));
+        resume::keep(version, means, &analysis, self.linked.settings.resume);
+        self.stow(baseline, analysis, start)
+    }
+
+    /// Whether a task is a comparison that is likely to keep the user waiting, who has already `spent` some time.
+    pub(super) fn is_slow(&self, task: &Task, spent: Duration) -> bool {
+        let Task::Changed { old, new } = task else { return false };
+        let is_quick = old.findings.as_ref().is_some_and(|it| spent + it.effort * COMPARISON_COST < QUICK);
+        !is_quick && self.comparisons.get(old, new).is_none()
+    }
+
+    /// What a short search tells of an edit.
+    pub(super) fn glance(&self, task: &Task) -> Option<FunctionReport> {
+        let Task::Changed { old, new } = task else { return None };
+        let mut limits = self.limits.clone();
+        limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
+        limits.seconds = limits.seconds.min(GLANCE.as_secs_f64());
+        let runner = Runner { limits: &limits, is_glance: true, ..*self };
+        let compared = runner.compare_afresh(&old.unexplored(), new);
+        let is_wanted = !self.canceled.load(Ordering::Relaxed);
+        let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
+        report.faults.retain(|fault| fault.is_new == Some(true));
+        // How many paths changed is for the whole comparison to say.
+        report.comparison.iter_mut().for_each(|comparison| comparison.causes.clear());
+        Some(self.finish(task, report))
+    }
+
+    fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
+        if let Some(known) =
+            self.comparisons.get(old, new).filter(|it| it.new.findings.samples == digest(self.samples))
+        {
+            return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
+        }
+        let compared = Arc::new(self.compare_afresh(old, new));
+        if self.canceled.load(Ordering::Relaxed) {
+            let report = unexplored(&new.program, new.function, describe::CANCELED.to_owned());
+            return FunctionReport { status: Status::Bounded, ..report };
+        }
+        self.comparisons.insert(old, new, compared.clone());
+        self.describe(old, new, &compared)
+    }
+
+    fn describe(&self, old: &Baseline, new: &Baseline, compared: &Compared) -> FunctionReport {
+        let versions = [(old, &compared.old), (new, &compared.new)].map(|(version, earlier)| Stowed {
+            program: version.program.clone(),
+            function: version.function,
+            findings: earlier.findings.clone(),
+        });
+        let edit = Edit {
+            old: &versions[0].open(),
+            new: &versions[1].open(),
+            compared: [&compared.old, &compared.new],
+            comparison: &compared.comparison,
+            renames: &self.matched(old).renames(old.function, new.function),
+        };
+        describe::changed(&edit, &versions, self.limits)
+    }
+
+    fn compare_afresh(&self, old: &Baseline, new: &Baseline) -> Compared {
+        let (limits, stop, start) = (self.limits, self.limits.stop(1.0, self.canceled), Instant::now());
+        let (budget, version) =
+            (limits.budget.clone(), Version { program: &new.program, function: new.function });
+        let (means, programs) = (self.means(&budget, &stop), self.matched(old));
+        let before = match self.known(old) {
+            Some(_) => self.explored(old),
+            None => {
+                let earlier = Version { program: &old.program, function: old.function };
+                let means = Means { stop: &limits.stop(BASELINE_SHARE, self.canceled), ..means };
+                self.stow(old, analyze_baseline(earlier, version, programs, means), start)
+            }
+        };
+        let known = before.open();
+        let (analysis, mut comparison) =
+            reanalyze(known.version(), &known.findings.analysis, version, programs, means);
+        let (renames, stop) =
+            (programs.renames(old.function, new.function), limits.stop(REPLAY_SHARE, self.canceled));
+        for (index, seed) in
+            describe::strays([&known.findings.analysis, &analysis], &comparison.paths, &renames)
+        {
+            let path = replay(&new.program, new.function, &seed, &stop);
+            comparison.paths[index].strayed = path.map(|mut path| path.tests.swap_remove(0).into());
+        }
+        if !self.is_glance {
+            seeds::keep(version, means, &analysis);
+        }
+        Compared { old: before, new: self.stow(new, analysis, start), comparison }
+    }
+
+    fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {
+        (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
+            .expect("each changed function's baseline is matched")
+    }
+
+    fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
+        // After a cancel nobody will read them, and the next save is waiting.
+        let analysis =
+            if self.limits.stop(1.0, self.canceled).is_abandoned() { Analysis::default() } else { analysis };
+        let analyzed = Analyzed::new(&version.program, version.function, analysis);
+        let (effort, samples) = (start.elapsed(), digest(self.samples));
+        if self.is_glance {
+            return Stowed::whole(analyzed, effort, samples);
+        }
+        self.analyzer.stowage().stow(analyzed, effort, samples)
+    }
+
+    fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {
+        let shard = self.linked.settings.shard.map(|(number, count)| (number - 1, count));
+        Means {
+            directed: self.linked.settings.direction(),
+            shard,
+            samples: self.samples,
+            ..Means::new(budget, stop, self.analyzer.cache())
+        }
+    }
+
+    fn broken(&self, function: SymbolRef) -> FunctionReport {
+        let reason = match &self.linked.program.symbol(function).definition {
+            Definition::Broken { span, reason } => {
+                let is_inside = |at: pathlens_ir::Span| {
+                    at.file == span.file && (span.start..=span.end).contains(&at.start)
+                };
+                let error =
+                    self.linked.program.main().problems.iter().find(|it| it.is_error && is_inside(it.span));
+                let place =
+                    Location::of(&self.linked.program, function, error.map_or(*span, |error| error.span))
+                        .describe();
+                error.map_or_else(
+                    || format!("{reason} ({place})"),
+                    |error| format!("an error at {place}: {}", error.message),
+                )
+            }
+            _ => "no body".to_owned(),
+        };
+        unexplored(&self.linked.program, function, reason)
+    }
+
+    /// Where a deleted function was: before the next one that is still there, or at the end.
+    fn gap_left_by(&self, old: &Baseline) -> Location {
+        let (before, was_at) = (&*old.program, extent(&old.program, old.function));
+        let all = before.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+        let later = all.filter(|at| extent(before, *at) > was_at);
+        let survivors =
+            later.filter_map(|at| extent(&self.linked.program, self.linked.program.find(before.key(at))?));
+        let file = self.linked.program.main().files[0].clone();
+        let next = survivors.filter(|span| span.file.index() == 0).map(|span| span.start as usize).min();
+        let at = next.unwrap_or(file.text.trim_end().len());
+        Location { file, bytes: at..at, is_in_main_file: true }
+    }
+}
+
+fn unexplored(program: &Program, function: SymbolRef, reason: String) -> FunctionReport {
+    let symbol = program.symbol(function);
+    FunctionReport::unexplored(&symbol.name, Location::of(program, function, symbol.span), reason)
+}
+
+/// Tells whether findings were made with these seeds.
+fn digest(seeds: &[Seed]) -> u64 {
+    FxBuildHasher.hash_one(seeds)
+}

@@ -1,0 +1,42 @@
+//! The ways to analyze one file: once, against another, or from save to save.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pathlens_project::{Build, Snapshot, read};
+use pathlens_report::{BaselineReport, FileReport};
+
+use super::{Session, add_unused};
+use crate::Error;
+use crate::analyzer::Analyzer;
+
+impl Analyzer {
+    /// Follows one file from save to save.
+    pub fn session(&self, path: &Path) -> Session {
+        Session::new(self.clone(), path)
+    }
+
+    /// The paths and faults of a file on disk.
+    pub fn check(&self, path: &Path, snapshot: &Snapshot) -> Result<FileReport, Error> {
+        Ok(self.session(path).check(self.link(path, read(path)?, snapshot)?))
+    }
+
+    /// Compares two files on disk. Functions that the change cannot reach are left out, unless they are named.
+    pub fn diff(&self, old: &Path, new: &Path, snapshot: &Snapshot) -> Result<FileReport, Error> {
+        let versions = [(old, read(old)?), (new, read(new)?)];
+        let [before, after] = self.look_through(new, |given, caches| {
+            let build = Build::new(new, Some(old), given, snapshot, caches);
+            versions.map(|(path, text)| Arc::new(build.link(path, text)))
+        })?;
+        let baseline = Some(BaselineReport::Copy { path: old.display().to_string() });
+        let (mut report, edits) = self.session(new).diff(before, after);
+        let again = |analyzer: &Self| analyzer.diff(old, new, snapshot).ok();
+        add_unused(
+            &mut report,
+            edits.unused.into_iter().filter(|edit| edit.is_part_of_the_file),
+            self,
+            again,
+        );
+        Ok(FileReport { baseline, ..report })
+    }
+}

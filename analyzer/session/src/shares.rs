@@ -1,0 +1,94 @@
+//! Adds the shares of inputs to a finished report, on request.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use pathlens_change::{Means, changed_share};
+use pathlens_project::locked;
+use pathlens_report::{FileReport, FunctionReport, Problem, Share, Verdict};
+use pathlens_search::{Request, Stop, path_shares};
+
+use crate::Error;
+use crate::analyzer::Analyzer;
+use crate::provenance::Provenance;
+use crate::threads::on_large_stack;
+
+impl Analyzer {
+    /// The report with its shares, counted within `limit` on a thread that no analysis waits for.
+    /// `None` if that was canceled.
+    pub fn shares(
+        &self,
+        function: &FunctionReport,
+        limit: Duration,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<Option<Arc<FunctionReport>>, Error> {
+        let Some(Provenance { counted, .. }) = Provenance::of(function) else {
+            return Ok(Some(function.clone().into()));
+        };
+        let mut counted = locked(counted);
+        if counted.is_none() && !canceled.load(Ordering::Relaxed) {
+            let report = on_large_stack(|| self.count(function, limit.as_secs_f64(), canceled))
+                .map_err(|cause| Error::Internal { path: function.location.file.path.clone(), cause })?;
+            *counted = (!canceled.load(Ordering::Relaxed)).then(|| report.into());
+        }
+        Ok(counted.clone())
+    }
+
+    /// Gives each function its shares, if its settings ask for them.
+    pub(crate) fn with_shares(&self, mut file: FileReport) -> FileReport {
+        let functions: Vec<_> = file.functions.iter().cloned().enumerate().collect();
+        let wanted =
+            functions.iter().filter(|(_, it)| Provenance::of(it).is_some_and(|it| it.linked.settings.share));
+        let count = |(_, function): &(usize, Arc<FunctionReport>)| {
+            self.count(function, f64::MAX, Stop::interruption())
+        };
+        self.pool().run(
+            usize::MAX,
+            wanted.take_while(|_| !crate::progress::is_interrupted()),
+            count,
+            |(index, function), result| match result {
+                Ok(report) => file.functions[*index] = report.into(),
+                Err(cause) => file.warnings.push(Problem {
+                    location: Some(function.location.clone()),
+                    message: format!("no shares for `{}`, after an internal error: {cause}", function.name),
+                }),
+            },
+        );
+        file
+    }
+
+    /// Takes at most `seconds`, or the function's timeout if that is shorter.
+    fn count(&self, function: &FunctionReport, seconds: f64, canceled: &Arc<AtomicBool>) -> FunctionReport {
+        let (Some(new), Some(Provenance { linked, limits, .. })) =
+            (&function.analyzed, Provenance::of(function))
+        else {
+            return function.clone();
+        };
+        let (new, mut report) = (&new.open(), Provenance::attach(function.clone(), linked, limits.clone()));
+        let old = function.baseline.as_ref().filter(|_| function.witness().is_some()).map(|it| it.summary());
+        let part = (seconds / limits.seconds).min(1.0) / if old.is_some() { 2.0 } else { 1.0 };
+        let stop = || -> Stop { limits.stop(part, canceled) };
+
+        let request = Request {
+            budget: limits.budget.clone(),
+            stop: stop(),
+            ..Request::new(&new.program, new.function)
+        };
+        let shares = path_shares(&request, new.exploration(), self.cache());
+        report.paths.marks.iter_mut().zip(shares).for_each(|(path, share)| path.share = Some(Share(share)));
+
+        let Some(behavior) = report.comparison.as_mut().map(|it| &mut it.behavior) else { return report };
+        if let Some(old) = &old {
+            let stop = stop();
+            let means = Means::new(&request.budget, &stop, self.cache());
+            let relations = [old, new].map(|version| &version.exploration().relations);
+            let share = changed_share([old.version(), new.version()], relations, means);
+            // The witness may need parameters that are one object, which are not among the inputs counted.
+            behavior.share = Some(Share(share.at_least_if(share.fraction == 0.0)));
+        } else if behavior.verdict == Verdict::Same {
+            behavior.share = Some(Share(pathlens_solver::Share::NONE));
+        }
+        report
+    }
+}

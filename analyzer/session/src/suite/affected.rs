@@ -1,0 +1,53 @@
+//! Which of a suite's tests an edit can affect.
+
+use std::path::Path;
+
+use pathlens_change::ProgramMatch;
+use pathlens_project::{Past, Snapshot, read};
+use pathlens_search::replay;
+use pathlens_testgen::{Destination, Framework, Stored};
+
+use super::{NoTest, open_suite};
+use crate::analyzer::Analyzer;
+use crate::older::older_version;
+use crate::threads::on_large_stack;
+
+impl Analyzer {
+    /// The names of the tests that run any of the edit since `old`, which is a file or else a git revision.
+    pub fn affected_tests(&self, source: &Path, old: &str, test_file: &Path) -> Result<Vec<String>, NoTest> {
+        let snapshot = Snapshot::default();
+        let (new, existing) = (self.link(source, read(source)?, &snapshot)?, read(test_file)?);
+        let old = match Path::new(old) {
+            file if file.is_file() => self.link_older(source, read(file)?, &snapshot, &new)?,
+            _ => {
+                older_version(self, &Past::Revision(self.revision(source, old)?), source, &new, &snapshot)?.0
+            }
+        };
+        let select = || {
+            let destination =
+                Destination { test_file, source_file: &pathlens_project::identity(source), flags: &[] };
+            let (suite, programs) = (
+                open_suite(&new.program, destination, &existing, Framework::Plain)?,
+                ProgramMatch::new(&old.program, &new.program),
+            );
+            let is_unaffected = |test: &Stored| {
+                let (at, earlier) =
+                    (new.program.find(&test.function)?, programs.old_function(&test.function)?);
+                let (partings, stop) =
+                    (programs.parting_blocks(earlier), new.settings.limits().stop(1.0, &Default::default()));
+                let runs_none = || {
+                    let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
+                    Some(!path.blocks.iter().any(|block| partings.contains(block)))
+                };
+                Some(partings.is_empty() || runs_none()?)
+            };
+            Ok(suite
+                .tests()
+                .iter()
+                .filter(|test| is_unaffected(test) != Some(true))
+                .map(|test| test.name.clone())
+                .collect())
+        };
+        on_large_stack(select).map_err(NoTest::Internal)?
+    }
+}

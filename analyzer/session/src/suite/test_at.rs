@@ -1,0 +1,233 @@
+//! A test for the code under the cursor.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pathlens_change::{Means, Version, analyze};
+use pathlens_ir::{Program, SymbolRef};
+use pathlens_project::Linked;
+use pathlens_report::describe::alone;
+use pathlens_report::{Analyzed, Change, FunctionReport, Subject};
+use pathlens_search::{Path, Stop, replay};
+use pathlens_testgen::{Case, Destination, Goal, Suite, unlisted_id};
+
+use super::{framework, open_suite};
+use crate::analyzer::Analyzer;
+use crate::provenance::Provenance;
+use crate::threads::on_large_stack;
+
+/// A path of the present version, ready to be written as a test.
+pub struct ChosenTest {
+    program: Arc<Program>,
+    function: SymbolRef,
+    path: Path,
+    id: String,
+    /// What `cc` needs for the source.
+    flags: Vec<String>,
+    linked: Arc<Linked>,
+}
+
+/// Why there is no test for a place.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum NoTest {
+    #[error("the file has an error on line {0}, so its tests would not build")]
+    SourceHasError(u32),
+    #[error("the function is not analyzed: {0}")]
+    NotAnalyzed(String),
+    #[error("the test would not build: {0}")]
+    CannotBuild(String),
+    #[error("this input faults, so no passing test can be written for it")]
+    Faults,
+    #[error("no code runs here")]
+    NoCode,
+
+    #[error(transparent)]
+    Unreached(#[from] pathlens_testgen::Unreached),
+    #[error("its path already has the test `{0}`")]
+    AlreadyThere(String),
+    #[error(transparent)]
+    NotWritten(#[from] pathlens_testgen::Error),
+    #[error("no function named `{0}` is defined")]
+    NoSuchFunction(String),
+    #[error("the test file is written for `{0}`, not `{1}`; name another with --output")]
+    OtherFramework(&'static str, &'static str),
+    #[error(transparent)]
+    Unreadable(#[from] crate::Error),
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+impl From<pathlens_project::Error> for NoTest {
+    fn from(error: pathlens_project::Error) -> Self {
+        Self::Unreadable(error.into())
+    }
+}
+
+impl NoTest {
+    /// Whether another file could take the test.
+    pub fn is_about_the_file(&self) -> bool {
+        matches!(self, Self::NotWritten(pathlens_testgen::Error::Refused { .. }))
+    }
+}
+
+impl Analyzer {
+    /// Chooses a path that runs the code at a byte of the function's file, a changed one if it can.
+    /// If no listed path does, it explores toward that code.
+    pub fn test_at(
+        &self,
+        report: &FunctionReport,
+        offset: usize,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<ChosenTest, NoTest> {
+        on_large_stack(|| self.choose(report, offset as u32, canceled)).map_err(NoTest::Internal)?
+    }
+
+    /// The same for the first code on a line of a file on disk.
+    pub fn test_at_line(&self, source: &std::path::Path, line: u32) -> Result<ChosenTest, NoTest> {
+        let (source, snapshot) = (pathlens_project::identity(source), pathlens_project::Snapshot::default());
+        let linked = self.link(&source, pathlens_project::read(&source)?, &snapshot)?;
+        let (program, file) = (&linked.program, &linked.program.main().files[0]);
+        let holds_line = |at: &SymbolRef| {
+            program
+                .function(*at)
+                .map(|body| body.source.span())
+                .is_some_and(|span| (file.line(span.start)..=file.line(span.end)).contains(&line))
+        };
+        require_no_error(program)?;
+        let function = pathlens_project::chosen_functions(program, &[])
+            .into_iter()
+            .find(holds_line)
+            .ok_or(NoTest::NoCode)?;
+        let (limits, canceled) = (&linked.settings.limits(), Stop::interruption().clone());
+        let report = on_large_stack(|| {
+            let stop = limits.stop(1.0, &canceled);
+            let analysis =
+                analyze(Version { program, function }, &[], Means::new(&limits.budget, &stop, self.cache()));
+            let found =
+                self.stowage().stow(Analyzed::new(program, function, analysis), Default::default(), 0);
+            Provenance::finish(alone(&found, limits), &linked, limits.clone())
+        });
+        let text = file.line_text(line);
+        let offset = file.line_start(line) as usize + text.len() - text.trim_start().len();
+        self.test_at(&report.map_err(NoTest::Internal)?, offset, &canceled)
+    }
+
+    /// The input on which the edit changed the function's behavior, with its present outcome.
+    pub fn witness_test(&self, report: &FunctionReport) -> Result<ChosenTest, NoTest> {
+        let (analyzed, path) =
+            report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
+        let id = report.analyzed.as_ref().and_then(|listed| {
+            let listed = listed.open();
+            let index =
+                listed.exploration().paths.iter().position(|known| known.decisions == path.decisions)?;
+            Some(listed.findings.analysis.ids[index].clone())
+        });
+        let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
+        Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
+    }
+
+    /// The test for a listed path, or for the witness.
+    pub fn test_of(
+        &self,
+        report: &FunctionReport,
+        subject: Subject,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<ChosenTest, NoTest> {
+        match subject {
+            Subject::Path(index) => {
+                on_large_stack(|| ChosenTest::listed(report, index, canceled)).map_err(NoTest::Internal)?
+            }
+            Subject::Witness if report.witness().is_some_and(|it| it.has_path()) => self.witness_test(report),
+            Subject::Witness | Subject::Fault(_) => Err(NoTest::Faults),
+        }
+    }
+
+    fn choose(
+        &self,
+        report: &FunctionReport,
+        offset: u32,
+        canceled: &Arc<AtomicBool>,
+    ) -> Result<ChosenTest, NoTest> {
+        let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
+        let analyzed = &report.analyzed.as_ref().ok_or_else(not_analyzed)?.open();
+        let linked = &Provenance::of(report).ok_or_else(not_analyzed)?.linked;
+        let (program, function) = (&analyzed.program, analyzed.function);
+        let body = program.function(function).ok_or_else(not_analyzed)?;
+        let goal =
+            Goal::at(program.key(function), body, &report.location.file, offset).ok_or(NoTest::NoCode)?;
+        let is_changed =
+            |index: usize| matches!(report.paths.marks[index].change, Some(Change::New | Change::Invalid));
+        if let Some(index) = goal.best(analyzed.exploration(), is_changed) {
+            return ChosenTest::listed(report, index, canceled);
+        }
+        let path = goal.search(analyzed, &linked.settings.limits(), canceled, self.cache())?;
+        let id = unlisted_id(&path);
+        ChosenTest::new(report, path, id)
+    }
+}
+
+impl ChosenTest {
+    /// The listed test may have been found in an earlier version, whose types are gone, so it is run again.
+    fn listed(report: &FunctionReport, index: usize, canceled: &Arc<AtomicBool>) -> Result<Self, NoTest> {
+        let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
+        let (analyzed, Provenance { linked, .. }) =
+            report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(lost)?;
+        let analyzed = analyzed.open();
+        let seed = &analyzed.exploration().paths[index].tests[0].seed;
+        let path =
+            replay(&analyzed.program, analyzed.function, seed, &linked.settings.limits().stop(2.0, canceled));
+        Self::new(report, path.ok_or_else(lost)?, analyzed.findings.analysis.ids[index].clone())
+    }
+
+    fn new(report: &FunctionReport, path: Path, id: String) -> Result<Self, NoTest> {
+        let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
+        let (analyzed, Provenance { linked, .. }) =
+            report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(not_analyzed)?;
+        let (program, function) = (analyzed.program.clone(), analyzed.function);
+        require_no_error(&program)?;
+        Ok(Self {
+            program,
+            function,
+            path,
+            id,
+            linked: linked.clone(),
+            flags: linked.test_flags().map_err(NoTest::CannotBuild)?,
+        })
+    }
+
+    /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
+    /// Nothing that is there is replaced.
+    pub fn insertions(
+        &self,
+        test_file: &std::path::Path,
+        existing: &str,
+    ) -> Result<Vec<(usize, String)>, NoTest> {
+        let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
+        let addition = self.with_suite(test_file, existing, |suite| suite.with_test(&case))?;
+        if addition.insertions.is_empty() {
+            Err(NoTest::AlreadyThere(addition.name))
+        } else {
+            Ok(addition.insertions)
+        }
+    }
+
+    pub(crate) fn with_suite<T: Send>(
+        &self,
+        test_file: &std::path::Path,
+        existing: &str,
+        work: impl FnOnce(Suite) -> Result<T, pathlens_testgen::Error> + Send,
+    ) -> Result<T, NoTest> {
+        let source_file = &self.program.main().files[0].path;
+        let (framework, own_flags) = framework(&self.linked, test_file, existing);
+        let destination =
+            Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
+        let open = || work(open_suite(&self.program, destination, existing, framework)?);
+        Ok(on_large_stack(open).map_err(NoTest::Internal)??)
+    }
+}
+
+pub(crate) fn require_no_error(program: &Program) -> Result<(), NoTest> {
+    let error = program.main().problems.iter().find(|it| it.is_error && it.span.file.index() == 0);
+    error.map_or(Ok(()), |error| Err(NoTest::SourceHasError(program.main().line(error.span))))
+}

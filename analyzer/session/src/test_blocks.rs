@@ -1,0 +1,98 @@
+//! Runs the `test` blocks of a file, by replaying each as a function with no input.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pathlens_ir::{Program, SymbolRef};
+use pathlens_mini::{ACTUAL_VALUE, TestBlock};
+use pathlens_project::{Language, Settings, read};
+use pathlens_report::{Location, Problem};
+use pathlens_search::{Budget, CutReason, Datum, Request, Seed, replay_all};
+use serde::Serialize;
+
+use crate::Error;
+use crate::threads::on_large_stack;
+
+/// What came of a file's `test` blocks.
+#[derive(Serialize)]
+pub struct TestRun {
+    /// With any of these, no test was run.
+    pub errors: Vec<Problem>,
+    /// In source order.
+    pub tests: Vec<TestResult>,
+}
+
+/// What came of one block.
+#[derive(Serialize)]
+pub struct TestResult {
+    /// The text after `test`.
+    pub name: String,
+    /// Where it stands.
+    #[serde(flatten)]
+    pub location: Location,
+    /// `None` if it passed.
+    pub failure: Option<Problem>,
+}
+
+/// Each test has the settings' timeout.
+pub fn run_test_blocks(path: &Path, settings: &Settings) -> Result<TestRun, Error> {
+    if !Language::of(path).is_self_contained() {
+        return Err(Error::NoTestBlocks(path.to_owned()));
+    }
+    let text = read(path)?;
+    let run = || {
+        let (unit, blocks) = pathlens_mini::compile_with_tests(path, text);
+        let program = Program::link(Arc::new(unit), []);
+        let errors: Vec<_> = program
+            .main()
+            .problems
+            .iter()
+            .filter(|it| it.is_error)
+            .map(|it| Problem::of(&program, it))
+            .collect();
+        let result = |block: TestBlock| TestResult {
+            failure: match &block.function {
+                Ok(id) => failure(&program, SymbolRef { unit: 0, id: *id }, settings),
+                Err(problem) => Some(Problem::of(&program, problem)),
+            },
+            location: Location::in_unit(&program, 0, block.span),
+            name: block.name,
+        };
+        TestRun { tests: blocks.into_iter().filter(|_| errors.is_empty()).map(result).collect(), errors }
+    };
+    on_large_stack(run).map_err(|cause| Error::Internal { path: path.to_owned(), cause })
+}
+
+fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Problem> {
+    let budget = Budget { loop_bound: u32::MAX, ..Budget::default() };
+    let (seeds, stop) = (&[Seed::default()], settings.limits().stop(1.0, &Arc::default()));
+    let run = replay_all(&Request { seeds, budget, stop, ..Request::new(program, test) });
+    let (place, message) = match (run.faults.first(), run.cuts.first()) {
+        (Some(fault), _) => {
+            let actual = fault.test.outcome.calls.iter().find(|call| &*call.callee == ACTUAL_VALUE);
+            let message = match actual.map(|call| &call.arguments[..]) {
+                Some([Datum::Signed(value)]) => format!("{}: got {value}", fault.message),
+                _ => fault.message.clone(),
+            };
+            (Some(&fault.place), message)
+        }
+        _ if !run.paths.is_empty() => return None,
+        (_, Some(cut)) if matches!(cut.reason, CutReason::Timeout | CutReason::Effort) => {
+            (Some(&cut.place), format!("it did not end within {} s (--timeout)", settings.limits().seconds))
+        }
+        (_, Some(cut)) => {
+            (Some(&cut.place), "it ran for too many steps, or its calls nest too deeply".to_owned())
+        }
+        (None, None) => {
+            let broken = run.assumptions.iter().filter_map(|sentence| sentence.strip_suffix(" holds"));
+            (None, format!("{} does not hold", broken.collect::<Vec<_>>().join(", ")))
+        }
+    };
+    let span = place.and_then(|place| {
+        Some(program.function(program.find(&place.context.function)?)?.source.span_of(place.origin))
+    });
+    Some(Problem {
+        location: Some(Location::in_unit(program, 0, span.unwrap_or(program.symbol(test).span))),
+        message,
+    })
+}

@@ -1,0 +1,113 @@
+//! Which tests a function gets, and what becomes of those that it has. The suite's own inputs are the seeds.
+
+mod apply;
+mod choose;
+pub mod doubt;
+mod plan;
+mod subject;
+mod update;
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
+use pathlens_report::Limits;
+use pathlens_search::{Seed, Stop};
+use pathlens_solver::Cache;
+
+pub use self::plan::Plan;
+use self::plan::{Step, plan, plan_reproducers};
+use self::subject::Subject;
+pub use self::subject::unlisted_id;
+pub use self::update::{Skipped, SuiteUpdate, TestChange};
+use crate::{Stored, Suite};
+
+/// What to do with a suite.
+#[derive(Clone)]
+pub struct SuiteRequest {
+    /// Other functions' tests are left as they are.
+    pub scope: Scope,
+    /// Whether a function with many paths gets a test for each too.
+    pub all_paths: bool,
+    /// Whether the file holds a reproducer for each fault, in place of passing tests.
+    pub reproduces_faults: bool,
+    /// Inputs whose paths are to have a test.
+    pub seeds: Vec<Seed>,
+    /// By default, it is that of Ctrl-C.
+    pub canceled: Arc<AtomicBool>,
+}
+
+impl Default for SuiteRequest {
+    fn default() -> Self {
+        let canceled = Stop::interruption().clone();
+        Self { scope: Scope::default(), all_paths: false, reproduces_faults: false, seeds: vec![], canceled }
+    }
+}
+
+/// Which functions an update is for.
+#[derive(Clone, Default, PartialEq)]
+pub enum Scope {
+    /// Those that the settings name, or else all of the file's.
+    #[default]
+    Settings,
+    /// The one of this name.
+    Function(String),
+    /// Those that have tests.
+    Tested,
+}
+
+impl Plan {
+    /// Explores a function, starting from the user's `samples`, and runs the tests that the suite has for it.
+    pub fn for_function(
+        version: Version,
+        suite: &Suite,
+        (samples, limits): (&[Seed], Limits),
+        request: &SuiteRequest,
+        cache: &Arc<Cache>,
+    ) -> Self {
+        let (limits, canceled) = (&limits, &request.canceled);
+        let (budget, stop) = (&limits.budget, || limits.stop(1.0, canceled));
+        let subject_of = |found: Analysis| {
+            let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
+            Subject { version, found, suite, limits, cache, canceled, listed }
+        };
+        let seeds = [&request.seeds, samples].concat();
+        let mut subject = subject_of(analyze(version, &seeds, Means::new(budget, &stop(), cache)));
+        // What keeps every path from having a test may lie in another file, which stubs can stand in for.
+        if !request.reproduces_faults && subject.calls_other_files() && !subject.has_writable_path() {
+            let isolated = subject_of(analyze_isolated(version, Means::new(budget, &stop(), cache)));
+            if isolated.has_writable_path() {
+                subject = isolated;
+            }
+        }
+        let name = &version.program.symbol(version.function).name;
+        let tests: Vec<_> =
+            suite.tests().iter().enumerate().filter(|(_, test)| test.function == **name).collect();
+        if request.reproduces_faults {
+            return plan_reproducers(&subject, &tests);
+        }
+        let mut plan = plan(&subject, &tests, request);
+        if subject.found.exploration.paths.is_empty() {
+            plan.skipped.push("no path was found that runs to its end".to_owned());
+        }
+        plan
+    }
+
+    /// For the tests of the functions that are gone.
+    pub fn for_orphans(suite: &Suite, is_gone: impl Fn(&String) -> bool) -> Self {
+        let orphans = suite.tests().iter().enumerate().filter(|(_, test)| is_gone(&test.function));
+        let step = |(index, test): (usize, &Stored)| {
+            if suite.is_switched_off(&test.function) {
+                Step::Unchecked(index, "an `#if` leaves the function out".into())
+            } else {
+                Step::gone(index, test, "its function is gone")
+            }
+        };
+        Self { steps: orphans.map(step).collect(), ..Self::default() }
+    }
+
+    /// One that changes nothing, and says why.
+    pub fn skipping(reason: String) -> Self {
+        Self { skipped: vec![reason], ..Self::default() }
+    }
+}

@@ -1,0 +1,156 @@
+//! One function whose tests are being brought up to date, and the ways to run it.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use pathlens_change::{Analysis, Version};
+use pathlens_report::Limits;
+use pathlens_search::{Budget, Path, Request, Seed, Sharpened, replay_all, sharpen};
+use pathlens_solver::Cache;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::choose::identity;
+use crate::{Case, Error, Suite};
+
+/// A run of tests that have all been run before gets at least this many seconds.
+const SECONDS_FOR_HELD: f64 = 5.0;
+
+pub(super) struct Subject<'a> {
+    pub version: Version<'a>,
+    pub found: Analysis,
+    pub suite: &'a Suite<'a>,
+    pub limits: &'a Limits,
+    pub cache: &'a Arc<Cache>,
+    pub canceled: &'a Arc<AtomicBool>,
+    /// The place of each found path, by its identity.
+    pub listed: FxHashMap<u64, usize>,
+}
+
+/// What becomes of an input.
+#[derive(Clone)]
+pub(super) enum Fate {
+    Ends(Box<Path>),
+    /// It faults, as this says, or is no input any more.
+    Fails(String),
+    Unknown,
+}
+
+impl Subject<'_> {
+    /// What becomes of the inputs of tests that are held.
+    pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
+        let [usual, large] = Budget::for_replay(seeds);
+        let mut fates = self.fates_within(&self.request(seeds, usual, SECONDS_FOR_HELD));
+        let cut: Vec<_> = (0..seeds.len()).filter(|at| matches!(fates[*at], Fate::Unknown)).collect();
+        let cut_seeds: Vec<_> = cut.iter().map(|at| seeds[*at].clone()).collect();
+        let again = self.fates_within(&self.request(&cut_seeds, large, SECONDS_FOR_HELD));
+        cut.into_iter().zip(again).for_each(|(at, fate)| fates[at] = fate);
+        fates
+    }
+
+    fn fates_within(&self, request: &Request) -> Vec<Fate> {
+        let seeds = request.seeds;
+        if seeds.is_empty() {
+            return vec![];
+        }
+        let run = replay_all(request);
+        let rejected = Fate::Fails("its input no longer meets the function's preconditions".into());
+        let is_cut_short = !run.cuts.is_empty();
+        let mut fates = vec![if is_cut_short { Fate::Unknown } else { rejected }; seeds.len()];
+        for fault in &run.faults {
+            fault.seeds.iter().for_each(|seed| {
+                fates[*seed] = Fate::Fails(format!("its input now faults: {}", fault.message))
+            });
+        }
+        for mut path in run.paths {
+            // A replay cannot tell which of its conditions go without saying.
+            if let Some(listed) = self.listed.get(&identity(&path)) {
+                path.condition = self.found.exploration.paths[*listed].condition.clone();
+            }
+            for test in std::mem::take(&mut path.tests) {
+                if let Some(seed) = test.from_seed {
+                    fates[seed] = Fate::Ends(Path { tests: vec![test], ..path.clone() }.into());
+                }
+            }
+        }
+        fates
+    }
+
+    /// For each path, the run of the first of its seeds that follows it and can be a test.
+    pub(super) fn runs_of(&self, wishes: Vec<(&Path, Vec<&Seed>)>) -> Vec<Path> {
+        let seeds: Vec<_> = wishes.iter().flat_map(|(_, seeds)| seeds).map(|seed| (*seed).clone()).collect();
+        let mut fates = self.fates_within(&self.request_for_new(&seeds)).into_iter();
+        let first = |(wanted, seeds): &(&Path, Vec<&Seed>)| {
+            let own = Vec::from_iter(fates.by_ref().take(seeds.len()));
+            own.into_iter().zip(seeds).find_map(|(fate, seed)| match fate {
+                Fate::Ends(path) if identity(&path) == identity(wanted) && self.refusal(&path).is_none() => {
+                    Some(*path)
+                }
+                // Time ran out, but exploration has run this input already.
+                Fate::Unknown if **seed == wanted.tests[0].seed => Some((*wanted).clone()),
+                _ => None,
+            })
+        };
+        wishes.iter().filter_map(first).collect()
+    }
+
+    pub(super) fn sharpen(&self, seeds: &[Seed]) -> Vec<Sharpened> {
+        sharpen(&self.request_for_new(seeds), self.cache)
+    }
+
+    pub(super) fn id_of(&self, path: &Path) -> String {
+        self.listed.get(&identity(path)).map_or_else(|| unlisted_id(path), |at| self.found.ids[*at].clone())
+    }
+
+    pub(super) fn case<'c>(&'c self, path: &'c Path, id: &'c str) -> Case<'c> {
+        Case { program: self.version.program, function: self.version.function, path, id }
+    }
+
+    pub(super) fn calls_other_files(&self) -> bool {
+        let Version { program, function } = self.version;
+        program.closure(function).iter().any(|at| at.unit != function.unit && program.function(*at).is_some())
+    }
+
+    pub(super) fn has_writable_path(&self) -> bool {
+        self.found.exploration.paths.iter().any(|path| self.refusal(path).is_none())
+    }
+
+    /// Why no test can be written for a path.
+    pub(super) fn refusal(&self, path: &Path) -> Option<String> {
+        self.suite.write(&self.case(path, ""), "", None).err().map(reason)
+    }
+
+    /// Better inputs are a bonus, so they get no more room than exploration had.
+    fn request_for_new<'r>(&'r self, seeds: &'r [Seed]) -> Request<'r> {
+        let [budget, _] = Budget::for_replay(seeds);
+        self.request(seeds, budget, 0.0)
+    }
+
+    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget, least_seconds: f64) -> Request<'r> {
+        let stop = self.limits.stop((least_seconds / self.limits.seconds).max(1.0), self.canceled);
+        let relations = pathlens_search::Relations {
+            may_be_null: self.found.exploration.relations.may_be_null.clone(),
+            has_no_length: self.found.exploration.relations.has_no_length.clone(),
+            ..Default::default()
+        };
+        Request {
+            seeds,
+            stop,
+            relations,
+            budget,
+            ..Request::new(self.version.program, self.version.function)
+        }
+    }
+}
+
+pub(super) fn reason(error: Error) -> String {
+    match error {
+        Error::Unwritable(reason) | Error::Refused { reason, .. } | Error::Damaged { reason, .. } => reason,
+    }
+}
+
+/// Shorter than a listed path's, so that it is none of theirs.
+pub fn unlisted_id(path: &Path) -> String {
+    let hashes: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
+    format!("{:08x}", FxBuildHasher.hash_one(hashes) as u32)
+}
