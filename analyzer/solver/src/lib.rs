@@ -7,12 +7,16 @@
 //! a goal can hold too. Solvers share a [`Cache`], whose [`Setup`] chooses their layers, a [`Store`] in which
 //! answers last, and a [`SolverProgram`] to ask in place of Z3. Answers are filed by [`Key`].
 //!
+//! What a solver answers, and the [work](Solver::work) that it counts, depend only on what it was asked. A cache
+//! or a store saves time, and changes neither.
+//!
 //! This is `cargo run -p pathlens-solver --example reuse`:
 //!
 //! ```no_run
 #![doc = include_str!("../examples/reuse.rs")]
 //! ```
 
+mod cache;
 mod constraints;
 mod count;
 mod domain;
@@ -25,11 +29,13 @@ mod solver;
 mod store;
 mod term;
 mod tidy;
+mod work;
 
+pub use cache::{Cache, Setup};
 pub use constraints::Constraints;
 pub use count::{Counter, Share};
 pub use key::Key;
-pub use layers::{Cache, LayerKind, Setup, SolverProgram, z3_version};
+pub use layers::{LayerKind, SolverProgram, z3_version};
 pub use model::Model;
 pub use print::{Notation, Printer};
 pub use solver::{Answer, Effort, Solver, SolverStats};

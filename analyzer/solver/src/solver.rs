@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
-use crate::layers::{self, Layer, Query, Stop};
+use crate::layers::{self, Layer, Query};
+use crate::work::{Meter, Stop};
 use crate::{Cache, Constraints, LayerKind, Model, Term, Terms};
 
 /// Whether a goal can hold.
@@ -29,7 +30,7 @@ pub enum Effort {
     Full,
 }
 
-/// What a solver has done so far.
+/// What a solver has done so far. Unlike its answers and its work, this depends on what the cache held.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SolverStats {
     /// Calls of [`Solver::check`].
@@ -49,6 +50,8 @@ pub struct Solver {
     layers: Vec<(LayerKind, Box<dyn Layer>)>,
     stop: Stop,
     stats: SolverStats,
+    work: u64,
+    allowed: u64,
 }
 
 impl Solver {
@@ -59,8 +62,22 @@ impl Solver {
 
     /// A solver that asks only these layers, in this order.
     pub fn with_layers(cache: Arc<Cache>, kinds: &[LayerKind]) -> Self {
-        let layers = kinds.iter().map(|&kind| (kind, layers::create(kind, &cache))).collect();
-        Self { layers, stop: Stop::default(), stats: SolverStats::default() }
+        let layers = layers::create(kinds, &cache);
+        Self { layers, stop: Stop::default(), stats: SolverStats::default(), work: 0, allowed: u64::MAX }
+    }
+
+    /// What its queries have cost so far, in units of about 0.1 microsecond.
+    ///
+    /// An answer that another solver left in the cache or the store costs what it cost that one.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// The most that each further query may cost. One that needs more is `Unknown`, unless a glance answers it.
+    ///
+    /// With no limit, each layer still has a budget of its own.
+    pub fn allow(&mut self, units: u64) {
+        self.allowed = units;
     }
 
     /// Past the deadline, or once canceled, a query that needs a search is `Unknown`.
@@ -92,31 +109,28 @@ impl Solver {
     ) -> Answer {
         debug_assert_eq!(terms.bits(goal), 1);
         self.stats.queries += 1;
-        let mut query = Query::new(terms, constraints, goal, model, &self.stop);
-        let mut reached_solver = false;
+        let meter = Meter::new(self.allowed, &self.stop);
+        meter.charge(2 + constraints.len() as u64 / 50);
+        let conjuncts = constraints.iter().chain([goal]).collect();
+        let answer = self.ask_layers(effort, &mut Query::new(terms, constraints, conjuncts, model, &meter));
+        self.work += meter.spent();
+        answer
+    }
+
+    fn ask_layers(&mut self, effort: Effort, query: &mut Query) -> Answer {
         for place in 0..self.layers.len() {
             let (kind, layer) = &mut self.layers[place];
-            if kind.effort() > effort {
+            let is_too_dear = kind.effort() > Effort::Glance && query.meter.left() == 0;
+            if kind.effort() > effort || is_too_dear || (kind.is_solver() && self.stop.is_due()) {
                 continue;
             }
-            if kind.is_solver() && !reached_solver {
-                if self.stop.is_due() {
-                    break;
-                }
-                reached_solver = true;
-                self.stats.solver_calls += 1;
-            }
-            let answer = layer.decide(&mut query);
+            let answer = layer.decide(query);
+            let kind = query.answered_by.take().unwrap_or(*kind);
+            self.stats.solver_calls += u64::from(kind.is_solver());
             if !matches!(answer, Answer::Unknown) {
-                self.stats.hits[*kind as usize] += 1;
+                self.stats.hits[kind as usize] += 1;
                 self.stats.cache_hits += u64::from(matches!(kind, LayerKind::Cache | LayerKind::Store));
-                // A core is a solver's work too, and another run may meet the queries in another order.
-                let is_from_core = *kind == LayerKind::Cores;
-                for (at, (kind, layer)) in self.layers.iter_mut().enumerate() {
-                    if at < place || (is_from_core && *kind == LayerKind::Store) {
-                        layer.learn(&query, &answer);
-                    }
-                }
+                self.layers[..place].iter_mut().for_each(|(_, layer)| layer.learn(query, &answer));
                 return answer;
             }
         }

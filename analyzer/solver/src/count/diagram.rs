@@ -5,8 +5,9 @@ use biodivine_lib_bdd::{Bdd, BddVariable, BddVariableSet, op_function};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Group, Share};
-use crate::layers::{Gates, Stop};
+use crate::layers::Gates;
 use crate::term::Dag;
+use crate::work::Meter;
 use crate::{Node, Term, Terms};
 
 const MOST_BITS: u32 = 4096;
@@ -32,14 +33,14 @@ pub(super) struct Diagrams {
     levels: Vec<(usize, u32)>,
     /// The first is "true".
     made: Vec<Bdd>,
-    size: usize,
     gates: FxHashMap<(Gate, Lit, Lit), Lit>,
     words: FxHashMap<Term, Vec<Lit>>,
     too_large: FxHashSet<Term>,
     work_left: usize,
     /// Once this is set, gates give nonsense, and nothing is remembered.
     has_failed: bool,
-    stop: Stop,
+    /// That of the group in hand.
+    meter: Meter,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -50,7 +51,7 @@ enum Gate {
 
 /// The values that satisfy those conditions of a group whose diagrams are small.
 pub(super) struct Solutions {
-    /// Whether that is all of the conditions.
+    /// Whether the other conditions, if any, make no difference.
     pub(super) is_whole: bool,
     diagram: Bdd,
     /// For each node, the share of values that lead from it to "true".
@@ -66,7 +67,7 @@ impl Layout {
 
 impl Diagrams {
     /// `None` if there are too many bits.
-    pub(super) fn new(group: &Group, layout: Layout, stop: Stop) -> Option<Self> {
+    pub(super) fn new(group: &Group, layout: Layout) -> Option<Self> {
         let set = BddVariableSet::new_anonymous(Some(group.bits()).filter(|bits| *bits <= MOST_BITS)? as u16);
         let variables = group.variables.iter().enumerate();
         let mut levels: Vec<_> =
@@ -81,16 +82,13 @@ impl Diagrams {
             word.push(literal(made.len()));
             made.push(set.mk_var(BddVariable::from_index(level)));
         }
-        let (size, gates, too_large, work_left, has_failed) = Default::default();
-        Some(Self { levels, made, size, gates, words, too_large, work_left, has_failed, stop })
-    }
-
-    /// How many nodes it holds.
-    pub(super) fn size(&self) -> usize {
-        self.size
+        group.meter.charge(5 * levels.len() as u64);
+        let (gates, too_large, work_left, has_failed) = Default::default();
+        Some(Self { levels, made, gates, words, too_large, work_left, has_failed, meter: group.meter.rest() })
     }
 
     pub(super) fn solve(&mut self, group: &Group) -> Solutions {
+        self.meter = group.meter.rest();
         let mut conjuncts = group.conjuncts.to_vec();
         conjuncts.sort_by_key(|&holds| group.terms.tree_size(holds));
         let (mut all, mut is_whole, mut work) = (self.constant(true), true, GROUP_WORK);
@@ -110,7 +108,9 @@ impl Diagrams {
             let [low, high] = [diagram.low_link_of(node), diagram.high_link_of(node)];
             shares.push((shares[low.to_index()] + shares[high.to_index()]) / 2.0);
         }
-        Solutions { is_whole, diagram, shares, levels: self.levels.clone() }
+        group.meter.absorb(&self.meter);
+        group.meter.charge_tenths(shares.len(), 2);
+        Solutions { is_whole: is_whole || diagram.is_false(), diagram, shares, levels: self.levels.clone() }
     }
 
     fn condition(&mut self, terms: &Terms, holds: Term) -> Option<Lit> {
@@ -154,7 +154,6 @@ impl Diagrams {
         let out = if result.is_true() || result.is_false() {
             self.constant(result.is_true())
         } else {
-            self.size += result.size();
             self.made.push(result);
             literal(self.made.len() - 1)
         };
@@ -164,14 +163,20 @@ impl Diagrams {
 
     fn apply(&mut self, gate: Gate, a: Lit, b: Lit) -> Option<Bdd> {
         let [left, right] = [a, b].map(|operand| self.diagram(operand).size());
-        if self.has_failed || left.saturating_mul(right) > MOST_PAIRS || self.stop.is_due() {
+        if self.has_failed
+            || left.saturating_mul(right) > MOST_PAIRS
+            || self.meter.is_overdrawn()
+            || self.meter.stop.is_due()
+        {
             return None;
         }
         self.work_left = self.work_left.checked_sub(left + right)?;
         let operator = if gate == Gate::And { op_function::and } else { op_function::xor };
         let on_leaves =
             |x: Option<bool>, y: Option<bool>| operator(x.map(|x| x == a.sign()), y.map(|y| y == b.sign()));
-        Bdd::binary_op_with_limit(MOST_NODES, self.diagram(a), self.diagram(b), on_leaves)
+        let result = Bdd::binary_op_with_limit(MOST_NODES, self.diagram(a), self.diagram(b), on_leaves);
+        self.meter.charge(5 + (left + right + result.as_ref().map_or(MOST_NODES, Bdd::size)) as u64 * 3 / 4);
+        result
     }
 }
 

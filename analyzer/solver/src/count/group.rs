@@ -2,6 +2,7 @@
 
 use super::Share;
 use crate::term::Dag;
+use crate::work::Meter;
 use crate::{Node, Term, Terms, Var, mask};
 
 pub(super) struct Group<'a> {
@@ -9,7 +10,8 @@ pub(super) struct Group<'a> {
     pub(super) conjuncts: &'a [Term],
     /// In order of creation.
     pub(super) variables: Vec<Variable>,
-    dag: Dag,
+    pub(super) dag: Dag,
+    pub(super) meter: &'a Meter,
 }
 
 #[derive(Clone, Copy)]
@@ -20,8 +22,9 @@ pub(super) struct Variable {
 }
 
 impl<'a> Group<'a> {
-    pub(super) fn new(terms: &'a Terms, conjuncts: &'a [Term]) -> Self {
+    pub(super) fn new(terms: &'a Terms, conjuncts: &'a [Term], meter: &'a Meter) -> Self {
         let dag = Dag::new(terms, conjuncts);
+        meter.charge_tenths(dag.steps.len(), 10);
         let mut variables: Vec<_> = (dag.steps.iter().enumerate())
             .filter_map(|(step, it)| match it.node {
                 Node::Variable(var) => Some(Variable { var, bits: it.bits, step }),
@@ -29,7 +32,7 @@ impl<'a> Group<'a> {
             })
             .collect();
         variables.sort_by_key(|variable| variable.var);
-        Self { terms, conjuncts, variables, dag }
+        Self { terms, conjuncts, variables, dag, meter }
     }
 
     pub(super) fn bits(&self) -> u32 {
@@ -51,7 +54,7 @@ impl<'a> Group<'a> {
         move |input| {
             self.variables.iter().zip(input).for_each(|(variable, value)| values[variable.step] = *value);
             let mut done = 0;
-            self.dag.roots.iter().all(|&root| {
+            let holds = self.dag.roots.iter().all(|&root| {
                 for place in done..=root {
                     let step = &self.dag.steps[place];
                     if !matches!(step.node, Node::Variable(_)) {
@@ -60,7 +63,9 @@ impl<'a> Group<'a> {
                 }
                 done = done.max(root + 1);
                 values[root] == 1
-            })
+            });
+            self.meter.charge(1 + done as u64 / 8);
+            holds
         }
     }
 

@@ -6,6 +6,7 @@
 mod diagram;
 mod group;
 mod sample;
+mod series;
 mod share;
 
 use std::collections::BTreeMap;
@@ -15,32 +16,50 @@ use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
-use self::diagram::{Diagrams, Layout, Solutions};
 use self::group::Group;
+use self::series::Series;
 pub use self::share::Share;
-use crate::layers::{Groups, Stop};
-use crate::{Cache, Constraints, Key, Model, Term, Terms, Var};
+use crate::cache::{Slot, Source};
+use crate::key::Form;
+use crate::layers::Groups;
+use crate::work::{Meter, Stop};
+use crate::{Cache, Constraints, Model, Shelf, Term, Terms, Var};
 
-/// Evaluations of a step that cost less than a diagram does, and the most that are spent on a group.
+/// Evaluations of a step that cost less than a diagram does.
 const FEW_EVALUATIONS: u64 = 1 << 15;
-const MOST_EVALUATIONS: u64 = 1 << 23;
-/// Past this many nodes in all, the diagrams that were kept for later groups are dropped.
-const MOST_KEPT_NODES: usize = 1 << 22;
+/// After this much work, the diagrams that were kept for later groups are dropped.
+const KEEP_FOR: u64 = 7_000_000;
 
 /// Counts solutions. It belongs to one [`Terms`] and one thread.
 pub struct Counter {
     cache: Arc<Cache>,
     stop: Stop,
     known: FxHashMap<Vec<Term>, Share>,
-    diagrams: FxHashMap<(Vec<Var>, Layout), Diagrams>,
+    /// What it has paid for already.
+    by_key: FxHashMap<u128, Share>,
+    series: FxHashMap<Vec<Var>, Series>,
+    /// The work that had been done when they were last dropped.
+    dropped_at: u64,
     counted: u64,
+    work: u64,
+    allowed: u64,
 }
 
 impl Counter {
     /// A counter that shares its counts through `cache`.
     pub fn new(cache: Arc<Cache>) -> Self {
-        let (stop, known, diagrams, counted) = Default::default();
-        Self { cache, stop, known, diagrams, counted }
+        let (stop, known, by_key, series, dropped_at, counted, work) = Default::default();
+        Self { cache, stop, known, by_key, series, dropped_at, counted, work, allowed: u64::MAX }
+    }
+
+    /// What its counts have cost so far, as in [`crate::Solver::work`].
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// The most that each further [`Self::share`] may cost. A group that needs more gets only a lower bound.
+    pub fn allow(&mut self, units: u64) {
+        self.allowed = units;
     }
 
     /// Past the deadline, or once canceled, a group that takes work gets only a lower bound.
@@ -61,69 +80,59 @@ impl Counter {
         for holds in constraints.iter() {
             groups.entry(terms.variables(holds).first().map(|&var| links.of(var))).or_default().push(holds);
         }
-        groups.into_values().fold(Share::ALL, |product, conjuncts| {
-            if product == Share::NONE { product } else { product * self.of_group(terms, conjuncts, example) }
-        })
+        let meter = Meter::new(self.allowed, &self.stop);
+        let share = groups.into_values().fold(Share::ALL, |product, conjuncts| {
+            if product == Share::NONE {
+                product
+            } else {
+                product * self.of_group(terms, &conjuncts, example, &meter)
+            }
+        });
+        self.work += meter.spent();
+        share
     }
 
-    fn of_group(&mut self, terms: &Terms, conjuncts: Vec<Term>, example: &Model) -> Share {
-        let group = Group::new(terms, &conjuncts);
-        let share = self.known.get(&conjuncts).copied().unwrap_or_else(|| self.recall_or_count(&group));
+    fn of_group(&mut self, terms: &Terms, conjuncts: &[Term], example: &Model, meter: &Meter) -> Share {
+        let group = Group::new(terms, conjuncts, meter);
+        let share = self.known.get(conjuncts).copied().or_else(|| self.recall_or_count(&group));
+        if let Some(share) = share.filter(|_| !meter.is_disturbed.get()) {
+            self.known.insert(conjuncts.to_vec(), share);
+        }
+        let share = share.unwrap_or(Share::NONE.at_least_if(true));
         let is_unseen = share.fraction == 0.0 && !share.is_exact();
-        let share = if is_unseen && conjuncts.iter().all(|&holds| terms.eval(holds, example) == 1) {
+        if is_unseen && conjuncts.iter().all(|&holds| terms.eval(holds, example) == 1) {
             Share { is_estimate: true, ..Share::positive(group.share_of_one()) }.at_least_if(true)
         } else {
             share
-        };
-        self.known.insert(conjuncts, share);
-        share
+        }
     }
 
-    fn recall_or_count(&mut self, group: &Group) -> Share {
+    /// `None` if that takes more work than is allowed.
+    fn recall_or_count(&mut self, group: &Group) -> Option<Share> {
         // So few values are tried sooner than a store answers.
         if let Some(share) = group.enumerate(FEW_EVALUATIONS) {
-            return share;
+            return Some(share);
         }
-        let key = Key::of(group.terms, group.conjuncts).hash;
-        if let Some(share) = self.cache.count(key).and_then(|bytes| Share::from_bytes(&bytes)) {
-            return share;
+        group.meter.charge_tenths(group.steps(), 100);
+        let form = Form::of(group.terms, &group.dag);
+        let key = form.key.hash;
+        if let Some(&share) = self.by_key.get(&key) {
+            return Some(share);
         }
-        self.counted += 1;
-        let share = self.count(group);
-        if share.is_exact() || !self.stop.is_due() {
-            self.cache.put_count(key, share.to_bytes());
+        if self.work - self.dropped_at > KEEP_FOR {
+            (self.series, self.dropped_at) = (FxHashMap::default(), self.work);
         }
+        let series = self.series.entry(group.variables.iter().map(|it| it.var).collect()).or_default();
+        let method = &series.add(group).to_string();
+        let slot =
+            Slot { cache: &self.cache, shelf: Shelf::Counts, key, method, in_memory: true, in_store: true };
+        let (share, source) =
+            slot.recall_or(group.meter, Share::from_bytes, |meter| series.count(group, meter).to_bytes());
+        if share.is_none() || group.meter.is_disturbed.get() {
+            *series = Series::default();
+        }
+        self.counted += u64::from(source == Source::Work);
+        self.by_key.extend(share.filter(|_| !group.meter.is_disturbed.get()).map(|share| (key, share)));
         share
-    }
-
-    fn count(&mut self, group: &Group) -> Share {
-        if self.diagrams.values().map(Diagrams::size).sum::<usize>() > MOST_KEPT_NODES {
-            self.diagrams.clear();
-        }
-        let mut tightest: Option<Solutions> = None;
-        for layout in Layout::worth_trying(group) {
-            if self.stop.is_due() {
-                break;
-            }
-            let Some(diagrams) = self.diagrams_for(group, layout) else { break };
-            let solutions = diagrams.solve(group);
-            if solutions.is_whole || solutions.share() == Share::NONE {
-                return solutions.share();
-            }
-            tightest =
-                tightest.filter(|it| it.share().fraction <= solutions.share().fraction).or(Some(solutions));
-        }
-        if self.stop.is_due() {
-            return Share::NONE.at_least_if(true);
-        }
-        group.enumerate(MOST_EVALUATIONS).unwrap_or_else(|| sample::estimate(group, tightest.as_ref()))
-    }
-
-    fn diagrams_for(&mut self, group: &Group, layout: Layout) -> Option<&mut Diagrams> {
-        let key = (group.variables.iter().map(|variable| variable.var).collect(), layout);
-        if !self.diagrams.contains_key(&key) {
-            self.diagrams.insert(key.clone(), Diagrams::new(group, layout, self.stop.clone())?);
-        }
-        self.diagrams.get_mut(&key)
     }
 }

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{Group, Share, Solutions};
+use super::diagram::Solutions;
+use super::{Group, Share};
 use crate::{mask, to_signed};
 
 const SEED: u64 = 0x5eed;
@@ -50,6 +51,7 @@ fn sample(group: &Group, mut draw: impl FnMut(&mut [u128], &mut Rng) -> f64) -> 
     let (mut random, mut holds) = (Rng::with_seed(SEED), group.tester());
     let (mut input, mut hits, mut total) = (vec![0; group.variables.len()], 0, 0.0);
     for _ in 0..samples {
+        group.meter.charge(2 + u64::from(group.bits()) / 16);
         let weight = draw(&mut input, &mut random);
         if holds(&input) {
             (hits, total) = (hits + 1, total + weight);

@@ -4,12 +4,14 @@
 
 mod normal;
 mod order;
+mod rebuild;
 
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::term::Dag;
 use crate::{Node, Term, Terms, Var};
 use normal::Graph;
+pub(crate) use rebuild::Canonical;
 
 /// Conjunctions with one hash have the same solutions, once their variables are paired in order.
 #[derive(Clone, Debug, Default)]
@@ -22,15 +24,25 @@ pub struct Key {
     pub(crate) conjuncts: Vec<u32>,
 }
 
+/// A key, and the normal form that it is the hash of.
+pub(crate) struct Form {
+    pub(crate) key: Key,
+    /// The operands of each part are in canonical order.
+    graph: Graph,
+    numbers: Vec<u32>,
+}
+
 impl Key {
     /// The key of these truth values, all of which must hold.
     pub fn of(terms: &Terms, conjuncts: &[Term]) -> Self {
-        Self::of_dag(terms, &Dag::new(terms, conjuncts))
+        Form::of(terms, &Dag::new(terms, conjuncts)).key
     }
+}
 
+impl Form {
     /// Writes out the normal form from the top, numbering each part when it is first met.
-    pub(crate) fn of_dag(terms: &Terms, dag: &Dag) -> Self {
-        let graph = Graph::of(terms, dag);
+    pub(crate) fn of(terms: &Terms, dag: &Dag) -> Self {
+        let mut graph = Graph::of(terms, dag);
         let shapes = order::shapes(&graph);
         let mut numbers = vec![u32::MAX; graph.parts.len()];
         let (mut count, mut variables) = (0, Vec::new());
@@ -43,13 +55,12 @@ impl Key {
             }
             numbers[place] = count;
             count += 1;
-            let part = &graph.parts[place];
+            let part = &mut graph.parts[place];
             variables.extend(part.variable);
-            let mut operands = part.operands.clone();
-            operands.sort_by_key(|&(role, operand)| (role, shapes[operand]));
+            part.operands.sort_by_key(|&(role, operand)| (role, shapes[operand]));
             part.write_label(&mut text);
-            operands.iter().for_each(|(role, _)| text.extend(role.to_le_bytes()));
-            pending.extend(operands.iter().map(|&(_, operand)| operand));
+            part.operands.iter().for_each(|(role, _)| text.extend(role.to_le_bytes()));
+            pending.extend(part.operands.iter().map(|&(_, operand)| operand));
         }
         // A variable that canceled out still multiplies the number of solutions.
         let mut canceled: Vec<_> = (dag.steps.iter().zip(&graph.part_of_step))
@@ -62,6 +73,6 @@ impl Key {
         text.extend(canceled.iter().map(|&(bits, _)| bits as u8));
         variables.extend(canceled.iter().map(|&(_, var)| var));
         let conjuncts = dag.roots.iter().map(|&root| numbers[graph.part_of_step[root]]).collect();
-        Self { hash: xxh3_128(&text), variables, conjuncts }
+        Self { key: Key { hash: xxh3_128(&text), variables, conjuncts }, graph, numbers }
     }
 }

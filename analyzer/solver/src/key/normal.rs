@@ -20,6 +20,8 @@ const MAX_EXPANSIONS: u32 = 32;
 pub(super) struct Graph {
     pub(super) parts: Vec<Part>,
     pub(super) part_of_step: Vec<usize>,
+    /// A step with the operator of each part that is not rewritten.
+    pub(super) operators: FxHashMap<usize, Node>,
     /// The conjunction.
     pub(super) top: usize,
     interned: FxHashMap<Part, usize>,
@@ -27,18 +29,18 @@ pub(super) struct Graph {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Part {
-    kind: Kind,
+    pub(super) kind: Kind,
     /// The operator, or the lowest bit that is extracted.
-    detail: u8,
-    bits: u32,
-    constant: u128,
+    pub(super) detail: u8,
+    pub(super) bits: u32,
+    pub(super) constant: u128,
     pub(super) variable: Option<Var>,
     /// Each with its role: its position, or its factor. Those of one role can be swapped.
     pub(super) operands: Vec<(u128, usize)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
+pub(super) enum Kind {
     Variable,
     /// Multiples of the operands plus the constant, modulo the width.
     Sum,
@@ -71,6 +73,7 @@ impl Graph {
         let mut graph = Self {
             parts: Vec::with_capacity(2 * size),
             part_of_step: Vec::with_capacity(size),
+            operators: FxHashMap::default(),
             top: 0,
             interned: FxHashMap::with_capacity_and_hasher(2 * size, Default::default()),
         };
@@ -115,7 +118,9 @@ impl Graph {
             let is_commutative = matches!(step.node, Node::Binary(op, ..) if op.is_commutative());
             let role = |position: usize| if is_commutative { 0 } else { position as u128 };
             let operands = step.operands().enumerate().map(|(i, at)| (role(i), self.part_of_step[at]));
-            self.intern(Part::new(kind, detail, step.bits, operands.collect()))
+            let place = self.intern(Part::new(kind, detail, step.bits, operands.collect()));
+            self.operators.insert(place, step.node);
+            place
         })
     }
 

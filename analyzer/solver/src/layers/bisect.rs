@@ -1,38 +1,37 @@
 //! Splits the range of a variable in two and propagates each half, which settles products and quotients
 //! of a few variables that no circuit would.
 
-use super::{Layer, Query, intervals};
+use super::{Query, intervals};
 use crate::Answer;
 use crate::domain::Domain;
 
 /// How many steps may be propagated in all, which takes a few milliseconds.
 const MAX_WORK: usize = 12_000;
 
-pub(super) struct Bisect;
-
-impl Layer for Bisect {
-    fn decide(&mut self, query: &mut Query) -> Answer {
-        if !intervals::narrow(query) {
-            return Answer::Unsat;
-        }
-        let mut pending = vec![query.domains.clone()];
-        for _ in 0..MAX_WORK / (2 * query.domains.len()) {
-            let Some(domains) = pending.pop() else { break };
-            let open = query.variables().filter(|&(place, _)| domains[place].as_constant().is_none());
-            let Some((place, _)) = open.max_by_key(|&(place, _)| vagueness(&domains[place])) else {
-                match query.verify(query.variables().map(|(place, var)| (var, domains[place].unsigned.0))) {
-                    Answer::Unknown => continue,
-                    found => return found,
-                }
-            };
-            for half in halves(&domains[place]).into_iter().flatten() {
-                let mut narrower = domains.clone();
-                narrower[place] = half;
-                pending.extend(intervals::propagate(query.dag(), narrower));
-            }
-        }
-        if pending.is_empty() { Answer::Unsat } else { Answer::Unknown }
+pub(super) fn decide(query: &mut Query) -> Answer {
+    if !intervals::narrow(query) {
+        return Answer::Unsat;
     }
+    let mut pending = vec![query.domains.clone()];
+    for _ in 0..MAX_WORK / (2 * query.domains.len()) {
+        if query.meter.is_overdrawn() {
+            return Answer::Unknown;
+        }
+        let Some(domains) = pending.pop() else { break };
+        let open = query.variables().filter(|&(place, _)| domains[place].as_constant().is_none());
+        let Some((place, _)) = open.max_by_key(|&(place, _)| vagueness(&domains[place])) else {
+            match query.verify(query.variables().map(|(place, var)| (var, domains[place].unsigned.0))) {
+                Answer::Unknown => continue,
+                found => return found,
+            }
+        };
+        for half in halves(&domains[place]).into_iter().flatten() {
+            let mut narrower = domains.clone();
+            narrower[place] = half;
+            pending.extend(intervals::propagate(query, narrower));
+        }
+    }
+    if pending.is_empty() { Answer::Unsat } else { Answer::Unknown }
 }
 
 /// An unknown sign counts most, then an unknown order of magnitude, then the width of the range.

@@ -15,7 +15,9 @@ pub(super) struct Cores {
 
 impl Layer for Cores {
     fn decide(&mut self, query: &mut Query) -> Answer {
+        query.meter.charge(2);
         let Some(cores) = self.by_goal.get(&query.goal) else { return Answer::Unknown };
+        query.meter.charge_tenths(query.conjuncts().len() + cores.len(), 3);
         let present: FxHashSet<_> = query.conjuncts().iter().collect();
         query.core = cores.iter().find(|core| core.iter().all(|t| present.contains(t))).cloned();
         if query.core.is_some() { Answer::Unsat } else { Answer::Unknown }

@@ -1,50 +1,48 @@
 //! Tries every assignment, when the variables have few values left.
 
-use super::{Layer, Query, intervals};
+use super::{Query, intervals};
 use crate::domain::Domain;
 use crate::{Answer, mask};
 
 /// How many steps may be evaluated, which takes a few milliseconds.
 const MAX_WORK: u128 = 600_000;
 
-pub(super) struct Enumerate;
-
-impl Layer for Enumerate {
-    fn decide(&mut self, query: &mut Query) -> Answer {
-        if !intervals::narrow(query) {
+pub(super) fn decide(query: &mut Query) -> Answer {
+    if !intervals::narrow(query) {
+        return Answer::Unsat;
+    }
+    let dag = query.dag();
+    let mut wheels: Vec<Wheel> =
+        query.variables().map(|(place, _)| Wheel::new(place, query.domains[place])).collect();
+    let is_computed = |&place: &usize| dag.steps[place].operands().next().is_some();
+    let computed: Vec<usize> = (0..dag.steps.len()).filter(is_computed).collect();
+    let count =
+        wheels.iter().fold(1, |count: u128, wheel| count.saturating_mul(wheel.last.saturating_add(1)));
+    // Most assignments fail early, so a search is worth starting even if it might not finish.
+    if count > MAX_WORK / 4 {
+        return Answer::Unknown;
+    }
+    let mut is_root = vec![false; dag.steps.len()];
+    dag.roots.iter().for_each(|&root| is_root[root] = true);
+    let mut values = query.values(query.model);
+    let mut work = 0;
+    while work < MAX_WORK && !query.meter.is_overdrawn() {
+        let before = work;
+        wheels.iter().for_each(|wheel| values[wheel.place] = wheel.value());
+        let holds = computed.iter().all(|&place| {
+            work += 1;
+            values[place] = dag.steps[place].apply(query.terms, &values);
+            !is_root[place] || values[place] == 1
+        });
+        query.meter.charge(1 + (work - before) as u64 / 8);
+        if holds {
+            return query.verify(query.variables().map(|(place, var)| (var, values[place])));
+        }
+        if !wheels.iter_mut().any(Wheel::advance) {
             return Answer::Unsat;
         }
-        let dag = query.dag();
-        let mut wheels: Vec<Wheel> =
-            query.variables().map(|(place, _)| Wheel::new(place, query.domains[place])).collect();
-        let is_computed = |&place: &usize| dag.steps[place].operands().next().is_some();
-        let computed: Vec<usize> = (0..dag.steps.len()).filter(is_computed).collect();
-        let count =
-            wheels.iter().fold(1, |count: u128, wheel| count.saturating_mul(wheel.last.saturating_add(1)));
-        // Most assignments fail early, so a search is worth starting even if it might not finish.
-        if count > MAX_WORK / 4 {
-            return Answer::Unknown;
-        }
-        let mut is_root = vec![false; dag.steps.len()];
-        dag.roots.iter().for_each(|&root| is_root[root] = true);
-        let mut values = query.values(query.model);
-        let mut work = 0;
-        while work < MAX_WORK {
-            wheels.iter().for_each(|wheel| values[wheel.place] = wheel.value());
-            let holds = computed.iter().all(|&place| {
-                work += 1;
-                values[place] = dag.steps[place].apply(query.terms, &values);
-                !is_root[place] || values[place] == 1
-            });
-            if holds {
-                return query.verify(query.variables().map(|(place, var)| (var, values[place])));
-            }
-            if !wheels.iter_mut().any(Wheel::advance) {
-                return Answer::Unsat;
-            }
-        }
-        Answer::Unknown
     }
+    Answer::Unknown
 }
 
 /// Counts through a range, or through the bits that are not known, whichever is shorter.

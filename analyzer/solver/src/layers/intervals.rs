@@ -4,6 +4,7 @@ use super::{Layer, Query};
 use crate::Answer;
 use crate::domain::Domain;
 use crate::term::Dag;
+use crate::work::Meter;
 
 /// A cycle such as `a < b && b < a` gains only one value a round, so the rounds are few.
 const MAX_ROUNDS: u32 = 4;
@@ -21,14 +22,16 @@ pub(super) fn narrow(query: &mut Query) -> bool {
     if query.domains.is_empty() {
         let recorded =
             query.dag().steps.iter().map(|step| *query.constraints.recorded(query.terms, step.term));
-        query.domains = propagate(query.dag(), recorded.collect()).unwrap_or_default();
+        query.domains = propagate(query, recorded.collect()).unwrap_or_default();
     }
     !query.domains.is_empty()
 }
 
 /// Narrows a domain for each step, given that the roots hold. `None` if they cannot.
-pub(super) fn propagate(dag: &Dag, domains: Vec<Domain>) -> Option<Vec<Domain>> {
-    let mut state = State { changed: vec![1; domains.len()], domains, round: 1 };
+pub(super) fn propagate(query: &Query, domains: Vec<Domain>) -> Option<Vec<Domain>> {
+    let (dag, meter) = (query.dag(), query.meter);
+    meter.charge_tenths(domains.len(), 3);
+    let mut state = State { changed: vec![1; domains.len()], domains, round: 1, meter };
     for &root in &dag.roots {
         state.domains[root] = state.domains[root].meet(&Domain::constant(1, 1))?;
     }
@@ -40,14 +43,15 @@ pub(super) fn propagate(dag: &Dag, domains: Vec<Domain>) -> Option<Vec<Domain>> 
     Some(state.domains)
 }
 
-struct State {
+struct State<'a> {
+    meter: &'a Meter,
     domains: Vec<Domain>,
     /// The round in which each domain last changed.
     changed: Vec<u32>,
     round: u32,
 }
 
-impl State {
+impl State<'_> {
     fn sweep_down(&mut self, dag: &Dag) -> Option<()> {
         for (place, step) in dag.steps.iter().enumerate().rev() {
             if step.operands().chain([place]).all(|i| self.changed[i] < self.round) {
@@ -73,6 +77,7 @@ impl State {
     }
 
     fn restrict(&mut self, place: usize, to: &Domain, round: u32) -> Option<()> {
+        self.meter.charge(1);
         let met = self.domains[place].meet(to)?;
         if met != self.domains[place] {
             (self.domains[place], self.changed[place]) = (met, round);

@@ -1,30 +1,30 @@
 //! The ways to answer a query, from the cheapest to the most general.
 
+mod afresh;
 mod bisect;
-mod cache;
 mod cores;
 mod enumerate;
 mod intervals;
 mod linear;
 mod program;
 mod query;
+mod recall;
 mod repair;
 mod sat;
 mod slice;
-mod stored;
 mod value_sets;
+mod verdict;
 mod z3;
 
 use std::sync::Arc;
 
 pub use self::z3::z3_version;
-pub use cache::{Cache, Setup};
 pub use program::SolverProgram;
-pub(crate) use query::{Query, Stop};
+pub(crate) use query::Query;
 pub(crate) use sat::Gates;
 pub(crate) use slice::Groups;
 
-use crate::{Answer, Effort};
+use crate::{Answer, Cache, Effort};
 
 /// A layer of the solver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub enum LayerKind {
     Bisect,
     /// Looks in the [`crate::Store`], if there is one.
     Store,
-    /// Asks an incremental SAT solver.
+    /// Asks a SAT solver.
     Sat,
     /// Asks Z3, or the [`SolverProgram`] that stands in for it.
     Z3,
@@ -107,6 +107,13 @@ impl LayerKind {
         }
     }
 
+    /// Whether both see only the canonical form, and share one entry of the cache.
+    fn goes_with(self, other: Self) -> bool {
+        [[Self::Enumerate, Self::Bisect], [Self::Sat, Self::Z3]]
+            .iter()
+            .any(|it| it.contains(&self) && it.contains(&other))
+    }
+
     /// Whether reaching this layer counts as a solver call.
     pub fn is_solver(self) -> bool {
         matches!(self, Self::Sat | Self::Z3)
@@ -121,32 +128,33 @@ pub(crate) trait Layer {
     fn learn(&mut self, _query: &Query, _answer: &Answer) {}
 }
 
-pub(crate) fn create(kind: LayerKind, cache: &Arc<Cache>) -> Box<dyn Layer> {
-    match kind {
-        LayerKind::Model => Box::new(GivenModel),
-        LayerKind::Slice => Box::new(slice::Slice::default()),
-        LayerKind::ValueSets => Box::new(value_sets::ValueSets::default()),
-        LayerKind::Repair => Box::new(repair::Repair::Brief),
-        LayerKind::Intervals => Box::new(intervals::Intervals),
-        LayerKind::Linear => Box::new(linear::Linear),
-        LayerKind::Cache => Box::new(cache::Lookup(cache.clone())),
-        LayerKind::Cores => Box::new(cores::Cores::default()),
-        LayerKind::Search => Box::new(repair::Repair::Thorough),
-        LayerKind::Enumerate => Box::new(enumerate::Enumerate),
-        LayerKind::Bisect => Box::new(bisect::Bisect),
-        LayerKind::Store => Box::new(stored::Stored(cache.setup().store.clone())),
-        LayerKind::Sat => Box::new(sat::Sat::default()),
-        LayerKind::Z3 => match &cache.setup().program {
-            Some(program) => Box::new(program::External::new(program.clone())),
-            None => Box::new(z3::Z3::default()),
-        },
-    }
+/// Layers that go together stand where the first of them does, and look in the cache and the store themselves.
+pub(crate) fn create(kinds: &[LayerKind], cache: &Arc<Cache>) -> Vec<(LayerKind, Box<dyn Layer>)> {
+    let create = |(place, &kind): (usize, &LayerKind)| {
+        let layer: Box<dyn Layer> = match kind {
+            LayerKind::Model => Box::new(GivenModel),
+            LayerKind::Slice => Box::new(slice::Slice::default()),
+            LayerKind::ValueSets => Box::new(value_sets::ValueSets::default()),
+            LayerKind::Repair => Box::new(repair::Repair::Brief),
+            LayerKind::Intervals => Box::new(intervals::Intervals),
+            LayerKind::Linear => Box::new(linear::Linear),
+            LayerKind::Cache => Box::new(recall::Recall { own: Default::default(), shared: cache.clone() }),
+            LayerKind::Cores => Box::new(cores::Cores::default()),
+            LayerKind::Search => Box::new(repair::Repair::Thorough),
+            LayerKind::Store => return None,
+            _ if kinds[..place].iter().any(|earlier| earlier.goes_with(kind)) => return None,
+            _ => Box::new(afresh::Afresh::new(kind, kinds, cache)),
+        };
+        Some((kind, layer))
+    };
+    kinds.iter().enumerate().filter_map(create).collect()
 }
 
 struct GivenModel;
 
 impl Layer for GivenModel {
     fn decide(&mut self, query: &mut Query) -> Answer {
+        query.meter.charge_tenths(query.terms.tree_size(query.goal).min(200) as usize, 6);
         match query.terms.as_constant(query.goal) {
             Some(0) => Answer::Unsat,
             _ if query.terms.eval(query.goal, query.model) == 1 => Answer::Sat(query.model.clone()),

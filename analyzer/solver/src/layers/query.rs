@@ -1,13 +1,12 @@
 //! What the layers pass along.
 
 use std::cell::OnceCell;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 use crate::domain::Domain;
+use crate::key::Form;
 use crate::term::Dag;
-use crate::{Answer, Constraints, Key, Model, Node, Term, Terms, Var};
+use crate::work::Meter;
+use crate::{Answer, Constraints, Key, LayerKind, Model, Node, Term, Terms, Var};
 
 pub(crate) struct Query<'a> {
     pub(crate) terms: &'a Terms,
@@ -15,43 +14,43 @@ pub(crate) struct Query<'a> {
     pub(crate) goal: Term,
     /// Satisfies every conjunct but the goal.
     pub(crate) model: &'a Model,
-    pub(crate) stop: &'a Stop,
+    pub(crate) meter: &'a Meter,
     /// For each step of the DAG, what it must be in any solution, once a layer has found that.
     pub(crate) domains: Vec<Domain>,
     /// Conjuncts that cannot hold together, if the layer that said `Unsat` knows which.
     pub(crate) core: Option<Vec<Term>>,
+    /// Whether some solver has found it impossible. That may save time, but must change no answer and no charge.
+    pub(crate) is_refuted: bool,
+    /// The layer that did the work of the one just asked, if that is another.
+    pub(crate) answered_by: Option<LayerKind>,
     conjuncts: Vec<Term>,
     dag: OnceCell<Dag>,
-    key: OnceCell<Key>,
-}
-
-/// When to give up.
-#[derive(Clone, Default)]
-pub(crate) struct Stop {
-    pub(crate) deadline: Option<Instant>,
-    pub(crate) canceled: Arc<AtomicBool>,
+    form: OnceCell<Form>,
 }
 
 impl<'a> Query<'a> {
+    /// The goal is the last of the `conjuncts`.
     pub(crate) fn new(
         terms: &'a Terms,
         constraints: &'a Constraints,
-        goal: Term,
+        conjuncts: Vec<Term>,
         model: &'a Model,
-        stop: &'a Stop,
+        meter: &'a Meter,
     ) -> Self {
-        let conjuncts = constraints.iter().chain([goal]).collect();
+        let goal = conjuncts[conjuncts.len() - 1];
         Self {
             terms,
             constraints,
             goal,
             model,
-            stop,
+            meter,
+            is_refuted: false,
+            answered_by: None,
             domains: Vec::new(),
             core: None,
             conjuncts,
             dag: OnceCell::new(),
-            key: OnceCell::new(),
+            form: OnceCell::new(),
         }
     }
 
@@ -63,17 +62,28 @@ impl<'a> Query<'a> {
     pub(crate) fn retain(&mut self, mut keep: impl FnMut(Term) -> bool) {
         self.conjuncts.retain(|&t| t == self.goal || keep(t));
         self.dag.take();
-        self.key.take();
+        self.form.take();
         self.domains.clear();
     }
 
     /// The conjuncts, flattened. Its roots are in their order.
     pub(crate) fn dag(&self) -> &Dag {
-        self.dag.get_or_init(|| Dag::new(self.terms, &self.conjuncts))
+        self.dag.get_or_init(|| {
+            let dag = Dag::new(self.terms, &self.conjuncts);
+            self.meter.charge_tenths(dag.steps.len(), 5);
+            dag
+        })
     }
 
     pub(crate) fn key(&self) -> &Key {
-        self.key.get_or_init(|| Key::of_dag(self.terms, self.dag()))
+        &self.form().key
+    }
+
+    pub(crate) fn form(&self) -> &Form {
+        self.form.get_or_init(|| {
+            self.meter.charge_tenths(self.dag().steps.len(), 100);
+            Form::of(self.terms, self.dag())
+        })
     }
 
     /// Each variable, with its step.
@@ -92,8 +102,14 @@ impl<'a> Query<'a> {
     pub(crate) fn verify(&self, changes: impl IntoIterator<Item = (Var, u128)>) -> Answer {
         let mut model = self.model.clone();
         changes.into_iter().for_each(|(var, value)| model.set(var, value));
-        let (dag, values) = (self.dag(), self.values(&model));
-        if dag.roots.iter().all(|&root| values[root] == 1) { Answer::Sat(model) } else { Answer::Unknown }
+        self.meter.charge_tenths(self.dag().steps.len(), 2);
+        if self.holds(&model) { Answer::Sat(model) } else { Answer::Unknown }
+    }
+
+    /// Whether `model` satisfies every conjunct.
+    pub(crate) fn holds(&self, model: &Model) -> bool {
+        let values = self.values(model);
+        self.dag().roots.iter().all(|&root| values[root] == 1)
     }
 
     /// The value of each step under `model`.
@@ -106,11 +122,5 @@ impl<'a> Query<'a> {
             });
         }
         values
-    }
-}
-
-impl Stop {
-    pub(crate) fn is_due(&self) -> bool {
-        self.canceled.load(Ordering::Relaxed) || self.deadline.is_some_and(|at| Instant::now() >= at)
     }
 }

@@ -17,6 +17,7 @@ pub(crate) struct Groups {
 impl Layer for Slice {
     fn decide(&mut self, query: &mut Query) -> Answer {
         let terms = query.terms;
+        query.meter.charge(2 + (7 * query.conjuncts().len() + terms.variable_count() / 4) as u64 / 10);
         self.groups.link(terms, query.conjuncts().iter().copied());
         let wanted = self.groups.of_term(terms, query.goal);
         query.retain(|t| self.groups.of_term(terms, t) == wanted);

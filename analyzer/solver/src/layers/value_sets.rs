@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Layer, Query};
 use crate::term::Dag;
-use crate::{Answer, Node, Term, Terms, Var, mask};
+use crate::{Answer, Node, Term, Var, mask};
 
 /// A larger condition is not worth 256 evaluations.
 const MAX_STEPS: usize = 2_000;
@@ -25,9 +25,10 @@ impl Layer for ValueSets {
         if terms.info(var).bits > 8 {
             return Answer::Unknown;
         }
+        query.meter.charge(2 + query.conjuncts().len() as u64 / 4);
         let (mut allowed, mut is_exact) = ([u128::MAX; 2], true);
         for &conjunct in query.conjuncts() {
-            match self.set(terms, conjunct, var) {
+            match self.set(query, conjunct, var) {
                 Some(set) => allowed = [allowed[0] & set[0], allowed[1] & set[1]],
                 None => is_exact = false,
             }
@@ -53,18 +54,21 @@ impl Layer for ValueSets {
 }
 
 impl ValueSets {
-    fn set(&mut self, terms: &Terms, conjunct: Term, var: Var) -> Option<[u128; 2]> {
+    fn set(&mut self, query: &Query, conjunct: Term, var: Var) -> Option<[u128; 2]> {
+        let terms = query.terms;
         if terms.variables(conjunct) != [var] {
             return None;
         }
         let (atom, holds) = terms.literal(conjunct);
-        let set = (*self.sets.entry(atom).or_insert_with(|| tabulate(terms, atom, terms.info(var).bits)))?;
+        let set = (*self.sets.entry(atom).or_insert_with(|| tabulate(query, atom, terms.info(var).bits)))?;
         Some(if holds { set } else { set.map(|half| !half) })
     }
 }
 
-fn tabulate(terms: &Terms, atom: Term, bits: u32) -> Option<[u128; 2]> {
+fn tabulate(query: &Query, atom: Term, bits: u32) -> Option<[u128; 2]> {
+    let terms = query.terms;
     let dag = Some(Dag::new(terms, &[atom])).filter(|dag| dag.steps.len() <= MAX_STEPS)?;
+    query.meter.charge_tenths(dag.steps.len() << bits, 1);
     let (mut set, mut values) = ([0; 2], vec![0; dag.steps.len()]);
     for value in 0..=mask(bits) {
         for (place, step) in dag.steps.iter().enumerate() {

@@ -138,7 +138,7 @@ impl Terms {
         known[&t]
     }
 
-    fn build_like(&mut self, node: Node, bits: u32, operand: impl Fn(usize) -> Term) -> Term {
+    pub(crate) fn build_like(&mut self, node: Node, bits: u32, operand: impl Fn(usize) -> Term) -> Term {
         match node {
             Node::Constant(value) => self.constant(bits, value),
             Node::Variable(var) => self.term_of(var),

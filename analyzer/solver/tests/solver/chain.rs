@@ -94,7 +94,7 @@ fn values_outside_the_slice_stay() {
 }
 
 #[test]
-fn a_hopeless_query_is_unknown_and_is_not_remembered() {
+fn a_hopeless_query_is_remembered_unless_it_was_stopped() {
     let mut terms = Terms::default();
     let [p, q] = ["p", "q"].map(|name| {
         let var = terms.variable(name, 62, false, 0);
@@ -103,13 +103,22 @@ fn a_hopeless_query_is_unknown_and_is_not_remembered() {
     let (product, semiprime) =
         (terms.binary(BinaryOp::Mul, p, q), terms.constant(128, 1234567890123456817 * 1111111111111111111));
     let goal = terms.eq(product, semiprime);
-    let mut solver = Solver::new(Arc::default());
-    let mut ask =
-        |solver: &mut Solver| solver.check(&mut terms, &Constraints::default(), goal, &Model::default());
-    assert!(matches!(ask(&mut solver), Answer::Unknown));
-    solver.set_stop(None, Arc::new(AtomicBool::new(true)));
-    assert!(matches!(ask(&mut solver), Answer::Unknown));
-    assert_eq!((solver.stats().solver_calls, solver.stats().cache_hits), (1, 0));
+    let cache = Arc::new(Cache::default());
+    let mut ask = |solver: &mut Solver| {
+        let before = solver.work();
+        let answer = solver.check(&mut terms, &Constraints::default(), goal, &Model::default());
+        assert!(matches!(answer, Answer::Unknown));
+        (solver.work() - before, solver.stats().solver_calls)
+    };
+    let [mut stopped, mut hurried, mut first, mut second] = [(); 4].map(|()| Solver::new(cache.clone()));
+    stopped.set_stop(None, Arc::new(AtomicBool::new(true)));
+    assert_eq!(ask(&mut stopped).1, 0);
+    hurried.allow(1_000_000);
+    assert_eq!(ask(&mut hurried), (1_000_000, 1));
+    let (cost, calls) = ask(&mut first);
+    assert_eq!((calls, ask(&mut second)), (1, (cost, 0)));
+    let (again, calls) = ask(&mut first);
+    assert!(again < cost / 100 && calls == 1, "{again} of {cost}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod keys;
 mod layers;
 mod print;
 mod random;
+mod repeat;
 mod reuse;
 mod simplify;
 mod tidy;

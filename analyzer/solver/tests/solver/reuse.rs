@@ -11,7 +11,7 @@ use crate::fixture::Fixture;
 use crate::random::{Generator, seeds};
 
 #[derive(Default)]
-struct Table(Mutex<HashMap<(Shelf, u128), Vec<u8>>>);
+pub(crate) struct Table(Mutex<HashMap<(Shelf, u128), Vec<u8>>>);
 
 impl Store for Table {
     fn get(&self, shelf: Shelf, key: u128) -> Option<Vec<u8>> {
@@ -76,13 +76,6 @@ fn a_stored_model_is_checked() {
         value[4] ^= 0x80;
     }
     assert_eq!(magnitude(&store, 9), (22, 6));
-}
-
-#[test]
-fn counts_last_in_the_store() {
-    let store = Arc::default();
-    green(&store).put_count(7, vec![1, 2]);
-    assert_eq!([7, 8].map(|key| green(&store).count(key)), [Some(vec![1, 2]), None]);
 }
 
 #[test]

@@ -12,6 +12,9 @@ use crate::{Answer, Node};
 use system::Outcome;
 use translate::{Meaning, Translator};
 
+/// How many inequalities one query may derive or copy.
+const MAX_WORK: i64 = 3_000;
+
 pub(super) struct Linear;
 
 impl Layer for Linear {
@@ -20,7 +23,11 @@ impl Layer for Linear {
             return Answer::Unsat;
         }
         let problem = Translator::translate(query);
-        match problem.system.solve(&problem.choices, &problem.hints) {
+        let mut work = MAX_WORK;
+        let outcome = problem.system.solve(&problem.choices, &problem.hints, &mut work);
+        query.meter.charge_tenths(query.dag().steps.len(), 15);
+        query.meter.charge_tenths((MAX_WORK - work) as usize, 10);
+        match outcome {
             Outcome::Impossible => Answer::Unsat,
             Outcome::GaveUp => Answer::Unknown,
             Outcome::Solved(values) => {

@@ -7,9 +7,6 @@ pub(super) const MAX_UNKNOWNS: usize = 24;
 /// With 32-bit factors and unknowns of about 64 bits, this keeps every sum inside `i128`.
 const MAX_CONSTANT: u128 = 1 << 110;
 
-/// How many inequalities one query may derive or copy.
-const MAX_WORK: i64 = 3_000;
-
 /// A sum of multiples of unknowns, plus a constant. As a row, it says that the sum is at most 0.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Form {
@@ -125,12 +122,12 @@ impl System {
     }
 
     /// Finds values near `hints` for which every row holds, and one row of each of the `choices`.
-    pub(super) fn solve(self, choices: &[Vec<Form>], hints: &[i128]) -> Outcome {
-        let (mut pending, mut work) = (vec![self], MAX_WORK);
+    pub(super) fn solve(self, choices: &[Vec<Form>], hints: &[i128], work: &mut i64) -> Outcome {
+        let mut pending = vec![self];
         while let Some(system) = pending.pop() {
-            work -= 16 + system.rows.len() as i64;
-            let Some(stages) = system.clone().eliminate(&mut work) else {
-                if work < 0 {
+            *work -= 16 + system.rows.len() as i64;
+            let Some(stages) = system.clone().eliminate(work) else {
+                if *work < 0 {
                     return Outcome::GaveUp;
                 }
                 continue;

@@ -4,17 +4,20 @@ mod script;
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, Stdio};
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::z3::Z3;
-use super::{Layer, Query, Stop};
+use super::Query;
 use crate::Answer;
+use crate::work::Stop;
 
 /// SMT-LIB has no measure of work that all solvers share, so the clock is the budget.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// What an answer is taken to cost, and what running out of time is.
+const ANSWER_COST: u64 = 200_000;
+const TIME_LIMIT_COST: u64 = 20_000_000;
 const POLL: Duration = Duration::from_millis(10);
 const MAX_OUTPUT: u64 = 1 << 24;
 
@@ -24,11 +27,6 @@ pub struct SolverProgram {
     arguments: Vec<String>,
     warn: Box<dyn Fn(&str) + Send + Sync>,
     failed: OnceLock<()>,
-}
-
-pub(super) struct External {
-    program: Arc<SolverProgram>,
-    fallback: Z3,
 }
 
 impl SolverProgram {
@@ -42,36 +40,35 @@ impl SolverProgram {
         }
     }
 
+    /// `None` once it has failed.
+    pub(super) fn command(&self) -> Option<String> {
+        self.failed.get().is_none().then(|| format!("{} {:?}", self.program, self.arguments))
+    }
+
+    /// `None` if it fails, or has failed.
+    pub(super) fn decide(&self, query: &Query) -> Option<Answer> {
+        let cause = match self.failed.get().is_none().then(|| self.ask(query))? {
+            Ok(answer) => return Some(answer),
+            Err(cause) => cause,
+        };
+        query.meter.is_disturbed.set(true);
+        let warning = format!("the solver `{}` failed, so Z3 takes over: {cause}", self.program);
+        self.failed.get_or_init(|| (self.warn)(&warning));
+        None
+    }
+
     fn ask(&self, query: &Query) -> io::Result<Answer> {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn()?;
-        let output = converse(&mut child, script::of(query), query.stop);
+        let output = converse(&mut child, script::of(query), &query.meter.stop);
         // It may have ended already.
         let _ = child.kill();
         child.wait()?;
-        output?.map_or(Ok(Answer::Unknown), |output| read_answer(query, &output))
-    }
-}
-
-impl External {
-    pub(super) fn new(program: Arc<SolverProgram>) -> Self {
-        Self { program, fallback: Z3::default() }
-    }
-}
-
-impl Layer for External {
-    fn decide(&mut self, query: &mut Query) -> Answer {
-        let SolverProgram { program, warn, failed, .. } = &*self.program;
-        if failed.get().is_none() {
-            match self.program.ask(query) {
-                Ok(answer) => return answer,
-                Err(cause) => failed.get_or_init(|| {
-                    warn(&format!("the solver `{program}` failed, so Z3 takes over: {cause}"))
-                }),
-            };
-        }
-        self.fallback.decide(query)
+        let output = output?;
+        query.meter.charge(if output.is_some() { ANSWER_COST } else { TIME_LIMIT_COST });
+        query.meter.is_disturbed.set(output.is_none());
+        output.map_or(Ok(Answer::Unknown), |output| read_answer(query, &output))
     }
 }
 

@@ -35,6 +35,11 @@ impl Layer for Repair {
                 (THOROUGH_WORK / dag.steps.len()).clamp(BRIEF_MOVES, THOROUGH_MOVES) * effort
             }
         };
+        let move_cost = 4 + dag.steps.len() as u64 / 10;
+        if query.is_refuted {
+            query.meter.charge(move_cost * (moves as u64 + 1));
+            return Answer::Unknown;
+        }
         let start = query.values(query.model);
         let mut search = Search {
             query,
@@ -45,11 +50,13 @@ impl Layer for Repair {
             is_bold: false,
         };
         for count in 0..=moves {
+            query.meter.charge(move_cost);
             let failing = dag.roots.iter().filter(|&&root| search.values[root] == 0).count();
             if failing == 0 {
                 return query.verify(query.variables().map(|(place, var)| (var, search.values[place])));
             }
-            if count == moves || (count % MOVES_PER_START == MOVES_PER_START - 1 && query.stop.is_due()) {
+            if count == moves || (count % MOVES_PER_START == MOVES_PER_START - 1 && query.meter.stop.is_due())
+            {
                 break;
             }
             search.is_bold = count >= BRIEF_MOVES;

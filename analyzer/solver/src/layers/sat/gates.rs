@@ -6,7 +6,7 @@ use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, lbool};
 use rustc_hash::FxHashMap;
 
 use super::Gates;
-use crate::layers::Stop;
+use crate::work::Stop;
 
 /// The clock is read once in this many decisions.
 const DECISIONS_PER_LOOK: u32 = 256;
@@ -28,7 +28,8 @@ enum Gate {
 
 #[derive(Default)]
 struct Budget {
-    conflicts_left: u32,
+    conflicts: u64,
+    most_conflicts: u64,
     stop: Stop,
     decisions: Cell<u32>,
     is_stopped: Cell<bool>,
@@ -49,9 +50,10 @@ impl Circuit {
         self.solver.num_vars()
     }
 
-    pub(super) fn solve(&mut self, assumed: &[Lit], conflicts: u32, stop: &Stop) -> lbool {
-        *self.solver.cb_mut() = Budget { conflicts_left: conflicts, stop: stop.clone(), ..Budget::default() };
-        self.solver.solve_limited(assumed)
+    /// The outcome, and how many conflicts it took.
+    pub(super) fn solve(&mut self, assumed: &[Lit], most_conflicts: u64, stop: &Stop) -> (lbool, u64) {
+        *self.solver.cb_mut() = Budget { most_conflicts, stop: stop.clone(), ..Budget::default() };
+        (self.solver.solve_limited(assumed), self.solver.cb().conflicts)
     }
 
     /// For reading the model or the core.
@@ -148,7 +150,7 @@ impl Gates for Circuit {
 impl Callbacks for Budget {
     fn on_new_clause(&mut self, _clause: &[Lit], kind: ClauseKind) {
         if kind == ClauseKind::Learnt {
-            self.conflicts_left = self.conflicts_left.saturating_sub(1);
+            self.conflicts += 1;
         }
     }
 
@@ -157,6 +159,6 @@ impl Callbacks for Budget {
         if self.decisions.get().is_multiple_of(DECISIONS_PER_LOOK) && self.stop.is_due() {
             self.is_stopped.set(true);
         }
-        self.conflicts_left == 0 || self.is_stopped.get()
+        self.conflicts >= self.most_conflicts || self.is_stopped.get()
     }
 }
