@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_project::{Format, Past, Settings, Snapshot};
-use pathlens_report::{FileReport, Report, Verdict};
+use pathlens_report::{FileReport, Report, Verdict, count};
 use pathlens_session::{Analyzer, Error, TreeDiff, is_interrupted};
 
 use crate::text::{self, Mode, Told, View};
@@ -112,6 +112,22 @@ pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Re
     printer.finish(searched)
 }
 
+/// The status of a run that found nothing. A gate does not pass if the clock cut some functions short.
+pub(crate) fn status_if_clean<'a>(late: impl Iterator<Item = &'a str>, is_gate: bool) -> ExitCode {
+    let late = BTreeSet::from_iter(late);
+    let Some(first) = late.first() else { return ExitCode::SUCCESS };
+    let others = if late.len() > 1 {
+        format!(" and {}", count(late.len() - 1, "other function"))
+    } else {
+        String::new()
+    };
+    let message = format!(
+        "the timeout ran out in `{first}`{others}, so something may have been missed; raise --timeout, or lower --effort"
+    );
+    output::complain(&if is_gate { text::failure(&message) } else { text::warning(&message) });
+    if is_gate { COULD_NOT_RUN.into() } else { ExitCode::SUCCESS }
+}
+
 /// One comparison for each configuration.
 pub(crate) fn trees<'a>(
     analyzers: &'a [(Option<String>, Analyzer)],
@@ -213,7 +229,8 @@ impl Printer {
         {
             FOUND_FAULTS.into()
         } else {
-            ExitCode::SUCCESS
+            let late = functions().filter(|function| function.timed_out).map(|function| &*function.name);
+            status_if_clean(late, self.view.mode == Mode::Check || self.settings.fail_on.is_some())
         })
     }
 }

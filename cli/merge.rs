@@ -7,7 +7,7 @@ use pathlens_project::{Error, FailOn, read};
 use pathlens_report::{NEW_FUNCTION, Verdict, count, parse_report, tells_of_unjudged_edit, unless};
 use serde_json::Value;
 
-use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
+use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, status_if_clean};
 use crate::{output, text};
 
 pub(crate) fn merge(
@@ -42,7 +42,9 @@ pub(crate) fn merge(
     {
         FOUND_FAULTS.into()
     } else {
-        ExitCode::SUCCESS
+        let late =
+            functions().filter(|(_, it)| it["timed_out"] == true).filter_map(|(_, it)| it["name"].as_str());
+        status_if_clean(late, fail_on.is_some() || files.iter().all(|file| file["baseline"].is_null()))
     })
 }
 

@@ -12,7 +12,7 @@ use pathlens_session::{Analyzer, is_interrupted};
 use pathlens_testgen::{Skipped, SuiteRequest, SuiteUpdate, read_ktest};
 use serde_json::json;
 
-use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start};
+use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start, status_if_clean};
 use crate::test_file::TestFile;
 use crate::text::{Mode, Told, View};
 use crate::{output, text};
@@ -96,7 +96,12 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
     let obstacles: Vec<_> = updates.iter().filter_map(|update| update.obstacle.as_deref()).collect();
     let tell = if options.check { text::failure } else { text::warning };
     obstacles.iter().for_each(|obstacle| output::complain(&tell(obstacle)));
-    Ok(if options.check && !obstacles.is_empty() { COULD_NOT_RUN.into() } else { ExitCode::SUCCESS })
+    let late = updates.iter().flat_map(|update| &update.timed_out).map(String::as_str);
+    Ok(if options.check && !obstacles.is_empty() {
+        COULD_NOT_RUN.into()
+    } else {
+        status_if_clean(late, options.check)
+    })
 }
 
 /// The update to a test file, and then any to its reproducers.

@@ -161,7 +161,8 @@ pub(crate) fn summary(report: &Report, view: View, told: &Told) -> String {
     }
     let statuses = [Status::Bounded, Status::Unsupported]
         .map(|status| (total(&|function| usize::from(function.status == status)), status.name()));
-    let counted = changes.into_iter().chain(statuses).filter(|(number, _)| *number > 0);
+    let late = (total(&|function| usize::from(function.timed_out)), "timed out");
+    let counted = changes.into_iter().chain(statuses).chain([late]).filter(|(number, _)| *number > 0);
     parts.extend(counted.map(|(number, word)| format!("{number} {word}")));
     for (number, before, after) in verdicts.into_iter().filter(|(number, ..)| *number > 0) {
         parts.push(format!("{before} {}{after}", count(number, "function")));

@@ -123,13 +123,13 @@ fn solver(given: &Settings) -> Checkup {
 }
 
 fn own_settings(file: &Path, project: &Project) -> Checkup {
-    let Limits { budget, seconds } = project.settings.limits();
+    let Limits { budget, effort, seconds } = project.settings.limits();
     let source = file.parent().and_then(nearest);
     let source =
         source.map_or("the defaults (`pathlens init` writes a file)".into(), |it| it.display().to_string());
     let budgets = format!(
-        "max-paths {}, loop-bound {}, input-size {}, timeout {}",
-        budget.max_paths, budget.loop_bound, budget.input_size, seconds
+        "max-paths {}, loop-bound {}, input-size {}, effort {effort}, timeout {seconds}",
+        budget.max_paths, budget.loop_bound, budget.input_size
     );
     let checkup =
         Checkup::ok("settings", source).with([budgets]).with(project.problems.iter().map(described));

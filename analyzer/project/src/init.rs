@@ -83,7 +83,7 @@ fn draft(root: &Path) -> Result<String, Error> {
     let framework =
         texts.iter().find_map(|text| Framework::used_in(text)).map(|it| format!("{it:?}").to_lowercase());
 
-    let Limits { budget, seconds } = Settings::default().limits();
+    let Limits { budget, effort, .. } = Settings::default().limits();
     let paragraphs = [
         "# Settings for pathlens. Paths start at this folder. A line that is commented out shows a default or an example.".to_owned(),
         suggested("The build's flags come from here. It is also found without this line.", "compile-commands", database, "build"),
@@ -95,8 +95,8 @@ fn draft(root: &Path) -> Result<String, Error> {
         list("Functions that do what the library's allocators do.", "allocators", allocators, "pool_get(pool, size) = malloc(size)"),
         suggested("What runs generated tests.", "framework", framework, "unity"),
         format!(
-            "# Budgets for one function.\n# max-paths = {}\n# loop-bound = {}\n# input-size = {}\n# timeout = {}",
-            budget.max_paths, budget.loop_bound, budget.input_size, seconds
+            "# Budgets for one function.\n# max-paths = {}\n# loop-bound = {}\n# input-size = {}\n# effort = {effort}",
+            budget.max_paths, budget.loop_bound, budget.input_size
         ),
         "# An edit is checked in each configuration that compiles it.\n# [configurations.small]\n# target = \"avr\"\n# define = [\"BOARD=1\"]".to_owned(),
     ];

@@ -69,6 +69,9 @@ fn function(mut parts: Vec<&Value>) -> Result<Value, MergeError> {
         parts.iter().rev().map(|part| &part["shard"]).max_by_key(|shard| rank(&STATUSES, &shard["status"]));
     (whole["status"], whole["reason"]) =
         worst.map(|shard| (shard["status"].clone(), shard["reason"].clone())).unwrap_or_default();
+    if parts.iter().any(|part| part["timed_out"] == true) {
+        whole["timed_out"] = true.into();
+    }
     whole["assumptions"] = distinct(all("assumptions"), Value::to_string).into();
     whole["branches"]["reached"] = distinct(of_shards("reached"), Value::to_string).len().into();
     whole["branches"]["total"] =
@@ -122,7 +125,7 @@ fn check_whole(parts: &[&Value]) -> Result<(), MergeError> {
     let count = first["count"].as_u64().ok_or_else(|| MergeError("one was not made with --shard".into()))?;
     if parts.iter().any(|part| part["shard"]["count"] != count || part["shard"]["plan"] != first["plan"]) {
         return Err(MergeError(format!(
-            "they split `{name}` differently; give every shard the same sources and flags, and time to find its ranges"
+            "they split `{name}` differently; give every shard the same sources and flags, and the effort to find its ranges"
         )));
     }
     let numbers: BTreeSet<_> = parts.iter().filter_map(|part| part["shard"]["number"].as_u64()).collect();

@@ -15,7 +15,7 @@ fn report(source: &str, budget: Budget) -> FunctionReport {
     let analysis = analyze(version, &[], Means::new(&budget, &Stop::default(), &Arc::default()));
     let found =
         Stowage::default().stow(Analyzed::new(&program, version.function, analysis), Default::default(), 0);
-    let mut report = describe::alone(&found, &Limits { budget, seconds: 1.0 });
+    let mut report = describe::alone(&found, &Limits { budget, effort: 1.0, seconds: 60.0 });
     describe::finish(&mut report, &program, None, &[]);
     report
 }

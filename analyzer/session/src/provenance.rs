@@ -43,7 +43,7 @@ impl Provenance {
 pub fn walk(report: &FunctionReport, subject: Subject, canceled: &Arc<AtomicBool>) -> Walk {
     let run = || {
         let (version, seed) = (report.analyzed.as_ref()?, &report.seed(subject)?);
-        let stop = &Provenance::of(report)?.limits.stop(1.0, canceled);
+        let stop = &Provenance::of(report)?.limits.stop(canceled);
         let trace = trace(&version.program, version.function, seed, stop);
         let has_ended = trace.as_ref().is_some_and(|trace| trace.has_ended);
         let path = has_ended.then(|| replay(&version.program, version.function, seed, stop)).flatten();

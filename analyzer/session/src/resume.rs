@@ -20,11 +20,7 @@ pub(crate) fn resumed(
     let bytes = means.cache.setup().store.as_ref()?.get(Shelf::Local, key(version, means))?;
     let seeds: Vec<Seed> = postcard::from_bytes(&bytes).ok()?;
     let limits = limits.beyond(seeds.len());
-    Some(analyze(
-        version,
-        &seeds,
-        Means { budget: &limits.budget, stop: &limits.stop(1.0, canceled), ..means },
-    ))
+    Some(analyze(version, &seeds, Means { budget: &limits.budget, stop: &limits.stop(canceled), ..means }))
 }
 
 /// A resumed run is kept even when it is whole, so that resuming again does not fall back.

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use pathlens_change::{Means, changed_share};
 use pathlens_project::locked;
-use pathlens_report::{FileReport, FunctionReport, Problem, Share, Verdict};
+use pathlens_report::{FileReport, FunctionReport, Limits, Problem, Share, Verdict};
 use pathlens_search::{Request, Stop, path_shares};
 
 use crate::Error;
@@ -14,13 +13,16 @@ use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
 use crate::threads::on_large_stack;
 
+/// The effort and the seconds for a hover.
+const WHILE_WAITING: (f64, f64) = (0.5, 2.0);
+
 impl Analyzer {
-    /// The report with its shares, counted within `limit` on a thread that no analysis waits for.
+    /// The report with its shares, counted for a person who waits, on a thread that no analysis waits for.
     /// `None` if that was canceled.
     pub fn shares(
         &self,
         function: &FunctionReport,
-        limit: Duration,
+
         canceled: &Arc<AtomicBool>,
     ) -> Result<Option<Arc<FunctionReport>>, Error> {
         let Some(Provenance { counted, .. }) = Provenance::of(function) else {
@@ -28,7 +30,7 @@ impl Analyzer {
         };
         let mut counted = locked(counted);
         if counted.is_none() && !canceled.load(Ordering::Relaxed) {
-            let report = on_large_stack(|| self.count(function, limit.as_secs_f64(), canceled))
+            let report = on_large_stack(|| self.count(function, WHILE_WAITING, canceled))
                 .map_err(|cause| Error::Internal { path: function.location.file.path.clone(), cause })?;
             *counted = (!canceled.load(Ordering::Relaxed)).then(|| report.into());
         }
@@ -41,7 +43,7 @@ impl Analyzer {
         let wanted =
             functions.iter().filter(|(_, it)| Provenance::of(it).is_some_and(|it| it.linked.settings.share));
         let count = |(_, function): &(usize, Arc<FunctionReport>)| {
-            self.count(function, f64::MAX, Stop::interruption())
+            self.count(function, (f64::MAX, f64::MAX), Stop::interruption())
         };
         self.pool().run(
             usize::MAX,
@@ -58,8 +60,13 @@ impl Analyzer {
         file
     }
 
-    /// Takes at most `seconds`, or the function's timeout if that is shorter.
-    fn count(&self, function: &FunctionReport, seconds: f64, canceled: &Arc<AtomicBool>) -> FunctionReport {
+    /// Takes at most this effort and time, or the function's own if they are less.
+    fn count(
+        &self,
+        function: &FunctionReport,
+        (effort, seconds): (f64, f64),
+        canceled: &Arc<AtomicBool>,
+    ) -> FunctionReport {
         let (Some(new), Some(Provenance { linked, limits, .. })) =
             (&function.analyzed, Provenance::of(function))
         else {
@@ -67,8 +74,13 @@ impl Analyzer {
         };
         let (new, mut report) = (&new.open(), Provenance::attach(function.clone(), linked, limits.clone()));
         let old = function.baseline.as_ref().filter(|_| function.witness().is_some()).map(|it| it.summary());
-        let part = (seconds / limits.seconds).min(1.0) / if old.is_some() { 2.0 } else { 1.0 };
-        let stop = || -> Stop { limits.stop(part, canceled) };
+        let limits = Limits {
+            effort: limits.effort.min(effort),
+            seconds: limits.seconds.min(seconds),
+            ..limits.clone()
+        };
+        let whole = limits.stop(canceled);
+        let stop = || limits.again(if old.is_some() { 0.5 } else { 1.0 }, &whole);
 
         let request = Request {
             budget: limits.budget.clone(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_mini::{ACTUAL_VALUE, TestBlock};
 use pathlens_project::{Language, Settings, read};
-use pathlens_report::{Location, Problem};
+use pathlens_report::{Limits, Location, Problem};
 use pathlens_search::{Budget, CutReason, Datum, Request, Seed, replay_all};
 use serde::Serialize;
 
@@ -34,7 +34,7 @@ pub struct TestResult {
     pub failure: Option<Problem>,
 }
 
-/// Each test has the settings' timeout.
+/// Each test has a fixed number of steps, and the settings' timeout.
 pub fn run_test_blocks(path: &Path, settings: &Settings) -> Result<TestRun, Error> {
     if !Language::of(path).is_self_contained() {
         return Err(Error::NoTestBlocks(path.to_owned()));
@@ -65,7 +65,8 @@ pub fn run_test_blocks(path: &Path, settings: &Settings) -> Result<TestRun, Erro
 
 fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Problem> {
     let budget = Budget { loop_bound: u32::MAX, ..Budget::default() };
-    let (seeds, stop) = (&[Seed::default()], settings.limits().stop(1.0, &Arc::default()));
+    let (seeds, limits) = (&[Seed::default()], Limits { effort: f64::INFINITY, ..settings.limits() });
+    let stop = limits.stop(&Arc::default());
     let run = replay_all(&Request { seeds, budget, stop, ..Request::new(program, test) });
     let (place, message) = match (run.faults.first(), run.cuts.first()) {
         (Some(fault), _) => {
@@ -77,8 +78,8 @@ fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Pr
             (Some(&fault.place), message)
         }
         _ if !run.paths.is_empty() => return None,
-        (_, Some(cut)) if matches!(cut.reason, CutReason::Timeout | CutReason::Effort) => {
-            (Some(&cut.place), format!("it did not end within {} s (--timeout)", settings.limits().seconds))
+        (_, Some(cut)) if cut.reason == CutReason::Timeout => {
+            (Some(&cut.place), format!("it did not end within {} s (--timeout)", limits.seconds))
         }
         (_, Some(cut)) => {
             (Some(&cut.place), "it ran for too many steps, or its calls nest too deeply".to_owned())

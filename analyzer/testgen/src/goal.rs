@@ -77,7 +77,7 @@ impl<'a> Goal<'a> {
             let max_paths = limits.budget.max_paths.max(Budget::default().max_paths);
             let request = Request {
                 budget: Budget { max_paths, ..limits.budget.clone() },
-                stop: limits.stop(1.0, canceled),
+                stop: limits.stop(canceled),
                 focus: &[(self.function.clone(), self.node)],
                 ..Request::new(&analyzed.program, analyzed.function)
             };

@@ -6,6 +6,7 @@ const serverOptions = [
   "maxPaths",
   "loopBound",
   "inputSize",
+  "effort",
   "timeout",
   "jobs",
   "include",

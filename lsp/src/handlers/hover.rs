@@ -14,7 +14,6 @@ use crate::document::{CancelOnDrop, Document};
 use crate::markdown::{cell_code, code, sentence, table, text, unescaped};
 use crate::state::Server;
 
-const COUNTING_TIME: Duration = Duration::from_secs(1);
 /// How often a count looks at whether a save has outdated it.
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 const ROWS_SHOWN: usize = 20;
@@ -61,7 +60,7 @@ fn subject(document: &Document, position: Position) -> Option<Subject> {
 async fn with_shares(server: &Server, function: Arc<FunctionReport>) -> Result<Arc<FunctionReport>> {
     let (canceled, generation) = (CancelOnDrop::default(), server.state().generation);
     let (analyzer, flag) = (server.setup().analyzer.clone(), canceled.0.clone());
-    let mut work = tokio::task::spawn_blocking(move || analyzer.shares(&function, COUNTING_TIME, &flag));
+    let mut work = tokio::task::spawn_blocking(move || analyzer.shares(&function, &flag));
     while server.state().generation == generation {
         if let Ok(finished) = tokio::time::timeout(LOOK_EVERY, &mut work).await {
             let counted = finished.map_err(|_| Error::internal_error())?;

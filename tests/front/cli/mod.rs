@@ -15,6 +15,7 @@ mod manual;
 mod mini;
 mod projects;
 mod ranges;
+mod repeatable;
 mod samples;
 mod sarif;
 mod shares;

@@ -23,7 +23,7 @@ use pathlens_search::{Budget, Order};
 use pathlens_store::Place;
 use pathlens_testgen::Framework;
 pub use solving::{Layers, SolverCommand, Store, StoreParser};
-use values::{define, order, positive, seconds, shard, whole};
+use values::{define, effort, order, positive, seconds, shard, whole};
 
 use crate::Error;
 use crate::files::{identity, normalized, source_files};
@@ -64,9 +64,12 @@ pub struct Settings {
           help = with_default("Elements in an input buffer or string", Budget::default().input_size))]
     pub input_size: Option<u32>,
 
-    /// Seconds for one function
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true,
-          help = with_default("Time for one function", DEFAULT_TIMEOUT))]
+    /// Work for one function, counted and not timed. 1 is about two seconds of a hard one [default: 1]
+    #[arg(long, value_name = "N", value_parser = effort, allow_negative_numbers = true)]
+    pub effort: Option<f64>,
+
+    /// A limit on the clock for one function. A gate that it cuts exits with 2 [default: 60 for each unit of effort, and at least 60]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     pub timeout: Option<f64>,
 
     /// Against a baseline, list only one path for each sequence of code that the change affects
@@ -193,7 +196,7 @@ impl FailOn {
     }
 }
 
-const DEFAULT_TIMEOUT: f64 = 5.0;
+const SECONDS_PER_EFFORT: f64 = 60.0;
 
 impl Settings {
     /// Takes relative paths to start at this folder.
@@ -216,7 +219,8 @@ impl Settings {
             loop_bound: self.loop_bound.unwrap_or(default.loop_bound),
             input_size: self.input_size.unwrap_or(default.input_size),
         };
-        Limits { budget, seconds: self.timeout.unwrap_or(DEFAULT_TIMEOUT) }
+        let effort = self.effort.unwrap_or(1.0);
+        Limits { budget, effort, seconds: self.timeout.unwrap_or(SECONDS_PER_EFFORT * effort.max(1.0)) }
     }
 
     /// The sources that a path stands for: itself, or those in a folder that no setting excludes.
@@ -247,6 +251,7 @@ impl Settings {
             max_paths: self.max_paths.or(weaker.max_paths),
             loop_bound: self.loop_bound.or(weaker.loop_bound),
             input_size: self.input_size.or(weaker.input_size),
+            effort: self.effort.or(weaker.effort),
             timeout: self.timeout.or(weaker.timeout),
             directed: self.directed || weaker.directed,
             order: self.order.or(weaker.order),

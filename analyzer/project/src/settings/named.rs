@@ -4,7 +4,7 @@ use clap::ValueEnum;
 use pathlens_store::without_passwords;
 use serde_json::Value;
 
-use super::values::{define, list, order, positive, seconds, whole};
+use super::values::{define, effort, list, order, positive, seconds, whole};
 use super::{FailOn, Format, Settings, machine};
 
 impl Settings {
@@ -41,6 +41,7 @@ impl Settings {
             "maxpaths" => self.max_paths = Some(positive(&text)?),
             "loopbound" => self.loop_bound = Some(whole(&text)?),
             "inputsize" => self.input_size = Some(positive(&text)?),
+            "effort" => self.effort = Some(effort(&text)?),
             "timeout" => self.timeout = Some(seconds(&text)?),
             "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
             "order" => self.order = Some(order(&text)?),

@@ -20,9 +20,13 @@ pub(super) fn positive<T: FromStr + Default + PartialEq>(text: &str) -> Result<T
     Some(whole(text)?).filter(|number| *number != T::default()).ok_or("expected at least 1".into())
 }
 
-pub(super) fn seconds(text: &str) -> Result<f64, String> {
+pub(super) fn effort(text: &str) -> Result<f64, String> {
     let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
-    number.ok_or("expected a number of seconds above 0".into())
+    number.ok_or("expected a number above 0".into())
+}
+
+pub(super) fn seconds(text: &str) -> Result<f64, String> {
+    effort(text).or(Err("expected a number of seconds above 0".into()))
 }
 
 pub(super) fn shard(text: &str) -> Result<(u32, u32), String> {

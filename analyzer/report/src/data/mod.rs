@@ -92,6 +92,9 @@ pub struct FunctionReport {
     pub status: Status,
     /// Why it is not complete.
     pub reason: Option<String>,
+    /// Whether the clock cut its search or its comparison, so that another run may find more.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub timed_out: bool,
     /// What is assumed about its inputs. Its status holds under these.
     pub assumptions: Vec<String>,
     /// How many were reached.
@@ -327,6 +330,7 @@ impl FunctionReport {
             location,
             status: Status::Unsupported,
             reason: Some(reason),
+            timed_out: false,
             assumptions: vec![],
             branches: Branches::default(),
             paths: Paths::default(),

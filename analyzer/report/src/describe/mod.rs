@@ -17,7 +17,7 @@ pub use changes::{Edit, changed, strays};
 pub use decision_tree::TreeNode;
 pub use ignored::note_problems;
 use pathlens_ir::Program;
-use pathlens_search::Fault;
+use pathlens_search::{CutReason, Fault};
 use places::Places;
 pub use places::{is_written, written_origins};
 pub use status::status;
@@ -47,6 +47,7 @@ pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         location: places.name(),
         status,
         reason,
+        timed_out: found.cuts.iter().any(|cut| cut.reason == CutReason::Timeout),
         assumptions: found.assumptions.clone(),
         branches: Branches { reached: found.branches.reached.len(), total: found.branches.all.len() },
         paths: Paths::of(stowed.clone()),

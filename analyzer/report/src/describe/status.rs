@@ -28,14 +28,15 @@ pub fn status(analyzed: &Analyzed, cuts: &[Cut], limits: &Limits) -> (Status, Op
 }
 
 fn reason(reason: &CutReason, place: &str, limits: &Limits) -> String {
-    let (Budget { max_paths, loop_bound, input_size }, timeout) = (&limits.budget, limits.seconds);
+    let Limits { budget: Budget { max_paths, loop_bound, input_size }, effort, seconds } = limits;
     match reason {
         CutReason::Unsupported(construct) => format!("{construct} ({place})"),
         CutReason::OtherFiles => {
             format!("calls into other files were not followed, as the search got stuck in them ({place})")
         }
         CutReason::Canceled => super::CANCELED.to_owned(),
-        CutReason::Timeout | CutReason::Effort => format!("the timeout of {timeout} s ran out (--timeout)"),
+        CutReason::Timeout => format!("the timeout of {seconds} s ran out (--timeout)"),
+        CutReason::Effort => format!("the effort of {effort} was spent (--effort)"),
         CutReason::MaxPaths => format!("the path limit of {max_paths} was reached (--max-paths)"),
         CutReason::Directed => {
             "paths that only repeat a sequence of affected code are left out (--directed)".to_owned()

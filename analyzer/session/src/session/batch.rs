@@ -76,6 +76,7 @@ impl Batch {
             comparisons,
             samples: &[],
             is_glance: false,
+            starts_warm: save.is_some() || settings.resume,
         };
         let previous = save.as_ref().and_then(|save| save.previous.as_deref());
         let mut order: Vec<usize> = (0..tasks.len()).collect();

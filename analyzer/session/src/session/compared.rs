@@ -18,6 +18,7 @@ pub(super) struct Compared {
     pub(super) old: Stowed,
     pub(super) new: Stowed,
     pub(super) comparison: Comparison,
+    pub(super) timed_out: bool,
 }
 
 type Key = [(Name, u128); 2];

@@ -33,7 +33,7 @@ impl Session {
         limits.budget.input_size = grown(earlier.budget.input_size, CutReason::InputSize);
         let seeds: Vec<Seed> =
             known.exploration().paths.iter().map(|path| path.tests[0].seed.clone()).collect();
-        let (budget, stop) = (&limits.budget, limits.stop(1.0, canceled));
+        let (budget, stop) = (&limits.budget, limits.stop(canceled));
         let explore = || {
             let mut analysis =
                 analyze(known.version(), &seeds, Means::new(budget, &stop, self.analyzer.cache()));

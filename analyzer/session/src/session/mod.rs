@@ -27,7 +27,7 @@ use compared::Comparisons;
 pub use outline::Outline;
 use pathlens_change::{ProgramMatch, Side};
 use pathlens_project::{BaselineChoice, HOST, Head, Interest, Linked, Snapshot, chosen_functions};
-use pathlens_report::{FileReport, FunctionReport, Location, Problem, describe};
+use pathlens_report::{FileReport, FunctionReport, Limits, Location, Problem, describe};
 use rustc_hash::FxHashSet;
 pub(crate) use unused::{Edits, Key, UnusedEdit, add_unused};
 
@@ -208,12 +208,9 @@ impl Session {
     fn adopt_settings(&mut self, linked: &Linked) {
         let Some(previous) = self.latest.clone().filter(|it| it.settings != linked.settings) else { return };
         self.comparisons = Arc::default();
-        let scope = |version: &Linked| {
-            (
-                version.settings.limits().budget,
-                version.settings.direction(),
-                version.settings.functions.clone(),
-            )
+        let scope = |Linked { settings, .. }: &Linked| {
+            let Limits { budget, effort, .. } = settings.limits();
+            (budget, effort, settings.direction(), settings.functions.clone())
         };
         if scope(&previous) != scope(linked) {
             self.forget_findings(linked);

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze_baseline, reanalyze};
+use pathlens_change::{
+    Analysis, Behavior, Means, ProgramMatch, Side, Version, analyze, analyze_baseline, reanalyze,
+};
 use pathlens_ir::{Definition, Program, SymbolRef};
 use pathlens_project::{Linked, extent};
 use pathlens_report::describe::Edit;
 use pathlens_report::{
     Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, StowedFindings, describe,
 };
-use pathlens_search::{Budget, Seed, Stop, replay};
+use pathlens_search::{Budget, Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
 
 use super::baselines::{Baseline, Task};
@@ -22,7 +24,7 @@ use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
 use crate::{resume, seeds};
 
-/// The share of a function's time that goes to a baseline that has not been explored yet.
+/// The share of a function's effort that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
 /// The share for old tests that left their path, and have to be run again to tell what they do now.
 const REPLAY_SHARE: f64 = 0.05;
@@ -31,7 +33,9 @@ const REPLAY_SHARE: f64 = 0.05;
 const QUICK: Duration = Duration::from_millis(100);
 /// About how many explorations' time a comparison takes.
 const COMPARISON_COST: u32 = 3;
-const GLANCE: Duration = Duration::from_millis(25);
+const GLANCE_EFFORT: f64 = 0.0125;
+/// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
+const GLANCE_SECONDS: f64 = 0.25;
 const GLANCE_PATHS: usize = 12;
 
 /// What the tasks of one version share.
@@ -46,6 +50,8 @@ pub(super) struct Runner<'a> {
     pub(super) samples: &'a [Seed],
     /// If so, it leaves nothing in the store or the stowage.
     pub(super) is_glance: bool,
+    /// Stored seeds change which inputs a report shows, and a command's report must not depend on what ran before.
+    pub(super) starts_warm: bool,
 }
 
 impl Runner<'_> {
@@ -116,11 +122,22 @@ impl Runner<'_> {
             return Stowed { program: program.clone(), function: *function, findings };
         }
         let start = Instant::now();
-        let (budget, stop) = (self.limits.budget.clone(), self.limits.stop(1.0, self.canceled));
+        let (budget, stop) = (self.limits.budget.clone(), self.limits.stop(self.canceled));
         let (version, means) = (Version { program, function: *function }, self.means(&budget, &stop));
         let resumed =
             self.linked.settings.resume.then(|| resume::resumed(version, means, self.limits, self.canceled));
-        let analysis = resumed.flatten().unwrap_or_else(|| seeds::analyze_warm(version, means));
+        let warm =
+            resumed.flatten().or_else(|| self.starts_warm.then(|| seeds::analyze_warm(version, means))?);
+        let mut analysis = warm.unwrap_or_else(|| {
+            let cold = analyze(version, &[], Means { stop: &self.limits.again(1.0, &stop), ..means });
+            seeds::keep(version, means, &cold);
+            cold
+        });
+        let cuts = &mut analysis.exploration.cuts;
+        // A query that the clock stops looks like one that is too hard.
+        if let Some(cut) = cuts.last().filter(|_| is_late(&stop)) {
+            cuts.push(Cut { reason: CutReason::Timeout, ..cut.clone() });
+        }
         resume::keep(version, means, &analysis, self.linked.settings.resume);
         self.stow(baseline, analysis, start)
     }
@@ -137,7 +154,8 @@ impl Runner<'_> {
         let Task::Changed { old, new } = task else { return None };
         let mut limits = self.limits.clone();
         limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
-        limits.seconds = limits.seconds.min(GLANCE.as_secs_f64());
+        (limits.effort, limits.seconds) =
+            (limits.effort.min(GLANCE_EFFORT), limits.seconds.min(GLANCE_SECONDS));
         let runner = Runner { limits: &limits, is_glance: true, ..*self };
         let compared = runner.compare_afresh(&old.unexplored(), new);
         let is_wanted = !self.canceled.load(Ordering::Relaxed);
@@ -176,11 +194,12 @@ impl Runner<'_> {
             comparison: &compared.comparison,
             renames: &self.matched(old).renames(old.function, new.function),
         };
-        describe::changed(&edit, &versions, self.limits)
+        let report = describe::changed(&edit, &versions, self.limits);
+        FunctionReport { timed_out: report.timed_out || compared.timed_out, ..report }
     }
 
     fn compare_afresh(&self, old: &Baseline, new: &Baseline) -> Compared {
-        let (limits, stop, start) = (self.limits, self.limits.stop(1.0, self.canceled), Instant::now());
+        let (limits, stop, start) = (self.limits, self.limits.stop(self.canceled), Instant::now());
         let (budget, version) =
             (limits.budget.clone(), Version { program: &new.program, function: new.function });
         let (means, programs) = (self.means(&budget, &stop), self.matched(old));
@@ -188,25 +207,28 @@ impl Runner<'_> {
             Some(_) => self.explored(old),
             None => {
                 let earlier = Version { program: &old.program, function: old.function };
-                let means = Means { stop: &limits.stop(BASELINE_SHARE, self.canceled), ..means };
+                let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
                 self.stow(old, analyze_baseline(earlier, version, programs, means), start)
             }
         };
         let known = before.open();
         let (analysis, mut comparison) =
             reanalyze(known.version(), &known.findings.analysis, version, programs, means);
-        let (renames, stop) =
-            (programs.renames(old.function, new.function), limits.stop(REPLAY_SHARE, self.canceled));
+        let (renames, replays) =
+            (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));
         for (index, seed) in
             describe::strays([&known.findings.analysis, &analysis], &comparison.paths, &renames)
         {
-            let path = replay(&new.program, new.function, &seed, &stop);
+            let path = replay(&new.program, new.function, &seed, &replays);
             comparison.paths[index].strayed = path.map(|mut path| path.tests.swap_remove(0).into());
         }
         if !self.is_glance {
             seeds::keep(version, means, &analysis);
         }
-        Compared { old: before, new: self.stow(new, analysis, start), comparison }
+        let is_settled =
+            analysis.exploration.cuts.is_empty() && matches!(comparison.behavior, Behavior::Same(..));
+        let timed_out = is_late(&stop) && !is_settled;
+        Compared { old: before, new: self.stow(new, analysis, start), comparison, timed_out }
     }
 
     fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {
@@ -217,7 +239,7 @@ impl Runner<'_> {
     fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
         // After a cancel nobody will read them, and the next save is waiting.
         let analysis =
-            if self.limits.stop(1.0, self.canceled).is_abandoned() { Analysis::default() } else { analysis };
+            if self.limits.stop(self.canceled).is_abandoned() { Analysis::default() } else { analysis };
         let analyzed = Analyzed::new(&version.program, version.function, analysis);
         let (effort, samples) = (start.elapsed(), digest(self.samples));
         if self.is_glance {
@@ -269,6 +291,10 @@ impl Runner<'_> {
         let at = next.unwrap_or(file.text.trim_end().len());
         Location { file, bytes: at..at, is_in_main_file: true }
     }
+}
+
+fn is_late(stop: &Stop) -> bool {
+    stop.reason() == Some(CutReason::Timeout)
 }
 
 fn unexplored(program: &Program, function: SymbolRef, reason: String) -> FunctionReport {

@@ -34,7 +34,7 @@ impl Analyzer {
                 let (at, earlier) =
                     (new.program.find(&test.function)?, programs.old_function(&test.function)?);
                 let (partings, stop) =
-                    (programs.parting_blocks(earlier), new.settings.limits().stop(1.0, &Default::default()));
+                    (programs.parting_blocks(earlier), new.settings.limits().stop(&Default::default()));
                 let runs_none = || {
                     let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
                     Some(!path.blocks.iter().any(|block| partings.contains(block)))

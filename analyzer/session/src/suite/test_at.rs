@@ -101,7 +101,7 @@ impl Analyzer {
             .ok_or(NoTest::NoCode)?;
         let (limits, canceled) = (&linked.settings.limits(), Stop::interruption().clone());
         let report = on_large_stack(|| {
-            let stop = limits.stop(1.0, &canceled);
+            let stop = limits.stop(&canceled);
             let analysis =
                 analyze(Version { program, function }, &[], Means::new(&limits.budget, &stop, self.cache()));
             let found =
@@ -171,12 +171,12 @@ impl ChosenTest {
     /// The listed test may have been found in an earlier version, whose types are gone, so it is run again.
     fn listed(report: &FunctionReport, index: usize, canceled: &Arc<AtomicBool>) -> Result<Self, NoTest> {
         let lost = || NoTest::Internal("the path's input no longer runs to its end".to_owned());
-        let (analyzed, Provenance { linked, .. }) =
+        let (analyzed, Provenance { limits, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(lost)?;
         let analyzed = analyzed.open();
         let seed = &analyzed.exploration().paths[index].tests[0].seed;
         let path =
-            replay(&analyzed.program, analyzed.function, seed, &linked.settings.limits().stop(2.0, canceled));
+            replay(&analyzed.program, analyzed.function, seed, &limits.again(2.0, &limits.stop(canceled)));
         Self::new(report, path.ok_or_else(lost)?, analyzed.findings.analysis.ids[index].clone())
     }
 

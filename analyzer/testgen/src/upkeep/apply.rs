@@ -88,6 +88,7 @@ impl Plan {
                 _ => {}
             }
         }
+        update.timed_out.extend(self.timed_out.then(|| name.to_owned()));
         update.functions.analyzed += usize::from(function.is_some());
         update.functions.tested += usize::from(update.inputs.len() > inputs_before);
         update

@@ -65,17 +65,18 @@ impl Plan {
         request: &SuiteRequest,
         cache: &Arc<Cache>,
     ) -> Self {
-        let (limits, canceled) = (&limits, &request.canceled);
-        let (budget, stop) = (&limits.budget, || limits.stop(1.0, canceled));
+        let (limits, stop) = (&limits, &limits.stop(&request.canceled));
+        let budget = &limits.budget;
         let subject_of = |found: Analysis| {
             let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
-            Subject { version, found, suite, limits, cache, canceled, listed }
+            Subject { version, found, suite, limits, cache, stop, listed }
         };
         let seeds = [&request.seeds, samples].concat();
-        let mut subject = subject_of(analyze(version, &seeds, Means::new(budget, &stop(), cache)));
+        let mut subject = subject_of(analyze(version, &seeds, Means::new(budget, stop, cache)));
         // What keeps every path from having a test may lie in another file, which stubs can stand in for.
         if !request.reproduces_faults && subject.calls_other_files() && !subject.has_writable_path() {
-            let isolated = subject_of(analyze_isolated(version, Means::new(budget, &stop(), cache)));
+            let isolated =
+                subject_of(analyze_isolated(version, Means::new(budget, &limits.again(1.0, stop), cache)));
             if isolated.has_writable_path() {
                 subject = isolated;
             }
@@ -83,11 +84,12 @@ impl Plan {
         let name = &version.program.symbol(version.function).name;
         let tests: Vec<_> =
             suite.tests().iter().enumerate().filter(|(_, test)| test.function == **name).collect();
-        if request.reproduces_faults {
-            return plan_reproducers(&subject, &tests);
-        }
-        let mut plan = plan(&subject, &tests, request);
-        if subject.found.exploration.paths.is_empty() {
+        let mut plan = match request.reproduces_faults {
+            true => plan_reproducers(&subject, &tests),
+            false => plan(&subject, &tests, request),
+        };
+        plan.timed_out = subject.is_late();
+        if !request.reproduces_faults && subject.found.exploration.paths.is_empty() {
             plan.skipped.push("no path was found that runs to its end".to_owned());
         }
         plan

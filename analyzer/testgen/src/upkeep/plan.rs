@@ -16,6 +16,7 @@ pub struct Plan {
     pub(super) skipped: Vec<String>,
     /// What the marks of new tests know this version as.
     pub(super) version: String,
+    pub(super) timed_out: bool,
 }
 
 /// Old tests are known by their place in the suite. A path comes with its id.
@@ -48,6 +49,7 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
             Err(error) => Step::Remove(index, reason(error)),
         },
         Fate::Fails(why) => Step::Remove(index, why),
+        Fate::Unknown if subject.is_late() => Step::late(index),
         Fate::Unknown => Step::Leave(index, "it could not be run to its end".into()),
     };
     plan.steps = tests.iter().zip(fates).map(judge).collect();
@@ -65,16 +67,19 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     }
     drop_strays(subject, &mut plan.steps);
 
-    // What a search finds before a timeout varies, and must not make a suite that is up to date grow.
-    let is_timed = subject
+    // What a search finds before it is cut varies with the limits and the release, and must not make a suite that is up to date grow.
+    let is_cut = subject
         .found
         .exploration
         .cuts
         .iter()
         .any(|cut| matches!(cut.reason, CutReason::Timeout | CutReason::Effort));
     let is_done = tests.iter().any(|(_, test)| test.version == plan.version)
-        && plan.steps.iter().all(|step| matches!(step, Step::Keep(..) | Step::Leave(..)));
-    if is_timed && is_done && request.seeds.is_empty() {
+        && plan
+            .steps
+            .iter()
+            .all(|step| matches!(step, Step::Keep(..) | Step::Leave(..) | Step::Unchecked(..)));
+    if (is_cut || subject.is_late()) && is_done && request.seeds.is_empty() {
         return plan;
     }
     let held: Vec<_> = plan.steps.iter().filter_map(Step::holding).map(|(_, path)| path).collect();
@@ -143,10 +148,11 @@ pub(super) fn plan_reproducers(subject: &Subject, tests: &[(usize, &Stored)]) ->
             (None, None) => plan.steps.push(Step::Add(path, id.to_owned())),
         }
     }
-    plan.steps.extend(
-        left.into_iter()
-            .map(|(index, test)| Step::gone(index, test, "its fault is gone, or has another input")),
-    );
+    let lost = |(index, test)| match subject.is_late() {
+        true => Step::late(index),
+        false => Step::gone(index, test, "its fault is gone, or has another input"),
+    };
+    plan.steps.extend(left.into_iter().map(lost));
     plan
 }
 
@@ -170,6 +176,10 @@ fn path_to(fault: &Fault) -> Path {
 impl Step {
     pub(super) fn gone(index: usize, test: &Stored, why: &str) -> Self {
         if test.is_edited { Self::Leave(index, why.into()) } else { Self::Remove(index, why.into()) }
+    }
+
+    fn late(index: usize) -> Self {
+        Self::Unchecked(index, "the timeout ran out (--timeout)".into())
     }
 
     /// An old test that goes on covering a path.

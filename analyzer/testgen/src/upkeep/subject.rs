@@ -2,19 +2,18 @@
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Analysis, Version};
 use pathlens_report::Limits;
-use pathlens_search::{Budget, Path, Request, Seed, Sharpened, replay_all, sharpen};
+use pathlens_search::{Budget, CutReason, Path, Request, Seed, Sharpened, Stop, replay_all, sharpen};
 use pathlens_solver::Cache;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::choose::identity;
 use crate::{Case, Error, Suite};
 
-/// A run of tests that have all been run before gets at least this many seconds.
-const SECONDS_FOR_HELD: f64 = 5.0;
+/// A run of tests that have all been run before gets at least this effort.
+const EFFORT_FOR_HELD: f64 = 2.5;
 
 pub(super) struct Subject<'a> {
     pub version: Version<'a>,
@@ -22,7 +21,8 @@ pub(super) struct Subject<'a> {
     pub suite: &'a Suite<'a>,
     pub limits: &'a Limits,
     pub cache: &'a Arc<Cache>,
-    pub canceled: &'a Arc<AtomicBool>,
+    /// Each step has an effort of its own, and they share the time.
+    pub stop: &'a Stop,
     /// The place of each found path, by its identity.
     pub listed: FxHashMap<u64, usize>,
 }
@@ -40,10 +40,10 @@ impl Subject<'_> {
     /// What becomes of the inputs of tests that are held.
     pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
         let [usual, large] = Budget::for_replay(seeds);
-        let mut fates = self.fates_within(&self.request(seeds, usual, SECONDS_FOR_HELD));
+        let mut fates = self.fates_within(&self.request(seeds, usual, EFFORT_FOR_HELD));
         let cut: Vec<_> = (0..seeds.len()).filter(|at| matches!(fates[*at], Fate::Unknown)).collect();
         let cut_seeds: Vec<_> = cut.iter().map(|at| seeds[*at].clone()).collect();
-        let again = self.fates_within(&self.request(&cut_seeds, large, SECONDS_FOR_HELD));
+        let again = self.fates_within(&self.request(&cut_seeds, large, EFFORT_FOR_HELD));
         cut.into_iter().zip(again).for_each(|(at, fate)| fates[at] = fate);
         fates
     }
@@ -86,7 +86,7 @@ impl Subject<'_> {
                 Fate::Ends(path) if identity(&path) == identity(wanted) && self.refusal(&path).is_none() => {
                     Some(*path)
                 }
-                // Time ran out, but exploration has run this input already.
+                // The effort ran out, but exploration has run this input already.
                 Fate::Unknown if **seed == wanted.tests[0].seed => Some((*wanted).clone()),
                 _ => None,
             })
@@ -96,6 +96,10 @@ impl Subject<'_> {
 
     pub(super) fn sharpen(&self, seeds: &[Seed]) -> Vec<Sharpened> {
         sharpen(&self.request_for_new(seeds), self.cache)
+    }
+
+    pub(super) fn is_late(&self) -> bool {
+        self.stop.reason() == Some(CutReason::Timeout)
     }
 
     pub(super) fn id_of(&self, path: &Path) -> String {
@@ -126,8 +130,8 @@ impl Subject<'_> {
         self.request(seeds, budget, 0.0)
     }
 
-    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget, least_seconds: f64) -> Request<'r> {
-        let stop = self.limits.stop((least_seconds / self.limits.seconds).max(1.0), self.canceled);
+    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget, least_effort: f64) -> Request<'r> {
+        let stop = self.limits.again((least_effort / self.limits.effort).max(1.0), self.stop);
         let relations = pathlens_search::Relations {
             may_be_null: self.found.exploration.relations.may_be_null.clone(),
             has_no_length: self.found.exploration.relations.has_no_length.clone(),

@@ -21,6 +21,9 @@ pub struct SuiteUpdate {
     /// Why the updated file does not compile, or its tests could not be checked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<String>,
+    /// The functions that the clock cut short, so that they may lack tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub timed_out: Vec<String>,
     /// How many were analyzed, and how many of those have tests.
     pub functions: FunctionCounts,
     /// The arguments of `cc`, in the test file's folder.
