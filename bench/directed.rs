@@ -1,12 +1,6 @@
 //! Prints the paths and the time of `pathlens diff` on each subject, whole and directed, as a Markdown table.
 
-#[allow(dead_code, reason = "shared with the other benchmarks")]
-mod subject;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-
-use subject::{Subject, median};
+use pathlens_support::subject::{Subject, median};
 
 const RUNS: usize = 3;
 const ORDERS: [&str; 3] = ["default", "random", "greedy"];

@@ -1,16 +1,10 @@
 //! Prints what ten times the functions, and ten times the paths, cost a server in time and memory.
 
-mod sized;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-#[allow(dead_code, reason = "shared with another benchmark")]
-mod usage;
-
 use std::time::Instant;
 
+use pathlens_support::{Editor, NO_HURRY};
+use pathlens_support::{sized, usage};
 use serde_json::json;
-use support::{Editor, NO_HURRY};
 
 const RUNS: usize = 15;
 

@@ -1,12 +1,6 @@
 //! Prints what the solver's layers contribute: each row has the layers of the rows above it, and then SAT and Z3.
 
-#[allow(dead_code, reason = "shared with the other benchmarks")]
-mod subject;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-
-use subject::Subject;
+use pathlens_support::subject::Subject;
 
 const STEPS: [&str; 9] = [
     "model,slice,cache",

@@ -1,14 +1,9 @@
 //! Prints what each subject's edit costs from cold and on save, beside KLEE if `KLEE` names its binary.
 
 mod peer;
-#[allow(dead_code, reason = "shared with the other benchmarks")]
-mod subject;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
 
+use pathlens_support::subject::{Sample, Subject, middle};
 use peer::Klee;
-use subject::{Sample, Subject, middle};
 
 const RUNS: usize = 5;
 

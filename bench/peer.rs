@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use crate::subject::{Sample, Subject};
-use crate::support::{Project, Run};
+use pathlens_support::subject::{Sample, Subject};
+use pathlens_support::{Project, Run};
 
 pub(crate) struct Klee {
     binary: PathBuf,

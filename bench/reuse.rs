@@ -1,12 +1,6 @@
 //! Prints what slicing, the canonical form and the store each save, with no other layer before the solver.
 
-#[allow(dead_code, reason = "shared with the other benchmarks")]
-mod subject;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-
-use subject::{Sample, Subject};
+use pathlens_support::subject::{Sample, Subject};
 
 const GREEN: &str = "slice,cache,store,smt";
 

@@ -1,19 +1,12 @@
 //! A server with default settings on stb_image.h: how soon a save is answered, and what it takes to keep running.
 
-#[path = "../survey/mutation.rs"]
-#[allow(dead_code, reason = "shared with the survey")]
-mod mutation;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-mod usage;
-
 use std::process::Command;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use pathlens_support::{Editor, Run};
+use pathlens_support::{mutation, usage};
 use serde_json::json;
-use support::{Editor, Run};
 
 const FILE: &str = "stb_image.c";
 const TIMED_SAVES: usize = 100;

@@ -1,12 +1,8 @@
 //! Prints how much faster two threads are than one, for a whole `pathlens check` process on one large function.
 
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-
 use std::time::Instant;
 
-use support::{NO_HURRY, Project};
+use pathlens_support::{NO_HURRY, Project};
 
 const RUNS: usize = 5;
 const SUBJECTS: [(&str, &str); 2] =

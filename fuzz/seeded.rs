@@ -1,7 +1,6 @@
 //! The fuzzers' checks on a few inputs that are the same in every run, for `cargo test`.
 
 #[allow(unreachable_pub, dead_code, unused_imports, reason = "it is also the fuzzers' library")]
-#[path = "checks/mod.rs"]
 mod checks;
 mod findings;
 

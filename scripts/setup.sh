@@ -106,3 +106,9 @@ install_test_tools() {
     fi
     [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
 }
+
+# The fuzzers are a package of their own, which starts from the versions that the product is built with.
+prepare_fuzzers() {
+    cp fuzz/manifest.toml fuzz/Cargo.toml
+    cp Cargo.lock fuzz/Cargo.lock
+}

@@ -17,6 +17,6 @@ pub fn check(bytes: &[u8]) {
 
 /// The C of the examples and the tests.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let programs = files::contents(&["examples", "tests/language", "analyzer/c/tests"], "c");
-    [programs, files::quoted("analyzer/c/tests/lower"), files::quoted("tests/language")].concat()
+    let programs = files::contents(&["examples", "tests/differential/language", "analyzer/c/tests"], "c");
+    [programs, files::quoted("analyzer/c/tests/lower"), files::quoted("tests/differential/language")].concat()
 }

@@ -11,7 +11,13 @@ const HEADERS: &str = "-I/usr/include/csmith";
 const OPTIONS: [&str; 3] = ["--no-argc", "--no-volatiles", "--no-volatile-pointers"];
 /// The limit on steps grows with this.
 const MAX_PATHS: u32 = 100_000;
-const TIMED_OUT: i32 = 124;
+/// Ends a program after 100 million blocks.
+const FUEL: &str = "void _exit(int);
+    __attribute__((no_sanitize_coverage)) void __sanitizer_cov_trace_pc(void) {
+        static long blocks;
+        if (++blocks > 100000000) _exit(124);
+    }";
+const OUT_OF_FUEL: i32 = 124;
 
 #[test]
 fn checksums_agree() {
@@ -34,7 +40,7 @@ fn checksums_agree() {
     assert!(failed.is_empty(), "these seeds differ: {failed:?}");
 }
 
-/// `None` if the program does not end natively in a second.
+/// `None` if the program does not end natively on its fuel.
 fn compare(seed: u64) -> Option<Result<(), String>> {
     let project = Project::new(&[]);
     let run = |program: &str, arguments: &[&str]| {
@@ -43,12 +49,14 @@ fn compare(seed: u64) -> Option<Result<(), String>> {
     let source = run("csmith", &[&OPTIONS[..], &["--seed", &seed.to_string()]].concat()).stdout;
     let (before, after) = source.rsplit_once("return 0;").expect("`main` comes last");
     project.write("native.c", &source);
+    project.write("fuel.c", FUEL);
     project.write("returning.c", &format!("{before}return ~crc32_context;{after}"));
 
-    let built = run("cc", &["-w", HEADERS, "native.c", "-o", "native"]);
+    let built =
+        run("cc", &["-w", HEADERS, "-fsanitize-coverage=trace-pc", "native.c", "fuel.c", "-o", "native"]);
     assert_eq!(built.status, 0, "{}", built.stderr);
-    let native = run("timeout", &["1", "./native"]);
-    if native.status == TIMED_OUT {
+    let native = Run::of(&mut Command::new(project.path("native")));
+    if native.status == OUT_OF_FUEL {
         return None;
     }
     let checksum = native.stdout.trim().strip_prefix("checksum = ").expect("it prints a checksum");

@@ -1,13 +1,10 @@
 //! Programs whose paths are known.
 
-use crate::subject::{Sample, Subject};
+use crate::support::subject::{Sample, Subject};
 use crate::support::{NO_HURRY, Project, changes, examples, function, items, run_in};
 
 /// The percentage of solver calls that the edits must save.
 const TARGET: u64 = 67;
-
-/// KLEE 3.2's, summed over the edited subjects. A save makes 99% fewer.
-const PEER_SOLVER_CALLS: u64 = 3509;
 
 /// KLEE 3.2's path counts on `clang -O0` bitcode, before and after each subject's edit.
 const SUBJECTS: [(&str, usize, usize); 12] = [
@@ -37,17 +34,25 @@ fn examples_have_their_paths() {
 }
 
 #[test]
-fn subjects_have_their_paths_and_edits_save_two_solver_calls_in_three() {
+fn subjects_have_their_paths_and_need_no_solver() {
     let subjects = Subject::all_in("subjects");
     let samples: Vec<_> = subjects.iter().map(analyze).collect();
     let names = subjects.iter().map(|subject| &*subject.name);
     let counts = names.zip(&samples).map(|(name, [opened, saved, _])| (name, opened.paths, saved.paths));
     assert_eq!(counts.collect::<Vec<_>>(), SUBJECTS);
-    check_saving(&samples, |sample| sample.solver_calls, TARGET);
-    let calls: u64 = samples.iter().map(|[_, saved, _]| saved.solver_calls).sum();
-    assert!(calls * 100 <= PEER_SOLVER_CALLS, "{calls} solver calls on save");
-    // These subjects need no solver even from cold, so the queries that no seed answers show the saving.
+    assert_eq!(samples.iter().flatten().map(|sample| sample.solver_calls).sum::<u64>(), 0);
     check_saving(&samples, |sample| sample.open_queries, 60);
+}
+
+#[test]
+fn edits_save_two_solver_calls_in_three_with_no_cheap_layer() {
+    let layers = "model,slice,cache,sat,smt";
+    let analyze = |subject: &Subject| {
+        let [opened, saved] = subject.open_and_save_with(Some(layers));
+        [opened, saved, subject.run(&format!("check subject.c --layers {layers}"))]
+    };
+    let samples: Vec<_> = Subject::all_in("subjects").iter().map(analyze).collect();
+    check_saving(&samples, |sample| sample.solver_calls, TARGET);
 }
 
 #[test]
@@ -57,7 +62,6 @@ fn other_shapes_have_the_peers_paths() {
     assert_eq!(counts.collect::<Vec<_>>(), [("fields", 251), ("hash", 38), ("lookup", 121), ("scale", 27)]);
 }
 
-/// The other subjects need no solver even from cold, so they would not show a lost saving.
 #[test]
 fn edits_save_as_much_where_a_solver_is_needed() {
     let samples: Vec<_> = Subject::all_in("hard").iter().map(analyze).collect();
@@ -103,5 +107,6 @@ fn analyze(subject: &Subject) -> [Sample; 3] {
 fn check_saving(samples: &[[Sample; 3]], count: fn(&Sample) -> u64, percent: u64) {
     let on_save: u64 = samples.iter().map(|[_, saved, _]| count(saved)).sum();
     let from_cold: u64 = samples.iter().map(|[.., cold]| count(cold)).sum();
+    assert!(from_cold > 0, "there is nothing to save");
     assert!(on_save * 100 <= from_cold * (100 - percent), "{on_save} on save, {from_cold} from cold");
 }

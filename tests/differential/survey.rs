@@ -1,11 +1,8 @@
 //! The survey's targets, on a few files of each library. Budgets count work, so the clock decides little.
 
-#[path = "../../survey/tally.rs"]
-mod tally;
-
-use self::tally::Tally;
-use crate::libraries::libraries;
 use crate::support::function;
+use crate::support::libraries::libraries;
+use crate::support::tally::Tally;
 
 fn assert_on_target(library: &str, files: &[&str]) {
     assert_on_target_within("2", library, files);

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::libraries::libraries;
+use crate::support::libraries::libraries;
 use crate::support::{Project, Run, function, text};
 
 /// Clang 14 aligns a `short` to two bytes on AVR, where the ABI has one.

@@ -2,6 +2,5 @@
 
 mod encodings;
 mod limits;
-#[path = "../front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the other test binaries")]
-mod support;
+
+use pathlens_support as support;

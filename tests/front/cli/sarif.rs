@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::DAYS;
-use crate::libraries::crate_folder;
+use crate::support::libraries::crate_folder;
 use crate::support::{Project, Run, items, run_in};
 
 /// The log's one run, once the log has proved valid.

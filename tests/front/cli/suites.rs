@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::support::libraries::crate_folder;
 use crate::support::{NO_HURRY, Project, Run, example};
 
 pub(super) const SUITE: &str = "tests/test_a.c";
@@ -240,12 +241,12 @@ fn a_source_may_exit_and_have_a_framework_s_names() {
 
 #[test]
 fn unity_runs_the_tests() {
-    if std::env::var_os("UNITY_DIR").is_none() {
-        // Written past the harness, which would hide it.
-        let note = b"SKIPPED: unity_runs_the_tests needs a copy of ThrowTheSwitch/Unity in UNITY_DIR\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), note).unwrap();
+    let (project, unity) =
+        (Project::new(&[("a.c", FEE)]), crate_folder("zeromq-src").join("vendor/external/unity"));
+    for name in ["unity.c", "unity.h", "unity_internals.h"] {
+        project.write_bytes(&format!("vendor/{name}"), &std::fs::read(unity.join(name)).unwrap());
     }
-    assert_runs_under("unity", &Project::new(&[("a.c", FEE)]));
+    assert_runs_under("unity", &project);
 }
 
 /// After each of some seeded edits, the suite passes, has a test for each path, and keeps the other function's tests.

@@ -103,19 +103,20 @@ fn closing_a_document_clears_its_diagnostics() {
 
 #[test]
 fn it_ends_when_the_client_s_process_does() {
-    let (project, mut owner) = (Project::new(&[]), Command::new("sleep").arg("600").spawn().unwrap());
-    let mut client = Client::start(&project.path(""));
-    client.request("initialize", json!({"processId": owner.id(), "capabilities": {}})).unwrap();
+    let (project, mut gone) = (Project::new(&[]), Command::new("true").spawn().unwrap());
+    gone.wait().unwrap();
+    let mut owner = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    // In a container, the client's id names no process. That server must outlast one that was started after it.
+    let [mut contained, mut owned] = [gone.id(), owner.id()].map(|id| {
+        let mut client = Client::start(&project.path(""));
+        client.request("initialize", json!({"processId": id, "capabilities": {}})).unwrap();
+        client
+    });
     owner.kill().unwrap();
-    assert_eq!(client.wait_for_end(), Some(1));
+    assert_eq!(owned.wait_for_end(), Some(1));
     owner.wait().unwrap();
-
-    // In a container, the client's id names no process.
-    let mut client = Client::start(&project.path(""));
-    client.request("initialize", json!({"processId": owner.id(), "capabilities": {}})).unwrap();
-    std::thread::sleep(std::time::Duration::from_millis(400));
-    client.request("shutdown", Value::Null).unwrap();
-    assert_eq!(client.exit(), Some(0));
+    contained.request("shutdown", Value::Null).unwrap();
+    assert_eq!(contained.exit(), Some(0));
 }
 
 #[test]
@@ -149,16 +150,18 @@ fn it_ends_when_nobody_listens_even_with_an_answer_to_come() {
 
 #[test]
 fn a_killed_server_leaves_a_store_that_opens() {
-    let (store, mut random) = (Project::new(&[]), fastrand::Rng::with_seed(1));
+    let store = Project::new(&[]);
+    let log = || std::fs::read(store.path("store.sqlite-wal")).unwrap_or_default();
     let options = json!({"store": [store.path("")], "layers": ["store", "sat"]});
     for round in 0..8 {
+        let before = log();
         let mut editor =
             Editor::with(&[("fee.c", &FEE.replace("18", &round.to_string()))], json!({}), options.clone());
         editor.open("fee.c");
         editor.report("fee.c");
         assert!(editor.client.log.iter().all(|message| message["method"] != "window/showMessage"));
-        // Its results are written about now. Dropping the editor kills it.
-        std::thread::sleep(std::time::Duration::from_millis(random.u64(60..140)));
+        // Dropping the editor kills it, as soon as it has begun to write.
+        wait_until(|| Some(log()).is_some_and(|now| !now.is_empty() && now != before));
     }
     let stats = store.run("store stats --store .");
     assert_eq!((stats.status, &*stats.stderr), (0, ""));

@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Editor, NO_HURRY, changes, function, items, text};
-
-#[path = "../../../bench/sized.rs"]
-mod sized;
+use crate::support::{Editor, NO_HURRY, changes, function, items, sized, text};
 
 /// Each caller runs for as long as it is allowed to.
 fn endless_callers(count: usize) -> String {

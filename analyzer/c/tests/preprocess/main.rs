@@ -1,6 +1,5 @@
 //! The preprocessor, against `cc -E` wherever that has an answer.
 
-mod compare;
 mod errors;
 mod files;
 mod headers;

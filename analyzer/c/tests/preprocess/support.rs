@@ -8,8 +8,8 @@ use pathlens_c::{Disk, Files, Options, Preprocessor, Toolchain};
 use pathlens_ir::Span;
 use tempfile::TempDir;
 
-use crate::compare::check_tokens;
-pub(crate) use crate::compare::texts;
+use pathlens_support::tokens::check_tokens;
+pub(crate) use pathlens_support::tokens::texts;
 
 /// A folder of files. In its text, a line `//- NAME` starts the next file; the first is `main.c`.
 pub(crate) struct Fixture {

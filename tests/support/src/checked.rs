@@ -1,13 +1,12 @@
 //! The libraries whose alarms are counted: those that every benchmark has, and three more.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use crate::libraries::{Library, crate_folder, folder, libraries};
 
 /// Those with these names, or all if there is no name. Only they are fetched.
-pub(crate) fn checked(names: &[String]) -> Vec<Library> {
+pub fn checked(names: &[String]) -> Vec<Library> {
     let is_chosen = |name: &str| names.is_empty() || names.iter().any(|it| it == name);
     let mut chosen = libraries();
     chosen.push(folder("littlefs", &crate_folder("littlefs2-sys").join("littlefs"), &[], |_| true));
@@ -21,9 +20,9 @@ pub(crate) fn checked(names: &[String]) -> Vec<Library> {
 }
 
 fn from_debian(name: &'static str, sources: &str) -> Library {
-    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("debian").join(name);
+    let root = crate::scratch().join("debian").join(name);
     if !root.join("flags").exists() {
-        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/survey-sources");
+        let script = crate::root().join("scripts/survey-sources");
         let status = Command::new(script).arg(name).arg(&root).stdout(std::io::stderr()).status().unwrap();
         assert!(status.success(), "cannot get the source of {name}");
     }

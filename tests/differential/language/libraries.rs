@@ -3,18 +3,17 @@
 use pathlens_c::{Define, Disk, Files, Frontend, Options, Preprocessor, Toolchain};
 use pathlens_ir::{Terminator, verify};
 
-#[path = "../../analyzer/c/tests/preprocess/compare.rs"]
-mod compare;
+use crate::support::tokens::check_tokens;
 
 #[test]
 fn real_libraries() {
     let (preprocessor, frontend) = (Preprocessor::new(Toolchain::host()), Frontend::new(Toolchain::host()));
-    for library in crate::libraries::libraries() {
+    for library in crate::support::libraries::libraries() {
         let mut functions = 0;
         for file in library.files {
             let defines = file.flags.iter().map(|flag| Define::Set(flag.strip_prefix("-D").unwrap().into()));
             let (options, path) = (Options { defines: defines.collect(), ..Options::default() }, &file.path);
-            compare::check_tokens(
+            check_tokens(
                 &[preprocessor.run(path, Disk.read(path).unwrap(), &options, &Disk)],
                 path,
                 &options,

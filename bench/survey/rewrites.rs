@@ -3,25 +3,17 @@
 //!
 //!     cargo bench --bench rewrites -- [--each N] [--seed N] [--seconds S] [LIBRARY...]
 
-mod checkout;
-#[allow(dead_code, reason = "shared with the survey")]
-mod libraries;
-#[allow(dead_code, reason = "shared with the mutants")]
-mod mutation;
 mod rewriting;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
 
 use std::process::{Command, ExitCode};
 
-use clap::Parser;
-use rayon::prelude::*;
-
-use self::libraries::{Library, SourceFile};
-use self::mutation::compile;
 use self::rewriting::{KINDS, Kind, Rewrite, rewrites};
-use self::support::{Project, Run, items};
+use clap::Parser;
+use pathlens_support::libraries::{Library, SourceFile};
+use pathlens_support::mutation::compile;
+use pathlens_support::{Project, Run, items};
+use pathlens_support::{checkout, libraries};
+use rayon::prelude::*;
 
 const VERDICTS: [&str; 5] = ["same", "same-unless", "same-within-bounds", "unknown", "differs"];
 

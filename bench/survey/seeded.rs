@@ -3,22 +3,15 @@
 //!
 //!     cargo bench --bench seeded -- [--seconds S] [LIBRARY...]
 
-mod checked;
-mod checkout;
-mod libraries;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-
 use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use clap::Parser;
+use pathlens_support::libraries::SourceFile;
+use pathlens_support::{Run, function, items, pathlens, text};
+use pathlens_support::{checked, checkout};
 use serde::Deserialize;
 use serde_json::Value;
-
-use self::libraries::SourceFile;
-use self::support::{Run, function, items, pathlens, text};
 
 #[derive(Parser)]
 struct Arguments {

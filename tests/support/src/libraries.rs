@@ -18,18 +18,18 @@ const STB: [(&str, &str); 10] = [
     ("stb_sprintf.h", "STB_SPRINTF_IMPLEMENTATION"),
 ];
 
-pub(crate) struct Library {
-    pub(crate) name: &'static str,
-    pub(crate) files: Vec<SourceFile>,
+pub struct Library {
+    pub name: &'static str,
+    pub files: Vec<SourceFile>,
 }
 
-pub(crate) struct SourceFile {
-    pub(crate) path: PathBuf,
+pub struct SourceFile {
+    pub path: PathBuf,
     /// What `cc` needs too.
-    pub(crate) flags: Vec<String>,
+    pub flags: Vec<String>,
 }
 
-pub(crate) fn libraries() -> Vec<Library> {
+pub fn libraries() -> Vec<Library> {
     let stb = STB.iter().map(|(file, switch)| SourceFile {
         path: Path::new("/usr/include/stb").join(file),
         flags: vec![format!("-D{switch}"), "-DSTBI_NO_SIMD".into()],
@@ -48,8 +48,8 @@ pub(crate) fn libraries() -> Vec<Library> {
 }
 
 /// Where Cargo unpacks one of the crates in `sources/Cargo.toml`, downloading it if need be.
-pub(crate) fn crate_folder(name: &str) -> PathBuf {
-    let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("survey/sources/Cargo.toml");
+pub fn crate_folder(name: &str) -> PathBuf {
+    let manifest = crate::root().join("tests/support/sources/Cargo.toml");
     let arguments = ["metadata", "--locked", "--format-version", "1", "--manifest-path"];
     let output = Command::new(env!("CARGO")).args(arguments).arg(manifest).output().unwrap();
     assert!(output.status.success(), "cannot get {name}: {}", String::from_utf8_lossy(&output.stderr));
@@ -59,7 +59,7 @@ pub(crate) fn crate_folder(name: &str) -> PathBuf {
     Path::new(package["manifest_path"].as_str().unwrap()).parent().unwrap().to_owned()
 }
 
-pub(crate) fn folder(
+pub fn folder(
     name: &'static str,
     folder: &Path,
     flags: &[&str],

@@ -2,18 +2,17 @@
 //!
 //!     cargo bench --bench suites -- [--seconds S] [--files STEM,...] [--keep DIR] [LIBRARY...]
 
-mod libraries;
 mod native;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use clap::Parser;
-use serde_json::Value;
-
-use self::libraries::SourceFile;
 use self::native::{Coverage, Suite};
+use clap::Parser;
+use pathlens_support::libraries;
+use pathlens_support::libraries::SourceFile;
+use serde_json::Value;
 
 #[derive(Parser)]
 struct Arguments {

@@ -4,11 +4,10 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::OnceLock;
 
+use pathlens_support::checkout::copy;
+use pathlens_support::libraries::{Library, SourceFile};
+use pathlens_support::{Editor, Project, Run, items};
 use serde_json::json;
-
-use crate::checkout::copy;
-use crate::libraries::{Library, SourceFile};
-use crate::support::{Editor, Project, Run, items};
 
 const SANITIZED: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
 
@@ -63,7 +62,7 @@ pub(crate) fn confirm(
     let defines: Vec<_> = file.flags.iter().filter_map(|flag| flag.strip_prefix("-D")).collect();
     let options =
         json!({"baseline": "HEAD", "function": [function], "D": defines, "jobs": 1, "timeout": seconds});
-    let client = crate::support::Client::start(&project.path(""));
+    let client = pathlens_support::Client::start(&project.path(""));
     let mut editor = Editor::of(client, project, json!({"workspace": {"applyEdit": true}}), options);
     let test = match write_test(&mut editor, name, function) {
         Ok(test) => test,

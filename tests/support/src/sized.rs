@@ -1,10 +1,10 @@
 //! Programs of any size.
 
 /// Old and new text, for either kind.
-pub(crate) const EDIT: [&str; 2] = ["return n;", "return n + 1;"];
+pub const EDIT: [&str; 2] = ["return n;", "return n + 1;"];
 
 /// Each has 12 paths.
-pub(crate) fn functions(count: u32) -> String {
+pub fn functions(count: u32) -> String {
     let function = |at| {
         format!(
             "int f{at}(int x, int y, int z) {{\n  int n = {at};\n  if (x > {at}) n++;\n  if (y < x) n += 2;\n  \
@@ -15,7 +15,7 @@ pub(crate) fn functions(count: u32) -> String {
 }
 
 /// `count` is a power of ten, and each factor is one `switch`.
-pub(crate) fn paths(count: u32) -> String {
+pub fn paths(count: u32) -> String {
     let factors = 0..count.ilog10();
     let parameters: Vec<_> = factors.clone().map(|at| format!("int x{at}")).collect();
     let cases: String = (1..10).map(|value| format!("  case {value}: n += {value}; break;\n")).collect();

@@ -3,7 +3,7 @@
 use std::fs;
 
 /// In megabytes: now, and at its most.
-pub(crate) fn memory(process: u32) -> [f64; 2] {
+pub fn memory(process: u32) -> [f64; 2] {
     let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
     ["VmRSS:", "VmHWM:"].map(|name| {
         let kilobytes = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
@@ -12,7 +12,7 @@ pub(crate) fn memory(process: u32) -> [f64; 2] {
 }
 
 /// Of all its threads, in ticks of the clock.
-pub(crate) fn processor_time(process: u32) -> u64 {
+pub fn processor_time(process: u32) -> u64 {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
     let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
     fields.skip(11).take(2).map(|ticks| ticks.parse::<u64>().unwrap()).sum()

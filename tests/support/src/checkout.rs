@@ -2,11 +2,11 @@
 
 use std::fs;
 
+use crate::Project;
 use crate::libraries::SourceFile;
-use crate::support::Project;
 
 /// The project, and the file's name in it.
-pub(crate) fn copy(file: &SourceFile) -> (Project, &str) {
+pub fn copy(file: &SourceFile) -> (Project, &str) {
     let (project, name) = (Project::new(&[]), file.path.file_name().unwrap().to_str().unwrap());
     let folder = file.path.parent().unwrap();
     let is_wanted = |entry: &fs::DirEntry| {

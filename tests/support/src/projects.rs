@@ -4,7 +4,7 @@ use super::Project;
 
 impl Project {
     /// In `main.c`, `all` calls into as many files as can be linked, and `top` calls `last` in one more.
-    pub(crate) fn with_many_callees() -> Self {
+    pub fn with_many_callees() -> Self {
         let project = Self::new(&[("last.c", "int last(void) { return 1; }\n")]);
         let (mut declarations, mut calls) = (String::new(), String::new());
         for number in 0..128 {
@@ -18,7 +18,7 @@ impl Project {
     }
 
     /// `f` in `a.c` calls `g` in the submodule's `lib/lib.c`.
-    pub(crate) fn with_submodule() -> Self {
+    pub fn with_submodule() -> Self {
         let project = Self::new(&[
             ("a.c", "int g(void);\nint f(void) { return g(); }\n"),
             ("lib/lib.c", "int g(void) { return 1; }\n"),

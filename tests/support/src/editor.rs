@@ -6,26 +6,26 @@ use serde_json::{Value, json};
 
 use super::{Client, NO_HURRY, Project, items, text};
 
-pub(crate) struct Editor {
-    pub(crate) client: Client,
-    pub(crate) project: Project,
+pub struct Editor {
+    pub client: Client,
+    pub project: Project,
     /// The text and version of each open file.
     buffers: HashMap<String, (String, i64)>,
 }
 
 impl Editor {
     /// A client that takes no request from the server.
-    pub(crate) fn new(files: &[(&str, &str)]) -> Self {
+    pub fn new(files: &[(&str, &str)]) -> Self {
         Self::with(files, json!({}), json!({"timeout": NO_HURRY}))
     }
 
-    pub(crate) fn with(files: &[(&str, &str)], capabilities: Value, options: Value) -> Self {
+    pub fn with(files: &[(&str, &str)], capabilities: Value, options: Value) -> Self {
         let project = Project::new(files);
         Self::of(Client::start(&project.path("")), project, capabilities, options)
     }
 
     /// `capabilities` are added to those that every editor has.
-    pub(crate) fn of(client: Client, project: Project, mut capabilities: Value, options: Value) -> Self {
+    pub fn of(client: Client, project: Project, mut capabilities: Value, options: Value) -> Self {
         let kinds = json!({"codeActionKind": {"valueSet": ["quickfix", "refactor"]}});
         capabilities["textDocument"]["codeAction"]["codeActionLiteralSupport"] = kinds;
         capabilities["textDocument"]["publishDiagnostics"] =
@@ -35,7 +35,7 @@ impl Editor {
         Self::with_only(client, project, capabilities, options)
     }
 
-    pub(crate) fn with_only(client: Client, project: Project, capabilities: Value, options: Value) -> Self {
+    pub fn with_only(client: Client, project: Project, capabilities: Value, options: Value) -> Self {
         let mut editor = Self { client, project, buffers: HashMap::new() };
         let params = json!({"rootUri": editor.uri(""), "capabilities": capabilities, "initializationOptions": options});
         editor.client.request("initialize", params).unwrap();
@@ -43,15 +43,15 @@ impl Editor {
         editor
     }
 
-    pub(crate) fn uri(&self, name: &str) -> String {
+    pub fn uri(&self, name: &str) -> String {
         url::Url::from_file_path(self.project.path(name)).unwrap().into()
     }
 
-    pub(crate) fn buffer(&self, name: &str) -> &str {
+    pub fn buffer(&self, name: &str) -> &str {
         &self.buffers[name].0
     }
 
-    pub(crate) fn open(&mut self, name: &str) {
+    pub fn open(&mut self, name: &str) {
         let text = self.project.read(name);
         let language = if name.ends_with(".mini") { "mini" } else { "c" };
         let document = json!({"uri": self.uri(name), "languageId": language, "version": 1, "text": text});
@@ -59,22 +59,22 @@ impl Editor {
         self.client.notify("textDocument/didOpen", json!({"textDocument": document}));
     }
 
-    pub(crate) fn is_open(&self, name: &str) -> bool {
+    pub fn is_open(&self, name: &str) -> bool {
         self.buffers.contains_key(name)
     }
 
-    pub(crate) fn close(&mut self, name: &str) {
+    pub fn close(&mut self, name: &str) {
         self.buffers.remove(name);
         self.client.notify("textDocument/didClose", self.params(name));
     }
 
     /// Replaces the first `old`, without saving.
-    pub(crate) fn edit(&mut self, name: &str, old: &str, new: &str) {
+    pub fn edit(&mut self, name: &str, old: &str, new: &str) {
         self.change(name, &self.range(name, old), new);
     }
 
     /// Gives the buffer another text of as many lines, with one change for each line that differs.
-    pub(crate) fn replace_all(&mut self, name: &str, text: &str) {
+    pub fn replace_all(&mut self, name: &str, text: &str) {
         let olds: Vec<_> = self.buffer(name).split_inclusive('\n').map(str::to_owned).collect();
         for (line, (_, new)) in
             olds.iter().zip(text.split_inclusive('\n')).enumerate().filter(|(_, (old, new))| old != new)
@@ -86,17 +86,17 @@ impl Editor {
     }
 
     /// Loads the file's text, as an editor does after another program has written it.
-    pub(crate) fn reload(&mut self, name: &str) {
+    pub fn reload(&mut self, name: &str) {
         self.change(name, &self.range(name, self.buffer(name)), &self.project.read(name));
     }
 
-    pub(crate) fn save(&mut self, name: &str) {
+    pub fn save(&mut self, name: &str) {
         self.project.write(name, self.buffer(name));
         self.client.notify("textDocument/didSave", self.params(name));
     }
 
     /// Edits, saves as auto-save does, and waits for the report.
-    pub(crate) fn auto_save(&mut self, name: &str, old: &str, new: &str) -> Value {
+    pub fn auto_save(&mut self, name: &str, old: &str, new: &str) -> Value {
         self.edit(name, old, new);
         let mut params = self.params(name);
         params["reason"] = json!(2);
@@ -105,12 +105,12 @@ impl Editor {
         self.report(name)
     }
 
-    pub(crate) fn command(&mut self, command: &str, arguments: Value) -> Result<Value, String> {
+    pub fn command(&mut self, command: &str, arguments: Value) -> Result<Value, String> {
         self.client.request("workspace/executeCommand", json!({"command": command, "arguments": arguments}))
     }
 
     /// Waits for the server to notice a change on disk.
-    pub(crate) fn report_that(&mut self, name: &str, fits: impl Fn(&Value) -> bool) -> Value {
+    pub fn report_that(&mut self, name: &str, fits: impl Fn(&Value) -> bool) -> Value {
         loop {
             let report = self.report(name);
             if fits(&report) {
@@ -121,22 +121,22 @@ impl Editor {
     }
 
     /// Edits, saves, and waits for the report.
-    pub(crate) fn revise(&mut self, name: &str, old: &str, new: &str) -> Value {
+    pub fn revise(&mut self, name: &str, old: &str, new: &str) -> Value {
         self.edit(name, old, new);
         self.save(name);
         self.report(name)
     }
 
-    pub(crate) fn report(&mut self, name: &str) -> Value {
+    pub fn report(&mut self, name: &str) -> Value {
         self.client.request("pathlens/report", self.params(name)).unwrap()
     }
 
-    pub(crate) fn lenses(&mut self, name: &str) -> Vec<Value> {
+    pub fn lenses(&mut self, name: &str) -> Vec<Value> {
         items(&self.client.request("textDocument/codeLens", self.params(name)).unwrap()).to_vec()
     }
 
     /// Those last sent before the report.
-    pub(crate) fn diagnostics(&mut self, name: &str) -> Vec<Value> {
+    pub fn diagnostics(&mut self, name: &str) -> Vec<Value> {
         self.report(name);
         let is_for_file = |message: &&Value| {
             message["method"] == "textDocument/publishDiagnostics"
@@ -146,7 +146,7 @@ impl Editor {
     }
 
     /// The actions with the cursor at the first `place`.
-    pub(crate) fn actions(&mut self, name: &str, place: &str) -> Vec<Value> {
+    pub fn actions(&mut self, name: &str, place: &str) -> Vec<Value> {
         let start = &self.range(name, place)["start"];
         let mut params = self.params(name);
         params["range"] = json!({"start": start, "end": start});
@@ -155,7 +155,7 @@ impl Editor {
     }
 
     /// As in Neovim, creating a file truncates it, and one that is created only if missing gets no folder.
-    pub(crate) fn apply(&mut self, edit: &Value) {
+    pub fn apply(&mut self, edit: &Value) {
         for (uri, edits) in edit["changes"].as_object().into_iter().flatten() {
             self.apply_text_edits(uri, edits);
         }
@@ -169,7 +169,7 @@ impl Editor {
     }
 
     /// Where the first `part` of a buffer is.
-    pub(crate) fn range(&self, name: &str, part: &str) -> Value {
+    pub fn range(&self, name: &str, part: &str) -> Value {
         let text = self.buffer(name);
         let start = text.find(part).unwrap_or_else(|| panic!("no `{part}` in {text}"));
         json!({"start": position(text, start), "end": position(text, start + part.len())})
@@ -198,7 +198,7 @@ impl Editor {
         self.client.notify("textDocument/didChange", params);
     }
 
-    pub(crate) fn params(&self, name: &str) -> Value {
+    pub fn params(&self, name: &str) -> Value {
         json!({"textDocument": {"uri": self.uri(name)}})
     }
 

@@ -31,21 +31,21 @@ const REPLACEMENTS: [(&str, &str); 20] = [
 ];
 
 #[derive(Clone)]
-pub(crate) struct Mutant {
-    pub(crate) function: String,
-    pub(crate) line: u32,
+pub struct Mutant {
+    pub function: String,
+    pub line: u32,
     bytes: Range<usize>,
     replacement: &'static str,
 }
 
 impl Mutant {
-    pub(crate) fn apply(&self, source: &str) -> String {
+    pub fn apply(&self, source: &str) -> String {
         [&source[..self.bytes.start], self.replacement, &source[self.bytes.end..]].concat()
     }
 }
 
 /// `flags` are `-D`s.
-pub(crate) fn compile(path: &Path, text: &str, flags: &[String]) -> Unit {
+pub fn compile(path: &Path, text: &str, flags: &[String]) -> Unit {
     let defines =
         flags.iter().filter_map(|flag| Some(Define::Set(flag.strip_prefix("-D")?.into()))).collect();
     Frontend::new(Toolchain::host()).compile(
@@ -57,7 +57,7 @@ pub(crate) fn compile(path: &Path, text: &str, flags: &[String]) -> Unit {
 }
 
 /// Every replacement in the one-line conditions and statements that the file's functions compile.
-pub(crate) fn mutants(unit: &Unit) -> Vec<Mutant> {
+pub fn mutants(unit: &Unit) -> Vec<Mutant> {
     let (text, mut found) = (&*unit.files[0].text, vec![]);
     for (symbol, body) in unit.symbols.iter().filter_map(|symbol| Some((symbol, symbol.function()?))) {
         let is_code = |kind| {

@@ -2,15 +2,11 @@
 //!
 //!     cargo bench --bench survey -- [--seconds S] [--reports DIR] [LIBRARY...]
 
-mod checked;
-mod libraries;
-mod tally;
-
 use std::path::PathBuf;
 
 use clap::Parser;
-
-use self::tally::Tally;
+use pathlens_support::checked;
+use pathlens_support::tally::Tally;
 
 #[derive(Parser)]
 struct Arguments {

@@ -1,16 +1,10 @@
 //! Prints how many seeded mutants each generated suite catches, of those that `pathlens diff` shows to differ.
 
-#[allow(dead_code, reason = "shared with the other mutants")]
-mod mutation;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
-
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use self::mutation::{compile, mutants};
-use self::support::{Project, function};
+use pathlens_support::mutation::{compile, mutants};
+use pathlens_support::{Project, function};
 
 const MUTANTS_EACH: usize = 10;
 const FLAGS: &str = "--store none --timeout 2 --format json";

@@ -3,23 +3,17 @@
 //!
 //!     cargo bench --bench mutants -- [--each N] [--confirm N] [--seconds S] [LIBRARY...]
 
-mod checkout;
 mod confirm;
-#[allow(dead_code, reason = "shared with the survey")]
-mod libraries;
-mod mutation;
-#[path = "../tests/front/support/mod.rs"]
-#[allow(dead_code, unused_imports, reason = "shared with the tests")]
-mod support;
 
 use clap::Parser;
 use pathlens_ir::Program;
 use rayon::prelude::*;
 
 use self::confirm::{Confirmation, Objects, confirm};
-use self::libraries::{Library, SourceFile};
-use self::mutation::{Mutant, compile, mutants};
-use self::support::{function, text};
+use pathlens_support::libraries::{Library, SourceFile};
+use pathlens_support::mutation::{Mutant, compile, mutants};
+use pathlens_support::{checkout, libraries};
+use pathlens_support::{function, text};
 
 const VERDICTS: [&str; 5] = ["differs", "same", "same-unless", "same-within-bounds", "unknown"];
 

@@ -8,24 +8,24 @@ use serde_json::Value;
 use crate::libraries::SourceFile;
 
 #[derive(Default)]
-pub(crate) struct Tally {
-    pub(crate) functions: usize,
-    pub(crate) with_path: usize,
-    pub(crate) statuses: BTreeMap<String, usize>,
+pub struct Tally {
+    pub functions: usize,
+    pub with_path: usize,
+    pub statuses: BTreeMap<String, usize>,
     /// Why functions are not complete, by status and first reason.
-    pub(crate) reasons: BTreeMap<String, usize>,
-    pub(crate) sides_reached: u64,
-    pub(crate) sides: u64,
+    pub reasons: BTreeMap<String, usize>,
+    pub sides_reached: u64,
+    pub sides: u64,
     /// Errors and warnings, once for each place and kind.
-    pub(crate) alarms: BTreeSet<String>,
+    pub alarms: BTreeSet<String>,
     /// Crashes, and files or functions that did not parse.
-    pub(crate) failures: Vec<String>,
+    pub failures: Vec<String>,
 }
 
 impl Tally {
     /// Checks a file, and gives its report.
-    pub(crate) fn add(&mut self, file: &SourceFile, budget: &[&str]) -> Value {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
+    pub fn add(&mut self, file: &SourceFile, budget: &[&str]) -> Value {
+        let mut command = Command::new(crate::binary());
         command.arg("check").arg(&file.path).args(&file.flags);
         let output = command.args(["--format", "json", "--store", "none"]).args(budget).output().unwrap();
         let name = file.path.file_name().unwrap().to_string_lossy();
@@ -44,15 +44,15 @@ impl Tally {
         report
     }
 
-    pub(crate) fn percent_with_path(&self) -> f64 {
+    pub fn percent_with_path(&self) -> f64 {
         100.0 * self.with_path as f64 / self.functions as f64
     }
 
-    pub(crate) fn percent_reached(&self) -> f64 {
+    pub fn percent_reached(&self) -> f64 {
         100.0 * self.sides_reached as f64 / self.sides as f64
     }
 
-    pub(crate) fn alarms_per_hundred(&self) -> f64 {
+    pub fn alarms_per_hundred(&self) -> f64 {
         100.0 * self.alarms.len() as f64 / self.functions as f64
     }
 

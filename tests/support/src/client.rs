@@ -11,22 +11,22 @@ use serde_json::{Value, json};
 /// Only turns a hang into a failure.
 const PATIENCE: Duration = Duration::from_secs(600);
 
-pub(crate) struct Client {
+pub struct Client {
     server: Child,
     messages: Receiver<(Value, Instant)>,
     last_id: u64,
     /// Everything that the server has sent, in order.
-    pub(crate) log: Vec<Value>,
+    pub log: Vec<Value>,
     /// When the last byte of the last message in the log was read.
-    pub(crate) heard_at: Instant,
+    pub heard_at: Instant,
 }
 
 impl Client {
-    pub(crate) fn start(folder: &Path) -> Self {
+    pub fn start(folder: &Path) -> Self {
         Self::of(&mut super::pathlens(folder))
     }
 
-    pub(crate) fn of(command: &mut Command) -> Self {
+    pub fn of(command: &mut Command) -> Self {
         let mut server =
             command.args(["lsp", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
@@ -37,31 +37,31 @@ impl Client {
         Self { server, messages, last_id: 0, log: vec![], heard_at: Instant::now() }
     }
 
-    pub(crate) fn process(&self) -> u32 {
+    pub fn process(&self) -> u32 {
         self.server.id()
     }
 
-    pub(crate) fn send_bytes(&mut self, bytes: &[u8]) {
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
         self.server.stdin.as_mut().unwrap().write_all(bytes).unwrap();
     }
 
-    pub(crate) fn send_body(&mut self, body: &[u8]) {
+    pub fn send_body(&mut self, body: &[u8]) {
         self.send_bytes(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
     }
 
-    pub(crate) fn notify(&mut self, method: &str, params: Value) {
+    pub fn notify(&mut self, method: &str, params: Value) {
         self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
     }
 
     /// Gives the request's id, and does not wait for the answer.
-    pub(crate) fn ask(&mut self, method: &str, params: Value) -> u64 {
+    pub fn ask(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.send(json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params}));
         self.last_id
     }
 
     /// The result, or the error's message.
-    pub(crate) fn request(&mut self, method: &str, params: Value) -> Result<Value, String> {
+    pub fn request(&mut self, method: &str, params: Value) -> Result<Value, String> {
         let id = self.ask(method, params);
         let response = self.wait_for(|message| message["id"] == id && message["method"].is_null());
         match response["error"]["message"].as_str() {
@@ -71,7 +71,7 @@ impl Client {
     }
 
     /// Reads on until a message fits, and grants the server's requests on the way.
-    pub(crate) fn wait_for(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
+    pub fn wait_for(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
         loop {
             let message;
             (message, self.heard_at) =
@@ -92,18 +92,18 @@ impl Client {
     }
 
     /// The first message that fits, past or future.
-    pub(crate) fn find(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
+    pub fn find(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
         self.log.iter().find(|message| fits(message)).cloned().unwrap_or_else(|| self.wait_for(fits))
     }
 
     /// Says `exit`, with the server's input still open, and gives its status.
-    pub(crate) fn exit(&mut self) -> Option<i32> {
+    pub fn exit(&mut self) -> Option<i32> {
         self.notify("exit", Value::Null);
         self.wait_for_end()
     }
 
     /// Gives its status.
-    pub(crate) fn wait_for_end(&mut self) -> Option<i32> {
+    pub fn wait_for_end(&mut self) -> Option<i32> {
         let end = std::iter::repeat_with(|| self.messages.recv_timeout(PATIENCE)).find_map(Result::err);
         assert_eq!(end, Some(RecvTimeoutError::Disconnected));
         self.server.wait().unwrap().code()

@@ -8,7 +8,7 @@ use pathlens_c::token::{Preprocessed, TokenKind};
 use pathlens_c::{Define, Options};
 
 #[track_caller]
-pub(crate) fn check_tokens(results: &[Preprocessed], path: &Path, options: &Options) {
+pub fn check_tokens(results: &[Preprocessed], path: &Path, options: &Options) {
     let expected = cc_tokens(path, options);
     assert!(!expected.is_empty());
     for result in results {
@@ -22,7 +22,7 @@ pub(crate) fn check_tokens(results: &[Preprocessed], path: &Path, options: &Opti
 }
 
 /// Every token but the pragmas.
-pub(crate) fn texts(result: &Preprocessed) -> Vec<String> {
+pub fn texts(result: &Preprocessed) -> Vec<String> {
     let tokens = result.prelude.iter().chain(&result.tokens).filter(|token| token.kind != TokenKind::Pragma);
     tokens.map(|token| token.text.to_string()).collect()
 }

@@ -6,30 +6,28 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Editor, NO_HURRY, Project, function, items};
+use crate::{Editor, NO_HURRY, Project, function, items};
 
 /// One C file, whose first line reads `// edit: "OLD" => "NEW"`.
-pub(crate) struct Subject {
+pub struct Subject {
     /// The name of the file and of its entry function.
-    pub(crate) name: String,
+    pub name: String,
     /// Less its first line, which the edit would also match.
     source: String,
     old: String,
     new: String,
     /// Whether a sample counts even if the solver gave up on some query.
-    pub(crate) may_give_up: bool,
+    pub may_give_up: bool,
 }
 
 /// One analysis of a subject's entry function.
-pub(crate) struct Sample {
-    pub(crate) paths: usize,
+pub struct Sample {
+    pub paths: usize,
     /// The queries that neither a seed, the input in hand nor the cache answered.
-    pub(crate) open_queries: u64,
-    pub(crate) solver_calls: u64,
-    #[allow(dead_code, reason = "tests are never timed")]
-    pub(crate) time: Duration,
-    #[allow(dead_code, reason = "only one benchmark allows it")]
-    pub(crate) gave_up: bool,
+    pub open_queries: u64,
+    pub solver_calls: u64,
+    pub time: Duration,
+    pub gave_up: bool,
 }
 
 const FILE: &str = "subject.c";
@@ -37,49 +35,45 @@ const MAX_PATHS: u32 = 100_000;
 const LOOP_BOUND: u32 = 1000;
 
 /// The sample with the middle time of several.
-#[allow(dead_code, reason = "tests are never timed")]
-pub(crate) fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
+pub fn median(runs: usize, run: impl FnMut() -> Sample) -> Sample {
     middle(std::iter::repeat_with(run).take(runs).collect())
 }
 
-#[allow(dead_code, reason = "tests are never timed")]
-pub(crate) fn middle(mut samples: Vec<Sample>) -> Sample {
+pub fn middle(mut samples: Vec<Sample>) -> Sample {
     samples.sort_by_key(|sample| sample.time);
     samples.swap_remove(samples.len() / 2)
 }
 
 impl Subject {
     /// Those in a folder under `bench/`, in order of name.
-    pub(crate) fn all_in(folder: &str) -> Vec<Self> {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench").join(folder);
+    pub fn all_in(folder: &str) -> Vec<Self> {
+        let folder = crate::root().join("bench").join(folder);
         let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
         files.sort();
         files.iter().map(|file| Self::read(file)).collect()
     }
 
-    pub(crate) fn edited(&self) -> String {
+    pub fn edited(&self) -> String {
         self.source.replacen(&self.old, &self.new, 1)
     }
 
     /// Those of its entry function, as written.
-    #[allow(dead_code, reason = "for the peer's harness")]
-    pub(crate) fn parameters(&self) -> &str {
+    pub fn parameters(&self) -> &str {
         let rest = self.source.rsplit_once(&format!(" {}(", self.name)).expect("an entry function").1;
         rest.split_once(')').expect("a list of parameters").0
     }
 
-    #[allow(dead_code, reason = "for the peer's harness")]
-    pub(crate) fn has_float_inputs(&self) -> bool {
+    pub fn has_float_inputs(&self) -> bool {
         ["float", "double"].iter().any(|name| self.parameters().contains(name))
     }
 
     /// A whole `pathlens check` process on the edited version.
-    pub(crate) fn cold(&self) -> Sample {
+    pub fn cold(&self) -> Sample {
         self.run(&format!("check {FILE}"))
     }
 
     /// A whole process, in a folder with the original as `old/subject.c` and the edited version as `subject.c`.
-    pub(crate) fn run(&self, command: &str) -> Sample {
+    pub fn run(&self, command: &str) -> Sample {
         let project = Project::new(&[(FILE, &self.edited()), (&format!("old/{FILE}"), &self.source)]);
         let command = format!(
             "{command} --function {} --format json --jobs 1 --store none \
@@ -93,12 +87,12 @@ impl Subject {
     }
 
     /// A fresh server opens the original, and is then told of the edit and its save. Gives both reports.
-    pub(crate) fn open_and_save(&self) -> [Sample; 2] {
+    pub fn open_and_save(&self) -> [Sample; 2] {
         self.open_and_save_with(None)
     }
 
     /// The same, with only some of the solver's layers.
-    pub(crate) fn open_and_save_with(&self, layers: Option<&str>) -> [Sample; 2] {
+    pub fn open_and_save_with(&self, layers: Option<&str>) -> [Sample; 2] {
         let options = json!({
             "function": [self.name], "jobs": 1, "store": ["none"], "layers": layers,
             "maxPaths": MAX_PATHS, "loopBound": LOOP_BOUND, "timeout": NO_HURRY,

@@ -1,65 +1,76 @@
-//! A scratch project, and ways to run `pathlens` in it.
+//! What the tests and the benchmarks share: a scratch project, ways to run `pathlens` in it, and C to run it on.
 
+#![allow(missing_docs, reason = "it is not published")]
+
+pub mod checked;
+pub mod checkout;
 mod client;
 mod editor;
+pub mod libraries;
+pub mod mutation;
 mod projects;
+pub mod sized;
+pub mod subject;
+pub mod tally;
+pub mod tokens;
+pub mod usage;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub(crate) use client::Client;
-pub(crate) use editor::Editor;
+pub use client::Client;
+pub use editor::Editor;
 use serde_json::Value;
 use tempfile::TempDir;
 
 /// Long enough that the clock decides no result, even on a busy machine.
-pub(crate) const NO_HURRY: &str = "300";
+pub const NO_HURRY: &str = "300";
 
 /// A seed or a count that the environment may set.
-pub(crate) fn setting(name: &str, default: u64) -> u64 {
+pub fn setting(name: &str, default: u64) -> u64 {
     let parse = |value: String| value.parse().unwrap_or_else(|_| panic!("{name} should be a number"));
     std::env::var(name).map_or(default, parse)
 }
 
-pub(crate) struct Project(TempDir);
+pub struct Project(TempDir);
 
-pub(crate) struct Run {
-    pub(crate) status: i32,
-    pub(crate) stdout: String,
-    pub(crate) stderr: String,
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
 }
 
 impl Project {
-    pub(crate) fn new(files: &[(&str, &str)]) -> Self {
+    pub fn new(files: &[(&str, &str)]) -> Self {
         let project = Self(tempfile::Builder::new().prefix("pathlens").tempdir().unwrap());
         files.iter().for_each(|(name, text)| project.write(name, text));
         project
     }
 
-    pub(crate) fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub(crate) fn write(&self, name: &str, text: &str) {
+    pub fn write(&self, name: &str, text: &str) {
         self.write_bytes(name, text.as_bytes());
     }
 
-    pub(crate) fn write_bytes(&self, name: &str, bytes: &[u8]) {
+    pub fn write_bytes(&self, name: &str, bytes: &[u8]) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), bytes).unwrap();
     }
 
-    pub(crate) fn read(&self, name: &str) -> String {
+    pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
-    pub(crate) fn run(&self, arguments: &str) -> Run {
+    pub fn run(&self, arguments: &str) -> Run {
         run_in(self.0.path(), arguments)
     }
 
     /// Runs git with none of the machine's own settings.
-    pub(crate) fn git(&self, arguments: &str) -> String {
+    pub fn git(&self, arguments: &str) -> String {
         let mut git = Command::new("git");
         git.current_dir(self.0.path())
             .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1")]);
@@ -78,7 +89,7 @@ impl Project {
     }
 
     /// Commits every file, in a new repository if there is none.
-    pub(crate) fn commit(&self) {
+    pub fn commit(&self) {
         if !self.path(".git").exists() {
             self.git("init -b main");
         }
@@ -86,13 +97,13 @@ impl Project {
         self.git("commit -m work");
     }
 
-    pub(crate) fn replace(&self, name: &str, old: &str, new: &str) {
+    pub fn replace(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "no `{old}` in {name}");
         self.write(name, &self.read(name).replace(old, new));
     }
 
     /// Builds a generated test file as the docs say, and runs it.
-    pub(crate) fn passes(&self, name: &str) -> bool {
+    pub fn passes(&self, name: &str) -> bool {
         let built =
             Run::of(Command::new("cc").arg(self.path(name)).args(["-lm", "-o"]).arg(self.path("built")));
         assert_eq!(built.status, 0, "{}\n{}", built.stderr, self.read(name));
@@ -101,7 +112,7 @@ impl Project {
 }
 
 impl Run {
-    pub(crate) fn of(command: &mut Command) -> Self {
+    pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self {
@@ -111,15 +122,33 @@ impl Run {
         }
     }
 
-    pub(crate) fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.stderr))
     }
 }
 
+/// The repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// Such as `target/debug`, since Cargo keeps tests and benchmarks one folder below the program.
+fn built() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned()
+}
+
+/// A folder that lasts from one run to the next.
+fn scratch() -> PathBuf {
+    built().with_file_name("tmp")
+}
+
 /// `PATHLENS_BINARY` names another build to run, such as a release to compare with.
-pub(crate) fn pathlens(folder: &Path) -> Command {
-    let binary = std::env::var_os("PATHLENS_BINARY");
-    let mut command = Command::new(binary.unwrap_or(env!("CARGO_BIN_EXE_pathlens").into()));
+pub fn binary() -> PathBuf {
+    std::env::var_os("PATHLENS_BINARY").map_or_else(|| built().join("pathlens"), PathBuf::from)
+}
+
+pub fn pathlens(folder: &Path) -> Command {
+    let mut command = Command::new(binary());
     command
         .current_dir(folder)
         .env_remove("NO_COLOR")
@@ -128,13 +157,13 @@ pub(crate) fn pathlens(folder: &Path) -> Command {
         .env_remove("PATHLENS_REDIS_PASSWORD")
         // No test sees what another stored, or touches the user's own folders.
         .env("PATHLENS_STORE", "none")
-        .env("XDG_CACHE_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"))
-        .env("XDG_CONFIG_HOME", concat!(env!("CARGO_TARGET_TMPDIR"), "/config"));
+        .env("XDG_CACHE_HOME", scratch().join("cache"))
+        .env("XDG_CONFIG_HOME", scratch().join("config"));
     command
 }
 
 /// Another program, which is to run `pathlens` as [`pathlens`] would, and finds it on `PATH`.
-pub(crate) fn around_pathlens(program: &str, folder: &Path) -> Command {
+pub fn around_pathlens(program: &str, folder: &Path) -> Command {
     let (usual, mut command) = (pathlens(folder), Command::new(program));
     for (name, value) in usual.get_envs() {
         match value {
@@ -148,46 +177,46 @@ pub(crate) fn around_pathlens(program: &str, folder: &Path) -> Command {
 }
 
 /// A solver that tells of each query by making the file `asked`, and then leaves it to cvc5. `--layers smt` sends it all.
-pub(crate) const TELLTALE: &str = "--solver=sh -c ': > asked; exec cvc5'";
+pub const TELLTALE: &str = "--solver=sh -c ': > asked; exec cvc5'";
 
 /// Waits for something that is sure to happen.
-pub(crate) fn wait_until(mut has_happened: impl FnMut() -> bool) {
+pub fn wait_until(mut has_happened: impl FnMut() -> bool) {
     let mut looks = (0..60_000).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
     assert!(looks.any(|_| has_happened()));
 }
 
-pub(crate) fn run_in(folder: &Path, arguments: &str) -> Run {
+pub fn run_in(folder: &Path, arguments: &str) -> Run {
     Run::of(pathlens(folder).args(arguments.split_whitespace()))
 }
 
-pub(crate) fn examples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples")
+pub fn examples() -> PathBuf {
+    root().join("examples")
 }
 
-pub(crate) fn example(name: &str) -> String {
+pub fn example(name: &str) -> String {
     fs::read_to_string(examples().join(name)).unwrap()
 }
 
-pub(crate) fn items(list: &Value) -> &[Value] {
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
 }
 
-pub(crate) fn text(value: &Value) -> &str {
+pub fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_else(|| panic!("not a string: {value}"))
 }
 
 /// The names of the functions in a report's first file.
-pub(crate) fn names(report: &Value) -> Vec<&str> {
+pub fn names(report: &Value) -> Vec<&str> {
     items(&report["files"][0]["functions"]).iter().map(|function| text(&function["name"])).collect()
 }
 
-pub(crate) fn function<'a>(report: &'a Value, name: &str) -> &'a Value {
+pub fn function<'a>(report: &'a Value, name: &str) -> &'a Value {
     let found = items(&report["files"][0]["functions"]).iter().find(|function| function["name"] == name);
     found.unwrap_or_else(|| panic!("no `{name}` in {report}"))
 }
 
 /// Such as `5 kept, 1 new, 1 removed`. It is empty for a function with no baseline.
-pub(crate) fn changes(report: &Value, name: &str) -> String {
+pub fn changes(report: &Value, name: &str) -> String {
     let function = function(report, name);
     let present = |change| items(&function["paths"]).iter().filter(|path| path["change"] == change).count();
     let old = |list| function[list].as_array().map_or(0, Vec::len);
