@@ -23,8 +23,8 @@ use std::path::{Path, PathBuf};
 pub use accepted::{Accepted, accept_all};
 pub use doctor::{Checkup, Health, checkups};
 pub use files::{
-    Overlay, SavedText, TEST_FOLDERS, identity, is_generated, is_same_text, read, read_bytes, replace,
-    source_files, spelled_from, test_files, workspace_root,
+    Overlay, SavedText, TEST_FOLDERS, identity, is_generated, is_ignored_under, is_same_text, read,
+    read_bytes, replace, source_files, spelled_from, test_files, workspace_root,
 };
 pub use git::GitError;
 pub use git::{Head, Revision, Revisions};
@@ -55,7 +55,7 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: String },
     #[error("cannot write {}: {cause}", path.display())]
     Unwritable { path: PathBuf, cause: String },
-    #[error("there is no `.c` or `.mini` file in {}", .0.display())]
+    #[error("there is no `.c` or `.mini` file in {}, apart from any that are hidden or that git ignores", .0.display())]
     NoSources(PathBuf),
     #[error(transparent)]
     Git(#[from] GitError),

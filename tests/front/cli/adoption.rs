@@ -45,3 +45,65 @@ fn an_accepted_finding_may_move_and_a_copy_of_it_is_new() {
         (2, "<<<<<<< ours\n")
     );
 }
+
+fn files(project: &Project, command: &str) -> String {
+    let report = project.run(&format!("{command} --format json")).json();
+    Vec::from_iter(items(&report["files"]).iter().map(|file| text(&file["path"]).trim_start_matches("./")))
+        .join(" ")
+}
+
+#[test]
+fn an_exclusion_is_a_path_or_a_pattern_in_the_present_and_the_past() {
+    let names = [
+        "a_test.c",
+        "old[1]/b.c",
+        "old1/c.c",
+        "src/d_test.c",
+        "src/gen-x/e.c",
+        "src/vendor/f.c",
+        "vendor/g.c",
+    ];
+    let project = Project::new(&names.map(|name| (name, "static int f(void) { return 1; }")));
+    for (flag, left_out) in [
+        ("vendor", &[6][..]),
+        ("./vendor/", &[6]),
+        ("old[1]", &[1]),
+        ("*_test.c", &[0]),
+        ("**/*_test.c", &[0, 3]),
+        ("src/gen-*", &[4]),
+        ("**/vendor", &[5, 6]),
+        ("{old1,src}/*.c", &[2, 3]),
+    ] {
+        let mut expected =
+            Vec::from_iter((0..names.len()).filter(|at| !left_out.contains(at)).map(|at| names[at]));
+        expected.sort();
+        assert_eq!(files(&project, &format!("check . --exclude {flag}")), expected.join(" "), "{flag}");
+    }
+    assert!(project.run("check . --exclude src/[").stderr.contains("taken as a plain path"));
+
+    project.write("pathlens.toml", "exclude = ['**/*_test.c', 'src/gen-*']");
+    project.commit();
+    project.git("rm -r src");
+    assert_eq!(files(&project, "diff --git HEAD"), "src/vendor/f.c");
+    assert_eq!(files(&project, "check a_test.c"), "a_test.c");
+}
+
+#[test]
+fn what_git_ignores_is_left_out_of_folders_and_still_called() {
+    let caller = "int made(void); int f(void) { return made(); }";
+    let project = Project::new(&[
+        ("new/.gitignore", "made.c\n/out/\n"),
+        ("new/a.c", caller),
+        ("new/made.c", "int made(void) { return 2; }"),
+        ("new/out/b.c", DAYS),
+        ("old/a.c", caller),
+        ("old/made.c", "int made(void) { return 1; }"),
+        ("old/out/gone.c", DAYS),
+    ]);
+    assert_eq!(files(&project, "check new"), "new/a.c new/made.c new/out/b.c");
+    project.git("init");
+    assert_eq!(files(&project, "check new"), "new/a.c");
+    assert_eq!(files(&project, "check new/out new/made.c"), "new/out/b.c new/made.c");
+    assert_eq!(files(&project, "diff old new"), "new/a.c");
+    assert!(project.run("diff old new").stdout.contains("f() returned 1, now returns 2"));
+}

@@ -3,8 +3,8 @@
 mod disk;
 mod overlay;
 mod spelling;
+mod walk;
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use disk::{Decoded, with_plain_lines};
@@ -14,8 +14,9 @@ pub use pathlens_c::files::read_bytes;
 pub(crate) use pathlens_c::files::{find_program, normalized};
 pub use spelling::{identity, spelled_from};
 pub(crate) use spelling::{shared_depth, with_slashes};
+pub use walk::{is_ignored_under, source_files};
+pub(crate) use walk::{own_sources, walk, walk_within};
 
-use crate::Error;
 use crate::language::Language;
 
 pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
@@ -24,8 +25,7 @@ pub(crate) const DATABASE: &str = "compile_commands.json";
 pub(crate) const FLAGS_FILE: &str = "compile_flags.txt";
 /// Where a project keeps its tests.
 pub const TEST_FOLDERS: [&str; 2] = ["tests", "test"];
-/// Holds the programs with which CMake tries out the compiler.
-const CMAKE_PROBES: &str = "CMakeFiles";
+
 const C_EXTENSIONS: [&str; 5] = ["c", "h", "inc", "inl", "def"];
 const MAX_TEST_FILES: usize = 20;
 const ROOT_MARKERS: [&str; 3] = [SETTINGS_FILE, DATABASE, ".git"];
@@ -52,50 +52,6 @@ pub fn workspace_root(file: &Path, editor_folders: &[PathBuf]) -> PathBuf {
     own.ancestors().find(is_open).or_else(|| own.ancestors().find(is_marked)).unwrap_or(own).to_owned()
 }
 
-/// The path itself or, for a folder, the sources under it in order. Hidden entries and links to
-/// folders are passed over.
-pub fn source_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let files = walk(path, is_source)?.files;
-    if files.is_empty() { Err(Error::NoSources(path.to_owned())) } else { Ok(files) }
-}
-
-/// What is under a folder.
-pub(crate) struct Found {
-    pub(crate) files: Vec<PathBuf>,
-    pub(crate) folders: Vec<PathBuf>,
-}
-
-pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, Error> {
-    walk_within(usize::MAX, root, is_wanted)
-}
-
-/// For a folder that the workspace names, which could be the whole disk.
-pub(crate) fn walk_within(
-    most_folders: usize,
-    root: &Path,
-    is_wanted: fn(&Path) -> bool,
-) -> Result<Found, Error> {
-    let mut found = Found { files: vec![], folders: vec![root.to_owned()] };
-    let mut searched = 0;
-    while let Some(folder) = found.folders.get(searched).cloned() {
-        match list(&folder, is_wanted, &mut found) {
-            // A build may delete a folder while it is searched.
-            Err(cause) if searched > 0 && cause.kind() == io::ErrorKind::NotFound => {}
-            listed => listed.map_err(|cause| Error::unreadable(&folder, &cause))?,
-        }
-        if found.folders.len() > most_folders {
-            let cause = format!("it has more than the limit of {most_folders} folders");
-            return Err(Error::Unreadable { path: root.to_owned(), cause });
-        }
-        searched += 1;
-    }
-    found.files.sort();
-    Ok(found)
-}
-
 /// Whether its name is that of a source, a header or a file of settings.
 pub(crate) fn is_analyzed(path: &Path) -> bool {
     path.extension().is_some_and(|extension| C_EXTENSIONS.iter().any(|known| extension == *known))
@@ -116,22 +72,6 @@ pub(crate) fn is_linked(path: &Path) -> bool {
 /// The folders that hold a file, innermost first, as far as the top of its repository.
 pub(crate) fn folders_upward(file: &Path) -> impl Iterator<Item = &Path> {
     std::iter::successors(file.parent(), |folder| folder.parent().filter(|_| !folder.join(".git").is_dir()))
-}
-
-fn list(folder: &Path, is_wanted: fn(&Path) -> bool, Found { files, folders }: &mut Found) -> io::Result<()> {
-    for entry in folder.read_dir()? {
-        let entry = entry?;
-        let path = entry.path();
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
-            continue;
-        }
-        if entry.file_type()?.is_dir() {
-            folders.extend((entry.file_name() != CMAKE_PROBES).then_some(path));
-        } else if is_wanted(&path) && path.is_file() {
-            files.push(path);
-        }
-    }
-    Ok(())
 }
 
 /// Whether a text is a suite that pathlens wrote.

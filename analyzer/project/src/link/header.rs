@@ -59,7 +59,7 @@ impl Build<'_> {
 
     fn whole_workspace(&self) -> Arc<Index> {
         let sources =
-            || source_files(&self.project.root).ok().filter(|all| all.len() <= MOST_SOURCES_SEARCHED);
+            || Some(source_files(&self.project.root)).filter(|all| all.len() <= MOST_SOURCES_SEARCHED);
         self.index(self.project.root.join("**"), || sources().unwrap_or_default())
     }
 }

@@ -32,7 +32,8 @@ impl Settings {
     pub fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
         let (mut settings, mut problems) = self.over_nearest(file, snapshot);
         let missing = settings.sysroot.as_deref().filter(|root| !root.is_dir()).map(no_sysroot);
-        let messages = settings.configure(self).err().into_iter().chain(missing);
+        let messages =
+            settings.configure(self).err().into_iter().chain(missing).chain(settings.bad_patterns());
         problems.extend(messages.map(Problem::unplaced));
         (settings, problems)
     }

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod consent;
+mod exclude;
 mod file;
 mod machine;
 mod named;
@@ -25,9 +26,7 @@ use pathlens_testgen::Framework;
 pub use solving::{Layers, SolverCommand, Store, StoreParser};
 use values::{define, effort, order, positive, seconds, shard, whole};
 
-use crate::Error;
-use crate::files::{identity, normalized, source_files};
-use crate::snapshot::Snapshot;
+use crate::files::normalized;
 
 /// What to analyze, and how far. The fields are the flags; one that is `None` or empty was not given.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]
@@ -141,8 +140,8 @@ pub struct Settings {
     #[arg(long, value_name = "NAME")]
     pub configuration: Option<String>,
 
-    /// Leave out this folder or file, unless it is named itself (repeatable)
-    #[arg(long, value_name = "PATH")]
+    /// Leave out a folder, a file or what fits a pattern such as '**/*_test.c', unless it is named itself (repeatable)
+    #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<PathBuf>,
 
     /// The ways to build the project, in order of name.
@@ -221,19 +220,6 @@ impl Settings {
         };
         let effort = self.effort.unwrap_or(1.0);
         Limits { budget, effort, seconds: self.timeout.unwrap_or(SECONDS_PER_EFFORT * effort.max(1.0)) }
-    }
-
-    /// The sources that a path stands for: itself, or those in a folder that no setting excludes.
-    pub fn sources(&self, path: &Path, snapshot: &Snapshot) -> Result<Vec<PathBuf>, Error> {
-        let mut files = source_files(path)?;
-        files.retain(|file| file == path || !self.excludes(file, snapshot));
-        Ok(files)
-    }
-
-    /// Whether these settings, or those of the file's project, leave it out.
-    pub fn excludes(&self, file: &Path, snapshot: &Snapshot) -> bool {
-        let (settings, file) = (self.for_file(file, snapshot).0, identity(file));
-        settings.exclude.iter().any(|excluded| file.starts_with(identity(excluded)))
     }
 
     /// `None` unless the search is directed.

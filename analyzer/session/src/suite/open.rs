@@ -13,10 +13,7 @@ pub(crate) fn framework(linked: &Linked, test_file: &Path, existing: &str) -> (F
     let root = workspace_root(&linked.program.main().files[0].path, &[]);
     let in_project = || {
         let folders = TEST_FOLDERS.map(|name| root.join(name));
-        let files = folders
-            .iter()
-            .filter(|it| it.is_dir())
-            .flat_map(|folder| source_files(folder).unwrap_or_default());
+        let files = folders.iter().flat_map(|folder| source_files(folder));
         files.take(MOST_FILES_READ).find_map(|file| Framework::used_in(&read(&file).ok()?))
     };
     let own = existing.contains("pl_check").then(|| Framework::used_in(existing).unwrap_or_default());
@@ -34,10 +31,8 @@ pub(crate) fn framework(linked: &Linked, test_file: &Path, existing: &str) -> (F
 /// Unity comes as source: in the workspace, or else where `UNITY_DIR` says.
 fn unity_source(root: &Path) -> Option<PathBuf> {
     let named = std::env::var_os("UNITY_DIR").map(PathBuf::from);
-    let mut files = [Some(root.to_owned()), named]
-        .into_iter()
-        .flatten()
-        .flat_map(|folder| source_files(&folder).unwrap_or_default());
+    let mut files =
+        [Some(root.to_owned()), named].into_iter().flatten().flat_map(|folder| source_files(&folder));
     files.find(|file| file.ends_with("unity.c"))
 }
 

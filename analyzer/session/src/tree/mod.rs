@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use pathlens_project::{
-    Changed, Past, Snapshot, changed_in_tree, identity, is_same_text, is_visible, renames, spelled_from,
-    unreached,
+    Changed, Past, Snapshot, changed_in_tree, identity, is_ignored_under, is_same_text, is_visible, renames,
+    spelled_from, unreached,
 };
 
 use crate::Error;
@@ -70,6 +70,14 @@ impl<'a> TreeDiff<'a> {
             }
         }
         folders.extend(paths.is_empty().then(|| past.root().to_owned()));
+
+        // In a revision, git itself has left out what it ignores.
+        let listed = folders.iter().filter(|_| !matches!(past, Past::Revision(_)));
+        for mut is_ignored in listed.map(|folder| is_ignored_under(folder)) {
+            [&mut old, &mut new]
+                .into_iter()
+                .for_each(|files| files.retain(|it| named.contains(it) || !is_ignored(it)));
+        }
 
         let gone: Vec<_> = old.difference(&new).cloned().collect();
         let added: Vec<_> = new.difference(&old).cloned().collect();
