@@ -1,7 +1,8 @@
 //! Lines of styled text. Everything printed passes through here, so no source text can drive the terminal.
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use pathlens_report::{Location, shorten};
+use pathlens_report::Location;
 use unicode_width::UnicodeWidthStr;
 
 pub(super) const PLAIN: Style = Style::new();
@@ -11,9 +12,6 @@ pub(super) const RED: Style = AnsiColor::Red.on_default().bold();
 pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub(super) const MAGENTA: Style = AnsiColor::Magenta.on_default().bold();
-
-/// How many characters of a long line an excerpt keeps on each side of its place.
-const CONTEXT: usize = 80;
 
 #[derive(Default)]
 pub(super) struct Page(String);
@@ -31,28 +29,23 @@ impl Page {
         self.0.push('\n');
     }
 
-    /// A place, its line of source, and carets under it.
+    /// A place, its line of source, and a mark under it.
     pub(super) fn excerpt(&mut self, indent: usize, location: &Location, style: Style) {
-        let line = location.file.line_text(location.line());
-        let (before, rest) = line.split_at_checked(location.text_before().len()).unwrap_or((line, ""));
-        let before = before.trim_start();
-        let before = match before.char_indices().rev().nth(CONTEXT) {
-            Some((cut, _)) => format!("…{}", &before[cut..]),
-            None => before.to_owned(),
-        };
-        let number = location.line().to_string();
-        let margin = " ".repeat(number.len());
-        let place = format!("{}:{number}:{}", location.file.path.display(), location.column());
-        let carets = "^".repeat(width(&shorten(location.first_line(), CONTEXT)).max(1));
-        self.line(indent, &[(DIM, &format!("{margin} ┌ {place}"))]);
-        self.line(
-            indent,
-            &[(DIM, &format!("{number} │ ")), (PLAIN, &before), (PLAIN, &shorten(rest, CONTEXT))],
-        );
-        self.line(
-            indent,
-            &[(DIM, &format!("{margin} │ ")), (PLAIN, &" ".repeat(width(&before))), (style, &carets)],
-        );
+        // The renderer defuses all other controls. One letter for another keeps the column.
+        let defused = |text: &str| text.replace(|letter| matches!(letter, '\u{80}'..='\u{9f}'), "\u{fffd}");
+        let (line, start) =
+            (defused(location.file.line_text(location.line())), defused(location.text_before()).len());
+        let marked = start.min(line.len())..(start + defused(location.first_line()).len()).min(line.len());
+        let snippet = Snippet::source(&line)
+            .path(printable(&location.file.path.to_string_lossy()))
+            .line_start(location.line() as usize)
+            .annotation(AnnotationKind::Primary.span(marked));
+        let renderer = Renderer::styled().error(style).line_num(DIM);
+        let drawn = renderer.render(&[Group::with_level(Level::ERROR).element(snippet)]);
+        // The second line is empty but for the margin, and a report has many excerpts.
+        for line in drawn.lines().take(1).chain(drawn.lines().skip(2)) {
+            self.0.extend([&" ".repeat(indent), line, "\n"]);
+        }
     }
 
     pub(super) fn finish(self) -> String {
