@@ -56,3 +56,27 @@ fn a_canceled_save_and_a_broken_one_leave_the_baseline() {
     assert_eq!(file.save(&source("2")).functions[0].verdict(), Some(Verdict::Differs));
     assert_eq!(file.save(&source("2")).functions[0].verdict(), None);
 }
+
+#[test]
+fn a_private_function_is_run_again_when_its_callers_tell_something_new() {
+    let helper =
+        "static int at(const int *p, int n) { int i = 0, t = 0; while (i <= n) t |= p[i++]; return t; }
+        static int share(int x) { int d; if (x != 3) d = 1; return d; }";
+    let source = |caller: &str| format!("{helper}\nint f(int x) {{ int a[4] = {{0}}; {caller} }}");
+    let grades = |report: &FileReport| {
+        let faults = report.functions[..2].iter().flat_map(|function| &function.faults);
+        Vec::from_iter(faults.map(|fault| (fault.kind, fault.severity)))
+    };
+    let mut file = File::open(&source("return 0;"));
+    let mut before = grades(&file.save(&source("return 1;")));
+    for (caller, is_news) in
+        [("return share(1);", true), ("return share(2);", false), ("return at(a, 4);", true)]
+    {
+        let report = file.save(&source(caller));
+        assert_eq!(grades(&report), grades(&File::open("").save(&source(caller))), "{caller}");
+        assert_eq!(grades(&report) != std::mem::replace(&mut before, grades(&report)), is_news, "{caller}");
+        let helpers = &report.functions[..2];
+        assert_eq!(helpers.iter().any(|it| it.stats.queries > 0), is_news, "{caller}");
+        assert!(helpers.iter().all(|it| it.verdict().is_none()));
+    }
+}

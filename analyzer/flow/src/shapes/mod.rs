@@ -12,7 +12,7 @@ use self::uses::{Use, uses};
 use crate::calls::{Argument, Callers, calls_in};
 
 /// What a pointer parameter is taken to be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     /// Used only as `*p`.
     Single,
@@ -34,7 +34,7 @@ pub enum Shape {
 }
 
 /// What shows that a parameter is a pointer's length.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Certainty {
     /// Nothing: it may as well be that of another pointer.
     Guessed,

@@ -37,8 +37,8 @@ pub struct StowedFindings {
     pub(crate) path_count: usize,
     /// How long they took to find.
     pub effort: Duration,
-    /// The digest of the samples that they were found with.
-    pub samples: u64,
+    /// A digest of what they depend on, besides the code.
+    pub premises: u64,
     form: Mutex<Form>,
 }
 
@@ -61,10 +61,10 @@ struct Queue {
 
 impl Stowage {
     /// Older findings may be packed to make room.
-    pub fn stow(&self, analyzed: Analyzed, effort: Duration, samples: u64) -> Stowed {
+    pub fn stow(&self, analyzed: Analyzed, effort: Duration, premises: u64) -> Stowed {
         let paths = &analyzed.exploration().paths;
         let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
-        let stowed = Stowed::whole(analyzed, effort, samples);
+        let stowed = Stowed::whole(analyzed, effort, premises);
         let surplus = locked(&self.0).add(&stowed.findings, bytes);
         surplus.iter().for_each(|old| old.pack());
         stowed
@@ -95,13 +95,13 @@ impl Queue {
 
 impl Stowed {
     /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
-    pub fn whole(analyzed: Analyzed, effort: Duration, samples: u64) -> Self {
+    pub fn whole(analyzed: Analyzed, effort: Duration, premises: u64) -> Self {
         let Analyzed { program, function, findings } = analyzed;
         let findings = Arc::new(StowedFindings {
             summary: summary(&findings).into(),
             path_count: findings.analysis.exploration.paths.len(),
             effort,
-            samples,
+            premises,
             form: Form::Whole(findings).into(),
         });
         Self { program, function, findings }

@@ -22,7 +22,7 @@ impl Session {
     ) -> Option<FunctionReport> {
         let (known, Provenance { linked, limits: earlier, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report))?;
-        let (samples, known, start) = (known.findings.samples, known.open(), Instant::now());
+        let (premises, known, start) = (known.findings.premises, known.open(), Instant::now());
 
         let grown = |bound: u32, reason| {
             let is_cut = known.exploration().cuts.iter().any(|cut| cut.reason == reason);
@@ -42,7 +42,7 @@ impl Session {
         };
         let found = on_large_stack(explore).ok().filter(|_| !canceled.load(Ordering::Relaxed))?;
         let (whole, found) =
-            (found.findings.clone(), self.analyzer.stowage().stow(found, start.elapsed(), samples));
+            (found.findings.clone(), self.analyzer.stowage().stow(found, start.elapsed(), premises));
         self.baselines.extend(&found);
 
         let mut further = describe::alone(&found, &limits);

@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 use pathlens_change::{
     Analysis, Behavior, Means, ProgramMatch, Side, Version, analyze, analyze_baseline, reanalyze,
 };
+use pathlens_flow::{Callers, shapes};
 use pathlens_ir::{Definition, Program, SymbolRef};
 use pathlens_project::{Linked, extent};
 use pathlens_report::describe::Edit;
-use pathlens_report::{
-    Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, StowedFindings, describe,
-};
+use pathlens_report::{Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, describe};
 use pathlens_search::{Budget, Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
 
@@ -75,12 +74,10 @@ impl Runner<'_> {
             Task::First(new) | Task::Held(new) => describe::alone(&self.explored(new), limits),
             Task::Added(new) => describe::added(&self.explored(new), limits),
             Task::Unchanged(same) => {
-                let report = describe::unchanged(&self.explored(same), limits);
-                if self.known(same).is_some() {
-                    FunctionReport { stats: Stats::default(), ..report }
-                } else {
-                    report
-                }
+                let known = self.known(same);
+                let report =
+                    describe::unchanged(&known.clone().unwrap_or_else(|| self.explore(same)), limits);
+                FunctionReport { stats: known.map_or(report.stats, |_| Stats::default()), ..report }
             }
             Task::Changed { old, new } => self.compare(old, new),
             Task::Deleted(old) => describe::deleted(&self.explored(old), self.gap_left_by(old), limits),
@@ -111,16 +108,26 @@ impl Runner<'_> {
         }
     }
 
-    /// Findings that were made with other samples are made again.
-    fn known(&self, baseline: &Baseline) -> Option<Arc<StowedFindings>> {
-        baseline.findings.clone().filter(|findings| findings.samples == digest(self.samples))
+    /// A digest of what findings depend on, and a fingerprint leaves out: the samples, and how a private function is called.
+    fn premises(&self, Baseline { program, function, .. }: &Baseline) -> u64 {
+        let callers = Some(Callers::of(program, *function)).filter(|callers| !callers.are_unknown);
+        FxBuildHasher
+            .hash_one((self.samples, callers.map(|it| (it.are_all_known(), shapes(program, *function)))))
+    }
+
+    /// Findings that were made on other premises are made again.
+    fn known(&self, baseline: &Baseline) -> Option<Stowed> {
+        let findings =
+            baseline.findings.clone().filter(|findings| findings.premises == self.premises(baseline))?;
+        Some(Stowed { program: baseline.program.clone(), function: baseline.function, findings })
     }
 
     fn explored(&self, baseline: &Baseline) -> Stowed {
+        self.known(baseline).unwrap_or_else(|| self.explore(baseline))
+    }
+
+    fn explore(&self, baseline: &Baseline) -> Stowed {
         let Baseline { program, function, .. } = baseline;
-        if let Some(findings) = self.known(baseline) {
-            return Stowed { program: program.clone(), function: *function, findings };
-        }
         let start = Instant::now();
         let (budget, stop) = (self.limits.budget.clone(), self.limits.stop(self.canceled));
         let (version, means) = (Version { program, function: *function }, self.means(&budget, &stop));
@@ -168,7 +175,7 @@ impl Runner<'_> {
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
         if let Some(known) =
-            self.comparisons.get(old, new).filter(|it| it.new.findings.samples == digest(self.samples))
+            self.comparisons.get(old, new).filter(|it| it.new.findings.premises == self.premises(new))
         {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
@@ -204,7 +211,7 @@ impl Runner<'_> {
             (limits.budget.clone(), Version { program: &new.program, function: new.function });
         let (means, programs) = (self.means(&budget, &stop), self.matched(old));
         let before = match self.known(old) {
-            Some(_) => self.explored(old),
+            Some(known) => known,
             None => {
                 let earlier = Version { program: &old.program, function: old.function };
                 let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
@@ -241,11 +248,11 @@ impl Runner<'_> {
         let analysis =
             if self.limits.stop(self.canceled).is_abandoned() { Analysis::default() } else { analysis };
         let analyzed = Analyzed::new(&version.program, version.function, analysis);
-        let (effort, samples) = (start.elapsed(), digest(self.samples));
+        let (effort, premises) = (start.elapsed(), self.premises(version));
         if self.is_glance {
-            return Stowed::whole(analyzed, effort, samples);
+            return Stowed::whole(analyzed, effort, premises);
         }
-        self.analyzer.stowage().stow(analyzed, effort, samples)
+        self.analyzer.stowage().stow(analyzed, effort, premises)
     }
 
     fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {
@@ -300,9 +307,4 @@ fn is_late(stop: &Stop) -> bool {
 fn unexplored(program: &Program, function: SymbolRef, reason: String) -> FunctionReport {
     let symbol = program.symbol(function);
     FunctionReport::unexplored(&symbol.name, Location::of(program, function, symbol.span), reason)
-}
-
-/// Tells whether findings were made with these seeds.
-fn digest(seeds: &[Seed]) -> u64 {
-    FxBuildHasher.hash_one(seeds)
 }
