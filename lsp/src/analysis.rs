@@ -7,36 +7,26 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use pathlens_project::{BaselineChoice, Interest, SavedText, Snapshot, is_generated};
+use pathlens_project::{Interest, SavedText, Snapshot, is_generated};
 use pathlens_report::FileReport;
 use pathlens_session::{Against, Analyzer, Event, Freshness, Session};
 use tokio::sync::watch;
 use tokio::time::Instant;
-use tower_lsp::lsp_types::Url;
+use tower_lsp::lsp_types::{MessageType, Url};
 
-use crate::document::{Document, Errands, Run, Stamped};
-use crate::handlers::{choice, diagnostics, lenses};
-use crate::progress::{self, Progress};
+use crate::document::{Document, Errands, Run, Stamped, Work};
+use crate::publish::progress::{self, Progress};
+use crate::publish::{self, choice, diagnostics};
 use crate::state::{Server, State};
 use crate::text::Stamp;
-use crate::{baseline, disk, reload};
 
 /// How often a long run shows what it has so far. A shorter one is shown once, whole.
 const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
 /// How long after a save the first word on the edit waits for the rest.
 const FIRST_WORD: Duration = Duration::from_millis(30);
 
-/// What a document's thread is asked to do.
-pub(crate) enum Work {
-    Analyze(Job),
-    /// Other files have changed, so analyze the document again if they bear on it.
-    Check(Url, Arc<Snapshot>, BaselineChoice, Errands),
-    /// Explore a function further, for the run with this generation.
-    Further(Url, u64, String, Arc<AtomicBool>, Errands),
-}
-
 /// One open or save.
-pub(crate) struct Job {
+struct Job {
     uri: Url,
     generation: u64,
     analyzer: Analyzer,
@@ -50,28 +40,10 @@ pub(crate) struct Job {
 }
 
 /// Starts the thread that holds a document's baselines. It ends when the queue is dropped.
-pub(crate) fn start_worker(server: &Arc<Server>, path: &Path) -> io::Result<mpsc::Sender<Work>> {
+pub(crate) fn start_worker(server: &Server, path: &Path) -> io::Result<mpsc::Sender<Work>> {
     let (jobs, queue) = mpsc::channel::<Work>();
     let mut session = server.setup().analyzer.session(path);
-    let server = server.clone();
-    let work = move || {
-        queue.into_iter().for_each(|work| match work {
-            Work::Analyze(job) => job.run(&server, &mut session),
-            Work::Further(uri, generation, name, canceled, errand) => {
-                go_further(&server, &mut session, (&uri, generation), &name, &canceled);
-                end_errand(&mut server.state(), &uri, errand);
-            }
-            Work::Check(uri, snapshot, choice, errand) => {
-                let is_wanted =
-                    server.state().documents.get(&uri).is_some_and(|it| it.errands.include(&errand));
-                if is_wanted {
-                    let freshness = session.freshness(&snapshot, &choice);
-                    watch(&server, &uri, session.interest());
-                    end_check(&server, &uri, freshness, errand);
-                }
-            }
-        })
-    };
+    let work = move || queue.into_iter().for_each(|work| work(&mut session));
     std::thread::Builder::new().name("document".into()).spawn(work)?;
     Ok(jobs)
 }
@@ -85,19 +57,42 @@ pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
     analyze_saved(server, state, uri);
 }
 
+/// Takes a buffer as saved if it has come to match its file. Tells whether it has.
+pub(crate) fn take_reload(server: &Arc<Server>, state: &mut State, uri: &Url) -> bool {
+    if !state.documents.get_mut(uri).is_some_and(Document::is_reloaded) {
+        return false;
+    }
+    state.baseline.note_reload();
+    request(server, state, uri);
+    state.documents.entry(uri.clone()).and_modify(|document| document.reload.has_happened = true);
+    check_dependents(server, state, Some(uri));
+    true
+}
+
 /// Has the open documents, other than the one that was saved, look at whether what they use has changed.
-pub(crate) fn check_dependents(state: &mut State, saved: Option<&Url>) {
+pub(crate) fn check_dependents(server: &Arc<Server>, state: &State, saved: Option<&Url>) {
     let snapshot = Arc::new(state.snapshot());
     for document in state.documents.values().filter(|open| Some(&open.uri) != saved) {
-        let choice = state.baseline.against.choice.clone();
-        document.send(Work::Check(document.uri.clone(), snapshot.clone(), choice, document.errands.clone()));
+        let (server, uri, errand) = (server.clone(), document.uri.clone(), document.errands.clone());
+        let (snapshot, choice) = (snapshot.clone(), state.baseline.against.choice.clone());
+        document.send(move |session| {
+            if server.state().documents.get(&uri).is_some_and(|it| it.errands.include(&errand)) {
+                let freshness = session.freshness(&snapshot, &choice);
+                watch(&server, &uri, session.interest());
+                end_check(&server, &uri, freshness, errand);
+            }
+        });
     }
 }
 
 /// Has a document's thread go on with a function, after the run under way.
-pub(crate) fn request_further(document: &mut Document, name: String) {
+pub(crate) fn request_further(server: &Arc<Server>, document: &Document, name: String) {
+    let (server, uri, errand) = (server.clone(), document.uri.clone(), document.errands.clone());
     let (generation, canceled) = (document.run.generation, document.run.canceled.0.clone());
-    document.send(Work::Further(document.uri.clone(), generation, name, canceled, document.errands.clone()));
+    document.send(move |session| {
+        go_further(&server, session, (&uri, generation), &name, &canceled);
+        end_errand(&mut server.state(), &uri, errand);
+    });
 }
 
 fn go_further(
@@ -115,7 +110,7 @@ fn go_further(
         let places = listed.chain(document.functions.get_mut(name).map(|result| &mut result.value));
         places.zip(further.iter().cycle()).for_each(|(place, further)| *place = further.clone());
         diagnostics::publish_if_changed(server, document);
-        lenses::refresh(server);
+        publish::refresh_lenses(server);
     });
 }
 
@@ -132,7 +127,7 @@ fn end_check(server: &Arc<Server>, uri: &Url, freshness: Freshness, errand: Erra
     let Some(document) = end_errand(&mut state, uri, errand) else { return };
     // A run that has not finished by now was asked for after the change, and sees it.
     let (is_idle, round) = (document.run.report.is_some(), document.run.round);
-    if !reload::take(server, &mut state, uri) && freshness != Freshness::Current && is_idle {
+    if !take_reload(server, &mut state, uri) && freshness != Freshness::Current && is_idle {
         state.baseline.note_outside_change(round);
         analyze_saved(server, &mut state, uri);
     }
@@ -142,7 +137,18 @@ fn watch(server: &Arc<Server>, uri: &Url, interest: Interest) {
     if let Some(document) = server.state().documents.get_mut(uri) {
         document.interest = interest;
     }
-    disk::follow_documents(server);
+    follow_documents(server);
+}
+
+/// Watches what the open documents now depend on. The state must not be locked.
+pub(crate) fn follow_documents(server: &Arc<Server>) {
+    let interests = || server.state().documents.values().map(|open| open.interest.clone()).collect();
+    let listener = server.clone();
+    if let Some(cause) =
+        server.disk.follow(interests, move || check_dependents(&listener, &listener.state(), None))
+    {
+        server.output.show(MessageType::WARNING, &format!("{cause}; they are noticed at the next save"));
+    }
 }
 
 pub(crate) fn analyze_all(server: &Arc<Server>, state: &mut State) {
@@ -173,7 +179,8 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
         progress,
         asked_at: Instant::now(),
     };
-    if jobs.send(Work::Analyze(job)).is_err() {
+    let server = server.clone();
+    if jobs.send(Box::new(move |session| job.run(&server, session))).is_err() {
         tracing::error!("the analysis thread of {uri} has stopped");
         document.jobs = None;
     }
@@ -208,7 +215,7 @@ impl Job {
             Event::Located(_) => {}
             Event::Compiled(outline) => {
                 tracing::debug!("compiled after {:?}", self.asked_at.elapsed());
-                baseline::announce(server, document, outline.baseline.as_ref());
+                publish::baseline(server, document, outline.baseline.as_ref());
                 let kept: HashSet<&str> = outline.functions.iter().map(|(name, _)| &**name).collect();
                 // One from another configuration has that one's name after its own.
                 document
@@ -239,7 +246,7 @@ impl Job {
         document.outline.iter_mut().for_each(|outline| outline.value.errors.clone_from(&report.errors));
         document.run.report = Some(report);
         diagnostics::publish(server, document);
-        lenses::refresh(server);
+        publish::refresh_lenses(server);
     }
 
     fn stamped<T>(&self, value: T) -> Stamped<T> {
@@ -277,7 +284,7 @@ async fn show_partial_results(
         if_current(&server, &uri, generation, |document| {
             if document.run.report.is_none() {
                 diagnostics::publish_if_changed(&server, document);
-                lenses::refresh(&server);
+                publish::refresh_lenses(&server);
             }
         });
     }

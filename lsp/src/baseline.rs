@@ -3,13 +3,7 @@
 use std::time::{Duration, Instant};
 
 use pathlens_project::{BaselineChoice, Settings};
-use pathlens_report::BaselineReport;
 use pathlens_session::Against;
-use serde_json::{Value, json};
-use tower_lsp::lsp_types::notification::Notification;
-
-use crate::document::Document;
-use crate::state::Server;
 
 /// Long enough to read what the last save said, and then go on with the same edit.
 const DEFAULT_BURST_PAUSE: f64 = 30.0;
@@ -23,13 +17,6 @@ pub(crate) struct Baseline {
     burst: Option<Instant>,
     /// Whether the latest round began with a change to what a document uses.
     follows_outside_change: bool,
-}
-
-struct Status;
-
-impl Notification for Status {
-    type Params = Value;
-    const METHOD: &'static str = "pathlens/status";
 }
 
 impl Baseline {
@@ -96,13 +83,4 @@ impl Baseline {
 
 fn burst_pause(settings: &Settings) -> Duration {
     Duration::try_from_secs_f64(settings.burst_pause.unwrap_or(DEFAULT_BURST_PAUSE)).unwrap_or(Duration::MAX)
-}
-
-/// Tells the client what a document is compared against, if that is news.
-pub(crate) fn announce(server: &Server, document: &mut Document, baseline: Option<&BaselineReport>) {
-    if let Some(baseline) = baseline.filter(|it| document.announced.as_ref() != Some(it)) {
-        let label = baseline.to_string();
-        server.output.notify::<Status>(json!({"uri": document.uri, "baseline": baseline, "label": label}));
-        document.announced = Some(baseline.clone());
-    }
 }

@@ -1,12 +1,8 @@
 //! Changes that other programs make on disk. Not every client tells of them, and none of git's.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use pathlens_project::{Interest, Watcher};
-use tower_lsp::lsp_types::MessageType;
-
-use crate::analysis;
-use crate::state::Server;
 
 /// Started with the first document.
 #[derive(Default)]
@@ -18,26 +14,28 @@ struct Watch {
     has_complained: bool,
 }
 
-/// Watches what the open documents now depend on. The state must not be locked.
-pub(crate) fn follow_documents(server: &Arc<Server>) {
-    let mut watch = server.disk.0.lock().unwrap_or_else(PoisonError::into_inner);
-    let interests: Vec<Interest> =
-        server.state().documents.values().map(|open| open.interest.clone()).collect();
-    let watcher = watch.watcher.take().map_or_else(|| start(server), Ok);
-    let outcome =
-        watcher.and_then(|it| watch.watcher.insert(it).watch(&interests).map_err(|it| it.to_string()));
-    if let Some(cause) = outcome.err().filter(|_| !watch.has_complained) {
-        watch.has_complained = true;
-        server.output.show(MessageType::WARNING, &format!("{cause}; they are noticed at the next save"));
+impl DiskWatch {
+    /// Watches these in place of the last. Gives the first failure, and no later one.
+    pub(crate) fn follow(
+        &self,
+        interests: impl FnOnce() -> Vec<Interest>,
+        changed: impl Fn() + Send + 'static,
+    ) -> Option<String> {
+        let mut watch = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // Read under the lock, so that an older list never replaces a newer.
+        let interests = interests();
+        let watcher = watch.watcher.take().map_or_else(|| start(changed), Ok);
+        let outcome =
+            watcher.and_then(|it| watch.watcher.insert(it).watch(&interests).map_err(|it| it.to_string()));
+        outcome.err().filter(|_| !std::mem::replace(&mut watch.has_complained, true))
     }
 }
 
-fn start(server: &Arc<Server>) -> Result<Watcher, String> {
+fn start(changed: impl Fn() + Send + 'static) -> Result<Watcher, String> {
     let (watcher, changes) = Watcher::new().map_err(|error| error.to_string())?;
-    let server = server.clone();
     let listen = move || {
         while changes.wait() {
-            analysis::check_dependents(&mut server.state(), None);
+            changed();
         }
     };
     let thread = std::thread::Builder::new().name("disk".into()).spawn(listen);

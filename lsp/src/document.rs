@@ -5,19 +5,20 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
+use std::time::SystemTime;
 
-use pathlens_project::{Interest, Language, SavedText, Span, Survey};
-use pathlens_report::{BaselineReport, FileReport, FunctionReport, Location};
-use pathlens_session::Outline;
+use pathlens_project::{Interest, Language, SavedText, Span, Survey, is_same_text, read};
+use pathlens_report::{BaselineReport, FileReport, FunctionReport, Location, Walk};
+use pathlens_session::{Outline, Session};
 use tokio::sync::watch;
 use tower_lsp::lsp_types::{Diagnostic, Range, Url};
 
-use crate::analysis::Work;
-use crate::handlers::choice::Choice;
-use crate::reload::Reload;
 use crate::text::{Stamp, Text};
 
 const MOST_STALE_RUNS: usize = 3;
+
+/// What a document's thread is asked to do.
+pub(crate) type Work = Box<dyn FnOnce(&mut Session) + Send>;
 
 pub(crate) struct Document {
     pub(crate) uri: Url,
@@ -62,6 +63,23 @@ pub(crate) struct Run {
     pub(crate) report: Option<FileReport>,
 }
 
+/// What is known of a document's file since its text was last taken as saved.
+#[derive(Default)]
+pub(crate) struct Reload {
+    /// The file's time and size when it was seen to hold that text, so that a keystroke need not read it.
+    unchanged_at: Option<(SystemTime, u64)>,
+    /// Whether that text was taken from the disk. It may have been a save that is about to be announced.
+    pub(crate) has_happened: bool,
+}
+
+/// The path, fault or witness that the user has chosen.
+pub(crate) struct Choice {
+    pub(crate) function: String,
+    pub(crate) id: String,
+    /// It counts only while its generation is that of the document's run.
+    pub(crate) walk: Option<Stamped<Walk>>,
+}
+
 /// Each errand holds a clone. One for an earlier opening of the same file thus counts for nothing.
 #[derive(Clone, Default)]
 pub(crate) struct Errands(Arc<()>);
@@ -84,9 +102,9 @@ impl Document {
     }
 
     /// Work that no thread takes is dropped, and so waited for by nobody.
-    pub(crate) fn send(&self, work: Work) {
+    pub(crate) fn send(&self, work: impl FnOnce(&mut Session) + Send + 'static) {
         if let Some(jobs) = &self.jobs {
-            drop(jobs.send(work));
+            drop(jobs.send(Box::new(work)));
         }
     }
 
@@ -99,6 +117,20 @@ impl Document {
         runs.truncate(MOST_STALE_RUNS);
         self.functions
             .retain(|_, result| runs.iter().any(|(generation, _)| *generation == result.generation));
+    }
+
+    /// After `git stash` or another program's edit, an editor loads the file's new text and announces no save.
+    pub(crate) fn is_reloaded(&mut self) -> bool {
+        let stamp = self.path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
+        if self.jobs.is_none() || stamp == self.reload.unchanged_at {
+            return false;
+        }
+        let Ok(on_disk) = read(&self.path) else { return false };
+        if is_same_text(&on_disk, &self.saved.text) {
+            self.reload.unchanged_at = stamp;
+            return false;
+        }
+        is_same_text(&on_disk, &SavedText::now(&self.text.contents()).text)
     }
 
     /// Follows a change to the text.

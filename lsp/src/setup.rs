@@ -8,7 +8,7 @@ use serde_json::Value;
 use tower_lsp::lsp_types::MessageType;
 
 use crate::abilities::Abilities;
-use crate::state::Server;
+use crate::transport::Output;
 
 /// The one setting that is the server's own.
 const SYNTAX_ERRORS: &str = "syntaxErrors";
@@ -29,29 +29,32 @@ pub(crate) struct Setup {
 impl Setup {
     /// The analyzer of an `earlier` setup is kept, with all that it remembers, unless its threads or solvers change.
     pub(crate) fn new(
-        server: &Server,
+        flags: &Settings,
+        folders: &[PathBuf],
+        output: &Output,
         options: Value,
         abilities: Abilities,
         earlier: Option<&Self>,
     ) -> Result<Self, Error> {
-        let (mut given, mut shared) = (server.flags.clone(), options.clone());
+        let (mut given, mut shared) = (flags.clone(), options.clone());
         let own = shared.as_object_mut().and_then(|all| all.remove(SYNTAX_ERRORS)).unwrap_or_default();
         let mut complaints = given.apply_json(&shared);
         if !own.is_null() && !own.is_boolean() {
             complaints.push(format!("the setting `{SYNTAX_ERRORS}` is ignored: expected `true` or `false`"));
         }
-        complaints.iter().for_each(|complaint| server.output.show(MessageType::ERROR, complaint));
+        complaints.iter().for_each(|complaint| output.show(MessageType::ERROR, complaint));
 
-        let first = server.state().folders.first().cloned();
-        let (root, mut settings) =
-            (first.or_else(|| std::env::current_dir().ok()).unwrap_or_default(), given.clone());
+        let (root, mut settings) = (
+            folders.first().cloned().or_else(|| std::env::current_dir().ok()).unwrap_or_default(),
+            given.clone(),
+        );
         settings.resolve_paths(&root);
         let at_root = settings.for_folder(&root, &Snapshot::default());
         let means = |it: &Settings| (it.jobs, it.stores.clone(), it.solver.clone(), it.layers.clone());
         let analyzer = match earlier.filter(|earlier| means(&earlier.at_root) == means(&at_root)) {
             Some(earlier) => earlier.analyzer.with_settings(settings),
             None => {
-                let output = server.output.clone();
+                let output = output.clone();
                 Analyzer::new(settings, &at_root, move |message| output.show(MessageType::WARNING, message))?
             }
         };

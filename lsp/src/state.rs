@@ -13,7 +13,7 @@ use tower_lsp::lsp_types::Url;
 use crate::baseline::Baseline;
 use crate::disk::DiskWatch;
 use crate::document::Document;
-use crate::handlers::error;
+use crate::error::error;
 use crate::setup::Setup;
 use crate::transport::Output;
 

@@ -9,12 +9,11 @@ use tower_lsp::lsp_types::{
     NumberOrString, Position, TextDocumentIdentifier, TextDocumentPositionParams, Url,
 };
 
-use super::{REQUEST_FAILED, commands, error, notes, suites, test_edit};
+use super::{TEST_ACTION, commands, notes, suites, test_edit};
 use crate::document::{CancelOnDrop, Document};
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
-/// Not a quick fix, since it mends nothing; not a `source` action, since editors hide those or run them on save.
-pub(super) const KIND: CodeActionKind = CodeActionKind::new("refactor.pathlens.test");
 const TITLE: &str = "Generate test here";
 
 /// What the cursor is on.
@@ -38,7 +37,7 @@ pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Re
         actions.extend(witness_tests(server, &params).await?);
         actions.extend(notes::quick_fixes(server.state().document(uri)?, &params));
     }
-    if is_wanted(&KIND) {
+    if is_wanted(&TEST_ACTION) {
         actions.extend(test_here(server, uri.clone(), params.range.start).await?);
         if let Target::Code(function, _) =
             server.wait_for(uri, |document| target(document, params.range.start)).await?
@@ -94,7 +93,7 @@ async fn witness_tests(server: &Arc<Server>, params: &CodeActionParams) -> Resul
 
 async fn test_here(server: &Arc<Server>, uri: Url, position: Position) -> Result<Option<CodeAction>> {
     let abilities = &server.setup().abilities;
-    let action = CodeAction { title: TITLE.to_owned(), kind: Some(KIND), ..Default::default() };
+    let action = CodeAction { title: TITLE.to_owned(), kind: Some(TEST_ACTION), ..Default::default() };
     let action = match server.wait_for(&uri, |document| target(document, position)).await? {
         Target::NoFunction => return Ok(None),
         Target::Code(..) if abilities.resolves_edits => {

@@ -6,8 +6,8 @@ use pathlens_project::BaselineChoice;
 use serde_json::Value;
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 
-use super::{REQUEST_FAILED, error};
 use crate::analysis;
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
 pub(super) const PREVIOUS: &str = "pathlens.baseline.previous";

@@ -3,28 +3,14 @@
 use std::sync::Arc;
 
 use pathlens_report::{FunctionReport, Location, Note, Subject, Walk};
-use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
-use tower_lsp::lsp_types::notification::Notification;
 use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintParams, Url};
 
-use super::{REQUEST_FAILED, error, settled_function};
-use crate::document::{Document, Stamped};
+use super::settled_function;
+use crate::document::{Choice, Document, Stamped};
+use crate::error::{REQUEST_FAILED, error};
+use crate::publish::choice::{announce, current_walk, update};
 use crate::state::Server;
-
-pub(crate) struct Choice {
-    function: String,
-    id: String,
-    /// It counts only while its generation is that of the document's run.
-    walk: Option<Stamped<Walk>>,
-}
-
-struct Chosen;
-
-impl Notification for Chosen {
-    type Params = Value;
-    const METHOD: &'static str = "pathlens/chosen";
-}
 
 /// Answers once the hints are ready and `pathlens/chosen` is sent.
 pub(super) async fn choose(server: &Arc<Server>, uri: &Url, function: String, id: String) -> Result<()> {
@@ -51,35 +37,6 @@ pub(super) fn subject(function: &FunctionReport, id: &str) -> Result<Subject> {
         };
         error(REQUEST_FAILED, message)
     })
-}
-
-/// Traces the choice in the latest finished run, or drops it if it is no longer there. It blocks.
-pub(crate) fn update(server: &Server, uri: &Url) {
-    let wanted = |document: &Document| {
-        let choice = document.choice.as_ref().filter(|_| document.run.report.is_some())?;
-        Some((choice.function.clone(), choice.id.clone(), document.run.generation))
-    };
-    let (key, result, canceled) = {
-        let state = server.state();
-        let Some((document, key)) = state.documents.get(uri).and_then(|it| Some((it, wanted(it)?))) else {
-            return;
-        };
-        let result = document.current(&key.0).cloned();
-        (key, result, document.run.canceled.0.clone())
-    };
-    let walk = result.and_then(|Stamped { value, stamp, generation }| {
-        Some(Stamped {
-            value: pathlens_session::walk(&value, value.subject(&key.1)?, &canceled),
-            stamp,
-            generation,
-        })
-    });
-    if let Some(document) =
-        server.state().documents.get_mut(uri).filter(|it| wanted(it).as_ref() == Some(&key))
-    {
-        document.choice = walk.map(|walk| Choice { function: key.0, id: key.1, walk: Some(walk) });
-        announce(server, document);
-    }
 }
 
 pub(crate) async fn hints(server: &Server, params: InlayHintParams) -> Result<Vec<InlayHint>> {
@@ -111,10 +68,6 @@ pub(crate) async fn hints(server: &Server, params: InlayHintParams) -> Result<Ve
     server.wait_for(&params.text_document.uri, find).await
 }
 
-fn current_walk(document: &Document) -> Option<&Stamped<Walk>> {
-    document.choice.as_ref()?.walk.as_ref().filter(|walk| walk.generation == document.run.generation)
-}
-
 /// Whether a function that it runs has unsaved edits, which the values know nothing of.
 fn is_edited(document: &Document, walk: &Stamped<Walk>) -> bool {
     let text = document.text.contents();
@@ -128,23 +81,4 @@ fn is_edited(document: &Document, walk: &Stamped<Walk>) -> bool {
         document.text.follow(walk.stamp, extent.bytes.clone()).and_then(|now| text.get(now))
             != Some(extent.text())
     })
-}
-
-fn announce(server: &Server, document: &Document) {
-    let choice = document.choice.as_ref();
-    let lines = choice.zip(current_walk(document)).and_then(|(choice, walk)| {
-        let place = &document.current(&choice.function)?.value.location;
-        Some(Vec::from_iter(
-            walk.value.lines.iter().filter_map(|line| document.line(walk.stamp, place, *line)),
-        ))
-    });
-    server.output.notify::<Chosen>(json!({
-        "uri": document.uri, "function": choice.map(|it| &it.function), "id": choice.map(|it| &it.id),
-        "lines": lines.unwrap_or_default(),
-    }));
-    document.updates.send_replace(());
-    if server.setup().abilities.refreshes_hints {
-        let client = server.client.clone();
-        server.runtime.spawn(async move { client.inlay_hint_refresh().await });
-    }
 }

@@ -7,11 +7,10 @@ use pathlens_testgen::Scope;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
-use tower_lsp::lsp_types::{
-    Command, ExecuteCommandParams, MessageType, Position, Range, ShowDocumentParams, Url, WorkspaceEdit,
-};
+use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, Url, WorkspaceEdit};
 
-use super::{REQUEST_FAILED, baselines, choice, error, file_path, path_test, suites};
+use super::{baselines, choice, path_test, suites};
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
 const SHOW_PATHS: &str = "pathlens.showPaths";
@@ -55,7 +54,7 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
             if !document.functions.contains_key(&name) {
                 return Err(error(REQUEST_FAILED, format!("`{name}` has no result")));
             }
-            crate::analysis::request_further(document, name);
+            crate::analysis::request_further(server, document, name);
         }
         CHOOSE_PATH if params.arguments.get(1).is_none_or(Value::is_null) => {
             params.arguments.truncate(1);
@@ -82,7 +81,7 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
         SHOW_TEST => {
             params.arguments.resize(2, Value::Null);
             let (uri, line) = arguments(params)?;
-            open_test(server, uri, line)?;
+            path_test::open_test(server, uri, line)?;
         }
         EXPLAIN => server.output.show(MessageType::INFO, &arguments::<(String,)>(params)?.0),
         baselines::PREVIOUS => baselines::use_previous(server),
@@ -123,21 +122,6 @@ fn arguments<T: DeserializeOwned>(params: ExecuteCommandParams) -> Result<T> {
     serde_json::from_value(Value::Array(params.arguments)).map_err(|cause| {
         error(ErrorCode::InvalidParams, format!("bad arguments to `{}`: {cause}", params.command))
     })
-}
-
-/// Editors apply an edit to a closed file without showing it.
-pub(super) fn open_test(server: &Server, uri: Url, line: Option<u32>) -> Result<()> {
-    let path =
-        file_path(&uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a file")))?;
-    if server.setup().abilities.shows_documents {
-        let client = server.client.clone();
-        let selection = line.map(|line| Range::new(Position::new(line, 0), Position::new(line, 0)));
-        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
-        server.runtime.spawn(async move { client.show_document(params).await });
-    } else {
-        server.output.show(MessageType::INFO, &format!("the test is in {}", path.display()));
-    }
-    Ok(())
 }
 
 /// The status, what it rests on, and an input for each path, changed ones first.

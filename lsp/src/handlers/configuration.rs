@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 use tower_lsp::lsp_types::MessageType;
 
-use super::diagnostics;
 use crate::analysis;
+use crate::publish::diagnostics;
 use crate::setup::Setup;
 use crate::state::Server;
 
@@ -16,7 +16,15 @@ pub(crate) fn change(server: &Arc<Server>, settings: &Value) {
     if options.is_null() || *options == earlier.options {
         return;
     }
-    match Setup::new(server, options.clone(), earlier.abilities, Some(&earlier)) {
+    let folders = server.state().folders.clone();
+    match Setup::new(
+        &server.flags,
+        &folders,
+        &server.output,
+        options.clone(),
+        earlier.abilities,
+        Some(&earlier),
+    ) {
         Ok(setup) => server.set_up(setup),
         Err(cause) => {
             return server.output.show(MessageType::ERROR, &format!("the new settings are ignored: {cause}"));

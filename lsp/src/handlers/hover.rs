@@ -9,8 +9,8 @@ use tower_lsp::lsp_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, TextDocumentPositionParams,
 };
 
-use super::{REQUEST_FAILED, error};
 use crate::document::{CancelOnDrop, Document};
+use crate::error::{REQUEST_FAILED, error};
 use crate::markdown::{cell_code, code, sentence, table, text, unescaped};
 use crate::state::Server;
 

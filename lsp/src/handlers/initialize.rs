@@ -7,9 +7,10 @@ use tower_lsp::lsp_types::{
     WorkspaceFoldersServerCapabilities, WorkspaceServerCapabilities,
 };
 
-use super::{actions, commands, error, file_path};
+use super::{TEST_ACTION, commands, file_path};
 use crate::abilities::Abilities;
 use crate::baseline::Baseline;
+use crate::error::error;
 use crate::setup::Setup;
 use crate::state::Server;
 
@@ -19,11 +20,11 @@ pub(crate) fn answer(server: &Server, params: &InitializeParams) -> Result<Initi
     for folder in uris.filter_map(file_path) {
         folders.extend((!folders.contains(&folder)).then_some(folder));
     }
-    server.state().folders = folders;
+    server.state().folders.clone_from(&folders);
     let options = params.initialization_options.clone().unwrap_or_default();
     // The transport has put them all there.
     let abilities = Abilities::of(params.capabilities.experimental.as_ref().unwrap_or_default());
-    let setup = Setup::new(server, options, abilities, None)
+    let setup = Setup::new(&server.flags, &folders, &server.output, options, abilities, None)
         .map_err(|cause| error(ErrorCode::InternalError, cause.to_string()))?;
     server.state().baseline = Baseline::new(&setup.at_root);
     server.set_up(setup);
@@ -43,7 +44,7 @@ fn capabilities(abilities: &Abilities) -> ServerCapabilities {
         ..Default::default()
     };
     let actions = CodeActionOptions {
-        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, actions::KIND]),
+        code_action_kinds: Some(vec![CodeActionKind::QUICKFIX, TEST_ACTION]),
         resolve_provider: Some(abilities.resolves_edits),
         ..Default::default()
     };

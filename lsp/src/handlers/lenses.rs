@@ -24,13 +24,6 @@ pub(crate) async fn answer(server: &Server, uri: &Url) -> Result<Vec<CodeLens>> 
     tokio::time::timeout(LONGEST_WAIT, settled).await.unwrap_or_else(so_far)
 }
 
-pub(crate) fn refresh(server: &Server) {
-    if server.setup().abilities.refreshes_lenses {
-        let client = server.client.clone();
-        server.runtime.spawn(async move { client.code_lens_refresh().await });
-    }
-}
-
 fn lenses(document: &Document) -> Vec<CodeLens> {
     let present = document.functions.values().filter(|result| !result.value.is_deleted());
     let mut lenses: Vec<_> = present

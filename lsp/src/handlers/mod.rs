@@ -5,7 +5,6 @@ mod baselines;
 pub(crate) mod choice;
 pub(crate) mod commands;
 pub(crate) mod configuration;
-pub(crate) mod diagnostics;
 pub(crate) mod hover;
 pub(crate) mod initialize;
 pub(crate) mod lenses;
@@ -18,23 +17,19 @@ mod suites;
 pub(crate) mod sync;
 mod test_edit;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use pathlens_report::FunctionReport;
-use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
-use tower_lsp::lsp_types::Url;
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::{CodeActionKind, Url};
 
 use crate::document::Stamped;
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
-/// The protocol's code for a sound request that cannot be met.
-const REQUEST_FAILED: ErrorCode = ErrorCode::ServerError(-32803);
-
-pub(crate) fn error(code: ErrorCode, message: impl Into<Cow<'static, str>>) -> Error {
-    Error { code, message: message.into(), data: None }
-}
+/// Not a quick fix, since it mends nothing; not a `source` action, since editors hide those or run them on save.
+const TEST_ACTION: CodeActionKind = CodeActionKind::new("refactor.pathlens.test");
 
 /// A function's result, once the latest open or save is analyzed.
 async fn settled_function(server: &Server, uri: &Url, name: &str) -> Result<Stamped<Arc<FunctionReport>>> {

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
-    DocumentChangeOperation, DocumentChanges, MessageType, OneOf, TextEdit, Url, WorkspaceEdit,
+    DocumentChangeOperation, DocumentChanges, MessageType, OneOf, Position, Range, ShowDocumentParams,
+    TextEdit, Url, WorkspaceEdit,
 };
 
-use super::{REQUEST_FAILED, choice, commands, error, settled_function, test_edit};
+use super::{choice, file_path, settled_function, test_edit};
 use crate::document::CancelOnDrop;
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
 const TEST_MARK: &str = "/* pathlens: function ";
@@ -36,9 +38,9 @@ pub(super) fn apply(server: &Arc<Server>, file: Option<Url>, edit: WorkspaceEdit
     let (server, line) = (server.clone(), first_test_line(&edit));
     server.runtime.clone().spawn(async move {
         let failure = match server.client.apply_edit(edit).await {
-            Ok(answer) if answer.applied => file
-                .and_then(|file| commands::open_test(&server, file, line).err())
-                .map(|it| it.message.into()),
+            Ok(answer) if answer.applied => {
+                file.and_then(|file| open_test(&server, file, line).err()).map(|it| it.message.into())
+            }
             Ok(answer) => {
                 Some(answer.failure_reason.unwrap_or_else(|| "the editor refused the edit".to_owned()))
             }
@@ -72,4 +74,19 @@ pub(super) fn first_test_line(edit: &WorkspaceEdit) -> Option<u32> {
         removed += range.end.line - range.start.line;
     }
     None
+}
+
+/// Editors apply an edit to a closed file without showing it.
+pub(super) fn open_test(server: &Server, uri: Url, line: Option<u32>) -> Result<()> {
+    let path =
+        file_path(&uri).ok_or_else(|| error(ErrorCode::InvalidParams, format!("{uri} is not a file")))?;
+    if server.setup().abilities.shows_documents {
+        let client = server.client.clone();
+        let selection = line.map(|line| Range::new(Position::new(line, 0), Position::new(line, 0)));
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection };
+        server.runtime.spawn(async move { client.show_document(params).await });
+    } else {
+        server.output.show(MessageType::INFO, &format!("the test is in {}", path.display()));
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::TextDocumentIdentifier;
 
-use super::{REQUEST_FAILED, error};
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
 #[derive(Deserialize)]

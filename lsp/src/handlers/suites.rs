@@ -9,8 +9,9 @@ use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{CodeAction, Command, MessageType, Url};
 
-use super::{REQUEST_FAILED, actions, error, file_path, path_test, test_edit};
+use super::{TEST_ACTION, file_path, path_test, test_edit};
 use crate::document::CancelOnDrop;
+use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
 pub(super) const GENERATE: &str = "pathlens.generateTests";
@@ -21,7 +22,7 @@ const LINES_SHOWN: usize = 30;
 pub(super) fn offered(server: &Server, uri: &Url, function: &str) -> Vec<CodeAction> {
     let action = |title: &str, command: &str, arguments| CodeAction {
         title: title.to_owned(),
-        kind: Some(actions::KIND),
+        kind: Some(TEST_ACTION),
         command: Some(Command::new(title.to_owned(), command.to_owned(), Some(arguments))),
         ..Default::default()
     };

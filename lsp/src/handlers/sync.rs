@@ -11,11 +11,12 @@ use tower_lsp::lsp_types::{
     WorkspaceFoldersChangeEvent,
 };
 
-use super::{diagnostics, file_path};
+use super::file_path;
+use crate::analysis;
 use crate::document::Document;
+use crate::publish::diagnostics;
 use crate::state::Server;
 use crate::text::Text;
-use crate::{analysis, disk, reload};
 
 const WATCHED: [&str; 4] =
     ["**/*.{c,h,mini}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
@@ -60,7 +61,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     state.documents.insert(item.uri.clone(), document);
     analysis::request(server, &mut state, &item.uri);
     // From now on the buffer stands for the file, and may differ from it.
-    analysis::check_dependents(&mut state, Some(&item.uri));
+    analysis::check_dependents(server, &state, Some(&item.uri));
 }
 
 pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) {
@@ -75,7 +76,7 @@ pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) 
             document.version = params.text_document.version;
             document.take_survey();
             diagnostics::publish_if_changed(server, document);
-            reload::take(server, &mut state, &params.text_document.uri);
+            analysis::take_reload(server, &mut state, &params.text_document.uri);
         }
         Err(error) => {
             server.output.show(MessageType::WARNING, &format!("an edit is ignored: {}", error.message))
@@ -111,7 +112,7 @@ pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
             server.output.show(MessageType::WARNING, &format!("a save is ignored: {}", error.message))
         }
     }
-    analysis::check_dependents(&mut state, Some(&params.text_document.uri));
+    analysis::check_dependents(server, &state, Some(&params.text_document.uri));
 }
 
 /// Asks to be told of changes that are not made in the editor, as by `git checkout` or CMake.
@@ -128,15 +129,15 @@ pub(crate) fn watch_files(server: &Server) {
     }
 }
 
-pub(crate) fn files_changed(server: &Server) {
-    analysis::check_dependents(&mut server.state(), None);
+pub(crate) fn files_changed(server: &Arc<Server>) {
+    analysis::check_dependents(server, &server.state(), None);
 }
 
 pub(crate) fn close(server: &Arc<Server>, uri: Url) {
     let closed = server.state().documents.remove(&uri);
     if closed.is_some() {
         files_changed(server);
-        disk::follow_documents(server);
+        analysis::follow_documents(server);
         server.output.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri, vec![], None));
     }
 }

@@ -8,7 +8,7 @@ use tower_lsp::lsp_types::notification::{
 };
 
 use super::frames::Frame;
-use crate::handlers::error;
+use crate::error::error;
 
 const USED_IN_INITIALIZE: [&str; 5] =
     ["processId", "rootUri", "workspaceFolders", "initializationOptions", "capabilities"];

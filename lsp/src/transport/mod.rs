@@ -22,11 +22,10 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Id, Request, Response};
 use tower_lsp::lsp_types::MessageType;
-use tower_lsp::{ClientSocket, LspService};
+use tower_lsp::{ClientSocket, LanguageServer, LspService};
 use tower_service::Service;
 
-use crate::backend::Backend;
-use crate::handlers::error;
+use crate::error::error;
 
 /// A client may stop reading just before its `exit` arrives.
 const LAST_WORDS: Duration = Duration::from_millis(200);
@@ -43,8 +42,8 @@ pub(crate) fn answer_with(result: impl Serialize + Send + 'static) {
 }
 
 /// `None` if the client has died.
-pub(crate) async fn run(
-    service: LspService<Backend>,
+pub(crate) async fn run<S: LanguageServer>(
+    service: LspService<S>,
     socket: ClientSocket,
     output: Output,
 ) -> Option<io::Result<ExitCode>> {
@@ -60,8 +59,8 @@ pub(crate) async fn run(
     }
 }
 
-async fn converse(
-    mut service: LspService<Backend>,
+async fn converse<S: LanguageServer>(
+    mut service: LspService<S>,
     socket: ClientSocket,
     output: Output,
     lifeline: &Lifeline,
@@ -119,11 +118,11 @@ fn read_input() -> io::Result<mpsc::UnboundedReceiver<Message>> {
 }
 
 /// A panic in a handler costs one answer.
-fn answer(
-    service: &mut LspService<Backend>,
+fn answer<S: LanguageServer>(
+    service: &mut LspService<S>,
     request: Request,
     output: Output,
-) -> impl Future<Output = ()> + use<> {
+) -> impl Future<Output = ()> + use<S> {
     let (id, method) = (request.id().cloned(), request.method().to_owned());
     let handled = AssertUnwindSafe(service.call(request)).catch_unwind();
     LARGE_RESULT.scope(Cell::new(None), async move {
