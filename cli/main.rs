@@ -66,18 +66,9 @@ fn main() {
     });
     if pathlens_session::is_interrupted() {
         output::complain(&text::note("Interrupted. What had not been reached is left out."));
-        end(progress::INTERRUPTED);
+        progress::end(progress::INTERRUPTED);
     }
-    end((0..=u8::MAX).find(|number| ExitCode::from(*number) == status).unwrap_or(commands::COULD_NOT_RUN))
-}
-
-/// Ends without the libraries' own cleanup, which a Z3 that is still winding up on its thread would not survive.
-fn end(status: u8) -> ! {
-    // SAFETY: all output and the stores have been flushed.
-    #[cfg(unix)]
-    unsafe {
-        libc::_exit(status.into())
-    }
-    #[cfg(not(unix))]
-    std::process::exit(status.into())
+    progress::end(
+        (0..=u8::MAX).find(|number| ExitCode::from(*number) == status).unwrap_or(commands::COULD_NOT_RUN),
+    )
 }

@@ -52,8 +52,19 @@ pub(crate) fn finish() {
 
 /// The first Ctrl-C has the command report what it has found. The second ends it at once.
 pub(crate) fn stop_at_ctrl_c() {
-    let stop = || if is_interrupted() { crate::end(INTERRUPTED) } else { interrupt() };
+    let stop = || if is_interrupted() { end(INTERRUPTED) } else { interrupt() };
     if let Err(cause) = ctrlc::try_set_handler(stop) {
         tracing::debug!(%cause, "Ctrl-C is left as it was");
     }
+}
+
+/// Ends without the libraries' own cleanup, which a Z3 that is still winding up on its thread would not survive.
+pub(crate) fn end(status: u8) -> ! {
+    // SAFETY: all output and the stores have been flushed.
+    #[cfg(unix)]
+    unsafe {
+        libc::_exit(status.into())
+    }
+    #[cfg(not(unix))]
+    std::process::exit(status.into())
 }

@@ -5,11 +5,11 @@ use pathlens_search::{Binding, Datum, Known, ObjectKind, OutsideCall, Root};
 
 use crate::environment::Environment;
 use crate::hidden::{cover_inputs, flatten_hidden_objects};
-use crate::inputs::{Setup, declared_length, has_variable_rows, storage};
+use crate::inputs::{Setup, declared_length, has_variable_rows, is_stream, storage};
 use crate::naming::{Scope, past_macros};
-use crate::outside::{Header, Section, exit_stub, exit_support, is_from_library};
+use crate::outside::{Header, Section, exit_support, is_from_library};
 use crate::places::Place;
-use crate::stubs::{JUMPS, Script, is_stream};
+use crate::stubs::{JUMPS, Script};
 use crate::values::{Form, Values};
 use crate::{Case, Framework, Result, literal, runs, unwritable};
 
@@ -210,7 +210,7 @@ impl Writer<'_> {
         if let (true, Datum::Signed(status)) = (is_library, status) {
             self.lines.push(format!("PL_CHECK_INT(pl_exit_status, {status});"));
         }
-        Ok(is_library.then(|| exit_stub(name, framework)))
+        Ok(is_library.then(|| framework.exit_stub(name)))
     }
 
     /// The function leaves by a buffer of its input, so the test fills that one.

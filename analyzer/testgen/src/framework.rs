@@ -107,6 +107,14 @@ impl Framework {
         format!("{start}    return pl_report();\n}}\n")
     }
 
+    /// Takes the place of the C library's `exit`, or of its like.
+    pub(crate) fn exit_stub(self, name: &str) -> Section {
+        match (name, self) {
+            ("exit", Self::Check) => Section::new(name, include_str!("support/check_exit.c")),
+            _ => Section::new(name, format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n")),
+        }
+    }
+
     /// What ends the `cc` command.
     pub(crate) fn libraries(self) -> &'static [&'static str] {
         match self {

@@ -8,7 +8,6 @@ use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Ste
 use crate::naming::{Scope, identifier};
 use crate::outside::is_from_library;
 use crate::places::Place;
-use crate::stubs::{is_printed_to, is_stream};
 use crate::tokens::{closing, tokens};
 use crate::values::{Form, Storage, Values};
 use crate::{Result, literal, unwritable};
@@ -283,9 +282,9 @@ impl<'a> Setup<'a> {
                 _ => true,
             };
             match place.designator.as_deref().filter(|_| is_ready) {
-                Some("") => return self.values.value_for(&place, &binding.value),
+                Some("") => return self.values.value(&binding.value, place.ty),
                 Some(designator) => {
-                    items.push((designator.to_owned(), self.values.value_for(&place, &binding.value)?))
+                    items.push((designator.to_owned(), self.values.value(&binding.value, place.ty)?))
                 }
                 None => self.assignments.push(self.values.assignment(&place, binding)?),
             }
@@ -321,7 +320,7 @@ fn is_constant(program: &Program, ty: TypeRef) -> bool {
 }
 
 /// A test leaves these as they are, and lets the source write to them.
-pub(crate) fn is_standard_stream(name: &str) -> bool {
+fn is_standard_stream(name: &str) -> bool {
     matches!(name, "stdout" | "stderr")
 }
 
@@ -330,4 +329,20 @@ fn is_open_ended(program: &Program, object: &Object) -> bool {
     let types = program.types(object.element);
     let last = types.record(object.element.id).filter(|it| !it.is_union).and_then(|it| it.fields.last());
     last.is_some_and(|field| matches!(types.bare(field.ty), Type::Array { length: None | Some(0 | 1), .. }))
+}
+
+/// Whether an object is only what `stdout` or `stderr` was taken to point to.
+pub(crate) fn is_stream(program: &Program, object: &str) -> bool {
+    is_standard_stream(object) && program.find(object).is_some_and(|at| is_from_library(program, at))
+}
+
+/// Whether an object is a `FILE` that goes to a printing function which a test may leave to run.
+fn is_printed_to(program: &Program, object: &Object, calls: &[OutsideCall]) -> bool {
+    let record = program.types(object.element).record(object.element.id);
+    let is_object =
+        |value: &Datum| matches!(value, Datum::Pointer { object: name, .. } if *name == object.name);
+    record.is_some_and(|record| record.tag.as_deref() == Some("_IO_FILE"))
+        && calls
+            .iter()
+            .any(|call| matches!(&*call.callee, "fprintf" | "fputs") && call.arguments.iter().any(is_object))
 }

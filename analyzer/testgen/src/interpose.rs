@@ -3,7 +3,7 @@
 
 use pathlens_ir::{Program, SymbolRef};
 
-use crate::outside::{Header, Section, hook};
+use crate::outside::{Header, Section, allow_array_parameters, hook};
 use crate::{Result, unwritable};
 
 /// The library's variadic functions that take at most one more argument, which a stub can hand on.
@@ -157,18 +157,6 @@ pub(crate) fn errno_support() -> Section {
 
 pub(crate) fn leak_support() -> Section {
     Section::new("pl_ignore_leaks", include_str!("support/leaks.c"))
-}
-
-/// The declaration's `int a[4]` has become a pointer in a stub, which GCC remarks on.
-pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definition: String) -> String {
-    let span = program.symbol(at).span;
-    let declaration = program.unit(at).file(span.file).text.get(span.end as usize..).unwrap_or_default();
-    if !declaration.split(';').next().is_some_and(|parameters| parameters.contains('[')) {
-        return definition;
-    }
-    let quiet = ["pragmas", "unknown-warning-option", "array-parameter", "vla-parameter"]
-        .map(|warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n"));
-    format!("#pragma GCC diagnostic push\n{}{definition}#pragma GCC diagnostic pop\n", quiet.concat())
 }
 
 /// The symbol that the source's calls go to in place of a function.

@@ -19,6 +19,7 @@ mod order;
 mod outside;
 mod places;
 mod queries;
+mod reply;
 mod runs;
 mod scan;
 mod stubs;

@@ -7,9 +7,8 @@ use pathlens_ir::{
     Types,
 };
 
-use crate::interpose::allow_array_parameters;
 use crate::values::declare;
-use crate::{Framework, Result, literal, unwritable};
+use crate::{Result, literal, unwritable};
 
 /// Library functions that small programs declare for themselves, or use with no declaration.
 const WELL_KNOWN: &str = "abort abs atoi calloc exit fprintf free getchar labs malloc memchr memcmp memcpy memmove \
@@ -89,14 +88,6 @@ __attribute__((noreturn)) void pl_exit(int pl_status) {
 }
 ";
     Section::new("pl_exit", text)
-}
-
-/// Takes the place of the C library's `exit`, or of its like.
-pub(crate) fn exit_stub(name: &str, framework: Framework) -> Section {
-    match (name, framework) {
-        ("exit", Framework::Check) => Section::new(name, include_str!("support/check_exit.c")),
-        _ => Section::new(name, format!("void {name}(int pl_status) {{ pl_exit(pl_status); }}\n")),
-    }
 }
 
 /// The pieces of a function definition with a given signature.
@@ -242,4 +233,16 @@ fn stub(program: &Program, at: SymbolRef) -> Result<String> {
     let definition = format!("{} {{\n{body}}}\n", header.declare(name)?);
     let definition = allow_array_parameters(program, at, definition);
     Ok(format!("{};\n{definition}", header.declare(&format!("(*{hook})"))?))
+}
+
+/// The declaration's `int a[4]` has become a pointer in a stub, which GCC remarks on.
+pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definition: String) -> String {
+    let span = program.symbol(at).span;
+    let declaration = program.unit(at).file(span.file).text.get(span.end as usize..).unwrap_or_default();
+    if !declaration.split(';').next().is_some_and(|parameters| parameters.contains('[')) {
+        return definition;
+    }
+    let quiet = ["pragmas", "unknown-warning-option", "array-parameter", "vla-parameter"]
+        .map(|warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n"));
+    format!("#pragma GCC diagnostic push\n{}{definition}#pragma GCC diagnostic pop\n", quiet.concat())
 }

@@ -1,7 +1,7 @@
 //! C expressions for the places in a test's variables and objects.
 
 use pathlens_ir::{Field, Type, TypeId, TypeRef, Types};
-use pathlens_search::Step;
+use pathlens_search::{Binding, Step};
 
 use crate::values::{Form, Storage, Values};
 use crate::{Result, unwritable};
@@ -18,6 +18,29 @@ pub(crate) struct Place {
 }
 
 impl Values<'_> {
+    pub(crate) fn is_byte(&self, place: &Place) -> bool {
+        place.ty.is_none_or(|ty| {
+            let types = self.types(ty);
+            matches!(types.bare(ty.id), Type::Int { .. })
+                && types.size(ty.id) == Some(1)
+                && !types.qualifiers(ty.id).volatile
+        })
+    }
+
+    /// A statement that gives a binding its value, `const` or not.
+    pub(crate) fn assignment(&self, place: &Place, binding: &Binding) -> Result<String> {
+        let value = self.value(&binding.value, place.ty)?;
+        match place.ty {
+            _ if place.is_const && place.is_bit_field => {
+                Err(unwritable(format!("`{}` is a `const` bit-field that cannot be set", binding.name)))
+            }
+            Some(ty) if place.is_const => {
+                Ok(format!("*({})&{} = {value};", self.declare_writable(ty, "*")?, place.text))
+            }
+            _ => Ok(format!("{} = {value};", place.text)),
+        }
+    }
+
     /// A scalar inside a variable of type `ty`.
     pub(crate) fn in_variable(&self, name: &str, ty: TypeRef, steps: &[Step]) -> Result<Place> {
         self.follow(name, &format!("&{name}"), Some(ty), steps)

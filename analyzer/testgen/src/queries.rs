@@ -5,7 +5,7 @@ use pathlens_ir::{Purity, SymbolRef};
 use pathlens_search::{Datum, OutsideCall};
 
 use crate::outside::Header;
-use crate::stubs::reply;
+use crate::reply::reply;
 use crate::values::Values;
 use crate::{Result, literal, unwritable};
 

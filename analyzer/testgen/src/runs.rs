@@ -17,7 +17,7 @@ pub(crate) fn checks(values: Values, expected: &[(Place, &Datum)], counter: &str
         let (length, line) = repeated(values, rest, counter)
             .filter(|(length, _)| *length >= 2 * SHORTEST_RUN || !values.is_byte(place))
             .or_else(|| bytes(values, rest))
-            .unwrap_or_else(|| (1, values.check_place(place, value)));
+            .unwrap_or_else(|| (1, values.check(&place.text, value, place.ty)));
         lines.extend(line);
         rest = &rest[length..];
     }

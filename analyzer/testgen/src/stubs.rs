@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_ir::{Program, SymbolRef, TypeRef};
-use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root};
+use pathlens_ir::TypeRef;
+use pathlens_search::{Binding, Datum, ObjectKind, OutsideCall};
 
 use crate::environment::{errno_call, is_called_elsewhere, is_result_ignored, uses_errno};
-use crate::inputs::is_standard_stream;
-use crate::interpose::{PRINTED, REWRITTEN, errno_support, is_formatter, library_stub, neighbor_stub};
-use crate::outside::{Header, Section, hook, is_from_library};
+use crate::inputs::is_stream;
+use crate::interpose::{REWRITTEN, errno_support, is_formatter, library_stub, neighbor_stub};
+use crate::outside::{Header, Section, hook};
+use crate::reply::{call_of, is_callback, library_function, parameters, reply};
 use crate::values::{Form, Values};
 use crate::{Case, Result, order, queries, unwritable};
 
@@ -95,33 +96,6 @@ impl Script {
     }
 }
 
-/// Whether an object is only what `stdout` or `stderr` was taken to point to.
-pub(crate) fn is_stream(program: &Program, object: &str) -> bool {
-    is_standard_stream(object) && program.find(object).is_some_and(|at| is_from_library(program, at))
-}
-
-fn is_callback(values: Values, call: &OutsideCall) -> bool {
-    values.object(&call.callee).is_some_and(|(_, object)| object.kind == ObjectKind::Callback)
-}
-
-fn library_function(values: Values, call: &OutsideCall) -> Option<SymbolRef> {
-    values
-        .program
-        .find(&call.callee)
-        .filter(|at| !is_callback(values, call) && is_from_library(values.program, *at))
-}
-
-/// Whether an object is a `FILE` that goes to a printing function which a test may leave to run.
-pub(crate) fn is_printed_to(program: &Program, object: &Object, calls: &[OutsideCall]) -> bool {
-    let record = program.types(object.element).record(object.element.id);
-    let is_object =
-        |value: &Datum| matches!(value, Datum::Pointer { object: name, .. } if *name == object.name);
-    record.is_some_and(|record| record.tag.as_deref() == Some("_IO_FILE"))
-        && calls
-            .iter()
-            .any(|call| matches!(&*call.callee, "fprintf" | "fputs") && call.arguments.iter().any(is_object))
-}
-
 /// The calls that the test answers, each with its index. A function is either played throughout, or left to run.
 fn played_calls<'a>(case: &Case, values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>> {
     let calls = || values.test.outcome.calls.iter().enumerate();
@@ -165,13 +139,6 @@ fn is_answer_used(case: &Case, values: Values, index: usize) -> bool {
     let is_answer = |binding: &Binding| errno_call(test, binding).or(call_of(&binding.root)) == Some(index);
     test.inputs.iter().any(is_answer)
         && (uses_errno(case) || !is_result_ignored(case, &test.outcome.calls[index].callee))
-}
-
-fn call_of(root: &Root) -> Option<usize> {
-    match root {
-        Root::CallResult(call) | Root::CallOutput { call, .. } => Some(*call),
-        _ => None,
-    }
 }
 
 /// A function named `name` that answers the calls to `callee`, which it knows by their place among all `played`, or
@@ -223,53 +190,4 @@ fn answer(
         .filter(|((_, ty), _)| values.types(*ty).scalar(ty.id).is_some());
     let checks = scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(*ty)));
     Ok(checks.chain(reply(values, header, ty, index, call)?).collect())
-}
-
-fn parameters<'h>(header: &'h Header, ty: TypeRef) -> Vec<(&'h String, TypeRef)> {
-    header.parameters.iter().zip(header.signature.parameters.iter().map(|id| ty.with(*id))).collect()
-}
-
-/// The statements that give one call's outputs and result.
-pub(crate) fn reply(
-    values: Values,
-    header: &Header,
-    ty: TypeRef,
-    index: usize,
-    call: &OutsideCall,
-) -> Result<Vec<String>> {
-    let (parameters, mut lines) = (parameters(header, ty), vec![]);
-    let record = header.returns().filter(|ty| values.types(*ty).record(ty.id).is_some());
-    let is_counted =
-        is_formatter(&call.callee) && header.signature.variadic && library_function(values, call).is_some();
-    let usual = if is_counted { PRINTED } else { "0" };
-    let mut result = header.returns().map(|_| if record.is_some() { "pl_result" } else { usual }.to_owned());
-    if let Some(ty) = record {
-        lines.push(format!("{} = {{0}};", values.declare_writable(ty, "pl_result")?));
-    }
-    for binding in values.test.inputs.iter().filter(|binding| call_of(&binding.root) == Some(index)) {
-        let place = match (&binding.root, record) {
-            (Root::CallOutput { argument, element, .. }, _) => {
-                let unnamed = || {
-                    unwritable(format!(
-                        "`{}` writes through an argument that it does not declare",
-                        call.callee
-                    ))
-                };
-                let (name, ty) = parameters.get(*argument).ok_or_else(unnamed)?;
-                values.behind_argument(name, *ty, *element, &binding.steps)?
-            }
-            (_, Some(ty)) => values.in_variable("pl_result", ty, &binding.steps)?,
-            (_, None) => {
-                result = Some(values.value(&binding.value, header.returns())?);
-                continue;
-            }
-        };
-        lines.push(values.assignment(&place, binding)?);
-    }
-    for binding in values.test.inputs.iter().filter(|binding| errno_call(values.test, binding) == Some(index))
-    {
-        lines.push(format!("pl_set_errno({});", values.value(&binding.value, Some(binding.ty))?));
-    }
-    lines.push(result.map_or("return;".into(), |result| format!("return {result};")));
-    Ok(lines)
 }

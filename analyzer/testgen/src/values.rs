@@ -1,9 +1,8 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
 use pathlens_ir::{Program, SymbolRef, Type, TypeRef, Types};
-use pathlens_search::{Binding, Datum, Object, ObjectKind, Test};
+use pathlens_search::{Datum, Object, ObjectKind, Test};
 
-use crate::places::Place;
 use crate::unnamed::declare_by_example;
 use crate::{Result, literal, unwritable};
 
@@ -38,20 +37,6 @@ pub(crate) struct Values<'a> {
 }
 
 impl Values<'_> {
-    /// A statement that gives a binding its value, `const` or not.
-    pub(crate) fn assignment(&self, place: &Place, binding: &Binding) -> Result<String> {
-        let value = self.value(&binding.value, place.ty)?;
-        match place.ty {
-            _ if place.is_const && place.is_bit_field => {
-                Err(unwritable(format!("`{}` is a `const` bit-field that cannot be set", binding.name)))
-            }
-            Some(ty) if place.is_const => {
-                Ok(format!("*({})&{} = {value};", self.declare_writable(ty, "*")?, place.text))
-            }
-            _ => Ok(format!("{} = {value};", place.text)),
-        }
-    }
-
     /// A statement that compares `actual` with its expected value, unless that is nothing to check.
     pub(crate) fn check(&self, actual: &str, expected: &Datum, ty: Option<TypeRef>) -> Option<String> {
         let is_function =
@@ -74,23 +59,6 @@ impl Values<'_> {
             // It points to something that only the source can name.
             Err(_) => format!("PL_CHECK({actual} != NULL);"),
         })
-    }
-
-    pub(crate) fn check_place(&self, place: &Place, expected: &Datum) -> Option<String> {
-        self.check(&place.text, expected, place.ty)
-    }
-
-    pub(crate) fn is_byte(&self, place: &Place) -> bool {
-        place.ty.is_none_or(|ty| {
-            let types = self.types(ty);
-            matches!(types.bare(ty.id), Type::Int { .. })
-                && types.size(ty.id) == Some(1)
-                && !types.qualifiers(ty.id).volatile
-        })
-    }
-
-    pub(crate) fn value_for(&self, place: &Place, value: &Datum) -> Result<String> {
-        self.value(value, place.ty)
     }
 
     /// An expression that converts to `ty` with no warning.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
-use super::{FaultKind, FunctionReport, Severity, Site, Step, severity_name};
+use super::{FaultKind, FunctionReport, Severity, Site, Step};
 use crate::example::Example;
 use crate::location::Location;
 
@@ -104,4 +104,13 @@ fn serialize_decisions<S: Serializer>(steps: &[Step], serializer: S) -> Result<S
 
 pub(super) fn serialize_site<S: Serializer>(site: &Site, serializer: S) -> Result<S::Ok, S::Error> {
     site.location.serialize(serializer)
+}
+
+/// As in reports.
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Hint => "hint",
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    }
 }

@@ -19,14 +19,13 @@ pub use behavior::{
     BEHAVIOR_CHANGED, Behavior, FixedFault, NEW_FUNCTION, NOT_JUDGED, Verdict, Witness,
     tells_of_unjudged_edit, unless,
 };
-pub use fault::{FaultReport, distinct_faults};
+pub use fault::{FaultReport, distinct_faults, severity_name};
 pub use pathlens_search::{FaultKind, Severity, Stats};
 pub(crate) use paths::PathSource;
 pub use paths::{PathMarks, PathReport, Paths};
 use serde::Serialize;
 pub use share::Share;
 pub use subject::{Subject, WITNESS_ID};
-pub use wording::severity_name;
 
 use crate::example::Example;
 use crate::location::{Location, Problem};

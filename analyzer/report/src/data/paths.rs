@@ -84,3 +84,10 @@ impl Serialize for Paths {
         self.list().serialize(serializer)
     }
 }
+
+impl Share {
+    /// That of some paths of one function together. `None` unless they were counted.
+    pub fn of<'a>(paths: impl IntoIterator<Item = &'a PathMarks>) -> Option<Self> {
+        paths.into_iter().map(|path| Some(path.share?.0)).sum::<Option<_>>().map(Self)
+    }
+}

@@ -4,18 +4,11 @@ use std::fmt;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::{Behavior, FunctionReport, PathMarks};
-
 /// A part of all inputs, which may be an estimate or a lower bound.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Share(pub pathlens_solver::Share);
 
 impl Share {
-    /// That of some paths of one function together. `None` unless they were counted.
-    pub fn of<'a>(paths: impl IntoIterator<Item = &'a PathMarks>) -> Option<Self> {
-        paths.into_iter().map(|path| Some(path.share?.0)).sum::<Option<_>>().map(Self)
-    }
-
     /// The same, as a lower bound if inputs may be missing from it.
     pub fn at_least_if(self, is_cut: bool) -> Self {
         Self(self.0.at_least_if(is_cut))
@@ -56,26 +49,5 @@ impl Serialize for Share {
         map.serialize_entry("estimate", &self.0.is_estimate)?;
         map.serialize_entry("at_least", &self.0.is_lower_bound)?;
         map.end()
-    }
-}
-
-impl Behavior {
-    /// `behavior changed for 25% of inputs`, if it did and that was counted.
-    pub fn share_story(&self) -> Option<String> {
-        self.share
-            .filter(|_| self.witness.is_some())
-            .map(|share| format!("behavior changed for {share} of inputs"))
-    }
-}
-
-impl FunctionReport {
-    /// What the paths' shares add up to, if they were counted and some inputs are on none.
-    pub fn share_story(&self) -> Option<String> {
-        /// More than rounding loses in a sum of many shares.
-        const ROUNDING: f64 = 1e-12;
-        let total = Share::of(&self.paths.marks)
-            .filter(|it| !self.paths.is_empty() && it.fraction() < 1.0 - ROUNDING)?;
-        let rest = "any others fault, break a precondition or lie beyond a bound";
-        Some(format!("these paths take {total} of inputs; {rest}"))
     }
 }

@@ -1,16 +1,7 @@
 //! The phrases that the terminal and the editor share.
 
-use super::{Cause, Change, FaultReport, FunctionReport, Severity, Status};
+use super::{Behavior, Cause, Change, FaultReport, FunctionReport, Share, Status};
 use crate::text::count;
-
-/// As in reports.
-pub fn severity_name(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Hint => "hint",
-        Severity::Warning => "warning",
-        Severity::Error => "error",
-    }
-}
 
 impl Change {
     /// Every change but `Kept`, in the order that they are told.
@@ -40,6 +31,16 @@ impl Status {
 }
 
 impl FunctionReport {
+    /// What the paths' shares add up to, if they were counted and some inputs are on none.
+    pub fn share_story(&self) -> Option<String> {
+        /// More than rounding loses in a sum of many shares.
+        const ROUNDING: f64 = 1e-12;
+        let total = Share::of(&self.paths.marks)
+            .filter(|it| !self.paths.is_empty() && it.fraction() < 1.0 - ROUNDING)?;
+        let rest = "any others fault, break a precondition or lie beyond a bound";
+        Some(format!("these paths take {total} of inputs; {rest}"))
+    }
+
     /// `6 paths · 1 new · 1 invalid`.
     pub fn tally(&self) -> String {
         let changes = Change::NOTABLE.into_iter().filter(|change| self.count(*change) > 0);
@@ -82,5 +83,14 @@ impl FaultReport {
     pub fn call(&self) -> String {
         let before = self.before.as_ref().map(|before| format!(", which {} before", before.past_outcome()));
         format!("{}{}", self.example.call, before.unwrap_or_default())
+    }
+}
+
+impl Behavior {
+    /// `behavior changed for 25% of inputs`, if it did and that was counted.
+    pub fn share_story(&self) -> Option<String> {
+        self.share
+            .filter(|_| self.witness.is_some())
+            .map(|share| format!("behavior changed for {share} of inputs"))
     }
 }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use pathlens_search::{Datum, Path, Seed, Sharpened};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::subject::Subject;
+use super::subject::{Subject, identity};
 
 /// A function with at most this many paths gets a test for each.
 const FEW_PATHS: usize = 16;
@@ -123,11 +123,6 @@ fn features(subject: &Subject, path: &Path, is_wanted: bool) -> Vec<u64> {
     features.sort_unstable();
     features.dedup();
     features
-}
-
-/// The same for all the tests of one path.
-pub(super) fn identity(path: &Path) -> u64 {
-    hash(Vec::from_iter(path.decisions.iter().map(|decision| decision.hash)))
 }
 
 fn answer(path: &Path) -> u64 {

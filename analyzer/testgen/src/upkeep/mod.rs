@@ -68,7 +68,7 @@ impl Plan {
         let (limits, stop) = (&limits, &limits.stop(&request.canceled));
         let budget = &limits.budget;
         let subject_of = |found: Analysis| {
-            let listed = found.exploration.paths.iter().map(choose::identity).zip(0..).collect();
+            let listed = found.exploration.paths.iter().map(subject::identity).zip(0..).collect();
             Subject { version, found, suite, limits, cache, stop, listed }
         };
         let seeds = [&request.seeds, samples].concat();

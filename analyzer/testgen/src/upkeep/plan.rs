@@ -4,8 +4,8 @@ use pathlens_search::{CutReason, Fault, Path};
 use rustc_hash::FxHashMap;
 
 use super::SuiteRequest;
-use super::choose::{choose, identity};
-use super::subject::{Fate, Subject, reason};
+use super::choose::choose;
+use super::subject::{Fate, Subject, identity, reason};
 use crate::Stored;
 
 /// What an update does to the tests of one function.

@@ -9,7 +9,6 @@ use pathlens_search::{Budget, CutReason, Path, Request, Seed, Sharpened, Stop, r
 use pathlens_solver::Cache;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::choose::identity;
 use crate::{Case, Error, Suite};
 
 /// A run of tests that have all been run before gets at least this effort.
@@ -157,4 +156,9 @@ pub(super) fn reason(error: Error) -> String {
 pub fn unlisted_id(path: &Path) -> String {
     let hashes: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
     format!("{:08x}", FxBuildHasher.hash_one(hashes) as u32)
+}
+
+/// The same for all the tests of one path.
+pub(super) fn identity(path: &Path) -> u64 {
+    FxBuildHasher.hash_one(Vec::from_iter(path.decisions.iter().map(|decision| decision.hash)))
 }
