@@ -1,15 +1,11 @@
-//! The survey's targets, on a few files of each library. Budgets count work, so the clock decides little.
+//! The survey's targets, on a few files of each library.
 
-use crate::support::function;
 use crate::support::libraries::libraries;
 use crate::support::tally::Tally;
+use crate::support::{NO_HURRY, function};
 
 fn assert_on_target(library: &str, files: &[&str]) {
-    assert_on_target_within("2", library, files);
-}
-
-fn assert_on_target_within(seconds: &str, library: &str, files: &[&str]) {
-    let budget = ["--max-paths", "48", "--timeout", seconds];
+    let budget = ["--max-paths", "48", "--timeout", NO_HURRY];
     let library = libraries().into_iter().find(|found| found.name == library).unwrap();
     let mut tally = Tally::default();
     for name in files {
@@ -36,11 +32,10 @@ fn lua_is_reached_and_quiet() {
     assert_on_target("lua", &["lstring.c", "lzio.c"]);
 }
 
-/// Each function here runs much of the interpreter, through a struct that its own file cannot see into. That uses
-/// up any timeout, so this one leaves the second attempt enough on a busy machine.
+/// Each function here runs much of the interpreter, through a struct that its own file cannot see into.
 #[test]
 fn lua_is_reached_through_its_other_files() {
-    assert_on_target_within("8", "lua", &["lutf8lib.c"]);
+    assert_on_target("lua", &["lutf8lib.c"]);
 }
 
 #[test]
@@ -52,7 +47,7 @@ fn bzip2_is_reached_and_quiet() {
 fn inflate_gets_past_its_state_check() {
     let zlib = libraries().into_iter().find(|library| library.name == "zlib").unwrap();
     let file = zlib.files.iter().find(|file| file.path.ends_with("inflate.c")).unwrap();
-    let budget = ["--function", "inflate", "--max-paths", "100", "--timeout", "20"];
+    let budget = ["--function", "inflate", "--max-paths", "100", "--timeout", NO_HURRY];
     let report = Tally::default().add(file, &budget);
     // Fewer than ten sides lie before the check.
     let reached = function(&report, "inflate")["branches"]["reached"].as_u64().unwrap();

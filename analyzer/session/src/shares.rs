@@ -13,8 +13,8 @@ use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
 use crate::threads::on_large_stack;
 
-/// The effort and the seconds for a hover.
-const WHILE_WAITING: (f64, f64) = (0.5, 2.0);
+/// The effort for a hover.
+const WHILE_WAITING: f64 = 0.5;
 
 impl Analyzer {
     /// The report with its shares, counted for a person who waits, on a thread that no analysis waits for.
@@ -22,7 +22,6 @@ impl Analyzer {
     pub fn shares(
         &self,
         function: &FunctionReport,
-
         canceled: &Arc<AtomicBool>,
     ) -> Result<Option<Arc<FunctionReport>>, Error> {
         let Some(Provenance { counted, .. }) = Provenance::of(function) else {
@@ -43,7 +42,7 @@ impl Analyzer {
         let wanted =
             functions.iter().filter(|(_, it)| Provenance::of(it).is_some_and(|it| it.linked.settings.share));
         let count = |(_, function): &(usize, Arc<FunctionReport>)| {
-            self.count(function, (f64::MAX, f64::MAX), Stop::interruption())
+            self.count(function, f64::MAX, Stop::interruption())
         };
         self.pool().run(
             usize::MAX,
@@ -60,13 +59,8 @@ impl Analyzer {
         file
     }
 
-    /// Takes at most this effort and time, or the function's own if they are less.
-    fn count(
-        &self,
-        function: &FunctionReport,
-        (effort, seconds): (f64, f64),
-        canceled: &Arc<AtomicBool>,
-    ) -> FunctionReport {
+    /// Takes at most this effort, or the function's own if that is less.
+    fn count(&self, function: &FunctionReport, effort: f64, canceled: &Arc<AtomicBool>) -> FunctionReport {
         let (Some(new), Some(Provenance { linked, limits, .. })) =
             (&function.analyzed, Provenance::of(function))
         else {
@@ -74,11 +68,7 @@ impl Analyzer {
         };
         let (new, mut report) = (&new.open(), Provenance::attach(function.clone(), linked, limits.clone()));
         let old = function.baseline.as_ref().filter(|_| function.witness().is_some()).map(|it| it.summary());
-        let limits = Limits {
-            effort: limits.effort.min(effort),
-            seconds: limits.seconds.min(seconds),
-            ..limits.clone()
-        };
+        let limits = Limits { effort: limits.effort.min(effort), ..limits.clone() };
         let whole = limits.stop(canceled);
         let stop = || limits.again(if old.is_some() { 0.5 } else { 1.0 }, &whole);
 

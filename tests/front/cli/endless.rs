@@ -12,8 +12,8 @@ const GAVE_UP: &str = "the solver gave up";
 const HEADERS: &str = "#include <stdlib.h>\n#include <string.h>\n";
 
 /// The report on `f`, which must have this status and give this reason.
-fn check(file: &str, source: &str, seconds: &str, status: &str, reason: &str) -> Value {
-    let command = format!("check {file} --function f --format json --timeout {seconds}");
+fn check(file: &str, source: &str, limits: &str, status: &str, reason: &str) -> Value {
+    let command = format!("check {file} --function f --format json --timeout {limits}");
     let report = Project::new(&[(file, source)]).run(&command).json();
     let found = function(&report, "f");
     let given = found["reason"].as_str().unwrap_or_default();
@@ -83,7 +83,7 @@ fn mini_is_bounded_alike() {
 #[test]
 fn the_clock_stops_what_no_budget_does() {
     let ever_harder = "int f(int x, int y) { for (unsigned i = 0; i != 1; i += 2) x = x + y + 1; return x; }";
-    check("a.c", ever_harder, "0.2", "bounded", "the timeout of 0.2 s ran out");
+    check("a.c", ever_harder, "0.2 --effort 1e9", "bounded", "the timeout of 0.2 s ran out");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Progress, Ctrl-C, a reader that leaves, and a cap on memory.
 
+use std::io::Write;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
@@ -83,19 +84,27 @@ fn ctrl_c_updates_only_the_tests_of_finished_functions() {
 
 #[test]
 fn only_a_terminal_shows_progress() {
-    let project = Project::new(&[("a.c", SOURCE)]);
-    let command = "pathlens check a.c --jobs 1 --max-paths 100000000 --input-size 64 --timeout 2 --layers model,smt --solver cvc5";
-    let shown = Run::of(around_pathlens("script", &project.path("")).env("TERM", "xterm").args([
-        "-qec",
-        command,
-        "/dev/null",
-    ]));
-    assert!(
-        shown.stdout.contains("1/3 functions in a.c") && shown.stdout.contains("3 functions · "),
-        "{}",
-        shown.stdout
-    );
-    assert_eq!(project.run(command.trim_start_matches("pathlens")).stderr, "");
+    let project = Project::new(&[("a.c", SOURCE), ("shown", "")]);
+    let endless = "exec env --default-signal=INT pathlens check a.c --jobs 1 --max-paths 100000000 --input-size 64 --effort 1e6 --layers model,smt";
+    let start = |program, arguments: &[&str]| {
+        let mut command = around_pathlens(program, &project.path(""));
+        command.env("TERM", "xterm").args(arguments).stdin(Stdio::piped());
+        command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap()
+    };
+    let piped = start("sh", &["-c", &format!("{endless} \"{TELLTALE}\"")]);
+    wait_until(|| project.path("asked").exists());
+    let mut terminal = start("script", &["-qfec", &format!("{endless} --solver cvc5"), "shown"]);
+    let shown = || String::from_utf8_lossy(&std::fs::read(project.path("shown")).unwrap()).into_owned();
+    wait_until(|| shown().contains("1/3 functions in a.c"));
+
+    // The other has now run for longer.
+    assert!(Command::new("kill").args(["-INT", &piped.id().to_string()]).status().unwrap().success());
+    let mut keys = terminal.stdin.take().unwrap();
+    keys.write_all(b"\x03").unwrap();
+    assert_eq!(terminal.wait().unwrap().code(), Some(130));
+    assert!(shown().contains("2 functions · "), "{}", shown());
+    let said = piped.wait_with_output().unwrap().stderr;
+    assert_eq!(String::from_utf8_lossy(&said), "Interrupted. What had not been reached is left out.\n");
 }
 
 #[test]

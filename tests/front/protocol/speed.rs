@@ -25,7 +25,7 @@ fn wait_for_story(editor: &mut Editor, story: &str) {
 
 #[test]
 fn each_edit_is_told_and_requests_are_answered_while_its_callers_run() {
-    let options = json!({"timeout": 100_000, "maxPaths": 100_000_000, "jobs": 1});
+    let options = json!({"effort": 100_000, "maxPaths": 100_000_000, "jobs": 1});
     let mut editor = Editor::with(&[("a.c", &endless_callers(8))], json!({}), options);
     editor.open("a.c");
     for at in 0..8 {
