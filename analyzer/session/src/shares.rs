@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use pathlens_change::{Means, changed_share};
 use pathlens_project::locked;
 use pathlens_report::{FileReport, FunctionReport, Limits, Problem, Share, Verdict};
-use pathlens_search::{Request, Stop, path_shares};
+use pathlens_search::{CutReason, Request, Stop, path_shares};
 
 use crate::Error;
 use crate::analyzer::Analyzer;
@@ -80,17 +80,46 @@ impl Analyzer {
         let shares = path_shares(&request, new.exploration(), self.cache());
         report.paths.marks.iter_mut().zip(shares).for_each(|(path, share)| path.share = Some(Share(share)));
 
-        let Some(behavior) = report.comparison.as_mut().map(|it| &mut it.behavior) else { return report };
-        if let Some(old) = &old {
+        let changed = if let Some(old) = &old {
             let stop = stop();
             let means = Means::new(&request.budget, &stop, self.cache());
             let relations = [old, new].map(|version| &version.exploration().relations);
             let share = changed_share([old.version(), new.version()], relations, means);
             // The witness may need parameters that are one object, which are not among the inputs counted.
-            behavior.share = Some(Share(share.at_least_if(share.fraction == 0.0)));
-        } else if behavior.verdict == Verdict::Same {
-            behavior.share = Some(Share(pathlens_solver::Share::NONE));
-        }
+            Some(Share(share.at_least_if(share.fraction == 0.0)))
+        } else {
+            function
+                .behavior()
+                .filter(|it| it.verdict == Verdict::Same)
+                .map(|_| Share(pathlens_solver::Share::NONE))
+        };
+        report.comparison.iter_mut().for_each(|it| it.behavior.share = changed);
+        let mut shares = report.paths.marks.iter().filter_map(|path| path.share).chain(changed);
+        report.timed_out |= whole.reason() == Some(CutReason::Timeout) && shares.any(|it| !it.0.is_exact());
         report
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pathlens_project::{Settings, Snapshot, Store};
+
+    use super::*;
+
+    #[test]
+    fn a_count_that_the_clock_cuts_says_so() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a.c");
+        std::fs::write(&file, "int f(int x, int y) { return x < y ? 1 : 2; }").unwrap();
+        let settings = Settings { stores: vec![Store::None], ..Settings::default() };
+        let analyzer = Analyzer::new(settings.clone(), &settings, |_| {}).unwrap();
+        let function = analyzer.check(&file, &Snapshot::default()).unwrap().functions.remove(0);
+        let Provenance { linked, limits, .. } = Provenance::of(&function).unwrap();
+        let timed_out = [0.0, f64::INFINITY].map(|seconds| {
+            let hurried =
+                Provenance::attach((*function).clone(), linked, Limits { seconds, ..limits.clone() });
+            analyzer.count(&hurried, f64::MAX, &Arc::default()).timed_out
+        });
+        assert_eq!(timed_out, [true, false]);
     }
 }
