@@ -1,11 +1,14 @@
 //! Tries every assignment, when the variables have few values left.
 
 use super::{Query, intervals};
+use crate::BinaryOp::{SDiv, SRem, UDiv, URem};
 use crate::domain::Domain;
-use crate::{Answer, mask};
+use crate::{Answer, Node, mask};
 
 /// How many steps may be evaluated, which takes a few milliseconds.
 const MAX_WORK: u128 = 600_000;
+/// The circuit of a division is so large that no later layer is likely to do better.
+const MAX_WORK_WITH_DIVISION: u128 = 6_000_000;
 
 pub(super) fn decide(query: &mut Query) -> Answer {
     if !intervals::narrow(query) {
@@ -25,8 +28,10 @@ pub(super) fn decide(query: &mut Query) -> Answer {
     let mut is_root = vec![false; dag.steps.len()];
     dag.roots.iter().for_each(|&root| is_root[root] = true);
     let mut values = query.values(query.model);
-    let mut work = 0;
-    while work < MAX_WORK && !query.meter.is_overdrawn() {
+    let divides =
+        dag.steps.iter().any(|step| matches!(step.node, Node::Binary(UDiv | SDiv | URem | SRem, ..)));
+    let (mut work, most) = (0, if divides { MAX_WORK_WITH_DIVISION } else { MAX_WORK });
+    while work < most && !query.meter.is_overdrawn() {
         let before = work;
         wheels.iter().for_each(|wheel| values[wheel.place] = wheel.value());
         let holds = computed.iter().all(|&place| {
