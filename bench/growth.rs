@@ -40,7 +40,7 @@ fn least(sources: [String; 2]) -> [[f64; 3]; 2] {
 
 /// The time to the report on opening and after an edit, and the most memory.
 fn measure(source: &str) -> [f64; 3] {
-    let options = json!({"jobs": 1, "store": ["none"], "maxPaths": 1_000_000, "timeout": NO_HURRY});
+    let options = json!({"jobs": 1, "store": ["none"], "maxPaths": 1_000_000, "effort": NO_HURRY});
     let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
     let report_after = |editor: &mut Editor, action: fn(&mut Editor, &str)| {
         let start = Instant::now();

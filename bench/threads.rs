@@ -17,7 +17,7 @@ fn main() {
             (Project::new(&[("a.c", source)]), [vec![], vec![]], String::new());
         for jobs in [1, 2].repeat(RUNS) {
             let start = Instant::now();
-            let flags = format!("--jobs {jobs} --store none --max-paths 100000 --timeout {NO_HURRY}");
+            let flags = format!("--jobs {jobs} --store none --max-paths 100000 --effort {NO_HURRY}");
             summary = project.run(&format!("check a.c --function {name} {flags}")).stdout;
             times[jobs - 1].push(start.elapsed().as_secs_f64());
             assert!(summary.lines().next().is_some_and(|line| line.ends_with("complete")), "{summary}");

@@ -7,7 +7,7 @@ use pathlens_support::mutation::{compile, mutants};
 use pathlens_support::{Project, function};
 
 const MUTANTS_EACH: usize = 10;
-const FLAGS: &str = "--store none --timeout 2 --format json";
+const FLAGS: &str = "--store none --format json";
 
 fn main() {
     let subjects = Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/subjects").read_dir().unwrap();

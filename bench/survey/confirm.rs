@@ -53,7 +53,7 @@ pub(crate) fn confirm(
     file: &SourceFile,
     function: &str,
     new: &str,
-    seconds: &str,
+    effort: &str,
     objects: &Objects,
 ) -> Confirmation {
     let (project, name) = copy(file);
@@ -61,7 +61,7 @@ pub(crate) fn confirm(
     project.write(name, new);
     let defines: Vec<_> = file.flags.iter().filter_map(|flag| flag.strip_prefix("-D")).collect();
     let options =
-        json!({"baseline": "HEAD", "function": [function], "D": defines, "jobs": 1, "timeout": seconds});
+        json!({"baseline": "HEAD", "function": [function], "D": defines, "jobs": 1, "effort": effort});
     let client = pathlens_support::Client::start(&project.path(""));
     let mut editor = Editor::of(client, project, json!({"workspace": {"applyEdit": true}}), options);
     let test = match write_test(&mut editor, name, function) {

@@ -1,6 +1,6 @@
 //! Runs `pathlens check` over real libraries, and prints how far it gets and how much it complains.
 //!
-//!     cargo bench --bench survey -- [--seconds S] [--reports DIR] [LIBRARY...]
+//!     cargo bench --bench survey -- [--effort N] [--reports DIR] [LIBRARY...]
 
 use std::path::PathBuf;
 
@@ -12,9 +12,9 @@ use pathlens_support::tally::Tally;
 struct Arguments {
     /// Only these: jsmn, stb, zlib, lua, bzip2, littlefs, libyaml or tmux.
     libraries: Vec<String>,
-    /// The time for each function.
-    #[arg(long, default_value = "1")]
-    seconds: String,
+    /// The effort for each function.
+    #[arg(long, default_value = "0.5")]
+    effort: String,
     /// A folder to keep each file's JSON report in.
     #[arg(long)]
     reports: Option<PathBuf>,
@@ -34,7 +34,7 @@ fn main() {
     for library in libraries {
         let mut tally = Tally::default();
         for file in &library.files {
-            let report = tally.add(file, &["--timeout", &arguments.seconds]);
+            let report = tally.add(file, &["--effort", &arguments.effort]);
             if let Some(folder) = &arguments.reports {
                 let name = format!("{}-{}.json", library.name, file.path.file_stem().unwrap().display());
                 std::fs::write(folder.join(name), report.to_string()).unwrap();

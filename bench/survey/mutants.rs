@@ -1,7 +1,7 @@
 //! Runs `pathlens diff` on seeded one-line mutants of real libraries, prints the share of each verdict, and confirms
 //! the witnesses natively. Each mutant's result goes to standard error.
 //!
-//!     cargo bench --bench mutants -- [--each N] [--confirm N] [--seconds S] [LIBRARY...]
+//!     cargo bench --bench mutants -- [--each N] [--confirm N] [--effort N] [LIBRARY...]
 
 mod confirm;
 
@@ -27,9 +27,9 @@ struct Arguments {
     /// Confirm the witnesses of only the first so many in each library.
     #[arg(long, default_value_t = usize::MAX, hide_default_value = true)]
     confirm: usize,
-    /// The time for each.
-    #[arg(long, default_value = "5")]
-    seconds: String,
+    /// The effort for each.
+    #[arg(long, default_value = "1")]
+    effort: String,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -52,7 +52,7 @@ fn main() {
         let (chosen, objects) = (choose(library, arguments.each), Objects::of(library));
         let trials: Vec<_> = (chosen.par_iter().enumerate())
             .map(|(index, (file, mutant))| {
-                try_mutant(file, mutant, &arguments.seconds, (index < arguments.confirm).then_some(&objects))
+                try_mutant(file, mutant, &arguments.effort, (index < arguments.confirm).then_some(&objects))
             })
             .collect();
         print_row(library.name, &trials);
@@ -82,19 +82,19 @@ fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
     all.into_iter().filter(is_real).take(count).collect()
 }
 
-fn try_mutant(file: &SourceFile, mutant: &Mutant, seconds: &str, objects: Option<&Objects>) -> Trial {
+fn try_mutant(file: &SourceFile, mutant: &Mutant, effort: &str, objects: Option<&Objects>) -> Trial {
     let ((project, name), old) = (checkout::copy(file), pathlens_project::read(&file.path).unwrap());
     let new = mutant.apply(&old);
     project.write(&format!("old/{name}"), &old);
     project.write(name, &new);
-    let flags = format!("{} --format json --jobs 1 --store none --timeout {seconds}", file.flags.join(" "));
+    let flags = format!("{} --format json --jobs 1 --store none --effort {effort}", file.flags.join(" "));
     let report =
         project.run(&format!("diff old/{name} {name} --function {} {flags}", mutant.function)).json();
     let behavior = &function(&report, &mutant.function)["behavior"];
     let verdict = behavior.get("verdict").map_or("unknown", text).to_owned();
     let confirmation = objects
         .filter(|_| verdict == "differs")
-        .map(|objects| confirm(file, &mutant.function, &new, seconds, objects));
+        .map(|objects| confirm(file, &mutant.function, &new, effort, objects));
     let result = match &confirmation {
         Some(Confirmation::Confirmed) => "differs, confirmed".into(),
         Some(Confirmation::NoTest(reason)) => format!("differs, no test: {reason}"),

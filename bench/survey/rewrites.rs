@@ -1,7 +1,7 @@
 //! Runs `pathlens diff` on seeded rewrites of real libraries that cannot change behavior, and fails if any `differs`.
 //! Each result other than `same` goes to standard error.
 //!
-//!     cargo bench --bench rewrites -- [--each N] [--seed N] [--seconds S] [LIBRARY...]
+//!     cargo bench --bench rewrites -- [--each N] [--seed N] [--effort N] [LIBRARY...]
 
 mod rewriting;
 
@@ -27,9 +27,9 @@ struct Arguments {
     /// Chooses the places.
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The time for each.
-    #[arg(long, default_value = "5")]
-    seconds: String,
+    /// The effort for each.
+    #[arg(long, default_value = "1")]
+    effort: String,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -56,7 +56,7 @@ fn main() -> ExitCode {
     for library in libraries::libraries().iter().filter(is_chosen) {
         let chosen = choose(library, &arguments);
         let results: Vec<_> =
-            chosen.par_iter().map(|it| (it.rewrite.kind, verdict(it, &arguments.seconds))).collect();
+            chosen.par_iter().map(|it| (it.rewrite.kind, verdict(it, &arguments.effort))).collect();
         print_row(library.name, results.iter());
         all.extend(results);
     }
@@ -114,8 +114,8 @@ fn make<'a>(
     is_sound.then_some(Rewritten { file, rewrite, project, name })
 }
 
-fn verdict(Rewritten { file, rewrite, project, name }: &Rewritten, seconds: &str) -> String {
-    let flags = format!("{} --format json --jobs 1 --store none --timeout {seconds}", file.flags.join(" "));
+fn verdict(Rewritten { file, rewrite, project, name }: &Rewritten, effort: &str) -> String {
+    let flags = format!("{} --format json --jobs 1 --store none --effort {effort}", file.flags.join(" "));
     let report =
         project.run(&format!("diff --git HEAD {name} --function {} {flags}", rewrite.function)).json();
     let mut functions = items(&report["files"]).iter().flat_map(|file| items(&file["functions"]));

@@ -1,7 +1,7 @@
 //! Puts each fault of `seeded.toml` into its library, and counts those that get an error or a warning that the
 //! original does not, from `pathlens check` or `pathlens diff`. It fails if fewer than 70% do.
 //!
-//!     cargo bench --bench seeded -- [--seconds S] [LIBRARY...]
+//!     cargo bench --bench seeded -- [--effort N] [LIBRARY...]
 
 use std::collections::BTreeSet;
 use std::process::ExitCode;
@@ -17,9 +17,9 @@ use serde_json::Value;
 struct Arguments {
     /// Only these: jsmn, stb, zlib, lua, bzip2, littlefs, libyaml or tmux.
     libraries: Vec<String>,
-    /// The time for each run.
-    #[arg(long, default_value = "5")]
-    seconds: String,
+    /// The effort for each run.
+    #[arg(long, default_value = "1")]
+    effort: String,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -55,7 +55,7 @@ fn main() -> ExitCode {
     for library in checked::checked(&arguments.libraries) {
         for seed in seeds.faults.iter().filter(|seed| seed.library == library.name) {
             let file = library.files.iter().find(|file| file.path.ends_with(&seed.file)).unwrap();
-            let trial = try_seed(file, seed, &arguments.seconds);
+            let trial = try_seed(file, seed, &arguments.effort);
             let (checked, compared) = (trial.checked.join(", "), trial.compared.join(", "));
             let Seed { file, function, kind, .. } = seed;
             println!("| {file} | {function} | {kind} | {checked} | {compared} | {} |", trial.verdict);
@@ -73,11 +73,11 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(10 * caught < 7 * trials.len()))
 }
 
-fn try_seed(file: &SourceFile, seed: &Seed, seconds: &str) -> Trial {
+fn try_seed(file: &SourceFile, seed: &Seed, effort: &str) -> Trial {
     let (project, name) = checkout::copy(file);
     let run = |command: &[&str]| {
         let mut program = pathlens(&project.path(""));
-        program.args(command).args(&file.flags).args(["--function", &seed.function, "--timeout", seconds]);
+        program.args(command).args(&file.flags).args(["--function", &seed.function, "--effort", effort]);
         let report = Run::of(program.args(["--format", "json", "--jobs", "1", "--store", "none"])).json();
         function(&report, &seed.function).clone()
     };

@@ -1,6 +1,6 @@
 //! Runs `pathlens test` over real libraries, then builds and runs what it wrote under the sanitizers.
 //!
-//!     cargo bench --bench suites -- [--seconds S] [--files STEM,...] [--keep DIR] [LIBRARY...]
+//!     cargo bench --bench suites -- [--effort N] [--files STEM,...] [--keep DIR] [LIBRARY...]
 
 mod native;
 
@@ -18,9 +18,9 @@ use serde_json::Value;
 struct Arguments {
     /// Only these: jsmn, stb, zlib, lua or bzip2.
     libraries: Vec<String>,
-    /// The time for each function.
-    #[arg(long, default_value = "1")]
-    seconds: String,
+    /// The effort for each function.
+    #[arg(long, default_value = "0.5")]
+    effort: String,
     /// Only the files with these stems.
     #[arg(long, value_delimiter = ',')]
     files: Vec<String>,
@@ -59,7 +59,7 @@ fn main() {
         let mut tally = Tally::default();
         for file in library.files.iter().filter(|file| is_chosen(&arguments.files, stem(&file.path))) {
             let known = tally.problems.len();
-            tally.add(file, &folder.canonicalize().unwrap(), &arguments.seconds);
+            tally.add(file, &folder.canonicalize().unwrap(), &arguments.effort);
             tally.problems[known..].iter().for_each(|line| eprintln!("{line}"));
         }
         if tally.analyzed > 0 {
@@ -75,7 +75,7 @@ fn main() {
 }
 
 impl Tally {
-    fn add(&mut self, file: &SourceFile, folder: &Path, seconds: &str) {
+    fn add(&mut self, file: &SourceFile, folder: &Path, effort: &str) {
         let name = format!("test_{}", stem(&file.path));
         let test_file = folder.join(format!("{name}.c"));
         // An earlier run's tests would be seeds.
@@ -83,7 +83,7 @@ impl Tally {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pathlens"));
         command.arg("test").arg(&file.path).args(&file.flags).arg("--output").arg(&test_file);
         let output =
-            command.args(["--format", "json", "--store", "none", "--timeout", seconds]).output().unwrap();
+            command.args(["--format", "json", "--store", "none", "--effort", effort]).output().unwrap();
         let Ok(report) = serde_json::from_slice::<Value>(&output.stdout) else {
             self.problems.push(format!("{name}: {}", String::from_utf8_lossy(&output.stderr)));
             return;

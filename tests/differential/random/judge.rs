@@ -72,7 +72,7 @@ pub(super) fn judge_cover(version: &Version, tests: &[Test]) -> Verdict {
 }
 
 fn report(project: &Project, command: &str, name: &str) -> Verdict<Value> {
-    let flags = format!("--format json --jobs 1 --store none --loop-bound 100 --timeout {NO_HURRY}");
+    let flags = format!("--format json --jobs 1 --store none --loop-bound 100 --effort {NO_HURRY}");
     let run = project.run(&format!("{command} --function {name} {flags}"));
     ensure!(matches!(run.status, 0 | 1), "status {}: {}", run.status, run.stderr);
     let report = run.json();

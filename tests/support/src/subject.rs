@@ -77,7 +77,7 @@ impl Subject {
         let project = Project::new(&[(FILE, &self.edited()), (&format!("old/{FILE}"), &self.source)]);
         let command = format!(
             "{command} --function {} --format json --jobs 1 --store none \
-             --max-paths {MAX_PATHS} --loop-bound {LOOP_BOUND} --timeout {NO_HURRY}",
+             --max-paths {MAX_PATHS} --loop-bound {LOOP_BOUND} --effort {NO_HURRY} --timeout {NO_HURRY}",
             self.name
         );
         let start = Instant::now();
@@ -95,7 +95,7 @@ impl Subject {
     pub fn open_and_save_with(&self, layers: Option<&str>) -> [Sample; 2] {
         let options = json!({
             "function": [self.name], "jobs": 1, "store": ["none"], "layers": layers,
-            "maxPaths": MAX_PATHS, "loopBound": LOOP_BOUND, "timeout": NO_HURRY,
+            "maxPaths": MAX_PATHS, "loopBound": LOOP_BOUND, "effort": NO_HURRY, "timeout": NO_HURRY,
         });
         let mut editor = Editor::with(&[(FILE, &self.source)], json!({}), options);
         let opened = self.report_after(&mut editor, Editor::open);
