@@ -18,11 +18,10 @@ use std::ffi::c_long;
 
 use libmimalloc_sys::{mi_malloc, mi_option_set, mi_option_t};
 use mimalloc::MiMalloc;
-use pathlens_session::Metered;
 pub(crate) use system::stay_lean;
 
 #[global_allocator]
-static ALLOCATOR: Metered<BySize> = Metered(BySize);
+static ALLOCATOR: BySize = BySize;
 
 const LARGEST_SMALL: usize = 1024;
 /// Options that the bindings do not name, and their values. By default, `purge_delay` is a second, in which several

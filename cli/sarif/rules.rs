@@ -14,7 +14,7 @@ pub(super) struct Rule {
 }
 
 pub(super) fn rules() -> Vec<Rule> {
-    let faults = FaultKind::ALL.map(|kind| (kind.name(), "warning", describe(kind)));
+    let faults = FaultKind::ALL.map(|kind| (kind.name(), "warning", kind.summary()));
     let others = [
         (BEHAVIOR_CHANGED, "warning", "Some input gives another outcome than before the change."),
         ("new-path", "note", "The change added a path."),
@@ -31,25 +31,4 @@ pub(super) fn rules() -> Vec<Rule> {
         (UNPROVED, "note", "The change was shown neither to keep the function's behavior nor to alter it."),
     ];
     faults.into_iter().chain(others).map(|(id, level, description)| Rule { id, level, description }).collect()
-}
-
-fn describe(kind: FaultKind) -> &'static str {
-    match kind {
-        FaultKind::DivisionByZero => "An integer is divided by zero.",
-        FaultKind::SignedOverflow => "Signed arithmetic overflows.",
-        FaultKind::InvalidShift => "A shift is undefined for its operands.",
-        FaultKind::OutOfBounds => "Memory is accessed outside its object.",
-        FaultKind::NullDereference => "A null pointer is dereferenced.",
-        FaultKind::UseAfterFree => {
-            "Memory is used after it was freed, or after its scope ended, or a file after it was closed."
-        }
-        FaultKind::DoubleFree => "Memory is freed twice, or a file is closed twice.",
-        FaultKind::InvalidFree => "What is freed is not the start of an allocation.",
-        FaultKind::UninitializedRead => "A value is read before it is set.",
-        FaultKind::MemoryLeak => "The last pointer to an allocation is lost.",
-        FaultKind::OverlappingCopy => "Bytes are copied onto themselves, where only `memmove` may do that.",
-        FaultKind::DanglingPointer => "The address of a local outlives the call.",
-        FaultKind::ResourceLeak => "A stream or a descriptor is lost while it is open.",
-        FaultKind::AssertionFailure => "An assertion fails.",
-    }
 }

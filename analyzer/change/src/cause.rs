@@ -2,16 +2,15 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
-use std::sync::Arc;
 
 use pathlens_ir::{Name, NodeId, NodeKind};
-use pathlens_search::{Context, Decision, Path, Way, Witness};
+use pathlens_search::{Context, Decision, Fault, Path, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::Edit;
-use crate::{Location, Mark, Side};
+use crate::{Edit, Location, Mark, Side};
 
-pub(crate) struct Explainer<'a> {
+/// Finds the node of the edit that best explains a change.
+pub struct Explainer<'a> {
     edit: &'a Edit<'a>,
     paths: [&'a [Path]; 2],
     /// Every position along each side's paths.
@@ -32,7 +31,8 @@ enum Rank {
 }
 
 impl<'a> Explainer<'a> {
-    pub(crate) fn new(edit: &'a Edit<'a>, new_paths: &'a [Path]) -> Self {
+    /// `new_paths` are all that the new version is known to have.
+    pub fn new(edit: &'a Edit<'a>, new_paths: &'a [Path]) -> Self {
         let paths = [&edit.baseline.exploration.paths[..], new_paths];
         Self { edit, paths, positions: Default::default(), touched: Default::default() }
     }
@@ -42,38 +42,42 @@ impl<'a> Explainer<'a> {
         let other = side.other();
         let taken = self.positions[other as usize].get_or_init(|| {
             let paths = self.paths[other as usize].iter();
-            paths.flat_map(|path| self.edit.projector(other).positions(&path.decisions)).collect()
+            paths.flat_map(|path| self.edit.projector(other).along(&path.course)).collect()
         });
-        let mut positions = self.edit.projector(side).positions(&path.decisions).skip(1);
+        let decisions = path.course.decisions();
+        let mut positions = self.edit.projector(side).positions(&decisions).skip(1);
         let parting = positions.position(|position| !taken.contains(&position));
-        let lead = &path.decisions[..parting.map_or(path.decisions.len(), |at| at + 1)];
+        let lead = &decisions[..parting.map_or(decisions.len(), |at| at + 1)];
         (self.last_edited_site(side, lead))
             .or_else(|| self.touched_statement(side, path))
-            .or_else(|| parting.map(|at| self.site(side, &path.decisions[at])))
+            .or_else(|| parting.map(|at| self.site(side, decisions[at])))
             .unwrap_or_else(|| self.end(side, path))
     }
 
     /// For a path whose old test now follows `taken`, or no path at all.
     pub(crate) fn other_way(&self, old: &Path, new: &Path, taken: Option<&Path>) -> Location {
-        let parting = taken
-            .and_then(|taken| new.decisions.iter().zip(&taken.decisions).position(|(a, b)| a.hash != b.hash));
+        let decisions = new.course.decisions();
+        let parting = taken.and_then(|taken| {
+            decisions.iter().zip(taken.course.decisions()).position(|(a, b)| a.hash != b.hash)
+        });
         let Some(parting) = parting else { return self.other_outcome(old, new) };
-        (self.last_edited_site(Side::New, &new.decisions[..=parting]))
+        (self.last_edited_site(Side::New, &decisions[..=parting]))
             .or_else(|| self.touched_in_either(old, new))
-            .unwrap_or_else(|| self.site(Side::New, &new.decisions[parting]))
+            .unwrap_or_else(|| self.site(Side::New, decisions[parting]))
     }
 
     /// For a path whose old test still follows it, with another outcome.
     pub(crate) fn other_outcome(&self, old: &Path, new: &Path) -> Location {
         (self.touched_in_either(old, new))
-            .or_else(|| self.last_edited_site(Side::New, &new.decisions))
+            .or_else(|| self.last_edited_site(Side::New, &new.course.decisions()))
             .unwrap_or_else(|| self.end(Side::New, new))
     }
 
     /// For an input that has another outcome, or faults.
-    pub(crate) fn difference(&self, Witness { before, after, .. }: &Witness) -> Location {
-        let decisions = after.as_ref().map_or_else(|fault| &fault.decisions, |path| &path.decisions);
-        let earlier: FxHashSet<_> = self.edit.projector(Side::Old).positions(&before.decisions).collect();
+    pub fn difference(&self, before: &Path, after: Result<&Path, &Fault>) -> Location {
+        let decisions = &after.map_or_else(|fault| &fault.course, |path| &path.course).decisions();
+        let earlier: FxHashSet<_> =
+            self.edit.projector(Side::Old).positions(&before.course.decisions()).collect();
         let parting =
             self.edit.projector(Side::New).positions(decisions).skip(1).position(|at| !earlier.contains(&at));
         let statement = || match after {
@@ -83,7 +87,7 @@ impl<'a> Explainer<'a> {
         (parting.and_then(|at| self.last_edited_site(Side::New, &decisions[..=at])))
             .or_else(statement)
             .or_else(|| self.last_edited_site(Side::New, decisions))
-            .or_else(|| self.last_edited_site(Side::Old, &before.decisions))
+            .or_else(|| self.last_edited_site(Side::Old, &before.course.decisions()))
             .unwrap_or_else(|| self.edit.first_parting())
     }
 
@@ -93,7 +97,7 @@ impl<'a> Explainer<'a> {
         found.into_iter().flatten().min_by_key(|(rank, _)| *rank).map(|(_, location)| location)
     }
 
-    fn last_edited_site(&self, side: Side, decisions: &[Arc<Decision>]) -> Option<Location> {
+    fn last_edited_site(&self, side: Side, decisions: &[&Decision]) -> Option<Location> {
         let edited =
             decisions.iter().rev().find(|decision| self.edit.projector(side).project(decision).is_edited)?;
         Some(self.site(side, edited))
@@ -149,16 +153,14 @@ impl<'a> Explainer<'a> {
 
     fn ranked_statement(&self, side: Side, path: &Path) -> Option<(Rank, Location)> {
         let mut known = self.touched[side as usize].borrow_mut();
-        let mut best = None;
-        for run in path.blocks.chunk_by(|a, b| Arc::ptr_eq(&a.0, &b.0)) {
-            let function = &run[0].0;
-            let blocks = known
-                .entry(function.clone())
-                .or_insert_with(|| self.touched_blocks(side, function).unwrap_or_default());
-            let touched = run.iter().filter_map(|(_, block)| *blocks.get(block.index())?);
-            best = touched.map(|(rank, node)| (rank, function, node)).chain(best).min();
-        }
-        best.map(|(rank, function, node)| (rank, self.in_new_version(side, function, node)))
+        let touched = path.course.blocks().filter_map(|(function, block)| {
+            if !known.contains_key(function) {
+                known.insert(function.clone(), self.touched_blocks(side, function).unwrap_or_default());
+            }
+            let (rank, node) = (*known[function].get(block.index())?)?;
+            Some((rank, function, node))
+        });
+        touched.min().map(|(rank, function, node)| (rank, self.in_new_version(side, function, node)))
     }
 
     fn touched_blocks(&self, side: Side, key: &Name) -> Option<TouchedBlocks> {

@@ -4,12 +4,10 @@ use std::cell::Cell;
 
 use pathlens_search::{Exploration, Path, Test, replay};
 
-use crate::analysis::Edit;
 use crate::cause::Explainer;
 use crate::ids::{Ids, decisions_hash};
 use crate::matches::Matches;
-
-use crate::{Analysis, Change, Comparison, Location, LostPath, OldTest, PathChange, Side};
+use crate::{Analysis, Change, Comparison, Edit, Location, LostPath, OldTest, PathChange, Side};
 
 const STRAYS_KEPT: usize = 32;
 
@@ -29,8 +27,8 @@ pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison
     let Matches { mut found, pairing, .. } = matches;
     let mut rows: Vec<_> = found.paths.drain(..).zip(verdicts).zip(pairing.old_of).collect();
     if rows.len() > first_count {
-        rows.sort_by(|((a, _), _), ((b, _), _)| {
-            a.decisions.iter().map(|at| &at.way).cmp(b.decisions.iter().map(|at| &at.way))
+        rows.sort_by_cached_key(|((path, _), _)| {
+            Vec::from_iter(path.course.decisions().iter().map(|at| at.way.clone()))
         });
     }
     let (mut ids, mut fresh) = (vec![], None);
@@ -75,7 +73,7 @@ impl Judge<'_> {
                 let cause = self.explainer.unmatched(Side::Old, old);
                 let is_open = self.matches.is_open(Side::Old, index);
                 // A directed search leaves paths out on purpose.
-                if is_open && self.edit.is_directed {
+                if is_open && self.edit.means.directed.is_some() {
                     continue;
                 }
                 let list = if is_open { &mut comparison.unresolved } else { &mut comparison.removed };
@@ -141,7 +139,7 @@ impl Judge<'_> {
             version.program,
             version.function,
             &self.edit.backward.seed(&new.tests[0].seed),
-            self.edit.stop,
+            self.edit.means.stop,
         )?;
         let is_same = self.edit.has_same_outcome(&run, &new.tests[0]);
         (decisions_hash(&run) == decisions_hash(old)).then(|| PathChange {
@@ -157,7 +155,7 @@ impl Judge<'_> {
             version.program,
             version.function,
             &self.edit.renames.seed(&old.tests[0].seed),
-            self.edit.stop,
+            self.edit.means.stop,
         ) {
             Some(mut run) if decisions_hash(&run) == decisions_hash(new) => {
                 let test = run.tests.swap_remove(0);

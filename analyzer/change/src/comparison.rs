@@ -1,9 +1,9 @@
 //! What an edit did to a function's paths and faults.
 
 use pathlens_ir::{Name, NodeId, Program, Span, SymbolRef};
-use pathlens_search::{Test, Witness};
+use pathlens_search::Test;
 
-use crate::{Analysis, Behavior};
+use crate::Analysis;
 
 /// One function against its baseline.
 #[derive(Clone, Debug, Default)]
@@ -18,10 +18,6 @@ pub struct Comparison {
     pub is_fault_new: Vec<bool>,
     /// The old version's faults that the edit removed, each by its place among them and where it was.
     pub fixed: Vec<(usize, Location)>,
-    /// The verdict on its outcomes.
-    pub behavior: Behavior,
-    /// Inputs that used to run clean, and now fault.
-    pub breakages: Vec<Witness>,
 }
 
 /// What the edit did to one path of the new version.

@@ -2,10 +2,9 @@
 
 use pathlens_search::{Exploration, Fault, FaultKind, Request, replay_all};
 
-use crate::analysis::Edit;
 use crate::cause::Explainer;
 use crate::pairing::Pairing;
-use crate::{Location, Side};
+use crate::{Edit, Location, Side};
 
 /// For each of the new version's faults, whether it is new; and the old faults that are gone.
 pub(crate) fn compare_faults(edit: &Edit, found: &Exploration) -> (Vec<bool>, Vec<(usize, Location)>) {
@@ -16,7 +15,7 @@ pub(crate) fn compare_faults(edit: &Edit, found: &Exploration) -> (Vec<bool>, Ve
 /// A fault is fixed if its input now runs clean, or if the new version is known to have no such fault.
 fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(usize, Location)> {
     let Exploration { paths, faults, .. } = &edit.baseline.exploration;
-    let stop = edit.stop.with_grace();
+    let stop = edit.means.stop.with_grace();
     let is_fixed = |at: &usize| {
         let (fault, version) = (&faults[*at], edit.version(Side::New));
         let still_faults = found
@@ -25,12 +24,12 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
             .any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
         // With its null check gone, a pointer is merely assumed not to be null.
         let is_proved =
-            found.cuts.is_empty() && edit.shard.is_none() && fault.kind != FaultKind::NullDereference;
+            found.cuts.is_empty() && edit.means.shard.is_none() && fault.kind != FaultKind::NullDereference;
         let runs_clean = || {
             let seeds = [edit.renames.seed(&fault.test.seed)];
             let run = replay_all(&Request {
                 seeds: &seeds,
-                budget: edit.budget.clone(),
+                budget: edit.means.budget.clone(),
                 stop: stop.clone(),
                 ..Request::new(version.program, version.function)
             });
@@ -48,7 +47,7 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
 
 fn find_new_faults(edit: &Edit, faults: &[Fault], mut unmatched: Vec<usize>) -> Vec<bool> {
     let baseline = &edit.baseline.exploration;
-    if (!baseline.cuts.is_empty() || edit.shard.is_some()) && !unmatched.is_empty() {
+    if (!baseline.cuts.is_empty() || edit.means.shard.is_some()) && !unmatched.is_empty() {
         // The old run may simply have missed them, so their inputs are tried on the old version.
         let seeds: Vec<_> = unmatched.iter().map(|at| edit.backward.seed(&faults[*at].test.seed)).collect();
         let old = replay_all(&edit.request(Side::Old, &seeds, 1.0));

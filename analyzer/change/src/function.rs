@@ -240,3 +240,11 @@ fn constants(function: &Function) -> Vec<u64> {
     }
     hashes
 }
+
+/// A condition is touched too when the `&&` or `||` beside it is, which belongs to its statement.
+pub fn is_touched(body: &Function, marks: &[Mark], node: NodeId) -> bool {
+    let own = body.source.node(node);
+    marks[node.index()] != Mark::Same
+        || (own.kind == NodeKind::Condition
+            && own.parent.is_some_and(|parent| marks[parent.index()] == Mark::Changed))
+}

@@ -27,7 +27,7 @@ impl Ids {
 
 /// Tells apart the paths of one version. It is the same in every run.
 pub(crate) fn decisions_hash(path: &Path) -> u64 {
-    path.decisions.iter().fold(chain(0, 0), |hash, decision| chain(hash, decision.hash))
+    path.course.decisions().iter().fold(chain(0, 0), |hash, decision| chain(hash, decision.hash))
 }
 
 fn chain(hash: u64, next: u64) -> u64 {

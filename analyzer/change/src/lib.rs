@@ -1,13 +1,12 @@
 //! Matches two versions of a program, and says what became of each path. It knows the IR and its
-//! syntax trees, but no source language, no files and no solver's insides.
+//! syntax trees, but no source language, no files, no solver's insides, and nothing of how a verdict is reached.
 
 mod align;
 mod analysis;
-mod behavior;
 mod cause;
 mod classify;
 mod comparison;
-mod conditions;
+mod edit;
 mod faults;
 mod function;
 mod ids;
@@ -19,23 +18,19 @@ mod pairing;
 mod partings;
 mod program;
 mod projection;
-mod reach;
 mod renames;
-mod share;
-mod signature;
-mod suspects;
 mod symbols;
 mod tree;
-mod trial;
 mod trim;
-mod unfollowed;
 mod uses;
 
-pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated, reanalyze};
-pub use behavior::{Behavior, Evidence};
+pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated};
+pub use cause::Explainer;
 pub use comparison::{Change, Comparison, Location, LostPath, OldTest, PathChange};
-pub use function::{FunctionMatch, Mark, Side};
+pub use edit::Edit;
+pub use function::{FunctionMatch, Mark, Side, is_touched};
 pub use impact::EditImpact;
+pub use outcome::{Look, Rulings, look};
+pub use partings::{changed_symbols, has_other_constructors, partings};
 pub use program::ProgramMatch;
 pub use renames::Renames;
-pub use share::changed_share;

@@ -6,12 +6,10 @@ use std::borrow::Cow;
 use pathlens_search::{Exploration, Path, Relations, Request, Seed, explore, replay_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Side;
-use crate::analysis::Edit;
 use crate::ids::decisions_hash;
-
 use crate::pairing::Pairing;
 use crate::projection::{Corridor, Trace};
+use crate::{Edit, Side};
 
 /// The share of the work that is left which one search may take.
 const SEARCH_SHARE: f64 = 0.6;
@@ -70,7 +68,8 @@ impl<'a> Matches<'a> {
             (Side::Old, Effort::Solve),
             (Side::New, Effort::Solve),
         ];
-        for (side, effort) in searches.into_iter().filter(|(side, _)| *side == Side::Old || !edit.is_directed)
+        for (side, effort) in
+            searches.into_iter().filter(|(side, _)| *side == Side::Old || edit.means.directed.is_none())
         {
             let wanted = matches.wanting(side.other());
             if !wanted.is_empty() && !edit.is_spent() {
@@ -93,7 +92,7 @@ impl<'a> Matches<'a> {
     }
 
     fn passes(&self, side: Side, at: usize, gaps: &FxHashSet<u64>) -> bool {
-        let mut positions = self.edit.projector(side).positions(&self.path(side, at).decisions);
+        let mut positions = self.edit.projector(side).along(&self.path(side, at).course).into_iter();
         !gaps.is_empty() && positions.any(|position| gaps.contains(&position))
     }
 
@@ -113,14 +112,14 @@ impl<'a> Matches<'a> {
     fn search(&mut self, side: Side, wanted: &[usize], effort: Effort) {
         let (edit, other) = (self.edit, side.other());
         let paths = || wanted.iter().map(|at| self.path(other, *at));
-        let positions = paths().flat_map(|path| edit.projector(other).positions(&path.decisions)).collect();
+        let positions = paths().flat_map(|path| edit.projector(other).along(&path.course)).collect();
         let corridor = Corridor { projector: edit.projector(side), positions };
         let renames = if side == Side::New { edit.renames } else { &edit.backward };
         let seeds: Vec<Seed> = paths().map(|path| renames.seed(&path.tests[0].seed)).collect();
         let mut request = Request { guide: Some(&corridor), ..edit.request(side, &seeds, SEARCH_SHARE) };
         request.budget.max_paths = request.budget.max_paths.saturating_add(wanted.len());
         let mut more =
-            if effort == Effort::Solve { explore(&request, edit.cache) } else { replay_all(&request) };
+            if effort == Effort::Solve { explore(&request, edit.means.cache) } else { replay_all(&request) };
 
         let gaps = edit.projector(side).cut_positions(&more.cuts);
         let outcome =
@@ -198,7 +197,8 @@ impl<'a> Matches<'a> {
         }
         let mut settled = vec![];
         for at in 0..self.traces[side as usize].len() {
-            let passed = projector.positions_left_whole(&self.path(side, at).decisions);
+            let decisions = self.path(side, at).course.decisions();
+            let passed = projector.positions_left_whole(&decisions);
             settled.extend(passed.filter(|position| wanted.contains(position)));
         }
         self.searched[side as usize].extend(settled.into_iter().map(|sequence| (sequence, true)));

@@ -3,22 +3,23 @@
 use pathlens_search::{Binding, Datum, Naming, Path, Root, Test};
 use rustc_hash::FxHashMap;
 
-use crate::Side;
-use crate::analysis::Edit;
+use crate::{Edit, Side};
 
 /// What the verdict has settled about single inputs, so that it and the paths give one account of the edit.
 #[derive(Default)]
-pub(crate) struct Rulings {
+pub struct Rulings {
     /// No input within the bounds has another outcome.
-    pub(crate) are_all_same: bool,
+    pub are_all_same: bool,
     /// By the hash of an old path's decisions: whether its test has the same outcome.
-    pub(crate) by_path: FxHashMap<u64, bool>,
+    pub by_path: FxHashMap<u64, bool>,
 }
 
 /// What two tests show by themselves. They list less than an outcome is, and some of what it is not.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Look {
+pub enum Look {
+    /// They list the same.
     Same,
+    /// They differ in a number that a caller sees.
     Different,
     /// They differ in what may be no behavior, such as a name or the function that printed.
     Unclear,
@@ -28,13 +29,7 @@ impl Edit<'_> {
     /// For the test of an old path, and its run in the new version.
     pub(crate) fn has_same_outcome(&self, old: &Path, new: &Test) -> bool {
         let rulings = self.rulings.get();
-        let ruled = || {
-            rulings
-                .filter(|it| !it.by_path.is_empty())?
-                .by_path
-                .get(&crate::ids::decisions_hash(old))
-                .copied()
-        };
+        let ruled = || rulings.filter(|it| !it.by_path.is_empty())?.by_path.get(&old.course.hash()).copied();
         rulings.is_some_and(|it| it.are_all_same)
             || ruled().unwrap_or_else(|| {
                 look(&old.tests[0], new, self.renames) == Look::Same || !self.runs_a_parting(Side::Old, old)
@@ -42,7 +37,8 @@ impl Edit<'_> {
     }
 }
 
-pub(crate) fn look(old: &Test, new: &Test, naming: &dyn Naming) -> Look {
+/// Compares the outcomes that an old and a new test list.
+pub fn look(old: &Test, new: &Test, naming: &dyn Naming) -> Look {
     let (before, after) = (&old.outcome, &new.outcome);
     let has_same_result = all_pairs(before.exit.as_slice(), after.exit.as_slice(), is_equal)
         && all_pairs(&before.returned, &after.returned, |old, new| {

@@ -18,7 +18,7 @@ const MOST_HELD: usize = 1 << 21;
 const MOST_WORK: usize = 1 << 26;
 
 /// The blocks in which the versions part, in a function and all that it reaches: the old, then the new.
-pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(SymbolRef, BlockId)>; 2] {
+pub fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(SymbolRef, BlockId)>; 2] {
     let [old, new] = [Side::Old, Side::New].map(|side| programs.program(side));
     let reach = old.closure(old_root);
     let changed = changed_symbols(programs, &reach);
@@ -51,7 +51,7 @@ pub(crate) fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(Sy
 }
 
 /// The old symbols that cannot stand for their counterparts. Two bodies always can, since they are walked.
-pub(crate) fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> FxHashSet<SymbolRef> {
+pub fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> FxHashSet<SymbolRef> {
     let [old, new] = [Side::Old, Side::New].map(|side| programs.program(side));
     let is_alike = |from: SymbolRef, changed: &FxHashSet<SymbolRef>| {
         let Some(to) = programs.counterpart(Side::Old, old.key(from)) else { return false };
@@ -119,7 +119,7 @@ fn without_positions(data: &Data) -> impl Iterator<Item = Option<u8>> {
 }
 
 /// Whether what runs before `main`, and can reach some data of the old version, is not as it was.
-pub(crate) fn has_other_constructors(programs: &ProgramMatch, from: SymbolRef) -> bool {
+pub fn has_other_constructors(programs: &ProgramMatch, from: SymbolRef) -> bool {
     let [old, new] = [Side::Old, Side::New].map(|side| programs.program(side));
     let to = programs.counterpart(Side::Old, old.key(from));
     let (Definition::Data(_), Some(to)) = (&old.symbol(from).definition, to) else { return false };

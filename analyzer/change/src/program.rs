@@ -1,8 +1,8 @@
 //! Two versions of a program, matched function by function as they are asked for.
 
-use pathlens_flow::Flow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use pathlens_flow::Flow;
 use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use rustc_hash::FxHashMap;
 
@@ -141,7 +141,8 @@ impl<'a> ProgramMatch<'a> {
         Version { program: self.program(side), function }
     }
 
-    pub(crate) fn flow(&self, side: Side) -> &Flow<'a> {
+    /// The facts about one version.
+    pub fn flow(&self, side: Side) -> &Flow<'a> {
         &self.flows[side as usize]
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use pathlens_ir::{Instruction, Name, NodeId, Operand, Program, SymbolRef, Terminator};
-use pathlens_search::{Context, Cut, Decision, Guide, Path, Place, Way};
+use pathlens_search::{Context, Course, Cut, Decision, Guide, Path, Place, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::tree::hash_of;
@@ -81,7 +81,7 @@ impl<'a> Projector<'a> {
     }
 
     /// The position at the start, and after each decision.
-    pub(crate) fn positions(&self, decisions: &[Arc<Decision>]) -> impl Iterator<Item = u64> {
+    pub(crate) fn positions(&self, decisions: &[&Decision]) -> impl Iterator<Item = u64> {
         let later = decisions.iter().scan(0, |position, decision| {
             *position = self.advance(*position, decision);
             Some(*position)
@@ -89,14 +89,18 @@ impl<'a> Projector<'a> {
         std::iter::once(0).chain(later)
     }
 
+    pub(crate) fn along(&self, course: &Course) -> Vec<u64> {
+        self.positions(&course.decisions()).collect()
+    }
+
     /// The position before each decision, up to the first at a site that the other version lacks.
-    pub(crate) fn positions_left_whole(&self, decisions: &[Arc<Decision>]) -> impl Iterator<Item = u64> {
+    pub(crate) fn positions_left_whole(&self, decisions: &[&Decision]) -> impl Iterator<Item = u64> {
         let steps = self.positions(decisions).zip(decisions);
         steps.map_while(|(position, decision)| self.project(decision).shared.map(|_| position))
     }
 
     pub(crate) fn cut_positions(&self, cuts: &[Cut]) -> FxHashSet<u64> {
-        cuts.iter().filter_map(|cut| self.positions(&cut.decisions).last()).collect()
+        cuts.iter().filter_map(|cut| self.along(&cut.course).pop()).collect()
     }
 
     pub(crate) fn trace(&self, path: &Path) -> Trace {
@@ -109,19 +113,20 @@ impl<'a> Projector<'a> {
         paths: impl IntoIterator<Item = &'p Path>,
     ) -> impl Iterator<Item = Trace> {
         let mut along = vec![Trace { sequence: 0, end: None, can_match: true, is_whole: true }];
-        let mut previous: &[Arc<Decision>] = &[];
+        let mut previous: Vec<&Decision> = vec![];
         paths.into_iter().map(move |path| {
-            let shared = previous.iter().zip(&path.decisions).take_while(|(a, b)| Arc::ptr_eq(a, b)).count();
+            let decisions = path.course.decisions();
+            let shared = previous.iter().zip(&decisions).take_while(|(a, b)| a.hash == b.hash).count();
             along.truncate(shared + 1);
             let mut trace = along[shared];
-            for decision in &path.decisions[shared..] {
+            for decision in &decisions[shared..] {
                 let projected = self.project(decision);
                 trace.sequence = projected.advance(trace.sequence);
                 trace.can_match &= !projected.is_one_sided;
                 trace.is_whole &= projected.shared.is_some();
                 along.push(trace);
             }
-            previous = &path.decisions;
+            previous = decisions;
             Trace { end: self.statement(&path.end), ..trace }
         })
     }
@@ -129,7 +134,7 @@ impl<'a> Projector<'a> {
     /// A hash of the ways taken at each site, whatever the order among the sites, which a move changes.
     pub(crate) fn unordered(&self, path: &Path) -> u64 {
         let mut shared: Vec<_> =
-            path.decisions.iter().filter_map(|decision| self.project(decision).shared).collect();
+            path.course.decisions().iter().filter_map(|decision| self.project(decision).shared).collect();
         shared.sort_by_key(|(site, _)| *site);
         hash_of(shared)
     }

@@ -38,7 +38,8 @@ impl Renames {
         if is_member { &self.member_words } else { &self.words }.get(word).map_or(word, |name| name)
     }
 
-    pub(crate) fn reversed(&self) -> Self {
+    /// From the new names to the old.
+    pub fn reversed(&self) -> Self {
         let flip =
             |names: &FxHashMap<Name, Name>| names.iter().map(|(a, b)| (b.clone(), a.clone())).collect();
         let member = |((record, name), to): (&(u64, Name), &Member)| {

@@ -39,8 +39,8 @@ pub(crate) fn trim(
     };
     let mut stays = vec![true; paths.len()];
     for at in candidates.into_iter().filter(release).take(excess) {
-        let Path { end, decisions, .. } = &paths[at];
-        cuts.push(Cut { reason: CutReason::MaxPaths, place: end.clone(), decisions: decisions.clone() });
+        let Path { end, course, .. } = &paths[at];
+        cuts.push(Cut { reason: CutReason::MaxPaths, place: end.clone(), course: course.clone() });
         stays[at] = false;
     }
     retain(paths, &stays);
@@ -51,7 +51,8 @@ pub(crate) fn trim(
 /// A hash of each thing that a path shows.
 fn facts(path: &Path, change: &PathChange) -> Vec<u64> {
     let cause = change.cause.as_ref().map(|cause| hash_of((change.change, cause)));
-    let mut facts: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).chain(cause).collect();
+    let mut facts: Vec<u64> =
+        path.course.decisions().iter().map(|decision| decision.hash).chain(cause).collect();
     facts.sort_unstable();
     facts.dedup();
     facts

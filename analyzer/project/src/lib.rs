@@ -20,14 +20,16 @@ mod watcher;
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use pathlens_ir::{Declaration, DeclarationKind, Span, Survey};
+pub use pathlens_store::Place;
+
 pub use accepted::{Accepted, accept_all};
 pub use doctor::{Checkup, Health, checkups};
 pub use files::{
     Overlay, SavedText, TEST_FOLDERS, identity, is_generated, is_ignored_under, is_same_text, read,
     read_bytes, replace, source_files, spelled_from, test_files, workspace_root,
 };
-pub use git::GitError;
-pub use git::{Head, Revision, Revisions};
+pub use git::{GitError, Head, Revision, Revisions};
 pub use init::init;
 pub use language::Language;
 pub use link::{
@@ -36,8 +38,6 @@ pub use link::{
 };
 pub use memo::locked;
 pub use past::{Capture, Past, is_visible};
-pub use pathlens_ir::{Declaration, DeclarationKind, Span, Survey};
-pub use pathlens_store::Place;
 pub use renames::renames;
 pub use settings::{
     BaselineChoice, Configuration, Consent, FailOn, Format, HOST, Layers, Settings, SolverCommand, Store,

@@ -25,7 +25,7 @@ pub struct Analyzed {
 
 /// An analysis with its tests already put in words. That takes the types of the program that was
 /// explored, which can then be dropped for any later one with the same fingerprint.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Findings {
     /// The paths, with their ids, and the faults.
     pub analysis: Analysis,

@@ -1,61 +1,43 @@
-//! Symbolic execution of one function, with no harness: memory, inputs, seeds and budgets. It knows
-//! the IR and the solver, but no source language, and nothing of what an edit changed.
+//! Drives the execution of one function: which state runs next, for how long, and what is made of its end. Drivers
+//! list paths, count inputs, sharpen tests or trace one input; strategies compose under any of them.
+//! It knows no source language, nothing of what an instruction does, and nothing of what an edit changed.
+//!
+//! The names at the root are for those who ask for a search. The modules are for drivers in other crates.
 
-mod code;
-mod contrast;
+#![expect(missing_docs, reason = "what only drivers use is commented where its name is not enough")]
+
 mod crew;
-mod directed;
-mod evidence;
-mod faults;
-mod findings;
-mod fork;
-mod input;
-mod inputs;
-mod isolation;
-mod machine;
-mod memory;
-mod meter;
-mod models;
+pub mod driver;
+mod exploration;
+mod explorer;
+mod fallback;
+pub mod focus;
 mod parallel;
-mod queue;
-mod ranges;
-mod report;
 mod request;
-mod run;
-mod search;
-mod share;
+pub mod run;
+pub mod share;
 mod sharpen;
-mod state;
-mod stealing;
-mod stop;
-mod test;
+pub mod strategy;
 mod trace;
-mod trail;
-mod value;
 
 use std::sync::Arc;
 
+use pathlens_exec::machine::Forking;
+pub use pathlens_exec::{
+    Allowance, Aside, Binding, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum, Decision,
+    Fault, FaultKind, Given, Input, Known, Member, Naming, Object, ObjectKind, Outcome, OutsideCall, Path,
+    Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop, Test, VolatileWrite, Way,
+    Wording, layout_key, placed_members, record_label,
+};
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
-pub use self::contrast::{
-    Agreement, Contrast, Coverage, Hazard, Hazards, Merge, Pair, Premises, Start, Version, Witness, contrast,
-    differing_share, replay_both, rule_on,
-};
-pub use self::directed::{Bearing, Direction, Impact, Order};
-pub use self::evidence::Severity;
-pub use self::findings::*;
-pub use self::input::*;
-pub use self::inputs::{Placed, layout_key, placed_members, record_label};
-use self::isolation::Crossing;
-use self::machine::{Forking, Machine};
-pub use self::meter::Metered;
-pub use self::ranges::Shard;
-pub use self::request::*;
+pub use self::exploration::{Branches, Exploration, Part};
+pub use self::request::Request;
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
-pub use self::stop::{Allowance, Stop};
-pub use self::test::*;
+use self::strategy::Crossing;
+pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
 pub use self::trace::{Reading, Trace, TracedStep, VALUES_KEPT, trace};
 
 /// Finds the paths and faults of a function. One with no body has none.
@@ -64,8 +46,7 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
         return run(request, cache, Forking::Eager, Crossing::AsSeeded);
     }
     let units = request.stop.work.left();
-    let function = request.program.function(request.function);
-    let found = function.and_then(|function| parallel::explore_in_parallel(request, function, cache));
+    let found = parallel::explore_in_parallel(request, cache);
     let found = found.unwrap_or_else(|| run(request, cache, Forking::Eager, Crossing::Tentative));
     if !found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request) {
         return found;
@@ -98,8 +79,9 @@ pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) 
 }
 
 fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {
-    let function = request.program.function(request.function);
-    function
-        .map(|function| Machine { crossing, ..Machine::new(request, cache, forking) }.explore(function))
-        .unwrap_or_default()
+    explorer::list_paths(
+        request.machine(cache, forking),
+        strategy::compose(request, crossing),
+        request.shard.is_none(),
+    )
 }

@@ -3,23 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use pathlens_ir::Function;
+use pathlens_exec::machine::Forking;
 use pathlens_solver::Cache;
 
-use crate::crew::Crew;
-use crate::isolation::Crossing;
-use crate::machine::{Forking, Machine};
-use crate::report::{either, sort_paths};
-use crate::stealing::Worker;
+use crate::crew::{Crew, Loot};
+use crate::exploration::sort_paths;
+use crate::explorer::list_paths;
+use crate::strategy::{Crossing, Worker, compose};
 use crate::{Budget, Exploration, Fault, Relations, Request};
 
 /// Explores on the threads of the current pool, as they fall idle. `None` if that is not worthwhile, or if the
 /// threads would disagree on how pointer inputs relate.
-pub(crate) fn explore_in_parallel(
-    request: &Request,
-    function: &Function,
-    cache: &Arc<Cache>,
-) -> Option<Exploration> {
+pub(crate) fn explore_in_parallel(request: &Request, cache: &Arc<Cache>) -> Option<Exploration> {
     let threads = rayon::current_thread_index().map(|_| rayon::current_num_threads())?;
     // Within the default budget, the order of the search matters more than its speed.
     let is_large = request.budget.max_paths > Budget::default().max_paths
@@ -34,9 +29,8 @@ pub(crate) fn explore_in_parallel(
         let Some(loot) = member.steal() else { return };
         let (budget, stop) = (budget.clone(), stop.clone());
         let own = Request { budget, stop, seeds, focus, relations, ..Request::new(program, *entry) };
-        let (crossing, worker) = (Crossing::AsSeeded, Some(Worker::thief(member, loot)));
-        let found =
-            Machine { crossing, worker, ..Machine::new(&own, cache, Forking::Eager) }.explore(function);
+        let worker = Worker::new(compose(&own, Crossing::AsSeeded), member, None, loot);
+        let found = list_paths(own.machine(cache, Forking::Eager), Box::new(worker), false);
         parts.lock().unwrap_or_else(PoisonError::into_inner).push(found);
     };
     let first = rayon::in_place_scope(|scope| {
@@ -46,8 +40,9 @@ pub(crate) fn explore_in_parallel(
                 scope.spawn(move |_| help(relations));
             }
         };
-        let (crossing, worker) = (Crossing::Tentative, Some(Worker::first(crew.join(), &recruit)));
-        Machine { crossing, worker, ..Machine::new(request, cache, Forking::Eager) }.explore(function)
+        let worker =
+            Worker::new(compose(request, Crossing::Tentative), crew.join(), Some(&recruit), Loot::default());
+        list_paths(request.machine(cache, Forking::Eager), Box::new(worker), false)
     });
     let parts = parts.into_inner().unwrap_or_else(PoisonError::into_inner);
     (!crew.has_given_up()).then(|| joined(first, parts, request.shard.is_some()))
@@ -57,9 +52,9 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
     parts.into_iter().for_each(|part| all.absorb(part));
     sort_paths(&mut all.paths);
     all.paths.dedup_by(|later, kept| {
-        let is_same = later.decisions == kept.decisions;
+        let is_same = later.course.hash() == kept.course.hash();
         if is_same {
-            kept.condition = either(&[&kept.condition, &later.condition]);
+            kept.condition.widen(&mut later.condition);
         }
         if is_same && later.tests[0].from_seed.is_some() {
             kept.tests.retain(|test| test.from_seed.is_some());

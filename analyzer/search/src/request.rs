@@ -1,49 +1,14 @@
 //! What to explore, and how far.
 
-use pathlens_ir::{Name, NodeId, Program, SymbolRef};
+use std::rc::Rc;
+use std::sync::Arc;
 
-use crate::{Decision, Direction, Input, Relations, Route, Seed, Shard, Stop};
+use pathlens_exec::machine::{Forking, Machine};
+use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
+use pathlens_solver::Cache;
 
-const LARGEST_REPLAY: u32 = 1 << 12;
-
-/// Limits on the work for one function.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Budget {
-    /// Paths to list. The limits on steps and memory grow with it.
-    pub max_paths: usize,
-    /// Iterations and recursions that an input decides, each time a loop is entered.
-    pub loop_bound: u32,
-    /// Elements in a buffer or a string.
-    pub input_size: u32,
-}
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self { max_paths: 512, loop_bound: 32, input_size: 16 }
-    }
-}
-
-impl Budget {
-    /// For running seeds that were found under some budget, and must not be cut by a smaller one. Models of the
-    /// library read all that the input size allows, which is slow, so the second is for those that the first cuts.
-    pub fn for_replay(seeds: &[Seed]) -> [Self; 2] {
-        let index = |input: &Input| match *input.route() {
-            Route::Index(_, index) => u32::try_from(index).ok(),
-            Route::Bits(_, first, _) => u32::try_from(first / 8).ok(),
-            _ => None,
-        };
-        let spelled = |name: &str| name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok();
-        let values = seeds.iter().flat_map(|seed| &seed.0);
-        let largest =
-            values.filter_map(|it| it.input.as_ref().map_or_else(|| spelled(&it.name), index)).max();
-        let sizes = [largest.unwrap_or(0).clamp(Self::default().input_size, LARGEST_REPLAY), LARGEST_REPLAY];
-        sizes.map(|input_size| Self {
-            max_paths: seeds.len().max(Self::default().max_paths),
-            loop_bound: u32::MAX,
-            input_size,
-        })
-    }
-}
+use crate::focus::{Focus, blocks_of};
+use crate::{Budget, Direction, Guide, Relations, Seed, Shard, Stop};
 
 /// One function to explore, and how.
 #[derive(Clone)]
@@ -86,10 +51,16 @@ impl<'a> Request<'a> {
             shard: None,
         }
     }
-}
 
-/// Confines an exploration to chosen paths. A position sums up the decisions so far, and starts at 0.
-pub trait Guide {
-    /// The position after a decision, or `None` if no wanted path goes that way.
-    fn step(&self, position: u64, decision: &Decision) -> Option<u64>;
+    pub fn machine(&self, cache: &Arc<Cache>, forking: Forking) -> Machine<'a> {
+        let mut vm = Machine::new(self.program, self.function, (self.seeds, self.relations.clone()), cache);
+        (vm.budget, vm.stop, vm.forking) = (self.budget.clone(), self.stop.clone(), forking);
+        vm
+    }
+
+    pub fn focus_with(&self, more: &[(SymbolRef, BlockId)]) -> Rc<Focus<'a>> {
+        let mut blocks = blocks_of(self.program, self.focus);
+        blocks.extend(more);
+        Focus::new(self.program, self.function, blocks).into()
+    }
 }

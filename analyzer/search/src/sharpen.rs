@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use pathlens_exec::describe::Effects;
+use pathlens_exec::describe::inputs::{path_inputs, tidy};
+use pathlens_exec::describe::test::test;
+use pathlens_exec::machine::{Forking, Halt, Machine};
+use pathlens_exec::state::State;
+use pathlens_exec::trail::Event;
+use pathlens_exec::value::{Bits, Value};
 use pathlens_solver::{Answer, BinaryOp, Cache, Effort, Model, Node, Term};
 
-use crate::isolation::Crossing;
-use crate::machine::{Forking, Halt, Machine};
-use crate::queue::Turn;
-use crate::report::Effects;
-use crate::search::Search;
-use crate::state::State;
-use crate::trail::Event;
-use crate::value::{Bits, Value};
+use crate::driver::Driver;
+use crate::run::Run;
+use crate::strategy::{Crossing, compose};
 use crate::{Request, Seed};
 
 /// How many comparisons of one path are tried at their boundary, from its end.
@@ -36,129 +38,109 @@ type Edge = (u64, Term, bool);
 /// One for each of the request's seeds. One that does not run to the end gets nothing.
 pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
     let mut found = vec![Sharpened::default(); request.seeds.len()];
-    let Some(function) = request.program.function(request.function) else { return found };
-    let mut machine =
-        Machine { crossing: Crossing::AsSeeded, ..Machine::new(request, cache, Forking::Never) };
-    loop {
-        let (state, mut search) = (machine.first_state(function), Search::default());
-        machine.enqueue(state, Turn::Variant);
-        let finish = loop {
-            match machine.next_end(&mut search) {
-                Ok((state, end)) => {
-                    machine.forking = Forking::Eager;
-                    for seed in &state.seeds {
-                        found[*seed as usize] =
-                            machine.sharpened(State { seeds: vec![*seed], ..state.clone() }, &end);
-                    }
-                    machine.forking = Forking::Never;
-                }
-                Err(finish) => break finish,
-            }
-        };
-        if machine.wind_up(finish) {
-            return found;
+    let mut vm = request.machine(cache, Forking::Never);
+    Driver::new(compose(request, Crossing::AsSeeded)).visit_ends(&mut vm, |vm, end| {
+        let Some((Run { state, .. }, end)) = end else { return };
+        vm.forking = Forking::Eager;
+        for seed in &state.seeds {
+            found[*seed as usize] = sharpened(vm, State { seeds: vec![*seed], ..state.clone() }, &end);
         }
+        vm.forking = Forking::Never;
+    });
+    found
+}
+
+fn sharpened<'p>(vm: &mut Machine<'p>, mut state: State<'p>, end: &Halt) -> Sharpened {
+    (state.model, state.seeds) = (vm.witness(&state).clone(), vec![]);
+    let edges = edges(vm, &state);
+    let taken = |vm: &Machine<'p>, model: &Model| -> Vec<u64> {
+        edges
+            .iter()
+            .filter(|(_, holds, _)| vm.terms.eval(*holds, model) != 0)
+            .map(|(hash, ..)| *hash)
+            .collect()
+    };
+    let at_boundaries = |vm: &mut Machine<'p>, state: &State<'p>, only_constants: bool| {
+        let (mut state, before) = (state.clone(), taken(vm, &state.model).len());
+        for (_, holds, _) in edges.iter().filter(|(.., is_constant)| *is_constant || !only_constants) {
+            narrow(vm, &mut state, *holds);
+        }
+        narrow_answer(vm, &mut state, end);
+        let (seed, model) = tidy_seed(vm, &mut state);
+        Some((seed, taken(vm, &model))).filter(|(_, edges)| edges.len() > before)
+    };
+    let other_answer = other_answer(vm, &state, end).map(|mut other| tidy_seed(vm, &mut other).0);
+    Sharpened {
+        edges: taken(vm, &state.model),
+        at_constants: at_boundaries(vm, &state, true),
+        at_all: at_boundaries(vm, &state, false),
+        other_answer,
     }
 }
 
-impl<'p> Machine<'p> {
-    fn sharpened(&mut self, mut state: State<'p>, end: &Halt) -> Sharpened {
-        (state.model, state.seeds) = (self.witness(&state).clone(), vec![]);
-        let edges = self.edges(&state);
-        let taken = |machine: &Self, model: &Model| -> Vec<u64> {
-            edges
-                .iter()
-                .filter(|(_, holds, _)| machine.terms.eval(*holds, model) != 0)
-                .map(|(hash, ..)| *hash)
-                .collect()
-        };
-        let at_boundaries = |machine: &mut Self, state: &State<'p>, only_constants: bool| {
-            let (mut state, before) = (state.clone(), taken(machine, &state.model).len());
-            for (_, holds, _) in edges.iter().filter(|(.., is_constant)| *is_constant || !only_constants) {
-                machine.narrow(&mut state, *holds);
+fn other_answer<'p>(vm: &mut Machine<'p>, state: &State<'p>, end: &Halt) -> Option<State<'p>> {
+    let Halt::Returned(Value::Bits(Bits::Term(result))) = *end else { return None };
+    let zero = vm.terms.constant(vm.terms.bits(result), 0);
+    let is_zero = vm.terms.eq(result, zero);
+    let other = if vm.terms.eval(is_zero, &state.model) == 0 { is_zero } else { vm.terms.not(is_zero) };
+    let mut state = state.clone();
+    (vm.terms.unsigned_range(result) == (0, 1) && narrow(vm, &mut state, other)).then(|| {
+        narrow_answer(vm, &mut state, end);
+        state
+    })
+}
+
+/// Moves to the boundary of a returned comparison, on the side of the present answer.
+fn narrow_answer<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Halt) {
+    let Halt::Returned(Value::Bits(Bits::Term(result))) = *end else { return };
+    let Node::ZeroExtend(answer) = vm.terms.node(result) else { return };
+    if vm.terms.bits(answer) == 1 {
+        let holds = if vm.terms.eval(answer, &state.model) == 0 { vm.terms.not(answer) } else { answer };
+        narrow(vm, state, holds);
+        boundary(vm, holds).map(|(edge, _)| narrow(vm, state, edge));
+    }
+}
+
+/// The last decisions first.
+fn edges<'p>(vm: &mut Machine<'p>, state: &State<'p>) -> Vec<Edge> {
+    let (mut edges, mut decision) = (vec![], None);
+    for event in vm.trails.events(state.trail).collect::<Vec<_>>() {
+        match event {
+            Event::Decision(id) => decision = Some(vm.trails.decision(id).hash),
+            Event::Condition(holds) if edges.len() < MOST_EDGES => {
+                let edge = decision.take().zip(boundary(vm, holds));
+                edges.extend(edge.map(|(hash, (holds, is_constant))| (hash, holds, is_constant)));
             }
-            machine.narrow_answer(&mut state, end);
-            let (seed, model) = machine.tidy_seed(&mut state);
-            Some((seed, taken(machine, &model))).filter(|(_, edges)| edges.len() > before)
-        };
-        let other_answer = self.other_answer(&state, end).map(|mut other| self.tidy_seed(&mut other).0);
-        Sharpened {
-            edges: taken(self, &state.model),
-            at_constants: at_boundaries(self, &state, true),
-            at_all: at_boundaries(self, &state, false),
-            other_answer,
+            _ => {}
         }
     }
+    edges
+}
 
-    fn other_answer(&mut self, state: &State<'p>, end: &Halt) -> Option<State<'p>> {
-        let Halt::Returned(Value::Bits(Bits::Term(result))) = *end else { return None };
-        let zero = self.terms.constant(self.terms.bits(result), 0);
-        let is_zero = self.terms.eq(result, zero);
-        let other =
-            if self.terms.eval(is_zero, &state.model) == 0 { is_zero } else { self.terms.not(is_zero) };
-        let mut state = state.clone();
-        (self.terms.unsigned_range(result) == (0, 1) && self.narrow(&mut state, other)).then(|| {
-            self.narrow_answer(&mut state, end);
-            state
-        })
-    }
+/// What holds when an order only just does, and whether one side of it is a constant.
+fn boundary(vm: &mut Machine, holds: Term) -> Option<(Term, bool)> {
+    let (comparison, is_strict) =
+        if let Node::Not(inner) = vm.terms.node(holds) { (inner, false) } else { (holds, true) };
+    let Node::Binary(BinaryOp::ULt | BinaryOp::SLt, low, high) = vm.terms.node(comparison) else {
+        return None;
+    };
+    let gap = vm.terms.constant(vm.terms.bits(low), is_strict.into());
+    let next = vm.terms.binary(BinaryOp::Add, low, gap);
+    Some((vm.terms.eq(next, high), [low, high].iter().any(|side| vm.terms.as_constant(*side).is_some())))
+}
 
-    /// Moves to the boundary of a returned comparison, on the side of the present answer.
-    fn narrow_answer(&mut self, state: &mut State<'p>, end: &Halt) {
-        let Halt::Returned(Value::Bits(Bits::Term(result))) = *end else { return };
-        let Node::ZeroExtend(answer) = self.terms.node(result) else { return };
-        if self.terms.bits(answer) == 1 {
-            let holds =
-                if self.terms.eval(answer, &state.model) == 0 { self.terms.not(answer) } else { answer };
-            self.narrow(state, holds);
-            self.boundary(holds).map(|(edge, _)| self.narrow(state, edge));
-        }
-    }
+/// Adds a condition to a path, if that is quickly seen to be possible.
+fn narrow<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, condition: Term) -> bool {
+    let Answer::Sat(model) = vm.find_with(state, Bits::Term(condition), Effort::Quick) else {
+        return false;
+    };
+    state.model = model;
+    state.constraints.push(&mut vm.terms, condition);
+    true
+}
 
-    /// The last decisions first.
-    fn edges(&mut self, state: &State<'p>) -> Vec<Edge> {
-        let (mut edges, mut decision) = (vec![], None);
-        for event in self.trails.events(state.trail).collect::<Vec<_>>() {
-            match event {
-                Event::Decision(id) => decision = Some(self.trails.decision(id).hash),
-                Event::Condition(holds) if edges.len() < MOST_EDGES => {
-                    let edge = decision.take().zip(self.boundary(holds));
-                    edges.extend(edge.map(|(hash, (holds, is_constant))| (hash, holds, is_constant)));
-                }
-                _ => {}
-            }
-        }
-        edges
-    }
-
-    /// What holds when an order only just does, and whether one side of it is a constant.
-    fn boundary(&mut self, holds: Term) -> Option<(Term, bool)> {
-        let (comparison, is_strict) =
-            if let Node::Not(inner) = self.terms.node(holds) { (inner, false) } else { (holds, true) };
-        let Node::Binary(BinaryOp::ULt | BinaryOp::SLt, low, high) = self.terms.node(comparison) else {
-            return None;
-        };
-        let gap = self.terms.constant(self.terms.bits(low), is_strict.into());
-        let next = self.terms.binary(BinaryOp::Add, low, gap);
-        Some((
-            self.terms.eq(next, high),
-            [low, high].iter().any(|side| self.terms.as_constant(*side).is_some()),
-        ))
-    }
-
-    /// Adds a condition to a path, if that is quickly seen to be possible.
-    fn narrow(&mut self, state: &mut State<'p>, condition: Term) -> bool {
-        let Answer::Sat(model) = self.find_with(state, Bits::Term(condition), Effort::Quick) else {
-            return false;
-        };
-        state.model = model;
-        state.constraints.push(&mut self.terms, condition);
-        true
-    }
-
-    fn tidy_seed(&mut self, state: &mut State<'p>) -> (Seed, Model) {
-        let inputs = self.path_inputs(state);
-        let model = self.tidy(state, &inputs, &state.model);
-        (self.test(state, &inputs, &Effects::default(), &model).seed, model)
-    }
+fn tidy_seed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> (Seed, Model) {
+    let inputs = path_inputs(vm, state);
+    let model = tidy(vm, state, &inputs, &state.model);
+    (test(vm, state, &inputs, &Effects::default(), &model).seed, model)
 }

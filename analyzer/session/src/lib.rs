@@ -17,7 +17,6 @@ mod tree;
 use std::path::PathBuf;
 
 pub use analyzer::{Analyzer, doctor};
-pub use pathlens_search::Metered;
 pub use progress::{Progress, interrupt, is_interrupted};
 pub use provenance::{accept, walk};
 pub use session::{Against, Event, Freshness, Outline, Session};

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use pathlens_change::{Means, changed_share};
+use pathlens_change::Means;
 use pathlens_project::locked;
+use pathlens_prove::changed_share;
 use pathlens_report::{FileReport, FunctionReport, Limits, Problem, Share, Verdict};
 use pathlens_search::{CutReason, Request, Stop, path_shares};
 
@@ -45,7 +46,6 @@ impl Analyzer {
             self.count(function, f64::MAX, Stop::interruption())
         };
         self.pool().run(
-            usize::MAX,
             wanted.take_while(|_| !crate::progress::is_interrupted()),
             count,
             |(index, function), result| match result {

@@ -37,7 +37,7 @@ pub use count::{Counter, Share};
 pub use key::Key;
 pub use layers::{LayerKind, SolverProgram, z3_version};
 pub use model::Model;
-pub use print::{Notation, Printer};
+pub use print::{Excerpt, Notation, Printer, Reading};
 pub use solver::{Answer, Effort, Solver, SolverStats};
 pub use store::{STORE_FORMAT, Shelf, Store};
 pub use term::{BinaryOp, FloatConversion, FloatOp, Node, Term, Terms, Var, mask, to_signed};

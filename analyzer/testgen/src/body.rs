@@ -74,7 +74,7 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
         .extend((script.call_count > 0).then(|| format!("PL_CHECK_INT(pl_calls, {});", script.call_count)));
     writer.check_outcome(result)?;
 
-    let mut text = heading(&case.path.condition);
+    let mut text = heading(&case.path.condition.to_string());
     if shares_objects {
         text += &format!("static void *{table}[{}];\n", storage.len());
     }

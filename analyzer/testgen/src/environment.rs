@@ -95,7 +95,7 @@ pub(crate) fn is_called_elsewhere(case: &Case, name: &str) -> bool {
 /// Whether the functions on the path call a function by name alone, and never take its result.
 pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
     let program = case.program;
-    let on_path = case.path.blocks.iter().filter_map(|(key, _)| program.find(key)).chain([case.function]);
+    let on_path = case.path.course.blocks().filter_map(|(key, _)| program.find(key)).chain([case.function]);
     on_path.filter_map(|at| Some((at, program.function(at)?))).all(|(at, body)| {
         body.blocks.iter().flat_map(|block| &block.instructions).all(|(instruction, _)| match instruction {
             Instruction::Call(call) if call.result != CallResult::Ignored => {
@@ -109,6 +109,6 @@ pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
 /// The functions on the path that mention a function.
 fn callers<'a>(case: &'a Case, name: &str) -> impl Iterator<Item = SymbolRef> + use<'a> {
     let (program, callee) = (case.program, case.program.find(name));
-    let on_path = case.path.blocks.iter().filter_map(|(key, _)| program.find(key)).chain([case.function]);
+    let on_path = case.path.course.blocks().filter_map(|(key, _)| program.find(key)).chain([case.function]);
     on_path.filter(move |at| callee.is_some_and(|callee| program.distinct_references(*at).contains(&callee)))
 }

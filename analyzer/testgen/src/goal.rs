@@ -95,10 +95,10 @@ impl<'a> Goal<'a> {
     /// a changed one, and a short one.
     pub fn best(&self, found: &Exploration, is_changed: impl Fn(usize) -> bool) -> Option<usize> {
         let reaches = |path: &Path| {
-            path.blocks.iter().any(|(name, block)| name == self.function && self.blocks.contains(block))
+            path.course.blocks().any(|(name, block)| name == self.function && self.blocks.contains(&block))
         };
         let holds = |path: &Path| {
-            (path.decisions.iter()).any(|it| {
+            (path.course.decisions().iter()).any(|it| {
                 it.site == self.node && it.way == Way::True && it.context.function == *self.function
             })
         };
@@ -107,7 +107,7 @@ impl<'a> Goal<'a> {
                 holds(path),
                 path.tests[0].caveat.is_none(),
                 is_changed(*index),
-                Reverse((path.decisions.len(), *index)),
+                Reverse((path.course.decisions().len(), *index)),
             )
         };
         found

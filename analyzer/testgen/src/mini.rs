@@ -19,7 +19,8 @@ pub(crate) fn test_name(case: &Case) -> String {
     {
         name += &format!(" returns {}", scalar(case.program, only.ty, Some(&only.value)));
     }
-    let last = case.path.condition.rsplit(" && ").next().unwrap_or_default();
+    let condition = case.path.condition.to_string();
+    let last = condition.rsplit(" && ").next().unwrap_or_default();
     let is_whole = last.matches('(').count() == last.matches(')').count();
     if last != "1" && last.len() <= MAX_CONDITION_LENGTH && is_whole && !last.contains(['"', '#']) {
         name += &format!(" when {}", on_one_line(last));
@@ -68,7 +69,7 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<String> {
     }
     lines.extend(test.outcome.writes.iter().filter_map(|it| Some(check(&global(it)?, &value(it)))));
 
-    let heading = match on_one_line(&case.path.condition) {
+    let heading = match on_one_line(&case.path.condition.to_string()) {
         condition if condition == "1" => "For any input.".to_owned(),
         condition if condition.chars().count() <= MAX_COMMENT_LENGTH => format!("When {condition}"),
         condition => format!("When {} ...", condition.chars().take(MAX_COMMENT_LENGTH).collect::<String>()),

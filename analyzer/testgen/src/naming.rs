@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use pathlens_ir::{Type, Unit};
 use pathlens_search::Datum;
 
-use crate::Case;
-use crate::literal;
+use crate::{Case, literal};
 
 const MAX_CONDITION_LENGTH: usize = 40;
 
@@ -28,7 +27,7 @@ pub(crate) fn test_name(case: &Case) -> String {
         _ => String::new(),
     };
     // The last decision is the one that sets a path apart from its nearest neighbor.
-    let last = identifier(case.path.condition.rsplit(" && ").next().unwrap_or_default());
+    let last = identifier(case.path.condition.to_string().rsplit(" && ").next().unwrap_or_default());
     let is_telling = !matches!(&*last, "" | "1" | "true") && last.len() <= MAX_CONDITION_LENGTH;
     let when = if is_telling { format!("when {last}") } else { String::new() };
     let function = &case.program.symbol(case.function).name;

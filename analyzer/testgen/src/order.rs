@@ -44,7 +44,7 @@ pub(crate) fn is_open(case: &Case, test: &Test) -> Result<bool> {
 /// For each call on the path, the functions that each of its arguments calls.
 fn callees_by_argument(case: &Case) -> BTreeMap<(SymbolRef, NodeId), BTreeMap<NodeId, Vec<SymbolRef>>> {
     let (program, mut calls) = (case.program, BTreeMap::<_, BTreeMap<_, Vec<_>>>::new());
-    for (key, block) in &case.path.blocks {
+    for (key, block) in BTreeSet::from_iter(case.path.course.blocks()) {
         let Some((at, function)) = program.find(key).and_then(|at| Some((at, program.function(at)?))) else {
             continue;
         };

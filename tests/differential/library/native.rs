@@ -66,7 +66,12 @@ fn path_to(fault: &Fault) -> Path {
         (object.first, object.count) = (-1, 1);
     }
     let (condition, end) = (fault.message.clone(), fault.place.clone());
-    Path { decisions: fault.decisions.clone(), condition, blocks: vec![], end, tests: vec![test] }
+    Path {
+        course: fault.course.clone(),
+        condition: pathlens_search::Condition::Text(condition),
+        end,
+        tests: vec![test],
+    }
 }
 
 /// Leaves the failure of allocations to `failing.h`.

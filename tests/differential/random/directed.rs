@@ -24,7 +24,7 @@ pub(super) fn judge_directed(case: &Case) -> Verdict {
         let root = Arc::new(Context { function: new.key(function).clone(), caller: None, hash: 1 });
         let of_path = |path: &pathlens_search::Path| {
             let mut sequence = vec![];
-            walk(&new, &own, &root, &mut path.decisions.iter(), &mut sequence);
+            walk(&new, &own, &root, &mut path.course.decisions().into_iter(), &mut sequence);
             sequence.dedup();
             sequence
         };
@@ -51,7 +51,7 @@ fn walk<'a>(
     program: &Program,
     impact: &EditImpact,
     context: &Arc<Context>,
-    decisions: &mut impl Iterator<Item = &'a Arc<Decision>>,
+    decisions: &mut impl Iterator<Item = &'a Decision>,
     sequence: &mut Sequence,
 ) {
     let body = program.function(program.find(&context.function).unwrap()).unwrap();
@@ -73,7 +73,7 @@ fn walk<'a>(
             }
         }
         let mut decide = || {
-            let Decision { site, way, .. } = &**decisions.next().unwrap();
+            let Decision { site, way, .. } = decisions.next().unwrap();
             sequence.extend(is_affected(site).then(|| (context.hash, site.0, Some(way.clone()))));
             way.clone()
         };

@@ -2,11 +2,11 @@
 
 use std::fs::{self, File};
 use std::process::{Child, Command};
-
 use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::support::libraries::crate_folder;
 use crate::support::{Project, function, items, pathlens, text};
 
 /// It only sets how finely a run is chopped up. No result may depend on it.
@@ -85,6 +85,15 @@ fn check_repeats() {
         repeats(&project, "check a.c --function rounds --function hard --function stb_c_lexer_get_token");
     assert!(reasons(&report).contains("(--effort)"), "{}", reasons(&report));
     assert_eq!(function(&report, "stb_c_lexer_get_token")["status"], "bounded");
+}
+
+/// Both put the same hard queries to the solver, and then run out of effort. So a recalled answer must cost what it first did.
+#[test]
+fn functions_that_share_hard_queries_repeat() {
+    let file = crate_folder("lua-src").join("lua-5.4.9/lobject.c");
+    let flags = "--function intarith --function luaO_rawarith --effort 0.1 --max-paths 64";
+    let report = repeats(&Project::new(&[]), &format!("check {} {flags}", file.display()));
+    assert!(reasons(&report).contains("(--effort)"), "{}", reasons(&report));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::EditImpact;
 use super::bearings::{Demand, bearings};
 use super::graph::{Area, Areas, Graph, Source, overlap};
-use crate::reach::is_touched;
+use crate::function::is_touched;
 use crate::{Mark, Side};
 
 /// This many calls deep, a call is taken to affect all that it can. That bounds the stack.

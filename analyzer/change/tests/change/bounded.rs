@@ -108,7 +108,7 @@ fn a_new_exit_is_not_taken_for_an_old_path_that_both_runs_missed() {
     for (path, change) in edit.after.exploration.paths.iter().zip(&edit.comparison.paths) {
         assert_eq!(
             change.change,
-            if path.condition.contains("y == 77") { Change::New } else { Change::Kept }
+            if path.condition.to_string().contains("y == 77") { Change::New } else { Change::Kept }
         );
     }
     assert!(edit.count(Change::New) > 0);

@@ -10,7 +10,7 @@ mod paths;
 use std::sync::Arc;
 
 use pathlens_change::{
-    Analysis, Change, Comparison, Location, Means, ProgramMatch, Version, analyze, reanalyze,
+    Analysis, Change, Comparison, Location, Means, ProgramMatch, Rulings, Version, analyze,
 };
 use pathlens_ir::{Program, SymbolRef, verify};
 use pathlens_search::{Budget, Stop};
@@ -58,15 +58,16 @@ impl Edit {
         let old = Version { program: &old_program, function: programs.old_function("f").unwrap() };
         let new = Version { program: &new_program, function: subject(&new_program) };
         let before = analyze(old, &[], Means::new(old_budget, &stop, &cache));
-        let (after, comparison) =
-            reanalyze(old, &before, new, &programs, Means::new(new_budget, &stop, &cache));
+        let (renames, means) =
+            (programs.renames(old.function, new.function), Means::new(new_budget, &stop, &cache));
+        let edit = pathlens_change::Edit::new([old, new], &before, &programs, &renames, means);
+        let (after, comparison) = edit.classify(edit.explore(), Rulings::default());
 
         let ids: std::collections::HashSet<_> = after.ids.iter().collect();
         assert_eq!((ids.len(), comparison.paths.len()), (after.exploration.paths.len(), ids.len()));
         if after.exploration.cuts.is_empty() {
-            let decisions = |of: &Analysis| {
-                Vec::from_iter(of.exploration.paths.iter().map(|path| path.decisions.clone()))
-            };
+            let decisions =
+                |of: &Analysis| Vec::from_iter(of.exploration.paths.iter().map(|path| path.course.hash()));
             assert_eq!(
                 decisions(&after),
                 decisions(&analyze(new, &[], Means::new(new_budget, &stop, &cache)))

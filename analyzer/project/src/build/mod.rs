@@ -11,9 +11,6 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use database::Database;
-pub(crate) use dialect::is_for_floats;
-pub(crate) use flags::{Flags, macro_name};
 use pathlens_c::Files;
 use pathlens_report::Problem;
 
@@ -23,6 +20,9 @@ use crate::files::{
 };
 use crate::settings::Settings;
 use crate::snapshot::{FileCache, Snapshot};
+pub(crate) use database::Database;
+pub(crate) use dialect::is_for_floats;
+pub(crate) use flags::{Flags, macro_name};
 
 /// How the names of the folders that build systems write to begin.
 const BUILD_FOLDERS: [&str; 5] = ["build", "_build", ".build", "cmake-build", "out"];

@@ -7,17 +7,17 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub use pathlens_c::files::read_bytes;
+pub(crate) use pathlens_c::files::{find_program, normalized};
+
+use crate::language::Language;
 pub(crate) use disk::{Decoded, with_plain_lines};
 pub use disk::{is_same_text, read, replace};
 pub use overlay::{Overlay, SavedText};
-pub use pathlens_c::files::read_bytes;
-pub(crate) use pathlens_c::files::{find_program, normalized};
 pub use spelling::{identity, spelled_from};
 pub(crate) use spelling::{shared_depth, with_slashes};
 pub use walk::{is_ignored_under, source_files};
 pub(crate) use walk::{own_sources, walk, walk_within};
-
-use crate::language::Language;
 
 pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
 pub(crate) const ACCEPTED_FILE: &str = "pathlens-accepted.jsonl";

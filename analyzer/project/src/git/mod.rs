@@ -10,8 +10,7 @@ mod revision;
 use std::path::PathBuf;
 
 pub use head::Head;
-pub use revision::Revision;
-pub use revision::Revisions;
+pub use revision::{Revision, Revisions};
 
 /// Why a revision cannot be read.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -18,19 +18,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use functions::{chosen_functions, extent};
-use index::Index;
-use names::Names;
 use pathlens_ir::{Name, Program, RegisterInfo, Scalar, SymbolId, SymbolRef, Unit};
 use pathlens_report::describe::note_problems;
 use pathlens_report::{Limits, Problem};
 use pathlens_search::Seed;
-pub use reach::{Changed, changed_in_tree, edited_definitions, unreached};
-pub use resolve::MOST_COMPILED;
-use resolve::Resolver;
-use samples::Samples;
-use units::{Compiled, Recipe, Units};
-pub use unseen::{Unlinked, Unseen};
 
 use crate::accepted::Accepted;
 use crate::build::{Database, Project, is_for_floats};
@@ -39,6 +30,15 @@ use crate::language::Language;
 use crate::settings::Settings;
 use crate::snapshot::{FileCache, Snapshot};
 use crate::watcher::Interest;
+pub use functions::{chosen_functions, extent};
+use index::Index;
+use names::Names;
+pub use reach::{Changed, changed_in_tree, edited_definitions, unreached};
+pub use resolve::MOST_COMPILED;
+use resolve::Resolver;
+use samples::Samples;
+use units::{Compiled, Recipe, Units};
+pub use unseen::{Unlinked, Unseen};
 
 /// What lasts from file to file and from save to save.
 #[derive(Default)]

@@ -12,21 +12,20 @@ mod values;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-pub use baseline::BaselineChoice;
 use clap::ValueEnum;
-pub use consent::Consent;
-pub(crate) use file::nearest;
-pub use machine::Configuration;
-pub use machine::HOST;
 use pathlens_ir::StandIn;
 use pathlens_report::Limits;
 use pathlens_search::{Budget, Order};
 use pathlens_store::Place;
 use pathlens_testgen::Framework;
-pub use solving::{Layers, SolverCommand, Store, StoreParser};
-use values::{define, effort, order, positive, seconds, shard, whole};
 
 use crate::files::normalized;
+pub use baseline::BaselineChoice;
+pub use consent::Consent;
+pub(crate) use file::nearest;
+pub use machine::{Configuration, HOST};
+pub use solving::{Layers, SolverCommand, Store, StoreParser};
+use values::{define, effort, order, positive, seconds, shard, whole};
 
 /// What to analyze, and how far. The fields are the flags; one that is `None` or empty was not given.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args)]

@@ -14,22 +14,22 @@ mod wording;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use pathlens_search::{FaultKind, Severity, Stats};
+use serde::Serialize;
+
+use crate::example::Example;
+use crate::location::{Location, Problem};
+use crate::stowed::Stowed;
 pub use baseline::{BaselineReport, FileChange};
 pub use behavior::{
     BEHAVIOR_CHANGED, Behavior, FixedFault, NEW_FUNCTION, NOT_JUDGED, Verdict, Witness,
     tells_of_unjudged_edit, unless,
 };
 pub use fault::{FaultReport, distinct_faults, severity_name};
-pub use pathlens_search::{FaultKind, Severity, Stats};
 pub(crate) use paths::PathSource;
 pub use paths::{PathMarks, PathReport, Paths};
-use serde::Serialize;
 pub use share::Share;
 pub use subject::{Subject, WITNESS_ID};
-
-use crate::example::Example;
-use crate::location::{Location, Problem};
-use crate::stowed::Stowed;
 
 /// What the hint on a side that no input takes is called, in diagnostics and `ignore` comments.
 pub const IMPOSSIBLE_BRANCH: &str = "impossible-branch";

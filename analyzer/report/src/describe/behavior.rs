@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use pathlens_change::Behavior as Found;
-use pathlens_search::{Cut, CutReason, Start, Witness as Difference};
+use pathlens_prove::{Behavior as Found, Start, Witness as Difference};
+use pathlens_search::{Cut, CutReason};
 
 use super::{Edit, fault, places_of, status};
 use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness};
@@ -29,7 +29,7 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
             ..Behavior::default()
         }
     };
-    match &edit.comparison.behavior {
+    match &edit.verdict.behavior {
         Found::Same(_, conditions) if conditions.is_empty() => same(Verdict::Same, None),
         Found::Same(_, conditions) => {
             Behavior { conditions: conditions.clone(), ..same(Verdict::SameUnless, None) }
@@ -79,8 +79,8 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
     let (places, before) =
         (places_of(edit.new), edit.compared[0].summary().example(&difference.before.tests[0]));
     let (test, decisions) = match &difference.after {
-        Ok(path) => (&path.tests[0], &path.decisions),
-        Err(fault) => (&fault.test, &fault.decisions),
+        Ok(path) => (&path.tests[0], path.course.decisions()),
+        Err(fault) => (&fault.test, fault.course.decisions()),
     };
     let after = edit.compared[1].summary().example(test);
     let (inputs, call) = after.inputs_with(&before, |name| {
@@ -120,7 +120,7 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         when,
         site: places.cause_site(cause),
         is_in_callee: cause.function != *edit.new.program.key(edit.new.function),
-        decisions: places.steps(decisions),
+        decisions: places.steps(&decisions),
         seed: test.seed.clone(),
         example: after,
         path: (difference.after.as_ref().ok().filter(|_| when.is_none()))
@@ -132,8 +132,8 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
 /// null check, is added. An old one counts as new if the edit's only effect is that more inputs run into it.
 pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
     let is_only_effect =
-        matches!(&edit.comparison.behavior, Found::Differs(witness, _) if witness.after.is_err());
-    for Difference { before, after, .. } in &edit.comparison.breakages {
+        matches!(&edit.verdict.behavior, Found::Differs(witness, _) if witness.after.is_err());
+    for Difference { before, after, .. } in &edit.verdict.breakages {
         let Err(found) = after else { continue };
         let report = FaultReport {
             severity: Severity::Warning,

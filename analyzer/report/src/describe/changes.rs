@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use pathlens_change::{Analysis, Location, LostPath, OldTest, PathChange, Renames};
-use pathlens_search::{Path, Seed, Test};
+use pathlens_search::{Path, Seed, Test, Wording};
 
 use super::behavior::{add_breakages, behavior, fixed};
-use super::{alone, old_path, places_of};
+use super::{alone, old_paths, places_of};
 use crate::analyzed::Analyzed;
 use crate::data::{Cause, Change, ChangedPath, Comparison, FunctionReport, Severity, Step};
 use crate::example::Example;
@@ -26,6 +26,8 @@ pub struct Edit<'a> {
     pub compared: [&'a Stowed; 2],
     /// What became of each path, and the verdict.
     pub comparison: &'a pathlens_change::Comparison,
+    /// What became of its outcomes.
+    pub verdict: &'a pathlens_prove::Verdict,
     /// From the old version's inputs to the new one's.
     pub renames: &'a Renames,
 }
@@ -70,7 +72,7 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
     add_breakages(edit, &mut report.faults);
 
     let mut teller = Teller { edit, replays_left: MAX_REPLAYS };
-    let mut entries = vec![];
+    let (mut entries, mut wording) = (vec![], Wording::default());
     for (index, (path, changed)) in report.paths.marks.iter_mut().zip(&edit.comparison.paths).enumerate() {
         let change = change_of(changed);
         (path.change, path.affected) = (Some(change), Some(changed.is_affected));
@@ -80,11 +82,11 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
                 Some(test) => teller.invalid(index, test, changed.strayed.as_deref()),
                 None => Story::Plain(edit.new.findings.path_examples[index].story()),
             };
-            let condition = edit.new.exploration().paths[index].condition.clone();
+            let condition = wording.of(&edit.new.exploration().paths[index].condition);
             entries.push(Entry { change, cause, index, story, condition });
         }
     }
-    let list = |lost: &[LostPath]| lost.iter().map(|lost| old_path(edit.old, lost.index)).collect::<Vec<_>>();
+    let list = |lost: &[LostPath]| old_paths(edit.old, lost.iter().map(|lost| lost.index));
     let (removed, unresolved) = (list(&edit.comparison.removed), list(&edit.comparison.unresolved));
     entries.extend(edit.comparison.removed.iter().zip(&removed).map(|(lost, path)| {
         let ChangedPath { condition, story } = path.as_changed();
@@ -148,7 +150,7 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
     let site = places.cause_site(cause);
     let decisions = if change == Change::Removed {
         // Their own places are in the old text, so they are all shown at the cause.
-        let steps = places_of(edit.old).steps(&edit.old.exploration().paths[index].decisions);
+        let steps = places_of(edit.old).steps(&edit.old.exploration().paths[index].course.decisions());
         let relocate = |step: Step| Step {
             location: site.location.clone(),
             text: format!("before: {}", step.text),
@@ -156,7 +158,7 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
         };
         steps.into_iter().map(relocate).collect()
     } else {
-        places.steps(&edit.new.exploration().paths[index].decisions)
+        places.steps(&edit.new.exploration().paths[index].course.decisions())
     };
     let path = |entry: &Entry| ChangedPath {
         condition: entry.condition.clone(),

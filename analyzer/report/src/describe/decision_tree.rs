@@ -1,7 +1,6 @@
 //! A function's paths as a tree of their decisions, with the removed ones where they used to branch off.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::{Name, NodeId};
@@ -56,7 +55,7 @@ impl FunctionReport {
         let Some(new) = &self.analyzed.as_ref().map(Stowed::open) else { return vec![] };
         let (mut tree, places) = (Tree::default(), places_of(new));
         for (path, found) in self.paths.list().iter().zip(&new.exploration().paths) {
-            let hook = tree.extend(Hook::default(), &found.decisions, places, Side::New);
+            let hook = tree.extend(Hook::default(), &found.course.decisions(), places, Side::New);
             let leaf = TreeNode {
                 label: path.example.outcome(),
                 location: Some(places.fault_site(&found.end).anchor),
@@ -76,7 +75,7 @@ impl FunctionReport {
             let Some(index) = old.findings.analysis.ids.iter().position(|id| *id == removed.id) else {
                 continue;
             };
-            let decisions = &old.exploration().paths[index].decisions[..];
+            let decisions = &old.exploration().paths[index].course.decisions()[..];
             let (hook, shared) = tree.follow_old(decisions, &programs, [places_of(old), places]);
             let hook = tree.extend(hook, &decisions[shared..], places_of(old), Side::Old);
             let (label, path) = (removed.example.past_outcome(), Some(removed.id.clone()));
@@ -107,7 +106,7 @@ impl Tree {
     }
 
     /// Goes along decisions, adding the nodes that are missing.
-    fn extend(&mut self, mut hook: Hook, decisions: &[Arc<Decision>], places: Places, side: Side) -> Hook {
+    fn extend(&mut self, mut hook: Hook, decisions: &[&Decision], places: Places, side: Side) -> Hook {
         let change = (side == Side::Old).then_some(Change::Removed);
         for decision in decisions.iter().take(DEEPEST) {
             let function = &decision.context.function;
@@ -134,7 +133,7 @@ impl Tree {
     /// How far an old path runs along the present tree, and how many of its decisions that takes.
     fn follow_old(
         &self,
-        decisions: &[Arc<Decision>],
+        decisions: &[&Decision],
         programs: &ProgramMatch,
         [old, new]: [Places; 2],
     ) -> (Hook, usize) {

@@ -13,16 +13,8 @@ mod ways;
 
 use std::sync::Arc;
 
-pub use changes::{Edit, changed, strays};
-pub use decision_tree::TreeNode;
-pub use ignored::note_problems;
 use pathlens_ir::Program;
-use pathlens_search::{CutReason, Fault};
-use places::Places;
-pub use places::{is_written, written_origins};
-pub use status::status;
-pub use walk::{Note, Walk};
-pub use ways::{Branch, BranchWay};
+use pathlens_search::{CutReason, Fault, Wording};
 
 use crate::analyzed::Analyzed;
 use crate::data::{
@@ -33,6 +25,14 @@ use crate::example::Example;
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::stowed::Stowed;
+pub use changes::{Edit, changed, strays};
+pub use decision_tree::TreeNode;
+pub use ignored::note_problems;
+use places::Places;
+pub use places::{is_written, written_origins};
+pub use status::status;
+pub use walk::{Note, Walk};
+pub use ways::{Branch, BranchWay};
 
 /// The reason of a function that was not finished.
 pub const CANCELED: &str = "the run was canceled";
@@ -84,7 +84,7 @@ pub fn added(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         paths: (report.paths.list().into_iter())
             .map(|path| ChangedPath { condition: path.condition, story: path.example.story() })
             .collect(),
-        decisions: places.steps(&first.decisions),
+        decisions: places.steps(&first.course.decisions()),
     });
     report.comparison = Some(Comparison {
         behavior: Behavior::unknown(NEW_FUNCTION),
@@ -97,7 +97,7 @@ pub fn added(stowed: &Stowed, limits: &Limits) -> FunctionReport {
 /// `gap` is where it would be in the present version.
 pub fn deleted(stowed: &Stowed, gap: Location, limits: &Limits) -> FunctionReport {
     let old = &stowed.open();
-    let removed: Vec<_> = (0..old.exploration().paths.len()).map(|index| old_path(old, index)).collect();
+    let removed = old_paths(old, 0..old.exploration().paths.len());
     let cause = (!removed.is_empty()).then(|| Cause {
         change: Change::Removed,
         site: Site { location: gap.clone(), anchor: gap },
@@ -159,9 +159,10 @@ impl PathSource for Stowed {
     fn list(&self, marks: &[PathMarks]) -> Vec<PathReport> {
         let analyzed = &self.listing();
         let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
+        let mut wording = Wording::default();
         let report = |(index, lines): (usize, _)| PathReport {
             id: findings.analysis.ids[index].clone(),
-            condition: paths[index].condition.clone(),
+            condition: wording.of(&paths[index].condition),
             lines,
             example: findings.path_examples[index].clone(),
             marks: marks[index].clone(),
@@ -190,16 +191,18 @@ fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
         guard: fault.guard.clone(),
         before: None,
         is_in_callee: fault.place.context.caller.is_some(),
-        decisions: places.steps(&fault.decisions),
+        decisions: places.steps(&fault.course.decisions()),
     }
 }
 
-fn old_path(old: &Analyzed, index: usize) -> OldPath {
-    OldPath {
+fn old_paths(old: &Analyzed, indexes: impl Iterator<Item = usize>) -> Vec<OldPath> {
+    let mut wording = Wording::default();
+    let path = |index: usize| OldPath {
         id: old.findings.analysis.ids[index].clone(),
-        condition: old.exploration().paths[index].condition.clone(),
+        condition: wording.of(&old.exploration().paths[index].condition),
         example: old.findings.path_examples[index].clone(),
-    }
+    };
+    indexes.map(path).collect()
 }
 
 impl OldPath {

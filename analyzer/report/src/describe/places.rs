@@ -64,8 +64,8 @@ impl Places<'_> {
         Site { anchor: anchor.unwrap_or_else(|| self.name()), location }
     }
 
-    pub(super) fn steps(self, decisions: &[Arc<Decision>]) -> Vec<Step> {
-        let step = |decision: &Arc<Decision>| {
+    pub(super) fn steps(self, decisions: &[&Decision]) -> Vec<Step> {
+        let step = |decision: &&Decision| {
             let function = &decision.context.function;
             let location = self.node(function, decision.site);
             let way = match &decision.way {
@@ -104,7 +104,7 @@ impl Places<'_> {
         let mut all = vec![];
         for path in paths {
             let mut lines = vec![];
-            for (function, block) in &path.blocks {
+            for (function, block) in path.course.blocks() {
                 let blocks = known.entry(function).or_insert_with(|| self.lines_by_block(function));
                 lines.extend(blocks.get(block.index()).into_iter().flatten());
             }

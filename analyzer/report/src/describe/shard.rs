@@ -49,5 +49,5 @@ fn order(path: &Path) -> String {
         Way::NoCase => "d".to_owned(),
         Way::Callee(name) => format!("e{name} "),
     };
-    path.decisions.iter().map(|decision| way(&decision.way)).collect()
+    path.course.decisions().iter().map(|decision| way(&decision.way)).collect()
 }

@@ -52,7 +52,7 @@ impl FunctionReport {
         let (example, decisions, fault) = match subject {
             Subject::Path(index) => {
                 let path = &analyzed.exploration().paths[index];
-                (&analyzed.findings.path_examples[index], path.decisions.len(), None)
+                (&analyzed.findings.path_examples[index], path.course.decisions().len(), None)
             }
             Subject::Fault(index) => {
                 let fault = &self.faults[index];
@@ -64,7 +64,7 @@ impl FunctionReport {
         let witness_faults = subject == Subject::Witness && !self.witness()?.has_path();
         let is_as_reported = |trace: &Trace| match (fault, trace.has_ended) {
             (Some(fault), true) => fault.kind.leaves_path_standing(),
-            (_, false) => (fault.is_some() || witness_faults) && trace.decisions.len() == decisions,
+            (_, false) => (fault.is_some() || witness_faults) && trace.course.decisions().len() == decisions,
             (None, true) => test.is_some_and(|test| analyzed.example(test).outcome() == example.outcome()),
         };
         let inputs = example.call.strip_prefix(&format!("{}(", self.name)).unwrap_or(&example.call);
@@ -121,7 +121,8 @@ fn signature(analyzed: &Analyzed) -> Option<Location> {
 fn ways(places: Places, trace: &Trace) -> Vec<Note> {
     let mut sites: BTreeMap<_, Vec<_>> = BTreeMap::new();
     trace
-        .decisions
+        .course
+        .decisions()
         .iter()
         .for_each(|it| sites.entry((&it.context.function, it.site)).or_default().push(&it.way));
     let note = |((function, site), ways): ((&Name, _), Vec<&Way>)| {

@@ -42,7 +42,8 @@ impl FunctionReport {
                 Way::Callee(name) => format!("calls {name}").trim_end().to_owned(),
             };
             let takes = |path: &Path| {
-                path.decisions
+                path.course
+                    .decisions()
                     .iter()
                     .any(|it| it.site == site && it.way == *way && it.context.function == *key)
             };

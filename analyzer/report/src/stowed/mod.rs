@@ -1,4 +1,5 @@
-//! Findings between uses. Some stay whole, and the rest are packed, so that a large file fits in memory.
+//! Findings between uses. Paths share their courses and conditions, but not their tests. So only some findings stay
+//! whole, and the tests of the rest are packed.
 
 mod packed;
 
@@ -6,11 +7,11 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-use packed::Packed;
 use pathlens_ir::{Program, SymbolRef};
-use pathlens_search::{Cut, Exploration, Path};
+use pathlens_search::Path;
 
 use crate::analyzed::{Analyzed, Findings};
+use packed::Packed;
 
 /// About how many bytes of findings stay whole.
 const MOST_WHOLE: usize = 12 << 20;
@@ -33,7 +34,6 @@ pub struct Stowed {
 /// Findings, whole or packed.
 #[derive(Debug)]
 pub struct StowedFindings {
-    summary: Arc<Findings>,
     pub(crate) path_count: usize,
     /// How long they took to find.
     pub effort: Duration,
@@ -98,7 +98,6 @@ impl Stowed {
     pub fn whole(analyzed: Analyzed, effort: Duration, premises: u64) -> Self {
         let Analyzed { program, function, findings } = analyzed;
         let findings = Arc::new(StowedFindings {
-            summary: summary(&findings).into(),
             path_count: findings.analysis.exploration.paths.len(),
             effort,
             premises,
@@ -107,9 +106,12 @@ impl Stowed {
         Self { program, function, findings }
     }
 
-    /// With no paths, and with cuts that have no decisions. It costs nothing.
+    /// Its paths may lack their tests, and the words for those. It costs nothing.
     pub fn summary(&self) -> Analyzed {
-        self.with(self.findings.summary.clone())
+        self.with(match &*locked(&self.findings.form) {
+            Form::Whole(findings) => findings.clone(),
+            Form::Packed(packed, _) => packed.rest.clone(),
+        })
     }
 
     /// With all its paths.
@@ -117,13 +119,11 @@ impl Stowed {
         self.with(self.findings.open())
     }
 
-    /// Its paths may lack their decisions and tests, which makes it cheaper than [`Self::open`].
+    /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
     pub(crate) fn listing(&self) -> Analyzed {
         self.with(match &*locked(&self.findings.form) {
             Form::Whole(findings) => findings.clone(),
-            Form::Packed(packed, copy) => {
-                copy.upgrade().unwrap_or_else(|| packed.listing(&self.findings.summary).into())
-            }
+            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| packed.listing().into()),
         })
     }
 
@@ -137,7 +137,7 @@ impl StowedFindings {
         match &mut *locked(&self.form) {
             Form::Whole(findings) => findings.clone(),
             Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
-                let findings = Arc::new(packed.unpack(&self.summary));
+                let findings = Arc::new(packed.unpack());
                 *copy = Arc::downgrade(&findings);
                 findings
             }),
@@ -145,8 +145,12 @@ impl StowedFindings {
     }
 
     fn pack(&self) {
-        let findings = self.open();
-        *locked(&self.form) = Form::Packed(Packed::new(&findings), Arc::downgrade(&findings));
+        let mut form = locked(&self.form);
+        if let Form::Whole(findings) = &mut *form {
+            // Whoever is still using them keeps the whole ones.
+            let copy = Arc::downgrade(findings);
+            *form = Form::Packed(Packed::new(Arc::unwrap_or_clone(std::mem::take(findings))), copy);
+        }
     }
 }
 
@@ -154,31 +158,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn summary(Findings { analysis, fault_examples, .. }: &Findings) -> Findings {
-    let found = &analysis.exploration;
-    let bare = |cut: &Cut| Cut { reason: cut.reason.clone(), place: cut.place.clone(), decisions: vec![] };
-    let exploration = Exploration {
-        paths: vec![],
-        cuts: found.cuts.iter().map(bare).collect(),
-        faults: found.faults.clone(),
-        assumptions: found.assumptions.clone(),
-        relations: found.relations.clone(),
-        branches: found.branches.clone(),
-        part: found.part.clone(),
-        ..*found
-    };
-    Findings {
-        analysis: pathlens_change::Analysis { exploration, ids: vec![] },
-        path_examples: vec![],
-        fault_examples: fault_examples.clone(),
-    }
-}
-
-/// About how many bytes a path takes, with its test and that test's words.
+/// About how many bytes a path's test takes, with its words.
 fn weight(path: &Path) -> usize {
     let test = &path.tests[0];
     let values = test.inputs.len() + test.outcome.writes.len() + test.outcome.calls.len();
-    600 + 300 * values + 8 * path.decisions.len() + 24 * path.blocks.len() + path.condition.len()
+    600 + 300 * values
 }
 
 #[cfg(test)]

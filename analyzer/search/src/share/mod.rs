@@ -4,28 +4,24 @@ mod space;
 
 use std::sync::Arc;
 
+use pathlens_exec::machine::Forking;
+use pathlens_exec::trail::mix;
 use pathlens_solver::{Cache, Share};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::space::{Region, Space};
-use crate::isolation::Crossing;
-use crate::machine::{Forking, Machine};
-use crate::queue::Turn;
-use crate::search::Search;
-use crate::trail::mix;
+pub use self::space::{Region, Space};
+use crate::driver::Driver;
+use crate::strategy::{Crossing, compose};
 use crate::{Budget, Decision, Exploration, Guide, Path, Request};
 
-/// The part of the time that goes to exploring. The rest is for counting.
-pub(crate) const EXPLORING: f64 = 0.5;
+/// The part of the work that goes to exploring. The rest is for counting.
+pub const EXPLORING: f64 = 0.5;
 
 /// The hashes of all beginnings of some paths.
 struct Beginnings(FxHashSet<u64>);
 
 /// One share for each path that `found` lists for the request's function. A path may be several states.
 pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Share> {
-    let Some(function) = request.program.function(request.function) else {
-        return vec![Share::NONE.at_least_if(true); found.paths.len()];
-    };
     let guide = Beginnings(found.paths.iter().flat_map(beginnings).collect());
     let seeds: Vec<_> = found.paths.iter().map(|path| path.tests[0].seed.clone()).collect();
     let again = Request {
@@ -40,29 +36,15 @@ pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -
         guide: Some(&guide),
         ..request.clone()
     };
-    let mut machine = Machine { crossing: Crossing::AsSeeded, ..Machine::new(&again, cache, Forking::Eager) };
+    let mut machine = again.machine(cache, Forking::Eager);
     let (mut space, mut regions) = (Space::default(), FxHashMap::<u64, Vec<Region>>::default());
     space.is_partial = found.part.is_some();
-    loop {
-        let (mut search, state) = (Search::default(), machine.first_state(function));
-        machine.enqueue(state, Turn::Variant);
-        let finish = loop {
-            match machine.next_end(&mut search) {
-                Ok((state, _)) => {
-                    machine.note_path_found();
-                    let region = machine.region(&state);
-                    space.admit(&machine, &region);
-                    regions.entry(state.path_hash).or_default().push(region);
-                }
-                Err(finish) => break finish,
-            }
-        };
-        if machine.wind_up(finish) {
-            break;
-        }
-        (machine.cuts, regions) = Default::default();
-    }
-
+    Driver::new(compose(&again, Crossing::AsSeeded)).visit_ends(&mut machine, |vm, end| {
+        let Some((run, _)) = end else { return (vm.cuts, regions) = Default::default() };
+        let region = Region::of(vm, &run.state);
+        space.admit(vm, &region);
+        regions.entry(run.state.path_hash).or_default().push(region);
+    });
     let hash = |trail| machine.trails.decisions(trail).iter().fold(0, |hash, it| mix(hash, it.hash));
     let cuts: FxHashSet<u64> = machine.cuts.iter().map(|(_, _, trail)| hash(*trail)).collect();
     let mut measure = space.measure(&machine, &request.stop, cache);
@@ -82,7 +64,7 @@ impl Guide for Beginnings {
 
 /// From no decision to all of them.
 fn beginnings(path: &Path) -> impl Iterator<Item = u64> {
-    let longer = path.decisions.iter().scan(0, |hash, decision| {
+    let longer = path.course.decisions().into_iter().scan(0, |hash, decision| {
         *hash = mix(*hash, decision.hash);
         Some(*hash)
     });

@@ -2,25 +2,25 @@
 
 use std::sync::Arc;
 
+use pathlens_exec::inputs::Provenance;
+use pathlens_exec::machine::Machine;
+use pathlens_exec::state::State;
 use pathlens_solver::{Cache, Constraints, Counter, Model, Share, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::inputs::Provenance;
-use crate::isolation::VARIABLE as ISOLATED;
-use crate::machine::Machine;
-use crate::state::State;
-use crate::{Route, Stop};
+use crate::strategy::ISOLATED;
+use crate::{Allowance, Route, Stop};
 
 /// A set of inputs.
 #[derive(Clone)]
-pub(crate) struct Region {
+pub struct Region {
     pub conjuncts: Vec<Term>,
     /// One of them, unless the solver found none in time.
     pub example: Model,
 }
 
 #[derive(Default)]
-pub(crate) struct Space {
+pub struct Space {
     /// The flags that some input has set, among those that stay clear unless the code depends on them.
     raised: FxHashSet<Var>,
     /// Whether only a shard's paths were seen, so that a flag which stays clear here may be set in another.
@@ -28,24 +28,25 @@ pub(crate) struct Space {
 }
 
 /// Counts regions in an arena of its own, where the flags that cannot vary are constants.
-pub(crate) struct Measure<'a> {
+pub struct Measure<'a> {
     source: &'a Terms,
     terms: Terms,
     imported: FxHashMap<Term, Term>,
     counter: Counter,
+    work: Allowance,
     /// The flags that are counted as varying though they may not, which can only lower a share.
     doubtful: FxHashSet<Var>,
 }
 
-impl<'p> Machine<'p> {
-    pub(crate) fn region(&self, state: &State<'p>) -> Region {
-        Region { conjuncts: state.constraints.iter().collect(), example: self.witness(state).clone() }
+impl Region {
+    pub fn of<'p>(vm: &Machine<'p>, state: &State<'p>) -> Self {
+        Self { conjuncts: state.constraints.iter().collect(), example: vm.witness(state).clone() }
     }
 }
 
 impl Space {
     /// Notes which flags the region's example sets.
-    pub(crate) fn admit(&mut self, machine: &Machine, region: &Region) {
+    pub fn admit(&mut self, machine: &Machine, region: &Region) {
         let terms = &machine.terms;
         let variables = region.conjuncts.iter().flat_map(|holds| terms.variables(*holds));
         self.raised.extend(variables.filter(|var| {
@@ -54,7 +55,7 @@ impl Space {
         }));
     }
 
-    pub(crate) fn measure<'a>(&self, machine: &'a Machine, stop: &Stop, cache: &Arc<Cache>) -> Measure<'a> {
+    pub fn measure<'a>(&self, machine: &'a Machine, stop: &Stop, cache: &Arc<Cache>) -> Measure<'a> {
         let (source, mut terms, mut imported) = (&machine.terms, Terms::default(), FxHashMap::default());
         let mut doubtful = FxHashSet::default();
         // Made in the same order, the variables keep their numbers, and so examples hold in both arenas.
@@ -69,7 +70,7 @@ impl Space {
         }
         let mut counter = Counter::new(cache.clone());
         counter.set_stop(stop.deadline, stop.canceled.clone());
-        Measure { source, terms, imported, counter, doubtful }
+        Measure { source, terms, imported, counter, work: stop.work.clone(), doubtful }
     }
 
     fn fixed_value(&self, machine: &Machine, var: Var) -> Option<bool> {
@@ -86,7 +87,7 @@ impl Space {
 }
 
 impl Measure<'_> {
-    pub(crate) fn of(&mut self, region: &Region) -> Share {
+    pub fn of(&mut self, region: &Region) -> Share {
         let mut constraints = Constraints::default();
         for holds in &region.conjuncts {
             let holds = self.terms.import(self.source, *holds, &mut self.imported);
@@ -97,6 +98,10 @@ impl Measure<'_> {
         }
         let mut variables = region.conjuncts.iter().flat_map(|holds| self.source.variables(*holds));
         let is_doubtful = variables.any(|var| self.doubtful.contains(var));
-        self.counter.share(&self.terms, &constraints, &region.example).at_least_if(is_doubtful)
+        let before = self.counter.work();
+        self.counter.allow(self.work.left());
+        let share = self.counter.share(&self.terms, &constraints, &region.example);
+        self.work.spend(self.counter.work() - before);
+        share.at_least_if(is_doubtful)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use pathlens_change::Comparison;
 use pathlens_ir::Name;
 use pathlens_project::locked;
+use pathlens_prove::Verdict;
 use pathlens_report::Stowed;
 use rustc_hash::FxHashMap;
 
@@ -18,6 +19,7 @@ pub(super) struct Compared {
     pub(super) old: Stowed,
     pub(super) new: Stowed,
     pub(super) comparison: Comparison,
+    pub(super) verdict: Verdict,
     pub(super) timed_out: bool,
 }
 

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use pathlens_change::{
-    Analysis, Behavior, Means, ProgramMatch, Side, Version, analyze, analyze_baseline, reanalyze,
-};
+use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze, analyze_baseline};
 use pathlens_flow::{Callers, shapes};
 use pathlens_ir::{Definition, Program, SymbolRef};
 use pathlens_project::{Linked, extent};
+use pathlens_prove::{Behavior, reanalyze};
 use pathlens_report::describe::Edit;
 use pathlens_report::{Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, describe};
 use pathlens_search::{Budget, Cut, CutReason, Seed, Stop, replay};
@@ -199,6 +198,7 @@ impl Runner<'_> {
             new: &versions[1].open(),
             compared: [&compared.old, &compared.new],
             comparison: &compared.comparison,
+            verdict: &compared.verdict,
             renames: &self.matched(old).renames(old.function, new.function),
         };
         let report = describe::changed(&edit, &versions, self.limits);
@@ -219,7 +219,7 @@ impl Runner<'_> {
             }
         };
         let known = before.open();
-        let (analysis, mut comparison) =
+        let (analysis, mut comparison, verdict) =
             reanalyze(known.version(), &known.findings.analysis, version, programs, means);
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));
@@ -233,9 +233,9 @@ impl Runner<'_> {
             seeds::keep(version, means, &analysis);
         }
         let is_settled =
-            analysis.exploration.cuts.is_empty() && matches!(comparison.behavior, Behavior::Same(..));
+            analysis.exploration.cuts.is_empty() && matches!(verdict.behavior, Behavior::Same(..));
         let timed_out = is_late(&stop) && !is_settled;
-        Compared { old: before, new: self.stow(new, analysis, start), comparison, timed_out }
+        Compared { old: before, new: self.stow(new, analysis, start), comparison, verdict, timed_out }
     }
 
     fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {

@@ -37,7 +37,12 @@ impl Analyzer {
                     (programs.parting_blocks(earlier), new.settings.limits().stop(&Default::default()));
                 let runs_none = || {
                     let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
-                    Some(!path.blocks.iter().any(|block| partings.contains(block)))
+                    Some(
+                        !path
+                            .course
+                            .blocks()
+                            .any(|(function, block)| partings.contains(&(function.clone(), block))),
+                    )
                 };
                 Some(partings.is_empty() || runs_none()?)
             };

@@ -119,8 +119,11 @@ impl Analyzer {
             report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
         let id = report.analyzed.as_ref().and_then(|listed| {
             let listed = listed.open();
-            let index =
-                listed.exploration().paths.iter().position(|known| known.decisions == path.decisions)?;
+            let index = listed
+                .exploration()
+                .paths
+                .iter()
+                .position(|known| known.course.hash() == path.course.hash())?;
             Some(listed.findings.analysis.ids[index].clone())
         });
         let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;

@@ -49,8 +49,7 @@ impl Printer {
                 None => self.conjunct(terms, *part).iter().for_each(|new| new.write_at(level, &mut text)),
             }
         }
-        // A path keeps it for long.
-        if text.is_empty() { "1".to_owned() } else { text.as_str().to_owned() }
+        if text.is_empty() { "1".to_owned() } else { text }
     }
 
     fn conjunct(&mut self, terms: &Terms, part: Part) -> Option<Expr> {

@@ -5,6 +5,7 @@
 
 mod condition;
 mod conjunction;
+mod excerpt;
 mod expr;
 mod float;
 mod value;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::{Term, Terms, Var};
+pub use excerpt::{Excerpt, Reading};
 use expr::Expr;
 
 /// The C type of a variable, and how the constants that it is compared with are written.

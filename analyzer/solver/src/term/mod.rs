@@ -125,6 +125,21 @@ impl Node {
         };
         operands.into_iter().take(count)
     }
+
+    pub(crate) fn with_operands(self, new: impl Fn(Term) -> Term) -> Self {
+        match self {
+            Self::Constant(_) | Self::Variable(_) => self,
+            Self::Not(a) => Self::Not(new(a)),
+            Self::Binary(op, a, b) => Self::Binary(op, new(a), new(b)),
+            Self::ZeroExtend(a) => Self::ZeroExtend(new(a)),
+            Self::SignExtend(a) => Self::SignExtend(new(a)),
+            Self::Extract { of, low } => Self::Extract { of: new(of), low },
+            Self::Concat { high, low } => Self::Concat { high: new(high), low: new(low) },
+            Self::Ite(c, a, b) => Self::Ite(new(c), new(a), new(b)),
+            Self::Float(op, a, b) => Self::Float(op, new(a), new(b)),
+            Self::FloatConvert(how, a) => Self::FloatConvert(how, new(a)),
+        }
+    }
 }
 
 impl Terms {

@@ -101,7 +101,7 @@ fn features(subject: &Subject, path: &Path, is_wanted: bool) -> Vec<u64> {
         return vec![identity(path)];
     }
     let (key, outcome) = (subject.version.program.key(subject.version.function), &path.tests[0].outcome);
-    let own = path.decisions.iter().filter(|decision| decision.context.function == *key);
+    let own = path.course.decisions().into_iter().filter(|decision| decision.context.function == *key);
     let sign = outcome.returned.first().map(|result| match result.value {
         Datum::Signed(value) => value.signum(),
         Datum::Unsigned(value) => (value > 0).into(),

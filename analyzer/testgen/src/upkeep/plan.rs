@@ -1,6 +1,6 @@
 //! What to do with each of one function's tests.
 
-use pathlens_search::{CutReason, Fault, Path};
+use pathlens_search::{Condition, CutReason, Fault, Path};
 use rustc_hash::FxHashMap;
 
 use super::SuiteRequest;
@@ -165,9 +165,8 @@ fn path_to(fault: &Fault) -> Path {
     }
     let condition = format!("{} && {}", fault.message, fault.kind.name().replace('-', " "));
     Path {
-        decisions: fault.decisions.clone(),
-        condition,
-        blocks: vec![],
+        course: fault.course.clone(),
+        condition: Condition::Text(condition),
         end: fault.place.clone(),
         tests: vec![test],
     }

@@ -154,11 +154,11 @@ pub(super) fn reason(error: Error) -> String {
 
 /// Shorter than a listed path's, so that it is none of theirs.
 pub fn unlisted_id(path: &Path) -> String {
-    let hashes: Vec<u64> = path.decisions.iter().map(|decision| decision.hash).collect();
+    let hashes: Vec<u64> = path.course.decisions().iter().map(|decision| decision.hash).collect();
     format!("{:08x}", FxBuildHasher.hash_one(hashes) as u32)
 }
 
 /// The same for all the tests of one path.
 pub(super) fn identity(path: &Path) -> u64 {
-    FxBuildHasher.hash_one(Vec::from_iter(path.decisions.iter().map(|decision| decision.hash)))
+    FxBuildHasher.hash_one(Vec::from_iter(path.course.decisions().iter().map(|decision| decision.hash)))
 }

@@ -130,7 +130,7 @@ fn text_stays_in_its_comment() {
     let (mut subject, _) = with_first_test();
     subject.file_name = "odd */*é.c".into();
     subject.flags = vec!["-DNOTE=*/ oops /* it's".into()];
-    subject.exploration.paths[0].condition = "*/ oops\n#error ??/".into();
+    subject.exploration.paths[0].condition = pathlens_search::Condition::Text("*/ oops\n#error ??/".into());
     let text = subject.add(0, "").unwrap().apply("");
     assert!(text.contains("cc '-DNOTE=*''/ oops /''* it'\\''s' test_a.c -lm"), "{text}");
     subject.assert_passes(&text, 1);

@@ -1,0 +1,95 @@
+//! A number or a pointer, as a test can write it.
+
+use pathlens_ir::{Definition, Scalar, TypeRef};
+
+use super::draft::Draft;
+use crate::inputs::{Kind, Provenance, Variable};
+use crate::machine::Machine;
+use crate::state::Argument;
+use crate::value::{Pointer, Value};
+use crate::{Datum, Root};
+
+/// `stderr` and its like are no objects of a test, but it matters which one the library is given.
+pub(super) fn standard_stream(vm: &Machine, argument: &Argument) -> Option<Datum> {
+    let Value::Pointer(Pointer { object, .. }) = argument.value else { return None };
+    let stream = vm.inputs.pointee(object).filter(|_| vm.is_ambient(object))?;
+    Some(Datum::Pointer { object: stream.name.clone(), offset: 0 })
+}
+
+pub(super) fn argument_datum<'p>(
+    vm: &mut Machine<'p>,
+    draft: &mut Draft<'_, 'p>,
+    argument: &Argument,
+) -> Datum {
+    let types = vm.program.types(argument.ty);
+    let datum =
+        types.scalar(argument.ty.id).map_or(Datum::Indeterminate, |ty| datum(vm, draft, argument.value, ty));
+    let is_text = types.pointee(argument.ty.id).is_some_and(|to| types.is_plain_char(to));
+    let bytes: Vec<_> = argument
+        .contents
+        .iter()
+        .map_while(|byte| Some((*byte)?.eval(&vm.terms, draft.model) as u8))
+        .collect();
+    match bytes.iter().position(|byte| *byte == 0) {
+        Some(length) if is_text && datum == Datum::Indeterminate => Datum::Text(bytes[..length].to_vec()),
+        _ => datum,
+    }
+}
+
+pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: Value, ty: Scalar) -> Datum {
+    let value = if ty == Scalar::Pointer { vm.resolve(draft.state, value) } else { value };
+    match (value, ty) {
+        (Value::Pointer(pointer), Scalar::Pointer) => pointer_datum(vm, draft, pointer),
+        (Value::Bits(bits), _) if !vm.depends_on_an_address(bits) => {
+            match bits.eval(&vm.terms, draft.model) {
+                0 if ty == Scalar::Pointer => Datum::Null,
+                value => Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value),
+            }
+        }
+        _ => Datum::Indeterminate,
+    }
+}
+
+fn pointer_datum<'p>(vm: &Machine<'p>, draft: &mut Draft<'_, 'p>, pointer: Pointer) -> Datum {
+    let offset = pointer.offset.eval(&vm.terms, draft.model) as i64;
+    if draft
+        .state
+        .memory
+        .get(pointer.object)
+        .is_some_and(|block| block.null.eval(&vm.terms, draft.model) != 0)
+    {
+        return Datum::Null;
+    }
+    let Some(shared) = vm.inputs.object(pointer.object).filter(|_| !vm.is_ambient(pointer.object)) else {
+        return draft.effects.allocations.get(&pointer.object).map_or(Datum::Indeterminate, |name| {
+            draft.mention(pointer.object, offset);
+            Datum::Pointer { object: name.clone(), offset }
+        });
+    };
+    match &shared.kind {
+        Kind::Pointee if shared.null.eval(&vm.terms, draft.model) != 0 => Datum::Null,
+        Kind::Pointee => {
+            draft.mention(pointer.object, offset);
+            Datum::Pointer { object: shared.name.clone(), offset }
+        }
+        Kind::Constant { symbol, .. } if shared.name.starts_with('.') => {
+            match &vm.program.symbol(*symbol).definition {
+                Definition::Data(data) if is_char_array(vm, shared.element) => {
+                    let text = data.bytes.get(offset as usize..).unwrap_or_default();
+                    Datum::Text(text.iter().copied().take_while(|byte| *byte != 0).collect())
+                }
+                _ => Datum::Indeterminate,
+            }
+        }
+        Kind::Constant { symbol, .. } | Kind::Function(symbol) => {
+            Datum::Symbol { key: vm.program.key(*symbol).clone(), offset }
+        }
+        Kind::Variable(Root::Global(key)) => Datum::Symbol { key: key.clone(), offset },
+        Kind::Variable(_) => Datum::Indeterminate,
+    }
+}
+
+pub(crate) fn is_char_array(vm: &Machine, ty: TypeRef) -> bool {
+    let types = vm.program.types(ty);
+    matches!(types.bare(ty.id), pathlens_ir::Type::Array { element, .. } if types.is_plain_char(*element))
+}

@@ -1,0 +1,202 @@
+//! What a path leaves behind, still as values over the inputs.
+
+use std::rc::Rc;
+
+use pathlens_ir::{Name, TypeRef};
+use rustc_hash::FxHashMap;
+
+use crate::inputs::{Kind, Leaf, leaves, spell_steps};
+use crate::machine::{Halt, Machine};
+use crate::memory::{Cell, Content, Storage};
+use crate::run::calls::result_type;
+use crate::state::{CallRecord, State};
+use crate::value::{BYTE, Bits, ObjectId, Value};
+use crate::{Root, Step};
+
+/// The scalars listed for one object.
+const MOST_WRITES: usize = 1024;
+/// Those listed for one run of bytes that was filled or copied as a whole.
+const MOST_WRITES_PER_RUN: usize = 256;
+/// The allocations listed for one path.
+const MOST_ALLOCATIONS: usize = 1024;
+
+#[derive(Default)]
+pub struct Effects {
+    pub returned: Vec<Effect>,
+    pub exit: Option<Value>,
+    pub writes: Vec<(ObjectId, Effect)>,
+    pub calls: Vec<Rc<CallRecord>>,
+    /// The allocations that the caller can reach, named in the order that they are found.
+    pub allocations: FxHashMap<ObjectId, Name>,
+}
+
+pub struct Effect {
+    pub name: String,
+    pub leaf: Leaf,
+    pub value: Value,
+}
+
+impl Effects {
+    pub(crate) fn before_fault(state: &State) -> Self {
+        Self { calls: state.world.calls.clone(), ..Self::default() }
+    }
+}
+
+pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Halt) -> Effects {
+    let mut effects = Effects::before_fault(state);
+    match *end {
+        Halt::Returned(value) => add_returned(vm, state, value, &mut effects),
+        Halt::Exited(_) if state.world.has_jumped_out || state.world.has_gone_round => {
+            effects.exit = Some(Value::Unset)
+        }
+        Halt::Exited(status) => {
+            return Effects { exit: Some(status.map_or(Value::Unset, Value::Bits)), ..effects };
+        }
+        _ => {}
+    }
+    let mut reachable: Vec<_> =
+        effects.returned.iter().map(|effect| (effect.value, effect.leaf.ty)).collect();
+    let mut written = state.memory.ids();
+    written.retain(|id| {
+        is_visible(vm, *id) && state.memory.get(*id).is_some_and(|block| !block.written.all().is_empty())
+    });
+    written.sort_by_key(|id| vm.inputs.object(*id).map(|shared| shared.name.clone()));
+    for object in written {
+        add_writes(vm, state, object, &mut effects, &mut reachable);
+    }
+    let mut next = 0;
+    while let Some((value, ty)) = reachable.get(next).copied() {
+        next += 1;
+        let Value::Pointer(pointer) = vm.resolve(state, value) else { continue };
+        let is_live = state
+            .memory
+            .get(pointer.object)
+            .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && block.freed != Bits::TRUE);
+        if is_live && !effects.allocations.contains_key(&pointer.object) {
+            if effects.allocations.len() >= MOST_ALLOCATIONS {
+                break;
+            }
+            let pointee = vm.program.types(ty).pointee(ty.id).map(|pointee| ty.with(pointee));
+            if let Some(block) = state.memory.get_mut(pointer.object) {
+                block.element = block.element.or(pointee);
+            }
+            let name = format!("new#{}", effects.allocations.len() + 1);
+            effects.allocations.insert(pointer.object, name.into());
+            add_writes(vm, state, pointer.object, &mut effects, &mut reachable);
+        }
+    }
+    effects
+}
+
+/// Whether the caller can see an object without being handed a pointer to it.
+fn is_visible(vm: &Machine, object: ObjectId) -> bool {
+    let kind = vm.inputs.object(object).map(|shared| &shared.kind);
+    matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
+}
+
+fn add_returned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, effects: &mut Effects) {
+    let (ty, most) = (result_type(vm, vm.entry), MOST_WRITES);
+    let size = vm.program.types(ty).size(ty.id).unwrap_or(0) as i64;
+    let scalars = leaves(vm.program, ty, (0, false), 0..size, most);
+
+    let is_aggregate = vm.program.types(ty).is_aggregate(ty.id);
+    effects.returned = (without_overlaps(scalars, vm.program.target().is_big_endian).into_iter())
+        .map(|leaf| {
+            let value = match value {
+                Value::Pointer(copy) if is_aggregate => read_leaf(vm, state, copy.object, &leaf),
+                _ => value,
+            };
+            Effect { name: format!("result{}", spell_steps(&leaf.steps)), leaf, value }
+        })
+        .collect();
+}
+
+fn add_writes<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    object: ObjectId,
+    effects: &mut Effects,
+    reachable: &mut Vec<(Value, TypeRef)>,
+) {
+    let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
+    let cells = block.written.all().iter().filter(|cell| is_own_write(vm, state, cell)).take(MOST_WRITES);
+    let scalars =
+        cells.flat_map(|cell| leaves_under(vm, state, object, *cell, MOST_WRITES_PER_RUN)).collect();
+
+    for leaf in without_overlaps(scalars, vm.program.target().is_big_endian) {
+        let name = match (vm.inputs.object(object), effects.allocations.get(&object)) {
+            (Some(shared), _) => vm.leaf_name(shared, &leaf.steps),
+            (None, Some(name)) => format!("{name}{}", spell_steps(&leaf.steps)),
+            (None, None) => continue,
+        };
+        let value = read_leaf(vm, state, object, &leaf);
+        reachable.push((value, leaf.ty));
+        effects.writes.push((object, Effect { name, leaf, value }));
+    }
+}
+
+/// What an outside call wrote is an input, and no part of the outcome. Nor is what `realloc` moved.
+pub(crate) fn is_own_write<'p>(vm: &Machine<'p>, state: &State<'p>, cell: &Cell) -> bool {
+    let is_freed = |object| state.memory.get(object).is_some_and(|block| block.freed != Bits::FALSE);
+    match cell.content {
+        Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
+        Content::Initial { object, .. } => !matches!(
+            vm.inputs.object(object).map(|shared| &shared.kind),
+            Some(Kind::Variable(Root::CallOutput { .. } | Root::Environment))
+        ),
+        Content::Unset => false,
+        Content::Value { .. } | Content::Fill(_) => true,
+    }
+}
+
+/// The scalars that best describe a written cell.
+fn leaves_under<'p>(
+    vm: &Machine<'p>,
+    state: &State<'p>,
+    object: ObjectId,
+    cell: Cell,
+    limit: usize,
+) -> Vec<Leaf> {
+    let mut found = vm.leaves_of(state, object, cell.start..cell.end, limit);
+    let is_pointer = matches!(cell.whole(), Some(Value::Pointer(_)));
+    let fits = |leaf: &&Leaf| (leaf.offset, leaf.end(), leaf.bits) == (cell.start, cell.end, None);
+    if let Some(exact) = found
+        .iter()
+        .filter(fits)
+        .min_by_key(|leaf| (leaf.scalar == pathlens_ir::Scalar::Pointer) != is_pointer)
+    {
+        return vec![exact.clone()];
+    }
+    let element = state.memory.get(object).and_then(|block| block.element);
+    if let (true, Some(ty)) = (found.is_empty(), element) {
+        let byte =
+            |offset| Leaf { offset, size: 1, ty, scalar: BYTE, bits: None, steps: vec![Step::Byte(offset)] };
+        found.extend((cell.start..cell.end).take(limit).map(byte));
+    }
+    found
+}
+
+fn read_leaf<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, leaf: &Leaf) -> Value {
+    match leaf.bits {
+        Some(field) => vm.read_field(state, object, leaf.offset, leaf.scalar, field),
+        None => vm.read(state, object, leaf.offset, leaf.scalar),
+    }
+}
+
+/// Keeps the first of any scalars that share bits, as the members of a union do.
+fn without_overlaps(mut scalars: Vec<Leaf>, is_big_endian: bool) -> Vec<Leaf> {
+    let first_bit = |leaf: &Leaf| {
+        i128::from(leaf.offset) * 8 + leaf.bits.map_or(0, |field| field.lead(is_big_endian).into())
+    };
+    scalars.sort_by_key(first_bit);
+    let mut free_from = i128::MIN;
+    scalars.retain(|leaf| {
+        let is_free = first_bit(leaf) >= free_from;
+        if is_free {
+            free_from =
+                first_bit(leaf) + leaf.bits.map_or(i128::from(leaf.size) * 8, |field| field.width.into());
+        }
+        is_free
+    });
+    scalars
+}

@@ -1,0 +1,209 @@
+//! A test: a path's inputs and effects, under one choice of values.
+
+use pathlens_ir::{Name, Scalar};
+use pathlens_solver::{Model, Var};
+
+use super::datum::{argument_datum, datum, standard_stream};
+use super::draft::Draft;
+use super::inputs::PathInputs;
+use super::objects::{LARGEST_BUFFER, object};
+use super::{Effect, Effects};
+use crate::inputs::{Kind, Provenance, Variable};
+use crate::machine::Machine;
+use crate::memory::{Extent, Storage};
+use crate::models::errno::errno_on_entry;
+use crate::models::open_results::{mark_open, under_another_library};
+use crate::models::outside::is_library;
+use crate::run::calls::result_type;
+use crate::state::{Contact, State};
+use crate::value::{Bits, ObjectId, Value};
+use crate::{
+    Binding, Datum, Given, ObjectKind, Outcome, OutsideCall, Root, Route, Seed, Step, Test, VolatileWrite,
+    price,
+};
+
+pub fn test<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    inputs: &PathInputs,
+    effects: &Effects,
+    model: &Model,
+) -> Test {
+    let mut draft = Draft::new(state, effects, model);
+    let mut bindings = Vec::with_capacity(inputs.scalars.len());
+    for id in &inputs.scalars {
+        let input = vm.inputs.scalar(*id);
+        let (name, steps, ty, object) =
+            (input.name.to_string(), input.leaf.steps.clone(), input.leaf.ty, input.object);
+        let value = match (input.value, input.variable) {
+            (Value::Bits(Bits::Known(_)), None) => continue,
+            (Value::Bits(bits), _) => {
+                let ty = match (input.leaf.scalar, input.leaf.bits) {
+                    (Scalar::Int { signed, .. }, Some(field)) => Scalar::Int { bits: field.width, signed },
+                    (ty, _) => ty,
+                };
+                Variable { ty, declared: None, provenance: Provenance::Plain }
+                    .datum(bits.eval(&vm.terms, model))
+            }
+            (Value::Pointer(to), None) if vm.inputs.pointee(to.object).is_none() => continue,
+            (pointer, _) => datum(vm, &mut draft, pointer, Scalar::Pointer),
+        };
+        bindings.push(Binding { name, root: root(vm, &mut draft, object), steps, ty, value });
+    }
+    let outcome = outcome(vm, &mut draft);
+    let objects: Vec<_> = draft.objects.iter().filter_map(|mention| object(vm, &draft, *mention)).collect();
+    // A model reads ahead, past the end that these values give a string or a buffer.
+    bindings.retain(|binding| match (&binding.root, &binding.steps[..]) {
+        (Root::Object(object), [Step::Index(index), ..]) => {
+            objects.get(*object).is_none_or(|object| *index < object.first + object.count as i64)
+        }
+        _ => true,
+    });
+    bindings.extend(failed_allocations(vm, &draft));
+    let errno = errno_on_entry(vm, state).filter(|(var, _)| model.get(&vm.terms, *var) != 0);
+    let value = |var: Var| vm.inputs.variable(var).datum(model.get(&vm.terms, var));
+    bindings.extend(errno.map(|(var, ty)| Binding {
+        name: "errno".into(),
+        root: Root::Environment,
+        steps: vec![],
+        ty,
+        value: value(var),
+    }));
+    let unlisted = errno.map(|(var, _)| var).filter(|var| !inputs.variables.contains(var));
+    let values = inputs.variables.iter().copied().chain(unlisted).map(|var| Given {
+        input: Some(vm.inputs.identity(var).clone()),
+        name: vm.terms.name(var).clone(),
+        value: value(var),
+    });
+    let is_meddled_with = inputs
+        .scalars
+        .iter()
+        .any(|id| vm.inputs.scalar(*id).input.ancestry().any(|it| matches!(it.route(), Route::Changed(..))));
+    let uses_address =
+        inputs.variables.iter().any(|var| matches!(vm.inputs.provenance(*var), Provenance::Address(_)));
+    let is_far = draft.objects.iter().any(|(_, low, high)| high.saturating_sub(*low) > LARGEST_BUFFER << 8);
+    let is_library_object =
+        (state.memory.aliases.iter()).any(|(loose, to)| vm.is_ambient(*loose) || vm.is_ambient(to.object));
+    let caveat = (state.world.caveat.clone())
+        .or_else(|| uses_address.then(|| "the path depends on where objects lie in memory".into()))
+        .or_else(|| {
+            state.world.allocations.iter().find_map(|it| allocation_caveat(vm, it.fails, it.size, model))
+        })
+        .or_else(|| {
+            is_meddled_with.then(|| "an outside call changes more than its arguments point to".into())
+        })
+        .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()))
+        .or_else(|| is_library_object.then(|| "an input has to be an object of the C library".into()));
+    let seed = Seed(values.collect());
+    vm.charge(price::VALUE * (bindings.len() + outcome.writes.len() + outcome.calls.len()));
+    Test { seed, inputs: bindings, objects, outcome, caveat, ..Test::default() }
+}
+
+/// The test of a path that has run to its end.
+pub(super) fn finished_test<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    inputs: &PathInputs,
+    effects: &Effects,
+    model: &Model,
+) -> Test {
+    let mut test = test(vm, state, inputs, effects, model);
+    if let Some(other) = under_another_library(vm, state, model) {
+        mark_open(&mut test, &self::test(vm, state, inputs, effects, &other));
+    }
+    if state.world.allocations.is_empty() {
+        return test;
+    }
+    let blocks = state.memory.ids().into_iter().filter_map(|object| state.memory.get(object));
+    let live = blocks.filter(|block| {
+        matches!(block.storage, Storage::Heap(_))
+            && [block.null, block.freed].iter().all(|is_gone| is_gone.eval(&vm.terms, model) == 0)
+    });
+    let handed_back = test.objects.iter().filter(|it| it.kind == ObjectKind::Allocated && !it.is_freed);
+    Test { strands_memory: live.count() > handed_back.count(), ..test }
+}
+
+fn failed_allocations<'p>(vm: &Machine<'p>, draft: &Draft<'_, 'p>) -> Vec<Binding> {
+    let failed = draft.state.world.allocations.iter().filter(|it| it.fails.eval(&vm.terms, draft.model) != 0);
+    let ty = result_type(vm, vm.entry);
+    failed
+        .map(|it| Binding {
+            name: it.name.to_string(),
+            root: Root::Environment,
+            steps: vec![],
+            ty,
+            value: Datum::Null,
+        })
+        .collect()
+}
+
+fn allocation_caveat(vm: &Machine, fails: Bits, size: Bits, model: &Model) -> Option<Name> {
+    let is_large = fails.eval(&vm.terms, model) == 0 && size.eval(&vm.terms, model) > 1 << 28;
+    is_large.then(|| "the path allocates more than 256 MB".into())
+}
+
+fn outcome<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>) -> Outcome {
+    let effects = draft.effects;
+    // A block whose size inputs decide is filled with no end in sight.
+    let is_inside = |(object, effect): &&(ObjectId, Effect)| {
+        let extent = draft
+            .state
+            .memory
+            .get(*object)
+            .filter(|_| matches!(object, ObjectId::Made(_)))
+            .map(|it| it.extent);
+        !matches!(extent, Some(Extent::Sized(size)) if size.eval(&vm.terms, draft.model) < effect.leaf.end() as u128)
+    };
+    let written: Vec<_> = effects.writes.iter().filter(is_inside).collect();
+    let mut bind = |vm: &mut Machine<'p>, object: Option<ObjectId>, effect: &Effect| Binding {
+        name: effect.name.clone(),
+        root: object.map_or(Root::Returned, |object| root(vm, draft, object)),
+        steps: effect.leaf.steps.clone(),
+        ty: effect.leaf.ty,
+        value: datum(vm, draft, effect.value, effect.leaf.scalar),
+    };
+    let returned = effects.returned.iter().map(|effect| bind(vm, None, effect)).collect();
+    let writes = written.into_iter().map(|(object, effect)| bind(vm, Some(*object), effect)).collect();
+    let (mut volatile_writes, mut after_calls) = (vec![], 0);
+    for call in &effects.calls {
+        after_calls += usize::from(call.is_call());
+        if call.kind == Contact::Write {
+            let value = argument_datum(vm, draft, &call.arguments[0]);
+            volatile_writes.push(VolatileWrite { name: call.callee.clone(), value, after_calls });
+        }
+    }
+    let calls = (effects.calls.iter().filter(|call| call.is_call()))
+        .map(|call| {
+            let arguments = call.arguments.iter().map(|argument| {
+                let stream = standard_stream(vm, argument).filter(|_| is_library(vm, &call.callee));
+                stream.unwrap_or_else(|| argument_datum(vm, draft, argument))
+            });
+            OutsideCall {
+                callee: call.callee.clone(),
+                signature: call.signature,
+                arguments: arguments.collect(),
+            }
+        })
+        .collect();
+    let int = Scalar::Int { bits: vm.program.target().int.bits(), signed: true };
+    let goes_round = draft.state.world.has_gone_round;
+    let exit = effects.exit.filter(|_| !goes_round).map(|status| datum(vm, draft, status, int));
+    Outcome { returned, exit, writes, calls, volatile_writes, goes_round }
+}
+
+fn root<'p>(vm: &Machine<'p>, draft: &mut Draft<'_, 'p>, object: ObjectId) -> Root {
+    match vm.inputs.object(object).map(|shared| &shared.kind) {
+        Some(Kind::Variable(root)) => {
+            let call = draft.askers.get(&object).copied().unwrap_or(0);
+            match *root {
+                Root::CallResult(_) => Root::CallResult(call),
+                Root::CallOutput { argument, element, .. } => Root::CallOutput { call, argument, element },
+                _ => root.clone(),
+            }
+        }
+        Some(Kind::Constant { symbol, .. } | Kind::Function(symbol)) => {
+            Root::Global(vm.program.key(*symbol).clone())
+        }
+        Some(Kind::Pointee) | None => Root::Object(draft.mention(object, 0)),
+    }
+}

@@ -1,0 +1,159 @@
+//! A fault in the programmer's own words and values.
+
+use pathlens_ir::{Scalar, Type};
+use pathlens_solver::Model;
+
+use super::{Detail, Finding};
+use crate::describe::Effects;
+use crate::describe::condition::guard;
+use crate::describe::inputs::{path_inputs, tidy};
+use crate::describe::test::test;
+use crate::machine::Machine;
+use crate::state::State;
+use crate::trail::Spot;
+use crate::value::{Bits, ObjectId, Pointer, to_signed};
+use crate::{Fault, FaultKind};
+
+pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Finding<'p>) -> Fault {
+    let Finding { evidence, mut state, trigger, model, detail } = finding;
+    let simple = vm.simplify(&state, trigger);
+    let guard = guard(vm, &state, simple);
+    if let Bits::Term(trigger) = trigger {
+        state.constraints.push(&mut vm.terms, trigger);
+    }
+    let effects = Effects::before_fault(&state);
+    let inputs = path_inputs(vm, &mut state);
+    let model = tidy(vm, &state, &inputs, &model);
+    let spot = if let Detail::Leak(lost) = detail { lost.spot } else { state.frame.spot() };
+    Fault {
+        kind,
+        severity: evidence.severity(),
+        place: vm.trails.place(spot),
+        message: message(vm, kind, &detail, (&state, spot), &model),
+        course: vm.trails.course(state.trail),
+        test: test(vm, &mut state, &inputs, &effects, &model),
+        seeds: vec![],
+        claim: None,
+        guard,
+        null_input: None,
+    }
+}
+
+fn message<'p>(
+    vm: &Machine<'p>,
+    kind: FaultKind,
+    detail: &Detail,
+    (state, spot): (&State<'p>, Spot),
+    model: &Model,
+) -> String {
+    let code = format!("`{}`", vm.quote(spot));
+    let number = |bits: Bits, ty: Scalar| match bits.eval(&vm.terms, model) {
+        value if ty.is_signed() => to_signed(vm.width(ty), value).to_string(),
+        value => value.to_string(),
+    };
+    match (detail, kind) {
+        (Detail::Index { index, ty, length }, _) => {
+            format!(
+                "{code} has index {}, outside its {}",
+                number(*index, *ty),
+                count(length.eval(&vm.terms, model) as i64, "element")
+            )
+        }
+        (Detail::Outside { at, size, total }, _) => {
+            format!("{code} {}", describe_outside(vm, state, *at, (*size, *total), model))
+        }
+        (Detail::PastTerminator(at), _) if (at.offset.eval(&vm.terms, model) as i64) < 0 => {
+            format!("{code} lies before the start of the string {}", object_name(vm, state, at.object))
+        }
+        (Detail::PastTerminator(at), _) => {
+            format!("{code} reads past the end of the string {}", object_name(vm, state, at.object))
+        }
+        (Detail::PastMember { size, room }, _) => {
+            let size = count(size.eval(&vm.terms, model) as i64, "byte");
+            format!("{code} writes {size} to a member that has room for {room}")
+        }
+        (Detail::ShiftAmount { amount, ty, width }, _) => {
+            format!("{code} shifts a {width}-bit value by {}", number(*amount, *ty))
+        }
+        (Detail::ShiftedValue, _) => format!("{code} shifts a negative value, or into the sign bit"),
+        (Detail::NullInput(object), _) => {
+            format!("{code} uses {}, which is null", object_name(vm, state, *object))
+        }
+        (Detail::ZeroHasNoBits, _) => format!("{code} is undefined for 0"),
+        (Detail::Unreachable, _) => format!("{code} is reached"),
+        (Detail::ReadOnly, _) => format!("{code} writes to constant data"),
+        (Detail::ScopeEnded, _) => format!("{code} uses a local whose scope has ended"),
+        (Detail::Own(Some(name)), FaultKind::UninitializedRead) => {
+            format!("`{name}` is read before it is set")
+        }
+        (Detail::Own(Some(what)), FaultKind::UseAfterFree) => {
+            format!("{code} uses {what} that was closed")
+        }
+        (Detail::Own(Some(what)), FaultKind::DoubleFree) => format!("{code} closes {what} again"),
+        (_, FaultKind::ResourceLeak) => format!("what {code} opens is never closed"),
+        (_, FaultKind::DanglingPointer) => format!("{code} lets the address of a local outlive the call"),
+        (_, FaultKind::UninitializedRead) => format!("{code} uses a value that was never set"),
+        (_, FaultKind::DivisionByZero) => format!("{code} divides by zero"),
+        (_, FaultKind::SignedOverflow) => format!("{code} overflows"),
+        (_, FaultKind::InvalidShift) => format!("{code} is an invalid shift"),
+        (_, FaultKind::OutOfBounds) => format!("{code} is out of bounds"),
+        (_, FaultKind::NullDereference) => format!("{code} uses a null pointer"),
+        (_, FaultKind::UseAfterFree) => format!("{code} uses memory that was freed"),
+        (_, FaultKind::DoubleFree) => format!("{code} frees memory that was already freed"),
+        (_, FaultKind::InvalidFree) => format!("{code} frees what was not allocated"),
+        (_, FaultKind::OverlappingCopy) => format!("{code} copies between bytes that overlap"),
+        (_, FaultKind::MemoryLeak) => format!("the memory from {code} is never freed"),
+        (_, FaultKind::AssertionFailure) => (state.frame.function.source.remark(spot.origin))
+            .map_or_else(|| format!("{code} fails"), |remark| remark.to_string()),
+    }
+}
+
+fn describe_outside<'p>(
+    vm: &Machine<'p>,
+    state: &State<'p>,
+    at: Pointer,
+    (size, total): (Bits, Bits),
+    model: &Model,
+) -> String {
+    let [offset, size, total] = [at.offset, size, total].map(|bits| bits.eval(&vm.terms, model) as i64);
+    let name = object_name(vm, state, at.object);
+    let element = state.memory.get(at.object).and_then(|block| block.element);
+    let stride = element.and_then(|element| {
+        let types = vm.program.types(element);
+        types.size(if let Type::Array { element, .. } = types.bare(element.id) {
+            *element
+        } else {
+            element.id
+        })
+    });
+    match stride
+        .map(|stride| stride as i64)
+        .filter(|stride| (1..=*stride).contains(&size) && total % stride == 0)
+    {
+        Some(stride) => {
+            format!(
+                "reaches element {} of {name}, which has {}",
+                offset.div_euclid(stride),
+                count(total.max(0) / stride, "element")
+            )
+        }
+        None => format!(
+            "reaches {} at offset {offset} of {name}, which has {}",
+            count(size, "byte"),
+            count(total.max(0), "byte")
+        ),
+    }
+}
+
+fn object_name<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> String {
+    let shared = vm.inputs.object(object).map(|shared| &shared.name);
+    match shared.or_else(|| state.memory.get(object)?.name.as_ref()) {
+        Some(name) if name.starts_with('.') => "a literal".into(),
+        Some(name) => format!("`{name}`"),
+        None => "its block".into(),
+    }
+}
+
+fn count(number: i64, noun: &str) -> String {
+    format!("{} {noun}{}", number as u64, if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,77 @@
+//! The kinds of input that a fault needs.
+
+use pathlens_solver::Term;
+
+use crate::evidence::{Guess, Guesses};
+use crate::inputs::Provenance;
+use crate::machine::Machine;
+use crate::state::State;
+use crate::value::Bits;
+
+/// The kinds of input that some terms mention.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sources {
+    pub plain: bool,
+    pub length: bool,
+    pub byte: bool,
+    /// Of those bytes, some came from outside the program.
+    pub received: bool,
+    /// Any but those is a parameter, or lies behind one.
+    pub passed: bool,
+    /// A member of a struct, or a global.
+    pub state: bool,
+    pub answer: bool,
+    /// Two pointers were found to be one.
+    pub alias: bool,
+    /// A pointer is null, or the same as another.
+    pub pointer: bool,
+    pub failed_allocation: bool,
+}
+
+impl Sources {
+    /// For what no caller is known to produce.
+    pub(super) fn guesses(self) -> Guesses {
+        Guesses::default()
+            .with(Guess::State, self.state)
+            .with(Guess::Answer, self.answer)
+            .with(Guess::Overlap, self.alias)
+    }
+}
+
+pub(super) fn path_sources<'p>(vm: &Machine<'p>, state: &State<'p>) -> Sources {
+    let sources = sources(vm, state.constraints.iter());
+    let is_aliased = state.memory.aliases.iter().any(|(_, target)| matches!(target.offset, Bits::Known(_)));
+    Sources { alias: is_aliased, ..sources }
+}
+
+pub(super) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> Sources {
+    let mut sources = Sources::default();
+    for term in terms {
+        for var in vm.terms.variables(term).iter() {
+            let provenance = vm.inputs.provenance(*var);
+            sources.passed |= matches!(provenance, Provenance::Plain | Provenance::Length | Provenance::Byte);
+            match provenance {
+                Provenance::Received => (sources.byte, sources.received) = (true, true),
+                Provenance::Plain => sources.plain = true,
+                Provenance::Length => sources.length = true,
+                Provenance::Byte => sources.byte = true,
+                Provenance::State => sources.state = true,
+                Provenance::Outside | Provenance::Address(_) => sources.answer = true,
+                Provenance::Shape | Provenance::Allocation => {
+                    let holds = vm.terms.term_of(*var) == term;
+                    sources.pointer |= holds;
+                    sources.failed_allocation |= holds && provenance == Provenance::Allocation;
+                }
+            }
+        }
+    }
+    sources
+}
+
+/// Whether a fault needs more than one of the function's plain parameters to be just so.
+pub(super) fn combines_parameters<'p>(vm: &Machine<'p>, state: &State<'p>, trigger: Bits) -> bool {
+    let own = trigger.term().map_or(&[][..], |term| vm.terms.variables(term));
+    let mut parameters = vm.scalar_parameters(Provenance::Plain);
+    let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&vm.terms, *var);
+    parameters.find(is_needed).is_some() && parameters.find(is_needed).is_some()
+}

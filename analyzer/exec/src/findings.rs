@@ -1,0 +1,212 @@
+//! What an exploration found. Functions and data are named by [`pathlens_ir::Program::key`], and
+//! places by node or origin, so findings hold for any version with the same fingerprint.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use pathlens_ir::{Name, NodeId, Origin};
+
+use crate::{Condition, Course, FaultKind, Input, Naming, Severity, Test};
+
+/// A fault is an error since every input that gets there faults, unless another part has an input that does not.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    /// The refutations that it would then have.
+    pub unless: [u64; 2],
+    /// Its severity if the claim is refuted.
+    pub otherwise: Severity,
+}
+
+/// How the questions of an exploration were answered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Times it was asked whether a side or a fault is possible.
+    pub queries: u64,
+    /// Those that a seed, or the input in hand, answered.
+    pub seed_hits: u64,
+    /// Those that a remembered answer settled.
+    pub store_hits: u64,
+    /// Those that reached a SAT or SMT solver.
+    pub solver_calls: u64,
+}
+
+impl std::ops::AddAssign for Stats {
+    fn add_assign(&mut self, other: Self) {
+        self.queries += other.queries;
+        self.seed_hits += other.seed_hits;
+        self.store_hits += other.store_hits;
+        self.solver_calls += other.solver_calls;
+    }
+}
+
+/// A sequence of decisions that some input follows to a return or an exit, with no fault.
+#[derive(Clone, Debug)]
+pub struct Path {
+    /// Its decisions and blocks.
+    pub course: Course,
+    /// A C expression over the inputs.
+    pub condition: Condition,
+    /// The return, or the call that exits.
+    pub end: Place,
+    /// One for each seed that follows it, or else a single fresh one. Never empty.
+    pub tests: Vec<Test>,
+}
+
+/// The way taken at one branch site.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    /// The function that holds the site, and the calls that lead to it.
+    pub context: Arc<Context>,
+    /// The condition, or the call through a pointer.
+    pub site: NodeId,
+    /// Where it went from there.
+    pub way: Way,
+    /// A hash of the above. It is the same in every run.
+    pub hash: u64,
+}
+
+/// A function, and the calls that lead to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Context {
+    /// Its key.
+    pub function: Name,
+    /// The calling context and its call; `None` for the function under analysis.
+    pub caller: Option<(Arc<Context>, NodeId)>,
+    /// A hash of the above. It is the same in every run.
+    pub hash: u64,
+}
+
+/// Ordered as paths are.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Way {
+    /// A condition held.
+    True,
+    /// A condition did not hold.
+    False,
+    /// The labels that a `switch` went to.
+    Case(NodeId),
+    /// A `switch` with no `default` matched nothing.
+    NoCase,
+    /// The function that a pointer led to.
+    Callee(Name),
+}
+
+/// An instruction, and the calls that lead to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// The function that holds it, and those calls.
+    pub context: Arc<Context>,
+    /// The instruction, within that function.
+    pub origin: Origin,
+}
+
+/// Paths that start with its `course` may be missing.
+#[derive(Clone, Debug)]
+pub struct Cut {
+    /// What stopped the search.
+    pub reason: CutReason,
+    /// Where it stopped.
+    pub place: Place,
+    /// Empty if it stands for many cuts.
+    pub course: Course,
+}
+
+/// Why a search stopped short. The gravest come first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum CutReason {
+    /// The construct, as a noun phrase.
+    Unsupported(Name),
+    /// The search got stuck in the callees in other files, so they were taken as outside calls.
+    OtherFiles,
+    /// [`crate::Stop::canceled`] was set.
+    Canceled,
+    /// [`crate::Stop::deadline`] passed.
+    Timeout,
+    /// [`crate::Stop::work`] was spent.
+    Effort,
+    /// [`crate::Budget::max_paths`] was reached.
+    MaxPaths,
+    /// A listed path runs the same sequence of affected nodes.
+    Directed,
+    /// The fixed limit on instructions run, or on the depth of calls.
+    Steps,
+    /// The memory that goes with the limit on paths.
+    Memory,
+    /// [`crate::Budget::loop_bound`] was reached.
+    LoopBound,
+    /// [`crate::Budget::input_size`] was reached, or a fixed limit on the size of an object.
+    InputSize,
+    /// A loop with no way out is followed for one iteration.
+    Iteration,
+    /// This library function was followed for a few sample arguments only.
+    Sampled(Name),
+    /// A query was too hard for every layer.
+    SolverGaveUp,
+}
+
+/// Undefined behavior, a failed assertion or a leak, with an input that triggers it.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    /// What sort of fault it is.
+    pub kind: FaultKind,
+    /// How likely it is to be a real mistake.
+    pub severity: Severity,
+    /// The instruction that faults. For a leak, the call that made the block.
+    pub place: Place,
+    /// What goes wrong, in the user's names: "index 12 is outside `days`, which has 12 elements".
+    pub message: String,
+    /// What leads to it.
+    pub course: Course,
+    /// The input that triggers it. Its outcome holds only the calls made on the way.
+    pub test: Test,
+    /// The seeds that end in this fault.
+    pub seeds: Vec<usize>,
+    /// Set if it is an error only as far as this exploration has seen.
+    pub claim: Option<Claim>,
+    /// A condition on the parameters alone that rules out the inputs found, if there is a short one.
+    pub guard: Option<String>,
+    /// A pointer input that has to be null for it, and that only another part may test for null.
+    pub null_input: Option<Name>,
+}
+
+/// What the code allows of its pointer inputs, by their objects, beyond being separate objects.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Relations {
+    /// The code tests them for null. Each comes with its name.
+    pub may_be_null: BTreeMap<Input, Name>,
+    /// The code compares them for equality.
+    pub may_be_equal: BTreeSet<(Input, Input)>,
+    /// The code orders or subtracts them.
+    pub share_object: BTreeSet<(Input, Input)>,
+    /// The positions of the parameters whose guessed length left no path.
+    pub has_no_length: BTreeSet<usize>,
+}
+
+impl Relations {
+    /// Allows what the others do too.
+    pub fn absorb(&mut self, mut other: Self) {
+        self.may_be_null.append(&mut other.may_be_null);
+        self.may_be_equal.append(&mut other.may_be_equal);
+        self.share_object.append(&mut other.share_object);
+        self.has_no_length.append(&mut other.has_no_length);
+    }
+
+    /// The same in another version.
+    pub fn renamed(&self, naming: &dyn Naming) -> Self {
+        let pair = |(one, other): &(Input, Input)| ordered(one.renamed(naming), other.renamed(naming));
+        Self {
+            may_be_null: self
+                .may_be_null
+                .iter()
+                .map(|(it, name)| (it.renamed(naming), name.clone()))
+                .collect(),
+            may_be_equal: self.may_be_equal.iter().map(pair).collect(),
+            share_object: self.share_object.iter().map(pair).collect(),
+            has_no_length: self.has_no_length.clone(),
+        }
+    }
+}
+
+pub(crate) fn ordered(one: Input, other: Input) -> (Input, Input) {
+    if one < other { (one, other) } else { (other, one) }
+}

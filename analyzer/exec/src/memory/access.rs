@@ -1,0 +1,286 @@
+//! Loads, stores and copies through pointers, with all their checks.
+
+use pathlens_ir::{Access, Scalar};
+use pathlens_solver::{BinaryOp, Term};
+
+use super::{Cell, Content, Extent, LARGEST_OBJECT, Storage};
+use crate::FaultKind;
+use crate::faults::Detail;
+use crate::inputs::Kind;
+use crate::machine::{Flow, Halt, Machine};
+use crate::models::allocation::is_freed;
+use crate::outside::guesses::note_touch;
+use crate::state::State;
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+
+/// An access to the first page is through null, whatever member or index was added.
+pub(super) const NULL_PAGE: u64 = 4096;
+/// How many places an access may choose among in one term. Past these, the path forks on the offset.
+const MOST_LOAD_CHOICES: i128 = 1024;
+const MOST_STORE_CHOICES: i128 = 64;
+const MOST_INPUT_CHOICES: i128 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Write,
+}
+
+impl<'p> Machine<'p> {
+    pub fn load(&mut self, state: &mut State<'p>, address: Value, access: Access) -> Flow<Value> {
+        if let Some(register) = self.register_at(state, address, access)? {
+            return self.read_register(state, register, access);
+        }
+        let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
+        let Pointer { object, offset } = self.reach(state, address, Bits::Known(size), Intent::Read)?;
+        if access.volatile
+            && let Some(value) = self.read_again(state, Pointer { object, offset }, access)?
+        {
+            return Ok(value);
+        }
+        if let (Bits::Term(offset), None) = (offset, access.bits)
+            && let Some(value) = self.load_any(state, object, offset, access.ty)
+        {
+            return Ok(value.into());
+        }
+        let offset = self.settle(state, offset)?;
+        let value = match access.bits {
+            Some(field) => self.read_field(state, object, offset, access.ty, field),
+            None => self.read(state, object, offset, access.ty),
+        };
+        match value {
+            Value::Unset => {
+                let detail = match state.memory.get(object).map(|block| block.storage) {
+                    Some(Storage::Heap(allocation)) => Detail::UnsetBlock(allocation),
+                    _ => Detail::Own(None),
+                };
+                Err(self.fail(state, FaultKind::UninitializedRead, detail))
+            }
+            value => Ok(value),
+        }
+    }
+
+    pub fn store(&mut self, state: &mut State<'p>, address: Value, value: Value, access: Access) -> Flow {
+        if let Some(register) = self.register_at(state, address, access)? {
+            return self.write_register(state, register, value, access);
+        }
+        let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
+        let Pointer { object, offset } = self.reach(state, address, Bits::Known(size), Intent::Write)?;
+        if let (Bits::Term(offset), Value::Bits(value), None) = (offset, value, access.bits)
+            && self.store_any(state, object, offset, access.ty, value).is_some()
+        {
+            return Ok(());
+        }
+        let offset = self.settle(state, offset)?;
+        if let Some(place) =
+            access.volatile.then(|| self.volatile_place(state, object, offset, access)).flatten()
+        {
+            self.record_write(state, &place, value, access)?;
+        }
+        match (access.bits, value) {
+            (Some(field), Value::Bits(bits)) => {
+                self.write_field(state, object, offset, (bits, access.ty), field)
+            }
+            (Some(_), _) => return Err(Halt::unsupported("a pointer stored in a bit-field")),
+            (None, _) => self.write(state, object, offset, access.ty, value),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn copy_bytes(&mut self, state: &mut State<'p>, to: Value, from: Value, size: u64) -> Flow {
+        let (source, start) = self.locate(state, from, size, Intent::Read)?;
+        let (target, offset) = self.locate(state, to, size, Intent::Write)?;
+        if let Some(block) = self.inputs.pointee(source).and_then(|_| state.memory.get_mut(source)) {
+            block.furthest = block.furthest.max(start + size as i64);
+        }
+        self.transfer(state, (source, start), (target, offset), size);
+        Ok(())
+    }
+
+    pub(crate) fn fill_bytes(&mut self, state: &mut State<'p>, to: Value, byte: Bits, size: u64) -> Flow {
+        let (object, start) = self.locate(state, to, size, Intent::Write)?;
+        self.put(state, object, Cell { start, end: start + size as i64, content: Content::Fill(byte) });
+        Ok(())
+    }
+
+    /// Checks an access, and forks until its offset is known.
+    pub fn locate(
+        &mut self,
+        state: &mut State<'p>,
+        address: Value,
+        size: u64,
+        intent: Intent,
+    ) -> Flow<(ObjectId, i64)> {
+        let pointer = self.reach(state, address, Bits::Known(size), intent)?;
+        Ok((pointer.object, self.settle(state, pointer.offset)?))
+    }
+
+    /// Checks that `size` bytes at an address may be accessed.
+    pub fn reach(
+        &mut self,
+        state: &mut State<'p>,
+        address: Value,
+        size: Bits,
+        intent: Intent,
+    ) -> Flow<Pointer> {
+        let pointer = self.live_object(state, address)?;
+        if let Some(shared) = self.inputs.object(pointer.object) {
+            match shared.kind {
+                Kind::Function(_) => return Err(Halt::unsupported("an access to a function's code")),
+                Kind::Constant { is_writable: false, .. } if intent == Intent::Write => {
+                    return Err(self.fail(state, FaultKind::OutOfBounds, Detail::ReadOnly));
+                }
+                _ => {}
+            }
+        }
+        let pointer = Pointer { offset: self.simplify(state, pointer.offset), ..pointer };
+        self.check_bounds(state, pointer, size, intent)?;
+        note_touch(self, state, pointer, size);
+        Ok(Pointer { offset: self.simplify(state, pointer.offset), ..pointer })
+    }
+
+    /// Checks that an address is in an object that exists.
+    pub(crate) fn live_object(&mut self, state: &mut State<'p>, address: Value) -> Flow<Pointer> {
+        let pointer = match self.resolve(state, address) {
+            Value::Pointer(pointer) => pointer,
+            Value::Bits(bits) => return Err(self.stray_access(state, bits)),
+            Value::Unset => return Err(self.fail(state, FaultKind::UninitializedRead, Detail::Own(None))),
+        };
+        match (state.memory.get(pointer.object), pointer.object) {
+            (Some(block), _) if block.null == Bits::FALSE && block.freed == Bits::FALSE => Ok(pointer),
+            (Some(_), _) => {
+                self.require_non_null(state, pointer.object)?;
+                if is_freed(self, state, pointer.object)? {
+                    return Err(self.fail(state, FaultKind::UseAfterFree, Detail::Freed(pointer.object)));
+                }
+                Ok(pointer)
+            }
+            (None, ObjectId::Made(_)) => Err(self.fail(state, FaultKind::UseAfterFree, Detail::ScopeEnded)),
+            (None, ObjectId::Shared(_)) => {
+                if self.first_touch(state, pointer.object)? {
+                    Ok(pointer)
+                } else {
+                    self.live_object(state, address)
+                }
+            }
+        }
+    }
+
+    fn stray_access(&mut self, state: &mut State<'p>, address: Bits) -> Halt {
+        match self.simplify(state, address) {
+            Bits::Known(address)
+                if address < NULL_PAGE || state.world.offsets_from_null.contains(&address) =>
+            {
+                self.fail(state, FaultKind::NullDereference, Detail::None)
+            }
+            Bits::Known(_) => Halt::unsupported("a copy, a call or a library function at a fixed address"),
+            Bits::Term(_) => Halt::unsupported("a pointer made from an integer"),
+        }
+    }
+
+    /// The known offsets that a term may equal, if they are few.
+    fn choices(
+        &mut self,
+        state: &State<'p>,
+        object: ObjectId,
+        offset: Term,
+        size: u64,
+        most: i128,
+    ) -> Option<Vec<i64>> {
+        let (mut low, mut high) = state.constraints.signed_range(&self.terms, offset);
+        low = low.max(0);
+        if let Extent::Sized(Bits::Known(total)) = state.memory.get(object)?.extent {
+            high = high.min(i128::from(total) - i128::from(size));
+        } else if state.constraints.signed_range(&self.terms, offset).0 < 0 {
+            return None;
+        }
+        let example = i128::from(self.terms.eval(offset, self.witness(state)) as i64);
+        let stride = self.stride(offset).max(1) as i128;
+        low += (example - low).rem_euclid(stride);
+        ((high - low) / stride < most).then(|| (low as i64..=high as i64).step_by(stride as usize).collect())
+    }
+
+    fn load_any(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        offset: Term,
+        ty: Scalar,
+    ) -> Option<Bits> {
+        let most = match self.inputs.object(object).map(|shared| &shared.kind) {
+            _ if ty == Scalar::Pointer => return None,
+            // A position that only the input size bounds is best tried at one value first.
+            Some(Kind::Pointee) if self.terms.unsigned_range(offset).1 >= 1 << 16 => return None,
+            Some(Kind::Variable(_) | Kind::Pointee) => MOST_INPUT_CHOICES,
+            _ => MOST_LOAD_CHOICES,
+        };
+        // A block that was cleared as a whole, whatever its size, is the same everywhere.
+        if let [cell @ Cell { start: 0, content: Content::Fill(_), .. }] =
+            *state.memory.get(object)?.written.all()
+            && matches!(object, ObjectId::Made(_))
+            && cell.end >= LARGEST_OBJECT as i64
+        {
+            let value = self.read(state, object, 0, ty);
+            return self.as_bits(state, value);
+        }
+        let mut result = None;
+        for choice in self.choices(state, object, offset, self.size_of(ty), most)?.into_iter().rev() {
+            let Value::Bits(value) = self.read(state, object, choice, ty) else { return None };
+            // Testing for "at most" lets a run of equal entries in a table share one test.
+            let is_here = self.terms.on_offsets(BinaryOp::SLe, Bits::Term(offset), Bits::offset(choice));
+            result = Some(match result {
+                Some((later, next)) if next == value => (later, value),
+                Some((later, _)) => (self.terms.choose(is_here, self.width(ty), value, later), value),
+                None => (value, value),
+            });
+        }
+        result.map(|(value, _)| value)
+    }
+
+    fn store_any(
+        &mut self,
+        state: &mut State<'p>,
+        object: ObjectId,
+        offset: Term,
+        ty: Scalar,
+        value: Bits,
+    ) -> Option<()> {
+        // An outcome lists the writes to shared objects, and must not list those that did not happen.
+        if matches!(object, ObjectId::Shared(_))
+            || ty == Scalar::Pointer
+            || self.stride(offset) < self.size_of(ty)
+        {
+            return None;
+        }
+        let mut updates = vec![];
+        for choice in self.choices(state, object, offset, self.size_of(ty), MOST_STORE_CHOICES)? {
+            let Value::Bits(old) = self.read(state, object, choice, ty) else { return None };
+            let is_here = self.terms.equals(OFFSET_BITS, Bits::Term(offset), choice as u128);
+            updates.push((choice, self.terms.choose(is_here, self.width(ty), value, old)));
+        }
+        for (choice, value) in updates {
+            self.write(state, object, choice, ty, value.into());
+        }
+        Some(())
+    }
+
+    /// A number that divides the difference of any two values of an offset.
+    fn stride(&self, offset: Term) -> u64 {
+        let power_of_two = 1 << self.terms.trailing_zeros(offset).min(20);
+        let pathlens_solver::Node::Binary(op, left, right) = self.terms.node(offset) else {
+            return power_of_two;
+        };
+        let (term, constant) = match (self.terms.as_constant(left), self.terms.as_constant(right)) {
+            (Some(constant), None) => (right, constant),
+            (None, Some(constant)) => (left, constant),
+            _ => return power_of_two,
+        };
+        let (low, high) = self.terms.signed_range(term);
+        let cannot_wrap = low.unsigned_abs().max(high.unsigned_abs()) < 1 << 40 && constant < 1 << 20;
+        match op {
+            BinaryOp::Add => self.stride(term),
+            BinaryOp::Mul if cannot_wrap => (constant as u64).max(power_of_two),
+            _ => power_of_two,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Pointers as numbers. No object has a fixed address, so an address is a variable, and what depends on
+//! one is not promised to repeat in a compiled run.
+
+use pathlens_solver::{BinaryOp, Term, Var};
+
+use super::Storage;
+use crate::Route;
+use crate::inputs::{Label, Provenance};
+use crate::machine::Machine;
+use crate::state::State;
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+
+impl<'p> Machine<'p> {
+    /// `None` if it is unset.
+    #[inline]
+    pub(crate) fn as_bits(&mut self, state: &State<'p>, value: Value) -> Option<Bits> {
+        match value {
+            Value::Unset => None,
+            Value::Bits(bits) => Some(bits),
+            Value::Pointer(pointer) => Some(self.address(state, pointer)),
+        }
+    }
+
+    pub fn depends_on_an_address(&self, bits: Bits) -> bool {
+        let is_address = |var: &Var| matches!(self.inputs.provenance(*var), Provenance::Address(_));
+        matches!(bits, Bits::Term(term) if self.terms.variables(term).iter().any(is_address))
+    }
+
+    /// The pointer that a number was computed from, if it is exactly one.
+    pub(crate) fn recover(&mut self, state: &State<'p>, address: Term) -> Option<Pointer> {
+        let objects: Vec<_> = (self.terms.variables(address).iter())
+            .filter_map(|var| match self.inputs.provenance(*var) {
+                Provenance::Address(object) => Some(object),
+                _ => None,
+            })
+            .collect();
+        let ([object], true) = (&objects[..], self.terms.bits(address) == self.pointer_width) else {
+            return None;
+        };
+        let object = *object;
+        let base = self.address(state, Pointer::to(object));
+        let address = self.simplify(state, Bits::Term(address));
+        let offset = self.terms.apply(BinaryOp::Sub, self.pointer_width, address, base);
+        Some(Pointer { object, offset: self.terms.cast(offset, self.pointer_width, OFFSET_BITS, true) })
+    }
+
+    /// A pointer with its alias followed. A number that was computed from a pointer becomes one again.
+    pub fn resolve(&mut self, state: &State<'p>, value: Value) -> Value {
+        let mut pointer = match value {
+            Value::Pointer(pointer) => pointer,
+            Value::Bits(Bits::Term(term)) => match self.recover(state, term) {
+                Some(pointer) => pointer,
+                None => return value,
+            },
+            _ => return value,
+        };
+        while let Some((_, target)) =
+            state.memory.aliases.iter().find(|(object, _)| *object == pointer.object)
+        {
+            pointer = self.terms.advance(*target, pointer.offset);
+        }
+        pointer.into()
+    }
+
+    /// Whether the pointer input that leads to an object is null, as far as the path shows.
+    pub fn is_null(&mut self, state: &State<'p>, object: ObjectId) -> Bits {
+        let null = state.memory.get(object).map(|block| block.null);
+        let null = null.or_else(|| Some(self.inputs.object(object)?.null)).unwrap_or(Bits::FALSE);
+        self.simplify(state, null)
+    }
+
+    fn address(&mut self, state: &State<'p>, pointer: Pointer) -> Bits {
+        let Value::Pointer(Pointer { object, offset }) = self.resolve(state, pointer.into()) else {
+            return Bits::Known(0);
+        };
+        let width = self.pointer_width;
+        let (label, element) = match (self.inputs.object(object), state.memory.get(object), object) {
+            (Some(shared), ..) => {
+                let name = format!("(uintptr_t){}", shared.pointer_name());
+                (Label { input: shared.input.then(Route::Address), name }, Some(shared.element))
+            }
+            (None, block, ObjectId::Made(number) | ObjectId::Shared(number)) => {
+                let declared =
+                    block.filter(|block| block.storage == Storage::Stack).and_then(|block| block.element);
+                (Label::outside(&format!("address#{number}")), declared)
+            }
+        };
+        let align = match element {
+            Some(element) => self.program.types(element).layout(element.id).map_or(1, |layout| layout.align),
+            None => u64::from(width) / 4,
+        };
+        // The top bits are 01, so that an address is never null and adding an offset never wraps.
+        let low_zeros = align.trailing_zeros().min(width / 4);
+        let middle = self.plain_variable(&label, width - 2 - low_zeros, false, Provenance::Address(object));
+        let base = self.terms.join(middle, width - 2 - low_zeros, Bits::Known(0), low_zeros);
+        let base = self.terms.join(Bits::Known(1), 2, base, width - 2);
+        let null = self.is_null(state, object);
+        let base = self.terms.choose(null, width, Bits::Known(0), base);
+        let offset = self.terms.cast(offset, OFFSET_BITS, width, true);
+        self.terms.apply(BinaryOp::Add, width, base, offset)
+    }
+}

@@ -1,0 +1,238 @@
+//! Inputs that the outside gives one after another, and memory that it fills.
+
+use std::collections::BTreeSet;
+
+use pathlens_flow::{Effects, Reach, Span, written_globals};
+use pathlens_ir::{Scalar, Type, TypeId, TypeRef};
+
+use super::Site;
+use crate::inputs::{Kind, Label, Provenance, Shared};
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Cell, Content, Escape, Extent, LARGEST_OBJECT};
+use crate::state::State;
+use crate::value::{Bits, ObjectId, Pointer, Value};
+use crate::{Input, Root, Route};
+
+/// The next of the outside's answers to one question: `read()`, then `read()#2`.
+pub fn next_answer(state: &mut State, question: &Label) -> Label {
+    let (answer, answers) = (peek_answer(state, question), &mut state.world_mut().answers);
+    match answers.iter_mut().find(|(known, _)| *known == question.input) {
+        Some((_, count)) => *count += 1,
+        None => answers.push((question.input.clone(), 1)),
+    }
+    answer
+}
+
+/// What [`next_answer`] would give, for a model that may yet fork.
+pub(super) fn peek_answer(state: &State, question: &Label) -> Label {
+    let known = state.world.answers.iter().find(|(known, _)| *known == question.input);
+    question.answer(known.map_or(1, |(_, count)| count + 1))
+}
+
+/// A fresh input that no test can supply, for the reason given.
+pub(crate) fn environment_input<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    label: &Label,
+    ty: Scalar,
+    caveat: &str,
+) -> Flow<Value> {
+    let declared =
+        type_for(vm, state, ty).ok_or_else(|| Halt::unsupported(&format!("the type of `{}`", label.name)))?;
+    let object = vm.variable_object(label, Root::Environment, declared, Provenance::Outside);
+    state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+    Ok(vm.take_input(state, object, declared))
+}
+
+/// Gives a global other contents, which are this input.
+pub(crate) fn forget_contents<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    object: ObjectId,
+    label: &Label,
+) {
+    let Some(ty) = vm.inputs.object(object).map(|shared| shared.element) else { return };
+    let end = vm.program.types(ty).size(ty.id).unwrap_or(0) as i64;
+    let source = vm.variable_object(label, Root::Environment, ty, Provenance::State);
+    vm.put(state, object, Cell { start: 0, end, content: Content::Initial { object: source, offset: 0 } });
+}
+
+/// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
+pub(super) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, call: &Label) {
+    let function = |(value, _): &(Value, TypeRef)| match value {
+        Value::Pointer(to) => match vm.inputs.object(to.object)?.kind {
+            Kind::Function(at) => Some(at),
+            _ => None,
+        },
+        _ => None,
+    };
+    let given: Vec<_> = site.arguments.iter().filter_map(function).collect();
+    if given.is_empty() || vm.scrutiny.is_some() || site.name.contains("atexit") {
+        return;
+    }
+    let written: BTreeSet<_> = given.into_iter().flat_map(|at| written_globals(vm.program, at)).collect();
+    for data in written {
+        let object = vm.symbol_object(data);
+        let Some(own) = vm.inputs.object(object) else { continue };
+        let label = Label {
+            input: Route::Changed(own.input.clone(), vec![call.input.clone()]).into(),
+            name: format!("{}.{}", call.name, own.name),
+        };
+        if vm.live_object(state, Pointer::to(object).into()).is_ok() {
+            forget_contents(vm, state, object, &label);
+            state.world_mut().caveat.get_or_insert_with(|| "a callback may change a global".into());
+        }
+    }
+}
+
+/// A type of the running unit that is this scalar.
+pub(crate) fn type_for<'p>(vm: &Machine<'p>, state: &State<'p>, ty: Scalar) -> Option<TypeRef> {
+    let unit = state.frame.symbol.unit;
+    let types = &vm.program.units()[unit as usize].types;
+    let suits = |id: &TypeId| match &types[*id] {
+        Type::Pointer(to) => {
+            ty == Scalar::Pointer && (types.is_plain_char(*to) || *types.bare(*to) == Type::Void)
+        }
+        Type::Int { .. } | Type::Float { .. } | Type::Bool => {
+            types.scalar(*id) == Some(ty) && !types.is_plain_char(*id)
+        }
+        _ => false,
+    };
+    types.ids().find(suits).map(|id| TypeRef { unit, id })
+}
+
+/// Notes the locals and allocations that a call's arguments lead to, and gives those that it may fill.
+pub(super) fn hand_out<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    call: &Label,
+    effects: &Effects,
+) -> Vec<ObjectId> {
+    let mut filled = vec![];
+    for (position, ((value, _), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
+        let reached = if used.span == Span::Whole { made_behind(vm, state, [*value]) } else { vec![] };
+        for (number, object) in (0..).zip(reached) {
+            let is_own = matches!(value, Value::Pointer(to) if to.object == object);
+            let is_writable = used.writes || (!is_own && effects.reach >= Reach::Escaped);
+            filled.extend((is_writable && (!is_own || used.keeps)).then_some(object));
+            if used.keeps || is_writable {
+                let input =
+                    Route::Answer(call.input.then(|call| Route::Argument(call, position)), number).into();
+                mark_escaped(vm, state, object, Escape { input, is_writable }, used.keeps);
+            }
+        }
+    }
+    filled
+}
+
+pub(crate) fn mark_escaped<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    object: ObjectId,
+    escape: Escape,
+    is_kept: bool,
+) {
+    if let Some(block) = state.memory.get_mut(object) {
+        block.escape.get_or_insert(escape.clone()).is_writable |= escape.is_writable;
+    }
+    if is_kept && vm.scrutiny.is_some() && !state.world.history.kept.contains(&object) {
+        state.world_mut().history.kept.push(object);
+    }
+}
+
+/// The live locals and allocations that some values lead to through each other, nearest first.
+pub(crate) fn made_behind<'p>(
+    vm: &mut Machine<'p>,
+    state: &State<'p>,
+    values: impl IntoIterator<Item = Value>,
+) -> Vec<ObjectId> {
+    let (mut pending, mut found) = (std::collections::VecDeque::from_iter(values), vec![]);
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(value) = pending.pop_front() {
+        if let Value::Pointer(Pointer { object: object @ ObjectId::Made(_), .. }) = vm.resolve(state, value)
+            && let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE)
+            && seen.insert(object)
+        {
+            found.push(object);
+            pending.extend(block.written.all().iter().filter_map(|cell| cell.whole()));
+        }
+    }
+    found
+}
+
+/// What was unset in an object that a call could write is now whatever that left there.
+pub(super) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, call: &Label) {
+    let Some(block) = state.memory.get(object) else { return };
+    let end = if let Extent::Sized(Bits::Known(size)) = block.extent { size } else { LARGEST_OBJECT };
+    let mut gaps = block.written.cover(0, end as i64, |_| Content::Unset);
+    gaps.retain(|cell| matches!(cell.content, Content::Unset));
+    if gaps.is_empty() {
+        return;
+    }
+    let Some(source) = changed_object(vm, state, object, vec![call.input.clone()], &call.name, vec![]) else {
+        return;
+    };
+    for gap in gaps {
+        vm.put(
+            state,
+            object,
+            Cell { content: Content::Initial { object: source, offset: gap.start }, ..gap },
+        );
+    }
+}
+
+/// An object's contents after what may have changed it. `None` for a local that has not escaped.
+pub(crate) fn changed_object<'p>(
+    vm: &mut Machine<'p>,
+    state: &State<'p>,
+    object: ObjectId,
+    by: Vec<Input>,
+    cause: &str,
+    hazards: Vec<crate::outside::Hazard>,
+) -> Option<ObjectId> {
+    if vm.inputs.object(object).is_some() {
+        return changed_input(vm, object, by, cause, hazards);
+    }
+    let block = state.memory.get(object)?;
+    let input = Route::Changed(block.escape.as_ref()?.input.clone(), by).into();
+    let label = Label { input, name: format!("{cause}.{}", block.name.as_deref().unwrap_or("block")) };
+    let element = block.element.unwrap_or(vm.program.type_of(vm.entry));
+    let is_whole =
+        block.extent == Extent::Sized(Bits::Known(vm.program.types(element).size(element.id).unwrap_or(0)));
+    let shared = Shared::new(&label, Kind::Variable(Root::Environment), element, Provenance::Outside);
+    Some(vm.known_or_new(Shared {
+        is_indexed: !is_whole,
+        is_raw: !is_whole && vm.is_raw(element),
+        hazards,
+        ..shared
+    }))
+}
+
+pub(crate) fn changed_input(
+    vm: &mut Machine,
+    object: ObjectId,
+    by: Vec<Input>,
+    cause: &str,
+    hazards: Vec<crate::outside::Hazard>,
+) -> Option<ObjectId> {
+    let own = vm.inputs.object(object)?;
+    let label =
+        Label { input: Route::Changed(own.input.clone(), by).into(), name: format!("{cause}.{}", own.name) };
+    let shared = Shared {
+        is_indexed: own.is_indexed,
+        is_raw: own.is_raw,
+        origin: own.origin.or(Some(object)),
+        hazards: [hazards, own.hazards.clone()].concat(),
+        ..Shared::new(&label, Kind::Variable(Root::Environment), own.element, Provenance::Outside)
+    };
+    Some(vm.known_or_new(shared))
+}
+
+impl Label {
+    /// The answer with this number.
+    pub fn answer(&self, number: u32) -> Self {
+        let suffix = if number == 1 { String::new() } else { format!("#{number}") };
+        self.then(|question| Route::Answer(question, number), &suffix)
+    }
+}

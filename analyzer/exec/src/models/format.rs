@@ -1,0 +1,335 @@
+//! The text that a `printf` format makes. Its length is settled by forking; its characters stay terms.
+
+use pathlens_ir::{CompareOp, Scalar, TypeRef};
+use pathlens_solver::BinaryOp::{Add, Sub, UDiv, ULt, URem};
+
+use super::answers::type_for;
+use super::long_strings::try_long_lengths;
+use super::math::{sample, sample_float};
+use super::memory::forbid_overlap;
+use super::open_results::forbid_open;
+use super::scan::{known_text, settled_text};
+use super::tokens::POINTER;
+use super::{BYTE, SIZE, Site, argument, argument_type, int, size_argument};
+use crate::machine::{Flow, Machine};
+use crate::memory::Cell;
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value, to_signed};
+
+const WIDEST_FIELD: usize = 4096;
+
+/// One `%` directive.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Directive {
+    pub flags: Vec<u8>,
+    pub width: usize,
+    pub precision: Option<usize>,
+    /// `hh`, `l`, `z` and so on.
+    pub size: Vec<u8>,
+    pub conversion: u8,
+    /// The argument that it shows.
+    pub argument: usize,
+}
+
+pub(super) enum Piece {
+    Byte(u8),
+    Directive(Directive),
+}
+
+impl Directive {
+    fn is_float(&self) -> bool {
+        b"fFeEgG".contains(&self.conversion)
+    }
+}
+
+/// Whether every directive has a model.
+pub(super) fn can_render(pieces: &[Piece]) -> bool {
+    pieces.iter().all(|piece| {
+        let Piece::Directive(directive) = piece else { return true };
+        let is_too_wide = directive.width > WIDEST_FIELD
+            || (directive.conversion != b's' && directive.precision > Some(WIDEST_FIELD));
+        let is_known = match (directive.conversion, &directive.size[..]) {
+            (b'c' | b's', []) | (b'd' | b'i' | b'u' | b'x' | b'X' | b'o', _) => true,
+            (_, [] | [b'l']) => directive.is_float() && !directive.flags.contains(&b'#'),
+            _ => false,
+        };
+        is_known && !is_too_wide
+    })
+}
+
+/// The text of the format at this argument, for a buffer with `room`. `None` if it has no model.
+pub(super) fn formatted<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    index: usize,
+    room: Option<i64>,
+) -> Flow<Option<Vec<Bits>>> {
+    let mut arguments = site.arguments.to_vec();
+    let is_list = site.name.starts_with('v');
+    if is_list {
+        let Some(listed) = listed_arguments(vm, state, site.value(index + 1)?)? else { return Ok(None) };
+        arguments.splice(index + 1.., listed);
+    }
+    let pieces = format_pieces(vm, state, &Site { arguments: &arguments, ..*site }, index)?;
+    let Some(pieces) = pieces.filter(|pieces| can_render(pieces)) else { return Ok(None) };
+    for piece in &pieces {
+        let Piece::Directive(directive) = piece else { continue };
+        let Some((value, ty)) = arguments.get_mut(directive.argument) else { continue };
+        if directive.conversion == b's' && directive.precision.is_none() {
+            try_long_lengths(vm, state, *value, room)?;
+        } else if is_list && directive.is_float() {
+            *ty =
+                type_for(vm, state, Scalar::Float { bits: vm.program.target().double.bits() }).unwrap_or(*ty);
+        }
+    }
+    let text = render(vm, state, &Site { arguments: &arguments, ..*site }, &pieces)?;
+    let stated =
+        if site.name.ends_with("snprintf") { Some(size_argument(vm, state, site, 1)?) } else { None };
+    for piece in pieces.iter().filter(|_| !site.name.ends_with("asprintf") && stated != Some(Bits::Known(0)))
+    {
+        if let Piece::Directive(Directive {
+            conversion: b's', precision: None | Some(1..), argument, ..
+        }) = piece
+        {
+            let written = Bits::Known(match stated {
+                Some(Bits::Known(size)) => size.min(text.len() as u64 + 1),
+                Some(Bits::Term(_)) => 1,
+                None => text.len() as u64 + 1,
+            });
+            forbid_overlap(vm, state, (site.value(0)?, written), (arguments[*argument].0, Bits::Known(1)))?;
+        }
+    }
+    Ok(Some(text))
+}
+
+/// What is left in a `va_list`, each as an integer of its size. `None` if the list is an input.
+fn listed_arguments<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    list: Value,
+) -> Flow<Option<Vec<(Value, TypeRef)>>> {
+    let holder = vm.live_object(state, list)?.object;
+    if vm.inputs.is_input(holder) {
+        return Ok(None);
+    }
+    let Value::Pointer(Pointer { object: object @ ObjectId::Made(_), offset: Bits::Known(next) }) =
+        vm.load(state, list, POINTER)?
+    else {
+        return Ok(None);
+    };
+    let cells = state.memory.get(object).map(|block| block.written.within(next as i64, i64::MAX));
+    let typed = |cell: &Cell| {
+        let ty = Scalar::Int { bits: (cell.end - cell.start) as u32 * 8, signed: true };
+        cell.whole().zip(type_for(vm, state, ty))
+    };
+    Ok(cells.and_then(|cells| cells.iter().map(typed).collect()))
+}
+
+/// The pieces of the format at this argument. `None` if inputs decide its text.
+pub(super) fn format_pieces<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    index: usize,
+) -> Flow<Option<Vec<Piece>>> {
+    let Some(format) = known_text(vm, state, site.value(index)?)? else { return Ok(None) };
+    let (mut rest, mut argument, mut pieces) = (format.into_iter().peekable(), index + 1, vec![]);
+    while let Some(byte) = rest.next() {
+        if byte != b'%' || rest.next_if_eq(&b'%').is_some() {
+            pieces.push(Piece::Byte(byte));
+            continue;
+        }
+        let mut directive = Directive::default();
+        directive.flags.extend(std::iter::from_fn(|| rest.next_if(|flag| b"-+ #0'".contains(flag))));
+        let width = field_number(vm, state, site, &mut rest, &mut argument)?;
+        directive.flags.extend((width < 0).then_some(b'-'));
+        directive.width = width.unsigned_abs() as usize;
+        if rest.next_if_eq(&b'.').is_some() {
+            directive.precision = field_number(vm, state, site, &mut rest, &mut argument)?.try_into().ok();
+        }
+        directive.size.extend(std::iter::from_fn(|| rest.next_if(|size| b"hlLzjtq".contains(size))));
+        (directive.conversion, directive.argument) = (rest.next().unwrap_or(0), argument);
+        // `%m` shows `errno`, and takes no argument.
+        argument += usize::from(directive.conversion != b'm');
+        pieces.push(Piece::Directive(directive));
+    }
+    Ok(Some(pieces))
+}
+
+fn field_number<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    rest: &mut std::iter::Peekable<impl Iterator<Item = u8>>,
+    argument: &mut usize,
+) -> Flow<i64> {
+    if rest.next_if_eq(&b'*').is_none() {
+        let digits = std::iter::from_fn(|| rest.next_if(u8::is_ascii_digit));
+        return Ok(
+            digits.fold(0, |number: i64, digit| (number * 10 + i64::from(digit - b'0')).min(i32::MAX.into()))
+        );
+    }
+    let (int, width) = (int(vm), vm.width(int(vm)));
+    let number = self::argument(vm, state, site, *argument, int)?;
+    *argument += 1;
+    Ok(to_signed(width, sample(vm, state, site.name, number, width, &[Bits::Known(1)])?) as i64)
+}
+
+pub(super) fn render<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    pieces: &[Piece],
+) -> Flow<Vec<Bits>> {
+    let mut text = vec![];
+    for piece in pieces {
+        match piece {
+            Piece::Byte(byte) => text.push(Bits::Known((*byte).into())),
+            Piece::Directive(directive) => text.extend(render_directive(vm, state, site, directive)?),
+        }
+    }
+    Ok(text)
+}
+
+fn render_directive<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    directive: &Directive,
+) -> Flow<Vec<Bits>> {
+    let (prefix, body, takes_zeros) = match (directive.conversion, &directive.size[..]) {
+        (b'c', []) => (String::new(), vec![argument(vm, state, site, directive.argument, BYTE)?], false),
+        (b's', []) => {
+            let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
+            (String::new(), settled_text(vm, state, site.value(directive.argument)?, limit)?, false)
+        }
+        (b'd' | b'i' | b'u' | b'x' | b'X' | b'o', _) => {
+            let (prefix, digits) = render_integer(vm, state, site, directive)?;
+            (prefix, digits, directive.precision.is_none())
+        }
+        _ => {
+            let value = sample_float(
+                vm,
+                state,
+                site,
+                directive.argument,
+                argument_type(vm, site, directive.argument),
+            )?;
+            (
+                sign(directive, value.is_sign_negative()),
+                known(&render_float(value.abs(), directive)),
+                value.is_finite(),
+            )
+        }
+    };
+    let padding = |fill: &str| known(&fill.repeat(directive.width.saturating_sub(prefix.len() + body.len())));
+    Ok(match (directive.flags.contains(&b'-'), directive.flags.contains(&b'0') && takes_zeros) {
+        (true, _) => [known(&prefix), body.clone(), padding(" ")].concat(),
+        (false, true) => [known(&prefix), padding("0"), body.clone()].concat(),
+        (false, false) => [padding(" "), known(&prefix), body.clone()].concat(),
+    })
+}
+
+fn render_integer<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    directive: &Directive,
+) -> Flow<(String, Vec<Bits>)> {
+    let width = match &directive.size[..] {
+        b"hh" => 8,
+        b"h" => 16,
+        [] => vm.width(int(vm)),
+        _ => vm.width(argument_type(vm, site, directive.argument)).min(vm.width(SIZE)),
+    };
+    let ty = Scalar::Int { bits: width, signed: matches!(directive.conversion, b'd' | b'i') };
+    forbid_open(vm, state, site.value(directive.argument)?);
+    let mut value = argument(vm, state, site, directive.argument, ty)?;
+    let is_negative = vm.compare(CompareOp::Lt, ty, value, Bits::Known(0));
+    let is_negative = vm.decide(state, is_negative);
+    if is_negative {
+        value = vm.terms.apply(Sub, width, Bits::Known(0), value);
+    }
+    let (base, letters) = match directive.conversion {
+        b'x' => (16, b'a'),
+        b'X' => (16, b'A'),
+        b'o' => (8, 0),
+        _ => (10, 0),
+    };
+    let least = directive.precision.unwrap_or(1);
+    let (mut digits, mut unit) = (vec![], 1u128);
+    while unit >> width == 0 {
+        let is_done = vm.terms.apply(ULt, width, value, Bits::Known(unit as u64));
+        if digits.len() >= least && vm.decide(state, is_done) {
+            break;
+        }
+        let digit = vm.terms.apply(UDiv, width, value, Bits::Known(unit as u64));
+        let digit = vm.terms.apply(URem, width, digit, Bits::Known(base));
+        let digit = vm.terms.cast(digit, width, 8, false);
+        let is_decimal = vm.terms.apply(ULt, 8, digit, Bits::Known(10));
+        let first = vm.terms.choose(
+            is_decimal,
+            8,
+            Bits::Known(b'0'.into()),
+            Bits::Known(letters.wrapping_sub(10).into()),
+        );
+        digits.push(vm.terms.apply(Add, 8, digit, first));
+        unit *= u128::from(base);
+    }
+    digits.resize(digits.len().max(least), Bits::Known(b'0'.into()));
+    digits.reverse();
+    let is_nonzero = vm.terms.is_nonzero(width, value);
+    let prefix = match directive.conversion {
+        b'd' | b'i' => sign(directive, is_negative),
+        b'u' => String::new(),
+        _ if !directive.flags.contains(&b'#') => String::new(),
+        b'o' => {
+            let has_zero = digits.first().map_or(Bits::FALSE, |it| vm.terms.equals(8, *it, b'0'.into()));
+            if vm.decide(state, has_zero) { String::new() } else { "0".into() }
+        }
+        _ if !vm.decide(state, is_nonzero) => String::new(),
+        hex => format!("0{}", char::from(hex)),
+    };
+    Ok((prefix, digits))
+}
+
+fn sign(directive: &Directive, is_negative: bool) -> String {
+    let flag = [b'+', b' '].into_iter().find(|flag| directive.flags.contains(flag));
+    if is_negative { Some(b'-') } else { flag }.map(char::from).into_iter().collect()
+}
+
+fn known(text: &str) -> Vec<Bits> {
+    text.bytes().map(|byte| Bits::Known(byte.into())).collect()
+}
+
+fn render_float(value: f64, directive: &Directive) -> String {
+    let precision = directive.precision.unwrap_or(6);
+    let scientific = |precision: usize| {
+        let text = format!("{value:.precision$e}");
+        let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+        (digits.to_owned(), exponent.parse::<i32>().unwrap_or(0))
+    };
+    let trim = |digits: String| {
+        if digits.contains('.') {
+            digits.trim_end_matches('0').trim_end_matches('.').to_owned()
+        } else {
+            digits
+        }
+    };
+    let text = match directive.conversion.to_ascii_lowercase() {
+        _ if !value.is_finite() => if value.is_nan() { "nan" } else { "inf" }.to_owned(),
+        b'f' => format!("{value:.precision$}"),
+        b'e' => {
+            let (digits, exponent) = scientific(precision);
+            format!("{digits}e{exponent:+03}")
+        }
+        _ => match scientific(precision.max(1) - 1) {
+            (_, exponent) if (-4..precision.max(1) as i32).contains(&exponent) => {
+                trim(format!("{value:.*}", (precision.max(1) as i32 - 1 - exponent) as usize))
+            }
+            (digits, exponent) => format!("{}e{exponent:+03}", trim(digits)),
+        },
+    };
+    if directive.conversion.is_ascii_uppercase() { text.to_ascii_uppercase() } else { text }
+}

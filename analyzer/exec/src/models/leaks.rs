@@ -1,0 +1,173 @@
+//! Allocations that nothing points to any more.
+
+use pathlens_ir::TypeRef;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::allocation::awaits_test;
+use super::dangling::check_dangling;
+use super::handles::{check_handles, contents};
+use crate::FaultKind;
+use crate::faults::Lost;
+use crate::inputs::Provenance;
+use crate::machine::Machine;
+use crate::memory::{Block, Storage};
+use crate::state::State;
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+
+/// With more objects than this, a return does not look for what it lost.
+const MOST_OBJECTS_TO_TRACE: usize = 200;
+
+/// Reports what is lost when the function under analysis returns `value`.
+pub(crate) fn check_leaks<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) {
+    check_dangling(vm, state, value);
+    check_handles(vm, state, value);
+    if state.world.allocations.is_empty() {
+        return;
+    }
+    let reachable = reachable_from(vm, state, roots(state).into_iter().chain([value]));
+    let mut lost = vec![];
+    for object in state.memory.ids().into_iter().filter(|object| !reachable.contains(object)) {
+        let Some(block @ &Block { storage: Storage::Heap(spot), was_in_state, .. }) =
+            state.memory.get(object)
+        else {
+            continue;
+        };
+        // A `realloc` that was never tested has not failed.
+        let freed = vm.simplify(state, block.freed);
+        if freed != Bits::TRUE && !awaits_test(vm, freed) {
+            let is_gone = vm.terms.either(block.null, block.freed);
+            lost.push((object, Lost { was_in_state, ..Lost::at(spot) }, vm.terms.negate(is_gone)));
+        }
+    }
+    // A block that a lost one leads to is that one's to free.
+    let mut owners = FxHashMap::default();
+    for (object, owner, _) in &lost {
+        if !owners.contains_key(object) {
+            owners.extend(
+                reachable_from(vm, state, [Pointer::to(*object).into()]).into_iter().map(|it| (it, *owner)),
+            );
+        }
+    }
+    for (object, own, is_lost) in lost {
+        let was_in_state = own.was_in_state || owners[&object].was_in_state;
+        vm.report_leak(
+            state,
+            FaultKind::MemoryLeak,
+            Lost { spot: own.spot, was_in_state, ..owners[&object] },
+            is_lost,
+        );
+    }
+}
+
+/// A callee that is given both a block and the caller's state may be meant to keep the one in the other.
+pub(crate) fn note_offers<'p>(vm: &Machine<'p>, state: &mut State<'p>, arguments: &[(Value, TypeRef)]) {
+    if state.world.allocations.is_empty() {
+        return;
+    }
+    let objects = || {
+        arguments
+            .iter()
+            .filter_map(|(it, _)| if let Value::Pointer(to) = it { Some(to.object) } else { None })
+    };
+    let is_state = |object| {
+        vm.inputs.object(object).is_some_and(|it| {
+            it.provenance == Provenance::State
+                && !vm.program.types(it.element).qualifiers(it.element.id).constant
+                && !it.is_raw
+        })
+    };
+    if objects().any(is_state) {
+        for object in objects().filter(|object| matches!(object, ObjectId::Made(_))) {
+            state.memory.get_mut(object).into_iter().for_each(|block| block.was_in_state = true);
+        }
+    }
+}
+
+/// What a call hands back is its caller's to free, so a leak of it is shown at the call.
+pub(crate) fn hand_over<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    mut allocations: Vec<ObjectId>,
+    value: Value,
+) {
+    allocations.retain(|object| state.memory.get(*object).is_some_and(|block| block.freed != Bits::TRUE));
+    let mut in_state = None;
+    if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
+        in_state = Some(reachable_from(vm, state, state_roots(vm, state)));
+        let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
+        let roots: Vec<_> = roots(state).into_iter().chain(registers).chain([value]).collect();
+        let reachable = reachable_from(vm, state, roots);
+        allocations.retain(|object| reachable.contains(object));
+    }
+    let spot = state.frame.spot();
+    for object in &allocations {
+        if let Some(block) = state.memory.get_mut(*object) {
+            block.storage = Storage::Heap(spot);
+            block.was_in_state |= in_state.as_ref().is_none_or(|held| held.contains(object));
+            vm.faults.keepers.extend(block.was_in_state.then_some(spot));
+        }
+    }
+    state.frame.allocations.extend(allocations);
+}
+
+/// Notes that the outside may keep what these values lead to.
+pub(super) fn escape<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    values: impl IntoIterator<Item = Value>,
+) {
+    if !state.world.allocations.is_empty() {
+        let reachable = reachable_from(vm, state, values);
+        let is_heap = |object: &ObjectId| {
+            state.memory.get(*object).is_some_and(|block| matches!(block.storage, Storage::Heap(_)))
+        };
+        let escaped: Vec<_> = reachable.into_iter().filter(is_heap).collect();
+        state.world_mut().escaped.extend(escaped);
+    }
+}
+
+/// The globals and the structs that are inputs.
+pub(crate) fn state_roots<'p>(vm: &Machine<'p>, state: &State<'p>) -> Vec<Value> {
+    let is_state = |object: &ObjectId| {
+        vm.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
+    };
+    state.memory.ids().into_iter().filter(is_state).map(|object| Pointer::to(object).into()).collect()
+}
+
+pub(super) fn roots(state: &State) -> Vec<Value> {
+    let is_root = |object: &ObjectId| {
+        state.memory.get(*object).is_some_and(|block| !matches!(block.storage, Storage::Heap(_)))
+            && !state.world.handles.iter().any(|handle| handle.is(*object))
+    };
+    let objects = state.memory.ids().into_iter().filter(is_root).chain(state.world.escaped.iter().copied());
+    objects.map(|object| Pointer::to(object).into()).collect()
+}
+
+pub(crate) fn reachable_from<'p>(
+    vm: &Machine<'p>,
+    state: &State<'p>,
+    roots: impl IntoIterator<Item = Value>,
+) -> FxHashSet<ObjectId> {
+    let mut reachable = FxHashSet::default();
+    let mut pending: Vec<_> = roots.into_iter().collect();
+    while let Some(value) = pending.pop() {
+        let objects = match value {
+            Value::Pointer(pointer) => vec![pointer.object],
+            // A pointer that is tagged, or kept as a number, still holds on to its object.
+            Value::Bits(Bits::Term(term)) => (vm.terms.variables(term).iter())
+                .filter_map(|var| {
+                    if let Provenance::Address(object) = vm.inputs.provenance(*var) {
+                        Some(object)
+                    } else {
+                        None
+                    }
+                })
+                .collect(),
+            _ => continue,
+        };
+        for object in objects.into_iter().filter(|object| reachable.insert(*object)) {
+            pending.extend(contents(state, object));
+        }
+    }
+    reachable
+}

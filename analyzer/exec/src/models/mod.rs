@@ -1,0 +1,274 @@
+//! Calls to functions with no body: models of the C library, and calls to the outside.
+//!
+//! A model makes no decision. Where it can, it gives one term for all cases; where it forks, the
+//! states that it makes end on the same path unless the caller's own branches part them.
+
+pub(crate) mod allocation;
+pub mod answers;
+mod builtins;
+mod ctype;
+pub(crate) mod dangling;
+mod destination;
+pub mod errno;
+mod format;
+pub(crate) mod handles;
+mod harness;
+mod jumps;
+pub(crate) mod leaks;
+mod long_strings;
+mod math;
+mod memory;
+mod numbers;
+pub(crate) mod open_results;
+pub mod output;
+pub mod outside;
+mod scan;
+mod sizes;
+mod sorting;
+mod sscanf;
+mod stdio;
+mod strings;
+mod tokens;
+
+use pathlens_flow::is_library_function;
+use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
+
+use self::allocation::model_allocation;
+use self::builtins::model_builtins;
+pub(crate) use self::ctype::class_with;
+use self::ctype::model_ctype;
+pub(crate) use self::dangling::Loan;
+use self::errno::errno;
+pub(crate) use self::handles::Handle;
+use self::handles::{note_handles, pass_handles};
+use self::harness::model_harness;
+use self::jumps::model_jumps;
+use self::math::model_math;
+use self::memory::model_memory;
+use self::numbers::model_numbers;
+pub use self::open_results::OpenResults;
+pub use self::output::{Field, Printed, Run, Stream};
+use self::outside::{assembly, outside};
+use self::sizes::check_sizes;
+pub use self::sorting::Sorting;
+use self::sorting::model_sorting;
+use self::stdio::model_stdio;
+use self::strings::model_strings;
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Block, Extent, Storage};
+use crate::run::calls::deliver;
+use crate::state::State;
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+
+const SIZE: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: false };
+
+/// One call, with its arguments evaluated.
+pub(crate) struct Site<'a> {
+    pub name: &'a str,
+    pub call: &'a Call,
+    pub signature: TypeRef,
+    /// The function, as the caller's unit declares it. `None` for a pointer input, or where another stands in for it.
+    pub declaration: Option<SymbolRef>,
+    /// The pointer input that is called.
+    pub pointer: Option<ObjectId>,
+    pub arguments: &'a [(Value, TypeRef)],
+    pub never_returns: bool,
+}
+
+/// What a model makes of a call.
+enum Reply {
+    /// There is no model of this name here.
+    Pass,
+    Nothing,
+    /// Converted to whatever the function was declared to return.
+    Number(Bits, Scalar),
+    Value(Value),
+    /// It has called back into the program, and runs again when that returns.
+    Suspended,
+}
+
+type Model = for<'p> fn(&mut Machine<'p>, &mut State<'p>, &Site) -> Flow<Reply>;
+
+/// Each is a family of functions, in a file of its own.
+const MODELS: &[Model] = &[
+    model_memory,
+    model_strings,
+    model_allocation,
+    model_ctype,
+    model_builtins,
+    model_math,
+    model_numbers,
+    model_stdio,
+    model_sorting,
+    model_harness,
+    model_jumps,
+    model_process,
+];
+
+impl Site<'_> {
+    fn value(&self, index: usize) -> Flow<Value> {
+        let argument = self.arguments.get(index).map(|(value, _)| *value);
+        argument
+            .ok_or_else(|| Halt::unsupported(&format!("a call to `{}` with too few arguments", self.name)))
+    }
+}
+
+pub(crate) fn call_library<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
+    vm.trails.is_in_library = true;
+    let result = run_model(vm, state, site);
+    vm.trails.is_in_library = false;
+    result
+}
+
+fn run_model<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
+    let is_harness =
+        ["klee_", "reach_error", ASSEMBLY, FENCE].iter().any(|start| site.name.starts_with(start));
+    if !is_harness && site.declaration.is_some_and(|at| !is_library_function(vm.program, at)) {
+        return call_outside(vm, state, site);
+    }
+    pass_handles(vm, state, site)?;
+    for model in MODELS {
+        match model(vm, state, site)? {
+            Reply::Pass => {}
+            reply => return finish(vm, state, site, reply),
+        }
+    }
+    call_outside(vm, state, site)
+}
+
+pub(crate) fn call_outside<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
+    pass_handles(vm, state, site)?;
+    check_sizes(vm, state, site)?;
+    let result = outside(vm, state, site, outside::Writes::Anything)?;
+    note_handles(vm, state, site, result)?;
+    finish(vm, state, site, Reply::Value(result))
+}
+
+fn finish<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, reply: Reply) -> Flow {
+    let ty = returns(vm, site);
+    let value = match (reply, vm.program.types(ty).scalar(ty.id)) {
+        (Reply::Suspended, _) => return Ok(()),
+        (Reply::Number(bits, from), Some(to)) => vm.convert(state, bits.into(), from, to)?,
+        // With no scalar, a pointer stands for a record's temporary, which is then ended.
+        (Reply::Value(value), to) if to.is_some() || vm.program.types(ty).is_aggregate(ty.id) => value,
+        _ => Value::Unset,
+    };
+    deliver(vm, state, value, ty)
+}
+
+fn model_process<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+    match site.name {
+        "exit" | "_exit" | "_Exit" | "quick_exit" => {
+            state.world_mut().is_cut_short = site.name != "exit";
+            Err(Halt::Exited(Some(argument(vm, state, site, 0, int(vm))?)))
+        }
+        "abort" | "__builtin_trap" => {
+            outside(vm, state, &Site { never_returns: true, ..*site }, outside::Writes::Nothing)
+                .map(Reply::Value)
+        }
+        "error" | "error_at_line" => {
+            let status = argument(vm, state, site, 0, int(vm))?;
+            let is_fatal = vm.terms.is_nonzero(vm.width(int(vm)), status);
+            let never_returns = vm.decide(state, is_fatal);
+            outside(vm, state, &Site { never_returns, ..*site }, outside::Writes::Nothing).map(Reply::Value)
+        }
+        name if errno::LOCATORS.contains(&name) => Ok(Reply::Value(Pointer::to(errno(vm, state)).into())),
+        FENCE if vm.scrutiny.is_none() => Ok(Reply::Nothing),
+        name if name.starts_with(ASSEMBLY) => assembly(vm, state, site).map(Reply::Value),
+        name if ["__builtin_avr_", "__builtin_arm_"].iter().any(|prefix| name.starts_with(prefix)) => {
+            Ok(Reply::Pass)
+        }
+        "pthread_create" | "thrd_create" => Err(Halt::unsupported("starting a thread")),
+        "fork" | "vfork" => Err(Halt::unsupported("starting a process")),
+        name if ["__builtin_", "__atomic_", "__sync_"].iter().any(|prefix| name.starts_with(prefix)) => {
+            Err(Halt::unsupported(&format!("`{name}`")))
+        }
+        _ => Ok(Reply::Pass),
+    }
+}
+
+/// Whether a pointer is null for every input on the path. Asking does not allow an input to be.
+pub(crate) fn is_surely_null<'p>(vm: &mut Machine<'p>, state: &State<'p>, value: Value) -> bool {
+    match vm.resolve(state, value) {
+        Value::Pointer(pointer) => vm.is_null(state, pointer.object) == Bits::TRUE,
+        other => other == Value::ZERO,
+    }
+}
+
+/// Data that belongs to the library, made when a path first needs it.
+pub(crate) fn library_object<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    name: &'static str,
+    size: u64,
+    initialize: impl FnOnce(&mut Machine<'p>, &mut State<'p>, ObjectId),
+) -> ObjectId {
+    if let Some((_, object)) = state.world.library.iter().find(|(known, _)| *known == name) {
+        return *object;
+    }
+    let block = Block::new(Some(name.into()), Storage::Stack, Extent::Sized(Bits::Known(size)), None);
+    let object = state.memory.make(block);
+    state.world_mut().library.push((name, object));
+    initialize(vm, state, object);
+    object
+}
+
+pub(crate) fn returns(vm: &Machine, site: &Site) -> TypeRef {
+    let signature = vm.program.types(site.signature).signature(site.signature.id);
+    signature.map_or(site.signature, |signature| site.signature.with(signature.returns))
+}
+
+pub(crate) fn argument_type(vm: &Machine, site: &Site, index: usize) -> Scalar {
+    let ty = site.arguments.get(index).map(|(_, ty)| *ty);
+    ty.and_then(|ty| vm.program.types(ty).scalar(ty.id)).unwrap_or(Scalar::Pointer)
+}
+
+/// An argument, converted to `ty`.
+pub(crate) fn argument<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    index: usize,
+    ty: Scalar,
+) -> Flow<Bits> {
+    let value = vm.convert(state, site.value(index)?, argument_type(vm, site, index), ty)?;
+    let bits = vm.as_bits(state, value).ok_or(Halt::Impossible)?;
+    Ok(vm.simplify(state, bits))
+}
+
+pub(crate) fn size_argument<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    index: usize,
+) -> Flow<Bits> {
+    let size = argument(vm, state, site, index, Scalar::Int { bits: vm.pointer_width, signed: false })?;
+    Ok(vm.terms.cast(size, vm.pointer_width, OFFSET_BITS, false))
+}
+
+pub fn int(vm: &Machine) -> Scalar {
+    Scalar::Int { bits: vm.program.target().int.bits(), signed: true }
+}
+
+/// `base + offset` if `is_found`, and otherwise null.
+fn pointer_if<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    is_found: Bits,
+    base: Value,
+    offset: Bits,
+) -> Flow<Reply> {
+    if !vm.decide(state, is_found) {
+        return Ok(Reply::Value(Value::ZERO));
+    }
+    note_searched(state, base);
+    vm.offset(state, base, (offset, SIZE), 1).map(Reply::Value)
+}
+
+pub(crate) fn note_searched(state: &mut State, text: Value) {
+    if let Value::Pointer(Pointer { object: object @ ObjectId::Shared(_), .. }) = text
+        && !state.memory.searched.contains(&object)
+    {
+        state.memory.searched.push(object);
+    }
+}

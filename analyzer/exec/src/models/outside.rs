@@ -1,0 +1,395 @@
+//! Calls with neither a body nor a model. A call returns an input, may write through the pointers that its
+//! declaration and the library's table allow, and is part of the outcome.
+
+use pathlens_flow::{Effects, Span};
+use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
+use pathlens_solver::BinaryOp;
+
+use super::answers::{forget_contents, hand_out, let_call_back, let_fill, next_answer};
+use super::errno::forget_errno;
+use super::leaks::escape;
+use super::{Site, returns};
+use crate::describe::effects::is_own_write;
+use crate::inputs::{Kind, Label, Provenance, Shared};
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Cell, Content, Extent, LARGEST_OBJECT, is_within_reach};
+use crate::outside::avoids_faults;
+use crate::outside::queries::same_query;
+use crate::outside::visit::{let_meddle, visit};
+use crate::state::{Argument, CallRecord, Contact, State, is_barrier};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{Input, Root, Route};
+
+/// The library's functions whose every result is one that the world can bring about.
+const RETURN_INPUT: &[&str] = &[
+    "read",
+    "recv",
+    "fread",
+    "getchar",
+    "getc",
+    "fgetc",
+    "getc_unlocked",
+    "getchar_unlocked",
+    "getenv",
+    "secure_getenv",
+];
+/// The same, for what they write.
+const WRITE_INPUT: &[&str] = &["read", "pread", "recv", "fread", "fgets", "scanf", "fscanf"];
+
+/// What a call may write through its arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writes {
+    Nothing,
+    Anything,
+    /// This many bytes, through this argument.
+    Only {
+        argument: usize,
+        size: u64,
+    },
+}
+
+/// The bytes that a call may write through one argument.
+struct Output {
+    argument: usize,
+    object: ObjectId,
+    start: i64,
+    end: i64,
+    element: TypeRef,
+}
+
+pub(super) fn outside<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    writes: Writes,
+) -> Flow<Value> {
+    let effects = effects_of(vm, site);
+    let mut outputs = vec![];
+    for (argument, ((value, ty), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
+        check_not_freed(vm, state, *value)?;
+        rule_out_member_of_null(vm, state, *value, *ty)?;
+        let size = match writes {
+            Writes::Anything if used.writes => match bytes_in(vm, state, site, argument, used.span) {
+                Some(Bits::Known(size)) => Some(size.min(LARGEST_OBJECT)),
+                _ => None,
+            },
+            Writes::Only { argument: only, size } if only == argument => Some(size),
+            _ => continue,
+        };
+        outputs.extend(output(vm, state, argument, *value, *ty, size)?);
+    }
+    let callee = callee_of(vm, site);
+    let earlier = same_query(vm, state, site, &callee, &effects);
+    let call = earlier.unwrap_or_else(|| next_answer(state, &callee));
+    // Other libraries than C's are taken to copy the strings that they are given, too.
+    let is_copied = |ty: TypeRef| {
+        let types = vm.program.types(ty);
+        let is_text = |id| types.is_plain_char(id) && types.qualifiers(id).constant;
+        types.pointee(ty.id).is_some_and(is_text) && is_library(vm, site.name)
+    };
+    let kept =
+        site.arguments.iter().zip(&effects.arguments).filter(|((_, ty), it)| it.keeps && !is_copied(*ty));
+    let kept: Vec<_> = kept.map(|((value, _), _)| *value).collect();
+    escape(vm, state, kept);
+
+    let mut record = CallRecord {
+        kind: if effects.purity == Purity::Impure { Contact::Call } else { Contact::Query },
+        subject: callee.input,
+        callee: site.name.into(),
+        signature: site.signature,
+        arguments: site.arguments.iter().map(|(value, ty)| passed(vm, state, *value, *ty)).collect(),
+        answers: vec![],
+        visit: None,
+    };
+    let handed = hand_out(vm, state, site, &call, &effects);
+    record.visit = visit(vm, state, site, &call, effects);
+    let mut result = Value::Unset;
+    let provenance = |receives: &[&str]| match receives.contains(&site.name.trim_start_matches("__isoc99_"))
+        && is_library(vm, site.name)
+    {
+        true => Provenance::Received,
+        false => Provenance::Outside,
+    };
+    let [of_result, of_outputs] = [RETURN_INPUT, WRITE_INPUT].map(provenance);
+
+    if site.call.result != CallResult::Ignored && !site.never_returns {
+        let ty = returns(vm, site);
+        let source = vm.variable_object(&call, Root::CallResult(0), ty, of_result);
+        result = vm.take_input(state, source, ty);
+        record.answers.push(source);
+    }
+    let is_plain = record.kind == Contact::Call && !site.name.starts_with(ASSEMBLY) && site.name != FENCE;
+    let_meddle(vm, state, &record);
+    let mut written = vec![];
+    for Output { argument, object, start, end, element } in outputs {
+        let label = call.then(|call| Route::Argument(call, argument), &format!(".arg{}", argument + 1));
+        let kind = Kind::Variable(Root::CallOutput { call: 0, argument, element });
+        let (types, pointer) = (vm.program.types(site.arguments[argument].1), site.arguments[argument].1);
+        let is_raw = vm.is_raw(pointer.with(types.pointee(pointer.id).unwrap_or(pointer.id)));
+        let source = Shared { is_indexed: true, is_raw, ..Shared::new(&label, kind, element, of_outputs) };
+        let source = vm.known_or_new(source);
+        record.answers.push(source);
+        written.push((object, Cell { start, end, content: Content::Initial { object: source, offset: 0 } }));
+    }
+
+    state.add_call(record);
+    written.into_iter().for_each(|(object, cell)| vm.put(state, object, cell));
+    handed.into_iter().for_each(|object| let_fill(vm, state, object, &call));
+    if is_plain {
+        let_call_back(vm, state, site, &call);
+        forget_errno(vm, state, &call);
+    }
+    if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
+}
+
+fn effects_of(vm: &Machine, site: &Site) -> Effects {
+    let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
+    let own = Effects::of_call(vm.program, site.declaration, &types);
+    let declared = vm.scrutiny.as_ref().and_then(|it| it.purity(site.name));
+    match declared.filter(|purity| *purity > own.purity) {
+        Some(purity) => own.with_purity(purity),
+        None => own,
+    }
+}
+
+fn callee_of(vm: &Machine, site: &Site) -> Label {
+    let pointer = site.pointer.and_then(|object| vm.inputs.object(object));
+    let input = pointer.map_or_else(|| Input::outside(site.name), |shared| shared.input.clone());
+    Label { input, name: format!("{}()", site.name) }
+}
+
+/// The size of a span behind an argument, if the types or the other arguments give it.
+pub(crate) fn bytes_in<'p>(
+    vm: &mut Machine<'p>,
+    state: &State<'p>,
+    site: &Site,
+    argument: usize,
+    span: Span,
+) -> Option<Bits> {
+    let (_, pointer) = site.arguments[argument];
+    let types = vm.program.types(pointer);
+    let stride = types.size(types.pointee(pointer.id)?);
+    let factors = match span {
+        Span::Element => return stride.map(Bits::Known),
+        Span::Counted(count, size) => [Some(count), size],
+        _ => return None,
+    };
+    let mut size = Bits::Known(stride.unwrap_or(1));
+    for factor in factors.into_iter().flatten() {
+        let (Value::Bits(factor), ty) = *site.arguments.get(factor)? else { return None };
+        let factor = vm.terms.cast(factor, vm.width(vm.program.types(ty).scalar(ty.id)?), OFFSET_BITS, false);
+        size = vm.terms.on_offsets(BinaryOp::Mul, size, factor);
+    }
+    Some(vm.simplify(state, size))
+}
+
+/// Inline assembly is a call to the outside. The front end names it after its text and its clobbers.
+pub(super) fn assembly<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Value> {
+    let result = outside(vm, state, site, Writes::Anything)?;
+    if !is_barrier(site.name) || !site.arguments.is_empty() {
+        state.world_mut().caveat.get_or_insert_with(|| "it runs inline assembly".into());
+    }
+    vm.assumptions.insert("inline assembly changes only what it declares".into());
+    // A comparison has its own way to let memory change.
+    let clobbers = site.name.ends_with(CLOBBERS_MEMORY) && vm.scrutiny.is_none();
+    for object in state.memory.ids().into_iter().filter(|_| clobbers) {
+        // What the path wrote stays, since it is part of the outcome.
+        let is_only_read = state
+            .memory
+            .get(object)
+            .is_some_and(|block| !block.written.all().iter().any(|cell| is_own_write(vm, state, cell)));
+        let global =
+            vm.inputs.object(object).filter(|shared| matches!(shared.kind, Kind::Variable(Root::Global(_))));
+        let holds_number =
+            |ty: TypeRef| vm.program.types(ty).scalar(ty.id).is_some_and(|ty| ty != Scalar::Pointer);
+        if let Some(name) = global.filter(|it| is_only_read && holds_number(it.element)).map(|it| Label {
+            input: Route::Changed(it.input.clone(), vec![Input::outside("a barrier")]).into(),
+            name: format!("{}#barrier", it.name),
+        }) {
+            let label = next_answer(state, &name);
+            forget_contents(vm, state, object, &label);
+            state.world_mut().caveat.get_or_insert_with(|| "a global may change at a barrier".into());
+        }
+    }
+    Ok(result)
+}
+
+/// Whether a system header declares a function.
+pub(crate) fn is_library(vm: &Machine, name: &str) -> bool {
+    let at = vm.program.find(name);
+    at.is_some_and(|at| vm.program.unit(at).file(vm.program.symbol(at).span.file).is_system)
+}
+
+/// `&p->member` is undefined for null, so a comparison leaves out the inputs on which the earlier version passes it.
+fn rule_out_member_of_null<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    value: Value,
+    ty: TypeRef,
+) -> Flow {
+    let types = vm.program.types(ty);
+    // The first member has no offset, so only its type shows it.
+    let is_number =
+        types.pointee(ty.id).is_some_and(|to| types.scalar(to).is_some() && types.size(to) > Some(1));
+    let is_record = |object| {
+        let element = vm.inputs.pointee(object).map(|shared| shared.element);
+        element.is_some_and(|it| vm.program.types(it).record(it.id).is_some())
+    };
+    let is_first = is_number && matches!(value, Value::Pointer(to) if is_record(to.object));
+    match vm.resolve(state, value) {
+        Value::Pointer(to) if avoids_faults(vm) && (is_first || to.offset != Bits::Known(0)) => {
+            let null = vm.is_null(state, to.object);
+            let exists = vm.terms.negate(null);
+            vm.assume(state, exists)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_not_freed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) -> Flow {
+    match vm.resolve(state, value) {
+        Value::Pointer(pointer)
+            if state.memory.get(pointer.object).is_some_and(|block| block.freed == Bits::TRUE) =>
+        {
+            if vm.is_null(state, pointer.object) == Bits::TRUE {
+                Ok(())
+            } else {
+                vm.live_object(state, value).map(drop)
+            }
+        }
+        _ => Ok(()),
+    }
+}
+
+fn output<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    argument: usize,
+    value: Value,
+    ty: TypeRef,
+    size: Option<u64>,
+) -> Flow<Option<Output>> {
+    let types = vm.program.types(ty);
+    let Some(pointee) = types.pointee(ty.id) else {
+        return Ok(None);
+    };
+    let Value::Pointer(pointer) = vm.resolve(state, value) else { return Ok(None) };
+    let is_opaque = match types.bare(pointee) {
+        Type::Function(_) => true,
+        Type::Record(_) => types
+            .record(pointee)
+            .is_some_and(|record| record.layout.is_none() || record.tag.as_deref() == Some("_IO_FILE")),
+        _ => false,
+    };
+    let is_fixed = matches!(
+        vm.inputs.object(pointer.object).map(|shared| &shared.kind),
+        Some(Kind::Function(_) | Kind::Constant { is_writable: false, .. })
+    );
+    if is_opaque
+        || is_fixed
+        || vm.is_callback(pointer.object)
+        || vm.is_null(state, pointer.object) == Bits::TRUE
+    {
+        return Ok(None);
+    }
+    let start = vm.settle(state, pointer.offset)?;
+    if !is_within_reach(start) {
+        return Ok(None);
+    }
+    let Some((extent, held)) = vm.block_mut(state, pointer.object).map(|block| (block.extent, block.element))
+    else {
+        return Ok(None);
+    };
+    let (element, span) = span_at(vm, held, start, ty.with(pointee));
+    let stride = vm.program.types(element).size(element.id);
+    let span = match (size.or(span), extent) {
+        (Some(span), _) => span,
+        (None, Extent::Sized(Bits::Known(total))) => total.saturating_sub(start as u64),
+        (None, Extent::Sized(_) | Extent::Counted { .. }) => LARGEST_OBJECT,
+        // Behind a bare `void *` there is nothing that the function could read.
+        (None, Extent::Unknown | Extent::Terminated) => match stride {
+            Some(1) => LARGEST_OBJECT,
+            Some(stride) => stride,
+            None => vm.stride_of(state, pointer.object),
+        },
+    };
+    Ok(Some(Output {
+        argument,
+        object: pointer.object,
+        start,
+        end: start.saturating_add_unsigned(span),
+        element,
+    }))
+}
+
+/// What a pointer to `pointee` at an offset of an object covers: its elements, and its bytes if it
+/// lies in a member. A search takes a callee that is given one member to leave the others alone.
+pub fn span_at(
+    vm: &Machine,
+    held: Option<TypeRef>,
+    mut offset: i64,
+    pointee: TypeRef,
+) -> (TypeRef, Option<u64>) {
+    let wanted = vm.program.types(pointee).size(pointee.id);
+    let is_record = vm.program.types(pointee).record(pointee.id).is_some();
+    let Some(mut ty) = held else { return (pointee, wanted.filter(|_| is_record)) };
+    let types = vm.program.types(ty);
+    let mut span = None;
+    offset = offset.rem_euclid(types.size(ty.id).unwrap_or(1).max(1) as i64);
+    let mut is_element = false;
+    loop {
+        match types.bare(ty.id) {
+            _ if is_record
+                && vm.layouts.key(ty) == vm.layouts.key(pointee)
+                && types.record(ty.id).is_some() =>
+            {
+                return (pointee, if is_element { span } else { wanted });
+            }
+            Type::Array { element, .. } => {
+                is_element = true;
+                offset %= types.size(*element).unwrap_or(1).max(1) as i64;
+                ty = ty.with(*element);
+            }
+            Type::Record(record) if wanted.is_some() || offset > 0 => {
+                let mut fields = types.records[record.index()].fields.iter().rev();
+                let Some(field) = fields.find(|field| field.offset as i64 <= offset) else {
+                    return (pointee, span);
+                };
+                offset -= field.offset as i64;
+                is_element = false;
+                span = types.size(field.ty).map(|size| size.saturating_sub(offset as u64));
+                ty = ty.with(field.ty);
+            }
+            _ if is_record => return (pointee, wanted),
+            _ => return (if wanted.is_some() { pointee } else { ty }, span),
+        }
+    }
+}
+
+/// An argument as the outcome records it. A local is gone by the end of the path, so it is read now.
+fn passed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, ty: TypeRef) -> Argument {
+    const MOST_BYTES: u64 = 256;
+    let mut contents = vec![];
+    if let Value::Pointer(Pointer { object, offset: Bits::Known(start) }) = vm.resolve(state, value)
+        && is_within_reach(start as i64)
+    {
+        let types = vm.program.types(ty);
+        let target = types.pointee(ty.id).unwrap_or(ty.id);
+        let size = types.size(target).filter(|size| *size > 1).unwrap_or(MOST_BYTES).min(MOST_BYTES);
+        for at in (start as i64..).take(size as usize) {
+            let cell = state.memory.get(object).and_then(|block| block.written.within(at, at + 1).first());
+            let byte = match cell.map(|cell| cell.content) {
+                None | Some(Content::Value { value: Value::Pointer(_), .. }) => Value::Unset,
+                Some(Content::Initial { object, .. }) if vm.inputs.is_input(object) => Value::Unset,
+                Some(_) => vm.read(state, object, at, super::BYTE),
+            };
+            contents.push(if let Value::Bits(byte) = byte { Some(byte) } else { None });
+            if byte == Value::ZERO && types.is_plain_char(target) {
+                break;
+            }
+        }
+        contents.truncate(contents.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        contents.shrink_to_fit();
+    }
+    Argument { value, ty, contents }
+}

@@ -1,0 +1,57 @@
+//! The sizes that a call is told its buffers have.
+
+use pathlens_flow::{Effects, Span, is_library_function};
+
+use super::Site;
+use super::memory::clamp_size;
+use super::outside::bytes_in;
+use crate::machine::{Flow, Machine};
+use crate::memory::{Extent, Intent};
+use crate::state::State;
+use crate::value::{Bits, Value};
+
+/// Linux's `PATH_MAX`, which `realpath` takes its buffer to have.
+const LONGEST_PATH: u64 = 4096;
+
+/// Checks each buffer that the library's table or an `access` attribute gives a count.
+pub(super) fn check_sizes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
+    if !site.arguments.iter().any(|(value, _)| matches!(value, Value::Pointer(_))) {
+        return Ok(());
+    }
+    let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
+    let uses = Effects::of_call(vm.program, site.declaration, &types).arguments;
+    for (argument, used) in uses.into_iter().enumerate() {
+        if let Span::Counted(..) = used.span
+            && let Some(size) = bytes_in(vm, state, site, argument, used.span)
+        {
+            let intent = if used.writes { Intent::Write } else { Intent::Read };
+            check_room(vm, state, site.value(argument)?, size, intent)?;
+        }
+    }
+    let is_library = || site.declaration.is_some_and(|at| is_library_function(vm.program, at));
+    if site.name == "realpath" && vm.program.target().is_host && is_library() {
+        check_room(vm, state, site.value(1)?, Bits::Known(LONGEST_PATH), Intent::Write)?;
+    }
+    Ok(())
+}
+
+/// Checks that `size` bytes lie at an address, if its object's size is no guess.
+pub(super) fn check_room<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    address: Value,
+    size: Bits,
+    intent: Intent,
+) -> Flow {
+    let Value::Pointer(at) = vm.resolve(state, address) else { return Ok(()) };
+    let own = state.memory.get(at.object).map(|block| block.extent);
+    let extent = own.or(vm.inputs.object(at.object).map(|shared| shared.extent));
+    let size = clamp_size(vm, state, size);
+    if matches!(extent, Some(Extent::Sized(_)))
+        && size != Bits::Known(0)
+        && vm.is_null(state, at.object) != Bits::TRUE
+    {
+        vm.reach(state, address, size, intent)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,147 @@
+//! The outside, taken strictly. A search guesses that inputs are separate and that calls do little. A run under
+//! [`Scrutiny`] lets each such hazard happen, and records all that the outside could have seen.
+
+pub mod guesses;
+pub mod hazard;
+pub mod overlap;
+pub(crate) mod queries;
+pub mod visit;
+
+use std::rc::Rc;
+
+use pathlens_flow::{Flow, Shape};
+use pathlens_ir::{Purity, SymbolRef};
+
+pub use self::hazard::{Harm, Hazard, Hazards};
+pub use self::overlap::Write;
+pub use self::queries::{Key, Query};
+pub use self::visit::{Sight, Visit, Window, callee_name};
+use crate::Input;
+use crate::inputs::{Layouts, Leaf};
+use crate::machine::{Halt, Machine};
+use crate::memory::Memory;
+use crate::state::{CallRecord, Contact, Frame, State};
+use crate::value::ObjectId;
+
+/// What a run is held to, and what is known beyond its own program.
+pub trait Scrutiny {
+    fn premises(&self) -> &Premises<'_>;
+    fn flow(&self) -> &Flow<'_>;
+    /// If so, inputs that fault are of no interest. If not, the run answers for all, with no precondition to excuse it.
+    fn avoids_faults(&self) -> bool;
+    /// Whether the assertion that fails in this frame is an outcome, and no fault.
+    fn is_outcome(&self, frame: &Frame) -> bool;
+    /// What the premises call an input.
+    fn shared_name(&self, input: &Input) -> Input;
+    fn is_written_elsewhere(&self, data: SymbolRef) -> bool;
+    /// Whether it is private data that the premises have no name for.
+    fn is_unshared(&self, data: SymbolRef) -> bool;
+    /// Whether the initial value of some of a global is in question.
+    fn has_changed_start(&self, data: SymbolRef) -> bool;
+    /// The same for one scalar of it.
+    fn starts_anew(&self, layouts: &Layouts, data: SymbolRef, leaf: &Leaf) -> bool;
+    /// Whether the parameter at this position is promised to be the only way to its object.
+    fn is_restricted(&self, position: usize) -> bool;
+    /// Amends the parameters' shapes.
+    fn add_shapes(&self, shapes: &mut [Shape]);
+    /// What is declared elsewhere of a function, if anything is.
+    fn purity(&self, name: &str) -> Option<Purity>;
+}
+
+/// By default, pointers lead to separate objects, and calls leave alone all but what they are pointed to.
+#[derive(Clone, Default)]
+pub struct Premises<'a> {
+    /// When the function is called.
+    pub start: Start,
+    /// Two pointers that are to lead into one object.
+    pub merge: Option<Merge>,
+    /// What else may happen.
+    pub hazards: Hazards<'a>,
+    /// Whether to get far into loops before trying every way through their first rounds.
+    pub goes_deep: bool,
+    /// Whether untyped memory is an input byte by byte, which is slower.
+    pub splits_bytes: bool,
+}
+
+/// The state that a call finds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Start {
+    /// Any, but a static that is not shared is at its initial value.
+    #[default]
+    Anytime,
+    /// Every global is as the program's start left it.
+    StartUp,
+    /// Any, but that each scalar whose initial value was edited still has that.
+    BeforeAnyWrite,
+    /// What one call with the same arguments leaves.
+    SecondCall,
+}
+
+/// A pointer input that points into a parameter's object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Merge {
+    /// The object that it would otherwise lead to, by its shared name.
+    pub loose: Input,
+    /// The position of the parameter.
+    pub anchor: usize,
+    /// In bytes.
+    pub offset: i64,
+}
+
+/// What a path has done that only scrutiny asks about.
+#[derive(Clone, Default)]
+pub struct History {
+    /// The locals and allocations whose addresses the outside may have kept.
+    pub kept: Vec<ObjectId>,
+    /// Memory as the constructors left it.
+    pub started: Option<Rc<Memory>>,
+    /// The writes that another pointer could see, oldest first.
+    pub writes: Vec<Write>,
+    /// How many writes there were: to any memory, and to what is not local.
+    pub stores: [u32; 2],
+    /// The objects that a copy needs to be apart.
+    pub disjoint: Vec<[ObjectId; 2]>,
+    pub queries: Vec<Query>,
+    /// Those that another run has made on the same input.
+    pub earlier_queries: Vec<Query>,
+    /// Those that took effect, and that belong to no object.
+    pub hazards: Vec<Hazard>,
+    pub has_failed_a_claim: bool,
+}
+
+pub(crate) fn avoids_faults(vm: &Machine) -> bool {
+    vm.scrutiny.as_ref().is_some_and(|it| it.avoids_faults())
+}
+
+pub(crate) fn answers_for_all(vm: &Machine) -> bool {
+    vm.scrutiny.as_ref().is_some_and(|it| !it.avoids_faults())
+}
+
+pub(crate) fn start(vm: &Machine) -> Start {
+    vm.scrutiny.as_ref().map_or(Start::Anytime, |it| it.premises().start)
+}
+
+pub(crate) fn is_at_start_up(vm: &Machine) -> bool {
+    vm.is_main() || start(vm) == Start::StartUp
+}
+
+/// Returning from `main` is `exit`, and nobody takes the first of two calls' results.
+pub(crate) fn ignores_leaks(vm: &Machine) -> bool {
+    vm.scrutiny.is_some() && (vm.is_main() || start(vm) == Start::SecondCall)
+}
+
+pub(crate) fn end_at_claim<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Halt {
+    let abort = CallRecord {
+        kind: Contact::Call,
+        subject: Input::outside("abort"),
+        callee: "abort".into(),
+        signature: vm.program.type_of(vm.entry),
+        arguments: vec![],
+        answers: vec![],
+        visit: None,
+    };
+    let world = state.world_mut();
+    world.calls.push(abort.into());
+    world.history.has_failed_a_claim = true;
+    Halt::Exited(None)
+}

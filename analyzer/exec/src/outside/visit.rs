@@ -1,0 +1,296 @@
+//! What an outside call can see and change, under scrutiny.
+
+use std::rc::Rc;
+
+use pathlens_flow::{Effects, Reach, Span, Touch, Use};
+use pathlens_ir::{ASSEMBLY, FENCE, Purity, SymbolRef, TypeRef};
+
+use super::hazard::{Harm, hazard, minds_hazards};
+use super::overlap::with_overlaps;
+use super::{Hazard, Start, is_at_start_up, start};
+use crate::inputs::{Kind, Label};
+use crate::machine::Machine;
+use crate::memory::{Cell, Cells, Content, Escape, Extent, LARGEST_OBJECT, Memory, Storage};
+use crate::models::answers::{changed_input, changed_object, made_behind, mark_escaped};
+use crate::models::errno::errno_cell;
+use crate::models::outside::{bytes_in, is_library, span_at};
+use crate::models::{Printed, Site};
+use crate::state::{CallRecord, State};
+use crate::value::{Bits, ObjectId, Value};
+use crate::{Input, Root, Route};
+
+/// One outside call.
+#[derive(Clone)]
+pub struct Visit {
+    pub call: Label,
+    pub reach: Reach,
+    pub purity: Purity,
+    /// One for each argument.
+    pub windows: Vec<Window>,
+    pub sight: Rc<Sight>,
+    /// What `errno` held.
+    pub errno: Option<Cell>,
+    pub printed: Option<Printed>,
+}
+
+/// What a call is shown through one argument.
+#[derive(Clone, Copy)]
+pub struct Window {
+    pub used: Use,
+    pub object: Option<ObjectId>,
+    /// In bytes, if it ends before the object may.
+    pub size: Option<Bits>,
+}
+
+/// Memory at one moment.
+pub struct Sight {
+    pub memory: Memory,
+    /// How many events came before.
+    pub events: usize,
+}
+
+/// `None` without scrutiny.
+pub(crate) fn visit<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    call: &Label,
+    effects: Effects,
+) -> Option<Visit> {
+    vm.scrutiny.as_ref()?;
+    if minds_hazards(vm) && effects.reach >= Reach::Escaped {
+        note_stored_addresses(vm, state, call);
+    }
+    let mut windows = vec![];
+    for (position, ((value, ty), used)) in site.arguments.iter().zip(effects.arguments).enumerate() {
+        let pointer = if let Value::Pointer(to) = vm.resolve(state, *value) { Some(to) } else { None };
+        // The library keeps to the member that a typed pointer leads to.
+        let member = pointer.filter(|_| used.span == Span::Whole && !used.keeps).and_then(|to| {
+            let Bits::Known(offset) = to.offset else { return None };
+            let pointee = ty.with(vm.program.types(*ty).pointee(ty.id)?);
+            vm.program.types(pointee).scalar(pointee.id)?;
+            span_at(vm, element_of(vm, &state.memory, to.object), offset as i64, pointee).1
+        });
+        let size = bytes_in(vm, state, site, position, used.span).or(member.map(Bits::Known));
+        windows.push(Window { used, object: pointer.map(|to| to.object), size });
+    }
+    let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
+    Some(Visit {
+        call: call.clone(),
+        reach: effects.reach,
+        purity: effects.purity,
+        windows,
+        sight,
+        errno,
+        printed: None,
+    })
+}
+
+pub fn sight<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Rc<Sight> {
+    Rc::new(Sight { memory: with_overlaps(vm, state), events: state.world.calls.len() })
+}
+
+pub fn element_of(vm: &Machine, memory: &Memory, object: ObjectId) -> Option<TypeRef> {
+    vm.inputs.object(object).map(|shared| shared.element).or_else(|| memory.get(object)?.element)
+}
+
+/// Gives other contents to all that a call is allowed to change.
+pub(crate) fn let_meddle<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &CallRecord) {
+    let Some(visit) = call.visit.as_ref().filter(|_| minds_hazards(vm)) else { return };
+    for object in state.memory.ids() {
+        let Some(hazard) = change_by(vm, call, visit, Some(state), object) else { continue };
+        // For a shared object, `left_by` gives what is there from now on.
+        let mut written = Cells::default();
+        if let (ObjectId::Made(_), Some(block)) = (object, state.memory.get(object)) {
+            let end = if let Extent::Sized(Bits::Known(size)) = block.extent { size } else { LARGEST_OBJECT };
+            let by = vec![visit.call.input.clone()];
+            let Some(source) = changed_object(vm, state, object, by, &visit.call.name, vec![hazard]) else {
+                continue;
+            };
+            written.put(Cell {
+                start: 0,
+                end: end as i64,
+                content: Content::Initial { object: source, offset: 0 },
+            });
+        }
+        state.memory.get_mut(object).into_iter().for_each(|block| block.written = written.clone());
+    }
+}
+
+/// The object that has what a shared object holds after some events, where the function has not written since.
+#[inline]
+pub fn left_by(vm: &mut Machine, events: &[Rc<CallRecord>], object: ObjectId) -> ObjectId {
+    let Some((_, visit, hazard)) = last_change(vm, events, None, object) else { return object };
+    changed_input(vm, object, vec![visit.call.input.clone()], &visit.call.name, vec![hazard])
+        .unwrap_or(object)
+}
+
+/// The last call that is allowed to have changed an object, with its place among the events.
+#[inline]
+pub(super) fn last_change<'p, 'e>(
+    vm: &Machine<'p>,
+    events: &'e [Rc<CallRecord>],
+    state: Option<&State<'p>>,
+    object: ObjectId,
+) -> Option<(usize, &'e Visit, Hazard)> {
+    if !minds_hazards(vm) {
+        return None;
+    }
+    let visits =
+        events.iter().enumerate().rev().filter_map(|(at, call)| Some((at, call, call.visit.as_ref()?)));
+    let existed =
+        |visit: &Visit| vm.inputs.object(object).is_none_or(|it| !it.input.comes_from(&visit.call.input));
+    visits
+        .take_while(|(.., visit)| existed(visit))
+        .find_map(|(at, call, visit)| Some((at, visit, change_by(vm, call, visit, state, object)?)))
+}
+
+/// The hazard that a call reads or changes an object that it was not given.
+pub fn use_by<'p>(
+    vm: &Machine<'p>,
+    call: &CallRecord,
+    state: &State<'p>,
+    object: ObjectId,
+) -> Option<Hazard> {
+    let visit = call.visit.as_ref()?;
+    if far_touch(vm, visit, Some(state), object) == Touch::default() {
+        return None;
+    }
+    let (input, name) = known_as(vm, &visit.sight.memory, object)?;
+    hazard(vm, Harm::Uses(call.subject.clone(), input), || meddling(call, visit, "reads or changes", &name))
+}
+
+/// What stands for an object in a hazard, and its name there.
+pub fn known_as(vm: &Machine, memory: &Memory, object: ObjectId) -> Option<(Input, String)> {
+    if let Some(shared) = vm.inputs.object(object) {
+        return Some((shared.input.clone(), format!("`{}`", shared.whole_name())));
+    }
+    let block = memory.get(object)?;
+    let name = match (&block.name, block.storage) {
+        (Some(name), _) => format!("`{name}`"),
+        (None, Storage::Heap(spot)) => format!("the block from `{}`", vm.quote(spot)),
+        (None, _) => "a temporary".into(),
+    };
+    Some((block.escape.as_ref()?.input.clone(), name))
+}
+
+/// The symbol of a global.
+pub fn global_of(vm: &Machine, object: ObjectId) -> Option<SymbolRef> {
+    match &vm.inputs.object(object)?.kind {
+        Kind::Constant { symbol, .. } => Some(*symbol),
+        Kind::Variable(Root::Global(key)) => vm.program.find(key),
+        _ => None,
+    }
+}
+
+/// Whether a pointee is that of a `restrict` parameter , so that nothing else leads to it.
+pub(super) fn is_restricted(vm: &Machine, object: ObjectId) -> bool {
+    let parameter = vm.inputs.pointee(object).and_then(|shared| shared.parent);
+    let position = vm.inputs.parameters.iter().position(|it| Some(*it) == parameter);
+    vm.scrutiny.as_ref().zip(position).is_some_and(|(it, at)| it.is_restricted(at))
+}
+
+fn change_by<'p>(
+    vm: &Machine<'p>,
+    call: &CallRecord,
+    visit: &Visit,
+    state: Option<&State<'p>>,
+    object: ObjectId,
+) -> Option<Hazard> {
+    let kind = vm.inputs.object(object).map(|shared| &shared.kind);
+    let is_fixed =
+        matches!(kind, Some(Kind::Constant { is_writable, .. }) if !(*is_writable && is_at_start_up(vm)));
+    if visit.purity != Purity::Impure
+        || is_fixed
+        || keeps_changed_start(vm, object)
+        || matches!(kind, Some(Kind::Function(_)))
+    {
+        return None;
+    }
+    let is_given = |window: &Window| {
+        let is_open = window.used.keeps || matches!(window.size, Some(Bits::Term(_)));
+        window.object == Some(object) && window.used.writes && is_open
+    };
+    let is_near = visit.windows.iter().any(is_given) || touch_by_given_functions(vm, visit, object).writes;
+    if !is_near && !far_touch(vm, visit, state, object).writes {
+        return None;
+    }
+    let (object, name) = known_as(vm, &visit.sight.memory, object)?;
+    let callee = call.subject.clone();
+    hazard(vm, Harm::Changes { callee, object, is_near }, || meddling(call, visit, "changes", &name))
+}
+
+/// A changed initial value shows most if calls leave it alone, whatever else they change.
+fn keeps_changed_start(vm: &Machine, object: ObjectId) -> bool {
+    let scrutiny = vm.scrutiny.as_ref().filter(|_| start(vm) == Start::BeforeAnyWrite);
+    scrutiny.zip(global_of(vm, object)).is_some_and(|(scrutiny, at)| scrutiny.has_changed_start(at))
+}
+
+pub fn touch_by_given_functions(vm: &Machine, visit: &Visit, object: ObjectId) -> Touch {
+    let (Some(scrutiny), Some(data)) = (&vm.scrutiny, global_of(vm, object)) else {
+        return Touch::default();
+    };
+    let kinds = visit.windows.iter().filter_map(|window| Some(&vm.inputs.object(window.object?)?.kind));
+    let functions = kinds.filter_map(|kind| if let Kind::Function(at) = kind { Some(*at) } else { None });
+    functions.fold(Touch::default(), |all, function| all | scrutiny.flow().touch(function, data))
+}
+
+/// What a call can do to an object by other ways than its arguments.
+fn far_touch<'p>(vm: &Machine<'p>, visit: &Visit, state: Option<&State<'p>>, object: ObjectId) -> Touch {
+    let all_if = |can_reach: bool| if can_reach { Touch::ALL } else { Touch::default() };
+    let (Some(scrutiny), Some(shared)) = (&vm.scrutiny, vm.inputs.object(object)) else {
+        let is_kept = state.is_some_and(|state| state.world.history.kept.contains(&object));
+        let escape = visit.sight.memory.get(object).and_then(|block| block.escape.as_ref());
+        let escape = escape.filter(|_| is_kept && visit.reach >= Reach::Escaped);
+        return Touch { reads: escape.is_some(), writes: escape.is_some_and(|it| it.is_writable) };
+    };
+    let is_the_librarys = || {
+        let root = shared.input.ancestry().last().map(Input::route);
+        vm.is_ambient(object) || matches!(root, Some(Route::Outside(callee)) if is_library(vm, callee))
+    };
+    match (global_of(vm, object), visit.reach) {
+        _ if vm.is_standard_stream(object) || is_restricted(vm, object) => Touch::default(),
+        (None, _) if shared.kind != Kind::Pointee => Touch::default(),
+        (_, Reach::Arguments) => Touch::default(),
+        (_, Reach::Library) => all_if(is_the_librarys()),
+        (Some(at), _) if vm.program.types(shared.element).qualifiers(shared.element.id).constant => {
+            Touch { reads: scrutiny.flow().is_exposed(at), writes: false }
+        }
+        (Some(at), Reach::Escaped) => all_if(scrutiny.flow().is_exposed(at)),
+        (Some(at), Reach::Callbacks) => {
+            all_if(scrutiny.flow().is_exposed(at)) | scrutiny.flow().touch_by_callbacks(at)
+        }
+        _ => Touch::ALL,
+    }
+}
+
+/// Locals and allocations whose addresses lie in memory that the outside can read have escaped too.
+fn note_stored_addresses<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &Label) {
+    let mut holders = state.memory.ids();
+    holders.retain(|id| matches!(id, ObjectId::Shared(_)) || state.world.history.kept.contains(id));
+    holders.sort_by_key(|id| vm.inputs.object(*id).map(|shared| shared.input.clone()));
+    let cells = holders.iter().filter_map(|id| state.memory.get(*id)).flat_map(|block| block.written.all());
+    let values: Vec<_> = cells.filter_map(|cell| cell.whole()).collect();
+    let mut found = made_behind(vm, state, values);
+    found.retain(|object| !state.world.history.kept.contains(object));
+    for (number, object) in (0..).zip(found) {
+        let input = Route::Answer(call.input.clone(), number).into();
+        mark_escaped(vm, state, object, Escape { input, is_writable: true }, true);
+    }
+}
+
+/// As in "`poll()`".
+pub fn callee_name(call: &CallRecord) -> String {
+    match &*call.callee {
+        FENCE => "an atomic operation".into(),
+        name if name.starts_with(ASSEMBLY) => format!("`{name}`"),
+        name => format!("`{name}()`"),
+    }
+}
+
+fn meddling(call: &CallRecord, visit: &Visit, verb: &str, object: &str) -> String {
+    match visit.reach {
+        Reach::Everything => format!("other code {verb} {object} at {}", callee_name(call)),
+        _ => format!("{} {verb} {object}", callee_name(call)),
+    }
+}

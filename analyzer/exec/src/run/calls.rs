@@ -1,0 +1,310 @@
+//! Calls and returns.
+
+use std::rc::Rc;
+
+use pathlens_ir::{
+    Access, BlockId, Call, CallResult, Definition, Function, NodeId, Operand, Scalar, StandIn, SymbolRef,
+    TypeRef,
+};
+
+use super::control::arrive;
+use super::preludes::end_prelude;
+use crate::inputs::{Kind, Label, Shared};
+use crate::machine::{Flow, Halt, Machine};
+use crate::memory::{Block, Cell, Extent, Intent, Storage};
+use crate::models::answers::{environment_input, next_answer};
+use crate::models::handles::hand_over_handles;
+use crate::models::leaks::{check_leaks, hand_over, note_offers};
+use crate::models::{Site, call_library, call_outside};
+use crate::outside::ignores_leaks;
+use crate::state::{Frame, LoopCount, State};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::{CutReason, Route, Way};
+
+const DEEPEST_CALL: u32 = 1000;
+/// The room for each extra argument of a variadic call.
+const ARGUMENT_SIZE: u64 = 16;
+const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Function(SymbolRef),
+    /// What a pointer input leads to.
+    Input(ObjectId),
+}
+
+impl Frame<'_> {
+    /// What runs there makes no decision, and an input that faults there merely fails the requirement.
+    pub(crate) fn is_in_requirement(&self) -> bool {
+        self.block < self.body_start
+    }
+}
+
+/// A frame at the start of a function, with every register unset.
+pub(super) fn frame<'p>(
+    vm: &mut Machine<'p>,
+    at: SymbolRef,
+    function: &'p Function,
+    caller: Option<(&Frame<'p>, NodeId)>,
+) -> Frame<'p> {
+    let code = vm.codes.index_of(at, function);
+    let calling = caller.map(|(frame, site)| (frame.context, site));
+    let is_required = caller.is_some_and(|(frame, _)| frame.is_in_requirement());
+    Frame {
+        function,
+        code,
+        symbol: at,
+        context: vm.trails.enter(calling, vm.program.key(at), function.blocks.len()),
+        block: BlockId(0),
+        index: 0,
+        registers: vec![Value::Unset; function.registers.len()],
+        slots: vec![None; function.slots.len()],
+        temporaries: vec![],
+        extra_arguments: None,
+        allocations: vec![],
+        sorting: None,
+        has_chosen_callee: false,
+        is_prelude: false,
+        body_start: BlockId(if is_required { u32::MAX } else { 0 }),
+        is_called_back: is_required
+            || caller.is_some_and(|(frame, _)| frame.is_called_back || frame.sorting.is_some()),
+        loops: vec![LoopCount::default(); vm.codes[code].loops.len()],
+        assertion: None,
+        forks_at_entry: 0,
+        recursions: 0,
+        depth: caller.map_or(0, |(frame, _)| frame.depth + 1),
+        caller: None,
+    }
+}
+
+/// What a call leads to, and for one through a pointer the decision that this is.
+pub fn callee<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &Call) -> Flow<(Callee, Option<u32>)> {
+    if let Operand::Symbol(id) = call.callee {
+        return Ok((Callee::Function(vm.program.resolve(state.frame.symbol.unit, id)), None));
+    }
+    let target = vm.pointer(state, call.callee)?;
+    let object = vm.live_object(state, target)?.object;
+    let (callee, name) = match vm.inputs.object(object) {
+        Some(Shared { kind: Kind::Function(at), .. }) => (Callee::Function(*at), vm.program.key(*at)),
+        Some(Shared { kind: Kind::Pointee, name, .. }) => (Callee::Input(object), name),
+        _ => return Err(Halt::unsupported("a call through a pointer to data")),
+    };
+    // A model that forks runs the call again, and the decision must not count twice.
+    let frame = &mut state.frame;
+    let is_new = !frame.is_in_requirement() && !std::mem::replace(&mut frame.has_chosen_callee, true);
+    Ok((callee, is_new.then(|| vm.trails.decision_id(frame.context, call.site, Way::Callee(name.clone())))))
+}
+
+/// Makes the call that a state stands at. One that is not followed is a call to the outside, even if it has a body.
+pub fn call<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    call: &'p Call,
+    callee: Callee,
+    is_followed: bool,
+) -> Flow {
+    let unit = state.frame.symbol.unit;
+    let mut arguments = Vec::with_capacity(call.arguments.len());
+    for (operand, id) in &call.arguments {
+        let ty = TypeRef { unit, id: *id };
+        let scalar = vm.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
+        arguments.push((vm.operand(state, *operand, scalar)?, ty));
+    }
+    let signature = TypeRef { unit, id: call.signature };
+    let declaration = if let Operand::Symbol(id) = call.callee { Some(SymbolRef { unit, id }) } else { None };
+    let mut site = Site {
+        name: "",
+        call,
+        signature,
+        declaration,
+        pointer: None,
+        arguments: &arguments,
+        never_returns: false,
+    };
+    let callee = match callee {
+        Callee::Function(at) => at,
+        Callee::Input(object) => {
+            let name = vm.inputs.object(object).map(|it| it.name.clone()).unwrap_or_default();
+            return call_outside(vm, state, &Site { name: &name, pointer: Some(object), ..site });
+        }
+    };
+    let (symbol, declared) = (vm.program.symbol(callee), *site.declaration.get_or_insert(callee));
+    if let Some(StandIn { function, arguments: positions }) = &symbol.stands_for {
+        let taken: Vec<_> = positions.iter().filter_map(|at| arguments.get(*at).copied()).collect();
+        vm.assumptions.insert(format!("`{}` does what `{function}` does", symbol.name));
+        state
+            .world_mut()
+            .caveat
+            .get_or_insert_with(|| format!("`{}` is taken for `{function}`", symbol.name).into());
+        return call_library(
+            vm,
+            state,
+            &Site { name: function, declaration: None, arguments: &taken, ..site },
+        );
+    }
+    (site.name, site.never_returns) = (&symbol.name, symbol.never_returns);
+    match &symbol.definition {
+        Definition::Missing => call_library(vm, state, &site),
+        _ if !is_followed => {
+            site.never_returns |= vm.program.symbol(declared).never_returns;
+            state.world_mut().has_skipped_a_body = true;
+            call_outside(vm, state, &site)
+        }
+        Definition::Function(function) => enter(vm, state, (callee, function), call.site, &arguments),
+        Definition::Broken { reason, .. } => Err(Halt::unsupported(&format!(
+            "a call to `{}`, which cannot be analyzed: {reason}",
+            symbol.name
+        ))),
+        Definition::Data(_) => call_library(vm, state, &site),
+    }
+}
+
+pub(crate) fn enter<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    (at, function): (SymbolRef, &'p Function),
+    site: NodeId,
+    arguments: &[(Value, TypeRef)],
+) -> Flow {
+    if state.frame.depth >= DEEPEST_CALL {
+        return Err(Halt::Cut(CutReason::Steps));
+    }
+    let mut frame = frame(vm, at, function, Some((&state.frame, site)));
+    frame.forks_at_entry = state.forks;
+    if let Some(outer) = state.frame.stack().find(|outer| outer.code == frame.code) {
+        frame.recursions = outer.recursions + u32::from(outer.forks_at_entry != state.forks);
+        if frame.recursions > vm.budget.loop_bound {
+            return Err(Halt::Cut(CutReason::LoopBound));
+        }
+    }
+    for (parameter, (value, ty)) in function.parameters.iter().zip(arguments) {
+        // With no prototype in sight, an argument arrives promoted and not converted.
+        let passed = vm.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
+        let wanted = function.registers[parameter.register.index()].ty;
+        frame.registers[parameter.register.index()] =
+            if passed == wanted { *value } else { vm.convert(state, *value, passed, wanted)? };
+    }
+    note_offers(vm, state, arguments);
+    let extra = arguments.get(function.parameters.len()..).unwrap_or_default();
+    let ty = vm.program.type_of(at);
+    if vm.program.types(ty).signature(ty.id).is_some_and(|signature| signature.variadic) {
+        let size = Bits::Known(extra.len() as u64 * ARGUMENT_SIZE);
+        let mut block = Block::new(Some("...".into()), Storage::Stack, Extent::Sized(size), None);
+        for (index, (value, ty)) in extra.iter().enumerate() {
+            let size = vm.size_of(vm.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer));
+            block.written.put(Cell::holding(index as i64 * ARGUMENT_SIZE as i64, size, *value));
+        }
+        frame.extra_arguments = Some(state.memory.make(block));
+    }
+    let caller = std::mem::replace(&mut state.frame, frame);
+    state.frame.caller = Some(Rc::new(caller));
+    arrive(vm, state, BlockId(0));
+    Ok(())
+}
+
+pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Option<Operand>) -> Flow {
+    let ty = result_type(vm, state.frame.symbol);
+    let scalar = vm.program.types(ty).scalar(ty.id);
+    let value = value
+        .map_or(Ok(Value::Unset), |value| vm.operand(state, value, scalar.unwrap_or(Scalar::Pointer)))?;
+    let record_size = vm.program.types(ty).size(ty.id).filter(|_| scalar.is_none() && value != Value::Unset);
+    let value = match record_size {
+        // The record may be a local, so it is copied out before the locals end.
+        Some(size) => {
+            let (object, start) = vm.locate(state, value, size, Intent::Read)?;
+            let copy = Block::new(None, Storage::Stack, Extent::Sized(Bits::Known(size)), Some(ty));
+            let copy = state.memory.make(copy);
+            vm.transfer(state, (object, start), (copy, 0), size);
+            Pointer::to(copy).into()
+        }
+        None => value,
+    };
+    let frame = &state.frame;
+    for object in frame.slots.iter().flatten().chain(&frame.temporaries).chain(&frame.extra_arguments) {
+        state.memory.remove(*object);
+    }
+    let Some(caller) = state.frame.caller.take() else {
+        if !ignores_leaks(vm) {
+            check_leaks(vm, state, value);
+        }
+        return Err(Halt::Returned(value));
+    };
+    let callee = std::mem::replace(&mut state.frame, Rc::unwrap_or_clone(caller));
+    if callee.is_prelude {
+        end_prelude(vm, state, &callee);
+        return Ok(());
+    }
+    hand_over_handles(vm, state, callee.context, value);
+    if !callee.allocations.is_empty() {
+        hand_over(vm, state, callee.allocations, value);
+    }
+    if let Some(sorting) = &mut state.frame.sorting {
+        sorting.answer = Some(value);
+        return Ok(());
+    }
+    deliver(vm, state, value, ty)
+}
+
+/// Ends the call that the current frame stands at. A record comes as the address of a temporary.
+pub(crate) fn deliver<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, ty: TypeRef) -> Flow {
+    let function = state.frame.function;
+    let (pathlens_ir::Instruction::Call(call), _) =
+        &function.blocks[state.frame.block.index()].instructions[state.frame.index]
+    else {
+        return Err(Halt::Impossible);
+    };
+    let types = vm.program.types(ty);
+    match (call.result, types.scalar(ty.id), value) {
+        (CallResult::Register(to), Some(scalar), Value::Bits(_) | Value::Pointer(_)) => {
+            let wanted = function.registers[to.index()].ty;
+            state.frame.registers[to.index()] =
+                if scalar == wanted { value } else { vm.convert(state, value, scalar, wanted)? };
+        }
+        (CallResult::Register(to), ..) => state.frame.registers[to.index()] = Value::Unset,
+        (result, None, Value::Pointer(temporary)) => {
+            if let CallResult::Memory(address) = result {
+                let address = vm.pointer(state, address)?;
+                vm.copy_bytes(state, address, value, types.size(ty.id).unwrap_or(0))?;
+            }
+            state.memory.remove(temporary.object);
+        }
+        _ => {}
+    }
+    state.frame.has_chosen_callee = false;
+    state.frame.index += 1;
+    Ok(())
+}
+
+pub fn result_type(vm: &Machine, function: SymbolRef) -> TypeRef {
+    let ty = vm.program.type_of(function);
+    vm.program.types(ty).signature(ty.id).map_or(ty, |signature| ty.with(signature.returns))
+}
+
+pub(super) fn start_arguments<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, list: Value) -> Flow {
+    // The extra arguments of the function under analysis are inputs.
+    let arguments =
+        state.frame.extra_arguments.map_or(Value::ZERO, |arguments| Pointer::to(arguments).into());
+    vm.store(state, list, arguments, POINTER)
+}
+
+pub(super) fn next_argument<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    list: Value,
+    ty: Scalar,
+) -> Flow<Value> {
+    let object = vm.live_object(state, list)?.object;
+    let next = if vm.inputs.is_input(object) { Value::ZERO } else { vm.load(state, list, POINTER)? };
+    let Value::Pointer(next @ Pointer { object: ObjectId::Made(_), .. }) = next else {
+        let label = next_answer(state, &Label::outside("va_arg()"));
+        // What is left of the list is part of the outcome, if it is handed on.
+        if let (Some(_), Route::Answer(_, taken)) = (&vm.scrutiny, label.input.route()) {
+            vm.store(state, list, Bits::Known((*taken).into()).into(), POINTER)?;
+        }
+        return environment_input(vm, state, &label, ty, "it takes a variable number of arguments");
+    };
+    let value = vm.load(state, next.into(), Access { ty, ..POINTER })?;
+    let after = vm.terms.advance(next, Bits::Known(ARGUMENT_SIZE));
+    vm.store(state, list, after.into(), POINTER)?;
+    Ok(value)
+}

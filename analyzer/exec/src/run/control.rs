@@ -1,0 +1,188 @@
+//! Branches, and the bound on loops.
+
+use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
+
+use super::calls::finish_call;
+use super::tasks::come_to_task;
+use crate::faults::Detail;
+use crate::machine::{Flow, Halt, Machine};
+use crate::outside::{answers_for_all, end_at_claim};
+use crate::state::{LoopCount, State};
+use crate::trail::{Event, mix};
+use crate::value::{Bits, Calculator};
+use crate::{CutReason, FaultKind, Way};
+
+/// One way out of a block.
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub target: BlockId,
+    pub decision: Option<u32>,
+}
+
+pub(super) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, terminator: &'p Terminator) -> Flow {
+    match terminator {
+        Terminator::Jump(target) => jump(vm, state, *target),
+        Terminator::Branch { .. } | Terminator::Switch { .. } => Ok(()),
+        Terminator::Return(value) => finish_call(vm, state, *value),
+        Terminator::Require { body, .. } if state.frame.caller.is_some() => jump(vm, state, *body),
+        Terminator::Require { check, body, texts } => {
+            for text in texts {
+                vm.assumptions.insert(match text.strip_prefix(SETUP) {
+                    Some(call) => {
+                        state.world_mut().caveat = Some(format!("it starts from `{call}`").into());
+                        format!("`{call}` has run first")
+                    }
+                    None => format!("`{text}` is required of the inputs"),
+                });
+            }
+            state.frame.body_start = *body;
+            jump(vm, state, *check)
+        }
+        Terminator::Fail { .. } if state.frame.is_in_requirement() => Err(Halt::Impossible),
+        Terminator::Fail { precondition: true } if state.frame.caller.is_none() && !answers_for_all(vm) => {
+            vm.assumptions.insert(format!("`{}` holds at entry", vm.quote(state.frame.spot())));
+            Err(Halt::Impossible)
+        }
+        Terminator::Fail { precondition: false }
+            if vm.scrutiny.as_ref().is_some_and(|it| it.is_outcome(&state.frame)) =>
+        {
+            Err(end_at_claim(vm, state))
+        }
+        Terminator::Fail { .. } => Err(vm.fail(state, FaultKind::AssertionFailure, Detail::None)),
+        Terminator::Unreachable if answers_for_all(vm) => {
+            Err(vm.fail(state, FaultKind::AssertionFailure, Detail::Unreachable))
+        }
+        Terminator::Unreachable => {
+            let remark = state.frame.function.source.remark(state.frame.origin());
+            vm.assumptions
+                .insert(remark.map_or("no input gets to code that is marked unreachable", |it| it).into());
+            Err(Halt::Impossible)
+        }
+        Terminator::Unsupported(construct) => Err(Halt::Cut(CutReason::Unsupported(construct.clone()))),
+    }
+}
+
+/// Whether a loop or a recursion that an input keeps going is under way.
+pub(crate) fn is_input_driven<'p>(vm: &Machine<'p>, state: &State<'p>) -> bool {
+    state.frame.stack().any(|frame| {
+        let mut loops = vm.codes[frame.code].loops.iter().zip(&frame.loops);
+        frame.recursions > 0 || loops.any(|(cycle, count)| count.decided > 0 && cycle.contains(frame.block))
+    })
+}
+
+/// Adds a decision to a state's path. False where the library or a requirement runs, since they make none.
+pub fn record_decision<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, id: u32) -> bool {
+    if !state.frame.is_called_back {
+        state.path_hash = mix(state.path_hash, vm.trails.decision(id).hash);
+        state.decisions += 1;
+        vm.trails.push(&mut state.trail, Event::Decision(id));
+    }
+    !state.frame.is_called_back
+}
+
+/// Counts a decision among the branches reached.
+pub fn note_reached<'p>(vm: &mut Machine<'p>, state: &State<'p>, id: u32) {
+    if state.frame.symbol == vm.entry {
+        let decision = vm.trails.decision(id);
+        vm.reached.insert((decision.site, decision.way.clone()));
+    }
+}
+
+pub(super) fn arrive<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, block: BlockId) {
+    (state.frame.block, state.frame.index) = (block, 0);
+    vm.trails.visit(&mut state.trail, state.frame.context, block);
+}
+
+/// One side of the branch that a state stands at.
+pub fn branch_side<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    targets: [BlockId; 2],
+    site: Option<NodeId>,
+    holds: bool,
+) -> Side {
+    let frame = &mut state.frame;
+    if site.is_none() {
+        let node = frame.function.source.node_of(frame.origin());
+        if frame.assertion.is_none_or(|(current, _)| current != node) {
+            frame.assertion = Some((node, frame.block));
+        }
+    }
+    let way = if holds { Way::True } else { Way::False };
+    let decision = site.map(|site| vm.trails.decision_id(frame.context, site, way));
+    Side { target: targets[usize::from(!holds)], decision }
+}
+
+/// Keeps to the inputs that meet a branch's condition, without asking whether there are others.
+pub fn steer<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, condition: Bits) -> Flow {
+    if let Bits::Term(term) = vm.simplify(state, condition) {
+        vm.trails.push(&mut state.trail, Event::Condition(term));
+    }
+    vm.assume(state, condition)
+}
+
+/// Parts a state at a `switch`. Gives its own side, and a state for each other.
+pub fn fork_arms<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    (value, ty): (Bits, Scalar),
+    arms: &[Arm],
+    site: NodeId,
+) -> (Side, Vec<(Side, State<'p>)>) {
+    let value = vm.simplify(state, value);
+    let mut matches: Vec<_> = arms.iter().map(|arm| arm_matches(vm, arm, value, ty)).collect();
+    let own = matches.iter().position(|matches| matches.eval(&vm.terms, vm.witness(state)) != 0);
+    let (own, mut others) = (own.unwrap_or(arms.len() - 1), vec![]);
+    if matches!(value, Bits::Term(_)) {
+        let any = matches.iter().fold(Bits::FALSE, |any, matches| vm.terms.either(any, *matches));
+        matches[arms.len() - 1] = vm.terms.negate(any);
+        others = vm.fork_many(state, &matches, own);
+    }
+    let mut side = |Arm { target, label, .. }: &Arm| {
+        let way = label.map_or(Way::NoCase, Way::Case);
+        Side { target: *target, decision: Some(vm.trails.decision_id(state.frame.context, site, way)) }
+    };
+    (side(&arms[own]), others.into_iter().map(|(arm, other)| (side(&arms[arm]), other)).collect())
+}
+
+/// Notes whether an input has decided a way out of a loop, given how often the state had forked before the branch.
+pub fn note_exits<'p>(vm: &Machine<'p>, state: &mut State<'p>, forks_before: u32) {
+    for exit in &vm.codes[state.frame.code].blocks[state.frame.block.index()].exits {
+        let count = &mut state.frame.loops[exit.of];
+        count.is_deciding |=
+            state.forks != if exit.is_indirect { count.forks_at_start } else { forks_before };
+    }
+}
+
+pub fn jump<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, target: BlockId) -> Flow {
+    if vm.codes[state.frame.code].blocks[target.index()].is_endless {
+        come_to_task(vm, state, target)?;
+    }
+    let code = &vm.codes[state.frame.code];
+    if let Some(index) = code.blocks[target.index()].heads {
+        let count = &mut state.frame.loops[index];
+        let is_repeat = code.loops[index].contains(state.frame.block);
+        let decided = if is_repeat { count.decided + u32::from(count.is_deciding) } else { 0 };
+        *count = LoopCount { decided, is_deciding: false, forks_at_start: state.forks };
+        if decided > vm.budget.loop_bound {
+            return Err(Halt::Cut(CutReason::LoopBound));
+        }
+    }
+    arrive(vm, state, target);
+    Ok(())
+}
+
+fn arm_matches(vm: &mut Machine, arm: &Arm, value: Bits, ty: Scalar) -> Bits {
+    let width = vm.width(ty);
+    arm.values.iter().fold(Bits::FALSE, |any, (low, high)| {
+        let matches = if low == high {
+            vm.terms.equals(width, value, *low)
+        } else {
+            let (low, high) = (vm.terms.number(width, *low), vm.terms.number(width, *high));
+            let (above, below) =
+                (vm.compare(CompareOp::Ge, ty, value, low), vm.compare(CompareOp::Le, ty, value, high));
+            vm.terms.both(above, below)
+        };
+        vm.terms.either(any, matches)
+    })
+}

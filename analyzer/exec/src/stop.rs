@@ -1,0 +1,143 @@
+//! When to stop. Work is counted and not timed, so that a result is the same on any machine.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+use crate::{CutReason, Input, Route, Seed};
+
+/// The units in an effort of 1. One is about a tenth of a microsecond.
+const UNITS_PER_EFFORT: f64 = 2e7;
+/// The effort that a replay has even if a search has used it all.
+const GRACE: f64 = 0.1;
+const LARGEST_REPLAY: u32 = 1 << 12;
+
+/// Bounds on what is explored of one function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Budget {
+    /// Paths to list. The limits on steps and memory grow with it.
+    pub max_paths: usize,
+    /// Iterations and recursions that an input decides, each time a loop is entered.
+    pub loop_bound: u32,
+    /// Elements in a buffer or a string.
+    pub input_size: u32,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { max_paths: 512, loop_bound: 32, input_size: 16 }
+    }
+}
+
+impl Budget {
+    /// For running seeds that were found under some budget, and must not be cut by a smaller one. Models of the
+    /// library read all that the input size allows, which is slow, so the second is for those that the first cuts.
+    pub fn for_replay(seeds: &[Seed]) -> [Self; 2] {
+        let index = |input: &Input| match *input.route() {
+            Route::Index(_, index) => u32::try_from(index).ok(),
+            Route::Bits(_, first, _) => u32::try_from(first / 8).ok(),
+            _ => None,
+        };
+        let spelled = |name: &str| name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok();
+        let values = seeds.iter().flat_map(|seed| &seed.0);
+        let largest =
+            values.filter_map(|it| it.input.as_ref().map_or_else(|| spelled(&it.name), index)).max();
+        let sizes = [largest.unwrap_or(0).clamp(Self::default().input_size, LARGEST_REPLAY), LARGEST_REPLAY];
+        sizes.map(|input_size| Self {
+            max_paths: seeds.len().max(Self::default().max_paths),
+            loop_bound: u32::MAX,
+            input_size,
+        })
+    }
+}
+
+/// Some work. Its clones and its shares all draw on one counter.
+#[derive(Clone, Debug)]
+pub struct Allowance {
+    spent: Arc<AtomicU64>,
+    end: u64,
+}
+
+/// When to stop, whatever the bounds have left.
+#[derive(Clone, Debug, Default)]
+pub struct Stop {
+    /// By default it has no end.
+    pub work: Allowance,
+    /// A backstop. A result that it cuts does not repeat.
+    pub deadline: Option<Instant>,
+    /// Another thread sets it once the result is no longer wanted.
+    pub canceled: Arc<AtomicBool>,
+}
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self::of(f64::INFINITY)
+    }
+}
+
+impl Allowance {
+    /// An effort of 1 is about two seconds.
+    pub fn of(effort: f64) -> Self {
+        Self { spent: Arc::default(), end: (effort * UNITS_PER_EFFORT) as u64 }
+    }
+
+    /// The effort that has gone into it and its shares.
+    pub fn spent(&self) -> f64 {
+        self.spent.load(Relaxed) as f64 / UNITS_PER_EFFORT
+    }
+
+    /// In units.
+    pub fn left(&self) -> u64 {
+        self.end.saturating_sub(self.spent.load(Relaxed))
+    }
+
+    /// Counts work, which may go past the end.
+    pub fn spend(&self, units: u64) {
+        self.spent.fetch_add(units, Relaxed);
+    }
+
+    /// The same counter, with this many units from now on.
+    pub fn with_left(&self, units: u64) -> Self {
+        Self { spent: self.spent.clone(), end: self.spent.load(Relaxed).saturating_add(units) }
+    }
+}
+
+impl Stop {
+    /// The flag for Ctrl-C. Unlike any other, it cancels a search whose findings are still wanted.
+    pub fn interruption() -> &'static Arc<AtomicBool> {
+        static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+        &FLAG
+    }
+
+    /// Whether nobody will read the findings.
+    pub fn is_abandoned(&self) -> bool {
+        self.canceled.load(Relaxed) && !Arc::ptr_eq(&self.canceled, Self::interruption())
+    }
+
+    /// Why work must end now, if it must.
+    pub fn reason(&self) -> Option<CutReason> {
+        if self.canceled.load(Relaxed) {
+            Some(CutReason::Canceled)
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Some(CutReason::Timeout)
+        } else {
+            (self.work.left() == 0).then_some(CutReason::Effort)
+        }
+    }
+
+    /// The same, but after this share of the work that is left.
+    pub fn after_share(&self, share: f64) -> Self {
+        Self { work: self.work.with_left((self.work.left() as f64 * share) as u64), ..self.clone() }
+    }
+
+    /// The same, but with enough work left for a replay.
+    pub fn with_grace(&self) -> Self {
+        self.with_at_least(Allowance::of(GRACE).left())
+    }
+
+    /// The same, but with at least this many units left.
+    pub fn with_at_least(&self, units: u64) -> Self {
+        Self { work: self.work.with_left(self.work.left().max(units)), ..self.clone() }
+    }
+}

@@ -1,0 +1,70 @@
+//! The decisions and blocks that lead to a place.
+
+use std::sync::Arc;
+
+use pathlens_ir::{BlockId, Name};
+
+use super::Mark;
+use super::pruned::Pruned;
+use crate::Decision;
+use crate::trail::{Event, Trails, mix};
+
+const USUAL_LENGTH: usize = 64;
+
+/// One way from the function's entry. The default one has yet to start.
+#[derive(Clone, Default)]
+pub struct Course {
+    trees: Arc<Trees>,
+    decisions: Mark,
+    blocks: Mark,
+}
+
+#[derive(Default)]
+struct Trees {
+    decisions: Pruned<Arc<Decision>>,
+    blocks: Pruned<(Name, BlockId)>,
+}
+
+impl Course {
+    /// One for each of the trails. They share all that the trails do.
+    pub fn of(trails: &Trails, ends: &[Mark]) -> Vec<Self> {
+        let (decisions, last_decisions) = Pruned::of(&trails.tree, ends, |_, event| match *event {
+            Event::Decision(id) => Some(id),
+            _ => None,
+        });
+        let (blocks, last_blocks) = Pruned::of(&trails.tree, ends, |_, event| match *event {
+            Event::Block(context, block) => Some((trails.function_number(context), block)),
+            _ => None,
+        });
+        let trees = Arc::new(Trees {
+            decisions: decisions.map(|id| trails.decision(id).clone()),
+            blocks: blocks.map(|(function, block)| (trails.functions[function as usize].clone(), block)),
+        });
+        let course = |(decisions, blocks)| Self { trees: trees.clone(), decisions, blocks };
+        last_decisions.into_iter().zip(last_blocks).map(course).collect()
+    }
+
+    /// In the order that they are made.
+    pub fn decisions(&self) -> Vec<&Decision> {
+        let mut decisions = Vec::with_capacity(USUAL_LENGTH);
+        decisions.extend(self.trees.decisions.back_from(self.decisions).map(Arc::as_ref));
+        decisions.reverse();
+        decisions
+    }
+
+    /// A hash of the decisions. It is the same in every run.
+    pub fn hash(&self) -> u64 {
+        self.decisions().iter().fold(0, |hash, decision| mix(hash, decision.hash))
+    }
+
+    /// The blocks that it runs, with their function's key. The last come first, and one in a loop may come twice.
+    pub fn blocks(&self) -> impl Iterator<Item = (&Name, BlockId)> {
+        self.trees.blocks.back_from(self.blocks).map(|(function, block)| (function, *block))
+    }
+}
+
+impl std::fmt::Debug for Course {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_list().entries(self.decisions().iter().map(|it| (it.site, &it.way))).finish()
+    }
+}

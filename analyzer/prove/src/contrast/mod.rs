@@ -1,0 +1,146 @@
+//! Two versions of a function, on the same inputs. The earlier one is explored. At the end of each of its
+//! paths, the later one is explored under that path's condition, and their outcomes are compared.
+
+mod comparer;
+mod contents;
+mod events;
+
+mod outcomes;
+
+mod pointers;
+
+mod streams;
+mod tally;
+mod twin;
+mod twins;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use pathlens_exec::machine::Forking;
+pub(crate) use pathlens_exec::outside::{Hazard, Hazards, Merge, Premises, Start};
+use pathlens_flow::Flow;
+use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
+use pathlens_search::{Cut, Datum, Fault, Naming, Path, Request, Seed, Way};
+use pathlens_solver::Cache;
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::tally::differing_share;
+use self::twins::Twins;
+
+/// Two versions with the same signature.
+#[derive(Clone)]
+pub(crate) struct Pair<'a> {
+    /// Its seeds are the ones that are run.
+    pub old: Version<'a>,
+    /// The later version.
+    pub new: Version<'a>,
+    /// The blocks of the old version in which the two may part. A path that runs none is the same in both.
+    pub partings: &'a [(SymbolRef, BlockId)],
+    /// The old version's data that does not start as its counterpart does.
+    pub changed_data: &'a FxHashSet<SymbolRef>,
+    /// The old version's assertions that the new one lacks, by their function's key.
+    pub dropped_claims: &'a [(Name, NodeId)],
+    /// Which inputs are compared, and how.
+    pub premises: Premises<'a>,
+}
+
+/// One of a [`Pair`].
+#[derive(Clone)]
+pub(crate) struct Version<'a> {
+    /// The function, and its budget.
+    pub request: Request<'a>,
+    /// What its inputs are in the other version.
+    pub naming: &'a dyn Naming,
+    /// The facts about its program.
+    pub flow: &'a Flow<'a>,
+    /// Globals that are known to be written before they are read, beyond those that `flow` knows of.
+    pub scratch: &'a [SymbolRef],
+}
+
+/// An input on which the versions differ. Both have been run on it.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    /// The path that it follows in the old version.
+    pub before: Path,
+    /// Its path in the new version, or the fault that it runs into.
+    pub after: Result<Path, Box<Fault>>,
+    /// The first part of the outcome that differs, as a noun phrase.
+    pub subject: String,
+    /// What that was and is, if it is a number.
+    pub values: Option<[Datum; 2]>,
+    /// When the call is made.
+    pub start: Start,
+    /// The inputs that the new version has other names for: the old name, and the new.
+    pub renamed: Vec<(Name, Name)>,
+}
+
+/// What came of a comparison.
+#[derive(Debug, Default)]
+pub(crate) struct Contrast {
+    /// The differences that a run has shown.
+    pub witnesses: Vec<Witness>,
+    /// The seeds that a replay took to the end, each with whether it gave the same outcome.
+    rulings: Vec<(usize, bool)>,
+    /// Set if every path that the search found was compared, and none differs. `cuts` says which it did not find.
+    pub agreement: Option<Agreement>,
+    /// Those of the old version, then those of the new.
+    pub cuts: [Vec<Cut>; 2],
+    /// Differences that could be neither shown nor ruled out, as clauses.
+    pub doubts: BTreeSet<String>,
+    /// Under [`Hazards::AllBut`], those that the first difference may be due to.
+    pub suspects: BTreeSet<Hazard>,
+    /// All that any path ran into.
+    pub met: BTreeSet<Hazard>,
+    /// What the compared paths ran, in each version.
+    pub coverage: [Coverage; 2],
+    /// Whether a path uses memory or makes a call that a hazard could bear on.
+    pub is_exposed: bool,
+    /// Whether a path writes through a pointer input, or frees one.
+    pub writes_inputs: bool,
+    /// Whether a path writes a static that the other version lacks.
+    pub has_own_state: bool,
+    /// Whether a doubt may be due to untyped memory that the versions read in different pieces.
+    pub wants_bytes_split: bool,
+}
+
+/// The evidence for a proof. Only a comparison makes one.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Agreement {
+    /// How many paths of the old version were compared.
+    pub paths: usize,
+}
+
+/// The code that some paths ran, with each function named by its key.
+#[derive(Debug, Default)]
+pub(crate) struct Coverage {
+    /// The blocks that ran.
+    pub blocks: FxHashSet<(Name, BlockId)>,
+    /// The ways that were taken at each branch site.
+    pub ways: FxHashSet<(Name, NodeId, Way)>,
+}
+
+/// Compares the versions over all inputs that reach a parting, and stops at the first witness or suspect.
+pub(crate) fn contrast(pair: &Pair, cache: &Arc<Cache>) -> Contrast {
+    Twins::new(pair, cache, Forking::Eager).map(Twins::run).unwrap_or_default()
+}
+
+/// Runs both versions on the seeds, with no solver, and gives those on which they differ.
+pub(crate) fn replay_both(pair: &Pair) -> Vec<Witness> {
+    replay(pair, true).witnesses
+}
+
+/// The same, but it only says for each seed that it takes to the end whether the outcomes agree.
+pub(crate) fn rule_on(pair: &Pair) -> Vec<(usize, bool)> {
+    replay(pair, false).rulings
+}
+
+fn replay(pair: &Pair, describes: bool) -> Contrast {
+    let mut pair = pair.clone();
+    let renamed: Vec<Seed> =
+        pair.old.request.seeds.iter().map(|seed| seed.renamed(pair.old.naming)).collect();
+    pair.new.request.seeds = &renamed;
+    let twins = Twins::new(&pair, &Arc::default(), Forking::Never).filter(|_| !renamed.is_empty());
+    twins.map(|twins| twins.describing(describes).run()).unwrap_or_default()
+}

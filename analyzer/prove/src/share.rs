@@ -1,0 +1,33 @@
+//! The share of inputs whose behavior an edit changed.
+
+use pathlens_change::{Means, ProgramMatch, Side, Version, changed_symbols, partings};
+use pathlens_search::{Relations, Request};
+use pathlens_solver::Share;
+
+use crate::contrast::{Pair, Premises, differing_share};
+use crate::verdict::trial::joined;
+
+/// For an old and a new version with one signature, and the relations that exploring each has found.
+pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2], means: Means) -> Share {
+    let programs = ProgramMatch::new(old.program, new.program);
+    let renames = programs.renames(old.function, new.function);
+    let backward = renames.reversed();
+    let [partings, _] = partings(&programs, old.function);
+    let [before, after] = joined([before, after], [&renames, &backward]);
+    let sides = [(Side::Old, old, before, &renames), (Side::New, new, after, &backward)];
+    let changed_data = &changed_symbols(&programs, &old.program.closure(old.function));
+    let [old, new] = sides.map(|(side, version, relations, naming)| {
+        let (budget, stop) = (means.budget.clone(), means.stop.clone());
+        let request = Request { budget, stop, relations, ..Request::new(version.program, version.function) };
+        crate::contrast::Version { request, naming, flow: programs.flow(side), scratch: &[] }
+    });
+    let pair = Pair {
+        old,
+        new,
+        partings: &partings,
+        changed_data,
+        dropped_claims: &[],
+        premises: Premises::default(),
+    };
+    differing_share(&pair, means.cache)
+}

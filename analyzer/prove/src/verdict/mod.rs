@@ -1,0 +1,202 @@
+//! The verdict: whether any input gives another outcome than it used to.
+
+mod conditions;
+mod reach;
+mod signature;
+mod suspects;
+pub(crate) mod trial;
+mod unfollowed;
+
+use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
+use pathlens_search::{Cut, CutReason, Exploration};
+
+use self::conditions::{Search, conditions_of};
+use self::reach::{grown, missed};
+use self::signature::changed_signature;
+use self::suspects::{Landings, complexity};
+use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
+use crate::contrast::{Agreement, Contrast, Hazard, Premises, Start, Witness};
+use crate::verdict::trial::Trial;
+
+/// All that running or proving the two versions together has shown.
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    /// On its outcomes.
+    pub behavior: Behavior,
+    /// Inputs that used to run clean, and now fault.
+    pub breakages: Vec<Witness>,
+}
+
+/// What an edit did to a function's outcomes. Cuts are those of the old version, then those of the new.
+#[derive(Clone, Debug)]
+pub enum Behavior {
+    /// Proved, apart from the cases in these clauses, of which there may be none.
+    Same(Evidence, Vec<String>),
+    /// All of the edit ran, and no input up to the sizes that cut the search shows a difference.
+    SameWithinBounds([Vec<Cut>; 2]),
+    /// With the node that best explains it.
+    Differs(Box<Witness>, Location),
+    /// No input that was tried runs this part of the edit, or takes it both ways.
+    NotReached(Location, [Vec<Cut>; 2]),
+    /// The search found no difference before it was cut. Some may lie in the cases of these clauses.
+    NotProved([Vec<Cut>; 2], Vec<String>),
+    /// The old declaration, and the new.
+    SignatureChanged([String; 2]),
+    /// A difference was neither shown nor ruled out.
+    Undecided(String),
+}
+
+/// What a proof rests on.
+#[derive(Clone, Copy, Debug)]
+pub enum Evidence {
+    /// The two versions run the same instructions, in step.
+    NoParting,
+    /// Every path that reaches a parting was compared.
+    AllPaths(Agreement),
+}
+
+impl Default for Behavior {
+    fn default() -> Self {
+        Self::Undecided("the versions were not compared".into())
+    }
+}
+
+/// `found` is the new version's exploration from the old tests.
+pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Verdict, Rulings) {
+    let versions = [Side::Old, Side::New].map(|side| edit.version(side));
+    if let Some(declarations) = changed_signature(edit.programs, versions) {
+        return (
+            Verdict { behavior: Behavior::SignatureChanged(declarations), breakages: vec![] },
+            Rulings::default(),
+        );
+    }
+    let (mut behavior, mut witnesses, mut rulings) =
+        (Behavior::Same(Evidence::NoParting, vec![]), vec![], Rulings::default());
+    if !edit.partings[0].is_empty() {
+        let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
+        witnesses = trial.replay(&landings.suspects());
+        if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
+            behavior = Behavior::Undecided("the first shard gives the verdict".into());
+        } else if witnesses.is_empty() {
+            match compare(&trial, &landings) {
+                Ok(found) => behavior = found,
+                Err(found) => witnesses = found,
+            }
+        }
+        let best =
+            witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
+        if let Some(witness) = best {
+            behavior = Behavior::Differs(witness.clone().into(), explain(edit, witness));
+        }
+        if !matches!(behavior, Behavior::Same(..)) {
+            rulings.by_path = landings.rulings(&trial, best);
+        }
+    }
+    rulings.are_all_same = matches!(behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
+    witnesses.retain(|witness| witness.after.is_err());
+    (Verdict { behavior: with_what_no_run_shows(edit, behavior), breakages: witnesses }, rulings)
+}
+
+fn with_what_no_run_shows(edit: &Edit, behavior: Behavior) -> Behavior {
+    if !matches!(behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_)) {
+        return behavior;
+    }
+    match (changed_attribute(edit).or_else(|| changed_constructor(edit)), behavior, standing_conditions(edit))
+    {
+        (Some(doubt), ..) => Behavior::Undecided(doubt),
+        (None, Behavior::Same(evidence, conditions), more) => {
+            Behavior::Same(evidence, [conditions, more].concat())
+        }
+        (None, Behavior::SameWithinBounds(cuts), conditions) if !conditions.is_empty() => {
+            Behavior::NotProved(cuts, conditions)
+        }
+        (None, behavior, _) => behavior,
+    }
+}
+
+/// Any verdict but a difference, or else the witnesses to one.
+fn compare(trial: &Trial, landings: &Landings) -> Result<Behavior, Vec<Witness>> {
+    let (edit, seeds) = (trial.edit, landings.affected_seeds());
+    let mut premises = Premises::default();
+    let mut total = trial.search(&premises, &seeds, None)?;
+    if total.wants_bytes_split {
+        premises.splits_bytes = true;
+        total = trial.search(&premises, &seeds, None)?;
+    }
+    let from = |start| Premises { start, ..premises.clone() };
+    if trial.has_changed_start() || total.has_own_state {
+        trial.search(&from(Start::StartUp), &[], None)?;
+    }
+    if trial.has_changed_start() {
+        add(&mut total, trial.search(&from(Start::BeforeAnyWrite), &[], None)?);
+    }
+    if total.has_own_state {
+        trial.search(&from(Start::SecondCall), &[], None)?;
+    }
+    if !is_whole(&total)
+        && missed(edit, &total.coverage).is_some()
+        && let Some(budget) = grown(edit, edit.means.budget)
+    {
+        add(&mut total, trial.search(&Premises { goes_deep: true, ..premises.clone() }, &[], Some(budget))?);
+    }
+    let unreached = if is_whole(&total) { None } else { missed(edit, &total.coverage) };
+    let agreement = total.agreement.filter(|_| unreached.is_none() && has_only_size_cuts(&total));
+    let Some(agreement) = agreement else {
+        if total.writes_inputs {
+            trial.merge_parameters(&premises, |_| true)?;
+        }
+        return Ok(match (total.doubts.pop_first(), unreached) {
+            (Some(doubt), _) => Behavior::Undecided(doubt),
+            (None, Some(place)) => Behavior::NotReached(place, total.cuts),
+            (None, None) => Behavior::NotProved(total.cuts, vec![]),
+        });
+    };
+    let search = Search { trial, premises: &premises, agreement, is_whole: is_whole(&total) };
+    let mut conditions = if total.is_exposed { conditions_of(&search)? } else { vec![] };
+    if total.is_exposed && trial.has_changed_start() {
+        let more = conditions_of(&Search { premises: &from(Start::BeforeAnyWrite), ..search })?;
+        let more: Vec<_> = more.into_iter().filter(|it| !conditions.contains(it)).collect();
+        conditions.extend(more);
+    }
+    Ok(match (search.is_whole, conditions.is_empty()) {
+        (true, _) => Behavior::Same(Evidence::AllPaths(agreement), conditions),
+        (false, true) => Behavior::SameWithinBounds(total.cuts),
+        (false, false) => Behavior::NotProved(total.cuts, conditions),
+    })
+}
+
+pub(crate) fn is_whole(found: &Contrast) -> bool {
+    found.cuts.iter().all(Vec::is_empty)
+}
+
+/// Whether every input up to some size was compared.
+pub(crate) fn has_only_size_cuts(found: &Contrast) -> bool {
+    found
+        .cuts
+        .iter()
+        .flatten()
+        .all(|cut| matches!(cut.reason, CutReason::InputSize | CutReason::LoopBound | CutReason::Iteration))
+}
+
+/// In order, each once.
+pub(crate) fn clauses<'h>(hazards: impl IntoIterator<Item = &'h Hazard>) -> Vec<String> {
+    let mut clauses: Vec<_> = hazards.into_iter().map(|hazard| hazard.clause().to_owned()).collect();
+    clauses.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    clauses.dedup();
+    clauses
+}
+
+fn add(total: &mut Contrast, more: Contrast) {
+    total.agreement = total.agreement.filter(|_| more.agreement.is_some());
+    total.doubts.extend(more.doubts);
+    total.writes_inputs |= more.writes_inputs;
+    total.cuts.iter_mut().zip(more.cuts).for_each(|(total, more)| total.extend(more));
+    for (total, more) in total.coverage.iter_mut().zip(more.coverage) {
+        total.blocks.extend(more.blocks);
+        total.ways.extend(more.ways);
+    }
+}
+
+fn explain(edit: &Edit, Witness { before, after, .. }: &Witness) -> Location {
+    Explainer::new(edit, &[]).difference(before, after.as_ref().map_err(|fault| &**fault))
+}

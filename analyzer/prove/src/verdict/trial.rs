@@ -1,0 +1,200 @@
+//! Runs the two versions side by side, under one set of premises after another.
+
+use pathlens_change::{Edit, Mark, Side, changed_symbols};
+use pathlens_ir::{Definition, Name, NodeId, SymbolRef, Terminator, Type};
+use pathlens_search::{Budget, Exploration, Input, Relations, Request, Route, Seed};
+use rustc_hash::FxHashSet;
+
+use crate::contrast::{Contrast, Merge, Pair, Premises, Version, Witness, contrast, replay_both, rule_on};
+
+/// The share of the work that is left which one comparison may take.
+const SHARE: f64 = 0.55;
+/// How many pairs of parameters are tried as one object.
+const MOST_MERGES: usize = 6;
+
+/// What all comparisons of one edit share.
+pub(crate) struct Trial<'a> {
+    pub(crate) edit: &'a Edit<'a>,
+    relations: [Relations; 2],
+    changed_data: FxHashSet<SymbolRef>,
+    dropped_claims: Vec<(Name, NodeId)>,
+    scratch: [Vec<SymbolRef>; 2],
+}
+
+impl<'a> Trial<'a> {
+    /// `found` is the new version's exploration.
+    pub(crate) fn new(edit: &'a Edit<'a>, found: &Exploration) -> Self {
+        let (old, known) = (edit.version(Side::Old), &edit.baseline.exploration);
+        let reach = old.program.closure(old.function);
+        Self {
+            edit,
+            relations: joined([&known.relations, &found.relations], [edit.renames, &edit.backward]),
+            changed_data: changed_symbols(edit.programs, &reach),
+            dropped_claims: dropped_claims(edit, &reach),
+            scratch: [scratch(edit, Side::Old, known), scratch(edit, Side::New, found)],
+        }
+    }
+
+    /// The seeds are in the old version's terms.
+    pub(crate) fn replay(&self, seeds: &[Seed]) -> Vec<Witness> {
+        let mut pair = self.pair(&Premises::default(), seeds);
+        for request in [&mut pair.old.request, &mut pair.new.request] {
+            request.stop = request.stop.with_grace();
+        }
+        replay_both(&pair)
+    }
+
+    /// For each seed that both versions take to the end, whether they give it the same outcome.
+    pub(crate) fn rule_on(&self, seeds: &[Seed]) -> Vec<(usize, bool)> {
+        rule_on(&self.pair(&Premises::default(), seeds))
+    }
+
+    /// Fails with the witnesses, if there are any.
+    pub(crate) fn search(
+        &self,
+        premises: &Premises,
+        seeds: &[Seed],
+        budget: Option<Budget>,
+    ) -> Result<Contrast, Vec<Witness>> {
+        let mut pair = self.pair(premises, seeds);
+        if let Some(budget) = budget {
+            (pair.old.request.budget, pair.new.request.budget) = (budget.clone(), budget);
+        }
+        let found = contrast(&pair, self.edit.means.cache);
+        if found.witnesses.is_empty() { Ok(found) } else { Err(found.witnesses) }
+    }
+
+    /// Whether a global that the function may find unwritten starts with another value.
+    pub(crate) fn has_changed_start(&self) -> bool {
+        let [old, new] = [Side::Old, Side::New].map(|side| self.edit.version(side).program);
+        self.changed_data.iter().any(|at| {
+            let counterpart = self.edit.programs.counterpart(Side::Old, old.key(*at));
+            matches!(old.symbol(*at).definition, Definition::Data(_))
+                && counterpart.is_some_and(|to| old.is_written(*at) || new.is_written(to))
+        })
+    }
+
+    /// Tries two parameters of one type as one object, for each wanted pair of their objects.
+    pub(crate) fn merge_parameters(
+        &self,
+        premises: &Premises,
+        is_wanted: impl Fn([&Input; 2]) -> bool,
+    ) -> Result<(), Vec<Witness>> {
+        let (old, object) =
+            (self.edit.version(Side::Old), |at| Input::from(Route::Parameter(at)).then(Route::Target));
+        let (Some(body), types) = (old.body(), &old.program.unit(old.function).types) else { return Ok(()) };
+        let pointee = |at: usize| {
+            let pointee =
+                types.pointee(body.parameters[at].ty).filter(|_| !body.parameters[at].is_restricted)?;
+            Some(types.bare_id(pointee)).filter(|id| !matches!(types[*id], Type::Function(_)))
+        };
+        let pairs =
+            (0..body.parameters.len()).flat_map(|loose| (0..loose).map(move |anchor| (anchor, loose)));
+        let alike =
+            pairs.filter(|(anchor, loose)| pointee(*anchor).is_some() && pointee(*anchor) == pointee(*loose));
+        for (anchor, loose) in
+            alike.filter(|(anchor, loose)| is_wanted([&object(*anchor), &object(*loose)])).take(MOST_MERGES)
+        {
+            let merge = Some(Merge { loose: object(loose), anchor, offset: 0 });
+            self.search(&Premises { merge, ..premises.clone() }, &[], None)?;
+        }
+        Ok(())
+    }
+
+    fn pair<'p>(&'p self, premises: &Premises<'p>, seeds: &'p [Seed]) -> Pair<'p> {
+        let edit = self.edit;
+        let version = |side: Side, seeds| Version {
+            request: Request {
+                relations: self.relations[side as usize].clone(),
+                ..edit.request(side, seeds, SHARE)
+            },
+            naming: if side == Side::Old { edit.renames } else { &edit.backward },
+            flow: edit.programs.flow(side),
+            scratch: &self.scratch[side as usize],
+        };
+        Pair {
+            old: version(Side::Old, seeds),
+            new: version(Side::New, &[]),
+            partings: &edit.partings[0],
+            changed_data: &self.changed_data,
+            dropped_claims: &self.dropped_claims,
+            premises: premises.clone(),
+        }
+    }
+}
+
+/// What either version has found of its pointers, in the terms of each. `renames` lead from each to the other.
+pub(crate) fn joined(found: [&Relations; 2], renames: [&pathlens_change::Renames; 2]) -> [Relations; 2] {
+    [0, 1].map(|side| {
+        let mut all = found[1 - side].renamed(renames[1 - side]);
+        all.absorb(found[side].clone());
+        all
+    })
+}
+
+/// The old version's assertions that the edit removed or reworded.
+fn dropped_claims(edit: &Edit, reach: &[SymbolRef]) -> Vec<(Name, NodeId)> {
+    let (program, mut claims) = (edit.version(Side::Old).program, vec![]);
+    for at in reach.iter().filter(|at| edit.programs.is_edited(Side::Old, **at)) {
+        let (Some(body), key) = (program.function(*at), program.key(*at)) else { continue };
+        let matched = edit.programs.function(Side::Old, key);
+        let failures = body
+            .blocks
+            .iter()
+            .filter(|it| matches!(it.terminator.0, Terminator::Fail { precondition: false }));
+        for node in failures.map(|block| body.source.node_of(block.terminator.1)) {
+            let is_dropped = matched
+                .as_ref()
+                .is_none_or(|it| matches!(it.marks(Side::Old)[node.index()], Mark::Removed | Mark::Changed));
+            claims.extend(is_dropped.then(|| (key.clone(), node)));
+        }
+    }
+    claims
+}
+
+/// The statics that only this function uses, and that none of its paths reads or shows before it writes them.
+fn scratch(edit: &Edit, side: Side, found: &Exploration) -> Vec<SymbolRef> {
+    let (version, flow) = (edit.version(side), edit.programs.flow(side));
+    let (program, function) = (version.program, version.function);
+    let is_candidate = |at: &SymbolRef| {
+        program.is_written(*at)
+            && !program.symbol(*at).is_public
+            && found.cuts.is_empty()
+            && found.part.is_none()
+    };
+    let is_unread = |at: &SymbolRef| {
+        let (key, root) = (program.key(*at), Input::from(Route::Global(program.key(*at).clone())));
+        let mut tests =
+            found.paths.iter().map(|path| &path.tests[0]).chain(found.faults.iter().map(|it| &it.test));
+        tests.all(|test| {
+            let mut shown = test.outcome.calls.iter().flat_map(|call| &call.arguments);
+            test.seed
+                .0
+                .iter()
+                .flat_map(|given| &given.input)
+                .all(|input| input.ancestry().all(|it| *it != root))
+                && !shown
+                    .any(|it| matches!(it, pathlens_search::Datum::Symbol { key: own, .. } if own == key))
+        })
+    };
+    // A copy of an array or a struct reads none of it until that is used.
+    let is_copied = || {
+        version.body().is_some_and(|body| {
+            let mut code = body.blocks.iter().flat_map(|block| &block.instructions);
+            code.any(|(it, _)| matches!(it, pathlens_ir::Instruction::CopyBytes { .. }))
+        }) || program
+            .distinct_references(function)
+            .iter()
+            .any(|at| program.symbol(*at).name.starts_with("mem") && &*program.symbol(*at).name != "memset")
+    };
+    let is_own = |at: &SymbolRef| !flow.has_escaped(*at) && flow.users(*at).all(|user| user == function);
+    program
+        .distinct_references(function)
+        .iter()
+        .copied()
+        .filter(is_candidate)
+        .filter(is_own)
+        .filter(is_unread)
+        .filter(|_| !is_copied())
+        .collect()
+}

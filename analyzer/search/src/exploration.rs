@@ -1,0 +1,131 @@
+//! All that one search found.
+
+use std::collections::BTreeSet;
+
+use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
+
+use crate::{Cut, Fault, Path, Relations, Stats, Way};
+
+/// All that was found out about one function.
+#[derive(Clone, Debug, Default)]
+pub struct Exploration {
+    /// In path order: true side first.
+    pub paths: Vec<Path>,
+    /// One for each place and kind.
+    pub faults: Vec<Fault>,
+    /// Where the search stopped short. With none, every path is listed.
+    pub cuts: Vec<Cut>,
+    /// Sentences, such as "`s` is a terminated string".
+    pub assumptions: Vec<String>,
+    /// Those that the paths allow for.
+    pub relations: Relations,
+    /// Which sides of its branches were taken.
+    pub branches: Branches,
+    /// Whether it followed a call into another file, and came to the end of no path.
+    pub is_pathless_across_files: bool,
+    /// The work that it took.
+    pub stats: Stats,
+    /// Set if this is only a shard's.
+    pub part: Option<Part>,
+}
+
+impl Exploration {
+    /// Adds what a further exploration of the same function found, less the faults that are known.
+    pub fn extend(&mut self, mut more: Self) {
+        more.faults
+            .retain(|new| self.faults.iter().all(|old| (old.kind, &old.place) != (new.kind, &new.place)));
+        // These count the seeds of another request.
+        more.faults.iter_mut().for_each(|fault| fault.seeds.clear());
+        self.absorb(more);
+    }
+
+    /// Adds all that another exploration of the same function found.
+    pub(crate) fn absorb(&mut self, mut other: Self) {
+        self.paths.append(&mut other.paths);
+        self.faults.append(&mut other.faults);
+        self.cuts.append(&mut other.cuts);
+        self.stats += other.stats;
+        self.branches.absorb(other.branches);
+        self.relations.absorb(other.relations);
+        other.assumptions.retain(|sentence| !self.assumptions.contains(sentence));
+        self.assumptions.append(&mut other.assumptions);
+        if let (Some(own), Some(mut other)) = (&mut self.part, other.part) {
+            own.refuted.append(&mut other.refuted);
+        }
+    }
+}
+
+/// What it takes to join one part of an exploration to the others.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    /// How many decisions made a range.
+    pub depth: u32,
+    /// Hashes of the code that some input has got through.
+    pub refuted: BTreeSet<u64>,
+}
+
+/// The sides of the function's own branch sites.
+#[derive(Clone, Debug, Default)]
+pub struct Branches {
+    /// Those that some input takes.
+    pub reached: BTreeSet<(NodeId, Way)>,
+    /// Those that the code has.
+    pub all: BTreeSet<(NodeId, Way)>,
+}
+
+impl Branches {
+    fn absorb(&mut self, mut other: Self) {
+        self.reached.append(&mut other.reached);
+        self.all.append(&mut other.all);
+        // A call through a pointer has a side with no name only until a target is seen.
+        for (site, _) in self.reached.iter().filter(|(_, way)| matches!(way, Way::Callee(_))) {
+            self.all.remove(&(*site, Way::Callee("".into())));
+        }
+    }
+}
+
+/// True side first.
+pub(crate) fn sort_paths(paths: &mut [Path]) {
+    paths.sort_by_cached_key(|path| {
+        // Sites of two functions may have one number, where only one path follows a call.
+        Vec::from_iter(path.course.decisions().iter().map(|it| (it.site, it.way.clone(), it.hash)))
+    });
+}
+
+/// The sides of a function's branch sites. A constant condition has one, and a call through a pointer
+/// has those that it was seen to take.
+pub(crate) fn all_sides(function: &Function, reached: &BTreeSet<(NodeId, Way)>) -> BTreeSet<(NodeId, Way)> {
+    let mut sides = reached.clone();
+    let mut seen = vec![false; function.blocks.len()];
+    let mut pending = vec![pathlens_ir::BlockId(0)];
+    while let Some(id) = pending.pop() {
+        if std::mem::replace(&mut seen[id.index()], true) {
+            continue;
+        }
+        let block = &function.blocks[id.index()];
+        for (instruction, _) in &block.instructions {
+            if let Instruction::Call(call) = instruction
+                && !matches!(call.callee, Operand::Symbol(_))
+                && reached.iter().all(|(site, _)| *site != call.site)
+            {
+                sides.insert((call.site, Way::Callee("".into())));
+            }
+        }
+        let mut successors = block.terminator.0.successors();
+        match &block.terminator.0 {
+            Terminator::Branch { condition: Operand::Constant(holds), site, .. } => {
+                sides.extend(site.map(|site| (site, if *holds != 0 { Way::True } else { Way::False })));
+                successors.remove(usize::from(*holds != 0));
+            }
+            Terminator::Branch { site: Some(site), .. } => {
+                sides.extend([(*site, Way::True), (*site, Way::False)])
+            }
+            Terminator::Switch { arms, site, .. } => {
+                sides.extend(arms.iter().map(|arm| (*site, arm.label.map_or(Way::NoCase, Way::Case))));
+            }
+            _ => {}
+        }
+        pending.extend(successors);
+    }
+    sides
+}
