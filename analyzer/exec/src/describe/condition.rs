@@ -54,7 +54,7 @@ pub(crate) fn guard(vm: &Machine, state: &State, trigger: Bits) -> Option<String
     let mut terms: Vec<_> =
         vm.trails.events(state.trail).take(MOST_GUARDED_EVENTS).filter_map(parting_term).collect();
     terms.reverse();
-    terms.extend(if let Bits::Term(term) = trigger { Some(term) } else { None });
+    terms.extend(trigger.term());
     let parameters: Vec<_> =
         [Provenance::Plain, Provenance::Length].into_iter().flat_map(|it| vm.scalar_parameters(it)).collect();
     terms.retain(|term| vm.terms.variables(*term).iter().all(|var| parameters.contains(var)));

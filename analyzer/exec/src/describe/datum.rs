@@ -25,15 +25,16 @@ pub(super) fn argument_datum<'p>(
     let datum =
         types.scalar(argument.ty.id).map_or(Datum::Indeterminate, |ty| datum(vm, draft, argument.value, ty));
     let is_text = types.pointee(argument.ty.id).is_some_and(|to| types.is_plain_char(to));
-    let bytes: Vec<_> = argument
-        .contents
-        .iter()
-        .map_while(|byte| Some((*byte)?.eval(&vm.terms, draft.model) as u8))
-        .collect();
+    let bytes = argument.contents.iter().map_while(|byte| Some((*byte)?.eval(&vm.terms, draft.model) as u8));
+    let bytes: Vec<_> = bytes.collect();
     match bytes.iter().position(|byte| *byte == 0) {
         Some(length) if is_text && datum == Datum::Indeterminate => Datum::Text(bytes[..length].to_vec()),
         _ => datum,
     }
+}
+
+pub(super) fn number(ty: Scalar, value: u128) -> Datum {
+    Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value)
 }
 
 pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: Value, ty: Scalar) -> Datum {
@@ -43,7 +44,7 @@ pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: 
         (Value::Bits(bits), _) if !vm.depends_on_an_address(bits) => {
             match bits.eval(&vm.terms, draft.model) {
                 0 if ty == Scalar::Pointer => Datum::Null,
-                value => Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value),
+                value => number(ty, value),
             }
         }
         _ => Datum::Indeterminate,
@@ -52,12 +53,7 @@ pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: 
 
 fn pointer_datum<'p>(vm: &Machine<'p>, draft: &mut Draft<'_, 'p>, pointer: Pointer) -> Datum {
     let offset = pointer.offset.eval(&vm.terms, draft.model) as i64;
-    if draft
-        .state
-        .memory
-        .get(pointer.object)
-        .is_some_and(|block| block.null.eval(&vm.terms, draft.model) != 0)
-    {
+    if draft.state.memory.get(pointer.object).is_some_and(|it| draft.holds(vm, it.null)) {
         return Datum::Null;
     }
     let Some(shared) = vm.inputs.object(pointer.object).filter(|_| !vm.is_ambient(pointer.object)) else {
@@ -67,7 +63,7 @@ fn pointer_datum<'p>(vm: &Machine<'p>, draft: &mut Draft<'_, 'p>, pointer: Point
         });
     };
     match &shared.kind {
-        Kind::Pointee if shared.null.eval(&vm.terms, draft.model) != 0 => Datum::Null,
+        Kind::Pointee if draft.holds(vm, shared.null) => Datum::Null,
         Kind::Pointee => {
             draft.mention(pointer.object, offset);
             Datum::Pointer { object: shared.name.clone(), offset }

@@ -4,8 +4,9 @@ use pathlens_solver::Model;
 use rustc_hash::FxHashMap;
 
 use super::Effects;
+use crate::machine::Machine;
 use crate::state::State;
-use crate::value::ObjectId;
+use crate::value::{Bits, ObjectId};
 
 pub(super) struct Draft<'a, 'p> {
     pub state: &'a State<'p>,
@@ -28,6 +29,10 @@ impl<'a, 'p> Draft<'a, 'p> {
             }
         }
         Self { state, effects, model, objects: vec![], indices: FxHashMap::default(), askers }
+    }
+
+    pub(super) fn holds(&self, vm: &Machine, condition: Bits) -> bool {
+        condition.eval(&vm.terms, self.model) != 0
     }
 
     /// The index of an object in the test.

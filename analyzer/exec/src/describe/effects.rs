@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{Name, TypeRef};
+use pathlens_ir::{Name, Scalar, TypeRef};
 use rustc_hash::FxHashMap;
 
 use crate::inputs::{Kind, Leaf, leaves, spell_steps};
@@ -45,7 +45,7 @@ impl Effects {
 pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Halt) -> Effects {
     let mut effects = Effects::before_fault(state);
     match *end {
-        Halt::Returned(value) => add_returned(vm, state, value, &mut effects),
+        Halt::Returned(value) => effects.returned = returned(vm, state, value),
         Halt::Exited(_) if state.world.has_jumped_out || state.world.has_gone_round => {
             effects.exit = Some(Value::Unset)
         }
@@ -68,10 +68,9 @@ pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Hal
     while let Some((value, ty)) = reachable.get(next).copied() {
         next += 1;
         let Value::Pointer(pointer) = vm.resolve(state, value) else { continue };
-        let is_live = state
-            .memory
-            .get(pointer.object)
-            .is_some_and(|block| matches!(block.storage, Storage::Heap(_)) && block.freed != Bits::TRUE);
+        let block = state.memory.get(pointer.object);
+        let is_live =
+            block.is_some_and(|it| matches!(it.storage, Storage::Heap(_)) && it.freed != Bits::TRUE);
         if is_live && !effects.allocations.contains_key(&pointer.object) {
             if effects.allocations.len() >= MOST_ALLOCATIONS {
                 break;
@@ -94,21 +93,19 @@ fn is_visible(vm: &Machine, object: ObjectId) -> bool {
     matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
 }
 
-fn add_returned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, effects: &mut Effects) {
-    let (ty, most) = (result_type(vm, vm.entry), MOST_WRITES);
+fn returned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) -> Vec<Effect> {
+    let ty = result_type(vm, vm.entry);
     let size = vm.program.types(ty).size(ty.id).unwrap_or(0) as i64;
-    let scalars = leaves(vm.program, ty, (0, false), 0..size, most);
-
+    let scalars = without_overlaps(vm, leaves(vm.program, ty, (0, false), 0..size, MOST_WRITES));
     let is_aggregate = vm.program.types(ty).is_aggregate(ty.id);
-    effects.returned = (without_overlaps(scalars, vm.program.target().is_big_endian).into_iter())
-        .map(|leaf| {
-            let value = match value {
-                Value::Pointer(copy) if is_aggregate => read_leaf(vm, state, copy.object, &leaf),
-                _ => value,
-            };
-            Effect { name: format!("result{}", spell_steps(&leaf.steps)), leaf, value }
-        })
-        .collect();
+    let effect = |leaf| {
+        let value = match value {
+            Value::Pointer(copy) if is_aggregate => read_leaf(vm, state, copy.object, &leaf),
+            _ => value,
+        };
+        Effect { name: format!("result{}", spell_steps(&leaf.steps)), leaf, value }
+    };
+    scalars.into_iter().map(effect).collect()
 }
 
 fn add_writes<'p>(
@@ -120,10 +117,8 @@ fn add_writes<'p>(
 ) {
     let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
     let cells = block.written.all().iter().filter(|cell| is_own_write(vm, state, cell)).take(MOST_WRITES);
-    let scalars =
-        cells.flat_map(|cell| leaves_under(vm, state, object, *cell, MOST_WRITES_PER_RUN)).collect();
-
-    for leaf in without_overlaps(scalars, vm.program.target().is_big_endian) {
+    let scalars = cells.flat_map(|cell| leaves_under(vm, state, object, *cell)).collect();
+    for leaf in without_overlaps(vm, scalars) {
         let name = match (vm.inputs.object(object), effects.allocations.get(&object)) {
             (Some(shared), _) => vm.leaf_name(shared, &leaf.steps),
             (None, Some(name)) => format!("{name}{}", spell_steps(&leaf.steps)),
@@ -150,28 +145,19 @@ pub(crate) fn is_own_write<'p>(vm: &Machine<'p>, state: &State<'p>, cell: &Cell)
 }
 
 /// The scalars that best describe a written cell.
-fn leaves_under<'p>(
-    vm: &Machine<'p>,
-    state: &State<'p>,
-    object: ObjectId,
-    cell: Cell,
-    limit: usize,
-) -> Vec<Leaf> {
-    let mut found = vm.leaves_of(state, object, cell.start..cell.end, limit);
+fn leaves_under<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId, cell: Cell) -> Vec<Leaf> {
+    let mut found = vm.leaves_of(state, object, cell.start..cell.end, MOST_WRITES_PER_RUN);
     let is_pointer = matches!(cell.whole(), Some(Value::Pointer(_)));
     let fits = |leaf: &&Leaf| (leaf.offset, leaf.end(), leaf.bits) == (cell.start, cell.end, None);
-    if let Some(exact) = found
-        .iter()
-        .filter(fits)
-        .min_by_key(|leaf| (leaf.scalar == pathlens_ir::Scalar::Pointer) != is_pointer)
-    {
+    let exact = found.iter().filter(fits).min_by_key(|leaf| (leaf.scalar == Scalar::Pointer) != is_pointer);
+    if let Some(exact) = exact {
         return vec![exact.clone()];
     }
     let element = state.memory.get(object).and_then(|block| block.element);
     if let (true, Some(ty)) = (found.is_empty(), element) {
         let byte =
             |offset| Leaf { offset, size: 1, ty, scalar: BYTE, bits: None, steps: vec![Step::Byte(offset)] };
-        found.extend((cell.start..cell.end).take(limit).map(byte));
+        found.extend((cell.start..cell.end).take(MOST_WRITES_PER_RUN).map(byte));
     }
     found
 }
@@ -184,7 +170,8 @@ fn read_leaf<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, 
 }
 
 /// Keeps the first of any scalars that share bits, as the members of a union do.
-fn without_overlaps(mut scalars: Vec<Leaf>, is_big_endian: bool) -> Vec<Leaf> {
+fn without_overlaps(vm: &Machine, mut scalars: Vec<Leaf>) -> Vec<Leaf> {
+    let is_big_endian = vm.program.target().is_big_endian;
     let first_bit = |leaf: &Leaf| {
         i128::from(leaf.offset) * 8 + leaf.bits.map_or(0, |field| field.lead(is_big_endian).into())
     };

@@ -6,10 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::condition::notation;
 use crate::inputs::{Provenance, leaves};
 use crate::machine::Machine;
-use crate::memory::Extent;
+use crate::memory::{Block, Extent};
 use crate::state::State;
 use crate::trail::Event;
-use crate::value::{BYTE, Bits, ObjectId, Value};
+use crate::value::{BYTE, Bits, Value};
 
 const MOST_PARAMETER_SCALARS: usize = 64;
 
@@ -45,36 +45,23 @@ pub fn path_inputs<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> PathInput
             .unwrap_or_else(|| *others.entry(input.object).or_insert(next));
         (position, input.leaf.offset)
     });
-    let (mut variables, mut listed) =
-        (Vec::with_capacity(scalars.len()), vec![false; vm.terms.variable_count()]);
+    let own = scalars.iter().map(|id| vm.inputs.scalar(*id)).flat_map(|it| match (&it.variable, it.value) {
+        (None, Value::Bits(Bits::Term(term))) => vm.terms.variables(term),
+        (variable, _) => variable.as_slice(),
+    });
+    let offsets = state.memory.aliases.iter().filter_map(|(_, to)| to.offset.term());
+    let mentioned = state.constraints.iter().chain(offsets).flat_map(|term| vm.terms.variables(term));
+    let mut listed = vec![false; vm.terms.variable_count()];
     vm.open_results.switch.into_iter().for_each(|var| listed[var.index()] = true);
-    for input in scalars.iter().map(|id| vm.inputs.scalar(*id)) {
-        let own = match (&input.variable, input.value) {
-            (None, Value::Bits(Bits::Term(term))) => vm.terms.variables(term),
-            (variable, _) => variable.as_slice(),
-        };
-        variables.extend(own.iter().filter(|var| !std::mem::replace(&mut listed[var.index()], true)));
-    }
-    let offsets = state
-        .memory
-        .aliases
-        .iter()
-        .filter_map(|(_, to)| if let Bits::Term(term) = to.offset { Some(term) } else { None });
-    for term in state.constraints.iter().chain(offsets) {
-        variables.extend(
-            vm.terms.variables(term).iter().filter(|var| !std::mem::replace(&mut listed[var.index()], true)),
-        );
-    }
-    PathInputs { scalars, variables }
+    let is_new = |var: &Var| !std::mem::replace(&mut listed[var.index()], true);
+    PathInputs { variables: own.chain(mentioned).copied().filter(is_new).collect(), scalars }
 }
 
 /// An input for the same path that is easier to read.
 pub fn tidy<'p>(vm: &mut Machine<'p>, state: &State<'p>, inputs: &PathInputs, model: &Model) -> Model {
     let (mut distinct, mut text) = (vec![], vec![]);
-    for input in inputs.scalars.iter().map(|id| vm.inputs.scalar(*id)) {
-        let Some((var, variable)) = input.variable.map(|var| (var, vm.inputs.variable(var))) else {
-            continue;
-        };
+    for var in inputs.scalars.iter().filter_map(|id| vm.inputs.scalar(*id).variable) {
+        let variable = vm.inputs.variable(var);
         match (variable.provenance, notation(vm, variable)) {
             (_, Notation::Char { .. }) => text.push(var),
             (Provenance::Plain, Notation::Signed | Notation::Unsigned) => distinct.push(var),
@@ -82,25 +69,17 @@ pub fn tidy<'p>(vm: &mut Machine<'p>, state: &State<'p>, inputs: &PathInputs, mo
         }
     }
     let (mut constraints, mut model) = (state.constraints.clone(), model.clone());
-    for object in state.memory.ids() {
-        shorten_string(vm, state, object, &mut constraints, &mut model);
+    let blocks = state.memory.ids().into_iter().filter_map(|object| state.memory.get(object));
+    for string in blocks.filter(|block| block.extent == Extent::Terminated) {
+        shorten_string(vm, string, &mut constraints, &mut model);
     }
     pathlens_solver::tidy(&vm.terms, &constraints, &model, &distinct, &text)
 }
 
 /// Ends a string early where the path allows, since a model reads every byte that it may have.
-fn shorten_string<'p>(
-    vm: &mut Machine<'p>,
-    state: &State<'p>,
-    object: ObjectId,
-    constraints: &mut Constraints,
-    model: &mut Model,
-) {
+fn shorten_string(vm: &mut Machine, string: &Block, constraints: &mut Constraints, model: &mut Model) {
     const READABLE: i64 = 3;
-    let Some(block) = state.memory.get(object).filter(|block| block.extent == Extent::Terminated) else {
-        return;
-    };
-    for cell in block.initial.all().iter().filter(|cell| cell.start >= READABLE) {
+    for cell in string.initial.all().iter().filter(|cell| cell.start >= READABLE) {
         let Some(Value::Bits(Bits::Term(byte))) = cell.whole() else { continue };
         let Node::Variable(var) = vm.terms.node(byte) else { continue };
         let mut shorter = model.clone();

@@ -53,18 +53,9 @@ pub(super) fn object<'p>(
         true => (1 - first, (end - stride).max(0)),
         false => ((end - 1).div_euclid(stride) + 1 - first, 0),
     };
-    let is_freed = block.is_some_and(|block| {
-        block.freed.eval(&vm.terms, draft.model) != 0 && block.null.eval(&vm.terms, draft.model) == 0
-    });
-    Some(Object {
-        name,
-        kind,
-        element,
-        first,
-        count: count as u64,
-        extra_bytes: extra_bytes as u64,
-        is_freed,
-    })
+    let is_freed = block.is_some_and(|block| draft.holds(vm, block.freed) && !draft.holds(vm, block.null));
+    let (count, extra_bytes) = (count as u64, extra_bytes as u64);
+    Some(Object { name, kind, element, first, count, extra_bytes, is_freed })
 }
 
 /// The bytes that a string needs: through its terminator, or through the last that is written.

@@ -1,21 +1,22 @@
 //! A test: a path's inputs and effects, under one choice of values.
 
-use pathlens_ir::{Name, Scalar};
+use pathlens_ir::{Name, Scalar, TypeRef};
 use pathlens_solver::{Model, Var};
 
-use super::datum::{argument_datum, datum, standard_stream};
+use super::datum::{argument_datum, datum, number, standard_stream};
 use super::draft::Draft;
 use super::inputs::PathInputs;
 use super::objects::{LARGEST_BUFFER, object};
 use super::{Effect, Effects};
-use crate::inputs::{Kind, Provenance, Variable};
+use crate::inputs::{Kind, Provenance};
 use crate::machine::Machine;
 use crate::memory::{Extent, Storage};
 use crate::models::errno::errno_on_entry;
+use crate::models::int;
 use crate::models::open_results::{mark_open, under_another_library};
 use crate::models::outside::is_library;
 use crate::run::calls::result_type;
-use crate::state::{Contact, State};
+use crate::state::{Allocation, Contact, State};
 use crate::value::{Bits, ObjectId, Value};
 use crate::{
     Binding, Datum, Given, ObjectKind, Outcome, OutsideCall, Root, Route, Seed, Step, Test, VolatileWrite,
@@ -42,8 +43,7 @@ pub fn test<'p>(
                     (Scalar::Int { signed, .. }, Some(field)) => Scalar::Int { bits: field.width, signed },
                     (ty, _) => ty,
                 };
-                Variable { ty, declared: None, provenance: Provenance::Plain }
-                    .datum(bits.eval(&vm.terms, model))
+                number(ty, bits.eval(&vm.terms, model))
             }
             (Value::Pointer(to), None) if vm.inputs.pointee(to.object).is_none() => continue,
             (pointer, _) => datum(vm, &mut draft, pointer, Scalar::Pointer),
@@ -59,41 +59,18 @@ pub fn test<'p>(
         }
         _ => true,
     });
-    bindings.extend(failed_allocations(vm, &draft));
+    let failed = state.world.allocations.iter().filter(|it| draft.holds(vm, it.fails));
+    bindings.extend(failed.map(|it| from_environment(&it.name, result_type(vm, vm.entry), Datum::Null)));
     let errno = errno_on_entry(vm, state).filter(|(var, _)| model.get(&vm.terms, *var) != 0);
     let value = |var: Var| vm.inputs.variable(var).datum(model.get(&vm.terms, var));
-    bindings.extend(errno.map(|(var, ty)| Binding {
-        name: "errno".into(),
-        root: Root::Environment,
-        steps: vec![],
-        ty,
-        value: value(var),
-    }));
+    bindings.extend(errno.map(|(var, ty)| from_environment("errno", ty, value(var))));
     let unlisted = errno.map(|(var, _)| var).filter(|var| !inputs.variables.contains(var));
     let values = inputs.variables.iter().copied().chain(unlisted).map(|var| Given {
         input: Some(vm.inputs.identity(var).clone()),
         name: vm.terms.name(var).clone(),
         value: value(var),
     });
-    let is_meddled_with = inputs
-        .scalars
-        .iter()
-        .any(|id| vm.inputs.scalar(*id).input.ancestry().any(|it| matches!(it.route(), Route::Changed(..))));
-    let uses_address =
-        inputs.variables.iter().any(|var| matches!(vm.inputs.provenance(*var), Provenance::Address(_)));
-    let is_far = draft.objects.iter().any(|(_, low, high)| high.saturating_sub(*low) > LARGEST_BUFFER << 8);
-    let is_library_object =
-        (state.memory.aliases.iter()).any(|(loose, to)| vm.is_ambient(*loose) || vm.is_ambient(to.object));
-    let caveat = (state.world.caveat.clone())
-        .or_else(|| uses_address.then(|| "the path depends on where objects lie in memory".into()))
-        .or_else(|| {
-            state.world.allocations.iter().find_map(|it| allocation_caveat(vm, it.fails, it.size, model))
-        })
-        .or_else(|| {
-            is_meddled_with.then(|| "an outside call changes more than its arguments point to".into())
-        })
-        .or_else(|| is_far.then(|| "the path needs an object of more than 16 MB".into()))
-        .or_else(|| is_library_object.then(|| "an input has to be an object of the C library".into()));
+    let caveat = state.world.caveat.clone().or_else(|| caveat(vm, &draft, inputs).map(Name::from));
     let seed = Seed(values.collect());
     vm.charge(price::VALUE * (bindings.len() + outcome.writes.len() + outcome.calls.len()));
     Test { seed, inputs: bindings, objects, outcome, caveat, ..Test::default() }
@@ -123,35 +100,36 @@ pub(super) fn finished_test<'p>(
     Test { strands_memory: live.count() > handed_back.count(), ..test }
 }
 
-fn failed_allocations<'p>(vm: &Machine<'p>, draft: &Draft<'_, 'p>) -> Vec<Binding> {
-    let failed = draft.state.world.allocations.iter().filter(|it| it.fails.eval(&vm.terms, draft.model) != 0);
-    let ty = result_type(vm, vm.entry);
-    failed
-        .map(|it| Binding {
-            name: it.name.to_string(),
-            root: Root::Environment,
-            steps: vec![],
-            ty,
-            value: Datum::Null,
-        })
-        .collect()
+fn from_environment(name: &str, ty: TypeRef, value: Datum) -> Binding {
+    Binding { name: name.into(), root: Root::Environment, steps: vec![], ty, value }
 }
 
-fn allocation_caveat(vm: &Machine, fails: Bits, size: Bits, model: &Model) -> Option<Name> {
-    let is_large = fails.eval(&vm.terms, model) == 0 && size.eval(&vm.terms, model) > 1 << 28;
-    is_large.then(|| "the path allocates more than 256 MB".into())
+/// Why a test may not do what it says, where the path itself has noted no reason.
+fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static str> {
+    let is_address = |var: &Var| matches!(vm.inputs.provenance(*var), Provenance::Address(_));
+    let is_large =
+        |it: &Allocation| !draft.holds(vm, it.fails) && it.size.eval(&vm.terms, draft.model) > 1 << 28;
+    let mut routes = inputs.scalars.iter().flat_map(|id| vm.inputs.scalar(*id).input.ancestry());
+    if inputs.variables.iter().any(is_address) {
+        Some("the path depends on where objects lie in memory")
+    } else if draft.state.world.allocations.iter().any(is_large) {
+        Some("the path allocates more than 256 MB")
+    } else if routes.any(|it| matches!(it.route(), Route::Changed(..))) {
+        Some("an outside call changes more than its arguments point to")
+    } else if draft.objects.iter().any(|(_, low, high)| high.saturating_sub(*low) > LARGEST_BUFFER << 8) {
+        Some("the path needs an object of more than 16 MB")
+    } else {
+        let mut aliased = draft.state.memory.aliases.iter().flat_map(|(loose, to)| [*loose, to.object]);
+        aliased.any(|it| vm.is_ambient(it)).then_some("an input has to be an object of the C library")
+    }
 }
 
 fn outcome<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>) -> Outcome {
     let effects = draft.effects;
     // A block whose size inputs decide is filled with no end in sight.
     let is_inside = |(object, effect): &&(ObjectId, Effect)| {
-        let extent = draft
-            .state
-            .memory
-            .get(*object)
-            .filter(|_| matches!(object, ObjectId::Made(_)))
-            .map(|it| it.extent);
+        let block = draft.state.memory.get(*object).filter(|_| matches!(object, ObjectId::Made(_)));
+        let extent = block.map(|it| it.extent);
         !matches!(extent, Some(Extent::Sized(size)) if size.eval(&vm.terms, draft.model) < effect.leaf.end() as u128)
     };
     let written: Vec<_> = effects.writes.iter().filter(is_inside).collect();
@@ -172,22 +150,17 @@ fn outcome<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>) -> Outcome {
             volatile_writes.push(VolatileWrite { name: call.callee.clone(), value, after_calls });
         }
     }
-    let calls = (effects.calls.iter().filter(|call| call.is_call()))
-        .map(|call| {
-            let arguments = call.arguments.iter().map(|argument| {
-                let stream = standard_stream(vm, argument).filter(|_| is_library(vm, &call.callee));
-                stream.unwrap_or_else(|| argument_datum(vm, draft, argument))
-            });
-            OutsideCall {
-                callee: call.callee.clone(),
-                signature: call.signature,
-                arguments: arguments.collect(),
-            }
-        })
-        .collect();
-    let int = Scalar::Int { bits: vm.program.target().int.bits(), signed: true };
+    let mut calls = vec![];
+    for call in effects.calls.iter().filter(|call| call.is_call()) {
+        let arguments = call.arguments.iter().map(|argument| {
+            let stream = standard_stream(vm, argument).filter(|_| is_library(vm, &call.callee));
+            stream.unwrap_or_else(|| argument_datum(vm, draft, argument))
+        });
+        let arguments = arguments.collect();
+        calls.push(OutsideCall { callee: call.callee.clone(), signature: call.signature, arguments });
+    }
     let goes_round = draft.state.world.has_gone_round;
-    let exit = effects.exit.filter(|_| !goes_round).map(|status| datum(vm, draft, status, int));
+    let exit = effects.exit.filter(|_| !goes_round).map(|status| datum(vm, draft, status, int(vm)));
     Outcome { returned, exit, writes, calls, volatile_writes, goes_round }
 }
 

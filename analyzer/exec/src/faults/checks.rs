@@ -18,7 +18,7 @@ pub(super) struct Bounds {
 
 /// The faulting inputs that slip past a check of the value itself.
 pub(super) fn past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range: Range) -> Bits {
-    let Bounds { below, above } = bounds_of(vm, state, range.value);
+    let Bounds { below, above } = bounds_on(vm, state, range.value);
     // Checking only the upper end of a signed parameter is the commonest slip of all.
     outside_on(vm, range, Bounds { below: below || above, above })
 }
@@ -26,7 +26,7 @@ pub(super) fn past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range: Ran
 /// The same for state, which is compared for many reasons. Only a check that misses by one is one of this range.
 pub(super) fn just_past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range: Range) -> Bits {
     let (Bits::Term(value), Bits::Known(limit)) = (range.value, range.limit) else { return Bits::FALSE };
-    let (bounds, step) = (bounds_on(vm, state, value), i128::from(range.step));
+    let (bounds, step) = (bounds_on(vm, state, range.value), i128::from(range.step));
     let (low, high) = state.constraints.signed_range(&vm.terms, value);
     let above = bounds.above && low < high && (0..i128::from(limit) + step).contains(&high);
     outside_on(vm, range, Bounds { below: bounds.below && low >= -step && high > 0, above })
@@ -34,7 +34,7 @@ pub(super) fn just_past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range
 
 /// `i <= n` for a known `i` bounds the length, and not the index.
 pub(super) fn past_checked_length<'p>(vm: &Machine<'p>, state: &State<'p>, range: Range) -> Bits {
-    if bounds_of(vm, state, range.limit).below { range.too_high } else { Bits::FALSE }
+    if bounds_on(vm, state, range.limit).below { range.too_high } else { Bits::FALSE }
 }
 
 fn outside_on(vm: &mut Machine, range: Range, bounds: Bounds) -> Bits {
@@ -42,22 +42,14 @@ fn outside_on(vm: &mut Machine, range: Range, bounds: Bounds) -> Bits {
     vm.terms.either(side(bounds.above, range.too_high), side(bounds.below, range.too_low))
 }
 
-fn bounds_of<'p>(vm: &Machine<'p>, state: &State<'p>, value: Bits) -> Bounds {
-    value.term().map_or(Bounds::default(), |value| bounds_on(vm, state, value))
-}
-
 pub(super) fn is_checked_up_to_zero<'p>(vm: &Machine<'p>, state: &State<'p>, divisor: Term) -> bool {
-    let (bounds, (low, high)) =
-        (bounds_on(vm, state, divisor), state.constraints.signed_range(&vm.terms, divisor));
+    let bounds = bounds_on(vm, state, Bits::Term(divisor));
+    let (low, high) = state.constraints.signed_range(&vm.terms, divisor);
     (bounds.below && low == 0 && high > 0) || (bounds.above && high == 0 && low < 0)
 }
 
 /// The overflowing inputs in which each variable lies on a side that the code has bounded by a constant.
-pub(super) fn overflows_within_checks<'p>(
-    vm: &mut Machine<'p>,
-    state: &State<'p>,
-    trigger: Bits,
-) -> Option<Bits> {
+pub(super) fn within_checks<'p>(vm: &mut Machine<'p>, state: &State<'p>, trigger: Bits) -> Option<Bits> {
     let mut within = trigger;
     for var in vm.terms.variables(trigger.term()?).to_vec() {
         let (term, ty) = (vm.terms.term_of(var), vm.inputs.variable(var).ty);
@@ -78,16 +70,11 @@ pub(super) fn overflows_within_checks<'p>(
     Some(within)
 }
 
-pub(super) fn bounds_on<'p>(vm: &Machine<'p>, state: &State<'p>, value: Term) -> Bounds {
-    bounds_by(vm, state, value, |_| true)
+pub(super) fn bounds_on(vm: &Machine, state: &State, value: Bits) -> Bounds {
+    value.term().map_or(Bounds::default(), |value| bounds_by(vm, state, value, |_| true))
 }
 
-fn bounds_by<'p>(
-    vm: &Machine<'p>,
-    state: &State<'p>,
-    value: Term,
-    is_bound: impl Fn(Term) -> bool,
-) -> Bounds {
+fn bounds_by(vm: &Machine, state: &State, value: Term, is_bound: impl Fn(Term) -> bool) -> Bounds {
     let value = core(vm, value);
     let mut bounds = Bounds::default();
     for event in vm.trails.events(state.trail) {

@@ -3,9 +3,7 @@
 use pathlens_flow::{Callers, Certainty};
 use pathlens_ir::Instruction;
 
-use super::checks::{
-    is_checked_up_to_zero, just_past_check, overflows_within_checks, past_check, past_checked_length,
-};
+use super::checks::{is_checked_up_to_zero, just_past_check, past_check, past_checked_length, within_checks};
 use super::guesses::guesses_about_memory;
 use super::sources::{Sources, combines_parameters, path_sources, sources};
 use super::{Check, Detail, Finding, Range};
@@ -47,12 +45,7 @@ pub(super) fn leak_evidence<'p>(vm: &Machine<'p>, state: &State<'p>, is_in_state
 }
 
 /// For a fault that every input so far has run into. `is_thorough` if no path was left for lack of budget.
-pub(super) fn inevitability<'p>(
-    vm: &Machine<'p>,
-    kind: FaultKind,
-    finding: &Finding<'p>,
-    is_thorough: bool,
-) -> Evidence {
+pub(super) fn inevitability(vm: &Machine, kind: FaultKind, finding: &Finding, is_thorough: bool) -> Evidence {
     let (state, is_public) = (&finding.state, vm.program.symbol(vm.entry).is_public);
     let hidden = path_sources(vm, state).guesses();
     // A path that was not followed might have got through, all the more in a callee.
@@ -86,19 +79,15 @@ fn cases<'p>(vm: &mut Machine<'p>, state: &State<'p>, check: &Check, trigger: Bi
     let (value, path) = (value_sources(vm, check, trigger), path_sources(vm, state));
     let (of_value, is_private) = (value.guesses(), !callers(vm).are_unknown);
     let of_path = of_value.and(path.guesses());
-    let mut cases = vec![];
+    let (mut cases, expected) = (vec![], of_path.with(Guess::Argument, is_private && path.passed));
     if check.kind == FaultKind::NullDereference && path.failed_allocation {
         // An unknown call on the way may be an error handler that never returns.
         let has_unknown_call = state.world.calls.iter().any(|call| !is_library(vm, &call.callee));
-        let guesses =
-            of_path.with(Guess::Answer, has_unknown_call).with(Guess::Argument, is_private && path.passed);
+        let guesses = expected.with(Guess::Answer, has_unknown_call);
         cases.push((Evidence::new(Ground::FailedAllocation, guesses), trigger));
     }
     if value.received && !value.passed {
-        cases.push((
-            Evidence::new(Ground::Received, of_path.with(Guess::Argument, is_private && path.passed)),
-            trigger,
-        ));
+        cases.push((Evidence::new(Ground::Received, expected), trigger));
     }
     // A private function's callers are analyzed too, and show the faults that they can cause.
     if is_private && !has_stated_length(vm, check) {
@@ -122,22 +111,15 @@ fn cases<'p>(vm: &mut Machine<'p>, state: &State<'p>, check: &Check, trigger: Bi
         (Some(range @ Range { value: Bits::Known(_), .. }), detail) => {
             let is_own =
                 matches!(detail, Detail::Outside { at, .. } if matches!(at.object, ObjectId::Made(_)));
-            add(
-                Ground::LooseCheck,
-                if is_own { of_path } else { of_value },
-                past_checked_length(vm, state, range),
-            );
+            let guesses = if is_own { of_path } else { of_value };
+            add(Ground::LooseCheck, guesses, past_checked_length(vm, state, range));
         }
         (Some(range), _) => add(Ground::LooseCheck, of_value, past_check(vm, state, range)),
         (None, Detail::Divisor(Bits::Term(divisor))) if is_checked_up_to_zero(vm, state, *divisor) => {
             add(Ground::LooseCheck, Guesses::default(), trigger);
         }
         _ if check.kind == FaultKind::SignedOverflow && value.plain => {
-            add(
-                Ground::LooseCheck,
-                of_path,
-                overflows_within_checks(vm, state, trigger).unwrap_or(Bits::FALSE),
-            );
+            add(Ground::LooseCheck, of_path, within_checks(vm, state, trigger).unwrap_or(Bits::FALSE));
         }
         _ => {}
     }
@@ -149,11 +131,8 @@ fn cases<'p>(vm: &mut Machine<'p>, state: &State<'p>, check: &Check, trigger: Bi
     match check.kind {
         _ if is_private => {}
         FaultKind::AssertionFailure if !path.pointer && (value.byte || !value.length) => {
-            add(
-                Ground::Claim,
-                of_path.with(Guess::Combination, is_in_callee && path.byte && path.plain),
-                trigger,
-            );
+            let guesses = of_path.with(Guess::Combination, is_in_callee && path.byte && path.plain);
+            add(Ground::Claim, guesses, trigger);
         }
         FaultKind::AssertionFailure => {}
         _ if is_from_bytes => add(Ground::Bytes, of_path, trigger),

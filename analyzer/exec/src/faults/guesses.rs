@@ -34,9 +34,9 @@ fn is_length_guessed<'p>(vm: &Machine<'p>, state: &State<'p>, at: Pointer, total
     match (shared.certainty, total) {
         (Certainty::Stated | Certainty::Indexed, _) => false,
         (Certainty::HandedOn, _) => state.frame.caller.is_none(),
-        (Certainty::Named, Bits::Term(total)) => {
+        (Certainty::Named, Bits::Term(length)) => {
             // `c[n]` shows that `n` is the last index as well as it shows a slip.
-            let counts = vm.terms.variables(total);
+            let counts = vm.terms.variables(length);
             let is_index = matches!(at.offset, Bits::Term(offset)
                 if vm.terms.variables(offset).iter().all(|var| counts.contains(var)));
             is_index || !bounds_on(vm, state, total).below
@@ -49,8 +49,7 @@ fn is_length_guessed<'p>(vm: &Machine<'p>, state: &State<'p>, at: Pointer, total
 fn may_be_unlinked<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> bool {
     let holder = vm.inputs.object(object).and_then(|shared| shared.parent);
     let Some(own) = holder.and_then(|holder| vm.inputs.object(holder)) else { return false };
-    let may_overlap = |other: &Shared| {
-        let element = other.element;
+    let may_overlap = |&Shared { element, .. }: &Shared| {
         vm.program.types(element).scalar(element.id) == Some(Scalar::Pointer)
             || vm.layouts.key(element) == vm.layouts.key(own.element)
     };
@@ -106,11 +105,11 @@ fn is_real(vm: &mut Machine, var: Var, is_size: bool) -> Bits {
         let order = if signed && !is_size { BinaryOp::SLe } else { BinaryOp::ULe };
         return vm.terms.apply(order, bits, value, Bits::Known(most));
     }
-    let Some(types) = variable.declared.map(|ty| (vm.program.types(ty), ty.id)) else {
+    let Some((types, id)) = variable.declared.map(|ty| (vm.program.types(ty), ty.id)) else {
         return Bits::TRUE;
     };
-    let Type::Enum(id) = types.0.bare(types.1) else { return Bits::TRUE };
-    let constants = &types.0.enums[id.index()].constants;
+    let Type::Enum(id) = types.bare(id) else { return Bits::TRUE };
+    let constants = &types.enums[id.index()].constants;
     if constants.is_empty() || variable.provenance == Provenance::Received {
         return Bits::TRUE;
     }

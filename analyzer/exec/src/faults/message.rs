@@ -11,7 +11,7 @@ use crate::describe::test::test;
 use crate::machine::Machine;
 use crate::state::State;
 use crate::trail::Spot;
-use crate::value::{Bits, ObjectId, Pointer, to_signed};
+use crate::value::{Bits, ObjectId, to_signed};
 use crate::{Fault, FaultKind};
 
 pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Finding<'p>) -> Fault {
@@ -24,12 +24,11 @@ pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Findi
     let effects = Effects::before_fault(&state);
     let inputs = path_inputs(vm, &mut state);
     let model = tidy(vm, &state, &inputs, &model);
-    let spot = if let Detail::Leak(lost) = detail { lost.spot } else { state.frame.spot() };
     Fault {
         kind,
         severity: evidence.severity(),
-        place: vm.trails.place(spot),
-        message: message(vm, kind, &detail, (&state, spot), &model),
+        place: vm.trails.place(spot_of(&state, &detail)),
+        message: message(vm, &state, kind, &detail, &model),
         course: vm.trails.course(state.trail),
         test: test(vm, &mut state, &inputs, &effects, &model),
         seeds: vec![],
@@ -39,14 +38,14 @@ pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Findi
     }
 }
 
-fn message<'p>(
-    vm: &Machine<'p>,
-    kind: FaultKind,
-    detail: &Detail,
-    (state, spot): (&State<'p>, Spot),
-    model: &Model,
-) -> String {
+fn spot_of(state: &State, detail: &Detail) -> Spot {
+    if let Detail::Leak(lost) = detail { lost.spot } else { state.frame.spot() }
+}
+
+fn message(vm: &Machine, state: &State, kind: FaultKind, detail: &Detail, model: &Model) -> String {
+    let spot = spot_of(state, detail);
     let code = format!("`{}`", vm.quote(spot));
+    let eval = |bits: Bits| bits.eval(&vm.terms, model) as i64;
     let number = |bits: Bits, ty: Scalar| match bits.eval(&vm.terms, model) {
         value if ty.is_signed() => to_signed(vm.width(ty), value).to_string(),
         value => value.to_string(),
@@ -56,20 +55,18 @@ fn message<'p>(
             format!(
                 "{code} has index {}, outside its {}",
                 number(*index, *ty),
-                count(length.eval(&vm.terms, model) as i64, "element")
+                count(eval(*length), "element")
             )
         }
         (Detail::Outside { at, size, total }, _) => {
-            format!("{code} {}", describe_outside(vm, state, *at, (*size, *total), model))
-        }
-        (Detail::PastTerminator(at), _) if (at.offset.eval(&vm.terms, model) as i64) < 0 => {
-            format!("{code} lies before the start of the string {}", object_name(vm, state, at.object))
+            format!("{code} {}", describe_outside(vm, state, at.object, [at.offset, *size, *total].map(eval)))
         }
         (Detail::PastTerminator(at), _) => {
-            format!("{code} reads past the end of the string {}", object_name(vm, state, at.object))
+            let how = if eval(at.offset) < 0 { "lies before the start" } else { "reads past the end" };
+            format!("{code} {how} of the string {}", object_name(vm, state, at.object))
         }
         (Detail::PastMember { size, room }, _) => {
-            let size = count(size.eval(&vm.terms, model) as i64, "byte");
+            let size = count(eval(*size), "byte");
             format!("{code} writes {size} to a member that has room for {room}")
         }
         (Detail::ShiftAmount { amount, ty, width }, _) => {
@@ -86,9 +83,7 @@ fn message<'p>(
         (Detail::Own(Some(name)), FaultKind::UninitializedRead) => {
             format!("`{name}` is read before it is set")
         }
-        (Detail::Own(Some(what)), FaultKind::UseAfterFree) => {
-            format!("{code} uses {what} that was closed")
-        }
+        (Detail::Own(Some(what)), FaultKind::UseAfterFree) => format!("{code} uses {what} that was closed"),
         (Detail::Own(Some(what)), FaultKind::DoubleFree) => format!("{code} closes {what} again"),
         (_, FaultKind::ResourceLeak) => format!("what {code} opens is never closed"),
         (_, FaultKind::DanglingPointer) => format!("{code} lets the address of a local outlive the call"),
@@ -108,41 +103,24 @@ fn message<'p>(
     }
 }
 
-fn describe_outside<'p>(
-    vm: &Machine<'p>,
-    state: &State<'p>,
-    at: Pointer,
-    (size, total): (Bits, Bits),
-    model: &Model,
+fn describe_outside(
+    vm: &Machine,
+    state: &State,
+    object: ObjectId,
+    [offset, size, total]: [i64; 3],
 ) -> String {
-    let [offset, size, total] = [at.offset, size, total].map(|bits| bits.eval(&vm.terms, model) as i64);
-    let name = object_name(vm, state, at.object);
-    let element = state.memory.get(at.object).and_then(|block| block.element);
-    let stride = element.and_then(|element| {
-        let types = vm.program.types(element);
-        types.size(if let Type::Array { element, .. } = types.bare(element.id) {
-            *element
-        } else {
-            element.id
-        })
+    let stride = state.memory.get(object).and_then(|block| block.element).and_then(|ty| {
+        let types = vm.program.types(ty);
+        let element = if let Type::Array { element, .. } = types.bare(ty.id) { *element } else { ty.id };
+        Some(types.size(element)? as i64)
     });
-    match stride
-        .map(|stride| stride as i64)
-        .filter(|stride| (1..=*stride).contains(&size) && total % stride == 0)
-    {
+    let (part, whole) = match stride.filter(|stride| (1..=*stride).contains(&size) && total % stride == 0) {
         Some(stride) => {
-            format!(
-                "reaches element {} of {name}, which has {}",
-                offset.div_euclid(stride),
-                count(total.max(0) / stride, "element")
-            )
+            (format!("element {}", offset.div_euclid(stride)), count(total.max(0) / stride, "element"))
         }
-        None => format!(
-            "reaches {} at offset {offset} of {name}, which has {}",
-            count(size, "byte"),
-            count(total.max(0), "byte")
-        ),
-    }
+        None => (format!("{} at offset {offset}", count(size, "byte")), count(total.max(0), "byte")),
+    };
+    format!("reaches {part} of {}, which has {whole}", object_name(vm, state, object))
 }
 
 fn object_name<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> String {

@@ -4,7 +4,6 @@ mod checks;
 mod grounds;
 pub mod guesses;
 mod message;
-
 mod sources;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -158,13 +157,18 @@ struct Finding<'p> {
 impl Faults<'_> {
     /// Takes on those of an earlier run, where that has a graver one. They show nothing of what is inevitable.
     pub fn add_earlier(&mut self, earlier: Self) {
-        let severity = |record: &Record| record.best.as_ref().map(|it| it.evidence.severity());
         for (key, record) in earlier.records {
             let own = self.records.entry(key).or_default();
-            if severity(own) < severity(&record) {
+            if own.severity() < record.severity() {
                 own.best = record.best;
             }
         }
+    }
+}
+
+impl Record<'_> {
+    fn severity(&self) -> Option<Severity> {
+        self.best.as_ref().map(|it| it.evidence.severity())
     }
 }
 
@@ -230,8 +234,7 @@ impl<'p> Machine<'p> {
         let trigger = self.terms.both(trigger, is_unexcused);
         self.log_fault(state, kind, trigger);
         let key = (self.trails.context(lost.spot.context).function.clone(), lost.spot.origin, kind, None);
-        let known =
-            self.faults.records.get(&key).and_then(|it| it.best.as_ref()).map(|it| it.evidence.severity());
+        let known = self.faults.records.get(&key).and_then(Record::severity);
         if known > Some(Severity::Hint) || trigger == Bits::FALSE {
             return;
         }
@@ -254,11 +257,9 @@ impl<'p> Machine<'p> {
 
     fn log_fault(&mut self, state: &State<'p>, kind: FaultKind, trigger: Bits) {
         // The state that a doubt was copied from has run the same instruction.
-        self.faults
-            .log
-            .iter_mut()
-            .filter(|_| !state.is_doubt)
-            .for_each(|log| log.push((kind, state.clone(), trigger)));
+        if let (Some(log), false) = (&mut self.faults.log, state.is_doubt) {
+            log.push((kind, state.clone(), trigger));
+        }
     }
 
     /// Notes that the inputs on a trail did not fault in the blocks that they ran.
@@ -284,6 +285,7 @@ impl<'p> Machine<'p> {
             if null_input.is_some() && !keeps_nulls {
                 continue;
             }
+            let otherwise = record.severity().unwrap_or(Severity::Hint);
             let inevitable = record.certain.into_iter().find(|(block, finding)| {
                 let context = finding.state.frame.context;
                 !record.uncertain.contains(&context)
@@ -292,16 +294,11 @@ impl<'p> Machine<'p> {
             });
             let mut claim = inevitable.as_ref().map(|(block, finding)| {
                 let context = finding.state.frame.context;
-                let otherwise = record.best.as_ref().map_or(Severity::Hint, |best| best.evidence.severity());
-                Claim {
-                    unless: [self.survival(context, *block), self.uncertainty(context, origin, kind)],
-                    otherwise,
-                }
+                let unless = [self.survival(context, *block), self.uncertainty(context, origin, kind)];
+                Claim { unless, otherwise }
             });
-            let inevitable = inevitable.map(|(_, finding)| Finding {
-                evidence: Evidence::new(Ground::Inevitable, Guesses::default()),
-                ..finding
-            });
+            let evidence = Evidence::new(Ground::Inevitable, Guesses::default());
+            let inevitable = inevitable.map(|(_, finding)| Finding { evidence, ..finding });
             let Some(mut finding) = inevitable.or(record.best) else { continue };
             // The callees that were left out may rule it out.
             finding.evidence = finding.evidence.with(Guess::Answer, finding.state.world.has_skipped_a_body);
@@ -332,13 +329,8 @@ impl<'p> Machine<'p> {
         let uncertain = self.faults.records.iter().flat_map(|((_, origin, kind, _), record)| {
             record.uncertain.iter().map(|context| self.uncertainty(*context, *origin, *kind))
         });
-        self.faults
-            .survived
-            .iter()
-            .map(|(context, block)| self.survival(*context, *block))
-            .chain(uncertain)
-            .chain(self.faults.keepers.iter().map(|spot| self.keeping(*spot)))
-            .collect()
+        let survived = self.faults.survived.iter().map(|(context, block)| self.survival(*context, *block));
+        survived.chain(uncertain).chain(self.faults.keepers.iter().map(|spot| self.keeping(*spot))).collect()
     }
 
     fn survival(&self, context: ContextId, block: BlockId) -> u64 {
@@ -398,7 +390,7 @@ impl<'p> Machine<'p> {
                 Answer::Unknown => self.doubt(state),
             }
         }
-        if record.best.as_ref().is_some_and(|best| best.evidence.severity() == Severity::Hint)
+        if record.severity() == Some(Severity::Hint)
             && let Some((evidence, trigger)) = best_case(self, state, check, trigger)
             && let Some((trigger, model)) =
                 find_real(self, state, trigger, &sizes_in(self, check, evidence.ground))

@@ -3,7 +3,7 @@
 
 use pathlens_solver::BinaryOp;
 
-use super::answers::next_answer;
+use super::answers::{most_bytes, next_answer};
 use super::errno::{INVALID_ARGUMENT, NO_MEMORY, set_errno_if};
 use super::tokens::POINTER;
 use super::{Reply, SIZE, Site, size_argument};
@@ -25,24 +25,14 @@ pub(super) fn model_allocation<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, 
         "calloc" => {
             let size = product(vm, state, site, 0)?;
             let object = allocate(vm, state, site.name, size)?;
-            let end = if let Bits::Known(size) = size { size } else { LARGEST_OBJECT };
-            vm.put(
-                state,
-                object,
-                Cell {
-                    start: 0,
-                    end: end.min(LARGEST_OBJECT) as i64,
-                    content: Content::Fill(Bits::Known(0)),
-                },
-            );
+            let end = if let Bits::Known(size @ ..LARGEST_OBJECT) = size { size } else { LARGEST_OBJECT };
+            let zeros = Cell { start: 0, end: end as i64, content: Content::Fill(Bits::Known(0)) };
+            vm.put(state, object, zeros);
             object
         }
         "realloc" | "reallocarray" => {
-            let size = if site.name == "realloc" {
-                size_argument(vm, state, site, 1)?
-            } else {
-                product(vm, state, site, 1)?
-            };
+            let size_at = if site.name == "realloc" { size_argument } else { product };
+            let size = size_at(vm, state, site, 1)?;
             return reallocate(vm, state, site.value(0)?, size);
         }
         "posix_memalign" => {
@@ -61,10 +51,8 @@ pub(super) fn model_allocation<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, 
             let object = allocate(vm, state, site.name, size)?;
             vm.store(state, to, Pointer::to(object).into(), POINTER)?;
             let fails = vm.is_null(state, object);
-            return Ok(Reply::Number(
-                vm.terms.choose(fails, OFFSET_BITS, Bits::Known(NO_MEMORY), Bits::Known(0)),
-                SIZE,
-            ));
+            let code = vm.terms.choose(fails, OFFSET_BITS, Bits::Known(NO_MEMORY), Bits::Known(0));
+            return Ok(Reply::Number(code, SIZE));
         }
         "free" => {
             if let Some(object) = freeable(vm, state, site.value(0)?)? {
@@ -114,13 +102,10 @@ pub(super) fn allocate<'p>(
 /// The product of two arguments, or a size too large for any object.
 fn product<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, first: usize) -> Flow<Bits> {
     let (count, size) = (size_argument(vm, state, site, first)?, size_argument(vm, state, site, first + 1)?);
-    let limit = |factor| {
-        if let Bits::Known(factor) = factor { Some(LARGEST_OBJECT / u64::max(factor, 1)) } else { None }
-    };
-    let (count_limit, size_limit) = match (limit(size), limit(count)) {
-        (Some(limit), _) => (limit, u64::MAX),
-        (None, Some(limit)) => (u64::MAX, limit),
-        (None, None) => (u32::MAX.into(), u32::MAX.into()),
+    let (count_limit, size_limit) = match (count, size) {
+        (_, Bits::Known(size)) => (LARGEST_OBJECT / size.max(1), u64::MAX),
+        (Bits::Known(count), _) => (u64::MAX, LARGEST_OBJECT / count.max(1)),
+        _ => (u32::MAX.into(), u32::MAX.into()),
     };
     let count_fits = vm.terms.on_offsets(BinaryOp::ULe, count, Bits::Known(count_limit));
     let size_fits = vm.terms.on_offsets(BinaryOp::ULe, size, Bits::Known(size_limit));
@@ -141,10 +126,7 @@ fn reallocate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, old: Value, size:
     let new = allocate(vm, state, "realloc", size)?;
     if let Some(old) = old {
         let element = vm.block_mut(state, old).and_then(|block| block.element);
-        let kept = match state.memory.get(old).map(|block| block.extent) {
-            Some(Extent::Sized(Bits::Known(size))) => size,
-            _ => LARGEST_OBJECT,
-        };
+        let kept = state.memory.get(old).map_or(LARGEST_OBJECT, most_bytes);
         let kept = if let Bits::Known(size) = size { size.min(kept) } else { kept };
         vm.transfer(state, (old, 0), (new, 0), kept);
         let Some(block) = state.memory.get_mut(new) else { return Ok(Reply::Nothing) };
@@ -174,12 +156,8 @@ fn freeable<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, address: Value) -> 
     let block = state.memory.get(pointer.object);
     if !is_input && !block.is_some_and(|block| matches!(block.storage, Storage::Heap(_))) {
         // An input that was found equal to a global is the caller's mistake, if it is one.
-        let is_own = address == pointer.into();
-        return Err(vm.fail(
-            state,
-            FaultKind::InvalidFree,
-            if is_own { Detail::Own(None) } else { Detail::None },
-        ));
+        let detail = if address == pointer.into() { Detail::Own(None) } else { Detail::None };
+        return Err(vm.fail(state, FaultKind::InvalidFree, detail));
     }
     if is_freed(vm, state, pointer.object)? {
         return Err(vm.fail(state, FaultKind::DoubleFree, Detail::Freed(pointer.object)));

@@ -8,7 +8,7 @@ use pathlens_ir::{Scalar, Type, TypeId, TypeRef};
 use super::Site;
 use crate::inputs::{Kind, Label, Provenance, Shared};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Escape, Extent, LARGEST_OBJECT};
+use crate::memory::{Block, Cell, Content, Escape, Extent, LARGEST_OBJECT};
 use crate::state::State;
 use crate::value::{Bits, ObjectId, Pointer, Value};
 use crate::{Input, Root, Route};
@@ -54,7 +54,17 @@ pub(crate) fn forget_contents<'p>(
     let Some(ty) = vm.inputs.object(object).map(|shared| shared.element) else { return };
     let end = vm.program.types(ty).size(ty.id).unwrap_or(0) as i64;
     let source = vm.variable_object(label, Root::Environment, ty, Provenance::State);
-    vm.put(state, object, Cell { start: 0, end, content: Content::Initial { object: source, offset: 0 } });
+    vm.put(state, object, input_cell(source, 0, end));
+}
+
+/// Bytes that hold an input, from its first on.
+pub(crate) fn input_cell(input: ObjectId, start: i64, end: i64) -> Cell {
+    Cell { start, end, content: Content::Initial { object: input, offset: 0 } }
+}
+
+/// The size of a block, or the most that it may be.
+pub(crate) fn most_bytes(block: &Block) -> u64 {
+    if let Extent::Sized(Bits::Known(size)) = block.extent { size } else { LARGEST_OBJECT }
 }
 
 /// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
@@ -126,15 +136,9 @@ pub(super) fn hand_out<'p>(
     filled
 }
 
-pub(crate) fn mark_escaped<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    object: ObjectId,
-    escape: Escape,
-    is_kept: bool,
-) {
+pub(crate) fn mark_escaped(vm: &Machine, state: &mut State, object: ObjectId, how: Escape, is_kept: bool) {
     if let Some(block) = state.memory.get_mut(object) {
-        block.escape.get_or_insert(escape.clone()).is_writable |= escape.is_writable;
+        block.escape.get_or_insert(how.clone()).is_writable |= how.is_writable;
     }
     if is_kept && vm.scrutiny.is_some() && !state.world.history.kept.contains(&object) {
         state.world_mut().history.kept.push(object);
@@ -164,8 +168,7 @@ pub(crate) fn made_behind<'p>(
 /// What was unset in an object that a call could write is now whatever that left there.
 pub(super) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, call: &Label) {
     let Some(block) = state.memory.get(object) else { return };
-    let end = if let Extent::Sized(Bits::Known(size)) = block.extent { size } else { LARGEST_OBJECT };
-    let mut gaps = block.written.cover(0, end as i64, |_| Content::Unset);
+    let mut gaps = block.written.cover(0, most_bytes(block) as i64, |_| Content::Unset);
     gaps.retain(|cell| matches!(cell.content, Content::Unset));
     if gaps.is_empty() {
         return;
@@ -174,11 +177,8 @@ pub(super) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: 
         return;
     };
     for gap in gaps {
-        vm.put(
-            state,
-            object,
-            Cell { content: Content::Initial { object: source, offset: gap.start }, ..gap },
-        );
+        let content = Content::Initial { object: source, offset: gap.start };
+        vm.put(state, object, Cell { content, ..gap });
     }
 }
 
@@ -201,12 +201,8 @@ pub(crate) fn changed_object<'p>(
     let is_whole =
         block.extent == Extent::Sized(Bits::Known(vm.program.types(element).size(element.id).unwrap_or(0)));
     let shared = Shared::new(&label, Kind::Variable(Root::Environment), element, Provenance::Outside);
-    Some(vm.known_or_new(Shared {
-        is_indexed: !is_whole,
-        is_raw: !is_whole && vm.is_raw(element),
-        hazards,
-        ..shared
-    }))
+    let is_raw = !is_whole && vm.is_raw(element);
+    Some(vm.known_or_new(Shared { is_indexed: !is_whole, is_raw, hazards, ..shared }))
 }
 
 pub(crate) fn changed_input(

@@ -14,7 +14,7 @@ use crate::value::{Bits, Calculator, Pointer};
 pub(super) fn model_builtins<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let name = site.name.strip_prefix("__builtin_").unwrap_or(site.name);
     let is_builtin = name.len() < site.name.len();
-    let (ty, int) = (argument_type(vm, site, 0), int(vm));
+    let ty = argument_type(vm, site, 0);
     let width = vm.width(ty);
     match name {
         "abs" | "labs" | "llabs" | "imaxabs" => {
@@ -48,23 +48,20 @@ pub(super) fn model_builtins<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, si
             vm.write(state, pair, size as i64, ty, remainder.into());
             Ok(Reply::Value(Pointer::to(pair).into()))
         }
-        "ffs" | "ffsl" | "ffsll" => count_bits(vm, state, site, "ffs").map(|count| Reply::Number(count, int)),
+        "ffs" | "ffsl" | "ffsll" => count_bits(vm, state, site, "ffs"),
         _ if !is_builtin => Ok(Reply::Pass),
         "prefetch" => Ok(Reply::Nothing),
         "assume_aligned" => site.value(0).map(Reply::Value),
         "object_size" | "dynamic_object_size" => Ok(Reply::Number(Bits::Known(u64::MAX), super::SIZE)),
-        _ if name.ends_with("_overflow") => checked_arithmetic(vm, state, site, name),
-        _ => match ["clz", "ctz", "popcount", "parity"]
-            .into_iter()
-            .find(|count| name.trim_end_matches('l') == *count)
-        {
-            Some(count) => count_bits(vm, state, site, count).map(|count| Reply::Number(count, int)),
-            None => Ok(Reply::Pass),
+        _ if name.ends_with("_overflow") => checked_arithmetic(vm, state, site),
+        _ => match name.trim_end_matches('l') {
+            count @ ("clz" | "ctz" | "popcount" | "parity") => count_bits(vm, state, site, count),
+            _ => Ok(Reply::Pass),
         },
     }
 }
 
-fn count_bits<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, count: &str) -> Flow<Bits> {
+fn count_bits<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, count: &str) -> Flow<Reply> {
     let ty = argument_type(vm, site, 0);
     let (width, result_width) = (vm.width(ty), vm.width(int(vm)));
     let value = argument(vm, state, site, 0, ty)?;
@@ -87,19 +84,13 @@ fn count_bits<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, coun
             }
         };
     }
-    Ok(result)
+    Ok(Reply::Number(result, int(vm)))
 }
 
 /// `__builtin_add_overflow` and its kin: the exact result, stored as far as it fits.
-fn checked_arithmetic<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    name: &str,
-) -> Flow<Reply> {
-    let op = [("add", Op::Add), ("sub", Op::Sub), ("mul", Op::Mul)]
-        .into_iter()
-        .find(|(word, _)| name.contains(word));
+fn checked_arithmetic<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+    let operations = [("add", Op::Add), ("sub", Op::Sub), ("mul", Op::Mul)];
+    let op = operations.into_iter().find(|(word, _)| site.name.contains(word));
     let to = site.value(2)?;
     let pointer = site.arguments[2].1;
     let types = vm.program.types(pointer);

@@ -43,7 +43,7 @@ pub(super) fn model_ctype<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
         let truth = Bits::Known(if *name == "isdigit" { 1 } else { *bit });
         let own = vm.terms.choose(is_member, width, truth, Bits::Known(0));
         let other = other_truth(vm, own);
-        return Ok(Reply::Number(open_result(vm, state, site, own, other)?, int));
+        return Ok(Reply::Number(open_result(vm, state, site.call.result, own, other)?, int));
     }
     match site.name {
         "toupper" | "tolower" => {
@@ -72,15 +72,14 @@ pub(super) fn model_ctype<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
                 CLASSES.iter().filter(|(.., ranges)| has(ranges)).map(|(_, bit, _)| *bit as i64).sum()
             }))
         }
-        "__ctype_tolower_loc" => {
-            Ok(table(vm, state, ["the table of lowercase", "__ctype_tolower"], 32, |character| {
-                if character == -1 { -1 } else { (character as u8).to_ascii_lowercase().into() }
-            }))
-        }
-        "__ctype_toupper_loc" => {
-            Ok(table(vm, state, ["the table of uppercase", "__ctype_toupper"], 32, |character| {
-                if character == -1 { -1 } else { (character as u8).to_ascii_uppercase().into() }
-            }))
+        "__ctype_tolower_loc" | "__ctype_toupper_loc" => {
+            let (names, change): (_, fn(&u8) -> u8) = match site.name {
+                "__ctype_tolower_loc" => {
+                    (["the table of lowercase", "__ctype_tolower"], u8::to_ascii_lowercase)
+                }
+                _ => (["the table of uppercase", "__ctype_toupper"], u8::to_ascii_uppercase),
+            };
+            Ok(table(vm, state, names, 32, |it| if it == -1 { -1 } else { change(&(it as u8)).into() }))
         }
         _ => Ok(Reply::Pass),
     }

@@ -4,10 +4,11 @@
 use pathlens_ir::Type;
 use pathlens_solver::BinaryOp;
 
+use super::sizes::size_of_object;
 use crate::FaultKind;
 use crate::faults::{Check, Detail};
 use crate::machine::{Flow, Machine};
-use crate::memory::{Extent, Intent};
+use crate::memory::Intent;
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer, Value};
 
@@ -24,14 +25,12 @@ pub(super) fn reach_text<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Va
 /// How many bytes of text fit at an address, if no input decides that.
 pub(super) fn room_for_text<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Value) -> Option<i64> {
     room_in_member(vm, state, to).or_else(|| {
-        let Value::Pointer(Pointer { object, offset: Bits::Known(offset) }) = vm.resolve(state, to) else {
+        let Value::Pointer(at) = vm.resolve(state, to) else { return None };
+        let (Bits::Known(total), Bits::Known(offset)) = (size_of_object(vm, state, at.object)?, at.offset)
+        else {
             return None;
         };
-        let own = state.memory.get(object).map(|block| block.extent);
-        match own.or(vm.inputs.object(object).map(|shared| shared.extent))? {
-            Extent::Sized(Bits::Known(total)) => Some(total.wrapping_sub(offset) as i64),
-            _ => None,
-        }
+        Some(total.wrapping_sub(offset) as i64)
     })
 }
 
@@ -46,6 +45,8 @@ fn room_in_member<'p>(vm: &mut Machine<'p>, state: &State<'p>, to: Value) -> Opt
     if offset >= types.size(id)? {
         return None;
     }
+    // An input that nothing suggests to be longer than its type.
+    let is_whole = vm.inputs.pointee(object).is_some() && !state.memory.spanned.contains(&object);
     loop {
         match types.bare(id) {
             Type::Array { element, .. } if types.is_plain_char(*element) => return room,
@@ -59,15 +60,9 @@ fn room_in_member<'p>(vm: &mut Machine<'p>, state: &State<'p>, to: Value) -> Opt
                 let field = &record.fields[index];
                 (id, offset) = (field.ty, offset - field.offset);
                 let left = types.size(id)?.checked_sub(offset).filter(|left| *left > 0)?;
-                room = (index + 1 < record.fields.len()
-                    || types.size(id)? > 8 && is_whole(vm, state, object))
-                .then_some(left as i64);
+                let is_fixed = index + 1 < record.fields.len() || types.size(id)? > 8 && is_whole;
+                room = is_fixed.then_some(left as i64);
             }
         }
     }
-}
-
-/// Whether an object is an input that nothing suggests to be longer than its type.
-fn is_whole<'p>(vm: &Machine<'p>, state: &State<'p>, object: crate::value::ObjectId) -> bool {
-    vm.inputs.pointee(object).is_some() && !state.memory.spanned.contains(&object)
 }

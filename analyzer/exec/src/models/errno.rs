@@ -1,13 +1,13 @@
 //! `errno`. It is an input on entry, models set it as glibc does, and a call to the outside leaves it unknown.
 
-use pathlens_ir::{Program, TypeRef};
+use pathlens_ir::TypeRef;
 use pathlens_solver::Var;
 
-use super::answers::type_for;
+use super::answers::{input_cell, type_for};
 use super::{int, library_object};
 use crate::inputs::{Label, Provenance};
 use crate::machine::Machine;
-use crate::memory::{Cell, Content};
+use crate::memory::Cell;
 use crate::run::calls::result_type;
 use crate::state::State;
 use crate::value::{Bits, Calculator, ObjectId, Value};
@@ -48,7 +48,7 @@ pub(super) fn forget_errno<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call
     let source =
         vm.variable_object(&call.then(Route::Errno, ".errno"), Root::Environment, ty, Provenance::Outside);
     let (errno, end) = (errno(vm, state), vm.size_of(int(vm)) as i64);
-    vm.put(state, errno, Cell { start: 0, end, content: Content::Initial { object: source, offset: 0 } });
+    vm.put(state, errno, input_cell(source, 0, end));
 }
 
 /// What it holds now, if the program mentions it.
@@ -69,12 +69,9 @@ pub(crate) fn errno_on_entry<'p>(vm: &Machine<'p>, state: &State<'p>) -> Option<
 
 /// `None` if the program never mentions `errno`, and neither does the scrutiny.
 fn errno_type<'p>(vm: &Machine<'p>, state: &State<'p>) -> Option<TypeRef> {
-    let locator = |program: &Program| LOCATORS.iter().find_map(|name| program.find(name));
-    let Some(own) = locator(vm.program) else {
-        return LOCATORS
-            .iter()
-            .find_map(|name| vm.scrutiny.as_ref()?.purity(name))
-            .and_then(|_| type_for(vm, state, int(vm)));
+    let Some(own) = LOCATORS.iter().find_map(|name| vm.program.find(name)) else {
+        LOCATORS.iter().find_map(|name| vm.scrutiny.as_ref()?.purity(name))?;
+        return type_for(vm, state, int(vm));
     };
     let pointer = result_type(vm, own);
     Some(pointer.with(vm.program.types(pointer).pointee(pointer.id)?))

@@ -1,11 +1,13 @@
 //! The text that a `printf` format makes. Its length is settled by forking; its characters stay terms.
 
+use std::iter::Peekable;
+
 use pathlens_ir::{CompareOp, Scalar, TypeRef};
 use pathlens_solver::BinaryOp::{Add, Sub, UDiv, ULt, URem};
 
 use super::answers::type_for;
 use super::long_strings::try_long_lengths;
-use super::math::{sample, sample_float};
+use super::math::{sample_float, sample_int};
 use super::memory::forbid_overlap;
 use super::open_results::forbid_open;
 use super::scan::{known_text, settled_text};
@@ -14,7 +16,7 @@ use super::{BYTE, SIZE, Site, argument, argument_type, int, size_argument};
 use crate::machine::{Flow, Machine};
 use crate::memory::Cell;
 use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value, to_signed};
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 
 const WIDEST_FIELD: usize = 4096;
 
@@ -42,10 +44,13 @@ impl Directive {
     }
 }
 
+pub(super) fn directives(pieces: &[Piece]) -> impl Iterator<Item = &Directive> {
+    pieces.iter().filter_map(|piece| if let Piece::Directive(it) = piece { Some(it) } else { None })
+}
+
 /// Whether every directive has a model.
 pub(super) fn can_render(pieces: &[Piece]) -> bool {
-    pieces.iter().all(|piece| {
-        let Piece::Directive(directive) = piece else { return true };
+    directives(pieces).all(|directive| {
         let is_too_wide = directive.width > WIDEST_FIELD
             || (directive.conversion != b's' && directive.precision > Some(WIDEST_FIELD));
         let is_known = match (directive.conversion, &directive.size[..]) {
@@ -73,8 +78,7 @@ pub(super) fn formatted<'p>(
     }
     let pieces = format_pieces(vm, state, &Site { arguments: &arguments, ..*site }, index)?;
     let Some(pieces) = pieces.filter(|pieces| can_render(pieces)) else { return Ok(None) };
-    for piece in &pieces {
-        let Piece::Directive(directive) = piece else { continue };
+    for directive in directives(&pieces) {
         let Some((value, ty)) = arguments.get_mut(directive.argument) else { continue };
         if directive.conversion == b's' && directive.precision.is_none() {
             try_long_lengths(vm, state, *value, room)?;
@@ -86,18 +90,16 @@ pub(super) fn formatted<'p>(
     let text = render(vm, state, &Site { arguments: &arguments, ..*site }, &pieces)?;
     let stated =
         if site.name.ends_with("snprintf") { Some(size_argument(vm, state, site, 1)?) } else { None };
-    for piece in pieces.iter().filter(|_| !site.name.ends_with("asprintf") && stated != Some(Bits::Known(0)))
-    {
-        if let Piece::Directive(Directive {
-            conversion: b's', precision: None | Some(1..), argument, ..
-        }) = piece
-        {
-            let written = Bits::Known(match stated {
-                Some(Bits::Known(size)) => size.min(text.len() as u64 + 1),
-                Some(Bits::Term(_)) => 1,
-                None => text.len() as u64 + 1,
-            });
-            forbid_overlap(vm, state, (site.value(0)?, written), (arguments[*argument].0, Bits::Known(1)))?;
+    let written = Bits::Known(match stated {
+        _ if site.name.ends_with("asprintf") => 0,
+        Some(Bits::Known(size)) => size.min(text.len() as u64 + 1),
+        Some(Bits::Term(_)) => 1,
+        None => text.len() as u64 + 1,
+    });
+    for directive in directives(&pieces).filter(|_| written != Bits::Known(0)) {
+        if directive.conversion == b's' && directive.precision != Some(0) {
+            let read = (arguments[directive.argument].0, Bits::Known(1));
+            forbid_overlap(vm, state, (site.value(0)?, written), read)?;
         }
     }
     Ok(Some(text))
@@ -142,11 +144,19 @@ pub(super) fn format_pieces<'p>(
         }
         let mut directive = Directive::default();
         directive.flags.extend(std::iter::from_fn(|| rest.next_if(|flag| b"-+ #0'".contains(flag))));
-        let width = field_number(vm, state, site, &mut rest, &mut argument)?;
+        let mut number = |rest: &mut Peekable<_>| -> Flow<i64> {
+            if rest.next_if_eq(&b'*').is_none() {
+                let digits = std::iter::from_fn(|| rest.next_if(u8::is_ascii_digit));
+                return Ok(digits.fold(0, |sum, it| (sum * 10 + i64::from(it - b'0')).min(i32::MAX.into())));
+            }
+            argument += 1;
+            sample_int(vm, state, site, argument - 1)
+        };
+        let width = number(&mut rest)?;
         directive.flags.extend((width < 0).then_some(b'-'));
         directive.width = width.unsigned_abs() as usize;
         if rest.next_if_eq(&b'.').is_some() {
-            directive.precision = field_number(vm, state, site, &mut rest, &mut argument)?.try_into().ok();
+            directive.precision = number(&mut rest)?.try_into().ok();
         }
         directive.size.extend(std::iter::from_fn(|| rest.next_if(|size| b"hlLzjtq".contains(size))));
         (directive.conversion, directive.argument) = (rest.next().unwrap_or(0), argument);
@@ -155,25 +165,6 @@ pub(super) fn format_pieces<'p>(
         pieces.push(Piece::Directive(directive));
     }
     Ok(Some(pieces))
-}
-
-fn field_number<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    rest: &mut std::iter::Peekable<impl Iterator<Item = u8>>,
-    argument: &mut usize,
-) -> Flow<i64> {
-    if rest.next_if_eq(&b'*').is_none() {
-        let digits = std::iter::from_fn(|| rest.next_if(u8::is_ascii_digit));
-        return Ok(
-            digits.fold(0, |number: i64, digit| (number * 10 + i64::from(digit - b'0')).min(i32::MAX.into()))
-        );
-    }
-    let (int, width) = (int(vm), vm.width(int(vm)));
-    let number = self::argument(vm, state, site, *argument, int)?;
-    *argument += 1;
-    Ok(to_signed(width, sample(vm, state, site.name, number, width, &[Bits::Known(1)])?) as i64)
 }
 
 pub(super) fn render<'p>(
@@ -209,18 +200,10 @@ fn render_directive<'p>(
             (prefix, digits, directive.precision.is_none())
         }
         _ => {
-            let value = sample_float(
-                vm,
-                state,
-                site,
-                directive.argument,
-                argument_type(vm, site, directive.argument),
-            )?;
-            (
-                sign(directive, value.is_sign_negative()),
-                known(&render_float(value.abs(), directive)),
-                value.is_finite(),
-            )
+            let ty = argument_type(vm, site, directive.argument);
+            let value = sample_float(vm, state, site, directive.argument, ty)?;
+            let digits = known(&render_float(value.abs(), directive));
+            (sign(directive, value.is_sign_negative()), digits, value.is_finite())
         }
     };
     let padding = |fill: &str| known(&fill.repeat(directive.width.saturating_sub(prefix.len() + body.len())));
@@ -251,7 +234,7 @@ fn render_integer<'p>(
     if is_negative {
         value = vm.terms.apply(Sub, width, Bits::Known(0), value);
     }
-    let (base, letters) = match directive.conversion {
+    let (base, letters): (_, u8) = match directive.conversion {
         b'x' => (16, b'a'),
         b'X' => (16, b'A'),
         b'o' => (8, 0),
@@ -268,12 +251,8 @@ fn render_integer<'p>(
         let digit = vm.terms.apply(URem, width, digit, Bits::Known(base));
         let digit = vm.terms.cast(digit, width, 8, false);
         let is_decimal = vm.terms.apply(ULt, 8, digit, Bits::Known(10));
-        let first = vm.terms.choose(
-            is_decimal,
-            8,
-            Bits::Known(b'0'.into()),
-            Bits::Known(letters.wrapping_sub(10).into()),
-        );
+        let [decimal, letter] = [b'0', letters.wrapping_sub(10)].map(|it| Bits::Known(it.into()));
+        let first = vm.terms.choose(is_decimal, 8, decimal, letter);
         digits.push(vm.terms.apply(Add, 8, digit, first));
         unit *= u128::from(base);
     }
@@ -310,12 +289,9 @@ fn render_float(value: f64, directive: &Directive) -> String {
         let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
         (digits.to_owned(), exponent.parse::<i32>().unwrap_or(0))
     };
-    let trim = |digits: String| {
-        if digits.contains('.') {
-            digits.trim_end_matches('0').trim_end_matches('.').to_owned()
-        } else {
-            digits
-        }
+    let trim = |digits: String| match digits.contains('.') {
+        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
+        false => digits,
     };
     let text = match directive.conversion.to_ascii_lowercase() {
         _ if !value.is_finite() => if value.is_nan() { "nan" } else { "inf" }.to_owned(),

@@ -1,12 +1,12 @@
 //! Streams, descriptors and blocks that the library hands out. The calls stay calls to the outside, so that a test
 //! can answer them. This only keeps track of what they gave.
 
-use pathlens_flow::{Effects, Handling, handling, is_library_function};
+use pathlens_flow::{Handling, handling, is_library_function};
 use pathlens_ir::{CompareOp, Scalar};
 use pathlens_solver::{BinaryOp, Node, Term};
 use rustc_hash::FxHashSet;
 
-use super::leaks::{reachable_from, roots, state_roots};
+use super::leaks::{reachable_from, roots, roots_in_caller, state_roots};
 use super::{Site, int, is_surely_null};
 use crate::FaultKind;
 use crate::faults::{Detail, Lost};
@@ -81,10 +81,8 @@ pub(super) fn pass_handles<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site
         }
     }
     // What a call writes over is unknown afterward, and may well be the handle still.
-    let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
-    let uses = Effects::of_call(vm.program, site.declaration, &types).arguments;
     let mut given = vec![];
-    for (value, used) in values().zip(uses) {
+    for (value, used) in values().zip(site.effects(vm).arguments) {
         match value {
             _ if handling.adopts || used.keeps => given.push(value),
             Value::Pointer(to) if used.writes => given.extend(contents(state, to.object)),
@@ -144,8 +142,7 @@ pub(crate) fn hand_over_handles<'p>(
     if !state.world.handles.iter().any(is_callees) {
         return;
     }
-    let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
-    let held = held_by(vm, state, roots(state).into_iter().chain(registers).chain([value]).collect());
+    let held = held_by(vm, state, roots_in_caller(state, value));
     let in_state = held_by(vm, state, state_roots(vm, state));
     let spot = state.frame.spot();
     for handle in state.world_mut().handles.iter_mut().filter(|handle| is_callees(handle)) {
@@ -164,13 +161,13 @@ pub(super) fn check_handles<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, val
     let held = held_by(vm, state, roots(state).into_iter().chain([value]).collect());
     for handle in state.world.handles.clone() {
         let Some(spot) = handle.duty.filter(|_| !holds(vm, &held, &handle)) else { continue };
-        let is_lost = match handle.key {
-            _ if is_taken_for_another(vm, state, handle.key) => continue,
-            Key::Object(object) if state.memory.get(object).is_some_and(|it| it.freed != Bits::FALSE) => {
-                continue;
-            }
-            key => is_valid(vm, state, key, FIRST_OWN_DESCRIPTOR),
-        };
+        let is_freed = |object| state.memory.get(object).is_some_and(|it| it.freed != Bits::FALSE);
+        if is_taken_for_another(vm, state, handle.key)
+            || matches!(handle.key, Key::Object(it) if is_freed(it))
+        {
+            continue;
+        }
+        let is_lost = is_valid(vm, state, handle.key, FIRST_OWN_DESCRIPTOR);
         let is_lost = vm.terms.both(handle.exists, is_lost);
         let kind = if handle.is_block { FaultKind::MemoryLeak } else { FaultKind::ResourceLeak };
         vm.report_leak(state, kind, Lost { was_in_state: handle.was_in_state, ..Lost::at(spot) }, is_lost);
@@ -216,20 +213,11 @@ fn take_line<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, place: Value, resu
 }
 
 /// What a call has just left in the function's own memory. It is written back, so that it is seen to be held there.
-fn take_output<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    place: Value,
-    offset: i64,
-    ty: Scalar,
-) -> Value {
-    let Value::Pointer(Pointer { object: object @ ObjectId::Made(_), offset: Bits::Known(start) }) = place
-    else {
-        return Value::Unset;
-    };
+fn take_output<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Value, offset: i64, ty: Scalar) -> Value {
+    let Value::Pointer(Pointer { object, offset: Bits::Known(start) }) = to else { return Value::Unset };
     let at = (start as i64).saturating_add(offset);
-    if state.memory.get(object).is_none_or(|block| block.written.within(at, at.saturating_add(1)).is_empty())
-    {
+    let block = state.memory.get(object).filter(|_| matches!(object, ObjectId::Made(_)));
+    if block.is_none_or(|block| block.written.within(at, at.saturating_add(1)).is_empty()) {
         return Value::Unset;
     }
     let value = vm.read(state, object, at, ty);

@@ -3,15 +3,15 @@
 
 use pathlens_ir::{CompareOp, Type};
 
-use super::answers::next_answer;
+use super::answers::{input_cell, next_answer};
 use super::scan::known_text;
 use super::{Reply, Site, argument, argument_type, int, returns, size_argument};
 use crate::faults::{Check, Detail};
 use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Intent};
+use crate::memory::Intent;
 use crate::state::State;
-use crate::value::{Bits, Calculator, Value};
+use crate::value::{Bits, Value};
 use crate::{FaultKind, Root};
 
 const CAVEAT: &str = "the inputs come from a harness";
@@ -64,17 +64,9 @@ fn make_symbolic<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -
     let is_bytes =
         matches!(types.bare(ty.id), Type::Array { element, .. } if types.size(*element) == Some(1));
     let name = input_name(vm, state, site.value(2).unwrap_or(Value::ZERO))?;
-    let source = vm.variable_object(
-        &name,
-        Root::Environment,
-        ty,
-        if is_bytes { Provenance::Byte } else { Provenance::Plain },
-    );
-    vm.put(
-        state,
-        object,
-        Cell { start, end: start + size as i64, content: Content::Initial { object: source, offset: 0 } },
-    );
+    let provenance = if is_bytes { Provenance::Byte } else { Provenance::Plain };
+    let source = vm.variable_object(&name, Root::Environment, ty, provenance);
+    vm.put(state, object, input_cell(source, start, start + size as i64));
     state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());
     Ok(())
 }
@@ -87,9 +79,7 @@ fn symbolic_int<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) ->
     let value = vm.take_input(state, source, ty);
     if let (Value::Bits(value), true) = (value, is_range) {
         let (low, high) = (argument(vm, state, site, 0, int)?, argument(vm, state, site, 1, int)?);
-        let (is_above, is_below) =
-            (vm.compare(CompareOp::Ge, int, value, low), vm.compare(CompareOp::Lt, int, value, high));
-        let is_inside = vm.terms.both(is_above, is_below);
+        let is_inside = vm.is_in_range(int, value, low, (CompareOp::Lt, high));
         vm.assume(state, is_inside)?;
     }
     state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());

@@ -1,7 +1,6 @@
 //! `setjmp` and `longjmp`. A jump out of the function ends a path. One back into it is not followed.
 
-use super::outside::{Writes, outside};
-use super::{Reply, Site, int};
+use super::{Reply, Site, int, notify};
 use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
@@ -28,7 +27,7 @@ pub(super) fn model_jumps<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
             }
             vm.assumptions.insert("`longjmp` leads to a `setjmp` in a caller".into());
             state.world_mut().has_jumped_out = true;
-            outside(vm, state, &Site { never_returns: true, ..*site }, Writes::Nothing).map(Reply::Value)
+            notify(vm, state, &Site { never_returns: true, ..*site })
         }
         _ => Ok(Reply::Pass),
     }

@@ -43,19 +43,14 @@ pub(crate) fn check_leaks<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
     let mut owners = FxHashMap::default();
     for (object, owner, _) in &lost {
         if !owners.contains_key(object) {
-            owners.extend(
-                reachable_from(vm, state, [Pointer::to(*object).into()]).into_iter().map(|it| (it, *owner)),
-            );
+            let owned = reachable_from(vm, state, [Pointer::to(*object).into()]);
+            owners.extend(owned.into_iter().map(|it| (it, *owner)));
         }
     }
     for (object, own, is_lost) in lost {
         let was_in_state = own.was_in_state || owners[&object].was_in_state;
-        vm.report_leak(
-            state,
-            FaultKind::MemoryLeak,
-            Lost { spot: own.spot, was_in_state, ..owners[&object] },
-            is_lost,
-        );
+        let lost = Lost { spot: own.spot, was_in_state, ..owners[&object] };
+        vm.report_leak(state, FaultKind::MemoryLeak, lost, is_lost);
     }
 }
 
@@ -64,11 +59,8 @@ pub(crate) fn note_offers<'p>(vm: &Machine<'p>, state: &mut State<'p>, arguments
     if state.world.allocations.is_empty() {
         return;
     }
-    let objects = || {
-        arguments
-            .iter()
-            .filter_map(|(it, _)| if let Value::Pointer(to) = it { Some(to.object) } else { None })
-    };
+    let objects =
+        arguments.iter().filter_map(|it| if let Value::Pointer(to) = it.0 { Some(to.object) } else { None });
     let is_state = |object| {
         vm.inputs.object(object).is_some_and(|it| {
             it.provenance == Provenance::State
@@ -76,8 +68,8 @@ pub(crate) fn note_offers<'p>(vm: &Machine<'p>, state: &mut State<'p>, arguments
                 && !it.is_raw
         })
     };
-    if objects().any(is_state) {
-        for object in objects().filter(|object| matches!(object, ObjectId::Made(_))) {
+    if objects.clone().any(is_state) {
+        for object in objects.filter(|object| matches!(object, ObjectId::Made(_))) {
             state.memory.get_mut(object).into_iter().for_each(|block| block.was_in_state = true);
         }
     }
@@ -94,9 +86,7 @@ pub(crate) fn hand_over<'p>(
     let mut in_state = None;
     if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
         in_state = Some(reachable_from(vm, state, state_roots(vm, state)));
-        let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
-        let roots: Vec<_> = roots(state).into_iter().chain(registers).chain([value]).collect();
-        let reachable = reachable_from(vm, state, roots);
+        let reachable = reachable_from(vm, state, roots_in_caller(state, value));
         allocations.retain(|object| reachable.contains(object));
     }
     let spot = state.frame.spot();
@@ -111,11 +101,7 @@ pub(crate) fn hand_over<'p>(
 }
 
 /// Notes that the outside may keep what these values lead to.
-pub(super) fn escape<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    values: impl IntoIterator<Item = Value>,
-) {
+pub(super) fn escape(vm: &Machine, state: &mut State, values: Vec<Value>) {
     if !state.world.allocations.is_empty() {
         let reachable = reachable_from(vm, state, values);
         let is_heap = |object: &ObjectId| {
@@ -143,6 +129,12 @@ pub(super) fn roots(state: &State) -> Vec<Value> {
     objects.map(|object| Pointer::to(object).into()).collect()
 }
 
+/// All that is held once a callee has returned `value`.
+pub(super) fn roots_in_caller(state: &State, value: Value) -> Vec<Value> {
+    let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
+    roots(state).into_iter().chain(registers).chain([value]).collect()
+}
+
 pub(crate) fn reachable_from<'p>(
     vm: &Machine<'p>,
     state: &State<'p>,
@@ -155,12 +147,9 @@ pub(crate) fn reachable_from<'p>(
             Value::Pointer(pointer) => vec![pointer.object],
             // A pointer that is tagged, or kept as a number, still holds on to its object.
             Value::Bits(Bits::Term(term)) => (vm.terms.variables(term).iter())
-                .filter_map(|var| {
-                    if let Provenance::Address(object) = vm.inputs.provenance(*var) {
-                        Some(object)
-                    } else {
-                        None
-                    }
+                .filter_map(|var| match vm.inputs.provenance(*var) {
+                    Provenance::Address(object) => Some(object),
+                    _ => None,
                 })
                 .collect(),
             _ => continue,

@@ -1,11 +1,12 @@
 //! Strings longer than the input size. Following every length would cost too much, so only those are
 //! tried that the code makes interesting: the sizes of its buffers, and the numbers that it compares with.
 
-use pathlens_ir::{CompareOp, Instruction, Operand, Scalar, Type, TypeRef};
+use pathlens_ir::{CompareOp, Instruction, Operand, Scalar, TypeRef};
 use pathlens_solver::Answer;
 
 use super::BYTE;
 use crate::CutReason;
+use crate::describe::datum::is_char_array;
 use crate::machine::{Flow, Machine};
 use crate::memory::Extent;
 use crate::state::State;
@@ -78,21 +79,17 @@ fn ends_at<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, in
 fn telling_lengths<'p>(vm: &Machine<'p>, state: &State<'p>, room: Option<i64>, least: i64) -> Vec<i64> {
     let function = state.frame.function;
     let buffers = function.slots.iter().filter_map(|slot| {
-        let types = vm.program.types(TypeRef { unit: state.frame.symbol.unit, id: slot.ty });
-        let is_text =
-            matches!(types.bare(slot.ty), Type::Array { element, .. } if types.is_plain_char(*element));
-        types.size(slot.ty).filter(|_| is_text).map(|size| size as i64)
+        let ty = TypeRef { unit: state.frame.symbol.unit, id: slot.ty };
+        vm.program.types(ty).size(ty.id).filter(|_| is_char_array(vm, ty)).map(|size| size as i64)
     });
     let instructions = function.blocks.iter().flat_map(|block| &block.instructions);
     let limits = instructions.filter_map(|(instruction, _)| match *instruction {
         Instruction::Compare {
-            op: CompareOp::Eq | CompareOp::Ne,
-            ty: Scalar::Int { signed: true, .. },
-            ..
-        } => None,
-        Instruction::Compare { ty: Scalar::Int { signed, .. }, right: Operand::Constant(limit), .. } => {
+            op, ty: Scalar::Int { signed, .. }, right: Operand::Constant(limit), ..
+        } => {
             // Other signed numbers are mostly characters.
-            (!signed || limit % 8 == 0 || limit % 10 == 0 || limit > 127).then_some(limit as i64)
+            let is_round = limit % 8 == 0 || limit % 10 == 0 || limit > 127;
+            (!signed || is_round && !matches!(op, CompareOp::Eq | CompareOp::Ne)).then_some(limit as i64)
         }
         _ => None,
     });

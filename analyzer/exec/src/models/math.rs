@@ -5,6 +5,7 @@ use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
 use pathlens_solver::{BinaryOp as Op, FloatConversion, Node, Term};
 
 use super::errno::{DOMAIN_ERROR, RANGE_ERROR, set_errno_if};
+use super::tokens::POINTER;
 use super::{Reply, Site, argument, argument_type, int};
 use crate::CutReason;
 use crate::machine::{Flow, Machine};
@@ -68,34 +69,23 @@ fn evaluator(name: &str) -> Option<(usize, Evaluator)> {
 
 pub(super) fn model_math<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let name = site.name.trim_start_matches("__builtin_").trim_start_matches("__");
-    if let Some(reply) = classify(vm, state, site, name)? {
-        return Ok(reply);
+    let mut reply = classify(vm, state, site, name)?;
+    for (name, bits) in [(Some(name), vm.program.target().double.bits()), (name.strip_suffix('f'), 32)] {
+        if let (Reply::Pass, Some(name)) = (&reply, name) {
+            reply = compute(vm, state, site, name, Scalar::Float { bits })?;
+        }
     }
-    let double = Scalar::Float { bits: vm.program.target().double.bits() };
-    match (compute(vm, state, site, name, double)?, name.strip_suffix('f')) {
-        (Reply::Pass, Some(name)) => compute(vm, state, site, name, Scalar::Float { bits: 32 }),
-        (reply, _) => Ok(reply),
-    }
+    Ok(reply)
 }
 
 /// The macros that take a float of any width.
-fn classify<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, name: &str) -> Flow<Option<Reply>> {
-    let ty @ Scalar::Float { bits: width } = argument_type(vm, site, site.arguments.len().saturating_sub(1))
-    else {
-        return Ok(None);
-    };
-    let order = match name {
-        "isgreater" => Some(CompareOp::Gt),
-        "isgreaterequal" => Some(CompareOp::Ge),
-        "isless" => Some(CompareOp::Lt),
-        "islessequal" => Some(CompareOp::Le),
-        _ => None,
-    };
-    let value = argument(vm, state, site, site.arguments.len() - 1, ty)?;
+fn classify<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, name: &str) -> Flow<Reply> {
+    let last = site.arguments.len().saturating_sub(1);
+    let ty @ Scalar::Float { bits: width } = argument_type(vm, site, last) else { return Ok(Reply::Pass) };
+    let value = argument(vm, state, site, last, ty)?;
     let magnitude = magnitude(vm, width, value);
     let infinity = float_bits(width, f64::INFINITY);
-    let least_normal =
-        float_bits(width, if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE });
+    let least_normal = float_bits(width, least_normal(width));
     let is_nan = vm.terms.apply(Op::ULt, width, infinity, magnitude);
     let is_infinite = vm.terms.apply(Op::Eq, width, infinity, magnitude);
     let is_finite = vm.terms.apply(Op::ULt, width, magnitude, infinity);
@@ -103,47 +93,42 @@ fn classify<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, name: 
     let is_normal = vm.terms.both(is_finite, is_large);
     let is_negative = vm.terms.slice(value, width, width - 1, 1);
     let (int, int_width) = (int(vm), vm.width(int(vm)));
-    let truth = match (name, order) {
-        (_, Some(order)) => {
+    let mut first_is = |op| argument(vm, state, site, 0, ty).map(|first| vm.compare(op, ty, first, value));
+    let truth = match name {
+        "isgreater" => first_is(CompareOp::Gt)?,
+        "isgreaterequal" => first_is(CompareOp::Ge)?,
+        "isless" => first_is(CompareOp::Lt)?,
+        "islessequal" => first_is(CompareOp::Le)?,
+        "isunordered" | "islessgreater" => {
             let first = argument(vm, state, site, 0, ty)?;
-            vm.compare(order, ty, first, value)
-        }
-        ("isunordered" | "islessgreater", _) => {
-            let first = argument(vm, state, site, 0, ty)?;
-            let [below, above] = if name == "isunordered" {
-                [CompareOp::Le, CompareOp::Ge]
-            } else {
-                [CompareOp::Lt, CompareOp::Gt]
-            }
-            .map(|op| vm.compare(op, ty, first, value));
+            let is_strict = name == "islessgreater";
+            let below = vm.compare(if is_strict { CompareOp::Lt } else { CompareOp::Le }, ty, first, value);
+            let above = vm.compare(if is_strict { CompareOp::Gt } else { CompareOp::Ge }, ty, first, value);
             let either = vm.terms.either(below, above);
-            if name == "isunordered" { vm.terms.negate(either) } else { either }
+            if is_strict { either } else { vm.terms.negate(either) }
         }
-        ("isnan" | "isnanf", _) => is_nan,
-        ("isinf" | "isinff", _) => is_infinite,
-        ("isfinite" | "finite" | "finitef", _) => is_finite,
-        ("isnormal", _) => is_normal,
-        ("signbit" | "signbitf", _) => is_negative,
-        ("isinf_sign", _) => {
+        "isnan" | "isnanf" => is_nan,
+        "isinf" | "isinff" => is_infinite,
+        "isfinite" | "finite" | "finitef" => is_finite,
+        "isnormal" => is_normal,
+        "signbit" | "signbitf" => is_negative,
+        "isinf_sign" => {
             let minus_one = vm.terms.number(int_width, u128::MAX);
             let sign = vm.terms.choose(is_negative, int_width, minus_one, Bits::Known(1));
-            return Ok(Some(Reply::Number(
-                vm.terms.choose(is_infinite, int_width, sign, Bits::Known(0)),
-                int,
-            )));
+            return Ok(Reply::Number(vm.terms.choose(is_infinite, int_width, sign, Bits::Known(0)), int));
         }
-        ("fpclassify", _) if site.arguments.len() == 6 => {
+        "fpclassify" if site.arguments.len() == 6 => {
             let is_nonzero = vm.terms.is_nonzero(width, magnitude);
             let mut class = argument(vm, state, site, 4, int)?;
             for (index, test) in [is_nan, is_infinite, is_normal, is_nonzero].into_iter().enumerate().rev() {
                 let answer = argument(vm, state, site, index, int)?;
                 class = vm.terms.choose(test, int_width, answer, class);
             }
-            return Ok(Some(Reply::Number(class, int)));
+            return Ok(Reply::Number(class, int));
         }
-        _ => return Ok(None),
+        _ => return Ok(Reply::Pass),
     };
-    Ok(Some(Reply::Number(truth, Scalar::TRUTH)))
+    Ok(Reply::Number(truth, Scalar::TRUTH))
 }
 
 fn compute<'p>(
@@ -181,7 +166,30 @@ fn compute<'p>(
             let value = argument(vm, state, site, 0, ty)?;
             round(vm, state, name.trim_start_matches('l'), ty, value)?
         }
-        "ldexp" | "scalbn" | "frexp" | "modf" => return take_apart(vm, state, site, name, ty),
+        "ldexp" | "scalbn" => {
+            let (value, by) = (sample_float(vm, state, site, 0, ty)?, sample_int(vm, state, site, 1)? as i32);
+            let result =
+                if width == 32 { libm::ldexpf(value as f32, by).into() } else { libm::ldexp(value, by) };
+            let is_outside = value.is_finite() && value != 0.0 && (result.is_infinite() || result == 0.0);
+            set_errno_if(vm, state, Bits::Known(is_outside.into()), RANGE_ERROR);
+            float_bits(width, result)
+        }
+        "frexp" => {
+            let (fraction, exponent) = libm::frexp(sample_float(vm, state, site, 0, ty)?);
+            let exponent = vm.terms.number(vm.width(int(vm)), exponent as u128);
+            vm.store(state, site.value(1)?, exponent.into(), Access { ty: int(vm), ..POINTER })?;
+            float_bits(width, fraction)
+        }
+        "modf" => {
+            let value = sample_float(vm, state, site, 0, ty)?;
+            vm.store(
+                state,
+                site.value(1)?,
+                float_bits(width, value.trunc()).into(),
+                Access { ty, ..POINTER },
+            )?;
+            float_bits(width, if value.is_infinite() { 0.0 } else { value.fract() }.copysign(value))
+        }
         _ => {
             let Some((count, (double, float))) = evaluator(name) else { return Ok(Reply::Pass) };
             let mut values = [0.0; 2];
@@ -191,10 +199,9 @@ fn compute<'p>(
             let [x, y] = values;
             let result = if width == 32 { float(x as f32, y as f32).into() } else { double(x, y) };
             let is_undefined = result.is_nan() && !x.is_nan() && !y.is_nan();
-            let least = if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-            let vanishes = result == 0.0
-                && x != 0.0
-                && matches!(name, "exp" | "exp2" | "pow" | "erfc" | "tgamma" | "atan2");
+            let least = least_normal(width);
+            let can_vanish = matches!(name, "exp" | "exp2" | "pow" | "erfc" | "tgamma" | "atan2");
+            let vanishes = can_vanish && result == 0.0 && x != 0.0;
             let is_outside = match name {
                 "logb" => false,
                 "nextafter" => x != y && x != 0.0 && (result.is_infinite() || f64::abs(result) < least),
@@ -240,42 +247,18 @@ fn round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, how: &str, ty: Scalar,
     Ok(vm.terms.choose(has_fraction, width, rounded, value))
 }
 
-fn take_apart<'p>(
+pub(super) fn least_normal(width: u32) -> f64 {
+    if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE }
+}
+
+pub(super) fn sample_int<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     site: &Site,
-    name: &str,
-    ty: Scalar,
-) -> Flow<Reply> {
-    let (width, int) = (vm.width(ty), int(vm));
-    let value = sample_float(vm, state, site, 0, ty)?;
-    let (result, part) = match name {
-        "modf" => (
-            if value.is_infinite() { 0.0 } else { value.fract() }.copysign(value),
-            Some((float_bits(width, value.trunc()), ty)),
-        ),
-        "frexp" => {
-            let (fraction, exponent) = libm::frexp(value);
-            (fraction, Some((vm.terms.number(vm.width(int), exponent as u128), int)))
-        }
-        _ => {
-            let exponent = argument(vm, state, site, 1, int)?;
-            let exponent = sample(vm, state, site.name, exponent, vm.width(int), &[Bits::Known(1)])?;
-            let exponent = to_signed(vm.width(int), exponent) as i32;
-            let result = if width == 32 {
-                libm::ldexpf(value as f32, exponent).into()
-            } else {
-                libm::ldexp(value, exponent)
-            };
-            let is_outside = value.is_finite() && value != 0.0 && (result.is_infinite() || result == 0.0);
-            set_errno_if(vm, state, Bits::Known(is_outside.into()), RANGE_ERROR);
-            (result, None)
-        }
-    };
-    if let Some((part, ty)) = part {
-        vm.store(state, site.value(1)?, part.into(), Access { ty, bits: None, volatile: false })?;
-    }
-    Ok(Reply::Number(float_bits(width, result), ty))
+    at: usize,
+) -> Flow<i64> {
+    let (value, width) = (argument(vm, state, site, at, int(vm))?, vm.width(int(vm)));
+    Ok(to_signed(width, sample(vm, state, site.name, value, width, &[Bits::Known(1)])?) as i64)
 }
 
 pub(super) fn sample_float<'p>(

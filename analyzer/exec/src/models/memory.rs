@@ -70,11 +70,8 @@ pub(super) fn forbid_overlap<'p>(
     to: (Value, Bits),
     from: (Value, Bits),
 ) -> Flow {
-    let (Value::Pointer(target), Value::Pointer(source)) =
-        (vm.resolve(state, to.0), vm.resolve(state, from.0))
-    else {
-        return Ok(());
-    };
+    let places = (vm.resolve(state, to.0), vm.resolve(state, from.0));
+    let (Value::Pointer(target), Value::Pointer(source)) = places else { return Ok(()) };
     if target.object != source.object {
         note_disjoint(vm, state, target.object, source.object);
         return Ok(());
@@ -86,12 +83,8 @@ pub(super) fn forbid_overlap<'p>(
     let (is_after, is_before) = (starts_in(target, source, from.1), starts_in(source, target, to.1));
     let overlaps = vm.terms.either(is_after, is_before);
     let is_own = vm.inputs.pointee(target.object).is_none() && matches!(overlaps, Bits::Known(_));
-    vm.forbid(
-        state,
-        overlaps,
-        FaultKind::OverlappingCopy,
-        if is_own { Detail::Own(None) } else { Detail::None },
-    )
+    let detail = if is_own { Detail::Own(None) } else { Detail::None };
+    vm.forbid(state, overlaps, FaultKind::OverlappingCopy, detail)
 }
 
 /// Checks accesses of one size for every value that it may have, and then forks until it has one.
@@ -115,13 +108,11 @@ pub(super) fn settle_size<'p>(
     }
     let most = Bits::Known(u64::from(vm.budget.input_size) * SIZES_PER_ELEMENT);
     let is_small = vm.terms.on_offsets(BinaryOp::ULe, size, most);
-    let size = if vm.is_possible(state, is_small) {
-        vm.confine(state, is_small, CutReason::InputSize)?;
-        vm.settle(state, size)?
-    } else {
-        vm.pin(state, size)?
-    };
-    Ok(size as u64)
+    if !vm.is_possible(state, is_small) {
+        return Ok(vm.pin(state, size)? as u64);
+    }
+    vm.confine(state, is_small, CutReason::InputSize)?;
+    Ok(vm.settle(state, size)? as u64)
 }
 
 /// A size that no sum with an offset can wrap. What is cut off is too large for any object anyway.

@@ -30,7 +30,7 @@ mod stdio;
 mod strings;
 mod tokens;
 
-use pathlens_flow::is_library_function;
+use pathlens_flow::{Effects, is_library_function};
 use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
 
 use self::allocation::model_allocation;
@@ -48,12 +48,13 @@ use self::memory::model_memory;
 use self::numbers::model_numbers;
 pub use self::open_results::OpenResults;
 pub use self::output::{Field, Printed, Run, Stream};
-use self::outside::{assembly, outside};
+use self::outside::{Writes, assembly, outside};
 use self::sizes::check_sizes;
 pub use self::sorting::Sorting;
 use self::sorting::model_sorting;
 use self::stdio::model_stdio;
 use self::strings::model_strings;
+use crate::inputs::Label;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::{Block, Extent, Storage};
 use crate::run::calls::deliver;
@@ -106,6 +107,21 @@ const MODELS: &[Model] = &[
 ];
 
 impl Site<'_> {
+    /// The call, as a question to the outside.
+    fn label(&self) -> Label {
+        Label { name: format!("{}()", self.name), ..Label::outside(self.name) }
+    }
+
+    /// What the declaration and the library's table say that the call does.
+    fn effects(&self, vm: &Machine) -> Effects {
+        let types: Vec<_> = self.arguments.iter().map(|(_, ty)| *ty).collect();
+        Effects::of_call(vm.program, self.declaration, &types)
+    }
+
+    fn starts_with(&self, prefixes: &[&str]) -> bool {
+        prefixes.iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
     fn value(&self, index: usize) -> Flow<Value> {
         let argument = self.arguments.get(index).map(|(value, _)| *value);
         argument
@@ -121,8 +137,7 @@ pub(crate) fn call_library<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site
 }
 
 fn run_model<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
-    let is_harness =
-        ["klee_", "reach_error", ASSEMBLY, FENCE].iter().any(|start| site.name.starts_with(start));
+    let is_harness = site.starts_with(&["klee_", "reach_error", ASSEMBLY, FENCE]);
     if !is_harness && site.declaration.is_some_and(|at| !is_library_function(vm.program, at)) {
         return call_outside(vm, state, site);
     }
@@ -139,7 +154,7 @@ fn run_model<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
 pub(crate) fn call_outside<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
     pass_handles(vm, state, site)?;
     check_sizes(vm, state, site)?;
-    let result = outside(vm, state, site, outside::Writes::Anything)?;
+    let result = outside(vm, state, site, Writes::Anything)?;
     note_handles(vm, state, site, result)?;
     finish(vm, state, site, Reply::Value(result))
 }
@@ -162,29 +177,29 @@ fn model_process<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -
             state.world_mut().is_cut_short = site.name != "exit";
             Err(Halt::Exited(Some(argument(vm, state, site, 0, int(vm))?)))
         }
-        "abort" | "__builtin_trap" => {
-            outside(vm, state, &Site { never_returns: true, ..*site }, outside::Writes::Nothing)
-                .map(Reply::Value)
-        }
+        "abort" | "__builtin_trap" => notify(vm, state, &Site { never_returns: true, ..*site }),
         "error" | "error_at_line" => {
             let status = argument(vm, state, site, 0, int(vm))?;
             let is_fatal = vm.terms.is_nonzero(vm.width(int(vm)), status);
             let never_returns = vm.decide(state, is_fatal);
-            outside(vm, state, &Site { never_returns, ..*site }, outside::Writes::Nothing).map(Reply::Value)
+            notify(vm, state, &Site { never_returns, ..*site })
         }
         name if errno::LOCATORS.contains(&name) => Ok(Reply::Value(Pointer::to(errno(vm, state)).into())),
         FENCE if vm.scrutiny.is_none() => Ok(Reply::Nothing),
         name if name.starts_with(ASSEMBLY) => assembly(vm, state, site).map(Reply::Value),
-        name if ["__builtin_avr_", "__builtin_arm_"].iter().any(|prefix| name.starts_with(prefix)) => {
-            Ok(Reply::Pass)
-        }
+        _ if site.starts_with(&["__builtin_avr_", "__builtin_arm_"]) => Ok(Reply::Pass),
         "pthread_create" | "thrd_create" => Err(Halt::unsupported("starting a thread")),
         "fork" | "vfork" => Err(Halt::unsupported("starting a process")),
-        name if ["__builtin_", "__atomic_", "__sync_"].iter().any(|prefix| name.starts_with(prefix)) => {
+        name if site.starts_with(&["__builtin_", "__atomic_", "__sync_"]) => {
             Err(Halt::unsupported(&format!("`{name}`")))
         }
         _ => Ok(Reply::Pass),
     }
+}
+
+/// A call to the outside that writes through no argument.
+fn notify<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+    outside(vm, state, site, Writes::Nothing).map(Reply::Value)
 }
 
 /// Whether a pointer is null for every input on the path. Asking does not allow an input to be.
@@ -213,18 +228,22 @@ pub(crate) fn library_object<'p>(
     object
 }
 
-pub(crate) fn returns(vm: &Machine, site: &Site) -> TypeRef {
+fn returns(vm: &Machine, site: &Site) -> TypeRef {
     let signature = vm.program.types(site.signature).signature(site.signature.id);
     signature.map_or(site.signature, |signature| site.signature.with(signature.returns))
 }
 
-pub(crate) fn argument_type(vm: &Machine, site: &Site, index: usize) -> Scalar {
-    let ty = site.arguments.get(index).map(|(_, ty)| *ty);
-    ty.and_then(|ty| vm.program.types(ty).scalar(ty.id)).unwrap_or(Scalar::Pointer)
+/// What a value of this type is passed as. A record is passed as its address.
+pub(crate) fn passed_as(vm: &Machine, ty: TypeRef) -> Scalar {
+    vm.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer)
+}
+
+fn argument_type(vm: &Machine, site: &Site, index: usize) -> Scalar {
+    site.arguments.get(index).map_or(Scalar::Pointer, |(_, ty)| passed_as(vm, *ty))
 }
 
 /// An argument, converted to `ty`.
-pub(crate) fn argument<'p>(
+fn argument<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     site: &Site,
@@ -236,12 +255,7 @@ pub(crate) fn argument<'p>(
     Ok(vm.simplify(state, bits))
 }
 
-pub(crate) fn size_argument<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    index: usize,
-) -> Flow<Bits> {
+fn size_argument<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, index: usize) -> Flow<Bits> {
     let size = argument(vm, state, site, index, Scalar::Int { bits: vm.pointer_width, signed: false })?;
     Ok(vm.terms.cast(size, vm.pointer_width, OFFSET_BITS, false))
 }
@@ -265,7 +279,7 @@ fn pointer_if<'p>(
     vm.offset(state, base, (offset, SIZE), 1).map(Reply::Value)
 }
 
-pub(crate) fn note_searched(state: &mut State, text: Value) {
+fn note_searched(state: &mut State, text: Value) {
     if let Value::Pointer(Pointer { object: object @ ObjectId::Shared(_), .. }) = text
         && !state.memory.searched.contains(&object)
     {

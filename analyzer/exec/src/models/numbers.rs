@@ -5,7 +5,7 @@ use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULe, ULt};
 
 use super::ctype::{SPACES, is_in};
 use super::errno::{RANGE_ERROR, set_errno_if};
-use super::math::sample;
+use super::math::{least_normal, sample};
 use super::scan::{Cursor, byte_is, cursor, is_below, scan, scan_byte};
 use super::{Reply, SIZE, Site, argument, is_surely_null};
 use crate::CutReason;
@@ -54,9 +54,7 @@ pub(super) fn model_numbers<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
 }
 
 fn store_end<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, length: Bits) -> Flow {
-    let Some(to) = site.value(1).ok().filter(|to| !is_surely_null(vm, state, *to)) else {
-        return Ok(());
-    };
+    let Some(to) = site.value(1).ok().filter(|to| !is_surely_null(vm, state, *to)) else { return Ok(()) };
     let end = vm.offset(state, site.value(0)?, (length, SIZE), 1)?;
     vm.store(state, to, end, Access { ty: Scalar::Pointer, bits: None, volatile: false })
 }
@@ -132,14 +130,12 @@ fn accumulate(vm: &mut Machine, bytes: &[Bits], length: Bits, base: u64) -> (Bit
 fn digit_value(vm: &mut Machine, byte: Bits, base: u64) -> Bits {
     let letters = base.saturating_sub(10) as u8;
     let groups = [(b'0', base.min(10) as u8, 0), (b'a', letters, 10), (b'A', letters, 10)];
-    groups.into_iter().filter(|(_, count, _)| *count > 0).fold(
-        Bits::Known(0xff),
-        |other, (first, count, value)| {
-            let is_member = is_in(vm, 8, byte, &[(first, first + count - 1)]);
-            let digit = vm.terms.apply(Sub, 8, byte, Bits::Known((first - value).into()));
-            vm.terms.choose(is_member, 8, digit, other)
-        },
-    )
+    let groups = groups.into_iter().filter(|(_, count, _)| *count > 0);
+    groups.fold(Bits::Known(0xff), |other, (first, count, value)| {
+        let is_member = is_in(vm, 8, byte, &[(first, first + count - 1)]);
+        let digit = vm.terms.apply(Sub, 8, byte, Bits::Known((first - value).into()));
+        vm.terms.choose(is_member, 8, digit, other)
+    })
 }
 
 /// The value in a type, held at its limits, and whether that was needed.
@@ -194,25 +190,17 @@ fn parse_float<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, wid
     if number.trim_start_matches(['+', '-']).to_ascii_lowercase().starts_with("0x") {
         return Err(Halt::unsupported(&format!("`{}` on a hexadecimal number", site.name)));
     }
-    let parse = |length: usize| {
-        if width == 32 {
-            number[..length].parse::<f32>().map(f64::from).ok()
-        } else {
-            number[..length].parse().ok()
-        }
-    };
-    let longest = (1..=number.len().min(400))
-        .rev()
-        .find_map(|length| Some((parse(length)?, text.len() - number.len() + length)));
+    let parse = |it: &str| if width == 32 { it.parse::<f32>().map(f64::from) } else { it.parse() }.ok();
+    let mut lengths = (1..=number.len().min(400)).rev();
+    let longest = lengths.find_map(|it| Some((parse(&number[..it])?, text.len() - number.len() + it)));
     let (value, end) = longest.unwrap_or((0.0, 0));
     let payload = text[end..].strip_prefix('(').filter(|_| value.is_nan()).and_then(|it| it.split_once(')'));
     let payload =
         payload.filter(|(it, _)| it.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
     store_end(vm, state, site, Bits::Known((end + payload.map_or(0, |(it, _)| it.len() + 2)) as u64))?;
     let digits = text[..end].split(['e', 'E']).next().unwrap_or_default();
-    let least = if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-    let is_outside = digits.contains(|digit| matches!(digit, '1'..='9'))
-        && (value.is_infinite() || f64::abs(value) < least);
+    let is_extreme = f64::is_infinite(value) || f64::abs(value) < least_normal(width);
+    let is_outside = is_extreme && digits.contains(|digit| matches!(digit, '1'..='9'));
     set_errno_if(vm, state, Bits::Known(is_outside.into()), RANGE_ERROR);
     Ok(Reply::Number(float_bits(width, value), Scalar::Float { bits: width }))
 }

@@ -31,20 +31,6 @@ enum Use {
     ComparedWithMore,
 }
 
-/// The result of a call, for which another library may give `other`.
-pub(super) fn open_result<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    own: Bits,
-    other: Bits,
-) -> Flow<Bits> {
-    match site.call.result {
-        CallResult::Register(to) => open_value(vm, state, to, own, other),
-        _ => Ok(own),
-    }
-}
-
 /// Finds the `&` that ends the macro of `ctype.h` which starts with this call.
 pub(super) fn note_class_macro<'p>(vm: &mut Machine<'p>, state: &State<'p>, site: &Site) {
     let CallResult::Register(table) = site.call.result else { return };
@@ -71,7 +57,7 @@ pub(crate) fn masked<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Regist
         return Ok(own);
     }
     let other = other_truth(vm, own);
-    open_value(vm, state, to, own, other)
+    open_result(vm, state, CallResult::Register(to), own, other)
 }
 
 pub(super) fn other_truth(vm: &mut Machine, truth: Bits) -> Bits {
@@ -118,13 +104,15 @@ pub(crate) fn under_another_library<'p>(vm: &Machine<'p>, state: &State<'p>, mod
     Some(model)
 }
 
-fn open_value<'p>(
+/// The result for a register, for which another library may give `other`.
+pub(super) fn open_result<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
-    to: Register,
+    to: CallResult,
     own: Bits,
     other: Bits,
 ) -> Flow<Bits> {
+    let CallResult::Register(to) = to else { return Ok(own) };
     let frame = &state.frame;
     if vm.scrutiny.is_some() || frame.is_called_back || own == other {
         return Ok(own);

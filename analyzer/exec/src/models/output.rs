@@ -6,7 +6,7 @@ use pathlens_ir::{Call, CallResult, Name, Scalar, TypeRef};
 use pathlens_solver::BinaryOp;
 
 use super::answers::peek_answer;
-use super::format::{Directive, Piece, can_render, format_pieces, render};
+use super::format::{Directive, Piece, can_render, directives, format_pieces, render};
 use super::memory::clamp_size;
 use super::outside::{Writes, outside};
 use super::scan::{is_none_of, text};
@@ -84,15 +84,11 @@ pub(super) fn print<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site
         "fputs" => (Some(vec![plain(b's')]), Some(1)),
         name => (Some(vec![plain(b'c')]), (name != "putchar").then_some(1)),
     };
-    for piece in pieces.iter().flatten() {
-        match piece {
-            Piece::Directive(directive) if directive.conversion == b's' => {
-                let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
-                check_printed(vm, state, site.value(directive.argument)?, limit)?;
-            }
-            Piece::Directive(directive) if directive.conversion == b'n' => {
-                return Err(Halt::unsupported("the `%n` conversion"));
-            }
+    for directive in directives(pieces.as_deref().unwrap_or_default()) {
+        let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
+        match directive.conversion {
+            b's' => check_printed(vm, state, site.value(directive.argument)?, limit)?,
+            b'n' => return Err(Halt::unsupported("the `%n` conversion")),
             _ => {}
         }
     }
@@ -111,7 +107,7 @@ pub(super) fn print<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site
         Reply::Number(..) => Some(Bits::FALSE),
         _ => None,
     };
-    note_printed(vm, state, site, stream, runs, fails);
+    note_printed(state, runs.map(|runs| Printed { stream: stream_at(vm, site, stream), runs, fails }));
     Ok(reply)
 }
 
@@ -133,23 +129,19 @@ pub(super) fn write_out<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &
     let is_plain =
         vm.scrutiny.is_some() && is_own && site.name == "fwrite" && site.call.result == CallResult::Ignored;
     let runs = match (vm.resolve(state, data), size) {
-        (
-            Value::Pointer(Pointer { object, offset: Bits::Known(start) }),
-            Bits::Known(size @ ..=LONGEST_WRITE),
-        ) if is_plain && holds_bytes(vm, state, object) => {
-            let byte = |at| {
-                if let Value::Bits(it) = vm.read(state, object, at as i64, BYTE) {
-                    Some(Run::Byte(it))
-                } else {
-                    None
-                }
+        (Value::Pointer(Pointer { object, offset: Bits::Known(start) }), Bits::Known(size))
+            if is_plain && size <= LONGEST_WRITE && holds_bytes(vm, state, object) =>
+        {
+            let byte = |at| match vm.read(state, object, at as i64, BYTE) {
+                Value::Bits(it) => Some(Run::Byte(it)),
+                _ => None,
             };
             (start..start + size).map(byte).collect()
         }
         _ => None,
     };
     let reply = answer_within(vm, state, site, Writes::Nothing, least, count)?;
-    note_printed(vm, state, site, Some(3), runs, None);
+    note_printed(state, runs.map(|runs| Printed { stream: stream_at(vm, site, Some(3)), runs, fails: None }));
     Ok(reply)
 }
 
@@ -182,8 +174,7 @@ fn print_counted<'p>(
     pieces: &[Piece],
 ) -> Flow<Reply> {
     let count = state.world.calls.iter().filter(|call| call.callee.ends_with("printf")).count() as u32;
-    let call = Label { name: format!("{}()", site.name), ..Label::outside(site.name) };
-    let name = format!("{} < 0", peek_answer(state, &call).name);
+    let name = format!("{} < 0", peek_answer(state, &site.label()).name);
     let label = Label { name, ..Label::outside("a failure to print").answer(count + 1) };
     let fails = vm.plain_variable(&label, 1, false, Provenance::Shape);
     if vm.decide(state, fails) {
@@ -237,27 +228,18 @@ fn runs<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, pieces: &[
             Piece::Directive(directive) => directive,
         };
         // `%m` has no argument.
-        let (value, ty) = site
-            .arguments
-            .get(directive.argument)
-            .filter(|_| directive.conversion != b'm')
-            .copied()
-            .unwrap_or((Value::ZERO, site.signature));
+        let argument = site.arguments.get(directive.argument).filter(|_| directive.conversion != b'm');
+        let (value, ty) = argument.copied().unwrap_or((Value::ZERO, site.signature));
         let conversion = if directive.conversion == b'i' { b'd' } else { directive.conversion };
         let is_long = b"duxXo".contains(&conversion) && !matches!(directive.size[..], [] | [b'h', ..]);
         let size = if is_long { vec![b'l'] } else { directive.size.clone() };
         let directive = Directive { conversion, size, argument: 0, ..directive.clone() };
+        let is_byte = conversion == b'c' && directive.width == 0 && directive.size.is_empty();
         let field = Field { directive, call: site.call.clone(), value, ty };
         let known = match value {
-            _ if field.is_text() => {
-                constant_text(vm, state, value, field.limit()).map(|text| field.padded(text))
-            }
+            _ if field.is_text() => constant_text(vm, state, value, field.limit()).map(|it| field.padded(it)),
             Value::Bits(bits) => match vm.simplify(state, bits) {
-                Bits::Term(_)
-                    if conversion == b'c'
-                        && field.directive.width == 0
-                        && field.directive.size.is_empty() =>
-                {
+                Bits::Term(_) if is_byte => {
                     let width = vm.width(vm.program.types(ty).scalar(ty.id).unwrap_or(BYTE));
                     runs.push(Run::Byte(vm.terms.cast(bits, width, 8, false)));
                     continue;
@@ -287,9 +269,8 @@ pub(crate) fn constant_text<'p>(
     let mut bytes = vec![];
     for at in (start as i64..).take(limit.unwrap_or(usize::MAX)) {
         let cell = vm.snapshot(state, object, at, 1)[0];
-        if matches!(cell.content, Content::Initial { object, .. } if vm.inputs.is_input(object))
-            || bytes.len() > 1 << 16
-        {
+        let is_input = matches!(cell.content, Content::Initial { object, .. } if vm.inputs.is_input(object));
+        if is_input || bytes.len() > 1 << 16 {
             return None;
         }
         match vm.assemble(state, &[cell], BYTE) {
@@ -301,25 +282,23 @@ pub(crate) fn constant_text<'p>(
     Some(bytes)
 }
 
-/// Adds what the call that has just been made sends, to the stream at an argument or else to `stdout`.
-fn note_printed<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    stream: Option<usize>,
-    runs: Option<Vec<Run>>,
-    fails: Option<Bits>,
-) {
-    let Some(runs) = runs else { return };
-    let stream = match stream.and_then(|at| Some((site.arguments.get(at)?.0, argument_type(vm, site, at)))) {
+/// The stream at an argument, or else `stdout`.
+fn stream_at(vm: &Machine, site: &Site, position: Option<usize>) -> Stream {
+    match position.and_then(|at| Some((site.arguments.get(at)?.0, argument_type(vm, site, at)))) {
         None => Stream::Standard("stdout".into()),
         Some((Value::Pointer(to), _)) if vm.is_standard_stream(to.object) => {
             Stream::Standard(vm.inputs.object(to.object).map(|it| it.name.clone()).unwrap_or_default())
         }
         Some((value, ty)) => Stream::Other(value, ty),
-    };
-    if let Some(visit) = state.world_mut().calls.last_mut().and_then(|call| Rc::make_mut(call).visit.as_mut())
+    }
+}
+
+/// Adds what the call that has just been made sends.
+fn note_printed(state: &mut State, printed: Option<Printed>) {
+    if printed.is_some()
+        && let Some(call) = state.world_mut().calls.last_mut()
+        && let Some(visit) = &mut Rc::make_mut(call).visit
     {
-        visit.printed = Some(Printed { stream, runs, fails });
+        visit.printed = printed;
     }
 }

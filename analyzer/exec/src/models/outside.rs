@@ -5,14 +5,14 @@ use pathlens_flow::{Effects, Span};
 use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
 use pathlens_solver::BinaryOp;
 
-use super::answers::{forget_contents, hand_out, let_call_back, let_fill, next_answer};
+use super::answers::{forget_contents, hand_out, input_cell, let_call_back, let_fill, next_answer};
 use super::errno::forget_errno;
 use super::leaks::escape;
 use super::{Site, returns};
 use crate::describe::effects::is_own_write;
 use crate::inputs::{Kind, Label, Provenance, Shared};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Extent, LARGEST_OBJECT, is_within_reach};
+use crate::memory::{Block, Content, Extent, LARGEST_OBJECT, is_within_reach};
 use crate::outside::avoids_faults;
 use crate::outside::queries::same_query;
 use crate::outside::visit::{let_meddle, visit};
@@ -50,7 +50,6 @@ pub enum Writes {
 
 /// The bytes that a call may write through one argument.
 struct Output {
-    argument: usize,
     object: ObjectId,
     start: i64,
     end: i64,
@@ -67,7 +66,7 @@ pub(super) fn outside<'p>(
     let mut outputs = vec![];
     for (argument, ((value, ty), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
         check_not_freed(vm, state, *value)?;
-        rule_out_member_of_null(vm, state, *value, *ty)?;
+        rule_out_null_base(vm, state, *value, *ty)?;
         let size = match writes {
             Writes::Anything if used.writes => match bytes_in(vm, state, site, argument, used.span) {
                 Some(Bits::Known(size)) => Some(size.min(LARGEST_OBJECT)),
@@ -76,9 +75,10 @@ pub(super) fn outside<'p>(
             Writes::Only { argument: only, size } if only == argument => Some(size),
             _ => continue,
         };
-        outputs.extend(output(vm, state, argument, *value, *ty, size)?);
+        outputs.extend(output(vm, state, *value, *ty, size)?.map(|output| (argument, output)));
     }
-    let callee = callee_of(vm, site);
+    let pointer = site.pointer.and_then(|object| vm.inputs.object(object));
+    let callee = pointer.map_or_else(|| site.label(), |it| Label { input: it.input.clone(), ..site.label() });
     let earlier = same_query(vm, state, site, &callee, &effects);
     let call = earlier.unwrap_or_else(|| next_answer(state, &callee));
     // Other libraries than C's are taken to copy the strings that they are given, too.
@@ -104,13 +104,11 @@ pub(super) fn outside<'p>(
     let handed = hand_out(vm, state, site, &call, &effects);
     record.visit = visit(vm, state, site, &call, effects);
     let mut result = Value::Unset;
-    let provenance = |receives: &[&str]| match receives.contains(&site.name.trim_start_matches("__isoc99_"))
-        && is_library(vm, site.name)
-    {
-        true => Provenance::Received,
-        false => Provenance::Outside,
-    };
-    let [of_result, of_outputs] = [RETURN_INPUT, WRITE_INPUT].map(provenance);
+    let name = site.name.trim_start_matches("__isoc99_");
+    let [of_result, of_outputs] = [RETURN_INPUT, WRITE_INPUT].map(|receivers| {
+        let is_received = receivers.contains(&name) && is_library(vm, site.name);
+        if is_received { Provenance::Received } else { Provenance::Outside }
+    });
 
     if site.call.result != CallResult::Ignored && !site.never_returns {
         let ty = returns(vm, site);
@@ -121,7 +119,7 @@ pub(super) fn outside<'p>(
     let is_plain = record.kind == Contact::Call && !site.name.starts_with(ASSEMBLY) && site.name != FENCE;
     let_meddle(vm, state, &record);
     let mut written = vec![];
-    for Output { argument, object, start, end, element } in outputs {
+    for (argument, Output { object, start, end, element }) in outputs {
         let label = call.then(|call| Route::Argument(call, argument), &format!(".arg{}", argument + 1));
         let kind = Kind::Variable(Root::CallOutput { call: 0, argument, element });
         let (types, pointer) = (vm.program.types(site.arguments[argument].1), site.arguments[argument].1);
@@ -129,7 +127,7 @@ pub(super) fn outside<'p>(
         let source = Shared { is_indexed: true, is_raw, ..Shared::new(&label, kind, element, of_outputs) };
         let source = vm.known_or_new(source);
         record.answers.push(source);
-        written.push((object, Cell { start, end, content: Content::Initial { object: source, offset: 0 } }));
+        written.push((object, input_cell(source, start, end)));
     }
 
     state.add_call(record);
@@ -143,19 +141,11 @@ pub(super) fn outside<'p>(
 }
 
 fn effects_of(vm: &Machine, site: &Site) -> Effects {
-    let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
-    let own = Effects::of_call(vm.program, site.declaration, &types);
-    let declared = vm.scrutiny.as_ref().and_then(|it| it.purity(site.name));
-    match declared.filter(|purity| *purity > own.purity) {
-        Some(purity) => own.with_purity(purity),
-        None => own,
+    let own = site.effects(vm);
+    match vm.scrutiny.as_ref().and_then(|it| it.purity(site.name)) {
+        Some(declared) if declared > own.purity => own.with_purity(declared),
+        _ => own,
     }
-}
-
-fn callee_of(vm: &Machine, site: &Site) -> Label {
-    let pointer = site.pointer.and_then(|object| vm.inputs.object(object));
-    let input = pointer.map_or_else(|| Input::outside(site.name), |shared| shared.input.clone());
-    Label { input, name: format!("{}()", site.name) }
 }
 
 /// The size of a span behind an argument, if the types or the other arguments give it.
@@ -194,10 +184,8 @@ pub(super) fn assembly<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &S
     let clobbers = site.name.ends_with(CLOBBERS_MEMORY) && vm.scrutiny.is_none();
     for object in state.memory.ids().into_iter().filter(|_| clobbers) {
         // What the path wrote stays, since it is part of the outcome.
-        let is_only_read = state
-            .memory
-            .get(object)
-            .is_some_and(|block| !block.written.all().iter().any(|cell| is_own_write(vm, state, cell)));
+        let cells = state.memory.get(object).map(|block| block.written.all());
+        let is_only_read = cells.is_some_and(|it| !it.iter().any(|cell| is_own_write(vm, state, cell)));
         let global =
             vm.inputs.object(object).filter(|shared| matches!(shared.kind, Kind::Variable(Root::Global(_))));
         let holds_number =
@@ -221,12 +209,7 @@ pub(crate) fn is_library(vm: &Machine, name: &str) -> bool {
 }
 
 /// `&p->member` is undefined for null, so a comparison leaves out the inputs on which the earlier version passes it.
-fn rule_out_member_of_null<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    value: Value,
-    ty: TypeRef,
-) -> Flow {
+fn rule_out_null_base<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, ty: TypeRef) -> Flow {
     let types = vm.program.types(ty);
     // The first member has no offset, so only its type shows it.
     let is_number =
@@ -247,59 +230,39 @@ fn rule_out_member_of_null<'p>(
 }
 
 fn check_not_freed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) -> Flow {
-    match vm.resolve(state, value) {
-        Value::Pointer(pointer)
-            if state.memory.get(pointer.object).is_some_and(|block| block.freed == Bits::TRUE) =>
-        {
-            if vm.is_null(state, pointer.object) == Bits::TRUE {
-                Ok(())
-            } else {
-                vm.live_object(state, value).map(drop)
-            }
-        }
-        _ => Ok(()),
+    if let Value::Pointer(pointer) = vm.resolve(state, value)
+        && state.memory.get(pointer.object).is_some_and(|block| block.freed == Bits::TRUE)
+        && vm.is_null(state, pointer.object) != Bits::TRUE
+    {
+        vm.live_object(state, value)?;
     }
+    Ok(())
 }
 
 fn output<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
-    argument: usize,
     value: Value,
     ty: TypeRef,
     size: Option<u64>,
 ) -> Flow<Option<Output>> {
     let types = vm.program.types(ty);
-    let Some(pointee) = types.pointee(ty.id) else {
-        return Ok(None);
-    };
-    let Value::Pointer(pointer) = vm.resolve(state, value) else { return Ok(None) };
-    let is_opaque = match types.bare(pointee) {
-        Type::Function(_) => true,
-        Type::Record(_) => types
+    let Some(pointee) = types.pointee(ty.id) else { return Ok(None) };
+    let Value::Pointer(Pointer { object, offset }) = vm.resolve(state, value) else { return Ok(None) };
+    let is_opaque = matches!(types.bare(pointee), Type::Function(_))
+        || types
             .record(pointee)
-            .is_some_and(|record| record.layout.is_none() || record.tag.as_deref() == Some("_IO_FILE")),
-        _ => false,
-    };
-    let is_fixed = matches!(
-        vm.inputs.object(pointer.object).map(|shared| &shared.kind),
-        Some(Kind::Function(_) | Kind::Constant { is_writable: false, .. })
-    );
-    if is_opaque
-        || is_fixed
-        || vm.is_callback(pointer.object)
-        || vm.is_null(state, pointer.object) == Bits::TRUE
-    {
+            .is_some_and(|it| it.layout.is_none() || it.tag.as_deref() == Some("_IO_FILE"));
+    let kind = vm.inputs.object(object).map(|shared| &shared.kind);
+    let is_fixed = matches!(kind, Some(Kind::Function(_) | Kind::Constant { is_writable: false, .. }));
+    if is_opaque || is_fixed || vm.is_callback(object) || vm.is_null(state, object) == Bits::TRUE {
         return Ok(None);
     }
-    let start = vm.settle(state, pointer.offset)?;
+    let start = vm.settle(state, offset)?;
     if !is_within_reach(start) {
         return Ok(None);
     }
-    let Some((extent, held)) = vm.block_mut(state, pointer.object).map(|block| (block.extent, block.element))
-    else {
-        return Ok(None);
-    };
+    let Some(&mut Block { extent, element: held, .. }) = vm.block_mut(state, object) else { return Ok(None) };
     let (element, span) = span_at(vm, held, start, ty.with(pointee));
     let stride = vm.program.types(element).size(element.id);
     let span = match (size.or(span), extent) {
@@ -310,16 +273,10 @@ fn output<'p>(
         (None, Extent::Unknown | Extent::Terminated) => match stride {
             Some(1) => LARGEST_OBJECT,
             Some(stride) => stride,
-            None => vm.stride_of(state, pointer.object),
+            None => vm.stride_of(state, object),
         },
     };
-    Ok(Some(Output {
-        argument,
-        object: pointer.object,
-        start,
-        end: start.saturating_add_unsigned(span),
-        element,
-    }))
+    Ok(Some(Output { object, start, end: start.saturating_add_unsigned(span), element }))
 }
 
 /// What a pointer to `pointee` at an offset of an object covers: its elements, and its bytes if it
@@ -339,10 +296,7 @@ pub fn span_at(
     let mut is_element = false;
     loop {
         match types.bare(ty.id) {
-            _ if is_record
-                && vm.layouts.key(ty) == vm.layouts.key(pointee)
-                && types.record(ty.id).is_some() =>
-            {
+            Type::Record(_) if is_record && vm.layouts.key(ty) == vm.layouts.key(pointee) => {
                 return (pointee, if is_element { span } else { wanted });
             }
             Type::Array { element, .. } => {

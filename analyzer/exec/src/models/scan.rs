@@ -101,9 +101,10 @@ pub(super) fn scan_byte<'p>(
     let byte = vm.read(state, cursor.object, cursor.start + index, BYTE);
     match vm.as_bits(state, byte) {
         Some(byte) => Ok(Some(vm.simplify(state, byte))),
-        None => vm
-            .require(state, Check::new(FaultKind::UninitializedRead, is_over, Detail::Own(None)))
-            .map(|()| None),
+        None => {
+            let check = Check::new(FaultKind::UninitializedRead, is_over, Detail::Own(None));
+            vm.require(state, check).map(|()| None)
+        }
     }
 }
 
@@ -213,10 +214,10 @@ pub(super) fn is_none_of<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, count:
 pub(super) fn write_bytes<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
-    address: Value,
+    to: Value,
     bytes: &[Bits],
 ) -> Flow {
-    let (object, start) = vm.locate(state, address, bytes.len() as u64, Intent::Write)?;
+    let (object, start) = vm.locate(state, to, bytes.len() as u64, Intent::Write)?;
     for (index, byte) in bytes.iter().enumerate() {
         vm.write(state, object, start + index as i64, BYTE, (*byte).into());
     }

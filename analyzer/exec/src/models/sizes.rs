@@ -1,6 +1,6 @@
 //! The sizes that a call is told its buffers have.
 
-use pathlens_flow::{Effects, Span, is_library_function};
+use pathlens_flow::{Span, is_library_function};
 
 use super::Site;
 use super::memory::clamp_size;
@@ -8,7 +8,7 @@ use super::outside::bytes_in;
 use crate::machine::{Flow, Machine};
 use crate::memory::{Extent, Intent};
 use crate::state::State;
-use crate::value::{Bits, Value};
+use crate::value::{Bits, ObjectId, Value};
 
 /// Linux's `PATH_MAX`, which `realpath` takes its buffer to have.
 const LONGEST_PATH: u64 = 4096;
@@ -18,9 +18,7 @@ pub(super) fn check_sizes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
     if !site.arguments.iter().any(|(value, _)| matches!(value, Value::Pointer(_))) {
         return Ok(());
     }
-    let types: Vec<_> = site.arguments.iter().map(|(_, ty)| *ty).collect();
-    let uses = Effects::of_call(vm.program, site.declaration, &types).arguments;
-    for (argument, used) in uses.into_iter().enumerate() {
+    for (argument, used) in site.effects(vm).arguments.into_iter().enumerate() {
         if let Span::Counted(..) = used.span
             && let Some(size) = bytes_in(vm, state, site, argument, used.span)
         {
@@ -44,14 +42,17 @@ pub(super) fn check_room<'p>(
     intent: Intent,
 ) -> Flow {
     let Value::Pointer(at) = vm.resolve(state, address) else { return Ok(()) };
-    let own = state.memory.get(at.object).map(|block| block.extent);
-    let extent = own.or(vm.inputs.object(at.object).map(|shared| shared.extent));
+    let is_sized = size_of_object(vm, state, at.object).is_some();
     let size = clamp_size(vm, state, size);
-    if matches!(extent, Some(Extent::Sized(_)))
-        && size != Bits::Known(0)
-        && vm.is_null(state, at.object) != Bits::TRUE
-    {
+    if is_sized && size != Bits::Known(0) && vm.is_null(state, at.object) != Bits::TRUE {
         vm.reach(state, address, size, intent)?;
     }
     Ok(())
+}
+
+/// `None` where that is a guess.
+pub(super) fn size_of_object(vm: &Machine, state: &State, object: ObjectId) -> Option<Bits> {
+    let own = state.memory.get(object).map(|block| block.extent);
+    let extent = own.or(vm.inputs.object(object).map(|shared| shared.extent))?;
+    if let Extent::Sized(size) = extent { Some(size) } else { None }
 }

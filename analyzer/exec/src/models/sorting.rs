@@ -1,7 +1,9 @@
 //! `qsort` and `bsearch`, which call back into the program. The branches of a comparison function are
 //! no decisions here: how often and in what order it runs is the library's business.
 
-use pathlens_ir::{CompareOp, TypeRef};
+use std::cmp::Ordering;
+
+use pathlens_ir::{CompareOp, Function, SymbolRef};
 use pathlens_solver::BinaryOp;
 
 use super::{Reply, SIZE, Site, int, size_argument};
@@ -12,7 +14,7 @@ use crate::memory::Intent;
 use crate::run::calls::enter;
 use crate::state::State;
 use crate::trail::Event;
-use crate::value::{Bits, Calculator, Value};
+use crate::value::{Bits, Calculator, ObjectId, Value};
 
 /// How far a sort or a search has got. A sort has `low` elements in order and moves the one at `high`
 /// down; a search looks between the two.
@@ -30,11 +32,8 @@ pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         "bsearch" => 1,
         _ => return Ok(Reply::Pass),
     };
-    let (base, count, size) = (
-        site.value(first)?,
-        size_argument(vm, state, site, first + 1)?,
-        size_argument(vm, state, site, first + 2)?,
-    );
+    let (base, count) = (site.value(first)?, size_argument(vm, state, site, first + 1)?);
+    let size = size_argument(vm, state, site, first + 2)?;
     let size = vm.pin(state, size)? as u64;
     if matches!(count, Bits::Term(_)) {
         let is_small = vm.terms.on_offsets(BinaryOp::ULe, count, Bits::Known(vm.budget.input_size.into()));
@@ -44,14 +43,12 @@ pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
     let element = |vm: &mut Machine<'p>, state: &mut State<'p>, index: u64| {
         vm.offset(state, base, (Bits::Known(index), SIZE), size as i64)
     };
-    let order = match state.frame.sorting.and_then(|progress| progress.answer) {
-        Some(answer) => Some(order(vm, state, answer)?),
-        None => None,
-    };
+    let answer = state.frame.sorting.and_then(|progress| progress.answer);
+    let order = answer.map(|answer| order(vm, state, answer)).transpose()?;
     let start = if first == 0 { (1, 1) } else { (0, count) };
     let (mut low, mut high) = state.frame.sorting.map_or(start, |progress| (progress.low, progress.high));
     let compared = if first == 0 {
-        if order.is_some_and(std::cmp::Ordering::is_gt) {
+        if order.is_some_and(Ordering::is_gt) {
             let pair = element(vm, state, high - 1)?;
             swap_pair(vm, state, pair, size)?;
             high -= 1;
@@ -63,70 +60,51 @@ pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
     } else {
         let middle = low.midpoint(high);
         match order {
-            Some(std::cmp::Ordering::Equal) => {
+            Some(Ordering::Equal) => {
                 state.frame.sorting = None;
                 return element(vm, state, middle).map(Reply::Value);
             }
-            Some(std::cmp::Ordering::Less) => high = middle,
-            Some(std::cmp::Ordering::Greater) => low = middle + 1,
+            Some(Ordering::Less) => high = middle,
+            Some(Ordering::Greater) => low = middle + 1,
             None => {}
         }
         if low >= high { None } else { Some([site.value(0)?, element(vm, state, low.midpoint(high))?]) }
     };
     state.frame.sorting = compared.map(|_| Sorting { low, high, answer: None });
-    if compared.is_some() {
-        // The comparison's branches part variants too, so the path's description must not rest on them.
-        let always = vm.terms.constant(1, 1);
-        vm.trails.push(&mut state.trail, Event::Variant(always));
-    }
-    match compared {
-        Some(values) => call_comparison(vm, state, site, first + 3, values).map(|()| Reply::Suspended),
-        None => Ok(Reply::Value(Value::ZERO)),
-    }
+    let Some(values) = compared else { return Ok(Reply::Value(Value::ZERO)) };
+    // The comparison's branches part variants too, so the path's description must not rest on them.
+    let always = vm.terms.constant(1, 1);
+    vm.trails.push(&mut state.trail, Event::Variant(always));
+    let comparison = vm.live_object(state, site.value(first + 3)?)?.object;
+    let callee = body_of(vm, comparison).ok_or_else(|| {
+        Halt::unsupported(&format!("`{}` with a comparison function that has no body", site.name))
+    })?;
+    enter(vm, state, callee, site.call.site, &values.map(|value| (value, site.arguments[0].1)))?;
+    Ok(Reply::Suspended)
 }
 
-fn order<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, answer: Value) -> Flow<std::cmp::Ordering> {
-    let answer = vm
-        .as_bits(state, answer)
-        .ok_or_else(|| Halt::unsupported("a comparison function that returns nothing"))?;
-    for (op, order) in
-        [(CompareOp::Gt, std::cmp::Ordering::Greater), (CompareOp::Lt, std::cmp::Ordering::Less)]
-    {
+fn order<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, answer: Value) -> Flow<Ordering> {
+    let answer = vm.as_bits(state, answer);
+    let answer = answer.ok_or_else(|| Halt::unsupported("a comparison function that returns nothing"))?;
+    for (op, order) in [(CompareOp::Gt, Ordering::Greater), (CompareOp::Lt, Ordering::Less)] {
         let holds = vm.compare(op, int(vm), answer, Bits::Known(0));
         if vm.decide(state, holds) {
             return Ok(order);
         }
     }
-    Ok(std::cmp::Ordering::Equal)
+    Ok(Ordering::Equal)
 }
 
 fn swap_pair<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, pair: Value, size: u64) -> Flow {
     let (object, start) = vm.locate(state, pair, size * 2, Intent::Write)?;
     let (first, second) =
         (vm.snapshot(state, object, start, size), vm.snapshot(state, object, start + size as i64, size));
-    let moved = first
-        .into_iter()
-        .map(|cell| cell.moved(size as i64))
-        .chain(second.into_iter().map(|cell| cell.moved(-(size as i64))));
-    moved.for_each(|cell| vm.put(state, object, cell));
+    first.into_iter().for_each(|cell| vm.put(state, object, cell.moved(size as i64)));
+    second.into_iter().for_each(|cell| vm.put(state, object, cell.moved(-(size as i64))));
     Ok(())
 }
 
-fn call_comparison<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    index: usize,
-    values: [Value; 2],
-) -> Flow {
-    let object = vm.live_object(state, site.value(index)?)?.object;
-    let callee = match vm.inputs.object(object).map(|shared| &shared.kind) {
-        Some(Kind::Function(callee)) => vm.program.function(*callee).map(|function| (*callee, function)),
-        _ => None,
-    };
-    let callee = callee.ok_or_else(|| {
-        Halt::unsupported(&format!("`{}` with a comparison function that has no body", site.name))
-    })?;
-    let pointer: TypeRef = site.arguments[0].1;
-    enter(vm, state, callee, site.call.site, &values.map(|value| (value, pointer)))
+fn body_of<'p>(vm: &Machine<'p>, object: ObjectId) -> Option<(SymbolRef, &'p Function)> {
+    let Kind::Function(at) = vm.inputs.object(object)?.kind else { return None };
+    Some((at, vm.program.function(at)?))
 }

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use pathlens_ir::{Access, Scalar, Target};
+use pathlens_ir::{Access, Scalar, Target, TypeRef};
 
 use super::answers::peek_answer;
 use super::ctype::{SPACES, is_in};
@@ -16,7 +16,7 @@ use super::strings::write_text;
 use super::{Reply, SIZE, Site};
 use crate::FaultKind;
 use crate::faults::Detail;
-use crate::inputs::{Label, Provenance};
+use crate::inputs::Provenance;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::Intent;
 use crate::state::State;
@@ -25,13 +25,15 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 enum Item {
     Space,
     Literal(u8),
-    /// `bits` is the width of the number that it stores, or 0.
-    Field {
-        conversion: Conversion,
-        width: Option<i64>,
-        is_stored: bool,
-        bits: u32,
-    },
+    Field(Field),
+}
+
+struct Field {
+    conversion: Conversion,
+    width: Option<i64>,
+    is_stored: bool,
+    /// The width of the number that it stores, or 0.
+    bits: u32,
 }
 
 enum Conversion {
@@ -59,22 +61,19 @@ enum Stored {
 
 /// `Pass` for a format that has no model.
 pub(super) fn scan_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-    let has_model = |item: &Item| !matches!(item, Item::Field { conversion: Conversion::Other, .. });
-    let Some(items) = scan_format(vm, state, site, 1)?.filter(|items| items.iter().all(has_model)) else {
-        return Ok(Reply::Pass);
-    };
+    let has_model = |item: &Item| !matches!(item, Item::Field(Field { conversion: Conversion::Other, .. }));
+    let items = scan_format(vm, state, site.value(1)?)?;
+    let Some(items) = items.filter(|items| items.iter().all(has_model)) else { return Ok(Reply::Pass) };
     let text = site.value(0)?;
     let cursor = cursor(vm, state, text, true)?;
     let (mut at, mut stored, mut count, mut is_at_end) = (0, vec![], 0, false);
     for item in items {
-        let skips_spaces = matches!(
-            item,
-            Item::Space | Item::Field { conversion: Conversion::Integer { .. } | Conversion::Word, .. }
-        );
-        if skips_spaces {
+        let conversion = if let Item::Field(field) = &item { Some(&field.conversion) } else { None };
+        let is_space = matches!(item, Item::Space);
+        if is_space || matches!(conversion, Some(Conversion::Integer { .. } | Conversion::Word)) {
             at += skip_spaces(vm, state, cursor.advanced(at))?;
         }
-        if !matches!(item, Item::Space | Item::Field { conversion: Conversion::Position, .. }) {
+        if !is_space && !matches!(conversion, Some(Conversion::Position)) {
             is_at_end = byte_is(vm, state, cursor, at, &[(0, 0)])?;
             if is_at_end {
                 break;
@@ -84,19 +83,20 @@ pub(super) fn scan_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
             Item::Space => {}
             Item::Literal(byte) if byte_is(vm, state, cursor, at, &[(byte, byte)])? => at += 1,
             Item::Literal(_) => break,
-            Item::Field { conversion: Conversion::Position, is_stored, bits, .. } => {
+            Item::Field(Field { conversion: Conversion::Position, is_stored, bits, .. }) => {
                 stored.extend(is_stored.then_some(Stored::Number(Bits::offset(at), bits)));
             }
-            Item::Field { conversion, width, is_stored, bits } => {
-                let to = site.value(2 + stored.len()).ok().filter(|_| is_stored);
-                if let (Conversion::Word | Conversion::Set { .. }, None, Some(to)) = (&conversion, width, to)
+            Item::Field(field @ Field { is_stored, .. }) => {
+                let is_text = matches!(field.conversion, Conversion::Word | Conversion::Set { .. });
+                if is_text
+                    && is_stored
+                    && field.width.is_none()
+                    && let Ok(to) = site.value(2 + stored.len())
                 {
                     let room = room_for_text(vm, state, to);
                     try_long_lengths(vm, state, text, room)?;
                 }
-                let Some((value, length)) =
-                    scan_field(vm, state, cursor.advanced(at), &conversion, width, bits)?
-                else {
+                let Some((value, length)) = scan_field(vm, state, cursor.advanced(at), &field)? else {
                     break;
                 };
                 at += length;
@@ -105,8 +105,17 @@ pub(super) fn scan_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
             }
         }
     }
-    for (index, value) in stored.into_iter().enumerate() {
-        store_field(vm, state, site, 2 + index, value)?;
+    for (argument, value) in (2..).zip(stored) {
+        let to = site.value(argument)?;
+        match value {
+            Stored::Text(bytes) => write_text(vm, state, to, &bytes)?,
+            Stored::Number(number, bits) => {
+                check_fits(vm, state, site.arguments[argument], bits)?;
+                let ty = Scalar::Int { bits, signed: false };
+                let value = vm.convert(state, number.into(), SIZE, ty)?;
+                vm.store(state, to, value, Access { ty, bits: None, volatile: false })?;
+            }
+        }
     }
     Ok(Reply::Number(Bits::offset(if is_at_end && count == 0 { -1 } else { count }), SIZE))
 }
@@ -118,12 +127,12 @@ pub(super) fn check_targets<'p>(
     site: &Site,
     first: usize,
 ) -> Flow {
-    let items = scan_format(vm, state, site, first - 1)?.unwrap_or_default();
+    let items = scan_format(vm, state, site.value(first - 1)?)?.unwrap_or_default();
     let fields = items.into_iter().filter_map(|item| match item {
-        Item::Field { conversion, width, is_stored: true, bits } => Some((conversion, width, bits)),
+        Item::Field(field) if field.is_stored => Some(field),
         _ => None,
     });
-    for (argument, (conversion, width, bits)) in (first..site.arguments.len()).zip(fields) {
+    for (argument, Field { conversion, width, bits, .. }) in (first..site.arguments.len()).zip(fields) {
         let to = site.value(argument)?;
         let most = match conversion {
             // The string that is scanned may be short enough.
@@ -131,16 +140,16 @@ pub(super) fn check_targets<'p>(
             Conversion::Word | Conversion::Set { .. } => width.map_or(i64::MAX, |it| it.saturating_add(1)),
             Conversion::Characters => width.unwrap_or(1),
             _ => {
-                check_number_fits(vm, state, site, argument, bits)?;
+                check_fits(vm, state, site.arguments[argument], bits)?;
                 continue;
             }
         };
         let Some(room) = room_for_text(vm, state, to).filter(|room| (1..most).contains(room)) else {
             continue;
         };
-        let call = Label { name: format!("{}()", site.name), ..Label::outside(site.name) };
         let suffix = format!(".arg{} is too long", argument + 1);
-        let label = peek_answer(state, &call).then(|it| crate::Route::Argument(it, argument), &suffix);
+        let label =
+            peek_answer(state, &site.label()).then(|it| crate::Route::Argument(it, argument), &suffix);
         let is_long = vm.plain_variable(&label, 1, false, Provenance::Byte);
         let size = vm.terms.choose(is_long, OFFSET_BITS, Bits::offset(room + 1), Bits::Known(1));
         reach_text(vm, state, to, size)?;
@@ -148,14 +157,9 @@ pub(super) fn check_targets<'p>(
     Ok(())
 }
 
-fn check_number_fits<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    argument: usize,
-    bits: u32,
-) -> Flow {
-    let (to, pointer) = site.arguments[argument];
+/// Checks that an argument leads to room for a number.
+fn check_fits<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, target: (Value, TypeRef), bits: u32) -> Flow {
+    let (to, pointer) = target;
     let (types, size) = (vm.program.types(pointer), u64::from(bits / 8));
     check_room(vm, state, to, Bits::Known(size), Intent::Write)?;
     match types.pointee(pointer.id).and_then(|id| types.scalar(id)).map(|ty| vm.size_of(ty)) {
@@ -167,13 +171,8 @@ fn check_number_fits<'p>(
     }
 }
 
-fn scan_format<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    at: usize,
-) -> Flow<Option<Vec<Item>>> {
-    Ok(known_text(vm, state, site.value(at)?)?.and_then(|format| parse_format(format, vm.program.target())))
+fn scan_format<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, format: Value) -> Flow<Option<Vec<Item>>> {
+    Ok(known_text(vm, state, format)?.and_then(|format| parse_format(format, vm.program.target())))
 }
 
 /// The value and the length of a field, or `None` if the text does not match.
@@ -181,20 +180,15 @@ fn scan_field<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     cursor: Cursor,
-    conversion: &Conversion,
-    width: Option<i64>,
-    bits: u32,
+    &Field { ref conversion, width, bits, .. }: &Field,
 ) -> Flow<Option<(Stored, i64)>> {
     let (ranges, is_negated, width) = match conversion {
         Conversion::Integer { base, signed } => {
             let parsed = parse_digits(vm, state, cursor, *base, width)?;
             let length = vm.settle(state, parsed.end)?;
             // glibc takes the `x` of a bare `0x`, which `strtol` leaves.
-            if length > 0
-                && *base != 10
-                && *base != 8
-                && byte_is(vm, state, cursor, length, &[(b'x', b'x'), (b'X', b'X')])?
-            {
+            let may_be_hex = length > 0 && !matches!(base, 8 | 10);
+            if may_be_hex && byte_is(vm, state, cursor, length, &[(b'x', b'x'), (b'X', b'X')])? {
                 return Err(Halt::Cut(crate::CutReason::Sampled("sscanf".into())));
             }
             let (value, overflows) = fit(vm, &parsed, OFFSET_BITS, *signed);
@@ -203,9 +197,7 @@ fn scan_field<'p>(
         }
         Conversion::Word => (SPACES, true, width),
         Conversion::Set { ranges, is_negated } => (&ranges[..], *is_negated, width),
-        Conversion::Characters | Conversion::Position | Conversion::Other => {
-            (&[][..], true, width.or(Some(1)))
-        }
+        _ => (&[][..], true, width.or(Some(1))),
     };
     let mut run = scan(vm, state, cursor, width.map(Bits::offset), |vm, byte| {
         let is_member = is_in(vm, 8, byte, ranges);
@@ -217,25 +209,6 @@ fn scan_field<'p>(
     run.bytes.truncate(length as usize);
     run.bytes.extend((!matches!(conversion, Conversion::Characters)).then_some(Bits::Known(0)));
     Ok((length > 0).then_some((Stored::Text(run.bytes), length)))
-}
-
-fn store_field<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    argument: usize,
-    value: Stored,
-) -> Flow {
-    let to = site.value(argument)?;
-    match value {
-        Stored::Text(bytes) => write_text(vm, state, to, &bytes),
-        Stored::Number(number, bits) => {
-            check_number_fits(vm, state, site, argument, bits)?;
-            let ty = Scalar::Int { bits, signed: false };
-            let value: Value = vm.convert(state, number.into(), SIZE, ty)?;
-            vm.store(state, to, value, Access { ty, bits: None, volatile: false })
-        }
-    }
 }
 
 fn parse_format(format: Vec<u8>, target: &Target) -> Option<Vec<Item>> {
@@ -283,7 +256,8 @@ fn parse_field(rest: &mut Peekable<impl Iterator<Item = u8>>, target: &Target) -
         b'[' => parse_set(rest)?,
         _ => return None,
     };
-    Some(Item::Field { conversion, width: digits.parse().ok().filter(|width| *width > 0), is_stored, bits })
+    let width = digits.parse().ok().filter(|width| *width > 0);
+    Some(Item::Field(Field { conversion, width, is_stored, bits }))
 }
 
 fn parse_set(rest: &mut Peekable<impl Iterator<Item = u8>>) -> Option<Conversion> {

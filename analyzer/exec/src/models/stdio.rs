@@ -3,7 +3,6 @@
 use pathlens_ir::{CallResult, CompareOp, Scalar};
 use pathlens_solver::BinaryOp;
 
-use super::allocation::allocate;
 use super::answers::peek_answer;
 use super::destination::room_for_text;
 use super::format::formatted;
@@ -12,9 +11,9 @@ use super::output::{print, write_out};
 use super::outside::{Writes, outside};
 use super::scan::is_none_of;
 use super::sscanf::{check_targets, scan_string};
-use super::strings::write_truncated;
+use super::strings::{duplicate, write_truncated};
 use super::tokens::POINTER;
-use super::{BYTE, Reply, SIZE, Site, argument_type, returns, size_argument};
+use super::{BYTE, Reply, SIZE, Site, argument_type, notify, returns, size_argument};
 use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Machine};
 use crate::memory::Intent;
@@ -23,17 +22,14 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value, mask};
 
 pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     match site.name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_") {
-        "sprintf" | "vsprintf" | "asprintf" | "vasprintf" => print_to_buffer(vm, state, site, None),
-        "snprintf" | "vsnprintf" => {
-            let size = size_argument(vm, state, site, 1)?;
-            print_to_buffer(vm, state, site, Some(size))
-        }
+        "sprintf" | "vsprintf" | "asprintf" | "vasprintf" => print_to_buffer(vm, state, site),
+        "snprintf" | "vsnprintf" => print_to_buffer(vm, state, site),
         "printf" | "fprintf" | "dprintf" | "puts" | "fputs" | "putchar" | "putc" | "fputc" => {
             print(vm, state, site)
         }
         "fwrite" | "write" | "send" if site.arguments.len() >= 3 => write_out(vm, state, site),
         "fflush" => answer_within(vm, state, site, Writes::Nothing, -1, Bits::Known(0)),
-        "perror" | "vprintf" | "vfprintf" => outside(vm, state, site, Writes::Nothing).map(Reply::Value),
+        "perror" | "vprintf" | "vfprintf" => notify(vm, state, site),
         "getchar" | "getc" | "fgetc" | "getc_unlocked" | "getchar_unlocked" => {
             answer_within(vm, state, site, Writes::Nothing, -1, Bits::Known(255))
         }
@@ -78,27 +74,20 @@ fn scan_stream<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, fir
     answer_within(vm, state, site, Writes::Anything, -1, Bits::Known(conversions as u64))
 }
 
-fn print_to_buffer<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    size: Option<Bits>,
-) -> Flow<Reply> {
+fn print_to_buffer<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+    let size = site.name.ends_with("snprintf").then(|| size_argument(vm, state, site, 1)).transpose()?;
     let (to, format) = (site.value(0)?, 1 + usize::from(size.is_some()));
     let allocates = site.name.ends_with("asprintf");
     let room = room_for_text(vm, state, to).filter(|_| !allocates);
     let Some(text) = formatted(vm, state, site, format, room)? else {
-        return print_unknown(vm, state, site, size.filter(|_| !allocates));
+        return print_unknown(vm, state, site, size);
     };
     let length = Bits::Known(text.len() as u64);
     if !allocates {
         return write_truncated(vm, state, to, text, size).map(|()| Reply::Number(length, SIZE));
     }
     vm.locate(state, to, vm.size_of(POINTER.ty), Intent::Write)?;
-    let object = allocate(vm, state, site.name, Bits::Known(text.len() as u64 + 1))?;
-    for (index, byte) in (0..).zip(text.into_iter().chain([Bits::Known(0)])) {
-        vm.write(state, object, index, BYTE, byte.into());
-    }
+    let object = duplicate(vm, state, site.name, text)?;
     vm.store(state, to, Pointer::to(object).into(), POINTER)?;
     let fails = vm.is_null(state, object);
     Ok(Reply::Number(vm.terms.choose(fails, OFFSET_BITS, Bits::offset(-1), length), SIZE))
@@ -172,9 +161,7 @@ pub(super) fn answer_within<'p>(
         let fits = vm.terms.on_offsets(BinaryOp::ULe, high, largest);
         let high = vm.terms.choose(fits, OFFSET_BITS, high, largest);
         let high = vm.terms.cast(high, OFFSET_BITS, bits, false);
-        let (is_above, is_below) =
-            (vm.compare(CompareOp::Ge, ty, answer, low), vm.compare(CompareOp::Le, ty, answer, high));
-        let is_inside = vm.terms.both(is_above, is_below);
+        let is_inside = vm.is_in_range(ty, answer, low, (CompareOp::Le, high));
         vm.assume(state, is_inside)?;
     }
     Ok(Reply::Value(result))
@@ -193,12 +180,8 @@ fn read_line<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
     let is_at_end = site.call.result != CallResult::Ignored && vm.decide(state, is_at_end);
     let length = (size - 1).min(vm.budget.input_size.into());
     let call = pathlens_ir::Call { result: CallResult::Ignored, ..site.call.clone() };
-    outside(
-        vm,
-        state,
-        &Site { call: &call, ..*site },
-        if is_at_end { Writes::Nothing } else { Writes::Only { argument: 0, size: length } },
-    )?;
+    let writes = if is_at_end { Writes::Nothing } else { Writes::Only { argument: 0, size: length } };
+    outside(vm, state, &Site { call: &call, ..*site }, writes)?;
     state.world_mut().caveat.get_or_insert_with(|| "it reads a line from a stream".into());
     if is_at_end {
         return Ok(Reply::Value(Value::ZERO));

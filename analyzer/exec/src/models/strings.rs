@@ -15,7 +15,7 @@ use super::{BYTE, Reply, SIZE, Site, argument, int, pointer_if, size_argument};
 use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 /// How two runs of bytes are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,13 +42,8 @@ pub(super) fn model_strings<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         "strcpy" | "stpcpy" | "strcat" | "strncat" => copy_string(vm, state, site, limit),
         "strncpy" => copy_padded(vm, state, site),
         "strdup" | "strndup" => {
-            let mut bytes = settled_text(vm, state, site.value(0)?, limit)?;
-            bytes.push(Bits::Known(0));
-            let object = allocate(vm, state, site.name, Bits::Known(bytes.len() as u64))?;
-            for (index, byte) in bytes.into_iter().enumerate() {
-                vm.write(state, object, index as i64, BYTE, byte.into());
-            }
-            Ok(Reply::Value(Pointer::to(object).into()))
+            let bytes = settled_text(vm, state, site.value(0)?, limit)?;
+            Ok(Reply::Value(Pointer::to(duplicate(vm, state, site.name, bytes)?).into()))
         }
         "strlcpy" | "strlcat" => copy_truncated(vm, state, site),
         "wcslen" => wide_length(vm, state, site),
@@ -66,6 +61,20 @@ pub(super) fn model_strings<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         "strsep" => next_field(vm, state, site),
         _ => Ok(Reply::Pass),
     }
+}
+
+/// A new block that holds a text and its terminator.
+pub(super) fn duplicate<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    function: &str,
+    text: Vec<Bits>,
+) -> Flow<ObjectId> {
+    let object = allocate(vm, state, function, Bits::Known(text.len() as u64 + 1))?;
+    for (index, byte) in (0..).zip(text.into_iter().chain([Bits::Known(0)])) {
+        vm.write(state, object, index, BYTE, byte.into());
+    }
+    Ok(object)
 }
 
 /// The difference of the first bytes that differ, as glibc gives it.
@@ -112,7 +121,7 @@ pub(super) fn compare_bytes<'p>(
         vm.terms.choose(is_wanted, width, result, Bits::Known(0))
     });
     let other = vm.terms.apply(BinaryOp::Add, width, result, result);
-    Ok(Reply::Number(open_result(vm, state, site, result, other)?, int))
+    Ok(Reply::Number(open_result(vm, state, site.call.result, result, other)?, int))
 }
 
 fn copy_string<'p>(
@@ -134,14 +143,13 @@ fn copy_string<'p>(
     reach_text(vm, state, to, size)?;
     bytes.truncate(vm.settle(state, length)? as usize);
     bytes.push(Bits::Known(0));
-    let size = Bits::Known(bytes.len() as u64);
-    let read =
-        Bits::Known(bytes.len() as u64 - u64::from(limit == Some(Bits::Known(bytes.len() as u64 - 1))));
-    if read != Bits::Known(0) {
-        forbid_overlap(vm, state, (to, size), (site.value(1)?, read))?;
+    let size = bytes.len() as u64;
+    let read = size - u64::from(limit == Some(Bits::Known(size - 1)));
+    if read != 0 {
+        forbid_overlap(vm, state, (to, Bits::Known(size)), (site.value(1)?, Bits::Known(read)))?;
     }
     write_text(vm, state, to, &bytes)?;
-    let end = Bits::Known(if site.name == "stpcpy" { bytes.len() as u64 - 1 } else { 0 });
+    let end = Bits::Known(if site.name == "stpcpy" { size - 1 } else { 0 });
     vm.offset(state, site.value(0)?, (end, SIZE), 1).map(Reply::Value)
 }
 
@@ -214,9 +222,7 @@ pub(super) fn write_text<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Va
 fn wide_length<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let (text, pointer) = (site.value(0)?, site.arguments[0].1);
     let types = vm.program.types(pointer);
-    let Some(ty) = types.pointee(pointer.id).and_then(|id| types.scalar(id)) else {
-        return Ok(Reply::Pass);
-    };
+    let Some(ty) = types.pointee(pointer.id).and_then(|id| types.scalar(id)) else { return Ok(Reply::Pass) };
     let (mut length, mut decided) = (0, 0);
     while decided <= vm.budget.input_size {
         let at = vm.offset(state, text, (Bits::Known(length), SIZE), vm.size_of(ty) as i64)?;
@@ -275,24 +281,19 @@ pub(super) fn span_of<'p>(
         let is_end = vm.terms.equals(8, byte, 0);
         vm.terms.either(stops, is_end)
     })?;
-    Ok((span.length, byte_at_stop(vm, &span)))
-}
-
-/// The byte that a scan stopped at.
-fn byte_at_stop(vm: &mut Machine, text: &Text) -> Bits {
-    (0..).zip(&text.bytes).fold(Bits::Known(0), |other, (index, byte)| {
-        let is_here = vm.terms.equals(OFFSET_BITS, text.length, index);
+    let stop = (0..).zip(&span.bytes).fold(Bits::Known(0), |other, (index, byte)| {
+        let is_here = vm.terms.equals(OFFSET_BITS, span.length, index);
         vm.terms.choose(is_here, 8, *byte, other)
-    })
+    });
+    Ok((span.length, stop))
 }
 
 fn find_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let needle = settled_text(vm, state, site.value(1)?, None)?;
     let haystack = text(vm, state, site.value(0)?, None)?;
     let (mut is_found, mut position) = (Bits::Known(needle.is_empty().into()), Bits::Known(0));
-    for (index, window) in
-        haystack.bytes.windows(needle.len().max(1)).enumerate().rev().filter(|_| !needle.is_empty())
-    {
+    let windows = haystack.bytes.windows(needle.len().max(1));
+    for (index, window) in windows.enumerate().rev().filter(|_| !needle.is_empty()) {
         let mut is_here = is_below(vm, index as i64, Some(haystack.length));
         for (byte, wanted) in window.iter().zip(&needle) {
             let [byte, wanted] = [*byte, *wanted]

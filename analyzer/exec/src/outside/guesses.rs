@@ -1,6 +1,6 @@
 //! What a search guesses of globals and pointers, and a run under scrutiny may have to do without.
 
-use pathlens_ir::SymbolRef;
+use pathlens_ir::{Scalar, SymbolRef};
 
 use super::hazard::{Harm, hazard, minds_hazards};
 use super::{Hazard, answers_for_all, is_at_start_up};
@@ -38,9 +38,8 @@ pub fn is_written(vm: &Machine, at: SymbolRef) -> bool {
 
 /// Whether a function pointer in a global may have another target than its first.
 pub(crate) fn may_be_set(vm: &mut Machine, object: ObjectId, pointer: &Label) -> bool {
-    let hazard = hazard(vm, Harm::Set(pointer.input.clone()), || {
-        format!("`{}` is set to another function", pointer.name)
-    });
+    let clause = || format!("`{}` is set to another function", pointer.name);
+    let hazard = hazard(vm, Harm::Set(pointer.input.clone()), clause);
     vm.shared_mut(object).zip(hazard).map(|(shared, hazard)| shared.hazards.push(hazard)).is_some()
 }
 
@@ -53,17 +52,13 @@ pub(crate) fn merged_into<'p>(
     let scrutiny = vm.scrutiny.clone()?;
     let merge = scrutiny.premises().merge.as_ref().filter(|it| it.loose == scrutiny.shared_name(object))?;
     let parameter = *vm.inputs.parameters.get(merge.anchor)?;
-    let Value::Pointer(anchor) = vm.read_initial(state, parameter, 0, pathlens_ir::Scalar::Pointer) else {
-        return None;
-    };
+    let Value::Pointer(anchor) = vm.read_initial(state, parameter, 0, Scalar::Pointer) else { return None };
     Some(vm.terms.advance(anchor, Bits::offset(merge.offset)))
 }
 
 /// Drops the guess of a pointee's length, where a hazard or a second pointer into it makes that wrong.
 pub(crate) fn doubt_extent(vm: &mut Machine, shared: &mut Shared) {
-    let Some(scrutiny) = vm.scrutiny.as_ref().filter(|_| shared.extent != Extent::Unknown) else {
-        return;
-    };
+    let Some(scrutiny) = vm.scrutiny.as_ref().filter(|_| shared.extent != Extent::Unknown) else { return };
     let is_anchor = scrutiny.premises().merge.as_ref().is_some_and(|merge| {
         shared.input == Input::from(Route::Parameter(merge.anchor)).then(Route::Target)
             && (merge.offset != 0 || shared.extent != Extent::Terminated)
@@ -81,12 +76,11 @@ pub(crate) fn doubt_extent(vm: &mut Machine, shared: &mut Shared) {
 
 /// A pointer input is about to be used, though nothing shows that it is not null.
 pub(crate) fn suspect_null<'p>(vm: &mut Machine<'p>, state: &State<'p>, object: ObjectId, null: Bits) {
-    let Some(shared) = vm.inputs.pointee(object).filter(|_| answers_for_all(vm) && null != Bits::FALSE)
-    else {
-        return;
-    };
-    if let Some(hazard) =
-        hazard(vm, Harm::Null(shared.input.clone()), || format!("`{}` is null", shared.name))
+    let Some(shared) = vm.inputs.pointee(object) else { return };
+    let clause = || format!("`{}` is null", shared.name);
+    if answers_for_all(vm)
+        && null != Bits::FALSE
+        && let Some(hazard) = hazard(vm, Harm::Null(shared.input.clone()), clause)
         && !vm.is_ambient(object)
         && vm.is_possible(state, null)
     {

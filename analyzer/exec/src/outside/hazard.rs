@@ -70,11 +70,8 @@ impl Hazard {
 
     /// The object, if it is that a call gets at one.
     pub fn reached(&self) -> Option<&Input> {
-        if let Harm::Changes { object, .. } | Harm::Uses(_, object) = &self.kind {
-            Some(object)
-        } else {
-            None
-        }
+        let (Harm::Changes { object, .. } | Harm::Uses(_, object)) = &self.kind else { return None };
+        Some(object)
     }
 
     /// The two objects, if it is that they overlap.
@@ -109,15 +106,14 @@ pub fn hazard(vm: &Machine, kind: Harm, clause: impl FnOnce() -> String) -> Opti
         Harm::Null(input) => Harm::Null(new(input)),
     };
     let has = |all: &BTreeSet<Hazard>, kind: Harm| all.contains(&Hazard { kind, clause: Aside::default() });
-    let happens = match (scrutiny.premises().hazards, &kind) {
-        (Hazards::None, _) => false,
-        (Hazards::Only(all), _) => has(all, kind.clone()),
-        (Hazards::AllBut(all), Harm::Changes { callee, object, .. })
-            if has(all, Harm::Uses(callee.clone(), object.clone())) =>
-        {
-            false
+    let happens = match scrutiny.premises().hazards {
+        Hazards::None => false,
+        Hazards::Only(all) => has(all, kind.clone()),
+        Hazards::AllBut(all) => {
+            let is_covered = matches!(&kind, Harm::Changes { callee, object, .. }
+                if has(all, Harm::Uses(callee.clone(), object.clone())));
+            !is_covered && !has(all, kind.clone())
         }
-        (Hazards::AllBut(all), _) => !has(all, kind.clone()),
     };
     happens.then(|| Hazard { kind, clause: Aside(clause().into()) })
 }

@@ -117,6 +117,10 @@ pub(crate) fn answers_for_all(vm: &Machine) -> bool {
     vm.scrutiny.as_ref().is_some_and(|it| !it.avoids_faults())
 }
 
+pub(crate) fn is_outcome(vm: &Machine, frame: &Frame) -> bool {
+    vm.scrutiny.as_ref().is_some_and(|it| it.is_outcome(frame))
+}
+
 pub(crate) fn start(vm: &Machine) -> Start {
     vm.scrutiny.as_ref().map_or(Start::Anytime, |it| it.premises().start)
 }

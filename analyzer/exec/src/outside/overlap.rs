@@ -10,7 +10,7 @@ use pathlens_ir::TypeRef;
 use super::Hazard;
 use super::hazard::{Harm, hazard, minds_hazards};
 use super::visit::{Sight, element_of, global_of, is_restricted, known_as, last_change, left_by};
-use crate::inputs::Kind;
+use crate::inputs::{Kind, Shape};
 use crate::machine::Machine;
 use crate::memory::{Cell, Content, LARGEST_OBJECT, Memory};
 use crate::models::answers::changed_object;
@@ -115,13 +115,12 @@ pub(super) fn with_overlaps<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> 
     for index in 0..state.world.history.writes.len() {
         let Write { object, start, end, is_free, .. } = state.world.history.writes[index];
         let is_there = state.memory.get(object).is_some_and(|it| !it.written.within(start, end).is_empty());
-        if let Some(source) =
-            (is_there && !is_free).then(|| overlapped(vm, state, object, start, end)).flatten()
+        if is_there
+            && !is_free
+            && let Some(source) = overlapped(vm, state, object, start, end)
         {
-            cells.push((
-                object,
-                Cell { start, end, content: Content::Initial { object: source, offset: start } },
-            ));
+            let content = Content::Initial { object: source, offset: start };
+            cells.push((object, Cell { start, end, content }));
         }
     }
     let mut memory = state.memory.clone();
@@ -153,11 +152,9 @@ pub fn overlap_of<'p>(
             gap < write.end - write.start || size(one) - gap < range.1 - range.0
         } else {
             let kinds = [(one, (write.start, write.end)), (other, range)].map(|(element, (start, end))| {
-                let part =
-                    vm.layouts.parts_at(crate::inputs::Shape { element, is_indexed: true }, start).pop()?;
-                part.ty
-                    .filter(|_| part.scalar.is_some() && end <= part.end && size(element) > 1)
-                    .map(|ty| vm.layouts.key(ty))
+                let part = vm.layouts.parts_at(Shape { element, is_indexed: true }, start).pop()?;
+                let is_scalar = part.scalar.is_some() && end <= part.end && size(element) > 1;
+                part.ty.filter(|_| is_scalar).map(|ty| vm.layouts.key(ty))
             });
             !matches!(kinds, [Some(one), Some(other)] if one != other)
         };
@@ -199,9 +196,8 @@ pub fn overlap_hazard<'p>(
     }
     let (pointee, (input, name)) =
         (vm.inputs.pointee(objects[inner])?, known_as(vm, memories[outer], objects[outer])?);
-    hazard(vm, Harm::Overlap(pointee.input.clone(), input), || {
-        format!("`{}` points into {name}", pointee.name)
-    })
+    let clause = || format!("`{}` points into {name}", pointee.name);
+    hazard(vm, Harm::Overlap(pointee.input.clone(), input), clause)
 }
 
 /// Whether objects are only accessed as their declared types.
@@ -216,8 +212,7 @@ fn can_be_pointed_to<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) 
         (Some(Kind::Pointee), _) => !is_restricted(vm, object) && !vm.is_ambient(object),
         (Some(Kind::Constant { .. }), _) | (_, None) => false,
         (_, Some(at)) => {
-            !vm.is_ambient(object)
-                && vm.scrutiny.as_ref().is_some_and(|scrutiny| scrutiny.flow().is_exposed(at))
+            !vm.is_ambient(object) && vm.scrutiny.as_ref().is_some_and(|it| it.flow().is_exposed(at))
         }
     }
 }
@@ -238,13 +233,11 @@ fn log<'p>(
     if !minds_hazards(vm) || !can_be_pointed_to(vm, state, object) {
         return;
     }
-    match state.world.history.writes.len() {
-        MOST_WRITES.. => vm.record_cut(state, CutReason::Steps),
-        _ => {
-            let sight = Rc::new(Sight { memory: state.memory.clone(), events: state.world.calls.len() });
-            state.world_mut().history.writes.push(Write { object, start, end, is_free, sight, label: None });
-        }
+    if state.world.history.writes.len() >= MOST_WRITES {
+        return vm.record_cut(state, CutReason::Steps);
     }
+    let sight = Rc::new(Sight { memory: state.memory.clone(), events: state.world.calls.len() });
+    state.world_mut().history.writes.push(Write { object, start, end, is_free, sight, label: None });
 }
 
 /// Writes to one place are counted as they come to matter, so that one that never does shifts no other.

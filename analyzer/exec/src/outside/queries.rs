@@ -9,9 +9,9 @@ use super::visit::callee_name;
 use crate::Input;
 use crate::inputs::Label;
 use crate::machine::Machine;
-use crate::models::Site;
 use crate::models::answers::next_answer;
 use crate::models::output::constant_text;
+use crate::models::{Site, passed_as};
 use crate::state::{Contact, State};
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 
@@ -44,18 +44,11 @@ pub(crate) fn same_query<'p>(
     effects: &Effects,
 ) -> Option<Label> {
     vm.scrutiny.as_ref().filter(|_| effects.purity != Purity::Impure)?;
-    let arguments: Vec<_> = site
-        .arguments
-        .iter()
-        .map(|(value, ty)| {
-            let scalar = vm.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
-            key(vm, state, *value, scalar)
-        })
-        .collect();
+    let arguments: Vec<_> =
+        site.arguments.iter().map(|it| key(vm, state, it.0, passed_as(vm, it.1))).collect();
     let (mut calls, mut hazards) = (0, vec![]);
-    for call in
-        state.world.calls.iter().filter(|it| it.kind == Contact::Call && effects.purity == Purity::Pure)
-    {
+    let is_pure = effects.purity == Purity::Pure;
+    for call in state.world.calls.iter().filter(|it| it.kind == Contact::Call && is_pure) {
         let reach = call.visit.as_ref().map_or(Reach::Arguments, |visit| visit.reach);
         let harm =
             Harm::Changes { callee: call.subject.clone(), object: callee.input.clone(), is_near: false };
@@ -67,7 +60,7 @@ pub(crate) fn same_query<'p>(
     let has_local = arguments.iter().any(|key| matches!(key, Key::Local));
     let reads_memory =
         effects.reach > Reach::Library || arguments.iter().any(|key| matches!(key, Key::Place(..)));
-    let stores = match (has_local, reads_memory && effects.purity == Purity::Pure) {
+    let stores = match (has_local, reads_memory && is_pure) {
         (true, _) => state.world.history.stores[0],
         (false, true) => state.world.history.stores[1],
         (false, false) => 0,
@@ -90,13 +83,8 @@ pub(crate) fn same_query<'p>(
     let call = repeated.map_or_else(|| next_answer(state, callee), |query| query.call);
     let history = &mut state.world_mut().history;
     history.hazards.append(&mut hazards);
-    history.queries.push(Query {
-        callee: callee.input.clone(),
-        call: call.clone(),
-        arguments,
-        calls,
-        stores,
-    });
+    let callee = callee.input.clone();
+    history.queries.push(Query { callee, call: call.clone(), arguments, calls, stores });
     Some(call)
 }
 

@@ -10,8 +10,10 @@ use super::overlap::with_overlaps;
 use super::{Hazard, Start, is_at_start_up, start};
 use crate::inputs::{Kind, Label};
 use crate::machine::Machine;
-use crate::memory::{Cell, Cells, Content, Escape, Extent, LARGEST_OBJECT, Memory, Storage};
-use crate::models::answers::{changed_input, changed_object, made_behind, mark_escaped};
+use crate::memory::{Cell, Cells, Escape, Memory, Storage};
+use crate::models::answers::{
+    changed_input, changed_object, input_cell, made_behind, mark_escaped, most_bytes,
+};
 use crate::models::errno::errno_cell;
 use crate::models::outside::{bytes_in, is_library, span_at};
 use crate::models::{Printed, Site};
@@ -75,15 +77,8 @@ pub(crate) fn visit<'p>(
         windows.push(Window { used, object: pointer.map(|to| to.object), size });
     }
     let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
-    Some(Visit {
-        call: call.clone(),
-        reach: effects.reach,
-        purity: effects.purity,
-        windows,
-        sight,
-        errno,
-        printed: None,
-    })
+    let Effects { reach, purity, .. } = effects;
+    Some(Visit { call: call.clone(), reach, purity, windows, sight, errno, printed: None })
 }
 
 pub fn sight<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Rc<Sight> {
@@ -102,16 +97,11 @@ pub(crate) fn let_meddle<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: 
         // For a shared object, `left_by` gives what is there from now on.
         let mut written = Cells::default();
         if let (ObjectId::Made(_), Some(block)) = (object, state.memory.get(object)) {
-            let end = if let Extent::Sized(Bits::Known(size)) = block.extent { size } else { LARGEST_OBJECT };
-            let by = vec![visit.call.input.clone()];
+            let (end, by) = (most_bytes(block) as i64, vec![visit.call.input.clone()]);
             let Some(source) = changed_object(vm, state, object, by, &visit.call.name, vec![hazard]) else {
                 continue;
             };
-            written.put(Cell {
-                start: 0,
-                end: end as i64,
-                content: Content::Initial { object: source, offset: 0 },
-            });
+            written.put(input_cell(source, 0, end));
         }
         state.memory.get_mut(object).into_iter().for_each(|block| block.written = written.clone());
     }
@@ -197,14 +187,11 @@ fn change_by<'p>(
     state: Option<&State<'p>>,
     object: ObjectId,
 ) -> Option<Hazard> {
-    let kind = vm.inputs.object(object).map(|shared| &shared.kind);
-    let is_fixed =
-        matches!(kind, Some(Kind::Constant { is_writable, .. }) if !(*is_writable && is_at_start_up(vm)));
-    if visit.purity != Purity::Impure
-        || is_fixed
-        || keeps_changed_start(vm, object)
-        || matches!(kind, Some(Kind::Function(_)))
-    {
+    let is_fixed = match vm.inputs.object(object).map(|shared| &shared.kind) {
+        Some(Kind::Constant { is_writable, .. }) => !(*is_writable && is_at_start_up(vm)),
+        kind => matches!(kind, Some(Kind::Function(_))),
+    };
+    if visit.purity != Purity::Impure || is_fixed || keeps_changed_start(vm, object) {
         return None;
     }
     let is_given = |window: &Window| {
@@ -227,7 +214,7 @@ fn keeps_changed_start(vm: &Machine, object: ObjectId) -> bool {
 }
 
 pub fn touch_by_given_functions(vm: &Machine, visit: &Visit, object: ObjectId) -> Touch {
-    let (Some(scrutiny), Some(data)) = (&vm.scrutiny, global_of(vm, object)) else {
+    let Some((scrutiny, data)) = vm.scrutiny.as_ref().zip(global_of(vm, object)) else {
         return Touch::default();
     };
     let kinds = visit.windows.iter().filter_map(|window| Some(&vm.inputs.object(window.object?)?.kind));

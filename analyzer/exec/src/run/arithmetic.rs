@@ -80,11 +80,21 @@ impl<'p> Machine<'p> {
             CompareOp::Lt | CompareOp::Ge => self.terms.apply(less, width, left, right),
             CompareOp::Gt | CompareOp::Le => self.terms.apply(less, width, right, left),
         };
-        if matches!(op, CompareOp::Ne | CompareOp::Ge | CompareOp::Le) {
-            self.terms.negate(truth)
-        } else {
-            truth
-        }
+        let is_opposite = matches!(op, CompareOp::Ne | CompareOp::Ge | CompareOp::Le);
+        if is_opposite { self.terms.negate(truth) } else { truth }
+    }
+
+    /// Whether a value is at least `low`, and compares so with `high`.
+    pub(crate) fn is_in_range(
+        &mut self,
+        ty: Scalar,
+        value: Bits,
+        low: Bits,
+        high: (CompareOp, Bits),
+    ) -> Bits {
+        let is_above = self.compare(CompareOp::Ge, ty, value, low);
+        let is_below = self.compare(high.0, ty, value, high.1);
+        self.terms.both(is_above, is_below)
     }
 
     pub(crate) fn convert(
@@ -123,12 +133,8 @@ impl<'p> Machine<'p> {
                 Range { value: index, limit: length, step: 1, too_low, too_high }
             }
         };
-        let check = Check::of_range(
-            &mut self.terms,
-            FaultKind::OutOfBounds,
-            range,
-            Detail::Index { index, ty, length },
-        );
+        let detail = Detail::Index { index, ty, length };
+        let check = Check::of_range(&mut self.terms, FaultKind::OutOfBounds, range, detail);
         self.require(state, check)
     }
 

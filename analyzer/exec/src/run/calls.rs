@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use pathlens_ir::{
-    Access, BlockId, Call, CallResult, Definition, Function, NodeId, Operand, Scalar, StandIn, SymbolRef,
-    TypeRef,
+    Access, BlockId, Call, CallResult, Definition, Function, Instruction, NodeId, Operand, Scalar, StandIn,
+    SymbolRef, TypeRef,
 };
 
 use super::control::arrive;
@@ -15,7 +15,7 @@ use crate::memory::{Block, Cell, Extent, Intent, Storage};
 use crate::models::answers::{environment_input, next_answer};
 use crate::models::handles::hand_over_handles;
 use crate::models::leaks::{check_leaks, hand_over, note_offers};
-use crate::models::{Site, call_library, call_outside};
+use crate::models::{Site, call_library, call_outside, passed_as};
 use crate::outside::ignores_leaks;
 use crate::state::{Frame, LoopCount, State};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
@@ -107,20 +107,12 @@ pub fn call<'p>(
     let mut arguments = Vec::with_capacity(call.arguments.len());
     for (operand, id) in &call.arguments {
         let ty = TypeRef { unit, id: *id };
-        let scalar = vm.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
-        arguments.push((vm.operand(state, *operand, scalar)?, ty));
+        arguments.push((vm.operand(state, *operand, passed_as(vm, ty))?, ty));
     }
     let signature = TypeRef { unit, id: call.signature };
     let declaration = if let Operand::Symbol(id) = call.callee { Some(SymbolRef { unit, id }) } else { None };
-    let mut site = Site {
-        name: "",
-        call,
-        signature,
-        declaration,
-        pointer: None,
-        arguments: &arguments,
-        never_returns: false,
-    };
+    let (name, pointer, never_returns) = ("", None, false);
+    let mut site = Site { name, call, signature, declaration, pointer, arguments: &arguments, never_returns };
     let callee = match callee {
         Callee::Function(at) => at,
         Callee::Input(object) => {
@@ -132,15 +124,10 @@ pub fn call<'p>(
     if let Some(StandIn { function, arguments: positions }) = &symbol.stands_for {
         let taken: Vec<_> = positions.iter().filter_map(|at| arguments.get(*at).copied()).collect();
         vm.assumptions.insert(format!("`{}` does what `{function}` does", symbol.name));
-        state
-            .world_mut()
-            .caveat
-            .get_or_insert_with(|| format!("`{}` is taken for `{function}`", symbol.name).into());
-        return call_library(
-            vm,
-            state,
-            &Site { name: function, declaration: None, arguments: &taken, ..site },
-        );
+        let caveat = format!("`{}` is taken for `{function}`", symbol.name);
+        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+        let site = Site { name: function, declaration: None, arguments: &taken, ..site };
+        return call_library(vm, state, &site);
     }
     (site.name, site.never_returns) = (&symbol.name, symbol.never_returns);
     match &symbol.definition {
@@ -179,8 +166,7 @@ pub(crate) fn enter<'p>(
     }
     for (parameter, (value, ty)) in function.parameters.iter().zip(arguments) {
         // With no prototype in sight, an argument arrives promoted and not converted.
-        let passed = vm.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
-        let wanted = function.registers[parameter.register.index()].ty;
+        let (passed, wanted) = (passed_as(vm, *ty), function.registers[parameter.register.index()].ty);
         frame.registers[parameter.register.index()] =
             if passed == wanted { *value } else { vm.convert(state, *value, passed, wanted)? };
     }
@@ -191,7 +177,7 @@ pub(crate) fn enter<'p>(
         let size = Bits::Known(extra.len() as u64 * ARGUMENT_SIZE);
         let mut block = Block::new(Some("...".into()), Storage::Stack, Extent::Sized(size), None);
         for (index, (value, ty)) in extra.iter().enumerate() {
-            let size = vm.size_of(vm.program.types(*ty).scalar(ty.id).unwrap_or(Scalar::Pointer));
+            let size = vm.size_of(passed_as(vm, *ty));
             block.written.put(Cell::holding(index as i64 * ARGUMENT_SIZE as i64, size, *value));
         }
         frame.extra_arguments = Some(state.memory.make(block));
@@ -205,8 +191,7 @@ pub(crate) fn enter<'p>(
 pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Option<Operand>) -> Flow {
     let ty = result_type(vm, state.frame.symbol);
     let scalar = vm.program.types(ty).scalar(ty.id);
-    let value = value
-        .map_or(Ok(Value::Unset), |value| vm.operand(state, value, scalar.unwrap_or(Scalar::Pointer)))?;
+    let value = value.map_or(Ok(Value::Unset), |value| vm.operand(state, value, passed_as(vm, ty)))?;
     let record_size = vm.program.types(ty).size(ty.id).filter(|_| scalar.is_none() && value != Value::Unset);
     let value = match record_size {
         // The record may be a local, so it is copied out before the locals end.
@@ -235,9 +220,7 @@ pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
         return Ok(());
     }
     hand_over_handles(vm, state, callee.context, value);
-    if !callee.allocations.is_empty() {
-        hand_over(vm, state, callee.allocations, value);
-    }
+    hand_over(vm, state, callee.allocations, value);
     if let Some(sorting) = &mut state.frame.sorting {
         sorting.answer = Some(value);
         return Ok(());
@@ -248,9 +231,8 @@ pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
 /// Ends the call that the current frame stands at. A record comes as the address of a temporary.
 pub(crate) fn deliver<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, ty: TypeRef) -> Flow {
     let function = state.frame.function;
-    let (pathlens_ir::Instruction::Call(call), _) =
-        &function.blocks[state.frame.block.index()].instructions[state.frame.index]
-    else {
+    let block = &function.blocks[state.frame.block.index()];
+    let (Instruction::Call(call), _) = &block.instructions[state.frame.index] else {
         return Err(Halt::Impossible);
     };
     let types = vm.program.types(ty);

@@ -6,7 +6,7 @@ use super::calls::finish_call;
 use super::tasks::come_to_task;
 use crate::faults::Detail;
 use crate::machine::{Flow, Halt, Machine};
-use crate::outside::{answers_for_all, end_at_claim};
+use crate::outside::{answers_for_all, end_at_claim, is_outcome};
 use crate::state::{LoopCount, State};
 use crate::trail::{Event, mix};
 use crate::value::{Bits, Calculator};
@@ -43,9 +43,7 @@ pub(super) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, termina
             vm.assumptions.insert(format!("`{}` holds at entry", vm.quote(state.frame.spot())));
             Err(Halt::Impossible)
         }
-        Terminator::Fail { precondition: false }
-            if vm.scrutiny.as_ref().is_some_and(|it| it.is_outcome(&state.frame)) =>
-        {
+        Terminator::Fail { precondition: false } if is_outcome(vm, &state.frame) => {
             Err(end_at_claim(vm, state))
         }
         Terminator::Fail { .. } => Err(vm.fail(state, FaultKind::AssertionFailure, Detail::None)),
@@ -179,9 +177,7 @@ fn arm_matches(vm: &mut Machine, arm: &Arm, value: Bits, ty: Scalar) -> Bits {
             vm.terms.equals(width, value, *low)
         } else {
             let (low, high) = (vm.terms.number(width, *low), vm.terms.number(width, *high));
-            let (above, below) =
-                (vm.compare(CompareOp::Ge, ty, value, low), vm.compare(CompareOp::Le, ty, value, high));
-            vm.terms.both(above, below)
+            vm.is_in_range(ty, value, low, (CompareOp::Le, high))
         };
         vm.terms.either(any, matches)
     })

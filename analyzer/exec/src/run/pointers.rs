@@ -31,10 +31,8 @@ impl<'p> Machine<'p> {
         Ok(match base {
             Value::Pointer(pointer) => {
                 if bytes != Bits::Known(0) && self.is_null(state, pointer.object) == Bits::TRUE {
-                    state
-                        .world_mut()
-                        .caveat
-                        .get_or_insert_with(|| "the path adds an offset to a null pointer".into());
+                    let caveat = "the path adds an offset to a null pointer";
+                    state.world_mut().caveat.get_or_insert_with(|| caveat.into());
                 }
                 self.terms.advance(pointer, bytes).into()
             }

@@ -44,10 +44,9 @@ pub(super) fn end_prelude<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, prelu
     if prelude.symbol != vm.entry {
         let memory = Rc::new(state.memory.clone());
         let world = state.world_mut();
-        world.caveat = world
-            .caveat
-            .take()
-            .or((!world.calls.is_empty()).then(|| "a constructor calls the outside".into()));
+        if !world.calls.is_empty() {
+            world.caveat.get_or_insert_with(|| "a constructor calls the outside".into());
+        }
         world.calls.clear();
         world.history.started = Some(memory);
     }

@@ -21,14 +21,10 @@ struct Symbolic<'a, 'p> {
 
 /// Takes steps until one has something to tell, a state is forked off, or it is time for a look at the limits.
 pub fn run<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Flow<Event<'p, Bits>> {
-    let mut values = Symbolic { vm, state };
     loop {
-        values.vm.steps += 1;
-        let event = step(&mut values)?;
-        if !matches!(event, Event::Ran)
-            || values.vm.steps >= values.vm.pause_at
-            || !values.vm.offshoots.is_empty()
-        {
+        vm.steps += 1;
+        let event = step(&mut Symbolic { vm, state })?;
+        if !matches!(event, Event::Ran) || vm.steps >= vm.pause_at || !vm.offshoots.is_empty() {
             return Ok(event);
         }
     }

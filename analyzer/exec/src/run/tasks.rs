@@ -1,7 +1,7 @@
 //! A loop with no way out, such as a firmware task's `for (;;)`. A path is one iteration: the first, or a later
 //! one in which the numbers that the loop changes are inputs.
 
-use pathlens_ir::{Access, BlockId, Definition, Name, Register, Scalar};
+use pathlens_ir::{Access, BlockId, Definition, Register, Scalar};
 
 use super::Side;
 use crate::fork::Fork;
@@ -17,9 +17,7 @@ const NEVER_RETURNS: &str = "it runs a loop that never ends";
 /// The state is about to jump to the head of such a loop.
 pub(super) fn come_to_task<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, head: BlockId) -> Flow {
     let code = &vm.codes[state.frame.code];
-    let Some(cycle) = code.blocks[head.index()].heads.map(|index| &code.loops[index]) else {
-        return Ok(());
-    };
+    let Some(cycle) = code.blocks[head.index()].heads.map(|index| &code.loops[index]) else { return Ok(()) };
     if cycle.contains(state.frame.block) {
         return Err(go_round(vm, state));
     }
@@ -43,7 +41,15 @@ pub(super) fn come_to_task<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, head
         .extend(other.map(|other| State { side: Some(Side { target: head, decision: None }), ..other }));
     state.world_mut().caveat = Some(NEVER_RETURNS.into());
     state.world_mut().carried = carried.iter().map(|(at, ..)| *at).collect();
-    if holds { forget_earlier_iterations(vm, state, carried) } else { Ok(()) }
+    if !holds {
+        return Ok(());
+    }
+    for (position, (register, name, ty)) in (0..).zip(carried) {
+        let label = carried_label(position, &format!("{name}#before"));
+        state.frame.registers[register.index()] = environment_input(vm, state, &label, ty, NEVER_RETURNS)?;
+    }
+    forget_written_globals(vm, state);
+    Ok(())
 }
 
 /// What the next iteration starts from is part of this one's outcome.
@@ -62,25 +68,11 @@ fn go_round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Halt {
     Halt::Exited(None)
 }
 
-fn forget_earlier_iterations<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    carried: Vec<(Register, Name, Scalar)>,
-) -> Flow {
-    for (position, (register, name, ty)) in (0..).zip(carried) {
-        state.frame.registers[register.index()] = environment_input(
-            vm,
-            state,
-            &carried_label(position, &format!("{name}#before")),
-            ty,
-            NEVER_RETURNS,
-        )?;
-    }
+fn forget_written_globals<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) {
     for at in vm.program.closure(state.frame.symbol) {
         let (symbol, ty) = (vm.program.symbol(at), vm.program.type_of(at));
         let number = vm.program.types(ty).scalar(ty.id).filter(|ty| *ty != Scalar::Pointer);
-        if let (Some(_), Definition::Data(_), true) = (number, &symbol.definition, vm.program.is_written(at))
-        {
+        if number.is_some() && matches!(symbol.definition, Definition::Data(_)) && vm.program.is_written(at) {
             let object = vm.symbol_object(at);
             // One that the path has not touched is an input already, except in `main`.
             if state.memory.get(object).is_some() || !vm.inputs.is_input(object) {
@@ -90,7 +82,6 @@ fn forget_earlier_iterations<'p>(
             }
         }
     }
-    Ok(())
 }
 
 /// By position, since a rename changes no behavior.
