@@ -16,16 +16,12 @@ pub(super) fn standard_stream(vm: &Machine, argument: &Argument) -> Option<Datum
     Some(Datum::Pointer { object: stream.name.clone(), offset: 0 })
 }
 
-pub(super) fn argument_datum<'p>(
-    vm: &mut Machine<'p>,
-    draft: &mut Draft<'_, 'p>,
-    argument: &Argument,
-) -> Datum {
-    let types = vm.program.types(argument.ty);
+pub(super) fn argument_datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, given: &Argument) -> Datum {
+    let types = vm.program.types(given.ty);
     let datum =
-        types.scalar(argument.ty.id).map_or(Datum::Indeterminate, |ty| datum(vm, draft, argument.value, ty));
-    let is_text = types.pointee(argument.ty.id).is_some_and(|to| types.is_plain_char(to));
-    let bytes = argument.contents.iter().map_while(|byte| Some((*byte)?.eval(&vm.terms, draft.model) as u8));
+        types.scalar(given.ty.id).map_or(Datum::Indeterminate, |ty| datum(vm, draft, given.value, ty));
+    let is_text = types.pointee(given.ty.id).is_some_and(|to| types.is_plain_char(to));
+    let bytes = given.contents.iter().map_while(|byte| Some((*byte)?.eval(&vm.terms, draft.model) as u8));
     let bytes: Vec<_> = bytes.collect();
     match bytes.iter().position(|byte| *byte == 0) {
         Some(length) if is_text && datum == Datum::Indeterminate => Datum::Text(bytes[..length].to_vec()),

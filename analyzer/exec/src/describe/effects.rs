@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{Name, Scalar, TypeRef};
+use pathlens_ir::{Name, Scalar};
 use rustc_hash::FxHashMap;
 
 use crate::inputs::{Kind, Leaf, leaves, spell_steps};
@@ -54,19 +54,19 @@ pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Hal
         }
         _ => {}
     }
-    let mut reachable: Vec<_> =
-        effects.returned.iter().map(|effect| (effect.value, effect.leaf.ty)).collect();
     let mut written = state.memory.ids();
     written.retain(|id| {
         is_visible(vm, *id) && state.memory.get(*id).is_some_and(|block| !block.written.all().is_empty())
     });
     written.sort_by_key(|id| vm.inputs.object(*id).map(|shared| shared.name.clone()));
     for object in written {
-        add_writes(vm, state, object, &mut effects, &mut reachable);
+        add_writes(vm, state, object, &mut effects);
     }
-    let mut next = 0;
-    while let Some((value, ty)) = reachable.get(next).copied() {
-        next += 1;
+    // The list of writes grows as it is walked.
+    for next in 0.. {
+        let written = || Some(&effects.writes.get(next - effects.returned.len())?.1);
+        let Some(effect) = effects.returned.get(next).or_else(written) else { break };
+        let (value, ty) = (effect.value, effect.leaf.ty);
         let Value::Pointer(pointer) = vm.resolve(state, value) else { continue };
         let block = state.memory.get(pointer.object);
         let is_live =
@@ -81,7 +81,7 @@ pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Hal
             }
             let name = format!("new#{}", effects.allocations.len() + 1);
             effects.allocations.insert(pointer.object, name.into());
-            add_writes(vm, state, pointer.object, &mut effects, &mut reachable);
+            add_writes(vm, state, pointer.object, &mut effects);
         }
     }
     effects
@@ -108,13 +108,7 @@ fn returned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) -> Ve
     scalars.into_iter().map(effect).collect()
 }
 
-fn add_writes<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    object: ObjectId,
-    effects: &mut Effects,
-    reachable: &mut Vec<(Value, TypeRef)>,
-) {
+fn add_writes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, effects: &mut Effects) {
     let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
     let cells = block.written.all().iter().filter(|cell| is_own_write(vm, state, cell)).take(MOST_WRITES);
     let scalars = cells.flat_map(|cell| leaves_under(vm, state, object, *cell)).collect();
@@ -125,7 +119,6 @@ fn add_writes<'p>(
             (None, None) => continue,
         };
         let value = read_leaf(vm, state, object, &leaf);
-        reachable.push((value, leaf.ty));
         effects.writes.push((object, Effect { name, leaf, value }));
     }
 }

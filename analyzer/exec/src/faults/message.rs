@@ -103,13 +103,8 @@ fn message(vm: &Machine, state: &State, kind: FaultKind, detail: &Detail, model:
     }
 }
 
-fn describe_outside(
-    vm: &Machine,
-    state: &State,
-    object: ObjectId,
-    [offset, size, total]: [i64; 3],
-) -> String {
-    let stride = state.memory.get(object).and_then(|block| block.element).and_then(|ty| {
+fn describe_outside(vm: &Machine, state: &State, id: ObjectId, [offset, size, total]: [i64; 3]) -> String {
+    let stride = state.memory.get(id).and_then(|block| block.element).and_then(|ty| {
         let types = vm.program.types(ty);
         let element = if let Type::Array { element, .. } = types.bare(ty.id) { *element } else { ty.id };
         Some(types.size(element)? as i64)
@@ -120,7 +115,7 @@ fn describe_outside(
         }
         None => (format!("{} at offset {offset}", count(size, "byte")), count(total.max(0), "byte")),
     };
-    format!("reaches {part} of {}, which has {whole}", object_name(vm, state, object))
+    format!("reaches {part} of {}, which has {whole}", object_name(vm, state, id))
 }
 
 fn object_name<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> String {

@@ -45,16 +45,11 @@ pub(crate) fn environment_input<'p>(
 }
 
 /// Gives a global other contents, which are this input.
-pub(crate) fn forget_contents<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    object: ObjectId,
-    label: &Label,
-) {
-    let Some(ty) = vm.inputs.object(object).map(|shared| shared.element) else { return };
+pub(crate) fn forget_contents<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, id: ObjectId, label: &Label) {
+    let Some(ty) = vm.inputs.object(id).map(|shared| shared.element) else { return };
     let end = vm.program.types(ty).size(ty.id).unwrap_or(0) as i64;
     let source = vm.variable_object(label, Root::Environment, ty, Provenance::State);
-    vm.put(state, object, input_cell(source, 0, end));
+    vm.put(state, id, input_cell(source, 0, end));
 }
 
 /// Bytes that hold an input, from its first on.
@@ -121,7 +116,7 @@ pub(super) fn hand_out<'p>(
 ) -> Vec<ObjectId> {
     let mut filled = vec![];
     for (position, ((value, _), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
-        let reached = if used.span == Span::Whole { made_behind(vm, state, [*value]) } else { vec![] };
+        let reached = if used.span == Span::Whole { made_behind(vm, state, vec![*value]) } else { vec![] };
         for (number, object) in (0..).zip(reached) {
             let is_own = matches!(value, Value::Pointer(to) if to.object == object);
             let is_writable = used.writes || (!is_own && effects.reach >= Reach::Escaped);
@@ -146,11 +141,7 @@ pub(crate) fn mark_escaped(vm: &Machine, state: &mut State, object: ObjectId, ho
 }
 
 /// The live locals and allocations that some values lead to through each other, nearest first.
-pub(crate) fn made_behind<'p>(
-    vm: &mut Machine<'p>,
-    state: &State<'p>,
-    values: impl IntoIterator<Item = Value>,
-) -> Vec<ObjectId> {
+pub(crate) fn made_behind<'p>(vm: &mut Machine<'p>, state: &State<'p>, values: Vec<Value>) -> Vec<ObjectId> {
     let (mut pending, mut found) = (std::collections::VecDeque::from_iter(values), vec![]);
     let mut seen = rustc_hash::FxHashSet::default();
     while let Some(value) = pending.pop_front() {
@@ -173,9 +164,8 @@ pub(super) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: 
     if gaps.is_empty() {
         return;
     }
-    let Some(source) = changed_object(vm, state, object, vec![call.input.clone()], &call.name, vec![]) else {
-        return;
-    };
+    let by = vec![call.input.clone()];
+    let Some(source) = changed_object(vm, Some(block), object, by, &call.name, vec![]) else { return };
     for gap in gaps {
         let content = Content::Initial { object: source, offset: gap.start };
         vm.put(state, object, Cell { content, ..gap });
@@ -183,18 +173,29 @@ pub(super) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: 
 }
 
 /// An object's contents after what may have changed it. `None` for a local that has not escaped.
-pub(crate) fn changed_object<'p>(
-    vm: &mut Machine<'p>,
-    state: &State<'p>,
+pub(crate) fn changed_object(
+    vm: &mut Machine,
+    block: Option<&Block>,
     object: ObjectId,
     by: Vec<Input>,
     cause: &str,
     hazards: Vec<crate::outside::Hazard>,
 ) -> Option<ObjectId> {
-    if vm.inputs.object(object).is_some() {
-        return changed_input(vm, object, by, cause, hazards);
+    if let Some(own) = vm.inputs.object(object) {
+        let label = Label {
+            input: Route::Changed(own.input.clone(), by).into(),
+            name: format!("{cause}.{}", own.name),
+        };
+        let shared = Shared {
+            is_indexed: own.is_indexed,
+            is_raw: own.is_raw,
+            origin: own.origin.or(Some(object)),
+            hazards: [hazards, own.hazards.clone()].concat(),
+            ..Shared::new(&label, Kind::Variable(Root::Environment), own.element, Provenance::Outside)
+        };
+        return Some(vm.known_or_new(shared));
     }
-    let block = state.memory.get(object)?;
+    let block = block?;
     let input = Route::Changed(block.escape.as_ref()?.input.clone(), by).into();
     let label = Label { input, name: format!("{cause}.{}", block.name.as_deref().unwrap_or("block")) };
     let element = block.element.unwrap_or(vm.program.type_of(vm.entry));
@@ -203,26 +204,6 @@ pub(crate) fn changed_object<'p>(
     let shared = Shared::new(&label, Kind::Variable(Root::Environment), element, Provenance::Outside);
     let is_raw = !is_whole && vm.is_raw(element);
     Some(vm.known_or_new(Shared { is_indexed: !is_whole, is_raw, hazards, ..shared }))
-}
-
-pub(crate) fn changed_input(
-    vm: &mut Machine,
-    object: ObjectId,
-    by: Vec<Input>,
-    cause: &str,
-    hazards: Vec<crate::outside::Hazard>,
-) -> Option<ObjectId> {
-    let own = vm.inputs.object(object)?;
-    let label =
-        Label { input: Route::Changed(own.input.clone(), by).into(), name: format!("{cause}.{}", own.name) };
-    let shared = Shared {
-        is_indexed: own.is_indexed,
-        is_raw: own.is_raw,
-        origin: own.origin.or(Some(object)),
-        hazards: [hazards, own.hazards.clone()].concat(),
-        ..Shared::new(&label, Kind::Variable(Root::Environment), own.element, Provenance::Outside)
-    };
-    Some(vm.known_or_new(shared))
 }
 
 impl Label {

@@ -74,7 +74,7 @@ pub(super) fn check_dangling<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, va
     };
     let mut places = Vec::from_iter(returned.iter().any(has_ended).then(|| (state.frame.spot(), false)));
     if !state.world.loans.is_empty() {
-        let reachable = reachable_from(vm, state, roots(state).into_iter().chain([value]));
+        let reachable = reachable_from(vm, state, roots(state, value));
         let stands = |loan: &&Loan| {
             let is_local = |value| matches!(value, Value::Pointer(to) if to.object == loan.local);
             reachable.contains(&loan.holder) && contents(state, loan.holder).any(is_local)

@@ -7,7 +7,7 @@ use pathlens_solver::{BinaryOp, Node, Term};
 use rustc_hash::FxHashSet;
 
 use super::leaks::{reachable_from, roots, roots_in_caller, state_roots};
-use super::{Site, int, is_surely_null};
+use super::{Site, int, is_nonnull, is_surely_null};
 use crate::FaultKind;
 use crate::faults::{Detail, Lost};
 use crate::machine::{Flow, Machine};
@@ -98,12 +98,7 @@ pub(super) fn pass_handles<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site
 }
 
 /// After a call: notes what it opened and closed.
-pub(super) fn note_handles<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    result: Value,
-) -> Flow {
+pub(super) fn note_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, result: Value) -> Flow {
     let Some(handling) = handling_at(vm, site) else { return Ok(()) };
     let argument = |position: usize| site.value(position).unwrap_or(Value::Unset);
     match site.name.trim_end_matches("64") {
@@ -132,12 +127,7 @@ pub(super) fn note_handles<'p>(
 }
 
 /// What a call hands back is its caller's to release, so a leak of it is shown at the call.
-pub(crate) fn hand_over_handles<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    callee: ContextId,
-    value: Value,
-) {
+pub(crate) fn hand_over_handles(vm: &Machine, state: &mut State, callee: ContextId, value: Value) {
     let is_callees = |handle: &Handle| handle.duty.is_some_and(|spot| spot.context == callee);
     if !state.world.handles.iter().any(is_callees) {
         return;
@@ -158,7 +148,7 @@ pub(super) fn check_handles<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, val
     if vm.is_main() || state.world.handles.iter().all(|handle| handle.duty.is_none()) {
         return;
     }
-    let held = held_by(vm, state, roots(state).into_iter().chain([value]).collect());
+    let held = held_by(vm, state, roots(state, value));
     for handle in state.world.handles.clone() {
         let Some(spot) = handle.duty.filter(|_| !holds(vm, &held, &handle)) else { continue };
         let is_freed = |object| state.memory.get(object).is_some_and(|it| it.freed != Bits::FALSE);
@@ -278,10 +268,7 @@ fn give_up_handles<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, values: Vec<
 /// Whether it is not null, or is a descriptor from `least` on.
 fn is_valid<'p>(vm: &mut Machine<'p>, state: &State<'p>, key: Key, least: u64) -> Bits {
     match key {
-        Key::Object(object) => {
-            let is_null = vm.is_null(state, object);
-            vm.terms.negate(is_null)
-        }
+        Key::Object(object) => is_nonnull(vm, state, object),
         Key::Descriptor(term) => {
             vm.terms.apply(BinaryOp::SLe, vm.terms.bits(term), Bits::Known(least), Bits::Term(term))
         }
@@ -322,7 +309,7 @@ fn unextended(vm: &Machine, mut term: Term) -> Term {
 }
 
 fn held_by<'p>(vm: &Machine<'p>, state: &State<'p>, roots: Vec<Value>) -> Held {
-    let objects = reachable_from(vm, state, roots.iter().copied());
+    let objects = reachable_from(vm, state, roots.clone());
     let values = roots.into_iter().chain(objects.iter().flat_map(|object| contents(state, *object)));
     let numbers = values.filter_map(|value| match key_of(vm, value)? {
         // The result of a comparison holds no descriptor.

@@ -79,7 +79,7 @@ fn symbolic_int<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) ->
     let value = vm.take_input(state, source, ty);
     if let (Value::Bits(value), true) = (value, is_range) {
         let (low, high) = (argument(vm, state, site, 0, int)?, argument(vm, state, site, 1, int)?);
-        let is_inside = vm.is_in_range(int, value, low, (CompareOp::Lt, high));
+        let is_inside = vm.is_within(int, value, low, (CompareOp::Lt, high));
         vm.assume(state, is_inside)?;
     }
     state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());

@@ -24,7 +24,7 @@ pub(crate) fn check_leaks<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
     if state.world.allocations.is_empty() {
         return;
     }
-    let reachable = reachable_from(vm, state, roots(state).into_iter().chain([value]));
+    let reachable = reachable_from(vm, state, roots(state, value));
     let mut lost = vec![];
     for object in state.memory.ids().into_iter().filter(|object| !reachable.contains(object)) {
         let Some(block @ &Block { storage: Storage::Heap(spot), was_in_state, .. }) =
@@ -43,7 +43,7 @@ pub(crate) fn check_leaks<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
     let mut owners = FxHashMap::default();
     for (object, owner, _) in &lost {
         if !owners.contains_key(object) {
-            let owned = reachable_from(vm, state, [Pointer::to(*object).into()]);
+            let owned = reachable_from(vm, state, vec![Pointer::to(*object).into()]);
             owners.extend(owned.into_iter().map(|it| (it, *owner)));
         }
     }
@@ -76,12 +76,7 @@ pub(crate) fn note_offers<'p>(vm: &Machine<'p>, state: &mut State<'p>, arguments
 }
 
 /// What a call hands back is its caller's to free, so a leak of it is shown at the call.
-pub(crate) fn hand_over<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    mut allocations: Vec<ObjectId>,
-    value: Value,
-) {
+pub(crate) fn hand_over(vm: &mut Machine, state: &mut State, mut allocations: Vec<ObjectId>, value: Value) {
     allocations.retain(|object| state.memory.get(*object).is_some_and(|block| block.freed != Bits::TRUE));
     let mut in_state = None;
     if !allocations.is_empty() && state.memory.len() <= MOST_OBJECTS_TO_TRACE {
@@ -120,28 +115,24 @@ pub(crate) fn state_roots<'p>(vm: &Machine<'p>, state: &State<'p>) -> Vec<Value>
     state.memory.ids().into_iter().filter(is_state).map(|object| Pointer::to(object).into()).collect()
 }
 
-pub(super) fn roots(state: &State) -> Vec<Value> {
+/// All that is held once the function under analysis has returned `value`.
+pub(super) fn roots(state: &State, value: Value) -> Vec<Value> {
     let is_root = |object: &ObjectId| {
         state.memory.get(*object).is_some_and(|block| !matches!(block.storage, Storage::Heap(_)))
             && !state.world.handles.iter().any(|handle| handle.is(*object))
     };
     let objects = state.memory.ids().into_iter().filter(is_root).chain(state.world.escaped.iter().copied());
-    objects.map(|object| Pointer::to(object).into()).collect()
+    objects.map(|object| Pointer::to(object).into()).chain([value]).collect()
 }
 
 /// All that is held once a callee has returned `value`.
 pub(super) fn roots_in_caller(state: &State, value: Value) -> Vec<Value> {
     let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
-    roots(state).into_iter().chain(registers).chain([value]).collect()
+    roots(state, value).into_iter().chain(registers).collect()
 }
 
-pub(crate) fn reachable_from<'p>(
-    vm: &Machine<'p>,
-    state: &State<'p>,
-    roots: impl IntoIterator<Item = Value>,
-) -> FxHashSet<ObjectId> {
+pub(crate) fn reachable_from(vm: &Machine, state: &State, mut pending: Vec<Value>) -> FxHashSet<ObjectId> {
     let mut reachable = FxHashSet::default();
-    let mut pending: Vec<_> = roots.into_iter().collect();
     while let Some(value) = pending.pop() {
         let objects = match value {
             Value::Pointer(pointer) => vec![pointer.object],

@@ -70,9 +70,9 @@ fn evaluator(name: &str) -> Option<(usize, Evaluator)> {
 pub(super) fn model_math<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let name = site.name.trim_start_matches("__builtin_").trim_start_matches("__");
     let mut reply = classify(vm, state, site, name)?;
-    for (name, bits) in [(Some(name), vm.program.target().double.bits()), (name.strip_suffix('f'), 32)] {
+    for (name, width) in [(Some(name), vm.program.target().double.bits()), (name.strip_suffix('f'), 32)] {
         if let (Reply::Pass, Some(name)) = (&reply, name) {
-            reply = compute(vm, state, site, name, Scalar::Float { bits })?;
+            reply = compute(vm, state, site, name, width)?;
         }
     }
     Ok(reply)
@@ -136,9 +136,9 @@ fn compute<'p>(
     state: &mut State<'p>,
     site: &Site,
     name: &str,
-    ty: Scalar,
+    width: u32,
 ) -> Flow<Reply> {
-    let width = vm.width(ty);
+    let ty = Scalar::Float { bits: width };
     let result = match name {
         "inf" | "huge_val" => float_bits(width, f64::INFINITY),
         "nan" => float_bits(width, f64::NAN),

@@ -40,7 +40,7 @@ use self::ctype::model_ctype;
 pub(crate) use self::dangling::Loan;
 use self::errno::errno;
 pub(crate) use self::handles::Handle;
-use self::handles::{note_handles, pass_handles};
+use self::handles::{note_call, pass_handles};
 use self::harness::model_harness;
 use self::jumps::model_jumps;
 use self::math::model_math;
@@ -155,7 +155,7 @@ pub(crate) fn call_outside<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site
     pass_handles(vm, state, site)?;
     check_sizes(vm, state, site)?;
     let result = outside(vm, state, site, Writes::Anything)?;
-    note_handles(vm, state, site, result)?;
+    note_call(vm, state, site, result)?;
     finish(vm, state, site, Reply::Value(result))
 }
 
@@ -210,6 +210,11 @@ pub(crate) fn is_surely_null<'p>(vm: &mut Machine<'p>, state: &State<'p>, value:
     }
 }
 
+fn is_nonnull<'p>(vm: &mut Machine<'p>, state: &State<'p>, object: ObjectId) -> Bits {
+    let is_null = vm.is_null(state, object);
+    vm.terms.negate(is_null)
+}
+
 /// Data that belongs to the library, made when a path first needs it.
 pub(crate) fn library_object<'p>(
     vm: &mut Machine<'p>,
@@ -247,10 +252,10 @@ fn argument<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     site: &Site,
-    index: usize,
+    at: usize,
     ty: Scalar,
 ) -> Flow<Bits> {
-    let value = vm.convert(state, site.value(index)?, argument_type(vm, site, index), ty)?;
+    let value = vm.convert(state, site.value(at)?, argument_type(vm, site, at), ty)?;
     let bits = vm.as_bits(state, value).ok_or(Halt::Impossible)?;
     Ok(vm.simplify(state, bits))
 }

@@ -8,7 +8,7 @@ use pathlens_solver::BinaryOp;
 use super::answers::{forget_contents, hand_out, input_cell, let_call_back, let_fill, next_answer};
 use super::errno::forget_errno;
 use super::leaks::escape;
-use super::{Site, returns};
+use super::{Site, is_nonnull, returns};
 use crate::describe::effects::is_own_write;
 use crate::inputs::{Kind, Label, Provenance, Shared};
 use crate::machine::{Flow, Halt, Machine};
@@ -221,8 +221,7 @@ fn rule_out_null_base<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Va
     let is_first = is_number && matches!(value, Value::Pointer(to) if is_record(to.object));
     match vm.resolve(state, value) {
         Value::Pointer(to) if avoids_faults(vm) && (is_first || to.offset != Bits::Known(0)) => {
-            let null = vm.is_null(state, to.object);
-            let exists = vm.terms.negate(null);
+            let exists = is_nonnull(vm, state, to.object);
             vm.assume(state, exists)
         }
         _ => Ok(()),

@@ -175,9 +175,9 @@ pub(super) fn settled_text<'p>(
 pub(super) fn known_text<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
-    address: Value,
+    at: Value,
 ) -> Flow<Option<Vec<u8>>> {
-    let cursor = cursor(vm, state, address, true)?;
+    let cursor = cursor(vm, state, at, true)?;
     let mut text = vec![];
     loop {
         match scan_byte(vm, state, cursor, text.len() as i64, Bits::TRUE)?.ok_or(Halt::Impossible)? {
@@ -211,14 +211,9 @@ pub(super) fn is_none_of<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, count:
     !vm.decide(state, is_any)
 }
 
-pub(super) fn write_bytes<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    to: Value,
-    bytes: &[Bits],
-) -> Flow {
-    let (object, start) = vm.locate(state, to, bytes.len() as u64, Intent::Write)?;
-    for (index, byte) in bytes.iter().enumerate() {
+pub(super) fn write_bytes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Value, text: &[Bits]) -> Flow {
+    let (object, start) = vm.locate(state, to, text.len() as u64, Intent::Write)?;
+    for (index, byte) in text.iter().enumerate() {
         vm.write(state, object, start + index as i64, BYTE, (*byte).into());
     }
     Ok(())

@@ -120,13 +120,14 @@ pub(super) fn scan_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
     Ok(Reply::Number(Bits::offset(if is_at_end && count == 0 { -1 } else { count }), SIZE))
 }
 
-/// Checks the arguments from `first` on against the most that a format which is not followed may store there.
-pub(super) fn check_targets<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    first: usize,
-) -> Flow {
+/// The position of the first argument that it stores through.
+pub(super) fn first_target(site: &Site) -> usize {
+    if site.name.ends_with("fscanf") || site.name.ends_with("sscanf") { 2 } else { 1 }
+}
+
+/// Checks the arguments against the most that a format which is not followed may store there.
+pub(super) fn check_targets<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
+    let first = first_target(site);
     let items = scan_format(vm, state, site.value(first - 1)?)?.unwrap_or_default();
     let fields = items.into_iter().filter_map(|item| match item {
         Item::Field(field) if field.is_stored => Some(field),

@@ -10,10 +10,10 @@ use super::memory::{clamp_size, settle_size};
 use super::output::{print, write_out};
 use super::outside::{Writes, outside};
 use super::scan::is_none_of;
-use super::sscanf::{check_targets, scan_string};
+use super::sscanf::{check_targets, first_target, scan_string};
 use super::strings::{duplicate, write_truncated};
 use super::tokens::POINTER;
-use super::{BYTE, Reply, SIZE, Site, argument_type, notify, returns, size_argument};
+use super::{BYTE, Reply, SIZE, Site, argument_type, is_nonnull, notify, returns, size_argument};
 use crate::inputs::{Label, Provenance};
 use crate::machine::{Flow, Machine};
 use crate::memory::Intent;
@@ -37,17 +37,15 @@ pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
         "sscanf" => match scan_string(vm, state, site)? {
             Reply::Pass => {
                 mark_inexact(vm, state, site);
-                scan_stream(vm, state, site, 2)
+                scan_stream(vm, state, site)
             }
             reply => Ok(reply),
         },
-        "scanf" => scan_stream(vm, state, site, 1),
-        "fscanf" => scan_stream(vm, state, site, 2),
+        "scanf" | "fscanf" => scan_stream(vm, state, site),
         "strerror" => {
             let message = outside(vm, state, site, Writes::Nothing)?;
             if let Value::Pointer(message) = message {
-                let is_null = vm.is_null(state, message.object);
-                let is_set = vm.terms.negate(is_null);
+                let is_set = is_nonnull(vm, state, message.object);
                 vm.assume(state, is_set)?;
             }
             Ok(Reply::Value(message))
@@ -68,9 +66,9 @@ pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
     }
 }
 
-fn scan_stream<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, first: usize) -> Flow<Reply> {
-    check_targets(vm, state, site, first)?;
-    let conversions = site.arguments.len().saturating_sub(first);
+fn scan_stream<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+    check_targets(vm, state, site)?;
+    let conversions = site.arguments.len().saturating_sub(first_target(site));
     answer_within(vm, state, site, Writes::Anything, -1, Bits::Known(conversions as u64))
 }
 
@@ -161,7 +159,7 @@ pub(super) fn answer_within<'p>(
         let fits = vm.terms.on_offsets(BinaryOp::ULe, high, largest);
         let high = vm.terms.choose(fits, OFFSET_BITS, high, largest);
         let high = vm.terms.cast(high, OFFSET_BITS, bits, false);
-        let is_inside = vm.is_in_range(ty, answer, low, (CompareOp::Le, high));
+        let is_inside = vm.is_within(ty, answer, low, (CompareOp::Le, high));
         vm.assume(state, is_inside)?;
     }
     Ok(Reply::Value(result))

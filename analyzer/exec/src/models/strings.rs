@@ -26,12 +26,11 @@ pub(super) enum Comparison {
 }
 
 pub(super) fn model_strings<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-    let limit_at = match site.name {
-        "strnlen" | "strndup" => Some(1),
-        "strncmp" | "strncasecmp" | "strncpy" | "strncat" => Some(2),
+    let limit = match site.name {
+        "strnlen" | "strndup" => Some(size_argument(vm, state, site, 1)?),
+        "strncmp" | "strncasecmp" | "strncpy" | "strncat" => Some(size_argument(vm, state, site, 2)?),
         _ => None,
     };
-    let limit = limit_at.map(|index| size_argument(vm, state, site, index)).transpose()?;
     if site.name == "strlen" {
         try_long_lengths(vm, state, site.value(0)?, None)?;
     }

@@ -12,12 +12,7 @@ use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{Input, Route};
 
 /// Whether writable data is as it starts, and so is no input. If only a hazard keeps it from that, that is added.
-pub(crate) fn has_initial_value(
-    vm: &Machine,
-    at: SymbolRef,
-    label: &Label,
-    hazards: &mut Vec<Hazard>,
-) -> bool {
+pub(crate) fn has_initial_value(vm: &Machine, at: SymbolRef, label: &Label, added: &mut Vec<Hazard>) -> bool {
     let (is_public, is_written) = (vm.program.symbol(at).is_public, is_written(vm, at));
     // What is not shared cannot be given a value that is sure to be reachable.
     let is_guess =
@@ -25,11 +20,11 @@ pub(crate) fn has_initial_value(
     if is_at_start_up(vm) || !is_guess {
         return is_at_start_up(vm) || !is_written;
     }
-    hazards.extend(hazard(vm, Harm::Set(label.input.clone()), || match is_written {
+    added.extend(hazard(vm, Harm::Set(label.input.clone()), || match is_written {
         true => format!("`{}` has changed since start-up", label.name),
         false => format!("other code sets `{}`", label.name),
     }));
-    hazards.is_empty()
+    added.is_empty()
 }
 
 pub fn is_written(vm: &Machine, at: SymbolRef) -> bool {
@@ -44,13 +39,9 @@ pub(crate) fn may_be_set(vm: &mut Machine, object: ObjectId, pointer: &Label) ->
 }
 
 /// Where a pointer input leads, if the premises put its object inside a parameter's.
-pub(crate) fn merged_into<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    object: &Input,
-) -> Option<Pointer> {
+pub(crate) fn merged_into<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, loose: &Input) -> Option<Pointer> {
     let scrutiny = vm.scrutiny.clone()?;
-    let merge = scrutiny.premises().merge.as_ref().filter(|it| it.loose == scrutiny.shared_name(object))?;
+    let merge = scrutiny.premises().merge.as_ref().filter(|it| it.loose == scrutiny.shared_name(loose))?;
     let parameter = *vm.inputs.parameters.get(merge.anchor)?;
     let Value::Pointer(anchor) = vm.read_initial(state, parameter, 0, Scalar::Pointer) else { return None };
     Some(vm.terms.advance(anchor, Bits::offset(merge.offset)))

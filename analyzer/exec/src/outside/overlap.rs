@@ -106,7 +106,7 @@ pub(crate) fn overlapped<'p>(
     let cause = format!("(after {})", involved.iter().find_map(name).unwrap_or_default().trim_matches('`'));
     let by = involved.into_iter().rev().filter_map(|index| label(vm, state, index, &first)).collect();
     let base = if is_covered { object } else { left_by(vm, &state.world.calls, object) };
-    changed_object(vm, state, base, by, &cause, hazards)
+    changed_object(vm, state.memory.get(base), base, by, &cause, hazards)
 }
 
 /// Memory, with what may have become of each write since.
@@ -217,13 +217,8 @@ fn can_be_pointed_to<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) 
     }
 }
 
-fn log<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    object: ObjectId,
-    (start, end): (i64, i64),
-    is_free: bool,
-) {
+fn log<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, range: (i64, i64), is_free: bool) {
+    let (start, end) = range;
     let is_library = state.world.library.iter().any(|(_, own)| *own == object);
     let is_local = matches!(object, ObjectId::Made(_)) && !state.world.history.kept.contains(&object);
     if !is_library {

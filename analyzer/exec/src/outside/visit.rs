@@ -11,9 +11,7 @@ use super::{Hazard, Start, is_at_start_up, start};
 use crate::inputs::{Kind, Label};
 use crate::machine::Machine;
 use crate::memory::{Cell, Cells, Escape, Memory, Storage};
-use crate::models::answers::{
-    changed_input, changed_object, input_cell, made_behind, mark_escaped, most_bytes,
-};
+use crate::models::answers::{changed_object, input_cell, made_behind, mark_escaped, most_bytes};
 use crate::models::errno::errno_cell;
 use crate::models::outside::{bytes_in, is_library, span_at};
 use crate::models::{Printed, Site};
@@ -98,7 +96,8 @@ pub(crate) fn let_meddle<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: 
         let mut written = Cells::default();
         if let (ObjectId::Made(_), Some(block)) = (object, state.memory.get(object)) {
             let (end, by) = (most_bytes(block) as i64, vec![visit.call.input.clone()]);
-            let Some(source) = changed_object(vm, state, object, by, &visit.call.name, vec![hazard]) else {
+            let Some(source) = changed_object(vm, Some(block), object, by, &visit.call.name, vec![hazard])
+            else {
                 continue;
             };
             written.put(input_cell(source, 0, end));
@@ -111,8 +110,8 @@ pub(crate) fn let_meddle<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: 
 #[inline]
 pub fn left_by(vm: &mut Machine, events: &[Rc<CallRecord>], object: ObjectId) -> ObjectId {
     let Some((_, visit, hazard)) = last_change(vm, events, None, object) else { return object };
-    changed_input(vm, object, vec![visit.call.input.clone()], &visit.call.name, vec![hazard])
-        .unwrap_or(object)
+    let by = vec![visit.call.input.clone()];
+    changed_object(vm, None, object, by, &visit.call.name, vec![hazard]).unwrap_or(object)
 }
 
 /// The last call that is allowed to have changed an object, with its place among the events.

@@ -85,13 +85,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Whether a value is at least `low`, and compares so with `high`.
-    pub(crate) fn is_in_range(
-        &mut self,
-        ty: Scalar,
-        value: Bits,
-        low: Bits,
-        high: (CompareOp, Bits),
-    ) -> Bits {
+    pub(crate) fn is_within(&mut self, ty: Scalar, value: Bits, low: Bits, high: (CompareOp, Bits)) -> Bits {
         let is_above = self.compare(CompareOp::Ge, ty, value, low);
         let is_below = self.compare(high.0, ty, value, high.1);
         self.terms.both(is_above, is_below)
@@ -116,13 +110,8 @@ impl<'p> Machine<'p> {
         Ok(self.terms.cast(bits, from_width, to_width, from.is_signed()).into())
     }
 
-    pub(super) fn check_index(
-        &mut self,
-        state: &mut State<'p>,
-        index: Bits,
-        ty: Scalar,
-        length: Bits,
-    ) -> Flow {
+    pub(super) fn check_index(&mut self, state: &mut State<'p>, at: (Bits, Scalar), length: Bits) -> Flow {
+        let (index, ty) = at;
         let range = match length {
             Bits::Known(length) => self.index_range(index, ty, length),
             Bits::Term(_) => {

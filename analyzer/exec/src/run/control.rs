@@ -177,7 +177,7 @@ fn arm_matches(vm: &mut Machine, arm: &Arm, value: Bits, ty: Scalar) -> Bits {
             vm.terms.equals(width, value, *low)
         } else {
             let (low, high) = (vm.terms.number(width, *low), vm.terms.number(width, *high));
-            vm.is_in_range(ty, value, low, (CompareOp::Le, high))
+            vm.is_within(ty, value, low, (CompareOp::Le, high))
         };
         vm.terms.either(any, matches)
     })

@@ -99,8 +99,8 @@ impl<'p> Values<'p> for Symbolic<'_, 'p> {
         Ok(self.vm.terms.cast(distance, OFFSET_BITS, self.vm.width(ty), true))
     }
 
-    fn check_index(&mut self, (index, ty): (Bits, Scalar), length: Bits) -> Flow {
-        self.vm.check_index(self.state, index, ty, length)
+    fn check_index(&mut self, index: (Bits, Scalar), length: Bits) -> Flow {
+        self.vm.check_index(self.state, index, length)
     }
 
     fn view(&mut self, pointer: Value, id: TypeId) {
