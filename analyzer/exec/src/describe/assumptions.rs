@@ -61,9 +61,6 @@ fn sentence(mut names: Vec<&str>, one: &str, many: &str) -> Option<String> {
         listed.push(format!("{} more", names.len() - MOST_NAMES));
     }
     let last = listed.pop()?;
-    Some(if listed.is_empty() {
-        format!("{last} {one}")
-    } else {
-        format!("{} and {last} {many}", listed.join(", "))
-    })
+    let others = listed.join(", ");
+    Some(if others.is_empty() { format!("{last} {one}") } else { format!("{others} and {last} {many}") })
 }

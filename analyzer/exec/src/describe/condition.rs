@@ -74,14 +74,11 @@ fn excerpt(vm: &Machine, terms: &[Term]) -> Excerpt {
 
 pub(super) fn notation(vm: &Machine, variable: Variable) -> Notation {
     let signed = variable.ty.is_signed();
+    let is_flag = matches!(variable.provenance, Provenance::Shape | Provenance::Allocation);
     let declared = variable.declared.map(|ty| (vm.program.types(ty), ty.id));
     match (variable.ty, declared.map(|(types, id)| (types, types.bare(id)))) {
         (Scalar::Float { .. }, _) => Notation::Float,
-        (Scalar::TRUTH, None)
-            if matches!(variable.provenance, Provenance::Shape | Provenance::Allocation) =>
-        {
-            Notation::Truth
-        }
+        (Scalar::TRUTH, None) if is_flag => Notation::Truth,
         (_, Some((types, Type::Enum(id)))) => {
             Notation::Enum { signed, names: types.enums[id.index()].constants.clone() }
         }

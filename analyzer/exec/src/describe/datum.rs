@@ -47,7 +47,7 @@ pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: 
     }
 }
 
-fn pointer_datum<'p>(vm: &Machine<'p>, draft: &mut Draft<'_, 'p>, pointer: Pointer) -> Datum {
+fn pointer_datum(vm: &Machine, draft: &mut Draft, pointer: Pointer) -> Datum {
     let offset = pointer.offset.eval(&vm.terms, draft.model) as i64;
     if draft.state.memory.get(pointer.object).is_some_and(|it| draft.holds(vm, it.null)) {
         return Datum::Null;

@@ -124,7 +124,7 @@ fn add_writes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId,
 }
 
 /// What an outside call wrote is an input, and no part of the outcome. Nor is what `realloc` moved.
-pub(crate) fn is_own_write<'p>(vm: &Machine<'p>, state: &State<'p>, cell: &Cell) -> bool {
+pub(crate) fn is_own_write(vm: &Machine, state: &State, cell: &Cell) -> bool {
     let is_freed = |object| state.memory.get(object).is_some_and(|block| block.freed != Bits::FALSE);
     match cell.content {
         Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
@@ -138,7 +138,7 @@ pub(crate) fn is_own_write<'p>(vm: &Machine<'p>, state: &State<'p>, cell: &Cell)
 }
 
 /// The scalars that best describe a written cell.
-fn leaves_under<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId, cell: Cell) -> Vec<Leaf> {
+fn leaves_under(vm: &Machine, state: &State, object: ObjectId, cell: Cell) -> Vec<Leaf> {
     let mut found = vm.leaves_of(state, object, cell.start..cell.end, MOST_WRITES_PER_RUN);
     let is_pointer = matches!(cell.whole(), Some(Value::Pointer(_)));
     let fits = |leaf: &&Leaf| (leaf.offset, leaf.end(), leaf.bits) == (cell.start, cell.end, None);

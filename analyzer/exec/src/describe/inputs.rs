@@ -58,7 +58,7 @@ pub fn path_inputs<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> PathInput
 }
 
 /// An input for the same path that is easier to read.
-pub fn tidy<'p>(vm: &mut Machine<'p>, state: &State<'p>, inputs: &PathInputs, model: &Model) -> Model {
+pub fn tidy(vm: &mut Machine, state: &State, inputs: &PathInputs, model: &Model) -> Model {
     let (mut distinct, mut text) = (vec![], vec![]);
     for var in inputs.scalars.iter().filter_map(|id| vm.inputs.scalar(*id).variable) {
         let variable = vm.inputs.variable(var);

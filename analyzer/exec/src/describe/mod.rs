@@ -80,12 +80,12 @@ fn tests<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Halt) -> Vec<Tes
         let model = tidy(vm, state, &inputs, &state.model);
         return vec![finished_test(vm, state, &inputs, &effects, &model)];
     }
-    (state.seeds.clone().into_iter())
-        .map(|seed| {
-            let model = vm.inputs.seed_model(seed).clone();
-            Test { from_seed: Some(seed as usize), ..finished_test(vm, state, &inputs, &effects, &model) }
-        })
-        .collect()
+    let seeds = state.seeds.clone();
+    let test = |seed| {
+        let model = vm.inputs.seed_model(seed).clone();
+        Test { from_seed: Some(seed as usize), ..finished_test(vm, state, &inputs, &effects, &model) }
+    };
+    seeds.into_iter().map(test).collect()
 }
 
 pub fn collect_cuts(vm: &mut Machine) -> Vec<Cut> {

@@ -11,11 +11,7 @@ use crate::{Object, ObjectKind};
 pub(super) const LARGEST_BUFFER: i64 = 1 << 16;
 
 /// An object that is large enough for all that the path does with it.
-pub(super) fn object<'p>(
-    vm: &Machine<'p>,
-    draft: &Draft<'_, 'p>,
-    (id, low, high): (ObjectId, i64, i64),
-) -> Option<Object> {
+pub(super) fn object(vm: &Machine, draft: &Draft, (id, low, high): (ObjectId, i64, i64)) -> Option<Object> {
     let (shared, block) = (vm.inputs.object(id), draft.state.memory.get(id));
     let name = shared.map(|shared| &shared.name).or(draft.effects.allocations.get(&id))?.clone();
     let element = shared.map(|shared| shared.element).or(block.and_then(|block| block.element))?;
@@ -36,12 +32,10 @@ pub(super) fn object<'p>(
         // A union can make data of what its first member takes for a function.
         _ if vm.is_callback(id) && needed == 0 && viewed.is_none() => (ObjectKind::Callback, stride),
         Extent::Sized(total) => (ObjectKind::Allocated, length(total)),
-        Extent::Counted { total, or_terminated: false } if length(total) <= LARGEST_BUFFER => {
-            (ObjectKind::Buffer, length(total))
-        }
-        Extent::Counted { total, or_terminated: false } => {
-            (ObjectKind::Buffer, needed.max(stride).min(length(total)))
-        }
+        Extent::Counted { total, or_terminated: false } => match length(total) {
+            length @ ..=LARGEST_BUFFER => (ObjectKind::Buffer, length),
+            length => (ObjectKind::Buffer, needed.max(stride).min(length)),
+        },
         Extent::Counted { total, .. } => {
             (ObjectKind::Buffer, string_end(vm, draft, id).max(length(total).min(LARGEST_BUFFER)))
         }
@@ -59,7 +53,7 @@ pub(super) fn object<'p>(
 }
 
 /// The bytes that a string needs: through its terminator, or through the last that is written.
-fn string_end<'p>(vm: &Machine<'p>, draft: &Draft<'_, 'p>, id: ObjectId) -> i64 {
+fn string_end(vm: &Machine, draft: &Draft, id: ObjectId) -> i64 {
     let Some(block) = draft.state.memory.get(id) else { return 1 };
     let byte = |at| match block.initial.exact(at, 1) {
         Some(Value::Bits(bits)) => bits.eval(&vm.terms, draft.model),

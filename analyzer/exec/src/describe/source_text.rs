@@ -41,11 +41,8 @@ fn is_written_out(source: &FunctionSource, site: NodeId, file: &str) -> bool {
     let node = source.node(site);
     let is_alone =
         source.nodes.iter().filter(|other| other.kind == node.kind && other.span == node.span).count() == 1;
-    let (Some(before), Some(after)) =
-        (file.get(..node.span.start as usize), file.get(node.span.end as usize..))
-    else {
-        return false;
-    };
+    let Some(before) = file.get(..node.span.start as usize) else { return false };
+    let Some(after) = file.get(node.span.end as usize..) else { return false };
     let before = before.trim_end_matches(|c: char| c == '(' || c == '!' || c.is_whitespace());
     let after = after.trim_start_matches(|c: char| c == ')' || c.is_whitespace());
     let is_loop = node.parent.is_some_and(|parent| source.node(parent).kind == NodeKind::Loop);

@@ -164,7 +164,7 @@ fn outcome<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>) -> Outcome {
     Outcome { returned, exit, writes, calls, volatile_writes, goes_round }
 }
 
-fn root<'p>(vm: &Machine<'p>, draft: &mut Draft<'_, 'p>, object: ObjectId) -> Root {
+fn root(vm: &Machine, draft: &mut Draft, object: ObjectId) -> Root {
     match vm.inputs.object(object).map(|shared| &shared.kind) {
         Some(Kind::Variable(root)) => {
             let call = draft.askers.get(&object).copied().unwrap_or(0);

@@ -17,14 +17,14 @@ pub(super) struct Bounds {
 }
 
 /// The faulting inputs that slip past a check of the value itself.
-pub(super) fn past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range: Range) -> Bits {
+pub(super) fn past_check(vm: &mut Machine, state: &State, range: Range) -> Bits {
     let Bounds { below, above } = bounds_on(vm, state, range.value);
     // Checking only the upper end of a signed parameter is the commonest slip of all.
     outside_on(vm, range, Bounds { below: below || above, above })
 }
 
 /// The same for state, which is compared for many reasons. Only a check that misses by one is one of this range.
-pub(super) fn just_past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range: Range) -> Bits {
+pub(super) fn just_past_check(vm: &mut Machine, state: &State, range: Range) -> Bits {
     let (Bits::Term(value), Bits::Known(limit)) = (range.value, range.limit) else { return Bits::FALSE };
     let (bounds, step) = (bounds_on(vm, state, range.value), i128::from(range.step));
     let (low, high) = state.constraints.signed_range(&vm.terms, value);
@@ -33,7 +33,7 @@ pub(super) fn just_past_check<'p>(vm: &mut Machine<'p>, state: &State<'p>, range
 }
 
 /// `i <= n` for a known `i` bounds the length, and not the index.
-pub(super) fn past_checked_length<'p>(vm: &Machine<'p>, state: &State<'p>, range: Range) -> Bits {
+pub(super) fn past_checked_length(vm: &Machine, state: &State, range: Range) -> Bits {
     if bounds_on(vm, state, range.limit).below { range.too_high } else { Bits::FALSE }
 }
 
@@ -42,14 +42,14 @@ fn outside_on(vm: &mut Machine, range: Range, bounds: Bounds) -> Bits {
     vm.terms.either(side(bounds.above, range.too_high), side(bounds.below, range.too_low))
 }
 
-pub(super) fn is_checked_up_to_zero<'p>(vm: &Machine<'p>, state: &State<'p>, divisor: Term) -> bool {
+pub(super) fn is_checked_up_to_zero(vm: &Machine, state: &State, divisor: Term) -> bool {
     let bounds = bounds_on(vm, state, Bits::Term(divisor));
     let (low, high) = state.constraints.signed_range(&vm.terms, divisor);
     (bounds.below && low == 0 && high > 0) || (bounds.above && high == 0 && low < 0)
 }
 
 /// The overflowing inputs in which each variable lies on a side that the code has bounded by a constant.
-pub(super) fn within_checks<'p>(vm: &mut Machine<'p>, state: &State<'p>, trigger: Bits) -> Option<Bits> {
+pub(super) fn within_checks(vm: &mut Machine, state: &State, trigger: Bits) -> Option<Bits> {
     let mut within = trigger;
     for var in vm.terms.variables(trigger.term()?).to_vec() {
         let (term, ty) = (vm.terms.term_of(var), vm.inputs.variable(var).ty);

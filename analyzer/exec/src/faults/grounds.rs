@@ -19,13 +19,8 @@ use crate::value::{Bits, ObjectId};
 pub(super) type Case = (Evidence, Bits);
 
 /// The first ground that rests on no guess.
-pub(super) fn best_case<'p>(
-    vm: &mut Machine<'p>,
-    state: &State<'p>,
-    check: &Check,
-    trigger: Bits,
-) -> Option<Case> {
-    let mut cases = match check.detail {
+pub(super) fn best_case(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Option<Case> {
+    let cases = match check.detail {
         Detail::NullInput(_) => vec![],
         _ if state.world.has_skipped_a_body => vec![],
         Detail::Own(_) | Detail::UnsetBlock(_) | Detail::ScopeEnded | Detail::ReadOnly | Detail::Freed(_) => {
@@ -34,12 +29,11 @@ pub(super) fn best_case<'p>(
         _ => cases(vm, state, check, trigger),
     };
     let shared = guesses_about_memory(vm, state, &check.detail);
-    cases.retain(|(it, trigger)| it.guesses.and(shared).is_empty() && *trigger != Bits::FALSE);
-    cases.first().copied()
+    cases.into_iter().find(|(it, trigger)| it.guesses.and(shared).is_empty() && *trigger != Bits::FALSE)
 }
 
 /// `is_in_state` if a callee was free to leave the block in a struct or a global, whose other members decide that.
-pub(super) fn leak_evidence<'p>(vm: &Machine<'p>, state: &State<'p>, is_in_state: bool) -> Evidence {
+pub(super) fn leak_evidence(vm: &Machine, state: &State, is_in_state: bool) -> Evidence {
     let evidence = misuse(vm, state, FaultKind::MemoryLeak, &Detail::Own(None));
     evidence.with(Guess::State, is_in_state && path_sources(vm, state).state)
 }
@@ -60,7 +54,7 @@ pub(super) fn inevitability(vm: &Machine, kind: FaultKind, finding: &Finding, is
         .with(Guess::Argument, !is_public && (is_promise || has_guessed_length))
 }
 
-fn misuse<'p>(vm: &Machine<'p>, state: &State<'p>, kind: FaultKind, detail: &Detail) -> Evidence {
+fn misuse(vm: &Machine, state: &State, kind: FaultKind, detail: &Detail) -> Evidence {
     let path = path_sources(vm, state);
     // Which members are set, or constant, may follow from others. So may what is freed, as from a count.
     let guesses = match detail {
@@ -75,7 +69,7 @@ fn misuse<'p>(vm: &Machine<'p>, state: &State<'p>, kind: FaultKind, detail: &Det
     Evidence::new(Ground::Misuse, guesses).with(Guess::Argument, needs_input && callers(vm).are_all_known())
 }
 
-fn cases<'p>(vm: &mut Machine<'p>, state: &State<'p>, check: &Check, trigger: Bits) -> Vec<Case> {
+fn cases(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Vec<Case> {
     let (value, path) = (value_sources(vm, check, trigger), path_sources(vm, state));
     let (of_value, is_private) = (value.guesses(), !callers(vm).are_unknown);
     let of_path = of_value.and(path.guesses());
@@ -169,6 +163,6 @@ fn is_library_overrun(state: &State, detail: &Detail) -> bool {
         if frame.slots.contains(&Some(at.object)))
 }
 
-fn is_part_of_state<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> bool {
+fn is_part_of_state(vm: &Machine, state: &State, object: ObjectId) -> bool {
     vm.inputs.pointee(object).is_some() || reachable_from(vm, state, state_roots(vm, state)).contains(&object)
 }

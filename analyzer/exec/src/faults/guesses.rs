@@ -17,7 +17,7 @@ use crate::value::{Bits, Calculator, ObjectId, Pointer, mask};
 /// An enum with more constants is taken to hold any value between its least and its greatest.
 const MOST_CONSTANTS: usize = 64;
 
-pub(super) fn guesses_about_memory<'p>(vm: &Machine<'p>, state: &State<'p>, detail: &Detail) -> Guesses {
+pub(super) fn guesses_about_memory(vm: &Machine, state: &State, detail: &Detail) -> Guesses {
     match detail {
         Detail::Outside { at, total, .. } => {
             Guesses::default().with(Guess::Length, is_length_guessed(vm, state, *at, *total))
@@ -27,7 +27,7 @@ pub(super) fn guesses_about_memory<'p>(vm: &Machine<'p>, state: &State<'p>, deta
     }
 }
 
-fn is_length_guessed<'p>(vm: &Machine<'p>, state: &State<'p>, at: Pointer, total: Bits) -> bool {
+fn is_length_guessed(vm: &Machine, state: &State, at: Pointer, total: Bits) -> bool {
     let Some(shared) = vm.inputs.pointee(at.object).filter(|shared| shared.length_name.is_some()) else {
         return false;
     };
@@ -46,7 +46,7 @@ fn is_length_guessed<'p>(vm: &Machine<'p>, state: &State<'p>, at: Pointer, total
 }
 
 /// Whether a write through another input may have replaced the pointer that leads to an object.
-fn may_be_unlinked<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> bool {
+fn may_be_unlinked(vm: &Machine, state: &State, object: ObjectId) -> bool {
     let holder = vm.inputs.object(object).and_then(|shared| shared.parent);
     let Some(own) = holder.and_then(|holder| vm.inputs.object(holder)) else { return false };
     let may_overlap = |&Shared { element, .. }: &Shared| {

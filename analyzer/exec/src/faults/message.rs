@@ -118,7 +118,7 @@ fn describe_outside(vm: &Machine, state: &State, id: ObjectId, [offset, size, to
     format!("reaches {part} of {}, which has {whole}", object_name(vm, state, id))
 }
 
-fn object_name<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> String {
+fn object_name(vm: &Machine, state: &State, object: ObjectId) -> String {
     let shared = vm.inputs.object(object).map(|shared| &shared.name);
     match shared.or_else(|| state.memory.get(object)?.name.as_ref()) {
         Some(name) if name.starts_with('.') => "a literal".into(),

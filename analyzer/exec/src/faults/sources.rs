@@ -38,7 +38,7 @@ impl Sources {
     }
 }
 
-pub(super) fn path_sources<'p>(vm: &Machine<'p>, state: &State<'p>) -> Sources {
+pub(super) fn path_sources(vm: &Machine, state: &State) -> Sources {
     let sources = sources(vm, state.constraints.iter());
     let is_aliased = state.memory.aliases.iter().any(|(_, target)| matches!(target.offset, Bits::Known(_)));
     Sources { alias: is_aliased, ..sources }
@@ -69,7 +69,7 @@ pub(super) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> So
 }
 
 /// Whether a fault needs more than one of the function's plain parameters to be just so.
-pub(super) fn combines_parameters<'p>(vm: &Machine<'p>, state: &State<'p>, trigger: Bits) -> bool {
+pub(super) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) -> bool {
     let own = trigger.term().map_or(&[][..], |term| vm.terms.variables(term));
     let mut parameters = vm.scalar_parameters(Provenance::Plain);
     let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&vm.terms, *var);

@@ -64,12 +64,9 @@ pub(crate) fn most_bytes(block: &Block) -> u64 {
 
 /// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
 pub(super) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, call: &Label) {
-    let function = |(value, _): &(Value, TypeRef)| match value {
-        Value::Pointer(to) => match vm.inputs.object(to.object)?.kind {
-            Kind::Function(at) => Some(at),
-            _ => None,
-        },
-        _ => None,
+    let function = |(value, _): &(Value, TypeRef)| {
+        let Value::Pointer(to) = value else { return None };
+        if let Kind::Function(at) = vm.inputs.object(to.object)?.kind { Some(at) } else { None }
     };
     let given: Vec<_> = site.arguments.iter().filter_map(function).collect();
     if given.is_empty() || vm.scrutiny.is_some() || site.name.contains("atexit") {
@@ -79,10 +76,8 @@ pub(super) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
     for data in written {
         let object = vm.symbol_object(data);
         let Some(own) = vm.inputs.object(object) else { continue };
-        let label = Label {
-            input: Route::Changed(own.input.clone(), vec![call.input.clone()]).into(),
-            name: format!("{}.{}", call.name, own.name),
-        };
+        let input = Route::Changed(own.input.clone(), vec![call.input.clone()]).into();
+        let label = Label { input, name: format!("{}.{}", call.name, own.name) };
         if vm.live_object(state, Pointer::to(object).into()).is_ok() {
             forget_contents(vm, state, object, &label);
             state.world_mut().caveat.get_or_insert_with(|| "a callback may change a global".into());
@@ -91,7 +86,7 @@ pub(super) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
 }
 
 /// A type of the running unit that is this scalar.
-pub(crate) fn type_for<'p>(vm: &Machine<'p>, state: &State<'p>, ty: Scalar) -> Option<TypeRef> {
+pub(crate) fn type_for(vm: &Machine, state: &State, ty: Scalar) -> Option<TypeRef> {
     let unit = state.frame.symbol.unit;
     let types = &vm.program.units()[unit as usize].types;
     let suits = |id: &TypeId| match &types[*id] {
@@ -182,10 +177,8 @@ pub(crate) fn changed_object(
     hazards: Vec<crate::outside::Hazard>,
 ) -> Option<ObjectId> {
     if let Some(own) = vm.inputs.object(object) {
-        let label = Label {
-            input: Route::Changed(own.input.clone(), by).into(),
-            name: format!("{cause}.{}", own.name),
-        };
+        let input = Route::Changed(own.input.clone(), by).into();
+        let label = Label { input, name: format!("{cause}.{}", own.name) };
         let shared = Shared {
             is_indexed: own.is_indexed,
             is_raw: own.is_raw,

@@ -52,9 +52,8 @@ pub(crate) fn note_stored<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, addre
 
 /// The same for a record that the function under analysis copies out of a local.
 pub(crate) fn note_copied<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Value, from: Value) {
-    if let (Value::Pointer(Pointer { object: from @ ObjectId::Made(_), .. }), None) =
-        (from, &state.frame.caller)
-    {
+    let Value::Pointer(Pointer { object: from @ ObjectId::Made(_), .. }) = from else { return };
+    if state.frame.caller.is_none() {
         let pointers: Vec<_> = contents(state, from).filter(|it| matches!(it, Value::Pointer(_))).collect();
         pointers.into_iter().for_each(|pointer| note_stored(vm, state, to, pointer));
     }
@@ -89,7 +88,7 @@ pub(super) fn check_dangling<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, va
 }
 
 /// Whether any code after a frame's instruction may fetch a pointer from memory that is not local.
-fn may_use_later<'p>(vm: &Machine<'p>, frame: &Frame<'p>, is_global: bool) -> bool {
+fn may_use_later(vm: &Machine, frame: &Frame, is_global: bool) -> bool {
     let may_use = |instruction: &Instruction| match instruction {
         Instruction::Load { address, access, .. } => {
             access.volatile || (access.ty == Scalar::Pointer && !matches!(address, Operand::Slot(_)))

@@ -62,13 +62,13 @@ pub fn errno_cell<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Option<Cel
 }
 
 /// Its variable and its type, if the path has used it.
-pub(crate) fn errno_on_entry<'p>(vm: &Machine<'p>, state: &State<'p>) -> Option<(Var, TypeRef)> {
+pub(crate) fn errno_on_entry(vm: &Machine, state: &State) -> Option<(Var, TypeRef)> {
     state.world.library.iter().find(|(name, _)| *name == "errno")?;
     vm.inputs.variables_of(&Label::outside("errno").input).next().zip(errno_type(vm, state))
 }
 
 /// `None` if the program never mentions `errno`, and neither does the scrutiny.
-fn errno_type<'p>(vm: &Machine<'p>, state: &State<'p>) -> Option<TypeRef> {
+fn errno_type(vm: &Machine, state: &State) -> Option<TypeRef> {
     let Some(own) = LOCATORS.iter().find_map(|name| vm.program.find(name)) else {
         LOCATORS.iter().find_map(|name| vm.scrutiny.as_ref()?.purity(name))?;
         return type_for(vm, state, int(vm));

@@ -169,7 +169,7 @@ fn handling_at(vm: &Machine, site: &Site) -> Option<Handling> {
     site.declaration.filter(|at| is_library_function(vm.program, *at)).and_then(|_| handling(site.name))
 }
 
-fn open<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, exists: Bits, is_block: bool) {
+fn open(vm: &mut Machine, state: &mut State, value: Value, exists: Bits, is_block: bool) {
     let Some(key) = key_of(vm, value) else { return };
     // After `close(0)`, the next descriptor is opened in order to take its place.
     let is_replacement = matches!(key, Key::Descriptor(_)) && state.world.has_closed_by_number;
@@ -215,7 +215,7 @@ fn take_output<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: Value, offse
     value
 }
 
-fn close<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, result: Value) {
+fn close(vm: &mut Machine, state: &mut State, value: Value, result: Value) {
     let key = match key_of(vm, value) {
         Some(Key::Object(object)) if vm.is_ambient(object) => return,
         Some(key) => key,
@@ -255,7 +255,7 @@ fn forbid_closed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, 
     vm.forbid(state, faults, kind, Detail::Own(Some("a stream or descriptor".into())))
 }
 
-fn give_up_handles<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, values: Vec<Value>) {
+fn give_up_handles(vm: &mut Machine, state: &mut State, values: Vec<Value>) {
     if values.is_empty() || state.world.handles.iter().all(|handle| handle.duty.is_none()) {
         return;
     }
@@ -276,7 +276,7 @@ fn is_valid<'p>(vm: &mut Machine<'p>, state: &State<'p>, key: Key, least: u64) -
 }
 
 /// Whether the path has found it equal to something else, as in `if (in != stdin) fclose(in)`.
-fn is_taken_for_another<'p>(vm: &Machine<'p>, state: &State<'p>, key: Key) -> bool {
+fn is_taken_for_another(vm: &Machine, state: &State, key: Key) -> bool {
     match key {
         Key::Object(object) => {
             state.memory.aliases.iter().any(|(one, to)| *one == object || to.object == object)
@@ -288,7 +288,7 @@ fn is_taken_for_another<'p>(vm: &Machine<'p>, state: &State<'p>, key: Key) -> bo
     }
 }
 
-fn handle_at<'p>(vm: &Machine<'p>, state: &State<'p>, value: Value) -> Option<usize> {
+fn handle_at(vm: &Machine, state: &State, value: Value) -> Option<usize> {
     let key = key_of(vm, value)?;
     state.world.handles.iter().position(|handle| handle.key == key)
 }
@@ -308,7 +308,7 @@ fn unextended(vm: &Machine, mut term: Term) -> Term {
     term
 }
 
-fn held_by<'p>(vm: &Machine<'p>, state: &State<'p>, roots: Vec<Value>) -> Held {
+fn held_by(vm: &Machine, state: &State, roots: Vec<Value>) -> Held {
     let objects = reachable_from(vm, state, roots.clone());
     let values = roots.into_iter().chain(objects.iter().flat_map(|object| contents(state, *object)));
     let numbers = values.filter_map(|value| match key_of(vm, value)? {

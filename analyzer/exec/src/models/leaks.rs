@@ -27,11 +27,8 @@ pub(crate) fn check_leaks<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
     let reachable = reachable_from(vm, state, roots(state, value));
     let mut lost = vec![];
     for object in state.memory.ids().into_iter().filter(|object| !reachable.contains(object)) {
-        let Some(block @ &Block { storage: Storage::Heap(spot), was_in_state, .. }) =
-            state.memory.get(object)
-        else {
-            continue;
-        };
+        let Some(block) = state.memory.get(object) else { continue };
+        let Block { storage: Storage::Heap(spot), was_in_state, .. } = *block else { continue };
         // A `realloc` that was never tested has not failed.
         let freed = vm.simplify(state, block.freed);
         if freed != Bits::TRUE && !awaits_test(vm, freed) {
@@ -55,7 +52,7 @@ pub(crate) fn check_leaks<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
 }
 
 /// A callee that is given both a block and the caller's state may be meant to keep the one in the other.
-pub(crate) fn note_offers<'p>(vm: &Machine<'p>, state: &mut State<'p>, arguments: &[(Value, TypeRef)]) {
+pub(crate) fn note_offers(vm: &Machine, state: &mut State, arguments: &[(Value, TypeRef)]) {
     if state.world.allocations.is_empty() {
         return;
     }
@@ -98,17 +95,15 @@ pub(crate) fn hand_over(vm: &mut Machine, state: &mut State, mut allocations: Ve
 /// Notes that the outside may keep what these values lead to.
 pub(super) fn escape(vm: &Machine, state: &mut State, values: Vec<Value>) {
     if !state.world.allocations.is_empty() {
-        let reachable = reachable_from(vm, state, values);
-        let is_heap = |object: &ObjectId| {
-            state.memory.get(*object).is_some_and(|block| matches!(block.storage, Storage::Heap(_)))
-        };
-        let escaped: Vec<_> = reachable.into_iter().filter(is_heap).collect();
+        let is_heap = |block: &Block| matches!(block.storage, Storage::Heap(_));
+        let mut escaped = Vec::from_iter(reachable_from(vm, state, values));
+        escaped.retain(|object| state.memory.get(*object).is_some_and(is_heap));
         state.world_mut().escaped.extend(escaped);
     }
 }
 
 /// The globals and the structs that are inputs.
-pub(crate) fn state_roots<'p>(vm: &Machine<'p>, state: &State<'p>) -> Vec<Value> {
+pub(crate) fn state_roots(vm: &Machine, state: &State) -> Vec<Value> {
     let is_state = |object: &ObjectId| {
         vm.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
     };

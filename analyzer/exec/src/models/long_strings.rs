@@ -76,7 +76,7 @@ fn ends_at<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, in
 }
 
 /// The lengths that just miss and just pass each size.
-fn telling_lengths<'p>(vm: &Machine<'p>, state: &State<'p>, room: Option<i64>, least: i64) -> Vec<i64> {
+fn telling_lengths(vm: &Machine, state: &State, room: Option<i64>, least: i64) -> Vec<i64> {
     let function = state.frame.function;
     let buffers = function.slots.iter().filter_map(|slot| {
         let ty = TypeRef { unit: state.frame.symbol.unit, id: slot.ty };

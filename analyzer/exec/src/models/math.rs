@@ -182,12 +182,8 @@ fn compute<'p>(
         }
         "modf" => {
             let value = sample_float(vm, state, site, 0, ty)?;
-            vm.store(
-                state,
-                site.value(1)?,
-                float_bits(width, value.trunc()).into(),
-                Access { ty, ..POINTER },
-            )?;
+            let whole = float_bits(width, value.trunc());
+            vm.store(state, site.value(1)?, whole.into(), Access { ty, ..POINTER })?;
             float_bits(width, if value.is_infinite() { 0.0 } else { value.fract() }.copysign(value))
         }
         _ => {
@@ -316,7 +312,7 @@ fn magnitude(vm: &mut Machine, width: u32, value: Bits) -> Bits {
 }
 
 fn with_sign(vm: &mut Machine, width: u32, value: Bits, sign: Bits) -> Bits {
-    let (sign, rest) =
-        (vm.terms.slice(sign, width, width - 1, 1), vm.terms.slice(value, width, 0, width - 1));
+    let sign = vm.terms.slice(sign, width, width - 1, 1);
+    let rest = vm.terms.slice(value, width, 0, width - 1);
     vm.terms.join(sign, 1, rest, width - 1)
 }

@@ -32,7 +32,7 @@ enum Use {
 }
 
 /// Finds the `&` that ends the macro of `ctype.h` which starts with this call.
-pub(super) fn note_class_macro<'p>(vm: &mut Machine<'p>, state: &State<'p>, site: &Site) {
+pub(super) fn note_class_macro(vm: &mut Machine, state: &State, site: &Site) {
     let CallResult::Register(table) = site.call.result else { return };
     let (frame, open) = (&state.frame, &mut vm.open_results);
     open.macros.entry((frame.code, table)).or_insert_with(|| {
@@ -65,7 +65,7 @@ pub(super) fn other_truth(vm: &mut Machine, truth: Bits) -> Bits {
 }
 
 /// Notes that a value is about to decide something that a test would assert whole, such as a text.
-pub(super) fn forbid_open<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) {
+pub(super) fn forbid_open(vm: &mut Machine, state: &mut State, value: Value) {
     if let (Value::Bits(Bits::Term(term)), Some(switch)) = (value, vm.open_results.switch)
         && vm.terms.variables(term).contains(&switch)
     {
@@ -97,7 +97,7 @@ pub(crate) fn mark_open(test: &mut Test, other: &Test) {
 }
 
 /// The same input under another library, if the path has a result that may differ there.
-pub(crate) fn under_another_library<'p>(vm: &Machine<'p>, state: &State<'p>, model: &Model) -> Option<Model> {
+pub(crate) fn under_another_library(vm: &Machine, state: &State, model: &Model) -> Option<Model> {
     let switch = vm.open_results.switch.filter(|it| state.constraints.mentions(&vm.terms, *it))?;
     let mut model = model.clone();
     model.set(switch, 1);

@@ -191,7 +191,7 @@ fn print_counted<'p>(
 }
 
 /// Makes a fresh answer -1, in every input in hand.
-fn insist<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, is_failure: Bits, answer: Bits) {
+fn insist(vm: &mut Machine, state: &mut State, is_failure: Bits, answer: Bits) {
     let (Bits::Term(holds), Bits::Term(answer)) = (is_failure, answer) else { return };
     for var in vm.terms.variables(answer).to_vec() {
         state.model.set(var, u128::MAX);
@@ -212,7 +212,7 @@ fn check_printed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, text: Value, l
     if is_made_here { self::text(vm, state, text, limit).map(drop) } else { Ok(()) }
 }
 
-fn holds_bytes<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> bool {
+fn holds_bytes(vm: &Machine, state: &State, object: ObjectId) -> bool {
     let element = state.memory.get(object).and_then(|block| block.element);
     element.is_none_or(|ty| is_char_array(vm, ty) || vm.program.types(ty).size(ty.id) == Some(1))
 }

@@ -87,10 +87,9 @@ pub(super) fn outside<'p>(
         let is_text = |id| types.is_plain_char(id) && types.qualifiers(id).constant;
         types.pointee(ty.id).is_some_and(is_text) && is_library(vm, site.name)
     };
-    let kept =
-        site.arguments.iter().zip(&effects.arguments).filter(|((_, ty), it)| it.keeps && !is_copied(*ty));
-    let kept: Vec<_> = kept.map(|((value, _), _)| *value).collect();
-    escape(vm, state, kept);
+    let uses = site.arguments.iter().zip(&effects.arguments);
+    let kept = uses.filter(|((_, ty), used)| used.keeps && !is_copied(*ty));
+    escape(vm, state, kept.map(|((value, _), _)| *value).collect());
 
     let mut record = CallRecord {
         kind: if effects.purity == Purity::Impure { Contact::Call } else { Contact::Query },
@@ -190,11 +189,9 @@ pub(super) fn assembly<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &S
             vm.inputs.object(object).filter(|shared| matches!(shared.kind, Kind::Variable(Root::Global(_))));
         let holds_number =
             |ty: TypeRef| vm.program.types(ty).scalar(ty.id).is_some_and(|ty| ty != Scalar::Pointer);
-        if let Some(name) = global.filter(|it| is_only_read && holds_number(it.element)).map(|it| Label {
-            input: Route::Changed(it.input.clone(), vec![Input::outside("a barrier")]).into(),
-            name: format!("{}#barrier", it.name),
-        }) {
-            let label = next_answer(state, &name);
+        if let Some(global) = global.filter(|it| is_only_read && holds_number(it.element)) {
+            let input = Route::Changed(global.input.clone(), vec![Input::outside("a barrier")]).into();
+            let label = next_answer(state, &Label { input, name: format!("{}#barrier", global.name) });
             forget_contents(vm, state, object, &label);
             state.world_mut().caveat.get_or_insert_with(|| "a global may change at a barrier".into());
         }
@@ -305,7 +302,7 @@ pub fn span_at(
             }
             Type::Record(record) if wanted.is_some() || offset > 0 => {
                 let mut fields = types.records[record.index()].fields.iter().rev();
-                let Some(field) = fields.find(|field| field.offset as i64 <= offset) else {
+                let Some(field) = fields.find(|it| it.offset as i64 <= offset) else {
                     return (pointee, span);
                 };
                 offset -= field.offset as i64;

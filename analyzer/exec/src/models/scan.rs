@@ -99,13 +99,10 @@ pub(super) fn scan_byte<'p>(
         vm.require(state, Check::new(FaultKind::OutOfBounds, holds, Detail::PastTerminator(at)))?;
     }
     let byte = vm.read(state, cursor.object, cursor.start + index, BYTE);
-    match vm.as_bits(state, byte) {
-        Some(byte) => Ok(Some(vm.simplify(state, byte))),
-        None => {
-            let check = Check::new(FaultKind::UninitializedRead, is_over, Detail::Own(None));
-            vm.require(state, check).map(|()| None)
-        }
+    if let Some(byte) = vm.as_bits(state, byte) {
+        return Ok(Some(vm.simplify(state, byte)));
     }
+    vm.require(state, Check::new(FaultKind::UninitializedRead, is_over, Detail::Own(None))).map(|()| None)
 }
 
 /// Whether the path has already shown an input string to be this long.
@@ -175,9 +172,9 @@ pub(super) fn settled_text<'p>(
 pub(super) fn known_text<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
-    at: Value,
+    address: Value,
 ) -> Flow<Option<Vec<u8>>> {
-    let cursor = cursor(vm, state, at, true)?;
+    let cursor = cursor(vm, state, address, true)?;
     let mut text = vec![];
     loop {
         match scan_byte(vm, state, cursor, text.len() as i64, Bits::TRUE)?.ok_or(Halt::Impossible)? {

@@ -88,11 +88,8 @@ pub(super) fn scan_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
             }
             Item::Field(field @ Field { is_stored, .. }) => {
                 let is_text = matches!(field.conversion, Conversion::Word | Conversion::Set { .. });
-                if is_text
-                    && is_stored
-                    && field.width.is_none()
-                    && let Ok(to) = site.value(2 + stored.len())
-                {
+                let to = site.value(2 + stored.len()).ok().filter(|_| is_stored);
+                if let (true, None, Some(to)) = (is_text, field.width, to) {
                     let room = room_for_text(vm, state, to);
                     try_long_lengths(vm, state, text, room)?;
                 }

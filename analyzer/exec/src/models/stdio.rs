@@ -14,7 +14,7 @@ use super::sscanf::{check_targets, first_target, scan_string};
 use super::strings::{duplicate, write_truncated};
 use super::tokens::POINTER;
 use super::{BYTE, Reply, SIZE, Site, argument_type, is_nonnull, notify, returns, size_argument};
-use crate::inputs::{Label, Provenance};
+use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
 use crate::memory::Intent;
 use crate::state::State;
@@ -22,8 +22,9 @@ use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value, mask};
 
 pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     match site.name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_") {
-        "sprintf" | "vsprintf" | "asprintf" | "vasprintf" => print_to_buffer(vm, state, site),
-        "snprintf" | "vsnprintf" => print_to_buffer(vm, state, site),
+        "sprintf" | "vsprintf" | "asprintf" | "vasprintf" | "snprintf" | "vsnprintf" => {
+            print_to_buffer(vm, state, site)
+        }
         "printf" | "fprintf" | "dprintf" | "puts" | "fputs" | "putchar" | "putc" | "fputc" => {
             print(vm, state, site)
         }
@@ -172,8 +173,7 @@ fn read_line<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
         return Ok(Reply::Value(Value::ZERO));
     };
     let (object, start) = vm.locate(state, buffer, size, Intent::Write)?;
-    let label = peek_answer(state, &Label { name: "fgets()".into(), ..Label::outside("fgets") })
-        .then(crate::Route::IsNull, " == NULL");
+    let label = peek_answer(state, &site.label()).then(crate::Route::IsNull, " == NULL");
     let is_at_end = vm.plain_variable(&label, 1, false, Provenance::Shape);
     let is_at_end = site.call.result != CallResult::Ignored && vm.decide(state, is_at_end);
     let length = (size - 1).min(vm.budget.input_size.into());

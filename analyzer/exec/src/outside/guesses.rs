@@ -80,7 +80,7 @@ pub(crate) fn suspect_null<'p>(vm: &mut Machine<'p>, state: &State<'p>, object: 
 }
 
 /// Notes how far into a pointee an access may go.
-pub(crate) fn note_touch<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, at: Pointer, size: Bits) {
+pub(crate) fn note_touch(vm: &mut Machine, state: &mut State, at: Pointer, size: Bits) {
     if !minds_hazards(vm) || vm.inputs.pointee(at.object).is_none() {
         return;
     }

@@ -134,7 +134,7 @@ pub(crate) fn ignores_leaks(vm: &Machine) -> bool {
     vm.scrutiny.is_some() && (vm.is_main() || start(vm) == Start::SecondCall)
 }
 
-pub(crate) fn end_at_claim<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Halt {
+pub(crate) fn end_at_claim(vm: &mut Machine, state: &mut State) -> Halt {
     let abort = CallRecord {
         kind: Contact::Call,
         subject: Input::outside("abort"),

@@ -52,7 +52,7 @@ pub(crate) fn note_free<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object:
     }
 }
 
-pub(crate) fn note_disjoint<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, one: ObjectId, other: ObjectId) {
+pub(crate) fn note_disjoint(vm: &mut Machine, state: &mut State, one: ObjectId, other: ObjectId) {
     if minds_hazards(vm) && !state.world.history.disjoint.contains(&[one, other]) {
         state.world_mut().history.disjoint.push([one, other]);
     }
@@ -60,9 +60,9 @@ pub(crate) fn note_disjoint<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, one
 
 /// The object that has what some bytes hold, if writes through other pointers may have hit them.
 #[inline]
-pub(crate) fn overlapped<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
+pub(crate) fn overlapped(
+    vm: &mut Machine,
+    state: &mut State,
     object: ObjectId,
     start: i64,
     end: i64,
@@ -110,7 +110,7 @@ pub(crate) fn overlapped<'p>(
 }
 
 /// Memory, with what may have become of each write since.
-pub(super) fn with_overlaps<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Memory {
+pub(super) fn with_overlaps(vm: &mut Machine, state: &mut State) -> Memory {
     let mut cells = vec![];
     for index in 0..state.world.history.writes.len() {
         let Write { object, start, end, is_free, .. } = state.world.history.writes[index];
@@ -131,9 +131,9 @@ pub(super) fn with_overlaps<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> 
 }
 
 /// The hazard that a write lands on some bytes of another object, if C's types allow that.
-pub fn overlap_of<'p>(
-    vm: &Machine<'p>,
-    state: &State<'p>,
+pub fn overlap_of(
+    vm: &Machine,
+    state: &State,
     write: &Write,
     object: ObjectId,
     range: (i64, i64),
@@ -164,9 +164,9 @@ pub fn overlap_of<'p>(
 }
 
 /// The hazard that two objects share bytes, if one can lie in the other.
-pub fn overlap_hazard<'p>(
-    vm: &Machine<'p>,
-    state: &State<'p>,
+pub fn overlap_hazard(
+    vm: &Machine,
+    state: &State,
     memories: [&Memory; 2],
     objects: [ObjectId; 2],
 ) -> Option<Hazard> {
@@ -201,12 +201,12 @@ pub fn overlap_hazard<'p>(
 }
 
 /// Whether objects are only accessed as their declared types.
-fn obeys_types<'p>(vm: &Machine<'p>, state: &State<'p>, objects: [ObjectId; 2]) -> bool {
+fn obeys_types(vm: &Machine, state: &State, objects: [ObjectId; 2]) -> bool {
     vm.program.main().has_strict_aliasing
         && state.memory.views.iter().all(|(viewed, ..)| !objects.contains(viewed))
 }
 
-fn can_be_pointed_to<'p>(vm: &Machine<'p>, state: &State<'p>, object: ObjectId) -> bool {
+fn can_be_pointed_to(vm: &Machine, state: &State, object: ObjectId) -> bool {
     match (vm.inputs.object(object).map(|shared| &shared.kind), global_of(vm, object)) {
         (None, _) => state.world.history.kept.contains(&object),
         (Some(Kind::Pointee), _) => !is_restricted(vm, object) && !vm.is_ambient(object),
@@ -236,7 +236,7 @@ fn log<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, range:
 }
 
 /// Writes to one place are counted as they come to matter, so that one that never does shifts no other.
-fn label<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, index: usize, hazard: &Hazard) -> Option<Input> {
+fn label(vm: &mut Machine, state: &mut State, index: usize, hazard: &Hazard) -> Option<Input> {
     let writes = &state.world.history.writes;
     let Write { object, start, end, is_free, label, sight } = &writes[index];
     if let Some((label, _)) = label {

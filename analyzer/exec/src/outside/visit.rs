@@ -79,7 +79,7 @@ pub(crate) fn visit<'p>(
     Some(Visit { call: call.clone(), reach, purity, windows, sight, errno, printed: None })
 }
 
-pub fn sight<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Rc<Sight> {
+pub fn sight(vm: &mut Machine, state: &mut State) -> Rc<Sight> {
     Rc::new(Sight { memory: with_overlaps(vm, state), events: state.world.calls.len() })
 }
 
@@ -88,7 +88,7 @@ pub fn element_of(vm: &Machine, memory: &Memory, object: ObjectId) -> Option<Typ
 }
 
 /// Gives other contents to all that a call is allowed to change.
-pub(crate) fn let_meddle<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &CallRecord) {
+pub(crate) fn let_meddle(vm: &mut Machine, state: &mut State, call: &CallRecord) {
     let Some(visit) = call.visit.as_ref().filter(|_| minds_hazards(vm)) else { return };
     for object in state.memory.ids() {
         let Some(hazard) = change_by(vm, call, visit, Some(state), object) else { continue };
@@ -116,10 +116,10 @@ pub fn left_by(vm: &mut Machine, events: &[Rc<CallRecord>], object: ObjectId) ->
 
 /// The last call that is allowed to have changed an object, with its place among the events.
 #[inline]
-pub(super) fn last_change<'p, 'e>(
-    vm: &Machine<'p>,
+pub(super) fn last_change<'e>(
+    vm: &Machine,
     events: &'e [Rc<CallRecord>],
-    state: Option<&State<'p>>,
+    state: Option<&State>,
     object: ObjectId,
 ) -> Option<(usize, &'e Visit, Hazard)> {
     if !minds_hazards(vm) {
@@ -135,12 +135,7 @@ pub(super) fn last_change<'p, 'e>(
 }
 
 /// The hazard that a call reads or changes an object that it was not given.
-pub fn use_by<'p>(
-    vm: &Machine<'p>,
-    call: &CallRecord,
-    state: &State<'p>,
-    object: ObjectId,
-) -> Option<Hazard> {
+pub fn use_by(vm: &Machine, call: &CallRecord, state: &State, object: ObjectId) -> Option<Hazard> {
     let visit = call.visit.as_ref()?;
     if far_touch(vm, visit, Some(state), object) == Touch::default() {
         return None;
@@ -179,11 +174,11 @@ pub(super) fn is_restricted(vm: &Machine, object: ObjectId) -> bool {
     vm.scrutiny.as_ref().zip(position).is_some_and(|(it, at)| it.is_restricted(at))
 }
 
-fn change_by<'p>(
-    vm: &Machine<'p>,
+fn change_by(
+    vm: &Machine,
     call: &CallRecord,
     visit: &Visit,
-    state: Option<&State<'p>>,
+    state: Option<&State>,
     object: ObjectId,
 ) -> Option<Hazard> {
     let is_fixed = match vm.inputs.object(object).map(|shared| &shared.kind) {
@@ -222,7 +217,7 @@ pub fn touch_by_given_functions(vm: &Machine, visit: &Visit, object: ObjectId) -
 }
 
 /// What a call can do to an object by other ways than its arguments.
-fn far_touch<'p>(vm: &Machine<'p>, visit: &Visit, state: Option<&State<'p>>, object: ObjectId) -> Touch {
+fn far_touch(vm: &Machine, visit: &Visit, state: Option<&State>, object: ObjectId) -> Touch {
     let all_if = |can_reach: bool| if can_reach { Touch::ALL } else { Touch::default() };
     let (Some(scrutiny), Some(shared)) = (&vm.scrutiny, vm.inputs.object(object)) else {
         let is_kept = state.is_some_and(|state| state.world.history.kept.contains(&object));

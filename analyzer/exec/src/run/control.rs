@@ -61,7 +61,7 @@ pub(super) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, termina
 }
 
 /// Whether a loop or a recursion that an input keeps going is under way.
-pub(crate) fn is_input_driven<'p>(vm: &Machine<'p>, state: &State<'p>) -> bool {
+pub(crate) fn is_input_driven(vm: &Machine, state: &State) -> bool {
     state.frame.stack().any(|frame| {
         let mut loops = vm.codes[frame.code].loops.iter().zip(&frame.loops);
         frame.recursions > 0 || loops.any(|(cycle, count)| count.decided > 0 && cycle.contains(frame.block))
@@ -69,7 +69,7 @@ pub(crate) fn is_input_driven<'p>(vm: &Machine<'p>, state: &State<'p>) -> bool {
 }
 
 /// Adds a decision to a state's path. False where the library or a requirement runs, since they make none.
-pub fn record_decision<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, id: u32) -> bool {
+pub fn record_decision(vm: &mut Machine, state: &mut State, id: u32) -> bool {
     if !state.frame.is_called_back {
         state.path_hash = mix(state.path_hash, vm.trails.decision(id).hash);
         state.decisions += 1;
@@ -79,22 +79,22 @@ pub fn record_decision<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, id: u32)
 }
 
 /// Counts a decision among the branches reached.
-pub fn note_reached<'p>(vm: &mut Machine<'p>, state: &State<'p>, id: u32) {
+pub fn note_reached(vm: &mut Machine, state: &State, id: u32) {
     if state.frame.symbol == vm.entry {
         let decision = vm.trails.decision(id);
         vm.reached.insert((decision.site, decision.way.clone()));
     }
 }
 
-pub(super) fn arrive<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, block: BlockId) {
+pub(super) fn arrive(vm: &mut Machine, state: &mut State, block: BlockId) {
     (state.frame.block, state.frame.index) = (block, 0);
     vm.trails.visit(&mut state.trail, state.frame.context, block);
 }
 
 /// One side of the branch that a state stands at.
-pub fn branch_side<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
+pub fn branch_side(
+    vm: &mut Machine,
+    state: &mut State,
     targets: [BlockId; 2],
     site: Option<NodeId>,
     holds: bool,
@@ -144,7 +144,7 @@ pub fn fork_arms<'p>(
 }
 
 /// Notes whether an input has decided a way out of a loop, given how often the state had forked before the branch.
-pub fn note_exits<'p>(vm: &Machine<'p>, state: &mut State<'p>, forks_before: u32) {
+pub fn note_exits(vm: &Machine, state: &mut State, forks_before: u32) {
     for exit in &vm.codes[state.frame.code].blocks[state.frame.block.index()].exits {
         let count = &mut state.frame.loops[exit.of];
         count.is_deciding |=

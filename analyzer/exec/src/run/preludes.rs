@@ -40,7 +40,7 @@ fn run_preludes_first<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) {
 }
 
 /// What a constructor does is the state that the function finds, and none of its doing.
-pub(super) fn end_prelude<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, prelude: &Frame<'p>) {
+pub(super) fn end_prelude(vm: &mut Machine, state: &mut State, prelude: &Frame) {
     if prelude.symbol != vm.entry {
         let memory = Rc::new(state.memory.clone());
         let world = state.world_mut();
