@@ -47,19 +47,11 @@ impl Analyzed {
     /// `analysis` must come from this very program.
     pub fn new(program: &Arc<Program>, function: SymbolRef, analysis: Analysis) -> Self {
         let example = |test: &Test| Example::new(program, &program.symbol(function).name, test);
-        let path_examples = analysis
-            .exploration
-            .paths
-            .par_iter()
-            .with_min_len(LEAST_PER_THREAD)
-            .map(|path| example(&path.tests[0]))
-            .collect();
+        let paths = analysis.exploration.paths.par_iter().with_min_len(LEAST_PER_THREAD);
+        let path_examples = paths.map(|path| example(&path.tests[0])).collect();
         let fault_examples = analysis.exploration.faults.iter().map(|fault| example(&fault.test)).collect();
-        Self {
-            program: program.clone(),
-            function,
-            findings: Arc::new(Findings { analysis, path_examples, fault_examples }),
-        }
+        let findings = Arc::new(Findings { analysis, path_examples, fault_examples });
+        Self { program: program.clone(), function, findings }
     }
 
     /// The words for a test that was found in this very program.

@@ -32,7 +32,12 @@ pub struct Problem {
 impl Problem {
     /// One that the front end found in the main unit.
     pub fn of(program: &Program, problem: &pathlens_ir::Problem) -> Self {
-        Self { location: Some(Location::in_unit(program, 0, problem.span)), message: problem.message.clone() }
+        Self::at(Location::in_unit(program, 0, problem.span), problem.message.clone())
+    }
+
+    /// One that this place explains.
+    pub fn at(location: Location, message: String) -> Self {
+        Self { location: Some(location), message }
     }
 
     /// One that no place explains.
@@ -97,11 +102,8 @@ impl Location {
 
     /// A place in a file that is not C.
     pub fn in_text(path: &Path, text: &str, bytes: Range<usize>) -> Self {
-        Self {
-            file: Arc::new(SourceFile::new(path.to_owned(), text.into(), false)),
-            bytes,
-            is_in_main_file: false,
-        }
+        let file = Arc::new(SourceFile::new(path.to_owned(), text.into(), false));
+        Self { file, bytes, is_in_main_file: false }
     }
 
     /// A whole line of a file that is not C.

@@ -38,10 +38,8 @@ pub fn merge(reports: &[Value]) -> Result<Value, MergeError> {
     let total = |name: &str| {
         reports.iter().filter_map(|report| report["stats"][name].as_u64()).fold(0, u64::saturating_add)
     };
-    let stats: Value = ["queries", "seed_hits", "store_hits", "solver_calls"]
-        .map(|name| (name, total(name)))
-        .into_iter()
-        .collect();
+    let names = ["queries", "seed_hits", "store_hits", "solver_calls"];
+    let stats = Value::from_iter(names.map(|name| (name, total(name))));
     Ok(json!({"schema": 1, "files": files.collect::<Result<Value, MergeError>>()?, "stats": stats}))
 }
 
@@ -84,18 +82,12 @@ fn function(mut parts: Vec<&Value>) -> Result<Value, MergeError> {
         |it: &&Value| it["fault"].is_object() && of_shards("may_be_null").any(|name| *name == it["pointer"]);
     let mut faults: Vec<_> =
         all("faults").chain(of_shards("if_null").filter(is_possible).map(|it| &it["fault"])).collect();
-    faults.sort_by_key(|fault| {
-        (
-            fault["line"].as_u64(),
-            fault["new"] == true,
-            std::cmp::Reverse(rank(&SEVERITIES, &fault["severity"])),
-        )
-    });
+    let gravest_first = |fault: &Value| std::cmp::Reverse(rank(&SEVERITIES, &fault["severity"]));
+    faults.sort_by_key(|fault| (fault["line"].as_u64(), fault["new"] == true, gravest_first(fault)));
     let mut faults = distinct(faults, place);
     let refuted: HashSet<_> = of_shards("refuted").collect();
-    for claim in
-        of_shards("claims").filter(|claim| !items(&claim["unless"]).iter().any(|fact| refuted.contains(fact)))
-    {
+    let stands = |claim: &&Value| !items(&claim["unless"]).iter().any(|fact| refuted.contains(fact));
+    for claim in of_shards("claims").filter(stands) {
         let is_claimed =
             |fault: &&mut Value| ["kind", "line", "column"].iter().all(|key| fault[key] == claim[key]);
         faults.iter_mut().filter(is_claimed).for_each(|fault| fault["severity"] = "error".into());
@@ -139,11 +131,8 @@ fn check_whole(parts: &[&Value]) -> Result<(), MergeError> {
 /// A new path may have the id of an old one that fell to another shard.
 fn keep_ids_apart(function: &mut Value) {
     let is_fresh = |path: &Value| path["change"] == "new";
-    let olds = ["paths", "removed", "unresolved"]
-        .iter()
-        .flat_map(|list| items(&function[list]))
-        .filter(|it| !is_fresh(it));
-    let mut taken: HashSet<_> = olds.map(|path| path["id"].clone()).collect();
+    let all = ["paths", "removed", "unresolved"].iter().flat_map(|list| items(&function[list]));
+    let mut taken: HashSet<_> = all.filter(|it| !is_fresh(it)).map(|path| path["id"].clone()).collect();
     for path in function["paths"].as_array_mut().into_iter().flatten().filter(|path| is_fresh(path)) {
         while !taken.insert(path["id"].clone()) {
             path["id"] = format!("{}0", path["id"].as_str().unwrap_or_default()).into();

@@ -91,11 +91,8 @@ pub(super) fn serialize_kind<S: Serializer>(kind: &FaultKind, serializer: S) -> 
     serializer.serialize_str(kind.name())
 }
 
-pub(super) fn serialize_severity<S: Serializer>(
-    severity: &Severity,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(severity_name(*severity))
+pub(super) fn serialize_severity<S: Serializer>(level: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(severity_name(*level))
 }
 
 fn serialize_decisions<S: Serializer>(steps: &[Step], serializer: S) -> Result<S::Ok, S::Error> {

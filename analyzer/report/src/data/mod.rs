@@ -3,9 +3,7 @@
 
 mod baseline;
 mod behavior;
-
 mod fault;
-
 mod paths;
 mod share;
 mod subject;
@@ -275,7 +273,7 @@ impl FileReport {
 
     /// The report on a file that could not be analyzed at all.
     pub fn failed(path: &std::path::Path, error: &dyn std::fmt::Display) -> Self {
-        let errors = vec![Problem { location: None, message: error.to_string() }];
+        let errors = vec![Problem::unplaced(error.to_string())];
         Self { path: path.display().to_string(), errors, ..Self::default() }
     }
 }
@@ -338,7 +336,6 @@ impl FunctionReport {
             impossible: vec![],
             stats: Stats::default(),
             shard: None,
-
             analyzed: None,
             provenance: None,
             baseline: None,

@@ -89,8 +89,6 @@ impl FaultReport {
 impl Behavior {
     /// `behavior changed for 25% of inputs`, if it did and that was counted.
     pub fn share_story(&self) -> Option<String> {
-        self.share
-            .filter(|_| self.witness.is_some())
-            .map(|share| format!("behavior changed for {share} of inputs"))
+        self.witness.as_ref().and(self.share).map(|share| format!("behavior changed for {share} of inputs"))
     }
 }

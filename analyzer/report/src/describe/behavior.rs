@@ -5,7 +5,8 @@ use std::sync::Arc;
 use pathlens_prove::{Behavior as Found, Start, Witness as Difference};
 use pathlens_search::{Cut, CutReason};
 
-use super::{Edit, fault, places_of, status};
+use super::edit::Edit;
+use super::{fault, places_of, status};
 use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness};
 use crate::example::exact;
 use crate::limits::Limits;
@@ -22,12 +23,8 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
     let same = |verdict, reason| {
         let (old, new) = (&edit.old.exploration().assumptions, &edit.new.exploration().assumptions);
         let is_note = |it: &&String| NOTES.iter().any(|ending| it.ends_with(ending)) && !new.contains(it);
-        Behavior {
-            verdict,
-            reason,
-            assumptions: old.iter().filter(is_note).cloned().collect(),
-            ..Behavior::default()
-        }
+        let assumptions = old.iter().filter(is_note).cloned().collect();
+        Behavior { verdict, reason, assumptions, ..Behavior::default() }
     };
     match &edit.verdict.behavior {
         Found::Same(_, conditions) if conditions.is_empty() => same(Verdict::Same, None),
@@ -76,13 +73,12 @@ fn sizes(cuts: &[Vec<Cut>; 2], limits: &Limits) -> String {
 }
 
 fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Location) -> Witness {
-    let (places, before) =
-        (places_of(edit.new), edit.compared[0].summary().example(&difference.before.tests[0]));
+    let (places, before) = (places_of(edit.new), edit.old_example(&difference.before.tests[0]));
     let (test, decisions) = match &difference.after {
         Ok(path) => (&path.tests[0], path.course.decisions()),
         Err(fault) => (&fault.test, fault.course.decisions()),
     };
-    let after = edit.compared[1].summary().example(test);
+    let after = edit.new_example(test);
     let (inputs, call) = after.inputs_with(&before, |name| {
         difference.renamed.iter().find(|(old, _)| **old == *name).map_or(name, |(_, new)| new).to_owned()
     });
@@ -99,13 +95,11 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         Start::SecondCall => Some("on the second call"),
     };
     let ([old, new], story) = match &difference.after {
-        Ok(_) => (
-            [before.outcome_beside(Some(&after)), after.outcome_beside(Some(&before))],
-            before
-                .change_to(&after)
-                .filter(|_| is_listed || difference.subject == "the result")
-                .unwrap_or_else(unlisted),
-        ),
+        Ok(_) => {
+            let change = before.change_to(&after).filter(|_| is_listed || difference.subject == "the result");
+            let outcomes = [before.outcome_beside(Some(&after)), after.outcome_beside(Some(&before))];
+            (outcomes, change.unwrap_or_else(unlisted))
+        }
         Err(fault) => (
             [before.outcome_beside(None), fault.kind.name().to_owned()],
             format!("{}, now faults: {}", before.past_outcome(), fault.message),
@@ -119,7 +113,7 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         story: format!("{call} {}{story}", when.map(|when| format!("{when} ")).unwrap_or_default()),
         when,
         site: places.cause_site(cause),
-        is_in_callee: cause.function != *edit.new.program.key(edit.new.function),
+        is_in_callee: edit.is_in_callee(cause),
         decisions: places.steps(&decisions),
         seed: test.seed.clone(),
         example: after,
@@ -138,8 +132,8 @@ pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
         let report = FaultReport {
             severity: Severity::Warning,
             is_new: Some(true),
-            before: Some(edit.compared[0].summary().example(&before.tests[0])),
-            ..fault(places_of(edit.new), found, edit.compared[1].summary().example(&found.test))
+            before: Some(edit.old_example(&before.tests[0])),
+            ..fault(places_of(edit.new), found, edit.new_example(&found.test))
         };
         let is_same = |known: &&mut FaultReport| {
             (known.kind, known.site.location.key()) == (report.kind, report.site.location.key())

@@ -6,8 +6,8 @@ use pathlens_change::{Analysis, Location, LostPath, OldTest, PathChange, Renames
 use pathlens_search::{Path, Seed, Test, Wording};
 
 use super::behavior::{add_breakages, behavior, fixed};
+use super::edit::Edit;
 use super::{alone, old_paths, places_of};
-use crate::analyzed::Analyzed;
 use crate::data::{Cause, Change, ChangedPath, Comparison, FunctionReport, Severity, Step};
 use crate::example::Example;
 use crate::limits::Limits;
@@ -16,46 +16,20 @@ use crate::stowed::Stowed;
 /// For how many old tests that left their path it is told what they do now.
 const MAX_REPLAYS: usize = 32;
 
-/// Two versions of a function, and how they compare.
-pub struct Edit<'a> {
-    /// The baseline.
-    pub old: &'a Analyzed,
-    /// The present version.
-    pub new: &'a Analyzed,
-    /// The versions that were compared, whose types the witnesses have. They may be earlier than those above.
-    pub compared: [&'a Stowed; 2],
-    /// What became of each path, and the verdict.
-    pub comparison: &'a pathlens_change::Comparison,
-    /// What became of its outcomes.
-    pub verdict: &'a pathlens_prove::Verdict,
-    /// From the old version's inputs to the new one's.
-    pub renames: &'a Renames,
-}
-
 /// One changed path, on its way into a [`Cause`].
 struct Entry<'a> {
     change: Change,
     cause: &'a Location,
     /// Among the new version's paths, or for a removed one the old's.
     index: usize,
-    story: Story,
-    condition: String,
+    has_other_outcome: bool,
+    path: ChangedPath,
 }
 
-enum Story {
-    OtherOutcome(String),
-    Plain(String),
-}
-
-impl Story {
-    fn text(&self) -> &str {
-        let (Self::OtherOutcome(text) | Self::Plain(text)) = self;
-        text
-    }
-
+impl Entry<'_> {
     /// Lower tells more: a change of outcome, and then the simpler input.
     fn rank(&self) -> (bool, usize) {
-        (matches!(self, Self::Plain(_)), self.text().len())
+        (!self.has_other_outcome, self.path.story.len())
     }
 }
 
@@ -71,33 +45,27 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
 
     add_breakages(edit, &mut report.faults);
 
-    let mut teller = Teller { edit, replays_left: MAX_REPLAYS };
-    let (mut entries, mut wording) = (vec![], Wording::default());
+    let (mut entries, mut wording, mut replays_left) = (vec![], Wording::default(), MAX_REPLAYS);
     for (index, (path, changed)) in report.paths.marks.iter_mut().zip(&edit.comparison.paths).enumerate() {
         let change = change_of(changed);
         (path.change, path.affected) = (Some(change), Some(changed.is_affected));
-        path.before = changed.before.as_ref().map(|test| teller.old_example(test));
+        path.before = changed.before.as_ref().map(|test| old_example(edit, test));
         if let (Some(cause), Change::New | Change::Invalid) = (&changed.cause, change) {
-            let story = match &changed.before {
-                Some(test) => teller.invalid(index, test, changed.strayed.as_deref()),
-                None => Story::Plain(edit.new.findings.path_examples[index].story()),
+            let (story, has_other_outcome) = match &changed.before {
+                Some(test) => fate(edit, index, test, changed.strayed.as_deref(), &mut replays_left),
+                None => (edit.new.findings.path_examples[index].story(), false),
             };
             let condition = wording.of(&edit.new.exploration().paths[index].condition);
-            entries.push(Entry { change, cause, index, story, condition });
+            let path = ChangedPath { condition, story };
+            entries.push(Entry { change, cause, index, has_other_outcome, path });
         }
     }
     let list = |lost: &[LostPath]| old_paths(edit.old, lost.iter().map(|lost| lost.index));
     let (removed, unresolved) = (list(&edit.comparison.removed), list(&edit.comparison.unresolved));
-    entries.extend(edit.comparison.removed.iter().zip(&removed).map(|(lost, path)| {
-        let ChangedPath { condition, story } = path.as_changed();
-        Entry {
-            change: Change::Removed,
-            cause: &lost.cause,
-            index: lost.index,
-            story: Story::Plain(story),
-            condition,
-        }
-    }));
+    for (LostPath { cause, index, .. }, old) in edit.comparison.removed.iter().zip(&removed) {
+        let path = old.as_changed();
+        entries.push(Entry { change: Change::Removed, cause, index: *index, has_other_outcome: false, path });
+    }
     report.comparison = Some(Comparison {
         removed,
         unresolved,
@@ -137,7 +105,7 @@ fn change_of(path: &PathChange) -> Change {
 }
 
 fn causes(edit: &Edit, mut entries: Vec<Entry>) -> Vec<Cause> {
-    entries.sort_by_key(|entry| (&entry.cause.function, entry.cause.node, entry.change, entry.story.rank()));
+    entries.sort_by_key(|entry| (&entry.cause.function, entry.cause.node, entry.change, entry.rank()));
     let groups = entries.chunk_by(|one, next| (one.cause, one.change) == (next.cause, next.change));
     let mut causes: Vec<_> = groups.map(|group| cause(edit, group)).collect();
     causes.sort_by_key(|cause| (cause.site.anchor.bytes.start, cause.change));
@@ -151,57 +119,41 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
     let decisions = if change == Change::Removed {
         // Their own places are in the old text, so they are all shown at the cause.
         let steps = places_of(edit.old).steps(&edit.old.exploration().paths[index].course.decisions());
-        let relocate = |step: Step| Step {
-            location: site.location.clone(),
-            text: format!("before: {}", step.text),
-            ..step
-        };
-        steps.into_iter().map(relocate).collect()
+        let told = steps.into_iter().map(|step| Step { text: format!("before: {}", step.text), ..step });
+        told.map(|step| Step { location: site.location.clone(), ..step }).collect()
     } else {
         places.steps(&edit.new.exploration().paths[index].course.decisions())
     };
-    let path = |entry: &Entry| ChangedPath {
-        condition: entry.condition.clone(),
-        story: entry.story.text().to_owned(),
-    };
-    let is_in_callee = cause.function != *edit.new.program.key(edit.new.function);
-    Cause { change, site, is_in_callee, paths: group.iter().map(path).collect(), decisions }
+    let paths = group.iter().map(|entry| entry.path.clone()).collect();
+    Cause { change, site, is_in_callee: edit.is_in_callee(cause), paths, decisions }
 }
 
-/// Says what became of old tests.
-struct Teller<'a> {
-    edit: &'a Edit<'a>,
-    replays_left: usize,
-}
-
-impl Teller<'_> {
-    /// The baseline's own tests may have the types of a program that is gone, so their words are looked up.
-    fn old_example(&self, test: &OldTest) -> Arc<Example> {
-        match test {
-            OldTest::Listed(index) => self.edit.old.findings.path_examples[*index].clone(),
-            OldTest::Found(test) => self.edit.compared[0].summary().example(test),
-        }
+/// The baseline's own tests may have the types of a program that is gone, so their words are looked up.
+fn old_example(edit: &Edit, test: &OldTest) -> Arc<Example> {
+    match test {
+        OldTest::Listed(index) => edit.old.findings.path_examples[*index].clone(),
+        OldTest::Found(test) => edit.old_example(test),
     }
+}
 
-    fn invalid(&mut self, index: usize, old_test: &OldTest, strayed: Option<&Test>) -> Story {
-        let new = self.edit.new;
-        let (path, repaired) = (&new.exploration().paths[index], &new.findings.path_examples[index]);
-        let before = self.old_example(old_test);
-        if moved_seed(&self.edit.old.findings.analysis, old_test, path, self.edit.renames).is_none() {
-            return before
-                .contrast(repaired)
-                .map_or_else(|| Story::Plain(repaired.story()), Story::OtherOutcome);
-        }
-        let rerun = self.replays_left.checked_sub(1).and_then(|left| {
-            self.replays_left = left;
-            Some(self.edit.compared[1].summary().example(strayed?))
-        });
-        match rerun.map(|now| before.contrast(&now)) {
-            Some(Some(contrast)) => Story::OtherOutcome(contrast),
-            Some(None) => Story::Plain(format!("{}, as before, but by another path", before.story())),
-            None => {
-                Story::Plain(format!("{} no longer takes this path; {} does", before.call, repaired.call))
-            }
-        }
+/// What became of an invalid path's old test, and whether that is another outcome.
+fn fate(
+    edit: &Edit,
+    index: usize,
+    old_test: &OldTest,
+    strayed: Option<&Test>,
+    replays_left: &mut usize,
+) -> (String, bool) {
+    let (path, repaired) = (&edit.new.exploration().paths[index], &edit.new.findings.path_examples[index]);
+    let before = old_example(edit, old_test);
+    if moved_seed(&edit.old.findings.analysis, old_test, path, edit.renames).is_none() {
+        return before.contrast(repaired).map_or_else(|| (repaired.story(), false), |story| (story, true));
+    }
+    let rerun = strayed.filter(|_| *replays_left > 0);
+    *replays_left = replays_left.saturating_sub(1);
+    match rerun.map(|now| before.contrast(&edit.new_example(now))) {
+        Some(Some(contrast)) => (contrast, true),
+        Some(None) => (format!("{}, as before, but by another path", before.story()), false),
+        None => (format!("{} no longer takes this path; {} does", before.call, repaired.call), false),
     }
 }

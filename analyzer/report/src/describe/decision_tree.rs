@@ -6,8 +6,7 @@ use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::{Name, NodeId};
 use pathlens_search::{Decision, Way};
 
-use super::places::{Places, quote};
-use super::places_of;
+use super::places::{Places, places_of, unquoted};
 use crate::data::{Change, FunctionReport};
 use crate::location::Location;
 use crate::stowed::Stowed;
@@ -79,11 +78,8 @@ impl FunctionReport {
             let (hook, shared) = tree.follow_old(decisions, &programs, [places_of(old), places]);
             let hook = tree.extend(hook, &decisions[shared..], places_of(old), Side::Old);
             let (label, path) = (removed.example.past_outcome(), Some(removed.id.clone()));
-            tree.add(
-                hook,
-                TreeNode { label, path, change: Some(Change::Removed), ..TreeNode::default() },
-                None,
-            );
+            let leaf = TreeNode { label, path, change: Some(Change::Removed), ..TreeNode::default() };
+            tree.add(hook, leaf, None);
         }
         tree.nodes
     }
@@ -114,7 +110,7 @@ impl Tree {
             let known = self.at(&hook).find(|child| self.sites[*child] == site);
             let node = known.unwrap_or_else(|| {
                 let location = places.node(function, decision.site);
-                let label = quote(location.text()).trim_matches('`').to_owned();
+                let label = unquoted(location.text());
                 let location = (side == Side::New).then_some(location);
                 self.add(hook.clone(), TreeNode { label, location, change, ..TreeNode::default() }, site)
             });
@@ -122,10 +118,8 @@ impl Tree {
         }
         if decisions.len() > DEEPEST {
             let label = format!("… {}", count(decisions.len() - DEEPEST, "more decision"));
-            hook = Hook(
-                Some(self.add(hook, TreeNode { label, change, ..TreeNode::default() }, None)),
-                Some("then".into()),
-            );
+            let rest = self.add(hook, TreeNode { label, change, ..TreeNode::default() }, None);
+            hook = Hook(Some(rest), Some("then".into()));
         }
         hook
     }
@@ -148,15 +142,13 @@ impl Tree {
             while let Some(node) = candidates.pop_front() {
                 let Some((Side::New, site)) = &self.sites[node] else { continue };
                 if *site == wanted {
-                    let case = if let Way::Case(label) = decision.way {
-                        partner(Side::Old, (function, label))
+                    let way = if let Way::Case(label) = decision.way
+                        && let Some((function, label)) = partner(Side::Old, (function, label))
+                    {
+                        new.way(&function, &Way::Case(label))
                     } else {
-                        None
+                        old.way(function, &decision.way)
                     };
-                    let way = case.map_or_else(
-                        || old.way(function, &decision.way),
-                        |(function, label)| new.way(&function, &Way::Case(label)),
-                    );
                     return Some(Hook(Some(node), Some(way)));
                 }
                 // The old path knew nothing of a site that the edit added.

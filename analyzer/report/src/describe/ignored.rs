@@ -20,32 +20,26 @@ struct Silence<'a> {
 /// A fault is silenced where it lies, at the call that leads to another file, or by its function's comment.
 pub(super) fn remove_ignored(report: &mut FunctionReport, program: &Program) {
     let notes = program.units().iter().flat_map(|unit| unit.notes.iter().map(move |note| (&**unit, note)));
-    for silence in
-        notes.filter(|(_, note)| &*note.word == "ignore").map(|(unit, note)| Silence::of(unit, note))
-    {
+    for (unit, note) in notes.filter(|(_, note)| &*note.word == "ignore") {
+        let silence = Silence::of(unit, note);
         let is_all_silent = silence.is_for_function && silence.covers(&report.location);
         let silences = |kind: &str, places: &[&Location]| {
             (silence.kinds.is_empty() || silence.kinds.contains(&kind))
                 && (is_all_silent || places.iter().any(|place| silence.covers(place)))
         };
-        report
-            .faults
-            .retain(|fault| !silences(fault.kind.name(), &[&fault.site.location, &fault.site.anchor]));
+        report.faults.retain(|it| !silences(it.kind.name(), &[&it.site.location, &it.site.anchor]));
         report.impossible.retain(|side| !silences(IMPOSSIBLE_BRANCH, &[&side.location]));
     }
 }
 
 /// A warning for each `pathlens:` comment that does not do what its writer meant.
 pub fn note_problems(program: &Program) -> Vec<Problem> {
-    let known = || FaultKind::ALL.iter().map(|kind| kind.name()).chain([IMPOSSIBLE_BRANCH]);
+    let known: Vec<_> = FaultKind::ALL.iter().map(|kind| kind.name()).chain([IMPOSSIBLE_BRANCH]).collect();
     let problem = |note: &Note| {
         let message = match &*note.word {
             "ignore" => {
-                let unknown = kinds(note).find(|kind| known().all(|known| known != *kind))?;
-                format!(
-                    "`{unknown}` is nothing to ignore; the kinds are {}",
-                    known().collect::<Vec<_>>().join(", ")
-                )
+                let unknown = kinds(note).find(|kind| !known.contains(kind))?;
+                format!("`{unknown}` is nothing to ignore; the kinds are {}", known.join(", "))
             }
             // The last two start the marks in a generated suite.
             "requires" | "setup" | "example" | "examples" | "function" | "shared" => return None,
@@ -53,7 +47,7 @@ pub fn note_problems(program: &Program) -> Vec<Problem> {
                 "`pathlens: {word}` has no effect; expected `ignore`, `requires`, `setup`, `example` or `examples`"
             ),
         };
-        Some(Problem { location: Some(Location::in_unit(program, 0, note.span)), message })
+        Some(Problem::at(Location::in_unit(program, 0, note.span), message))
     };
     program.main().notes.iter().filter_map(problem).collect()
 }
@@ -69,12 +63,8 @@ impl<'a> Silence<'a> {
         let line = file.line(if note.follows_code { note.span.start } else { note.next_code });
         let (start, end) =
             function.map_or((file.line_start(line), file.line_start(line + 1)), |it| (it.start, it.end));
-        Self {
-            file,
-            bytes: start as usize..end as usize,
-            kinds: kinds(note).collect(),
-            is_for_function: function.is_some(),
-        }
+        let bytes = start as usize..end as usize;
+        Self { file, bytes, kinds: kinds(note).collect(), is_for_function: function.is_some() }
     }
 
     fn covers(&self, place: &Location) -> bool {

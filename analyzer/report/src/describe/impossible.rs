@@ -6,8 +6,7 @@ use pathlens_ir::{
 use pathlens_search::{Exploration, Place, Way};
 use rustc_hash::FxHashSet;
 
-use super::places::quote;
-use super::places_of;
+use super::places::{callers, places_of, quote};
 use crate::analyzed::Analyzed;
 use crate::data::Step;
 
@@ -45,11 +44,8 @@ pub(super) fn impossible_sides(analyzed: &Analyzed) -> Vec<Step> {
             Way::Case(label) => format!("never goes to {}", quote(places.node(key, *label).text())),
             Way::NoCase | Way::Callee(_) => return None,
         };
-        is_told.then(|| Step {
-            text: format!("{} {verdict}", quote(location.text())),
-            location,
-            decisions: 1,
-        })
+        let text = format!("{} {verdict}", quote(location.text()));
+        is_told.then_some(Step { text, location, decisions: 1 })
     };
     branches.all.difference(&branches.reached).filter_map(side).collect()
 }
@@ -72,8 +68,7 @@ fn may_be_narrowed(body: &Function, found: &Exploration) -> bool {
 
 /// The node of the function under analysis that is, or leads to, a place.
 fn own_node(body: &Function, place: &Place) -> NodeId {
-    let calls = std::iter::successors(place.context.caller.as_ref(), |(context, _)| context.caller.as_ref());
-    calls.last().map_or_else(|| body.source.node_of(place.origin), |(_, call)| *call)
+    callers(place).last().map_or_else(|| body.source.node_of(place.origin), |(_, call)| *call)
 }
 
 /// The blocks that hold these nodes, and all that may run later.
@@ -145,14 +140,14 @@ fn depends_on(
                 .filter(|(block, at)| assigns(block, *at))
                 .collect(),
         };
-        for (block, at) in
-            sources.into_iter().filter(|(block, at)| seen.insert((std::ptr::from_ref(*block), *at)))
-        {
-            if is_wanted(register, Some(&block.instructions[at].0)) {
-                return true;
+        for (block, at) in sources {
+            let (source, _) = &block.instructions[at];
+            if seen.insert(std::ptr::from_ref(source)) {
+                if is_wanted(register, Some(source)) {
+                    return true;
+                }
+                pending.extend(source.operands().into_iter().map(|operand| (operand, block, at)));
             }
-            pending
-                .extend(block.instructions[at].0.operands().into_iter().map(|operand| (operand, block, at)));
         }
     }
     false

@@ -3,6 +3,7 @@
 mod behavior;
 mod changes;
 mod decision_tree;
+mod edit;
 mod ignored;
 mod impossible;
 mod places;
@@ -25,10 +26,11 @@ use crate::example::Example;
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::stowed::Stowed;
-pub use changes::{Edit, changed, strays};
+pub use changes::{changed, strays};
 pub use decision_tree::TreeNode;
+pub use edit::Edit;
 pub use ignored::note_problems;
-use places::Places;
+use places::{Places, places_of};
 pub use places::{is_written, written_origins};
 pub use status::status;
 pub use walk::{Note, Walk};
@@ -42,6 +44,7 @@ pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
     let analyzed = &stowed.summary();
     let (places, found) = (places_of(analyzed), analyzed.exploration());
     let (status, reason) = status(analyzed, &found.cuts, limits);
+    let faults = found.faults.iter().zip(&analyzed.findings.fault_examples);
     FunctionReport {
         name: analyzed.program.symbol(analyzed.function).name.to_string(),
         location: places.name(),
@@ -52,12 +55,11 @@ pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         branches: Branches { reached: found.branches.reached.len(), total: found.branches.all.len() },
         paths: Paths::of(stowed.clone()),
         comparison: None,
-        faults: faults(analyzed),
+        faults: faults.map(|(found, example)| fault(places, found, example.clone())).collect(),
         impossible: impossible::impossible_sides(analyzed),
         stats: found.stats,
         analyzed: Some(stowed.clone()),
         shard: None,
-
         provenance: None,
         baseline: None,
     }
@@ -79,7 +81,7 @@ pub fn added(stowed: &Stowed, limits: &Limits) -> FunctionReport {
     let (mut report, places) = (uniform(stowed, Change::New, limits), places_of(analyzed));
     let cause = analyzed.exploration().paths.first().map(|first| Cause {
         change: Change::New,
-        site: places.site(places.name(), [].into_iter()),
+        site: places.site(places.name(), []),
         is_in_callee: false,
         paths: (report.paths.list().into_iter())
             .map(|path| ChangedPath { condition: path.condition, story: path.example.story() })
@@ -141,12 +143,9 @@ pub fn finish(report: &mut FunctionReport, program: &Program, shard: Option<(u32
 
 fn uniform(analyzed: &Stowed, change: Change, limits: &Limits) -> FunctionReport {
     let mut report = alone(analyzed, limits);
-    report
-        .paths
-        .marks
-        .iter_mut()
-        .for_each(|path| (path.change, path.affected) = (Some(change), Some(change == Change::New)));
-    report.faults.iter_mut().for_each(|fault| fault.is_new = Some(change == Change::New));
+    let is_new = Some(change == Change::New);
+    report.paths.marks.iter_mut().for_each(|path| (path.change, path.affected) = (Some(change), is_new));
+    report.faults.iter_mut().for_each(|fault| fault.is_new = is_new);
     let behavior = Behavior { verdict: Verdict::Same, is_untouched: true, ..Behavior::default() };
     FunctionReport { comparison: Some(Comparison { behavior, ..Comparison::default() }), ..report }
 }
@@ -169,11 +168,6 @@ impl PathSource for Stowed {
         };
         places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
     }
-}
-
-fn faults(analyzed: &Analyzed) -> Vec<FaultReport> {
-    let faults = analyzed.exploration().faults.iter().zip(&analyzed.findings.fault_examples);
-    faults.map(|(found, example)| fault(places_of(analyzed), found, example.clone())).collect()
 }
 
 fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
@@ -209,8 +203,4 @@ impl OldPath {
     fn as_changed(&self) -> ChangedPath {
         ChangedPath { condition: self.condition.clone(), story: self.example.past_story() }
     }
-}
-
-fn places_of(analyzed: &Analyzed) -> Places<'_> {
-    Places { program: &analyzed.program, root: analyzed.function }
 }

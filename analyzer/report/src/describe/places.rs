@@ -8,6 +8,7 @@ use pathlens_ir::{
 use pathlens_search::{Context, Decision, Path, Place, Way};
 use rustc_hash::FxHashMap;
 
+use crate::analyzed::Analyzed;
 use crate::data::{Site, Step};
 use crate::location::Location;
 use crate::text::shorten;
@@ -21,10 +22,14 @@ const LONGEST_QUOTE: usize = 60;
 #[derive(Clone, Copy)]
 pub(super) struct Places<'a> {
     pub(super) program: &'a Program,
-    pub(super) root: SymbolRef,
+    root: SymbolRef,
 }
 
-impl Places<'_> {
+pub(super) fn places_of(analyzed: &Analyzed) -> Places<'_> {
+    Places { program: &analyzed.program, root: analyzed.function }
+}
+
+impl<'a> Places<'a> {
     pub(super) fn name(self) -> Location {
         Location::of(self.program, self.root, self.program.symbol(self.root).span)
     }
@@ -36,17 +41,13 @@ impl Places<'_> {
     }
 
     pub(super) fn fault_site(self, place: &Place) -> Site {
-        let location = self.instruction(place);
-        let callers =
-            std::iter::successors(place.context.caller.as_ref(), |(context, _)| context.caller.as_ref());
-        let calls =
-            callers.map(|(context, call): &(Arc<Context>, NodeId)| self.node(&context.function, *call));
-        self.site(location, calls)
+        let calls = callers(place).map(|(context, call)| self.node(&context.function, *call));
+        self.site(self.instruction(place), calls)
     }
 
     pub(super) fn cause_site(self, cause: &pathlens_change::Location) -> Site {
         let Some((owner, span)) = cause.resolve(self.program) else {
-            return self.site(self.name(), [].into_iter());
+            return self.site(self.name(), []);
         };
         let blocks = self.program.function(self.root).into_iter().flat_map(|body| &body.blocks);
         let calls = blocks.flat_map(|block| &block.instructions).filter_map(|(instruction, _)| {
@@ -59,7 +60,7 @@ impl Places<'_> {
     }
 
     /// `lead` holds the places that lead to `location`, best first.
-    pub(super) fn site(self, location: Location, lead: impl Iterator<Item = Location>) -> Site {
+    pub(super) fn site(self, location: Location, lead: impl IntoIterator<Item = Location>) -> Site {
         let anchor = std::iter::once(location.clone()).chain(lead).find(|at| at.is_in_main_file);
         Site { anchor: anchor.unwrap_or_else(|| self.name()), location }
     }
@@ -134,13 +135,16 @@ impl Places<'_> {
         let locate = |(at, body): (_, &Function)| Location::of(self.program, at, body.source.node(node).span);
         self.body(function).map_or_else(|| self.name(), locate)
     }
-}
 
-impl<'a> Places<'a> {
-    fn body(self, function: &str) -> Option<(SymbolRef, &'a Function)> {
+    pub(super) fn body(self, function: &str) -> Option<(SymbolRef, &'a Function)> {
         let at = self.program.find(function)?;
         Some((at, self.program.function(at)?))
     }
+}
+
+/// The calls that lead to a place, innermost first.
+pub(super) fn callers(place: &Place) -> impl Iterator<Item = &(Arc<Context>, NodeId)> {
+    std::iter::successors(place.context.caller.as_ref(), |(context, _)| context.caller.as_ref())
 }
 
 /// The origins in a block that stand for code that the user wrote, as opposed to the joints between statements.
@@ -164,7 +168,11 @@ fn first_label(labels: &str) -> String {
     let is_end = |at: &usize| !labels[at + 1..].starts_with('\'');
     let end = labels.match_indices(':').map(|(at, _)| at).find(is_end).unwrap_or(labels.len());
     let more = if labels[end..].matches(':').count() > 1 { ", …" } else { "" };
-    format!("{}{more}", quote(&labels[..end]).trim_matches('`'))
+    format!("{}{more}", unquoted(&labels[..end]))
+}
+
+pub(super) fn unquoted(code: &str) -> String {
+    quote(code).trim_matches('`').to_owned()
 }
 
 pub(super) fn quote(code: &str) -> String {

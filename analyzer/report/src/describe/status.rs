@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pathlens_search::{Budget, Cut, CutReason};
 
-use super::places_of;
+use super::places::places_of;
 use crate::analyzed::Analyzed;
 use crate::data::Status;
 use crate::limits::Limits;

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use pathlens_ir::{Function, Instruction, Name, NodeKind, Operand, Scalar};
 use pathlens_search::{Datum, Reading, Seed, Test, Trace, TracedStep, VALUES_KEPT, Way};
 
-use super::places::Places;
-use super::{places_of, written_origins};
+use super::places::{Places, places_of, written_origins};
 use crate::analyzed::Analyzed;
 use crate::data::{FunctionReport, Subject};
+use crate::example::exact;
 use crate::location::Location;
 use crate::text::shorten;
 
@@ -90,17 +90,11 @@ impl FunctionReport {
                 None => end.map(|after| Note { after, text: example.outcome() }),
             });
         } else {
-            notes.push(Note {
-                after: signature(analyzed)?,
-                text: "(its values could not be traced)".to_owned(),
-            });
+            let text = "(its values could not be traced)".to_owned();
+            notes.push(Note { after: signature(analyzed)?, text });
         }
         if let Subject::Path(index) = subject {
-            lines = places_of(analyzed)
-                .lines(&analyzed.exploration().paths[index..=index])
-                .into_iter()
-                .flatten()
-                .collect();
+            lines = BTreeSet::from_iter(places.lines(&analyzed.exploration().paths[index..=index]).concat());
         }
         notes.retain(|note| note.after.is_in_main_file && !note.text.is_empty());
         notes.iter_mut().for_each(|note| note.text = shorten(&note.text, LONGEST_NOTE));
@@ -120,11 +114,9 @@ fn signature(analyzed: &Analyzed) -> Option<Location> {
 /// The latest ways that each condition went.
 fn ways(places: Places, trace: &Trace) -> Vec<Note> {
     let mut sites: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    trace
-        .course
-        .decisions()
-        .iter()
-        .for_each(|it| sites.entry((&it.context.function, it.site)).or_default().push(&it.way));
+    for decision in trace.course.decisions() {
+        sites.entry((&decision.context.function, decision.site)).or_default().push(&decision.way);
+    }
     let note = |((function, site), ways): ((&Name, _), Vec<&Way>)| {
         let latest = ways[ways.len().saturating_sub(VALUES_KEPT)..].iter();
         let text = series(latest.map(|way| places.way(function, way)), ways.len());
@@ -148,14 +140,9 @@ struct Code<'a> {
 
 impl<'a> Code<'a> {
     fn of(places: Places<'a>, step: &'a TracedStep) -> Option<Self> {
-        let at = places.program.find(&step.function)?;
-        let body = places.program.function(at)?;
-        Some(Self {
-            places,
-            step,
-            body,
-            location: Location::of(places.program, at, body.source.span_of(step.origin)),
-        })
+        let (at, body) = places.body(&step.function)?;
+        let location = Location::of(places.program, at, body.source.span_of(step.origin));
+        Some(Self { places, step, body, location })
     }
 
     fn line(&self) -> Option<u32> {
@@ -194,10 +181,8 @@ impl<'a> Code<'a> {
                 return Some(slot.name.as_ref()?.to_string());
             }
         }
-        let (before, after) = (
-            self.location.text_before().trim_end(),
-            self.location.file.text.get(self.location.bytes.end..)?.trim_start(),
-        );
+        let before = self.location.text_before().trim_end();
+        let after = self.location.file.text.get(self.location.bytes.end..)?.trim_start();
         let is_target = ASSIGNMENTS.iter().any(|it| after.starts_with(it))
             || before.ends_with("++")
             || before.ends_with("--");
@@ -209,10 +194,8 @@ fn words(reading: &Reading) -> String {
     const BYTE: Scalar = Scalar::Int { bits: 8, signed: true };
     match reading {
         Reading::Number(Datum::Signed(code @ 0x20..=0x7e), BYTE) => format!("{:?}", char::from(*code as u8)),
-        Reading::Number(Datum::Signed(number), _) => number.to_string(),
-        Reading::Number(Datum::Unsigned(number), _) => number.to_string(),
-        Reading::Number(Datum::Float(bits), _) => format!("{:?}", f32::from_bits(*bits)),
-        Reading::Number(Datum::Double(bits), _) => format!("{:?}", f64::from_bits(*bits)),
+        Reading::Number(number @ (Datum::Signed(_) | Datum::Unsigned(_)), _) => exact(number),
+        Reading::Number(number @ (Datum::Float(_) | Datum::Double(_)), _) => exact(number),
         Reading::Null => "NULL".to_owned(),
         Reading::Input { name, index: 0 } => name.to_string(),
         Reading::Input { name, index } => format!("&{name}[{index}]"),

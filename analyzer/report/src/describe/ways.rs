@@ -1,9 +1,8 @@
 //! The paths that go each way at one branch site.
 
-use pathlens_search::{Path, Way};
+use pathlens_search::{Decision, Path, Way};
 
-use super::places::quote;
-use super::places_of;
+use super::places::{places_of, unquoted};
 use crate::data::FunctionReport;
 use crate::location::Location;
 
@@ -35,18 +34,11 @@ impl FunctionReport {
             .min_by_key(|(_, at)| at.bytes.len())?;
         let way = |way: &Way| {
             let label = match way {
-                Way::True => "true".to_owned(),
-                Way::False => "false".to_owned(),
-                Way::Case(label) => quote(places.node(key, *label).text()).trim_matches('`').to_owned(),
-                Way::NoCase => "no case".to_owned(),
-                Way::Callee(name) => format!("calls {name}").trim_end().to_owned(),
+                Way::Case(label) => unquoted(places.node(key, *label).text()),
+                _ => places.way(key, way),
             };
-            let takes = |path: &Path| {
-                path.course
-                    .decisions()
-                    .iter()
-                    .any(|it| it.site == site && it.way == *way && it.context.function == *key)
-            };
+            let is_it = |it: &&Decision| it.site == site && it.way == *way && it.context.function == *key;
+            let takes = |path: &Path| path.course.decisions().iter().any(is_it);
             BranchWay { label, paths: (0..found.paths.len()).filter(|at| takes(&found.paths[*at])).collect() }
         };
         let ways = found.branches.all.iter().filter(|(at, _)| *at == site).map(|(_, it)| way(it)).collect();

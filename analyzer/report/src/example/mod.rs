@@ -43,7 +43,7 @@ pub(crate) struct WholeExample(
 #[serde(remote = "Self")]
 pub(crate) struct Values(String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 enum Verb {
     Return,
     Exit,
@@ -70,7 +70,7 @@ impl Example {
 
     /// `returns 2`.
     pub fn outcome(&self) -> String {
-        tell(self.effects.iter(), Tense::Present)
+        tell(&self.effects, Tense::Present)
     }
 
     /// `mid(x = 3, y = 2, z = 1) returned 2`.
@@ -80,17 +80,14 @@ impl Example {
 
     /// `returned 2`.
     pub(crate) fn past_outcome(&self) -> String {
-        tell(self.effects.iter(), Tense::Past)
+        tell(&self.effects, Tense::Past)
     }
 
     /// The inputs of one seed in two versions, each of which lists only those that it read; and the call with them.
     pub(crate) fn inputs_with(&self, earlier: &Self, rename: impl Fn(&str) -> String) -> (Values, String) {
         let is_listed = |name: &str| self.inputs.iter().any(|(known, _)| known == name);
-        let (known, more): (Vec<_>, Vec<_>) = earlier
-            .inputs
-            .iter()
-            .map(|(name, value)| (rename(name), value))
-            .partition(|(name, _)| is_listed(name));
+        let renamed = earlier.inputs.iter().map(|(name, value)| (rename(name), value));
+        let (known, more): (Vec<_>, Vec<_>) = renamed.partition(|(name, _)| is_listed(name));
         let (mut all, mut own_call) = (Values(String::new()), self.call.clone());
         for (name, value) in self.inputs.iter() {
             // A version that never uses a pointer does not know that it equals another.
@@ -124,8 +121,8 @@ impl Example {
     pub(crate) fn outcome_beside(&self, other: Option<&Self>) -> String {
         match (&self.returns, other) {
             (Some(result), _) if other.is_none_or(|other| other.returns != self.returns) => result.clone(),
-            (_, Some(other)) => tell(self.effects_not_in(other).into_iter(), Tense::Present),
-            (_, None) => tell(self.effects.iter(), Tense::Present),
+            (_, Some(other)) => tell(self.effects_not_in(other), Tense::Present),
+            (_, None) => tell(&self.effects, Tense::Present),
         }
     }
 
@@ -148,12 +145,9 @@ impl Example {
         Some(match (lost.is_empty(), gained.is_empty()) {
             (true, true) if self.calls == now.calls => return None,
             (true, true) => "now makes its calls in another order or number".to_owned(),
-            (true, false) => format!("now also {}", tell(gained.into_iter(), Tense::Present)),
-            (false, true) => format!("no longer {}", tell(lost.into_iter(), Tense::Present)),
-            (false, false) => {
-                let (lost, gained) = (lost.into_iter(), gained.into_iter());
-                format!("{}, now {}", tell(lost, Tense::Past), tell(gained, Tense::Present))
-            }
+            (true, false) => format!("now also {}", tell(gained, Tense::Present)),
+            (false, true) => format!("no longer {}", tell(lost, Tense::Present)),
+            (false, false) => format!("{}, now {}", tell(lost, Tense::Past), tell(gained, Tense::Present)),
         })
     }
 
@@ -189,13 +183,8 @@ impl Example {
         })
     }
 
-    pub(crate) fn serialize_inputs<S: Serializer>(
-        this: &Arc<Self>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("inputs", &this.inputs)?;
-        map.end()
+    pub(crate) fn serialize_inputs<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map([("inputs", &self.inputs)])
     }
 
     fn deserialize_shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Self>, D::Error> {
@@ -203,9 +192,8 @@ impl Example {
     }
 
     fn effects_not_in(&self, other: &Self) -> Vec<&(Verb, String)> {
-        let others: rustc_hash::FxHashSet<_> =
-            other.effects.iter().map(|(verb, text)| (*verb as u8, text)).collect();
-        self.effects.iter().filter(|(verb, text)| !others.contains(&(*verb as u8, text))).collect()
+        let others = rustc_hash::FxHashSet::from_iter(&other.effects);
+        self.effects.iter().filter(|effect| !others.contains(effect)).collect()
     }
 }
 
@@ -260,8 +248,8 @@ impl Serialize for Values {
     }
 }
 
-fn tell<'a>(effects: impl Iterator<Item = &'a (Verb, String)>, tense: Tense) -> String {
-    let effects: Vec<_> = effects.collect();
+fn tell<'a>(effects: impl IntoIterator<Item = &'a (Verb, String)>, tense: Tense) -> String {
+    let effects: Vec<_> = effects.into_iter().collect();
     let clause = |group: &[&(Verb, String)]| {
         let (past, present) = match group[0].0 {
             Verb::Return => ("returned", "returns"),
@@ -287,10 +275,8 @@ fn in_order(writes: &[String]) -> String {
 }
 
 fn list(items: Vec<&str>) -> String {
-    match items.len() {
-        length if length > LISTED + 1 => {
-            format!("{}, … {} more", items[..LISTED].join(", "), length - LISTED)
-        }
-        _ => items.join(", "),
+    if items.len() <= LISTED + 1 {
+        return items.join(", ");
     }
+    format!("{}, … {} more", items[..LISTED].join(", "), items.len() - LISTED)
 }

@@ -37,10 +37,8 @@ impl Writer<'_> {
             bindings.iter().copied().filter(move |binding| binding.root == Root::Object(object))
         };
         let target = |binding: &Binding| {
-            objects
-                .iter()
-                .take_while(|_| are_inputs && is_own_object(binding))
-                .position(|object| *object.name == binding.name)
+            let is_folded = are_inputs && is_own_object(binding);
+            is_folded.then(|| objects.iter().position(|object| *object.name == binding.name))?
         };
         let arrays: BTreeMap<usize, String> = (bindings.iter().copied().filter_map(target))
             .filter_map(|object| Some((object, self.array(object, members(object).collect())?)))

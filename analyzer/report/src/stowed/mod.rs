@@ -97,12 +97,9 @@ impl Stowed {
     /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
     pub fn whole(analyzed: Analyzed, effort: Duration, premises: u64) -> Self {
         let Analyzed { program, function, findings } = analyzed;
-        let findings = Arc::new(StowedFindings {
-            path_count: findings.analysis.exploration.paths.len(),
-            effort,
-            premises,
-            form: Form::Whole(findings).into(),
-        });
+        let path_count = findings.analysis.exploration.paths.len();
+        let form = Form::Whole(findings).into();
+        let findings = Arc::new(StowedFindings { path_count, effort, premises, form });
         Self { program, function, findings }
     }
 
@@ -116,7 +113,14 @@ impl Stowed {
 
     /// With all its paths.
     pub fn open(&self) -> Analyzed {
-        self.with(self.findings.open())
+        self.with(match &mut *locked(&self.findings.form) {
+            Form::Whole(findings) => findings.clone(),
+            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
+                let findings = Arc::new(packed.unpack());
+                *copy = Arc::downgrade(&findings);
+                findings
+            }),
+        })
     }
 
     /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
@@ -133,17 +137,6 @@ impl Stowed {
 }
 
 impl StowedFindings {
-    fn open(&self) -> Arc<Findings> {
-        match &mut *locked(&self.form) {
-            Form::Whole(findings) => findings.clone(),
-            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
-                let findings = Arc::new(packed.unpack());
-                *copy = Arc::downgrade(&findings);
-                findings
-            }),
-        }
-    }
-
     fn pack(&self) {
         let mut form = locked(&self.form);
         if let Form::Whole(findings) = &mut *form {

@@ -29,13 +29,8 @@ impl Packed {
 
     pub(super) fn unpack(&self) -> Findings {
         let (mut findings, tests): (_, Vec<Vec<Test>>) = (self.listing(), expand(&self.tests));
-        findings
-            .analysis
-            .exploration
-            .paths
-            .iter_mut()
-            .zip(tests)
-            .for_each(|(path, tests)| path.tests = tests);
+        let paths = findings.analysis.exploration.paths.iter_mut();
+        paths.zip(tests).for_each(|(path, tests)| path.tests = tests);
         findings
     }
 

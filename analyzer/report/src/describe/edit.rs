@@ -1,0 +1,40 @@
+//! What the report on an edit is made from.
+
+use std::sync::Arc;
+
+use pathlens_change::{Location, Renames};
+use pathlens_search::Test;
+
+use crate::analyzed::Analyzed;
+use crate::example::Example;
+use crate::stowed::Stowed;
+
+/// Two versions of a function, and how they compare.
+pub struct Edit<'a> {
+    /// The baseline.
+    pub old: &'a Analyzed,
+    /// The present version.
+    pub new: &'a Analyzed,
+    /// The versions that were compared, whose types the witnesses have. They may be earlier than those above.
+    pub compared: [&'a Stowed; 2],
+    /// What became of each path, and the verdict.
+    pub comparison: &'a pathlens_change::Comparison,
+    /// What became of its outcomes.
+    pub verdict: &'a pathlens_prove::Verdict,
+    /// From the old version's inputs to the new one's.
+    pub renames: &'a Renames,
+}
+
+impl Edit<'_> {
+    pub(super) fn old_example(&self, test: &Test) -> Arc<Example> {
+        self.compared[0].summary().example(test)
+    }
+
+    pub(super) fn new_example(&self, test: &Test) -> Arc<Example> {
+        self.compared[1].summary().example(test)
+    }
+
+    pub(super) fn is_in_callee(&self, cause: &Location) -> bool {
+        cause.function != *self.new.program.key(self.new.function)
+    }
+}
