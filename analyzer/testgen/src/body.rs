@@ -32,25 +32,21 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
     let mut test = case.path.tests[0].clone();
     if !program.target().is_host {
         let target = &program.target().name;
-        return Err(unwritable(&*format!(
-            "it holds for the types of `{target}`, not for this machine's (--target host)"
-        )));
+        let reason = format!("it holds for the types of `{target}`, not for this machine's (--target host)");
+        return Err(unwritable(reason));
     }
     if let Some(caveat) = &test.caveat {
         return Err(unwritable(&**caveat));
     }
     cover_inputs(program, &mut test);
     flatten_hidden_objects(program, &mut test)?;
-    test.objects
-        .iter_mut()
-        .for_each(|object| object.count = object.count.max(declared_length(function, object)));
+    for object in &mut test.objects {
+        object.count = object.count.max(declared_length(function, object));
+    }
 
     let mut scope = Scope::new(program.main());
-    let storage: Vec<_> = test
-        .objects
-        .iter()
-        .map(|object| storage(program, object, &test.outcome.calls, name, &mut scope))
-        .collect();
+    let store = |object| storage(program, object, &test.outcome.calls, name, &mut scope);
+    let storage: Vec<_> = test.objects.iter().map(store).collect();
     let values = Values { program, test: &test, storage: &storage, table: None };
     let table = format!("{name}_objects");
     let script = Script::new(case, Values { table: Some(&table), ..values }, name)?;
@@ -69,9 +65,8 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
     };
     writer.lines.extend(environment.after);
     writer.lines.extend(script.hooks.iter().map(|(hook, _)| format!("{hook} = NULL;")));
-    writer
-        .lines
-        .extend((script.call_count > 0).then(|| format!("PL_CHECK_INT(pl_calls, {});", script.call_count)));
+    let calls = script.call_count;
+    writer.lines.extend((calls > 0).then(|| format!("PL_CHECK_INT(pl_calls, {calls});")));
     writer.check_outcome(result)?;
 
     let mut text = heading(&case.path.condition.to_string());
@@ -97,13 +92,10 @@ fn check_known(actual: &str, known: Known) -> Option<String> {
 fn heading(condition: &str) -> String {
     let mut chars = condition.chars();
     let start: String = chars.by_ref().take(MAX_COMMENT_LENGTH).collect();
+    let rest = if chars.next().is_some() { " ..." } else { "" };
     match &*start {
         "" | "1" | "true" => "/* For any input. */\n".into(),
-        _ => format!(
-            "/* When {}{} */\n",
-            literal::comment(&start),
-            if chars.next().is_some() { " ..." } else { "" }
-        ),
+        _ => format!("/* When {}{rest} */\n", literal::comment(&start)),
     }
 }
 
@@ -158,7 +150,7 @@ impl Writer<'_> {
     /// Returns the variable that holds the result, if that is yet to be checked.
     fn call(&mut self, call: &str) -> Result<Option<(String, TypeRef)>> {
         let values = self.values;
-        let returns = Header::new(values.program, values.program.type_of(self.case.function))?.returns();
+        let returns = Header::of(values.program, self.case.function)?.returns();
         let returned = &values.test.outcome.returned;
         let is_known = returned.iter().any(|binding| binding.value != Datum::Indeterminate);
         // Under another name, a `main` that runs into its closing brace no longer returns 0.
@@ -171,12 +163,8 @@ impl Writer<'_> {
             self.lines.push(format!("{call};"));
             return Ok(None);
         };
-        if let [
-            only @ Binding {
-                value: Datum::Signed(_) | Datum::Unsigned(_) | Datum::Float(_) | Datum::Double(_),
-                ..
-            },
-        ] = &returned[..]
+        if let [only] = &returned[..]
+            && let Datum::Signed(_) | Datum::Unsigned(_) | Datum::Float(_) | Datum::Double(_) = only.value
             && only.steps.is_empty()
         {
             self.lines.extend(match self.known_of(only) {
@@ -194,9 +182,9 @@ impl Writer<'_> {
 
     fn call_to_exit(&mut self, call: &str, status: &Datum, framework: Framework) -> Result<Option<Section>> {
         let program = self.values.program;
-        let at = self
-            .exiting_function()
-            .ok_or_else(|| unwritable("it ends the process in a way that a test cannot catch"))?;
+        let Some(at) = self.exiting_function() else {
+            return Err(unwritable("it ends the process in a way that a test cannot catch"));
+        };
         let name = &*program.symbol(at).name;
         let is_stubbed = self.values.test.outcome.calls.last().is_some_and(|last| *last.callee == *name);
         let is_library = is_from_library(program, at) && !is_stubbed;
@@ -243,15 +231,11 @@ impl Writer<'_> {
         let (program, end) = (self.values.program, &self.case.path.end);
         let caller = program.find(&end.context.function)?;
         let instructions = program.function(caller)?.blocks.iter().flat_map(|block| &block.instructions);
-        instructions.filter(|(_, origin)| *origin == end.origin).find_map(
-            |(instruction, _)| match instruction {
-                Instruction::Call(call) => match call.callee {
-                    Operand::Symbol(id) => Some(program.resolve(caller.unit, id)),
-                    _ => None,
-                },
-                _ => None,
-            },
-        )
+        instructions.filter(|(_, origin)| *origin == end.origin).find_map(|(instruction, _)| {
+            let Instruction::Call(call) = instruction else { return None };
+            let Operand::Symbol(id) = call.callee else { return None };
+            Some(program.resolve(caller.unit, id))
+        })
     }
 
     /// A block that the function allocated can be checked once a pointer to it has been.
@@ -280,12 +264,10 @@ impl Writer<'_> {
             }
             self.lines.extend(runs::checks(self.values, &plain, &counter));
         }
-        let owned = test.objects.iter().zip(self.values.storage).zip(is_at_hand);
-        for ((object, storage), _) in
-            owned.filter(|((_, storage), is_at_hand)| *is_at_hand && storage.form == Form::Heap)
-        {
-            self.lines
-                .extend((!object.is_freed).then(|| format!("__builtin_free((void *){});", storage.name)));
+        for ((object, storage), is_at_hand) in test.objects.iter().zip(self.values.storage).zip(is_at_hand) {
+            if is_at_hand && storage.form == Form::Heap && !object.is_freed {
+                self.lines.push(format!("__builtin_free((void *){});", storage.name));
+            }
         }
         Ok(())
     }
@@ -312,24 +294,17 @@ impl Writer<'_> {
     /// Checks a pointer whose target the test has no address for, and says whether this is one.
     fn check_pointer(&mut self, place: &Place, expected: &Datum, is_at_hand: &mut [bool]) -> Result<bool> {
         let (values, actual) = (self.values, &place.text);
-        let target = match expected {
-            Datum::Pointer { object, offset } => {
-                values.object(object).map(|(index, object)| (index, object, *offset))
-            }
-            _ => None,
-        };
-        match target {
-            Some((_, object, _)) if object.is_freed || is_stream(values.program, &object.name) => {
-                self.lines.push(format!("PL_CHECK({actual} != NULL);"));
-            }
-            Some((index, _, offset)) if !is_at_hand[index] => {
-                let start =
-                    if offset == 0 { actual.clone() } else { format!("((char *){actual} - {offset})") };
-                self.lines.push(format!("if (!PL_CHECK({actual} != NULL)) return;"));
-                self.lines.push(format!("{} = (void *){start};", values.declare_pointer(index)?));
-                is_at_hand[index] = true;
-            }
-            _ => return Ok(false),
+        let Datum::Pointer { object, offset } = expected else { return Ok(false) };
+        let Some((index, object)) = values.object(object) else { return Ok(false) };
+        if object.is_freed || is_stream(values.program, &object.name) {
+            self.lines.push(format!("PL_CHECK({actual} != NULL);"));
+        } else if is_at_hand[index] {
+            return Ok(false);
+        } else {
+            let start = if *offset == 0 { actual.clone() } else { format!("((char *){actual} - {offset})") };
+            self.lines.push(format!("if (!PL_CHECK({actual} != NULL)) return;"));
+            self.lines.push(format!("{} = (void *){start};", values.declare_pointer(index)?));
+            is_at_hand[index] = true;
         }
         Ok(true)
     }

@@ -7,7 +7,7 @@ use pathlens_search::{Binding, Datum, Root, Test};
 
 use crate::interpose::{errno_support, failing_allocator, failure_plan, leak_support};
 use crate::outside::Section;
-use crate::{Case, Result, unwritable};
+use crate::{Case, Result, depends_on, unwritable};
 
 /// Those that fail by returning null.
 const ALLOCATORS: [&str; 7] =
@@ -34,12 +34,7 @@ impl Environment {
                     failing.entry(name).or_default().push(number);
                 }
                 _ if errno_call(test, binding).is_some() => {}
-                _ => {
-                    return Err(unwritable(format!(
-                        "it depends on `{}`, which a test cannot control",
-                        binding.name
-                    )));
-                }
+                _ => return Err(depends_on(&binding.name, "which a test cannot control")),
             }
         }
         let mut environment = Self::default();
@@ -47,11 +42,11 @@ impl Environment {
         environment.sections.extend((errno.is_some() || !failing.is_empty()).then(errno_support));
         for (name, numbers) in failing {
             let is_own = !is_called_elsewhere(case, name);
-            let at = case.program.find(name).filter(|at| is_own && at.unit == 0).ok_or_else(|| {
-                unwritable(format!(
-                    "`{name}` has to fail, and a test cannot steer another file's calls to it"
-                ))
-            })?;
+            let Some(at) = case.program.find(name).filter(|at| is_own && at.unit == 0) else {
+                let reason =
+                    format!("`{name}` has to fail, and a test cannot steer another file's calls to it");
+                return Err(unwritable(reason));
+            };
             environment.sections.push(failing_allocator(case.program, at)?);
             let bits: Vec<_> = numbers.iter().map(|number| format!("1ULL << {}", number - 1)).collect();
             environment.before.push(format!("{} = {};", failure_plan(name), bits.join(" | ")));
@@ -59,9 +54,8 @@ impl Environment {
         }
         if test.strands_memory {
             environment.sections.push(leak_support());
-            environment
-                .before
-                .push("pl_ignore_leaks(1); /* The call leaves memory that this test cannot free. */".into());
+            let start = "pl_ignore_leaks(1); /* The call leaves memory that this test cannot free. */";
+            environment.before.push(start.into());
             environment.after.push("pl_ignore_leaks(0);".into());
         }
         Ok(environment)
@@ -95,8 +89,7 @@ pub(crate) fn is_called_elsewhere(case: &Case, name: &str) -> bool {
 /// Whether the functions on the path call a function by name alone, and never take its result.
 pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
     let program = case.program;
-    let on_path = case.path.course.blocks().filter_map(|(key, _)| program.find(key)).chain([case.function]);
-    on_path.filter_map(|at| Some((at, program.function(at)?))).all(|(at, body)| {
+    on_path(case).filter_map(|at| Some((at, program.function(at)?))).all(|(at, body)| {
         body.blocks.iter().flat_map(|block| &block.instructions).all(|(instruction, _)| match instruction {
             Instruction::Call(call) if call.result != CallResult::Ignored => {
                 matches!(call.callee, Operand::Symbol(id) if *program.symbol(program.resolve(at.unit, id)).name != *name)
@@ -106,9 +99,13 @@ pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
     })
 }
 
+fn on_path(case: &Case) -> impl Iterator<Item = SymbolRef> {
+    case.path.course.blocks().filter_map(|(key, _)| case.program.find(key)).chain([case.function])
+}
+
 /// The functions on the path that mention a function.
 fn callers<'a>(case: &'a Case, name: &str) -> impl Iterator<Item = SymbolRef> + use<'a> {
     let (program, callee) = (case.program, case.program.find(name));
-    let on_path = case.path.course.blocks().filter_map(|(key, _)| program.find(key)).chain([case.function]);
-    on_path.filter(move |at| callee.is_some_and(|callee| program.distinct_references(*at).contains(&callee)))
+    on_path(case)
+        .filter(move |at| callee.is_some_and(|callee| program.distinct_references(*at).contains(&callee)))
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use pathlens_ir::{BlockId, Function, Name, NodeId, NodeKind, SourceFile, Span};
 use pathlens_report::describe::{is_written, status, written_origins};
 use pathlens_report::{Analyzed, Limits};
-use pathlens_search::{Budget, Exploration, Path, Request, Way, explore};
+use pathlens_search::{Budget, Decision, Exploration, Path, Request, Way, explore};
 use pathlens_solver::Cache;
 
 /// The code that a test should run.
@@ -57,11 +57,8 @@ impl<'a> Goal<'a> {
             source.node(*id).kind == NodeKind::Condition
                 && (source.node(*id).span.start..source.node(*id).span.end).contains(&chosen.start)
         });
-        Some(Self {
-            function,
-            node: site.unwrap_or(node),
-            blocks: inside().map(|(block, ..)| *block).collect(),
-        })
+        let blocks = inside().map(|(block, ..)| *block).collect();
+        Some(Self { function, node: site.unwrap_or(node), blocks })
     }
 
     /// A path through it, where no listed one will do. Unless those are all there are, it explores toward the code.
@@ -97,26 +94,15 @@ impl<'a> Goal<'a> {
         let reaches = |path: &Path| {
             path.course.blocks().any(|(name, block)| name == self.function && self.blocks.contains(&block))
         };
-        let holds = |path: &Path| {
-            (path.course.decisions().iter()).any(|it| {
-                it.site == self.node && it.way == Way::True && it.context.function == *self.function
-            })
+        let holds = |it: &&Decision| {
+            it.site == self.node && it.way == Way::True && it.context.function == *self.function
         };
-        let merit = |(index, path): &(usize, &Path)| {
-            (
-                holds(path),
-                path.tests[0].caveat.is_none(),
-                is_changed(*index),
-                Reverse((path.course.decisions().len(), *index)),
-            )
+        let merit = |index: &usize| {
+            let path = &found.paths[*index];
+            let (decisions, is_sure) = (path.course.decisions(), path.tests[0].caveat.is_none());
+            (decisions.iter().any(holds), is_sure, is_changed(*index), Reverse((decisions.len(), *index)))
         };
-        found
-            .paths
-            .iter()
-            .enumerate()
-            .filter(|(_, path)| reaches(path))
-            .max_by_key(merit)
-            .map(|(index, _)| index)
+        (0..found.paths.len()).filter(|index| reaches(&found.paths[*index])).max_by_key(merit)
     }
 }
 

@@ -34,16 +34,12 @@ pub(crate) fn flatten_hidden_objects(program: &Program, test: &mut Test) -> Resu
 pub(crate) fn cover_inputs(program: &Program, test: &mut Test) {
     for binding in &test.inputs {
         let Root::Object(index) = binding.root else { continue };
-        let Some(object) = test
-            .objects
-            .get_mut(index)
-            .filter(|object| matches!(object.kind, ObjectKind::Plain | ObjectKind::String))
-        else {
-            continue;
-        };
+        let Some(object) = test.objects.get_mut(index) else { continue };
         let size = |ty: TypeRef| program.types(ty).size(ty.id).unwrap_or(1).max(1) as i64;
-        if let (Some(Step::View { .. }), Some((offset, ty)), 0) =
-            (binding.steps.first(), locate(program, object.element, &binding.steps), object.extra_bytes)
+        if matches!(object.kind, ObjectKind::Plain | ObjectKind::String)
+            && object.extra_bytes == 0
+            && let Some(Step::View { .. }) = binding.steps.first()
+            && let Some((offset, ty)) = locate(program, object.element, &binding.steps)
         {
             let terminator =
                 i64::from(object.kind == ObjectKind::String && binding.value != Datum::Signed(0));

@@ -10,7 +10,7 @@ use crate::outside::is_from_library;
 use crate::places::Place;
 use crate::tokens::{closing, tokens};
 use crate::values::{Form, Storage, Values};
-use crate::{Result, literal, unwritable};
+use crate::{Result, depends_on, literal};
 
 /// Larger objects would strain the stack.
 const MAX_STACK_BYTES: u64 = 1 << 16;
@@ -91,11 +91,8 @@ pub(crate) struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(values: Values<'a>) -> Self {
-        let is_declared = values
-            .storage
-            .iter()
-            .map(|storage| matches!(storage.form, Form::Function | Form::Stream))
-            .collect();
+        let is_declared =
+            values.storage.iter().map(|it| matches!(it.form, Form::Function | Form::Stream)).collect();
         Self { values, is_declared, declarations: vec![], assignments: vec![] }
     }
 
@@ -105,19 +102,14 @@ impl<'a> Setup<'a> {
 
     /// Objects are listed as they were reached, so going backward declares most before what points to them.
     pub(crate) fn objects(&mut self) -> Result<()> {
-        let objects = self.values.test.objects.iter().enumerate();
-        let inputs = objects
-            .filter(|(_, object)| !matches!(object.kind, ObjectKind::Allocated | ObjectKind::Callback));
-        let (plain, linked): (Vec<_>, Vec<_>) =
-            inputs.filter(|(index, _)| !self.is_declared[*index]).partition(|(index, _)| {
-                !self
-                    .bindings(&Root::Object(*index))
-                    .any(|binding| matches!(binding.value, Datum::Pointer { .. }))
-            });
-        plain
-            .into_iter()
-            .chain(linked.into_iter().rev())
-            .try_for_each(|(index, object)| self.object(index, object))
+        let objects = &self.values.test.objects;
+        let is_input =
+            |at: &usize| !matches!(objects[*at].kind, ObjectKind::Allocated | ObjectKind::Callback);
+        let inputs = (0..objects.len()).filter(is_input).filter(|at| !self.is_declared[*at]);
+        let is_pointer = |binding: &Binding| matches!(binding.value, Datum::Pointer { .. });
+        let (linked, plain): (Vec<_>, Vec<_>) =
+            inputs.partition(|at| self.bindings(&Root::Object(*at)).any(is_pointer));
+        plain.into_iter().chain(linked.into_iter().rev()).try_for_each(|at| self.object(at, &objects[at]))
     }
 
     /// The expression to pass for a parameter.
@@ -134,35 +126,26 @@ impl<'a> Setup<'a> {
             return self.values.value(value, Some(ty));
         }
         let name = scope.claim(name);
-        let places = self
-            .bindings(&root)
-            .map(|binding| Ok((self.values.in_variable(&name, ty, &binding.steps)?, binding)));
+        let places = self.bindings(&root).map(|it| Ok((self.values.in_variable(&name, ty, &it.steps)?, it)));
         let initializer = self.initializer(places.collect::<Result<_>>()?)?;
         self.declarations.push(format!("{} = {initializer};", self.values.declare_writable(ty, &name)?));
         Ok(name)
     }
 
     pub(crate) fn globals(&mut self) -> Result<()> {
-        for binding in &self.values.test.inputs {
-            match &binding.root {
-                Root::Global(key) if binding.value != Datum::Indeterminate => {
-                    let (name, at) = self.values.global(key)?;
-                    if is_constant(self.values.program, self.values.program.type_of(at)) {
-                        return Err(unwritable(format!(
-                            "it depends on `{name}`, a constant that a test cannot set"
-                        )));
-                    }
-                    if !is_from_library(self.values.program, at) {
-                        let place =
-                            self.values.in_variable(name, self.values.program.type_of(at), &binding.steps)?;
-                        self.assignments.push(self.values.assignment(&place, binding)?);
-                    } else if !is_standard_stream(name) {
-                        return Err(unwritable(format!(
-                            "it depends on `{name}`, which belongs to the C library"
-                        )));
-                    }
-                }
-                _ => {}
+        let values = self.values;
+        for binding in values.test.inputs.iter().filter(|binding| binding.value != Datum::Indeterminate) {
+            let Root::Global(key) = &binding.root else { continue };
+            let (name, at) = values.global(key)?;
+            let ty = values.program.type_of(at);
+            if is_constant(values.program, ty) {
+                return Err(depends_on(name, "a constant that a test cannot set"));
+            }
+            if !is_from_library(values.program, at) {
+                let place = values.in_variable(name, ty, &binding.steps)?;
+                self.assignments.push(values.assignment(&place, binding)?);
+            } else if !is_standard_stream(name) {
+                return Err(depends_on(name, "which belongs to the C library"));
             }
         }
         Ok(())
@@ -197,11 +180,8 @@ impl<'a> Setup<'a> {
     }
 
     fn bindings<'r>(&self, root: &'r Root) -> impl Iterator<Item = &'a Binding> + use<'a, 'r> {
-        self.values
-            .test
-            .inputs
-            .iter()
-            .filter(move |binding| binding.root == *root && binding.value != Datum::Indeterminate)
+        let inputs = self.values.test.inputs.iter();
+        inputs.filter(move |binding| binding.root == *root && binding.value != Datum::Indeterminate)
     }
 
     fn object(&mut self, index: usize, object: &Object) -> Result<()> {
@@ -222,10 +202,8 @@ impl<'a> Setup<'a> {
                 self.initializer(places)?;
                 let extra =
                     if object.extra_bytes > 0 { format!(" + {}", object.extra_bytes) } else { String::new() };
-                format!(
-                    "{} = __builtin_calloc(1, {count} * sizeof *{name}{extra});",
-                    values.declare_pointer(index)?
-                )
+                let pointer = values.declare_pointer(index)?;
+                format!("{pointer} = __builtin_calloc(1, {count} * sizeof *{name}{extra});")
             }
             Form::Single => {
                 format!("{} = {};", values.declare_element(index, name)?, self.initializer(places)?)
@@ -244,15 +222,10 @@ impl<'a> Setup<'a> {
     }
 
     /// A string literal, for characters that leave room for its terminator.
-    fn text(
-        &self,
-        element: Option<TypeRef>,
-        object: &Object,
-        places: &[(Place, &Binding)],
-    ) -> Option<String> {
-        let types = self.values.types(element?);
-        let is_byte = matches!(types.scalar(element?.id)?, Scalar::Int { bits: 8, .. });
-        let is_text = types.is_plain_char(element?.id) || (is_byte && object.kind == ObjectKind::String);
+    fn text(&self, ty: Option<TypeRef>, object: &Object, places: &[(Place, &Binding)]) -> Option<String> {
+        let types = self.values.types(ty?);
+        let is_byte = matches!(types.scalar(ty?.id)?, Scalar::Int { bits: 8, .. });
+        let is_text = types.is_plain_char(ty?.id) || (is_byte && object.kind == ObjectKind::String);
         if !is_text {
             return None;
         }
@@ -290,10 +263,8 @@ impl<'a> Setup<'a> {
             }
         }
         let is_dense = items.iter().enumerate().all(|(at, (designator, _))| *designator == format!("[{at}]"));
-        let items: Vec<_> = items
-            .into_iter()
-            .map(|(designator, value)| if is_dense { value } else { format!("{designator} = {value}") })
-            .collect();
+        let item = |(designator, value)| if is_dense { value } else { format!("{designator} = {value}") };
+        let items: Vec<_> = items.into_iter().map(item).collect();
         Ok(if items.is_empty() { "{0}".into() } else { format!("{{{}}}", items.join(", ")) })
     }
 }

@@ -4,7 +4,7 @@
 use pathlens_ir::{Program, SymbolRef};
 
 use crate::outside::{Header, Section, allow_array_parameters, hook};
-use crate::{Result, unwritable};
+use crate::{Result, depends_on, unwritable};
 
 /// The library's variadic functions that take at most one more argument, which a stub can hand on.
 const ONE_MORE_ARGUMENT: [&str; 4] = ["open", "openat", "fcntl", "ioctl"];
@@ -25,16 +25,14 @@ pub(crate) fn is_formatter(name: &str) -> bool {
 
 /// Takes the place of a function of the C library: in the source if it takes a format, or else in every file.
 pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> {
-    let (name, header) = (&*program.symbol(at).name, Header::new(program, program.type_of(at))?);
+    let (name, header) = (&*program.symbol(at).name, Header::of(program, at)?);
     let (hook, is_variadic) = (hook(name), header.signature.variadic);
     let formatter = FORMATTERS.iter().find(|(formatter, _)| *formatter == name).filter(|_| is_variadic);
     if name.starts_with('_')
         || !header.signature.prototyped
         || (is_variadic && formatter.is_none() && !ONE_MORE_ARGUMENT.contains(&name))
     {
-        return Err(unwritable(format!(
-            "it depends on `{name}`, a library function that a test cannot stand in for"
-        )));
+        return Err(depends_on(name, "a library function that a test cannot stand in for"));
     }
     let mut text = format!("{};\n", header.declare(&format!("(*{hook})"))?);
     let body = match formatter {
@@ -98,7 +96,7 @@ fn formatting(header: &Header, hook: &str, with_list: &str) -> Result<String> {
 
 /// Takes the place of another file's function, for the calls of the source alone. `at` is its declaration there.
 pub(crate) fn neighbor_stub(program: &Program, at: SymbolRef) -> Result<Section> {
-    let (name, header) = (&*program.symbol(at).name, Header::new(program, program.type_of(at))?);
+    let (name, header) = (&*program.symbol(at).name, Header::of(program, at)?);
     if !header.signature.prototyped {
         return Err(unwritable(format!(
             "it needs a stub for `{name}` of another file, whose arguments a stub cannot hand on"
@@ -125,7 +123,7 @@ pub(crate) fn neighbor_stub(program: &Program, at: SymbolRef) -> Result<Section>
 
 /// Lets a test choose which of the source's calls to an allocating function fail.
 pub(crate) fn failing_allocator(program: &Program, at: SymbolRef) -> Result<Section> {
-    let (name, header) = (&*program.symbol(at).name, Header::new(program, program.type_of(at))?);
+    let (name, header) = (&*program.symbol(at).name, Header::of(program, at)?);
     let plan = failure_plan(name);
     let body = format!(
         "    int pl_fails = {plan} & 1;\n    {plan} >>= 1;\n    if (pl_fails) pl_set_errno(ENOMEM);

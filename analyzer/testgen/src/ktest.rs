@@ -56,25 +56,16 @@ pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
         let Some((first_bit, width)) = place(program, whole, binding) else { continue };
         let count = if let Root::Object(index) = binding.root { test.objects[index].count } else { 1 };
         let bytes = bytes_of(&mut objects, &name, size(whole, count).max((first_bit + width).div_ceil(8)));
-        (0..width.min(128)).for_each(|bit| {
-            bytes[(first_bit + bit) / 8] |= ((value >> bit & 1) as u8) << ((first_bit + bit) % 8)
-        });
+        for bit in 0..width.min(128) {
+            bytes[(first_bit + bit) / 8] |= ((value >> bit & 1) as u8) << ((first_bit + bit) % 8);
+        }
     }
     let number = |value: usize| (value as u32).to_be_bytes().to_vec();
     let sized = |bytes: &[u8]| [&number(bytes.len()), bytes].concat();
-    let head = [
-        MAGIC.to_vec(),
-        number(VERSION as usize),
-        number(1),
-        sized(function.as_bytes()),
-        number(0),
-        number(0),
-        number(objects.len()),
-    ];
-    head.into_iter()
-        .chain(objects.iter().flat_map(|(name, bytes)| [sized(name.as_bytes()), sized(bytes)]))
-        .flatten()
-        .collect()
+    let mut file = [MAGIC, &number(VERSION as usize), &number(1), &sized(function.as_bytes())].concat();
+    file.extend([0, 0, objects.len()].into_iter().flat_map(number));
+    file.extend(objects.iter().flat_map(|(name, bytes)| [sized(name.as_bytes()), sized(bytes)]).flatten());
+    file
 }
 
 /// Those of the object with a name, which comes last if it is new.

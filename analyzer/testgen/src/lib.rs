@@ -90,10 +90,8 @@ impl Suite<'_> {
         let test = self.write(case, "", None)?;
         let name = test.name.clone();
         self.add(test);
-        Ok(Addition {
-            name,
-            insertions: self.edits(false).into_iter().map(|(bytes, text)| (bytes.start, text)).collect(),
-        })
+        let insertions = self.edits(false).into_iter().map(|(bytes, text)| (bytes.start, text)).collect();
+        Ok(Addition { name, insertions })
     }
 }
 
@@ -131,6 +129,11 @@ pub enum Error {
 }
 
 type Result<T> = std::result::Result<T, Error>;
+
+/// `what` tells why a test cannot give it its value.
+fn depends_on(name: &str, what: &str) -> Error {
+    unwritable(format!("it depends on `{name}`, {what}"))
+}
 
 fn unwritable(reason: impl Into<String>) -> Error {
     Error::Unwritable(reason.into())

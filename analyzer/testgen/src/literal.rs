@@ -6,9 +6,8 @@ use pathlens_ir::{Type, TypeId, Types};
 pub(crate) fn signed(types: &Types, ty: Option<TypeId>, value: i128) -> String {
     match ty.map(|ty| (ty, types.bare(ty))) {
         Some((_, Type::Enum(id))) => {
-            if let Some((name, _)) =
-                types.enums[id.index()].constants.iter().find(|(_, other)| *other == value)
-            {
+            let constants = &types.enums[id.index()].constants;
+            if let Some((name, _)) = constants.iter().find(|(_, other)| *other == value) {
                 return name.to_string();
             }
         }

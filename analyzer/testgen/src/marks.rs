@@ -37,11 +37,8 @@ impl Piece {
 
     /// Whether it was written as this text.
     pub(crate) fn was(&self, text: &str) -> bool {
-        let sum = if self.fields.contains_key("lines") {
-            checksum(text)
-        } else {
-            summed(&tokens(text), usize::MAX).1
-        };
+        let has_lines = self.fields.contains_key("lines");
+        let sum = if has_lines { checksum(text) } else { summed(&tokens(text), usize::MAX).1 };
         self.field("sum") == Some(&sum)
     }
 
@@ -58,10 +55,8 @@ impl Piece {
             for piece in name.split_inclusive(|letter| !is_in_word(letter)) {
                 let word = piece.trim_end_matches(|letter| !is_in_word(letter));
                 let is_member = renamed.ends_with('.') || renamed.ends_with("->");
-                let new = renames
-                    .iter()
-                    .find(|(old, _)| !is_member && *old == word)
-                    .map_or(word, |(_, new)| &new.name);
+                let rename = renames.iter().find(|(old, _)| !is_member && *old == word);
+                let new = rename.map_or(word, |(_, new)| &new.name);
                 renamed.extend([new, &piece[word.len()..]]);
             }
             renamed.into()

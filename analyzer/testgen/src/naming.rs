@@ -95,11 +95,8 @@ impl Scope {
         let mut base = identifier(wish);
         // What is left of `_int` or `*` is no variable's name.
         let is_whole = base == wish || base.contains('_');
-        if !is_whole
-            || base.starts_with("pl_")
-            || base.starts_with("PL_")
-            || !base.starts_with(|c: char| c.is_ascii_alphabetic())
-        {
+        let is_reserved = base.starts_with("pl_") || base.starts_with("PL_");
+        if !is_whole || is_reserved || !base.starts_with(|c: char| c.is_ascii_alphabetic()) {
             base = format!("{}{base}", if base.is_empty() { "object" } else { "the_" });
         }
         numbered(&base, "_").find(|name| self.0.insert(name.clone())).unwrap_or_default()

@@ -53,12 +53,8 @@ fn callees_by_argument(case: &Case) -> BTreeMap<(SymbolRef, NodeId), BTreeMap<No
             let Instruction::Call(call) = instruction else { continue };
             let Operand::Symbol(id) = call.callee else { continue };
             for (outer, argument) in enclosing_calls(function, call.site) {
-                calls
-                    .entry((at, outer))
-                    .or_default()
-                    .entry(argument)
-                    .or_default()
-                    .push(program.resolve(at.unit, id));
+                let arguments = calls.entry((at, outer)).or_default();
+                arguments.entry(argument).or_default().push(program.resolve(at.unit, id));
             }
         }
     }

@@ -106,6 +106,14 @@ impl<'a> Header<'a> {
         Ok(Self { program, ty, signature, parameters })
     }
 
+    pub(crate) fn of(program: &'a Program, function: SymbolRef) -> Result<Self> {
+        Self::new(program, program.type_of(function))
+    }
+
+    pub(crate) fn typed_parameters(&self) -> impl Iterator<Item = (&String, TypeRef)> {
+        self.parameters.iter().zip(self.signature.parameters.iter().map(|id| self.ty.with(*id)))
+    }
+
     pub(crate) fn returns(&self) -> Option<TypeRef> {
         let is_void = matches!(self.program.types(self.ty).bare(self.signature.returns), Type::Void);
         (!is_void).then(|| self.ty.with(self.signature.returns))
@@ -113,13 +121,10 @@ impl<'a> Header<'a> {
 
     pub(crate) fn declare(&self, name: &str) -> Result<String> {
         let mut list = vec![];
-        for (ty, name) in self.signature.parameters.iter().zip(&self.parameters) {
-            let parameter = declare(self.program, self.ty.with(*ty), name)?;
-            list.push(if parameter.contains("__va_list_tag") {
-                format!("__builtin_va_list {name}")
-            } else {
-                parameter
-            });
+        for (name, ty) in self.typed_parameters() {
+            let parameter = declare(self.program, ty, name)?;
+            let is_list = parameter.contains("__va_list_tag");
+            list.push(if is_list { format!("__builtin_va_list {name}") } else { parameter });
         }
         list.extend(self.signature.variadic.then(|| "...".into()));
         let list = if list.is_empty() && self.signature.prototyped { "void".into() } else { list.join(", ") };
@@ -135,18 +140,14 @@ impl<'a> Header<'a> {
         list.extend(self.signature.variadic.then(|| "...".into()));
         let returns = spell(self.signature.returns)?;
         let gap = if returns.ends_with('*') { "" } else { " " };
-        Some((
-            tags.into_iter().map(|tag| tag + ";\n").collect(),
-            format!("{returns}{gap}{name}({})", list.join(", ")),
-        ))
+        let tags = tags.into_iter().map(|tag| tag + ";\n").collect();
+        Some((tags, format!("{returns}{gap}{name}({})", list.join(", "))))
     }
 
     /// The statements that end a call which no test expects.
     pub(crate) fn unexpected(&self, callee: &str) -> Result<String> {
-        let report = format!(
-            "    PL_FAIL(__LINE__, \"unexpected call to %s\", {});\n",
-            literal::string(callee.as_bytes())
-        );
+        let callee = literal::string(callee.as_bytes());
+        let report = format!("    PL_FAIL(__LINE__, \"unexpected call to %s\", {callee});\n");
         Ok(match self.returns() {
             None => report,
             Some(ty) if self.program.types(ty).record(ty.id).is_none() => report + "    return 0;\n",
@@ -202,10 +203,7 @@ fn definition(program: &Program, at: SymbolRef) -> Result<Section> {
             format!("{};\n", declare(program, ty.with(*element), &format!("{name}[{UNKNOWN_LENGTH}]"))?)
         }
         _ if at.unit == 0 && types.size(ty.id).is_some() => {
-            format!(
-                "{};\n",
-                declare(program, ty, name).unwrap_or_else(|_| format!("__typeof__({name}) {name}"))
-            )
+            declare(program, ty, name).unwrap_or_else(|_| format!("__typeof__({name}) {name}")) + ";\n"
         }
         // Its type cannot be spelled or completed here, so only the linker learns its name.
         _ => {
@@ -222,7 +220,7 @@ const UNKNOWN_LENGTH: u64 = 1024;
 
 fn stub(program: &Program, at: SymbolRef) -> Result<String> {
     let symbol = program.symbol(at);
-    let header = Header::new(program, program.type_of(at))?;
+    let header = Header::of(program, at)?;
     let (name, hook) = (&symbol.name, hook(&symbol.name));
     let call = format!("{hook}({})", header.parameters.join(", "));
     let body = match header.returns() {

@@ -73,9 +73,13 @@ impl Values<'_> {
         } else if self.pointee(ty).is_some_and(|declared| bare(declared) == bare(element)) {
             self.behind(name, Some(element), steps)
         } else {
-            let cast = self.declare_writable(element, &self.pointer_declarator(Some(element), ""))?;
-            self.behind(&format!("(({cast}){name})"), Some(element), steps)
+            self.behind_cast(name, element, steps)
         }
+    }
+
+    fn behind_cast(&self, pointer: &str, element: TypeRef, steps: &[Step]) -> Result<Place> {
+        let cast = self.declare_writable(element, &self.pointer_declarator(Some(element), ""))?;
+        self.behind(&format!("(({cast}){pointer})"), Some(element), steps)
     }
 
     pub(crate) fn in_object(&self, index: usize, steps: &[Step]) -> Result<Place> {
@@ -97,13 +101,8 @@ impl Values<'_> {
 
     /// Walks from the lvalue `text`, whose address is `address`, to a scalar.
     fn follow(&self, text: &str, address: &str, ty: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
-        let mut place = Place {
-            text: text.into(),
-            designator: Some(String::new()),
-            is_const: false,
-            is_bit_field: false,
-            ty,
-        };
+        let designator = Some(String::new());
+        let mut place = Place { text: text.into(), designator, is_const: false, is_bit_field: false, ty };
         for step in steps {
             match step {
                 Step::Byte(offset) => {
@@ -117,15 +116,9 @@ impl Values<'_> {
                             "the path uses memory at an address that is not aligned for its type",
                         ));
                     }
-                    let start = if *offset == 0 {
-                        address.to_owned()
-                    } else {
-                        format!("((char *){address} + {offset})")
-                    };
-                    let cast =
-                        self.declare_writable(*element, &self.pointer_declarator(Some(*element), ""))?;
-                    let inner = self.behind(&format!("(({cast}){start})"), Some(*element), &steps[1..])?;
-                    return Ok(Place { designator: None, ..inner });
+                    let moved = format!("((char *){address} + {offset})");
+                    let start = if *offset == 0 { address } else { &moved };
+                    return Ok(Place { designator: None, ..self.behind_cast(start, *element, &steps[1..])? });
                 }
                 _ => self.step(&mut place, step)?,
             }

@@ -16,28 +16,26 @@ pub(crate) fn stand_in(
     callee: SymbolRef,
     calls: &[(usize, &OutsideCall)],
 ) -> Result<Option<String>> {
-    let (symbol, ty) = (values.program.symbol(callee), values.program.type_of(callee));
+    let symbol = values.program.symbol(callee);
     if symbol.attributes.purity == Purity::Impure {
         return Ok(None);
     }
-    let header = Header::new(values.program, ty)?;
+    let header = Header::of(values.program, callee)?;
     let mut cases: Vec<(String, Vec<String>)> = vec![];
     for (index, call) in calls.iter().filter(|(_, call)| call.callee == symbol.name) {
-        let types = header.signature.parameters.iter().map(|id| ty.with(*id));
-        let tests =
-            header.parameters.iter().zip(types).zip(&call.arguments).filter_map(|((name, ty), value)| {
-                values.types(ty).scalar(ty.id)?;
-                match value {
-                    Datum::Indeterminate | Datum::Float(_) | Datum::Double(_) => None,
-                    Datum::Text(text) => {
-                        Some(format!("!__builtin_strcmp((const char *){name}, {})", literal::string(text)))
-                    }
-                    _ => Some(format!("{name} == {}", values.value(value, Some(ty)).ok()?)),
+        let tests = header.typed_parameters().zip(&call.arguments).filter_map(|((name, ty), value)| {
+            values.types(ty).scalar(ty.id)?;
+            match value {
+                Datum::Indeterminate | Datum::Float(_) | Datum::Double(_) => None,
+                Datum::Text(text) => {
+                    Some(format!("!__builtin_strcmp((const char *){name}, {})", literal::string(text)))
                 }
-            });
+                _ => Some(format!("{name} == {}", values.value(value, Some(ty)).ok()?)),
+            }
+        });
         let tests: Vec<_> = tests.collect();
         let is_exact = tests.len() == call.arguments.len();
-        let case = (tests.join(" && "), reply(values, &header, ty, *index, call)?);
+        let case = (tests.join(" && "), reply(values, &header, *index, call)?);
         match cases.iter().find(|(known, _)| *known == case.0) {
             None => cases.push(case),
             Some(known) if *known == case => {}

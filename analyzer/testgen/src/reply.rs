@@ -1,6 +1,6 @@
 //! What a stand-in gives back for one call.
 
-use pathlens_ir::{SymbolRef, TypeRef};
+use pathlens_ir::SymbolRef;
 use pathlens_search::{ObjectKind, OutsideCall, Root};
 
 use crate::environment::errno_call;
@@ -13,11 +13,10 @@ use crate::{Result, unwritable};
 pub(crate) fn reply(
     values: Values,
     header: &Header,
-    ty: TypeRef,
     index: usize,
     call: &OutsideCall,
 ) -> Result<Vec<String>> {
-    let (parameters, mut lines) = (parameters(header, ty), vec![]);
+    let mut lines = vec![];
     let record = header.returns().filter(|ty| values.types(*ty).record(ty.id).is_some());
     let is_counted =
         is_formatter(&call.callee) && header.signature.variadic && library_function(values, call).is_some();
@@ -29,14 +28,12 @@ pub(crate) fn reply(
     for binding in values.test.inputs.iter().filter(|binding| call_of(&binding.root) == Some(index)) {
         let place = match (&binding.root, record) {
             (Root::CallOutput { argument, element, .. }, _) => {
-                let unnamed = || {
-                    unwritable(format!(
-                        "`{}` writes through an argument that it does not declare",
-                        call.callee
-                    ))
+                let Some((name, ty)) = header.typed_parameters().nth(*argument) else {
+                    let reason =
+                        format!("`{}` writes through an argument that it does not declare", call.callee);
+                    return Err(unwritable(reason));
                 };
-                let (name, ty) = parameters.get(*argument).ok_or_else(unnamed)?;
-                values.behind_argument(name, *ty, *element, &binding.steps)?
+                values.behind_argument(name, ty, *element, &binding.steps)?
             }
             (_, Some(ty)) => values.in_variable("pl_result", ty, &binding.steps)?,
             (_, None) => {
@@ -54,10 +51,6 @@ pub(crate) fn reply(
     Ok(lines)
 }
 
-pub(crate) fn parameters<'h>(header: &'h Header, ty: TypeRef) -> Vec<(&'h String, TypeRef)> {
-    header.parameters.iter().zip(header.signature.parameters.iter().map(|id| ty.with(*id))).collect()
-}
-
 pub(crate) fn call_of(root: &Root) -> Option<usize> {
     match root {
         Root::CallResult(call) | Root::CallOutput { call, .. } => Some(*call),
@@ -70,8 +63,6 @@ pub(crate) fn is_callback(values: Values, call: &OutsideCall) -> bool {
 }
 
 pub(crate) fn library_function(values: Values, call: &OutsideCall) -> Option<SymbolRef> {
-    values
-        .program
-        .find(&call.callee)
-        .filter(|at| !is_callback(values, call) && is_from_library(values.program, *at))
+    let callee = values.program.find(&call.callee);
+    callee.filter(|at| !is_callback(values, call) && is_from_library(values.program, *at))
 }

@@ -62,15 +62,10 @@ fn bytes(values: Values, expected: &[(Place, &Datum)]) -> Option<Run> {
 /// The values of the first place and of those that follow it in the same array.
 fn neighbors<'a>(expected: &'a [(Place, &'a Datum)]) -> impl Iterator<Item = &'a Datum> {
     let start = element(&expected[0].0.text);
-    let is_next = move |distance: usize, place: &Place| {
-        start.is_some_and(|(array, first, member)| {
-            element(&place.text) == Some((array, first + distance, member))
-        })
-    };
-    expected
-        .iter()
-        .enumerate()
-        .map_while(move |(distance, (place, value))| is_next(distance, place).then_some(*value))
+    expected.iter().enumerate().map_while(move |(distance, (place, value))| {
+        let (array, first, member) = start?;
+        (element(&place.text) == Some((array, first + distance, member))).then_some(*value)
+    })
 }
 
 /// `a.b[2].c` gives `a.b`, 2 and `.c`.

@@ -8,8 +8,7 @@ use crate::tokens::{Kind, Token, closing, tokens};
 /// What a file holds, outside its comments and literals.
 #[derive(Default)]
 pub(crate) struct Outline<'a> {
-    pub(crate) names: HashSet<&'a str>,
-    /// How often each is used.
+    /// How often each name is used.
     pub(crate) uses: HashMap<&'a str, usize>,
     /// The statements `PL_RUN(name);`, by the name.
     pub(crate) runs: HashMap<&'a str, Range<usize>>,
@@ -147,7 +146,6 @@ impl<'a> Reader<'a> {
     }
 
     fn word(&mut self, word: &'a str, statement: usize) {
-        self.outline.names.insert(word);
         *self.outline.uses.entry(word).or_default() += 1;
         if self.braces.is_empty()
             && (self.parentheses == 0 || (self.previous == "*" && word.starts_with("pl_")))

@@ -9,7 +9,7 @@ use crate::environment::{errno_call, is_called_elsewhere, is_result_ignored, use
 use crate::inputs::is_stream;
 use crate::interpose::{REWRITTEN, errno_support, is_formatter, library_stub, neighbor_stub};
 use crate::outside::{Header, Section, hook};
-use crate::reply::{call_of, is_callback, library_function, parameters, reply};
+use crate::reply::{call_of, is_callback, library_function, reply};
 use crate::values::{Form, Values};
 use crate::{Case, Result, order, queries, unwritable};
 
@@ -58,14 +58,9 @@ impl Script {
         let mut script = Self { call_count: counted.len(), ..Self::default() };
         let objects = values.test.objects.iter().zip(values.storage);
         for (object, storage) in objects.filter(|(object, _)| object.kind == ObjectKind::Callback) {
-            script.definitions.push(stand_in(
-                values,
-                &storage.name,
-                &object.name,
-                object.element,
-                &counted,
-                is_ordered,
-            )?);
+            let callback =
+                stand_in(values, &storage.name, &object.name, object.element, &counted, is_ordered);
+            script.definitions.push(callback?);
         }
         for (_, call) in played.iter().filter(|(_, call)| !is_callback(values, call)) {
             let name = &*call.callee;
@@ -99,10 +94,8 @@ impl Script {
 /// The calls that the test answers, each with its index. A function is either played throughout, or left to run.
 fn played_calls<'a>(case: &Case, values: Values<'a>) -> Result<Vec<(usize, &'a OutsideCall)>> {
     let calls = || values.test.outcome.calls.iter().enumerate();
-    let mut needed: BTreeSet<_> = calls()
-        .filter(|(index, call)| !may_run(case, values, *index, call))
-        .map(|(_, call)| &*call.callee)
-        .collect();
+    let steered = calls().filter(|(index, call)| !may_run(case, values, *index, call));
+    let mut needed: BTreeSet<_> = steered.map(|(_, call)| &*call.callee).collect();
     let library_calls = calls().filter(|(_, call)| library_function(values, call).is_some());
     let from_library: BTreeSet<_> = library_calls.map(|(_, call)| &*call.callee).collect();
     if needed.iter().any(|name| REWRITTEN_TO.contains(name)) {
@@ -155,16 +148,12 @@ fn stand_in(
     let mut cases = String::new();
     let counted = played.iter().filter(|(_, call)| is_ordered || *call.callee == *callee);
     for (order, (index, call)) in counted.enumerate().filter(|(_, (_, call))| *call.callee == *callee) {
-        let lines: String = answer(values, &header, ty, *index, call)?
-            .iter()
-            .map(|line| format!("        {line}\n"))
-            .collect();
+        let lines = answer(values, &header, *index, call)?;
+        let lines: String = lines.iter().map(|line| format!("        {line}\n")).collect();
         cases += &format!("    case {order}: {{\n{lines}    }}\n");
     }
-    let unused = header
-        .parameters
-        .iter()
-        .filter(|parameter| ![",", " "].iter().any(|next| cases.contains(&format!("({parameter}{next}"))));
+    let is_used = |name: &String| [",", " "].iter().any(|next| cases.contains(&format!("({name}{next}")));
+    let unused = header.parameters.iter().filter(|parameter| !is_used(parameter));
     let unused: String = unused.map(|parameter| format!("    (void){parameter};\n")).collect();
     let switch = match is_ordered {
         _ if cases.is_empty() => cases,
@@ -176,18 +165,9 @@ fn stand_in(
     Ok(format!("static {} {{\n{unused}{switch}{}}}\n", header.declare(name)?, header.unexpected(callee)?))
 }
 
-fn answer(
-    values: Values,
-    header: &Header,
-    ty: TypeRef,
-    index: usize,
-    call: &OutsideCall,
-) -> Result<Vec<String>> {
-    let parameters = parameters(header, ty);
-    let scalars = parameters
-        .iter()
-        .zip(&call.arguments)
-        .filter(|((_, ty), _)| values.types(*ty).scalar(ty.id).is_some());
-    let checks = scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(*ty)));
-    Ok(checks.chain(reply(values, header, ty, index, call)?).collect())
+fn answer(values: Values, header: &Header, index: usize, call: &OutsideCall) -> Result<Vec<String>> {
+    let arguments = header.typed_parameters().zip(&call.arguments);
+    let scalars = arguments.filter(|((_, ty), _)| values.types(*ty).scalar(ty.id).is_some());
+    let checks = scalars.filter_map(|((name, ty), value)| values.check(name, value, Some(ty)));
+    Ok(checks.chain(reply(values, header, index, call)?).collect())
 }

@@ -56,9 +56,7 @@ pub(crate) fn spelled(unit: &[Token]) -> String {
             format!("\"{}\"", inside.collect::<String>())
         }
         Kind::Directive => first.text.replace(|c: char| c.is_whitespace() || c == '\\', ""),
-        _ => first
-            .remark()
-            .map_or_else(|| first.text.trim_end().to_owned(), |remark| format!("/* {remark} */")),
+        _ => first.remark().map_or_else(|| first.text.trim_end().to_owned(), |it| format!("/* {it} */")),
     }
 }
 

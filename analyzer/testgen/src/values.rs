@@ -4,7 +4,7 @@ use pathlens_ir::{Program, SymbolRef, Type, TypeRef, Types};
 use pathlens_search::{Datum, Object, ObjectKind, Test};
 
 use crate::unnamed::declare_by_example;
-use crate::{Result, literal, unwritable};
+use crate::{Result, depends_on, literal, unwritable};
 
 /// How one of the test's objects is declared.
 pub(crate) struct Storage {
@@ -39,11 +39,11 @@ pub(crate) struct Values<'a> {
 impl Values<'_> {
     /// A statement that compares `actual` with its expected value, unless that is nothing to check.
     pub(crate) fn check(&self, actual: &str, expected: &Datum, ty: Option<TypeRef>) -> Option<String> {
-        let is_function =
-            ty.and_then(|ty| self.pointee(ty)).is_some_and(|to| self.types(to).signature(to.id).is_some());
+        let pointee = ty.and_then(|ty| self.pointee(ty));
+        let is_function = pointee.is_some_and(|to| self.types(to).signature(to.id).is_some());
         let kind = match expected {
             Datum::Indeterminate => return None,
-            Datum::Unsigned(_) if ty.and_then(|ty| self.pointee(ty)).is_some() => "_POINTER",
+            Datum::Unsigned(_) if pointee.is_some() => "_POINTER",
             Datum::Signed(value) if i64::try_from(*value).is_ok() => "_INT",
             Datum::Unsigned(value) if u64::try_from(*value).is_ok() => "_UINT",
             Datum::Signed(_) | Datum::Unsigned(_) => "",
@@ -102,12 +102,12 @@ impl Values<'_> {
     /// The name that the test's file has for a symbol, and the symbol as that file declares it.
     pub(crate) fn global(&self, key: &str) -> Result<(&str, SymbolRef)> {
         if let Some((function, local)) = key.split_once("::") {
-            return Err(unwritable(format!("it depends on `{local}`, a static local of `{function}`")));
+            return Err(depends_on(local, &format!("a static local of `{function}`")));
         }
         let mut declared = self.program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
         match declared.find(|at| **self.program.key(*at) == *key && !key.starts_with('.')) {
             Some(at) => Ok((&self.program.symbol(at).name, at)),
-            None => Err(unwritable(format!("it depends on `{key}`, which this file cannot name"))),
+            None => Err(depends_on(key, "which this file cannot name")),
         }
     }
 
@@ -173,16 +173,10 @@ impl Values<'_> {
         }
     }
 
-    /// `offset` bytes past `start`, which points to an `element`.
-    fn address(
-        &self,
-        start: &str,
-        element: Option<TypeRef>,
-        offset: i64,
-        pointee: Option<TypeRef>,
-    ) -> String {
+    /// `offset` bytes past `start`, which points to an `element`, as a pointer `to` some type.
+    fn address(&self, start: &str, element: Option<TypeRef>, offset: i64, to: Option<TypeRef>) -> String {
         let size = self.element_size(element);
-        let fits = element.zip(pointee).is_some_and(|(own, wanted)| {
+        let fits = element.zip(to).is_some_and(|(own, wanted)| {
             let types = self.types(own);
             let loses_qualifier = own != wanted && types.qualifiers(own.id) != Default::default();
             own.unit == wanted.unit && types.bare_id(own.id) == types.bare_id(wanted.id) && !loses_qualifier
@@ -200,17 +194,13 @@ impl Values<'_> {
 pub(crate) fn declare(program: &Program, ty: TypeRef, name: &str) -> Result<String> {
     let types = program.types(ty);
     let by_example = || declare_by_example(program.main(), (ty.unit == 0).then_some(ty.id)?, name);
-    let declaration = types
-        .declare(ty.id, name)
-        .or_else(by_example)
-        .ok_or_else(|| unwritable("it needs a type that has no name"))?;
+    let declaration = types.declare(ty.id, name).or_else(by_example);
+    let declaration = declaration.ok_or_else(|| unwritable("it needs a type that has no name"))?;
     let own = &program.main().types;
     let is_same =
         |id| own.size(id) == types.size(ty.id) && own.declare(id, name).as_ref() == Some(&declaration);
-    let is_visible = ty.unit == 0 || own.ids().any(is_same);
-    if is_visible {
-        Ok(declaration)
-    } else {
-        Err(unwritable(format!("only another file can declare `{declaration}`")))
+    if ty.unit != 0 && !own.ids().any(is_same) {
+        return Err(unwritable(format!("only another file can declare `{declaration}`")));
     }
+    Ok(declaration)
 }

@@ -95,11 +95,6 @@ impl Written {
 }
 
 impl<'a> Suite<'a> {
-    /// The one that the file uses, or will use if it is new.
-    pub fn framework(&self) -> Framework {
-        self.framework
-    }
-
     /// Those of the file as it was opened.
     pub fn tests(&self) -> &[Stored] {
         &self.tests
@@ -111,7 +106,7 @@ impl<'a> Suite<'a> {
     }
 
     /// The same, laid out as a new test's are.
-    pub fn plain_code_of(&self, test: &Stored) -> String {
+    pub(crate) fn plain_code_of(&self, test: &Stored) -> String {
         layout::lines(self.dialect, self.code_of(test)).into_iter().map(|(line, _)| line).collect()
     }
 
@@ -122,17 +117,15 @@ impl<'a> Suite<'a> {
     }
 
     /// Whether the source defines a function in text that an `#if` leaves out.
-    pub fn is_switched_off(&self, function: &str) -> bool {
+    pub(crate) fn is_switched_off(&self, function: &str) -> bool {
         let unit = self.program.main();
         let text = |span: &Span| unit.file(span.file).text.get(span.start as usize..span.end as usize);
-        unit.inactive
-            .iter()
-            .filter_map(text)
-            .any(|text| text.contains(function) && has_definition(text, function))
+        let mut texts = unit.inactive.iter().filter_map(text);
+        texts.any(|text| text.contains(function) && has_definition(text, function))
     }
 
     /// Notes that a test stays though it could not be run, so that its stubs stay too.
-    pub fn leave_unchecked(&mut self) {
+    pub(crate) fn leave_unchecked(&mut self) {
         self.has_unchecked = true;
     }
 
@@ -159,7 +152,7 @@ impl<'a> Suite<'a> {
     }
 
     /// Writes a test under this name, whether or not that is free.
-    pub fn write_as(&self, case: &Case, version: &str, name: String) -> Result<Written> {
+    pub(crate) fn write_as(&self, case: &Case, version: &str, name: String) -> Result<Written> {
         let test = match self.dialect {
             Dialect::C => write_test(case, &name, self.framework)?,
             Dialect::Mini => {
@@ -255,9 +248,7 @@ impl<'a> Suite<'a> {
         if self.text.len() == self.original_length {
             return edits;
         }
-        vec![(
-            self.original_length..self.original_length,
-            applied(&self.text, &edits).split_off(self.original_length),
-        )]
+        let end = self.original_length;
+        vec![(end..end, applied(&self.text, &edits).split_off(end))]
     }
 }

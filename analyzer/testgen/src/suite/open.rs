@@ -37,7 +37,7 @@ impl<'a> Suite<'a> {
             }
         };
         let found = outline(existing).map_err(damaged)?;
-        let (text, framework) = if found.names.is_empty() && found.includes.is_empty() {
+        let (text, framework) = if found.uses.is_empty() && found.includes.is_empty() {
             // The blank line also ends a last line that has a backslash.
             let gap = if existing.is_empty() { "" } else { "\n\n" };
             let frame = format!("{gap}{}", frame(program, &destination, framework)?);
@@ -64,7 +64,6 @@ impl<'a> Suite<'a> {
             Some(Stored { is_edited: piece.is_edited || !is_ours, ..Stored::new(name, piece.clone(), run) })
         };
         let all = pieces(Dialect::C, &text);
-        let owned = |names: &HashSet<&str>| names.iter().map(|name| (*name).to_owned()).collect();
         Ok(Self {
             framework,
             ending,
@@ -72,8 +71,8 @@ impl<'a> Suite<'a> {
             tests: all.iter().filter_map(stored).collect(),
             shared: all.iter().filter(|piece| piece.field("shared").is_some()).cloned().collect(),
             definitions: definitions(program)?,
-            names: owned(&found.names),
-            top_level_names: owned(&found.top_level_names),
+            names: found.uses.keys().map(|name| (*name).to_owned()).collect(),
+            top_level_names: found.top_level_names.iter().map(|name| (*name).to_owned()).collect(),
             prelude: prelude(&text[..included]),
             anchors,
             ..Self::unread(Dialect::C, program, destination, text)

@@ -52,30 +52,20 @@ impl Plan {
                 }
                 (Step::Repair(..), Some(old), Some(written)) => {
                     update.tests.repaired += 1;
-                    update.changes.push(TestChange::new(
-                        &old.name,
-                        "repaired",
-                        String::new(),
-                        [&suite.plain_code_of(&old), written.code()],
-                    ));
+                    let codes = [&suite.plain_code_of(&old), written.code()];
+                    update.changes.push(TestChange::new(&old.name, "repaired", "", codes));
                     suite.replace(&old, written);
                 }
                 (Step::Remove(_, why), Some(old), _) => {
                     update.tests.removed += 1;
-                    update.changes.push(TestChange::new(
-                        &old.name,
-                        "removed",
-                        why.clone(),
-                        [&suite.plain_code_of(&old), ""],
-                    ));
+                    let code = suite.plain_code_of(&old);
+                    update.changes.push(TestChange::new(&old.name, "removed", why, [&code, ""]));
                     suite.remove(&old);
                 }
-                (Step::Leave(_, why), Some(old), _) => update.changes.push(TestChange::new(
-                    &old.name,
-                    "outdated",
-                    format!("{why}; it is left as it is"),
-                    [""; 2],
-                )),
+                (Step::Leave(_, why), Some(old), _) => {
+                    let why = format!("{why}; it is left as it is");
+                    update.changes.push(TestChange::new(&old.name, "outdated", &why, [""; 2]));
+                }
                 (Step::Unchecked(_, why), Some(old), _) => {
                     update.tests.unchecked += 1;
                     update.unchecked.push(Skipped { function: old.function, reason: why.clone() });
@@ -91,8 +81,6 @@ impl Plan {
         update.timed_out.extend(self.timed_out.then(|| name.to_owned()));
         update.functions.analyzed += usize::from(function.is_some());
         update.functions.tested += usize::from(update.inputs.len() > inputs_before);
-        update
-            .skipped
-            .extend(skipped.into_iter().map(|reason| Skipped { function: name.to_owned(), reason }));
+        update.skipped.extend(skipped.into_iter().map(|reason| Skipped { function: name.into(), reason }));
     }
 }

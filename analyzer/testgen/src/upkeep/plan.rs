@@ -43,7 +43,7 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     };
     let fates = subject.fates(&Vec::from_iter(tests.iter().map(|(_, test)| test.seed(body))));
     let judge = |(&(index, test), fate): (&(usize, &Stored), Fate)| match fate {
-        Fate::Ends(path) => match subject.suite.write_as(&subject.case(&path, ""), "", test.name.clone()) {
+        Fate::Ends(path) => match subject.rewrite(test, &path, "") {
             Ok(now) if test.is_like(&now) => Step::Keep(index, *path),
             Ok(_) => Step::Repair(index, (*path).clone(), subject.id_of(&path)),
             Err(error) => Step::Remove(index, reason(error)),
@@ -68,17 +68,10 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
     drop_strays(subject, &mut plan.steps);
 
     // What a search finds before it is cut varies with the limits and the release, and must not make a suite that is up to date grow.
-    let is_cut = subject
-        .found
-        .exploration
-        .cuts
-        .iter()
-        .any(|cut| matches!(cut.reason, CutReason::Timeout | CutReason::Effort));
-    let is_done = tests.iter().any(|(_, test)| test.version == plan.version)
-        && plan
-            .steps
-            .iter()
-            .all(|step| matches!(step, Step::Keep(..) | Step::Leave(..) | Step::Unchecked(..)));
+    let cuts = &subject.found.exploration.cuts;
+    let is_cut = cuts.iter().any(|cut| matches!(cut.reason, CutReason::Timeout | CutReason::Effort));
+    let stays = |step: &Step| matches!(step, Step::Keep(..) | Step::Leave(..) | Step::Unchecked(..));
+    let is_done = tests.iter().any(|(_, test)| test.version == plan.version) && plan.steps.iter().all(stays);
     if (is_cut || subject.is_late()) && is_done && request.seeds.is_empty() {
         return plan;
     }
@@ -104,21 +97,15 @@ fn drop_strays(subject: &Subject, steps: &mut [Step]) {
     for (step, (index, path)) in steps.iter().filter_map(|step| Some((step, step.holding()?))) {
         let claim =
             ((matches!(step, Step::Keep(..)), all[index].path == subject.id_of(path)), &*all[index].path);
-        owners
-            .entry(identity(path))
-            .and_modify(|best| *best = if claim.0 > best.0 { claim } else { *best })
-            .or_insert(claim);
+        let best = owners.entry(identity(path)).or_insert(claim);
+        *best = if claim.0 > best.0 { claim } else { *best };
     }
     // A path's second answer may be written long after its first test, under another id.
     let answer =
         |path: &Path| (identity(path), path.tests[0].outcome.returned.first().map(|it| it.value.clone()));
     let is_owner = |index: usize, path: &Path| owners[&identity(path)].1 == all[index].path;
-    let answers: Vec<_> = steps
-        .iter()
-        .filter_map(Step::holding)
-        .filter(|(index, path)| is_owner(*index, path))
-        .map(|(_, path)| answer(path))
-        .collect();
+    let owned = steps.iter().filter_map(Step::holding).filter(|(index, path)| is_owner(*index, path));
+    let answers: Vec<_> = owned.map(|(_, path)| answer(path)).collect();
     for step in steps {
         if let Some((index, path)) = step.holding()
             && !is_owner(index, path)
@@ -137,10 +124,7 @@ pub(super) fn plan_reproducers(subject: &Subject, tests: &[(usize, &Stored)]) ->
     for fault in &subject.found.exploration.faults {
         let (path, id) = (path_to(fault), fault.kind.name());
         let is_like = |(_, test): &(usize, &Stored)| {
-            subject
-                .suite
-                .write_as(&subject.case(&path, id), "", test.name.clone())
-                .is_ok_and(|now| test.is_like(&now))
+            subject.rewrite(test, &path, id).is_ok_and(|now| test.is_like(&now))
         };
         match (subject.refusal(&path), left.iter().position(is_like)) {
             (Some(reason), _) => plan.skipped.push(reason),
@@ -163,13 +147,8 @@ fn path_to(fault: &Fault) -> Path {
     for object in test.objects.iter_mut().filter(|object| object.count == 0) {
         (object.first, object.count) = (-1, 1);
     }
-    let condition = format!("{} && {}", fault.message, fault.kind.name().replace('-', " "));
-    Path {
-        course: fault.course.clone(),
-        condition: Condition::Text(condition),
-        end: fault.place.clone(),
-        tests: vec![test],
-    }
+    let condition = Condition::Text(format!("{} && {}", fault.message, fault.kind.name().replace('-', " ")));
+    Path { course: fault.course.clone(), condition, end: fault.place.clone(), tests: vec![test] }
 }
 
 impl Step {

@@ -9,7 +9,7 @@ use pathlens_search::{Budget, CutReason, Path, Request, Seed, Sharpened, Stop, r
 use pathlens_solver::Cache;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Case, Error, Suite};
+use crate::{Case, Error, Stored, Suite, Written};
 
 /// A run of tests that have all been run before gets at least this effort.
 const EFFORT_FOR_HELD: f64 = 2.5;
@@ -57,9 +57,9 @@ impl Subject<'_> {
         let is_cut_short = !run.cuts.is_empty();
         let mut fates = vec![if is_cut_short { Fate::Unknown } else { rejected }; seeds.len()];
         for fault in &run.faults {
-            fault.seeds.iter().for_each(|seed| {
-                fates[*seed] = Fate::Fails(format!("its input now faults: {}", fault.message))
-            });
+            for seed in &fault.seeds {
+                fates[*seed] = Fate::Fails(format!("its input now faults: {}", fault.message));
+            }
         }
         for mut path in run.paths {
             // A replay cannot tell which of its conditions go without saying.
@@ -109,6 +109,11 @@ impl Subject<'_> {
         Case { program: self.version.program, function: self.version.function, path, id }
     }
 
+    /// A held test as it would be written now.
+    pub(super) fn rewrite(&self, test: &Stored, path: &Path, id: &str) -> Result<Written, Error> {
+        self.suite.write_as(&self.case(path, id), "", test.name.clone())
+    }
+
     pub(super) fn calls_other_files(&self) -> bool {
         let Version { program, function } = self.version;
         program.closure(function).iter().any(|at| at.unit != function.unit && program.function(*at).is_some())
@@ -136,13 +141,8 @@ impl Subject<'_> {
             has_no_length: self.found.exploration.relations.has_no_length.clone(),
             ..Default::default()
         };
-        Request {
-            seeds,
-            stop,
-            relations,
-            budget,
-            ..Request::new(self.version.program, self.version.function)
-        }
+        let Version { program, function } = self.version;
+        Request { seeds, stop, relations, budget, ..Request::new(program, function) }
     }
 }
 
@@ -154,8 +154,7 @@ pub(super) fn reason(error: Error) -> String {
 
 /// Shorter than a listed path's, so that it is none of theirs.
 pub fn unlisted_id(path: &Path) -> String {
-    let hashes: Vec<u64> = path.course.decisions().iter().map(|decision| decision.hash).collect();
-    format!("{:08x}", FxBuildHasher.hash_one(hashes) as u32)
+    format!("{:08x}", identity(path) as u32)
 }
 
 /// The same for all the tests of one path.

@@ -98,12 +98,13 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl TestChange {
-    pub(super) fn new(test: &str, change: &'static str, reason: String, [old, new]: [&str; 2]) -> Self {
+    pub(super) fn new(test: &str, change: &'static str, reason: &str, [old, new]: [&str; 2]) -> Self {
         let only_in = |own: &str, other: &str| {
             let statements = own.lines().filter(|line| line.starts_with(' ')).map(str::trim);
             statements.filter(|line| other.lines().all(|it| it.trim() != *line)).map(str::to_owned).collect()
         };
-        Self { test: test.to_owned(), change, reason, before: only_in(old, new), after: only_in(new, old) }
+        let (test, reason) = (test.to_owned(), reason.to_owned());
+        Self { test, change, reason, before: only_in(old, new), after: only_in(new, old) }
     }
 
     /// A heading, then the old statements and the new.
