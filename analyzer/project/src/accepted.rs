@@ -43,18 +43,16 @@ impl Accepted {
         let found = places.find_map(|path| Some((snapshot.read(&path).ok()?, path)));
         let (text, path) = found.unwrap_or_else(|| ("".into(), root.join(ACCEPTED_FILE)));
         let (mut entries, mut problems) = (BTreeSet::new(), vec![]);
-        for (line, number) in with_plain_lines(&text)
-            .lines()
-            .map(str::trim)
-            .zip(1..)
-            .filter(|(line, _)| !["", HEADER].contains(line))
+        let plain = with_plain_lines(&text);
+        for (line, number) in
+            plain.lines().map(str::trim).zip(1..).filter(|(line, _)| !["", HEADER].contains(line))
         {
             match serde_json::from_str(line) {
                 Ok(entry) => drop(entries.insert(entry)),
-                Err(cause) => problems.push(Problem {
-                    location: Some(Location::at_line(&path, &text, number)),
-                    message: format!("this line of {ACCEPTED_FILE} is ignored: {cause}"),
-                }),
+                Err(cause) => {
+                    let message = format!("this line of {ACCEPTED_FILE} is ignored: {cause}");
+                    problems.push(Problem::at(Location::at_line(&path, &text, number), message));
+                }
             }
         }
         (Self { path, entries, is_damaged: !problems.is_empty() }, problems)
@@ -72,9 +70,7 @@ impl Accepted {
     fn entry(&self, fault: &FaultReport, program: &Program) -> Entry {
         let at = &fault.site.location;
         let functions = program.units().iter().flat_map(|unit| {
-            unit.symbols
-                .iter()
-                .filter_map(move |symbol| Some((unit, &symbol.name, symbol.function()?.source.span())))
+            unit.symbols.iter().filter_map(move |it| Some((unit, &it.name, it.function()?.source.span())))
         });
         let mut holders = functions.filter(|(unit, _, span)| {
             unit.file(span.file).path == at.file.path
@@ -88,18 +84,12 @@ impl Accepted {
         };
         let own = code(at.line());
         let repeat = (at.file.line(start)..at.line()).filter(|line| code(*line) == own).count();
-        Entry {
-            file: self.spelled(&at.file.path),
-            function,
-            kind: fault.kind.name().into(),
-            code: own,
-            repeat,
-        }
+        let kind = fault.kind.name().into();
+        Entry { file: self.spelled(&at.file.path), function, kind, code: own, repeat }
     }
 
     fn spelled(&self, file: &Path) -> String {
-        let relative = spelled_from(self.path.parent().unwrap_or(&self.path), &identity(file));
-        with_slashes(&relative)
+        with_slashes(&spelled_from(self.path.parent().unwrap_or(&self.path), &identity(file)))
     }
 
     fn write(&self) -> Result<(), Error> {

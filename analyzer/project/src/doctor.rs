@@ -62,20 +62,14 @@ pub fn checkups(place: &Path, given: &Settings) -> Result<Vec<Checkup>, Error> {
     let toolchain = project.flags(&file).platform.toolchain().unwrap_or_else(Toolchain::host);
 
     let mut all = vec![compiler(&settings), headers(&toolchain), solver(given)];
-    all.extend([
-        own_settings(&file, &project),
-        build_flags(&project),
-        code(given, &sources, &project.problems, &snapshot),
-    ]);
+    all.extend([own_settings(&file, &project), build_flags(&project)]);
+    all.push(code(given, &sources, &project.problems, &snapshot));
     let places = store_places(given, &settings)?;
     all.extend(places.iter().map(store));
     all.extend(places.is_empty().then(|| Checkup::ok("store", "none; results last until the process ends")));
-    all.push(match find_program("git") {
-        Some(git) => Checkup::ok("git", git.display()),
-        None => {
-            Checkup::ok("git", "not on PATH").but(Health::Note, "To compare with a revision, install git.")
-        }
-    });
+    let no_git =
+        Checkup::ok("git", "not on PATH").but(Health::Note, "To compare with a revision, install git.");
+    all.push(find_program("git").map_or(no_git, |git| Checkup::ok("git", git.display())));
     Ok(all)
 }
 
@@ -160,9 +154,7 @@ fn code(given: &Settings, sources: &[PathBuf], told: &[Problem], snapshot: &Snap
                 let (errors, warnings) = (linked.errors(), linked.warnings());
                 // Later errors mostly follow from the first, or from a missing header.
                 let all = warnings.iter().chain(errors.first());
-                problems.extend(
-                    all.filter(|problem| told.iter().all(|it| it.key() != problem.key())).map(described),
-                );
+                problems.extend(all.filter(|new| told.iter().all(|it| it.key() != new.key())).map(described));
             }
             Err(error) => drop(problems.insert(error.to_string())),
         }
@@ -174,10 +166,8 @@ fn code(given: &Settings, sources: &[PathBuf], told: &[Problem], snapshot: &Snap
         return checkup;
     }
     let more = problems.len().checked_sub(MOST_DETAILS + 1).map(|more| format!("… {} more", more + 1));
-    checkup.with(problems.into_iter().take(MOST_DETAILS).chain(more)).but(
-        Health::Problem,
-        "Run the build first if it generates headers, and give its flags, or -I and -D.",
-    )
+    let remedy = "Run the build first if it generates headers, and give its flags, or -I and -D.";
+    checkup.with(problems.into_iter().take(MOST_DETAILS).chain(more)).but(Health::Problem, remedy)
 }
 
 fn store(place: &Place) -> Checkup {
@@ -185,17 +175,14 @@ fn store(place: &Place) -> Checkup {
         let folder = identity(folder);
         tempfile::tempfile_in(folder.ancestors().find(|it| it.exists()).unwrap_or(&folder))
     };
-    let contents = place.contents().map_err(|failure| failure.to_string()).and_then(|contents| match place {
-        Place::Folder(folder) => {
-            takes_files(folder).map(|_| contents).map_err(|cause| format!("cannot be written ({cause})"))
+    let contents = place.contents().map_err(|failure| failure.to_string()).and_then(|contents| {
+        if let Place::Folder(folder) = place {
+            takes_files(folder).map_err(|cause| format!("cannot be written ({cause})"))?;
         }
-        Place::Redis(_) => Ok(contents),
+        Ok(contents.entries.iter().sum::<u64>() as usize)
     });
     match contents {
-        Ok(contents) => Checkup::ok(
-            "store",
-            format!("{place}, with {}", count(contents.entries.iter().sum::<u64>() as usize, "result")),
-        ),
+        Ok(results) => Checkup::ok("store", format!("{place}, with {}", count(results, "result"))),
         Err(cause) => Checkup::ok("store", format!("{place} {cause}")).but(
             Health::Problem,
             "Mend it, or name another with --store or PATHLENS_STORE. Without it, runs are only slower.",

@@ -1,12 +1,13 @@
 //! A first `pathlens.toml`, from what a project's folder shows.
 
 use std::collections::BTreeSet;
-use std::fs::OpenOptions;
+use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use pathlens_report::Limits;
 use pathlens_testgen::Framework;
+use serde_json::Value;
 
 use crate::Error;
 use crate::build::Project;
@@ -41,11 +42,7 @@ const MOST_FILES_READ: usize = 2000;
 /// Writes the settings for a folder, unless it has some, and gives their path.
 pub fn init(folder: &Path) -> Result<PathBuf, Error> {
     let (path, text) = (folder.join(SETTINGS_FILE), draft(&identity(folder))?);
-    let written = OpenOptions::new()
-        .write(true)
-        .create_new(true)
-        .open(&path)
-        .and_then(|mut file| file.write_all(text.as_bytes()));
+    let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
     written.map_err(|cause| Error::unwritable(&path, &cause))?;
     Ok(path)
 }
@@ -59,11 +56,8 @@ fn draft(root: &Path) -> Result<String, Error> {
     };
     let lies_in_foreign =
         |path: &Path| path.ancestors().skip(1).take_while(|above| above.starts_with(root)).any(is_foreign);
-    let excluded = found
-        .folders
-        .iter()
-        .filter(|folder| is_foreign(folder) && !lies_in_foreign(folder))
-        .map(|it| spelled(it));
+    let outermost = found.folders.iter().filter(|folder| is_foreign(folder) && !lies_in_foreign(folder));
+    let excluded = outermost.map(|folder| spelled(folder));
 
     let source = found.files.iter().filter(|file| is_linked(file)).min_by_key(|file| lies_in_foreign(file));
     let source = source.ok_or_else(|| Error::NoSources(root.to_owned()))?;
@@ -76,10 +70,8 @@ fn draft(root: &Path) -> Result<String, Error> {
     let texts: Vec<_> = found.files.iter().take(MOST_FILES_READ).filter_map(|file| read(file).ok()).collect();
     let assertions = texts.iter().flat_map(|text| text.lines()).filter_map(assertion_macro);
     let is_called = |name: &str| texts.iter().any(|text| text.contains(&format!("{name}(")));
-    let allocators = KNOWN_ALLOCATORS
-        .into_iter()
-        .filter(|(name, _)| is_called(name))
-        .map(|(name, it)| format!("{name} = {it}"));
+    let called = KNOWN_ALLOCATORS.into_iter().filter(|(name, _)| is_called(name));
+    let allocators = called.map(|(name, it)| format!("{name} = {it}"));
     let framework =
         texts.iter().find_map(|text| Framework::used_in(text)).map(|it| format!("{it:?}").to_lowercase());
 
@@ -105,13 +97,8 @@ fn draft(root: &Path) -> Result<String, Error> {
 
 /// The name in `#define MY_ASSERT(condition)`. Those of test frameworks and of compile time are other things.
 fn assertion_macro(line: &str) -> Option<String> {
-    let (name, rest) = line
-        .trim_start()
-        .strip_prefix('#')?
-        .trim_start()
-        .strip_prefix("define")?
-        .trim_start()
-        .split_once('(')?;
+    let directive = line.trim_start().strip_prefix('#')?.trim_start();
+    let (name, rest) = directive.strip_prefix("define")?.trim_start().split_once('(')?;
     let (upper, has_one_argument) = (name.to_uppercase(), !rest.split(')').next()?.contains(','));
     let is_other = ["STATIC", "COMPILE", "BUILD", "TEST", " "].iter().any(|part| upper.contains(part));
     (upper.ends_with("ASSERT") && name != "assert" && has_one_argument && !is_other).then(|| name.to_owned())
@@ -120,16 +107,12 @@ fn assertion_macro(line: &str) -> Option<String> {
 /// What was found is what pathlens takes anyway, so it stays a comment.
 fn suggested(comment: &str, name: &str, found: Option<String>, example: &str) -> String {
     let remark = if found.is_some() { "  # found" } else { "" };
-    format!(
-        "# {comment}\n# {name} = {}{remark}",
-        serde_json::Value::from(found.as_deref().unwrap_or(example))
-    )
+    let value = Value::from(found.as_deref().unwrap_or(example));
+    format!("# {comment}\n# {name} = {value}{remark}")
 }
 
 fn list(comment: &str, name: &str, found: impl Iterator<Item = String>, example: &str) -> String {
-    let items = Vec::from_iter(
-        BTreeSet::from_iter(found).into_iter().map(|item| serde_json::Value::from(item).to_string()),
-    );
+    let items = Vec::from_iter(BTreeSet::from_iter(found).into_iter().map(|it| Value::from(it).to_string()));
     match items.is_empty() {
         true => format!("# {comment}\n# {name} = [\"{example}\"]"),
         false => format!("# {comment}\n{name} = [{}]", items.join(", ")),

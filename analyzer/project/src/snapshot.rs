@@ -121,9 +121,8 @@ impl<T> FileCache<T> {
         make: impl FnOnce(&str) -> T,
     ) -> io::Result<Arc<T>> {
         let version = snapshot.version(path)?;
-        if let Some((_, made)) =
-            locked(&self.0).get(path).into_iter().flatten().find(|(known, _)| *known == version)
-        {
+        let is_current = |(known, _): &&(Version, _)| *known == version;
+        if let Some((_, made)) = locked(&self.0).get(path).into_iter().flatten().find(is_current) {
             return Ok(made.clone());
         }
         // Most such files are never compiled, so the snapshot does not keep their text.

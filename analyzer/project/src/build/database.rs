@@ -12,6 +12,7 @@ use super::flags::Flags;
 use super::words::split;
 use crate::files::{identity, is_source, shared_depth, with_plain_lines};
 
+#[derive(Default)]
 pub(crate) struct Database {
     pub(crate) path: PathBuf,
     /// One for each file: the first that the database has for it.
@@ -32,12 +33,10 @@ struct Entry {
 
 impl Database {
     pub(super) fn parse(path: &Path, text: &str) -> Self {
-        let mut database =
-            Self { path: path.to_owned(), commands: vec![], by_file: FxHashMap::default(), problems: vec![] };
+        let mut database = Self { path: path.to_owned(), ..Self::default() };
         let entries: Vec<Entry> = serde_json::from_str(&with_plain_lines(text)).unwrap_or_else(|cause| {
-            let location = Location::at_line(path, text, cause.line() as u32);
             let message = format!("the compile database is ignored: {cause}");
-            database.problems.push(Problem { location: Some(location), message });
+            database.problems.push(Problem::at(Location::at_line(path, text, cause.line() as u32), message));
             vec![]
         });
         let mut distinct: FxHashSet<Arc<Flags>> = FxHashSet::default();

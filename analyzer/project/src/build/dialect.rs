@@ -1,8 +1,8 @@
 //! The flags that change what C means, whatever the machine.
 
-use pathlens_c::{Charset, Dialect};
+use pathlens_c::Charset;
 
-use super::Flags;
+use super::flags::Flags;
 
 /// Flags that change what code means, and that the analysis does not follow. One that ends in `=` has any value.
 const NOT_FOLLOWED: [&str; 24] = [
@@ -99,23 +99,6 @@ impl Flags {
             self.not_followed.push(word.to_owned());
         }
     }
-}
-
-/// As `cc` takes them.
-pub(super) fn words(dialect: &Dialect) -> impl Iterator<Item = String> {
-    let plain = [
-        (dialect.wraps, "-fwrapv"),
-        (dialect.aliases_freely, "-fno-strict-aliasing"),
-        (dialect.packs_records, "-fpack-struct"),
-        (dialect.has_unsigned_fields, "-funsigned-bitfields"),
-        (dialect.has_ms_extensions, "-fms-extensions"),
-        (dialect.has_single_constants, "-fsingle-precision-constant"),
-        (dialect.has_trigraphs, "-trigraphs"),
-    ];
-    (plain.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned()))
-        .chain(dialect.pack.map(|limit| format!("-fpack-struct={limit}")))
-        .chain(dialect.input_charset.map(|charset| format!("-finput-charset={}", charset.name())))
-        .chain(dialect.exec_charset.map(|charset| format!("-fexec-charset={}", charset.name())))
 }
 
 /// The flags of GCC that one of MSVC's stands for. `None` if it bears on nothing, or is no flag.

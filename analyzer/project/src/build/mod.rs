@@ -3,11 +3,11 @@
 mod database;
 mod dialect;
 mod flags;
+mod parse;
 mod target;
 mod words;
 
 use std::ffi::OsStr;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use pathlens_report::Problem;
 
 use crate::accepted::Accepted;
 use crate::files::{
-    DATABASE, FLAGS_FILE, folders_upward, identity, normalized, with_plain_lines, workspace_root,
+    DATABASE, FLAGS_FILE, folders_upward, identity, is_absent, normalized, with_plain_lines, workspace_root,
 };
 use crate::settings::Settings;
 use crate::snapshot::{FileCache, Snapshot};
@@ -26,6 +26,8 @@ pub(crate) use flags::{Flags, macro_name};
 
 /// How the names of the folders that build systems write to begin.
 const BUILD_FOLDERS: [&str; 5] = ["build", "_build", ".build", "cmake-build", "out"];
+
+type Databases = FileCache<Database>;
 
 pub(crate) struct Project {
     pub(crate) settings: Arc<Settings>,
@@ -42,12 +44,7 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    pub(crate) fn of(
-        file: &Path,
-        given: &Settings,
-        snapshot: &Snapshot,
-        cache: &FileCache<Database>,
-    ) -> Self {
+    pub(crate) fn of(file: &Path, given: &Settings, snapshot: &Snapshot, cache: &Databases) -> Self {
         let (settings, problems) = given.for_file(file, snapshot);
         let mut project = Self {
             settings: Arc::new(settings),
@@ -60,10 +57,10 @@ impl Project {
             base: file.is_relative().then(|| identity(Path::new("."))),
         };
         match project.settings.compile_commands.clone() {
-            Some(named) if named.is_dir() => {
-                project.database = project.load(&named.join(DATABASE), snapshot, cache)
+            Some(named) => {
+                let file = if named.is_dir() { named.join(DATABASE) } else { named };
+                project.database = project.load(&file, snapshot, cache);
             }
-            Some(named) => project.database = project.load(&named, snapshot, cache),
             None => project.discover(&identity(file), snapshot, cache),
         }
         project.problems.extend(project.database.iter().flat_map(|database| database.problems.clone()));
@@ -90,7 +87,7 @@ impl Project {
     }
 
     /// Takes the nearest database or file of flags. Of several databases, one that lists the file is best.
-    fn discover(&mut self, file: &Path, snapshot: &Snapshot, cache: &FileCache<Database>) {
+    fn discover(&mut self, file: &Path, snapshot: &Snapshot, cache: &Databases) {
         let mut below = file;
         for folder in folders_upward(file) {
             let own = folder.join(DATABASE);
@@ -101,11 +98,11 @@ impl Project {
             let flags_file = folder.join(FLAGS_FILE);
             match snapshot.read(&flags_file) {
                 Ok(text) => {
-                    (self.common_flags, self.flags_file) =
-                        (Flags::parse(flag_lines(&text), folder), Some(flags_file));
+                    self.common_flags = Flags::parse(flag_lines(&text), folder);
+                    self.flags_file = Some(flags_file);
                     return;
                 }
-                Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(cause) if is_absent(&cause) => {}
                 Err(cause) => self
                     .problems
                     .push(Problem::unplaced(format!("{} is ignored: {cause}", flags_file.display()))),
@@ -122,12 +119,7 @@ impl Project {
         }
     }
 
-    fn load(
-        &mut self,
-        path: &Path,
-        snapshot: &Snapshot,
-        cache: &FileCache<Database>,
-    ) -> Option<Arc<Database>> {
+    fn load(&mut self, path: &Path, snapshot: &Snapshot, cache: &Databases) -> Option<Arc<Database>> {
         let path = normalized(&std::path::absolute(path).ok()?);
         let loaded = cache.get(&path, snapshot, |text| Database::parse(&path, text));
         let complain = |cause: &std::io::Error| {
@@ -141,12 +133,8 @@ impl Project {
 /// Such as `build/compile_commands.json` and `out/build/debug/compile_commands.json`, shallowest first.
 fn built_databases(folder: &Path) -> Vec<PathBuf> {
     let is_for_builds = |name: &OsStr| {
-        let begins = |start: &&str| {
-            name.as_encoded_bytes()
-                .get(..start.len())
-                .is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
-        };
-        BUILD_FOLDERS.iter().any(begins)
+        let name = name.as_encoded_bytes().to_ascii_lowercase();
+        BUILD_FOLDERS.iter().any(|start| name.starts_with(start.as_bytes()))
     };
     let mut level = subfolders(folder, is_for_builds);
     while !level.is_empty() {
@@ -179,7 +167,7 @@ fn subfolders(folder: &Path, is_wanted: fn(&OsStr) -> bool) -> Vec<PathBuf> {
 fn flag_lines(text: &str) -> Vec<String> {
     let on_line = |line: &str| {
         let has_several = line.starts_with('-')
-            && (line.contains(" -") || line.split_once(' ').is_some_and(|(flag, _)| flags::is_bare(flag)));
+            && (line.contains(" -") || line.split_once(' ').is_some_and(|(flag, _)| parse::is_bare(flag)));
         has_several.then(|| words::split(line)).flatten().unwrap_or_else(|| vec![line.to_owned()])
     };
     with_plain_lines(text).lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(on_line).collect()

@@ -1,8 +1,8 @@
 //! Tells the target from a command line, without running anything.
 
-use pathlens_c::{Define, Family, System};
+use pathlens_c::{Define, Family, Platform, System};
 
-use super::Flags;
+use super::flags::Flags;
 
 /// Compilers that are named for no triple. `None` is a machine with no preset.
 const VENDORS: [(&str, Option<&str>); 8] = [
@@ -20,6 +20,8 @@ const VENDORS: [(&str, Option<&str>); 8] = [
 ];
 /// A prefix with one of these parts is a triple, and not a wrapper's own name.
 const SYSTEMS: [&str; 9] = ["linux", "elf", "none", "unknown", "eabi", "wasi", "rtems", "bsd", "nto"];
+
+const ARM_SETS: [&str; 6] = ["armv4", "armv5", "armv6", "armv7", "armv8-m", "armv8.1-m"];
 
 /// A program's name, without its folder, its `.exe` and its version.
 fn program(path: &str) -> String {
@@ -79,10 +81,9 @@ impl Flags {
     pub(super) fn take_target_flag(&mut self, word: &str, rest: &mut impl Iterator<Item = String>) -> bool {
         let (platform, is_known) = (&mut self.platform, self.unknown_machine.is_none());
         let is_open = is_known && platform.target.is_none();
+        let is_arm = |set: &str| ARM_SETS.iter().any(|start| set.starts_with(start));
         match (word.split_once('=').unwrap_or((word, "")), platform.target) {
-            (("-target", ""), _) | (("--target", ""), _) => {
-                self.take_triple(&rest.next().unwrap_or_default())
-            }
+            (("-target" | "--target", ""), _) => self.take_triple(&rest.next().unwrap_or_default()),
             (("--target", triple), _) => self.take_triple(triple),
             (("-arch", ""), _) => self.take_triple(&format!("{}-apple", rest.next().unwrap_or_default())),
             (("-m32", _), None | Some("x86_64")) if is_known => {
@@ -95,14 +96,7 @@ impl Flags {
             (("-m32" | "-m64", _), _) => return true,
             (("-mthumb", _), _) if is_open => platform.target = Some("arm"),
             (("-mcpu", cpu), _) if is_open && cpu.starts_with("cortex-m") => platform.target = Some("arm"),
-            (("-march", set), _)
-                if is_open
-                    && ["armv4", "armv5", "armv6", "armv7", "armv8-m", "armv8.1-m"]
-                        .iter()
-                        .any(|it| set.starts_with(it)) =>
-            {
-                platform.target = Some("arm")
-            }
+            (("-march", set), _) if is_open && is_arm(set) => platform.target = Some("arm"),
             (("-march", set), _) if set.starts_with("rv32") => platform.target = Some("riscv32"),
             (("-march", set), _) if set.starts_with("rv64") => platform.target = Some("riscv64"),
             (("-mmcu", chip), _) if is_known => self.take_chip(chip),
@@ -164,14 +158,9 @@ impl Flags {
         }
         // Such as `thumbv7em`, which stands for flags.
         let version = machine.strip_prefix("thumbv").or(machine.strip_prefix("armv"));
-        platform.switches.extend(
-            version
-                .map(|version| format!("-march=armv{version}"))
-                .filter(|it| pathlens_c::Platform::is_switch(it)),
-        );
-        platform
-            .switches
-            .extend((target == Some("arm") && rest.ends_with("hf")).then(|| "-mfloat-abi=hard".to_owned()));
+        let set = version.map(|version| format!("-march=armv{version}")).filter(|it| Platform::is_switch(it));
+        let floats = (target == Some("arm") && rest.ends_with("hf")).then(|| "-mfloat-abi=hard".to_owned());
+        platform.switches.extend(set.into_iter().chain(floats));
     }
 
     /// The chip's headers are chosen by a macro.

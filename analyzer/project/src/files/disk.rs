@@ -27,6 +27,10 @@ impl Decoded {
     }
 }
 
+pub(crate) fn is_absent(cause: &io::Error) -> bool {
+    matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+}
+
 /// The decoded text of a file on disk.
 pub fn read(path: &Path) -> Result<Arc<str>, Error> {
     Disk.read(path).map_err(|cause| Error::unreadable(path, &cause))

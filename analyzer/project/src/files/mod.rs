@@ -11,7 +11,7 @@ pub use pathlens_c::files::read_bytes;
 pub(crate) use pathlens_c::files::{find_program, normalized};
 
 use crate::language::Language;
-pub(crate) use disk::{Decoded, with_plain_lines};
+pub(crate) use disk::{Decoded, is_absent, with_plain_lines};
 pub use disk::{is_same_text, read, replace};
 pub use overlay::{Overlay, SavedText};
 pub use spelling::{identity, spelled_from};

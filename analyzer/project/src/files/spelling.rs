@@ -10,12 +10,8 @@ pub fn spelled_from(folder: &Path, file: &Path) -> PathBuf {
     if shared <= 1 && !file.starts_with(folder) {
         return file.to_owned();
     }
-    folder
-        .components()
-        .skip(shared)
-        .map(|_| Component::ParentDir)
-        .chain(file.components().skip(shared))
-        .collect()
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(file.components().skip(shared)).collect()
 }
 
 /// The same for all the ways to name a file.

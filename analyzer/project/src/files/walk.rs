@@ -11,6 +11,8 @@ use crate::Error;
 /// Holds the programs with which CMake tries out the compiler.
 const CMAKE_PROBES: &str = "CMakeFiles";
 
+type Filter = fn(&Path) -> bool;
+
 /// Both are in order.
 #[derive(Default)]
 pub(crate) struct Found {
@@ -34,16 +36,12 @@ pub fn is_ignored_under(folder: &Path) -> impl FnMut(&Path) -> bool {
     move |file| file.strip_prefix(folder).is_ok_and(|rest| matchers[0].matched(rest, false).is_ignore())
 }
 
-pub(crate) fn walk(root: &Path, is_wanted: fn(&Path) -> bool) -> Result<Found, Error> {
+pub(crate) fn walk(root: &Path, is_wanted: Filter) -> Result<Found, Error> {
     walk_within(usize::MAX, root, is_wanted)
 }
 
 /// For a folder that the workspace names, which could be the whole disk.
-pub(crate) fn walk_within(
-    most_folders: usize,
-    root: &Path,
-    is_wanted: fn(&Path) -> bool,
-) -> Result<Found, Error> {
+pub(crate) fn walk_within(most_folders: usize, root: &Path, is_wanted: Filter) -> Result<Found, Error> {
     search(root, false, most_folders, is_wanted)
 }
 
@@ -58,12 +56,7 @@ fn walker(root: &Path, heeds_git: bool) -> WalkBuilder {
     walker
 }
 
-fn search(
-    root: &Path,
-    heeds_git: bool,
-    most_folders: usize,
-    is_wanted: fn(&Path) -> bool,
-) -> Result<Found, Error> {
+fn search(root: &Path, heeds_git: bool, most_folders: usize, is_wanted: Filter) -> Result<Found, Error> {
     root.read_dir().map_err(|cause| Error::unreadable(root, &cause))?;
     let (mut found, unreadable) =
         (Found::default(), |cause| Error::Unreadable { path: root.to_owned(), cause });

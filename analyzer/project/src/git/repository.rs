@@ -79,9 +79,8 @@ impl Repository {
             *slot = Some(blobs);
             Ok(contents.into())
         };
-        self.contents
-            .get(id.to_owned(), || read().map_err(|cause| cause.to_string()))
-            .map_err(io::Error::other)
+        let contents = self.contents.get(id.to_owned(), || read().map_err(|cause| cause.to_string()));
+        contents.map_err(io::Error::other)
     }
 
     fn common_folder(&self) -> Option<&PathBuf> {
@@ -101,9 +100,8 @@ pub(super) fn root_of(place: &Path) -> Result<PathBuf, GitError> {
 pub(super) fn commit(root: &Path, name: &str) -> Result<String, GitError> {
     let resolve = |name: &str| {
         let id = output(root, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()?;
-        String::from_utf8(id.trim_ascii().to_vec())
-            .ok()
-            .filter(|id| id.bytes().all(|it| it.is_ascii_hexdigit()))
+        let id = id.trim_ascii();
+        id.iter().all(u8::is_ascii_hexdigit).then(|| String::from_utf8_lossy(id).into_owned())
     };
     // In `:/fix`, a suffix would be part of the text to search for.
     let id = if name.starts_with(':') { resolve(name) } else { Some(name.to_owned()) };

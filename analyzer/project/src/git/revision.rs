@@ -55,9 +55,8 @@ impl Revisions {
         let is_nested = root.ancestors().skip(1).any(|folder| folder.join(".git").exists());
         let outer = (is_nested && !identity(standpoint).starts_with(&root)).then(|| root_of(standpoint));
         let outer = outer.and_then(|outer| self.at(outer.ok().filter(|it| root.starts_with(it))?, name).ok());
-        outer
-            .filter(|outer| outer.repositories.iter().any(|it| it.root == root))
-            .map_or_else(|| self.at(root, name), Ok)
+        let outer = outer.filter(|outer| outer.repositories.iter().any(|it| it.root == root));
+        outer.map_or_else(|| self.at(root, name), Ok)
     }
 
     fn at(&self, root: PathBuf, name: &str) -> Result<Arc<Revision>, GitError> {
@@ -66,13 +65,9 @@ impl Revisions {
         if let Some(known) = known.get(&root).filter(|known| known.commit == commit && known.name == name) {
             return Ok(known.clone());
         }
-        let mut revision = Revision {
-            root: root.clone(),
-            name: name.to_owned(),
-            commit: commit.clone(),
-            ..Revision::default()
-        };
-        revision.list(&root, &commit)?;
+        let mut revision =
+            Revision { root: root.clone(), name: name.to_owned(), commit, ..Revision::default() };
+        revision.list(&root, &revision.commit.clone())?;
         Ok(known.entry(root).insert_entry(revision.into()).get().clone())
     }
 }
@@ -190,10 +185,8 @@ impl Revision {
         if commit(&root, id).is_ok() {
             return self.list(&root, id);
         }
-        self.gaps.push((
-            root.clone(),
-            format!("its submodule lacks the commit {id:.7}, and pathlens fetches nothing"),
-        ));
+        let reason = format!("its submodule lacks the commit {id:.7}, and pathlens fetches nothing");
+        self.gaps.push((root.clone(), reason));
         // Its present commit at least tells which files and names it has.
         commit(&root, "HEAD").map_or(Ok(()), |present| self.list(&root, &present))
     }

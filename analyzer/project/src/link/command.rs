@@ -40,18 +40,14 @@ impl Linked {
                 let name = crate::build::macro_name(define);
                 let (earlier, first) = *macros.entry(name).or_insert((position, define));
                 if first != define {
-                    return Err(format!(
-                        "{}, which are built with different `{name}`",
-                        both(earlier, position)
-                    ));
+                    let both = both(earlier, position);
+                    return Err(format!("{both}, which are built with different `{name}`"));
                 }
             }
         }
         let mut seen = FxHashSet::default();
-        let words = self
-            .parts
-            .iter()
-            .flat_map(|part| [part.compiled.recipe.flags.words(), macro_flags(&part.compiled)].concat());
+        let units = self.parts.iter().map(|part| &part.compiled);
+        let words = units.flat_map(|unit| [unit.recipe.flags.words(), macro_flags(unit)].concat());
         let rename = definers.keys().any(|name| &***name == "main").then(|| RENAME_MAIN.to_owned());
         Ok(words.filter(|word| seen.insert(word.clone())).chain(rename).collect())
     }

@@ -30,10 +30,10 @@ impl Build<'_> {
             indexes = vec![self.whole_workspace()];
         }
         let Some(chain) = self.best_chain(&indexes) else {
-            return (self.caches.units.compile(recipe, text, self.snapshot), false);
+            return (self.compile(recipe, text), false);
         };
         recipe.flags = self.project.flags(chain[0].0);
-        let alone = self.caches.units.compile(recipe.clone(), text.clone(), self.snapshot);
+        let alone = self.compile(recipe.clone(), text.clone());
         if alone.unit().problems.is_empty() && !chain.iter().any(|(_, include)| include.follows_define) {
             return (alone, false);
         }

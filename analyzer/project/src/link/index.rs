@@ -78,8 +78,7 @@ impl Index {
     }
 
     pub(super) fn may_use(&self, spellings: &[Word]) -> Vec<&Path> {
-        let uses = |file: &File| spellings.iter().any(|word| file.names.used.binary_search(word).is_ok());
-        self.sources_with((0..self.files.len()).filter(|file| uses(&self.files[*file])))
+        self.sources_where(|_, names| spellings.iter().any(|word| names.used.binary_search(word).is_ok()))
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = &Names> {
@@ -96,9 +95,8 @@ impl Index {
 
     /// The sources that are, or include, a file that fits.
     pub(super) fn sources_where(&self, fits: impl Fn(&Path, &Names) -> bool) -> Vec<&Path> {
-        self.sources_with(
-            (0..self.files.len()).filter(|at| fits(&self.files[*at].path, &self.files[*at].names)),
-        )
+        let fitting = self.files.iter().enumerate().filter(|(_, file)| fits(&file.path, &file.names));
+        self.sources_with(fitting.map(|(at, _)| at))
     }
 
     /// The sources that are a file, or include it.

@@ -18,6 +18,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use pathlens_c::Files;
 use pathlens_ir::{Name, Program, RegisterInfo, Scalar, SymbolId, SymbolRef, Unit};
 use pathlens_report::describe::note_problems;
 use pathlens_report::{Limits, Problem};
@@ -125,8 +126,6 @@ impl<'a> Build<'a> {
         };
         let (parts, unlinked) = Resolver::parts(self, main);
         let program = Arc::new(Part::link(&parts));
-        let (root, database) =
-            (self.project.root.clone(), self.project.database.as_ref().map(|it| it.path.clone()));
         let (samples, problems) = self.samples(&program);
         let mut linked = Linked {
             unseen: self.unseen(&program, &parts, unlinked).into(),
@@ -137,15 +136,14 @@ impl<'a> Build<'a> {
             problems: [self.project.problems.clone(), unread, problems].concat(),
             needs_includer,
             parts,
-            root,
-            database,
+            root: self.project.root.clone(),
+            database: self.project.database.as_ref().map(|it| it.path.clone()),
         };
         let own = chosen_functions(&linked.program, &linked.settings.functions);
-        let warnings: Vec<_> = (linked.flags_not_followed(&own).into_iter())
-            .map(|flag| {
-                format!("the build's `{flag}` is not followed, so results may be wrong and no edit is proved")
-            })
-            .collect();
+        let warn = |flag| {
+            format!("the build's `{flag}` is not followed, so results may be wrong and no edit is proved")
+        };
+        let warnings: Vec<_> = linked.flags_not_followed(&own).into_iter().map(warn).collect();
         linked.problems.extend(warnings.into_iter().map(Problem::unplaced));
         linked
     }
@@ -156,6 +154,16 @@ impl<'a> Build<'a> {
         self.project.settings =
             Arc::new(Settings { include_dirs, defines, compile_commands, ..newer.clone() });
         self
+    }
+
+    /// Another source of the project. `None` if it cannot be read.
+    fn compile_other(&self, source: &Path) -> Option<Arc<Compiled>> {
+        let (path, flags) = (self.project.spelled(source), self.project.flags(source));
+        Some(self.compile(Recipe { path, flags, wanted: vec![] }, self.snapshot.read(source).ok()?))
+    }
+
+    fn compile(&self, recipe: Recipe, text: Arc<str>) -> Arc<Compiled> {
+        self.caches.units.compile(recipe, text, self.snapshot)
     }
 
     /// Where definitions are looked for, in order: the database and, unless that lists the file, its folder.

@@ -9,9 +9,8 @@ use pathlens_c::Files;
 use pathlens_ir::{Name, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::Word;
+use super::names::{Names, Word};
 use super::resolve::spellings;
-use super::units::{Compiled, Recipe};
 use super::vocabulary::Vocabulary;
 use super::{Build, Caches, Index};
 use crate::files::{is_linked, is_same_text};
@@ -74,7 +73,7 @@ pub fn edited_definitions(
     let edited: FxHashSet<_> = index.sources_where(|path, _| versions.is_edited(path)).into_iter().collect();
     let editor = |name: &&Name| {
         let differs = |source: &&Path| {
-            let [old, new] = builds.each_ref().map(|build| fingerprint(&*compile(build, source)?, name));
+            let [old, new] = builds.each_ref().map(|build| build.compile_other(source)?.fingerprint(name));
             old != new || (old.is_some() && versions.is_in_doubt(source))
         };
         let definers = index.may_define(&[Word::of(name)]).into_iter();
@@ -109,23 +108,21 @@ impl<'a> Versions<'a> {
         let vocabulary = self.vocabulary();
         let mut pending: BTreeSet<&Path> = BTreeSet::new();
         for index in self.indexes() {
-            pending.extend(
-                index.sources_where(|path, names| {
-                    vocabulary.computes_an_include(names) || self.is_edited(path)
-                }),
-            );
+            let is_touched =
+                |path: &Path, names: &Names| vocabulary.computes_an_include(names) || self.is_edited(path);
+            pending.extend(index.sources_where(is_touched));
             pending.extend(index.sources().filter(|source| self.is_built_otherwise(source)));
         }
         let (mut reached, mut changed) = (FxHashSet::default(), FxHashMap::<Name, PathBuf>::default());
         while let Some(source) = pending.pop_first() {
             reached.insert(source.to_owned());
-            let units = self.0.each_ref().map(|build| compile(build, source));
+            let units = self.0.each_ref().map(|build| build.compile_other(source));
             let (mut words, mut can_be_pasted, is_in_doubt) = (vec![], false, self.is_in_doubt(source));
             for (unit, other) in [(&units[0], &units[1]), (&units[1], &units[0])] {
                 let Some(unit) = unit else { continue };
                 for (name, id) in unit.public_definitions() {
                     let (program, at) = (&unit.alone, SymbolRef { unit: 0, id });
-                    let theirs = other.as_ref().and_then(|other| fingerprint(other, name));
+                    let theirs = other.as_ref().and_then(|other| other.fingerprint(name));
                     let is_changed = |at: &SymbolRef| changed.contains_key(&program.symbol(*at).name);
                     let differs = is_in_doubt
                         || theirs != Some(program.fingerprint(at))
@@ -140,9 +137,8 @@ impl<'a> Versions<'a> {
             for index in self.indexes().filter(|_| !words.is_empty()) {
                 pending.extend(index.may_use(&words));
                 let is_in_flags = words.iter().any(|word| vocabulary.is_in_flags(*word));
-                pending.extend(
-                    index.sources_where(|_, names| is_in_flags || (can_be_pasted && names.pastes_names)),
-                );
+                let may_hide_it = |names: &Names| is_in_flags || (can_be_pasted && names.pastes_names);
+                pending.extend(index.sources_where(|_, names| may_hide_it(names)));
             }
         }
         let searched =
@@ -178,13 +174,4 @@ impl<'a> Versions<'a> {
         let [old, new] = self.0.each_ref().map(|build| build.project.flags(source));
         old != new || !new.options.forced_includes.is_empty()
     }
-}
-
-fn compile(Build { project, snapshot, caches, .. }: &Build, source: &Path) -> Option<Arc<Compiled>> {
-    let recipe = Recipe { path: project.spelled(source), flags: project.flags(source), wanted: vec![] };
-    Some(caches.units.compile(recipe, snapshot.read(source).ok()?, *snapshot))
-}
-
-fn fingerprint(unit: &Compiled, name: &str) -> Option<u128> {
-    Some(unit.alone.fingerprint(SymbolRef { unit: 0, id: unit.definition(name)? }))
 }

@@ -5,12 +5,11 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pathlens_c::Files;
-use pathlens_ir::{Definition, Name, SymbolId, SymbolRef, Type};
+use pathlens_ir::{Definition, Name, SymbolId, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::names::{Word, last_name};
-use super::units::{Compiled, Recipe};
+use super::units::Compiled;
 use super::unseen::Unlinked;
 use super::{Build, Part};
 use crate::files::{identity, is_source};
@@ -131,9 +130,7 @@ impl<'a> Resolver<'a> {
     fn digest_of_rivals(&mut self, name: &str, sources: &[&Path]) -> Result<u64, TooMany> {
         let mut fingerprints = BTreeSet::new();
         for source in sources {
-            let Some(other) = self.other(source)? else { continue };
-            fingerprints
-                .extend(other.definition(name).map(|id| other.alone.fingerprint(SymbolRef { unit: 0, id })));
+            fingerprints.extend(self.other(source)?.and_then(|other| other.fingerprint(name)));
         }
         Ok(FxBuildHasher.hash_one(fingerprints))
     }
@@ -188,10 +185,7 @@ impl<'a> Resolver<'a> {
         if self.others.len() >= MOST_COMPILED {
             return Err(TooMany);
         }
-        let Build { project, snapshot, caches, .. } = self.build;
-        let recipe = Recipe { path: project.spelled(source), flags: project.flags(source), wanted: vec![] };
-        let compiled = snapshot.read(source).ok().map(|text| caches.units.compile(recipe, text, *snapshot));
-        let compiled = compiled.filter(|other| !self.is_another_version(other));
+        let compiled = self.build.compile_other(source).filter(|other| !self.is_another_version(other));
         self.others.insert(source.to_owned(), compiled.clone());
         Ok(compiled)
     }

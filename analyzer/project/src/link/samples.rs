@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pathlens_c::calls::{Argument, Calls, calls};
 use pathlens_ir::{Function, Name, Note, Parameter, Program, Scalar, Types};
-use pathlens_report::{Limits, Location, Problem};
+use pathlens_report::{Limits, Location, Problem, count};
 use pathlens_search::{Datum, Given, Input, Route, Seed};
 
 use super::Build;
@@ -36,13 +36,8 @@ impl Samples {
     }
 
     fn add(&mut self, types: &Types, function: &Function, arguments: &[Argument]) {
-        let values = function
-            .parameters
-            .iter()
-            .zip(arguments)
-            .enumerate()
-            .filter_map(|(position, (parameter, argument))| value(types, position, parameter, argument));
-        let seed = Seed(values.collect());
+        let given = function.parameters.iter().zip(arguments).enumerate();
+        let seed = Seed(given.filter_map(|(at, (parameter, it))| value(types, at, parameter, it)).collect());
         if !seed.0.is_empty() && self.seeds.len() < MOST_SEEDS && !self.seeds.contains(&seed) {
             self.seeds.push(seed);
             self.longest = self.longest.max(longest(arguments));
@@ -60,13 +55,10 @@ impl Build<'_> {
                 continue;
             };
             let file = unit.file(note.span.file);
+            let folder = file.path.with_file_name("").join(note.text.trim_matches('"'));
             let found = match &*note.word {
                 "example" => example(note, &file.text, name, function, &unit.types).map(|call| vec![call]),
-                _ => corpus(
-                    &file.path.with_file_name("").join(note.text.trim_matches('"')),
-                    function,
-                    &unit.types,
-                ),
+                _ => corpus(&folder, function, &unit.types),
             };
             match found {
                 Ok(calls) => calls
@@ -81,9 +73,8 @@ impl Build<'_> {
         for file in self.test_sources() {
             let read = |text: &str| if is_generated(text) { Calls::default() } else { calls("", text) };
             let Ok(called) = self.caches.calls.get(&file, self.snapshot, read) else { continue };
-            for (symbol, function) in
-                unit.symbols.iter().filter_map(|symbol| Some((symbol, symbol.function()?)))
-            {
+            for symbol in &unit.symbols {
+                let Some(function) = symbol.function() else { continue };
                 let fits = |call: &&Vec<Argument>| {
                     call.len() == function.parameters.len() && longest(call) <= LONGEST_IN_A_TEST
                 };
@@ -97,13 +88,10 @@ impl Build<'_> {
     }
 
     fn test_sources(&self) -> Vec<PathBuf> {
-        let folders = TEST_FOLDERS
-            .map(|name| self.project.root.join(name))
-            .into_iter()
-            .filter(|_| is_linked(&self.file));
-        let files = folders
-            .filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok())
-            .flat_map(|found| found.files);
+        let folders =
+            TEST_FOLDERS.iter().filter(|_| is_linked(&self.file)).map(|it| self.project.root.join(it));
+        let found = folders.filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok());
+        let files = found.flat_map(|found| found.files);
         files.filter(|file| *file != self.file).take(MOST_TEST_FILES).collect()
     }
 }
@@ -118,18 +106,15 @@ fn example(
     let call = calls(context, &note.text).remove(name).and_then(|mut all| all.pop());
     let arguments = call.ok_or_else(|| format!("expected a call to `{name}`"))?;
     if arguments.len() != function.parameters.len() {
-        return Err(format!(
-            "`{name}` takes {}",
-            pathlens_report::count(function.parameters.len(), "argument")
-        ));
+        return Err(format!("`{name}` takes {}", count(function.parameters.len(), "argument")));
     }
     for (position, (parameter, argument)) in function.parameters.iter().zip(&arguments).enumerate() {
         let is_left_open =
             matches!(argument, Argument::Named(name) if **name == *"_" || *name == parameter.name);
         if !is_left_open && value(types, position, parameter, argument).is_none() {
+            let name = &parameter.name;
             return Err(format!(
-                "the value for `{}` is no constant of its type; write `_` to leave it open",
-                parameter.name
+                "the value for `{name}` is no constant of its type; write `_` to leave it open"
             ));
         }
     }
@@ -139,38 +124,28 @@ fn example(
 
 /// Each file is the contents of the first pointer to bytes, and its size the integer that follows.
 fn corpus(folder: &Path, function: &Function, types: &Types) -> Result<Vec<Vec<Argument>>, String> {
-    let holds_bytes = |parameter: &Parameter| {
-        types
-            .pointee(parameter.ty)
-            .is_some_and(|to| types.record(to).is_none() && types.size(to).unwrap_or(1) == 1)
-    };
+    let is_byte = |ty| types.record(ty).is_none() && types.size(ty).unwrap_or(1) == 1;
+    let holds_bytes = |parameter: &Parameter| types.pointee(parameter.ty).is_some_and(is_byte);
     let buffer =
         function.parameters.iter().position(holds_bytes).ok_or("the function takes no pointer to bytes")?;
     let found = walk_within(MOST_FOLDERS, folder, |_| true).map_err(|error| error.to_string())?;
     let is_short = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.len() <= LONGEST_SAMPLE as u64);
     let call = |bytes: Vec<u8>| {
         let mut call = vec![Argument::Named("_".into()); buffer];
-        call.extend([
-            Argument::Elements(bytes.iter().map(|byte| (*byte).into()).collect()),
-            Argument::Integer(bytes.len() as i128),
-        ]);
+        call.push(Argument::Elements(bytes.iter().map(|byte| (*byte).into()).collect()));
+        call.push(Argument::Integer(bytes.len() as i128));
         call
     };
     let contents = found.files.iter().filter(is_short).filter_map(|file| read_bytes(file).ok());
     let calls: Vec<_> = contents.take(MOST_SEEDS).map(call).collect();
     if calls.is_empty() {
-        Err(format!("{} has no file of up to {LONGEST_SAMPLE} bytes", folder.display()))
-    } else {
-        Ok(calls)
+        return Err(format!("{} has no file of up to {LONGEST_SAMPLE} bytes", folder.display()));
     }
+    Ok(calls)
 }
 
-fn value(
-    types: &Types,
-    position: usize,
-    Parameter { name, ty, .. }: &Parameter,
-    argument: &Argument,
-) -> Option<Given> {
+fn value(types: &Types, position: usize, parameter: &Parameter, argument: &Argument) -> Option<Given> {
+    let Parameter { name, ty, .. } = parameter;
     let parameter = Input::from(Route::Parameter(position));
     let object = parameter.then(Route::Target);
     let null = Given {
@@ -180,35 +155,22 @@ fn value(
     };
     let datum = match (types.scalar(*ty)?, argument) {
         (Scalar::Pointer, Argument::Elements(elements)) => {
-            let element = types
-                .pointee(*ty)
-                .filter(|to| !matches!(types.scalar(*to), Some(Scalar::Float { .. } | Scalar::Pointer)))?;
-            let size = Some(types.size(element).unwrap_or(1) as usize)
-                .filter(|_| types.record(element).is_none())?;
-            Datum::Text(
-                elements.iter().flat_map(|element| element.to_le_bytes().into_iter().take(size)).collect(),
-            )
+            let element = types.pointee(*ty).filter(|to| types.record(*to).is_none())?;
+            if matches!(types.scalar(element), Some(Scalar::Float { .. } | Scalar::Pointer)) {
+                return None;
+            }
+            let size = types.size(element).unwrap_or(1) as usize;
+            Datum::Text(elements.iter().flat_map(|it| it.to_le_bytes().into_iter().take(size)).collect())
         }
-        (Scalar::Pointer, Argument::Integer(0)) => {
-            return Some(null);
-        }
-        (Scalar::Pointer, Argument::Named(word)) if &**word == "NULL" => {
-            return Some(null);
-        }
+        (Scalar::Pointer, Argument::Integer(0)) => return Some(null),
+        (Scalar::Pointer, Argument::Named(word)) if &**word == "NULL" => return Some(null),
         (Scalar::Pointer, _) => return None,
         (_, Argument::Integer(value)) => Datum::Signed(*value),
         (_, Argument::Real(value)) => Datum::Double(value.to_bits()),
         (_, Argument::Named(constant)) => {
             let truths = [("false".into(), 0), ("true".into(), 1)];
-            Datum::Signed(
-                types
-                    .enums
-                    .iter()
-                    .flat_map(|it| &it.constants)
-                    .chain(&truths)
-                    .find(|(known, _)| known == constant)?
-                    .1,
-            )
+            let mut constants = types.enums.iter().flat_map(|it| &it.constants).chain(&truths);
+            Datum::Signed(constants.find(|(known, _)| known == constant)?.1)
         }
         _ => return None,
     };
@@ -217,9 +179,6 @@ fn value(
 }
 
 fn longest(arguments: &[Argument]) -> usize {
-    arguments
-        .iter()
-        .map(|argument| if let Argument::Elements(all) = argument { all.len() } else { 0 })
-        .max()
-        .unwrap_or(0)
+    let length = |argument: &Argument| if let Argument::Elements(all) = argument { all.len() } else { 0 };
+    arguments.iter().map(length).max().unwrap_or(0)
 }

@@ -68,34 +68,24 @@ impl Units {
             let mut toolchain = None;
             let as_c = |text| {
                 let frontend = self.frontend(&flags.platform);
-                let is_known = frontend.is_some();
+                let unknown = flags.platform.compiler.as_deref().filter(|_| frontend.is_none());
                 let frontend = frontend.unwrap_or_else(|| Frontend::new(Toolchain::host()).into());
                 toolchain = Some(frontend.toolchain().clone());
                 let mut unit = frontend.compile_with(path, text, &flags.options, &recorder, wanted);
-                unit.problems.extend(flags.platform.compiler.iter().filter(|_| !is_known).map(|compiler| {
-                    Problem {
-                        span: Span { file: FileId(0), start: 0, end: 0 },
-                        message: format!(
-                            "`{}` did not list its settings as GCC and Clang do (--compiler)",
-                            compiler.display()
-                        ),
-                        is_error: true,
-                    }
-                }));
+                if let Some(compiler) = unknown.map(Path::display) {
+                    let message =
+                        format!("`{compiler}` did not list its settings as GCC and Clang do (--compiler)");
+                    let span = Span { file: FileId(0), start: 0, end: 0 };
+                    unit.problems.push(Problem { span, message, is_error: true });
+                }
                 unit
             };
             let unit = Language::of(path).compile(path, text.clone(), as_c);
             let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
             let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
             let reads = std::mem::take(&mut *locked(&recorder.reads));
-            Arc::new(Compiled {
-                recipe,
-                alone: Program::link(Arc::new(unit), []),
-                toolchain,
-                text,
-                public,
-                reads,
-            })
+            let alone = Program::link(Arc::new(unit), []);
+            Arc::new(Compiled { recipe, alone, toolchain, text, public, reads })
         });
         let mut kept = locked(&self.kept);
         // One other version stays, since a file and its baseline are asked for in turn.
@@ -126,6 +116,10 @@ impl Compiled {
 
     pub(super) fn definition(&self, name: &str) -> Option<SymbolId> {
         self.declaration(name).filter(|id| !matches!(self.unit().symbol(*id).definition, Definition::Missing))
+    }
+
+    pub(super) fn fingerprint(&self, name: &str) -> Option<u128> {
+        Some(self.alone.fingerprint(SymbolRef { unit: 0, id: self.definition(name)? }))
     }
 
     pub(super) fn public_definitions(&self) -> impl Iterator<Item = (&Name, SymbolId)> {

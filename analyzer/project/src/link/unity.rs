@@ -16,7 +16,7 @@ const DRIVERS: [&str; 4] = ["test", "fuzz", "bench", "harness"];
 impl Build<'_> {
     /// The unit, and whether it needed the source that includes it.
     pub(super) fn compile_source(&self, mut recipe: Recipe, text: Arc<str>) -> (Arc<Compiled>, bool) {
-        let compile = |recipe| self.caches.units.compile(recipe, text.clone(), self.snapshot);
+        let compile = |recipe| self.compile(recipe, text.clone());
         let is_listed = self.project.database.as_ref().is_some_and(|database| database.lists(&self.file));
         let Some(source) = (!is_listed).then(|| self.outermost_includer()).flatten() else {
             return (compile(recipe), false);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use pathlens_c::Files;
-use pathlens_ir::{Definition, Name, Program, SourceFile};
+use pathlens_ir::{Definition, Name, Program, SourceFile, Symbol};
 
 use super::{Build, Linked, Part};
 use crate::files::{identity, is_same_text};
@@ -38,9 +38,9 @@ impl Build<'_> {
         parts: &[Part],
         unlinked: BTreeMap<Name, Unlinked>,
     ) -> Unseen {
-        let flags = (0..)
-            .zip(parts)
-            .flat_map(|(unit, part)| part.compiled.not_followed().map(move |it| (unit, it.clone())));
+        let units = (0..).zip(parts);
+        let flags =
+            units.flat_map(|(unit, part)| part.compiled.not_followed().map(move |it| (unit, it.clone())));
         Unseen { unlinked, flags: flags.collect(), doubts: self.doubts(program), edited: BTreeMap::new() }
     }
 
@@ -50,20 +50,15 @@ impl Build<'_> {
             if file.is_system && file.path.is_absolute() && !file.path.starts_with(past.root()) {
                 return None;
             }
-            let place = identity(&file.path);
+            let (place, shown) = (identity(&file.path), file.path.display());
             let is_edited = || self.snapshot.read(&place).is_ok_and(|then| !is_same_text(&then, &file.text));
             if file.is_system && past.has(&place) == Some(true) && is_edited() {
-                return Some(format!(
-                    "{} was edited, and a system header is read only as it is now",
-                    file.path.display()
-                ));
+                return Some(format!("{shown} was edited, and a system header is read only as it is now"));
             }
-            Some(format!("what {} was is not known, since {}", file.path.display(), past.doubt(&place)?))
+            Some(format!("what {shown} was is not known, since {}", past.doubt(&place)?))
         };
         let units = (0..).zip(program.units());
-        units
-            .filter_map(|(number, unit)| Some((number, unit.files.iter().find_map(|file| doubt(file))?)))
-            .collect()
+        units.filter_map(|(at, unit)| Some((at, unit.files.iter().find_map(|file| doubt(file))?))).collect()
     }
 }
 
@@ -71,11 +66,9 @@ impl Linked {
     /// The public names that its code uses, and that none of its units defines.
     pub fn undefined_names(&self) -> impl Iterator<Item = &Name> {
         let symbols = self.program.units().iter().flat_map(|unit| &unit.symbols);
-        let declared = symbols.filter(|it| it.is_public && matches!(it.definition, Definition::Missing));
-        declared.map(|symbol| &symbol.name).filter(|name| {
-            self.program
-                .find(name)
-                .is_some_and(|at| matches!(self.program.symbol(at).definition, Definition::Missing))
-        })
+        let is_missing = |symbol: &Symbol| matches!(symbol.definition, Definition::Missing);
+        let names = symbols.filter(move |it| it.is_public && is_missing(it)).map(|symbol| &symbol.name);
+        names
+            .filter(move |name| self.program.find(name).is_some_and(|at| is_missing(self.program.symbol(at))))
     }
 }

@@ -13,23 +13,6 @@ use crate::Error;
 pub struct Consent(Vec<(PathBuf, String)>);
 
 impl Consent {
-    /// Allows the remote stores that the settings file of a folder names now, and gives their names.
-    pub fn allow(folder: &Path) -> Result<Vec<String>, Error> {
-        let (file, settings) = super::file::unrestricted(folder)?;
-        let remotes = settings.stores.iter().filter_map(|store| match store {
-            Store::At(Place::Redis(url)) => Some(url.to_string()),
-            _ => None,
-        });
-        let remotes: Vec<_> = remotes.collect();
-        Self::replace(&file, &remotes)?;
-        Ok(remotes)
-    }
-
-    /// Takes back what [`Self::allow`] gave.
-    pub fn deny(folder: &Path) -> Result<(), Error> {
-        Self::replace(&super::file::unrestricted(folder)?.0, &[])
-    }
-
     fn read() -> io::Result<Self> {
         match fs::read(list_path()?) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Self(vec![])),
@@ -37,7 +20,7 @@ impl Consent {
         }
     }
 
-    fn replace(file: &Path, remotes: &[String]) -> Result<(), Error> {
+    pub(super) fn replace(file: &Path, remotes: &[String]) -> Result<(), Error> {
         let path = list_path().map_err(|cause| Error::Store(cause.to_string()))?;
         let Self(mut allowed) = Self::read().map_err(|cause| Error::unreadable(&path, &cause))?;
         allowed.retain(|(other, _)| other != file);

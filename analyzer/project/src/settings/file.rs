@@ -1,20 +1,20 @@
 //! `pathlens.toml`.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use pathlens_c::Files;
 use pathlens_report::{Location, Problem};
+use pathlens_store::Place;
 use serde_json::Value;
 use toml::Spanned;
 
-use super::Settings;
-use super::consent::restrict;
+use super::consent::{Consent, restrict};
 use super::named::spelled_plainly;
+use super::{Settings, Store};
 use crate::Error;
-use crate::files::{SETTINGS_FILE, folders_upward, identity, with_plain_lines};
+use crate::files::{SETTINGS_FILE, folders_upward, identity, is_absent, with_plain_lines};
 use crate::snapshot::Snapshot;
 
 impl Settings {
@@ -29,7 +29,7 @@ impl Settings {
     }
 
     /// These settings over those of the nearest `pathlens.toml` above a file, and what is wrong with that.
-    pub fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
+    pub(crate) fn for_file(&self, file: &Path, snapshot: &Snapshot) -> (Self, Vec<Problem>) {
         let (mut settings, mut problems) = self.over_nearest(file, snapshot);
         let missing = settings.sysroot.as_deref().filter(|root| !root.is_dir()).map(no_sysroot);
         let messages =
@@ -42,9 +42,7 @@ impl Settings {
         for path in folders_upward(&identity(file)).map(|folder| folder.join(SETTINGS_FILE)) {
             let (settings, problems) = match snapshot.read(&path) {
                 Ok(text) => parse(&path, &text, restrict),
-                Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                    continue;
-                }
+                Err(cause) if is_absent(&cause) => continue,
                 Err(cause) => {
                     let message = format!("{} is ignored: {cause}", path.display());
                     (Self::default(), vec![Problem::unplaced(message)])
@@ -56,6 +54,25 @@ impl Settings {
     }
 }
 
+impl Consent {
+    /// Allows the remote stores that the settings file of a folder names now, and gives their names.
+    pub fn allow(folder: &Path) -> Result<Vec<String>, Error> {
+        let (file, settings) = unrestricted(folder)?;
+        let remotes = settings.stores.iter().filter_map(|store| match store {
+            Store::At(Place::Redis(url)) => Some(url.to_string()),
+            _ => None,
+        });
+        let remotes: Vec<_> = remotes.collect();
+        Self::replace(&file, &remotes)?;
+        Ok(remotes)
+    }
+
+    /// Takes back what [`Self::allow`] gave.
+    pub fn deny(folder: &Path) -> Result<(), Error> {
+        Self::replace(&unrestricted(folder)?.0, &[])
+    }
+}
+
 /// The `pathlens.toml` that holds for a folder, if there is one.
 pub(crate) fn nearest(folder: &Path) -> Option<PathBuf> {
     let own = identity(folder).join(SETTINGS_FILE);
@@ -63,7 +80,7 @@ pub(crate) fn nearest(folder: &Path) -> Option<PathBuf> {
 }
 
 /// That file, and all that it asks for.
-pub(super) fn unrestricted(folder: &Path) -> Result<(PathBuf, Settings), Error> {
+fn unrestricted(folder: &Path) -> Result<(PathBuf, Settings), Error> {
     let path = nearest(folder).unwrap_or_else(|| identity(folder).join(SETTINGS_FILE));
     let (settings, _) = parse(&path, &crate::files::read(&path)?, |_, _| vec![]);
     Ok((path, settings))

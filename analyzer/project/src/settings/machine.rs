@@ -65,10 +65,8 @@ pub(super) fn configurations(value: &Value) -> Result<Vec<Configuration>, String
 pub(super) fn allocator(text: &str) -> Result<(String, StandIn), String> {
     fn call(text: &str) -> (&str, Option<Vec<&str>>) {
         let (name, rest) = text.split_once('(').map_or((text, None), |(name, rest)| (name, Some(rest)));
-        (
-            name.trim(),
-            rest.map(|rest| rest.trim_end().trim_end_matches(')').split(',').map(str::trim).collect()),
-        )
+        let list = rest.map(|rest| rest.trim_end().trim_end_matches(')'));
+        (name.trim(), list.map(|list| list.split(',').map(str::trim).collect()))
     }
     let (own, library) = text.split_once('=').ok_or("expected NAME = malloc, or NAME(a, b) = malloc(b)")?;
     let ((name, parameters), (function, arguments)) = (call(own), call(library));
@@ -82,10 +80,8 @@ pub(super) fn allocator(text: &str) -> Result<(String, StandIn), String> {
         Some(arguments) => arguments.into_iter().map(position).collect::<Result<_, _>>()?,
         None => (0..count).collect(),
     };
-    let stand_in = (arguments.len() == count).then(|| StandIn { function: function.into(), arguments });
-    Ok((
-        name.to_owned(),
-        stand_in
-            .ok_or_else(|| format!("`{function}` takes {}", pathlens_report::count(count, "argument")))?,
-    ))
+    if arguments.len() != count {
+        return Err(format!("`{function}` takes {}", pathlens_report::count(count, "argument")));
+    }
+    Ok((name.to_owned(), StandIn { function: function.into(), arguments }))
 }

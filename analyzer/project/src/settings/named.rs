@@ -1,11 +1,12 @@
 //! Settings by name, as `pathlens.toml` and an editor give them.
 
-use clap::ValueEnum;
+use std::path::PathBuf;
+
 use pathlens_store::without_passwords;
 use serde_json::Value;
 
-use super::values::{define, effort, list, order, positive, seconds, whole};
-use super::{FailOn, Format, Settings, machine};
+use super::values::{choice, define, effort, list, order, positive, seconds, whole};
+use super::{Settings, machine};
 
 impl Settings {
     /// Applies an editor's options. Each bad one is left out, and gets a message that names it.
@@ -30,25 +31,21 @@ impl Settings {
 
     fn set(&mut self, name: &str, value: &Value) -> Result<(), String> {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let switch = || value.as_bool().ok_or("expected `true` or `false`");
+        let path = || value.as_str().map(PathBuf::from).ok_or("expected a path");
         match &*spelled_plainly(name) {
             "function" | "functions" => self.functions = list(value, |name| Ok(name.to_owned()))?,
-            "format" => {
-                self.format =
-                    Some(Format::from_str(&text, false).or(Err("expected `text`, `json` or `sarif`"))?)
-            }
-            "all" => self.all = value.as_bool().ok_or("expected `true` or `false`")?,
-            "share" => self.share = value.as_bool().ok_or("expected `true` or `false`")?,
+            "format" => self.format = Some(choice(&text, "`text`, `json` or `sarif`")?),
+            "all" => self.all = switch()?,
+            "share" => self.share = switch()?,
             "maxpaths" => self.max_paths = Some(positive(&text)?),
             "loopbound" => self.loop_bound = Some(whole(&text)?),
             "inputsize" => self.input_size = Some(positive(&text)?),
             "effort" => self.effort = Some(effort(&text)?),
             "timeout" => self.timeout = Some(seconds(&text)?),
-            "directed" => self.directed = value.as_bool().ok_or("expected `true` or `false`")?,
+            "directed" => self.directed = switch()?,
             "order" => self.order = Some(order(&text)?),
-            "failon" => {
-                self.fail_on =
-                    Some(FailOn::from_str(&text, false).or(Err("expected `behavior` or `unproved`"))?)
-            }
+            "failon" => self.fail_on = Some(choice(&text, "`behavior` or `unproved`")?),
             "framework" => self.framework = Some(text.parse()?),
             "jobs" => self.jobs = Some(positive(&text)?),
             "store" | "stores" => self.stores = list(value, str::parse)?,
@@ -58,12 +55,10 @@ impl Settings {
                 self.include_dirs = list(value, |dir| Ok(dir.into()))?
             }
             "d" | "define" | "defines" => self.defines = list(value, define)?,
-            "compilecommands" => {
-                self.compile_commands = Some(value.as_str().ok_or("expected a path")?.into())
-            }
+            "compilecommands" => self.compile_commands = Some(path()?),
             "target" => self.target = Some(machine::target(&text)?),
-            "sysroot" => self.sysroot = Some(value.as_str().ok_or("expected a path")?.into()),
-            "compiler" => self.compiler = Some(value.as_str().ok_or("expected a path")?.into()),
+            "sysroot" => self.sysroot = Some(path()?),
+            "compiler" => self.compiler = Some(path()?),
             "configuration" => self.configuration = Some(value.as_str().ok_or("expected a name")?.into()),
             "configurations" => self.configurations = machine::configurations(value)?,
             "exclude" => self.exclude = list(value, |path| Ok(path.into()))?,

@@ -89,9 +89,7 @@ impl FromStr for SolverCommand {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut words = shlex::split(text).ok_or("a quote is not closed")?.into_iter();
-        Ok(Self {
-            program: words.next().ok_or("expected a program and its arguments")?,
-            arguments: words.collect(),
-        })
+        let program = words.next().ok_or("expected a program and its arguments")?;
+        Ok(Self { program, arguments: words.collect() })
     }
 }

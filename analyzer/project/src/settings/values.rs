@@ -10,6 +10,10 @@ pub(super) fn list<T>(value: &Value, parse: impl Fn(&str) -> Result<T, String>) 
     items.iter().map(|item| parse(item.as_str().ok_or("expected a string or a list of strings")?)).collect()
 }
 
+pub(super) fn choice<T: clap::ValueEnum>(text: &str, expected: &str) -> Result<T, String> {
+    T::from_str(text, false).map_err(|_| format!("expected {expected}"))
+}
+
 pub(super) fn whole<T: FromStr>(text: &str) -> Result<T, String> {
     let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     text.parse()
