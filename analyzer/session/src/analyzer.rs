@@ -45,18 +45,9 @@ impl Analyzer {
         if run.resume && cache.setup().store.is_none() {
             return Err(Error::NothingToResume);
         }
-        Ok(Self(
-            Arc::new(Shared {
-                caches: Caches::default(),
-                revisions: Revisions::default(),
-                pool,
-                stowage: Stowage::default(),
-                cache: cache.into(),
-                stores,
-                observer: OnceLock::new(),
-            }),
-            given.into(),
-        ))
+        let (caches, revisions, stowage, observer) = Default::default();
+        let shared = Shared { caches, revisions, pool, stowage, cache: cache.into(), stores, observer };
+        Ok(Self(shared.into(), given.into()))
     }
 
     /// Has `observer` hear of each file that starts and each function that finishes. Only the first call counts.
@@ -79,12 +70,9 @@ impl Analyzer {
         if self.1.configuration.is_some() || settings.configurations.is_empty() {
             return vec![(None, self.clone())];
         }
+        let analyzer = |configuration| self.with_settings(Settings { configuration, ..(*self.1).clone() });
         let names = settings.configurations.into_iter().map(|it| Some(it.name));
-        names
-            .map(|name| {
-                (name.clone(), self.with_settings(Settings { configuration: name, ..(*self.1).clone() }))
-            })
-            .collect()
+        names.map(|name| (name.clone(), analyzer(name))).collect()
     }
 
     /// The sources that a path stands for: itself, or those in a folder that no setting excludes.
@@ -144,13 +132,8 @@ impl Analyzer {
         internal(path, || search(&self.1, &self.0.caches))
     }
 
-    pub(crate) fn link(
-        &self,
-        path: &Path,
-        text: Arc<str>,
-        snapshot: &Snapshot,
-    ) -> Result<Arc<Linked>, Error> {
-        internal(path, || Build::new(path, None, &self.1, snapshot, &self.0.caches).link(path, text).into())
+    pub(crate) fn link(&self, path: &Path, text: Arc<str>, now: &Snapshot) -> Result<Arc<Linked>, Error> {
+        internal(path, || Build::new(path, None, &self.1, now, &self.0.caches).link(path, text).into())
     }
 
     pub(crate) fn pool(&self) -> &Pool {
@@ -166,7 +149,8 @@ impl Analyzer {
     }
 }
 
-fn internal<R: Send>(path: &Path, work: impl FnOnce() -> R + Send) -> Result<R, Error> {
+/// Runs work on a large stack. A panic is an error on the file at `path`.
+pub(crate) fn internal<R: Send>(path: &Path, work: impl FnOnce() -> R + Send) -> Result<R, Error> {
     on_large_stack(work).map_err(|cause| Error::Internal { path: path.to_owned(), cause })
 }
 

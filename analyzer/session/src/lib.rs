@@ -30,20 +30,16 @@ pub use tree::TreeDiff;
 pub enum Error {
     #[error(transparent)]
     Project(#[from] pathlens_project::Error),
-
     #[error("{} is not a `.mini` file; build C tests with the command in their first comment", .0.display())]
     NoTestBlocks(PathBuf),
-
     #[error("{} is neither in the working tree nor in {baseline}", path.display())]
     Nowhere { path: PathBuf, baseline: String },
     #[error("{} is outside the repository at {}", path.display(), root.display())]
     Outside { path: PathBuf, root: PathBuf },
-
     #[error("cannot start {jobs} threads (--jobs): {cause}")]
     Threads { jobs: usize, cause: String },
     #[error("--resume needs a local store, which keeps where the last run stopped")]
     NothingToResume,
-
     #[error("internal error on {}: {cause}", path.display())]
     Internal { path: PathBuf, cause: String },
 }

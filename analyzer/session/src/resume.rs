@@ -26,14 +26,10 @@ pub(crate) fn resumed(
 /// A resumed run is kept even when it is whole, so that resuming again does not fall back.
 pub(crate) fn keep(version: Version, means: Means, analysis: &Analysis, is_resumed: bool) {
     let found = &analysis.exploration;
-    let ran_out = found.cuts.iter().any(|cut| match cut.reason {
-        CutReason::MaxPaths
-        | CutReason::Timeout
-        | CutReason::Effort
-        | CutReason::Steps
-        | CutReason::Memory => true,
-        CutReason::Canceled => crate::progress::is_interrupted(),
-        _ => false,
+    let ran_out = found.cuts.iter().any(|cut| {
+        use CutReason::{Canceled, Effort, MaxPaths, Memory, Steps, Timeout};
+        matches!(cut.reason, MaxPaths | Timeout | Effort | Steps | Memory)
+            || (cut.reason == Canceled && crate::progress::is_interrupted())
     });
     if let Some(store) = means.cache.setup().store.as_ref().filter(|_| ran_out || is_resumed)
         && let Ok(bytes) =

@@ -36,10 +36,8 @@ pub(crate) fn keep(version: Version, means: Means, analysis: &Analysis) {
 /// Whoever leaves out layers wants to measure the rest, which seeds would hide.
 fn store(means: Means<'_>) -> Option<&dyn Store> {
     let setup = means.cache.setup();
-    setup
-        .store
-        .as_deref()
-        .filter(|_| setup.layers == LayerKind::ALL && means.shard.is_none() && means.samples.is_empty())
+    let is_usual = setup.layers == LayerKind::ALL && means.shard.is_none() && means.samples.is_empty();
+    setup.store.as_deref().filter(|_| is_usual)
 }
 
 fn is_complete(analysis: &Analysis) -> bool {

@@ -10,9 +10,8 @@ use pathlens_report::{FileReport, FunctionReport, Limits, Problem, Share, Verdic
 use pathlens_search::{CutReason, Request, Stop, path_shares};
 
 use crate::Error;
-use crate::analyzer::Analyzer;
+use crate::analyzer::{Analyzer, internal};
 use crate::provenance::Provenance;
-use crate::threads::on_large_stack;
 
 /// The effort for a hover.
 const WHILE_WAITING: f64 = 0.5;
@@ -30,8 +29,8 @@ impl Analyzer {
         };
         let mut counted = locked(counted);
         if counted.is_none() && !canceled.load(Ordering::Relaxed) {
-            let report = on_large_stack(|| self.count(function, WHILE_WAITING, canceled))
-                .map_err(|cause| Error::Internal { path: function.location.file.path.clone(), cause })?;
+            let report =
+                internal(&function.location.file.path, || self.count(function, WHILE_WAITING, canceled))?;
             *counted = (!canceled.load(Ordering::Relaxed)).then(|| report.into());
         }
         Ok(counted.clone())
@@ -45,17 +44,14 @@ impl Analyzer {
         let count = |(_, function): &(usize, Arc<FunctionReport>)| {
             self.count(function, f64::MAX, Stop::interruption())
         };
-        self.pool().run(
-            wanted.take_while(|_| !crate::progress::is_interrupted()),
-            count,
-            |(index, function), result| match result {
-                Ok(report) => file.functions[*index] = report.into(),
-                Err(cause) => file.warnings.push(Problem {
-                    location: Some(function.location.clone()),
-                    message: format!("no shares for `{}`, after an internal error: {cause}", function.name),
-                }),
-            },
-        );
+        let wanted = wanted.take_while(|_| !crate::progress::is_interrupted());
+        self.pool().run(wanted, count, |(index, function), result| match result {
+            Ok(report) => file.functions[*index] = report.into(),
+            Err(cause) => {
+                let message = format!("no shares for `{}`, after an internal error: {cause}", function.name);
+                file.warnings.push(Problem::at(function.location.clone(), message));
+            }
+        });
         file
     }
 
@@ -72,11 +68,8 @@ impl Analyzer {
         let whole = limits.stop(canceled);
         let stop = || limits.again(if old.is_some() { 0.5 } else { 1.0 }, &whole);
 
-        let request = Request {
-            budget: limits.budget.clone(),
-            stop: stop(),
-            ..Request::new(&new.program, new.function)
-        };
+        let budget = limits.budget.clone();
+        let request = Request { budget, stop: stop(), ..Request::new(&new.program, new.function) };
         let shares = path_shares(&request, new.exploration(), self.cache());
         report.paths.marks.iter_mut().zip(shares).for_each(|(path, share)| path.share = Some(Share(share)));
 
@@ -88,10 +81,8 @@ impl Analyzer {
             // The witness may need parameters that are one object, which are not among the inputs counted.
             Some(Share(share.at_least_if(share.fraction == 0.0)))
         } else {
-            function
-                .behavior()
-                .filter(|it| it.verdict == Verdict::Same)
-                .map(|_| Share(pathlens_solver::Share::NONE))
+            let is_same = function.behavior().is_some_and(|it| it.verdict == Verdict::Same);
+            is_same.then_some(Share(pathlens_solver::Share::NONE))
         };
         report.comparison.iter_mut().for_each(|it| it.behavior.share = changed);
         let mut shares = report.paths.marks.iter().filter_map(|path| path.share).chain(changed);

@@ -11,7 +11,7 @@ use pathlens_search::{Budget, CutReason, Datum, Request, Seed, replay_all};
 use serde::Serialize;
 
 use crate::Error;
-use crate::threads::on_large_stack;
+use crate::analyzer::internal;
 
 /// What came of a file's `test` blocks.
 #[derive(Serialize)]
@@ -40,16 +40,11 @@ pub fn run_test_blocks(path: &Path, settings: &Settings) -> Result<TestRun, Erro
         return Err(Error::NoTestBlocks(path.to_owned()));
     }
     let text = read(path)?;
-    let run = || {
+    internal(path, || {
         let (unit, blocks) = pathlens_mini::compile_with_tests(path, text);
         let program = Program::link(Arc::new(unit), []);
-        let errors: Vec<_> = program
-            .main()
-            .problems
-            .iter()
-            .filter(|it| it.is_error)
-            .map(|it| Problem::of(&program, it))
-            .collect();
+        let errors = program.main().problems.iter().filter(|it| it.is_error);
+        let errors: Vec<_> = errors.map(|it| Problem::of(&program, it)).collect();
         let result = |block: TestBlock| TestResult {
             failure: match &block.function {
                 Ok(id) => failure(&program, SymbolRef { unit: 0, id: *id }, settings),
@@ -59,8 +54,7 @@ pub fn run_test_blocks(path: &Path, settings: &Settings) -> Result<TestRun, Erro
             name: block.name,
         };
         TestRun { tests: blocks.into_iter().filter(|_| errors.is_empty()).map(result).collect(), errors }
-    };
-    on_large_stack(run).map_err(|cause| Error::Internal { path: path.to_owned(), cause })
+    })
 }
 
 fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Problem> {
@@ -92,8 +86,5 @@ fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Pr
     let span = place.and_then(|place| {
         Some(program.function(program.find(&place.context.function)?)?.source.span_of(place.origin))
     });
-    Some(Problem {
-        location: Some(Location::in_unit(program, 0, span.unwrap_or(program.symbol(test).span))),
-        message,
-    })
+    Some(Problem::at(Location::in_unit(program, 0, span.unwrap_or(program.symbol(test).span)), message))
 }

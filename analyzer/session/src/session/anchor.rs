@@ -118,8 +118,9 @@ impl Session {
             if !matches!(self.anchor_in_git("HEAD", linked, snapshot), Ok((_, None))) {
                 self.anchor = None;
             }
-            self.baselines =
-                self.anchor.take().map(|anchor| anchor.learned(&self.baselines)).unwrap_or_default();
+            let earlier = self.anchor.take().map(|anchor| anchor.baselines).unwrap_or_default();
+            let latest = std::mem::replace(&mut self.baselines, earlier);
+            self.baselines.learn_from(&latest);
         }
         if !self.is_anchored_at(&Kind::Round(round)) {
             let anchor =
@@ -161,12 +162,5 @@ impl Session {
         let text = linked.text();
         self.latest.as_ref().is_some_and(|latest| latest.text() == text)
             && !Disk.read(&self.path).is_ok_and(|on_disk| is_same_text(&on_disk, text))
-    }
-}
-
-impl Anchor {
-    fn learned(mut self, others: &Baselines) -> Baselines {
-        self.baselines.learn_from(others);
-        self.baselines
     }
 }

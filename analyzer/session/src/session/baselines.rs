@@ -1,17 +1,17 @@
 //! The version that each function is compared against, and what a new version therefore needs.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
 use pathlens_change::ProgramMatch;
-use pathlens_ir::{Definition, Name, Program, SymbolRef};
-use pathlens_project::{Linked, Unseen, extent};
-use pathlens_report::{Stowed, StowedFindings};
+use pathlens_ir::{Name, Program, SymbolRef};
+use pathlens_project::{Linked, extent};
+use pathlens_report::{NEW_FUNCTION, Stowed, StowedFindings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::doubts::{Doubt, has_same_text, written};
-use super::outline::{has_errors, has_errors_in_any_unit, words_in};
+use super::doubts::{has_same_text, written};
+use super::outline::{has_errors, words_in};
+use super::version::{Baseline, Doubt, is_broken, is_missing};
 
 /// Each takes megabytes in a large file.
 const MOST_OLD_VERSIONS: usize = 3;
@@ -25,21 +25,6 @@ pub(super) struct Baselines {
     previous: Option<Arc<Program>>,
     /// Those that were planned and are still in use, the oldest first.
     versions: Vec<Weak<Program>>,
-}
-
-/// One version of one function.
-#[derive(Clone)]
-pub(super) struct Baseline {
-    pub(super) program: Arc<Program>,
-    pub(super) function: SymbolRef,
-    /// `None` until a run has finished with it. It is then explored when a comparison needs it.
-    pub(super) findings: Option<Arc<StowedFindings>>,
-    pub(super) fingerprint: u128,
-    /// The definitions in its reach that have errors.
-    pub(super) broken: BTreeSet<Name>,
-    pub(super) unseen: Arc<Unseen>,
-    /// Why comparing it with its baseline, if there is one, tells less than it seems to.
-    pub(super) doubt: Option<Doubt>,
 }
 
 /// The work for one function.
@@ -143,10 +128,9 @@ impl Baselines {
 
     /// Takes more findings for a version that is a baseline.
     pub(super) fn extend(&mut self, found: &Stowed) {
-        let known = self.by_name.get_mut(found.program.key(found.function));
-        if let Some(known) =
-            known.filter(|known| known.fingerprint == found.program.fingerprint(found.function))
-        {
+        let Stowed { program, function, .. } = found;
+        let known = self.by_name.get_mut(program.key(*function));
+        if let Some(known) = known.filter(|known| known.fingerprint == program.fingerprint(*function)) {
             known.findings = Some(found.findings.clone());
         }
     }
@@ -198,38 +182,6 @@ impl Baselines {
     }
 }
 
-impl Baseline {
-    pub(super) fn name(&self) -> &Name {
-        self.program.key(self.function)
-    }
-
-    pub(super) fn unexplored(&self) -> Self {
-        Self { findings: None, ..self.clone() }
-    }
-
-    fn new(program: &Arc<Program>, function: SymbolRef, unseen: &Arc<Unseen>, old: Option<&Self>) -> Self {
-        // A body that was there and now is not, in a file with errors, was swallowed by one of them.
-        let is_swallowed = |at: SymbolRef| {
-            let had_definition = |old: &Self| {
-                let before = old.program.find(program.key(at));
-                before.is_some_and(|before| !is_missing(&old.program, before))
-            };
-            is_missing(program, at) && old.is_some_and(had_definition)
-        };
-        let reach = if has_errors_in_any_unit(program) { program.closure(function) } else { vec![] };
-        let broken = reach.into_iter().filter(|at| is_broken(program, *at) || is_swallowed(*at));
-        Self {
-            program: program.clone(),
-            function,
-            findings: None,
-            unseen: unseen.clone(),
-            doubt: None,
-            fingerprint: program.fingerprint(function),
-            broken: broken.map(|at| program.key(at).clone()).collect(),
-        }
-    }
-}
-
 impl Task {
     fn between(old: Baseline, new: Baseline) -> Self {
         let doubt = Doubt::between(&old, &new);
@@ -248,13 +200,20 @@ impl Task {
         Self::Changed { old, new: Baseline { doubt, ..new } }
     }
 
+    /// The new version, or the old one of a deleted function. A broken function has only its symbol.
+    pub(super) fn version(&self) -> Result<&Baseline, SymbolRef> {
+        match self {
+            Self::Broken(function, _) => Err(*function),
+            Self::Held(it) | Self::First(it) | Self::Added(it) | Self::Unchanged(it) => Ok(it),
+            Self::Changed { new: it, .. } | Self::Deleted(it) => Ok(it),
+        }
+    }
+
     pub(super) fn doubt(&self) -> Option<&Doubt> {
         match self {
             Self::Broken(_, doubt) => doubt.as_ref(),
-            Self::Held(new) | Self::First(new) | Self::Unchanged(new) | Self::Changed { new, .. } => {
-                new.doubt.as_ref()
-            }
             Self::Added(_) | Self::Deleted(_) => None,
+            _ => self.version().ok()?.doubt.as_ref(),
         }
     }
 
@@ -263,15 +222,8 @@ impl Task {
     }
 
     pub(super) fn new_function(&self) -> Option<SymbolRef> {
-        match self {
-            Self::Broken(function, _) => Some(*function),
-            Self::Held(new)
-            | Self::First(new)
-            | Self::Added(new)
-            | Self::Unchanged(new)
-            | Self::Changed { new, .. } => Some(new.function),
-            Self::Deleted(_) => None,
-        }
+        let function = self.version().map_or_else(|broken| broken, |version| version.function);
+        (!matches!(self, Self::Deleted(_))).then_some(function)
     }
 
     pub(super) fn compared_with(&self) -> Option<&Baseline> {
@@ -327,18 +279,10 @@ fn doubt_on_broken(
         previous.fingerprint(before) != program.fingerprint(at) || !has_same_text(previous, program, key)
     };
     match previous.find(key).filter(|before| !is_missing(previous, *before)) {
-        None if !has_baseline => Some(Doubt::new_function()),
+        None if !has_baseline => Some(Doubt::worded(NEW_FUNCTION.to_owned())),
         Some(before) if !has_baseline && !is_edited(before) => None,
         _ => Some(Doubt::new("it does not compile")),
     }
-}
-
-fn is_broken(program: &Program, at: SymbolRef) -> bool {
-    matches!(program.symbol(at).definition, Definition::Broken { .. })
-}
-
-fn is_missing(program: &Program, at: SymbolRef) -> bool {
-    matches!(program.symbol(at).definition, Definition::Missing)
 }
 
 /// Every word in the user's files.

@@ -9,7 +9,8 @@ use pathlens_prove::Verdict;
 use pathlens_report::Stowed;
 use rustc_hash::FxHashMap;
 
-use super::baselines::{Baseline, Task};
+use super::baselines::Task;
+use super::version::Baseline;
 
 #[derive(Default)]
 pub(super) struct Comparisons(Mutex<FxHashMap<Key, Arc<Compared>>>);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_project::Snapshot;
-use pathlens_report::{FileReport, FunctionReport};
+use pathlens_report::{FileReport, FunctionReport, Problem};
 
 use super::{Against, Event, Session};
 
@@ -30,19 +30,17 @@ impl Session {
             let mut session = known.remove(&name).unwrap_or_else(|| analyzer.session(&self.path));
             session.use_analyzer(analyzer);
             let own = session.analyze_alone(text, snapshot, against, canceled, &mut |_| {});
-            report = report.zip(own).map(|(report, own)| joined(report, own, &name, on_event));
+            match (&mut report, own) {
+                (Some(report), Some(own)) => join(report, own, &name, on_event),
+                _ => report = None,
+            }
             self.others.insert(name, session);
         }
         report
     }
 }
 
-fn joined(
-    mut report: FileReport,
-    other: FileReport,
-    name: &str,
-    on_event: &mut dyn FnMut(Event),
-) -> FileReport {
+fn join(report: &mut FileReport, other: FileReport, name: &str, on_event: &mut dyn FnMut(Event)) {
     let code = |function: &FunctionReport| {
         let versions = [&function.baseline, &function.analyzed];
         versions.map(|version| version.as_ref().map(|it| it.program.fingerprint(it.function)))
@@ -52,17 +50,12 @@ fn joined(
             known.location.bytes == function.location.bytes && code(known) == code(function)
         };
         if !report.functions.iter().any(is_alike) {
-            let named = Arc::new(FunctionReport {
-                name: format!("{} [{name}]", function.name),
-                ..(**function).clone()
-            });
+            let name = format!("{} [{name}]", function.name);
+            let named = Arc::new(FunctionReport { name, ..(**function).clone() });
             on_event(Event::Finished(named.clone()));
             report.functions.push(named);
         }
     }
-    let is_news =
-        |error: &&pathlens_report::Problem| report.errors.iter().all(|known| known.key() != error.key());
-    let errors: Vec<_> = other.errors.iter().filter(is_news).cloned().collect();
-    report.errors.extend(errors);
-    report
+    let known: Vec<_> = report.errors.iter().map(Problem::key).collect();
+    report.errors.extend(other.errors.into_iter().filter(|error| !known.contains(&error.key())));
 }

@@ -3,53 +3,23 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, Program, SymbolRef, Terminator};
+use pathlens_ir::{Name, Program, SymbolRef, Terminator};
 use pathlens_project::{MOST_COMPILED, Unseen, extent, identity, is_same_text, spelled_from};
-use pathlens_report::{
-    Behavior, FunctionReport, Location, NEW_FUNCTION, NOT_COMPILED, NOT_JUDGED, Verdict, describe,
-};
+use pathlens_report::{Location, NOT_COMPILED, describe};
 
-use super::baselines::Baseline;
-use super::inactive::{removes_uncompiled_code, uncompiled_edits};
+use super::inactive::uncompiled_edits;
 use super::outline::words_in;
-
-#[derive(Clone)]
-pub(super) struct Doubt {
-    reason: String,
-    /// Whether the two versions are not linked alike, so that even a difference shows nothing.
-    voids_a_witness: bool,
-}
+use super::version::{Baseline, Doubt, is_missing};
 
 impl Doubt {
-    pub(super) fn new(cause: &str) -> Self {
-        Self::worded(format!("{NOT_JUDGED}: {cause}"))
-    }
-
-    pub(super) fn new_function() -> Self {
-        Self::worded(NEW_FUNCTION.to_owned())
-    }
-
     /// On two versions of one function.
     pub(super) fn between(old: &Baseline, new: &Baseline) -> Option<Self> {
         let is_edited = |name: &&Name| !has_same_text(&old.program, &new.program, name);
         let broken = new.broken.intersection(&old.broken).find(is_edited);
         let broken =
             broken.map(|name| Self::new(&format!("`{}` was edited, and does not compile", written(name))));
-        unseen_edit(old, new)
-            .or(broken)
-            .or_else(|| uncompiled_edit(old, new))
-            .or_else(|| hidden_use(old, new))
-    }
-
-    pub(super) fn cast_on(&self, report: &mut FunctionReport) {
-        let behavior = &mut report.comparison.get_or_insert_default().behavior;
-        if self.voids_a_witness || behavior.verdict != Verdict::Differs {
-            *behavior = Behavior::unknown(self.reason.clone());
-        }
-    }
-
-    fn worded(reason: String) -> Self {
-        Self { reason, voids_a_witness: false }
+        let doubt = unseen_edit(old, new).or(broken);
+        doubt.or_else(|| uncompiled_edit(old, new)).or_else(|| hidden_use(old, new))
     }
 }
 
@@ -74,8 +44,6 @@ fn unseen_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
         return None;
     }
     let reach = [old, new].map(|version| version.program.closure(version.function));
-    let is_missing =
-        |program: &Program, at: SymbolRef| matches!(program.symbol(at).definition, Definition::Missing);
     for (cut, whole, reach) in [(old, new, &reach[1]), (new, old, &reach[0])] {
         let is_cut = |name| cut.unseen.unlinked.get(name).is_some_and(|it| it.is_past_limit);
         let linked =
@@ -110,11 +78,8 @@ fn unlinked_edit(name: &Name, old: &Baseline, new: &Baseline) -> Option<String> 
         None => "no compile database links that file with this one".to_owned(),
     };
     if let Some(file) = old.unseen.edited.get(name) {
-        let file = spelled_from(&identity(".".as_ref()), file);
-        return Some(format!(
-            "the change reaches `{name}` in {}, which is not followed, since {why}",
-            file.display()
-        ));
+        let file = spelled_from(&identity(".".as_ref()), file).display().to_string();
+        return Some(format!("the change reaches `{name}` in {file}, which is not followed, since {why}"));
     }
     (before?.digest? != after?.digest?)
         .then(|| format!("the change may reach `{name}`, which is not followed, since {why}"))
@@ -136,10 +101,8 @@ fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
             || old.unseen.edited.contains_key(*word)
     };
     let partial = new.program.closure(new.function).into_iter().filter(is_partial);
-    let name = partial
-        .filter_map(|at| text_of(&new.program, new.program.key(at)))
-        .flat_map(words_in)
-        .find(is_edited)?;
+    let texts = partial.filter_map(|at| text_of(&new.program, new.program.key(at)));
+    let name = texts.flat_map(words_in).find(is_edited)?;
     Some(Doubt::new(&format!("the change reaches `{name}`, which it names in code that cannot be run")))
 }
 
@@ -151,6 +114,7 @@ fn uncompiled_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
     if let Some(span) = uncompiled_edits(before, after, extent(&new.program, new.function)).first() {
         return Some(Doubt::worded(describe::not_compiled(&Location::of(&new.program, new.function, *span))));
     }
-    removes_uncompiled_code(before, after, extent(&old.program, old.function)?)
+    let removed = uncompiled_edits(after, before, Some(extent(&old.program, old.function)?));
+    (!removed.is_empty())
         .then(|| Doubt::worded(format!("{NOT_COMPILED}: the edit removed code that an `#if` left out")))
 }

@@ -23,7 +23,6 @@ impl Session {
         let (known, Provenance { linked, limits: earlier, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report))?;
         let (premises, known, start) = (known.findings.premises, known.open(), Instant::now());
-
         let grown = |bound: u32, reason| {
             let is_cut = known.exploration().cuts.iter().any(|cut| cut.reason == reason);
             if is_cut { bound.saturating_mul(2).max(1) } else { bound }
@@ -49,16 +48,12 @@ impl Session {
         let olds: FxHashMap<_, _> = known.findings.analysis.ids.iter().zip(&report.paths.marks).collect();
         let unseen = report.behavior().map(|it| if it.is_untouched { Change::Kept } else { Change::Unknown });
         for (marks, id) in further.paths.marks.iter_mut().zip(&whole.analysis.ids) {
-            *marks = olds
-                .get(id)
-                .map_or(PathMarks { change: unseen, ..PathMarks::default() }, |old| (*old).clone());
+            let fresh = PathMarks { change: unseen, ..PathMarks::default() };
+            *marks = olds.get(id).map_or(fresh, |old| (*old).clone());
         }
         further.faults.retain(|new| report.faults.iter().all(|old| old.key() != new.key()));
         further.faults.splice(0..0, report.faults.iter().cloned());
-        Some(Provenance::finish(
-            FunctionReport { comparison: report.comparison.clone(), ..further },
-            linked,
-            limits,
-        ))
+        further.comparison = report.comparison.clone();
+        Some(Provenance::finish(further, linked, limits))
     }
 }

@@ -9,17 +9,13 @@ pub(super) fn uncompiled_edits(old: &Unit, new: &Unit, within: Option<Span>) -> 
 }
 
 /// Each of the user's headers that was edited, by its index, with the first such stretch in it.
-pub(super) fn edited_headers<'a>(
-    old: &'a Unit,
-    new: &'a Unit,
-) -> impl Iterator<Item = (usize, Option<Span>)> + 'a {
-    new.files.iter().enumerate().skip(1).filter(|(_, header)| !header.is_system).filter_map(
-        move |(index, header)| {
-            let before = old.files.iter().position(|file| file.path == header.path)?;
-            let first_edit = || edits_in((old, before), (new, index), None).first().copied();
-            (!is_same_text(&old.files[before].text, &header.text)).then(|| (index, first_edit()))
-        },
-    )
+pub(super) fn edited_headers(old: &Unit, new: &Unit) -> impl Iterator<Item = (usize, Option<Span>)> {
+    let headers = new.files.iter().enumerate().skip(1).filter(|(_, header)| !header.is_system);
+    headers.filter_map(move |(index, header)| {
+        let before = old.files.iter().position(|file| file.path == header.path)?;
+        let first_edit = || edits_in((old, before), (new, index), None).first().copied();
+        (!is_same_text(&old.files[before].text, &header.text)).then(|| (index, first_edit()))
+    })
 }
 
 /// For one file of each unit.
@@ -47,11 +43,6 @@ fn edits_in((old, before): (&Unit, usize), (new, after): (&Unit, usize), within:
         !olds.contains(&now) && !was_active()
     });
     spans
-}
-
-/// Whether a stretch that was left out, within a span of the old main file, is gone.
-pub(super) fn removes_uncompiled_code(old: &Unit, new: &Unit, within: Span) -> bool {
-    !uncompiled_edits(new, old, Some(within)).is_empty()
 }
 
 fn squeezed(text: Option<&str>) -> String {

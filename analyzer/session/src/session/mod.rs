@@ -12,9 +12,10 @@ mod outline;
 mod run;
 mod start;
 mod unused;
+mod version;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -101,13 +102,8 @@ impl Session {
                 self.comparisons.keep_for(&tasks);
                 on_event(Event::Compiled(outline.clone()));
                 on_event(Event::Located(self.interest()));
-                self.run(
-                    &linked,
-                    outline,
-                    tasks,
-                    Some(Save { previous, start, canceled: canceled.clone() }),
-                    on_event,
-                )
+                let save = Save { previous, start, canceled: canceled.clone() };
+                self.run(&linked, outline, tasks, Some(save), on_event)
             }
             Err(error) => {
                 let report = FileReport::failed(&self.path, &error);
@@ -142,26 +138,6 @@ impl Session {
         Interest { git_folders, ..self.latest.as_ref().map(|latest| latest.interest()).unwrap_or_default() }
     }
 
-    pub(crate) fn new(analyzer: Analyzer, path: &Path) -> Self {
-        Self {
-            analyzer,
-            path: path.to_owned(),
-            baselines: Baselines::default(),
-            latest: None,
-            anchor: None,
-            comparisons: Arc::default(),
-            head: None,
-            is_switching: false,
-            others: BTreeMap::new(),
-        }
-    }
-
-    pub(crate) fn check(mut self, linked: Arc<Linked>) -> FileReport {
-        let (outline, tasks) = self.plan(&linked);
-        let report = self.run(&linked, outline, tasks, None, &mut |_| {});
-        self.analyzer.with_shares(report)
-    }
-
     pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> (FileReport, Edits) {
         let (Outline { errors: mut old_errors, .. }, _) = self.plan(&before);
         let (mut outline, mut tasks) = self.plan(&after);
@@ -187,19 +163,13 @@ impl Session {
         let is_compared = |name: &String| {
             tasks.iter().any(|task| matches!(task, Task::Changed { new, .. } if **new.name() == **name))
         };
-        let is_in_a_function = |edit: &Location| {
-            outline
-                .functions
-                .iter()
-                .any(|(name, it)| it.bytes.contains(&edit.bytes.start) && !is_compared(name))
-        };
-        let uncompiled = inactive::uncompiled_edits(old.main(), new.main(), None)
-            .into_iter()
-            .map(|span| Location::in_unit(new, 0, span));
-        let untold = uncompiled.filter(|edit| !is_in_a_function(edit));
-        outline.warnings.extend(
-            untold.map(|edit| Problem { message: describe::not_compiled(&edit), location: Some(edit) }),
-        );
+        for span in inactive::uncompiled_edits(old.main(), new.main(), None) {
+            let edit = Location::in_unit(new, 0, span);
+            let mut holders = outline.functions.iter().filter(|(_, it)| it.bytes.contains(&edit.bytes.start));
+            if holders.all(|(name, _)| is_compared(name)) {
+                outline.warnings.push(Problem::at(edit.clone(), describe::not_compiled(&edit)));
+            }
+        }
         let callers = callers(&tasks, &ProgramMatch::new(old, new));
         let report = self.run(&after, outline, tasks, None, &mut |_| {});
         (self.analyzer.with_shares(FileReport { callers, ..report }), edits)

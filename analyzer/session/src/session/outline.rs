@@ -20,7 +20,6 @@ pub struct Outline {
 impl Outline {
     pub(crate) fn new(linked: &Linked, functions: &[SymbolRef]) -> Self {
         let program = &*linked.program;
-
         let function = |at: &SymbolRef| {
             Some((program.symbol(*at).name.to_string(), Location::of(program, *at, extent(program, *at)?)))
         };
@@ -35,10 +34,6 @@ impl Outline {
 
 pub(super) fn has_errors(program: &Program) -> bool {
     program.main().problems.iter().any(|problem| problem.is_error)
-}
-
-pub(super) fn has_errors_in_any_unit(program: &Program) -> bool {
-    program.units().iter().flat_map(|unit| &unit.problems).any(|problem| problem.is_error)
 }
 
 pub(super) fn words_in(text: &str) -> impl Iterator<Item = &str> {

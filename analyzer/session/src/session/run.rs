@@ -5,19 +5,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use pathlens_change::{Analysis, Means, ProgramMatch, Side, Version, analyze, analyze_baseline};
+use pathlens_change::{Analysis, Means, ProgramMatch, Side, analyze, analyze_baseline};
 use pathlens_flow::{Callers, shapes};
-use pathlens_ir::{Definition, Program, SymbolRef};
+use pathlens_ir::{Definition, Program, Span, SymbolRef};
 use pathlens_project::{Linked, extent};
 use pathlens_prove::{Behavior, reanalyze};
 use pathlens_report::describe::Edit;
 use pathlens_report::{Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, describe};
-use pathlens_search::{Budget, Cut, CutReason, Seed, Stop, replay};
+use pathlens_search::{Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
 
-use super::baselines::{Baseline, Task};
+use super::baselines::Task;
 use super::compared::{Compared, Comparisons};
-use super::doubts::Doubt;
+use super::version::{Baseline, Doubt};
 use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
 use crate::{resume, seeds};
@@ -96,15 +96,7 @@ impl Runner<'_> {
     }
 
     fn subject<'t>(&'t self, task: &'t Task) -> (&'t Arc<Program>, SymbolRef) {
-        match task {
-            Task::Broken(function, _) => (&self.linked.program, *function),
-            Task::Held(version)
-            | Task::First(version)
-            | Task::Added(version)
-            | Task::Unchanged(version)
-            | Task::Changed { new: version, .. }
-            | Task::Deleted(version) => (&version.program, version.function),
-        }
+        task.version().map_or_else(|broken| (&self.linked.program, broken), |it| (&it.program, it.function))
     }
 
     /// A digest of what findings depend on, and a fingerprint leaves out: the samples, and how a private function is called.
@@ -116,9 +108,8 @@ impl Runner<'_> {
 
     /// Findings that were made on other premises are made again.
     fn known(&self, baseline: &Baseline) -> Option<Stowed> {
-        let findings =
-            baseline.findings.clone().filter(|findings| findings.premises == self.premises(baseline))?;
-        Some(Stowed { program: baseline.program.clone(), function: baseline.function, findings })
+        let findings = baseline.findings.clone()?;
+        (findings.premises == self.premises(baseline)).then(|| baseline.with(findings))
     }
 
     fn explored(&self, baseline: &Baseline) -> Stowed {
@@ -126,10 +117,8 @@ impl Runner<'_> {
     }
 
     fn explore(&self, baseline: &Baseline) -> Stowed {
-        let Baseline { program, function, .. } = baseline;
-        let start = Instant::now();
-        let (budget, stop) = (self.limits.budget.clone(), self.limits.stop(self.canceled));
-        let (version, means) = (Version { program, function: *function }, self.means(&budget, &stop));
+        let (start, stop) = (Instant::now(), self.limits.stop(self.canceled));
+        let (version, means) = (baseline.version(), self.means(&stop));
         let resumed =
             self.linked.settings.resume.then(|| resume::resumed(version, means, self.limits, self.canceled));
         let warm =
@@ -163,7 +152,7 @@ impl Runner<'_> {
         (limits.effort, limits.seconds) =
             (limits.effort.min(GLANCE_EFFORT), limits.seconds.min(GLANCE_SECONDS));
         let runner = Runner { limits: &limits, is_glance: true, ..*self };
-        let compared = runner.compare_afresh(&old.unexplored(), new);
+        let compared = runner.compare_afresh(&Baseline { findings: None, ..old.clone() }, new);
         let is_wanted = !self.canceled.load(Ordering::Relaxed);
         let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
         report.faults.retain(|fault| fault.is_new == Some(true));
@@ -173,9 +162,8 @@ impl Runner<'_> {
     }
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
-        if let Some(known) =
-            self.comparisons.get(old, new).filter(|it| it.new.findings.premises == self.premises(new))
-        {
+        let known = self.comparisons.get(old, new);
+        if let Some(known) = known.filter(|it| it.new.findings.premises == self.premises(new)) {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
         let compared = Arc::new(self.compare_afresh(old, new));
@@ -188,11 +176,7 @@ impl Runner<'_> {
     }
 
     fn describe(&self, old: &Baseline, new: &Baseline, compared: &Compared) -> FunctionReport {
-        let versions = [(old, &compared.old), (new, &compared.new)].map(|(version, earlier)| Stowed {
-            program: version.program.clone(),
-            function: version.function,
-            findings: earlier.findings.clone(),
-        });
+        let versions = [old.with(compared.old.findings.clone()), new.with(compared.new.findings.clone())];
         let edit = Edit {
             old: &versions[0].open(),
             new: &versions[1].open(),
@@ -207,25 +191,18 @@ impl Runner<'_> {
 
     fn compare_afresh(&self, old: &Baseline, new: &Baseline) -> Compared {
         let (limits, stop, start) = (self.limits, self.limits.stop(self.canceled), Instant::now());
-        let (budget, version) =
-            (limits.budget.clone(), Version { program: &new.program, function: new.function });
-        let (means, programs) = (self.means(&budget, &stop), self.matched(old));
-        let before = match self.known(old) {
-            Some(known) => known,
-            None => {
-                let earlier = Version { program: &old.program, function: old.function };
-                let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
-                self.stow(old, analyze_baseline(earlier, version, programs, means), start)
-            }
-        };
+        let (version, means, programs) = (new.version(), self.means(&stop), self.matched(old));
+        let before = self.known(old).unwrap_or_else(|| {
+            let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
+            self.stow(old, analyze_baseline(old.version(), version, programs, means), start)
+        });
         let known = before.open();
         let (analysis, mut comparison, verdict) =
             reanalyze(known.version(), &known.findings.analysis, version, programs, means);
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));
-        for (index, seed) in
-            describe::strays([&known.findings.analysis, &analysis], &comparison.paths, &renames)
-        {
+        let strays = describe::strays([&known.findings.analysis, &analysis], &comparison.paths, &renames);
+        for (index, seed) in strays {
             let path = replay(&new.program, new.function, &seed, &replays);
             comparison.paths[index].strayed = path.map(|mut path| path.tests.swap_remove(0).into());
         }
@@ -255,35 +232,24 @@ impl Runner<'_> {
         self.analyzer.stowage().stow(analyzed, effort, premises)
     }
 
-    fn means<'m>(&'m self, budget: &'m Budget, stop: &'m Stop) -> Means<'m> {
+    fn means<'m>(&'m self, stop: &'m Stop) -> Means<'m> {
         let shard = self.linked.settings.shard.map(|(number, count)| (number - 1, count));
-        Means {
-            directed: self.linked.settings.direction(),
-            shard,
-            samples: self.samples,
-            ..Means::new(budget, stop, self.analyzer.cache())
-        }
+        let means = Means::new(&self.limits.budget, stop, self.analyzer.cache());
+        Means { directed: self.linked.settings.direction(), shard, samples: self.samples, ..means }
     }
 
     fn broken(&self, function: SymbolRef) -> FunctionReport {
-        let reason = match &self.linked.program.symbol(function).definition {
-            Definition::Broken { span, reason } => {
-                let is_inside = |at: pathlens_ir::Span| {
-                    at.file == span.file && (span.start..=span.end).contains(&at.start)
-                };
-                let error =
-                    self.linked.program.main().problems.iter().find(|it| it.is_error && is_inside(it.span));
-                let place =
-                    Location::of(&self.linked.program, function, error.map_or(*span, |error| error.span))
-                        .describe();
-                error.map_or_else(
-                    || format!("{reason} ({place})"),
-                    |error| format!("an error at {place}: {}", error.message),
-                )
-            }
-            _ => "no body".to_owned(),
+        let program = &self.linked.program;
+        let Definition::Broken { span, reason } = &program.symbol(function).definition else {
+            return unexplored(program, function, "no body".to_owned());
         };
-        unexplored(&self.linked.program, function, reason)
+        let is_inside = |at: Span| at.file == span.file && (span.start..=span.end).contains(&at.start);
+        let place = |span| Location::of(program, function, span).describe();
+        let reason = match program.main().problems.iter().find(|it| it.is_error && is_inside(it.span)) {
+            Some(error) => format!("an error at {}: {}", place(error.span), error.message),
+            None => format!("{reason} ({})", place(*span)),
+        };
+        unexplored(program, function, reason)
     }
 
     /// Where a deleted function was: before the next one that is still there, or at the end.

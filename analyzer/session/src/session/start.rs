@@ -13,12 +13,16 @@ use crate::analyzer::Analyzer;
 impl Analyzer {
     /// Follows one file from save to save.
     pub fn session(&self, path: &Path) -> Session {
-        Session::new(self.clone(), path)
+        let (baselines, latest, anchor, comparisons, head, is_switching, others) = Default::default();
+        let (analyzer, path) = (self.clone(), path.to_owned());
+        Session { analyzer, path, baselines, latest, anchor, comparisons, head, is_switching, others }
     }
 
     /// The paths and faults of a file on disk.
     pub fn check(&self, path: &Path, snapshot: &Snapshot) -> Result<FileReport, Error> {
-        Ok(self.session(path).check(self.link(path, read(path)?, snapshot)?))
+        let (mut session, linked) = (self.session(path), self.link(path, read(path)?, snapshot)?);
+        let (outline, tasks) = session.plan(&linked);
+        Ok(self.with_shares(session.run(&linked, outline, tasks, None, &mut |_| {})))
     }
 
     /// Compares two files on disk. Functions that the change cannot reach are left out, unless they are named.
@@ -31,12 +35,8 @@ impl Analyzer {
         let baseline = Some(BaselineReport::Copy { path: old.display().to_string() });
         let (mut report, edits) = self.session(new).diff(before, after);
         let again = |analyzer: &Self| analyzer.diff(old, new, snapshot).ok();
-        add_unused(
-            &mut report,
-            edits.unused.into_iter().filter(|edit| edit.is_part_of_the_file),
-            self,
-            again,
-        );
+        let unused = edits.unused.into_iter().filter(|edit| edit.is_part_of_the_file);
+        add_unused(&mut report, unused, self, again);
         Ok(FileReport { baseline, ..report })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use pathlens_ir::{Definition, Name, Program, SymbolRef};
+use pathlens_ir::{Name, Program, SymbolRef};
 use pathlens_project::identity;
 use pathlens_report::describe::not_compiled;
 use pathlens_report::{FileReport, Location, NOT_JUDGED, Problem};
@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::baselines::Task;
 use super::inactive::edited_headers;
+use super::version::is_missing;
 use crate::analyzer::Analyzer;
 
 /// Stands in a [`Key`] for the edited code of a header that an `#if` leaves out. Another source may compile it.
@@ -37,9 +38,8 @@ pub(crate) struct UnusedEdit {
 impl Edits {
     pub(super) fn new(old: &Program, new: &Program, tasks: &[Task]) -> Self {
         let is_edited = |program: &Program, other: &Program, at: SymbolRef| {
-            other
-                .find(program.key(at))
-                .is_none_or(|theirs| other.own_fingerprint(theirs) != program.own_fingerprint(at))
+            let theirs = other.find(program.key(at));
+            theirs.is_none_or(|theirs| other.own_fingerprint(theirs) != program.own_fingerprint(at))
         };
         let reach = |program: &Program, roots: Vec<SymbolRef>| -> FxHashSet<_> {
             roots.into_iter().flat_map(|root| program.closure(root)).collect()
@@ -47,42 +47,34 @@ impl Edits {
         let before = reach(old, tasks.iter().filter_map(Task::old_function).collect());
         let mut used = reach(new, tasks.iter().filter_map(Task::new_function).collect());
         used.extend(before.into_iter().filter_map(|at| new.find(old.key(at))));
-        used.retain(|at| is_defined(new, *at) && is_edited(new, old, *at));
+        used.retain(|at| !is_missing(new, *at) && is_edited(new, old, *at));
 
         let is_unused = |at: &SymbolRef| {
             let symbol = new.symbol(*at);
-            is_defined(new, *at)
+            !is_missing(new, *at)
                 && !used.contains(at)
                 && !symbol.name.starts_with('.')
                 && !new.main().file(symbol.span.file).is_system
-                && old.find(new.key(*at)).is_some_and(|before| is_defined(old, before))
+                && old.find(new.key(*at)).is_some_and(|before| !is_missing(old, before))
                 && is_edited(new, old, *at)
         };
         let edit = |at: SymbolRef| {
             let symbol = new.symbol(at);
             let location = Location::of(new, at, symbol.span);
             let is_part_of_the_file = symbol.is_public || location.is_in_main_file;
-            UnusedEdit {
-                key: key(new, at),
-                is_part_of_the_file,
-                is_function: symbol.function().is_some(),
-                location,
-            }
+            let is_function = symbol.function().is_some();
+            UnusedEdit { key: key(new, at), is_part_of_the_file, is_function, location }
         };
         let unused = new.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(is_unused).map(edit);
         let mut edits =
             Self { unused: unused.collect(), judged: used.iter().map(|at| key(new, *at)).collect() };
         for (header, uncompiled) in edited_headers(old.main(), new.main()) {
             let key = (identity(&new.main().files[header].path), LEFT_OUT.into());
-            match uncompiled.map(|span| Location::in_unit(new, 0, span)) {
-                Some(location) => edits.unused.push(UnusedEdit {
-                    key,
-                    is_part_of_the_file: false,
-                    is_function: false,
-                    location,
-                }),
-                None => drop(edits.judged.insert(key)),
-            }
+            let Some(location) = uncompiled.map(|span| Location::in_unit(new, 0, span)) else {
+                edits.judged.insert(key);
+                continue;
+            };
+            edits.unused.push(UnusedEdit { key, is_part_of_the_file: false, is_function: false, location });
         }
         edits
     }
@@ -109,10 +101,6 @@ pub(crate) fn add_unused(
         },
         location: Some(location),
     }));
-}
-
-fn is_defined(program: &Program, at: SymbolRef) -> bool {
-    !matches!(program.symbol(at).definition, Definition::Missing)
 }
 
 fn key(program: &Program, at: SymbolRef) -> Key {

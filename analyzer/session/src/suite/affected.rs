@@ -26,32 +26,21 @@ impl Analyzer {
         let select = || {
             let destination =
                 Destination { test_file, source_file: &pathlens_project::identity(source), flags: &[] };
-            let (suite, programs) = (
-                open_suite(&new.program, destination, &existing, Framework::Plain)?,
-                ProgramMatch::new(&old.program, &new.program),
-            );
+            let suite = open_suite(&new.program, destination, &existing, Framework::Plain)?;
+            let programs = ProgramMatch::new(&old.program, &new.program);
             let is_unaffected = |test: &Stored| {
                 let (at, earlier) =
                     (new.program.find(&test.function)?, programs.old_function(&test.function)?);
                 let (partings, stop) =
                     (programs.parting_blocks(earlier), new.settings.limits().stop(&Default::default()));
-                let runs_none = || {
-                    let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
-                    Some(
-                        !path
-                            .course
-                            .blocks()
-                            .any(|(function, block)| partings.contains(&(function.clone(), block))),
-                    )
-                };
-                Some(partings.is_empty() || runs_none()?)
+                if partings.is_empty() {
+                    return Some(true);
+                }
+                let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
+                Some(!path.course.blocks().any(|(key, block)| partings.contains(&(key.clone(), block))))
             };
-            Ok(suite
-                .tests()
-                .iter()
-                .filter(|test| is_unaffected(test) != Some(true))
-                .map(|test| test.name.clone())
-                .collect())
+            let affected = suite.tests().iter().filter(|test| is_unaffected(test) != Some(true));
+            Ok(affected.map(|test| test.name.clone()).collect())
         };
         on_large_stack(select).map_err(NoTest::Internal)?
     }

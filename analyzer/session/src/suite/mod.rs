@@ -11,6 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use pathlens_change::Version;
+use pathlens_ir::SymbolRef;
 use pathlens_project::{Linked, Snapshot, chosen_functions, identity};
 use pathlens_report::FileReport;
 use pathlens_testgen::{Destination, Plan, Scope, SuiteRequest, SuiteUpdate, doubt};
@@ -82,10 +83,8 @@ impl Analyzer {
         let mut update = SuiteUpdate { command: suite.command(), ..SuiteUpdate::default() };
         if let Some(reason) = doubt::of_everything(program).filter(|_| !suite.tests().is_empty()) {
             update.tests.unchecked = suite.tests().len();
-            return Ok(SuiteUpdate {
-                obstacle: Some(format!("the tests are left as they are: {reason}")),
-                ..update
-            });
+            update.obstacle = Some(format!("the tests are left as they are: {reason}"));
+            return Ok(update);
         }
 
         let named = match &request.scope {
@@ -95,13 +94,9 @@ impl Analyzer {
         let tested: Vec<_> = suite.tests().iter().map(|test| test.function.clone()).collect();
         let mut functions =
             if request.scope == Scope::Tested { vec![] } else { chosen_functions(program, named) };
-        if let Some(name) = named
-            .iter()
-            .find(|name| {
-                functions.iter().all(|at| *program.symbol(*at).name != ***name) && !tested.contains(name)
-            })
-            .filter(|_| request.scope != Scope::Tested)
-        {
+        let lacks = |all: &[SymbolRef], name: &str| all.iter().all(|at| *program.symbol(*at).name != *name);
+        let unknown = named.iter().find(|name| lacks(&functions, name) && !tested.contains(name));
+        if let Some(name) = unknown.filter(|_| request.scope != Scope::Tested) {
             return Err(NoTest::NoSuchFunction(name.clone()));
         }
         let is_whole = named.is_empty() || request.scope == Scope::Tested;
@@ -125,10 +120,7 @@ impl Analyzer {
         if request.canceled.load(Ordering::Relaxed) && !is_interrupted() {
             return Err(NoTest::Internal("the request was canceled".into()));
         }
-        let is_gone = |name: &String| {
-            (is_whole || named.contains(name))
-                && functions.iter().all(|at| *program.symbol(*at).name != **name)
-        };
+        let is_gone = |name: &String| (is_whole || named.contains(name)) && lacks(&functions, name);
         Plan::for_orphans(&suite, is_gone).carry_out(&mut suite, program, None, &mut update);
         for (index, plan) in plans {
             let plan = plan.unwrap_or_else(|cause| Plan::skipping(format!("an internal error: {cause}")));

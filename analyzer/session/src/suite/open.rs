@@ -45,11 +45,9 @@ pub(crate) fn open_suite<'a>(
 ) -> Result<Suite<'a>, pathlens_testgen::Error> {
     match Language::of(destination.source_file) {
         Language::C => Suite::open(program, destination, existing, framework),
-        Language::Mini => Suite::open_blocks(
-            program,
-            destination,
-            existing,
-            identity(destination.test_file) == identity(destination.source_file),
-        ),
+        Language::Mini => {
+            let is_source = identity(destination.test_file) == identity(destination.source_file);
+            Suite::open_blocks(program, destination, existing, is_source)
+        }
     }
 }

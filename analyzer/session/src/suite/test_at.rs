@@ -1,14 +1,15 @@
 //! A test for the code under the cursor.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Means, Version, analyze};
 use pathlens_ir::{Program, SymbolRef};
-use pathlens_project::Linked;
+use pathlens_project::{Linked, Snapshot, chosen_functions, identity, read};
 use pathlens_report::describe::alone;
 use pathlens_report::{Analyzed, Change, FunctionReport, Subject};
-use pathlens_search::{Path, Stop, replay};
+use pathlens_search::{self as search, Stop, replay};
 use pathlens_testgen::{Case, Destination, Goal, Suite, unlisted_id};
 
 use super::{framework, open_suite};
@@ -20,7 +21,7 @@ use crate::threads::on_large_stack;
 pub struct ChosenTest {
     program: Arc<Program>,
     function: SymbolRef,
-    path: Path,
+    path: search::Path,
     id: String,
     /// What `cc` needs for the source.
     flags: Vec<String>,
@@ -41,7 +42,6 @@ pub enum NoTest {
     Faults,
     #[error("no code runs here")]
     NoCode,
-
     #[error(transparent)]
     Unreached(#[from] pathlens_testgen::Unreached),
     #[error("its path already has the test `{0}`")]
@@ -84,21 +84,16 @@ impl Analyzer {
     }
 
     /// The same for the first code on a line of a file on disk.
-    pub fn test_at_line(&self, source: &std::path::Path, line: u32) -> Result<ChosenTest, NoTest> {
-        let (source, snapshot) = (pathlens_project::identity(source), pathlens_project::Snapshot::default());
-        let linked = self.link(&source, pathlens_project::read(&source)?, &snapshot)?;
+    pub(super) fn test_at_line(&self, source: &Path, line: u32) -> Result<ChosenTest, NoTest> {
+        let (source, snapshot) = (identity(source), Snapshot::default());
+        let linked = self.link(&source, read(&source)?, &snapshot)?;
         let (program, file) = (&linked.program, &linked.program.main().files[0]);
         let holds_line = |at: &SymbolRef| {
-            program
-                .function(*at)
-                .map(|body| body.source.span())
-                .is_some_and(|span| (file.line(span.start)..=file.line(span.end)).contains(&line))
+            let span = program.function(*at).map(|body| body.source.span());
+            span.is_some_and(|span| (file.line(span.start)..=file.line(span.end)).contains(&line))
         };
         require_no_error(program)?;
-        let function = pathlens_project::chosen_functions(program, &[])
-            .into_iter()
-            .find(holds_line)
-            .ok_or(NoTest::NoCode)?;
+        let function = chosen_functions(program, &[]).into_iter().find(holds_line).ok_or(NoTest::NoCode)?;
         let (limits, canceled) = (&linked.settings.limits(), Stop::interruption().clone());
         let report = on_large_stack(|| {
             let stop = limits.stop(&canceled);
@@ -119,11 +114,8 @@ impl Analyzer {
             report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
         let id = report.analyzed.as_ref().and_then(|listed| {
             let listed = listed.open();
-            let index = listed
-                .exploration()
-                .paths
-                .iter()
-                .position(|known| known.course.hash() == path.course.hash())?;
+            let paths = &listed.exploration().paths;
+            let index = paths.iter().position(|known| known.course.hash() == path.course.hash())?;
             Some(listed.findings.analysis.ids[index].clone())
         });
         let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
@@ -183,41 +175,30 @@ impl ChosenTest {
         Self::new(report, path.ok_or_else(lost)?, analyzed.findings.analysis.ids[index].clone())
     }
 
-    fn new(report: &FunctionReport, path: Path, id: String) -> Result<Self, NoTest> {
+    fn new(report: &FunctionReport, path: search::Path, id: String) -> Result<Self, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
         let (analyzed, Provenance { linked, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(not_analyzed)?;
         let (program, function) = (analyzed.program.clone(), analyzed.function);
         require_no_error(&program)?;
-        Ok(Self {
-            program,
-            function,
-            path,
-            id,
-            linked: linked.clone(),
-            flags: linked.test_flags().map_err(NoTest::CannotBuild)?,
-        })
+        let flags = linked.test_flags().map_err(NoTest::CannotBuild)?;
+        Ok(Self { program, function, path, id, flags, linked: linked.clone() })
     }
 
     /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
     /// Nothing that is there is replaced.
-    pub fn insertions(
-        &self,
-        test_file: &std::path::Path,
-        existing: &str,
-    ) -> Result<Vec<(usize, String)>, NoTest> {
+    pub fn insertions(&self, test_file: &Path, existing: &str) -> Result<Vec<(usize, String)>, NoTest> {
         let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
         let addition = self.with_suite(test_file, existing, |suite| suite.with_test(&case))?;
         if addition.insertions.is_empty() {
-            Err(NoTest::AlreadyThere(addition.name))
-        } else {
-            Ok(addition.insertions)
+            return Err(NoTest::AlreadyThere(addition.name));
         }
+        Ok(addition.insertions)
     }
 
     pub(crate) fn with_suite<T: Send>(
         &self,
-        test_file: &std::path::Path,
+        test_file: &Path,
         existing: &str,
         work: impl FnOnce(Suite) -> Result<T, pathlens_testgen::Error> + Send,
     ) -> Result<T, NoTest> {

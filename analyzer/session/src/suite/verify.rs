@@ -47,9 +47,8 @@ impl<'a> Verifier<'a> {
                 None => {}
             }
         }
-        flags.extend(
-            suite.command().into_iter().filter(|word| word.starts_with('-') && !word.starts_with("-l")),
-        );
+        let is_flag = |word: &String| word.starts_with('-') && !word.starts_with("-l");
+        flags.extend(suite.command().into_iter().filter(is_flag));
         Self { file, existing, flags, unedited: suite.unedited() }
     }
 

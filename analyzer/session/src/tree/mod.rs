@@ -74,9 +74,8 @@ impl<'a> TreeDiff<'a> {
         // In a revision, git itself has left out what it ignores.
         let listed = folders.iter().filter(|_| !matches!(past, Past::Revision(_)));
         for mut is_ignored in listed.map(|folder| is_ignored_under(folder)) {
-            [&mut old, &mut new]
-                .into_iter()
-                .for_each(|files| files.retain(|it| named.contains(it) || !is_ignored(it)));
+            old.retain(|it| named.contains(it) || !is_ignored(it));
+            new.retain(|it| named.contains(it) || !is_ignored(it));
         }
 
         let gone: Vec<_> = old.difference(&new).cloned().collect();
@@ -91,11 +90,9 @@ impl<'a> TreeDiff<'a> {
             let is_in_a_gap = |file: &PathBuf| past.gaps().iter().any(|(gap, _)| file.starts_with(gap));
             let is_asked = is_asked && !new.or(old).is_some_and(is_in_a_gap);
             let is_asked = is_asked && !new.or(old).is_some_and(|file| analyzer.excludes(file, now));
-            files.extend((is_named || is_asked).then(|| File {
-                old: old.cloned(),
-                new: new.cloned(),
-                is_named,
-            }));
+            if is_named || is_asked {
+                files.push(File { old: old.cloned(), new: new.cloned(), is_named });
+            }
         }
         files.sort_by(|one, other| one.path().cmp(other.path()));
         let (total, changed) = (files.len(), OnceLock::new());
@@ -116,9 +113,8 @@ impl<'a> TreeDiff<'a> {
         if edited_headers.iter().any(|header| !changed.searched.contains(header)) {
             return Ok(());
         }
-        let mut unreached = self
-            .analyzer
-            .look_through(self.past.root(), |given, caches| unreached(&lasting, given, snapshots, caches))?;
+        let search = |given: &_, caches: &_| unreached(&lasting, given, snapshots, caches);
+        let mut unreached = self.analyzer.look_through(self.past.root(), search)?;
         unreached.retain(|file| !changed.reached.contains(file));
         self.files.retain(|file| file.is_named || !unreached.contains(file.path()));
         Ok(())
@@ -144,10 +140,8 @@ impl<'a> TreeDiff<'a> {
         if let Some(known) = self.changed.get() {
             return Ok(known);
         }
-        let snapshots = [&self.then, self.now];
-        let changed = self
-            .analyzer
-            .look_through(file, |given, caches| changed_in_tree(file, given, snapshots, caches))?;
+        let search = |given: &_, caches: &_| changed_in_tree(file, given, [&self.then, self.now], caches);
+        let changed = self.analyzer.look_through(file, search)?;
         Ok(self.changed.get_or_init(|| changed))
     }
 }

@@ -41,9 +41,8 @@ impl TreeDiff<'_> {
         for file in self.files.iter().take_while(|_| !is_interrupted()) {
             let compared = self.compare(self.analyzer, file, &mut covered);
             // A later file may yet use what this one does not.
-            if waiting.is_empty()
-                && compared.unused.iter().all(|edit| covered.definitions.contains(&edit.key))
-            {
+            let is_settled = compared.unused.iter().all(|edit| covered.definitions.contains(&edit.key));
+            if waiting.is_empty() && is_settled {
                 tell(compared)?;
             } else {
                 waiting.push((file, compared));
@@ -60,9 +59,8 @@ impl TreeDiff<'_> {
         }
         let is_asked =
             |gap: &Path| self.folders.iter().any(|folder| is_visible(gap, folder) || folder.starts_with(gap));
-        for (gap, reason) in
-            self.past.gaps().iter().filter(|(gap, _)| is_asked(gap) && !self.analyzer.excludes(gap, self.now))
-        {
+        let gaps = self.past.gaps().iter();
+        for (gap, reason) in gaps.filter(|(gap, _)| is_asked(gap) && !self.analyzer.excludes(gap, self.now)) {
             tell(unjudged(gap, &format!("is not compared, since {reason}")))?;
         }
         Ok(())
@@ -72,10 +70,8 @@ impl TreeDiff<'_> {
     fn settle(&self, file: &File, compared: &mut Compared, covered: &mut Covered) {
         let is_wanted =
             |edit: &UnusedEdit| !is_interrupted() && (edit.is_part_of_the_file || self.is_asked(&edit.key.0));
-        let edits = compared
-            .unused
-            .drain(..)
-            .filter(|edit| is_wanted(edit) && covered.definitions.insert(edit.key.clone()));
+        let wanted = compared.unused.drain(..).filter(is_wanted);
+        let edits = wanted.filter(|edit| covered.definitions.insert(edit.key.clone()));
         let again = |analyzer: &Analyzer| Some(self.compare(analyzer, file, &mut Covered::default()).report);
         add_unused(&mut compared.report, edits, self.analyzer, again);
     }
@@ -85,10 +81,8 @@ impl TreeDiff<'_> {
         let file = File { old: Some(header.to_owned()), new: Some(header.to_owned()), is_named: false };
         let mut compared = self.compare(self.analyzer, &file, covered);
         if !compared.report.errors.is_empty() {
-            return unjudged(
-                header,
-                "was edited, but no compared source includes it, and it does not compile alone",
-            );
+            let story = "was edited, but no compared source includes it, and it does not compile alone";
+            return unjudged(header, story);
         }
         self.settle(&file, &mut compared, covered);
         compared
@@ -103,9 +97,8 @@ impl TreeDiff<'_> {
                 return Compared { report: FileReport::failed(&path, &error), unused: vec![], is_news: true };
             }
         };
-        covered
-            .files
-            .extend(after.program.main().files.iter().filter(|it| !it.is_system).map(|it| it.path.clone()));
+        let own_files = after.program.main().files.iter().filter(|it| !it.is_system);
+        covered.files.extend(own_files.map(|it| it.path.clone()));
         let is_untouched = before.has_same_texts(&after);
         let has_more_problems = after.program.main().problems.len() > before.program.main().problems.len();
         let (mut report, edits) = analyzer.session(&path).diff(before, after);
