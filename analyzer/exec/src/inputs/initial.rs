@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use pathlens_flow::names_a_length;
 use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
-use pathlens_solver::Node;
+use pathlens_solver::{Node, Var};
 
 use super::{InputScalar, Kind, Label, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
 use crate::machine::Machine;
@@ -29,7 +29,7 @@ impl<'p> Machine<'p> {
         ty: Scalar,
     ) -> Value {
         let size = self.size_of(ty);
-        if let Some(Kind::Constant { symbol, .. }) = self.inputs.object(object).map(|shared| &shared.kind) {
+        if let Some(Kind::Constant { symbol, .. }) = self.inputs.kind(object) {
             return self.read_constant(state, *symbol, offset, ty);
         }
         let end = offset + size as i64;
@@ -136,14 +136,8 @@ impl<'p> Machine<'p> {
                 let Some(ty) = self.inputs.object(object).map(|shared| shared.element) else {
                     return Cell::holding(gap.start, 1, Value::ZERO);
                 };
-                let leaf = Leaf {
-                    offset: gap.start,
-                    size: 1,
-                    ty,
-                    scalar: BYTE,
-                    bits: None,
-                    steps: vec![Step::Byte(gap.start)],
-                };
+                let steps = vec![Step::Byte(gap.start)];
+                let leaf = Leaf { offset: gap.start, size: 1, ty, scalar: BYTE, bits: None, steps };
                 Cell::holding(gap.start, 1, self.use_input(state, object, leaf))
             }
         }
@@ -199,29 +193,28 @@ impl<'p> Machine<'p> {
             input: self.input_at(shared, leaf.offset, leaf.size, leaf.bits),
             name: self.leaf_name(shared, &leaf.steps),
         };
-        let global =
-            if let Kind::Variable(Root::Global(key)) = &shared.kind { self.program.find(key) } else { None };
-        let storage = if leaf.bits.is_some() {
-            Scalar::Int { bits: leaf.size as u32 * 8, signed: false }
-        } else {
-            leaf.scalar
+        let global = match &shared.kind {
+            Kind::Variable(Root::Global(key)) => self.program.find(key),
+            _ => None,
         };
+        let storage =
+            leaf.bits.map_or(leaf.scalar, |_| Scalar::Int { bits: leaf.size as u32 * 8, signed: false });
         let initial =
             global.map_or(Value::Unset, |global| self.read_constant(state, global, leaf.offset, storage));
+        let initial_target =
+            if let Value::Pointer(to) = initial { self.inputs.kind(to.object) } else { None };
+        let is_function = matches!(initial_target, Some(Kind::Function(_)));
+        let starts_anew = global.zip(self.scrutiny.as_ref()).is_some_and(|(global, scrutiny)| {
+            start(self) == Start::BeforeAnyWrite && scrutiny.starts_anew(&self.layouts, global, &leaf)
+        });
         let (value, variable) = match (leaf.scalar, self.program.types(leaf.ty).pointee(leaf.ty.id)) {
-            _ if global.is_some_and(|global| {
-                start(self) == Start::BeforeAnyWrite
-                    && self.scrutiny.as_ref().is_some_and(|it| it.starts_anew(&self.layouts, global, &leaf))
-            }) =>
-            {
-                match (initial, leaf.bits) {
-                    (Value::Bits(bits), Some(field)) => {
-                        (self.terms.slice(bits, self.width(storage), field.shift, field.width).into(), None)
-                    }
-                    _ => (initial, None),
+            _ if starts_anew => match (initial, leaf.bits) {
+                (Value::Bits(bits), Some(field)) => {
+                    (self.terms.slice(bits, self.width(storage), field.shift, field.width).into(), None)
                 }
-            }
-            (Scalar::Pointer, _) if self.is_function(initial) && !may_be_set(self, object, &label) => {
+                _ => (initial, None),
+            },
+            (Scalar::Pointer, _) if is_function && !may_be_set(self, object, &label) => {
                 self.assumptions.insert(format!("`{}` keeps its initial target", label.name));
                 (initial, None)
             }
@@ -240,11 +233,7 @@ impl<'p> Machine<'p> {
                         if self.is_standard_stream(object) {
                             target.null = Bits::FALSE;
                         }
-                        let null = if let Bits::Term(term) = target.null {
-                            Some(self.terms.node(term))
-                        } else {
-                            None
-                        };
+                        let null = target.null.term().map(|term| self.terms.node(term));
                         let variable = if let Some(Node::Variable(var)) = null { Some(var) } else { None };
                         (Pointer::to(self.add_object(target)).into(), variable)
                     }
@@ -267,10 +256,7 @@ impl<'p> Machine<'p> {
             let name = format!("{}#{}", label.name, filled / 8);
             let label = Label { input: Route::Bits(of.clone(), byte * 8, 8).into(), name };
             let byte = self.plain_variable(&label, 8, false, provenance);
-            joined = match self.program.target().is_big_endian {
-                true if filled > 0 => self.terms.join(joined, filled, byte, 8),
-                _ => self.terms.join(byte, 8, joined, filled),
-            };
+            joined = self.append((joined, filled), (byte, 8));
             filled += 8;
         }
         Some(self.terms.slice(joined, filled, first.rem_euclid(8) as u32, *width))
@@ -282,7 +268,7 @@ impl<'p> Machine<'p> {
         shared: &Shared,
         leaf: &Leaf,
         initial: Value,
-    ) -> (Bits, Option<pathlens_solver::Var>) {
+    ) -> (Bits, Option<Var>) {
         if let Some(bits) = self.split_into_bytes(label, shared.provenance) {
             return (bits, None);
         }
@@ -305,11 +291,6 @@ impl<'p> Machine<'p> {
         (self.terms.cast(term, self.width(ty), stored_width, false), Some(var))
     }
 
-    fn is_function(&self, value: Value) -> bool {
-        let Value::Pointer(pointer) = value else { return false };
-        self.inputs.object(pointer.object).is_some_and(|shared| matches!(shared.kind, Kind::Function(_)))
-    }
-
     /// Whether the struct that holds a `char *` also holds a length or a position for it.
     fn has_length_beside(&self, shared: &Shared, leaf: &Leaf) -> bool {
         let Some((Step::Field(pointer), path)) = leaf.steps.split_last() else { return false };
@@ -320,10 +301,9 @@ impl<'p> Machine<'p> {
                 (Step::View { element, .. }, _) => ty = *element,
                 (Step::Index(_), Type::Array { element, .. }) => ty = ty.with(*element),
                 (Step::Field(name), Type::Record(record)) => {
-                    let mut fields = types.records[record.index()].fields.iter();
-                    ty = fields
-                        .find(|field| field.name.as_ref() == Some(name))
-                        .map_or(ty, |field| ty.with(field.ty));
+                    let fields = &types.records[record.index()].fields;
+                    let field = fields.iter().find(|field| field.name.as_ref() == Some(name));
+                    ty = field.map_or(ty, |field| ty.with(field.ty));
                 }
                 _ => {}
             }
@@ -357,18 +337,15 @@ impl<'p> Machine<'p> {
         let data = &*self.without_positions(at, data);
         let (end, pointer_size) = (offset + self.size_of(ty) as i64, self.size_of(Scalar::Pointer));
         let (mut cells, target) = (crate::memory::Cells::default(), self.program.target());
-        for address in
-            data.addresses.iter().filter(|to| (to.at as i64) < end && (to.at + pointer_size) as i64 > offset)
-        {
+        let overlaps = |at: u64| (at as i64) < end && (at + pointer_size) as i64 > offset;
+        for address in data.addresses.iter().filter(|address| overlaps(address.at)) {
             let object = self.symbol_object(self.program.resolve(at.unit, address.symbol));
             let pointer = Pointer { object, offset: Bits::offset(address.addend) };
             cells.put(Cell::holding(address.at as i64, pointer_size, pointer.into()));
         }
         if cells.all().is_empty() {
-            return self
-                .terms
-                .number(self.size_of(ty) as u32 * 8, number_at(target, data, offset..end))
-                .into();
+            let number = number_at(target, data, offset..end);
+            return self.terms.number(self.size_of(ty) as u32 * 8, number).into();
         }
         let mut cells = cells.cover(offset, end, |_| Content::Unset);
         for cell in cells.iter_mut().filter(|cell| matches!(cell.content, Content::Unset)) {

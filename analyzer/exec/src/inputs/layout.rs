@@ -230,17 +230,10 @@ impl<'p> Layouts<'p> {
 
     fn part(&self, hops: Vec<Hop>, start: i64, ty: TypeRef, bits: Option<BitField>) -> Part {
         let types = self.program.types(ty);
-        match bits.map(BitField::bytes).or(types.size(ty.id)) {
-            Some(size) => Part {
-                hops,
-                start,
-                end: start + size as i64,
-                bits,
-                ty: Some(ty),
-                scalar: types.scalar(ty.id),
-            },
-            None => Part { hops, start, ..Part::untyped(ty) },
-        }
+        let Some(size) = bits.map(BitField::bytes).or(types.size(ty.id)) else {
+            return Part { hops, start, ..Part::untyped(ty) };
+        };
+        Part { hops, start, end: start + size as i64, bits, ty: Some(ty), scalar: types.scalar(ty.id) }
     }
 
     fn members(&self, ty: TypeRef) -> Members {

@@ -98,14 +98,11 @@ impl Walk<'_> {
                 }
             }
             _ if ends_before => {}
-            _ => self.found.extend(self.types.scalar(id).map(|scalar| Leaf {
-                offset,
-                size,
-                ty: self.unit.with(id),
-                scalar,
-                bits,
-                steps: self.steps.clone(),
-            })),
+            _ => {
+                let Some(scalar) = self.types.scalar(id) else { return };
+                let (ty, steps) = (self.unit.with(id), self.steps.clone());
+                self.found.push(Leaf { offset, size, ty, scalar, bits, steps });
+            }
         }
     }
 

@@ -30,6 +30,7 @@ use crate::outside::Hazard;
 use crate::value::{Bits, ObjectId, Value, to_signed};
 use crate::{Datum, Input, Relations, Root, Route, Seed, Step};
 
+#[derive(Default)]
 pub struct Inputs {
     objects: Vec<Shared>,
     /// Several have one input where paths take the same bytes for different types.
@@ -183,6 +184,11 @@ impl Shared {
 }
 
 impl Variable {
+    /// One with no declared type.
+    pub fn new(ty: Scalar, provenance: Provenance) -> Self {
+        Self { ty, declared: None, provenance }
+    }
+
     pub fn datum(self, value: u128) -> Datum {
         match self.ty {
             Scalar::Int { bits, signed: true } => Datum::Signed(to_signed(bits, value)),
@@ -200,25 +206,8 @@ impl Inputs {
     }
 
     pub fn new(seeds: &[Seed], allowed: Relations, is_big_endian: bool) -> Self {
-        Self {
-            objects: vec![],
-            object_ids: FxHashMap::default(),
-            object_names: FxHashSet::default(),
-            symbols: FxHashMap::default(),
-            definitions: FxHashMap::default(),
-            scalars: vec![],
-            scalar_ids: FxHashMap::default(),
-            variables: vec![],
-            identities: vec![],
-            variable_ids: FxHashMap::default(),
-            seeding: Seeding::new(seeds, is_big_endian),
-            found: allowed.clone(),
-            allowed,
-            restarts: 0,
-            used: BTreeSet::new(),
-            parameters: vec![],
-            borrowed: FxHashSet::default(),
-        }
+        let seeding = Seeding::new(seeds, is_big_endian);
+        Self { seeding, found: allowed.clone(), allowed, ..Self::default() }
     }
 
     /// `None` for a local or an allocation.
@@ -230,12 +219,16 @@ impl Inputs {
         }
     }
 
+    pub fn kind(&self, id: ObjectId) -> Option<&Kind> {
+        self.object(id).map(|shared| &shared.kind)
+    }
+
     pub fn pointee(&self, id: ObjectId) -> Option<&Shared> {
         self.object(id).filter(|shared| shared.kind == Kind::Pointee)
     }
 
     pub(crate) fn is_input(&self, id: ObjectId) -> bool {
-        self.object(id).is_some_and(|shared| matches!(shared.kind, Kind::Pointee | Kind::Variable(_)))
+        matches!(self.kind(id), Some(Kind::Pointee | Kind::Variable(_)))
     }
 
     pub fn scalar(&self, id: u32) -> &InputScalar {
@@ -304,11 +297,7 @@ impl Machine<'_> {
 
     /// An integer variable that belongs to no object.
     pub fn plain_variable(&mut self, label: &Label, bits: u32, signed: bool, provenance: Provenance) -> Bits {
-        let var = self.variable(
-            label,
-            Variable { ty: Scalar::Int { bits, signed }, declared: None, provenance },
-            0,
-        );
+        let var = self.variable(label, Variable::new(Scalar::Int { bits, signed }, provenance), 0);
         Bits::Term(self.terms.term_of(var))
     }
 

@@ -39,9 +39,8 @@ impl<'p> Machine<'p> {
         };
         let data_size =
             if let Definition::Data(data) = &symbol.definition { data.bytes.len() as u64 } else { 0 };
-        let extent = types
-            .size(element.id)
-            .map_or(Extent::Unknown, |size| Extent::Sized(Bits::Known(size.max(data_size))));
+        let size = types.size(element.id).map(|size| size.max(data_size));
+        let extent = size.map_or(Extent::Unknown, |size| Extent::Sized(Bits::Known(size)));
         let id = self.add_object(Shared {
             extent,
             hazards,
@@ -90,10 +89,8 @@ impl<'p> Machine<'p> {
             let has_volatile = record.fields.iter().any(|field| types.qualifiers(field.ty).volatile);
             types.qualifiers(element.id).volatile || (has_volatile && record.fields.iter().all(is_register))
         };
-        types
-            .record(element.id)
-            .filter(|record| record.layout.is_some())
-            .map_or(matches!(types.size(element.id), None | Some(1)), is_device)
+        let record = types.record(element.id).filter(|record| record.layout.is_some());
+        record.map_or(matches!(types.size(element.id), None | Some(1)), is_device)
     }
 
     /// What a pointer input leads to, and the variable that says whether it is null.
@@ -104,7 +101,7 @@ impl<'p> Machine<'p> {
         ty: TypeRef,
         starts_null: bool,
     ) -> Shared {
-        let truth = Variable { ty: Scalar::TRUTH, declared: None, provenance: Provenance::Shape };
+        let truth = Variable::new(Scalar::TRUTH, Provenance::Shape);
         let null = self.variable(&label.then(Route::IsNull, " == NULL"), truth, starts_null.into());
         let is_text = self.program.types(ty).is_plain_char(ty.id);
         let provenance = match self.inputs.object(parent).map(|parent| parent.provenance) {
@@ -144,11 +141,7 @@ impl<'p> Machine<'p> {
     }
 
     /// The state's own copy of an object. `None` if its scope has ended.
-    pub(crate) fn block_mut<'s>(
-        &mut self,
-        state: &'s mut State<'p>,
-        object: ObjectId,
-    ) -> Option<&'s mut Block> {
+    pub(crate) fn block_mut<'s>(&mut self, state: &'s mut State, object: ObjectId) -> Option<&'s mut Block> {
         if let (Some(shared), None) = (self.inputs.object(object), state.memory.get(object)) {
             let extent = if state.memory.spanned.contains(&object) { Extent::Unknown } else { shared.extent };
             let block = Block::new(Some(shared.name.clone()), Storage::Shared, extent, Some(shared.element));
@@ -169,14 +162,12 @@ impl<'p> Machine<'p> {
                 return Ok(false);
             }
         }
-        if let Some(Kind::Variable(Root::Global(key))) = self.inputs.object(object).map(|shared| &shared.kind)
+        if let Some(Kind::Variable(Root::Global(key))) = self.inputs.kind(object)
             && let Some(at) = self.program.find(key)
             && let Definition::Broken { reason, .. } = &self.program.symbol(at).definition
         {
-            return Err(Halt::unsupported(&format!(
-                "the initial value of `{}` ({reason})",
-                self.program.symbol(at).name
-            )));
+            let name = &self.program.symbol(at).name;
+            return Err(Halt::unsupported(&format!("the initial value of `{name}` ({reason})")));
         }
         if let Some(block) = self.block_mut(state, object) {
             block.null = Bits::FALSE;
@@ -236,9 +227,8 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn is_callback(&self, object: ObjectId) -> bool {
-        let element = self.inputs.pointee(object).map(|shared| shared.element);
-        element
-            .is_some_and(|element| matches!(self.program.types(element).bare(element.id), Type::Function(_)))
+        let is_function = |ty: TypeRef| matches!(self.program.types(ty).bare(ty.id), Type::Function(_));
+        self.inputs.pointee(object).is_some_and(|shared| is_function(shared.element))
     }
 
     /// An object, then those that lead to it.

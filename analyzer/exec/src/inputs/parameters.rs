@@ -24,13 +24,9 @@ impl<'p> Machine<'p> {
 
         for (index, parameter) in function.parameters.iter().enumerate() {
             let ty = TypeRef { unit: self.entry.unit, id: parameter.ty };
+            let is_length = |it: &Shape| matches!(it, Shape::Counted { length, .. } if *length == index);
             let provenance = match types.scalar(ty.id) {
-                _ if shapes
-                    .iter()
-                    .any(|shape| matches!(shape, Shape::Counted { length, .. } if *length == index)) =>
-                {
-                    Provenance::Length
-                }
+                _ if shapes.iter().any(is_length) => Provenance::Length,
                 None if types.record(ty.id).is_some() && !function.has_contract => Provenance::State,
                 _ => Provenance::Plain,
             };
@@ -65,11 +61,9 @@ impl<'p> Machine<'p> {
 
     /// The variables of the scalar parameters of one kind.
     pub(crate) fn scalar_parameters(&self, provenance: Provenance) -> impl Iterator<Item = Var> {
-        (self.inputs.parameters.iter())
-            .filter_map(|object| {
-                self.inputs.scalar(*self.inputs.scalar_ids.get(&(*object, vec![]))?).variable
-            })
-            .filter(move |var| self.inputs.provenance(*var) == provenance)
+        let ids = self.inputs.parameters.iter().filter_map(|it| self.inputs.scalar_ids.get(&(*it, vec![])));
+        let variables = ids.filter_map(|id| self.inputs.scalar(*id).variable);
+        variables.filter(move |var| self.inputs.provenance(*var) == provenance)
     }
 
     /// The value of a whole input: a scalar, or the address of a copy of a record or an array.
@@ -80,11 +74,8 @@ impl<'p> Machine<'p> {
             (None, Some(size)) => {
                 let name = self.inputs.object(object).map(|shared| shared.name.clone());
                 let mut copy = Block::new(name, Storage::Stack, Extent::Sized(Bits::Known(size)), Some(ty));
-                copy.written.put(Cell {
-                    start: 0,
-                    end: size as i64,
-                    content: Content::Initial { object, offset: 0 },
-                });
+                let content = Content::Initial { object, offset: 0 };
+                copy.written.put(Cell { start: 0, end: size as i64, content });
                 Pointer::to(state.memory.make(copy)).into()
             }
             (None, None) => Value::Unset,

@@ -9,7 +9,7 @@ use crate::findings::ordered;
 use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::memory::Extent;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer};
 use crate::{CutReason, Input, Route};
 
 const MOST_RESTARTS: u32 = 24;
@@ -46,8 +46,7 @@ impl<'p> Machine<'p> {
                 None => Bits::FALSE,
             });
         };
-        let (left_is_loose, right_is_loose) =
-            (self.is_loose(state, left.object), self.is_loose(state, right.object));
+        let [left_is_loose, right_is_loose] = [left, right].map(|it| self.is_loose(state, it.object));
         let is_equal =
             if right_is_loose && (!left_is_loose || self.rank(left.object) <= self.rank(right.object)) {
                 self.try_alias(state, right.object, left.object, gap as i64)?
@@ -94,10 +93,7 @@ impl<'p> Machine<'p> {
             self.inputs.allowed.share_object.insert(pair);
             return Err(Halt::Related);
         }
-        Ok(match (self.resolve(state, low.into()), self.resolve(state, high.into())) {
-            (Value::Pointer(low), Value::Pointer(high)) => Some((low.offset, high.offset)),
-            _ => None,
-        })
+        Ok(Some((self.unalias(state, low).offset, self.unalias(state, high).offset)))
     }
 
     /// Applies what earlier runs found to an object about to be accessed. True if it is now part of another.
@@ -106,10 +102,7 @@ impl<'p> Machine<'p> {
             return Ok(false);
         };
         let partner = |(one, other): &(Input, Input)| {
-            [(one, other), (other, one)]
-                .into_iter()
-                .find(|(own, _)| **own == input)
-                .map(|(_, other)| other.clone())
+            if *one == input { Some(other.clone()) } else { (*other == input).then(|| one.clone()) }
         };
         let sharing = self.inputs.allowed.share_object.iter().filter_map(partner).map(|it| (it, true));
         let equal = self.inputs.allowed.may_be_equal.iter().filter_map(partner).map(|it| (it, false));
@@ -118,15 +111,15 @@ impl<'p> Machine<'p> {
                 self.span(state, object);
             }
             let Some(partner) = self.object_in(state, &partner) else { continue };
-            let Value::Pointer(partner) = self.resolve(state, Pointer::to(partner).into()) else { continue };
+            let partner = self.unalias(state, Pointer::to(partner));
             if partner.object == object || state.memory.get(partner.object).is_none() {
                 continue;
             }
             if shares {
                 return self.point_into(state, object, partner.object).map(|()| true);
             }
-            if let (Bits::Known(offset), false) =
-                (partner.offset, self.are_known_distinct(state, Pointer::to(object), partner))
+            if !self.are_known_distinct(state, Pointer::to(object), partner)
+                && let Bits::Known(offset) = partner.offset
                 && self.try_alias(state, object, partner.object, offset as i64)?
             {
                 return Ok(true);
@@ -223,10 +216,8 @@ impl<'p> Machine<'p> {
         self.assume(state, agree)?;
         state.memory.aliases.push((loose, target));
         for (left, right) in state.memory.distinct.clone() {
-            if let (Value::Pointer(left), Value::Pointer(right)) =
-                (self.resolve(state, left.into()), self.resolve(state, right.into()))
-                && left.object == right.object
-            {
+            let (left, right) = (self.unalias(state, left), self.unalias(state, right));
+            if left.object == right.object {
                 let are_equal = self.terms.on_offsets(BinaryOp::Eq, left.offset, right.offset);
                 let differ = self.terms.negate(are_equal);
                 self.assume(state, differ)?;
@@ -253,11 +244,7 @@ impl<'p> Machine<'p> {
 
     fn are_known_distinct(&mut self, state: &State<'p>, left: Pointer, right: Pointer) -> bool {
         state.memory.distinct.iter().any(|(one, other)| {
-            let (Value::Pointer(one), Value::Pointer(other)) =
-                (self.resolve(state, (*one).into()), self.resolve(state, (*other).into()))
-            else {
-                return false;
-            };
+            let (one, other) = (self.unalias(state, *one), self.unalias(state, *other));
             let gap = self.terms.on_offsets(BinaryOp::Sub, left.offset, right.offset);
             [(one, other), (other, one)].into_iter().any(|(one, other)| {
                 (one.object, other.object) == (left.object, right.object)

@@ -1,9 +1,9 @@
 //! Loads, stores and copies through pointers, with all their checks.
 
 use pathlens_ir::{Access, Scalar};
-use pathlens_solver::{BinaryOp, Term};
+use pathlens_solver::{BinaryOp, Node, Term};
 
-use super::{Cell, Content, Extent, LARGEST_OBJECT, Storage};
+use super::{Block, Cell, Content, Extent, LARGEST_OBJECT, Storage};
 use crate::FaultKind;
 use crate::faults::Detail;
 use crate::inputs::Kind;
@@ -62,7 +62,7 @@ impl<'p> Machine<'p> {
 
     pub fn store(&mut self, state: &mut State<'p>, address: Value, value: Value, access: Access) -> Flow {
         if let Some(register) = self.register_at(state, address, access)? {
-            return self.write_register(state, register, value, access);
+            return self.record_write(state, &self.register(register, access), value, access);
         }
         let size = access.bits.map_or(self.size_of(access.ty), |field| field.bytes());
         let Pointer { object, offset } = self.reach(state, address, Bits::Known(size), Intent::Write)?;
@@ -72,8 +72,8 @@ impl<'p> Machine<'p> {
             return Ok(());
         }
         let offset = self.settle(state, offset)?;
-        if let Some(place) =
-            access.volatile.then(|| self.volatile_place(state, object, offset, access)).flatten()
+        if access.volatile
+            && let Some(place) = self.volatile_place(state, object, offset, access)
         {
             self.record_write(state, &place, value, access)?;
         }
@@ -124,14 +124,12 @@ impl<'p> Machine<'p> {
         intent: Intent,
     ) -> Flow<Pointer> {
         let pointer = self.live_object(state, address)?;
-        if let Some(shared) = self.inputs.object(pointer.object) {
-            match shared.kind {
-                Kind::Function(_) => return Err(Halt::unsupported("an access to a function's code")),
-                Kind::Constant { is_writable: false, .. } if intent == Intent::Write => {
-                    return Err(self.fail(state, FaultKind::OutOfBounds, Detail::ReadOnly));
-                }
-                _ => {}
+        match self.inputs.kind(pointer.object) {
+            Some(Kind::Function(_)) => return Err(Halt::unsupported("an access to a function's code")),
+            Some(Kind::Constant { is_writable: false, .. }) if intent == Intent::Write => {
+                return Err(self.fail(state, FaultKind::OutOfBounds, Detail::ReadOnly));
             }
+            _ => {}
         }
         let pointer = Pointer { offset: self.simplify(state, pointer.offset), ..pointer };
         self.check_bounds(state, pointer, size, intent)?;
@@ -146,9 +144,10 @@ impl<'p> Machine<'p> {
             Value::Bits(bits) => return Err(self.stray_access(state, bits)),
             Value::Unset => return Err(self.fail(state, FaultKind::UninitializedRead, Detail::Own(None))),
         };
-        match (state.memory.get(pointer.object), pointer.object) {
-            (Some(block), _) if block.null == Bits::FALSE && block.freed == Bits::FALSE => Ok(pointer),
-            (Some(_), _) => {
+        let is_sound = |block: &Block| block.null == Bits::FALSE && block.freed == Bits::FALSE;
+        match (state.memory.get(pointer.object).map(is_sound), pointer.object) {
+            (Some(true), _) => Ok(pointer),
+            (Some(false), _) => {
                 self.require_non_null(state, pointer.object)?;
                 if is_freed(self, state, pointer.object)? {
                     return Err(self.fail(state, FaultKind::UseAfterFree, Detail::Freed(pointer.object)));
@@ -156,13 +155,8 @@ impl<'p> Machine<'p> {
                 Ok(pointer)
             }
             (None, ObjectId::Made(_)) => Err(self.fail(state, FaultKind::UseAfterFree, Detail::ScopeEnded)),
-            (None, ObjectId::Shared(_)) => {
-                if self.first_touch(state, pointer.object)? {
-                    Ok(pointer)
-                } else {
-                    self.live_object(state, address)
-                }
-            }
+            (None, ObjectId::Shared(_)) if self.first_touch(state, pointer.object)? => Ok(pointer),
+            (None, ObjectId::Shared(_)) => self.live_object(state, address),
         }
     }
 
@@ -207,7 +201,7 @@ impl<'p> Machine<'p> {
         offset: Term,
         ty: Scalar,
     ) -> Option<Bits> {
-        let most = match self.inputs.object(object).map(|shared| &shared.kind) {
+        let most = match self.inputs.kind(object) {
             _ if ty == Scalar::Pointer => return None,
             // A position that only the input size bounds is best tried at one value first.
             Some(Kind::Pointee) if self.terms.unsigned_range(offset).1 >= 1 << 16 => return None,
@@ -267,9 +261,7 @@ impl<'p> Machine<'p> {
     /// A number that divides the difference of any two values of an offset.
     fn stride(&self, offset: Term) -> u64 {
         let power_of_two = 1 << self.terms.trailing_zeros(offset).min(20);
-        let pathlens_solver::Node::Binary(op, left, right) = self.terms.node(offset) else {
-            return power_of_two;
-        };
+        let Node::Binary(op, left, right) = self.terms.node(offset) else { return power_of_two };
         let (term, constant) = match (self.terms.as_constant(left), self.terms.as_constant(right)) {
             (Some(constant), None) => (right, constant),
             (None, Some(constant)) => (left, constant),

@@ -34,10 +34,9 @@ impl<'p> Machine<'p> {
                 _ => None,
             })
             .collect();
-        let ([object], true) = (&objects[..], self.terms.bits(address) == self.pointer_width) else {
+        let (&[object], true) = (&objects[..], self.terms.bits(address) == self.pointer_width) else {
             return None;
         };
-        let object = *object;
         let base = self.address(state, Pointer::to(object));
         let address = self.simplify(state, Bits::Term(address));
         let offset = self.terms.apply(BinaryOp::Sub, self.pointer_width, address, base);
@@ -46,20 +45,20 @@ impl<'p> Machine<'p> {
 
     /// A pointer with its alias followed. A number that was computed from a pointer becomes one again.
     pub fn resolve(&mut self, state: &State<'p>, value: Value) -> Value {
-        let mut pointer = match value {
-            Value::Pointer(pointer) => pointer,
-            Value::Bits(Bits::Term(term)) => match self.recover(state, term) {
-                Some(pointer) => pointer,
-                None => return value,
-            },
-            _ => return value,
+        let pointer = match value {
+            Value::Pointer(pointer) => Some(pointer),
+            Value::Bits(Bits::Term(term)) => self.recover(state, term),
+            _ => None,
         };
-        while let Some((_, target)) =
-            state.memory.aliases.iter().find(|(object, _)| *object == pointer.object)
+        pointer.map_or(value, |pointer| self.unalias(state, pointer).into())
+    }
+
+    pub(crate) fn unalias(&mut self, state: &State, mut pointer: Pointer) -> Pointer {
+        while let Some((_, target)) = state.memory.aliases.iter().find(|(loose, _)| *loose == pointer.object)
         {
             pointer = self.terms.advance(*target, pointer.offset);
         }
-        pointer.into()
+        pointer
     }
 
     /// Whether the pointer input that leads to an object is null, as far as the path shows.
@@ -70,9 +69,7 @@ impl<'p> Machine<'p> {
     }
 
     fn address(&mut self, state: &State<'p>, pointer: Pointer) -> Bits {
-        let Value::Pointer(Pointer { object, offset }) = self.resolve(state, pointer.into()) else {
-            return Bits::Known(0);
-        };
+        let Pointer { object, offset } = self.unalias(state, pointer);
         let width = self.pointer_width;
         let (label, element) = match (self.inputs.object(object), state.memory.get(object), object) {
             (Some(shared), ..) => {

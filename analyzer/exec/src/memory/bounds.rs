@@ -5,7 +5,6 @@ use pathlens_solver::BinaryOp::{Add, SLe, SLt, Sub};
 
 use super::{Extent, Intent, LARGEST_OBJECT};
 use crate::faults::{Check, Detail, Range};
-use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::control::is_input_driven;
 use crate::state::State;
@@ -104,13 +103,8 @@ impl<'p> Machine<'p> {
         let past_end = self.terms.on_offsets(SLt, last_start, at.offset);
         let unexcused = self.terms.negate(excuse);
         let too_high = self.terms.both(past_end, unexcused);
-        let range = Range {
-            value: at.offset,
-            limit: total,
-            step: if let Bits::Known(size) = size { size } else { 1 },
-            too_low,
-            too_high,
-        };
+        let step = if let Bits::Known(size) = size { size } else { 1 };
+        let range = Range { value: at.offset, limit: total, step, too_low, too_high };
         // Where only the size varies, it is the value that the code may have checked.
         let range = match (at.offset, size, total) {
             (Bits::Known(start), Bits::Term(_), Bits::Known(total)) => {
@@ -118,12 +112,8 @@ impl<'p> Machine<'p> {
             }
             _ => range,
         };
-        let check = Check::of_range(
-            &mut self.terms,
-            FaultKind::OutOfBounds,
-            range,
-            Detail::Outside { at, size, total },
-        );
+        let detail = Detail::Outside { at, size, total };
+        let check = Check::of_range(&mut self.terms, FaultKind::OutOfBounds, range, detail);
         let before = state.constraints.iter().count();
         self.require(state, check)?;
         // In `i <= n`, the inputs that have not faulted yet always go on, so no branch bounds the loop.
@@ -161,14 +151,12 @@ impl<'p> Machine<'p> {
         let start = match (at.offset, end) {
             (Bits::Known(start), Bits::Known(end)) => {
                 let (start, end) = (start as i64, end as i64);
-                if end.saturating_sub(start) > LARGEST_INPUT.max(stride as i64)
-                    && !is_input_driven(self, state)
-                {
+                let largest = LARGEST_INPUT.max(stride as i64);
+                if end.saturating_sub(start) > largest && !is_input_driven(self, state) {
                     return Err(Halt::unsupported("an access to more than 16 MB of an input"));
                 }
                 // Fixed offsets are the code's own demand on its caller, and cost no paths.
-                let is_far =
-                    start.unsigned_abs().max(end.unsigned_abs()) > LARGEST_INPUT.max(stride as i64) as u64;
+                let is_far = start.unsigned_abs().max(end.unsigned_abs()) > largest as u64;
                 let is_over = (start < -window || end > window) && is_input_driven(self, state);
                 return if is_far || is_over { Err(Halt::Cut(CutReason::InputSize)) } else { Ok(()) };
             }
@@ -177,9 +165,9 @@ impl<'p> Machine<'p> {
                 let (low, high) = state.constraints.signed_range(&self.terms, offset);
                 let is_small =
                     low >= 0 && high < SMALL_TABLE * i128::from(stride) && matches!(size, Bits::Known(_));
-                if is_small
-                    && matches!(extent, Some(Extent::Unknown | Extent::Counted { total: Bits::Known(_), .. }))
-                {
+                let is_table =
+                    matches!(extent, Some(Extent::Unknown | Extent::Counted { total: Bits::Known(_), .. }));
+                if is_small && is_table {
                     return Ok(());
                 }
                 if state.memory.spanned.contains(&at.object) { -window } else { 0 }
@@ -219,8 +207,7 @@ impl<'p> Machine<'p> {
         }
         let Some(block) = state.memory.get(at.object) else { return Ok(Bits::TRUE) };
         let last_written = block.written.all().last().map_or(0, |cell| cell.end);
-        let is_argument = self.inputs.object(at.object).is_some_and(|shared| shared.kind == Kind::Pointee);
-        if furthest <= last_written || !is_argument {
+        if furthest <= last_written || self.inputs.pointee(at.object).is_none() {
             return Ok(Bits::TRUE);
         }
         let mut inside = Bits::TRUE;

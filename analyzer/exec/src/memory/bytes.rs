@@ -65,8 +65,7 @@ impl<'p> Machine<'p> {
     }
 
     pub fn write(&mut self, state: &mut State<'p>, object: ObjectId, offset: i64, ty: Scalar, value: Value) {
-        let cell = Cell::holding(offset, self.size_of(ty), value);
-        self.put(state, object, cell);
+        self.put(state, object, Cell::holding(offset, self.size_of(ty), value));
     }
 
     /// The value of adjacent cells that together are as long as `ty`.
@@ -79,13 +78,18 @@ impl<'p> Machine<'p> {
             let cell_width = (cell.end - cell.start) as u32 * 8;
             let value = self.cell_value(state, *cell, Scalar::Int { bits: cell_width, signed: false });
             let Some(bits) = self.as_bits(state, value) else { return Value::Unset };
-            joined = match self.program.target().is_big_endian {
-                true if width > 0 => self.terms.join(joined, width, bits, cell_width),
-                _ => self.terms.join(bits, cell_width, joined, width),
-            };
+            joined = self.append((joined, width), (bits, cell_width));
             width += cell_width;
         }
         joined.into()
+    }
+
+    /// Joins bits that are neighbors in memory. Each comes with its width.
+    pub(crate) fn append(&mut self, (first, width): (Bits, u32), (next, next_width): (Bits, u32)) -> Bits {
+        match self.program.target().is_big_endian {
+            true if width > 0 => self.terms.join(first, width, next, next_width),
+            _ => self.terms.join(next, next_width, first, width),
+        }
     }
 
     fn cell_value(&mut self, state: &mut State<'p>, cell: Cell, ty: Scalar) -> Value {

@@ -138,11 +138,8 @@ impl Cells {
         let Some(other) = self.0[neighbors].iter_mut().find(touches).filter(|_| is_zero(&cell)) else {
             return false;
         };
-        *other = Cell {
-            start: other.start.min(cell.start),
-            end: other.end.max(cell.end),
-            content: Content::Fill(Bits::Known(0)),
-        };
+        let (start, end) = (other.start.min(cell.start), other.end.max(cell.end));
+        *other = Cell { start, end, content: Content::Fill(Bits::Known(0)) };
         true
     }
 

@@ -104,14 +104,13 @@ pub enum Extent {
 
 impl Block {
     pub fn new(name: Option<Name>, storage: Storage, extent: Extent, element: Option<TypeRef>) -> Self {
-        let (written, initial) = Default::default();
         Self {
             name,
             storage,
             extent,
             element,
-            written,
-            initial,
+            written: Cells::default(),
+            initial: Cells::default(),
             furthest: 0,
             stretches: 0,
             null: Bits::FALSE,

@@ -58,16 +58,6 @@ impl<'p> Machine<'p> {
         self.fresh_read(state, &read, access, AT_FIXED_ADDRESS)
     }
 
-    pub(super) fn write_register(
-        &mut self,
-        state: &mut State<'p>,
-        address: u64,
-        value: Value,
-        access: Access,
-    ) -> Flow {
-        self.record_write(state, &self.register(address, access), value, access)
-    }
-
     /// `None` for the first read of an input, which is an ordinary one, and for a pointer, which keeps its value.
     pub(super) fn read_again(
         &mut self,
@@ -157,7 +147,7 @@ impl<'p> Machine<'p> {
     }
 
     /// By its address, which is the same however a version spells it.
-    fn register(&self, address: u64, access: Access) -> Label {
+    pub(super) fn register(&self, address: u64, access: Access) -> Label {
         // A compiler may drop or join accesses that are not `volatile`, so those are not the same events.
         let space = Input::outside(if access.volatile { "registers" } else { "fixed memory" });
         let (shift, width) =
