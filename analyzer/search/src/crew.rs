@@ -40,7 +40,7 @@ pub(crate) struct Member<'c> {
 
 impl Crew {
     pub(crate) fn join(&self) -> Member<'_> {
-        self.board().members += 1;
+        lock(&self.board).members += 1;
         Member { crew: self }
     }
 
@@ -50,7 +50,7 @@ impl Crew {
 
     /// Hands over what `take` gives, if a thread still waits for it.
     pub(crate) fn offer(&self, take: impl FnOnce() -> Option<Loot>) {
-        let mut board = self.board();
+        let mut board = lock(&self.board);
         if board.waiting > board.offered.len() {
             board.offered.extend(take());
             self.announce(&board);
@@ -59,12 +59,12 @@ impl Crew {
 
     /// False if the threads together have more than `limit`.
     pub(crate) fn add_path(&self, hash: u64, limit: usize) -> bool {
-        let mut paths = self.paths.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut paths = lock(&self.paths);
         paths.contains(&hash) || (paths.len() < limit && paths.insert(hash))
     }
 
     pub(crate) fn forget_paths(&self) {
-        self.paths.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        lock(&self.paths).clear();
     }
 
     pub(crate) fn give_up(&self) {
@@ -73,10 +73,6 @@ impl Crew {
 
     pub(crate) fn has_given_up(&self) -> bool {
         self.has_given_up.load(Ordering::Relaxed)
-    }
-
-    fn board(&self) -> MutexGuard<'_, Board> {
-        self.board.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn announce(&self, board: &Board) {
@@ -88,7 +84,7 @@ impl Crew {
 impl Member<'_> {
     /// Waits for work. `None` once no thread has any.
     pub(crate) fn steal(&self) -> Option<Loot> {
-        let mut board = self.crew.board();
+        let mut board = lock(&self.crew.board);
         board.waiting += 1;
         self.crew.announce(&board);
         let is_too_soon = |board: &mut Board| board.offered.is_empty() && board.waiting < board.members;
@@ -102,10 +98,14 @@ impl Member<'_> {
 
 impl Drop for Member<'_> {
     fn drop(&mut self) {
-        let mut board = self.crew.board();
+        let mut board = lock(&self.crew.board);
         board.members -= 1;
         self.crew.announce(&board);
     }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

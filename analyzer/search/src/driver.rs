@@ -51,6 +51,9 @@ pub enum Leave {
     Waiting,
 }
 
+/// Whether a state goes on running.
+pub type Going = Result<(), Leave>;
+
 /// Why no further state comes to the end of a path.
 pub enum Finish {
     Done,
@@ -171,7 +174,7 @@ impl<'p> Driver<'p> {
     }
 
     /// Takes so many steps, or fewer if they are costly.
-    pub fn advance(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, steps: u64) -> Result<(), Leave> {
+    pub fn advance(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, steps: u64) -> Going {
         if let Some(side) = run.state.side {
             self.take_side(vm, run, side)?;
         }
@@ -185,7 +188,7 @@ impl<'p> Driver<'p> {
         Ok(())
     }
 
-    fn run_turn(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Result<(), Leave> {
+    fn run_turn(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Going {
         vm.trails.start_stretch();
         let (most_steps, most_terms) = (vm.steps + STEPS_PER_TURN, vm.terms.len() + TERMS_PER_TURN);
         let most_decisions = LEAST_DECISIONS.max(DECISIONS_PER_PATH.saturating_mul(vm.budget.max_paths));
@@ -205,12 +208,7 @@ impl<'p> Driver<'p> {
         Ok(())
     }
 
-    fn answer(
-        &mut self,
-        vm: &mut Machine<'p>,
-        run: &mut Run<'p>,
-        event: Event<'p, Bits>,
-    ) -> Result<(), Leave> {
+    fn answer(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, event: Event<'p, Bits>) -> Going {
         let forks = run.state.forks;
         let own = match event {
             Event::Ran => return Ok(()),
@@ -237,13 +235,11 @@ impl<'p> Driver<'p> {
         targets: [BlockId; 2],
         site: Option<NodeId>,
     ) -> Result<Side, Leave> {
-        let side = |vm: &mut Machine<'p>, run: &mut Run<'p>, holds| {
-            branch_side(vm, &mut run.state, targets, site, holds)
-        };
         if let Bits::Known(holds) = condition {
-            return Ok(side(vm, run, holds != 0));
+            return Ok(branch_side(vm, &mut run.state, targets, site, holds != 0));
         }
-        let (forks, sides) = (run.state.forks, [false, true].map(|holds| side(vm, run, holds)));
+        let forks = run.state.forks;
+        let sides = [false, true].map(|holds| branch_side(vm, &mut run.state, targets, site, holds));
         let mut is_ruled_out = |it: &Side| {
             !run.state.frame.is_called_back
                 && it.decision.is_some_and(|id| !self.strategy.allows(vm, run, id))
@@ -279,7 +275,7 @@ impl<'p> Driver<'p> {
         forked
     }
 
-    fn call(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, call: &'p Call) -> Result<(), Leave> {
+    fn call(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, call: &'p Call) -> Going {
         let (callee, decision) = callee(vm, &mut run.state, call)?;
         // Those that were forked off so far have yet to choose a callee.
         self.adopt_offshoots(vm, &run.notes);
@@ -300,7 +296,7 @@ impl<'p> Driver<'p> {
         if run.state.frame.depth > depth { self.strategy.arrive(vm, run) } else { Ok(()) }
     }
 
-    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Result<(), Leave> {
+    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         if record_decision(vm, &mut run.state, decision) {
             self.strategy.decide(vm, run, decision)
         } else {
@@ -308,13 +304,7 @@ impl<'p> Driver<'p> {
         }
     }
 
-    fn choose(
-        &mut self,
-        vm: &mut Machine<'p>,
-        run: &mut Run<'p>,
-        side: Side,
-        forks_before: u32,
-    ) -> Result<(), Leave> {
+    fn choose(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, side: Side, forks_before: u32) -> Going {
         note_exits(vm, &mut run.state, forks_before);
         side.decision.map_or(Ok(()), |decision| self.decide(vm, run, decision))
     }
@@ -326,7 +316,7 @@ impl<'p> Driver<'p> {
         }
     }
 
-    fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, side: Side) -> Result<(), Leave> {
+    fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, side: Side) -> Going {
         if let Some(decision) = side.decision {
             note_reached(vm, &run.state, decision);
             // A copy that a strategy keeps goes on from here.

@@ -67,11 +67,8 @@ impl<'p> Explorer<'p> {
             let (known, limit) =
                 (self.driver.paths.get(&run.state.path_hash).copied(), self.driver.path_limit(&self.vm));
             let is_full = known.is_none() && self.paths.len() >= limit;
-            match if is_full {
-                Listing::Full
-            } else {
-                self.driver.strategy.list(&run, known.is_none(), limit)
-            } {
+            let strategy = &mut self.driver.strategy;
+            match if is_full { Listing::Full } else { strategy.list(&run, known.is_none(), limit) } {
                 Listing::Full => {
                     cut(&mut self.vm, &run.state, CutReason::MaxPaths);
                     return Finish::Exhausted(CutReason::MaxPaths);

@@ -21,13 +21,8 @@ impl<'p> Focus<'p> {
     pub fn new(program: &'p Program, entry: SymbolRef, blocks: FxHashSet<(SymbolRef, BlockId)>) -> Self {
         let reachable = if blocks.is_empty() { vec![] } else { program.closure(entry) };
         let leads_to_focus = blocks.iter().map(|(function, _)| *function).collect();
-        let mut this = Self {
-            program,
-            blocks,
-            has_indirect_route: false,
-            leads_to_focus,
-            distances: RefCell::default(),
-        };
+        let distances = RefCell::default();
+        let mut this = Self { program, blocks, has_indirect_route: false, leads_to_focus, distances };
         this.add_callers(&reachable);
         let calls = |at: SymbolRef| {
             let blocks = program.function(at).into_iter().flat_map(|function| &function.blocks);
@@ -82,11 +77,9 @@ impl<'p> Focus<'p> {
 
     fn distances_in(&self, symbol: SymbolRef, function: &Function) -> Vec<Option<u32>> {
         let is_near = |index: &usize| {
+            let mut code = function.blocks[*index].instructions.iter();
             self.blocks.contains(&(symbol, BlockId::new(*index)))
-                || function.blocks[*index]
-                    .instructions
-                    .iter()
-                    .any(|(call, _)| self.calls_toward(symbol, call))
+                || code.any(|(call, _)| self.calls_toward(symbol, call))
         };
         let mut pending: VecDeque<_> =
             (0..function.blocks.len()).filter(is_near).map(|index| (index, 0)).collect();
@@ -105,10 +98,8 @@ impl<'p> Focus<'p> {
 pub fn blocks_of(program: &Program, nodes: &[(Name, NodeId)]) -> FxHashSet<(SymbolRef, BlockId)> {
     let mut blocks = FxHashSet::default();
     for group in nodes.chunk_by(|one, next| one.0 == next.0) {
-        let Some((at, function)) = program.find(&group[0].0).and_then(|at| Some((at, program.function(at)?)))
-        else {
-            continue;
-        };
+        let Some(at) = program.find(&group[0].0) else { continue };
+        let Some(function) = program.function(at) else { continue };
         let wanted: FxHashSet<_> = group.iter().map(|(_, node)| *node).collect();
         let holds_one =
             |block: &Block| block.origins().any(|at| wanted.contains(&function.source.node_of(at)));

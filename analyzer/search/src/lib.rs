@@ -79,9 +79,6 @@ pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) 
 }
 
 fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {
-    explorer::list_paths(
-        request.machine(cache, forking),
-        strategy::compose(request, crossing),
-        request.shard.is_none(),
-    )
+    let vm = request.machine(cache, forking);
+    explorer::list_paths(vm, strategy::compose(request, crossing), request.shard.is_none())
 }

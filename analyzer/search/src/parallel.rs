@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pathlens_exec::machine::Forking;
 use pathlens_solver::Cache;
 
-use crate::crew::{Crew, Loot};
+use crate::crew::{Crew, Loot, lock};
 use crate::exploration::sort_paths;
 use crate::explorer::list_paths;
 use crate::strategy::{Crossing, Worker, compose};
@@ -31,7 +31,7 @@ pub(crate) fn explore_in_parallel(request: &Request, cache: &Arc<Cache>) -> Opti
         let own = Request { budget, stop, seeds, focus, relations, ..Request::new(program, *entry) };
         let worker = Worker::new(compose(&own, Crossing::AsSeeded), member, None, loot);
         let found = list_paths(own.machine(cache, Forking::Eager), Box::new(worker), false);
-        parts.lock().unwrap_or_else(PoisonError::into_inner).push(found);
+        lock(&parts).push(found);
     };
     let first = rayon::in_place_scope(|scope| {
         let help = &help;

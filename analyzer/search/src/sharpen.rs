@@ -54,11 +54,7 @@ fn sharpened<'p>(vm: &mut Machine<'p>, mut state: State<'p>, end: &Halt) -> Shar
     (state.model, state.seeds) = (vm.witness(&state).clone(), vec![]);
     let edges = edges(vm, &state);
     let taken = |vm: &Machine<'p>, model: &Model| -> Vec<u64> {
-        edges
-            .iter()
-            .filter(|(_, holds, _)| vm.terms.eval(*holds, model) != 0)
-            .map(|(hash, ..)| *hash)
-            .collect()
+        edges.iter().filter(|(_, holds, _)| vm.terms.eval(*holds, model) != 0).map(|edge| edge.0).collect()
     };
     let at_boundaries = |vm: &mut Machine<'p>, state: &State<'p>, only_constants: bool| {
         let (mut state, before) = (state.clone(), taken(vm, &state.model).len());

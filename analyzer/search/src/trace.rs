@@ -149,10 +149,7 @@ fn reading<'p>(vm: &mut Machine<'p>, state: &State<'p>, value: Value, ty: Scalar
             match bits.eval(&vm.terms, vm.witness(state)) {
                 0 if ty == Scalar::Pointer => Reading::Null,
                 _ if ty == Scalar::Pointer => Reading::Elsewhere,
-                number => Reading::Number(
-                    Variable { ty, declared: None, provenance: Provenance::Plain }.datum(number),
-                    ty,
-                ),
+                number => Reading::Number(Variable::new(ty, Provenance::Plain).datum(number), ty),
             }
         }
         _ => Reading::Unknown,

@@ -24,12 +24,10 @@ struct Beginnings(FxHashSet<u64>);
 pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Share> {
     let guide = Beginnings(found.paths.iter().flat_map(beginnings).collect());
     let seeds: Vec<_> = found.paths.iter().map(|path| path.tests[0].seed.clone()).collect();
+    // The guide bounds the paths, and a search that is short of budget cuts more than it must.
+    let max_paths = request.budget.max_paths.max(seeds.len()).saturating_mul(4);
     let again = Request {
-        // The guide bounds the paths, and a search that is short of budget cuts more than it must.
-        budget: Budget {
-            max_paths: request.budget.max_paths.max(seeds.len()).saturating_mul(4),
-            ..request.budget
-        },
+        budget: Budget { max_paths, ..request.budget },
         stop: request.stop.after_share(EXPLORING),
         seeds: &seeds,
         relations: found.relations.clone(),

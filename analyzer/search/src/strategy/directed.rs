@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Boxed, Listing, Strategy};
 use crate::Context;
-use crate::driver::Leave;
+use crate::driver::{Going, Leave};
 use crate::run::Run;
 
 /// What an edit affects, by calling context.
@@ -77,6 +77,12 @@ pub(super) struct Director<'p> {
     /// Each with whether a relevant node may still run after it.
     aside: Vec<(Run<'p>, bool)>,
     sequences: FxHashSet<u64>,
+    ties: Ties,
+}
+
+/// How the conditions so far tie unrelated code to the rest.
+#[derive(Default)]
+struct Ties {
     /// Joins the variables that occur together, each to its parent.
     groups: FxHashMap<Var, Var>,
     relevant: FxHashSet<Var>,
@@ -94,28 +100,17 @@ struct Facts<'p> {
 
 impl<'p> Director<'p> {
     pub(super) fn new(inner: Boxed<'p>, direction: Direction<'p>) -> Self {
-        let (contexts, stack, aside, sequences, groups, relevant, restricted) = Default::default();
+        let (contexts, stack, aside, sequences, ties) = Default::default();
         let random = fastrand::Rng::with_seed(0);
-        Self {
-            inner,
-            direction,
-            random,
-            contexts,
-            stack,
-            aside,
-            sequences,
-            groups,
-            relevant,
-            restricted,
-            has_lost_a_state: false,
-        }
+        Self { inner, direction, random, contexts, stack, aside, sequences, ties }
     }
 
     /// Takes up the sides that may lead to another sequence after all.
     fn revive(&mut self) -> Option<Run<'p>> {
-        let relevant: FxHashSet<_> = self.relevant.iter().map(|var| self.group(*var)).collect();
+        let Ties { relevant, restricted, has_lost_a_state, .. } = &self.ties;
+        let relevant: FxHashSet<_> = relevant.iter().map(|var| self.group(*var)).collect();
         let is_unsafe =
-            self.has_lost_a_state || self.restricted.iter().any(|var| relevant.contains(&self.group(*var)));
+            *has_lost_a_state || restricted.iter().any(|var| relevant.contains(&self.group(*var)));
         for (run, leads_on) in std::mem::take(&mut self.aside) {
             let shares_input =
                 run.notes.get::<Course>().parted_on.is_none_or(|var| relevant.contains(&self.group(var)));
@@ -129,7 +124,7 @@ impl<'p> Director<'p> {
     }
 
     fn group(&self, mut var: Var) -> Var {
-        while let Some(parent) = self.groups.get(&var) {
+        while let Some(parent) = self.ties.groups.get(&var) {
             var = *parent;
         }
         var
@@ -151,12 +146,12 @@ impl<'p> Director<'p> {
             let [first, rest @ ..] = vm.terms.variables(term) else { continue };
             for var in rest {
                 let (one, other) = (self.group(*first), self.group(*var));
-                self.groups.extend((one != other).then_some((one.max(other), one.min(other))));
+                self.ties.groups.extend((one != other).then_some((one.max(other), one.min(other))));
             }
             if self.bearing(spot) > Bearing::Unrelated {
-                self.relevant.insert(*first);
+                self.ties.relevant.insert(*first);
             } else if is_assumed && has_parted {
-                self.restricted.insert(*first);
+                self.ties.restricted.insert(*first);
             }
         }
     }
@@ -217,10 +212,8 @@ impl<'p> Strategy<'p> for Director<'p> {
         let leads_on = run.state.frame.stack().any(|frame| {
             let successors = frame.function.blocks[frame.block.index()].terminator.0.successors();
             let own = (frame.depth != run.state.frame.depth).then_some(frame.block);
-            successors
-                .into_iter()
-                .chain(own)
-                .any(|from| self.distance(frame, from, |_, it| it > Bearing::Unrelated).is_some())
+            let mut starts = successors.into_iter().chain(own);
+            starts.any(|from| self.distance(frame, from, |_, it| it > Bearing::Unrelated).is_some())
         });
         self.aside.push((run, leads_on));
     }
@@ -266,28 +259,23 @@ impl<'p> Strategy<'p> for Director<'p> {
         }
     }
 
-    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Result<(), Leave> {
+    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         if self.bearing(run.state.frame.spot()) == Bearing::Affected {
             run.notes.set(run.notes.get::<Course>().then(vm.trails.decision(decision).hash));
         }
         self.inner.decide(vm, run, decision)
     }
 
-    fn arrive(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Result<(), Leave> {
+    fn arrive(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Going {
         let (frame, impact) = (&run.state.frame, self.direction.impact);
         let context = vm.trails.context(frame.context);
-        let facts = self
-            .contexts
-            .entry(frame.context)
-            .or_insert_with(|| Facts::new(frame.function, impact.in_context(context)));
+        let learn = || Facts::new(frame.function, impact.in_context(context));
+        let facts = self.contexts.entry(frame.context).or_insert_with(learn);
         let nodes =
             frame.function.blocks[frame.block.index()].origins().map(|at| frame.function.source.node_of(at));
         let affected = nodes.filter(|node| facts.nodes[node.index()] == Bearing::Affected);
-        run.notes.set(
-            affected.fold(run.notes.get::<Course>(), |course, node| {
-                course.then(mix(context.hash, node.0.into()))
-            }),
-        );
+        let steps = affected.map(|node| mix(context.hash, node.0.into()));
+        run.notes.set(steps.fold(run.notes.get(), Course::then));
         self.inner.arrive(vm, run)
     }
 
@@ -295,7 +283,7 @@ impl<'p> Strategy<'p> for Director<'p> {
         self.read_journal(vm, run);
         let is_lost =
             matches!(why, Leave::Halted(Halt::Faulted | Halt::Impossible | Halt::Cut(_)) | Leave::Unwanted);
-        self.has_lost_a_state |=
+        self.ties.has_lost_a_state |=
             is_lost && run.notes.get::<Course>().parted_on.is_some() && self.is_unrelated(run);
         self.inner.leave(vm, run, why);
     }

@@ -4,7 +4,7 @@ use pathlens_exec::machine::Machine;
 
 use super::{Boxed, Strategy};
 use crate::Decision;
-use crate::driver::Leave;
+use crate::driver::{Going, Leave};
 use crate::run::Run;
 
 /// Confines an exploration to chosen paths. A position sums up the decisions so far, and starts at 0.
@@ -36,7 +36,7 @@ impl<'p> Strategy<'p> for Guided<'p> {
         self.next(vm, run, decision).is_some() && self.inner.allows(vm, run, decision)
     }
 
-    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Result<(), Leave> {
+    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         run.notes.set(self.next(vm, run, decision).ok_or(Leave::Unwanted)?);
         self.inner.decide(vm, run, decision)
     }

@@ -48,12 +48,8 @@ impl<'p> Strategy<'p> for Isolation<'p> {
         self.backtracks.then(|| self.lanes.latest()).flatten().or_else(|| self.lanes.select(vm))
     }
 
-    fn follows(
-        &mut self,
-        vm: &mut Machine<'p>,
-        Run { state, .. }: &mut Run<'p>,
-        callee: SymbolRef,
-    ) -> Flow<bool> {
+    fn follows(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, callee: SymbolRef) -> Flow<bool> {
+        let state = &mut run.state;
         if callee.unit == vm.entry.unit || state.world.has_skipped_a_body {
             return Ok(callee.unit == vm.entry.unit);
         }
@@ -81,12 +77,11 @@ impl<'p> Strategy<'p> for Isolation<'p> {
     }
 
     fn leave(&mut self, vm: &mut Machine<'p>, _: &Run<'p>, why: &Leave) {
-        if !matches!(why, Leave::Halted(Halt::Returned(_) | Halt::Exited(_)))
-            || self.crossing == Crossing::Isolated
+        let has_ended = matches!(why, Leave::Halted(Halt::Returned(_) | Halt::Exited(_)));
+        if has_ended
+            && self.crossing != Crossing::Isolated
+            && let Crossing::OnTrial(units) = std::mem::replace(&mut self.crossing, Crossing::AsSeeded)
         {
-            return;
-        }
-        if let Crossing::OnTrial(units) = std::mem::replace(&mut self.crossing, Crossing::AsSeeded) {
             vm.stop.work = vm.stop.work.with_left(vm.stop.work.left() + units);
         }
     }

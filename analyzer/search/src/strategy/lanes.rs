@@ -12,7 +12,7 @@ use pathlens_solver::Effort;
 use rustc_hash::FxHashMap;
 
 use super::Strategy;
-use crate::driver::Leave;
+use crate::driver::Going;
 use crate::focus::Focus;
 use crate::run::Run;
 
@@ -135,15 +135,11 @@ impl<'p> Lanes<'p> {
 
     fn lane_for(&mut self, vm: &Machine, run: &Run<'p>) -> usize {
         let (state, frame) = (&run.state, &run.state.frame);
-        let turn = if state.is_doubt {
-            Turn::Doubt
-        } else {
-            state.side.map_or(Turn::Variant, |it| Turn::Side(it.target))
-        };
+        let turn = state.side.map_or(Turn::Variant, |it| Turn::Side(it.target));
         let key = LaneKey {
             code: frame.code,
             from: frame.block.index(),
-            turn,
+            turn: if state.is_doubt { Turn::Doubt } else { turn },
             entry_block: frame.stack().last().unwrap_or(frame).block.index(),
             has_passed_focus: run.notes.has_passed_focus,
             is_hard: matches!(state.unverified, Some((_, Effort::Full))),
@@ -217,11 +213,8 @@ impl<'p> Strategy<'p> for Lanes<'p> {
     }
 
     fn drain(&mut self) -> Vec<Run<'p>> {
-        let empty = Self {
-            goes_deep: self.goes_deep,
-            has_run: std::mem::take(&mut self.has_run),
-            ..Self::toward(self.focus.clone())
-        };
+        let (goes_deep, has_run) = (self.goes_deep, std::mem::take(&mut self.has_run));
+        let empty = Self { goes_deep, has_run, ..Self::toward(self.focus.clone()) };
         std::mem::replace(self, empty).lanes.into_iter().flat_map(|lane| lane.runs).collect()
     }
 
@@ -230,12 +223,8 @@ impl<'p> Strategy<'p> for Lanes<'p> {
         let oldest = |lane: &usize| {
             self.lanes[*lane].runs.iter().take(MOST_OFFERED).zip(0..).zip(std::iter::repeat(*lane))
         };
-        let mut widest: Vec<_> = [SEEDED]
-            .iter()
-            .chain(&self.open)
-            .flat_map(oldest)
-            .filter(|((run, _), _)| may_go(vm, run))
-            .collect();
+        let offered = [SEEDED].iter().chain(&self.open).flat_map(oldest);
+        let mut widest: Vec<_> = offered.filter(|((run, _), _)| may_go(vm, run)).collect();
         widest.sort_by_key(|((run, _), _)| run.state.forks);
         let mut places: Vec<_> =
             widest.iter().take(MOST_OFFERED).skip(1).step_by(2).map(|((_, at), lane)| (*lane, *at)).collect();
@@ -243,7 +232,7 @@ impl<'p> Strategy<'p> for Lanes<'p> {
         places.into_iter().rev().filter_map(|(lane, at)| self.take(lane, at)).collect()
     }
 
-    fn arrive(&mut self, _: &mut Machine<'p>, run: &mut Run<'p>) -> Result<(), Leave> {
+    fn arrive(&mut self, _: &mut Machine<'p>, run: &mut Run<'p>) -> Going {
         let frame = &run.state.frame;
         self.has_run.resize(self.has_run.len().max(frame.code + 1), vec![]);
         self.has_run[frame.code].resize(frame.function.blocks.len(), false);

@@ -20,7 +20,7 @@ pub use self::lanes::Lanes;
 pub use self::ranges::Shard;
 pub(crate) use self::stealing::Worker;
 pub use self::toward::Toward;
-use crate::driver::Leave;
+use crate::driver::{Going, Leave};
 use crate::run::Run;
 use crate::{Exploration, Request};
 
@@ -104,17 +104,17 @@ pub trait Strategy<'p> {
     }
 
     /// A state has made a decision.
-    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Result<(), Leave> {
+    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         self.inner().map_or(Ok(()), |it| it.decide(vm, run, decision))
     }
 
     /// A state that is known to be possible is about to take the side that it has decided on.
-    fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Result<(), Leave> {
+    fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         self.inner().map_or(Ok(()), |it| it.take_side(vm, run, decision))
     }
 
     /// A state stands at the start of a block.
-    fn arrive(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Result<(), Leave> {
+    fn arrive(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Going {
         self.inner().map_or(Ok(()), |it| it.arrive(vm, run))
     }
 

@@ -11,7 +11,7 @@ use pathlens_exec::trail::mix;
 
 use super::{Boxed, Guide, Listing, Strategy};
 use crate::Exploration;
-use crate::driver::Leave;
+use crate::driver::{Going, Leave};
 use crate::run::Run;
 
 /// Enough for each to get about the same work, though ranges differ in size.
@@ -118,7 +118,7 @@ impl<'p> Strategy<'p> for Ranges<'p> {
     }
 
     /// A decision that completes a state's range makes it wait.
-    fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, id: u32) -> Result<(), Leave> {
+    fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, id: u32) -> Going {
         let (decision, Prefix { length, key }) = (vm.trails.decision(id), run.notes.get());
         if length < self.depth && !run.state.frame.is_called_back {
             let next =

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Boxed, Listing, Strategy};
 use crate::crew::{Loot, Member};
-use crate::driver::Leave;
+use crate::driver::{Going, Leave};
 use crate::run::{Notes, Run};
 use crate::{Exploration, Relations};
 
@@ -104,7 +104,7 @@ impl<'p> Strategy<'p> for Worker<'p> {
         })
     }
 
-    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Result<(), Leave> {
+    fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         let hash = run.state.path_hash;
         let is_own = if run.notes.get::<InTransit>().0 {
             run.notes.set(InTransit(!self.loot.starts.contains(&hash)));
@@ -116,11 +116,10 @@ impl<'p> Strategy<'p> for Worker<'p> {
     }
 
     fn list(&mut self, run: &Run<'p>, is_new: bool, limit: usize) -> Listing {
-        match if run.notes.get::<InTransit>().0 {
-            Listing::Elsewhere
-        } else {
-            self.inner.list(run, is_new, limit)
-        } {
+        if run.notes.get::<InTransit>().0 {
+            return Listing::Elsewhere;
+        }
+        match self.inner.list(run, is_new, limit) {
             Listing::Listed if !self.member.crew.add_path(run.state.path_hash, limit) => Listing::Full,
             listing => listing,
         }

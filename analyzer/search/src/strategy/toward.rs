@@ -3,7 +3,7 @@
 use pathlens_exec::machine::Machine;
 
 use super::{Boxed, Strategy};
-use crate::driver::Leave;
+use crate::driver::{Going, Leave};
 use crate::run::Run;
 
 pub struct Toward<'p> {
@@ -15,7 +15,7 @@ impl<'p> Strategy<'p> for Toward<'p> {
         Some(&mut *self.inner)
     }
 
-    fn arrive(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Result<(), Leave> {
+    fn arrive(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Going {
         self.inner.arrive(vm, run)?;
         let focus = &self.inner.lanes().focus;
         let is_on_its_way =
