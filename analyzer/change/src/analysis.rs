@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pathlens_ir::{Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_search::{
-    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
+    Budget, Direction, Exploration, Guide, Order, Request, Seed, Shard, Stop, explore, explore_isolated,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
@@ -54,13 +54,10 @@ impl<'a> Means<'a> {
         Self { budget, stop, cache, directed: None, shard: None, samples: &[] }
     }
 
-    fn request<'r>(&self, version: Version<'r>) -> Request<'r> {
-        Request {
-            budget: self.budget.clone(),
-            stop: self.stop.clone(),
-            shard: self.shard(None, None),
-            ..Request::new(version.program, version.function)
-        }
+    /// A request to explore all paths of a version, whatever the shard.
+    pub fn request<'r>(&self, version: Version<'r>) -> Request<'r> {
+        let (budget, stop) = (self.budget.clone(), self.stop.clone());
+        Request { budget, stop, ..Request::new(version.program, version.function) }
     }
 
     pub(crate) fn shard<'r>(&self, depth: Option<u32>, key: Option<&'r dyn Guide>) -> Option<Shard<'r>> {
@@ -71,21 +68,20 @@ impl<'a> Means<'a> {
 /// Explores a function with no baseline. The paths of the `seeds` are found with no solver.
 pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
     let seeds = &[seeds, means.samples].concat();
-    let mut exploration = explore(&Request { seeds, ..means.request(version) }, means.cache);
-    exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
-    Analysis::of(exploration)
+    Analysis::explored(&Request { seeds, shard: means.shard(None, None), ..means.request(version) }, means)
 }
 
 /// Explores a function apart from the other files that it calls.
 pub fn analyze_isolated(version: Version, means: Means) -> Analysis {
-    Analysis::of(explore_isolated(&means.request(version), means.cache))
+    let request = Request { shard: means.shard(None, None), ..means.request(version) };
+    Analysis::of(explore_isolated(&request, means.cache))
 }
 
 /// Explores an old version that is needed only to be compared with, so its budget goes to the edit first.
 pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, means: Means) -> Analysis {
     let impact = EditImpact::new(programs, Side::Old, old.function);
-    let (focus, renames) =
-        (programs.touched_nodes(Side::Old, old.function), programs.renames(old.function, new.function));
+    let focus = programs.touched_nodes(Side::Old, old.function);
+    let renames = programs.renames(old.function, new.function);
     let projector = Projector::new(programs, Side::Old, &renames);
     // Paths that may match must fall to one shard, and after a move their first decisions do not tell which may.
     let has_moved = |(key, node): &(Name, NodeId)| {
@@ -93,14 +89,10 @@ pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, mea
         let decides = |body: &Function| {
             let inside =
                 body.source.nodes[node.index() + 1..].iter().take_while(|it| it.parent >= Some(*node));
-            inside
-                .chain([body.source.node(*node)])
-                .any(|it| matches!(it.kind, NodeKind::Condition | NodeKind::Call))
+            let mut nodes = inside.chain([body.source.node(*node)]);
+            nodes.any(|it| matches!(it.kind, NodeKind::Condition | NodeKind::Call))
         };
-        programs
-            .function(Side::Old, key)
-            .is_some_and(|matched| matched.marks(Side::Old)[node.index()] == Mark::Moved)
-            && body.is_some_and(decides)
+        programs.mark(Side::Old, key, *node) == Some(Mark::Moved) && body.is_some_and(decides)
     };
     let seeds: Vec<_> = means.samples.iter().map(|sample| renames.reversed().seed(sample)).collect();
     let request = Request {
@@ -110,9 +102,7 @@ pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, mea
         shard: means.shard(focus.iter().any(has_moved).then_some(0), Some(&projector)),
         ..means.request(old)
     };
-    let mut exploration = explore(&request, means.cache);
-    exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
-    Analysis::of(exploration)
+    Analysis::explored(&request, means)
 }
 
 impl Analysis {
@@ -121,10 +111,14 @@ impl Analysis {
         let known: FxHashMap<_, _> =
             earlier.exploration.paths.iter().map(decisions_hash).zip(&earlier.ids).collect();
         let mut ids = Ids::avoiding(&earlier.ids);
-        let id = |path: &Path| {
-            known.get(&decisions_hash(path)).map_or_else(|| ids.fresh(path), |id| (*id).clone())
-        };
+        let id = |path| known.get(&decisions_hash(path)).map_or_else(|| ids.fresh(path), |id| (*id).clone());
         self.ids = self.exploration.paths.iter().map(id).collect();
+    }
+
+    fn explored(request: &Request, means: Means) -> Self {
+        let mut exploration = explore(request, means.cache);
+        exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
+        Self::of(exploration)
     }
 
     fn of(exploration: Exploration) -> Self {
@@ -137,5 +131,10 @@ impl<'a> Version<'a> {
     /// `None` if it has none.
     pub fn body(self) -> Option<&'a Function> {
         self.program.function(self.function)
+    }
+
+    /// The function, and all that it reaches.
+    pub fn reach(self) -> Vec<SymbolRef> {
+        self.program.closure(self.function)
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use pathlens_ir::{Name, NodeId, NodeKind};
+use pathlens_ir::{Block, Name, NodeId, NodeKind};
 use pathlens_search::{Context, Decision, Fault, Path, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -76,10 +76,9 @@ impl<'a> Explainer<'a> {
     /// For an input that has another outcome, or faults.
     pub fn difference(&self, before: &Path, after: Result<&Path, &Fault>) -> Location {
         let decisions = &after.map_or_else(|fault| &fault.course, |path| &path.course).decisions();
-        let earlier: FxHashSet<_> =
-            self.edit.projector(Side::Old).positions(&before.course.decisions()).collect();
-        let parting =
-            self.edit.projector(Side::New).positions(decisions).skip(1).position(|at| !earlier.contains(&at));
+        let [old, new] = [Side::Old, Side::New].map(|side| self.edit.projector(side));
+        let earlier = FxHashSet::from_iter(old.along(&before.course));
+        let parting = new.positions(decisions).skip(1).position(|at| !earlier.contains(&at));
         let statement = || match after {
             Ok(path) => self.touched_in_either(before, path),
             Err(_) => self.touched_statement(Side::Old, before),
@@ -104,10 +103,8 @@ impl<'a> Explainer<'a> {
     }
 
     fn site(&self, side: Side, decision: &Decision) -> Location {
-        let matched = self.edit.projector(side).programs.function(side, &decision.context.function);
-        let is_touched = |node: NodeId| {
-            matched.as_ref().is_some_and(|matched| matched.marks(side)[node.index()] != Mark::Same)
-        };
+        let mark = |node| self.edit.programs.mark(side, &decision.context.function, node);
+        let is_touched = |node| mark(node).is_some_and(|it| it != Mark::Same);
         let node = match decision.way {
             Way::Case(label) if is_touched(label) && !is_touched(decision.site) => label,
             _ => decision.site,
@@ -116,18 +113,14 @@ impl<'a> Explainer<'a> {
     }
 
     fn end(&self, side: Side, path: &Path) -> Location {
-        self.locate(
-            side,
-            &path.end.context,
-            self.edit.projector(side).node_of(&path.end).unwrap_or(NodeId(0)),
-        )
+        let node = self.edit.projector(side).node_of(&path.end);
+        self.locate(side, &path.end.context, node.unwrap_or(NodeId(0)))
     }
 
     /// A node under a call that only one version makes is shown at that call.
     pub(crate) fn locate(&self, side: Side, mut context: &Context, mut node: NodeId) -> Location {
-        while let Some((outer, call)) =
-            context.caller.as_ref().filter(|_| !self.edit.projector(side).is_shared(context))
-        {
+        let projector = self.edit.projector(side);
+        while let Some((outer, call)) = context.caller.as_ref().filter(|_| !projector.is_shared(context)) {
             (context, node) = (outer, *call);
         }
         self.in_new_version(side, &context.function, node)
@@ -138,7 +131,7 @@ impl<'a> Explainer<'a> {
             return Location { function: function.clone(), node };
         }
         let new = self.edit.version(Side::New);
-        match self.edit.projector(side).programs.function(side, function) {
+        match self.edit.programs.function(side, function) {
             Some(matched) => Location {
                 function: self.edit.renames.key(function).clone(),
                 node: matched.nearest_survivor(node),
@@ -164,27 +157,21 @@ impl<'a> Explainer<'a> {
     }
 
     fn touched_blocks(&self, side: Side, key: &Name) -> Option<TouchedBlocks> {
-        let programs = self.edit.projector(side).programs;
+        let programs = self.edit.programs;
         let at = programs.program(side).find(key).filter(|at| programs.is_edited(side, *at))?;
         let (function, matched) = (programs.program(side).function(at)?, programs.function(side, key));
         let rank = |node: NodeId| {
             // Conditions are weighed as sites, and the jumps of a compound statement explain nothing.
-            let is_statement = matches!(
-                function.source.node(node).kind,
-                NodeKind::Statement | NodeKind::Return | NodeKind::Call
-            );
+            let kind = function.source.node(node).kind;
             let rank = match matched.as_ref().map(|matched| matched.marks(side)[node.index()]) {
                 Some(Mark::Same) => return None,
                 Some(Mark::Moved) => Rank::Moved,
                 Some(_) => Rank::Edited,
                 None => Rank::InUnmatchedFunction,
             };
-            is_statement.then_some((rank, node))
+            matches!(kind, NodeKind::Statement | NodeKind::Return | NodeKind::Call).then_some((rank, node))
         };
-        let best = function
-            .blocks
-            .iter()
-            .map(|block| block.origins().filter_map(|origin| rank(function.source.node_of(origin))).min());
-        Some(best.collect())
+        let best = |block: &Block| block.origins().filter_map(|at| rank(function.source.node_of(at))).min();
+        Some(function.blocks.iter().map(best).collect())
     }
 }

@@ -7,7 +7,7 @@ use pathlens_search::{Exploration, Path, Test, replay};
 use crate::cause::Explainer;
 use crate::ids::{Ids, decisions_hash};
 use crate::matches::Matches;
-use crate::{Analysis, Change, Comparison, Edit, Location, LostPath, OldTest, PathChange, Side};
+use crate::{Analysis, Change, Comparison, Edit, Location, LostPath, OldTest, PathChange, Side, Version};
 
 const STRAYS_KEPT: usize = 32;
 
@@ -15,12 +15,8 @@ const STRAYS_KEPT: usize = 32;
 pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison) {
     let first_count = found.paths.len();
     let matches = Matches::new(edit, found);
-    let judge = Judge {
-        edit,
-        matches: &matches,
-        explainer: Explainer::new(edit, &matches.found.paths),
-        strays: Cell::new(0),
-    };
+    let explainer = Explainer::new(edit, &matches.found.paths);
+    let judge = Judge { edit, matches: &matches, explainer, strays: Cell::new(0) };
     let verdicts: Vec<_> = (0..matches.found.paths.len()).map(|at| judge.verdict(at)).collect();
     let mut comparison = judge.lost_paths();
 
@@ -87,10 +83,8 @@ impl Judge<'_> {
         let Exploration { paths, faults, .. } = &self.matches.found;
         let new = &paths[at];
         let Some(index) = self.matches.pairing.old_of[at] else {
-            return self.unmatched(
-                new,
-                if self.matches.is_open(Side::New, at) { Change::Unknown } else { Change::New },
-            );
+            let change = if self.matches.is_open(Side::New, at) { Change::Unknown } else { Change::New };
+            return self.unmatched(new, change);
         };
         let old = &self.matches.olds[index];
         let was_seed = index < self.edit.baseline.ids.len();
@@ -109,13 +103,8 @@ impl Judge<'_> {
                 let taken = &paths[landing.path];
                 let (change, test) = self.strayed(old, new, Some(taken));
                 let is_kept = self.strays.replace(self.strays.get() + 1) < STRAYS_KEPT;
-                (
-                    PathChange {
-                        strayed: is_kept.then(|| taken.tests[landing.test].clone().into()),
-                        ..change
-                    },
-                    test,
-                )
+                let strayed = is_kept.then(|| taken.tests[landing.test].clone().into());
+                (PathChange { strayed, ..change }, test)
             }
             None if was_seed && faults.iter().any(|fault| fault.seeds.contains(&index)) => {
                 self.strayed(old, new, None)
@@ -134,13 +123,7 @@ impl Judge<'_> {
         if self.edit.is_spent() {
             return None;
         }
-        let version = self.edit.version(Side::Old);
-        let run = replay(
-            version.program,
-            version.function,
-            &self.edit.backward.seed(&new.tests[0].seed),
-            self.edit.means.stop,
-        )?;
+        let run = self.replay(Side::Old, new)?;
         let is_same = self.edit.has_same_outcome(&run, &new.tests[0]);
         (decisions_hash(&run) == decisions_hash(old)).then(|| PathChange {
             before: (!is_same).then(|| OldTest::Found(run.tests[0].clone().into())),
@@ -150,13 +133,7 @@ impl Judge<'_> {
 
     /// For an old test that no run took to its end.
     fn replayed(&self, old: &Path, new: &Path) -> Verdict {
-        let version = self.edit.version(Side::New);
-        match replay(
-            version.program,
-            version.function,
-            &self.edit.renames.seed(&old.tests[0].seed),
-            self.edit.means.stop,
-        ) {
+        match self.replay(Side::New, old) {
             Some(mut run) if decisions_hash(&run) == decisions_hash(new) => {
                 let test = run.tests.swap_remove(0);
                 let is_same = self.edit.has_same_outcome(old, &test);
@@ -167,37 +144,30 @@ impl Judge<'_> {
         }
     }
 
+    /// Runs one version on the test of a path of the other.
+    fn replay(&self, side: Side, path: &Path) -> Option<Path> {
+        let seed = self.edit.renames_from(side.other()).seed(&path.tests[0].seed);
+        let Version { program, function } = self.edit.version(side);
+        replay(program, function, &seed, self.edit.means.stop)
+    }
+
     fn followed(&self, old: &Path, new: &Path, is_same_outcome: bool) -> PathChange {
         match is_same_outcome {
-            true => PathChange {
-                change: Change::Kept,
-                is_affected: false,
-                before: None,
-                strayed: None,
-                cause: None,
-            },
-            false => invalid(self.explainer.other_outcome(old, new)),
+            true => path_change(Change::Kept, None),
+            false => path_change(Change::Invalid, Some(self.explainer.other_outcome(old, new))),
         }
     }
 
     fn strayed(&self, old: &Path, new: &Path, taken: Option<&Path>) -> Verdict {
-        (invalid(self.explainer.other_way(old, new, taken)), OwnTest::Listed(0))
+        (path_change(Change::Invalid, Some(self.explainer.other_way(old, new, taken))), OwnTest::Listed(0))
     }
 
     fn unmatched(&self, new: &Path, change: Change) -> Verdict {
-        (
-            PathChange {
-                change,
-                is_affected: change == Change::New,
-                before: None,
-                strayed: None,
-                cause: Some(self.explainer.unmatched(Side::New, new)),
-            },
-            OwnTest::Listed(0),
-        )
+        (path_change(change, Some(self.explainer.unmatched(Side::New, new))), OwnTest::Listed(0))
     }
 }
 
-fn invalid(cause: Location) -> PathChange {
-    PathChange { change: Change::Invalid, is_affected: true, before: None, strayed: None, cause: Some(cause) }
+fn path_change(change: Change, cause: Option<Location>) -> PathChange {
+    let is_affected = matches!(change, Change::Invalid | Change::New);
+    PathChange { change, is_affected, before: None, strayed: None, cause }
 }

@@ -104,9 +104,8 @@ impl Location {
     pub fn resolve(&self, program: &Program) -> Option<(SymbolRef, Span)> {
         let at = program.find(&self.function)?;
         let source = &program.function(at)?.source;
-        Some((
-            at,
-            if self.node.0 == 0 { source.name_span } else { source.nodes.get(self.node.index())?.span },
-        ))
+        let span =
+            if self.node.0 == 0 { source.name_span } else { source.nodes.get(self.node.index())?.span };
+        Some((at, span))
     }
 }

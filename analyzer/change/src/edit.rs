@@ -76,10 +76,8 @@ impl<'a> Edit<'a> {
     pub fn explore(&self) -> Exploration {
         let (Exploration { paths, faults, part, .. }, means) = (&self.baseline.exploration, self.means);
         let old_tests = paths.iter().map(|path| &path.tests[0]).chain(faults.iter().map(|fault| &fault.test));
-        let seeds: Vec<_> = old_tests
-            .map(|test| self.renames.seed(&test.seed))
-            .chain(means.samples.iter().cloned())
-            .collect();
+        let renamed = old_tests.map(|test| self.renames.seed(&test.seed));
+        let seeds: Vec<_> = renamed.chain(means.samples.iter().cloned()).collect();
         let mut request = self.request(Side::New, &seeds, FIRST_SHARE);
         // A baseline that is over the budget must not leave the edit without its spare paths.
         request.budget.max_paths = means.budget.max_paths.max(paths.len());
@@ -106,6 +104,11 @@ impl<'a> Edit<'a> {
         self.versions[side as usize]
     }
 
+    /// From one version to the other.
+    pub fn renames_from(&self, side: Side) -> &Renames {
+        if side == Side::Old { self.renames } else { &self.backward }
+    }
+
     pub(crate) fn projector(&self, side: Side) -> &Projector<'a> {
         &self.projectors[side as usize]
     }
@@ -113,9 +116,7 @@ impl<'a> Edit<'a> {
     /// Whether a path of one version runs code that the other may not.
     pub fn runs_a_parting(&self, side: Side, path: &Path) -> bool {
         let partings = &self.parting_blocks[side as usize];
-        path.course
-            .blocks()
-            .any(|(function, block)| partings.get(&block).is_some_and(|all| all.contains(function)))
+        path.course.blocks().any(|(key, block)| partings.get(&block).is_some_and(|all| all.contains(key)))
     }
 
     /// A place for an edit that touched no node, as when a table changed: the first code that uses it.
@@ -137,13 +138,7 @@ impl<'a> Edit<'a> {
 
     /// A request to explore either version, in a share of the work that is left.
     pub fn request<'r>(&'r self, side: Side, seeds: &'r [Seed], share: f64) -> Request<'r> {
-        let version = self.version(side);
-        Request {
-            budget: self.means.budget.clone(),
-            stop: self.means.stop.after_share(share),
-            seeds,
-            focus: &self.focus[side as usize],
-            ..Request::new(version.program, version.function)
-        }
+        let (stop, focus) = (self.means.stop.after_share(share), &self.focus[side as usize]);
+        Request { stop, seeds, focus, ..self.means.request(self.version(side)) }
     }
 }

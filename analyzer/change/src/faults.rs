@@ -18,24 +18,17 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
     let stop = edit.means.stop.with_grace();
     let is_fixed = |at: &usize| {
         let (fault, version) = (&faults[*at], edit.version(Side::New));
-        let still_faults = found
-            .faults
-            .iter()
-            .any(|other| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind);
+        let is_same = |other: &Fault| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind;
         // With its null check gone, a pointer is merely assumed not to be null.
         let is_proved =
             found.cuts.is_empty() && edit.means.shard.is_none() && fault.kind != FaultKind::NullDereference;
         let runs_clean = || {
             let seeds = [edit.renames.seed(&fault.test.seed)];
-            let run = replay_all(&Request {
-                seeds: &seeds,
-                budget: edit.means.budget.clone(),
-                stop: stop.clone(),
-                ..Request::new(version.program, version.function)
-            });
+            let run =
+                replay_all(&Request { seeds: &seeds, stop: stop.clone(), ..edit.means.request(version) });
             !run.paths.is_empty() && run.faults.is_empty()
         };
-        !still_faults && (is_proved || runs_clean())
+        !found.faults.iter().any(is_same) && (is_proved || runs_clean())
     };
     let explainer = Explainer::new(edit, &[]);
     let locate = |at: usize| {

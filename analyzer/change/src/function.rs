@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use pathlens_ir::{Function, Instruction, Name, NodeId, NodeKind, Operand, Terminator};
+use pathlens_ir::{
+    Call, Function, Instruction, Name, NodeId, NodeKind, Operand, Program, SymbolRef, Terminator,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::symbols::best_first;
-use crate::tree::{Matching, Tree, hash_of, match_trees, words};
+use crate::pairing::{Pairing, best_first};
+use crate::tree::{Tree, hash_of, match_trees, words};
 use crate::{Renames, Version};
 
 /// One of the two versions.
@@ -44,7 +46,7 @@ pub enum Mark {
 /// Which node and which parameter of one version is which in the other.
 #[derive(Debug)]
 pub struct FunctionMatch {
-    matching: Matching,
+    matching: Pairing,
     marks: [Vec<Mark>; 2],
     parents: Vec<Option<NodeId>>,
     /// The positions of each parameter that both versions have: old, then new.
@@ -107,6 +109,11 @@ pub(crate) fn local_names(function: &Function) -> FxHashSet<&str> {
     registers.chain(slots).chain(function.parameters.iter().map(|parameter| &*parameter.name)).collect()
 }
 
+/// What a call in `caller` calls, unless a pointer decides it.
+pub fn callee_of(program: &Program, caller: SymbolRef, call: &Call) -> Option<SymbolRef> {
+    if let Operand::Symbol(id) = call.callee { Some(program.resolve(caller.unit, id)) } else { None }
+}
+
 type Variables<'a> = FxHashMap<&'a str, &'a str>;
 
 /// Matches the trees with the names that only one version has blanked, and sees which face each other.
@@ -127,17 +134,15 @@ fn renamed_variables<'a>(old: &'a Function, new: &'a Function, renames: &Renames
     let mut votes: BTreeMap<(&str, &str), usize> = BTreeMap::new();
     for (from, to) in match_trees(&old_tree, &new_tree).pairs() {
         if old_tree.nodes[from].label == new_tree.nodes[to].label {
-            let facing = words(&old.source, from).zip(words(&new.source, to));
-            for ((from, _), (to, _)) in
-                facing.filter(|((from, is_member), _)| !is_member && gone.contains(from))
-            {
-                *votes.entry((from, to)).or_default() += 1;
+            for ((from, is_member), (to, _)) in words(&old.source, from).zip(words(&new.source, to)) {
+                if !is_member && gone.contains(from) {
+                    *votes.entry((from, to)).or_default() += 1;
+                }
             }
         }
     }
-    let mut votes = Vec::from_iter(votes);
-    votes.sort_by_key(|(_, count)| Reverse(*count));
-    best_first(votes.into_iter().map(|(pair, _)| pair)).into_iter().collect()
+    let candidates = votes.into_iter().map(|((from, to), count)| (Reverse(count), from, to));
+    best_first(candidates.collect()).into_iter().collect()
 }
 
 /// The renames, if they are the whole edit. This alone sees two variables trade names.
@@ -181,15 +186,14 @@ fn match_parameters(
         for (to, new_parameter) in after.parameters.iter().enumerate() {
             let is_named_alike = renamed(&old_parameter.name) == new_parameter.name;
             if is_named_alike || type_of(old, old_parameter.ty) == type_of(new, new_parameter.ty) {
-                candidates.push((!is_named_alike, from.abs_diff(to), from, to));
+                candidates.push(((!is_named_alike, from.abs_diff(to)), from, to));
             }
         }
     }
-    candidates.sort_unstable();
-    best_first(candidates.into_iter().map(|(.., from, to)| (from, to)))
+    best_first(candidates)
 }
 
-fn marks(matching: &Matching, [(old, old_tree), (new, new_tree)]: [(&Function, &Tree); 2]) -> [Vec<Mark>; 2] {
+fn marks(matching: &Pairing, [(old, old_tree), (new, new_tree)]: [(&Function, &Tree); 2]) -> [Vec<Mark>; 2] {
     let mut marks = [vec![Mark::Removed; old_tree.nodes.len()], vec![Mark::Added; new_tree.nodes.len()]];
     let in_order: FxHashSet<_> = matching.in_order().into_iter().collect();
     let (old_constants, new_constants) = (constants(old), constants(new));
@@ -214,10 +218,7 @@ fn constants(function: &Function) -> Vec<u64> {
     let source = &function.source;
     let mut hashes = vec![0u64; source.nodes.len()];
     let mut add = |node: NodeId, hash: u64| {
-        if matches!(
-            source.node(node).kind,
-            NodeKind::Condition | NodeKind::Call | NodeKind::Return | NodeKind::Statement | NodeKind::Case
-        ) {
+        if is_code(source.node(node).kind) || source.node(node).kind == NodeKind::Case {
             hashes[node.index()] = hashes[node.index()].wrapping_add(hash);
         }
     };
@@ -239,6 +240,11 @@ fn constants(function: &Function) -> Vec<u64> {
         }
     }
     hashes
+}
+
+/// Whether a node does something of its own, and does not only hold or label others.
+pub fn is_code(kind: NodeKind) -> bool {
+    matches!(kind, NodeKind::Condition | NodeKind::Call | NodeKind::Return | NodeKind::Statement)
 }
 
 /// A condition is touched too when the `&&` or `||` beside it is, which belongs to its statement.

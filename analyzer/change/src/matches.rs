@@ -68,9 +68,8 @@ impl<'a> Matches<'a> {
             (Side::Old, Effort::Solve),
             (Side::New, Effort::Solve),
         ];
-        for (side, effort) in
-            searches.into_iter().filter(|(side, _)| *side == Side::Old || edit.means.directed.is_none())
-        {
+        let is_due = |(side, _): &(Side, Effort)| *side == Side::Old || edit.means.directed.is_none();
+        for (side, effort) in searches.into_iter().filter(is_due) {
             let wanted = matches.wanting(side.other());
             if !wanted.is_empty() && !edit.is_spent() {
                 matches.search(side, &wanted, effort);
@@ -114,8 +113,8 @@ impl<'a> Matches<'a> {
         let paths = || wanted.iter().map(|at| self.path(other, *at));
         let positions = paths().flat_map(|path| edit.projector(other).along(&path.course)).collect();
         let corridor = Corridor { projector: edit.projector(side), positions };
-        let renames = if side == Side::New { edit.renames } else { &edit.backward };
-        let seeds: Vec<Seed> = paths().map(|path| renames.seed(&path.tests[0].seed)).collect();
+        let seeds: Vec<Seed> =
+            paths().map(|path| edit.renames_from(other).seed(&path.tests[0].seed)).collect();
         let mut request = Request { guide: Some(&corridor), ..edit.request(side, &seeds, SEARCH_SHARE) };
         request.budget.max_paths = request.budget.max_paths.saturating_add(wanted.len());
         let mut more =
@@ -169,7 +168,7 @@ impl<'a> Matches<'a> {
         }
         let [old, new] = &mut self.traces;
         old.extend(old_projector.traces(self.olds[old.len()..].iter().map(|path| &**path)));
-        new.extend(new_projector.traces(&self.found.paths[new.len()..]));
+        new.extend(new_projector.traces(self.found.paths[new.len()..].iter()));
 
         // Two paths with one sequence part at a site that is not shared, so a path with none has no twin.
         for (searched, traces) in self.searched.iter_mut().zip(&self.traces) {

@@ -8,7 +8,7 @@ use pathlens_ir::{Name, Program, Type, TypeId, TypeRef, Types};
 use pathlens_search::{Member, Placed, layout_key, placed_members, record_label};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::symbols::best_first;
+use crate::pairing::best_first;
 use crate::uses::Votes;
 
 /// By the old record's label and the old member's name.
@@ -38,7 +38,8 @@ struct Record<'a> {
 impl<'a> ChangedRecords<'a> {
     pub(crate) fn new(old: &'a Program, new: &'a Program) -> Self {
         let (olds, news) = (records(old, new), records(new, old));
-        let (gone, added) = (without(&olds, &news), without(&news, &olds));
+        let gone: Vec<_> = olds.values().filter(|record| !news.contains_key(&record.label)).collect();
+        let added: Vec<_> = news.values().filter(|record| !olds.contains_key(&record.label)).collect();
         let mut candidates = vec![];
         for (from, before) in gone.iter().enumerate() {
             for (to, after) in added.iter().enumerate() {
@@ -55,12 +56,11 @@ impl<'a> ChangedRecords<'a> {
                         && !is_taken(before, &news)
                         && !is_taken(after, &olds))
                 {
-                    candidates.push((!is_namesake, Reverse(shared), from, to));
+                    candidates.push(((!is_namesake, Reverse(shared)), from, to));
                 }
             }
         }
-        candidates.sort_unstable();
-        let pairs = best_first(candidates.into_iter().map(|(.., from, to)| (from, to)));
+        let pairs = best_first(candidates);
         Self(pairs.into_iter().map(|(from, to)| [gone[from].clone(), added[to].clone()]).collect())
     }
 
@@ -81,18 +81,15 @@ impl<'a> ChangedRecords<'a> {
                 if let Some(after) = partner {
                     renamed.insert((old.label, before.member(old.label).name), after.member(new.label));
                     let facing = before.names.iter().rev().zip(after.names.iter().rev());
-                    words.extend(
-                        facing.filter(|(from, to)| from != to).map(|(from, to)| (from.clone(), to.clone())),
-                    );
+                    let changed = facing.filter(|(from, to)| from != to);
+                    words.extend(changed.map(|(from, to)| (from.clone(), to.clone())));
                 }
                 let after = partner.or_else(|| new.members.iter().find(|it| it.names == before.names));
                 let place =
                     |record: &Record, it: &Placed| (it.offset, it.bits, layout_key(record.types, it.ty));
                 if after.is_none_or(|after| place(old, before) != place(new, after)) {
                     moves.records.insert(old.label);
-                    moves
-                        .words
-                        .extend(before.names.iter().chain(after.iter().flat_map(|it| &it.names)).cloned());
+                    moves.words.extend([before].into_iter().chain(after).flat_map(|it| &it.names).cloned());
                 }
             }
         }
@@ -122,10 +119,8 @@ impl Moves {
 
 impl Record<'_> {
     fn lacked_by<'r>(&'r self, other: &'r Self) -> impl Iterator<Item = (usize, &'r Placed)> {
-        self.members
-            .iter()
-            .enumerate()
-            .filter(|(_, own)| other.members.iter().all(|it| it.names != own.names))
+        let is_lacked = |own: &Placed| other.members.iter().all(|it| it.names != own.names);
+        self.members.iter().enumerate().filter(move |(_, own)| is_lacked(own))
     }
 }
 
@@ -141,12 +136,11 @@ fn by_use(old: &Record, new: &Record, votes: &Votes) -> Vec<(usize, usize)> {
             let is_in_place = (before.offset, before.bits) == (after.offset, after.bits)
                 && layout_key(old.types, before.ty) == layout_key(new.types, after.ty);
             if is_named_alike || is_in_place {
-                candidates.push((!is_named_alike, Reverse(uses), !is_in_place, from, to));
+                candidates.push(((!is_named_alike, Reverse(uses), !is_in_place), from, to));
             }
         }
     }
-    candidates.sort_unstable();
-    best_first(candidates.into_iter().map(|(.., from, to)| (from, to)))
+    best_first(candidates)
 }
 
 /// The structs of a program by label, less those of the units that the other one shares.
@@ -161,23 +155,12 @@ fn records<'a>(program: &'a Program, other: &Program) -> BTreeMap<u64, Record<'a
             })
         };
         for id in types.ids().filter(|id| matches!(types[*id], Type::Record(_))) {
-            let (label, tag) =
-                (record_label(types, id), types.record(id).and_then(|record| record.tag.clone()));
-            found.entry(label).or_insert_with(|| Record {
-                types,
-                label,
-                name: tag.or_else(|| alias(id)),
-                members: placed_members(types, id),
-            });
+            let label = record_label(types, id);
+            let name = || types.record(id).and_then(|record| record.tag.clone()).or_else(|| alias(id));
+            let record = || Record { types, label, name: name(), members: placed_members(types, id) };
+            found.entry(label).or_insert_with(record);
         }
     }
     found.retain(|_, record| !record.members.is_empty());
     found
-}
-
-fn without<'r, 'a>(
-    own: &'r BTreeMap<u64, Record<'a>>,
-    others: &BTreeMap<u64, Record>,
-) -> Vec<&'r Record<'a>> {
-    own.values().filter(|record| !others.contains_key(&record.label)).collect()
 }

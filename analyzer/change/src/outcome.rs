@@ -86,11 +86,8 @@ fn has_same_writes(old: &Test, new: &Test) -> bool {
     inputs.extend(by_name(&old.inputs));
     before.keys().chain(after.keys()).all(|name| {
         let initial = inputs.get(name);
-        before
-            .get(name)
-            .or(initial)
-            .zip(after.get(name).or(initial))
-            .is_some_and(|(old, new)| is_equal(old, new))
+        let (old, new) = (before.get(name).or(initial), after.get(name).or(initial));
+        old.zip(new).is_some_and(|(old, new)| is_equal(old, new))
     })
 }
 

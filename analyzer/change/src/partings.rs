@@ -4,11 +4,12 @@
 use std::rc::Rc;
 
 use pathlens_ir::{
-    BlockId, Data, Definition, Function, Instruction, Operand, Program, Register, SlotId, SymbolId,
+    Address, BlockId, Data, Definition, Function, Instruction, Operand, Program, Register, SlotId, SymbolId,
     SymbolRef, Terminator, TypeId, TypeRef,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::function::callee_of;
 use crate::tree::words;
 use crate::{ProgramMatch, Side};
 
@@ -33,7 +34,7 @@ pub fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(SymbolRef
                 found[0].push((from, BlockId(0)));
                 found[1].push((to, BlockId(0)));
             }
-            let walk = Walk {
+            let mut walk = Walk {
                 programs,
                 changed: &changed,
                 symbols: [from, to],
@@ -41,7 +42,7 @@ pub fn partings(programs: &ProgramMatch, old_root: SymbolRef) -> [Vec<(SymbolRef
                 slots: [before, after].map(|body| vec![None; body.slots.len()]),
                 work: 0,
             };
-            for [one, other] in walk.partings() {
+            for [one, other] in walk.partings().unwrap_or_else(|| FxHashSet::from_iter([[BlockId(0); 2]])) {
                 found[0].push((from, one));
                 found[1].push((to, other));
             }
@@ -63,9 +64,9 @@ pub fn changed_symbols(programs: &ProgramMatch, reach: &[SymbolRef]) -> FxHashSe
                     && !programs.moves().bear_on(old, old.type_of(from), false)
             }
             (Definition::Data(before), Definition::Data(after)) => {
-                let is_same_address = |(one, other): (&pathlens_ir::Address, &pathlens_ir::Address)| {
-                    let symbols = [(from, one.symbol), (to, other.symbol)];
-                    (one.at, one.addend) == (other.at, other.addend) && correspond(programs, changed, symbols)
+                let is_same_address = |(one, other): (&Address, &Address)| {
+                    (one.at, one.addend) == (other.at, other.addend)
+                        && correspond(programs, changed, [(from, one.symbol), (to, other.symbol)])
                 };
                 without_positions(before).eq(without_positions(after))
                     && before.is_read_only == after.is_read_only
@@ -124,10 +125,8 @@ pub fn has_other_constructors(programs: &ProgramMatch, from: SymbolRef) -> bool 
     let to = programs.counterpart(Side::Old, old.key(from));
     let (Definition::Data(_), Some(to)) = (&old.symbol(from).definition, to) else { return false };
     let [before, after] = [(old, from), (new, to)].map(|(program, data)| {
-        let constructors = program
-            .distinct_references(data)
-            .iter()
-            .filter(|at| program.symbol(**at).attributes.is_constructor);
+        let used = program.distinct_references(data).iter();
+        let constructors = used.filter(|at| program.symbol(**at).attributes.is_constructor);
         constructors.map(|at| program.fingerprint(*at)).collect::<Vec<_>>()
     });
     before != after
@@ -153,7 +152,7 @@ fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) ->
     let code = || body.blocks.iter().flat_map(|block| &block.instructions).map(|(it, _)| it);
     let sees_bytes = |instruction: &Instruction| match instruction {
         Instruction::Call(call) => {
-            !matches!(call.callee, Operand::Symbol(id) if program.function(program.resolve(at.unit, id)).is_some())
+            callee_of(program, at, call).is_none_or(|callee| program.function(callee).is_none())
                 || call.arguments.iter().any(|(_, ty)| {
                     program.types(own).pointee(*ty).is_some_and(|to| program.types(own).record(to).is_none())
                 })
@@ -163,12 +162,8 @@ fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) ->
     let casts = code()
         .filter_map(|it| if let Instruction::View { pointee, .. } = it { Some(*pointee) } else { None });
     let globals = program.distinct_references(at).iter().map(|it| program.type_of(*it));
-    code().any(sees_bytes)
-        && parameters()
-            .chain(casts)
-            .map(|id| own.with(id))
-            .chain(globals)
-            .any(|ty| moves.bear_on(program, ty, true))
+    let mut types = parameters().chain(casts).map(|id| own.with(id)).chain(globals);
+    code().any(sees_bytes) && types.any(|ty| moves.bear_on(program, ty, true))
 }
 
 fn shape(program: &Program, ty: TypeRef) -> impl PartialEq + use<> {
@@ -190,12 +185,8 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn partings(mut self) -> FxHashSet<[BlockId; 2]> {
-        self.walk().unwrap_or_else(|| FxHashSet::from_iter([[BlockId(0); 2]]))
-    }
-
     /// `None` if the signatures differ, or the functions are too large.
-    fn walk(&mut self) -> Option<FxHashSet<[BlockId; 2]>> {
+    fn partings(&mut self) -> Option<FxHashSet<[BlockId; 2]>> {
         let mut known: FxHashMap<[Position; 2], Registers> = FxHashMap::default();
         let mut pending = vec![([(BlockId(0), 0); 2], Rc::new(self.parameters()?))];
         let (mut partings, mut held) = (FxHashSet::default(), 0);
@@ -267,23 +258,17 @@ impl Walk<'_> {
     fn agree(&mut self, old: &Instruction, new: &Instruction, registers: &mut Registers) -> bool {
         let (mut old, mut new) = (old.clone(), new.clone());
         let blank = |code: &mut Instruction| {
-            let operands: Vec<_> = code
-                .operands_mut()
-                .into_iter()
-                .map(|it| std::mem::replace(it, Operand::Constant(0)))
-                .collect();
+            let take = |it| std::mem::replace(it, Operand::Constant(0));
+            let operands: Vec<_> = code.operands_mut().into_iter().map(take).collect();
             (operands, code.result_mut().map(|result| std::mem::replace(result, Register(0))))
         };
         let ((before, old_result), (after, new_result)) = (blank(&mut old), blank(&mut new));
         let is_same_kind = match (&old, &new) {
             (Instruction::Call(old), Instruction::Call(new)) => {
+                let mut arguments = old.arguments.iter().zip(&new.arguments);
                 std::mem::discriminant(&old.result) == std::mem::discriminant(&new.result)
                     && old.arguments.len() == new.arguments.len()
-                    && old
-                        .arguments
-                        .iter()
-                        .zip(&new.arguments)
-                        .all(|(one, other)| self.have_one_shape(one.1, other.1))
+                    && arguments.all(|(one, other)| self.have_one_shape(one.1, other.1))
             }
             (Instruction::Line { .. }, Instruction::Line { .. }) => true,
             (Instruction::EndScope { slot: old }, Instruction::EndScope { slot: new }) => {
@@ -305,12 +290,8 @@ impl Walk<'_> {
 
     fn end_alike(&mut self, old: &Terminator, new: &Terminator, registers: &Registers) -> bool {
         let is_same_kind = match (old, new) {
-            (
-                Terminator::Switch { ty, arms, .. },
-                Terminator::Switch { ty: other_ty, arms: other_arms, .. },
-            ) => {
-                ty == other_ty
-                    && arms.iter().map(|arm| &arm.values).eq(other_arms.iter().map(|arm| &arm.values))
+            (Terminator::Switch { ty, arms, .. }, Terminator::Switch { ty: other, arms: others, .. }) => {
+                ty == other && arms.iter().map(|arm| &arm.values).eq(others.iter().map(|arm| &arm.values))
             }
             // Its text is not in the IR, and may be what the edit changed.
             (Terminator::Unsupported(_), _) => false,

@@ -22,12 +22,8 @@ pub struct ProgramMatch<'a> {
 impl<'a> ProgramMatch<'a> {
     /// Does no work yet.
     pub fn new(old: &'a Program, new: &'a Program) -> Self {
-        Self {
-            programs: [old, new],
-            renames: OnceLock::new(),
-            flows: [old, new].map(Flow::new),
-            functions: Mutex::default(),
-        }
+        let (programs, (renames, functions)) = ([old, new], Default::default());
+        Self { programs, renames, flows: programs.map(Flow::new), functions }
     }
 
     /// What the function with this key in the new version was in the old, if it had a body there.
@@ -50,9 +46,20 @@ impl<'a> ProgramMatch<'a> {
         if let Some(found) = known().get(&new) {
             return Some(found.clone());
         }
-        let (before, after) = (self.version(Side::Old, old), self.version(Side::New, new));
+        let before = Version { program: self.programs[0], function: old };
+        let after = Version { program: self.programs[1], function: new };
         let found = Arc::new(FunctionMatch::new(before, after, self.symbol_renames(Side::Old))?);
         Some(known().entry(new).or_insert(found).clone())
+    }
+
+    /// What the edit did to a node of the function with this key, if both versions have its body.
+    pub fn mark(&self, side: Side, key: &str, node: NodeId) -> Option<Mark> {
+        Some(self.function(side, key)?.marks(side)[node.index()])
+    }
+
+    /// The edited symbols among a function and all that it reaches.
+    pub fn edited(&self, side: Side, root: SymbolRef) -> impl Iterator<Item = SymbolRef> {
+        self.program(side).closure(root).into_iter().filter(move |at| self.is_edited(side, *at))
     }
 
     /// Turns the old version's inputs to a function into the new version's.
@@ -67,9 +74,8 @@ impl<'a> ProgramMatch<'a> {
                 // A deleted parameter must not lend its value to the one that took its place.
                 None => old.parameters.len() + new.parameters.len() + from,
             };
-            renames.parameters.extend(
-                (0..old.parameters.len()).map(|from| (from, position(from))).filter(|(from, to)| from != to),
-            );
+            let positions = (0..old.parameters.len()).map(|from| (from, position(from)));
+            renames.parameters.extend(positions.filter(|(from, to)| from != to));
             let added =
                 (0..new.parameters.len()).filter(|to| matched.parameters.iter().all(|(_, own)| own != to));
             renames.parameters.extend(added.map(|to| (usize::MAX - to, to)));
@@ -82,7 +88,7 @@ impl<'a> ProgramMatch<'a> {
     pub fn changed_nodes(&self, root: SymbolRef) -> Vec<(Name, NodeId)> {
         let program = self.program(Side::New);
         let mut changed = vec![];
-        for at in program.closure(root).into_iter().filter(|at| self.is_edited(Side::New, *at)) {
+        for at in self.edited(Side::New, root) {
             let key = program.key(at);
             let mut nodes: Vec<NodeId> = match self.function(Side::New, key) {
                 Some(matched) => {
@@ -109,15 +115,11 @@ impl<'a> ProgramMatch<'a> {
 
     /// The nodes of one version that the edit touched, in the functions that both have.
     pub(crate) fn touched_nodes(&self, side: Side, root: SymbolRef) -> Vec<(Name, NodeId)> {
-        let program = self.program(side);
         let mut touched = vec![];
-        for key in
-            program.closure(root).into_iter().filter(|at| self.is_edited(side, *at)).map(|at| program.key(at))
-        {
+        for key in self.edited(side, root).map(|at| self.program(side).key(at)) {
             if let Some(matched) = self.function(side, key) {
-                touched.extend(
-                    marked(matched.marks(side), |mark| mark != Mark::Same).map(|node| (key.clone(), node)),
-                );
+                let nodes = marked(matched.marks(side), |mark| mark != Mark::Same);
+                touched.extend(nodes.map(|node| (key.clone(), node)));
             }
         }
         touched
@@ -127,18 +129,12 @@ impl<'a> ProgramMatch<'a> {
     pub fn is_edited(&self, side: Side, at: SymbolRef) -> bool {
         let program = self.program(side);
         let other = self.counterpart(side, program.key(at));
-        other.is_none_or(|other| {
-            self.program(side.other()).own_fingerprint(other) != program.own_fingerprint(at)
-        })
+        other.is_none_or(|it| self.program(side.other()).own_fingerprint(it) != program.own_fingerprint(at))
     }
 
     /// One of the two versions.
     pub fn program(&self, side: Side) -> &'a Program {
         self.programs[side as usize]
-    }
-
-    fn version(&self, side: Side, function: SymbolRef) -> Version<'a> {
-        Version { program: self.program(side), function }
     }
 
     /// The facts about one version.

@@ -5,10 +5,11 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use pathlens_ir::{Instruction, Name, NodeId, Operand, Program, SymbolRef, Terminator};
+use pathlens_ir::{Instruction, Name, NodeId, Program, SymbolRef, Terminator};
 use pathlens_search::{Context, Course, Cut, Decision, Guide, Path, Place, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::function::callee_of;
 use crate::tree::hash_of;
 use crate::{FunctionMatch, Mark, ProgramMatch, Renames, Side};
 
@@ -104,17 +105,14 @@ impl<'a> Projector<'a> {
     }
 
     pub(crate) fn trace(&self, path: &Path) -> Trace {
-        self.traces([path]).next().expect("one for each path")
+        self.traces(std::iter::once(path)).next().expect("one for each path")
     }
 
     /// Neighbors in path order begin alike, and that part is worked out once.
-    pub(crate) fn traces<'p>(
-        &self,
-        paths: impl IntoIterator<Item = &'p Path>,
-    ) -> impl Iterator<Item = Trace> {
+    pub(crate) fn traces<'p>(&self, paths: impl Iterator<Item = &'p Path>) -> impl Iterator<Item = Trace> {
         let mut along = vec![Trace { sequence: 0, end: None, can_match: true, is_whole: true }];
         let mut previous: Vec<&Decision> = vec![];
-        paths.into_iter().map(move |path| {
+        paths.map(move |path| {
             let decisions = path.course.decisions();
             let shared = previous.iter().zip(&decisions).take_while(|(a, b)| a.hash == b.hash).count();
             along.truncate(shared + 1);
@@ -180,11 +178,9 @@ impl<'a> Projector<'a> {
         };
         let is_label_edited =
             matches!(decision.way, Way::Case(label) if marks[label.index()] == Mark::Changed);
+        let site = hash_of((context, self.new_node(&function, decision.site)?));
         Some(Projected {
-            shared: Some((
-                hash_of((context, self.new_node(&function, decision.site)?)),
-                way.unwrap_or_else(|| hash_of((self.side == Side::Old, decision.hash))),
-            )),
+            shared: Some((site, way.unwrap_or_else(|| hash_of((self.side == Side::Old, decision.hash))))),
             is_one_sided: way.is_none(),
             is_edited: way.is_none() || is_label_edited || marks[decision.site.index()] == Mark::Changed,
         })
@@ -200,9 +196,8 @@ impl<'a> Projector<'a> {
     ) -> Option<u64> {
         let label = if let Way::Case(label) = way { Some(*label) } else { None };
         let is_shared = |side, label: Option<NodeId>, among: &[Option<NodeId>]| {
-            label
-                .and_then(|label| function.matched.partner(side, label))
-                .is_some_and(|to| among.contains(&Some(to)))
+            let partner = label.and_then(|label| function.matched.partner(side, label));
+            partner.is_some() && among.contains(&partner)
         };
         if is_shared(self.side, label, other) {
             return Some(hash_of(Way::Case(self.new_node(function, label?)?)));
@@ -268,9 +263,7 @@ fn sites(program: &Program, at: SymbolRef) -> Option<FxHashMap<NodeId, Site>> {
     for block in &function.blocks {
         for (instruction, _) in &block.instructions {
             let Instruction::Call(call) = instruction else { continue };
-            let callee =
-                if let Operand::Symbol(id) = call.callee { Some(program.resolve(at.unit, id)) } else { None };
-            sites.insert(call.site, Site::Call(callee));
+            sites.insert(call.site, Site::Call(callee_of(program, at, call)));
         }
         sites.extend(match &block.terminator.0 {
             Terminator::Branch { site: Some(site), .. } => Some((*site, Site::Branch)),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_ir::Name;
-use pathlens_search::{Member, Naming, Seed};
+use pathlens_search::{Aside, Member, Naming, Seed};
 use rustc_hash::FxHashMap;
 
 use crate::members::RenamedMembers;
@@ -43,10 +43,7 @@ impl Renames {
         let flip =
             |names: &FxHashMap<Name, Name>| names.iter().map(|(a, b)| (b.clone(), a.clone())).collect();
         let member = |((record, name), to): (&(u64, Name), &Member)| {
-            (
-                (to.record.0, to.name.clone()),
-                Member { name: name.clone(), record: pathlens_search::Aside(*record) },
-            )
+            ((to.record.0, to.name.clone()), Member { name: name.clone(), record: Aside(*record) })
         };
         Self {
             symbols: flip(&self.symbols),

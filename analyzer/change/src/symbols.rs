@@ -9,6 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::Renames;
 use crate::function::local_names;
 use crate::members::{ChangedRecords, Moves};
+use crate::pairing::best_first;
 use crate::tree::{hash_of, words};
 use crate::uses::Votes;
 
@@ -22,9 +23,8 @@ pub(crate) fn infer_renames(old: &Program, new: &Program) -> (Renames, Moves) {
     for (from, to) in renamed_functions(&gone, &added) {
         record(&mut renames, (old, from), (new, to));
     }
-    let data = [&gone, &added]
-        .into_iter()
-        .flat_map(|it| it.data().map(|at| spelling(&it.program.symbol(at).name).into()));
+    let data = gone.data().map(|at| old.symbol(at)).chain(added.data().map(|at| new.symbol(at)));
+    let data = data.map(|symbol| spelling(&symbol.name).into());
     let votes = Votes::new([old, new], &renames, &data.chain(records.unmatched_words()).collect());
     let mut candidates = vec![];
     for from in gone.data() {
@@ -37,12 +37,11 @@ pub(crate) fn infer_renames(old: &Program, new: &Program) -> (Renames, Moves) {
             let uses = if may_meet { votes.count(spelling(&name), spelling(other), false) } else { 0 };
             let is_like = owner(other) == owner(&name) && initial_state(old, from) == initial_state(new, to);
             if is_namesake || uses > 0 || is_like {
-                candidates.push((!is_namesake, Reverse(uses), from, to));
+                candidates.push(((!is_namesake, Reverse(uses)), from, to));
             }
         }
     }
-    candidates.sort_unstable();
-    for (from, to) in best_first(candidates.into_iter().map(|(.., from, to)| (from, to))) {
+    for (from, to) in best_first(candidates) {
         record(&mut renames, (old, from), (new, to));
     }
     let (members, member_words, moves) = records.pair(&votes);
@@ -99,10 +98,8 @@ impl<'a> Unmatched<'a> {
     }
 
     fn data(&self) -> impl Iterator<Item = SymbolRef> {
-        self.symbols
-            .iter()
-            .copied()
-            .filter(|at| matches!(self.program.symbol(*at).definition, Definition::Data(_)))
+        let is_data = |at: &SymbolRef| matches!(self.program.symbol(*at).definition, Definition::Data(_));
+        self.symbols.iter().copied().filter(is_data)
     }
 
     fn profiles(&self) -> Vec<(SymbolRef, Vec<u64>)> {
@@ -143,16 +140,7 @@ fn renamed_functions(gone: &Unmatched, added: &Unmatched) -> Vec<(SymbolRef, Sym
         let scored = news.iter().map(|(to, new)| (Reverse(likeness(old, new)), *from, *to));
         candidates.extend(scored.filter(|(likeness, ..)| likeness.0 >= MIN_LIKENESS));
     }
-    candidates.sort_unstable();
-    best_first(candidates.into_iter().map(|(_, from, to)| (from, to)))
-}
-
-/// Takes each pair whose members are both still free.
-pub(crate) fn best_first<T: Copy + Eq + std::hash::Hash>(
-    candidates: impl Iterator<Item = (T, T)>,
-) -> Vec<(T, T)> {
-    let (mut olds, mut news) = (FxHashSet::default(), FxHashSet::default());
-    candidates.filter(|(old, new)| !olds.contains(old) && news.insert(*new) && olds.insert(*old)).collect()
+    best_first(candidates)
 }
 
 /// The share of two sorted lists that they have in common, in percent.

@@ -10,7 +10,8 @@ use pathlens_ir::{FunctionSource, NodeId, NodeKind};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::align::{align, longest_increasing};
+use crate::align::align;
+use crate::pairing::Pairing;
 
 /// A function's nodes, in preorder, with their words reduced to hashes.
 pub(crate) struct Tree {
@@ -33,17 +34,9 @@ pub(crate) struct Summary {
     word_bits: u128,
 }
 
-/// The partner of each node.
-#[derive(Debug)]
-pub(crate) struct Matching {
-    pub(crate) new_of: Vec<Option<usize>>,
-    pub(crate) old_of: Vec<Option<usize>>,
-}
-
-pub(crate) fn match_trees(old: &Tree, new: &Tree) -> Matching {
-    let matching = Matching { new_of: vec![None; old.nodes.len()], old_of: vec![None; new.nodes.len()] };
-    let mut matcher = Matcher { old, new, matching };
-    matcher.link(0, 0);
+pub(crate) fn match_trees(old: &Tree, new: &Tree) -> Pairing {
+    let mut matcher = Matcher { old, new, matching: Pairing::new(old.nodes.len(), new.nodes.len()) };
+    matcher.matching.link(0, 0);
     matcher.match_unique_compounds();
     matcher.align_gaps();
     // What looked like an edit may be a move, which shows once the rest is out of the way.
@@ -152,17 +145,10 @@ impl Summary {
 struct Matcher<'a> {
     old: &'a Tree,
     new: &'a Tree,
-    matching: Matching,
+    matching: Pairing,
 }
 
 impl Matcher<'_> {
-    fn link(&mut self, old: usize, new: usize) {
-        if self.matching.new_of[old].is_none() && self.matching.old_of[new].is_none() {
-            self.matching.new_of[old] = Some(new);
-            self.matching.old_of[new] = Some(old);
-        }
-    }
-
     /// The unmatched nodes of each shape, in the old tree and in the new.
     fn unmatched_by_shape(&self, admits: fn(&Summary) -> bool) -> FxHashMap<u64, [Vec<usize>; 2]> {
         let mut groups: FxHashMap<u64, [Vec<usize>; 2]> = FxHashMap::default();
@@ -185,9 +171,8 @@ impl Matcher<'_> {
                 && let ([_], [new]) = (&olds[..], &news[..])
                 && self.matching.new_of[old].is_none()
             {
-                (old..node.end)
-                    .zip(*new..self.new.nodes[*new].end)
-                    .for_each(|(old, new)| self.link(old, new));
+                let subtrees = (old..node.end).zip(*new..self.new.nodes[*new].end);
+                subtrees.for_each(|(old, new)| self.matching.link(old, new));
             }
         }
     }
@@ -195,7 +180,7 @@ impl Matcher<'_> {
     fn match_identical_leftovers(&mut self) {
         for [olds, news] in self.unmatched_by_shape(Summary::is_content).into_values() {
             if olds.len() == news.len() {
-                olds.into_iter().zip(news).for_each(|(old, new)| self.link(old, new));
+                olds.into_iter().zip(news).for_each(|(old, new)| self.matching.link(old, new));
             }
         }
     }
@@ -213,12 +198,12 @@ impl Matcher<'_> {
         let free = |range: Range<usize>, tree: &Tree, partners: &[Option<usize>]| -> Vec<usize> {
             range.filter(|at| partners[*at].is_none() && tree.nodes[*at].is_content()).collect()
         };
-        let (olds, news) =
-            (free(old, self.old, &self.matching.new_of), free(new, self.new, &self.matching.old_of));
+        let olds = free(old, self.old, &self.matching.new_of);
+        let news = free(new, self.new, &self.matching.old_of);
         let (old, new) = (&self.old.nodes, &self.new.nodes);
         let is_same = |a: usize, b: usize| (old[a].shape, old[a].depth) == (new[b].shape, new[b].depth);
         for (old, new) in align(&olds, &news, is_same, |a, b| old[a].affinity(&new[b])) {
-            self.link(old, new);
+            self.matching.link(old, new);
         }
     }
 
@@ -249,7 +234,7 @@ impl Matcher<'_> {
                 && self.old.nodes[old].can_become(&self.new.nodes[new])
                 && self.old.nodes[old].word_bits & self.new.nodes[new].word_bits != 0
             {
-                self.link(old, new);
+                self.matching.link(old, new);
             }
         }
     }
@@ -264,7 +249,7 @@ impl Matcher<'_> {
                     && old.nodes[from].is_compound()
                     && old.nodes[from].can_become(&new.nodes[to])
                 {
-                    self.link(from, to);
+                    self.matching.link(from, to);
                 }
             }
         }
@@ -273,20 +258,8 @@ impl Matcher<'_> {
                 && let Some(parent) = node.parent.and_then(|parent| self.matching.new_of[parent])
                 && let Some(partner) = new.children(parent).find(|child| new.nodes[*child].kind == node.kind)
             {
-                self.link(at, partner);
+                self.matching.link(at, partner);
             }
         }
-    }
-}
-
-impl Matching {
-    /// Old and new, in the old order.
-    pub(crate) fn pairs(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.new_of.iter().enumerate().filter_map(|(old, new)| Some((old, (*new)?)))
-    }
-
-    /// The most pairs that are in the same order in both trees.
-    pub(crate) fn in_order(&self) -> Vec<(usize, usize)> {
-        longest_increasing(&self.pairs().collect::<Vec<_>>())
     }
 }

@@ -8,14 +8,9 @@ use crate::{Analysis, Change, Comparison, PathChange};
 
 /// Drops kept paths, and then paths that are first seen now, until the rest fit. The last path to
 /// take a side of a branch, or to show a change of some kind and cause, always stays.
-pub(crate) fn trim(
-    analysis: &mut Analysis,
-    comparison: &mut Comparison,
-    baseline: &Analysis,
-    max_paths: usize,
-) {
+pub(crate) fn trim(analysis: &mut Analysis, comparison: &mut Comparison, baseline: &Analysis, limit: usize) {
     let Exploration { paths, cuts, .. } = &mut analysis.exploration;
-    let excess = paths.len().saturating_sub(max_paths);
+    let excess = paths.len().saturating_sub(limit);
     if excess == 0 {
         return;
     }

@@ -20,9 +20,8 @@ impl Votes {
             let mentions_one = |body: &&Function| {
                 body.source.nodes.iter().flat_map(|node| &node.words).any(|word| unmatched.contains(word))
             };
-            let after = || new.function(new.find(renames.key(old.key(at)))?);
-            if let Some((before, after)) =
-                old.function(at).filter(mentions_one).and_then(|before| Some((before, after()?)))
+            if let Some(before) = old.function(at).filter(mentions_one)
+                && let Some(after) = new.find(renames.key(old.key(at))).and_then(|to| new.function(to))
             {
                 votes.add([before, after], renames, unmatched);
             }
@@ -45,13 +44,10 @@ impl Votes {
                 if is_blank(word, is_member) { "" } else { renames.word(word, is_member) }
             })
         });
-        for (from, to) in match_trees(&old, &new)
-            .pairs()
-            .filter(|(from, to)| old.nodes[*from].label == new.nodes[*to].label)
-        {
-            for ((from, is_member), (to, _)) in
-                words(&bodies[0].source, from).zip(words(&bodies[1].source, to))
-            {
+        let is_alike = |(from, to): &(usize, usize)| old.nodes[*from].label == new.nodes[*to].label;
+        for (from, to) in match_trees(&old, &new).pairs().filter(is_alike) {
+            let facing = words(&bodies[0].source, from).zip(words(&bodies[1].source, to));
+            for ((from, is_member), (to, _)) in facing {
                 if unmatched.contains(from) && unmatched.contains(to) {
                     *self.0.entry((from.into(), to.into(), is_member)).or_default() += 1;
                 }

@@ -20,9 +20,8 @@ pub(super) fn bearings(graph: &Graph, flow: &Flow, demand: Demand) -> Vec<(Beari
         while let Some(point) = pending.pop() {
             if seen.insert(point) {
                 found[point].0 = found[point].0.max(bearing);
-                pending.extend(
-                    graph.controllers[graph.points[point].block.index()].iter().filter(|_| follows_control),
-                );
+                let controllers = &graph.controllers[graph.points[point].block.index()];
+                pending.extend(controllers.iter().filter(|_| follows_control));
                 for supplier in graph.suppliers(point).filter(|_| follows_data) {
                     found[supplier].1 = found[supplier].1.max(bearing);
                     pending.push(supplier);
@@ -34,21 +33,12 @@ pub(super) fn bearings(graph: &Graph, flow: &Flow, demand: Demand) -> Vec<(Beari
         (0..graph.points.len()).filter(|at| is_chosen(*at)).collect::<Vec<_>>()
     };
     let is_output = |at: usize| {
-        graph.points[at].is_return
-            || graph.points[at].accesses.writes.iter().any(|it| !matches!(it, Area::Local(_)))
+        graph.points[at].is_return || graph.points[at].accesses.writes.iter().any(Area::is_shared)
     };
     close(chosen(&|at| flow.affected[at] || flow.calls.contains_key(&at)), Bearing::Affected, true, false);
-    close(
-        [flow.carried.clone(), chosen(&|at| demand == Bearing::Affected && is_output(at))].concat(),
-        Bearing::Affected,
-        false,
-        true,
-    );
-    close(
-        chosen(&|at| graph.points[at].accesses.may_exit || (demand > Bearing::Unrelated && is_output(at))),
-        Bearing::Relevant,
-        true,
-        true,
-    );
+    let used_by_affected = chosen(&|at| demand == Bearing::Affected && is_output(at));
+    close([flow.carried.clone(), used_by_affected].concat(), Bearing::Affected, false, true);
+    let is_used = |at| demand > Bearing::Unrelated && is_output(at);
+    close(chosen(&|at| graph.points[at].accesses.may_exit || is_used(at)), Bearing::Relevant, true, true);
     found
 }

@@ -68,9 +68,8 @@ impl EditImpact<'_> {
         };
         let marks = matched.marks(self.side);
         // A type can change what code means, and leave its text alone.
-        let is_unmarked = [Side::Old, Side::New]
-            .iter()
-            .all(|side| matched.marks(*side)[1..].iter().all(|it| *it == Mark::Same));
+        let is_same = |side| matched.marks(side)[1..].iter().all(|it| *it == Mark::Same);
+        let is_unmarked = is_same(Side::Old) && is_same(Side::New);
         for (point, is_affected) in graph.points.iter().zip(&mut flow.affected) {
             *is_affected = (point.node.0 != 0 && is_touched(body, marks, point.node))
                 || point.symbols.iter().any(|symbol| seeds.symbols.contains(symbol))
@@ -81,11 +80,9 @@ impl EditImpact<'_> {
         let Some((earlier_graph, earlier)) = earlier else { return flow };
         let bearings = bearings(&earlier_graph, &earlier, Demand::Unrelated);
         let mut by_node: FxHashMap<NodeId, Vec<usize>> = FxHashMap::default();
-        graph
-            .points
-            .iter()
-            .enumerate()
-            .for_each(|(index, point)| by_node.entry(point.node).or_default().push(index));
+        for (index, point) in graph.points.iter().enumerate() {
+            by_node.entry(point.node).or_default().push(index);
+        }
         for (from, point) in earlier_graph.points.iter().enumerate() {
             let partner = matched.partner(self.side.other(), point.node).and_then(|node| by_node.get(&node));
             for to in partner.into_iter().flatten().copied() {
@@ -118,16 +115,9 @@ impl EditImpact<'_> {
                     point.sources.iter().map(|sources| sources.iter().any(is_affected)).collect();
                 let mut memory = Areas::new();
                 if !point.accesses.reads.is_empty() {
-                    let earlier = writers
-                        .iter()
-                        .filter(|writer| graph.precedes(**writer, index))
-                        .map(|writer| &passed[*writer].1);
-                    memory.extend(
-                        earlier
-                            .chain([&entry.memory])
-                            .filter(|it| overlap(it, &point.accesses.reads))
-                            .flatten(),
-                    );
+                    let earlier = writers.iter().filter(|writer| graph.precedes(**writer, index));
+                    let written = earlier.map(|writer| &passed[*writer].1).chain([&entry.memory]);
+                    memory.extend(written.filter(|it| overlap(it, &point.accesses.reads)).flatten());
                 }
                 flow.affected[index] |= entry.is_controlled
                     || graph.controllers[point.block.index()].iter().any(|branch| flow.affected[*branch])
@@ -136,19 +126,11 @@ impl EditImpact<'_> {
                     Some(callee) => {
                         let mut inner = flow.calls.get(&index).cloned().unwrap_or_default();
                         inner.is_controlled |= flow.affected[index];
-                        let bit = |(position, is_affected): (usize, &bool)| {
-                            u64::from(*is_affected) << position.min(63)
-                        };
-                        inner.arguments = operands[1..]
-                            .iter()
-                            .enumerate()
-                            .map(bit)
-                            .fold(inner.arguments, |all, bit| all | bit);
-                        inner.memory.extend(
-                            memory
-                                .into_iter()
-                                .map(|area| if let Area::Local(_) = area { Area::Anywhere } else { area }),
-                        );
+                        for (position, is_affected) in operands[1..].iter().enumerate() {
+                            inner.arguments |= u64::from(*is_affected) << position.min(63);
+                        }
+                        let for_callee = |area: Area| if area.is_shared() { area } else { Area::Anywhere };
+                        inner.memory.extend(memory.into_iter().map(for_callee));
                         self.through_call(&mut flow, (index, callee), inner, &point.accesses.writes)
                     }
                     None if flow.affected[index] => (true, point.accesses.writes.clone()),
@@ -160,16 +142,9 @@ impl EditImpact<'_> {
                 known.1.extend(now.1);
             }
         }
-        flow.returns = graph
-            .points
-            .iter()
-            .zip(&flow.affected)
-            .any(|(point, is_affected)| point.is_return && *is_affected);
-        flow.writes = passed
-            .into_iter()
-            .flat_map(|(_, areas)| areas)
-            .filter(|area| !matches!(area, Area::Local(_)))
-            .collect();
+        flow.returns =
+            graph.points.iter().zip(&flow.affected).any(|(at, affected)| at.is_return && *affected);
+        flow.writes = passed.into_iter().flat_map(|(_, areas)| areas).filter(Area::is_shared).collect();
         flow
     }
 

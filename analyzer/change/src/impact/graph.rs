@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 
 use pathlens_ir::{
-    BlockId, CallResult, Function, Instruction, NodeId, Operand, Program, Register, SlotId, SymbolRef,
-    Terminator,
+    Block, BlockId, CallResult, Function, Instruction, NodeId, Operand, Program, Register, Scalar, SlotId,
+    SymbolRef, Terminator,
 };
 use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::function::callee_of;
 
 /// Memory that an instruction may touch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +19,12 @@ pub(super) enum Area {
     Global(SymbolRef),
     /// Through a pointer, and so any other area.
     Anywhere,
+}
+
+impl Area {
+    pub(super) fn is_shared(&self) -> bool {
+        !matches!(self, Self::Local(_))
+    }
 }
 
 pub(super) type Areas = BTreeSet<Area>;
@@ -84,12 +92,9 @@ impl Graph {
                     Operand::Symbol(id) => Some(program.resolve(at.unit, *id)),
                     _ => None,
                 };
-                let callee = match instruction {
-                    Some(Instruction::Call(call)) => {
-                        symbol(&call.callee).filter(|to| program.function(*to).is_some())
-                    }
-                    _ => None,
-                };
+                let is_call = matches!(instruction, Some(Instruction::Call(_)));
+                let callee = operands.first().filter(|_| is_call).and_then(symbol);
+                let callee = callee.filter(|to| program.function(*to).is_some());
                 callee.into_iter().for_each(|callee| accesses.add(of_callee(callee)));
                 let sources = |operand: &Operand| match operand {
                     Operand::Register(register) => {
@@ -104,7 +109,7 @@ impl Graph {
                     sources: operands.iter().map(sources).collect(),
                     callee,
                     symbols: operands.iter().filter_map(symbol).collect(),
-                    is_call: matches!(instruction, Some(Instruction::Call(_))),
+                    is_call,
                     is_return: instruction.is_none() && matches!(block.terminator.0, Terminator::Return(_)),
                 });
             }
@@ -131,30 +136,22 @@ impl Graph {
             Source::Parameter(_) => None,
         });
         let candidates = 0..if reads.is_empty() { 0 } else { self.points.len() };
-        in_registers.chain(
-            candidates.filter(move |at| {
-                overlap(&self.points[*at].accesses.writes, reads) && self.precedes(*at, user)
-            }),
-        )
+        let is_read = |at: &usize| overlap(&self.points[*at].accesses.writes, reads);
+        in_registers.chain(candidates.filter(is_read).filter(move |at| self.precedes(*at, user)))
     }
 }
 
 impl Accesses {
     /// Takes in those of a callee, whose locals are its own.
     pub(super) fn add(&mut self, other: Self) {
-        let is_shared = |area: &Area| !matches!(area, Area::Local(_));
-        self.reads.extend(other.reads.into_iter().filter(is_shared));
-        self.writes.extend(other.writes.into_iter().filter(is_shared));
+        self.reads.extend(other.reads.into_iter().filter(Area::is_shared));
+        self.writes.extend(other.writes.into_iter().filter(Area::is_shared));
         self.may_exit |= other.may_exit;
     }
 }
 
 /// Those of each instruction of a block, less those of the bodies that it calls.
-pub(super) fn accesses_in<'a>(
-    program: &'a Program,
-    at: SymbolRef,
-    block: &'a pathlens_ir::Block,
-) -> impl Iterator<Item = Accesses> + 'a {
+pub(super) fn accesses_in(program: &Program, at: SymbolRef, block: &Block) -> impl Iterator<Item = Accesses> {
     let mut addresses: FxHashMap<Register, Area> = FxHashMap::default();
     block.instructions.iter().map(move |(instruction, _)| {
         let area = |operand: &Operand| match operand {
@@ -179,24 +176,15 @@ pub(super) fn accesses_in<'a>(
                 (found.reads, found.writes) = ([Area::Anywhere].into(), [Area::Anywhere].into());
             }
             Instruction::Call(call) => {
-                let callee = if let Operand::Symbol(id) = call.callee {
-                    Some(program.resolve(at.unit, id))
-                } else {
-                    None
-                };
-                let types = &program.unit(at).types;
-                let has_pointer = call
-                    .arguments
-                    .iter()
-                    .any(|(_, ty)| types.scalar(*ty).is_none_or(|it| it == pathlens_ir::Scalar::Pointer));
+                let (callee, types) = (callee_of(program, at, call), &program.unit(at).types);
+                let is_pointer = |ty| types.scalar(ty).is_none_or(|it| it == Scalar::Pointer);
+                let has_pointer = call.arguments.iter().any(|(_, ty)| is_pointer(*ty));
                 if callee.is_none_or(|callee| has_pointer && program.function(callee).is_none()) {
                     (found.reads, found.writes) = ([Area::Anywhere].into(), [Area::Anywhere].into());
                 }
-                found.writes.extend(if let CallResult::Memory(to) = &call.result {
-                    Some(area(to))
-                } else {
-                    None
-                });
+                if let CallResult::Memory(to) = &call.result {
+                    found.writes.insert(area(to));
+                }
                 found.may_exit = callee.is_none_or(|callee| program.symbol(callee).never_returns);
             }
             _ => {}
@@ -232,9 +220,8 @@ fn definitions(
 fn reachable(body: &Function, from: BlockId) -> FxHashSet<BlockId> {
     let (mut found, mut pending) = (FxHashSet::default(), vec![from]);
     while let Some(block) = pending.pop() {
-        pending.extend(
-            body.blocks[block.index()].terminator.0.successors().into_iter().filter(|to| found.insert(*to)),
-        );
+        let successors = body.blocks[block.index()].terminator.0.successors();
+        pending.extend(successors.into_iter().filter(|to| found.insert(*to)));
     }
     found
 }

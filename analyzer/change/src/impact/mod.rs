@@ -79,12 +79,9 @@ impl<'a> EditImpact<'a> {
             let (program, old) = (self.program(), self.programs.program(Side::Old));
             let old_root = self.programs.counterpart(Side::New, program.key(self.root));
             let old_root = old_root.filter(|_| self.side == Side::New).unwrap_or(self.root);
-            let own = |at: SymbolRef| {
-                if self.side == Side::Old {
-                    Some(at)
-                } else {
-                    self.programs.counterpart(Side::Old, old.key(at))
-                }
+            let own = |at| match self.side {
+                Side::Old => Some(at),
+                Side::New => self.programs.counterpart(Side::Old, old.key(at)),
             };
             let symbols =
                 changed_symbols(self.programs, &old.closure(old_root)).into_iter().filter_map(own).collect();
@@ -98,10 +95,9 @@ impl<'a> EditImpact<'a> {
         let (program, mut users) = (self.program(), FxHashMap::<_, Vec<_>>::default());
         let mut pending = program.closure(self.root);
         for at in &pending {
-            program
-                .distinct_references(*at)
-                .iter()
-                .for_each(|used| users.entry(*used).or_default().push(*at));
+            for used in program.distinct_references(*at) {
+                users.entry(*used).or_default().push(*at);
+            }
         }
         pending.retain(|at| self.programs.is_edited(self.side, *at));
         let mut found = FxHashSet::default();
@@ -123,12 +119,8 @@ impl<'a> EditImpact<'a> {
     fn graph(&self, at: SymbolRef) -> Option<Rc<Graph>> {
         let (program, mut graphs) = (self.program(), self.graphs.borrow_mut());
         let body = program.function(at).filter(|_| !self.is_too_large(at))?;
-        Some(
-            graphs
-                .entry(at)
-                .or_insert_with(|| Graph::new(program, at, body, |callee| self.accesses(callee)).into())
-                .clone(),
-        )
+        let build = || Graph::new(program, at, body, |callee| self.accesses(callee)).into();
+        Some(graphs.entry(at).or_insert_with(build).clone())
     }
 
     /// Those of a function and all that it reaches.
@@ -149,11 +141,8 @@ impl<'a> EditImpact<'a> {
 
 impl Impact for EditImpact<'_> {
     fn in_context(&self, context: &Context) -> Rc<[Bearing]> {
-        let Some((at, body)) =
-            self.program().find(&context.function).and_then(|at| Some((at, self.program().function(at)?)))
-        else {
-            return Rc::default();
-        };
+        let Some(at) = self.program().find(&context.function) else { return Rc::default() };
+        let Some(body) = self.program().function(at) else { return Rc::default() };
         let (entry, demand) = match &context.caller {
             None => (Entry::default(), Demand::Unrelated),
             Some((caller, call)) => {
@@ -167,9 +156,8 @@ impl Impact for EditImpact<'_> {
         let mut nodes = vec![Bearing::Unrelated; body.source.nodes.len()];
         let mut calls = FxHashMap::default();
         if let Some((graph, flow)) = self.graph(at).zip(self.flow(at, &entry)) {
-            for (index, (point, (bearing, demand))) in
-                graph.points.iter().zip(bearings(&graph, &flow, demand)).enumerate()
-            {
+            for (index, (bearing, demand)) in bearings(&graph, &flow, demand).into_iter().enumerate() {
+                let point = &graph.points[index];
                 nodes[point.node.index()] = nodes[point.node.index()].max(bearing);
                 // What is called through a pointer, or by the library, is affected as a whole or not at all.
                 let entry = Entry { is_controlled: flow.affected[index], ..Entry::default() };
