@@ -15,19 +15,12 @@ pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2],
     let [partings, _] = partings(&programs, old.function);
     let [before, after] = joined([before, after], [&renames, &backward]);
     let sides = [(Side::Old, old, before, &renames), (Side::New, new, after, &backward)];
-    let changed_data = &changed_symbols(&programs, &old.program.closure(old.function));
+    let changed_data = &changed_symbols(&programs, &old.reach());
     let [old, new] = sides.map(|(side, version, relations, naming)| {
-        let (budget, stop) = (means.budget.clone(), means.stop.clone());
-        let request = Request { budget, stop, relations, ..Request::new(version.program, version.function) };
+        let request = Request { relations, ..means.request(version) };
         crate::contrast::Version { request, naming, flow: programs.flow(side), scratch: &[] }
     });
-    let pair = Pair {
-        old,
-        new,
-        partings: &partings,
-        changed_data,
-        dropped_claims: &[],
-        premises: Premises::default(),
-    };
+    let premises = Premises::default();
+    let pair = Pair { old, new, partings: &partings, changed_data, dropped_claims: &[], premises };
     differing_share(&pair, means.cache)
 }

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
+use pathlens_exec::inputs::Shared;
 use pathlens_exec::machine::Machine;
+use pathlens_exec::memory::Block;
 use pathlens_exec::outside::Sight;
 use pathlens_exec::value::{Bits, Calculator, ObjectId, mask};
 use pathlens_ir::Scalar;
@@ -21,6 +23,8 @@ const WIDEST: u32 = 128;
 /// A noun phrase, which is seldom wanted.
 pub(super) type Subject<'s> = &'s dyn Fn() -> String;
 
+type Number = (Bits, Scalar);
+
 /// A part of the outcome that may differ.
 pub(super) struct Difference {
     pub subject: String,
@@ -29,7 +33,7 @@ pub(super) struct Difference {
     /// What has to happen for anyone to see it.
     pub hazard: Option<Hazard>,
     /// What it was and is, if it is a number.
-    pub values: Option<[(Bits, Scalar); 2]>,
+    pub values: Option<[Number; 2]>,
 }
 
 /// An object of one version.
@@ -77,6 +81,16 @@ impl<'a> Comparer<'_, 'a> {
         if side == OLD { &self.twins.old } else { &self.twins.new }
     }
 
+    /// `None` for a local or an allocation.
+    pub(super) fn shared(&self, holder: Holder) -> Option<&Shared> {
+        self.machine(holder.side).inputs.object(holder.object)
+    }
+
+    /// At the moment that is being compared.
+    pub(super) fn block(&self, holder: Holder) -> Option<&Block> {
+        self.sights[holder.side].memory.get(holder.object)
+    }
+
     pub(super) fn terms(&mut self) -> &mut pathlens_solver::Terms {
         &mut self.twins.new.terms
     }
@@ -87,7 +101,7 @@ impl<'a> Comparer<'_, 'a> {
 
     /// In the later version's names. `None` for a local or an allocation.
     pub(super) fn input_of(&self, holder: Holder) -> Option<Input> {
-        Some(self.in_new_version(holder.side, &self.machine(holder.side).inputs.object(holder.object)?.input))
+        Some(self.in_new_version(holder.side, &self.shared(holder)?.input))
     }
 
     pub(super) fn bits(&mut self, side: usize, bits: Bits) -> Bits {
@@ -106,10 +120,6 @@ impl<'a> Comparer<'_, 'a> {
         self.add_values(subject, differs, None);
     }
 
-    pub(super) fn doubt(&mut self, clause: String) {
-        self.twins.found.doubts.insert(clause);
-    }
-
     /// Does some comparing whose differences need a hazard. With none, that cannot happen, and nothing is done.
     pub(super) fn under(&mut self, hazard: Option<Hazard>, compare: impl FnOnce(&mut Self)) {
         if let Some(hazard) = hazard {
@@ -118,6 +128,11 @@ impl<'a> Comparer<'_, 'a> {
             compare(self);
             self.hazard = outer;
         }
+    }
+
+    /// Adds a difference that every input shows, if a hazard can happen.
+    pub(super) fn differs_under(&mut self, hazard: Option<Hazard>, subject: Subject) {
+        self.under(hazard, |this| this.add(subject, Bits::TRUE));
     }
 
     /// Does some comparing whose differences count only for some inputs.
@@ -135,35 +150,27 @@ impl<'a> Comparer<'_, 'a> {
         self.add(subject, differs);
     }
 
-    pub(super) fn numbers(&mut self, subject: Subject, old: (Bits, Scalar), new: (Bits, Scalar)) {
+    pub(super) fn numbers(&mut self, subject: Subject, old: Number, new: Number) {
         match are_same_number(&mut self.twins.new, old, new) {
             Some(is_same) => {
                 let differs = self.terms().negate(is_same);
                 self.add_values(subject, differs, Some([old, new]));
             }
-            None => self.doubt(format!("{} has another type", subject())),
+            None => self.twins.doubt(format!("{} has another type", subject())),
         }
     }
 
-    fn add_values(&mut self, subject: Subject, differs: Bits, values: Option<[(Bits, Scalar); 2]>) {
+    fn add_values(&mut self, subject: Subject, differs: Bits, values: Option<[Number; 2]>) {
         let differs = self.twins.new.terms.both(differs, self.guard);
         if differs != Bits::FALSE {
-            self.differences.push(Difference {
-                subject: subject(),
-                differs,
-                hazard: self.hazard.clone(),
-                values,
-            });
+            let hazard = self.hazard.clone();
+            self.differences.push(Difference { subject: subject(), differs, hazard, values });
         }
     }
 }
 
 /// By value, with all NaNs alike. `None` if the types cannot be compared.
-pub(super) fn are_same_number(
-    vm: &mut Machine,
-    (old, from): (Bits, Scalar),
-    (new, to): (Bits, Scalar),
-) -> Option<Bits> {
+fn are_same_number(vm: &mut Machine, (old, from): Number, (new, to): Number) -> Option<Bits> {
     let (old_width, new_width) = (vm.width(from), vm.width(to));
     match (from, to) {
         _ if (old, from) == (new, to) => Some(Bits::TRUE),
@@ -173,8 +180,8 @@ pub(super) fn are_same_number(
                 let magnitude = vm.terms.slice(value, bits, 0, bits - 1);
                 vm.terms.apply(BinaryOp::ULt, bits - 1, Bits::Known(infinity as u64), magnitude)
             });
-            let (is_equal, are_nan) =
-                (vm.terms.apply(BinaryOp::Eq, bits, old, new), vm.terms.both(old_is_nan, new_is_nan));
+            let is_equal = vm.terms.apply(BinaryOp::Eq, bits, old, new);
+            let are_nan = vm.terms.both(old_is_nan, new_is_nan);
             Some(vm.terms.either(is_equal, are_nan))
         }
         (Scalar::Float { .. }, _) | (_, Scalar::Float { .. }) => None,

@@ -1,6 +1,6 @@
 //! When two objects hold the same: member by member, or byte by byte where bytes are what is seen.
 
-use pathlens_exec::inputs::{Hop, Part, Shape, spell_steps};
+use pathlens_exec::inputs::{Hop, Part, Shape, leaves, spell_steps};
 use pathlens_exec::memory::{Cell, Content, LARGEST_OBJECT, cover};
 use pathlens_exec::models::outside::span_at;
 use pathlens_exec::outside::Harm;
@@ -12,8 +12,8 @@ use pathlens_search::{Route, Step};
 use pathlens_solver::BinaryOp;
 use rustc_hash::FxHashSet;
 
-use super::comparer::{Comparer, Holder, OLD, Subject};
-use super::pointers::{Depth, Item, View};
+use super::comparer::{Comparer, Difference, Holder, OLD, Subject};
+use super::pointers::{Depth, Item, Pointees, View};
 
 /// The scalars that one pair of outcomes may have to compare.
 const MOST_WORK: usize = 1 << 16;
@@ -45,14 +45,9 @@ struct Spot {
     types: [Option<TypeRef>; 2],
 }
 
-impl<'a> Comparer<'_, 'a> {
+impl Comparer<'_, '_> {
     /// For objects that are seen through pointers to these types.
-    pub(super) fn stretch(
-        &self,
-        holders: [Holder; 2],
-        pointees: [Option<TypeRef>; 2],
-        is_named: bool,
-    ) -> Stretch {
+    pub(super) fn stretch(&self, holders: [Holder; 2], pointees: Pointees, is_named: bool) -> Stretch {
         let types = |at: usize, ty: TypeRef| self.machine(holders[at].side).program.types(ty);
         let is_bytes = pointees[0].is_some_and(|ty| {
             matches!(types(0, ty).bare(ty.id), Type::Void)
@@ -66,11 +61,9 @@ impl<'a> Comparer<'_, 'a> {
             while let Type::Array { element: inner, .. } = types(at, element).bare(element.id) {
                 element = element.with(*inner);
             }
-            let is_raw = machine.inputs.object(object).is_some_and(|shared| shared.is_raw);
-            types(at, element)
-                .size(element.id)
-                .filter(|size| *size > 0 && !is_raw)
-                .map(|_| Shape { element, is_indexed: true })
+            let is_raw = self.shared(holders[at]).is_some_and(|shared| shared.is_raw);
+            let has_size = types(at, element).size(element.id).is_some_and(|size| size > 0);
+            (has_size && !is_raw).then_some(Shape { element, is_indexed: true })
         });
         let is_mapped = match shapes {
             [Some(old), Some(new)] => {
@@ -97,9 +90,8 @@ impl<'a> Comparer<'_, 'a> {
         let [old_stride, new_stride] = if stretch.is_mapped { self.strides(stretch) } else { [1, 1] };
         if let (Some(old), Some(new), true) = (self.known(old), self.known(new), stretch.is_mapped) {
             let parts = self.parts(stretch, 0, old);
-            let member = parts
-                .first()
-                .and_then(|part| Some(self.counterpart(stretch, 0, part)?.start + old - part.start));
+            let moved = |part| Some(self.counterpart(stretch, 0, part)?.start + old - part.start);
+            let member = parts.first().and_then(moved);
             let is_same_element = old % old_stride == 0 && old / old_stride * new_stride == new;
             return Bits::Known((is_same_element || member == Some(new)).into());
         }
@@ -124,10 +116,8 @@ impl<'a> Comparer<'_, 'a> {
         let ends: Vec<_> = ends.into_iter().chain(size).collect();
         let until = [0, 1].map(|at| {
             let own_size = self.size(stretch.holders[at]).and_then(|size| self.known(size));
-            let window = length
-                .and_then(|it| self.known(it))
-                .filter(|it| *it >= 0)
-                .map(|it| from[at].saturating_add(it));
+            let window = length.and_then(|it| self.known(it)).filter(|it| *it >= 0);
+            let window = window.map(|it| from[at].saturating_add(it));
             own_size.into_iter().chain(window).fold(FAR, i64::min)
         });
         let text_start = starts.filter(|_| matches!(view.depth, Depth::Text(_))).map(|starts| starts[0]);
@@ -140,23 +130,17 @@ impl<'a> Comparer<'_, 'a> {
             let member = span_at(machine, element, starts[0], untyped).1.map(|size| size as i64);
             let span = length.and_then(|it| self.known(it)).or(member).unwrap_or(self.strides(&stretch)[0]);
             let bytes = Stretch { is_mapped: false, shift: starts[1] - starts[0], ..stretch };
-            self.ranges(
-                subject,
-                &bytes,
-                [vec![(starts[0], starts[0].saturating_add(span))], vec![]],
-                &limits,
-                view,
-            );
+            let ranges = [vec![(starts[0], starts[0].saturating_add(span))], vec![]];
+            self.ranges(subject, &bytes, ranges, &limits, view);
             if starts == [0, 0] || is_onward {
                 return;
             }
         }
         let ranges = [0, 1].map(|at| {
-            let written = if at == 0 || stretch.is_named {
-                self.written(stretch.holders[at], stretch.is_named, view)
-            } else {
-                vec![]
-            };
+            if at == 1 && !stretch.is_named {
+                return vec![];
+            }
+            let written = self.written(stretch.holders[at], stretch.is_named, view);
             written.into_iter().map(|(start, end)| (start.max(from[at]), end)).collect()
         });
         self.ranges(subject, &stretch, ranges, &limits, view);
@@ -164,17 +148,9 @@ impl<'a> Comparer<'_, 'a> {
 
     /// Compares some bytes of one input or global.
     pub(super) fn range(&mut self, holders: [Holder; 2], ranges: [(i64, i64); 2]) {
-        let (stretch, limits) = (
-            self.stretch(holders, [None; 2], true),
-            Limits { ends: vec![], until: [FAR; 2], text_start: None },
-        );
-        self.ranges(
-            &|| "a write".into(),
-            &stretch,
-            ranges.map(|range| vec![range]),
-            &limits,
-            &self.plain_view(),
-        );
+        let stretch = self.stretch(holders, [None; 2], true);
+        let limits = Limits { ends: vec![], until: [FAR; 2], text_start: None };
+        self.ranges(&|| "a write".into(), &stretch, ranges.map(|range| vec![range]), &limits, &View::PLAIN);
     }
 
     /// The bytes that may differ from the other version's.
@@ -183,19 +159,14 @@ impl<'a> Comparer<'_, 'a> {
         if is_shared && (!is_named || (view.is_argument && self.has_changed(holder))) {
             return vec![(0, FAR)];
         }
-        let block = self.sights[holder.side].memory.get(holder.object).filter(|_| !holder.is_pristine);
+        let Some(block) = self.block(holder).filter(|_| !holder.is_pristine) else { return vec![] };
         let started =
             self.ends[holder.side].state.world.history.started.as_ref().filter(|_| !view.is_argument);
         let at_start = started.and_then(|memory| memory.get(holder.object)).filter(|_| is_named);
         let is_own = |cell: &&Cell| {
             at_start.is_none_or(|block| !block.written.within(cell.start, cell.end).contains(cell))
         };
-        block
-            .into_iter()
-            .flat_map(|block| block.written.all())
-            .filter(is_own)
-            .map(|cell| (cell.start, cell.end))
-            .collect()
+        block.written.all().iter().filter(is_own).map(|cell| (cell.start, cell.end)).collect()
     }
 
     fn ranges(
@@ -214,7 +185,7 @@ impl<'a> Comparer<'_, 'a> {
                 while start < end {
                     self.work += 1;
                     if self.work > MOST_WORK {
-                        return self.doubt(format!("{} is too large to compare", subject()));
+                        return self.twins.doubt(format!("{} is too large to compare", subject()));
                     }
                     let (spots, next) = match stretch.is_mapped {
                         true => self.members_at(stretch, at, start, view),
@@ -234,18 +205,15 @@ impl<'a> Comparer<'_, 'a> {
                         self.provided(is_inside, |this| this.spot(subject, stretch, &spot, view));
                         if let Some(text) = text.as_mut().filter(|_| self.differences.len() > count) {
                             let goes_on = self.has_no_terminator(stretch.holders[0], text, spot.starts[0]);
-                            for mut difference in self.differences.split_off(count) {
-                                difference.differs = self.terms().both(difference.differs, goes_on);
-                                self.differences
-                                    .extend((difference.differs != Bits::FALSE).then_some(difference));
+                            for mut it in self.differences.split_off(count) {
+                                it.differs = self.terms().both(it.differs, goes_on);
+                                self.differences.extend((it.differs != Bits::FALSE).then_some(it));
                             }
                             if goes_on == Bits::FALSE {
                                 return;
                             }
                         }
-                        let is_sure = |it: &super::comparer::Difference| {
-                            it.differs == Bits::TRUE && it.hazard == self.hazard
-                        };
+                        let is_sure = |it: &Difference| it.differs == Bits::TRUE && it.hazard == self.hazard;
                         if self.differences[count..].iter().any(is_sure) {
                             return;
                         }
@@ -261,7 +229,7 @@ impl<'a> Comparer<'_, 'a> {
             return FAR;
         }
         let edges = stretch.holders.iter().filter_map(|holder| {
-            let last = self.sights[holder.side].memory.get(holder.object)?.written.all().last()?;
+            let last = self.block(*holder)?.written.all().last()?;
             Some(if last.end >= FAR / 2 { last.start } else { last.end })
         });
         let [old, new] = self.strides(stretch);
@@ -295,26 +263,16 @@ impl<'a> Comparer<'_, 'a> {
             }
             _ if cells.iter().any(is_pointer) => (Scalar::Pointer, None),
             _ => {
-                let end = if parts.iter().any(|part| part.bits.is_some()) {
-                    start + 1
-                } else {
-                    part.map_or(end, |it| end.min(it.end))
-                };
+                let has_bits = parts.iter().any(|part| part.bits.is_some());
+                let end = if has_bits { start + 1 } else { part.map_or(end, |it| end.min(it.end)) };
                 let size =
                     [8, 4, 2].into_iter().find(|size| start % size == 0 && start + size <= end).unwrap_or(1);
                 (Scalar::Int { bits: size as u32 * 8, signed: false }, None)
             }
         };
-        let other = self
-            .parts(stretch, 1, starts[1])
-            .pop()
-            .filter(|part| ty.is_some() && part.scalar == Some(scalar));
-        let spot = Spot {
-            starts,
-            scalars: [scalar; 2],
-            bits: [None; 2],
-            types: [ty, other.and_then(|part| part.ty)],
-        };
+        let other = self.parts(stretch, 1, starts[1]).pop();
+        let other = other.filter(|part| ty.is_some() && part.scalar == Some(scalar)).and_then(|part| part.ty);
+        let spot = Spot { starts, scalars: [scalar; 2], bits: [None; 2], types: [ty, other] };
         let next = start + self.twins.new.size_of(scalar) as i64;
         // One byte of a fill stands for the rest, unless the object may end among them.
         let are_fills = cells.iter().all(|cell| matches!(cell.content, Content::Fill(_)));
@@ -374,7 +332,7 @@ impl<'a> Comparer<'_, 'a> {
         let hazard =
             hazard(self.machine(holder.side), Harm::Read(place), || format!("other code reads {name}"));
         if is_written && view.depth != Depth::Nothing {
-            self.under(hazard, |this| this.add(&|| name.clone(), Bits::TRUE));
+            self.differs_under(hazard, &|| name.clone());
         }
     }
 
@@ -386,9 +344,8 @@ impl<'a> Comparer<'_, 'a> {
     fn counterpart(&self, stretch: &Stretch, at: usize, part: &Part) -> Option<Part> {
         let other = self.machine(stretch.holders[1 - at].side);
         let naming = self.twins.twin(stretch.holders[at].side).own().naming;
-        let rename = |hop: &Hop| {
-            if stretch.holders[0].side == stretch.holders[1].side { hop.clone() } else { hop.renamed(naming) }
-        };
+        let is_one_version = stretch.holders[0].side == stretch.holders[1].side;
+        let rename = |hop: &Hop| if is_one_version { hop.clone() } else { hop.renamed(naming) };
         other.layouts.locate(stretch.shapes[1 - at]?, part.hops.iter().map(rename).collect())
     }
 
@@ -411,17 +368,12 @@ impl<'a> Comparer<'_, 'a> {
 
     /// From a byte to where the contents come from somewhere else.
     fn cell(&mut self, holder: Holder, start: i64) -> Cell {
-        let sight = self.sights[holder.side].clone();
-        let block = sight.memory.get(holder.object).filter(|_| !holder.is_pristine);
-        match block.and_then(|block| block.written.within(start, i64::MAX).first()) {
-            Some(cell) if cell.start <= start => cell.clip(start, cell.end),
-            next => cover(
-                None,
-                self.source(holder),
-                start,
-                next.map_or(start.saturating_add(FAR), |cell| cell.start),
-            )[0],
-        }
+        let block = self.block(holder).filter(|_| !holder.is_pristine);
+        let end = match block.and_then(|block| block.written.within(start, i64::MAX).first()) {
+            Some(cell) if cell.start <= start => return cell.clip(start, cell.end),
+            next => next.map_or(start.saturating_add(FAR), |cell| cell.start),
+        };
+        cover(None, self.source(holder), start, end)[0]
     }
 
     fn source(&mut self, holder: Holder) -> ObjectId {
@@ -430,20 +382,14 @@ impl<'a> Comparer<'_, 'a> {
         left_by(machine, &end.state.world.calls[..events], holder.object)
     }
 
-    pub(super) fn read(
-        &mut self,
-        holder: Holder,
-        start: i64,
-        scalar: Scalar,
-        bits: Option<BitField>,
-    ) -> Value {
+    pub(super) fn read(&mut self, holder: Holder, at: i64, scalar: Scalar, bits: Option<BitField>) -> Value {
         let (sight, source) = (self.sights[holder.side].clone(), self.source(holder));
         let written =
             sight.memory.get(holder.object).filter(|_| !holder.is_pristine).map(|block| &block.written);
         let (machine, end) = self.side(holder.side);
         let storage =
             bits.map_or(scalar, |field| Scalar::Int { bits: field.bytes() as u32 * 8, signed: false });
-        let cells = cover(written, source, start, start + machine.size_of(storage) as i64);
+        let cells = cover(written, source, at, at + machine.size_of(storage) as i64);
         match (machine.assemble(&mut end.state, &cells, storage), bits) {
             (Value::Bits(all), Some(field)) => {
                 let own = machine.terms.slice(all, machine.width(storage), field.shift, field.width);
@@ -456,12 +402,8 @@ impl<'a> Comparer<'_, 'a> {
     fn spot(&mut self, subject: Subject, stretch: &Stretch, spot: &Spot, view: &View) {
         let items = [0, 1].map(|at| {
             let (holder, scalar) = (stretch.holders[at], spot.scalars[at]);
-            Item {
-                side: holder.side,
-                value: self.read(holder, spot.starts[at], scalar, spot.bits[at]),
-                scalar,
-                ty: spot.types[at],
-            }
+            let value = self.read(holder, spot.starts[at], scalar, spot.bits[at]);
+            Item { side: holder.side, value, scalar, ty: spot.types[at] }
         });
         let is_plainly_same = matches!((items[0].value, items[1].value), (Value::Bits(old), Value::Bits(new))
             if items[0].scalar == items[1].scalar && self.bits(items[0].side, old) == self.bits(items[1].side, new));
@@ -480,24 +422,14 @@ impl<'a> Comparer<'_, 'a> {
 
     /// In backquotes. `None` if it has no name.
     fn place_name(&self, holder: Holder, start: i64, bits: Option<BitField>) -> Option<String> {
-        let (machine, memory) = (self.machine(holder.side), &self.sights[holder.side].memory);
-        let shared = machine.inputs.object(holder.object);
-        let mut leaves = match (shared, memory.get(holder.object)) {
-            (Some(_), _) => {
-                machine.leaves_of(&self.ends[holder.side].state, holder.object, start..start + 1, 16)
-            }
-            (None, block) => pathlens_exec::inputs::leaves(
-                machine.program,
-                block?.element?,
-                (0, true),
-                start..start + 1,
-                16,
-            ),
+        let (machine, shared, block) = (self.machine(holder.side), self.shared(holder), self.block(holder));
+        let mut leaves = match shared {
+            Some(_) => machine.leaves_of(&self.ends[holder.side].state, holder.object, start..start + 1, 16),
+            None => leaves(machine.program, block?.element?, (0, true), start..start + 1, 16),
         };
         leaves.retain(|leaf| bits.is_none() || leaf.bits == bits);
         let steps = &leaves.first()?.steps;
-        let name = match (shared, memory.get(holder.object).and_then(|block| block.name.as_ref()), &steps[..])
-        {
+        let name = match (shared, block.and_then(|block| block.name.as_ref()), &steps[..]) {
             (Some(shared), ..) if matches!(shared.input.route(), Route::Global(key) if key.starts_with('.')) =>
             {
                 return None;

@@ -10,26 +10,24 @@ use pathlens_exec::outside::{Harm, Sight, Visit, Window, callee_name};
 use pathlens_exec::state::{CallRecord, Contact};
 use pathlens_exec::value::{Bits, Calculator, Value};
 use pathlens_flow::{Reach, Span};
-use pathlens_ir::Scalar;
 use pathlens_solver::BinaryOp;
 
-use super::comparer::{Comparer, NEW, OLD};
-use super::pointers::{Depth, Item, View};
+use super::comparer::{Comparer, Holder, NEW, OLD, Subject};
+use super::contents::Stretch;
+use super::pointers::{Depth, Item, Partners, View};
 
 /// One event, or calls in a row that send to one stream.
 pub(super) type Group = Vec<Rc<CallRecord>>;
 
-impl<'a> Comparer<'_, 'a> {
+impl Comparer<'_, '_> {
     /// False if the sequences differ, which leaves nothing else to compare.
     pub(super) fn events(&mut self) -> bool {
         let [old, new] = [OLD, NEW].map(|side| groups(&self.ends[side].state.world.calls));
-        let is_alike = |(old, new): (&Group, &Group)| match (printed(&old[0]), printed(&new[0])) {
-            (true, true) => true,
-            _ => {
-                (old.len(), old[0].kind, old[0].arguments.len())
-                    == (new.len(), new[0].kind, new[0].arguments.len())
-                    && self.in_new_version(OLD, &old[0].subject) == new[0].subject
-            }
+        let outline = |group: &Group| (group.len(), group[0].kind, group[0].arguments.len());
+        let is_alike = |(old, new): (&Group, &Group)| {
+            (printed(&old[0]) && printed(&new[0]))
+                || (outline(old) == outline(new)
+                    && self.in_new_version(OLD, &old[0].subject) == new[0].subject)
         };
         if old.len() != new.len() || !old.iter().zip(&new).all(is_alike) {
             let has_accesses = old.iter().chain(&new).any(|group| group[0].kind != Contact::Call);
@@ -61,7 +59,7 @@ impl<'a> Comparer<'_, 'a> {
         self.earlier_partners.append(&mut partners);
     }
 
-    pub(super) fn errno(&mut self, subject: super::comparer::Subject, cells: [Option<Cell>; 2]) {
+    pub(super) fn errno(&mut self, subject: Subject, cells: [Option<Cell>; 2]) {
         let [Some(old), Some(new)] = cells else { return };
         // What the last call left there is the same, since the calls are.
         if [old, new].iter().all(|cell| matches!(cell.content, Content::Initial { .. })) {
@@ -72,7 +70,7 @@ impl<'a> Comparer<'_, 'a> {
             let (machine, end) = self.side(side);
             Item { side, value: machine.assemble(&mut end.state, &[cell], scalar), scalar, ty: None }
         });
-        self.items(subject, items, &self.plain_view());
+        self.items(subject, items, &View::PLAIN);
     }
 
     /// Two queries that were given one answer must have been asked about the same memory.
@@ -103,17 +101,11 @@ impl<'a> Comparer<'_, 'a> {
         for position in 0..calls[0].arguments.len() {
             let items = [OLD, NEW].map(|side| {
                 let argument = &calls[side].arguments[position];
-                let scalar = self.machine(side).program.types(argument.ty).scalar(argument.ty.id);
-                Item {
-                    side,
-                    value: argument.value,
-                    scalar: scalar.unwrap_or(Scalar::Pointer),
-                    ty: Some(argument.ty),
-                }
+                self.typed(side, argument.value, argument.ty)
             });
             match visits {
                 Some((old, _)) => self.argument(&subject, calls[0], position, old.windows[position], items),
-                None => self.items(&subject, items, &self.plain_view()),
+                None => self.items(&subject, items, &View::PLAIN),
             }
         }
         if let Some((old, new)) = visits.filter(|(old, new)| old.reach.max(new.reach) > Reach::Arguments) {
@@ -123,7 +115,7 @@ impl<'a> Comparer<'_, 'a> {
 
     fn argument(
         &mut self,
-        subject: super::comparer::Subject,
+        subject: Subject,
         call: &CallRecord,
         position: usize,
         window: Window,
@@ -136,10 +128,8 @@ impl<'a> Comparer<'_, 'a> {
             (_, None) => Depth::Whole,
         };
         let (machine, callee) = (self.machine(OLD), callee_name(call));
-        let known = window
-            .object
-            .zip(call.visit.as_ref())
-            .and_then(|(object, visit)| known_as(machine, &visit.sight.memory, object));
+        let given = window.object.zip(call.visit.as_ref());
+        let known = given.and_then(|(object, visit)| known_as(machine, &visit.sight.memory, object));
         let types = machine.program.types(call.arguments[position].ty);
         let is_text = types.pointee(call.arguments[position].ty.id).is_some_and(|to| types.is_plain_char(to));
         let peeks =
@@ -155,14 +145,8 @@ impl<'a> Comparer<'_, 'a> {
                 format!("{callee} keeps or frees {name}")
             })
         });
-        let view = View {
-            depth,
-            is_argument: true,
-            is_nested: false,
-            is_lenient: window.used.writes || is_text,
-            peeks,
-            keeps,
-        };
+        let is_lenient = window.used.writes || is_text;
+        let view = View { depth, is_argument: true, is_nested: false, is_lenient, peeks, keeps };
         if window.used.reads || depth == Depth::Nothing {
             return self.items(subject, items, &view);
         }
@@ -174,13 +158,14 @@ impl<'a> Comparer<'_, 'a> {
     /// Compares the memory that a call can reach by other ways.
     fn beyond_arguments(&mut self, calls: [&CallRecord; 2], visits: [&Visit; 2]) {
         let at_call = |name: &str| format!("{name} at {}", callee_name(calls[1]));
+        let used = |this: &Self, it: Holder| {
+            use_by(this.machine(it.side), calls[it.side], &this.ends[it.side].state, it.object)
+        };
         for holders in self.written_inputs() {
-            let is_given = holders
-                .iter()
-                .any(|it| touch_by_given_functions(self.machine(it.side), visits[it.side], it.object).reads);
-            let hazard = holders.iter().rev().find_map(|it| {
-                use_by(self.machine(it.side), calls[it.side], &self.ends[it.side].state, it.object)
-            });
+            let touch =
+                |it: Holder| touch_by_given_functions(self.machine(it.side), visits[it.side], it.object);
+            let is_given = holders.iter().any(|it| touch(*it).reads);
+            let hazard = holders.iter().rev().find_map(|it| used(self, *it));
             let count = self.differences.len();
             if is_given {
                 self.whole_input(holders)
@@ -190,38 +175,21 @@ impl<'a> Comparer<'_, 'a> {
             self.differences[count..].iter_mut().for_each(|it| it.subject = at_call(&it.subject));
         }
         for partners in self.earlier_partners.clone() {
-            let hazard = partners.holders.iter().find_map(|it| {
-                use_by(self.machine(it.side), calls[it.side], &self.ends[it.side].state, it.object)
-            });
+            let hazard = partners.holders.iter().find_map(|it| used(self, *it));
             self.under(hazard, |this| this.kept(&partners));
         }
-        self.frees(|this, holder| {
-            use_by(
-                this.machine(holder.side),
-                calls[holder.side],
-                &this.ends[holder.side].state,
-                holder.object,
-            )
-            .map(Some)
-        });
+        self.frees(|this, holder| used(this, holder).map(Some));
     }
 
     /// Compares objects of each version's own that the outside was shown before.
-    pub(super) fn kept(&mut self, partners: &super::pointers::Partners) {
+    pub(super) fn kept(&mut self, partners: &Partners) {
         let subject = || "memory that an earlier call was given".to_owned();
         let [old, new] = partners.holders.map(|holder| self.lives(holder));
         self.truths(&subject, old, new);
-        let stretch = self.stretch(partners.holders, partners.pointees, false);
-        let (live, view) = (self.terms().both(old, new), self.plain_view());
-        let offsets = [Bits::Known(0), Bits::offset(partners.shift)];
-        self.provided(live, |this| {
-            this.contents(
-                &subject,
-                super::contents::Stretch { shift: partners.shift, ..stretch },
-                offsets,
-                &view,
-            )
-        });
+        let stretch =
+            Stretch { shift: partners.shift, ..self.stretch(partners.holders, partners.pointees, false) };
+        let (live, offsets) = (self.terms().both(old, new), [Bits::Known(0), Bits::offset(partners.shift)]);
+        self.provided(live, |this| this.contents(&subject, stretch, offsets, &View::PLAIN));
     }
 
     /// Confines the comparison to the inputs in which two answers of the outside are equal.
@@ -241,11 +209,8 @@ fn printed(call: &CallRecord) -> bool {
 fn groups(calls: &[Rc<CallRecord>]) -> Vec<Group> {
     let mut groups: Vec<Group> = vec![];
     let output = |call: &CallRecord| {
-        call.visit
-            .as_ref()?
-            .printed
-            .as_ref()
-            .map(|it| (it.stream.clone(), it.fails.is_some(), it.runs.is_empty()))
+        let printed = call.visit.as_ref()?.printed.as_ref()?;
+        Some((printed.stream.clone(), printed.fails.is_some(), printed.runs.is_empty()))
     };
     for call in calls.iter().filter(|call| call.kind != Contact::Query) {
         match (groups.last().and_then(|group| output(group.last()?)), output(call)) {

@@ -1,9 +1,12 @@
 //! Two versions of a function, on the same inputs. The earlier one is explored. At the end of each of its
 //! paths, the later one is explored under that path's condition, and their outcomes are compared.
 
+mod carry;
 mod comparer;
 mod contents;
+mod coverage;
 mod events;
+mod witness;
 
 mod outcomes;
 
@@ -21,10 +24,11 @@ use pathlens_exec::machine::Forking;
 pub(crate) use pathlens_exec::outside::{Hazard, Hazards, Merge, Premises, Start};
 use pathlens_flow::Flow;
 use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
-use pathlens_search::{Cut, Datum, Fault, Naming, Path, Request, Seed, Way};
+use pathlens_search::{Cut, CutReason, Datum, Fault, Naming, Path, Request, Seed};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::coverage::Coverage;
 pub(crate) use self::tally::differing_share;
 use self::twins::Twins;
 
@@ -33,7 +37,6 @@ use self::twins::Twins;
 pub(crate) struct Pair<'a> {
     /// Its seeds are the ones that are run.
     pub old: Version<'a>,
-    /// The later version.
     pub new: Version<'a>,
     /// The blocks of the old version in which the two may part. A path that runs none is the same in both.
     pub partings: &'a [(SymbolRef, BlockId)],
@@ -48,7 +51,6 @@ pub(crate) struct Pair<'a> {
 /// One of a [`Pair`].
 #[derive(Clone)]
 pub(crate) struct Version<'a> {
-    /// The function, and its budget.
     pub request: Request<'a>,
     /// What its inputs are in the other version.
     pub naming: &'a dyn Naming,
@@ -76,7 +78,7 @@ pub struct Witness {
 }
 
 /// What came of a comparison.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Contrast {
     /// The differences that a run has shown.
     pub witnesses: Vec<Witness>,
@@ -112,13 +114,16 @@ pub struct Agreement {
     pub paths: usize,
 }
 
-/// The code that some paths ran, with each function named by its key.
-#[derive(Debug, Default)]
-pub(crate) struct Coverage {
-    /// The blocks that ran.
-    pub blocks: FxHashSet<(Name, BlockId)>,
-    /// The ways that were taken at each branch site.
-    pub ways: FxHashSet<(Name, NodeId, Way)>,
+impl Contrast {
+    pub(crate) fn is_whole(&self) -> bool {
+        self.cuts.iter().all(Vec::is_empty)
+    }
+
+    /// Whether every input up to some size was compared.
+    pub(crate) fn has_only_size_cuts(&self) -> bool {
+        let mut reasons = self.cuts.iter().flatten().map(|cut| &cut.reason);
+        reasons.all(|it| matches!(it, CutReason::InputSize | CutReason::LoopBound | CutReason::Iteration))
+    }
 }
 
 /// Compares the versions over all inputs that reach a parting, and stops at the first witness or suspect.
@@ -142,5 +147,7 @@ fn replay(pair: &Pair, describes: bool) -> Contrast {
         pair.old.request.seeds.iter().map(|seed| seed.renamed(pair.old.naming)).collect();
     pair.new.request.seeds = &renamed;
     let twins = Twins::new(&pair, &Arc::default(), Forking::Never).filter(|_| !renamed.is_empty());
-    twins.map(|twins| twins.describing(describes).run()).unwrap_or_default()
+    let Some(mut twins) = twins else { return Contrast::default() };
+    twins.describes = describes;
+    twins.run()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_exec::inputs::Kind;
+use pathlens_exec::inputs::{Kind, Shared};
 use pathlens_exec::machine::Halt;
 use pathlens_exec::memory::Extent;
 use pathlens_exec::models::errno::errno_cell;
@@ -15,13 +15,13 @@ use pathlens_exec::run::calls::result_type;
 use pathlens_exec::value::{Bits, Calculator, Pointer, Value};
 use pathlens_ir::Scalar;
 use pathlens_search::{Input, Root};
-use pathlens_solver::Var;
 use rustc_hash::FxHashMap;
 
 use super::Hazard;
+use super::carry::has_value;
 use super::comparer::{Comparer, Difference, Holder, NEW, OLD};
-use super::pointers::Item;
-use super::twins::{End, Twins, has_value};
+use super::pointers::{Item, View};
+use super::twins::{End, Twins};
 
 impl<'a> Twins<'a> {
     /// Each part of the outcome that may differ.
@@ -62,31 +62,9 @@ impl<'a> Twins<'a> {
         }
         differences
     }
-
-    /// The inputs whose types have another width in the later version, each with the earlier one's value.
-    pub(super) fn widened(&mut self) -> Vec<(Var, Bits)> {
-        let mut all = vec![];
-
-        for (old, carried) in self.variables.clone() {
-            let (from, inputs) = (self.old.inputs.variable(old).ty, &self.new.inputs);
-            let others: Vec<_> = inputs
-                .variables_of(inputs.identity(carried))
-                .filter(|it| !inputs.borrowed.contains(it))
-                .collect();
-            for other in others.into_iter().filter(|other| *other != carried) {
-                if let (Scalar::Int { bits, signed }, Scalar::Int { bits: width, .. }) =
-                    (from, self.new.inputs.variable(other).ty)
-                {
-                    let carried = Bits::Term(self.new.terms.term_of(carried));
-                    all.push((other, self.new.terms.cast(carried, bits, width, signed)));
-                }
-            }
-        }
-        all
-    }
 }
 
-impl<'a> Comparer<'_, 'a> {
+impl Comparer<'_, '_> {
     /// False if the versions know one object by different names, so that its contents cannot be compared.
     fn agree_on_aliases(&mut self) -> bool {
         for side in [OLD, NEW] {
@@ -101,14 +79,9 @@ impl<'a> Comparer<'_, 'a> {
                 let is_at_odds = self.aliases.get(&loose).is_some_and(|(known, _)| *known != anchor)
                     || self.aliases.get(&anchor).is_some_and(|(known, _)| *known == loose);
                 if is_used || is_at_odds {
-                    let [loose, anchor] = holders.map(|it| {
-                        self.machine(side)
-                            .inputs
-                            .object(it.object)
-                            .map(|it| it.pointer_name())
-                            .unwrap_or_default()
-                    });
-                    self.doubt(format!("the versions relate `{loose}` and `{anchor}` differently"));
+                    let name = |it| self.shared(it).map(Shared::pointer_name).unwrap_or_default();
+                    let [loose, anchor] = holders.map(name);
+                    self.twins.doubt(format!("the versions relate `{loose}` and `{anchor}` differently"));
                     return false;
                 }
                 let offset = self.bits(side, offset);
@@ -120,16 +93,11 @@ impl<'a> Comparer<'_, 'a> {
 
     /// The same input or global in the other version.
     fn counterpart_of(&mut self, holder: Holder) -> Holder {
-        let machine = self.machine(holder.side);
         let twin = self.twins.twin(holder.side);
-        let found = machine.inputs.object(holder.object).map(|shared| {
-            (
-                global_of(machine, holder.object).and_then(|at| twin.counterpart(at)),
-                shared.input.renamed(twin.own().naming),
-            )
-        });
+        let global = global_of(self.machine(holder.side), holder.object).and_then(|at| twin.counterpart(at));
+        let input = self.shared(holder).map(|shared| shared.input.renamed(twin.own().naming));
         let (other, end) = self.side(1 - holder.side);
-        let object = found.and_then(|(global, input)| {
+        let object = input.and_then(|input| {
             global.map(|at| other.symbol_object(at)).or_else(|| other.object_in(&end.state, &input))
         });
         object.map_or(Holder { is_pristine: true, ..holder }, |object| Holder::of(1 - holder.side, object))
@@ -158,11 +126,8 @@ impl<'a> Comparer<'_, 'a> {
             self.add(&|| subject.into(), Bits::TRUE);
             return false;
         }
-        self.items(
-            &|| if old.0 { "the result" } else { "the exit status" }.into(),
-            [old.1, new.1],
-            &self.plain_view(),
-        );
+        let subject = if old.0 { "the result" } else { "the exit status" };
+        self.items(&|| subject.into(), [old.1, new.1], &View::PLAIN);
         old.0 || before.1 || before.2
     }
 
@@ -177,12 +142,9 @@ impl<'a> Comparer<'_, 'a> {
                 let lives = self.lives(partners.holders[at]);
                 if self.is_heap(partners.holders[at]) { lives } else { Bits::FALSE }
             });
-            let exists = self.sights[OLD]
-                .memory
-                .get(partners.holders[0].object)
-                .map_or(Bits::FALSE, |block| block.null);
-            let exists = self.bits(OLD, exists);
-            let exists = self.terms().negate(exists);
+            let block = self.sights[OLD].memory.get(partners.holders[0].object);
+            let null = self.bits(OLD, block.map_or(Bits::FALSE, |block| block.null));
+            let exists = self.terms().negate(null);
             self.provided(exists, |this| {
                 this.truths(&|| "whether a block that was handed on is freed".into(), old, new)
             });
@@ -217,24 +179,20 @@ impl<'a> Comparer<'_, 'a> {
     }
 
     fn written_objects(&self) -> Vec<Holder> {
-        let all = [OLD, NEW]
-            .into_iter()
-            .flat_map(|side| self.sights[side].memory.ids().into_iter().map(move |id| Holder::of(side, id)));
+        let all =
+            |side: usize| self.sights[side].memory.ids().into_iter().map(move |id| Holder::of(side, id));
         let is_written = |holder: &Holder| {
-            let kind = self.machine(holder.side).inputs.object(holder.object).map(|shared| &shared.kind);
-            let block = self.sights[holder.side].memory.get(holder.object);
+            let (kind, block) = (self.shared(*holder).map(|shared| &shared.kind), self.block(*holder));
             matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
-                && block.is_some_and(|block| !block.written.all().is_empty() && block.freed != Bits::TRUE)
+                && block.is_some_and(|it| !it.written.all().is_empty() && it.freed != Bits::TRUE)
         };
-        all.filter(is_written).collect()
+        all(OLD).chain(all(NEW)).filter(is_written).collect()
     }
 
     /// Whether a global may be read before it is next written.
     fn is_observed(&self, holder: Holder) -> bool {
-        let machine = self.machine(holder.side);
-        let (twin, Some(at)) = (self.twins.twin(holder.side), global_of(machine, holder.object)) else {
-            return true;
-        };
+        let (machine, twin) = (self.machine(holder.side), self.twins.twin(holder.side));
+        let Some(at) = global_of(machine, holder.object) else { return true };
         machine.program.symbol(at).is_public
             || (twin.own().flow.is_live(at) && !twin.own().scratch.contains(&at))
     }
@@ -249,25 +207,17 @@ impl<'a> Comparer<'_, 'a> {
             let exists = self.terms().negate(null);
             live = self.terms().both(live, exists);
         }
-        let name = self
-            .machine(holders[1].side)
-            .inputs
-            .object(holders[1].object)
-            .map(|it| it.whole_name())
-            .unwrap_or_default();
+        let name = self.shared(holders[1]).map(Shared::whole_name).unwrap_or_default();
         self.provided(live, |this| {
-            this.contents(&|| format!("`{name}`"), stretch, [Bits::Known(0); 2], &this.plain_view())
+            this.contents(&|| format!("`{name}`"), stretch, [Bits::Known(0); 2], &View::PLAIN)
         });
     }
 
     /// A global that only one version has matters to this function only through its own reads, and to others if they read it.
     fn unpaired_globals(&mut self) {
         for holder in self.written_objects() {
-            let machine = self.machine(holder.side);
-            let twin = self.twins.twin(holder.side);
-            let Some((at, shared)) =
-                global_of(machine, holder.object).zip(machine.inputs.object(holder.object))
-            else {
+            let (machine, twin) = (self.machine(holder.side), self.twins.twin(holder.side));
+            let Some((at, shared)) = global_of(machine, holder.object).zip(self.shared(holder)) else {
                 continue;
             };
             if twin.counterpart(at).is_some() || !self.is_observed(holder) {
@@ -280,7 +230,7 @@ impl<'a> Comparer<'_, 'a> {
             let hazard =
                 hazard(machine, Harm::Read(shared.input.clone()), || format!("other code reads {name}"));
             self.twins.found.has_own_state = true;
-            self.under(hazard.filter(|_| has_readers), |this| this.add(&|| name.clone(), Bits::TRUE));
+            self.differs_under(hazard.filter(|_| has_readers), &|| name.clone());
         }
     }
 
@@ -305,12 +255,7 @@ impl<'a> Comparer<'_, 'a> {
             }
         }
         for (holder, [old, new]) in freed.into_values() {
-            let name = self
-                .machine(holder.side)
-                .inputs
-                .object(holder.object)
-                .map(|it| it.name.clone())
-                .unwrap_or_default();
+            let name = self.shared(holder).map(|it| it.name.clone()).unwrap_or_default();
             let compare = |this: &mut Self| this.truths(&|| format!("whether `{name}` is freed"), old, new);
             match seen(self, holder) {
                 Some(None) => compare(self),
@@ -326,11 +271,8 @@ impl<'a> Comparer<'_, 'a> {
         for before in &old {
             let Some((label, hazard)) = before.label.clone() else { continue };
             let label = self.in_new_version(OLD, &label);
-            let Some(index) =
-                new.iter().position(|it| it.label.as_ref().is_some_and(|(own, _)| *own == label))
-            else {
-                continue;
-            };
+            let found = new.iter().position(|it| it.label.as_ref().is_some_and(|(own, _)| *own == label));
+            let Some(index) = found else { continue };
             let after = &new[index];
             for later in matched.iter().filter(|later| **later > index).map(|later| &new[*later]) {
                 let state = &self.ends[NEW].state;
@@ -343,7 +285,7 @@ impl<'a> Comparer<'_, 'a> {
                 } else {
                     overlap
                 };
-                self.under(overlap, |this| this.add(&|| "the order of two writes".into(), Bits::TRUE));
+                self.differs_under(overlap, &|| "the order of two writes".into());
             }
             matched.push(index);
             if !before.is_free {
@@ -366,15 +308,10 @@ impl<'a> Comparer<'_, 'a> {
             objects.map(|object| this.input_of(Holder::of(side, object)))
         };
         for objects in &new.world.history.disjoint {
-            if old
-                .world
-                .history
-                .disjoint
-                .iter()
-                .all(|known| names(self, OLD, known) != names(self, NEW, objects))
-            {
+            let mut known = old.world.history.disjoint.iter();
+            if known.all(|known| names(self, OLD, known) != names(self, NEW, objects)) {
                 let hazard = overlap_hazard(&self.twins.new, &new, [&new.memory; 2], *objects);
-                self.under(hazard, |this| this.add(&|| "whether a copy overlaps".into(), Bits::TRUE));
+                self.differs_under(hazard, &|| "whether a copy overlaps".into());
             }
         }
         for object in new.memory.ids() {
@@ -404,9 +341,7 @@ impl<'a> Comparer<'_, 'a> {
             let last = |high: i64, stride: i64| (high - 1).max(0) / stride;
             let is_further = low.div_euclid(stride) < old_low.div_euclid(old_stride)
                 || last(high, stride) > last(old_high, old_stride).max(declared.unwrap_or(1) as i64 - 1);
-            self.under(hazard.filter(|_| is_further), |this| {
-                this.add(&|| "how far it reads".into(), Bits::TRUE)
-            });
+            self.differs_under(hazard.filter(|_| is_further), &|| "how far it reads".into());
         }
     }
 }

@@ -3,19 +3,24 @@
 
 use pathlens_exec::inputs::Kind;
 use pathlens_exec::memory::{Extent, Storage};
+use pathlens_exec::outside::Harm;
 use pathlens_exec::outside::guesses::is_written;
 use pathlens_exec::outside::hazard::hazard;
 use pathlens_exec::outside::visit::{element_of, global_of};
 use pathlens_exec::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value};
 use pathlens_ir::{Definition, Scalar, TypeRef};
+use pathlens_search::Input;
 use pathlens_solver::BinaryOp;
 
 use super::Hazard;
-use super::comparer::{Comparer, Holder, OLD, Subject};
+use super::comparer::{Comparer, Holder, Subject};
 use super::contents::Stretch;
 
 /// Links that are followed from one pointer.
 const MOST_PARTNERS: usize = 1500;
+
+/// The types that two pointers are declared to lead to.
+pub(super) type Pointees = [Option<TypeRef>; 2];
 
 /// A value of one version.
 #[derive(Clone, Copy)]
@@ -60,21 +65,35 @@ pub(super) struct Partners {
     pub holders: [Holder; 2],
     /// How much further into the second the same contents lie.
     pub shift: i64,
-    pub pointees: [Option<TypeRef>; 2],
+    pub pointees: Pointees,
     pub keeps: Option<Option<Hazard>>,
 }
 
-impl<'a> Comparer<'_, 'a> {
-    /// The view of one who is handed a pointer in a result or in memory.
-    pub(super) fn plain_view(&self) -> View {
-        View {
-            depth: Depth::Whole,
-            is_argument: false,
-            is_nested: false,
-            is_lenient: false,
-            peeks: None,
-            keeps: None,
-        }
+impl View {
+    /// That of one who is handed a pointer in a result or in memory.
+    pub(super) const PLAIN: Self = Self {
+        depth: Depth::Whole,
+        is_argument: false,
+        is_nested: false,
+        is_lenient: false,
+        peeks: None,
+        keeps: None,
+    };
+}
+
+/// A pointer of each version.
+#[derive(Clone, Copy)]
+struct Targets {
+    holders: [Holder; 2],
+    offsets: [Bits; 2],
+    pointees: Pointees,
+}
+
+impl Comparer<'_, '_> {
+    /// A value of a declared type. A record is passed by its address.
+    pub(super) fn typed(&self, side: usize, value: Value, ty: TypeRef) -> Item {
+        let scalar = self.machine(side).program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer);
+        Item { side, value, scalar, ty: Some(ty) }
     }
 
     /// Setting what used to be left unset is no difference.
@@ -85,7 +104,8 @@ impl<'a> Comparer<'_, 'a> {
         });
         match (old, new) {
             (Value::Unset, _) => {}
-            (_, Value::Unset) => self.leniently(view, |this| this.add(subject, Bits::TRUE)),
+            (_, Value::Unset) if view.is_lenient => self.differs_under(view.peeks.clone(), subject),
+            (_, Value::Unset) => self.add(subject, Bits::TRUE),
             (Value::Bits(old), Value::Bits(new)) => {
                 let (old, new) = (self.bits(items[0].side, old), self.bits(items[1].side, new));
                 self.numbers(subject, (old, items[0].scalar), (new, items[1].scalar));
@@ -95,23 +115,16 @@ impl<'a> Comparer<'_, 'a> {
                     if old == pointer.into() { items } else { [items[1], items[0]] };
                 let bits = self.bits(with_bits.side, bits);
                 if with_bits.scalar != Scalar::Pointer && matches!(bits, Bits::Term(_)) {
-                    return self.doubt(format!("{} depends on an address", subject()));
+                    return self.twins.doubt(format!("{} depends on an address", subject()));
                 }
-                let (null, width) = (
-                    self.null(Holder::of(with_pointer.side, pointer.object)),
-                    self.twins.new.width(with_bits.scalar),
-                );
+                let null = self.null(Holder::of(with_pointer.side, pointer.object));
+                let width = self.twins.new.width(with_bits.scalar);
                 let is_zero = self.terms().equals(width, bits, 0);
                 let is_same = self.terms().both(null, is_zero);
                 self.truths(subject, is_same, Bits::TRUE);
             }
             (Value::Pointer(old), Value::Pointer(new)) => self.pointers(subject, items, [old, new], view),
         }
-    }
-
-    /// Does some comparing that a lenient view sees only under its hazard.
-    pub(super) fn leniently(&mut self, view: &View, compare: impl FnOnce(&mut Self)) {
-        if view.is_lenient { self.under(view.peeks.clone(), compare) } else { compare(self) }
     }
 
     pub(super) fn null(&mut self, holder: Holder) -> Bits {
@@ -132,39 +145,27 @@ impl<'a> Comparer<'_, 'a> {
         });
         let is_either_null = self.terms().either(old_null, new_null);
         let exist = self.terms().negate(is_either_null);
+        let targets = Targets { holders, offsets, pointees };
         self.provided(exist, |this| match holders.map(|holder| this.is_named(holder)) {
-            [Some(_), Some(_)] | [Some(true), _] | [_, Some(true)] => {
-                this.named(subject, holders, offsets, pointees, view)
-            }
-            _ => this.own(subject, holders, offsets, pointees, view),
+            [Some(_), Some(_)] | [Some(true), _] | [_, Some(true)] => this.named(subject, targets, view),
+            _ => this.own(subject, targets, view),
         });
     }
 
     /// Whether where the pointers lead is what matters, and not only what lies there. `None` for an object of a
     /// version's own, and false for a constant, which a literal can stand for.
     fn is_named(&self, holder: Holder) -> Option<bool> {
-        let machine = self.machine(holder.side);
-        let shared = machine.inputs.object(holder.object)?;
+        let (machine, shared) = (self.machine(holder.side), self.shared(holder)?);
+        let is_unshared = |at| machine.scrutiny.as_ref().is_some_and(|it| it.is_unshared(at));
         match global_of(machine, holder.object) {
-            Some(at)
-                if shared.name.starts_with('.')
-                    || machine.scrutiny.as_ref().is_some_and(|it| it.is_unshared(at)) =>
-            {
-                None
-            }
+            Some(at) if shared.name.starts_with('.') || is_unshared(at) => None,
             Some(at) => Some(!matches!(shared.kind, Kind::Constant { .. }) || is_written(machine, at)),
             None => Some(true),
         }
     }
 
-    fn named(
-        &mut self,
-        subject: Subject,
-        holders: [Holder; 2],
-        offsets: [Bits; 2],
-        pointees: [Option<TypeRef>; 2],
-        view: &View,
-    ) {
+    fn named(&mut self, subject: Subject, targets: Targets, view: &View) {
+        let Targets { holders, offsets, pointees } = targets;
         let [old, new] = [0, 1].map(|at| {
             let (mut input, mut offset) = (self.input_of(holders[at])?, offsets[at]);
             for _ in 0..self.aliases.len() {
@@ -184,7 +185,7 @@ impl<'a> Comparer<'_, 'a> {
             return;
         }
         if is_constant && self.has_changed(holders[0]) {
-            self.own(subject, holders, offsets, pointees, view);
+            self.own(subject, targets, view);
         } else if view.is_argument && !view.is_nested {
             self.provided(is_same_place, |this| this.contents(subject, stretch, offsets, view));
         }
@@ -192,27 +193,14 @@ impl<'a> Comparer<'_, 'a> {
 
     /// Whether an object is data that starts with other contents than its counterpart.
     pub(super) fn has_changed(&self, holder: Holder) -> bool {
-        let machine = self.machine(holder.side);
-        let Some(Kind::Constant { symbol, .. }) = machine.inputs.object(holder.object).map(|it| &it.kind)
-        else {
+        let Some(&Kind::Constant { symbol, .. }) = self.shared(holder).map(|it| &it.kind) else {
             return false;
         };
-        let old = if holder.side == OLD {
-            Some(*symbol)
-        } else {
-            self.twins.twin(holder.side).counterpart(*symbol)
-        };
+        let old = self.twins.twin(holder.side).in_old_version(symbol);
         old.is_none_or(|old| self.twins.pair.changed_data.contains(&old))
     }
 
-    fn own(
-        &mut self,
-        subject: Subject,
-        holders: [Holder; 2],
-        offsets: [Bits; 2],
-        pointees: [Option<TypeRef>; 2],
-        view: &View,
-    ) {
+    fn own(&mut self, subject: Subject, Targets { holders, offsets, pointees }: Targets, view: &View) {
         let is_same_constant = self.input_of(holders[0]).is_some()
             && self.input_of(holders[0]) == self.input_of(holders[1])
             && !self.has_changed(holders[0]);
@@ -255,7 +243,7 @@ impl<'a> Comparer<'_, 'a> {
             return view.depth != Depth::Whole;
         }
         if self.partners.len() >= MOST_PARTNERS {
-            self.doubt(format!("{} leads to too many objects to compare", subject()));
+            self.twins.doubt(format!("{} leads to too many objects to compare", subject()));
             return false;
         }
         // Nobody can tell whether two constants with the same contents are one.
@@ -319,8 +307,7 @@ impl<'a> Comparer<'_, 'a> {
     }
 
     fn reading_past_the_end(&self) -> Option<Hazard> {
-        let harm =
-            pathlens_exec::outside::Harm::Read(pathlens_search::Input::outside("what follows a string"));
+        let harm = Harm::Read(Input::outside("what follows a string"));
         hazard(&self.twins.new, harm, || "a constant string is read past its end".into())
     }
 
@@ -332,19 +319,17 @@ impl<'a> Comparer<'_, 'a> {
             && machine.program.symbol(at).name.starts_with('.')
             && !data.positions.is_empty()
         {
-            return Some(Bits::Known(
-                machine.without_positions(at, data).bytes.iter().rposition(|it| *it != 0)? as u64 + 2,
-            ));
+            let last = machine.without_positions(at, data).bytes.iter().rposition(|it| *it != 0)?;
+            return Some(Bits::Known(last as u64 + 2));
         }
-        let own = self.sights[holder.side].memory.get(holder.object).map(|block| block.extent);
-        match machine.inputs.object(holder.object).map(|shared| shared.extent).or(own)? {
+        match self.shared(holder).map(|it| it.extent).or(self.block(holder).map(|it| it.extent))? {
             Extent::Sized(size) => Some(self.bits(holder.side, size)),
             _ => None,
         }
     }
 
     pub(super) fn lives(&mut self, holder: Holder) -> Bits {
-        let freed = match self.sights[holder.side].memory.get(holder.object) {
+        let freed = match self.block(holder) {
             Some(block) => block.freed,
             None => Bits::Known(self.input_of(holder).is_none().into()),
         };
@@ -353,19 +338,14 @@ impl<'a> Comparer<'_, 'a> {
     }
 
     pub(super) fn is_heap(&self, holder: Holder) -> bool {
-        self.sights[holder.side]
-            .memory
-            .get(holder.object)
-            .is_some_and(|block| matches!(block.storage, Storage::Heap(_)))
+        self.block(holder).is_some_and(|block| matches!(block.storage, Storage::Heap(_)))
     }
 
     fn is_read_only(&self, holder: Holder) -> bool {
         let machine = self.machine(holder.side);
         let is_constant = |ty: TypeRef| machine.program.types(ty).qualifiers(ty.id).constant;
-        matches!(
-            machine.inputs.object(holder.object).map(|it| &it.kind),
-            Some(Kind::Constant { is_writable: false, .. })
-        ) || (!self.is_heap(holder)
-            && element_of(machine, &self.sights[holder.side].memory, holder.object).is_some_and(is_constant))
+        let element = element_of(machine, &self.sights[holder.side].memory, holder.object);
+        matches!(machine.inputs.kind(holder.object), Some(Kind::Constant { is_writable: false, .. }))
+            || (!self.is_heap(holder) && element.is_some_and(is_constant))
     }
 }

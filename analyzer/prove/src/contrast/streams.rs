@@ -6,7 +6,6 @@ use pathlens_exec::models::output::render_field;
 use pathlens_exec::models::{Field, Run, Stream, int};
 use pathlens_exec::outside::Sight;
 use pathlens_exec::value::{BYTE, Bits, Calculator, Value};
-use pathlens_ir::Scalar;
 use pathlens_search::Route;
 use pathlens_solver::{Answer, BinaryOp, Effort, Model};
 
@@ -20,24 +19,17 @@ const SUBJECT: &str = "the output";
 /// Each with the memory at the call that sends it.
 type Runs = Vec<(Run, Rc<Sight>)>;
 
-impl<'a> Comparer<'_, 'a> {
+impl Comparer<'_, '_> {
     pub(super) fn output(&mut self, groups: [&Group; 2]) {
         let visits = groups.map(|group| Vec::from_iter(group.iter().filter_map(|call| call.visit.as_ref())));
-        let [Some(old), Some(new)] =
-            [OLD, NEW].map(|side| visits[side].last().and_then(|visit| visit.printed.as_ref()))
-        else {
-            return;
-        };
+        let last = |side: usize| visits[side].last()?.printed.as_ref();
+        let (Some(old), Some(new)) = (last(OLD), last(NEW)) else { return };
         let stream = || "the stream that is written to".to_owned();
         match (&old.stream, &new.stream) {
             (Stream::Other(old, from), Stream::Other(new, to)) => {
-                let items = [(OLD, *old, *from), (NEW, *new, *to)].map(|(side, value, scalar)| Item {
-                    side,
-                    value,
-                    scalar,
-                    ty: None,
-                });
-                self.items(&stream, items, &View { depth: Depth::Nothing, ..self.plain_view() });
+                let item = |side, value, scalar| Item { side, value, scalar, ty: None };
+                let items = [item(OLD, *old, *from), item(NEW, *new, *to)];
+                self.items(&stream, items, &View { depth: Depth::Nothing, ..View::PLAIN });
             }
             (old, new) => self.add(&stream, Bits::Known((old != new).into())),
         }
@@ -47,11 +39,9 @@ impl<'a> Comparer<'_, 'a> {
         let errnos = [OLD, NEW].map(|side| {
             let input = visits[side].last().map(|visit| visit.call.input.then(Route::Errno));
             let (machine, end) = self.side(side);
-            let object = input
-                .and_then(|input| machine.object_in(&end.state, &input))
-                .filter(|it| end.state.memory.get(*it).is_some());
-            object
-                .map_or(Value::Unset, |object| machine.read_initial(&mut end.state, object, 0, int(machine)))
+            let object = input.and_then(|input| machine.object_in(&end.state, &input));
+            let object = object.filter(|it| end.state.memory.get(*it).is_some());
+            object.map_or(Value::Unset, |it| machine.read_initial(&mut end.state, it, 0, int(machine)))
         });
         self.equate(errnos, self.twins.new.width(int(&self.twins.new)));
 
@@ -76,29 +66,24 @@ impl<'a> Comparer<'_, 'a> {
                 _ => Depth::Nothing,
             };
             let items = [self.item(OLD, &old), self.item(NEW, &new)];
-            self.items(&|| SUBJECT.into(), items, &View { depth, is_argument: true, ..self.plain_view() });
+            self.items(&|| SUBJECT.into(), items, &View { depth, is_argument: true, ..View::PLAIN });
         }
     }
 
     fn item(&self, side: usize, run: &Run) -> Item {
         match run {
             Run::Byte(byte) => Item { side, value: (*byte).into(), scalar: BYTE, ty: None },
-            Run::Field(field) => {
-                let scalar =
-                    self.machine(side).program.types(field.ty).scalar(field.ty.id).unwrap_or(Scalar::Pointer);
-                Item { side, value: field.value, scalar, ty: Some(field.ty) }
-            }
+            Run::Field(field) => self.typed(side, field.value, field.ty),
         }
     }
 
     /// Prints both for the input in hand, and then for others that give each number more digits or a sign.
     fn text_by_text(&mut self, runs: &[Runs; 2]) {
         let mut wishes = vec![Bits::TRUE];
-        for (side, (run, _)) in
-            [OLD, NEW].into_iter().flat_map(|side| runs[side].iter().map(move |run| (side, run)))
-        {
-            if let (Item { value: Value::Bits(bits), scalar, .. }, Run::Field(_), false) =
-                (self.item(side, run), run, self.twins.is_replay())
+        let all = [OLD, NEW].into_iter().flat_map(|side| runs[side].iter().map(move |(run, _)| (side, run)));
+        for (side, run) in all.filter(|(_, run)| matches!(run, Run::Field(_))) {
+            if !self.twins.is_replay()
+                && let Item { value: Value::Bits(bits), scalar, .. } = self.item(side, run)
             {
                 let (bits, width) = (self.bits(side, bits), self.twins.new.width(scalar));
                 wishes.push(self.terms().apply(BinaryOp::SLt, width, Bits::Known(99), bits));
@@ -106,10 +91,8 @@ impl<'a> Comparer<'_, 'a> {
             }
         }
         for wish in wishes {
-            let Answer::Sat(model) = self.twins.new.find_with(&self.ends[NEW].state, wish, Effort::Quick)
-            else {
-                continue;
-            };
+            let answer = self.twins.new.find_with(&self.ends[NEW].state, wish, Effort::Quick);
+            let Answer::Sat(model) = answer else { continue };
             let mut pinned = Bits::TRUE;
             let [old, new] = [OLD, NEW].map(|side| self.text(side, &runs[side], &model, &mut pinned));
             if old != new {
@@ -119,7 +102,7 @@ impl<'a> Comparer<'_, 'a> {
             }
         }
         if !self.twins.is_replay() {
-            self.doubt(format!("{SUBJECT} is put together in another way"));
+            self.twins.doubt(format!("{SUBJECT} is put together in another way"));
         }
     }
 
@@ -136,10 +119,8 @@ impl<'a> Comparer<'_, 'a> {
                     let value = self.pin(side, bits, width, model, pinned);
                     let (machine, end) = self.side(side);
                     let number = machine.terms.number(width, value);
-                    let shown = (!field.is_text())
-                        .then(|| render_field(machine, &end.state, field, number))
-                        .flatten();
-                    text.extend(shown.unwrap_or_else(|| format!("{value:#x}").into_bytes()));
+                    let shown = (!field.is_text()).then(|| render_field(machine, &end.state, field, number));
+                    text.extend(shown.flatten().unwrap_or_else(|| format!("{value:#x}").into_bytes()));
                 }
                 (Run::Field(field), _) if field.is_text() => {
                     text.extend(self.string(side, field, model, pinned))
@@ -156,13 +137,10 @@ impl<'a> Comparer<'_, 'a> {
         let Value::Pointer(pointer) = machine.resolve(&end.state, field.value) else { return vec![] };
         let (start, mut bytes) = (self.pin(side, pointer.offset, 64, model, pinned) as i64, vec![]);
         while bytes.len() < field.limit().unwrap_or(LONGEST_TEXT).min(LONGEST_TEXT) {
-            let byte = self.read(
-                Holder::of(side, pointer.object),
-                start.wrapping_add(bytes.len() as i64),
-                BYTE,
-                None,
-            );
-            let Value::Bits(byte) = byte else { break };
+            let at = start.wrapping_add(bytes.len() as i64);
+            let Value::Bits(byte) = self.read(Holder::of(side, pointer.object), at, BYTE, None) else {
+                break;
+            };
             match self.pin(side, byte, 8, model, pinned) as u8 {
                 0 => break,
                 byte => bytes.push(byte),

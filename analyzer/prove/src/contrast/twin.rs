@@ -30,6 +30,10 @@ impl<'p> Twin<'p> {
         let own = self.own();
         self.other().request.program.find(&own.naming.symbol(own.request.program.key(at)))
     }
+
+    pub(super) fn in_old_version(self, at: SymbolRef) -> Option<SymbolRef> {
+        if self.is_later { self.counterpart(at) } else { Some(at) }
+    }
 }
 
 /// What either version shows holds for both, or a guess alone would tell them apart.
@@ -65,19 +69,15 @@ impl Scrutiny for Twin<'_> {
     }
 
     fn has_changed_start(&self, data: SymbolRef) -> bool {
-        let old = if self.is_later { self.counterpart(data) } else { Some(data) };
-        old.is_some_and(|old| self.pair.changed_data.contains(&old))
+        self.in_old_version(data).is_some_and(|old| self.pair.changed_data.contains(&old))
     }
 
     fn starts_anew(&self, layouts: &Layouts, at: SymbolRef, leaf: &Leaf) -> bool {
         let Some(theirs) = self.counterpart(at) else { return false };
         let (program, other, naming) =
             (self.own().request.program, self.other().request.program, self.own().naming);
-        let (Definition::Data(data), Definition::Data(other_data)) =
-            (&program.symbol(at).definition, &other.symbol(theirs).definition)
-        else {
-            return false;
-        };
+        let Definition::Data(data) = &program.symbol(at).definition else { return false };
+        let Definition::Data(other_data) = &other.symbol(theirs).definition else { return false };
         let shape = |element| Shape { element, is_indexed: false };
         let parts = layouts.parts_at(shape(program.type_of(at)), leaf.offset);
         let Some(own) = parts.into_iter().find(|part| part.bits == leaf.bits) else { return false };
@@ -100,10 +100,8 @@ impl Scrutiny for Twin<'_> {
 
     fn is_restricted(&self, position: usize) -> bool {
         let old = &self.pair.old.request;
-        old.program
-            .function(old.function)
-            .and_then(|it| it.parameters.get(position))
-            .is_some_and(|it| it.is_restricted)
+        let parameter = old.program.function(old.function).and_then(|it| it.parameters.get(position));
+        parameter.is_some_and(|it| it.is_restricted)
     }
 
     fn add_shapes(&self, own: &mut [Parameter]) {

@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 use pathlens_change::Side;
 use pathlens_search::{Budget, FaultKind, Route};
 
-use super::{clauses, has_only_size_cuts, is_whole};
 use crate::contrast::{Agreement, Contrast, Hazard, Hazards, Merge, Premises, Witness};
 use crate::verdict::trial::Trial;
 
@@ -60,7 +59,7 @@ impl Search<'_> {
     }
 
     fn holds(&self, found: &Contrast) -> bool {
-        found.agreement.is_some() && if self.is_whole { is_whole(found) } else { has_only_size_cuts(found) }
+        found.agreement.is_some() && if self.is_whole { found.is_whole() } else { found.has_only_size_cuts() }
     }
 
     /// Lets hazards back in, many at a time while that works.
@@ -84,11 +83,8 @@ impl Search<'_> {
             |it: &&Hazard| it.is_evident() || (it.is_about_length() && self.agreement.paths == 0);
         let evident: BTreeSet<_> = hazards.iter().filter(is_evident).cloned().collect();
         if !evident.is_empty() {
-            self.trial.search(
-                &Premises { hazards: Hazards::Only(&evident), ..self.premises.clone() },
-                &[],
-                None,
-            )?;
+            let premises = Premises { hazards: Hazards::Only(&evident), ..self.premises.clone() };
+            self.trial.search(&premises, &[], None)?;
         }
         let overlaps = || hazards.iter().filter_map(Hazard::overlap);
         self.trial.merge_parameters(self.premises, |pair| {
@@ -106,13 +102,10 @@ impl Search<'_> {
     /// An overlap that only the types allow is no cause for alarm, unless the edit has made it a misuse of the library.
     fn seek_misuse(&self, merge: Merge) -> Result<(), Vec<Witness>> {
         let new = self.trial.edit.version(Side::New);
-        let calls =
-            |name| new.program.closure(new.function).iter().any(|at| &*new.program.symbol(*at).name == name);
+        let calls = |name| new.reach().iter().any(|at| &*new.program.symbol(*at).name == name);
         let types = &new.program.unit(new.function).types;
-        let stride = new
-            .body()
-            .and_then(|body| types.size(types.pointee(body.parameters[merge.anchor].ty)?))
-            .unwrap_or(1);
+        let pointee = new.body().and_then(|body| types.pointee(body.parameters[merge.anchor].ty));
+        let stride = pointee.and_then(|id| types.size(id)).unwrap_or(1);
         let is_misuse = |witness: &Witness| {
             let kind = witness.after.as_ref().err().map(|fault| fault.kind);
             matches!(kind, Some(FaultKind::UseAfterFree | FaultKind::DoubleFree | FaultKind::OverlappingCopy))
@@ -134,4 +127,12 @@ impl Search<'_> {
 
 fn halves(mut group: Vec<Hazard>) -> Vec<Vec<Hazard>> {
     if group.len() < 2 { vec![] } else { vec![group.split_off(group.len() / 2), group] }
+}
+
+/// In order, each once.
+fn clauses(hazards: &BTreeSet<Hazard>) -> Vec<String> {
+    let mut clauses: Vec<_> = hazards.iter().map(|hazard| hazard.clause().to_owned()).collect();
+    clauses.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
+    clauses.dedup();
+    clauses
 }

@@ -8,14 +8,14 @@ pub(crate) mod trial;
 mod unfollowed;
 
 use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
-use pathlens_search::{Cut, CutReason, Exploration};
+use pathlens_search::{Cut, Exploration};
 
 use self::conditions::{Search, conditions_of};
 use self::reach::{grown, missed};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
-use crate::contrast::{Agreement, Contrast, Hazard, Premises, Start, Witness};
+use crate::contrast::{Agreement, Contrast, Premises, Start, Witness};
 use crate::verdict::trial::Trial;
 
 /// All that running or proving the two versions together has shown.
@@ -65,10 +65,8 @@ impl Default for Behavior {
 pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Verdict, Rulings) {
     let versions = [Side::Old, Side::New].map(|side| edit.version(side));
     if let Some(declarations) = changed_signature(edit.programs, versions) {
-        return (
-            Verdict { behavior: Behavior::SignatureChanged(declarations), breakages: vec![] },
-            Rulings::default(),
-        );
+        let behavior = Behavior::SignatureChanged(declarations);
+        return (Verdict { behavior, breakages: vec![] }, Rulings::default());
     }
     let (mut behavior, mut witnesses, mut rulings) =
         (Behavior::Same(Evidence::NoParting, vec![]), vec![], Rulings::default());
@@ -86,7 +84,9 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Verdict, Rulings) {
         let best =
             witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
         if let Some(witness) = best {
-            behavior = Behavior::Differs(witness.clone().into(), explain(edit, witness));
+            let after = witness.after.as_ref().map_err(|fault| &**fault);
+            let cause = Explainer::new(edit, &[]).difference(&witness.before, after);
+            behavior = Behavior::Differs(witness.clone().into(), cause);
         }
         if !matches!(behavior, Behavior::Same(..)) {
             rulings.by_path = landings.rulings(&trial, best);
@@ -133,14 +133,14 @@ fn compare(trial: &Trial, landings: &Landings) -> Result<Behavior, Vec<Witness>>
     if total.has_own_state {
         trial.search(&from(Start::SecondCall), &[], None)?;
     }
-    if !is_whole(&total)
+    if !total.is_whole()
         && missed(edit, &total.coverage).is_some()
         && let Some(budget) = grown(edit, edit.means.budget)
     {
         add(&mut total, trial.search(&Premises { goes_deep: true, ..premises.clone() }, &[], Some(budget))?);
     }
-    let unreached = if is_whole(&total) { None } else { missed(edit, &total.coverage) };
-    let agreement = total.agreement.filter(|_| unreached.is_none() && has_only_size_cuts(&total));
+    let unreached = if total.is_whole() { None } else { missed(edit, &total.coverage) };
+    let agreement = total.agreement.filter(|_| unreached.is_none() && total.has_only_size_cuts());
     let Some(agreement) = agreement else {
         if total.writes_inputs {
             trial.merge_parameters(&premises, |_| true)?;
@@ -151,7 +151,7 @@ fn compare(trial: &Trial, landings: &Landings) -> Result<Behavior, Vec<Witness>>
             (None, None) => Behavior::NotProved(total.cuts, vec![]),
         });
     };
-    let search = Search { trial, premises: &premises, agreement, is_whole: is_whole(&total) };
+    let search = Search { trial, premises: &premises, agreement, is_whole: total.is_whole() };
     let mut conditions = if total.is_exposed { conditions_of(&search)? } else { vec![] };
     if total.is_exposed && trial.has_changed_start() {
         let more = conditions_of(&Search { premises: &from(Start::BeforeAnyWrite), ..search })?;
@@ -165,27 +165,6 @@ fn compare(trial: &Trial, landings: &Landings) -> Result<Behavior, Vec<Witness>>
     })
 }
 
-pub(crate) fn is_whole(found: &Contrast) -> bool {
-    found.cuts.iter().all(Vec::is_empty)
-}
-
-/// Whether every input up to some size was compared.
-pub(crate) fn has_only_size_cuts(found: &Contrast) -> bool {
-    found
-        .cuts
-        .iter()
-        .flatten()
-        .all(|cut| matches!(cut.reason, CutReason::InputSize | CutReason::LoopBound | CutReason::Iteration))
-}
-
-/// In order, each once.
-pub(crate) fn clauses<'h>(hazards: impl IntoIterator<Item = &'h Hazard>) -> Vec<String> {
-    let mut clauses: Vec<_> = hazards.into_iter().map(|hazard| hazard.clause().to_owned()).collect();
-    clauses.sort_by(|one, other| (one.len(), one).cmp(&(other.len(), other)));
-    clauses.dedup();
-    clauses
-}
-
 fn add(total: &mut Contrast, more: Contrast) {
     total.agreement = total.agreement.filter(|_| more.agreement.is_some());
     total.doubts.extend(more.doubts);
@@ -195,8 +174,4 @@ fn add(total: &mut Contrast, more: Contrast) {
         total.blocks.extend(more.blocks);
         total.ways.extend(more.ways);
     }
-}
-
-fn explain(edit: &Edit, Witness { before, after, .. }: &Witness) -> Location {
-    Explainer::new(edit, &[]).difference(before, after.as_ref().map_err(|fault| &**fault))
 }

@@ -1,7 +1,7 @@
 //! Whether a comparison got to all of an edit, and which bounds might let it.
 
-use pathlens_change::{Edit, Location, Mark, Side, is_touched};
-use pathlens_ir::{BlockId, Instruction, NodeId, NodeKind, Operand, SymbolRef, Terminator};
+use pathlens_change::{Edit, Location, Mark, Side, is_code, is_touched};
+use pathlens_ir::{BlockId, Instruction, NodeId, Operand, SymbolRef, Terminator};
 use pathlens_search::{Budget, Way};
 use rustc_hash::FxHashSet;
 
@@ -30,9 +30,8 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
                     untaken.extend((!went(*site, Way::True) || !went(*site, Way::False)).then_some(*site));
                 }
                 Terminator::Switch { arms, site, .. } => {
-                    untaken.extend(
-                        arms.iter().filter_map(|arm| arm.label).filter(|it| !went(*site, Way::Case(*it))),
-                    );
+                    let labels = arms.iter().filter_map(|arm| arm.label);
+                    untaken.extend(labels.filter(|it| !went(*site, Way::Case(*it))));
                 }
                 _ => {}
             }
@@ -52,14 +51,11 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
             _ => Location { function: key.clone(), node },
         })
     };
-    let missed = [Side::New, Side::Old]
-        .into_iter()
-        .find_map(|side| edited(edit, side).find_map(|at| in_function(side, at)));
+    let in_version = |side| edited(edit, side).find_map(|at| in_function(side, at));
     let old = edit.version(Side::Old).program;
-    let has_parted = edit.partings[0]
-        .iter()
-        .any(|(at, block)| coverage[0].blocks.contains(&(old.key(*at).clone(), *block)));
-    missed.or_else(|| (!has_parted).then(|| edit.first_parting()))
+    let has_run = |&(at, block): &_| coverage[0].blocks.contains(&(old.key(at).clone(), block));
+    let missed = in_version(Side::New).or_else(|| in_version(Side::Old));
+    missed.or_else(|| (!edit.partings[0].iter().any(has_run)).then(|| edit.first_parting()))
 }
 
 /// Bounds that go past the constants in the edit, or else past those that the edited functions compare with.
@@ -93,11 +89,6 @@ pub(crate) fn grown(edit: &Edit, budget: &Budget) -> Option<Budget> {
     })
 }
 
-fn edited<'a>(edit: &'a Edit, side: Side) -> impl Iterator<Item = SymbolRef> + 'a {
-    let version = edit.version(side);
-    version.program.closure(version.function).into_iter().filter(move |at| edit.programs.is_edited(side, *at))
-}
-
-fn is_code(kind: NodeKind) -> bool {
-    matches!(kind, NodeKind::Condition | NodeKind::Call | NodeKind::Return | NodeKind::Statement)
+fn edited(edit: &Edit, side: Side) -> impl Iterator<Item = SymbolRef> {
+    edit.programs.edited(side, edit.version(side).function)
 }

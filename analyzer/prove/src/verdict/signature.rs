@@ -25,12 +25,8 @@ fn declaration(version: Version) -> String {
     let ty @ TypeRef { id, .. } = version.program.type_of(version.function);
     let (types, name) = (version.program.types(ty), &version.program.symbol(version.function).name);
     let declare = |id, name: &str| types.declare(id, name).unwrap_or_else(|| name.to_owned());
-    let mut parameters: Vec<_> = version
-        .body()
-        .into_iter()
-        .flat_map(|body| &body.parameters)
-        .map(|it| declare(it.ty, &it.name))
-        .collect();
+    let declared = version.body().into_iter().flat_map(|body| &body.parameters);
+    let mut parameters: Vec<_> = declared.map(|it| declare(it.ty, &it.name)).collect();
     let Some(signature) = types.signature(id) else { return name.to_string() };
     parameters.extend(signature.variadic.then(|| "...".to_owned()));
     let list = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };

@@ -41,13 +41,10 @@ impl<'a> Landings<'a> {
         let changed = simplest(olds(|look| look.is_some_and(|it| it != Look::Same))).cloned();
         let lost = simplest(olds(|look| look.is_none())).cloned();
         let affected = self.found.paths.iter().filter(|path| edit.runs_a_parting(Side::New, path));
-        let fresh = affected
-            .flat_map(|path| &path.tests)
-            .filter(|test| test.from_seed.is_none_or(|seed| seed >= count));
+        let tests = affected.flat_map(|path| &path.tests);
+        let fresh = tests.filter(|test| test.from_seed.is_none_or(|seed| seed >= count)).map(|it| &it.seed);
         let faults = self.found.faults.iter().filter(|fault| fault.seeds.iter().all(|seed| *seed < count));
-        let news = simplest(fresh.map(|test| &test.seed))
-            .chain(faults.map(|it| &it.test.seed))
-            .chain(edit.means.samples);
+        let news = simplest(fresh).chain(faults.map(|it| &it.test.seed)).chain(edit.means.samples);
         changed.chain(lost).chain(news.map(|seed| edit.backward.seed(seed))).collect()
     }
 
@@ -62,11 +59,10 @@ impl<'a> Landings<'a> {
 
     /// Runs both versions on the old tests whose looks may mislead, and says for each path whether they agree.
     pub(crate) fn rulings(&self, trial: &Trial, witness: Option<&Witness>) -> FxHashMap<u64, bool> {
-        let is_hidden = witness.is_some_and(|Witness { before, after, .. }| {
-            after
-                .as_ref()
-                .is_ok_and(|after| look(&before.tests[0], &after.tests[0], self.edit.renames) == Look::Same)
-        });
+        let looks = |it: &Witness| {
+            Some(look(&it.before.tests[0], &it.after.as_ref().ok()?.tests[0], self.edit.renames))
+        };
+        let is_hidden = witness.and_then(looks) == Some(Look::Same);
         let is_open =
             |look: Option<Look>| look == Some(Look::Unclear) || (is_hidden && look == Some(Look::Same));
         let paths: Vec<_> =

@@ -1,10 +1,11 @@
 //! Runs the two versions side by side, under one set of premises after another.
 
 use pathlens_change::{Edit, Mark, Side, changed_symbols};
-use pathlens_ir::{Definition, Name, NodeId, SymbolRef, Terminator, Type};
-use pathlens_search::{Budget, Exploration, Input, Relations, Request, Route, Seed};
+use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
+use pathlens_search::{Budget, Datum, Exploration, Input, Relations, Request, Route, Seed};
 use rustc_hash::FxHashSet;
 
+use super::unfollowed::code;
 use crate::contrast::{Contrast, Merge, Pair, Premises, Version, Witness, contrast, replay_both, rule_on};
 
 /// The share of the work that is left which one comparison may take.
@@ -24,13 +25,12 @@ pub(crate) struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// `found` is the new version's exploration.
     pub(crate) fn new(edit: &'a Edit<'a>, found: &Exploration) -> Self {
-        let (old, known) = (edit.version(Side::Old), &edit.baseline.exploration);
-        let reach = old.program.closure(old.function);
+        let known = &edit.baseline.exploration;
         Self {
             edit,
             relations: joined([&known.relations, &found.relations], [edit.renames, &edit.backward]),
-            changed_data: changed_symbols(edit.programs, &reach),
-            dropped_claims: dropped_claims(edit, &reach),
+            changed_data: changed_symbols(edit.programs, &edit.version(Side::Old).reach()),
+            dropped_claims: dropped_claims(edit),
             scratch: [scratch(edit, Side::Old, known), scratch(edit, Side::New, found)],
         }
     }
@@ -108,7 +108,7 @@ impl<'a> Trial<'a> {
                 relations: self.relations[side as usize].clone(),
                 ..edit.request(side, seeds, SHARE)
             },
-            naming: if side == Side::Old { edit.renames } else { &edit.backward },
+            naming: edit.renames_from(side),
             flow: edit.programs.flow(side),
             scratch: &self.scratch[side as usize],
         };
@@ -133,20 +133,17 @@ pub(crate) fn joined(found: [&Relations; 2], renames: [&pathlens_change::Renames
 }
 
 /// The old version's assertions that the edit removed or reworded.
-fn dropped_claims(edit: &Edit, reach: &[SymbolRef]) -> Vec<(Name, NodeId)> {
-    let (program, mut claims) = (edit.version(Side::Old).program, vec![]);
-    for at in reach.iter().filter(|at| edit.programs.is_edited(Side::Old, **at)) {
-        let (Some(body), key) = (program.function(*at), program.key(*at)) else { continue };
-        let matched = edit.programs.function(Side::Old, key);
-        let failures = body
-            .blocks
-            .iter()
-            .filter(|it| matches!(it.terminator.0, Terminator::Fail { precondition: false }));
-        for node in failures.map(|block| body.source.node_of(block.terminator.1)) {
-            let is_dropped = matched
-                .as_ref()
-                .is_none_or(|it| matches!(it.marks(Side::Old)[node.index()], Mark::Removed | Mark::Changed));
-            claims.extend(is_dropped.then(|| (key.clone(), node)));
+fn dropped_claims(edit: &Edit) -> Vec<(Name, NodeId)> {
+    let (old, mut claims) = (edit.version(Side::Old), vec![]);
+    for at in edit.programs.edited(Side::Old, old.function) {
+        let (Some(body), key) = (old.program.function(at), old.program.key(at)) else { continue };
+        for (terminator, origin) in body.blocks.iter().map(|block| &block.terminator) {
+            if let Terminator::Fail { precondition: false } = terminator {
+                let node = body.source.node_of(*origin);
+                let mark = edit.programs.mark(Side::Old, key, node);
+                let is_dropped = matches!(mark, None | Some(Mark::Removed | Mark::Changed));
+                claims.extend(is_dropped.then(|| (key.clone(), node)));
+            }
         }
     }
     claims
@@ -168,33 +165,21 @@ fn scratch(edit: &Edit, side: Side, found: &Exploration) -> Vec<SymbolRef> {
             found.paths.iter().map(|path| &path.tests[0]).chain(found.faults.iter().map(|it| &it.test));
         tests.all(|test| {
             let mut shown = test.outcome.calls.iter().flat_map(|call| &call.arguments);
-            test.seed
-                .0
-                .iter()
-                .flat_map(|given| &given.input)
-                .all(|input| input.ancestry().all(|it| *it != root))
-                && !shown
-                    .any(|it| matches!(it, pathlens_search::Datum::Symbol { key: own, .. } if own == key))
+            let mut inputs = test.seed.0.iter().flat_map(|given| &given.input);
+            inputs.all(|input| input.ancestry().all(|it| *it != root))
+                && !shown.any(|it| matches!(it, Datum::Symbol { key: own, .. } if own == key))
         })
     };
     // A copy of an array or a struct reads none of it until that is used.
+    let used = program.distinct_references(function);
     let is_copied = || {
-        version.body().is_some_and(|body| {
-            let mut code = body.blocks.iter().flat_map(|block| &block.instructions);
-            code.any(|(it, _)| matches!(it, pathlens_ir::Instruction::CopyBytes { .. }))
-        }) || program
-            .distinct_references(function)
-            .iter()
-            .any(|at| program.symbol(*at).name.starts_with("mem") && &*program.symbol(*at).name != "memset")
+        let mut names = used.iter().map(|at| &*program.symbol(*at).name);
+        code(program, function).any(|it| matches!(it, Instruction::CopyBytes { .. }))
+            || names.any(|name| name.starts_with("mem") && name != "memset")
     };
     let is_own = |at: &SymbolRef| !flow.has_escaped(*at) && flow.users(*at).all(|user| user == function);
-    program
-        .distinct_references(function)
-        .iter()
+    used.iter()
         .copied()
-        .filter(is_candidate)
-        .filter(is_own)
-        .filter(is_unread)
-        .filter(|_| !is_copied())
+        .filter(|at| is_candidate(at) && is_own(at) && is_unread(at) && !is_copied())
         .collect()
 }

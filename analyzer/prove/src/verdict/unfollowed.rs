@@ -1,6 +1,6 @@
 //! Edits whose effects no run of the function shows.
 
-use pathlens_change::{Edit, Side, has_other_constructors};
+use pathlens_change::{Edit, Side, callee_of, has_other_constructors};
 use pathlens_flow::{Effects, Reach};
 use pathlens_ir::{Definition, Instruction, Operand, Program, SymbolRef};
 use rustc_hash::FxHashSet;
@@ -8,8 +8,7 @@ use rustc_hash::FxHashSet;
 /// An attribute that can change behavior, and that something in the function's reach has in only one version.
 pub(crate) fn changed_attribute(edit: &Edit) -> Option<String> {
     let [old, new] = [Side::Old, Side::New].map(|side| edit.version(side).program);
-    let mut edited = reach(edit).into_iter().filter(|at| edit.programs.is_edited(Side::Old, *at));
-    edited.find_map(|at| {
+    edit.programs.edited(Side::Old, edit.version(Side::Old).function).find_map(|at| {
         let (before, after) =
             (old.symbol(at), new.symbol(edit.programs.counterpart(Side::Old, old.key(at))?));
         let (own, others) = (&before.attributes, &after.attributes);
@@ -20,32 +19,27 @@ pub(crate) fn changed_attribute(edit: &Edit) -> Option<String> {
             (before.never_returns != after.never_returns && before.function().is_some(), "noreturn"),
         ];
         let attribute = unshared.or(flags.into_iter().find(|(differs, _)| *differs).map(|(_, name)| name))?;
-        Some(format!(
-            "only one version has `{attribute}` on `{}`, and what that does is not followed",
-            after.name
-        ))
+        let name = &after.name;
+        Some(format!("only one version has `{attribute}` on `{name}`, and what that does is not followed"))
     })
 }
 
 /// A run from start-up shows only what the first call finds.
 pub(crate) fn changed_constructor(edit: &Edit) -> Option<String> {
-    let old = edit.version(Side::Old).program;
-    let data = reach(edit).into_iter().find(|at| has_other_constructors(edit.programs, *at))?;
-    Some(format!("a constructor that can set `{}` has changed", old.symbol(data).name))
+    let old = edit.version(Side::Old);
+    let data = old.reach().into_iter().find(|at| has_other_constructors(edit.programs, *at))?;
+    Some(format!("a constructor that can set `{}` has changed", old.program.symbol(data).name))
 }
 
 /// The cases that the edit has opened, whatever the function's paths do.
 pub(crate) fn standing_conditions(edit: &Edit) -> Vec<String> {
     let [old, new] = [Side::Old, Side::New].map(|side| edit.version(side));
-    let parameters = old
-        .body()
-        .into_iter()
-        .zip(new.body())
-        .flat_map(|(old, new)| old.parameters.iter().zip(&new.parameters));
+    let bodies = old.body().zip(new.body()).into_iter();
+    let parameters = bodies.flat_map(|(old, new)| old.parameters.iter().zip(&new.parameters));
     let restricted = parameters.filter(|(before, after)| after.is_restricted && !before.is_restricted);
     let mut conditions: Vec<_> =
         restricted.map(|(_, it)| format!("another pointer leads to `*{}`", it.name)).collect();
-    let (program, reach) = (old.program, reach(edit));
+    let (program, reach) = (old.program, old.reach());
     if !edit.partings[0].is_empty() && reach.iter().any(|at| may_call_back(program, *at)) {
         let parted: FxHashSet<_> = edit.partings[0].iter().map(|(at, _)| *at).collect();
         let mut handed: Vec<_> = reach.iter().flat_map(|at| addresses_taken(program, *at)).collect();
@@ -59,18 +53,9 @@ pub(crate) fn standing_conditions(edit: &Edit) -> Vec<String> {
     conditions
 }
 
-fn reach(edit: &Edit) -> Vec<SymbolRef> {
-    let old = edit.version(Side::Old);
-    old.program.closure(old.function)
-}
-
-fn code(program: &Program, at: SymbolRef) -> impl Iterator<Item = &Instruction> {
-    program
-        .function(at)
-        .into_iter()
-        .flat_map(|body| &body.blocks)
-        .flat_map(|block| &block.instructions)
-        .map(|(it, _)| it)
+pub(super) fn code(program: &Program, at: SymbolRef) -> impl Iterator<Item = &Instruction> {
+    let blocks = program.function(at).into_iter().flat_map(|body| &body.blocks);
+    blocks.flat_map(|block| &block.instructions).map(|(it, _)| it)
 }
 
 /// The library's sorting functions are run, and their callbacks with them.
@@ -92,8 +77,8 @@ fn addresses_taken(program: &Program, at: SymbolRef) -> Vec<SymbolRef> {
     let mut mentions = program.references(at);
     for instruction in code(program, at) {
         if let Instruction::Call(call) = instruction
-            && let Operand::Symbol(id) = call.callee
-            && let Some(position) = mentions.iter().position(|it| *it == program.resolve(at.unit, id))
+            && let Some(callee) = callee_of(program, at, call)
+            && let Some(position) = mentions.iter().position(|it| *it == callee)
         {
             mentions.swap_remove(position);
         }
