@@ -81,6 +81,21 @@ fn mini_is_bounded_alike() {
 }
 
 #[test]
+fn a_replay_down_a_list_that_its_input_does_not_end_is_cut_by_effort() {
+    let source = "struct node { struct node *next; int v; };
+        int f(struct node *p, struct node *q) {
+            int r = 0;
+            if (p->next) p->next = p->next->next;
+            for (struct node *it = p; it; it = it->next) { r ^= it->v; p->next = q; }
+            return r;
+        }";
+    let project =
+        Project::new(&[("old.c", source), ("new.c", &source.replace("p->next = q", "q->next = q"))]);
+    let report = project.run("diff old.c new.c --format json").json();
+    assert_eq!(function(&report, "f")["timed_out"], Value::Null);
+}
+
+#[test]
 fn the_clock_stops_what_no_budget_does() {
     let ever_harder = "int f(int x, int y) { for (unsigned i = 0; i != 1; i += 2) x = x + y + 1; return x; }";
     check("a.c", ever_harder, "0.2 --effort 1e9", "bounded", "the timeout of 0.2 s ran out");

@@ -25,6 +25,8 @@ impl<'p> Machine<'p> {
         {
             self.inputs.found.may_be_null.insert(shared.input.clone(), shared.name.clone());
         }
+        // Routes are compared link by link, and those into a list grow without end.
+        self.charge(self.inputs.pointee(object).map_or(0, |shared| shared.input.ancestry().count()));
         self.is_null(state, object)
     }
 
