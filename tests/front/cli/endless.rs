@@ -118,6 +118,8 @@ fn huge_objects_cost_only_what_is_touched() {
 fn an_object_past_a_limit_is_named() {
     unsupported("int f(void) { long n = 4000000000; char a[n]; a[0] = 1; return a[0]; }", "more than 1 MB");
     unsupported("void f(char *p) { memset(p, 1, 4000000000); }", "more than 16 MB of an input");
+    let chosen = "void f(char *p, unsigned n) { if (n > 1u << 30) n = 1u << 30; memset(p, 1, n); }";
+    bounded(&format!("{HEADERS}{chosen}"), "the input size of 16");
     unsupported(
         "size_t f(void) { char a[2000000] = {0}; memset(a, 'a', sizeof a - 1); return strlen(a); }",
         "reads more than 1 MB",

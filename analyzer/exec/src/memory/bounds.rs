@@ -152,7 +152,7 @@ impl<'p> Machine<'p> {
             (Bits::Known(start), Bits::Known(end)) => {
                 let (start, end) = (start as i64, end as i64);
                 let largest = LARGEST_INPUT.max(stride as i64);
-                if end.saturating_sub(start) > largest && !is_input_driven(self, state) {
+                if end.saturating_sub(start) > largest && state.forks == 0 {
                     return Err(Halt::unsupported("an access to more than 16 MB of an input"));
                 }
                 // Fixed offsets are the code's own demand on its caller, and cost no paths.
