@@ -45,7 +45,7 @@ impl Analyzer {
             self.count(function, f64::MAX, Stop::interruption())
         };
         let wanted = wanted.take_while(|_| !crate::progress::is_interrupted());
-        self.pool().run(wanted, count, |(index, function), result| match result {
+        self.pool().run(usize::MAX, wanted, count, |(index, function), result| match result {
             Ok(report) => file.functions[*index] = report.into(),
             Err(cause) => {
                 let message = format!("no shares for `{}`, after an internal error: {cause}", function.name);

@@ -32,6 +32,7 @@ impl Pool {
     /// queued than can run, so that callers who share the pool take turns.
     pub(crate) fn run<'a, T: Sync + 'a, R: Send>(
         &self,
+        most_at_once: usize,
         items: impl IntoIterator<Item = &'a T>,
         work: impl Fn(&T) -> R + Sync,
         mut finish: impl FnMut(&T, Result<R, String>),
@@ -44,7 +45,8 @@ impl Pool {
                 scope.spawn(move |_| drop(sender.send((item, guarded(|| work(item))))));
                 Some(())
             };
-            let mut running = (0..self.0.current_num_threads()).map_while(|_| start()).count();
+            let mut running =
+                (0..self.0.current_num_threads().min(most_at_once)).map_while(|_| start()).count();
             while running > 0 {
                 let Ok((item, result)) = results.recv() else { break };
                 running -= usize::from(start().is_none());
@@ -88,7 +90,7 @@ mod tests {
     fn a_panic_costs_one_result() {
         let mut results = vec![];
         let work = |number: &u32| number.checked_sub(1).expect("zero");
-        Pool::new(Some(1)).unwrap().run(&[3, 0, 5], work, |_, result| results.push(result));
+        Pool::new(Some(1)).unwrap().run(usize::MAX, &[3, 0, 5], work, |_, result| results.push(result));
         assert_eq!(results, [Ok(2), Err("zero".to_owned()), Ok(4)]);
     }
 }

@@ -18,6 +18,8 @@ use super::run::Runner;
 use crate::analyzer::Analyzer;
 use crate::threads::on_large_stack;
 
+/// In bytes. A larger file's findings leave a server room for only one search at a time.
+const LARGE_FILE: usize = 128 << 10;
 const LOOK_FOR_CANCEL: Duration = Duration::from_millis(2);
 
 pub(super) struct Batch {
@@ -93,13 +95,20 @@ impl Batch {
 
         let is_wanted = || !canceled.load(Ordering::Relaxed);
         let work = |index: &usize| runner.run(&tasks[*index]);
-        analyzer.pool().run(order.iter().take_while(|_| is_wanted()), work, |&index, result| {
-            // After Ctrl-C, the user still wants what was found.
-            if is_wanted() || save.is_none() {
-                let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
-                tell(News::Finished(index, Arc::new(report)));
-                edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
-            }
-        });
+        let is_frugal = save.is_some() && linked.settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
+        let most_at_once = if is_frugal { 1 } else { usize::MAX };
+        analyzer.pool().run(
+            most_at_once,
+            order.iter().take_while(|_| is_wanted()),
+            work,
+            |&index, result| {
+                // After Ctrl-C, the user still wants what was found.
+                if is_wanted() || save.is_none() {
+                    let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
+                    tell(News::Finished(index, Arc::new(report)));
+                    edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
+                }
+            },
+        );
     }
 }

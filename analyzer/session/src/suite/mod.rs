@@ -113,7 +113,7 @@ impl Analyzer {
             Some(Plan::for_function(Version { program, function }, &suite, samples, request, cache))
                 .filter(|_| !is_interrupted())
         };
-        self.pool().run(indices.iter().take_while(|_| !is_interrupted()), work, |index, plan| {
+        self.pool().run(usize::MAX, indices.iter().take_while(|_| !is_interrupted()), work, |index, plan| {
             plans.extend(plan.transpose().map(|plan| (*index, plan)));
             tell(plans.len());
         });
