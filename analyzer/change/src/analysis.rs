@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use pathlens_ir::{Function, Name, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_search::{
-    Budget, Direction, Exploration, Guide, Order, Request, Seed, Shard, Stop, explore, explore_isolated,
+    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
 
-use crate::ids::{Ids, decisions_hash};
+use crate::ids::Ids;
 use crate::projection::Projector;
 use crate::{EditImpact, Mark, ProgramMatch, Side};
 
@@ -109,9 +109,10 @@ impl Analysis {
     /// Gives the paths that an earlier analysis of this version has the ids that they have there.
     pub fn inherit_ids(&mut self, earlier: &Self) {
         let known: FxHashMap<_, _> =
-            earlier.exploration.paths.iter().map(decisions_hash).zip(&earlier.ids).collect();
+            earlier.exploration.paths.iter().map(|path| path.course.hash()).zip(&earlier.ids).collect();
         let mut ids = Ids::avoiding(&earlier.ids);
-        let id = |path| known.get(&decisions_hash(path)).map_or_else(|| ids.fresh(path), |id| (*id).clone());
+        let id =
+            |path: &Path| known.get(&path.course.hash()).map_or_else(|| ids.fresh(path), |id| (*id).clone());
         self.ids = self.exploration.paths.iter().map(id).collect();
     }
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use pathlens_search::{Exploration, Path, Test, replay};
 
 use crate::cause::Explainer;
-use crate::ids::{Ids, decisions_hash};
+use crate::ids::Ids;
 use crate::matches::Matches;
 use crate::{Analysis, Change, Comparison, Edit, Location, LostPath, OldTest, PathChange, Side, Version};
 
@@ -125,7 +125,7 @@ impl Judge<'_> {
         }
         let run = self.replay(Side::Old, new)?;
         let is_same = self.edit.has_same_outcome(&run, &new.tests[0]);
-        (decisions_hash(&run) == decisions_hash(old)).then(|| PathChange {
+        (run.course.hash() == old.course.hash()).then(|| PathChange {
             before: (!is_same).then(|| OldTest::Found(run.tests[0].clone().into())),
             ..self.followed(&run, new, is_same)
         })
@@ -134,7 +134,7 @@ impl Judge<'_> {
     /// For an old test that no run took to its end.
     fn replayed(&self, old: &Path, new: &Path) -> Verdict {
         match self.replay(Side::New, old) {
-            Some(mut run) if decisions_hash(&run) == decisions_hash(new) => {
+            Some(mut run) if run.course.hash() == new.course.hash() => {
                 let test = run.tests.swap_remove(0);
                 let is_same = self.edit.has_same_outcome(old, &test);
                 (self.followed(old, new, is_same), OwnTest::Replayed(test.into()))

@@ -25,8 +25,8 @@ impl Ids {
     }
 }
 
-/// Tells apart the paths of one version. It is the same in every run.
-pub(crate) fn decisions_hash(path: &Path) -> u64 {
+/// Ids are kept in reports and suites, so this must not follow the hash of a course.
+fn decisions_hash(path: &Path) -> u64 {
     path.course.decisions().iter().fold(chain(0, 0), |hash, decision| chain(hash, decision.hash))
 }
 

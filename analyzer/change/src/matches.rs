@@ -6,7 +6,6 @@ use std::borrow::Cow;
 use pathlens_search::{Exploration, Path, Relations, Request, Seed, explore, replay_all};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ids::decisions_hash;
 use crate::pairing::Pairing;
 use crate::projection::{Corridor, Trace};
 use crate::{Edit, Side};
@@ -124,11 +123,11 @@ impl<'a> Matches<'a> {
         let outcome =
             |at: &usize| (self.traces[other as usize][*at].sequence, !self.passes(other, *at, &gaps));
         let outcomes: FxHashMap<u64, bool> = wanted.iter().map(outcome).collect();
-        let known = (0..self.traces[side as usize].len()).map(|at| decisions_hash(self.path(side, at)));
+        let known = (0..self.traces[side as usize].len()).map(|at| self.path(side, at).course.hash());
         let known: FxHashSet<u64> = known.collect();
         more.paths.retain(|path| {
             outcomes.contains_key(&edit.projector(side).trace(path).sequence)
-                && !known.contains(&decisions_hash(path))
+                && !known.contains(&path.course.hash())
         });
         if effort == Effort::Solve {
             self.searched[side as usize].extend(outcomes);

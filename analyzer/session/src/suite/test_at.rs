@@ -115,7 +115,8 @@ impl Analyzer {
         let id = report.analyzed.as_ref().and_then(|listed| {
             let listed = listed.open();
             let paths = &listed.exploration().paths;
-            let index = paths.iter().position(|known| known.course.hash() == path.course.hash())?;
+            let hash = path.course.hash();
+            let index = paths.iter().position(|known| known.course.hash() == hash)?;
             Some(listed.findings.analysis.ids[index].clone())
         });
         let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
