@@ -2,11 +2,10 @@
 //! places by node or origin, so findings hold for any version with the same fingerprint.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
-use pathlens_ir::{Name, NodeId, Origin};
+use pathlens_ir::Name;
 
-use crate::{Condition, Course, FaultKind, Input, Naming, Severity, Test};
+use crate::{Condition, Course, FaultKind, Input, Naming, Place, Severity, Test};
 
 /// A fault is an error since every input that gets there faults, unless another part has an input that does not.
 #[derive(Clone, Copy, Debug)]
@@ -50,54 +49,6 @@ pub struct Path {
     pub end: Place,
     /// One for each seed that follows it, or else a single fresh one. Never empty.
     pub tests: Vec<Test>,
-}
-
-/// The way taken at one branch site.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decision {
-    /// The function that holds the site, and the calls that lead to it.
-    pub context: Arc<Context>,
-    /// The condition, or the call through a pointer.
-    pub site: NodeId,
-    /// Where it went from there.
-    pub way: Way,
-    /// A hash of the above. It is the same in every run.
-    pub hash: u64,
-}
-
-/// A function, and the calls that lead to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Context {
-    /// Its key.
-    pub function: Name,
-    /// The calling context and its call; `None` for the function under analysis.
-    pub caller: Option<(Arc<Context>, NodeId)>,
-    /// A hash of the above. It is the same in every run.
-    pub hash: u64,
-}
-
-/// Ordered as paths are.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Way {
-    /// A condition held.
-    True,
-    /// A condition did not hold.
-    False,
-    /// The labels that a `switch` went to.
-    Case(NodeId),
-    /// A `switch` with no `default` matched nothing.
-    NoCase,
-    /// The function that a pointer led to.
-    Callee(Name),
-}
-
-/// An instruction, and the calls that lead to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    /// The function that holds it, and those calls.
-    pub context: Arc<Context>,
-    /// The instruction, within that function.
-    pub origin: Origin,
 }
 
 /// Paths that start with its `course` may be missing.

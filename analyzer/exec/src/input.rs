@@ -8,8 +8,6 @@ use pathlens_ir::Name;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use crate::Datum;
-
 /// An object, a scalar in one, or a fact about pointers. It is cheap to copy, hash and compare.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "Route", into = "Route")]
@@ -241,5 +239,63 @@ impl<T> Ord for Aside<T> {
 impl<T> PartialOrd for Aside<T> {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
+    }
+}
+
+/// The value of a scalar, as a test can write it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Datum {
+    /// An integer of a signed type.
+    Signed(i128),
+    /// An integer of an unsigned type.
+    Unsigned(u128),
+    /// The bits of a `float`.
+    Float(u32),
+    /// The bits of a `double`.
+    Double(u64),
+    /// A null pointer.
+    Null,
+    /// Points `offset` bytes past element 0 of the [`Object`] with this name.
+    Pointer {
+        /// The object's name.
+        object: Name,
+        /// In bytes.
+        offset: i64,
+    },
+    /// Points into a global, or to a function, by key.
+    Symbol {
+        /// The symbol's key.
+        key: Name,
+        /// In bytes.
+        offset: i64,
+    },
+    /// Points to this constant, terminated text.
+    Text(Vec<u8>),
+    /// Unset, dangling or dependent on an address: nothing that a test could check.
+    Indeterminate,
+}
+
+/// An input, and what it is called.
+#[derive(Clone)]
+pub struct Label {
+    pub input: Input,
+    pub name: String,
+}
+
+impl Label {
+    pub fn outside(name: &str) -> Self {
+        Self { input: Input::outside(name), name: name.into() }
+    }
+
+    pub fn then(&self, step: impl FnOnce(Input) -> Route, suffix: &str) -> Self {
+        Self { input: self.input.then(step), name: format!("{}{suffix}", self.name) }
+    }
+}
+
+impl Label {
+    /// The answer with this number.
+    pub fn answer(&self, number: u32) -> Self {
+        let suffix = if number == 1 { String::new() } else { format!("#{number}") };
+        self.then(|question| Route::Answer(question, number), &suffix)
     }
 }

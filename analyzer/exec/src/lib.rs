@@ -5,29 +5,32 @@
 //! The names at the root are what a run finds. The modules are for drivers.
 #![expect(missing_docs, reason = "what only drivers use is commented where its name is not enough")]
 
+pub mod calls;
+mod characters;
 pub mod code;
+mod decision;
 pub mod describe;
 mod evidence;
 pub mod faults;
 mod findings;
-pub mod fork;
+pub mod hazard;
 mod input;
 pub mod inputs;
 mod kinds;
 pub mod machine;
 pub mod memory;
 pub mod models;
-pub mod outside;
 mod price;
 pub mod run;
 pub mod state;
 pub mod step;
 mod stop;
+pub mod symbolic;
 mod test;
-pub mod trail;
-mod tree;
+pub mod tree;
 pub mod value;
 
+pub use self::decision::*;
 pub use self::evidence::Severity;
 pub use self::findings::*;
 pub use self::input::*;

@@ -3,7 +3,7 @@
 use pathlens_ir::{Name, TypeRef};
 use serde::{Deserialize, Serialize};
 
-use crate::Seed;
+use crate::{Datum, Seed};
 
 /// Its [`TypeRef`]s belong to the program that was explored. `replay` gives the same test in a later one.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -169,37 +169,4 @@ pub enum ObjectKind {
     Callback,
     /// No input: the function allocated it.
     Allocated,
-}
-
-/// The value of a scalar, as a test can write it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Datum {
-    /// An integer of a signed type.
-    Signed(i128),
-    /// An integer of an unsigned type.
-    Unsigned(u128),
-    /// The bits of a `float`.
-    Float(u32),
-    /// The bits of a `double`.
-    Double(u64),
-    /// A null pointer.
-    Null,
-    /// Points `offset` bytes past element 0 of the [`Object`] with this name.
-    Pointer {
-        /// The object's name.
-        object: Name,
-        /// In bytes.
-        offset: i64,
-    },
-    /// Points into a global, or to a function, by key.
-    Symbol {
-        /// The symbol's key.
-        key: Name,
-        /// In bytes.
-        offset: i64,
-    },
-    /// Points to this constant, terminated text.
-    Text(Vec<u8>),
-    /// Unset, dangling or dependent on an address: nothing that a test could check.
-    Indeterminate,
 }

@@ -1,9 +1,7 @@
 //! What a register or a cell of memory holds, and arithmetic that builds no term for constants.
 
 use pathlens_ir::Scalar;
-pub use pathlens_solver::mask;
-pub(crate) use pathlens_solver::to_signed;
-use pathlens_solver::{BinaryOp, Model, Term, Terms};
+use pathlens_solver::{BinaryOp, Model, Term, Terms, mask, to_signed};
 
 /// The width of offsets and sizes, on every target.
 pub const OFFSET_BITS: u32 = 64;

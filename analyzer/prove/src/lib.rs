@@ -8,7 +8,7 @@ mod verdict;
 use std::sync::atomic::Ordering;
 
 use pathlens_change::{Analysis, Comparison, Edit, Means, ProgramMatch, Version};
-pub use pathlens_exec::outside::Start;
+pub use pathlens_exec::machine::Start;
 
 pub use self::contrast::{Agreement, Witness};
 pub use self::share::changed_share;

@@ -1,20 +1,20 @@
 //! Runs states as a strategy chooses them, answers their events, and keeps to the limits.
 
+use pathlens_exec::calls::{Callee, call, callee};
 use pathlens_exec::machine::{Forking, Halt, Machine};
-use pathlens_exec::run::calls::{call, callee};
 use pathlens_exec::run::control::{
     branch_side, fork_arms, jump, note_exits, note_reached, record_decision, steer,
 };
 use pathlens_exec::run::preludes::first_state;
-use pathlens_exec::run::{Callee, Side, run as run_steps};
-use pathlens_exec::state::State;
+use pathlens_exec::state::{Side, State};
 use pathlens_exec::step::Event;
+use pathlens_exec::symbolic::run as run_steps;
 use pathlens_exec::value::{Bits, Calculator};
 use pathlens_ir::{BlockId, Call, Definition, NodeId};
 use rustc_hash::FxHashMap;
 
 use crate::CutReason;
-use crate::run::{Notes, Run};
+use crate::run::{Going, Leave, Notes, Run};
 use crate::strategy::Boxed;
 
 /// Steps between looks at the limits.
@@ -42,30 +42,12 @@ pub struct Driver<'p> {
     ended_states: usize,
 }
 
-/// Why a state stops running.
-pub enum Leave {
-    Halted(Halt),
-    /// A strategy does not want it, or another thread has it.
-    Unwanted,
-    /// A strategy has kept a copy of it for later.
-    Waiting,
-}
-
-/// Whether a state goes on running.
-pub type Going = Result<(), Leave>;
-
 /// Why no further state comes to the end of a path.
 pub enum Finish {
     Done,
     Exhausted(CutReason),
     /// The machine has learned something of its inputs that a run from the entry has to allow for.
     Restart,
-}
-
-impl From<Halt> for Leave {
-    fn from(halt: Halt) -> Self {
-        Self::Halted(halt)
-    }
 }
 
 impl<'p> Driver<'p> {

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use pathlens_exec::describe::assumptions::collect_assumptions;
 use pathlens_exec::describe::{Ending, collect_cuts, paths};
-use pathlens_exec::faults::Faults;
 use pathlens_exec::faults::guesses::drop_overrun_lengths;
-use pathlens_exec::machine::{Forking, Halt, Machine};
+use pathlens_exec::machine::{Faults, Forking, Halt, Machine};
 use pathlens_ir::NodeId;
 
 use crate::driver::{Driver, Finish, cut};

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::rc::Rc;
 
+use pathlens_exec::machine::Halt;
 use pathlens_exec::state::State;
 
 #[derive(Clone)]
@@ -30,5 +31,23 @@ impl Notes {
 
     pub fn on<'p>(&self, state: State<'p>) -> Run<'p> {
         Run { state, notes: self.clone() }
+    }
+}
+
+/// Why a state stops running.
+pub enum Leave {
+    Halted(Halt),
+    /// A strategy does not want it, or another thread has it.
+    Unwanted,
+    /// A strategy has kept a copy of it for later.
+    Waiting,
+}
+
+/// Whether a state goes on running.
+pub type Going = Result<(), Leave>;
+
+impl From<Halt> for Leave {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
     }
 }

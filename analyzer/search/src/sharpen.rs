@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use pathlens_exec::describe::Effects;
+use pathlens_exec::describe::effects::Effects;
 use pathlens_exec::describe::inputs::{path_inputs, tidy};
 use pathlens_exec::describe::test::test;
 use pathlens_exec::machine::{Forking, Halt, Machine};
 use pathlens_exec::state::State;
-use pathlens_exec::trail::Event;
+use pathlens_exec::tree::trail::Event;
 use pathlens_exec::value::{Bits, Value};
 use pathlens_solver::{Answer, BinaryOp, Cache, Effort, Model, Node, Term};
 

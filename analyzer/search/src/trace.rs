@@ -11,8 +11,8 @@ use pathlens_exec::value::{Bits, Pointer, Value};
 use pathlens_ir::{BlockId, Instruction, Name, Operand, Origin, Program, Scalar, SymbolRef};
 use rustc_hash::FxHashMap;
 
-use crate::driver::{Driver, Leave};
-use crate::run::Notes;
+use crate::driver::Driver;
+use crate::run::{Leave, Notes};
 use crate::strategy::Lanes;
 use crate::{Budget, Course, Datum, Request, Seed, Stop};
 

@@ -3,7 +3,7 @@
 use crate::Input;
 use crate::inputs::Kind;
 use crate::machine::Machine;
-use crate::memory::Extent;
+use crate::state::Extent;
 
 /// Names listed in one sentence.
 const MOST_NAMES: usize = 6;

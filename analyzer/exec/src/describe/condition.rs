@@ -10,9 +10,10 @@ use super::source_text::decision_text;
 use crate::inputs::{Provenance, Variable};
 use crate::machine::Machine;
 use crate::state::State;
-use crate::trail::{Event, Mark, mix};
+use crate::tree::Mark;
 use crate::tree::condition::{Note, Notes, Writer};
 use crate::tree::pruned::Pruned;
+use crate::tree::trail::{Event, mix};
 use crate::value::Bits;
 
 const MOST_GUARDED_EVENTS: usize = 256;

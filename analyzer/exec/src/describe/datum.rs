@@ -1,10 +1,11 @@
 //! A number or a pointer, as a test can write it.
 
-use pathlens_ir::{Definition, Scalar, TypeRef};
+use pathlens_ir::{Definition, Scalar};
 
 use super::draft::Draft;
 use crate::inputs::{Kind, Provenance, Variable};
 use crate::machine::Machine;
+use crate::memory::bytes::is_char_array;
 use crate::state::Argument;
 use crate::value::{Pointer, Value};
 use crate::{Datum, Root};
@@ -79,9 +80,4 @@ fn pointer_datum(vm: &Machine, draft: &mut Draft, pointer: Pointer) -> Datum {
         Kind::Variable(Root::Global(key)) => Datum::Symbol { key: key.clone(), offset },
         Kind::Variable(_) => Datum::Indeterminate,
     }
-}
-
-pub(crate) fn is_char_array(vm: &Machine, ty: TypeRef) -> bool {
-    let types = vm.program.types(ty);
-    matches!(types.bare(ty.id), pathlens_ir::Type::Array { element, .. } if types.is_plain_char(*element))
 }

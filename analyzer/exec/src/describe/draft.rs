@@ -3,7 +3,7 @@
 use pathlens_solver::Model;
 use rustc_hash::FxHashMap;
 
-use super::Effects;
+use super::effects::Effects;
 use crate::machine::Machine;
 use crate::state::State;
 use crate::value::{Bits, ObjectId};

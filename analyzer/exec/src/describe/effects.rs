@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::inputs::{Kind, Leaf, leaves, spell_steps};
 use crate::machine::{Halt, Machine};
-use crate::memory::{Cell, Content, Storage};
-use crate::run::calls::result_type;
-use crate::state::{CallRecord, State};
+use crate::memory::bytes::is_own_write;
+use crate::run::frames::result_type;
+use crate::state::{CallRecord, Cell, State, Storage};
 use crate::value::{BYTE, Bits, ObjectId, Value};
 use crate::{Root, Step};
 
@@ -120,20 +120,6 @@ fn add_writes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId,
         };
         let value = read_leaf(vm, state, object, &leaf);
         effects.writes.push((object, Effect { name, leaf, value }));
-    }
-}
-
-/// What an outside call wrote is an input, and no part of the outcome. Nor is what `realloc` moved.
-pub(crate) fn is_own_write(vm: &Machine, state: &State, cell: &Cell) -> bool {
-    let is_freed = |object| state.memory.get(object).is_some_and(|block| block.freed != Bits::FALSE);
-    match cell.content {
-        Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
-        Content::Initial { object, .. } => !matches!(
-            vm.inputs.object(object).map(|shared| &shared.kind),
-            Some(Kind::Variable(Root::CallOutput { .. } | Root::Environment))
-        ),
-        Content::Unset => false,
-        Content::Value { .. } | Content::Fill(_) => true,
     }
 }
 

@@ -6,9 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::condition::notation;
 use crate::inputs::{Provenance, leaves};
 use crate::machine::Machine;
-use crate::memory::{Block, Extent};
-use crate::state::State;
-use crate::trail::Event;
+use crate::state::{Block, Extent, State};
+use crate::tree::trail::Event;
 use crate::value::{BYTE, Bits, Value};
 
 const MOST_PARAMETER_SCALARS: usize = 64;

@@ -1,11 +1,13 @@
 //! Turning what the machine holds into findings.
 
 pub mod assumptions;
-pub(crate) mod condition;
-pub(crate) mod datum;
+mod condition;
+mod datum;
 mod draft;
-pub(crate) mod effects;
+pub mod effects;
+mod faults;
 pub mod inputs;
+mod message;
 mod objects;
 mod source_text;
 pub mod test;
@@ -14,12 +16,11 @@ use std::collections::BTreeMap;
 
 use self::condition::{is_one_of_several, notes};
 use self::effects::effects;
-pub use self::effects::{Effect, Effects};
 use self::inputs::{path_inputs, tidy};
 use self::test::finished_test;
 use crate::machine::{Halt, Machine};
 use crate::state::State;
-use crate::trail::Mark;
+use crate::tree::Mark;
 use crate::tree::condition::MOST_STATES;
 use crate::{Condition, Course, Cut, Path, Place, Test};
 

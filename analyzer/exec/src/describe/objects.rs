@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use crate::inputs::has_open_end;
 use crate::machine::Machine;
-use crate::memory::{Cell, Extent, LARGEST_OBJECT};
+use crate::state::{Cell, Extent, LARGEST_OBJECT};
 use crate::value::{Bits, ObjectId, Value};
 use crate::{Object, ObjectKind};
 

@@ -5,18 +5,16 @@ use pathlens_solver::{Model, Var};
 
 use super::datum::{argument_datum, datum, number, standard_stream};
 use super::draft::Draft;
+use super::effects::{Effect, Effects};
 use super::inputs::PathInputs;
 use super::objects::{LARGEST_BUFFER, object};
-use super::{Effect, Effects};
 use crate::inputs::{Kind, Provenance};
-use crate::machine::Machine;
-use crate::memory::{Extent, Storage};
+use crate::machine::{Machine, is_library};
 use crate::models::errno::errno_on_entry;
 use crate::models::int;
 use crate::models::open_results::{mark_open, under_another_library};
-use crate::models::outside::is_library;
-use crate::run::calls::result_type;
-use crate::state::{Allocation, Contact, State};
+use crate::run::frames::result_type;
+use crate::state::{Allocation, Contact, Extent, State, Storage};
 use crate::value::{Bits, ObjectId, Value};
 use crate::{
     Binding, Datum, Given, ObjectKind, Outcome, OutsideCall, Root, Route, Seed, Step, Test, VolatileWrite,

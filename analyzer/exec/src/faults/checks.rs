@@ -6,7 +6,7 @@ use pathlens_solver::{BinaryOp, Node, Term};
 use super::Range;
 use crate::machine::Machine;
 use crate::state::State;
-use crate::trail::Event;
+use crate::tree::trail::Event;
 use crate::value::{Bits, Calculator};
 
 /// The sides on which a path's conditions bound a value.

@@ -5,21 +5,20 @@ use pathlens_ir::Instruction;
 
 use super::checks::{is_checked_up_to_zero, just_past_check, past_check, past_checked_length, within_checks};
 use super::guesses::guesses_about_memory;
+use super::reach::{reachable_from, state_roots};
 use super::sources::{Sources, combines_parameters, path_sources, sources};
-use super::{Check, Detail, Finding, Range};
+use super::{Check, Range};
 use crate::FaultKind;
 use crate::evidence::{Evidence, Ground, Guess, Guesses};
-use crate::machine::Machine;
-use crate::models::leaks::{reachable_from, state_roots};
-use crate::models::outside::is_library;
+use crate::machine::{Detail, Finding, Machine, is_library};
 use crate::state::State;
 use crate::value::{Bits, ObjectId};
 
 /// Evidence, and the faulting inputs that it holds for.
-pub(super) type Case = (Evidence, Bits);
+pub(crate) type Case = (Evidence, Bits);
 
 /// The first ground that rests on no guess.
-pub(super) fn best_case(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Option<Case> {
+pub(crate) fn best_case(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Option<Case> {
     let cases = match check.detail {
         Detail::NullInput(_) => vec![],
         _ if state.world.has_skipped_a_body => vec![],
@@ -33,13 +32,13 @@ pub(super) fn best_case(vm: &mut Machine, state: &State, check: &Check, trigger:
 }
 
 /// `is_in_state` if a callee was free to leave the block in a struct or a global, whose other members decide that.
-pub(super) fn leak_evidence(vm: &Machine, state: &State, is_in_state: bool) -> Evidence {
+pub(crate) fn leak_evidence(vm: &Machine, state: &State, is_in_state: bool) -> Evidence {
     let evidence = misuse(vm, state, FaultKind::MemoryLeak, &Detail::Own(None));
     evidence.with(Guess::State, is_in_state && path_sources(vm, state).state)
 }
 
 /// For a fault that every input so far has run into. `is_thorough` if no path was left for lack of budget.
-pub(super) fn inevitability(vm: &Machine, kind: FaultKind, finding: &Finding, is_thorough: bool) -> Evidence {
+pub(crate) fn inevitability(vm: &Machine, kind: FaultKind, finding: &Finding, is_thorough: bool) -> Evidence {
     let (state, is_public) = (&finding.state, vm.program.symbol(vm.entry).is_public);
     let hidden = path_sources(vm, state).guesses();
     // A path that was not followed might have got through, all the more in a callee.

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use pathlens_flow::Certainty;
 use pathlens_ir::{Scalar, Type};
-use pathlens_solver::{Answer, BinaryOp, Model, Var};
+use pathlens_solver::{Answer, BinaryOp, Model, Var, mask};
 
+use super::Check;
 use super::checks::bounds_on;
-use super::{Check, Detail};
 use crate::Root;
 use crate::evidence::{Ground, Guess, Guesses};
-use crate::inputs::{Certainty, Kind, LONGEST_BUFFER, Provenance, Shared};
-use crate::machine::Machine;
+use crate::inputs::{Kind, LONGEST_BUFFER, Provenance, Shared};
+use crate::machine::{Detail, Machine};
 use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer, mask};
+use crate::value::{Bits, Calculator, ObjectId, Pointer};
 
 /// An enum with more constants is taken to hold any value between its least and its greatest.
 const MOST_CONSTANTS: usize = 64;

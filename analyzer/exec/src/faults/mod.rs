@@ -1,30 +1,24 @@
 //! Checks, and the faults that they find. Inputs that fault leave the path, and the rest go on.
 
 mod checks;
-mod grounds;
+pub(crate) mod grounds;
 pub mod guesses;
-mod message;
-mod sources;
+pub(crate) mod reach;
+pub(crate) mod sources;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pathlens_flow::Callers;
-use pathlens_ir::{BlockId, Name, Origin, Scalar};
-use pathlens_solver::{Answer, Effort, Model, Terms};
-use rustc_hash::FxHashSet;
+use pathlens_solver::{Answer, Effort, Terms};
 
-use self::grounds::{best_case, inevitability, leak_evidence};
+use self::grounds::{best_case, leak_evidence};
 use self::guesses::{find_real, guesses_about_memory, sizes_in};
-use self::message::describe;
-use self::sources::path_sources;
-use crate::evidence::{Evidence, Ground, Guess, Guesses};
-use crate::machine::{Flow, Forking, Halt, Machine};
-use crate::outside::{Hazard, avoids_faults};
+use crate::evidence::Evidence;
+use crate::machine::{Detail, Finding, Flow, Forking, Halt, Lost, Machine, Record, avoids_faults};
 use crate::state::State;
-use crate::trail::{ContextId, Event, Mark, Spot, mix};
-use crate::value::{Bits, Calculator, ObjectId, Pointer};
-use crate::{Claim, Decision, Fault, FaultKind, Severity};
+use crate::tree::Mark;
+use crate::tree::trail::Event;
+use crate::value::{Bits, Calculator};
+use crate::{Decision, FaultKind, Severity};
 
 /// After this many hard questions about faults, the next ones get only a glance before they are put off too.
 const FEW_DOUBTS: usize = 8;
@@ -51,147 +45,6 @@ pub(crate) struct Range {
     pub step: u64,
     pub too_low: Bits,
     pub too_high: Bits,
-}
-
-/// What a fault's message and severity need to know.
-#[derive(Clone)]
-pub enum Detail {
-    None,
-    /// The function misuses what it made itself, with this name if it has one.
-    Own(Option<Name>),
-    /// A read of unset bytes in the block from this call.
-    UnsetBlock(Spot),
-    ScopeEnded,
-    Freed(ObjectId),
-    ReadOnly,
-    NullInput(ObjectId),
-    Outside {
-        at: Pointer,
-        size: Bits,
-        total: Bits,
-    },
-    PastTerminator(Pointer),
-    /// Text that runs out of a struct's member, which has `room` bytes left.
-    PastMember {
-        size: Bits,
-        room: i64,
-    },
-    Index {
-        index: Bits,
-        ty: Scalar,
-        length: Bits,
-    },
-    Divisor(Bits),
-    ShiftAmount {
-        amount: Bits,
-        ty: Scalar,
-        width: u32,
-    },
-    ShiftedValue,
-    ZeroHasNoBits,
-    Unreachable,
-    Leak(Lost),
-}
-
-/// What nothing leads to any more, or the address of a local that something still does.
-#[derive(Clone, Copy)]
-pub struct Lost {
-    /// The call that made it, or handed it over.
-    pub spot: Spot,
-    /// The same for the lost block that leads to it, or else for itself.
-    pub owner: Spot,
-    /// Whether a callee was free to leave that block in a struct or a global.
-    pub was_in_state: bool,
-    /// Whether nothing shows that this is a mistake.
-    pub is_excused: bool,
-}
-
-/// A mistake that shows in many places, and takes one decision to mend.
-#[derive(PartialEq)]
-enum Cause {
-    /// The habit of `byte << 24`.
-    SignedShift,
-    /// The block from this call was not cleared.
-    UnsetBlock(Spot),
-}
-
-#[derive(Default)]
-pub struct Faults<'p> {
-    /// By function, origin and kind, and for a null input by that input, which may yet prove never to be null.
-    records: BTreeMap<(Name, Origin, FaultKind, Option<ObjectId>), Record<'p>>,
-    /// The blocks that some input has got through, with no fault later either.
-    survived: FxHashSet<(ContextId, BlockId)>,
-    seen: Vec<bool>,
-    /// If a driver asks for it, each check that may fail, with the inputs for which it does.
-    pub log: Option<Vec<(FaultKind, State<'p>, Bits)>>,
-    /// Hazards under which there would be a fault.
-    pub suspects: Vec<Hazard>,
-    /// How many hard questions have been put off.
-    pub doubts: usize,
-    callers: std::cell::OnceCell<Callers>,
-    /// The calls that have left a new block in a struct or a global, on some path.
-    pub keepers: FxHashSet<Spot>,
-    /// Roughly. Faults are described after the search, each with its own copy of its path.
-    pub bytes_to_describe: usize,
-}
-
-#[derive(Default)]
-struct Record<'p> {
-    best: Option<Finding<'p>>,
-    /// For each calling context, a path on which every input faults, and the block of the check.
-    certain: Vec<(BlockId, Finding<'p>)>,
-    /// The contexts in which one path had inputs that fault and inputs that do not.
-    uncertain: FxHashSet<ContextId>,
-    seeds: Vec<usize>,
-}
-
-struct Finding<'p> {
-    evidence: Evidence,
-    state: State<'p>,
-    /// The condition for the fault, and an input that meets it.
-    trigger: Bits,
-    model: Model,
-    detail: Detail,
-}
-
-impl Faults<'_> {
-    /// Takes on those of an earlier run, where that has a graver one. They show nothing of what is inevitable.
-    pub fn add_earlier(&mut self, earlier: Self) {
-        for (key, record) in earlier.records {
-            let own = self.records.entry(key).or_default();
-            if own.severity() < record.severity() {
-                own.best = record.best;
-            }
-        }
-    }
-}
-
-impl Record<'_> {
-    fn severity(&self) -> Option<Severity> {
-        self.best.as_ref().map(|it| it.evidence.severity())
-    }
-}
-
-impl Lost {
-    pub(crate) fn at(spot: Spot) -> Self {
-        Self { spot, owner: spot, was_in_state: false, is_excused: false }
-    }
-}
-
-impl Finding<'_> {
-    /// Leaves the first fault of each cause as it is, and makes hints of the rest.
-    fn once_for_cause(mut self, told: &mut Vec<Cause>) -> Self {
-        let cause = match (&self.detail, self.evidence.severity()) {
-            (Detail::ShiftedValue, Severity::Warning) => Cause::SignedShift,
-            (Detail::UnsetBlock(allocation), Severity::Error) => Cause::UnsetBlock(*allocation),
-            _ => return self,
-        };
-        if told.contains(&cause) {
-            self.evidence = Evidence::default();
-        }
-        told.push(cause);
-        self
-    }
 }
 
 impl Check {
@@ -269,80 +122,6 @@ impl<'p> Machine<'p> {
                 self.faults.survived.insert((context, block));
             }
         }
-    }
-
-    /// One fault for each place and kind. `is_thorough` says that no path was left for lack of budget, and
-    /// `keeps_nulls` that a test for null may yet be found elsewhere.
-    pub fn collect_faults(&mut self, is_thorough: bool, keeps_nulls: bool) -> Vec<Fault> {
-        let mut faults: Vec<Fault> = vec![];
-        let mut causes = vec![];
-        self.faults.bytes_to_describe = 0;
-
-        for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
-            let null = null.and_then(|object| self.inputs.object(object));
-            let untested = null.filter(|shared| !self.inputs.found.may_be_null.contains_key(&shared.input));
-            let null_input = untested.map(|shared| shared.name.clone());
-            if null_input.is_some() && !keeps_nulls {
-                continue;
-            }
-            let otherwise = record.severity().unwrap_or(Severity::Hint);
-            let inevitable = record.certain.into_iter().find(|(block, finding)| {
-                let context = finding.state.frame.context;
-                !record.uncertain.contains(&context)
-                    && !self.faults.survived.contains(&(context, *block))
-                    && inevitability(self, kind, finding, is_thorough).severity() == Severity::Error
-            });
-            let mut claim = inevitable.as_ref().map(|(block, finding)| {
-                let context = finding.state.frame.context;
-                let unless = [self.survival(context, *block), self.uncertainty(context, origin, kind)];
-                Claim { unless, otherwise }
-            });
-            let evidence = Evidence::new(Ground::Inevitable, Guesses::default());
-            let inevitable = inevitable.map(|(_, finding)| Finding { evidence, ..finding });
-            let Some(mut finding) = inevitable.or(record.best) else { continue };
-            // The callees that were left out may rule it out.
-            finding.evidence = finding.evidence.with(Guess::Answer, finding.state.world.has_skipped_a_body);
-            if let Detail::Leak(lost) = finding.detail
-                && path_sources(self, &finding.state).state
-            {
-                finding.evidence =
-                    finding.evidence.with(Guess::State, self.faults.keepers.contains(&lost.owner));
-                claim = Some(Claim { unless: [self.keeping(lost.owner); 2], otherwise: Severity::Hint });
-            }
-            let mut fault =
-                Fault { claim, null_input, ..describe(self, kind, finding.once_for_cause(&mut causes)) };
-            let same = faults.pop_if(|last| {
-                (last.kind, last.place.origin, &last.place.context.function, &last.null_input)
-                    == (kind, fault.place.origin, &fault.place.context.function, &fault.null_input)
-            });
-            if let Some(mut same) = same {
-                record.seeds.append(&mut same.seeds);
-                fault = if same.severity >= fault.severity { same } else { fault };
-            }
-            faults.push(Fault { seeds: record.seeds, ..fault });
-        }
-        faults
-    }
-
-    /// The facts that would refute another part's [`Claim`].
-    pub fn refutations(&self) -> BTreeSet<u64> {
-        let uncertain = self.faults.records.iter().flat_map(|((_, origin, kind, _), record)| {
-            record.uncertain.iter().map(|context| self.uncertainty(*context, *origin, *kind))
-        });
-        let survived = self.faults.survived.iter().map(|(context, block)| self.survival(*context, *block));
-        survived.chain(uncertain).chain(self.faults.keepers.iter().map(|spot| self.keeping(*spot))).collect()
-    }
-
-    fn survival(&self, context: ContextId, block: BlockId) -> u64 {
-        mix(self.trails.context(context).hash, block.0.into())
-    }
-
-    fn keeping(&self, call: Spot) -> u64 {
-        self.uncertainty(call.context, call.origin, FaultKind::MemoryLeak)
-    }
-
-    fn uncertainty(&self, context: ContextId, origin: Origin, kind: FaultKind) -> u64 {
-        mix(mix(self.trails.context(context).hash, origin.0.into()), kind as u64)
     }
 
     fn investigate(&mut self, state: &mut State<'p>, check: Check) -> Flow {

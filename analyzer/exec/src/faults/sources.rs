@@ -10,7 +10,7 @@ use crate::value::Bits;
 
 /// The kinds of input that some terms mention.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sources {
+pub(crate) struct Sources {
     pub plain: bool,
     pub length: bool,
     pub byte: bool,
@@ -30,7 +30,7 @@ pub(super) struct Sources {
 
 impl Sources {
     /// For what no caller is known to produce.
-    pub(super) fn guesses(self) -> Guesses {
+    pub(crate) fn guesses(self) -> Guesses {
         Guesses::default()
             .with(Guess::State, self.state)
             .with(Guess::Answer, self.answer)
@@ -38,13 +38,13 @@ impl Sources {
     }
 }
 
-pub(super) fn path_sources(vm: &Machine, state: &State) -> Sources {
+pub(crate) fn path_sources(vm: &Machine, state: &State) -> Sources {
     let sources = sources(vm, state.constraints.iter());
     let is_aliased = state.memory.aliases.iter().any(|(_, target)| matches!(target.offset, Bits::Known(_)));
     Sources { alias: is_aliased, ..sources }
 }
 
-pub(super) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> Sources {
+pub(crate) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> Sources {
     let mut sources = Sources::default();
     for term in terms {
         for var in vm.terms.variables(term).iter() {
@@ -69,7 +69,7 @@ pub(super) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> So
 }
 
 /// Whether a fault needs more than one of the function's plain parameters to be just so.
-pub(super) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) -> bool {
+pub(crate) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) -> bool {
     let own = trigger.term().map_or(&[][..], |term| vm.terms.variables(term));
     let mut parameters = vm.scalar_parameters(Provenance::Plain);
     let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&vm.terms, *var);

@@ -1,52 +1,42 @@
-//! Inputs with no harness. Each comes into being when first used. It is known by its [`Input`], which means the
-//! same in every version, and shown under the C expression for it.
+//! The inputs that there are so far. Each is known by its [`Input`], which means the same in every version, and shown
+//! under the C expression for it.
 
-mod hidden;
-mod initial;
 mod layout;
 mod leaves;
-
-mod objects;
-mod parameters;
-mod relate;
 mod seeding;
 
 use std::collections::BTreeSet;
 
-pub(crate) use pathlens_flow::Certainty;
-use pathlens_ir::{BitField, Name, Scalar, SymbolRef, TypeRef};
-use pathlens_solver::{Model, Var};
+use pathlens_flow::Certainty;
+use pathlens_ir::{Name, Scalar, SymbolRef, TypeRef};
+use pathlens_solver::{Model, Var, to_signed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::initial::number_at;
-pub use self::layout::{Hop, Layouts, Part, Placed, Shape, layout_key, placed_members, record_label};
-pub(crate) use self::leaves::has_open_end;
-pub use self::leaves::{Leaf, leaves, spell_steps};
-pub(crate) use self::parameters::LONGEST_BUFFER;
-use self::seeding::Seeding;
-use crate::machine::Machine;
-use crate::memory::Extent;
-use crate::outside::Hazard;
-use crate::value::{Bits, ObjectId, Value, to_signed};
-use crate::{Datum, Input, Relations, Root, Route, Seed, Step};
+pub use self::layout::*;
+pub use self::leaves::*;
+pub(crate) use self::seeding::*;
+use crate::hazard::Hazard;
+use crate::state::Extent;
+use crate::value::{Bits, ObjectId, Value};
+use crate::{Datum, Input, Relations, Root, Seed, Step};
 
 #[derive(Default)]
 pub struct Inputs {
-    objects: Vec<Shared>,
+    pub(crate) objects: Vec<Shared>,
     /// Several have one input where paths take the same bytes for different types.
-    object_ids: FxHashMap<Input, Vec<ObjectId>>,
-    object_names: FxHashSet<Name>,
-    symbols: FxHashMap<SymbolRef, ObjectId>,
+    pub(crate) object_ids: FxHashMap<Input, Vec<ObjectId>>,
+    pub(crate) object_names: FxHashSet<Name>,
+    pub(crate) symbols: FxHashMap<SymbolRef, ObjectId>,
     /// What other files make of the tags of incomplete structs.
-    definitions: FxHashMap<Name, Option<TypeRef>>,
+    pub(crate) definitions: FxHashMap<Name, Option<TypeRef>>,
     pub scalars: Vec<InputScalar>,
-    scalar_ids: FxHashMap<(ObjectId, Vec<Step>), u32>,
-    variables: Vec<Variable>,
+    pub(crate) scalar_ids: FxHashMap<(ObjectId, Vec<Step>), u32>,
+    pub(crate) variables: Vec<Variable>,
     /// By variable.
-    identities: Vec<Input>,
+    pub(crate) identities: Vec<Input>,
     /// With the names that they were asked for by.
-    variable_ids: FxHashMap<Input, Vec<(Var, String)>>,
-    seeding: Seeding,
+    pub(crate) variable_ids: FxHashMap<Input, Vec<(Var, String)>>,
+    pub(crate) seeding: Seeding,
     /// Relations that are applied as soon as both pointers are used.
     pub allowed: Relations,
     /// Relations that the code has shown.
@@ -57,13 +47,6 @@ pub struct Inputs {
     pub parameters: Vec<ObjectId>,
     /// Variables that only another version has used so far.
     pub borrowed: FxHashSet<Var>,
-}
-
-/// An input, and what it is called.
-#[derive(Clone)]
-pub struct Label {
-    pub input: Input,
-    pub name: String,
 }
 
 /// An object that is the same in every state.
@@ -151,16 +134,6 @@ pub enum Provenance {
     /// Whether a pointer is null, or how it relates to another.
     Shape,
     Address(ObjectId),
-}
-
-impl Label {
-    pub fn outside(name: &str) -> Self {
-        Self { input: Input::outside(name), name: name.into() }
-    }
-
-    pub fn then(&self, step: impl FnOnce(Input) -> Route, suffix: &str) -> Self {
-        Self { input: self.input.then(step), name: format!("{}{suffix}", self.name) }
-    }
 }
 
 impl Shared {
@@ -268,57 +241,5 @@ impl Inputs {
     }
 }
 
-impl Machine<'_> {
-    /// The variable for an input, which on its first use gets its value in every seed. Where paths have other
-    /// names for one input, each has its own, so that conditions read well. A comparison needs them to be one.
-    pub fn variable(&mut self, label: &Label, variable: Variable, preferred: u128) -> Var {
-        let (width, is_strict) = (self.width(variable.ty), self.scrutiny.is_some());
-        let known = self.inputs.variable_ids.entry(label.input.clone()).or_default();
-        let suits = |(var, name): &&(Var, String)| {
-            self.terms.bits(self.terms.term_of(*var)) == width && (is_strict || *name == label.name)
-        };
-        if let Some(&(var, _)) = known.iter().find(suits) {
-            if self.inputs.borrowed.remove(&var) {
-                self.inputs.variables[var.index()] = variable;
-            }
-            return var;
-        }
-        let mut name = label.name.clone();
-        while self.terms.find_variable(&name, width).is_some() {
-            name.push('\'');
-        }
-        let var = self.terms.variable(&name, width, variable.ty.is_signed(), preferred);
-        known.push((var, label.name.clone()));
-        self.inputs.variables.push(variable);
-        self.inputs.identities.push(label.input.clone());
-        self.inputs.seeding.give(&self.terms, var, &label.input, variable);
-        var
-    }
-
-    /// An integer variable that belongs to no object.
-    pub fn plain_variable(&mut self, label: &Label, bits: u32, signed: bool, provenance: Provenance) -> Bits {
-        let var = self.variable(label, Variable::new(Scalar::Int { bits, signed }, provenance), 0);
-        Bits::Term(self.terms.term_of(var))
-    }
-
-    /// The input that some bits of an object are. It is a member only if they are just that.
-    pub(crate) fn input_at(&self, shared: &Shared, start: i64, size: u64, bits: Option<BitField>) -> Input {
-        let (shift, width) = bits.map_or((0, size as u32 * 8), |field| (field.shift, field.width));
-        let raw = |of: Input, from: i64| {
-            Route::Bits(of, (start - from).wrapping_mul(8) + i64::from(shift), width).into()
-        };
-        let end = start + size as i64;
-        for part in shared.shape().into_iter().flat_map(|shape| self.layouts.parts_at(shape, start)) {
-            match (part.ty, part.scalar) {
-                (_, Some(_)) if (part.start, part.end, part.bits) == (start, end, bits) => {
-                    return part.within(&shared.input);
-                }
-                (Some(_), None) if end <= part.end && part.end != i64::MAX => {
-                    return raw(part.within(&shared.input), part.start);
-                }
-                _ => {}
-            }
-        }
-        raw(shared.input.clone(), 0)
-    }
-}
+/// A longer buffer is as good as endless, and its size in bytes cannot wrap.
+pub(crate) const LONGEST_BUFFER: u64 = 1 << 40;

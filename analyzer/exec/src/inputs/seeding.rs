@@ -1,11 +1,10 @@
 //! Gives each new variable its value in every seed.
 
 use pathlens_ir::{Name, Scalar};
-use pathlens_solver::{Model, Terms, Var};
+use pathlens_solver::{Model, Terms, Var, mask};
 use rustc_hash::FxHashMap;
 
 use super::{Leaf, Shared, Variable};
-use crate::value::mask;
 use crate::{Datum, Input, Route, Seed};
 
 type Values<T> = Vec<(u32, T)>;
@@ -40,7 +39,7 @@ impl Seeding {
         this
     }
 
-    pub(super) fn give(&mut self, terms: &Terms, var: Var, input: &Input, variable: Variable) {
+    pub(crate) fn give(&mut self, terms: &Terms, var: Var, input: &Input, variable: Variable) {
         let values = self.spelled.get(terms.name(var)).into_iter().chain(self.typed.get(input)).flatten();
         // Of two widths of one input, the earlier version's comes first and counts.
         for (seed, value) in
@@ -58,7 +57,7 @@ impl Seeding {
     }
 
     /// Gives a scalar its value in each seed that holds the bytes of its whole object.
-    pub(super) fn give_from_images(&mut self, object: &Shared, leaf: &Leaf, var: Var) {
+    pub(crate) fn give_from_images(&mut self, object: &Shared, leaf: &Leaf, var: Var) {
         let images =
             self.spelled.get(&object.name).into_iter().chain(self.typed.get(&object.input)).flatten();
         for (seed, datum) in images {

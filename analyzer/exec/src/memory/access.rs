@@ -3,14 +3,11 @@
 use pathlens_ir::{Access, Scalar};
 use pathlens_solver::{BinaryOp, Node, Term};
 
-use super::{Block, Cell, Content, Extent, LARGEST_OBJECT, Storage};
+use super::outside::guesses::note_touch;
 use crate::FaultKind;
-use crate::faults::Detail;
-use crate::inputs::Kind;
-use crate::machine::{Flow, Halt, Machine};
-use crate::models::allocation::is_freed;
-use crate::outside::guesses::note_touch;
-use crate::state::State;
+use crate::inputs::{Kind, Provenance};
+use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::state::{Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 /// An access to the first page is through null, whatever member or index was added.
@@ -275,4 +272,27 @@ impl<'p> Machine<'p> {
             _ => power_of_two,
         }
     }
+}
+
+/// Whether an object has been freed. A `realloc` that the path has not tested is taken to have succeeded.
+pub(crate) fn is_freed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
+    let freed = state.memory.get(object).map_or(Bits::FALSE, |block| block.freed);
+    match vm.simplify(state, freed) {
+        Bits::FALSE => Ok(false),
+        freed @ Bits::Term(_) if !awaits_test(vm, freed) => {
+            let is_kept = vm.terms.negate(freed);
+            if !vm.is_possible(state, is_kept) {
+                return Ok(true);
+            }
+            vm.assumptions.insert("a block is not used again after a `realloc` to 0 bytes".into());
+            vm.assume(state, is_kept).map(|()| false)
+        }
+        freed => vm.assume(state, freed).map(|()| true),
+    }
+}
+
+/// Whether a simplified condition rests on an allocation that the path has not tested.
+pub(crate) fn awaits_test(vm: &Machine, condition: Bits) -> bool {
+    let Bits::Term(term) = condition else { return false };
+    vm.terms.variables(term).iter().any(|var| vm.inputs.provenance(*var) == Provenance::Allocation)
 }

@@ -3,12 +3,11 @@
 
 use pathlens_solver::{BinaryOp, Term, Var};
 
-use super::Storage;
-use crate::Route;
-use crate::inputs::{Label, Provenance};
+use crate::inputs::Provenance;
 use crate::machine::Machine;
-use crate::state::State;
+use crate::state::{State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{Label, Route};
 
 impl<'p> Machine<'p> {
     /// `None` if it is unset.
@@ -96,4 +95,9 @@ impl<'p> Machine<'p> {
         let offset = self.terms.cast(offset, OFFSET_BITS, width, true);
         self.terms.apply(BinaryOp::Add, width, base, offset)
     }
+}
+
+pub(crate) fn is_nonnull<'p>(vm: &mut Machine<'p>, state: &State<'p>, object: ObjectId) -> Bits {
+    let is_null = vm.is_null(state, object);
+    vm.terms.negate(is_null)
 }

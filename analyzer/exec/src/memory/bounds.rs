@@ -3,11 +3,10 @@
 use pathlens_ir::TypeRef;
 use pathlens_solver::BinaryOp::{Add, SLe, SLt, Sub};
 
-use super::{Extent, Intent, LARGEST_OBJECT};
-use crate::faults::{Check, Detail, Range};
-use crate::machine::{Flow, Halt, Machine};
-use crate::run::control::is_input_driven;
-use crate::state::State;
+use super::access::Intent;
+use crate::faults::{Check, Range};
+use crate::machine::{Detail, Flow, Halt, Machine, is_input_driven};
+use crate::state::{Extent, LARGEST_OBJECT, State};
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer};
 use crate::{CutReason, FaultKind, Route};
 

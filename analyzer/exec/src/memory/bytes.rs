@@ -1,13 +1,13 @@
 //! Reading and writing at known offsets. Nothing here checks, forks or faults.
 
-use pathlens_ir::{BitField, Scalar};
+use pathlens_ir::{BitField, Scalar, TypeRef};
 
-use super::{Cell, Cells, Content};
-use crate::machine::Machine;
-use crate::outside::hazard::minds_hazards;
-use crate::outside::overlap::{note_write, overlapped};
-use crate::outside::visit::left_by;
-use crate::state::State;
+use super::outside::overlap::{note_write, overlapped};
+use super::outside::visit::left_by;
+use crate::Root;
+use crate::inputs::Kind;
+use crate::machine::{Machine, minds_hazards};
+use crate::state::{Cell, Cells, Content, State};
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Value};
 
 impl<'p> Machine<'p> {
@@ -170,4 +170,23 @@ pub fn cover(written: Option<&Cells>, source: ObjectId, start: i64, end: i64) ->
     };
     written
         .map_or_else(|| vec![Cell { start, end, content: gap(start) }], |cells| cells.cover(start, end, gap))
+}
+
+pub(crate) fn is_char_array(vm: &Machine, ty: TypeRef) -> bool {
+    let types = vm.program.types(ty);
+    matches!(types.bare(ty.id), pathlens_ir::Type::Array { element, .. } if types.is_plain_char(*element))
+}
+
+/// What an outside call wrote is an input, and no part of the outcome. Nor is what `realloc` moved.
+pub(crate) fn is_own_write(vm: &Machine, state: &State, cell: &Cell) -> bool {
+    let is_freed = |object| state.memory.get(object).is_some_and(|block| block.freed != Bits::FALSE);
+    match cell.content {
+        Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
+        Content::Initial { object, .. } => !matches!(
+            vm.inputs.object(object).map(|shared| &shared.kind),
+            Some(Kind::Variable(Root::CallOutput { .. } | Root::Environment))
+        ),
+        Content::Unset => false,
+        Content::Value { .. } | Content::Fill(_) => true,
+    }
 }

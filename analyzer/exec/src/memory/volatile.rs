@@ -4,12 +4,12 @@
 use pathlens_ir::{Access, Scalar, TypeRef};
 
 use super::access::NULL_PAGE;
-use crate::inputs::{Kind, Label};
+use super::outside::answers::{environment_input, next_answer, type_for};
+use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
-use crate::models::answers::{environment_input, next_answer, type_for};
 use crate::state::{Argument, CallRecord, Contact, State};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
-use crate::{Input, Route};
+use crate::{Input, Label, Route};
 
 /// An address that an input chooses is a register's if all the choices lie this close together.
 const LARGEST_DEVICE: u128 = 1 << 16;

@@ -3,18 +3,20 @@
 
 use pathlens_solver::BinaryOp;
 
-use super::answers::{most_bytes, next_answer};
 use super::errno::{INVALID_ARGUMENT, NO_MEMORY, set_errno_if};
 use super::tokens::POINTER;
 use super::{Reply, SIZE, Site, size_argument};
-use crate::faults::{Check, Detail};
-use crate::inputs::{Label, Provenance};
-use crate::machine::{Flow, Machine};
-use crate::memory::{Block, Cell, Content, Extent, Intent, LARGEST_OBJECT, Storage, is_within_reach};
-use crate::outside::overlap::note_free;
-use crate::state::{Allocation, State};
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
-use crate::{FaultKind, Input, Route};
+use crate::faults::Check;
+use crate::inputs::Provenance;
+use crate::machine::{Detail, Flow, Machine};
+use crate::memory::access::{Intent, is_freed};
+use crate::memory::outside::answers::{most_bytes, next_answer};
+use crate::memory::outside::overlap::note_free;
+use crate::state::{
+    Allocation, Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage, is_within_reach,
+};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{FaultKind, Input, Label, Route};
 
 pub(super) fn model_allocation<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let object = match site.name {
@@ -171,7 +173,7 @@ fn freeable<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, address: Value) -> 
         && is_within_reach(offset as i64)
     {
         // A test's block has to start there.
-        vm.read(state, pointer.object, offset as i64, super::BYTE);
+        vm.read(state, pointer.object, offset as i64, BYTE);
     }
     Ok(Some(pointer.object))
 }
@@ -181,27 +183,4 @@ fn mark_freed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId,
         block.freed = freed;
         note_free(vm, state, object);
     }
-}
-
-/// Whether an object has been freed. A `realloc` that the path has not tested is taken to have succeeded.
-pub(crate) fn is_freed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
-    let freed = state.memory.get(object).map_or(Bits::FALSE, |block| block.freed);
-    match vm.simplify(state, freed) {
-        Bits::FALSE => Ok(false),
-        freed @ Bits::Term(_) if !awaits_test(vm, freed) => {
-            let is_kept = vm.terms.negate(freed);
-            if !vm.is_possible(state, is_kept) {
-                return Ok(true);
-            }
-            vm.assumptions.insert("a block is not used again after a `realloc` to 0 bytes".into());
-            vm.assume(state, is_kept).map(|()| false)
-        }
-        freed => vm.assume(state, freed).map(|()| true),
-    }
-}
-
-/// Whether a simplified condition rests on an allocation that the path has not tested.
-pub(super) fn awaits_test(vm: &Machine, condition: Bits) -> bool {
-    let Bits::Term(term) = condition else { return false };
-    vm.terms.variables(term).iter().any(|var| vm.inputs.provenance(*var) == Provenance::Allocation)
 }

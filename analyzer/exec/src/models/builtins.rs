@@ -5,10 +5,8 @@ use pathlens_solver::BinaryOp as Op;
 
 use super::{Reply, Site, argument, argument_type, int, returns};
 use crate::FaultKind;
-use crate::faults::Detail;
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Extent, Storage};
-use crate::state::State;
+use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::state::{Block, Extent, State, Storage};
 use crate::value::{Bits, Calculator, Pointer};
 
 pub(super) fn model_builtins<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {

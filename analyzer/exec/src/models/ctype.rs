@@ -5,33 +5,13 @@ use pathlens_solver::BinaryOp;
 
 use super::open_results::{note_class_macro, open_result, other_truth};
 use super::{Reply, Site, argument, int, library_object};
+use crate::characters::CLASSES;
 use crate::machine::{Flow, Machine};
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer};
 
-/// Each class, its bit in glibc's table, and its characters.
-const CLASSES: [(&str, u64, Ranges); 12] = [
-    ("isupper", 0x100, &[(b'A', b'Z')]),
-    ("islower", 0x200, &[(b'a', b'z')]),
-    ("isalpha", 0x400, &[(b'A', b'Z'), (b'a', b'z')]),
-    ("isdigit", 0x800, &[(b'0', b'9')]),
-    ("isxdigit", 0x1000, &[(b'0', b'9'), (b'A', b'F'), (b'a', b'f')]),
-    ("isspace", 0x2000, SPACES),
-    ("isprint", 0x4000, &[(b' ', b'~')]),
-    ("isgraph", 0x8000, &[(b'!', b'~')]),
-    ("isblank", 0x1, &[(b'\t', b'\t'), (b' ', b' ')]),
-    ("iscntrl", 0x2, &[(0, 0x1f), (0x7f, 0x7f)]),
-    ("ispunct", 0x4, &[(b'!', b'/'), (b':', b'@'), (b'[', b'`'), (b'{', b'~')]),
-    ("isalnum", 0x8, &[(b'0', b'9'), (b'A', b'Z'), (b'a', b'z')]),
-];
-pub(super) const SPACES: &[(u8, u8)] = &[(b'\t', b'\r'), (b' ', b' ')];
 /// The tables take any `char`, signed or not.
 const TABLE: std::ops::Range<i64> = -128..256;
-
-/// The function that holds for exactly these characters.
-pub(crate) fn class_with(ranges: &[(u8, u8)]) -> Option<&'static str> {
-    CLASSES.iter().find(|(.., own)| *own == ranges).map(|(name, ..)| *name)
-}
 
 pub(super) fn model_ctype<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let int = int(vm);
@@ -122,5 +102,3 @@ fn table<'p>(
     });
     Reply::Value(Pointer::to(holder).into())
 }
-
-type Ranges = &'static [(u8, u8)];

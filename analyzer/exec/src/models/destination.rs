@@ -6,9 +6,9 @@ use pathlens_solver::BinaryOp;
 
 use super::sizes::size_of_object;
 use crate::FaultKind;
-use crate::faults::{Check, Detail};
-use crate::machine::{Flow, Machine};
-use crate::memory::Intent;
+use crate::faults::Check;
+use crate::machine::{Detail, Flow, Machine};
+use crate::memory::access::Intent;
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer, Value};
 

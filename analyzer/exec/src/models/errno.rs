@@ -3,15 +3,14 @@
 use pathlens_ir::TypeRef;
 use pathlens_solver::Var;
 
-use super::answers::{input_cell, type_for};
 use super::{int, library_object};
-use crate::inputs::{Label, Provenance};
+use crate::inputs::Provenance;
 use crate::machine::Machine;
-use crate::memory::Cell;
-use crate::run::calls::result_type;
-use crate::state::State;
+use crate::memory::outside::answers::{input_cell, type_for};
+use crate::run::frames::result_type;
+use crate::state::{Cell, State};
 use crate::value::{Bits, Calculator, ObjectId, Value};
-use crate::{Root, Route};
+use crate::{Label, Root, Route};
 
 /// What the `errno` macro calls, in each C library.
 pub(super) const LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];

@@ -5,43 +5,23 @@ use std::iter::Peekable;
 use pathlens_ir::{CompareOp, Scalar, TypeRef};
 use pathlens_solver::BinaryOp::{Add, Sub, UDiv, ULt, URem};
 
-use super::answers::type_for;
 use super::long_strings::try_long_lengths;
 use super::math::{sample_float, sample_int};
 use super::memory::forbid_overlap;
 use super::open_results::forbid_open;
 use super::scan::{known_text, settled_text};
 use super::tokens::POINTER;
-use super::{BYTE, SIZE, Site, argument, argument_type, int, size_argument};
+use super::{SIZE, Site, argument, argument_type, int, size_argument};
 use crate::machine::{Flow, Machine};
-use crate::memory::Cell;
-use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::memory::outside::answers::type_for;
+use crate::state::{Cell, Directive, State};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 
 const WIDEST_FIELD: usize = 4096;
-
-/// One `%` directive.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Directive {
-    pub flags: Vec<u8>,
-    pub width: usize,
-    pub precision: Option<usize>,
-    /// `hh`, `l`, `z` and so on.
-    pub size: Vec<u8>,
-    pub conversion: u8,
-    /// The argument that it shows.
-    pub argument: usize,
-}
 
 pub(super) enum Piece {
     Byte(u8),
     Directive(Directive),
-}
-
-impl Directive {
-    fn is_float(&self) -> bool {
-        b"fFeEgG".contains(&self.conversion)
-    }
 }
 
 pub(super) fn directives(pieces: &[Piece]) -> impl Iterator<Item = &Directive> {

@@ -3,16 +3,16 @@
 
 use pathlens_ir::{CompareOp, Type};
 
-use super::answers::{input_cell, next_answer};
 use super::scan::known_text;
 use super::{Reply, Site, argument, argument_type, int, returns, size_argument};
-use crate::faults::{Check, Detail};
-use crate::inputs::{Label, Provenance};
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::Intent;
+use crate::faults::Check;
+use crate::inputs::Provenance;
+use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::memory::access::Intent;
+use crate::memory::outside::answers::{input_cell, next_answer};
 use crate::state::State;
 use crate::value::{Bits, Value};
-use crate::{FaultKind, Root};
+use crate::{FaultKind, Label, Root};
 
 const CAVEAT: &str = "the inputs come from a harness";
 

@@ -4,13 +4,11 @@
 use pathlens_ir::{CompareOp, Instruction, Operand, Scalar, TypeRef};
 use pathlens_solver::Answer;
 
-use super::BYTE;
 use crate::CutReason;
-use crate::describe::datum::is_char_array;
 use crate::machine::{Flow, Machine};
-use crate::memory::Extent;
-use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::memory::bytes::is_char_array;
+use crate::state::{Extent, State};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 
 const LONGEST: i64 = 1024;
 const MOST_SIZES: usize = 3;

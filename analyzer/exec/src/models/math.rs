@@ -2,16 +2,16 @@
 //! constants, and is otherwise followed for a few sample arguments, which the result says.
 
 use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
-use pathlens_solver::{BinaryOp as Op, FloatConversion, Node, Term};
+use pathlens_solver::{BinaryOp as Op, FloatConversion, Node, Term, to_signed};
 
 use super::errno::{DOMAIN_ERROR, RANGE_ERROR, set_errno_if};
 use super::tokens::POINTER;
 use super::{Reply, Site, argument, argument_type, int};
 use crate::CutReason;
 use crate::machine::{Flow, Machine};
-use crate::run::float_bits;
+use crate::run::floats::float_bits;
 use crate::state::State;
-use crate::value::{Bits, Calculator, to_signed};
+use crate::value::{Bits, Calculator};
 
 const SAMPLES: [f64; 6] = [1.0, 0.5, -1.0, 0.0, 10.0, 1000.0];
 

@@ -5,13 +5,12 @@ use pathlens_solver::BinaryOp;
 use super::scan::{cursor, is_none_of, scan};
 use super::sizes::check_room;
 use super::strings::{Comparison, compare_bytes};
-use super::{BYTE, Reply, SIZE, Site, argument, pointer_if, size_argument};
-use crate::faults::Detail;
-use crate::machine::{Flow, Machine};
-use crate::memory::{Cell, Content, Extent, Intent, LARGEST_OBJECT};
-use crate::outside::overlap::note_disjoint;
-use crate::state::State;
-use crate::value::{Bits, Calculator, Pointer, Value};
+use super::{Reply, SIZE, Site, argument, pointer_if, size_argument};
+use crate::machine::{Detail, Flow, Machine};
+use crate::memory::access::Intent;
+use crate::memory::outside::overlap::note_disjoint;
+use crate::state::{Cell, Content, Extent, LARGEST_OBJECT, State};
+use crate::value::{BYTE, Bits, Calculator, Pointer, Value};
 use crate::{CutReason, FaultKind};
 
 /// A size that an input decides takes each value up to this many times the input size.

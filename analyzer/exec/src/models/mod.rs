@@ -3,18 +3,15 @@
 //! A model makes no decision. Where it can, it gives one term for all cases; where it forks, the
 //! states that it makes end on the same path unless the caller's own branches part them.
 
-pub(crate) mod allocation;
-pub mod answers;
+mod allocation;
 mod builtins;
 mod ctype;
-pub(crate) mod dangling;
 mod destination;
 pub mod errno;
 mod format;
-pub(crate) mod handles;
+mod handles;
 mod harness;
 mod jumps;
-pub(crate) mod leaks;
 mod long_strings;
 mod math;
 mod memory;
@@ -22,6 +19,7 @@ mod numbers;
 pub(crate) mod open_results;
 pub mod output;
 pub mod outside;
+mod queries;
 mod scan;
 mod sizes;
 mod sorting;
@@ -29,37 +27,31 @@ mod sscanf;
 mod stdio;
 mod strings;
 mod tokens;
+mod visit;
 
 use pathlens_flow::{Effects, is_library_function};
 use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
 
 use self::allocation::model_allocation;
 use self::builtins::model_builtins;
-pub(crate) use self::ctype::class_with;
 use self::ctype::model_ctype;
-pub(crate) use self::dangling::Loan;
 use self::errno::errno;
-pub(crate) use self::handles::Handle;
 use self::handles::{note_call, pass_handles};
 use self::harness::model_harness;
 use self::jumps::model_jumps;
 use self::math::model_math;
 use self::memory::model_memory;
 use self::numbers::model_numbers;
-pub use self::open_results::OpenResults;
-pub use self::output::{Field, Printed, Run, Stream};
 use self::outside::{Writes, assembly, outside};
 use self::sizes::check_sizes;
-pub use self::sorting::Sorting;
 use self::sorting::model_sorting;
 use self::stdio::model_stdio;
 use self::strings::model_strings;
-use crate::inputs::Label;
+use crate::Label;
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Extent, Storage};
-use crate::run::calls::deliver;
-use crate::state::State;
-use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::run::frames::{deliver, passed_as};
+use crate::state::{Block, Extent, State, Storage};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 const SIZE: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: false };
 
@@ -210,11 +202,6 @@ pub(crate) fn is_surely_null<'p>(vm: &mut Machine<'p>, state: &State<'p>, value:
     }
 }
 
-fn is_nonnull<'p>(vm: &mut Machine<'p>, state: &State<'p>, object: ObjectId) -> Bits {
-    let is_null = vm.is_null(state, object);
-    vm.terms.negate(is_null)
-}
-
 /// Data that belongs to the library, made when a path first needs it.
 pub(crate) fn library_object<'p>(
     vm: &mut Machine<'p>,
@@ -236,11 +223,6 @@ pub(crate) fn library_object<'p>(
 fn returns(vm: &Machine, site: &Site) -> TypeRef {
     let signature = vm.program.types(site.signature).signature(site.signature.id);
     signature.map_or(site.signature, |signature| site.signature.with(signature.returns))
-}
-
-/// What a value of this type is passed as. A record is passed as its address.
-pub(crate) fn passed_as(vm: &Machine, ty: TypeRef) -> Scalar {
-    vm.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer)
 }
 
 fn argument_type(vm: &Machine, site: &Site, index: usize) -> Scalar {

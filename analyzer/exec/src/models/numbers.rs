@@ -2,17 +2,19 @@
 
 use pathlens_ir::{Access, Scalar};
 use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULe, ULt};
+use pathlens_solver::mask;
 
-use super::ctype::{SPACES, is_in};
+use super::ctype::is_in;
 use super::errno::{RANGE_ERROR, set_errno_if};
 use super::math::{least_normal, sample};
 use super::scan::{Cursor, byte_is, cursor, is_below, scan, scan_byte};
 use super::{Reply, SIZE, Site, argument, is_surely_null};
 use crate::CutReason;
+use crate::characters::SPACES;
 use crate::machine::{Flow, Halt, Machine};
-use crate::run::float_bits;
+use crate::run::floats::float_bits;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, mask};
+use crate::value::{Bits, Calculator, OFFSET_BITS};
 
 /// How many spaces an input may have before a number, unless the path needs more.
 const MOST_SPACES: u64 = 1;

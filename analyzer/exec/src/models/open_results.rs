@@ -4,32 +4,14 @@
 //! with zero is a choice between glibc's value and another. Every path takes the first, and a test looks at both.
 
 use pathlens_ir::{BinaryOp, CallResult, Function, Instruction, Operand, Register, Terminator};
-use pathlens_solver::{Model, Node, Var};
-use rustc_hash::FxHashMap;
+use pathlens_solver::{Model, Node};
 
 use super::{Site, int};
-use crate::inputs::{Label, Provenance};
-use crate::machine::{Flow, Machine};
+use crate::inputs::Provenance;
+use crate::machine::{Flow, Machine, ResultUse};
 use crate::state::State;
 use crate::value::{Bits, Calculator, Value};
-use crate::{Binding, Datum, Known, Test};
-
-#[derive(Default)]
-pub struct OpenResults {
-    /// Whether the library is another than glibc.
-    pub switch: Option<Var>,
-    /// By the index of a function's code.
-    uses: FxHashMap<(usize, Register), Use>,
-    /// For each call that fetches the table of `ctype.h`, the register that gets the macro's result.
-    macros: FxHashMap<(usize, Register), Option<Register>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Use {
-    ComparedWithZero,
-    PassedOn,
-    ComparedWithMore,
-}
+use crate::{Binding, Datum, Known, Label, Test};
 
 /// Finds the `&` that ends the macro of `ctype.h` which starts with this call.
 pub(super) fn note_class_macro(vm: &mut Machine, state: &State, site: &Site) {
@@ -118,9 +100,9 @@ pub(super) fn open_result<'p>(
         return Ok(own);
     }
     match *vm.open_results.uses.entry((frame.code, to)).or_insert_with(|| use_of(frame.function, to)) {
-        Use::ComparedWithZero => return Ok(own),
-        Use::ComparedWithMore => decline(state),
-        Use::PassedOn => {}
+        ResultUse::ComparedWithZero => return Ok(own),
+        ResultUse::ComparedWithMore => decline(state),
+        ResultUse::PassedOn => {}
     }
     let is_other = vm.plain_variable(&Label::outside("another C library"), 1, false, Provenance::Shape);
     if let Bits::Term(term) = is_other
@@ -152,14 +134,17 @@ fn instructions(function: &Function) -> impl Iterator<Item = &Instruction> {
 
 /// The most that a function does with a register and its copies. A variable that also holds other values may be
 /// compared for their sake, so only a comparison of the result itself counts as one with more than zero.
-fn use_of(function: &Function, result: Register) -> Use {
+fn use_of(function: &Function, result: Register) -> ResultUse {
     let is_only_result =
         |register| instructions(function).filter(|it| it.result() == Some(register)).count() == 1;
-    let (mut copies, mut next, mut most) = (vec![(result, is_only_result(result))], 0, Use::ComparedWithZero);
+    let (mut copies, mut next, mut most) =
+        (vec![(result, is_only_result(result))], 0, ResultUse::ComparedWithZero);
     while let Some((register, is_sure)) = copies.get(next).copied() {
         next += 1;
-        let (copy, compared) =
-            (Operand::Register(register), if is_sure { Use::ComparedWithMore } else { Use::PassedOn });
+        let (copy, compared) = (
+            Operand::Register(register),
+            if is_sure { ResultUse::ComparedWithMore } else { ResultUse::PassedOn },
+        );
         for instruction in instructions(function).filter(|it| it.operands().contains(&copy)) {
             match *instruction {
                 Instruction::Copy { to, .. } | Instruction::Convert { to, .. } => {
@@ -170,12 +155,12 @@ fn use_of(function: &Function, result: Register) -> Use {
                 Instruction::Compare { left, right, .. } if [left, right].contains(&Operand::Constant(0)) => {
                 }
                 Instruction::Compare { .. } => most = most.max(compared),
-                _ => most = most.max(Use::PassedOn),
+                _ => most = most.max(ResultUse::PassedOn),
             }
         }
         for block in &function.blocks {
             match block.terminator.0 {
-                Terminator::Return(Some(value)) if value == copy => most = most.max(Use::PassedOn),
+                Terminator::Return(Some(value)) if value == copy => most = most.max(ResultUse::PassedOn),
                 Terminator::Switch { value, .. } if value == copy => most = most.max(compared),
                 _ => {}
             }

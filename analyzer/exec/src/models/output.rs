@@ -2,78 +2,26 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{Call, CallResult, Name, Scalar, TypeRef};
+use pathlens_ir::{Call, CallResult};
 use pathlens_solver::BinaryOp;
 
-use super::answers::peek_answer;
-use super::format::{Directive, Piece, can_render, directives, format_pieces, render};
+use super::format::{Piece, can_render, directives, format_pieces, render};
 use super::memory::clamp_size;
 use super::outside::{Writes, outside};
 use super::scan::{is_none_of, text};
 use super::stdio::answer_within;
-use super::{BYTE, Reply, SIZE, Site, argument_type, int, size_argument};
-use crate::describe::datum::is_char_array;
-use crate::inputs::{Label, Provenance};
+use super::{Reply, SIZE, Site, argument_type, int, size_argument};
+use crate::Label;
+use crate::inputs::Provenance;
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Cell, Content, Intent};
-use crate::state::State;
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::memory::access::Intent;
+use crate::memory::bytes::is_char_array;
+use crate::memory::outside::answers::peek_answer;
+use crate::state::{Cell, Content, Directive, Field, Printed, Run, State, Stream};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 
 /// `fwrite` of more bytes than this is compared as any other call is.
 const LONGEST_WRITE: u64 = 4096;
-
-/// What one call sends.
-#[derive(Clone)]
-pub struct Printed {
-    pub stream: Stream,
-    pub runs: Vec<Run>,
-    /// Whether it fails, if the caller looks at its result.
-    pub fails: Option<Bits>,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Stream {
-    /// `stdout` or `stderr`, however it was come by.
-    Standard(Name),
-    /// A `FILE *` or a descriptor.
-    Other(Value, Scalar),
-}
-
-#[derive(Clone)]
-pub enum Run {
-    Byte(Bits),
-    /// A value whose text inputs decide.
-    Field(Rc<Field>),
-}
-
-pub struct Field {
-    directive: Directive,
-    call: Call,
-    pub value: Value,
-    pub ty: TypeRef,
-}
-
-impl Field {
-    /// Whether it shows the string that its value points to.
-    pub fn is_text(&self) -> bool {
-        self.directive.conversion == b's' && self.directive.size.is_empty()
-    }
-
-    /// Whether equal values of one width give the same text in both.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.directive == other.directive
-    }
-
-    /// The most bytes of its string that it shows.
-    pub fn limit(&self) -> Option<usize> {
-        self.directive.precision
-    }
-
-    pub fn padded(&self, text: Vec<u8>) -> Vec<u8> {
-        let padding = vec![b' '; self.directive.width.saturating_sub(text.len()).min(1 << 16)];
-        if self.directive.flags.contains(&b'-') { [text, padding] } else { [padding, text] }.concat()
-    }
-}
 
 pub(super) fn print<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let plain = |conversion| Piece::Directive(Directive { conversion, ..Directive::default() });

@@ -5,20 +5,22 @@ use pathlens_flow::{Effects, Span};
 use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
 use pathlens_solver::BinaryOp;
 
-use super::answers::{forget_contents, hand_out, input_cell, let_call_back, let_fill, next_answer};
 use super::errno::forget_errno;
-use super::leaks::escape;
-use super::{Site, is_nonnull, returns};
-use crate::describe::effects::is_own_write;
-use crate::inputs::{Kind, Label, Provenance, Shared};
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Content, Extent, LARGEST_OBJECT, is_within_reach};
-use crate::outside::avoids_faults;
-use crate::outside::queries::same_query;
-use crate::outside::visit::{let_meddle, visit};
-use crate::state::{Argument, CallRecord, Contact, State, is_barrier};
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
-use crate::{Input, Root, Route};
+use super::queries::same_query;
+use super::visit::{hand_out, let_call_back, let_fill, visit};
+use super::{Site, returns};
+use crate::inputs::{Kind, Provenance, Shared};
+use crate::machine::{Flow, Halt, Machine, avoids_faults, is_library};
+use crate::memory::address::is_nonnull;
+use crate::memory::bytes::is_own_write;
+use crate::memory::outside::answers::{forget_contents, input_cell, next_answer};
+use crate::memory::outside::visit::let_meddle;
+use crate::run::leaks::escape;
+use crate::state::{
+    Argument, Block, CallRecord, Contact, Content, Extent, LARGEST_OBJECT, State, is_barrier, is_within_reach,
+};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::{Input, Label, Root, Route};
 
 /// The library's functions whose every result is one that the world can bring about.
 const RETURN_INPUT: &[&str] = &[
@@ -56,7 +58,7 @@ struct Output {
     element: TypeRef,
 }
 
-pub(super) fn outside<'p>(
+pub(crate) fn outside<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     site: &Site,
@@ -199,12 +201,6 @@ pub(super) fn assembly<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &S
     Ok(result)
 }
 
-/// Whether a system header declares a function.
-pub(crate) fn is_library(vm: &Machine, name: &str) -> bool {
-    let at = vm.program.find(name);
-    at.is_some_and(|at| vm.program.unit(at).file(vm.program.symbol(at).span.file).is_system)
-}
-
 /// `&p->member` is undefined for null, so a comparison leaves out the inputs on which the earlier version passes it.
 fn rule_out_null_base<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, ty: TypeRef) -> Flow {
     let types = vm.program.types(ty);
@@ -331,7 +327,7 @@ fn passed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value, ty: Typ
             let byte = match cell.map(|cell| cell.content) {
                 None | Some(Content::Value { value: Value::Pointer(_), .. }) => Value::Unset,
                 Some(Content::Initial { object, .. }) if vm.inputs.is_input(object) => Value::Unset,
-                Some(_) => vm.read(state, object, at, super::BYTE),
+                Some(_) => vm.read(state, object, at, BYTE),
             };
             contents.push(if let Value::Bits(byte) = byte { Some(byte) } else { None });
             if byte == Value::ZERO && types.is_plain_char(target) {

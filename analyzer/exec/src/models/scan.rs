@@ -2,13 +2,12 @@
 
 use pathlens_solver::BinaryOp;
 
-use super::BYTE;
 use super::ctype::is_in;
-use crate::faults::{Check, Detail};
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Extent, Intent};
-use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::faults::Check;
+use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::memory::access::Intent;
+use crate::state::{Extent, State};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 use crate::{CutReason, FaultKind};
 
 /// How many bytes that inputs decide on are read from the function's own objects.

@@ -6,8 +6,8 @@ use super::Site;
 use super::memory::clamp_size;
 use super::outside::bytes_in;
 use crate::machine::{Flow, Machine};
-use crate::memory::{Extent, Intent};
-use crate::state::State;
+use crate::memory::access::Intent;
+use crate::state::{Extent, State};
 use crate::value::{Bits, ObjectId, Value};
 
 /// Linux's `PATH_MAX`, which `realpath` takes its buffer to have.

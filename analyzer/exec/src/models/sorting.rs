@@ -10,21 +10,11 @@ use super::{Reply, SIZE, Site, int, size_argument};
 use crate::CutReason;
 use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::Intent;
-use crate::run::calls::enter;
-use crate::state::State;
-use crate::trail::Event;
+use crate::memory::access::Intent;
+use crate::run::frames::enter;
+use crate::state::{Sorting, State};
+use crate::tree::trail::Event;
 use crate::value::{Bits, Calculator, ObjectId, Value};
-
-/// How far a sort or a search has got. A sort has `low` elements in order and moves the one at `high`
-/// down; a search looks between the two.
-#[derive(Clone, Copy)]
-pub struct Sorting {
-    low: u64,
-    high: u64,
-    /// What the comparison that was last called returned.
-    pub answer: Option<Value>,
-}
 
 pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let first = match site.name {

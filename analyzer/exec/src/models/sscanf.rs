@@ -4,8 +4,7 @@ use std::iter::Peekable;
 
 use pathlens_ir::{Access, Scalar, Target, TypeRef};
 
-use super::answers::peek_answer;
-use super::ctype::{SPACES, is_in};
+use super::ctype::is_in;
 use super::destination::{reach_text, room_for_text};
 use super::errno::{RANGE_ERROR, set_errno_if};
 use super::long_strings::try_long_lengths;
@@ -15,10 +14,11 @@ use super::sizes::check_room;
 use super::strings::write_text;
 use super::{Reply, SIZE, Site};
 use crate::FaultKind;
-use crate::faults::Detail;
+use crate::characters::SPACES;
 use crate::inputs::Provenance;
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::Intent;
+use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::memory::access::Intent;
+use crate::memory::outside::answers::peek_answer;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 

@@ -1,9 +1,8 @@
 //! `stdio.h`. Input is symbolic, within what each function can return.
 
 use pathlens_ir::{CallResult, CompareOp, Scalar};
-use pathlens_solver::BinaryOp;
+use pathlens_solver::{BinaryOp, mask};
 
-use super::answers::peek_answer;
 use super::destination::room_for_text;
 use super::format::formatted;
 use super::memory::{clamp_size, settle_size};
@@ -13,12 +12,14 @@ use super::scan::is_none_of;
 use super::sscanf::{check_targets, first_target, scan_string};
 use super::strings::{duplicate, write_truncated};
 use super::tokens::POINTER;
-use super::{BYTE, Reply, SIZE, Site, argument_type, is_nonnull, notify, returns, size_argument};
+use super::{Reply, SIZE, Site, argument_type, notify, returns, size_argument};
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
-use crate::memory::Intent;
+use crate::memory::access::Intent;
+use crate::memory::address::is_nonnull;
+use crate::memory::outside::answers::peek_answer;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value, mask};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, Pointer, Value};
 
 pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     match site.name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_") {

@@ -11,11 +11,12 @@ use super::memory::{forbid_overlap, settle_size};
 use super::open_results::open_result;
 use super::scan::{Text, cursor, is_below, is_none_of, scan, scan_byte, settled_text, text, write_bytes};
 use super::tokens::{next_field, next_token};
-use super::{BYTE, Reply, SIZE, Site, argument, int, pointer_if, size_argument};
+use super::{Reply, SIZE, Site, argument, int, pointer_if, size_argument};
 use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
+use crate::memory::access::Intent;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 /// How two runs of bytes are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,7 +155,7 @@ fn copy_string<'p>(
 
 fn copy_padded<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let (to, count) = (site.value(0)?, size_argument(vm, state, site, 2)?);
-    let count = settle_size(vm, state, count, &[(to, crate::memory::Intent::Write)])?;
+    let count = settle_size(vm, state, count, &[(to, Intent::Write)])?;
     if count > 0 {
         reach_text(vm, state, to, Bits::Known(count))?;
         let Text { bytes, length } = text(vm, state, site.value(1)?, Some(Bits::Known(count)))?;
@@ -167,7 +168,7 @@ fn copy_padded<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> 
             vm.terms.choose(is_text, 8, byte, Bits::Known(0))
         });
         let copied: Vec<_> = copied.collect();
-        vm.locate(state, to, count, crate::memory::Intent::Write)?;
+        vm.locate(state, to, count, Intent::Write)?;
         vm.fill_bytes(state, to, Bits::Known(0), count)?;
         write_bytes(vm, state, to, &copied)?;
     }

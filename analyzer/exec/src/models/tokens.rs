@@ -6,7 +6,7 @@ use super::scan::write_bytes;
 use super::strings::span_of;
 use super::{Reply, SIZE, Site, is_surely_null, library_object, note_searched};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::Intent;
+use crate::memory::access::Intent;
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer, Value};
 

@@ -1,13 +1,13 @@
 //! Integer operations, and the faults that C leaves in them.
 
 use pathlens_ir::{BinaryOp, CompareOp, Scalar, ShiftOp};
-use pathlens_solver::BinaryOp as Op;
+use pathlens_solver::{BinaryOp as Op, mask};
 
 use crate::FaultKind;
-use crate::faults::{Check, Detail, Range};
-use crate::machine::{Flow, Halt, Machine};
+use crate::faults::{Check, Range};
+use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::state::State;
-use crate::value::{Bits, Calculator, Value, mask};
+use crate::value::{Bits, Calculator, Value};
 
 impl<'p> Machine<'p> {
     pub fn binary(
@@ -110,7 +110,7 @@ impl<'p> Machine<'p> {
         Ok(self.terms.cast(bits, from_width, to_width, from.is_signed()).into())
     }
 
-    pub(super) fn check_index(&mut self, state: &mut State<'p>, at: (Bits, Scalar), length: Bits) -> Flow {
+    pub(crate) fn check_index(&mut self, state: &mut State<'p>, at: (Bits, Scalar), length: Bits) -> Flow {
         let (index, ty) = at;
         let range = match length {
             Bits::Known(length) => self.index_range(index, ty, length),

@@ -2,24 +2,15 @@
 
 use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
 
-use super::calls::finish_call;
+use super::frames::finish_call;
 use super::tasks::come_to_task;
-use crate::faults::Detail;
-use crate::machine::{Flow, Halt, Machine};
-use crate::outside::{answers_for_all, end_at_claim, is_outcome};
-use crate::state::{LoopCount, State};
-use crate::trail::{Event, mix};
+use crate::machine::{Detail, Flow, Halt, Machine, answers_for_all, end_at_claim, is_outcome};
+use crate::state::{LoopCount, Side, State};
+use crate::tree::trail::{Event, mix};
 use crate::value::{Bits, Calculator};
 use crate::{CutReason, FaultKind, Way};
 
-/// One way out of a block.
-#[derive(Clone, Copy)]
-pub struct Side {
-    pub target: BlockId,
-    pub decision: Option<u32>,
-}
-
-pub(super) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, terminator: &'p Terminator) -> Flow {
+pub(crate) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, terminator: &'p Terminator) -> Flow {
     match terminator {
         Terminator::Jump(target) => jump(vm, state, *target),
         Terminator::Branch { .. } | Terminator::Switch { .. } => Ok(()),
@@ -58,14 +49,6 @@ pub(super) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, termina
         }
         Terminator::Unsupported(construct) => Err(Halt::Cut(CutReason::Unsupported(construct.clone()))),
     }
-}
-
-/// Whether a loop or a recursion that an input keeps going is under way.
-pub(crate) fn is_input_driven(vm: &Machine, state: &State) -> bool {
-    state.frame.stack().any(|frame| {
-        let mut loops = vm.codes[frame.code].loops.iter().zip(&frame.loops);
-        frame.recursions > 0 || loops.any(|(cycle, count)| count.decided > 0 && cycle.contains(frame.block))
-    })
 }
 
 /// Adds a decision to a state's path. False where the library or a requirement runs, since they make none.

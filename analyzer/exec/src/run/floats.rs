@@ -4,8 +4,8 @@ use pathlens_ir::{BinaryOp, CompareOp, Scalar};
 use pathlens_solver::{FloatConversion, FloatOp};
 
 use crate::FaultKind;
-use crate::faults::{Check, Detail};
-use crate::machine::{Flow, Halt, Machine};
+use crate::faults::Check;
+use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::state::State;
 use crate::value::{Bits, Calculator};
 

@@ -1,25 +1,21 @@
 //! What instructions do to a state whose values may be terms.
 
 mod arithmetic;
-pub mod calls;
 pub mod control;
-mod floats;
+pub(crate) mod dangling;
+pub(crate) mod floats;
+pub mod frames;
+pub(crate) mod handles;
+pub(crate) mod leaks;
 mod pointers;
 pub mod preludes;
-mod symbolic;
 mod tasks;
 
 use pathlens_ir::{Operand, Register, Scalar, SlotId, TypeRef};
 use pathlens_solver::BinaryOp;
 
-pub use self::calls::Callee;
-pub use self::control::Side;
-pub(crate) use self::floats::float_bits;
-pub use self::symbolic::run;
-use crate::faults::Detail;
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Extent, Storage};
-use crate::state::State;
+use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::state::{Block, Extent, State, Storage};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{CutReason, FaultKind};
 
@@ -45,7 +41,7 @@ impl<'p> Machine<'p> {
         self.as_bits(state, value).ok_or(Halt::Impossible)
     }
 
-    fn pointer(&mut self, state: &mut State<'p>, operand: Operand) -> Flow<Value> {
+    pub(crate) fn pointer(&mut self, state: &mut State<'p>, operand: Operand) -> Flow<Value> {
         self.operand(state, operand, Scalar::Pointer)
     }
 

@@ -4,10 +4,9 @@ use std::rc::Rc;
 
 use pathlens_ir::{BlockId, Function, NodeId, SymbolRef, TypeRef};
 
-use super::calls::{enter, frame};
 use super::control::arrive;
-use crate::machine::Machine;
-use crate::outside::{Start, is_at_start_up, start};
+use super::frames::{enter, frame};
+use crate::machine::{Machine, Start, is_at_start_up, start};
 use crate::state::{Frame, State};
 use crate::value::Value;
 

@@ -3,14 +3,12 @@
 
 use pathlens_ir::{Access, BlockId, Definition, Register, Scalar};
 
-use super::Side;
-use crate::fork::Fork;
-use crate::inputs::{Label, Provenance};
-use crate::machine::{Flow, Halt, Machine};
-use crate::models::answers::{environment_input, forget_contents};
-use crate::state::State;
+use crate::inputs::Provenance;
+use crate::machine::{Flow, Fork, Halt, Machine};
+use crate::memory::outside::answers::{environment_input, forget_contents};
+use crate::state::{Side, State};
 use crate::value::Value;
-use crate::{CutReason, Input, Route};
+use crate::{CutReason, Input, Label, Route};
 
 const NEVER_RETURNS: &str = "it runs a loop that never ends";
 

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Mark;
 use super::expression::{as_operand, either};
 use super::pruned::Pruned;
-use crate::models::class_with;
+use crate::characters::class_with;
 use crate::value::{Bits, Calculator};
 
 /// A term of at most this many nodes is always shown as it is.

@@ -6,8 +6,8 @@ use pathlens_ir::{BlockId, Name};
 
 use super::Mark;
 use super::pruned::Pruned;
+use super::trail::{Event, Trails, mix};
 use crate::Decision;
-use crate::trail::{Event, Trails, mix};
 
 const USUAL_LENGTH: usize = 64;
 

@@ -4,6 +4,7 @@ pub(crate) mod condition;
 pub(crate) mod course;
 pub(crate) mod expression;
 pub(crate) mod pruned;
+pub mod trail;
 
 /// Lists that share their beginnings, and are still growing.
 #[derive(Debug)]

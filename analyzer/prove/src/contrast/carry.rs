@@ -1,10 +1,10 @@
 //! Carries the earlier version's variables, conditions and queries over to the later one's machine.
 
-use pathlens_exec::inputs::{Label, Provenance, Variable};
+use pathlens_exec::Label;
+use pathlens_exec::inputs::{Provenance, Variable};
 use pathlens_exec::machine::Machine;
-use pathlens_exec::models::answers::next_answer;
-use pathlens_exec::outside::{Key, Query};
-use pathlens_exec::state::State;
+use pathlens_exec::memory::outside::answers::next_answer;
+use pathlens_exec::state::{Key, Query, State};
 use pathlens_exec::value::{Bits, Calculator, ObjectId};
 use pathlens_ir::Scalar;
 use pathlens_solver::{BinaryOp, Model, Var};

@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use pathlens_exec::inputs::Shared;
 use pathlens_exec::machine::Machine;
-use pathlens_exec::memory::Block;
-use pathlens_exec::outside::Sight;
-use pathlens_exec::value::{Bits, Calculator, ObjectId, mask};
+use pathlens_exec::state::{Block, Sight};
+use pathlens_exec::value::{Bits, Calculator, ObjectId};
 use pathlens_ir::Scalar;
 use pathlens_search::Input;
-use pathlens_solver::BinaryOp;
+use pathlens_solver::{BinaryOp, mask};
 use rustc_hash::FxHashMap;
 
 use super::Hazard;

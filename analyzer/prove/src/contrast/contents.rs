@@ -1,11 +1,12 @@
 //! When two objects hold the same: member by member, or byte by byte where bytes are what is seen.
 
+use pathlens_exec::hazard::Harm;
 use pathlens_exec::inputs::{Hop, Part, Shape, leaves, spell_steps};
-use pathlens_exec::memory::{Cell, Content, LARGEST_OBJECT, cover};
+use pathlens_exec::machine::hazard;
+use pathlens_exec::memory::bytes::cover;
+use pathlens_exec::memory::outside::visit::{element_of, left_by};
 use pathlens_exec::models::outside::span_at;
-use pathlens_exec::outside::Harm;
-use pathlens_exec::outside::hazard::hazard;
-use pathlens_exec::outside::visit::{element_of, left_by};
+use pathlens_exec::state::{Cell, Content, LARGEST_OBJECT};
 use pathlens_exec::value::{BYTE, Bits, Calculator, ObjectId, Value};
 use pathlens_ir::{BitField, Scalar, Type, TypeRef};
 use pathlens_search::{Route, Step};

@@ -2,7 +2,7 @@
 
 use pathlens_exec::machine::Machine;
 use pathlens_exec::state::State;
-use pathlens_exec::trail::{ContextId, Event};
+use pathlens_exec::tree::trail::{ContextId, Event};
 use pathlens_ir::{BlockId, Name, NodeId};
 use pathlens_search::{Decision, Way};
 use rustc_hash::FxHashSet;

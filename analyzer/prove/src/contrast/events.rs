@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use pathlens_exec::memory::{Cell, Content};
+use pathlens_exec::hazard::Harm;
+use pathlens_exec::machine::hazard;
+use pathlens_exec::memory::outside::visit::{callee_name, known_as, touch_by_given_functions, use_by};
 use pathlens_exec::models::int;
-use pathlens_exec::outside::hazard::hazard;
-use pathlens_exec::outside::visit::{known_as, touch_by_given_functions, use_by};
-use pathlens_exec::outside::{Harm, Sight, Visit, Window, callee_name};
-use pathlens_exec::state::{CallRecord, Contact};
+use pathlens_exec::state::{CallRecord, Cell, Contact, Content, Sight, Visit, Window};
 use pathlens_exec::value::{Bits, Calculator, Value};
 use pathlens_flow::{Reach, Span};
 use pathlens_solver::BinaryOp;

@@ -20,8 +20,9 @@ mod twins;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub(crate) use pathlens_exec::hazard::{Hazard, Hazards};
 use pathlens_exec::machine::Forking;
-pub(crate) use pathlens_exec::outside::{Hazard, Hazards, Merge, Premises, Start};
+pub(crate) use pathlens_exec::machine::{Merge, Premises, Start};
 use pathlens_flow::Flow;
 use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
 use pathlens_search::{Cut, CutReason, Datum, Fault, Naming, Path, Request, Seed};

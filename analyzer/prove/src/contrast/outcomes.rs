@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use pathlens_exec::hazard::Harm;
 use pathlens_exec::inputs::{Kind, Shared};
-use pathlens_exec::machine::Halt;
-use pathlens_exec::memory::Extent;
+use pathlens_exec::machine::{Halt, hazard, minds_hazards};
+use pathlens_exec::memory::outside::overlap::{overlap_hazard, overlap_of};
+use pathlens_exec::memory::outside::visit::{global_of, sight};
 use pathlens_exec::models::errno::errno_cell;
 use pathlens_exec::models::int;
-use pathlens_exec::outside::Harm;
-use pathlens_exec::outside::hazard::{hazard, minds_hazards};
-use pathlens_exec::outside::overlap::{overlap_hazard, overlap_of};
-use pathlens_exec::outside::visit::{global_of, sight};
-use pathlens_exec::run::calls::result_type;
+use pathlens_exec::run::frames::result_type;
+use pathlens_exec::state::Extent;
 use pathlens_exec::value::{Bits, Calculator, Pointer, Value};
 use pathlens_ir::Scalar;
 use pathlens_search::{Input, Root};

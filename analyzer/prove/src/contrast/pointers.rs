@@ -1,12 +1,12 @@
 //! When two values are the same. Pointers are if they lead to one input or global, or to objects of each version's
 //! own that hold the same.
 
+use pathlens_exec::hazard::Harm;
 use pathlens_exec::inputs::Kind;
-use pathlens_exec::memory::{Extent, Storage};
-use pathlens_exec::outside::Harm;
-use pathlens_exec::outside::guesses::is_written;
-use pathlens_exec::outside::hazard::hazard;
-use pathlens_exec::outside::visit::{element_of, global_of};
+use pathlens_exec::machine::hazard;
+use pathlens_exec::memory::outside::guesses::is_written;
+use pathlens_exec::memory::outside::visit::{element_of, global_of};
+use pathlens_exec::state::{Extent, Storage};
 use pathlens_exec::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value};
 use pathlens_ir::{Definition, Scalar, TypeRef};
 use pathlens_search::Input;

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
+use pathlens_exec::models::int;
 use pathlens_exec::models::output::render_field;
-use pathlens_exec::models::{Field, Run, Stream, int};
-use pathlens_exec::outside::Sight;
+use pathlens_exec::state::{Field, Run, Sight, Stream};
 use pathlens_exec::value::{BYTE, Bits, Calculator, Value};
 use pathlens_search::Route;
 use pathlens_solver::{Answer, BinaryOp, Effort, Model};

@@ -1,12 +1,13 @@
 //! One version's part in a comparison, and what its run has to know of the other.
 
-use pathlens_exec::inputs::{Layouts, Leaf, Shape, number_at};
-use pathlens_exec::outside::{Premises, Scrutiny};
+use pathlens_exec::inputs::{Layouts, Leaf, Shape};
+use pathlens_exec::machine::{Premises, Scrutiny};
+use pathlens_exec::memory::inputs::initial::number_at;
 use pathlens_exec::state::Frame;
-use pathlens_exec::value::mask;
 use pathlens_flow::{Flow, Shape as Parameter, shapes};
 use pathlens_ir::{Definition, Purity, SymbolRef};
 use pathlens_search::Input;
+use pathlens_solver::mask;
 
 use super::{Pair, Version};
 

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use pathlens_exec::describe::effects::Effects;
 use pathlens_exec::describe::inputs::{path_inputs, tidy};
 use pathlens_exec::describe::test::test;
-use pathlens_exec::describe::{Effects, collect_cuts, path};
+use pathlens_exec::describe::{collect_cuts, path};
 use pathlens_exec::inputs::{Kind, Provenance, Variable};
 use pathlens_exec::machine::{Forking, Halt, Machine};
 use pathlens_exec::run::preludes::first_state;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use pathlens_exec::describe::path;
 use pathlens_exec::inputs::InputScalar;
-use pathlens_exec::outside::Scrutiny;
+use pathlens_exec::machine::Scrutiny;
 use pathlens_search::{Datum, Fault, Input, Path, Route, Seed};
 use rustc_hash::FxHashSet;
 

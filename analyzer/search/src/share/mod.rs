@@ -5,7 +5,7 @@ mod space;
 use std::sync::Arc;
 
 use pathlens_exec::machine::Forking;
-use pathlens_exec::trail::mix;
+use pathlens_exec::tree::trail::mix;
 use pathlens_solver::{Cache, Share};
 use rustc_hash::{FxHashMap, FxHashSet};
 

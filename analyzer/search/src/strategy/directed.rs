@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use pathlens_exec::machine::{Halt, Machine, Use};
 use pathlens_exec::state::Frame;
-use pathlens_exec::trail::{ContextId, Spot, mix};
+use pathlens_exec::tree::trail::{ContextId, Spot, mix};
 use pathlens_exec::value::Bits;
 use pathlens_ir::{BlockId, Function};
 use pathlens_solver::Var;
@@ -17,8 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Boxed, Listing, Strategy};
 use crate::Context;
-use crate::driver::{Going, Leave};
-use crate::run::Run;
+use crate::run::{Going, Leave, Run};
 
 /// What an edit affects, by calling context.
 pub trait Impact {

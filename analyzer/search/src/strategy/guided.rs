@@ -4,8 +4,7 @@ use pathlens_exec::machine::Machine;
 
 use super::{Boxed, Strategy};
 use crate::Decision;
-use crate::driver::{Going, Leave};
-use crate::run::Run;
+use crate::run::{Going, Leave, Run};
 
 /// Confines an exploration to chosen paths. A position sums up the decisions so far, and starts at 0.
 pub trait Guide {

@@ -1,13 +1,13 @@
 //! Whether calls into other files are followed. That a path leaves them out is one of its inputs, so its seed
 //! replays the same way.
 
-use pathlens_exec::inputs::{Label, Provenance};
+use pathlens_exec::Label;
+use pathlens_exec::inputs::Provenance;
 use pathlens_exec::machine::{Flow, Halt, Machine};
 use pathlens_ir::SymbolRef;
 
 use super::{Lanes, Strategy};
-use crate::driver::Leave;
-use crate::run::Run;
+use crate::run::{Leave, Run};
 use crate::{CutReason, Exploration};
 
 pub(crate) const ISOLATED: &str = "#isolated";

@@ -12,9 +12,8 @@ use pathlens_solver::Effort;
 use rustc_hash::FxHashMap;
 
 use super::Strategy;
-use crate::driver::Going;
 use crate::focus::Focus;
-use crate::run::Run;
+use crate::run::{Going, Run};
 
 /// Thinning out leaves a state in at least half this many lanes.
 const MANY_LANES: usize = 64;

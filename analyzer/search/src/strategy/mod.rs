@@ -20,8 +20,7 @@ pub use self::lanes::Lanes;
 pub use self::ranges::Shard;
 pub(crate) use self::stealing::Worker;
 pub use self::toward::Toward;
-use crate::driver::{Going, Leave};
-use crate::run::Run;
+use crate::run::{Going, Leave, Run};
 use crate::{Exploration, Request};
 
 pub type Boxed<'p> = Box<dyn Strategy<'p> + 'p>;

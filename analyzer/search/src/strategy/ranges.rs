@@ -7,12 +7,11 @@
 use std::collections::BTreeMap;
 
 use pathlens_exec::machine::Machine;
-use pathlens_exec::trail::mix;
+use pathlens_exec::tree::trail::mix;
 
 use super::{Boxed, Guide, Listing, Strategy};
 use crate::Exploration;
-use crate::driver::{Going, Leave};
-use crate::run::Run;
+use crate::run::{Going, Leave, Run};
 
 /// Enough for each to get about the same work, though ranges differ in size.
 const RANGES_EACH: usize = 64;

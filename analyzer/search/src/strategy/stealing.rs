@@ -5,13 +5,12 @@
 
 use pathlens_exec::machine::Machine;
 use pathlens_exec::run::preludes::first_state;
-use pathlens_exec::trail::{Event, mix};
+use pathlens_exec::tree::trail::{Event, mix};
 use rustc_hash::FxHashSet;
 
 use super::{Boxed, Listing, Strategy};
 use crate::crew::{Loot, Member};
-use crate::driver::{Going, Leave};
-use crate::run::{Notes, Run};
+use crate::run::{Going, Leave, Notes, Run};
 use crate::{Exploration, Relations};
 
 /// Other threads are called once this many states wait. By then most relations between pointers have shown.

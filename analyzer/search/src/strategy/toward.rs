@@ -3,8 +3,7 @@
 use pathlens_exec::machine::Machine;
 
 use super::{Boxed, Strategy};
-use crate::driver::{Going, Leave};
-use crate::run::Run;
+use crate::run::{Going, Leave, Run};
 
 pub struct Toward<'p> {
     pub inner: Boxed<'p>,

@@ -2,18 +2,14 @@
 
 use pathlens_flow::{Certainty, Shape, shapes};
 use pathlens_ir::{Function, Scalar, Type, TypeRef};
-use pathlens_solver::{BinaryOp, Var};
+use pathlens_solver::BinaryOp;
 
-use super::{Label, Provenance};
+use crate::inputs::{LONGEST_BUFFER, Provenance};
 use crate::machine::Machine;
-use crate::memory::{Block, Cell, Content, Extent, Storage};
-use crate::outside::guesses::doubt_extent;
-use crate::state::State;
+use crate::memory::outside::guesses::doubt_extent;
+use crate::state::{Block, Cell, Content, Extent, State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
-use crate::{Root, Route};
-
-/// A longer buffer is as good as endless, and its size in bytes cannot wrap.
-pub(crate) const LONGEST_BUFFER: u64 = 1 << 40;
+use crate::{Label, Root, Route};
 
 impl<'p> Machine<'p> {
     /// A value for each parameter. One of a type that has none here is unset.
@@ -57,13 +53,6 @@ impl<'p> Machine<'p> {
             own.get_mut(*at).into_iter().for_each(|shape| *shape = Shape::Unsized);
         }
         own
-    }
-
-    /// The variables of the scalar parameters of one kind.
-    pub(crate) fn scalar_parameters(&self, provenance: Provenance) -> impl Iterator<Item = Var> {
-        let ids = self.inputs.parameters.iter().filter_map(|it| self.inputs.scalar_ids.get(&(*it, vec![])));
-        let variables = ids.filter_map(|id| self.inputs.scalar(*id).variable);
-        variables.filter(move |var| self.inputs.provenance(*var) == provenance)
     }
 
     /// The value of a whole input: a scalar, or the address of a copy of a record or an array.

@@ -4,36 +4,16 @@ use pathlens_flow::{Effects, Reach};
 use pathlens_ir::{Purity, Scalar};
 use pathlens_solver::BinaryOp;
 
-use super::hazard::{Harm, hazard};
-use super::visit::callee_name;
-use crate::Input;
-use crate::inputs::Label;
-use crate::machine::Machine;
-use crate::models::answers::next_answer;
-use crate::models::output::constant_text;
-use crate::models::{Site, passed_as};
-use crate::state::{Contact, State};
+use super::Site;
+use super::output::constant_text;
+use crate::Label;
+use crate::hazard::Harm;
+use crate::machine::{Machine, hazard};
+use crate::memory::outside::answers::next_answer;
+use crate::memory::outside::visit::callee_name;
+use crate::run::frames::passed_as;
+use crate::state::{Contact, Key, Query, State};
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
-
-#[derive(Clone)]
-pub struct Query {
-    pub callee: Input,
-    pub call: Label,
-    pub arguments: Vec<Key>,
-    /// How many calls before it may have changed its answer.
-    pub calls: usize,
-    /// And how many of the function's own writes.
-    pub stores: u32,
-}
-
-#[derive(Clone)]
-pub enum Key {
-    Number(Bits, u32),
-    Place(Input, Bits),
-    Text(Vec<u8>),
-    /// What it holds is compared at the end.
-    Local,
-}
 
 /// The call that a query repeats, or else a new one. It forks on whether the arguments are the same.
 pub(crate) fn same_query<'p>(

@@ -1,15 +1,14 @@
 //! What a search guesses of globals and pointers, and a run under scrutiny may have to do without.
 
+use pathlens_flow::Certainty;
 use pathlens_ir::{Scalar, SymbolRef};
 
-use super::hazard::{Harm, hazard, minds_hazards};
-use super::{Hazard, answers_for_all, is_at_start_up};
-use crate::inputs::{Label, Shared};
-use crate::machine::Machine;
-use crate::memory::Extent;
-use crate::state::State;
+use crate::hazard::{Harm, Hazard};
+use crate::inputs::Shared;
+use crate::machine::{Machine, answers_for_all, hazard, is_at_start_up, minds_hazards};
+use crate::state::{Extent, State};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
-use crate::{Input, Route};
+use crate::{Input, Label, Route};
 
 /// Whether writable data is as it starts, and so is no input. If only a hazard keeps it from that, that is added.
 pub(crate) fn has_initial_value(vm: &Machine, at: SymbolRef, label: &Label, added: &mut Vec<Hazard>) -> bool {
@@ -58,7 +57,7 @@ pub(crate) fn doubt_extent(vm: &mut Machine, shared: &mut Shared) {
         Some(length) => format!("`{}` has more than `{length}` elements", shared.name),
         None => format!("`{}` goes on past its terminator", shared.name),
     });
-    let hazard = hazard.filter(|_| shared.certainty < crate::inputs::Certainty::Indexed);
+    let hazard = hazard.filter(|_| shared.certainty < Certainty::Indexed);
     if is_anchor || hazard.is_some() {
         shared.extent = Extent::Unknown;
     }

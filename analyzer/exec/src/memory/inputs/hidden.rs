@@ -6,13 +6,13 @@ use std::ops::Range;
 
 use pathlens_ir::{Name, Record, Scalar, Type, TypeRef};
 
-use super::Leaf;
 use crate::Step;
+use crate::inputs::Leaf;
 use crate::machine::Machine;
 
 impl Machine<'_> {
     /// An incomplete struct as the files that the function reaches define it, if they agree. Any other type is itself.
-    pub(super) fn completed(&mut self, ty: TypeRef) -> TypeRef {
+    pub(crate) fn completed(&mut self, ty: TypeRef) -> TypeRef {
         let Some(Record { tag: Some(tag), layout: None, .. }) = self.program.types(ty).record(ty.id) else {
             return ty;
         };
@@ -38,7 +38,7 @@ impl Machine<'_> {
     }
 
     /// A `void *` that fills these bytes.
-    pub(super) fn untyped_pointer(&self, bytes: Range<i64>) -> Option<Leaf> {
+    pub(crate) fn untyped_pointer(&self, bytes: Range<i64>) -> Option<Leaf> {
         let size = self.size_of(Scalar::Pointer);
         if bytes.end - bytes.start != size as i64 {
             return None;

@@ -2,82 +2,17 @@
 
 use std::rc::Rc;
 
-use pathlens_flow::{Effects, Reach, Span, Touch, Use};
+use pathlens_flow::{Reach, Touch};
 use pathlens_ir::{ASSEMBLY, FENCE, Purity, SymbolRef, TypeRef};
 
-use super::hazard::{Harm, hazard, minds_hazards};
+use super::answers::{changed_object, input_cell, most_bytes};
 use super::overlap::with_overlaps;
-use super::{Hazard, Start, is_at_start_up, start};
-use crate::inputs::{Kind, Label};
-use crate::machine::Machine;
-use crate::memory::{Cell, Cells, Escape, Memory, Storage};
-use crate::models::answers::{changed_object, input_cell, made_behind, mark_escaped, most_bytes};
-use crate::models::errno::errno_cell;
-use crate::models::outside::{bytes_in, is_library, span_at};
-use crate::models::{Printed, Site};
-use crate::state::{CallRecord, State};
-use crate::value::{Bits, ObjectId, Value};
+use crate::hazard::{Harm, Hazard};
+use crate::inputs::Kind;
+use crate::machine::{Machine, Start, hazard, is_at_start_up, is_library, minds_hazards, start};
+use crate::state::{CallRecord, Cells, Memory, Sight, State, Storage, Visit, Window};
+use crate::value::{Bits, ObjectId};
 use crate::{Input, Root, Route};
-
-/// One outside call.
-#[derive(Clone)]
-pub struct Visit {
-    pub call: Label,
-    pub reach: Reach,
-    pub purity: Purity,
-    /// One for each argument.
-    pub windows: Vec<Window>,
-    pub sight: Rc<Sight>,
-    /// What `errno` held.
-    pub errno: Option<Cell>,
-    pub printed: Option<Printed>,
-}
-
-/// What a call is shown through one argument.
-#[derive(Clone, Copy)]
-pub struct Window {
-    pub used: Use,
-    pub object: Option<ObjectId>,
-    /// In bytes, if it ends before the object may.
-    pub size: Option<Bits>,
-}
-
-/// Memory at one moment.
-pub struct Sight {
-    pub memory: Memory,
-    /// How many events came before.
-    pub events: usize,
-}
-
-/// `None` without scrutiny.
-pub(crate) fn visit<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    call: &Label,
-    effects: Effects,
-) -> Option<Visit> {
-    vm.scrutiny.as_ref()?;
-    if minds_hazards(vm) && effects.reach >= Reach::Escaped {
-        note_stored_addresses(vm, state, call);
-    }
-    let mut windows = vec![];
-    for (position, ((value, ty), used)) in site.arguments.iter().zip(effects.arguments).enumerate() {
-        let pointer = if let Value::Pointer(to) = vm.resolve(state, *value) { Some(to) } else { None };
-        // The library keeps to the member that a typed pointer leads to.
-        let member = pointer.filter(|_| used.span == Span::Whole && !used.keeps).and_then(|to| {
-            let Bits::Known(offset) = to.offset else { return None };
-            let pointee = ty.with(vm.program.types(*ty).pointee(ty.id)?);
-            vm.program.types(pointee).scalar(pointee.id)?;
-            span_at(vm, element_of(vm, &state.memory, to.object), offset as i64, pointee).1
-        });
-        let size = bytes_in(vm, state, site, position, used.span).or(member.map(Bits::Known));
-        windows.push(Window { used, object: pointer.map(|to| to.object), size });
-    }
-    let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
-    let Effects { reach, purity, .. } = effects;
-    Some(Visit { call: call.clone(), reach, purity, windows, sight, errno, printed: None })
-}
 
 pub fn sight(vm: &mut Machine, state: &mut State) -> Rc<Sight> {
     Rc::new(Sight { memory: with_overlaps(vm, state), events: state.world.calls.len() })
@@ -116,7 +51,7 @@ pub fn left_by(vm: &mut Machine, events: &[Rc<CallRecord>], object: ObjectId) ->
 
 /// The last call that is allowed to have changed an object, with its place among the events.
 #[inline]
-pub(super) fn last_change<'e>(
+pub(crate) fn last_change<'e>(
     vm: &Machine,
     events: &'e [Rc<CallRecord>],
     state: Option<&State>,
@@ -168,7 +103,7 @@ pub fn global_of(vm: &Machine, object: ObjectId) -> Option<SymbolRef> {
 }
 
 /// Whether a pointee is that of a `restrict` parameter , so that nothing else leads to it.
-pub(super) fn is_restricted(vm: &Machine, object: ObjectId) -> bool {
+pub(crate) fn is_restricted(vm: &Machine, object: ObjectId) -> bool {
     let parameter = vm.inputs.pointee(object).and_then(|shared| shared.parent);
     let position = vm.inputs.parameters.iter().position(|it| Some(*it) == parameter);
     vm.scrutiny.as_ref().zip(position).is_some_and(|(it, at)| it.is_restricted(at))
@@ -242,21 +177,6 @@ fn far_touch(vm: &Machine, visit: &Visit, state: Option<&State>, object: ObjectI
             all_if(scrutiny.flow().is_exposed(at)) | scrutiny.flow().touch_by_callbacks(at)
         }
         _ => Touch::ALL,
-    }
-}
-
-/// Locals and allocations whose addresses lie in memory that the outside can read have escaped too.
-fn note_stored_addresses<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &Label) {
-    let mut holders = state.memory.ids();
-    holders.retain(|id| matches!(id, ObjectId::Shared(_)) || state.world.history.kept.contains(id));
-    holders.sort_by_key(|id| vm.inputs.object(*id).map(|shared| shared.input.clone()));
-    let cells = holders.iter().filter_map(|id| state.memory.get(*id)).flat_map(|block| block.written.all());
-    let values: Vec<_> = cells.filter_map(|cell| cell.whole()).collect();
-    let mut found = made_behind(vm, state, values);
-    found.retain(|object| !state.world.history.kept.contains(object));
-    for (number, object) in (0..).zip(found) {
-        let input = Route::Answer(call.input.clone(), number).into();
-        mark_escaped(vm, state, object, Escape { input, is_writable: true }, true);
     }
 }
 

@@ -1,19 +1,24 @@
 //! One execution in progress.
 
+mod cells;
+mod history;
+mod memory;
+mod printed;
+mod world;
+
 use std::rc::Rc;
 
-use pathlens_ir::{
-    ASSEMBLY, BlockId, CLOBBERS_MEMORY, FENCE, Function, Name, NodeId, Origin, Register, SymbolRef, TypeRef,
-};
+use pathlens_ir::{BlockId, Function, NodeId, Origin, SymbolRef};
 use pathlens_solver::{Constraints, Effort, Model, Term};
 
-use crate::Input;
-use crate::memory::Memory;
-use crate::models::{Handle, Loan, Sorting};
-use crate::outside::{History, Visit};
-use crate::run::Side;
-use crate::trail::{ContextId, Mark, Spot};
-use crate::value::{Bits, ObjectId, Value};
+pub use self::cells::*;
+pub use self::history::*;
+pub use self::memory::*;
+pub use self::printed::*;
+pub use self::world::*;
+use crate::tree::Mark;
+use crate::tree::trail::{ContextId, Spot};
+use crate::value::{ObjectId, Value};
 
 #[derive(Clone)]
 pub struct State<'p> {
@@ -39,86 +44,6 @@ pub struct State<'p> {
     pub forks: u32,
 
     pub world: Rc<World>,
-}
-
-/// What a path has done that lies outside memory.
-#[derive(Clone, Default)]
-pub struct World {
-    pub calls: Vec<Rc<CallRecord>>,
-    /// How many answers the outside has given about each thing.
-    pub answers: Vec<(Input, u32)>,
-    /// The library's own data, such as `errno`.
-    pub library: Vec<(&'static str, ObjectId)>,
-    pub allocations: Vec<Allocation>,
-    /// Allocations that the outside may have kept.
-    pub escaped: Vec<ObjectId>,
-    pub handles: Vec<Handle>,
-    /// Whether it has closed one of the descriptors 0, 1 and 2.
-    pub has_closed_by_number: bool,
-    pub loans: Vec<Loan>,
-    /// The latest addresses that it has made by moving a null pointer.
-    pub offsets_from_null: Vec<u64>,
-    /// Whether it has called `setjmp`.
-    pub has_jump_target: bool,
-    /// Whether it ended in a `longjmp` to a caller, who sees what it wrote.
-    pub has_jumped_out: bool,
-    /// Whether it has taken a function with a body for one outside.
-    pub has_skipped_a_body: bool,
-    /// The inputs for which a leak is no fault. Where faults are avoided, those that have leaked.
-    pub excused_leaks: Option<Bits>,
-    /// Whether it has ended by going round a loop that has no way out.
-    pub has_gone_round: bool,
-    /// The variables that such a loop carries from one iteration to the next.
-    pub carried: Vec<Register>,
-    /// Whether it ends the process with no flushing and no handlers.
-    pub is_cut_short: bool,
-    pub caveat: Option<Name>,
-    /// Kept only under scrutiny.
-    pub history: History,
-}
-
-#[derive(Clone)]
-pub struct Allocation {
-    /// Such as `malloc()#2`.
-    pub name: Name,
-    pub fails: Bits,
-    pub size: Bits,
-}
-
-/// The ways in which a path meets the outside.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Contact {
-    Call,
-    /// A call that only reads, and so has no place in the order.
-    Query,
-    /// Of a `volatile`. The one argument is the value.
-    Write,
-    /// Of a `volatile`, under scrutiny.
-    Read,
-}
-
-/// An outside call or a `volatile` access, which count in one order.
-#[derive(Clone)]
-pub struct CallRecord {
-    pub kind: Contact,
-    /// The function, the pointer that is called, or the place.
-    pub subject: Input,
-    /// What that is called.
-    pub callee: Name,
-    pub signature: TypeRef,
-    pub arguments: Vec<Argument>,
-    /// The inputs that stand for what it returns and writes.
-    pub answers: Vec<ObjectId>,
-    /// Set for a call under scrutiny.
-    pub visit: Option<Visit>,
-}
-
-#[derive(Clone)]
-pub struct Argument {
-    pub value: Value,
-    pub ty: TypeRef,
-    /// The bytes that it points to, if the function made them. `None` for one that is unset or part of a pointer.
-    pub contents: Vec<Option<Bits>>,
 }
 
 #[derive(Clone)]
@@ -182,19 +107,6 @@ impl<'p> Frame<'p> {
     }
 }
 
-impl CallRecord {
-    /// Whether a test has to answer it. A barrier counts in the order, but runs nothing.
-    pub(crate) fn is_call(&self) -> bool {
-        matches!(self.kind, Contact::Call | Contact::Query) && !is_barrier(&self.callee)
-    }
-}
-
-/// Whether an outside function stands for a fence, or for assembly with no instructions and no result.
-pub(crate) fn is_barrier(name: &str) -> bool {
-    name == FENCE
-        || name.strip_prefix(ASSEMBLY).is_some_and(|rest| rest.trim_end_matches(CLOBBERS_MEMORY) == "\"\"")
-}
-
 impl<'p> State<'p> {
     pub fn new(frame: Frame<'p>, seeds: Vec<u32>) -> Self {
         let (memory, constraints, model, unverified, side, trail, world) = Default::default();
@@ -231,4 +143,21 @@ impl<'p> State<'p> {
     pub fn world_mut(&mut self) -> &mut World {
         Rc::make_mut(&mut self.world)
     }
+}
+
+/// How far a sort or a search has got. A sort has `low` elements in order and moves the one at `high`
+/// down; a search looks between the two.
+#[derive(Clone, Copy)]
+pub struct Sorting {
+    pub(crate) low: u64,
+    pub(crate) high: u64,
+    /// What the comparison that was last called returned.
+    pub answer: Option<Value>,
+}
+
+/// One way out of a block.
+#[derive(Clone, Copy)]
+pub struct Side {
+    pub target: BlockId,
+    pub decision: Option<u32>,
 }

@@ -1,17 +1,13 @@
 //! Inputs that the outside gives one after another, and memory that it fills.
 
-use std::collections::BTreeSet;
-
-use pathlens_flow::{Effects, Reach, Span, written_globals};
 use pathlens_ir::{Scalar, Type, TypeId, TypeRef};
 
-use super::Site;
-use crate::inputs::{Kind, Label, Provenance, Shared};
+use crate::hazard::Hazard;
+use crate::inputs::{Kind, Provenance, Shared};
 use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Cell, Content, Escape, Extent, LARGEST_OBJECT};
-use crate::state::State;
+use crate::state::{Block, Cell, Content, Escape, Extent, LARGEST_OBJECT, State};
 use crate::value::{Bits, ObjectId, Pointer, Value};
-use crate::{Input, Root, Route};
+use crate::{Input, Label, Root, Route};
 
 /// The next of the outside's answers to one question: `read()`, then `read()#2`.
 pub fn next_answer(state: &mut State, question: &Label) -> Label {
@@ -24,7 +20,7 @@ pub fn next_answer(state: &mut State, question: &Label) -> Label {
 }
 
 /// What [`next_answer`] would give, for a model that may yet fork.
-pub(super) fn peek_answer(state: &State, question: &Label) -> Label {
+pub(crate) fn peek_answer(state: &State, question: &Label) -> Label {
     let known = state.world.answers.iter().find(|(known, _)| *known == question.input);
     question.answer(known.map_or(1, |(_, count)| count + 1))
 }
@@ -62,29 +58,6 @@ pub(crate) fn most_bytes(block: &Block) -> u64 {
     if let Extent::Sized(Bits::Known(size)) = block.extent { size } else { LARGEST_OBJECT }
 }
 
-/// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
-pub(super) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, call: &Label) {
-    let function = |(value, _): &(Value, TypeRef)| {
-        let Value::Pointer(to) = value else { return None };
-        if let Kind::Function(at) = vm.inputs.object(to.object)?.kind { Some(at) } else { None }
-    };
-    let given: Vec<_> = site.arguments.iter().filter_map(function).collect();
-    if given.is_empty() || vm.scrutiny.is_some() || site.name.contains("atexit") {
-        return;
-    }
-    let written: BTreeSet<_> = given.into_iter().flat_map(|at| written_globals(vm.program, at)).collect();
-    for data in written {
-        let object = vm.symbol_object(data);
-        let Some(own) = vm.inputs.object(object) else { continue };
-        let input = Route::Changed(own.input.clone(), vec![call.input.clone()]).into();
-        let label = Label { input, name: format!("{}.{}", call.name, own.name) };
-        if vm.live_object(state, Pointer::to(object).into()).is_ok() {
-            forget_contents(vm, state, object, &label);
-            state.world_mut().caveat.get_or_insert_with(|| "a callback may change a global".into());
-        }
-    }
-}
-
 /// A type of the running unit that is this scalar.
 pub(crate) fn type_for(vm: &Machine, state: &State, ty: Scalar) -> Option<TypeRef> {
     let unit = state.frame.symbol.unit;
@@ -99,31 +72,6 @@ pub(crate) fn type_for(vm: &Machine, state: &State, ty: Scalar) -> Option<TypeRe
         _ => false,
     };
     types.ids().find(suits).map(|id| TypeRef { unit, id })
-}
-
-/// Notes the locals and allocations that a call's arguments lead to, and gives those that it may fill.
-pub(super) fn hand_out<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    site: &Site,
-    call: &Label,
-    effects: &Effects,
-) -> Vec<ObjectId> {
-    let mut filled = vec![];
-    for (position, ((value, _), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
-        let reached = if used.span == Span::Whole { made_behind(vm, state, vec![*value]) } else { vec![] };
-        for (number, object) in (0..).zip(reached) {
-            let is_own = matches!(value, Value::Pointer(to) if to.object == object);
-            let is_writable = used.writes || (!is_own && effects.reach >= Reach::Escaped);
-            filled.extend((is_writable && (!is_own || used.keeps)).then_some(object));
-            if used.keeps || is_writable {
-                let input =
-                    Route::Answer(call.input.then(|call| Route::Argument(call, position)), number).into();
-                mark_escaped(vm, state, object, Escape { input, is_writable }, used.keeps);
-            }
-        }
-    }
-    filled
 }
 
 pub(crate) fn mark_escaped(vm: &Machine, state: &mut State, object: ObjectId, how: Escape, is_kept: bool) {
@@ -151,22 +99,6 @@ pub(crate) fn made_behind<'p>(vm: &mut Machine<'p>, state: &State<'p>, values: V
     found
 }
 
-/// What was unset in an object that a call could write is now whatever that left there.
-pub(super) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, call: &Label) {
-    let Some(block) = state.memory.get(object) else { return };
-    let mut gaps = block.written.cover(0, most_bytes(block) as i64, |_| Content::Unset);
-    gaps.retain(|cell| matches!(cell.content, Content::Unset));
-    if gaps.is_empty() {
-        return;
-    }
-    let by = vec![call.input.clone()];
-    let Some(source) = changed_object(vm, Some(block), object, by, &call.name, vec![]) else { return };
-    for gap in gaps {
-        let content = Content::Initial { object: source, offset: gap.start };
-        vm.put(state, object, Cell { content, ..gap });
-    }
-}
-
 /// An object's contents after what may have changed it. `None` for a local that has not escaped.
 pub(crate) fn changed_object(
     vm: &mut Machine,
@@ -174,7 +106,7 @@ pub(crate) fn changed_object(
     object: ObjectId,
     by: Vec<Input>,
     cause: &str,
-    hazards: Vec<crate::outside::Hazard>,
+    hazards: Vec<Hazard>,
 ) -> Option<ObjectId> {
     if let Some(own) = vm.inputs.object(object) {
         let input = Route::Changed(own.input.clone(), by).into();
@@ -197,12 +129,4 @@ pub(crate) fn changed_object(
     let shared = Shared::new(&label, Kind::Variable(Root::Environment), element, Provenance::Outside);
     let is_raw = !is_whole && vm.is_raw(element);
     Some(vm.known_or_new(Shared { is_indexed: !is_whole, is_raw, hazards, ..shared }))
-}
-
-impl Label {
-    /// The answer with this number.
-    pub fn answer(&self, number: u32) -> Self {
-        let suffix = if number == 1 { String::new() } else { format!("#{number}") };
-        self.then(|question| Route::Answer(question, number), &suffix)
-    }
 }

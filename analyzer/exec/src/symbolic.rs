@@ -5,11 +5,11 @@ use pathlens_ir::{
     TypeId, TypeRef,
 };
 
-use super::calls::{next_argument, start_arguments};
-use super::control::terminate;
 use crate::machine::{Flow, Machine};
-use crate::models::dangling::{note_copied, note_stored};
 use crate::models::open_results::masked;
+use crate::run::control::terminate;
+use crate::run::dangling::{note_copied, note_stored};
+use crate::run::frames::{next_argument, start_arguments};
 use crate::state::State;
 use crate::step::{Event, Values, step};
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};

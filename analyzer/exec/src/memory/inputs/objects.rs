@@ -1,16 +1,15 @@
 //! Making shared objects, and bringing them into a state.
 
+use pathlens_flow::Certainty;
 use pathlens_ir::{Definition, Scalar, SymbolRef, Type, TypeRef};
 
-use super::{Kind, Label, Provenance, Shared, Variable};
-use crate::faults::{Check, Detail};
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Extent, Storage, is_within_reach};
-use crate::outside::guesses::{has_initial_value, suspect_null};
-use crate::run::control::is_input_driven;
-use crate::state::State;
+use crate::faults::Check;
+use crate::inputs::{Kind, Provenance, Shared, Variable};
+use crate::machine::{Detail, Flow, Halt, Machine, is_input_driven};
+use crate::memory::outside::guesses::{has_initial_value, suspect_null};
+use crate::state::{Block, Extent, State, Storage, is_within_reach};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
-use crate::{CutReason, FaultKind, Root, Route};
+use crate::{CutReason, FaultKind, Label, Root, Route};
 
 impl<'p> Machine<'p> {
     /// The object of a function or a global.
@@ -94,7 +93,7 @@ impl<'p> Machine<'p> {
     }
 
     /// What a pointer input leads to, and the variable that says whether it is null.
-    pub(super) fn pointee_object(
+    pub(crate) fn pointee_object(
         &mut self,
         label: &Label,
         parent: ObjectId,
@@ -118,7 +117,7 @@ impl<'p> Machine<'p> {
         }
     }
 
-    pub(super) fn add_object(&mut self, mut shared: Shared) -> ObjectId {
+    pub(crate) fn add_object(&mut self, mut shared: Shared) -> ObjectId {
         // A global may have a parameter's name, and two files may each have a static of one name.
         while shared.kind != Kind::Pointee && self.inputs.object_names.contains(&shared.name) {
             shared.name = format!("::{}", shared.name).into();
@@ -133,11 +132,6 @@ impl<'p> Machine<'p> {
     pub(crate) fn shared_mut(&mut self, object: ObjectId) -> Option<&mut Shared> {
         let ObjectId::Shared(index) = object else { return None };
         self.inputs.objects.get_mut(index as usize)
-    }
-
-    /// Whether globals start at their initial values.
-    pub fn is_main(&self) -> bool {
-        &*self.program.symbol(self.entry).name == "main"
     }
 
     /// The state's own copy of an object. `None` if its scope has ended.
@@ -282,7 +276,7 @@ impl Shared {
             parent: None,
             provenance,
             length_name: None,
-            certainty: super::Certainty::Guessed,
+            certainty: Certainty::Guessed,
             is_length_possible: Bits::TRUE,
             is_single: false,
             is_indexed: false,

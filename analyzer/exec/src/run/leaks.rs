@@ -1,17 +1,16 @@
 //! Allocations that nothing points to any more.
 
 use pathlens_ir::TypeRef;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::allocation::awaits_test;
 use super::dangling::check_dangling;
-use super::handles::{check_handles, contents};
+use super::handles::check_handles;
 use crate::FaultKind;
-use crate::faults::Lost;
+use crate::faults::reach::{reachable_from, roots, roots_in_caller, state_roots};
 use crate::inputs::Provenance;
-use crate::machine::Machine;
-use crate::memory::{Block, Storage};
-use crate::state::State;
+use crate::machine::{Lost, Machine};
+use crate::memory::access::awaits_test;
+use crate::state::{Block, State, Storage};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 
 /// With more objects than this, a return does not look for what it lost.
@@ -93,56 +92,11 @@ pub(crate) fn hand_over(vm: &mut Machine, state: &mut State, mut allocations: Ve
 }
 
 /// Notes that the outside may keep what these values lead to.
-pub(super) fn escape(vm: &Machine, state: &mut State, values: Vec<Value>) {
+pub(crate) fn escape(vm: &Machine, state: &mut State, values: Vec<Value>) {
     if !state.world.allocations.is_empty() {
         let is_heap = |block: &Block| matches!(block.storage, Storage::Heap(_));
         let mut escaped = Vec::from_iter(reachable_from(vm, state, values));
         escaped.retain(|object| state.memory.get(*object).is_some_and(is_heap));
         state.world_mut().escaped.extend(escaped);
     }
-}
-
-/// The globals and the structs that are inputs.
-pub(crate) fn state_roots(vm: &Machine, state: &State) -> Vec<Value> {
-    let is_state = |object: &ObjectId| {
-        vm.inputs.object(*object).is_some_and(|shared| shared.provenance == Provenance::State)
-    };
-    state.memory.ids().into_iter().filter(is_state).map(|object| Pointer::to(object).into()).collect()
-}
-
-/// All that is held once the function under analysis has returned `value`.
-pub(super) fn roots(state: &State, value: Value) -> Vec<Value> {
-    let is_root = |object: &ObjectId| {
-        state.memory.get(*object).is_some_and(|block| !matches!(block.storage, Storage::Heap(_)))
-            && !state.world.handles.iter().any(|handle| handle.is(*object))
-    };
-    let objects = state.memory.ids().into_iter().filter(is_root).chain(state.world.escaped.iter().copied());
-    objects.map(|object| Pointer::to(object).into()).chain([value]).collect()
-}
-
-/// All that is held once a callee has returned `value`.
-pub(super) fn roots_in_caller(state: &State, value: Value) -> Vec<Value> {
-    let registers = state.frame.stack().flat_map(|frame| frame.registers.iter().copied());
-    roots(state, value).into_iter().chain(registers).collect()
-}
-
-pub(crate) fn reachable_from(vm: &Machine, state: &State, mut pending: Vec<Value>) -> FxHashSet<ObjectId> {
-    let mut reachable = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        let objects = match value {
-            Value::Pointer(pointer) => vec![pointer.object],
-            // A pointer that is tagged, or kept as a number, still holds on to its object.
-            Value::Bits(Bits::Term(term)) => (vm.terms.variables(term).iter())
-                .filter_map(|var| match vm.inputs.provenance(*var) {
-                    Provenance::Address(object) => Some(object),
-                    _ => None,
-                })
-                .collect(),
-            _ => continue,
-        };
-        for object in objects.into_iter().filter(|object| reachable.insert(*object)) {
-            pending.extend(contents(state, object));
-        }
-    }
-    reachable
 }

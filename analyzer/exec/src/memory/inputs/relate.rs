@@ -4,13 +4,11 @@
 
 use pathlens_solver::BinaryOp;
 
-use super::{Kind, Label, Provenance};
-use crate::findings::ordered;
+use crate::inputs::{Kind, Provenance};
 use crate::machine::{Flow, Forking, Halt, Machine};
-use crate::memory::Extent;
-use crate::state::State;
+use crate::state::{Extent, State};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer};
-use crate::{CutReason, Input, Route};
+use crate::{CutReason, Input, Label, Route, ordered};
 
 const MOST_RESTARTS: u32 = 24;
 /// The width of the distance, in elements, between two pointers into one object.
@@ -99,7 +97,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Applies what earlier runs found to an object about to be accessed. True if it is now part of another.
-    pub(super) fn apply_known_relations(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
+    pub(crate) fn apply_known_relations(&mut self, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
         let Some(input) = self.inputs.pointee(object).map(|shared| shared.input.clone()) else {
             return Ok(false);
         };

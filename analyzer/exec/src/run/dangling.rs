@@ -6,25 +6,12 @@
 use pathlens_flow::handling;
 use pathlens_ir::{Instruction, Operand, Scalar};
 
-use super::handles::contents;
-use super::leaks::{reachable_from, roots};
+use super::frames::result_type;
 use crate::FaultKind;
-use crate::faults::Lost;
-use crate::machine::Machine;
-use crate::memory::Storage;
-use crate::run::calls::result_type;
-use crate::state::{Frame, State};
-use crate::trail::Spot;
+use crate::faults::reach::{contents, reachable_from, roots};
+use crate::machine::{Lost, Machine};
+use crate::state::{Frame, Loan, State, Storage};
 use crate::value::{Bits, ObjectId, Pointer, Value};
-
-/// The address of a local of the function under analysis, in memory that may outlast it.
-#[derive(Clone)]
-pub struct Loan {
-    local: ObjectId,
-    holder: ObjectId,
-    spot: Spot,
-    has_a_use: bool,
-}
 
 /// Notes that a value has been stored at an address.
 pub(crate) fn note_stored<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, address: Value, value: Value) {
@@ -60,7 +47,7 @@ pub(crate) fn note_copied<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to: V
 }
 
 /// Reports what still leads to a local, once the function under analysis has returned `value`.
-pub(super) fn check_dangling<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) {
+pub(crate) fn check_dangling<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) {
     let ty = result_type(vm, vm.entry);
     let returned = match (vm.program.types(ty).scalar(ty.id), value) {
         (Some(Scalar::Pointer), _) => vec![value],

@@ -1,37 +1,26 @@
-//! Calls and returns.
+//! Entering a function, and returning from it.
 
 use std::rc::Rc;
 
 use pathlens_ir::{
-    Access, BlockId, Call, CallResult, Definition, Function, Instruction, NodeId, Operand, Scalar, StandIn,
-    SymbolRef, TypeRef,
+    Access, BlockId, CallResult, Function, Instruction, NodeId, Operand, Scalar, SymbolRef, TypeRef,
 };
 
 use super::control::arrive;
+use super::handles::hand_over_handles;
+use super::leaks::{check_leaks, hand_over, note_offers};
 use super::preludes::end_prelude;
-use crate::inputs::{Kind, Label, Shared};
-use crate::machine::{Flow, Halt, Machine};
-use crate::memory::{Block, Cell, Extent, Intent, Storage};
-use crate::models::answers::{environment_input, next_answer};
-use crate::models::handles::hand_over_handles;
-use crate::models::leaks::{check_leaks, hand_over, note_offers};
-use crate::models::{Site, call_library, call_outside, passed_as};
-use crate::outside::ignores_leaks;
-use crate::state::{Frame, LoopCount, State};
+use crate::machine::{Flow, Halt, Machine, ignores_leaks};
+use crate::memory::access::Intent;
+use crate::memory::outside::answers::{environment_input, next_answer};
+use crate::state::{Block, Cell, Extent, Frame, LoopCount, State, Storage};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
-use crate::{CutReason, Route, Way};
+use crate::{CutReason, Label, Route};
 
 const DEEPEST_CALL: u32 = 1000;
 /// The room for each extra argument of a variadic call.
 const ARGUMENT_SIZE: u64 = 16;
 const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
-
-#[derive(Clone, Copy)]
-pub enum Callee {
-    Function(SymbolRef),
-    /// What a pointer input leads to.
-    Input(ObjectId),
-}
 
 impl Frame<'_> {
     /// What runs there makes no decision, and an input that faults there merely fails the requirement.
@@ -41,7 +30,7 @@ impl Frame<'_> {
 }
 
 /// A frame at the start of a function, with every register unset.
-pub(super) fn frame<'p>(
+pub(crate) fn frame<'p>(
     vm: &mut Machine<'p>,
     at: SymbolRef,
     function: &'p Function,
@@ -74,75 +63,6 @@ pub(super) fn frame<'p>(
         recursions: 0,
         depth: caller.map_or(0, |(frame, _)| frame.depth + 1),
         caller: None,
-    }
-}
-
-/// What a call leads to, and for one through a pointer the decision that this is.
-pub fn callee<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &Call) -> Flow<(Callee, Option<u32>)> {
-    if let Operand::Symbol(id) = call.callee {
-        return Ok((Callee::Function(vm.program.resolve(state.frame.symbol.unit, id)), None));
-    }
-    let target = vm.pointer(state, call.callee)?;
-    let object = vm.live_object(state, target)?.object;
-    let (callee, name) = match vm.inputs.object(object) {
-        Some(Shared { kind: Kind::Function(at), .. }) => (Callee::Function(*at), vm.program.key(*at)),
-        Some(Shared { kind: Kind::Pointee, name, .. }) => (Callee::Input(object), name),
-        _ => return Err(Halt::unsupported("a call through a pointer to data")),
-    };
-    // A model that forks runs the call again, and the decision must not count twice.
-    let frame = &mut state.frame;
-    let is_new = !frame.is_in_requirement() && !std::mem::replace(&mut frame.has_chosen_callee, true);
-    Ok((callee, is_new.then(|| vm.trails.decision_id(frame.context, call.site, Way::Callee(name.clone())))))
-}
-
-/// Makes the call that a state stands at. One that is not followed is a call to the outside, even if it has a body.
-pub fn call<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    call: &'p Call,
-    callee: Callee,
-    is_followed: bool,
-) -> Flow {
-    let unit = state.frame.symbol.unit;
-    let mut arguments = Vec::with_capacity(call.arguments.len());
-    for (operand, id) in &call.arguments {
-        let ty = TypeRef { unit, id: *id };
-        arguments.push((vm.operand(state, *operand, passed_as(vm, ty))?, ty));
-    }
-    let signature = TypeRef { unit, id: call.signature };
-    let declaration = if let Operand::Symbol(id) = call.callee { Some(SymbolRef { unit, id }) } else { None };
-    let (name, pointer, never_returns) = ("", None, false);
-    let mut site = Site { name, call, signature, declaration, pointer, arguments: &arguments, never_returns };
-    let callee = match callee {
-        Callee::Function(at) => at,
-        Callee::Input(object) => {
-            let name = vm.inputs.object(object).map(|it| it.name.clone()).unwrap_or_default();
-            return call_outside(vm, state, &Site { name: &name, pointer: Some(object), ..site });
-        }
-    };
-    let (symbol, declared) = (vm.program.symbol(callee), *site.declaration.get_or_insert(callee));
-    if let Some(StandIn { function, arguments: positions }) = &symbol.stands_for {
-        let taken: Vec<_> = positions.iter().filter_map(|at| arguments.get(*at).copied()).collect();
-        vm.assumptions.insert(format!("`{}` does what `{function}` does", symbol.name));
-        let caveat = format!("`{}` is taken for `{function}`", symbol.name);
-        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
-        let site = Site { name: function, declaration: None, arguments: &taken, ..site };
-        return call_library(vm, state, &site);
-    }
-    (site.name, site.never_returns) = (&symbol.name, symbol.never_returns);
-    match &symbol.definition {
-        Definition::Missing => call_library(vm, state, &site),
-        _ if !is_followed => {
-            site.never_returns |= vm.program.symbol(declared).never_returns;
-            state.world_mut().has_skipped_a_body = true;
-            call_outside(vm, state, &site)
-        }
-        Definition::Function(function) => enter(vm, state, (callee, function), call.site, &arguments),
-        Definition::Broken { reason, .. } => Err(Halt::unsupported(&format!(
-            "a call to `{}`, which cannot be analyzed: {reason}",
-            symbol.name
-        ))),
-        Definition::Data(_) => call_library(vm, state, &site),
     }
 }
 
@@ -262,14 +182,14 @@ pub fn result_type(vm: &Machine, function: SymbolRef) -> TypeRef {
     vm.program.types(ty).signature(ty.id).map_or(ty, |signature| ty.with(signature.returns))
 }
 
-pub(super) fn start_arguments<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, list: Value) -> Flow {
+pub(crate) fn start_arguments<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, list: Value) -> Flow {
     // The extra arguments of the function under analysis are inputs.
     let arguments =
         state.frame.extra_arguments.map_or(Value::ZERO, |arguments| Pointer::to(arguments).into());
     vm.store(state, list, arguments, POINTER)
 }
 
-pub(super) fn next_argument<'p>(
+pub(crate) fn next_argument<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     list: Value,
@@ -289,4 +209,9 @@ pub(super) fn next_argument<'p>(
     let after = vm.terms.advance(next, Bits::Known(ARGUMENT_SIZE));
     vm.store(state, list, after.into(), POINTER)?;
     Ok(value)
+}
+
+/// What a value of this type is passed as. A record is passed as its address.
+pub(crate) fn passed_as(vm: &Machine, ty: TypeRef) -> Scalar {
+    vm.program.types(ty).scalar(ty.id).unwrap_or(Scalar::Pointer)
 }

@@ -2,7 +2,7 @@
 
 use crate::value::{Bits, ObjectId, Value};
 
-pub(super) const MANY_CELLS: usize = 256;
+const MANY_CELLS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Cell {

@@ -1,27 +1,16 @@
 //! The outside, taken strictly. A search guesses that inputs are separate and that calls do little. A run under
 //! [`Scrutiny`] lets each such hazard happen, and records all that the outside could have seen.
 
-pub mod guesses;
-pub mod hazard;
-pub mod overlap;
-pub(crate) mod queries;
-pub mod visit;
-
-use std::rc::Rc;
+use std::collections::BTreeSet;
 
 use pathlens_flow::{Flow, Shape};
 use pathlens_ir::{Purity, SymbolRef};
 
-pub use self::hazard::{Harm, Hazard, Hazards};
-pub use self::overlap::Write;
-pub use self::queries::{Key, Query};
-pub use self::visit::{Sight, Visit, Window, callee_name};
-use crate::Input;
+use super::{Halt, Machine};
+use crate::hazard::{Harm, Hazard, Hazards};
 use crate::inputs::{Layouts, Leaf};
-use crate::machine::{Halt, Machine};
-use crate::memory::Memory;
 use crate::state::{CallRecord, Contact, Frame, State};
-use crate::value::ObjectId;
+use crate::{Aside, Input, ordered};
 
 /// What a run is held to, and what is known beyond its own program.
 pub trait Scrutiny {
@@ -88,27 +77,6 @@ pub struct Merge {
     pub offset: i64,
 }
 
-/// What a path has done that only scrutiny asks about.
-#[derive(Clone, Default)]
-pub struct History {
-    /// The locals and allocations whose addresses the outside may have kept.
-    pub kept: Vec<ObjectId>,
-    /// Memory as the constructors left it.
-    pub started: Option<Rc<Memory>>,
-    /// The writes that another pointer could see, oldest first.
-    pub writes: Vec<Write>,
-    /// How many writes there were: to any memory, and to what is not local.
-    pub stores: [u32; 2],
-    /// The objects that a copy needs to be apart.
-    pub disjoint: Vec<[ObjectId; 2]>,
-    pub queries: Vec<Query>,
-    /// Those that another run has made on the same input.
-    pub earlier_queries: Vec<Query>,
-    /// Those that took effect, and that belong to no object.
-    pub hazards: Vec<Hazard>,
-    pub has_failed_a_claim: bool,
-}
-
 pub(crate) fn avoids_faults(vm: &Machine) -> bool {
     vm.scrutiny.as_ref().is_some_and(|it| it.avoids_faults())
 }
@@ -148,4 +116,42 @@ pub(crate) fn end_at_claim(vm: &mut Machine, state: &mut State) -> Halt {
     world.calls.push(abort.into());
     world.history.has_failed_a_claim = true;
     Halt::Exited(None)
+}
+
+#[inline]
+pub fn minds_hazards(vm: &Machine) -> bool {
+    vm.scrutiny.as_ref().is_some_and(|scrutiny| !matches!(scrutiny.premises().hazards, Hazards::None))
+}
+
+/// The hazard, if the scrutiny lets it happen. `kind` is in the run's own terms.
+pub fn hazard(vm: &Machine, kind: Harm, clause: impl FnOnce() -> String) -> Option<Hazard> {
+    let scrutiny = vm.scrutiny.as_ref().filter(|_| minds_hazards(vm))?;
+    let new = |input: Input| scrutiny.shared_name(&input);
+    let kind = match kind {
+        Harm::Changes { callee, object, is_near } => {
+            Harm::Changes { callee: new(callee), object: new(object), is_near }
+        }
+        Harm::Uses(callee, object) => Harm::Uses(new(callee), new(object)),
+        Harm::Sees(callee, position) => Harm::Sees(new(callee), position),
+        Harm::Overlap(one, other) => {
+            let (one, other) = ordered(new(one), new(other));
+            Harm::Overlap(one, other)
+        }
+        Harm::Set(input) => Harm::Set(new(input)),
+        Harm::Read(input) => Harm::Read(new(input)),
+        Harm::Longer(input) => Harm::Longer(new(input)),
+        Harm::Shorter(input) => Harm::Shorter(new(input)),
+        Harm::Null(input) => Harm::Null(new(input)),
+    };
+    let has = |all: &BTreeSet<Hazard>, kind: Harm| all.contains(&Hazard { kind, clause: Aside::default() });
+    let happens = match scrutiny.premises().hazards {
+        Hazards::None => false,
+        Hazards::Only(all) => has(all, kind.clone()),
+        Hazards::AllBut(all) => {
+            let is_covered = matches!(&kind, Harm::Changes { callee, object, .. }
+                if has(all, Harm::Uses(callee.clone(), object.clone())));
+            !is_covered && !has(all, kind.clone())
+        }
+    };
+    happens.then(|| Hazard { kind, clause: Aside(clause().into()) })
 }

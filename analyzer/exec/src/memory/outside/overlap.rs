@@ -7,31 +7,17 @@ use std::rc::Rc;
 
 use pathlens_ir::TypeRef;
 
-use super::Hazard;
-use super::hazard::{Harm, hazard, minds_hazards};
-use super::visit::{Sight, element_of, global_of, is_restricted, known_as, last_change, left_by};
+use super::answers::changed_object;
+use super::visit::{element_of, global_of, is_restricted, known_as, last_change, left_by};
+use crate::hazard::{Harm, Hazard};
 use crate::inputs::{Kind, Shape};
-use crate::machine::Machine;
-use crate::memory::{Cell, Content, LARGEST_OBJECT, Memory};
-use crate::models::answers::changed_object;
-use crate::state::State;
+use crate::machine::{Machine, hazard, minds_hazards};
+use crate::state::{Cell, Content, LARGEST_OBJECT, Memory, Sight, State, Write};
 use crate::value::ObjectId;
 use crate::{CutReason, Input, Route};
 
 /// Each read looks at every write before it.
 const MOST_WRITES: usize = 200;
-
-#[derive(Clone)]
-pub struct Write {
-    pub object: ObjectId,
-    pub start: i64,
-    pub end: i64,
-    pub is_free: bool,
-    /// Memory just after it.
-    pub sight: Rc<Sight>,
-    /// Given once something may depend on it, with the overlap that would make it so.
-    pub label: Option<(Input, Hazard)>,
-}
 
 #[inline]
 pub(crate) fn note_write<'p>(
@@ -110,7 +96,7 @@ pub(crate) fn overlapped(
 }
 
 /// Memory, with what may have become of each write since.
-pub(super) fn with_overlaps(vm: &mut Machine, state: &mut State) -> Memory {
+pub(crate) fn with_overlaps(vm: &mut Machine, state: &mut State) -> Memory {
     let mut cells = vec![];
     for index in 0..state.world.history.writes.len() {
         let Write { object, start, end, is_free, .. } = state.world.history.writes[index];

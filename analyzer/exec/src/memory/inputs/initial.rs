@@ -5,17 +5,15 @@ use std::ops::Range;
 
 use pathlens_flow::names_a_length;
 use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
-use pathlens_solver::{Node, Var};
+use pathlens_solver::{Node, Var, mask};
 
-use super::{InputScalar, Kind, Label, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
-use crate::machine::Machine;
-use crate::memory::{Cell, Content, Extent};
-use crate::outside::guesses::{doubt_extent, may_be_set, merged_into};
-use crate::outside::{Start, start};
-use crate::state::State;
-use crate::trail::Event;
-use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value, mask};
-use crate::{Root, Route, Step};
+use crate::inputs::{InputScalar, Kind, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
+use crate::machine::{Machine, Start, start};
+use crate::memory::outside::guesses::{doubt_extent, may_be_set, merged_into};
+use crate::state::{Cell, Cells, Content, Extent, State};
+use crate::tree::trail::Event;
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
+use crate::{Label, Root, Route, Step};
 
 /// More than any union offers for a few bytes.
 const MOST_CANDIDATES: usize = 256;
@@ -336,7 +334,7 @@ impl<'p> Machine<'p> {
         let Definition::Data(data) = &self.program.symbol(at).definition else { return Value::Unset };
         let data = &*self.without_positions(at, data);
         let (end, pointer_size) = (offset + self.size_of(ty) as i64, self.size_of(Scalar::Pointer));
-        let (mut cells, target) = (crate::memory::Cells::default(), self.program.target());
+        let (mut cells, target) = (Cells::default(), self.program.target());
         let overlaps = |at: u64| (at as i64) < end && (at + pointer_size) as i64 > offset;
         for address in data.addresses.iter().filter(|address| overlaps(address.at)) {
             let object = self.symbol_object(self.program.resolve(at.unit, address.symbol));

@@ -5,9 +5,9 @@
 
 use pathlens_solver::{Answer, Effort, Model, Term};
 
-use crate::machine::{Flow, Forking, Halt, Machine, Use};
+use super::{Flow, Forking, Halt, Machine, Use};
 use crate::state::State;
-use crate::trail::Event;
+use crate::tree::trail::Event;
 use crate::value::{Bits, Calculator, OFFSET_BITS};
 use crate::{CutReason, price};
 

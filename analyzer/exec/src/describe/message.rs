@@ -1,17 +1,16 @@
 //! A fault in the programmer's own words and values.
 
 use pathlens_ir::{Scalar, Type};
-use pathlens_solver::Model;
+use pathlens_solver::{Model, to_signed};
 
-use super::{Detail, Finding};
-use crate::describe::Effects;
-use crate::describe::condition::guard;
-use crate::describe::inputs::{path_inputs, tidy};
-use crate::describe::test::test;
-use crate::machine::Machine;
+use super::condition::guard;
+use super::effects::Effects;
+use super::inputs::{path_inputs, tidy};
+use super::test::test;
+use crate::machine::{Detail, Finding, Machine};
 use crate::state::State;
-use crate::trail::Spot;
-use crate::value::{Bits, ObjectId, to_signed};
+use crate::tree::trail::Spot;
+use crate::value::{Bits, ObjectId};
 use crate::{Fault, FaultKind};
 
 pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Finding<'p>) -> Fault {

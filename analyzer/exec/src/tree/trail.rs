@@ -7,8 +7,7 @@ use pathlens_solver::Term;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub use crate::tree::Mark;
-use crate::tree::Tree;
+use super::{Mark, Tree};
 use crate::{Context, Course, Decision, Place, Way};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,5 +1,10 @@
 //! Everything that the states of one exploration share.
 
+mod fork;
+mod records;
+mod scrutiny;
+mod variables;
+
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -8,13 +13,14 @@ use std::sync::Arc;
 use pathlens_ir::{Name, NodeId, Program, Scalar, SymbolRef};
 use pathlens_solver::{Cache, Solver, Term, Terms};
 
+pub use self::fork::*;
+pub use self::records::*;
+pub use self::scrutiny::*;
 use crate::code::Codes;
-use crate::faults::Faults;
 use crate::inputs::{Inputs, Layouts};
-use crate::models::OpenResults;
-use crate::outside::Scrutiny;
 use crate::state::State;
-use crate::trail::{Mark, Spot, Trails};
+use crate::tree::Mark;
+use crate::tree::trail::{Spot, Trails};
 use crate::value::{Bits, Value};
 use crate::{Budget, CutReason, Relations, Seed, Stats, Stop, Way, price};
 
@@ -203,4 +209,23 @@ impl<'p> Machine<'p> {
             text
         }
     }
+
+    /// Whether globals start at their initial values.
+    pub fn is_main(&self) -> bool {
+        &*self.program.symbol(self.entry).name == "main"
+    }
+}
+
+/// Whether a loop or a recursion that an input keeps going is under way.
+pub(crate) fn is_input_driven(vm: &Machine, state: &State) -> bool {
+    state.frame.stack().any(|frame| {
+        let mut loops = vm.codes[frame.code].loops.iter().zip(&frame.loops);
+        frame.recursions > 0 || loops.any(|(cycle, count)| count.decided > 0 && cycle.contains(frame.block))
+    })
+}
+
+/// Whether a system header declares a function.
+pub(crate) fn is_library(vm: &Machine, name: &str) -> bool {
+    let at = vm.program.find(name);
+    at.is_some_and(|at| vm.program.unit(at).file(vm.program.symbol(at).span.file).is_system)
 }

@@ -1,0 +1,7 @@
+//! Inputs with no harness. Each comes into being when first used.
+
+mod hidden;
+pub mod initial;
+mod objects;
+mod parameters;
+mod relate;

@@ -1,0 +1,128 @@
+//! What an outside call is shown and handed.
+
+use std::collections::BTreeSet;
+
+use pathlens_flow::{Effects, Reach, Span, written_globals};
+use pathlens_ir::TypeRef;
+
+use super::Site;
+use super::errno::errno_cell;
+use super::outside::{bytes_in, span_at};
+use crate::inputs::Kind;
+use crate::machine::{Machine, minds_hazards};
+use crate::memory::outside::answers::{
+    changed_object, forget_contents, made_behind, mark_escaped, most_bytes,
+};
+use crate::memory::outside::visit::{element_of, sight};
+use crate::state::{Cell, Content, Escape, State, Visit, Window};
+use crate::value::{Bits, ObjectId, Pointer, Value};
+use crate::{Label, Route};
+
+/// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
+pub(crate) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, call: &Label) {
+    let function = |(value, _): &(Value, TypeRef)| {
+        let Value::Pointer(to) = value else { return None };
+        if let Kind::Function(at) = vm.inputs.object(to.object)?.kind { Some(at) } else { None }
+    };
+    let given: Vec<_> = site.arguments.iter().filter_map(function).collect();
+    if given.is_empty() || vm.scrutiny.is_some() || site.name.contains("atexit") {
+        return;
+    }
+    let written: BTreeSet<_> = given.into_iter().flat_map(|at| written_globals(vm.program, at)).collect();
+    for data in written {
+        let object = vm.symbol_object(data);
+        let Some(own) = vm.inputs.object(object) else { continue };
+        let input = Route::Changed(own.input.clone(), vec![call.input.clone()]).into();
+        let label = Label { input, name: format!("{}.{}", call.name, own.name) };
+        if vm.live_object(state, Pointer::to(object).into()).is_ok() {
+            forget_contents(vm, state, object, &label);
+            state.world_mut().caveat.get_or_insert_with(|| "a callback may change a global".into());
+        }
+    }
+}
+
+/// Notes the locals and allocations that a call's arguments lead to, and gives those that it may fill.
+pub(crate) fn hand_out<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    call: &Label,
+    effects: &Effects,
+) -> Vec<ObjectId> {
+    let mut filled = vec![];
+    for (position, ((value, _), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
+        let reached = if used.span == Span::Whole { made_behind(vm, state, vec![*value]) } else { vec![] };
+        for (number, object) in (0..).zip(reached) {
+            let is_own = matches!(value, Value::Pointer(to) if to.object == object);
+            let is_writable = used.writes || (!is_own && effects.reach >= Reach::Escaped);
+            filled.extend((is_writable && (!is_own || used.keeps)).then_some(object));
+            if used.keeps || is_writable {
+                let input =
+                    Route::Answer(call.input.then(|call| Route::Argument(call, position)), number).into();
+                mark_escaped(vm, state, object, Escape { input, is_writable }, used.keeps);
+            }
+        }
+    }
+    filled
+}
+
+/// What was unset in an object that a call could write is now whatever that left there.
+pub(crate) fn let_fill<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, call: &Label) {
+    let Some(block) = state.memory.get(object) else { return };
+    let mut gaps = block.written.cover(0, most_bytes(block) as i64, |_| Content::Unset);
+    gaps.retain(|cell| matches!(cell.content, Content::Unset));
+    if gaps.is_empty() {
+        return;
+    }
+    let by = vec![call.input.clone()];
+    let Some(source) = changed_object(vm, Some(block), object, by, &call.name, vec![]) else { return };
+    for gap in gaps {
+        let content = Content::Initial { object: source, offset: gap.start };
+        vm.put(state, object, Cell { content, ..gap });
+    }
+}
+
+/// `None` without scrutiny.
+pub(crate) fn visit<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    call: &Label,
+    effects: Effects,
+) -> Option<Visit> {
+    vm.scrutiny.as_ref()?;
+    if minds_hazards(vm) && effects.reach >= Reach::Escaped {
+        note_stored_addresses(vm, state, call);
+    }
+    let mut windows = vec![];
+    for (position, ((value, ty), used)) in site.arguments.iter().zip(effects.arguments).enumerate() {
+        let pointer = if let Value::Pointer(to) = vm.resolve(state, *value) { Some(to) } else { None };
+        // The library keeps to the member that a typed pointer leads to.
+        let member = pointer.filter(|_| used.span == Span::Whole && !used.keeps).and_then(|to| {
+            let Bits::Known(offset) = to.offset else { return None };
+            let pointee = ty.with(vm.program.types(*ty).pointee(ty.id)?);
+            vm.program.types(pointee).scalar(pointee.id)?;
+            span_at(vm, element_of(vm, &state.memory, to.object), offset as i64, pointee).1
+        });
+        let size = bytes_in(vm, state, site, position, used.span).or(member.map(Bits::Known));
+        windows.push(Window { used, object: pointer.map(|to| to.object), size });
+    }
+    let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
+    let Effects { reach, purity, .. } = effects;
+    Some(Visit { call: call.clone(), reach, purity, windows, sight, errno, printed: None })
+}
+
+/// Locals and allocations whose addresses lie in memory that the outside can read have escaped too.
+fn note_stored_addresses<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, call: &Label) {
+    let mut holders = state.memory.ids();
+    holders.retain(|id| matches!(id, ObjectId::Shared(_)) || state.world.history.kept.contains(id));
+    holders.sort_by_key(|id| vm.inputs.object(*id).map(|shared| shared.input.clone()));
+    let cells = holders.iter().filter_map(|id| state.memory.get(*id)).flat_map(|block| block.written.all());
+    let values: Vec<_> = cells.filter_map(|cell| cell.whole()).collect();
+    let mut found = made_behind(vm, state, values);
+    found.retain(|object| !state.world.history.kept.contains(object));
+    for (number, object) in (0..).zip(found) {
+        let input = Route::Answer(call.input.clone(), number).into();
+        mark_escaped(vm, state, object, Escape { input, is_writable: true }, true);
+    }
+}
