@@ -124,9 +124,13 @@ impl Reader<'_> {
             (text, TokenKind::Character) => {
                 Argument::Integer(literal::character(text, true).ok()?.value.into())
             }
-            (text, TokenKind::Number) if literal::is_floating(text) => {
-                Argument::Real(literal::float(text).ok()?.value)
-            }
+            (text, TokenKind::Number) if literal::is_floating(text) => Argument::Real(
+                literal::float(text)
+                    .ok()?
+                    .value(if text.ends_with(['f', 'F']) { 32 } else { 64 })
+                    .ok()?
+                    .to_f64(),
+            ),
             (text, TokenKind::Number) => {
                 Argument::Integer(literal::integer(text).ok()?.value.try_into().ok()?)
             }

@@ -95,8 +95,3 @@ pub(crate) fn compare(op: CompareOp, order: Option<Ordering>) -> bool {
         CompareOp::Ge => order.is_ge(),
     })
 }
-
-/// The bits of a binary32 or binary64 value.
-pub(crate) fn float_bits(value: f64, bits: u32) -> u128 {
-    if bits == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() }
-}

@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 use encoding_rs::WINDOWS_1252;
+use pathlens_ir::Real;
 
 use crate::files::Charset;
 
@@ -55,12 +56,18 @@ pub struct Integer {
 }
 
 /// A floating constant.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Float {
-    /// Rounded once: to `float` if that is its kind, else to `double`.
-    pub value: f64,
+    number: String,
     /// What its suffix says.
     pub kind: FloatKind,
+}
+
+impl Float {
+    /// Rounded once, to the width that the target has for its type.
+    pub fn value(&self, width: u32) -> Result<Real, LiteralError> {
+        Real::parse(width, &self.number).ok_or_else(|| LiteralError::Malformed(self.number.clone()))
+    }
 }
 
 /// The type of a floating constant.
@@ -135,10 +142,10 @@ pub fn float(text: &str) -> Result<Float, LiteralError> {
     let (radix, marks) = if hex.is_some() { (16, ['p', 'P']) } else { (10, ['e', 'E']) };
     let (whole, rest) = split_digits(hex.unwrap_or(&plain), radix);
     let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), |rest| split_digits(rest, radix));
-    let (exponent, suffix) = match rest.strip_prefix(marks) {
-        Some(rest) => split_exponent(rest).ok_or_else(malformed)?,
+    let suffix = match rest.strip_prefix(marks) {
+        Some(rest) => skip_exponent(rest).ok_or_else(malformed)?,
         None if hex.is_some() => return Err(malformed()),
-        None => (0, rest),
+        None => rest,
     };
     if whole.is_empty() && fraction.is_empty() {
         return Err(malformed());
@@ -149,13 +156,7 @@ pub fn float(text: &str) -> Result<Float, LiteralError> {
         "l" | "L" | "f64x" | "F64x" => FloatKind::LongDouble,
         _ => return Err(LiteralError::Suffix(suffix.into())),
     };
-    let number = &plain[..plain.len() - suffix.len()];
-    let value = match (hex, kind) {
-        (Some(_), _) => hex_value(whole, fraction, exponent, kind),
-        (None, FloatKind::Float) => number.parse::<f32>().map_err(|_| malformed())?.into(),
-        (None, _) => number.parse().map_err(|_| malformed())?,
-    };
-    Ok(Float { value, kind })
+    Ok(Float { number: plain[..plain.len() - suffix.len()].into(), kind })
 }
 
 /// Reads a character constant. Several plain characters make a 32-bit `int`, the first one highest.
@@ -344,36 +345,7 @@ fn split_digits(text: &str, radix: u32) -> (&str, &str) {
     text.split_at(text.find(|char: char| !char.is_digit(radix)).unwrap_or(text.len()))
 }
 
-fn split_exponent(text: &str) -> Option<(i64, &str)> {
+fn skip_exponent(text: &str) -> Option<&str> {
     let (digits, rest) = split_digits(text.strip_prefix(['+', '-']).unwrap_or(text), 10);
-    let size = i64::from(digits.parse().unwrap_or(i32::MAX));
-    (!digits.is_empty()).then_some((if text.starts_with('-') { -size } else { size }, rest))
-}
-
-fn hex_value(whole: &str, fraction: &str, exponent: i64, kind: FloatKind) -> f64 {
-    let mut exponent = exponent - 4 * fraction.len() as i64;
-    let mut mantissa = 0u128;
-    for digit in whole.chars().chain(fraction.chars()).filter_map(|digit| digit.to_digit(16)) {
-        if mantissa >> 100 == 0 {
-            mantissa = mantissa << 4 | u128::from(digit);
-        } else {
-            // Digits this far down only break a tie.
-            mantissa |= u128::from(digit != 0);
-            exponent += 4;
-        }
-    }
-    let (precision, least_exponent) = if kind == FloatKind::Float { (24, -149) } else { (53, -1074) };
-    let excess = (i64::from(128 - mantissa.leading_zeros()) - precision).max(least_exponent - exponent);
-    if excess > 0 {
-        mantissa = shift_to_nearest_even(mantissa, excess.min(127) as u32);
-        exponent += excess;
-    }
-    // In two steps, since the whole power of two may be out of range when the product is not.
-    let exponent = exponent.min(2000) as i32;
-    let value = mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);
-    if kind == FloatKind::Float { (value as f32).into() } else { value }
-}
-
-fn shift_to_nearest_even(value: u128, bits: u32) -> u128 {
-    (value + (1 << (bits - 1)) - 1 + (value >> bits & 1)) >> bits
+    (!digits.is_empty()).then_some(rest)
 }

@@ -1,6 +1,6 @@
 //! A function after type checking: names are resolved, and every conversion is written out.
 
-use pathlens_ir::{BinaryOp, BitField, CompareOp, Field, Name, ShiftOp, Span, SymbolId, TypeId};
+use pathlens_ir::{BinaryOp, BitField, CompareOp, Field, Name, Real, ShiftOp, Span, SymbolId, TypeId};
 
 use crate::syntax::Extent;
 
@@ -193,7 +193,7 @@ pub(crate) enum ExprKind {
     Int(u128),
     /// The same, for a number that tells where the code stands.
     Line(u128),
-    Float(f64),
+    Float(Real),
     Read(Box<Expr>),
     Address(Box<Expr>),
     Convert(Box<Expr>),

@@ -53,9 +53,7 @@ pub fn look(old: &Test, new: &Test, naming: &dyn Naming) -> Look {
     if has_same_result && has_same_events && has_same_writes(old, new) {
         return Look::Same;
     }
-    let is_number = |it: &Binding| {
-        matches!(it.value, Datum::Signed(_) | Datum::Unsigned(_) | Datum::Float(_) | Datum::Double(_))
-    };
+    let is_number = |it: &Binding| it.value.bits().is_some();
     let is_plain = |test: &Test| {
         let outcome = &test.outcome;
         let is_seen = |it: &Binding| is_number(it) && !matches!(it.root, Root::Global(_));
@@ -100,18 +98,12 @@ fn is_equal(old: &Datum, new: &Datum) -> bool {
     match (old, new) {
         (Datum::Signed(signed), Datum::Unsigned(unsigned))
         | (Datum::Unsigned(unsigned), Datum::Signed(signed)) => u128::try_from(*signed) == Ok(*unsigned),
-        _ => match (as_double(old), as_double(new)) {
-            (Some(old), Some(new)) => old.to_bits() == new.to_bits() || (old.is_nan() && new.is_nan()),
+        _ => match (old.real(), new.real()) {
+            (Some(old), Some(new)) => {
+                (old == new && old.is_negative() == new.is_negative()) || (old.is_nan() && new.is_nan())
+            }
             _ => old == new,
         },
-    }
-}
-
-fn as_double(datum: &Datum) -> Option<f64> {
-    match datum {
-        Datum::Float(bits) => Some(f32::from_bits(*bits).into()),
-        Datum::Double(bits) => Some(f64::from_bits(*bits)),
-        _ => None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use pathlens_ir::Name;
+use pathlens_ir::{Name, Real};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
@@ -273,6 +273,43 @@ pub enum Datum {
     Text(Vec<u8>),
     /// Unset, dangling or dependent on an address: nothing that a test could check.
     Indeterminate,
+    /// The bits of a `long double` of the x87.
+    Extended(u128),
+    /// The bits of a `long double` in IEEE binary128.
+    Quad(u128),
+}
+
+impl Datum {
+    /// Its value, if it is a float of any width.
+    pub fn real(&self) -> Option<Real> {
+        match *self {
+            Self::Float(bits) => Some(Real::new(32, bits.into())),
+            Self::Double(bits) => Some(Real::new(64, bits.into())),
+            Self::Extended(bits) => Some(Real::new(80, bits)),
+            Self::Quad(bits) => Some(Real::new(128, bits)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a `long double` whose bits no constant has, such as a NaN with a payload.
+    pub fn lacks_literal(&self) -> bool {
+        self.real().filter(|real| real.width() > 64).is_some_and(|real| {
+            let is_odd_nan =
+                real.is_nan() && real.abs().bits() != Real::from_f64(real.width(), f64::NAN).bits();
+            is_odd_nan || self.bits() != Some(real.bits())
+        })
+    }
+
+    /// Those of a number, with an integer's in two's complement.
+    pub fn bits(&self) -> Option<u128> {
+        match *self {
+            Self::Signed(value) => Some(value as u128),
+            Self::Float(bits) => Some(bits.into()),
+            Self::Double(bits) => Some(bits.into()),
+            Self::Unsigned(bits) | Self::Extended(bits) | Self::Quad(bits) => Some(bits),
+            _ => None,
+        }
+    }
 }
 
 /// An input, and what it is called.

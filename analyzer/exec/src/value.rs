@@ -49,6 +49,14 @@ impl Bits {
         if let Self::Term(term) = self { Some(term) } else { None }
     }
 
+    /// Its value at any width, if no input decides it.
+    pub fn constant(self, terms: &Terms) -> Option<u128> {
+        match self {
+            Self::Known(value) => Some(value.into()),
+            Self::Term(term) => terms.as_constant(term),
+        }
+    }
+
     pub fn eval(self, terms: &Terms, model: &Model) -> u128 {
         match self {
             Self::Known(value) => value.into(),

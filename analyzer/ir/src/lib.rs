@@ -26,6 +26,7 @@ pub use builder::*;
 pub use code::*;
 pub use instruction::*;
 pub use loops::*;
+pub use pathlens_real::{Real, Round};
 pub use program::*;
 pub use scalar::*;
 pub use source::*;

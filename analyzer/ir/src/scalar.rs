@@ -10,9 +10,9 @@ pub enum Scalar {
         /// Whether it is read as two's complement.
         signed: bool,
     },
-    /// IEEE 754 binary32 or binary64.
+    /// A [`Real`](crate::Real). Its bytes in memory are those of its bits, without its type's padding.
     Float {
-        /// 32 or 64.
+        /// 32, 64 or 128 for IEEE 754, and 80 for the x87.
         bits: u32,
     },
     /// An address, as wide as the target's.

@@ -37,6 +37,8 @@ pub struct Target {
     pub double: Layout,
     /// That of `long double`.
     pub long_double: Layout,
+    /// The width of a `long double` that is larger than 8 bytes: 80, 128, or `None` in any other format.
+    pub extended_bits: Option<u32>,
 }
 
 /// A size and an alignment, in bytes.
@@ -103,7 +105,13 @@ impl Target {
             float: layout(4),
             double: layout(double),
             long_double: layout(long_double),
+            extended_bits: Some(if matches!(name, "x86_64" | "i386" | "win32" | "win64") { 80 } else { 128 }),
         })
+    }
+
+    /// The width of a `long double`'s value, unless its format has no operations.
+    pub fn long_double_bits(&self) -> Option<u32> {
+        if self.long_double.size <= 8 { Some(self.long_double.bits()) } else { self.extended_bits }
     }
 
     /// Arm's ABIs let a bit-field with no name align its record.
@@ -153,6 +161,7 @@ impl Target {
             float: Layout::natural(4),
             double: Layout::natural(8),
             long_double: Layout::natural(16),
+            extended_bits: Some(80),
         }
     }
 }

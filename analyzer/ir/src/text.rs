@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use crate::{
-    Access, Arm, Call, CallResult, Data, Definition, Function, Instruction, Operand, Register, Scalar,
+    Access, Arm, Call, CallResult, Data, Definition, Function, Instruction, Operand, Real, Register, Scalar,
     SlotId, Symbol, SymbolId, Terminator, TypeId, Unit,
 };
 
@@ -95,8 +95,7 @@ fn constant_text(bits: u128, ty: Option<Scalar>) -> String {
         Some(Scalar::Int { bits: width @ 1..=128, signed: true }) => {
             ((bits as i128) << (128 - width) >> (128 - width)).to_string()
         }
-        Some(Scalar::Float { bits: 32 }) => format!("{:?}", f32::from_bits(bits as u32)),
-        Some(Scalar::Float { .. }) => format!("{:?}", f64::from_bits(bits as u64)),
+        Some(Scalar::Float { bits: width @ (32 | 64 | 80 | 128) }) => format!("{:?}", Real::new(width, bits)),
         Some(Scalar::Pointer) if bits == 0 => "null".into(),
         _ => bits.to_string(),
     }

@@ -34,12 +34,14 @@ pub enum Type {
         /// Its size and alignment.
         layout: Layout,
     },
-    /// A floating type. Only those of 4 and 8 bytes have operations.
+    /// A floating type.
     Float {
         /// As C spells it.
         name: Name,
         /// Its size and alignment.
         layout: Layout,
+        /// Those of its [`Scalar::Float`]. `None` for a format that has no operations.
+        bits: Option<u32>,
     },
     /// One of [`Types::enums`].
     Enum(EnumId),
@@ -271,9 +273,7 @@ impl Types {
         match self.bare(id) {
             Type::Bool => Some(Scalar::Int { bits: 8, signed: false }),
             Type::Int { signed, layout, .. } => Some(Scalar::Int { bits: layout.bits(), signed: *signed }),
-            Type::Float { layout, .. } if matches!(layout.size, 4 | 8) => {
-                Some(Scalar::Float { bits: layout.bits() })
-            }
+            Type::Float { bits, .. } => bits.map(|bits| Scalar::Float { bits }),
             Type::Enum(id) => self.scalar(self.enums[id.index()].underlying),
             Type::Pointer(_) => Some(Scalar::Pointer),
             _ => None,

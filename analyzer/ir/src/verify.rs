@@ -314,7 +314,7 @@ impl Verifier<'_> {
 /// Whether an operation is defined on the types that it names.
 fn is_applicable(instruction: &Instruction) -> bool {
     let is_int = |ty: &Scalar| matches!(ty, Scalar::Int { bits: 1..=128, .. });
-    let is_float = |ty: &Scalar| matches!(ty, Scalar::Float { bits: 32 | 64 });
+    let is_float = |ty: &Scalar| matches!(ty, Scalar::Float { bits: 32 | 64 | 80 | 128 });
     match instruction {
         Instruction::Binary {
             op: BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div, ty, ..

@@ -164,7 +164,7 @@ impl Writer<'_> {
             return Ok(None);
         };
         if let [only] = &returned[..]
-            && let Datum::Signed(_) | Datum::Unsigned(_) | Datum::Float(_) | Datum::Double(_) = only.value
+            && only.value.bits().is_some()
             && only.steps.is_empty()
         {
             self.lines.extend(match self.known_of(only) {

@@ -45,13 +45,7 @@ pub fn write_ktest(program: &Program, function: &str, test: &Test) -> Vec<u8> {
         {
             bytes_of(&mut objects, &object.name, size(object.element, object.count));
         }
-        let value = match binding.value {
-            Datum::Signed(value) => value as u128,
-            Datum::Unsigned(value) => value,
-            Datum::Float(bits) => bits.into(),
-            Datum::Double(bits) => bits.into(),
-            _ => continue,
-        };
+        let Some(value) = binding.value.bits() else { continue };
         let Some((name, whole)) = owner(program, function, test, binding) else { continue };
         let Some((first_bit, width)) = place(program, whole, binding) else { continue };
         let count = if let Root::Object(index) = binding.root { test.objects[index].count } else { 1 };

@@ -34,18 +34,6 @@ fn wide(bits: u128) -> String {
     format!("((unsigned __int128){:#x}ULL << 64 | {:#x}ULL)", bits >> 64, bits as u64)
 }
 
-/// `digits` is the shortest text that reads back as the value, and `suffix` that of its type.
-pub(crate) fn float(value: f64, digits: String, suffix: &str) -> String {
-    let sign = if value.is_sign_negative() { "-" } else { "" };
-    if value.is_nan() {
-        format!("{sign}__builtin_nan{suffix}(\"\")")
-    } else if value.is_infinite() {
-        format!("{sign}__builtin_inf{suffix}()")
-    } else {
-        digits + suffix
-    }
-}
-
 pub(crate) fn string(bytes: &[u8]) -> String {
     let escaped: String = bytes.iter().map(|byte| escape(*byte, b'"')).collect();
     // Two question marks could start a trigraph.

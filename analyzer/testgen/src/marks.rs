@@ -152,6 +152,8 @@ pub(crate) fn spell_seed(seed: &Seed) -> String {
             Datum::Unsigned(value) => value.to_string(),
             Datum::Float(bits) => format!("f{bits:x}"),
             Datum::Double(bits) => format!("d{bits:x}"),
+            Datum::Extended(bits) => format!("x{bits:x}"),
+            Datum::Quad(bits) => format!("q{bits:x}"),
             _ => return None,
         };
         Some(format!("{}={value}", escaped(name, "")))
@@ -186,6 +188,10 @@ fn datum(text: &str) -> Option<Datum> {
     match text.split_at_checked(1)? {
         ("f", bits) => u32::from_str_radix(bits, 16).ok().map(Datum::Float),
         ("d", bits) => u64::from_str_radix(bits, 16).ok().map(Datum::Double),
+        ("x", bits) => {
+            u128::from_str_radix(bits, 16).ok().filter(|bits| bits >> 80 == 0).map(Datum::Extended)
+        }
+        ("q", bits) => u128::from_str_radix(bits, 16).ok().map(Datum::Quad),
         _ => text.parse().map(Datum::Signed).or_else(|_| text.parse().map(Datum::Unsigned)).ok(),
     }
 }

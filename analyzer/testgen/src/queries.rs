@@ -26,7 +26,7 @@ pub(crate) fn stand_in(
         let tests = header.typed_parameters().zip(&call.arguments).filter_map(|((name, ty), value)| {
             values.types(ty).scalar(ty.id)?;
             match value {
-                Datum::Indeterminate | Datum::Float(_) | Datum::Double(_) => None,
+                _ if *value == Datum::Indeterminate || value.real().is_some() => None,
                 Datum::Text(text) => {
                     Some(format!("!__builtin_strcmp((const char *){name}, {})", literal::string(text)))
                 }

@@ -1,6 +1,6 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
-use pathlens_ir::{Program, SymbolRef, Type, TypeRef, Types};
+use pathlens_ir::{Program, Real, SymbolRef, Type, TypeRef, Types};
 use pathlens_search::{Datum, Object, ObjectKind, Test};
 
 use crate::unnamed::declare_by_example;
@@ -48,6 +48,11 @@ impl Values<'_> {
             Datum::Unsigned(value) if u64::try_from(*value).is_ok() => "_UINT",
             Datum::Signed(_) | Datum::Unsigned(_) => "",
             Datum::Float(_) | Datum::Double(_) => "_FLOAT",
+            Datum::Extended(_) | Datum::Quad(_) if expected.real()?.is_nan() => {
+                return Some(format!("PL_CHECK(__builtin_isnan({actual}));"));
+            }
+            _ if expected.lacks_literal() => return None,
+            Datum::Extended(_) | Datum::Quad(_) => "",
             Datum::Text(text) => return Some(format!("PL_CHECK_TEXT({actual}, {});", literal::string(text))),
             _ if is_function => "",
             _ => "_POINTER",
@@ -72,11 +77,11 @@ impl Values<'_> {
             Datum::Signed(value) if ty.is_none() => (*value as u8).to_string(),
             Datum::Signed(value) => literal::signed(types, id, *value),
             Datum::Unsigned(value) => literal::unsigned(types, id, *value),
-            Datum::Float(bits) => {
-                literal::float(f32::from_bits(*bits).into(), format!("{:?}", f32::from_bits(*bits)), "f")
+            _ if value.lacks_literal() => {
+                return Err(unwritable("it needs a `long double` that no constant spells"));
             }
-            Datum::Double(bits) => {
-                literal::float(f64::from_bits(*bits), format!("{:?}", f64::from_bits(*bits)), "")
+            Datum::Float(_) | Datum::Double(_) | Datum::Extended(_) | Datum::Quad(_) => {
+                value.real().map(Real::literal).unwrap_or_default()
             }
             Datum::Null => "NULL".into(),
             Datum::Indeterminate => "0".into(),

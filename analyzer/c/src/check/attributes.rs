@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
         self.types.qualify(ty, qualifiers)
     }
 
-    fn with_mode(&self, ty: TypeId, mode: &str) -> Option<TypeId> {
+    fn with_mode(&mut self, ty: TypeId, mode: &str) -> Option<TypeId> {
         let size = match mode {
             "QI" | "byte" => 1,
             "HI" => 2,
@@ -111,6 +111,9 @@ impl<'a> Checker<'a> {
             "word" | "pointer" | "unwind_word" => self.types.target.pointer.size,
             "SF" => return Some(self.types.float),
             "DF" => return Some(self.types.double),
+            "TF" if self.types.target.long_double_bits() != Some(128) => {
+                return self.built_in_type("_Float128");
+            }
             "XF" | "TF" => return Some(self.types.long_double),
             _ => return None,
         };

@@ -1,6 +1,6 @@
 //! The compiler's own functions and types.
 
-use pathlens_ir::{Field, Layout, Type, TypeId};
+use pathlens_ir::{Field, Layout, Real, Type, TypeId};
 
 use super::expressions::unsupported;
 use super::scopes::Binding;
@@ -13,18 +13,19 @@ const VA_LIST: &str = "__builtin_va_list";
 
 impl<'a> Checker<'a> {
     pub(super) fn built_in_type(&mut self, name: &str) -> Option<TypeId> {
-        let size = match name {
+        let target = &self.types.target;
+        let (size, bits) = match name {
             "bool" => return Some(self.types.bool),
             "__int128_t" | "__uint128_t" => {
                 return Some(self.types.integer(Rank::Int128, name == "__int128_t"));
             }
-            "_Float32" => 4,
-            "_Float64" | "_Float32x" => 8,
-            "_Float64x" | "__float80" => self.types.target.long_double.size,
-            "_Float16" => 2,
-            "_Float128" | "__float128" | "_Decimal128" => 16,
-            "_Decimal32" => 4,
-            "_Decimal64" => 8,
+            "_Float32" => (4, Some(32)),
+            "_Float64" | "_Float32x" => (8, Some(64)),
+            "_Float64x" | "__float80" => (target.long_double.size, target.long_double_bits()),
+            "_Float16" => (2, None),
+            "_Float128" | "__float128" | "_Decimal128" => (16, None),
+            "_Decimal32" => (4, None),
+            "_Decimal64" => (8, None),
             VA_LIST => return Some(self.va_list()),
             _ => return None,
         };
@@ -33,7 +34,7 @@ impl<'a> Checker<'a> {
         Some(self.types.intern(if is_decimal {
             Type::Opaque { name, layout }
         } else {
-            Type::Float { name, layout }
+            Type::Float { name, layout, bits }
         }))
     }
 
@@ -145,16 +146,17 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn special_float(&self, name: &str) -> Option<(f64, TypeId)> {
+    fn special_float(&self, name: &str) -> Option<(Real, TypeId)> {
         let values = [("huge_val", f64::INFINITY), ("inf", f64::INFINITY), ("nan", f64::NAN)];
         let (suffix, value) =
             values.into_iter().find_map(|(stem, value)| Some((name.strip_prefix(stem)?, value)))?;
-        match suffix {
-            "" => Some((value, self.types.double)),
-            "f" => Some((value, self.types.float)),
-            "l" => Some((value, self.types.long_double)),
-            _ => None,
-        }
+        let ty = match suffix {
+            "" => self.types.double,
+            "f" => self.types.float,
+            "l" => self.types.long_double,
+            _ => return None,
+        };
+        Some((Real::from_f64(self.types.constant_width(ty), value), ty))
     }
 
     /// The address of a `va_list`, which on some targets is an array and so decays to it.

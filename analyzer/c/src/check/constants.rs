@@ -1,6 +1,6 @@
 //! Constant expressions.
 
-use pathlens_ir::{BinaryOp, Name, Scalar, SymbolId, TypeId};
+use pathlens_ir::{BinaryOp, Name, Real, Scalar, SymbolId, TypeId};
 
 use super::{Checked, Checker, error};
 use crate::fold::{self, IntType};
@@ -11,7 +11,7 @@ use crate::typed::{Expr, ExprKind, Part};
 pub(super) enum Constant {
     /// An integer, or an address in no object.
     Int(u128),
-    Float(f64),
+    Float(Real),
     Address(SymbolId, i64),
 }
 
@@ -37,7 +37,7 @@ impl Constant {
     fn is_true(self) -> bool {
         match self {
             Self::Int(bits) => bits != 0,
-            Self::Float(number) => number != 0.0,
+            Self::Float(number) => !number.is_zero(),
             Self::Address(..) => true,
         }
     }
@@ -186,15 +186,12 @@ impl Evaluator<'_, '_> {
             (Constant::Int(a), _, Constant::Int(b)) => {
                 Constant::Int(self.int_type(expr.ty, expr)?.binary(op, a, b).ok_or(not_constant)?.value)
             }
-            (Constant::Float(a), _, Constant::Float(b)) => {
-                let exact = match op {
-                    BinaryOp::Add => a + b,
-                    BinaryOp::Sub => a - b,
-                    BinaryOp::Mul => a * b,
-                    _ => a / b,
-                };
-                Constant::Float(self.checker.round(exact, expr.ty))
-            }
+            (Constant::Float(a), _, Constant::Float(b)) => Constant::Float(match op {
+                BinaryOp::Add => a + b,
+                BinaryOp::Sub => a - b,
+                BinaryOp::Mul => a * b,
+                _ => a / b,
+            }),
             (address, BinaryOp::Add, Constant::Int(bytes))
             | (Constant::Int(bytes), BinaryOp::Add, address) => self.moved(address, bytes as i64),
             (address, BinaryOp::Sub, Constant::Int(bytes)) => {
@@ -215,20 +212,16 @@ impl Evaluator<'_, '_> {
         Ok(match (value, self.scalar(to)?) {
             (Constant::Int(bits), Scalar::Float { bits: width }) => {
                 let ty = self.int_type(from, to)?;
-                Constant::Float(match (ty.signed, width) {
-                    (true, 32) => (ty.number(bits) as f32).into(),
-                    (true, _) => ty.number(bits) as f64,
-                    (false, 32) => (bits as f32).into(),
-                    (false, _) => bits as f64,
-                })
+                Constant::Float(Real::from_integer(width, ty.number(bits) as u128, ty.signed))
             }
             (Constant::Int(bits), _) => {
                 Constant::Int(self.checker.wrap(self.int_type(from, to)?.number(bits), to.ty))
             }
-            (Constant::Float(number), Scalar::Float { .. }) => {
-                Constant::Float(self.checker.round(number, to.ty))
+            (Constant::Float(number), Scalar::Float { bits }) => Constant::Float(number.resize(bits)),
+            (Constant::Float(number), _) => {
+                let ty = self.int_type(to.ty, to)?;
+                Constant::Int(ty.wrap(number.to_integer(ty.bits, ty.signed).0 as i128))
             }
-            (Constant::Float(number), _) => Constant::Int(self.checker.wrap(number as i128, to.ty)),
             (Constant::Address(..), _) if types.size(to.ty) == Some(types.target.pointer.size) => value,
             (Constant::Address(..), _) => return Err(Obstacle::NotConstant(to.at)),
         })

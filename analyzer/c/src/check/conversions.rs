@@ -65,8 +65,9 @@ impl<'a> Checker<'a> {
                     self.error(at, format!("cannot convert {} to {}", types.show(from), types.show(to)))
                 );
             }
-            // `DBL_MAX` is written as a `long double`, which is not analyzed.
-            ExprKind::Float(number) if types.is_float(to) => ExprKind::Float(self.round(number, to)),
+            ExprKind::Float(number) if matches!(types.scalar(to), Some(Scalar::Float { .. })) => {
+                ExprKind::Float(number.resize(types.constant_width(to)))
+            }
             // The old `offsetof`, `(size_t) &((T *) 0)->member`, is no use of a null pointer.
             ExprKind::Address(_) if types.is_integer(to) && types.bare_id(to) != types.bool => {
                 match self.number(&value) {
@@ -77,14 +78,6 @@ impl<'a> Checker<'a> {
             _ => ExprKind::Convert(Box::new(value)),
         };
         Ok(self.or_assertion(Expr { kind, ty, at }))
-    }
-
-    pub(super) fn round(&self, number: f64, ty: TypeId) -> f64 {
-        if self.types.scalar(ty) == Some(Scalar::Float { bits: 32 }) {
-            (number as f32).into()
-        } else {
-            number
-        }
     }
 
     /// The usual arithmetic conversions.

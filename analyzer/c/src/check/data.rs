@@ -7,9 +7,9 @@ use pathlens_ir::{Address, BitField, Data, Definition, Scalar, SymbolId, Target}
 
 use super::constants::{Constant, Evaluated, Evaluator, Obstacle};
 use super::{Checked, Checker};
+use crate::limits;
 use crate::syntax::Node;
 use crate::typed::{Expr, ExprKind, Part};
-use crate::{fold, limits};
 
 /// [`Data`] while it is being written, in any order.
 #[derive(Default)]
@@ -93,7 +93,7 @@ impl Evaluator<'_, '_> {
         let scalar = self.scalar(value)?;
         let pattern = match (self.value(value)?, scalar) {
             (Constant::Int(pattern), _) => pattern,
-            (Constant::Float(number), Scalar::Float { bits }) => fold::float_bits(number, bits),
+            (Constant::Float(number), Scalar::Float { .. }) => number.bits(),
             (Constant::Address(symbol, addend), _) if bits.is_none() => {
                 data.add_address(Address { at, symbol, addend });
                 0

@@ -43,6 +43,8 @@ const LIBRARY: &Table = &[
     ("fabsf sqrtf floorf ceilf truncf roundf sinf cosf tanf expf logf", "float", &["float"]),
     ("pow fmod fmin fmax copysign atan2", "double", &["double", "double"]),
     ("powf fmodf fminf fmaxf copysignf atan2f", "float", &["float", "float"]),
+    ("fabsl floorl ceill truncl roundl", "long double", &["long double"]),
+    ("fmodl fminl fmaxl copysignl", "long double", &["long double", "long double"]),
 ];
 
 /// These are known only as `__builtin_NAME`.
@@ -127,6 +129,7 @@ impl Checker<'_> {
             "char" => types.char,
             "float" => types.float,
             "double" => types.double,
+            "long double" => types.long_double,
             "size_t" => types.pointer_sized(false),
             "uint16_t" => types.integer_of_size(2, false)?,
             "uint32_t" => types.integer_of_size(4, false)?,

@@ -160,7 +160,7 @@ impl<'a> Checker<'a> {
             FloatKind::Double => self.types.double,
             FloatKind::LongDouble => self.types.long_double,
         };
-        Ok(Expr { kind: ExprKind::Float(self.round(float.value, ty)), ty, at })
+        Ok(Expr { kind: ExprKind::Float(float.value(self.types.constant_width(ty))?), ty, at })
     }
 
     /// Its type is the first that holds it, of those that its suffix and its base allow.

@@ -200,7 +200,7 @@ impl<'a> Checker<'a> {
                 self.require(self.types.is_integer(ty), &value, "an integer")?;
                 ExprKind::Binary(BinaryOp::Xor, Box::new(value), Box::new(self.int(-1, ty, at)))
             }
-            ("-", ExprKind::Float(number)) => ExprKind::Float(-number),
+            ("-", ExprKind::Float(number)) => ExprKind::Float(-*number),
             ("-", _) => ExprKind::Negate(Box::new(value)),
             _ => ExprKind::Convert(Box::new(value)),
         };

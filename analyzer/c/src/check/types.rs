@@ -70,9 +70,10 @@ impl TypeTable {
             let ([unsigned, signed], layout) = rank.describe(target);
             [int(unsigned, false, layout), int(signed, true, layout)]
         });
-        let [float, double, long_double] =
-            [("float", target.float), ("double", target.double), ("long double", target.long_double)]
-                .map(|(name, layout)| all.intern(Type::Float { name: name.into(), layout }));
+        let mut real = |name: &str, layout, bits| all.intern(Type::Float { name: name.into(), layout, bits });
+        let float = real("float", target.float, Some(target.float.bits()));
+        let double = real("double", target.double, Some(target.double.bits()));
+        let long_double = real("long double", target.long_double, target.long_double_bits());
         let (void, bool) = (all.intern(Type::Void), all.intern(Type::Bool));
         // An input may hold a pointer where none of the file's own types has one.
         all.intern(Type::Pointer(void));
@@ -168,6 +169,11 @@ impl TypeTable {
 
     pub(super) fn is_integer(&self, ty: TypeId) -> bool {
         matches!(self.bare(ty), Type::Bool | Type::Int { .. } | Type::Enum(_))
+    }
+
+    /// The width of a floating constant. Even one of a type with no operations may be cast, as `DBL_MAX` is.
+    pub(super) fn constant_width(&self, ty: TypeId) -> u32 {
+        if let Some(Scalar::Float { bits }) = self.scalar(ty) { bits } else { 128 }
     }
 
     pub(super) fn is_float(&self, ty: TypeId) -> bool {

@@ -6,7 +6,7 @@ use pathlens_ir::{
 
 use super::places::Place;
 use super::{Lowerer, last_word};
-use crate::fold::{self, Folded, IntType};
+use crate::fold::{Folded, IntType};
 use crate::syntax::Extent;
 use crate::typed::{Expr, ExprKind, ScopeId, Statement};
 
@@ -81,9 +81,7 @@ impl Lowerer<'_> {
             ExprKind::Int(bits) => Operand::Constant(*bits),
             ExprKind::Line(line) if self.body.tables.switches_on_lines => Operand::Constant(*line),
             ExprKind::Line(line) => self.compute(ty, at, |to| Instruction::Line { to, line: *line as u64 }),
-            ExprKind::Float(number) => {
-                Operand::Constant(fold::float_bits(*number, self.size(expr.ty) as u32 * 8))
-            }
+            ExprKind::Float(number) => Operand::Constant(number.bits()),
             ExprKind::Previous => self.previous,
             ExprKind::Operand => self.operand,
             ExprKind::Read(place) => {

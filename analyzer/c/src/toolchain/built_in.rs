@@ -181,18 +181,18 @@ impl Definitions {
         if (target.int.size, target.long.size, target.pointer.size) == (4, 8, 8) {
             self.text += "#define __LP64__ 1\n#define _LP64 1\n";
         }
-        let is_x86 = matches!(&*target.name, "x86_64" | "x86" | "i386" | "win32" | "win64");
-        self.floating("FLT", "F", target.float, is_x86);
-        self.floating("DBL", "", target.double, is_x86);
-        self.floating("LDBL", "L", target.long_double, is_x86);
+        self.floating("FLT", "F", target.float.bits());
+        self.floating("DBL", "", target.double.bits());
+        self.floating("LDBL", "L", target.long_double_bits().unwrap_or(128));
     }
 
-    /// The limits of the IEEE 754 format that has this size.
-    fn floating(&mut self, name: &str, suffix: &str, layout: Layout, is_x86: bool) {
-        let (digits, max_exponent): (i32, i32) = match layout.size {
-            ..=4 => (24, 128),
-            5..=8 => (53, 1024),
-            _ => (if is_x86 { 64 } else { 113 }, 16384),
+    /// The limits of the format that has this width.
+    fn floating(&mut self, name: &str, suffix: &str, width: u32) {
+        let (digits, max_exponent): (i32, i32) = match width {
+            32 => (24, 128),
+            64 => (53, 1024),
+            80 => (64, 16384),
+            _ => (113, 16384),
         };
         let min_exponent = 3 - max_exponent;
         let decimal = |bits: i32| (f64::from(bits) * std::f64::consts::LOG10_2) as i32;

@@ -40,6 +40,7 @@ pub(super) fn own_target() -> Target {
         long_long: layout::<c_longlong>(),
         pointer: layout::<usize>(),
         double: layout::<f64>(),
+        extended_bits: Some(if env::consts::ARCH.starts_with("x86") { 80 } else { 128 }),
         ..Target::x86_64()
     }
 }
@@ -164,5 +165,11 @@ fn target(macros: &FxHashMap<&str, &str>) -> Option<Target> {
         float: layout("FLOAT")?,
         double: layout("DOUBLE")?,
         long_double: layout("LONG_DOUBLE")?,
+        extended_bits: match macros.get("__LDBL_MANT_DIG__").map(|digits| digits.trim_matches(['(', ')'])) {
+            Some("113") => Some(128),
+            // The m68k has as many digits, in other places.
+            Some("64") if name != "host" => Some(80),
+            _ => None,
+        },
     })
 }

@@ -70,7 +70,7 @@ fn pointers_are_viewed_as_other_complete_types() {
 fn what_is_not_lowered_cuts_only_its_own_path() {
     for (statement, reason) in [
         ("__asm__ goto(\"nop\" :::: out); out:;", "inline assembly that may jump"),
-        ("long double d = n;", "value of type `long double`"),
+        ("_Float128 d = n;", "value of type `_Float128`"),
         ("_Complex float z = n;", "value of type `_Complex float`"),
         ("__builtin_cpu_init();", "call to `__builtin_cpu_init`"),
     ] {

@@ -164,10 +164,10 @@ fn atomic_operations_stand_between_fences() {
 #[test]
 fn an_edit_to_what_the_ir_leaves_out_changes_the_fingerprint() {
     for text in [
-        "int f(void) { long double x = EDIT; return x + __LINE__; }",
+        "int f(void) { _Float128 x = EDIT; return x + __LINE__; }",
         "int f(void) { __asm__ goto(\"jmp EDIT\" :::: out); out: return 0; }",
         "int f(void) { int x = ; return EDIT; }",
-        "long double g = 1.0L * EDIT; void *f(void) { return &g; }",
+        "_Float128 g = 1.0L * EDIT; void *f(void) { return &g; }",
     ] {
         let of =
             |edit: &str, above: &str| fingerprint(compile(&format!("{above}{}", text.replace("EDIT", edit))));

@@ -34,7 +34,9 @@ fn floats() {
         ("0x1p99999999999", f64::INFINITY, FloatKind::Double),
     ] {
         assert!(literal::is_floating(text));
-        assert_eq!(literal::float(text), Ok(literal::Float { value, kind }), "{text}");
+        let float = literal::float(text).unwrap();
+        let found = float.value(if kind == FloatKind::Float { 32 } else { 64 }).unwrap();
+        assert_eq!((found.to_f64(), float.kind), (value, kind), "{text}");
     }
     for text in ["1e", "1.2.3", "0x1.8", "0x.p1", "1.0q"] {
         assert!(literal::float(text).is_err(), "{text}");

@@ -8,6 +8,7 @@ use pathlens_ir::{BitField, Name, Program, Scalar, Type, TypeId, TypeRef, Types}
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::has_open_end;
+use super::leaves::unpadded;
 use crate::{Aside, Input, Member, Naming, Route};
 
 /// A member of a struct, or of a struct in it, that is no struct itself.
@@ -157,7 +158,11 @@ impl<'p> Layouts<'p> {
                 continue;
             }
             if !is_struct(types, ty.id) {
-                return vec![self.part(hops, start, ty, None)];
+                let (part, end) = (self.part(hops, start, ty, None), start + size(ty.id));
+                return vec![match (part.end..end).contains(&offset) {
+                    true => Part { start: offset, end, ty: None, scalar: None, ..part },
+                    false => part,
+                }];
             }
             let members = self.members(ty);
             let next = members.partition_point(|(_, it)| start + it.offset as i64 <= offset);
@@ -233,7 +238,8 @@ impl<'p> Layouts<'p> {
         let Some(size) = bits.map(BitField::bytes).or(types.size(ty.id)) else {
             return Part { hops, start, ..Part::untyped(ty) };
         };
-        Part { hops, start, end: start + size as i64, bits, ty: Some(ty), scalar: types.scalar(ty.id) }
+        let scalar = types.scalar(ty.id);
+        Part { hops, start, end: start + unpadded(scalar, size) as i64, bits, ty: Some(ty), scalar }
     }
 
     fn members(&self, ty: TypeRef) -> Members {

@@ -46,6 +46,11 @@ pub fn leaves(
     walk.found
 }
 
+/// How much of a type's size its value takes. An x87 value leaves the rest as padding.
+pub(super) fn unpadded(scalar: Option<Scalar>, size: u64) -> u64 {
+    if let Some(Scalar::Float { bits }) = scalar { (bits / 8).into() } else { size }
+}
+
 /// `.a[2].b`
 pub fn spell_steps(steps: &[Step]) -> String {
     let mut text = String::new();
@@ -100,8 +105,11 @@ impl Walk<'_> {
             _ if ends_before => {}
             _ => {
                 let Some(scalar) = self.types.scalar(id) else { return };
-                let (ty, steps) = (self.unit.with(id), self.steps.clone());
-                self.found.push(Leaf { offset, size, ty, scalar, bits, steps });
+                let size = unpadded(Some(scalar), size);
+                if offset + size as i64 > self.range.start {
+                    let (ty, steps) = (self.unit.with(id), self.steps.clone());
+                    self.found.push(Leaf { offset, size, ty, scalar, bits, steps });
+                }
             }
         }
     }
@@ -118,7 +126,7 @@ impl Walk<'_> {
             self.steps.push(Step::Index(index));
             self.visit(element, base + index * stride, None, false);
             self.steps.pop();
-            // If a whole element has no scalar, as a `long double` has none, nor has any other.
+            // If a whole element has no scalar, as a vector has none, nor has any other.
             if index > first && self.found.len() == before {
                 break;
             }

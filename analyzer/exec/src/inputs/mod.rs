@@ -166,7 +166,9 @@ impl Variable {
         match self.ty {
             Scalar::Int { bits, signed: true } => Datum::Signed(to_signed(bits, value)),
             Scalar::Float { bits: 32 } => Datum::Float(value as u32),
-            Scalar::Float { .. } => Datum::Double(value as u64),
+            Scalar::Float { bits: 64 } => Datum::Double(value as u64),
+            Scalar::Float { bits: 80 } => Datum::Extended(value),
+            Scalar::Float { .. } => Datum::Quad(value),
             _ => Datum::Unsigned(value),
         }
     }

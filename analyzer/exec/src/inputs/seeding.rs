@@ -1,6 +1,6 @@
 //! Gives each new variable its value in every seed.
 
-use pathlens_ir::{Name, Scalar};
+use pathlens_ir::{Name, Real, Scalar};
 use pathlens_solver::{Model, Terms, Var, mask};
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ impl Seeding {
             match given.input.as_ref().map(|input| (input, input.route())) {
                 None => this.spelled.entry(given.name.clone()).or_default().push(value),
                 Some((_, Route::Bits(of, first, width))) => {
-                    let bits = pattern(&given.value).unwrap_or(0);
+                    let bits = given.value.bits().unwrap_or(0);
                     for (byte, shift) in bytes_under(*first, *width, is_big_endian) {
                         let part = (shifted(bits, -shift) as u8, shifted(mask(*width), -shift) as u8);
                         this.bytes.entry((of.clone(), byte)).or_default().push((seed, part));
@@ -82,32 +82,15 @@ fn shifted(value: u128, left: i64) -> u128 {
     if left >= 0 { value.unbounded_shl(left as u32) } else { value.unbounded_shr(-left as u32) }
 }
 
-fn pattern(datum: &Datum) -> Option<u128> {
-    match *datum {
-        Datum::Signed(value) => Some(value as u128),
-        Datum::Unsigned(value) => Some(value),
-        Datum::Float(bits) => Some(bits.into()),
-        Datum::Double(bits) => Some(bits.into()),
-        _ => None,
-    }
-}
-
 /// By value, since the variable's type may have changed.
 fn converted(datum: &Datum, ty: Scalar) -> Option<u128> {
-    let (integer, real) = match (datum, ty) {
-        (Datum::Float(_), Scalar::Float { bits: 32 }) | (Datum::Double(_), Scalar::Float { bits: 64 }) => {
-            return pattern(datum);
-        }
-        (&Datum::Signed(value), _) => (value as u128, value as f64),
-        (&Datum::Unsigned(value), _) => (value, value as f64),
-        (&Datum::Float(bits), _) => (f32::from_bits(bits) as i128 as u128, f32::from_bits(bits).into()),
-        (&Datum::Double(bits), _) => (f64::from_bits(bits) as i128 as u128, f64::from_bits(bits)),
-        _ => return None,
-    };
-    match ty {
-        Scalar::Int { bits, .. } => Some(integer & mask(bits)),
-        Scalar::Float { bits: 32 } => Some((real as f32).to_bits().into()),
-        Scalar::Float { .. } => Some(real.to_bits().into()),
-        Scalar::Pointer => None,
+    let (own, is_signed) = (datum.bits()?, matches!(datum, Datum::Signed(_)));
+    match (datum.real(), ty) {
+        (_, Scalar::Pointer) => None,
+        (None, Scalar::Int { bits, .. }) => Some(own & mask(bits)),
+        (None, Scalar::Float { bits }) => Some(Real::from_integer(bits, own, is_signed).bits()),
+        (Some(real), Scalar::Int { bits, .. }) => Some(real.to_integer(128, true).0 & mask(bits)),
+        (Some(real), Scalar::Float { bits }) if bits == real.width() => Some(own),
+        (Some(real), Scalar::Float { bits }) => Some(real.resize(bits).bits()),
     }
 }

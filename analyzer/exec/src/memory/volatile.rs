@@ -159,9 +159,9 @@ impl<'p> Machine<'p> {
             (None, Scalar::Int { bits, signed }) => {
                 format!("*({}int{bits}_t *){address:#x}", if signed { "" } else { "u" })
             }
-            (None, Scalar::Float { bits }) => {
-                format!("*({} *){address:#x}", if bits == 32 { "float" } else { "double" })
-            }
+            (None, Scalar::Float { bits: 32 }) => format!("*(float *){address:#x}"),
+            (None, Scalar::Float { bits: 64 }) => format!("*(double *){address:#x}"),
+            (None, Scalar::Float { .. }) => format!("*(long double *){address:#x}"),
             (None, Scalar::Pointer) => format!("*(void **){address:#x}"),
         };
         Label { input, name }

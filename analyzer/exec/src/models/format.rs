@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use pathlens_ir::{CompareOp, Scalar, TypeRef};
+use pathlens_ir::{CompareOp, Real, Scalar, TypeRef};
 use pathlens_solver::BinaryOp::{Add, Sub, UDiv, ULt, URem};
 
 use super::long_strings::try_long_lengths;
@@ -12,8 +12,9 @@ use super::open_results::forbid_open;
 use super::scan::{known_text, settled_text};
 use super::tokens::POINTER;
 use super::{SIZE, Site, argument, argument_type, int, size_argument};
-use crate::machine::{Flow, Machine};
+use crate::machine::{Flow, Halt, Machine};
 use crate::memory::outside::answers::type_for;
+use crate::run::frames::passed_as;
 use crate::state::{Cell, Directive, State};
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 
@@ -35,7 +36,7 @@ pub(super) fn can_render(pieces: &[Piece]) -> bool {
             || (directive.conversion != b's' && directive.precision > Some(WIDEST_FIELD));
         let is_known = match (directive.conversion, &directive.size[..]) {
             (b'c' | b's', []) | (b'd' | b'i' | b'u' | b'x' | b'X' | b'o', _) => true,
-            (_, [] | [b'l']) => directive.is_float() && !directive.flags.contains(&b'#'),
+            (_, [] | [b'l' | b'L']) => directive.is_float() && !directive.flags.contains(&b'#'),
             _ => false,
         };
         is_known && !is_too_wide
@@ -63,8 +64,8 @@ pub(super) fn formatted<'p>(
         if directive.conversion == b's' && directive.precision.is_none() {
             try_long_lengths(vm, state, *value, room)?;
         } else if is_list && directive.is_float() {
-            *ty =
-                type_for(vm, state, Scalar::Float { bits: vm.program.target().double.bits() }).unwrap_or(*ty);
+            let shown = shown_float(vm, directive).filter(|it| vm.width(*it) == vm.width(passed_as(vm, *ty)));
+            *ty = shown.and_then(|it| type_for(vm, state, it)).unwrap_or(*ty);
         }
     }
     let text = render(vm, state, &Site { arguments: &arguments, ..*site }, &pieces)?;
@@ -85,7 +86,7 @@ pub(super) fn formatted<'p>(
     Ok(Some(text))
 }
 
-/// What is left in a `va_list`, each as an integer of its size. `None` if the list is an input.
+/// What is left in a `va_list`, each as an integer of its size, or else as a float. `None` if the list is an input.
 fn listed_arguments<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
@@ -102,8 +103,9 @@ fn listed_arguments<'p>(
     };
     let cells = state.memory.get(object).map(|block| block.written.within(next as i64, i64::MAX));
     let typed = |cell: &Cell| {
-        let ty = Scalar::Int { bits: (cell.end - cell.start) as u32 * 8, signed: true };
-        cell.whole().zip(type_for(vm, state, ty))
+        let bits = (cell.end - cell.start) as u32 * 8;
+        let integer = type_for(vm, state, Scalar::Int { bits, signed: true });
+        cell.whole().zip(integer.or_else(|| type_for(vm, state, Scalar::Float { bits })))
     };
     Ok(cells.and_then(|cells| cells.iter().map(typed).collect()))
 }
@@ -181,9 +183,12 @@ fn render_directive<'p>(
         }
         _ => {
             let ty = argument_type(vm, site, directive.argument);
+            if shown_float(vm, directive) != Some(ty) {
+                return Err(Halt::unsupported("a format for a float with an argument of another type"));
+            }
             let value = sample_float(vm, state, site, directive.argument, ty)?;
             let digits = known(&render_float(value.abs(), directive));
-            (sign(directive, value.is_sign_negative()), digits, value.is_finite())
+            (sign(directive, value.is_negative()), digits, value.is_finite())
         }
     };
     let padding = |fill: &str| known(&fill.repeat(directive.width.saturating_sub(prefix.len() + body.len())));
@@ -191,6 +196,14 @@ fn render_directive<'p>(
         (true, _) => [known(&prefix), body.clone(), padding(" ")].concat(),
         (false, true) => [known(&prefix), padding("0"), body.clone()].concat(),
         (false, false) => [padding(" "), known(&prefix), body.clone()].concat(),
+    })
+}
+
+/// The type that a directive for a float takes.
+fn shown_float(vm: &Machine, directive: &Directive) -> Option<Scalar> {
+    let target = vm.program.target();
+    Some(Scalar::Float {
+        bits: if directive.size == b"L" { target.long_double_bits()? } else { target.double.bits() },
     })
 }
 
@@ -262,7 +275,7 @@ fn known(text: &str) -> Vec<Bits> {
     text.bytes().map(|byte| Bits::Known(byte.into())).collect()
 }
 
-fn render_float(value: f64, directive: &Directive) -> String {
+fn render_float(value: Real, directive: &Directive) -> String {
     let precision = directive.precision.unwrap_or(6);
     let scientific = |precision: usize| {
         let text = format!("{value:.precision$e}");

@@ -1,19 +1,18 @@
 //! `math.h`. What can be said in IEEE operations is exact for every input. The rest is exact on
-//! constants, and is otherwise followed for a few sample arguments, which the result says.
+//! constants, and is otherwise followed for a few sample arguments, which the result says. So is all of it
+//! for a wide float, but what needs the C library's own digits.
 
-use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
-use pathlens_solver::{BinaryOp as Op, FloatConversion, Node, Term, to_signed};
+use pathlens_ir::{Access, BinaryOp, CompareOp, Real, Round, Scalar};
+use pathlens_solver::{BinaryOp as Op, FloatConversion, to_signed};
 
 use super::errno::{DOMAIN_ERROR, RANGE_ERROR, set_errno_if};
 use super::tokens::POINTER;
 use super::{Reply, Site, argument, argument_type, int};
-use crate::CutReason;
-use crate::machine::{Flow, Machine};
-use crate::run::floats::float_bits;
+use crate::machine::{Flow, Halt, Machine};
+use crate::run::floats::{float_bits, is_wide};
+use crate::run::samples::{sample, sample_real};
 use crate::state::State;
 use crate::value::{Bits, Calculator};
-
-const SAMPLES: [f64; 6] = [1.0, 0.5, -1.0, 0.0, 10.0, 1000.0];
 
 /// A function on doubles and on floats, since rounding twice can give another result.
 type Evaluator = (fn(f64, f64) -> f64, fn(f32, f32) -> f32);
@@ -24,7 +23,6 @@ macro_rules! evaluators {
             $($unary => Some((1, (|x, _| x.$one(), |x, _| x.$one()))),)*
             $($binary => Some((2, (|x, y| x.$two(y), |x, y| x.$two(y)))),)*
             $($linked => Some((1, (|x, _| $double(x), |x, _| $float(x)))),)*
-            "fmod" => Some((2, (|x, y| x % y, |x, y| x % y))),
             "remainder" => Some((2, (libm::remainder, libm::remainderf))),
             "fdim" => Some((2, (libm::fdim, libm::fdimf))),
             "nextafter" => Some((2, (libm::nextafter, libm::nextafterf))),
@@ -70,8 +68,11 @@ fn evaluator(name: &str) -> Option<(usize, Evaluator)> {
 pub(super) fn model_math<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let name = site.name.trim_start_matches("__builtin_").trim_start_matches("__");
     let mut reply = classify(vm, state, site, name)?;
-    for (name, width) in [(Some(name), vm.program.target().double.bits()), (name.strip_suffix('f'), 32)] {
-        if let (Reply::Pass, Some(name)) = (&reply, name) {
+    let target = vm.program.target();
+    for (suffix, width) in
+        [("", Some(target.double.bits())), ("f", Some(32)), ("l", target.long_double_bits())]
+    {
+        if let (Reply::Pass, Some(name), Some(width)) = (&reply, name.strip_suffix(suffix), width) {
             reply = compute(vm, state, site, name, width)?;
         }
     }
@@ -80,12 +81,14 @@ pub(super) fn model_math<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: 
 
 /// The macros that take a float of any width.
 fn classify<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, name: &str) -> Flow<Reply> {
-    let last = site.arguments.len().saturating_sub(1);
-    let ty @ Scalar::Float { bits: width } = argument_type(vm, site, last) else { return Ok(Reply::Pass) };
-    let value = argument(vm, state, site, last, ty)?;
+    let widths = (0..site.arguments.len()).filter(|_| is_classifier(name)).filter_map(|at| {
+        if let Scalar::Float { bits } = argument_type(vm, site, at) { Some(bits) } else { None }
+    });
+    let Some(width) = widths.max() else { return Ok(Reply::Pass) };
+    let value = operand(vm, state, site, site.arguments.len() - 1, width)?;
     let magnitude = magnitude(vm, width, value);
-    let infinity = float_bits(width, f64::INFINITY);
-    let least_normal = float_bits(width, least_normal(width));
+    let infinity = vm.real(Real::from_f64(width, f64::INFINITY));
+    let least_normal = vm.real(Real::least_normal(width));
     let is_nan = vm.terms.apply(Op::ULt, width, infinity, magnitude);
     let is_infinite = vm.terms.apply(Op::Eq, width, infinity, magnitude);
     let is_finite = vm.terms.apply(Op::ULt, width, magnitude, infinity);
@@ -93,25 +96,26 @@ fn classify<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, name: 
     let is_normal = vm.terms.both(is_finite, is_large);
     let is_negative = vm.terms.slice(value, width, width - 1, 1);
     let (int, int_width) = (int(vm), vm.width(int(vm)));
-    let mut first_is = |op| argument(vm, state, site, 0, ty).map(|first| vm.compare(op, ty, first, value));
+    let mut first_is = |op| {
+        operand(vm, state, site, 0, width).and_then(|first| vm.float_compare(state, op, width, first, value))
+    };
     let truth = match name {
         "isgreater" => first_is(CompareOp::Gt)?,
         "isgreaterequal" => first_is(CompareOp::Ge)?,
         "isless" => first_is(CompareOp::Lt)?,
         "islessequal" => first_is(CompareOp::Le)?,
         "isunordered" | "islessgreater" => {
-            let first = argument(vm, state, site, 0, ty)?;
             let is_strict = name == "islessgreater";
-            let below = vm.compare(if is_strict { CompareOp::Lt } else { CompareOp::Le }, ty, first, value);
-            let above = vm.compare(if is_strict { CompareOp::Gt } else { CompareOp::Ge }, ty, first, value);
+            let below = first_is(if is_strict { CompareOp::Lt } else { CompareOp::Le })?;
+            let above = first_is(if is_strict { CompareOp::Gt } else { CompareOp::Ge })?;
             let either = vm.terms.either(below, above);
             if is_strict { either } else { vm.terms.negate(either) }
         }
-        "isnan" | "isnanf" => is_nan,
-        "isinf" | "isinff" => is_infinite,
-        "isfinite" | "finite" | "finitef" => is_finite,
+        "isnan" | "isnanf" | "isnanl" => is_nan,
+        "isinf" | "isinff" | "isinfl" => is_infinite,
+        "isfinite" | "finite" | "finitef" | "finitel" => is_finite,
         "isnormal" => is_normal,
-        "signbit" | "signbitf" => is_negative,
+        "signbit" | "signbitf" | "signbitl" => is_negative,
         "isinf_sign" => {
             let minus_one = vm.terms.number(int_width, u128::MAX);
             let sign = vm.terms.choose(is_negative, int_width, minus_one, Bits::Known(1));
@@ -140,62 +144,74 @@ fn compute<'p>(
 ) -> Flow<Reply> {
     let ty = Scalar::Float { bits: width };
     let result = match name {
-        "inf" | "huge_val" => float_bits(width, f64::INFINITY),
-        "nan" => float_bits(width, f64::NAN),
-        "fabs" => argument(vm, state, site, 0, ty).map(|value| magnitude(vm, width, value))?,
+        "inf" | "huge_val" => vm.real(Real::from_f64(width, f64::INFINITY)),
+        "nan" => vm.real(Real::from_f64(width, f64::NAN)),
+        "fabs" => operand(vm, state, site, 0, width).map(|value| magnitude(vm, width, value))?,
         "copysign" => {
-            let (value, sign) = (argument(vm, state, site, 0, ty)?, argument(vm, state, site, 1, ty)?);
+            let (value, sign) = (operand(vm, state, site, 0, width)?, operand(vm, state, site, 1, width)?);
             with_sign(vm, width, value, sign)
+        }
+        _ if is_wide(width) && (name == "sqrt" || evaluator(name).is_some()) => {
+            return Err(Halt::unsupported(&format!("a call to `{}`", site.name)));
         }
         "sqrt" => {
             let value = argument(vm, state, site, 0, ty)?;
-            let is_negative = vm.compare(CompareOp::Lt, ty, value, Bits::Known(0));
+            let is_negative = vm.float_compare(state, CompareOp::Lt, width, value, Bits::Known(0))?;
             set_errno_if(vm, state, is_negative, DOMAIN_ERROR);
             vm.float_conversion(FloatConversion::Sqrt, value, width, width)
         }
         "fmin" | "fmax" => {
             let (left, right) = (argument(vm, state, site, 0, ty)?, argument(vm, state, site, 1, ty)?);
-            let is_better =
-                vm.compare(if name == "fmin" { CompareOp::Lt } else { CompareOp::Gt }, ty, left, right);
-            let is_nan = vm.compare(CompareOp::Ne, ty, right, right);
+            let order = if name == "fmin" { CompareOp::Lt } else { CompareOp::Gt };
+            let is_better = vm.float_compare(state, order, width, left, right)?;
+            let is_nan = vm.float_compare(state, CompareOp::Ne, width, right, right)?;
             let takes_left = vm.terms.either(is_better, is_nan);
             vm.terms.choose(takes_left, width, left, right)
         }
         "floor" | "ceil" | "trunc" | "round" | "lround" | "llround" | "rint" | "nearbyint" | "lrint"
         | "llrint" => {
-            let value = argument(vm, state, site, 0, ty)?;
+            let value = operand(vm, state, site, 0, width)?;
             round(vm, state, name.trim_start_matches('l'), ty, value)?
         }
         "ldexp" | "scalbn" => {
-            let (value, by) = (sample_float(vm, state, site, 0, ty)?, sample_int(vm, state, site, 1)? as i32);
-            let result =
-                if width == 32 { libm::ldexpf(value as f32, by).into() } else { libm::ldexp(value, by) };
-            let is_outside = value.is_finite() && value != 0.0 && (result.is_infinite() || result == 0.0);
+            let value = sample_float(vm, state, site, 0, ty)?;
+            let result = value.scale(sample_int(vm, state, site, 1)? as i32);
+            let is_ordinary = |it: Real| it.is_finite() && !it.is_zero();
+            let is_outside = is_ordinary(value) && !is_ordinary(result);
             set_errno_if(vm, state, Bits::Known(is_outside.into()), RANGE_ERROR);
-            float_bits(width, result)
+            vm.real(result)
         }
         "frexp" => {
-            let (fraction, exponent) = libm::frexp(sample_float(vm, state, site, 0, ty)?);
+            let (fraction, exponent) = sample_float(vm, state, site, 0, ty)?.split();
             let exponent = vm.terms.number(vm.width(int(vm)), exponent as u128);
             vm.store(state, site.value(1)?, exponent.into(), Access { ty: int(vm), ..POINTER })?;
-            float_bits(width, fraction)
+            vm.real(fraction)
         }
         "modf" => {
             let value = sample_float(vm, state, site, 0, ty)?;
-            let whole = float_bits(width, value.trunc());
+            let whole = value.round(Round::TowardZero);
+            let fraction = if value == whole { Real::new(width, 0) } else { (value - whole).abs() };
+            let whole = vm.real(whole);
             vm.store(state, site.value(1)?, whole.into(), Access { ty, ..POINTER })?;
-            float_bits(width, if value.is_infinite() { 0.0 } else { value.fract() }.copysign(value))
+            vm.real(if value.is_negative() { -fraction } else { fraction })
+        }
+        "fmod" => {
+            let (x, y) = (sample_float(vm, state, site, 0, ty)?, sample_float(vm, state, site, 1, ty)?);
+            let result = x % y;
+            let is_undefined = result.is_nan() && !x.is_nan() && !y.is_nan();
+            set_errno_if(vm, state, Bits::Known(is_undefined.into()), DOMAIN_ERROR);
+            vm.real(result)
         }
         _ => {
             let Some((count, (double, float))) = evaluator(name) else { return Ok(Reply::Pass) };
             let mut values = [0.0; 2];
             for (index, value) in values.iter_mut().enumerate().take(count) {
-                *value = sample_float(vm, state, site, index, ty)?;
+                *value = sample_float(vm, state, site, index, ty)?.to_f64();
             }
             let [x, y] = values;
             let result = if width == 32 { float(x as f32, y as f32).into() } else { double(x, y) };
             let is_undefined = result.is_nan() && !x.is_nan() && !y.is_nan();
-            let least = least_normal(width);
+            let least = Real::least_normal(width).to_f64();
             let can_vanish = matches!(name, "exp" | "exp2" | "pow" | "erfc" | "tgamma" | "atan2");
             let vanishes = can_vanish && result == 0.0 && x != 0.0;
             let is_outside = match name {
@@ -213,6 +229,15 @@ fn compute<'p>(
 
 fn round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, how: &str, ty: Scalar, value: Bits) -> Flow<Bits> {
     let width = vm.width(ty);
+    if let Some(bits) = value.constant(&vm.terms).filter(|_| is_wide(width)) {
+        return Ok(vm.real(Real::new(width, bits).round(match how {
+            "floor" => Round::TowardNegative,
+            "ceil" => Round::TowardPositive,
+            "trunc" => Round::TowardZero,
+            "round" => Round::NearestTiesToAway,
+            _ => Round::NearestTiesToEven,
+        })));
+    }
     let constant = |value| float_bits(width, value);
     // From here up, every float is a whole number.
     let whole = constant(if width == 32 { 2f64.powi(23) } else { 2f64.powi(52) });
@@ -223,7 +248,7 @@ fn round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, how: &str, ty: Scalar,
     } else {
         let integer = vm.float_conversion(FloatConversion::ToSigned, magnitude, width, width);
         let truncated = vm.float_conversion(FloatConversion::FromSigned, integer, width, width);
-        let is_inexact = vm.compare(CompareOp::Lt, ty, truncated, magnitude);
+        let is_inexact = vm.float_compare(state, CompareOp::Lt, width, truncated, magnitude)?;
         let is_negative = vm.terms.slice(value, width, width - 1, 1);
         let is_positive = vm.terms.negate(is_negative);
         let goes_away = match how {
@@ -231,7 +256,7 @@ fn round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, how: &str, ty: Scalar,
             "ceil" => vm.terms.both(is_inexact, is_positive),
             "round" => {
                 let fraction = vm.binary(state, BinaryOp::Sub, ty, magnitude, truncated)?;
-                vm.compare(CompareOp::Ge, ty, fraction, constant(0.5))
+                vm.float_compare(state, CompareOp::Ge, width, fraction, constant(0.5))?
             }
             _ => Bits::FALSE,
         };
@@ -243,8 +268,26 @@ fn round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, how: &str, ty: Scalar,
     Ok(vm.terms.choose(has_fraction, width, rounded, value))
 }
 
-pub(super) fn least_normal(width: u32) -> f64 {
-    if width == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE }
+/// An argument that is a float, which is a constant if it is wide.
+fn operand<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    at: usize,
+    width: u32,
+) -> Flow<Bits> {
+    let value = argument(vm, state, site, at, Scalar::Float { bits: width })?;
+    if !is_wide(width) {
+        return Ok(value);
+    }
+    let special = [f64::INFINITY, f64::NAN].map(|it| Real::from_f64(width, it));
+    let special = if is_classifier(site.name) { &special[..] } else { &[] };
+    sample_real(vm, state, site.name, (value, width), special).map(|real| vm.real(real))
+}
+
+fn is_classifier(name: &str) -> bool {
+    let name = name.trim_start_matches("__builtin_").trim_start_matches("__");
+    ["is", "finite", "signbit", "fpclassify"].iter().any(|it| name.starts_with(it))
 }
 
 pub(super) fn sample_int<'p>(
@@ -263,48 +306,9 @@ pub(super) fn sample_float<'p>(
     site: &Site,
     index: usize,
     ty: Scalar,
-) -> Flow<f64> {
+) -> Flow<Real> {
     let (value, width) = (argument(vm, state, site, index, ty)?, vm.width(ty));
-    let bits = sample(vm, state, site.name, value, width, &SAMPLES.map(|sample| float_bits(width, sample)))?;
-    Ok(if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) })
-}
-
-/// Gives a value one of a few samples, or else the one that it has in hand, and cuts all others.
-pub(super) fn sample<'p>(
-    vm: &mut Machine<'p>,
-    state: &mut State<'p>,
-    function: &str,
-    value: Bits,
-    width: u32,
-    samples: &[Bits],
-) -> Flow<u128> {
-    // Solving a computation for a sample costs more than the variety is worth.
-    let is_plain = matches!(value, Bits::Term(term) if is_conversion_of_input(vm, term));
-    for sample in samples.iter().filter(|_| is_plain) {
-        let is_sample = vm.terms.apply(Op::Eq, width, value, *sample);
-        if vm.decide(state, is_sample) {
-            break;
-        }
-    }
-    let Bits::Term(term) = vm.simplify(state, value) else {
-        return Ok(value.eval(&vm.terms, vm.witness(state)));
-    };
-    vm.record_cut(state, CutReason::Sampled(function.into()));
-    for var in vm.terms.variables(term).to_vec() {
-        let (term, example) = (vm.terms.term_of(var), vm.witness(state).get(&vm.terms, var));
-        let is_example = vm.terms.equals(vm.terms.bits(term), Bits::Term(term), example);
-        vm.assume(state, is_example)?;
-    }
-    Ok(vm.terms.eval(term, vm.witness(state)))
-}
-
-fn is_conversion_of_input(vm: &Machine, mut term: Term) -> bool {
-    while let Node::FloatConvert(_, inner) | Node::SignExtend(inner) | Node::ZeroExtend(inner) =
-        vm.terms.node(term)
-    {
-        term = inner;
-    }
-    matches!(vm.terms.node(term), Node::Variable(_))
+    sample_real(vm, state, site.name, (value, width), &[])
 }
 
 fn magnitude(vm: &mut Machine, width: u32, value: Bits) -> Bits {

@@ -1,18 +1,17 @@
 //! Parsing numbers: `strtol`, `atoi`, `strtod` and their kin.
 
-use pathlens_ir::{Access, Scalar};
+use pathlens_ir::{Access, Real, Scalar};
 use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULe, ULt};
 use pathlens_solver::mask;
 
 use super::ctype::is_in;
 use super::errno::{RANGE_ERROR, set_errno_if};
-use super::math::{least_normal, sample};
 use super::scan::{Cursor, byte_is, cursor, is_below, scan, scan_byte};
 use super::{Reply, SIZE, Site, argument, is_surely_null};
 use crate::CutReason;
 use crate::characters::SPACES;
 use crate::machine::{Flow, Halt, Machine};
-use crate::run::floats::float_bits;
+use crate::run::samples::sample;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS};
 
@@ -40,6 +39,9 @@ pub(super) fn model_numbers<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         "strtoull" | "strtoumax" => (target.long_long.bits(), false),
         "atof" | "strtod" => return parse_float(vm, state, site, target.double.bits()),
         "strtof" => return parse_float(vm, state, site, 32),
+        "strtold" => {
+            return target.long_double_bits().map_or(Ok(Reply::Pass), |it| parse_float(vm, state, site, it));
+        }
         _ => return Ok(Reply::Pass),
     };
     let base = if name.starts_with("ato") { Bits::Known(10) } else { argument(vm, state, site, 2, SIZE)? };
@@ -192,17 +194,17 @@ fn parse_float<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, wid
     if number.trim_start_matches(['+', '-']).to_ascii_lowercase().starts_with("0x") {
         return Err(Halt::unsupported(&format!("`{}` on a hexadecimal number", site.name)));
     }
-    let parse = |it: &str| if width == 32 { it.parse::<f32>().map(f64::from) } else { it.parse() }.ok();
+    let parse = |it: &str| it.parse::<f64>().ok().and_then(|_| Real::parse(width, it));
     let mut lengths = (1..=number.len().min(400)).rev();
     let longest = lengths.find_map(|it| Some((parse(&number[..it])?, text.len() - number.len() + it)));
-    let (value, end) = longest.unwrap_or((0.0, 0));
+    let (value, end) = longest.unwrap_or((Real::new(width, 0), 0));
     let payload = text[end..].strip_prefix('(').filter(|_| value.is_nan()).and_then(|it| it.split_once(')'));
     let payload =
         payload.filter(|(it, _)| it.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
     store_end(vm, state, site, Bits::Known((end + payload.map_or(0, |(it, _)| it.len() + 2)) as u64))?;
     let digits = text[..end].split(['e', 'E']).next().unwrap_or_default();
-    let is_extreme = f64::is_infinite(value) || f64::abs(value) < least_normal(width);
+    let is_extreme = !value.is_finite() || value.abs() < Real::least_normal(width);
     let is_outside = is_extreme && digits.contains(|digit| matches!(digit, '1'..='9'));
     set_errno_if(vm, state, Bits::Known(is_outside.into()), RANGE_ERROR);
-    Ok(Reply::Number(float_bits(width, value), Scalar::Float { bits: width }))
+    Ok(Reply::Number(vm.real(value), Scalar::Float { bits: width }))
 }

@@ -192,8 +192,7 @@ fn runs<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, pieces: &[
                     runs.push(Run::Byte(vm.terms.cast(bits, width, 8, false)));
                     continue;
                 }
-                Bits::Term(_) => None,
-                known => render_field(vm, state, &field, known),
+                bits => bits.constant(&vm.terms).and_then(|_| render_field(vm, state, &field, bits)),
             },
             _ => None,
         };

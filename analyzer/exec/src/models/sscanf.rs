@@ -232,6 +232,7 @@ fn parse_field(rest: &mut Peekable<impl Iterator<Item = u8>>, target: &Target) -
     let bits = match &size[..] {
         _ if b"cs[p".contains(&letter) => 0,
         [] if is_float => 32,
+        b"L" if is_float => target.long_double_bits().unwrap_or(target.double.bits()),
         _ if is_float => target.double.bits(),
         [] => target.int.bits(),
         b"hh" => 8,

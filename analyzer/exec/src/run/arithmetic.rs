@@ -19,7 +19,7 @@ impl<'p> Machine<'p> {
         right: Bits,
     ) -> Flow<Bits> {
         if let Scalar::Float { bits } = ty {
-            return self.float_binary(op, bits, left, right);
+            return self.float_binary(state, op, bits, left, right);
         }
         let (width, signed) = (self.width(ty), ty.is_signed());
         let (operation, overflow) = match op {
@@ -69,10 +69,9 @@ impl<'p> Machine<'p> {
         Ok(self.terms.apply(operation, width, value, amount))
     }
 
+    /// Of integers or addresses.
     pub fn compare(&mut self, op: CompareOp, ty: Scalar, left: Bits, right: Bits) -> Bits {
-        if let Scalar::Float { bits } = ty {
-            return self.float_compare(op, bits, left, right);
-        }
+        debug_assert!(!matches!(ty, Scalar::Float { .. }));
         let width = self.width(ty);
         let less = if ty.is_signed() { Op::SLt } else { Op::ULt };
         let truth = match op {

@@ -9,6 +9,7 @@ pub(crate) mod handles;
 pub(crate) mod leaks;
 mod pointers;
 pub mod preludes;
+pub(crate) mod samples;
 mod tasks;
 
 use pathlens_ir::{Operand, Register, Scalar, SlotId, TypeRef};

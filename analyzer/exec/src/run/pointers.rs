@@ -84,7 +84,10 @@ impl<'p> Machine<'p> {
         right: Value,
     ) -> Flow<Bits> {
         if let (Value::Bits(left), Value::Bits(right)) = (left, right) {
-            return Ok(self.compare(op, ty, left, right));
+            return match ty {
+                Scalar::Float { bits } => self.float_compare(state, op, bits, left, right),
+                _ => Ok(self.compare(op, ty, left, right)),
+            };
         }
         match op {
             CompareOp::Eq => self.pointers_equal(state, left, right),

@@ -8,7 +8,7 @@ use pathlens_exec::state::{Block, Sight};
 use pathlens_exec::value::{Bits, Calculator, ObjectId};
 use pathlens_ir::Scalar;
 use pathlens_search::Input;
-use pathlens_solver::{BinaryOp, mask};
+use pathlens_solver::BinaryOp;
 use rustc_hash::FxHashMap;
 
 use super::Hazard;
@@ -174,11 +174,7 @@ fn are_same_number(vm: &mut Machine, (old, from): Number, (new, to): Number) -> 
     match (from, to) {
         _ if (old, from) == (new, to) => Some(Bits::TRUE),
         (Scalar::Float { bits }, Scalar::Float { .. }) if from == to => {
-            let infinity = mask(bits - 1) & !mask(if bits == 32 { 23 } else { 52 });
-            let [old_is_nan, new_is_nan] = [old, new].map(|value| {
-                let magnitude = vm.terms.slice(value, bits, 0, bits - 1);
-                vm.terms.apply(BinaryOp::ULt, bits - 1, Bits::Known(infinity as u64), magnitude)
-            });
+            let [old_is_nan, new_is_nan] = [old, new].map(|value| vm.is_nan(bits, value));
             let is_equal = vm.terms.apply(BinaryOp::Eq, bits, old, new);
             let are_nan = vm.terms.both(old_is_nan, new_is_nan);
             Some(vm.terms.either(is_equal, are_nan))

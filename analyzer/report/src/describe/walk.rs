@@ -194,8 +194,7 @@ fn words(reading: &Reading) -> String {
     const BYTE: Scalar = Scalar::Int { bits: 8, signed: true };
     match reading {
         Reading::Number(Datum::Signed(code @ 0x20..=0x7e), BYTE) => format!("{:?}", char::from(*code as u8)),
-        Reading::Number(number @ (Datum::Signed(_) | Datum::Unsigned(_)), _) => exact(number),
-        Reading::Number(number @ (Datum::Float(_) | Datum::Double(_)), _) => exact(number),
+        Reading::Number(number, _) if number.bits().is_some() => exact(number),
         Reading::Null => "NULL".to_owned(),
         Reading::Input { name, index: 0 } => name.to_string(),
         Reading::Input { name, index } => format!("&{name}[{index}]"),

@@ -52,8 +52,10 @@ pub(crate) fn exact(datum: &Datum) -> String {
     match datum {
         Datum::Signed(value) => itoa::Buffer::new().format(*value).to_owned(),
         Datum::Unsigned(value) => itoa::Buffer::new().format(*value).to_owned(),
-        Datum::Float(bits) => format!("{:?}", f32::from_bits(*bits)),
-        Datum::Double(bits) => format!("{:?}", f64::from_bits(*bits)),
+        Datum::Extended(bits) | Datum::Quad(bits) if datum.lacks_literal() => format!("the bits {bits:#x}"),
+        Datum::Float(_) | Datum::Double(_) | Datum::Extended(_) | Datum::Quad(_) => {
+            datum.real().map(|real| format!("{real:?}")).unwrap_or_default()
+        }
         Datum::Null => "NULL".to_owned(),
         Datum::Pointer { object, offset } => displaced(object.to_string(), *offset),
         Datum::Symbol { key, offset } => displaced(format!("&{key}"), *offset),

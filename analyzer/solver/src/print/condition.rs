@@ -30,6 +30,9 @@ impl Printer {
         {
             return self.flag(terms, var, holds == (value == 1));
         }
+        if let Some(equality) = self.wide_equality(terms, t, value, holds) {
+            return equality;
+        }
         let is_mask = matches!(terms.node(t), Node::Binary(And | Or | Xor, ..));
         let reads = self.integer(terms, t).reads;
         let signed = reads[1] && !(is_mask && reads[0]);

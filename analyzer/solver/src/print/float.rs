@@ -1,19 +1,20 @@
 //! Terms as floating-point expressions.
 
+use pathlens_real::Real;
+
 use super::Printer;
 use super::expr::{Expr, Level, Type, type_name};
-use crate::term::decode_float;
 use crate::{BinaryOp, FloatConversion, FloatOp, Node, Term, Terms, mask};
 
 impl Printer {
     /// `t`, if it takes or gives a floating-point number.
     pub(super) fn float_number(&mut self, terms: &Terms, t: Term) -> Option<Expr> {
         let bits = terms.bits(t);
-        let suffix = if bits == 32 { "f" } else { "" };
+        let (_, suffix) = float_name(bits);
         let call =
             |name, x: Expr| Expr::new(format!("{name}{suffix}({})", x.text), Level::Atom, Type::float(bits));
         let to_float =
-            |x: Expr| Expr { ty: Type::float(bits), ..x.prefixed(&format!("({})", float_name(bits))) };
+            |x: Expr| Expr { ty: Type::float(bits), ..x.prefixed(&format!("({})", float_name(bits).0)) };
         Some(match terms.node(t) {
             Node::Float(op, a, b) => self.float_infix(terms, op, a, b),
             Node::FloatConvert(how, a) => match how {
@@ -60,6 +61,26 @@ impl Printer {
         Expr::truth(whole.text, whole.level)
     }
 
+    /// Whether a `long double` has these bits. No integer type of C has its width, to say so with.
+    pub(super) fn wide_equality(&mut self, terms: &Terms, t: Term, bits: u128, holds: bool) -> Option<Expr> {
+        let left = Some(self.value(terms, t)).filter(|it| it.ty.is_float && it.ty.bits > 64)?;
+        let value = Real::new(left.ty.bits, bits);
+        let call = |name, holds: bool| {
+            let call = Expr::truth(format!("{name}({})", left.text), Level::Atom);
+            if holds { call } else { call.prefixed("!") }
+        };
+        let equality = left.infix(if holds { "==" } else { "!=" }, Level::Equality, &literal(value));
+        let (symbol, level) = if holds { ("&&", Level::And) } else { ("||", Level::Or) };
+        let whole = match value.is_nan() {
+            true => call("isnan", holds),
+            false if value.is_zero() => {
+                equality.infix(symbol, level, &call("signbit", holds == value.is_negative()))
+            }
+            false => equality,
+        };
+        Some(Expr::truth(whole.text, whole.level))
+    }
+
     fn float_infix(&mut self, terms: &Terms, op: FloatOp, a: Term, b: Term) -> Expr {
         let (symbol, level) = match op {
             FloatOp::Add => ("+", Level::Sum),
@@ -74,7 +95,7 @@ impl Printer {
     fn float(&mut self, terms: &Terms, t: Term) -> Expr {
         let bits = terms.bits(t);
         if let Some(value) = terms.as_constant(t) {
-            return literal(bits, decode_float(bits, value));
+            return literal(Real::new(bits, value));
         }
         let expr = self.value(terms, t);
         if expr.ty.is_float { expr } else { expr.reinterpreted(bits) }
@@ -89,28 +110,28 @@ impl Expr {
         if &*self.text == "…" {
             return Self { ty, ..self.clone() };
         }
-        let members = format!("{} f; {} u;", float_name(bits), type_name(bits, false));
+        let members = format!("{} f; {} u;", float_name(bits).0, type_name(bits, false));
         let text = format!("(union {{ {members} }}){{.{from} = {}}}.{to}", self.text);
         Self::new(text, Level::Atom, ty).reading(false)
     }
 }
 
-fn float_name(bits: u32) -> &'static str {
-    if bits == 32 { "float" } else { "double" }
+/// The type of a width, and the suffix of its functions.
+fn float_name(bits: u32) -> (&'static str, &'static str) {
+    match bits {
+        32 => ("float", "f"),
+        64 => ("double", ""),
+        _ => ("long double", "l"),
+    }
 }
 
-fn literal(bits: u32, value: f64) -> Expr {
-    let text = match value.abs() {
-        x if !x.is_finite() => {
-            format!(
-                "{}{}",
-                if bits == 32 { "" } else { "(double)" },
-                if x.is_nan() { "NAN" } else { "INFINITY" }
-            )
-        }
-        x if bits == 32 => format!("{:?}f", x as f32),
-        x => format!("{x:?}"),
+fn literal(value: Real) -> Expr {
+    let (bits, name) = (value.width(), if value.is_nan() { "NAN" } else { "INFINITY" });
+    let text = match value.is_finite() {
+        true => value.abs().literal(),
+        false if bits == 32 => name.to_owned(),
+        false => format!("({}){name}", float_name(bits).0),
     };
     let magnitude = Expr::new(text, Level::Unary, Type::float(bits));
-    if value.is_sign_negative() { magnitude.prefixed("-") } else { magnitude }
+    if value.is_negative() { magnitude.prefixed("-") } else { magnitude }
 }

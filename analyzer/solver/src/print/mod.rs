@@ -30,7 +30,7 @@ pub enum Notation {
         /// Whether the target's `char` is signed.
         signed: bool,
     },
-    /// A `float` or a `double`, by its width.
+    /// A `float`, a `double` or a `long double`, by its width.
     Float,
     /// An enumeration, whose constants are written by name.
     Enum {

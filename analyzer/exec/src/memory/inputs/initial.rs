@@ -278,7 +278,9 @@ impl<'p> Machine<'p> {
             other => other,
         };
         let preferred = match initial {
-            Value::Bits(Bits::Known(bits)) => u128::from(bits) >> leaf.bits.map_or(0, |field| field.shift),
+            Value::Bits(bits) => {
+                bits.constant(&self.terms).unwrap_or(0) >> leaf.bits.map_or(0, |field| field.shift)
+            }
             _ => 0,
         };
         let variable =
