@@ -7,6 +7,7 @@ mod jsmn;
 mod known;
 mod language;
 mod library;
+mod long_double;
 mod random;
 mod survey;
 mod targets;
