@@ -19,7 +19,8 @@ pub fn checked(names: &[String]) -> Vec<Library> {
     chosen
 }
 
-fn from_debian(name: &'static str, sources: &str) -> Library {
+/// Debian's source of a package that `scripts/survey-sources` knows. `sources` is the folder with its C.
+pub fn from_debian(name: &'static str, sources: &str) -> Library {
     let root = crate::scratch().join("debian").join(name);
     if !root.join("flags").exists() {
         let script = crate::root().join("scripts/survey-sources");
