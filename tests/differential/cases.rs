@@ -21,13 +21,8 @@ struct Case {
 
 #[test]
 fn every_case_meets_its_expectation() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
-    let mut files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "txt"));
-    files.sort();
     let only = std::env::var("PATHLENS_ONLY").unwrap_or_default();
-    let cases: Vec<_> =
-        files.iter().flat_map(|file| read(file)).filter(|it| it.label.contains(&only)).collect();
+    let cases: Vec<_> = all().into_iter().filter(|it| it.label.contains(&only)).collect();
     assert!(!cases.is_empty(), "there is no case to run");
 
     let failure = |case: &Case| Some(format!("{} {}: {}", case.label, case.expectation, case.check().err()?));
@@ -59,6 +54,20 @@ fn a_wrong_expectation_fails() {
         let case = Case { label: String::new(), expectation: expectation.into(), source: source.into() };
         assert!(case.check().is_err(), "`{expectation}` holds for {source}");
     }
+}
+
+/// The label and the new version of each case that is one file.
+pub(crate) fn single_files() -> Vec<(String, String)> {
+    let cases = all().into_iter().filter(|case| !case.source.contains("--- "));
+    cases.map(|case| (case.label, version(&case.source, 1))).collect()
+}
+
+fn all() -> Vec<Case> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let mut files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "txt"));
+    files.sort();
+    files.iter().flat_map(|file| read(file)).collect()
 }
 
 fn read(file: &Path) -> Vec<Case> {

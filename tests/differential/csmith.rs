@@ -4,6 +4,9 @@
 
 use std::process::Command;
 
+use pathlens_exec::concrete::{End, Engine, Sample};
+use pathlens_ir::Program;
+
 use crate::support::{NO_HURRY, Project, Run, function, items, setting, text};
 
 const HEADERS: &str = "-I/usr/include/csmith";
@@ -50,7 +53,8 @@ fn compare(seed: u64) -> Option<Result<(), String>> {
     let (before, after) = source.rsplit_once("return 0;").expect("`main` comes last");
     project.write("native.c", &source);
     project.write("fuel.c", FUEL);
-    project.write("returning.c", &format!("{before}return ~crc32_context;{after}"));
+    let returning = format!("{before}return ~crc32_context;{after}");
+    project.write("returning.c", &returning);
 
     let built =
         run("cc", &["-w", HEADERS, "-fsanitize-coverage=trace-pc", "native.c", "fuel.c", "-o", "native"]);
@@ -62,6 +66,11 @@ fn compare(seed: u64) -> Option<Result<(), String>> {
     let checksum = native.stdout.trim().strip_prefix("checksum = ").expect("it prints a checksum");
     let expected = (u32::from_str_radix(checksum, 16).unwrap() as i32).to_string();
 
+    let concrete = concrete_result(&returning);
+    if concrete != expected {
+        return Some(Err(format!("the concrete engine has {concrete} for {expected}")));
+    }
+
     let budget = format!("--timeout {NO_HURRY} --max-paths {MAX_PATHS}");
     let report =
         project.run(&format!("check returning.c {HEADERS} --function main --format json {budget}")).json();
@@ -71,4 +80,16 @@ fn compare(seed: u64) -> Option<Result<(), String>> {
     let difference =
         || format!("{found:?} for {expected}; reason {}; faults {}", main["reason"], main["faults"]);
     Some(if agrees { Ok(()) } else { Err(difference()) })
+}
+
+fn concrete_result(source: &str) -> String {
+    let source = source.replace("\"csmith.h\"", "<csmith/csmith.h>");
+    let program = Program::link(pathlens_c::compile_text(&source).into(), []);
+    let main = program.find("main").unwrap();
+    let mut engine = Engine::new(&program, main, &Default::default(), Default::default()).unwrap();
+    engine.most_steps = 1 << 34;
+    match engine.run(&Sample::default()) {
+        End::Returned => (engine.outcome(End::Returned).result as i32).to_string(),
+        other => format!("{other:?}"),
+    }
 }

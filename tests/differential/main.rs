@@ -3,6 +3,7 @@
 mod builds;
 mod cases;
 mod csmith;
+mod engines;
 mod jsmn;
 mod known;
 mod language;

@@ -74,9 +74,8 @@ impl<'a> Edit<'a> {
 
     /// Explores the new version with the old tests as seeds.
     pub fn explore(&self) -> Exploration {
-        let (Exploration { paths, faults, part, .. }, means) = (&self.baseline.exploration, self.means);
-        let old_tests = paths.iter().map(|path| &path.tests[0]).chain(faults.iter().map(|fault| &fault.test));
-        let renamed = old_tests.map(|test| self.renames.seed(&test.seed));
+        let (Exploration { paths, part, .. }, means) = (&self.baseline.exploration, self.means);
+        let renamed = self.baseline.exploration.seeds().map(|seed| self.renames.seed(seed));
         let seeds: Vec<_> = renamed.chain(means.samples.iter().cloned()).collect();
         let mut request = self.request(Side::New, &seeds, FIRST_SHARE);
         // A baseline that is over the budget must not leave the edit without its spare paths.

@@ -1,6 +1,7 @@
 //! What an exploration found. Functions and data are named by [`pathlens_ir::Program::key`], and
 //! places by node or origin, so findings hold for any version with the same fingerprint.
 
+use crate::{Route, Seed};
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::Name;
@@ -91,6 +92,8 @@ pub enum CutReason {
     Iteration,
     /// This library function was followed for a few sample arguments only.
     Sampled(Name),
+    /// An outside call or a signal handler may jump back to a `setjmp`.
+    Jump,
     /// A query was too hard for every layer.
     SolverGaveUp,
 }
@@ -114,10 +117,24 @@ pub struct Fault {
     pub seeds: Vec<usize>,
     /// Set if it is an error only as far as this exploration has seen.
     pub claim: Option<Claim>,
+    /// Equal for the faults of one mistake that shows in many places: the habit of `byte << 24`, or a block that was not cleared.
+    pub cause: Option<u64>,
     /// A condition on the parameters alone that rules out the inputs found, if there is a short one.
     pub guard: Option<String>,
     /// A pointer input that has to be null for it, and that only another part may test for null.
     pub null_input: Option<Name>,
+}
+
+impl Fault {
+    /// Leaves the first alarm of each cause as it is, and makes hints of the rest.
+    pub fn tell_each_cause_once(faults: &mut [Self]) {
+        let mut told = BTreeSet::new();
+        for fault in faults.iter_mut().filter(|it| it.severity > Severity::Hint) {
+            if fault.cause.is_some_and(|cause| !told.insert(cause)) {
+                (fault.severity, fault.claim) = (Severity::Hint, None);
+            }
+        }
+    }
 }
 
 /// What the code allows of its pointer inputs, by their objects, beyond being separate objects.
@@ -129,6 +146,8 @@ pub struct Relations {
     pub may_be_equal: BTreeSet<(Input, Input)>,
     /// The code orders or subtracts them.
     pub share_object: BTreeSet<(Input, Input)>,
+    /// Each of those that was placed in the other's object, with that, in the order in which it happened.
+    pub placed: Vec<(Input, Input)>,
     /// The positions of the parameters whose guessed length left no path.
     pub has_no_length: BTreeSet<usize>,
 }
@@ -139,7 +158,23 @@ impl Relations {
         self.may_be_null.append(&mut other.may_be_null);
         self.may_be_equal.append(&mut other.may_be_equal);
         self.share_object.append(&mut other.share_object);
+        other.placed.retain(|pair| !self.placed.contains(pair));
+        self.placed.append(&mut other.placed);
         self.has_no_length.append(&mut other.has_no_length);
+    }
+
+    /// The same, but that only the pointers which some of these seeds relate are taken to share an object.
+    pub fn for_seeds(&self, seeds: &[Seed]) -> Self {
+        let inputs = seeds.iter().flat_map(|seed| &seed.0).flat_map(|given| &given.input);
+        let pair = |input: &Input| {
+            if let Route::Distance(one, other) = input.route() {
+                Some(ordered(one.clone(), other.clone()))
+            } else {
+                None
+            }
+        };
+        let related: BTreeSet<_> = inputs.filter_map(pair).collect();
+        Self { share_object: &self.share_object & &related, ..self.clone() }
     }
 
     /// The same in another version.
@@ -153,6 +188,11 @@ impl Relations {
                 .collect(),
             may_be_equal: self.may_be_equal.iter().map(pair).collect(),
             share_object: self.share_object.iter().map(pair).collect(),
+            placed: self
+                .placed
+                .iter()
+                .map(|(loose, anchor)| (loose.renamed(naming), anchor.renamed(naming)))
+                .collect(),
             has_no_length: self.has_no_length.clone(),
         }
     }

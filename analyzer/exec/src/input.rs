@@ -84,11 +84,21 @@ pub struct Given {
     pub input: Option<Input>,
     /// A C expression, such as `p->next == NULL`.
     pub name: Name,
-    /// A [`Datum::Text`] gives all the bytes of an object.
+    /// A [`Datum::Text`] gives all the bytes of an object, and a [`Datum::Symbol`] the constant that it is.
     pub value: Datum,
 }
 
 impl Seed {
+    /// Whether one of its pointers leads to a constant of the program.
+    pub fn uses_a_table(&self) -> bool {
+        self.0.iter().any(|given| matches!(given.value, Datum::Symbol { .. }))
+    }
+
+    /// Whether one of its pointers leads into another's object.
+    pub fn relates_pointers(&self) -> bool {
+        self.0.iter().flat_map(|given| &given.input).any(|input| matches!(input.route(), Route::Distance(..)))
+    }
+
     /// One whose values go to the inputs that have these names.
     pub fn spelled(values: impl IntoIterator<Item = (Name, Datum)>) -> Self {
         Self(values.into_iter().map(|(name, value)| Given { input: None, name, value }).collect())
@@ -98,7 +108,11 @@ impl Seed {
     pub fn renamed(&self, naming: &dyn Naming) -> Self {
         let rename = |given: &Given| Given {
             input: given.input.as_ref().map(|it| it.renamed(naming)),
-            ..given.clone()
+            name: given.name.clone(),
+            value: match &given.value {
+                Datum::Symbol { key, offset } => Datum::Symbol { key: naming.symbol(key), offset: *offset },
+                other => other.clone(),
+            },
         };
         Self(self.0.iter().map(rename).collect())
     }

@@ -41,6 +41,7 @@ kinds! {
     OverlappingCopy "overlapping-copy" "Bytes are copied onto themselves, where only `memmove` may do that."
     DanglingPointer "dangling-pointer" "The address of a local outlives the call."
     ResourceLeak "resource-leak" "A stream or a descriptor is lost while it is open."
+    EndlessLoop "endless-loop" "An input that ended before the edit now never does."
 }
 
 impl FaultKind {

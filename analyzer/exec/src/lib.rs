@@ -8,6 +8,7 @@
 pub mod calls;
 mod characters;
 pub mod code;
+pub mod concrete;
 mod decision;
 pub mod describe;
 mod evidence;
@@ -36,7 +37,7 @@ pub use self::findings::*;
 pub use self::input::*;
 pub use self::inputs::{Placed, layout_key, placed_members, record_label};
 pub use self::kinds::FaultKind;
-pub use self::stop::{Allowance, Budget, Stop};
+pub use self::stop::{Allowance, Bounds, Budget, Stop};
 pub use self::test::*;
 pub use self::tree::condition::{Condition, Wording};
 pub use self::tree::course::Course;

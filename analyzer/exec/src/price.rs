@@ -14,3 +14,15 @@ pub(crate) const VALUE: usize = 32;
 /// Copying so many bytes of a state is one unit, and so is simplifying so many nodes of a term.
 pub(crate) const BYTES_PER_UNIT: usize = 384;
 pub(crate) const NODES_PER_UNIT: usize = 4;
+
+/// For the concrete engine: making one, a run, a model's call, and a new input, operation or value of a seed.
+pub(crate) const ENGINE: u64 = 3000;
+pub(crate) const CONCRETE_RUN: u64 = 6;
+pub(crate) const MODEL: u64 = 20;
+pub(crate) const CONCRETE_INPUT: u64 = 60;
+pub(crate) const CONCRETE_OP: u64 = 1;
+pub(crate) const CONCRETE_VALUE: u64 = 4;
+pub(crate) const CONCRETE_STEPS_PER_UNIT: u64 = 36;
+/// A detour from the inner loop, an edge, an object or a read of an input.
+pub(crate) const CONCRETE_EVENTS_PER_UNIT: u64 = 4;
+pub(crate) const CONCRETE_BYTES_PER_UNIT: u64 = 1024;

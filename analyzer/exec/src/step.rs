@@ -41,7 +41,7 @@ pub trait Values<'p> {
     fn advance(&mut self, result: Option<(Register, Self::Value)>);
     fn value(&mut self, operand: Operand, ty: Scalar) -> Flow<Self::Value>;
     fn number(&mut self, operand: Operand, ty: Scalar) -> Flow<Self::Number>;
-    fn unset(&self) -> Self::Value;
+    fn unset(&mut self) -> Self::Value;
     fn line(&mut self, line: u64) -> Operand;
 
     fn binary(

@@ -5,13 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-use crate::{CutReason, Input, Route, Seed};
+use crate::CutReason;
 
 /// The units in an effort of 1. One is about a tenth of a microsecond.
 const UNITS_PER_EFFORT: f64 = 2e7;
 /// The effort that a replay has even if a search has used it all.
 const GRACE: f64 = 0.1;
-const LARGEST_REPLAY: u32 = 1 << 12;
 
 /// Bounds on what is explored of one function.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,33 +21,20 @@ pub struct Budget {
     pub loop_bound: u32,
     /// Elements in a buffer or a string.
     pub input_size: u32,
+    /// Those two bind the symbolic search alone, and no replay. These bind the concrete search, if there is to be one.
+    pub concrete: Option<Bounds>,
+}
+
+/// As in a [`Budget`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Bounds {
+    pub loop_bound: u32,
+    pub input_size: u32,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { max_paths: 512, loop_bound: 32, input_size: 16 }
-    }
-}
-
-impl Budget {
-    /// For running seeds that were found under some budget, and must not be cut by a smaller one. Models of the
-    /// library read all that the input size allows, which is slow, so the second is for those that the first cuts.
-    pub fn for_replay(seeds: &[Seed]) -> [Self; 2] {
-        let index = |input: &Input| match *input.route() {
-            Route::Index(_, index) => u32::try_from(index).ok(),
-            Route::Bits(_, first, _) => u32::try_from(first / 8).ok(),
-            _ => None,
-        };
-        let spelled = |name: &str| name.strip_suffix(']')?.rsplit_once('[')?.1.parse().ok();
-        let values = seeds.iter().flat_map(|seed| &seed.0);
-        let largest =
-            values.filter_map(|it| it.input.as_ref().map_or_else(|| spelled(&it.name), index)).max();
-        let sizes = [largest.unwrap_or(0).clamp(Self::default().input_size, LARGEST_REPLAY), LARGEST_REPLAY];
-        sizes.map(|input_size| Self {
-            max_paths: seeds.len().max(Self::default().max_paths),
-            loop_bound: u32::MAX,
-            input_size,
-        })
+        Self { max_paths: 512, loop_bound: 32, input_size: 16, concrete: None }
     }
 }
 

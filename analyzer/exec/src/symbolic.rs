@@ -55,7 +55,7 @@ impl<'p> Values<'p> for Symbolic<'_, 'p> {
         self.vm.number(self.state, operand, ty)
     }
 
-    fn unset(&self) -> Value {
+    fn unset(&mut self) -> Value {
         Value::Unset
     }
 
@@ -71,6 +71,7 @@ impl<'p> Values<'p> for Symbolic<'_, 'p> {
     #[inline]
     fn binary(&mut self, op: BinaryOp, ty: Scalar, [left, right]: [Bits; 2], to: Register) -> Flow<Bits> {
         let result = self.vm.binary(self.state, op, ty, left, right)?;
+        let result = self.vm.kept_small(self.state, result);
         if op == BinaryOp::And { masked(self.vm, self.state, to, result) } else { Ok(result) }
     }
 

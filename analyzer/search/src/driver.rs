@@ -93,8 +93,18 @@ impl<'p> Driver<'p> {
 
     /// Runs states until one comes to the end of a path.
     pub fn next_end(&mut self, vm: &mut Machine<'p>) -> Result<(Run<'p>, Halt), Finish> {
+        self.next_end_unless(vm, || false)?.ok_or(Finish::Done)
+    }
+
+    /// `None` if it `pauses` first, which it asks between turns once every seed has had its own.
+    pub(crate) fn next_end_unless(
+        &mut self,
+        vm: &mut Machine<'p>,
+        pauses: impl Fn() -> bool,
+    ) -> Result<Option<(Run<'p>, Halt)>, Finish> {
         self.adopt_offshoots(vm, &Notes::default());
-        while let Some(mut run) = self.strategy.select(vm) {
+        while !pauses() || self.strategy.lanes().holds_seeds() {
+            let mut run = self.strategy.select(vm).ok_or(Finish::Done)?;
             if let Some(reason) = self.exhaustion(vm) {
                 cut(vm, &run.state, reason.clone());
                 return Err(Finish::Exhausted(reason));
@@ -113,18 +123,21 @@ impl<'p> Driver<'p> {
                 continue;
             }
             // One whose question proves hard waits again, behind the easy ones.
-            let turn = if run.state.unverified.is_some() { Ok(()) } else { self.run_turn(vm, &mut run) };
+            let turn =
+                if run.state.unverified.is_some() { Ok(()) } else { self.run_turn(vm, &mut run, &pauses) };
             self.strategy.leave(vm, &run, turn.as_ref().err().unwrap_or(&Leave::Waiting));
             self.ended_states += usize::from(!matches!(turn, Ok(()) | Err(Leave::Waiting)));
             match turn {
                 Ok(()) => self.strategy.add(vm, run, true),
                 Err(Leave::Halted(Halt::Related)) => return Err(Finish::Restart),
                 Err(Leave::Halted(Halt::Cut(reason))) => cut(vm, &run.state, reason),
-                Err(Leave::Halted(end @ (Halt::Returned(_) | Halt::Exited(_)))) => return Ok((run, end)),
+                Err(Leave::Halted(end @ (Halt::Returned(_) | Halt::Exited(_)))) => {
+                    return Ok(Some((run, end)));
+                }
                 Err(_) => {}
             }
         }
-        Err(Finish::Done)
+        Ok(None)
     }
 
     /// Cuts the states that are left. False if the search is to go back to the entry.
@@ -170,7 +183,7 @@ impl<'p> Driver<'p> {
         Ok(())
     }
 
-    fn run_turn(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>) -> Going {
+    fn run_turn(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, pauses: impl Fn() -> bool) -> Going {
         vm.trails.start_stretch();
         let (most_steps, most_terms) = (vm.steps + STEPS_PER_TURN, vm.terms.len() + TERMS_PER_TURN);
         let most_decisions = LEAST_DECISIONS.max(DECISIONS_PER_PATH.saturating_mul(vm.budget.max_paths));
@@ -178,6 +191,7 @@ impl<'p> Driver<'p> {
             && vm.terms.len() < most_terms
             && vm.interruption().is_none()
             && self.make_room(vm)
+            && !(pauses() && run.state.seeds.is_empty() && !self.strategy.lanes().holds_seeds())
         {
             self.advance(vm, run, STEPS_PER_LOOK)?;
             if run.state.decisions > most_decisions {
@@ -251,6 +265,11 @@ impl<'p> Driver<'p> {
         let usual = vm.forking;
         if !self.strategy.is_curious(vm, run, value) {
             vm.forking = Forking::Lazy;
+        } else if vm.is_replay()
+            && vm.simplify(&run.state, value).term().is_some()
+            && self.strategy.insists(run)
+        {
+            vm.forking = Forking::Eager;
         }
         let forked = fork(vm, &mut run.state);
         vm.forking = usual;

@@ -1,5 +1,6 @@
 //! All that one search found.
 
+use crate::Seed;
 use std::collections::BTreeSet;
 
 use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
@@ -30,6 +31,12 @@ pub struct Exploration {
 }
 
 impl Exploration {
+    /// That of each path, and then of each fault.
+    pub fn seeds(&self) -> impl Iterator<Item = &Seed> {
+        let tests = self.paths.iter().map(|path| &path.tests[0]).chain(self.faults.iter().map(|it| &it.test));
+        tests.map(|test| &test.seed)
+    }
+
     /// Adds what a further exploration of the same function found, less the faults that are known.
     pub fn extend(&mut self, mut more: Self) {
         more.faults

@@ -1,5 +1,6 @@
 //! The driver that lists a function's paths and faults.
 
+use crate::Allowance;
 use std::collections::BTreeSet;
 
 use pathlens_exec::describe::assumptions::collect_assumptions;
@@ -14,11 +15,19 @@ use crate::run::Run;
 use crate::strategy::{Boxed, Listing};
 use crate::{Branches, CutReason, Exploration, Stats, Way};
 
-struct Explorer<'p> {
+struct Explorer<'a, 'p> {
     vm: Machine<'p>,
     driver: Driver<'p>,
     paths: Vec<Ending>,
     earlier: Earlier<'p>,
+    pause: Option<Pause<'a>>,
+}
+
+/// A break for another search, which is shown the paths so far.
+pub(crate) struct Pause<'a> {
+    /// It comes once this is spent.
+    pub after: Allowance,
+    pub take: &'a mut dyn FnMut(&Exploration),
 }
 
 /// What was found before two inputs turned out to be related. It still holds, and stands in for what the budget
@@ -31,9 +40,14 @@ struct Earlier<'p> {
 }
 
 /// `is_alone` if no other thread or shard explores any of the paths.
-pub(crate) fn list_paths<'p>(vm: Machine<'p>, strategy: Boxed<'p>, is_alone: bool) -> Exploration {
+pub(crate) fn list_paths<'p>(
+    vm: Machine<'p>,
+    strategy: Boxed<'p>,
+    is_alone: bool,
+    pause: Option<Pause>,
+) -> Exploration {
     let (forking, (paths, earlier)) = (vm.forking, Default::default());
-    let mut this = Explorer { vm, driver: Driver::new(strategy), paths, earlier };
+    let mut this = Explorer { vm, driver: Driver::new(strategy), paths, earlier, pause };
     loop {
         let finish = this.search();
         let has_guessed_wrong = matches!(finish, Finish::Done | Finish::Exhausted(CutReason::Steps))
@@ -55,12 +69,20 @@ pub(crate) fn list_paths<'p>(vm: Machine<'p>, strategy: Boxed<'p>, is_alone: boo
     }
 }
 
-impl<'p> Explorer<'p> {
+impl<'p> Explorer<'_, 'p> {
     fn search(&mut self) -> Finish {
         self.driver.begin(&mut self.vm);
         loop {
-            let (mut run, end) = match self.driver.next_end(&mut self.vm) {
-                Ok(end) => end,
+            let pauses = || self.pause.as_ref().is_some_and(|it| it.after.left() == 0);
+            let (mut run, end) = match self.driver.next_end_unless(&mut self.vm, pauses) {
+                Ok(Some(end)) => end,
+                Ok(None) => {
+                    let (paths, relations) =
+                        (paths(&self.vm, self.paths.clone()), self.vm.inputs.found.clone());
+                    let found = Exploration { paths, relations, ..Exploration::default() };
+                    self.pause.take().into_iter().for_each(|pause| (pause.take)(&found));
+                    continue;
+                }
                 Err(finish) => return finish,
             };
             let (known, limit) =

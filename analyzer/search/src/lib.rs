@@ -7,11 +7,13 @@
 #![expect(missing_docs, reason = "what only drivers use is commented where its name is not enough")]
 
 mod crew;
+mod deep;
 pub mod driver;
 mod exploration;
 mod explorer;
 mod fallback;
 pub mod focus;
+pub mod fuzz;
 mod parallel;
 mod request;
 pub mod run;
@@ -24,10 +26,10 @@ use std::sync::Arc;
 
 use pathlens_exec::machine::Forking;
 pub use pathlens_exec::{
-    Allowance, Aside, Binding, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum, Decision,
-    Fault, FaultKind, Given, Input, Known, Member, Naming, Object, ObjectKind, Outcome, OutsideCall, Path,
-    Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop, Test, VolatileWrite, Way,
-    Wording, layout_key, placed_members, record_label,
+    Allowance, Aside, Binding, Bounds, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum,
+    Decision, Fault, FaultKind, Given, Input, Known, Member, Naming, Object, ObjectKind, Outcome,
+    OutsideCall, Path, Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop, Test,
+    VolatileWrite, Way, Wording, layout_key, placed_members, record_label,
 };
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
@@ -46,8 +48,7 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
         return run(request, cache, Forking::Eager, Crossing::AsSeeded);
     }
     let units = request.stop.work.left();
-    let found = parallel::explore_in_parallel(request, cache);
-    let found = found.unwrap_or_else(|| run(request, cache, Forking::Eager, Crossing::Tentative));
+    let found = deep::explore_deeply(request, cache);
     if !found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request) {
         return found;
     }
@@ -68,17 +69,10 @@ pub fn replay_all(request: &Request) -> Exploration {
 /// Runs one seed, with no solver. `None` if it faults or is cut.
 pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Path> {
     let seeds = std::slice::from_ref(seed);
-    for budget in Budget::for_replay(seeds) {
-        let mut run =
-            replay_all(&Request { seeds, budget, stop: stop.clone(), ..Request::new(program, function) });
-        if !run.paths.is_empty() || run.cuts.iter().all(|cut| cut.reason != CutReason::InputSize) {
-            return run.paths.pop();
-        }
-    }
-    None
+    replay_all(&Request { seeds, stop: stop.clone(), ..Request::new(program, function) }).paths.pop()
 }
 
 fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {
     let vm = request.machine(cache, forking);
-    explorer::list_paths(vm, strategy::compose(request, crossing), request.shard.is_none())
+    explorer::list_paths(vm, strategy::compose(request, crossing), request.shard.is_none(), None)
 }

@@ -30,7 +30,7 @@ pub(crate) fn explore_in_parallel(request: &Request, cache: &Arc<Cache>) -> Opti
         let (budget, stop) = (budget.clone(), stop.clone());
         let own = Request { budget, stop, seeds, focus, relations, ..Request::new(program, *entry) };
         let worker = Worker::new(compose(&own, Crossing::AsSeeded), member, None, loot);
-        let found = list_paths(own.machine(cache, Forking::Eager), Box::new(worker), false);
+        let found = list_paths(own.machine(cache, Forking::Eager), Box::new(worker), false, None);
         lock(&parts).push(found);
     };
     let first = rayon::in_place_scope(|scope| {
@@ -42,13 +42,13 @@ pub(crate) fn explore_in_parallel(request: &Request, cache: &Arc<Cache>) -> Opti
         };
         let worker =
             Worker::new(compose(request, Crossing::Tentative), crew.join(), Some(&recruit), Loot::default());
-        list_paths(request.machine(cache, Forking::Eager), Box::new(worker), false)
+        list_paths(request.machine(cache, Forking::Eager), Box::new(worker), false, None)
     });
     let parts = parts.into_inner().unwrap_or_else(PoisonError::into_inner);
     (!crew.has_given_up()).then(|| joined(first, parts, request.shard.is_some()))
 }
 
-fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Exploration {
+pub(crate) fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Exploration {
     parts.into_iter().for_each(|part| all.absorb(part));
     sort_paths(&mut all.paths);
     all.paths.dedup_by(|later, kept| {
@@ -66,6 +66,7 @@ fn joined(mut all: Exploration, parts: Vec<Exploration>, is_shard: bool) -> Expl
     all.faults =
         settled(std::mem::take(&mut all.faults), &all.relations, refuted.unwrap_or(&BTreeSet::new()));
     all.faults.retain(|fault| is_shard || fault.null_input.is_none());
+    Fault::tell_each_cause_once(&mut all.faults);
     all.is_pathless_across_files &= all.paths.is_empty();
     all.part.take_if(|_| !is_shard);
     all

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::driver::Driver;
 use crate::run::{Leave, Notes};
 use crate::strategy::Lanes;
-use crate::{Budget, Course, Datum, Request, Seed, Stop};
+use crate::{Course, Datum, Request, Seed, Stop};
 
 /// How many of the latest values of one assignment are kept.
 pub const VALUES_KEPT: usize = 4;
@@ -70,12 +70,8 @@ pub enum Reading {
 
 /// Runs one seed, with no solver. `None` if it is cut, or the work runs out.
 pub fn trace(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Trace> {
-    let request = Request {
-        seeds: std::slice::from_ref(seed),
-        budget: Budget { input_size: 1 << 12, loop_bound: u32::MAX, ..Budget::default() },
-        stop: stop.clone(),
-        ..Request::new(program, function)
-    };
+    let request =
+        Request { seeds: std::slice::from_ref(seed), stop: stop.clone(), ..Request::new(program, function) };
     let mut vm = request.machine(&Arc::default(), Forking::Never);
     let mut driver = Driver::new(Box::new(Lanes::toward(request.focus_with(&[]))));
     loop {

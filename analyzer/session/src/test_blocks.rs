@@ -7,7 +7,7 @@ use pathlens_ir::{Program, SymbolRef};
 use pathlens_mini::{ACTUAL_VALUE, TestBlock};
 use pathlens_project::{Language, Settings, read};
 use pathlens_report::{Limits, Location, Problem};
-use pathlens_search::{Budget, CutReason, Datum, Request, Seed, replay_all};
+use pathlens_search::{CutReason, Datum, Request, Seed, replay_all};
 use serde::Serialize;
 
 use crate::Error;
@@ -58,10 +58,9 @@ pub fn run_test_blocks(path: &Path, settings: &Settings) -> Result<TestRun, Erro
 }
 
 fn failure(program: &Program, test: SymbolRef, settings: &Settings) -> Option<Problem> {
-    let budget = Budget { loop_bound: u32::MAX, ..Budget::default() };
     let (seeds, limits) = (&[Seed::default()], Limits { effort: f64::INFINITY, ..settings.limits() });
     let stop = limits.stop(&Arc::default());
-    let run = replay_all(&Request { seeds, budget, stop, ..Request::new(program, test) });
+    let run = replay_all(&Request { seeds, stop, ..Request::new(program, test) });
     let (place, message) = match (run.faults.first(), run.cuts.first()) {
         (Some(fault), _) => {
             let actual = fault.test.outcome.calls.iter().find(|call| &*call.callee == ACTUAL_VALUE);

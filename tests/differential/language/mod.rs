@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::support::{NO_HURRY, Project, Run, function, items, text};
 
-const PRELUDE: &str = "#define CASE(name) long long name(short a, short b)\n";
+pub(crate) const PRELUDE: &str = "#define CASE(name) long long name(short a, short b)\n";
 
 /// A solver favors zeros, which hide most mistakes. So each case is also called behind tests for these inputs.
 const PROBES: [(i16, i16); 6] = [(1, 2), (-7, 3), (200, -100), (-1, -1), (32767, 255), (-32768, 129)];

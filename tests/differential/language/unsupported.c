@@ -1,13 +1,9 @@
 /* Each construct cuts only the paths that reach it. */
 #include <complex.h>
 #include <pthread.h>
-#include <setjmp.h>
 
 CASE(assembly) { int n = 1; if (a > 0) __asm__ goto("" :::: on); on: return n; } // unsupported: inline assembly
 CASE(barrier) { __asm__ volatile("" ::: "memory"); return a; } // 1 path
-static jmp_buf back;
-CASE(jumping) { if (a > 0) { if (setjmp(back)) return 2; longjmp(back, 1); } return 1; } // unsupported: setjmp
-CASE(guarded) { if (setjmp(back)) return 2; return a + b; } // unsupported: setjmp
 static void *work(void *n) { ++*(int *)n; return 0; }
 CASE(threads) { int n = 0; pthread_t t; if (a > 0) { pthread_create(&t, 0, work, &n); pthread_join(t, 0); } return n; } // unsupported: thread
 CASE(extended) { _Float128 x; if (a > 0) { x = a; return x / 3 * 3; } return sizeof x; } // unsupported: _Float128

@@ -6,8 +6,9 @@ use std::process::Command;
 use std::sync::Arc;
 
 use fastrand::Rng;
+use pathlens_exec::concrete::{End, Engine};
 use pathlens_ir::Program;
-use pathlens_search::{Datum, Request, explore};
+use pathlens_search::{Datum, Request, Seed, explore};
 use rayon::prelude::*;
 
 use crate::support::{Project, Run};
@@ -31,6 +32,11 @@ const PRELUDE: &str = r#"
 struct seen { long long result, extra, error; unsigned char bytes[48]; };
 static long long bits(double x) { long long n = -1; if (x == x) memcpy(&n, &x, 8); return n; }
 static long long at(const void *p, const char *start) { return p ? (const char *)p - start : -1; }
+static unsigned long long digest(struct seen it) {
+    unsigned long long sum = (it.result * 31ull + it.extra) * 31 + it.error;
+    for (int k = 0; k < 48; k++) sum = sum * 31 + it.bytes[k];
+    return sum;
+}
 static int sign(int x) { return (x > 0) - (x < 0); }
 static int by_byte(const void *x, const void *y) { return *(const char *)x - *(const char *)y; }
 static int take(char *to, char *block) { if (block) strcpy(to, block); free(block); return 0; }
@@ -178,7 +184,8 @@ fn function(index: usize, body: &str) -> String {
         "struct seen call{index}(void) {{
             struct seen seen; char *b = (char *)seen.bytes, *p = b; long long x = 0; int n = 0; double real = 0;
             memset(b, '#', 48); errno = 0; {body} seen.extra = x; seen.error = errno; return seen;
-        }}\n"
+        }}
+        unsigned long long digest{index}(void) {{ return digest(call{index}()); }}\n"
     )
 }
 
@@ -203,14 +210,17 @@ fn native_results(source: &str, count: usize) -> Vec<String> {
     run.stdout.lines().map(str::to_owned).collect()
 }
 
-fn modeled_result(program: &Program, index: usize) -> String {
+fn modeled_result(program: &Program, index: usize) -> (String, Seed) {
     let found =
         explore(&Request::new(program, program.find(&format!("call{index}")).unwrap()), &Arc::default());
     // Whether an allocation that could succeed does so is an input.
     let Some(test) = found.paths.iter().map(|path| &path.tests[0]).min_by_key(|test| test.inputs.len())
     else {
         let faults: Vec<_> = found.faults.iter().map(|fault| &fault.message).collect();
-        return format!("no path: {faults:?} {:?}", found.cuts.first().map(|cut| &cut.reason));
+        return (
+            format!("no path: {faults:?} {:?}", found.cuts.first().map(|cut| &cut.reason)),
+            Seed::default(),
+        );
     };
     let numbers = test.outcome.returned.iter().map(|binding| match &binding.value {
         Datum::Signed(value) => value.to_string(),
@@ -218,7 +228,17 @@ fn modeled_result(program: &Program, index: usize) -> String {
         other => format!("{other:?}"),
     });
     let unmodeled = test.outcome.calls.iter().map(|call| format!("no model of {}", call.callee));
-    numbers.chain(unmodeled).collect::<Vec<_>>().join(" ")
+    (numbers.chain(unmodeled).collect::<Vec<_>>().join(" "), test.seed.clone())
+}
+
+/// Whether the concrete engine's numbers have the digest that glibc's do.
+fn agrees_concretely(program: &Program, index: usize, seed: &Seed, native: &str) -> Result<(), End> {
+    let digest = program.find(&format!("digest{index}")).unwrap();
+    let mut engine = Engine::new(program, digest, &Default::default(), Default::default()).unwrap();
+    let numbers = native.split(' ').map(|it| it.parse::<i64>().unwrap() as u64);
+    let expected = numbers.fold(0u64, |sum, it| sum.wrapping_mul(31).wrapping_add(it));
+    let end = engine.import(seed).1;
+    if end == End::Returned && engine.outcome(end).result == expected { Ok(()) } else { Err(end) }
 }
 
 #[test]
@@ -230,9 +250,11 @@ fn every_model_does_what_glibc_does() {
     assert_eq!(native.len(), bodies.len());
     let program = Program::link(Arc::new(pathlens_c::compile_text(&source)), []);
     let difference = |(index, native): (usize, &String)| {
-        let modeled = modeled_result(&program, index);
+        let (modeled, seed) = modeled_result(&program, index);
         let [own, real] = [&modeled, native].map(|it| it.trim_end_matches(" 35"));
-        (own != real).then(|| format!("{}\n  model: {own}\n  glibc: {real}", bodies[index]))
+        let concrete = agrees_concretely(&program, index, &seed, native);
+        (own != real || concrete.is_err())
+            .then(|| format!("{}\n  model: {own}\n  glibc: {real}\n  concrete: {concrete:?}", bodies[index]))
     };
     let differences: Vec<_> = native.par_iter().enumerate().filter_map(difference).collect();
     assert!(

@@ -138,6 +138,6 @@ fn symptoms(kind: FaultKind) -> &'static [&'static str] {
         FaultKind::AssertionFailure => &["Assertion `"],
         FaultKind::OverlappingCopy => &["param-overlap"],
         // No sanitizer sees these at the return, so `tests/cases/library.txt` has them.
-        FaultKind::DanglingPointer | FaultKind::ResourceLeak => &[],
+        FaultKind::DanglingPointer | FaultKind::ResourceLeak | FaultKind::EndlessLoop => &[],
     }
 }

@@ -5,6 +5,7 @@ mod bad_input;
 mod behavior;
 mod builds;
 mod compatibility;
+mod deep;
 mod doctor;
 mod endless;
 mod firmware;

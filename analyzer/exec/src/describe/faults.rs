@@ -17,7 +17,6 @@ impl<'p> Machine<'p> {
     /// `keeps_nulls` that a test for null may yet be found elsewhere.
     pub fn collect_faults(&mut self, is_thorough: bool, keeps_nulls: bool) -> Vec<Fault> {
         let mut faults: Vec<Fault> = vec![];
-        let mut causes = vec![];
         self.faults.bytes_to_describe = 0;
 
         for ((_, origin, kind, null), mut record) in std::mem::take(&mut self.faults.records) {
@@ -51,8 +50,7 @@ impl<'p> Machine<'p> {
                     finding.evidence.with(Guess::State, self.faults.keepers.contains(&lost.owner));
                 claim = Some(Claim { unless: [self.keeping(lost.owner); 2], otherwise: Severity::Hint });
             }
-            let mut fault =
-                Fault { claim, null_input, ..describe(self, kind, finding.once_for_cause(&mut causes)) };
+            let mut fault = Fault { claim, null_input, ..describe(self, kind, finding) };
             let same = faults.pop_if(|last| {
                 (last.kind, last.place.origin, &last.place.context.function, &last.null_input)
                     == (kind, fault.place.origin, &fault.place.context.function, &fault.null_input)
@@ -63,6 +61,7 @@ impl<'p> Machine<'p> {
             }
             faults.push(Fault { seeds: record.seeds, ..fault });
         }
+        Fault::tell_each_cause_once(&mut faults);
         faults
     }
 
@@ -85,30 +84,5 @@ impl<'p> Machine<'p> {
 
     pub(crate) fn uncertainty(&self, context: ContextId, origin: Origin, kind: FaultKind) -> u64 {
         mix(mix(self.trails.context(context).hash, origin.0.into()), kind as u64)
-    }
-}
-
-/// A mistake that shows in many places, and takes one decision to mend.
-#[derive(PartialEq)]
-pub(crate) enum Cause {
-    /// The habit of `byte << 24`.
-    SignedShift,
-    /// The block from this call was not cleared.
-    UnsetBlock(Spot),
-}
-
-impl Finding<'_> {
-    /// Leaves the first fault of each cause as it is, and makes hints of the rest.
-    pub(crate) fn once_for_cause(mut self, told: &mut Vec<Cause>) -> Self {
-        let cause = match (&self.detail, self.evidence.severity()) {
-            (Detail::ShiftedValue, Severity::Warning) => Cause::SignedShift,
-            (Detail::UnsetBlock(allocation), Severity::Error) => Cause::UnsetBlock(*allocation),
-            _ => return self,
-        };
-        if told.contains(&cause) {
-            self.evidence = Evidence::default();
-        }
-        told.push(cause);
-        self
     }
 }

@@ -1,5 +1,7 @@
 //! A fault in the programmer's own words and values.
 
+use crate::Severity;
+use crate::tree::trail::mix;
 use pathlens_ir::{Scalar, Type};
 use pathlens_solver::{Model, to_signed};
 
@@ -32,6 +34,13 @@ pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Findi
         test: test(vm, &mut state, &inputs, &effects, &model),
         seeds: vec![],
         claim: None,
+        cause: match (&detail, evidence.severity()) {
+            (Detail::ShiftedValue, Severity::Warning) => Some(0),
+            (Detail::UnsetBlock(call), Severity::Error) => {
+                Some(mix(vm.trails.context(call.context).hash, call.origin.0.into()))
+            }
+            _ => None,
+        },
         guard,
         null_input: None,
     }
@@ -96,6 +105,7 @@ fn message(vm: &Machine, state: &State, kind: FaultKind, detail: &Detail, model:
         (_, FaultKind::DoubleFree) => format!("{code} frees memory that was already freed"),
         (_, FaultKind::InvalidFree) => format!("{code} frees what was not allocated"),
         (_, FaultKind::OverlappingCopy) => format!("{code} copies between bytes that overlap"),
+        (_, FaultKind::EndlessLoop) => "this loop never ends".into(),
         (_, FaultKind::MemoryLeak) => format!("the memory from {code} is never freed"),
         (_, FaultKind::AssertionFailure) => (state.frame.function.source.remark(spot.origin))
             .map_or_else(|| format!("{code} fails"), |remark| remark.to_string()),

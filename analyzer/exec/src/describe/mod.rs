@@ -28,6 +28,7 @@ use crate::{Condition, Course, Cut, Path, Place, Test};
 const MOST_CUTS: usize = 200;
 
 /// A path whose trails are still the machine's.
+#[derive(Clone)]
 pub struct Ending {
     pub hash: u64,
     /// Of the states that have ended on it, those that its condition is made from.

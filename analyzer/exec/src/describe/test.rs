@@ -1,5 +1,6 @@
 //! A test: a path's inputs and effects, under one choice of values.
 
+use crate::memory::inputs::tables::tables_given;
 use pathlens_ir::{Name, Scalar, TypeRef};
 use pathlens_solver::{Model, Var};
 
@@ -69,7 +70,7 @@ pub fn test<'p>(
         value: value(var),
     });
     let caveat = state.world.caveat.clone().or_else(|| caveat(vm, &draft, inputs).map(Name::from));
-    let seed = Seed(values.collect());
+    let seed = Seed(values.chain(tables_given(vm, state)).collect());
     vm.charge(price::VALUE * (bindings.len() + outcome.writes.len() + outcome.calls.len()));
     Test { seed, inputs: bindings, objects, outcome, caveat, ..Test::default() }
 }

@@ -9,6 +9,9 @@ use crate::state::State;
 use crate::tree::trail::Event;
 use crate::value::{Bits, Calculator};
 
+/// Where a loop has counted up to a value for so long, its end is no check of that value.
+const MANY_ROUNDS: usize = 24;
+
 /// The sides on which a path's conditions bound a value.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Bounds {
@@ -76,7 +79,9 @@ pub(super) fn bounds_on(vm: &Machine, state: &State, value: Bits) -> Bounds {
 
 fn bounds_by(vm: &Machine, state: &State, value: Term, is_bound: impl Fn(Term) -> bool) -> Bounds {
     let value = core(vm, value);
-    let mut bounds = Bounds::default();
+    // The upper bound last come across, and how many lower ones lead up to it.
+    let (mut bounds, mut rounds) = (Bounds::default(), None);
+    let is_check = |rounds: Option<usize>| rounds.is_some_and(|it| it < MANY_ROUNDS);
     for event in vm.trails.events(state.trail) {
         let (condition, holds) = match event {
             Event::Condition(condition) => (condition, true),
@@ -91,11 +96,15 @@ fn bounds_by(vm: &Machine, state: &State, value: Term, is_bound: impl Fn(Term) -
             vm.terms.node(comparison)
         {
             let (lesser, greater) = if holds { (left, right) } else { (right, left) };
-            bounds.above |= core(vm, lesser) == value && is_bound(greater);
-            bounds.below |= core(vm, greater) == value && is_bound(lesser);
+            if core(vm, lesser) == value && is_bound(greater) {
+                bounds.above |= is_check(rounds.replace(0));
+            }
+            if core(vm, greater) == value && is_bound(lesser) {
+                (bounds.below, rounds) = (true, rounds.map(|it| it + 1));
+            }
         }
     }
-    bounds
+    Bounds { above: bounds.above || is_check(rounds), ..bounds }
 }
 
 /// A value with its conversions, and the constants added to it or multiplied in, taken off.

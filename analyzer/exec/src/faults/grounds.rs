@@ -1,5 +1,6 @@
 //! Gathers the evidence for a fault: the ground on which its input is to be expected, and the guesses behind that.
 
+use super::sources::is_driven_by_numbers;
 use pathlens_flow::{Callers, Certainty};
 use pathlens_ir::Instruction;
 
@@ -119,7 +120,11 @@ fn cases(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Vec<C
     let is_from_bytes = match value {
         Sources { plain: true, .. } => false,
         Sources { byte: true, .. } => true,
-        _ => (!value.length || trigger == Bits::TRUE) && (path.byte || path.length),
+        _ => {
+            (!value.length || trigger == Bits::TRUE)
+                && (path.byte || path.length)
+                && !is_driven_by_numbers(vm, state)
+        }
     };
     match check.kind {
         _ if is_private => {}

@@ -75,3 +75,9 @@ pub(crate) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) ->
     let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&vm.terms, *var);
     parameters.find(is_needed).is_some() && parameters.find(is_needed).is_some()
 }
+
+/// Whether a path has gone far on the strength of numbers that are no bytes: an argument, or the elements of an array.
+pub(super) fn is_driven_by_numbers(vm: &Machine, state: &State) -> bool {
+    const MANY: usize = 24;
+    state.constraints.iter().filter(|term| sources(vm, [*term]).plain).nth(MANY).is_some()
+}

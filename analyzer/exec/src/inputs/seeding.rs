@@ -13,6 +13,8 @@ type Values<T> = Vec<(u32, T)>;
 pub(crate) struct Seeding {
     pub models: Vec<Model>,
     is_big_endian: bool,
+    /// By the object that a pointer input would lead to, the seeds in which it leads to this constant instead.
+    pub tables: FxHashMap<Input, Values<Name>>,
     spelled: FxHashMap<Name, Values<Datum>>,
     typed: FxHashMap<Input, Values<Datum>>,
     /// Untyped memory, since a seed may have read it in other pieces: each byte's value, and which bits are given.
@@ -23,6 +25,10 @@ impl Seeding {
     pub(super) fn new(seeds: &[Seed], is_big_endian: bool) -> Self {
         let mut this = Self { models: vec![Model::default(); seeds.len()], is_big_endian, ..Self::default() };
         for (seed, given) in (0..).zip(seeds).flat_map(|(at, seed)| seed.0.iter().map(move |it| (at, it))) {
+            if let (Some(input), Datum::Symbol { key, .. }) = (&given.input, &given.value) {
+                this.tables.entry(input.clone()).or_default().push((seed, key.clone()));
+                continue;
+            }
             let value = (seed, given.value.clone());
             match given.input.as_ref().map(|input| (input, input.route())) {
                 None => this.spelled.entry(given.name.clone()).or_default().push(value),
@@ -56,6 +62,11 @@ impl Seeding {
         }
     }
 
+    /// Whether a seed has a value for an input.
+    pub(crate) fn gives(&self, seed: u32, input: &Input) -> bool {
+        self.typed.get(input).is_some_and(|values| values.iter().any(|(own, _)| *own == seed))
+    }
+
     /// Gives a scalar its value in each seed that holds the bytes of its whole object.
     pub(crate) fn give_from_images(&mut self, object: &Shared, leaf: &Leaf, var: Var) {
         let images =
@@ -83,7 +94,7 @@ fn shifted(value: u128, left: i64) -> u128 {
 }
 
 /// By value, since the variable's type may have changed.
-fn converted(datum: &Datum, ty: Scalar) -> Option<u128> {
+pub(crate) fn converted(datum: &Datum, ty: Scalar) -> Option<u128> {
     let (own, is_signed) = (datum.bits()?, matches!(datum, Datum::Signed(_)));
     match (datum.real(), ty) {
         (_, Scalar::Pointer) => None,

@@ -13,6 +13,11 @@ use crate::{CutReason, price};
 
 /// Parts of a larger term are shared, and read once.
 const LARGEST_TERM: u32 = 1 << 13;
+/// After so many decisions, a replay keeps its terms below this size.
+pub(crate) const LONG_REPLAY: usize = 24;
+const LARGEST_REPLAYED: u32 = 48;
+/// After one that takes this much, the running state stops for a look at the limits.
+const COSTLY_QUERY: u64 = 1 << 16;
 /// Past this many states from one branch, the limits are looked at before each further one.
 const MANY_WAYS: usize = 16;
 
@@ -63,6 +68,8 @@ impl<'p> Machine<'p> {
         if let Some(other) = &mut other {
             state.forks += 1;
             other.forks += 1;
+        } else if self.is_replay() && self.loop_bound() < u32::MAX {
+            state.forks += 1;
         }
         Fork { holds, other }
     }
@@ -144,14 +151,55 @@ impl<'p> Machine<'p> {
         if matches!(value, Bits::Term(_)) {
             let is_example = self.terms.equals(OFFSET_BITS, value, example);
             let forks = state.forks;
-            self.decide(state, is_example);
+            if self.is_replay() {
+                self.follow(state, is_example);
+            } else {
+                self.decide(state, is_example);
+            }
             state.forks = forks;
         }
         Ok(example as i64)
     }
 
+    /// In a replay, settles a condition as the input in hand does, which says nothing of the path's other inputs.
+    pub(crate) fn follow(&mut self, state: &mut State<'p>, condition: Bits) -> Bits {
+        if !self.is_replay() {
+            return condition;
+        }
+        let was_in_library = std::mem::replace(&mut self.trails.is_in_library, true);
+        let holds = self.decide(state, condition);
+        self.trails.is_in_library = was_in_library;
+        Bits::Known(holds.into())
+    }
+
+    /// In a replay, gives a large term its value, since a long run would else take quadratic time.
+    #[inline]
+    pub(crate) fn kept_small(&mut self, state: &mut State<'p>, bits: Bits) -> Bits {
+        let Some(term) =
+            bits.term().filter(|term| self.is_replay() && self.terms.tree_size(*term) > LARGEST_REPLAYED)
+        else {
+            return bits;
+        };
+        let is_open = self.open_results.switch.is_some_and(|it| self.terms.variables(term).contains(&it));
+        if is_open || self.depends_on_an_address(bits) || state.decisions < LONG_REPLAY {
+            return bits;
+        }
+        let (width, value) = (self.terms.bits(term), self.terms.eval(term, self.witness(state)));
+        let is_value = self.terms.equals(width, bits, value);
+        self.follow(state, is_value);
+        self.terms.number(width, value)
+    }
+
+    /// Cuts the inputs that are too large for a search.
+    pub(crate) fn bound(&mut self, state: &mut State<'p>, is_small: Bits) -> Flow {
+        if self.is_replay() { Ok(()) } else { self.confine(state, is_small, CutReason::InputSize) }
+    }
+
     /// Gives an offset or a size one value, and cuts the others.
     pub fn pin(&mut self, state: &mut State<'p>, value: Bits) -> Flow<i64> {
+        if self.is_replay() {
+            return self.settle(state, value);
+        }
         let example = value.eval(&self.terms, self.witness(state));
         let is_example = self.terms.equals(OFFSET_BITS, value, example);
         self.confine(state, is_example, CutReason::InputSize)?;
@@ -270,7 +318,11 @@ impl<'p> Machine<'p> {
         self.solver.allow(self.stop.work.left());
         self.stats.queries += 1;
         let model = state.seeds.first().map_or(&state.model, |seed| self.inputs.seed_model(*seed));
+        let before = self.solver.work();
         let answer = self.solver.check_with(effort, &mut self.terms, &state.constraints, condition, model);
+        if self.solver.work() - before > COSTLY_QUERY {
+            self.pause_at = 0;
+        }
         // A query that is put off is asked again, and counts then.
         self.stats.queries -= u64::from(matches!(answer, Answer::Unknown) && effort != Effort::Full);
         answer

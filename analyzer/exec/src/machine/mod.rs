@@ -157,6 +157,21 @@ impl<'p> Machine<'p> {
         self.width(ty).div_ceil(8).into()
     }
 
+    /// Whether only the inputs in hand are followed, so that no bound on sizes is needed.
+    #[inline]
+    pub fn is_replay(&self) -> bool {
+        self.forking == Forking::Never
+    }
+
+    /// On the iterations and recursions that an input decides.
+    pub(crate) fn loop_bound(&self) -> u32 {
+        if self.is_replay() {
+            self.budget.concrete.map_or(u32::MAX, |it| it.loop_bound)
+        } else {
+            self.budget.loop_bound
+        }
+    }
+
     /// Notes that some inputs which get this far are not followed.
     pub fn record_cut(&mut self, state: &State<'p>, reason: CutReason) {
         self.cuts.push((reason, state.frame.spot(), state.trail));
@@ -218,10 +233,12 @@ impl<'p> Machine<'p> {
 
 /// Whether a loop or a recursion that an input keeps going is under way.
 pub(crate) fn is_input_driven(vm: &Machine, state: &State) -> bool {
-    state.frame.stack().any(|frame| {
-        let mut loops = vm.codes[frame.code].loops.iter().zip(&frame.loops);
-        frame.recursions > 0 || loops.any(|(cycle, count)| count.decided > 0 && cycle.contains(frame.block))
-    })
+    !vm.is_replay()
+        && state.frame.stack().any(|frame| {
+            let mut loops = vm.codes[frame.code].loops.iter().zip(&frame.loops);
+            frame.recursions > 0
+                || loops.any(|(cycle, count)| count.decided > 0 && cycle.contains(frame.block))
+        })
 }
 
 /// Whether a system header declares a function.

@@ -35,6 +35,10 @@ pub struct Faults<'p> {
 }
 
 impl Faults<'_> {
+    pub(crate) fn any_kind(&self) -> Option<FaultKind> {
+        self.records.keys().next().map(|(_, _, kind, _)| *kind)
+    }
+
     /// Takes on those of an earlier run, where that has a graver one. They show nothing of what is inevitable.
     pub fn add_earlier(&mut self, earlier: Self) {
         for (key, record) in earlier.records {

@@ -9,6 +9,11 @@ use crate::value::Bits;
 use crate::{Input, Label, Route};
 
 impl<'p> Machine<'p> {
+    pub fn depends_on_an_address(&self, bits: Bits) -> bool {
+        let is_address = |var: &Var| matches!(self.inputs.provenance(*var), Provenance::Address(_));
+        matches!(bits, Bits::Term(term) if self.terms.variables(term).iter().any(is_address))
+    }
+
     /// The variable for an input, which on its first use gets its value in every seed. Where paths have other
     /// names for one input, each has its own, so that conditions read well. A comparison needs them to be one.
     pub fn variable(&mut self, label: &Label, variable: Variable, preferred: u128) -> Var {

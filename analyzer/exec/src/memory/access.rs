@@ -1,5 +1,6 @@
 //! Loads, stores and copies through pointers, with all their checks.
 
+use crate::machine::LONG_REPLAY;
 use pathlens_ir::{Access, Scalar};
 use pathlens_solver::{BinaryOp, Node, Term};
 
@@ -178,6 +179,7 @@ impl<'p> Machine<'p> {
         size: u64,
         most: i128,
     ) -> Option<Vec<i64>> {
+        let most = if self.is_replay() && state.decisions >= LONG_REPLAY { 1 } else { most };
         let (mut low, mut high) = state.constraints.signed_range(&self.terms, offset);
         low = low.max(0);
         if let Extent::Sized(Bits::Known(total)) = state.memory.get(object)?.extent {

@@ -1,7 +1,7 @@
 //! Pointers as numbers. No object has a fixed address, so an address is a variable, and what depends on
 //! one is not promised to repeat in a compiled run.
 
-use pathlens_solver::{BinaryOp, Term, Var};
+use pathlens_solver::{BinaryOp, Term};
 
 use crate::inputs::Provenance;
 use crate::machine::Machine;
@@ -18,11 +18,6 @@ impl<'p> Machine<'p> {
             Value::Bits(bits) => Some(bits),
             Value::Pointer(pointer) => Some(self.address(state, pointer)),
         }
-    }
-
-    pub fn depends_on_an_address(&self, bits: Bits) -> bool {
-        let is_address = |var: &Var| matches!(self.inputs.provenance(*var), Provenance::Address(_));
-        matches!(bits, Bits::Term(term) if self.terms.variables(term).iter().any(is_address))
     }
 
     /// The pointer that a number was computed from, if it is exactly one.

@@ -16,6 +16,8 @@ const LARGEST_INPUT: i64 = 1 << 24;
 const SMALL_TABLE: i128 = 256;
 /// How far into a string a constant index may look.
 const LONGEST_STRING: i64 = 4096;
+/// Past this length it is worth remembering how far a string is known to go on.
+const LONG_STRING: i64 = 32;
 const MOST_STRETCHES: u32 = 256;
 
 impl<'p> Machine<'p> {
@@ -113,11 +115,12 @@ impl<'p> Machine<'p> {
         };
         let detail = Detail::Outside { at, size, total };
         let check = Check::of_range(&mut self.terms, FaultKind::OutOfBounds, range, detail);
-        let before = state.constraints.iter().count();
+        let before = state.constraints.len();
         self.require(state, check)?;
         // In `i <= n`, the inputs that have not faulted yet always go on, so no branch bounds the loop.
         if matches!((at.offset, total), (Bits::Known(_), Bits::Term(_)))
-            && state.constraints.iter().count() > before
+            && !self.is_replay()
+            && state.constraints.len() > before
             && let Some(block) = state.memory.get_mut(at.object)
         {
             block.stretches += 1;
@@ -172,6 +175,10 @@ impl<'p> Machine<'p> {
                 if state.memory.spanned.contains(&at.object) { -window } else { 0 }
             }
         };
+        if self.is_replay() {
+            let inside = self.is_between(at.offset, end, -LARGEST_INPUT, LARGEST_INPUT);
+            return self.confine(state, inside, CutReason::InputSize);
+        }
         let mut inside = self.is_between(at.offset, end, start, window);
         if !self.is_possible(state, inside) {
             // Only a larger input gets here. One such is better than none.
@@ -199,9 +206,10 @@ impl<'p> Machine<'p> {
         let end = self.terms.on_offsets(Add, Bits::offset(start), size);
         let furthest = match end {
             Bits::Known(end) => end as i64,
+            Bits::Term(_) if self.is_replay() => self.settle(state, end)?,
             Bits::Term(_) => start.max(0) + i64::from(self.budget.input_size) + 1,
         };
-        if furthest > LONGEST_STRING {
+        if furthest > if self.is_replay() { 2 * LONGEST_STRING } else { LONGEST_STRING } {
             return Err(Halt::Cut(CutReason::InputSize));
         }
         let Some(block) = state.memory.get(at.object) else { return Ok(Bits::TRUE) };
@@ -209,15 +217,21 @@ impl<'p> Machine<'p> {
         if furthest <= last_written || self.inputs.pointee(at.object).is_none() {
             return Ok(Bits::TRUE);
         }
-        let mut inside = Bits::TRUE;
-        for index in last_written..furthest - 1 {
+        let (mut inside, mut nonzero) = (Bits::TRUE, block.nonzero);
+        for index in last_written.max(nonzero)..furthest - 1 {
             let byte = self.read_initial(state, at.object, index, BYTE);
             let byte = self.as_bits(state, byte).unwrap_or(Bits::Known(0));
             let goes_on = self.terms.is_nonzero(8, byte);
             let goes_on = self.simplify(state, goes_on);
+            nonzero += i64::from(index == nonzero && goes_on == Bits::TRUE);
             let is_last = self.terms.on_offsets(SLe, end, Bits::offset(index + 1));
             let allowed = self.terms.either(goes_on, is_last);
             inside = self.terms.both(inside, allowed);
+        }
+        if nonzero > LONG_STRING
+            && let Some(block) = state.memory.get_mut(at.object)
+        {
+            block.nonzero = nonzero;
         }
         Ok(inside)
     }

@@ -1,7 +1,7 @@
 //! The place that a string is written to. Unlike `memcpy`, no correct use of the `str` functions runs
 //! from one member of a struct into the next.
 
-use pathlens_ir::Type;
+use pathlens_ir::{Type, TypeId, Types};
 use pathlens_solver::BinaryOp;
 
 use super::sizes::size_of_object;
@@ -37,16 +37,20 @@ pub(super) fn room_for_text<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, to:
 /// The bytes left in the member array that an address lies in. A last member may be longer than declared.
 fn room_in_member<'p>(vm: &mut Machine<'p>, state: &State<'p>, to: Value) -> Option<i64> {
     let Value::Pointer(Pointer { object, offset }) = vm.resolve(state, to) else { return None };
-    let Bits::Known(mut offset) = vm.simplify(state, offset) else { return None };
+    let Bits::Known(offset) = vm.simplify(state, offset) else { return None };
     let own = state.memory.get(object).and_then(|block| block.element);
     let ty = own.or(vm.inputs.object(object).map(|shared| shared.element))?;
-    let (types, mut id, mut room) = (vm.program.types(ty), ty.id, None);
+    let is_whole = vm.inputs.pointee(object).is_some() && !state.memory.spanned.contains(&object);
+    room_in(vm.program.types(ty), ty.id, offset, is_whole)
+}
+
+/// The same for an offset into a type. `is_whole` for an input that nothing suggests to be longer than that.
+pub(crate) fn room_in(types: &Types, mut id: TypeId, mut offset: u64, is_whole: bool) -> Option<i64> {
     // Past the first element there may be another, or a payload that follows a header.
     if offset >= types.size(id)? {
         return None;
     }
-    // An input that nothing suggests to be longer than its type.
-    let is_whole = vm.inputs.pointee(object).is_some() && !state.memory.spanned.contains(&object);
+    let mut room = None;
     loop {
         match types.bare(id) {
             Type::Array { element, .. } if types.is_plain_char(*element) => return room,

@@ -13,9 +13,9 @@ use crate::value::{Bits, Calculator, ObjectId, Value};
 use crate::{Label, Root, Route};
 
 /// What the `errno` macro calls, in each C library.
-pub(super) const LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];
-pub(super) const NO_MEMORY: u64 = 12;
-pub(super) const INVALID_ARGUMENT: u64 = 22;
+pub(crate) const LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];
+pub(crate) const NO_MEMORY: u64 = 12;
+pub(crate) const INVALID_ARGUMENT: u64 = 22;
 pub(super) const DOMAIN_ERROR: u64 = 33;
 pub(super) const RANGE_ERROR: u64 = 34;
 

@@ -24,7 +24,7 @@ pub(super) fn try_long_lengths<'p>(
     let Value::Pointer(Pointer { object, offset: Bits::Known(0) }) = vm.resolve(state, text) else {
         return Ok(());
     };
-    if vm.inputs.pointee(object).is_none_or(|shared| shared.extent != Extent::Terminated) {
+    if vm.is_replay() || vm.inputs.pointee(object).is_none_or(|shared| shared.extent != Extent::Terminated) {
         return Ok(());
     }
     let short = i64::from(vm.budget.input_size) + 1;

@@ -6,12 +6,12 @@ use super::scan::{cursor, is_none_of, scan};
 use super::sizes::check_room;
 use super::strings::{Comparison, compare_bytes};
 use super::{Reply, SIZE, Site, argument, pointer_if, size_argument};
+use crate::FaultKind;
 use crate::machine::{Detail, Flow, Machine};
 use crate::memory::access::Intent;
 use crate::memory::outside::overlap::note_disjoint;
 use crate::state::{Cell, Content, Extent, LARGEST_OBJECT, State};
 use crate::value::{BYTE, Bits, Calculator, Pointer, Value};
-use crate::{CutReason, FaultKind};
 
 /// A size that an input decides takes each value up to this many times the input size.
 const SIZES_PER_ELEMENT: u64 = 4;
@@ -110,7 +110,7 @@ pub(super) fn settle_size<'p>(
     if !vm.is_possible(state, is_small) {
         return Ok(vm.pin(state, size)? as u64);
     }
-    vm.confine(state, is_small, CutReason::InputSize)?;
+    vm.bound(state, is_small)?;
     Ok(vm.settle(state, size)? as u64)
 }
 

@@ -6,7 +6,7 @@
 mod allocation;
 mod builtins;
 mod ctype;
-mod destination;
+pub(crate) mod destination;
 pub mod errno;
 mod format;
 mod handles;
@@ -26,7 +26,7 @@ mod sorting;
 mod sscanf;
 mod stdio;
 mod strings;
-mod tokens;
+pub(crate) mod tokens;
 mod visit;
 
 use pathlens_flow::{Effects, is_library_function};
@@ -76,27 +76,17 @@ enum Reply {
     /// Converted to whatever the function was declared to return.
     Number(Bits, Scalar),
     Value(Value),
-    /// It has called back into the program, and runs again when that returns.
+    /// It has gone elsewhere. If it called back into the program, it runs again when that returns.
     Suspended,
 }
 
 type Model = for<'p> fn(&mut Machine<'p>, &mut State<'p>, &Site) -> Flow<Reply>;
 
-/// Each is a family of functions, in a file of its own.
-const MODELS: &[Model] = &[
-    model_memory,
-    model_strings,
-    model_allocation,
-    model_ctype,
-    model_builtins,
-    model_math,
-    model_numbers,
-    model_stdio,
-    model_sorting,
-    model_harness,
-    model_jumps,
-    model_process,
-];
+/// Each is a family of functions, in a file of its own. These only compute, and so serve the concrete engine too.
+const CLOSED_MODELS: &[Model] =
+    &[model_memory, model_strings, model_ctype, model_builtins, model_math, model_numbers];
+const MODELS: &[Model] =
+    &[model_allocation, model_stdio, model_sorting, model_harness, model_jumps, model_process];
 
 impl Site<'_> {
     /// The call, as a question to the outside.
@@ -134,7 +124,7 @@ fn run_model<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
         return call_outside(vm, state, site);
     }
     pass_handles(vm, state, site)?;
-    for model in MODELS {
+    for model in CLOSED_MODELS.iter().chain(MODELS) {
         match model(vm, state, site)? {
             Reply::Pass => {}
             reply => return finish(vm, state, site, reply),
@@ -151,16 +141,34 @@ pub(crate) fn call_outside<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site
     finish(vm, state, site, Reply::Value(result))
 }
 
+/// What a call returns, if a model gives that with no call to the outside or back into the program.
+pub(crate) fn evaluate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Option<Value>> {
+    let is_in_memory = ["sprintf", "snprintf", "sscanf"].iter().any(|it| site.name.ends_with(it));
+    for model in CLOSED_MODELS.iter().chain(is_in_memory.then_some(&(model_stdio as Model))) {
+        match model(vm, state, site)? {
+            Reply::Pass => {}
+            reply => return returned(vm, state, site, reply).map(Some),
+        }
+    }
+    Ok(None)
+}
+
 fn finish<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, reply: Reply) -> Flow {
+    if matches!(reply, Reply::Suspended) {
+        return Ok(());
+    }
+    let value = returned(vm, state, site, reply)?;
+    deliver(vm, state, value, returns(vm, site))
+}
+
+fn returned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, reply: Reply) -> Flow<Value> {
     let ty = returns(vm, site);
-    let value = match (reply, vm.program.types(ty).scalar(ty.id)) {
-        (Reply::Suspended, _) => return Ok(()),
+    Ok(match (reply, vm.program.types(ty).scalar(ty.id)) {
         (Reply::Number(bits, from), Some(to)) => vm.convert(state, bits.into(), from, to)?,
         // With no scalar, a pointer stands for a record's temporary, which is then ended.
         (Reply::Value(value), to) if to.is_some() || vm.program.types(ty).is_aggregate(ty.id) => value,
         _ => Value::Unset,
-    };
-    deliver(vm, state, value, ty)
+    })
 }
 
 fn model_process<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
@@ -220,7 +228,7 @@ pub(crate) fn library_object<'p>(
     object
 }
 
-fn returns(vm: &Machine, site: &Site) -> TypeRef {
+pub(crate) fn returns(vm: &Machine, site: &Site) -> TypeRef {
     let signature = vm.program.types(site.signature).signature(site.signature.id);
     signature.map_or(site.signature, |signature| site.signature.with(signature.returns))
 }

@@ -8,7 +8,6 @@ use super::ctype::is_in;
 use super::errno::{RANGE_ERROR, set_errno_if};
 use super::scan::{Cursor, byte_is, cursor, is_below, scan, scan_byte};
 use super::{Reply, SIZE, Site, argument, is_surely_null};
-use crate::CutReason;
 use crate::characters::SPACES;
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::samples::sample;
@@ -71,7 +70,7 @@ pub(super) fn skip_spaces<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, curso
     })?;
     let are_few = vm.terms.on_offsets(ULe, spaces.length, Bits::Known(MOST_SPACES));
     if vm.inputs.is_input(cursor.object) && vm.is_possible(state, are_few) {
-        vm.confine(state, are_few, CutReason::InputSize)?;
+        vm.bound(state, are_few)?;
     }
     vm.settle(state, spaces.length)
 }
@@ -181,7 +180,7 @@ fn parse_float<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, wid
         let byte = scan_byte(vm, state, cursor, text.len() as i64, Bits::TRUE)?.ok_or(Halt::Impossible)?;
         if matches!(byte, Bits::Term(_)) && text.len() as i64 + 1 >= cursor.allowance {
             let is_end = vm.terms.equals(8, byte, 0);
-            vm.confine(state, is_end, CutReason::InputSize)?;
+            vm.bound(state, is_end)?;
         }
         match sample(vm, state, site.name, byte, 8, &[])? as u8 {
             0 | 0x80.. => break,
@@ -191,10 +190,13 @@ fn parse_float<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, wid
         }
     }
     let number = text.trim_start_matches(|space| matches!(space, '\t'..='\r' | ' '));
-    if number.trim_start_matches(['+', '-']).to_ascii_lowercase().starts_with("0x") {
-        return Err(Halt::unsupported(&format!("`{}` on a hexadecimal number", site.name)));
-    }
-    let parse = |it: &str| it.parse::<f64>().ok().and_then(|_| Real::parse(width, it));
+    let parse = |it: &str| {
+        if is_hexadecimal(it) {
+            parse_hexadecimal(width, it)
+        } else {
+            it.parse::<f64>().ok().and_then(|_| Real::parse(width, it))
+        }
+    };
     let mut lengths = (1..=number.len().min(400)).rev();
     let longest = lengths.find_map(|it| Some((parse(&number[..it])?, text.len() - number.len() + it)));
     let (value, end) = longest.unwrap_or((Real::new(width, 0), 0));
@@ -202,9 +204,23 @@ fn parse_float<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, wid
     let payload =
         payload.filter(|(it, _)| it.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
     store_end(vm, state, site, Bits::Known((end + payload.map_or(0, |(it, _)| it.len() + 2)) as u64))?;
-    let digits = text[..end].split(['e', 'E']).next().unwrap_or_default();
+    let letters = if is_hexadecimal(number) { ['p', 'P'] } else { ['e', 'E'] };
+    let digits = text[..end].split(letters).next().unwrap_or_default();
     let is_extreme = !value.is_finite() || value.abs() < Real::least_normal(width);
-    let is_outside = is_extreme && digits.contains(|digit| matches!(digit, '1'..='9'));
+    let is_outside = is_extreme
+        && digits.contains(|digit: char| {
+            digit != '0' && digit.is_digit(if is_hexadecimal(number) { 16 } else { 10 })
+        });
     set_errno_if(vm, state, Bits::Known(is_outside.into()), RANGE_ERROR);
     Ok(Reply::Number(vm.real(value), Scalar::Float { bits: width }))
+}
+
+fn is_hexadecimal(number: &str) -> bool {
+    number.strip_prefix(['+', '-']).unwrap_or(number).to_ascii_lowercase().starts_with("0x")
+}
+
+/// Unlike a literal, it needs no exponent.
+fn parse_hexadecimal(width: u32, number: &str) -> Option<Real> {
+    let exponent = if number.contains(['p', 'P']) { "" } else { "p0" };
+    Real::parse(width, &format!("{number}{exponent}"))
 }

@@ -1,6 +1,7 @@
 //! Calls with neither a body nor a model. A call returns an input, may write through the pointers that its
 //! declaration and the library's table allow, and is part of the outcome.
 
+use crate::CutReason;
 use pathlens_flow::{Effects, Span};
 use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
 use pathlens_solver::BinaryOp;
@@ -118,6 +119,9 @@ pub(crate) fn outside<'p>(
         record.answers.push(source);
     }
     let is_plain = record.kind == Contact::Call && !site.name.starts_with(ASSEMBLY) && site.name != FENCE;
+    if is_plain && !state.world.jump_targets.is_empty() && !state.world.has_jumped_out {
+        vm.record_cut(state, CutReason::Jump);
+    }
     let_meddle(vm, state, &record);
     let mut written = vec![];
     for (argument, Output { object, start, end, element }) in outputs {

@@ -26,6 +26,17 @@ pub(super) struct Cursor {
 }
 
 impl Cursor {
+    /// A replay reads on past the allowance, as far as its input goes.
+    pub(super) fn followed<'p>(
+        self,
+        vm: &mut Machine<'p>,
+        state: &mut State<'p>,
+        index: i64,
+        truth: Bits,
+    ) -> Bits {
+        if index >= self.allowance { vm.follow(state, truth) } else { truth }
+    }
+
     pub(super) fn advanced(self, by: i64) -> Self {
         Self { start: self.start + by, allowance: (self.allowance - by).max(1), ..self }
     }
@@ -126,9 +137,12 @@ pub(super) fn scan<'p>(
         let index = bytes.len() as i64;
         let is_wanted = is_below(vm, index, limit);
         is_reached = vm.terms.both(is_reached, is_wanted);
+        is_reached = cursor.followed(vm, state, index, is_reached);
         let Some(byte) = scan_byte(vm, state, cursor, index, is_reached)? else { break };
         let stops_here = stops(vm, byte);
         let stops_here = vm.simplify(state, stops_here);
+        let stops_here = cursor.followed(vm, state, index, stops_here);
+        let is_wanted = cursor.followed(vm, state, index, is_wanted);
         let goes_on = vm.terms.negate(stops_here);
         is_reached = vm.terms.both(is_reached, goes_on);
         bytes.push(byte);

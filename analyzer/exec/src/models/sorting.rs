@@ -7,7 +7,6 @@ use pathlens_ir::{CompareOp, Function, SymbolRef};
 use pathlens_solver::BinaryOp;
 
 use super::{Reply, SIZE, Site, int, size_argument};
-use crate::CutReason;
 use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::access::Intent;
@@ -27,7 +26,7 @@ pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
     let size = vm.pin(state, size)? as u64;
     if matches!(count, Bits::Term(_)) {
         let is_small = vm.terms.on_offsets(BinaryOp::ULe, count, Bits::Known(vm.budget.input_size.into()));
-        vm.confine(state, is_small, CutReason::InputSize)?;
+        vm.bound(state, is_small)?;
     }
     let count = vm.settle(state, count)? as u64;
     let element = |vm: &mut Machine<'p>, state: &mut State<'p>, index: u64| {

@@ -177,7 +177,7 @@ fn read_line<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
     let label = peek_answer(state, &site.label()).then(crate::Route::IsNull, " == NULL");
     let is_at_end = vm.plain_variable(&label, 1, false, Provenance::Shape);
     let is_at_end = site.call.result != CallResult::Ignored && vm.decide(state, is_at_end);
-    let length = (size - 1).min(vm.budget.input_size.into());
+    let length = if vm.is_replay() { size - 1 } else { (size - 1).min(vm.budget.input_size.into()) };
     let call = pathlens_ir::Call { result: CallResult::Ignored, ..site.call.clone() };
     let writes = if is_at_end { Writes::Nothing } else { Writes::Only { argument: 0, size: length } };
     outside(vm, state, &Site { call: &call, ..*site }, writes)?;

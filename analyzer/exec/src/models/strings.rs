@@ -102,6 +102,7 @@ pub(super) fn compare_bytes<'p>(
     for index in 0.. {
         let is_wanted = is_below(vm, index, limit);
         is_reached = vm.terms.both(is_reached, is_wanted);
+        is_reached = cursors[0].followed(vm, state, index, is_reached);
         let Some(mut left) = scan_byte(vm, state, cursors[0], index, is_reached)? else { break };
         let Some(mut right) = scan_byte(vm, state, cursors[1], index, is_reached)? else { break };
         if how == Comparison::TextInAnyCase {
@@ -112,6 +113,7 @@ pub(super) fn compare_bytes<'p>(
             let is_more = vm.terms.is_nonzero(8, if matches!(left, Bits::Known(_)) { left } else { right });
             goes_on = vm.terms.both(goes_on, is_more);
         }
+        let [is_wanted, goes_on] = [is_wanted, goes_on].map(|it| cursors[0].followed(vm, state, index, it));
         is_reached = vm.terms.both(is_reached, goes_on);
         let (left, right) = (vm.terms.cast(left, 8, width, false), vm.terms.cast(right, 8, width, false));
         steps.push((is_wanted, goes_on, vm.terms.apply(BinaryOp::Sub, width, left, right)));
@@ -224,7 +226,7 @@ fn wide_length<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> 
     let types = vm.program.types(pointer);
     let Some(ty) = types.pointee(pointer.id).and_then(|id| types.scalar(id)) else { return Ok(Reply::Pass) };
     let (mut length, mut decided) = (0, 0);
-    while decided <= vm.budget.input_size {
+    while decided <= vm.budget.input_size || vm.is_replay() {
         let at = vm.offset(state, text, (Bits::Known(length), SIZE), vm.size_of(ty) as i64)?;
         let character = vm.load(state, at, Access { ty, bits: None, volatile: false })?;
         let character = vm.as_bits(state, character).ok_or(Halt::Impossible)?;

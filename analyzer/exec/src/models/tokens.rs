@@ -10,6 +10,7 @@ use crate::memory::access::Intent;
 use crate::state::State;
 use crate::value::{Bits, Calculator, Pointer, Value};
 
+pub(crate) const POSITION: &str = "strtok's position";
 pub(super) const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
 
 pub(super) fn next_token<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
@@ -17,7 +18,7 @@ pub(super) fn next_token<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: 
         site.value(2)?
     } else {
         let size = vm.size_of(POINTER.ty);
-        let position = library_object(vm, state, "strtok's position", size, |vm, state, object| {
+        let position = library_object(vm, state, POSITION, size, |vm, state, object| {
             vm.write(state, object, 0, POINTER.ty, Value::ZERO);
         });
         Pointer::to(position).into()

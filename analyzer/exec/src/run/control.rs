@@ -1,5 +1,6 @@
 //! Branches, and the bound on loops.
 
+use super::endless::check_progress;
 use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
 
 use super::frames::finish_call;
@@ -144,9 +145,13 @@ pub fn jump<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, target: BlockId) ->
         let count = &mut state.frame.loops[index];
         let is_repeat = code.loops[index].contains(state.frame.block);
         let decided = if is_repeat { count.decided + u32::from(count.is_deciding) } else { 0 };
-        *count = LoopCount { decided, is_deciding: false, forks_at_start: state.forks };
-        if decided > vm.budget.loop_bound {
+        let rounds = if is_repeat { count.rounds.saturating_add(1) } else { 0 };
+        *count = LoopCount { rounds, decided, is_deciding: false, forks_at_start: state.forks };
+        if decided > vm.loop_bound() {
             return Err(Halt::Cut(CutReason::LoopBound));
+        }
+        if vm.is_replay() && answers_for_all(vm) {
+            check_progress(vm, state, index)?;
         }
     }
     arrive(vm, state, target);

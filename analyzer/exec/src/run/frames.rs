@@ -17,9 +17,9 @@ use crate::state::{Block, Cell, Extent, Frame, LoopCount, State, Storage};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{CutReason, Label, Route};
 
-const DEEPEST_CALL: u32 = 1000;
+pub(crate) const DEEPEST_CALL: u32 = 1000;
 /// The room for each extra argument of a variadic call.
-const ARGUMENT_SIZE: u64 = 16;
+pub(crate) const ARGUMENT_SIZE: u64 = 16;
 const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
 
 impl Frame<'_> {
@@ -80,7 +80,7 @@ pub(crate) fn enter<'p>(
     frame.forks_at_entry = state.forks;
     if let Some(outer) = state.frame.stack().find(|outer| outer.code == frame.code) {
         frame.recursions = outer.recursions + u32::from(outer.forks_at_entry != state.forks);
-        if frame.recursions > vm.budget.loop_bound {
+        if frame.recursions > vm.loop_bound() {
             return Err(Halt::Cut(CutReason::LoopBound));
         }
     }
@@ -124,10 +124,7 @@ pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
         }
         None => value,
     };
-    let frame = &state.frame;
-    for object in frame.slots.iter().flatten().chain(&frame.temporaries).chain(&frame.extra_arguments) {
-        state.memory.remove(*object);
-    }
+    end_locals(state);
     let Some(caller) = state.frame.caller.take() else {
         if !ignores_leaks(vm) {
             check_leaks(vm, state, value);
@@ -146,6 +143,29 @@ pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
         return Ok(());
     }
     deliver(vm, state, value, ty)
+}
+
+fn end_locals(state: &mut State) {
+    let frame = &state.frame;
+    for object in frame.slots.iter().flatten().chain(&frame.temporaries).chain(&frame.extra_arguments) {
+        state.memory.remove(*object);
+    }
+    let depth = frame.depth;
+    if state.world.jump_targets.iter().any(|it| it.call.0 >= depth) {
+        state.world_mut().jump_targets.retain(|it| it.call.0 < depth);
+    }
+}
+
+/// Leaves every call that is deeper than this, with no return.
+pub(crate) fn unwind(state: &mut State, depth: u32) {
+    while state.frame.depth > depth
+        && let Some(caller) = state.frame.caller.take()
+    {
+        end_locals(state);
+        let callee = std::mem::replace(&mut state.frame, Rc::unwrap_or_clone(caller));
+        state.frame.allocations.extend(callee.allocations);
+        state.frame.sorting = None;
+    }
 }
 
 /// Ends the call that the current frame stands at. A record comes as the address of a temporary.

@@ -3,6 +3,7 @@
 mod arithmetic;
 pub mod control;
 pub(crate) mod dangling;
+mod endless;
 pub(crate) mod floats;
 pub mod frames;
 pub(crate) mod handles;

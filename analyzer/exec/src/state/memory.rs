@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{Name, TypeRef};
+use pathlens_ir::{Name, SymbolRef, TypeRef};
 use rustc_hash::FxHashMap;
 
 use super::Cells;
@@ -27,6 +27,8 @@ pub struct Memory {
     pub copied: usize,
     /// Pointer inputs that turned out to point into another object.
     pub aliases: Vec<(ObjectId, Pointer)>,
+    /// Those of them that a seed has pointed to a constant.
+    pub tables: Vec<(ObjectId, SymbolRef)>,
     /// Pointers that were found to differ, which no later alias may undo.
     pub distinct: Vec<(Pointer, Pointer)>,
     /// Inputs that another pointer may point into, so that their own extent says nothing.
@@ -50,6 +52,8 @@ pub struct Block {
     pub initial: Cells,
     /// How far into an input the accesses have gone. A copy may take bytes that nothing then reads.
     pub furthest: i64,
+    /// How many bytes at the start of a string are known not to end it.
+    pub nonzero: i64,
     /// How many accesses at known offsets have each ruled out some of its sizes.
     pub stretches: u32,
     /// Whether the pointer that it came by is null. False once the path has used it.
@@ -103,6 +107,7 @@ impl Block {
             written: Cells::default(),
             initial: Cells::default(),
             furthest: 0,
+            nonzero: 0,
             stretches: 0,
             null: Bits::FALSE,
             freed: Bits::FALSE,
@@ -143,6 +148,14 @@ impl Memory {
                 size_of::<Block>() + size_of_val(block.written.all()) + size_of_val(block.initial.all());
         }
         Some(Rc::make_mut(block))
+    }
+
+    /// False if anything may have been written, made or freed between the two.
+    pub(crate) fn holds_the_same(&self, other: &Self) -> bool {
+        let is_same = |(id, own): (&ObjectId, &Rc<Block>)| {
+            other.get(*id).is_some_and(|it| it.written.all() == own.written.all() && it.freed == own.freed)
+        };
+        self.len() == other.len() && self.blocks.iter().all(is_same)
     }
 
     pub(crate) fn len(&self) -> usize {

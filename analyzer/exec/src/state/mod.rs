@@ -85,6 +85,7 @@ pub struct Frame<'p> {
 
 #[derive(Clone, Copy, Default)]
 pub struct LoopCount {
+    pub rounds: u32,
     /// The finished iterations that an input decided.
     pub decided: u32,
     pub is_deciding: bool,

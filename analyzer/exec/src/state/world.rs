@@ -1,5 +1,8 @@
 //! What a path has done that lies outside memory.
 
+use super::{Cell, Memory};
+use crate::value::Pointer;
+use pathlens_ir::BlockId;
 use std::rc::Rc;
 
 use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, FENCE, Name, Register, TypeRef};
@@ -27,8 +30,10 @@ pub struct World {
     pub loans: Vec<Loan>,
     /// The latest addresses that it has made by moving a null pointer.
     pub offsets_from_null: Vec<u64>,
-    /// Whether it has called `setjmp`.
-    pub has_jump_target: bool,
+    /// The calls of `setjmp` whose functions have not returned.
+    pub jump_targets: Vec<JumpTarget>,
+    /// Kept only while a later version is replayed.
+    pub laps: Vec<Rc<Lap>>,
     /// Whether it ended in a `longjmp` to a caller, who sees what it wrote.
     pub has_jumped_out: bool,
     /// Whether it has taken a function with a body for one outside.
@@ -140,4 +145,24 @@ pub struct Loan {
     pub(crate) holder: ObjectId,
     pub(crate) spot: Spot,
     pub(crate) has_a_use: bool,
+}
+
+#[derive(Clone)]
+pub struct JumpTarget {
+    pub buffer: Pointer,
+    /// What had been written there.
+    pub cells: Vec<Cell>,
+    /// The frame's depth, block and index, and its registers then.
+    pub call: (u32, BlockId, usize),
+    pub registers: Vec<Value>,
+}
+
+/// All that controls a loop, at the start of one round.
+pub struct Lap {
+    /// The frame's depth, and the loop.
+    pub place: (u32, usize),
+    pub registers: Vec<(Register, (Value, u128))>,
+    /// With the outside's answers so far.
+    pub memory: Option<(Memory, Vec<(Input, u32)>)>,
+    pub calls: usize,
 }

@@ -9,6 +9,7 @@ mod named;
 mod solving;
 mod values;
 
+use pathlens_search::Bounds;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -216,6 +217,10 @@ impl Settings {
             max_paths: self.max_paths.unwrap_or(default.max_paths),
             loop_bound: self.loop_bound.unwrap_or(default.loop_bound),
             input_size: self.input_size.unwrap_or(default.input_size),
+            concrete: Some(Bounds {
+                loop_bound: self.loop_bound.unwrap_or(u32::MAX),
+                input_size: self.input_size.unwrap_or(u32::MAX),
+            }),
         };
         let effort = self.effort.unwrap_or(1.0);
         Limits { budget, effort, seconds: self.timeout.unwrap_or(SECONDS_PER_EFFORT * effort.max(1.0)) }

@@ -1,6 +1,7 @@
 //! The verdict: whether any input gives another outcome than it used to.
 
 mod conditions;
+mod duel;
 mod reach;
 mod signature;
 mod suspects;
@@ -11,12 +12,17 @@ use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
 use pathlens_search::{Cut, Exploration};
 
 use self::conditions::{Search, conditions_of};
+use self::duel::duel;
 use self::reach::{grown, missed};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
 use crate::contrast::{Agreement, Contrast, Premises, Start, Witness};
 use crate::verdict::trial::Trial;
+
+/// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
+const DUEL: f64 = 0.5;
+const LEAST_FOR_DUEL: f64 = 0.3;
 
 /// All that running or proving the two versions together has shown.
 #[derive(Clone, Debug, Default)]
@@ -76,9 +82,14 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Verdict, Rulings) {
         if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
             behavior = Behavior::Undecided("the first shard gives the verdict".into());
         } else if witnesses.is_empty() {
+            let least = (edit.means.stop.work.left() as f64 * LEAST_FOR_DUEL) as u64;
             match compare(&trial, &landings) {
                 Ok(found) => behavior = found,
                 Err(found) => witnesses = found,
+            }
+            if witnesses.is_empty() && !matches!(behavior, Behavior::Same(..)) {
+                witnesses = duel(&trial, found, edit.means.stop.after_share(DUEL).with_at_least(least))
+                    .unwrap_or_default();
             }
         }
         let best =

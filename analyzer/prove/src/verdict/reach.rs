@@ -86,6 +86,7 @@ pub(crate) fn grown(edit: &Edit, budget: &Budget) -> Option<Budget> {
         loop_bound: budget.loop_bound.max(wanted),
         input_size: budget.input_size.max(wanted),
         max_paths: budget.max_paths.max(2 * wanted as usize),
+        ..*budget
     })
 }
 

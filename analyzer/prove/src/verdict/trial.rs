@@ -16,7 +16,7 @@ const MOST_MERGES: usize = 6;
 /// What all comparisons of one edit share.
 pub(crate) struct Trial<'a> {
     pub(crate) edit: &'a Edit<'a>,
-    relations: [Relations; 2],
+    pub(crate) relations: [Relations; 2],
     changed_data: FxHashSet<SymbolRef>,
     dropped_claims: Vec<(Name, NodeId)>,
     scratch: [Vec<SymbolRef>; 2],
@@ -40,6 +40,7 @@ impl<'a> Trial<'a> {
         let mut pair = self.pair(&Premises::default(), seeds);
         for request in [&mut pair.old.request, &mut pair.new.request] {
             request.stop = request.stop.with_grace();
+            request.relations = request.relations.for_seeds(seeds);
         }
         replay_both(&pair)
     }

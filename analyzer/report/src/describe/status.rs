@@ -28,7 +28,7 @@ pub fn status(analyzed: &Analyzed, cuts: &[Cut], limits: &Limits) -> (Status, Op
 }
 
 fn reason(reason: &CutReason, place: &str, limits: &Limits) -> String {
-    let Limits { budget: Budget { max_paths, loop_bound, input_size }, effort, seconds } = limits;
+    let Limits { budget: Budget { max_paths, loop_bound, input_size, .. }, effort, seconds } = limits;
     match reason {
         CutReason::Unsupported(construct) => format!("{construct} ({place})"),
         CutReason::OtherFiles => {
@@ -55,6 +55,7 @@ fn reason(reason: &CutReason, place: &str, limits: &Limits) -> String {
         CutReason::Sampled(function) => {
             format!("`{function}` at {place} was followed for sample arguments only")
         }
+        CutReason::Jump => format!("code outside may jump back to `setjmp` from {place}"),
         CutReason::SolverGaveUp => format!("the solver gave up at {place}"),
     }
 }

@@ -83,6 +83,10 @@ impl<'p> Lanes<'p> {
         self.lanes[SEEDED].runs.is_empty() && self.open.is_empty()
     }
 
+    pub(crate) fn holds_seeds(&self) -> bool {
+        !self.lanes[SEEDED].runs.is_empty()
+    }
+
     pub(crate) fn has_run(&self, code: usize, block: BlockId) -> bool {
         self.has_run.get(code).and_then(|blocks| blocks.get(block.index())) == Some(&true)
     }

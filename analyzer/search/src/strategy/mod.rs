@@ -2,6 +2,7 @@
 //! passes on the rest. [`Lanes`] is the innermost.
 
 mod directed;
+mod frontier;
 mod guided;
 mod isolation;
 mod lanes;
@@ -14,6 +15,7 @@ use pathlens_exec::value::Bits;
 use pathlens_ir::{BlockId, SymbolRef};
 
 pub use self::directed::{Bearing, Direction, Impact, Order};
+pub(crate) use self::frontier::{Frontier, Leads};
 pub use self::guided::Guide;
 pub(crate) use self::isolation::{Crossing, ISOLATED};
 pub use self::lanes::Lanes;
@@ -95,6 +97,11 @@ pub trait Strategy<'p> {
     /// Whether the other sides of a branch on this value are worth a query before their turn.
     fn is_curious(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, value: Bits) -> bool {
         self.inner().is_none_or(|it| it.is_curious(vm, run, value))
+    }
+
+    /// Whether they are worth one even though only seeds are followed.
+    fn insists(&mut self, run: &Run<'p>) -> bool {
+        self.inner().is_some_and(|it| it.insists(run))
     }
 
     /// Whether the second side of a branch goes before the first, which is the state's own and the one that `holds`.

@@ -38,13 +38,7 @@ pub(super) enum Fate {
 impl Subject<'_> {
     /// What becomes of the inputs of tests that are held.
     pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
-        let [usual, large] = Budget::for_replay(seeds);
-        let mut fates = self.fates_within(&self.request(seeds, usual, EFFORT_FOR_HELD));
-        let cut: Vec<_> = (0..seeds.len()).filter(|at| matches!(fates[*at], Fate::Unknown)).collect();
-        let cut_seeds: Vec<_> = cut.iter().map(|at| seeds[*at].clone()).collect();
-        let again = self.fates_within(&self.request(&cut_seeds, large, EFFORT_FOR_HELD));
-        cut.into_iter().zip(again).for_each(|(at, fate)| fates[at] = fate);
-        fates
+        self.fates_within(&self.request(seeds, EFFORT_FOR_HELD))
     }
 
     fn fates_within(&self, request: &Request) -> Vec<Fate> {
@@ -78,7 +72,7 @@ impl Subject<'_> {
     /// For each path, the run of the first of its seeds that follows it and can be a test.
     pub(super) fn runs_of(&self, wishes: Vec<(&Path, Vec<&Seed>)>) -> Vec<Path> {
         let seeds: Vec<_> = wishes.iter().flat_map(|(_, seeds)| seeds).map(|seed| (*seed).clone()).collect();
-        let mut fates = self.fates_within(&self.request_for_new(&seeds)).into_iter();
+        let mut fates = self.fates_within(&self.request(&seeds, 0.0)).into_iter();
         let first = |(wanted, seeds): &(&Path, Vec<&Seed>)| {
             let own = Vec::from_iter(fates.by_ref().take(seeds.len()));
             own.into_iter().zip(seeds).find_map(|(fate, seed)| match fate {
@@ -94,7 +88,7 @@ impl Subject<'_> {
     }
 
     pub(super) fn sharpen(&self, seeds: &[Seed]) -> Vec<Sharpened> {
-        sharpen(&self.request_for_new(seeds), self.cache)
+        sharpen(&self.request(seeds, 0.0), self.cache)
     }
 
     pub(super) fn is_late(&self) -> bool {
@@ -128,13 +122,7 @@ impl Subject<'_> {
         self.suite.write(&self.case(path, ""), "", None).err().map(reason)
     }
 
-    /// Better inputs are a bonus, so they get no more room than exploration had.
-    fn request_for_new<'r>(&'r self, seeds: &'r [Seed]) -> Request<'r> {
-        let [budget, _] = Budget::for_replay(seeds);
-        self.request(seeds, budget, 0.0)
-    }
-
-    fn request<'r>(&'r self, seeds: &'r [Seed], budget: Budget, least_effort: f64) -> Request<'r> {
+    fn request<'r>(&'r self, seeds: &'r [Seed], least_effort: f64) -> Request<'r> {
         let stop = self.limits.again((least_effort / self.limits.effort).max(1.0), self.stop);
         let relations = pathlens_search::Relations {
             may_be_null: self.found.exploration.relations.may_be_null.clone(),
@@ -142,6 +130,7 @@ impl Subject<'_> {
             ..Default::default()
         };
         let Version { program, function } = self.version;
+        let budget = Budget { max_paths: seeds.len().max(Budget::default().max_paths), ..Budget::default() };
         Request { seeds, stop, relations, budget, ..Request::new(program, function) }
     }
 }

@@ -5,3 +5,4 @@ pub mod initial;
 mod objects;
 mod parameters;
 mod relate;
+pub(crate) mod tables;

@@ -1,5 +1,6 @@
 //! Making shared objects, and bringing them into a state.
 
+use super::tables::follow_table;
 use pathlens_flow::Certainty;
 use pathlens_ir::{Definition, Scalar, SymbolRef, Type, TypeRef};
 
@@ -152,7 +153,7 @@ impl<'p> Machine<'p> {
             if self.links_to(object) > self.most_links() && is_input_driven(self, state) {
                 return Err(Halt::Cut(CutReason::InputSize));
             }
-            if self.apply_known_relations(state, object)? {
+            if follow_table(self, state, object)? || self.apply_known_relations(state, object)? {
                 return Ok(false);
             }
         }
@@ -231,7 +232,7 @@ impl<'p> Machine<'p> {
     }
 
     /// How many objects of its own type lead to an object.
-    fn links_to(&self, object: ObjectId) -> usize {
+    pub(crate) fn links_to(&self, object: ObjectId) -> usize {
         let bare = |shared: &Shared| {
             shared.element.with(self.program.types(shared.element).bare_id(shared.element.id))
         };

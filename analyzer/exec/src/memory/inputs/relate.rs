@@ -116,6 +116,12 @@ impl<'p> Machine<'p> {
                 continue;
             }
             if shares {
+                // A seed in which they are apart means something else here, so a search leaves it to a replay.
+                let distance = Route::Distance(input.clone(), self.input_of(partner.object)).into();
+                if !self.is_replay() && self.budget.concrete.is_some() {
+                    state.model = self.witness(state).clone();
+                    state.seeds.retain(|seed| self.inputs.seeding.gives(*seed, &distance));
+                }
                 return self.point_into(state, object, partner.object).map(|()| true);
             }
             if !self.are_known_distinct(state, Pointer::to(object), partner)
@@ -193,7 +199,11 @@ impl<'p> Machine<'p> {
         let provenance = self.inputs.object(loose).map(|shared| shared.provenance);
         let provenance =
             if provenance == Some(Provenance::Byte) { Provenance::Length } else { Provenance::State };
-        let input = Route::Distance(self.input_of(loose), self.input_of(anchor)).into();
+        let pair = (self.input_of(loose), self.input_of(anchor));
+        let input = Route::Distance(pair.0.clone(), pair.1.clone()).into();
+        if !self.inputs.found.placed.contains(&pair) {
+            self.inputs.found.placed.push(pair);
+        }
         let distance = self.plain_variable(&Label { input, name }, width, true, provenance);
         // Two null pointers are no distance apart.
         let (null, is_near) = (self.is_null(state, anchor), self.terms.equals(width, distance, 0));
@@ -210,7 +220,7 @@ impl<'p> Machine<'p> {
         self.bind(state, loose, Pointer { object: anchor, offset })
     }
 
-    fn bind(&mut self, state: &mut State<'p>, loose: ObjectId, target: Pointer) -> Flow {
+    pub(super) fn bind(&mut self, state: &mut State<'p>, loose: ObjectId, target: Pointer) -> Flow {
         let (loose_null, target_null) = (self.is_null(state, loose), self.is_null(state, target.object));
         let agree = self.terms.apply(BinaryOp::Eq, 1, loose_null, target_null);
         self.assume(state, agree)?;

@@ -1,0 +1,219 @@
+//! The concrete engine: one input at a time, with every access checked, and nothing done that the code asks of the
+//! system. What an input is, and most of the library, it leaves to a symbolic machine, so that the two agree.
+
+mod bridge;
+mod calls;
+mod code;
+mod coverage;
+mod inputs;
+mod library;
+mod liveness;
+mod memory;
+mod outcome;
+mod outside;
+mod sample;
+mod seeds;
+mod spans;
+mod spin;
+mod translate;
+
+use std::sync::Arc;
+
+use pathlens_ir::{BlockId, Program, SymbolRef};
+use rustc_hash::FxHashSet;
+
+use self::bridge::Bridge;
+use self::calls::Stack;
+use self::code::Code;
+pub use self::coverage::{Comparison, Coverage, Edge};
+use self::inputs::Inputs;
+use self::library::Library;
+use self::memory::Memory;
+pub use self::outcome::Outcome;
+use self::outside::Outside;
+pub use self::sample::{Gene, Key, Read, Reading, Sample};
+use crate::machine::Machine;
+use crate::{FaultKind, Relations, price};
+
+/// How a run ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum End {
+    Returned,
+    Exited,
+    Fault(FaultKind),
+    /// It used a pointer input that this part of the sample makes null.
+    Null(Key),
+    /// A precondition or an assumption rules the input out.
+    Invalid,
+    /// It reached the limit on steps.
+    Endless,
+    /// It takes too much memory, or does what only the symbolic engine can follow.
+    Unsupported,
+}
+
+type Flow<T = ()> = Result<T, End>;
+
+pub struct Engine<'p> {
+    program: &'p Program,
+    entry: SymbolRef,
+    code: Code<'p>,
+    memory: Memory,
+    stack: Stack,
+    inputs: Inputs<'p>,
+    library: Library,
+    outside: Outside,
+    bridge: Bridge<'p>,
+    /// What the last run did.
+    pub coverage: Coverage,
+    pub most_steps: u64,
+    /// In units, since it was last taken.
+    work: u64,
+}
+
+impl End {
+    pub fn is_clean(self) -> bool {
+        matches!(self, Self::Returned | Self::Exited)
+    }
+}
+
+impl<'p> Engine<'p> {
+    /// A run tells whether it has come to one of the `marked` blocks. `None` if the function has no body.
+    pub fn new(
+        program: &'p Program,
+        entry: SymbolRef,
+        relations: &Relations,
+        marked: FxHashSet<(SymbolRef, BlockId)>,
+    ) -> Option<Self> {
+        let vm = Machine::new(program, entry, (&[], relations.clone()), &Arc::default());
+        let inputs = Inputs::new(vm, program.function(entry)?);
+        let (memory, stack, library, outside, bridge, coverage) = Default::default();
+        let code = Code { marked, ..Code::default() };
+        Some(Self {
+            program,
+            entry,
+            code,
+            memory,
+            stack,
+            inputs,
+            library,
+            outside,
+            bridge,
+            coverage,
+            most_steps: 1 << 18,
+            work: price::ENGINE,
+        })
+    }
+
+    pub fn run(&mut self, sample: &Sample) -> End {
+        self.inputs.sample.clone_from(sample);
+        self.run_sample::<false>()
+    }
+
+    /// Runs it more slowly, for the last few operands of each comparison.
+    pub fn comparisons(&mut self, sample: &Sample) -> Vec<Comparison> {
+        self.inputs.sample.clone_from(sample);
+        self.coverage.is_tracing = true;
+        self.run_sample::<true>();
+        self.coverage.is_tracing = false;
+        self.work += self.coverage.compared.len() as u64 / price::CONCRETE_EVENTS_PER_UNIT;
+        self.coverage.comparisons(&self.code, |address| self.inputs.place_of(address))
+    }
+
+    /// The inputs that the last run read, in order.
+    pub fn reads(&self) -> &[Read] {
+        &self.inputs.reads
+    }
+
+    /// Whether the last run called a function that has neither a body nor a model.
+    pub fn has_called_out(&self) -> bool {
+        self.outside.calls != 0
+    }
+
+    pub fn gene(&self, key: Key) -> &Gene {
+        &self.inputs.genes[key.0 as usize]
+    }
+
+    /// Tells apart the instructions that runs end at. For a leak, it is the allocation.
+    pub fn place(&self) -> u32 {
+        self.stack.at
+    }
+
+    /// The function and the block that an edge leaves, and the block that it leads to. `None` if it is no side of a branch.
+    pub fn side(&self, edge: Edge) -> Option<(SymbolRef, BlockId, BlockId)> {
+        self.code.sides.get(&edge).copied()
+    }
+
+    /// The sides of all the branches that these edges belong to.
+    pub fn sides_near(&self, edges: &[Edge]) -> impl Iterator<Item = Edge> {
+        let branch = |edge: &Edge| self.side(*edge).map(|(function, block, _)| (function, block));
+        let branches: FxHashSet<_> = edges.iter().filter_map(branch).collect();
+        self.code
+            .sides
+            .iter()
+            .filter(move |(_, (function, block, _))| branches.contains(&(*function, *block)))
+            .map(|(edge, _)| *edge)
+    }
+
+    /// Those of the function under analysis.
+    pub fn own_sides(&self) -> impl Iterator<Item = Edge> {
+        self.code.sides.iter().filter(|(_, (function, ..))| *function == self.entry).map(|(edge, _)| *edge)
+    }
+
+    /// Whether a part is made of plain `char`.
+    pub fn holds_characters(&self, key: Key) -> bool {
+        let inputs = &self.inputs.vm.inputs;
+        let object = inputs.objects_of(&self.gene(key).input).first().and_then(|it| inputs.object(*it));
+        object.is_some_and(|it| self.program.types(it.element).is_plain_char(it.element.id))
+    }
+
+    /// The constants that the code which has run compares with, passes, or has as lengths.
+    pub fn numbers(&self) -> &[u64] {
+        &self.code.numbers
+    }
+
+    /// The short constant data that it has read.
+    pub fn texts(&self) -> &[&'p [u8]] {
+        &self.inputs.texts
+    }
+
+    pub fn take_work(&mut self) -> u64 {
+        std::mem::take(&mut self.work)
+    }
+
+    fn run_sample<const TRACES: bool>(&mut self) -> End {
+        self.memory.reset();
+        self.coverage.reset();
+        self.inputs.reset();
+        self.library.reset();
+        self.outside.reset();
+        let Err(mut end) = self.start().and_then(|()| self.go::<TRACES>());
+        if end == End::Returned
+            && let Some(kind) = self.lost()
+        {
+            end = End::Fault(kind);
+        }
+        let events =
+            (self.coverage.edges.len() + self.inputs.reads.len() + self.memory.objects_used()) as u64;
+        self.work += price::CONCRETE_RUN
+            + self.coverage.steps / price::CONCRETE_STEPS_PER_UNIT
+            + (events + self.coverage.detours) / price::CONCRETE_EVENTS_PER_UNIT
+            + self.memory.moved / price::CONCRETE_BYTES_PER_UNIT;
+        end
+    }
+
+    fn go<const TRACES: bool>(&mut self) -> Flow<std::convert::Infallible> {
+        loop {
+            let (at, registers) = self.stack.window()?;
+            spin::spin::<TRACES>(
+                &self.code,
+                registers,
+                at,
+                &mut self.memory,
+                &mut self.coverage,
+                self.most_steps,
+            )?;
+            self.coverage.detours += 1;
+            self.detour()?;
+        }
+    }
+}

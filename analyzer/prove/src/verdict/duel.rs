@@ -1,0 +1,110 @@
+//! Looks for a witness on the concrete engine, where no bound cuts an input. Both versions run whatever reaches the edit.
+
+use std::hash::BuildHasher;
+
+use pathlens_change::{Edit, Side};
+use pathlens_exec::concrete::{End, Engine, Key, Sample};
+use pathlens_search::fuzz::{Fuzzer, Judge, Lane};
+use pathlens_search::{Exploration, Request, Seed, Stop};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::contrast::Witness;
+use crate::verdict::trial::Trial;
+
+/// An input may never end if the old version took no more than this part of the limit on steps.
+const SURELY_ENDED: u64 = 8;
+
+/// The old version.
+struct Rival<'a> {
+    edit: &'a Edit<'a>,
+    engine: Engine<'a>,
+    /// Its keys, by those of the new version.
+    keys: FxHashMap<Key, Key>,
+}
+
+/// `found` is the new version's exploration. A run of both versions has confirmed each witness.
+pub(crate) fn duel(trial: &Trial, found: &Exploration, stop: Stop) -> Option<Vec<Witness>> {
+    let (edit, old) = (trial.edit, trial.edit.version(Side::Old));
+    edit.means.budget.concrete?;
+    let olds = edit.baseline.exploration.paths.iter().filter(|path| edit.runs_a_parting(Side::Old, path));
+    let seeds: Vec<Seed> =
+        olds.map(|path| edit.renames.seed(&path.tests[0].seed)).chain(found.seeds().cloned()).collect();
+    let mut engine = Engine::new(old.program, old.function, &trial.relations[0], FxHashSet::default())?;
+    engine.relate(
+        Vec::from_iter(
+            seeds.iter().filter(|seed| seed.relates_pointers()).map(|seed| edit.backward.seed(seed)),
+        )
+        .iter(),
+    );
+    let mut rival = Rival { edit, engine, keys: FxHashMap::default() };
+    let (request, marked) = (
+        Request { stop, ..edit.means.request(edit.version(Side::New)) },
+        edit.partings[1].iter().copied().collect(),
+    );
+    let mut fuzzer = Fuzzer::new(&request, (&trial.relations[1], seeds.iter()), marked, Some(&mut rival))?;
+    seeds.iter().for_each(|seed| _ = fuzzer.add(seed, false));
+    std::iter::from_fn(|| fuzzer.search(1.0))
+        .map(|seed| trial.replay(&[edit.backward.seed(&seed)]))
+        .find(|found| !found.is_empty())
+}
+
+impl<'a> Rival<'a> {
+    /// The bytes will do as they are, unless the edit has changed a layout.
+    fn run(&mut self, new: &mut Engine<'a>, sample: &Sample) -> End {
+        let mut own = |key: &Key| {
+            *self
+                .keys
+                .entry(*key)
+                .or_insert_with(|| self.engine.key(&new.gene(*key).input.renamed(&self.edit.backward)))
+        };
+        let mut parts: Vec<_> = sample.0.iter().map(|(key, part)| (own(key), part.clone())).collect();
+        parts.sort_unstable_by_key(|(key, _)| *key);
+        let end = self.engine.run(&Sample(parts));
+        let is_alike = |key: &Key| {
+            self.engine.gene(self.keys[key]).layout.is_none_or(|it| Some(it) == new.gene(*key).layout)
+        };
+        if sample.0.iter().all(|(key, _)| is_alike(key)) {
+            end
+        } else {
+            self.engine.import(&self.edit.backward.seed(&new.export(sample))).1
+        }
+    }
+}
+
+impl<'a> Judge<'a> for Rival<'a> {
+    fn look(&mut self, new: &mut Engine<'a>, sample: &Sample, end: End) -> (Lane, Option<u64>) {
+        if !new.coverage.has_met_mark || matches!(end, End::Null(_) | End::Invalid | End::Unsupported) {
+            return (Lane::Plain, None);
+        }
+        let before = self.run(new, sample);
+        let how = match end {
+            _ if !before.is_clean() => return (Lane::Plain, None),
+            End::Endless if self.engine.coverage.steps > self.engine.most_steps / SURELY_ENDED => None,
+            End::Endless => Some((end, 0)),
+            End::Fault(_) => Some((end, new.place() as usize)),
+            _ => {
+                let (old, new) = (self.engine.outcome(before), new.outcome(end));
+                let differences = [
+                    before != end || old.result != new.result,
+                    old.calls != new.calls,
+                    old.memory != new.memory,
+                ];
+                differences.into_iter().position(|differs| differs).map(|part| (End::Returned, part))
+            }
+        };
+        let lane = match how {
+            Some(_) => Lane::Suspect,
+            None if self.engine.coverage.stored != new.coverage.stored => Lane::Parted,
+            None => Lane::Marked,
+        };
+        (lane, how.map(|it| FxBuildHasher.hash_one(it)))
+    }
+
+    fn take_work(&mut self) -> u64 {
+        self.engine.take_work()
+    }
+
+    fn numbers(&self) -> &[u64] {
+        self.engine.numbers()
+    }
+}

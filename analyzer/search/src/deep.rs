@@ -1,0 +1,213 @@
+//! Where the symbolic search stops short, the concrete one goes on, and each hands the other what it cannot do.
+//!
+//! What the concrete engine finds is run again symbolically, for its path and its test. On the way, the solver is asked
+//! for the sides that no input has taken, and its answers go back.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use pathlens_exec::machine::Forking;
+use pathlens_ir::{Name, NodeId};
+use pathlens_solver::Cache;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::explorer::{Pause, list_paths};
+use crate::fuzz::Fuzzer;
+use crate::parallel::{explore_in_parallel, joined};
+use crate::strategy::{Crossing, Frontier, Leads, compose};
+use crate::{Budget, Condition, Cut, CutReason, Exploration, Part, Path, Request, Way};
+
+/// The share of the work after which the concrete search has its turn, unless the symbolic one has ended.
+const PAUSE: f64 = 0.15;
+const ROUNDS: usize = 4;
+/// The share of what is left that the first round may take, so that the solver's answers can still be followed up.
+const FIRST_ROUND: f64 = 0.5;
+/// The share of the work that goes to seeds which the bounds have cut.
+const OLD_SEEDS: f64 = 0.6;
+/// One machine runs seeds that cost this much together, since it holds on to all their terms.
+const BATCH: u64 = 300_000;
+const OLD_SEEDS_PER_BATCH: usize = 16;
+
+/// The symbolic search, and the concrete one if that cannot be complete.
+pub(crate) fn explore_deeply(request: &Request, cache: &Arc<Cache>) -> Exploration {
+    // A direction or a shard wants only some paths.
+    let may_go_deep =
+        request.budget.concrete.is_some() && request.direction.is_none() && request.shard.is_none();
+    let mut parts = None;
+    let found = explore_in_parallel(request, cache).unwrap_or_else(|| {
+        let after = request.stop.after_share(PAUSE).work;
+        let pause = Pause { after, take: &mut |found| parts = Some(deepen(request, found, cache)) };
+        let (vm, strategy) = (request.machine(cache, Forking::Eager), compose(request, Crossing::Tentative));
+        list_paths(vm, strategy, request.shard.is_none(), Some(pause).filter(|_| may_go_deep))
+    });
+    let is_bound = |cut: &Cut| !matches!(cut.reason, CutReason::Unsupported(_) | CutReason::Iteration);
+    if !may_go_deep || !found.cuts.iter().any(is_bound) {
+        return found;
+    }
+    let (limit, parts) = (
+        request.budget.max_paths.max(found.paths.len()),
+        parts.unwrap_or_else(|| deepen(request, &found, cache)),
+    );
+    if parts.is_empty() { found } else { trimmed(merged(found, parts), limit) }
+}
+
+/// The paths and faults that reach what those `found` do not.
+fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exploration> {
+    let (mut parts, leads) = (follow_cut_seeds(request, found, cache), RefCell::<Leads>::default());
+    let listed = || std::iter::once(found).chain(&parts).flat_map(Exploration::seeds);
+    let fuzzer = request
+        .stop
+        .reason()
+        .is_none()
+        .then(|| Fuzzer::new(request, (&found.relations, listed()), FxHashSet::default(), None));
+    let Some(Some(mut fuzzer)) = fuzzer else { return parts };
+    listed().for_each(|seed| _ = fuzzer.add(seed, true));
+    let needed = found.paths.len() - spare_paths(&found.paths, |_| true).len();
+    for round in 1..=ROUNDS {
+        fuzzer.search(if round == 1 { FIRST_ROUND } else { 1.0 });
+        let room = request
+            .budget
+            .max_paths
+            .saturating_sub(needed + parts.iter().map(|it| it.paths.len()).sum::<usize>());
+        let unlisted = fuzzer.take_unlisted(room);
+        let mut rest: u64 = unlisted.iter().map(|(_, cost)| cost).sum();
+        let mut unlisted = unlisted.into_iter().peekable();
+        leads.borrow_mut().reached = fuzzer.reached();
+        while unlisted.peek().is_some() {
+            let mut cost = 0;
+            let batch =
+                std::iter::from_fn(|| unlisted.next_if(|_| cost < BATCH).inspect(|(_, own)| cost += own));
+            let seeds: Vec<_> = batch.map(|(seed, _)| seed).collect();
+            // The solver gets only what the other batches can spare.
+            let may_ask = request.stop.work.left() > 3 * rest + cost;
+            rest -= cost;
+            let own =
+                Request { seeds: &seeds, stop: request.stop.with_at_least(2 * cost), ..request.clone() };
+            parts.push(followed(&own, found, may_ask.then_some(&leads), |_| None, cache));
+        }
+        let solved = std::mem::take(&mut leads.borrow_mut().solved);
+        let finds = solved.iter().filter(|seed| fuzzer.add(seed, false)).count();
+        if (finds == 0 && fuzzer.is_idle) || request.stop.reason().is_some() {
+            break;
+        }
+    }
+    parts
+}
+
+/// Follows the request's seeds that have come to no end.
+fn follow_cut_seeds(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exploration> {
+    let tests = found.paths.iter().flat_map(|path| &path.tests).filter_map(|test| test.from_seed);
+    let landed: FxHashSet<_> =
+        tests.chain(found.faults.iter().flat_map(|fault| fault.seeds.iter().copied())).collect();
+    let mut cut: Vec<_> = (0..request.seeds.len()).filter(|seed| !landed.contains(seed)).collect();
+    cut.sort_by_key(|seed| request.seeds[*seed].0.len());
+    let stop = request.stop.after_share(OLD_SEEDS);
+    let follow = |batch: &[usize]| {
+        let seeds: Vec<_> = batch.iter().map(|seed| request.seeds[*seed].clone()).collect();
+        followed(
+            &Request { seeds: &seeds, stop: stop.clone(), ..request.clone() },
+            found,
+            None,
+            |seed| Some(batch[seed]),
+            cache,
+        )
+    };
+    cut.chunks(OLD_SEEDS_PER_BATCH).take_while(|_| stop.reason().is_none()).map(follow).collect()
+}
+
+/// The paths and faults of the request's seeds. `number` gives each seed's place among those of the whole search.
+fn followed(
+    request: &Request,
+    found: &Exploration,
+    leads: Option<&RefCell<Leads>>,
+    number: impl Fn(usize) -> Option<usize>,
+    cache: &Arc<Cache>,
+) -> Exploration {
+    let budget = Budget {
+        max_paths: request.budget.max_paths.max(2 * Budget::default().max_paths),
+        ..request.budget.clone()
+    };
+    let request = Request {
+        relations: found.relations.for_seeds(request.seeds),
+        budget,
+        focus: &[],
+        ..request.clone()
+    };
+    let strategy = Frontier::new(compose(&request, Crossing::AsSeeded), request.seeds, leads);
+    let mut more = list_paths(request.machine(cache, Forking::Never), Box::new(strategy), false, None);
+    for test in more.paths.iter_mut().flat_map(|path| &mut path.tests) {
+        test.from_seed = test.from_seed.and_then(&number);
+    }
+    for fault in &mut more.faults {
+        fault.seeds = fault.seeds.iter().copied().filter_map(&number).collect();
+        // One input cannot show that all do.
+        fault.severity = fault.claim.take().map_or(fault.severity, |claim| claim.otherwise);
+    }
+    // The symbolic search's cuts stand for all that is missing.
+    Exploration { cuts: vec![], ..more }
+}
+
+fn merged(mut found: Exploration, mut parts: Vec<Exploration>) -> Exploration {
+    let mut known: FxHashMap<_, _> = found.paths.iter().map(|path| path.course.hash()).zip(0..).collect();
+    for part in &mut parts {
+        for path in &mut part.paths {
+            let Some(first) = known.get(&path.course.hash()).copied() else {
+                known.insert(path.course.hash(), usize::MAX);
+                continue;
+            };
+            // A replay's condition may be narrower than the path's, but its input may be more real.
+            path.condition = Condition::Text(String::new());
+            let is_better =
+                |own: &&mut Path| own.tests[0].from_seed.is_none() && path.tests[0].seed.uses_a_table();
+            if let Some(own) = found.paths.get_mut(first).filter(is_better) {
+                std::mem::swap(&mut own.tests, &mut path.tests);
+            }
+        }
+        let is_new =
+            |sentence: &String| found.assumptions.iter().all(|known| predicate(known) != predicate(sentence));
+        let mut sentences = std::mem::take(&mut part.assumptions);
+        sentences.retain(is_new);
+        found.assumptions.append(&mut sentences);
+    }
+    joined(Exploration { part: Some(Part::default()), ..found }, parts, false)
+}
+
+/// The last word of an assumption, which is the same whatever names it lists.
+fn predicate(sentence: &str) -> &str {
+    sentence.rsplit(' ').next().unwrap_or(sentence).trim_end_matches('s')
+}
+
+/// Those that may go, from the last, without the loss of any side in any function.
+fn spare_paths(paths: &[Path], may_go: impl Fn(&Path) -> bool) -> Vec<usize> {
+    let sides = |path: &'_ Path| -> FxHashSet<(Name, NodeId, Way)> {
+        path.course
+            .decisions()
+            .into_iter()
+            .map(|it| (it.context.function.clone(), it.site, it.way.clone()))
+            .collect()
+    };
+    let (sides, mut takers) = (Vec::from_iter(paths.iter().map(sides)), FxHashMap::<_, usize>::default());
+    sides.iter().flatten().for_each(|side| *takers.entry(side).or_default() += 1);
+    let release = |at: &usize| {
+        let is_spare =
+            may_go(&paths[*at]) && !sides[*at].is_empty() && sides[*at].iter().all(|side| takers[side] > 1);
+        sides[*at].iter().filter(|_| is_spare).for_each(|side| *takers.entry(side).or_default() -= 1);
+        is_spare
+    };
+    (0..paths.len()).rev().filter(release).collect()
+}
+
+/// A seed's path stays, since whoever gave the seed wants to know what became of it.
+fn trimmed(mut found: Exploration, limit: usize) -> Exploration {
+    let excess = found.paths.len().saturating_sub(limit);
+    let spare = if excess == 0 {
+        vec![]
+    } else {
+        spare_paths(&found.paths, |path| path.tests[0].from_seed.is_none())
+    };
+    for at in spare.into_iter().take(excess) {
+        let Path { end, course, .. } = found.paths.remove(at);
+        found.cuts.push(Cut { reason: CutReason::MaxPaths, place: end, course });
+    }
+    found
+}

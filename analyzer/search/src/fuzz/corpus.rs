@@ -1,0 +1,273 @@
+//! The inputs that are kept, what each has reached, and whose turn it is.
+
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+use std::rc::Rc;
+
+use fastrand::Rng;
+use pathlens_exec::concrete::{Edge, End, Engine, Key, Read, Reading, Sample};
+
+use crate::FaultKind;
+
+const MOST_ENTRIES: usize = 1 << 13;
+/// Of an entry's reads, the last count.
+const MOST_READS: usize = 256;
+/// So many edges are drawn for a turn, and the one that has had least work wins.
+const RIVALS: usize = 4;
+/// An entry with an outside call counts as so many times slower.
+const CALLING_OUT: u64 = 8;
+/// Of so many finds, from the last, the quickest is studied first.
+const RECENT: usize = 32;
+
+/// Coverage is new if it is new in the run's lane.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Lane {
+    Plain,
+    /// It came to a marked block.
+    Marked,
+    /// The states of two versions have parted.
+    Parted,
+    Suspect,
+}
+
+pub(super) struct Entry {
+    pub sample: Sample,
+    pub reads: Rc<[Read]>,
+    /// How far it has read into a sequence.
+    pub cursor: Option<(Key, usize)>,
+    edges: Vec<Edge>,
+    pub steps: u64,
+    pub has_called_out: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Record {
+    /// For each lane, one bit for each range of counts.
+    counts: [u16; 4],
+    /// That of all runs which took it.
+    work: u64,
+    /// The quickest entry that takes it in the highest lane, and the quickest that then ends cleanly. Each has its steps.
+    nearest: Option<(Lane, u64, usize)>,
+    clean: Option<(u64, usize)>,
+    is_listed: bool,
+    /// Whether a run with no outside call took it. Such an input is more real, and far easier to change.
+    needs_no_call: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Corpus {
+    pub entries: Vec<Entry>,
+    pub reached: Vec<Edge>,
+    /// How many runs have taken a new edge, or found a new fault.
+    pub finds: u64,
+    /// By edge.
+    records: Vec<Record>,
+    /// By place, with the entry unless the fault is listed.
+    faults: BTreeMap<(u32, FaultKind), Option<usize>>,
+    /// The entries that have not been studied: those with a new edge, and those with only a new count.
+    fresh: [VecDeque<usize>; 2],
+}
+
+/// An input to be listed, and what for.
+pub(super) struct Cover {
+    pub sample: Sample,
+    pub fault: Option<(u32, FaultKind)>,
+    edges: Vec<Edge>,
+    steps: u64,
+}
+
+/// In units, for a symbolic run of an input that takes so many concrete steps.
+pub(super) fn replay_cost(steps: u64) -> u64 {
+    3000 + steps * 8
+}
+
+fn range_of(count: u32) -> u16 {
+    1 << match count {
+        ..=8 => count - 1,
+        9..=12 => 8,
+        13..=16 => 9,
+        17..=32 => 10,
+        33..=128 => 11,
+        _ => 12,
+    }
+}
+
+impl Cover {
+    /// That of shrinking and listing it.
+    pub(super) fn cost(&self) -> u64 {
+        replay_cost(self.steps) / 4 * 5
+    }
+
+    pub(super) fn holds_of(&self, engine: &Engine, end: End) -> bool {
+        match self.fault {
+            Some((place, kind)) => (engine.place(), end) == (place, End::Fault(kind)),
+            None => end.is_clean() && self.edges.iter().all(|edge| engine.coverage.counts[edge.index()] > 0),
+        }
+    }
+}
+
+impl Corpus {
+    /// Keeps the engine's last run if it did something new, or something old much faster.
+    pub(super) fn consider(&mut self, engine: &Engine, sample: &Sample, (end, lane): (End, Lane), work: u64) {
+        let (coverage, index) = (&engine.coverage, self.entries.len());
+        if end == End::Endless && index > 0 {
+            return self.charge(engine, work);
+        }
+        self.records.resize(coverage.counts.len(), Record::default());
+        let steps = coverage.steps + sample.0.iter().map(|(_, part)| part.len() as u64).sum::<u64>();
+        let is_invented = engine.reads().iter().any(|it| matches!(it.reading, Reading::Table(_, false)));
+        let has_called_out = engine.has_called_out();
+        let steps = steps * if has_called_out { CALLING_OUT } else { 1 }
+            + if is_invented { engine.most_steps } else { 0 };
+        let is_faster = |known: u64| steps + steps / 2 + 32 < known;
+        let (mut is_find, mut is_kept) = (false, false);
+        for edge in &coverage.edges {
+            let (record, range) = (&mut self.records[edge.index()], range_of(coverage.counts[edge.index()]));
+            let counts = record.counts[lane as usize];
+            record.work += work;
+            is_find |= counts == 0
+                || !(has_called_out || record.needs_no_call)
+                || (end.is_clean() && record.clean.is_none());
+            is_kept |= counts & range == 0
+                || (end.is_clean() && record.clean.is_some_and(|(known, _)| is_faster(known)));
+        }
+        if let End::Fault(kind) = end {
+            is_find |= *self.faults.entry((engine.place(), kind)).or_insert(Some(index)) == Some(index);
+        }
+        if !is_find && (!is_kept || index >= MOST_ENTRIES) {
+            return;
+        }
+        for edge in &coverage.edges {
+            let record = &mut self.records[edge.index()];
+            record.counts[lane as usize] |= range_of(coverage.counts[edge.index()]);
+            record.needs_no_call |= !has_called_out;
+            self.reached.extend(record.nearest.is_none().then_some(*edge));
+            if record.nearest.is_none_or(|(own, known, _)| own < lane || (own == lane && steps < known)) {
+                record.nearest = Some((lane, steps, index));
+            }
+            if end.is_clean() && record.clean.is_none_or(|(known, _)| steps < known) {
+                record.clean = Some((steps, index));
+            }
+        }
+        self.finds += u64::from(is_find);
+        self.fresh[usize::from(!is_find)].push_back(index);
+        let reads = engine.reads()[engine.reads().len().saturating_sub(MOST_READS)..].iter();
+        let sequences = engine.reads().iter().rev().skip(MOST_READS).filter(|it| it.size == 0);
+        let (reads, edges) = (sequences.chain(reads).copied().collect(), coverage.edges.clone());
+        self.entries.push(Entry {
+            sample: sample.clone(),
+            reads,
+            cursor: None,
+            edges,
+            steps: coverage.steps,
+            has_called_out,
+        });
+    }
+
+    /// Counts a run that came to no end against its edges.
+    pub(super) fn charge(&mut self, engine: &Engine, work: u64) {
+        self.records.resize(engine.coverage.counts.len(), Record::default());
+        engine.coverage.edges.iter().for_each(|edge| self.records[edge.index()].work += work);
+    }
+
+    /// Notes that the engine's last run is that of a listed path or fault.
+    pub(super) fn list(&mut self, engine: &Engine, end: End) {
+        if let End::Fault(kind) = end {
+            self.faults.insert((engine.place(), kind), None);
+        }
+        self.records.resize(engine.coverage.counts.len(), Record::default());
+        engine
+            .coverage
+            .edges
+            .iter()
+            .filter(|_| end.is_clean())
+            .for_each(|edge| self.records[edge.index()].is_listed = true);
+    }
+
+    pub(super) fn has_reached(&self, edge: Edge) -> bool {
+        self.records.get(edge.index()).is_some_and(|it| it.nearest.is_some())
+    }
+
+    /// Whether a run has taken it that needs no more outside calls than this entry.
+    pub(super) fn has_reached_as(&self, edge: Edge, entry: usize) -> bool {
+        self.has_reached(edge)
+            && (self.entries[entry].has_called_out || self.records[edge.index()].needs_no_call)
+    }
+
+    /// Whether its branch has another side that no run has taken.
+    fn is_open(&self, engine: &Engine, edge: Edge) -> bool {
+        !self.has_reached(edge.opposite()) && engine.side(edge.opposite()).is_some()
+    }
+
+    /// Those next to a side that was taken, and a share of the function's own that lie behind them.
+    pub(super) fn open_sides(&self, engine: &Engine) -> u64 {
+        let is_open = |edge: &Edge| self.records.get(edge.index()).is_none_or(|it| it.clean.is_none());
+        let near = engine.sides_near(&self.reached).filter(is_open).count();
+        (near + if near > 0 { engine.own_sides().filter(is_open).count() / 3 } else { 0 }) as u64
+    }
+
+    pub(super) fn has_fresh_finds(&self) -> bool {
+        !self.fresh[0].is_empty()
+    }
+
+    /// One with only a new count waits for its turn.
+    pub(super) fn next_fresh(&mut self, random: &mut Rng) -> Option<usize> {
+        let slowness = |at: &usize| (self.entries[self.fresh[0][*at]].steps / 1024).checked_ilog2();
+        match (0..self.fresh[0].len()).rev().take(RECENT).min_by_key(slowness) {
+            Some(at) => self.fresh[0].remove(at),
+            None => random.bool().then(|| self.fresh[1].pop_back())?,
+        }
+    }
+
+    /// Mostly the entry for a rare edge, next to a side that is still open.
+    pub(super) fn choose(&self, engine: &Engine, random: &mut Rng) -> Option<usize> {
+        let count = self.entries.len();
+        if random.u8(..4) == 0 || self.reached.is_empty() {
+            return (count > 0).then(|| random.usize(..count).max(random.usize(..count)));
+        }
+        let rivals = std::iter::repeat_with(|| self.reached[random.usize(..self.reached.len())]).take(RIVALS);
+        let cost = |edge: &Edge| {
+            let record = &self.records[edge.index()];
+            let lane = record.nearest.map_or(0, |(lane, ..)| lane as u32);
+            (record.work * if self.is_open(engine, *edge) { 1 } else { 4 }) >> (3 * lane)
+        };
+        Some(self.records[rivals.min_by_key(cost)?.index()].nearest?.2)
+    }
+
+    /// Faults first, then those that reach most for their cost.
+    pub(super) fn covers(&self) -> Vec<Cover> {
+        let cover = |index: usize, fault, edges| Cover {
+            sample: self.entries[index].sample.clone(),
+            fault,
+            edges,
+            steps: self.entries[index].steps,
+        };
+        let mut covers: Vec<_> = self
+            .faults
+            .iter()
+            .filter_map(|(fault, entry)| Some(cover((*entry)?, Some(*fault), vec![])))
+            .collect();
+        let mut is_covered: Vec<_> = self.records.iter().map(|it| it.is_listed).collect();
+        let mut candidates: Vec<_> = self
+            .reached
+            .iter()
+            .filter(|edge| !is_covered[edge.index()])
+            .filter_map(|edge| self.records[edge.index()].clean)
+            .collect();
+        candidates.sort_unstable();
+        candidates.dedup();
+        let mut queue: BinaryHeap<_> = candidates.into_iter().map(|(_, index)| (u64::MAX, index)).collect();
+        while let Some((claimed, index)) = queue.pop() {
+            let edges: Vec<_> =
+                self.entries[index].edges.iter().copied().filter(|it| !is_covered[it.index()]).collect();
+            match ((edges.len() as u64) << 32) / replay_cost(self.entries[index].steps) {
+                0 => {}
+                worth if worth < claimed => queue.push((worth, index)),
+                _ => {
+                    edges.iter().for_each(|edge| is_covered[edge.index()] = true);
+                    covers.push(cover(index, None, edges));
+                }
+            }
+        }
+        covers
+    }
+}

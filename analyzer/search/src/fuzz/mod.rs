@@ -1,0 +1,326 @@
+//! A search on the concrete engine, guided by coverage. It changes typed inputs, so it needs no harness.
+
+mod corpus;
+mod mutate;
+mod operands;
+mod shrink;
+
+use fastrand::Rng;
+use pathlens_exec::concrete::{End, Engine, Reading, Sample};
+use pathlens_ir::{BlockId, SymbolRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::corpus::Lane;
+use self::corpus::{Corpus, Cover, Entry};
+use self::mutate::Mutator;
+use self::operands::Operands;
+use self::shrink::shrink;
+use crate::{Relations, Request, Seed, Stop};
+
+/// In elements, unless the user sets less.
+const LONGEST_INPUT: usize = 5000;
+/// The work that one entry of the corpus gets at a time, and that passes between looks at what is left.
+const TURN: u64 = 600;
+const LOOK: u64 = 50_000;
+/// With no side left to take, a search goes on for this long after its last find.
+const LEAST_PATIENCE: u64 = 60_000;
+/// Each such side adds a part of the whole allowance, up to so many.
+const PATIENCE_PER_SIDE: u64 = 100;
+const MOST_OPEN_SIDES: u64 = 50;
+const LARGEST_ALLOWANCE: u64 = 1 << 32;
+/// A pointer that is used is tried again as not null, for so many in one input.
+const MOST_REPAIRS: usize = 4;
+const SPARE_STEPS: u64 = 3000;
+/// One in so many long runs goes on all the same.
+const LONG_RUNS: u8 = 16;
+/// How many comparisons of a padded input are mended.
+const MOST_BOUNDS: usize = 6;
+const MOST_SUSPECTS: usize = 10;
+const SHRINKING: u64 = 200_000;
+
+/// Looks at every run, for a search that wants more than coverage.
+pub trait Judge<'p> {
+    /// The lane that a run's coverage counts in, and if it is suspect, a hash of how.
+    fn look(&mut self, engine: &mut Engine<'p>, sample: &Sample, end: End) -> (Lane, Option<u64>);
+    fn take_work(&mut self) -> u64;
+    /// More constants that may matter.
+    fn numbers(&self) -> &[u64];
+}
+
+pub struct Fuzzer<'a, 'p> {
+    engine: Engine<'p>,
+    judge: Option<&'a mut dyn Judge<'p>>,
+    corpus: Corpus,
+    operands: Operands,
+    random: Rng,
+    longest: usize,
+    stop: Stop,
+    spent: u64,
+    /// What had been spent when something was last found, and what stretching has taken.
+    last_find: u64,
+    stretching: u64,
+    /// Whether the last search ended for want of finds.
+    pub(crate) is_idle: bool,
+    suspect: Option<(Sample, u64)>,
+    suspicions: FxHashMap<u64, usize>,
+}
+
+impl<'a, 'p> Fuzzer<'a, 'p> {
+    /// `seeds` show how pointer inputs relate. `None` if the budget leaves out the concrete engine.
+    pub fn new<'s>(
+        request: &Request<'p>,
+        (relations, seeds): (&Relations, impl Iterator<Item = &'s Seed>),
+        marked: FxHashSet<(SymbolRef, BlockId)>,
+        judge: Option<&'a mut dyn Judge<'p>>,
+    ) -> Option<Self> {
+        let longest = LONGEST_INPUT.min(request.budget.concrete?.input_size as usize);
+        let mut engine = Engine::new(request.program, request.function, relations, marked)?;
+        engine.relate(seeds);
+        let (corpus, operands, spent, last_find, stretching, suspect, suspicions) = Default::default();
+        let (random, stop) = (Rng::with_seed(0), request.stop.clone());
+        Some(Self {
+            engine,
+            judge,
+            corpus,
+            operands,
+            random,
+            longest,
+            stop,
+            spent,
+            last_find,
+            stretching,
+            is_idle: false,
+            suspect,
+            suspicions,
+        })
+    }
+
+    /// What a seed that `is_listed` reaches needs no other input. True if it reaches something new.
+    pub fn add(&mut self, seed: &Seed, is_listed: bool) -> bool {
+        if self.stop.reason().is_some() {
+            return false;
+        }
+        let ((sample, end), finds) = (self.engine.import(seed), self.corpus.finds);
+        self.consider(sample, end);
+        let has_table = self.engine.reads().iter().any(|it| matches!(it.reading, Reading::Table(..)));
+        if is_listed && has_table == seed.uses_a_table() {
+            self.corpus.list(&self.engine, end);
+        }
+        self.corpus.finds > finds
+    }
+
+    /// Goes on until it finds nothing new for long, or until listing its finds will use up this share of the work.
+    /// It stops early, with the shrunk input, at a run that the judge suspects.
+    pub fn search(&mut self, share: f64) -> Option<Seed> {
+        let (allowance, start) = (self.stop.work.left().min(LARGEST_ALLOWANCE), self.spent);
+        let (mut next_look, mut patience, mut reserve) = (0, 0, 0);
+        let kept = self.stop.work.left() - (allowance as f64 * share) as u64;
+        (self.last_find, self.is_idle) = (start, true);
+        self.try_sample(Sample::default(), None);
+        while self.suspect.is_none() && self.stop.work.left() > kept + reserve && self.stop.reason().is_none()
+        {
+            let is_idle = |this: &Self, patience| {
+                this.spent - this.last_find > patience && !this.corpus.has_fresh_finds()
+            };
+            if self.spent >= next_look || is_idle(self, patience) {
+                let open = self.corpus.open_sides(&self.engine)
+                    + if self.judge.is_some() { MOST_OPEN_SIDES / 5 } else { 0 };
+                patience = LEAST_PATIENCE
+                    + allowance / PATIENCE_PER_SIDE * open.min(MOST_OPEN_SIDES)
+                    + if open > 0 { self.last_find - start } else { 0 };
+                reserve = if self.judge.is_some() {
+                    0
+                } else {
+                    self.corpus
+                        .covers()
+                        .iter()
+                        .map(Cover::cost)
+                        .sum::<u64>()
+                        .min((allowance as f64 * share) as u64 / 2)
+                };
+                next_look = self.spent + LOOK.max(allowance / 64);
+                if is_idle(self, patience) {
+                    return None;
+                }
+            }
+            match self.corpus.next_fresh(&mut self.random) {
+                Some(entry) => self.study(entry),
+                None => self.take_turn()?,
+            }
+        }
+        self.is_idle = false;
+        let (sample, suspicion) = self.suspect.take()?;
+        let judge = self.judge.as_mut()?;
+        let sample = shrink(&mut self.engine, sample, (SHRINKING, &self.stop), |engine, sample, end| {
+            (judge.look(engine, sample, end).1 == Some(suspicion), judge.take_work())
+        });
+        Some(self.export(&sample))
+    }
+
+    /// Shrunk inputs that together reach all that no listed one does, each with what a symbolic run of it may cost.
+    pub(crate) fn take_unlisted(&mut self, most_paths: usize) -> Vec<(Seed, u64)> {
+        let (mut seeds, mut left, mut paths) = (vec![], self.stop.work.left(), 0);
+        for cover in self.corpus.covers() {
+            paths += usize::from(cover.fault.is_none());
+            if cover.cost() > left || (paths > most_paths && cover.fault.is_none()) {
+                continue;
+            }
+            let keeps = |engine: &mut Engine, _: &Sample, end| (cover.holds_of(engine, end), 0);
+            let sample =
+                shrink(&mut self.engine, cover.sample.clone(), (cover.cost() / 3, &self.stop), keeps);
+            let (seed, end) = (self.export(&sample), self.engine.run(&sample));
+            self.corpus.list(&self.engine, end);
+            let cost = corpus::replay_cost(self.engine.coverage.steps);
+            left = left.saturating_sub(cover.cost() / 3 + cost);
+            seeds.push((seed, cost));
+        }
+        seeds
+    }
+
+    /// The sides that some run has taken: the function, the block that branches, and the block that it leads to.
+    pub(crate) fn reached(&self) -> FxHashSet<(SymbolRef, BlockId, BlockId)> {
+        self.corpus.reached.iter().filter_map(|edge| self.engine.side(*edge)).collect()
+    }
+
+    fn export(&mut self, sample: &Sample) -> Seed {
+        let seed = self.engine.export(sample);
+        self.pay();
+        seed
+    }
+
+    fn pay(&mut self) -> u64 {
+        let work = self.engine.take_work() + self.judge.as_mut().map_or(0, |judge| judge.take_work());
+        self.spent += work;
+        self.stop.work.spend(work);
+        work
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.suspect.is_some() || self.stop.work.left() == 0
+    }
+
+    /// One that runs much longer than its `parent` is mostly given up, unless it has done something new by then.
+    fn try_sample(&mut self, mut sample: Sample, parent: Option<usize>) {
+        let most = self.engine.most_steps;
+        self.engine.most_steps =
+            parent.map_or(most, |it| most.min(2 * self.corpus.entries[it].steps + SPARE_STEPS));
+        let mut end = self.engine.run(&sample);
+        if std::mem::replace(&mut self.engine.most_steps, most) < most && end == End::Endless {
+            if self.engine.coverage.edges.iter().all(|edge| self.corpus.has_reached(*edge))
+                && self.random.u8(..LONG_RUNS) > 0
+            {
+                let work = self.pay();
+                return self.corpus.charge(&self.engine, work);
+            }
+            end = self.engine.run(&sample);
+        }
+        for _ in 0..MOST_REPAIRS {
+            let End::Null(key) = end else { break };
+            *sample.edit(key, &self.engine.gene(key).initial) = vec![0];
+            end = self.engine.run(&sample);
+        }
+        self.consider(sample, end);
+    }
+
+    fn consider(&mut self, sample: Sample, end: End) {
+        let (lane, suspicion) =
+            self.judge.as_mut().map_or((Lane::Plain, None), |it| it.look(&mut self.engine, &sample, end));
+        let (work, finds) = (self.pay(), self.corpus.finds);
+        self.corpus.consider(&self.engine, &sample, (end, lane), work);
+        let is_new = self.corpus.finds > finds;
+        if is_new {
+            self.last_find = self.spent;
+        }
+        if let Some(suspicion) = suspicion
+            .filter(|_| self.suspect.is_none() && self.suspicions.values().sum::<usize>() < MOST_SUSPECTS)
+        {
+            let count = self.suspicions.entry(suspicion).or_default();
+            if *count == 0 || is_new {
+                (*count, self.suspect) = (*count + 1, Some((sample, suspicion)));
+            }
+        }
+    }
+
+    fn mutator(&mut self) -> Mutator<'_, 'p> {
+        let numbers = [self.engine.numbers(), self.judge.as_ref().map_or(&[], |it| it.numbers())];
+        Mutator {
+            engine: &self.engine,
+            random: &mut self.random,
+            words: &self.operands.words,
+            numbers,
+            longest: self.longest,
+        }
+    }
+
+    /// What is done once for each entry: its failed comparisons are mended, and it is stretched.
+    fn study(&mut self, index: usize) {
+        let (sample, reads) =
+            (self.corpus.entries[index].sample.clone(), self.corpus.entries[index].reads.clone());
+        let comparisons = self.engine.comparisons(&sample);
+        self.corpus.entries[index].cursor =
+            comparisons.iter().filter_map(|it| it.cursor).max_by_key(|(_, offset)| *offset);
+        self.stop.work.spend(comparisons.len() as u64 * 2);
+        self.spent += comparisons.len() as u64 * 2;
+        for comparison in comparisons {
+            let is_open = comparison.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
+            if self.operands.is_worth_a_try(&comparison, is_open, self.corpus.entries[index].has_called_out)
+                && !self.is_interrupted()
+            {
+                self.mutator()
+                    .mended(&sample, &reads, &comparison)
+                    .into_iter()
+                    .for_each(|it| self.try_sample(it, Some(index)));
+            }
+        }
+        let can_grow = reads.iter().any(|it| matches!(it.reading, Reading::Sequence | Reading::Links));
+        if can_grow && self.stretching <= self.spent / 8 + 2 * LOOK {
+            let before = self.spent;
+            self.stretch(index);
+            self.stretching += self.spent - before;
+        }
+        self.pay();
+    }
+
+    /// Tries an entry at the sizes that matter.
+    fn stretch(&mut self, index: usize) {
+        let Entry { sample, reads, cursor, .. } = &self.corpus.entries[index];
+        let (sample, reads, cursor, before) = (sample.clone(), reads.clone(), *cursor, self.spent);
+        let mut samples = self.mutator().stretched(&sample, &reads, cursor);
+        // A count among the elements has to grow with them, and so has what is read past the end of a short input.
+        if let Some(long) = self.mutator().padded(&sample, &reads) {
+            let mut comparisons = self.engine.comparisons(&long);
+            let mut seen = FxHashSet::default();
+            comparisons.retain(|it| {
+                let is_open = it.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
+                (is_open || it.is_order) && seen.insert(it.place)
+            });
+            for comparison in comparisons.iter().take(MOST_BOUNDS) {
+                samples.extend(self.mutator().mended(&long, &reads, comparison));
+            }
+        }
+        for sample in samples.into_iter().rev() {
+            if !self.is_interrupted() && self.spent - before < 2 * LOOK + self.spent / 16 {
+                self.try_sample(sample, None);
+            }
+        }
+    }
+
+    /// `None` if no input gets anywhere.
+    fn take_turn(&mut self) -> Option<()> {
+        let (index, end) = (self.corpus.choose(&self.engine, &mut self.random)?, self.spent + TURN);
+        while self.spent < end && !self.is_interrupted() {
+            let other = self.random.usize(..self.corpus.entries.len());
+            let numbers = [self.engine.numbers(), self.judge.as_ref().map_or(&[], |it| it.numbers())];
+            let mut mutator = Mutator {
+                engine: &self.engine,
+                random: &mut self.random,
+                words: &self.operands.words,
+                numbers,
+                longest: self.longest,
+            };
+            let sample = mutator.mutated(&self.corpus.entries[index], &self.corpus.entries[other].sample);
+            self.try_sample(sample, Some(index));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,315 @@
+//! Random changes to a sample, and stretching it to the sizes that matter.
+
+use fastrand::Rng;
+use pathlens_exec::concrete::{Engine, Key, Read, Reading, Sample};
+
+use super::corpus::Entry;
+
+/// What text is often made of, beyond the code's own constants.
+const WORDS: [&[u8]; 12] =
+    [b"0", b"1", b"-1", b"0.1", b"9", b"0x1f", b"1e9", b"2147483648", b"a", b" ", b"\n", b"\xc3\xa9"];
+const FLOATS: [f64; 12] = [0.0, 1.0, -1.0, 0.5, 0.1, 2.0, 10.0, 255.0, 1e-9, 1e20, f64::INFINITY, f64::NAN];
+/// Just past a narrow counter's limit, and past the bounds of a symbolic search.
+const USUAL_SIZES: [usize; 2] = [40, 257];
+/// In elements. A byte can still count them.
+const PADDED: usize = 250;
+/// So many large bytes overflow a sum of 16 bits.
+const HEAVY: usize = 600;
+const MOST_SIZES: usize = 6;
+
+pub(super) struct Mutator<'a, 'p> {
+    pub engine: &'a Engine<'p>,
+    pub random: &'a mut Rng,
+    /// What the code has compared inputs with.
+    pub words: &'a [Vec<u8>],
+    pub numbers: [&'a [u64]; 2],
+    /// In elements.
+    pub longest: usize,
+}
+
+/// Changes the elements of a sequence, and keeps its length with it.
+pub(super) fn edit_sequence(
+    engine: &Engine,
+    sample: &mut Sample,
+    key: Key,
+    longest: usize,
+    edit: impl FnOnce(&mut Vec<u8>),
+) {
+    let gene = engine.gene(key);
+    let length = gene.length.map(|read| (read, &engine.gene(read.key).initial));
+    let count =
+        length.map(|(read, initial)| sample.number(read, initial) as usize).filter(|count| *count <= longest);
+    let bytes = sample.edit(key, &gene.initial);
+    match count {
+        Some(count) => bytes.resize(count * gene.stride, 0),
+        None if gene.is_text => {
+            bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()))
+        }
+        None => {}
+    }
+    edit(bytes);
+    let count = bytes.len().div_ceil(gene.stride).min(longest);
+    bytes.resize(count * gene.stride, 0);
+    length.into_iter().for_each(|(read, initial)| sample.set_number(read, initial, count as u64));
+}
+
+/// Repeats some bytes in place, until there are `size` in all.
+pub(super) fn repeat(bytes: &mut Vec<u8>, part: std::ops::Range<usize>, size: usize) {
+    let pattern = if part.is_empty() { vec![b'a'] } else { bytes[part.clone()].to_vec() };
+    bytes.splice(part.end..part.end, pattern.into_iter().cycle().take(size.saturating_sub(bytes.len())));
+}
+
+impl Mutator<'_, '_> {
+    pub(super) fn mutated(&mut self, entry: &Entry, other: &Sample) -> Sample {
+        let (mut sample, reads) = (entry.sample.clone(), &entry.reads);
+        for _ in 0..[1, 1, 1, 2, 2, 3, 4, 8][self.random.usize(..8)] * usize::from(!reads.is_empty()) {
+            let mut draw = || reads[self.random.usize(..reads.len())];
+            // A sequence has far more to change than a number has.
+            let read = [draw(), draw(), draw()]
+                .into_iter()
+                .rev()
+                .max_by_key(|it| it.reading == Reading::Sequence)
+                .unwrap_or(reads[0]);
+            let read = if self.random.u8(..8) == 0 { reads[self.random.usize(..reads.len())] } else { read };
+            self.change(&mut sample, read, entry, other);
+        }
+        sample
+    }
+
+    pub(super) fn set(&self, sample: &mut Sample, read: Read, value: u64) {
+        sample.set_number(read, &self.engine.gene(read.key).initial, value);
+    }
+
+    pub(super) fn get(&self, sample: &Sample, read: Read) -> u64 {
+        sample.number(read, &self.engine.gene(read.key).initial)
+    }
+
+    fn change(&mut self, sample: &mut Sample, read: Read, entry: &Entry, other: &Sample) {
+        let (old, engine) = (self.get(sample, read), self.engine);
+        let value = match read.reading {
+            Reading::Sequence => {
+                let cursor = entry.cursor.filter(|(key, _)| *key == read.key).map(|(_, offset)| offset);
+                let other = other.get(read.key).map_or(&[][..], |it| it);
+                return edit_sequence(engine, sample, read.key, self.longest, |bytes| {
+                    self.change_bytes(bytes, read.key, cursor, other)
+                });
+            }
+            Reading::Links => {
+                let count = self.random.usize(1..13);
+                return self.lengthen(sample, &entry.reads, read, count);
+            }
+            Reading::Null(was) => (!was).into(),
+            Reading::Table(count, _) => self.random.u8(..=count).into(),
+            Reading::Truth => (old & 1) ^ 1,
+            Reading::Failure(count) => {
+                if old == 0 {
+                    self.random.u64(1..=count.into())
+                } else {
+                    0
+                }
+            }
+            Reading::Float => self.float(old, read.size),
+            Reading::Integer if self.random.u8(..16) == 0 => self.get(other, read),
+            Reading::Integer if self.random.u8(..16) == 0 => {
+                let source = entry.reads[self.random.usize(..entry.reads.len())];
+                self.get(sample, source).wrapping_add_signed(self.random.i64(-1..=1))
+            }
+            Reading::Integer => self.integer(old, read.size.into()),
+        };
+        self.set(sample, read, value);
+    }
+
+    fn number(&mut self) -> u64 {
+        let all = self.numbers[usize::from(!self.numbers[1].is_empty() && self.random.bool())];
+        self.random.choice(all).copied().unwrap_or(0)
+    }
+
+    fn integer(&mut self, old: u64, size: usize) -> u64 {
+        let bit = 1u64 << self.random.usize(..size * 8);
+        match self.random.u8(..12) {
+            0 => self.random.i64(-1..=2) as u64,
+            1 | 2 => self.random.u64(..17),
+            3 => self.random.u64(..300),
+            4 => old.wrapping_add_signed(self.random.i64(-2..=2)),
+            5 => old.wrapping_add_signed(self.random.i64(-32..=32)),
+            6 | 7 => self.number().wrapping_add_signed(self.random.i64(-2..=2) / 2),
+            8 => old ^ bit,
+            9 => bit.wrapping_sub(self.random.u64(..2)),
+            10 => self.random.u64(..) & (bit | (bit - 1)),
+            _ => self.random.u64(..),
+        }
+    }
+
+    fn float(&mut self, old: u64, size: u8) -> u64 {
+        let old = if size == 4 { f32::from_bits(old as u32).into() } else { f64::from_bits(old) };
+        let value = match self.random.u8(..5) {
+            0 => FLOATS[self.random.usize(..FLOATS.len())],
+            1 => -old,
+            2 => old + self.random.f64() * 2.0 - 1.0,
+            3 => self.random.i32(-20..300).into(),
+            _ => old * self.random.f64() * 4.0,
+        };
+        if size == 4 { (value as f32).to_bits().into() } else { value.to_bits() }
+    }
+
+    /// Something to put among the elements.
+    fn word(&mut self, key: Key) -> Vec<u8> {
+        let (gene, texts) = (self.engine.gene(key), self.engine.texts());
+        match self.random.u8(..10) {
+            _ if gene.stride > 1 => self.integer(0, gene.stride).to_le_bytes()[..gene.stride].to_vec(),
+            0..3 if !self.words.is_empty() => self.words[self.random.usize(..self.words.len())].clone(),
+            3 if !texts.is_empty() => texts[self.random.usize(..texts.len())].to_vec(),
+            4 => WORDS[self.random.usize(..WORDS.len())].to_vec(),
+            5 => vec![self.random.u8(b' '..=b'~')],
+            6 | 7 if !gene.is_text => {
+                let size = 1 << self.random.u8(..3);
+                let mut bytes = self.integer(0, size).to_le_bytes()[..size].to_vec();
+                bytes[..if self.random.bool() { size } else { 0 }].reverse();
+                bytes
+            }
+            _ => vec![self.random.u8(u8::from(gene.is_text)..)],
+        }
+    }
+
+    /// Up to `most` bytes, in whole elements, and mostly few.
+    fn span(&mut self, most: usize, stride: usize) -> usize {
+        let scale = 1 << self.random.u8(1..7);
+        (self.random.usize(1..=scale) * stride).min(most)
+    }
+
+    fn change_bytes(&mut self, bytes: &mut Vec<u8>, key: Key, cursor: Option<usize>, other: &[u8]) {
+        let (length, stride) = (bytes.len(), self.engine.gene(key).stride);
+        // What was read last is likeliest to have stopped the run, and what was never read has no effect.
+        let read = cursor.map_or(length, |it| it.min(length));
+        let at = match self.random.u8(..8) {
+            0..3 => read - self.span(read + stride, stride).saturating_sub(stride),
+            3 => self.random.usize(..=length),
+            _ => self.random.usize(..=read),
+        } / stride
+            * stride;
+        let end = at + self.span(length - at, stride);
+        match self.random.u8(..16) {
+            0..4 => {
+                let word = self.word(key);
+                bytes.splice(at..(at + word.len()).min(length), word);
+            }
+            4..7 => drop(bytes.splice(at..at, self.word(key))),
+            7 | 8 if at < length => {
+                let old =
+                    bytes[at..at + stride].iter().rev().fold(0, |high, byte| high << 8 | u64::from(*byte));
+                let new = if self.random.bool() {
+                    old ^ 1 << self.random.usize(..stride * 8)
+                } else {
+                    self.integer(old, stride)
+                };
+                bytes[at..at + stride].copy_from_slice(&new.to_le_bytes()[..stride]);
+            }
+            9 | 10 => drop(bytes.drain(at..end)),
+            11 => {
+                let (copy, to) = (bytes[at..end].to_vec(), self.random.usize(..=length) / stride * stride);
+                bytes.splice(to..if self.random.bool() { to } else { (to + copy.len()).min(length) }, copy);
+            }
+            12 | 13 if !other.is_empty() => {
+                let from = if self.random.u8(..3) == 0 {
+                    at.min(other.len())
+                } else {
+                    self.random.usize(..other.len()) / stride * stride
+                };
+                let (until, replaced) = if self.random.bool() {
+                    (other.len(), length)
+                } else {
+                    (from + self.span(other.len() - from, stride), at)
+                };
+                bytes.splice(at..replaced, other[from..until].iter().copied());
+            }
+            14 if self.random.u8(..8) == 0 => {
+                let size = if self.random.bool() {
+                    length + self.span(usize::MAX, stride)
+                } else {
+                    (self.number() as usize).min(self.longest) * stride + stride
+                };
+                repeat(bytes, at..end.min(at + self.span(usize::MAX, stride)), size.min(length + 600));
+            }
+            14 if self.random.bool() => bytes.truncate(at),
+            _ => {
+                let (least, count) = (u8::from(self.engine.gene(key).is_text), self.span(usize::MAX, stride));
+                let same = [None, None, Some(least), Some(self.random.u8(least..))][self.random.usize(..4)];
+                let at = if self.random.bool() { at } else { length };
+                bytes.splice(
+                    at..at,
+                    std::iter::repeat_with(|| same.unwrap_or_else(|| self.random.u8(least..))).take(count),
+                );
+            }
+        }
+    }
+
+    /// Makes lists and trees have so many links.
+    fn lengthen(&self, sample: &mut Sample, reads: &[Read], links: Read, count: usize) {
+        sample
+            .0
+            .retain(|(key, _)| !reads.iter().any(|it| it.key == *key && it.reading == Reading::Null(true)));
+        self.set(sample, links, count.min(self.longest) as u64);
+    }
+
+    /// With zeros after the last sequence that it has read, if that has a length.
+    pub(super) fn padded(&self, sample: &Sample, reads: &[Read]) -> Option<Sample> {
+        let has_length =
+            |read: &&Read| read.reading == Reading::Sequence && self.engine.gene(read.key).length.is_some();
+        let (key, mut sample) = (reads.iter().rfind(has_length)?.key, sample.clone());
+        let size = PADDED * self.engine.gene(key).stride;
+        edit_sequence(self.engine, &mut sample, key, self.longest, |bytes| {
+            bytes.resize(size.max(bytes.len()), 0)
+        });
+        Some(sample)
+    }
+
+    /// With what it has read last, or all of it, repeated up to each size that matters.
+    pub(super) fn stretched(
+        &mut self,
+        sample: &Sample,
+        reads: &[Read],
+        cursor: Option<(Key, usize)>,
+    ) -> Vec<Sample> {
+        let is_size = |number: &u64| (8..self.longest as u64).contains(number);
+        let mut sizes: Vec<_> =
+            self.numbers.into_iter().flatten().copied().filter(is_size).map(|it| it as usize).collect();
+        self.random.shuffle(&mut sizes);
+        let sizes: Vec<_> =
+            sizes.into_iter().take(MOST_SIZES).flat_map(|it| [it, it + 1]).chain(USUAL_SIZES).collect();
+        let mut growing: Vec<_> =
+            reads.iter().filter(|it| matches!(it.reading, Reading::Sequence | Reading::Links)).collect();
+        self.random.shuffle(&mut growing);
+        let mut samples = vec![];
+        for (read, size) in
+            growing.into_iter().take(3).flat_map(|read| sizes.iter().map(move |size| (*read, *size)))
+        {
+            let (mut sample, stride) = (sample.clone(), self.engine.gene(read.key).stride);
+            let way = self.random.u8(..3);
+            let grow = |bytes: &mut Vec<u8>| {
+                let end = cursor
+                    .filter(|(key, _)| *key == read.key)
+                    .map_or(bytes.len(), |(_, it)| it.min(bytes.len()));
+                // Zeros at the end are mostly where reading stopped.
+                let end = if way < 2 && stride == 1 {
+                    bytes[..end].iter().rposition(|it| *it != 0).map_or(0, |at| at + 1)
+                } else {
+                    end
+                };
+                let part =
+                    [end.saturating_sub(stride)..end, 0..stride.min(end), 0..end][usize::from(way)].clone();
+                repeat(bytes, part, size * stride);
+            };
+            match read.reading {
+                Reading::Links => self.lengthen(&mut sample, reads, read, size),
+                _ => edit_sequence(self.engine, &mut sample, read.key, self.longest, grow),
+            }
+            samples.push(sample);
+        }
+        for read in reads.iter().filter(|it| it.reading == Reading::Sequence).take(1) {
+            let (mut sample, size) = (sample.clone(), HEAVY * self.engine.gene(read.key).stride);
+            edit_sequence(self.engine, &mut sample, read.key, self.longest, |bytes| bytes.resize(size, 0x7f));
+            samples.push(sample);
+        }
+        samples
+    }
+}

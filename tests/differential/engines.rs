@@ -1,0 +1,134 @@
+//! Holds the concrete engine against the symbolic one, whose results the other tests hold against `cc`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use pathlens_exec::concrete::{End, Engine};
+use pathlens_ir::{Program, SymbolRef};
+use pathlens_search::{Allowance, Budget, Datum, Exploration, FaultKind, Request, Stop, Test, explore};
+use rayon::prelude::*;
+
+use crate::cases::single_files;
+
+/// The most runs in a hundred that the concrete engine may leave to the symbolic one.
+const MOST_UNSUPPORTED: usize = 3;
+
+/// What the concrete engine leaves to the symbolic run that each of its finds gets, with the functions that show it.
+const SYMBOLIC_ONLY: [(&str, &str); 6] = [
+    (
+        "streams, descriptors and the blocks that they come with",
+        "dropped-fclose stream-lost stream-closed-twice line-lost descriptor-lost descriptor-only-tested read-after-close \
+         half-a-pipe-lost directory-lost lost-from-a-helper lost-with-its-block resolved-path-lost close-tried-again \
+         descriptor-closed-twice",
+    ),
+    (
+        "a local's address that is stored",
+        "local-in-a-global local-in-an-output local-in-a-result local-in-a-copied-struct local-lent",
+    ),
+    (
+        "the room that an outside call needs",
+        "scanf scan-one-too-wide scan-a-double-into-a-float short-path-buffer show_unterminated",
+    ),
+    (
+        "what an outside call does beyond its arguments",
+        "cb-sets-global pthread-once signal readv interrupted klee_harness",
+    ),
+    (
+        "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied `va_list`",
+        "errno-drop sentinel own-size-limit total",
+    ),
+    ("an invented table, in place of which it takes the program's", "table"),
+];
+
+#[test]
+fn each_input_ends_the_same_way_in_both() {
+    let mut sources = single_files();
+    for folder in ["differential/language", "library/faults", "library/models"] {
+        for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder).read_dir().unwrap() {
+            let path = entry.unwrap().path();
+            if path.extension().is_some_and(|it| it == "c") {
+                let text = std::fs::read_to_string(&path).unwrap();
+                let label = path.file_name().unwrap().display().to_string();
+                sources.push((label, format!("{}{text}", crate::language::PRELUDE)));
+            }
+        }
+    }
+    let runs: Vec<_> = sources.par_iter().flat_map(|(label, source)| compare_all(label, source)).collect();
+    let mut wrong: Vec<_> = runs.iter().filter_map(|run| run.clone()?.err()).collect();
+    for name in SYMBOLIC_ONLY.iter().flat_map(|(_, names)| names.split_whitespace()) {
+        let count = wrong.len();
+        wrong.retain(|it| !it.contains(&format!(": {name}: ")));
+        assert!(wrong.len() < count, "the engines now agree on {name}");
+    }
+    assert!(wrong.is_empty(), "{} of {} differ:\n{}", wrong.len(), runs.len(), wrong.join("\n"));
+    let unsupported = runs.iter().filter(|run| run.is_none()).count();
+    assert!(
+        runs.len() > 2000 && unsupported * 100 <= runs.len() * MOST_UNSUPPORTED,
+        "{unsupported} of {}",
+        runs.len()
+    );
+}
+
+/// For each path and fault of each function. `None` where the concrete engine does not come to an end.
+fn compare_all(label: &str, source: &str) -> Vec<Option<Result<(), String>>> {
+    let program = Program::link(pathlens_c::compile_text(source).into(), []);
+    let own = |at: &SymbolRef| program.function(*at).is_some() && source.contains(&*program.symbol(*at).name);
+    let mut runs = vec![];
+    for function in program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(own) {
+        let (budget, stop) = (
+            Budget { max_paths: 24, ..Budget::default() },
+            Stop { work: Allowance::of(0.02), ..Stop::default() },
+        );
+        let found = explore(&Request { budget, stop, ..Request::new(&program, function) }, &Arc::default());
+        let name = |difference| format!("{label}: {}: {difference}", program.symbol(function).name);
+        runs.extend(compare(&program, function, &found).into_iter().map(|run| Some(run?.map_err(name))));
+    }
+    runs
+}
+
+fn compare(program: &Program, function: SymbolRef, found: &Exploration) -> Vec<Option<Result<(), String>>> {
+    let mut engine = Engine::new(program, function, &found.relations, Default::default()).unwrap();
+    engine.relate(found.seeds());
+    let paths = found.paths.iter().map(|path| (&path.tests[0], None));
+    let runs = paths.chain(found.faults.iter().map(|fault| (&fault.test, Some(fault.kind))));
+    let is_listed = |kind| {
+        matches!(kind, FaultKind::MemoryLeak | FaultKind::DanglingPointer)
+            && found.faults.iter().any(|it| it.kind == kind)
+    };
+    let run = |(test, fault): (&Test, _)| {
+        let end = engine.import(&test.seed).1;
+        let expected = match (fault, &test.outcome.exit) {
+            _ if matches!(end, End::Unsupported | End::Endless) => return None,
+            // A path goes on to its end past these, which are listed beside it.
+            (None, None) if matches!(end, End::Fault(kind) if is_listed(kind)) => end,
+            (Some(FaultKind::NullDereference), _) if matches!(end, End::Null(_) | End::Invalid) => end,
+            (Some(kind), _) => End::Fault(kind),
+            (None, Some(_)) => End::Exited,
+            (None, None) => End::Returned,
+        };
+        let result = engine.outcome(end).result;
+        let is_same_result = match &test.outcome.returned[..] {
+            [only] if end == End::Returned && only.steps.is_empty() => is_number(&only.value, result),
+            _ => true,
+        };
+        Some(match (end == expected, is_same_result) {
+            (false, _) => Err(format!("{end:?} for {expected:?}")),
+            (true, false) => Err(format!("{result:#x} for {:?}", test.outcome.returned[0].value)),
+            (true, true) => Ok(()),
+        })
+    };
+    runs.map(run).collect()
+}
+
+/// The concrete engine extends every integer with zeros.
+fn is_number(datum: &Datum, bits: u64) -> bool {
+    match *datum {
+        Datum::Signed(it) => {
+            [8, 16, 32, 64].iter().any(|width| pathlens_solver::to_signed(*width, bits.into()) == it)
+        }
+        Datum::Unsigned(it) => it == bits.into(),
+        Datum::Float(it) => u64::from(it) == bits || f32::from_bits(it).is_nan(),
+        Datum::Double(it) => it == bits || f64::from_bits(it).is_nan(),
+        _ => true,
+    }
+}
