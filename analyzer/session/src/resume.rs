@@ -26,14 +26,19 @@ pub(crate) fn resumed(
 /// A resumed run is kept even when it is whole, so that resuming again does not fall back.
 pub(crate) fn keep(version: Version, means: Means, analysis: &Analysis, is_resumed: bool) {
     let found = &analysis.exploration;
-    let ran_out = found.cuts.iter().any(|cut| {
-        use CutReason::{Canceled, Effort, MaxPaths, Memory, Steps, Timeout};
-        matches!(cut.reason, MaxPaths | Timeout | Effort | Steps | Memory)
-            || (cut.reason == Canceled && crate::progress::is_interrupted())
+    let ran_out = found.cuts.iter().any(|cut| match cut.reason {
+        CutReason::Canceled => crate::progress::is_interrupted(),
+        CutReason::MaxPaths
+        | CutReason::Timeout
+        | CutReason::Effort
+        | CutReason::Steps
+        | CutReason::Memory => true,
+        // The concrete search has gone past these.
+        CutReason::LoopBound | CutReason::InputSize => true,
+        _ => false,
     });
     if let Some(store) = means.cache.setup().store.as_ref().filter(|_| ran_out || is_resumed)
-        && let Ok(bytes) =
-            postcard::to_allocvec(&Vec::from_iter(found.paths.iter().map(|path| &path.tests[0].seed)))
+        && let Ok(bytes) = postcard::to_allocvec(&Vec::from_iter(found.seeds()))
     {
         store.put(Shelf::Local, key(version, means), bytes);
     }

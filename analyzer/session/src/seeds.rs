@@ -1,7 +1,6 @@
 //! Each function's seeds in the local store, so that a reopened editor starts warm.
 //!
-//! Seeds decide which paths a bounded search finds. So they are kept only for a function that is complete,
-//! and used only for the same code within the same budget, where they change only the time and the inputs shown.
+//! They serve only the same code within the same budget. A bounded search goes on from them, and so may get further.
 
 use std::hash::Hash;
 
@@ -10,22 +9,18 @@ use pathlens_search::{Budget, Seed};
 use pathlens_solver::{LayerKind, Shelf, Store};
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// Explores a function with its stored seeds. `None` if there are none, or if they do not complete it after all.
+/// Explores a function with its stored seeds. `None` if there are none.
 pub(crate) fn analyze_warm(version: Version, means: Means) -> Option<Analysis> {
     let bytes = store(means)?.get(Shelf::Local, key(version, means.budget))?;
-    let warm = analyze(version, &postcard::from_bytes::<Vec<Seed>>(&bytes).ok()?, means);
-    // With nothing left, starting over would only lose what the seeds found.
-    (is_complete(&warm) || means.stop.reason().is_some()).then_some(warm)
+    Some(analyze(version, &postcard::from_bytes::<Vec<Seed>>(&bytes).ok()?, means))
 }
 
 pub(crate) fn keep(version: Version, means: Means, analysis: &Analysis) {
-    let found = &analysis.exploration;
-    let tests = found.paths.iter().map(|path| &path.tests[0]).chain(found.faults.iter().map(|it| &it.test));
-    let seeds: Vec<_> = tests.map(|test| &test.seed).collect();
+    let seeds = Vec::from_iter(analysis.exploration.seeds());
     // Against a baseline, a search may list more paths than it would alone.
     if let Some(store) = store(means)
-        && is_complete(analysis)
-        && found.paths.len() <= means.budget.max_paths
+        && !means.stop.is_abandoned()
+        && analysis.exploration.paths.len() <= means.budget.max_paths
         && seeds.len() > 1
         && let Ok(bytes) = postcard::to_allocvec(&seeds)
     {
@@ -38,10 +33,6 @@ fn store(means: Means<'_>) -> Option<&dyn Store> {
     let setup = means.cache.setup();
     let is_usual = setup.layers == LayerKind::ALL && means.shard.is_none() && means.samples.is_empty();
     setup.store.as_deref().filter(|_| is_usual)
-}
-
-fn is_complete(analysis: &Analysis) -> bool {
-    analysis.exploration.cuts.is_empty()
 }
 
 fn key(Version { program, function }: Version, budget: &Budget) -> u128 {

@@ -3,6 +3,7 @@
 mod abilities;
 mod baselines;
 mod choice;
+mod corpus;
 mod firmware;
 mod generate;
 mod hover;
