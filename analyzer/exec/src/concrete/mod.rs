@@ -31,9 +31,10 @@ use self::library::Library;
 use self::memory::Memory;
 pub use self::outcome::Outcome;
 use self::outside::Outside;
+use self::sample::Source;
 pub use self::sample::{Gene, Key, Read, Reading, Sample};
 use crate::machine::Machine;
-use crate::{FaultKind, Relations, price};
+use crate::{FaultKind, Relations, Route, price};
 
 /// How a run ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,9 +125,17 @@ impl<'p> Engine<'p> {
         &self.inputs.reads
     }
 
-    /// Whether the last run called a function that has neither a body nor a model.
-    pub fn has_called_out(&self) -> bool {
-        self.outside.calls != 0
+    /// Whether the last run needed more than its arguments and their elements: a call with neither a body nor a model,
+    /// or a member or a global that is not as it starts.
+    pub fn is_contrived(&self) -> bool {
+        let is_state = |read: &Read| {
+            let gene = self.gene(read.key);
+            matches!((gene.source, read.reading), (Source::Object(_), Reading::Integer | Reading::Truth))
+                && !matches!(gene.input.route(), Route::Parameter(_))
+                && self.inputs.sample.number(*read, &gene.initial)
+                    != Sample::default().number(*read, &gene.initial)
+        };
+        self.outside.calls != 0 || self.reads().iter().any(is_state)
     }
 
     pub fn gene(&self, key: Key) -> &Gene {

@@ -13,8 +13,8 @@ const MOST_ENTRIES: usize = 1 << 13;
 const MOST_READS: usize = 256;
 /// So many edges are drawn for a turn, and the one that has had least work wins.
 const RIVALS: usize = 4;
-/// An entry with an outside call counts as so many times slower.
-const CALLING_OUT: u64 = 8;
+/// A contrived entry counts as so many times slower.
+const CONTRIVED: u64 = 8;
 /// Of so many finds, from the last, the quickest is studied first.
 const RECENT: usize = 32;
 
@@ -36,7 +36,7 @@ pub(super) struct Entry {
     pub cursor: Option<(Key, usize)>,
     edges: Vec<Edge>,
     pub steps: u64,
-    pub has_called_out: bool,
+    pub is_contrived: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -48,9 +48,10 @@ struct Record {
     /// The quickest entry that takes it in the highest lane, and the quickest that then ends cleanly. Each has its steps.
     nearest: Option<(Lane, u64, usize)>,
     clean: Option<(u64, usize)>,
-    is_listed: bool,
-    /// Whether a run with no outside call took it. Such an input is more real, and far easier to change.
-    needs_no_call: bool,
+    /// For a listed path that takes it, whether all such are contrived.
+    listed: Option<bool>,
+    /// Whether a run that is not contrived took it. Such an input is more real, and far easier to change.
+    is_plain: bool,
 }
 
 #[derive(Default)]
@@ -115,8 +116,8 @@ impl Corpus {
         self.records.resize(coverage.counts.len(), Record::default());
         let steps = coverage.steps + sample.0.iter().map(|(_, part)| part.len() as u64).sum::<u64>();
         let is_invented = engine.reads().iter().any(|it| matches!(it.reading, Reading::Table(_, false)));
-        let has_called_out = engine.has_called_out();
-        let steps = steps * if has_called_out { CALLING_OUT } else { 1 }
+        let is_contrived = engine.is_contrived();
+        let steps = steps * if is_contrived { CONTRIVED } else { 1 }
             + if is_invented { engine.most_steps } else { 0 };
         let is_faster = |known: u64| steps + steps / 2 + 32 < known;
         let (mut is_find, mut is_kept) = (false, false);
@@ -125,7 +126,7 @@ impl Corpus {
             let counts = record.counts[lane as usize];
             record.work += work;
             is_find |= counts == 0
-                || !(has_called_out || record.needs_no_call)
+                || !(is_contrived || record.is_plain)
                 || (end.is_clean() && record.clean.is_none());
             is_kept |= counts & range == 0
                 || (end.is_clean() && record.clean.is_some_and(|(known, _)| is_faster(known)));
@@ -139,7 +140,7 @@ impl Corpus {
         for edge in &coverage.edges {
             let record = &mut self.records[edge.index()];
             record.counts[lane as usize] |= range_of(coverage.counts[edge.index()]);
-            record.needs_no_call |= !has_called_out;
+            record.is_plain |= !is_contrived;
             self.reached.extend(record.nearest.is_none().then_some(*edge));
             if record.nearest.is_none_or(|(own, known, _)| own < lane || (own == lane && steps < known)) {
                 record.nearest = Some((lane, steps, index));
@@ -159,7 +160,7 @@ impl Corpus {
             cursor: None,
             edges,
             steps: coverage.steps,
-            has_called_out,
+            is_contrived,
         });
     }
 
@@ -175,22 +176,19 @@ impl Corpus {
             self.faults.insert((engine.place(), kind), None);
         }
         self.records.resize(engine.coverage.counts.len(), Record::default());
-        engine
-            .coverage
-            .edges
-            .iter()
-            .filter(|_| end.is_clean())
-            .for_each(|edge| self.records[edge.index()].is_listed = true);
+        let is_contrived = engine.is_contrived();
+        for edge in engine.coverage.edges.iter().filter(|_| end.is_clean()) {
+            *self.records[edge.index()].listed.get_or_insert(true) &= is_contrived;
+        }
     }
 
     pub(super) fn has_reached(&self, edge: Edge) -> bool {
         self.records.get(edge.index()).is_some_and(|it| it.nearest.is_some())
     }
 
-    /// Whether a run has taken it that needs no more outside calls than this entry.
+    /// Whether a run has taken it that is no more contrived than this entry.
     pub(super) fn has_reached_as(&self, edge: Edge, entry: usize) -> bool {
-        self.has_reached(edge)
-            && (self.entries[entry].has_called_out || self.records[edge.index()].needs_no_call)
+        self.has_reached(edge) && (self.entries[entry].is_contrived || self.records[edge.index()].is_plain)
     }
 
     /// Whether its branch has another side that no run has taken.
@@ -246,7 +244,12 @@ impl Corpus {
             .iter()
             .filter_map(|(fault, entry)| Some(cover((*entry)?, Some(*fault), vec![])))
             .collect();
-        let mut is_covered: Vec<_> = self.records.iter().map(|it| it.is_listed).collect();
+        let is_enough = |it: &Record| {
+            it.listed.is_some_and(|is_contrived| {
+                !is_contrived || it.clean.is_none_or(|(_, at)| self.entries[at].is_contrived)
+            })
+        };
+        let mut is_covered: Vec<_> = self.records.iter().map(is_enough).collect();
         let mut candidates: Vec<_> = self
             .reached
             .iter()

@@ -263,7 +263,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         self.spent += comparisons.len() as u64 * 2;
         for comparison in comparisons {
             let is_open = comparison.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
-            if self.operands.is_worth_a_try(&comparison, is_open, self.corpus.entries[index].has_called_out)
+            if self.operands.is_worth_a_try(&comparison, is_open, self.corpus.entries[index].is_contrived)
                 && !self.is_interrupted()
             {
                 self.mutator()

@@ -40,7 +40,7 @@ impl Operands {
         &mut self,
         comparison: &Comparison,
         is_open: bool,
-        has_called_out: bool,
+        is_contrived: bool,
     ) -> bool {
         let Comparison { place, round, operands, other_side, is_order, is_text, cursor, .. } = comparison;
         let is_met = operands[0] == operands[1] && !is_order;
@@ -53,7 +53,7 @@ impl Operands {
         } else {
             ROUNDS.min(*round)
         };
-        let tries = self.tries.entry((*place, round, other_side.map(|it| it.0), has_called_out)).or_default();
+        let tries = self.tries.entry((*place, round, other_side.map(|it| it.0), is_contrived)).or_default();
         if (is_met && !is_open) || *tries >= if is_open { TRIES_WHILE_OPEN } else { TRIES } {
             return false;
         }
