@@ -35,7 +35,7 @@ pub use cache::{Cache, Setup};
 pub use constraints::Constraints;
 pub use count::{Counter, Share};
 pub use key::Key;
-pub use layers::{LayerKind, SolverProgram, z3_version};
+pub use layers::{Consequences, Formula, IntegerSolver, LayerKind, SolverProgram, z3_version};
 pub use model::Model;
 pub use print::{Excerpt, Notation, Printer, Reading};
 pub use solver::{Answer, Effort, Solver, SolverStats};

@@ -18,7 +18,7 @@ mod z3;
 
 use std::sync::Arc;
 
-pub use self::z3::z3_version;
+pub use self::z3::{Consequences, Formula, IntegerSolver, z3_version};
 pub use program::SolverProgram;
 pub(crate) use query::Query;
 pub(crate) use sat::Gates;

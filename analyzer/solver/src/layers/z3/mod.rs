@@ -4,6 +4,7 @@
 //! That also avoids two uses that give wrong answers: a solver reused after `unknown`, and a context used after an
 //! interrupt. The third is floating point in a `QF_BV` solver.
 
+mod integers;
 mod translate;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -17,6 +18,7 @@ use z3::{Context, Params, SatResult, Solver, StatisticsValue, Tactic};
 use super::Query;
 use crate::term::Step;
 use crate::{Answer, BinaryOp, FloatOp, Node};
+pub use integers::{Consequences, Formula, IntegerSolver};
 use translate::{is_set, translate};
 
 /// Z3 recurses over terms and cannot be stopped while it takes them in, so it gets none larger.
