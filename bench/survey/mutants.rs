@@ -1,14 +1,18 @@
 //! Runs `pathlens diff` on seeded one-line mutants of real libraries, prints the share of each verdict, and confirms
-//! the witnesses natively. Each mutant's result goes to standard error.
+//! the witnesses natively. It fails if the prover, asked alone, proves one that has a witness. Each mutant's result goes to standard error.
 //!
 //!     cargo bench --bench mutants -- [--each N] [--confirm N] [--effort N] [LIBRARY...]
 
+mod alone;
 mod confirm;
 
 use clap::Parser;
+use pathlens_change::ProgramMatch;
 use pathlens_ir::Program;
 use rayon::prelude::*;
+use std::process::ExitCode;
 
+use self::alone::{Units, proof};
 use self::confirm::{Confirmation, Objects, confirm};
 use pathlens_support::libraries::{Library, SourceFile};
 use pathlens_support::mutation::{Mutant, compile, mutants};
@@ -37,10 +41,11 @@ struct Arguments {
 
 struct Trial {
     verdict: String,
+    is_proved_alone: bool,
     confirmation: Option<Confirmation>,
 }
 
-fn main() {
+fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let verdicts = VERDICTS.join("` | `");
     println!("| Library | Mutants | `{verdicts}` | With a witness | Confirmed | No test | Not confirmed |");
@@ -49,16 +54,27 @@ fn main() {
     let is_chosen =
         |it: &&Library| arguments.libraries.is_empty() || arguments.libraries.contains(&it.name.into());
     for library in libraries::libraries().iter().filter(is_chosen) {
-        let (chosen, objects) = (choose(library, arguments.each), Objects::of(library));
+        let (chosen, objects, units) =
+            (choose(library, arguments.each), Objects::of(library), Units::of(library));
         let trials: Vec<_> = (chosen.par_iter().enumerate())
             .map(|(index, (file, mutant))| {
-                try_mutant(file, mutant, &arguments.effort, (index < arguments.confirm).then_some(&objects))
+                try_mutant(
+                    file,
+                    mutant,
+                    &units,
+                    &arguments.effort,
+                    (index < arguments.confirm).then_some(&objects),
+                )
             })
             .collect();
         print_row(library.name, &trials);
         all.extend(trials);
     }
     print_row("**all**", &all);
+    let proved: Vec<_> = all.iter().filter(|it| it.is_proved_alone).collect();
+    let wrong = proved.iter().filter(|it| it.verdict == "differs").count();
+    println!("\nAsked alone, the prover proves {}, of which {wrong} have a witness.", proved.len());
+    u8::from(wrong > 0).into()
 }
 
 /// Those that compile, and to other code.
@@ -82,7 +98,13 @@ fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
     all.into_iter().filter(is_real).take(count).collect()
 }
 
-fn try_mutant(file: &SourceFile, mutant: &Mutant, effort: &str, objects: Option<&Objects>) -> Trial {
+fn try_mutant(
+    file: &SourceFile,
+    mutant: &Mutant,
+    units: &Units,
+    effort: &str,
+    objects: Option<&Objects>,
+) -> Trial {
     let ((project, name), old) = (checkout::copy(file), pathlens_project::read(&file.path).unwrap());
     let new = mutant.apply(&old);
     project.write(&format!("old/{name}"), &old);
@@ -104,8 +126,16 @@ fn try_mutant(file: &SourceFile, mutant: &Mutant, effort: &str, objects: Option<
         None if verdict == "differs" => verdict.clone(),
         None => behavior.to_string(),
     };
-    eprintln!("{name}:{} in {}: {result}", mutant.line, mutant.function);
-    Trial { verdict, confirmation }
+    let [before, after] = [None, Some(&*new)].map(|text| units.link(file, text));
+    let alone = proof(
+        &ProgramMatch::new(&before, &after),
+        before.find(&mutant.function).unwrap(),
+        &Default::default(),
+    );
+    let proved =
+        alone.as_ref().map(|conditions| format!(", proved alone {conditions:?}")).unwrap_or_default();
+    eprintln!("{name}:{} in {}: {result}{proved}", mutant.line, mutant.function);
+    Trial { verdict, is_proved_alone: alone.is_ok(), confirmation }
 }
 
 fn print_row(name: &str, trials: &[Trial]) {

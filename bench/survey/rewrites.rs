@@ -1,12 +1,17 @@
 //! Runs `pathlens diff` on seeded rewrites of real libraries that cannot change behavior, and fails if any `differs`.
-//! Each result other than `same` goes to standard error.
+//! Each result other than `same` goes to standard error. The prover is also asked alone, about the callers too, and timed.
 //!
-//!     cargo bench --bench rewrites -- [--each N] [--seed N] [--effort N] [LIBRARY...]
+//!     cargo bench --bench rewrites -- [--each N] [--seed N] [--effort N] [--alone] [LIBRARY...]
 
+mod alone;
 mod rewriting;
 
+use pathlens_change::{ProgramMatch, Side};
+use pathlens_ir::SymbolRef;
 use std::process::{Command, ExitCode};
+use std::time::Instant;
 
+use self::alone::{Units, proof};
 use self::rewriting::{KINDS, Kind, Rewrite, rewrites};
 use clap::Parser;
 use pathlens_support::libraries::{Library, SourceFile};
@@ -30,6 +35,9 @@ struct Arguments {
     /// The effort for each.
     #[arg(long, default_value = "1")]
     effort: String,
+    /// Only ask the prover.
+    #[arg(long)]
+    alone: bool,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -43,6 +51,15 @@ struct Rewritten<'a> {
     name: &'a str,
 }
 
+/// What the prover makes of a rewrite by itself.
+struct Alone {
+    is_proved: bool,
+    callers: usize,
+    has_parting: bool,
+    /// The time to match the versions and to prove the function, over that to compile its file.
+    ratio: f64,
+}
+
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     println!(
@@ -50,18 +67,41 @@ fn main() -> ExitCode {
         VERDICTS.join("` | `"),
         " ---: |".repeat(VERDICTS.len() + 1)
     );
-    let mut all: Vec<(Kind, String)> = vec![];
+    let (mut all, mut proofs): (Vec<(Kind, String)>, Vec<_>) = Default::default();
     let is_chosen =
         |it: &&Library| arguments.libraries.is_empty() || arguments.libraries.contains(&it.name.into());
     for library in libraries::libraries().iter().filter(is_chosen) {
         let chosen = choose(library, &arguments);
-        let results: Vec<_> =
-            chosen.par_iter().map(|it| (it.rewrite.kind, verdict(it, &arguments.effort))).collect();
+        let units = Units::of(library);
+        proofs.extend(
+            chosen.iter().filter(|it| it.rewrite.kind != Kind::Member).map(|it| prove_alone(it, &units)),
+        );
+        let results: Vec<_> = chosen
+            .par_iter()
+            .filter(|_| !arguments.alone)
+            .map(|it| (it.rewrite.kind, verdict(it, &arguments.effort)))
+            .collect();
         print_row(library.name, results.iter());
         all.extend(results);
     }
     KINDS.iter().for_each(|(kind, name)| print_row(name, all.iter().filter(|(other, _)| other == kind)));
     print_row("**all**", all.iter());
+    let proved = proofs.iter().filter(|it| it.is_proved).count();
+    let callers: usize = proofs.iter().map(|it| it.callers).sum();
+    println!(
+        "\nAsked alone, the prover proves {proved} of {} with all their callers, which are {callers}.",
+        proofs.len()
+    );
+    for (which, is_wanted) in [("all", false), ("those that change the code", true)] {
+        let mut ratios: Vec<_> =
+            proofs.iter().filter(|it| !is_wanted || it.has_parting).map(|it| it.ratio).collect();
+        ratios.sort_by(f64::total_cmp);
+        let [median, high] = [50, 95].map(|percent| ratios[ratios.len() * percent / 100]);
+        println!(
+            "Of `gcc -O0 -c`, for {which} ({}): median {median:.3}, 95th percentile {high:.3}.",
+            ratios.len()
+        );
+    }
     u8::from(all.iter().any(|(_, verdict)| verdict == "differs")).into()
 }
 
@@ -126,6 +166,48 @@ fn verdict(Rewritten { file, rewrite, project, name }: &Rewritten, effort: &str)
         eprintln!("{name}:{} in {}, {}: {told}", rewrite.line, rewrite.function, rewrite.describe());
     }
     verdict.to_owned()
+}
+
+/// The callers are all that reach it in its own file, and those that call it from another.
+fn prove_alone(Rewritten { file, rewrite, project, name }: &Rewritten, units: &Units) -> Alone {
+    let start = Instant::now();
+    Run::of(
+        Command::new("gcc")
+            .args(["-O0", "-w", "-c", "-xc", "-o", "/dev/null"])
+            .args(&file.flags)
+            .arg(project.path(name)),
+    );
+    let compiling = start.elapsed();
+    let [old, new] = [None, Some(&*pathlens_project::read(&project.path(name)).unwrap())]
+        .map(|text| units.link(file, text));
+    let (function, proofs, start) =
+        (old.find(&rewrite.function).unwrap(), Default::default(), Instant::now());
+    let programs = ProgramMatch::new(&old, &new);
+    let own = proof(&programs, function, &proofs);
+    let ratio = start.elapsed().as_secs_f64() / compiling.as_secs_f64();
+    let symbols = old
+        .units()
+        .iter()
+        .zip(0..)
+        .flat_map(|(it, unit)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+    let reaches = |at: &SymbolRef| {
+        if at.unit == 0 {
+            old.closure(*at).contains(&function)
+        } else {
+            old.distinct_references(*at).contains(&function)
+        }
+    };
+    let callers: Vec<_> =
+        symbols.filter(|at| *at != function && old.function(*at).is_some()).filter(reaches).collect();
+    let results = std::iter::once((function, own))
+        .chain(callers.iter().map(|at| (*at, proof(&programs, *at, &proofs))));
+    let failure = results.into_iter().find(|(_, result)| result.is_err());
+    failure.iter().for_each(|(at, result)| {
+        eprintln!("{name}:{}, {}, alone: {}: {result:?}", rewrite.line, rewrite.describe(), old.key(*at))
+    });
+    let has_parting =
+        programs.is_edited(Side::Old, function) && !programs.parting_blocks(function).is_empty();
+    Alone { is_proved: failure.is_none(), callers: callers.len(), has_parting, ratio }
 }
 
 fn print_row<'a>(name: &str, results: impl Iterator<Item = &'a (Kind, String)> + Clone) {

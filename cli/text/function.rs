@@ -42,6 +42,9 @@ pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&Fault
     view.list(page, 2, &function.impossible, HINTS_SHOWN, "hint", |page, side| {
         page.line(2, &[(DIM, &format!("hint, {}: {}", side.location.describe(), side.text))]);
     });
+    view.list(page, 2, &function.proved, HINTS_SHOWN, "proved assertion", |page, claim| {
+        page.line(2, &[(GREEN, &claim.text), (DIM, &format!(" ({})", claim.location.describe()))]);
+    });
     for fixed in function.fixed() {
         page.line(2, &[(GREEN, &fixed.story()), (DIM, &format!(" ({})", fixed.site.location.describe()))]);
     }

@@ -111,11 +111,7 @@ impl Case {
 
 /// The text with one side of each `«old¦new»`.
 fn version(source: &str, side: usize) -> String {
-    let choose = |(index, piece): (usize, &str)| match index % 2 {
-        0 => piece.to_owned(),
-        _ => piece.split('¦').nth(side).unwrap_or_else(|| panic!("no `¦` in «{piece}»")).to_owned(),
-    };
-    source.split(['«', '»']).enumerate().map(choose).collect()
+    crate::support::refactorings::choose(source, ['«', '»'], side)
 }
 
 fn lay_out(project: &Project, folder: &str, source: &str) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Function, Name, NodeId, NodeKind, Program, SymbolRef};
+use pathlens_ir::{Function, Name, NodeId, NodeKind, Origin, Program, SymbolRef};
 use pathlens_search::{
     Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
 };
@@ -29,6 +29,8 @@ pub struct Analysis {
     pub exploration: Exploration,
     /// One for each path, in order.
     pub ids: Vec<String>,
+    /// The assertions that are proved for every input, where the search could not run them all.
+    pub proved: Vec<Origin>,
 }
 
 /// What a comparison may use.
@@ -124,7 +126,11 @@ impl Analysis {
 
     fn of(exploration: Exploration) -> Self {
         let mut ids = Ids::avoiding(&[]);
-        Self { ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(), exploration }
+        Self {
+            ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(),
+            exploration,
+            proved: vec![],
+        }
     }
 }
 

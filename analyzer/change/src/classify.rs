@@ -41,7 +41,7 @@ pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison
         found.paths.push(path);
         comparison.paths.push(change);
     }
-    (Analysis { exploration: found, ids }, comparison)
+    (Analysis { exploration: found, ids, proved: vec![] }, comparison)
 }
 
 /// The test that a new path keeps.

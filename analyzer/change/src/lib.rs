@@ -31,6 +31,6 @@ pub use edit::Edit;
 pub use function::{FunctionMatch, Mark, Side, callee_of, is_code, is_touched};
 pub use impact::EditImpact;
 pub use outcome::{Look, Rulings, look};
-pub use partings::{changed_symbols, has_other_constructors, partings};
+pub use partings::{changed_symbols, has_other_constructors, partings, without_positions};
 pub use program::ProgramMatch;
 pub use renames::Renames;

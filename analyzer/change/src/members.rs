@@ -22,8 +22,8 @@ pub(crate) struct ChangedRecords<'a>(Vec<[Record<'a>; 2]>);
 pub(crate) struct Moves {
     /// The labels of the old version's structs.
     records: FxHashSet<u64>,
-    /// The names of those members, in either version.
-    pub(crate) words: FxHashSet<Name>,
+    /// The names of those members, in either version, each with the labels of its structs.
+    pub(crate) words: FxHashMap<Name, FxHashSet<u64>>,
 }
 
 #[derive(Clone)]
@@ -89,7 +89,9 @@ impl<'a> ChangedRecords<'a> {
                     |record: &Record, it: &Placed| (it.offset, it.bits, layout_key(record.types, it.ty));
                 if after.is_none_or(|after| place(old, before) != place(new, after)) {
                     moves.records.insert(old.label);
-                    moves.words.extend([before].into_iter().chain(after).flat_map(|it| &it.names).cloned());
+                    for word in [before].into_iter().chain(after).flat_map(|it| &it.names) {
+                        moves.words.entry(word.clone()).or_default().insert(old.label);
+                    }
                 }
             }
         }
@@ -98,6 +100,21 @@ impl<'a> ChangedRecords<'a> {
 }
 
 impl Moves {
+    /// Whether a member's name may be that of a moved one, in an old unit with these types.
+    pub(crate) fn may_name(&self, types: &Types, word: &str) -> bool {
+        let is_known = |labels: &FxHashSet<u64>| {
+            types
+                .ids()
+                .any(|id| matches!(types[id], Type::Record(_)) && labels.contains(&record_label(types, id)))
+        };
+        self.words.get(word).is_some_and(is_known)
+    }
+
+    /// Whether a type of the old version is itself such a struct.
+    pub(crate) fn include(&self, types: &Types, id: TypeId) -> bool {
+        types.record(id).is_some() && self.records.contains(&record_label(types, types.bare_id(id)))
+    }
+
     /// Whether a type of the old version holds such a struct, or with `follows_pointers` leads to one.
     pub(crate) fn bear_on(&self, program: &Program, ty: TypeRef, follows_pointers: bool) -> bool {
         let (types, mut pending, mut seen) = (program.types(ty), vec![ty.id], FxHashSet::default());

@@ -111,7 +111,7 @@ fn correspond(
 }
 
 /// The bytes of some data, with one `None` for each stretch that only says where the code stands.
-fn without_positions(data: &Data) -> impl Iterator<Item = Option<u8>> {
+pub fn without_positions(data: &Data) -> impl Iterator<Item = Option<u8>> {
     let bytes = (0..).zip(&data.bytes);
     bytes.filter_map(|(at, byte)| match data.positions.iter().find(|range| range.contains(&at)) {
         Some(range) => (range.start == at).then_some(None),
@@ -134,7 +134,7 @@ pub fn has_other_constructors(programs: &ProgramMatch, from: SymbolRef) -> bool 
 
 /// Whether the same instructions may mean other members. They can only if the function names one that moved, or
 /// has to do with the bytes of a whole struct that holds one.
-fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) -> bool {
+pub(crate) fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) -> bool {
     let (program, moves) = (programs.program(Side::Old), programs.moves());
     if moves.words.is_empty() {
         return false;
@@ -145,7 +145,7 @@ fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) ->
     let values = parameters().chain(body.slots.iter().map(|slot| slot.ty)).map(|id| own.with(id));
     let mut all_words = (0..body.source.nodes.len()).flat_map(|node| words(&body.source, node));
     if values.into_iter().any(|ty| moves.bear_on(program, ty, false))
-        || all_words.any(|(word, is_member)| is_member && moves.words.contains(word))
+        || all_words.any(|(word, is_member)| is_member && moves.may_name(program.types(own), word))
     {
         return true;
     }
@@ -154,10 +154,14 @@ fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) ->
         Instruction::Call(call) => {
             callee_of(program, at, call).is_none_or(|callee| program.function(callee).is_none())
                 || call.arguments.iter().any(|(_, ty)| {
-                    program.types(own).pointee(*ty).is_some_and(|to| program.types(own).record(to).is_none())
+                    program
+                        .types(own)
+                        .pointee(*ty)
+                        .is_some_and(|to| program.types(own).size(to).is_none_or(|size| size == 1))
                 })
         }
-        _ => matches!(instruction, Instruction::View { .. } | Instruction::CopyBytes { .. }),
+        Instruction::View { pointee, .. } => !moves.include(program.types(own), *pointee),
+        _ => matches!(instruction, Instruction::CopyBytes { .. }),
     };
     let casts = code()
         .filter_map(|it| if let Instruction::View { pointee, .. } = it { Some(*pointee) } else { None });

@@ -142,6 +142,13 @@ impl<'a> ProgramMatch<'a> {
         &self.flows[side as usize]
     }
 
+    /// Whether the instructions of an old function may mean other members than they would in the new version.
+    pub fn depends_on_a_move(&self, old: SymbolRef) -> bool {
+        self.program(Side::Old)
+            .function(old)
+            .is_some_and(|body| crate::partings::depends_on_a_move(self, old, body))
+    }
+
     pub(crate) fn moves(&self) -> &Moves {
         &self.inferred().1
     }

@@ -55,6 +55,23 @@ impl Callers {
     }
 }
 
+/// For each parameter, the constant that every call in the function's own unit passes, if there is such a call.
+pub fn constant_arguments(program: &Program, function: SymbolRef) -> Vec<Option<u128>> {
+    let users = program.unit(function).symbol_ids().map(|id| SymbolRef { id, ..function });
+    let users = users.filter(|user| program.distinct_references(*user).contains(&function));
+    let calls: Vec<_> =
+        users.flat_map(|user| calls_in(program, user)).filter(|it| it.callee == function).collect();
+    let constant = |position: usize| {
+        let is_passed_on = |call: &&NamedCall| {
+            call.caller == function && call.argument(position) == Argument::Parameter(position)
+        };
+        let mut passed = calls.iter().filter(|it| !is_passed_on(it)).map(|it| it.argument(position));
+        let first @ Argument::Number(value) = passed.next()? else { return None };
+        passed.all(|it| it == first).then_some(value)
+    };
+    (0..program.function(function).map_or(0, |it| it.parameters.len())).map(constant).collect()
+}
+
 impl NamedCall {
     pub(crate) fn argument(&self, position: usize) -> Argument {
         self.arguments.get(position).copied().unwrap_or(Argument::Other)

@@ -8,7 +8,7 @@ mod outside;
 mod shapes;
 mod statics;
 
-pub use self::calls::Callers;
+pub use self::calls::{Callers, constant_arguments};
 pub use self::library::{Handling, handling, is_library_function};
 pub use self::outside::{Effects, Reach, Span, Use};
 pub use self::shapes::{Certainty, Shape, names_a_length, shapes};

@@ -1,7 +1,13 @@
 //! Proves two versions of a function the same, or finds an input on which they differ. It knows the IR and how the
 //! versions match, but no source language, no files, and nothing of how a verdict is worded.
 
+mod body;
 mod contrast;
+mod decide;
+mod logic;
+mod product;
+mod proof;
+mod run;
 mod share;
 mod verdict;
 
@@ -11,8 +17,10 @@ use pathlens_change::{Analysis, Comparison, Edit, Means, ProgramMatch, Version};
 pub use pathlens_exec::machine::Start;
 
 pub use self::contrast::{Agreement, Witness};
+pub use self::product::{Obstacle, Snag};
+pub use self::proof::{Adaptation, Proofs, proved_claims};
 pub use self::share::changed_share;
-pub use self::verdict::{Behavior, Evidence, Verdict};
+pub use self::verdict::{Behavior, Evidence, PROOF_SHARE, Verdict};
 
 /// Explores the new version with the old tests as seeds, gives the verdict, and says what became of each path.
 ///
@@ -24,14 +32,34 @@ pub fn reanalyze(
     new: Version,
     programs: &ProgramMatch,
     means: Means,
+    proofs: &Proofs,
 ) -> (Analysis, Comparison, Verdict) {
     let renames = programs.renames(old.function, new.function);
     let edit = Edit::new([old, new], baseline, programs, &renames, means);
+    let effort = means.stop.work.left();
     let found = edit.explore();
     if means.stop.canceled.load(Ordering::Relaxed) {
         return Default::default();
     }
-    let (verdict, rulings) = verdict::judge(&edit, &found);
+    let (verdict, rulings) = verdict::judge(&edit, &found, proofs, effort);
     let (analysis, comparison) = edit.classify(found, rulings);
     (analysis, comparison, verdict)
+}
+
+/// Asks the prover alone, with no input run. Gives the conditions of the proof, or else where it stopped.
+pub fn prove(
+    old: Version,
+    new: Version,
+    programs: &ProgramMatch,
+    means: Means,
+    proofs: &Proofs,
+) -> Result<Vec<String>, Option<Obstacle>> {
+    let (renames, baseline) = (programs.renames(old.function, new.function), Analysis::default());
+    let edit = Edit::new([old, new], &baseline, programs, &renames, means);
+    if edit.partings[0].is_empty() {
+        return Ok(vec![]);
+    }
+    let proof = proof::prove_at_a_glance(&edit, proofs, means.stop)
+        .map_or_else(|| proof::prove(&edit, proofs, means.stop), Ok);
+    proof.map(|it| it.conditions).map_err(|it| it.obstacle)
 }

@@ -1,5 +1,6 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
+use pathlens_prove::Proofs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -27,6 +28,7 @@ struct Shared {
     pool: Pool,
     stowage: Stowage,
     cache: Arc<Cache>,
+    proofs: Proofs,
     stores: Arc<Stores>,
     observer: OnceLock<Observer>,
 }
@@ -46,7 +48,16 @@ impl Analyzer {
             return Err(Error::NothingToResume);
         }
         let (caches, revisions, stowage, observer) = Default::default();
-        let shared = Shared { caches, revisions, pool, stowage, cache: cache.into(), stores, observer };
+        let shared = Shared {
+            caches,
+            revisions,
+            pool,
+            stowage,
+            cache: cache.into(),
+            proofs: Proofs::default(),
+            stores,
+            observer,
+        };
         Ok(Self(shared.into(), given.into()))
     }
 
@@ -142,6 +153,10 @@ impl Analyzer {
 
     pub(crate) fn stowage(&self) -> &Stowage {
         &self.0.stowage
+    }
+
+    pub(crate) fn proofs(&self) -> &Proofs {
+        &self.0.proofs
     }
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {

@@ -96,6 +96,7 @@ fn of_function(function: &FunctionReport) -> Vec<String> {
         blocks.push(format!("… {}, with {share} of inputs", count(hidden.len(), "more path")));
     }
     blocks.extend(function.share_story());
+    blocks.extend(function.proved.iter().map(|claim| format!("{}.", sentence(&claim.text))));
     blocks.extend(assumptions(function));
     blocks
 }

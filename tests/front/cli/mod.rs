@@ -15,6 +15,7 @@ mod killed;
 mod manual;
 mod mini;
 mod projects;
+mod proofs;
 mod ranges;
 mod repeatable;
 mod samples;

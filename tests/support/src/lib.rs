@@ -9,6 +9,7 @@ mod editor;
 pub mod libraries;
 pub mod mutation;
 mod projects;
+pub mod refactorings;
 pub mod sized;
 pub mod subject;
 pub mod tally;

@@ -49,7 +49,16 @@ pub fn libraries() -> Vec<Library> {
 
 /// Where Cargo unpacks one of the crates in `sources/Cargo.toml`, downloading it if need be.
 pub fn crate_folder(name: &str) -> PathBuf {
-    let manifest = crate::root().join("tests/support/sources/Cargo.toml");
+    unpacked("Cargo.toml", name)
+}
+
+/// The same for `sources/earlier/Cargo.toml`.
+pub fn earlier_crate_folder(name: &str) -> PathBuf {
+    unpacked("earlier/Cargo.toml", name)
+}
+
+fn unpacked(manifest: &str, name: &str) -> PathBuf {
+    let manifest = crate::root().join("tests/support/sources").join(manifest);
     let arguments = ["metadata", "--locked", "--format-version", "1", "--manifest-path"];
     let output = Command::new(env!("CARGO")).args(arguments).arg(manifest).output().unwrap();
     assert!(output.status.success(), "cannot get {name}: {}", String::from_utf8_lossy(&output.stderr));

@@ -18,7 +18,8 @@ const MOST_RETRIES: usize = 48;
 const PATHS_PER_PATH: usize = 8;
 const SPARE_PATHS: usize = 64;
 /// All that the first comparison rests on, for when the others come to no end.
-const ANY_HAZARD: &str = "pointers overlap or are null, or an outside call uses more than it is given";
+pub(super) const ANY_HAZARD: &str =
+    "pointers overlap or are null, or an outside call uses more than it is given";
 
 /// A comparison that found no difference with no hazard allowed.
 pub(crate) struct Search<'a> {

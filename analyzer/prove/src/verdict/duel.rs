@@ -20,10 +20,13 @@ struct Rival<'a> {
     engine: Engine<'a>,
     /// Its keys, by those of the new version.
     keys: FxHashMap<Key, Key>,
+    leads: &'a [u64],
+    /// The leads, and the constants of its code.
+    numbers: Vec<u64>,
 }
 
-/// `found` is the new version's exploration. A run of both versions has confirmed each witness.
-pub(crate) fn duel(trial: &Trial, found: &Exploration, stop: Stop) -> Option<Vec<Witness>> {
+/// `found` is the new version's exploration, and `leads` are lengths worth trying. A run of both versions has confirmed each witness.
+pub(crate) fn duel(trial: &Trial, found: &Exploration, leads: &[u64], stop: Stop) -> Option<Vec<Witness>> {
     let (edit, old) = (trial.edit, trial.edit.version(Side::Old));
     edit.means.budget.concrete?;
     let olds = edit.baseline.exploration.paths.iter().filter(|path| edit.runs_a_parting(Side::Old, path));
@@ -36,7 +39,7 @@ pub(crate) fn duel(trial: &Trial, found: &Exploration, stop: Stop) -> Option<Vec
         )
         .iter(),
     );
-    let mut rival = Rival { edit, engine, keys: FxHashMap::default() };
+    let mut rival = Rival { edit, engine, keys: FxHashMap::default(), leads, numbers: leads.to_vec() };
     let (request, marked) = (
         Request { stop, ..edit.means.request(edit.version(Side::New)) },
         edit.partings[1].iter().copied().collect(),
@@ -77,6 +80,9 @@ impl<'a> Judge<'a> for Rival<'a> {
             return (Lane::Plain, None);
         }
         let before = self.run(new, sample);
+        if self.numbers.len() < self.leads.len() + self.engine.numbers().len() {
+            self.numbers = [self.leads, self.engine.numbers()].concat();
+        }
         let how = match end {
             _ if !before.is_clean() => return (Lane::Plain, None),
             End::Endless if self.engine.coverage.steps > self.engine.most_steps / SURELY_ENDED => None,
@@ -105,6 +111,6 @@ impl<'a> Judge<'a> for Rival<'a> {
     }
 
     fn numbers(&self) -> &[u64] {
-        self.engine.numbers()
+        &self.numbers
     }
 }

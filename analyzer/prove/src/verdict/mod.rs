@@ -9,17 +9,23 @@ pub(crate) mod trial;
 mod unfollowed;
 
 use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
-use pathlens_search::{Cut, Exploration};
+use pathlens_search::{Allowance, Cut, Exploration, Stop};
 
-use self::conditions::{Search, conditions_of};
+use self::conditions::{ANY_HAZARD, Search, conditions_of};
 use self::duel::duel;
 use self::reach::{grown, missed};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
 use crate::contrast::{Agreement, Contrast, Premises, Start, Witness};
+use crate::product::Obstacle;
+use crate::proof::{Adaptation, Failure, Proof, Proofs, prove, prove_at_a_glance};
 use crate::verdict::trial::Trial;
 
+/// The share of a function's effort that the prover may take.
+pub const PROOF_SHARE: f64 = 0.4;
+/// The same for its first try, with no solver.
+const GLANCE: f64 = 0.1;
 /// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
 const DUEL: f64 = 0.5;
 const LEAST_FOR_DUEL: f64 = 0.3;
@@ -31,6 +37,10 @@ pub struct Verdict {
     pub behavior: Behavior,
     /// Inputs that used to run clean, and now fault.
     pub breakages: Vec<Witness>,
+    /// The case in which a changed signature was proved.
+    pub adaptation: Option<Adaptation>,
+    /// Where the prover stopped, if it was asked.
+    pub obstacle: Option<Obstacle>,
 }
 
 /// What an edit did to a function's outcomes. Cuts are those of the old version, then those of the new.
@@ -57,6 +67,8 @@ pub enum Behavior {
 pub enum Evidence {
     /// The two versions run the same instructions, in step.
     NoParting,
+    /// Both versions were run with their paths merged, and the invariants of their loops were checked.
+    Induction,
     /// Every path that reaches a parting was compared.
     AllPaths(Agreement),
 }
@@ -67,45 +79,103 @@ impl Default for Behavior {
     }
 }
 
-/// `found` is the new version's exploration from the old tests.
-pub(crate) fn judge(edit: &Edit, found: &Exploration) -> (Verdict, Rulings) {
-    let versions = [Side::Old, Side::New].map(|side| edit.version(side));
-    if let Some(declarations) = changed_signature(edit.programs, versions) {
-        let behavior = Behavior::SignatureChanged(declarations);
-        return (Verdict { behavior, breakages: vec![] }, Rulings::default());
+/// `found` is the new version's exploration from the old tests, and `effort` the work that was allowed before that.
+pub(crate) fn judge(edit: &Edit, found: &Exploration, proofs: &Proofs, effort: u64) -> (Verdict, Rulings) {
+    // The prover has work of its own, so that a function with endless paths leaves it some, and the other way round.
+    let stop = |share: f64| Stop {
+        work: Allowance::default().with_left((effort as f64 * share) as u64),
+        ..edit.means.stop.clone()
+    };
+    let ask_prover = || prove(edit, proofs, &stop(PROOF_SHARE));
+    let signatures = changed_signature(edit.programs, [Side::Old, Side::New].map(|side| edit.version(side)));
+    let (mut verdict, mut rulings) = (Verdict::default(), Rulings::default());
+    if edit.partings[0].is_empty() && signatures.is_none() {
+        verdict.behavior = Behavior::Same(Evidence::NoParting, vec![]);
+    } else if let Some(proof) = prove_at_a_glance(edit, proofs, &stop(GLANCE)) {
+        verdict.accept(proof);
+    } else if let Some(declarations) = signatures {
+        verdict.behavior = Behavior::SignatureChanged(declarations);
+        ask_prover().into_iter().for_each(|proof| verdict.accept(proof));
+    } else {
+        rulings = seek(edit, found, &ask_prover, &mut verdict);
     }
-    let (mut behavior, mut witnesses, mut rulings) =
-        (Behavior::Same(Evidence::NoParting, vec![]), vec![], Rulings::default());
-    if !edit.partings[0].is_empty() {
-        let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
-        witnesses = trial.replay(&landings.suspects());
-        if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
-            behavior = Behavior::Undecided("the first shard gives the verdict".into());
-        } else if witnesses.is_empty() {
-            let least = (edit.means.stop.work.left() as f64 * LEAST_FOR_DUEL) as u64;
-            match compare(&trial, &landings) {
-                Ok(found) => behavior = found,
-                Err(found) => witnesses = found,
-            }
-            if witnesses.is_empty() && !matches!(behavior, Behavior::Same(..)) {
-                witnesses = duel(&trial, found, edit.means.stop.after_share(DUEL).with_at_least(least))
-                    .unwrap_or_default();
-            }
-        }
-        let best =
-            witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
-        if let Some(witness) = best {
-            let after = witness.after.as_ref().map_err(|fault| &**fault);
-            let cause = Explainer::new(edit, &[]).difference(&witness.before, after);
-            behavior = Behavior::Differs(witness.clone().into(), cause);
-        }
-        if !matches!(behavior, Behavior::Same(..)) {
-            rulings.by_path = landings.rulings(&trial, best);
-        }
+    rulings.are_all_same = matches!(verdict.behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
+    (Verdict { behavior: with_what_no_run_shows(edit, verdict.behavior), ..verdict }, rulings)
+}
+
+impl Verdict {
+    fn accept(&mut self, Proof { conditions, adaptation }: Proof) {
+        (self.behavior, self.adaptation) = (Behavior::Same(Evidence::Induction, conditions), adaptation);
     }
-    rulings.are_all_same = matches!(behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
+}
+
+/// Runs the tests that fared differently, and then looks for a proof or a witness.
+fn seek(
+    edit: &Edit,
+    found: &Exploration,
+    ask_prover: &dyn Fn() -> Result<Proof, Failure>,
+    verdict: &mut Verdict,
+) -> Rulings {
+    let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
+    let mut witnesses = trial.replay(&landings.suspects());
+    if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
+        verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
+    } else if witnesses.is_empty() {
+        witnesses = settle(&trial, &landings, found, ask_prover, verdict).err().unwrap_or_default();
+    }
+    let best = witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
+    if let Some(witness) = best {
+        let after = witness.after.as_ref().map_err(|fault| &**fault);
+        let cause = Explainer::new(edit, &[]).difference(&witness.before, after);
+        verdict.behavior = Behavior::Differs(witness.clone().into(), cause);
+    }
+    let mut rulings = Rulings::default();
+    if !matches!(verdict.behavior, Behavior::Same(..)) {
+        rulings.by_path = landings.rulings(&trial, best);
+    }
     witnesses.retain(|witness| witness.after.is_err());
-    (Verdict { behavior: with_what_no_run_shows(edit, behavior), breakages: witnesses }, rulings)
+    verdict.breakages = witnesses;
+    rulings
+}
+
+/// Few paths are compared sooner than a solver starts, and many later than a proof ends. Fails with the witnesses.
+fn settle(
+    trial: &Trial,
+    landings: &Landings,
+    found: &Exploration,
+    ask_prover: &dyn Fn() -> Result<Proof, Failure>,
+    verdict: &mut Verdict,
+) -> Result<(), Vec<Witness>> {
+    let edit = trial.edit;
+    let least = (edit.means.stop.work.left() as f64 * LEAST_FOR_DUEL) as u64;
+    let early = (!found.cuts.is_empty()).then(ask_prover);
+    if !matches!(&early, Some(Ok(proof)) if proof.conditions.is_empty()) {
+        verdict.behavior = compare(trial, landings)?;
+        if matches!(&verdict.behavior, Behavior::Same(_, conditions) if conditions.is_empty()) {
+            return Ok(());
+        }
+    }
+    let leads = match (early.unwrap_or_else(ask_prover), &verdict.behavior) {
+        (Ok(proof), Behavior::Same(_, conditions))
+            if conditions.len() <= proof.conditions.len() && *conditions != [ANY_HAZARD] =>
+        {
+            return Ok(());
+        }
+        (Err(_), Behavior::Same(..)) => return Ok(()),
+        (Ok(proof), _) => {
+            let is_plain = proof.conditions.is_empty();
+            verdict.accept(proof);
+            if is_plain {
+                return Ok(());
+            }
+            vec![]
+        }
+        (Err(Failure { obstacle, leads }), _) => {
+            verdict.obstacle = obstacle;
+            leads
+        }
+    };
+    duel(trial, found, &leads, edit.means.stop.after_share(DUEL).with_at_least(least)).map_or(Ok(()), Err)
 }
 
 fn with_what_no_run_shows(edit: &Edit, behavior: Behavior) -> Behavior {

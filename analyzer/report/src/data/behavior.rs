@@ -23,7 +23,7 @@ const CONDITIONS_NAMED: usize = 3;
 pub struct Behavior {
     /// The answer in one word.
     pub verdict: Verdict,
-    /// Why it is unknown, or what bounds it.
+    /// Why it is unknown, what bounds it, or in which case a changed signature is the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The cases that `same-unless` leaves out, each a clause such as "`k` points into `*v`".
@@ -173,6 +173,8 @@ impl Behavior {
         let label = self.label()?;
         Some(match (self.verdict, &self.witness, &self.reason) {
             (_, Some(witness), _) => format!("{label}: {}", witness.story),
+            (Verdict::Same, _, Some(reason)) => reason.clone(),
+            (Verdict::SameUnless, _, Some(reason)) => format!("{reason}, {}", unless(&self.conditions)),
             (Verdict::Same, ..) => format!("{label}, for every input"),
             (Verdict::SameUnless, ..) => format!("{label}, {}", unless(&self.conditions)),
             (Verdict::Unknown, _, Some(reason)) => reason.clone(),

@@ -106,6 +106,9 @@ pub struct FunctionReport {
     /// The sides of its branches that no input takes.
     #[serde(rename = "impossible_branches", skip_serializing_if = "Vec::is_empty")]
     pub impossible: Vec<Step>,
+    /// The assertions that are proved for every input, though not every path is listed.
+    #[serde(rename = "proved_assertions", skip_serializing_if = "Vec::is_empty")]
+    pub proved: Vec<Step>,
     /// What `merge` needs of a shard.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<serde_json::Value>,
@@ -334,6 +337,7 @@ impl FunctionReport {
             comparison: None,
             faults: vec![],
             impossible: vec![],
+            proved: vec![],
             stats: Stats::default(),
             shard: None,
             analyzed: None,

@@ -6,12 +6,13 @@ use pathlens_prove::{Behavior as Found, Start, Witness as Difference};
 use pathlens_search::{Cut, CutReason};
 
 use super::edit::Edit;
+use super::proof::{adaptation, obstacle};
 use super::{fault, places_of, status};
 use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness};
 use crate::example::exact;
 use crate::limits::Limits;
 
-const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
+const WAYS_IN: &str = "to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
 
 /// How the assumptions end that are the user's own.
 const NOTES: [&str; 3] = ["holds at entry", "is required of the inputs", "has run first"];
@@ -26,18 +27,23 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
         let assumptions = old.iter().filter(is_note).cloned().collect();
         Behavior { verdict, reason, assumptions, ..Behavior::default() }
     };
+    let stop =
+        edit.verdict.obstacle.as_ref().map(|it| format!("{}; ", obstacle(edit, it))).unwrap_or_default();
     match &edit.verdict.behavior {
-        Found::Same(_, conditions) if conditions.is_empty() => same(Verdict::Same, None),
         Found::Same(_, conditions) => {
-            Behavior { conditions: conditions.clone(), ..same(Verdict::SameUnless, None) }
+            let (reason, others) = edit.verdict.adaptation.as_ref().map(adaptation).unwrap_or_default();
+            let conditions = [conditions.clone(), others].concat();
+            let verdict = if conditions.is_empty() { Verdict::Same } else { Verdict::SameUnless };
+            Behavior { conditions, ..same(verdict, reason) }
         }
-        Found::SameWithinBounds(cuts) => {
-            same(Verdict::SameWithinBounds, Some(format!("no input differs up to {}", sizes(cuts, limits))))
-        }
+        Found::SameWithinBounds(cuts) => same(
+            Verdict::SameWithinBounds,
+            Some(format!("{stop}no input differs up to {}", sizes(cuts, limits))),
+        ),
         Found::NotProved(cuts, conditions) => Behavior::unknown(match &conditions[..] {
-            [] => format!("not proved: no difference was found, but {}", bounds(cuts)),
+            [] => format!("not proved: {stop}no difference was found, but {}", bounds(cuts)),
             _ => format!(
-                "not proved: no input differs up to {}, unless {}",
+                "not proved: {stop}no input differs up to {}, unless {}",
                 sizes(cuts, limits),
                 conditions.join(" or ")
             ),
@@ -48,7 +54,7 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
             ..Behavior::default()
         },
         Found::NotReached(place, cuts) => Behavior::unknown(format!(
-            "edit not reached: no input that was tried runs all of {}, since {}{WAYS_IN}",
+            "edit not reached: no input that was tried runs all of {}, since {}; {stop}{WAYS_IN}",
             places_of(edit.new).cause_site(place).location.describe(),
             bounds(cuts)
         )),

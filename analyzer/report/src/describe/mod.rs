@@ -7,6 +7,7 @@ mod edit;
 mod ignored;
 mod impossible;
 mod places;
+mod proof;
 mod shard;
 mod status;
 mod walk;
@@ -57,6 +58,7 @@ pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         comparison: None,
         faults: faults.map(|(found, example)| fault(places, found, example.clone())).collect(),
         impossible: impossible::impossible_sides(analyzed),
+        proved: proof::proved_claims(analyzed),
         stats: found.stats,
         analyzed: Some(stowed.clone()),
         shard: None,

@@ -118,6 +118,12 @@ impl Baselines {
         }
     }
 
+    /// Takes a function of another file for the baseline of its namesake.
+    pub(super) fn adopt(&mut self, from: &Linked, function: SymbolRef) {
+        let baseline = Baseline::new(&from.program, function, &from.unseen, None);
+        self.by_name.entry(baseline.name().clone()).or_insert(baseline);
+    }
+
     /// Takes over what the others have found out about the same code.
     pub(super) fn learn_from(&mut self, others: &Self) {
         for (name, own) in self.by_name.iter_mut().filter(|(_, own)| own.findings.is_none()) {

@@ -14,6 +14,7 @@ mod start;
 mod unused;
 mod version;
 
+use pathlens_ir::{Name, SymbolRef};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -48,6 +49,14 @@ pub struct Session {
     is_switching: bool,
     /// For the configurations after the first, by name.
     others: BTreeMap<String, Session>,
+}
+
+/// The functions that a file has traded with others.
+#[derive(Default)]
+pub(crate) struct Moved {
+    /// Each in the old version of the file that it came from.
+    pub(crate) arrived: Vec<(Arc<Linked>, SymbolRef)>,
+    pub(crate) departed: Vec<Name>,
 }
 
 /// How the version that was analyzed last stands, after changes elsewhere.
@@ -138,8 +147,14 @@ impl Session {
         Interest { git_folders, ..self.latest.as_ref().map(|latest| latest.interest()).unwrap_or_default() }
     }
 
-    pub(crate) fn diff(mut self, before: Arc<Linked>, after: Arc<Linked>) -> (FileReport, Edits) {
+    pub(crate) fn diff(
+        mut self,
+        before: Arc<Linked>,
+        after: Arc<Linked>,
+        moved: &Moved,
+    ) -> (FileReport, Edits) {
         let (Outline { errors: mut old_errors, .. }, _) = self.plan(&before);
+        moved.arrived.iter().for_each(|(from, function)| self.baselines.adopt(from, *function));
         let (mut outline, mut tasks) = self.plan(&after);
         let (old, new) = (&before.program, &after.program);
         let mut edits = Edits::default();
@@ -149,6 +164,8 @@ impl Session {
             });
             edits = Edits::new(old, new, &tasks);
         }
+        // The file that it went to tells of it.
+        tasks.retain(|task| !matches!(task, Task::Deleted(old) if moved.departed.contains(old.name())));
         let place =
             |problem: &Problem| problem.location.as_ref().map(|at| (at.file.path.clone(), at.bytes.clone()));
         let is_in_place = old.main().files[0].path == new.main().files[0].path;

@@ -1,5 +1,7 @@
 //! Carries out the task for one function.
 
+use pathlens_change::Version;
+use pathlens_prove::proved_claims;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -26,6 +28,8 @@ use crate::{resume, seeds};
 const BASELINE_SHARE: f64 = 0.25;
 /// The share for old tests that left their path, and have to be run again to tell what they do now.
 const REPLAY_SHARE: f64 = 0.05;
+/// The share of the effort, on top of it, that goes to proving the assertions of a bounded function.
+const CLAIMS_SHARE: f64 = 0.15;
 
 /// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
 const QUICK: Duration = Duration::from_millis(100);
@@ -134,6 +138,7 @@ impl Runner<'_> {
             cuts.push(Cut { reason: CutReason::Timeout, ..cut.clone() });
         }
         resume::keep(version, means, &analysis, self.linked.settings.resume);
+        self.prove_claims(version, means, &mut analysis);
         self.stow(baseline, analysis, start)
     }
 
@@ -197,8 +202,14 @@ impl Runner<'_> {
             self.stow(old, analyze_baseline(old.version(), version, programs, means), start)
         });
         let known = before.open();
-        let (analysis, mut comparison, verdict) =
-            reanalyze(known.version(), &known.findings.analysis, version, programs, means);
+        let (mut analysis, mut comparison, verdict) = reanalyze(
+            known.version(),
+            &known.findings.analysis,
+            version,
+            programs,
+            means,
+            self.analyzer.proofs(),
+        );
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));
         let strays = describe::strays([&known.findings.analysis, &analysis], &comparison.paths, &renames);
@@ -208,11 +219,17 @@ impl Runner<'_> {
         }
         if !self.is_glance {
             seeds::keep(version, means, &analysis);
+            self.prove_claims(version, means, &mut analysis);
         }
         let is_settled =
             analysis.exploration.cuts.is_empty() && matches!(verdict.behavior, Behavior::Same(..));
         let timed_out = is_late(&stop) && !is_settled;
         Compared { old: before, new: self.stow(new, analysis, start), comparison, verdict, timed_out }
+    }
+
+    fn prove_claims(&self, version: Version, means: Means, analysis: &mut Analysis) {
+        let stop = self.limits.again(CLAIMS_SHARE, means.stop);
+        analysis.proved = proved_claims(version, &analysis.exploration, means, &stop);
     }
 
     fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {

@@ -33,7 +33,7 @@ impl Analyzer {
             versions.map(|(path, text)| Arc::new(build.link(path, text)))
         })?;
         let baseline = Some(BaselineReport::Copy { path: old.display().to_string() });
-        let (mut report, edits) = self.session(new).diff(before, after);
+        let (mut report, edits) = self.session(new).diff(before, after, &Default::default());
         let again = |analyzer: &Self| analyzer.diff(old, new, snapshot).ok();
         let unused = edits.unused.into_iter().filter(|edit| edit.is_part_of_the_file);
         add_unused(&mut report, unused, self, again);

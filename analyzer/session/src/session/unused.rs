@@ -44,7 +44,12 @@ impl Edits {
         let reach = |program: &Program, roots: Vec<SymbolRef>| -> FxHashSet<_> {
             roots.into_iter().flat_map(|root| program.closure(root)).collect()
         };
-        let before = reach(old, tasks.iter().filter_map(Task::old_function).collect());
+        let is_from_elsewhere =
+            |task: &&Task| task.compared_with().is_some_and(|it| !std::ptr::eq(&*it.program, old));
+        let before = reach(
+            old,
+            tasks.iter().filter(|it| !is_from_elsewhere(it)).filter_map(Task::old_function).collect(),
+        );
         let mut used = reach(new, tasks.iter().filter_map(Task::new_function).collect());
         used.extend(before.into_iter().filter_map(|at| new.find(old.key(at))));
         used.retain(|at| !is_missing(new, *at) && is_edited(new, old, *at));

@@ -1,5 +1,6 @@
 //! Many files against their past: which was which, and which the change can reach.
 
+mod moves;
 mod reports;
 
 use std::collections::BTreeSet;

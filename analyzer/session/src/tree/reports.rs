@@ -101,7 +101,8 @@ impl TreeDiff<'_> {
         covered.files.extend(own_files.map(|it| it.path.clone()));
         let is_untouched = before.has_same_texts(&after);
         let has_more_problems = after.program.main().problems.len() > before.program.main().problems.len();
-        let (mut report, edits) = analyzer.session(&path).diff(before, after);
+        let moved = self.moved(analyzer, file, [&before, &after]);
+        let (mut report, edits) = analyzer.session(&path).diff(before, after, &moved);
         covered.definitions.extend(edits.judged);
         report.change = match (&file.old, &file.new) {
             (None, _) => Some(FileChange::Added),
@@ -117,7 +118,7 @@ impl TreeDiff<'_> {
         Compared { report, unused: edits.unused, is_news }
     }
 
-    fn link(
+    pub(super) fn link(
         &self,
         analyzer: &Analyzer,
         file: &File,
