@@ -14,8 +14,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::explorer::{Pause, list_paths};
 use crate::fuzz::Fuzzer;
 use crate::parallel::{explore_in_parallel, joined};
+use crate::relatives::consult;
 use crate::strategy::{Crossing, Frontier, Leads, compose};
-use crate::{Budget, Condition, Cut, CutReason, Exploration, Part, Path, Request, Way};
+use crate::{Budget, Condition, Cut, CutReason, Exploration, Part, Path, Request, Stats, Way};
 
 /// The share of the work after which the concrete search has its turn, unless the symbolic one has ended.
 const PAUSE: f64 = 0.15;
@@ -63,8 +64,13 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
     let Some(Some(mut fuzzer)) = fuzzer else { return parts };
     listed().for_each(|seed| _ = fuzzer.add(seed, true));
     let needed = found.paths.len() - spare_paths(&found.paths, |_| true).len();
+    let mut stats = Stats::default();
     for round in 1..=ROUNDS {
         fuzzer.search(if round == 1 { FIRST_ROUND } else { 1.0 });
+        let own_finds = fuzzer.finds();
+        if round == 1 && request.stop.reason().is_none() {
+            stats = consult(request, &mut fuzzer, cache);
+        }
         let room = request
             .budget
             .max_paths
@@ -86,11 +92,12 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
             parts.push(followed(&own, found, may_ask.then_some(&leads), |_| None, cache));
         }
         let solved = std::mem::take(&mut leads.borrow_mut().solved);
-        let finds = solved.iter().filter(|seed| fuzzer.add(seed, false)).count();
-        if (finds == 0 && fuzzer.is_idle) || request.stop.reason().is_some() {
+        solved.iter().for_each(|seed| _ = fuzzer.add(seed, false));
+        if (fuzzer.finds() == own_finds && fuzzer.is_idle) || request.stop.reason().is_some() {
             break;
         }
     }
+    parts.extend((stats.queries > 0).then(|| Exploration { stats, ..Exploration::default() }));
     parts
 }
 

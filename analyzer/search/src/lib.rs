@@ -15,6 +15,7 @@ mod fallback;
 pub mod focus;
 pub mod fuzz;
 mod parallel;
+mod relatives;
 mod request;
 pub mod run;
 pub mod share;

@@ -7,9 +7,51 @@ use crate::support::{NO_HURRY, Project, function, items, text};
 const COPY: &str =
     "int f(const char *s) { char b[64]; int i = 0; while (*s) b[i++] = *s++; return i ? b[0] : 0; }";
 
+/// No search undoes the hash, so only what the caller passes gets past it.
+const KEYED: &str = "\
+struct key { int size; const unsigned char *bytes; };
+static int f(const struct key *k, int at) {
+    unsigned long long h = 14695981039346656037u;
+    for (int i = 0; i < k->size; i++) h = (h ^ k->bytes[i]) * 1099511628211u;
+    if (h != 0x879588869bb314b5u) return -1;
+    return at == 77 ? 1000 / (k->size - 24) : 1;
+}
+int open_with(int at) {
+    unsigned char bytes[24];
+    for (int i = 0; i < 24; i++) bytes[i] = i * 37 + 11;
+    struct key k = { 24, bytes };
+    return f(&k, at & 7);
+}
+";
+
+/// The solver gets through `is_valid` at once, but no symbolic search of `f` comes to it.
+const PADDED: &str = "\
+#define FIELD(i) if ((p[i] * 7 + 3) % 251 != 40 + i) return 0;
+static int is_valid(const unsigned char *p) {
+    FIELD(0) FIELD(1) FIELD(2) FIELD(3) FIELD(4) FIELD(5) FIELD(6) FIELD(7) FIELD(8) FIELD(9) FIELD(10) FIELD(11)
+    return 1;
+}
+int f(const char *s) {
+    unsigned key = 1, at = 0;
+    for (unsigned i = 0; i < 3000; i++) key = key * 33 + i;
+    while (s[at] == ' ') at++;
+    return at > 36 && is_valid((const unsigned char *)s + at) ? key & 1 : 2;
+}
+";
+
+/// The report on `f` of `a.c`.
+fn report(project: &Project, flags: &str) -> Value {
+    function(&project.run(&format!("check a.c --format json --timeout {NO_HURRY} {flags}")).json(), "f")
+        .clone()
+}
+
+fn open_sides(report: &Value) -> u64 {
+    let [total, reached] = ["total", "reached"].map(|it| report["branches"][it].as_u64().unwrap());
+    total - reached
+}
+
 fn faults(source: &str, flags: &str) -> Vec<Value> {
-    let command = format!("check a.c --format json --timeout {NO_HURRY} {flags}");
-    items(&function(&Project::new(&[("a.c", source)]).run(&command).json(), "f")["faults"]).to_vec()
+    items(&report(&Project::new(&[("a.c", source)]), flags)["faults"]).to_vec()
 }
 
 #[test]
@@ -35,4 +77,32 @@ fn an_input_that_no_longer_ends_is_named_as_such() {
     let (subject, fault) = (function(&report, "f"), &function(&report, "f")["faults"][0]);
     let found = [&subject["behavior"]["verdict"], &fault["kind"], &fault["inputs"]["n"]].map(text);
     assert_eq!(found, ["differs", "endless-loop", "0"]);
+}
+
+#[test]
+fn what_a_caller_passes_seeds_its_callee_whichever_functions_are_analyzed() {
+    let project = Project::new(&[("a.c", KEYED)]);
+    let whole = report(&project, "--effort 0.1 --jobs 1");
+    assert_eq!(open_sides(&whole), 0);
+    // The caller cannot pass 77, so its input has been changed since.
+    let is_division = |fault: &&Value| fault["kind"] == "division-by-zero";
+    assert_eq!(items(&whole["faults"]).iter().find(is_division).unwrap()["inputs"]["at"], "77");
+    for flags in ["--jobs 4", "--function f"] {
+        assert_eq!(report(&project, &format!("--effort 0.1 {flags}")), whole, "{flags}");
+    }
+    project.replace("a.c", "i * 37 + 11", "i");
+    assert_eq!(open_sides(&report(&project, "--effort 0.1")), 3);
+}
+
+#[test]
+fn a_caller_that_needs_another_file_does_not_make_the_report_depend_on_what_is_linked() {
+    let source = format!("int step(int);\n{}", KEYED.replace("i * 37 + 11", "step(i)"));
+    let other = "int step(int i) { return i * 37 + 11; }";
+    let project = Project::new(&[("a.c", &source), ("b.c", other), ("pathlens.toml", "")]);
+    assert_eq!(report(&project, "--effort 0.1"), report(&project, "--effort 0.1 --function f"));
+}
+
+#[test]
+fn what_gets_a_callee_somewhere_goes_back_into_its_callers_input() {
+    assert_eq!(open_sides(&report(&Project::new(&[("a.c", PADDED)]), "--effort 0.1")), 0);
 }

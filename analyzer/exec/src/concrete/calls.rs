@@ -2,6 +2,7 @@
 
 use pathlens_ir::{Access, CallResult, Definition, Scalar, SymbolRef, TypeId, TypeRef};
 
+use super::capture::Watch;
 use super::code::{Kind, Op, Register, UNSET};
 use super::inputs::object_of;
 use super::memory::{SHARED, address_of, split};
@@ -29,6 +30,8 @@ pub(super) struct Stack {
     routines: Vec<Option<usize>>,
     /// What the function under analysis returned.
     pub result: u64,
+    /// It is taken when the run gets there.
+    pub watch: Option<Watch>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,9 +52,9 @@ pub(super) struct Frame {
 
 impl Default for Stack {
     fn default() -> Self {
-        let (at, frame, callers, locals, calls, result) = Default::default();
+        let (at, frame, callers, locals, calls, result, watch) = Default::default();
         let registers = vec![0; MOST_REGISTERS + size_of::<Window>() / 8];
-        Self { at, registers, frame, callers, locals, calls, routines: vec![None; SHARED], result }
+        Self { at, registers, frame, callers, locals, calls, routines: vec![None; SHARED], result, watch }
     }
 }
 
@@ -269,6 +272,14 @@ impl<'p> Engine<'p> {
                 )?;
             }
             self.stack.frame.extra_arguments = list;
+        }
+        match &mut self.stack.watch {
+            Some(watch) if watch.callee == callee && watch.skipped > 0 => watch.skipped -= 1,
+            Some(watch) if watch.callee == callee => {
+                self.stack.watch = None;
+                return Err(End::Invalid);
+            }
+            _ => {}
         }
         Ok(())
     }

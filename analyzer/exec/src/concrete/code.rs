@@ -120,6 +120,7 @@ pub(super) enum Relation {
 }
 
 pub(super) struct Routine<'p> {
+    pub symbol: SymbolRef,
     pub function: &'p Function,
     pub start: u32,
     pub registers: Vec<u64>,

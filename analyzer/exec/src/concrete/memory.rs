@@ -22,7 +22,7 @@ const TOP: u32 = HEAP + (6 << 20);
 pub(super) const NO_LIMIT: u32 = MIDDLE - 1;
 /// An object gets more room than this only as it is used.
 const FIRST_ROOM: u32 = 1 << 11;
-const LARGEST_INPUT: u32 = 1 << 17;
+pub(super) const LARGEST_INPUT: u32 = 1 << 17;
 const MOST_OBJECTS: usize = 1 << 17;
 const NULL_PAGE: u64 = 4096;
 

@@ -3,6 +3,7 @@
 
 mod bridge;
 mod calls;
+mod capture;
 mod code;
 mod coverage;
 mod inputs;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashSet;
 
 use self::bridge::Bridge;
 use self::calls::Stack;
+pub use self::capture::{Caller, Captured, View};
 use self::code::Code;
 pub use self::coverage::{Comparison, Coverage, Edge};
 use self::inputs::Inputs;
@@ -105,6 +107,14 @@ impl<'p> Engine<'p> {
         })
     }
 
+    pub fn program(&self) -> &'p Program {
+        self.program
+    }
+
+    pub fn entry(&self) -> SymbolRef {
+        self.entry
+    }
+
     pub fn run(&mut self, sample: &Sample) -> End {
         self.inputs.sample.clone_from(sample);
         self.run_sample::<false>()
@@ -163,9 +173,14 @@ impl<'p> Engine<'p> {
             .map(|(edge, _)| *edge)
     }
 
+    /// Those of all the functions that have been entered, each with its function.
+    pub fn sides(&self) -> impl Iterator<Item = (Edge, SymbolRef)> {
+        self.code.sides.iter().map(|(edge, (function, ..))| (*edge, *function))
+    }
+
     /// Those of the function under analysis.
     pub fn own_sides(&self) -> impl Iterator<Item = Edge> {
-        self.code.sides.iter().filter(|(_, (function, ..))| *function == self.entry).map(|(edge, _)| *edge)
+        self.sides().filter(|(_, function)| *function == self.entry).map(|(edge, _)| edge)
     }
 
     /// Whether a part is made of plain `char`.

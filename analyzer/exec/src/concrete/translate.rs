@@ -87,6 +87,7 @@ pub(super) fn translate<'p>(
     code.numbers.sort_unstable();
     code.numbers.dedup();
     code.routines.push(Routine {
+        symbol,
         function,
         start,
         registers,

@@ -186,6 +186,16 @@ impl Corpus {
         self.records.get(edge.index()).is_some_and(|it| it.nearest.is_some())
     }
 
+    pub(super) fn has_clean_run(&self, edge: Edge) -> bool {
+        self.records.get(edge.index()).is_some_and(|it| it.clean.is_some())
+    }
+
+    /// One that takes it, and if possible ends cleanly.
+    pub(super) fn entry_for(&self, edge: Edge) -> Option<usize> {
+        let record = self.records.get(edge.index())?;
+        record.clean.map(|(_, entry)| entry).or(record.nearest.map(|(.., entry)| entry))
+    }
+
     /// Whether a run has taken it that is no more contrived than this entry.
     pub(super) fn has_reached_as(&self, edge: Edge, entry: usize) -> bool {
         self.has_reached(edge) && (self.entries[entry].is_contrived || self.records[edge.index()].is_plain)
@@ -198,7 +208,7 @@ impl Corpus {
 
     /// Those next to a side that was taken, and a share of the function's own that lie behind them.
     pub(super) fn open_sides(&self, engine: &Engine) -> u64 {
-        let is_open = |edge: &Edge| self.records.get(edge.index()).is_none_or(|it| it.clean.is_none());
+        let is_open = |edge: &Edge| !self.has_clean_run(*edge);
         let near = engine.sides_near(&self.reached).filter(is_open).count();
         (near + if near > 0 { engine.own_sides().filter(is_open).count() / 3 } else { 0 }) as u64
     }

@@ -1,6 +1,7 @@
 //! A search on the concrete engine, guided by coverage. It changes typed inputs, so it needs no harness.
 
 mod corpus;
+mod exchange;
 mod mutate;
 mod operands;
 mod shrink;
@@ -61,6 +62,8 @@ pub struct Fuzzer<'a, 'p> {
     stretching: u64,
     /// Whether the last search ended for want of finds.
     pub(crate) is_idle: bool,
+    /// If so, it leaves work for that.
+    lists_finds: bool,
     suspect: Option<(Sample, u64)>,
     suspicions: FxHashMap<u64, usize>,
 }
@@ -80,6 +83,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         let (random, stop) = (Rng::with_seed(0), request.stop.clone());
         Some(Self {
             engine,
+            lists_finds: judge.is_none(),
             judge,
             corpus,
             operands,
@@ -128,7 +132,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
                 patience = LEAST_PATIENCE
                     + allowance / PATIENCE_PER_SIDE * open.min(MOST_OPEN_SIDES)
                     + if open > 0 { self.last_find - start } else { 0 };
-                reserve = if self.judge.is_some() {
+                reserve = if !self.lists_finds {
                     0
                 } else {
                     self.corpus
@@ -175,6 +179,11 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             seeds.push((seed, cost));
         }
         seeds
+    }
+
+    /// How many runs have taken a new edge, or found a new fault.
+    pub(crate) fn finds(&self) -> u64 {
+        self.corpus.finds
     }
 
     /// The sides that some run has taken: the function, the block that branches, and the block that it leads to.
@@ -242,7 +251,10 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
     }
 
     fn mutator(&mut self) -> Mutator<'_, 'p> {
-        let numbers = [self.engine.numbers(), self.judge.as_ref().map_or(&[], |it| it.numbers())];
+        let numbers = [
+            self.engine.numbers(),
+            self.judge.as_ref().map_or(&self.operands.numbers[..], |it| it.numbers()),
+        ];
         Mutator {
             engine: &self.engine,
             random: &mut self.random,
@@ -310,7 +322,10 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         let (index, end) = (self.corpus.choose(&self.engine, &mut self.random)?, self.spent + TURN);
         while self.spent < end && !self.is_interrupted() {
             let other = self.random.usize(..self.corpus.entries.len());
-            let numbers = [self.engine.numbers(), self.judge.as_ref().map_or(&[], |it| it.numbers())];
+            let numbers = [
+                self.engine.numbers(),
+                self.judge.as_ref().map_or(&self.operands.numbers[..], |it| it.numbers()),
+            ];
             let mut mutator = Mutator {
                 engine: &self.engine,
                 random: &mut self.random,

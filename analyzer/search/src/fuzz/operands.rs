@@ -17,6 +17,8 @@ const MOST_PLACES: usize = 2;
 #[derive(Default)]
 pub(super) struct Operands {
     pub words: Vec<Vec<u8>>,
+    /// Those that got a callee somewhere.
+    pub numbers: Vec<u64>,
     known: FxHashSet<Vec<u8>>,
     tries: FxHashMap<(u32, u32, Option<u32>, bool), u8>,
 }
@@ -36,6 +38,21 @@ fn size_of(bytes: &[u8]) -> usize {
 }
 
 impl Operands {
+    /// True if it is taken.
+    pub(super) fn offer_word(&mut self, word: &[u8]) -> bool {
+        let is_taken = !word.is_empty() && self.words.len() < MOST_WORDS && self.known.insert(word.into());
+        self.words.extend(is_taken.then(|| word.into()));
+        is_taken
+    }
+
+    pub(super) fn offer_numbers(&mut self, numbers: impl Iterator<Item = u64>) {
+        for number in numbers {
+            if self.numbers.len() < MOST_WORDS && !self.numbers.contains(&number) {
+                self.numbers.push(number);
+            }
+        }
+    }
+
     pub(super) fn is_worth_a_try(
         &mut self,
         comparison: &Comparison,
@@ -62,8 +79,7 @@ impl Operands {
         for operand in operands.iter().skip(usize::from(!is_text && !is_order)).filter(|it| !it.is_empty()) {
             let word = &operand[..if *is_text { operand.len() } else { size_of(operand) }];
             let is_plain = *is_text || (word.len() <= 4 && (!is_order || word.len() == 1));
-            if is_plain && self.words.len() < MOST_WORDS && self.known.insert(word.into()) {
-                self.words.push(word.into());
+            if is_plain && self.offer_word(word) {
                 self.words.extend((!is_text && word.len() > 1).then(|| word.iter().rev().copied().collect()));
             }
         }

@@ -1,0 +1,98 @@
+//! A function's callers and callees, searched for the sake of its own search.
+//!
+//! Each is searched afresh, from the function's own effort, so nothing depends on which functions are analyzed or in
+//! what order. They only suggest inputs, so a finding stays true when a caller is edited.
+
+use std::sync::Arc;
+
+use pathlens_exec::machine::Forking;
+use pathlens_flow::is_library_function;
+use pathlens_ir::{Definition, Program, SymbolRef};
+use pathlens_solver::Cache;
+use rustc_hash::FxHashSet;
+
+use crate::explorer::list_paths;
+use crate::fuzz::Fuzzer;
+use crate::strategy::{Crossing, compose};
+use crate::{Budget, Request, Stats};
+
+/// Of the work that is left, the shares for all the callers and for all the callees.
+const CALLERS: f64 = 0.3;
+const CALLEES: f64 = 0.15;
+const MOST_CALLEES: usize = 2;
+/// How far up the callers of callers are looked at.
+const MOST_CALLERS: usize = 64;
+/// A relative's symbolic search only has to show how its pointers relate, and to give a start.
+const SYMBOLIC: f64 = 0.2;
+const MOST_PATHS: usize = 32;
+
+/// Gives the work of the relatives' symbolic searches.
+pub(crate) fn consult<'p>(request: &Request<'p>, fuzzer: &mut Fuzzer<'_, 'p>, cache: &Arc<Cache>) -> Stats {
+    let mut stats = Stats::default();
+    let mut relative = |function, share| {
+        let budget = Budget { max_paths: MOST_PATHS, ..request.budget.clone() };
+        let own = Request {
+            budget,
+            stop: request.stop.after_share(share),
+            ..Request::new(request.program, function)
+        };
+        let brief = Request { stop: own.stop.after_share(SYMBOLIC), ..own.clone() };
+        let vm = brief.machine(cache, Forking::Eager);
+        let found = list_paths(vm, compose(&brief, Crossing::AsSeeded), true, None);
+        stats += found.stats;
+        let mut other = Fuzzer::new(&own, (&found.relations, found.seeds()), FxHashSet::default(), None)?;
+        found.seeds().for_each(|seed| _ = other.add(seed, false));
+        Some(other)
+    };
+    let callers = if fuzzer.has_open_sides() { callers(request.program, request.function) } else { vec![] };
+    for caller in &callers {
+        if let Some(other) = relative(*caller, CALLERS / callers.len() as f64) {
+            fuzzer.learn_from_caller(other);
+        }
+    }
+    let callees = fuzzer.hardest_callees(MOST_CALLEES);
+    for callee in &callees {
+        if let Some(other) = relative(*callee, CALLEES / callees.len() as f64) {
+            fuzzer.learn_from_callee(other);
+        }
+    }
+    stats
+}
+
+/// The nearest that needs no state of its own, and so builds a real one, and the nearest of all.
+fn callers(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
+    let mut users = vec![function];
+    for next in 0..MOST_CALLERS {
+        let Some(used) = users.get(next).copied() else { break };
+        let is_new = |at: &_| program.distinct_references(*at).contains(&used) && !users.contains(at);
+        users.extend(Vec::from_iter(neighbors(program, function).filter(is_new)));
+    }
+    let reach = program.closure(function).into_iter().collect();
+    let mut callers = (users.into_iter().skip(1).take(MOST_CALLERS))
+        .filter(|at| program.function(*at).is_some() && is_always_linked(program, *at, &reach));
+    let nearest = callers.next();
+    let builder = nearest
+        .filter(|at| takes_state(program, *at))
+        .and_then(|_| callers.find(|at| !takes_state(program, *at)));
+    builder.into_iter().chain(nearest).collect()
+}
+
+/// The symbols of a function's file.
+fn neighbors(program: &Program, function: SymbolRef) -> impl Iterator<Item = SymbolRef> {
+    program.unit(function).symbol_ids().map(move |id| SymbolRef { id, ..function })
+}
+
+/// Whether all that a function needs is in its file, the library or `linked`. With `--function`, nothing else is at hand.
+fn is_always_linked(program: &Program, function: SymbolRef, linked: &FxHashSet<SymbolRef>) -> bool {
+    program.closure(function).into_iter().all(|at| match program.symbol(at).definition {
+        _ if linked.contains(&at) => true,
+        Definition::Missing => is_library_function(program, at),
+        _ => at.unit == function.unit,
+    })
+}
+
+fn takes_state(program: &Program, function: SymbolRef) -> bool {
+    let types = &program.unit(function).types;
+    let mut parameters = program.function(function).into_iter().flat_map(|it| &it.parameters);
+    parameters.any(|it| types.pointee(it.ty).is_some_and(|pointee| types.record(pointee).is_some()))
+}
