@@ -1,6 +1,6 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
-use pathlens_ir::{Program, Real, SymbolRef, Type, TypeRef, Types};
+use pathlens_ir::{Program, Real, Scalar, SymbolRef, Type, TypeRef, Types};
 use pathlens_search::{Datum, Object, ObjectKind, Test};
 
 use crate::unnamed::declare_by_example;
@@ -89,6 +89,12 @@ impl Values<'_> {
                 literal::string(text)
             }
             Datum::Text(text) => format!("(void *){}", literal::string(text)),
+            // The function casts it back.
+            Datum::Pointer { object, offset }
+                if ty.is_some_and(|ty| matches!(types.scalar(ty.id), Some(Scalar::Int { .. }))) =>
+            {
+                format!("(__UINTPTR_TYPE__){}", self.object_address(object, *offset, None)?)
+            }
             Datum::Pointer { object, offset } => self.object_address(object, *offset, pointee)?,
             Datum::Symbol { key, offset } => {
                 let (name, at) = self.global(key)?;

@@ -80,6 +80,15 @@ fn an_input_that_no_longer_ends_is_named_as_such() {
 }
 
 #[test]
+fn equal_integers_do_not_lead_to_two_objects() {
+    let source =
+        "int f(long a, long b) { if (a != b) return 0; *(int *)a = 1; *(int *)b = 2; return *(int *)a; }";
+    let report = report(&Project::new(&[("a.c", source)]), "");
+    let results = Vec::from_iter(items(&report["paths"]).iter().map(|path| text(&path["returns"])));
+    assert_eq!((results, text(&report["status"])), (vec!["0"], "unsupported"));
+}
+
+#[test]
 fn what_a_caller_passes_seeds_its_callee_whichever_functions_are_analyzed() {
     let project = Project::new(&[("a.c", KEYED)]);
     let whole = report(&project, "--effort 0.1 --jobs 1");

@@ -49,6 +49,12 @@ impl Lowerer<'_> {
         if let Some((_, pointee)) = viewed.filter(|_| !matches!(value, Operand::Constant(_))) {
             self.emit(Instruction::View { pointer: value, pointee }, at);
         }
+        let is_from_number = source != Scalar::Pointer && !matches!(result, Operand::Constant(_));
+        if let Some(pointee) =
+            self.types.pointee(to).filter(|it| is_from_number && self.types.layout(*it).is_some())
+        {
+            self.emit(Instruction::View { pointer: result, pointee }, at);
+        }
         result
     }
 

@@ -6,8 +6,9 @@ use super::draft::Draft;
 use crate::inputs::{Kind, Provenance, Variable};
 use crate::machine::Machine;
 use crate::memory::bytes::is_char_array;
+use crate::memory::inputs::casts::object_at;
 use crate::state::Argument;
-use crate::value::{Pointer, Value};
+use crate::value::{Bits, Pointer, Value};
 use crate::{Datum, Root};
 
 /// `stderr` and its like are no objects of a test, but it matters which one the library is given.
@@ -36,7 +37,9 @@ pub(super) fn number(ty: Scalar, value: u128) -> Datum {
 
 pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: Value, ty: Scalar) -> Datum {
     let value = if ty == Scalar::Pointer { vm.resolve(draft.state, value) } else { value };
+    let is_cast = |term| vm.terms.variables(term).iter().any(|var| object_at(draft.state, *var).is_some());
     match (value, ty) {
+        (Value::Bits(Bits::Term(term)), _) if is_cast(term) => Datum::Indeterminate,
         (Value::Pointer(pointer), Scalar::Pointer) => pointer_datum(vm, draft, pointer),
         (Value::Bits(bits), _) if !vm.depends_on_an_address(bits) => {
             match bits.eval(&vm.terms, draft.model) {

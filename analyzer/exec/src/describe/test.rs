@@ -1,5 +1,6 @@
 //! A test: a path's inputs and effects, under one choice of values.
 
+use crate::memory::inputs::casts::{needs_an_address, object_at};
 use crate::memory::inputs::tables::tables_given;
 use pathlens_ir::{Name, Scalar, TypeRef};
 use pathlens_solver::{Model, Var};
@@ -37,6 +38,9 @@ pub fn test<'p>(
             (input.name.to_string(), input.leaf.steps.clone(), input.leaf.ty, input.object);
         let value = match (input.value, input.variable) {
             (Value::Bits(Bits::Known(_)), None) => continue,
+            (number, Some(var)) if object_at(draft.state, var).is_some() => {
+                datum(vm, &mut draft, number, Scalar::Pointer)
+            }
             (Value::Bits(bits), _) => {
                 let ty = match (input.leaf.scalar, input.leaf.bits) {
                     (Scalar::Int { signed, .. }, Some(field)) => Scalar::Int { bits: field.width, signed },
@@ -109,7 +113,7 @@ fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static s
     let is_large =
         |it: &Allocation| !draft.holds(vm, it.fails) && it.size.eval(&vm.terms, draft.model) > 1 << 28;
     let mut routes = inputs.scalars.iter().flat_map(|id| vm.inputs.scalar(*id).input.ancestry());
-    if inputs.variables.iter().any(is_address) {
+    if inputs.variables.iter().any(is_address) || needs_an_address(vm, draft.state, draft.model) {
         Some("the path depends on where objects lie in memory")
     } else if draft.state.world.allocations.iter().any(is_large) {
         Some("the path allocates more than 256 MB")

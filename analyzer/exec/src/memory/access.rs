@@ -8,6 +8,7 @@ use super::outside::guesses::note_touch;
 use crate::FaultKind;
 use crate::inputs::{Kind, Provenance};
 use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::memory::inputs::casts::follow_cast;
 use crate::state::{Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
@@ -139,6 +140,9 @@ impl<'p> Machine<'p> {
     pub(crate) fn live_object(&mut self, state: &mut State<'p>, address: Value) -> Flow<Pointer> {
         let pointer = match self.resolve(state, address) {
             Value::Pointer(pointer) => pointer,
+            Value::Bits(Bits::Term(number)) if follow_cast(self, state, number)? => {
+                return self.live_object(state, address);
+            }
             Value::Bits(bits) => return Err(self.stray_access(state, bits)),
             Value::Unset => return Err(self.fail(state, FaultKind::UninitializedRead, Detail::Own(None))),
         };

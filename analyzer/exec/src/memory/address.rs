@@ -5,6 +5,7 @@ use pathlens_solver::{BinaryOp, Term};
 
 use crate::inputs::Provenance;
 use crate::machine::Machine;
+use crate::memory::inputs::casts::object_at;
 use crate::state::{State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 use crate::{Label, Route};
@@ -25,7 +26,7 @@ impl<'p> Machine<'p> {
         let objects: Vec<_> = (self.terms.variables(address).iter())
             .filter_map(|var| match self.inputs.provenance(*var) {
                 Provenance::Address(object) => Some(object),
-                _ => None,
+                _ => object_at(state, *var),
             })
             .collect();
         let (&[object], true) = (&objects[..], self.terms.bits(address) == self.pointer_width) else {
@@ -65,6 +66,11 @@ impl<'p> Machine<'p> {
     fn address(&mut self, state: &State<'p>, pointer: Pointer) -> Bits {
         let Pointer { object, offset } = self.unalias(state, pointer);
         let width = self.pointer_width;
+        if let Some(cast) = state.memory.casts.iter().find(|cast| cast.object == Some(object)) {
+            let (base, offset) =
+                (self.terms.term_of(cast.var), self.terms.cast(offset, OFFSET_BITS, width, true));
+            return self.terms.apply(BinaryOp::Add, width, Bits::Term(base), offset);
+        }
         let (label, element) = match (self.inputs.object(object), state.memory.get(object), object) {
             (Some(shared), ..) => {
                 let name = format!("(uintptr_t){}", shared.pointer_name());

@@ -4,6 +4,7 @@
 use std::rc::Rc;
 
 use pathlens_ir::{Name, SymbolRef, TypeRef};
+use pathlens_solver::Var;
 use rustc_hash::FxHashMap;
 
 use super::Cells;
@@ -37,6 +38,16 @@ pub struct Memory {
     pub searched: Vec<ObjectId>,
     /// Other types that the code has cast inputs to, at these offsets.
     pub views: Vec<(ObjectId, i64, TypeRef)>,
+    pub casts: Vec<Cast>,
+}
+
+/// An integer input that the code has cast to a pointer.
+#[derive(Clone, Copy)]
+pub struct Cast {
+    pub var: Var,
+    pub pointee: TypeRef,
+    /// What it leads to, once the path has followed it.
+    pub object: Option<ObjectId>,
 }
 
 /// One object, as one path sees it.

@@ -1,5 +1,6 @@
 //! Inputs with no harness. Each comes into being when first used.
 
+pub(crate) mod casts;
 mod hidden;
 pub mod initial;
 mod objects;

@@ -1,5 +1,6 @@
 //! Making shared objects, and bringing them into a state.
 
+use super::casts::note_cast;
 use super::tables::follow_table;
 use pathlens_flow::Certainty;
 use pathlens_ir::{Definition, Scalar, SymbolRef, Type, TypeRef};
@@ -190,7 +191,11 @@ impl<'p> Machine<'p> {
 
     /// Notes what a cast says of the object behind a pointer.
     pub fn view(&mut self, state: &mut State<'p>, pointer: Value, ty: TypeRef) {
-        let Value::Pointer(Pointer { object, offset }) = self.resolve(state, pointer) else { return };
+        let Pointer { object, offset } = match self.resolve(state, pointer) {
+            Value::Pointer(pointer) => pointer,
+            Value::Bits(Bits::Term(number)) => return note_cast(self, state, number, ty),
+            _ => return,
+        };
         let Bits::Known(offset) = self.simplify(state, offset) else { return };
         if !is_within_reach(offset as i64) {
             return;
