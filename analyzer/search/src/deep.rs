@@ -16,10 +16,13 @@ use crate::fuzz::Fuzzer;
 use crate::parallel::{explore_in_parallel, joined};
 use crate::relatives::consult;
 use crate::strategy::{Crossing, Frontier, Leads, compose};
-use crate::{Budget, Condition, Cut, CutReason, Exploration, Part, Path, Request, Stats, Way};
+use crate::{Budget, Condition, Cut, CutReason, Exploration, Path, Request, Stats, Stop, Way};
 
 /// The share of the work after which the concrete search has its turn, unless the symbolic one has ended.
 const PAUSE: f64 = 0.15;
+/// The share that it has in a shard, and the paths that it starts from there.
+const SHARDED: f64 = 0.6;
+const FIRST_PATHS: usize = 64;
 const ROUNDS: usize = 4;
 /// The share of what is left that the first round may take, so that the solver's answers can still be followed up.
 const FIRST_ROUND: f64 = 0.5;
@@ -31,30 +34,62 @@ const OLD_SEEDS_PER_BATCH: usize = 16;
 
 /// The symbolic search, and the concrete one if that cannot be complete.
 pub(crate) fn explore_deeply(request: &Request, cache: &Arc<Cache>) -> Exploration {
-    // A direction or a shard wants only some paths.
-    let may_go_deep =
-        request.budget.concrete.is_some() && request.direction.is_none() && request.shard.is_none();
+    let (may_go_deep, units) = (request.budget.concrete.is_some(), request.stop.work.left());
+    let go_deep = |found: &Exploration| match request.shard {
+        Some(_) => deepen_whole(request, (units as f64 * SHARDED) as u64, cache),
+        None => deepen(request, found, cache),
+    };
     let mut parts = None;
     let found = explore_in_parallel(request, cache).unwrap_or_else(|| {
         let after = request.stop.after_share(PAUSE).work;
-        let pause = Pause { after, take: &mut |found| parts = Some(deepen(request, found, cache)) };
+        let pause = Pause { after, take: &mut |found| parts = Some(go_deep(found)) };
         let (vm, strategy) = (request.machine(cache, Forking::Eager), compose(request, Crossing::Tentative));
         list_paths(vm, strategy, request.shard.is_none(), Some(pause).filter(|_| may_go_deep))
     });
-    let is_bound = |cut: &Cut| !matches!(cut.reason, CutReason::Unsupported(_) | CutReason::Iteration);
+    let is_bound = |cut: &Cut| {
+        !matches!(cut.reason, CutReason::Unsupported(_) | CutReason::Iteration | CutReason::Directed)
+    };
     if !may_go_deep || !found.cuts.iter().any(is_bound) {
         return found;
     }
-    let (limit, parts) = (
-        request.budget.max_paths.max(found.paths.len()),
-        parts.unwrap_or_else(|| deepen(request, &found, cache)),
-    );
-    if parts.is_empty() { found } else { trimmed(merged(found, parts), limit) }
+    let (limit, mut parts) =
+        (request.budget.max_paths.max(found.paths.len()), parts.unwrap_or_else(|| go_deep(&found)));
+    keep_wanted_paths(request, &found, &mut parts);
+    if parts.is_empty() { found } else { trimmed(merged(found, parts, request.shard.is_some()), limit) }
+}
+
+/// Every shard makes the same search, since each lists only its own part of what that finds.
+fn deepen_whole(request: &Request, units: u64, cache: &Arc<Cache>) -> Vec<Exploration> {
+    let stop = Stop { work: request.stop.work.with_left(units), ..request.stop.clone() };
+    let whole = Request { stop, seeds: &[], shard: None, ..request.clone() };
+    let budget = Budget { max_paths: whole.budget.max_paths.min(FIRST_PATHS), ..whole.budget.clone() };
+    let brief = Request { stop: whole.stop.after_share(PAUSE), budget, ..whole.clone() };
+    let first =
+        list_paths(brief.machine(cache, Forking::Eager), compose(&brief, Crossing::AsSeeded), false, None);
+    let (seeds, mut parts) = (Vec::from_iter(first.seeds().cloned()), deepen(&whole, &first, cache));
+    let replay = Request { seeds: &seeds, stop: whole.stop.with_grace(), ..whole };
+    parts.push(followed(&replay, &first, None, |_| None, cache));
+    parts
+}
+
+/// A shard wants only its own paths, and a directed search one for each sequence. Both want every fault.
+fn keep_wanted_paths(request: &Request, found: &Exploration, parts: &mut [Exploration]) {
+    let mut sequences: FxHashSet<_> = found.sequences.values().copied().collect();
+    let depth = found.part.as_ref().map_or(0, |part| part.depth);
+    for Exploration { paths, sequences: own, .. } in parts {
+        paths.retain(|Path { course, .. }| {
+            request.shard.is_none_or(|shard| shard.lists(course, depth))
+                && own.get(&course.hash()).is_none_or(|sequence| sequences.insert(*sequence))
+        });
+    }
 }
 
 /// The paths and faults that reach what those `found` do not.
 fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exploration> {
-    let (mut parts, leads) = (follow_cut_seeds(request, found, cache), RefCell::<Leads>::default());
+    // A direction sets seeds aside on purpose, and would do so within a batch too.
+    let is_directed = request.direction.is_some();
+    let mut parts = if is_directed { vec![] } else { follow_cut_seeds(request, found, cache) };
+    let (leads, batch_cost) = (RefCell::<Leads>::default(), if is_directed { 1 } else { BATCH });
     let listed = || std::iter::once(found).chain(&parts).flat_map(Exploration::seeds);
     let fuzzer = request
         .stop
@@ -81,8 +116,9 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
         leads.borrow_mut().reached = fuzzer.reached();
         while unlisted.peek().is_some() {
             let mut cost = 0;
-            let batch =
-                std::iter::from_fn(|| unlisted.next_if(|_| cost < BATCH).inspect(|(_, own)| cost += own));
+            let batch = std::iter::from_fn(|| {
+                unlisted.next_if(|_| cost < batch_cost).inspect(|(_, own)| cost += own)
+            });
             let seeds: Vec<_> = batch.map(|(seed, _)| seed).collect();
             // The solver gets only what the other batches can spare.
             let may_ask = request.stop.work.left() > 3 * rest + cost;
@@ -154,7 +190,7 @@ fn followed(
     Exploration { cuts: vec![], ..more }
 }
 
-fn merged(mut found: Exploration, mut parts: Vec<Exploration>) -> Exploration {
+fn merged(mut found: Exploration, mut parts: Vec<Exploration>, is_shard: bool) -> Exploration {
     let mut known: FxHashMap<_, _> = found.paths.iter().map(|path| path.course.hash()).zip(0..).collect();
     for part in &mut parts {
         for path in &mut part.paths {
@@ -176,7 +212,8 @@ fn merged(mut found: Exploration, mut parts: Vec<Exploration>) -> Exploration {
         sentences.retain(is_new);
         found.assumptions.append(&mut sentences);
     }
-    joined(Exploration { part: Some(Part::default()), ..found }, parts, false)
+    found.part.get_or_insert_default();
+    joined(found, parts, is_shard)
 }
 
 /// The last word of an assumption, which is the same whatever names it lists.

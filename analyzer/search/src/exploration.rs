@@ -1,7 +1,7 @@
 //! All that one search found.
 
 use crate::Seed;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
 
@@ -26,6 +26,8 @@ pub struct Exploration {
     pub is_pathless_across_files: bool,
     /// The work that it took.
     pub stats: Stats,
+    /// In a directed search, a hash of each path's affected nodes, by that of its decisions.
+    pub sequences: BTreeMap<u64, u64>,
     /// Set if this is only a shard's.
     pub part: Option<Part>,
 }

@@ -1,5 +1,7 @@
 //! What the concrete search adds to a report.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::support::{NO_HURRY, Project, function, items, text};
@@ -114,4 +116,34 @@ fn a_caller_that_needs_another_file_does_not_make_the_report_depend_on_what_is_l
 #[test]
 fn what_gets_a_callee_somewhere_goes_back_into_its_callers_input() {
     assert_eq!(open_sides(&report(&Project::new(&[("a.c", PADDED)]), "--effort 0.1")), 0);
+}
+
+#[test]
+fn shards_together_list_each_long_path_once_and_find_its_fault() {
+    let source = "int f(const char *s) { char b[64]; int i = 0; while (*s) b[i++] = *s++;
+        if (i == 40) return 1; if (i == 50) return 2; if (i == 60) return 3; return 0; }";
+    let project = Project::new(&[("a.c", source)]);
+    for shard in 1..=3 {
+        let command = format!("check a.c --format json --timeout {NO_HURRY} --shard {shard}/3");
+        project.write(&format!("{shard}.json"), &project.run(&command).stdout);
+    }
+    let merged = project.run("merge 1.json 2.json 3.json").json();
+    let merged = function(&merged, "f");
+    let results = items(&merged["paths"]).iter().map(|path| text(&path["returns"]));
+    let mut long: Vec<_> = results.filter(|result| *result != "0").collect();
+    long.sort_unstable();
+    assert_eq!(long, ["1", "2", "3"]);
+    let ids: BTreeSet<_> = items(&merged["paths"]).iter().map(|path| text(&path["id"])).collect();
+    assert_eq!(ids.len(), items(&merged["paths"]).len());
+    assert_eq!(merged["faults"][0]["kind"], "out-of-bounds");
+}
+
+#[test]
+fn a_directed_search_lists_one_long_path_for_a_new_sequence() {
+    let old = "int f(const char *s) { int n = 0; while (s[n]) n++; if (n == 70) return 1; return 0; }";
+    let project = Project::new(&[("old.c", old), ("new.c", &old.replace("return 1", "return 2"))]);
+    let report =
+        project.run(&format!("diff old.c new.c --directed --format json --timeout {NO_HURRY}")).json();
+    let long = items(&function(&report, "f")["paths"]).iter().filter(|path| path["returns"] == "2");
+    assert_eq!(long.count(), 1);
 }

@@ -4,7 +4,7 @@
 //! taken up after all if its condition shares an input with one that does bear on them, or if an input was
 //! lost on the side that went on. Pruning without that loses sequences.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 
 use pathlens_exec::machine::{Halt, Machine, Use};
@@ -16,8 +16,8 @@ use pathlens_solver::Var;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Boxed, Listing, Strategy};
-use crate::Context;
 use crate::run::{Going, Leave, Run};
+use crate::{Context, Exploration};
 
 /// What an edit affects, by calling context.
 pub trait Impact {
@@ -76,6 +76,8 @@ pub(super) struct Director<'p> {
     /// Each with whether a relevant node may still run after it.
     aside: Vec<(Run<'p>, bool)>,
     sequences: FxHashSet<u64>,
+    /// As in [`Exploration::sequences`].
+    listed: BTreeMap<u64, u64>,
     ties: Ties,
 }
 
@@ -99,9 +101,9 @@ struct Facts<'p> {
 
 impl<'p> Director<'p> {
     pub(super) fn new(inner: Boxed<'p>, direction: Direction<'p>) -> Self {
-        let (contexts, stack, aside, sequences, ties) = Default::default();
+        let (contexts, stack, aside, sequences, listed, ties) = Default::default();
         let random = fastrand::Rng::with_seed(0);
-        Self { inner, direction, random, contexts, stack, aside, sequences, ties }
+        Self { inner, direction, random, contexts, stack, aside, sequences, listed, ties }
     }
 
     /// Takes up the sides that may lead to another sequence after all.
@@ -288,7 +290,14 @@ impl<'p> Strategy<'p> for Director<'p> {
     }
 
     fn list(&mut self, run: &Run<'p>, is_new: bool, limit: usize) -> Listing {
-        let is_repeat = is_new && !self.sequences.insert(run.notes.get::<Course>().sequence);
+        let (sequence, path) = (run.notes.get::<Course>().sequence, run.state.path_hash);
+        let is_repeat = is_new && !self.sequences.insert(sequence);
+        self.listed.extend((!is_repeat).then_some((path, sequence)));
         if is_repeat { Listing::Repeat } else { self.inner.list(run, is_new, limit) }
+    }
+
+    fn conclude(&mut self, found: &mut Exploration) {
+        found.sequences = std::mem::take(&mut self.listed);
+        self.inner.conclude(found);
     }
 }

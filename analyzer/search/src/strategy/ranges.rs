@@ -10,8 +10,8 @@ use pathlens_exec::machine::Machine;
 use pathlens_exec::tree::trail::mix;
 
 use super::{Boxed, Guide, Listing, Strategy};
-use crate::Exploration;
 use crate::run::{Going, Leave, Run};
+use crate::{Course, Decision, Exploration, Way};
 
 /// Enough for each to get about the same work, though ranges differ in size.
 const RANGES_EACH: usize = 64;
@@ -39,6 +39,28 @@ struct Prefix {
     key: u64,
 }
 
+impl Shard<'_> {
+    /// Whether a path is this shard's, where so many decisions make a range.
+    pub(crate) fn lists(&self, course: &Course, depth: u32) -> bool {
+        let sides = course.decisions().into_iter().filter(|it| !matches!(it.way, Way::Callee(_)));
+        self.owns(
+            sides.fold(
+                Prefix::default(),
+                |at, side| if at.length < depth { self.after(at, side) } else { at },
+            ),
+        )
+    }
+
+    fn owns(&self, prefix: Prefix) -> bool {
+        mix(prefix.key, 0) % u64::from(self.count) == u64::from(self.index)
+    }
+
+    fn after(&self, Prefix { length, key }: Prefix, decision: &Decision) -> Prefix {
+        let next = self.key.and_then(|it| it.step(key, decision)).unwrap_or(mix(key, decision.hash));
+        Prefix { length: length + u32::from(next != key), key: next }
+    }
+}
+
 pub(super) struct Ranges<'p> {
     inner: Boxed<'p>,
     shard: Shard<'p>,
@@ -59,7 +81,7 @@ impl<'p> Ranges<'p> {
 
     /// Whether a path or a range is this shard's.
     fn owns(&self, run: &Run) -> bool {
-        mix(run.notes.get::<Prefix>().key, 0) % u64::from(self.shard.count) == u64::from(self.shard.index)
+        self.shard.owns(run.notes.get())
     }
 
     fn claim(&mut self) -> Option<Vec<Run<'p>>> {
@@ -118,14 +140,12 @@ impl<'p> Strategy<'p> for Ranges<'p> {
 
     /// A decision that completes a state's range makes it wait.
     fn take_side(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, id: u32) -> Going {
-        let (decision, Prefix { length, key }) = (vm.trails.decision(id), run.notes.get());
-        if length < self.depth && !run.state.frame.is_called_back {
-            let next =
-                self.shard.key.and_then(|it| it.step(key, decision)).unwrap_or(mix(key, decision.hash));
-            let length = length + u32::from(next != key);
-            run.notes.set(Prefix { length, key: next });
-            if length >= self.depth {
-                self.open.entry(next).or_default().push(run.clone());
+        let prefix: Prefix = run.notes.get();
+        if prefix.length < self.depth && !run.state.frame.is_called_back {
+            let next = self.shard.after(prefix, vm.trails.decision(id));
+            run.notes.set(next);
+            if next.length >= self.depth {
+                self.open.entry(next.key).or_default().push(run.clone());
                 return Err(Leave::Waiting);
             }
         }
