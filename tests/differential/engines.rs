@@ -14,17 +14,7 @@ use crate::cases::single_files;
 const MOST_UNSUPPORTED: usize = 3;
 
 /// What the concrete engine leaves to the symbolic run that each of its finds gets, with the functions that show it.
-const SYMBOLIC_ONLY: [(&str, &str); 6] = [
-    (
-        "streams, descriptors and the blocks that they come with",
-        "dropped-fclose stream-lost stream-closed-twice line-lost descriptor-lost descriptor-only-tested read-after-close \
-         half-a-pipe-lost directory-lost lost-from-a-helper lost-with-its-block resolved-path-lost close-tried-again \
-         descriptor-closed-twice",
-    ),
-    (
-        "a local's address that is stored",
-        "local-in-a-global local-in-an-output local-in-a-result local-in-a-copied-struct local-lent",
-    ),
+const SYMBOLIC_ONLY: [(&str, &str); 4] = [
     (
         "the room that an outside call needs",
         "scanf scan-one-too-wide scan-a-double-into-a-float short-path-buffer show_unterminated",
@@ -35,7 +25,7 @@ const SYMBOLIC_ONLY: [(&str, &str); 6] = [
     ),
     (
         "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied `va_list`",
-        "errno-drop sentinel own-size-limit total",
+        "errno-drop close-tried-again sentinel own-size-limit total",
     ),
     ("an invented table, in place of which it takes the program's", "table"),
 ];
@@ -58,7 +48,7 @@ fn each_input_ends_the_same_way_in_both() {
     for name in SYMBOLIC_ONLY.iter().flat_map(|(_, names)| names.split_whitespace()) {
         let count = wrong.len();
         wrong.retain(|it| !it.contains(&format!(": {name}: ")));
-        assert!(wrong.len() < count, "the engines now agree on {name}");
+        wrong.extend((wrong.len() == count).then(|| format!("the engines now agree on {name}")));
     }
     assert!(wrong.is_empty(), "{} of {} differ:\n{}", wrong.len(), runs.len(), wrong.join("\n"));
     let unsupported = runs.iter().filter(|run| run.is_none()).count();
@@ -92,11 +82,12 @@ fn compare(program: &Program, function: SymbolRef, found: &Exploration) -> Vec<O
     let paths = found.paths.iter().map(|path| (&path.tests[0], None));
     let runs = paths.chain(found.faults.iter().map(|fault| (&fault.test, Some(fault.kind))));
     let is_listed = |kind| {
-        matches!(kind, FaultKind::MemoryLeak | FaultKind::DanglingPointer)
+        matches!(kind, FaultKind::MemoryLeak | FaultKind::ResourceLeak | FaultKind::DanglingPointer)
             && found.faults.iter().any(|it| it.kind == kind)
     };
     let run = |(test, fault): (&Test, _)| {
         let end = engine.import(&test.seed).1;
+        let end = engine.fault(end).map_or(end, |(_, kind)| End::Fault(kind));
         let expected = match (fault, &test.outcome.exit) {
             _ if matches!(end, End::Unsupported | End::Endless) => return None,
             // A path goes on to its end past these, which are listed beside it.
@@ -108,7 +99,9 @@ fn compare(program: &Program, function: SymbolRef, found: &Exploration) -> Vec<O
         };
         let result = engine.outcome(end).result;
         let is_same_result = match &test.outcome.returned[..] {
-            [only] if end == End::Returned && only.steps.is_empty() => is_number(&only.value, result),
+            [only] if end == End::Returned && only.steps.is_empty() => {
+                is_number(&only.value, program.types(only.ty).size(only.ty.id) > Some(8), result)
+            }
             _ => true,
         };
         Some(match (end == expected, is_same_result) {
@@ -120,9 +113,13 @@ fn compare(program: &Program, function: SymbolRef, found: &Exploration) -> Vec<O
     runs.map(run).collect()
 }
 
-/// The concrete engine extends every integer with zeros.
-fn is_number(datum: &Datum, bits: u64) -> bool {
+/// The concrete engine extends every integer with zeros, and folds a wide number in two.
+fn is_number(datum: &Datum, is_wide: bool, bits: u64) -> bool {
     match *datum {
+        _ if is_wide => {
+            datum.bits().is_none_or(|it| it as u64 ^ (it >> 64) as u64 == bits)
+                || datum.real().is_some_and(|it| it.is_nan())
+        }
         Datum::Signed(it) => {
             [8, 16, 32, 64].iter().any(|width| pathlens_solver::to_signed(*width, bits.into()) == it)
         }

@@ -9,6 +9,7 @@ use super::calls::POINTER;
 use super::code::UNSET;
 use super::library::Request;
 use super::memory::{Life, Mark, SHARED, TABLES, address, moved, split};
+use super::wide::is_wide;
 use super::{End, Engine, Flow};
 use crate::machine::{Forking, Halt, Machine};
 use crate::memory::access::Intent;
@@ -16,7 +17,7 @@ use crate::models::tokens::POSITION;
 use crate::models::{Site, evaluate, int, library_object, returns};
 use crate::run::frames::{ARGUMENT_SIZE, frame, passed_as};
 use crate::state::{Block, Cell, Cells, Extent, State, Storage};
-use crate::value::{BYTE, Bits, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{FaultKind, Relations, price};
 
 /// The machine is made anew once it holds this much, since it forgets nothing.
@@ -104,13 +105,11 @@ impl<'p> Engine<'p> {
         mirror: &mut Mirror<'_, 'p>,
         request: &Request<'_, 'p>,
     ) -> Flow<Option<(u64, bool)>> {
-        let mut arguments = vec![];
+        let (mut arguments, mut has_wide) = (vec![], false);
         for (value, ty) in request.arguments.iter().zip(request.types()) {
-            let is_pointer = passed_as(mirror.vm, ty) == Scalar::Pointer;
-            arguments.push((
-                if is_pointer { self.reflect(mirror, *value, DEEPEST) } else { Bits::Known(*value).into() },
-                ty,
-            ));
+            let scalar = passed_as(mirror.vm, ty);
+            has_wide |= is_wide(scalar);
+            arguments.push((self.reflect_value(mirror, (*value, scalar), DEEPEST), ty));
         }
         if request.name == "strtok" {
             let (position, size) =
@@ -149,7 +148,11 @@ impl<'p> Engine<'p> {
         }
         let is_table =
             request.name.starts_with("__ctype_") && arguments.is_empty() && self.bridge.tables < TABLES - 2;
-        let result = self.adopt(mirror, value, is_table)?;
+        let returned = passed_as(mirror.vm, returns(mirror.vm, &site));
+        let result = match value {
+            Value::Bits(bits) => self.held(bits.eval(&mirror.vm.terms, &mirror.state.model), returned),
+            _ => self.adopt(mirror, value, is_table)?,
+        };
         let errno = mirror
             .library_value("errno", int(mirror.vm))
             .map_or(Ok(0), |it| self.adopt(mirror, it, false))?;
@@ -159,8 +162,21 @@ impl<'p> Engine<'p> {
         if let Some(position) = mirror.library_value(POSITION, Scalar::Pointer) {
             self.library.token = self.adopt(mirror, position, false)?;
         }
-        let is_number = passed_as(mirror.vm, returns(mirror.vm, &site)) != Scalar::Pointer;
+        let is_number = returned != Scalar::Pointer && !is_wide(returned) && !has_wide;
         Ok(Some((result, is_table || (is_number && errno == 0 && before.is_empty() && arguments.len() <= 2))))
+    }
+
+    fn reflect_value(
+        &mut self,
+        mirror: &mut Mirror<'_, 'p>,
+        (value, ty): (u64, Scalar),
+        depth: u32,
+    ) -> Value {
+        match ty {
+            Scalar::Pointer => self.reflect(mirror, value, depth),
+            _ if is_wide(ty) => mirror.vm.terms.number(mirror.vm.width(ty), self.number(value, ty)).into(),
+            _ => Bits::Known(value).into(),
+        }
     }
 
     /// A pointer, with the text, the pointer or the list of arguments that it leads to.
@@ -193,8 +209,11 @@ impl<'p> Engine<'p> {
         let is_list = depth == DEEPEST - 1 && own.element.is_none() && own.life == Life::Stack;
         for step in (0..LONGEST_TEXT).step_by(if is_list { ARGUMENT_SIZE as usize } else { 1 }) {
             let Ok(at) = self.reach(pointer + step, 1, Intent::Read) else { break };
-            let set =
-                self.memory.marks[at..].iter().take(8).take_while(|it| **it != Mark::UNSET).count() as u32;
+            let set = self.memory.marks[at..]
+                .iter()
+                .take(ARGUMENT_SIZE as usize)
+                .take_while(|it| **it != Mark::UNSET)
+                .count() as u32;
             let ty = match self.memory.marks[at] {
                 Mark::UNSET => break,
                 Mark::POINTER if depth > 1 => Scalar::Pointer,
@@ -207,11 +226,7 @@ impl<'p> Engine<'p> {
                 }
             };
             let Ok(loaded) = self.load(pointer + step, Access { ty, ..POINTER }) else { break };
-            let value = if ty == Scalar::Pointer {
-                self.reflect(mirror, loaded, depth - 1)
-            } else {
-                Bits::Known(loaded).into()
-            };
+            let value = self.reflect_value(mirror, (loaded, ty), depth - 1);
             let cell = Cell::holding(
                 i64::from(offset) + step as i64,
                 if ty == Scalar::Pointer { size } else { mirror.vm.size_of(ty) },

@@ -23,7 +23,7 @@ pub(super) struct Stack {
     pub frame: Frame,
     pub callers: Vec<Frame>,
     /// The numbers of the objects that end with some call.
-    locals: Vec<usize>,
+    pub locals: Vec<usize>,
     /// How many calls this run has made.
     calls: u32,
     /// By the number of a function's object, its routine.
@@ -94,7 +94,7 @@ impl<'p> Engine<'p> {
     pub(super) fn take_input(&mut self, input: u64, ty: TypeRef) -> Flow<u64> {
         let types = self.program.types(ty);
         match (types.scalar(ty.id), types.size(ty.id)) {
-            (Some(ty), Some(..=8)) => self.load(input, Access { ty, ..POINTER }),
+            (Some(ty), _) => self.load(input, Access { ty, ..POINTER }),
             (None, Some(size)) => {
                 let copy = self.temporary(size, Some(ty))?;
                 self.copy(copy, input, size).map(|()| copy)
@@ -155,6 +155,7 @@ impl<'p> Engine<'p> {
             | Kind::Store => self
                 .store(left.wrapping_add(more.into()), right, self.code.accesses[data as usize])
                 .map(|()| 0)?,
+            Kind::Wide => self.run_wide(self.code.wide_ops[data as usize], left, right)?,
             Kind::Narrow => self.memory.narrowed(left, width),
             Kind::Widen => self.memory.widened(left, width),
             Kind::CopyBytes => self.copy(left, right, data.into()).map(|()| 0)?,

@@ -33,7 +33,7 @@ pub(super) struct Watch {
 pub struct Caller<'a, 'p> {
     engine: &'a mut Engine<'p>,
     /// The address of a copy of each argument.
-    arguments: Vec<u64>,
+    arguments: Vec<Option<u64>>,
     /// Where it has the callee's objects.
     addresses: FxHashMap<Input, Option<u64>>,
 }
@@ -70,9 +70,25 @@ impl<'p> Engine<'p> {
         let mut arguments = vec![];
         for parameter in &self.program.function(callee)?.parameters {
             let ty = TypeRef { unit: callee.unit, id: parameter.ty };
-            arguments.push(self.spill(self.stack.get(parameter.register.0 as u16), ty).ok()?);
+            arguments.push(self.spill(self.stack.get(parameter.register.0 as u16), ty).ok());
         }
         Some(Caller { engine: self, arguments, addresses: FxHashMap::default() })
+    }
+
+    /// Runs a function of one parameter, and stands ready to pass that on at a position. `None` unless it has set at
+    /// least half of what the parameter points to.
+    pub fn run_initializer(&mut self, position: usize) -> Option<Caller<'_, 'p>> {
+        let parameter = address_of(*self.inputs.vm.inputs.parameters.first()?).ok()?;
+        if self.run(&Sample::default()) != End::Returned || self.outside.calls != 0 {
+            return None;
+        }
+        let pointer = self.load(parameter, POINTER).ok()?;
+        let object = *self.memory.objects.get(split(pointer).0).filter(|it| it.life == Life::Shared)?;
+        let marks = &self.memory.marks[object.start as usize..][..object.room as usize];
+        let set = marks.iter().filter(|mark| **mark != Mark::UNREAD).count() as u64;
+        let arguments = std::iter::repeat_n(None, position).chain([Some(parameter)]).collect();
+        let size = self.program.types(object.element?).size(object.element?.id)?;
+        (2 * set >= size).then(|| Caller { engine: self, arguments, addresses: FxHashMap::default() })
     }
 
     /// The input on which this engine's function does what it does in that call, with at most `longest` elements in
@@ -137,7 +153,7 @@ impl<'p> Engine<'p> {
             return *known;
         }
         let address = match object.route() {
-            Route::Parameter(position) => caller.arguments.get(*position).copied(),
+            Route::Parameter(position) => *caller.arguments.get(*position)?,
             Route::Global(key) => {
                 address_of(caller.engine.inputs.vm.symbol_object(self.program.find(key)?)).ok()
             }

@@ -5,6 +5,7 @@ use pathlens_solver::{FloatConversion, FloatOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edge;
+use super::wide::Wide;
 
 /// What a register holds before it is set. No narrower number is like it.
 pub(super) const UNSET: u64 = 0xdead_5eed_0bad_f00d;
@@ -86,6 +87,8 @@ pub(super) enum Kind {
     /// This and the rest are detours from the inner loop.
     Load,
     Store,
+    /// With an index into `wide_ops`.
+    Wide,
     Narrow,
     Widen,
     EndScope,
@@ -158,6 +161,8 @@ pub(super) struct Code<'p> {
     pub locals: Vec<Local>,
     pub accesses: Vec<Access>,
     pub switches: Vec<Switch>,
+    pub wide_ops: Vec<Wide>,
+    pub wide_constants: Vec<u128>,
     pub sides: FxHashMap<Edge, (SymbolRef, BlockId, BlockId)>,
     pub numbers: Vec<u64>,
     pub marked: FxHashSet<(SymbolRef, BlockId)>,

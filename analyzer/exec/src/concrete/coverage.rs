@@ -20,6 +20,8 @@ pub struct Coverage {
     /// Those that were taken.
     pub edges: Vec<Edge>,
     pub steps: u64,
+    /// Those that it had taken when it last came to an edge for the first time.
+    pub useful_steps: u64,
     pub has_met_mark: bool,
     /// The sum of the numbers that it stored. Where two versions' differ, their states have parted.
     pub stored: u64,
@@ -80,15 +82,17 @@ impl Coverage {
     pub(super) fn reset(&mut self) {
         self.edges.drain(..).for_each(|edge| self.counts[edge.index()] = 0);
         self.compared.clear();
+        self.useful_steps = 0;
         (self.steps, self.has_met_mark, self.stored, self.detours, self.last_read) = Default::default();
     }
 
     #[inline(always)]
-    pub(super) fn take(&mut self, edge: Edge) {
+    pub(super) fn take(&mut self, edge: Edge, steps: u64) {
         let count = &mut self.counts[edge.index()];
         *count += 1;
         if *count == 1 {
             self.edges.push(edge);
+            self.useful_steps = steps;
         }
     }
 

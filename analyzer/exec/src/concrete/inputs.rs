@@ -186,8 +186,14 @@ impl<'p> Inputs<'p> {
                     it.bits.is_none() && *vm.program.types(it.ty).bare(it.ty.id) == Type::Bool
                 })
             });
-        let number =
-            if matches!(access.ty, Scalar::Float { .. }) { Reading::Float } else { Reading::Integer };
+        let number = match access.ty {
+            Scalar::Float { bits: bits @ 65.. } => Reading::WideFloat(bits as u8),
+            Scalar::Float { .. } => Reading::Float,
+            _ => Reading::Integer,
+        };
+        if size > 8 && number == Reading::Integer {
+            self.reads.push(Read { key, offset: offset as u32 + 8, size: size - 8, reading: number });
+        }
         self.reads.push(Read {
             key,
             offset: offset as u32,

@@ -88,6 +88,8 @@ pub(super) struct Memory {
     /// Where pointers have fewer than 64 bits, one in memory is an index into these.
     wide: Vec<u64>,
     narrow: FxHashMap<u64, u64>,
+    /// Those of more than 64 bits that this run has made.
+    pub wide_numbers: Vec<u128>,
     /// How many bytes this run has copied or cleared.
     pub moved: u64,
 }
@@ -136,6 +138,7 @@ impl Default for Memory {
             copies,
             wide,
             narrow,
+            wide_numbers: vec![],
             moved: 0,
         }
     }
@@ -147,6 +150,7 @@ impl Memory {
         self.touched.drain(..).for_each(|number| self.objects[number] = Object::default());
         (self.stack_end, self.heap_end, self.moved) = (STACK, HEAP, 0);
         self.copies.clear();
+        self.wide_numbers.clear();
     }
 
     pub(super) fn objects_used(&self) -> usize {
@@ -352,7 +356,7 @@ impl Engine<'_> {
         let number = target.number(self.memory.bytes[range].iter().copied());
         Ok(match access.bits {
             None if access.ty == Scalar::Pointer => self.memory.widened(number as u64, width),
-            None => number as u64,
+            None => self.held(number, access.ty),
             Some(field) => {
                 let bits = number >> field.shift & pathlens_solver::mask(field.width);
                 let bits = if access.ty.is_signed() {
@@ -360,7 +364,7 @@ impl Engine<'_> {
                 } else {
                     bits
                 };
-                (bits & pathlens_solver::mask(width)) as u64
+                self.held(bits & pathlens_solver::mask(width), access.ty)
             }
         })
     }
@@ -368,12 +372,13 @@ impl Engine<'_> {
     pub(super) fn store(&mut self, address: u64, value: u64, access: Access) -> Flow {
         let Some(field) = access.bits else {
             let at = self.reach(address, self.inputs.vm.size_of(access.ty), Intent::Write)?;
-            self.coverage.stored =
-                self.coverage.stored.wrapping_add(if access.ty == Scalar::Pointer { 0 } else { value });
+            let number = if access.ty == Scalar::Pointer { 0 } else { self.number(value, access.ty) as u64 };
+            self.coverage.stored = self.coverage.stored.wrapping_add(number);
             self.put(at, value, access.ty);
             return Ok(());
         };
-        let (target, size) = (self.program.target(), field.bytes() as usize);
+        let (target, size, value) =
+            (self.program.target(), field.bytes() as usize, self.number(value, access.ty));
         let at = self.reach(address, field.bytes(), Intent::Write)?;
         let Memory { bytes, marks, .. } = &mut self.memory;
         let old =
@@ -381,7 +386,7 @@ impl Engine<'_> {
         let own = pathlens_solver::mask(field.width) << field.shift;
         bytes[at..]
             .iter_mut()
-            .zip(target.bytes(old & !own | u128::from(value) << field.shift & own, size))
+            .zip(target.bytes(old & !own | value << field.shift & own, size))
             .for_each(|(to, byte)| *to = byte);
         self.memory.mark(at, size, Mark::SET);
         Ok(())
@@ -392,7 +397,7 @@ impl Engine<'_> {
         let (size, is_pointer) = (self.inputs.vm.size_of(ty) as usize, ty == Scalar::Pointer);
         let value =
             if is_pointer { self.memory.narrowed(value, self.inputs.vm.pointer_width) } else { value };
-        let bytes = self.program.target().bytes(value.into(), size);
+        let bytes = self.program.target().bytes(self.number(value, ty), size);
         self.memory.bytes[at..].iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
         self.memory.mark(at, size, if is_pointer { Mark::POINTER } else { Mark::SET });
     }

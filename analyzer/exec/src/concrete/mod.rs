@@ -6,6 +6,7 @@ mod calls;
 mod capture;
 mod code;
 mod coverage;
+mod handles;
 mod inputs;
 mod library;
 mod liveness;
@@ -17,6 +18,7 @@ mod seeds;
 mod spans;
 mod spin;
 mod translate;
+mod wide;
 
 use std::sync::Arc;
 
@@ -69,6 +71,10 @@ pub struct Engine<'p> {
     /// What the last run did.
     pub coverage: Coverage,
     pub most_steps: u64,
+    /// The state that an initializer leaves. Any other counts as contrived.
+    pub usual: Sample,
+    /// A fault that the last run may have shown, and went on past.
+    suspected: Option<(u32, FaultKind)>,
     /// In units, since it was last taken.
     work: u64,
 }
@@ -103,6 +109,8 @@ impl<'p> Engine<'p> {
             bridge,
             coverage,
             most_steps: 1 << 18,
+            usual: Sample::default(),
+            suspected: None,
             work: price::ENGINE,
         })
     }
@@ -142,8 +150,7 @@ impl<'p> Engine<'p> {
             let gene = self.gene(read.key);
             matches!((gene.source, read.reading), (Source::Object(_), Reading::Integer | Reading::Truth))
                 && !matches!(gene.input.route(), Route::Parameter(_))
-                && self.inputs.sample.number(*read, &gene.initial)
-                    != Sample::default().number(*read, &gene.initial)
+                && self.inputs.sample.number(*read, &gene.initial) != self.usual.number(*read, &gene.initial)
         };
         self.outside.calls != 0 || self.reads().iter().any(is_state)
     }
@@ -155,6 +162,12 @@ impl<'p> Engine<'p> {
     /// Tells apart the instructions that runs end at. For a leak, it is the allocation.
     pub fn place(&self) -> u32 {
         self.stack.at
+    }
+
+    /// The place and the kind of the fault that the last run, which came to this end, has shown. For one that ended
+    /// cleanly, only a symbolic run can tell whether it is one.
+    pub fn fault(&self, end: End) -> Option<(u32, FaultKind)> {
+        if let End::Fault(kind) = end { Some((self.place(), kind)) } else { self.suspected }
     }
 
     /// The function and the block that an edge leaves, and the block that it leads to. `None` if it is no side of a branch.
@@ -210,6 +223,7 @@ impl<'p> Engine<'p> {
         self.inputs.reset();
         self.library.reset();
         self.outside.reset();
+        self.suspected = None;
         let Err(mut end) = self.start().and_then(|()| self.go::<TRACES>());
         if end == End::Returned
             && let Some(kind) = self.lost()

@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use pathlens_ir::Scalar;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::handles::Handle;
 use super::inputs::object_of;
 use super::memory::{Life, Mark, SHARED, address, split};
 use super::{End, Engine};
@@ -15,7 +16,7 @@ use crate::tree::trail::mix;
 /// Hashes that do not depend on where objects lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
-    /// A number is itself.
+    /// A number is itself, with any upper half of 128 bits folded in by exclusive or.
     pub result: u64,
     pub calls: u64,
     pub memory: u64,
@@ -26,6 +27,8 @@ pub struct Outcome {
 struct Walk {
     found: Vec<usize>,
     ranks: FxHashMap<usize, u64>,
+    /// The same for the shared objects.
+    shared: Vec<usize>,
 }
 
 impl Engine<'_> {
@@ -50,15 +53,27 @@ impl Engine<'_> {
         {
             return Some(FaultKind::DanglingPointer);
         }
-        if self.library.live_blocks == 0 {
+        let has_duties = self.outside.handles.iter().any(|it| it.duty.is_some());
+        if self.library.live_blocks == 0 && self.stack.locals.is_empty() && !has_duties {
             return None;
         }
         let mut walk = Walk::default();
+        self.result_hash(&mut walk);
+        self.memory_hash(&mut walk);
+        if !self.inputs.vm.is_main() {
+            self.suspected = self.suspected.or(self.lost_handle(&walk)).or(self.lent_local(&walk));
+        }
+        if self.library.live_blocks == 0 {
+            return None;
+        }
+        let mut next = walk.found.len();
         for number in (SHARED..self.memory.objects.len()).filter(|it| self.memory.objects[*it].has_escaped) {
             self.pointer_hash(&mut walk, address(number));
         }
-        self.result_hash(&mut walk);
-        self.memory_hash(&mut walk);
+        while let Some(number) = walk.found.get(next).copied() {
+            self.contents_hash(&mut walk, number);
+            next += 1;
+        }
         let mut blocks = self
             .memory
             .objects
@@ -71,11 +86,42 @@ impl Engine<'_> {
         Some(FaultKind::MemoryLeak)
     }
 
+    /// A local that the result, a global or an input still leads to.
+    fn lent_local(&self, walk: &Walk) -> Option<(u32, FaultKind)> {
+        let local = walk.found.iter().find(|number| self.stack.locals.contains(number))?;
+        Some((self.memory.objects[*local].start, FaultKind::DanglingPointer))
+    }
+
+    fn lost_handle(&self, walk: &Walk) -> Option<(u32, FaultKind)> {
+        let (target, objects) = (self.program.target(), &self.memory.objects);
+        let is_held = |handle: &Handle| {
+            let number = split(handle.value).0;
+            if !handle.is_descriptor() {
+                return walk.shared.contains(&number)
+                    || objects.get(number).is_none_or(|it| it.life == Life::Ended);
+            }
+            let wanted = Vec::from_iter(target.bytes(handle.value.into(), target.int.size as usize));
+            let written = self.memory.touched.iter().filter(|it| objects[**it].writable > 0);
+            let result = split(self.stack.result).0;
+            let mut kept = written.chain(&walk.found).chain([&result]).filter_map(|it| objects.get(*it));
+            self.stack.result == handle.value
+                || kept.any(|it| {
+                    self.memory.bytes[it.start as usize..][..it.room as usize]
+                        .chunks(wanted.len())
+                        .any(|it| it == wanted)
+                })
+        };
+        self.outside.handles.iter().filter(|it| it.duty.is_some()).find(|it| !is_held(it))?.duty
+    }
+
     fn result_hash(&mut self, walk: &mut Walk) -> u64 {
         let (ty, result) = (result_type(&self.inputs.vm, self.entry), self.stack.result);
         match self.program.types(ty).scalar(ty.id) {
             Some(Scalar::Pointer) => self.pointer_hash(walk, result),
-            Some(_) => result,
+            Some(ty) => {
+                let number = self.number(result, ty);
+                number as u64 ^ (number >> 64) as u64
+            }
             None if self.memory.objects.get(split(result).0).is_some() => {
                 self.contents_hash(walk, split(result).0)
             }
@@ -109,7 +155,10 @@ impl Engine<'_> {
         let (number, offset) = split(pointer);
         let object = match number {
             _ if number == 0 || number >= self.memory.objects.len() => return pointer,
-            ..SHARED => self.identity(number),
+            ..SHARED => {
+                walk.shared.push(number);
+                self.identity(number)
+            }
             _ => *walk.ranks.entry(number).or_insert_with(|| {
                 walk.found.push(number);
                 walk.found.len() as u64

@@ -5,12 +5,13 @@ use pathlens_ir::Access;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-use pathlens_flow::{Effects, Span};
+use pathlens_flow::{Effects, Span, handling};
 use pathlens_ir::{CallResult, Purity, Scalar, Type, TypeRef};
 use pathlens_solver::to_signed;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::code::UNSET;
+use super::handles::Handle;
 use super::inputs::object_of;
 use super::library::Request;
 use super::memory::{Life, Mark, NO_LIMIT, SHARED, address_of, split};
@@ -39,6 +40,7 @@ pub(super) struct Outside {
     /// The same for extra arguments, by their number and type.
     extras: FxHashMap<(u32, Scalar), Flow<u64>>,
     extra_count: u32,
+    pub handles: Vec<Handle>,
     /// A hash of this run's calls.
     pub calls: u64,
 }
@@ -55,6 +57,7 @@ struct Callee {
 impl Outside {
     pub(super) fn reset(&mut self) {
         self.counts.clear();
+        self.handles.clear();
         (self.calls, self.extra_count) = (0, 0);
     }
 
@@ -78,6 +81,7 @@ impl<'p> Engine<'p> {
         // Each call is an entry in a test, and takes a symbolic run long.
         (self.work, self.coverage.steps) = (self.work + 1, self.coverage.steps + 200);
         self.note_call(&callee, request.arguments);
+        self.pass_handles(name, request.arguments, &callee.types)?;
         let is_fatal = matches!(
             (name, request.arguments),
             ("abort", _) | ("error" | "error_at_line", [1..=u64::MAX, ..])
@@ -91,7 +95,9 @@ impl<'p> Engine<'p> {
             return self.read_line(&callee, count, [line, size], may_end);
         }
         let is_used = request.site.call.result != CallResult::Ignored;
-        let result = if is_used { self.result(&callee, count)? } else { UNSET };
+        // A stream that is not even kept is lost all the same.
+        let opens = handling(name).is_some_and(|it| it.opens);
+        let result = if is_used || opens { self.result(&callee, count)? } else { UNSET };
         if is_used && !self.is_possible(name, &callee, request.arguments, result) {
             return Err(End::Invalid);
         }
@@ -119,6 +125,9 @@ impl<'p> Engine<'p> {
                     elements.or((used.span == Span::Element).then_some(1)),
                 )?;
             }
+        }
+        if is_library {
+            self.note_handles(request, callee.returns, result)?;
         }
         self.set_errno(0).map(|()| result)
     }

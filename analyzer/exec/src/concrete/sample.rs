@@ -63,6 +63,8 @@ pub struct Read {
 pub enum Reading {
     Integer,
     Float,
+    /// A `long double` of this width.
+    WideFloat(u8),
     Truth,
     /// With what it was.
     Null(bool),

@@ -58,10 +58,10 @@ pub(super) fn spin<const TRACES: bool>(
                 }
                 // Two branches, so that the processor can guess the way.
                 if holds {
-                    coverage.take(Edge::of(at, true));
+                    coverage.take(Edge::of(at, true), steps);
                     go!(op.data[0])
                 }
-                coverage.take(Edge::of(at, false));
+                coverage.take(Edge::of(at, false), steps);
                 go!(op.data[1])
             }};
         }
@@ -150,7 +150,7 @@ pub(super) fn spin<const TRACES: bool>(
             Kind::IfSignedAtMost => branch!(SignedAtMost),
             Kind::Jump => go!(op.data[0]),
             Kind::Edge => {
-                coverage.take(Edge::of(at, true));
+                coverage.take(Edge::of(at, true), steps);
                 go!(op.data[0])
             }
             Kind::Mark => {

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Edge;
 use super::code::{Code, Kind, Local, Op, Register, Relation, Routine, Site, Switch, UNSET};
 use super::memory::address_of;
+use super::wide::{CONSTANT, Wide, is_wide};
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::frames::{passed_as, result_type};
 use crate::step::{Event, Values, step};
@@ -148,6 +149,11 @@ impl<'p> Translator<'_, 'p> {
         self.scratch
     }
 
+    fn wide(&mut self, op: Wide, operands: [Register; 2]) -> Register {
+        self.code.wide_ops.push(op);
+        self.emit(Kind::Wide, 0, operands, self.code.wide_ops.len() as u32 - 1)
+    }
+
     fn last(&mut self) -> &mut Op {
         let last = self.code.ops.len() - 1;
         &mut self.code.ops[last]
@@ -254,7 +260,7 @@ impl<'p> Translator<'_, 'p> {
             && !self.vm.program.target().is_big_endian
             && (access.ty != Scalar::Pointer || self.vm.pointer_width == 64);
         let size = [8, 16, 32, 64].iter().position(|it| is_plain && *it == self.vm.width(access.ty));
-        let unused_bits = self.unused_bits(access.ty)?;
+        let unused_bits = if is_wide(access.ty) { 0 } else { self.unused_bits(access.ty)? };
         self.code.accesses.push(access);
         // A member's offset is added by the access itself.
         let is_foldable = self.forwarded.is_none()
@@ -293,7 +299,6 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn value(&mut self, operand: Operand, ty: Scalar) -> Flow<Register> {
-        self.unused_bits(ty)?;
         Ok(match operand {
             Operand::Register(register) => {
                 let own = register.0 as Register;
@@ -310,6 +315,10 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
                     self.emit(Kind::RequireSet, 0, [own; 2], 0);
                 }
                 own
+            }
+            Operand::Constant(bits) if is_wide(ty) => {
+                self.code.wide_constants.push(bits);
+                self.constant(CONSTANT | (self.code.wide_constants.len() as u64 - 1))
             }
             Operand::Constant(bits) => self.constant(bits as u64),
             Operand::Symbol(id) => {
@@ -343,6 +352,9 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
         operands: [Register; 2],
         _: pathlens_ir::Register,
     ) -> Flow<Register> {
+        if is_wide(ty) {
+            return Ok(self.wide(Wide::Binary(op, ty), operands));
+        }
         let (unsigned, signed, float) = match op {
             BinaryOp::Add => (Kind::Add, Kind::SignedAdd, Some(FloatOp::Add)),
             BinaryOp::Sub => (Kind::Sub, Kind::SignedSub, Some(FloatOp::Sub)),
@@ -366,8 +378,11 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
         &mut self,
         op: ShiftOp,
         (value, ty): (Register, Scalar),
-        (by, _): (Register, Scalar),
+        (by, amount): (Register, Scalar),
     ) -> Flow<Register> {
+        if is_wide(ty) || is_wide(amount) {
+            return Ok(self.wide(Wide::Shift(op, ty, amount), [value, by]));
+        }
         let kinds = if op == ShiftOp::Left {
             [Kind::ShiftLeft, Kind::SignedShiftLeft]
         } else {
@@ -377,11 +392,17 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn negate(&mut self, ty: Scalar, value: Register) -> Register {
+        if is_wide(ty) {
+            return self.wide(Wide::Negate(ty), [value; 2]);
+        }
         let sign = self.constant(1 << (self.vm.width(ty) - 1));
         self.emit(Kind::Xor, 0, [value, sign], 0)
     }
 
     fn compare(&mut self, op: CompareOp, ty: Scalar, mut operands: [Register; 2]) -> Flow<Register> {
+        if is_wide(ty) {
+            return Ok(self.wide(Wide::Compare(op, ty), operands));
+        }
         operands.into_iter().for_each(|it| self.note_number(it));
         if matches!(op, CompareOp::Gt | CompareOp::Ge) {
             operands.reverse();
@@ -424,9 +445,14 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
                 value
             });
         }
+        if from != to && (is_wide(from) || is_wide(to)) {
+            return Ok(self.wide(Wide::Convert(from, to), [value; 2]));
+        }
+        if from == to {
+            return Ok(value);
+        }
         let (unused, wanted) = (self.unused_bits(from)?, self.unused_bits(to)?);
         let how = match (from, to) {
-            _ if from == to => return Ok(value),
             (Scalar::Float { .. }, Scalar::Float { .. }) => FloatConversion::Resize,
             (Scalar::Float { .. }, _) if to.is_signed() => FloatConversion::ToSigned,
             (Scalar::Float { .. }, _) => FloatConversion::ToUnsigned,

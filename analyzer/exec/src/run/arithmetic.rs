@@ -9,6 +9,20 @@ use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::state::State;
 use crate::value::{Bits, Calculator, Value};
 
+/// With the test of whether it overflows, if it is signed.
+pub(crate) fn integer_operation(op: BinaryOp, signed: bool) -> (Op, Option<Op>) {
+    match op {
+        BinaryOp::Add => (Op::Add, Some(Op::SAddOverflows)),
+        BinaryOp::Sub => (Op::Sub, Some(Op::SSubOverflows)),
+        BinaryOp::Mul => (Op::Mul, Some(Op::SMulOverflows)),
+        BinaryOp::Div => (if signed { Op::SDiv } else { Op::UDiv }, None),
+        BinaryOp::Rem => (if signed { Op::SRem } else { Op::URem }, None),
+        BinaryOp::And => (Op::And, None),
+        BinaryOp::Or => (Op::Or, None),
+        BinaryOp::Xor => (Op::Xor, None),
+    }
+}
+
 impl<'p> Machine<'p> {
     pub fn binary(
         &mut self,
@@ -22,16 +36,7 @@ impl<'p> Machine<'p> {
             return self.float_binary(state, op, bits, left, right);
         }
         let (width, signed) = (self.width(ty), ty.is_signed());
-        let (operation, overflow) = match op {
-            BinaryOp::Add => (Op::Add, Some(Op::SAddOverflows)),
-            BinaryOp::Sub => (Op::Sub, Some(Op::SSubOverflows)),
-            BinaryOp::Mul => (Op::Mul, Some(Op::SMulOverflows)),
-            BinaryOp::Div => (if signed { Op::SDiv } else { Op::UDiv }, None),
-            BinaryOp::Rem => (if signed { Op::SRem } else { Op::URem }, None),
-            BinaryOp::And => (Op::And, None),
-            BinaryOp::Or => (Op::Or, None),
-            BinaryOp::Xor => (Op::Xor, None),
-        };
+        let (operation, overflow) = integer_operation(op, signed);
         if let (Some(overflow), true) = (overflow, signed) {
             let overflows = self.terms.apply(overflow, width, left, right);
             self.forbid(state, overflows, FaultKind::SignedOverflow, Detail::None)?;

@@ -1,6 +1,6 @@
 //! What instructions do to a state whose values may be terms.
 
-mod arithmetic;
+pub(crate) mod arithmetic;
 pub mod control;
 pub(crate) mod dangling;
 mod endless;

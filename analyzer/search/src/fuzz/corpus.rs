@@ -100,7 +100,7 @@ impl Cover {
 
     pub(super) fn holds_of(&self, engine: &Engine, end: End) -> bool {
         match self.fault {
-            Some((place, kind)) => (engine.place(), end) == (place, End::Fault(kind)),
+            Some(_) => engine.fault(end) == self.fault,
             None => end.is_clean() && self.edges.iter().all(|edge| engine.coverage.counts[edge.index()] > 0),
         }
     }
@@ -131,8 +131,8 @@ impl Corpus {
             is_kept |= counts & range == 0
                 || (end.is_clean() && record.clean.is_some_and(|(known, _)| is_faster(known)));
         }
-        if let End::Fault(kind) = end {
-            is_find |= *self.faults.entry((engine.place(), kind)).or_insert(Some(index)) == Some(index);
+        if let Some(fault) = engine.fault(end) {
+            is_find |= *self.faults.entry(fault).or_insert(Some(index)) == Some(index);
         }
         if !is_find && (!is_kept || index >= MOST_ENTRIES) {
             return;
@@ -172,8 +172,8 @@ impl Corpus {
 
     /// Notes that the engine's last run is that of a listed path or fault.
     pub(super) fn list(&mut self, engine: &Engine, end: End) {
-        if let End::Fault(kind) = end {
-            self.faults.insert((engine.place(), kind), None);
+        if let Some(fault) = engine.fault(end) {
+            self.faults.insert(fault, None);
         }
         self.records.resize(engine.coverage.counts.len(), Record::default());
         let is_contrived = engine.is_contrived();

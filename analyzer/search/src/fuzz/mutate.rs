@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use pathlens_exec::concrete::{Engine, Key, Read, Reading, Sample};
+use pathlens_ir::Real;
 
 use super::corpus::Entry;
 
@@ -109,6 +110,7 @@ impl Mutator<'_, '_> {
                 }
             }
             Reading::Float => self.float(old, read.size),
+            Reading::WideFloat(width) => return self.change_wide_float(sample, read, width),
             Reading::Integer if self.random.u8(..16) == 0 => self.get(other, read),
             Reading::Integer if self.random.u8(..16) == 0 => {
                 let source = entry.reads[self.random.usize(..entry.reads.len())];
@@ -150,6 +152,17 @@ impl Mutator<'_, '_> {
             _ => old * self.random.f64() * 4.0,
         };
         if size == 4 { (value as f32).to_bits().into() } else { value.to_bits() }
+    }
+
+    fn change_wide_float(&mut self, sample: &mut Sample, low: Read, width: u8) {
+        let high = Read { offset: low.offset + 8, size: width / 8 - 8, ..low };
+        let old = Real::new(
+            width.into(),
+            u128::from(self.get(sample, high)) << 64 | u128::from(self.get(sample, low)),
+        );
+        let new = Real::from_f64(width.into(), f64::from_bits(self.float(old.to_f64().to_bits(), 8))).bits();
+        self.set(sample, low, new as u64);
+        self.set(sample, high, (new >> 64) as u64);
     }
 
     /// Something to put among the elements.

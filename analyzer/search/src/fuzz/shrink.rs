@@ -90,7 +90,9 @@ impl<'p, F: FnMut(&mut Engine<'p>, &Sample, End) -> (bool, u64)> Shrinker<'_, 'p
                     continue;
                 };
                 match read.reading {
-                    Reading::Sequence => sample.edit(read.key, initial).clone_from(part),
+                    Reading::Sequence | Reading::WideFloat(_) => {
+                        sample.edit(read.key, initial).clone_from(part)
+                    }
                     _ => sample.set_number(*read, initial, whole.number(*read, initial)),
                 }
             }
