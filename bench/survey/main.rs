@@ -27,9 +27,9 @@ fn main() {
     let arguments = Arguments::parse();
     let libraries = checked::checked(&arguments.libraries);
     println!(
-        "| Library | Functions | Complete | Bounded | Unsupported | With a path | Sides reached | Errors and warnings |"
+        "| Library | Functions | Complete | Bounded | Unsupported | With a path | Sides reached | Only with stubs | Errors and warnings |"
     );
-    println!("| --- | --- | --- | --- | --- | --- | --- | --- |");
+    println!("| --- | --- | --- | --- | --- | --- | --- | --- | --- |");
     let mut tallies = vec![];
     for library in libraries {
         let mut tally = Tally::default();
@@ -55,10 +55,11 @@ fn print_row(name: &str, tally: &Tally) {
     let [complete, bounded, unsupported] =
         ["complete", "bounded", "unsupported"].map(|status| tally.statuses.get(status).unwrap_or(&0));
     println!(
-        "| {name} | {} | {complete} | {bounded} | {unsupported} | {:.1}% | {:.1}% | {} ({:.1} per 100) |",
+        "| {name} | {} | {complete} | {bounded} | {unsupported} | {:.1}% | {:.1}% | {:.1}% | {} ({:.1} per 100) |",
         tally.functions,
         tally.percent_with_path(),
         tally.percent_reached(),
+        tally.percent_stubbed(),
         tally.alarms.len(),
         tally.alarms_per_hundred(),
     );

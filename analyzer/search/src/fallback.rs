@@ -54,7 +54,12 @@ impl Exploration {
         if self.paths.is_empty() && self.faults.iter().all(|fault| fault.severity == Severity::Hint) {
             self.assumptions.clear();
         }
+        let stubbed = isolated.branches.reached.difference(&self.branches.reached).count();
         self.extend(isolated);
+        self.assumptions.extend((stubbed > 0).then(|| {
+            let sides = if stubbed == 1 { "side needs" } else { "sides need" };
+            format!("calls into other files can give the answers that {stubbed} {sides}")
+        }));
         // The sort is stable, so of two paths that decide alike, the one through the real callees stays.
         sort_paths(&mut self.paths);
         self.paths.dedup_by(|later, kept| later.course.hash() == kept.course.hash());

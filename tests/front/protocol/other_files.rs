@@ -42,6 +42,7 @@ fn a_function_with_no_way_through_another_file_is_explored_without_it() {
     assert_eq!(items(&f["paths"]).iter().map(|path| text(&path["returns"])).collect::<Vec<_>>(), ["1", "2"]);
     assert!(text(&f["reason"]).contains("calls into other files were not followed"), "{f}");
     assert!(f["assumptions"].to_string().contains("calls into other files"), "{f}");
+    assert!(f["assumptions"].to_string().contains("can give the answers that 4 sides need"), "{f}");
     assert_eq!(
         items(&f["faults"]).iter().map(|fault| text(&fault["severity"])).collect::<Vec<_>>(),
         ["hint"]

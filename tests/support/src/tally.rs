@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use crate::libraries::SourceFile;
 
+const STUBBED: &str = "calls into other files can give the answers that ";
+
 #[derive(Default)]
 pub struct Tally {
     pub functions: usize,
@@ -15,6 +17,8 @@ pub struct Tally {
     /// Why functions are not complete, by status and first reason.
     pub reasons: BTreeMap<String, usize>,
     pub sides_reached: u64,
+    /// Those of them that were reached only with the calls into other files taken as outside calls.
+    pub sides_stubbed: u64,
     pub sides: u64,
     /// Errors and warnings, once for each place and kind.
     pub alarms: BTreeSet<String>,
@@ -52,6 +56,10 @@ impl Tally {
         100.0 * self.sides_reached as f64 / self.sides as f64
     }
 
+    pub fn percent_stubbed(&self) -> f64 {
+        100.0 * self.sides_stubbed as f64 / self.sides as f64
+    }
+
     pub fn alarms_per_hundred(&self) -> f64 {
         100.0 * self.alarms.len() as f64 / self.functions as f64
     }
@@ -62,6 +70,10 @@ impl Tally {
         self.with_path += usize::from(!list(&function["paths"]).is_empty());
         *self.statuses.entry(text(&function["status"])).or_default() += 1;
         self.sides_reached += function["branches"]["reached"].as_u64().unwrap_or(0);
+        let stubbed = |sentence: &Value| {
+            sentence.as_str()?.strip_prefix(STUBBED)?.split(' ').next()?.parse::<u64>().ok()
+        };
+        self.sides_stubbed += list(&function["assumptions"]).iter().filter_map(stubbed).sum::<u64>();
         self.sides += function["branches"]["total"].as_u64().unwrap_or(0);
         let reason = text(&function["reason"]);
         if reason.contains("internal error") {
