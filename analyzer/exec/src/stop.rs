@@ -114,7 +114,12 @@ impl Stop {
 
     /// The same, but after this share of the work that is left.
     pub fn after_share(&self, share: f64) -> Self {
-        Self { work: self.work.with_left((self.work.left() as f64 * share) as u64), ..self.clone() }
+        self.with_left((self.work.left() as f64 * share) as u64)
+    }
+
+    /// The same, but with this many units left.
+    pub fn with_left(&self, units: u64) -> Self {
+        Self { work: self.work.with_left(units), ..self.clone() }
     }
 
     /// The same, but with enough work left for a replay.
@@ -124,6 +129,6 @@ impl Stop {
 
     /// The same, but with at least this many units left.
     pub fn with_at_least(&self, units: u64) -> Self {
-        Self { work: self.work.with_left(self.work.left().max(units)), ..self.clone() }
+        self.with_left(self.work.left().max(units))
     }
 }

@@ -12,11 +12,11 @@ use pathlens_solver::Cache;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::explorer::{Pause, list_paths};
-use crate::fuzz::Fuzzer;
+use crate::fuzz::{Find, Fuzzer};
 use crate::parallel::{explore_in_parallel, joined};
-use crate::relatives::consult;
+use crate::relatives::{consult, initialize};
 use crate::strategy::{Crossing, Frontier, Leads, compose};
-use crate::{Budget, Condition, Cut, CutReason, Exploration, Path, Request, Stats, Stop, Way};
+use crate::{Budget, Condition, Cut, CutReason, Exploration, Path, Request, Stats, Way};
 
 /// The share of the work after which the concrete search has its turn, unless the symbolic one has ended.
 const PAUSE: f64 = 0.15;
@@ -30,7 +30,7 @@ const FIRST_ROUND: f64 = 0.5;
 const OLD_SEEDS: f64 = 0.6;
 /// One machine runs seeds that cost this much together, since it holds on to all their terms.
 const BATCH: u64 = 300_000;
-const OLD_SEEDS_PER_BATCH: usize = 16;
+const SEEDS_PER_BATCH: usize = 16;
 
 /// The symbolic search, and the concrete one if that cannot be complete.
 pub(crate) fn explore_deeply(request: &Request, cache: &Arc<Cache>) -> Exploration {
@@ -60,7 +60,7 @@ pub(crate) fn explore_deeply(request: &Request, cache: &Arc<Cache>) -> Explorati
 
 /// Every shard makes the same search, since each lists only its own part of what that finds.
 fn deepen_whole(request: &Request, units: u64, cache: &Arc<Cache>) -> Vec<Exploration> {
-    let stop = Stop { work: request.stop.work.with_left(units), ..request.stop.clone() };
+    let stop = request.stop.with_left(units);
     let whole = Request { stop, seeds: &[], shard: None, ..request.clone() };
     let budget = Budget { max_paths: whole.budget.max_paths.min(FIRST_PATHS), ..whole.budget.clone() };
     let brief = Request { stop: whole.stop.after_share(PAUSE), budget, ..whole.clone() };
@@ -86,10 +86,10 @@ fn keep_wanted_paths(request: &Request, found: &Exploration, parts: &mut [Explor
 
 /// The paths and faults that reach what those `found` do not.
 fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exploration> {
-    // A direction sets seeds aside on purpose, and would do so within a batch too.
-    let is_directed = request.direction.is_some();
-    let mut parts = if is_directed { vec![] } else { follow_cut_seeds(request, found, cache) };
-    let (leads, batch_cost) = (RefCell::<Leads>::default(), if is_directed { 1 } else { BATCH });
+    // A direction sets seeds aside on purpose.
+    let mut parts =
+        if request.direction.is_some() { vec![] } else { follow_cut_seeds(request, found, cache) };
+    let leads = RefCell::<Leads>::default();
     let listed = || std::iter::once(found).chain(&parts).flat_map(Exploration::seeds);
     let fuzzer = request
         .stop
@@ -97,6 +97,7 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
         .is_none()
         .then(|| Fuzzer::new(request, (&found.relations, listed()), FxHashSet::default(), None));
     let Some(Some(mut fuzzer)) = fuzzer else { return parts };
+    initialize(request, &mut fuzzer);
     listed().for_each(|seed| _ = fuzzer.add(seed, true));
     let needed = found.paths.len() - spare_paths(&found.paths, |_| true).len();
     let mut stats = Stats::default();
@@ -104,29 +105,17 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
         fuzzer.search(if round == 1 { FIRST_ROUND } else { 1.0 });
         let own_finds = fuzzer.finds();
         if round == 1 && request.stop.reason().is_none() {
-            stats = consult(request, &mut fuzzer, cache);
+            let spare = request.stop.work.left().saturating_sub(2 * fuzzer.listing_cost());
+            let stop = request.stop.with_left(spare);
+            stats = consult(&Request { stop, ..request.clone() }, &mut fuzzer, cache);
         }
         let room = request
             .budget
             .max_paths
             .saturating_sub(needed + parts.iter().map(|it| it.paths.len()).sum::<usize>());
         let unlisted = fuzzer.take_unlisted(room);
-        let mut rest: u64 = unlisted.iter().map(|(_, cost)| cost).sum();
-        let mut unlisted = unlisted.into_iter().peekable();
         leads.borrow_mut().reached = fuzzer.reached();
-        while unlisted.peek().is_some() {
-            let mut cost = 0;
-            let batch = std::iter::from_fn(|| {
-                unlisted.next_if(|_| cost < batch_cost).inspect(|(_, own)| cost += own)
-            });
-            let seeds: Vec<_> = batch.map(|(seed, _)| seed).collect();
-            // The solver gets only what the other batches can spare.
-            let may_ask = request.stop.work.left() > 3 * rest + cost;
-            rest -= cost;
-            let own =
-                Request { seeds: &seeds, stop: request.stop.with_at_least(2 * cost), ..request.clone() };
-            parts.push(followed(&own, found, may_ask.then_some(&leads), |_| None, cache));
-        }
+        parts.extend(follow_finds(request, found, (unlisted, &leads), cache));
         let solved = std::mem::take(&mut leads.borrow_mut().solved);
         solved.iter().for_each(|seed| _ = fuzzer.add(seed, false));
         if (fuzzer.finds() == own_finds && fuzzer.is_idle) || request.stop.reason().is_some() {
@@ -134,6 +123,42 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
         }
     }
     parts.extend((stats.queries > 0).then(|| Exploration { stats, ..Exploration::default() }));
+    parts
+}
+
+/// Follows what the concrete search has found, in batches.
+fn follow_finds(
+    request: &Request,
+    found: &Exploration,
+    (finds, leads): (Vec<Find>, &RefCell<Leads>),
+    cache: &Arc<Cache>,
+) -> Vec<Exploration> {
+    let (mut rest, mut parts) = (finds.iter().map(|it| it.cost).sum::<u64>(), vec![]);
+    let mut finds = finds.into_iter().peekable();
+    while let Some(is_fault) = finds.peek().map(|it| it.is_fault) {
+        // A direction would set some of a batch aside. Paths gain from sharing their beginnings, but faults do not.
+        let most = match request.direction {
+            Some(_) => 1,
+            None if is_fault => SEEDS_PER_BATCH,
+            None => usize::MAX,
+        };
+        let mut cost = 0;
+        let batch = std::iter::from_fn(|| {
+            finds.next_if(|it| cost < BATCH && it.is_fault == is_fault).inspect(|it| cost += it.cost)
+        });
+        let seeds: Vec<_> = batch.take(most).map(|it| it.seed).collect();
+        // A replay can cost far more than its concrete run suggests, and must not take the other batches' part.
+        let spare = request.stop.work.left().saturating_sub(2 * rest);
+        let extra = (spare as f64 * cost as f64 / rest as f64) as u64;
+        leads.borrow_mut().work = request.stop.work.with_left(extra / 2);
+        rest -= cost;
+        let own = Request {
+            seeds: &seeds,
+            stop: request.stop.with_left(extra.saturating_add(2 * cost)),
+            ..request.clone()
+        };
+        parts.push(followed(&own, found, Some(leads), |_| None, cache));
+    }
     parts
 }
 
@@ -155,7 +180,7 @@ fn follow_cut_seeds(request: &Request, found: &Exploration, cache: &Arc<Cache>) 
             cache,
         )
     };
-    cut.chunks(OLD_SEEDS_PER_BATCH).take_while(|_| stop.reason().is_none()).map(follow).collect()
+    cut.chunks(SEEDS_PER_BATCH).take_while(|_| stop.reason().is_none()).map(follow).collect()
 }
 
 /// The paths and faults of the request's seeds. `number` gives each seed's place among those of the whole search.

@@ -1,4 +1,4 @@
-//! A function's callers and callees, searched for the sake of its own search.
+//! A function's callers, callees and initializers, run for the sake of its own search.
 //!
 //! Each is searched afresh, from the function's own effort, so nothing depends on which functions are analyzed or in
 //! what order. They only suggest inputs, so a finding stays true when a caller is edited.
@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pathlens_exec::machine::Forking;
 use pathlens_flow::is_library_function;
-use pathlens_ir::{Definition, Program, SymbolRef};
+use pathlens_ir::{Definition, Function, Instruction, Parameter, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
@@ -19,12 +19,38 @@ use crate::{Budget, Request, Stats};
 /// Of the work that is left, the shares for all the callers and for all the callees.
 const CALLERS: f64 = 0.3;
 const CALLEES: f64 = 0.15;
+const MOST_INITIALIZERS: usize = 4;
 const MOST_CALLEES: usize = 2;
 /// How far up the callers of callers are looked at.
 const MOST_CALLERS: usize = 64;
 /// A relative's symbolic search only has to show how its pointers relate, and to give a start.
 const SYMBOLIC: f64 = 0.2;
 const MOST_PATHS: usize = 32;
+
+/// Has the search start from what an initializer makes of each struct, as `parser_init(&p)` does.
+pub(crate) fn initialize<'p>(request: &Request<'p>, fuzzer: &mut Fuzzer<'_, 'p>) {
+    let Request { program, function, .. } = *request;
+    let (types, reach) = (&program.unit(function).types, program.closure(function).into_iter().collect());
+    let record = |it: &Parameter| {
+        types.pointee(it.ty).filter(|to| types.record(*to).is_some()).map(|to| types.bare_id(to))
+    };
+    for (position, wanted) in
+        program.function(function).iter().flat_map(|it| &it.parameters).map(record).enumerate()
+    {
+        let only_writes = |body: &Function| {
+            let mut instructions = body.blocks.iter().flat_map(|block| &block.instructions);
+            matches!(&body.parameters[..], [only] if wanted.is_some() && record(only) == wanted)
+                && !instructions.any(|(it, _)| matches!(it, Instruction::Load { .. }))
+        };
+        let suits = |at: &SymbolRef| {
+            *at != function
+                && program.function(*at).is_some_and(only_writes)
+                && is_always_linked(program, *at, &reach)
+        };
+        let mut candidates = neighbors(program, function).filter(suits).take(MOST_INITIALIZERS);
+        candidates.any(|at| fuzzer.learn_from_initializer(at, position));
+    }
+}
 
 /// Gives the work of the relatives' symbolic searches.
 pub(crate) fn consult<'p>(request: &Request<'p>, fuzzer: &mut Fuzzer<'_, 'p>, cache: &Arc<Cache>) -> Stats {
@@ -44,13 +70,18 @@ pub(crate) fn consult<'p>(request: &Request<'p>, fuzzer: &mut Fuzzer<'_, 'p>, ca
         found.seeds().for_each(|seed| _ = other.add(seed, false));
         Some(other)
     };
-    let callers = if fuzzer.has_open_sides() { callers(request.program, request.function) } else { vec![] };
+    let has_work = || request.stop.reason().is_none();
+    let callers = if has_work() && fuzzer.has_open_sides() {
+        callers(request.program, request.function)
+    } else {
+        vec![]
+    };
     for caller in &callers {
         if let Some(other) = relative(*caller, CALLERS / callers.len() as f64) {
             fuzzer.learn_from_caller(other);
         }
     }
-    let callees = fuzzer.hardest_callees(MOST_CALLEES);
+    let callees = if has_work() { fuzzer.hardest_callees(MOST_CALLEES) } else { vec![] };
     for callee in &callees {
         if let Some(other) = relative(*callee, CALLEES / callees.len() as f64) {
             fuzzer.learn_from_callee(other);

@@ -147,3 +147,32 @@ fn a_directed_search_lists_one_long_path_for_a_new_sequence() {
     let long = items(&function(&report, "f")["paths"]).iter().filter(|path| path["returns"] == "2");
     assert_eq!(long.count(), 1);
 }
+
+#[test]
+fn each_side_that_an_initialized_state_allows_is_listed_with_that_state() {
+    let source = "struct nest { int depth, open; };
+        void nest_init(struct nest *n) { n->depth = 5; n->open = -1; }
+        int f(struct nest *n, const char *s) {
+            for (int i = 0; s[i]; i++) if (s[i] == '(') n->depth++, n->open = i;
+            if (n->depth == 9) return 1;
+            return 0;
+        }";
+    let report = report(&Project::new(&[("a.c", source)]), "--effort 0.2 --max-paths 40");
+    let is_real = |path: &&Value| path["inputs"]["n->depth"] == "5" && path["returns"] == "1";
+    assert!(items(&report["paths"]).iter().any(|path| is_real(&path)), "{}", report["paths"]);
+}
+
+#[test]
+fn an_interpreter_that_zeros_never_stop_has_each_instruction_run() {
+    let cases: String = (1..90).map(|op| format!("case {op}: a += slots[{op}]; break;\n")).collect();
+    let source = format!(
+        "static const unsigned char next[128] = {{ {} }};
+        unsigned f(const unsigned *pc, const unsigned *slots) {{
+            for (unsigned a = 0;;) switch (next[*pc++ & 127]) {{ {cases} case 90: return a; default: a++; }}
+        }}",
+        (0..128).map(|op| format!("{},", op * 37 % 91)).collect::<String>()
+    );
+    let report = report(&Project::new(&[("a.c", &source)]), "--effort 0.5");
+    assert_eq!(open_sides(&report), 0);
+    assert!(!items(&report["paths"]).is_empty());
+}

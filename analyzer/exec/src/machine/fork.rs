@@ -106,6 +106,10 @@ impl<'p> Machine<'p> {
             self.commit(state, taken, true);
         }
         state.forks += u32::from(!others.is_empty());
+        // A loop around a wide `switch` can spend all the effort between two looks at the limits.
+        if !others.is_empty() {
+            self.pause_at = 0;
+        }
         others
     }
 

@@ -5,11 +5,14 @@ use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
 
 use super::frames::finish_call;
 use super::tasks::come_to_task;
-use crate::machine::{Detail, Flow, Halt, Machine, answers_for_all, end_at_claim, is_outcome};
+use crate::machine::{Detail, Flow, Forking, Halt, Machine, answers_for_all, end_at_claim, is_outcome};
 use crate::state::{LoopCount, Side, State};
 use crate::tree::trail::{Event, mix};
 use crate::value::{Bits, Calculator};
 use crate::{CutReason, FaultKind, Way};
+
+/// In arms.
+const WIDE_SWITCH: usize = 16;
 
 pub(crate) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, terminator: &'p Terminator) -> Flow {
     match terminator {
@@ -112,7 +115,10 @@ pub fn fork_arms<'p>(
     site: NodeId,
 ) -> (Side, Vec<(Side, State<'p>)>) {
     let value = vm.simplify(state, value);
-    let mut matches: Vec<_> = arms.iter().map(|arm| arm_matches(vm, arm, value, ty)).collect();
+    let wanted = arms_of_seeds(vm, state, (value, ty), arms);
+    let is_wanted = |at: usize| wanted.as_ref().is_none_or(|it| it.contains(&at));
+    let matches = |(at, arm)| if is_wanted(at) { arm_matches(vm, arm, value, ty) } else { Bits::FALSE };
+    let mut matches: Vec<_> = arms.iter().enumerate().map(matches).collect();
     let own = matches.iter().position(|matches| matches.eval(&vm.terms, vm.witness(state)) != 0);
     let (own, mut others) = (own.unwrap_or(arms.len() - 1), vec![]);
     if matches!(value, Bits::Term(_)) {
@@ -156,6 +162,22 @@ pub fn jump<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, target: BlockId) ->
     }
     arrive(vm, state, target);
     Ok(())
+}
+
+/// The only arms that a replay has to know the conditions of. `None` if that is all of them.
+fn arms_of_seeds(
+    vm: &mut Machine,
+    state: &State,
+    (value, ty): (Bits, Scalar),
+    arms: &[Arm],
+) -> Option<Vec<usize>> {
+    if vm.forking != Forking::Never || arms.len() < WIDE_SWITCH || vm.width(ty) > 64 {
+        return None;
+    }
+    let models = state.seeds.iter().map(|seed| vm.inputs.seed_model(*seed)).chain([vm.witness(state)]);
+    let values: Vec<_> = models.map(|model| Bits::Known(value.eval(&vm.terms, model) as u64)).collect();
+    let arm = |own| arms[..arms.len() - 1].iter().position(|arm| arm_matches(vm, arm, own, ty) == Bits::TRUE);
+    values.into_iter().map(arm).collect()
 }
 
 fn arm_matches(vm: &mut Machine, arm: &Arm, value: Bits, ty: Scalar) -> Bits {

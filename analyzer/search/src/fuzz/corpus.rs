@@ -17,6 +17,10 @@ const RIVALS: usize = 4;
 const CONTRIVED: u64 = 8;
 /// Of so many finds, from the last, the quickest is studied first.
 const RECENT: usize = 32;
+/// So many faults are listed before any path, even if they are contrived.
+const FIRST_FAULTS: usize = 16;
+/// Listing a side of the function itself is worth so many of its callees'.
+const OWN_SIDE: u64 = 8;
 
 /// Coverage is new if it is new in the run's lane.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,9 +36,11 @@ pub enum Lane {
 pub(super) struct Entry {
     pub sample: Sample,
     pub reads: Rc<[Read]>,
+    pub sequences: Vec<Read>,
     /// How far it has read into a sequence.
     pub cursor: Option<(Key, usize)>,
     edges: Vec<Edge>,
+    /// For one that comes to no end, the useful ones.
     pub steps: u64,
     pub is_contrived: bool,
 }
@@ -74,6 +80,7 @@ pub(super) struct Cover {
     pub fault: Option<(u32, FaultKind)>,
     edges: Vec<Edge>,
     steps: u64,
+    is_contrived: bool,
 }
 
 /// In units, for a symbolic run of an input that takes so many concrete steps.
@@ -99,10 +106,13 @@ impl Cover {
     }
 
     pub(super) fn holds_of(&self, engine: &Engine, end: End) -> bool {
-        match self.fault {
-            Some(_) => engine.fault(end) == self.fault,
-            None => end.is_clean() && self.edges.iter().all(|edge| engine.coverage.counts[edge.index()] > 0),
-        }
+        (self.is_contrived || !engine.is_contrived())
+            && match self.fault {
+                Some(_) => engine.fault(end) == self.fault,
+                None => {
+                    end.is_clean() && self.edges.iter().all(|edge| engine.coverage.counts[edge.index()] > 0)
+                }
+            }
     }
 }
 
@@ -110,13 +120,15 @@ impl Corpus {
     /// Keeps the engine's last run if it did something new, or something old much faster.
     pub(super) fn consider(&mut self, engine: &Engine, sample: &Sample, (end, lane): (End, Lane), work: u64) {
         let (coverage, index) = (&engine.coverage, self.entries.len());
-        if end == End::Endless && index > 0 {
+        if end == End::Endless && index > 0 && coverage.edges.iter().all(|edge| self.has_reached(*edge)) {
             return self.charge(engine, work);
         }
         self.records.resize(coverage.counts.len(), Record::default());
         let steps = coverage.steps + sample.0.iter().map(|(_, part)| part.len() as u64).sum::<u64>();
-        let is_invented = engine.reads().iter().any(|it| matches!(it.reading, Reading::Table(_, false)));
         let is_contrived = engine.is_contrived();
+        // The program has a real one in place of what this run made up.
+        let is_invented = (is_contrived && !engine.usual.0.is_empty())
+            || engine.reads().iter().any(|it| matches!(it.reading, Reading::Table(_, false)));
         let steps = steps * if is_contrived { CONTRIVED } else { 1 }
             + if is_invented { engine.most_steps } else { 0 };
         let is_faster = |known: u64| steps + steps / 2 + 32 < known;
@@ -157,9 +169,14 @@ impl Corpus {
         self.entries.push(Entry {
             sample: sample.clone(),
             reads,
+            sequences: engine.reads().iter().copied().filter(|it| it.reading == Reading::Sequence).collect(),
             cursor: None,
             edges,
-            steps: coverage.steps,
+            steps: if matches!(end, End::Endless | End::Unsupported) {
+                coverage.useful_steps
+            } else {
+                coverage.steps
+            },
             is_contrived,
         });
     }
@@ -206,9 +223,12 @@ impl Corpus {
         !self.has_reached(edge.opposite()) && engine.side(edge.opposite()).is_some()
     }
 
-    /// Those next to a side that was taken, and a share of the function's own that lie behind them.
+    /// Those next to a side that was taken, and a share of the function's own that lie behind them. Where there is an
+    /// initializer, a contrived run leaves a side open.
     pub(super) fn open_sides(&self, engine: &Engine) -> u64 {
-        let is_open = |edge: &Edge| !self.has_clean_run(*edge);
+        let is_open = |edge: &Edge| {
+            !self.has_clean_run(*edge) || !(engine.usual.0.is_empty() || self.records[edge.index()].is_plain)
+        };
         let near = engine.sides_near(&self.reached).filter(is_open).count();
         (near + if near > 0 { engine.own_sides().filter(is_open).count() / 3 } else { 0 }) as u64
     }
@@ -241,19 +261,23 @@ impl Corpus {
         Some(self.records[rivals.min_by_key(cost)?.index()].nearest?.2)
     }
 
-    /// Faults first, then those that reach most for their cost.
-    pub(super) fn covers(&self) -> Vec<Cover> {
+    /// Faults first, then those that reach most for their cost, and then any further faults that are contrived.
+    pub(super) fn covers(&self, engine: &Engine) -> Vec<Cover> {
         let cover = |index: usize, fault, edges| Cover {
             sample: self.entries[index].sample.clone(),
             fault,
             edges,
             steps: self.entries[index].steps,
+            is_contrived: self.entries[index].is_contrived,
         };
         let mut covers: Vec<_> = self
             .faults
             .iter()
             .filter_map(|(fault, entry)| Some(cover((*entry)?, Some(*fault), vec![])))
             .collect();
+        covers.sort_by_key(|it| it.is_contrived);
+        let later = covers
+            .split_off(covers.partition_point(|it| !it.is_contrived).max(FIRST_FAULTS).min(covers.len()));
         let is_enough = |it: &Record| {
             it.listed.is_some_and(|is_contrived| {
                 !is_contrived || it.clean.is_none_or(|(_, at)| self.entries[at].is_contrived)
@@ -269,10 +293,12 @@ impl Corpus {
         candidates.sort_unstable();
         candidates.dedup();
         let mut queue: BinaryHeap<_> = candidates.into_iter().map(|(_, index)| (u64::MAX, index)).collect();
+        let is_own = |edge| engine.side(edge).is_some_and(|(function, ..)| function == engine.entry());
         while let Some((claimed, index)) = queue.pop() {
             let edges: Vec<_> =
                 self.entries[index].edges.iter().copied().filter(|it| !is_covered[it.index()]).collect();
-            match ((edges.len() as u64) << 32) / replay_cost(self.entries[index].steps) {
+            let gain: u64 = edges.iter().map(|edge| if is_own(*edge) { OWN_SIDE } else { 1 }).sum();
+            match (gain << 32) / replay_cost(self.entries[index].steps) {
                 0 => {}
                 worth if worth < claimed => queue.push((worth, index)),
                 _ => {
@@ -281,6 +307,7 @@ impl Corpus {
                 }
             }
         }
+        covers.extend(later);
         covers
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_exec::concrete::{Captured, Edge, Reading, View};
+use pathlens_exec::concrete::{Captured, Edge, Engine, Reading, View};
 use pathlens_ir::SymbolRef;
 use rustc_hash::FxHashSet;
 
 use super::Fuzzer;
 use super::mutate::edit_sequence;
+use crate::{Relations, Route};
 
 /// Of one run's calls, so many are captured, from the first to the last.
 const CALLS_PER_RUN: u32 = 4;
@@ -36,6 +37,25 @@ impl<'p> Fuzzer<'_, 'p> {
         // By name, since the files that are linked decide the order of symbols.
         open.sort_by_key(|(at, count)| (std::cmp::Reverse(*count), &self.engine.program().symbol(*at).name));
         open.into_iter().take(most).map(|(function, _)| function).collect()
+    }
+
+    /// Starts from the state that an initializer leaves behind the parameter at a position. False if it is none.
+    pub(crate) fn learn_from_initializer(&mut self, initializer: SymbolRef, position: usize) -> bool {
+        let Some(mut other) =
+            Engine::new(self.engine.program(), initializer, &Relations::default(), FxHashSet::default())
+        else {
+            return false;
+        };
+        let state =
+            other.run_initializer(position).map(|call| self.engine.capture(call, self.longest).sample);
+        self.stop.work.spend(other.take_work());
+        let Some(state) = state else { return false };
+        for (key, part) in state.0 {
+            if self.engine.gene(key).input.ancestry().any(|it| *it.route() == Route::Parameter(position)) {
+                *self.engine.usual.edit(key, &part) = part.to_vec();
+            }
+        }
+        true
     }
 
     /// Searches a caller, and takes what that passes.

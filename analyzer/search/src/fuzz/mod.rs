@@ -22,6 +22,8 @@ use crate::{Relations, Request, Seed, Stop};
 const LONGEST_INPUT: usize = 5000;
 /// The work that one entry of the corpus gets at a time, and that passes between looks at what is left.
 const TURN: u64 = 600;
+/// Those turns get at least one unit in so many.
+const SPENT_PER_TURN: u64 = 4;
 const LOOK: u64 = 50_000;
 /// With no side left to take, a search goes on for this long after its last find.
 const LEAST_PATIENCE: u64 = 60_000;
@@ -33,7 +35,9 @@ const LARGEST_ALLOWANCE: u64 = 1 << 32;
 const MOST_REPAIRS: usize = 4;
 const SPARE_STEPS: u64 = 3000;
 /// One in so many long runs goes on all the same.
-const LONG_RUNS: u8 = 16;
+const LONG_RUNS: u32 = 16;
+/// Fewer do where it takes more than so many for one to end, as in an interpreter that is given no way out.
+const TRIES_PER_END: u32 = 4;
 /// How many comparisons of a padded input are mended.
 const MOST_BOUNDS: usize = 6;
 const MOST_SUSPECTS: usize = 10;
@@ -48,6 +52,14 @@ pub trait Judge<'p> {
     fn numbers(&self) -> &[u64];
 }
 
+/// An input that is to be listed.
+pub(crate) struct Find {
+    pub seed: Seed,
+    /// What a symbolic run of it may take.
+    pub cost: u64,
+    pub is_fault: bool,
+}
+
 pub struct Fuzzer<'a, 'p> {
     engine: Engine<'p>,
     judge: Option<&'a mut dyn Judge<'p>>,
@@ -60,12 +72,21 @@ pub struct Fuzzer<'a, 'p> {
     /// What had been spent when something was last found, and what stretching has taken.
     last_find: u64,
     stretching: u64,
+    /// What random changes have taken.
+    turns: u64,
+    /// How many long runs have gone on, and how many of those came to an end.
+    long_runs: (u32, u32),
     /// Whether the last search ended for want of finds.
     pub(crate) is_idle: bool,
     /// If so, it leaves work for that.
     lists_finds: bool,
     suspect: Option<(Sample, u64)>,
     suspicions: FxHashMap<u64, usize>,
+}
+
+/// The most steps for a variant of an input that takes so many.
+fn steps_after(steps: u64) -> u64 {
+    2 * steps + SPARE_STEPS
 }
 
 impl<'a, 'p> Fuzzer<'a, 'p> {
@@ -93,6 +114,8 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             spent,
             last_find,
             stretching,
+            turns: 0,
+            long_runs: (0, 0),
             is_idle: false,
             suspect,
             suspicions,
@@ -120,7 +143,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         let (mut next_look, mut patience, mut reserve) = (0, 0, 0);
         let kept = self.stop.work.left() - (allowance as f64 * share) as u64;
         (self.last_find, self.is_idle) = (start, true);
-        self.try_sample(Sample::default(), None);
+        self.try_sample(self.engine.usual.clone(), None);
         while self.suspect.is_none() && self.stop.work.left() > kept + reserve && self.stop.reason().is_none()
         {
             let is_idle = |this: &Self, patience| {
@@ -132,22 +155,16 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
                 patience = LEAST_PATIENCE
                     + allowance / PATIENCE_PER_SIDE * open.min(MOST_OPEN_SIDES)
                     + if open > 0 { self.last_find - start } else { 0 };
-                reserve = if !self.lists_finds {
-                    0
-                } else {
-                    self.corpus
-                        .covers()
-                        .iter()
-                        .map(Cover::cost)
-                        .sum::<u64>()
-                        .min((allowance as f64 * share) as u64 / 2)
-                };
+                let most = if self.lists_finds { (allowance as f64 * share) as u64 / 2 } else { 0 };
+                reserve = if most > 0 { self.listing_cost().min(most) } else { 0 };
                 next_look = self.spent + LOOK.max(allowance / 64);
                 if is_idle(self, patience) {
                     return None;
                 }
             }
-            match self.corpus.next_fresh(&mut self.random) {
+            // Where every study finds more to study, random changes would else never be made.
+            let is_due = self.turns < self.spent / SPENT_PER_TURN;
+            match if is_due { None } else { self.corpus.next_fresh(&mut self.random) } {
                 Some(entry) => self.study(entry),
                 None => self.take_turn()?,
             }
@@ -161,10 +178,10 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         Some(self.export(&sample))
     }
 
-    /// Shrunk inputs that together reach all that no listed one does, each with what a symbolic run of it may cost.
-    pub(crate) fn take_unlisted(&mut self, most_paths: usize) -> Vec<(Seed, u64)> {
+    /// Shrunk inputs that together reach all that no listed one does.
+    pub(crate) fn take_unlisted(&mut self, most_paths: usize) -> Vec<Find> {
         let (mut seeds, mut left, mut paths) = (vec![], self.stop.work.left(), 0);
-        for cover in self.corpus.covers() {
+        for cover in self.corpus.covers(&self.engine) {
             paths += usize::from(cover.fault.is_none());
             if cover.cost() > left || (paths > most_paths && cover.fault.is_none()) {
                 continue;
@@ -176,9 +193,14 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             self.corpus.list(&self.engine, end);
             let cost = corpus::replay_cost(self.engine.coverage.steps);
             left = left.saturating_sub(cover.cost() / 3 + cost);
-            seeds.push((seed, cost));
+            seeds.push(Find { seed, cost, is_fault: cover.fault.is_some() });
         }
         seeds
+    }
+
+    /// About what it will take to list all that has been found.
+    pub(crate) fn listing_cost(&self) -> u64 {
+        self.corpus.covers(&self.engine).iter().map(Cover::cost).sum()
     }
 
     /// How many runs have taken a new edge, or found a new fault.
@@ -212,23 +234,40 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
     fn try_sample(&mut self, mut sample: Sample, parent: Option<usize>) {
         let most = self.engine.most_steps;
         self.engine.most_steps =
-            parent.map_or(most, |it| most.min(2 * self.corpus.entries[it].steps + SPARE_STEPS));
-        let mut end = self.engine.run(&sample);
+            parent.map_or(most, |it| steps_after(self.corpus.entries[it].steps).min(most));
+        let mut end = self.run_repaired(&mut sample);
         if std::mem::replace(&mut self.engine.most_steps, most) < most && end == End::Endless {
-            if self.engine.coverage.edges.iter().all(|edge| self.corpus.has_reached(*edge))
-                && self.random.u8(..LONG_RUNS) > 0
-            {
+            let is_new = self.engine.coverage.edges.iter().any(|edge| !self.corpus.has_reached(*edge));
+            let odds = if is_new { 1 } else { LONG_RUNS } * self.odds_against_an_end();
+            // A judge would take one that is cut short for one that never ends.
+            if self.random.u32(..odds) > 0 && !(is_new && self.judge.is_some()) {
+                if is_new {
+                    return self.consider(sample, end);
+                }
                 let work = self.pay();
                 return self.corpus.charge(&self.engine, work);
             }
-            end = self.engine.run(&sample);
+            end = self.run_repaired(&mut sample);
+            self.long_runs.0 += 1;
+            self.long_runs.1 += u32::from(!matches!(end, End::Endless | End::Unsupported));
         }
+        self.consider(sample, end);
+    }
+
+    /// 1, unless long runs have seldom ended.
+    fn odds_against_an_end(&self) -> u32 {
+        let (tried, ended) = self.long_runs;
+        (tried / (TRIES_PER_END * (ended + 1))).max(1)
+    }
+
+    fn run_repaired(&mut self, sample: &mut Sample) -> End {
+        let mut end = self.engine.run(sample);
         for _ in 0..MOST_REPAIRS {
             let End::Null(key) = end else { break };
             *sample.edit(key, &self.engine.gene(key).initial) = vec![0];
-            end = self.engine.run(&sample);
+            end = self.engine.run(sample);
         }
-        self.consider(sample, end);
+        end
     }
 
     fn consider(&mut self, sample: Sample, end: End) {
@@ -268,7 +307,10 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
     fn study(&mut self, index: usize) {
         let (sample, reads) =
             (self.corpus.entries[index].sample.clone(), self.corpus.entries[index].reads.clone());
+        let most = self.engine.most_steps;
+        self.engine.most_steps = steps_after(self.corpus.entries[index].steps).min(most);
         let comparisons = self.engine.comparisons(&sample);
+        self.engine.most_steps = most;
         self.corpus.entries[index].cursor =
             comparisons.iter().filter_map(|it| it.cursor).max_by_key(|(_, offset)| *offset);
         self.stop.work.spend(comparisons.len() as u64 * 2);
@@ -312,15 +354,15 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         }
         for sample in samples.into_iter().rev() {
             if !self.is_interrupted() && self.spent - before < 2 * LOOK + self.spent / 16 {
-                self.try_sample(sample, None);
+                self.try_sample(sample, (self.odds_against_an_end() > 1).then_some(index));
             }
         }
     }
 
     /// `None` if no input gets anywhere.
     fn take_turn(&mut self) -> Option<()> {
-        let (index, end) = (self.corpus.choose(&self.engine, &mut self.random)?, self.spent + TURN);
-        while self.spent < end && !self.is_interrupted() {
+        let (index, start) = (self.corpus.choose(&self.engine, &mut self.random)?, self.spent);
+        while self.spent < start + TURN && !self.is_interrupted() {
             let other = self.random.usize(..self.corpus.entries.len());
             let numbers = [
                 self.engine.numbers(),
@@ -336,6 +378,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             let sample = mutator.mutated(&self.corpus.entries[index], &self.corpus.entries[other].sample);
             self.try_sample(sample, Some(index));
         }
+        self.turns += self.spent - start;
         Some(())
     }
 }

@@ -71,7 +71,12 @@ impl Mutator<'_, '_> {
                 .rev()
                 .max_by_key(|it| it.reading == Reading::Sequence)
                 .unwrap_or(reads[0]);
-            let read = if self.random.u8(..8) == 0 { reads[self.random.usize(..reads.len())] } else { read };
+            let read = match self.random.u8(..8) {
+                0 => reads[self.random.usize(..reads.len())],
+                // However many numbers a run has read.
+                1..4 => self.random.choice(&entry.sequences).copied().unwrap_or(read),
+                _ => read,
+            };
             self.change(&mut sample, read, entry, other);
         }
         sample

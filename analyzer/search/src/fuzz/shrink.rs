@@ -3,6 +3,7 @@
 use pathlens_exec::concrete::{End, Engine, Gene, Key, Read, Reading, Sample};
 
 use super::mutate::edit_sequence;
+use super::steps_after;
 use crate::Stop;
 
 /// Making an input plain has this many runs even if shortening it took all the work.
@@ -27,6 +28,8 @@ pub(super) fn shrink<'p>(
     keeps: impl FnMut(&mut Engine<'p>, &Sample, End) -> (bool, u64),
 ) -> Sample {
     engine.run(&sample);
+    let most = engine.most_steps;
+    engine.most_steps = steps_after(engine.coverage.steps).min(most);
     let reads = engine.reads().to_vec();
     let mut this = Shrinker { engine, best: sample, keeps, left: work, spare_runs: 0, stop };
     this.drop_unread(&reads);
@@ -45,6 +48,7 @@ pub(super) fn shrink<'p>(
     sequences.iter().for_each(|key| this.thin_out(*key));
     this.spare_runs = LEAST_RUNS;
     sequences.iter().for_each(|key| this.make_plain(*key));
+    this.engine.most_steps = most;
     this.best
 }
 

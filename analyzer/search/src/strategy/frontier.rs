@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Boxed, Strategy};
 use crate::run::Run;
-use crate::{Exploration, Given, Seed};
+use crate::{Allowance, Exploration, Given, Seed};
 
 /// How often one branch is asked about.
 const MOST_TRIES: u8 = 3;
@@ -19,6 +19,8 @@ pub(crate) struct Leads {
     pub reached: FxHashSet<(SymbolRef, BlockId, BlockId)>,
     /// Inputs for other sides.
     pub solved: Vec<Seed>,
+    /// Nothing is asked once this is spent.
+    pub work: Allowance,
     tries: FxHashMap<(SymbolRef, BlockId), u8>,
 }
 
@@ -47,7 +49,9 @@ impl<'p> Strategy<'p> for Frontier<'p> {
         };
         let (leads, targets) =
             (&mut *leads.borrow_mut(), frame.function.blocks[frame.block.index()].terminator.0.successors());
-        if targets.into_iter().all(|to| leads.reached.contains(&(frame.symbol, frame.block, to))) {
+        if leads.work.left() == 0
+            || targets.into_iter().all(|to| leads.reached.contains(&(frame.symbol, frame.block, to)))
+        {
             return false;
         }
         let tries = leads.tries.entry((frame.symbol, frame.block)).or_default();
