@@ -46,7 +46,8 @@ pub(super) fn edit_sequence(
         None if gene.is_text => {
             bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()))
         }
-        None => {}
+        // The zeros at a part's end may be left out, even within an element.
+        None => bytes.resize(bytes.len().next_multiple_of(gene.stride), 0),
     }
     edit(bytes);
     let count = bytes.len().div_ceil(gene.stride).min(longest);
@@ -329,5 +330,26 @@ impl Mutator<'_, '_> {
             samples.push(sample);
         }
         samples
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pathlens_ir::Program;
+
+    use super::*;
+
+    #[test]
+    fn an_edit_sees_whole_elements_where_a_part_ends_within_one() {
+        let source = "int f(const int *v) { int n = 0; while (v[n]) n++; return n; }";
+        let program = Program::link(pathlens_c::compile_text(source).into(), []);
+        let mut engine =
+            Engine::new(&program, program.find("f").unwrap(), &Default::default(), Default::default())
+                .unwrap();
+        let mut sample = Sample::default();
+        engine.run(&sample);
+        let key = engine.reads().iter().find(|it| it.reading == Reading::Sequence).unwrap().key;
+        *sample.edit(key, &Default::default()) = vec![1, 0, 0, 0, 2];
+        edit_sequence(&engine, &mut sample, key, 16, |bytes| assert_eq!(bytes, &[1, 0, 0, 0, 2, 0, 0, 0]));
     }
 }
