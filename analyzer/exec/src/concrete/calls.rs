@@ -2,6 +2,7 @@
 
 use pathlens_ir::{Access, CallResult, Definition, Scalar, SymbolRef, TypeId, TypeRef};
 
+use super::capture::Watch;
 use super::code::{Kind, Op, Register, UNSET};
 use super::inputs::object_of;
 use super::memory::{SHARED, address_of, split};
@@ -22,13 +23,15 @@ pub(super) struct Stack {
     pub frame: Frame,
     pub callers: Vec<Frame>,
     /// The numbers of the objects that end with some call.
-    locals: Vec<usize>,
+    pub locals: Vec<usize>,
     /// How many calls this run has made.
     calls: u32,
     /// By the number of a function's object, its routine.
     routines: Vec<Option<usize>>,
     /// What the function under analysis returned.
     pub result: u64,
+    /// It is taken when the run gets there.
+    pub watch: Option<Watch>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,9 +52,9 @@ pub(super) struct Frame {
 
 impl Default for Stack {
     fn default() -> Self {
-        let (at, frame, callers, locals, calls, result) = Default::default();
+        let (at, frame, callers, locals, calls, result, watch) = Default::default();
         let registers = vec![0; MOST_REGISTERS + size_of::<Window>() / 8];
-        Self { at, registers, frame, callers, locals, calls, routines: vec![None; SHARED], result }
+        Self { at, registers, frame, callers, locals, calls, routines: vec![None; SHARED], result, watch }
     }
 }
 
@@ -91,7 +94,7 @@ impl<'p> Engine<'p> {
     pub(super) fn take_input(&mut self, input: u64, ty: TypeRef) -> Flow<u64> {
         let types = self.program.types(ty);
         match (types.scalar(ty.id), types.size(ty.id)) {
-            (Some(ty), Some(..=8)) => self.load(input, Access { ty, ..POINTER }),
+            (Some(ty), _) => self.load(input, Access { ty, ..POINTER }),
             (None, Some(size)) => {
                 let copy = self.temporary(size, Some(ty))?;
                 self.copy(copy, input, size).map(|()| copy)
@@ -152,6 +155,7 @@ impl<'p> Engine<'p> {
             | Kind::Store => self
                 .store(left.wrapping_add(more.into()), right, self.code.accesses[data as usize])
                 .map(|()| 0)?,
+            Kind::Wide => self.run_wide(self.code.wide_ops[data as usize], left, right)?,
             Kind::Narrow => self.memory.narrowed(left, width),
             Kind::Widen => self.memory.widened(left, width),
             Kind::CopyBytes => self.copy(left, right, data.into()).map(|()| 0)?,
@@ -269,6 +273,14 @@ impl<'p> Engine<'p> {
                 )?;
             }
             self.stack.frame.extra_arguments = list;
+        }
+        match &mut self.stack.watch {
+            Some(watch) if watch.callee == callee && watch.skipped > 0 => watch.skipped -= 1,
+            Some(watch) if watch.callee == callee => {
+                self.stack.watch = None;
+                return Err(End::Invalid);
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -3,8 +3,10 @@
 
 mod bridge;
 mod calls;
+mod capture;
 mod code;
 mod coverage;
+mod handles;
 mod inputs;
 mod library;
 mod liveness;
@@ -16,6 +18,7 @@ mod seeds;
 mod spans;
 mod spin;
 mod translate;
+mod wide;
 
 use std::sync::Arc;
 
@@ -24,6 +27,7 @@ use rustc_hash::FxHashSet;
 
 use self::bridge::Bridge;
 use self::calls::Stack;
+pub use self::capture::{Caller, Captured, View};
 use self::code::Code;
 pub use self::coverage::{Comparison, Coverage, Edge};
 use self::inputs::Inputs;
@@ -67,6 +71,10 @@ pub struct Engine<'p> {
     /// What the last run did.
     pub coverage: Coverage,
     pub most_steps: u64,
+    /// The state that an initializer leaves. Any other counts as contrived.
+    pub usual: Sample,
+    /// A fault that the last run may have shown, and went on past.
+    suspected: Option<(u32, FaultKind)>,
     /// In units, since it was last taken.
     work: u64,
 }
@@ -101,8 +109,18 @@ impl<'p> Engine<'p> {
             bridge,
             coverage,
             most_steps: 1 << 18,
+            usual: Sample::default(),
+            suspected: None,
             work: price::ENGINE,
         })
+    }
+
+    pub fn program(&self) -> &'p Program {
+        self.program
+    }
+
+    pub fn entry(&self) -> SymbolRef {
+        self.entry
     }
 
     pub fn run(&mut self, sample: &Sample) -> End {
@@ -132,8 +150,7 @@ impl<'p> Engine<'p> {
             let gene = self.gene(read.key);
             matches!((gene.source, read.reading), (Source::Object(_), Reading::Integer | Reading::Truth))
                 && !matches!(gene.input.route(), Route::Parameter(_))
-                && self.inputs.sample.number(*read, &gene.initial)
-                    != Sample::default().number(*read, &gene.initial)
+                && self.inputs.sample.number(*read, &gene.initial) != self.usual.number(*read, &gene.initial)
         };
         self.outside.calls != 0 || self.reads().iter().any(is_state)
     }
@@ -145,6 +162,12 @@ impl<'p> Engine<'p> {
     /// Tells apart the instructions that runs end at. For a leak, it is the allocation.
     pub fn place(&self) -> u32 {
         self.stack.at
+    }
+
+    /// The place and the kind of the fault that the last run, which came to this end, has shown. For one that ended
+    /// cleanly, only a symbolic run can tell whether it is one.
+    pub fn fault(&self, end: End) -> Option<(u32, FaultKind)> {
+        if let End::Fault(kind) = end { Some((self.place(), kind)) } else { self.suspected }
     }
 
     /// The function and the block that an edge leaves, and the block that it leads to. `None` if it is no side of a branch.
@@ -163,9 +186,14 @@ impl<'p> Engine<'p> {
             .map(|(edge, _)| *edge)
     }
 
+    /// Those of all the functions that have been entered, each with its function.
+    pub fn sides(&self) -> impl Iterator<Item = (Edge, SymbolRef)> {
+        self.code.sides.iter().map(|(edge, (function, ..))| (*edge, *function))
+    }
+
     /// Those of the function under analysis.
     pub fn own_sides(&self) -> impl Iterator<Item = Edge> {
-        self.code.sides.iter().filter(|(_, (function, ..))| *function == self.entry).map(|(edge, _)| *edge)
+        self.sides().filter(|(_, function)| *function == self.entry).map(|(edge, _)| edge)
     }
 
     /// Whether a part is made of plain `char`.
@@ -195,6 +223,7 @@ impl<'p> Engine<'p> {
         self.inputs.reset();
         self.library.reset();
         self.outside.reset();
+        self.suspected = None;
         let Err(mut end) = self.start().and_then(|()| self.go::<TRACES>());
         if end == End::Returned
             && let Some(kind) = self.lost()

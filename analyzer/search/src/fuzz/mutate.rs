@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use pathlens_exec::concrete::{Engine, Key, Read, Reading, Sample};
+use pathlens_ir::Real;
 
 use super::corpus::Entry;
 
@@ -45,7 +46,8 @@ pub(super) fn edit_sequence(
         None if gene.is_text => {
             bytes.truncate(bytes.iter().position(|byte| *byte == 0).unwrap_or(bytes.len()))
         }
-        None => {}
+        // The zeros at a part's end may be left out, even within an element.
+        None => bytes.resize(bytes.len().next_multiple_of(gene.stride), 0),
     }
     edit(bytes);
     let count = bytes.len().div_ceil(gene.stride).min(longest);
@@ -70,7 +72,12 @@ impl Mutator<'_, '_> {
                 .rev()
                 .max_by_key(|it| it.reading == Reading::Sequence)
                 .unwrap_or(reads[0]);
-            let read = if self.random.u8(..8) == 0 { reads[self.random.usize(..reads.len())] } else { read };
+            let read = match self.random.u8(..8) {
+                0 => reads[self.random.usize(..reads.len())],
+                // However many numbers a run has read.
+                1..4 => self.random.choice(&entry.sequences).copied().unwrap_or(read),
+                _ => read,
+            };
             self.change(&mut sample, read, entry, other);
         }
         sample
@@ -109,6 +116,7 @@ impl Mutator<'_, '_> {
                 }
             }
             Reading::Float => self.float(old, read.size),
+            Reading::WideFloat(width) => return self.change_wide_float(sample, read, width),
             Reading::Integer if self.random.u8(..16) == 0 => self.get(other, read),
             Reading::Integer if self.random.u8(..16) == 0 => {
                 let source = entry.reads[self.random.usize(..entry.reads.len())];
@@ -150,6 +158,17 @@ impl Mutator<'_, '_> {
             _ => old * self.random.f64() * 4.0,
         };
         if size == 4 { (value as f32).to_bits().into() } else { value.to_bits() }
+    }
+
+    fn change_wide_float(&mut self, sample: &mut Sample, low: Read, width: u8) {
+        let high = Read { offset: low.offset + 8, size: width / 8 - 8, ..low };
+        let old = Real::new(
+            width.into(),
+            u128::from(self.get(sample, high)) << 64 | u128::from(self.get(sample, low)),
+        );
+        let new = Real::from_f64(width.into(), f64::from_bits(self.float(old.to_f64().to_bits(), 8))).bits();
+        self.set(sample, low, new as u64);
+        self.set(sample, high, (new >> 64) as u64);
     }
 
     /// Something to put among the elements.
@@ -311,5 +330,26 @@ impl Mutator<'_, '_> {
             samples.push(sample);
         }
         samples
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use pathlens_ir::Program;
+
+    use super::*;
+
+    #[test]
+    fn an_edit_sees_whole_elements_where_a_part_ends_within_one() {
+        let source = "int f(const int *v) { int n = 0; while (v[n]) n++; return n; }";
+        let program = Program::link(pathlens_c::compile_text(source).into(), []);
+        let mut engine =
+            Engine::new(&program, program.find("f").unwrap(), &Default::default(), Default::default())
+                .unwrap();
+        let mut sample = Sample::default();
+        engine.run(&sample);
+        let key = engine.reads().iter().find(|it| it.reading == Reading::Sequence).unwrap().key;
+        *sample.edit(key, &Default::default()) = vec![1, 0, 0, 0, 2];
+        edit_sequence(&engine, &mut sample, key, 16, |bytes| assert_eq!(bytes, &[1, 0, 0, 0, 2, 0, 0, 0]));
     }
 }
