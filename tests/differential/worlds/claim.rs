@@ -85,8 +85,9 @@ impl Worlds {
         worlds
     }
 
-    /// The smallest number in the reason bounds every size.
+    /// The smallest number in the reason's first clause bounds every size.
     pub(super) fn within(reason: &str, has_length: bool) -> Self {
+        let reason = reason.split(';').next().unwrap_or_default();
         let numbers =
             reason.split(|letter: char| !letter.is_ascii_digit()).filter_map(|word| word.parse().ok());
         Self {

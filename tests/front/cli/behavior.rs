@@ -79,9 +79,10 @@ fn refactorings_are_the_same() {
         ("same:", "int g; void f(void) { «g = g;¦» }"),
         ("same:", "int f(int *p) { «¦if (!p) return 0;» return *p; }"),
         ("same:", "int limit = 3; «¦void set(int n) { limit = n; }» int f(void) { return limit «¦| 0»; }"),
+        ("same:", "unsigned f(unsigned n) { unsigned k = 0; while (n--) «k += 2¦k = k + 1 + 1»; return k; }"),
         (
             "same-within-bounds: no input differs up to 32 iterations",
-            "unsigned f(unsigned n) { unsigned k = 0; while (n--) «k += 2¦k = k + 1 + 1»; return k; }",
+            "unsigned f(unsigned n) { unsigned k = 0; «for (unsigned i = 0; i < n; i++) k += i;¦while (n--) k += n;» return k; }",
         ),
     ]);
 }
@@ -134,7 +135,7 @@ fn what_is_not_shown_is_not_claimed() {
         ),
         (
             "unknown: signature changed: `int f(int a)` is now `int f(int a, int b)`",
-            "int f(int a«¦, int b») { return a; }",
+            "int f(int a«¦, int b») { return a«¦ ^ b»; }",
         ),
         ("unknown: not compiled", "int f(void) {\n#ifdef OFF\n return «1¦2»;\n#endif\n return 0; }"),
     ]);
@@ -222,7 +223,7 @@ fn fail_on_unproved_lets_only_proofs_pass() {
     let status = |fixture: &str| diff(fixture, "--fail-on unproved").status;
     assert_eq!(status("int f(int a) { return «a¦a | 0»; }"), 0);
     assert_eq!(status("int f(int a) { return «a¦a | 1»; }"), 1);
-    assert_eq!(status("int f(«int¦long» a) { return a > 0; }"), 1);
+    assert_eq!(status("int f(«long¦int» a) { return a > 0; }"), 1);
     assert_eq!(status("«int g(void) { return 1; }¦int f(int a) { return a; }»"), 0);
     assert_eq!(status("«int f(int a) { return a; }¦int g(void) { return 1; }»"), 0);
 }

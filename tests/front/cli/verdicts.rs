@@ -23,7 +23,7 @@ fn sarif_results(project: &Project, rule: &str) -> Vec<String> {
 fn a_bounded_search_reads_as_no_proof() {
     let old =
         "unsigned f(unsigned n) { unsigned s = 0; for (unsigned i = 0; i < n; i++) s += i * 2; return s; }\n";
-    let project = Project::new(&[("old.c", old), ("new.c", &old.replace("i * 2", "i + i"))]);
+    let project = Project::new(&[("old.c", old), ("new.c", &old.replace("i * 2", "(n - 1 - i) * 2"))]);
     for run in diff_and_merge(&project, "--format text --fail-on unproved") {
         assert!(run.stdout.contains("\n  not proved: "), "{}", run.stdout);
         assert!(!run.stdout.contains("same") && !run.stdout.contains("none changed"), "{}", run.stdout);

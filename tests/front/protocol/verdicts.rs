@@ -34,7 +34,8 @@ fn a_proof_with_a_condition_is_in_the_lens_the_hover_and_the_listing() {
 
 #[test]
 fn a_bounded_search_is_not_proved_in_the_lens() {
-    let source = "unsigned f(unsigned n) { unsigned s = 0; while (n--) s += n * 2; return s; }\n";
-    let title = titles(&mut revised(source, "n * 2", "n + n"), "a.c").remove(0);
+    let source =
+        "unsigned f(unsigned n) { unsigned s = 0; for (unsigned i = 0; i < n; i++) s += i * 2; return s; }\n";
+    let title = titles(&mut revised(source, "i * 2", "(n - 1 - i) * 2"), "a.c").remove(0);
     assert!(title.contains(" · not proved: ") && title.contains("32") && !title.contains("same"), "{title}");
 }

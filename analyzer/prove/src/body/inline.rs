@@ -16,7 +16,7 @@ pub(crate) struct Recipe<'r> {
     pub(crate) trusts_preconditions: bool,
     /// The same for the user's notes, which do not bind a caller.
     pub(crate) trusts_notes: bool,
-    /// Whether a last call to itself becomes a jump.
+    /// Whether a last call to itself becomes a jump, as it does in a function that is inlined.
     pub(crate) loops_back: bool,
 }
 
@@ -162,9 +162,8 @@ impl Flattener<'_, '_> {
                 };
                 match callee {
                     Some((callee, call))
-                        if is_root
-                            && callee == frame.at
-                            && self.recipe.loops_back
+                        if callee == frame.at
+                            && (self.recipe.loops_back || !is_root)
                             && is_last(function, index, position) =>
                     {
                         self.pass(current, call, frame, function, origin);

@@ -158,12 +158,22 @@ fn rank(body: &Body, sorted: &[BlockId], positions: &[usize], cuts: &mut [Cut]) 
 fn looks_fixed(body: &Body, blocks: &Loop) -> bool {
     let code =
         || blocks.blocks().flat_map(|block| &body.code.blocks[block.index()].instructions).map(|(it, _)| it);
-    let is_counter = |counter| {
-        code().any(|it| {
-            matches!(*it, Instruction::Binary { to, op: BinaryOp::Add | BinaryOp::Sub, left: Operand::Register(left), .. } if to == counter && left == counter)
-        })
-    };
-    let counts = code().any(|it| matches!(*it, Instruction::Compare { left: Operand::Register(left), right: Operand::Constant(_), .. } if is_counter(left)));
+    let stepped = code().filter_map(|it| match *it {
+        Instruction::Binary { to, op: BinaryOp::Add | BinaryOp::Sub, left, .. }
+            if left == Operand::Register(to) =>
+        {
+            Some(left)
+        }
+        _ => None,
+    });
+    let mut counters: Vec<_> = stepped.collect();
+    // One that is compared with a size is converted first.
+    let header = body.code.blocks[blocks.header.index()].instructions.iter();
+    counters.extend(Vec::from_iter(header.filter_map(|(it, _)| match it {
+        Instruction::Convert { to, value, .. } if counters.contains(value) => Some(Operand::Register(*to)),
+        _ => None,
+    })));
+    let counts = code().any(|it| matches!(it, Instruction::Compare { left, right: Operand::Constant(_), .. } if counters.contains(left)));
     let reads = code()
         .any(|it| matches!(it, Instruction::Load { .. } | Instruction::Store { .. } | Instruction::Call(_)));
     let uses_bits = code().any(|it| {

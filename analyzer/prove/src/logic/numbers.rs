@@ -35,10 +35,9 @@ impl Logic<'_> {
         if is_within(self.range(term), width.range()) {
             return term;
         }
-        if let Node::Choice(cases) = self.node(term).clone()
-            && cases.iter().all(|(_, value)| self.constant(*value).is_some())
-        {
-            let cases: Vec<_> = cases.iter().map(|(when, value)| (*when, self.wrap(width, *value))).collect();
+        if let Some(cases) = self.constant_cases(term) {
+            let cases: Vec<_> =
+                cases.into_iter().map(|(when, value)| (when, self.number(width.wrap(value)))).collect();
             return self.choose(&cases);
         }
         let plain = self.unwrapped(width.bits, term);

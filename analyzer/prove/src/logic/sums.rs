@@ -53,6 +53,13 @@ impl Logic<'_> {
             let part = if lefts.is_empty() { (right, left_constant) } else { (left, right_constant) };
             return self.sum(&[part], 0);
         }
+        for (sign, other) in [(left, right), (right, left)] {
+            if let Some(cases) = self.constant_cases(sign) {
+                let cases: Vec<_> =
+                    cases.into_iter().map(|(when, factor)| (when, self.sum(&[(other, factor)], 0))).collect();
+                return self.choose(&cases);
+            }
+        }
         if lefts.len() * rights.len() > MOST_PARTS
             || !is_small((&lefts, left_constant))
             || !is_small((&rights, right_constant))

@@ -227,6 +227,23 @@ impl Logic<'_> {
         self.intern(Node::Choice(by_value.into_iter().map(|(value, when)| (when, value)).collect()), range)
     }
 
+    /// The same as [`Self::choose`], but values that differ by constants become a sum. Over many rounds, that stays small.
+    pub(crate) fn choose_step(&mut self, cases: &[(Truth, Term)]) -> Term {
+        let steps: Vec<_> =
+            cases.iter().map(|(when, value)| (*when, self.subtract(*value, cases[0].1))).collect();
+        if steps.iter().any(|(_, step)| self.constant(*step).is_none()) {
+            return self.choose(cases);
+        }
+        let step = self.choose(&steps);
+        self.add(cases[0].1, step)
+    }
+
+    /// Those of a choice between constants.
+    pub(crate) fn constant_cases(&self, term: Term) -> Option<Vec<(Truth, i128)>> {
+        let Node::Choice(cases) = self.node(term) else { return None };
+        cases.iter().map(|(when, value)| Some((*when, self.constant(*value)?))).collect()
+    }
+
     /// A term with the same value wherever the guard holds.
     pub(crate) fn restrict(&mut self, term: Term, guard: Truth) -> Term {
         if matches!(self.node(term), Node::Choice(_)) { self.choose(&[(guard, term)]) } else { term }
@@ -235,7 +252,7 @@ impl Logic<'_> {
     /// The same, but a choice that loses no value is left as the term that other code knows.
     pub(crate) fn narrow(&mut self, term: Term, guard: Truth) -> Term {
         let Node::Choice(cases) = self.node(term).clone() else { return term };
-        let is_flag = cases.iter().all(|(_, value)| self.constant(*value).is_some());
+        let is_flag = self.constant_cases(term).is_some();
         let loses = is_flag || cases.iter().any(|(when, _)| self.and(*when, guard) == Truth::FALSE);
         if loses { self.restrict(term, guard) } else { term }
     }

@@ -6,7 +6,7 @@ use pathlens_ir::{BinaryOp, Instruction, Operand};
 
 use super::invariant::{Guess, Key, Variable};
 use super::{Depth, Pair, Product};
-use crate::logic::{Atom, Op, Sort, Substitution, Term, Truth};
+use crate::logic::{Atom, Node, Op, Sort, Substitution, Term, Truth};
 use crate::run::{Danger, Place};
 
 /// Of the facts that hold on entry, the latest are carried along.
@@ -23,6 +23,8 @@ struct Round {
     needs: BTreeSet<(bool, Truth)>,
     /// With the version that computes each.
     terms: BTreeSet<(Term, usize)>,
+    /// The constants that a variable of a version may be set to.
+    states: BTreeSet<(usize, usize, i128)>,
 }
 
 struct Guesser<'g, 'p, 'a> {
@@ -134,6 +136,11 @@ impl Guesser<'_, '_, '_> {
                             parts.into_iter().map(|(it, factor)| (it, factor / unit)).collect();
                         ratios.insert(logic.sum(&parts, constant / unit));
                     }
+                }
+                // A flag may be the opposite of another.
+                let starts = [at, other].map(|it| self.product.logic.constant(self.on_entry[it]));
+                if matches!(starts, [Some(0), Some(1)] | [Some(1), Some(0)]) {
+                    ratios.insert(self.product.logic.number(-1));
                 }
                 for ratio in ratios {
                     let logic = &mut *self.product.logic;
@@ -264,6 +271,14 @@ impl Guesser<'_, '_, '_> {
                         .into_iter()
                         .map(|it| (it, side)),
                 );
+                for (place, state) in segment.exits.iter().filter(|(place, _)| *place == entry.node[side]) {
+                    for variable in version.live(*place) {
+                        let Node::Choice(cases) = logic.node(state.values[variable]) else { continue };
+                        round.states.extend(
+                            cases.iter().filter_map(|(_, it)| Some((side, variable, logic.constant(*it)?))),
+                        );
+                    }
+                }
                 round.conditions.extend(conditions.into_iter().take(MOST_CONDITIONS));
                 let needs = segment.checks.iter().filter(|_| side == 1).take(MOST_CONDITIONS);
                 round.needs.extend(needs.map(|it| (it.danger == Danger::Wraps, it.holds)));
@@ -307,20 +322,18 @@ impl Guesser<'_, '_, '_> {
                     }
                 }
                 Some((Op::Variable { .. } | Op::Event(_), _)) => {}
-                _ if logic.constant(term).is_some() || logic.is_memory(term) => {}
-                _ if logic.cone([term]).iter().any(|it| {
-                    matches!(
-                        logic.application(*it),
-                        Some((Op::Load(_) | Op::Scan(..) | Op::Named(..), [_, ..]))
-                    )
-                }) =>
-                {
+                // Ratios cover the sums.
+                _ if matches!(logic.node(term), Node::Sum(..)) || logic.is_memory(term) => {}
+                _ => {
                     let value = on_entry.term(logic, term);
-                    let holders = (0..self.variables.len())
-                        .filter(|at| self.on_entry[*at] == value && self.variables[*at].ty.is_some());
-                    holders.collect::<Vec<_>>().into_iter().for_each(|at| self.equal(at, term));
+                    let holds_it = |at: &usize| {
+                        let Variable { side: own, ty, .. } = self.variables[*at];
+                        self.on_entry[*at] == value && ty.is_some() && own == Some(1 - side)
+                    };
+                    Vec::from_iter((0..self.variables.len()).filter(holds_it))
+                        .into_iter()
+                        .for_each(|at| self.equal(at, term));
                 }
-                _ => {}
             }
         }
     }
@@ -329,7 +342,11 @@ impl Guesser<'_, '_, '_> {
         let (zero, mut truths) = (self.product.logic.number(0), vec![]);
         let logic = &mut *self.product.logic;
         for &at in numbers {
-            let Variable { symbol, sort, side, .. } = self.variables[at];
+            let Variable { symbol, sort, side, index, .. } = self.variables[at];
+            let states = round.states.iter().filter(|it| (Some(it.0), it.1) == (side, index)).map(|it| it.2);
+            let ends = states
+                .chain(logic.constant(self.on_entry[at]))
+                .fold((0, 1), |(low, high), it| (it.min(low), it.max(high)));
             truths.extend(
                 [(self.on_entry[at], symbol), (symbol, self.on_entry[at]), (zero, symbol)]
                     .map(|(low, high)| logic.is_below(low, 0, high)),
@@ -337,7 +354,7 @@ impl Guesser<'_, '_, '_> {
             if sort == Sort::Pointer {
                 truths.push(logic.is_between(symbol, logic.address.range()));
             } else {
-                truths.push(logic.is_between(symbol, (0, 1)));
+                truths.push(logic.is_between(symbol, ends));
             }
             for other in numbers
                 .iter()

@@ -187,19 +187,14 @@ impl Product<'_, '_> {
             for &(key, guess) in &invariant.guesses {
                 let (holds, is_vital) = match guess {
                     Guess::Equal(at, term) => {
-                        let (is_twin, term) = (
-                            variables.iter().any(|it| it.symbol == term && it.side != variables[at].side),
-                            on_arrival.term(self.logic, term),
-                        );
+                        let is_twin =
+                            variables.iter().any(|it| it.symbol == term && it.side != variables[at].side);
+                        let is_on_bits =
+                            matches!(self.logic.application(term), Some((Op::Bits(..) | Op::Shift(..), _)));
+                        let term = on_arrival.term(self.logic, term);
                         let holds = self.agree(guard, values[at], term);
-                        (
-                            if holds != Truth::TRUE && self.is_hopeless(values[at], term) {
-                                Truth::FALSE
-                            } else {
-                                holds
-                            },
-                            is_twin,
-                        )
+                        let is_false = holds != Truth::TRUE && self.is_hopeless(values[at], term);
+                        (if is_false { Truth::FALSE } else { holds }, is_twin || is_on_bits)
                     }
                     Guess::Holds(truth) => (on_arrival.truth(self.logic, truth), false),
                 };

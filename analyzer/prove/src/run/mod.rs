@@ -112,7 +112,8 @@ impl<'a> Runnable<'a> {
         };
         let mut rounds = vec![(0, 0, Truth::FALSE); body.code.blocks.len()];
         while let Some((_, (block, states))) = waiting.pop_first() {
-            runner.state = merge(runner.logic, states, body.live[block.index()].ones());
+            let is_repeated = self.nest.unrolls && rounds[block.index()].0 > 0;
+            runner.state = merge(runner.logic, states, body.live[block.index()].ones(), is_repeated);
             let (count, open, last_guard) = &mut rounds[block.index()];
             (*count, *open) = (
                 *count + 1,
@@ -142,7 +143,7 @@ impl<'a> Runnable<'a> {
         }
         let exits = exits
             .into_iter()
-            .map(|(place, states)| (place, merge(runner.logic, states, self.live(place).into_iter())));
+            .map(|(place, states)| (place, merge(runner.logic, states, self.live(place).into_iter(), false)));
         Some(Segment { exits: exits.collect(), checks: runner.checks })
     }
 
@@ -163,12 +164,18 @@ impl<'a> Runnable<'a> {
     }
 }
 
-fn merge(logic: &mut Logic, mut states: Vec<State>, live: impl Iterator<Item = usize>) -> State {
+fn merge(
+    logic: &mut Logic,
+    mut states: Vec<State>,
+    live: impl Iterator<Item = usize>,
+    is_repeated: bool,
+) -> State {
     logic.work += (states.len() * states[0].values.len()) as u64 / 200;
     for variable in live.take_while(|_| states.len() > 1).collect::<Vec<_>>() {
         if states.iter().any(|it| it.values[variable] != states[0].values[variable]) {
             let cases: Vec<_> = states.iter().map(|it| (it.guard, it.values[variable])).collect();
-            states[0].values[variable] = logic.choose(&cases);
+            states[0].values[variable] =
+                if is_repeated { logic.choose_step(&cases) } else { logic.choose(&cases) };
         }
     }
     let guard = states.iter().fold(Truth::FALSE, |any, it| logic.or(any, it.guard));

@@ -12,7 +12,7 @@ use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness}
 use crate::example::exact;
 use crate::limits::Limits;
 
-const WAYS_IN: &str = "to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
+const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
 
 /// How the assumptions end that are the user's own.
 const NOTES: [&str; 3] = ["holds at entry", "is required of the inputs", "has run first"];
@@ -28,7 +28,7 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
         Behavior { verdict, reason, assumptions, ..Behavior::default() }
     };
     let stop =
-        edit.verdict.obstacle.as_ref().map(|it| format!("{}; ", obstacle(edit, it))).unwrap_or_default();
+        edit.verdict.obstacle.as_ref().map(|it| format!("; {}", obstacle(edit, it))).unwrap_or_default();
     match &edit.verdict.behavior {
         Found::Same(_, conditions) => {
             let (reason, others) = edit.verdict.adaptation.as_ref().map(adaptation).unwrap_or_default();
@@ -38,12 +38,12 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
         }
         Found::SameWithinBounds(cuts) => same(
             Verdict::SameWithinBounds,
-            Some(format!("{stop}no input differs up to {}", sizes(cuts, limits))),
+            Some(format!("no input differs up to {}{stop}", sizes(cuts, limits))),
         ),
         Found::NotProved(cuts, conditions) => Behavior::unknown(match &conditions[..] {
-            [] => format!("not proved: {stop}no difference was found, but {}", bounds(cuts)),
+            [] => format!("not proved: no difference was found, but {}{stop}", bounds(cuts)),
             _ => format!(
-                "not proved: {stop}no input differs up to {}, unless {}",
+                "not proved: no input differs up to {}, unless {}{stop}",
                 sizes(cuts, limits),
                 conditions.join(" or ")
             ),
@@ -54,14 +54,14 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
             ..Behavior::default()
         },
         Found::NotReached(place, cuts) => Behavior::unknown(format!(
-            "edit not reached: no input that was tried runs all of {}, since {}; {stop}{WAYS_IN}",
+            "edit not reached: no input that was tried runs all of {}, since {}{stop}{WAYS_IN}",
             places_of(edit.new).cause_site(place).location.describe(),
             bounds(cuts)
         )),
         Found::SignatureChanged([old, new]) => {
             Behavior::unknown(format!("signature changed: `{old}` is now `{new}`"))
         }
-        Found::Undecided(doubt) => Behavior::unknown(format!("behavior unknown: {doubt}")),
+        Found::Undecided(doubt) => Behavior::unknown(format!("behavior unknown: {doubt}{stop}")),
     }
 }
 
