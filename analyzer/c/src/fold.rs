@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use pathlens_ir::{BinaryOp, CompareOp, Scalar, ShiftOp};
+use pathlens_ir::{BinaryOp, Scalar, ShiftOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct IntType {
@@ -82,16 +82,4 @@ impl IntType {
             ShiftOp::Right => Folded { value: value >> amount, overflows: false },
         })
     }
-}
-
-/// `order` is `None` when an operand is not a number.
-pub(crate) fn compare(op: CompareOp, order: Option<Ordering>) -> bool {
-    order.map_or(op == CompareOp::Ne, |order| match op {
-        CompareOp::Eq => order.is_eq(),
-        CompareOp::Ne => order.is_ne(),
-        CompareOp::Lt => order.is_lt(),
-        CompareOp::Le => order.is_le(),
-        CompareOp::Gt => order.is_gt(),
-        CompareOp::Ge => order.is_ge(),
-    })
 }

@@ -292,6 +292,20 @@ pub enum CompareOp {
     Ge,
 }
 
+impl CompareOp {
+    /// `order` is `None` when an operand is not a number.
+    pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {
+        order.map_or(self == Self::Ne, |order| match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Lt => order.is_lt(),
+            Self::Le => order.is_le(),
+            Self::Gt => order.is_gt(),
+            Self::Ge => order.is_ge(),
+        })
+    }
+}
+
 impl Instruction {
     /// The register that this assigns.
     pub fn result(&self) -> Option<Register> {

@@ -36,6 +36,8 @@ fn a_proof_names_its_evidence() {
     let source = "unsigned f(unsigned x) { unsigned y = x * 2; return y; }";
     assert!(matches!(verdict(source, ["y", "z"]).behavior, Behavior::Same(Evidence::NoParting, _)));
     let found = verdict(source, ["x * 2", "x + x"]).behavior;
+    assert!(matches!(found, Behavior::Same(Evidence::Induction, conditions) if conditions.is_empty()));
+    let found = verdict(source, ["x * 2", "(x | 1) + (x & ~1u) - 1 + (x & 1)"]).behavior;
     assert!(matches!(found, Behavior::Same(Evidence::AllPaths(_), conditions) if conditions.is_empty()));
 }
 

@@ -3,7 +3,7 @@
 use pathlens_ir::{BinaryOp, Name, Real, Scalar, SymbolId, TypeId};
 
 use super::{Checked, Checker, error};
-use crate::fold::{self, IntType};
+use crate::fold::IntType;
 use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind, Part};
 
@@ -111,7 +111,7 @@ impl Evaluator<'_, '_> {
                     (Constant::Address(..), Constant::Int(0)) => Some(std::cmp::Ordering::Greater),
                     _ => return Err(not_constant),
                 };
-                truth(fold::compare(*op, order))
+                truth(op.holds(order))
             }
             ExprKind::Offset { base, index, scale } => self.indexed(base, index, *scale)?,
             ExprKind::Distance { left, right, scale } => {

@@ -4,7 +4,7 @@ use pathlens_ir::{BlockId, CompareOp, Instruction, NodeKind, Operand, Scalar, Te
 
 use super::Lowerer;
 use super::values::NOTHING;
-use crate::fold::{self, IntType};
+use crate::fold::IntType;
 use crate::syntax::Extent;
 use crate::typed::{Expr, ExprKind, Requirement};
 
@@ -155,7 +155,7 @@ impl Lowerer<'_> {
     ) -> Operand {
         if let (Some(ty), Operand::Constant(left), Operand::Constant(right)) = (IntType::of(ty), left, right)
         {
-            return Operand::Constant(fold::compare(op, Some(ty.order(left, right))).into());
+            return Operand::Constant(op.holds(Some(ty.order(left, right))).into());
         }
         self.compute(Scalar::TRUTH, at, |to| Instruction::Compare { to, op, ty, left, right })
     }

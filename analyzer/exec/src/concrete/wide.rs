@@ -113,14 +113,7 @@ fn compare(op: CompareOp, ty: Scalar, left: u128, right: u128) -> bool {
         Scalar::Int { bits, signed: true } => Some(to_signed(bits, left).cmp(&to_signed(bits, right))),
         _ => Some(left.cmp(&right)),
     };
-    order.map_or(op == CompareOp::Ne, |order| match op {
-        CompareOp::Eq => order.is_eq(),
-        CompareOp::Ne => order.is_ne(),
-        CompareOp::Lt => order.is_lt(),
-        CompareOp::Le => order.is_le(),
-        CompareOp::Gt => order.is_gt(),
-        CompareOp::Ge => order.is_ge(),
-    })
+    op.holds(order)
 }
 
 fn convert(value: u128, from: Scalar, to: Scalar) -> Flow<u128> {

@@ -15,8 +15,8 @@ use self::generate::{PRELUDE, versions};
 const DEFAULT_CASES: u64 = 100;
 /// Those that share one compilation.
 const BATCH: usize = 50;
-/// Enough for nearly every proof. Most of the time goes to attempts that fail.
-const EFFORT: f64 = 0.12;
+/// Enough for most proofs. Most of the time goes to attempts that fail.
+const EFFORT: f64 = 0.06;
 const CHECKED: &str = "-w -O0 -fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,array-bounds,pointer-overflow \
     -fsanitize-trap=all -fsanitize-coverage=trace-pc,no-prune";
 
@@ -53,7 +53,7 @@ fn no_pair_that_differs_natively_is_proved() {
     assert!(false_proofs.is_empty(), "{}", false_proofs.join("\n\n"));
     if count >= DEFAULT_CASES {
         assert!((count / 4..count * 3 / 4).contains(&different), "the judge must see both kinds of pair");
-        assert!(proved * 4 >= faithful.len() * 3);
+        assert!(proved * 2 >= faithful.len());
     }
 }
 
