@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pathlens_change::{Means, ProgramMatch, Side, Version};
 use pathlens_ir::{Program, SymbolRef, Unit};
-use pathlens_prove::{Obstacle, PROOF_SHARE, Proofs, prove};
+use pathlens_prove::{Obstacle, Proofs, prove};
 use pathlens_search::{Allowance, Budget, Stop};
 use pathlens_support::libraries::{Library, SourceFile};
 use pathlens_support::mutation::compile;
@@ -47,7 +47,7 @@ pub(crate) fn proof(
     let [before, after] = [Side::Old, Side::New].map(|side| programs.program(side));
     let new = programs.counterpart(Side::Old, before.key(old)).ok_or(None)?;
     let (budget, cache, stop) =
-        (Budget::default(), Arc::default(), Stop { work: Allowance::of(PROOF_SHARE), ..Stop::default() });
+        (Budget::default(), Arc::default(), Stop { work: Allowance::of(1.0), ..Stop::default() });
     let (old, new) = (Version { program: before, function: old }, Version { program: after, function: new });
     prove(old, new, programs, Means::new(&budget, &stop, &cache), proofs)
 }

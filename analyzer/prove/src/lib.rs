@@ -20,7 +20,7 @@ pub use self::contrast::{Agreement, Witness};
 pub use self::product::{Obstacle, Snag};
 pub use self::proof::{Adaptation, Proofs, proved_claims};
 pub use self::share::changed_share;
-pub use self::verdict::{Behavior, Evidence, PROOF_SHARE, Verdict};
+pub use self::verdict::{Behavior, Evidence, Verdict};
 
 /// Explores the new version with the old tests as seeds, gives the verdict, and says what became of each path.
 ///
@@ -59,7 +59,6 @@ pub fn prove(
     if edit.partings[0].is_empty() {
         return Ok(vec![]);
     }
-    let proof = proof::prove_at_a_glance(&edit, proofs, means.stop)
-        .map_or_else(|| proof::prove(&edit, proofs, means.stop), Ok);
+    let proof = proof::Prover { edit: &edit, proofs, effort: means.stop.work.left() }.try_fully();
     proof.map(|it| it.conditions).map_err(|it| it.obstacle)
 }

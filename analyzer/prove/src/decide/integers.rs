@@ -6,7 +6,7 @@ use pathlens_search::Stop;
 use pathlens_solver::{Formula, IntegerSolver};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::logic::{ANY, Atom, Logic, Node, Op, Range, Term, Truth, Width};
+use crate::logic::{ANY, Atom, Logic, Met, Node, Op, Range, Term, Truth, Width};
 
 /// Past this many terms in a question, the rest go without their lemmas.
 const MOST_TERMS: usize = 2_500;
@@ -27,6 +27,7 @@ pub(super) struct Integers {
 /// The terms and the facts of one question.
 #[derive(Default)]
 struct Closure {
+    met: Met,
     terms: BTreeSet<Term>,
     facts: Vec<Truth>,
     pairs: FxHashSet<[Term; 2]>,
@@ -76,19 +77,16 @@ impl Integers {
 
     fn close(&mut self, logic: &mut Logic, closure: &mut Closure, mut truths: Vec<Truth>) {
         while !truths.is_empty() {
-            let mut pending = vec![];
-            for atom in logic.atoms(std::mem::take(&mut truths)) {
-                pending.push(atom.term());
+            let (terms, atoms) = logic.meet(&mut closure.met, vec![], std::mem::take(&mut truths));
+            for atom in atoms {
                 if let Some(pair) = logic.compared_memories(atom).filter(|it| closure.pairs.insert(*it)) {
                     truths.push(*self.extensions.entry(pair).or_insert_with(|| logic.extensionality(pair)));
                 }
             }
-            while let Some(term) = pending.pop() {
-                if closure.terms.insert(term) {
-                    pending.extend(logic.parts(term));
-                    if closure.terms.len() < MOST_TERMS {
-                        truths.extend(&*self.lemmas.entry(term).or_insert_with(|| logic.lemmas(term)));
-                    }
+            for term in terms {
+                closure.terms.insert(term);
+                if closure.terms.len() < MOST_TERMS {
+                    truths.extend(&*self.lemmas.entry(term).or_insert_with(|| logic.lemmas(term)));
                 }
             }
             closure.facts.extend(truths.iter().filter(|it| **it != Truth::TRUE));

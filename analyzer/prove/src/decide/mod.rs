@@ -7,11 +7,11 @@ use std::sync::Arc;
 
 use pathlens_search::Stop;
 use pathlens_solver::Cache;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bits::Bits;
 use self::integers::Integers;
-use crate::logic::{Atom, Logic, Node, Op, Sort, Term, Truth};
+use crate::logic::{Logic, Met, Node, Op, Sort, Term, Truth};
 
 /// With more facts than this, a goal is first tried on those that are nearest to it.
 const FEW_FACTS: usize = 60;
@@ -61,10 +61,8 @@ impl Decider {
             for (goal, _) in vital.iter().filter(|(_, count)| *count > 0 && are_many == (*count >= MANY_BITS))
             {
                 if known.get(goal) != Some(&true) && logic.work < limit {
-                    known.insert(
-                        *goal,
-                        decider.bits.prove(logic, &nearest(logic, facts, &[*goal]), *goal, limit),
-                    );
+                    let near = nearest(logic, facts, &[*goal]);
+                    known.insert(*goal, decider.bits.prove(logic, &near, *goal, limit));
                 }
             }
         };
@@ -88,30 +86,40 @@ impl Decider {
     }
 }
 
-fn cone(logic: &Logic, truths: &[Truth]) -> Vec<Term> {
-    logic.cone(logic.atoms(truths.iter().copied()).into_iter().map(Atom::term))
+fn cone(logic: &mut Logic, truths: &[Truth]) -> Vec<Term> {
+    let (terms, atoms) = logic.meet(&mut Met::default(), vec![], truths.to_vec());
+    logic.work += (terms.len() + atoms.len()) as u64;
+    terms
 }
 
 /// How many operations a goal has that whole numbers know little of.
-fn bit_count(logic: &Logic, goal: Truth) -> usize {
-    let is_on_bits = |term: &&Term| {
-        matches!(logic.node(**term), Node::Apply(Op::Bits(..) | Op::Shift(..), ..) | Node::Floor(..))
-    };
-    cone(logic, &[goal]).iter().filter(is_on_bits).count()
+fn bit_count(logic: &mut Logic, goal: Truth) -> usize {
+    cone(logic, &[goal])
+        .into_iter()
+        .filter(|it| {
+            matches!(logic.node(*it), Node::Apply(Op::Bits(..) | Op::Shift(..), ..) | Node::Floor(..))
+        })
+        .count()
 }
 
-fn counters(logic: &Logic, goals: &[Truth]) -> Vec<Term> {
+fn counters(logic: &mut Logic, goals: &[Truth]) -> Vec<Term> {
     let mut all = cone(logic, goals);
     all.retain(|it| matches!(logic.application(*it), Some((Op::Variable { sort: Sort::Number, .. }, _))));
     all
 }
 
 /// The facts that speak of nothing but what the goals do.
-fn nearest(logic: &Logic, facts: &[Truth], goals: &[Truth]) -> Vec<Truth> {
-    let wanted = cone(logic, goals);
-    let is_near = |term: &Term| {
-        wanted.binary_search(term).is_ok()
-            || logic.application(*term).is_none_or(|(op, _)| matches!(op, Op::Bits(..) | Op::Shift(..)))
+fn nearest(logic: &mut Logic, facts: &[Truth], goals: &[Truth]) -> Vec<Truth> {
+    let wanted = FxHashSet::from_iter(cone(logic, goals));
+    let is_near = |fact: &Truth| {
+        let is_foreign = |logic: &Logic, term: Term| {
+            !wanted.contains(&term)
+                && logic.application(term).is_some_and(|(op, _)| !matches!(op, Op::Bits(..) | Op::Shift(..)))
+        };
+        // Most facts show that they are far at their top.
+        let top = logic.split(*fact).map(|(atom, ..)| logic.as_sum(atom.term()).0).unwrap_or_default();
+        !top.iter().any(|(it, _)| is_foreign(logic, *it))
+            && !cone(logic, &[*fact]).into_iter().any(|it| is_foreign(logic, it))
     };
-    facts.iter().copied().filter(|it| cone(logic, &[*it]).iter().all(is_near)).collect()
+    facts.iter().copied().filter(is_near).collect()
 }

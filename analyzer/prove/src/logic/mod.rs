@@ -14,7 +14,7 @@ mod truth;
 use std::rc::Rc;
 
 use pathlens_ir::{BinaryOp, Name, Program, ShiftOp};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::homes::{Assumption, Home, HomeId, Homes, Kind, Permits};
 pub(crate) use self::memory::Cell;
@@ -100,6 +100,13 @@ pub(crate) enum Sort {
     World,
 }
 
+/// What a walk over terms has seen.
+#[derive(Default)]
+pub(crate) struct Met {
+    pub(crate) terms: FxHashSet<Term>,
+    truths: FxHashSet<Truth>,
+}
+
 struct Entry {
     node: Node,
     range: Range,
@@ -158,28 +165,42 @@ impl<'a> Logic<'a> {
         self.apply(Op::Named(name.into(), sort), operands, range)
     }
 
-    /// The terms that it is made of, those in its conditions too.
-    pub(crate) fn parts(&self, term: Term) -> Vec<Term> {
-        match self.node(term) {
-            Node::Sum(parts, _) => parts.iter().map(|(it, _)| *it).collect(),
-            Node::Product(parts) | Node::Apply(_, parts, _) => parts.to_vec(),
-            Node::Wrap(_, only) | Node::Floor(only, _) => vec![*only],
-            Node::Choice(cases) => {
-                let tested = self.atoms(cases.iter().map(|(when, _)| *when)).into_iter().map(Atom::term);
-                cases.iter().map(|(_, it)| *it).chain(tested).collect()
+    /// The terms and the atoms that these are made of, and that have not been met before.
+    pub(crate) fn meet(
+        &self,
+        met: &mut Met,
+        mut terms: Vec<Term>,
+        mut truths: Vec<Truth>,
+    ) -> (Vec<Term>, Vec<Atom>) {
+        let (mut found, mut atoms) = (vec![], vec![]);
+        while !terms.is_empty() || !truths.is_empty() {
+            if let Some((atom, then, otherwise)) =
+                truths.pop().filter(|it| met.truths.insert(*it)).and_then(|it| self.split(it))
+            {
+                atoms.push(atom);
+                terms.push(atom.term());
+                truths.extend([then, otherwise]);
+            }
+            let Some(term) = terms.pop().filter(|it| met.terms.insert(*it)) else { continue };
+            found.push(term);
+            match self.node(term) {
+                Node::Sum(parts, _) => terms.extend(parts.iter().map(|(it, _)| *it)),
+                Node::Product(parts) | Node::Apply(_, parts, _) => terms.extend_from_slice(parts),
+                Node::Wrap(_, only) | Node::Floor(only, _) => terms.push(*only),
+                Node::Choice(cases) => {
+                    terms.extend(cases.iter().map(|(_, it)| *it));
+                    truths.extend(cases.iter().map(|(when, _)| *when));
+                }
             }
         }
+        (found, atoms)
     }
 
-    /// Each once, with all that they are made of.
+    /// Each once and in order, with all that they are made of.
     pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
-        let (mut pending, mut seen) = (Vec::from_iter(roots), std::collections::BTreeSet::new());
-        while let Some(term) = pending.pop() {
-            if seen.insert(term) {
-                pending.extend(self.parts(term));
-            }
-        }
-        seen.into_iter().collect()
+        let (mut terms, _) = self.meet(&mut Met::default(), Vec::from_iter(roots), vec![]);
+        terms.sort_unstable();
+        terms
     }
 
     fn filter(&self, term: Term) -> u64 {

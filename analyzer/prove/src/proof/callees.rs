@@ -16,8 +16,8 @@ use super::signature::is_called_alike;
 use crate::logic::Permits;
 use crate::product::Depth;
 
-/// What the proof of one callee may cost, with no solver and with one.
-const EFFORTS: [f64; 2] = [0.05, 0.2];
+/// What the proof of one callee may cost.
+const EFFORT: f64 = 0.2;
 const MOST_KEPT: usize = 1 << 16;
 
 /// Whether each callee was proved, and what that cost, by the fingerprints of its versions. Threads may share it.
@@ -102,8 +102,7 @@ impl Proofs {
         );
         let recalled = known().get(&key).copied();
         let (is_proved, cost) = recalled.unwrap_or_else(|| {
-            let own =
-                Stop { work: Allowance::of(EFFORTS[usize::from(depth > Depth::Terms)]), ..stop.clone() };
+            let own = Stop { work: Allowance::of(EFFORT), ..stop.clone() };
             let (whole, attempts) = (own.work.left(), Attempts { stop: &own, ..attempts });
             let is_proved = [Depth::Terms, depth]
                 .iter()

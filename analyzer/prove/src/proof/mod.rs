@@ -9,7 +9,7 @@ mod signature;
 use std::collections::BTreeSet;
 
 use pathlens_change::{Edit, Side, Version};
-use pathlens_search::Stop;
+use pathlens_search::{Allowance, Stop};
 
 use self::attempts::Attempts;
 pub use self::callees::Proofs;
@@ -18,6 +18,8 @@ pub use self::signature::Adaptation;
 use crate::logic::Permits;
 use crate::product::{Depth, Obstacle};
 
+/// Of a function's effort, for the try with no solver and again for that with one. The first seldom needs a hundredth.
+const SHARE: f64 = 0.4;
 /// A proof with more conditions says too little to be one.
 const MOST_CONDITIONS: usize = 8;
 
@@ -37,13 +39,32 @@ pub(crate) struct Failure {
     pub(crate) leads: Vec<u64>,
 }
 
-/// With no solver. Most edits end here.
-pub(crate) fn prove_at_a_glance(edit: &Edit, proofs: &Proofs, stop: &Stop) -> Option<Proof> {
-    prove_to(Depth::Terms, edit, proofs, stop).ok()
+/// It has work of its own, so that a function with endless paths leaves it some, and the other way round.
+pub(crate) struct Prover<'a> {
+    pub(crate) edit: &'a Edit<'a>,
+    pub(crate) proofs: &'a Proofs,
+    /// The work that the function was allowed.
+    pub(crate) effort: u64,
 }
 
-pub(crate) fn prove(edit: &Edit, proofs: &Proofs, stop: &Stop) -> Result<Proof, Failure> {
-    prove_to(Depth::Relations, edit, proofs, stop)
+impl Prover<'_> {
+    /// With no solver. Most edits end here.
+    pub(crate) fn glance(&self) -> Option<Proof> {
+        prove_to(Depth::Terms, self.edit, self.proofs, &self.stop()).ok()
+    }
+
+    pub(crate) fn solve(&self) -> Result<Proof, Failure> {
+        prove_to(Depth::Relations, self.edit, self.proofs, &self.stop())
+    }
+
+    pub(crate) fn try_fully(&self) -> Result<Proof, Failure> {
+        self.glance().map_or_else(|| self.solve(), Ok)
+    }
+
+    fn stop(&self) -> Stop {
+        let work = Allowance::default().with_left((self.effort as f64 * SHARE) as u64);
+        Stop { work, ..self.edit.means.stop.clone() }
+    }
 }
 
 fn prove_to(depth: Depth, edit: &Edit, proofs: &Proofs, stop: &Stop) -> Result<Proof, Failure> {

@@ -9,7 +9,7 @@ pub(crate) mod trial;
 mod unfollowed;
 
 use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
-use pathlens_search::{Allowance, Cut, Exploration, Stop};
+use pathlens_search::{Cut, Exploration};
 
 use self::conditions::{ANY_HAZARD, Search, conditions_of};
 use self::duel::duel;
@@ -19,13 +19,9 @@ use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
 use crate::contrast::{Agreement, Contrast, Premises, Start, Witness};
 use crate::product::Obstacle;
-use crate::proof::{Adaptation, Failure, Proof, Proofs, prove, prove_at_a_glance};
+use crate::proof::{Adaptation, Failure, Proof, Proofs, Prover};
 use crate::verdict::trial::Trial;
 
-/// The share of a function's effort that the prover may take.
-pub const PROOF_SHARE: f64 = 0.4;
-/// The same for its first try, with no solver.
-const GLANCE: f64 = 0.1;
 /// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
 const DUEL: f64 = 0.5;
 const LEAST_FOR_DUEL: f64 = 0.3;
@@ -81,23 +77,16 @@ impl Default for Behavior {
 
 /// `found` is the new version's exploration from the old tests, and `effort` the work that was allowed before that.
 pub(crate) fn judge(edit: &Edit, found: &Exploration, proofs: &Proofs, effort: u64) -> (Verdict, Rulings) {
-    // The prover has work of its own, so that a function with endless paths leaves it some, and the other way round.
-    let stop = |share: f64| Stop {
-        work: Allowance::default().with_left((effort as f64 * share) as u64),
-        ..edit.means.stop.clone()
-    };
-    let ask_prover = || prove(edit, proofs, &stop(PROOF_SHARE));
+    let prover = Prover { edit, proofs, effort };
     let signatures = changed_signature(edit.programs, [Side::Old, Side::New].map(|side| edit.version(side)));
     let (mut verdict, mut rulings) = (Verdict::default(), Rulings::default());
-    if edit.partings[0].is_empty() && signatures.is_none() {
-        verdict.behavior = Behavior::Same(Evidence::NoParting, vec![]);
-    } else if let Some(proof) = prove_at_a_glance(edit, proofs, &stop(GLANCE)) {
-        verdict.accept(proof);
-    } else if let Some(declarations) = signatures {
+    if let Some(declarations) = signatures {
         verdict.behavior = Behavior::SignatureChanged(declarations);
-        ask_prover().into_iter().for_each(|proof| verdict.accept(proof));
+        prover.try_fully().into_iter().for_each(|proof| verdict.accept(proof));
+    } else if edit.partings[0].is_empty() {
+        verdict.behavior = Behavior::Same(Evidence::NoParting, vec![]);
     } else {
-        rulings = seek(edit, found, &ask_prover, &mut verdict);
+        rulings = seek(&prover, found, &mut verdict);
     }
     rulings.are_all_same = matches!(verdict.behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
     (Verdict { behavior: with_what_no_run_shows(edit, verdict.behavior), ..verdict }, rulings)
@@ -110,18 +99,16 @@ impl Verdict {
 }
 
 /// Runs the tests that fared differently, and then looks for a proof or a witness.
-fn seek(
-    edit: &Edit,
-    found: &Exploration,
-    ask_prover: &dyn Fn() -> Result<Proof, Failure>,
-    verdict: &mut Verdict,
-) -> Rulings {
+fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings {
+    let edit = prover.edit;
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
     let mut witnesses = trial.replay(&landings.suspects());
-    if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
+    if let Some(proof) = witnesses.is_empty().then(|| prover.glance()).flatten() {
+        verdict.accept(proof);
+    } else if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
     } else if witnesses.is_empty() {
-        witnesses = settle(&trial, &landings, found, ask_prover, verdict).err().unwrap_or_default();
+        witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
     }
     let best = witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
     if let Some(witness) = best {
@@ -143,19 +130,19 @@ fn settle(
     trial: &Trial,
     landings: &Landings,
     found: &Exploration,
-    ask_prover: &dyn Fn() -> Result<Proof, Failure>,
+    prover: &Prover,
     verdict: &mut Verdict,
 ) -> Result<(), Vec<Witness>> {
     let edit = trial.edit;
     let least = (edit.means.stop.work.left() as f64 * LEAST_FOR_DUEL) as u64;
-    let early = (!found.cuts.is_empty()).then(ask_prover);
+    let early = (!found.cuts.is_empty()).then(|| prover.solve());
     if !matches!(&early, Some(Ok(proof)) if proof.conditions.is_empty()) {
         verdict.behavior = compare(trial, landings)?;
         if matches!(&verdict.behavior, Behavior::Same(_, conditions) if conditions.is_empty()) {
             return Ok(());
         }
     }
-    let leads = match (early.unwrap_or_else(ask_prover), &verdict.behavior) {
+    let leads = match (early.unwrap_or_else(|| prover.solve()), &verdict.behavior) {
         (Ok(proof), Behavior::Same(_, conditions))
             if conditions.len() <= proof.conditions.len() && *conditions != [ANY_HAZARD] =>
         {

@@ -2,14 +2,13 @@
 //!
 //! `PATHLENS_ONLY` keeps the cases whose name contains it.
 
-use pathlens_prove::PROOF_SHARE;
 use pathlens_support::refactorings;
 use rayon::prelude::*;
 
 use crate::proof;
 
 /// Enough for the attempt that proves the refactoring. `cargo bench --bench refactorings` gives twins the whole effort.
-const TWIN_EFFORT: f64 = 0.15;
+const TWIN_EFFORT: f64 = 0.375;
 
 #[test]
 fn refactorings_are_proved_and_no_twin_is() {
@@ -18,8 +17,7 @@ fn refactorings_are_proved_and_no_twin_is() {
     assert!(!cases.is_empty(), "there is no case to run");
 
     let failure = |case: &refactorings::Refactoring| {
-        let (found, twin) =
-            (proof(&case.old, &case.new, PROOF_SHARE), proof(&case.old, &case.twin, TWIN_EFFORT));
+        let (found, twin) = (proof(&case.old, &case.new, 1.0), proof(&case.old, &case.twin, TWIN_EFFORT));
         let verdict =
             found.as_ref().map_or("beyond", |it| if it.is_empty() { "same" } else { "same-unless" });
         (verdict != case.expectation || twin.is_ok())

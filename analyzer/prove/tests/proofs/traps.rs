@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::proof;
 
-const EFFORT: f64 = 0.15;
+const EFFORT: f64 = 0.375;
 
 #[test]
 fn no_trap_is_proved() {

@@ -188,11 +188,11 @@ impl Task {
                 ["const char *e = s;", "*e != 0", "e++", "(*e)", "(int)(e - s)"],
             ],
             Walk::List => &[
-                ["int i = 0;", "p", "p = p->next, i++", "p->v", "i"],
+                ["int i = 0;", "p != 0", "p = p->next, i++", "p->v", "i"],
                 ["int i = 0; struct node *q = p;", "q != 0", "i++, q = q->next", "q->v", "i"],
                 [
                     "int i = 0; struct node **link = &p;",
-                    "*link",
+                    "*link != 0",
                     "link = &(*link)->next, i++",
                     "(*link)->v",
                     "i",

@@ -16,7 +16,7 @@ const DEFAULT_CASES: u64 = 100;
 /// Those that share one compilation.
 const BATCH: usize = 50;
 /// Enough for most proofs. Most of the time goes to attempts that fail.
-const EFFORT: f64 = 0.06;
+const EFFORT: f64 = 0.15;
 const CHECKED: &str = "-w -O0 -fsanitize=signed-integer-overflow,integer-divide-by-zero,shift,array-bounds,pointer-overflow \
     -fsanitize-trap=all -fsanitize-coverage=trace-pc,no-prune";
 
