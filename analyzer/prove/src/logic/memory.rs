@@ -3,7 +3,7 @@
 use pathlens_ir::{BitField, Scalar};
 use rustc_hash::FxHashMap;
 
-use super::{ANY, HomeId, Kind, Logic, Node, Op, Range, Sort, Term, Truth, Width};
+use super::{ANY, Atom, HomeId, Kind, Logic, Node, Op, Range, Sort, Term, Truth, Width};
 
 /// On a 64-bit machine, nothing lies this near to either end of the addresses.
 const PAGE: i128 = 4096;
@@ -148,6 +148,15 @@ impl Logic<'_> {
         let answer = self.apply(Op::Writable(size), &[memory, address], (0, 1));
         let is_there = self.is_set(answer);
         self.or(lies_in, is_there)
+    }
+
+    /// The addresses that a check says can be used.
+    pub(crate) fn accessed(&self, check: Truth) -> Vec<Term> {
+        let address = |atom: Atom| match self.application(atom.term())? {
+            (Op::Readable(_) | Op::Writable(_) | Op::Whole(_), operands) => Some(operands[1]),
+            _ => None,
+        };
+        self.atoms([check]).into_iter().filter_map(address).collect()
     }
 
     /// Whether all of the struct is there, if an access is to a member of one that the function was given.

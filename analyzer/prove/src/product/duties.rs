@@ -143,25 +143,21 @@ impl Product<'_, '_> {
                 holds,
                 ..
             }) => {
-                let is_fixed = self.logic.atoms([holds]).iter().all(|it| {
-                    let address = self
-                        .logic
-                        .application(it.term())
-                        .filter(|it| matches!(it.0, Op::Readable(_) | Op::Writable(_) | Op::Whole(_)))
-                        .map(|it| it.1[1]);
-                    let is_counter = |it: &Term| {
-                        matches!(
-                            self.logic.application(*it),
-                            Some((Op::Variable { sort: Sort::Number | Sort::Pointer, .. }, _))
-                        )
-                    };
-                    !self.logic.cone(address.or(Some(it.term()))).iter().any(is_counter)
-                });
+                let is_counter = |it: &Term| {
+                    let op = self.logic.application(*it).map(|(op, _)| op);
+                    matches!(op, Some(Op::Variable { sort: Sort::Number | Sort::Pointer, .. }))
+                };
+                // With no address, it is a call that reads a string.
+                let addresses = self.logic.accessed(holds);
+                let tested = self.logic.atoms([holds]).into_iter().map(|it| it.term());
+                let roots = if addresses.is_empty() { tested.collect() } else { addresses.clone() };
+                let is_moved = !self.logic.cone(roots).iter().any(is_counter)
+                    && addresses.iter().all(|it| self.findings.accessed.contains(it));
                 let clause = |_: &_| {
                     format!("`{}` is invalid where the old version did not use it", site.quote(program))
                 };
                 let goes_on = self.findings.solos.iter().any(|it| self.lagging(it.from) == Some(1));
-                (is_fixed || (danger == Danger::FurtherAccess && goes_on))
+                (is_moved || (danger == Danger::FurtherAccess && goes_on))
                     && self.logic.homes.rule_out(clause)
             }
             Claim::NoWrap => self.findings.wrapping.is_some_and(|site| {

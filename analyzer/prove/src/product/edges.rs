@@ -66,6 +66,9 @@ impl Product<'_, '_> {
             [&mut stretch.assumed, &mut stretch.owed][side].extend(segment.checks);
             exits[side] = segment.exits;
         }
+        for check in stretch.assumed.iter().filter(|_| self.depth > Depth::Terms) {
+            self.findings.accessed.extend(self.logic.accessed(check.holds));
+        }
         self.drop_twins(&mut stretch.owed, &stretch.assumed);
         for (old, before) in &exits[0] {
             for (new, after) in &exits[1] {

@@ -77,6 +77,8 @@ pub(crate) struct Findings {
     solos: Vec<Edge>,
     /// For one version alone, the ways to its failed assertions.
     failures: Vec<Pair>,
+    /// The addresses that the old version uses.
+    accessed: FxHashSet<Term>,
     wrapping: Option<crate::body::Site>,
 }
 
