@@ -37,7 +37,7 @@ fn a_proof_names_its_evidence() {
     assert!(matches!(verdict(source, ["y", "z"]).behavior, Behavior::Same(Evidence::NoParting, _)));
     let found = verdict(source, ["x * 2", "x + x"]).behavior;
     assert!(matches!(found, Behavior::Same(Evidence::Induction, conditions) if conditions.is_empty()));
-    let found = verdict(source, ["x * 2", "(x | 1) + (x & ~1u) - 1 + (x & 1)"]).behavior;
+    let found = verdict(source, ["x * 2", "(x | 5) + (x & 5) + x - 5"]).behavior;
     assert!(matches!(found, Behavior::Same(Evidence::AllPaths(_), conditions) if conditions.is_empty()));
 }
 
