@@ -108,9 +108,11 @@ impl Product<'_, '_> {
                     .map(|it| it.site.quote(self.versions[side].body.program))
                     .unwrap_or_default();
                 // That is a fair condition only for a loop that the other version leaves sooner.
-                let is_shared = self.cut(node, side).is_some_and(|own| {
-                    self.versions[1 - side].nest.cuts.iter().any(|it| it.rank == own.rank)
-                });
+                let [old, new] = [0, 1].map(|side| self.versions[side].body.code.loops().len());
+                let is_shared = old == new
+                    && self.cut(node, side).is_some_and(|own| {
+                        self.versions[1 - side].nest.cuts.iter().any(|it| it.rank == own.rank)
+                    });
                 if self.logic.work >= self.limit
                     || !is_shared
                     || !self.logic.homes.rule_out(|_| format!("the loop with `{quote}` never ends"))
