@@ -20,8 +20,10 @@ pub(crate) struct ChangedRecords<'a>(Vec<[Record<'a>; 2]>);
 /// Where members are no longer in the same places.
 #[derive(Default)]
 pub(crate) struct Moves {
-    /// The labels of the old version's structs.
+    /// The labels of those structs, in both versions.
     records: FxHashSet<u64>,
+    /// By the label of each struct that the edit changed, what it was.
+    pub(crate) earlier: FxHashMap<u64, TypeRef>,
     /// The names of those members, in either version, each with the labels of its structs.
     pub(crate) words: FxHashMap<Name, FxHashSet<u64>>,
 }
@@ -29,6 +31,7 @@ pub(crate) struct Moves {
 #[derive(Clone)]
 struct Record<'a> {
     types: &'a Types,
+    ty: TypeRef,
     label: u64,
     /// Its tag, or else its first alias.
     name: Option<Name>,
@@ -76,6 +79,7 @@ impl<'a> ChangedRecords<'a> {
             (FxHashMap::default(), FxHashMap::default(), Moves::default());
         for [old, new] in &self.0 {
             let by_use = by_use(old, new, votes);
+            moves.earlier.insert(new.label, old.ty);
             for (at, before) in old.members.iter().enumerate() {
                 let partner = by_use.iter().find(|(from, _)| *from == at).map(|(_, to)| &new.members[*to]);
                 if let Some(after) = partner {
@@ -88,7 +92,7 @@ impl<'a> ChangedRecords<'a> {
                 let place =
                     |record: &Record, it: &Placed| (it.offset, it.bits, layout_key(record.types, it.ty));
                 if after.is_none_or(|after| place(old, before) != place(new, after)) {
-                    moves.records.insert(old.label);
+                    moves.records.extend([old.label, new.label]);
                     for word in [before].into_iter().chain(after).flat_map(|it| &it.names) {
                         moves.words.entry(word.clone()).or_default().insert(old.label);
                     }
@@ -110,12 +114,12 @@ impl Moves {
         self.words.get(word).is_some_and(is_known)
     }
 
-    /// Whether a type of the old version is itself such a struct.
+    /// Whether a type is itself such a struct.
     pub(crate) fn include(&self, types: &Types, id: TypeId) -> bool {
         types.record(id).is_some() && self.records.contains(&record_label(types, types.bare_id(id)))
     }
 
-    /// Whether a type of the old version holds such a struct, or with `follows_pointers` leads to one.
+    /// Whether a type holds such a struct, or with `follows_pointers` leads to one.
     pub(crate) fn bear_on(&self, program: &Program, ty: TypeRef, follows_pointers: bool) -> bool {
         let (types, mut pending, mut seen) = (program.types(ty), vec![ty.id], FxHashSet::default());
         while let Some(id) = pending.pop().filter(|_| !self.records.is_empty()).map(|id| types.bare_id(id)) {
@@ -163,7 +167,8 @@ fn by_use(old: &Record, new: &Record, votes: &Votes) -> Vec<(usize, usize)> {
 /// The structs of a program by label, less those of the units that the other one shares.
 fn records<'a>(program: &'a Program, other: &Program) -> BTreeMap<u64, Record<'a>> {
     let mut found = BTreeMap::new();
-    for unit in program.units().iter().filter(|unit| other.units().iter().all(|it| !Arc::ptr_eq(it, unit))) {
+    let units = (0..).zip(program.units());
+    for (number, unit) in units.filter(|(_, unit)| other.units().iter().all(|it| !Arc::ptr_eq(it, unit))) {
         let types = &unit.types;
         let alias = |of: TypeId| {
             types.ids().find_map(|id| match &types[id] {
@@ -174,7 +179,13 @@ fn records<'a>(program: &'a Program, other: &Program) -> BTreeMap<u64, Record<'a
         for id in types.ids().filter(|id| matches!(types[*id], Type::Record(_))) {
             let label = record_label(types, id);
             let name = || types.record(id).and_then(|record| record.tag.clone()).or_else(|| alias(id));
-            let record = || Record { types, label, name: name(), members: placed_members(types, id) };
+            let record = || Record {
+                types,
+                ty: TypeRef { unit: number, id },
+                label,
+                name: name(),
+                members: placed_members(types, id),
+            };
             found.entry(label).or_insert_with(record);
         }
     }

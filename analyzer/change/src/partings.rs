@@ -1,6 +1,8 @@
 //! Where two versions may first do something different. Their code is walked in step, instruction by
 //! instruction, so an input whose path runs no parting is proved to behave alike, however long it loops.
 
+use crate::members::Moves;
+use pathlens_ir::Scalar;
 use std::rc::Rc;
 
 use pathlens_ir::{
@@ -134,19 +136,22 @@ pub fn has_other_constructors(programs: &ProgramMatch, from: SymbolRef) -> bool 
 
 /// Whether the same instructions may mean other members. They can only if the function names one that moved, or
 /// has to do with the bytes of a whole struct that holds one.
-pub(crate) fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) -> bool {
+fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &Function) -> bool {
     let (program, moves) = (programs.program(Side::Old), programs.moves());
-    if moves.words.is_empty() {
-        return false;
-    }
-    let own = program.type_of(at);
-    let returns = program.types(own).signature(own.id).map(|signature| signature.returns);
-    let parameters = || body.parameters.iter().map(|it| it.ty).chain(returns);
-    let values = parameters().chain(body.slots.iter().map(|slot| slot.ty)).map(|id| own.with(id));
     let mut all_words = (0..body.source.nodes.len()).flat_map(|node| words(&body.source, node));
-    if values.into_iter().any(|ty| moves.bear_on(program, ty, false))
-        || all_words.any(|(word, is_member)| is_member && moves.may_name(program.types(own), word))
-    {
+    let types = &program.unit(at).types;
+    !moves.words.is_empty()
+        && (all_words.any(|(word, is_member)| is_member && moves.may_name(types, word))
+            || sees_moved_bytes(program, moves, at, body))
+}
+
+/// Whether a function of either version holds such a struct, or may take one for bytes.
+pub(crate) fn sees_moved_bytes(program: &Program, moves: &Moves, at: SymbolRef, body: &Function) -> bool {
+    let own = program.type_of(at);
+    let result = |id| program.types(own).signature(id).map(|signature| signature.returns);
+    let parameters = || body.parameters.iter().map(|it| it.ty).chain(result(own.id));
+    let mut values = parameters().chain(body.slots.iter().map(|slot| slot.ty));
+    if values.any(|id| moves.bear_on(program, own.with(id), false)) {
         return true;
     }
     let code = || body.blocks.iter().flat_map(|block| &block.instructions).map(|(it, _)| it);
@@ -161,10 +166,16 @@ pub(crate) fn depends_on_a_move(programs: &ProgramMatch, at: SymbolRef, body: &F
                 })
         }
         Instruction::View { pointee, .. } => !moves.include(program.types(own), *pointee),
-        _ => matches!(instruction, Instruction::CopyBytes { .. }),
+        _ => matches!(
+            instruction,
+            Instruction::CopyBytes { .. } | Instruction::Convert { from: Scalar::Pointer, .. }
+        ),
     };
-    let casts = code()
-        .filter_map(|it| if let Instruction::View { pointee, .. } = it { Some(*pointee) } else { None });
+    let casts = code().filter_map(|it| match it {
+        Instruction::View { pointee, .. } => Some(*pointee),
+        Instruction::Call(call) => result(call.signature),
+        _ => None,
+    });
     let globals = program.distinct_references(at).iter().map(|it| program.type_of(*it));
     let mut types = parameters().chain(casts).map(|id| own.with(id)).chain(globals);
     code().any(sees_bytes) && types.any(|ty| moves.bear_on(program, ty, true))

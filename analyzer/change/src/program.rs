@@ -1,5 +1,6 @@
 //! Two versions of a program, matched function by function as they are asked for.
 
+use crate::relayout::OneLayout;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pathlens_flow::Flow;
@@ -15,6 +16,7 @@ pub struct ProgramMatch<'a> {
     programs: [&'a Program; 2],
     renames: OnceLock<([Renames; 2], Moves)>,
     flows: [Flow<'a>; 2],
+    one_layout: OnceLock<Option<OneLayout>>,
     /// By the new function.
     functions: Mutex<FxHashMap<SymbolRef, Arc<FunctionMatch>>>,
 }
@@ -23,7 +25,7 @@ impl<'a> ProgramMatch<'a> {
     /// Does no work yet.
     pub fn new(old: &'a Program, new: &'a Program) -> Self {
         let (programs, (renames, functions)) = ([old, new], Default::default());
-        Self { programs, renames, flows: programs.map(Flow::new), functions }
+        Self { programs, renames, one_layout: OnceLock::new(), flows: programs.map(Flow::new), functions }
     }
 
     /// What the function with this key in the new version was in the old, if it had a body there.
@@ -142,11 +144,13 @@ impl<'a> ProgramMatch<'a> {
         &self.flows[side as usize]
     }
 
-    /// Whether the instructions of an old function may mean other members than they would in the new version.
-    pub fn depends_on_a_move(&self, old: SymbolRef) -> bool {
-        self.program(Side::Old)
-            .function(old)
-            .is_some_and(|body| crate::partings::depends_on_a_move(self, old, body))
+    /// The two versions with their members in the same places. `None` if none has moved.
+    pub fn in_one_layout(&self) -> Option<&OneLayout> {
+        self.one_layout
+            .get_or_init(|| {
+                (!self.moves().words.is_empty()).then(|| OneLayout::new(self.programs, self.moves()))
+            })
+            .as_ref()
     }
 
     pub(crate) fn moves(&self) -> &Moves {

@@ -1,5 +1,6 @@
 //! Collects a function's blocks, registers and slots for a front end.
 
+use crate::LayoutUse;
 use crate::{
     Block, BlockId, CallResult, Function, FunctionSource, Instruction, Name, Operand, Origin, Parameter,
     Register, RegisterInfo, Scalar, Slot, SlotId, Terminator, TypeId,
@@ -14,6 +15,7 @@ pub struct Builder {
     current: Option<BlockId>,
     registers: Vec<RegisterInfo>,
     slots: Vec<Slot>,
+    layout_uses: Vec<(BlockId, usize, LayoutUse)>,
     busy: Vec<Register>,
     free: Vec<Register>,
 }
@@ -31,6 +33,7 @@ impl Default for Builder {
             current: None,
             registers: vec![],
             slots: vec![],
+            layout_uses: vec![],
             busy: vec![],
             free: vec![],
         };
@@ -58,6 +61,12 @@ impl Builder {
         if let Some(block) = self.current {
             self.blocks[block.index()].instructions.push((instruction, origin));
         }
+    }
+
+    /// Says that the next instruction relies on a layout.
+    pub fn note_layout(&mut self, used: LayoutUse) {
+        self.layout_uses
+            .extend(self.current.map(|block| (block, self.blocks[block.index()].instructions.len(), used)));
     }
 
     /// Ends the current block, if there is one.
@@ -174,6 +183,8 @@ impl Builder {
             block.instructions.shrink_to_fit();
             targets(&mut block.terminator.0).into_iter().for_each(|target| *target = new_ids[target.index()]);
         }
+        self.layout_uses.retain(|(block, ..)| reachable[block.index()]);
+        self.layout_uses.iter_mut().for_each(|(block, ..)| *block = new_ids[block.index()]);
         Function {
             parameters,
             registers: self.registers,
@@ -181,6 +192,7 @@ impl Builder {
             blocks,
             has_contract: false,
             must_end: false,
+            layout_uses: self.layout_uses,
             source,
         }
     }

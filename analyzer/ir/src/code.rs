@@ -1,5 +1,6 @@
 //! Function bodies: blocks of three-address instructions over registers that may be assigned again.
 
+use crate::BitField;
 use crate::{FunctionSource, Instruction, Name, Origin, Scalar, Terminator, TypeId, index_type};
 
 index_type!(
@@ -30,6 +31,8 @@ pub struct Function {
     pub has_contract: bool,
     /// Whether a loop with no way out is a mistake, and no task.
     pub must_end: bool,
+    /// Where it relies on the layout of a record that is not its own local. Each comes with the position of its instruction.
+    pub layout_uses: Vec<(BlockId, usize, LayoutUse)>,
     /// Its syntax tree, and where its code lies in the text.
     pub source: FunctionSource,
 }
@@ -83,4 +86,30 @@ impl Block {
     pub fn origins(&self) -> impl Iterator<Item = Origin> {
         self.instructions.iter().map(|(_, origin)| *origin).chain([self.terminator.1])
     }
+}
+
+/// How an instruction relies on a layout.
+#[derive(Clone, Copy, Debug)]
+pub enum LayoutUse {
+    /// An [`Instruction::Offset`] takes a member's address. At offset 0 there is none.
+    Address(MemberPlace),
+    /// The same, for nothing but a load or a store.
+    Approach(MemberPlace),
+    /// That load or store.
+    Access(MemberPlace),
+    /// An [`Instruction::Offset`] or an [`Instruction::Distance`] counts elements of this type.
+    Stride(TypeId),
+}
+
+/// A member of a record, or of a record in it.
+#[derive(Clone, Copy, Debug)]
+pub struct MemberPlace {
+    /// The outermost.
+    pub record: TypeId,
+    /// From its start.
+    pub offset: u64,
+    /// Set for a bit-field.
+    pub bits: Option<BitField>,
+    /// The member's own.
+    pub ty: TypeId,
 }

@@ -46,6 +46,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         }],
         has_contract: false,
         must_end: false,
+        layout_uses: vec![],
         source: FunctionSource {
             name_span: SPAN,
             nodes: vec![node(NodeKind::Function, None), node(NodeKind::Case, Some(NodeId(0)))],

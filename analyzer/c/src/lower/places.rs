@@ -1,6 +1,7 @@
 //! Where values live: reading, writing and initializing variables and memory.
 
 use pathlens_ir::{Access, BinaryOp, BitField, Instruction, Operand, Register, Scalar, SlotId, TypeId};
+use pathlens_ir::{LayoutUse, MemberPlace};
 
 use super::Lowerer;
 use crate::syntax::Extent;
@@ -17,19 +18,28 @@ pub(super) enum Storage {
 #[derive(Clone, Copy)]
 pub(super) enum Place {
     Variable(LocalId, Register),
-    Memory { base: Operand, offset: u64, bits: Option<BitField> },
+    Memory { base: Operand, offset: u64, bits: Option<BitField>, member: Option<MemberPlace> },
 }
 
 impl Place {
     pub(super) fn at(base: Operand) -> Self {
-        Self::Memory { base, offset: 0, bits: None }
+        Self::Memory { base, offset: 0, bits: None, member: None }
     }
 
-    fn member(self, added: u64, bits: Option<BitField>) -> Self {
+    fn part(self, added: u64, bits: Option<BitField>) -> Self {
         match self {
-            Self::Memory { base, offset, .. } => Self::Memory { base, offset: offset + added, bits },
+            Self::Memory { base, offset, .. } => {
+                Self::Memory { base, offset: offset + added, bits, member: None }
+            }
             Self::Variable(..) => self,
         }
+    }
+
+    fn member(self, own: MemberPlace) -> Self {
+        let Self::Memory { base, offset, member, .. } = self else { return self };
+        let record = member.filter(|outer| outer.offset == offset).map_or(own.record, |outer| outer.record);
+        let offset = offset + own.offset;
+        Self::Memory { base, offset, bits: own.bits, member: Some(MemberPlace { record, offset, ..own }) }
     }
 }
 
@@ -70,9 +80,9 @@ impl Lowerer<'_> {
             ExprKind::Local(id) => self.local(*id),
             ExprKind::Global(id) => Place::at(Operand::Symbol(*id)),
             ExprKind::Dereference(pointer) => Place::at(self.value(pointer)),
-            ExprKind::Member { base, offset, bits, .. } => {
-                self.place(base, is_accessed).member(*offset, *bits)
-            }
+            ExprKind::Member { base, offset, bits, .. } => self
+                .place(base, is_accessed)
+                .member(MemberPlace { record: base.ty, offset: *offset, bits: *bits, ty: expr.ty }),
             ExprKind::Element { base, index, scale, length } => {
                 if let Some(element) =
                     is_accessed.then(|| self.counted_element(base, index, *scale, expr.at)).flatten()
@@ -91,6 +101,7 @@ impl Lowerer<'_> {
                     let length = self.value(length);
                     self.emit(Instruction::CheckIndex { index_ty, index, length }, expr.at);
                 }
+                self.note_stride(Some(expr.ty), index);
                 Place::at(self.offset(base, index_ty, index, *scale, expr.at))
             }
             ExprKind::Literal(id, parts) => {
@@ -109,11 +120,16 @@ impl Lowerer<'_> {
         };
         let is_read = matches!(base.kind, ExprKind::Read(_));
         (is_read || member.at == base.at).then_some(())?;
-        let record = self.place(record, true);
+        let (ty, record) = (record.ty, self.place(record, true));
         let record = self.settle(record, at);
-        let start = record.member(*offset, None);
+        let start = record.member(MemberPlace { record: ty, offset: *offset, bits: None, ty: member.ty });
         let start = if is_read { self.load(start, member.ty, at) } else { self.address(start, at) };
-        let count = record.member(counter.offset, counter.bits);
+        let count = record.member(MemberPlace {
+            record: ty,
+            offset: counter.offset,
+            bits: counter.bits,
+            ty: counter.ty,
+        });
         // C leaves open which count `a[n++]` and `a[--n]` go by. The bits of both together are enough for either.
         let left = self.load(count, counter.ty, at);
         let (index_ty, index) = (self.scalar(index.ty, index.at), self.value(index));
@@ -122,16 +138,42 @@ impl Lowerer<'_> {
         let size = Scalar::Int { bits: self.target.pointer.bits(), signed: false };
         let length = self.compute(size, at, |to| Instruction::Convert { to, from: ty, value });
         self.emit(Instruction::CheckIndex { index_ty, index, length }, at);
+        self.note_stride(self.types.pointee(base.ty), index);
         Some(Place::at(self.offset(start, index_ty, index, scale, at)))
     }
 
     pub(super) fn address(&mut self, place: Place, at: Extent) -> Operand {
-        match place {
-            Place::Memory { base, offset, .. } => {
-                let index_ty = Scalar::Int { bits: self.target.pointer.bits(), signed: true };
-                self.offset(base, index_ty, Operand::Constant(offset.into()), 1, at)
-            }
-            Place::Variable(..) => unreachable!("a local whose address is taken lives in memory"),
+        if let Place::Memory { offset, member: Some(member), .. } = place
+            && offset == member.offset
+        {
+            self.code.note_layout(LayoutUse::Address(member));
+        }
+        self.displaced(place, at)
+    }
+
+    /// The address for the load or the store that comes next.
+    fn accessed(&mut self, place: Place, at: Extent) -> Operand {
+        let Place::Memory { base, member, .. } = self.settle(place, at) else {
+            unreachable!("a variable is not loaded")
+        };
+        member.into_iter().for_each(|it| self.code.note_layout(LayoutUse::Access(it)));
+        base
+    }
+
+    fn displaced(&mut self, place: Place, at: Extent) -> Operand {
+        let Place::Memory { base, offset, .. } = place else {
+            unreachable!("a local whose address is taken lives in memory")
+        };
+        let index_ty = Scalar::Int { bits: self.target.pointer.bits(), signed: true };
+        self.offset(base, index_ty, Operand::Constant(offset.into()), 1, at)
+    }
+
+    /// For the instruction that comes next, unless its `index` makes that needless.
+    pub(super) fn note_stride(&mut self, element: Option<TypeId>, index: Operand) {
+        if let Some(element) =
+            element.filter(|it| self.types.is_aggregate(*it) && index != Operand::Constant(0))
+        {
+            self.code.note_layout(LayoutUse::Stride(element));
         }
     }
 
@@ -149,12 +191,14 @@ impl Lowerer<'_> {
         self.compute(Scalar::Pointer, at, |to| Instruction::Offset { to, base, index_ty, index, scale })
     }
 
-    /// Computes the address once, for a place that is used more than once.
+    /// Computes the address once, for a place that is loaded or stored.
     pub(super) fn settle(&mut self, place: Place, at: Extent) -> Place {
-        match place {
-            Place::Memory { bits, .. } => Place::Memory { base: self.address(place, at), offset: 0, bits },
-            Place::Variable(..) => place,
-        }
+        let Place::Memory { offset, bits, member, .. } = place else { return place };
+        member
+            .filter(|_| offset > 0)
+            .into_iter()
+            .for_each(|it| self.code.note_layout(LayoutUse::Approach(it)));
+        Place::Memory { base: self.displaced(place, at), offset: 0, bits, member }
     }
 
     /// A record's value is its address.
@@ -165,7 +209,7 @@ impl Lowerer<'_> {
             }
             (Place::Variable(_, register), _) => Operand::Register(register),
             (Place::Memory { bits, .. }, Some(scalar)) => {
-                let address = self.address(place, at);
+                let address = self.accessed(place, at);
                 let access = Access { ty: scalar, bits, volatile: self.types.qualifiers(ty).volatile };
                 self.compute(scalar, at, |to| Instruction::Load { to, address, access })
             }
@@ -182,7 +226,7 @@ impl Lowerer<'_> {
             (Place::Variable(_, to), _) => Instruction::Copy { to, value },
             (Place::Memory { bits, .. }, Some(scalar)) => {
                 let access = Access { ty: scalar, bits, volatile: self.types.qualifiers(ty).volatile };
-                Instruction::Store { address: self.address(place, at), value, access }
+                Instruction::Store { address: self.accessed(place, at), value, access }
             }
             (Place::Memory { .. }, None) => {
                 Instruction::CopyBytes { to: self.address(place, at), from: value, size: self.size(ty) }
@@ -222,7 +266,7 @@ impl Lowerer<'_> {
             self.emit(Instruction::ZeroBytes { to: base, size }, at);
         }
         for Part { offset, bits, size, value } in parts {
-            let (mark, place) = (self.code.mark(), place.member(*offset, *bits));
+            let (mark, place) = (self.code.mark(), place.part(*offset, *bits));
             if let ExprKind::Global(string) = value.kind {
                 let (to, from) = (self.address(place, value.at), Operand::Symbol(string));
                 self.emit(Instruction::CopyBytes { to, from, size: *size }, value.at);

@@ -134,10 +134,13 @@ impl Lowerer<'_> {
             ExprKind::Offset { base, index, scale } => {
                 let (base, index_ty, index) =
                     (self.value(base), self.scalar(index.ty, at), self.value(index));
+                self.note_stride(self.types.pointee(expr.ty), index);
                 self.offset(base, index_ty, index, *scale, at)
             }
             ExprKind::Distance { left, right, scale } => {
-                let (left, right) = (self.value(left), self.value(right));
+                let (element, left, right) =
+                    (self.types.pointee(left.ty), self.value(left), self.value(right));
+                self.note_stride(element, Operand::Constant(1));
                 self.compute(ty, at, |to| Instruction::Distance { to, left, right, scale: *scale })
             }
             ExprKind::Conditional { .. } => self.conditional(expr, !self.is_void(expr.ty)),

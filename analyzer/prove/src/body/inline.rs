@@ -46,8 +46,16 @@ pub(super) fn flatten<'a>(program: &'a Program, at: SymbolRef, recipe: &Recipe) 
         remarks: vec![],
     };
     let (parameters, registers, slots, blocks) = Default::default();
-    let code =
-        Function { parameters, registers, slots, blocks, has_contract: false, must_end: false, source };
+    let code = Function {
+        parameters,
+        registers,
+        slots,
+        blocks,
+        has_contract: false,
+        must_end: false,
+        layout_uses: vec![],
+        source,
+    };
     let (sites, locals, parameters, pointees, live) = Default::default();
     let body = Body { program, code, sites, locals, parameters, result: None, pointees, live };
     let mut all = Flattener { body, recipe, stack: vec![], steps: 0 };

@@ -69,12 +69,10 @@ impl<'a> Attempts<'a> {
             variants.extend(bodies.map(|it| (inlining, it)));
         }
         if variants.is_empty() {
-            let has_moved = self
-                .programs
-                .program(Side::Old)
-                .closure(self.functions[0])
-                .into_iter()
-                .any(|it| self.programs.depends_on_a_move(it));
+            let has_moved = [Side::Old, Side::New].into_iter().any(|side| {
+                let reach = self.programs.program(side).closure(self.functions[side as usize]);
+                !self.are_settled(side, reach)
+            });
             failure.obstacle =
                 Some(Obstacle { snag: if has_moved { Snag::Layout } else { Snag::NotFollowed }, at: None });
         }
@@ -223,7 +221,9 @@ impl<'a> Attempts<'a> {
         inlining: Inlining,
         uneven: &BTreeSet<SymbolRef>,
     ) -> Option<Body<'a>> {
-        let (program, function) = (self.programs.program(side), self.functions[side as usize]);
+        let program =
+            self.programs.in_one_layout().map_or(self.programs.program(side), |it| it.program(side));
+        let function = self.functions[side as usize];
         let is_small = |at| {
             program.function(at).is_some_and(|it| {
                 it.blocks.iter().map(|it| it.instructions.len()).sum::<usize>() <= SMALL_CALLEE
@@ -248,10 +248,14 @@ impl<'a> Attempts<'a> {
             },
         )?;
         self.stop.work.spend(body.code.blocks.iter().map(|it| 3 * it.instructions.len() as u64 + 10).sum());
-        let mut sources: Vec<_> = body.sites.iter().map(|it| it.function).collect();
-        sources.dedup();
-        // The same offsets would be other members.
-        (!is_old || !sources.into_iter().any(|it| self.programs.depends_on_a_move(it))).then_some(body)
+        self.are_settled(side, body.sites.iter().map(|it| it.function)).then_some(body)
+    }
+
+    /// If not, the same offsets may be other members.
+    fn are_settled(&self, side: Side, functions: impl IntoIterator<Item = SymbolRef>) -> bool {
+        self.programs
+            .in_one_layout()
+            .is_none_or(|layout| functions.into_iter().all(|at| layout.is_settled(side, at)))
     }
 }
 

@@ -50,15 +50,28 @@ pub(crate) struct Prover<'a> {
 impl Prover<'_> {
     /// With no solver. Most edits end here.
     pub(crate) fn glance(&self) -> Option<Proof> {
-        prove_to(Depth::Terms, self.edit, self.proofs, &self.stop()).ok()
+        self.prove(Depth::Terms).ok()
     }
 
     pub(crate) fn solve(&self) -> Result<Proof, Failure> {
-        prove_to(Depth::Relations, self.edit, self.proofs, &self.stop())
+        self.prove(Depth::Relations)
     }
 
     pub(crate) fn try_fully(&self) -> Result<Proof, Failure> {
         self.glance().map_or_else(|| self.solve(), Ok)
+    }
+
+    fn prove(&self, depth: Depth) -> Result<Proof, Failure> {
+        let mut proof = prove_to(depth, self.edit, self.proofs, &self.stop())?;
+        let (layout, new) = (self.edit.programs.in_one_layout(), self.edit.version(Side::New).function);
+        for member in layout.into_iter().flat_map(|it| it.widened(new)) {
+            let adaptation = proof.adaptation.get_or_insert_default();
+            adaptation.widened.push((member.name.to_string(), member.old_type.clone()));
+            adaptation.unsigned.extend(member.has_lost_sign.then(|| member.name.to_string()));
+        }
+        let unsigned = proof.adaptation.iter().flat_map(|it| &it.unsigned);
+        proof.conditions.extend(unsigned.map(|name| format!("`{name}` was negative")));
+        Ok(proof)
     }
 
     fn stop(&self) -> Stop {

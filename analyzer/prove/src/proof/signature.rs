@@ -13,10 +13,10 @@ pub struct Adaptation {
     pub(super) arguments: [Vec<Argument>; 2],
     /// The parameters that only one version has, each with the value that all calls at hand pass.
     pub fixed: Vec<(String, String)>,
-    /// The parameters that are now wider, each with its old type.
+    /// The parameters and members that are now wider, each with its old type.
     pub widened: Vec<(String, String)>,
     /// Those of them that are now unsigned, and so were compared only where they were not negative.
-    pub unsigned: Vec<String>,
+    pub(super) unsigned: Vec<String>,
     /// Whether calls that are not at hand may pass other values.
     pub has_unknown_callers: bool,
 }

@@ -42,7 +42,7 @@ pub(super) fn obstacle(edit: &Edit, Obstacle { snag, at }: &Obstacle) -> String 
 
 /// The case that was proved, if it is not every one, and the conditions that unknown callers bring.
 pub(super) fn adaptation(adaptation: &Adaptation) -> (Option<String>, Vec<String>) {
-    let Adaptation { fixed, widened, unsigned, has_unknown_callers, .. } = adaptation;
+    let Adaptation { fixed, widened, has_unknown_callers, .. } = adaptation;
     let values =
         Vec::from_iter(fixed.iter().map(|(name, value)| format!("`{name} == {value}`"))).join(" and ");
     let callers = if *has_unknown_callers { "every caller in this file" } else { "every caller" };
@@ -58,7 +58,7 @@ pub(super) fn adaptation(adaptation: &Adaptation) -> (Option<String>, Vec<String
     } else {
         format!("same when {cases}")
     };
-    (Some(reason), unsigned.iter().map(|name| format!("`{name}` was negative")).chain(others).collect())
+    (Some(reason), others.collect())
 }
 
 pub(super) fn proved_claims(analyzed: &Analyzed) -> Vec<Step> {
