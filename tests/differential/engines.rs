@@ -1,9 +1,10 @@
 //! Holds the concrete engine against the symbolic one, whose results the other tests hold against `cc`.
 
+use pathlens_search::is_refuted;
 use std::path::Path;
 use std::sync::Arc;
 
-use pathlens_exec::concrete::{End, Engine};
+use pathlens_exec::concrete::{Confirmation, Engine};
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::{Allowance, Budget, Datum, Exploration, FaultKind, Request, Stop, Test, explore};
 use rayon::prelude::*;
@@ -25,7 +26,7 @@ const SYMBOLIC_ONLY: [(&str, &str); 4] = [
     ),
     (
         "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied `va_list`",
-        "errno-drop close-tried-again sentinel own-size-limit total",
+        "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit total",
     ),
     ("an invented table, in place of which it takes the program's", "table"),
 ];
@@ -81,51 +82,24 @@ fn compare(program: &Program, function: SymbolRef, found: &Exploration) -> Vec<O
     engine.relate(found.seeds());
     let paths = found.paths.iter().map(|path| (&path.tests[0], None));
     let runs = paths.chain(found.faults.iter().map(|fault| (&fault.test, Some(fault.kind))));
-    let is_listed = |kind| {
-        matches!(kind, FaultKind::MemoryLeak | FaultKind::ResourceLeak | FaultKind::DanglingPointer)
-            && found.faults.iter().any(|it| it.kind == kind)
-    };
-    let run = |(test, fault): (&Test, _)| {
-        let end = engine.import(&test.seed).1;
-        let end = engine.fault(end).map_or(end, |(_, kind)| End::Fault(kind));
-        let expected = match (fault, &test.outcome.exit) {
-            _ if matches!(end, End::Unsupported | End::Endless) => return None,
-            // A path goes on to its end past these, which are listed beside it.
-            (None, None) if matches!(end, End::Fault(kind) if is_listed(kind)) => end,
-            (Some(FaultKind::NullDereference), _) if matches!(end, End::Null(_) | End::Invalid) => end,
-            (Some(kind), _) => End::Fault(kind),
-            (None, Some(_)) => End::Exited,
-            (None, None) => End::Returned,
-        };
-        let result = engine.outcome(end).result;
-        let is_same_result = match &test.outcome.returned[..] {
-            [only] if end == End::Returned && only.steps.is_empty() => {
-                is_number(&only.value, program.types(only.ty).size(only.ty.id) > Some(8), result)
-            }
-            _ => true,
-        };
-        Some(match (end == expected, is_same_result) {
-            (false, _) => Err(format!("{end:?} for {expected:?}")),
-            (true, false) => Err(format!("{result:#x} for {:?}", test.outcome.returned[0].value)),
-            (true, true) => Ok(()),
-        })
+    let run = |(test, fault): (&Test, _)| match engine.confirm(test, fault) {
+        Confirmation::Confirmed => Some(Ok(())),
+        Confirmation::Open => None,
+        Confirmation::Excused(words) => Some(Err(format!("{words} for {fault:?}"))),
+        // No name excuses this.
+        Confirmation::Refuted(words) => panic!("{}: {words} for {fault:?}", program.symbol(function).name),
     };
     runs.map(run).collect()
 }
 
-/// The concrete engine extends every integer with zeros, and folds a wide number in two.
-fn is_number(datum: &Datum, is_wide: bool, bits: u64) -> bool {
-    match *datum {
-        _ if is_wide => {
-            datum.bits().is_none_or(|it| it as u64 ^ (it >> 64) as u64 == bits)
-                || datum.real().is_some_and(|it| it.is_nan())
-        }
-        Datum::Signed(it) => {
-            [8, 16, 32, 64].iter().any(|width| pathlens_solver::to_signed(*width, bits.into()) == it)
-        }
-        Datum::Unsigned(it) => it == bits.into(),
-        Datum::Float(it) => u64::from(it) == bits || f32::from_bits(it).is_nan(),
-        Datum::Double(it) => it == bits || f64::from_bits(it).is_nan(),
-        _ => true,
-    }
+#[test]
+fn a_run_refutes_a_wrong_result_and_a_wrong_fault() {
+    let program = Program::link(pathlens_c::compile_text("int f(int x) { return x & 3; }").into(), []);
+    let function = program.find("f").unwrap();
+    let mut test =
+        explore(&Request::new(&program, function), &Arc::default()).paths.remove(0).tests.remove(0);
+    let refutes = |test: &Test, fault| is_refuted(&program, function, &Default::default(), test, fault);
+    assert!(!refutes(&test, None) && refutes(&test, Some(FaultKind::DivisionByZero)));
+    test.outcome.returned[0].value = Datum::Signed(4);
+    assert!(refutes(&test, None));
 }

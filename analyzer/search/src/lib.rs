@@ -6,6 +6,7 @@
 
 #![expect(missing_docs, reason = "what only drivers use is commented where its name is not enough")]
 
+mod confirm;
 mod crew;
 mod deep;
 pub mod driver;
@@ -35,13 +36,15 @@ pub use pathlens_exec::{
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
+pub use self::confirm::is_refuted;
 pub use self::exploration::{Branches, Exploration, Part};
 pub use self::request::Request;
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
 use self::strategy::Crossing;
 pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
-pub use self::trace::{Reading, Trace, TracedStep, VALUES_KEPT, trace};
+pub use self::trace::{Trace, TracedStep, VALUES_KEPT, trace};
+pub use pathlens_exec::concrete::Shown;
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
@@ -51,10 +54,10 @@ pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     let units = request.stop.work.left();
     let found = deep::explore_deeply(request, cache);
     if !found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request) {
-        return found;
+        return confirm::confirmed(request, found);
     }
     let isolated = explore_isolated(&request.for_isolation(units, found.paths.len()), cache);
-    found.with_isolated(isolated)
+    confirm::confirmed(request, found).with_isolated(isolated)
 }
 
 /// Finds the paths of a function whose calls into other files are taken as calls to the outside.

@@ -130,6 +130,13 @@ impl<'p> Engine<'p> {
                 let address =
                     self.local(self.stack.frame.bytes + local.offset, local.size, Some(local.ty))?;
                 self.stack.set(op.left, address);
+                if let (Some(_), Some(name)) = (&self.code.probes, local.name) {
+                    self.tracer.locals.insert(split(address).0, name.clone());
+                }
+                0
+            }
+            Kind::Probe => {
+                self.tracer.seen.push((data, left));
                 0
             }
             Kind::EndScope => {

@@ -1,5 +1,7 @@
 //! The form that functions run in: small operations on the registers of a frame, which holds the constants too.
 
+use super::trace::Probe;
+use pathlens_ir::Name;
 use pathlens_ir::{Access, BlockId, Call, Function, SymbolRef, TypeRef};
 use pathlens_solver::{FloatConversion, FloatOp};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -110,6 +112,8 @@ pub(super) enum Kind {
     Fail,
     Invalid,
     Unsupported,
+    /// With an index into `probes`.
+    Probe,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -141,7 +145,8 @@ pub(super) struct Site<'p> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Local {
+pub(super) struct Local<'p> {
+    pub name: Option<&'p Name>,
     pub offset: u32,
     pub size: u32,
     pub ty: TypeRef,
@@ -158,12 +163,14 @@ pub(super) struct Code<'p> {
     pub ops: Vec<Op>,
     pub routines: Vec<Routine<'p>>,
     pub sites: Vec<std::rc::Rc<Site<'p>>>,
-    pub locals: Vec<Local>,
+    pub locals: Vec<Local<'p>>,
     pub accesses: Vec<Access>,
     pub switches: Vec<Switch>,
     pub wide_ops: Vec<Wide>,
     pub wide_constants: Vec<u128>,
     pub sides: FxHashMap<Edge, (SymbolRef, BlockId, BlockId)>,
+    /// Set if runs are traced.
+    pub probes: Option<Vec<Probe>>,
     pub numbers: Vec<u64>,
     pub marked: FxHashSet<(SymbolRef, BlockId)>,
 }

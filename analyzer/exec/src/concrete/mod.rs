@@ -5,6 +5,7 @@ mod bridge;
 mod calls;
 mod capture;
 mod code;
+mod confirm;
 mod coverage;
 mod handles;
 mod inputs;
@@ -17,6 +18,7 @@ mod sample;
 mod seeds;
 mod spans;
 mod spin;
+mod trace;
 mod translate;
 mod wide;
 
@@ -29,6 +31,7 @@ use self::bridge::Bridge;
 use self::calls::Stack;
 pub use self::capture::{Caller, Captured, View};
 use self::code::Code;
+pub use self::confirm::Confirmation;
 pub use self::coverage::{Comparison, Coverage, Edge};
 use self::inputs::Inputs;
 use self::library::Library;
@@ -37,6 +40,8 @@ pub use self::outcome::Outcome;
 use self::outside::Outside;
 use self::sample::Source;
 pub use self::sample::{Gene, Key, Read, Reading, Sample};
+use self::trace::Tracer;
+pub use self::trace::{Happening, Moment, Shown, assigned};
 use crate::machine::Machine;
 use crate::{FaultKind, Relations, Route, price};
 
@@ -68,6 +73,7 @@ pub struct Engine<'p> {
     library: Library,
     outside: Outside,
     bridge: Bridge<'p>,
+    tracer: Tracer,
     /// What the last run did.
     pub coverage: Coverage,
     pub most_steps: u64,
@@ -107,6 +113,7 @@ impl<'p> Engine<'p> {
             library,
             outside,
             bridge,
+            tracer: Tracer::default(),
             coverage,
             most_steps: 1 << 18,
             usual: Sample::default(),

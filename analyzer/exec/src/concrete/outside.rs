@@ -61,6 +61,10 @@ impl Outside {
         (self.calls, self.extra_count) = (0, 0);
     }
 
+    pub(super) fn has_been_asked(&self) -> bool {
+        !self.counts.is_empty() || self.extra_count > 0
+    }
+
     pub(super) fn count_of(&self, callee: Key) -> u32 {
         self.counts.iter().find(|(key, _)| *key == callee).map_or(0, |(_, count)| *count)
     }

@@ -1,6 +1,7 @@
 //! Turns a function into operations. It takes each `step` once, over a kind of value that is a register of the frame.
 
 use super::liveness::Liveness;
+use super::trace::{Probe, Sight, assigned};
 use pathlens_ir::{
     Access, Arm, BinaryOp, BlockId, Call, CallResult, CompareOp, Function, Instruction, Operand, Scalar,
     ShiftOp, SlotId, SymbolRef, Terminator, TypeId, TypeRef,
@@ -54,7 +55,12 @@ pub(super) fn translate<'p>(
     let mut bytes = 0u32;
     for slot in &function.slots {
         let size = types.size(slot.ty).unwrap_or(0).try_into().unwrap_or(u32::MAX);
-        code.locals.push(Local { offset: bytes, size, ty: TypeRef { unit: symbol.unit, id: slot.ty } });
+        code.locals.push(Local {
+            name: slot.name.as_ref(),
+            offset: bytes,
+            size,
+            ty: TypeRef { unit: symbol.unit, id: slot.ty },
+        });
         code.numbers.extend((size > 8).then_some(u64::from(size)));
         bytes = bytes.saturating_add(size);
     }
@@ -129,10 +135,16 @@ impl<'p> Translator<'_, 'p> {
     fn steps(&mut self) -> Flow {
         while self.registers.len() < MOST_REGISTERS {
             self.forwarded = None;
+            let index = self.index;
+            self.probe_before()?;
             match step(self)? {
-                Event::Ran => continue,
+                Event::Ran => {
+                    self.probe_after(index)?;
+                    continue;
+                }
                 Event::Call(call) => {
                     self.call(call)?;
+                    self.probe_after(index)?;
                     continue;
                 }
                 Event::Arrived => {}
@@ -142,6 +154,44 @@ impl<'p> Translator<'_, 'p> {
             return Ok(());
         }
         Err(too_wide())
+    }
+
+    fn probe_before(&mut self) -> Flow {
+        if self.code.probes.is_none() {
+            return Ok(());
+        }
+        self.probe(self.index, Sight::Start, (Operand::Constant(0), Scalar::TRUTH))?;
+        let block = &self.function.blocks[self.block.index()];
+        let decider = match (block.instructions.get(self.index), &block.terminator.0) {
+            (Some((Instruction::Call(call), _)), _) if !matches!(call.callee, Operand::Symbol(_)) => {
+                (call.callee, Scalar::Pointer)
+            }
+            (None, Terminator::Branch { condition, .. }) => (*condition, Scalar::TRUTH),
+            (None, Terminator::Switch { value, ty, .. }) => (*value, *ty),
+            _ => return Ok(()),
+        };
+        self.probe(self.index, Sight::Decision, decider)
+    }
+
+    fn probe_after(&mut self, index: usize) -> Flow {
+        let code = self.function.blocks[self.block.index()]
+            .instructions
+            .get(index)
+            .filter(|_| self.code.probes.is_some());
+        let value = code.and_then(|(instruction, _)| assigned(self.function, instruction));
+        value.map_or(Ok(()), |value| self.probe(index, Sight::Value(value.1), value))
+    }
+
+    fn probe(&mut self, index: usize, sight: Sight, (operand, ty): (Operand, Scalar)) -> Flow {
+        let operand = match operand {
+            Operand::Register(register) => register.0 as Register,
+            other => self.value(other, ty)?,
+        };
+        let probes = self.code.probes.get_or_insert_default();
+        probes.push(Probe { function: self.symbol, block: self.block, index, sight });
+        let number = probes.len() as u32 - 1;
+        self.emit(Kind::Probe, 0, [operand; 2], number);
+        Ok(())
     }
 
     fn emit(&mut self, kind: Kind, unused_bits: u8, [left, right]: [Register; 2], data: u32) -> Register {

@@ -74,6 +74,8 @@ pub struct Witness {
     pub values: Option<[Datum; 2]>,
     /// When the call is made.
     pub start: Start,
+    /// Whether its seeds say all of it, with no overlap or other hazard that the comparison allowed.
+    pub is_plain: bool,
     /// The inputs that the new version has other names for: the old name, and the new.
     pub renamed: Vec<(Name, Name)>,
 }

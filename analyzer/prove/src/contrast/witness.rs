@@ -1,5 +1,6 @@
 //! Makes a witness of a difference, once a run of both versions has shown it.
 
+use super::{Hazards, Premises};
 use std::ops::Range;
 
 use pathlens_exec::describe::path;
@@ -52,8 +53,9 @@ impl<'a> Twins<'a> {
             let other_name = new.map(|new| &new.name).filter(|name| **name != old.name);
             renamed.extend(other_name.map(|name| (old.name.clone(), name.clone())));
         }
-        let start = self.pair.premises.start;
-        self.found.witnesses.push(Witness { before, after, subject, values, start, renamed });
+        let Premises { start, ref merge, hazards, .. } = self.pair.premises;
+        let is_plain = merge.is_none() && matches!(hazards, Hazards::None);
+        self.found.witnesses.push(Witness { before, after, subject, values, start, is_plain, renamed });
     }
 
     /// False if each version reads a part of some object that the other has no name for, and these may be one.

@@ -110,6 +110,12 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
     }
+    let count = witnesses.len();
+    witnesses.retain(|witness| !trial.refutes(witness));
+    if witnesses.is_empty() && count > 0 {
+        verdict.behavior =
+            Behavior::Undecided("the two engines disagree on an input, which is a bug in pathlens".into());
+    }
     let best = witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
     if let Some(witness) = best {
         let after = witness.after.as_ref().map_err(|fault| &**fault);

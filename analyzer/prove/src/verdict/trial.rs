@@ -1,7 +1,9 @@
 //! Runs the two versions side by side, under one set of premises after another.
 
+use crate::contrast::Start;
 use pathlens_change::{Edit, Mark, Side, changed_symbols};
 use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
+use pathlens_search::is_refuted;
 use pathlens_search::{Budget, Datum, Exploration, Input, Relations, Request, Route, Seed};
 use rustc_hash::FxHashSet;
 
@@ -43,6 +45,21 @@ impl<'a> Trial<'a> {
             request.relations = request.relations.for_seeds(seeds);
         }
         replay_both(&pair)
+    }
+
+    /// Whether a concrete run of either version goes otherwise than a witness says.
+    pub(crate) fn refutes(&self, witness: &Witness) -> bool {
+        let after = witness
+            .after
+            .as_ref()
+            .map_or_else(|fault| (&fault.test, Some(fault.kind)), |path| (&path.tests[0], None));
+        let mut runs = [(Side::Old, (&witness.before.tests[0], None)), (Side::New, after)].into_iter();
+        witness.start == Start::Anytime
+            && witness.is_plain
+            && runs.any(|(side, (test, fault))| {
+                let version = self.edit.version(side);
+                is_refuted(version.program, version.function, &self.relations[side as usize], test, fault)
+            })
     }
 
     /// For each seed that both versions take to the end, whether they give it the same outcome.

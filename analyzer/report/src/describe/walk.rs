@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{Function, Instruction, Name, NodeKind, Operand, Scalar};
-use pathlens_search::{Datum, Reading, Seed, Test, Trace, TracedStep, VALUES_KEPT, Way};
+use pathlens_search::{Datum, Seed, Shown, Test, Trace, TracedStep, VALUES_KEPT, Way};
 
 use super::places::{Places, places_of, written_origins};
 use crate::analyzed::Analyzed;
@@ -64,7 +64,7 @@ impl FunctionReport {
         let witness_faults = subject == Subject::Witness && !self.witness()?.has_path();
         let is_as_reported = |trace: &Trace| match (fault, trace.has_ended) {
             (Some(fault), true) => fault.kind.leaves_path_standing(),
-            (_, false) => (fault.is_some() || witness_faults) && trace.course.decisions().len() == decisions,
+            (_, false) => (fault.is_some() || witness_faults) && trace.ways.len() >= decisions,
             (None, true) => test.is_some_and(|test| analyzed.example(test).outcome() == example.outcome()),
         };
         let inputs = example.call.strip_prefix(&format!("{}(", self.name)).unwrap_or(&example.call);
@@ -114,8 +114,8 @@ fn signature(analyzed: &Analyzed) -> Option<Location> {
 /// The latest ways that each condition went.
 fn ways(places: Places, trace: &Trace) -> Vec<Note> {
     let mut sites: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for decision in trace.course.decisions() {
-        sites.entry((&decision.context.function, decision.site)).or_default().push(&decision.way);
+    for (function, site, way) in &trace.ways {
+        sites.entry((function, *site)).or_default().push(way);
     }
     let note = |((function, site), ways): ((&Name, _), Vec<&Way>)| {
         let latest = ways[ways.len().saturating_sub(VALUES_KEPT)..].iter();
@@ -190,16 +190,16 @@ impl<'a> Code<'a> {
     }
 }
 
-fn words(reading: &Reading) -> String {
+fn words(reading: &Shown) -> String {
     const BYTE: Scalar = Scalar::Int { bits: 8, signed: true };
     match reading {
-        Reading::Number(Datum::Signed(code @ 0x20..=0x7e), BYTE) => format!("{:?}", char::from(*code as u8)),
-        Reading::Number(number, _) if number.bits().is_some() => exact(number),
-        Reading::Null => "NULL".to_owned(),
-        Reading::Input { name, index: 0 } => name.to_string(),
-        Reading::Input { name, index } => format!("&{name}[{index}]"),
-        Reading::Address(name) => format!("&{name}"),
-        Reading::Elsewhere => "non-NULL".to_owned(),
-        Reading::Number(..) | Reading::Unknown => "?".to_owned(),
+        Shown::Number(Datum::Signed(code @ 0x20..=0x7e), BYTE) => format!("{:?}", char::from(*code as u8)),
+        Shown::Number(number, _) if number.bits().is_some() => exact(number),
+        Shown::Null => "NULL".to_owned(),
+        Shown::Input { name, index: 0 } => name.to_string(),
+        Shown::Input { name, index } => format!("&{name}[{index}]"),
+        Shown::Address(name) => format!("&{name}"),
+        Shown::Elsewhere => "non-NULL".to_owned(),
+        Shown::Number(..) | Shown::Unknown => "?".to_owned(),
     }
 }

@@ -1,0 +1,50 @@
+//! Has the concrete engine run every input that is to be reported.
+
+use pathlens_exec::concrete::{Confirmation, Engine};
+use pathlens_ir::{Program, SymbolRef};
+
+use crate::{Course, Cut, CutReason, Exploration, FaultKind, Relations, Request, Severity, Test};
+
+/// Both a cut's construct and a test's caveat.
+const DISAGREEMENT: &str = "an input on which the two engines disagree, which is a bug in pathlens";
+
+/// A path that a run refutes gets no test, and such a fault raises no alarm.
+pub(crate) fn confirmed(request: &Request, mut found: Exploration) -> Exploration {
+    let is_wanted = request.budget.concrete.is_some() && !request.stop.is_abandoned();
+    let engine = is_wanted
+        .then(|| Engine::new(request.program, request.function, &found.relations, Default::default()));
+    let Some(Some(mut engine)) = engine else { return found };
+    let mut places = vec![];
+    for path in &mut found.paths {
+        if refutes(&mut engine, &path.tests[0], None) {
+            path.tests[0].caveat = Some(format!("it is {DISAGREEMENT}").into());
+            places.push(path.end.clone());
+        }
+    }
+    for fault in &mut found.faults {
+        if refutes(&mut engine, &fault.test, Some(fault.kind)) {
+            (fault.severity, fault.claim) = (Severity::Hint, None);
+            places.push(fault.place.clone());
+        }
+    }
+    let cut =
+        |place| Cut { reason: CutReason::Unsupported(DISAGREEMENT.into()), place, course: Course::default() };
+    found.cuts.extend(places.into_iter().take(1).map(cut));
+    found
+}
+
+/// Whether a run of a test goes otherwise than it says, or than into this fault.
+pub fn is_refuted(
+    program: &Program,
+    function: SymbolRef,
+    relations: &Relations,
+    test: &Test,
+    fault: Option<FaultKind>,
+) -> bool {
+    Engine::new(program, function, relations, Default::default())
+        .is_some_and(|mut engine| refutes(&mut engine, test, fault))
+}
+
+fn refutes(engine: &mut Engine, test: &Test, fault: Option<FaultKind>) -> bool {
+    matches!(engine.confirm(test, fault), Confirmation::Refuted(_))
+}
