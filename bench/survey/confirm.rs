@@ -9,7 +9,7 @@ use pathlens_support::libraries::{Library, SourceFile};
 use pathlens_support::{Editor, Project, Run, items};
 use serde_json::json;
 
-const SANITIZED: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+pub(crate) const SANITIZED: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
 
 pub(crate) enum Confirmation {
     Confirmed,
@@ -30,6 +30,16 @@ impl<'a> Objects<'a> {
             files: library.files.iter().map(|file| (file, OnceLock::new())).collect(),
             folder: Project::new(&[]),
         }
+    }
+
+    /// Those of the files that are linked with one. A library of single headers has none.
+    pub(crate) fn beside(&self, file: &SourceFile) -> Vec<String> {
+        let others = self
+            .files
+            .iter()
+            .map(|(it, _)| &it.path)
+            .filter(|it| **it != file.path && it.extension().is_some_and(|it| it == "c"));
+        others.map(|it| self.in_place_of(&it.display().to_string())).collect()
     }
 
     /// The object in place of a source that the library has, and any other word as it is.
@@ -122,6 +132,6 @@ fn run(project: &Project, test: &str, objects: &Objects) -> Result<bool, String>
     }
 }
 
-fn first_with<'a>(text: &'a str, signs: &[&str]) -> &'a str {
+pub(crate) fn first_with<'a>(text: &'a str, signs: &[&str]) -> &'a str {
     text.lines().find(|line| signs.iter().any(|sign| line.contains(sign))).unwrap_or_default()
 }

@@ -5,17 +5,17 @@
 
 mod alone;
 mod confirm;
+mod replay;
 
 use clap::Parser;
 use pathlens_change::ProgramMatch;
-use pathlens_ir::Program;
 use rayon::prelude::*;
 use std::process::ExitCode;
 
 use self::alone::{Units, proof};
 use self::confirm::{Confirmation, Objects, confirm};
 use pathlens_support::libraries::{Library, SourceFile};
-use pathlens_support::mutation::{Mutant, compile, mutants};
+use pathlens_support::mutation::{Mutant, choose};
 use pathlens_support::{checkout, libraries};
 use pathlens_support::{function, text};
 
@@ -42,14 +42,20 @@ struct Arguments {
 struct Trial {
     verdict: String,
     is_proved_alone: bool,
+    /// Whether it has a witness that rests on no invented state.
+    is_real: bool,
+    /// Whether that calls only public functions, and shows natively.
+    is_replayed: bool,
     confirmation: Option<Confirmation>,
 }
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let verdicts = VERDICTS.join("` | `");
-    println!("| Library | Mutants | `{verdicts}` | With a witness | Confirmed | No test | Not confirmed |");
-    println!("| --- |{}", " ---: |".repeat(VERDICTS.len() + 5));
+    println!(
+        "| Library | Mutants | `{verdicts}` | With a witness | Real | Replayed | Confirmed | No test | Not confirmed |"
+    );
+    println!("| --- |{}", " ---: |".repeat(VERDICTS.len() + 7));
     let mut all = vec![];
     let is_chosen =
         |it: &&Library| arguments.libraries.is_empty() || arguments.libraries.contains(&it.name.into());
@@ -77,27 +83,6 @@ fn main() -> ExitCode {
     u8::from(wrong > 0).into()
 }
 
-/// Those that compile, and to other code.
-fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
-    let source = |file: &SourceFile| pathlens_project::read(&file.path).unwrap();
-    let mut all = vec![];
-    for file in &library.files {
-        all.extend(
-            mutants(&compile(&file.path, &source(file), &file.flags)).into_iter().map(|it| (file, it)),
-        );
-    }
-    fastrand::Rng::with_seed(0).shuffle(&mut all);
-    let is_real = |(file, mutant): &(&SourceFile, Mutant)| {
-        let [old, new] = [source(file).to_string(), mutant.apply(&source(file))].map(|text| {
-            let program = Program::link(compile(&file.path, &text, &file.flags).into(), []);
-            let function = program.find(&mutant.function).filter(|at| program.function(*at).is_some());
-            function.map(|at| program.own_fingerprint(at))
-        });
-        new.is_some() && old != new
-    };
-    all.into_iter().filter(is_real).take(count).collect()
-}
-
 fn try_mutant(
     file: &SourceFile,
     mutant: &Mutant,
@@ -114,9 +99,12 @@ fn try_mutant(
         project.run(&format!("diff old/{name} {name} --function {} {flags}", mutant.function)).json();
     let behavior = &function(&report, &mutant.function)["behavior"];
     let verdict = behavior.get("verdict").map_or("unknown", text).to_owned();
-    let confirmation = objects
-        .filter(|_| verdict == "differs")
-        .map(|objects| confirm(file, &mutant.function, &new, effort, objects));
+    let is_real = verdict == "differs" && !text(&behavior["message"]).contains("invented state");
+    let confirmation =
+        objects.filter(|_| verdict == "differs").map(|objects| match behavior["origin"] == "built" {
+            true => replay::replay(file, &mutant.function, [&old, &new], behavior, objects),
+            false => confirm(file, &mutant.function, &new, effort, objects),
+        });
     let result = match &confirmation {
         Some(Confirmation::Confirmed) => "differs, confirmed".into(),
         Some(Confirmation::NoTest(reason)) => format!("differs, no test: {reason}"),
@@ -132,10 +120,14 @@ fn try_mutant(
         before.find(&mutant.function).unwrap(),
         &Default::default(),
     );
+    let is_public =
+        before.symbol(before.find(&mutant.function).unwrap()).is_public || behavior["origin"] == "built";
+    let is_replayed = is_real && is_public && matches!(confirmation, Some(Confirmation::Confirmed));
+    let origin = if is_real { " (real)" } else { "" };
     let proved =
         alone.as_ref().map(|conditions| format!(", proved alone {conditions:?}")).unwrap_or_default();
-    eprintln!("{name}:{} in {}: {result}{proved}", mutant.line, mutant.function);
-    Trial { verdict, is_proved_alone: alone.is_ok(), confirmation }
+    eprintln!("{name}:{} in {}: {result}{origin}{proved}", mutant.line, mutant.function);
+    Trial { verdict, is_proved_alone: alone.is_ok(), is_real, is_replayed, confirmation }
 }
 
 fn print_row(name: &str, trials: &[Trial]) {
@@ -148,7 +140,12 @@ fn print_row(name: &str, trials: &[Trial]) {
             Confirmation::Failed(_) => failed += 1,
         }
     }
+    let [real, replayed] = [|it: &&Trial| it.is_real, |it: &&Trial| it.is_replayed]
+        .map(|counts: fn(&&Trial) -> bool| trials.iter().filter(counts).count());
     let (differing, counts) =
         (100 * counts[0] / trials.len().max(1), counts.map(|it| it.to_string()).join(" | "));
-    println!("| {name} | {} | {counts} | {differing}% | {confirmed} | {untested} | {failed} |", trials.len());
+    println!(
+        "| {name} | {} | {counts} | {differing}% | {real} | {replayed} | {confirmed} | {untested} | {failed} |",
+        trials.len()
+    );
 }

@@ -1,5 +1,6 @@
 //! One function's part of a text report.
 
+use pathlens_report::Property;
 use std::collections::HashSet;
 
 use pathlens_report::{
@@ -20,6 +21,16 @@ const WIDEST_TABLE: usize = 120;
 
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
     heading(page, function, view);
+    if let Some(story) = function.property_story() {
+        let styles = [(Property::Proved, GREEN), (Property::Fails, RED)];
+        page.line(
+            2,
+            &[(
+                styles.into_iter().find(|(it, _)| function.property == Some(*it)).map_or(YELLOW, |it| it.1),
+                &story,
+            )],
+        );
+    }
     verdict(page, function, view);
     let is_counted = function.paths.marks.iter().any(|path| path.share.is_some());
     match &function.comparison {

@@ -49,6 +49,8 @@ fn a_wrong_expectation_fails() {
         ("depends", "int f(int x) { return «x¦x + 0»; }"),
         ("harmless", "int g(void) { return «1¦2»; }"),
         ("quiet", faulty),
+        ("seeded", edit),
+        ("seeded", faulty),
         ("passes", faulty),
     ] {
         let case = Case { label: String::new(), expectation: expectation.into(), source: source.into() };
@@ -98,6 +100,14 @@ impl Case {
             ["depends"] => has_verdict(&project, &["same-unless", "differs"]),
             ["harmless"] => has_verdict(&project, &["same", "same-unless", "same-within-bounds", "unknown"]),
             ["alarm"] => require(!alarms(&checked(&project)?).is_empty(), "no error or warning"),
+            ["seeded"] => {
+                let [old, new] = ["old", "new"].map(|side| functions(&project, side, "check a.c"));
+                let (old, new) = (old?, new?);
+                require(alarms(&old).is_empty(), &format!("before the edit: {}", alarms(&old).join(", ")))?;
+                let mut faults = new.iter().flat_map(|function| items(&function["faults"]));
+                let is_built = faults.any(|it| it["severity"] != "hint" && it["origin"] == "built");
+                require(is_built, "no error or warning on a state that its own functions build")
+            }
             ["quiet"] => quiet_results(&project).map(drop),
             ["returns", value] => {
                 let results = quiet_results(&project)?;

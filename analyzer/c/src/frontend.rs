@@ -71,6 +71,9 @@ impl Frontend {
         if input.is_halted {
             return self.empty_unit(input.files, input.problems);
         }
+        let (invariants, mistakes) = notes::invariants::definitions(&input);
+        input.tokens.extend(invariants);
+        input.problems.extend(mistakes);
         let prelude = self.prelude(&input);
         let rest = prelude.continued(&std::mem::take(&mut input.tokens), &input);
         let Preprocessed { files, mut problems, inactive, missing_headers, pragmas, .. } = input;
@@ -84,13 +87,11 @@ impl Frontend {
         let mut output = check([&prelude, &rest], &files, &target, dialect, wanted, &missing_headers);
         for symbol in &mut output.symbols {
             note_pragmas(symbol, &pragmas);
-            let named = options.stand_ins.iter().find(|(name, _)| **name == *symbol.name);
-            symbol.stands_for = named.map(|(_, stand_in)| stand_in.clone());
         }
         let notes = notes::collect(&files, &inactive, &output.symbols);
         problems.extend(output.problems);
         problems.extend(notes::misplaced_requirements(&notes));
-        Unit {
+        let mut unit = Unit {
             target,
             has_strict_aliasing: !options.dialect.aliases_freely,
             files,
@@ -99,7 +100,10 @@ impl Frontend {
             problems,
             notes,
             inactive,
-        }
+        };
+        notes::told::apply(&mut unit, options);
+        notes::invariants::enforce(&mut unit);
+        unit
     }
 
     fn empty_unit(&self, files: Vec<Arc<SourceFile>>, problems: Vec<Problem>) -> Unit {

@@ -74,3 +74,15 @@ pub struct Preprocessed {
     /// Whether a limit ended the run, so that the tokens are only the first.
     pub(crate) is_halted: bool,
 }
+
+/// The tokens of some code that has a space between each two, and only names and punctuation.
+pub(crate) fn spelled(code: &str, span: Span) -> Vec<Token> {
+    let kind = |word: &str| {
+        if word.starts_with(|it: char| it.is_alphabetic() || it == '_') {
+            TokenKind::Identifier
+        } else {
+            TokenKind::Punctuator
+        }
+    };
+    code.split(' ').map(|word| Token::new(kind(word), word.into(), span)).collect()
+}

@@ -70,7 +70,15 @@ impl<'a> Means<'a> {
 /// Explores a function with no baseline. The paths of the `seeds` are found with no solver.
 pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
     let seeds = &[seeds, means.samples].concat();
-    Analysis::explored(&Request { seeds, shard: means.shard(None, None), ..means.request(version) }, means)
+    Analysis::explored(
+        &Request {
+            seeds,
+            examples: means.samples.len(),
+            shard: means.shard(None, None),
+            ..means.request(version)
+        },
+        means,
+    )
 }
 
 /// Explores a function apart from the other files that it calls.
@@ -99,6 +107,7 @@ pub fn analyze_baseline(old: Version, new: Version, programs: &ProgramMatch, mea
     let seeds: Vec<_> = means.samples.iter().map(|sample| renames.reversed().seed(sample)).collect();
     let request = Request {
         seeds: &seeds,
+        examples: seeds.len(),
         focus: &focus,
         direction: means.directed.map(|order| Direction { impact: &impact, order }),
         shard: means.shard(focus.iter().any(has_moved).then_some(0), Some(&projector)),

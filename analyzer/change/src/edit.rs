@@ -78,6 +78,7 @@ impl<'a> Edit<'a> {
         let renamed = self.baseline.exploration.seeds().map(|seed| self.renames.seed(seed));
         let seeds: Vec<_> = renamed.chain(means.samples.iter().cloned()).collect();
         let mut request = self.request(Side::New, &seeds, FIRST_SHARE);
+        request.examples = means.samples.len();
         // A baseline that is over the budget must not leave the edit without its spare paths.
         request.budget.max_paths = means.budget.max_paths.max(paths.len());
         let impact = EditImpact::new(self.programs, Side::New, self.version(Side::New).function);

@@ -20,8 +20,10 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
         let (fault, version) = (&faults[*at], edit.version(Side::New));
         let is_same = |other: &Fault| other.seeds.contains(&(paths.len() + at)) && other.kind == fault.kind;
         // With its null check gone, a pointer is merely assumed not to be null.
-        let is_proved =
-            found.cuts.is_empty() && edit.means.shard.is_none() && fault.kind != FaultKind::NullDereference;
+        let is_proved = found.cuts.is_empty()
+            && fault.test.seed.scene().is_none()
+            && edit.means.shard.is_none()
+            && fault.kind != FaultKind::NullDereference;
         let runs_clean = || {
             let seeds = [edit.renames.seed(&fault.test.seed)];
             let run =
@@ -40,7 +42,8 @@ fn find_fixed(edit: &Edit, found: &Exploration, unmatched: Vec<usize>) -> Vec<(u
 
 fn find_new_faults(edit: &Edit, faults: &[Fault], mut unmatched: Vec<usize>) -> Vec<bool> {
     let baseline = &edit.baseline.exploration;
-    if (!baseline.cuts.is_empty() || edit.means.shard.is_some()) && !unmatched.is_empty() {
+    let has_scene = unmatched.iter().any(|at| faults[*at].test.seed.scene().is_some());
+    if (!baseline.cuts.is_empty() || edit.means.shard.is_some() || has_scene) && !unmatched.is_empty() {
         // The old run may simply have missed them, so their inputs are tried on the old version.
         let seeds: Vec<_> = unmatched.iter().map(|at| edit.backward.seed(&faults[*at].test.seed)).collect();
         let old = replay_all(&edit.request(Side::Old, &seeds, 1.0));

@@ -3,11 +3,10 @@
 //! A widened member is held in its old type. A value that would not fit there is made a fault, which a proof has to rule out.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use pathlens_ir::{
-    Access, BlockId, CompareOp, Definition, Field, Function, Instruction, LayoutUse, MemberPlace, Name,
-    Operand, Program, Register, RegisterInfo, Scalar, SymbolRef, Type, TypeId, TypeRef, Types,
+    Access, BlockId, CompareOp, Field, Function, Instruction, LayoutUse, MemberPlace, Name, Operand, Program,
+    Scalar, SymbolRef, Type, TypeId, TypeRef, Types,
 };
 use pathlens_search::record_label;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -58,7 +57,7 @@ impl OneLayout {
         let mut rewriter =
             Rewriter { programs, moves, widened: BTreeSet::new(), naturals: FxHashSet::default() };
         let (mut unsettled, mut widened) = (<[FxHashSet<_>; 2]>::default(), FxHashMap::default());
-        let after = rewritten(new, |at, body| {
+        let after = new.rewritten(|at, body| {
             let relaid = (!sees_moved_bytes(new, moves, at, body))
                 .then(|| rewriter.in_old_layout(at.unit, body))
                 .flatten();
@@ -66,7 +65,7 @@ impl OneLayout {
             widened.insert(at, std::mem::take(&mut rewriter.widened));
             relaid
         });
-        let before = rewritten(old, |at, body| {
+        let before = old.rewritten(|at, body| {
             unsettled[0].extend(sees_moved_bytes(old, moves, at, body).then_some(at));
             (!rewriter.naturals.is_empty()).then(|| rewriter.with_naturals(at.unit, body))?
         });
@@ -87,24 +86,6 @@ impl OneLayout {
     pub fn widened(&self, function: SymbolRef) -> BTreeSet<&Widened> {
         self.programs[1].closure(function).iter().filter_map(|at| self.widened.get(at)).flatten().collect()
     }
-}
-
-fn rewritten(
-    program: &Program,
-    mut rewrite: impl FnMut(SymbolRef, &Function) -> Option<Function>,
-) -> Program {
-    let mut units = program.units().to_vec();
-    for (number, unit) in (0..).zip(program.units()) {
-        for id in unit.symbol_ids() {
-            if let Some(body) =
-                unit.symbol(id).function().and_then(|body| rewrite(SymbolRef { unit: number, id }, body))
-            {
-                Arc::make_mut(&mut units[number as usize]).symbols[id.index()].definition =
-                    Definition::Function(body.into());
-            }
-        }
-    }
-    Program::link(units.remove(0), units)
 }
 
 impl<'a> Rewriter<'a> {
@@ -170,7 +151,7 @@ impl<'a> Rewriter<'a> {
         *access = Access { ty: narrow, bits: earlier.field.bits, ..*access };
         if member.offset == 0 && earlier.offset > 0 {
             let (to, index_ty) = (
-                temporary(body, Scalar::Pointer),
+                body.temporary(Scalar::Pointer),
                 Scalar::Int { bits: self.programs[0].target().pointer.bits(), signed: true },
             );
             let base = std::mem::replace(address, Operand::Register(to));
@@ -186,7 +167,7 @@ impl<'a> Rewriter<'a> {
             let (was, is) =
                 range(narrow).zip(range(wide)).filter(|(was, is)| was.1 <= is.1 && access.bits.is_none())?;
             let (name, has_lost_sign, held) =
-                (earlier.field.name.clone(), was.0 < is.0, temporary(body, narrow));
+                (earlier.field.name.clone(), was.0 < is.0, body.temporary(narrow));
             self.naturals.extend(has_lost_sign.then(|| (earlier.record, name.clone())));
             self.widened.insert(Widened {
                 name: name?,
@@ -315,7 +296,7 @@ fn forbid(
     number: i128,
 ) -> [Instruction; 2] {
     let (to, bits) =
-        (temporary(body, Scalar::TRUTH), if let Scalar::Int { bits, .. } = ty { bits } else { 0 });
+        (body.temporary(Scalar::TRUTH), if let Scalar::Int { bits, .. } = ty { bits } else { 0 });
     let right = Operand::Constant(number as u128 & pathlens_solver::mask(bits));
     [
         Instruction::Compare { to, op, ty, left, right },
@@ -325,9 +306,4 @@ fn forbid(
             length: Operand::Constant(1),
         },
     ]
-}
-
-fn temporary(body: &mut Function, ty: Scalar) -> Register {
-    body.registers.push(RegisterInfo { name: None, ty });
-    Register::new(body.registers.len() - 1)
 }

@@ -63,9 +63,20 @@ pub fn call<'p>(
     let (symbol, declared) = (vm.program.symbol(callee), *site.declaration.get_or_insert(callee));
     if let Some(StandIn { function, arguments: positions }) = &symbol.stands_for {
         let taken: Vec<_> = positions.iter().filter_map(|at| arguments.get(*at).copied()).collect();
+        if symbol.function().is_some() && (callee.unit == 0 || unit != 0) {
+            let caveat = format!("a test cannot replace the body of `{}`", symbol.name);
+            state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+        }
+        if *function == symbol.name {
+            vm.assumptions.insert(format!("`{function}` is an outside call"));
+            return call_outside(
+                vm,
+                state,
+                &Site { name: function, never_returns: symbol.never_returns, ..site },
+            );
+        }
         vm.assumptions.insert(format!("`{}` does what `{function}` does", symbol.name));
-        let caveat = format!("`{}` is taken for `{function}`", symbol.name);
-        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+
         let site = Site { name: function, declaration: None, arguments: &taken, ..site };
         return call_library(vm, state, &site);
     }

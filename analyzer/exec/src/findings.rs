@@ -50,6 +50,8 @@ pub struct Path {
     pub end: Place,
     /// One for each seed that follows it, or else a single fresh one. Never empty.
     pub tests: Vec<Test>,
+    /// One that is more real than the first of those, to show in its place.
+    pub real: Option<Box<Test>>,
 }
 
 /// Paths that start with its `course` may be missing.
@@ -121,6 +123,8 @@ pub struct Fault {
     pub cause: Option<u64>,
     /// A condition on the parameters alone that rules out the inputs found, if there is a short one.
     pub guard: Option<String>,
+    /// The note that would settle the guess which it rests on, such as `size buffer = n`.
+    pub note: Option<String>,
     /// A pointer input that has to be null for it, and that only another part may test for null.
     pub null_input: Option<Name>,
 }

@@ -1,5 +1,6 @@
 //! What an input is, whatever it is called: a root, then members, indexes and bits.
 
+use crate::scene::Scene;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -111,6 +112,7 @@ impl Seed {
             name: given.name.clone(),
             value: match &given.value {
                 Datum::Symbol { key, offset } => Datum::Symbol { key: naming.symbol(key), offset: *offset },
+                Datum::Scene(scene) => Datum::Scene(scene.renamed(naming)),
                 other => other.clone(),
             },
         };
@@ -291,6 +293,8 @@ pub enum Datum {
     Extended(u128),
     /// The bits of a `long double` in IEEE binary128.
     Quad(u128),
+    /// Only in a seed, as its last value.
+    Scene(Scene),
 }
 
 impl Datum {

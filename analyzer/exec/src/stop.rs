@@ -23,6 +23,8 @@ pub struct Budget {
     pub input_size: u32,
     /// Those two bind the symbolic search alone, and no replay. These bind the concrete search, if there is to be one.
     pub concrete: Option<Bounds>,
+    /// Whether states are also built by calls to the program's own functions.
+    pub builds_states: bool,
 }
 
 /// As in a [`Budget`].
@@ -34,7 +36,7 @@ pub struct Bounds {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { max_paths: 512, loop_bound: 32, input_size: 16, concrete: None }
+        Self { max_paths: 512, loop_bound: 32, input_size: 16, concrete: None, builds_states: false }
     }
 }
 

@@ -71,6 +71,13 @@ impl<'p> Values<'p> for Symbolic<'_, 'p> {
     #[inline]
     fn binary(&mut self, op: BinaryOp, ty: Scalar, [left, right]: [Bits; 2], to: Register) -> Flow<Bits> {
         let result = self.vm.binary(self.state, op, ty, left, right)?;
+        // A hash of an address or of the time would make every table that it picks from symbolic.
+        if matches!(op, BinaryOp::Xor | BinaryOp::Mul)
+            && self.vm.is_setting_up(self.state)
+            && self.vm.width(ty) <= 64
+        {
+            return Ok(Bits::Known(result.eval(&self.vm.terms, self.vm.witness(self.state)) as u64));
+        }
         let result = self.vm.kept_small(self.state, result);
         if op == BinaryOp::And { masked(self.vm, self.state, to, result) } else { Ok(result) }
     }

@@ -10,6 +10,8 @@ use crate::{Datum, Seed};
 pub struct Test {
     /// Which of the request's seeds this is.
     pub from_seed: Option<usize>,
+    /// Whether the user or the project's tests gave this very input.
+    pub is_example: bool,
     /// The input, in a form that any version can run.
     pub seed: Seed,
     /// Every parameter, then what else was read. Input memory that is not listed does not matter.
@@ -24,6 +26,43 @@ pub struct Test {
     pub strands_memory: bool,
     /// The results and writes, by name, whose values are glibc's where C allows others.
     pub open: Vec<(String, Known)>,
+}
+
+/// Where an input comes from, from the least real.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InputOrigin {
+    /// A search made it up.
+    #[default]
+    Invented,
+    /// The program's own functions built it.
+    Built,
+    /// The user, or the project's tests.
+    Example,
+}
+
+impl Test {
+    pub fn origin(&self) -> InputOrigin {
+        match self.seed.scene() {
+            _ if self.is_example => InputOrigin::Example,
+            Some(_) => InputOrigin::Built,
+            None => InputOrigin::Invented,
+        }
+    }
+
+    /// Whether it gives a value to a global, or to a member behind a pointer.
+    pub fn has_state(&self) -> bool {
+        self.inputs.iter().any(|it| match it.root {
+            Root::Global(_) => true,
+            Root::Object(_) => it.steps.iter().any(|step| matches!(step, Step::Field(_))),
+            _ => false,
+        })
+    }
+
+    /// Whether a search made up such values.
+    pub fn has_invented_state(&self) -> bool {
+        self.origin() == InputOrigin::Invented && self.has_state()
+    }
 }
 
 /// What holds of a value under any C library.

@@ -13,6 +13,8 @@ pub struct Attributes {
     pub is_leaf: bool,
     /// Whether it runs before `main`.
     pub is_constructor: bool,
+    /// Whether the user says that calls to it are not behavior.
+    pub is_ignored: bool,
     /// Set if it takes a format like that of `printf` or `scanf`.
     pub format: Option<Format>,
     /// What it does through its pointer parameters, in their order.

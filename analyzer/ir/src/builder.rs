@@ -192,6 +192,7 @@ impl Builder {
             blocks,
             has_contract: false,
             must_end: false,
+            is_property: false,
             layout_uses: self.layout_uses,
             source,
         }
@@ -208,7 +209,7 @@ impl Builder {
     }
 }
 
-fn targets(terminator: &mut Terminator) -> Vec<&mut BlockId> {
+pub(crate) fn targets(terminator: &mut Terminator) -> Vec<&mut BlockId> {
     match terminator {
         Terminator::Jump(target) => vec![target],
         Terminator::Require { check, body, .. } => vec![check, body],

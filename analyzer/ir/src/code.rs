@@ -31,6 +31,8 @@ pub struct Function {
     pub has_contract: bool,
     /// Whether a loop with no way out is a mistake, and no task.
     pub must_end: bool,
+    /// Whether the user has made it a check, in which every fault is an error.
+    pub is_property: bool,
     /// Where it relies on the layout of a record that is not its own local. Each comes with the position of its instruction.
     pub layout_uses: Vec<(BlockId, usize, LayoutUse)>,
     /// Its syntax tree, and where its code lies in the text.
@@ -79,6 +81,21 @@ pub struct Block {
     pub instructions: Vec<(Instruction, Origin)>,
     /// What happens after them.
     pub terminator: (Terminator, Origin),
+}
+
+impl Function {
+    /// Every instruction, block by block.
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> {
+        self.blocks.iter().flat_map(|block| &block.instructions).map(|(instruction, _)| instruction)
+    }
+
+    /// The calls that the user's notes have run first, as they are written.
+    pub fn setup(&self) -> impl Iterator<Item = &str> {
+        let texts = self.blocks.iter().filter_map(|it| {
+            if let Terminator::Require { texts, .. } = &it.terminator.0 { Some(texts) } else { None }
+        });
+        texts.flatten().filter_map(|text| text.strip_prefix(crate::SETUP))
+    }
 }
 
 impl Block {

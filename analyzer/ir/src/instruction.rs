@@ -9,6 +9,9 @@ pub const CLOBBERS_MEMORY: &str = " : memory";
 /// The outside function whose calls mark where other threads may see and change memory.
 pub const FENCE: &str = "atomic fence";
 
+/// The function that a `size` note calls, with the pointer, the count, and the size of an element.
+pub const SIZE_NOTE: &str = "__builtin_pathlens_size";
+
 /// What an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {

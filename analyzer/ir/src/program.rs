@@ -92,6 +92,31 @@ impl Program {
         Self { units, resolved, keys, by_key, written, memos, initializers: OnceLock::new() }
     }
 
+    /// The same, but with another body for each function that `rewrite` gives one for.
+    pub fn rewritten(&self, mut rewrite: impl FnMut(SymbolRef, &Function) -> Option<Function>) -> Self {
+        let mut units = self.units.clone();
+        for (number, unit) in (0..).zip(&self.units) {
+            for id in unit.symbol_ids() {
+                if let Some(body) =
+                    unit.symbol(id).function().and_then(|body| rewrite(SymbolRef { unit: number, id }, body))
+                {
+                    Arc::make_mut(&mut units[number as usize]).symbols[id.index()].definition =
+                        Definition::Function(body.into());
+                }
+            }
+        }
+        Self::link(units.remove(0), units)
+    }
+
+    /// The same, with each function of the main unit taken for itself, as it is in a file that includes that unit.
+    /// `None` if they all are already.
+    pub fn as_included(&self) -> Option<Self> {
+        let is_replaced = |symbol: &Symbol| symbol.stands_for.is_some() && symbol.function().is_some();
+        let mut main = self.main().symbols.iter().any(is_replaced).then(|| self.main().clone())?;
+        main.symbols.iter_mut().filter(|it| is_replaced(it)).for_each(|it| it.stands_for = None);
+        Some(Self::link(main.into(), self.units[1..].to_vec()))
+    }
+
     /// Every unit, starting with the main one.
     pub fn units(&self) -> &[Arc<Unit>] {
         &self.units

@@ -5,6 +5,11 @@ use crate::{BlockId, Name, NodeId, Operand, Scalar};
 /// How one of a requirement's texts begins, if it is a call that sets up the inputs.
 pub const SETUP: &str = "setup ";
 
+/// How one begins that only gives a pointer its length.
+pub const SIZE: &str = "size ";
+/// What the remark on the check of an invariant has in it.
+pub const INVARIANT: &str = "breaks the invariant";
+
 /// How a block ends.
 #[derive(Clone, Debug, Hash)]
 pub enum Terminator {

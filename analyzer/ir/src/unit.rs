@@ -60,6 +60,8 @@ pub struct Symbol {
     pub is_public: bool,
     /// The name in its definition, or else in its first declaration.
     pub span: Span,
+    /// The file of its first declaration.
+    pub declared_in: FileId,
     /// For data: whether code in this unit writes it, or lets an address through which it could be written escape.
     pub is_written: bool,
     /// For a function: whether it is declared never to return.

@@ -46,6 +46,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         }],
         has_contract: false,
         must_end: false,
+        is_property: false,
         layout_uses: vec![],
         source: FunctionSource {
             name_span: SPAN,
@@ -64,6 +65,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         is_written: false,
         never_returns: false,
         stands_for: None,
+        declared_in: pathlens_ir::FileId(0),
         attributes: Default::default(),
         untranslated: None,
         definition,

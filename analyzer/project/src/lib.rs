@@ -33,8 +33,8 @@ pub use git::{GitError, Head, Revision, Revisions};
 pub use init::init;
 pub use language::Language;
 pub use link::{
-    Build, Caches, Changed, Linked, MOST_COMPILED, Unlinked, Unseen, changed_in_tree, chosen_functions,
-    edited_definitions, extent, unreached,
+    Build, Caches, Changed, Linked, MOST_COMPILED, TestProgram, Unlinked, Unseen, changed_in_tree,
+    chosen_functions, edited_definitions, extent, unreached,
 };
 pub use memo::locked;
 pub use past::{Capture, Past, is_visible};

@@ -4,6 +4,7 @@
 mod body;
 mod contrast;
 mod decide;
+mod invariants;
 mod logic;
 mod product;
 mod proof;

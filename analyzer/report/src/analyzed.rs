@@ -30,7 +30,17 @@ pub struct Findings {
     /// The paths, with their ids, and the faults.
     pub analysis: Analysis,
     pub(crate) path_examples: Vec<Arc<Example>>,
+    /// For the paths that have a more real input than their own test, in order.
+    pub(crate) real_examples: Vec<(usize, Arc<Example>)>,
     pub(crate) fault_examples: Vec<Arc<Example>>,
+}
+
+impl Findings {
+    /// The words for the most real input of a path.
+    pub(crate) fn shown(&self, path: usize) -> &Arc<Example> {
+        let real = self.real_examples.binary_search_by_key(&path, |(at, _)| *at);
+        real.map_or(&self.path_examples[path], |at| &self.real_examples[at].1)
+    }
 }
 
 impl Analyzed {
@@ -45,12 +55,28 @@ impl Analyzed {
     }
 
     /// `analysis` must come from this very program.
-    pub fn new(program: &Arc<Program>, function: SymbolRef, analysis: Analysis) -> Self {
+    pub fn new(program: &Arc<Program>, function: SymbolRef, mut analysis: Analysis) -> Self {
         let example = |test: &Test| Example::new(program, &program.symbol(function).name, test);
         let paths = analysis.exploration.paths.par_iter().with_min_len(LEAST_PER_THREAD);
         let path_examples = paths.map(|path| example(&path.tests[0])).collect();
         let fault_examples = analysis.exploration.faults.iter().map(|fault| example(&fault.test)).collect();
-        let findings = Arc::new(Findings { analysis, path_examples, fault_examples });
+        let reals = analysis
+            .exploration
+            .paths
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(at, path)| Some((at, path.real.as_mut()?)));
+        // Once it is in words, only its seed is needed.
+        let real_examples = reals
+            .map(|(at, test)| {
+                (at, {
+                    let words = example(test);
+                    **test = Test { seed: std::mem::take(&mut test.seed), ..Test::default() };
+                    words
+                })
+            })
+            .collect();
+        let findings = Arc::new(Findings { analysis, path_examples, real_examples, fault_examples });
         Self { program: program.clone(), function, findings }
     }
 

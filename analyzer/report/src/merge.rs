@@ -67,6 +67,15 @@ fn function(mut parts: Vec<&Value>) -> Result<Value, MergeError> {
         parts.iter().rev().map(|part| &part["shard"]).max_by_key(|shard| rank(&STATUSES, &shard["status"]));
     (whole["status"], whole["reason"]) =
         worst.map(|shard| (shard["status"].clone(), shard["reason"].clone())).unwrap_or_default();
+    if let Some(part) =
+        parts.iter().max_by_key(|part| rank(&["proved", "unproved", "fails"], &part["property"]))
+        && !part["property"].is_null()
+    {
+        let is_proved =
+            parts.iter().any(|part| part["property"] == "proved") && whole["status"] == "complete";
+        whole["property"] =
+            if is_proved && part["property"] != "fails" { "proved".into() } else { part["property"].clone() };
+    }
     if parts.iter().any(|part| part["timed_out"] == true) {
         whole["timed_out"] = true.into();
     }

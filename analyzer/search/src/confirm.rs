@@ -41,7 +41,7 @@ pub fn is_refuted(
     test: &Test,
     fault: Option<FaultKind>,
 ) -> bool {
-    Engine::new(program, function, relations, Default::default())
+    Engine::for_seed(program, function, relations, &test.seed)
         .is_some_and(|mut engine| refutes(&mut engine, test, fault))
 }
 

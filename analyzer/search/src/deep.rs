@@ -203,11 +203,8 @@ fn followed(
     };
     let strategy = Frontier::new(compose(&request, Crossing::AsSeeded), request.seeds, leads);
     let mut more = list_paths(request.machine(cache, Forking::Never), Box::new(strategy), false, None);
-    for test in more.paths.iter_mut().flat_map(|path| &mut path.tests) {
-        test.from_seed = test.from_seed.and_then(&number);
-    }
+    more = more.renumbered(number);
     for fault in &mut more.faults {
-        fault.seeds = fault.seeds.iter().copied().filter_map(&number).collect();
         // One input cannot show that all do.
         fault.severity = fault.claim.take().map_or(fault.severity, |claim| claim.otherwise);
     }

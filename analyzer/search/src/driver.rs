@@ -131,6 +131,8 @@ impl<'p> Driver<'p> {
                 Ok(()) => self.strategy.add(vm, run, true),
                 Err(Leave::Halted(Halt::Related)) => return Err(Finish::Restart),
                 Err(Leave::Halted(Halt::Cut(reason))) => cut(vm, &run.state, reason),
+                Err(Leave::Halted(Halt::Exited(_)))
+                    if vm.stage.is_some() && run.state.frame.stack().any(|it| it.is_prelude) => {}
                 Err(Leave::Halted(end @ (Halt::Returned(_) | Halt::Exited(_)))) => {
                     return Ok(Some((run, end)));
                 }

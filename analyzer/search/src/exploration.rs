@@ -83,7 +83,7 @@ pub struct Branches {
 }
 
 impl Branches {
-    fn absorb(&mut self, mut other: Self) {
+    pub(crate) fn absorb(&mut self, mut other: Self) {
         self.reached.append(&mut other.reached);
         self.all.append(&mut other.all);
         // A call through a pointer has a side with no name only until a target is seen.

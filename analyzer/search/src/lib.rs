@@ -10,15 +10,18 @@ mod confirm;
 mod crew;
 mod deep;
 pub mod driver;
+mod examples;
 mod exploration;
 mod explorer;
 mod fallback;
 pub mod focus;
 pub mod fuzz;
 mod parallel;
+mod real;
 mod relatives;
 mod request;
 pub mod run;
+mod scenes;
 pub mod share;
 mod sharpen;
 pub mod strategy;
@@ -29,31 +32,41 @@ use std::sync::Arc;
 use pathlens_exec::machine::Forking;
 pub use pathlens_exec::{
     Allowance, Aside, Binding, Bounds, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum,
-    Decision, Fault, FaultKind, Given, Input, Known, Member, Naming, Object, ObjectKind, Outcome,
-    OutsideCall, Path, Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop, Test,
-    VolatileWrite, Way, Wording, layout_key, placed_members, record_label,
+    Decision, Fault, FaultKind, Given, Input, InputOrigin, Known, Member, Naming, Object, ObjectKind,
+    Outcome, OutsideCall, Path, Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop,
+    Test, VolatileWrite, Way, Wording, layout_key, placed_members, quoted, record_label,
 };
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
 pub use self::confirm::is_refuted;
+pub use self::examples::{Examples, TestRun};
 pub use self::exploration::{Branches, Exploration, Part};
+pub use self::real::covers;
 pub use self::request::Request;
+pub use self::scenes::{Critic, seek_scene};
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
 use self::strategy::Crossing;
 pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
 pub use self::trace::{Trace, TracedStep, VALUES_KEPT, trace};
 pub use pathlens_exec::concrete::Shown;
+pub use pathlens_exec::scene::{Scene, Script};
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {
     if request.guide.is_some() {
         return run(request, cache, Forking::Eager, Crossing::AsSeeded);
     }
+    scenes::with_scenes(request, cache, |request| explore_invented(request, cache)).graded(request)
+}
+
+fn explore_invented(request: &Request, cache: &Arc<Cache>) -> Exploration {
     let units = request.stop.work.left();
+    // A property answers for every file that it calls.
+    let is_property = request.program.function(request.function).is_some_and(|it| it.is_property);
     let found = deep::explore_deeply(request, cache);
-    if !found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request) {
+    if is_property || (!found.is_lost_in_other_files(request) && !found.is_held_up_in_other_files(request)) {
         return confirm::confirmed(request, found);
     }
     let isolated = explore_isolated(&request.for_isolation(units, found.paths.len()), cache);
@@ -77,6 +90,13 @@ pub fn replay(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) 
 }
 
 fn run(request: &Request, cache: &Arc<Cache>, forking: Forking, crossing: Crossing) -> Exploration {
-    let vm = request.machine(cache, forking);
-    explorer::list_paths(vm, strategy::compose(request, crossing), request.shard.is_none(), None)
+    scenes::apart(request, cache, |own| match own.seeds {
+        [] if forking == Forking::Never && !request.seeds.is_empty() => Exploration::default(),
+        _ => explorer::list_paths(
+            own.machine(cache, forking),
+            strategy::compose(own, crossing),
+            own.shard.is_none(),
+            None,
+        ),
+    })
 }

@@ -23,6 +23,8 @@ pub struct Request<'a> {
     pub stop: Stop,
     /// Inputs to try first. A side of a branch that holds one is possible, with no solver.
     pub seeds: &'a [Seed],
+    /// How many of those, from the last, are the user's or come from the project's tests.
+    pub examples: usize,
     /// Relations between pointer inputs to allow from the start, such as those another version found.
     pub relations: Relations,
     /// Nodes, by their function's key, to spend the budget on first.
@@ -44,6 +46,7 @@ impl<'a> Request<'a> {
             budget: Budget::default(),
             stop: Stop::default(),
             seeds: &[],
+            examples: 0,
             relations: Relations::default(),
             focus: &[],
             guide: None,
@@ -55,6 +58,17 @@ impl<'a> Request<'a> {
     pub fn machine(&self, cache: &Arc<Cache>, forking: Forking) -> Machine<'a> {
         let mut vm = Machine::new(self.program, self.function, (self.seeds, self.relations.clone()), cache);
         (vm.budget, vm.stop, vm.forking) = (self.budget.clone(), self.stop.clone(), forking);
+        vm
+    }
+
+    /// One that replays the request's seeds. If there is only one, it may be a scene.
+    pub fn machine_for_one(&self, cache: &Arc<Cache>) -> Machine<'a> {
+        let mut vm = self.machine(cache, Forking::Never);
+        if let [only] = self.seeds
+            && let Some(scene) = only.scene()
+        {
+            vm.set_stage(scene, false);
+        }
         vm
     }
 

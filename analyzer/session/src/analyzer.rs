@@ -1,6 +1,8 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
+use crate::examples::{self, KnownExamples};
 use pathlens_prove::Proofs;
+use pathlens_search::Seed;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -29,6 +31,7 @@ struct Shared {
     stowage: Stowage,
     cache: Arc<Cache>,
     proofs: Proofs,
+    examples: KnownExamples,
     stores: Arc<Stores>,
     observer: OnceLock<Observer>,
 }
@@ -55,6 +58,7 @@ impl Analyzer {
             stowage,
             cache: cache.into(),
             proofs: Proofs::default(),
+            examples: KnownExamples::default(),
             stores,
             observer,
         };
@@ -147,6 +151,16 @@ impl Analyzer {
         internal(path, || Build::new(path, None, &self.1, now, &self.0.caches).link(path, text).into())
     }
 
+    /// What tests and examples pass to a function. They are run first if they have not been.
+    pub(crate) fn examples(&self, linked: &Linked, key: &str) -> Vec<Seed> {
+        if linked.tests.is_empty() && linked.all_samples().next().is_none() {
+            return vec![];
+        }
+        let slot = self.0.examples.slot(linked);
+        let examples = slot.get_or_init(|| examples::collect(linked, &self.1, &self.0.caches).0);
+        examples.0.get(key).cloned().unwrap_or_default()
+    }
+
     pub(crate) fn pool(&self) -> &Pool {
         &self.0.pool
     }
@@ -171,7 +185,9 @@ pub(crate) fn internal<R: Send>(path: &Path, work: impl FnOnce() -> R + Send) ->
 
 /// Looks over what a file or a folder would be analyzed with.
 pub fn doctor(place: &Path, given: &Settings) -> Result<Vec<Checkup>, Error> {
-    Ok(internal(place, || checkups(place, given))??)
+    let mut all = internal(place, || checkups(place, given))??;
+    all.extend(internal(place, || examples::checkup(place, given))?);
+    Ok(all)
 }
 
 fn set_up(given: &Settings, run: &Settings, warn: Warn) -> Result<(Cache, Arc<Stores>), Error> {

@@ -2,6 +2,7 @@
 //! hands the findings to `report`. It knows neither a terminal nor the protocol.
 
 mod analyzer;
+mod examples;
 mod older;
 mod progress;
 mod provenance;

@@ -53,7 +53,10 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
     let environment = Environment::new(case, &test)?;
     let mut writer = Writer { case, function, values, scope, lines: vec![] };
 
-    let call = writer.set_up()?;
+    let (callee, arguments) = writer.set_up()?;
+    let prepared = format!("{name}_prepared");
+    let setup = crate::told::prepared(Header::of(program, case.function)?, function, &prepared, &callee)?;
+    let call = format!("{}({arguments})", if setup.is_some() { prepared } else { callee });
     let shares_objects = writer.share_objects(&script, &table);
     writer.lines.extend(script.hooks.iter().map(|(hook, stand_in)| format!("{hook} = {stand_in};")));
     writer.lines.extend(environment.before);
@@ -73,7 +76,7 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
     if shares_objects {
         text += &format!("static void *{table}[{}];\n", storage.len());
     }
-    text.extend(script.definitions);
+    text.extend(script.definitions.into_iter().chain(setup));
     text += &format!("static void {name}(void) {{\n    {}\n}}\n", writer.lines.join("\n    "));
     let sections = environment.sections.into_iter().chain(script.sections).chain(exit_stub).collect();
     Ok(TestText { text, hooks: script.hooks.into_iter().map(|(hook, _)| hook).collect(), sections })
@@ -108,8 +111,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Builds the input, and returns the call.
-    fn set_up(&mut self) -> Result<String> {
+    /// Builds the input, and returns the function to call, with its arguments.
+    fn set_up(&mut self) -> Result<(String, String)> {
         let (values, at) = (self.values, self.case.function);
         let (name, _) = values.global(values.program.key(at))?;
         let mut setup = Setup::new(values);
@@ -132,7 +135,7 @@ impl Writer<'_> {
         self.lines = setup.into_lines();
         let callee =
             if name == "main" { SOURCE_MAIN.into() } else { past_macros(values.program.main(), name) };
-        Ok(format!("{callee}({})", arguments.join(", ")))
+        Ok((callee, arguments.join(", ")))
     }
 
     /// Hands the stand-ins the objects that they mention, and says whether there are any.

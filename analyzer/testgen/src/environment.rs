@@ -1,5 +1,6 @@
 //! What a test arranges outside the function's own inputs: `errno`, allocations that fail, and leak checks.
 
+use crate::told::is_stood_in_for;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{CallResult, Instruction, Operand, SymbolRef};
@@ -42,12 +43,16 @@ impl Environment {
         environment.sections.extend((errno.is_some() || !failing.is_empty()).then(errno_support));
         for (name, numbers) in failing {
             let is_own = !is_called_elsewhere(case, name);
-            let Some(at) = case.program.find(name).filter(|at| is_own && at.unit == 0) else {
-                let reason =
-                    format!("`{name}` has to fail, and a test cannot steer another file's calls to it");
-                return Err(unwritable(reason));
-            };
-            environment.sections.push(failing_allocator(case.program, at)?);
+            match case.program.find(name).filter(|at| at.unit == 0) {
+                Some(at) if is_own => environment.sections.push(failing_allocator(case.program, at)?),
+                // The stub for the project's allocator goes by the plan.
+                None if is_own && is_stood_in_for(case.program, name) => {}
+                _ => {
+                    let reason =
+                        format!("`{name}` has to fail, and a test cannot steer another file's calls to it");
+                    return Err(unwritable(reason));
+                }
+            }
             let bits: Vec<_> = numbers.iter().map(|number| format!("1ULL << {}", number - 1)).collect();
             environment.before.push(format!("{} = {};", failure_plan(name), bits.join(" | ")));
             environment.after.push(format!("{} = 0;", failure_plan(name)));

@@ -163,7 +163,7 @@ pub(crate) fn diverted(name: &str) -> String {
 }
 
 /// Clang heeds this only above the calls.
-fn diversion(name: &str) -> String {
+pub(crate) fn diversion(name: &str) -> String {
     format!("#pragma redefine_extname {name} {}\n", diverted(name))
 }
 

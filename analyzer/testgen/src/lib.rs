@@ -25,6 +25,7 @@ mod scan;
 mod stubs;
 mod suite;
 mod tokens;
+mod told;
 mod unnamed;
 mod upkeep;
 mod values;

@@ -1,5 +1,6 @@
 //! What the source needs before it links: stubs for functions with no body, and `extern` objects.
 
+use crate::told::{allocator, allocator_stub, may_come_unseen};
 use std::collections::BTreeSet;
 
 use pathlens_ir::{
@@ -57,9 +58,17 @@ pub(crate) fn linked_units(program: &Program) -> BTreeSet<u32> {
 /// A definition for everything that would otherwise be an undefined reference.
 pub(crate) fn definitions(program: &Program) -> Result<Vec<Section>> {
     let units = std::iter::once(0).chain(linked_units(program));
-    let used: BTreeSet<_> = units.flat_map(|unit| mentioned(program, unit)).collect();
-    let missing = used.into_iter().filter(|at| is_missing(program, *at) && !is_from_library(program, *at));
-    let mut sections: Vec<_> = missing.map(|at| definition(program, at)).collect::<Result<_>>()?;
+    let mut used: BTreeSet<_> = units.flat_map(|unit| mentioned(program, unit)).collect();
+    let declared = program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+    let mut sections = vec![];
+    for (at, stand_in) in declared.filter_map(|at| Some((at, allocator(program, at)?))) {
+        if used.remove(&program.resolve(0, at.id)) {
+            sections.push(allocator_stub(program, at, stand_in)?);
+        }
+    }
+    for at in used.into_iter().filter(|at| is_missing(program, *at) && !is_from_library(program, *at)) {
+        sections.push(definition(program, at)?);
+    }
     sections.extend(program.main().symbols.iter().filter_map(|symbol| {
         // An `inline` definition makes no code to call until it is declared `extern`.
         let header = &symbol.function().filter(|_| symbol.is_public)?.source.nodes[0].words;
@@ -110,6 +119,10 @@ impl<'a> Header<'a> {
         Self::new(program, program.type_of(function))
     }
 
+    pub(crate) fn naming(self, parameters: Vec<String>) -> Self {
+        Self { parameters, ..self }
+    }
+
     pub(crate) fn typed_parameters(&self) -> impl Iterator<Item = (&String, TypeRef)> {
         self.parameters.iter().zip(self.signature.parameters.iter().map(|id| self.ty.with(*id)))
     }
@@ -148,10 +161,14 @@ impl<'a> Header<'a> {
     pub(crate) fn unexpected(&self, callee: &str) -> Result<String> {
         let callee = literal::string(callee.as_bytes());
         let report = format!("    PL_FAIL(__LINE__, \"unexpected call to %s\", {callee});\n");
+        Ok(report + &self.return_zero()?)
+    }
+
+    fn return_zero(&self) -> Result<String> {
         Ok(match self.returns() {
-            None => report,
-            Some(ty) if self.program.types(ty).record(ty.id).is_none() => report + "    return 0;\n",
-            Some(ty) => format!("{report}    return ({}){{0}};\n", declare(self.program, ty, "")?),
+            None => String::new(),
+            Some(ty) if self.program.types(ty).record(ty.id).is_none() => "    return 0;\n".into(),
+            Some(ty) => format!("    return ({}){{0}};\n", declare(self.program, ty, "")?),
         })
     }
 }
@@ -198,6 +215,7 @@ fn definition(program: &Program, at: SymbolRef) -> Result<Section> {
     let types = program.types(ty);
     let text = match types.bare(ty.id) {
         Type::Function(_) if at.unit == 0 => stub(program, at)?,
+        Type::Function(_) if may_come_unseen(program, at) => format!("long {name}(void) {{ return 0; }}\n"),
         Type::Function(_) => format!("void {name}(void) {{ __builtin_abort(); }}\n"),
         Type::Array { element, length: None } if at.unit == 0 => {
             format!("{};\n", declare(program, ty.with(*element), &format!("{name}[{UNKNOWN_LENGTH}]"))?)
@@ -225,6 +243,10 @@ fn stub(program: &Program, at: SymbolRef) -> Result<String> {
     let call = format!("{hook}({})", header.parameters.join(", "));
     let body = match header.returns() {
         _ if symbol.never_returns => format!("    if ({hook}) {call};\n    pl_exit(0);\n"),
+        None if may_come_unseen(program, at) => format!("    if ({hook}) {call};\n"),
+        Some(_) if may_come_unseen(program, at) => {
+            format!("    if ({hook}) return {call};\n{}", header.return_zero()?)
+        }
         Some(_) => format!("    if ({hook}) return {call};\n{}", header.unexpected(name)?),
         None => format!("    if ({hook}) {call};\n    else {}", header.unexpected(name)?.trim_start()),
     };

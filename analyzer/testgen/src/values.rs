@@ -84,7 +84,7 @@ impl Values<'_> {
                 value.real().map(Real::literal).unwrap_or_default()
             }
             Datum::Null => "NULL".into(),
-            Datum::Indeterminate => "0".into(),
+            Datum::Indeterminate | Datum::Scene(_) => "0".into(),
             Datum::Text(text) if pointee.is_some_and(|to| types.is_plain_char(to.id)) => {
                 literal::string(text)
             }

@@ -57,6 +57,7 @@ pub(super) fn title(function: &FunctionReport) -> String {
     };
     let has_tally = function.status != Status::Unsupported || !function.paths.is_empty();
     let parts = [
+        function.property_story(),
         has_tally.then(|| function.tally()),
         function.behavior().and_then(|behavior| behavior.headline()).map(|it| shorten(&it, LONGEST_VERDICT)),
         (faults > 0).then(|| count(faults, "fault")),

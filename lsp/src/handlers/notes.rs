@@ -1,4 +1,4 @@
-//! The quick fixes that answer a fault with a comment: `ignore`, or `requires`.
+//! The quick fixes that answer a fault with a comment: `ignore`, or the note that settles a guess.
 
 use pathlens_project::Language;
 use pathlens_report::{FaultReport, FunctionReport, Location};
@@ -13,7 +13,7 @@ pub(super) fn quick_fixes(document: &Document, params: &CodeActionParams) -> Vec
     let lines = params.range.start.line..=params.range.end.line;
     let mut actions: Vec<CodeAction> = vec![];
     for result in document.functions.values().filter(|_| !Language::of(&document.path).is_self_contained()) {
-        for fault in result.value.faults.iter().filter(|fault| fault.is_serious()) {
+        for fault in result.value.faults.iter() {
             let shown =
                 document.range(result.stamp, &fault.site.anchor).filter(|it| lines.contains(&it.start.line));
             let Some(range) = shown else { continue };
@@ -54,7 +54,14 @@ fn notes<'a>(
             format!("requires {guard}"),
         )
     });
-    [ignore].into_iter().chain(requires)
+    let size = fault.note.as_ref().zip(extent).map(|(note, extent)| {
+        (
+            format!("Say that `{}` is the length", note.rsplit(' ').next().unwrap_or_default()),
+            extent,
+            note.clone(),
+        )
+    });
+    fault.is_serious().then_some(ignore).into_iter().chain(size).chain(requires)
 }
 
 /// A line of its own, indented and ended like the one below it.

@@ -67,6 +67,7 @@ fn path_to(fault: &Fault) -> Path {
     }
     let (condition, end) = (fault.message.clone(), fault.place.clone());
     Path {
+        real: None,
         course: fault.course.clone(),
         condition: pathlens_search::Condition::Text(condition),
         end,

@@ -17,6 +17,7 @@ mod mini;
 mod projects;
 mod proofs;
 mod ranges;
+mod real;
 mod repeatable;
 mod samples;
 mod sarif;

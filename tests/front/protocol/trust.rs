@@ -9,6 +9,15 @@ use serde_json::{Value, json};
 use crate::support::{Client, Editor, NO_HURRY, Project, around_pathlens, changes};
 
 const SOURCE: &str = "int f(unsigned a, unsigned b) { return (a ^ b) + 2 * (a & b) != a + b ? 1 : 2; }\n";
+const TEST: &str = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint f(unsigned, unsigned);
+int main(void) {
+    system(\"./cc\");
+    unlink(\"a.c\");
+    FILE *file = fopen(\"written\", \"w\");
+    fputs(\"text\", file);
+    fclose(file);
+    return f(getpid() * 0 + 24680, 13579);
+}";
 const CHANGING_CALLS: [&str; 9] =
     ["mkdir", "rename", "unlink", "rmdir", "link", "symlink", "chmod", "truncate", "mknod"];
 
@@ -16,6 +25,7 @@ fn hostile_project() -> Project {
     let database = json!([{"directory": ".", "file": "a.c", "command": "./cc -fplugin=./cc -B. -specs=cc -wrapper ./cc $(./cc) -MF out a.c"}]);
     let project = Project::new(&[
         ("a.c", SOURCE),
+        ("tests/a.c", TEST),
         ("compile_commands.json", &database.to_string()),
         ("pathlens.toml", "solver = './cc'\ncompiler = './cc'\nstore = 'kept'\nbaseline = 'HEAD'\n"),
         (".gitattributes", "*.c filter=own diff=own\n"),
@@ -51,6 +61,8 @@ fn opening_a_workspace_runs_nothing_of_its_own_and_writes_only_to_the_cache() {
     let capabilities = json!({"workspace": {"applyEdit": true}});
     let mut editor = Editor::of(Client::of(&mut strace), project, capabilities, json!({"timeout": NO_HURRY}));
     editor.open("a.c");
+    // These come from the test program's last line.
+    editor.report_that("a.c", |report| report.to_string().contains("24680"));
     assert_eq!(changes(&editor.revise("a.c", ": 2", ": 3"), "f"), "1 invalid");
     assert!(!editor.lenses("a.c").is_empty() && !editor.actions("a.c", "return").is_empty());
     editor.client.request("shutdown", Value::Null).unwrap();

@@ -139,7 +139,7 @@ fn built() -> PathBuf {
 }
 
 /// A folder that lasts from one run to the next.
-fn scratch() -> PathBuf {
+pub fn scratch() -> PathBuf {
     built().with_file_name("tmp")
 }
 

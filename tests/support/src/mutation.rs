@@ -1,5 +1,7 @@
 //! One-line edits to real code.
 
+use crate::libraries::{Library, SourceFile};
+use pathlens_ir::Program;
 use std::ops::Range;
 use std::path::Path;
 
@@ -95,4 +97,26 @@ fn replacements(code: &str) -> impl Iterator<Item = (usize, &'static str, &'stat
         next = at + old.len();
         Some((at, old, new))
     })
+}
+
+/// So many of a library's, at random, that compile, and to other code.
+pub fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
+    let source =
+        |file: &SourceFile| String::from_utf8_lossy(&std::fs::read(&file.path).unwrap()).into_owned();
+    let mut all = vec![];
+    for file in &library.files {
+        all.extend(
+            mutants(&compile(&file.path, &source(file), &file.flags)).into_iter().map(|it| (file, it)),
+        );
+    }
+    fastrand::Rng::with_seed(0).shuffle(&mut all);
+    let is_real = |(file, mutant): &(&SourceFile, Mutant)| {
+        let [old, new] = [source(file), mutant.apply(&source(file))].map(|text| {
+            let program = Program::link(compile(&file.path, &text, &file.flags).into(), []);
+            let function = program.find(&mutant.function).filter(|at| program.function(*at).is_some());
+            function.map(|at| program.own_fingerprint(at))
+        });
+        new.is_some() && old != new
+    };
+    all.into_iter().filter(is_real).take(count).collect()
 }

@@ -1,5 +1,6 @@
 //! Function definitions, and what is left of one that has an error.
 
+use pathlens_ir::SIZE;
 use std::sync::Arc;
 
 use pathlens_ir::{Definition, Function, Name, Problem, SETUP, SymbolId, Terminator, TypeId};
@@ -239,7 +240,7 @@ impl<'a> Checker<'a> {
         let condition = note.argument.clone().and_then(|index| {
             let node =
                 function.attribute_argument(index).ok_or_else(|| error(function, "expected a condition"))?;
-            if !note.is_setup {
+            if &*note.word == "requires" {
                 return self.condition(node);
             }
             let effect = self.value(node)?;
@@ -248,17 +249,15 @@ impl<'a> Checker<'a> {
             Ok(Expr { kind: ExprKind::Comma(effect.into(), self.int(1, ty, at).into()), ty, at })
         });
         let condition = condition.unwrap_or_else(|problem| {
-            let reason = self.report(Problem {
-                message: format!(
-                    "in `{}`: {}",
-                    if note.is_setup { "setup" } else { "requires" },
-                    problem.message
-                ),
-                ..problem
-            });
+            let reason = self
+                .report(Problem { message: format!("in `{}`: {}", note.word, problem.message), ..problem });
             unsupported(&reason, self.types.int, Extent { end: 1, ..function.extent() })
         });
-        let text = if note.is_setup { format!("{SETUP}{}", note.text).into() } else { note.text.clone() };
+        let text = match &*note.word {
+            "setup" => format!("{SETUP}{}", note.text).into(),
+            "size" => format!("{SIZE}{}", note.text).into(),
+            _ => note.text.clone(),
+        };
         Requirement { text, condition }
     }
 

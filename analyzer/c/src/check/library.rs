@@ -50,6 +50,7 @@ const LIBRARY: &Table = &[
 /// These are known only as `__builtin_NAME`.
 const COMPILER: &Table = &[
     ("trap", "!", &[]),
+    ("pathlens_size", "void", &["const void*", "size_t", "size_t"]),
     ("clz ctz popcount parity", "int", &["unsigned"]),
     ("clzl ctzl popcountl parityl", "int", &["unsigned long"]),
     ("clzll ctzll popcountll parityll", "int", &["unsigned long long"]),

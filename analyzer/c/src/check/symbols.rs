@@ -56,6 +56,7 @@ impl<'a> Checker<'a> {
                 is_written: false,
                 never_returns: false,
                 stands_for: None,
+                declared_in: span.file,
                 attributes: Default::default(),
                 untranslated: None,
                 definition,

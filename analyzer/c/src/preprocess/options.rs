@@ -31,6 +31,12 @@ pub struct Options {
     pub assertions: Vec<String>,
     /// Functions that do what one of the library's does, whatever their bodies.
     pub stand_ins: Vec<(String, StandIn)>,
+    /// The functions that never return.
+    pub noreturn: Vec<String>,
+    /// Those whose calls are outside calls, though they have a body.
+    pub stubs: Vec<String>,
+    /// Those whose calls are left out.
+    pub ignored_calls: Vec<String>,
 }
 
 /// How a build's C departs from the standard's. The default is not at all.

@@ -1,4 +1,4 @@
-//! Expands the macros in `requires` and `setup` notes.
+//! Expands the macros in the notes that hold code.
 
 use std::sync::Arc;
 
@@ -24,7 +24,8 @@ impl Run<'_> {
                 return self.halt(last.note.span, cause);
             }
             found.retain(|it| {
-                matches!(&*it.note.word, "requires" | "setup") && it.note.span.start as usize >= offset
+                matches!(&*it.note.word, "requires" | "setup" | "size" | "invariant")
+                    && it.note.span.start as usize >= offset
             });
             self.frame.requirements = found.into();
         }

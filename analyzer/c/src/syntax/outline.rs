@@ -58,7 +58,8 @@ impl Outline {
         next.scope.retain(|name, _| self.scope.get(name) != Some(&false));
         let tokens = &*super::vendor::as_gnu(tokens);
         let splitter = Splitter { tokens, files: &input.files };
-        let mut notes: Vec<_> = input.requirements.iter().collect();
+        let mut notes: Vec<_> =
+            input.requirements.iter().filter(|it| &*it.written.note.word != "invariant").collect();
         notes.sort_by_key(|note| note.written.head());
         let mut broken = 0;
         let is_empty = |part: &Range<usize>| part.len() == 1 && &*tokens[part.start].text == ";";

@@ -1,5 +1,7 @@
 //! Joins a function's `requires` notes to its phrase, as arguments like those of its attributes.
 
+use crate::token::spelled;
+use pathlens_ir::SIZE_NOTE;
 use pathlens_ir::{Name, Problem};
 
 use super::diagnose::diagnose;
@@ -10,8 +12,8 @@ use crate::token::{Requirement, Token, TokenKind};
 
 pub(crate) struct Required {
     pub text: Name,
-    /// Whether it is run for its effect, and is no condition.
-    pub is_setup: bool,
+    /// `requires` is a condition. `setup` and `size` are run for their effect.
+    pub word: Name,
     /// Which of the phrase's attribute arguments it is.
     pub argument: Result<usize, Problem>,
 }
@@ -25,13 +27,35 @@ pub(super) fn append(
     let span = note.written.note.span;
     let made = |kind, text: &str| Token::new(kind, text.into(), span);
     let [open, close, end] = ["(", ")", ";"].map(|text| made(TokenKind::Punctuator, text));
-    let group = [&[open.clone(), open][..], &note.tokens, &[close.clone(), close]].concat();
+    let (word, text) = (note.written.note.word.clone(), note.written.note.text.trim_end_matches(';').into());
+    let code = match (&*word, &note.tokens[..]) {
+        ("size", [pointer, equals, count @ ..])
+            if pointer.kind == TokenKind::Identifier && &*equals.text == "=" && !count.is_empty() =>
+        {
+            let pointer = std::slice::from_ref(pointer);
+            let pieces = [
+                &spelled(&format!("{SIZE_NOTE} ("), span),
+                pointer,
+                &spelled(", (", span),
+                count,
+                &spelled(") , sizeof *", span),
+                pointer,
+                &spelled(")", span),
+            ];
+            pieces.concat()
+        }
+        ("size", _) => {
+            return Required { text, word, argument: Err(error(span, "expected `POINTER = COUNT`")) };
+        }
+        _ => note.tokens.clone(),
+    };
+    let group = [&[open.clone(), open][..], &code, &[close.clone(), close]].concat();
 
     // It is parsed alone first, so that its errors are not the function's.
     let trial = [&[made(TokenKind::Identifier, "_Static_assert")][..], &group, &[end]].concat();
     let mut trial = Phrase::new(&trial, &mut Packing::default());
     mark_types(&mut trial);
-    let is_setup = &*note.written.note.word == "setup";
+    let is_setup = &*word == "setup";
     let change = trial.words.iter().find(|word| !is_setup && matches!(word.class, "=" | "+=" | "++" | "{"));
     let argument = if note.tokens.is_empty() {
         Err(error(span, if is_setup { "expected a call" } else { "expected a condition" }))
@@ -45,5 +69,5 @@ pub(super) fn append(
     } else {
         Ok(phrase.add_argument(&group))
     };
-    Required { text: note.written.note.text.trim_end_matches(';').into(), is_setup, argument }
+    Required { text, word, argument }
 }

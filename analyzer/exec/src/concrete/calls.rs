@@ -1,6 +1,8 @@
 //! The detours from the inner loop: calls and returns, locals, and accesses that are not plain.
 
+use pathlens_ir::Function;
 use pathlens_ir::{Access, CallResult, Definition, Scalar, SymbolRef, TypeId, TypeRef};
+use rustc_hash::FxHashMap;
 
 use super::capture::Watch;
 use super::code::{Kind, Op, Register, UNSET};
@@ -25,13 +27,15 @@ pub(super) struct Stack {
     /// The numbers of the objects that end with some call.
     pub locals: Vec<usize>,
     /// How many calls this run has made.
-    calls: u32,
+    pub calls: u32,
     /// By the number of a function's object, its routine.
     routines: Vec<Option<usize>>,
     /// What the function under analysis returned.
     pub result: u64,
-    /// It is taken when the run gets there.
-    pub watch: Option<Watch>,
+    /// By a function's address, the calls to it that a run pauses at.
+    pub watches: FxHashMap<u64, Watch>,
+    /// The function that it has paused in.
+    pub paused: Option<SymbolRef>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,9 +56,20 @@ pub(super) struct Frame {
 
 impl Default for Stack {
     fn default() -> Self {
-        let (at, frame, callers, locals, calls, result, watch) = Default::default();
+        let (at, frame, callers, locals, calls, result, watches) = Default::default();
         let registers = vec![0; MOST_REGISTERS + size_of::<Window>() / 8];
-        Self { at, registers, frame, callers, locals, calls, routines: vec![None; SHARED], result, watch }
+        Self {
+            at,
+            registers,
+            frame,
+            callers,
+            locals,
+            calls,
+            routines: vec![None; SHARED],
+            result,
+            watches,
+            paused: None,
+        }
     }
 }
 
@@ -67,7 +82,7 @@ impl Stack {
         self.registers[self.frame.base + usize::from(register)]
     }
 
-    fn set(&mut self, register: Register, value: u64) {
+    pub(super) fn set(&mut self, register: Register, value: u64) {
         self.registers[self.frame.base + usize::from(register)] = value;
     }
 }
@@ -75,19 +90,23 @@ impl Stack {
 impl<'p> Engine<'p> {
     /// Enters the function under analysis.
     pub(super) fn start(&mut self) -> Flow {
-        self.stack.callers.clear();
-        self.stack.locals.clear();
-        (self.stack.frame, self.stack.calls) = Default::default();
-        let entry = address_of(self.inputs.vm.symbol_object(self.entry))?;
-        let routine = self.routine(entry).ok_or(End::Unsupported)?;
-        self.enter(routine)?;
-        self.stack.callers.clear();
-        for (position, parameter) in self.code.routines[routine].function.parameters.iter().enumerate() {
+        for (position, parameter) in self.begin(self.entry)?.parameters.iter().enumerate() {
             let ty = TypeRef { unit: self.entry.unit, id: parameter.ty };
             let value = self.take_input(address_of(self.inputs.vm.inputs.parameters[position])?, ty)?;
             self.stack.set(parameter.register.0 as Register, value);
         }
         Ok(())
+    }
+
+    /// Enters a function that has no caller.
+    pub(super) fn begin(&mut self, function: SymbolRef) -> Flow<&'p Function> {
+        let address = address_of(self.inputs.vm.symbol_object(function))?;
+        let routine = self.routine(address).ok_or(End::Unsupported)?;
+        self.stack.frame = Frame::default();
+        self.stack.callers.clear();
+        self.enter(routine)?;
+        self.stack.callers.clear();
+        Ok(self.code.routines[routine].function)
     }
 
     /// The value of a whole input: a scalar, or the address of a copy of a record.
@@ -281,13 +300,9 @@ impl<'p> Engine<'p> {
             }
             self.stack.frame.extra_arguments = list;
         }
-        match &mut self.stack.watch {
-            Some(watch) if watch.callee == callee && watch.skipped > 0 => watch.skipped -= 1,
-            Some(watch) if watch.callee == callee => {
-                self.stack.watch = None;
-                return Err(End::Invalid);
-            }
-            _ => {}
+        if !self.stack.watches.is_empty() && self.stack.watches.get_mut(&callee).is_some_and(Watch::is_due) {
+            self.stack.paused = self.function_at(callee);
+            return Err(End::Invalid);
         }
         Ok(())
     }

@@ -3,6 +3,8 @@
 //! Only the callee's own run tells which pointers it follows, and what it takes their bytes for. So it runs again and
 //! again, each time with what the caller holds for the parts that it has come to.
 
+use super::play::Spectator;
+use crate::Seed;
 use std::rc::Rc;
 
 use pathlens_ir::{Access, SymbolRef, TypeRef};
@@ -20,13 +22,22 @@ use crate::{Input, Route, price};
 const MOST_ROUNDS: usize = 24;
 /// A run that lacks some parts may never end, so it starts with few steps.
 const FIRST_STEPS: u64 = 1 << 11;
+const FIRST_CALLS: u32 = 24;
 
-/// The call that a run is to stop at.
+/// Calls to one function, counted from 0.
 #[derive(Clone, Copy)]
 pub(super) struct Watch {
-    pub callee: u64,
-    /// How many calls to it come first.
-    pub skipped: u32,
+    count: u32,
+    /// With none, it is the first few calls, and then ever fewer.
+    only: Option<u32>,
+}
+
+impl Watch {
+    pub(super) fn is_due(&mut self) -> bool {
+        self.count += 1;
+        self.only
+            .map_or(self.count <= FIRST_CALLS || self.count.is_power_of_two(), |only| only + 1 == self.count)
+    }
 }
 
 /// A run that stands at a call.
@@ -42,6 +53,8 @@ pub struct Caller<'a, 'p> {
 pub struct Captured {
     pub sample: Sample,
     pub views: Vec<View>,
+    /// False if the call has what no sample can hold: a pointer to a function, or two into one object.
+    pub is_whole: bool,
 }
 
 /// A sequence of a callee that lies in the caller's own input, the caller's part, and the offset there.
@@ -62,11 +75,27 @@ impl<'p> Engine<'p> {
         skipped: u32,
     ) -> Option<Caller<'_, 'p>> {
         let address = address_of(self.inputs.vm.symbol_object(callee)).ok()?;
-        self.stack.watch = Some(Watch { callee: address, skipped });
+        self.stack.watches.insert(address, Watch { count: 0, only: Some(skipped) });
         self.run(sample);
-        if self.stack.watch.take().is_some() {
-            return None;
-        }
+        self.stack.watches.clear();
+        let callee = self.stack.paused.take()?;
+        self.standing_at(callee)
+    }
+
+    /// Plays a scene, or else runs a seed, and shows some of its calls to each of these functions.
+    pub fn watch(&mut self, input: &Seed, functions: &[SymbolRef], spectator: Spectator<'_, 'p>) -> End {
+        self.inputs.sample = if input.scene().is_some() { Sample::default() } else { self.import(input).0 };
+        let addresses = functions.iter().filter_map(|at| address_of(self.inputs.vm.symbol_object(*at)).ok());
+        self.stack.watches = addresses.map(|it| (it, Watch { count: 0, only: None })).collect();
+        let end = self.run_with(|this| match input.scene() {
+            Some(scene) => this.perform::<false>(scene, scene.0.len(), spectator),
+            None => this.start().and_then(|()| Err(this.go_watched::<false>(spectator))),
+        });
+        self.stack.watches.clear();
+        end
+    }
+
+    pub(super) fn standing_at(&mut self, callee: SymbolRef) -> Option<Caller<'_, 'p>> {
         let mut arguments = vec![];
         for parameter in &self.program.function(callee)?.parameters {
             let ty = TypeRef { unit: callee.unit, id: parameter.ty };
@@ -119,7 +148,18 @@ impl<'p> Engine<'p> {
         }
         self.most_steps = most;
         self.work += known.len() as u64 * price::CONCRETE_VALUE + caller.engine.take_work();
-        Captured { sample, views }
+        let pointers =
+            caller.addresses.iter().filter(|(object, _)| matches!(object.route(), Route::Target(_)));
+        let (mut pointers, mut objects) =
+            (pointers.filter_map(|(_, it)| it.filter(|it| *it != 0)), FxHashSet::default());
+        let is_constant = |number: usize| {
+            caller.engine.memory.objects.get(number).is_some_and(|it| it.life == Life::Constant)
+        };
+        let is_whole = pointers.all(|it| {
+            caller.engine.function_at(it).is_none()
+                && (objects.insert(split(it).0) || is_constant(split(it).0))
+        });
+        Captured { sample, views, is_whole }
     }
 
     fn part_from(&self, caller: &mut Caller, key: Key) -> Option<Vec<u8>> {

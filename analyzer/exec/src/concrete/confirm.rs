@@ -1,7 +1,9 @@
 //! Holds what the symbolic engine says of an input against a run of it.
 
 use super::{End, Engine, Reading};
+use crate::Relations;
 use crate::{Datum, FaultKind, Given, Route, Seed, Test};
+use pathlens_ir::{Program, SymbolRef};
 
 /// What a run says of a test.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,7 +16,17 @@ pub enum Confirmation {
     Refuted(String),
 }
 
-impl Engine<'_> {
+impl<'p> Engine<'p> {
+    /// One that can run this seed.
+    pub fn for_seed(
+        program: &'p Program,
+        function: SymbolRef,
+        relations: &Relations,
+        seed: &Seed,
+    ) -> Option<Self> {
+        Self::with_start(program, function, (relations, seed.scene().is_some()), Default::default())
+    }
+
     /// `fault` is the one that the test is said to end in.
     pub fn confirm(&mut self, test: &Test, fault: Option<FaultKind>) -> Confirmation {
         let end = self.import(&test.seed).1;
@@ -36,7 +48,10 @@ impl Engine<'_> {
         let words = format!("{end:?} with {:#x}", self.stack.result);
         // Who owns a block is a judgment, which takes more than one run.
         let is_judged = fault.is_some_and(FaultKind::leaves_path_standing);
-        if self.has_held(&test.seed, end) && test.caveat.is_none() && !is_judged {
+        if self.has_held(&test.seed, end)
+            && (test.caveat.is_none() || test.seed.scene().is_some())
+            && !is_judged
+        {
             Confirmation::Refuted(words)
         } else {
             Confirmation::Excused(words)
@@ -46,19 +61,21 @@ impl Engine<'_> {
     /// Whether the last run, which came to this end, had all of a seed and nothing else.
     pub(super) fn has_held(&self, seed: &Seed, end: End) -> bool {
         let is_held = |Given { input, value, .. }: &Given| {
-            input.as_ref().is_some_and(|input| {
-                input.ancestry().all(|it| match it.route() {
-                    Route::Coincide(..) => value.bits() == Some(0),
-                    Route::Outside(_)
-                    | Route::Answer(..)
-                    | Route::Changed(..)
-                    | Route::Address(_)
-                    | Route::Distance(..) => false,
-                    _ => true,
+            matches!(value, Datum::Scene(_))
+                || input.as_ref().is_some_and(|input| {
+                    input.ancestry().all(|it| match it.route() {
+                        Route::Coincide(..) => value.bits() == Some(0),
+                        Route::Outside(_)
+                        | Route::Answer(..)
+                        | Route::Changed(..)
+                        | Route::Address(_)
+                        | Route::Distance(..) => false,
+                        _ => true,
+                    })
                 })
-            })
         };
         seed.0.iter().all(is_held)
+            && seed.scene().is_none_or(|scene| self.has_set_up(scene))
             && matches!(end, End::Returned | End::Exited | End::Fault(_))
             // A pointer among bytes of no type is read as null.
  && (end != End::Fault(FaultKind::NullDereference) || !seed.0.iter().flat_map(|it| &it.input).any(|it| matches!(it.route(), Route::IsNull(_))))

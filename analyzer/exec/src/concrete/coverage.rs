@@ -86,6 +86,12 @@ impl Coverage {
         (self.steps, self.has_met_mark, self.stored, self.detours, self.last_read) = Default::default();
     }
 
+    /// Gives the edges so far with their counts, and starts anew.
+    pub(super) fn set_aside(&mut self) -> impl Iterator<Item = (Edge, u32)> {
+        self.has_met_mark = false;
+        self.edges.drain(..).map(|edge| (edge, std::mem::take(&mut self.counts[edge.index()])))
+    }
+
     #[inline(always)]
     pub(super) fn take(&mut self, edge: Edge, steps: u64) {
         let count = &mut self.counts[edge.index()];

@@ -1,6 +1,8 @@
 //! The functions of the library that run too often to go through their models, and those that change the flow of control.
 
+use super::memory::LARGEST_INPUT;
 use pathlens_flow::is_library_function;
+use pathlens_ir::SIZE_NOTE;
 use pathlens_ir::{Access, Definition, Operand, Scalar, SymbolRef, TypeRef};
 
 use super::calls::POINTER;
@@ -78,7 +80,7 @@ impl<'p> Engine<'p> {
         if callee == 0 || symbol.is_some_and(|it| matches!(it.definition, Definition::Broken { .. })) {
             return Err(if callee == 0 { self.null_use() } else { End::Unsupported });
         }
-        let stand_in = symbol.and_then(|it| it.stands_for.as_ref());
+        let stand_in = symbol.and_then(|it| it.stands_for.as_ref().filter(|own| own.function != it.name));
         let mut arguments = std::mem::take(&mut self.library.arguments);
         arguments.clear();
         match stand_in {
@@ -106,6 +108,9 @@ impl<'p> Engine<'p> {
     fn answer(&mut self, request: &Request<'_, 'p>) -> Flow<Option<u64>> {
         let is_library = request.positions.is_some()
             || request.declaration.is_some_and(|at| is_library_function(self.program, at));
+        if is_library && let Some(value) = self.use_files(request)? {
+            return Ok(Some(value));
+        }
         let signed = |number: i64| number as u64 & u64::MAX >> (64 - self.program.target().int.bits());
         let value = match (if is_library { request.name } else { "" }, request.arguments) {
             ("memcpy", &[to, from, size])
@@ -142,6 +147,9 @@ impl<'p> Engine<'p> {
                 self.stack.result = status;
                 return Err(End::Exited);
             }
+            (SIZE_NOTE, &[pointer, count, stride]) => {
+                self.give_size(pointer, count.saturating_mul(stride)).map(|()| UNSET)?
+            }
             ("__assert_fail", _) => return Err(End::Fault(FaultKind::AssertionFailure)),
             ("pthread_create" | "thrd_create" | "fork" | "vfork", _) => {
                 return Err(End::Unsupported);
@@ -175,7 +183,7 @@ impl<'p> Engine<'p> {
     }
 
     /// How many bytes come before the first that is wanted, or else `most`.
-    fn find(&mut self, start: u64, most: u64, is_wanted: impl Fn(u8) -> bool) -> Flow<u64> {
+    pub(super) fn find(&mut self, start: u64, most: u64, is_wanted: impl Fn(u8) -> bool) -> Flow<u64> {
         let mut count = 0;
         while count < most && !is_wanted(self.byte(start.wrapping_add(count))?) {
             count += 1;
@@ -193,6 +201,23 @@ impl<'p> Engine<'p> {
             Some(room) if size > room as u64 => Err(End::Fault(FaultKind::OutOfBounds)),
             _ if to.abs_diff(from) < size => Err(End::Fault(FaultKind::OverlappingCopy)),
             _ => self.copy(to, from, size),
+        }
+    }
+
+    /// An input takes that size, and any other object has to have it.
+    fn give_size(&mut self, pointer: u64, size: u64) -> Flow {
+        if pointer == 0 {
+            return Ok(());
+        }
+        self.reach(pointer, 0, Intent::Read)?;
+        let object = &mut self.memory.objects[split(pointer).0];
+        match u32::try_from(size) {
+            Ok(size) if object.life == Life::Shared && size <= LARGEST_INPUT => {
+                (object.size, object.room, object.readable, object.writable) = (size, 0, 0, 0);
+                Ok(())
+            }
+            Ok(size) if object.life != Life::Shared && size <= object.size => Ok(()),
+            _ => Err(End::Invalid),
         }
     }
 
@@ -322,6 +347,7 @@ impl<'p> Engine<'p> {
             Some(Life::Heap(_)) if offset == 0 => self.library.live_blocks -= 1,
             Some(Life::Untouched) if is_input => self.touch(number)?,
             Some(Life::Shared) if is_input => {}
+            Some(Life::Staged) => return Err(End::Invalid),
             _ => return Err(End::Fault(FaultKind::InvalidFree)),
         }
         self.memory.end(number);

@@ -44,6 +44,8 @@ pub(super) enum Life {
     Constant,
     Shared,
     Stack,
+    /// A variable or a buffer of a scene.
+    Staged,
     /// With the call that allocated it.
     Heap(u32),
     Ended,
@@ -92,6 +94,8 @@ pub(super) struct Memory {
     pub wide_numbers: Vec<u128>,
     /// How many bytes this run has copied or cleared.
     pub moved: u64,
+    /// The address of the latest access that took a closer look.
+    pub last_sought: u64,
 }
 
 pub(super) fn address(number: usize) -> u64 {
@@ -140,6 +144,7 @@ impl Default for Memory {
             narrow,
             wide_numbers: vec![],
             moved: 0,
+            last_sought: 0,
         }
     }
 }
@@ -279,6 +284,7 @@ impl Engine<'_> {
 
     fn prepare(&mut self, address: u64, end: u64, intent: Intent) -> Flow {
         let (number, offset) = split(address);
+        self.memory.last_sought = address;
         match self.memory.objects.get(number).map(|it| it.life) {
             _ if address < NULL_PAGE => return Err(self.null_use()),
             None => return Err(End::Unsupported),

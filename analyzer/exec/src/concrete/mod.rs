@@ -7,6 +7,7 @@ mod capture;
 mod code;
 mod confirm;
 mod coverage;
+mod files;
 mod handles;
 mod inputs;
 mod library;
@@ -14,6 +15,7 @@ mod liveness;
 mod memory;
 mod outcome;
 mod outside;
+mod play;
 mod sample;
 mod seeds;
 mod spans;
@@ -22,6 +24,7 @@ mod trace;
 mod translate;
 mod wide;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use pathlens_ir::{BlockId, Program, SymbolRef};
@@ -33,11 +36,15 @@ pub use self::capture::{Caller, Captured, View};
 use self::code::Code;
 pub use self::confirm::Confirmation;
 pub use self::coverage::{Comparison, Coverage, Edge};
+use self::files::Files;
+pub use self::files::Reader;
 use self::inputs::Inputs;
 use self::library::Library;
 use self::memory::Memory;
 pub use self::outcome::Outcome;
 use self::outside::Outside;
+pub use self::play::Progress;
+use self::play::Spectator;
 use self::sample::Source;
 pub use self::sample::{Gene, Key, Read, Reading, Sample};
 use self::trace::Tracer;
@@ -74,6 +81,11 @@ pub struct Engine<'p> {
     outside: Outside,
     bridge: Bridge<'p>,
     tracer: Tracer,
+    /// Set for a run of the project's tests.
+    files: Option<Files>,
+    /// Those that run before a scene.
+    constructors: Vec<SymbolRef>,
+    pub progress: Progress,
     /// What the last run did.
     pub coverage: Coverage,
     pub most_steps: u64,
@@ -99,7 +111,17 @@ impl<'p> Engine<'p> {
         relations: &Relations,
         marked: FxHashSet<(SymbolRef, BlockId)>,
     ) -> Option<Self> {
-        let vm = Machine::new(program, entry, (&[], relations.clone()), &Arc::default());
+        Self::with_start(program, entry, (relations, false), marked)
+    }
+
+    fn with_start(
+        program: &'p Program,
+        entry: SymbolRef,
+        (relations, is_at_start_up): (&Relations, bool),
+        marked: FxHashSet<(SymbolRef, BlockId)>,
+    ) -> Option<Self> {
+        let mut vm = Machine::new(program, entry, (&[], relations.clone()), &Arc::default());
+        vm.is_at_start_up = is_at_start_up;
         let inputs = Inputs::new(vm, program.function(entry)?);
         let (memory, stack, library, outside, bridge, coverage) = Default::default();
         let code = Code { marked, ..Code::default() };
@@ -114,6 +136,9 @@ impl<'p> Engine<'p> {
             outside,
             bridge,
             tracer: Tracer::default(),
+            files: None,
+            constructors: if is_at_start_up { program.constructors() } else { vec![] },
+            progress: Progress::default(),
             coverage,
             most_steps: 1 << 18,
             usual: Sample::default(),
@@ -132,14 +157,18 @@ impl<'p> Engine<'p> {
 
     pub fn run(&mut self, sample: &Sample) -> End {
         self.inputs.sample.clone_from(sample);
-        self.run_sample::<false>()
+        self.run_with(|this| this.start().and_then(|()| this.go::<false>()))
     }
 
     /// Runs it more slowly, for the last few operands of each comparison.
     pub fn comparisons(&mut self, sample: &Sample) -> Vec<Comparison> {
         self.inputs.sample.clone_from(sample);
+        self.compared(|this| this.start().and_then(|()| this.go::<true>()))
+    }
+
+    fn compared(&mut self, run: impl FnOnce(&mut Self) -> Flow<Infallible>) -> Vec<Comparison> {
         self.coverage.is_tracing = true;
-        self.run_sample::<true>();
+        self.run_with(run);
         self.coverage.is_tracing = false;
         self.work += self.coverage.compared.len() as u64 / price::CONCRETE_EVENTS_PER_UNIT;
         self.coverage.comparisons(&self.code, |address| self.inputs.place_of(address))
@@ -160,6 +189,15 @@ impl<'p> Engine<'p> {
                 && self.inputs.sample.number(*read, &gene.initial) != self.usual.number(*read, &gene.initial)
         };
         self.outside.calls != 0 || self.reads().iter().any(is_state)
+    }
+
+    /// Whether the last run read a global or a member that is an input.
+    pub fn reads_state(&self) -> bool {
+        self.reads().iter().map(|it| self.gene(it.key)).any(|gene| {
+            matches!(gene.source, Source::Object(_))
+                && gene.stride == 0
+                && !matches!(gene.input.route(), Route::Parameter(_))
+        })
     }
 
     pub fn gene(&self, key: Key) -> &Gene {
@@ -224,14 +262,17 @@ impl<'p> Engine<'p> {
         std::mem::take(&mut self.work)
     }
 
-    fn run_sample<const TRACES: bool>(&mut self) -> End {
+    fn run_with(&mut self, run: impl FnOnce(&mut Self) -> Flow<Infallible>) -> End {
         self.memory.reset();
         self.coverage.reset();
         self.inputs.reset();
         self.library.reset();
         self.outside.reset();
-        self.suspected = None;
-        let Err(mut end) = self.start().and_then(|()| self.go::<TRACES>());
+        self.files.iter_mut().for_each(Files::reset);
+        (self.suspected, self.progress) = Default::default();
+        (self.stack.calls, self.stack.at) = (0, 0);
+        self.stack.locals.clear();
+        let Err(mut end) = run(self);
         if end == End::Returned
             && let Some(kind) = self.lost()
         {
@@ -246,7 +287,15 @@ impl<'p> Engine<'p> {
         end
     }
 
-    fn go<const TRACES: bool>(&mut self) -> Flow<std::convert::Infallible> {
+    fn go_watched<const TRACES: bool>(&mut self, spectator: Spectator<'_, 'p>) -> End {
+        loop {
+            let Err(end) = self.go::<TRACES>();
+            let Some(callee) = self.stack.paused.take() else { return end };
+            self.standing_at(callee).into_iter().for_each(|call| spectator(callee, call));
+        }
+    }
+
+    fn go<const TRACES: bool>(&mut self) -> Flow<Infallible> {
         loop {
             let (at, registers) = self.stack.window()?;
             spin::spin::<TRACES>(

@@ -44,6 +44,11 @@ impl Engine<'_> {
         Outcome { result, calls: self.outside.calls, memory }
     }
 
+    /// That of a run which has stopped between two calls.
+    pub(super) fn left_behind(&mut self) -> Outcome {
+        Outcome { result: 0, calls: self.outside.calls, memory: self.memory_hash(&mut Walk::default()) }
+    }
+
     /// What a run that has returned lets dangle or leak.
     pub(super) fn lost(&mut self) -> Option<FaultKind> {
         let ty = result_type(&self.inputs.vm, self.entry);
@@ -137,6 +142,7 @@ impl Engine<'_> {
             self.memory.touched.iter().filter(is_changed).map(|it| (self.identity(*it), *it)).collect();
         changed.sort_unstable();
         let mut hash = 0u64;
+        self.progress.objects.iter().for_each(|it| _ = self.pointer_hash(walk, *it));
         for (identity, number) in changed {
             hash = hash.wrapping_add(self.contents_hash(walk, number).wrapping_mul(identity | 1));
         }

@@ -190,7 +190,10 @@ impl Engine<'_> {
             self.inputs.pending.entry(holder).or_default().push((place, value.clone()));
         }
         self.work += seed.0.len() as u64 * price::CONCRETE_VALUE;
-        let end = self.run(&Sample::default());
+        let end = match seed.scene() {
+            Some(scene) => self.play(scene),
+            None => self.run(&Sample::default()),
+        };
         self.inputs.pending.clear();
         (self.inputs.sample.clone(), end)
     }

@@ -1,5 +1,6 @@
 //! What a path leaves behind, still as values over the inputs.
 
+use super::staged::{name_blocks, name_in};
 use std::rc::Rc;
 
 use pathlens_ir::{Name, Scalar};
@@ -59,6 +60,8 @@ pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Hal
         is_visible(vm, *id) && state.memory.get(*id).is_some_and(|block| !block.written.all().is_empty())
     });
     written.sort_by_key(|id| vm.inputs.object(*id).map(|shared| shared.name.clone()));
+    written.extend(name_blocks(vm, state, &mut effects));
+    let named = effects.allocations.len();
     for object in written {
         add_writes(vm, state, object, &mut effects);
     }
@@ -79,7 +82,7 @@ pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Hal
             if let Some(block) = state.memory.get_mut(pointer.object) {
                 block.element = block.element.or(pointee);
             }
-            let name = format!("new#{}", effects.allocations.len() + 1);
+            let name = format!("new#{}", effects.allocations.len() - named + 1);
             effects.allocations.insert(pointer.object, name.into());
             add_writes(vm, state, pointer.object, &mut effects);
         }
@@ -110,14 +113,22 @@ fn returned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value: Value) -> Ve
 
 fn add_writes<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, effects: &mut Effects) {
     let Some(block) = state.memory.get(object).filter(|block| block.freed != Bits::TRUE) else { return };
-    let cells = block.written.all().iter().filter(|cell| is_own_write(vm, state, cell)).take(MOST_WRITES);
+    let found =
+        state.world.history.started.as_ref().filter(|_| vm.stage.is_some()).and_then(|it| it.get(object));
+    let was_there = |cell: &Cell| {
+        found.is_some_and(|it| {
+            it.written.within(cell.start, cell.end).iter().any(|it| it.clip(cell.start, cell.end) == *cell)
+        })
+    };
+    let cells = block
+        .written
+        .all()
+        .iter()
+        .filter(|cell| is_own_write(vm, state, cell) && !was_there(cell))
+        .take(MOST_WRITES);
     let scalars = cells.flat_map(|cell| leaves_under(vm, state, object, *cell)).collect();
     for leaf in without_overlaps(vm, scalars) {
-        let name = match (vm.inputs.object(object), effects.allocations.get(&object)) {
-            (Some(shared), _) => vm.leaf_name(shared, &leaf.steps),
-            (None, Some(name)) => format!("{name}{}", spell_steps(&leaf.steps)),
-            (None, None) => continue,
-        };
+        let Some(name) = name_in(vm, effects, object, &leaf.steps) else { continue };
         let value = read_leaf(vm, state, object, &leaf);
         effects.writes.push((object, Effect { name, leaf, value }));
     }

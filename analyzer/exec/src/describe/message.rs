@@ -1,6 +1,7 @@
 //! A fault in the programmer's own words and values.
 
 use crate::Severity;
+use crate::faults::guesses::settling_note;
 use crate::tree::trail::mix;
 use pathlens_ir::{Scalar, Type};
 use pathlens_solver::{Model, to_signed};
@@ -42,6 +43,7 @@ pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Findi
             _ => None,
         },
         guard,
+        note: settling_note(vm, &state, &detail),
         null_input: None,
     }
 }

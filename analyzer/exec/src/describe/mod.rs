@@ -10,6 +10,7 @@ pub mod inputs;
 mod message;
 mod objects;
 mod source_text;
+mod staged;
 pub mod test;
 
 use std::collections::BTreeMap;
@@ -65,6 +66,7 @@ pub fn paths(vm: &Machine, endings: Vec<Ending>) -> Vec<Path> {
         condition: Condition::Union(states.by_ref().take(trails.len()).collect()),
         end: place,
         tests,
+        real: None,
     };
     endings.into_iter().zip(courses).map(path).collect()
 }

@@ -28,6 +28,14 @@ pub(super) fn guesses_about_memory(vm: &Machine, state: &State, detail: &Detail)
     }
 }
 
+/// For a parameter's length that is a guess.
+pub(crate) fn settling_note(vm: &Machine, state: &State, detail: &Detail) -> Option<String> {
+    let &Detail::Outside { at, total, .. } = detail else { return None };
+    let shared = vm.inputs.pointee(at.object).filter(|_| is_length_guessed(vm, state, at, total))?;
+    vm.inputs.parameters.contains(&shared.parent?).then_some(())?;
+    Some(format!("size {} = {}", shared.name, shared.length_name.as_ref()?))
+}
+
 fn is_length_guessed(vm: &Machine, state: &State, at: Pointer, total: Bits) -> bool {
     let Some(shared) = vm.inputs.pointee(at.object).filter(|shared| shared.length_name.is_some()) else {
         return false;

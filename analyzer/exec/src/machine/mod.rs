@@ -5,6 +5,7 @@ mod records;
 mod scrutiny;
 mod variables;
 
+use crate::scene::play::Stage;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -79,6 +80,9 @@ pub struct Machine<'p> {
     pub budget: Budget,
     pub stop: Stop,
     pub scrutiny: Option<Rc<dyn Scrutiny + 'p>>,
+    /// Whether globals start at their initial values, as they do for `main`.
+    pub is_at_start_up: bool,
+    pub stage: Option<Stage>,
     pub pointer_width: u32,
     pub forking: Forking,
     pub terms: Terms,
@@ -121,6 +125,8 @@ impl<'p> Machine<'p> {
             budget,
             stop,
             scrutiny,
+            is_at_start_up: false,
+            stage: None,
             pointer_width: program.target().pointer.bits(),
             forking: Forking::Eager,
             terms,
@@ -225,7 +231,6 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Whether globals start at their initial values.
     pub fn is_main(&self) -> bool {
         &*self.program.symbol(self.entry).name == "main"
     }

@@ -94,7 +94,7 @@ pub(crate) fn start(vm: &Machine) -> Start {
 }
 
 pub(crate) fn is_at_start_up(vm: &Machine) -> bool {
-    vm.is_main() || start(vm) == Start::StartUp
+    vm.is_main() || vm.is_at_start_up || start(vm) == Start::StartUp
 }
 
 /// Returning from `main` is `exit`, and nobody takes the first of two calls' results.

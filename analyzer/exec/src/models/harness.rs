@@ -1,7 +1,13 @@
 //! What harnesses for KLEE and for SV-COMP call. `__VERIFIER_nondet_int` and its kin need no model:
 //! they are calls to the outside like any other.
 
+use crate::inputs::LONGEST_BUFFER;
+use crate::state::Extent;
+use crate::value::Calculator;
+use pathlens_flow::Certainty;
+use pathlens_ir::SIZE_NOTE;
 use pathlens_ir::{CompareOp, Type};
+use pathlens_solver::BinaryOp;
 
 use super::scan::known_text;
 use super::{Reply, Site, argument, argument_type, int, returns, size_argument};
@@ -30,6 +36,7 @@ pub(super) fn model_harness<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         "klee_abort" | "klee_report_error" | "__VERIFIER_error" | "reach_error" | "__assert_fail" => {
             return Err(vm.fail(state, FaultKind::AssertionFailure, Detail::None));
         }
+        SIZE_NOTE => give_size(vm, state, site)?,
         "klee_silent_exit" => return Err(Halt::Impossible),
         "klee_make_symbolic" => make_symbolic(vm, state, site)?,
         "klee_int" | "klee_range" => return symbolic_int(vm, state, site),
@@ -84,4 +91,21 @@ fn symbolic_int<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) ->
     }
     state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());
     Ok(Reply::Value(value))
+}
+
+/// What a scene has made has its size already.
+fn give_size<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow {
+    let (count, stride) = (size_argument(vm, state, site, 1)?, size_argument(vm, state, site, 2)?);
+    let is_possible = vm.terms.on_offsets(BinaryOp::ULt, count, Bits::Known(LONGEST_BUFFER));
+    vm.assume(state, is_possible)?;
+    let Value::Pointer(pointer) = site.value(0)? else { return Ok(()) };
+    let extent =
+        Extent::Counted { total: vm.terms.on_offsets(BinaryOp::Mul, count, stride), or_terminated: false };
+    if vm.stage.is_none() && vm.inputs.pointee(pointer.object).is_some() {
+        vm.shared_mut(pointer.object).into_iter().for_each(|it| {
+            (it.extent, it.certainty, it.length_name, it.is_single) = (extent, Certainty::Stated, None, false)
+        });
+        state.memory.get_mut(pointer.object).into_iter().for_each(|it| it.extent = extent);
+    }
+    Ok(())
 }

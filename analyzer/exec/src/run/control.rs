@@ -24,7 +24,6 @@ pub(crate) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, termina
             for text in texts {
                 vm.assumptions.insert(match text.strip_prefix(SETUP) {
                     Some(call) => {
-                        state.world_mut().caveat = Some(format!("it starts from `{call}`").into());
                         format!("`{call}` has run first")
                     }
                     None => format!("`{text}` is required of the inputs"),
@@ -73,7 +72,7 @@ pub fn note_reached(vm: &mut Machine, state: &State, id: u32) {
     }
 }
 
-pub(super) fn arrive(vm: &mut Machine, state: &mut State, block: BlockId) {
+pub(crate) fn arrive(vm: &mut Machine, state: &mut State, block: BlockId) {
     (state.frame.block, state.frame.index) = (block, 0);
     vm.trails.visit(&mut state.trail, state.frame.context, block);
 }

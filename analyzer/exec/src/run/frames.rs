@@ -133,8 +133,7 @@ pub(super) fn finish_call<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, value
     };
     let callee = std::mem::replace(&mut state.frame, Rc::unwrap_or_clone(caller));
     if callee.is_prelude {
-        end_prelude(vm, state, &callee);
-        return Ok(());
+        return end_prelude(vm, state, &callee, value);
     }
     hand_over_handles(vm, state, callee.context, value);
     hand_over(vm, state, callee.allocations, value);

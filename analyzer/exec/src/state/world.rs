@@ -47,6 +47,8 @@ pub struct World {
     /// Whether it ends the process with no flushing and no handlers.
     pub is_cut_short: bool,
     pub caveat: Option<Name>,
+    /// The act of a scene that is under way, and its round.
+    pub act: (usize, u32),
     /// Kept only under scrutiny.
     pub history: History,
 }

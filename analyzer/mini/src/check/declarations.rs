@@ -78,6 +78,7 @@ impl<'s> Checker<'s> {
             is_written: false,
             never_returns: false,
             stands_for: None,
+            declared_in: pathlens_ir::FileId(0),
             attributes: Default::default(),
             untranslated: None,
             definition,

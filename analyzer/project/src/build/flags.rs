@@ -39,6 +39,9 @@ impl Flags {
         platform.compiler.clone_from(&settings.compiler);
         self.options.assertions.clone_from(&settings.assertions);
         self.options.stand_ins.clone_from(&settings.allocators);
+        self.options.noreturn.clone_from(&settings.noreturn);
+        self.options.stubs.clone_from(&settings.stubs);
+        self.options.ignored_calls.clone_from(&settings.ignored_calls);
         self
     }
 

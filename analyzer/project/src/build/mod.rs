@@ -29,6 +29,7 @@ const BUILD_FOLDERS: [&str; 5] = ["build", "_build", ".build", "cmake-build", "o
 
 type Databases = FileCache<Database>;
 
+#[derive(Clone)]
 pub(crate) struct Project {
     pub(crate) settings: Arc<Settings>,
     pub(crate) root: PathBuf,

@@ -26,7 +26,7 @@ impl Linked {
             let [one, other] = [one, other].map(|part| self.parts[part].compiled.recipe.path.display());
             format!("it needs both {one} and {other}")
         };
-        for (position, part) in self.parts.iter().enumerate() {
+        for (position, part) in self.parts.iter().enumerate().filter(|(_, part)| !part.only_builds_states) {
             let compiled = &part.compiled;
             for (name, id) in compiled.public_definitions() {
                 // The source's own `main` is renamed, and what a header defines is `inline` or else guarded.
@@ -46,7 +46,7 @@ impl Linked {
             }
         }
         let mut seen = FxHashSet::default();
-        let units = self.parts.iter().map(|part| &part.compiled);
+        let units = self.parts.iter().filter(|part| !part.only_builds_states).map(|part| &part.compiled);
         let words = units.flat_map(|unit| [unit.recipe.flags.words(), macro_flags(unit)].concat());
         let rename = definers.keys().any(|name| &***name == "main").then(|| RENAME_MAIN.to_owned());
         Ok(words.filter(|word| seen.insert(word.clone())).chain(rename).collect())

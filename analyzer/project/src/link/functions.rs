@@ -11,7 +11,7 @@ pub fn chosen_functions(program: &Program, names: &[String]) -> Vec<SymbolRef> {
             [] => span.file.index() == 0,
             names => names.iter().any(|name| **name == *symbol.name),
         };
-        is_function && extent(program, *at).is_some_and(is_wanted)
+        is_function && !symbol.name.starts_with('.') && extent(program, *at).is_some_and(is_wanted)
     };
     let mut chosen: Vec<_> =
         program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(is_chosen).collect();

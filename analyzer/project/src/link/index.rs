@@ -81,6 +81,14 @@ impl Index {
         self.sources_where(|_, names| spellings.iter().any(|word| names.used.binary_search(word).is_ok()))
     }
 
+    /// Those that may have one of these in their own text, which a header that they include does not count for.
+    pub(super) fn may_name(&self, spellings: &[Word]) -> Vec<&Path> {
+        let has_one = |file: &&File| {
+            file.is_listed && spellings.iter().any(|word| file.names.used.binary_search(word).is_ok())
+        };
+        self.files.iter().filter(has_one).map(|file| &*file.path).collect()
+    }
+
     pub(super) fn names(&self) -> impl Iterator<Item = &Names> {
         self.files.iter().map(|file| &*file.names)
     }

@@ -8,6 +8,7 @@ mod names;
 mod reach;
 mod resolve;
 mod samples;
+mod tests;
 mod units;
 mod unity;
 mod unseen;
@@ -38,6 +39,7 @@ pub use reach::{Changed, changed_in_tree, edited_definitions, unreached};
 pub use resolve::MOST_COMPILED;
 use resolve::Resolver;
 use samples::Samples;
+pub use tests::TestProgram;
 use units::{Compiled, Recipe, Units};
 pub use unseen::{Unlinked, Unseen};
 
@@ -61,6 +63,8 @@ pub struct Linked {
     problems: Vec<Problem>,
     /// By function.
     samples: BTreeMap<Name, Samples>,
+    /// The sources of the project's tests, each with a digest of its text.
+    pub tests: Vec<(PathBuf, u64)>,
     /// The findings that its project has accepted.
     pub accepted: Arc<Accepted>,
     /// What its fingerprints leave out.
@@ -81,6 +85,8 @@ struct Part {
     written: BTreeSet<SymbolId>,
     /// Definitions that are not the only one of their name, and so serve no other unit.
     hidden: BTreeSet<SymbolId>,
+    /// Whether the file itself has no need of it.
+    only_builds_states: bool,
 }
 
 /// The making of one file's programs.
@@ -126,11 +132,13 @@ impl<'a> Build<'a> {
         };
         let (parts, unlinked) = Resolver::parts(self, main);
         let program = Arc::new(Part::link(&parts));
-        let (samples, problems) = self.samples(&program);
+        let tests = self.test_sources();
+        let (samples, problems) = self.samples(&program, &tests);
         let mut linked = Linked {
             unseen: self.unseen(&program, &parts, unlinked).into(),
             program,
             samples,
+            tests,
             accepted: self.project.accepted.clone(),
             settings,
             problems: [self.project.problems.clone(), unread, problems].concat(),
@@ -197,6 +205,11 @@ impl Linked {
         &self.parts[0].compiled.text
     }
 
+    /// That of its workspace.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// What keeps the file, or some of its functions, from being analyzed.
     pub fn errors(&self) -> Vec<Problem> {
         self.own_problems(true)
@@ -218,6 +231,11 @@ impl Linked {
             Some(samples) => (&samples.seeds, samples.widen(self.settings.limits())),
             None => (&[], self.settings.limits()),
         }
+    }
+
+    /// The same seeds for each function that has any.
+    pub fn all_samples(&self) -> impl Iterator<Item = (&Name, &[Seed])> {
+        self.samples.iter().map(|(name, samples)| (name, &samples.seeds[..]))
     }
 
     /// Whether the file and its headers read the same, with the same flags.
@@ -267,6 +285,7 @@ impl Linked {
         self.settings == other.settings
             && self.unseen == other.unseen
             && self.samples == other.samples
+            && self.tests == other.tests
             && self.accepted == other.accepted
             && self.problems.iter().map(Problem::key).eq(other.problems.iter().map(Problem::key))
             && self.parts.len() == other.parts.len()
@@ -276,7 +295,7 @@ impl Linked {
 
 impl Part {
     fn new(compiled: Arc<Compiled>) -> Self {
-        Self { compiled, written: BTreeSet::new(), hidden: BTreeSet::new() }
+        Self { compiled, written: BTreeSet::new(), hidden: BTreeSet::new(), only_builds_states: false }
     }
 
     fn link(parts: &[Self]) -> Program {

@@ -1,5 +1,7 @@
 //! Follows a file's references into the workspace's other sources, compiling only those that they lead to.
 
+use pathlens_flow::{Cast, Sort, constructors, is_entry_point, role};
+use pathlens_ir::SymbolRef;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
@@ -16,6 +18,8 @@ use crate::files::{identity, is_source};
 
 /// How many other files are compiled for one. Those that its calls reach soonest come first.
 pub const MOST_COMPILED: usize = 128;
+/// How many sources that name a type are searched for its constructors.
+const MOST_SEARCHED: usize = 40;
 
 pub(super) struct Resolver<'a> {
     build: &'a Build<'a>,
@@ -37,8 +41,36 @@ struct TooMany;
 
 impl<'a> Resolver<'a> {
     pub(super) fn parts(build: &'a Build<'a>, main: Arc<Compiled>) -> (Vec<Part>, BTreeMap<Name, Unlinked>) {
+        let chosen = super::chosen_functions(&main.alone, &build.project.settings.functions);
+        let mut resolver = Self::new(build, main);
+        resolver.link(chosen.iter().map(|at| (0, at.id)).collect());
+        let (needed, builders) = (resolver.parts.len(), resolver.builders(&chosen));
+        resolver.link(builders);
+        resolver.parts[needed..].iter_mut().for_each(|part| part.only_builds_states = true);
+        resolver.finish()
+    }
+
+    /// For a test, which is compiled apart from the file.
+    pub(super) fn with_test(build: &'a Build<'a>, main: Arc<Compiled>, test: Arc<Compiled>) -> Vec<Part> {
+        let mut resolver = Self::new(build, main);
+        let part =
+            if Arc::ptr_eq(&resolver.parts[0].compiled, &test) { 0 } else { resolver.part_of(test.clone()) };
+        for (name, id) in test.public_definitions() {
+            resolver.owners.entry(name.clone()).or_insert(Some((part, id)));
+        }
+        resolver.link(
+            test.unit()
+                .symbol_ids()
+                .filter(|id| test.unit().symbol(*id).span.file.index() == 0)
+                .map(|id| (part, id))
+                .collect(),
+        );
+        resolver.finish().0
+    }
+
+    fn new(build: &'a Build<'a>, main: Arc<Compiled>) -> Self {
         let owners = main.public_definitions().map(|(name, id)| (name.clone(), Some((0, id)))).collect();
-        let mut resolver = Self {
+        Self {
             build,
             parts: vec![Part::new(main)],
             others: FxHashMap::default(),
@@ -46,21 +78,65 @@ impl<'a> Resolver<'a> {
             excluded: None,
             unlinked: BTreeMap::new(),
             rest: None,
-        };
-        for (part, id) in resolver.reach() {
-            if resolver.is_written_elsewhere(part, id) {
-                resolver.parts[part].written.insert(id);
-            }
         }
-        resolver.hide_rivals();
-        (resolver.parts, resolver.unlinked)
     }
 
-    /// All that the chosen functions can reach, nearest first.
-    fn reach(&mut self) -> Vec<(usize, SymbolId)> {
-        let roots =
-            super::chosen_functions(&self.parts[0].compiled.alone, &self.build.project.settings.functions);
-        let mut pending: VecDeque<_> = roots.into_iter().map(|at| (0, at.id)).collect();
+    fn link(&mut self, roots: VecDeque<(usize, SymbolId)>) {
+        for (part, id) in self.reach(roots) {
+            if !self.parts[part].written.contains(&id) && self.is_written_elsewhere(part, id) {
+                self.parts[part].written.insert(id);
+            }
+        }
+    }
+
+    fn finish(mut self) -> (Vec<Part>, BTreeMap<Name, Unlinked>) {
+        self.hide_rivals();
+        (self.parts, self.unlinked)
+    }
+
+    /// The public functions that may build the states of the chosen ones, in the file and where its handles are made.
+    fn builders(&mut self, chosen: &[SymbolRef]) -> VecDeque<(usize, SymbolId)> {
+        let main = self.parts[0].compiled.clone();
+        let (program, mut roots) = (&main.alone, VecDeque::new());
+        let entries = || chosen.iter().copied().filter(|at| is_entry_point(program, *at));
+        let sorts = BTreeSet::from_iter(entries().filter_map(|at| Sort::of_parameter(program, at, 0)));
+        let mut has_state = !self.build.project.settings.functions.is_empty()
+            && entries().any(|at| Cast::of(program, at).is_some());
+        for sort in sorts.iter().filter(|sort| constructors(program, sort, None).is_empty()) {
+            let words = Vec::from_iter(sort.spellings(&main.unit().types).into_iter().map(|it| Word::of(it)));
+            let sources = Vec::from_iter(
+                self.build.indexes().iter().flat_map(|index| index.may_name(&words)).take(MOST_SEARCHED),
+            );
+            for other in Vec::from_iter(sources.into_iter().filter_map(|source| self.other(source).ok()?)) {
+                if other.definition("main").is_none() && !constructors(&other.alone, sort, None).is_empty() {
+                    let (part, all) = (
+                        self.part_of(other.clone()),
+                        other.unit().symbol_ids().map(|id| SymbolRef { unit: 0, id }),
+                    );
+                    let plays = |at: &SymbolRef| {
+                        is_entry_point(&other.alone, *at) && role(&other.alone, *at, sort).is_some()
+                    };
+                    roots.extend(all.filter(plays).map(|at| (part, at.id)));
+                    has_state = true;
+                }
+            }
+        }
+        let own = main
+            .unit()
+            .symbol_ids()
+            .filter(|id| has_state && is_entry_point(program, SymbolRef { unit: 0, id: *id }));
+        own.map(|id| (0, id)).chain(roots).collect()
+    }
+
+    fn part_of(&mut self, compiled: Arc<Compiled>) -> usize {
+        self.parts.iter().position(|part| Arc::ptr_eq(&part.compiled, &compiled)).unwrap_or_else(|| {
+            self.parts.push(Part::new(compiled));
+            self.parts.len() - 1
+        })
+    }
+
+    /// All that the roots can reach, nearest first.
+    fn reach(&mut self, mut pending: VecDeque<(usize, SymbolId)>) -> Vec<(usize, SymbolId)> {
         let (mut seen, mut reached) = (FxHashSet::default(), vec![]);
         let mut is_linked = FxHashSet::default();
         while let Some((part, id)) = pending.pop_front() {
@@ -86,7 +162,8 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.owners.get(&symbol.name) {
             return *known;
         }
-        let is_foreign = user.unit().file(symbol.span.file).is_system || &*symbol.name == "main";
+        let is_stub = self.build.project.settings.stubs.iter().any(|it| **it == *symbol.name);
+        let is_foreign = user.unit().file(symbol.span.file).is_system || &*symbol.name == "main" || is_stub;
         let definer = if is_foreign { Ok(None) } else { self.only_definer(user, id) };
         let definer = definer.unwrap_or_else(|TooMany| {
             let digest = Some(self.digest_of_the_rest());
@@ -95,9 +172,7 @@ impl<'a> Resolver<'a> {
         });
         let owner = definer.and_then(|definer| {
             let id = definer.definition(&symbol.name)?;
-            let known = self.parts.iter().position(|part| Arc::ptr_eq(&part.compiled, &definer));
-            self.parts.extend(known.is_none().then(|| Part::new(definer)));
-            Some((known.unwrap_or(self.parts.len() - 1), id))
+            Some((self.part_of(definer), id))
         });
         self.owners.insert(symbol.name.clone(), owner);
         owner

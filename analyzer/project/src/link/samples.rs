@@ -1,21 +1,21 @@
-//! The user's own inputs for a function, as seeds: from `example` notes, folders of samples, and the project's tests.
+//! The user's own inputs for a function, as seeds: from `example` notes, folders of samples, and the calls with
+//! constant arguments in the project's tests, which serve even where a test cannot be run.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use pathlens_c::calls::{Argument, Calls, calls};
+use pathlens_c::calls::{Argument, calls};
 use pathlens_ir::{Function, Name, Note, Parameter, Program, Scalar, Types};
 use pathlens_report::{Limits, Location, Problem, count};
 use pathlens_search::{Datum, Given, Input, Route, Seed};
 
 use super::Build;
-use crate::files::{TEST_FOLDERS, is_generated, is_linked, read_bytes, walk_within};
+use crate::files::{read_bytes, walk_within};
 
 const MOST_SEEDS: usize = 64;
 /// In elements. A note's or a folder's sample may be longer than one that merely stands in a test.
 const LONGEST_SAMPLE: usize = 4096;
 const LONGEST_IN_A_TEST: usize = 256;
-const MOST_TEST_FILES: usize = 200;
 const MOST_FOLDERS: usize = 10_000;
 /// How far past the longest sample a search may go.
 const SLACK: u32 = 4;
@@ -47,7 +47,11 @@ impl Samples {
 
 impl Build<'_> {
     /// By function, with what is wrong in the notes.
-    pub(super) fn samples(&self, program: &Program) -> (BTreeMap<Name, Samples>, Vec<Problem>) {
+    pub(super) fn samples(
+        &self,
+        program: &Program,
+        tests: &[(PathBuf, u64)],
+    ) -> (BTreeMap<Name, Samples>, Vec<Problem>) {
         let (unit, mut all, mut problems) = (program.main(), BTreeMap::<_, Samples>::new(), vec![]);
         for note in unit.notes.iter().filter(|note| matches!(&*note.word, "example" | "examples")) {
             let symbol = note.function.map(|id| unit.symbol(id));
@@ -70,9 +74,9 @@ impl Build<'_> {
                 }),
             }
         }
-        for file in self.test_sources() {
-            let read = |text: &str| if is_generated(text) { Calls::default() } else { calls("", text) };
-            let Ok(called) = self.caches.calls.get(&file, self.snapshot, read) else { continue };
+        for (file, _) in tests {
+            let read = |text: &str| calls("", text);
+            let Ok(called) = self.caches.calls.get(file, self.snapshot, read) else { continue };
             for symbol in &unit.symbols {
                 let Some(function) = symbol.function() else { continue };
                 let fits = |call: &&Vec<Argument>| {
@@ -85,14 +89,6 @@ impl Build<'_> {
         }
         all.retain(|_, samples| !samples.seeds.is_empty());
         (all, problems)
-    }
-
-    fn test_sources(&self) -> Vec<PathBuf> {
-        let folders =
-            TEST_FOLDERS.iter().filter(|_| is_linked(&self.file)).map(|it| self.project.root.join(it));
-        let found = folders.filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok());
-        let files = found.flat_map(|found| found.files);
-        files.filter(|file| *file != self.file).take(MOST_TEST_FILES).collect()
     }
 }
 

@@ -156,6 +156,15 @@ pub struct Settings {
     #[arg(skip)]
     pub assertions: Vec<String>,
 
+    /// The functions that never return.
+    #[arg(skip)]
+    pub noreturn: Vec<String>,
+    /// Those that are taken for outside calls, though they have a body.
+    #[arg(skip)]
+    pub stubs: Vec<String>,
+    /// Those whose calls are no behavior.
+    #[arg(skip)]
+    pub ignored_calls: Vec<String>,
     /// What the language server starts out comparing with.
     #[arg(skip)]
     pub baseline: Option<BaselineChoice>,
@@ -217,6 +226,7 @@ impl Settings {
             max_paths: self.max_paths.unwrap_or(default.max_paths),
             loop_bound: self.loop_bound.unwrap_or(default.loop_bound),
             input_size: self.input_size.unwrap_or(default.input_size),
+            builds_states: true,
             concrete: Some(Bounds {
                 loop_bound: self.loop_bound.unwrap_or(u32::MAX),
                 input_size: self.input_size.unwrap_or(u32::MAX),
@@ -264,6 +274,9 @@ impl Settings {
             configurations: [self.configurations, weaker.configurations].concat(),
             allocators: [self.allocators, weaker.allocators].concat(),
             assertions: [self.assertions, weaker.assertions].concat(),
+            noreturn: [self.noreturn, weaker.noreturn].concat(),
+            stubs: [self.stubs, weaker.stubs].concat(),
+            ignored_calls: [self.ignored_calls, weaker.ignored_calls].concat(),
             baseline: self.baseline.or(weaker.baseline),
             burst_pause: self.burst_pause.or(weaker.burst_pause),
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pathlens_store::without_passwords;
 use serde_json::Value;
 
-use super::values::{choice, define, effort, list, order, positive, seconds, whole};
+use super::values::{choice, define, effort, function, list, order, positive, seconds, whole};
 use super::{Settings, machine};
 
 impl Settings {
@@ -64,6 +64,9 @@ impl Settings {
             "exclude" => self.exclude = list(value, |path| Ok(path.into()))?,
             "allocators" => self.allocators = list(value, machine::allocator)?,
             "assertions" => self.assertions = list(value, |name| Ok(name.to_owned()))?,
+            "noreturn" => self.noreturn = list(value, function)?,
+            "stubs" => self.stubs = list(value, function)?,
+            "ignorecalls" => self.ignored_calls = list(value, function)?,
             "baseline" => self.baseline = Some(value.as_str().ok_or("expected a string")?.parse()?),
             "burstpause" => self.burst_pause = Some(seconds(&text)?),
             _ => return Err("there is no such setting".into()),

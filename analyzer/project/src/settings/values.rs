@@ -50,7 +50,14 @@ pub(super) fn order(text: &str) -> Result<Order, String> {
 
 pub(super) fn define(text: &str) -> Result<String, String> {
     let name = text.split(['=', '(']).next().unwrap_or_default();
-    let is_name = name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'));
-    if is_name { Ok(text.to_owned()) } else { Err("expected NAME or NAME=VALUE".into()) }
+    if is_name(name) { Ok(text.to_owned()) } else { Err("expected NAME or NAME=VALUE".into()) }
+}
+
+pub(super) fn function(text: &str) -> Result<String, String> {
+    if is_name(text) { Ok(text.to_owned()) } else { Err(format!("`{text}` is no function's name")) }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'))
 }

@@ -1,6 +1,7 @@
 //! Copies a function and the chosen callees into one graph.
 
 use pathlens_change::callee_of;
+use pathlens_ir::SIZE;
 use pathlens_ir::{
     Block, BlockId, Call, CallResult, Function, FunctionSource, Instruction, Operand, Origin, Program,
     Register, RegisterInfo, SETUP, Scalar, SlotId, SymbolRef, Terminator, TypeRef,
@@ -16,6 +17,8 @@ pub(crate) struct Recipe<'r> {
     pub(crate) trusts_preconditions: bool,
     /// The same for the user's notes, which do not bind a caller.
     pub(crate) trusts_notes: bool,
+    /// Whether the guards before a return are run.
+    pub(crate) checks_returns: bool,
     /// Whether a last call to itself becomes a jump, as it does in a function that is inlined.
     pub(crate) loops_back: bool,
 }
@@ -53,6 +56,7 @@ pub(super) fn flatten<'a>(program: &'a Program, at: SymbolRef, recipe: &Recipe) 
         blocks,
         has_contract: false,
         must_end: false,
+        is_property: false,
         layout_uses: vec![],
         source,
     };
@@ -153,7 +157,9 @@ impl Flattener<'_, '_> {
         self.stack.push(frame.at);
         let is_root = self.stack.len() == 1;
         let notes = function.blocks.iter().find_map(|block| match &block.terminator.0 {
-            Terminator::Require { check, body, texts } if !texts.iter().any(|it| it.starts_with(SETUP)) => {
+            Terminator::Require { check, body, texts }
+                if !texts.iter().any(|it| it.starts_with(SETUP) || it.starts_with(SIZE)) =>
+            {
                 Some(check.index()..body.index())
             }
             _ => None,
@@ -195,7 +201,10 @@ impl Flattener<'_, '_> {
                 }
             }
             let origin = Origin(block.terminator.1.0 + frame.origin);
-            let terminator = match frame.terminator(&block.terminator.0) {
+            // What is checked at a return is checked in only one of two versions.
+            let skip =
+                function.past_guards(block).filter(|_| !self.recipe.checks_returns).map(Terminator::Jump);
+            let terminator = match frame.terminator(skip.as_ref().unwrap_or(&block.terminator.0)) {
                 Terminator::Return(value) => {
                     self.deliver(current, frame.at, value, result, origin)?;
                     Terminator::Jump(after)

@@ -17,6 +17,7 @@ mod tally;
 mod twin;
 mod twins;
 
+use pathlens_search::Test;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -78,6 +79,18 @@ pub struct Witness {
     pub is_plain: bool,
     /// The inputs that the new version has other names for: the old name, and the new.
     pub renamed: Vec<(Name, Name)>,
+}
+
+impl Witness {
+    /// What it is in the new version.
+    pub fn new_test(&self) -> &Test {
+        self.after.as_ref().map_or_else(|fault| &fault.test, |path| &path.tests[0])
+    }
+
+    /// Whether a search made up members or globals for it.
+    pub fn needs_invented_state(&self) -> bool {
+        self.before.tests[0].has_invented_state() || self.new_test().has_invented_state()
+    }
 }
 
 /// What came of a comparison.

@@ -62,7 +62,12 @@ impl<'a> Twins<'a> {
     pub(super) fn new(pair: &'a Pair<'a>, cache: &Arc<Cache>, forking: Forking) -> Option<Self> {
         let machine = |is_later| {
             let twin = Twin { pair, is_later };
-            let mut vm = twin.own().request.machine(cache, forking);
+            let request = &twin.own().request;
+            let mut vm = if forking == Forking::Never {
+                request.machine_for_one(cache)
+            } else {
+                request.machine(cache, forking)
+            };
             vm.scrutiny = Some(Rc::new(twin));
             vm
         };

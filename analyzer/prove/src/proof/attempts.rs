@@ -245,6 +245,10 @@ impl<'a> Attempts<'a> {
                 trusts_preconditions: is_old && !loops_back,
                 trusts_notes: is_old && self.trusts_notes,
                 loops_back,
+                checks_returns: std::ptr::eq(
+                    self.programs.program(Side::Old),
+                    self.programs.program(Side::New),
+                ),
             },
         )?;
         self.stop.work.spend(body.code.blocks.iter().map(|it| 3 * it.instructions.len() as u64 + 10).sum());

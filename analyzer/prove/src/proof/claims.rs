@@ -30,21 +30,27 @@ pub fn proved_claims(version: Version, found: &Exploration, means: Means, stop: 
     if claims.is_empty() || found.cuts.is_empty() {
         return vec![];
     }
-    let (programs, same) = (ProgramMatch::new(program, program), version.reach().into_iter().collect());
-    let trusts_notes = !is_recursive(version);
-    let attempts = Attempts {
-        programs: &programs,
-        functions: [function; 2],
-        same: &same,
-        adaptation: None,
-        trusts_notes,
-        cache: means.cache,
-        stop,
-    };
-    let Some(open) = attempts.open_claims() else { return vec![] };
+    let Some(open) = open_claims(version, means, stop) else { return vec![] };
     // An `ensures` stands at every return.
     claims.retain(|it| open.iter().all(|other| span(other) != span(it)));
     claims.sort_by_key(span);
     claims.dedup_by_key(|it| span(it));
     claims
+}
+
+/// Those that may fail, as far as the prover can tell. `None` if it cannot follow the function.
+pub(crate) fn open_claims(version: Version, means: Means, stop: &Stop) -> Option<Vec<Origin>> {
+    let (programs, same) =
+        (ProgramMatch::new(version.program, version.program), version.reach().into_iter().collect());
+    let (functions, trusts_notes) = ([version.function; 2], !is_recursive(version));
+    Attempts {
+        programs: &programs,
+        functions,
+        same: &same,
+        adaptation: None,
+        trusts_notes,
+        cache: means.cache,
+        stop,
+    }
+    .open_claims()
 }

@@ -13,6 +13,7 @@ use pathlens_search::{Allowance, Stop};
 
 use self::attempts::Attempts;
 pub use self::callees::Proofs;
+pub(crate) use self::claims::open_claims;
 pub use self::claims::proved_claims;
 pub use self::signature::Adaptation;
 use crate::logic::Permits;

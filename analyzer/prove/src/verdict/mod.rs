@@ -3,13 +3,21 @@
 mod conditions;
 mod duel;
 mod reach;
+mod real;
 mod signature;
 mod suspects;
 pub(crate) mod trial;
 mod unfollowed;
 
+use self::real::built_witnesses;
+use self::real::touches_a_check;
+use crate::invariants::rule_out;
 use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
+use pathlens_flow::Cast;
+use pathlens_search::InputOrigin;
+use pathlens_search::Path;
 use pathlens_search::{Cut, Exploration};
+use std::cmp::Reverse;
 
 use self::conditions::{ANY_HAZARD, Search, conditions_of};
 use self::duel::duel;
@@ -25,6 +33,8 @@ use crate::verdict::trial::Trial;
 /// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
 const DUEL: f64 = 0.5;
 const LEAST_FOR_DUEL: f64 = 0.3;
+/// The share of the whole effort for finding a real state that shows a difference.
+const FOR_SCENES: f64 = 0.2;
 
 /// All that running or proving the two versions together has shown.
 #[derive(Clone, Debug, Default)]
@@ -33,6 +43,12 @@ pub struct Verdict {
     pub behavior: Behavior,
     /// Inputs that used to run clean, and now fault.
     pub breakages: Vec<Witness>,
+    /// Whether the witness has an invented state, though the program's own functions were tried for a real one.
+    pub is_invented: bool,
+    /// Whether calls can build the function's state, and the edit has left every check as it was.
+    pub spares_invented_states: bool,
+    /// The new version's path for a witness that a test can be written from.
+    pub testable: Option<Path>,
     /// The case in which a changed signature was proved.
     pub adaptation: Option<Adaptation>,
     /// Where the prover stopped, if it was asked.
@@ -102,7 +118,7 @@ impl Verdict {
 fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings {
     let edit = prover.edit;
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
-    let mut witnesses = trial.replay(&landings.suspects());
+    let mut witnesses = [trial.replay_examples(), trial.replay(&landings.suspects())].concat();
     if let Some(proof) = witnesses.is_empty().then(|| prover.glance()).flatten() {
         verdict.accept(proof);
     } else if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
@@ -110,13 +126,36 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
     }
+    let is_real = |it: &Witness| !it.needs_invented_state();
+    let is_settled = matches!(&verdict.behavior, Behavior::Same(..)) && witnesses.is_empty();
+    if !is_settled && !witnesses.iter().any(is_real) && edit.means.shard.is_none_or(|(index, _)| index == 0) {
+        let stop = edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
+        witnesses.extend(built_witnesses(&trial, found, stop).unwrap_or_default());
+    }
     let count = witnesses.len();
     witnesses.retain(|witness| !trial.refutes(witness));
     if witnesses.is_empty() && count > 0 {
         verdict.behavior =
             Behavior::Undecided("the two engines disagree on an input, which is a bug in pathlens".into());
     }
-    let best = witnesses.iter().min_by_key(|it| (it.after.is_err(), complexity(&it.before.tests[0].seed)));
+    let is_example = |it: &Witness| it.before.tests[0].origin() == InputOrigin::Example;
+    witnesses.sort_by_key(|it| {
+        (Reverse(is_example(it)), !is_real(it), it.after.is_err(), complexity(&it.before.tests[0].seed))
+    });
+    let invented = witnesses.first().filter(|it| !is_real(it) && edit.means.budget.builds_states);
+    if let Some(behavior) = invented.and_then(|it| rule_out(edit, it, prover.proofs, prover.effort)) {
+        (verdict.behavior, verdict.spares_invented_states) = (behavior, true);
+        return Rulings::default();
+    }
+    let (best, new) = (witnesses.first(), edit.version(Side::New));
+    let can_be_built = edit.means.budget.builds_states && Cast::of(new.program, new.function).is_some();
+    verdict.is_invented = can_be_built && best.is_some_and(|it| !is_real(it));
+    verdict.spares_invented_states = can_be_built && !touches_a_check(edit);
+    verdict.testable = witnesses
+        .iter()
+        .filter_map(|it| it.after.as_ref().ok().filter(|_| it.start == Start::Anytime))
+        .find(|path| path.tests[0].seed.scene().is_none())
+        .cloned();
     if let Some(witness) = best {
         let after = witness.after.as_ref().map_err(|fault| &**fault);
         let cause = Explainer::new(edit, &[]).difference(&witness.before, after);

@@ -44,7 +44,7 @@ impl<'a> Landings<'a> {
         let tests = affected.flat_map(|path| &path.tests);
         let fresh = tests.filter(|test| test.from_seed.is_none_or(|seed| seed >= count)).map(|it| &it.seed);
         let faults = self.found.faults.iter().filter(|fault| fault.seeds.iter().all(|seed| *seed < count));
-        let news = simplest(fresh).chain(faults.map(|it| &it.test.seed)).chain(edit.means.samples);
+        let news = simplest(fresh).chain(faults.map(|it| &it.test.seed));
         changed.chain(lost).chain(news.map(|seed| edit.backward.seed(seed))).collect()
     }
 
@@ -54,7 +54,12 @@ impl<'a> Landings<'a> {
             |path: &&Path| path.tests[0].from_seed.is_none() && self.edit.runs_a_parting(Side::New, path);
         let news =
             self.found.paths.iter().filter(is_fresh).map(|path| self.edit.backward.seed(&path.tests[0].seed));
-        self.olds.iter().map(|(old, _)| old.tests[0].seed.clone()).chain(news).collect()
+        self.olds
+            .iter()
+            .map(|(old, _)| old.tests[0].seed.clone())
+            .chain(news)
+            .filter(|seed| seed.scene().is_none())
+            .collect()
     }
 
     /// Runs both versions on the old tests whose looks may mislead, and says for each path whether they agree.
@@ -65,8 +70,12 @@ impl<'a> Landings<'a> {
         let is_hidden = witness.and_then(looks) == Some(Look::Same);
         let is_open =
             |look: Option<Look>| look == Some(Look::Unclear) || (is_hidden && look == Some(Look::Same));
-        let paths: Vec<_> =
-            self.olds.iter().filter(|(_, look)| is_open(*look)).map(|(old, _)| *old).collect();
+        let paths: Vec<_> = self
+            .olds
+            .iter()
+            .filter(|(old, look)| is_open(*look) && old.tests[0].seed.scene().is_none())
+            .map(|(old, _)| *old)
+            .collect();
         let found = trial.rule_on(&Vec::from_iter(paths.iter().map(|path| path.tests[0].seed.clone())));
         found.into_iter().map(|(seed, is_same)| (paths[seed].course.hash(), is_same)).collect()
     }

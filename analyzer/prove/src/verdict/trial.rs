@@ -5,6 +5,7 @@ use pathlens_change::{Edit, Mark, Side, changed_symbols};
 use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
 use pathlens_search::is_refuted;
 use pathlens_search::{Budget, Datum, Exploration, Input, Relations, Request, Route, Seed};
+use pathlens_search::{Scene, covers};
 use rustc_hash::FxHashSet;
 
 use super::unfollowed::code;
@@ -37,8 +38,31 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// The seeds are in the old version's terms.
+    /// The seeds are in the old version's terms. Scenes among them are left out.
     pub(crate) fn replay(&self, seeds: &[Seed]) -> Vec<Witness> {
+        self.replay_together(&Vec::from_iter(seeds.iter().filter(|seed| seed.scene().is_none()).cloned()))
+    }
+
+    pub(crate) fn replay_scene(&self, scene: &Scene) -> Vec<Witness> {
+        self.replay_together(&[scene.seed()])
+    }
+
+    /// Those that the user's examples and the project's tests give.
+    pub(crate) fn replay_examples(&self) -> Vec<Witness> {
+        let seeds: Vec<_> =
+            self.edit.means.samples.iter().map(|seed| self.edit.backward.seed(seed)).collect();
+        let mut witnesses = self.replay(&seeds);
+        for Witness { before, after, .. } in &mut witnesses {
+            let old = &mut before.tests[0];
+            let new = after.as_mut().map_or_else(|fault| &mut fault.test, |path| &mut path.tests[0]);
+            old.is_example =
+                old.from_seed.is_some_and(|at| covers(&seeds[at], old) && covers(&seeds[at], new));
+            new.is_example = old.is_example;
+        }
+        witnesses
+    }
+
+    fn replay_together(&self, seeds: &[Seed]) -> Vec<Witness> {
         let mut pair = self.pair(&Premises::default(), seeds);
         for request in [&mut pair.old.request, &mut pair.new.request] {
             request.stop = request.stop.with_grace();

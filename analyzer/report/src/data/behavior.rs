@@ -86,9 +86,11 @@ pub struct Witness {
     #[serde(skip)]
     pub(crate) seed: Seed,
     /// What it does in the present version.
-    #[serde(skip)]
+    #[serde(flatten, serialize_with = "Example::serialize_origin")]
     pub(crate) example: Arc<Example>,
-    /// Its path in the present version, unless it faults there.
+    #[serde(skip)]
+    pub(crate) faults: bool,
+    /// Its path in the present version, or that of another witness, for a test.
     #[serde(skip)]
     pub path: Option<Arc<(Stowed, Path)>>,
 }

@@ -44,6 +44,11 @@ pub struct FaultReport {
     /// A condition on the parameters that rules out the inputs found, if there is a short one.
     #[serde(skip)]
     pub guard: Option<String>,
+    /// The note that would settle the guess which it rests on.
+    #[serde(skip)]
+    pub note: Option<String>,
+    #[serde(skip)]
+    pub(crate) has_invented_state: bool,
     /// What its input did before the change, if it ran clean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Arc<Example>>,
@@ -68,10 +73,12 @@ impl FaultReport {
 }
 
 /// For each function, the faults to tell of under it. A fault that several functions reach is told
-/// once: where it is gravest, or else in the function that holds it. A hint in another source is left to that source.
+/// once: where it is gravest, or else on a real state, or else in the function that holds it. A hint in another source is left to that source.
 pub fn distinct_faults<'a>(functions: &[&'a FunctionReport]) -> Vec<Vec<&'a FaultReport>> {
     let key = |fault: &FaultReport| (fault.site.location.key(), fault.kind);
-    let rank = |fault: &FaultReport| (fault.is_serious(), fault.is_new, fault.severity, !fault.is_in_callee);
+    let rank = |fault: &FaultReport| {
+        (fault.is_serious(), fault.is_new, fault.severity, !fault.has_invented_state, !fault.is_in_callee)
+    };
     let mut chosen: FxHashMap<_, &FaultReport> = FxHashMap::default();
     for fault in functions.iter().flat_map(|function| &function.faults) {
         let best = chosen.entry(key(fault)).or_insert(fault);

@@ -109,6 +109,9 @@ pub struct FunctionReport {
     /// The assertions that are proved for every input, though not every path is listed.
     #[serde(rename = "proved_assertions", skip_serializing_if = "Vec::is_empty")]
     pub proved: Vec<Step>,
+    /// Set if the user has made it a check.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub property: Option<Property>,
     /// What `merge` needs of a shard.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shard: Option<serde_json::Value>,
@@ -136,6 +139,18 @@ pub enum Status {
     Bounded,
     /// Some path meets a construct that cannot be run.
     Unsupported,
+}
+
+/// What became of a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Property {
+    /// No input leads to a fault.
+    Proved,
+    /// Its faults say which does.
+    Fails,
+    /// No input that was tried does.
+    Unproved,
 }
 
 /// The sides of the function's own branch sites.
@@ -338,6 +353,7 @@ impl FunctionReport {
             faults: vec![],
             impossible: vec![],
             proved: vec![],
+            property: None,
             stats: Stats::default(),
             shard: None,
             analyzed: None,

@@ -1,5 +1,6 @@
 //! The phrases that the terminal and the editor share.
 
+use super::Property;
 use super::{Behavior, Cause, Change, FaultReport, FunctionReport, Share, Status};
 use crate::text::count;
 
@@ -46,6 +47,17 @@ impl FunctionReport {
         let changes = Change::NOTABLE.into_iter().filter(|change| self.count(*change) > 0);
         let changes = changes.map(|change| format!("{} {}", self.count(change), change.name()));
         std::iter::once(count(self.paths.len(), "path")).chain(changes).collect::<Vec<_>>().join(" · ")
+    }
+
+    /// `property proved`, or what was covered of one that is not.
+    pub fn property_story(&self) -> Option<String> {
+        Some(match self.property? {
+            Property::Proved => "property proved".to_owned(),
+            Property::Fails => "property fails".to_owned(),
+            Property::Unproved => {
+                format!("property unproved: it holds on {}", count(self.paths.len(), "path"))
+            }
+        })
     }
 
     /// What "never" rests on: nothing, or ` (assuming that …)`.

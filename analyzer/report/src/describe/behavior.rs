@@ -12,6 +12,7 @@ use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness}
 use crate::example::exact;
 use crate::limits::Limits;
 
+const INVENTED: &str = " (on an invented state: no calls were found that build it)";
 const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
 
 /// How the assumptions end that are the user's own.
@@ -116,15 +117,24 @@ fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Locati
         inputs,
         before: if is_unlisted { format!("{}, as it was", difference.subject) } else { old },
         after: if is_unlisted { format!("{}, changed", difference.subject) } else { new },
-        story: format!("{call} {}{story}", when.map(|when| format!("{when} ")).unwrap_or_default()),
+        story: format!(
+            "{call} {}{story}{}",
+            when.map(|when| format!("{when} ")).unwrap_or_default(),
+            if edit.verdict.is_invented { INVENTED } else { "" }
+        ),
         when,
         site: places.cause_site(cause),
         is_in_callee: edit.is_in_callee(cause),
         decisions: places.steps(&decisions),
         seed: test.seed.clone(),
         example: after,
-        path: (difference.after.as_ref().ok().filter(|_| when.is_none()))
-            .map(|path| Arc::new((edit.compared[1].clone(), path.clone()))),
+        faults: difference.after.is_err(),
+        path: edit
+            .verdict
+            .testable
+            .clone()
+            .filter(|_| difference.after.is_ok() && when.is_none())
+            .map(|path| Arc::new((edit.compared[1].clone(), path))),
     }
 }
 
@@ -135,17 +145,21 @@ pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
         matches!(&edit.verdict.behavior, Found::Differs(witness, _) if witness.after.is_err());
     for Difference { before, after, .. } in &edit.verdict.breakages {
         let Err(found) = after else { continue };
-        let report = FaultReport {
-            severity: Severity::Warning,
+        let mut report = FaultReport {
             is_new: Some(true),
             before: Some(edit.old_example(&before.tests[0])),
             ..fault(places_of(edit.new), found, edit.new_example(&found.test))
         };
+        report.severity = if edit.answers_for(&report) { Severity::Warning } else { Severity::Hint };
         let is_same = |known: &&mut FaultReport| {
             (known.kind, known.site.location.key()) == (report.kind, report.site.location.key())
         };
         match faults.iter_mut().find(is_same) {
-            Some(known) if known.before.is_none() && (known.is_new == Some(true) || is_only_effect) => {
+            Some(known)
+                if known.before.is_none()
+                    && known.example.origin <= report.example.origin
+                    && (known.is_new == Some(true) || is_only_effect) =>
+            {
                 *known = FaultReport { severity: known.severity.max(report.severity), ..report };
             }
             Some(_) => {}

@@ -38,7 +38,7 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
     let mut report = FunctionReport { baseline: Some(old.clone()), ..alone(new, limits) };
     for (fault, is_new) in report.faults.iter_mut().zip(&edit.comparison.is_fault_new) {
         fault.is_new = Some(*is_new);
-        if *is_new {
+        if *is_new && edit.answers_for(fault) {
             fault.severity = fault.severity.max(Severity::Warning);
         }
     }
@@ -53,7 +53,7 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
         if let (Some(cause), Change::New | Change::Invalid) = (&changed.cause, change) {
             let (story, has_other_outcome) = match &changed.before {
                 Some(test) => fate(edit, index, test, changed.strayed.as_deref(), &mut replays_left),
-                None => (edit.new.findings.path_examples[index].story(), false),
+                None => (edit.new.findings.shown(index).story(), false),
             };
             let condition = wording.of(&edit.new.exploration().paths[index].condition);
             let path = ChangedPath { condition, story };
@@ -146,6 +146,14 @@ fn fate(
 ) -> (String, bool) {
     let (path, repaired) = (&edit.new.exploration().paths[index], &edit.new.findings.path_examples[index]);
     let before = old_example(edit, old_test);
+    let now = edit.new.findings.shown(index);
+    if let OldTest::Listed(at) = old_test
+        && let Some(story) = Some(edit.old.findings.shown(*at))
+            .filter(|it| it.call == now.call)
+            .and_then(|it| it.contrast(now))
+    {
+        return (story, true);
+    }
     if moved_seed(&edit.old.findings.analysis, old_test, path, edit.renames).is_none() {
         return before.contrast(repaired).map_or_else(|| (repaired.story(), false), |story| (story, true));
     }

@@ -1,5 +1,6 @@
 //! What the report on an edit is made from.
 
+use crate::data::FaultReport;
 use std::sync::Arc;
 
 use pathlens_change::{Location, Renames};
@@ -32,6 +33,11 @@ impl Edit<'_> {
 
     pub(super) fn new_example(&self, test: &Test) -> Arc<Example> {
         self.compared[1].summary().example(test)
+    }
+
+    /// Whether a new fault is an alarm. One that only an invented state shows is so only if the edit has loosened a check.
+    pub(super) fn answers_for(&self, fault: &FaultReport) -> bool {
+        !fault.has_invented_state || !self.verdict.spares_invented_states
     }
 
     pub(super) fn is_in_callee(&self, cause: &Location) -> bool {

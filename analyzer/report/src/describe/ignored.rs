@@ -42,9 +42,10 @@ pub fn note_problems(program: &Program) -> Vec<Problem> {
                 format!("`{unknown}` is nothing to ignore; the kinds are {}", known.join(", "))
             }
             // The last two start the marks in a generated suite.
-            "requires" | "setup" | "example" | "examples" | "function" | "shared" => return None,
+            "requires" | "setup" | "size" | "invariant" | "property" | "example" | "examples"
+            | "function" | "shared" => return None,
             word => format!(
-                "`pathlens: {word}` has no effect; expected `ignore`, `requires`, `setup`, `example` or `examples`"
+                "`pathlens: {word}` has no effect; expected `ignore`, `requires`, `size`, `invariant`, `property`, `setup`, `example` or `examples`"
             ),
         };
         Some(Problem::at(Location::in_unit(program, 0, note.span), message))

@@ -8,6 +8,7 @@ mod ignored;
 mod impossible;
 mod places;
 mod proof;
+mod property;
 mod shard;
 mod status;
 mod walk;
@@ -59,6 +60,7 @@ pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         faults: faults.map(|(found, example)| fault(places, found, example.clone())).collect(),
         impossible: impossible::impossible_sides(analyzed),
         proved: proof::proved_claims(analyzed),
+        property: property::of(analyzed, status),
         stats: found.stats,
         analyzed: Some(stowed.clone()),
         shard: None,
@@ -165,7 +167,7 @@ impl PathSource for Stowed {
             id: findings.analysis.ids[index].clone(),
             condition: wording.of(&paths[index].condition),
             lines,
-            example: findings.path_examples[index].clone(),
+            example: findings.shown(index).clone(),
             marks: marks[index].clone(),
         };
         places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
@@ -185,6 +187,8 @@ fn fault(places: Places, fault: &Fault, example: Arc<Example>) -> FaultReport {
         is_new: None,
         is_accepted: false,
         guard: fault.guard.clone(),
+        note: fault.note.clone(),
+        has_invented_state: fault.test.has_invented_state(),
         before: None,
         is_in_callee: fault.place.context.caller.is_some(),
         decisions: places.steps(&fault.course.decisions()),
@@ -196,7 +200,7 @@ fn old_paths(old: &Analyzed, indexes: impl Iterator<Item = usize>) -> Vec<OldPat
     let path = |index: usize| OldPath {
         id: old.findings.analysis.ids[index].clone(),
         condition: wording.of(&old.exploration().paths[index].condition),
-        example: old.findings.path_examples[index].clone(),
+        example: old.findings.shown(index).clone(),
     };
     indexes.map(path).collect()
 }

@@ -1,5 +1,6 @@
 //! One path, fault or witness as it is shown in the code: the lines that it runs, and its values.
 
+use pathlens_search::InputOrigin;
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{Function, Instruction, Name, NodeKind, Operand, Scalar};
@@ -39,7 +40,9 @@ impl FunctionReport {
     pub fn seed(&self, subject: Subject) -> Option<Seed> {
         Some(match subject {
             Subject::Path(index) => {
-                self.analyzed.as_ref()?.open().exploration().paths[index].tests[0].seed.clone()
+                let analyzed = self.analyzed.as_ref()?.open();
+                let path = &analyzed.exploration().paths[index];
+                path.real.as_deref().unwrap_or(&path.tests[0]).seed.clone()
             }
             Subject::Fault(index) => self.faults[index].seed.clone(),
             Subject::Witness => self.witness()?.seed.clone(),
@@ -52,7 +55,7 @@ impl FunctionReport {
         let (example, decisions, fault) = match subject {
             Subject::Path(index) => {
                 let path = &analyzed.exploration().paths[index];
-                (&analyzed.findings.path_examples[index], path.course.decisions().len(), None)
+                (analyzed.findings.shown(index), path.course.decisions().len(), None)
             }
             Subject::Fault(index) => {
                 let fault = &self.faults[index];
@@ -61,7 +64,7 @@ impl FunctionReport {
             Subject::Witness => self.witness().map(|it| (&it.example, it.decisions.len(), None))?,
         };
         let places = places_of(analyzed);
-        let witness_faults = subject == Subject::Witness && !self.witness()?.has_path();
+        let witness_faults = subject == Subject::Witness && self.witness()?.faults;
         let is_as_reported = |trace: &Trace| match (fault, trace.has_ended) {
             (Some(fault), true) => fault.kind.leaves_path_standing(),
             (_, false) => (fault.is_some() || witness_faults) && trace.ways.len() >= decisions,
@@ -69,6 +72,7 @@ impl FunctionReport {
         };
         let inputs = example.call.strip_prefix(&format!("{}(", self.name)).unwrap_or(&example.call);
         let inputs = match inputs.rsplit_once(") with ") {
+            _ if example.origin == InputOrigin::Built => example.call.clone(),
             Some((arguments, others)) => format!("{arguments} with {others}").trim().to_owned(),
             None => inputs.strip_suffix(')').unwrap_or(inputs).to_owned(),
         };

@@ -1,5 +1,6 @@
 //! Values as C, exactly.
 
+use pathlens_search::quoted;
 use pathlens_search::{Binding, Datum, OutsideCall, Root, Step, Test};
 
 pub(super) const NON_NULL: &str = "non-NULL";
@@ -59,23 +60,9 @@ pub(crate) fn exact(datum: &Datum) -> String {
         Datum::Null => "NULL".to_owned(),
         Datum::Pointer { object, offset } => displaced(object.to_string(), *offset),
         Datum::Symbol { key, offset } => displaced(format!("&{key}"), *offset),
-        Datum::Text(bytes) => literal(bytes, '"'),
-        Datum::Indeterminate => "indeterminate".to_owned(),
+        Datum::Text(bytes) => quoted(bytes, '"'),
+        Datum::Indeterminate | Datum::Scene(_) => "indeterminate".to_owned(),
     }
-}
-
-/// Octal escapes have three digits where a digit follows, so that they never swallow it.
-pub(super) fn literal(bytes: &[u8], quote: char) -> String {
-    let escape = |(at, &byte): (usize, &u8)| match byte {
-        b'\n' => "\\n".to_owned(),
-        b'\r' => "\\r".to_owned(),
-        b'\t' => "\\t".to_owned(),
-        _ if byte == b'\\' || char::from(byte) == quote => format!("\\{}", char::from(byte)),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ if bytes.get(at + 1).is_some_and(u8::is_ascii_digit) => format!("\\{byte:03o}"),
-        _ => format!("\\{byte:o}"),
-    };
-    format!("{quote}{}{quote}", bytes.iter().enumerate().map(escape).collect::<String>())
 }
 
 pub(super) fn integer(datum: &Datum) -> Option<i128> {

@@ -3,6 +3,7 @@
 mod datum;
 mod writer;
 
+use pathlens_search::InputOrigin;
 use std::sync::Arc;
 
 use pathlens_ir::Program;
@@ -29,6 +30,11 @@ pub struct Example {
     /// Such as `find(s = "ab", c = 'b') with limit = 3`.
     pub call: String,
     effects: Vec<(Verb, String)>,
+    /// Where the input comes from.
+    pub origin: InputOrigin,
+    /// The statements that build its state, and the declarations of their variables.
+    pub(crate) setup: Vec<String>,
+    pub(crate) variables: Vec<String>,
 }
 
 /// An example with all its words, where the JSON has only its values.
@@ -61,6 +67,7 @@ enum Tense {
 
 /// How many values of one list a sentence names.
 const LISTED: usize = 8;
+const LONGEST_STATEMENT: usize = 100;
 
 impl Example {
     /// `mid(x = 3, y = 2, z = 1) returns 2`.
@@ -171,20 +178,72 @@ impl Example {
             .chain((!volatile_writes.is_empty()).then(|| (Verb::Write, in_order(&volatile_writes))))
             .chain(outcome.goes_round.then(|| (Verb::GoRound, "round its loop".to_owned())))
             .collect();
+        let (mut values, mut call, mut origin) =
+            (Values::of(&inputs), writer.call(function, &inputs), test.origin());
+        let script = test.seed.scene().and_then(|it| it.script(program)).unwrap_or_default();
+        if origin == InputOrigin::Built {
+            script.arguments.iter().for_each(|(name, value)| values.push(name, value));
+            let statements = Vec::from_iter(
+                script
+                    .setup
+                    .iter()
+                    .chain([&script.call])
+                    .map(|it| crate::text::shorten(it, LONGEST_STATEMENT)),
+            );
+            call = statements.join("; ")
+                + call
+                    .split_once(") with ")
+                    .map(|(_, rest)| format!(" with {rest}"))
+                    .unwrap_or_default()
+                    .as_str();
+        }
+        let mut setup = script.setup;
+        setup.extend(
+            program
+                .find(function)
+                .and_then(|at| program.function(at))
+                .into_iter()
+                .flat_map(|it| it.setup())
+                .map(str::to_owned),
+        );
+        if origin == InputOrigin::Invented && !setup.is_empty() && !test.has_state() {
+            origin = InputOrigin::Example;
+        }
         Arc::new(Self {
-            inputs: Values::of(&inputs),
+            origin,
+            setup,
+            variables: script.declarations,
+            inputs: values,
             returns: returned(&outcome.returned, |binding| exact(&binding.value)),
             exits,
             writes: Values::of(&writes),
             calls,
             volatile_writes,
-            call: writer.call(function, &inputs),
+            call,
             effects,
         })
     }
 
     pub(crate) fn serialize_inputs<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map([("inputs", &self.inputs)])
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("inputs", &self.inputs)?;
+        self.add_origin(&mut map)?;
+        map.end()
+    }
+
+    pub(crate) fn serialize_origin<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        self.add_origin(&mut map)?;
+        map.end()
+    }
+
+    fn add_origin<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        map.serialize_entry("origin", &self.origin)?;
+        let lists = [("variables", &self.variables), ("setup", &self.setup)];
+        lists
+            .into_iter()
+            .filter(|(_, list)| !list.is_empty())
+            .try_for_each(|(name, list)| map.serialize_entry(name, list))
     }
 
     fn deserialize_shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Self>, D::Error> {
@@ -201,6 +260,7 @@ impl Serialize for Example {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("inputs", &self.inputs)?;
+        self.add_origin(&mut map)?;
         map.serialize_entry("returns", &self.returns)?;
         if let Some(status) = &self.exits {
             map.serialize_entry("exits", status)?;

@@ -1,11 +1,12 @@
 //! Values as a person would write them: strings, characters, arrays and the names of enums.
 
+use pathlens_search::quoted;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{Program, Type};
 use pathlens_search::{Binding, ObjectKind, Root, Step, Test};
 
-use super::datum::{NON_NULL, exact, integer, is_own_object, literal};
+use super::datum::{NON_NULL, exact, integer, is_own_object};
 use super::list;
 use crate::text::shorten;
 
@@ -89,9 +90,9 @@ impl Writer<'_> {
         let bytes = elements.values().map(|value| *value as u8);
         match () {
             () if !is_dense => None,
-            () if is_string => Some(literal(&bytes.take_while(|byte| *byte != 0).collect::<Vec<_>>(), '"')),
+            () if is_string => Some(quoted(&bytes.take_while(|byte| *byte != 0).collect::<Vec<_>>(), '"')),
             () if is_text && (object.count == 0 || !elements.is_empty()) => {
-                Some(literal(&bytes.collect::<Vec<_>>(), '"'))
+                Some(quoted(&bytes.collect::<Vec<_>>(), '"'))
             }
             () if elements.len() > usize::from(object.kind != ObjectKind::Buffer) => {
                 let rest = ((elements.len() as u64) < object.count).then(|| "…".to_owned());
@@ -110,7 +111,7 @@ impl Writer<'_> {
                 .map_or_else(|| value.to_string(), |(name, _)| name.to_string()),
             (Some(value @ (0 | 1)), Type::Bool) => (value == 1).to_string(),
             (Some(value @ (0x20..=0x7e | 0x09 | 0x0a | 0x0d)), _) if types.is_plain_char(binding.ty.id) => {
-                literal(&[value as u8], '\'')
+                quoted(&[value as u8], '\'')
             }
             _ => exact(&binding.value),
         }

@@ -129,7 +129,7 @@ impl<'p> Fuzzer<'_, 'p> {
         let tried = calls.min(CALLS_PER_RUN);
         for skipped in (0..tried).map(|it| it * (calls - 1) / (tried - 1).max(1)) {
             let Some(call) = caller.engine.run_to_call(sample, function, skipped) else { continue };
-            let Captured { sample, views } = self.engine.capture(call, self.longest);
+            let Captured { sample, views, .. } = self.engine.capture(call, self.longest);
             all.extend(views);
             self.try_sample(sample, None);
         }

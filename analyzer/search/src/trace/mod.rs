@@ -46,7 +46,7 @@ pub struct TracedStep {
 /// Runs one seed on the concrete engine, or symbolically if it needs more of the outside than that has.
 /// `None` if it is cut, or the work runs out.
 pub fn trace(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Trace> {
-    let engine = Engine::new(program, function, &Relations::default(), Default::default())?;
+    let engine = Engine::for_seed(program, function, &Relations::default(), seed)?;
     let Some((moments, has_ended)) = engine.trace(seed) else {
         return symbolic::trace(program, function, seed, stop);
     };

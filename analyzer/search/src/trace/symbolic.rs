@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pathlens_exec::concrete::{Happening, Moment, Shown, assigned};
 use pathlens_exec::inputs::{Kind, Provenance, Variable};
-use pathlens_exec::machine::{Forking, Halt, Machine};
+use pathlens_exec::machine::{Halt, Machine};
 use pathlens_exec::run::preludes::first_state;
 use pathlens_exec::state::{Frame, State};
 use pathlens_exec::value::{Bits, Pointer, Value};
@@ -19,7 +19,7 @@ use crate::{Request, Seed, Stop};
 pub(super) fn trace(program: &Program, function: SymbolRef, seed: &Seed, stop: &Stop) -> Option<Trace> {
     let request =
         Request { seeds: std::slice::from_ref(seed), stop: stop.clone(), ..Request::new(program, function) };
-    let mut vm = request.machine(&Arc::default(), Forking::Never);
+    let mut vm = request.machine_for_one(&Arc::default());
     let mut driver = Driver::new(Box::new(Lanes::toward(request.focus_with(&[]))));
     loop {
         match follow(&mut vm, &mut driver)? {

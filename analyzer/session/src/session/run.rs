@@ -1,6 +1,7 @@
 //! Carries out the task for one function.
 
 use pathlens_change::Version;
+use pathlens_flow::Cast;
 use pathlens_prove::proved_claims;
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -61,6 +62,7 @@ impl Runner<'_> {
     pub(super) fn run(&self, task: &Task) -> FunctionReport {
         let (program, function) = self.subject(task);
         let (samples, limits) = self.linked.samples(program.key(function));
+        let samples = &[samples, &self.analyzer.examples(self.linked, program.key(function))].concat();
         let runner = Runner { limits: &limits, samples, ..*self };
         runner.finish(task, runner.carry_out(task))
     }
@@ -103,11 +105,16 @@ impl Runner<'_> {
         task.version().map_or_else(|broken| (&self.linked.program, broken), |it| (&it.program, it.function))
     }
 
-    /// A digest of what findings depend on, and a fingerprint leaves out: the samples, and how a private function is called.
+    /// A digest of what findings depend on, and a fingerprint leaves out: the samples, how a private function is called, and what builds its state.
     fn premises(&self, Baseline { program, function, .. }: &Baseline) -> u64 {
         let callers = Some(Callers::of(program, *function)).filter(|callers| !callers.are_unknown);
-        FxBuildHasher
-            .hash_one((self.samples, callers.map(|it| (it.are_all_known(), shapes(program, *function)))))
+        let cast = Cast::of(program, *function)
+            .map(|cast| Vec::from_iter(cast.members().map(|at| program.fingerprint(at))));
+        FxBuildHasher.hash_one((
+            self.samples,
+            cast,
+            callers.map(|it| (it.are_all_known(), shapes(program, *function))),
+        ))
     }
 
     /// Findings that were made on other premises are made again.

@@ -70,7 +70,8 @@ impl Analyzer {
         existing: &str,
         request: &SuiteRequest,
     ) -> Result<SuiteUpdate, NoTest> {
-        let program = &*linked.program;
+        let included = linked.program.as_included();
+        let program = included.as_ref().unwrap_or(&linked.program);
         require_no_error(program)?;
         let (framework, own_flags) = framework(linked, test_file, existing);
         if let Some(wanted) = linked.settings.framework.filter(|wanted| *wanted != framework) {

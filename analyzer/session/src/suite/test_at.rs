@@ -120,7 +120,12 @@ impl Analyzer {
             Some(listed.findings.analysis.ids[index].clone())
         });
         let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
-        Ok(ChosenTest { program: analyzed.program.clone(), function: analyzed.function, ..test })
+        Ok(ChosenTest {
+            program: analyzed.program.clone(),
+            function: analyzed.function,
+            path: path.clone(),
+            ..test
+        })
     }
 
     /// The test for a listed path, or for the witness.
@@ -178,11 +183,17 @@ impl ChosenTest {
 
     fn new(report: &FunctionReport, path: search::Path, id: String) -> Result<Self, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
-        let (analyzed, Provenance { linked, .. }) =
+        let (analyzed, Provenance { linked, limits, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(not_analyzed)?;
         let (program, function) = (analyzed.program.clone(), analyzed.function);
         require_no_error(&program)?;
         let flags = linked.test_flags().map_err(NoTest::CannotBuild)?;
+        let again = program.as_included().filter(|_| path.tests[0].caveat.is_some()).and_then(|included| {
+            let stop = limits.stop(Stop::interruption());
+            let path = on_large_stack(|| replay(&included, function, &path.tests[0].seed, &stop)).ok()??;
+            Some((included.into(), path))
+        });
+        let (program, path) = again.unwrap_or((program, path));
         Ok(Self { program, function, path, id, flags, linked: linked.clone() })
     }
 

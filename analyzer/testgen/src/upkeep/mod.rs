@@ -7,6 +7,7 @@ mod plan;
 mod subject;
 mod update;
 
+use pathlens_search::Budget;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -72,6 +73,7 @@ impl Plan {
             Subject { version, found, suite, limits, cache, stop, listed }
         };
         let seeds = [&request.seeds, samples].concat();
+        let budget = &Budget { builds_states: false, ..budget.clone() };
         let mut subject = subject_of(analyze(version, &seeds, Means::new(budget, stop, cache)));
         // What keeps every path from having a test may lie in another file, which stubs can stand in for.
         if !request.reproduces_faults && subject.calls_other_files() && !subject.has_writable_path() {

@@ -148,7 +148,7 @@ fn path_to(fault: &Fault) -> Path {
         (object.first, object.count) = (-1, 1);
     }
     let condition = Condition::Text(format!("{} && {}", fault.message, fault.kind.name().replace('-', " ")));
-    Path { course: fault.course.clone(), condition, end: fault.place.clone(), tests: vec![test] }
+    Path { course: fault.course.clone(), condition, end: fault.place.clone(), tests: vec![test], real: None }
 }
 
 impl Step {

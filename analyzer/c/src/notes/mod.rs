@@ -1,5 +1,8 @@
 //! Ties each note to the function that it stands above.
 
+pub(crate) mod invariants;
+pub(crate) mod told;
+
 use std::sync::Arc;
 
 use pathlens_ir::{Definition, FileId, Note, Problem, SourceFile, Span, Symbol, SymbolId};
@@ -36,7 +39,8 @@ pub(crate) fn collect(files: &[Arc<SourceFile>], inactive: &[Span], symbols: &[S
 
 pub(crate) fn misplaced_requirements(notes: &[Note]) -> impl Iterator<Item = Problem> {
     let misplaced = notes.iter().filter(|note| {
-        matches!(&*note.word, "requires" | "setup" | "example" | "examples") && note.function.is_none()
+        matches!(&*note.word, "requires" | "setup" | "size" | "property" | "example" | "examples")
+            && note.function.is_none()
     });
     misplaced.map(|note| {
         let advice = "put it on its own line above a function's definition";

@@ -1,0 +1,230 @@
+//! Plays a scene on the concrete engine.
+
+use std::convert::Infallible;
+
+use pathlens_ir::{Access, BlockId, Program, Scalar, SymbolRef, TypeRef};
+use rustc_hash::FxHashSet;
+
+use super::calls::POINTER;
+use super::code::Kind;
+use super::memory::{Life, Mark, Object, address_of, split};
+use super::{Caller, Edge, End, Engine, Flow, Outcome, Reading};
+use crate::memory::access::Intent;
+use crate::run::frames::result_type;
+use crate::scene::cue::{Action, Cue, Declared};
+use crate::scene::{Scene, Variable, Yield};
+use crate::{FaultKind, Relations};
+
+/// How far the last scene got.
+#[derive(Default)]
+pub struct Progress {
+    /// The act that it ended in, and the round of that.
+    pub act: (usize, u32),
+    /// The edges that the acts before the last one took, each with its count. Coverage has those of the last.
+    pub edges: Vec<(Edge, u32)>,
+    /// The addresses of its variables and buffers.
+    pub(super) objects: Vec<u64>,
+    variables: Vec<(Variable, u64)>,
+    guessed: Vec<usize>,
+}
+
+/// Is shown each call that a run is to pause at.
+pub(super) type Spectator<'a, 'p> = &'a mut dyn FnMut(SymbolRef, Caller<'_, 'p>);
+
+impl<'p> Engine<'p> {
+    /// One for scenes, whose globals start at their initial values.
+    pub fn at_start_up(
+        program: &'p Program,
+        entry: SymbolRef,
+        marked: FxHashSet<(SymbolRef, BlockId)>,
+    ) -> Option<Self> {
+        Self::with_start(program, entry, (&Relations::default(), true), marked)
+    }
+
+    pub fn play(&mut self, scene: &Scene) -> End {
+        self.inputs.sample = Default::default();
+        self.run_with(|this| this.perform::<false>(scene, scene.0.len(), &mut |_, _| {}))
+    }
+
+    /// The same, more slowly, for the operands of its comparisons.
+    pub fn comparisons_in(&mut self, scene: &Scene) -> Vec<super::Comparison> {
+        self.compared(|this| this.perform::<true>(scene, scene.0.len(), &mut |_, _| {}))
+    }
+
+    /// What all its acts but the last leave behind, if they run clean.
+    pub fn setup_outcome(&mut self, scene: &Scene) -> Option<Outcome> {
+        let end = self.run_with(|this| this.perform::<false>(scene, scene.0.len() - 1, &mut |_, _| {}));
+        (self.progress.act.0 + 1 == scene.0.len() && end == End::Exited).then(|| self.left_behind())
+    }
+
+    /// Whether the last scene got to its last act.
+    pub fn has_set_up(&self, scene: &Scene) -> bool {
+        self.progress.act.0 + 1 == scene.0.len()
+    }
+
+    /// What the last call returned.
+    pub fn returned(&self) -> u64 {
+        self.stack.result
+    }
+
+    /// Whether that points past the start of a block.
+    pub fn is_result_inner(&self) -> bool {
+        split(self.stack.result).1 > 0
+    }
+
+    /// The address or the index that the last run faulted on, if it faulted on one.
+    pub fn culprit(&self) -> u64 {
+        let op = self.code.ops[self.stack.at as usize];
+        if op.kind == Kind::CheckIndex { self.stack.get(op.left) } else { self.memory.last_sought }
+    }
+
+    /// Whether the fault that the last scene ended in needs more than its own calls: a buffer that is too short, an
+    /// answer from outside, a callback that was never given, or a call that breaks a precondition.
+    pub fn is_fault_excused(&self, kind: FaultKind) -> bool {
+        let op = self.code.ops[self.stack.at as usize];
+        let is_excused = match kind {
+            FaultKind::OutOfBounds => {
+                op.kind != Kind::CheckIndex
+                    && self.progress.guessed.contains(&split(self.memory.last_sought).0)
+            }
+            FaultKind::NullDereference => op.kind == Kind::Call && self.stack.get(op.left) == 0,
+            FaultKind::AssertionFailure => op.kind == Kind::Fail && op.data[0] == 1,
+            _ => false,
+        };
+        is_excused || self.reads().iter().any(|it| !matches!(it.reading, Reading::Failure(_)))
+    }
+
+    /// It exits after so many acts, if it has more.
+    pub(super) fn perform<const TRACES: bool>(
+        &mut self,
+        scene: &Scene,
+        acts: usize,
+        spectator: Spectator<'_, 'p>,
+    ) -> Flow<Infallible> {
+        let (program, variables) = (self.program, scene.variables(self.program).ok_or(End::Invalid)?);
+        for at in self.constructors.clone() {
+            self.invoke::<TRACES>(at, &[], spectator)?;
+            self.leave();
+        }
+        for (index, act) in scene.0.iter().enumerate() {
+            let (mut buffers, is_last) = (vec![None; act.arguments.len()], index + 1 == scene.0.len());
+            for round in 0..act.times {
+                self.progress.act = (index, round);
+                match scene.action(program, &variables, (index, round)).ok_or(End::Invalid)? {
+                    _ if index == acts => return Err(End::Exited),
+                    Action::Set(variable, members) => {
+                        for ((offset, ty), cue) in members {
+                            let (address, value) = (
+                                self.variable(variable, &variables)?,
+                                self.value(&cue, &variables, &mut None)?,
+                            );
+                            self.store(address + offset, value, Access { ty, ..POINTER })?;
+                        }
+                    }
+                    Action::Call(at, _, cues, yielded) => {
+                        let values: Vec<_> = cues
+                            .iter()
+                            .zip(&mut buffers)
+                            .map(|(cue, made)| self.value(cue, &variables, made))
+                            .collect::<Flow<_>>()?;
+                        if is_last {
+                            self.progress.edges.extend(self.coverage.set_aside());
+                            self.tracer.seen.clear();
+                        }
+                        self.invoke::<TRACES>(at, &values, spectator)?;
+                        if is_last {
+                            return Err(End::Returned);
+                        }
+                        self.take(yielded, result_type(&self.inputs.vm, at), &variables)?;
+                        self.leave();
+                    }
+                }
+            }
+        }
+        Err(End::Invalid)
+    }
+
+    fn invoke<const TRACES: bool>(
+        &mut self,
+        function: SymbolRef,
+        arguments: &[u64],
+        spectator: Spectator<'_, 'p>,
+    ) -> Flow {
+        let parameters = &self.begin(function)?.parameters;
+        parameters.iter().zip(arguments).for_each(|(it, value)| self.stack.set(it.register.0 as u16, *value));
+        match self.go_watched::<TRACES>(spectator) {
+            End::Returned => Ok(()),
+            end => Err(end),
+        }
+    }
+
+    fn take(&mut self, yielded: Yield, ty: TypeRef, variables: &[Declared]) -> Flow {
+        let (result, types) = (self.stack.result, self.program.types(ty));
+        match (yielded, types.scalar(ty.id)) {
+            (Yield::Dropped, _) => Ok(()),
+            (Yield::Success(number), _) if number == result => Ok(()),
+            (Yield::Kept(variable), None) => {
+                let address = self.variable(variable, variables)?;
+                self.copy(address, result, types.size(ty.id).unwrap_or(0))
+            }
+            (Yield::Kept(variable), Some(Scalar::Pointer)) if result != 0 => {
+                let address = self.variable(variable, variables)?;
+                self.store(address, result, POINTER)
+            }
+            _ => Err(End::Invalid),
+        }
+    }
+
+    /// A buffer is `made` once for all the rounds of its act.
+    fn value(&mut self, cue: &Cue, variables: &[Declared], made: &mut Option<u64>) -> Flow<u64> {
+        match (cue, *made) {
+            (Cue::Number(number, _), _) => Ok(*number),
+            (Cue::Buffer(..), Some(address)) => Ok(address),
+            (Cue::Buffer(buffer, element), None) => {
+                let address = self.staged(buffer.size() as u64, Mark::SET, *element)?;
+                let at = self.reach(address, buffer.bytes.len() as u64, Intent::Write)?;
+                self.memory.bytes[at..][..buffer.bytes.len()].copy_from_slice(&buffer.bytes);
+                self.progress.guessed.extend(buffer.is_guessed.then_some(split(address).0));
+                Ok(*made.insert(address))
+            }
+            (Cue::Address(variable), _) => self.variable(*variable, variables),
+            (Cue::Held(variable), _) => {
+                let address = self.variable(*variable, variables)?;
+                let pointer = self.load(address, POINTER)?;
+                // To pass on what an earlier call has destroyed would be the scene's own mistake.
+                let is_alive = pointer != 0
+                    && self.memory.objects.get(split(pointer).0).is_some_and(|it| it.life != Life::Ended);
+                if is_alive { Ok(pointer) } else { Err(End::Invalid) }
+            }
+            (Cue::Function(at), _) => address_of(self.inputs.vm.symbol_object(*at)),
+        }
+    }
+
+    fn variable(&mut self, variable: Variable, all: &[Declared]) -> Flow<u64> {
+        if let Some((_, address)) = self.progress.variables.iter().find(|(own, _)| *own == variable) {
+            return Ok(*address);
+        }
+        let Declared { ty, is_blank, .. } =
+            *all.iter().find(|it| it.variable == variable).ok_or(End::Invalid)?;
+        let address = self.staged(
+            self.program.types(ty).size(ty.id).unwrap_or(0),
+            if is_blank { Mark::UNSET } else { Mark::SET },
+            ty,
+        )?;
+        self.progress.variables.push((variable, address));
+        Ok(address)
+    }
+
+    fn staged(&mut self, size: u64, rest: u8, element: TypeRef) -> Flow<u64> {
+        let size = size.try_into().map_err(|_| End::Unsupported)?;
+        let address = self.memory.add(Object {
+            size,
+            life: Life::Staged,
+            rest,
+            element: Some(element),
+            ..Object::default()
+        })?;
+        self.progress.objects.push(address);
+        Ok(address)
+    }
+}

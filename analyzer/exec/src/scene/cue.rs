@@ -1,0 +1,146 @@
+//! What an act comes to in one program, for either engine.
+
+use pathlens_ir::{Function, Program, Scalar, SymbolRef, TypeRef};
+
+use super::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
+use crate::inputs::placed_members;
+
+/// A pointer, a number, or the address of a record.
+pub(crate) enum Cue<'s> {
+    Number(u64, Scalar),
+    /// With the type of its elements.
+    Buffer(&'s Buffer, TypeRef),
+    /// The pointer that is in a variable.
+    Held(Variable),
+    Address(Variable),
+    Function(SymbolRef),
+}
+
+/// A variable, as its first use has it.
+#[derive(Clone, Copy)]
+pub(crate) struct Declared {
+    pub variable: Variable,
+    pub ty: TypeRef,
+    pub is_blank: bool,
+    /// The act that sets it.
+    pub act: usize,
+}
+
+/// The offset and the type of a member.
+pub(crate) type Slot = (u64, Scalar);
+
+pub(crate) enum Action<'s, 'p> {
+    Call(SymbolRef, &'p Function, Vec<Cue<'s>>, Yield),
+    Set(Variable, [(Slot, Cue<'s>); 2]),
+}
+
+impl Scene {
+    /// `None` if the program lacks a function, or has another signature for it.
+    pub(crate) fn variables(&self, program: &Program) -> Option<Vec<Declared>> {
+        let mut all: Vec<Declared> = vec![];
+        for (index, act) in self.0.iter().enumerate() {
+            let Deed::Call(key, yielded) = &act.deed else { continue };
+            let at = program.find(key)?;
+            let (own, types) = (program.type_of(at), &program.unit(at).types);
+            for (argument, parameter) in act.arguments.iter().zip(&program.function(at)?.parameters) {
+                if let Argument::Fresh(variable) | Argument::Blank(variable) = *argument {
+                    let ty = own.with(types.pointee(parameter.ty).filter(|it| types.size(*it).is_some())?);
+                    all.push(Declared {
+                        variable,
+                        ty,
+                        is_blank: matches!(argument, Argument::Blank(_)),
+                        act: index,
+                    });
+                }
+            }
+            if let Yield::Kept(variable) = *yielded
+                && all.iter().all(|it| it.variable != variable)
+            {
+                all.push(Declared {
+                    variable,
+                    ty: own.with(types.signature(own.id)?.returns),
+                    is_blank: false,
+                    act: index,
+                });
+            }
+        }
+        Some(all)
+    }
+
+    /// `None` if it does not suit the program, or uses a variable that nothing has set.
+    pub(crate) fn action<'p>(
+        &self,
+        program: &'p Program,
+        variables: &[Declared],
+        (index, round): (usize, u32),
+    ) -> Option<Action<'_, 'p>> {
+        let act = &self.0[index];
+        let declared =
+            |variable| variables.iter().find(|it| it.variable == variable && it.act < index).map(|it| it.ty);
+        let (key, yielded) = match &act.deed {
+            Deed::Call(key, yielded) => (key, *yielded),
+            Deed::Attach(variable, names) => {
+                let (ty, [Argument::Buffer(buffer)]) = (declared(*variable)?, &act.arguments[..]) else {
+                    return None;
+                };
+                let (types, members) = (program.types(ty), placed_members(program.types(ty), ty.id));
+                let [pointer, length] =
+                    names.each_ref().map(|name| members.iter().find(|it| it.names == [name.clone()]));
+                let (pointer, length, scalar) = (pointer?, length?, types.scalar(length?.ty)?);
+                let contents = (
+                    (pointer.offset, Scalar::Pointer),
+                    Cue::Buffer(buffer, ty.with(types.pointee(pointer.ty)?)),
+                );
+                return Some(Action::Set(
+                    *variable,
+                    [contents, ((length.offset, scalar), Cue::Number(buffer.size() as u64, scalar))],
+                ));
+            }
+        };
+        let at = program.find(key)?;
+        let function = program.function(at).filter(|it| it.parameters.len() == act.arguments.len())?;
+        let (own, types) = (program.type_of(at), &program.unit(at).types);
+        let cue = |(argument, parameter): (_, &pathlens_ir::Parameter)| {
+            let (scalar, pointee) = (types.scalar(parameter.ty), types.pointee(parameter.ty));
+            let number = |value: u64| match scalar? {
+                ty @ (Scalar::Int { bits: bits @ ..=64, .. } | Scalar::Float { bits: bits @ ..=64 }) => {
+                    Some(Cue::Number(value << (64 - bits) >> (64 - bits), ty))
+                }
+                _ => None,
+            };
+            match argument {
+                &Argument::Number(value) => number(value),
+                Argument::Counter(first) => number(first.wrapping_add(round.into())),
+                Argument::Length(positions) => {
+                    number(positions.iter().map(|it| length(program, at, act, *it)).min()??)
+                }
+                Argument::Buffer(buffer) if scalar.is_none() => (types.size(parameter.ty)?
+                    == buffer.size() as u64)
+                    .then_some(Cue::Buffer(buffer, own.with(parameter.ty))),
+                _ if pointee.is_none() => None,
+                Argument::Null => Some(Cue::Number(0, Scalar::Pointer)),
+                Argument::Buffer(buffer) => Some(Cue::Buffer(buffer, own.with(pointee?))),
+                &Argument::Handle(it) => declared(it).map(|ty| {
+                    if program.types(ty).pointee(ty.id).is_some() { Cue::Held(it) } else { Cue::Address(it) }
+                }),
+                &(Argument::Fresh(it) | Argument::Blank(it)) => Some(Cue::Address(it)),
+                Argument::Function(key) => program.find(key).map(Cue::Function),
+            }
+        };
+        Some(Action::Call(
+            at,
+            function,
+            act.arguments.iter().zip(&function.parameters).map(cue).collect::<Option<_>>()?,
+            yielded,
+        ))
+    }
+}
+
+/// In elements.
+fn length(program: &Program, at: SymbolRef, act: &Act, position: usize) -> Option<u64> {
+    let (Argument::Buffer(buffer), types) = (act.arguments.get(position)?, &program.unit(at).types) else {
+        return None;
+    };
+    let stride = types.size(types.pointee(program.function(at)?.parameters[position].ty)?).unwrap_or(1);
+    Some(buffer.bytes.len() as u64 / stride.max(1))
+}

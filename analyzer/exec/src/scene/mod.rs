@@ -1,0 +1,143 @@
+//! An input that is a few calls to the program's own functions from start-up, the last of them to the function at hand.
+
+pub(crate) mod cue;
+pub(crate) mod play;
+mod text;
+
+use pathlens_ir::Name;
+use serde::{Deserialize, Serialize};
+
+pub use self::text::Script;
+use crate::{Datum, Given, Naming, Seed};
+
+/// Functions are named by key, so it means the same in every version.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Scene(pub Vec<Act>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Act {
+    pub deed: Deed,
+    pub arguments: Vec<Argument>,
+    /// At least 1.
+    pub times: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Deed {
+    Call(Name, Yield),
+    /// Points a member of a variable to the one argument, and sets another to its length.
+    Attach(Variable, [Name; 2]),
+}
+
+/// What becomes of a call's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Yield {
+    Dropped,
+    /// The scene goes on unless that is null.
+    Kept(Variable),
+    /// The scene goes on only if it is this number.
+    Success(u64),
+}
+
+/// It has the type of its first use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Variable(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Argument {
+    /// Its bits.
+    Number(u64),
+    /// One more each time.
+    Counter(u64),
+    /// That of the shortest of the buffers at these positions.
+    Length(Vec<usize>),
+    Null,
+    Buffer(Buffer),
+    /// The pointer that a variable holds, or the address of a struct.
+    Handle(Variable),
+    /// The address of a variable that starts as zeros, for a constructor.
+    Fresh(Variable),
+    /// The address of one that starts unset, for a result.
+    Blank(Variable),
+    Function(Name),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Buffer {
+    pub bytes: Vec<u8>,
+    /// How many zeros follow them.
+    pub padding: u32,
+    /// Whether a real caller might give more.
+    pub is_guessed: bool,
+}
+
+impl Buffer {
+    pub fn size(&self) -> usize {
+        self.bytes.len() + self.padding as usize
+    }
+}
+
+impl Act {
+    pub fn function(&self) -> Option<&Name> {
+        if let Deed::Call(function, _) = &self.deed { Some(function) } else { None }
+    }
+}
+
+impl Scene {
+    pub fn seed(&self) -> Seed {
+        Seed(vec![self.given()])
+    }
+
+    pub(crate) fn given(&self) -> Given {
+        Given { input: None, name: "#scene".into(), value: Datum::Scene(self.clone()) }
+    }
+
+    /// The same in another version.
+    pub fn renamed(&self, naming: &dyn Naming) -> Self {
+        let mut scene = self.clone();
+        for act in &mut scene.0 {
+            let passed = act
+                .arguments
+                .iter_mut()
+                .filter_map(|it| if let Argument::Function(key) = it { Some(key) } else { None });
+            let called = if let Deed::Call(key, _) = &mut act.deed { Some(key) } else { None };
+            passed.chain(called).for_each(|key| *key = naming.symbol(key));
+        }
+        scene
+    }
+
+    /// The highest number that one of its variables has.
+    pub fn last_variable(&self) -> u32 {
+        let number = |it: &Argument| {
+            if let Argument::Handle(own) | Argument::Fresh(own) | Argument::Blank(own) = it {
+                own.0
+            } else {
+                0
+            }
+        };
+        let kept =
+            self.0.iter().map(|act| if let Deed::Call(_, Yield::Kept(own)) = act.deed { own.0 } else { 0 });
+        self.0.iter().flat_map(|act| &act.arguments).map(number).chain(kept).max().unwrap_or(0)
+    }
+
+    /// Lower is easier to read.
+    pub fn weight(&self) -> u64 {
+        let weight = |argument: &Argument| match argument {
+            Argument::Number(number) => (64 - number.leading_zeros()).into(),
+            Argument::Counter(_) => 8,
+            Argument::Buffer(buffer) => buffer.bytes.len() as u64,
+            _ => 0,
+        };
+        self.0
+            .iter()
+            .map(|act| 32 + u64::from(act.times) + act.arguments.iter().map(weight).sum::<u64>())
+            .sum()
+    }
+}
+
+impl Seed {
+    /// If it has one, its other values are only answers from outside.
+    pub fn scene(&self) -> Option<&Scene> {
+        if let Datum::Scene(scene) = &self.0.last()?.value { Some(scene) } else { None }
+    }
+}

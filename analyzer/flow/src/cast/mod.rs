@@ -1,0 +1,230 @@
+//! The public functions that build and change the state which one function works on: a handle, or its file's statics.
+
+mod sort;
+
+use crate::calls::calls_in;
+use pathlens_ir::{Definition, Program, Scalar, SymbolRef};
+use rustc_hash::FxHashSet;
+
+pub use self::sort::{Role, Sort, role};
+use self::sort::{is_named_to_end, is_named_to_start, words};
+
+const MOST_CONSTRUCTORS: usize = 4;
+const MOST_MUTATORS: usize = 24;
+
+/// Each list has the nearest by name first.
+pub struct Cast {
+    /// That of the function's handle. `None` if the state is static.
+    pub sort: Option<Sort>,
+    /// One of them is called first. Static state may need none.
+    pub constructors: Vec<SymbolRef>,
+    /// Any of them may follow, any number of times.
+    pub mutators: Vec<SymbolRef>,
+    /// The written data in the function's reach.
+    pub statics: Vec<SymbolRef>,
+    /// Whether no other code may be meant to set up that data first.
+    pub is_closed: bool,
+}
+
+impl Cast {
+    /// `None` for a function that has no such state, or that is not among those which a user of the code calls.
+    pub fn of(program: &Program, function: SymbolRef) -> Option<Self> {
+        let body = program.function(function).filter(|_| is_entry_point(program, function))?;
+        let is_written = |at: &SymbolRef| {
+            program.is_written(*at) && matches!(program.symbol(*at).definition, Definition::Data(_))
+        };
+        let statics = Vec::from_iter(program.closure(function).into_iter().filter(is_written));
+        let mut sorts = (0..body.parameters.len()).filter_map(|at| Sort::of_parameter(program, function, at));
+        sorts
+            .find_map(|sort| Self::for_handle(program, function, sort, &statics))
+            .or_else(|| Self::for_statics(program, function, statics))
+    }
+
+    /// The constructors, then the mutators.
+    pub fn members(&self) -> impl Iterator<Item = SymbolRef> {
+        self.constructors.iter().chain(&self.mutators).copied()
+    }
+
+    /// A function, and all that it calls other than through pointers.
+    pub fn called_by_name(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
+        let (mut all, mut next) = (vec![function], 0);
+        while let Some(&caller) = all.get(next) {
+            for call in calls_in(program, caller).iter() {
+                all.extend((!all.contains(&call.callee)).then_some(call.callee));
+            }
+            next += 1;
+        }
+        all
+    }
+
+    fn for_handle(program: &Program, function: SymbolRef, sort: Sort, statics: &[SymbolRef]) -> Option<Self> {
+        (!role(program, function, &sort)?.constructs()).then_some(())?;
+        let all = constructors(program, &sort, None);
+        // `BZ2_bzCompress` and `BZ2_bzDecompress` take one type, and not one state.
+        let nearest =
+            |to: SymbolRef| {
+                let most = all.iter().map(|it| kinship(program, *it, to)).max();
+                Vec::from_iter(all.iter().copied().filter(|it| {
+                    Some(kinship(program, *it, to)) == most && is_declared_with(program, to, *it)
+                }))
+            };
+        let constructors = Vec::from_iter(nearest(function).into_iter().take(MOST_CONSTRUCTORS));
+        let suits = |at: &SymbolRef| {
+            matches!(role(program, *at, &sort), Some(Role::Changes(_)))
+                && nearest(*at).iter().any(|it| constructors.contains(it))
+        };
+        let units = [function.unit, constructors.first()?.unit];
+        let mutators =
+            nearest_first(program, function, entry_points(program, &units).filter(suits).collect());
+        let is_unset_pointer = |at: &SymbolRef| {
+            let is_pointer = program.unit(*at).types.scalar(program.symbol(*at).ty) == Some(Scalar::Pointer);
+            is_pointer
+                && matches!(&program.symbol(*at).definition, Definition::Data(data) if data.addresses.is_empty())
+        };
+        // A `void *` with a header may be any of several things.
+        let is_vague = matches!(&sort, Sort::Inner(pointee) if pointee == "void");
+        Some(Self {
+            sort: Some(sort),
+            constructors,
+            mutators,
+            is_closed: !is_vague && !statics.iter().any(is_unset_pointer),
+            statics: statics.to_vec(),
+        })
+    }
+
+    fn for_statics(program: &Program, function: SymbolRef, statics: Vec<SymbolRef>) -> Option<Self> {
+        let is_own = |at: &SymbolRef| at.unit == function.unit && !program.symbol(*at).is_public;
+        let name = |at: &SymbolRef| &*program.symbol(*at).name;
+        statics.iter().find(|at| is_own(at))?;
+        let shares_state = |at: &SymbolRef| program.closure(*at).iter().any(|it| statics.contains(it));
+        let users = nearest_first(
+            program,
+            function,
+            entry_points(program, &[function.unit]).filter(shares_state).collect(),
+        );
+        let reach: FxHashSet<_> = users.iter().flat_map(|at| program.closure(*at)).collect();
+        let mut others = program
+            .unit(function)
+            .symbol_ids()
+            .map(|id| SymbolRef { id, ..function })
+            .filter(|at| !reach.contains(at));
+        let is_closed = statics.iter().all(is_own)
+            && !others.any(|at| program.distinct_references(at).iter().any(|it| statics.contains(it)));
+        let (mut constructors, mut mutators): (Vec<_>, Vec<_>) =
+            users.into_iter().partition(|at| is_named_to_start(name(at)));
+        // Only `init` is sure to come before `open`.
+        if constructors.iter().any(|at| name(at).to_lowercase().contains("init")) {
+            mutators.extend(constructors.extract_if(.., |at| !name(at).to_lowercase().contains("init")));
+        }
+        (!constructors.contains(&function)).then_some(())?;
+        mutators.retain(|at| {
+            !is_named_to_end(name(at)) || program.function(*at).is_some_and(|it| !it.parameters.is_empty())
+        });
+        constructors.truncate(MOST_CONSTRUCTORS);
+        Some(Self { sort: None, constructors, mutators, statics, is_closed })
+    }
+}
+
+/// Those in the first unit, if it has any, or else all. With `units`, only those there.
+pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Vec<SymbolRef> {
+    let among = |units: &[u32]| {
+        let constructs = |at: &SymbolRef| {
+            role(program, *at, sort).is_some_and(Role::constructs) && needs_no_callback(program, *at)
+        };
+        Vec::from_iter(entry_points(program, units).filter(constructs))
+    };
+    let mut found = among(units.unwrap_or(&[0]));
+    if found.is_empty() && units.is_none() && matches!(sort, Sort::Named(_)) {
+        found = among(&Vec::from_iter(1..program.units().len() as u32));
+    }
+    // A function that only gives access to one is no constructor, where there is any that sounds like it.
+    let sounds_so = |at: &SymbolRef| {
+        is_named_to_start(&program.symbol(*at).name)
+            || ["new", "alloc", "from"].iter().any(|it| program.symbol(*at).name.contains(it))
+    };
+    if found.iter().any(sounds_so) {
+        found.retain(sounds_so);
+    }
+    found.sort_by_key(|at| (program.function(*at).map(|it| it.parameters.len()), &program.symbol(*at).name));
+    found
+}
+
+/// Whether code in another file can call a function with nothing but its declaration to go by.
+pub fn is_entry_point(program: &Program, at: SymbolRef) -> bool {
+    let (symbol, unit) = (program.symbol(at), program.unit(at));
+    symbol.is_public
+        && symbol.stands_for.is_none()
+        && &*symbol.name != "main"
+        && !symbol.name.starts_with('_')
+        && symbol
+            .function()
+            .is_some_and(|it| !it.is_property && !it.has_contract && it.setup().next().is_none())
+        && unit.types.signature(symbol.ty).is_some_and(|it| !it.variadic)
+}
+
+/// A function of the same unit and type will do for one, and so will null where that is expected.
+fn needs_no_callback(program: &Program, at: SymbolRef) -> bool {
+    let (Some(body), types) = (program.function(at), &program.unit(at).types) else { return false };
+    body.parameters.iter().enumerate().all(|(position, it)| {
+        let is_callback = types.pointee(it.ty).is_some_and(|to| types.signature(to).is_some());
+        !is_callback
+            || Cast::expects_null(body, position)
+            || !Cast::callbacks(program, at, position).is_empty()
+    })
+}
+
+impl Cast {
+    /// The public functions of its own unit that a parameter could point to.
+    pub fn callbacks(program: &Program, function: SymbolRef, position: usize) -> Vec<SymbolRef> {
+        let types = &program.unit(function).types;
+        let wanted = program
+            .function(function)
+            .and_then(|it| types.pointee(it.parameters[position].ty))
+            .map(|it| types.bare_id(it));
+        entry_points(program, &[function.unit])
+            .filter(|at| Some(types.bare_id(program.symbol(*at).ty)) == wanted)
+            .take(MOST_CONSTRUCTORS)
+            .collect()
+    }
+}
+
+fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item = SymbolRef> + use<'p> {
+    let mut units = units.to_vec();
+    units.dedup();
+    let all = units
+        .into_iter()
+        .flat_map(|unit| program.units()[unit as usize].symbol_ids().map(move |id| SymbolRef { unit, id }));
+    all.filter(|at| is_entry_point(program, *at))
+}
+
+/// Functions that a library's files share among themselves are declared in headers that its users never include.
+fn is_declared_with(program: &Program, function: SymbolRef, constructor: SymbolRef) -> bool {
+    let [own, theirs] =
+        [function, constructor].map(|at| program.unit(at).file(program.symbol(at).declared_in));
+    let name = own.path.file_name().unwrap_or_default().to_string_lossy();
+    let includes = |line: &str| {
+        line.trim_start().starts_with('#') && line.split(['"', '<', '>', '/']).any(|it| it == name)
+    };
+    own.path.file_name() == theirs.path.file_name()
+        || theirs.path.extension().is_some_and(|it| it == "c")
+        || theirs.text.lines().any(includes)
+}
+
+/// How many words two names start with alike.
+fn kinship(program: &Program, one: SymbolRef, other: SymbolRef) -> usize {
+    let [one, other] = [one, other].map(|at| words(&program.symbol(at).name));
+    one.iter().zip(&other).take_while(|(one, other)| one == other).count()
+}
+
+fn nearest_first(program: &Program, function: SymbolRef, mut all: Vec<SymbolRef>) -> Vec<SymbolRef> {
+    let adds = |at: &SymbolRef| {
+        ["push", "add", "put", "set", "insert", "append", "write"]
+            .iter()
+            .any(|it| program.symbol(*at).name.to_lowercase().contains(it))
+    };
+    all.sort_by_cached_key(|at| {
+        (*at != function, std::cmp::Reverse(kinship(program, *at, function)), !adds(at))
+    });
+    all.truncate(MOST_MUTATORS);
+    all
+}

@@ -1,0 +1,63 @@
+//! Looks for a difference on a state that the program's own functions build.
+
+use pathlens_ir::NodeKind;
+use std::cell::RefCell;
+
+use pathlens_change::{Edit, Side};
+use pathlens_exec::concrete::{End, Engine};
+use pathlens_search::{Exploration, Request, Scene, Seed, Stop, seek_scene};
+
+use super::trial::Trial;
+use crate::contrast::Witness;
+
+/// `found` is the new version's exploration, whose scenes it starts from.
+pub(super) fn built_witnesses(trial: &Trial, found: &Exploration, stop: Stop) -> Option<Vec<Witness>> {
+    let (edit, old) = (trial.edit, trial.edit.version(Side::Old));
+    let reals = found.paths.iter().filter_map(|path| path.real.as_ref()).map(|test| &test.seed);
+    let seeds: Vec<Seed> =
+        found.seeds().chain(reals).filter(|seed| seed.scene().is_some()).cloned().collect();
+    let rival = RefCell::new(None);
+    let mut differs = |new: &mut Engine, scene: &Scene, end: End| {
+        let mut rival = rival.borrow_mut();
+        let Some(old) =
+            rival.get_or_insert_with(|| Engine::at_start_up(old.program, old.function, Default::default()))
+        else {
+            return false;
+        };
+        let differs = new.coverage.has_met_mark && differs(edit, (old, new), scene, end);
+        stop.work.spend(old.take_work());
+        differs
+    };
+    let request =
+        Request { seeds: &seeds, stop: stop.clone(), ..edit.means.request(edit.version(Side::New)) };
+    seek_scene(
+        &request,
+        edit.partings[1].iter().copied().collect(),
+        edit.means.cache,
+        &mut differs,
+        |scene| Some(trial.replay_scene(&scene.renamed(&edit.backward))).filter(|it| !it.is_empty()),
+    )
+}
+
+/// `new` has just played the scene to this end. A difference that its earlier calls have made is not this function's.
+fn differs(edit: &Edit, (old, new): (&mut Engine, &mut Engine), scene: &Scene, end: End) -> bool {
+    let earlier = scene.renamed(&edit.backward);
+    let before = old.play(&earlier);
+    let differs = match end {
+        _ if !before.is_clean() || !old.has_set_up(&earlier) => false,
+        End::Fault(_) => true,
+        End::Returned | End::Exited => before != end || old.outcome(before) != new.outcome(end),
+        _ => false,
+    };
+    differs && old.setup_outcome(&earlier).is_some_and(|it| Some(it) == new.setup_outcome(scene))
+}
+
+/// Whether the edit has changed or removed a condition.
+pub(super) fn touches_a_check(edit: &Edit) -> bool {
+    let old = edit.version(Side::Old).program;
+    edit.focus[0].iter().any(|(key, node)| {
+        old.find(key)
+            .and_then(|at| old.function(at))
+            .is_some_and(|it| it.source.node(*node).kind == NodeKind::Condition)
+    })
+}

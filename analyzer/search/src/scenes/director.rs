@@ -1,0 +1,329 @@
+//! Searches scenes on the concrete engine, guided by coverage.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::BuildHasher;
+
+use fastrand::Rng;
+use pathlens_exec::concrete::{Edge, End, Engine};
+use pathlens_exec::scene::{Argument, Deed, Scene, Yield};
+use pathlens_ir::{BlockId, Name, Program, SymbolRef};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::author::{Author, MOST_TIMES, SUBJECT, drop_result};
+use super::plan::{Gift, Plan, fails_with_zero};
+use super::shrink::shrink;
+use crate::{FaultKind, Stop};
+
+/// In units of work: how long a search goes on after its last find, besides as long again as it took to get there.
+const PATIENCE: u64 = 60_000;
+/// The share of the work for finding out how constructors succeed, and the runs that one gets with no progress.
+const TUNING: f64 = 0.3;
+const IDLE_TUNINGS: u32 = 24;
+const MOST_ENDINGS: usize = 512;
+/// So many scenes for one fault are tried for a ground to raise an alarm.
+const TRIES_PER_FAULT: u32 = 8;
+/// How many comparisons of one scene are mended, from the last.
+const MOST_COMPARISONS: usize = 48;
+/// What writing a scene costs, apart from running it.
+const WRITING: u64 = 25;
+
+/// A fault, by its place and kind.
+pub(super) type Spot = (u32, FaultKind);
+
+/// Says whether a scene that has just been played shows what is sought. It may play others.
+pub type Critic<'a, 'p> = &'a mut dyn FnMut(&mut Engine<'p>, &Scene, End) -> bool;
+
+pub(super) struct Director<'a, 'p> {
+    pub engine: Engine<'p>,
+    pub author: Author<'a>,
+    pub stop: Stop,
+    pub corpus: Vec<Scene>,
+    /// The plainest scene for each way through the last call, with the function's own sides on that way.
+    pub endings: BTreeMap<u64, (Scene, Vec<Edge>)>,
+    pub faults: BTreeMap<(u32, &'static str), Mishap>,
+    /// The functions that have faulted before a last call.
+    pub misused: BTreeSet<Name>,
+    pub critic: Option<Critic<'a, 'p>>,
+    /// One that the critic has picked.
+    pub picked: Option<Scene>,
+    features: FxHashSet<(Edge, u32, bool)>,
+    studied: usize,
+    spent: u64,
+    last_find: u64,
+}
+
+pub(super) struct Mishap {
+    pub scene: Scene,
+    pub kind: FaultKind,
+    pub is_alarm: bool,
+    tries: u32,
+}
+
+impl<'a, 'p: 'a> Director<'a, 'p> {
+    /// It has found how to call the constructors, and played a first scene for each mutator.
+    pub(super) fn new(
+        program: &'p Program,
+        plan: &'a Plan,
+        marked: FxHashSet<(SymbolRef, BlockId)>,
+        stop: Stop,
+        critic: Option<Critic<'a, 'p>>,
+    ) -> Option<Self> {
+        let engine = Engine::at_start_up(program, plan.players[plan.target].function, marked)?;
+        let habits = vec![None; plan.players.len()];
+        let author = Author {
+            program,
+            plan,
+            random: Rng::with_seed(0),
+            habits,
+            numbers: vec![],
+            words: vec![],
+            last_variable: 0,
+        };
+        let (corpus, endings, faults, misused, picked, features, studied, spent, last_find) =
+            Default::default();
+        let mut this = Self {
+            engine,
+            author,
+            stop,
+            corpus,
+            endings,
+            faults,
+            misused,
+            critic,
+            picked,
+            features,
+            studied,
+            spent,
+            last_find,
+        };
+        let helpers = plan
+            .players
+            .iter()
+            .flat_map(|it| &it.wishes)
+            .flat_map(|it| if let super::plan::Wish::Object(all, _) = it { &all[..] } else { &[] });
+        let all = BTreeSet::from_iter(helpers.chain(&plan.constructors).copied());
+        let units = (this.stop.work.left() as f64 * TUNING) as u64 / all.len().max(1) as u64;
+        all.into_iter().for_each(|constructor| this.tune(constructor, units));
+        let ready = Vec::from_iter(
+            plan.constructors.iter().copied().filter(|it| this.author.habits[*it].is_some()).map(Some),
+        );
+        let starts = if plan.constructors.is_empty() { vec![None] } else { ready };
+        let middles = [1, 3, MOST_TIMES / 4]
+            .into_iter()
+            .flat_map(|times| plan.mutators.iter().map(move |it| vec![(*it, times)]));
+        let openings =
+            starts.iter().map(|it| (*it, vec![])).chain(starts.iter().copied().cycle().zip(middles));
+        for (constructor, middle) in openings {
+            let scene = this.author.scene(constructor, &middle);
+            this.consider(scene);
+        }
+        Some(this)
+    }
+
+    /// Goes on until it finds nothing new for long, the critic picks a scene, or this share of the work is spent.
+    pub(super) fn search(&mut self, share: f64) {
+        let (kept, start) =
+            (self.stop.work.left() - (self.stop.work.left() as f64 * share) as u64, self.spent);
+        let patience = PATIENCE + PATIENCE / 4 * self.author.plan.mutators.len() as u64;
+        self.last_find = start;
+        while self.stop.work.left() > kept
+            && self.stop.reason().is_none()
+            && self.picked.is_none()
+            && self.spent + start < 2 * self.last_find + patience
+        {
+            self.learn_constants();
+            let latest = self.corpus.len().saturating_sub(8);
+            let from = if self.author.random.bool() { latest } else { 0 };
+            let Some(scene) = self.author.random.choice(&self.corpus[from..]).cloned() else { return };
+            if self.studied < self.corpus.len() && self.author.random.u32(..4) == 0 {
+                self.studied += 1;
+                self.mended(&self.corpus[self.studied - 1].clone())
+                    .into_iter()
+                    .for_each(|it| self.consider(it));
+            }
+            let other = self.author.random.usize(..self.corpus.len());
+            let changed = self.author.mutated(&scene, &self.corpus[other]);
+            self.consider(changed);
+        }
+    }
+
+    pub(super) fn play(&mut self, scene: &Scene) -> End {
+        let end = self.engine.play(scene);
+        let work = self.engine.take_work() + WRITING;
+        self.spent += work;
+        self.stop.work.spend(work);
+        end
+    }
+
+    /// The fault of a scene's last call.
+    pub(super) fn fault_of(&mut self, scene: &Scene) -> Option<Spot> {
+        let end = self.play(scene);
+        self.engine.fault(end).filter(|_| self.engine.has_set_up(scene))
+    }
+
+    /// Tells one way through the last call from others.
+    pub(super) fn signature(&self) -> u64 {
+        let coverage = &self.engine.coverage;
+        FxBuildHasher.hash_one(Vec::from_iter(
+            coverage.edges.iter().map(|edge| (*edge, coverage.counts[edge.index()])),
+        ))
+    }
+
+    pub(super) fn shrunk(&mut self, scene: Scene, mut holds: impl FnMut(&mut Self, &Scene) -> bool) -> Scene {
+        let constructs = self.author.first_free(&scene) > 0;
+        shrink(scene, |it| {
+            self.stop.reason().is_none()
+                && (self.author.first_free(it) > 0) == constructs
+                && self.author.is_fair(it)
+                && holds(self, it)
+        })
+    }
+
+    pub(super) fn consider(&mut self, scene: Scene) {
+        if self.picked.is_some() || self.stop.reason().is_some() {
+            return;
+        }
+        let end = self.play(&scene);
+        if !self.engine.has_set_up(&scene) {
+            return self.cut_short(scene, end);
+        }
+        let (coverage, fault) = (&self.engine.coverage, self.engine.fault(end));
+        let last = coverage.edges.iter().map(|edge| (*edge, coverage.counts[edge.index()], true));
+        let all = self.engine.progress.edges.iter().map(|(edge, count)| (*edge, *count, false)).chain(last);
+        // Up to a few, each count is a state of its own.
+        let bucket = |count: u32| if count < 4 { count } else { 2 + count.ilog2() };
+        if end.is_clean()
+            && all
+                .filter(|(edge, count, is_last)| self.features.insert((*edge, bucket(*count), *is_last)))
+                .count()
+                > 0
+        {
+            self.last_find = self.spent;
+            self.corpus.push(scene.clone());
+        }
+        if let Some(critic) = &mut self.critic {
+            self.picked = critic(&mut self.engine, &scene, end).then_some(scene);
+        } else if let Some(spot) = fault {
+            self.note_fault(scene, spot);
+        } else if end.is_clean() {
+            self.note_ending(scene);
+        }
+    }
+
+    /// Where a call faults in some round, the state just before is one worth seeing.
+    fn cut_short(&mut self, mut scene: Scene, end: End) {
+        let ((at, round), last) = (self.engine.progress.act, scene.0.len() - 1);
+        let (End::Fault(_), Some(function)) = (end, scene.0[at].function().cloned()) else { return };
+        if at >= self.author.first_free(&scene) && !self.misused.contains(&function) && self.is_tame(&scene) {
+            self.misused.insert(function.clone());
+        }
+        if scene.0[last].function() == Some(&function) {
+            scene.0[last] = pathlens_exec::scene::Act { times: 1, ..scene.0[at].clone() };
+            drop_result(&mut scene.0[last]);
+            for argument in &mut scene.0[last].arguments {
+                if let Argument::Counter(first) = *argument {
+                    *argument = Argument::Number(first.wrapping_add(round.into()));
+                }
+            }
+        } else if round == 0 {
+            return;
+        }
+        scene.0[at].times = round;
+        scene.0.drain(at + usize::from(round > 0)..last);
+        self.consider(scene);
+    }
+
+    fn note_ending(&mut self, scene: Scene) {
+        let (signature, entry) = (self.signature(), self.engine.entry());
+        let is_own = |edge: &Edge| self.engine.side(*edge).is_some_and(|(function, ..)| function == entry);
+        let has_room = self.endings.len() < MOST_ENDINGS || self.corpus.last() == Some(&scene);
+        if self.endings.get(&signature).map_or(has_room, |(known, _)| scene.weight() < known.weight()) {
+            self.endings.insert(
+                signature,
+                (scene, self.engine.coverage.edges.iter().copied().filter(is_own).collect()),
+            );
+        }
+    }
+
+    fn note_fault(&mut self, scene: Scene, spot @ (place, kind): Spot) {
+        let tries = match self.faults.get(&(place, kind.name())) {
+            Some(known) if known.is_alarm || known.tries >= TRIES_PER_FAULT => return,
+            known => known.map_or(0, |it| it.tries),
+        };
+        let scene = self.shrunk(scene, |this, it| this.fault_of(it) == Some(spot));
+        let is_alarm = self.is_alarm(&scene, spot);
+        let known = self.faults.entry((place, kind.name())).or_insert_with(|| Mishap {
+            scene: scene.clone(),
+            kind,
+            is_alarm,
+            tries,
+        });
+        known.tries += 1;
+        if is_alarm {
+            (known.scene, known.is_alarm) = (scene, true);
+        }
+    }
+
+    fn mended(&mut self, scene: &Scene) -> Vec<Scene> {
+        let (comparisons, mut places) = (self.engine.comparisons_in(scene), FxHashSet::default());
+        let distinct =
+            comparisons.iter().filter(|it| places.insert((it.place, it.other_side))).take(MOST_COMPARISONS);
+        distinct.flat_map(|it| self.author.mended(scene, it)).collect()
+    }
+
+    fn learn_constants(&mut self) {
+        let Self { author, engine, .. } = self;
+        if author.numbers.len() < engine.numbers().len() {
+            author.numbers =
+                Vec::from_iter(BTreeSet::from_iter(author.numbers.iter().chain(engine.numbers()).copied()));
+        }
+        if author.words.len() < engine.texts().len() {
+            author.words = Vec::from_iter(BTreeSet::from_iter(
+                author.words.iter().cloned().chain(engine.texts().iter().map(|it| it.to_vec())),
+            ));
+        }
+    }
+
+    /// A constructor has succeeded on the run that goes through the most code, unless its result says that it has not.
+    fn tune(&mut self, constructor: usize, units: u64) {
+        let (gift, end) = (self.author.plan.players[constructor].gift, self.spent + units);
+        let fails_with_zero =
+            fails_with_zero(self.author.program, self.author.plan.players[constructor].function);
+        let rate = |this: &mut Self, scene: &Scene| {
+            let has_returned = matches!(this.play(scene), End::Returned | End::Fault(FaultKind::MemoryLeak))
+                && this.engine.has_set_up(scene);
+            let (result, coverage) = (this.engine.returned(), &this.engine.coverage);
+            let may_have_succeeded = match gift {
+                Gift::Handle(is_inner) => result != 0 && (!is_inner || this.engine.is_result_inner()),
+                Gift::Status(pathlens_ir::Scalar::Int { bits, .. }) => {
+                    result >> (bits - 1) == 0 && (result != 0 || !fails_with_zero)
+                }
+                _ => true,
+            };
+            has_returned.then_some((may_have_succeeded, coverage.edges.len()))
+        };
+        let mut best = Scene(self.author.call(constructor, SUBJECT));
+        let (mut merit, mut idle, mut pending) = (rate(self, &best), 0, self.mended(&best));
+        while self.spent < end
+            && (idle < IDLE_TUNINGS || merit.is_none_or(|it| !it.0) && idle < 8 * IDLE_TUNINGS)
+        {
+            self.learn_constants();
+            idle += u32::from(pending.is_empty());
+            let scene = pending.pop().unwrap_or_else(|| self.author.with_another_argument(&best));
+            let own = rate(self, &scene);
+            if own > merit {
+                (pending, merit, idle) = (self.mended(&scene), own, 0);
+                best = scene;
+            }
+        }
+        if merit.is_some_and(|it| it.0) && rate(self, &best) == merit {
+            let (result, mut habit) = (self.engine.returned(), best.0.pop());
+            habit.iter_mut().for_each(|it| {
+                if let Deed::Call(_, yielded) = &mut it.deed {
+                    *yielded = Yield::Success(result)
+                }
+            });
+            self.author.habits[constructor] = habit;
+        }
+    }
+}

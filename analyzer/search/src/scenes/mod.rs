@@ -1,0 +1,198 @@
+//! States that the program's own functions build: short sequences of calls from start-up that end in the function at hand.
+//!
+//! They are searched on the concrete engine. The solver then varies the arguments of a few, and a symbolic replay gives
+//! each find its path and its words.
+
+mod author;
+mod blame;
+mod director;
+mod plan;
+mod shrink;
+
+use crate::{Fault, FaultKind};
+use std::sync::Arc;
+
+use pathlens_exec::concrete::End;
+use pathlens_exec::machine::Forking;
+use pathlens_exec::scene::Scene;
+use pathlens_ir::{BlockId, SymbolRef};
+use pathlens_solver::Cache;
+use rustc_hash::FxHashSet;
+
+pub use self::director::Critic;
+use self::director::{Director, Mishap};
+use self::plan::Plan;
+use crate::explorer::list_paths;
+use crate::strategy::{Crossing, compose};
+use crate::{Budget, Condition, Exploration, Request, Seed, Severity};
+
+/// The share of a function's work that goes to scenes, and of that, what the search, the solver and the search again take of what is left.
+const SHARE: f64 = 0.25;
+const SHARES: [f64; 3] = [0.45, 0.25, 0.2];
+const SOLVED_SCENES: usize = 3;
+const SOLVED_PATHS: usize = 24;
+const MOST_LISTED: usize = 48;
+/// How many scenes a critic may pick that then turn out to show nothing.
+const MOST_PICKS: usize = 4;
+
+/// Runs a search, and adds what scenes show.
+pub(crate) fn with_scenes(
+    request: &Request,
+    cache: &Arc<Cache>,
+    explore: impl FnOnce(&Request) -> Exploration,
+) -> Exploration {
+    let plan = request.budget.builds_states.then(|| Plan::of(request.program, request.function)).flatten();
+    let Some(plan) = plan else { return apart(request, cache, explore) };
+    let units = (request.stop.work.left() as f64 * SHARE) as u64;
+    let mut found = apart(request, cache, |own| {
+        explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
+    });
+    let request = &Request { stop: request.stop.with_left(units), ..request.clone() };
+    let Some(mut director) =
+        Director::new(request.program, &plan, FxHashSet::default(), request.stop.clone(), None)
+    else {
+        return found;
+    };
+    for scene in request.seeds.iter().filter_map(Seed::scene) {
+        director.adopt(scene);
+    }
+    director.search(SHARES[0]);
+    director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
+    director.search(SHARES[2]);
+    director.list(request, &mut found, cache);
+    found
+}
+
+/// The first scene that a critic picks and that `shows` something, once shrunk. It starts from the request's seeds.
+pub fn seek_scene<'p, T>(
+    request: &Request<'p>,
+    marked: FxHashSet<(SymbolRef, BlockId)>,
+    cache: &Arc<Cache>,
+    critic: Critic<'_, 'p>,
+    mut shows: impl FnMut(&Scene) -> Option<T>,
+) -> Option<T> {
+    let plan = request.budget.builds_states.then(|| Plan::of(request.program, request.function))??;
+    let mut director = Director::new(request.program, &plan, marked, request.stop.clone(), Some(critic))?;
+    request.seeds.iter().filter_map(Seed::scene).for_each(|scene| director.adopt(scene));
+    (0..MOST_PICKS).find_map(|attempt| {
+        director.search(SHARES[0]);
+        if attempt == 0 && director.picked.is_none() {
+            director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
+        }
+        let picked = director.picked.take()?;
+        shows(&director.shrunk(picked, |this, scene| {
+            let end = this.play(scene);
+            this.engine.has_set_up(scene)
+                && this.critic.as_mut().is_some_and(|critic| critic(&mut this.engine, scene, end))
+        }))
+    })
+}
+
+/// A scene needs a machine of its own, so `run` gets only the other seeds.
+pub(crate) fn apart(
+    request: &Request,
+    cache: &Arc<Cache>,
+    run: impl FnOnce(&Request) -> Exploration,
+) -> Exploration {
+    let (staged, plain): (Vec<_>, Vec<_>) =
+        (0..request.seeds.len()).partition(|at| request.seeds[*at].scene().is_some());
+    if staged.is_empty() {
+        return run(request);
+    }
+    let seeds = Vec::from_iter(plain.iter().map(|at| request.seeds[*at].clone()));
+    let mut found =
+        run(&Request { seeds: &seeds, ..request.clone() }).renumbered(|seed| plain.get(seed).copied());
+    let request = &Request { stop: request.stop.with_grace(), ..request.clone() };
+    for at in staged {
+        found.add_real(
+            request,
+            played(request, &request.seeds[at], cache).renumbered(|_| Some(at)),
+            Severity::Hint,
+            true,
+        );
+    }
+    found
+}
+
+/// Its one path, or its faults.
+fn played(request: &Request, seed: &Seed, cache: &Arc<Cache>) -> Exploration {
+    let own = Request {
+        seeds: std::slice::from_ref(seed),
+        stop: request.stop.clone(),
+        ..Request::new(request.program, request.function)
+    };
+    let mut found = list_paths(own.machine_for_one(cache), compose(&own, Crossing::AsSeeded), false, None);
+    found.paths.iter_mut().for_each(|path| path.condition = Condition::Text(String::new()));
+    found
+}
+
+impl<'a, 'p: 'a> Director<'a, 'p> {
+    /// One from elsewhere, which may have variables of any number.
+    fn adopt(&mut self, scene: &Scene) {
+        if self.author.is_fair(scene) {
+            self.author.last_variable = self.author.last_variable.max(scene.last_variable());
+            self.consider(scene.clone());
+        }
+    }
+
+    /// Makes variables of the arguments of the latest finds.
+    fn solve(&mut self, request: &Request, cache: &Arc<Cache>) {
+        let is_short = |scene: &&Scene| scene.0.iter().all(|act| act.times <= 16);
+        let scenes: Vec<_> = self.corpus.iter().rev().filter(is_short).take(SOLVED_SCENES).cloned().collect();
+        for (done, scene) in scenes.iter().enumerate() {
+            let budget = Budget { max_paths: SOLVED_PATHS, ..request.budget.clone() };
+            let stop = request.stop.after_share(1.0 / (scenes.len() - done) as f64);
+            let own = Request { budget, stop, ..Request::new(request.program, request.function) };
+            let mut vm = own.machine(cache, Forking::Eager);
+            vm.set_stage(scene, true);
+            let found = list_paths(vm, compose(&own, Crossing::AsSeeded), false, None);
+            found.seeds().filter_map(Seed::scene).for_each(|it| self.adopt(it));
+        }
+    }
+
+    /// Alarms come first, then what takes a side that nothing else does, then the plainest, and hints last.
+    fn list(&mut self, request: &Request, found: &mut Exploration, cache: &Arc<Cache>) {
+        let graceful = &Request { stop: request.stop.with_grace(), ..request.clone() };
+        // The program's own states have been tried, so one that was made up is only a lead.
+        let is_lead = |it: &&mut Fault| {
+            (it.kind, it.severity) == (FaultKind::OutOfBounds, Severity::Warning) && it.test.has_state()
+        };
+        for fault in found.faults.iter_mut().filter(is_lead).filter(|_| !self.endings.is_empty()) {
+            fault.severity = Severity::Hint;
+        }
+        let mishaps = std::mem::take(&mut self.faults).into_values();
+        let (alarms, hints): (Vec<_>, Vec<_>) =
+            mishaps.partition(|it| it.is_alarm && !self.lacks_a_cue(it.kind));
+        let add = |found: &mut Exploration, request: &Request, mishap: Mishap, severity| {
+            let mut more = played(request, &mishap.scene.seed(), cache).renumbered(|_| None);
+            more.faults.retain(|fault| fault.kind == mishap.kind);
+            found.add_real(request, more, severity, false);
+        };
+        alarms.into_iter().for_each(|it| add(found, graceful, it, Severity::Warning));
+        let (mut endings, mut covered) =
+            (Vec::from_iter(std::mem::take(&mut self.endings)), FxHashSet::default());
+        endings.sort_by_key(|(_, (scene, _))| scene.weight());
+        for _ in 0..MOST_LISTED.min(endings.len()) {
+            let news = |at: &usize| endings[*at].1.1.iter().filter(|edge| !covered.contains(*edge)).count();
+            let best = (0..endings.len()).rev().max_by_key(news).unwrap_or(0);
+            let (is_news, (signature, (scene, sides))) = (news(&best) > 0, endings.remove(best));
+            let request = if is_news { graceful } else { request };
+            if request.stop.reason().is_some() {
+                break;
+            }
+            let scene = self.shrunk(scene, |this, it| {
+                matches!(this.play(it), End::Returned | End::Exited)
+                    && this.engine.has_set_up(it)
+                    && this.signature() == signature
+            });
+            covered.extend(sides);
+            found.add_real(
+                request,
+                played(request, &scene.seed(), cache).renumbered(|_| None),
+                Severity::Hint,
+                is_news,
+            );
+        }
+        hints.into_iter().for_each(|it| add(found, graceful, it, Severity::Hint));
+    }
+}

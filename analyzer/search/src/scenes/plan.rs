@@ -1,0 +1,326 @@
+//! What each function of a cast can be given.
+
+use pathlens_exec::placed_members;
+use pathlens_exec::scene::Buffer;
+use pathlens_flow::{Cast, Certainty, Role, Shape, Sort, constructors, names_a_length, role, shapes};
+use pathlens_ir::Terminator;
+use pathlens_ir::{
+    Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Type, TypeId, Types,
+};
+
+/// In elements: what a pointer leads to where nothing gives its length.
+const GUESSED_LENGTH: u64 = 256;
+const LARGEST_BUFFER: u64 = 1 << 14;
+/// An argument may need a constructor, and that one another.
+const DEEPEST: u32 = 2;
+const MOST_HELPERS: usize = 24;
+
+/// Functions are known by their places in `players`.
+pub(super) struct Plan {
+    pub cast: Cast,
+    pub players: Vec<Player>,
+    pub constructors: Vec<usize>,
+    pub mutators: Vec<usize>,
+    pub target: usize,
+    /// The pointer and the length of each buffer that the caller is to put in the struct.
+    pub attachments: Vec<[Name; 2]>,
+}
+
+pub(super) struct Player {
+    pub function: SymbolRef,
+    pub wishes: Vec<Wish>,
+    pub gift: Gift,
+}
+
+/// What its result means for the state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gift {
+    Nothing,
+    /// The new handle, which may have moved. With whether it points past a header.
+    Handle(bool),
+    /// Whether a constructor has succeeded.
+    Status(Scalar),
+}
+
+#[derive(Clone)]
+pub(super) enum Wish {
+    /// The handle that the scene is about.
+    Subject,
+    /// The place for what the function constructs.
+    Place,
+    /// With its constants, if it has few values.
+    Number(Scalar, Vec<u64>),
+    Length(Vec<usize>),
+    Buffer(Storage),
+    /// Another object, from one of these constructors or, if it may be a result, unset.
+    Object(Vec<usize>, bool),
+    /// With none, it is null.
+    Function(Vec<SymbolRef>),
+}
+
+#[derive(Clone)]
+pub(super) struct Storage {
+    pub stride: usize,
+    /// In bytes, if it has to be of one size.
+    pub size: Option<usize>,
+    pub is_text: bool,
+    pub is_guessed: bool,
+}
+
+impl Storage {
+    pub(super) const ATTACHED: Self = Self { stride: 1, size: None, is_text: false, is_guessed: false };
+
+    pub(super) fn holding(&self, mut bytes: Vec<u8>) -> Buffer {
+        bytes.truncate(self.size.unwrap_or(LARGEST_BUFFER as usize));
+        bytes.resize(bytes.len().next_multiple_of(self.stride), 0);
+        let padding = self.size.map_or(self.is_text.into(), |size| size.saturating_sub(bytes.len()));
+        Buffer { bytes, padding: padding as u32, is_guessed: self.is_guessed }
+    }
+}
+
+impl Plan {
+    /// `None` if the function has no state that calls can build, or cannot be called.
+    pub(super) fn of(program: &Program, function: SymbolRef) -> Option<Self> {
+        let cast = Cast::of(program, function)?;
+        let units = vec![function.unit, cast.constructors.first().unwrap_or(&function).unit];
+        let mut planner = Planner { program, players: vec![], units };
+        let mut all = |functions: &[SymbolRef], constructs| {
+            Vec::from_iter(
+                functions.iter().filter_map(|at| planner.add(*at, cast.sort.as_ref(), constructs, 0)),
+            )
+        };
+        let (target, constructors, mutators) =
+            (all(&[function], false).pop()?, all(&cast.constructors, true), all(&cast.mutators, false));
+        let attachments = cast
+            .sort
+            .as_ref()
+            .zip(cast.constructors.first())
+            .map(|(sort, at)| attachments(program, *at, sort))
+            .unwrap_or_default();
+        (constructors.is_empty() == cast.constructors.is_empty()).then_some(Self {
+            cast,
+            players: planner.players,
+            constructors,
+            mutators,
+            target,
+            attachments,
+        })
+    }
+}
+
+struct Planner<'p> {
+    program: &'p Program,
+    players: Vec<Player>,
+    units: Vec<u32>,
+}
+
+impl Planner<'_> {
+    fn add(
+        &mut self,
+        function: SymbolRef,
+        sort: Option<&Sort>,
+        constructs: bool,
+        depth: u32,
+    ) -> Option<usize> {
+        let program = self.program;
+        let (body, types, role) = (
+            program.function(function)?,
+            &program.unit(function).types,
+            sort.and_then(|it| role(program, function, it)),
+        );
+        let (returns, shapes) =
+            (types.signature(program.symbol(function).ty)?.returns, shapes(program, function));
+        let wish = |position: usize| match role {
+            Some(Role::Stores(at) | Role::Initializes(at)) if at == position => Some(Wish::Place),
+            Some(Role::Changes(at) | Role::Reads(at) | Role::Destroys(at)) if at == position => {
+                Some(Wish::Subject)
+            }
+            _ => self.wish(function, (body, position), &shapes, depth),
+        };
+        let mut wishes: Vec<_> = (0..body.parameters.len()).map(wish).collect::<Option<_>>()?;
+        for at in 0..wishes.len() {
+            let is_counted = |pointer: &usize| matches!((&wishes[*pointer], shapes[*pointer]), (Wish::Buffer(_), Shape::Counted { length, .. }) if length == at);
+            let buffers = Vec::from_iter((0..wishes.len()).filter(is_counted));
+            if !buffers.is_empty() {
+                wishes[at] = Wish::Length(buffers);
+            }
+        }
+        let may_move = || {
+            program
+                .closure(function)
+                .iter()
+                .any(|at| matches!(&*program.symbol(*at).name, "malloc" | "calloc" | "realloc" | "free"))
+        };
+        let gift = match (sort, types.scalar(returns)) {
+            (Some(sort), _)
+                if role == Some(Role::Returns)
+                    || (!constructs && sort.suits(types, returns) && may_move()) =>
+            {
+                Gift::Handle(matches!(sort, Sort::Inner(_)))
+            }
+            (_, Some(ty @ Scalar::Int { bits: ..=64, .. })) if constructs => Gift::Status(ty),
+            _ => Gift::Nothing,
+        };
+        self.players.push(Player { function, wishes, gift });
+        Some(self.players.len() - 1)
+    }
+
+    fn wish(
+        &mut self,
+        function: SymbolRef,
+        (body, position): (&Function, usize),
+        shapes: &[Shape],
+        depth: u32,
+    ) -> Option<Wish> {
+        let (program, ty) = (self.program, body.parameters[position].ty);
+        let types = &program.unit(function).types;
+        let Some(pointee) = types.pointee(ty) else { return value(types, ty) };
+        let (is_constant, null) = (
+            types.qualifiers(pointee).constant,
+            Cast::expects_null(body, position).then(|| Wish::Function(vec![])),
+        );
+        if types.signature(pointee).is_some() {
+            return Some(Cast::callbacks(program, function, position))
+                .filter(|it| !it.is_empty())
+                .map(Wish::Function)
+                .or(null);
+        }
+        let helpers = Sort::of_parameter(program, function, position)
+            .filter(|_| depth < DEEPEST)
+            .map(|sort| self.helpers(&sort, depth))
+            .unwrap_or_default();
+        let (is_void, size) = (*types.bare(pointee) == Type::Void, types.size(pointee));
+        if !helpers.is_empty() || !(is_void || is_plain(types, pointee)) {
+            let may_be_result = !is_constant && size.is_some_and(|it| it <= LARGEST_BUFFER);
+            return (may_be_result || !helpers.is_empty())
+                .then_some(Wish::Object(helpers, may_be_result))
+                .or(null);
+        }
+        let own = Operand::Register(body.parameters[position].register);
+        let is_cast = is_void && body.instructions().any(|it| matches!(it, Instruction::View { pointer, pointee } if *pointer == own && !is_plain(types, *pointee)));
+        let (stride, is_char) = (size.unwrap_or(1).max(1), types.is_plain_char(pointee));
+        let (length, is_text, is_guessed) = match shapes[position] {
+            Shape::Counted { or_terminated, certainty, .. } => {
+                (None, or_terminated, certainty < Certainty::Indexed)
+            }
+            Shape::Fixed(length) => (Some(length), false, false),
+            Shape::Default if is_char && is_constant => (None, true, false),
+            _ if is_char && is_constant => (None, true, true),
+            _ if types.record(pointee).is_some() || (shapes[position] == Shape::Single && !is_void) => {
+                (Some(1), false, true)
+            }
+            _ => (Some(GUESSED_LENGTH), false, true),
+        };
+        let size = length.map(|it| it.saturating_mul(stride));
+        (!is_cast && size.unwrap_or(stride) <= LARGEST_BUFFER).then(|| {
+            Wish::Buffer(Storage {
+                stride: stride as usize,
+                size: size.map(|it| it as usize),
+                is_text,
+                is_guessed,
+            })
+        })
+    }
+
+    fn helpers(&mut self, sort: &Sort, depth: u32) -> Vec<usize> {
+        let found = constructors(self.program, sort, Some(&self.units));
+        let add = |at: SymbolRef| {
+            let known = self.players.iter().position(|it| it.function == at);
+            known.or_else(|| {
+                (self.players.len() < 2 * MOST_HELPERS).then(|| self.add(at, Some(sort), true, depth + 1))?
+            })
+        };
+        found.into_iter().take(MOST_HELPERS / 2).filter_map(add).collect()
+    }
+}
+
+fn value(types: &Types, ty: TypeId) -> Option<Wish> {
+    let constants = match types.bare(ty) {
+        Type::Bool => vec![0, 1],
+        Type::Enum(id) => types.enums[id.index()].constants.iter().map(|(_, it)| *it as u64).collect(),
+        _ => vec![],
+    };
+    match types.scalar(ty) {
+        _ if !is_plain(types, ty) => None,
+        Some(scalar) => Some(Wish::Number(scalar, constants)),
+        None => types.size(ty).map(|size| {
+            Wish::Buffer(Storage {
+                stride: size.max(1) as usize,
+                size: Some(size as usize),
+                is_text: false,
+                is_guessed: false,
+            })
+        }),
+    }
+}
+
+/// Whether it is a number, or a struct of numbers, so that any bytes will do.
+fn is_plain(types: &Types, ty: TypeId) -> bool {
+    let is_number = |ty| {
+        matches!(types.scalar(ty), Some(Scalar::Int { bits: ..=64, .. } | Scalar::Float { bits: ..=64 }))
+    };
+    let members = placed_members(types, ty);
+    is_number(ty)
+        || (!members.is_empty()
+            && members
+                .iter()
+                .all(|it| is_number(it.ty) && it.bits.is_none() && *types.bare(it.ty) != Type::Bool))
+}
+
+/// A pointer to bytes with a length after it, neither of which an initializer sets, is its caller's to set.
+fn attachments(program: &Program, initializer: SymbolRef, sort: &Sort) -> Vec<[Name; 2]> {
+    let (Some(Role::Initializes(position)), Some(body)) =
+        (role(program, initializer, sort), program.function(initializer))
+    else {
+        return vec![];
+    };
+    let types = &program.unit(initializer).types;
+    let Some(record) = types.pointee(body.parameters[position].ty) else { return vec![] };
+    let clears =
+        program.distinct_references(initializer).iter().any(|at| program.symbol(*at).name.contains("memset"))
+            || body
+                .instructions()
+                .any(|it| matches!(it, Instruction::ZeroBytes { .. } | Instruction::CopyBytes { .. }));
+    let mut stored = vec![];
+    for (at, body) in Cast::called_by_name(program, initializer)
+        .into_iter()
+        .filter_map(|at| Some((at, program.function(at)?)))
+    {
+        let own = &program.unit(at).types;
+        stored.extend(body.layout_uses.iter().filter_map(|(block, index, used)| {
+            match (used, body.blocks[block.index()].instructions.get(*index)) {
+                (LayoutUse::Access(member), Some((Instruction::Store { .. }, _)))
+                    if own.size(member.record) == types.size(record) =>
+                {
+                    Some(member.offset)
+                }
+                _ => None,
+            }
+        }));
+    }
+    let pair = |pair: &[pathlens_exec::Placed]| {
+        let ([pointer], [length]) = (&pair[0].names[..], &pair[1].names[..]) else { return None };
+        let is_bytes = types.pointee(pair[0].ty).is_some_and(|it| types.size(it) == Some(1));
+        let counts = matches!(types.scalar(pair[1].ty), Some(Scalar::Int { .. }))
+            && (names_a_length(length, pointer) || length.starts_with("avail"));
+        (is_bytes && counts && !clears && pair.iter().all(|it| !stored.contains(&it.offset)))
+            .then(|| [pointer.clone(), length.clone()])
+    };
+    placed_members(types, record).windows(2).filter_map(pair).collect()
+}
+
+/// It returns a `bool`, or 0 in several places and 1 in just one. One that only wraps another does as that does.
+pub(super) fn fails_with_zero(program: &Program, function: SymbolRef) -> bool {
+    let types = &program.unit(function).types;
+    let constants = |body: &Function| {
+        let ends = body.blocks.iter().map(|it| &it.terminator.0);
+        Vec::from_iter(ends.filter_map(|it| {
+            if let Terminator::Return(Some(Operand::Constant(value))) = it { Some(*value) } else { None }
+        }))
+    };
+    let bodies = program.closure(function).into_iter().take(2).filter_map(|at| program.function(at));
+    let results = bodies.map(constants).find(|it| !it.is_empty()).unwrap_or_default();
+    let count = |value| results.iter().filter(|it| **it == value).count();
+    types.signature(program.symbol(function).ty).is_some_and(|it| *types.bare(it.returns) == Type::Bool)
+        || (count(1) == 1 && count(0) > 1)
+}

@@ -1,0 +1,83 @@
+//! What a test file needs for the user's notes and settings: `setup`, `allocators` and `ignore-calls`.
+
+use pathlens_ir::{Function, Program, StandIn, SymbolRef};
+
+use crate::Result;
+use crate::interpose::{diversion, diverted, failure_plan};
+use crate::outside::{Header, Section, allow_array_parameters, is_missing};
+use crate::tokens::{Kind, tokens};
+
+/// A function that runs the `setup` notes of another, and then calls that as `callee`. `None` if it has none.
+pub(crate) fn prepared(
+    header: Header,
+    function: &Function,
+    name: &str,
+    callee: &str,
+) -> Result<Option<String>> {
+    let statement = |text: &str| {
+        let end = tokens(text)
+            .iter()
+            .rfind(|it| it.kind != Kind::Comment && it.text != ";")
+            .map_or(0, |it| it.end());
+        format!("    {};\n", &text[..end])
+    };
+    let setup: String = function.setup().map(statement).collect();
+    if setup.is_empty() {
+        return Ok(None);
+    }
+    let header = header.naming(function.parameters.iter().map(|it| it.name.to_string()).collect());
+    let (start, arguments) =
+        (if header.returns().is_some() { "return " } else { "" }, header.parameters.join(", "));
+    Ok(Some(format!("static {} {{\n{setup}    {start}{callee}({arguments});\n}}\n", header.declare(name)?)))
+}
+
+/// The function of the C library that one which the source declares is taken for.
+pub(crate) fn allocator(program: &Program, declared: SymbolRef) -> Option<&StandIn> {
+    let symbol = program.symbol(program.resolve(declared.unit, declared.id));
+    let is_elsewhere = declared.unit == 0 && is_missing(program, declared);
+    symbol.stands_for.as_ref().filter(|it| is_elsewhere && it.function != symbol.name)
+}
+
+pub(crate) fn is_stood_in_for(program: &Program, function: &str) -> bool {
+    let mut all = program.main().symbol_ids().filter_map(|id| allocator(program, SymbolRef { unit: 0, id }));
+    all.any(|it| *it.function == *function)
+}
+
+/// Hands the source's calls to a project's allocator on to the C library.
+pub(crate) fn allocator_stub(program: &Program, declared: SymbolRef, stand_in: &StandIn) -> Result<Section> {
+    let (name, header, function) =
+        (&*program.symbol(declared).name, Header::of(program, declared)?, &stand_in.function);
+    let arguments = stand_in.arguments.iter().filter_map(|at| header.parameters.get(*at).cloned());
+    let is_declared = program.find(function).is_some_and(|at| at.unit == 0);
+    let call = format!(
+        "{}{function}({})",
+        if is_declared { "" } else { "__builtin_" },
+        Vec::from_iter(arguments).join(", ")
+    );
+    let (plan, mut text) = (failure_plan(function), String::new());
+    let mut body: String = header.parameters.iter().map(|it| format!("    (void){it};\n")).collect();
+    body += &match header.returns() {
+        None => format!("    {call};\n"),
+        Some(_) if &**function == "free" => format!("    {call};\n    return 0;\n"),
+        // A stub for the library's function then makes it fail.
+        Some(_) if is_declared => format!("    return {call};\n"),
+        Some(_) => {
+            text += &format!("unsigned long long {plan};\n");
+            format!(
+                "    int pl_fails = {plan} & 1;\n    {plan} >>= 1;\n    return pl_fails ? NULL : {call};\n"
+            )
+        }
+    };
+    let (defines, is_alone) =
+        (format!("pl_allocator_{name}"), is_missing(program, program.resolve(0, declared.id)));
+    let (own, symbol) = (header.declare(&defines)?, if is_alone { name.to_owned() } else { diverted(name) });
+    text += &format!("{own} __asm__(\"{symbol}\");\n{own} {{\n{body}}}\n");
+    let preludes = Vec::from_iter((!is_alone).then(|| Section::new(symbol, diversion(name))));
+    Ok(Section { defines, text: allow_array_parameters(program, declared, text), preludes })
+}
+
+/// Whether a call that is not behavior may lead to a function, so that no test knows to expect it.
+pub(crate) fn may_come_unseen(program: &Program, function: SymbolRef) -> bool {
+    let ignored = program.main().symbol_ids().filter(|id| program.main().symbol(*id).attributes.is_ignored);
+    ignored.into_iter().any(|id| program.closure(program.resolve(0, id)).contains(&function))
+}

@@ -1,0 +1,73 @@
+//! Replays a witness that is a list of calls natively, from its JSON alone. The old version has to run clean, and the
+//! new one has to show something else.
+
+use std::process::Command;
+
+use pathlens_support::checkout::copy;
+use pathlens_support::libraries::SourceFile;
+use pathlens_support::{Run, items, text};
+use serde_json::Value;
+
+use crate::confirm::{Confirmation, Objects, SANITIZED, first_with};
+
+/// An address is not the same from run to run, so only whether it is null is shown.
+const SHOW: &str = r#"
+#include <stdio.h>
+#define SHOW(x) ({ __auto_type shown = (x); printf("%a\n", __builtin_classify_type(shown) == 5 ? !shown \
+    : (double)__builtin_choose_expr(__builtin_classify_type(shown) == 5, 0, shown)); })
+"#;
+
+pub(crate) fn replay(
+    file: &SourceFile,
+    function: &str,
+    versions: [&str; 2],
+    witness: &Value,
+    objects: &Objects,
+) -> Confirmation {
+    let (project, name) = copy(file);
+    let lines =
+        |list: &str| String::from_iter(items(&witness[list]).iter().map(|it| format!("    {};\n", text(it))));
+    let shown = text(&witness["message"]);
+    let last = shown.rfind(&format!("{function}(")).unwrap_or(0);
+    let mut depth = 0;
+    let length = shown[last..].find(|it| {
+        depth += i32::from(it == '(') - i32::from(it == ')');
+        it == ')' && depth == 0
+    });
+    let call = &shown[last..=last + length.unwrap_or(0)];
+    let outcomes = [text(&witness["before"]), text(&witness["after"])];
+    let places = outcomes.iter().filter_map(|it| it.split_once("sets ")?.1.split_once(" = ").map(|it| it.0));
+    let ending = match String::from_iter(places.map(|it| format!("SHOW({it});"))) {
+        shown if !shown.is_empty() || outcomes.iter().any(|it| it.contains(' ')) => {
+            format!("{call}; {shown}")
+        }
+        _ => format!("SHOW({call});"),
+    };
+    let (variables, setup) = (lines("variables"), lines("setup"));
+    // Lua's constructor is declared apart from the rest.
+    let include =
+        format!("#include \"{name}\"\n#if __has_include(\"lauxlib.h\")\n#include \"lauxlib.h\"\n#endif\n");
+    project.write(
+        "replay.c",
+        &format!("{include}{SHOW}int main(void) {{\n{variables}{setup}    {ending}\n}}\n"),
+    );
+    let [old, new] = versions.map(|source| {
+        project.write(name, source);
+        let mut cc = Command::new("cc");
+        cc.args(&file.flags).args(SANITIZED).args(["-w", "replay.c"]).args(objects.beside(file)).arg("-lm");
+        let built = Run::of(cc.current_dir(project.path("")));
+        let mut command = Command::new("timeout");
+        command.args(["10", "./a.out"]).env("ASAN_OPTIONS", "detect_leaks=0").current_dir(project.path(""));
+        if built.status == 0 { Run::of(&mut command) } else { built }
+    });
+    match () {
+        () if old.status != 0 => Confirmation::Failed(format!(
+            "on the old version: {}",
+            first_with(&old.stderr, &["error", "SUMMARY"])
+        )),
+        () if new.status == 0 && old.stdout == new.stdout => {
+            Confirmation::Failed("both versions show the same".into())
+        }
+        () => Confirmation::Confirmed,
+    }
+}
