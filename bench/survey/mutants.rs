@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use self::alone::{Units, proof};
 use self::confirm::{Confirmation, Objects, confirm};
 use pathlens_support::libraries::{Library, SourceFile};
-use pathlens_support::mutation::{Mutant, choose};
+use pathlens_support::mutation::{Mutant, choose, is_real};
 use pathlens_support::{checkout, libraries};
 use pathlens_support::{function, text};
 
@@ -99,10 +99,10 @@ fn try_mutant(
         project.run(&format!("diff old/{name} {name} --function {} {flags}", mutant.function)).json();
     let behavior = &function(&report, &mutant.function)["behavior"];
     let verdict = behavior.get("verdict").map_or("unknown", text).to_owned();
-    let is_real = verdict == "differs" && !text(&behavior["message"]).contains("invented state");
+    let is_real = is_real(behavior, file, mutant);
     let confirmation =
         objects.filter(|_| verdict == "differs").map(|objects| match behavior["origin"] == "built" {
-            true => replay::replay(file, &mutant.function, [&old, &new], behavior, objects),
+            true => replay::replay(file, [&old, &new], behavior, objects),
             false => confirm(file, &mutant.function, &new, effort, objects),
         });
     let result = match &confirmation {

@@ -19,7 +19,7 @@ const SHOW: &str = r#"
 
 pub(crate) fn replay(
     file: &SourceFile,
-    function: &str,
+
     versions: [&str; 2],
     witness: &Value,
     objects: &Objects,
@@ -27,14 +27,7 @@ pub(crate) fn replay(
     let (project, name) = copy(file);
     let lines =
         |list: &str| String::from_iter(items(&witness[list]).iter().map(|it| format!("    {};\n", text(it))));
-    let shown = text(&witness["message"]);
-    let last = shown.rfind(&format!("{function}(")).unwrap_or(0);
-    let mut depth = 0;
-    let length = shown[last..].find(|it| {
-        depth += i32::from(it == '(') - i32::from(it == ')');
-        it == ')' && depth == 0
-    });
-    let call = &shown[last..=last + length.unwrap_or(0)];
+    let call = text(&witness["last_call"]);
     let outcomes = [text(&witness["before"]), text(&witness["after"])];
     let places = outcomes.iter().filter_map(|it| it.split_once("sets ")?.1.split_once(" = ").map(|it| it.0));
     let ending = match String::from_iter(places.map(|it| format!("SHOW({it});"))) {

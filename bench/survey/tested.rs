@@ -7,8 +7,8 @@ use std::process::Command;
 use clap::Parser;
 use pathlens_support::checked::from_debian;
 use pathlens_support::libraries::{Library, SourceFile};
-use pathlens_support::mutation::{Mutant, choose};
-use pathlens_support::{Project, checkout, function, items, text};
+use pathlens_support::mutation::{Mutant, choose, is_real};
+use pathlens_support::{Project, checkout, function, items};
 use rayon::prelude::*;
 
 /// Each with the folder of its tests, and the sources that are measured.
@@ -65,7 +65,7 @@ fn main() {
                 .par_iter()
                 .filter_map(|(file, mutant)| witness(file, mutant, tests, &flags))
                 .collect();
-            let real = witnesses.iter().filter(|it| !it.contains("invented state")).count();
+            let real = witnesses.iter().filter(|is_real| **is_real).count();
             let (with, reach) = (if tests.is_some() { "with" } else { "without" }, 100.0 * reached / sides);
             println!("| {name} | {with} | {reach:.1}% | {} | {} | {real} |", mutants.len(), witnesses.len());
         }
@@ -84,13 +84,13 @@ fn workspace<'a>(file: &'a SourceFile, tests: Option<&str>) -> (Project, &'a str
     (project, name)
 }
 
-/// Its message.
-fn witness(file: &SourceFile, mutant: &Mutant, tests: Option<&str>, flags: &str) -> Option<String> {
+/// Whether it is real.
+fn witness(file: &SourceFile, mutant: &Mutant, tests: Option<&str>, flags: &str) -> Option<bool> {
     let (project, name) = workspace(file, tests);
     project.commit();
     project.write(name, &mutant.apply(&project.read(name)));
     let report =
         project.run(&format!("diff --git HEAD {name} --function {} {flags}", mutant.function)).json();
     let behavior = &function(&report, &mutant.function)["behavior"];
-    (behavior["verdict"] == "differs").then(|| text(&behavior["message"]).to_owned())
+    (behavior["verdict"] == "differs").then(|| is_real(behavior, file, mutant))
 }

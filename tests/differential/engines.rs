@@ -15,7 +15,7 @@ use crate::cases::single_files;
 const MOST_UNSUPPORTED: usize = 3;
 
 /// What the concrete engine leaves to the symbolic run that each of its finds gets, with the functions that show it.
-const SYMBOLIC_ONLY: [(&str, &str); 4] = [
+const SYMBOLIC_ONLY: [(&str, &str); 5] = [
     (
         "the room that an outside call needs",
         "scanf scan-one-too-wide scan-a-double-into-a-float short-path-buffer show_unterminated",
@@ -26,8 +26,10 @@ const SYMBOLIC_ONLY: [(&str, &str); 4] = [
     ),
     (
         "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied `va_list`",
-        "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit total",
+        "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit total \
+         vector-grows-late vector-grows-by-bytes builder-forgets-the-terminator builder-doubles-once",
     ),
+    ("an invented block that starts before its pointer", "text-forgets-its-header"),
     ("an invented table, in place of which it takes the program's", "table"),
 ];
 

@@ -58,7 +58,7 @@ impl OneLayout {
             Rewriter { programs, moves, widened: BTreeSet::new(), naturals: FxHashSet::default() };
         let (mut unsettled, mut widened) = (<[FxHashSet<_>; 2]>::default(), FxHashMap::default());
         let after = new.rewritten(|at, body| {
-            let relaid = (!sees_moved_bytes(new, moves, at, body))
+            let relaid = (!may_mean_bytes(new, moves, at, body))
                 .then(|| rewriter.in_old_layout(at.unit, body))
                 .flatten();
             unsettled[1].extend(relaid.is_none().then_some(at));
@@ -66,7 +66,7 @@ impl OneLayout {
             relaid
         });
         let before = old.rewritten(|at, body| {
-            unsettled[0].extend(sees_moved_bytes(old, moves, at, body).then_some(at));
+            unsettled[0].extend(may_mean_bytes(old, moves, at, body).then_some(at));
             (!rewriter.naturals.is_empty()).then(|| rewriter.with_naturals(at.unit, body))?
         });
         Self { programs: [before, after], unsettled, widened }
@@ -266,6 +266,22 @@ impl<'a> Rewriter<'a> {
             _ => before.scalar(old.id).is_some_and(|it| Some(it) == after.scalar(new.id)),
         }
     }
+}
+
+/// Whether a function may take such a struct for bytes, or lays one over memory that is not known to hold a struct.
+fn may_mean_bytes(program: &Program, moves: &Moves, at: SymbolRef, body: &Function) -> bool {
+    let (own, types) = (program.type_of(at), &program.unit(at).types);
+    let leads_to_a_struct = |block: BlockId, index: usize| {
+        body.layout_uses.iter().any(|(own, place, used)| {
+            matches!(used, LayoutUse::Access(member) if (*own, *place + 1) == (block, index) && types.pointee(member.ty).is_some_and(|it| types.record(it).is_some()))
+        })
+    };
+    let overlays = body.blocks.iter().enumerate().any(|(number, block)| {
+        block.instructions.iter().enumerate().any(|(index, (it, _))| {
+            matches!(it, Instruction::View { pointee, .. } if moves.bear_on(program, own.with(*pointee), true) && !leads_to_a_struct(BlockId::new(number), index))
+        })
+    });
+    overlays || sees_moved_bytes(program, moves, at, body)
 }
 
 /// Each record on the way to a member, with the field that leads on.

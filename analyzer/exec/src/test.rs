@@ -22,6 +22,8 @@ pub struct Test {
     pub outcome: Outcome,
     /// Why a compiled run might go another way, as when the path depends on an address.
     pub caveat: Option<Name>,
+    /// For a scene: the same run from the state that its last call finds, if that can be told.
+    pub flat: Option<Box<Test>>,
     /// Whether a path leaves blocks allocated that it does not hand back. Never set for a fault.
     pub strands_memory: bool,
     /// The results and writes, by name, whose values are glibc's where C allows others.

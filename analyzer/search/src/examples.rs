@@ -189,6 +189,7 @@ fn scenes(TestRun { program, unit, corpus, .. }: &TestRun) -> Vec<Scene> {
         Some(*at) != fixture
             && !name(at).contains("teardown")
             && (is_handed_on(program, **at)
+                || program.function(**at).is_some_and(|it| it.is_property)
                 || (program.symbol(**at).is_public && name(at).starts_with("test")))
     };
     let main = all.iter().filter(|at| name(at) == "main").filter_map(|at| Some(Scene(vec![plain(at)?])));

@@ -44,14 +44,15 @@ pub use self::examples::{Examples, TestRun};
 pub use self::exploration::{Branches, Exploration, Part};
 pub use self::real::covers;
 pub use self::request::Request;
-pub use self::scenes::{Critic, seek_scene};
+pub use self::scenes::{Critic, flatten, seek_scene};
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
 use self::strategy::Crossing;
 pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
 pub use self::trace::{Trace, TracedStep, VALUES_KEPT, trace};
+pub use pathlens_exec::Script;
 pub use pathlens_exec::concrete::Shown;
-pub use pathlens_exec::scene::{Scene, Script};
+pub use pathlens_exec::scene::Scene;
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {

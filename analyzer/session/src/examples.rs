@@ -20,11 +20,13 @@ const MOST_DETAILS: usize = 8;
 
 /// By the file, with a digest of what they were made from.
 #[derive(Default)]
-pub(crate) struct KnownExamples(Mutex<FxHashMap<PathBuf, (u64, Arc<OnceLock<Examples>>)>>);
+pub(crate) struct KnownExamples(Mutex<FxHashMap<PathBuf, (u64, Slot)>>);
+
+type Slot = Arc<OnceLock<Examples>>;
 
 impl KnownExamples {
     /// It is empty until [`collect`] has filled it.
-    pub(crate) fn slot(&self, linked: &Linked) -> Arc<OnceLock<Examples>> {
+    pub(crate) fn slot(&self, linked: &Linked) -> Slot {
         let program = &linked.program;
         let functions = program
             .main()

@@ -69,8 +69,21 @@ fn a_witness_is_the_calls_that_build_its_state() {
 }
 
 #[test]
+fn a_private_function_differs_through_its_public_caller() {
+    let source =
+        BUFFER.replace("int f(", "static int f(") + "int buf_pop(struct buf *b) { return 2 * f(b); }";
+    let found = behavior(&source, "len < 1", "len <= 1");
+    assert_eq!(
+        [&found["through"], &found["origin"], &found["before"], &found["after"]],
+        ["buf_pop", "built", "2", "0"]
+    );
+}
+
+#[test]
 fn a_difference_that_no_calls_lead_to_says_so() {
-    let source = "struct disk { int size; };\nint f(struct disk *d) { return d->size > 3; }";
+    let source =
+        "struct disk { int size; };\nint probe(int *);\nvoid disk_init(struct disk *d) { probe(&d->size); }
+        static int f(struct disk *d) { return d->size > 3; }";
     let project = Project::new(&[("old.c", source), ("new.c", &source.replace('3', "4"))]);
     let found = project.run("diff old.c new.c --format json").json();
     assert_eq!(function(&found, "f")["behavior"]["origin"], "invented");

@@ -16,7 +16,7 @@ int main(void) {
     FILE *file = fopen(\"written\", \"w\");
     fputs(\"text\", file);
     fclose(file);
-    return f(getpid() * 0 + 24680, 13579);
+    return f(getpid() * 0 + 24680, getpid() * 0);
 }";
 const CHANGING_CALLS: [&str; 9] =
     ["mkdir", "rename", "unlink", "rmdir", "link", "symlink", "chmod", "truncate", "mknod"];

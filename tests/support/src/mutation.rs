@@ -2,6 +2,7 @@
 
 use crate::libraries::{Library, SourceFile};
 use pathlens_ir::Program;
+use serde_json::Value;
 use std::ops::Range;
 use std::path::Path;
 
@@ -110,7 +111,7 @@ pub fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
         );
     }
     fastrand::Rng::with_seed(0).shuffle(&mut all);
-    let is_real = |(file, mutant): &(&SourceFile, Mutant)| {
+    let is_other_code = |(file, mutant): &(&SourceFile, Mutant)| {
         let [old, new] = [source(file), mutant.apply(&source(file))].map(|text| {
             let program = Program::link(compile(&file.path, &text, &file.flags).into(), []);
             let function = program.find(&mutant.function).filter(|at| program.function(*at).is_some());
@@ -118,5 +119,23 @@ pub fn choose(library: &Library, count: usize) -> Vec<(&SourceFile, Mutant)> {
         });
         new.is_some() && old != new
     };
-    all.into_iter().filter(is_real).take(count).collect()
+    all.into_iter().filter(is_other_code).take(count).collect()
+}
+
+/// Whether a witness in JSON is an example or is built, or else needs only scalars and bytes.
+pub fn is_real(behavior: &Value, file: &SourceFile, mutant: &Mutant) -> bool {
+    let unit =
+        compile(&file.path, &String::from_utf8_lossy(&std::fs::read(&file.path).unwrap()), &file.flags);
+    let parameters =
+        &unit.symbols.iter().find(|it| *it.name == *mutant.function).unwrap().function().unwrap().parameters;
+    let is_plain = |name: &String| {
+        let mut words = name.split(|it: char| !it.is_alphanumeric() && it != '_');
+        name.contains("()")
+            || (!name.contains("->")
+                && !name.contains('.')
+                && words.any(|word| parameters.iter().any(|it| *it.name == *word)))
+    };
+    behavior["inputs"]
+        .as_object()
+        .is_some_and(|inputs| behavior["origin"] != "invented" || inputs.keys().all(is_plain))
 }

@@ -1,5 +1,6 @@
 //! Plays a scene on the concrete engine.
 
+use crate::Seed;
 use std::convert::Infallible;
 
 use pathlens_ir::{Access, BlockId, Program, Scalar, SymbolRef, TypeRef};
@@ -11,9 +12,12 @@ use super::memory::{Life, Mark, Object, address_of, split};
 use super::{Caller, Edge, End, Engine, Flow, Outcome, Reading};
 use crate::memory::access::Intent;
 use crate::run::frames::result_type;
-use crate::scene::cue::{Action, Cue, Declared};
 use crate::scene::{Scene, Variable, Yield};
+use crate::staging::cue::{Action, Cue, Declared};
 use crate::{FaultKind, Relations};
+
+/// In elements.
+const LONGEST_STATE: usize = 4096;
 
 /// How far the last scene got.
 #[derive(Default)]
@@ -26,6 +30,8 @@ pub struct Progress {
     pub(super) objects: Vec<u64>,
     variables: Vec<(Variable, u64)>,
     guessed: Vec<usize>,
+    /// The act whose own call a spectator is shown.
+    shown: Option<usize>,
 }
 
 /// Is shown each call that a run is to pause at.
@@ -55,6 +61,22 @@ impl<'p> Engine<'p> {
     pub fn setup_outcome(&mut self, scene: &Scene) -> Option<Outcome> {
         let end = self.run_with(|this| this.perform::<false>(scene, scene.0.len() - 1, &mut |_, _| {}));
         (self.progress.act.0 + 1 == scene.0.len() && end == End::Exited).then(|| self.left_behind())
+    }
+
+    /// The arguments and the state that its last call finds, as an input of `callee`'s function. `None` if no seed can hold them.
+    pub fn state_after(&mut self, scene: &Scene, callee: &mut Self) -> Option<Seed> {
+        let mut seed = None;
+        self.inputs.sample = Default::default();
+        self.run_with(|this| {
+            this.progress.shown = Some(scene.0.len() - 1);
+            this.perform::<false>(scene, scene.0.len(), &mut |_, call| {
+                let captured = callee.capture(call, LONGEST_STATE);
+                callee.run(&captured.sample);
+                seed = captured.is_whole.then(|| callee.export(&captured.sample));
+            })
+        });
+        self.progress.shown = None;
+        seed
     }
 
     /// Whether the last scene got to its last act.
@@ -152,6 +174,9 @@ impl<'p> Engine<'p> {
     ) -> Flow {
         let parameters = &self.begin(function)?.parameters;
         parameters.iter().zip(arguments).for_each(|(it, value)| self.stack.set(it.register.0 as u16, *value));
+        if self.progress.shown == Some(self.progress.act.0) {
+            self.standing_at(function).into_iter().for_each(|call| spectator(function, call));
+        }
         match self.go_watched::<TRACES>(spectator) {
             End::Returned => Ok(()),
             end => Err(end),

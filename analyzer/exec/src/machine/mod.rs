@@ -5,7 +5,7 @@ mod records;
 mod scrutiny;
 mod variables;
 
-use crate::scene::play::Stage;
+use crate::staging::Stage;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;

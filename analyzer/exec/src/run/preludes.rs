@@ -1,7 +1,7 @@
 //! The first state, and what runs before the function under analysis: constructors at start-up, or an earlier call of its own.
 
+use super::play;
 use crate::machine::Flow;
-use crate::scene::play;
 use pathlens_solver::Effort;
 use std::rc::Rc;
 

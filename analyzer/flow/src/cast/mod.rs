@@ -3,6 +3,7 @@
 mod sort;
 
 use crate::calls::calls_in;
+use pathlens_ir::Instruction;
 use pathlens_ir::{Definition, Program, Scalar, SymbolRef};
 use rustc_hash::FxHashSet;
 
@@ -10,6 +11,7 @@ pub use self::sort::{Role, Sort, role};
 use self::sort::{is_named_to_end, is_named_to_start, words};
 
 const MOST_CONSTRUCTORS: usize = 4;
+const MOST_CALLERS: usize = 3;
 const MOST_MUTATORS: usize = 24;
 
 /// Each list has the nearest by name first.
@@ -38,6 +40,35 @@ impl Cast {
         sorts
             .find_map(|sort| Self::for_handle(program, function, sort, &statics))
             .or_else(|| Self::for_statics(program, function, statics))
+    }
+
+    /// For a function that is called with nothing before it.
+    pub fn alone() -> Self {
+        Self { sort: None, constructors: vec![], mutators: vec![], statics: vec![], is_closed: false }
+    }
+
+    /// The nearest properties of its file that lead to a function, and entry points if it is none itself.
+    pub fn public_callers(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
+        let distance = |at: SymbolRef| Some((program.closure(at).iter().position(|it| *it == function)?, at));
+        let own = program.unit(function).symbol_ids().map(|id| SymbolRef { id, ..function });
+        let is_property =
+            |at: SymbolRef| at != function && program.function(at).is_some_and(|it| it.is_property);
+        let all = own.filter(|at| {
+            is_property(*at) || (is_entry_point(program, *at) && !is_entry_point(program, function))
+        });
+        let mut callers = Vec::from_iter(all.filter_map(distance));
+        callers.sort_by_cached_key(|(distance, at)| (Self::of(program, *at).is_none(), *distance));
+        callers.into_iter().map(|(_, at)| at).take(MOST_CALLERS).collect()
+    }
+
+    /// Whether one of a function's parameters leads to something that has constructors.
+    pub fn takes_what_is_built(program: &Program, function: SymbolRef) -> bool {
+        let count = program.function(function).map_or(0, |it| it.parameters.len());
+        let is_built = |sort: Sort| {
+            !role(program, function, &sort).is_some_and(Role::constructs)
+                && !constructors(program, &sort, None).is_empty()
+        };
+        (0..count).filter_map(|at| Sort::of_parameter(program, function, at)).any(is_built)
     }
 
     /// The constructors, then the mutators.
@@ -129,7 +160,9 @@ impl Cast {
 pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Vec<SymbolRef> {
     let among = |units: &[u32]| {
         let constructs = |at: &SymbolRef| {
-            role(program, *at, sort).is_some_and(Role::constructs) && needs_no_callback(program, *at)
+            role(program, *at, sort).is_some_and(Role::constructs)
+                && needs_no_callback(program, *at)
+                && !only_allocates(program, *at)
         };
         Vec::from_iter(entry_points(program, units).filter(constructs))
     };
@@ -160,6 +193,20 @@ pub fn is_entry_point(program: &Program, at: SymbolRef) -> bool {
             .function()
             .is_some_and(|it| !it.is_property && !it.has_contract && it.setup().next().is_none())
         && unit.types.signature(symbol.ty).is_some_and(|it| !it.variadic)
+}
+
+/// What such a function gives is its caller's to fill.
+fn only_allocates(program: &Program, at: SymbolRef) -> bool {
+    let called = || program.distinct_references(at).iter().map(|it| &*program.symbol(*it).name);
+    let writes = |it: &Instruction| {
+        matches!(
+            it,
+            Instruction::Store { .. } | Instruction::ZeroBytes { .. } | Instruction::CopyBytes { .. }
+        )
+    };
+    called().any(|it| it == "malloc")
+        && called().all(|it| matches!(it, "malloc" | "free" | "realloc"))
+        && !program.function(at).is_some_and(|it| it.instructions().any(writes))
 }
 
 /// A function of the same unit and type will do for one, and so will null where that is expected.

@@ -10,7 +10,7 @@ pub(crate) mod trial;
 mod unfollowed;
 
 use self::real::built_witnesses;
-use self::real::touches_a_check;
+use self::real::{through_a_caller, touches_a_check};
 use crate::invariants::rule_out;
 use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
 use pathlens_flow::Cast;
@@ -43,7 +43,7 @@ pub struct Verdict {
     pub behavior: Behavior,
     /// Inputs that used to run clean, and now fault.
     pub breakages: Vec<Witness>,
-    /// Whether the witness has an invented state, though the program's own functions were tried for a real one.
+    /// Whether the witness has an invented state, of a kind that the program's own functions build.
     pub is_invented: bool,
     /// Whether calls can build the function's state, and the edit has left every check as it was.
     pub spares_invented_states: bool,
@@ -127,10 +127,14 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
     }
     let is_real = |it: &Witness| !it.needs_invented_state();
+    let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
     let is_settled = matches!(&verdict.behavior, Behavior::Same(..)) && witnesses.is_empty();
-    if !is_settled && !witnesses.iter().any(is_real) && edit.means.shard.is_none_or(|(index, _)| index == 0) {
+    let new = edit.version(Side::New);
+    let cast = Cast::of(new.program, new.function).filter(|_| edit.means.budget.builds_states);
+    let can_be_built = cast.is_some();
+    if let Some(cast) = cast.filter(|_| !is_settled && !witnesses.iter().any(is_real) && is_first_shard) {
         let stop = edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
-        witnesses.extend(built_witnesses(&trial, found, stop).unwrap_or_default());
+        witnesses.extend(built_witnesses(&trial, cast, found, stop).unwrap_or_default());
     }
     let count = witnesses.len();
     witnesses.retain(|witness| !trial.refutes(witness));
@@ -147,9 +151,9 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
         (verdict.behavior, verdict.spares_invented_states) = (behavior, true);
         return Rulings::default();
     }
-    let (best, new) = (witnesses.first(), edit.version(Side::New));
-    let can_be_built = edit.means.budget.builds_states && Cast::of(new.program, new.function).is_some();
-    verdict.is_invented = can_be_built && best.is_some_and(|it| !is_real(it));
+    let best = witnesses.first();
+    let has_makers = can_be_built || Cast::takes_what_is_built(new.program, new.function);
+    verdict.is_invented = has_makers && best.is_some_and(|it| !is_real(it));
     verdict.spares_invented_states = can_be_built && !touches_a_check(edit);
     verdict.testable = witnesses
         .iter()
@@ -160,6 +164,13 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
         let after = witness.after.as_ref().map_err(|fault| &**fault);
         let cause = Explainer::new(edit, &[]).difference(&witness.before, after);
         verdict.behavior = Behavior::Differs(witness.clone().into(), cause);
+    }
+    let is_open = !matches!(verdict.behavior, Behavior::Same(..)) && !best.is_some_and(is_real);
+    let stop = edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
+    let shown =
+        (is_open && is_first_shard && edit.means.budget.builds_states).then(|| through_a_caller(edit, &stop));
+    if let Some((witness, cause)) = shown.flatten() {
+        (verdict.behavior, verdict.is_invented) = (Behavior::Differs(witness.into(), cause), false);
     }
     let mut rulings = Rulings::default();
     if !matches!(verdict.behavior, Behavior::Same(..)) {

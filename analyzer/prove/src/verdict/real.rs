@@ -1,5 +1,7 @@
 //! Looks for a difference on a state that the program's own functions build.
 
+use pathlens_change::{Analysis, Explainer, Location, Means, Version};
+use pathlens_flow::Cast;
 use pathlens_ir::NodeKind;
 use std::cell::RefCell;
 
@@ -11,7 +13,12 @@ use super::trial::Trial;
 use crate::contrast::Witness;
 
 /// `found` is the new version's exploration, whose scenes it starts from.
-pub(super) fn built_witnesses(trial: &Trial, found: &Exploration, stop: Stop) -> Option<Vec<Witness>> {
+pub(super) fn built_witnesses(
+    trial: &Trial,
+    cast: Cast,
+    found: &Exploration,
+    stop: Stop,
+) -> Option<Vec<Witness>> {
     let (edit, old) = (trial.edit, trial.edit.version(Side::Old));
     let reals = found.paths.iter().filter_map(|path| path.real.as_ref()).map(|test| &test.seed);
     let seeds: Vec<Seed> =
@@ -32,11 +39,41 @@ pub(super) fn built_witnesses(trial: &Trial, found: &Exploration, stop: Stop) ->
         Request { seeds: &seeds, stop: stop.clone(), ..edit.means.request(edit.version(Side::New)) };
     seek_scene(
         &request,
+        cast,
         edit.partings[1].iter().copied().collect(),
         edit.means.cache,
         &mut differs,
         |scene| Some(trial.replay_scene(&scene.renamed(&edit.backward))).filter(|it| !it.is_empty()),
     )
+}
+
+/// A difference in a function that users of the code do not call, as a public caller shows it, with its cause.
+/// Only a caller will do that runs no other edit.
+pub(super) fn through_a_caller(edit: &Edit, stop: &Stop) -> Option<(Witness, Location)> {
+    let versions @ [old, new] = [Side::Old, Side::New].map(|side| edit.version(side));
+    let callers = Cast::public_callers(new.program, new.function);
+    callers.iter().enumerate().find_map(|(done, caller)| {
+        let functions = [old.program.find(new.program.key(*caller))?, *caller];
+        let (versions, baseline) =
+            ([0, 1].map(|side| Version { function: functions[side], ..versions[side] }), Analysis::default());
+        let (renames, stop) = (
+            edit.programs.renames(functions[0], *caller),
+            stop.after_share(1.0 / (callers.len() - done) as f64),
+        );
+        let means = Means { stop: &stop, samples: &[], shard: None, directed: None, ..edit.means };
+        let (outer, found) =
+            (Edit::new(versions, &baseline, edit.programs, &renames, means), Exploration::default());
+        (0..2)
+            .all(|side| outer.partings[side].iter().all(|(at, _)| *at == [old, new][side].function))
+            .then_some(())?;
+        let trial = Trial::new(&outer, &found);
+        let cast = Cast::of(new.program, *caller).unwrap_or_else(Cast::alone);
+        let witness =
+            built_witnesses(&trial, cast, &found, stop.clone())?.into_iter().find(|it| !trial.refutes(it))?;
+        let cause = Explainer::new(&outer, &[])
+            .difference(&witness.before, witness.after.as_ref().map_err(|fault| &**fault));
+        Some((witness, cause))
+    })
 }
 
 /// `new` has just played the scene to this end. A difference that its earlier calls have made is not this function's.

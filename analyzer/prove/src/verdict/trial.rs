@@ -3,6 +3,7 @@
 use crate::contrast::Start;
 use pathlens_change::{Edit, Mark, Side, changed_symbols};
 use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
+use pathlens_search::flatten;
 use pathlens_search::is_refuted;
 use pathlens_search::{Budget, Datum, Exploration, Input, Relations, Request, Route, Seed};
 use pathlens_search::{Scene, covers};
@@ -44,7 +45,14 @@ impl<'a> Trial<'a> {
     }
 
     pub(crate) fn replay_scene(&self, scene: &Scene) -> Vec<Witness> {
-        self.replay_together(&[scene.seed()])
+        let mut witnesses = self.replay_together(&[scene.seed()]);
+        for Witness { before, after, .. } in &mut witnesses {
+            let new = after.as_mut().map_or_else(|fault| &mut fault.test, |path| &mut path.tests[0]);
+            for (side, test) in [(Side::Old, &mut before.tests[0]), (Side::New, new)] {
+                flatten(test, &self.edit.means.request(self.edit.version(side)));
+            }
+        }
+        witnesses
     }
 
     /// Those that the user's examples and the project's tests give.

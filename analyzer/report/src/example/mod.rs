@@ -4,6 +4,7 @@ mod datum;
 mod writer;
 
 use pathlens_search::InputOrigin;
+use pathlens_search::Script;
 use std::sync::Arc;
 
 use pathlens_ir::Program;
@@ -35,6 +36,10 @@ pub struct Example {
     /// The statements that build its state, and the declarations of their variables.
     pub(crate) setup: Vec<String>,
     pub(crate) variables: Vec<String>,
+    /// The call that follows them.
+    pub(crate) last_call: Option<String>,
+    /// The public caller that it is an input of, if not of the function itself.
+    pub(crate) through: Option<String>,
 }
 
 /// An example with all its words, where the JSON has only its values.
@@ -109,6 +114,7 @@ impl Example {
         }
 
         let call = match more.len() {
+            _ if self.origin == InputOrigin::Built => self.call.clone(),
             0 => own_call,
             _ if more.len() + self.inputs.iter().count() == earlier.inputs.iter().count() => {
                 earlier.call.clone()
@@ -178,25 +184,20 @@ impl Example {
             .chain((!volatile_writes.is_empty()).then(|| (Verb::Write, in_order(&volatile_writes))))
             .chain(outcome.goes_round.then(|| (Verb::GoRound, "round its loop".to_owned())))
             .collect();
-        let (mut values, mut call, mut origin) =
-            (Values::of(&inputs), writer.call(function, &inputs), test.origin());
         let script = test.seed.scene().and_then(|it| it.script(program)).unwrap_or_default();
+        let (mut call, mut origin) = (writer.call(function, &inputs), test.origin());
+        let flat = test.flat.as_deref().unwrap_or(test);
+        let mut values =
+            Values::of(&Vec::from_iter(flat.inputs.iter().filter(|binding| exists(binding, flat))));
         if origin == InputOrigin::Built {
-            script.arguments.iter().for_each(|(name, value)| values.push(name, value));
-            let statements = Vec::from_iter(
-                script
-                    .setup
-                    .iter()
-                    .chain([&script.call])
-                    .map(|it| crate::text::shorten(it, LONGEST_STATEMENT)),
-            );
-            call = statements.join("; ")
-                + call
-                    .split_once(") with ")
-                    .map(|(_, rest)| format!(" with {rest}"))
-                    .unwrap_or_default()
-                    .as_str();
+            script
+                .arguments
+                .iter()
+                .filter(|_| test.flat.is_none())
+                .for_each(|(name, value)| values.push(name, value));
+            call = story(&script, call.split_once(") with ").map(|(_, answers)| answers));
         }
+        let last = test.seed.scene().and_then(|it| it.0.last()?.function());
         let mut setup = script.setup;
         setup.extend(
             program
@@ -213,10 +214,14 @@ impl Example {
             origin,
             setup,
             variables: script.declarations,
+            last_call: Some(script.call).filter(|it| !it.is_empty()),
+            through: last
+                .filter(|key| ***key != *function)
+                .and_then(|key| Some(program.symbol(program.find(key)?).name.to_string())),
             inputs: values,
             returns: returned(&outcome.returned, |binding| exact(&binding.value)),
             exits,
-            writes: Values::of(&writes),
+            writes: Values::of(&Vec::from_iter(&flat.outcome.writes)),
             calls,
             volatile_writes,
             call,
@@ -239,6 +244,8 @@ impl Example {
 
     fn add_origin<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         map.serialize_entry("origin", &self.origin)?;
+        self.last_call.iter().try_for_each(|call| map.serialize_entry("last_call", call))?;
+        self.through.iter().try_for_each(|caller| map.serialize_entry("through", caller))?;
         let lists = [("variables", &self.variables), ("setup", &self.setup)];
         lists
             .into_iter()
@@ -339,4 +346,11 @@ fn list(items: Vec<&str>) -> String {
         return items.join(", ");
     }
     format!("{}, … {} more", items[..LISTED].join(", "), items.len() - LISTED)
+}
+
+/// A scene's statements on one line, with what outside calls answer.
+fn story(script: &Script, answers: Option<&str>) -> String {
+    let statements =
+        script.setup.iter().chain([&script.call]).map(|it| crate::text::shorten(it, LONGEST_STATEMENT));
+    Vec::from_iter(statements).join("; ") + &answers.map(|it| format!(" with {it}")).unwrap_or_default()
 }

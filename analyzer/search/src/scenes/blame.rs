@@ -26,7 +26,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let is_a_second = |it: &Argument| matches!(it, Argument::Handle(variable) if *variable != SUBJECT);
         let has_two = scene.0.iter().flat_map(|act| &act.arguments).any(is_a_second);
         let is_unfair = (has_blank && kind == FaultKind::UninitializedRead)
-            || (has_two && kind == FaultKind::MemoryLeak)
+            || ((has_two || self.is_like_a_constructor()) && kind == FaultKind::MemoryLeak)
             || !self.is_tame(scene);
         // What one call does with its buffers has nothing to do with state, and the other search grades that.
         let is_plain = matches!(&scene.0[..], [only] if only.arguments.iter().any(|it| matches!(it, Argument::Buffer(_))));
@@ -81,6 +81,16 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let is_null = self.fault_of(&bare).is_some_and(|(_, kind)| kind == FaultKind::NullDereference);
         let is_a_side = |edge: &_| self.engine.side(*edge).is_some();
         is_null && (self.author.plan.cast.sort.is_none() || !self.engine.coverage.edges.iter().any(is_a_side))
+    }
+
+    /// Whether the function at hand allocates, with nothing to go by but its state. Such a one is called once.
+    fn is_like_a_constructor(&self) -> bool {
+        let (program, target) = (self.author.program, &self.author.plan.players[self.author.plan.target]);
+        let allocates = program
+            .distinct_references(target.function)
+            .iter()
+            .any(|at| program.symbol(*at).name.contains("alloc"));
+        allocates && target.wishes.iter().all(|it| matches!(it, Wish::Subject))
     }
 
     /// Whether the fault needs a constructor to be given zero.

@@ -6,10 +6,12 @@
 mod author;
 mod blame;
 mod director;
+mod flat;
 mod plan;
 mod shrink;
 
 use crate::{Fault, FaultKind};
+use pathlens_flow::Cast;
 use std::sync::Arc;
 
 use pathlens_exec::concrete::End;
@@ -21,6 +23,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::director::Critic;
 use self::director::{Director, Mishap};
+pub use self::flat::flatten;
 use self::plan::Plan;
 use crate::explorer::list_paths;
 use crate::strategy::{Crossing, compose};
@@ -66,12 +69,13 @@ pub(crate) fn with_scenes(
 /// The first scene that a critic picks and that `shows` something, once shrunk. It starts from the request's seeds.
 pub fn seek_scene<'p, T>(
     request: &Request<'p>,
+    cast: Cast,
     marked: FxHashSet<(SymbolRef, BlockId)>,
     cache: &Arc<Cache>,
     critic: Critic<'_, 'p>,
     mut shows: impl FnMut(&Scene) -> Option<T>,
 ) -> Option<T> {
-    let plan = request.budget.builds_states.then(|| Plan::of(request.program, request.function))??;
+    let plan = Plan::with(request.program, request.function, cast)?;
     let mut director = Director::new(request.program, &plan, marked, request.stop.clone(), Some(critic))?;
     request.seeds.iter().filter_map(Seed::scene).for_each(|scene| director.adopt(scene));
     (0..MOST_PICKS).find_map(|attempt| {
@@ -123,6 +127,12 @@ fn played(request: &Request, seed: &Seed, cache: &Arc<Cache>) -> Exploration {
     };
     let mut found = list_paths(own.machine_for_one(cache), compose(&own, Crossing::AsSeeded), false, None);
     found.paths.iter_mut().for_each(|path| path.condition = Condition::Text(String::new()));
+    let tests = found
+        .paths
+        .iter_mut()
+        .map(|it| &mut it.tests[0])
+        .chain(found.faults.iter_mut().map(|it| &mut it.test));
+    tests.for_each(|test| flatten(test, request));
     found
 }
 

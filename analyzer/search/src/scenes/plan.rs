@@ -81,7 +81,10 @@ impl Storage {
 impl Plan {
     /// `None` if the function has no state that calls can build, or cannot be called.
     pub(super) fn of(program: &Program, function: SymbolRef) -> Option<Self> {
-        let cast = Cast::of(program, function)?;
+        Self::with(program, function, Cast::of(program, function)?)
+    }
+
+    pub(super) fn with(program: &Program, function: SymbolRef, cast: Cast) -> Option<Self> {
         let units = vec![function.unit, cast.constructors.first().unwrap_or(&function).unit];
         let mut planner = Planner { program, players: vec![], units };
         let mut all = |functions: &[SymbolRef], constructs| {

@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use pathlens_ir::{BlockId, NodeId, Scalar, TypeRef};
-use pathlens_solver::{Model, Var};
+use pathlens_solver::Model;
 
-use super::cue::{Action, Cue, Declared};
-use super::{Argument, Buffer, Scene, Variable, Yield};
 use crate::faults::reach::{reachable_from, roots};
 use crate::inputs::{self, Kind, Provenance, Shared};
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::control::arrive;
 use crate::run::frames::{enter, result_type};
+use crate::scene::{Argument, Buffer, Deed, Scene, Variable, Yield};
+use crate::staging::Stage;
+use crate::staging::cue::{Action, Cue, Declared};
 use crate::state::{Cell, Content, Extent, State, Storage};
 use crate::tree::Mark;
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
@@ -19,18 +20,6 @@ use crate::{Input, Label, Route};
 
 /// How many bytes of a buffer may be variables.
 const MOST_OPEN_BYTES: usize = 24;
-
-/// A scene, with what one machine has made of it.
-pub struct Stage {
-    scene: Rc<Scene>,
-    variables: Rc<[Declared]>,
-    /// Whether its numbers and bytes are variables, which start at the values that it has.
-    is_open: bool,
-    /// Each with its act, its argument, and its byte there.
-    opened: Vec<(usize, usize, usize, Var)>,
-    /// The objects of its variables and buffers.
-    pub(crate) objects: Vec<ObjectId>,
-}
 
 impl Stage {
     /// The scene with the values that a model has for it.
@@ -131,7 +120,7 @@ impl Player<'_, '_> {
         let ((act, round), types) = (self.state.world.act, self.vm.program.types(ty));
         let own = &self.scene.0[act];
         self.state.world_mut().act = if round + 1 < own.times { (act, round + 1) } else { (act + 1, 0) };
-        let super::Deed::Call(_, yielded) = own.deed else { return Ok(()) };
+        let Deed::Call(_, yielded) = own.deed else { return Ok(()) };
         let holds = match (yielded, types.scalar(ty.id), value) {
             (Yield::Dropped, ..) => Bits::TRUE,
             (Yield::Success(number), Some(ty), Value::Bits(bits)) => {
@@ -249,10 +238,10 @@ impl Player<'_, '_> {
     ) -> ObjectId {
         let (program, own) = (self.vm.program, &self.scene.0[act]);
         let name = match &own.deed {
-            super::Deed::Call(key, _) => {
+            Deed::Call(key, _) => {
                 program.find(key).and_then(|at| program.function(at)).map(|it| &it.parameters[position].name)
             }
-            super::Deed::Attach(_, [pointer, _]) => Some(pointer),
+            Deed::Attach(_, [pointer, _]) => Some(pointer),
         };
         let label = Label { input: argument(place), name: name.map(ToString::to_string).unwrap_or_default() };
         let shared = Shared {

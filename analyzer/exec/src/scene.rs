@@ -1,13 +1,8 @@
 //! An input that is a few calls to the program's own functions from start-up, the last of them to the function at hand.
 
-pub(crate) mod cue;
-pub(crate) mod play;
-mod text;
-
 use pathlens_ir::Name;
 use serde::{Deserialize, Serialize};
 
-pub use self::text::Script;
 use crate::{Datum, Given, Naming, Seed};
 
 /// Functions are named by key, so it means the same in every version.

@@ -4,8 +4,8 @@ use pathlens_ir::{Program, Real, Scalar, Type, TypeId, TypeRef, Types};
 use pathlens_solver::to_signed;
 
 use super::cue::{Action, Cue, Declared};
-use super::{Argument, Buffer, Deed, Scene, Variable, Yield};
 use crate::inputs::placed_members;
+use crate::scene::{Argument, Buffer, Deed, Scene, Variable, Yield};
 
 /// No statement ends in a semicolon.
 #[derive(Default)]

@@ -2,8 +2,8 @@
 
 use pathlens_ir::{Function, Program, Scalar, SymbolRef, TypeRef};
 
-use super::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
 use crate::inputs::placed_members;
+use crate::scene::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
 
 /// A pointer, a number, or the address of a record.
 pub(crate) enum Cue<'s> {
