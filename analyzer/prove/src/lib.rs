@@ -4,7 +4,6 @@
 mod body;
 mod contrast;
 mod decide;
-mod invariants;
 mod logic;
 mod product;
 mod proof;

@@ -45,11 +45,9 @@ impl Exploration {
 
     /// Of two for one place and kind, the graver is shown, or else the more real.
     fn add_fault(&mut self, mut fault: Fault) {
-        let is_same = |it: &&mut Fault| {
-            (it.kind, it.place.origin, &it.place.context.function)
-                == (fault.kind, fault.place.origin, &fault.place.context.function)
+        let Some(known) = self.faults.iter_mut().find(|it| is_one_fault(it, &fault)) else {
+            return self.faults.push(fault);
         };
-        let Some(known) = self.faults.iter_mut().find(is_same) else { return self.faults.push(fault) };
         known.seeds.append(&mut fault.seeds);
         let rank = |it: &Fault| (it.severity > Severity::Hint, it.test.origin());
         if rank(&fault) > rank(known) {
@@ -122,4 +120,9 @@ pub fn covers(example: &Seed, test: &Test) -> bool {
             && it.input.as_ref().is_some_and(|it| matches!(it.route(), Route::IsNull(_)))
     };
     example.0.iter().any(was_seen) || !test.has_state()
+}
+
+pub(crate) fn is_one_fault(one: &Fault, other: &Fault) -> bool {
+    let key = |it: &Fault| (it.kind, it.place.origin, it.place.context.function.clone());
+    key(one) == key(other)
 }

@@ -143,7 +143,7 @@ void free_head_only(void) {
 
 static char *cache;
 void keep_in_global(void) { cache = malloc(4); }
-void keep_in_argument(struct node *n) { n->next = malloc(sizeof *n); }
+void keep_in_argument(struct node *n) { n->next = calloc(1, sizeof *n); }
 
 int untested_allocation(void) {
     int *p = malloc(sizeof *p);

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod duel;
+mod invariants;
 mod reach;
 mod real;
 mod signature;
@@ -9,9 +10,9 @@ mod suspects;
 pub(crate) mod trial;
 mod unfollowed;
 
+use self::invariants::rule_out;
 use self::real::built_witnesses;
 use self::real::{through_a_caller, touches_a_check};
-use crate::invariants::rule_out;
 use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
 use pathlens_flow::Cast;
 use pathlens_search::InputOrigin;

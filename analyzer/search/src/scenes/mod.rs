@@ -10,6 +10,7 @@ mod flat;
 mod plan;
 mod shrink;
 
+use crate::real::is_one_fault;
 use crate::{Fault, FaultKind};
 use pathlens_flow::Cast;
 use std::sync::Arc;
@@ -175,7 +176,10 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             mishaps.partition(|it| it.is_alarm && !self.lacks_a_cue(it.kind));
         let add = |found: &mut Exploration, request: &Request, mishap: Mishap, severity| {
             let mut more = played(request, &mishap.scene.seed(), cache).renumbered(|_| None);
-            more.faults.retain(|fault| fault.kind == mishap.kind);
+            // A call that may break the rules of an interface is no news, though it may be a plainer input for what is.
+            let is_known = |fault: &Fault| found.faults.iter().any(|known| is_one_fault(known, fault));
+            more.faults
+                .retain(|fault| fault.kind == mishap.kind && (severity > Severity::Hint || is_known(fault)));
             found.add_real(request, more, severity, false);
         };
         alarms.into_iter().for_each(|it| add(found, graceful, it, Severity::Warning));
