@@ -1,5 +1,6 @@
 //! What the project's own tests pass to each function, as seeds. They run on the concrete engine, and never natively.
 
+use crate::real::marks_a_call;
 use std::collections::BTreeMap;
 
 use pathlens_exec::concrete::{Caller, Captured, Edge, End, Engine, Reader};
@@ -69,7 +70,9 @@ impl Examples {
                 program.units()[run.unit as usize].symbol_ids().map(|id| SymbolRef { unit: run.unit, id });
             entered.extend(all.filter(|at| Some(*at) != test && engine.calls_to(*at) > 0));
             let name = test.map(|at| &program.symbol(at).name);
-            trouble = trouble.or_else(|| Some(format!("`{}` {}", name?, cause(end)?)));
+            let place =
+                engine.running().map(|at| format!(" in `{}`", program.symbol(at).name)).unwrap_or_default();
+            trouble = trouble.or_else(|| Some(format!("`{}` {}{place}", name?, cause(end)?)));
         }
         collector.hand_over(self);
         trouble.map_or(Ok(()), Err)
@@ -131,13 +134,17 @@ impl<'a, 'p> Collector<'a, 'p> {
         };
         let Captured { sample, is_whole, .. } = engine.capture(call, LONGEST);
         let (end, coverage) = (engine.run(&sample), &engine.coverage);
-        let is_usable = is_whole && matches!(end, End::Returned | End::Exited | End::Fault(_));
+        let is_usable =
+            matches!(end, End::Returned | End::Exited) || (is_whole && matches!(end, End::Fault(_)));
         let features = coverage.edges.iter().map(|edge| (*edge, coverage.counts[edge.index()].min(3)));
         let faults = matches!(end, End::Fault(kind) if !kind.leaves_path_standing());
         *idle += 1;
         if is_usable && (features.filter(|it| seen.insert(*it)).count() > 0 || faults) {
             (*idle, *kept) = (0, *kept + 1);
-            self.found.push((function, engine.export(&sample), faults));
+            let mut seed = engine.export(&sample);
+            // One that has lost a callback or an alias still leads the search, but is not shown as the test's own.
+            seed.0.retain(|it| is_whole || !marks_a_call(it));
+            self.found.push((function, seed, faults));
         }
         self.stop.work.spend(engine.take_work());
     }
@@ -154,7 +161,10 @@ fn cause(end: End) -> Option<String> {
     Some(match end {
         End::Fault(kind) if !kind.leaves_path_standing() => format!("stops at a fault ({})", kind.name()),
         End::Endless => "runs for too long".to_owned(),
-        End::Unsupported => "takes too much memory, or uses threads, processes or hardware".to_owned(),
+        End::Unsupported => {
+            "needs what cannot be run (too much memory or depth, threads, or a format with no model)"
+                .to_owned()
+        }
         End::Invalid | End::Null(_) => "needs more of the system than it is given".to_owned(),
         _ => return None,
     })

@@ -115,14 +115,16 @@ impl Exploration {
 
 /// Whether an example leaves nothing for a search to invent: it is a call that was seen, or it gives every argument.
 pub fn covers(example: &Seed, test: &Test) -> bool {
-    let was_seen = |it: &Given| {
-        it.value.bits() == Some(0)
-            && it.input.as_ref().is_some_and(|it| matches!(it.route(), Route::IsNull(_)))
-    };
-    example.0.iter().any(was_seen) || !test.has_state()
+    example.0.iter().any(marks_a_call) || !test.has_state()
 }
 
 pub(crate) fn is_one_fault(one: &Fault, other: &Fault) -> bool {
     let key = |it: &Fault| (it.kind, it.place.origin, it.place.context.function.clone());
     key(one) == key(other)
+}
+
+/// Only the seed of a call that was seen says of a pointer that it is not null.
+pub(crate) fn marks_a_call(given: &Given) -> bool {
+    given.value.bits() == Some(0)
+        && given.input.as_ref().is_some_and(|it| matches!(it.route(), Route::IsNull(_)))
 }

@@ -84,6 +84,16 @@ impl<'p> Engine<'p> {
         self.progress.act.0 + 1 == scene.0.len()
     }
 
+    /// The function that the last run ended in.
+    pub fn running(&self) -> Option<SymbolRef> {
+        self.code
+            .routines
+            .iter()
+            .filter(|it| it.start <= self.stack.at)
+            .max_by_key(|it| it.start)
+            .map(|it| it.symbol)
+    }
+
     /// What the last call returned.
     pub fn returned(&self) -> u64 {
         self.stack.result

@@ -1,5 +1,6 @@
 //! The project's test programs, each linked with the file that it is to give inputs for.
 
+use crate::Language;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -50,7 +51,7 @@ impl Build<'_> {
         let folders = TEST_FOLDERS
             .iter()
             .chain(&FUZZ_FOLDERS)
-            .filter(|_| is_linked(&self.file))
+            .filter(|_| !Language::of(&self.file).is_self_contained())
             .map(|it| self.project.root.join(it));
         let found = folders
             .filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok())
