@@ -28,7 +28,7 @@ struct Arguments {
     /// Mutants for each library.
     #[arg(long, default_value_t = 40)]
     each: usize,
-    /// Confirm the witnesses of only the first so many in each library.
+    /// Confirm witnesses on invented states for only the first so many mutants of each library.
     #[arg(long, default_value_t = usize::MAX, hide_default_value = true)]
     confirm: usize,
     /// The effort for each.
@@ -64,13 +64,7 @@ fn main() -> ExitCode {
             (choose(library, arguments.each), Objects::of(library), Units::of(library));
         let trials: Vec<_> = (chosen.par_iter().enumerate())
             .map(|(index, (file, mutant))| {
-                try_mutant(
-                    file,
-                    mutant,
-                    &units,
-                    &arguments.effort,
-                    (index < arguments.confirm).then_some(&objects),
-                )
+                try_mutant(file, mutant, &units, &arguments.effort, (&objects, index < arguments.confirm))
             })
             .collect();
         print_row(library.name, &trials);
@@ -88,7 +82,7 @@ fn try_mutant(
     mutant: &Mutant,
     units: &Units,
     effort: &str,
-    objects: Option<&Objects>,
+    (objects, confirms_any): (&Objects, bool),
 ) -> Trial {
     let ((project, name), old) = (checkout::copy(file), pathlens_project::read(&file.path).unwrap());
     let new = mutant.apply(&old);
@@ -101,9 +95,11 @@ fn try_mutant(
     let verdict = behavior.get("verdict").map_or("unknown", text).to_owned();
     let is_real = is_real(behavior, file, mutant);
     let confirmation =
-        objects.filter(|_| verdict == "differs").map(|objects| match behavior["origin"] == "built" {
-            true => replay::replay(file, [&old, &new], behavior, objects),
-            false => confirm(file, &mutant.function, &new, effort, objects),
+        (verdict == "differs" && (is_real || confirms_any)).then_some(objects).map(|objects| {
+            match behavior["origin"] == "built" {
+                true => replay::replay(file, [&old, &new], behavior, objects),
+                false => confirm(file, &mutant.function, &new, effort, objects),
+            }
         });
     let result = match &confirmation {
         Some(Confirmation::Confirmed) => "differs, confirmed".into(),

@@ -199,6 +199,13 @@ impl Planner<'_> {
                 .then_some(Wish::Object(helpers, may_be_result))
                 .or(null);
         }
+        // It lies in the buffer before it, which no argument can say.
+        if position > 0
+            && body.parameters[position].name.to_lowercase().ends_with("end")
+            && body.parameters[position - 1].ty == ty
+        {
+            return null;
+        }
         let own = Operand::Register(body.parameters[position].register);
         let is_cast = is_void && body.instructions().any(|it| matches!(it, Instruction::View { pointer, pointee } if *pointer == own && !is_plain(types, *pointee)));
         let (stride, is_char) = (size.unwrap_or(1).max(1), types.is_plain_char(pointee));

@@ -82,7 +82,13 @@ fn plainer_arguments(argument: &Argument) -> Vec<Argument> {
                     if has_one_size { (buffer.size() - bytes.len()) as u32 } else { buffer.padding };
                 Argument::Buffer(pathlens_exec::scene::Buffer { bytes, padding, ..*buffer })
             };
-            lengths.chain(tail).chain((readable != *bytes).then_some(readable)).map(with).collect()
+            let zeros = Some(vec![0; bytes.len()]).filter(|it| it != bytes && buffer.padding != 1);
+            lengths
+                .chain(tail)
+                .chain(zeros)
+                .chain((readable != *bytes).then_some(readable))
+                .map(with)
+                .collect()
         }
         _ => vec![],
     }

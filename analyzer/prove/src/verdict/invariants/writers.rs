@@ -98,7 +98,13 @@ impl<'a> Writers<'a> {
         );
         // While a writer runs, they may not hold. So it must not lead to any other user.
         let is_apart = |at: SymbolRef| {
-            !users.contains(&at)
+            // After a jump or an exit, other code runs while they may still be broken.
+            let name = &*program.symbol(at).name;
+            let leaves = name.contains("longjmp")
+                || name.contains("exit")
+                || matches!(name, "raise" | "kill" | "err" | "errx" | "error");
+            !leaves
+                && !users.contains(&at)
                 && (program.function(at).is_some()
                     || is_library_function(program, at)
                     || program.unit(at).types.signature(program.symbol(at).ty).is_none())
