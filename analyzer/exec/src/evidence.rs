@@ -26,6 +26,8 @@ pub(crate) enum Ground {
     Bytes,
     /// The code checks the value that faults, but not tightly enough.
     LooseCheck,
+    /// An access lies past a size that the user has given, whatever the other arguments are.
+    NotedSize,
     /// A library call overruns the function's own array.
     Overrun,
     /// An assertion that is no precondition fails.

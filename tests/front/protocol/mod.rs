@@ -9,6 +9,7 @@ mod generate;
 mod hover;
 mod lifecycle;
 mod mini;
+mod notes;
 mod other_files;
 mod positions;
 mod projects;

@@ -97,6 +97,9 @@ fn cases(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Vec<C
     let mut add = |ground, guesses: Guesses, trigger| {
         cases.push((Evidence::new(ground, guesses.with(Guess::Combination, is_combined)), trigger));
     };
+    if is_past_noted_size(vm, check) {
+        add(Ground::NotedSize, of_value, trigger);
+    }
     if !is_in_callee && is_library_overrun(state, &check.detail) {
         add(Ground::Overrun, of_path, trigger);
     }
@@ -152,6 +155,13 @@ fn value_sources(vm: &Machine, check: &Check, trigger: Bits) -> Sources {
 
 fn callers<'a>(vm: &'a Machine) -> &'a Callers {
     vm.faults.callers.get_or_init(|| Callers::of(vm.program, vm.entry))
+}
+
+fn is_past_noted_size(vm: &Machine, check: &Check) -> bool {
+    let Detail::Outside { at, total, .. } = check.detail else { return false };
+    let variables = |bits: Bits| bits.term().map_or(&[][..], |term| vm.terms.variables(term));
+    vm.inputs.pointee(at.object).is_some_and(|it| it.has_noted_size)
+        && variables(at.offset).iter().all(|it| variables(total).contains(it))
 }
 
 /// Whether an access at a known offset leaves a buffer whose length is no guess.

@@ -72,6 +72,8 @@ pub struct Shared {
     pub is_length_possible: Bits,
     /// Whether it is only ever used as `*p`.
     pub is_single: bool,
+    /// Whether a `size` note gives its extent.
+    pub has_noted_size: bool,
     /// Whether it is an array of its `element`, and not just one.
     pub is_indexed: bool,
     /// Whether its bytes are what is seen, and not its members.

@@ -103,7 +103,8 @@ fn give_size<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
         Extent::Counted { total: vm.terms.on_offsets(BinaryOp::Mul, count, stride), or_terminated: false };
     if vm.stage.is_none() && vm.inputs.pointee(pointer.object).is_some() {
         vm.shared_mut(pointer.object).into_iter().for_each(|it| {
-            (it.extent, it.certainty, it.length_name, it.is_single) = (extent, Certainty::Stated, None, false)
+            (it.extent, it.certainty, it.length_name) = (extent, Certainty::Stated, None);
+            (it.is_single, it.has_noted_size) = (false, true);
         });
         state.memory.get_mut(pointer.object).into_iter().for_each(|it| it.extent = extent);
     }

@@ -1,6 +1,7 @@
 //! Branches, and the bound on loops.
 
 use super::endless::check_progress;
+use pathlens_ir::SIZE;
 use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
 
 use super::frames::finish_call;
@@ -26,7 +27,14 @@ pub(crate) fn terminate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, termina
                     Some(call) => {
                         format!("`{call}` has run first")
                     }
-                    None => format!("`{text}` is required of the inputs"),
+                    None => match text.strip_prefix(SIZE).and_then(|it| it.split_once('=')) {
+                        Some((pointer, count)) => format!(
+                            "`{}` has the `{}` elements that its note gives",
+                            pointer.trim(),
+                            count.trim()
+                        ),
+                        None => format!("`{text}` is required of the inputs"),
+                    },
                 });
             }
             state.frame.body_start = *body;

@@ -98,10 +98,14 @@ impl<'a> Resolver<'a> {
     fn builders(&mut self, chosen: &[SymbolRef]) -> VecDeque<(usize, SymbolId)> {
         let main = self.parts[0].compiled.clone();
         let (program, mut roots) = (&main.alone, VecDeque::new());
-        let entries = || chosen.iter().copied().filter(|at| is_entry_point(program, *at));
+        let is_partial = !self.build.project.settings.functions.is_empty();
+        let callers = Vec::from_iter(
+            chosen.iter().filter(|_| is_partial).flat_map(|at| Cast::public_callers(program, *at)),
+        );
+        roots.extend(callers.iter().map(|at| (0, at.id)));
+        let entries = || chosen.iter().chain(&callers).copied().filter(|at| is_entry_point(program, *at));
         let sorts = BTreeSet::from_iter(entries().filter_map(|at| Sort::of_parameter(program, at, 0)));
-        let mut has_state = !self.build.project.settings.functions.is_empty()
-            && entries().any(|at| Cast::of(program, at).is_some());
+        let mut has_state = is_partial && entries().any(|at| Cast::of(program, at).is_some());
         for sort in sorts.iter().filter(|sort| constructors(program, sort, None).is_empty()) {
             let words = Vec::from_iter(sort.spellings(&main.unit().types).into_iter().map(|it| Word::of(it)));
             let sources = Vec::from_iter(

@@ -16,7 +16,8 @@ const INVENTED: &str = " (on an invented state: no calls were found that build i
 const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
 
 /// How the assumptions end that are the user's own.
-const NOTES: [&str; 3] = ["holds at entry", "is required of the inputs", "has run first"];
+const NOTES: [&str; 4] =
+    ["that its note gives", "holds at entry", "is required of the inputs", "has run first"];
 
 pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
     let bounds = |[old, new]: &[Vec<Cut>; 2]| {

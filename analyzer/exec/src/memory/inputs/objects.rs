@@ -273,6 +273,7 @@ impl<'p> Machine<'p> {
 impl Shared {
     pub fn new(label: &Label, kind: Kind, element: TypeRef, provenance: Provenance) -> Self {
         Self {
+            has_noted_size: false,
             input: label.input.clone(),
             name: label.name.as_str().into(),
             kind,
