@@ -1,6 +1,6 @@
 //! What the source needs before it links: stubs for functions with no body, and `extern` objects.
 
-use crate::told::{allocator, allocator_stub, may_come_unseen};
+use pathlens_ir::StandIn;
 use std::collections::BTreeSet;
 
 use pathlens_ir::{
@@ -55,17 +55,16 @@ pub(crate) fn linked_units(program: &Program) -> BTreeSet<u32> {
     units
 }
 
-/// A definition for everything that would otherwise be an undefined reference.
+/// A definition for everything that would otherwise be an undefined reference, but for the project's allocators.
 pub(crate) fn definitions(program: &Program) -> Result<Vec<Section>> {
     let units = std::iter::once(0).chain(linked_units(program));
     let mut used: BTreeSet<_> = units.flat_map(|unit| mentioned(program, unit)).collect();
-    let declared = program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
-    let mut sections = vec![];
-    for (at, stand_in) in declared.filter_map(|at| Some((at, allocator(program, at)?))) {
-        if used.remove(&program.resolve(0, at.id)) {
-            sections.push(allocator_stub(program, at, stand_in)?);
-        }
+    for id in
+        program.main().symbol_ids().filter(|id| allocator(program, SymbolRef { unit: 0, id: *id }).is_some())
+    {
+        used.remove(&program.resolve(0, id));
     }
+    let mut sections = vec![];
     for at in used.into_iter().filter(|at| is_missing(program, *at) && !is_from_library(program, *at)) {
         sections.push(definition(program, at)?);
     }
@@ -190,7 +189,7 @@ pub(crate) fn is_missing(program: &Program, at: SymbolRef) -> bool {
 }
 
 /// The symbols that a unit's compiled code may refer to.
-fn mentioned(program: &Program, unit: u32) -> Vec<SymbolRef> {
+pub(crate) fn mentioned(program: &Program, unit: u32) -> Vec<SymbolRef> {
     let own = &program.units()[unit as usize];
     let all = || own.symbol_ids().map(|id| (own.symbol(id), SymbolRef { unit, id }));
     let mut used: Vec<_> = all().flat_map(|(_, at)| program.distinct_references(at)).copied().collect();
@@ -265,4 +264,17 @@ pub(crate) fn allow_array_parameters(program: &Program, at: SymbolRef, definitio
     let quiet = ["pragmas", "unknown-warning-option", "array-parameter", "vla-parameter"]
         .map(|warning| format!("#pragma GCC diagnostic ignored \"-W{warning}\"\n"));
     format!("#pragma GCC diagnostic push\n{}{definition}#pragma GCC diagnostic pop\n", quiet.concat())
+}
+
+/// The function of the C library that one which the source declares is taken for.
+pub(crate) fn allocator(program: &Program, declared: SymbolRef) -> Option<&StandIn> {
+    let symbol = program.symbol(program.resolve(declared.unit, declared.id));
+    let is_elsewhere = declared.unit == 0 && is_missing(program, declared);
+    symbol.stands_for.as_ref().filter(|it| is_elsewhere && it.function != symbol.name)
+}
+
+/// Whether a call that is not behavior may lead to a function, so that no test knows to expect it.
+fn may_come_unseen(program: &Program, function: SymbolRef) -> bool {
+    let ignored = program.main().symbol_ids().filter(|id| program.main().symbol(*id).attributes.is_ignored);
+    ignored.into_iter().any(|id| program.closure(program.resolve(0, id)).contains(&function))
 }

@@ -1,5 +1,6 @@
 //! What a test file needs for the user's notes and settings: `setup`, `allocators` and `ignore-calls`.
 
+use crate::outside::{allocator, mentioned};
 use pathlens_ir::{Function, Program, StandIn, SymbolRef};
 
 use crate::Result;
@@ -31,20 +32,21 @@ pub(crate) fn prepared(
     Ok(Some(format!("static {} {{\n{setup}    {start}{callee}({arguments});\n}}\n", header.declare(name)?)))
 }
 
-/// The function of the C library that one which the source declares is taken for.
-pub(crate) fn allocator(program: &Program, declared: SymbolRef) -> Option<&StandIn> {
-    let symbol = program.symbol(program.resolve(declared.unit, declared.id));
-    let is_elsewhere = declared.unit == 0 && is_missing(program, declared);
-    symbol.stands_for.as_ref().filter(|it| is_elsewhere && it.function != symbol.name)
-}
-
 pub(crate) fn is_stood_in_for(program: &Program, function: &str) -> bool {
     let mut all = program.main().symbol_ids().filter_map(|id| allocator(program, SymbolRef { unit: 0, id }));
     all.any(|it| *it.function == *function)
 }
 
+/// One for each allocator that the source uses.
+pub(crate) fn allocator_stubs(program: &Program) -> Result<Vec<Section>> {
+    let (used, declared) =
+        (mentioned(program, 0), program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }));
+    let all = declared.filter(|at| used.contains(&program.resolve(0, at.id)));
+    all.filter_map(|at| Some(allocator_stub(program, at, allocator(program, at)?))).collect()
+}
+
 /// Hands the source's calls to a project's allocator on to the C library.
-pub(crate) fn allocator_stub(program: &Program, declared: SymbolRef, stand_in: &StandIn) -> Result<Section> {
+fn allocator_stub(program: &Program, declared: SymbolRef, stand_in: &StandIn) -> Result<Section> {
     let (name, header, function) =
         (&*program.symbol(declared).name, Header::of(program, declared)?, &stand_in.function);
     let arguments = stand_in.arguments.iter().filter_map(|at| header.parameters.get(*at).cloned());
@@ -74,10 +76,4 @@ pub(crate) fn allocator_stub(program: &Program, declared: SymbolRef, stand_in: &
     text += &format!("{own} __asm__(\"{symbol}\");\n{own} {{\n{body}}}\n");
     let preludes = Vec::from_iter((!is_alone).then(|| Section::new(symbol, diversion(name))));
     Ok(Section { defines, text: allow_array_parameters(program, declared, text), preludes })
-}
-
-/// Whether a call that is not behavior may lead to a function, so that no test knows to expect it.
-pub(crate) fn may_come_unseen(program: &Program, function: SymbolRef) -> bool {
-    let ignored = program.main().symbol_ids().filter(|id| program.main().symbol(*id).attributes.is_ignored);
-    ignored.into_iter().any(|id| program.closure(program.resolve(0, id)).contains(&function))
 }

@@ -12,6 +12,7 @@ use crate::layout::Dialect;
 use crate::marks::{Piece, pieces, unescaped};
 use crate::outside::definitions;
 use crate::scan::{Damage, Outline, outline};
+use crate::told::allocator_stubs;
 use crate::{Destination, Error, Framework, Result, mini};
 
 impl<'a> Suite<'a> {
@@ -70,7 +71,7 @@ impl<'a> Suite<'a> {
             original_length: existing.len(),
             tests: all.iter().filter_map(stored).collect(),
             shared: all.iter().filter(|piece| piece.field("shared").is_some()).cloned().collect(),
-            definitions: definitions(program)?,
+            definitions: allocator_stubs(program)?.into_iter().chain(definitions(program)?).collect(),
             names: found.uses.keys().map(|name| (*name).to_owned()).collect(),
             top_level_names: found.top_level_names.iter().map(|name| (*name).to_owned()).collect(),
             prelude: prelude(&text[..included]),
