@@ -101,7 +101,8 @@ impl Case {
             ["harmless"] => has_verdict(&project, &["same", "same-unless", "same-within-bounds", "unknown"]),
             ["alarm"] => require(!alarms(&checked(&project)?).is_empty(), "no error or warning"),
             ["seeded"] => {
-                let [old, new] = ["old", "new"].map(|side| functions(&project, side, "check a.c"));
+                let [old, new] =
+                    ["old", "new"].map(|side| functions(&project, side, "check a.c --effort 0.25"));
                 let (old, new) = (old?, new?);
                 require(alarms(&old).is_empty(), &format!("before the edit: {}", alarms(&old).join(", ")))?;
                 let mut faults = new.iter().flat_map(|function| items(&function["faults"]));
