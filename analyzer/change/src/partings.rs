@@ -154,7 +154,6 @@ pub(crate) fn sees_moved_bytes(program: &Program, moves: &Moves, at: SymbolRef, 
     if values.any(|id| moves.bear_on(program, own.with(id), false)) {
         return true;
     }
-    let code = || body.blocks.iter().flat_map(|block| &block.instructions).map(|(it, _)| it);
     let sees_bytes = |instruction: &Instruction| match instruction {
         Instruction::Call(call) => {
             callee_of(program, at, call).is_none_or(|callee| program.function(callee).is_none())
@@ -171,14 +170,14 @@ pub(crate) fn sees_moved_bytes(program: &Program, moves: &Moves, at: SymbolRef, 
             Instruction::CopyBytes { .. } | Instruction::Convert { from: Scalar::Pointer, .. }
         ),
     };
-    let casts = code().filter_map(|it| match it {
+    let casts = body.instructions().filter_map(|it| match it {
         Instruction::View { pointee, .. } => Some(*pointee),
         Instruction::Call(call) => result(call.signature),
         _ => None,
     });
     let globals = program.distinct_references(at).iter().map(|it| program.type_of(*it));
     let mut types = parameters().chain(casts).map(|id| own.with(id)).chain(globals);
-    code().any(sees_bytes) && types.any(|ty| moves.bear_on(program, ty, true))
+    body.instructions().any(sees_bytes) && types.any(|ty| moves.bear_on(program, ty, true))
 }
 
 fn shape(program: &Program, ty: TypeRef) -> impl PartialEq + use<> {

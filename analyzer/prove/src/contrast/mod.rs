@@ -87,6 +87,14 @@ impl Witness {
         self.after.as_ref().map_or_else(|fault| &fault.test, |path| &path.tests[0])
     }
 
+    /// The old version's test, and the new one's.
+    pub(crate) fn tests_mut(&mut self) -> [&mut Test; 2] {
+        [
+            &mut self.before.tests[0],
+            self.after.as_mut().map_or_else(|fault| &mut fault.test, |path| &mut path.tests[0]),
+        ]
+    }
+
     /// Whether a search made up members or globals for it.
     pub fn needs_invented_state(&self) -> bool {
         self.before.tests[0].has_invented_state() || self.new_test().has_invented_state()

@@ -119,23 +119,23 @@ impl Verdict {
 fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings {
     let edit = prover.edit;
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
+    let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
     let mut witnesses = [trial.replay_examples(), trial.replay(&landings.suspects())].concat();
     if let Some(proof) = witnesses.is_empty().then(|| prover.glance()).flatten() {
         verdict.accept(proof);
-    } else if witnesses.is_empty() && edit.means.shard.is_some_and(|(index, _)| index > 0) {
+    } else if witnesses.is_empty() && !is_first_shard {
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
     }
     let is_real = |it: &Witness| !it.needs_invented_state();
-    let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
+    let for_scenes = || edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
     let is_settled = matches!(&verdict.behavior, Behavior::Same(..)) && witnesses.is_empty();
     let new = edit.version(Side::New);
     let cast = Cast::of(new.program, new.function).filter(|_| edit.means.budget.builds_states);
     let can_be_built = cast.is_some();
     if let Some(cast) = cast.filter(|_| !is_settled && !witnesses.iter().any(is_real) && is_first_shard) {
-        let stop = edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
-        witnesses.extend(built_witnesses(&trial, cast, found, stop).unwrap_or_default());
+        witnesses.extend(built_witnesses(&trial, cast, found, for_scenes()).unwrap_or_default());
     }
     let count = witnesses.len();
     witnesses.retain(|witness| !trial.refutes(witness));
@@ -167,9 +167,8 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
         verdict.behavior = Behavior::Differs(witness.clone().into(), cause);
     }
     let is_open = !matches!(verdict.behavior, Behavior::Same(..)) && !best.is_some_and(is_real);
-    let stop = edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
-    let shown =
-        (is_open && is_first_shard && edit.means.budget.builds_states).then(|| through_a_caller(edit, &stop));
+    let shown = (is_open && is_first_shard && edit.means.budget.builds_states)
+        .then(|| through_a_caller(edit, &for_scenes()));
     if let Some((witness, cause)) = shown.flatten() {
         (verdict.behavior, verdict.is_invented) = (Behavior::Differs(witness.into(), cause), false);
     }

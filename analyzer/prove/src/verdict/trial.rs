@@ -46,9 +46,8 @@ impl<'a> Trial<'a> {
 
     pub(crate) fn replay_scene(&self, scene: &Scene) -> Vec<Witness> {
         let mut witnesses = self.replay_together(&[scene.seed()]);
-        for Witness { before, after, .. } in &mut witnesses {
-            let new = after.as_mut().map_or_else(|fault| &mut fault.test, |path| &mut path.tests[0]);
-            for (side, test) in [(Side::Old, &mut before.tests[0]), (Side::New, new)] {
+        for witness in &mut witnesses {
+            for (side, test) in [Side::Old, Side::New].into_iter().zip(witness.tests_mut()) {
                 flatten(test, &self.edit.means.request(self.edit.version(side)));
             }
         }
@@ -60,9 +59,7 @@ impl<'a> Trial<'a> {
         let seeds: Vec<_> =
             self.edit.means.samples.iter().map(|seed| self.edit.backward.seed(seed)).collect();
         let mut witnesses = self.replay(&seeds);
-        for Witness { before, after, .. } in &mut witnesses {
-            let old = &mut before.tests[0];
-            let new = after.as_mut().map_or_else(|fault| &mut fault.test, |path| &mut path.tests[0]);
+        for [old, new] in witnesses.iter_mut().map(Witness::tests_mut) {
             old.is_example =
                 old.from_seed.is_some_and(|at| covers(&seeds[at], old) && covers(&seeds[at], new));
             new.is_example = old.is_example;
@@ -81,10 +78,7 @@ impl<'a> Trial<'a> {
 
     /// Whether a concrete run of either version goes otherwise than a witness says.
     pub(crate) fn refutes(&self, witness: &Witness) -> bool {
-        let after = witness
-            .after
-            .as_ref()
-            .map_or_else(|fault| (&fault.test, Some(fault.kind)), |path| (&path.tests[0], None));
+        let after = (witness.new_test(), witness.after.as_ref().err().map(|fault| fault.kind));
         let mut runs = [(Side::Old, (&witness.before.tests[0], None)), (Side::New, after)].into_iter();
         witness.start == Start::Anytime
             && witness.is_plain
