@@ -8,7 +8,7 @@ use pathlens_report::count;
 
 use crate::commands::{COULD_NOT_RUN, Failure, check_each, start};
 use crate::output;
-use crate::text::{self, Mode, Told, View};
+use crate::text::{Mode, Teller, View};
 
 pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
     let path = pathlens_project::init(folder)?;
@@ -22,9 +22,10 @@ pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
 pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
     let (analyzer, _) = start(&paths[0], flags, &snapshot)?;
-    let (mut reports, mut told) = (vec![], Told::default());
+    let view = View { mode: Mode::Check, shows_all: false, lists_paths: false };
+    let (mut reports, mut teller) = (vec![], Teller::new(view, false, &[]));
     check_each(&analyzer, paths, &snapshot, |report| {
-        output::complain(&text::problems(&report, View { mode: Mode::Check, shows_all: false }, &mut told));
+        output::complain(&teller.problems(&report)[0]);
         reports.push(report);
         Ok(())
     })?;

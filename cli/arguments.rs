@@ -20,7 +20,7 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// List the paths and faults of every function
+    /// Find faults, and list the paths of a function or a small file
     Check {
         /// Files, or folders to search for `.c` and `.mini` files
         #[arg(required = true, value_name = "FILE|DIR")]

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Arc, Mutex};
 
-use pathlens_project::{Format, Past, Settings, Snapshot};
+use pathlens_project::{Format, Past, Settings, Snapshot, locked};
 use pathlens_report::{FileReport, Report, Verdict, count};
-use pathlens_session::{Analyzer, Error, TreeDiff, is_interrupted};
+use pathlens_session::{Analyzer, Error, Progress, TreeDiff, is_interrupted};
 
-use crate::text::{self, Mode, Told, View};
+use crate::text::{self, Mode, Teller, View};
 use crate::{output, progress, sarif};
 
 pub(crate) const FOUND_FAULTS: u8 = 1;
@@ -52,7 +53,8 @@ pub(crate) fn start(
 pub(crate) fn check(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
     let (analyzer, settings) = start(&paths[0], flags, &snapshot)?;
-    let mut printer = Printer::new(settings, Mode::Check);
+    let mut printer = Printer::new(settings, Mode::Check, paths);
+    printer.follow(&analyzer);
     check_each(&analyzer, paths, &snapshot, |report| printer.add(report))?;
     printer.finish(paths)
 }
@@ -84,8 +86,9 @@ pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failu
     let [old, new] = paths else { return Err(Failure::NotTwoVersions) };
     let snapshot = Snapshot::default();
     let (analyzer, settings) = start(new, flags, &snapshot)?;
-    let mut printer = Printer::new(settings, Mode::Diff);
+    let mut printer = Printer::new(settings, Mode::Diff, &[]);
     let analyzers = analyzer.configured(new, &snapshot);
+    printer.follow_only(&analyzers);
     if old.is_dir() && new.is_dir() {
         let trees = trees(&analyzers, &Past::folder(old, new), &[], &snapshot)?;
         if trees[0].total == 0 {
@@ -106,8 +109,9 @@ pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Re
     let searched = if paths.is_empty() { &here } else { paths };
     let (analyzer, settings) = start(&searched[0], flags, &snapshot)?;
     let past = Past::Revision(analyzer.revision(&searched[0], revision)?);
-    let mut printer = Printer::new(settings, Mode::Diff);
+    let mut printer = Printer::new(settings, Mode::Diff, &[]);
     let analyzers = analyzer.configured(&searched[0], &snapshot);
+    printer.follow_only(&analyzers);
     printer.add_trees(&trees(&analyzers, &past, paths, &snapshot)?)?;
     printer.finish(searched)
 }
@@ -138,25 +142,46 @@ pub(crate) fn trees<'a>(
     analyzers.iter().map(|(_, analyzer)| TreeDiff::new(analyzer, past.clone(), paths, now)).collect()
 }
 
-/// Prints text as each file finishes, and JSON at the end.
+/// Prints text as each function or file finishes, and JSON at the end.
 pub(crate) struct Printer {
     settings: Settings,
-    view: View,
-    told: Told,
+    mode: Mode,
+    teller: Arc<Mutex<Teller>>,
     pub(crate) files: Vec<FileReport>,
     /// Whether more reports follow this one, so that it must take one line.
     pub(crate) is_in_stream: bool,
 }
 
 impl Printer {
-    pub(crate) fn new(settings: Settings, mode: Mode) -> Self {
-        Self {
-            view: View { mode, shows_all: settings.all },
-            settings,
-            told: Told::default(),
-            files: vec![],
-            is_in_stream: false,
+    /// `named` are the paths that the user gave.
+    pub(crate) fn new(settings: Settings, mode: Mode, named: &[PathBuf]) -> Self {
+        let lists_paths =
+            settings.all || !settings.functions.is_empty() || (settings.share && mode == Mode::Check);
+        let view = View { mode, shows_all: settings.all, lists_paths };
+        let teller = Arc::new(Teller::new(view, settings.format == Some(Format::Markdown), named).into());
+        Self { settings, mode, teller, files: vec![], is_in_stream: false }
+    }
+
+    /// Prints the functions of a large file as they finish. Shares come only after them all.
+    fn follow(&self, analyzer: &Analyzer) {
+        let teller = self.teller.clone();
+        if self.is_for_a_person() && !self.settings.share {
+            // If printing fails, it does so again at the end of the file.
+            analyzer.observe(move |Progress { so_far, total, .. }| {
+                drop(so_far.map(|it| output::print(&locked(&teller).part(it, total))))
+            });
         }
+    }
+
+    /// With several configurations, what one tells of an edit depends on the others.
+    fn follow_only(&self, analyzers: &[(Option<String>, Analyzer)]) {
+        if let [(_, only)] = analyzers {
+            self.follow(only);
+        }
+    }
+
+    fn is_for_a_person(&self) -> bool {
+        matches!(self.format(), Format::Text | Format::Markdown)
     }
 
     fn format(&self) -> Format {
@@ -179,7 +204,8 @@ impl Printer {
             }
         }
         let reached = self.files.iter().filter(|file| !file.functions.is_empty()).map(|file| &file.path);
-        self.told.unreached_files = trees[0].total.saturating_sub(BTreeSet::from_iter(reached).len());
+        locked(&self.teller).unreached_files =
+            trees[0].total.saturating_sub(BTreeSet::from_iter(reached).len());
         Ok(())
     }
 
@@ -189,9 +215,11 @@ impl Printer {
     }
 
     fn add(&mut self, file: FileReport) -> io::Result<()> {
-        output::complain(&text::problems(&file, self.view, &mut self.told));
-        if self.format() == Format::Text {
-            output::print(&text::functions(&file, self.view, &mut self.told))?;
+        let mut teller = locked(&self.teller);
+        let [complaints, in_report] = teller.problems(&file);
+        output::complain(&complaints);
+        if self.is_for_a_person() {
+            output::print(&(in_report + &teller.file(&file)))?;
         }
         self.files.push(file);
         Ok(())
@@ -216,8 +244,8 @@ impl Printer {
         match format {
             Format::Json => output::print_json(&report, self.is_in_stream)?,
             Format::Sarif => output::print_json(&sarif::log(&report), self.is_in_stream)?,
-            Format::Text if has_errors && functions().next().is_none() => {}
-            Format::Text => output::print(&text::summary(&report, self.view, &self.told))?,
+            Format::Text | Format::Markdown if has_errors && functions().next().is_none() => {}
+            Format::Text | Format::Markdown => output::print(&locked(&self.teller).end(&report))?,
         }
         let mut faults = functions().flat_map(|function| &function.faults);
         let unjudged = report.files.iter().flat_map(FileReport::unjudged_edits).map(|_| Verdict::Unknown);
@@ -230,7 +258,7 @@ impl Printer {
             FOUND_FAULTS.into()
         } else {
             let late = functions().filter(|function| function.timed_out).map(|function| &*function.name);
-            status_if_clean(late, self.view.mode == Mode::Check || self.settings.fail_on.is_some())
+            status_if_clean(late, self.mode == Mode::Check || self.settings.fail_on.is_some())
         })
     }
 }

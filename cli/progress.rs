@@ -25,7 +25,7 @@ pub(crate) fn follow(analyzer: &Analyzer) {
     let style =
         ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
     let line = LINE.get_or_init(|| ProgressBar::hidden().with_style(style));
-    analyzer.observe(|Progress { file, done, total }| {
+    analyzer.observe(|Progress { file, done, total, .. }| {
         line.set_message(format!("{done}/{total} functions in {}", printable(&file.to_string_lossy())));
     });
     let show = || {

@@ -16,7 +16,7 @@ pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
     let run = run_test_blocks(file, &settings)?;
     let failed = run.tests.iter().filter(|test| test.failure.is_some()).count();
     let passed = run.tests.len() - failed;
-    output::complain(&text::errors(&run.errors));
+    output::complain(&text::problems(&run.errors, &[]));
     if settings.format == Some(Format::Json) {
         let report = json!({"schema": 1, "file": file.to_string_lossy(), "errors": run.errors, "tests": run.tests, "passed": passed, "failed": failed});
         output::print_json(&report, false)?;

@@ -14,7 +14,6 @@ use serde_json::json;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start, status_if_clean};
 use crate::test_file::TestFile;
-use crate::text::{Mode, Told, View};
 use crate::{output, text};
 
 /// Each try but the last has lost to a writer that got its way, so this many runs can share a suite.
@@ -54,8 +53,7 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
     let (analyzer, settings) = start(&options.file, flags, &Snapshot::default())?;
     let as_json = settings.format == Some(Format::Json);
     let problems = analyzer.source_problems(&options.file)?;
-    let view = View { mode: Mode::Check, shows_all: settings.all };
-    output::complain(&text::problems(&problems, view, &mut Told::default()));
+    output::complain(&text::problems(&problems.errors, &problems.warnings));
     let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);
     let mut attempts =
         candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));

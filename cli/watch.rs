@@ -79,7 +79,7 @@ impl Watch<'_> {
     fn report(&self, past: Past, now: &Arc<Capture>) -> Result<Vec<PathBuf>, Failure> {
         let (snapshot, paths) =
             (Snapshot::default().in_the(Past::Captured(now.clone())), [self.folder.to_owned()]);
-        let mut printer = Printer::new(self.settings.clone(), Mode::Diff);
+        let mut printer = Printer::new(self.settings.clone(), Mode::Diff, &[]);
         printer.is_in_stream = true;
         printer.add_trees(&trees(
             &self.analyzer.configured(self.folder, &snapshot),

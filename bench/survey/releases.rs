@@ -10,7 +10,7 @@ use std::process::Command;
 
 use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::SymbolRef;
-use pathlens_support::libraries::{Library, SourceFile, earlier_crate_folder, folder, libraries};
+use pathlens_support::libraries::{Library, SourceFile, releases};
 use pathlens_support::{Project, Run};
 use rayon::prelude::*;
 
@@ -23,11 +23,7 @@ fn main() {
     println!(
         "| Library | Edited | Alike for GCC | Proved | With conditions |\n| --- | ---: | ---: | ---: | ---: |"
     );
-    for (name, package, path) in [("lua", "lua-src", "lua-5.4.6"), ("zlib", "libz-sys", "src/zlib")] {
-        let later = libraries().into_iter().find(|it| it.name == name).unwrap();
-        let flags: Vec<_> = later.files[0].flags.iter().map(String::as_str).collect();
-        compare([folder(name, &earlier_crate_folder(package).join(path), &flags, |_| true), later]);
-    }
+    releases().into_iter().for_each(compare);
 }
 
 /// Each release is copied to one place in turn, since a path is part of a symbol's key.

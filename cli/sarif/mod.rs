@@ -87,7 +87,7 @@ fn findings(function: &FunctionReport) -> Vec<Finding<'_>> {
         decisions: &[],
         is_new: None,
     });
-    let difference = function.witness().map(|witness| Finding {
+    let difference = function.witnesses().map(|witness| Finding {
         rule: BEHAVIOR_CHANGED.to_owned(),
         level: "warning",
         message: witness.story.clone(),
@@ -95,7 +95,7 @@ fn findings(function: &FunctionReport) -> Vec<Finding<'_>> {
         decisions: &witness.decisions,
         is_new: Some(true),
     });
-    difference.into_iter().chain(reservation(function)).chain(changes).chain(impossible).collect()
+    difference.chain(reservation(function)).chain(changes).chain(impossible).collect()
 }
 
 /// A verdict that is neither a plain proof nor a witness.

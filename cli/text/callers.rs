@@ -1,94 +1,82 @@
-//! The functions of a file that only call what was edited. Many of them would repeat a few causes.
+//! The functions that only call what was edited. Each cause of theirs is told once, and they are one line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use pathlens_report::{FaultReport, FileReport, FunctionReport, count, shorten};
+use pathlens_project::identity;
+use pathlens_report::{FunctionReport, Verdict, Witness, count, listed};
 
-use super::View;
-use super::page::{BOLD, DIM, PLAIN, Page, YELLOW};
+use super::page::{CODE, GREEN, PLAIN, Page, RED, YELLOW};
 
-/// Up to this many callers in a file are each told in full.
-const CALLERS_IN_FULL: usize = 5;
 const NAMES_SHOWN: usize = 6;
-const LONGEST_STORY: usize = 240;
-const CAUSES_SHOWN: usize = 4;
 
-pub(super) struct Callers<'a> {
-    file: &'a FileReport,
-    view: View,
-    taken: Vec<&'a FunctionReport>,
+/// The line of an edit.
+type Cause = (PathBuf, u32);
+
+#[derive(Default)]
+pub(super) struct Callers {
+    /// The edits whose difference has been told.
+    told: HashSet<Cause>,
+    taken: Vec<Arc<FunctionReport>>,
+    /// Those whose cause lies in another source, which may yet tell of it.
+    pub(super) waiting: Vec<Arc<FunctionReport>>,
 }
 
-impl<'a> Callers<'a> {
-    pub(super) fn new(file: &'a FileReport, view: View) -> Self {
-        Self { file, view, taken: vec![] }
+impl Callers {
+    pub(super) fn note_told(&mut self, function: &FunctionReport) {
+        self.told.extend(function.witnesses().map(cause));
     }
 
-    /// Whether the function is left to the summary. One with a new fault to tell of never is.
-    pub(super) fn take(&mut self, function: &'a FunctionReport, faults: &[&FaultReport]) -> bool {
-        let is_taken = !self.view.shows_all
-            && self.file.callers.len() > CALLERS_IN_FULL
-            && self.file.callers.contains_key(&function.name)
-            && !faults.iter().any(|fault| fault.is_serious() && fault.is_new != Some(false));
-        self.taken.extend(is_taken.then_some(function));
-        is_taken
+    /// Whether a caller is left for later, since it has no difference of its own to tell.
+    pub(super) fn take(&mut self, function: &Arc<FunctionReport>, may_wait: bool) -> bool {
+        let untold = Vec::from_iter(
+            function.witnesses().filter(|it| !self.told.contains(&cause(it))).map(|it| &it.site.location),
+        );
+        let is_elsewhere =
+            untold.iter().all(|at| !at.is_in_main_file && at.file.path.extension() == Some("c".as_ref()));
+        let list = match untold[..] {
+            [] => &mut self.taken,
+            _ if may_wait && is_elsewhere => &mut self.waiting,
+            _ => return false,
+        };
+        list.push(function.clone());
+        true
     }
 
     pub(super) fn write(&self, page: &mut Page) {
-        if self.taken.is_empty() {
-            return;
-        }
-        let title = format!("{} of edited code", count(self.taken.len(), "unedited caller"));
-        page.line(0, &[(BOLD, &title), (DIM, &format!("  {}  (--all tells of each)", self.file.path))]);
-        page.line(2, &[(DIM, "through "), (PLAIN, &listed(&self.edited_callees()))]);
-
-        let mut by_cause: BTreeMap<String, (&str, Vec<&str>)> = BTreeMap::new();
+        let mut groups: BTreeMap<_, Vec<&FunctionReport>> = BTreeMap::new();
         for function in &self.taken {
-            for cause in function.causes() {
-                let key = cause.site.location.describe();
-                let (_, names) = by_cause.entry(key).or_insert((&cause.paths[0].story, vec![]));
-                names.extend((names.last() != Some(&&*function.name)).then_some(&*function.name));
-            }
+            let rank = [
+                function.witness().is_none(),
+                function.is_proved(),
+                function.verdict() == Some(Verdict::Same),
+            ];
+            groups.entry((rank, function.witness().map(cause))).or_default().push(function);
         }
-        let mut causes: Vec<_> = by_cause.iter().collect();
-        causes.sort_by_key(|(_, (_, names))| std::cmp::Reverse(names.len()));
-        self.view.list(page, 2, &causes, CAUSES_SHOWN, "cause", |page, (place, (story, names))| {
-            page.line(
-                2,
-                &[(YELLOW, &format!("{place} changes paths")), (PLAIN, &format!(" of {}", listed(names)))],
-            );
-            page.line(4, &[(PLAIN, &shorten(story, LONGEST_STORY))]);
-        });
-
-        let mut by_verdict: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-        for function in &self.taken {
-            let label = function.behavior().and_then(|behavior| behavior.headline());
-            by_verdict
-                .entry(label.unwrap_or_else(|| "not compared".into()))
-                .or_default()
-                .push(&function.name);
+        for callers in groups.values() {
+            let (number, first) = (count(callers.len(), "caller"), callers[0]);
+            let (style, label, rest) = match (first.witness().map(|it| &it.site.location), first.verdict()) {
+                (Some(at), _) => (
+                    RED,
+                    Verdict::Differs.words(),
+                    format!(", through {}:{}", at.file.path.display(), at.line()),
+                ),
+                (_, Some(Verdict::Same)) => (GREEN, Verdict::Same.words(), String::new()),
+                (_, Some(Verdict::SameUnless)) => {
+                    (GREEN, Verdict::Same.words(), ", with conditions".to_owned())
+                }
+                _ => (YELLOW, "not proved", String::new()),
+            };
+            let names = listed(&Vec::from_iter(callers.iter().map(|it| &*it.name)), NAMES_SHOWN);
+            page.line(0, &[(style, label), (PLAIN, &format!(" in {number}{rest}: ")), (CODE, &names)]);
         }
-        for (label, names) in by_verdict {
-            page.line(2, &[(DIM, &label), (DIM, ": "), (PLAIN, &listed(&names))]);
+        if !groups.is_empty() {
+            page.blank();
         }
-        page.blank();
-    }
-
-    /// Those that most callers reach come first.
-    fn edited_callees(&self) -> Vec<&str> {
-        let mut callers: BTreeMap<&str, usize> = BTreeMap::new();
-        for callee in self.taken.iter().flat_map(|function| &self.file.callers[&function.name]) {
-            *callers.entry(callee).or_default() += 1;
-        }
-        let mut callees: Vec<_> = callers.keys().copied().collect();
-        callees.sort_by_key(|callee| std::cmp::Reverse(callers[callee]));
-        callees
     }
 }
 
-fn listed(names: &[&str]) -> String {
-    match names.split_at_checked(NAMES_SHOWN) {
-        Some((first, rest)) if rest.len() > 1 => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
-    }
+fn cause(witness: &Witness) -> Cause {
+    (identity(&witness.site.location.file.path), witness.site.location.line())
 }

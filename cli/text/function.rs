@@ -1,224 +1,228 @@
-//! One function's part of a text report.
-
-use pathlens_report::Property;
-use std::collections::HashSet;
+//! One function's part of a text report: the verdict, then each alarm and difference, then what they rest on.
 
 use pathlens_report::{
-    Cause, Change, FaultReport, FunctionReport, PathReport, Severity, Status, Verdict, count, severity_name,
+    Example, FaultReport, FunctionReport, Location, Property, Severity, Status, Verdict, Witness, count,
+    severity_name, shorten,
 };
 
-use super::View;
-use super::page::{BOLD, DIM, GREEN, MAGENTA, PLAIN, Page, RED, YELLOW, width};
+use super::page::{BOLD, CODE, DIM, GREEN, MAGENTA, NAME, PLACE, PLAIN, Page, RED, Style, YELLOW};
+use super::{Mode, View, paths};
 
-const PATHS_SHOWN: usize = 12;
-const PATHS_SHOWN_FOR_A_CAUSE: usize = 3;
 const DECISIONS_SHOWN: usize = 6;
-const ASSUMPTIONS_SHOWN: usize = 4;
 const HINTS_SHOWN: usize = 3;
-const LONGEST_CONDITION: usize = 160;
-/// A table that is wider than this puts each condition on a line of its own.
-const WIDEST_TABLE: usize = 120;
+const STATEMENTS_SHOWN: usize = 6;
+const LONGEST_LINE: usize = 118;
 
+struct Part<'a> {
+    page: &'a mut Page,
+    function: &'a FunctionReport,
+    view: View,
+    /// The lines of source that it shows already.
+    quoted: Vec<String>,
+}
+
+/// `faults` are those that no other function tells of.
 pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
-    heading(page, function, view);
-    if let Some(story) = function.property_story() {
-        let styles = [(Property::Proved, GREEN), (Property::Fails, RED)];
-        page.line(
-            2,
-            &[(
-                styles.into_iter().find(|(it, _)| function.property == Some(*it)).map_or(YELLOW, |it| it.1),
-                &story,
-            )],
-        );
-    }
-    verdict(page, function, view);
-    let is_counted = function.paths.marks.iter().any(|path| path.share.is_some());
-    match &function.comparison {
-        Some(comparison) if function.paths.marks.iter().all(|path| path.change.is_some()) => {
-            comparison.causes.iter().for_each(|cause| changed_paths(page, cause, view))
-        }
-        _ if is_counted => {}
-        _ => paths(page, &function.paths.list(), view),
-    }
-    if is_counted {
-        shares(page, function, view);
-    }
     let (old, present): (Vec<&FaultReport>, Vec<_>) =
         faults.iter().partition(|fault| fault.is_new == Some(false));
     let (serious, hints): (Vec<_>, Vec<_>) = present.into_iter().partition(|fault| fault.is_serious());
-    serious.into_iter().for_each(|serious| fault(page, serious, view));
-    view.list(page, 2, &hints, HINTS_SHOWN, "hint", |page, hint| {
-        page.line(2, &[(DIM, &format!("hint, {}: {}", hint.site.location.describe(), hint.story()))]);
-    });
-    view.list(page, 2, &function.impossible, HINTS_SHOWN, "hint", |page, side| {
-        page.line(2, &[(DIM, &format!("hint, {}: {}", side.location.describe(), side.text))]);
-    });
-    view.list(page, 2, &function.proved, HINTS_SHOWN, "proved assertion", |page, claim| {
-        page.line(2, &[(GREEN, &claim.text), (DIM, &format!(" ({})", claim.location.describe()))]);
-    });
-    for fixed in function.fixed() {
-        page.line(2, &[(GREEN, &fixed.story()), (DIM, &format!(" ({})", fixed.site.location.describe()))]);
-    }
-    let old = old.into_iter().filter(|fault| fault.is_serious()).count();
-    if old > 0 {
-        page.line(
-            2,
-            &[(DIM, &format!("{} from before the change (see `pathlens check`)", count(old, "fault")))],
-        );
-    }
-}
-
-fn heading(page: &mut Page, function: &FunctionReport, view: View) {
-    let location = &function.location;
-    let place = format!("  {}:{}  ", location.file.path.display(), location.line());
-    let status = match function.status {
-        _ if function.is_deleted() => (MAGENTA, "deleted"),
-        Status::Complete => (PLAIN, function.status.name()),
-        Status::Bounded | Status::Unsupported => (YELLOW, function.status.name()),
-    };
-    let tally: String = [Some(function.tally()), function.coverage()]
-        .into_iter()
-        .flatten()
-        .map(|part| part + " · ")
-        .collect();
-    page.line(0, &[(BOLD, &function.name), (DIM, &place), (PLAIN, &tally), status]);
-    if let Some(reason) = &function.reason {
-        page.line(2, &[(DIM, "because "), (PLAIN, reason)]);
-    }
-    let older = function.behavior().into_iter().flat_map(|behavior| &behavior.assumptions);
-    let assumptions: Vec<_> = function.assumptions.iter().chain(older).collect();
-    view.list(page, 2, &assumptions, ASSUMPTIONS_SHOWN, "assumption", |page, assumption| {
-        page.line(2, &[(DIM, "assumes "), (DIM, assumption)]);
-    });
-}
-
-fn verdict(page: &mut Page, function: &FunctionReport, view: View) {
-    let Some((behavior, story)) = function.behavior().and_then(|it| Some((it, it.story()?))) else { return };
-
-    let style = match behavior.verdict {
-        Verdict::Same | Verdict::SameUnless => GREEN,
-        Verdict::Differs => RED,
-        Verdict::SameWithinBounds | Verdict::Unknown => YELLOW,
-    };
-    let (label, rest) = story.split_at(behavior.label().map_or(0, str::len));
-    let place = behavior.witness.as_ref().map(|witness| format!(" ({})", witness.site.location.describe()));
-    page.line(2, &[(style, label), (PLAIN, rest), (DIM, &place.unwrap_or_default())]);
-    for condition in behavior.further_conditions().iter().filter(|_| view.shows_all) {
-        page.line(4, &[(DIM, "or "), (PLAIN, condition)]);
-    }
-    if let Some(story) = behavior.share_story() {
-        page.line(2, &[(PLAIN, &story)]);
-    }
-}
-
-/// The paths with their shares, the largest first.
-fn shares(page: &mut Page, function: &FunctionReport, view: View) {
-    let listed = function.paths.list();
-    let mut paths: Vec<_> = listed.iter().filter_map(|path| Some((path.marks.share?, path))).collect();
-    paths.sort_by(|(one, _), (other, _)| other.fraction().total_cmp(&one.fraction()));
-    let shown = view.shown(&paths, PATHS_SHOWN);
-    let widest = shown.iter().map(|(share, _)| share.to_string().len()).max().unwrap_or(0);
-    if !function.causes().is_empty() {
-        page.blank();
-    }
-    view.list(page, 2, &paths, PATHS_SHOWN, "path", |page, (share, path)| {
-        let change = path.marks.change.filter(|change| *change != Change::Kept);
-        let change = change.map(|change| format!(" ({})", change.name())).unwrap_or_default();
-        let share = format!("{:>widest$}  ", share.to_string());
-        page.line(2, &[(BOLD, &share), (PLAIN, &path.example.story()), (YELLOW, &change)]);
-        if let Some(when) = when(&path.condition, view) {
-            page.line(widest + 6, &[(DIM, &when)]);
+    let mut part = Part { page, function, view, quoted: vec![] };
+    part.heading();
+    serious.iter().for_each(|fault| part.fault(fault));
+    for witness in function.witnesses() {
+        if serious.iter().any(|fault| witness.runs_into(fault)) {
+            part.quote(&witness.site.location, RED);
+        } else {
+            part.difference(witness);
         }
-    });
-    if let Some(story) = function.share_story() {
-        page.line(2, &[(DIM, &story)]);
+    }
+    if view.mode == Mode::Diff || view.lists_paths {
+        part.paths();
+        part.remarks(&hints);
+        part.limits(old.iter().filter(|fault| fault.is_serious()).count());
     }
 }
 
-fn paths(page: &mut Page, paths: &[PathReport], view: View) {
-    let mut paths: Vec<_> = paths.iter().collect();
-    if view.shown(&paths, PATHS_SHOWN).len() < paths.len() {
-        most_varied_first(&mut paths);
+impl Part<'_> {
+    fn heading(&mut self) {
+        let Self { function, view, .. } = *self;
+        let place = format!("{}:{}", function.location.file.path.display(), function.location.line());
+        let story = function.behavior().and_then(|it| match it.verdict {
+            _ if function.is_deleted() => Some((MAGENTA, "deleted".to_owned())),
+            _ if it.is_untouched => Some((DIM, "unchanged".to_owned())),
+            Verdict::Differs => Some((RED, it.label()?.to_owned())),
+            verdict => Some((
+                if verdict.is_proof() { GREEN } else { YELLOW },
+                if view.shows_all { it.story() } else { it.short_story() }?,
+            )),
+        });
+        let property = function.property_story().map(|story| match function.property {
+            Some(Property::Proved) => (GREEN, story),
+            Some(Property::Fails) => (RED, story),
+            _ => (YELLOW, story),
+        });
+        let mut parts = Vec::from_iter(story.into_iter().chain(property));
+        if view.lists_paths || (view.mode == Mode::Diff && !function.is_proved() && !function.is_deleted()) {
+            parts.push((PLAIN, function.tally()));
+            parts.extend(
+                function
+                    .coverage()
+                    .filter(|_| view.lists_paths || function.status != Status::Complete)
+                    .map(|it| (PLAIN, it)),
+            );
+        }
+        if view.lists_paths && !function.is_deleted() {
+            parts.push((
+                if function.status == Status::Complete { PLAIN } else { YELLOW },
+                function.status.name().to_owned(),
+            ));
+        }
+        let mut line = vec![(NAME, &*function.name), (PLAIN, "  "), (PLACE, &*place)];
+        for (index, (style, text)) in parts.iter().enumerate() {
+            line.extend([(PLAIN, if index == 0 { "  " } else { " · " }), (*style, &**text)]);
+        }
+        self.page.line(0, &line);
+
+        let Some(behavior) = function.behavior() else { return };
+        if view.shows_all {
+            behavior
+                .further_conditions()
+                .iter()
+                .for_each(|it| self.page.line(2, &[(DIM, "or "), (PLAIN, it)]));
+        } else if let Some(obstacle) = &behavior.obstacle {
+            self.page.line(2, &[(PLAIN, &shorten(obstacle, LONGEST_LINE))]);
+        }
     }
-    let shown = view.shown(&paths, PATHS_SHOWN);
-    let widest = |of: &dyn Fn(&PathReport) -> usize| shown.iter().map(|path| of(path)).max().unwrap_or(0);
-    let stories = widest(&|path| width(&path.example.story()));
-    let fits =
-        stories + widest(&|path| when(&path.condition, view).map_or(0, |when| width(&when))) + "    ".len()
-            <= WIDEST_TABLE;
-    view.list(page, 2, &paths, PATHS_SHOWN, "path", |page, path| {
-        let story = path.example.story();
-        match when(&path.condition, view) {
-            Some(when) if fits => {
+
+    fn fault(&mut self, fault: &FaultReport) {
+        let style = if fault.severity == Severity::Error { RED } else { YELLOW };
+        let label = format!("{}[{}]", severity_name(fault.severity), fault.kind.name());
+        self.page.line(2, &[(style, &label), (PLAIN, ": "), (BOLD, &fault.message)]);
+        self.quote(&fault.site.location, style);
+        self.page.line(4, &[(DIM, "in "), (CODE, &fault.call())]);
+        self.setup(&fault.example, &fault.example.call);
+        let shown = match self.view {
+            View { shows_all: true, .. } => usize::MAX,
+            View { lists_paths: true, .. } => DECISIONS_SHOWN,
+            _ => return,
+        };
+        let (earlier, last) = fault.decisions.split_at(fault.decisions.len().saturating_sub(shown));
+        if !earlier.is_empty() {
+            let earlier = count(earlier.iter().map(|step| step.decisions).sum(), "earlier decision");
+            self.page.line(6, &[(DIM, &format!("… {earlier} (--all lists them)"))]);
+        }
+        last.iter().for_each(|step| {
+            self.page.line(6, &[(DIM, &format!("{}: {}", step.location.describe(), step.text))])
+        });
+    }
+
+    fn difference(&mut self, witness: &Witness) {
+        self.page.line(
+            2,
+            &[(CODE, &witness.call), (PLAIN, witness.story.strip_prefix(&witness.call).unwrap_or_default())],
+        );
+        if let Some(condition) = witness.condition.as_ref().filter(|_| witness.story == witness.gist) {
+            self.page.line(4, &[(DIM, &format!("when `{condition}`"))]);
+        }
+        self.setup(&witness.example, &witness.call);
+        if self.view.shows_all {
+            witness
+                .example
+                .inputs()
+                .for_each(|(name, value)| self.page.line(4, &[(PLACE, &format!("{name} = {value}"))]));
+        }
+        self.quote(&witness.site.location, RED);
+    }
+
+    /// The statements that build a state, if `call` had no room for them all.
+    fn setup(&mut self, example: &Example, call: &str) {
+        if let Some(last) = example
+            .last_call
+            .as_ref()
+            .filter(|_| example.setup.iter().any(|it| !call.contains(it.trim_end_matches(';'))))
+        {
+            let statements = Vec::from_iter(example.setup.iter().chain([last]));
+            self.view.list(self.page, 4, &statements, STATEMENTS_SHOWN, "statement", |page, it| {
                 page.line(
-                    2,
-                    &[(PLAIN, &story), (PLAIN, &" ".repeat(stories - width(&story) + 2)), (DIM, &when)],
+                    4,
+                    &[(PLACE, &if self.view.shows_all { it.to_string() } else { shorten(it, LONGEST_LINE) })],
                 );
-            }
-            _ => story_over_condition(page, 2, &story, &path.condition, view),
+            });
         }
-    });
-}
-
-/// Puts first the paths that run a line which no earlier one does.
-fn most_varied_first(paths: &mut [&PathReport]) {
-    let mut seen = HashSet::new();
-    let adds_a_line = |path: &&&PathReport| path.lines.iter().filter(|line| seen.insert(**line)).count() > 0;
-    let varied: HashSet<_> = paths.iter().filter(adds_a_line).map(|path| path.id.clone()).collect();
-    paths.sort_by_key(|path| !varied.contains(&path.id));
-}
-
-fn changed_paths(page: &mut Page, cause: &Cause, view: View) {
-    let style = match cause.change {
-        Change::New => GREEN,
-        Change::Removed => MAGENTA,
-        _ => YELLOW,
-    };
-    page.blank();
-    // The callee's own part shows the code.
-    if cause.is_in_callee && cause.site.location.is_in_main_file && !view.shows_all {
-        page.line(
-            2,
-            &[(style, &cause.title()), (DIM, &format!(" through {}", cause.site.location.describe()))],
-        );
-        return story_over_condition(page, 4, &cause.paths[0].story, &cause.paths[0].condition, view);
     }
-    page.line(2, &[(style, &cause.title())]);
-    if !cause.site.location.bytes.is_empty() {
-        page.excerpt(4, &cause.site.location, style);
-    }
-    view.list(page, 4, &cause.paths, PATHS_SHOWN_FOR_A_CAUSE, "path", |page, path| {
-        story_over_condition(page, 4, &path.story, &path.condition, view);
-    });
-}
 
-fn story_over_condition(page: &mut Page, indent: usize, story: &str, condition: &str, view: View) {
-    page.line(indent, &[(PLAIN, story)]);
-    if let Some(when) = when(condition, view) {
-        page.line(indent + 2, &[(DIM, &when)]);
+    fn quote(&mut self, location: &Location, style: Style) {
+        if !self.quoted.contains(&location.describe()) {
+            self.quoted.push(location.describe());
+            self.page.excerpt(4, location, style);
+        }
     }
-}
 
-/// `None` for a condition that always holds, or that is too long to help.
-fn when(condition: &str, view: View) -> Option<String> {
-    let is_readable = view.shows_all || condition.len() <= LONGEST_CONDITION;
-    (is_readable && !matches!(condition, "" | "1" | "true")).then(|| format!("when {condition}"))
-}
-
-fn fault(page: &mut Page, fault: &FaultReport, view: View) {
-    let style = if fault.severity == Severity::Error { RED } else { YELLOW };
-    let label = format!("{}[{}]", severity_name(fault.severity), fault.kind.name());
-    page.blank();
-    page.line(2, &[(style, &label), (PLAIN, ": "), (BOLD, &fault.message)]);
-    page.excerpt(4, &fault.site.location, style);
-    page.line(4, &[(DIM, "in "), (PLAIN, &fault.call())]);
-    let skipped = if view.shows_all { 0 } else { fault.decisions.len().saturating_sub(DECISIONS_SHOWN) };
-    if skipped > 0 {
-        let earlier =
-            count(fault.decisions[..skipped].iter().map(|step| step.decisions).sum(), "earlier decision");
-        page.line(6, &[(DIM, &format!("… {earlier} (--all lists them)"))]);
+    fn paths(&mut self) {
+        let Self { function, view, .. } = *self;
+        function
+            .behavior()
+            .and_then(|it| it.share_story())
+            .inspect(|story| self.page.line(2, &[(PLAIN, story)]));
+        let is_compared =
+            function.comparison.is_some() && function.paths.marks.iter().all(|path| path.change.is_some());
+        if is_compared && view.shows_all {
+            paths::changes(self.page, function, view);
+        } else if is_compared && function.verdict().is_some() && !function.has_cases() {
+            paths::changes_in_brief(self.page, function);
+        }
+        if function.paths.marks.iter().any(|path| path.share.is_some()) {
+            paths::shares(self.page, function, view);
+        } else if view.lists_paths && (!is_compared || (function.verdict().is_none() && !view.shows_all)) {
+            paths::list(self.page, function, view);
+        }
     }
-    for step in &fault.decisions[skipped..] {
-        page.line(6, &[(DIM, &format!("{}: {}", step.location.describe(), step.text))]);
+
+    /// Fixed faults, hints and proved assertions. A proof leaves room for one.
+    fn remarks(&mut self, hints: &[&FaultReport]) {
+        let Self { function, view, .. } = *self;
+        let fixed = function
+            .fixed()
+            .iter()
+            .map(|it| (GREEN, format!("{} ({})", it.story(), it.site.location.describe())));
+        let hints =
+            hints.iter().map(|it| (DIM, format!("hint, {}: {}", it.site.location.describe(), it.story())));
+        let sides = function
+            .impossible
+            .iter()
+            .map(|it| (DIM, format!("hint, {}: {}", it.location.describe(), it.text)));
+        let proved =
+            function.proved.iter().map(|it| (GREEN, format!("{} ({})", it.text, it.location.describe())));
+        // What holds of the present version alone is no news of an edit.
+        let mut all =
+            Vec::from_iter(fixed.chain(hints).chain(sides.chain(proved).filter(|_| view.lists_paths)));
+        if function.is_proved() && !view.shows_all {
+            all.truncate(1);
+        }
+        let limit = if view.lists_paths { 2 * HINTS_SHOWN } else { 1 };
+        view.list(self.page, 2, &all, limit, "hint", |page, (style, text)| page.line(2, &[(*style, text)]));
+    }
+
+    fn limits(&mut self, old_faults: usize) {
+        let Self { function, view, .. } = *self;
+        let old_faults = (old_faults > 0)
+            .then(|| format!("{} from before the change (see `pathlens check`)", count(old_faults, "fault")));
+        let lines = if view.shows_all {
+            let reason = function.reason.iter().filter(|it| !it.is_empty()).map(|it| format!("because {it}"));
+            reason
+                .chain(function.all_assumptions().iter().map(|it| format!("assumes {it}")))
+                .chain(old_faults)
+                .collect()
+        } else {
+            // A witness and a proof hold whatever the search for paths assumed.
+            let is_decided = function.is_proved() || function.witness().is_some() || function.is_deleted();
+            let notes = function
+                .behavior()
+                .filter(|it| !it.assumptions.is_empty())
+                .map(|it| format!("assumes {}", it.assumptions.join("; ")));
+            let limits = if is_decided && !view.lists_paths { notes } else { function.limits() };
+            vec![Vec::from_iter(limits.into_iter().chain(old_faults)).join(" · ")]
+        };
+        lines.iter().filter(|it| !it.is_empty()).for_each(|line| self.page.line(2, &[(DIM, line)]));
     }
 }

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 use tower_lsp::lsp_types::{MessageType, Url};
 
-use crate::document::{Document, Errands, Run, Stamped, Work};
+use crate::document::{Document, Errands, Run, Stamped, Work, Worker};
 use crate::publish::progress::{self, Progress};
 use crate::publish::{self, choice, diagnostics};
 use crate::state::{Server, State};
@@ -40,12 +40,13 @@ struct Job {
 }
 
 /// Starts the thread that holds a document's baselines. It ends when the queue is dropped.
-pub(crate) fn start_worker(server: &Server, path: &Path) -> io::Result<mpsc::Sender<Work>> {
+pub(crate) fn start_worker(server: &Server, path: &Path) -> io::Result<Worker> {
     let (jobs, queue) = mpsc::channel::<Work>();
     let mut session = server.setup().analyzer.session(path);
+    let attention = session.attention();
     let work = move || queue.into_iter().for_each(|work| work(&mut session));
     std::thread::Builder::new().name("document".into()).spawn(work)?;
-    Ok(jobs)
+    Ok(Worker { jobs, attention })
 }
 
 /// Takes a document's present text as saved, and analyzes it in place of any run under way.
@@ -54,7 +55,7 @@ pub(crate) fn request(server: &Arc<Server>, state: &mut State, uri: &Url) {
     (document.saved, document.saved_stamp) =
         (SavedText::now(&document.text.contents()), document.text.stamp());
     document.reload = Default::default();
-    analyze_saved(server, state, uri);
+    analyze_saved(server, state, uri, state.baseline.against.round);
 }
 
 /// Takes a buffer as saved if it has come to match its file. Tells whether it has.
@@ -109,7 +110,8 @@ fn go_further(
             document.run.report.iter_mut().flat_map(|file| &mut file.functions).filter(|it| it.name == name);
         let places = listed.chain(document.functions.get_mut(name).map(|result| &mut result.value));
         places.zip(further.iter().cycle()).for_each(|(place, further)| *place = further.clone());
-        diagnostics::publish_if_changed(server, document);
+        // Editors renew their views on this, whether or not a diagnostic has changed.
+        diagnostics::publish(server, document);
         publish::refresh_lenses(server);
     });
 }
@@ -129,7 +131,8 @@ fn end_check(server: &Arc<Server>, uri: &Url, freshness: Freshness, errand: Erra
     let (is_idle, round) = (document.run.report.is_some(), document.run.round);
     if !take_reload(server, &mut state, uri) && freshness != Freshness::Current && is_idle {
         state.baseline.note_outside_change(round);
-        analyze_saved(server, &mut state, uri);
+        let round = state.baseline.against.round;
+        analyze_saved(server, &mut state, uri, round);
     }
 }
 
@@ -151,19 +154,24 @@ pub(crate) fn follow_documents(server: &Arc<Server>) {
     }
 }
 
+/// It is no save, so each document keeps the save before its latest as its previous one.
 pub(crate) fn analyze_all(server: &Arc<Server>, state: &mut State) {
-    for uri in state.documents.keys().cloned().collect::<Vec<_>>() {
-        analyze_saved(server, state, &uri);
+    for (uri, round) in
+        Vec::from_iter(state.documents.values().map(|open| (open.uri.clone(), open.run.round)))
+    {
+        analyze_saved(server, state, &uri, round);
     }
 }
 
 /// Analyzes a document as it was last saved.
-pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) {
+fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url, round: u64) {
     state.generation += 1;
     let (generation, snapshot) = (state.generation, Arc::new(state.snapshot()));
     let Some(document) = state.documents.get_mut(uri) else { return };
-    let Some(jobs) = &document.jobs else { return document.text.forget_before(document.text.stamp()) };
-    document.run = Run { generation, round: state.baseline.against.round, ..Run::default() };
+    let Some(Worker { jobs, .. }) = &document.worker else {
+        return document.text.forget_before(document.text.stamp());
+    };
+    document.run = Run { generation, round, ..Run::default() };
     let (progress, updates) = watch::channel(Progress::default());
     progress::show(server, generation, &document.path, updates.clone());
     server.runtime.spawn(show_partial_results(server.clone(), uri.clone(), generation, updates));
@@ -174,7 +182,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
         text: analyzed_text(&document.saved),
         stamp: document.saved_stamp,
         snapshot,
-        against: state.baseline.against.clone(),
+        against: Against { round, choice: state.baseline.against.choice.clone() },
         canceled: document.run.canceled.0.clone(),
         progress,
         asked_at: Instant::now(),
@@ -182,7 +190,7 @@ pub(crate) fn analyze_saved(server: &Arc<Server>, state: &mut State, uri: &Url) 
     let server = server.clone();
     if jobs.send(Box::new(move |session| job.run(&server, session))).is_err() {
         tracing::error!("the analysis thread of {uri} has stopped");
-        document.jobs = None;
+        document.worker = None;
     }
 }
 
@@ -199,9 +207,12 @@ impl Job {
             session.analyze(&self.text, &self.snapshot, &self.against, &self.canceled, &mut |event| {
                 match event {
                     Event::Located(interest) => watch(server, &self.uri, interest),
-                    event => if_current(server, &self.uri, self.generation, |document| {
-                        self.take(server, document, event)
-                    }),
+                    event => {
+                        if_current(server, &self.uri, self.generation, |document| {
+                            self.take(server, document, event)
+                        });
+                        choice::update(server, &self.uri);
+                    }
                 }
             });
         if let Some(report) = report {
@@ -268,6 +279,7 @@ async fn show_first_word(server: Arc<Server>, uri: Url, generation: u64, due: In
     if_current(&server, &uri, generation, |document| {
         if document.run.report.is_none() {
             diagnostics::publish(&server, document);
+            publish::refresh_lenses(&server);
         }
     });
 }

@@ -27,7 +27,7 @@ impl Backend {
         report::answer(&self.0, params).await.map(answer_with)
     }
 
-    pub(crate) async fn paths(&self, params: report::Params) -> Result<()> {
+    pub(crate) async fn paths(&self, params: paths::ListParams) -> Result<()> {
         paths::list(&self.0, params).await.map(answer_with)
     }
 

@@ -1,6 +1,6 @@
 //! The baseline in use, and which saves share one.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use pathlens_project::{BaselineChoice, Settings};
 use pathlens_session::Against;
@@ -34,13 +34,13 @@ impl Baseline {
         self.burst_pause = burst_pause(settings);
         match settings.baseline.clone().unwrap_or_default() {
             choice if choice == earlier.baseline.clone().unwrap_or_default() => {}
-            BaselineChoice::Pinned(_) => self.choose(BaselineChoice::Pinned(self.against.round + 1)),
+            BaselineChoice::Pinned(_) => self.choose(new_pin()),
             choice => self.choose(choice),
         }
     }
 
     pub(crate) fn choose(&mut self, choice: BaselineChoice) {
-        self.against = Against { choice, round: self.against.round + 1 };
+        self.against.choice = choice;
         self.burst = None;
     }
 
@@ -83,4 +83,9 @@ impl Baseline {
 
 fn burst_pause(settings: &Settings) -> Duration {
     Duration::try_from_secs_f64(settings.burst_pause.unwrap_or(DEFAULT_BURST_PAUSE)).unwrap_or(Duration::MAX)
+}
+
+/// A pin is remembered for longer than a server runs, so its number comes from the clock.
+pub(crate) fn new_pin() -> BaselineChoice {
+    BaselineChoice::Pinned(UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64)
 }

@@ -9,9 +9,9 @@ use std::time::SystemTime;
 
 use pathlens_project::{Interest, Language, SavedText, Span, Survey, is_same_text, read};
 use pathlens_report::{BaselineReport, FileReport, FunctionReport, Location, Walk};
-use pathlens_session::{Outline, Session};
+use pathlens_session::{Attention, Outline, Session};
 use tokio::sync::watch;
-use tower_lsp::lsp_types::{Diagnostic, Range, Url};
+use tower_lsp::lsp_types::{Diagnostic, Position, Range, Url};
 
 use crate::text::{Stamp, Text};
 
@@ -19,6 +19,12 @@ const MOST_STALE_RUNS: usize = 3;
 
 /// What a document's thread is asked to do.
 pub(crate) type Work = Box<dyn FnOnce(&mut Session) + Send>;
+
+/// The thread that holds a document's baselines.
+pub(crate) struct Worker {
+    pub(crate) jobs: mpsc::Sender<Work>,
+    pub(crate) attention: Attention,
+}
 
 pub(crate) struct Document {
     pub(crate) uri: Url,
@@ -36,8 +42,8 @@ pub(crate) struct Document {
     pub(crate) interest: Interest,
     /// The baseline that the client was last told of.
     pub(crate) announced: Option<BaselineReport>,
-    /// The queue of the thread that holds its baselines. A document in another language has none.
-    pub(crate) jobs: Option<mpsc::Sender<Work>>,
+    /// A document in another language has none.
+    pub(crate) worker: Option<Worker>,
     pub(crate) run: Run,
     /// Changes to other files, and requests to explore further, that its thread has yet to see to.
     pub(crate) errands: Errands,
@@ -98,12 +104,12 @@ pub(crate) struct Stamped<T> {
 
 impl Document {
     pub(crate) fn is_settled(&self) -> bool {
-        self.jobs.is_none() || (self.run.report.is_some() && self.errands.are_done())
+        self.worker.is_none() || (self.run.report.is_some() && self.errands.are_done())
     }
 
     /// Work that no thread takes is dropped, and so waited for by nobody.
     pub(crate) fn send(&self, work: impl FnOnce(&mut Session) + Send + 'static) {
-        if let Some(jobs) = &self.jobs {
+        if let Some(Worker { jobs, .. }) = &self.worker {
             drop(jobs.send(Box::new(work)));
         }
     }
@@ -122,7 +128,7 @@ impl Document {
     /// After `git stash` or another program's edit, an editor loads the file's new text and announces no save.
     pub(crate) fn is_reloaded(&mut self) -> bool {
         let stamp = self.path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
-        if self.jobs.is_none() || stamp == self.reload.unchanged_at {
+        if self.worker.is_none() || stamp == self.reload.unchanged_at {
             return false;
         }
         let Ok(on_disk) = read(&self.path) else { return false };
@@ -160,6 +166,35 @@ impl Document {
         let (start, text) = (place.file.line_start(line) as usize, place.file.line_text(line));
         let code = start + text.len() - text.trim_start().len()..start + text.len();
         Some(self.text.range(self.text.follow(stamp, code).filter(|_| place.is_in_main_file)?).start.line)
+    }
+
+    /// `None` while the latest run has yet to get to a function, which it is then asked to do first.
+    pub(crate) fn awaited(&self, function: &str) -> Option<Option<&Stamped<Arc<FunctionReport>>>> {
+        let result = self.current(function);
+        if result.is_none() && !self.is_settled() {
+            self.worker.as_ref()?.attention.want(function);
+            return None;
+        }
+        Some(result)
+    }
+
+    /// The function at a position, with that byte of the analyzed text unless it is unsaved. `None` until it is compiled.
+    pub(crate) fn function_at(&self, position: Position) -> Option<Option<(&str, Option<usize>)>> {
+        let outline = self.outline.as_ref().filter(|outline| outline.generation == self.run.generation);
+        let Some(outline) = outline else { return self.is_settled().then_some(None) };
+        let offset = self.text.offset(position);
+        // A cursor that is only on a function's first or last line counts, unless it is within another.
+        let distance = |extent: &Location| {
+            let bytes =
+                self.text.follow(outline.stamp, extent.bytes.clone()).filter(|_| extent.is_in_main_file)?;
+            let range = self.text.range(bytes.clone());
+            (range.start.line..=range.end.line)
+                .contains(&position.line)
+                .then(|| offset.abs_diff(offset.clamp(bytes.start, bytes.end)))
+        };
+        let nearest =
+            outline.value.functions.iter().filter_map(|(name, extent)| Some((distance(extent)?, name))).min();
+        Some(nearest.map(|(_, name)| (&**name, self.text.trace(outline.stamp, offset))))
     }
 
     /// The result of the latest run for a function, once there is one.

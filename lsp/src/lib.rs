@@ -8,12 +8,12 @@ mod disk;
 mod document;
 mod error;
 mod handlers;
-mod markdown;
 mod publish;
 mod setup;
 mod state;
 mod text;
 mod transport;
+mod wording;
 
 use std::io;
 use std::process::ExitCode;

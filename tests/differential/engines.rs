@@ -1,6 +1,6 @@
 //! Holds the concrete engine against the symbolic one, whose results the other tests hold against `cc`.
 
-use pathlens_search::is_refuted;
+use pathlens_search::Confirmer;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -100,7 +100,8 @@ fn a_run_refutes_a_wrong_result_and_a_wrong_fault() {
     let function = program.find("f").unwrap();
     let mut test =
         explore(&Request::new(&program, function), &Arc::default()).paths.remove(0).tests.remove(0);
-    let refutes = |test: &Test, fault| is_refuted(&program, function, &Default::default(), test, fault);
+    let refutes =
+        |test: &Test, fault| Confirmer::new(&program, function, &Default::default()).refutes(test, fault);
     assert!(!refutes(&test, None) && refutes(&test, Some(FaultKind::DivisionByZero)));
     test.outcome.returned[0].value = Datum::Signed(4);
     assert!(refutes(&test, None));

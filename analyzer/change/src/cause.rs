@@ -1,10 +1,11 @@
 //! Picks the node that best explains why a path changed.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use pathlens_ir::{Block, Name, NodeId, NodeKind};
-use pathlens_search::{Context, Decision, Fault, Path, Way};
+use pathlens_ir::{Block, FunctionSource, Name, NodeId, NodeKind};
+use pathlens_search::{Context, Course, Decision, Fault, Path, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Edit, Location, Mark, Side};
@@ -18,13 +19,15 @@ pub struct Explainer<'a> {
     touched: [RefCell<FxHashMap<Name, TouchedBlocks>>; 2],
 }
 
-/// For each block of a function, the best of the touched nodes that it runs. Empty if the edit left it alone.
-type TouchedBlocks = Rc<[Option<(Rank, NodeId)>]>;
+/// For each block of a function, the touched nodes that it runs. Empty if the edit left it alone.
+type TouchedBlocks = Rc<[BTreeSet<(Rank, NodeId)>]>;
 
 /// Lower explains more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Edited,
+    /// A call whose result is not used, such as a line of logging.
+    BareCall,
     /// In a function that only one version has, so the call to it says more.
     InUnmatchedFunction,
     Moved,
@@ -71,6 +74,30 @@ impl<'a> Explainer<'a> {
         (self.touched_in_either(old, new))
             .or_else(|| self.last_edited_site(Side::New, &new.course.decisions()))
             .unwrap_or_else(|| self.end(Side::New, new))
+    }
+
+    /// The edited call that explains why an input makes other calls, if there is one.
+    pub fn other_call(&self, before: &Path, after: &Path) -> Option<Location> {
+        let is_call = |(rank, ..): &(Rank, Name, NodeId)| *rank == Rank::BareCall;
+        [(Side::New, after), (Side::Old, before)].into_iter().find_map(|(side, path)| {
+            let (_, function, node) = self.touched(side, path).into_iter().filter(is_call).min()?;
+            Some(self.in_new_version(side, &function, node))
+        })
+    }
+
+    /// For each version, the edited decision at which an input turns away from its course in the other.
+    pub fn turns(&self, courses: [&Course; 2]) -> [Option<Decision>; 2] {
+        [Side::Old, Side::New].map(|side| {
+            let (own, decisions) = (self.edit.projector(side), courses[side as usize].decisions());
+            let others =
+                FxHashSet::from_iter(self.edit.projector(side.other()).along(courses[side.other() as usize]));
+            let parting = own.positions(&decisions).skip(1).position(|at| !others.contains(&at));
+            let lead = &decisions[..parting.map_or(decisions.len(), |at| at + 1)];
+            let (at, turn) = lead.iter().enumerate().rfind(|(_, it)| own.project(it).is_edited)?;
+            // A check that only this version has, and that the input passed, is no turn.
+            let is_turn = parting == Some(at) || (own.project(turn).is_alone() && turn.way != Way::False);
+            is_turn.then(|| (*turn).clone())
+        })
     }
 
     /// For an input that has another outcome, or faults.
@@ -145,15 +172,21 @@ impl<'a> Explainer<'a> {
     }
 
     fn ranked_statement(&self, side: Side, path: &Path) -> Option<(Rank, Location)> {
-        let mut known = self.touched[side as usize].borrow_mut();
-        let touched = path.course.blocks().filter_map(|(function, block)| {
+        let (rank, function, node) = self.touched(side, path).into_iter().min()?;
+        Some((rank, self.in_new_version(side, &function, node)))
+    }
+
+    /// The touched statements that a path runs.
+    fn touched(&self, side: Side, path: &Path) -> Vec<(Rank, Name, NodeId)> {
+        let (mut known, mut found) = (self.touched[side as usize].borrow_mut(), vec![]);
+        for (function, block) in path.course.blocks() {
             if !known.contains_key(function) {
                 known.insert(function.clone(), self.touched_blocks(side, function).unwrap_or_default());
             }
-            let (rank, node) = (*known[function].get(block.index())?)?;
-            Some((rank, function, node))
-        });
-        touched.min().map(|(rank, function, node)| (rank, self.in_new_version(side, function, node)))
+            let nodes = known[function].get(block.index()).into_iter().flatten();
+            found.extend(nodes.map(|(rank, node)| (*rank, function.clone(), *node)));
+        }
+        found
     }
 
     fn touched_blocks(&self, side: Side, key: &Name) -> Option<TouchedBlocks> {
@@ -166,12 +199,23 @@ impl<'a> Explainer<'a> {
             let rank = match matched.as_ref().map(|matched| matched.marks(side)[node.index()]) {
                 Some(Mark::Same) => return None,
                 Some(Mark::Moved) => Rank::Moved,
+                Some(_) if is_bare_call(&function.source, node) => Rank::BareCall,
                 Some(_) => Rank::Edited,
                 None => Rank::InUnmatchedFunction,
             };
             matches!(kind, NodeKind::Statement | NodeKind::Return | NodeKind::Call).then_some((rank, node))
         };
-        let best = |block: &Block| block.origins().filter_map(|at| rank(function.source.node_of(at))).min();
-        Some(function.blocks.iter().map(best).collect())
+        let nodes =
+            |block: &Block| block.origins().filter_map(|at| rank(function.source.node_of(at))).collect();
+        Some(function.blocks.iter().map(nodes).collect())
     }
+}
+
+/// Whether a node is a statement that is one call, or that call.
+fn is_bare_call(source: &FunctionSource, node: NodeId) -> bool {
+    let own = source.node(node);
+    let statement =
+        own.parent.filter(|_| own.kind == NodeKind::Call).map_or(own, |parent| source.node(parent));
+    statement.kind == NodeKind::Statement
+        && statement.words.iter().all(|word| matches!(&**word, ";" | "(" | "void" | ")"))
 }

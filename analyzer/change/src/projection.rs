@@ -19,9 +19,16 @@ pub(crate) struct Projected {
     /// Hashes of the site and of the way, if the other version has the site.
     shared: Option<(u64, u64)>,
     /// The other version has the site, but not this way out of it.
-    is_one_sided: bool,
+    pub(crate) is_one_sided: bool,
     /// The edit touched the site, the way or a call that leads there.
     pub(crate) is_edited: bool,
+}
+
+impl Projected {
+    /// Whether the other version lacks the site, or this way out of it.
+    pub(crate) fn is_alone(self) -> bool {
+        self.shared.is_none() || self.is_one_sided
+    }
 }
 
 /// What paths are matched on.

@@ -46,3 +46,4 @@ pub use self::stop::{Allowance, Bounds, Budget, Stop};
 pub use self::test::*;
 pub use self::tree::condition::{Condition, Wording};
 pub use self::tree::course::Course;
+pub use self::tree::expression::{comparison, negated};

@@ -1,6 +1,7 @@
 //! Units joined by name, as a linker joins them.
 
-use std::sync::{Arc, OnceLock};
+use std::any::{self, Any};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -43,7 +44,10 @@ pub struct Program {
     memos: Vec<OnceLock<Memo>>,
     /// For writable data, the constructors that can reach it.
     initializers: OnceLock<FxHashMap<SymbolRef, Vec<SymbolRef>>>,
+    remembered: Mutex<FxHashMap<(any::TypeId, SymbolRef), Shared>>,
 }
+
+type Shared = Arc<dyn Any + Send + Sync>;
 
 impl Program {
     /// A name resolves in its own unit first, then to the only public definition, if there is just one.
@@ -89,7 +93,20 @@ impl Program {
         let written =
             (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_written).map(target).collect();
         let memos = units.iter().map(|_| OnceLock::new()).collect();
-        Self { units, resolved, keys, by_key, written, memos, initializers: OnceLock::new() }
+        let (initializers, remembered) = Default::default();
+        Self { units, resolved, keys, by_key, written, memos, initializers, remembered }
+    }
+
+    /// A fact about a symbol that follows from the program alone, worked out once. Its type tells which fact it is.
+    pub fn remembered<T: Any + Send + Sync>(&self, at: SymbolRef, work_out: impl FnOnce() -> T) -> Arc<T> {
+        let key = (any::TypeId::of::<T>(), at);
+        let all = || self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = all().get(&key).cloned();
+        known.and_then(|it| it.downcast().ok()).unwrap_or_else(|| {
+            let fact = Arc::new(work_out());
+            all().insert(key, fact.clone());
+            fact
+        })
     }
 
     /// The same, but with another body for each function that `rewrite` gives one for.

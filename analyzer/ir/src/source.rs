@@ -81,6 +81,32 @@ pub struct FunctionSource {
     pub origins: Vec<(NodeId, Span)>,
     /// What to say of a failure or an assumption, where quoting its code would not tell enough.
     pub remarks: Vec<(Origin, Name)>,
+    /// In no order.
+    pub constants: Vec<NamedConstant>,
+}
+
+/// A use of a macro or an enumerator that stands for a number, so that a report can call that number by its name.
+#[derive(Clone, Copy, Debug)]
+pub struct NamedConstant {
+    /// The use.
+    pub name: Span,
+    /// What it stands for.
+    pub value: i128,
+    /// The variable, member or function that it goes with, or the word `return`.
+    pub subject: Span,
+    /// How it goes with that.
+    pub role: ConstantRole,
+}
+
+/// What a [`NamedConstant`] is to its subject.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstantRole {
+    /// A value that it may have.
+    Value,
+    /// Some of its bits.
+    Flag,
+    /// The argument at this position, or some of its bits.
+    Argument(usize),
 }
 
 /// A statement, a condition or a call.
@@ -128,6 +154,19 @@ impl FunctionSource {
     /// The node with this id.
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
+    }
+
+    /// A node, and then all that hold it.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone {
+        std::iter::successors(Some(id), |it| self.node(*it).parent)
+    }
+
+    /// The nodes that it holds directly, in order.
+    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let inside = (id.index() + 1..self.nodes.len())
+            .map(NodeId::new)
+            .take_while(move |it| self.node(*it).parent >= Some(id));
+        inside.filter(move |it| self.node(*it).parent == Some(id))
     }
 
     /// The innermost node that holds an origin.

@@ -83,6 +83,15 @@ impl Terminator {
         }
     }
 
+    /// The branch site that it decides, if it is one.
+    pub fn site(&self) -> Option<NodeId> {
+        match *self {
+            Self::Branch { site, .. } => site,
+            Self::Switch { site, .. } => Some(site),
+            _ => None,
+        }
+    }
+
     /// What it tests or returns.
     pub fn operand(&self) -> Option<Operand> {
         match self {

@@ -53,6 +53,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
             nodes: vec![node(NodeKind::Function, None), node(NodeKind::Case, Some(NodeId(0)))],
             origins: vec![(NodeId(0), SPAN)],
             remarks: vec![],
+            constants: vec![],
         },
     };
     spoil(&mut function);

@@ -16,23 +16,23 @@ use std::sync::atomic::Ordering;
 use pathlens_change::{Analysis, Comparison, Edit, Means, ProgramMatch, Version};
 pub use pathlens_exec::machine::Start;
 
-pub use self::contrast::{Agreement, Witness};
+pub use self::contrast::{Agreement, Part, Witness};
 pub use self::product::{Obstacle, Snag};
 pub use self::proof::{Adaptation, Proofs, proved_claims};
 pub use self::share::changed_share;
-pub use self::verdict::{Behavior, Evidence, Verdict};
+pub use self::verdict::{Behavior, Evidence, Explanation, Verdict};
 
 /// Explores the new version with the old tests as seeds, gives the verdict, and says what became of each path.
 ///
 /// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
-/// programs of `old` and `new`. After a cancel, the result means nothing.
+/// programs of `old` and `new`. The prover has at least `least_effort`, however short the search. After a cancel, the result means nothing.
 pub fn reanalyze(
     old: Version,
     baseline: &Analysis,
     new: Version,
     programs: &ProgramMatch,
     means: Means,
-    proofs: &Proofs,
+    (proofs, least_effort): (&Proofs, u64),
 ) -> (Analysis, Comparison, Verdict) {
     let renames = programs.renames(old.function, new.function);
     let edit = Edit::new([old, new], baseline, programs, &renames, means);
@@ -41,7 +41,11 @@ pub fn reanalyze(
     if means.stop.canceled.load(Ordering::Relaxed) {
         return Default::default();
     }
-    let (verdict, rulings) = verdict::judge(&edit, &found, proofs, effort);
+    let (verdict, rulings) = verdict::judge(
+        &proof::Prover { edit: &edit, proofs, effort: effort.max(least_effort) },
+        &found,
+        effort,
+    );
     let (analysis, comparison) = edit.classify(found, rulings);
     (analysis, comparison, verdict)
 }

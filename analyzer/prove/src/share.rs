@@ -21,6 +21,14 @@ pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2],
         crate::contrast::Version { request, naming, flow: programs.flow(side), scratch: &[] }
     });
     let premises = Premises::default();
-    let pair = Pair { old, new, partings: &partings, changed_data, dropped_claims: &[], premises };
+    let pair = Pair {
+        old,
+        new,
+        partings: &partings,
+        changed_data,
+        dropped_claims: &[],
+        premises,
+        least: crate::contrast::Part::Call,
+    };
     differing_share(&pair, means.cache)
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use pathlens_change::{Analysis, Version};
-use pathlens_ir::{Program, SymbolRef};
-use pathlens_search::{Exploration, Test};
+use pathlens_ir::{NodeId, Program, SymbolRef};
+use pathlens_search::{Decision, Exploration, Test};
 use rayon::prelude::*;
 
-use crate::example::Example;
+use crate::example::{Cues, Example, Tested};
 
 /// Fewer tests are put in words faster than another thread wakes.
 const LEAST_PER_THREAD: usize = 512;
@@ -35,6 +35,17 @@ pub struct Findings {
     pub(crate) fault_examples: Vec<Arc<Example>>,
 }
 
+/// The paths of one case. It holds for any version with the same fingerprint.
+#[derive(Debug)]
+pub(crate) struct Group {
+    /// The return, or the call that does not.
+    pub(crate) end: NodeId,
+    pub(crate) decision: Option<Decision>,
+    pub(crate) paths: Vec<usize>,
+    /// The one with the shortest input, and its words.
+    pub(crate) plainest: (usize, Arc<Example>),
+}
+
 impl Findings {
     /// The words for the most real input of a path.
     pub(crate) fn shown(&self, path: usize) -> &Arc<Example> {
@@ -56,10 +67,14 @@ impl Analyzed {
 
     /// `analysis` must come from this very program.
     pub fn new(program: &Arc<Program>, function: SymbolRef, mut analysis: Analysis) -> Self {
-        let example = |test: &Test| Example::new(program, &program.symbol(function).name, test);
+        let with = |test: &Test, text: &str| {
+            Example::new(Tested { program, function, test }, Cues { deciding: &[], text })
+        };
+        let example = |test: &Test| with(test, "");
         let paths = analysis.exploration.paths.par_iter().with_min_len(LEAST_PER_THREAD);
         let path_examples = paths.map(|path| example(&path.tests[0])).collect();
-        let fault_examples = analysis.exploration.faults.iter().map(|fault| example(&fault.test)).collect();
+        let fault_examples =
+            analysis.exploration.faults.iter().map(|fault| with(&fault.test, &fault.message)).collect();
         let reals = analysis
             .exploration
             .paths
@@ -82,6 +97,6 @@ impl Analyzed {
 
     /// The words for a test that was found in this very program.
     pub(crate) fn example(&self, test: &Test) -> Arc<Example> {
-        Example::new(&self.program, &self.program.symbol(self.function).name, test)
+        Example::new(Tested { program: &self.program, function: self.function, test }, Cues::default())
     }
 }

@@ -12,3 +12,11 @@ pub fn shorten(text: &str, limit: usize) -> String {
         None => text.to_owned(),
     }
 }
+
+/// `a, b, c and 4 more`, with at most about `limit` names.
+pub fn listed(names: &[&str], limit: usize) -> String {
+    match names.split_at_checked(limit) {
+        Some((first, rest)) if rest.len() > 1 => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}

@@ -33,16 +33,26 @@ pub(crate) fn confirmed(request: &Request, mut found: Exploration) -> Exploratio
     found
 }
 
-/// Whether a run of a test goes otherwise than it says, or than into this fault.
-pub fn is_refuted(
-    program: &Program,
+/// Runs the tests of one function on the concrete engine.
+pub struct Confirmer<'a> {
+    program: &'a Program,
     function: SymbolRef,
-    relations: &Relations,
-    test: &Test,
-    fault: Option<FaultKind>,
-) -> bool {
-    Engine::for_seed(program, function, relations, &test.seed)
-        .is_some_and(|mut engine| refutes(&mut engine, test, fault))
+    relations: &'a Relations,
+    /// For invented states, and for scenes. Starting one costs more than most runs.
+    engines: [Option<Option<Engine<'a>>>; 2],
+}
+
+impl<'a> Confirmer<'a> {
+    pub fn new(program: &'a Program, function: SymbolRef, relations: &'a Relations) -> Self {
+        Self { program, function, relations, engines: [None, None] }
+    }
+
+    /// Whether a run of a test goes otherwise than it says, or than into this fault.
+    pub fn refutes(&mut self, test: &Test, fault: Option<FaultKind>) -> bool {
+        let start = || Engine::for_seed(self.program, self.function, self.relations, &test.seed);
+        let engine = self.engines[usize::from(test.seed.scene().is_some())].get_or_insert_with(start);
+        engine.as_mut().is_some_and(|engine| refutes(engine, test, fault))
+    }
 }
 
 fn refutes(engine: &mut Engine, test: &Test, fault: Option<FaultKind>) -> bool {

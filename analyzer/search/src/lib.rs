@@ -34,12 +34,12 @@ pub use pathlens_exec::{
     Allowance, Aside, Binding, Bounds, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum,
     Decision, Fault, FaultKind, Given, Input, InputOrigin, Known, Member, Naming, Object, ObjectKind,
     Outcome, OutsideCall, Path, Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop,
-    Test, VolatileWrite, Way, Wording, layout_key, placed_members, quoted, record_label,
+    Test, VolatileWrite, Way, Wording, comparison, layout_key, negated, placed_members, quoted, record_label,
 };
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
 
-pub use self::confirm::is_refuted;
+pub use self::confirm::Confirmer;
 pub use self::examples::{Examples, TestRun};
 pub use self::exploration::{Branches, Exploration, Part};
 pub use self::real::covers;

@@ -1,13 +1,14 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
 use crate::examples::{self, KnownExamples};
+use crate::saves::Saves;
 use pathlens_prove::Proofs;
 use pathlens_search::Seed;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use pathlens_project::{
-    Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, store_places,
+    Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, locked, store_places,
 };
 use pathlens_report::Stowage;
 use pathlens_solver::{Cache, Setup, SolverProgram};
@@ -33,7 +34,8 @@ struct Shared {
     proofs: Proofs,
     examples: KnownExamples,
     stores: Arc<Stores>,
-    observer: OnceLock<Observer>,
+    saves: Saves,
+    observers: Mutex<Vec<Observer>>,
 }
 
 type Observer = Box<dyn Fn(Progress) + Send + Sync>;
@@ -50,7 +52,7 @@ impl Analyzer {
         if run.resume && cache.setup().store.is_none() {
             return Err(Error::NothingToResume);
         }
-        let (caches, revisions, stowage, observer) = Default::default();
+        let (caches, revisions, stowage, saves, observers) = Default::default();
         let shared = Shared {
             caches,
             revisions,
@@ -60,18 +62,23 @@ impl Analyzer {
             proofs: Proofs::default(),
             examples: KnownExamples::default(),
             stores,
-            observer,
+            saves,
+            observers,
         };
         Ok(Self(shared.into(), given.into()))
     }
 
-    /// Has `observer` hear of each file that starts and each function that finishes. Only the first call counts.
+    /// Has `observer` hear of each file that starts and each function that finishes.
     pub fn observe(&self, observer: impl Fn(Progress) + Send + Sync + 'static) {
-        self.0.observer.get_or_init(|| Box::new(observer));
+        locked(&self.0.observers).push(Box::new(observer));
     }
 
-    pub(crate) fn tell_progress(&self, file: &Path, done: usize, total: usize) {
-        self.0.observer.get().inspect(|observer| observer(Progress { file, done, total }));
+    pub(crate) fn tell_progress(&self, progress: Progress) {
+        locked(&self.0.observers).iter().for_each(|observer| observer(progress));
+    }
+
+    pub(crate) fn saves(&self) -> &Saves {
+        &self.0.saves
     }
 
     /// One with other settings for its files, which shares the threads, the solver and all that is remembered.

@@ -2,11 +2,13 @@
 //! hands the findings to `report`. It knows neither a terminal nor the protocol.
 
 mod analyzer;
+mod attention;
 mod examples;
 mod older;
 mod progress;
 mod provenance;
 mod resume;
+mod saves;
 mod seeds;
 mod session;
 mod shares;
@@ -18,6 +20,7 @@ mod tree;
 use std::path::PathBuf;
 
 pub use analyzer::{Analyzer, doctor};
+pub use attention::Attention;
 pub use progress::{Progress, interrupt, is_interrupted};
 pub use provenance::{accept, walk};
 pub use session::{Against, Event, Freshness, Outline, Session};

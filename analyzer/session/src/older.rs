@@ -45,7 +45,8 @@ pub(crate) fn older_version(
         })?;
         unseen_of(&mut older).edited = edited;
     }
-    Ok((older, note))
+    // An empty file has no function to be new, and a generated suite counts as one.
+    Ok((older, note.filter(|_| !newer.text().is_empty())))
 }
 
 pub(crate) fn unseen_of(older: &mut Arc<Linked>) -> &mut Unseen {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
+use pathlens_report::FileReport;
 use pathlens_search::Stop;
 
 /// Where the work on one file stands.
@@ -14,6 +15,8 @@ pub struct Progress<'a> {
     pub done: usize,
     /// The functions to do.
     pub total: usize,
+    /// With the functions that have finished, up to the first that has not. Their order is the same in every run.
+    pub so_far: Option<&'a FileReport>,
 }
 
 /// Ends this process's checks, comparisons and updates of tests. Each gives what it has so far.

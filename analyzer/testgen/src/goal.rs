@@ -10,6 +10,9 @@ use pathlens_report::{Analyzed, Limits};
 use pathlens_search::{Budget, Decision, Exploration, Path, Request, Way, explore};
 use pathlens_solver::Cache;
 
+/// Not every path can be written as a test.
+const MOST_CANDIDATES: usize = 12;
+
 /// The code that a test should run.
 pub struct Goal<'a> {
     function: &'a Name,
@@ -61,14 +64,14 @@ impl<'a> Goal<'a> {
         Some(Self { function, node: site.unwrap_or(node), blocks })
     }
 
-    /// A path through it, where no listed one will do. Unless those are all there are, it explores toward the code.
+    /// The best paths through it, where no listed one will do. Unless those are all there are, it explores toward the code.
     pub fn search(
         &self,
         analyzed: &Analyzed,
         limits: &Limits,
         canceled: &Arc<AtomicBool>,
         cache: &Arc<Cache>,
-    ) -> Result<Path, Unreached> {
+    ) -> Result<Vec<Path>, Unreached> {
         let focused = (!analyzed.exploration().cuts.is_empty()).then(|| {
             // These paths are not listed, so a limit that was set to keep the list short does not apply.
             let max_paths = limits.budget.max_paths.max(Budget::default().max_paths);
@@ -81,16 +84,17 @@ impl<'a> Goal<'a> {
             explore(&request, cache)
         });
         let found = focused.as_ref().unwrap_or(analyzed.exploration());
-        match (self.best(found, |_| false), status(analyzed, &found.cuts, limits)) {
-            (Some(index), _) => Ok(found.paths[index].clone()),
-            (None, (_, Some(reason))) => Err(Unreached::NotFound(reason)),
-            (None, (_, None)) => Err(Unreached::Unreachable(provisos(found))),
+        let paths = Vec::from_iter(self.best(found, |_| false).into_iter().map(|at| found.paths[at].clone()));
+        match status(analyzed, &found.cuts, limits).1 {
+            _ if !paths.is_empty() => Ok(paths),
+            Some(reason) => Err(Unreached::NotFound(reason)),
+            None => Err(Unreached::Unreachable(provisos(found))),
         }
     }
 
     /// On a condition, a path where it holds is best. Then one that a compiled run is sure to follow,
     /// a changed one, and a short one.
-    pub fn best(&self, found: &Exploration, is_changed: impl Fn(usize) -> bool) -> Option<usize> {
+    pub fn best(&self, found: &Exploration, is_changed: impl Fn(usize) -> bool) -> Vec<usize> {
         let reaches = |path: &Path| {
             path.course.blocks().any(|(name, block)| name == self.function && self.blocks.contains(&block))
         };
@@ -102,7 +106,10 @@ impl<'a> Goal<'a> {
             let (decisions, is_sure) = (path.course.decisions(), path.tests[0].caveat.is_none());
             (decisions.iter().any(holds), is_sure, is_changed(*index), Reverse((decisions.len(), *index)))
         };
-        (0..found.paths.len()).filter(|index| reaches(&found.paths[*index])).max_by_key(merit)
+        let mut all = Vec::from_iter((0..found.paths.len()).filter(|index| reaches(&found.paths[*index])));
+        all.sort_by_cached_key(|index| Reverse(merit(index)));
+        all.truncate(MOST_CANDIDATES);
+        all
     }
 }
 

@@ -2,30 +2,31 @@
 
 import * as vscode from "vscode";
 
+import type { Baseline } from "./baseline";
 import { showError } from "./messages";
 import { Row } from "./pathsView";
 import type { Target } from "./protocol";
 import type { Results } from "./results";
 import { reveal, startOfLine } from "./reveal";
 import type { Server } from "./server";
+import { isGenerated } from "./testing/file";
 import type { TreePanel } from "./tree/panel";
 
-export function registerCommands(server: Server, results: Results, tree: TreePanel): vscode.Disposable {
+export function registerCommands(server: Server, results: Results, tree: TreePanel, baseline: Baseline): vscode.Disposable {
   function currentUri(): string {
     if (!results.current) throw new Error("open a C file first");
     return results.current.uri.toString();
   }
 
   /** From a row, a lens or the tree; otherwise the function under the cursor. */
-  function targetOf(argument: unknown): Target {
+  async function targetOf(argument: unknown): Promise<Target> {
     if (argument instanceof Row) return argument.target;
     if (typeof argument === "object" && argument !== null && "function" in argument) return argument as Target;
     const uri = currentUri();
     const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
     const cursor = editors.find((editor) => editor?.document === results.current)?.selection.active.line ?? 0;
-    const found = results
-      .functions(uri)
-      ?.find(({ extent }) => extent && extent.start.line <= cursor && cursor <= extent.end.line);
+    const functions = await server.paths(uri, { line: cursor, character: 0 });
+    const found = functions.find(({ extent }) => extent && extent.start.line <= cursor && cursor <= extent.end.line);
     if (!found) throw new Error("put the cursor in a function that has been saved");
     return { uri, function: found.name };
   }
@@ -34,7 +35,7 @@ export function registerCommands(server: Server, results: Results, tree: TreePan
     await server.execute("pathlens.choosePath", target.uri, target.function, target.id);
     const entry = results.find(target);
     const fault = entry?.faults.find(({ id }) => id === target.id);
-    await reveal(target.uri, fault?.range ?? startOfLine(results.chosen(target.uri)?.lines.at(-1)) ?? entry?.range);
+    await reveal(target.uri, target.range ?? fault?.range ?? startOfLine(results.chosen(target.uri)?.lines.at(-1)) ?? entry?.range);
   }
 
   async function clearPaths(): Promise<void> {
@@ -44,35 +45,25 @@ export function registerCommands(server: Server, results: Results, tree: TreePan
     for (const uri of uris.filter((open) => results.chosen(open))) await server.execute("pathlens.choosePath", uri);
   }
 
-  async function compareWithRevision(): Promise<void> {
-    const revision = await vscode.window.showInputBox({ prompt: "The git revision to compare with", value: "HEAD" });
-    if (revision) await server.execute("pathlens.baseline.git", revision.trim());
+  function updateTests(): Promise<void> {
+    const active = vscode.window.activeTextEditor?.document;
+    return server.execute("pathlens.updateTests", active && isGenerated(active.getText()) ? active.uri.toString() : currentUri());
   }
 
-  async function chooseBaseline(): Promise<void> {
-    const choices = [
-      { label: "Previous save", description: "what each save changed", run: actions.compareWithPrevious },
-      { label: "HEAD", description: "all that is not committed", run: () => server.execute("pathlens.baseline.git") },
-      { label: "Git revision…", description: "a branch, tag or commit", run: compareWithRevision },
-      { label: "Pin the latest save", description: "all that changes from now on", run: actions.pinBaseline },
-    ];
-    await (await vscode.window.showQuickPick(choices, { placeHolder: "Compare each save with" }))?.run();
-  }
-
-  const onTarget = (run: (target: Target) => Promise<void>) => (argument: unknown) => run(targetOf(argument));
+  const onTarget = (run: (target: Target) => Promise<void>) => async (argument: unknown) => run(await targetOf(argument));
   const actions = {
-    chooseBaseline,
-    compareWithRevision,
-    compareWithPrevious: () => server.execute("pathlens.baseline.previous"),
-    pinBaseline: () => server.execute("pathlens.baseline.pin"),
+    chooseBaseline: () => baseline.choose(),
+    compareWithRevision: () => baseline.askForRevision(),
+    compareWithPrevious: () => baseline.use("previous"),
+    pinBaseline: () => baseline.use("pin"),
     choosePath: onTarget(choosePath),
     clearPath: clearPaths,
-    reveal: onTarget((target) => reveal(target.uri, results.find(target)?.range)),
+    reveal: onTarget((target) => reveal(target.uri, target.range ?? results.find(target)?.range)),
     showTree: onTarget((target) => tree.show(target)),
     exploreFurther: onTarget((target) => server.execute("pathlens.exploreFurther", target.uri, target.function)),
     generateTest: onTarget((target) => server.execute("pathlens.generateTest", target.uri, target.function, target.id)),
     generateTests: onTarget((target) => server.execute("pathlens.generateTests", target.uri, target.function)),
-    updateTests: () => server.execute("pathlens.updateTests", currentUri()),
+    updateTests,
     restart: () => server.restart(),
     showLog: () => {
       server.log.show();

@@ -2,6 +2,7 @@
 
 import type * as vscode from "vscode";
 
+import { Baseline } from "./baseline";
 import { registerCommands } from "./commands";
 import { showMarks } from "./gutter";
 import { showPathsView } from "./pathsView";
@@ -10,6 +11,7 @@ import { Server } from "./server";
 import { showStatus } from "./statusBar";
 import { showTests } from "./testing/controller";
 import { TreePanel } from "./tree/panel";
+import { followWalkthrough } from "./walkthrough";
 
 let server: Server | undefined;
 
@@ -17,11 +19,14 @@ export function activate(context: vscode.ExtensionContext): void {
   server = new Server(context.extensionPath);
   const results = new Results(server);
   const tree = new TreePanel(server, results, context.extensionUri);
+  const baseline = new Baseline(server, context.workspaceState);
   context.subscriptions.push(
     server,
     results,
     tree,
-    registerCommands(server, results, tree),
+    baseline,
+    registerCommands(server, results, tree, baseline),
+    followWalkthrough(server, results),
     showMarks(results, context.extensionUri),
     showPathsView(server, results),
     showStatus(server, results),

@@ -6,17 +6,14 @@ import type { FunctionPaths } from "./protocol";
 export const marks = ["new-shared", "invalid-shared", "impossible", "new", "invalid"] as const;
 export type Mark = (typeof marks)[number];
 
-export function markedLines(functions: Pick<FunctionPaths, "paths" | "impossible">[]): Map<number, Mark> {
+export function markedLines(functions: Pick<FunctionPaths, "marks" | "impossible">[]): Map<number, Mark> {
   const lines = new Map<number, Mark>();
   const put = (line: number, mark: Mark) => {
     const present = lines.get(line);
     if (present === undefined || marks.indexOf(mark) > marks.indexOf(present)) lines.set(line, mark);
   };
-  const paths = functions.flatMap((entry) => entry.paths);
-  const kept = new Set(paths.flatMap((path) => (path.change === "kept" ? path.lines : [])));
-  for (const { change, lines: run } of paths) {
-    if (change !== "new" && change !== "invalid") continue;
-    for (const line of run) put(line, kept.has(line) ? `${change}-shared` : change);
+  for (const { line, change, shared } of functions.flatMap((entry) => entry.marks)) {
+    put(line, shared ? `${change}-shared` : change);
   }
   for (const range of functions.flatMap((entry) => entry.impossible)) put(range.start.line, "impossible");
   return lines;

@@ -1,15 +1,14 @@
-// The Paths view: the functions of the current file, and their paths grouped by change.
+// The Paths view: the functions of the current file, and their paths or cases grouped by change.
 
 import { basename } from "node:path";
 import * as vscode from "vscode";
 
-import type { Change, Fault, FunctionPaths, Path, Target } from "./protocol";
+import type { Change, Difference, Fault, FunctionPaths, Path, Target } from "./protocol";
 import type { Results } from "./results";
 import type { Server } from "./server";
-import { splitStory } from "./story";
 
 const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
-const LONGEST_OPEN_GROUP = 8;
+const LONGEST_OPEN_GROUP = 12;
 
 const looks: Record<Change, { title: string; icon: string; color?: string }> = {
   invalid: { title: "Invalid", icon: "diff-modified", color: "pathlens.invalidPath" },
@@ -94,12 +93,12 @@ function functionRow(uri: string, entry: FunctionPaths, isAlone: boolean): Row {
   const groups = [
     group(new Row("Faults", target, "faults", "bug"), faults, true),
     ...Object.entries(looks).map(([change, { title, icon, color }]) => {
-      const rows = paths.filter((path) => path.change === change).map((path) => pathRow(target, path));
+      const rows = paths.filter((path) => path.change === change).map((path) => pathRow(target, path, entry.cases));
       return group(new Row(title, target, change, icon, color), rows, change !== "kept");
     }),
     group(
-      new Row("Paths", target, "paths", "git-branch"),
-      paths.filter(({ change }) => change === null).map((path) => pathRow(target, path)),
+      new Row(entry.cases ? "Cases" : "Paths", target, "paths", "git-branch"),
+      paths.filter(({ change }) => change === null).map((path) => pathRow(target, path, entry.cases)),
       true,
     ),
     group(new Row("Hints", target, "hints", "lightbulb"), hints, false),
@@ -114,7 +113,8 @@ function group(row: Row, children: Row[], matters: boolean): Row {
   return row.holding(children, matters && children.length <= LONGEST_OPEN_GROUP);
 }
 
-function verdictRows(target: Target, { verdict, verdictKind, conditions = [], witness }: FunctionPaths): Row[] {
+function verdictRows(target: Target, entry: FunctionPaths): Row[] {
+  const { verdict, verdictKind, conditions = [], witness, differences } = entry;
   if (!verdict) return [];
   if (!witness) {
     const isUnproved = verdictKind === "same-within-bounds" || verdictKind === "unknown";
@@ -122,10 +122,15 @@ function verdictRows(target: Target, { verdict, verdictKind, conditions = [], wi
     const row = new Row(verdict, target, "verdict", isUnproved ? "question" : "law");
     return [row.holding(cases.length > 1 ? cases : [], false)];
   }
-  const row = new Row("Behavior differs", { ...target, id: witness.id }, "witness", "law", "pathlens.invalidPath");
-  row.description = splitStory(witness.story).outcome;
-  row.tooltip = witness.story;
-  return [row.choosable()];
+  const row = ({ story, change, range }: Difference, index: number) => {
+    const label = index === 0 ? "Behavior differs" : "Also";
+    const made = new Row(label, { ...target, range, id: witness.id }, `difference ${index}`, "law", "pathlens.invalidPath");
+    made.description = change;
+    made.tooltip = story;
+    made.command = { command: "pathlens.ui.reveal", title: "Go to the Edit", arguments: [made.target] };
+    return index === 0 ? made.choosable() : made;
+  };
+  return [witness, ...differences].map(row);
 }
 
 function faultRow(target: Target, fault: Fault): Row {
@@ -136,11 +141,13 @@ function faultRow(target: Target, fault: Fault): Row {
   return row;
 }
 
-function pathRow(target: Target, path: Path): Row {
-  const { inputs, outcome } = splitStory(path.story);
-  const row = new Row(outcome, { ...target, id: path.id }, `${path.change} path ${path.id}`, "debug-stackframe-dot");
-  row.description = inputs;
-  row.tooltip = [path.story, path.before && `before: ${path.before}`, `when ${path.condition}`]
+/** A narrow view shows only the start of a row, so that is what tells it from the others. */
+function pathRow(target: Target, path: Path, isCase: boolean): Row {
+  const outcome = path.outcome ?? path.story;
+  const label = isCase && path.condition ? path.condition : outcome;
+  const row = new Row(label, { ...target, id: path.id }, `${path.change} path ${path.id}`, "debug-stackframe-dot");
+  row.description = isCase ? `line ${(path.line ?? 0) + 1} · ${outcome}` : path.call?.replace(target.function, "");
+  row.tooltip = [path.story, path.before && `before: ${path.before}`, path.condition && `when ${path.condition}`]
     .filter(Boolean)
     .join("\n");
   return path.change === "removed" ? row : row.choosable();

@@ -9,13 +9,29 @@ export interface Range {
   end: { line: number; character: number };
 }
 
+/** A path, or the one that shows a case. */
 export interface Path {
   id: string;
   change: Change | null;
   condition: string;
   story: string;
   before: string | null;
-  lines: number[];
+  /** A removed path has none of these. */
+  call?: string;
+  outcome?: string;
+  line?: number | null;
+}
+
+export interface LineMark {
+  line: number;
+  change: "new" | "invalid";
+  shared: boolean;
+}
+
+export interface Difference {
+  story: string;
+  change: string;
+  range: Range | null;
 }
 
 export interface Fault {
@@ -37,10 +53,14 @@ export interface FunctionPaths {
   verdictKind?: VerdictKind | null;
   conditions?: string[];
   assumptions: string[];
+  /** Whether `paths` are cases. */
+  cases: boolean;
   paths: Path[];
   removed: Path[];
   faults: Fault[];
-  witness: { id: string; story: string } | null;
+  witness: (Difference & { id: string }) | null;
+  differences: Difference[];
+  marks: LineMark[];
   impossible: Range[];
 }
 
@@ -50,6 +70,8 @@ export interface TreeNode {
   way: string | null;
   range: Range | null;
   path: string | null;
+  input: string | null;
+  loop: boolean;
   change: Change | null;
   before: string | null;
 }
@@ -71,4 +93,5 @@ export interface Target {
   uri: string;
   function: string;
   id?: string;
+  range?: Range | null;
 }

@@ -8,6 +8,8 @@ import type { Server } from "./server";
 import { isGenerated } from "./testing/file";
 
 const QUIET_MS = 150;
+/** How often a long run shows what it has so far. */
+const PARTIAL_MS = 1000;
 
 export class Results implements vscode.Disposable {
   /** The C file in use. It stays while the focus is on a tree, a generated test or another kind of file. */
@@ -17,6 +19,7 @@ export class Results implements vscode.Disposable {
   private readonly chosenByUri = new Map<string, Chosen>();
   /** The files with a request under way, and whether each has changed since it was sent. */
   private readonly asking = new Map<string, boolean>();
+  private askedAt = 0;
   private timer: NodeJS.Timeout | undefined;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly choiceChanged = new vscode.EventEmitter<void>();
@@ -28,6 +31,9 @@ export class Results implements vscode.Disposable {
     this.subscription = vscode.Disposable.from(
       server.onAnalyzed(() => {
         this.refreshSoon();
+      }),
+      server.onProgress(() => {
+        if (Date.now() - this.askedAt > PARTIAL_MS) this.refreshSoon();
       }),
       server.onState(() => {
         this.functionsByUri.clear();
@@ -41,6 +47,8 @@ export class Results implements vscode.Disposable {
         if (chosen.id) this.chosenByUri.set(chosen.uri, chosen);
         else this.chosenByUri.delete(chosen.uri);
         this.choiceChanged.fire();
+        // A case is shown by the chosen path.
+        this.refreshSoon();
       }),
       vscode.window.onDidChangeActiveTextEditor(() => {
         this.followEditor();
@@ -95,6 +103,7 @@ export class Results implements vscode.Disposable {
   }
 
   private refreshSoon(): void {
+    this.askedAt = Date.now();
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       const visible = vscode.window.visibleTextEditors.map(({ document }) => document);

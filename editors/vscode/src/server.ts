@@ -25,6 +25,8 @@ export class Server implements vscode.Disposable {
   private readonly analyzed = new vscode.EventEmitter<void>();
   private readonly chose = new vscode.EventEmitter<Chosen>();
   private readonly toldStatus = new vscode.EventEmitter<Status>();
+  private readonly showedTest = new vscode.EventEmitter<void>();
+  readonly onTest = this.showedTest.event;
   readonly onState = this.stateChanged.event;
   readonly onProgress = this.progressed.event;
   readonly onAnalyzed = this.analyzed.event;
@@ -75,8 +77,9 @@ export class Server implements vscode.Disposable {
     return vscode.languages.match(this.selector, document) > 0;
   }
 
-  async paths(uri: string): Promise<FunctionPaths[]> {
-    const params = { textDocument: { uri } };
+  /** What there is so far, once that holds the function at `position`. */
+  async paths(uri: string, position?: lsp.Position): Promise<FunctionPaths[]> {
+    const params = { textDocument: { uri }, brief: true, position };
     return (await this.running().sendRequest<{ functions: FunctionPaths[] }>("pathlens/paths", params)).functions;
   }
 
@@ -160,6 +163,13 @@ export class Server implements vscode.Disposable {
             this.runs.set(token, progress.message ?? "");
           }
           this.progressed.fire();
+        },
+        // The server shows a document only after it has written a test there.
+        window: {
+          showDocument: (params, token, next) => {
+            this.showedTest.fire();
+            return next(params, token);
+          },
         },
         executeCommand: (command, args: unknown[], next): unknown =>
           command === "pathlens.showPaths"

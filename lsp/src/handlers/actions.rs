@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use pathlens_report::{BEHAVIOR_CHANGED, FunctionReport, Location};
+use crate::wording::with_settings;
+use pathlens_report::{BEHAVIOR_CHANGED, FunctionReport};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
     CodeAction, CodeActionDisabled, CodeActionKind, CodeActionParams, CodeActionResponse, Command,
@@ -11,7 +12,7 @@ use tower_lsp::lsp_types::{
 
 use super::{TEST_ACTION, commands, notes, suites, test_edit};
 use crate::document::{CancelOnDrop, Document};
-use crate::error::{REQUEST_FAILED, error};
+use crate::error::error;
 use crate::state::Server;
 
 const TITLE: &str = "Generate test here";
@@ -39,15 +40,19 @@ pub(crate) async fn answer(server: &Arc<Server>, params: CodeActionParams) -> Re
     }
     if is_wanted(&TEST_ACTION) {
         actions.extend(test_here(server, uri.clone(), params.range.start).await?);
-        if let Target::Code(function, _) =
-            server.wait_for(uri, |document| target(document, params.range.start)).await?
-        {
-            actions.extend(
-                suites::offered(server, uri, &function.name)
-                    .into_iter()
-                    .filter(|_| server.setup().abilities.applies_edits),
-            );
-        }
+        let name = |document: &Document| {
+            Some(
+                document
+                    .function_at(params.range.start)?
+                    .and_then(|(name, saved)| saved.map(|_| name.to_owned())),
+            )
+        };
+        let function = server.wait_for(uri, name).await?;
+        actions.extend(
+            suites::offered(server, uri, function.as_deref())
+                .into_iter()
+                .filter(|_| server.setup().abilities.applies_edits),
+        );
     }
     let abilities = server.setup().abilities;
     let offer = |action: CodeAction| match action {
@@ -78,7 +83,11 @@ async fn witness_tests(server: &Arc<Server>, params: &CodeActionParams) -> Resul
         let test = server.setup().analyzer.witness_test(&function).ok()?;
         let (file, edit) = test_edit::add(server, uri, &test).ok()?;
         let code = Some(NumberOrString::String(BEHAVIOR_CHANGED.into()));
-        let fixed = params.context.diagnostics.iter().filter(|it| it.code == code && it.range == range);
+        let fixed = params
+            .context
+            .diagnostics
+            .iter()
+            .filter(|it| it.code == code && it.range.start.line == range.start.line);
         Some(CodeAction {
             title: format!("Write a test for the new behavior of `{}`", function.name),
             kind: Some(CodeActionKind::QUICKFIX),
@@ -120,32 +129,23 @@ pub(crate) async fn resolve(server: &Arc<Server>, action: CodeAction) -> Result<
         .map_err(|cause| error(ErrorCode::InvalidParams, format!("bad `data` in the action: {cause}")))?;
     let uri = &place.text_document.uri;
     let target = server.wait_for(uri, |document| target(document, place.position)).await?;
-    let resolved = with_edit(server, uri, target, action).await;
-    resolved.map_err(|reason| error(REQUEST_FAILED, format!("no test here: {reason}")))
+    // VS Code hides an error here, so the reason is the action's command.
+    let resolved = with_edit(server, uri, target, action.clone()).await;
+    Ok(resolved.unwrap_or_else(|reason| CodeAction {
+        command: Some(commands::explain(&format!("No test here: {reason}"))),
+        ..action
+    }))
 }
 
 /// `None` until the latest run has got to the function under the cursor.
 fn target(document: &Document, position: Position) -> Option<Target> {
-    let outline = document.outline.as_ref().filter(|outline| outline.generation == document.run.generation);
-    let Some(outline) = outline else { return document.is_settled().then_some(Target::NoFunction) };
-    let offset = document.text.offset(position);
-    // A cursor that is only on a function's first or last line counts, unless it is within another.
-    let distance = |extent: &Location| {
-        let bytes =
-            document.text.follow(outline.stamp, extent.bytes.clone()).filter(|_| extent.is_in_main_file)?;
-        let range = document.text.range(bytes.clone());
-        (range.start.line..=range.end.line)
-            .contains(&position.line)
-            .then(|| offset.abs_diff(offset.clamp(bytes.start, bytes.end)))
-    };
-    let nearest =
-        outline.value.functions.iter().filter_map(|(name, extent)| Some((distance(extent)?, name))).min();
-    let Some((_, name)) = nearest else { return Some(Target::NoFunction) };
-    match (document.text.trace(outline.stamp, offset), document.current(name)) {
-        (None, _) => Some(Target::UnsavedLine),
-        (Some(offset), Some(result)) => Some(Target::Code(result.value.clone(), offset)),
-        (Some(_), None) => document.is_settled().then_some(Target::NoFunction),
-    }
+    Some(match document.function_at(position)? {
+        None => Target::NoFunction,
+        Some((_, None)) => Target::UnsavedLine,
+        Some((name, Some(offset))) => {
+            document.awaited(name)?.map_or(Target::NoFunction, |it| Target::Code(it.value.clone(), offset))
+        }
+    })
 }
 
 /// The action with its edit, or why there is no test.
@@ -164,7 +164,8 @@ async fn with_edit(
     let search = CancelOnDrop::default();
     let (analyzer, canceled) = (server.setup().analyzer.clone(), search.0.clone());
     let found = tokio::task::spawn_blocking(move || analyzer.test_at(&function, offset, &canceled)).await;
-    let test = found.map_err(|cause| cause.to_string())?.map_err(|reason| reason.to_string())?;
+    let test =
+        found.map_err(|cause| cause.to_string())?.map_err(|reason| with_settings(&reason.to_string()))?;
     let (file, edit) = test_edit::add(server, uri, &test)?;
     Ok(CodeAction { command: Some(commands::show_test(&file, &edit)), edit: Some(edit), ..action })
 }

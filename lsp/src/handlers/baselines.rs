@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::baseline::new_pin;
 use pathlens_project::BaselineChoice;
 use serde_json::Value;
 use tower_lsp::jsonrpc::{ErrorCode, Result};
@@ -19,8 +20,7 @@ pub(super) fn use_previous(server: &Arc<Server>) {
 }
 
 pub(super) fn pin(server: &Arc<Server>) {
-    let unused = server.state().baseline.against.round + 1;
-    switch(server, BaselineChoice::Pinned(unused));
+    switch(server, new_pin());
 }
 
 /// Fails, and changes nothing, unless some open document or folder has the revision.

@@ -6,7 +6,7 @@ use pathlens_report::{FunctionReport, Location, Note, Subject, Walk};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{InlayHint, InlayHintLabel, InlayHintParams, Url};
 
-use super::settled_function;
+use super::current_function;
 use crate::document::{Choice, Document, Stamped};
 use crate::error::{REQUEST_FAILED, error};
 use crate::publish::choice::{announce, current_walk, update};
@@ -14,7 +14,7 @@ use crate::state::Server;
 
 /// Answers once the hints are ready and `pathlens/chosen` is sent.
 pub(super) async fn choose(server: &Arc<Server>, uri: &Url, function: String, id: String) -> Result<()> {
-    subject(&settled_function(server, uri, &function).await?.value, &id)?;
+    subject(&current_function(server, uri, &function).await?.value, &id)?;
     server.state().document(uri)?.choice = Some(Choice { function, id, walk: None });
     let (server, uri) = (server.clone(), uri.clone());
     tokio::task::spawn_blocking(move || update(&server, &uri)).await.map_err(|_| Error::internal_error())
@@ -44,6 +44,7 @@ pub(crate) async fn hints(server: &Server, params: InlayHintParams) -> Result<Ve
         if document.choice.is_none() {
             return Some(vec![]);
         }
+        document.awaited(&document.choice.as_ref()?.function)?;
         let walk = current_walk(document)?;
         let hint = |note: &Note| {
             let position =

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use pathlens_report::{Change, FunctionReport, count};
+use crate::wording::with_settings;
+use pathlens_report::{Change, FunctionReport};
 use pathlens_testgen::Scope;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, Url, WorkspaceEdit};
 
-use super::{baselines, choice, path_test, suites};
+use super::{baselines, choice, lenses, path_test, suites};
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
@@ -124,21 +125,19 @@ fn arguments<T: DeserializeOwned>(params: ExecuteCommandParams) -> Result<T> {
     })
 }
 
-/// The status, what it rests on, and an input for each path, changed ones first.
+/// The verdict, what it rests on, and an input for each of the first few paths or cases.
 fn summary(function: &FunctionReport) -> String {
-    let reason = function.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
-    let mut lines =
-        vec![format!("{}: {} · {}{reason}.", function.name, function.tally(), function.status.name())];
-    lines.extend(function.behavior().and_then(|behavior| behavior.story()).map(|story| story + "."));
-    lines.extend(function.assumptions.iter().map(|assumption| format!("Assumes {assumption}.")));
-    let mut paths = function.paths.list();
-    paths.sort_by_key(|path| path.marks.change);
-    lines.extend(paths.iter().take(PATHS_SHOWN).map(|path| match path.marks.change {
-        None | Some(Change::Kept) => format!("• {}", path.example.story()),
-        Some(change) => format!("• {} ({})", path.example.story(), change.name()),
+    let mut lines = vec![format!("{}: {}.", function.name, lenses::title(function))];
+    lines.extend(function.witnesses().map(|it| format!("{}.", it.story)));
+    lines.extend(function.limits().map(|it| format!("{}.", with_settings(&it))));
+    let mut rows = function.rows(None);
+    rows.sort_by_key(|row| row.change);
+    lines.extend(rows.iter().take(PATHS_SHOWN).map(|row| match row.change {
+        None | Some(Change::Kept) => format!("• {}", row.example.story()),
+        Some(change) => format!("• {} ({})", row.example.story(), change.name()),
     }));
-    if paths.len() > PATHS_SHOWN {
-        lines.push(format!("… {}", count(paths.len() - PATHS_SHOWN, "more path")));
+    if rows.len() > PATHS_SHOWN {
+        lines.push(format!("… {} more", rows.len() - PATHS_SHOWN));
     }
     lines.join("\n")
 }

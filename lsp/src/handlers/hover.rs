@@ -1,24 +1,25 @@
-//! A hover on a function's name or on a branch condition: its paths, and their shares of the inputs.
+//! A hover on a function's name or on a branch condition: the verdict, the paths or cases, and their shares of the inputs.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use pathlens_report::{Branch, BranchWay, FunctionReport, PathReport, Share, Status, count, shorten};
+use crate::wording::with_settings;
+use pathlens_report::{Branch, BranchWay, Case, Change, FunctionReport, Share, Status, count, shorten};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, TextDocumentPositionParams,
 };
 
-use crate::document::{CancelOnDrop, Document};
+use crate::document::{CancelOnDrop, Document, Stamped};
 use crate::error::{REQUEST_FAILED, error};
-use crate::markdown::{cell_code, code, sentence, table, text, unescaped};
 use crate::state::Server;
+use pathlens_report::markdown::{cell_code, code, sentence, table, text, unescaped};
 
 /// How often a count looks at whether a save has outdated it.
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 const ROWS_SHOWN: usize = 20;
-const ASSUMPTIONS_SHOWN: usize = 8;
-const LONGEST_CELL: usize = 120;
+const CASES_SHOWN: usize = 8;
+const LONGEST_CELL: usize = 80;
 
 struct Subject {
     function: Arc<FunctionReport>,
@@ -28,7 +29,13 @@ struct Subject {
 }
 
 pub(crate) async fn answer(server: &Server, params: TextDocumentPositionParams) -> Result<Option<Hover>> {
-    let find = |document: &Document| document.is_settled().then(|| subject(document, params.position));
+    let find = |document: &Document| {
+        let Some((name, Some(offset))) = document.function_at(params.position)? else { return Some(None) };
+        if !document.outline.as_ref()?.value.is_name_or_condition(name, offset) {
+            return Some(None);
+        }
+        Some(document.awaited(name)?.and_then(|result| subject(document, result, params.position)))
+    };
     let Some(Subject { function, branch, range }) = server.wait_for(&params.text_document.uri, find).await?
     else {
         return Ok(None);
@@ -42,18 +49,18 @@ pub(crate) async fn answer(server: &Server, params: TextDocumentPositionParams) 
     Ok(Some(Hover { contents: HoverContents::Markup(contents), range }))
 }
 
-fn subject(document: &Document, position: Position) -> Option<Subject> {
+fn subject(
+    document: &Document,
+    result: &Stamped<Arc<FunctionReport>>,
+    position: Position,
+) -> Option<Subject> {
     let now = document.text.offset(position);
-    let mut present = document.functions.values().filter(|result| !result.value.is_deleted());
-    present.find_map(|result| {
-        let (function, offset) = (&result.value, document.text.trace(result.stamp, now)?);
-        let is_on_name = function.location.is_in_main_file && function.location.bytes.contains(&offset);
-        let branch = if is_on_name { None } else { Some(function.branch_at(offset)?) };
-        let location = branch.as_ref().map_or(&function.location, |branch| &branch.location);
-        let bytes =
-            document.text.follow(result.stamp, location.bytes.clone()).filter(|it| it.contains(&now))?;
-        Some(Subject { function: function.clone(), branch, range: Some(document.text.range(bytes)) })
-    })
+    let (function, offset) = (&result.value, document.text.trace(result.stamp, now)?);
+    let is_on_name = function.location.is_in_main_file && function.location.bytes.contains(&offset);
+    let branch = if is_on_name { None } else { Some(function.branch_at(offset)?) };
+    let location = branch.as_ref().map_or(&function.location, |branch| &branch.location);
+    let bytes = document.text.follow(result.stamp, location.bytes.clone()).filter(|it| it.contains(&now))?;
+    Some(Subject { function: function.clone(), branch, range: Some(document.text.range(bytes)) })
 }
 
 /// The count stops when the request is canceled, and when any document starts to be analyzed.
@@ -73,50 +80,82 @@ async fn with_shares(server: &Server, function: Arc<FunctionReport>) -> Result<A
 }
 
 fn of_function(function: &FunctionReport) -> Vec<String> {
-    let mut blocks =
-        vec![format!("{} · {} · {}", code(&function.name), function.tally(), function.status.name())];
-    blocks.extend(function.reason.iter().map(|reason| format!("because {}", sentence(reason))));
-    if let Some(behavior) = function.behavior() {
-        blocks.extend(behavior.story().map(|it| sentence(&it)));
-        let further = behavior.further_conditions().iter().map(|it| format!("- or {}", sentence(it)));
-        blocks.extend(Some(Vec::from_iter(further).join("\n")).filter(|list| !list.is_empty()));
-        blocks.extend(behavior.share_story().map(|it| sentence(&it)));
+    let mut blocks = verdict(function);
+    let parts = [
+        Some(code(&function.name)),
+        Some(function.tally()),
+        function.coverage().filter(|_| function.has_cases()),
+    ];
+    blocks.push(format!(
+        "{} · {}",
+        Vec::from_iter(parts.into_iter().flatten()).join(" · "),
+        function.status.name()
+    ));
+
+    let share = |rows: &[Case]| {
+        Share::of(rows.iter().flat_map(|row| &row.paths).map(|at| &function.paths.marks[*at]))
+    };
+    let share = |rows: &[Case]| {
+        share(rows).map(|it| it.at_least_if(function.has_cases() && function.status != Status::Complete))
+    };
+    let is_changed = |row: &Case| row.change.is_some_and(|it| it != Change::Kept);
+    let (mut rows, limit) =
+        (function.rows(None), if function.has_cases() { CASES_SHOWN } else { ROWS_SHOWN });
+    if rows.len() > limit {
+        let fraction = |row: &Case| share(std::slice::from_ref(row)).map_or(0.0, Share::fraction);
+        rows.sort_by(|a, b| is_changed(b).cmp(&is_changed(a)).then(fraction(b).total_cmp(&fraction(a))));
     }
-    let mut paths = function.paths.list();
-    if paths.len() > ROWS_SHOWN {
-        let is_changed =
-            |path: &PathReport| path.marks.change.is_some_and(|it| it != pathlens_report::Change::Kept);
-        paths.sort_by(|a, b| is_changed(b).cmp(&is_changed(a)).then(fraction(b).total_cmp(&fraction(a))));
-    }
-    let (shown, hidden) = paths.split_at(paths.len().min(ROWS_SHOWN));
-    let heads = ["Condition", "Input", "Outcome", "Share", "Change"];
-    let heads = &heads[..heads.len() - usize::from(function.comparison.is_none())];
-    blocks.extend((!shown.is_empty()).then(|| table(heads, shown.iter().map(path_row))));
-    if let Some(share) = Share::of(hidden.iter().map(|path| &path.marks)).filter(|_| !hidden.is_empty()) {
-        blocks.push(format!("… {}, with {share} of inputs", count(hidden.len(), "more path")));
-    }
-    blocks.extend(function.share_story());
+    let has_changes = rows.iter().any(is_changed);
+    let cells = |row: &Case| {
+        let condition = if row.condition.is_empty() { "always".to_owned() } else { cell(&row.condition) };
+        let outcome = text(&shorten(&row.example.outcome(), LONGEST_CELL));
+        let cells = [condition, cell(&row.example.call), outcome, words(share(std::slice::from_ref(row)))];
+        cells.into_iter().chain(has_changes.then(|| row.change.map_or("", Change::name).to_owned())).collect()
+    };
+    let (shown, hidden) = rows.split_at(rows.len().min(limit));
+    let heads = &["Condition", "Input", "Outcome", "Share", "Change"][..4 + usize::from(has_changes)];
+    blocks.extend((!shown.is_empty()).then(|| table(heads, shown.iter().map(cells))));
+    blocks.extend(
+        (!hidden.is_empty()).then(|| {
+            format!("… {}, with {} of inputs", count(hidden.len(), "more case"), words(share(hidden)))
+        }),
+    );
+    blocks.extend(function.share_story().filter(|_| !function.has_cases()));
     blocks.extend(function.proved.iter().map(|claim| format!("{}.", sentence(&claim.text))));
-    blocks.extend(assumptions(function));
+    blocks.extend(function.limits().map(|it| sentence(&with_settings(&it))));
     blocks
 }
 
-fn path_row(path: &PathReport) -> Vec<String> {
-    let is_always = matches!(&*path.condition, "" | "1" | "true");
-    let condition = if is_always { "always".to_owned() } else { cell(&path.condition) };
-    let outcome = text(&shorten(&path.example.outcome(), LONGEST_CELL));
-    let cells = [condition, cell(&path.example.call), outcome, words(path.marks.share)];
-    cells.into_iter().chain(path.marks.change.map(|change| change.name().to_owned())).collect()
-}
-
-fn assumptions(function: &FunctionReport) -> Option<String> {
-    let older = function.behavior().into_iter().flat_map(|behavior| &behavior.assumptions);
-    let all: Vec<_> = function.assumptions.iter().chain(older).collect();
-    let mut items: Vec<_> =
-        all.iter().take(ASSUMPTIONS_SHOWN).map(|it| format!("- assumes {}", sentence(it))).collect();
-    let hidden = all.len() - items.len();
-    items.extend((hidden > 0).then(|| format!("- … {}", count(hidden, "more assumption"))));
-    (!items.is_empty()).then(|| items.join("\n"))
+/// With each new fault, and then each difference.
+fn verdict(function: &FunctionReport) -> Vec<String> {
+    let Some((behavior, label)) = function.behavior().and_then(|it| Some((it, it.label()?))) else {
+        return vec![];
+    };
+    let faults =
+        Vec::from_iter(function.faults.iter().filter(|it| it.is_serious() && it.is_new == Some(true)));
+    let differences = function.witnesses().filter(|it| faults.iter().all(|fault| !it.runs_into(fault)));
+    let differences =
+        differences.map(|it| code(&it.call) + &sentence(it.story.strip_prefix(&it.call).unwrap_or_default()));
+    let mut stories = Vec::from_iter(
+        faults
+            .iter()
+            .map(|it| format!("{}, in {}", sentence(&it.message), code(&it.call())))
+            .chain(differences),
+    );
+    match (&behavior.witness, stories.first_mut()) {
+        (Some(_), Some(first)) => *first = format!("{label}: {first}"),
+        _ => stories.insert(0, sentence(&with_settings(&behavior.story().unwrap_or_default()))),
+    }
+    let further =
+        Vec::from_iter(behavior.further_conditions().iter().map(|it| format!("- or {}", sentence(it))))
+            .join("\n");
+    stories.extend(
+        Some(further)
+            .filter(|it| !it.is_empty())
+            .into_iter()
+            .chain(behavior.share_story().map(|it| sentence(&it))),
+    );
+    stories
 }
 
 fn of_branch(function: &FunctionReport, branch: &Branch) -> Vec<String> {
@@ -141,13 +180,12 @@ fn of_branch(function: &FunctionReport, branch: &Branch) -> Vec<String> {
         blocks.push("A path that comes here more than once counts under each way that it takes.".to_owned());
     }
     blocks.extend(
-        function.reason.iter().map(|reason| format!("Paths may be missing, because {}", sentence(reason))),
+        function
+            .reason
+            .iter()
+            .map(|reason| format!("Paths may be missing, because {}", sentence(&with_settings(reason)))),
     );
     blocks
-}
-
-fn fraction(path: &PathReport) -> f64 {
-    path.marks.share.map_or(0.0, Share::fraction)
 }
 
 fn words(share: Option<Share>) -> String {

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use pathlens_report::{FunctionReport, Status, count, shorten};
+use crate::wording::with_settings;
+use pathlens_report::{FunctionReport, Status, Verdict, count, shorten};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeLens, Url};
 
@@ -11,36 +12,58 @@ use crate::document::Document;
 use crate::state::Server;
 
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
+/// For a client that cannot be told to ask again. It may have to do with what it gets.
+const LONGEST_WAIT_FOR_ALL: Duration = Duration::from_secs(5);
+const FEW_FUNCTIONS: usize = 12;
 const LONGEST_REASON: usize = 80;
 const LONGEST_VERDICT: usize = 160;
 
-/// Waits for the run. If that is long, a client that can be told to ask again gets what there is so far.
+/// Waits a moment for the run, and then gives what there is so far.
 pub(crate) async fn answer(server: &Server, uri: &Url) -> Result<Vec<CodeLens>> {
-    let settled = server.wait_for(uri, |document| document.is_settled().then(|| lenses(document)));
-    if !server.setup().abilities.refreshes_lenses {
-        return settled.await;
+    let settled = || server.wait_for(uri, |document| document.is_settled().then_some(()));
+    if tokio::time::timeout(LONGEST_WAIT, settled()).await.is_err()
+        && !server.setup().abilities.refreshes_lenses
+    {
+        let is_large = |document: &Document| {
+            document.outline.as_ref().is_some_and(|it| it.value.functions.len() > FEW_FUNCTIONS)
+        };
+        let patience =
+            server.wait_for(uri, |document| (document.is_settled() || is_large(document)).then_some(()));
+        drop(tokio::time::timeout(LONGEST_WAIT_FOR_ALL, patience).await);
     }
-    let so_far = |_| Ok(lenses(server.state().document(uri)?));
-    tokio::time::timeout(LONGEST_WAIT, settled).await.unwrap_or_else(so_far)
+    Ok(lenses(server.state().document(uri)?))
 }
 
 fn lenses(document: &Document) -> Vec<CodeLens> {
-    let present = document.functions.values().filter(|result| !result.value.is_deleted());
-    let mut lenses: Vec<_> = present
-        .filter_map(|result| Some((document.range(result.stamp, &result.value.location)?, &result.value)))
-        .flat_map(|(range, function)| {
-            let summary = commands::show_paths(title(function), &document.uri, &function.name);
-            let further = (function.status == Status::Bounded)
-                .then(|| commands::explore_further(&document.uri, &function.name));
-            [Some(summary), further].into_iter().flatten().map(move |it| CodeLens {
-                range,
-                command: Some(it),
-                data: None,
-            })
+    let is_decided =
+        |function: &FunctionReport| function.is_proved() || function.verdict() == Some(Verdict::Differs);
+    let glance = document.run.glance.as_ref().filter(|it| is_decided(&it.value));
+    let mut commands =
+        Vec::from_iter(glance.and_then(|it| {
+            Some((it, commands::show_paths(verdict(&it.value)?, &document.uri, &it.value.name)))
+        }));
+    for result in document.functions.values() {
+        let function = &result.value;
+        if !function.is_deleted() && glance.is_none_or(|it| it.value.name != function.name) {
+            commands.push((result, commands::show_paths(title(function), &document.uri, &function.name)));
+            let is_open = function.status == Status::Bounded && !function.is_proved();
+            commands
+                .extend(is_open.then(|| (result, commands::explore_further(&document.uri, &function.name))));
+        }
+    }
+    let mut lenses = Vec::from_iter(commands.into_iter().filter_map(|(result, command)| {
+        Some(CodeLens {
+            range: document.range(result.stamp, &result.value.location)?,
+            command: Some(command),
+            data: None,
         })
-        .collect();
+    }));
     lenses.sort_by_key(|lens| lens.range.start);
     lenses
+}
+
+fn verdict(function: &FunctionReport) -> Option<String> {
+    Some(shorten(&with_settings(&function.behavior()?.headline()?), LONGEST_VERDICT))
 }
 
 pub(super) fn title(function: &FunctionReport) -> String {
@@ -52,14 +75,14 @@ pub(super) fn title(function: &FunctionReport) -> String {
         }
         Status::Unsupported => Some(format!(
             "unsupported: {}",
-            shorten(function.reason.as_deref().unwrap_or_default(), LONGEST_REASON)
+            shorten(&with_settings(function.reason.as_deref().unwrap_or_default()), LONGEST_REASON)
         )),
     };
     let has_tally = function.status != Status::Unsupported || !function.paths.is_empty();
     let parts = [
+        verdict(function),
         function.property_story(),
         has_tally.then(|| function.tally()),
-        function.behavior().and_then(|behavior| behavior.headline()).map(|it| shorten(&it, LONGEST_VERDICT)),
         (faults > 0).then(|| count(faults, "fault")),
         (!function.fixed().is_empty()).then(|| count(function.fixed().len(), "fault") + " fixed"),
         status,

@@ -24,17 +24,20 @@ use pathlens_report::FunctionReport;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeActionKind, Url};
 
-use crate::document::Stamped;
+use crate::document::{Document, Stamped};
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
 /// Not a quick fix, since it mends nothing; not a `source` action, since editors hide those or run them on save.
 const TEST_ACTION: CodeActionKind = CodeActionKind::new("refactor.pathlens.test");
 
-/// A function's result, once the latest open or save is analyzed.
-async fn settled_function(server: &Server, uri: &Url, name: &str) -> Result<Stamped<Arc<FunctionReport>>> {
+/// A function's result for the latest open or save. It waits for no other function of that run.
+async fn current_function(server: &Server, uri: &Url, name: &str) -> Result<Stamped<Arc<FunctionReport>>> {
+    let is_being_redone = |document: &Document| document.run.report.is_some() && !document.is_settled();
     let result = server
-        .wait_for(uri, |document| document.is_settled().then(|| document.current(name).cloned()))
+        .wait_for(uri, |document| {
+            document.awaited(name).filter(|_| !is_being_redone(document)).map(|it| it.cloned())
+        })
         .await?;
     result.ok_or_else(|| error(REQUEST_FAILED, format!("`{name}` has no result")))
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::wording::with_settings;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
     DocumentChangeOperation, DocumentChanges, MessageType, OneOf, Position, Range, ShowDocumentParams,
     TextEdit, Url, WorkspaceEdit,
 };
 
-use super::{choice, file_path, settled_function, test_edit};
+use super::{choice, current_function, file_path, test_edit};
 use crate::document::CancelOnDrop;
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
@@ -16,9 +17,9 @@ use crate::state::Server;
 const TEST_MARK: &str = "/* pathlens: function ";
 
 pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &str) -> Result<()> {
-    let refuse = |reason: String| error(REQUEST_FAILED, format!("no test: {reason}"));
+    let refuse = |reason: String| error(REQUEST_FAILED, format!("no test: {}", with_settings(&reason)));
     require_edits(server)?;
-    let function = settled_function(server, uri, name).await?.value;
+    let function = current_function(server, uri, name).await?.value;
     let (subject, replay) = (choice::subject(&function, id)?, CancelOnDrop::default());
     let (analyzer, canceled) = (server.setup().analyzer.clone(), replay.0.clone());
     let found = tokio::task::spawn_blocking(move || analyzer.test_of(&function, subject, &canceled)).await;

@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pathlens_report::{Change, FaultReport, FunctionReport, OldPath, TreeNode, WITNESS_ID, severity_name};
+use crate::wording::with_settings;
+use pathlens_report::{
+    Case, Change, FaultReport, FunctionReport, OldPath, TreeNode, WITNESS_ID, Witness, severity_name,
+};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
-use tower_lsp::lsp_types::TextDocumentIdentifier;
+use tower_lsp::lsp_types::{Position, TextDocumentIdentifier};
 
-use super::{lenses, report, settled_function};
+use super::{current_function, lenses};
 use crate::document::{Document, Stamped};
 use crate::state::Server;
 
@@ -21,8 +24,22 @@ pub(crate) struct TreeParams {
     function: String,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ListParams {
+    text_document: TextDocumentIdentifier,
+    /// Asks for what there is so far, with cases in place of many paths.
+    #[serde(default)]
+    brief: bool,
+    /// A brief answer waits for the function with this name, or at this position.
+    function: Option<String>,
+    position: Option<Position>,
+}
+
 #[derive(Serialize)]
 pub(crate) struct Listing {
+    /// Whether the latest save is analyzed to the end.
+    settled: bool,
     functions: Vec<Listed>,
 }
 
@@ -38,6 +55,8 @@ struct Listed {
 struct PathLists {
     function: Arc<FunctionReport>,
     lines: Arc<MovedLines>,
+    is_brief: bool,
+    chosen: Option<String>,
 }
 
 /// Where each line of the analyzed text, from 1, is now, from 0.
@@ -55,16 +74,19 @@ struct Entry<'a> {
 
 impl Serialize for PathLists {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        if self.is_brief {
+            return self.in_brief().serialize(serializer);
+        }
         let paths = self.function.paths.list();
         let present = paths.iter().map(|path| Entry {
             id: &path.id,
-            change: path.marks.change,
+            change: self.function.shown_change(&path.marks),
             condition: &path.condition,
             story: path.example.story(),
             before: path.marks.before.as_ref().map(|before| before.past_story()),
             lines: path.lines.iter().filter_map(|line| self.lines.get(line).copied()).collect(),
         });
-        let comparison = self.function.comparison.as_ref();
+        let comparison = self.function.comparison.as_ref().filter(|_| !self.function.is_proved());
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("paths", &Vec::from_iter(present))?;
         map.serialize_entry("removed", &old_entries(comparison.map(|it| &it.removed), Change::Removed))?;
@@ -73,6 +95,28 @@ impl Serialize for PathLists {
             &old_entries(comparison.map(|it| &it.unresolved), Change::Unknown),
         )?;
         map.end()
+    }
+}
+
+impl PathLists {
+    fn in_brief(&self) -> Value {
+        let function = &self.function;
+        let row = |row: Case| {
+            json!({"id": row.id, "change": row.change, "condition": row.condition, "story": row.example.story(),
+                   "outcome": row.example.outcome(), "before": row.before.map(|it| it.past_story()), "call": row.example.call, "line": self.lines.get(&row.end.line()).filter(|_| row.end.is_in_main_file)})
+        };
+        let mark = |(line, change, is_shared)| {
+            Some(json!({"line": self.lines.get(&line)?, "change": change, "shared": is_shared}))
+        };
+        let comparison =
+            function.comparison.as_ref().filter(|_| !function.is_proved() && !function.has_cases());
+        json!({
+            "cases": function.has_cases(),
+            "paths": Vec::from_iter(function.rows(self.chosen.as_deref()).into_iter().map(row)),
+            "removed": old_entries(comparison.map(|it| &it.removed), Change::Removed),
+            "unresolved": old_entries(comparison.map(|it| &it.unresolved), Change::Unknown),
+            "marks": Vec::from_iter(function.marked_lines().into_iter().filter_map(mark)),
+        })
     }
 }
 
@@ -88,30 +132,52 @@ fn old_entries(paths: Option<&Vec<OldPath>>, change: Change) -> Vec<Entry<'_>> {
     entries.collect()
 }
 
-pub(crate) async fn list(server: &Server, params: report::Params) -> Result<Listing> {
-    let functions = |document: &Document| {
+pub(crate) async fn list(server: &Server, params: ListParams) -> Result<Listing> {
+    let listing = |document: &Document| {
         let mut present: Vec<_> = document.functions.values().filter(|it| !it.value.is_deleted()).collect();
-        present.sort_by_key(|result| result.value.location.bytes.start);
-        // The results of a settled document are all for one text.
-        let first = present.iter().find(|result| result.value.location.is_in_main_file);
-        let lines = Arc::new(first.map(|result| moved_lines(document, result)).unwrap_or_default());
+        present.sort_by_cached_key(|result| {
+            document.range(result.stamp, &result.value.location).map(|it| it.start)
+        });
+        let mut lines_by_run = HashMap::new();
         let listed = |result: &Stamped<Arc<FunctionReport>>| {
-            let paths = PathLists { function: result.value.clone(), lines: lines.clone() };
-            Some(Listed { head: head(document, result)?, paths })
+            let head = head(document, result)?;
+            let lines = Arc::clone(
+                lines_by_run
+                    .entry(result.generation)
+                    .or_insert_with(|| Arc::new(moved_lines(document, result))),
+            );
+            let chosen = chosen_in(document, &result.value.name);
+            Some(Listed {
+                head,
+                paths: PathLists { function: result.value.clone(), lines, is_brief: params.brief, chosen },
+            })
         };
-        Listing { functions: present.into_iter().filter_map(listed).collect() }
+        Listing {
+            settled: document.is_settled(),
+            functions: present.into_iter().filter_map(listed).collect(),
+        }
     };
-    server
-        .wait_for(&params.text_document.uri, |document| document.is_settled().then(|| functions(document)))
-        .await
+    let answer = |document: &Document| {
+        let here = params.position.map_or(Some(None), |it| document.function_at(it))?;
+        if let Some(name) = params.function.as_deref().or(here.map(|(name, _)| name)) {
+            document.awaited(name)?;
+        }
+        (params.brief || document.is_settled()).then(|| listing(document))
+    };
+    server.wait_for(&params.text_document.uri, answer).await
+}
+
+fn chosen_in(document: &Document, function: &str) -> Option<String> {
+    document.choice.as_ref().filter(|it| it.function == function).map(|it| it.id.clone())
 }
 
 pub(crate) async fn tree(server: &Server, params: TreeParams) -> Result<Value> {
     let uri = &params.text_document.uri;
     loop {
-        let result = settled_function(server, uri, &params.function).await?;
-        let function = result.value.clone();
-        let nodes = tokio::task::spawn_blocking(move || function.tree())
+        let result = current_function(server, uri, &params.function).await?;
+        let (function, chosen) =
+            (result.value.clone(), chosen_in(server.state().document(uri)?, &params.function));
+        let nodes = tokio::task::spawn_blocking(move || function.tree(chosen.as_deref()))
             .await
             .map_err(|_| Error::internal_error())?;
         let mut state = server.state();
@@ -120,7 +186,7 @@ pub(crate) async fn tree(server: &Server, params: TreeParams) -> Result<Value> {
             let range = node.location.as_ref().and_then(|at| document.range(result.stamp, at));
             json!({
                 "parent": node.parent, "label": node.label, "way": node.way, "range": range,
-                "path": node.path, "change": node.change, "before": node.before,
+                "path": node.path, "change": node.change, "before": node.before, "input": node.input, "loop": node.is_loop,
             })
         };
         if document.run.generation == result.generation {
@@ -146,6 +212,7 @@ fn head(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Va
             "range": document.range(stamp, &fault.site.anchor)?,
         }))
     };
+    let difference = |witness: &Witness, id: Option<&str>| json!({"id": id, "story": witness.story, "change": witness.change, "range": document.range(stamp, &witness.site.anchor)});
     let mut extents = document.outline.iter().flat_map(|outline| &outline.value.functions);
     let extent = extents.find(|(name, _)| *name == function.name).and_then(|(_, extent)| {
         Some(document.text.range(document.text.follow(stamp, extent.bytes.clone())?))
@@ -155,16 +222,16 @@ fn head(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Va
         "range": document.range(stamp, &function.location)?,
         "extent": extent,
         "status": function.status,
-        "reason": function.reason,
+        "reason": function.reason.as_deref().map(with_settings),
+        "limits": function.limits().as_deref().map(with_settings),
         "summary": lenses::title(function),
-        "verdict": function.behavior().and_then(|behavior| behavior.story()),
+        "verdict": function.behavior().and_then(|behavior| behavior.story()).as_deref().map(with_settings),
         "verdictKind": function.verdict(),
         "conditions": function.behavior().map_or(&[][..], |behavior| &behavior.conditions),
         "assumptions": function.assumptions,
         "faults": Vec::from_iter(function.faults.iter().zip(function.fault_ids()).filter_map(fault)),
-        "witness": function.witness().map(|witness| {
-            json!({"id": WITNESS_ID, "story": witness.story, "range": document.range(stamp, &witness.site.anchor)})
-        }),
-        "impossible": Vec::from_iter(function.impossible.iter().filter_map(|it| document.range(stamp, &it.location))),
+        "witness": function.witness().map(|it| difference(it, Some(WITNESS_ID))),
+        "differences": Vec::from_iter(function.witnesses().skip(1).map(|it| difference(it, None))),
+        "impossible": Vec::from_iter(function.impossible.iter().filter(|_| !function.is_proved()).filter_map(|it| document.range(stamp, &it.location))),
     }))
 }

@@ -11,7 +11,7 @@ use crate::state::Server;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Params {
-    pub(super) text_document: TextDocumentIdentifier,
+    text_document: TextDocumentIdentifier,
 }
 
 pub(crate) async fn answer(server: &Server, params: Params) -> Result<Report> {

@@ -1,8 +1,10 @@
 //! "Generate tests for this function" and "Update tests". They take a while, so they are commands.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use pathlens_project::test_files;
+use crate::wording::with_settings;
+use pathlens_project::{is_generated, read, test_files, tested_source};
 use pathlens_report::count;
 use pathlens_testgen::{Scope, SuiteRequest, SuiteUpdate};
 use serde_json::json;
@@ -18,8 +20,8 @@ pub(super) const GENERATE: &str = "pathlens.generateTests";
 pub(super) const UPDATE: &str = "pathlens.updateTests";
 const LINES_SHOWN: usize = 30;
 
-/// Those for a cursor in a function.
-pub(super) fn offered(server: &Server, uri: &Url, function: &str) -> Vec<CodeAction> {
+/// Those for a cursor in a function, or anywhere in a generated suite.
+pub(super) fn offered(server: &Server, uri: &Url, function: Option<&str>) -> Vec<CodeAction> {
     let action = |title: &str, command: &str, arguments| CodeAction {
         title: title.to_owned(),
         kind: Some(TEST_ACTION),
@@ -28,26 +30,21 @@ pub(super) fn offered(server: &Server, uri: &Url, function: &str) -> Vec<CodeAct
     };
     let Some(source) = file_path(uri) else { return vec![] };
     let state = server.state();
-    let exists =
-        |file: &std::path::PathBuf| file.exists() || state.documents.values().any(|open| open.path == *file);
-    let update = test_files(&source, &state.folders)
-        .iter()
-        .any(exists)
-        .then(|| action("Update tests", UPDATE, vec![json!(uri)]));
-    [action("Generate tests for this function", GENERATE, vec![json!(uri), json!(function)])]
-        .into_iter()
-        .chain(update)
-        .collect()
+    let exists = |file: &PathBuf| file.exists() || state.documents.values().any(|open| open.path == *file);
+    let has_suite = match function {
+        Some(_) => test_files(&source, &state.folders).iter().any(exists),
+        None => state.documents.get(uri).is_some_and(|it| is_generated(&it.text.contents())),
+    };
+    let generate = function
+        .map(|name| action("Generate tests for this function", GENERATE, vec![json!(uri), json!(name)]));
+    generate.into_iter().chain(has_suite.then(|| action("Update tests", UPDATE, vec![json!(uri)]))).collect()
 }
 
 /// Sends the edit, and shows every expectation that it changes.
 pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Result<()> {
     path_test::require_edits(server)?;
-    let (source, snapshot) = {
-        let mut state = server.state();
-        let document = state.document(&uri)?;
-        ((document.path.clone(), document.saved.text.clone()), state.snapshot())
-    };
+    let (source, snapshot) = (source(server, &uri)?, server.state().snapshot());
+    let uri = Url::from_file_path(&source.0).unwrap_or(uri);
     let (work, worker) = (CancelOnDrop::default(), server.clone());
     let request = SuiteRequest { scope, canceled: work.0.clone(), ..SuiteRequest::default() };
     let made = tokio::task::spawn_blocking(move || {
@@ -65,7 +62,7 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
     });
     let made = made.await.map_err(|_| Error::internal_error())?;
     let ((file, edit), update) =
-        made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {reason}")))?;
+        made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {}", with_settings(&reason))))?;
     if !update.edits.is_empty() {
         path_test::apply(server, Some(file), edit);
     }
@@ -74,8 +71,22 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
     } else {
         MessageType::WARNING
     };
-    server.output.show(level, &account(&update));
+    server.output.show(level, &with_settings(&account(&update)));
     Ok(())
+}
+
+/// A document as it was last saved or, for a generated suite, the source that it tests.
+fn source(server: &Server, uri: &Url) -> Result<(PathBuf, Arc<str>)> {
+    let mut state = server.state();
+    let document = state.document(uri)?;
+    let Some(path) = tested_source(&document.path, &document.text.contents()) else {
+        return Ok((document.path.clone(), document.saved.text.clone()));
+    };
+    let saved = state.documents.values().find(|open| open.path == path).map(|open| open.saved.text.clone());
+    let text = saved
+        .map_or_else(|| read(&path), Ok)
+        .map_err(|cause| error(REQUEST_FAILED, format!("no tests: {cause}")))?;
+    Ok((path, text))
 }
 
 fn account(update: &SuiteUpdate) -> String {

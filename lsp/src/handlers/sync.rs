@@ -29,8 +29,8 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         || path.extension().is_some_and(|ending| ending == "c" || ending == "h");
     let mut state = server.state();
     // A client that opens a document twice keeps its baselines.
-    let earlier = state.documents.remove(&item.uri).and_then(|earlier| earlier.jobs);
-    let jobs = earlier.or_else(|| {
+    let earlier = state.documents.remove(&item.uri).and_then(|earlier| earlier.worker);
+    let worker = earlier.or_else(|| {
         let complain =
             |cause: &_| server.output.show(MessageType::ERROR, &format!("{}: {cause}", path.display()));
         is_known.then(|| analysis::start_worker(server, &path))?.inspect_err(complain).ok()
@@ -48,7 +48,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
         reload: Default::default(),
         interest: Default::default(),
         announced: None,
-        jobs,
+        worker,
         run: Default::default(),
         errands: Default::default(),
         outline: None,
@@ -108,9 +108,8 @@ pub(crate) fn save(server: &Arc<Server>, params: DidSaveTextDocumentParams) {
                 analysis::request(server, &mut state, &params.text_document.uri);
             }
         }
-        Err(error) => {
-            server.output.show(MessageType::WARNING, &format!("a save is ignored: {}", error.message))
-        }
+        // An editor may save a file that an edit has just created before it opens it.
+        Err(_) => tracing::debug!("{} is saved, but not open", params.text_document.uri),
     }
     analysis::check_dependents(server, &state, Some(&params.text_document.uri));
 }

@@ -15,10 +15,11 @@ impl Notification for Chosen {
     const METHOD: &'static str = "pathlens/chosen";
 }
 
-/// Traces the choice in the latest finished run, or drops it if it is no longer there. It blocks.
+/// Traces the choice once the latest run has its function, or drops it if it is no longer there. It blocks.
 pub(crate) fn update(server: &Server, uri: &Url) {
     let wanted = |document: &Document| {
-        let choice = document.choice.as_ref().filter(|_| document.run.report.is_some())?;
+        let choice = document.choice.as_ref().filter(|_| current_walk(document).is_none())?;
+        (document.run.report.is_some() || document.current(&choice.function).is_some()).then_some(())?;
         Some((choice.function.clone(), choice.id.clone(), document.run.generation))
     };
     let (key, result, canceled) = {

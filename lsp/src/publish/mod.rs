@@ -2,6 +2,8 @@
 
 pub(crate) mod choice;
 pub(crate) mod diagnostics;
+mod edits;
+mod placer;
 pub(crate) mod progress;
 
 use pathlens_report::BaselineReport;

@@ -47,6 +47,15 @@ pub fn libraries() -> Vec<Library> {
     ]
 }
 
+/// An earlier release and the present one, of two libraries.
+pub fn releases() -> [[Library; 2]; 2] {
+    [("lua", "lua-src", "lua-5.4.6"), ("zlib", "libz-sys", "src/zlib")].map(|(name, package, path)| {
+        let later = libraries().into_iter().find(|it| it.name == name).unwrap();
+        let flags: Vec<_> = later.files[0].flags.iter().map(String::as_str).collect();
+        [folder(name, &earlier_crate_folder(package).join(path), &flags, |_| true), later]
+    })
+}
+
 /// Where Cargo unpacks one of the crates in `sources/Cargo.toml`, downloading it if need be.
 pub fn crate_folder(name: &str) -> PathBuf {
     unpacked("Cargo.toml", name)

@@ -3,6 +3,7 @@
 
 mod conditions;
 mod jumps;
+mod names;
 mod order;
 mod places;
 mod preconditions;

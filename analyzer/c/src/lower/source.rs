@@ -1,8 +1,9 @@
 //! Builds the tree of nodes, and the origins that point into it.
 
-use pathlens_ir::{FunctionSource, Name, Node, NodeId, NodeKind, Origin, Span};
+use pathlens_ir::{ConstantRole, FunctionSource, Name, NamedConstant, Node, NodeId, NodeKind, Origin, Span};
 use rustc_hash::FxHashSet;
 
+use super::names::{last_name, named_constant};
 use crate::syntax::{Extent, Word};
 
 pub(super) struct SourceBuilder<'a> {
@@ -10,13 +11,21 @@ pub(super) struct SourceBuilder<'a> {
     nodes: Vec<Node>,
     extents: Vec<Extent>,
     origins: Vec<(NodeId, Span)>,
+    constants: Vec<NamedConstant>,
     current: NodeId,
 }
 
 impl<'a> SourceBuilder<'a> {
     pub(super) fn new(words: &'a [Word], function: Extent) -> Self {
         let root = Node { kind: NodeKind::Function, parent: None, span: function.span(words), words: vec![] };
-        Self { words, nodes: vec![root], extents: vec![function], origins: vec![], current: NodeId(0) }
+        Self {
+            words,
+            nodes: vec![root],
+            extents: vec![function],
+            origins: vec![],
+            constants: vec![],
+            current: NodeId(0),
+        }
     }
 
     pub(super) fn current(&self) -> NodeId {
@@ -48,6 +57,29 @@ impl<'a> SourceBuilder<'a> {
         Origin::new(self.origins.len() - 1)
     }
 
+    pub(super) fn note_constant(&mut self, at: Extent, value: i128) {
+        self.constants.extend(named_constant(self.words, at.range(), value));
+    }
+
+    /// For a label `case NAME:` in a switch on `subject`.
+    pub(super) fn note_label(&mut self, at: Extent, value: i128, subject: Extent) {
+        let named = self.words[at.range()].get(1).zip(last_name(&self.words[subject.range()]));
+        let constant = |(name, subject): (&Word, &Word)| NamedConstant {
+            name: name.span,
+            value,
+            subject: subject.span,
+            role: ConstantRole::Value,
+        };
+        let is_one_name = |(name, _): &(&Word, _)| {
+            self.words[at.range()]
+                .iter()
+                .skip(1)
+                .find(|it| it.span != name.span)
+                .is_some_and(|it| it.class == ":")
+        };
+        self.constants.extend(named.filter(is_one_name).map(constant));
+    }
+
     /// Gives each word that is not `noise` to the innermost node around it.
     pub(super) fn finish(mut self, name_span: Span, noise: &[Extent]) -> FunctionSource {
         let mut owners = vec![None; self.words.len()];
@@ -60,6 +92,12 @@ impl<'a> SourceBuilder<'a> {
                 self.nodes[owner].words.push(word.text.clone());
             }
         }
-        FunctionSource { name_span, nodes: self.nodes, origins: self.origins, remarks: vec![] }
+        FunctionSource {
+            name_span,
+            nodes: self.nodes,
+            origins: self.origins,
+            remarks: vec![],
+            constants: self.constants,
+        }
     }
 }

@@ -6,6 +6,7 @@ use super::jumps::Exit;
 use super::places::Storage;
 use super::preconditions::{Sequel, as_sequel};
 use super::{Lowerer, first_word, last_word};
+use crate::fold::IntType;
 use crate::syntax::Extent;
 use crate::typed::{Clause, Expr, ExprKind, Loop, ScopeId, Start, Statement, StatementKind, Variable};
 
@@ -13,6 +14,8 @@ use crate::typed::{Clause, Expr, ExprKind, Loop, ScopeId, Start, Statement, Stat
 pub(super) struct OpenSwitch {
     arms: Vec<Arm>,
     default: Option<Arm>,
+    /// The cases that have one value.
+    labels: Vec<(Extent, u128)>,
 }
 
 impl Lowerer<'_> {
@@ -178,7 +181,10 @@ impl Lowerer<'_> {
         self.statements(body);
         self.breaks.pop();
         self.enter(end, last_word(at));
-        let OpenSwitch { mut arms, default } = self.switches.pop().unwrap_or_default();
+        let OpenSwitch { mut arms, default, labels } = self.switches.pop().unwrap_or_default();
+        for ((label, bits), ty) in labels.into_iter().zip(IntType::of(ty).into_iter().cycle()) {
+            self.source.note_label(label, ty.number(bits), subject.at);
+        }
         arms.push(default.unwrap_or(Arm { values: vec![], target: end, label: None }));
         if let Some(dispatch) = dispatch {
             self.code.terminate_block(dispatch, Terminator::Switch { ty, value, arms, site }, origin);
@@ -191,6 +197,7 @@ impl Lowerer<'_> {
         match self.switches.last_mut() {
             Some(switch) if is_default => switch.default = Some(Arm { values: vec![], target, label }),
             Some(switch) if !values.is_empty() => {
+                switch.labels.extend((values.len() == 1).then_some((at, values[0].0)));
                 switch.arms.push(Arm { values: values.to_vec(), target, label })
             }
             _ => {}

@@ -18,6 +18,11 @@ impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Operand {
         let mark = self.code.mark();
         let result = self.in_expression(expr.at, |lowerer| lowerer.evaluate(expr));
+        if let (Operand::Constant(bits), Some(ty)) =
+            (result, self.types.scalar(expr.ty).and_then(crate::fold::IntType::of))
+        {
+            self.source.note_constant(expr.at, ty.number(bits));
+        }
         self.code.release(mark, Some(result));
         result
     }

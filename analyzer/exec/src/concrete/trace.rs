@@ -1,6 +1,8 @@
 //! Tells what one input runs, which ways it goes, and what it assigns.
 
-use pathlens_ir::{BlockId, Instruction, Name, NodeId, Operand, Scalar, SymbolRef, Terminator};
+use pathlens_ir::{
+    BlockId, Instruction, Name, NodeId, NodeKind, Operand, Origin, Register, Scalar, SymbolRef, Terminator,
+};
 use rustc_hash::FxHashMap;
 
 use super::code::UNSET;
@@ -67,15 +69,24 @@ pub(super) struct Tracer {
     pub locals: FxHashMap<usize, Name>,
 }
 
-/// What an instruction gives to a variable, or stores. A bit-field keeps only part of that.
-pub fn assigned(function: &pathlens_ir::Function, instruction: &Instruction) -> Option<(Operand, Scalar)> {
+/// What an instruction gives to a variable or stores, or what it reads for a condition. A bit-field keeps only part of what it is given.
+pub fn assigned(
+    function: &pathlens_ir::Function,
+    (instruction, origin): &(Instruction, Origin),
+) -> Option<(Operand, Scalar)> {
+    let named = |register: Register| {
+        function.registers[register.index()]
+            .name
+            .as_ref()
+            .map(|_| (Operand::Register(register), function.registers[register.index()].ty))
+    };
+    let is_tested = || function.source.node(function.source.node_of(*origin)).kind == NodeKind::Condition;
     match instruction {
         Instruction::Unset { .. } => None,
         Instruction::Store { value, access, .. } if access.bits.is_none() => Some((*value, access.ty)),
-        other => {
-            let register = other.result().filter(|it| function.registers[it.index()].name.is_some())?;
-            Some((Operand::Register(register), function.registers[register.index()].ty))
-        }
+        Instruction::Load { to, access, .. } if is_tested() => Some((Operand::Register(*to), access.ty)),
+        Instruction::Compare { left: Operand::Register(left), .. } if is_tested() => named(*left),
+        other => named(other.result()?),
     }
 }
 

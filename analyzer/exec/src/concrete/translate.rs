@@ -178,7 +178,7 @@ impl<'p> Translator<'_, 'p> {
             .instructions
             .get(index)
             .filter(|_| self.code.probes.is_some());
-        let value = code.and_then(|(instruction, _)| assigned(self.function, instruction));
+        let value = code.and_then(|instruction| assigned(self.function, instruction));
         value.map_or(Ok(()), |value| self.probe(index, Sight::Value(value.1), value))
     }
 

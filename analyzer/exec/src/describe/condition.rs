@@ -32,7 +32,10 @@ pub(super) fn notes(vm: &Machine, ends: &[Mark]) -> (Arc<Notes>, Vec<Mark>) {
             Note::Condition(term) | Note::Variant(term) => terms.push(term),
             Note::Decision(id) => {
                 let decision = vm.trails.decision(id);
-                sites.insert(id, (mix(decision.context.hash, decision.site.0.into()), decision_text(vm, id)));
+                sites.insert(
+                    id,
+                    (mix(decision.context.hash, decision.site.0.into()), decision_text(vm.program, decision)),
+                );
             }
             Note::Break => {}
         }

@@ -1,18 +1,22 @@
 //! A decision as the source spells it.
 
-use pathlens_ir::{FunctionSource, NodeId, NodeKind};
+use pathlens_ir::{FunctionSource, NodeId, NodeKind, Program};
 
-use crate::Way;
-use crate::machine::Machine;
 use crate::tree::condition::SourceText;
 use crate::tree::expression::{as_operand, is_tight, negated};
+use crate::{Decision, Way};
 
-/// `None` where the source has no text for it, as inside a macro.
-pub(super) fn decision_text(vm: &Machine, id: u32) -> Option<SourceText> {
-    let decision = vm.trails.decision(id);
-    let at = vm.program.find(&decision.context.function)?;
-    let source = &vm.program.function(at)?.source;
-    let file = |node: NodeId| &*vm.program.unit(at).file(source.node(node).span.file).text;
+impl Decision {
+    /// What holds where it is made, as C. `None` where the source has no text for it, as inside a macro.
+    pub fn text(&self, program: &Program) -> Option<String> {
+        decision_text(program, self).map(|it| it.text)
+    }
+}
+
+pub(super) fn decision_text(program: &Program, decision: &Decision) -> Option<SourceText> {
+    let at = program.find(&decision.context.function)?;
+    let source = &program.function(at)?.source;
+    let file = |node: NodeId| &*program.unit(at).file(source.node(node).span.file).text;
     let spelled = |node: NodeId| {
         let span = source.node(node).span;
         let text = file(node).get(span.start as usize..span.end as usize)?;

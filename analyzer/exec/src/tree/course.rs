@@ -1,6 +1,6 @@
 //! The decisions and blocks that lead to a place.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use pathlens_ir::{BlockId, Name};
 
@@ -17,6 +17,7 @@ pub struct Course {
     trees: Arc<Trees>,
     decisions: Mark,
     blocks: Mark,
+    hash: OnceLock<u64>,
 }
 
 #[derive(Default)]
@@ -40,21 +41,27 @@ impl Course {
             decisions: decisions.map(|id| trails.decision(id).clone()),
             blocks: blocks.map(|(function, block)| (trails.functions[function as usize].clone(), block)),
         });
-        let course = |(decisions, blocks)| Self { trees: trees.clone(), decisions, blocks };
+        let course =
+            |(decisions, blocks)| Self { trees: trees.clone(), decisions, blocks, hash: OnceLock::new() };
         last_decisions.into_iter().zip(last_blocks).map(course).collect()
+    }
+
+    /// The decisions, from the last.
+    pub fn backward(&self) -> impl Iterator<Item = &Decision> {
+        self.trees.decisions.back_from(self.decisions).map(Arc::as_ref)
     }
 
     /// In the order that they are made.
     pub fn decisions(&self) -> Vec<&Decision> {
         let mut decisions = Vec::with_capacity(USUAL_LENGTH);
-        decisions.extend(self.trees.decisions.back_from(self.decisions).map(Arc::as_ref));
+        decisions.extend(self.backward());
         decisions.reverse();
         decisions
     }
 
     /// A hash of the decisions. It is the same in every run.
     pub fn hash(&self) -> u64 {
-        self.decisions().iter().fold(0, |hash, decision| mix(hash, decision.hash))
+        *self.hash.get_or_init(|| self.decisions().iter().fold(0, |hash, decision| mix(hash, decision.hash)))
     }
 
     /// The blocks that it runs, with their function's key. The last come first, and one in a loop may come twice.

@@ -5,7 +5,8 @@ pub(crate) fn as_operand(text: String) -> String {
     if ["||", "?", " = ", ","].iter().any(|loose| outer.contains(loose)) { format!("({text})") } else { text }
 }
 
-pub(crate) fn negated(text: &str) -> String {
+/// The opposite of a C condition.
+pub fn negated(text: &str) -> String {
     if is_tight(text) {
         return text.strip_prefix('!').map_or_else(|| format!("!{text}"), |rest| as_operand(rest.into()));
     }
@@ -17,6 +18,16 @@ pub(crate) fn negated(text: &str) -> String {
         (is_tight(left.trim()) && is_tight(right.trim())).then(|| format!("{left}{to}{right}"))
     });
     flipped.unwrap_or_else(|| format!("!({text})"))
+}
+
+/// The two sides and the operator of a condition that is one comparison.
+pub fn comparison(text: &str) -> Option<[&str; 3]> {
+    let outer = outermost(text).replace("->", "__").replace("<<", "__").replace(">>", "__");
+    let (at, operator) =
+        ["<=", ">=", "==", "!=", "<", ">"].into_iter().find_map(|it| Some((outer.find(it)?, it)))?;
+    let is_alone = !(outer[..at].to_owned() + &outer[at + operator.len()..])
+        .contains(['<', '>', '=', '&', '|', '^', '?', ',']);
+    is_alone.then(|| [text[..at].trim(), operator, text[at + operator.len()..].trim()])
 }
 
 /// Whether an expression has no infix operator outside brackets.

@@ -15,6 +15,7 @@ const MOST_CALLERS: usize = 3;
 const MOST_MUTATORS: usize = 24;
 
 /// Each list has the nearest by name first.
+#[derive(Clone)]
 pub struct Cast {
     /// That of the function's handle. `None` if the state is static.
     pub sort: Option<Sort>,
@@ -31,6 +32,10 @@ pub struct Cast {
 impl Cast {
     /// `None` for a function that has no such state, or that is not among those which a user of the code calls.
     pub fn of(program: &Program, function: SymbolRef) -> Option<Self> {
+        Option::clone(&program.remembered(function, || Self::find(program, function)))
+    }
+
+    fn find(program: &Program, function: SymbolRef) -> Option<Self> {
         let body = program.function(function).filter(|_| is_entry_point(program, function))?;
         let is_written = |at: &SymbolRef| {
             program.is_written(*at) && matches!(program.symbol(*at).definition, Definition::Data(_))

@@ -53,7 +53,9 @@ const FARTHEST_CALL: u32 = 3;
 
 /// The shape of each parameter. That of a scalar means nothing.
 pub fn shapes(program: &Program, at: SymbolRef) -> Vec<Shape> {
-    Shapes { program, known: FxHashMap::default() }.with_callers(at, FARTHEST_CALL)
+    program
+        .remembered(at, || Shapes { program, known: FxHashMap::default() }.with_callers(at, FARTHEST_CALL))
+        .to_vec()
 }
 
 struct Shapes<'a> {

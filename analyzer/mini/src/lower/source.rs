@@ -60,6 +60,7 @@ impl SourceBuilder {
         all.sort_by_key(|(_, origin)| *origin);
         FunctionSource {
             name_span,
+            constants: vec![],
             nodes: self.nodes,
             origins: all.iter().map(|((node, span, _), _)| (*node, *span)).collect(),
             remarks: all.into_iter().filter_map(|((.., remark), origin)| Some((origin, remark?))).collect(),

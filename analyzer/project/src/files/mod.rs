@@ -79,3 +79,11 @@ pub fn is_generated(text: &str) -> bool {
     let first_line = text.lines().next().unwrap_or_default();
     first_line.starts_with("/* Tests for ") && first_line.contains("written by pathlens")
 }
+
+/// The source that a generated suite includes. `None` for any other text.
+pub fn tested_source(test_file: &Path, text: &str) -> Option<PathBuf> {
+    let mut lines =
+        text.lines().take_while(|_| is_generated(text)).skip_while(|line| !line.starts_with("#define main"));
+    let name = lines.find_map(|line| line.trim_end().strip_prefix("#include \"")?.strip_suffix('"'))?;
+    Some(normalized(&test_file.parent()?.join(name)))
+}

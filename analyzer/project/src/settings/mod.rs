@@ -183,6 +183,8 @@ pub enum Format {
     Json,
     /// SARIF 2.1.0, for code scanning
     Sarif,
+    /// The text report, for a pull request
+    Markdown,
 }
 
 /// What makes a run fail, besides a fault.

@@ -47,6 +47,7 @@ pub(super) fn flatten<'a>(program: &'a Program, at: SymbolRef, recipe: &Recipe) 
         nodes: vec![],
         origins: vec![],
         remarks: vec![],
+        constants: vec![],
     };
     let (parameters, registers, slots, blocks) = Default::default();
     let code = Function {

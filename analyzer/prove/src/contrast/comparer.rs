@@ -11,9 +11,9 @@ use pathlens_search::Input;
 use pathlens_solver::BinaryOp;
 use rustc_hash::FxHashMap;
 
-use super::Hazard;
 use super::pointers::Partners;
 use super::twins::{End, Twins};
+use super::{Hazard, Part};
 
 pub(super) const OLD: usize = 0;
 pub(super) const NEW: usize = 1;
@@ -27,6 +27,7 @@ type Number = (Bits, Scalar);
 /// A part of the outcome that may differ.
 pub(super) struct Difference {
     pub subject: String,
+    pub part: Part,
     /// The inputs for which it does.
     pub differs: Bits,
     /// What has to happen for anyone to see it.
@@ -56,6 +57,7 @@ pub(super) struct Comparer<'t, 'a> {
     /// What the differences that are found now need, and which inputs they are confined to.
     pub hazard: Option<Hazard>,
     pub guard: Bits,
+    pub part: Part,
     /// The inputs in which the outside treats both versions alike, where they have different variables for that.
     pub alike: Bits,
     /// The objects of each version's own that have been shown in the same place: at this moment, and before.
@@ -163,7 +165,13 @@ impl<'a> Comparer<'_, 'a> {
         let differs = self.twins.new.terms.both(differs, self.guard);
         if differs != Bits::FALSE {
             let hazard = self.hazard.clone();
-            self.differences.push(Difference { subject: subject(), differs, hazard, values });
+            self.differences.push(Difference {
+                subject: subject(),
+                part: self.part,
+                differs,
+                hazard,
+                values,
+            });
         }
     }
 }

@@ -48,6 +48,21 @@ pub(crate) struct Pair<'a> {
     pub dropped_claims: &'a [(Name, NodeId)],
     /// Which inputs are compared, and how.
     pub premises: Premises<'a>,
+    /// The least part of the outcome that is compared.
+    pub least: Part,
+}
+
+/// A part of an outcome, from the one that matters most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    /// Whether it faults.
+    Fault,
+    /// How it ends, and with what.
+    Result,
+    /// What it leaves in memory.
+    Write,
+    /// What it asks of the outside.
+    Call,
 }
 
 /// One of a [`Pair`].
@@ -71,6 +86,12 @@ pub struct Witness {
     pub after: Result<Path, Box<Fault>>,
     /// The first part of the outcome that differs, as a noun phrase.
     pub subject: String,
+    /// Which sort of part that is.
+    pub part: Part,
+    /// The inputs that its values are made of.
+    pub sources: Vec<Name>,
+    /// For each version, the inputs that some of its decisions last went by, with the hashes of those.
+    pub deciders: [Vec<(u64, Vec<Name>)>; 2],
     /// What that was and is, if it is a number.
     pub values: Option<[Datum; 2]>,
     /// When the call is made.

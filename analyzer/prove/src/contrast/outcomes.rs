@@ -16,16 +16,17 @@ use pathlens_ir::Scalar;
 use pathlens_search::{Input, Root};
 use rustc_hash::FxHashMap;
 
-use super::Hazard;
 use super::carry::has_value;
 use super::comparer::{Comparer, Difference, Holder, NEW, OLD};
 use super::pointers::{Item, View};
 use super::twins::{End, Twins};
+use super::{Hazard, Part};
 
 impl<'a> Twins<'a> {
     /// Each part of the outcome that may differ.
     pub(super) fn differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) -> Vec<Difference> {
         let sights = [sight(&mut self.old, &mut before.state), sight(&mut self.new, &mut after.state)];
+        let least = self.pair.least;
         let mut comparer = Comparer {
             twins: self,
             ends: [before, after],
@@ -34,6 +35,7 @@ impl<'a> Twins<'a> {
             differences: vec![],
             hazard: None,
             guard: Bits::TRUE,
+            part: Part::Call,
             alike: Bits::TRUE,
             partners: vec![],
             earlier_partners: vec![],
@@ -43,15 +45,19 @@ impl<'a> Twins<'a> {
             let have_same_events = comparer.events();
             let at_events = std::mem::take(&mut comparer.differences);
             comparer.look_at(sights);
-            if comparer.results() && have_same_events {
+            comparer.part = Part::Result;
+            if comparer.results() && (have_same_events || least == Part::Write) {
+                comparer.part = Part::Write;
                 comparer.memory();
             }
             // The result tells most.
             comparer.differences.extend(at_events);
+            comparer.part = Part::Write;
             comparer.overlapping_writes();
             comparer.demands();
         }
         let (alike, mut differences) = (comparer.alike, comparer.differences);
+        differences.retain(|it| it.part <= least);
         if !differences.is_empty() {
             let alike = self.widened().into_iter().fold(alike, |all, (var, value)| {
                 let is_equal = has_value(&mut self.new, var, value);

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use pathlens_exec::describe::collect_cuts;
 use pathlens_exec::describe::effects::Effects;
 use pathlens_exec::describe::inputs::{path_inputs, tidy};
 use pathlens_exec::describe::test::test;
-use pathlens_exec::describe::{collect_cuts, path};
-use pathlens_exec::inputs::{Kind, Provenance, Variable};
+use pathlens_exec::inputs::Kind;
 use pathlens_exec::machine::{Forking, Halt, Machine};
 use pathlens_exec::run::preludes::first_state;
 use pathlens_exec::state::State;
@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 use super::comparer::{Difference, NEW, OLD};
 use super::tally::Tally;
 use super::twin::Twin;
-use super::{Agreement, Contrast, Hazard, Hazards, Pair, Version};
+use super::{Agreement, Contrast, Hazard, Hazards, Pair, Part, Version};
 
 /// How many ends of the later version are compared, for each path of the budget.
 const ENDS_PER_PATH: usize = 4;
@@ -243,7 +243,14 @@ impl<'a> Twins<'a> {
                 self.confirm(&fault.test.seed, &subject);
             } else if fault.kind.leaves_path_standing() || !fault.seeds.is_empty() {
                 self.differences += 1;
-                self.add_witness(before, Err(fault.into()), subject, None);
+                let difference = Difference {
+                    subject,
+                    part: Part::Fault,
+                    differs: Bits::TRUE,
+                    hazard: None,
+                    values: None,
+                };
+                self.add_witness(before, Err(fault.into()), difference);
             }
         }
         let is_same = self.differences == differences;
@@ -278,7 +285,8 @@ impl<'a> Twins<'a> {
         // One version wrote over a value that the other left, and that the seed may not have fixed.
         self.is_ruling_in_doubt |=
             !differences.is_empty() && trails != [before.state.trail, after.state.trail];
-        for Difference { subject, differs, hazard, values } in differences {
+        for difference in differences {
+            let (subject, differs) = (&difference.subject, difference.differs);
             match self.new.find_with(&after.state, differs, Effort::Full) {
                 Answer::Unsat => continue,
                 Answer::Unknown => match self.new.interruption() {
@@ -287,21 +295,16 @@ impl<'a> Twins<'a> {
                 },
                 Answer::Sat(_) if self.is_replay() && self.new.depends_on_an_address(differs) => continue,
                 Answer::Sat(_) if !self.describes => return self.differences += 1,
-                Answer::Sat(_) if self.is_replay() => {
-                    let datum = |(bits, ty): (Bits, _)| {
-                        let value = bits.eval(&self.new.terms, self.new.witness(&after.state));
-                        Variable::new(ty, Provenance::Plain).datum(value)
-                    };
-                    let values = values.map(|values| values.map(datum));
-                    let path = path(&mut self.new, &mut after.state, &after.halt);
-                    return self.add_witness(before, Ok(path), subject, values);
-                }
+                Answer::Sat(_) if self.is_replay() => return self.add_witness(before, Ok(after), difference),
                 Answer::Sat(_) if self.seeks_suspects() => {
                     let on_path = |machine, state: &State| {
                         [hazards(machine, state.memory.ids()), state.world.history.hazards.clone()].concat()
                     };
                     let on_paths = [on_path(&self.old, &before.state), on_path(&self.new, &after.state)];
-                    self.suspect(&subject, hazard.map_or_else(|| on_paths.concat(), |hazard| vec![hazard]));
+                    self.suspect(
+                        subject,
+                        difference.hazard.map_or_else(|| on_paths.concat(), |hazard| vec![hazard]),
+                    );
                 }
                 Answer::Sat(model) => {
                     let mut state = after.state.clone();
@@ -310,7 +313,7 @@ impl<'a> Twins<'a> {
                     let inputs = path_inputs(&mut self.new, &mut state);
                     let model = tidy(&mut self.new, &state, &inputs, &model);
                     let seed = test(&mut self.new, &mut state, &inputs, &Effects::default(), &model).seed;
-                    self.confirm(&seed, &subject);
+                    self.confirm(&seed, subject);
                 }
             }
             if self.is_settled() {

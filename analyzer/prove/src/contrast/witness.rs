@@ -4,17 +4,24 @@ use super::{Hazards, Premises};
 use std::ops::Range;
 
 use pathlens_exec::describe::path;
-use pathlens_exec::inputs::InputScalar;
-use pathlens_exec::machine::Scrutiny;
-use pathlens_search::{Datum, Fault, Input, Path, Route, Seed};
+use pathlens_exec::inputs::{InputScalar, Provenance, Variable};
+use pathlens_exec::machine::{Machine, Scrutiny};
+use pathlens_exec::state::State;
+use pathlens_exec::tree::trail::Event;
+use pathlens_exec::value::Bits;
+use pathlens_ir::Name;
+use pathlens_search::{Fault, Input, Route, Seed};
+use pathlens_solver::Term;
 use rustc_hash::FxHashSet;
 
-use super::comparer::{NEW, OLD};
+use super::comparer::{Difference, NEW, OLD};
 use super::twins::{End, Twins};
 use super::{Witness, replay_both};
 
 /// How many of the old version's inputs a witness looks up the new names of.
 const MOST_RENAMED: usize = 256;
+/// A value that is made of more inputs singles out none.
+const MOST_DECIDERS: usize = 4;
 
 /// A part of an object that only one version reads.
 struct LoneInput {
@@ -37,10 +44,23 @@ impl<'a> Twins<'a> {
     pub(super) fn add_witness(
         &mut self,
         before: &mut End<'a>,
-        after: Result<Path, Box<Fault>>,
-        subject: String,
-        values: Option<[Datum; 2]>,
+        after: Result<&mut End<'a>, Box<Fault>>,
+        Difference { subject, part, values, .. }: Difference,
     ) {
+        let state = after.as_ref().ok().map(|end| &end.state);
+        let deciders =
+            [deciders(&self.old, &before.state), state.map(|it| deciders(&self.new, it)).unwrap_or_default()];
+        let sources = values
+            .iter()
+            .flatten()
+            .filter_map(|(bits, _)| bits.term())
+            .flat_map(|it| names_in(&self.new, it))
+            .collect();
+        let datum = |state: &State<'a>, (bits, ty): (Bits, _)| {
+            Variable::new(ty, Provenance::Plain).datum(bits.eval(&self.new.terms, self.new.witness(state)))
+        };
+        let values = values.zip(state).map(|(values, state)| values.map(|it| datum(state, it)));
+        let after = after.map(|end| path(&mut self.new, &mut end.state, &end.halt));
         let before = path(&mut self.old, &mut before.state, &before.halt);
         let (naming, mut renamed) = (self.pair.old.naming, vec![]);
         if !self.have_related_inputs() {
@@ -55,7 +75,18 @@ impl<'a> Twins<'a> {
         }
         let Premises { start, ref merge, hazards, .. } = self.pair.premises;
         let is_plain = merge.is_none() && matches!(hazards, Hazards::None);
-        self.found.witnesses.push(Witness { before, after, subject, values, start, is_plain, renamed });
+        self.found.witnesses.push(Witness {
+            before,
+            after,
+            subject,
+            part,
+            sources,
+            deciders,
+            values,
+            start,
+            is_plain,
+            renamed,
+        });
     }
 
     /// False if each version reads a part of some object that the other has no name for, and these may be one.
@@ -112,4 +143,23 @@ impl<'a> Twins<'a> {
         }
         self.found.witnesses.extend(witnesses);
     }
+}
+
+fn deciders(vm: &Machine, state: &State) -> Vec<(u64, Vec<Name>)> {
+    let (mut found, mut seen, mut decision) = (vec![], FxHashSet::default(), None);
+    for event in vm.trails.events(state.trail) {
+        match (event, decision.take()) {
+            (Event::Decision(id), _) => decision = seen.insert(id).then(|| vm.trails.decision(id).hash),
+            (Event::Condition(term) | Event::Implied(term, _), Some(hash)) => {
+                found.push((hash, names_in(vm, term)))
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+fn names_in(vm: &Machine, term: Term) -> Vec<Name> {
+    let variables = Some(vm.terms.variables(term)).filter(|it| it.len() <= MOST_DECIDERS);
+    variables.into_iter().flatten().map(|var| vm.terms.name(*var).clone()).collect()
 }

@@ -8,7 +8,7 @@ use pathlens_search::fuzz::{Fuzzer, Judge, Lane};
 use pathlens_search::{Exploration, Request, Seed, Stop};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::contrast::Witness;
+use crate::contrast::{Part, Witness};
 use crate::verdict::trial::Trial;
 
 /// An input may never end if the old version took no more than this part of the limit on steps.
@@ -21,6 +21,7 @@ struct Rival<'a> {
     /// Its keys, by those of the new version.
     keys: FxHashMap<Key, Key>,
     leads: &'a [u64],
+    least: Part,
     /// The leads, and the constants of its code.
     numbers: Vec<u64>,
 }
@@ -39,7 +40,14 @@ pub(crate) fn duel(trial: &Trial, found: &Exploration, leads: &[u64], stop: Stop
         )
         .iter(),
     );
-    let mut rival = Rival { edit, engine, keys: FxHashMap::default(), leads, numbers: leads.to_vec() };
+    let mut rival = Rival {
+        edit,
+        engine,
+        keys: FxHashMap::default(),
+        leads,
+        least: trial.least,
+        numbers: leads.to_vec(),
+    };
     let (request, marked) = (
         Request { stop, ..edit.means.request(edit.version(Side::New)) },
         edit.partings[1].iter().copied().collect(),
@@ -92,8 +100,8 @@ impl<'a> Judge<'a> for Rival<'a> {
                 let (old, new) = (self.engine.outcome(before), new.outcome(end));
                 let differences = [
                     before != end || old.result != new.result,
-                    old.calls != new.calls,
-                    old.memory != new.memory,
+                    old.calls != new.calls && self.least >= Part::Call,
+                    old.memory != new.memory && self.least >= Part::Write,
                 ];
                 differences.into_iter().position(|differs| differs).map(|part| (End::Returned, part))
             }

@@ -1,6 +1,7 @@
 //! The verdict: whether any input gives another outcome than it used to.
 
 mod conditions;
+mod differences;
 mod duel;
 mod invariants;
 mod reach;
@@ -13,7 +14,7 @@ mod unfollowed;
 use self::invariants::rule_out;
 use self::real::built_witnesses;
 use self::real::{through_a_caller, touches_a_check};
-use pathlens_change::{Edit, Explainer, Location, Rulings, Side};
+use pathlens_change::{Edit, Location, Rulings, Side};
 use pathlens_flow::Cast;
 use pathlens_search::InputOrigin;
 use pathlens_search::Path;
@@ -21,14 +22,16 @@ use pathlens_search::{Cut, Exploration};
 use std::cmp::Reverse;
 
 use self::conditions::{ANY_HAZARD, Search, conditions_of};
+pub use self::differences::Explanation;
+use self::differences::{add_graver, cause, gravest, others};
 use self::duel::duel;
 use self::reach::{grown, missed};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
-use crate::contrast::{Agreement, Contrast, Premises, Start, Witness};
+use crate::contrast::{Agreement, Contrast, Part, Premises, Start, Witness};
 use crate::product::Obstacle;
-use crate::proof::{Adaptation, Failure, Proof, Proofs, Prover};
+use crate::proof::{Adaptation, Failure, Proof, Prover};
 use crate::verdict::trial::Trial;
 
 /// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
@@ -42,10 +45,12 @@ const FOR_SCENES: f64 = 0.2;
 pub struct Verdict {
     /// On its outcomes.
     pub behavior: Behavior,
+    /// A witness for each further cause of a difference, the gravest first.
+    pub others: Vec<(Witness, Explanation)>,
     /// Inputs that used to run clean, and now fault.
     pub breakages: Vec<Witness>,
-    /// Whether the witness has an invented state, of a kind that the program's own functions build.
-    pub is_invented: bool,
+    /// Whether the program's own functions build the function's state, so that an invented one may not be real.
+    pub has_makers: bool,
     /// Whether calls can build the function's state, and the edit has left every check as it was.
     pub spares_invented_states: bool,
     /// The new version's path for a witness that a test can be written from.
@@ -63,8 +68,8 @@ pub enum Behavior {
     Same(Evidence, Vec<String>),
     /// All of the edit ran, and no input up to the sizes that cut the search shows a difference.
     SameWithinBounds([Vec<Cut>; 2]),
-    /// With the node that best explains it.
-    Differs(Box<Witness>, Location),
+    /// With where that comes from.
+    Differs(Box<Witness>, Explanation),
     /// No input that was tried runs this part of the edit, or takes it both ways.
     NotReached(Location, [Vec<Cut>; 2]),
     /// The search found no difference before it was cut. Some may lie in the cases of these clauses.
@@ -93,8 +98,8 @@ impl Default for Behavior {
 }
 
 /// `found` is the new version's exploration from the old tests, and `effort` the work that was allowed before that.
-pub(crate) fn judge(edit: &Edit, found: &Exploration, proofs: &Proofs, effort: u64) -> (Verdict, Rulings) {
-    let prover = Prover { edit, proofs, effort };
+pub(crate) fn judge(prover: &Prover, found: &Exploration, effort: u64) -> (Verdict, Rulings) {
+    let edit = prover.edit;
     let signatures = changed_signature(edit.programs, [Side::Old, Side::New].map(|side| edit.version(side)));
     let (mut verdict, mut rulings) = (Verdict::default(), Rulings::default());
     if let Some(declarations) = signatures {
@@ -103,7 +108,7 @@ pub(crate) fn judge(edit: &Edit, found: &Exploration, proofs: &Proofs, effort: u
     } else if edit.partings[0].is_empty() {
         verdict.behavior = Behavior::Same(Evidence::NoParting, vec![]);
     } else {
-        rulings = seek(&prover, found, &mut verdict);
+        rulings = seek(prover, found, effort, &mut verdict);
     }
     rulings.are_all_same = matches!(verdict.behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
     (Verdict { behavior: with_what_no_run_shows(edit, verdict.behavior), ..verdict }, rulings)
@@ -116,7 +121,7 @@ impl Verdict {
 }
 
 /// Runs the tests that fared differently, and then looks for a proof or a witness.
-fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings {
+fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict) -> Rulings {
     let edit = prover.edit;
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
     let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
@@ -128,33 +133,43 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
     }
+    add_graver(&trial, &landings, found, &mut witnesses);
     let is_real = |it: &Witness| !it.needs_invented_state();
-    let for_scenes = || edit.means.stop.with_left((prover.effort as f64 * FOR_SCENES) as u64);
+    let has_real = |all: &[Witness]| all.iter().any(|it| is_real(it) && !is_lesser(it, gravest(all)));
+    let for_scenes = || edit.means.stop.with_left((effort as f64 * FOR_SCENES) as u64);
     let is_settled = matches!(&verdict.behavior, Behavior::Same(..)) && witnesses.is_empty();
     let new = edit.version(Side::New);
     let cast = Cast::of(new.program, new.function).filter(|_| edit.means.budget.builds_states);
     let can_be_built = cast.is_some();
-    if let Some(cast) = cast.filter(|_| !is_settled && !witnesses.iter().any(is_real) && is_first_shard) {
+    if let Some(cast) = cast.filter(|_| !is_settled && !has_real(&witnesses) && is_first_shard) {
         witnesses.extend(built_witnesses(&trial, cast, found, for_scenes()).unwrap_or_default());
     }
     let count = witnesses.len();
-    witnesses.retain(|witness| !trial.refutes(witness));
+    trial.confirm(&mut witnesses);
     if witnesses.is_empty() && count > 0 {
         verdict.behavior =
             Behavior::Undecided("the two engines disagree on an input, which is a bug in pathlens".into());
     }
     let is_example = |it: &Witness| it.before.tests[0].origin() == InputOrigin::Example;
+    let part = gravest(&witnesses);
     witnesses.sort_by_key(|it| {
-        (Reverse(is_example(it)), !is_real(it), it.after.is_err(), complexity(&it.before.tests[0].seed))
+        (
+            is_lesser(it, part),
+            Reverse(is_example(it)),
+            !is_real(it),
+            it.after.is_err(),
+            complexity(&it.before.tests[0].seed),
+        )
     });
-    let invented = witnesses.first().filter(|it| !is_real(it) && edit.means.budget.builds_states);
-    if let Some(behavior) = invented.and_then(|it| rule_out(edit, it, prover.proofs, prover.effort)) {
+    let invented =
+        witnesses.first().filter(|_| !witnesses.iter().any(is_real) && edit.means.budget.builds_states);
+    if let Some(behavior) = invented.and_then(|it| rule_out(edit, it, prover.proofs, effort)) {
         (verdict.behavior, verdict.spares_invented_states) = (behavior, true);
         return Rulings::default();
     }
     let best = witnesses.first();
-    let has_makers = can_be_built || Cast::takes_what_is_built(new.program, new.function);
-    verdict.is_invented = has_makers && best.is_some_and(|it| !is_real(it));
+    verdict.has_makers =
+        best.is_some() && (can_be_built || Cast::takes_what_is_built(new.program, new.function));
     verdict.spares_invented_states = can_be_built && !touches_a_check(edit);
     verdict.testable = witnesses
         .iter()
@@ -162,15 +177,18 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
         .find(|path| path.tests[0].seed.scene().is_none())
         .cloned();
     if let Some(witness) = best {
-        let after = witness.after.as_ref().map_err(|fault| &**fault);
-        let cause = Explainer::new(edit, &[]).difference(&witness.before, after);
-        verdict.behavior = Behavior::Differs(witness.clone().into(), cause);
+        let explanation = cause(edit, witness);
+        verdict.others = others(edit, &explanation.cause, &witnesses);
+        verdict.behavior = Behavior::Differs(witness.clone().into(), explanation);
     }
     let is_open = !matches!(verdict.behavior, Behavior::Same(..)) && !best.is_some_and(is_real);
     let shown = (is_open && is_first_shard && edit.means.budget.builds_states)
         .then(|| through_a_caller(edit, &for_scenes()));
-    if let Some((witness, cause)) = shown.flatten() {
-        (verdict.behavior, verdict.is_invented) = (Behavior::Differs(witness.into(), cause), false);
+    // The caller's result may change with a write, but not with a call alone.
+    let tells_as_much = |(it, _): &(Witness, _)| it.part < Part::Call || !is_lesser(it, part);
+    if let Some((witness, explanation)) = shown.flatten().filter(tells_as_much) {
+        verdict.others.retain(|(_, other)| other.cause != explanation.cause);
+        verdict.behavior = Behavior::Differs(witness.into(), explanation);
     }
     let mut rulings = Rulings::default();
     if !matches!(verdict.behavior, Behavior::Same(..)) {
@@ -179,6 +197,10 @@ fn seek(prover: &Prover, found: &Exploration, verdict: &mut Verdict) -> Rulings 
     witnesses.retain(|witness| witness.after.is_err());
     verdict.breakages = witnesses;
     rulings
+}
+
+fn is_lesser(witness: &Witness, gravest: Option<Part>) -> bool {
+    gravest.is_some_and(|part| witness.part > part)
 }
 
 /// Few paths are compared sooner than a solver starts, and many later than a proof ends. Fails with the witnesses.

@@ -1,6 +1,6 @@
 //! Looks for a difference on a state that the program's own functions build.
 
-use pathlens_change::{Analysis, Explainer, Location, Means, Version};
+use pathlens_change::{Analysis, Means, Version};
 use pathlens_flow::Cast;
 use pathlens_ir::NodeKind;
 use std::cell::RefCell;
@@ -9,6 +9,7 @@ use pathlens_change::{Edit, Side};
 use pathlens_exec::concrete::{End, Engine};
 use pathlens_search::{Exploration, Request, Scene, Seed, Stop, seek_scene};
 
+use super::differences::{Explanation, cause};
 use super::trial::Trial;
 use crate::contrast::Witness;
 
@@ -49,7 +50,7 @@ pub(super) fn built_witnesses(
 
 /// A difference in a function that users of the code do not call, as a public caller shows it, with its cause.
 /// Only a caller will do that runs no other edit.
-pub(super) fn through_a_caller(edit: &Edit, stop: &Stop) -> Option<(Witness, Location)> {
+pub(super) fn through_a_caller(edit: &Edit, stop: &Stop) -> Option<(Witness, Explanation)> {
     let versions @ [old, new] = [Side::Old, Side::New].map(|side| edit.version(side));
     let callers = Cast::public_callers(new.program, new.function);
     callers.iter().enumerate().find_map(|(done, caller)| {
@@ -68,11 +69,11 @@ pub(super) fn through_a_caller(edit: &Edit, stop: &Stop) -> Option<(Witness, Loc
             .then_some(())?;
         let trial = Trial::new(&outer, &found);
         let cast = Cast::of(new.program, *caller).unwrap_or_else(Cast::alone);
-        let witness =
-            built_witnesses(&trial, cast, &found, stop.clone())?.into_iter().find(|it| !trial.refutes(it))?;
-        let cause = Explainer::new(&outer, &[])
-            .difference(&witness.before, witness.after.as_ref().map_err(|fault| &**fault));
-        Some((witness, cause))
+        let mut witnesses = built_witnesses(&trial, cast, &found, stop.clone())?;
+        trial.confirm(&mut witnesses);
+        let witness = witnesses.into_iter().next()?;
+        let explanation = cause(&outer, &witness);
+        Some((witness, explanation))
     })
 }
 

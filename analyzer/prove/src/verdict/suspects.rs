@@ -48,6 +48,17 @@ impl<'a> Landings<'a> {
         changed.chain(lost).chain(news.map(|seed| edit.backward.seed(seed))).collect()
     }
 
+    /// The simplest of the old tests that reach the edit and now list another result.
+    pub(crate) fn with_other_results(&self) -> Vec<Seed> {
+        let olds = &self.edit.baseline.exploration.paths;
+        let result = |test: &Test| Vec::from_iter(test.outcome.returned.iter().map(|it| it.value.bits()));
+        let runs = self.found.paths.iter().flat_map(|path| &path.tests);
+        let pairs = runs.filter_map(|run| Some((&olds.get(run.from_seed?)?.tests[0], run)));
+        simplest(pairs.filter(|(old, run)| result(old) != result(run)).map(|(old, _)| &old.seed))
+            .cloned()
+            .collect()
+    }
+
     /// Inputs that are known to reach the edit.
     pub(crate) fn affected_seeds(&self) -> Vec<Seed> {
         let is_fresh =

@@ -3,14 +3,16 @@
 use crate::contrast::Start;
 use pathlens_change::{Edit, Mark, Side, changed_symbols};
 use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
+use pathlens_search::Confirmer;
 use pathlens_search::flatten;
-use pathlens_search::is_refuted;
 use pathlens_search::{Budget, Datum, Exploration, Input, Relations, Request, Route, Seed};
 use pathlens_search::{Scene, covers};
 use rustc_hash::FxHashSet;
 
 use super::unfollowed::code;
-use crate::contrast::{Contrast, Merge, Pair, Premises, Version, Witness, contrast, replay_both, rule_on};
+use crate::contrast::{
+    Contrast, Merge, Pair, Part, Premises, Version, Witness, contrast, replay_both, rule_on,
+};
 
 /// The share of the work that is left which one comparison may take.
 const SHARE: f64 = 0.55;
@@ -18,7 +20,11 @@ const SHARE: f64 = 0.55;
 const MOST_MERGES: usize = 6;
 
 /// What all comparisons of one edit share.
+#[derive(Clone)]
 pub(crate) struct Trial<'a> {
+    /// The least part of the outcome that is compared.
+    pub(crate) least: Part,
+    share: f64,
     pub(crate) edit: &'a Edit<'a>,
     pub(crate) relations: [Relations; 2],
     changed_data: FxHashSet<SymbolRef>,
@@ -31,12 +37,19 @@ impl<'a> Trial<'a> {
     pub(crate) fn new(edit: &'a Edit<'a>, found: &Exploration) -> Self {
         let known = &edit.baseline.exploration;
         Self {
+            least: Part::Call,
+            share: SHARE,
             edit,
             relations: joined([&known.relations, &found.relations], [edit.renames, &edit.backward]),
             changed_data: changed_symbols(edit.programs, &edit.version(Side::Old).reach()),
             dropped_claims: dropped_claims(edit),
             scratch: [scratch(edit, Side::Old, known), scratch(edit, Side::New, found)],
         }
+    }
+
+    /// One that passes over lesser differences, and whose comparisons take this share of the work.
+    pub(crate) fn down_to(&self, least: Part, share: f64) -> Self {
+        Self { least, share, ..self.clone() }
     }
 
     /// The seeds are in the old version's terms. Scenes among them are left out.
@@ -76,16 +89,18 @@ impl<'a> Trial<'a> {
         replay_both(&pair)
     }
 
-    /// Whether a concrete run of either version goes otherwise than a witness says.
-    pub(crate) fn refutes(&self, witness: &Witness) -> bool {
-        let after = (witness.new_test(), witness.after.as_ref().err().map(|fault| fault.kind));
-        let mut runs = [(Side::Old, (&witness.before.tests[0], None)), (Side::New, after)].into_iter();
-        witness.start == Start::Anytime
-            && witness.is_plain
-            && runs.any(|(side, (test, fault))| {
-                let version = self.edit.version(side);
-                is_refuted(version.program, version.function, &self.relations[side as usize], test, fault)
-            })
+    /// Drops the witnesses on which a concrete run of either version goes otherwise than they say.
+    pub(crate) fn confirm(&self, witnesses: &mut Vec<Witness>) {
+        let [mut old, mut new] = [Side::Old, Side::New].map(|side| {
+            let version = self.edit.version(side);
+            Confirmer::new(version.program, version.function, &self.relations[side as usize])
+        });
+        witnesses.retain(|it| {
+            let fault = it.after.as_ref().err().map(|fault| fault.kind);
+            it.start != Start::Anytime
+                || !it.is_plain
+                || !(old.refutes(&it.before.tests[0], None) || new.refutes(it.new_test(), fault))
+        });
     }
 
     /// For each seed that both versions take to the end, whether they give it the same outcome.
@@ -150,7 +165,7 @@ impl<'a> Trial<'a> {
         let version = |side: Side, seeds| Version {
             request: Request {
                 relations: self.relations[side as usize].clone(),
-                ..edit.request(side, seeds, SHARE)
+                ..edit.request(side, seeds, self.share)
             },
             naming: edit.renames_from(side),
             flow: edit.programs.flow(side),
@@ -163,6 +178,7 @@ impl<'a> Trial<'a> {
             changed_data: &self.changed_data,
             dropped_claims: &self.dropped_claims,
             premises: premises.clone(),
+            least: self.least,
         }
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{FaultKind, Severity, Site, Step};
 use crate::example::{Example, Values};
+use crate::location::Location;
 use crate::stowed::Stowed;
 use crate::text::count;
 
@@ -32,6 +33,15 @@ pub struct Behavior {
     /// Set exactly when it differs.
     #[serde(flatten)]
     pub witness: Option<Witness>,
+    /// One for each further cause of a difference: a result first, then a write, then a call.
+    #[serde(rename = "other_differences", skip_serializing_if = "Vec::is_empty")]
+    pub others: Vec<Witness>,
+    /// The verdict and the first clause of a long reason.
+    #[serde(skip)]
+    pub gist: Option<String>,
+    /// Where the proof stopped, as the reason has it.
+    #[serde(skip)]
+    pub obstacle: Option<String>,
     /// The inputs on which the versions differ, if that was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub share: Option<super::Share>,
@@ -71,6 +81,18 @@ pub struct Witness {
     /// Such as `fee(age = 65) returned 7, now returns 8`.
     #[serde(rename = "message")]
     pub story: String,
+    /// The same, less its condition.
+    #[serde(skip)]
+    pub gist: String,
+    /// Such as `fee(age = 65)`.
+    #[serde(skip)]
+    pub call: String,
+    /// Such as `returned 7, now returns 8`.
+    #[serde(skip)]
+    pub change: String,
+    /// What holds where the versions part, as C, if that is short.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub condition: Option<String>,
     /// Set if it takes a certain moment: `at start-up`, or `on the second call` with the same arguments.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub when: Option<&'static str>,
@@ -87,9 +109,10 @@ pub struct Witness {
     pub(crate) seed: Seed,
     /// What it does in the present version.
     #[serde(flatten, serialize_with = "Example::serialize_origin")]
-    pub(crate) example: Arc<Example>,
+    pub example: Arc<Example>,
+    /// The fault that it now runs into.
     #[serde(skip)]
-    pub(crate) faults: bool,
+    pub fault: Option<(FaultKind, Location)>,
     /// Its path in the present version, or that of another witness, for a test.
     #[serde(skip)]
     pub path: Option<Arc<(Stowed, Path)>>,
@@ -165,9 +188,19 @@ impl Behavior {
     /// For a lens or a heading: the label, with what it would mislead to leave out.
     pub fn headline(&self) -> Option<String> {
         match self.verdict {
-            Verdict::SameUnless | Verdict::SameWithinBounds => self.story(),
+            Verdict::SameUnless | Verdict::SameWithinBounds => self.short_story(),
             _ => self.label().map(str::to_owned),
         }
+    }
+
+    /// The story, less what the budgets were and where the proof stopped.
+    pub fn short_story(&self) -> Option<String> {
+        self.gist.clone().or_else(|| self.story())
+    }
+
+    /// Each with a cause of its own, in the order that they are told.
+    pub fn witnesses(&self) -> impl Iterator<Item = &Witness> {
+        self.witness.iter().chain(&self.others)
     }
 
     /// The whole of it, in a sentence.
@@ -195,6 +228,13 @@ impl Witness {
     /// Whether it runs to the end in the present version, so that a passing test can be written for it.
     pub fn has_path(&self) -> bool {
         self.path.is_some()
+    }
+
+    /// Whether it is the input of this fault.
+    pub fn runs_into(&self, fault: &super::FaultReport) -> bool {
+        self.fault
+            .as_ref()
+            .is_some_and(|(kind, at)| *kind == fault.kind && at.key() == fault.site.location.key())
     }
 }
 

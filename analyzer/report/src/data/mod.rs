@@ -25,7 +25,7 @@ pub use behavior::{
 };
 pub use fault::{FaultReport, distinct_faults, severity_name};
 pub(crate) use paths::PathSource;
-pub use paths::{PathMarks, PathReport, Paths};
+pub use paths::{Case, PathMarks, PathReport, Paths, TreeNode};
 pub use share::Share;
 pub use subject::{Subject, WITNESS_ID};
 
@@ -219,6 +219,8 @@ pub struct Cause {
     pub site: Site,
     /// Whether that lies in a function that this one calls.
     pub is_in_callee: bool,
+    /// Whether the paths are a sample, so that their number says nothing.
+    pub is_sample: bool,
     /// Never empty. The most telling comes first.
     pub paths: Vec<ChangedPath>,
     /// Those of the first path.
@@ -297,19 +299,21 @@ impl FileReport {
 }
 
 impl FunctionReport {
-    /// How many paths, old or present, changed in this way.
+    /// How many paths changed in this way. Only removed ones are not among [`Self::paths`].
     pub fn count(&self, change: Change) -> usize {
-        let old = self.comparison.as_ref().map_or(0, |comparison| match change {
-            Change::Removed => comparison.removed.len(),
-            Change::Unknown => comparison.unresolved.len(),
-            _ => 0,
-        });
-        old + self.paths.marks.iter().filter(|path| path.change == Some(change)).count()
+        let removed =
+            self.comparison.as_ref().filter(|_| change == Change::Removed).map_or(0, |it| it.removed.len());
+        removed + self.paths.marks.iter().filter(|path| path.change == Some(change)).count()
     }
 
-    /// Its changed paths, by what explains them. Empty with no baseline.
+    /// Whether the edit is proved to leave its behavior as it was, whatever became of its paths.
+    pub fn is_proved(&self) -> bool {
+        self.verdict().is_some_and(Verdict::is_proof)
+    }
+
+    /// Its changed paths, by what explains them. Empty with no baseline, and after a proof.
     pub fn causes(&self) -> &[Cause] {
-        self.comparison.as_ref().map_or(&[], |comparison| &comparison.causes)
+        self.comparison.as_ref().filter(|_| !self.is_proved()).map_or(&[], |comparison| &comparison.causes)
     }
 
     /// `None` with no baseline.
@@ -326,6 +330,11 @@ impl FunctionReport {
     /// An input on which its behavior differs.
     pub fn witness(&self) -> Option<&Witness> {
         self.behavior()?.witness.as_ref()
+    }
+
+    /// One for each cause of a difference, in the order that they are told.
+    pub fn witnesses(&self) -> impl Iterator<Item = &Witness> {
+        self.behavior().into_iter().flat_map(Behavior::witnesses)
     }
 
     /// The faults that the edit removed.

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::{Change, Share};
 use crate::example::Example;
+use crate::location::Location;
 
 /// In path order: true side first.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +40,48 @@ pub struct PathReport {
     /// What comparing and counting add.
     #[serde(flatten)]
     pub marks: PathMarks,
+}
+
+/// The paths that end at one place, by one of the function's own decisions.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// That of the path which shows it.
+    pub id: String,
+    /// What holds at that decision, in the words of the source. Empty if there is none.
+    pub condition: String,
+    /// The return, or the call that does not.
+    pub end: Location,
+    /// The test of the path which shows it.
+    pub example: Arc<Example>,
+    /// What became of that path. A function that is proved the same has only kept cases.
+    pub change: Option<Change>,
+    /// That path's old test, if it is invalid.
+    pub before: Option<Arc<Example>>,
+    /// Places among the function's paths.
+    pub paths: Vec<usize>,
+}
+
+/// A branch site, or the end of a path.
+#[derive(Default)]
+pub struct TreeNode {
+    /// A place in the same list, before this one.
+    pub parent: Option<usize>,
+    /// A condition, or an outcome.
+    pub label: String,
+    /// How it is reached from its parent.
+    pub way: Option<String>,
+    /// The condition or the return, if it is in the present text.
+    pub location: Option<Location>,
+    /// The id of the path that ends here.
+    pub path: Option<String>,
+    /// A leaf's input.
+    pub input: Option<String>,
+    /// Whether it stands for all rounds of a loop.
+    pub is_loop: bool,
+    /// What became of a leaf's path.
+    pub change: Option<Change>,
+    /// The outcome of an invalid path's old test.
+    pub before: Option<String>,
 }
 
 /// What comparing and counting add to a path.

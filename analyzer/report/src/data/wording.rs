@@ -4,6 +4,8 @@ use super::Property;
 use super::{Behavior, Cause, Change, FaultReport, FunctionReport, Share, Status};
 use crate::text::count;
 
+const LONGEST_LIMITS: usize = 100;
+
 impl Change {
     /// Every change but `Kept`, in the order that they are told.
     pub const NOTABLE: [Self; 4] = [Self::New, Self::Invalid, Self::Removed, Self::Unknown];
@@ -42,11 +44,39 @@ impl FunctionReport {
         Some(format!("these paths take {total} of inputs; {rest}"))
     }
 
-    /// `6 paths · 1 new · 1 invalid`.
+    /// `6 paths · 1 new · 1 invalid`, or for a sample of its paths `7 cases · 2 changed`. After a proof, no change is counted.
     pub fn tally(&self) -> String {
-        let changes = Change::NOTABLE.into_iter().filter(|change| self.count(*change) > 0);
-        let changes = changes.map(|change| format!("{} {}", self.count(change), change.name()));
-        std::iter::once(count(self.paths.len(), "path")).chain(changes).collect::<Vec<_>>().join(" · ")
+        let (whole, changes) = if self.status == Status::Bounded && self.has_cases() {
+            let (cases, changed) = self.case_counts();
+            (count(cases, "case"), vec![(changed, "changed")])
+        } else {
+            let changes = Change::NOTABLE.into_iter().filter(|_| !self.is_proved());
+            (count(self.paths.len(), "path"), changes.map(|it| (self.count(it), it.name())).collect())
+        };
+        let changes = changes
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, word)| format!("{number} {word}"));
+        Vec::from_iter(std::iter::once(whole).chain(changes)).join(" · ")
+    }
+
+    /// What it rests on, and what the old version rested on besides.
+    pub fn all_assumptions(&self) -> Vec<&str> {
+        let older = self.behavior().into_iter().flat_map(|behavior| &behavior.assumptions);
+        self.assumptions.iter().chain(older).map(String::as_str).collect()
+    }
+
+    /// One line on what cut the search and what it assumed.
+    pub fn limits(&self) -> Option<String> {
+        let reason = self.reason.as_deref().and_then(|it| it.split("; ").next()).filter(|it| !it.is_empty());
+        let reason = reason.map(|it| format!("{}: {it}", self.status.name()));
+        let (all, taken) = (self.all_assumptions(), reason.as_ref().map_or(0, String::len));
+        let assumed = match format!("assumes {}", all.join("; ")) {
+            _ if all.is_empty() => None,
+            whole if taken + whole.len() <= LONGEST_LIMITS => Some(whole),
+            _ => Some(count(all.len(), "assumption")),
+        };
+        Some(Vec::from_iter(reason.into_iter().chain(assumed)).join(" · ")).filter(|it| !it.is_empty())
     }
 
     /// `property proved`, or what was covered of one that is not.
@@ -62,9 +92,10 @@ impl FunctionReport {
 
     /// What "never" rests on: nothing, or ` (assuming that …)`.
     pub fn proviso(&self) -> String {
-        match &self.assumptions[..] {
-            [] => String::new(),
-            assumptions => format!(" (assuming that {})", assumptions.join("; ")),
+        match self.assumptions.join("; ") {
+            all if all.is_empty() => all,
+            all if all.len() <= LONGEST_LIMITS => format!(" (assuming that {all})"),
+            _ => format!(" (under {})", count(self.assumptions.len(), "assumption")),
         }
     }
 
@@ -80,6 +111,7 @@ impl Cause {
     pub fn title(&self) -> String {
         match self.paths.len() {
             1 => format!("{} path", self.change.name()),
+            _ if self.is_sample => format!("{} paths", self.change.name()),
             number => format!("{number} {} paths", self.change.name()),
         }
     }
@@ -93,7 +125,7 @@ impl FaultReport {
 
     /// The input, and what it did before the change if it ran clean.
     pub fn call(&self) -> String {
-        let before = self.before.as_ref().map(|before| format!(", which {} before", before.past_outcome()));
+        let before = self.before.as_ref().map(|before| format!(", which {} before", before.past_gist()));
         format!("{}{}", self.example.call, before.unwrap_or_default())
     }
 }

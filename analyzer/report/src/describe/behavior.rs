@@ -1,18 +1,17 @@
 //! The verdict in words, with the faults that the edit brought and removed.
 
-use std::sync::Arc;
-
-use pathlens_prove::{Behavior as Found, Start, Witness as Difference};
+use pathlens_change::Side;
+use pathlens_prove::{Behavior as Found, Witness as Difference};
 use pathlens_search::{Cut, CutReason};
 
 use super::edit::Edit;
 use super::proof::{adaptation, obstacle};
+use super::witness::witness;
 use super::{fault, places_of, status};
-use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness};
-use crate::example::exact;
+use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict};
+use crate::example::{Cues, Example};
 use crate::limits::Limits;
 
-const INVENTED: &str = " (on an invented state: no calls were found that build it)";
 const WAYS_IN: &str = "; to lead the search there, put `// pathlens: example CALL`, `examples FOLDER` or `setup CALL` above the function";
 
 /// How the assumptions end that are the user's own.
@@ -29,8 +28,10 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
         let assumptions = old.iter().filter(is_note).cloned().collect();
         Behavior { verdict, reason, assumptions, ..Behavior::default() }
     };
-    let stop =
-        edit.verdict.obstacle.as_ref().map(|it| format!("; {}", obstacle(edit, it))).unwrap_or_default();
+    let obstacle = edit.verdict.obstacle.as_ref().map(|it| obstacle(edit, it));
+    let stop = obstacle.as_ref().map(|it| format!("; {it}")).unwrap_or_default();
+    let unproved =
+        |gist: String, behavior| Behavior { gist: Some(gist), obstacle: obstacle.clone(), ..behavior };
     match &edit.verdict.behavior {
         Found::Same(_, conditions) => {
             let (reason, others) = edit.verdict.adaptation.as_ref().map(adaptation).unwrap_or_default();
@@ -38,32 +39,46 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
             let verdict = if conditions.is_empty() { Verdict::Same } else { Verdict::SameUnless };
             Behavior { conditions, ..same(verdict, reason) }
         }
-        Found::SameWithinBounds(cuts) => same(
-            Verdict::SameWithinBounds,
-            Some(format!("no input differs up to {}{stop}", sizes(cuts, limits))),
-        ),
-        Found::NotProved(cuts, conditions) => Behavior::unknown(match &conditions[..] {
-            [] => format!("not proved: no difference was found, but {}{stop}", bounds(cuts)),
-            _ => format!(
-                "not proved: no input differs up to {}, unless {}{stop}",
+        Found::SameWithinBounds(cuts) => {
+            let covered = format!("no input differs up to {}", sizes(cuts, limits));
+            unproved(format!("not proved: {covered}"), same(Verdict::SameWithinBounds, Some(covered + &stop)))
+        }
+        Found::NotProved(cuts, conditions) if conditions.is_empty() => {
+            let gist = "not proved: no difference was found";
+            unproved(gist.to_owned(), Behavior::unknown(format!("{gist}, but {}{stop}", bounds(cuts))))
+        }
+        Found::NotProved(cuts, conditions) => {
+            let gist = format!(
+                "not proved: no input differs up to {}, unless {}",
                 sizes(cuts, limits),
                 conditions.join(" or ")
-            ),
-        }),
-        Found::Differs(difference, cause) => Behavior {
+            );
+            unproved(gist.clone(), Behavior::unknown(gist + &stop))
+        }
+        Found::Differs(difference, explanation) => Behavior {
             verdict: Verdict::Differs,
-            witness: Some(witness(edit, difference, cause)),
+            witness: Some(witness(edit, difference, explanation)),
+            others: edit
+                .verdict
+                .others
+                .iter()
+                .map(|(difference, it)| witness(edit, difference, it))
+                .collect(),
             ..Behavior::default()
         },
-        Found::NotReached(place, cuts) => Behavior::unknown(format!(
-            "edit not reached: no input that was tried runs all of {}, since {}{stop}{WAYS_IN}",
-            places_of(edit.new).cause_site(place).location.describe(),
-            bounds(cuts)
-        )),
+        Found::NotReached(place, cuts) => {
+            let place = places_of(edit.new).cause_site(place).location.describe();
+            let gist = format!("edit not reached: no input that was tried runs all of {place}");
+            let reason = format!("{gist}, since {}{stop}{WAYS_IN}", bounds(cuts));
+            Behavior { gist: Some(gist), ..Behavior::unknown(reason) }
+        }
         Found::SignatureChanged([old, new]) => {
             Behavior::unknown(format!("signature changed: `{old}` is now `{new}`"))
         }
-        Found::Undecided(doubt) => Behavior::unknown(format!("behavior unknown: {doubt}{stop}")),
+        Found::Undecided(doubt) => unproved(
+            format!("behavior unknown: {doubt}"),
+            Behavior::unknown(format!("behavior unknown: {doubt}{stop}")),
+        ),
     }
 }
 
@@ -80,65 +95,6 @@ fn sizes(cuts: &[Vec<Cut>; 2], limits: &Limits) -> String {
     reached.map(|(_, size)| size).collect::<Vec<_>>().join(" and ")
 }
 
-fn witness(edit: &Edit, difference: &Difference, cause: &pathlens_change::Location) -> Witness {
-    let (places, before) = (places_of(edit.new), edit.old_example(&difference.before.tests[0]));
-    let (test, decisions) = match &difference.after {
-        Ok(path) => (&path.tests[0], path.course.decisions()),
-        Err(fault) => (&fault.test, fault.course.decisions()),
-    };
-    let after = edit.new_example(test);
-    let (inputs, call) = after.inputs_with(&before, |name| {
-        difference.renamed.iter().find(|(old, _)| **old == *name).map_or(name, |(_, new)| new).to_owned()
-    });
-    let values = difference.values.as_ref().map(|values| values.each_ref().map(exact));
-    let unlisted = || match &values {
-        Some([old, new]) => format!("now differs in {}: {old} before, {new} now", difference.subject),
-        None => format!("now differs in {}", difference.subject),
-    };
-    // What the two examples list may differ in what is no behavior, such as names.
-    let is_listed = difference.renamed.is_empty() && !difference.subject.starts_with("the output");
-    let when = match difference.start {
-        Start::Anytime => None,
-        Start::StartUp | Start::BeforeAnyWrite => Some("at start-up"),
-        Start::SecondCall => Some("on the second call"),
-    };
-    let ([old, new], story) = match &difference.after {
-        Ok(_) => {
-            let change = before.change_to(&after).filter(|_| is_listed || difference.subject == "the result");
-            let outcomes = [before.outcome_beside(Some(&after)), after.outcome_beside(Some(&before))];
-            (outcomes, change.unwrap_or_else(unlisted))
-        }
-        Err(fault) => (
-            [before.outcome_beside(None), fault.kind.name().to_owned()],
-            format!("{}, now faults: {}", before.past_outcome(), fault.message),
-        ),
-    };
-    let is_unlisted = old == new;
-    Witness {
-        inputs,
-        before: if is_unlisted { format!("{}, as it was", difference.subject) } else { old },
-        after: if is_unlisted { format!("{}, changed", difference.subject) } else { new },
-        story: format!(
-            "{call} {}{story}{}",
-            when.map(|when| format!("{when} ")).unwrap_or_default(),
-            if edit.verdict.is_invented { INVENTED } else { "" }
-        ),
-        when,
-        site: places.cause_site(cause),
-        is_in_callee: edit.is_in_callee(cause),
-        decisions: places.steps(&decisions),
-        seed: test.seed.clone(),
-        example: after,
-        faults: difference.after.is_err(),
-        path: edit
-            .verdict
-            .testable
-            .clone()
-            .filter(|_| difference.after.is_ok() && when.is_none())
-            .map(|path| Arc::new((edit.compared[1].clone(), path))),
-    }
-}
-
 /// Gives each new fault an input that used to work. One that exploring alone does not find, as behind a deleted
 /// null check, is added. An old one counts as new if the edit's only effect is that more inputs run into it.
 pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
@@ -149,7 +105,14 @@ pub(super) fn add_breakages(edit: &Edit, faults: &mut Vec<FaultReport>) {
         let mut report = FaultReport {
             is_new: Some(true),
             before: Some(edit.old_example(&before.tests[0])),
-            ..fault(places_of(edit.new), found, edit.new_example(&found.test))
+            ..fault(
+                places_of(edit.new),
+                found,
+                Example::new(
+                    edit.tested(Side::New, &found.test),
+                    Cues { deciding: &[], text: &found.message },
+                ),
+            )
         };
         report.severity = if edit.answers_for(&report) { Severity::Warning } else { Severity::Hint };
         let is_same = |known: &&mut FaultReport| {

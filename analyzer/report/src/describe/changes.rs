@@ -125,7 +125,8 @@ fn cause(edit: &Edit, group: &[Entry]) -> Cause {
         places.steps(&edit.new.exploration().paths[index].course.decisions())
     };
     let paths = group.iter().map(|entry| entry.path.clone()).collect();
-    Cause { change, site, is_in_callee: edit.is_in_callee(cause), paths, decisions }
+    let is_sample = !edit.new.exploration().cuts.is_empty();
+    Cause { change, site, is_in_callee: edit.is_in_callee(cause), is_sample, paths, decisions }
 }
 
 /// The baseline's own tests may have the types of a program that is gone, so their words are looked up.

@@ -4,35 +4,16 @@ use std::collections::VecDeque;
 
 use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::{Name, NodeId};
-use pathlens_search::{Decision, Way};
+use pathlens_search::{Decision, Path, Way};
 
+use super::folded_tree::folded_tree;
 use super::places::{Places, places_of, unquoted};
-use crate::data::{Change, FunctionReport};
-use crate::location::Location;
+use crate::data::{Change, FunctionReport, TreeNode};
 use crate::stowed::Stowed;
 use crate::text::count;
 
 /// A path's further decisions are one node, since a loop may make millions.
 const DEEPEST: usize = 200;
-
-/// A branch site, or the end of a path.
-#[derive(Default)]
-pub struct TreeNode {
-    /// A place in the same list, before this one.
-    pub parent: Option<usize>,
-    /// A condition, or an outcome.
-    pub label: String,
-    /// How it is reached from its parent.
-    pub way: Option<String>,
-    /// The condition or the return, if it is in the present text.
-    pub location: Option<Location>,
-    /// The id of the path that ends here.
-    pub path: Option<String>,
-    /// What became of a leaf's path.
-    pub change: Option<Change>,
-    /// The outcome of an invalid path's old test.
-    pub before: Option<String>,
-}
 
 /// A function's key, and a branch site in it.
 type Site = (Name, NodeId);
@@ -50,8 +31,12 @@ struct Tree {
 
 impl FunctionReport {
     /// Parents come first. A removed path whose first decision is gone makes a further root.
-    pub fn tree(&self) -> Vec<TreeNode> {
-        let Some(new) = &self.analyzed.as_ref().map(Stowed::open) else { return vec![] };
+    /// A function with cases or a loop has a leaf for each case, and one of them shows the `chosen` path.
+    pub fn tree(&self, chosen: Option<&str>) -> Vec<TreeNode> {
+        let new = self.analyzed.as_ref().filter(|_| !self.has_cases()).map(Stowed::open);
+        let Some(new) = &new.filter(|it| !it.exploration().paths.iter().any(goes_round)) else {
+            return folded_tree(self, chosen);
+        };
         let (mut tree, places) = (Tree::default(), places_of(new));
         for (path, found) in self.paths.list().iter().zip(&new.exploration().paths) {
             let hook = tree.extend(Hook::default(), &found.course.decisions(), places, Side::New);
@@ -59,13 +44,21 @@ impl FunctionReport {
                 label: path.example.outcome(),
                 location: Some(places.fault_site(&found.end).anchor),
                 path: Some(path.id.clone()),
-                change: path.marks.change,
-                before: path.marks.before.as_ref().map(|before| before.past_outcome()),
+                input: Some(path.example.call.clone()),
+                change: self.shown_change(&path.marks),
+                before: path
+                    .marks
+                    .before
+                    .as_ref()
+                    .filter(|_| !self.is_proved())
+                    .map(|before| before.past_outcome()),
                 ..TreeNode::default()
             };
             tree.add(hook, leaf, None);
         }
-        let Some((old, comparison)) = self.baseline.as_ref().zip(self.comparison.as_ref()) else {
+        let Some((old, comparison)) =
+            self.baseline.as_ref().zip(self.comparison.as_ref()).filter(|_| !self.is_proved())
+        else {
             return tree.nodes;
         };
         let old = &old.open();
@@ -78,7 +71,13 @@ impl FunctionReport {
             let (hook, shared) = tree.follow_old(decisions, &programs, [places_of(old), places]);
             let hook = tree.extend(hook, &decisions[shared..], places_of(old), Side::Old);
             let (label, path) = (removed.example.past_outcome(), Some(removed.id.clone()));
-            let leaf = TreeNode { label, path, change: Some(Change::Removed), ..TreeNode::default() };
+            let leaf = TreeNode {
+                label,
+                path,
+                input: Some(removed.example.call.clone()),
+                change: Some(Change::Removed),
+                ..TreeNode::default()
+            };
             tree.add(hook, leaf, None);
         }
         tree.nodes
@@ -164,4 +163,12 @@ impl Tree {
         });
         hooks.zip(1..).last().unwrap_or_default()
     }
+}
+
+/// Whether a path comes to one branch site twice in one call.
+fn goes_round(path: &Path) -> bool {
+    let mut seen = rustc_hash::FxHashSet::default();
+    !path.course.backward().all(|it| {
+        seen.insert((it.site, it.context.function.clone(), it.context.caller.as_ref().map(|(_, call)| *call)))
+    })
 }

@@ -3,11 +3,11 @@
 use crate::data::FaultReport;
 use std::sync::Arc;
 
-use pathlens_change::{Location, Renames};
+use pathlens_change::{Location, Renames, Side};
 use pathlens_search::Test;
 
 use crate::analyzed::Analyzed;
-use crate::example::Example;
+use crate::example::{Cues, Example, Tested};
 use crate::stowed::Stowed;
 
 /// Two versions of a function, and how they compare.
@@ -27,12 +27,17 @@ pub struct Edit<'a> {
 }
 
 impl Edit<'_> {
+    pub(super) fn tested<'t>(&'t self, side: Side, test: &'t Test) -> Tested<'t> {
+        let Stowed { program, function, .. } = self.compared[side as usize];
+        Tested { program, function: *function, test }
+    }
+
     pub(super) fn old_example(&self, test: &Test) -> Arc<Example> {
-        self.compared[0].summary().example(test)
+        Example::new(self.tested(Side::Old, test), Cues::default())
     }
 
     pub(super) fn new_example(&self, test: &Test) -> Arc<Example> {
-        self.compared[1].summary().example(test)
+        Example::new(self.tested(Side::New, test), Cues::default())
     }
 
     /// Whether a new fault is an alarm. One that only an invented state shows is so only if the edit has loosened a check.

@@ -30,7 +30,7 @@ pub(super) fn impossible_sides(analyzed: &Analyzed) -> Vec<Step> {
     let is_load = |it: &Instruction| matches!(it, Instruction::Load { .. });
 
     let side = |(site, way): &(NodeId, Way)| {
-        let position = body.blocks.iter().position(|block| site_of(block) == Some(*site))?;
+        let position = body.blocks.iter().position(|block| block.terminator.0.site() == Some(*site))?;
         let location = places.node(key, *site);
         let is_told = branches.reached.iter().any(|(reached, _)| reached == site)
             && !after_faults.contains(&position)
@@ -85,14 +85,6 @@ fn blocks_after(body: &Function, nodes: FxHashSet<NodeId>) -> FxHashSet<usize> {
         }
     }
     after
-}
-
-fn site_of(block: &Block) -> Option<NodeId> {
-    match block.terminator.0 {
-        Terminator::Branch { site, .. } => site,
-        Terminator::Switch { site, .. } => Some(site),
-        _ => None,
-    }
 }
 
 /// Whether the branch is the user's own: not part of a macro, and no test of the platform.

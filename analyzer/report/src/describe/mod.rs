@@ -1,11 +1,14 @@
 //! Makes a function's report from its findings, with the positions of the present version.
 
 mod behavior;
+mod cases;
 mod changes;
 mod decision_tree;
 mod edit;
+mod folded_tree;
 mod ignored;
 mod impossible;
+mod marks;
 mod places;
 mod proof;
 mod property;
@@ -13,6 +16,8 @@ mod shard;
 mod status;
 mod walk;
 mod ways;
+mod when;
+mod witness;
 
 use std::sync::Arc;
 
@@ -22,14 +27,13 @@ use pathlens_search::{CutReason, Fault, Wording};
 use crate::analyzed::Analyzed;
 use crate::data::{
     Behavior, Branches, Cause, Change, ChangedPath, Comparison, FaultReport, FunctionReport, NEW_FUNCTION,
-    NOT_COMPILED, OldPath, PathMarks, PathReport, PathSource, Paths, Site, Verdict,
+    NOT_COMPILED, OldPath, PathMarks, PathReport, PathSource, Paths, Site, Status, Verdict,
 };
 use crate::example::Example;
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::stowed::Stowed;
 pub use changes::{changed, strays};
-pub use decision_tree::TreeNode;
 pub use edit::Edit;
 pub use ignored::note_problems;
 use places::{Places, places_of};
@@ -46,6 +50,10 @@ pub fn alone(stowed: &Stowed, limits: &Limits) -> FunctionReport {
     let analyzed = &stowed.summary();
     let (places, found) = (places_of(analyzed), analyzed.exploration());
     let (status, reason) = status(analyzed, &found.cuts, limits);
+    if status == Status::Bounded {
+        // Its lens needs them, and is made on a thread that must not wait.
+        cases::groups(stowed);
+    }
     let faults = found.faults.iter().zip(&analyzed.findings.fault_examples);
     FunctionReport {
         name: analyzed.program.symbol(analyzed.function).name.to_string(),
@@ -87,6 +95,7 @@ pub fn added(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         change: Change::New,
         site: places.site(places.name(), []),
         is_in_callee: false,
+        is_sample: report.status == Status::Bounded,
         paths: (report.paths.list().into_iter())
             .map(|path| ChangedPath { condition: path.condition, story: path.example.story() })
             .collect(),
@@ -108,6 +117,7 @@ pub fn deleted(stowed: &Stowed, gap: Location, limits: &Limits) -> FunctionRepor
         change: Change::Removed,
         site: Site { location: gap.clone(), anchor: gap },
         is_in_callee: false,
+        is_sample: !old.exploration().cuts.is_empty(),
         paths: removed.iter().map(OldPath::as_changed).collect(),
         decisions: vec![],
     });
@@ -132,7 +142,8 @@ pub fn finish(report: &mut FunctionReport, program: &Program, shard: Option<(u32
     shard::mark(report, shard);
     ignored::remove_ignored(report, program);
     // The edit that closes a side is told once, as the paths that it removed.
-    let removals = report.causes().iter().filter(|cause| cause.change == Change::Removed);
+    let removals =
+        report.comparison.iter().flat_map(|it| &it.causes).filter(|cause| cause.change == Change::Removed);
     let told: Vec<_> = removals.map(|cause| cause.site.anchor.line()).collect();
     report.impossible.retain(|side| !told.contains(&side.location.line()));
 

@@ -64,15 +64,17 @@ impl FunctionReport {
             Subject::Witness => self.witness().map(|it| (&it.example, it.decisions.len(), None))?,
         };
         let places = places_of(analyzed);
-        let witness_faults = subject == Subject::Witness && self.witness()?.faults;
+        let witness_faults = subject == Subject::Witness && self.witness()?.fault.is_some();
         let is_as_reported = |trace: &Trace| match (fault, trace.has_ended) {
             (Some(fault), true) => fault.kind.leaves_path_standing(),
             (_, false) => (fault.is_some() || witness_faults) && trace.ways.len() >= decisions,
             (None, true) => test.is_some_and(|test| analyzed.example(test).outcome() == example.outcome()),
         };
-        let inputs = example.call.strip_prefix(&format!("{}(", self.name)).unwrap_or(&example.call);
+        let witness = self.witness().filter(|_| subject == Subject::Witness);
+        let call = witness.map_or(&example.call, |it| &it.call);
+        let inputs = call.strip_prefix(&format!("{}(", self.name)).unwrap_or(call);
         let inputs = match inputs.rsplit_once(") with ") {
-            _ if example.origin == InputOrigin::Built => example.call.clone(),
+            _ if example.origin == InputOrigin::Built => call.clone(),
             Some((arguments, others)) => format!("{arguments} with {others}").trim().to_owned(),
             None => inputs.strip_suffix(')').unwrap_or(inputs).to_owned(),
         };
@@ -82,7 +84,27 @@ impl FunctionReport {
             let code = || trace.steps.iter().filter_map(|step| Code::of(places, step));
             lines.extend(code().filter_map(|it| it.line()));
             notes.extend(code().filter_map(|it| it.assignment()));
-            notes.extend(ways(places, &trace));
+            let key = analyzed.program.key(analyzed.function);
+            let last = trace
+                .ways
+                .iter()
+                .rfind(|(function, ..)| function == key)
+                .map(|(_, site, _)| places.node(key, *site));
+            let deciding =
+                Vec::from_iter(last.iter().chain(witness.map(|it| &it.site.location)).map(Location::key));
+            notes.extend(ways(places, &trace).into_iter().map(|note| {
+                let is_there = |it: &Code| {
+                    deciding.contains(&note.after.key())
+                        && it.statement().is_some_and(|at| at.key() == note.after.key())
+                };
+                let mut values = Vec::from_iter(code().filter(is_there).filter_map(|it| it.tested()));
+                values.dedup();
+                if values.is_empty() {
+                    note
+                } else {
+                    Note { text: format!("{}: {}", note.text, values.join(", ")), ..note }
+                }
+            }));
             let end = Code::of(places, &trace.steps[trace.last]).and_then(|it| it.statement());
             let end = end.filter(|at| at.is_in_main_file);
             notes.extend(match fault {
@@ -168,8 +190,31 @@ impl<'a> Code<'a> {
 
     fn assignment(&self) -> Option<Note> {
         let name = self.target().filter(|_| self.step.count > 0)?;
-        let values = series(self.step.values.iter().map(words), self.step.count);
+        let values = series(
+            self.step.values.iter().map(words).collect::<Option<Vec<_>>>()?.into_iter(),
+            self.step.count,
+        );
         Some(Note { after: self.statement()?, text: format!("{} = {values}", shorten(&name, LONGEST_NAME)) })
+    }
+
+    /// What a condition last read here. A parameter is shown above, and a loop's counter at its step.
+    fn tested(&self) -> Option<String> {
+        let (instruction, _) = self.body.blocks[self.step.block.index()].instructions.get(self.step.index)?;
+        let holder = self.body.source.node(self.body.source.node_of(self.step.origin)).parent?;
+        let name = match instruction {
+            Instruction::Load { to, .. } if self.body.registers[to.index()].name.is_none() => {
+                self.location.first_line()
+            }
+            Instruction::Compare { left: Operand::Register(left), .. }
+                if self.body.parameters.iter().all(|it| it.register != *left)
+                    && self.body.source.node(holder).kind != NodeKind::Loop =>
+            {
+                self.body.registers[left.index()].name.as_deref()?
+            }
+            _ => return None,
+        };
+        let value = self.step.values.back().filter(|it| matches!(it, Shown::Number(..) | Shown::Null))?;
+        Some(format!("{} = {}", shorten(name, LONGEST_NAME), words(value)?))
     }
 
     /// What is assigned, if the source names it. An element of an initializer, or a store in a macro, has no name.
@@ -194,16 +239,16 @@ impl<'a> Code<'a> {
     }
 }
 
-fn words(reading: &Shown) -> String {
+/// `None` for a value that has no name, and so tells nothing.
+fn words(reading: &Shown) -> Option<String> {
     const BYTE: Scalar = Scalar::Int { bits: 8, signed: true };
-    match reading {
+    Some(match reading {
         Shown::Number(Datum::Signed(code @ 0x20..=0x7e), BYTE) => format!("{:?}", char::from(*code as u8)),
         Shown::Number(number, _) if number.bits().is_some() => exact(number),
         Shown::Null => "NULL".to_owned(),
         Shown::Input { name, index: 0 } => name.to_string(),
         Shown::Input { name, index } => format!("&{name}[{index}]"),
         Shown::Address(name) => format!("&{name}"),
-        Shown::Elsewhere => "non-NULL".to_owned(),
-        Shown::Number(..) | Shown::Unknown => "?".to_owned(),
-    }
+        Shown::Elsewhere | Shown::Number(..) | Shown::Unknown => return None,
+    })
 }

@@ -1,20 +1,32 @@
 //! A test as the user reads it: exact values for scripts, and a sentence for people.
 
 mod datum;
+mod effects;
+mod inputs;
+mod names;
 mod writer;
 
-use pathlens_search::InputOrigin;
-use pathlens_search::Script;
 use std::sync::Arc;
 
-use pathlens_ir::Program;
-use pathlens_search::{Binding, Datum, Test};
+use pathlens_ir::{Name, Program, SymbolRef};
+use pathlens_search::{Binding, Datum, InputOrigin, Test};
 use serde::Deserializer;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 pub(crate) use self::datum::exact;
 use self::datum::{NON_NULL, exists, is_own_object, outside_call, returned};
-use self::writer::Writer;
+pub(crate) use self::effects::Focus;
+use self::effects::{Effects, Tense};
+pub(crate) use self::inputs::Cues;
+use self::inputs::Inputs;
+use self::names::Names;
+use self::writer::{ANYTHING, Writer};
+use crate::text::shorten;
+
+/// In characters: the room for a call, for an outcome, and for one of the statements that build a state.
+const CALL: usize = 72;
+const OUTCOME: usize = 72;
+const STATEMENT: usize = 100;
 
 /// One input and its outcome. It holds only text, so it outlives the program that it came from.
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
@@ -30,14 +42,14 @@ pub struct Example {
     volatile_writes: Vec<String>,
     /// Such as `find(s = "ab", c = 'b') with limit = 3`.
     pub call: String,
-    effects: Vec<(Verb, String)>,
+    effects: Effects,
     /// Where the input comes from.
     pub origin: InputOrigin,
     /// The statements that build its state, and the declarations of their variables.
-    pub(crate) setup: Vec<String>,
+    pub setup: Vec<String>,
     pub(crate) variables: Vec<String>,
     /// The call that follows them.
-    pub(crate) last_call: Option<String>,
+    pub last_call: Option<String>,
     /// The public caller that it is an input of, if not of the function itself.
     pub(crate) through: Option<String>,
 }
@@ -54,25 +66,13 @@ pub(crate) struct WholeExample(
 #[serde(remote = "Self")]
 pub(crate) struct Values(String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-enum Verb {
-    Return,
-    Exit,
-    Set,
-    Call,
-    Write,
-    GoRound,
-}
-
+/// A test, in the version that it was found in.
 #[derive(Clone, Copy)]
-enum Tense {
-    Past,
-    Present,
+pub(crate) struct Tested<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) function: SymbolRef,
+    pub(crate) test: &'a Test,
 }
-
-/// How many values of one list a sentence names.
-const LISTED: usize = 8;
-const LONGEST_STATEMENT: usize = 100;
 
 impl Example {
     /// `mid(x = 3, y = 2, z = 1) returns 2`.
@@ -82,7 +82,7 @@ impl Example {
 
     /// `returns 2`.
     pub fn outcome(&self) -> String {
-        tell(&self.effects, Tense::Present)
+        self.effects.tell(Tense::Present, OUTCOME)
     }
 
     /// `mid(x = 3, y = 2, z = 1) returned 2`.
@@ -92,100 +92,85 @@ impl Example {
 
     /// `returned 2`.
     pub(crate) fn past_outcome(&self) -> String {
-        tell(&self.effects, Tense::Past)
+        self.effects.tell(Tense::Past, OUTCOME)
     }
 
-    /// The inputs of one seed in two versions, each of which lists only those that it read; and the call with them.
-    pub(crate) fn inputs_with(&self, earlier: &Self, rename: impl Fn(&str) -> String) -> (Values, String) {
-        let is_listed = |name: &str| self.inputs.iter().any(|(known, _)| known == name);
-        let renamed = earlier.inputs.iter().map(|(name, value)| (rename(name), value));
-        let (known, more): (Vec<_>, Vec<_>) = renamed.partition(|(name, _)| is_listed(name));
-        let (mut all, mut own_call) = (Values(String::new()), self.call.clone());
+    /// Every input that it reads, with its exact value.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.inputs.iter()
+    }
+
+    /// The inputs of one seed in two versions, each of which lists only those that it read.
+    pub(crate) fn inputs_with(&self, earlier: &Self, renamed: &[(Name, Name)]) -> Values {
+        let rename = |name: &str| {
+            renamed.iter().find(|(old, _)| **old == *name).map_or(name, |(_, new)| new).to_owned()
+        };
+        let olds = Vec::from_iter(earlier.inputs.iter().map(|(name, value)| (rename(name), value)));
+        let mut all = Values(String::new());
         for (name, value) in self.inputs.iter() {
             // A version that never uses a pointer does not know that it equals another.
-            let told = known.iter().find(|(it, told)| it == name && value == NON_NULL && *told != value);
-            if let Some((_, told)) = told {
-                for start in ["(", " "] {
-                    own_call = own_call
-                        .replace(&format!("{start}{name} = {value}"), &format!("{start}{name} = {told}"));
-                }
-            }
+            let told = (value == NON_NULL).then(|| olds.iter().find(|(it, _)| it == name)).flatten();
             all.push(name, told.map_or(value, |(_, told)| told));
         }
+        let listed = rustc_hash::FxHashSet::from_iter(self.inputs.iter().map(|(name, _)| name));
+        olds.iter()
+            .filter(|(name, _)| !listed.contains(name.as_str()))
+            .for_each(|(name, value)| all.push(name, value));
+        all
+    }
 
-        let call = match more.len() {
-            _ if self.origin == InputOrigin::Built => self.call.clone(),
-            0 => own_call,
-            _ if more.len() + self.inputs.iter().count() == earlier.inputs.iter().count() => {
-                earlier.call.clone()
-            }
-            _ => {
-                let more: Vec<_> = more.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-                let joint = if self.call.contains(") with ") { "," } else { " with" };
-                format!("{own_call}{joint} {}", list(more.iter().map(String::as_str).collect()))
-            }
-        };
-
-        more.iter().for_each(|(name, value)| all.push(name, value));
-        (all, call)
+    /// The call that two versions were given, in about `room` characters. This example is the later one's.
+    pub(crate) fn call_in_both(
+        &self,
+        [old, new]: [Tested; 2],
+        renamed: &[(Name, Name)],
+        cues: Cues,
+        room: usize,
+    ) -> String {
+        let names = [old, new].map(|it| Names::of(it.program, it.function));
+        let mut inputs = Inputs::of(new.writer(&names[1]), cues, |_| true);
+        inputs.add(Inputs::of(old.writer(&names[0]), cues, |it| {
+            renamed.iter().all(|(old, _)| **old != it.name)
+        }));
+        match self.last_call.as_ref().filter(|_| self.origin == InputOrigin::Built) {
+            Some(last) => statements(&self.setup, last, inputs.answers(room / 2), room),
+            None => inputs.call(&new.program.symbol(new.function).name, room),
+        }
     }
 
     /// The result, unless `other` has the same. Then the rest of the outcome that `other` lacks.
     pub(crate) fn outcome_beside(&self, other: Option<&Self>) -> String {
         match (&self.returns, other) {
             (Some(result), _) if other.is_none_or(|other| other.returns != self.returns) => result.clone(),
-            (_, Some(other)) => tell(self.effects_not_in(other), Tense::Present),
-            (_, None) => tell(&self.effects, Tense::Present),
+            (_, other) => self.effects.beside(other.map_or(&Effects::default(), |it| &it.effects)),
         }
     }
 
     /// `mid(x = 3, y = 2, z = 1) returned 2, now returns 3`, or `None` if the outcomes read the same.
     pub(crate) fn contrast(&self, now: &Self) -> Option<String> {
-        Some(format!("{} {}", self.call, self.change_to(now)?))
+        Some(format!("{} {}", self.call, self.change_to(now, None, OUTCOME)?))
     }
 
     /// `returned 2, now returns 3`.
-    pub(crate) fn change_to(&self, now: &Self) -> Option<String> {
-        let (mut lost, mut gained) = (self.effects_not_in(now), now.effects_not_in(self));
-        // A long run of writes is told from where the two part.
-        let shared =
-            self.volatile_writes.iter().zip(&now.volatile_writes).take_while(|(old, new)| old == new).count();
-        let [old, new] = [self, now].map(|it| (Verb::Write, in_order(&it.volatile_writes[shared..])));
-        for (effects, rest) in [(&mut lost, &old), (&mut gained, &new)] {
-            effects.retain(|(verb, _)| *verb != Verb::Write);
-            effects.extend((!rest.1.is_empty()).then_some(rest));
-        }
-        Some(match (lost.is_empty(), gained.is_empty()) {
-            (true, true) if self.calls == now.calls => return None,
-            (true, true) => "now makes its calls in another order or number".to_owned(),
-            (true, false) => format!("now also {}", tell(gained, Tense::Present)),
-            (false, true) => format!("no longer {}", tell(lost, Tense::Present)),
-            (false, false) => format!("{}, now {}", tell(lost, Tense::Past), tell(gained, Tense::Present)),
-        })
+    pub(crate) fn change_to(&self, now: &Self, focus: Option<Focus>, room: usize) -> Option<String> {
+        self.effects.change_to(&now.effects, focus, room)
     }
 
-    /// `program` must be the one that the test was found in.
-    pub(crate) fn new(program: &Program, function: &str, test: &Test) -> Arc<Self> {
-        let writer = Writer { program, test };
-        let inputs: Vec<_> = test.inputs.iter().filter(|binding| exists(binding, test)).collect();
-        let writes: Vec<_> = test.outcome.writes.iter().collect();
-        let outcome = &test.outcome;
-        let exits = outcome.exit.as_ref().map(exact);
-        let calls: Vec<_> = outcome.calls.iter().map(outside_call).collect();
-        let volatile_writes: Vec<_> =
-            outcome.volatile_writes.iter().map(|it| format!("{} = {}", it.name, exact(&it.value))).collect();
-        let mut told = writes.clone();
-        told.retain(|write| outcome.volatile_writes.iter().all(|it| *it.name != write.name));
-        let effects = (returned(&outcome.returned, |binding| writer.readable(binding)).into_iter())
-            .map(|value| (Verb::Return, value))
-            .chain(exits.clone().map(|status| (Verb::Exit, status)))
-            .chain(writer.fold(&told, false).into_iter().map(|(_, write)| (Verb::Set, write)))
-            .chain(calls.iter().map(|call| (Verb::Call, call.clone())))
-            .chain((!volatile_writes.is_empty()).then(|| (Verb::Write, in_order(&volatile_writes))))
-            .chain(outcome.goes_round.then(|| (Verb::GoRound, "round its loop".to_owned())))
-            .collect();
+    /// What it did, in fewer words than [`Self::past_outcome`].
+    pub(crate) fn past_gist(&self) -> String {
+        self.effects.tell(Tense::Past, OUTCOME / 3)
+    }
+
+    pub(crate) fn new(tested @ Tested { program, function, test }: Tested, cues: Cues) -> Arc<Self> {
+        let (names, name, outcome) =
+            (Names::of(program, function), &program.symbol(function).name, &test.outcome);
+        let inputs = Inputs::of(tested.writer(&names), cues, |_| true);
         let script = test.seed.scene().and_then(|it| it.script(program)).unwrap_or_default();
-        let (mut call, mut origin) = (writer.call(function, &inputs), test.origin());
+        let mut origin = test.origin();
+        let call = match origin {
+            InputOrigin::Built => statements(&script.setup, &script.call, inputs.answers(CALL / 2), 2 * CALL),
+            _ => inputs.call(name, CALL),
+        };
         let flat = test.flat.as_deref().unwrap_or(test);
         let mut values =
             Values::of(&Vec::from_iter(flat.inputs.iter().filter(|binding| exists(binding, flat))));
@@ -195,18 +180,10 @@ impl Example {
                 .iter()
                 .filter(|_| test.flat.is_none())
                 .for_each(|(name, value)| values.push(name, value));
-            call = story(&script, call.split_once(") with ").map(|(_, answers)| answers));
         }
         let last = test.seed.scene().and_then(|it| it.0.last()?.function());
         let mut setup = script.setup;
-        setup.extend(
-            program
-                .find(function)
-                .and_then(|at| program.function(at))
-                .into_iter()
-                .flat_map(|it| it.setup())
-                .map(str::to_owned),
-        );
+        setup.extend(program.function(function).into_iter().flat_map(|it| it.setup()).map(str::to_owned));
         if origin == InputOrigin::Invented && !setup.is_empty() && !test.has_state() {
             origin = InputOrigin::Example;
         }
@@ -216,16 +193,20 @@ impl Example {
             variables: script.declarations,
             last_call: Some(script.call).filter(|it| !it.is_empty()),
             through: last
-                .filter(|key| ***key != *function)
+                .filter(|key| key[..] != program.key(function)[..])
                 .and_then(|key| Some(program.symbol(program.find(key)?).name.to_string())),
             inputs: values,
             returns: returned(&outcome.returned, |binding| exact(&binding.value)),
-            exits,
+            exits: outcome.exit.as_ref().map(exact),
             writes: Values::of(&Vec::from_iter(&flat.outcome.writes)),
-            calls,
-            volatile_writes,
+            calls: outcome.calls.iter().map(outside_call).collect(),
+            volatile_writes: outcome
+                .volatile_writes
+                .iter()
+                .map(|it| format!("{} = {}", it.name, exact(&it.value)))
+                .collect(),
             call,
-            effects,
+            effects: Effects::of(tested.writer(&names)),
         })
     }
 
@@ -256,10 +237,11 @@ impl Example {
     fn deserialize_shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<Self>, D::Error> {
         Self::deserialize(deserializer).map(Arc::new)
     }
+}
 
-    fn effects_not_in(&self, other: &Self) -> Vec<&(Verb, String)> {
-        let others = rustc_hash::FxHashSet::from_iter(&other.effects);
-        self.effects.iter().filter(|effect| !others.contains(effect)).collect()
+impl<'a> Tested<'a> {
+    fn writer(self, names: &'a Names) -> Writer<'a> {
+        Writer { program: self.program, names, test: self.test }
     }
 }
 
@@ -315,42 +297,13 @@ impl Serialize for Values {
     }
 }
 
-fn tell<'a>(effects: impl IntoIterator<Item = &'a (Verb, String)>, tense: Tense) -> String {
-    let effects: Vec<_> = effects.into_iter().collect();
-    let clause = |group: &[&(Verb, String)]| {
-        let (past, present) = match group[0].0 {
-            Verb::Return => ("returned", "returns"),
-            Verb::Exit => ("exited with", "exits with"),
-            Verb::Set => ("set", "sets"),
-            Verb::Call => ("called", "calls"),
-            Verb::Write => ("wrote", "writes"),
-            Verb::GoRound => ("went", "goes"),
-        };
-        let verb = if matches!(tense, Tense::Past) { past } else { present };
-        format!("{verb} {}", list(group.iter().map(|(_, text)| text.as_str()).collect()))
+/// The calls that build a state and the last one, with what outside calls answer. Where room is short, the middle is left out.
+fn statements(setup: &[String], last: &str, answers: Option<String>, room: usize) -> String {
+    let end =
+        shorten(last, STATEMENT.min(room)) + &answers.map(|it| format!(" with {it}")).unwrap_or_default();
+    let line = |kept: usize| {
+        let skipped = (kept < setup.len()).then_some(ANYTHING);
+        Vec::from_iter(setup[..kept].iter().map(String::as_str).chain(skipped).chain([&*end])).join("; ")
     };
-    match (effects.is_empty(), tense) {
-        (true, Tense::Past) => "returned".to_owned(),
-        (true, Tense::Present) => "returns".to_owned(),
-        _ => effects.chunk_by(|one, next| one.0 == next.0).map(clause).collect::<Vec<_>>().join(" and "),
-    }
-}
-
-fn in_order(writes: &[String]) -> String {
-    let rest = writes.len().checked_sub(LISTED + 1).map(|more| format!("{} more", more + 1));
-    Vec::from_iter(writes.iter().take(LISTED).cloned().chain(rest)).join(" then ")
-}
-
-fn list(items: Vec<&str>) -> String {
-    if items.len() <= LISTED + 1 {
-        return items.join(", ");
-    }
-    format!("{}, … {} more", items[..LISTED].join(", "), items.len() - LISTED)
-}
-
-/// A scene's statements on one line, with what outside calls answer.
-fn story(script: &Script, answers: Option<&str>) -> String {
-    let statements =
-        script.setup.iter().chain([&script.call]).map(|it| crate::text::shorten(it, LONGEST_STATEMENT));
-    Vec::from_iter(statements).join("; ") + &answers.map(|it| format!(" with {it}")).unwrap_or_default()
+    (1..=setup.len()).rev().map(line).find(|it| it.chars().count() <= room).unwrap_or_else(|| line(0))
 }

@@ -1,126 +1,114 @@
-//! Values as a person would write them: strings, characters, arrays and the names of enums.
-
-use pathlens_search::quoted;
-use std::collections::BTreeMap;
+//! Single values as a person would write them: characters, strings, and the names that the source has for numbers.
 
 use pathlens_ir::{Program, Type};
-use pathlens_search::{Binding, ObjectKind, Root, Step, Test};
+use pathlens_search::{Binding, Datum, OutsideCall, Root, Step, Test, quoted};
 
-use super::datum::{NON_NULL, exact, integer, is_own_object};
-use super::list;
-use crate::text::shorten;
+use super::datum::{exact, integer};
+use super::names::{Names, RESULT, as_flags};
+use crate::text::count;
 
-const LONGEST_VALUE: usize = 60;
+/// Stands for what does not matter, or has no name.
+pub(super) const ANYTHING: &str = "…";
+/// A longer string is given by its start and its length.
+const LONGEST_TEXT: usize = 40;
+const START_OF_TEXT: usize = 20;
 
+#[derive(Clone, Copy)]
 pub(super) struct Writer<'a> {
     pub(super) program: &'a Program,
+    pub(super) names: &'a Names,
     pub(super) test: &'a Test,
 }
 
 impl Writer<'_> {
-    pub(super) fn call(&self, function: &str, inputs: &[&Binding]) -> String {
-        let inputs = self.fold(inputs, true);
-        let is_argument = |binding: &Binding| matches!(binding.root, Root::Parameter(_) | Root::Object(_));
-        let part = |arguments: bool| {
-            let chosen = inputs.iter().filter(|(binding, _)| is_argument(binding) == arguments);
-            list(chosen.map(|(_, text)| text.as_str()).collect())
-        };
-        match (part(true), part(false)) {
-            (arguments, others) if others.is_empty() => [function, "(", &arguments, ")"].concat(),
-            (arguments, others) => format!("{function}({arguments}) with {others}"),
-        }
-    }
-
-    /// `name = value` for each binding. Among inputs, an array is folded into the pointer that leads to it.
-    pub(super) fn fold<'b>(&self, bindings: &[&'b Binding], are_inputs: bool) -> Vec<(&'b Binding, String)> {
-        let objects = &self.test.objects;
-        let members = |object: usize| {
-            bindings.iter().copied().filter(move |binding| binding.root == Root::Object(object))
-        };
-        let target = |binding: &Binding| {
-            let is_folded = are_inputs && is_own_object(binding);
-            is_folded.then(|| objects.iter().position(|object| *object.name == binding.name))?
-        };
-        let arrays: BTreeMap<usize, String> = (bindings.iter().copied().filter_map(target))
-            .filter_map(|object| Some((object, self.array(object, members(object).collect())?)))
-            .collect();
-        let value = |binding: &Binding| match (target(binding), &binding.root) {
-            (_, Root::Object(object)) if arrays.contains_key(object) => None,
-            (Some(object), _) if arrays.contains_key(&object) => Some(arrays[&object].clone()),
-            (Some(object), _) if members(object).next().is_some() => None,
-            (Some(_), _) => Some(NON_NULL.to_owned()),
-            (None, _) => Some(self.readable(binding)),
-        };
-        let mut parameters = BTreeMap::new();
-        let entry = |binding: &'b Binding| {
-            if let (Root::Parameter(position), [Step::Index(_)]) = (&binding.root, &binding.steps[..])
-                && let Some(elements) =
-                    parameters.entry(*position).or_insert_with(|| self.array_parameter(binding, bindings))
-            {
-                let name = binding.name.strip_suffix("[0]")?;
-                return Some((binding, assignment(name, elements)));
-            }
-            Some((binding, assignment(&binding.name, &value(binding)?)))
-        };
-        let mut entries = Vec::with_capacity(bindings.len());
-        entries.extend(bindings.iter().copied().filter_map(entry));
-        entries
-    }
-
-    /// The whole of the array parameter that a binding is an element of, unless that has gaps.
-    fn array_parameter(&self, element: &Binding, bindings: &[&Binding]) -> Option<String> {
-        let all = bindings.iter().filter(|other| other.root == element.root).zip(0..);
-        let values = all.map(|(other, at)| (other.steps == [Step::Index(at)]).then(|| self.readable(other)));
-        Some(format!("[{}]", values.collect::<Option<Vec<_>>>()?.join(", ")))
-    }
-
-    /// A literal for an input array of integers. Elements that are not listed do not matter, so an array
-    /// with gaps is left as it is, unless it is text.
-    fn array(&self, object: usize, members: Vec<&Binding>) -> Option<String> {
-        let object = &self.test.objects[object];
-        let element = |binding: &&Binding| match binding.steps[..] {
-            [Step::Index(index)] => Some((usize::try_from(index).ok()?, integer(&binding.value)?)),
-            _ => None,
-        };
-        let elements: BTreeMap<usize, i128> = members.iter().map(element).collect::<Option<_>>()?;
-        let is_dense = elements.keys().copied().eq(0..elements.len());
-        let types = self.program.types(object.element);
-        let is_string = object.kind == ObjectKind::String && types.size(object.element.id) == Some(1);
-        let is_text = object.kind == ObjectKind::Buffer && types.is_plain_char(object.element.id);
-        let bytes = elements.values().map(|value| *value as u8);
-        match () {
-            () if !is_dense => None,
-            () if is_string => Some(quoted(&bytes.take_while(|byte| *byte != 0).collect::<Vec<_>>(), '"')),
-            () if is_text && (object.count == 0 || !elements.is_empty()) => {
-                Some(quoted(&bytes.collect::<Vec<_>>(), '"'))
-            }
-            () if elements.len() > usize::from(object.kind != ObjectKind::Buffer) => {
-                let rest = ((elements.len() as u64) < object.count).then(|| "…".to_owned());
-                let values: Vec<_> = elements.values().map(i128::to_string).chain(rest).collect();
-                Some(format!("{{{}}}", values.join(", ")))
-            }
-            () => None,
-        }
-    }
-
     pub(super) fn readable(&self, binding: &Binding) -> String {
+        let Some(value) = integer(&binding.value) else { return self.datum(&binding.value) };
         let types = self.program.types(binding.ty);
-        match (integer(&binding.value), types.bare(binding.ty.id)) {
-            (Some(value), Type::Enum(id)) => (types.enums[id.index()].constants.iter())
-                .find(|(_, constant)| *constant == value)
-                .map_or_else(|| value.to_string(), |(name, _)| name.to_string()),
-            (Some(value @ (0 | 1)), Type::Bool) => (value == 1).to_string(),
-            (Some(value @ (0x20..=0x7e | 0x09 | 0x0a | 0x0d)), _) if types.is_plain_char(binding.ty.id) => {
-                quoted(&[value as u8], '\'')
+        let named = match types.bare(binding.ty.id) {
+            Type::Enum(id) => {
+                let constants =
+                    || types.enums[id.index()].constants.iter().map(|(name, value)| (&**name, *value));
+                let has_flags = constants().filter(|(_, it)| it.count_ones() > 1).count() * 4
+                    < constants().count()
+                    && constants().any(|(_, it)| it > 3);
+                let whole = constants().find(|(_, own)| *own == value).map(|(name, _)| name.to_owned());
+                whole.or_else(|| as_flags(value, constants().filter(|_| has_flags)))
             }
-            _ => exact(&binding.value),
+            Type::Bool if matches!(value, 0 | 1) => Some((value == 1).to_string()),
+            _ if matches!(value, 0x20..=0x7e | 0x09 | 0x0a | 0x0d) && types.is_plain_char(binding.ty.id) => {
+                Some(quoted(&[value as u8], '\''))
+            }
+            _ if binding.root == Root::Returned && binding.steps.is_empty() => {
+                self.names.number(RESULT, None, value)
+            }
+            _ => self.names.number(&self.names.place(&binding.name), None, value),
+        };
+        named.unwrap_or_else(|| exact(&binding.value))
+    }
+
+    /// A value that is written to this place, or passed to this function.
+    pub(super) fn given(&self, subject: &str, position: Option<usize>, value: &Datum) -> String {
+        integer(value)
+            .and_then(|it| self.names.number(subject, position, it))
+            .unwrap_or_else(|| self.datum(value))
+    }
+
+    pub(super) fn call(&self, call: &OutsideCall) -> String {
+        let arguments =
+            call.arguments.iter().enumerate().map(|(at, it)| self.given(&call.callee, Some(at), it));
+        format!("{}({})", call.callee, Vec::from_iter(arguments).join(", "))
+    }
+
+    /// The byte that a binding holds, with its index, if it is an element of an array of bytes.
+    pub(super) fn byte(&self, binding: &Binding) -> Option<(i64, u8)> {
+        let types = self.program.types(binding.ty);
+        let is_byte = matches!(types.bare(binding.ty.id), Type::Int { layout, .. } if layout.size == 1);
+        let index = match binding.steps[..] {
+            [Step::Byte(offset)] => offset,
+            [Step::View { offset, .. }, Step::Index(index)] if is_byte => offset + index,
+            [.., Step::Index(index)] if is_byte => index,
+            _ => return None,
+        };
+        Some((index, integer(&binding.value)? as u8))
+    }
+
+    fn datum(&self, value: &Datum) -> String {
+        match value {
+            Datum::Text(bytes) => text(bytes),
+            Datum::Indeterminate | Datum::Scene(_) => ANYTHING.to_owned(),
+            Datum::Pointer { object, offset } if *offset != 0 => {
+                let element = self.test.objects.iter().find(|it| it.name == *object).map(|it| it.element);
+                let stride =
+                    element.and_then(|it| self.program.types(it).size(it.id)).unwrap_or(1).max(1) as i64;
+                if offset % stride == 0 { format!("&{object}[{}]", offset / stride) } else { exact(value) }
+            }
+            Datum::Symbol { key, offset } => {
+                let at = self.program.find(key);
+                let name = at.map_or(&**key, |at| &self.program.symbol(at).name);
+                let stride = at.map(|at| self.program.type_of(at)).and_then(|ty| {
+                    match self.program.types(ty).bare(ty.id) {
+                        Type::Array { element, .. } => {
+                            self.program.types(ty).size(*element).filter(|size| *size > 0)
+                        }
+                        _ => None,
+                    }
+                });
+                match stride.map(|size| (offset / size as i64, offset % size as i64)) {
+                    Some((index, 0)) => format!("&{name}[{index}]"),
+                    _ => exact(&Datum::Symbol { key: name.into(), offset: *offset }),
+                }
+            }
+            _ => exact(value),
         }
     }
 }
 
-fn assignment(name: &str, value: &str) -> String {
-    if value.len() <= LONGEST_VALUE {
-        return [name, " = ", value].concat();
+pub(super) fn text(bytes: &[u8]) -> String {
+    let whole = quoted(&bytes[..bytes.len().min(LONGEST_TEXT)], '"');
+    if whole.len() <= LONGEST_TEXT {
+        return whole;
     }
-    [name, " = ", &shorten(value, LONGEST_VALUE)].concat()
+    let starts = (1..=START_OF_TEXT.min(bytes.len())).rev().map(|length| quoted(&bytes[..length], '"'));
+    let start = starts.into_iter().find(|it| it.len() <= START_OF_TEXT).unwrap_or_default();
+    format!("{}…\" ({})", &start[..start.len() - 1], count(bytes.len(), "byte"))
 }

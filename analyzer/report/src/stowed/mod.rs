@@ -4,13 +4,13 @@
 mod packed;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::Path;
 
-use crate::analyzed::{Analyzed, Findings};
+use crate::analyzed::{Analyzed, Findings, Group};
 use packed::Packed;
 
 /// About how many bytes of findings stay whole.
@@ -39,6 +39,8 @@ pub struct StowedFindings {
     pub effort: Duration,
     /// A digest of what they depend on, besides the code.
     pub premises: u64,
+    /// Its paths by case, once someone has asked.
+    pub(crate) groups: OnceLock<Vec<Group>>,
     form: Mutex<Form>,
 }
 
@@ -99,7 +101,8 @@ impl Stowed {
         let Analyzed { program, function, findings } = analyzed;
         let path_count = findings.analysis.exploration.paths.len();
         let form = Form::Whole(findings).into();
-        let findings = Arc::new(StowedFindings { path_count, effort, premises, form });
+        let findings =
+            Arc::new(StowedFindings { path_count, effort, premises, groups: OnceLock::new(), form });
         Self { program, function, findings }
     }
 

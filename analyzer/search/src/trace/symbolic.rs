@@ -65,7 +65,7 @@ fn follow<'p>(vm: &mut Machine<'p>, driver: &mut Driver<'p>) -> Option<(Halt, Tr
 
 fn last_assigned<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Option<Shown> {
     let Frame { function, block, index, .. } = state.frame;
-    let (operand, ty) = assigned(function, &function.blocks[block.index()].instructions.get(index - 1)?.0)?;
+    let (operand, ty) = assigned(function, function.blocks[block.index()].instructions.get(index - 1)?)?;
     let value = match operand {
         Operand::Register(register) => state.frame.registers[register.index()],
         other => vm.operand(state, other, ty).ok()?,

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::outline::has_errors;
+use crate::saves::Earlier;
 use pathlens_c::{Disk, Files};
 use pathlens_project::{
     BaselineChoice, Head, Linked, Past, Revision, Snapshot, chosen_functions, is_same_text,
@@ -48,11 +50,11 @@ impl Session {
         self.notice_checkout();
         let is_pinned = matches!(against.choice, BaselineChoice::Pinned(_));
         if self.is_switching && !is_pinned && self.is_left_behind(linked) {
-            (self.baselines, self.anchor) = Default::default();
+            (self.baselines, self.anchor, self.previous) = Default::default();
             return (None, None);
         }
         let has_switched = std::mem::take(&mut self.is_switching);
-        let mut note = None;
+        let (mut note, is_next_save) = (None, self.note_round(against, has_switched, linked, snapshot));
         let report = match &against.choice {
             BaselineChoice::Previous => None,
             BaselineChoice::Pinned(pin) => {
@@ -74,8 +76,12 @@ impl Session {
             },
         };
         if report.is_none() {
-            self.anchor_in_round(against.round, has_switched, linked, snapshot);
+            if has_switched {
+                self.start_from_head(linked, snapshot);
+            }
+            self.anchor_in_round(against.round, is_next_save || has_switched, linked);
         }
+        self.remember(linked);
         if let Some(anchor) = &mut self.anchor {
             anchor.baselines.learn_from(&self.baselines);
             self.baselines = anchor.baselines.clone();
@@ -112,20 +118,81 @@ impl Session {
         self.anchor.as_ref().is_some_and(|anchor| anchor.kind == *kind)
     }
 
-    fn anchor_in_round(&mut self, round: u64, has_switched: bool, linked: &Arc<Linked>, snapshot: &Snapshot) {
-        if has_switched {
-            // No save has seen the other branch, so its commit stands for the previous one.
-            if !matches!(self.anchor_in_git("HEAD", linked, snapshot), Ok((_, None))) {
-                self.anchor = None;
+    /// Sets the previous save. Tells whether that is the version which the baselines stand for now.
+    fn note_round(
+        &mut self,
+        against: &Against,
+        has_switched: bool,
+        linked: &Arc<Linked>,
+        snapshot: &Snapshot,
+    ) -> bool {
+        let is_new = self.round.replace(against.round) != Some(against.round);
+        match &self.latest {
+            None => self.recall(&against.choice, linked, snapshot),
+            Some(_) if has_switched => self.previous = None,
+            Some(latest) if self.previous.is_none() || (is_new && !has_errors(&latest.program)) => {
+                self.previous = Some(latest.clone())
             }
-            let earlier = self.anchor.take().map(|anchor| anchor.baselines).unwrap_or_default();
-            let latest = std::mem::replace(&mut self.baselines, earlier);
-            self.baselines.learn_from(&latest);
+            Some(_) => {}
         }
-        if !self.is_anchored_at(&Kind::Round(round)) {
-            let anchor =
-                Anchor { kind: Kind::Round(round), baselines: self.baselines.clone(), version: None };
-            self.anchor = self.baselines.has_seen_a_version().then_some(anchor);
+        is_new && self.latest.is_some()
+    }
+
+    /// Goes on from the baselines that the same text had when it was last open.
+    fn recall(&mut self, choice: &BaselineChoice, linked: &Linked, snapshot: &Snapshot) {
+        let earlier = self.analyzer.saves().recall(
+            self.analyzer.cache().setup().store.as_deref(),
+            &self.path,
+            linked.text(),
+        );
+        let link = |text: String| self.analyzer.link(&self.path, text.into(), snapshot).ok();
+        let pinned = earlier.pinned.filter(|(pin, _)| *choice == BaselineChoice::Pinned(*pin));
+        let pinned = pinned.and_then(|(pin, text)| Some((pin, link(text)?)));
+        self.previous = earlier.previous.and_then(link);
+        if let Some((pin, version)) = pinned {
+            self.anchor_at(Kind::Pin(pin), &version, Baselines::default(), linked);
+        }
+    }
+
+    fn remember(&self, linked: &Linked) {
+        let text =
+            |version: &Arc<Linked>| (version.text() != linked.text()).then(|| version.text().to_string());
+        let pinned = match &self.anchor {
+            Some(Anchor { kind: Kind::Pin(pin), version: Some(version), .. }) => {
+                text(version).map(|text| (*pin, text))
+            }
+            _ => None,
+        };
+        let earlier = Earlier { previous: self.previous.as_ref().and_then(text), pinned };
+        self.analyzer.saves().keep(
+            self.analyzer.cache().setup().store.as_deref(),
+            &self.path,
+            linked.text(),
+            earlier,
+        );
+    }
+
+    /// No save has seen the other branch, so its commit stands for the previous one.
+    fn start_from_head(&mut self, linked: &Linked, snapshot: &Snapshot) {
+        let is_there = matches!(self.anchor_in_git("HEAD", linked, snapshot), Ok((_, None)));
+        let (earlier, version) =
+            self.anchor.take().filter(|_| is_there).map(|it| (it.baselines, it.version)).unwrap_or_default();
+        let latest = std::mem::replace(&mut self.baselines, earlier);
+        self.baselines.learn_from(&latest);
+        self.previous = version;
+    }
+
+    fn anchor_in_round(&mut self, round: u64, are_baselines_previous: bool, linked: &Linked) {
+        let kind = Kind::Round(round);
+        match self.previous.clone() {
+            _ if self.is_anchored_at(&kind) => {}
+            Some(previous) if !are_baselines_previous => {
+                self.anchor_at(kind, &previous, Baselines::default(), linked)
+            }
+            _ => {
+                let anchor = Anchor { kind, baselines: self.baselines.clone(), version: None };
+                self.anchor = self.baselines.has_seen_a_version().then_some(anchor);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use crate::attention::Attention;
 use pathlens_change::ProgramMatch;
 use pathlens_ir::Program;
 use pathlens_project::Linked;
@@ -20,14 +21,20 @@ use crate::threads::on_large_stack;
 
 /// In bytes. A larger file's findings leave a server room for only one search at a time.
 const LARGE_FILE: usize = 128 << 10;
+/// How many functions may run out of turn at once.
+const MOST_ASIDE: usize = 3;
 const LOOK_FOR_CANCEL: Duration = Duration::from_millis(2);
 
 pub(super) struct Batch {
-    pub(super) analyzer: Analyzer,
-    pub(super) linked: Arc<Linked>,
+    analyzer: Analyzer,
+    linked: Arc<Linked>,
     pub(super) tasks: Vec<Task>,
-    pub(super) comparisons: Arc<Comparisons>,
-    pub(super) save: Option<Save>,
+    /// Places among the tasks, the most urgent first.
+    pub(super) order: Vec<usize>,
+    /// For each task, whether some thread has taken it.
+    started: Vec<AtomicBool>,
+    comparisons: Arc<Comparisons>,
+    save: Option<Save>,
 }
 
 /// What a batch has if someone waits for its results as they come.
@@ -36,6 +43,7 @@ pub(super) struct Save {
     pub(super) previous: Option<Arc<Program>>,
     pub(super) start: Instant,
     pub(super) canceled: Arc<AtomicBool>,
+    pub(super) attention: Attention,
 }
 
 pub(super) enum News {
@@ -45,14 +53,40 @@ pub(super) enum News {
 }
 
 impl Batch {
+    pub(super) fn new(
+        analyzer: Analyzer,
+        linked: Arc<Linked>,
+        tasks: Vec<Task>,
+        comparisons: Arc<Comparisons>,
+        save: Option<Save>,
+    ) -> Arc<Self> {
+        let previous = save.as_ref().and_then(|save| save.previous.as_deref());
+        let mut order = Vec::from_iter(0..tasks.len());
+        order.sort_by_cached_key(|index| tasks[*index].urgency(previous));
+        let started = tasks.iter().map(|_| AtomicBool::new(false)).collect();
+        Arc::new(Self { analyzer, linked, tasks, order, started, comparisons, save })
+    }
+
     /// Returns at once when it is canceled, and leaves the tasks that are under way to wind up alone.
     pub(super) fn run(self: &Arc<Self>, mut take: impl FnMut(News)) {
         let (batch, (sender, news)) = (self.clone(), mpsc::channel());
-        let work = move || batch.run_here(&mut |news| drop(sender.send(news)));
+        // The channel closes with the last thread that works for it.
+        let sender = Arc::new(sender);
+        let spare = Arc::downgrade(&sender);
+        let work = move || batch.run_in_order(&mut |news| drop(sender.send(news)));
         let Some(save) = self.save.as_ref().filter(|_| thread::Builder::new().spawn(work).is_ok()) else {
-            return self.run_here(&mut take);
+            return self.run_in_order(&mut take);
         };
         while !save.canceled.load(Ordering::Relaxed) {
+            if spare.strong_count() <= MOST_ASIDE
+                && let Some((name, sender)) = save.attention.take().zip(spare.upgrade())
+            {
+                let batch = self.clone();
+                drop(
+                    thread::Builder::new()
+                        .spawn(move || batch.run_aside(&name).map(|news| sender.send(news))),
+                );
+            }
             match news.recv_timeout(LOOK_FOR_CANCEL) {
                 Ok(news) => take(news),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -61,54 +95,78 @@ impl Batch {
         }
     }
 
-    fn run_here(&self, tell: &mut dyn FnMut(News)) {
-        let Self { analyzer, linked, tasks, comparisons, save } = self;
+    fn run_in_order(&self, tell: &mut dyn FnMut(News)) {
+        let Self { analyzer, linked, tasks, order, save, .. } = self;
+        let mut edited =
+            order.first().copied().filter(|at| matches!(tasks[*at], Task::Changed { .. } | Task::Added(_)));
+        edited = edited.filter(|at| self.start(*at));
+        let first = edited;
+        self.with_runner(tasks, |runner| {
+            let slow = edited
+                .zip(save.as_ref())
+                .filter(|(at, save)| runner.is_slow(&tasks[*at], save.start.elapsed()));
+            // The pool may still be busy with the run before.
+            let glance = slow.and_then(|(at, _)| on_large_stack(|| runner.glance(&tasks[at])).ok()?);
+            if save.as_ref().is_some_and(|it| it.previous.is_some()) && (glance.is_some() || edited.is_none())
+            {
+                edited = None;
+                tell(News::FirstWord(glance.map(Arc::new)));
+            }
+
+            let is_wanted = || !runner.canceled.load(Ordering::Relaxed);
+            let work = |index: &usize| {
+                (first == Some(*index) || self.start(*index)).then(|| runner.run(&tasks[*index]))
+            };
+            let is_frugal =
+                save.is_some() && linked.settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
+            let most_at_once = if is_frugal { 1 } else { usize::MAX };
+            analyzer.pool().run(
+                most_at_once,
+                order.iter().take_while(|_| is_wanted()),
+                work,
+                |&index, result| {
+                    // After Ctrl-C, the user still wants what was found.
+                    if let Some(result) = result.transpose().filter(|_| is_wanted() || save.is_none()) {
+                        let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
+                        tell(News::Finished(index, Arc::new(report)));
+                        edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
+                    }
+                },
+            );
+        });
+    }
+
+    /// Runs one function without waiting for the pool, unless it has been started.
+    fn run_aside(&self, name: &str) -> Option<News> {
+        let is_named =
+            |task: &Task| task.new_function().is_some_and(|at| *self.linked.program.symbol(at).name == *name);
+        let index = self.tasks.iter().position(is_named).filter(|at| self.start(*at))?;
+        let task = &self.tasks[index];
+        self.with_runner(std::slice::from_ref(task), |runner| {
+            let report =
+                on_large_stack(|| runner.run(task)).unwrap_or_else(|cause| runner.failed(task, &cause));
+            (!runner.canceled.load(Ordering::Relaxed)).then(|| News::Finished(index, Arc::new(report)))
+        })
+    }
+
+    /// Whether the task falls to the caller.
+    fn start(&self, index: usize) -> bool {
+        !self.started[index].swap(true, Ordering::Relaxed)
+    }
+
+    fn with_runner<R>(&self, tasks: &[Task], work: impl FnOnce(&Runner) -> R) -> R {
+        let Self { analyzer, linked, comparisons, save, .. } = self;
         let olds = programs(tasks.iter().filter_map(Task::compared_with));
-        let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, &linked.program)).collect();
-        let canceled = save.as_ref().map_or(Stop::interruption(), |save| &save.canceled);
-        let settings = &linked.settings;
-        let runner = Runner {
+        work(&Runner {
             analyzer,
             linked,
-            limits: &settings.limits(),
-            matches: &matches,
-            canceled,
+            limits: &linked.settings.limits(),
+            matches: &Vec::from_iter(olds.iter().map(|old| ProgramMatch::new(old, &linked.program))),
+            canceled: save.as_ref().map_or(Stop::interruption(), |save| &save.canceled),
             comparisons,
             samples: &[],
             is_glance: false,
-            starts_warm: save.is_some() || settings.resume,
-        };
-        let previous = save.as_ref().and_then(|save| save.previous.as_deref());
-        let mut order: Vec<usize> = (0..tasks.len()).collect();
-        order.sort_by_cached_key(|index| tasks[*index].urgency(previous));
-
-        let mut edited =
-            order.first().copied().filter(|at| matches!(tasks[*at], Task::Changed { .. } | Task::Added(_)));
-        let slow =
-            edited.zip(save.as_ref()).filter(|(at, save)| runner.is_slow(&tasks[*at], save.start.elapsed()));
-        // The pool may still be busy with the run before.
-        let glance = slow.and_then(|(at, _)| on_large_stack(|| runner.glance(&tasks[at])).ok()?);
-        if previous.is_some() && (glance.is_some() || edited.is_none()) {
-            edited = None;
-            tell(News::FirstWord(glance.map(Arc::new)));
-        }
-
-        let is_wanted = || !canceled.load(Ordering::Relaxed);
-        let work = |index: &usize| runner.run(&tasks[*index]);
-        let is_frugal = save.is_some() && linked.settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
-        let most_at_once = if is_frugal { 1 } else { usize::MAX };
-        analyzer.pool().run(
-            most_at_once,
-            order.iter().take_while(|_| is_wanted()),
-            work,
-            |&index, result| {
-                // After Ctrl-C, the user still wants what was found.
-                if is_wanted() || save.is_none() {
-                    let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
-                    tell(News::Finished(index, Arc::new(report)));
-                    edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
-                }
-            },
-        );
+            starts_warm: save.is_some() || linked.settings.resume,
+        })
     }
 }

@@ -14,6 +14,8 @@ mod start;
 mod unused;
 mod version;
 
+use crate::attention::Attention;
+use crate::progress::Progress;
 use pathlens_ir::{Name, SymbolRef};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -42,7 +44,11 @@ pub struct Session {
     baselines: Baselines,
     /// The version that was planned last.
     latest: Option<Arc<Linked>>,
+    /// The version that stands for the previous save, in the round of the latest.
+    previous: Option<Arc<Linked>>,
+    round: Option<u64>,
     anchor: Option<Anchor>,
+    attention: Attention,
     comparisons: Arc<Comparisons>,
     head: Option<Head>,
     /// Whether no baseline has been chosen since git checked out another commit.
@@ -111,8 +117,9 @@ impl Session {
                 self.comparisons.keep_for(&tasks);
                 on_event(Event::Compiled(outline.clone()));
                 on_event(Event::Located(self.interest()));
-                let save = Save { previous, start, canceled: canceled.clone() };
-                self.run(&linked, outline, tasks, Some(save), on_event)
+                let save =
+                    Save { previous, start, canceled: canceled.clone(), attention: self.attention.clone() };
+                self.run(&linked, self.head_of(&linked, outline), tasks, Some(save), on_event)
             }
             Err(error) => {
                 let report = FileReport::failed(&self.path, &error);
@@ -121,6 +128,11 @@ impl Session {
             }
         };
         (!canceled.load(Ordering::Relaxed)).then_some(report)
+    }
+
+    /// Through which a run hears of the functions that someone waits for.
+    pub fn attention(&self) -> Attention {
+        self.attention.clone()
     }
 
     /// Goes on with other settings. The baselines stay, as far as they still hold.
@@ -188,8 +200,14 @@ impl Session {
             }
         }
         let callers = callers(&tasks, &ProgramMatch::new(old, new));
-        let report = self.run(&after, outline, tasks, None, &mut |_| {});
-        (self.analyzer.with_shares(FileReport { callers, ..report }), edits)
+        let report = self.run(
+            &after,
+            FileReport { callers, ..self.head_of(&after, outline) },
+            tasks,
+            None,
+            &mut |_| {},
+        );
+        (self.analyzer.with_shares(report), edits)
     }
 
     fn adopt_settings(&mut self, linked: &Linked) {
@@ -210,29 +228,39 @@ impl Session {
         (Outline::new(linked, &functions), self.baselines.plan(linked, &functions))
     }
 
+    /// Adds the functions to a report.
     fn run(
         &mut self,
         linked: &Arc<Linked>,
-        outline: Outline,
+        mut report: FileReport,
         tasks: Vec<Task>,
         save: Option<Save>,
         on_event: &mut dyn FnMut(Event),
     ) -> FileReport {
-        let mut reports = vec![None; tasks.len()];
-        let (analyzer, comparisons) = (self.analyzer.clone(), self.comparisons.clone());
-        let batch = Arc::new(Batch { analyzer, linked: linked.clone(), tasks, comparisons, save });
-        let mut done = 0;
-        self.analyzer.tell_progress(&self.path, done, reports.len());
+        let (mut functions, total, mut done) = (vec![None; tasks.len()], tasks.len(), 0);
+        let batch = Batch::new(self.analyzer.clone(), linked.clone(), tasks, self.comparisons.clone(), save);
+        let tell = |done, so_far: &FileReport| {
+            self.analyzer.tell_progress(Progress { file: &self.path, done, total, so_far: Some(so_far) })
+        };
+        tell(done, &report);
         batch.run(|news| match news {
             News::FirstWord(glance) => on_event(Event::FirstWord(glance)),
-            News::Finished(index, report) => {
+            News::Finished(index, function) => {
                 self.baselines
-                    .advance(&batch.tasks[index], report.analyzed.as_ref().map(|it| it.findings.clone()));
-                on_event(Event::Finished(report.clone()));
-                (reports[index], done) = (Some(report), done + 1);
-                self.analyzer.tell_progress(&self.path, done, reports.len());
+                    .advance(&batch.tasks[index], function.analyzed.as_ref().map(|it| it.findings.clone()));
+                on_event(Event::Finished(function.clone()));
+                (functions[index], done) = (Some(function), done + 1);
+                let next =
+                    batch.order[report.functions.len()..].iter().map_while(|at| functions[*at].clone());
+                report.functions.extend(next);
+                tell(done, &report);
             }
         });
+        FileReport { functions: functions.into_iter().flatten().collect(), ..report }
+    }
+
+    /// A version's report, less its functions.
+    fn head_of(&self, linked: &Linked, outline: Outline) -> FileReport {
         FileReport {
             path: self.path.display().to_string(),
             target: Some(match (linked.program.target(), linked.settings.target) {
@@ -243,7 +271,6 @@ impl Session {
             baseline: outline.baseline,
             errors: outline.errors,
             warnings: outline.warnings,
-            functions: reports.into_iter().flatten().collect(),
             ..FileReport::default()
         }
     }

@@ -1,5 +1,7 @@
 //! What is known of a version before any function runs.
 
+use std::sync::Arc;
+
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_project::{Linked, extent};
 use pathlens_report::{BaselineReport, Location, Problem};
@@ -15,6 +17,8 @@ pub struct Outline {
     pub functions: Vec<(String, Location)>,
     /// `None` while there is nothing to compare with.
     pub baseline: Option<BaselineReport>,
+    /// `None` if the file could not be read.
+    pub program: Option<Arc<Program>>,
 }
 
 impl Outline {
@@ -28,7 +32,21 @@ impl Outline {
             warnings: linked.warnings(),
             functions: functions.iter().filter_map(function).collect(),
             baseline: None,
+            program: Some(linked.program.clone()),
         }
+    }
+
+    /// Whether a byte of the file is in a function's name, or in one of its branch conditions.
+    pub fn is_name_or_condition(&self, function: &str, offset: usize) -> bool {
+        let Some((program, at)) = self.program.as_ref().and_then(|it| Some((it, it.find(function)?))) else {
+            return false;
+        };
+        let sites = program.function(at).into_iter().flat_map(|body| {
+            body.blocks.iter().filter_map(|block| Some(body.source.node(block.terminator.0.site()?).span))
+        });
+        sites
+            .chain([program.symbol(at).span])
+            .any(|span| Location::of(program, at, span).bytes.contains(&offset))
     }
 }
 

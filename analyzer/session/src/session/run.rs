@@ -15,7 +15,7 @@ use pathlens_project::{Linked, extent};
 use pathlens_prove::{Behavior, reanalyze};
 use pathlens_report::describe::Edit;
 use pathlens_report::{Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, describe};
-use pathlens_search::{Cut, CutReason, Seed, Stop, replay};
+use pathlens_search::{Allowance, Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
 
 use super::baselines::Task;
@@ -40,6 +40,8 @@ const GLANCE_EFFORT: f64 = 0.0125;
 /// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
 const GLANCE_SECONDS: f64 = 0.25;
 const GLANCE_PATHS: usize = 12;
+/// Most proofs need far less, and one shows at once that all is well.
+const GLANCE_PROOF_EFFORT: f64 = 0.25;
 
 /// What the tasks of one version share.
 pub(super) struct Runner<'a> {
@@ -215,7 +217,10 @@ impl Runner<'_> {
             version,
             programs,
             means,
-            self.analyzer.proofs(),
+            (
+                self.analyzer.proofs(),
+                if self.is_glance { Allowance::of(GLANCE_PROOF_EFFORT).left() } else { 0 },
+            ),
         );
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));

@@ -14,15 +14,35 @@ impl Analyzer {
     /// Follows one file from save to save.
     pub fn session(&self, path: &Path) -> Session {
         let (baselines, latest, anchor, comparisons, head, is_switching, others) = Default::default();
+        let (previous, round, attention) = Default::default();
         let (analyzer, path) = (self.clone(), path.to_owned());
-        Session { analyzer, path, baselines, latest, anchor, comparisons, head, is_switching, others }
+        Session {
+            analyzer,
+            path,
+            baselines,
+            latest,
+            anchor,
+            comparisons,
+            head,
+            is_switching,
+            others,
+            previous,
+            round,
+            attention,
+        }
     }
 
     /// The paths and faults of a file on disk.
     pub fn check(&self, path: &Path, snapshot: &Snapshot) -> Result<FileReport, Error> {
         let (mut session, linked) = (self.session(path), self.link(path, read(path)?, snapshot)?);
         let (outline, tasks) = session.plan(&linked);
-        Ok(self.with_shares(session.run(&linked, outline, tasks, None, &mut |_| {})))
+        Ok(self.with_shares(session.run(
+            &linked,
+            session.head_of(&linked, outline),
+            tasks,
+            None,
+            &mut |_| {},
+        )))
     }
 
     /// Compares two files on disk. Functions that the change cannot reach are left out, unless they are named.

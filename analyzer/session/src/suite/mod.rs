@@ -21,7 +21,7 @@ use self::test_at::require_no_error;
 pub use self::test_at::{ChosenTest, NoTest};
 use self::verify::Verifier;
 use crate::analyzer::Analyzer;
-use crate::progress::is_interrupted;
+use crate::progress::{Progress, is_interrupted};
 use crate::threads::on_large_stack;
 
 impl Analyzer {
@@ -105,7 +105,14 @@ impl Analyzer {
         functions.extend(Vec::from_iter(others.into_iter().filter(|at| !functions.contains(at))));
 
         let (mut plans, indices) = (BTreeMap::new(), Vec::from_iter(0..functions.len()));
-        let tell = |done| self.tell_progress(&program.main().files[0].path, done, functions.len());
+        let tell = |done| {
+            self.tell_progress(Progress {
+                file: &program.main().files[0].path,
+                done,
+                total: functions.len(),
+                so_far: None,
+            })
+        };
         tell(0);
         // A plan that Ctrl-C cut short could remove good tests, so those functions are left as they are.
         let work = |index: &usize| {

@@ -159,12 +159,29 @@ impl Analyzer {
             Goal::at(program.key(function), body, &report.location.file, offset).ok_or(NoTest::NoCode)?;
         let is_changed =
             |index: usize| matches!(report.paths.marks[index].change, Some(Change::New | Change::Invalid));
-        if let Some(index) = goal.best(analyzed.exploration(), is_changed) {
-            return ChosenTest::listed(report, index, canceled);
+        let listed = goal
+            .best(analyzed.exploration(), is_changed)
+            .into_iter()
+            .map(|index| ChosenTest::listed(report, index, canceled));
+        let searched = std::iter::once_with(|| {
+            match goal.search(analyzed, &linked.settings.limits(), canceled, self.cache()) {
+                Ok(paths) => Vec::from_iter(
+                    paths.into_iter().map(|path| ChosenTest::new(report, path.clone(), unlisted_id(&path))),
+                ),
+                Err(reason) => vec![Err(reason.into())],
+            }
+        });
+        let mut refusal = None;
+        for test in listed.chain(searched.flatten()) {
+            match test.and_then(ChosenTest::if_writable) {
+                Ok(test) => return Ok(test),
+                Err(reason @ (NoTest::NotWritten(_) | NoTest::Internal(_))) => {
+                    refusal = refusal.or(Some(reason))
+                }
+                Err(reason) => return Err(refusal.unwrap_or(reason)),
+            }
         }
-        let path = goal.search(analyzed, &linked.settings.limits(), canceled, self.cache())?;
-        let id = unlisted_id(&path);
-        ChosenTest::new(report, path, id)
+        Err(refusal.unwrap_or(NoTest::NoCode))
     }
 }
 
@@ -195,6 +212,15 @@ impl ChosenTest {
         });
         let (program, path) = again.unwrap_or((program, path));
         Ok(Self { program, function, path, id, flags, linked: linked.clone() })
+    }
+
+    /// Tries it in a suite of its own.
+    fn if_writable(self) -> Result<Self, NoTest> {
+        let source = &self.program.main().files[0].path;
+        match self.insertions(&source.with_file_name("test.c"), "") {
+            Err(reason @ NoTest::NotWritten(pathlens_testgen::Error::Unwritable(_))) => Err(reason),
+            _ => Ok(self),
+        }
     }
 
     /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.

@@ -32,7 +32,7 @@ vim.api.nvim_create_autocmd('ColorScheme', { group = group, callback = define_hi
 ---@param buffer integer
 function M.refresh(buffer)
   lenses.refresh(buffer)
-  server.ask(buffer, 'pathlens/paths', {}, function(answer)
+  server.ask(buffer, 'pathlens/paths', { brief = true }, function(answer)
     ---@type pathlens.Function[]
     local functions = answer and answer.functions or {}
     vim.b[buffer].pathlens_functions = vim.tbl_map(function(found)

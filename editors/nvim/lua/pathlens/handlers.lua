@@ -26,7 +26,8 @@ return {
     local buffer = attached_buffer(chosen.uri)
     if buffer then
       require('pathlens.choice').show(buffer, require('pathlens.server').without_nulls(chosen))
-      require('pathlens.tree').redraw(buffer)
+      -- A case is shown by the chosen path.
+      require('pathlens.buffers').refresh(buffer)
     end
   end,
 

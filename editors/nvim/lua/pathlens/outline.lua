@@ -10,6 +10,8 @@ local ROWS_AT_FIRST = 40
 ---@field way? string
 ---@field range? lsp.Range
 ---@field path? string
+---@field input? string
+---@field loop boolean
 ---@field change? pathlens.Change
 ---@field before? string
 
@@ -78,22 +80,26 @@ end
 ---@param branch pathlens.Branch
 ---@param lead string
 ---@param chosen? string
+---@param noun string
 ---@return [string, string?][]
-local function chunks_of(branch, lead, chosen)
+local function chunks_of(branch, lead, chosen, noun)
   local chunks = { { lead, 'Comment' }, { branch.way and branch.way .. ' → ' or '', 'Comment' } }
   if branch.path and branch.path == chosen then
     table.insert(chunks, { '▌chosen ', 'PathlensChosen' })
   end
   table.insert(chunks, CHANGES[branch.change] or { '' })
-  table.insert(chunks, { branch.label, not branch.path and 'Identifier' or nil })
+  table.insert(chunks, { (branch.loop and '↻ ' or '') .. branch.label, not branch.path and 'Identifier' or nil })
   if branch.before then
     table.insert(chunks, { (' (before: %s)'):format(branch.before), 'Comment' })
+  end
+  if branch.input then
+    table.insert(chunks, { '  ' .. branch.input, 'Comment' })
   end
   if #branch.children > 0 and not branch.is_open then
     local changed = branch.changed > 0 and (', %d changed'):format(branch.changed) or ''
     table.insert(
       chunks,
-      { (' ▸ %d path%s%s'):format(branch.paths, branch.paths == 1 and '' or 's', changed), 'Comment' }
+      { (' ▸ %d %s%s%s'):format(branch.paths, noun, branch.paths == 1 and '' or 's', changed), 'Comment' }
     )
   end
   return chunks
@@ -102,14 +108,15 @@ end
 ---@param roots pathlens.Branch[]
 ---@param folds table<string, boolean> Whether the user has opened or closed a branch, by its key.
 ---@param chosen? string The id of the chosen path.
+---@param noun string What a leaf stands for.
 ---@return pathlens.Row[]
-function M.rows(roots, folds, chosen)
+function M.rows(roots, folds, chosen, noun)
   local rows = {}
   local function add(branch, lead, indent)
     if folds[branch.key] ~= nil then
       branch.is_open = folds[branch.key]
     end
-    table.insert(rows, { branch = branch, chunks = chunks_of(branch, lead, chosen) })
+    table.insert(rows, { branch = branch, chunks = chunks_of(branch, lead, chosen, noun) })
     for index, child in ipairs(branch.is_open and branch.children or {}) do
       local is_last = index == #branch.children
       add(child, indent .. (is_last and '└ ' or '├ '), indent .. (is_last and '  ' or '│ '))

@@ -33,7 +33,8 @@ local function entries(found)
     table.insert(fault.severity == 'hint' and last or first, entry)
   end
   for _, path in ipairs(found.paths) do
-    table.insert(M.is_changed(path) and first or last, { id = path.id, text = M.describe(path) })
+    local case = found.cases and path.condition ~= '' and ('when %s: '):format(path.condition) or ''
+    table.insert(M.is_changed(path) and first or last, { id = path.id, text = case .. M.describe(path) })
   end
   local all = vim.list_extend(first, last)
   if #all <= MOST_LISTED + 1 then

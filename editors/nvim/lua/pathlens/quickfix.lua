@@ -7,30 +7,18 @@ local M = {}
 ---@type { id: integer, buffer: integer }?
 local list
 
---- The last of the function's own lines that the path runs.
----@param found pathlens.Function
----@param path pathlens.Path
----@return integer
-local function line_of(found, path)
-  local line, last = found.range.start.line, (found.extent or found.range)['end'].line
-  for _, run in ipairs(path.lines) do
-    line = run <= last and math.max(line, run) or line
-  end
-  return line
-end
-
 ---@param buffer integer
 ---@param functions pathlens.Function[]
 ---@return table[]
 local function items(buffer, functions)
   local all = {}
   for _, found in ipairs(functions) do
-    if found.witness then
-      local line = (found.witness.range or found.range).start.line
-      table.insert(all, { bufnr = buffer, lnum = line + 1, text = 'behavior differs: ' .. found.witness.story })
+    for _, difference in ipairs({ found.witness, unpack(found.differences) }) do
+      local line = (difference.range or found.range).start.line
+      table.insert(all, { bufnr = buffer, lnum = line + 1, text = 'behavior differs: ' .. difference.story })
     end
     for path in vim.iter({ found.paths, found.removed, found.unresolved }):flatten():filter(paths.is_changed) do
-      table.insert(all, { bufnr = buffer, lnum = line_of(found, path) + 1, text = paths.describe(path) })
+      table.insert(all, { bufnr = buffer, lnum = (path.line or found.range.start.line) + 1, text = paths.describe(path) })
     end
   end
   return all
@@ -46,7 +34,8 @@ end
 
 ---@param buffer integer
 function M.open(buffer)
-  server.functions(buffer, function(functions)
+  local position = { line = math.max(vim.fn.line('.', vim.fn.bufwinid(buffer)) - 1, 0), character = 0 }
+  server.functions(buffer, { position = position }, function(functions)
     local changed = items(buffer, functions)
     if #changed == 0 then
       return vim.notify(

@@ -3,12 +3,14 @@ local M = {}
 
 ---@alias pathlens.Change 'new'|'invalid'|'removed'|'unknown'|'kept'
 
+--- A path, or the one that shows a case.
 ---@class pathlens.Path
 ---@field id string
 ---@field change? pathlens.Change
 ---@field story string
 ---@field before? string
----@field lines integer[]
+---@field condition string
+---@field line? integer Where it ends.
 
 ---@class pathlens.Function
 ---@field name string
@@ -17,12 +19,15 @@ local M = {}
 ---@field status 'complete'|'bounded'|'unsupported'
 ---@field summary string
 ---@field conditions? string[]
----@field assumptions string[]
+---@field limits? string
+---@field cases boolean Whether `paths` are cases.
 ---@field paths pathlens.Path[]
 ---@field removed pathlens.Path[]
 ---@field unresolved pathlens.Path[]
 ---@field faults { id: string, severity: string, story: string }[]
 ---@field witness? { id: string, story: string, range?: lsp.Range }
+---@field differences { story: string, range?: lsp.Range }[] Those after the witness.
+---@field marks { line: integer, change: pathlens.Change, shared: boolean }[]
 ---@field impossible lsp.Range[]
 
 ---@param message string
@@ -115,10 +120,13 @@ function M.command_on(buffer, name, ...)
   M.command(buffer, name, { vim.uri_from_bufnr(buffer), ... })
 end
 
+--- What there is so far, once that holds the function which is waited for.
 ---@param buffer integer
+---@param awaited { function?: string, position?: lsp.Position }
 ---@param on_answer fun(functions: pathlens.Function[])
-function M.functions(buffer, on_answer)
-  request(buffer, 'pathlens/paths', { textDocument = { uri = vim.uri_from_bufnr(buffer) } }, function(answer)
+function M.functions(buffer, awaited, on_answer)
+  local params = { textDocument = { uri = vim.uri_from_bufnr(buffer) }, brief = true }
+  request(buffer, 'pathlens/paths', vim.tbl_extend('error', params, awaited), function(answer)
     on_answer(answer.functions)
   end)
 end
@@ -129,7 +137,8 @@ end
 ---@param on_found fun(found: pathlens.Function)
 function M.with_function(buffer, name, on_found)
   local line = vim.fn.line('.', vim.fn.bufwinid(buffer)) - 1
-  M.functions(buffer, function(functions)
+  local awaited = name and { ['function'] = name } or { position = { line = math.max(line, 0), character = 0 } }
+  M.functions(buffer, awaited, function(functions)
     for _, found in ipairs(functions) do
       local extent = found.extent or found.range
       if found.name == name or (not name and extent.start.line <= line and line <= extent['end'].line) then

@@ -16,10 +16,8 @@ local SIGNS = {
 local function kinds_by_line(functions)
   local kinds = {}
   for _, found in ipairs(functions) do
-    for _, path in ipairs(found.paths) do
-      for _, line in ipairs(SIGNS[path.change] and path.lines or {}) do
-        kinds[line] = kinds[line] == 'invalid' and 'invalid' or path.change
-      end
+    for _, mark in ipairs(found.marks) do
+      kinds[mark.line] = mark.change
     end
     for _, range in ipairs(found.impossible) do
       kinds[range.start.line] = 'impossible'

@@ -35,12 +35,12 @@ function M.redraw(source)
   local found, chosen = shown.found, choice.get(source)
   shown.rows = { { chunks = { { shown.name, 'Title' }, { '  ' .. (found and found.summary or 'has no result') } } } }
   local id = chosen and chosen.name == shown.name and chosen.id or nil
-  vim.list_extend(shown.rows, outline.rows(shown.roots, shown.folds, id))
+  vim.list_extend(shown.rows, outline.rows(shown.roots, shown.folds, id, found and found.cases and 'case' or 'path'))
   for _, condition in ipairs(found and found.conditions or {}) do
     table.insert(shown.rows, { chunks = { { 'same unless ' .. condition, 'Comment' } } })
   end
-  for _, assumption in ipairs(found and found.assumptions or {}) do
-    table.insert(shown.rows, { chunks = { { 'assumes ' .. assumption, 'Comment' } } })
+  if found and found.limits then
+    table.insert(shown.rows, { chunks = { { found.limits, 'Comment' } } })
   end
   local lines, marks = {}, {}
   for index, row in ipairs(shown.rows) do

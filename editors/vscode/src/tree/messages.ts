@@ -7,11 +7,15 @@ export interface Picture {
   subject: string;
   title: string;
   summary: string;
-  /** The verdict, or why there is no tree. */
-  note: string | null;
+  /** Each difference, or another verdict, or why there is no tree. */
+  notes: string[];
   /** What cut the search, and what was assumed. */
   limits: string[];
   isBounded: boolean;
+  /** What a leaf stands for. */
+  noun: "path" | "case";
+  /** The id of the path that the code shows. */
+  chosen: string | null;
   nodes: TreeNode[];
 }
 

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 import { describe, showError } from "../messages";
-import type { Target, TreeNode } from "../protocol";
+import type { FunctionPaths, Target, TreeNode } from "../protocol";
 import type { Results } from "../results";
 import { reveal } from "../reveal";
 import type { Server } from "../server";
@@ -21,7 +21,7 @@ export class TreePanel implements vscode.Disposable {
     private readonly results: Results,
     private readonly extension: vscode.Uri,
   ) {
-    this.subscription = results.onChange(() => this.draw());
+    this.subscription = vscode.Disposable.from(results.onChange(() => this.draw()), results.onChoice(() => this.draw()));
   }
 
   async show({ uri, function: name }: Target): Promise<void> {
@@ -56,20 +56,23 @@ export class TreePanel implements vscode.Disposable {
     if (!target || !this.panel) return;
     const generation = ++this.generation;
     const entry = this.results.find(target);
+    const chosen = this.results.chosen(target.uri);
     const assumptions = entry?.assumptions.map((assumption) => `Assumes ${assumption}.`) ?? [];
     const picture: Picture = {
       subject: JSON.stringify(target),
       title: target.function,
       summary: entry?.summary ?? "",
-      note: entry?.verdict ?? null,
+      notes: notes(entry),
       limits: entry?.reason ? [`Stopped: ${entry.reason}.`, ...assumptions] : assumptions,
       isBounded: entry?.status === "bounded",
+      noun: entry?.cases ? "case" : "path",
+      chosen: chosen?.function === target.function ? chosen.id : null,
       nodes: [],
     };
     try {
       picture.nodes = await this.server.tree(target);
     } catch (error) {
-      picture.note = `There is no tree: ${describe(error)}.`;
+      picture.notes = [`There is no tree: ${describe(error)}.`];
     }
     if (generation === this.generation) await this.send(picture);
   }
@@ -96,6 +99,12 @@ export class TreePanel implements vscode.Disposable {
       await reveal(target.uri, node?.range);
     }
   }
+}
+
+/** The summary has the verdict's first words already. */
+function notes(entry: FunctionPaths | undefined): string[] {
+  if (entry?.witness) return [entry.witness, ...entry.differences].map(({ story }) => story);
+  return entry?.verdict && !entry.summary.includes(entry.verdict) ? [entry.verdict] : [];
 }
 
 /** Holds nothing from the source: that arrives in messages, and the script shows it as text. */

@@ -15,7 +15,7 @@ tree.ariaLabel = "Execution tree";
 const help = element("footer", "", "Arrow keys move and fold · Enter shows the code · T generates a path's test");
 document.body.append(top, element("main", "", tree), help);
 
-let subject = "";
+let shown: Picture | undefined;
 let branches: Branch[] = [];
 let atFirst = new Set<Branch>();
 let selectedKey: number | undefined;
@@ -27,8 +27,10 @@ const items = () => [...tree.querySelectorAll("li")];
 const branchOf = (made: HTMLElement | null | undefined) => branches[Number(made?.dataset.index)];
 
 function draw(): void {
+  const picture = shown;
+  if (!picture) return;
   const hadFocus = document.hasFocus();
-  tree.replaceChildren(...branches.filter(({ parent }) => !parent).map((root) => item(root, isUnfolded)));
+  tree.replaceChildren(...branches.filter(({ parent }) => !parent).map((root) => item(root, picture, isUnfolded)));
   const selected = items().find((made) => branchOf(made)?.key === selectedKey) ?? items()[0];
   if (selected) select(selected);
   if (hadFocus) selected?.focus({ preventScroll: true });
@@ -117,15 +119,15 @@ window.addEventListener("focus", () => {
 });
 
 window.addEventListener("message", ({ data: picture }: MessageEvent<Picture>) => {
-  if (picture.subject !== subject) {
-    subject = picture.subject;
+  if (picture.subject !== shown?.subject) {
     selectedKey = undefined;
     keys.clear();
     unfoldedByUser.clear();
     tree.parentElement?.scrollTo(0, 0);
   }
+  shown = picture;
   branches = grow(picture.nodes, keys);
-  atFirst = unfoldedAtFirst(branches);
+  atFirst = unfoldedAtFirst(branches, picture.chosen);
   top.replaceChildren(...header(picture));
   draw();
 });

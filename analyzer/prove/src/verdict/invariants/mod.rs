@@ -99,5 +99,5 @@ fn judged(versions @ [old, new]: [Version; 2], means: Means, proofs: &Proofs) ->
         analyze_baseline(old, new, &programs, Means { stop: &means.stop.after_share(0.25), ..means });
     let renames = programs.renames(old.function, new.function);
     let edit = Edit::new(versions, &baseline, &programs, &renames, means);
-    judge(&edit, &edit.explore(), proofs, effort).0.behavior
+    judge(&crate::proof::Prover { edit: &edit, proofs, effort }, &edit.explore(), effort).0.behavior
 }
