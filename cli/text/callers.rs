@@ -11,12 +11,12 @@ use super::page::{CODE, GREEN, PLAIN, Page, RED, YELLOW};
 
 const NAMES_SHOWN: usize = 6;
 
-/// The line of an edit.
-type Cause = (PathBuf, u32);
+/// An edited function, with its file.
+type Cause = (PathBuf, String);
 
 #[derive(Default)]
 pub(super) struct Callers {
-    /// The edits whose difference has been told.
+    /// The functions whose difference has been told.
     told: HashSet<Cause>,
     taken: Vec<Arc<FunctionReport>>,
     /// Those whose cause lies in another source, which may yet tell of it.
@@ -28,10 +28,15 @@ impl Callers {
         self.told.extend(function.witnesses().map(cause));
     }
 
+    /// Whether a caller has this difference from a function that has told of its own.
+    pub(super) fn is_inherited(&self, witness: &Witness) -> bool {
+        witness.is_in_callee && self.told.contains(&cause(witness))
+    }
+
     /// Whether a caller is left for later, since it has no difference of its own to tell.
     pub(super) fn take(&mut self, function: &Arc<FunctionReport>, may_wait: bool) -> bool {
         let untold = Vec::from_iter(
-            function.witnesses().filter(|it| !self.told.contains(&cause(it))).map(|it| &it.site.location),
+            function.witnesses().filter(|it| !self.is_inherited(it)).map(|it| &it.site.location),
         );
         let is_elsewhere =
             untold.iter().all(|at| !at.is_in_main_file && at.file.path.extension() == Some("c".as_ref()));
@@ -45,31 +50,30 @@ impl Callers {
     }
 
     pub(super) fn write(&self, page: &mut Page) {
-        let mut groups: BTreeMap<_, Vec<&FunctionReport>> = BTreeMap::new();
+        let mut groups: BTreeMap<_, Vec<&str>> = BTreeMap::new();
         for function in &self.taken {
-            let rank = [
-                function.witness().is_none(),
-                function.is_proved(),
-                function.verdict() == Some(Verdict::Same),
-            ];
-            groups.entry((rank, function.witness().map(cause))).or_default().push(function);
+            let callee = function.witness().map(|it| &*it.holder);
+            groups.entry((function.is_proved(), callee.is_none(), callee)).or_default().push(&function.name);
         }
-        for callers in groups.values() {
-            let (number, first) = (count(callers.len(), "caller"), callers[0]);
-            let (style, label, rest) = match (first.witness().map(|it| &it.site.location), first.verdict()) {
-                (Some(at), _) => (
-                    RED,
-                    Verdict::Differs.words(),
-                    format!(", through {}:{}", at.file.path.display(), at.line()),
+        for ((is_proved, _, callee), names) in &groups {
+            let has_conditions = self.taken.iter().any(|it| it.verdict() == Some(Verdict::SameUnless));
+            let (style, label, rest) = match callee {
+                Some(callee) => (RED, Verdict::Differs.words(), format!(" of `{callee}`")),
+                None if *is_proved => (
+                    GREEN,
+                    Verdict::Same.words(),
+                    if has_conditions { ", with conditions" } else { "" }.to_owned(),
                 ),
-                (_, Some(Verdict::Same)) => (GREEN, Verdict::Same.words(), String::new()),
-                (_, Some(Verdict::SameUnless)) => {
-                    (GREEN, Verdict::Same.words(), ", with conditions".to_owned())
-                }
-                _ => (YELLOW, "not proved", String::new()),
+                None => (YELLOW, "not proved", String::new()),
             };
-            let names = listed(&Vec::from_iter(callers.iter().map(|it| &*it.name)), NAMES_SHOWN);
-            page.line(0, &[(style, label), (PLAIN, &format!(" in {number}{rest}: ")), (CODE, &names)]);
+            page.line(
+                0,
+                &[
+                    (style, label),
+                    (PLAIN, &format!(" in {}{rest}: ", count(names.len(), "caller"))),
+                    (CODE, &listed(names, NAMES_SHOWN)),
+                ],
+            );
         }
         if !groups.is_empty() {
             page.blank();
@@ -78,5 +82,5 @@ impl Callers {
 }
 
 fn cause(witness: &Witness) -> Cause {
-    (identity(&witness.site.location.file.path), witness.site.location.line())
+    (identity(&witness.site.location.file.path), witness.holder.clone())
 }

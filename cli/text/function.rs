@@ -9,7 +9,7 @@ use super::page::{BOLD, CODE, DIM, GREEN, MAGENTA, NAME, PLACE, PLAIN, Page, RED
 use super::{Mode, View, paths};
 
 const DECISIONS_SHOWN: usize = 6;
-const HINTS_SHOWN: usize = 3;
+const HINTS_SHOWN: usize = 6;
 const STATEMENTS_SHOWN: usize = 6;
 const LONGEST_LINE: usize = 118;
 
@@ -21,15 +21,21 @@ struct Part<'a> {
     quoted: Vec<String>,
 }
 
-/// `faults` are those that no other function tells of.
-pub(super) fn write(page: &mut Page, function: &FunctionReport, faults: &[&FaultReport], view: View) {
+/// `faults` and `witnesses` are those that no other function tells of.
+pub(super) fn write(
+    page: &mut Page,
+    function: &FunctionReport,
+    faults: &[&FaultReport],
+    witnesses: &[&Witness],
+    view: View,
+) {
     let (old, present): (Vec<&FaultReport>, Vec<_>) =
         faults.iter().partition(|fault| fault.is_new == Some(false));
     let (serious, hints): (Vec<_>, Vec<_>) = present.into_iter().partition(|fault| fault.is_serious());
     let mut part = Part { page, function, view, quoted: vec![] };
     part.heading();
     serious.iter().for_each(|fault| part.fault(fault));
-    for witness in function.witnesses() {
+    for witness in witnesses {
         if serious.iter().any(|fault| witness.runs_into(fault)) {
             part.quote(&witness.site.location, RED);
         } else {
@@ -67,7 +73,10 @@ impl Part<'_> {
             parts.extend(
                 function
                     .coverage()
-                    .filter(|_| view.lists_paths || function.status != Status::Complete)
+                    .filter(|_| {
+                        view.lists_paths
+                            || (function.status != Status::Complete && function.witness().is_none())
+                    })
                     .map(|it| (PLAIN, it)),
             );
         }
@@ -178,15 +187,21 @@ impl Part<'_> {
         }
     }
 
-    /// Fixed faults, hints and proved assertions. A proof leaves room for one.
+    /// Fixed faults, hints and proved assertions. A proof or a difference leaves room for one.
     fn remarks(&mut self, hints: &[&FaultReport]) {
         let Self { function, view, .. } = *self;
+        // Beside a difference, only a grave fault is worth a line.
+        let is_told =
+            |severity| view.lists_paths || severity > Severity::Hint || function.witness().is_none();
         let fixed = function
             .fixed()
             .iter()
+            .filter(|it| is_told(it.severity))
             .map(|it| (GREEN, format!("{} ({})", it.story(), it.site.location.describe())));
-        let hints =
-            hints.iter().map(|it| (DIM, format!("hint, {}: {}", it.site.location.describe(), it.story())));
+        let hints = hints
+            .iter()
+            .filter(|it| is_told(it.severity))
+            .map(|it| (DIM, format!("hint, {}: {}", it.site.location.describe(), it.story())));
         let sides = function
             .impossible
             .iter()
@@ -196,11 +211,12 @@ impl Part<'_> {
         // What holds of the present version alone is no news of an edit.
         let mut all =
             Vec::from_iter(fixed.chain(hints).chain(sides.chain(proved).filter(|_| view.lists_paths)));
-        if function.is_proved() && !view.shows_all {
+        if (function.is_proved() || !view.lists_paths) && !view.shows_all {
             all.truncate(1);
         }
-        let limit = if view.lists_paths { 2 * HINTS_SHOWN } else { 1 };
-        view.list(self.page, 2, &all, limit, "hint", |page, (style, text)| page.line(2, &[(*style, text)]));
+        view.list(self.page, 2, &all, HINTS_SHOWN, "hint", |page, (style, text)| {
+            page.line(2, &[(*style, text)])
+        });
     }
 
     fn limits(&mut self, old_faults: usize) {

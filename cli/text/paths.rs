@@ -1,13 +1,13 @@
 //! A function's paths in a text report: all of them, their cases, their shares, or those that changed.
 
-use pathlens_report::{Cause, Change, FunctionReport, count};
+use pathlens_report::{Cause, Change, FunctionReport};
 
 use super::View;
 use super::page::{BOLD, CODE, DIM, GREEN, MAGENTA, PLAIN, Page, Style, YELLOW, width};
 
 const PATHS_SHOWN: usize = 12;
 const CASES_SHOWN: usize = 20;
-const CHANGES_SHOWN: usize = 3;
+const CHANGES_SHOWN: usize = 4;
 const LONGEST_CONDITION: usize = 160;
 /// A table that is wider than this puts each condition on a line of its own.
 const WIDEST_TABLE: usize = 120;
@@ -66,30 +66,22 @@ pub(super) fn list(page: &mut Page, function: &FunctionReport, view: View) {
     });
 }
 
-/// A line for each of the first few causes that no witness shows.
+/// A line for each changed path that no witness shows, if they are few.
 pub(super) fn changes_in_brief(page: &mut Page, function: &FunctionReport) {
-    let is_told = |story: &str| {
-        function.witnesses().any(|it| story.starts_with(&it.call) || story.starts_with(&it.example.call))
+    let all = Vec::from_iter(
+        function.causes().iter().flat_map(|cause| cause.paths.iter().map(move |it| (cause, &it.story))),
+    );
+    let is_told = |change, story: &str| {
+        function.witnesses().any(|it| {
+            change == Change::Invalid || story.starts_with(&it.call) || story.starts_with(&it.example.call)
+        })
     };
-    let rows = function.causes().iter().filter_map(|cause| {
-        let path = cause.paths.iter().find(|it| cause.change == Change::Removed || !is_told(&it.story))?;
-        Some((cause, &path.story))
-    });
-    let rows = Vec::from_iter(rows);
-    for (cause, story) in rows.iter().take(CHANGES_SHOWN) {
+    for (cause, story) in
+        all.iter().filter(|(cause, story)| all.len() <= CHANGES_SHOWN && !is_told(cause.change, story))
+    {
         page.line(
             2,
-            &[
-                (style(cause), &cause.title()),
-                (PLAIN, if cause.paths.len() > 1 { ", such as " } else { ": " }),
-                (CODE, story),
-            ],
-        );
-    }
-    if rows.len() > CHANGES_SHOWN {
-        page.line(
-            2,
-            &[(DIM, &format!("… {} (--all lists them)", count(rows.len() - CHANGES_SHOWN, "more cause")))],
+            &[(style(cause), &format!("{} path", cause.change.name())), (PLAIN, ": "), (CODE, story)],
         );
     }
 }

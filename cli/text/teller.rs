@@ -145,9 +145,12 @@ impl Teller {
     }
 
     fn function(&mut self, function: &Arc<FunctionReport>, faults: &[&FaultReport], view: View) -> String {
+        let witnesses = Vec::from_iter(
+            function.witnesses().filter(|it| view.lists_paths || !self.callers.is_inherited(it)),
+        );
         self.callers.note_told(function);
         let mut page = Page::new(self.is_markdown);
-        function::write(&mut page, function, faults, view);
+        function::write(&mut page, function, faults, &witnesses, view);
         let (text, blank) = (page.finish(), if self.is_markdown { "" } else { "\n" });
         match (std::mem::replace(&mut self.is_in_list, text.lines().count() == 1), self.is_in_list) {
             (_, true) => text,

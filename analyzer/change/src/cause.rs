@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use pathlens_ir::{Block, FunctionSource, Name, NodeId, NodeKind};
+use pathlens_ir::{Block, FunctionSource, Instruction, Name, NodeId, NodeKind};
 use pathlens_search::{Context, Course, Decision, Fault, Path, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -81,6 +81,20 @@ impl<'a> Explainer<'a> {
         let is_call = |(rank, ..): &(Rank, Name, NodeId)| *rank == Rank::BareCall;
         [(Side::New, after), (Side::Old, before)].into_iter().find_map(|(side, path)| {
             let (_, function, node) = self.touched(side, path).into_iter().filter(is_call).min()?;
+            Some(self.in_new_version(side, &function, node))
+        })
+    }
+
+    /// An edited statement of the new run, or else of the old, that has this word: a member's name, or `return`.
+    pub fn statement_with(&self, word: &str, before: &Path, after: &Path) -> Option<Location> {
+        [(Side::New, after), (Side::Old, before)].into_iter().find_map(|(side, path)| {
+            let program = self.edit.programs.program(side);
+            let has_word = |(rank, key, node): &(Rank, Name, NodeId)| {
+                let body = program.find(key).and_then(|at| program.function(at));
+                *rank == Rank::Edited
+                    && body.is_some_and(|it| it.source.node(*node).words.iter().any(|own| **own == *word))
+            };
+            let (_, function, node) = self.touched(side, path).into_iter().filter(has_word).max()?;
             Some(self.in_new_version(side, &function, node))
         })
     }
@@ -205,8 +219,16 @@ impl<'a> Explainer<'a> {
             };
             matches!(kind, NodeKind::Statement | NodeKind::Return | NodeKind::Call).then_some((rank, node))
         };
-        let nodes =
-            |block: &Block| block.origins().filter_map(|at| rank(function.source.node_of(at))).collect();
+        let nodes = |block: &Block| {
+            let code = block
+                .instructions
+                .iter()
+                .filter(|(it, _)| !matches!(it, Instruction::Unset { .. } | Instruction::EndScope { .. }));
+            code.map(|(_, at)| *at)
+                .chain([block.terminator.1])
+                .filter_map(|at| rank(function.source.node_of(at)))
+                .collect()
+        };
         Some(function.blocks.iter().map(nodes).collect())
     }
 }

@@ -62,11 +62,20 @@ pub(super) fn cause(edit: &Edit, witness: &Witness) -> Explanation {
     let (explainer, after) = (Explainer::new(edit, &[]), witness.after.as_ref().map_err(|fault| &**fault));
     let course = after.map_or_else(|fault| &fault.course, |path| &path.course);
     let turns = explainer.turns([&witness.before.course, course]);
-    let call = after
-        .ok()
-        .filter(|_| witness.part == Part::Call)
-        .and_then(|it| explainer.other_call(&witness.before, it));
-    let cause = call.unwrap_or_else(|| explainer.difference(&witness.before, after));
+    let named = after.ok().and_then(|after| match witness.part {
+        Part::Call => explainer.other_call(&witness.before, after),
+        // An edited check says more than the `return` that it leads to.
+        _ if turns.iter().any(Option::is_some) && witness.part == Part::Result => None,
+        Part::Result => explainer.statement_with("return", &witness.before, after),
+        _ => {
+            let place = witness.subject.split('`').nth(1)?.split('[').next()?;
+            let member = place.rsplit(|it: char| !it.is_alphanumeric() && it != '_').next()?;
+            explainer
+                .statement_with(member, &witness.before, after)
+                .filter(|_| turns.iter().all(Option::is_none))
+        }
+    });
+    let cause = named.unwrap_or_else(|| explainer.difference(&witness.before, after));
     let is_elsewhere = turns[Side::New as usize]
         .as_ref()
         .is_some_and(|it| witness.part == Part::Call && it.site != cause.node);

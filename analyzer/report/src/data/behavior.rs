@@ -99,6 +99,9 @@ pub struct Witness {
     /// The part of the edit that best explains it.
     #[serde(flatten, serialize_with = "super::fault::serialize_site")]
     pub site: Site,
+    /// The function that holds that.
+    #[serde(skip)]
+    pub holder: String,
     /// Whether that lies in a function that this one calls.
     #[serde(skip)]
     pub is_in_callee: bool,

@@ -8,7 +8,7 @@ use super::edit::Edit;
 use super::proof::{adaptation, obstacle};
 use super::witness::witness;
 use super::{fault, places_of, status};
-use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict};
+use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness};
 use crate::example::{Cues, Example};
 use crate::limits::Limits;
 
@@ -55,17 +55,17 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
             );
             unproved(gist.clone(), Behavior::unknown(gist + &stop))
         }
-        Found::Differs(difference, explanation) => Behavior {
-            verdict: Verdict::Differs,
-            witness: Some(witness(edit, difference, explanation)),
-            others: edit
-                .verdict
-                .others
-                .iter()
-                .map(|(difference, it)| witness(edit, difference, it))
-                .collect(),
-            ..Behavior::default()
-        },
+        Found::Differs(difference, explanation) => {
+            let (first, mut others) = (witness(edit, difference, explanation), Vec::<Witness>::new());
+            for other in edit.verdict.others.iter().map(|(difference, it)| witness(edit, difference, it)) {
+                let is_told = others.iter().chain([&first]).any(|it| {
+                    it.change == other.change
+                        && it.site.location.line().abs_diff(other.site.location.line()) <= 1
+                });
+                others.extend((!is_told).then_some(other));
+            }
+            Behavior { verdict: Verdict::Differs, witness: Some(first), others, ..Behavior::default() }
+        }
         Found::NotReached(place, cuts) => {
             let place = places_of(edit.new).cause_site(place).location.describe();
             let gist = format!("edit not reached: no input that was tried runs all of {place}");

@@ -35,7 +35,8 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         Ok(_) => {
             // What the two examples list may differ in what is no behavior, such as names.
             let is_listed = difference.part == Part::Result
-                || (difference.renamed.is_empty() && !difference.subject.starts_with("the output"));
+                || ((difference.renamed.is_empty() || difference.part == Part::Call)
+                    && !difference.subject.starts_with("the output"));
             let focus = Focus {
                 part: difference.part,
                 is_alone: !edit.verdict.others.is_empty(),
@@ -86,6 +87,7 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         when: moment,
         condition,
         site,
+        holder: explanation.cause.function.split('@').next().unwrap_or_default().to_owned(),
         is_in_callee: edit.is_in_callee(&explanation.cause),
         decisions: places.steps(&course.decisions()),
         seed: test.seed.clone(),

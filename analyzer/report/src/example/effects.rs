@@ -1,5 +1,6 @@
 //! What a run does, and how that differs from what another did, in few words.
 
+use super::names::is_in_word;
 use pathlens_prove::Part;
 use pathlens_search::{Binding, Datum, ObjectKind};
 use rustc_hash::FxHashSet;
@@ -184,7 +185,7 @@ impl<'a> Blocks<'a> {
 
     /// `new#1[0].size` is `result->size`. A long chain of blocks is left out.
     fn named(&self, expression: &str) -> String {
-        let mut named = expression.to_owned();
+        let mut named = without_casts(expression);
         for depth in 0.. {
             let Some(start) = named.find(UNNAMED_BLOCK).filter(|_| !self.0.is_empty()) else { break };
             let rest =
@@ -201,6 +202,27 @@ impl<'a> Blocks<'a> {
         }
         named
     }
+}
+
+/// `((struct state *)z->state)->mode` is `z->state->mode`, since the member tells the type.
+fn without_casts(expression: &str) -> String {
+    let cast = |start: usize| {
+        let (ty, rest) = expression[start + 2..].split_once(" *)")?;
+        let mut depth = 1;
+        let end = rest.find(|it| {
+            depth += i32::from(it == '(') - i32::from(it == ')');
+            depth == 0
+        })?;
+        let is_plain = ty.chars().all(|it| is_in_word(it) || it == ' ')
+            && rest[end..].starts_with(")->")
+            && !expression[..start].contains('"');
+        is_plain.then(|| without_casts(&[&expression[..start], &rest[..end], &rest[end + 1..]].concat()))
+    };
+    expression
+        .match_indices('(')
+        .filter(|(at, _)| expression[*at..].starts_with("(("))
+        .find_map(|(at, _)| cast(at))
+        .unwrap_or_else(|| expression.to_owned())
 }
 
 /// `p` for both `p[3]` and `((unsigned char *)p)[3]`.
@@ -239,7 +261,7 @@ fn single(sides: &[Vec<&Effect>; 2], subject: &str) -> String {
         |side: usize, name: &str| sides[side].iter().copied().find(|it| place(it).as_deref() == Some(name));
     let places = || sides.iter().flatten().filter_map(|it| place(it));
     let is_subject = |name: &String| {
-        subject.split('`').nth(1).is_some_and(|it| it == name || array_of(it) == array_of(name))
+        subject.split('`').nth(1).is_some_and(|it| array_of(&without_casts(it)) == array_of(name))
     };
     let is_in_both = |name: &String| in_side(0, name).and(in_side(1, name)).is_some();
     let chosen = places()
@@ -267,6 +289,9 @@ fn tell(effects: &[&Effect], tense: Tense, most: usize) -> String {
         let items = Vec::from_iter(
             runs.iter().take(most).map(item).chain((runs.len() > most).then(|| ANYTHING.to_owned())),
         );
+        if group[0].0 == Verb::Exit && group[0].1 == ANYTHING {
+            return Verb::Exit.word(tense).replace(" with", "");
+        }
         format!(
             "{} {}",
             group[0].0.word(tense),

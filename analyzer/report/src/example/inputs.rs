@@ -215,11 +215,12 @@ impl<'a> Builder<'a> {
             ) else {
                 return vec![(String::new(), self.scalar(group[0].1, depth))];
             };
-            let tree = self.aggregate(&rests, None, depth);
+            let is_same_object = matches!(step, Step::View { offset: 0, .. });
+            let tree = self.aggregate(&rests, object.filter(|_| is_same_object), depth);
             match (step, tree) {
                 (Step::Index(0) | Step::View { offset: 0, .. }, Tree::Parts(parts))
-                    if group.len() == bindings.len()
-                        && (object.is_some() || matches!(step, Step::View { .. })) =>
+                    if (object.is_some() || is_same_object)
+                        && (group.len() == bindings.len() || has_members(&parts, bindings)) =>
                 {
                     parts
                 }
@@ -263,7 +264,7 @@ impl<'a> Builder<'a> {
         let bytes: Vec<_> = bytes.collect::<Option<_>>()?;
         let (length, ty) = (bytes.iter().map(|(at, _)| *at as usize + 1).max()?, bindings[0].1.ty);
         let is_array = length > 1
-            || object.is_some_and(|it| it.kind != ObjectKind::Plain)
+            || object.is_some_and(|it| it.kind != ObjectKind::Plain || it.name.starts_with(EXTRA_ARGUMENT))
             || self.writer.program.types(ty).is_plain_char(ty.id)
             || matches!(bindings[0].0, [Step::View { .. }, _]);
         if !is_array || length > 2 * bytes.len() + MOST_ELEMENTS {
@@ -312,6 +313,12 @@ impl<'a> Builder<'a> {
         let word = (!text.is_empty()).then(|| last_part(&binding.name).trim_start_matches(['.', '>']))?;
         (!word.is_empty() && text.split(|it| !is_in_word(it)).any(|it| it == word)).then_some(Rank::Mentioned)
     }
+}
+
+/// Whether some parts are members of the only element that is read, under whichever type.
+fn has_members(parts: &[(String, Tree)], bindings: &[Rest]) -> bool {
+    parts.iter().all(|(label, _)| label.starts_with('.'))
+        && bindings.iter().all(|(steps, _)| !matches!(steps, [Step::Index(1..), ..]))
 }
 
 /// The variable or the answer that a binding is a part of.

@@ -97,9 +97,12 @@ impl Names {
                 Instruction::Offset { base, index: Operand::Constant(index), scale, .. } => {
                     fixed(base).map(|it| it.wrapping_add(index.wrapping_mul(*scale as u128)))
                 }
+                Instruction::Copy { value, .. } | Instruction::Convert { value, .. } => fixed(value),
                 Instruction::Load { address, .. } | Instruction::Store { address, .. } => {
-                    let place = text(body.source.span_of(*origin));
-                    let is_named = place.len() <= LONGEST_NAME && !place.contains([' ', '(', '=']);
+                    // A store has the place of its whole assignment.
+                    let place = text(body.source.span_of(*origin)).split('=').next().unwrap_or_default();
+                    let place = place.trim_end_matches(|it: char| !is_in_word(it) && it != ']');
+                    let is_named = place.len() <= LONGEST_NAME && !place.contains([' ', '(', '*']);
                     self.registers
                         .extend(fixed(address).filter(|_| is_named).map(|it| (it, place.to_owned())));
                     None

@@ -188,14 +188,15 @@ impl Session {
         old_errors.iter_mut().filter(|_| is_in_place).for_each(|error| error.message += " (in the baseline)");
         old_errors.iter_mut().flat_map(|error| &mut error.location).for_each(|at| at.is_in_main_file = false);
         outline.errors.splice(0..0, old_errors);
-        // A function with no other edit has it as its verdict.
+        // A function with no other edit has it as its verdict, and any other is warned of once.
         let is_compared = |name: &String| {
             tasks.iter().any(|task| matches!(task, Task::Changed { new, .. } if **new.name() == **name))
         };
+        let mut told = FxHashSet::default();
         for span in inactive::uncompiled_edits(old.main(), new.main(), None) {
             let edit = Location::in_unit(new, 0, span);
-            let mut holders = outline.functions.iter().filter(|(_, it)| it.bytes.contains(&edit.bytes.start));
-            if holders.all(|(name, _)| is_compared(name)) {
+            let holder = outline.functions.iter().find(|(_, it)| it.bytes.contains(&edit.bytes.start));
+            if holder.is_none_or(|(name, _)| is_compared(name) && told.insert(name.clone())) {
                 outline.warnings.push(Problem::at(edit.clone(), describe::not_compiled(&edit)));
             }
         }
