@@ -83,6 +83,7 @@ install_test_tools() {
     has xtensa-lx106-elf-gcc || missing+=(gcc-xtensa-lx106)
     has x86_64-w64-mingw32-gcc || missing+=(gcc-mingw-w64-x86-64-win32)
     has clang || missing+=(clang)
+    has clangd || missing+=(clangd)
     has clang-format || missing+=(clang-format)
     has cvc5 || missing+=(cvc5)
     has redis-server || missing+=(redis-server)

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::layers::Groups;
 use crate::term::{decode_float, encode_float};
-use crate::{Constraints, Model, Term, Terms, Var, mask, to_signed};
+use crate::{BinaryOp, Constraints, Model, Node, Term, Terms, Var, mask, to_signed};
 
 /// How many nodes one call may evaluate, roughly.
 const MAX_WORK: u32 = 60_000;
@@ -159,8 +159,20 @@ impl<'a> Tidier<'a> {
                 break;
             }
         }
+        numbers.into_iter().for_each(|i| self.clear_spare_bits(i));
         self.taken.extend(self.peers.iter().map(|&i| self.inputs[i].value));
         self.settled += self.peers.len();
+    }
+
+    /// A set of flags keeps only those that are tested, which then have names.
+    fn clear_spare_bits(&mut self, i: usize) {
+        let Input { var, value, ref uses, .. } = self.inputs[i];
+        let own = self.terms.term_of(var);
+        let masks = self.uses[uses.clone()].iter().map(|(_, test)| tested_bits(self.terms, *test, own));
+        let tested = masks.reduce(|all, own| Some(all? | own?)).flatten().unwrap_or(u128::MAX) as i128;
+        if value & tested != value && value & tested != 0 {
+            self.attempt(&[(i, value & tested)]);
+        }
     }
 
     /// Counts up from 1, keeping the order of the values and their bounds.
@@ -305,6 +317,31 @@ impl<'a> Tidier<'a> {
 impl Input {
     fn nearest(&self, value: i128) -> i128 {
         value.max(self.range.0).min(self.range.1)
+    }
+}
+
+/// The bits of `variable` that a term looks at, if it does nothing but mask it and compare that.
+fn tested_bits(terms: &Terms, term: Term, variable: Term) -> Option<u128> {
+    let is_variable = |it| {
+        it == variable
+            || matches!(terms.node(it), Node::ZeroExtend(of) | Node::SignExtend(of) if of == variable)
+    };
+    match terms.node(term) {
+        Node::Not(inner) | Node::ZeroExtend(inner) => tested_bits(terms, inner, variable),
+        Node::Extract { of, low } if is_variable(of) => Some(mask(terms.bits(term)) << low),
+        Node::Binary(op @ (BinaryOp::And | BinaryOp::Eq), left, right) => {
+            match [left, right].map(|it| (it, terms.node(it))) {
+                [(other, _), (_, Node::Constant(bits))] | [(_, Node::Constant(bits)), (other, _)] => {
+                    if op == BinaryOp::And && is_variable(other) {
+                        Some(bits)
+                    } else {
+                        tested_bits(terms, other, variable)
+                    }
+                }
+                _ => None,
+            }
+        }
+        _ => None,
     }
 }
 

@@ -2,6 +2,8 @@
 local Editor = dofile(vim.fs.dirname(arg[0]) .. '/editor.lua')
 
 local OPTIONS = { cmd = { vim.fs.abspath(arg[1]), 'lsp' }, settings = { timeout = 600 } }
+local CLANGD = { name = 'clangd', cmd = { 'clangd' } }
+local OWN_DIAGNOSTICS = [[return vim.tbl_filter(function(it) return it.source == 'pathlens' end, vim.diagnostic.get(0, ...))]]
 local FEE = [[
 
 int fee(int age) {
@@ -32,10 +34,10 @@ local function answer_picker_with(editor, text)
 end
 
 --- Saves the tests, and runs them as their first comment says.
-local function assert_tests_pass(editor, number)
+local function assert_tests_pass(editor, number, stem)
   editor:type(':wall<CR>')
   local folder = editor.folder .. '/tests'
-  local command = vim.fn.readblob(folder .. '/test_fee.c'):match('cc [^\n]*')
+  local command = vim.fn.readblob(('%s/test_%s.c'):format(folder, stem or 'fee')):match('cc [^\n]*')
   local run = vim.system({ 'sh', '-c', command }, { cwd = folder }):wait()
   assert(run.code == 0 and run.stdout:find(number .. ' passed, 0 failed'), run.stdout .. run.stderr)
 end
@@ -45,7 +47,7 @@ local tests = {}
 function tests.a_save_changes_the_lens_diagnostics_signs_and_quickfix_list()
   local editor = editing_fee()
   editor:type(':%s/= 7/= 8/<CR>:write<CR>')
-  editor:sees('3 paths · 1 invalid · behavior differs')
+  editor:sees('behavior differs · 3 paths · 1 invalid')
   editor:sees('fee(age = 65) returned 7, now returns 8')
   editor:sees('~     return price;')
   editor:type(':Pathlens changes<CR>')
@@ -121,7 +123,7 @@ function tests.it_works_through_lsp_enable_with_live_settings_and_completion()
   editor:type(':Pathlens further fee<CR>')
   editor:sees('3 paths')
   editor:lua([[require('pathlens').setup({ settings = { maxPaths = 1 } })]])
-  editor:sees('1 path · bounded')
+  editor:sees('1 case · bounded')
   for line, expected in pairs({ t = { 'test', 'tests', 'tree' }, ['baseline p'] = { 'previous', 'pin' } }) do
     assert(vim.deep_equal(editor:lua([[return vim.fn.getcompletion('Pathlens ' .. ..., 'cmdline')]], line), expected))
   end
@@ -141,13 +143,11 @@ function tests.syntax_errors_are_left_to_clangd_while_it_is_attached()
   editor:type('Goint broken(void) { return 1 +; }<Esc>:write<CR>')
   local function awaits_errors(number)
     editor:await(number .. ' errors', function()
-      return editor:lua([[return #vim.diagnostic.get(0, { severity = 1 })]]) == number
+      return #editor:lua(OWN_DIAGNOSTICS, { severity = 1 }) == number
     end)
   end
   awaits_errors(1)
-  -- Only its name matters, so a server that reports nothing stands in.
-  local quiet = { name = 'clangd', cmd = OPTIONS.cmd, init_options = { syntaxErrors = false } }
-  local id = editor:lua([[return vim.lsp.start(...)]], quiet)
+  local id = editor:lua([[return vim.lsp.start(...)]], CLANGD)
   awaits_errors(0)
   editor:lua([[vim.lsp.buf_detach_client(0, ...)]], id)
   awaits_errors(1)
@@ -194,6 +194,63 @@ function tests.a_proof_shows_its_condition_and_a_reloaded_buffer_is_analyzed()
   vim.fn.writefile({ '', 'int f(int x) { return x > 9 ? 9 : x; }' }, editor.folder .. '/a.c')
   editor:type('q:checktime<CR>')
   editor:sees('2 paths')
+  return editor
+end
+
+function tests.a_real_parser_keeps_its_feedback_beside_clangd()
+  local source = '#define STB_C_LEXER_IMPLEMENTATION\n' .. vim.fn.readblob('/usr/include/stb/stb_c_lexer.h')
+  local editor = Editor.start({ ['lexer.c'] = source })
+  local options = { cmd = OPTIONS.cmd, settings = { timeout = 600, effort = 0.1, store = { editor.folder .. '/store' } } }
+  local function sees_difference()
+    editor:type('gg/^static int stb__clex_parse_string<CR>zz')
+    editor:sees('behavior differs · ')
+  end
+  editor:lua([[require('pathlens').setup(...)]], options)
+  editor:type(':edit lexer.c<CR>')
+  editor:lua([[vim.lsp.start(...)]], CLANGD)
+  editor:type('G?^void stb_c_lexer_get_location<CR>zz')
+  editor:sees(' · bounded, ')
+
+  editor:type("Ostatic int is_break(char c) { return c == 10 || c == 13; }<Esc>/if (\\*p == '<CR>Cif (is_break(*p)) {<Esc>:write<CR>")
+  editor:sees('same behavior · ')
+  local body = editor:screen():match('void stb_c_lexer_get_location.-loc%->line_offset')
+  assert(not body:find('\n[+~H]'), body)
+
+  editor:type(':%s/out+1 > outend/out+1 >= outend/<CR>:write<CR>')
+  local line = editor:lua([[return vim.fn.line('.') - 1]])
+  sees_difference()
+  editor:sees('behavior differs: ')
+  local found = editor:lua(OWN_DIAGNOSTICS, { lnum = line })
+  assert(#found == 1 and vim.fn.strchars(found[1].message) <= 120, vim.inspect(found))
+  editor:type(':Pathlens tree<CR>')
+  editor:sees('↻ while (*p != delim)')
+  editor:type(':Pathlens further<CR>')
+  editor:sees('the input size of 32')
+  editor:type('q:Pathlens baseline pin<CR>')
+  editor:loses('behavior differs')
+  editor:type(':Pathlens baseline previous<CR>')
+  sees_difference()
+
+  editor:type(':bwipeout<CR>')
+  assert(os.rename(editor.folder .. '/lexer.c', editor.folder .. '/scanner.c'))
+  editor:type(':edit scanner.c<CR>')
+  sees_difference()
+  editor:lua([[vim.lsp.enable('pathlens', false)]])
+  editor:await('the end of the server', function()
+    return editor:lua([[return #vim.lsp.get_clients({ name = 'pathlens', _uninitialized = true })]]) == 0
+  end)
+  editor:type(':bwipeout<CR>')
+  editor:lua([[vim.lsp.enable('pathlens')]])
+  editor:type(':edit scanner.c<CR>')
+  sees_difference()
+
+  editor:type('/CLEX_shreq, p<CR>:Pathlens test<CR>')
+  editor:sees('">>="')
+  editor:type(':wall<CR>:Pathlens test<CR>')
+  editor:await('the reason', function()
+    return (editor:screen() .. editor:lua([[return vim.fn.execute('messages')]])):find('its path already has the test')
+  end)
+  assert_tests_pass(editor, 1, 'scanner')
   return editor
 end
 

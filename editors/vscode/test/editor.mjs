@@ -6,6 +6,7 @@ import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
+import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { existsSync } from "node:fs";
@@ -42,6 +43,24 @@ export async function eventually(attempt) {
       await sleep(200);
     }
   }
+}
+
+/** Gives a function that adds a step to one user's session. Each step builds on those before it. */
+export function session(editor) {
+  let hasFailed = false;
+  after(() => editor.stop());
+  return (name, run) =>
+    test(name, async (context) => {
+      if (hasFailed) return context.skip("an earlier step failed");
+      try {
+        await run();
+      } catch (error) {
+        hasFailed = true;
+        await editor.page?.screenshot({ path: "out/failure.png" });
+        if (editor.page) await writeFile("out/failure.html", await editor.page.content());
+        throw error;
+      }
+    });
 }
 
 export class Editor {
@@ -115,11 +134,19 @@ export class Editor {
     await this.see(".editor-group-container.active .tab.active", name);
   }
 
-  /** Replaces a line of the active editor, counted from 1, and saves. */
-  async saveWithLine(line, text) {
+  /** Counted from 1. */
+  async goToLine(line) {
     await this.#pick(`:${line}`, `line ${line}`);
+  }
+
+  async replaceLine(line, text) {
+    await this.goToLine(line);
     await this.page.keyboard.press("Shift+End");
     await this.page.keyboard.insertText(text);
+  }
+
+  async saveWithLine(line, text) {
+    await this.replaceLine(line, text);
     await this.see(".editor-group-container.active .tab.active.dirty");
     await this.page.keyboard.press("ControlOrMeta+s");
     await this.seeNo(".editor-group-container.active .tab.active.dirty");

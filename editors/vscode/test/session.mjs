@@ -1,13 +1,12 @@
-// One user's session in real VS Code, with the real server. Each step builds on those before it.
+// One user's session in real VS Code, with the real server.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { chmod, readFile, writeFile } from "node:fs/promises";
+import { chmod, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import process from "node:process";
-import { after, test } from "node:test";
 
-import { Editor, eventually, fromEnvironment } from "./editor.mjs";
+import { Editor, eventually, fromEnvironment, session } from "./editor.mjs";
 
 const source = `int grade(int score) {
   if (score < 0)
@@ -39,22 +38,7 @@ const seeTests = (selector, count) =>
     assert.equal(await editor.page.locator(`${TEST_ROW}${selector}`, { hasText: /test_grade_/ }).count(), count),
   );
 
-let hasFailed = false;
-after(() => editor.stop());
-
-function step(name, run) {
-  test(name, async (context) => {
-    if (hasFailed) return context.skip("an earlier step failed");
-    try {
-      await run();
-    } catch (error) {
-      hasFailed = true;
-      await editor.page?.screenshot({ path: "out/failure.png" });
-      if (editor.page) await writeFile("out/failure.html", await editor.page.content());
-      throw error;
-    }
-  });
-}
+const step = session(editor);
 
 step("nothing runs in Restricted Mode", async () => {
   const files = {
@@ -85,7 +69,7 @@ step("naming the server starts it", async () => {
 
 step("a save changes the lens, the diagnostics, the gutter and the Paths view", async () => {
   await editor.saveWithLine(5, "    return score > 100 ? 7 : 2;");
-  await editor.see(LENS, /^4 paths.*1 new.*1 invalid/);
+  await editor.see(LENS, /^behavior differs.*4 paths.*1 new.*1 invalid/);
   await editor.see(".squiggly-info");
   await eventually(async () => {
     const icons = await editor.page
@@ -96,7 +80,7 @@ step("a save changes the lens, the diagnostics, the gutter and the Paths view", 
     assert.match(icons.join(), /invalid\.svg/);
   });
   await editor.command("View: Focus Problems");
-  await editor.see(".markers-panel .monaco-list-row", "new-path");
+  await editor.see(".markers-panel .monaco-list-row", "behavior differs: grade(score = ");
   await editor.command("Focus on Paths View");
   await editor.see(PATH_ROW, /^Invalid/);
   await editor.see(PATH_ROW, /^New/);
@@ -117,7 +101,7 @@ step("source text in the tree stays text", async () => {
 });
 
 step("the tree shows the old outcome beside the new, and a leaf gives its test", async () => {
-  await editor.clickLens(/^4 paths/);
+  await editor.clickLens(/4 paths/);
   await leaf(/invalid.*returned 1.*returns 2/).waitFor();
   await leaf(/new.*returns 7/).click();
   await editor.see(".view-line", /score\s=\s\d+/);
@@ -192,7 +176,7 @@ step("a file that another program changes is analyzed with no save", async () =>
   await editor.open("outside.c");
   await editor.see(LENS, /^1 path/);
   await editor.write("outside.c", "int one(int x) {\n  return x > 9 ? 9 : x;\n}\n");
-  await editor.see(LENS, /^2 paths.*behavior\sdiffers/);
+  await editor.see(LENS, /^behavior\sdiffers.*2 paths/);
 });
 
 step("a proof shows its condition in the lens and the Paths view", async () => {
@@ -211,13 +195,13 @@ step("a setting applies without a restart, and a crashed server comes back", asy
   const first = await serverId();
   await editor.open("grade.c");
   await settings({ ...withServer, "pathlens.maxPaths": 2 });
-  await editor.see(LENS, /^2 paths.*bounded/);
+  await editor.see(LENS, /2 cases.*bounded/);
   assert.equal(await serverId(), first);
 
   process.kill(first, "SIGKILL");
   await eventually(async () => assert.notEqual(await serverId(), first));
   await settings(withServer);
-  await editor.see(LENS, /^4 paths/);
+  await editor.see(LENS, /4 paths/);
 });
 
 step("a Mini file is highlighted, checked as it is typed, outlined and analyzed on save", async () => {
@@ -230,7 +214,7 @@ step("a Mini file is highlighted, checked as it is typed, outlined and analyzed 
     assert.notEqual(await style(/^\s*if$/), await style(/^65$/));
   });
   await editor.saveWithLine(4, "  return 11;");
-  await editor.see(LENS, /^2 paths.*1 invalid/);
+  await editor.see(LENS, /2 paths.*1 invalid/);
   await editor.page.keyboard.press("ControlOrMeta+/");
   await editor.see(".view-line", /\/\/\sreturn\s11/);
   await editor.see(".squiggly-error");

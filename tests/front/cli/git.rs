@@ -204,7 +204,12 @@ fn two_folders_are_compared_each_with_its_own_headers() {
     let files = outline(&project.run("diff old new --format json"));
     assert_eq!(files[..3], ["new/lib/lone.c deleted: lone", "new/src/bill.c: bill", "new/src/fee.c: fee"]);
     let text = project.run("diff old new").stdout;
-    assert!(text.contains("9 unedited callers") && !text.contains("caller8"), "{text}");
+    assert!(
+        text.contains("behavior differs in 11 callers of `fee`: ")
+            && text.contains("returned 7, now returns 8")
+            && !text.contains("caller8"),
+        "{text}"
+    );
     assert!(project.run("diff old new --all").stdout.contains("caller8"));
 }
 

@@ -19,6 +19,7 @@ mod proofs;
 mod ranges;
 mod real;
 mod repeatable;
+mod reports;
 mod samples;
 mod sarif;
 mod shares;

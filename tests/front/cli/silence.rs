@@ -101,7 +101,7 @@ fn an_edit_to_data_that_no_function_uses_is_told() {
     project.replace("a.c", "4}", "5}");
     tells(&project, "--git HEAD", &["behavior unknown: `spare` was edited"], 1);
     assert_eq!(project.run("diff --git HEAD --fail-on behavior").status, 0);
-    assert!(project.run("diff --git HEAD").stdout.contains("not proved for 1 other edit"));
+    assert!(project.run("diff --git HEAD").stdout.contains("1 other edit unproved"));
     project.write("1.json", &project.run("diff --git HEAD --format json --shard 1/1").stdout);
     assert_eq!(project.run("merge 1.json --fail-on unproved").status, 1);
 }

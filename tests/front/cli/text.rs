@@ -57,8 +57,9 @@ fn a_fault_has_an_excerpt() {
 }
 
 #[test]
-fn long_lists_are_shortened() {
-    assert!(example("check brake_v1.c").contains("… 9 more paths"));
+fn many_paths_are_a_few_cases() {
+    let cases = example("check brake_v1.c").matches("  brake(").count();
+    assert!((2..10).contains(&cases), "{cases}");
     assert_eq!(example("check brake_v1.c --all").matches("  brake(").count(), 21);
 }
 

@@ -25,12 +25,12 @@ fn a_bounded_search_reads_as_no_proof() {
         "unsigned f(unsigned n) { unsigned s = 0; for (unsigned i = 0; i < n; i++) s += i * 2; return s; }\n";
     let project = Project::new(&[("old.c", old), ("new.c", &old.replace("i * 2", "(n - 1 - i) * 2"))]);
     for run in diff_and_merge(&project, "--format text --fail-on unproved") {
-        assert!(run.stdout.contains("\n  not proved: "), "{}", run.stdout);
-        assert!(!run.stdout.contains("same") && !run.stdout.contains("none changed"), "{}", run.stdout);
+        assert!(run.stdout.contains("  not proved: "), "{}", run.stdout);
+        assert!(!run.stdout.contains("same behavior"), "{}", run.stdout);
         assert_eq!(run.status, 1);
     }
     let [diff, merge] = diff_and_merge(&project, "--fail-on behavior");
-    assert!(diff.stdout.ends_with("not proved for 1 function\n"), "{}", diff.stdout);
+    assert!(diff.stdout.ends_with("0 proved the same · 1 unproved\n"), "{}", diff.stdout);
     assert_eq!([diff.status, merge.status], [0, 0]);
     assert!(sarif_results(&project, "behavior-unproved")[0].starts_with("note f: not proved: "));
 }
@@ -60,8 +60,12 @@ fn a_proof_with_a_condition_names_it_and_raises_no_alarm() {
     }
     let runs = diff_and_merge(&project, "--format text --fail-on unproved");
     for run in &runs {
-        assert!(run.stdout.contains(&format!("\n  {story}\n")) && run.status == 0, "{}", run.stdout);
+        assert!(run.stdout.contains(&format!("  {story}\n")) && run.status == 0, "{}", run.stdout);
     }
-    assert!(runs[0].stdout.ends_with("same behavior in 1 function, with conditions\n"), "{}", runs[0].stdout);
+    assert!(
+        runs[0].stdout.ends_with("1 proved the same (1 with conditions) · 0 unproved\n"),
+        "{}",
+        runs[0].stdout
+    );
     assert_eq!(sarif_results(&project, "behavior-same-unless"), [format!("note f: {story}")]);
 }

@@ -49,7 +49,7 @@ fn hints_give_inputs_assignments_ways_and_the_result() {
     assert_eq!(
         hinted(&mut editor, "a.c"),
         [
-            "int f(int n, int *out)«n = 3, out = non-NULL» {",
+            "int f(int n, int *out)«n = 3, out = {…}» {",
             "int sum = twice(n), pair[2] = {1, 2};«sum = 6»",
             "for (int i = 0;«i = 0» i < 6«… true, true, true, false»; i++«i = … 3, 4, 5, 6»)",
             "sum += i;«sum = … 9, 12, 16, 21»",

@@ -11,7 +11,7 @@ fn swapped_register_writes_and_an_off_by_one_in_the_ring_are_caught_on_save() {
     let (off, divisor) = ("UART->control = 0;", "UART->divisor = CLOCK_HZ / baud;");
     let report = editor.revise("uart.c", &format!("{off}\n    {divisor}"), &format!("{divisor}\n    {off}"));
     let story = text(&function(&report, "uart_start")["behavior"]["message"]);
-    assert!(story.contains("wrote *(uint32_t *)0x4001100c = 0 then"), "{story}");
+    assert!(story.contains("now writes UART->divisor = 53333 before UART->control = 0"), "{story}");
 
     editor.revise("uart.c", "% RING_SIZE", "% (RING_SIZE + 1)");
     let marks = marks(&mut editor, "uart.c");

@@ -112,6 +112,13 @@ fn a_client_that_resolves_gets_its_edit_late() {
     assert!(catches(&editor, "return 0", "return 1") && catches(&editor, "return 10", "return 11"));
     let shown = editor.client.find(|message| message["method"] == "window/showDocument");
     assert_eq!(shown["params"]["uri"], editor.uri(TESTS));
+
+    let again = action(&mut editor, "return 10");
+    let refusal = editor.client.request("codeAction/resolve", again).unwrap();
+    assert!(
+        text(&refusal["command"]["arguments"][0]).starts_with("No test here: its path already has"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -134,7 +141,7 @@ fn a_quick_fix_writes_the_witness_of_a_change_as_a_test() {
     editor.revise("fee.c", "return 10", "return age == 41 ? 9 : 10");
     let changed =
         editor.diagnostics("fee.c").into_iter().find(|it| it["code"] == "behavior-changed").unwrap();
-    assert_eq!(changed["message"], "fee(age = 41) returned 10, now returns 9");
+    assert_eq!(changed["message"], "behavior differs: fee(age = 41) returned 10, now returns 9");
     let fix = editor.actions("fee.c", "age == 41").remove(0);
     assert_eq!(fix["kind"], "quickfix");
     editor.apply(&fix["edit"]);

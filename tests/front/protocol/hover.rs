@@ -72,9 +72,10 @@ fn markup_in_the_source_stays_text() {
 
 #[test]
 fn a_long_table_is_cut_with_a_count() {
-    let source = "int f(unsigned char n) { int bits = 0; for (int i = 0; i < 5; i++) if (n >> i & 1) bits++; return bits; }";
-    let table = markdown(&mut opened(source), "f(unsigned");
-    assert!(table.contains("… 12 more paths, with 37.5% of inputs"), "{table}");
+    let arms = String::from_iter((0..15).map(|case| format!("if (n == {case}) return {case};\n")));
+    let table =
+        markdown(&mut opened(&format!("int f(unsigned char n) {{ {arms} return -1; }}")), "f(unsigned");
+    assert!(table.contains("… 8 more cases, with 3.1"), "{table}");
 }
 
 #[test]

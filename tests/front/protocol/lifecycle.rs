@@ -67,7 +67,7 @@ fn good_settings_apply_and_bad_ones_are_named() {
     }
     editor.open("fee.c");
     assert_eq!(names(&editor.report("fee.c")), ["fee"]);
-    assert!(titles(&mut editor, "fee.c")[0].starts_with("5: 2 paths · bounded"));
+    assert!(titles(&mut editor, "fee.c")[0].starts_with("5: 2 cases · bounded"));
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn errors_come_and_go_with_no_save() {
     assert!(marks(&mut editor, FILE).is_empty());
     editor.save(FILE);
     assert_eq!(changes(&editor.report(FILE), "fee"), "1 kept, 1 invalid");
-    assert!(titles(&mut editor, FILE)[1].starts_with("3: 2 paths · 1 invalid"));
+    assert!(titles(&mut editor, FILE)[1].starts_with("3: behavior differs · 2 paths · 1 invalid"));
 }
 
 #[test]

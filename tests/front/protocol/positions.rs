@@ -27,13 +27,13 @@ fn marks_follow_unsaved_edits() {
     editor.edit("fee.c", "return 10", "return 11");
     editor.save("fee.c");
     editor.edit("fee.c", "int fee", "\n\nint fee");
-    assert_eq!(marks(&mut editor, "fee.c"), ["10: invalid-path", "10: behavior-changed"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["7: invalid-path", "10: behavior-changed"]);
     assert_eq!(
         titles(&mut editor, "fee.c"),
-        ["1: 1 path", "7: 3 paths · 1 invalid · behavior differs", "13: 2 paths"]
+        ["1: 1 path", "7: behavior differs · 3 paths · 1 invalid", "13: 2 paths"]
     );
     editor.edit("fee.c", "    if (age < 18) return 0;\n", "");
-    assert_eq!(marks(&mut editor, "fee.c"), ["9: invalid-path", "9: behavior-changed"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["7: invalid-path", "9: behavior-changed"]);
     editor.edit("fee.c", "    return 11;\n", "");
     assert!(editor.diagnostics("fee.c").is_empty());
 }

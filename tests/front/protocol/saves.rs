@@ -27,19 +27,22 @@ fn an_edit_shows_on_save() {
     assert_eq!(changes(&editor.report("fee.c"), "fee"), "");
     let report = editor.revise("fee.c", "return base();", "return base() + 1;");
     assert_eq!([changes(&report, "fee"), changes(&report, "sign")], ["2 kept, 1 new, 1 invalid", "2 kept"]);
-    assert_eq!(marks(&mut editor, "fee.c"), ["7: invalid-path", "7: behavior-changed", "8: new-path"]);
-    assert_eq!(titles(&mut editor, "fee.c")[1], "5: 4 paths · 1 new · 1 invalid · behavior differs");
+    assert_eq!(
+        marks(&mut editor, "fee.c"),
+        ["5: invalid-path", "5: new-path", "7: behavior-changed", "8: behavior-changed"]
+    );
+    assert_eq!(titles(&mut editor, "fee.c")[1], "5: behavior differs · 4 paths · 1 new · 1 invalid");
 
     let invalid = &editor.diagnostics("fee.c")[0];
     assert_eq!(invalid["message"], "invalid path: fee(age = 65) returned 7, now returns 8");
-    assert_eq!((&invalid["source"], &invalid["severity"]), (&json!("pathlens"), &json!(3)));
+    assert_eq!((&invalid["source"], &invalid["severity"]), (&json!("pathlens"), &json!(4)));
     let decision = |related: &Value| format!("{}: {}", line(&related["location"]), text(&related["message"]));
     let decisions: Vec<_> = items(&invalid["relatedInformation"]).iter().map(decision).collect();
     assert_eq!(decisions, ["6: `age < 18` is false", "7: `age == 65` is true"]);
 
     let report = editor.revise("fee.c", "age == 99", "age == 9");
     assert_eq!(changes(&report, "fee"), "3 kept, 1 removed");
-    assert_eq!(marks(&mut editor, "fee.c"), ["8: removed-path", "8: behavior-changed"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["5: removed-path", "8: behavior-changed"]);
 }
 
 #[test]
@@ -61,8 +64,8 @@ fn an_edited_callee_is_one_cause_for_it_and_its_callers() {
     let mut editor = editing_fee();
     let report = editor.revise("fee.c", "return 7", "return 8");
     assert_eq!([changes(&report, "base"), changes(&report, "fee")], ["1 invalid", "2 kept, 1 invalid"]);
-    assert_eq!(marks(&mut editor, "fee.c"), ["2: invalid-path", "2: behavior-changed"]);
-    assert!(text(&editor.diagnostics("fee.c")[0]["message"]).ends_with("now returns 8 (also 1 path of fee)"));
+    assert_eq!(marks(&mut editor, "fee.c"), ["1: invalid-path", "2: behavior-changed"]);
+    assert!(text(&editor.diagnostics("fee.c")[1]["message"]).ends_with("now returns 8 (also changes fee)"));
 }
 
 #[test]
@@ -87,7 +90,7 @@ fn other_functions_are_analyzed_beside_a_broken_one() {
     let mut editor = editing_fee();
     editor.edit("fee.c", "return 0;", "return 0 +;");
     assert_eq!(changes(&editor.revise("fee.c", "-1 :", "-2 :"), "sign"), "1 kept, 1 invalid");
-    assert_eq!(marks(&mut editor, "fee.c"), ["6: syntax-error", "12: invalid-path", "12: behavior-changed"]);
+    assert_eq!(marks(&mut editor, "fee.c"), ["6: syntax-error", "11: invalid-path", "12: behavior-changed"]);
 }
 
 #[test]
@@ -186,9 +189,9 @@ fn an_edit_to_jsmn_shows_on_save() {
     assert_eq!(changes(&report, "jsmn_init"), "1 kept");
     let edited = line(&json!({"range": editor.range("jsmn.h", "return -9")}));
     let diagnostics = editor.diagnostics("jsmn.h");
-    let told = diagnostics.iter().find(|found| found["code"] == "invalid-path" && line(found) == edited);
+    let told = diagnostics.iter().find(|found| found["code"] == "behavior-changed" && line(found) == edited);
     assert!(
-        told.is_some_and(|told| text(&told["message"]).contains("returned -3, now returns -9")),
+        told.is_some_and(|told| text(&told["message"]).contains("returned JSMN_ERROR_PART, now returns -9")),
         "{diagnostics:?}"
     );
 }

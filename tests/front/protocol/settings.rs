@@ -14,7 +14,7 @@ fn configure(editor: &mut Editor, mut options: Value) {
 fn settings_apply_at_once_and_a_lens_explores_further() {
     let mut editor = editing_fee();
     configure(&mut editor, json!({"maxPaths": 2, "function": "fee", "jobs": 1}));
-    assert_eq!(titles(&mut editor, "fee.c"), ["5: 2 paths · bounded, 4/4 branches", "5: explore further"]);
+    assert_eq!(titles(&mut editor, "fee.c"), ["5: 2 cases · bounded, 4/4 branches", "5: explore further"]);
     let further = editor.lenses("fee.c")[1]["command"].clone();
     editor.command(text(&further["command"]), further["arguments"].clone()).unwrap();
     assert_eq!(titles(&mut editor, "fee.c"), ["5: 3 paths"]);
@@ -29,7 +29,7 @@ fn syntax_errors_can_be_left_to_another_server_with_no_loss_of_marks() {
     editor.revise("fee.c", "-1 : 1", "-1 :");
     let mut all = marks(&mut editor, "fee.c");
     assert_eq!(all.pop().unwrap(), "12: syntax-error");
-    assert!(all.contains(&"8: invalid-path".to_owned()));
+    assert!(all.contains(&"8: behavior-changed".to_owned()));
     configure(&mut editor, json!({"syntaxErrors": false}));
     assert_eq!(marks(&mut editor, "fee.c"), all);
 }

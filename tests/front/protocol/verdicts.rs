@@ -20,7 +20,7 @@ fn a_proof_with_a_condition_is_in_the_lens_the_hover_and_the_listing() {
         revised(source, "poll_events(); return ticks;", "int t = ticks; poll_events(); return t;");
     let condition = "`poll_events()` changes `ticks`";
     let story = format!("same behavior, unless {condition}");
-    assert_eq!(titles(&mut editor, "a.c"), [format!("3: 1 path · {story}")]);
+    assert_eq!(titles(&mut editor, "a.c"), [format!("3: {story} · 1 path")]);
     assert_eq!(editor.diagnostics("a.c"), [serde_json::Value::Null; 0]);
 
     let mut place = editor.params("a.c");
@@ -37,5 +37,10 @@ fn a_bounded_search_is_not_proved_in_the_lens() {
     let source =
         "unsigned f(unsigned n) { unsigned s = 0; for (unsigned i = 0; i < n; i++) s += i * 2; return s; }\n";
     let title = titles(&mut revised(source, "i * 2", "(n - 1 - i) * 2"), "a.c").remove(0);
-    assert!(title.contains(" · not proved: ") && title.contains("32") && !title.contains("same"), "{title}");
+    assert!(
+        title.starts_with("1: not proved: ")
+            && title.contains("32 iterations (setting loopBound)")
+            && !title.contains("same"),
+        "{title}"
+    );
 }

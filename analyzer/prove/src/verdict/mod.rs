@@ -6,6 +6,7 @@ mod duel;
 mod invariants;
 mod reach;
 mod real;
+mod shorter;
 mod signature;
 mod suspects;
 pub(crate) mod trial;
@@ -167,6 +168,7 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
         (verdict.behavior, verdict.spares_invented_states) = (behavior, true);
         return Rulings::default();
     }
+    witnesses.iter_mut().take(1).for_each(|it| shorter::shorten(&trial, it));
     let best = witnesses.first();
     verdict.has_makers =
         best.is_some() && (can_be_built || Cast::takes_what_is_built(new.program, new.function));

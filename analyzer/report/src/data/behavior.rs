@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use pathlens_search::{Path, Seed};
+use pathlens_ir::NodeId;
+use pathlens_search::{Path, Seed, Way};
 use serde::{Deserialize, Serialize};
 
 use super::{FaultKind, Severity, Site, Step};
@@ -113,6 +114,12 @@ pub struct Witness {
     /// What it does in the present version.
     #[serde(flatten, serialize_with = "Example::serialize_origin")]
     pub example: Arc<Example>,
+    /// What it did in the baseline.
+    #[serde(skip)]
+    pub(crate) old_example: Arc<Example>,
+    /// Where it ends in the function, and the decisions that may name its case.
+    #[serde(skip)]
+    pub(crate) ending: Option<(NodeId, Vec<(NodeId, Way)>)>,
     /// The fault that it now runs into.
     #[serde(skip)]
     pub fault: Option<(FaultKind, Location)>,

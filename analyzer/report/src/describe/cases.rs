@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::places::{callers, places_of};
 use super::when::holding;
 use crate::analyzed::{Analyzed, Group};
-use crate::data::{Case, Change, FunctionReport, PathMarks, PathReport, Status};
+use crate::data::{Case, Change, FunctionReport, PathMarks, PathReport, Status, WITNESS_ID, Witness};
 use crate::stowed::Stowed;
 
 /// Up to this many paths of a complete function are told one by one.
@@ -30,16 +30,22 @@ impl FunctionReport {
         !self.paths.is_empty() && (self.paths.len() > FEW_PATHS || self.status == Status::Bounded)
     }
 
-    /// How many cases it has, and how many of those have a new or an invalid path.
+    /// How many cases it has, and how many of those have the witness, or a new or an invalid path.
     pub fn case_counts(&self) -> (usize, usize) {
         let groups = self.analyzed.as_ref().map_or(&[][..], groups);
         (
             groups.len(),
-            groups.iter().filter(|group| group.paths.iter().any(|at| self.change_of(*at).is_some())).count(),
+            groups
+                .iter()
+                .filter(|group| {
+                    self.witness_in(group).is_some()
+                        || group.paths.iter().any(|at| self.change_of(*at).is_some())
+                })
+                .count(),
         )
     }
 
-    /// In source order. Each is shown by the path with the `chosen` id, or else a changed one, or else the plainest.
+    /// In source order. Each is shown by the path with the `chosen` id, or else the witness, or a changed path, or the plainest.
     pub(super) fn cases(&self, chosen: Option<&str>) -> Vec<Case> {
         let Some(stowed) = &self.analyzed else { return vec![] };
         let (summary, listing) = (stowed.summary(), std::cell::LazyCell::new(|| stowed.listing()));
@@ -55,7 +61,7 @@ impl FunctionReport {
                 holding(&stowed.program, it)
                     .unwrap_or_else(|| places.steps(&[it]).remove(0).text.replace('`', ""))
             };
-            Case {
+            let case = Case {
                 id: ids[index].clone(),
                 condition: group.decision.as_ref().map(condition).unwrap_or_default(),
                 end: places.node(key, group.end),
@@ -66,6 +72,16 @@ impl FunctionReport {
                     .map(|_| Change::Kept)),
                 before: self.paths.marks[index].before.clone().filter(|_| !self.is_proved()),
                 paths: group.paths.clone(),
+            };
+            match self.witness_in(group).filter(|_| Some(&*case.id) != chosen) {
+                Some(witness) => Case {
+                    id: WITNESS_ID.to_owned(),
+                    example: witness.example.clone(),
+                    change: case.change.filter(|it| *it == Change::New).or(Some(Change::Invalid)),
+                    before: Some(witness.old_example.clone()),
+                    ..case
+                },
+                None => case,
             }
         };
         groups(stowed).iter().map(case).collect()
@@ -87,6 +103,17 @@ impl FunctionReport {
             paths: vec![index],
         };
         self.paths.list().into_iter().enumerate().map(row).collect()
+    }
+
+    /// The listed paths are a sample, which the witness need not be in.
+    fn witness_in(&self, group: &Group) -> Option<&Witness> {
+        let (witness, (end, decisions)) = self.witness().and_then(|it| Some((it, it.ending.as_ref()?)))?;
+        let fits = |other: &&Group| {
+            other.end == *end
+                && other.decision.as_ref().is_none_or(|it| decisions.contains(&(it.site, it.way.clone())))
+        };
+        let own = groups(self.analyzed.as_ref()?).iter().rfind(fits)?;
+        std::ptr::eq(own, group).then_some(witness)
     }
 
     /// After a proof, every path counts as kept.
@@ -138,6 +165,12 @@ fn grouped(analyzed: &Analyzed) -> Vec<Group> {
         Some(Group { end, decision: decision.cloned(), paths, plainest: (plainest, shown(plainest).clone()) })
     };
     cases.into_iter().filter_map(group).collect()
+}
+
+/// Where a path ends, and the decisions that may name its case.
+pub(super) fn ending_of(body: &Function, path: &Path) -> (NodeId, Vec<(NodeId, Way)>) {
+    let Ending { end, gate, later } = ending(body, path, &mut FxHashMap::default());
+    (end, gate.into_iter().chain(later.into_values()).map(|it| (it.site, it.way.clone())).collect())
 }
 
 fn ending<'a>(

@@ -7,6 +7,7 @@ use pathlens_ir::Name;
 use pathlens_prove::{Explanation, Part, Start, Witness as Difference};
 use pathlens_search::{Condition, Decision};
 
+use super::cases::ending_of;
 use super::edit::Edit;
 use super::places::places_of;
 use super::when;
@@ -76,6 +77,7 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         outcomes
     };
     let testable = edit.verdict.testable.clone().filter(|_| difference.after.is_ok() && moment.is_none());
+    let own_path = difference.after.as_ref().ok().filter(|_| after.through.is_none());
     Witness {
         inputs: after.inputs_with(&before, &difference.renamed),
         before: old,
@@ -91,7 +93,10 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         is_in_callee: edit.is_in_callee(&explanation.cause),
         decisions: places.steps(&course.decisions()),
         seed: test.seed.clone(),
+        ending: own_path
+            .and_then(|path| Some(ending_of(edit.new.program.function(edit.new.function)?, path))),
         example: after,
+        old_example: before,
         fault: difference
             .after
             .as_ref()

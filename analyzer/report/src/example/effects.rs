@@ -27,6 +27,7 @@ enum Verb {
     Return,
     Exit,
     GoRound,
+    SetErrno,
     Set,
     Write,
     Call,
@@ -51,7 +52,7 @@ pub(crate) struct Focus<'a> {
 impl Verb {
     fn part(self) -> Part {
         match self {
-            Self::Return | Self::Exit | Self::GoRound => Part::Result,
+            Self::Return | Self::Exit | Self::GoRound | Self::SetErrno => Part::Result,
             Self::Set => Part::Write,
             Self::Write | Self::Call => Part::Call,
         }
@@ -62,7 +63,7 @@ impl Verb {
             Self::Return => ["returned", "returns"],
             Self::Exit => ["exited with", "exits with"],
             Self::GoRound => ["went", "goes"],
-            Self::Set => ["set", "sets"],
+            Self::Set | Self::SetErrno => ["set", "sets"],
             Self::Write => ["wrote", "writes"],
             Self::Call => ["called", "calls"],
         };
@@ -107,8 +108,10 @@ impl Effects {
                 (_, Some((index, _))) => (format!("{}[{index}]", array_of(&run[0].name)), value(run[0])),
                 _ => (run[0].name.clone(), value(run[0])),
             };
-            all.push((Verb::Set, format!("{} = {value}", blocks.named(&name))));
+            let verb = if name == "errno" { Verb::SetErrno } else { Verb::Set };
+            all.push((verb, format!("{} = {value}", blocks.named(&name))));
         }
+        all.sort_by_key(|it| it.0.part());
         for write in &outcome.volatile_writes {
             let place = writer.names.place(&write.name);
             all.push((Verb::Write, format!("{place} = {}", writer.given(&place, None, &write.value))));
@@ -122,6 +125,10 @@ impl Effects {
         let gravest = Vec::from_iter(all.iter().copied().take_while(|it| it.0 == all[0].0));
         let whole = QUOTAS.iter().map(|most| tell(&all, tense, *most));
         first_that_fits(whole.chain(std::iter::once_with(|| tell(&gravest, tense, 1))), room)
+    }
+
+    pub(super) fn has_result_of(&self, other: &Self) -> bool {
+        self.0.first() == other.0.first()
     }
 
     /// Those that the other run lacks.
@@ -141,6 +148,12 @@ impl Effects {
         let gravest =
             sides.clone().map(|side| Vec::from_iter(side.into_iter().filter(|it| it.0.part() == part)));
         let subject = focus.map_or("", |it| it.subject);
+        if let ([first, second], [one, other]) = (&gravest[0][..], &gravest[1][..])
+            && (first, second) == (other, one)
+        {
+            let [one, other] = [one, other].map(|it| shorten(&it.1, LONGEST_ITEM));
+            return Some(format!("now {} {one} before {other}", first.0.word(Tense::Present)));
+        }
         let tellings = [(&sides, QUOTAS[0]), (&gravest, QUOTAS[1])]
             .into_iter()
             .filter(|(sides, most)| sides.iter().all(|it| it.len() <= *most));
@@ -264,8 +277,10 @@ fn single(sides: &[Vec<&Effect>; 2], subject: &str) -> String {
         subject.split('`').nth(1).is_some_and(|it| array_of(&without_casts(it)) == array_of(name))
     };
     let is_in_both = |name: &String| in_side(0, name).and(in_side(1, name)).is_some();
-    let chosen = places()
-        .find(is_subject)
+    // A number says more than an address.
+    let is_plain = |name: &String| in_side(1, name).is_some_and(|it| !it.1.contains(" = &"));
+    let chosen = (places().find(|it| is_subject(it) && (is_plain(it) || !is_in_both(it))))
+        .or_else(|| places().take(LONGEST_ITEM).find(|it| is_in_both(it) && is_plain(it)))
         .or_else(|| places().take(LONGEST_ITEM).find(is_in_both))
         .or_else(|| places().next());
     let pair =
@@ -300,6 +315,9 @@ fn tell(effects: &[&Effect], tense: Tense, most: usize) -> String {
     };
     match effects {
         [] => Verb::Return.word(tense).to_owned(),
-        _ => Vec::from_iter(effects.chunk_by(|one, next| one.0 == next.0).map(clause)).join(" and "),
+        _ => {
+            Vec::from_iter(effects.chunk_by(|one, next| one.0.word(tense) == next.0.word(tense)).map(clause))
+                .join(" and ")
+        }
     }
 }

@@ -153,7 +153,16 @@ impl Example {
 
     /// `returned 2, now returns 3`.
     pub(crate) fn change_to(&self, now: &Self, focus: Option<Focus>, room: usize) -> Option<String> {
-        self.effects.change_to(&now.effects, focus, room)
+        match self.returns.as_ref().zip(now.returns.as_ref()).filter(|(old, new)| old != new) {
+            // The edit gave a name another value.
+            Some((old, new))
+                if self.effects.has_result_of(&now.effects)
+                    && [old, new].iter().all(|it| it.parse::<i128>().is_ok()) =>
+            {
+                Some(format!("returned {old}, now returns {new}"))
+            }
+            _ => self.effects.change_to(&now.effects, focus, room),
+        }
     }
 
     /// What it did, in fewer words than [`Self::past_outcome`].
