@@ -12,7 +12,12 @@ import type { Server } from "./server";
 import { isGenerated } from "./testing/file";
 import type { TreePanel } from "./tree/panel";
 
-export function registerCommands(server: Server, results: Results, tree: TreePanel, baseline: Baseline): vscode.Disposable {
+export function registerCommands(
+  server: Server,
+  results: Results,
+  tree: TreePanel,
+  baseline: Baseline,
+): vscode.Disposable {
   function currentUri(): string {
     if (!results.current) throw new Error("open a C file first");
     return results.current.uri.toString();
@@ -35,7 +40,10 @@ export function registerCommands(server: Server, results: Results, tree: TreePan
     await server.execute("pathlens.choosePath", target.uri, target.function, target.id);
     const entry = results.find(target);
     const fault = entry?.faults.find(({ id }) => id === target.id);
-    await reveal(target.uri, target.range ?? fault?.range ?? startOfLine(results.chosen(target.uri)?.lines.at(-1)) ?? entry?.range);
+    await reveal(
+      target.uri,
+      target.range ?? fault?.range ?? startOfLine(results.chosen(target.uri)?.lines.at(-1)) ?? entry?.range,
+    );
   }
 
   async function clearPaths(): Promise<void> {
@@ -47,10 +55,14 @@ export function registerCommands(server: Server, results: Results, tree: TreePan
 
   function updateTests(): Promise<void> {
     const active = vscode.window.activeTextEditor?.document;
-    return server.execute("pathlens.updateTests", active && isGenerated(active.getText()) ? active.uri.toString() : currentUri());
+    return server.execute(
+      "pathlens.updateTests",
+      active && isGenerated(active.getText()) ? active.uri.toString() : currentUri(),
+    );
   }
 
-  const onTarget = (run: (target: Target) => Promise<void>) => async (argument: unknown) => run(await targetOf(argument));
+  const onTarget = (run: (target: Target) => Promise<void>) => async (argument: unknown) =>
+    run(await targetOf(argument));
   const actions = {
     chooseBaseline: () => baseline.choose(),
     compareWithRevision: () => baseline.askForRevision(),

@@ -26,7 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
     tree,
     baseline,
     registerCommands(server, results, tree, baseline),
-    followWalkthrough(server, results),
+    followWalkthrough(server, results, context.extension.id),
     showMarks(results, context.extensionUri),
     showPathsView(server, results),
     showStatus(server, results),

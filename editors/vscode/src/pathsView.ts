@@ -124,7 +124,13 @@ function verdictRows(target: Target, entry: FunctionPaths): Row[] {
   }
   const row = ({ story, change, range }: Difference, index: number) => {
     const label = index === 0 ? "Behavior differs" : "Also";
-    const made = new Row(label, { ...target, range, id: witness.id }, `difference ${index}`, "law", "pathlens.invalidPath");
+    const made = new Row(
+      label,
+      { ...target, range, id: witness.id },
+      `difference ${index}`,
+      "law",
+      "pathlens.invalidPath",
+    );
     made.description = change;
     made.tooltip = story;
     made.command = { command: "pathlens.ui.reveal", title: "Go to the Edit", arguments: [made.target] };

@@ -1,19 +1,37 @@
-// Sets the contexts that tick the walkthrough's steps.
+// Ticks each step of the walkthrough when it has been done.
 
 import * as vscode from "vscode";
 
 import type { Results } from "./results";
 import type { Server } from "./server";
 
-export function followWalkthrough(server: Server, results: Results): vscode.Disposable {
+export function followWalkthrough(server: Server, results: Results, extension: string): vscode.Disposable {
   const saved = new Set<string>();
-  const tick = (context: string) => vscode.commands.executeCommand("setContext", context, true);
+  const ticked = new Set<string>();
+
+  function tick(step: string): void {
+    if (ticked.has(step)) return;
+    ticked.add(step);
+    void vscode.commands.executeCommand("setContext", `pathlens.done.${step}`, true);
+    // The editor misses a context that was set before it loaded the walkthrough. This counts then too, though it fails.
+    vscode.commands
+      .executeCommand("welcome.markStepComplete", `${extension}#start#${step}`)
+      .then(undefined, () => undefined);
+  }
+
   return vscode.Disposable.from(
+    server.onState(() => {
+      if (server.state === "running") tick("install");
+    }),
     vscode.workspace.onDidSaveTextDocument(({ uri }) => saved.add(uri.toString())),
     results.onChange(() => {
-      const isCompared = (uri: string) => results.functions(uri)?.some(({ verdictKind }) => verdictKind);
-      if ([...saved].some(isCompared)) void tick("pathlens.hasCompared");
+      if ([...saved].some((uri) => results.functions(uri)?.some(({ verdictKind }) => verdictKind))) tick("save");
     }),
-    server.onTest(() => tick("pathlens.hasWrittenTest")),
+    server.onChosen(({ id }) => {
+      if (id) tick("follow");
+    }),
+    server.onTest(() => {
+      tick("test");
+    }),
   );
 }

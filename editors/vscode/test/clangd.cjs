@@ -3,4 +3,8 @@
 const { LanguageClient } = require("vscode-languageclient/node");
 
 exports.activate = () =>
-  new LanguageClient("clangd", { command: "clangd" }, { documentSelector: [{ scheme: "file", language: "c" }] }).start();
+  new LanguageClient(
+    "clangd",
+    { command: "clangd" },
+    { documentSelector: [{ scheme: "file", language: "c" }] },
+  ).start();

@@ -18,11 +18,17 @@ const NOTICE = ".notification-list-item";
 
 const source = `#define STB_C_LEXER_IMPLEMENTATION\n${await readFile("/usr/include/stb/stb_c_lexer.h", "utf8")}`;
 const lineOf = (text) => source.slice(0, source.indexOf(text)).split("\n").length;
-const [location, string] = ["void stb_c_lexer_get_location(const stb_lexer *lexer, const char *where, stb_lex_location *loc)\n{", "static int stb__clex_parse_string"].map(lineOf);
+const [location, string] = [
+  "void stb_c_lexer_get_location(const stb_lexer *lexer, const char *where, stb_lex_location *loc)\n{",
+  "static int stb__clex_parse_string",
+].map(lineOf);
 
 const editor = new Editor();
 const step = session(editor);
-const git = (...words) => execFileSync("git", ["-c", "user.name=pathlens", "-c", "user.email=pathlens@example.com", ...words], { cwd: editor.folder });
+const git = (...words) =>
+  execFileSync("git", ["-c", "user.name=pathlens", "-c", "user.email=pathlens@example.com", ...words], {
+    cwd: editor.folder,
+  });
 
 async function picture(name) {
   if (process.env.SCREENSHOTS) await editor.page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
@@ -37,7 +43,7 @@ async function seeTicks(...wanted) {
   await editor.command("Welcome: Open Walkthrough...");
   await editor.find(".quick-input-list .monaco-list-row", "Get started with pathlens").click();
   await eventually(async () => {
-    const ticks = editor.page.locator(".getting-started-step .complete");
+    const ticks = editor.page.locator(".getting-started-step [aria-checked='true']");
     const ids = await ticks.evaluateAll((all) => all.map((tick) => tick.dataset.doneStepId.split("#").at(-1)));
     assert.deepEqual(ids, wanted);
   });
@@ -55,14 +61,28 @@ async function generateTestAt(text) {
 
 step("each looping function has cases, and clangd is there too", async () => {
   const clangd = { name: "clangd", publisher: "pathlens", version: "1.0.0", engines: { vscode: "^1.110.0" } };
-  const bundle = buildSync({ entryPoints: ["test/clangd.cjs"], bundle: true, platform: "node", external: ["vscode"], write: false });
+  const bundle = buildSync({
+    entryPoints: ["test/clangd.cjs"],
+    bundle: true,
+    platform: "node",
+    external: ["vscode"],
+    write: false,
+  });
   await editor.start({
     files: {
       "lexer.c": source,
-      "../extensions/pathlens.clangd-1.0.0/package.json": JSON.stringify({ ...clangd, main: "main.js", activationEvents: ["onLanguage:c"] }),
+      "../extensions/pathlens.clangd-1.0.0/package.json": JSON.stringify({
+        ...clangd,
+        main: "main.js",
+        activationEvents: ["onLanguage:c"],
+      }),
       "../extensions/pathlens.clangd-1.0.0/main.js": bundle.outputFiles[0].text,
     },
-    settings: { "pathlens.server.path": fromEnvironment("PATHLENS"), "pathlens.effort": 0.1, "workbench.colorTheme": process.env.THEME },
+    settings: {
+      "pathlens.server.path": fromEnvironment("PATHLENS"),
+      "pathlens.effort": 0.1,
+      "workbench.colorTheme": process.env.THEME,
+    },
   });
   git("init", "--quiet");
   git("add", "lexer.c");
@@ -81,7 +101,11 @@ step("an extracted helper is a quiet proof", async () => {
   await editor.see(PATH_ROW, /^stb_c_lexer_get_locationsame behavior/);
   const icons = await editor.page
     .locator(".glyph-margin-widgets > *")
-    .evaluateAll((marks) => marks.filter((mark) => /gutter/.test(mark.ownerDocument.defaultView.getComputedStyle(mark).backgroundImage)).length);
+    .evaluateAll(
+      (marks) =>
+        marks.filter((mark) => /gutter/.test(mark.ownerDocument.defaultView.getComputedStyle(mark).backgroundImage))
+          .length,
+    );
   assert.ok(icons <= 1, "only the new helper is marked");
   await picture("helper");
   await seeTicks("install", "save");

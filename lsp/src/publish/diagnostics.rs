@@ -69,11 +69,11 @@ fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
         let is_news = result.generation == document.run.generation || !is_glanced;
         findings.add(&Placer { document, stamp: result.stamp }, &result.value, &faults, is_news);
     }
-    all.extend(findings.joined(&document.uri));
+    let reads_related_places = server.setup().abilities.reads_related_places;
+    all.extend(findings.joined(&document.uri, reads_related_places));
     all.sort_by_key(|diagnostic| (diagnostic.range.start, diagnostic.range.end, diagnostic.severity));
     // While a run is under way, its results and those of the last one may tell of the same fault.
     all.dedup_by(|one, other| one.range == other.range && one.code == other.code && one.data == other.data);
-    let reads_related_places = server.setup().abilities.reads_related_places;
     for diagnostic in &mut all {
         diagnostic.data = None;
         diagnostic.related_information.take_if(|_| !reads_related_places);

@@ -1,6 +1,6 @@
 //! What an edit did, as one diagnostic for each of its lines.
 
-use pathlens_report::{FaultReport, FunctionReport, Verdict, Witness, listed};
+use pathlens_report::{FaultReport, FunctionReport, Verdict, Witness, listed, shorten};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Range, Url,
 };
@@ -67,8 +67,9 @@ impl<'a> Findings<'a> {
         self.hints.extend(hints);
     }
 
-    pub(super) fn joined(mut self, uri: &Url) -> Vec<Diagnostic> {
-        let mut verdicts = self.verdicts(uri);
+    /// A message is cut to a line only if the client `reads_related` rows, which then have all of it.
+    pub(super) fn joined(mut self, uri: &Url, reads_related: bool) -> Vec<Diagnostic> {
+        let mut verdicts = self.verdicts(uri, reads_related);
         self.changes.sort_by_key(|it| (line(&it.diagnostic), it.is_in_callee));
         let (mut all, mut told) = (Vec::from_iter(self.alarms.into_iter().map(|(it, ..)| it)), vec![]);
         for ChangedPaths { mut diagnostic, function, name, .. } in self.changes {
@@ -107,11 +108,11 @@ impl<'a> Findings<'a> {
     }
 
     /// One for each line with a difference: its new fault, or else the witness of the function that holds it.
-    fn verdicts(&mut self, uri: &Url) -> Vec<Diagnostic> {
+    fn verdicts(&mut self, uri: &Url, reads_related: bool) -> Vec<Diagnostic> {
         self.differences.sort_by_key(|(it, _, witness)| (line(it), witness.is_in_callee));
         let mut verdicts = vec![];
         for group in self.differences.chunk_by(|one, next| line(&one.0) == line(&next.0)) {
-            let (mut verdict, owner) = (group[0].0.clone(), group[0].1);
+            let (mut verdict, owner, mut call) = (group[0].0.clone(), group[0].1, &group[0].2.call);
             let mut own = Vec::from_iter(group.iter().filter(|(_, it, _)| it.name == owner.name));
             if let Some(at) =
                 self.alarms.iter().position(|(it, is_new, _)| *is_new && line(it) == line(&verdict))
@@ -121,6 +122,7 @@ impl<'a> Findings<'a> {
                     message: format!("{}: {}", Verdict::Differs.words(), alarm.message),
                     ..alarm
                 };
+                call = &fault.example.call;
                 own.retain(|(.., witness)| !witness.runs_into(fault));
             } else {
                 own.remove(0);
@@ -137,6 +139,13 @@ impl<'a> Findings<'a> {
                     whole if whole.chars().count() <= LINE => verdict.message = whole,
                     _ => rows.push(row(uri, verdict.range, also)),
                 }
+            }
+            if reads_related && verdict.message.chars().count() > LINE {
+                let whole = verdict.message.split_once(": ").map_or("", |(_, story)| story);
+                rows.insert(0, row(uri, verdict.range, whole.to_owned()));
+                let name =
+                    call.rsplit("; ").next().and_then(|last| last.split('(').next()).unwrap_or_default();
+                verdict.message = shorten(&verdict.message.replacen(call, &format!("{name}(…)"), 1), LINE);
             }
             put_first(&mut verdict, rows);
             verdicts.push(verdict);

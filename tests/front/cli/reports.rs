@@ -61,7 +61,9 @@ fn values_have_the_names_that_the_source_gives_them() {
                if (j->flags & FAST && j->mode == BUSY && STATUS & READY) { errno = EINVAL; return 0; }\n  return malloc(4);\n}\n";
     let report = diff(old, ["EINVAL", "ERANGE"], "");
     assert!(
-        ["errno = EINVAL", "ERANGE", ".flags = FAST, .mode = BUSY"].iter().all(|it| report.contains(it)),
+        ["`errno`: EINVAL before, ERANGE now", ".flags = FAST, .mode = BUSY"]
+            .iter()
+            .all(|it| report.contains(it)),
         "{report}"
     );
     let listing = Project::new(&[("a.c", old)]).run("check a.c").stdout;

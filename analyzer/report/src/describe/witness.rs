@@ -12,7 +12,7 @@ use super::edit::Edit;
 use super::places::places_of;
 use super::when;
 use crate::data::Witness;
-use crate::example::{Cues, Focus, exact};
+use crate::example::{Cues, Focus, Tested, exact};
 use crate::text::shorten;
 
 /// In characters. With the verdict before it, a message of the usual length fits a line of the longest.
@@ -32,6 +32,7 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         Start::StartUp | Start::BeforeAnyWrite => Some("at start-up"),
         Start::SecondCall => Some("on the second call"),
     };
+    let tests = [edit.tested(Side::Old, old_test), edit.tested(Side::New, test)];
     let change = match &difference.after {
         Ok(_) => {
             // What the two examples list may differ in what is no behavior, such as names.
@@ -47,7 +48,7 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
             before
                 .change_to(&after, Some(focus), room)
                 .filter(|_| is_listed)
-                .unwrap_or_else(|| unlisted(difference))
+                .unwrap_or_else(|| unlisted(difference, tests))
         }
         Err(fault) => format!("{}, now faults: {}", before.past_gist(), fault.message),
     };
@@ -57,7 +58,6 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
     let condition = condition(edit, difference, explanation);
     let text = format!("{} {}", site.location.first_line(), condition.as_deref().unwrap_or_default());
     let cues = Cues { deciding: &deciding(difference, explanation), text: &text };
-    let tests = [edit.tested(Side::Old, old_test), edit.tested(Side::New, test)];
     let taken = rest.chars().count() + invented.len() + 1;
     let room = USUAL.saturating_sub(taken).max(LEAST_FOR_CALL.min(LONGEST.saturating_sub(taken)));
     let call = after.call_in_both(tests, &difference.renamed, cues, room);
@@ -106,8 +106,16 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
     }
 }
 
-fn unlisted(difference: &Difference) -> String {
-    match difference.values.as_ref().map(|values| values.each_ref().map(exact)) {
+fn unlisted(difference: &Difference, tests: [Tested; 2]) -> String {
+    let place = difference.subject.split('`').nth(1).unwrap_or_default();
+    let named = |values: &[_; 2]| {
+        Some([0, 1].map(|side| tests[side].named(place, &values[side]))).filter(|[old, new]| old != new)
+    };
+    match difference
+        .values
+        .as_ref()
+        .map(|values| named(values).unwrap_or_else(|| values.each_ref().map(exact)))
+    {
         Some([old, new]) => format!("now differs in {}: {old} before, {new} now", difference.subject),
         None => format!("now differs in {}", difference.subject),
     }

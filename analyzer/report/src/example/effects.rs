@@ -27,7 +27,6 @@ enum Verb {
     Return,
     Exit,
     GoRound,
-    SetErrno,
     Set,
     Write,
     Call,
@@ -52,7 +51,7 @@ pub(crate) struct Focus<'a> {
 impl Verb {
     fn part(self) -> Part {
         match self {
-            Self::Return | Self::Exit | Self::GoRound | Self::SetErrno => Part::Result,
+            Self::Return | Self::Exit | Self::GoRound => Part::Result,
             Self::Set => Part::Write,
             Self::Write | Self::Call => Part::Call,
         }
@@ -63,7 +62,7 @@ impl Verb {
             Self::Return => ["returned", "returns"],
             Self::Exit => ["exited with", "exits with"],
             Self::GoRound => ["went", "goes"],
-            Self::Set | Self::SetErrno => ["set", "sets"],
+            Self::Set => ["set", "sets"],
             Self::Write => ["wrote", "writes"],
             Self::Call => ["called", "calls"],
         };
@@ -108,10 +107,8 @@ impl Effects {
                 (_, Some((index, _))) => (format!("{}[{index}]", array_of(&run[0].name)), value(run[0])),
                 _ => (run[0].name.clone(), value(run[0])),
             };
-            let verb = if name == "errno" { Verb::SetErrno } else { Verb::Set };
-            all.push((verb, format!("{} = {value}", blocks.named(&name))));
+            all.push((Verb::Set, format!("{} = {value}", blocks.named(&name))));
         }
-        all.sort_by_key(|it| it.0.part());
         for write in &outcome.volatile_writes {
             let place = writer.names.place(&write.name);
             all.push((Verb::Write, format!("{place} = {}", writer.given(&place, None, &write.value))));
@@ -315,9 +312,6 @@ fn tell(effects: &[&Effect], tense: Tense, most: usize) -> String {
     };
     match effects {
         [] => Verb::Return.word(tense).to_owned(),
-        _ => {
-            Vec::from_iter(effects.chunk_by(|one, next| one.0.word(tense) == next.0.word(tense)).map(clause))
-                .join(" and ")
-        }
+        _ => Vec::from_iter(effects.chunk_by(|one, next| one.0 == next.0).map(clause)).join(" and "),
     }
 }

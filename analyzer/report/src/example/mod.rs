@@ -249,6 +249,11 @@ impl Example {
 }
 
 impl<'a> Tested<'a> {
+    /// A value of a variable or a member, by its name if the source gives it one.
+    pub(crate) fn named(self, place: &str, value: &Datum) -> String {
+        self.writer(&Names::of(self.program, self.function)).given(place, None, value)
+    }
+
     fn writer(self, names: &'a Names) -> Writer<'a> {
         Writer { program: self.program, names, test: self.test }
     }

@@ -21,7 +21,10 @@ export class TreePanel implements vscode.Disposable {
     private readonly results: Results,
     private readonly extension: vscode.Uri,
   ) {
-    this.subscription = vscode.Disposable.from(results.onChange(() => this.draw()), results.onChoice(() => this.draw()));
+    this.subscription = vscode.Disposable.from(
+      results.onChange(() => this.draw()),
+      results.onChoice(() => this.draw()),
+    );
   }
 
   async show({ uri, function: name }: Target): Promise<void> {

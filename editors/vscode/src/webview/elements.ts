@@ -34,8 +34,11 @@ export function item(branch: Branch, picture: Picture, isUnfolded: (branch: Bran
   const { node, children } = branch;
   const row = element("div", "row");
   if (node.way) row.append(Object.assign(element("span", "way", node.way), { title: node.way }));
-  row.append(node.path === null ? condition(branch, isUnfolded(branch)) : outcome(branch, node.path === picture.chosen));
-  if (children.length > 0 && !isUnfolded(branch)) row.append(element("span", "tally", describeTally(branch, picture.noun)));
+  row.append(
+    node.path === null ? condition(branch, isUnfolded(branch)) : outcome(branch, node.path === picture.chosen),
+  );
+  if (children.length > 0 && !isUnfolded(branch))
+    row.append(element("span", "tally", describeTally(branch, picture.noun)));
   if (hasTest(branch)) {
     const button = element("button", "test", "Generate test");
     button.tabIndex = -1;

@@ -39,7 +39,10 @@ export function grow(nodes: TreeNode[], keys: Map<string, number>): Branch[] {
 /** The way to the chosen path and the first few changed paths, and then level by level while there is room. */
 export function unfoldedAtFirst(branches: Branch[], chosen: string | null): Set<Branch> {
   const changed = changes.flatMap((change) => branches.filter(({ node }) => node.path && node.change === change));
-  const leaves = [...changed.slice(0, CHANGES_AT_FIRST), ...branches.filter(({ node }) => chosen && node.path === chosen)];
+  const leaves = [
+    ...changed.slice(0, CHANGES_AT_FIRST),
+    ...branches.filter(({ node }) => chosen && node.path === chosen),
+  ];
   const unfolded = new Set(leaves.flatMap((leaf) => lineage(leaf.parent)));
   const queue = branches.filter(({ parent }) => !parent);
   let rows = [...unfolded].reduce((sum, { children }) => sum + children.length, queue.length);
