@@ -72,8 +72,18 @@ install_build_tools() {
     has_recent_rust || use_debian_rust
 }
 
+install_linters() {
+    if { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
+        return
+    elif has rustup; then
+        rustup component add rustfmt clippy
+    else
+        install_packages rustfmt-web rust-web-clippy
+    fi
+}
+
 # What the checks need besides: real C to analyze, git, Redis, a second solver, cross compilers,
-# a schema validator, strace, rustfmt and clippy.
+# a schema validator and strace.
 install_test_tools() {
     local missing=()
     has csmith && [ -f /usr/include/csmith/csmith.h ] || missing+=(csmith libcsmith-dev)
@@ -98,13 +108,6 @@ install_test_tools() {
     has strace || missing+=(strace)
     has_header jsmn.h || missing+=(libjsmn-dev)
     has_header stb/stb_image.h || missing+=(libstb-dev)
-    if ! { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1; then
-        if has rustup; then
-            rustup component add rustfmt clippy
-        else
-            missing+=(rustfmt-web rust-web-clippy)
-        fi
-    fi
     [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
 }
 

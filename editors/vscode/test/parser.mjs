@@ -71,6 +71,7 @@ step("each looping function has cases, and clangd is there too", async () => {
   await editor.start({
     files: {
       "lexer.c": source,
+      ".vscode/settings.json": JSON.stringify({ "pathlens.server.path": fromEnvironment("PATHLENS") }),
       "../extensions/pathlens.clangd-1.0.0/package.json": JSON.stringify({
         ...clangd,
         main: "main.js",
@@ -79,7 +80,6 @@ step("each looping function has cases, and clangd is there too", async () => {
       "../extensions/pathlens.clangd-1.0.0/main.js": bundle.outputFiles[0].text,
     },
     settings: {
-      "pathlens.server.path": fromEnvironment("PATHLENS"),
       "pathlens.effort": 0.1,
       "workbench.colorTheme": process.env.THEME,
     },

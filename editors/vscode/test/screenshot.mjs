@@ -7,8 +7,11 @@ import { Editor, fromEnvironment } from "./editor.mjs";
 const editor = new Editor();
 try {
   await editor.start({
-    files: { "port.c": await readFile("../../examples/port_v1.c", "utf8") },
-    settings: { "workbench.colorTheme": "Dark Modern", "pathlens.server.path": fromEnvironment("PATHLENS") },
+    files: {
+      "port.c": await readFile("../../examples/port_v1.c", "utf8"),
+      ".vscode/settings.json": JSON.stringify({ "pathlens.server.path": fromEnvironment("PATHLENS") }),
+    },
+    settings: { "workbench.colorTheme": "Dark Modern" },
     viewport: { width: 1640, height: 620 },
   });
   await editor.see(".codelens-decoration a", "5 cases");

@@ -18,6 +18,7 @@ use pathlens_report::markdown::{cell_code, code, sentence, table, text, unescape
 /// How often a count looks at whether a save has outdated it.
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 const ROWS_SHOWN: usize = 20;
+const LEAST_COUNTED: f64 = 0.01;
 const CASES_SHOWN: usize = 8;
 const LONGEST_CELL: usize = 80;
 
@@ -105,25 +106,35 @@ fn of_function(function: &FunctionReport) -> Vec<String> {
         let fraction = |row: &Case| share(std::slice::from_ref(row)).map_or(0.0, Share::fraction);
         rows.sort_by(|a, b| is_changed(b).cmp(&is_changed(a)).then(fraction(b).total_cmp(&fraction(a))));
     }
+    let (has_shares, name) =
+        (has_telling_shares(function), if function.has_cases() { &*function.name } else { "" });
     let has_changes = rows.iter().any(is_changed);
     let cells = |row: &Case| {
         let condition = if row.condition.is_empty() { "always".to_owned() } else { cell(&row.condition) };
         let outcome = text(&shorten(&row.example.outcome(), LONGEST_CELL));
-        let cells = [condition, cell(&row.example.call), outcome, words(share(std::slice::from_ref(row)))];
-        cells.into_iter().chain(has_changes.then(|| row.change.map_or("", Change::name).to_owned())).collect()
+        let input = row.example.call.strip_prefix(name).unwrap_or(&row.example.call);
+        let cells = [condition, cell(input), outcome].into_iter();
+        cells
+            .chain(has_shares.then(|| words(share(std::slice::from_ref(row)))))
+            .chain(has_changes.then(|| row.change.map_or("", Change::name).to_owned()))
+            .collect()
     };
     let (shown, hidden) = rows.split_at(rows.len().min(limit));
-    let heads = &["Condition", "Input", "Outcome", "Share", "Change"][..4 + usize::from(has_changes)];
+    let heads = ["Condition", "Input", "Outcome"].into_iter().chain(has_shares.then_some("Share"));
+    let heads = &Vec::from_iter(heads.chain(has_changes.then_some("Change")));
     blocks.extend((!shown.is_empty()).then(|| table(heads, shown.iter().map(cells))));
-    blocks.extend(
-        (!hidden.is_empty()).then(|| {
-            format!("… {}, with {} of inputs", count(hidden.len(), "more case"), words(share(hidden)))
-        }),
-    );
+    let rest = if has_shares { format!(", with {} of inputs", words(share(hidden))) } else { String::new() };
+    blocks.extend((!hidden.is_empty()).then(|| format!("… {}{rest}", count(hidden.len(), "more case"))));
     blocks.extend(function.share_story().filter(|_| !function.has_cases()));
     blocks.extend(function.proved.iter().map(|claim| format!("{}.", sentence(&claim.text))));
     blocks.extend(function.limits().map(|it| sentence(&with_settings(&it))));
     blocks
+}
+
+/// The sample of a bounded function may hold next to none of its inputs.
+fn has_telling_shares(function: &FunctionReport) -> bool {
+    function.status == Status::Complete
+        || Share::of(&function.paths.marks).is_some_and(|it| it.fraction() >= LEAST_COUNTED)
 }
 
 /// With each new fault, and then each difference.
@@ -153,7 +164,7 @@ fn verdict(function: &FunctionReport) -> Vec<String> {
         Some(further)
             .filter(|it| !it.is_empty())
             .into_iter()
-            .chain(behavior.share_story().map(|it| sentence(&it))),
+            .chain(behavior.share_story().filter(|_| has_telling_shares(function)).map(|it| sentence(&it))),
     );
     stories
 }

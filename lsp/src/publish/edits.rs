@@ -96,7 +96,11 @@ impl<'a> Findings<'a> {
         }
         for hint in self.hints {
             match verdicts.iter_mut().find(|it| line(it) == line(&hint)) {
-                Some(verdict) => put_first(verdict, [row(uri, hint.range, hint.message)]),
+                Some(verdict) => verdict.related_information.get_or_insert_default().push(row(
+                    uri,
+                    hint.range,
+                    hint.message,
+                )),
                 None => all.push(hint),
             }
         }
@@ -162,8 +166,10 @@ fn row(uri: &Url, range: Range, message: String) -> DiagnosticRelatedInformation
     DiagnosticRelatedInformation { location: Location::new(uri.clone(), range), message }
 }
 
+/// The earliest decisions make room.
 fn put_first(diagnostic: &mut Diagnostic, rows: impl IntoIterator<Item = DiagnosticRelatedInformation>) {
-    let all =
-        Vec::from_iter(rows.into_iter().chain(diagnostic.related_information.take().unwrap_or_default()));
+    let (mut all, known) = (Vec::from_iter(rows), diagnostic.related_information.take().unwrap_or_default());
+    let dropped = (all.len() + known.len()).saturating_sub(MOST_RELATED);
+    all.extend(known.into_iter().skip(dropped));
     diagnostic.related_information = (!all.is_empty()).then_some(all);
 }

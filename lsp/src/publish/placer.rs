@@ -75,10 +75,9 @@ impl Placer<'_> {
             .map(message)
             .filter(|it| it.chars().count() <= LINE);
         let condition = witness.condition.as_ref().filter(|_| whole.is_none());
-        let mut related = Vec::from_iter(
-            condition.and_then(|it| self.related(&witness.site.location, &format!("when `{it}`"))),
-        );
-        related.extend(self.decisions(&witness.decisions));
+        let mut related = self.decisions(&witness.decisions);
+        related
+            .extend(condition.and_then(|it| self.related(&witness.site.location, &format!("when `{it}`"))));
         let message = whole.unwrap_or_else(|| message(&witness.gist));
         Some(diagnostic(
             self.range(&witness.site.anchor)?,

@@ -1,6 +1,6 @@
 //! Tells an edit's differences apart, so that a lesser one, such as a line of logging, hides no graver one.
 
-use pathlens_change::{Edit, Explainer, Location, Side};
+use pathlens_change::{Edit, Explainer, Location, Mark, Side};
 use pathlens_search::{Exploration, Root, Route, Test};
 
 use super::duel::duel;
@@ -37,11 +37,26 @@ pub(super) fn add_graver(
             (!found.cuts.is_empty()).then(|| duel(&trial, found, &[], edit.means.stop.after_share(SHARE)))?
         };
         let attempts: [&dyn Fn() -> Option<Vec<Witness>>; 3] = [&replays, &search, &long];
+        // One edited statement is one cause, which a write shows as well as a result.
+        let count =
+            if gravest(witnesses) == Some(Part::Write) && has_one_edit(edit) { 1 } else { attempts.len() };
         let graver = |attempt: &&dyn Fn() -> Option<Vec<Witness>>| {
             Some(Vec::from_iter(attempt()?.into_iter().filter(stands_alone))).filter(|it| !it.is_empty())
         };
-        witnesses.extend(attempts.iter().find_map(graver).into_iter().flatten());
+        witnesses.extend(attempts[..count].iter().find_map(graver).into_iter().flatten());
     }
+}
+
+fn has_one_edit(edit: &Edit) -> bool {
+    let edited_nodes = |side: Side| {
+        let version = edit.version(side);
+        let count = |at| {
+            let matched = edit.programs.function(side, version.program.key(at))?;
+            Some(matched.marks(side).iter().filter(|it| **it != Mark::Same).count())
+        };
+        edit.programs.edited(side, version.function).into_iter().map(count).sum::<Option<usize>>()
+    };
+    [Side::Old, Side::New].map(edited_nodes) == [Some(1); 2]
 }
 
 /// Whether a difference is the function's own, and not what a call that differs is taken to write.

@@ -51,7 +51,10 @@ pub(super) fn folded_tree(report: &FunctionReport, chosen: Option<&str>) -> Vec<
             location: Some(case.end),
             path: Some(case.id),
             change: case.change,
-            before: case.before.filter(|it| it.outcome() != case.example.outcome()).map(|it| it.past_outcome()),
+            before: case
+                .before
+                .filter(|it| it.outcome() != case.example.outcome())
+                .map(|it| it.past_outcome()),
             is_loop: false,
         });
     }

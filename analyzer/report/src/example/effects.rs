@@ -243,6 +243,13 @@ fn array_of(element: &str) -> &str {
     cast.map_or(array, |(_, pointer)| pointer.split(" + ").next().unwrap_or(pointer))
 }
 
+/// A number or a name says more than an address, so it is told first.
+fn is_address((_, assignment): &Effect) -> bool {
+    assignment
+        .split_once(" = ")
+        .is_some_and(|(_, value)| value.starts_with(|it: char| it == '&' || it.is_lowercase()))
+}
+
 fn first_that_fits(tellings: impl Iterator<Item = String>, room: usize) -> String {
     let mut last = String::new();
     for telling in tellings {
@@ -274,8 +281,7 @@ fn single(sides: &[Vec<&Effect>; 2], subject: &str) -> String {
         subject.split('`').nth(1).is_some_and(|it| array_of(&without_casts(it)) == array_of(name))
     };
     let is_in_both = |name: &String| in_side(0, name).and(in_side(1, name)).is_some();
-    // A number says more than an address.
-    let is_plain = |name: &String| in_side(1, name).is_some_and(|it| !it.1.contains(" = &"));
+    let is_plain = |name: &String| in_side(1, name).is_some_and(|it| !is_address(it));
     let chosen = (places().find(|it| is_subject(it) && (is_plain(it) || !is_in_both(it))))
         .or_else(|| places().take(LONGEST_ITEM).find(|it| is_in_both(it) && is_plain(it)))
         .or_else(|| places().take(LONGEST_ITEM).find(is_in_both))
@@ -293,7 +299,10 @@ fn single(sides: &[Vec<&Effect>; 2], subject: &str) -> String {
 /// `most` is how many of one verb's objects are named.
 fn tell(effects: &[&Effect], tense: Tense, most: usize) -> String {
     let clause = |group: &[&Effect]| {
-        let runs = Vec::from_iter(group.chunk_by(|one, next| one == next));
+        let mut runs = Vec::from_iter(group.chunk_by(|one, next| one == next));
+        if runs.len() > most && group[0].0 == Verb::Set {
+            runs.sort_by_key(|run| is_address(run[0]));
+        }
         let item = |run: &&[&Effect]| match (shorten(&run[0].1, LONGEST_ITEM), run.len()) {
             (item, 1) => item,
             (item, times) => format!("{item} {times} times"),

@@ -41,16 +41,16 @@ impl Names {
 
     /// `subject` is the C expression that holds the number, or the function that is given it at `position`.
     pub(super) fn number(&self, subject: &str, position: Option<usize>, value: i128) -> Option<String> {
-        let subject = last_part(subject);
-        let known =
-            (!self.constants.is_empty()).then(|| self.constants.get(&subject.replace('>', "."))).flatten();
+        let subject =
+            Some(subject).filter(|it| *it == "errno" || !self.constants.is_empty()).map(last_part)?;
+        let known = self.constants.get(&subject.replace('>', "."));
         let fits = |role: ConstantRole| {
             position
                 .map_or(!matches!(role, ConstantRole::Argument(_)), |it| role == ConstantRole::Argument(it))
         };
         let known = || known.into_iter().flatten().filter(|(.., role)| fits(*role));
         let error =
-            || ERRORS.split_whitespace().nth(usize::try_from(value - 1).ok()?).filter(|_| subject == "errno");
+            || ERRORS.split_whitespace().nth(usize::try_from(value - 1).ok().filter(|_| subject == "errno")?);
         let whole = known().find(|(_, own, _)| *own == value).map(|(name, ..)| &**name).or_else(error);
         let flags =
             known().filter(|(.., role)| *role != ConstantRole::Value).map(|(name, bits, _)| (&**name, *bits));

@@ -35,6 +35,8 @@ pub struct Stowed {
 #[derive(Debug)]
 pub struct StowedFindings {
     pub(crate) path_count: usize,
+    /// Whether they hold every path.
+    pub is_complete: bool,
     /// How long they took to find.
     pub effort: Duration,
     /// A digest of what they depend on, besides the code.
@@ -100,9 +102,16 @@ impl Stowed {
     pub fn whole(analyzed: Analyzed, effort: Duration, premises: u64) -> Self {
         let Analyzed { program, function, findings } = analyzed;
         let path_count = findings.analysis.exploration.paths.len();
+        let is_complete = findings.analysis.exploration.cuts.is_empty();
         let form = Form::Whole(findings).into();
-        let findings =
-            Arc::new(StowedFindings { path_count, effort, premises, groups: OnceLock::new(), form });
+        let findings = Arc::new(StowedFindings {
+            path_count,
+            is_complete,
+            effort,
+            premises,
+            groups: OnceLock::new(),
+            form,
+        });
         Self { program, function, findings }
     }
 
