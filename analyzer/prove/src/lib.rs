@@ -25,14 +25,14 @@ pub use self::verdict::{Behavior, Evidence, Explanation, Verdict};
 /// Explores the new version with the old tests as seeds, gives the verdict, and says what became of each path.
 ///
 /// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
-/// programs of `old` and `new`. The prover has at least `least_effort`, however short the search. After a cancel, the result means nothing.
+/// programs of `old` and `new`. The prover may be given an effort of its own. After a cancel, the result means nothing.
 pub fn reanalyze(
     old: Version,
     baseline: &Analysis,
     new: Version,
     programs: &ProgramMatch,
     means: Means,
-    (proofs, least_effort): (&Proofs, u64),
+    (proofs, own_effort): (&Proofs, Option<u64>),
 ) -> (Analysis, Comparison, Verdict) {
     let renames = programs.renames(old.function, new.function);
     let edit = Edit::new([old, new], baseline, programs, &renames, means);
@@ -42,7 +42,7 @@ pub fn reanalyze(
         return Default::default();
     }
     let (verdict, rulings) = verdict::judge(
-        &proof::Prover { edit: &edit, proofs, effort: effort.max(least_effort) },
+        &proof::Prover { edit: &edit, proofs, effort: own_effort.unwrap_or(effort) },
         &found,
         effort,
     );

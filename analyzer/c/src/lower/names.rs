@@ -9,16 +9,14 @@ use crate::syntax::Word;
 /// How many words back the subject of a constant is looked for.
 const REACH: usize = 48;
 
-/// For a constant expression that is one name in the source.
+/// For a constant expression that is one word in the source. Only the text tells whether that is a name.
 pub(super) fn named_constant(words: &[Word], at: Range<usize>, value: i128) -> Option<NamedConstant> {
     let name = words.get(at.start)?.span;
     let is_part = |word: &&Word| word.span == name;
     let (before, inside, after) = (&words[..at.start], words.get(at.clone())?, &words[at.end..]);
-    let is_named =
-        inside.len() > 1 || name.end - name.start != inside.first()?.text.len() as u32 || is_name(&inside[0]);
     let opening = before.iter().rev().take_while(is_part);
     let mut rest_of_macro = opening.clone().chain(after.iter().take_while(is_part));
-    if !is_named
+    if inside.is_empty()
         || !inside.iter().all(|it| is_part(&it))
         || !rest_of_macro.all(|it| matches!(it.class, "(" | ")"))
     {
@@ -43,7 +41,9 @@ fn subject(mut before: &[Word], mut is_flag: bool) -> Option<(&Word, ConstantRol
         before = match last.class {
             _ if &*last.text == "return" => return Some((last, role)),
             "=" | "==" | "!=" => return Some((last_name(rest)?, role)),
-            "&" | "&=" | "|=" | "^=" => return Some((last_name(rest)?, ConstantRole::Flag)),
+            _ if matches!(&*last.text, "&" | "&=" | "|=" | "^=") => {
+                return Some((last_name(rest)?, ConstantRole::Flag));
+            }
             "(" if rest.last().is_some_and(is_callee) => return argument(before),
             "," => return argument(before),
             "(" | "~" => rest,

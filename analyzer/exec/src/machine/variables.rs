@@ -8,6 +8,9 @@ use crate::inputs::{Provenance, Shared, Variable};
 use crate::value::Bits;
 use crate::{Input, Label, Route};
 
+/// An input at the end of a long chain of pointers has a long name, and costs as much more to look up.
+const FREE_NAME_LENGTH: usize = 200;
+
 impl<'p> Machine<'p> {
     pub fn depends_on_an_address(&self, bits: Bits) -> bool {
         let is_address = |var: &Var| matches!(self.inputs.provenance(*var), Provenance::Address(_));
@@ -17,6 +20,7 @@ impl<'p> Machine<'p> {
     /// The variable for an input, which on its first use gets its value in every seed. Where paths have other
     /// names for one input, each has its own, so that conditions read well. A comparison needs them to be one.
     pub fn variable(&mut self, label: &Label, variable: Variable, preferred: u128) -> Var {
+        self.charge(label.name.len().saturating_sub(FREE_NAME_LENGTH));
         let (width, is_strict) = (self.width(variable.ty), self.scrutiny.is_some());
         let known = self.inputs.variable_ids.entry(label.input.clone()).or_default();
         let suits = |(var, name): &&(Var, String)| {

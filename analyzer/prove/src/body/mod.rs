@@ -14,6 +14,9 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::inline::Recipe;
 pub(crate) use self::loops::{Cut, Nest, Placement};
 
+/// Each block has a bit for each variable.
+const MOST_LIVE_BITS: usize = 1 << 27;
+
 /// Where some code was written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Site {
@@ -68,7 +71,8 @@ impl<'a> Body<'a> {
 
     /// `None` if it gets too large.
     pub(crate) fn new(program: &'a Program, function: SymbolRef, recipe: &Recipe) -> Option<Self> {
-        let mut body = inline::flatten(program, function, recipe)?;
+        let mut body = inline::flatten(program, function, recipe)
+            .filter(|it| it.code.blocks.len() * it.variable_count() <= MOST_LIVE_BITS)?;
         body.live = liveness::live(&body);
         if !body.locals.is_empty() {
             locals::follow(&mut body);

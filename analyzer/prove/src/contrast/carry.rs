@@ -60,7 +60,7 @@ impl<'a> Twins<'a> {
     }
 
     fn carry_variables(&mut self) {
-        for old in self.old.terms.all_variables().skip(self.variables.len()) {
+        for old in self.old.terms.variables_after(self.variables.len()) {
             let Variable { ty, provenance, .. } = self.old.inputs.variable(old);
             let provenance = match provenance {
                 Provenance::Address(_) => Provenance::Address(ObjectId::Made(0)),

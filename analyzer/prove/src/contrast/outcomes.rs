@@ -56,7 +56,8 @@ impl<'a> Twins<'a> {
             comparer.overlapping_writes();
             comparer.demands();
         }
-        let (alike, mut differences) = (comparer.alike, comparer.differences);
+        let (alike, work, mut differences) = (comparer.alike, comparer.work, comparer.differences);
+        self.pair.new.request.stop.work.spend(work as u64 * UNITS_PER_SCALAR);
         differences.retain(|it| it.part <= least);
         if !differences.is_empty() {
             let alike = self.widened().into_iter().fold(alike, |all, (var, value)| {
@@ -68,6 +69,9 @@ impl<'a> Twins<'a> {
         differences
     }
 }
+
+/// What comparing one scalar counts as.
+const UNITS_PER_SCALAR: u64 = 10;
 
 impl Comparer<'_, '_> {
     /// False if the versions know one object by different names, so that its contents cannot be compared.

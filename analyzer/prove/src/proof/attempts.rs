@@ -18,6 +18,8 @@ use crate::run::{Runnable, State, Symbols};
 
 /// In instructions. A callee that both versions call alike is inlined only in a last attempt, and only if it is small.
 const SMALL_CALLEE: usize = 80;
+/// How much of the table of live variables counts as one unit of work.
+const BITS_PER_UNIT: usize = 256;
 /// The share of the work that is left which one attempt may take.
 const SHARE: f64 = 0.6;
 
@@ -190,6 +192,7 @@ impl<'a> Attempts<'a> {
     fn bodies(&self, symbols: &Symbols, inlining: Inlining) -> Option<[Body<'a>; 2]> {
         let mut uneven = BTreeSet::new();
         loop {
+            (uneven.is_empty() || self.stop.reason().is_none()).then_some(())?;
             let [old, new] = [Side::Old, Side::New].map(|side| self.body(symbols, side, inlining, &uneven));
             let bodies = [old?, new?];
             let mut balance = BTreeMap::<_, i32>::new();
@@ -252,6 +255,7 @@ impl<'a> Attempts<'a> {
             },
         )?;
         self.stop.work.spend(body.code.blocks.iter().map(|it| 3 * it.instructions.len() as u64 + 10).sum());
+        self.stop.work.spend((body.code.blocks.len() * body.variable_count() / BITS_PER_UNIT) as u64);
         self.are_settled(side, body.sites.iter().map(|it| it.function)).then_some(body)
     }
 

@@ -55,7 +55,7 @@ impl Prover<'_> {
     }
 
     pub(crate) fn solve(&self) -> Result<Proof, Failure> {
-        self.prove(Depth::Relations)
+        if self.effort == 0 { Err(Failure::default()) } else { self.prove(Depth::Relations) }
     }
 
     pub(crate) fn try_fully(&self) -> Result<Proof, Failure> {

@@ -54,7 +54,7 @@ fn has_one_edit(edit: &Edit) -> bool {
             let matched = edit.programs.function(side, version.program.key(at))?;
             Some(matched.marks(side).iter().filter(|it| **it != Mark::Same).count())
         };
-        edit.programs.edited(side, version.function).into_iter().map(count).sum::<Option<usize>>()
+        edit.programs.edited(side, version.function).map(count).sum::<Option<usize>>()
     };
     [Side::Old, Side::New].map(edited_nodes) == [Some(1); 2]
 }
@@ -111,9 +111,13 @@ pub(super) fn others(edit: &Edit, first: &Location, witnesses: &[Witness]) -> Ve
     let calls = |test: &Test| {
         Vec::from_iter(test.outcome.calls.iter().map(|it| (it.callee.clone(), it.arguments.clone())))
     };
+    let exits = |test: &Test| test.outcome.exit.is_some();
     let clean = witnesses.iter().filter(|it| it.after.is_ok());
-    let with_calls =
-        clean.clone().filter(|it| it.part < Part::Call && calls(&it.before.tests[0]) != calls(it.new_test()));
+    let with_calls = clean.clone().filter(|it| {
+        it.part < Part::Call
+            && exits(&it.before.tests[0]) == exits(it.new_test())
+            && calls(&it.before.tests[0]) != calls(it.new_test())
+    });
     let mut all =
         Vec::from_iter(clean.cloned().chain(with_calls.map(|it| Witness { part: Part::Call, ..it.clone() })));
     all.sort_by_key(|it| it.part);

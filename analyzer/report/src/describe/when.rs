@@ -8,6 +8,8 @@ use super::places::Places;
 /// Each with the orders that it allows, as bits: less, equal and greater.
 const OPERATORS: [(&str, u8); 6] = [("<", 4), ("<=", 6), ("==", 2), (">=", 3), (">", 1), ("!=", 5)];
 
+const EQUAL: u8 = 2;
+
 /// What holds where a decision is made.
 pub(super) fn holding(program: &Program, decision: &Decision) -> Option<String> {
     orders(program, decision).and_then(spelled).or_else(|| decision.text(program))
@@ -18,9 +20,14 @@ pub(super) fn turned(programs: [&Program; 2], turns: &[Option<Decision>; 2]) -> 
     let sides = [0, 1].map(|side| turns[side].as_ref().map(|turn| (programs[side], turn)));
     if let [Some((old, olds)), Some((new, news))] =
         sides.map(|side| side.and_then(|(program, turn)| orders(program, turn)))
-        && old == new
     {
-        return spelled((new, olds & news));
+        if old == new {
+            return spelled((new, olds & news));
+        }
+        // Being equal to one thing says more than differing from another.
+        if old[0] == new[0] && olds.min(news) == EQUAL && olds.max(news) == 7 ^ EQUAL {
+            return spelled((if olds == EQUAL { old } else { new }, EQUAL));
+        }
     }
     let mut texts =
         Vec::from_iter(sides.into_iter().flatten().filter_map(|(program, turn)| holding(program, turn)));

@@ -45,8 +45,15 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
                 subject: &difference.subject,
             };
             let room = USUAL - after.call.chars().count().min(LEAST_FOR_CALL);
+            // What a returned block holds is told as writes.
+            let in_result = || {
+                before
+                    .change_to(&after, Some(Focus { part: Part::Write, ..focus }), room)
+                    .filter(|_| focus.subject.ends_with(" in the result"))
+            };
             before
                 .change_to(&after, Some(focus), room)
+                .or_else(in_result)
                 .filter(|_| is_listed)
                 .unwrap_or_else(|| unlisted(difference, tests))
         }
@@ -131,7 +138,7 @@ fn deciding(difference: &Difference, Explanation { turns, .. }: &Explanation) ->
     if turned.is_empty() { difference.sources.clone() } else { turned }
 }
 
-/// What holds where the versions part, or else all along a short path, or else around the edited statement.
+/// What holds where the versions part, or else along the only path that changed, or else around the edited statement.
 fn condition(
     edit: &Edit,
     difference: &Difference,
@@ -144,8 +151,13 @@ fn condition(
     let whole = || {
         let is_plain = difference.new_test().seed.scene().is_none() && edit.new.exploration().cuts.is_empty();
         let hash = path.filter(|_| is_plain)?.course.hash();
-        let listed = edit.new.exploration().paths.iter().find(|it| it.course.hash() == hash)?;
-        Some(Condition::to_string(&listed.condition))
+        let paths = edit.comparison.paths.iter().zip(&edit.new.exploration().paths);
+        let mut changed =
+            paths.filter(|(it, _)| it.change != pathlens_change::Change::Kept).map(|(_, path)| path);
+        let only = changed.next().filter(|_| changed.next().is_none())?;
+        (only.course.hash() == hash)
+            .then(|| Condition::to_string(&only.condition))
+            .filter(|it| !it.contains("*)"))
     };
     let turned = when::turned([&edit.old.program, &edit.new.program], turns);
     let guard = || when::guard(places_of(edit.new), cause, &path?.course);

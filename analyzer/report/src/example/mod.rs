@@ -167,7 +167,9 @@ impl Example {
 
     /// What it did, in fewer words than [`Self::past_outcome`].
     pub(crate) fn past_gist(&self) -> String {
-        self.effects.tell(Tense::Past, OUTCOME / 3)
+        Some(self.effects.tell(Tense::Past, OUTCOME / 3))
+            .filter(|it| it != "returned")
+            .unwrap_or_else(|| "ran clean".to_owned())
     }
 
     pub(crate) fn new(tested @ Tested { program, function, test }: Tested, cues: Cues) -> Arc<Self> {

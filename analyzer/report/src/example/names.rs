@@ -42,7 +42,8 @@ impl Names {
     /// `subject` is the C expression that holds the number, or the function that is given it at `position`.
     pub(super) fn number(&self, subject: &str, position: Option<usize>, value: i128) -> Option<String> {
         let subject =
-            Some(subject).filter(|it| *it == "errno" || !self.constants.is_empty()).map(last_part)?;
+            Some(subject).filter(|it| it.ends_with("errno") || !self.constants.is_empty()).map(last_part)?;
+        let subject = if subject == ".errno" { "errno" } else { subject };
         let known = self.constants.get(&subject.replace('>', "."));
         let fits = |role: ConstantRole| {
             position

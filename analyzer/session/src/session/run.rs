@@ -165,15 +165,13 @@ impl Runner<'_> {
         limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
         (limits.effort, limits.seconds) =
             (limits.effort.min(GLANCE_EFFORT), limits.seconds.min(GLANCE_SECONDS));
+        // All paths of a complete function are compared sooner than a solver or a fuzzer gives up.
+        let is_complete = old.findings.as_ref().is_some_and(|it| it.is_complete);
+        limits.budget.concrete.take_if(|_| is_complete);
         let runner = Runner { limits: &limits, is_glance: true, ..*self };
-        // All paths of a complete function are compared sooner than a solver gives up.
-        let proof =
-            if old.findings.as_ref().is_some_and(|it| it.is_complete) { 0.0 } else { GLANCE_PROOF_EFFORT };
-        let compared = runner.compare_afresh(
-            &Baseline { findings: None, ..old.clone() },
-            new,
-            Allowance::of(proof).left(),
-        );
+        let for_proof = if is_complete { 0 } else { Allowance::of(GLANCE_PROOF_EFFORT).left() };
+        let compared =
+            runner.compare_afresh(&Baseline { findings: None, ..old.clone() }, new, Some(for_proof));
         let is_wanted = !self.canceled.load(Ordering::Relaxed);
         let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
         report.faults.retain(|fault| fault.is_new == Some(true));
@@ -187,7 +185,7 @@ impl Runner<'_> {
         if let Some(known) = known.filter(|it| it.new.findings.premises == self.premises(new)) {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
-        let compared = Arc::new(self.compare_afresh(old, new, 0));
+        let compared = Arc::new(self.compare_afresh(old, new, None));
         if self.canceled.load(Ordering::Relaxed) {
             let report = unexplored(&new.program, new.function, describe::CANCELED.to_owned());
             return FunctionReport { status: Status::Bounded, ..report };
@@ -210,7 +208,7 @@ impl Runner<'_> {
         FunctionReport { timed_out: report.timed_out || compared.timed_out, ..report }
     }
 
-    fn compare_afresh(&self, old: &Baseline, new: &Baseline, least_for_proof: u64) -> Compared {
+    fn compare_afresh(&self, old: &Baseline, new: &Baseline, for_proof: Option<u64>) -> Compared {
         let (limits, stop, start) = (self.limits, self.limits.stop(self.canceled), Instant::now());
         let (version, means, programs) = (new.version(), self.means(&stop), self.matched(old));
         let before = self.known(old).unwrap_or_else(|| {
@@ -224,7 +222,7 @@ impl Runner<'_> {
             version,
             programs,
             means,
-            (self.analyzer.proofs(), least_for_proof),
+            (self.analyzer.proofs(), for_proof),
         );
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));

@@ -173,7 +173,12 @@ impl Terms {
 
     /// Every variable, in order of creation.
     pub fn all_variables(&self) -> impl Iterator<Item = Var> + use<> {
-        (0..self.variables.len() as u32).map(Var)
+        self.variables_after(0)
+    }
+
+    /// All but the first so many. Skipping those would take time for each.
+    pub fn variables_after(&self, count: usize) -> impl Iterator<Item = Var> + use<> {
+        (count as u32..self.variables.len() as u32).map(Var)
     }
 
     /// The term that is just `var`.
