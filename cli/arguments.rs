@@ -42,7 +42,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         settings: Settings,
     },
-    /// Write a file's tests, or bring them up to date
+    /// Write the tests of a file or a folder, or bring them up to date
     Test {
         #[command(flatten)]
         options: crate::suite::Options,

@@ -26,6 +26,10 @@ pub(crate) enum Failure {
     Io(#[from] io::Error),
     #[error(transparent)]
     NoTest(#[from] pathlens_session::NoTest),
+    #[error(transparent)]
+    NotRun(#[from] pathlens_session::NotRun),
+    #[error("{0} is about one file, not a folder")]
+    NotForFolders(&'static str),
     #[error("diff takes two files or two folders, OLD and NEW, or else --git REV")]
     NotTwoVersions,
     #[error("--function {name}: no function of that name is defined in {searched}")]
@@ -117,9 +121,9 @@ pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Re
 }
 
 /// The status of a run that found nothing. A gate does not pass if the clock cut some functions short.
-pub(crate) fn status_if_clean<'a>(late: impl Iterator<Item = &'a str>, is_gate: bool) -> ExitCode {
+pub(crate) fn status_if_clean<'a>(late: impl Iterator<Item = &'a str>, is_gate: bool) -> u8 {
     let late = BTreeSet::from_iter(late);
-    let Some(first) = late.first() else { return ExitCode::SUCCESS };
+    let Some(first) = late.first() else { return 0 };
     let others = if late.len() > 1 {
         format!(" and {}", count(late.len() - 1, "other function"))
     } else {
@@ -129,7 +133,7 @@ pub(crate) fn status_if_clean<'a>(late: impl Iterator<Item = &'a str>, is_gate: 
         "the timeout ran out in `{first}`{others}, so something may have been missed; raise --timeout, or lower --effort"
     );
     output::complain(&if is_gate { text::failure(&message) } else { text::warning(&message) });
-    if is_gate { COULD_NOT_RUN.into() } else { ExitCode::SUCCESS }
+    if is_gate { COULD_NOT_RUN } else { 0 }
 }
 
 /// One comparison for each configuration.
@@ -258,7 +262,7 @@ impl Printer {
             FOUND_FAULTS.into()
         } else {
             let late = functions().filter(|function| function.timed_out).map(|function| &*function.name);
-            status_if_clean(late, self.mode == Mode::Check || self.settings.fail_on.is_some())
+            status_if_clean(late, self.mode == Mode::Check || self.settings.fail_on.is_some()).into()
         })
     }
 }

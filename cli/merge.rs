@@ -44,7 +44,7 @@ pub(crate) fn merge(
     } else {
         let late =
             functions().filter(|(_, it)| it["timed_out"] == true).filter_map(|(_, it)| it["name"].as_str());
-        status_if_clean(late, fail_on.is_some() || files.iter().all(|file| file["baseline"].is_null()))
+        status_if_clean(late, fail_on.is_some() || files.iter().all(|file| file["baseline"].is_null())).into()
     })
 }
 

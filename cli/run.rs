@@ -1,11 +1,12 @@
-//! `run`: what becomes of a file's `test` blocks, and the exit status.
+//! `run` and `test --run`: what becomes of a file's tests, and the exit status.
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use pathlens_project::{Format, Settings, Snapshot};
+use pathlens_project::{Format, Language, Settings, Snapshot};
 use pathlens_report::Problem;
-use pathlens_session::{TestResult, run_test_blocks};
+use pathlens_session::{SuiteRun, TestResult, TestRun, run_suite, run_test_blocks};
 use serde_json::json;
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
@@ -31,6 +32,21 @@ pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
         (0, _) => FOUND_FAULTS.into(),
         _ => COULD_NOT_RUN.into(),
     })
+}
+
+/// Runs a generated suite: a Mini file's own blocks, or a C file natively.
+pub(crate) fn suite(file: &Path, settings: &Settings) -> Result<SuiteRun, Failure> {
+    if !Language::of(file).is_self_contained() {
+        return Ok(run_suite(
+            file,
+            Duration::try_from_secs_f64(settings.limits().seconds).unwrap_or(Duration::MAX),
+        )?);
+    }
+    let TestRun { errors, tests } = run_test_blocks(file, settings)?;
+    let failed = Vec::from_iter(tests.iter().filter(|it| it.failure.is_some()).map(|it| it.name.clone()));
+    let total = format!("{} passed, {} failed\n", tests.len() - failed.len(), failed.len());
+    let output = Vec::from_iter(tests.iter().flat_map(|test| lines(file, test)).chain([total])).join("\n");
+    Ok(SuiteRun { passed: errors.is_empty() && failed.is_empty(), failed, output })
 }
 
 fn lines(file: &Path, test: &TestResult) -> Vec<String> {

@@ -5,23 +5,26 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_project::{
-    Error, Format, Settings, Snapshot, identity, read, read_bytes, replace, spelled_from, test_files,
+    Error, Format, Settings, Snapshot, TEST_FOLDERS, identity, is_generated, read, read_bytes, replace,
+    spelled_from, test_files,
 };
-use pathlens_report::count;
+use pathlens_report::{count, listed};
 use pathlens_session::{Analyzer, is_interrupted};
 use pathlens_testgen::{Skipped, SuiteRequest, SuiteUpdate, read_ktest};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start, status_if_clean};
 use crate::test_file::TestFile;
-use crate::{output, text};
+use crate::{output, run, text};
 
 /// Each try but the last has lost to a writer that got its way, so this many runs can share a suite.
 const MOST_TRIES: usize = 64;
+const NAMES_SHOWN: usize = 8;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Options {
-    /// The file to test
+    /// The file to test, or a folder of them
+    #[arg(value_name = "FILE|DIR")]
     file: PathBuf,
     /// The test file [default: tests/test_<stem>.c under the workspace root; for Mini, the source]
     #[arg(long, value_name = "FILE")]
@@ -38,6 +41,9 @@ pub(crate) struct Options {
     /// Change nothing, and exit with 1 if the tests are out of date
     #[arg(long)]
     check: bool,
+    /// Then build and run the suite, and exit with 1 if a test fails
+    #[arg(long, conflicts_with = "affected")]
+    run: bool,
     /// Only list the tests that run any of the change since OLD, a file or a git revision
     #[arg(long, value_name = "OLD")]
     affected: Option<String>,
@@ -51,55 +57,117 @@ pub(crate) struct Options {
 
 pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
     let (analyzer, settings) = start(&options.file, flags, &Snapshot::default())?;
+    let test = if options.file.is_dir() { test_folder } else { test_file };
+    let (status, report) = test(&analyzer, options, &settings)?;
+    report
+        .filter(|_| settings.format == Some(Format::Json))
+        .iter()
+        .try_for_each(|it| output::print_json(it, false))?;
+    Ok(status.into())
+}
+
+/// Each source that is no test itself. One that fails does not stop the others.
+fn test_folder(
+    analyzer: &Analyzer,
+    options: &Options,
+    settings: &Settings,
+) -> Result<(u8, Option<Value>), Failure> {
+    let for_a_file = [
+        ("--output", options.output.is_some()),
+        ("--line", options.line.is_some()),
+        ("--affected", options.affected.is_some()),
+        ("--ktest", !options.ktest.is_empty()),
+        ("--function", !settings.functions.is_empty()),
+    ];
+    if let Some((flag, _)) = for_a_file.into_iter().find(|(_, is_given)| *is_given) {
+        return Err(Failure::NotForFolders(flag));
+    }
+    let is_test = |file: &PathBuf| {
+        let folders = file.strip_prefix(&options.file).unwrap_or(file).parent().into_iter().flatten();
+        { folders }.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it))
+            || read(file).is_ok_and(|it| is_generated(&it))
+    };
+    let (mut worst, mut reports) = (0, vec![]);
+    for file in analyzer
+        .sources(&options.file, &Snapshot::default())?
+        .into_iter()
+        .filter(|it| !is_test(it))
+        .take_while(|_| !is_interrupted())
+    {
+        let source = file.display().to_string();
+        let (status, report) = test_file(analyzer, &Options { file, ..options.clone() }, settings)
+            .unwrap_or_else(|failure| {
+                output::complain(&text::failure(&format!("{source}: {failure}")));
+                (COULD_NOT_RUN, Some(json!({"error": failure.to_string()})))
+            });
+        worst = status.max(worst);
+        reports.extend(report.map(|mut report| {
+            report["source"] = source.into();
+            report
+        }));
+    }
+    Ok((worst, Some(json!({"schema": 1, "suites": reports}))))
+}
+
+/// The exit status, and the report as JSON. As text, it is printed here.
+fn test_file(
+    analyzer: &Analyzer,
+    options: &Options,
+    settings: &Settings,
+) -> Result<(u8, Option<Value>), Failure> {
     let as_json = settings.format == Some(Format::Json);
+    let print = |lines: &[String]| if as_json { Ok(()) } else { output::print(&text::plain(lines)) };
     let problems = analyzer.source_problems(&options.file)?;
     output::complain(&text::problems(&problems.errors, &problems.warnings));
     let candidates = options.output.clone().map_or_else(|| test_files(&options.file, &[]), |file| vec![file]);
     let mut attempts =
-        candidates.iter().map(|file| (file, attempt(&analyzer, options, &resolved(file), as_json)));
+        candidates.iter().map(|file| (file, attempt(analyzer, options, &resolved(file), as_json)));
     let is_taken = |result: &Result<_, Failure>| matches!(result, Err(Failure::NoTest(cause)) if cause.is_about_the_file());
-    let Some(first) = attempts.next() else { return Ok(ExitCode::SUCCESS) };
+    let Some(first) = attempts.next() else { return Ok((0, None)) };
     let (file, updates) = if is_taken(&first.1) {
         attempts.find(|(_, result)| !is_taken(result)).unwrap_or(first)
     } else {
         first
     };
     let updates = updates?;
-    let Some((update, faults)) = updates.split_first() else { return Ok(ExitCode::SUCCESS) };
-    if as_json {
-        let mut report = json!({"schema": 1, "file": file.to_string_lossy()});
-        report
-            .as_object_mut()
-            .into_iter()
-            .zip(json!(update).as_object())
-            .for_each(|(all, more)| all.extend(more.clone()));
-        faults.iter().for_each(|faults| report["faults"] = json!(faults));
-        if !problems.warnings.is_empty() {
-            report["warnings"] = json!(problems.warnings);
-        }
-        output::print_json(&report, false)?;
-    } else {
-        for (update, file) in updates.iter().zip([file.clone(), faults_file(file)]) {
-            let shown = options
-                .output
-                .as_ref()
-                .map_or_else(|| spelled_from(&identity(Path::new(".")), &file), |_| file.clone());
-            output::print(&text::plain(&lines(update, &shown, options.check)))?;
-        }
+    let Some((update, faults)) = updates.split_first() else { return Ok((0, None)) };
+    let mut report = json!({"schema": 1, "file": file.to_string_lossy()});
+    report
+        .as_object_mut()
+        .into_iter()
+        .zip(json!(update).as_object())
+        .for_each(|(all, more)| all.extend(more.clone()));
+    faults.iter().for_each(|faults| report["faults"] = json!(faults));
+    if !problems.warnings.is_empty() {
+        report["warnings"] = json!(problems.warnings);
     }
-    let is_stale = options.check && updates.iter().any(SuiteUpdate::is_out_of_date);
-    if is_stale {
-        return Ok(FOUND_FAULTS.into());
+    for (update, file) in updates.iter().zip([file.clone(), faults_file(file)]) {
+        let shown = options
+            .output
+            .as_ref()
+            .map_or_else(|| spelled_from(&identity(Path::new(".")), &file), |_| file.clone());
+        print(&lines(update, &shown, options.check))?;
+    }
+    let mut status = status(&updates, options.check);
+    if options.run && file.exists() && !is_interrupted() {
+        let run = run::suite(&resolved(file), settings)?;
+        print(&Vec::from_iter(run.output.lines().filter(|it| !it.starts_with("ok  ")).map(str::to_owned)))?;
+        status = status.max(if run.passed { 0 } else { FOUND_FAULTS });
+        report["run"] = json!(run);
+    }
+    Ok((status, Some(report)))
+}
+
+/// It also tells of what keeps the tests from being checked.
+fn status(updates: &[SuiteUpdate], only_checks: bool) -> u8 {
+    if only_checks && updates.iter().any(SuiteUpdate::is_out_of_date) {
+        return FOUND_FAULTS;
     }
     let obstacles: Vec<_> = updates.iter().filter_map(|update| update.obstacle.as_deref()).collect();
-    let tell = if options.check { text::failure } else { text::warning };
+    let tell = if only_checks { text::failure } else { text::warning };
     obstacles.iter().for_each(|obstacle| output::complain(&tell(obstacle)));
     let late = updates.iter().flat_map(|update| &update.timed_out).map(String::as_str);
-    Ok(if options.check && !obstacles.is_empty() {
-        COULD_NOT_RUN.into()
-    } else {
-        status_if_clean(late, options.check)
-    })
+    if only_checks && !obstacles.is_empty() { COULD_NOT_RUN } else { status_if_clean(late, only_checks) }
 }
 
 /// The update to a test file, and then any to its reproducers.
@@ -191,8 +259,12 @@ fn lines(update: &SuiteUpdate, file: &Path, only_checks: bool) -> Vec<String> {
         counts.into_iter().map(line).collect::<Vec<_>>()
     };
     let skipped = [told("left out", &update.skipped), told("did not check", &update.unchecked)].concat();
-    let state =
-        if only_checks && update.is_out_of_date() { " (out of date; nothing was changed)" } else { "" };
+    let stale = Vec::from_iter(update.changed_functions.iter().map(String::as_str));
+    let state = match &stale[..] {
+        _ if !only_checks || !update.is_out_of_date() => String::new(),
+        [] => " (out of date; nothing was changed)".to_owned(),
+        names => format!(" (out of date for {}; nothing was changed)", listed(names, NAMES_SHOWN)),
+    };
     let summary = format!("{}: {}{state}", file.display(), update.summary());
     update.changes.iter().flat_map(|change| change.lines()).chain(skipped).chain([summary]).collect()
 }

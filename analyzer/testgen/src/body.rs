@@ -1,6 +1,7 @@
 //! One test: its stand-ins, its input, the call, and the checks of the outcome.
 
 use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
+use pathlens_report::describe::last_choice;
 use pathlens_search::{Binding, Datum, Known, ObjectKind, OutsideCall, Root};
 
 use crate::environment::Environment;
@@ -17,6 +18,7 @@ use crate::{Case, Framework, Result, literal, runs, unwritable};
 pub(crate) const SOURCE_MAIN: &str = "pl_source_main";
 
 pub(crate) const MAX_COMMENT_LENGTH: usize = 300;
+const LONGEST_HEADING: usize = 96;
 
 pub(crate) struct TestText {
     pub(crate) text: String,
@@ -72,7 +74,7 @@ pub(crate) fn write_test(case: &Case, name: &str, framework: Framework) -> Resul
     writer.lines.extend((calls > 0).then(|| format!("PL_CHECK_INT(pl_calls, {calls});")));
     writer.check_outcome(result)?;
 
-    let mut text = heading(&case.path.condition.to_string());
+    let mut text = heading(case);
     if shares_objects {
         text += &format!("static void *{table}[{}];\n", storage.len());
     }
@@ -92,13 +94,16 @@ fn check_known(actual: &str, known: Known) -> Option<String> {
     Some(format!("PL_CHECK({actual} {relation} 0);"))
 }
 
-fn heading(condition: &str) -> String {
-    let mut chars = condition.chars();
-    let start: String = chars.by_ref().take(MAX_COMMENT_LENGTH).collect();
-    let rest = if chars.next().is_some() { " ..." } else { "" };
-    match &*start {
-        "" | "1" | "true" => "/* For any input. */\n".into(),
-        _ => format!("/* When {}{rest} */\n", literal::comment(&start)),
+/// The path's whole condition if that fits a line, or else its last choice.
+fn heading(case: &Case) -> String {
+    let fits = |condition: &String| condition.chars().count() <= LONGEST_HEADING;
+    let choice = || last_choice(case.program, case.function, case.path).filter(fits);
+    match Some(case.path.condition.to_string()).filter(fits) {
+        Some(whole) if matches!(&*whole, "" | "1" | "true") => "/* For any input. */\n".into(),
+        Some(whole) => format!("/* When {} */\n", literal::comment(&whole)),
+        None => choice().map_or("/* For one of many paths. */\n".into(), |it| {
+            format!("/* When, in the end, {} */\n", literal::comment(&it))
+        }),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use pathlens_ir::{Type, Unit};
+use pathlens_report::describe::last_choice;
 use pathlens_search::Datum;
 
 use crate::{Case, literal};
@@ -26,12 +27,42 @@ pub(crate) fn test_name(case: &Case) -> String {
         },
         _ => String::new(),
     };
-    // The last decision is the one that sets a path apart from its nearest neighbor.
-    let last = identifier(case.path.condition.to_string().rsplit(" && ").next().unwrap_or_default());
+    let last = last_choice(case.program, case.function, case.path)
+        .map(|it| identifier(&in_words(&it)))
+        .unwrap_or_default();
     let is_telling = !matches!(&*last, "" | "1" | "true") && last.len() <= MAX_CONDITION_LENGTH;
     let when = if is_telling { format!("when {last}") } else { String::new() };
     let function = &case.program.symbol(case.function).name;
     format!("test_{function}_{}", identifier(&format!("{result} {when}"))).trim_end_matches('_').to_owned()
+}
+
+/// An identifier has no room for a sign, so `c == '-'` is `c == dash`.
+fn in_words(condition: &str) -> String {
+    const SIGNS: [(&str, &str); 22] = [
+        (r"\0", "nul"),
+        (r"\n", "newline"),
+        (r"\r", "return"),
+        (r"\t", "tab"),
+        (r"\\", "backslash"),
+        (r"\'", "apostrophe"),
+        ("\"", "quote"),
+        (r#"\""#, "quote"),
+        (" ", "space"),
+        (",", "comma"),
+        (".", "dot"),
+        (":", "colon"),
+        (";", "semicolon"),
+        ("-", "dash"),
+        ("/", "slash"),
+        ("*", "star"),
+        ("=", "equals"),
+        ("#", "hash"),
+        ("{", "open brace"),
+        ("}", "close brace"),
+        ("[", "open bracket"),
+        ("]", "close bracket"),
+    ];
+    SIGNS.iter().fold(condition.to_owned(), |text, (sign, word)| text.replace(&format!("'{sign}'"), word))
 }
 
 /// An expression in words: `p->n < -1` gives `p_n_lt_minus_1`.

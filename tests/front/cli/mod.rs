@@ -25,6 +25,7 @@ mod sarif;
 mod shares;
 mod silence;
 mod store;
+mod suite_runs;
 mod suite_upkeep;
 mod suites;
 mod terminal;

@@ -44,6 +44,8 @@ pub(crate) fn misplaced_requirements(notes: &[Note]) -> impl Iterator<Item = Pro
     });
     misplaced.map(|note| {
         let advice = "put it on its own line above a function's definition";
-        warning(note.span, format!("this `{}` has no effect: {advice}", note.word))
+        // A check that is passed over in silence would look as if it held.
+        let is_error = matches!(&*note.word, "size" | "property");
+        Problem { is_error, ..warning(note.span, format!("this `{}` has no effect: {advice}", note.word)) }
     })
 }

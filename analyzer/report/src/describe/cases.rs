@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_ir::{Function, NodeId, NodeKind, Terminator};
+use pathlens_ir::{Function, NodeId, NodeKind, Program, SymbolRef, Terminator};
 use pathlens_search::{Decision, Path, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -165,6 +165,12 @@ fn grouped(analyzed: &Analyzed) -> Vec<Group> {
         Some(Group { end, decision: decision.cloned(), paths, plainest: (plainest, shown(plainest).clone()) })
     };
     cases.into_iter().filter_map(group).collect()
+}
+
+/// What holds at the function's own last choice on a path, in the words of the source. Loops and callees make none.
+pub fn last_choice(program: &Program, function: SymbolRef, path: &Path) -> Option<String> {
+    let Ending { gate, later, .. } = ending(program.function(function)?, path, &mut FxHashMap::default());
+    holding(program, later.into_values().next_back().or(gate)?)
 }
 
 /// Where a path ends, and the decisions that may name its case.

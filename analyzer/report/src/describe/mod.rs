@@ -33,6 +33,7 @@ use crate::example::Example;
 use crate::limits::Limits;
 use crate::location::Location;
 use crate::stowed::Stowed;
+pub use cases::last_choice;
 pub use changes::{changed, strays};
 pub use edit::Edit;
 pub use ignored::note_problems;

@@ -2,6 +2,7 @@
 
 mod affected;
 mod open;
+mod run;
 mod test_at;
 mod verify;
 
@@ -17,6 +18,7 @@ use pathlens_report::FileReport;
 use pathlens_testgen::{Destination, Plan, Scope, SuiteRequest, SuiteUpdate, doubt};
 
 use self::open::{framework, open_suite};
+pub use self::run::{NotRun, SuiteRun, run_suite};
 use self::test_at::require_no_error;
 pub use self::test_at::{ChosenTest, NoTest};
 use self::verify::Verifier;

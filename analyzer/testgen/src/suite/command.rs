@@ -9,14 +9,12 @@ use crate::literal::shell_word;
 impl Suite<'_> {
     /// What follows `cc` in it, on one line.
     pub fn stated_arguments(&self) -> String {
-        let lines = self.text[self.command_bytes().unwrap_or_default()].lines();
-        let words = lines.flat_map(|line| line.trim().trim_start_matches('*').split_whitespace());
-        words.collect::<Vec<_>>().join(" ")
+        stated_arguments(&self.text, self.prelude)
     }
 
     /// Adds the files and flags that the source has come to need.
     pub(super) fn complete_command(&mut self) {
-        let Some(bytes) = self.command_bytes() else { return };
+        let Some(bytes) = command_bytes(&self.text, self.prelude) else { return };
         let stated = format!(" {} ", self.stated_arguments());
         let is_stated =
             |word: &str| stated.contains(&format!(" {} ", Vec::from_iter(word.split_whitespace()).join(" ")));
@@ -28,12 +26,17 @@ impl Suite<'_> {
         let at = bytes.start + own.map_or(0, |at| at + 1);
         self.edits.extend((!missing.is_empty()).then_some((at..at, missing)));
     }
+}
 
-    fn command_bytes(&self) -> Option<Range<usize>> {
-        let starts_line = |at: &usize| super::text::line_before(&self.text, *at).trim() == "*";
-        let mut starts = self.text[..self.prelude].match_indices("cc ").map(|(at, _)| at);
-        let start = starts.find(starts_line)? + "cc ".len();
-        let end = ["&&", "*/"].iter().filter_map(|end| self.text[start..].find(end)).min()?;
-        Some(start..start + end)
-    }
+/// What follows `cc` in a suite, where that stands before the byte `limit`.
+pub fn stated_arguments(text: &str, limit: usize) -> String {
+    let lines = text[command_bytes(text, limit).unwrap_or_default()].lines();
+    Vec::from_iter(lines.flat_map(|line| line.trim().trim_start_matches('*').split_whitespace())).join(" ")
+}
+
+fn command_bytes(text: &str, limit: usize) -> Option<Range<usize>> {
+    let starts_line = |at: &usize| super::text::line_before(text, *at).trim() == "*";
+    let start = text[..limit].match_indices("cc ").map(|(at, _)| at).find(starts_line)? + "cc ".len();
+    let end = ["&&", "*/"].iter().filter_map(|end| text[start..].find(end)).min()?;
+    Some(start..start + end)
 }

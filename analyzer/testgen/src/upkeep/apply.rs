@@ -45,6 +45,12 @@ impl Plan {
                 update.inputs.push((written.name.clone(), write_ktest(program, name, &path.tests[0])));
                 Some(written)
             });
+            let is_change = matches!(step, Step::Remove(..) | Step::Leave(..))
+                || (written.is_some() && !matches!(step, Step::Keep(..)));
+            let changed = old.as_ref().map_or(name, |it| &it.function).to_owned();
+            update
+                .changed_functions
+                .extend((is_change && !update.changed_functions.contains(&changed)).then_some(changed));
             match (step, old, written) {
                 (Step::Keep(..), _, Some(written)) => {
                     update.tests.kept += 1;

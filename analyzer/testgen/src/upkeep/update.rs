@@ -24,6 +24,9 @@ pub struct SuiteUpdate {
     /// The functions that the clock cut short, so that they may lack tests.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub timed_out: Vec<String>,
+    /// The functions whose tests are added to, repaired, removed or outdated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed_functions: Vec<String>,
     /// How many were analyzed, and how many of those have tests.
     pub functions: FunctionCounts,
     /// The arguments of `cc`, in the test file's folder.

@@ -1,0 +1,169 @@
+//! Builds a suite with the command in its first comment, and runs it. This is the only place where a user's code runs natively.
+
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use pathlens_project::read;
+use pathlens_testgen::{Framework, stated_arguments};
+use serde::Serialize;
+
+use crate::progress::is_interrupted;
+
+/// The one thing in a generated command that needs a shell.
+const CHECK_FLAGS: &str = "$(pkg-config --cflags --libs check)";
+const LOOK_EVERY: Duration = Duration::from_millis(2);
+const MOST_OUTPUT: u64 = 16 << 20;
+
+/// What came of running a suite.
+#[derive(Default, Serialize)]
+pub struct SuiteRun {
+    /// Whether the whole program ended with 0.
+    pub passed: bool,
+    /// The tests of a `plain` suite that failed, crashed or did not end.
+    pub failed: Vec<String>,
+    /// What the suite printed, and how a test ended if not by itself.
+    pub output: String,
+}
+
+/// Why a suite was not run.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says it")]
+pub enum NotRun {
+    #[error(transparent)]
+    Unreadable(#[from] pathlens_project::Error),
+    #[error("the suite's first comment has no `cc` command that can be read")]
+    NoCommand,
+    #[error("`{0}` could not be run: {1}")]
+    NoProgram(String, io::Error),
+    #[error("the suite does not build: {0}")]
+    NotBuilt(String),
+}
+
+struct Ended {
+    /// `None` if it was stopped.
+    status: Option<ExitStatus>,
+    output: String,
+}
+
+/// Each run of the program may take `limit`. After a crash, each test of a `plain` suite runs alone.
+pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> {
+    let (text, folder) = (read(test_file)?, test_file.parent().unwrap_or(Path::new(".")));
+    let scratch = tempfile::tempdir().map_err(|cause| NotRun::NoProgram("cc".into(), cause))?;
+    let program = scratch.path().join("suite");
+    let build = run(
+        Command::new("cc").args(arguments(&text)?).arg("-o").arg(&program).current_dir(folder),
+        Duration::MAX,
+    )?;
+    if !build.has_passed() {
+        let first_error =
+            build.output.lines().find(|it| it.contains("error") || it.contains("undefined reference"));
+        return Err(NotRun::NotBuilt(first_error.unwrap_or(build.output.trim()).to_owned()));
+    }
+    let whole = run(Command::new(&program).current_dir(folder), limit)?;
+    let is_plain = Framework::used_in(&text).is_none();
+    let failed = Vec::from_iter(
+        whole
+            .output
+            .lines()
+            .filter_map(|it| Some(it.rsplit_once("FAIL ")?.1.to_owned()))
+            .filter(|it| is_plain && !it.contains(' ')),
+    );
+    if !is_plain || whole.output.lines().any(is_total) {
+        let ending =
+            whole.story(limit).filter(|_| failed.is_empty()).map(|story| format!("the suite {story}\n"));
+        return Ok(SuiteRun {
+            passed: whole.has_passed(),
+            failed,
+            output: whole.output + &ending.unwrap_or_default(),
+        });
+    }
+    let (mut result, names) = (SuiteRun::default(), test_names(&text));
+    for name in names.iter().take_while(|_| !is_interrupted()) {
+        let alone = run(Command::new(&program).arg(name).current_dir(folder), limit)?;
+        result.output.extend(alone.output.lines().filter(|it| !is_total(it)).flat_map(|it| [it, "\n"]));
+        if !alone.output.lines().any(is_total) {
+            result.output +=
+                &format!("FAIL {name}: it {}\n", alone.story(limit).unwrap_or_else(|| "exited".into()));
+        }
+        result
+            .failed
+            .extend((!alone.has_passed() || !alone.output.lines().any(is_total)).then(|| name.to_string()));
+    }
+    if result.failed.is_empty() {
+        result.output += &format!(
+            "each test passes alone, but together the suite {}\n",
+            whole.story(limit).unwrap_or_else(|| "exited early".into())
+        );
+    }
+    result.output +=
+        &format!("{} passed, {} failed\n", names.len() - result.failed.len(), result.failed.len());
+    Ok(result)
+}
+
+fn arguments(text: &str) -> Result<Vec<String>, NotRun> {
+    let mut stated = stated_arguments(text, text.find("*/").unwrap_or(0));
+    if stated.contains(CHECK_FLAGS) {
+        let flags = run(Command::new("pkg-config").args(["--cflags", "--libs", "check"]), Duration::MAX)?;
+        if !flags.has_passed() {
+            return Err(NotRun::NotBuilt(flags.output));
+        }
+        stated = stated.replace(CHECK_FLAGS, flags.output.trim());
+    }
+    shlex::split(&stated).filter(|words| !words.is_empty()).ok_or(NotRun::NoCommand)
+}
+
+fn test_names(text: &str) -> Vec<&str> {
+    let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let names = code
+        .flat_map(|line| line.split("PL_RUN(").skip(1))
+        .filter_map(|rest| Some(rest.split_once(')')?.0.trim()));
+    names.collect()
+}
+
+/// Whether a line is the last that a `plain` suite prints.
+fn is_total(line: &str) -> bool {
+    line.ends_with(" failed") && line.contains(" passed, ")
+}
+
+fn run(command: &mut Command, limit: Duration) -> Result<Ended, NotRun> {
+    let mut attempt = || {
+        let (mut log, start) = (tempfile::tempfile()?, Instant::now());
+        let mut child =
+            command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
+        let mut status = child.try_wait()?;
+        while status.is_none()
+            && start.elapsed() < limit
+            && !is_interrupted()
+            && log.metadata()?.len() < MOST_OUTPUT
+        {
+            std::thread::sleep(LOOK_EVERY);
+            status = child.try_wait()?;
+        }
+        if status.is_none() {
+            child.kill().and_then(|()| child.wait())?;
+        }
+        let mut bytes = vec![];
+        log.rewind().and_then(|()| log.take(MOST_OUTPUT).read_to_end(&mut bytes))?;
+        Ok(Ended { status, output: String::from_utf8_lossy(&bytes).into_owned() })
+    };
+    attempt().map_err(|cause| NotRun::NoProgram(command.get_program().display().to_string(), cause))
+}
+
+impl Ended {
+    fn has_passed(&self) -> bool {
+        self.status.is_some_and(|it| it.success())
+    }
+
+    /// How it ended, unless that was with 0.
+    fn story(&self, limit: Duration) -> Option<String> {
+        match self.status {
+            None => Some(format!(
+                "was stopped, as it may run for {} s (--timeout) and print 16 MB",
+                limit.as_secs_f64()
+            )),
+            Some(status) => (!status.success()).then(|| format!("ended with {status}")),
+        }
+    }
+}
