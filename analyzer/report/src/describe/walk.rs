@@ -145,7 +145,12 @@ fn ways(places: Places, trace: &Trace) -> Vec<Note> {
     }
     let note = |((function, site), ways): ((&Name, _), Vec<&Way>)| {
         let latest = ways[ways.len().saturating_sub(VALUES_KEPT)..].iter();
-        let text = series(latest.map(|way| places.way(function, way)), ways.len());
+        let text = match &ways[..] {
+            [first, _, _, ..] if ways.iter().all(|way| way == first) => {
+                format!("{} ({} times)", places.way(function, first), ways.len())
+            }
+            _ => series(latest.map(|way| places.way(function, way)), ways.len()),
+        };
         Note { after: places.node(function, site), text }
     };
     sites.into_iter().map(note).collect()

@@ -111,7 +111,10 @@ impl Effects {
         }
         for write in &outcome.volatile_writes {
             let place = writer.names.place(&write.name);
-            all.push((Verb::Write, format!("{place} = {}", writer.given(&place, None, &write.value))));
+            all.push((
+                Verb::Write,
+                format!("{} = {}", without_casts(&place), writer.given(&place, None, &write.value)),
+            ));
         }
         all.extend(outcome.calls.iter().map(|call| (Verb::Call, blocks.named(&writer.call(call)))));
         Self(all)

@@ -129,7 +129,8 @@ pub(super) fn as_flags<'a>(value: i128, flags: impl Iterator<Item = (&'a str, i1
 
 /// The name that a C expression ends in, with the `.` or the `>` before it.
 pub(super) fn last_part(expression: &str) -> &str {
-    let expression = expression.split('#').next().unwrap_or(expression);
+    let expression =
+        expression.trim_end_matches(|it: char| it.is_ascii_digit()).strip_suffix('#').unwrap_or(expression);
     let rest = expression.trim_end_matches(is_in_word);
     &expression[rest.len() - usize::from(rest.ends_with(['.', '>']))..]
 }

@@ -95,14 +95,17 @@ fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
             function.blocks.iter().any(|block| matches!(block.terminator.0, Terminator::Unsupported(_)))
         })
     };
-    let is_edited = |word: &&str| {
-        let [before, after] = [old, new].map(|it| it.program.find(word).map(|at| it.program.fingerprint(at)));
+    let is_edited = |word: &str, user: SymbolRef| {
+        let is_visible = |at: &SymbolRef| at.unit == user.unit || new.program.symbol(*at).is_public;
+        let before = old.program.find(word).map(|at| old.program.fingerprint(at));
+        let after = new.program.find(word).filter(is_visible).map(|at| new.program.fingerprint(at));
         before.zip(after).is_some_and(|(before, after)| before != after)
-            || old.unseen.edited.contains_key(*word)
+            || old.unseen.edited.contains_key(word)
     };
-    let partial = new.program.closure(new.function).into_iter().filter(is_partial);
-    let texts = partial.filter_map(|at| text_of(&new.program, new.program.key(at)));
-    let name = texts.flat_map(words_in).find(is_edited)?;
+    let mut partial = new.program.closure(new.function).into_iter().filter(is_partial);
+    let name = partial.find_map(|user| {
+        words_in(text_of(&new.program, new.program.key(user))?).find(|word| is_edited(word, user))
+    })?;
     Some(Doubt::new(&format!("the change reaches `{name}`, which it names in code that cannot be run")))
 }
 
