@@ -28,6 +28,8 @@ pub(crate) enum Failure {
     NoTest(#[from] pathlens_session::NoTest),
     #[error(transparent)]
     NotRun(#[from] pathlens_session::NotRun),
+    #[error("{0} cannot be registered: {1}")]
+    NotRegistered(String, String),
     #[error("{0} is about one file, not a folder")]
     NotForFolders(&'static str),
     #[error("diff takes two files or two folders, OLD and NEW, or else --git REV")]

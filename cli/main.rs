@@ -3,6 +3,7 @@
 mod adopt;
 mod allocator;
 mod arguments;
+mod build_file;
 mod commands;
 mod doctor;
 mod manual;

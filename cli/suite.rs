@@ -1,18 +1,19 @@
 //! `test`: its flags, the files that it reads and writes, and what it prints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pathlens_project::{
-    Error, Format, Settings, Snapshot, TEST_FOLDERS, identity, is_generated, read, read_bytes, replace,
-    spelled_from, test_files,
+    Error, Format, Language, Settings, Snapshot, TEST_FOLDERS, identity, is_generated, read, read_bytes,
+    replace, spelled_from, test_files,
 };
 use pathlens_report::{count, listed};
 use pathlens_session::{Analyzer, is_interrupted};
 use pathlens_testgen::{Skipped, SuiteRequest, SuiteUpdate, read_ktest};
 use serde_json::{Value, json};
 
+use crate::build_file::BuildTool;
 use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start, status_if_clean};
 use crate::test_file::TestFile;
 use crate::{output, run, text};
@@ -44,6 +45,9 @@ pub(crate) struct Options {
     /// Then build and run the suite, and exit with 1 if a test fails
     #[arg(long, conflicts_with = "affected")]
     run: bool,
+    /// Also write the file that adds the suites to this tool's build
+    #[arg(long, value_name = "TOOL", conflicts_with = "affected")]
+    register: Option<BuildTool>,
     /// Only list the tests that run any of the change since OLD, a file or a git revision
     #[arg(long, value_name = "OLD")]
     affected: Option<String>,
@@ -58,12 +62,50 @@ pub(crate) struct Options {
 pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
     let (analyzer, settings) = start(&options.file, flags, &Snapshot::default())?;
     let test = if options.file.is_dir() { test_folder } else { test_file };
-    let (status, report) = test(&analyzer, options, &settings)?;
+    let (mut status, mut report) = test(&analyzer, options, &settings)?;
+    if let Some((tool, report)) = options.register.zip(report.as_mut()).filter(|_| !is_interrupted()) {
+        status = status.max(register(tool, report, options.check, &settings)?);
+    }
     report
         .filter(|_| settings.format == Some(Format::Json))
         .iter()
         .try_for_each(|it| output::print_json(it, false))?;
     Ok(status.into())
+}
+
+/// For each folder that holds one of the report's C suites.
+fn register(
+    tool: BuildTool,
+    report: &mut Value,
+    only_checks: bool,
+    settings: &Settings,
+) -> Result<u8, Failure> {
+    let suites = report["suites"].as_array().map_or(std::slice::from_ref(report), Vec::as_slice);
+    let files = suites.iter().filter_map(|it| Some(resolved(it["file"].as_str()?.as_ref())));
+    let files = files.filter(|it| it.exists() && !Language::of(it).is_self_contained());
+    let (mut status, mut registered) = (0, vec![]);
+    for folder in BTreeSet::from_iter(files.filter_map(|it| Some(it.parent()?.to_owned()))) {
+        let mut done = tool.register(&folder, only_checks)?;
+        done.file = spelled_from(&identity(Path::new(".")), &done.file);
+        let state = match (done.was_out_of_date, only_checks) {
+            (false, _) => String::new(),
+            (true, false) => format!("; your build needs {}", tool.inclusion(&done.file)),
+            (true, true) => {
+                status = FOUND_FAULTS;
+                " (out of date; nothing was changed)".to_owned()
+            }
+        };
+        if settings.format != Some(Format::Json) {
+            output::print(&text::plain(&[format!(
+                "{}: {}{state}",
+                done.file.display(),
+                count(done.suites, "suite")
+            )]))?;
+        }
+        registered.push(json!({"file": done.file.to_string_lossy(), "suites": done.suites, "was_out_of_date": done.was_out_of_date}));
+    }
+    report["registered"] = registered.into();
+    Ok(status)
 }
 
 /// Each source that is no test itself. One that fails does not stop the others.

@@ -3,6 +3,7 @@
 mod adoption;
 mod bad_input;
 mod behavior;
+mod build_files;
 mod builds;
 mod compatibility;
 mod deep;

@@ -18,7 +18,7 @@ use pathlens_report::FileReport;
 use pathlens_testgen::{Destination, Plan, Scope, SuiteRequest, SuiteUpdate, doubt};
 
 use self::open::{framework, open_suite};
-pub use self::run::{NotRun, SuiteRun, run_suite};
+pub use self::run::{NotRun, SuiteRun, build_arguments, run_suite};
 use self::test_at::require_no_error;
 pub use self::test_at::{ChosenTest, NoTest};
 use self::verify::Verifier;

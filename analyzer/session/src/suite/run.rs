@@ -53,7 +53,7 @@ pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> 
     let scratch = tempfile::tempdir().map_err(|cause| NotRun::NoProgram("cc".into(), cause))?;
     let program = scratch.path().join("suite");
     let build = run(
-        Command::new("cc").args(arguments(&text)?).arg("-o").arg(&program).current_dir(folder),
+        Command::new("cc").args(build_arguments(&text)?).arg("-o").arg(&program).current_dir(folder),
         Duration::MAX,
     )?;
     if !build.has_passed() {
@@ -102,7 +102,8 @@ pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> 
     Ok(result)
 }
 
-fn arguments(text: &str) -> Result<Vec<String>, NotRun> {
+/// The words after `cc` in a suite's first comment. Paths are from the suite's folder.
+pub fn build_arguments(text: &str) -> Result<Vec<String>, NotRun> {
     let mut stated = stated_arguments(text, text.find("*/").unwrap_or(0));
     if stated.contains(CHECK_FLAGS) {
         let flags = run(Command::new("pkg-config").args(["--cflags", "--libs", "check"]), Duration::MAX)?;
