@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-/// Each takes a path, in the same word or the next. `-include` also searches the `-I` folders.
-const PATH_FLAGS: [&str; 7] = ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
+use pathlens_testgen::flag_and_path;
+
 const VALUE_FLAGS: [&str; 3] = ["-D", "-U", "-l"];
 
 /// One word for the compiler.
@@ -35,11 +35,11 @@ impl Recipe {
         let mut rest = words.iter();
         while let Some(word) = rest.next() {
             // As one word, since CMake drops a repeated one.
-            let takes_next = PATH_FLAGS.iter().chain(&VALUE_FLAGS).any(|flag| flag == word);
+            let takes_next = VALUE_FLAGS.contains(&&**word)
+                || flag_and_path(word).is_some_and(|(_, path)| path.is_empty());
             let word = word.clone() + takes_next.then(|| rest.next()).flatten().map_or("", |it| it);
             let is_file = !word.starts_with('-');
-            let flag = PATH_FLAGS.into_iter().find(|flag| word.starts_with(flag)).or(is_file.then_some(""));
-            let parts = flag.map(|flag| word.split_at(flag.len()));
+            let parts = flag_and_path(&word).or(is_file.then_some(("", &word)));
             let is_near = |path: &str| !path.starts_with('/') && folder.join(path).exists();
             let sorted = match parts.filter(|(_, path)| is_near(path)) {
                 Some((flag, path)) => Word { text: flag.to_owned(), path: Some(path.to_owned()) },

@@ -72,7 +72,7 @@ pub fn relative(file: &Path, target: &Path) -> String {
     up.chain(to[shared..].iter().map(|part| part.as_os_str().to_string_lossy())).collect::<Vec<_>>().join("/")
 }
 
-fn components(path: &Path) -> Vec<Component<'_>> {
+pub(crate) fn components(path: &Path) -> Vec<Component<'_>> {
     let mut parts = vec![];
     for part in path.components() {
         match (part, parts.last()) {

@@ -38,7 +38,7 @@ pub use file::relative;
 pub use framework::Framework;
 pub use goal::{Goal, Unreached};
 pub use ktest::{read_ktest, write_ktest};
-pub use suite::{Stored, Suite, Written, applied, stated_arguments};
+pub use suite::{Stored, Suite, Written, applied, flag_and_path, stated_arguments};
 pub use upkeep::{Plan, Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange, doubt, unlisted_id};
 
 /// A path to write a test for.

@@ -86,3 +86,15 @@ fn a_persons_file_stays_and_a_command_stays_text() {
     let run = project.run("test a.c --register cmake");
     assert!(run.status == 2 && run.stderr.contains("would misread"), "{}", run.stderr);
 }
+
+#[test]
+fn suites_build_in_another_checkout_and_a_path_in_full_is_left_alone() {
+    let project = project();
+    project.run("test . --register cmake");
+    let root = project.path("").canonicalize().unwrap().display().to_string();
+    for file in ["tests/pathlens.cmake", "tests/test_fee.c"] {
+        assert!(!project.read(file).contains(&root), "{}", project.read(file));
+    }
+    project.replace("tests/test_fee.c", "-isystem../two", &format!("-isystem{root}/two"));
+    assert_eq!(project.run("test . --check").status, 0);
+}

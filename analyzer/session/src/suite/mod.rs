@@ -17,7 +17,7 @@ use pathlens_project::{Linked, Snapshot, chosen_functions, identity};
 use pathlens_report::FileReport;
 use pathlens_testgen::{Destination, Plan, Scope, SuiteRequest, SuiteUpdate, doubt};
 
-use self::open::{framework, open_suite};
+use self::open::{framework, open_suite, source_flags};
 pub use self::run::{NotRun, SuiteRun, build_arguments, run_suite};
 use self::test_at::require_no_error;
 pub use self::test_at::{ChosenTest, NoTest};
@@ -79,7 +79,7 @@ impl Analyzer {
         if let Some(wanted) = linked.settings.framework.filter(|wanted| *wanted != framework) {
             return Err(NoTest::OtherFramework(framework.name(), wanted.name()));
         }
-        let flags = [linked.test_flags().map_err(NoTest::CannotBuild)?, own_flags].concat();
+        let flags = [source_flags(linked, test_file)?, own_flags].concat();
         let destination =
             Destination { test_file, source_file: &program.main().files[0].path, flags: &flags };
         let mut suite = open_suite(program, destination, existing, framework)?;

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pathlens_ir::Program;
 use pathlens_project::{Language, Linked, TEST_FOLDERS, identity, read, source_files, workspace_root};
-use pathlens_testgen::{Destination, Framework, Suite, relative};
+use pathlens_testgen::{Destination, Framework, Suite, flag_and_path, relative};
+
+use super::NoTest;
 
 const MOST_FILES_READ: usize = 200;
 
@@ -26,6 +28,19 @@ pub(crate) fn framework(linked: &Linked, test_file: &Path, existing: &str) -> (F
         vec![format!("-I{folder}"), format!("./{file}")]
     });
     (framework, flags.unwrap_or_default())
+}
+
+/// Those that the source needs. Paths in the workspace lead from the suite's folder, so that it builds in any checkout.
+pub(crate) fn source_flags(linked: &Linked, test_file: &Path) -> Result<Vec<String>, NoTest> {
+    let root = workspace_root(&linked.program.main().files[0].path, &[]);
+    let portable = |word: String| match flag_and_path(&word) {
+        Some((flag, path)) if test_file.starts_with(&root) && Path::new(path).starts_with(&root) => {
+            let path = relative(test_file, path.as_ref());
+            format!("{flag}{}{path}", if path.starts_with("..") { "" } else { "./" })
+        }
+        _ => word,
+    };
+    Ok(linked.test_flags().map_err(NoTest::CannotBuild)?.into_iter().map(portable).collect())
 }
 
 /// Unity comes as source: in the workspace, or else where `UNITY_DIR` says.

@@ -12,7 +12,7 @@ use pathlens_report::{Analyzed, Change, FunctionReport, Subject};
 use pathlens_search::{self as search, Stop, replay};
 use pathlens_testgen::{Case, Destination, Goal, Suite, unlisted_id};
 
-use super::{framework, open_suite};
+use super::{framework, open_suite, source_flags};
 use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
 use crate::threads::on_large_stack;
@@ -23,8 +23,6 @@ pub struct ChosenTest {
     function: SymbolRef,
     path: search::Path,
     id: String,
-    /// What `cc` needs for the source.
-    flags: Vec<String>,
     linked: Arc<Linked>,
 }
 
@@ -204,14 +202,14 @@ impl ChosenTest {
             report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(not_analyzed)?;
         let (program, function) = (analyzed.program.clone(), analyzed.function);
         require_no_error(&program)?;
-        let flags = linked.test_flags().map_err(NoTest::CannotBuild)?;
+        linked.test_flags().map_err(NoTest::CannotBuild)?;
         let again = program.as_included().filter(|_| path.tests[0].caveat.is_some()).and_then(|included| {
             let stop = limits.stop(Stop::interruption());
             let path = on_large_stack(|| replay(&included, function, &path.tests[0].seed, &stop)).ok()??;
             Some((included.into(), path))
         });
         let (program, path) = again.unwrap_or((program, path));
-        Ok(Self { program, function, path, id, flags, linked: linked.clone() })
+        Ok(Self { program, function, path, id, linked: linked.clone() })
     }
 
     /// Tries it in a suite of its own.
@@ -242,8 +240,11 @@ impl ChosenTest {
     ) -> Result<T, NoTest> {
         let source_file = &self.program.main().files[0].path;
         let (framework, own_flags) = framework(&self.linked, test_file, existing);
-        let destination =
-            Destination { test_file, source_file, flags: &[self.flags.clone(), own_flags].concat() };
+        let destination = Destination {
+            test_file,
+            source_file,
+            flags: &[source_flags(&self.linked, test_file)?, own_flags].concat(),
+        };
         let open = || work(open_suite(&self.program, destination, existing, framework)?);
         Ok(on_large_stack(open).map_err(NoTest::Internal)??)
     }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use pathlens_ir::{Function, Program, Span};
 use pathlens_search::Seed;
 
-pub use self::command::stated_arguments;
+pub use self::command::{flag_and_path, stated_arguments};
 pub use self::text::applied;
 use self::text::{line_before, with_its_line, with_the_gap_above};
 use crate::body::{TestText, write_test};
