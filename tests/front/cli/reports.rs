@@ -116,3 +116,16 @@ fn a_large_file_is_printed_as_it_goes() {
     child.wait().unwrap();
     assert!(is_early);
 }
+
+#[test]
+fn a_deep_member_is_a_chain_of_designators_where_room_is_short() {
+    let source = |limit: u32| {
+        format!(
+            "struct window {{ int remaining_capacity; }};\nstruct encoder {{ struct window sliding_window; }};\n\
+             struct stream {{ struct encoder encoder_state; }};\n\
+             int is_full(struct stream *stream) {{ return stream->encoder_state.sliding_window.remaining_capacity > {limit}; }}\n"
+        )
+    };
+    let run = Project::new(&[("old.c", &source(7)), ("new.c", &source(8))]).run("diff old.c new.c");
+    assert!(run.stdout.contains("{.encoder_state.sliding_window.remaining_capacity = 8}"), "{}", run.stdout);
+}

@@ -19,6 +19,8 @@ use crate::text::shorten;
 const USUAL: usize = 102;
 const LONGEST: usize = 120;
 const LEAST_FOR_CALL: usize = 44;
+/// Cutting such a call would gain little.
+const SHORT_CALL: usize = 24;
 const LONGEST_CONDITION: usize = 64;
 const INVENTED: &str = " (on an invented state)";
 
@@ -33,6 +35,7 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         Start::SecondCall => Some("on the second call"),
     };
     let tests = [edit.tested(Side::Old, old_test), edit.tested(Side::New, test)];
+    let invented = if edit.verdict.has_makers && difference.needs_invented_state() { INVENTED } else { "" };
     let change = match &difference.after {
         Ok(_) => {
             // What the two examples list may differ in what is no behavior, such as names.
@@ -44,7 +47,7 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
                 is_alone: !edit.verdict.others.is_empty(),
                 subject: &difference.subject,
             };
-            let room = USUAL - after.call.chars().count().min(LEAST_FOR_CALL);
+            let room = USUAL.min(LONGEST - invented.len()) - after.call.chars().count().min(LEAST_FOR_CALL);
             // What a returned block holds is told as writes.
             let in_result = || {
                 before
@@ -59,7 +62,6 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
         }
         Err(fault) => format!("{}, now faults: {}", before.past_gist(), fault.message),
     };
-    let invented = if edit.verdict.has_makers && difference.needs_invented_state() { INVENTED } else { "" };
     let rest = format!("{}{change}", moment.map(|it| format!("{it} ")).unwrap_or_default());
 
     let condition = condition(edit, difference, explanation);
@@ -67,7 +69,10 @@ pub(super) fn witness(edit: &Edit, difference: &Difference, explanation: &Explan
     let cues = Cues { deciding: &deciding(difference, explanation), text: &text };
     let taken = rest.chars().count() + invented.len() + 1;
     let room = USUAL.saturating_sub(taken).max(LEAST_FOR_CALL.min(LONGEST.saturating_sub(taken)));
-    let call = after.call_in_both(tests, &difference.renamed, cues, room);
+    // A fault cannot be understood without its value.
+    let most =
+        if difference.after.is_ok() { LONGEST.saturating_sub(taken).max(SHORT_CALL) } else { usize::MAX };
+    let call = after.call_in_both(tests, &difference.renamed, cues, [room, most]);
     let condition = condition.filter(|it| !call.contains(&it.replace(" == ", " = ")));
     let told = condition
         .as_ref()

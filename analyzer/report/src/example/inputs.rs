@@ -110,17 +110,21 @@ impl Inputs {
         let told = ranks.partition_point(|rank| *rank < Rank::Zero);
         let most = if ranks.len() - told <= MOST_ZEROS { ranks.len() } else { told };
         let mut call = String::new();
-        for kept in (most.min(1)..=most.min(MOST_VALUES)).rev() {
+        let tries = (most.min(1)..=most.min(MOST_VALUES)).rev().map(|kept| (kept, false));
+        for (kept, is_flat) in tries.chain([(most.min(1), true)]) {
             let last = kept.checked_sub(1).map_or(Rank::Deciding, |at| ranks[at]);
-            call = self.with_quota(
-                function,
-                Quota { last, left: kept - ranks.partition_point(|it| *it < last).min(kept) },
-            );
+            let left = kept - ranks.partition_point(|it| *it < last).min(kept);
+            call = self.with_quota(function, Quota { last, left, is_flat });
             if call.chars().count() <= room {
                 break;
             }
         }
         call
+    }
+
+    /// Whether any value is one that the difference goes by.
+    pub(super) fn has_decider(&self) -> bool {
+        self.0.iter().flatten().any(|(_, tree)| tree.rank() == Rank::Deciding)
     }
 
     /// What the outside answers, for a call that is told in another way.
@@ -145,6 +149,8 @@ impl Inputs {
 struct Quota {
     last: Rank,
     left: usize,
+    /// Whether the one value is written with a chain of designators, as in `{.a.b[1] = 2, …}`.
+    is_flat: bool,
 }
 
 impl Quota {
@@ -167,7 +173,19 @@ impl Quota {
                 }
                 Tree::Parts(parts) => {
                     out.push('{');
+                    let inside = out.len();
                     let is_shown = self.write(parts, out, false);
+                    if self.is_flat
+                        && is_shown
+                        && label.starts_with(['.', '['])
+                        && out[inside..].starts_with(['.', '['])
+                    {
+                        out.replace_range(inside - " = {".len()..inside, "");
+                        let rest = format!(", {ANYTHING}");
+                        lacks_some |= out.ends_with(&rest);
+                        out.truncate(out.trim_end_matches(&rest).len());
+                        continue;
+                    }
                     let is_blank = out.ends_with('{');
                     out.push_str(if is_blank { "0}" } else { "}" });
                     is_shown || (is_blank && are_arguments)

@@ -119,13 +119,14 @@ impl Example {
         all
     }
 
-    /// The call that two versions were given, in about `room` characters. This example is the later one's.
+    /// The call that two versions were given, in about `room` characters. Only a value that decides takes it past `most`.
+    /// This example is the later one's.
     pub(crate) fn call_in_both(
         &self,
         [old, new]: [Tested; 2],
         renamed: &[(Name, Name)],
         cues: Cues,
-        room: usize,
+        [room, most]: [usize; 2],
     ) -> String {
         let names = [old, new].map(|it| Names::of(it.program, it.function));
         let mut inputs = Inputs::of(new.writer(&names[1]), cues, |_| true);
@@ -134,7 +135,15 @@ impl Example {
         }));
         match self.last_call.as_ref().filter(|_| self.origin == InputOrigin::Built) {
             Some(last) => statements(&self.setup, last, inputs.answers(room / 2), room),
-            None => inputs.call(&new.program.symbol(new.function).name, room),
+            None => {
+                let name = &new.program.symbol(new.function).name;
+                let call = inputs.call(name, room);
+                if call.chars().count() <= most || inputs.has_decider() {
+                    call
+                } else {
+                    format!("{name}({ANYTHING})")
+                }
+            }
         }
     }
 
