@@ -83,8 +83,8 @@ fn recipes(folder: &Path) -> Result<Vec<Recipe>, Failure> {
 
 /// The suite of `log_faults.c` has such a name too, but no other suite has its source.
 fn reproduces_faults(file: &Path, stem: &str, text: &str) -> bool {
-    let source = tested_source(file, text);
     stem.strip_suffix("_faults").is_some_and(|suite| {
+        let source = tested_source(file, text);
         let suite = file.with_file_name(format!("{suite}.c"));
         let is_named_so = source.as_ref().is_some_and(|it| it.to_string_lossy().ends_with("_faults.c"));
         !is_named_so || read(&suite).is_ok_and(|it| tested_source(&suite, &it) == source)

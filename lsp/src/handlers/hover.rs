@@ -93,11 +93,10 @@ fn of_function(function: &FunctionReport) -> Vec<String> {
         function.status.name()
     ));
 
+    let is_sample = function.has_cases() && function.status != Status::Complete;
     let share = |rows: &[Case]| {
-        Share::of(rows.iter().flat_map(|row| &row.paths).map(|at| &function.paths.marks[*at]))
-    };
-    let share = |rows: &[Case]| {
-        share(rows).map(|it| it.at_least_if(function.has_cases() && function.status != Status::Complete))
+        let marks = rows.iter().flat_map(|row| &row.paths).map(|at| &function.paths.marks[*at]);
+        Share::of(marks).map(|it| it.at_least_if(is_sample))
     };
     let is_changed = |row: &Case| row.change.is_some_and(|it| it != Change::Kept);
     let (mut rows, limit) =

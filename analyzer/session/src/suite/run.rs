@@ -83,13 +83,12 @@ pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> 
     for name in names.iter().take_while(|_| !is_interrupted()) {
         let alone = run(Command::new(&program).arg(name).current_dir(folder), limit)?;
         result.output.extend(alone.output.lines().filter(|it| !is_total(it)).flat_map(|it| [it, "\n"]));
-        if !alone.output.lines().any(is_total) {
+        let has_ended = alone.output.lines().any(is_total);
+        if !has_ended {
             result.output +=
                 &format!("FAIL {name}: it {}\n", alone.story(limit).unwrap_or_else(|| "exited".into()));
         }
-        result
-            .failed
-            .extend((!alone.has_passed() || !alone.output.lines().any(is_total)).then(|| name.to_string()));
+        result.failed.extend((!alone.has_passed() || !has_ended).then(|| name.to_string()));
     }
     if result.failed.is_empty() {
         result.output += &format!(
