@@ -10,7 +10,7 @@ use pathlens_project::{
 };
 use pathlens_report::{count, listed};
 use pathlens_session::{Analyzer, is_interrupted};
-use pathlens_testgen::{Skipped, SuiteRequest, SuiteUpdate, read_ktest};
+use pathlens_testgen::{SUPPORT_FILE, Skipped, SuiteRequest, SuiteUpdate, read_ktest};
 use serde_json::{Value, json};
 
 use crate::build_file::BuildTool;
@@ -236,6 +236,7 @@ fn attempt(
     });
     let request = SuiteRequest {
         all_paths: options.all_paths,
+        only_checks: options.check,
         seeds: seeds.collect::<Result<_, _>>()?,
         ..SuiteRequest::default()
     };
@@ -265,7 +266,16 @@ fn plan(
 ) -> Result<Vec<(TestFile, SuiteUpdate)>, Failure> {
     let files = [(file.to_owned(), false), (faults_file(file), true)];
     let plan = |(file, reproduces_faults): (PathBuf, bool)| {
-        let existing = TestFile::read(&file)?;
+        let mut existing = TestFile::read(&file)?;
+        if let Some(moved) = existing
+            .text
+            .is_empty()
+            .then(|| analyzer.moved_suite(&options.file, &file))
+            .flatten()
+            .filter(|_| !reproduces_faults)
+        {
+            existing.inherit(moved)?;
+        }
         let update = match options.line.filter(|_| !reproduces_faults) {
             Some(line) => analyzer.add_test_at_line((&options.file, line), (&file, &existing.text))?,
             None => {
@@ -276,21 +286,32 @@ fn plan(
                 analyzer.update_suite(source, (&file, &existing.text), &Snapshot::default(), &request)?
             }
         };
-        Ok((existing, update))
+        let moved_from = existing
+            .former
+            .as_ref()
+            .map(|it| spelled_from(&identity(Path::new(".")), &it.path).display().to_string());
+        Ok((existing, SuiteUpdate { moved_from, ..update }))
     };
     files.into_iter().take(1 + usize::from(options.faults)).map(plan).collect()
 }
 
 /// Says whether the files were still as the plan found them. If not, it writes none.
 fn write(planned: &[(TestFile, SuiteUpdate)]) -> Result<bool, Error> {
-    let changed: Vec<_> = planned.iter().filter(|(_, update)| !update.edits.is_empty()).collect();
+    let changed: Vec<_> = planned.iter().filter(|(_, update)| update.has_edits()).collect();
     let _lock = changed.first().and_then(|(file, _)| file.lock());
     for (file, _) in &changed {
         if !file.is_current()? {
             return Ok(false);
         }
     }
-    changed.iter().try_for_each(|(file, update)| file.edit(&update.edits)).map(|()| true)
+    for (file, update) in changed {
+        update
+            .support
+            .into_iter()
+            .try_for_each(|text| replace(&file.path.with_file_name(SUPPORT_FILE), text.as_bytes()))?;
+        file.edit(&update.edits)?;
+    }
+    Ok(true)
 }
 
 fn lines(update: &SuiteUpdate, file: &Path, only_checks: bool) -> Vec<String> {
@@ -307,8 +328,19 @@ fn lines(update: &SuiteUpdate, file: &Path, only_checks: bool) -> Vec<String> {
         [] => " (out of date; nothing was changed)".to_owned(),
         names => format!(" (out of date for {}; nothing was changed)", listed(names, NAMES_SHOWN)),
     };
+    let moved = update.moved_from.iter().map(|old| format!("{old} moves along with its source"));
+    let migrated =
+        update.migrated.then(|| format!("migrated to format 2, with its support code in {SUPPORT_FILE}"));
     let summary = format!("{}: {}{state}", file.display(), update.summary());
-    update.changes.iter().flat_map(|change| change.lines()).chain(skipped).chain([summary]).collect()
+    update
+        .changes
+        .iter()
+        .flat_map(|change| change.lines())
+        .chain(skipped)
+        .chain(moved)
+        .chain(migrated)
+        .chain([summary])
+        .collect()
 }
 
 fn faults_file(file: &Path) -> PathBuf {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, mem};
 use pathlens_project::{Error, read_bytes, replace};
+use pathlens_session::MovedSuite;
 use pathlens_testgen::applied;
 
 #[derive(PartialEq)]
@@ -16,6 +17,8 @@ pub(crate) struct TestFile {
     pub(crate) text: String,
     /// `None` if it is in no Unicode encoding, so that each character stands for a byte.
     encoding: Option<&'static Encoding>,
+    /// The file that it takes its text and the place of.
+    pub(crate) former: Option<Box<Self>>,
 }
 
 impl TestFile {
@@ -31,12 +34,21 @@ impl TestFile {
             None if encoding == UTF_8 => (mem::decode_latin1(&bytes).into(), None),
             None => return Err(unreadable("its UTF-16 is damaged".into())),
         };
-        Ok(Self { path: path.to_owned(), text, encoding })
+        Ok(Self { path: path.to_owned(), text, encoding, former: None })
+    }
+
+    pub(crate) fn inherit(&mut self, moved: MovedSuite) -> Result<(), Error> {
+        let former = Self::read(&moved.file)?;
+        (self.text, self.encoding, self.former) = (moved.text, Some(UTF_8), Some(former.into()));
+        Ok(())
     }
 
     /// The analysis takes time, in which a person or another run may save the file.
     pub(crate) fn is_current(&self) -> Result<bool, Error> {
-        Ok(Self::read(&self.path)? == *self)
+        match &self.former {
+            Some(former) => Ok(former.is_current()? && Self::read(&self.path)?.text.is_empty()),
+            None => Ok(Self::read(&self.path)? == *self),
+        }
     }
 
     /// Keeps other runs from writing until it is dropped. The lock is the folder's, since the file is replaced and may
@@ -60,6 +72,9 @@ impl TestFile {
             None if edits.iter().all(|(_, new)| new.is_ascii()) => mem::encode_latin1_lossy(&text).into(),
             None => return refuse("the new tests need more than ASCII; save the file as UTF-8"),
         };
-        replace(&self.path, &bytes)
+        replace(&self.path, &bytes)?;
+        let Some(Self { path, .. }) = self.former.as_deref() else { return Ok(()) };
+        fs::remove_file(path)
+            .map_err(|cause| Error::Unwritable { path: path.clone(), cause: cause.to_string() })
     }
 }

@@ -6,6 +6,8 @@ use std::process::{Command, Output};
 use serde_json::Value;
 
 const SANITIZED: [&str; 3] = ["-g1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+/// Beside the one with sanitizers. Each is a compiler, and its level.
+const BUILDS: [(&str, &str); 4] = [("gcc", "-O0"), ("gcc", "-O2"), ("clang", "-O0"), ("clang", "-O2")];
 
 #[derive(Default)]
 pub(crate) struct Coverage {
@@ -19,6 +21,8 @@ pub(crate) struct Suite<'a> {
     folder: &'a Path,
     name: &'a str,
     flags: Vec<&'a str>,
+    /// Its own source, if it does not include that.
+    linked: Option<&'a str>,
     /// The library's other files that it links with.
     others: Vec<&'a str>,
 }
@@ -29,12 +33,20 @@ impl<'a> Suite<'a> {
         let words = words.iter().map(String::as_str).filter(|word| *word != "cc");
         let (mut others, flags): (Vec<_>, _) = words.partition(|word| word.ends_with(".c"));
         others.retain(|file| Path::new(file).file_stem() != Some(name.as_ref()));
-        Self { folder, name, flags, others }
+        let linked =
+            others.extract_if(.., |file| file.ends_with(&format!("/{}.c", &name["test_".len()..]))).next();
+        Self { folder, name, flags, linked, others }
     }
 
     /// Gives the warnings about generated code, or else the first errors.
     pub(crate) fn build(&self) -> Result<Vec<String>, String> {
-        let output = self.compile(self.name, &[&SANITIZED[..], &["-Wall", "-Wextra"]].concat(), &SANITIZED);
+        let mut output =
+            self.compile("cc", self.name, &[&SANITIZED[..], &["-Wall", "-Wextra"]].concat(), &SANITIZED);
+        for (compiler, level) in BUILDS {
+            let other =
+                self.compile(compiler, &format!("{}_{compiler}{level}", self.name), &[level, "-w"], &[]);
+            output = if output.status.success() && !other.status.success() { other } else { output };
+        }
         let printed = String::from_utf8_lossy(&output.stderr);
         if !output.status.success() {
             let errors = printed.lines().filter(|line| line.contains("error") || line.contains(" reference"));
@@ -49,9 +61,17 @@ impl<'a> Suite<'a> {
         Ok(printed.lines().filter(is_own).map(str::to_owned).collect())
     }
 
-    /// Runs one test in a process of its own. A leak or any report of a sanitizer fails it.
+    /// Runs one test of each build in a process of its own. A leak or any report of a sanitizer fails it.
     pub(crate) fn run(&self, test: &str) -> Result<(), String> {
-        let output = self.execute(self.name, test);
+        self.run_in(self.name, test)?;
+        BUILDS.iter().try_for_each(|(compiler, level)| {
+            let result = self.run_in(&format!("{}_{compiler}{level}", self.name), test);
+            result.map_err(|symptom| format!("{compiler} {level}: {symptom}"))
+        })
+    }
+
+    fn run_in(&self, program: &str, test: &str) -> Result<(), String> {
+        let output = self.execute(program, test);
         let printed = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
         if output.status.success() && printed.contains("1 passed, 0 failed") {
             return Ok(());
@@ -64,9 +84,10 @@ impl<'a> Suite<'a> {
     /// What the tests cover of their own source. The sanitizers are left out, since they add branches.
     pub(crate) fn add_coverage(&self, tests: &[&str], source: &Path, coverage: &mut Coverage) {
         let program = format!("{}_covered", self.name);
-        let counts = format!("{program}-{}.gcda", self.name);
+        let counted = self.linked.and_then(|it| Path::new(it).file_stem()?.to_str()).unwrap_or(self.name);
+        let counts = format!("{program}-{counted}.gcda");
         _ = std::fs::remove_file(self.folder.join(&counts));
-        let build = self.compile(&program, &["--coverage"], &[]);
+        let build = self.compile("cc", &program, &["--coverage"], &[]);
         assert!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
         tests.iter().for_each(|test| _ = self.execute(&program, test));
         let output =
@@ -84,9 +105,9 @@ impl<'a> Suite<'a> {
         }
     }
 
-    fn compile(&self, program: &str, own_flags: &[&str], other_flags: &[&str]) -> Output {
-        let mut command = self.command("cc");
-        command.args(own_flags).arg(format!("{}.c", self.name));
+    fn compile(&self, compiler: &str, program: &str, own_flags: &[&str], other_flags: &[&str]) -> Output {
+        let mut command = self.command(compiler);
+        command.args(own_flags).arg(format!("{}.c", self.name)).args(self.linked);
         command.args(self.others.iter().map(|file| self.object(file, other_flags)));
         command.args(&self.flags).args(["-lm", "-o", program]).output().unwrap()
     }

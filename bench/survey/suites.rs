@@ -1,17 +1,20 @@
-//! Runs `pathlens test` over real libraries, then builds and runs what it wrote under the sanitizers.
+//! Runs `pathlens test` over real libraries, then builds and runs what it wrote with each compiler, and under the sanitizers.
 //!
 //!     cargo bench --bench suites -- [--effort N] [--files STEM,...] [--keep DIR] [LIBRARY...]
 
 mod native;
+mod shape;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use self::native::{Coverage, Suite};
+use self::shape::Shape;
 use clap::Parser;
 use pathlens_support::libraries;
 use pathlens_support::libraries::SourceFile;
+use pathlens_support::mutation::compile;
 use serde_json::Value;
 
 #[derive(Parser)]
@@ -40,6 +43,7 @@ struct Tally {
     passed: usize,
     warnings: usize,
     coverage: Coverage,
+    shape: Shape,
     left_out: BTreeMap<String, usize>,
     problems: Vec<String>,
 }
@@ -66,6 +70,18 @@ fn main() {
             tally.print_row(library.name);
         }
         tallies.push((library.name, tally));
+    }
+    println!("\n| Library | Median lines | Wide lines | Marks | Tests with a handle | From a constructor |");
+    println!("| --- | --- | --- | --- | --- | --- |");
+    for (name, Tally { shape, .. }) in &tallies {
+        let [marks, built] =
+            [percent(shape.mark_bytes, shape.bytes), percent(shape.constructed, shape.with_handle)];
+        println!(
+            "| {name} | {} | {} | {marks} | {} | {built} |",
+            shape.median(),
+            shape.wide_lines,
+            shape.with_handle
+        );
     }
     for (name, tally) in &tallies {
         println!("\n{name}");
@@ -95,8 +111,10 @@ impl Tally {
             *self.left_out.entry(without_names(skipped["reason"].as_str().unwrap())).or_default() += 1;
         }
         let Ok(text) = std::fs::read_to_string(&test_file) else { return };
-        let tests: Vec<_> =
-            text.lines().filter_map(|line| line.trim().strip_prefix("PL_RUN(")?.strip_suffix(");")).collect();
+        self.shape
+            .add(&text, &compile(&file.path, &pathlens_project::read(&file.path).unwrap(), &file.flags));
+        let runs = text.lines().filter_map(|line| line.trim().strip_prefix("PL_RUN")?.strip_suffix(");"));
+        let tests: Vec<_> = runs.filter_map(|rest| Some(rest.split_once('(')?.1)).collect();
         self.tests += tests.len();
         let words: Vec<String> = serde_json::from_value(report["command"].clone()).unwrap();
         let suite = Suite::new(folder, &name, &words);
@@ -118,7 +136,6 @@ impl Tally {
     }
 
     fn print_row(&self, name: &str) {
-        let percent = |part: u64, whole: u64| format!("{:.1}%", 100.0 * part as f64 / whole as f64);
         println!(
             "| {name} | {} | {} | {} | {} | {} | {} | {} | {} |",
             self.analyzed,
@@ -139,6 +156,10 @@ impl Tally {
             && self.passed * 100 >= self.tests * 99
             && self.warnings == 0
     }
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole as f64)
 }
 
 fn stem(path: &Path) -> &str {

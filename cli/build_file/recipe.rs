@@ -2,9 +2,7 @@
 
 use std::path::Path;
 
-use pathlens_testgen::flag_and_path;
-
-const VALUE_FLAGS: [&str; 3] = ["-D", "-U", "-l"];
+use pathlens_testgen::{flag_and_path, joined_flags};
 
 /// One word for the compiler.
 #[derive(Clone)]
@@ -32,12 +30,8 @@ impl Recipe {
             return Err(format!("a build tool would misread {word:?} in its command"));
         }
         let mut recipe = Self { name, ..Self::default() };
-        let mut rest = words.iter();
-        while let Some(word) = rest.next() {
-            // As one word, since CMake drops a repeated one.
-            let takes_next = VALUE_FLAGS.contains(&&**word)
-                || flag_and_path(word).is_some_and(|(_, path)| path.is_empty());
-            let word = word.clone() + takes_next.then(|| rest.next()).flatten().map_or("", |it| it);
+        // Each flag is one word, since CMake drops a repeated one.
+        for word in joined_flags(words.iter().cloned()) {
             let is_file = !word.starts_with('-');
             let parts = flag_and_path(&word).or(is_file.then_some(("", &word)));
             let is_near = |path: &str| !path.starts_with('/') && folder.join(path).exists();

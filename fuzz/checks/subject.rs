@@ -52,12 +52,7 @@ impl Subject {
     }
 
     pub(super) fn cases(&self) -> impl Iterator<Item = Case<'_>> + Clone {
-        self.paths.iter().map(|path| Case {
-            program: &self.program,
-            function: self.function,
-            path,
-            id: "7f3a",
-        })
+        self.paths.iter().map(|path| Case { program: &self.program, function: self.function, path })
     }
 
     pub(super) fn destination(&self) -> Destination<'_> {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use pathlens_c::decode;
-use pathlens_testgen::{Framework, Suite, applied};
+use pathlens_testgen::{Finish, Framework, Suite, applied};
 
 use super::subject::{C, MINI, MINI_TEXT, Subject};
 
@@ -32,7 +32,8 @@ pub fn check(bytes: &[u8]) {
 
 /// The files that pathlens writes, for Mini and for each framework.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let frameworks = ["plain", "unity", "cmocka", "criterion", "check"].map(|name| name.parse().unwrap());
+    let frameworks =
+        ["plain", "unity", "cmocka", "criterion", "check", "ceedling"].map(|name| name.parse().unwrap());
     let files = frameworks.map(|framework| (&*C, "", framework)).into_iter();
     let written = (files.chain([(&*MINI, MINI_TEXT, Framework::Plain)]))
         .map(|(subject, text, framework)| update(subject, text, framework, &[Step::Keep]).unwrap());
@@ -54,21 +55,20 @@ fn open<'a>(subject: &'a Subject, text: &str, framework: Framework) -> Option<Su
 /// Takes the steps, and adds a test for every path. `None` if the file is refused.
 fn update(subject: &Subject, text: &str, framework: Framework, steps: &[Step]) -> Option<String> {
     let mut suite = open(subject, text, framework)?;
-    let function = subject.program.function(subject.function).unwrap();
+    suite.migrate();
     let tests = suite.tests().to_vec();
     for ((old, step), case) in tests.iter().zip(steps.iter().cycle()).zip(subject.cases().cycle()) {
-        old.seed(function);
-        assert!(with_newlines(text).contains(&with_newlines(suite.code_of(old))));
-        match (step, suite.write(&case, "2", Some(old))) {
-            (Step::Keep, Ok(new)) => suite.keep(new),
+        suite.seed(old, subject.function);
+        match (step, suite.write(&case)) {
+            (Step::Keep, Ok(new)) if suite.holds(old, &case, &new) => suite.keep(old, new),
+            (Step::Keep, _) => {}
             (Step::Repair, Ok(new)) => suite.replace(old, new),
             _ => suite.remove(old),
         }
     }
-    for case in subject.cases() {
-        suite.write(&case, "1", None).into_iter().for_each(|new| suite.add(new));
-    }
-    let edits = suite.edits(steps != [Step::Keep]);
+    let written = subject.cases().filter_map(|case| suite.write(&case).ok()).collect();
+    suite.add(written);
+    let edits = suite.edits(Finish { mends: steps != [Step::Keep], links: false }).ok()?;
     assert!(edits.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start), "edits overlap: {edits:?}");
     for (bytes, _) in &edits {
         assert!(is_generated(&text[bytes.clone()]), "this is lost: {:?}", &text[bytes.clone()]);
@@ -80,7 +80,11 @@ fn update(subject: &Subject, text: &str, framework: Framework, steps: &[Step]) -
 fn is_generated(text: &str) -> bool {
     static WRITTEN: LazyLock<String> = LazyLock::new(|| squeezed(&decode(&seeds().concat())));
     let text = squeezed(text);
-    if let Some(name) = text.strip_prefix("PL_RUN(").and_then(|rest| rest.strip_suffix(");")) {
+    if let Some(name) = text
+        .strip_prefix("PL_RUN(")
+        .or(text.strip_prefix("PL_RUN_FRESH("))
+        .and_then(|rest| rest.strip_suffix(");"))
+    {
         return !name.contains([';', '(', ')']);
     }
     let code = text.strip_prefix("/*pathlens:").and_then(|rest| rest.split_once("*/"));
@@ -89,8 +93,4 @@ fn is_generated(text: &str) -> bool {
 
 fn squeezed(text: &str) -> String {
     text.replace(|letter: char| letter.is_whitespace() || letter == '\u{feff}', "")
-}
-
-fn with_newlines(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }

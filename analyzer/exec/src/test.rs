@@ -195,6 +195,17 @@ pub struct Object {
     pub extra_bytes: u64,
     /// Whether the function frees it.
     pub is_freed: bool,
+    /// For a block that a scene's variables lead to, if C can name it with no cast.
+    pub way: Option<Approach>,
+}
+
+/// How a variable leads to a block.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Approach {
+    /// A pointer to its first element.
+    pub expression: Name,
+    /// The types of the objects on the way.
+    pub holders: Vec<TypeRef>,
 }
 
 /// What sort of [`Object`] it is.

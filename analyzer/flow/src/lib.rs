@@ -10,7 +10,9 @@ mod shapes;
 mod statics;
 
 pub use self::calls::{Callers, constant_arguments};
-pub use self::cast::{Cast, Role, Sort, constructors, is_entry_point, role};
+pub use self::cast::{
+    Aide, Cast, Role, Service, Sort, aides, brings, constructors, is_entry_point, role, stores,
+};
 pub use self::library::{Handling, handling, is_library_function};
 pub use self::outside::{Effects, Reach, Span, Use};
 pub use self::shapes::{Certainty, Shape, names_a_length, shapes};

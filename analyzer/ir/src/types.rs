@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Layout, Name, Scalar, index_type};
+use crate::{FileId, Layout, Name, Scalar, index_type};
 
 index_type!(
     /// A type in one unit's [`Types`].
@@ -118,6 +118,8 @@ pub struct Record {
     pub layout: Option<Layout>,
     /// In the order of their declarations.
     pub fields: Vec<Field>,
+    /// Where its members are declared. `None` if they are not, or are built in.
+    pub file: Option<FileId>,
 }
 
 /// A member of a record.

@@ -26,8 +26,9 @@ pub use pathlens_store::Place;
 pub use accepted::{Accepted, accept_all};
 pub use doctor::{Checkup, Health, checkups};
 pub use files::{
-    Overlay, SavedText, TEST_FOLDERS, identity, is_generated, is_ignored_under, is_same_text, read,
-    read_bytes, replace, source_files, spelled_from, test_files, tested_source, workspace_root,
+    Overlay, SavedText, TEST_FOLDERS, identity, is_ceedling_project, is_generated, is_ignored_under,
+    is_same_text, normalized, read, read_bytes, replace, source_files, spelled_from, test_files,
+    tested_source, workspace_root,
 };
 pub use git::{GitError, Head, Revision, Revisions};
 pub use init::init;

@@ -103,7 +103,7 @@ pub(crate) fn sort_paths(paths: &mut [Path]) {
 
 /// The sides of a function's branch sites. A constant condition has one, and a call through a pointer
 /// has those that it was seen to take.
-pub(crate) fn all_sides(function: &Function, reached: &BTreeSet<(NodeId, Way)>) -> BTreeSet<(NodeId, Way)> {
+pub fn all_sides(function: &Function, reached: &BTreeSet<(NodeId, Way)>) -> BTreeSet<(NodeId, Way)> {
     let mut sides = reached.clone();
     let mut seen = vec![false; function.blocks.len()];
     let mut pending = vec![pathlens_ir::BlockId(0)];

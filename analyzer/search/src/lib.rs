@@ -24,6 +24,7 @@ pub mod run;
 mod scenes;
 pub mod share;
 mod sharpen;
+mod slips;
 pub mod strategy;
 mod trace;
 
@@ -41,18 +42,19 @@ use pathlens_solver::Cache;
 
 pub use self::confirm::Confirmer;
 pub use self::examples::{Examples, TestRun};
-pub use self::exploration::{Branches, Exploration, Part};
+pub use self::exploration::{Branches, Exploration, Part, all_sides};
 pub use self::real::covers;
 pub use self::request::Request;
-pub use self::scenes::{Critic, flatten, seek_scene};
+pub use self::scenes::{Built, Critic, Rehearsal, built_inputs, flatten, performed, seek_scene};
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
+pub use self::slips::{Catch, Trial, catches};
 use self::strategy::Crossing;
 pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
 pub use self::trace::{Trace, TracedStep, VALUES_KEPT, trace};
-pub use pathlens_exec::Script;
-pub use pathlens_exec::concrete::Shown;
-pub use pathlens_exec::scene::Scene;
+pub use pathlens_exec::concrete::{Remains, Shown};
+pub use pathlens_exec::scene::{self, Scene};
+pub use pathlens_exec::{Declared, Script, normal_spelling};
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {

@@ -19,21 +19,19 @@ use crate::{Request, Seed};
 /// How many comparisons of one path are tried at their boundary, from its end.
 const MOST_EDGES: usize = 24;
 
-/// Other inputs that follow one seed's path. Each comes with the decisions that it takes only just.
+/// Other inputs that follow one seed's path.
 #[derive(Clone, Debug, Default)]
 pub struct Sharpened {
-    /// Those of the seed itself.
-    pub edges: Vec<u64>,
     /// At the boundary of comparisons with constants. Variables stay apart, so that mixing them up shows.
-    pub at_constants: Option<(Seed, Vec<u64>)>,
+    pub at_constants: Option<Seed>,
     /// At as many boundaries as can hold together.
-    pub at_all: Option<(Seed, Vec<u64>)>,
+    pub at_all: Option<Seed>,
     /// If the path returns a comparison, an input for the answer that the seed does not give.
     pub other_answer: Option<Seed>,
 }
 
-/// A decision's hash, the condition that holds at its boundary, and whether that is a constant.
-type Edge = (u64, Term, bool);
+/// The condition that holds at the boundary of a decision, and whether that is a constant.
+type Edge = (Term, bool);
 
 /// One for each of the request's seeds. One that does not run to the end gets nothing.
 pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
@@ -53,21 +51,20 @@ pub fn sharpen(request: &Request, cache: &Arc<Cache>) -> Vec<Sharpened> {
 fn sharpened<'p>(vm: &mut Machine<'p>, mut state: State<'p>, end: &Halt) -> Sharpened {
     (state.model, state.seeds) = (vm.witness(&state).clone(), vec![]);
     let edges = edges(vm, &state);
-    let taken = |vm: &Machine<'p>, model: &Model| -> Vec<u64> {
-        edges.iter().filter(|(_, holds, _)| vm.terms.eval(*holds, model) != 0).map(|edge| edge.0).collect()
+    let taken = |vm: &Machine<'p>, model: &Model| {
+        edges.iter().filter(|(holds, _)| vm.terms.eval(*holds, model) != 0).count()
     };
     let at_boundaries = |vm: &mut Machine<'p>, state: &State<'p>, only_constants: bool| {
-        let (mut state, before) = (state.clone(), taken(vm, &state.model).len());
-        for (_, holds, _) in edges.iter().filter(|(.., is_constant)| *is_constant || !only_constants) {
+        let (mut state, before) = (state.clone(), taken(vm, &state.model));
+        for (holds, _) in edges.iter().filter(|(_, is_constant)| *is_constant || !only_constants) {
             narrow(vm, &mut state, *holds);
         }
         narrow_answer(vm, &mut state, end);
         let (seed, model) = tidy_seed(vm, &mut state);
-        Some((seed, taken(vm, &model))).filter(|(_, edges)| edges.len() > before)
+        (taken(vm, &model) > before).then_some(seed)
     };
     let other_answer = other_answer(vm, &state, end).map(|mut other| tidy_seed(vm, &mut other).0);
     Sharpened {
-        edges: taken(vm, &state.model),
         at_constants: at_boundaries(vm, &state, true),
         at_all: at_boundaries(vm, &state, false),
         other_answer,
@@ -99,13 +96,13 @@ fn narrow_answer<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Halt) {
 
 /// The last decisions first.
 fn edges<'p>(vm: &mut Machine<'p>, state: &State<'p>) -> Vec<Edge> {
-    let (mut edges, mut decision) = (vec![], None);
+    let (mut edges, mut is_decided) = (vec![], false);
     for event in vm.trails.events(state.trail).collect::<Vec<_>>() {
         match event {
-            Event::Decision(id) => decision = Some(vm.trails.decision(id).hash),
+            Event::Decision(_) => is_decided = true,
             Event::Condition(holds) if edges.len() < MOST_EDGES => {
-                let edge = decision.take().zip(boundary(vm, holds));
-                edges.extend(edge.map(|(hash, (holds, is_constant))| (hash, holds, is_constant)));
+                edges.extend(boundary(vm, holds).filter(|_| is_decided));
+                is_decided = false;
             }
             _ => {}
         }

@@ -24,7 +24,7 @@ pub use attention::Attention;
 pub use progress::{Progress, interrupt, is_interrupted};
 pub use provenance::{accept, walk};
 pub use session::{Against, Event, Freshness, Outline, Session};
-pub use suite::{ChosenTest, NoTest, NotRun, SuiteRun, build_arguments, run_suite};
+pub use suite::{ChosenTest, MovedSuite, NoTest, NotRun, SuiteRun, build_arguments, run_suite};
 pub use test_blocks::{TestResult, TestRun, run_test_blocks};
 pub use tree::TreeDiff;
 

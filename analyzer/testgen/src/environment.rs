@@ -1,17 +1,21 @@
 //! What a test arranges outside the function's own inputs: `errno`, allocations that fail, and leak checks.
 
+use crate::outside::on_path;
 use crate::told::is_stood_in_for;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{CallResult, Instruction, Operand, SymbolRef};
 use pathlens_search::{Binding, Datum, Root, Test};
 
-use crate::interpose::{errno_support, failing_allocator, failure_plan, leak_support};
+use crate::device::is_register;
+use crate::interpose::failure_plan;
 use crate::outside::Section;
+use crate::support::{errno_support, leak_support};
+use crate::variadic::is_extra;
 use crate::{Case, Result, depends_on, unwritable};
 
 /// Those that fail by returning null.
-const ALLOCATORS: [&str; 7] =
+pub(crate) const ALLOCATORS: [&str; 7] =
     ["malloc", "calloc", "realloc", "reallocarray", "aligned_alloc", "strdup", "strndup"];
 /// What the `errno` macro calls, in each C library.
 const ERRNO_LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];
@@ -22,6 +26,8 @@ pub(crate) struct Environment {
     pub(crate) before: Vec<String>,
     pub(crate) after: Vec<String>,
     pub(crate) sections: Vec<Section>,
+    /// See [`crate::draft::Needs`].
+    pub(crate) failing: Vec<(String, bool)>,
 }
 
 impl Environment {
@@ -34,7 +40,7 @@ impl Environment {
                 (Some((name, number)), _) if ALLOCATORS.contains(&name) && number <= 64 => {
                     failing.entry(name).or_default().push(number);
                 }
-                _ if errno_call(test, binding).is_some() => {}
+                _ if errno_call(test, binding).is_some() || is_register(binding) || is_extra(binding) => {}
                 _ => return Err(depends_on(&binding.name, "which a test cannot control")),
             }
         }
@@ -42,28 +48,30 @@ impl Environment {
         environment.before.extend(errno.map(|value| format!("pl_set_errno({value});")));
         environment.sections.extend((errno.is_some() || !failing.is_empty()).then(errno_support));
         for (name, numbers) in failing {
-            let is_own = !is_called_elsewhere(case, name);
-            match case.program.find(name).filter(|at| at.unit == 0) {
-                Some(at) if is_own => environment.sections.push(failing_allocator(case.program, at)?),
-                // The stub for the project's allocator goes by the plan.
-                None if is_own && is_stood_in_for(case.program, name) => {}
-                _ => {
-                    let reason =
-                        format!("`{name}` has to fail, and a test cannot steer another file's calls to it");
-                    return Err(unwritable(reason));
-                }
+            // The stub for a project's allocator goes by the plan too.
+            let (is_elsewhere, is_stood_in) =
+                (is_called_elsewhere(case, name), is_stood_in_for(case.program, name));
+            let is_declared = case.program.find(name).is_some_and(|at| at.unit == 0);
+            if (is_elsewhere && is_stood_in) || (!is_declared && !is_elsewhere && !is_stood_in) {
+                return Err(unwritable(format!(
+                    "`{name}` has to fail, and a test cannot steer all the calls to it"
+                )));
             }
-            let bits: Vec<_> = numbers.iter().map(|number| format!("1ULL << {}", number - 1)).collect();
+            environment
+                .failing
+                .extend((is_declared || is_elsewhere).then(|| (name.to_owned(), is_elsewhere)));
+            let bits: Vec<_> = numbers.iter().map(|number| format!("PL_CALL({number})")).collect();
             environment.before.push(format!("{} = {};", failure_plan(name), bits.join(" | ")));
             environment.after.push(format!("{} = 0;", failure_plan(name)));
         }
-        if test.strands_memory {
-            environment.sections.push(leak_support());
-            let start = "pl_ignore_leaks(1); /* The call leaves memory that this test cannot free. */";
-            environment.before.push(start.into());
-            environment.after.push("pl_ignore_leaks(0);".into());
-        }
         Ok(environment)
+    }
+
+    pub(crate) fn allow_leaks(&mut self) {
+        self.sections.push(leak_support());
+        self.before
+            .insert(0, "pl_ignore_leaks(1); /* The call leaves memory that this test cannot free. */".into());
+        self.after.push("pl_ignore_leaks(0);".into());
     }
 }
 
@@ -102,10 +110,6 @@ pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
             _ => true,
         })
     })
-}
-
-fn on_path(case: &Case) -> impl Iterator<Item = SymbolRef> {
-    case.path.course.blocks().filter_map(|(key, _)| case.program.find(key)).chain([case.function])
 }
 
 /// The functions on the path that mention a function.

@@ -6,6 +6,16 @@ use pathlens_ir::Unit;
 
 use crate::naming::Scope;
 use crate::outside::Section;
+use crate::support::INCLUSION;
+
+const CMOCKA: &str = "#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#undef PL_CMOCKA
+#include <cmocka.h>
+#define PL_CMOCKA
+";
 
 /// What runs the tests, and reports their failures.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,14 +31,17 @@ pub enum Framework {
     Criterion,
     /// Check.
     Check,
+    /// Unity as Ceedling runs it, with a `main` that it makes itself.
+    Ceedling,
 }
 
 /// Each with its name, and the header that shows it to be in use.
-const ALL: [(Framework, &str, &str); 5] = [
+const ALL: [(Framework, &str, &str); 6] = [
     (Framework::Unity, "unity", "unity.h"),
     (Framework::Cmocka, "cmocka", "cmocka.h"),
     (Framework::Criterion, "criterion", "criterion/criterion.h"),
     (Framework::Check, "check", "check.h"),
+    (Framework::Ceedling, "ceedling", ""),
     (Framework::Plain, "plain", ""),
 ];
 
@@ -40,6 +53,9 @@ impl Framework {
 
     /// The one whose header a C file includes. A `check.h` in quotes is taken to be the project's own.
     pub fn used_in(text: &str) -> Option<Self> {
+        if text.contains("#define PL_CEEDLING") {
+            return Some(Self::Ceedling);
+        }
         let mut included =
             text.lines().filter_map(|line| line.trim().strip_prefix('#')?.trim().strip_prefix("include"));
         included.find_map(|name| {
@@ -53,17 +69,35 @@ impl Framework {
 
     /// What its header declares under names that the source has is renamed.
     pub(crate) fn support(self, source: &Scope) -> String {
+        // The line between the includes also keeps a formatter from sorting them.
         let own = match self {
-            Self::Plain => include_str!("support/plain.c"),
-            Self::Unity => include_str!("support/unity.c"),
-            Self::Cmocka => include_str!("support/cmocka.c"),
-            Self::Criterion => include_str!("support/criterion.c"),
-            Self::Check => include_str!("support/check.c"),
+            Self::Plain => "",
+            Self::Unity => "#include \"unity.h\"\n#define PL_UNITY\n",
+            Self::Ceedling => "#include \"unity.h\"\n#define PL_CEEDLING\n",
+            Self::Cmocka => CMOCKA,
+            Self::Criterion => "#include <criterion/criterion.h>\n#define PL_CRITERION\n",
+            Self::Check => "#include <check.h>\n#define PL_LIBCHECK\n",
+        };
+        let fixtures = match self {
+            Self::Unity | Self::Ceedling => "\nvoid setUp(void) { pl_forget(); }\nvoid tearDown(void) {}\n",
+            _ => "",
         };
         let taken = || self.names().0.split_whitespace().filter(|name| source.has(name));
         let renames: String = taken().map(|name| format!("#define {name} pl_framework_{name}\n")).collect();
         let ends: String = taken().map(|name| format!("#undef {name}\n")).collect();
-        format!("{}\n{renames}{own}{ends}", include_str!("support/checks.c"))
+        format!("{renames}{own}{INCLUSION}{ends}{fixtures}")
+    }
+
+    /// The one whose assertions a test can use, where the source may have their names.
+    pub(crate) fn unless_shadowed(self, source: &Scope) -> Self {
+        let names = [
+            "assert_true",
+            "assert_int_equal",
+            "assert_string_equal",
+            "assert_ptr_equal",
+            "assert_memory_equal",
+        ];
+        if self == Self::Cmocka && names.iter().any(|it| source.has(it)) { Self::Plain } else { self }
     }
 
     /// Ends those of its macros that have the name of one of the source's functions.
@@ -91,7 +125,7 @@ impl Framework {
                 "fail fail_if fail_unless mark_point ck_*",
             ),
             Self::Criterion => ("", "cr_*"),
-            Self::Plain | Self::Unity => ("", ""),
+            Self::Plain | Self::Unity | Self::Ceedling => ("", ""),
         }
     }
 
@@ -100,6 +134,9 @@ impl Framework {
         let start = match self {
             Self::Plain => "int main(int argc, char **argv) {\n    pl_chosen = argc > 1 ? argv + 1 : NULL;\n",
             Self::Unity => "int main(void) {\n    UNITY_BEGIN();\n",
+            Self::Ceedling => {
+                "/* Ceedling's own takes its place. */\n__attribute__((weak)) int main(void) {\n    UNITY_BEGIN();\n"
+            }
             Self::Cmocka => "int main(void) {\n",
             Self::Check => "int main(void) {\n    pl_case = tcase_create(\"paths\");\n",
             Self::Criterion => return String::new(),
@@ -118,7 +155,7 @@ impl Framework {
     /// What ends the `cc` command.
     pub(crate) fn libraries(self) -> &'static [&'static str] {
         match self {
-            Self::Plain | Self::Unity => &["-lm"],
+            Self::Plain | Self::Unity | Self::Ceedling => &["-lm"],
             Self::Cmocka => &["-lcmocka", "-lm"],
             Self::Criterion => &["-lcriterion", "-lm"],
             Self::Check => &["$(pkg-config --cflags --libs check)", "-lm"],
@@ -131,6 +168,6 @@ impl FromStr for Framework {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let found = ALL.iter().find(|(_, name, _)| *name == text).map(|(framework, ..)| *framework);
-        found.ok_or("expected `plain`, `unity`, `cmocka`, `criterion` or `check`".into())
+        found.ok_or("expected `plain`, `unity`, `cmocka`, `criterion`, `check` or `ceedling`".into())
     }
 }

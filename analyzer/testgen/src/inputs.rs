@@ -3,53 +3,21 @@
 use std::collections::BTreeMap;
 
 use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRef};
-use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step};
+use pathlens_search::{Binding, Datum, Object, ObjectKind, Root, Step};
 
-use crate::naming::{Scope, identifier};
+use crate::naming::Scope;
 use crate::outside::is_from_library;
 use crate::places::Place;
+use crate::storage::{Form, Storage};
 use crate::tokens::{closing, tokens};
-use crate::values::{Form, Storage, Values};
+use crate::values::Values;
 use crate::{Result, depends_on, literal};
 
-/// Larger objects would strain the stack.
-const MAX_STACK_BYTES: u64 = 1 << 16;
+/// A struct with more members to set lists only those that are not zero.
+const MOST_ZEROS_SHOWN: usize = 4;
 
-/// Chooses how to declare an object. `test` is the name of the test's function.
-pub(crate) fn storage(
-    program: &Program,
-    object: &Object,
-    calls: &[OutsideCall],
-    test: &str,
-    scope: &mut Scope,
-) -> Storage {
-    let is_standard = is_stream(program, &object.name);
-    if is_standard || is_printed_to(program, object, calls) {
-        let name = if is_standard { &object.name } else { "stdout" };
-        return Storage { name: name.into(), element: Some(object.element), form: Form::Stream };
-    }
-    let size = program.types(object.element).size(object.element.id);
-    let is_large = size.unwrap_or(1).saturating_mul(object.count) > MAX_STACK_BYTES;
-    let is_single = (object.kind, object.first, object.count) == (ObjectKind::Plain, 0, 1) && size > Some(1);
-    let form = match object.kind {
-        ObjectKind::Callback => Form::Function,
-        ObjectKind::Allocated => Form::Heap,
-        _ if is_argument_list(program, object) => Form::Array,
-        _ if object.is_freed || object.extra_bytes > 0 || is_large => Form::Heap,
-        _ if is_single && is_open_ended(program, object) => Form::Heap,
-        _ if is_single => Form::Single,
-        _ => Form::Array,
-    };
-    let name = match object.kind {
-        ObjectKind::Callback => scope.claim(&format!("{test}_{}", identifier(&object.name))),
-        ObjectKind::Allocated => scope.claim("block"),
-        _ => scope.claim(&object.name),
-    };
-    Storage { name, element: size.map(|_| object.element), form }
-}
-
-/// A path that takes an argument from a `va_list` has no test, so an empty one will do.
-fn is_argument_list(program: &Program, object: &Object) -> bool {
+/// One that no function of the test's makes is never read, so an empty one will do.
+pub(crate) fn is_argument_list(program: &Program, object: &Object) -> bool {
     let record = program.types(object.element).record(object.element.id);
     record.is_some_and(|record| record.tag.as_deref() == Some("__va_list_tag"))
 }
@@ -91,8 +59,11 @@ pub(crate) struct Setup<'a> {
 
 impl<'a> Setup<'a> {
     pub(crate) fn new(values: Values<'a>) -> Self {
-        let is_declared =
-            values.storage.iter().map(|it| matches!(it.form, Form::Function | Form::Stream)).collect();
+        let is_declared = values
+            .storage
+            .iter()
+            .map(|it| matches!(it.form, Form::Function | Form::Stream | Form::Literal))
+            .collect();
         Self { values, is_declared, declarations: vec![], assignments: vec![] }
     }
 
@@ -112,21 +83,20 @@ impl<'a> Setup<'a> {
         plain.into_iter().chain(linked.into_iter().rev()).try_for_each(|at| self.object(at, &objects[at]))
     }
 
-    /// The expression to pass for a parameter.
-    pub(crate) fn argument(
+    /// The expression for a parameter, or for the result of an outside call.
+    pub(crate) fn value(
         &mut self,
-        index: usize,
+        root: &Root,
         name: &str,
         ty: TypeRef,
         scope: &mut Scope,
     ) -> Result<String> {
-        let root = Root::Parameter(index);
         if self.values.types(ty).scalar(ty.id).is_some() {
-            let value = self.bindings(&root).next().map_or(&Datum::Indeterminate, |binding| &binding.value);
+            let value = self.bindings(root).next().map_or(&Datum::Indeterminate, |binding| &binding.value);
             return self.values.value(value, Some(ty));
         }
         let name = scope.claim(name);
-        let places = self.bindings(&root).map(|it| Ok((self.values.in_variable(&name, ty, &it.steps)?, it)));
+        let places = self.bindings(root).map(|it| Ok((self.values.in_variable(&name, ty, &it.steps)?, it)));
         let initializer = self.initializer(places.collect::<Result<_>>()?)?;
         self.declarations.push(format!("{} = {initializer};", self.values.declare_writable(ty, &name)?));
         Ok(name)
@@ -203,10 +173,13 @@ impl<'a> Setup<'a> {
                 let extra =
                     if object.extra_bytes > 0 { format!(" + {}", object.extra_bytes) } else { String::new() };
                 let pointer = values.declare_pointer(index)?;
-                format!("{pointer} = __builtin_calloc(1, {count} * sizeof *{name}{extra});")
+                let factor = if count > 1 { format!("{count} * ") } else { String::new() };
+                format!("{pointer} = PL_ALLOCATE({factor}sizeof *{name}{extra});")
             }
             Form::Single => {
-                format!("{} = {};", values.declare_element(index, name)?, self.initializer(places)?)
+                let is_scalar = element.is_some_and(|it| values.types(it).scalar(it.id).is_some());
+                let start = Some(self.initializer(places)?).filter(|it| !is_scalar || it != "{0}");
+                format!("{} = {};", values.declare_element(index, name)?, start.as_deref().unwrap_or("0"))
             }
             _ => {
                 let initializer =
@@ -245,8 +218,14 @@ impl<'a> Setup<'a> {
     }
 
     /// Leaves to an assignment whatever an initializer cannot say.
-    fn initializer(&mut self, places: Vec<(Place, &Binding)>) -> Result<String> {
-        let mut items = vec![];
+    fn initializer(&mut self, mut places: Vec<(Place, &Binding)>) -> Result<String> {
+        let (mut items, are_many) = (vec![], places.len() > MOST_ZEROS_SHOWN);
+        // Everything starts as zeros.
+        places.retain(|(place, binding)| {
+            let is_zero = binding.value == Datum::Null || binding.value.bits() == Some(0);
+            let is_member = place.designator.as_ref().is_none_or(|it| are_many && it.contains('.'));
+            self.values.is_exhaustive || !is_zero || !is_member
+        });
         for (place, binding) in places {
             let is_ready = match &binding.value {
                 Datum::Pointer { object, .. } => {
@@ -296,7 +275,7 @@ fn is_standard_stream(name: &str) -> bool {
 }
 
 /// A last member like `char text[1]` may be used past its end, into the padding, which a variable does not allow.
-fn is_open_ended(program: &Program, object: &Object) -> bool {
+pub(crate) fn is_open_ended(program: &Program, object: &Object) -> bool {
     let types = program.types(object.element);
     let last = types.record(object.element.id).filter(|it| !it.is_union).and_then(|it| it.fields.last());
     last.is_some_and(|field| matches!(types.bare(field.ty), Type::Array { length: None | Some(0 | 1), .. }))
@@ -305,15 +284,4 @@ fn is_open_ended(program: &Program, object: &Object) -> bool {
 /// Whether an object is only what `stdout` or `stderr` was taken to point to.
 pub(crate) fn is_stream(program: &Program, object: &str) -> bool {
     is_standard_stream(object) && program.find(object).is_some_and(|at| is_from_library(program, at))
-}
-
-/// Whether an object is a `FILE` that goes to a printing function which a test may leave to run.
-fn is_printed_to(program: &Program, object: &Object, calls: &[OutsideCall]) -> bool {
-    let record = program.types(object.element).record(object.element.id);
-    let is_object =
-        |value: &Datum| matches!(value, Datum::Pointer { object: name, .. } if *name == object.name);
-    record.is_some_and(|record| record.tag.as_deref() == Some("_IO_FILE"))
-        && calls
-            .iter()
-            .any(|call| matches!(&*call.callee, "fprintf" | "fputs") && call.arguments.iter().any(is_object))
 }

@@ -8,19 +8,29 @@ use crate::{Result, depends_on, unwritable};
 
 /// The library's variadic functions that take at most one more argument, which a stub can hand on.
 const ONE_MORE_ARGUMENT: [&str; 4] = ["open", "openat", "fcntl", "ioctl"];
+/// How many pointers the stub for a function like `scanf` hands on.
+const MOST_TARGETS: usize = 16;
 
 /// The library's functions that take a format, each with the one that takes a `va_list`.
 const FORMATTERS: [(&str, &str); 3] =
     [("printf", "vprintf"), ("fprintf", "vfprintf"), ("dprintf", "vdprintf")];
 /// A compiler may turn a call to one of these into a call to another, or into nothing.
 pub(crate) const REWRITTEN: [&str; 5] = ["printf", "fprintf", "fputs", "puts", "fwrite"];
+/// The prelude that keeps the library's headers from going past a stub.
+pub(crate) const PLAIN_LIBRARY: &str = "pl_plain_library";
 /// The variable in which a stub finds the length of the text that it was to print.
 pub(crate) const PRINTED: &str = "pl_printed";
 
+const READS_PAST_ARGUMENTS: &str = "__attribute__((no_sanitize(\"address\")))\n";
+const SIZE: &str = "__SIZE_TYPE__ ";
 const DLSYM: &str = "    extern void *dlsym(void *, const char *);\n";
 
 pub(crate) fn is_formatter(name: &str) -> bool {
     FORMATTERS.iter().any(|(formatter, _)| *formatter == name)
+}
+
+pub(crate) fn is_scanner(name: &str) -> bool {
+    matches!(name, "scanf" | "fscanf")
 }
 
 /// Takes the place of a function of the C library: in the source if it takes a format, or else in every file.
@@ -30,7 +40,7 @@ pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> 
     let formatter = FORMATTERS.iter().find(|(formatter, _)| *formatter == name).filter(|_| is_variadic);
     if name.starts_with('_')
         || !header.signature.prototyped
-        || (is_variadic && formatter.is_none() && !ONE_MORE_ARGUMENT.contains(&name))
+        || (is_variadic && formatter.is_none() && !ONE_MORE_ARGUMENT.contains(&name) && !is_scanner(name))
     {
         return Err(depends_on(name, "a library function that a test cannot stand in for"));
     }
@@ -42,8 +52,9 @@ pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> 
         }
         None => forwarding(&header, name, program.symbol(at).never_returns)?,
     };
-    text += &format!("{} {{\n{body}}}\n", header.declare(&format!("({name})"))?);
-    let mut preludes = vec![Section::new("pl_plain_library", include_str!("support/library.c"))];
+    let unchecked = if is_variadic && formatter.is_none() { READS_PAST_ARGUMENTS } else { "" };
+    text += &format!("{unchecked}{} {{\n{body}}}\n", header.declare(&format!("({name})"))?);
+    let mut preludes = vec![Section::new(PLAIN_LIBRARY, include_str!("support/library.c"))];
     if formatter.is_some() || REWRITTEN.contains(&name) {
         preludes.push(made_local(&header, name)?);
         if formatter.is_none() {
@@ -58,13 +69,8 @@ pub(crate) fn library_stub(program: &Program, at: SymbolRef) -> Result<Section> 
 fn forwarding(header: &Header, name: &str, never_returns: bool) -> Result<String> {
     let (mut body, mut arguments) = (DLSYM.to_owned(), header.parameters.clone());
     if let Some(last) = header.parameters.last().filter(|_| header.signature.variadic) {
-        body += &format!(
-            "    __builtin_va_list pl_rest;
-    __builtin_va_start(pl_rest, {last});
-    void *pl_more = __builtin_va_arg(pl_rest, void *);
-    __builtin_va_end(pl_rest);\n"
-        );
-        arguments.push("pl_more".into());
+        body +=
+            &take_extra_arguments(last, (0, if is_scanner(name) { MOST_TARGETS } else { 1 }), &mut arguments);
     }
     body += &format!("    {} = {};\n", header.declare("(*pl_target)")?, hook(name));
     body += &format!(
@@ -106,15 +112,14 @@ pub(crate) fn neighbor_stub(program: &Program, at: SymbolRef) -> Result<Section>
     let never_returns = program.symbol(at).never_returns || program.symbol(definer).never_returns;
     let (mut body, mut arguments) = (String::new(), header.parameters.clone());
     if let Some(last) = header.parameters.last().filter(|_| header.signature.variadic) {
-        body += &take_extra_arguments(last, &mut arguments);
+        body += &take_extra_arguments(last, (8, 24), &mut arguments);
     }
     body += &hand_on(&header, &format!("({hook} ? {hook} : pl_real_{name})"), &arguments, never_returns);
     let text = format!(
         "{};\n{}{}{} {{\n{body}}}\n",
         header.declare(&format!("(*{hook})"))?,
         real(&header, name)?,
-        // It reads past the arguments that it was given.
-        if header.signature.variadic { "__attribute__((no_sanitize(\"address\")))\n" } else { "" },
+        if header.signature.variadic { READS_PAST_ARGUMENTS } else { "" },
         header.declare(&diverted(name))?,
     );
     let preludes = vec![Section::new(diverted(name), diversion(name))];
@@ -138,6 +143,30 @@ pub(crate) fn failing_allocator(program: &Program, at: SymbolRef) -> Result<Sect
     Ok(Section { defines: plan, text, preludes: vec![made_local(&header, name)?] })
 }
 
+/// The same for the calls of every file, which the linker sends there.
+pub(crate) fn wrapped_allocator(name: &str) -> Section {
+    let types: &[&str] = match name {
+        "malloc" => &[SIZE],
+        "realloc" => &["void *", SIZE],
+        "reallocarray" => &["void *", SIZE, SIZE],
+        "strdup" => &["const char *"],
+        "strndup" => &["const char *", SIZE],
+        _ => &[SIZE, SIZE],
+    };
+    let names = ["pl_a", "pl_b", "pl_c"];
+    let parameters =
+        Vec::from_iter(types.iter().zip(names).map(|(ty, name)| format!("{ty}{name}"))).join(", ");
+    Section::new(
+        failure_plan(name),
+        format!("PL_WRAP({name}, ({parameters}), ({}))\n", names[..types.len()].join(", ")),
+    )
+}
+
+/// What `cc` needs for that.
+pub(crate) fn wrapping_flags(name: &str) -> [String; 2] {
+    [format!("-Wl,--wrap={name}"), format!("-fno-builtin-{name}")]
+}
+
 /// The variable through which a test makes allocations fail.
 pub(crate) fn failure_plan(allocator: &str) -> String {
     format!("pl_failing_{allocator}")
@@ -146,15 +175,6 @@ pub(crate) fn failure_plan(allocator: &str) -> String {
 /// The function whose stub a variable steers.
 pub(crate) fn steered_function(variable: &str) -> Option<&str> {
     [hook(""), failure_plan("")].iter().find_map(|start| variable.strip_prefix(start))
-}
-
-pub(crate) fn errno_support() -> Section {
-    let text = "#include <errno.h>\n\nvoid pl_set_errno(int pl_code) { errno = pl_code; }\n";
-    Section::new("pl_set_errno", text)
-}
-
-pub(crate) fn leak_support() -> Section {
-    Section::new("pl_ignore_leaks", include_str!("support/leaks.c"))
 }
 
 /// The symbol that the source's calls go to in place of a function.
@@ -186,20 +206,19 @@ fn made_local(header: &Header, name: &str) -> Result<Section> {
 
 /// Code that takes whatever lies where extra arguments would, so that passing it on in the same order puts it
 /// there again. Floating-point registers go first, since all that is left then comes from the stack in order.
-fn take_extra_arguments(last: &str, arguments: &mut Vec<String>) -> String {
-    const REALS: usize = 8;
-    const WORDS: usize = 24;
-    arguments.extend((0..REALS).map(|at| format!("pl_reals[{at}]")));
-    arguments.extend((0..WORDS).map(|at| format!("pl_words[{at}]")));
-    format!(
-        "    double pl_reals[{REALS}];
-    void *pl_words[{WORDS}];
-    __builtin_va_list pl_rest;
-    __builtin_va_start(pl_rest, {last});
-    for (int pl_at = 0; pl_at < {REALS}; pl_at++) pl_reals[pl_at] = __builtin_va_arg(pl_rest, double);
-    for (int pl_at = 0; pl_at < {WORDS}; pl_at++) pl_words[pl_at] = __builtin_va_arg(pl_rest, void *);
-    __builtin_va_end(pl_rest);\n"
-    )
+fn take_extra_arguments(last: &str, (reals, words): (usize, usize), arguments: &mut Vec<String>) -> String {
+    let mut text = format!("    __builtin_va_list pl_rest;\n    __builtin_va_start(pl_rest, {last});\n");
+    for (name, ty, count) in
+        [("pl_reals", "double ", reals), ("pl_words", "void *", words)].into_iter().filter(|it| it.2 > 0)
+    {
+        arguments.extend((0..count).map(|at| format!("{name}[{at}]")));
+        text += &format!(
+            "    {ty}{name}[{count}];
+    for (int pl_at = 0; pl_at < {count}; pl_at++) {name}[pl_at] = __builtin_va_arg(pl_rest, {});\n",
+            ty.trim_end()
+        );
+    }
+    text + "    __builtin_va_end(pl_rest);\n"
 }
 
 fn hand_on(header: &Header, target: &str, arguments: &[String], never_returns: bool) -> String {

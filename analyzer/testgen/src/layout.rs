@@ -1,9 +1,10 @@
-//! Puts a piece that a formatter has laid out anew back as pathlens writes it. A mark of format 1 has the checksum of
-//! that very text. Where this errs, such a piece only counts as edited.
+//! Puts code that a formatter has laid out anew back into a statement for each line. A mark of format 1 has the checksum
+//! of that very text. Where this errs, such a piece only counts as edited.
 
-use crate::body::MAX_COMMENT_LENGTH;
 use crate::tokens::{Kind, Token, spelled, tokens, units};
 
+/// A heading of format 1 was cut to this.
+const MAX_COMMENT_LENGTH: usize = 300;
 const INDENT: &str = "    ";
 
 /// The language of a test file.
@@ -21,6 +22,12 @@ pub(crate) fn lines(dialect: Dialect, code: &str) -> Vec<Line> {
         Dialect::C => c_lines(&tokens(code)),
         Dialect::Mini => mini_lines(code),
     }
+}
+
+/// Those of a C function's body.
+pub(crate) fn statements(body: &str) -> Vec<String> {
+    let all = c_lines(&tokens(&format!("{{{body}\n}}")));
+    all.iter().skip(1).take(all.len().saturating_sub(2)).map(|(line, _)| line.trim().to_owned()).collect()
 }
 
 fn mini_lines(code: &str) -> Vec<Line> {

@@ -1,8 +1,14 @@
 //! Chooses a function's tests, writes them as C or Mini, and edits a file of such tests without touching what a person
 //! wrote. It reads and writes no files, and knows nothing of projects, threads or how the source was edited.
 
+mod allot;
 mod body;
+mod built;
+mod check;
+mod device;
+mod draft;
 mod environment;
+mod fakes;
 mod file;
 mod framework;
 mod goal;
@@ -16,20 +22,26 @@ mod marks;
 mod mini;
 mod naming;
 mod order;
+mod outcome;
 mod outside;
 mod places;
-mod queries;
-mod reply;
+mod polish;
+mod reading;
 mod runs;
 mod scan;
-mod stubs;
+mod script;
+mod storage;
 mod suite;
+mod support;
 mod tokens;
 mod told;
 mod unnamed;
 mod upkeep;
 mod values;
+mod variadic;
+mod wrap;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use pathlens_ir::{Program, SymbolRef};
@@ -38,8 +50,14 @@ pub use file::relative;
 pub use framework::Framework;
 pub use goal::{Goal, Unreached};
 pub use ktest::{read_ktest, write_ktest};
-pub use suite::{Stored, Suite, Written, applied, flag_and_path, stated_arguments};
-pub use upkeep::{Plan, Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange, doubt, unlisted_id};
+pub use suite::{
+    Finish, Stored, Suite, Written, applied, flag_and_path, is_suite, joined_flags, moved_suite,
+    stated_arguments,
+};
+pub use support::{SUPPORT_FILE, support_update};
+pub use upkeep::{
+    Plan, Scope, Skipped, SuiteRequest, SuiteUpdate, TestChange, carry_out, carry_over_renames, doubt,
+};
 
 /// A path to write a test for.
 #[derive(Clone, Copy)]
@@ -50,8 +68,6 @@ pub struct Case<'a> {
     pub function: SymbolRef,
     /// Found in this very program, or fresh from `replay`, since its test names types by id.
     pub path: &'a pathlens_search::Path,
-    /// The path's id, which goes into the test's mark.
-    pub id: &'a str,
 }
 
 /// Where a test goes, and how it is built. Paths are absolute, or all relative to one folder.
@@ -70,36 +86,33 @@ pub struct Destination<'a> {
 pub struct Addition {
     /// The name of the test's function.
     pub name: String,
-    /// Text to insert at byte offsets of the file as it was, in order. Empty if the test is already there.
-    pub insertions: Vec<(usize, String)>,
+    /// What to replace in the file as it was, in order. Empty if the test is already there.
+    pub edits: Vec<(Range<usize>, String)>,
 }
 
-/// Adds a test for a path to a test file. `existing` is the file's text: empty if there is none yet.
+/// Adds a test for a path to a test file that includes its source. `existing` is the file's text: empty if there is none yet.
 pub fn add_test(case: &Case, destination: &Destination, existing: &str) -> Result<Addition> {
-    Suite::open(case.program, *destination, existing, Framework::Plain)?.with_test(case)
+    let mut suite = Suite::open(case.program, *destination, existing, Framework::Plain)?;
+    let (name, is_new) = suite.add_once(case)?;
+    Ok(Addition { name, edits: if is_new { suite.edits(Finish::default())? } else { vec![] } })
 }
 
 impl Suite<'_> {
-    /// Adds one test, unless the file has it, and changes nothing else.
-    pub fn with_test(mut self, case: &Case) -> Result<Addition> {
-        let function = &case.program.symbol(case.function).name;
-        for stored in self.tests().iter().filter(|stored| stored.function == **function) {
-            if stored.is_like(&self.write_as(case, "", stored.name.clone())?) {
-                return Ok(Addition { name: stored.name.clone(), insertions: vec![] });
-            }
-        }
-        let test = self.write(case, "", None)?;
-        let name = test.name.clone();
-        self.add(test);
-        let insertions = self.edits(false).into_iter().map(|(bytes, text)| (bytes.start, text)).collect();
-        Ok(Addition { name, insertions })
+    /// Adds one test, unless the file has it. Gives its name, and whether it is new.
+    pub fn add_once(&mut self, case: &Case) -> Result<(String, bool)> {
+        let (test, function) = (self.write(case)?, &case.program.symbol(case.function).name);
+        let mut own = self.tests().iter().filter(|it| it.function == **function && !it.is_edited);
+        Ok(match own.find(|it| self.holds(it, case, &test)) {
+            Some(stored) => (stored.name.clone(), false),
+            None => (self.add_alone(test), true),
+        })
     }
 }
 
 impl Addition {
     /// The file with the test in it.
     pub fn apply(&self, existing: &str) -> String {
-        applied(existing, &Vec::from_iter(self.insertions.iter().map(|(at, text)| (*at..*at, text.clone()))))
+        applied(existing, &self.edits)
     }
 }
 

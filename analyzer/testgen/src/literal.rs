@@ -78,3 +78,8 @@ fn separate(chars: impl Iterator<Item = char>, gap: &str) -> String {
     }
     text
 }
+
+/// The name of the result of a function's call with this number, counted from 1.
+pub(crate) fn answer(function: &str, number: usize) -> String {
+    if number == 1 { format!("{function}()") } else { format!("{function}()#{number}") }
+}

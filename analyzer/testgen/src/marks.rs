@@ -1,7 +1,7 @@
-//! The comment above each piece that pathlens writes. It tells later runs where the piece ends, whether a
-//! person has edited it and, for a test, its input. So a suite needs nothing beside it to be kept up to date.
+//! The comment above each piece that pathlens writes. It tells later runs whether a person has edited the piece.
 //!
-//! A mark counts and sums the piece's `tokens`, which outlast a formatter. One of format 1 did so with its `lines`.
+//! A test's mark is the checksum of its tokens, which outlast a formatter. That of shared code also counts them. One of
+//! format 1 counts and sums `lines`, and holds a test's whole input.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,10 +12,24 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::layout::{self, Dialect};
 use crate::tokens::{Token, is_in_word, spelled, tokens, units};
+use crate::wrap::comment;
 
 const OPENING: &str = "pathlens: ";
-const FIELDS: [&str; 10] =
-    ["shared", "function", "path", "test", "parameters", "version", "holds", "tokens", "lines", "sum"];
+const FIELDS: [&str; 11] = [
+    "shared",
+    "leaves",
+    "parameters",
+    "tokens",
+    "sum",
+    "function",
+    "path",
+    "test",
+    "version",
+    "holds",
+    "lines",
+];
+/// In digits.
+const SHORT_SUM: usize = 6;
 /// What could end a comment, splice a line, or be taken for the mark's own punctuation.
 const ESCAPED: &str = "/\\;%?";
 
@@ -35,6 +49,11 @@ impl Piece {
         self.fields.get(name).map(String::as_str)
     }
 
+    /// Whether it is a test of the present format.
+    pub(crate) fn is_short(&self) -> bool {
+        self.field("sum").is_some_and(|it| it.len() == SHORT_SUM)
+    }
+
     /// Whether it was written as this text.
     pub(crate) fn was(&self, text: &str) -> bool {
         let has_lines = self.fields.contains_key("lines");
@@ -42,7 +61,7 @@ impl Piece {
         self.field("sum") == Some(&sum)
     }
 
-    /// Its input, with the parameters that have been renamed since under their present names.
+    /// What it holds of its input, with the parameters that have been renamed since under their present names.
     pub(crate) fn seed(&self, function: &Function) -> Seed {
         let earlier: Vec<_> =
             self.field("parameters").unwrap_or_default().split(',').map(unescaped).collect();
@@ -69,14 +88,28 @@ impl Piece {
     }
 }
 
-/// `text` under its mark. No value but that of the last field may hold a space.
-pub(crate) fn marked(fields: &[(&str, &str)], last: Option<(&str, &str)>, text: &str) -> String {
+/// Shared code under its mark.
+pub(crate) fn shared_mark(name: &str, text: &str) -> String {
     let tokens = tokens(text);
-    let own = format!("tokens {} sum {}", units(&tokens).count(), summed(&tokens, usize::MAX).1);
-    let spell = |(name, value): &(&str, &str)| (!value.is_empty()).then(|| format!("{name} {value}"));
-    let all: Vec<_> =
-        fields.iter().filter_map(spell).chain([own]).chain(last.as_ref().and_then(spell)).collect();
-    format!("/* {OPENING}{} */\n{text}", all.join(" "))
+    format!(
+        "/* {OPENING}shared {} tokens {} sum {} */\n{text}",
+        word(name),
+        units(&tokens).count(),
+        summed(&tokens, usize::MAX).1
+    )
+}
+
+/// A test under its mark. `input` is what its code does not say, in the names that the `parameters` have.
+pub(crate) fn test_mark(code: &str, leaves: usize, parameters: &[String], input: &str) -> String {
+    let mut mark = format!("{OPENING}{}", &summed(&tokens(code), usize::MAX).1[..SHORT_SUM]);
+    if leaves > 0 {
+        mark += &format!(" leaves {leaves}");
+    }
+    if !input.is_empty() {
+        let names = Vec::from_iter(parameters.iter().map(|it| word(it))).join(",");
+        mark += &format!("{}{names} input {input}", if names.is_empty() { "" } else { " parameters " });
+    }
+    comment(&mark) + code
 }
 
 pub(crate) fn pieces(dialect: Dialect, text: &str) -> Vec<Piece> {
@@ -93,6 +126,10 @@ pub(crate) fn pieces(dialect: Dialect, text: &str) -> Vec<Piece> {
         let count = |name: &str| fields.get(name)?.parse::<usize>().ok();
         let (rest, written) = (&tokens[index + 1..next], fields.get("sum")?);
         let (end, sum) = match count("tokens") {
+            _ if written.len() == SHORT_SUM => {
+                let (end, sum) = summed(&rest[..one_function(rest)], usize::MAX);
+                (end, sum[..SHORT_SUM].to_owned())
+            }
             Some(count) => summed(rest, count),
             None => {
                 let limit = rest.last().map_or(code, Token::end).max(code);
@@ -112,6 +149,11 @@ pub(crate) fn pieces(dialect: Dialect, text: &str) -> Vec<Piece> {
 /// Those of a mark, and whether it holds nothing else.
 fn fields(mut mark: &str) -> (HashMap<String, String>, bool) {
     let mut fields = HashMap::new();
+    let (first, rest) = mark.split_once(' ').unwrap_or((mark, ""));
+    if first.len() == SHORT_SUM && first.bytes().all(|it| it.is_ascii_hexdigit()) {
+        fields.insert("sum".to_owned(), first.to_owned());
+        mark = rest;
+    }
     while let Some((name, rest)) = mark.split_once(' ').filter(|(name, _)| FIELDS.contains(name)) {
         let value;
         (value, mark) = rest.split_once(' ').unwrap_or((rest, ""));
@@ -123,8 +165,18 @@ fn fields(mut mark: &str) -> (HashMap<String, String>, bool) {
     (fields, input.map_or(mark.is_empty(), |input| input.split(';').all(is_entry)))
 }
 
+/// How many tokens there are up to the brace that closes the first.
+fn one_function(tokens: &[Token]) -> usize {
+    let mut depth = 0;
+    let closes = |token: &Token| {
+        depth += i32::from(token.text == "{") - i32::from(token.text == "}");
+        token.text == "}" && depth <= 0
+    };
+    tokens.iter().position(closes).map_or(tokens.len(), |at| at + 1)
+}
+
 /// Where the first `count` units end, and their checksum.
-fn summed(tokens: &[Token], count: usize) -> (Option<usize>, String) {
+pub(crate) fn summed(tokens: &[Token], count: usize) -> (Option<usize>, String) {
     let own: Vec<_> = units(tokens).take(count).collect();
     let words: Vec<_> = own.iter().map(|unit| spelled(unit)).collect();
     (own.last().and_then(|unit| unit.last()).map(Token::end), checksum(&words.join("\n")))

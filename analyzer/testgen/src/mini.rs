@@ -3,11 +3,12 @@
 use pathlens_ir::{Program, Type, TypeRef};
 use pathlens_search::{Binding, Datum, Root, Step};
 
+use crate::draft::Draft;
 use crate::naming::numbered;
+use crate::places::spelled_steps;
 use crate::{Case, Result, unwritable};
 
 const MAX_CONDITION_LENGTH: usize = 40;
-const MAX_COMMENT_LENGTH: usize = 300;
 /// An array or a record with more numbers is checked one number to a line.
 const MOST_IN_A_CHECK: usize = 64;
 
@@ -33,12 +34,12 @@ pub(crate) fn name_in(text: &str) -> Option<&str> {
     text.lines().find_map(|line| line.trim_start().strip_prefix("test ")?.split('"').nth(1))
 }
 
-pub(crate) fn write_test(case: &Case, name: &str) -> Result<String> {
+pub(crate) fn write_test(case: &Case) -> Result<Draft> {
     let (program, test) = (case.program, &case.path.tests[0]);
     let function = program.function(case.function).ok_or_else(|| unwritable("the function has no body"))?;
     let value = |binding: &Binding| scalar(program, binding.ty, Some(&binding.value));
     let global = |binding: &Binding| match &binding.root {
-        Root::Global(key) => Some(format!("{key}{}", spelled(&binding.steps))),
+        Root::Global(key) => Some(format!("{key}{}", spelled_steps(&binding.steps))),
         _ => None,
     };
     let mut lines: Vec<_> =
@@ -63,18 +64,13 @@ pub(crate) fn write_test(case: &Case, name: &str) -> Result<String> {
                 numbered("result", "_").find(|name| program.find(name).is_none()).unwrap_or_default();
             lines.push(format!("let {result} = {call};"));
             lines.extend(
-                returned.iter().map(|it| check(&format!("{result}{}", spelled(&it.steps)), &value(it))),
+                returned.iter().map(|it| check(&format!("{result}{}", spelled_steps(&it.steps)), &value(it))),
             );
         }
     }
     lines.extend(test.outcome.writes.iter().filter_map(|it| Some(check(&global(it)?, &value(it)))));
 
-    let heading = match on_one_line(&case.path.condition.to_string()) {
-        condition if condition == "1" => "For any input.".to_owned(),
-        condition if condition.chars().count() <= MAX_COMMENT_LENGTH => format!("When {condition}"),
-        condition => format!("When {} ...", condition.chars().take(MAX_COMMENT_LENGTH).collect::<String>()),
-    };
-    Ok(format!("// {heading}\ntest \"{name}\" {{\n    {}\n}}\n", lines.join("\n    ")))
+    Ok(Draft { lines, ..Draft::default() })
 }
 
 fn check(actual: &str, expected: &str) -> String {
@@ -120,15 +116,6 @@ fn scalar(program: &Program, ty: TypeRef, value: Option<&Datum>) -> String {
         _ => 0,
     };
     if *program.types(ty).bare(ty.id) == Type::Bool { (number != 0).to_string() } else { number.to_string() }
-}
-
-fn spelled(steps: &[Step]) -> String {
-    let step = |step: &Step| match step {
-        Step::Field(name) => format!(".{name}"),
-        Step::Index(index) => format!("[{index}]"),
-        Step::View { .. } | Step::Byte(_) => String::new(),
-    };
-    steps.iter().map(step).collect()
 }
 
 fn on_one_line(text: &str) -> String {

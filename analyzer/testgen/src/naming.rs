@@ -1,39 +1,142 @@
 //! Names for tests and for their variables.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use pathlens_ir::{Type, Unit};
+use pathlens_ir::{NodeKind, Type, Unit};
 use pathlens_report::describe::last_choice;
-use pathlens_search::Datum;
+use pathlens_search::{Datum, comparison};
 
+use crate::tokens::{Kind, closing, is_in_word, tokens};
 use crate::{Case, literal};
 
-const MAX_CONDITION_LENGTH: usize = 40;
+const MAX_CONDITION_LENGTH: usize = 48;
+const MAX_RESULT_LENGTH: usize = 32;
+/// With what stands around it, a name then fits a line.
+const MAX_NAME_LENGTH: usize = 92;
 
-/// Such as `test_mid_returns_2_when_y_lt_z`.
+/// Such as `test_parse_returns_false_when_checksum_differs_from_sum`.
 pub(crate) fn test_name(case: &Case) -> String {
-    let outcome = &case.path.tests[0].outcome;
-    let result = match &outcome.returned[..] {
-        _ if outcome.exit.is_some() => "exits".into(),
-        [only] if only.steps.is_empty() => match only.value {
-            Datum::Signed(value) => {
-                format!("returns {}", literal::signed(case.program.types(only.ty), Some(only.ty.id), value))
+    let start = format!("test_{}", case.program.symbol(case.function).name);
+    let result = result(case).map(|it| identifier(&it)).filter(|it| it.len() <= MAX_RESULT_LENGTH);
+    let is_null = case.path.condition.to_string().ends_with("== NULL");
+    let choice =
+        last_choice(case.program, case.function, case.path).and_then(|it| choice(&in_words(&it), is_null));
+    let parts = result.into_iter().chain(choice.map(|it| format!("when_{it}")));
+    parts.fold(
+        start,
+        |name, part| if name.len() + part.len() < MAX_NAME_LENGTH { format!("{name}_{part}") } else { name },
+    )
+}
+
+/// What the statement that ends the path says. A value that it computes says nothing of the case.
+fn result(case: &Case) -> Option<String> {
+    let (outcome, end) = (&case.path.tests[0].outcome, &case.path.end);
+    if outcome.exit.is_some() {
+        return Some("exits".into());
+    }
+    let [only] = &outcome.returned[..] else { return None };
+    let (types, source) = (case.program.types(only.ty), &case.program.function(case.function)?.source);
+    let node = source
+        .origins
+        .get(end.origin.index())
+        .map(|(node, _)| source.node(*node))
+        .filter(|it| it.kind == NodeKind::Return);
+    let text = node.and_then(|it| {
+        case.program.main().file(it.span.file).text.get(it.span.start as usize..it.span.end as usize)
+    });
+    let text =
+        text.and_then(|it| it.strip_prefix("return")).unwrap_or_default().trim_matches([' ', ';', '(', ')']);
+    let is_name = text.chars().all(is_in_word) && text.starts_with(|it: char| !it.is_ascii_digit());
+    let is_constant = is_name && !text.contains(|it: char| it.is_lowercase());
+    let value = match only.value {
+        Datum::Null => "null".into(),
+        _ if *types.bare(only.ty.id) == Type::Bool => (only.value.bits() != Some(0)).to_string(),
+        _ if is_constant => text.into(),
+        Datum::Signed(_) | Datum::Unsigned(_) => {
+            let number = only.value.bits()? as i128;
+            let is_written = tokens(text).iter().any(|it| it.text == number.unsigned_abs().to_string());
+            let is_answer =
+                matches!(number, 0 | 1) && (text.contains(['<', '=', '!']) || text.contains(" > "));
+            let is_named = matches!(types.bare(only.ty.id), Type::Enum(_)) || (is_name && number < 0);
+            match () {
+                () if (is_written && !text.contains(['+', '*', '['])) || is_answer || is_named => {
+                    literal::signed(types, Some(only.ty.id), number)
+                }
+                () => is_name.then(|| text.to_owned())?,
             }
-            Datum::Unsigned(value) => {
-                format!("returns {}", literal::unsigned(case.program.types(only.ty), Some(only.ty.id), value))
-            }
-            Datum::Null => "returns null".into(),
-            _ => String::new(),
-        },
-        _ => String::new(),
+        }
+        _ => is_name.then(|| text.to_owned())?,
     };
-    let last = last_choice(case.program, case.function, case.path)
-        .map(|it| identifier(&in_words(&it)))
-        .unwrap_or_default();
-    let is_telling = !matches!(&*last, "" | "1" | "true") && last.len() <= MAX_CONDITION_LENGTH;
-    let when = if is_telling { format!("when {last}") } else { String::new() };
-    let function = &case.program.symbol(case.function).name;
-    format!("test_{function}_{}", identifier(&format!("{result} {when}"))).trim_end_matches('_').to_owned()
+    Some(format!("returns {value}"))
+}
+
+/// A condition as a few words. `None` if it has too many.
+fn choice(condition: &str, is_null: bool) -> Option<String> {
+    let is_call = |text: &str| text.starts_with(is_in_word) && text.ends_with(')');
+    let all = match comparison(condition) {
+        Some([left, operator, right]) => {
+            let is_character = right.starts_with('\'');
+            let [left, right] = [left, right].map(gist);
+            let is_constant =
+                is_character || !right.contains(|it: char| it.is_lowercase()) || right.starts_with("minus_");
+            let verb = match operator {
+                "==" => "is",
+                "!=" if is_constant => "is_not",
+                "!=" => "differs_from",
+                "<" => "is_below",
+                ">" => "is_above",
+                "<=" => "is_at_most",
+                _ => "is_at_least",
+            };
+            vec![
+                format!("{left}_{verb}_{right}"),
+                format!("{left}_{}", if operator == "!=" { "differs" } else { "decides" }),
+            ]
+        }
+        None => match condition.strip_prefix('!') {
+            Some(rest) if is_null => vec![format!("{}_is_null", gist(rest))],
+            Some(rest) if is_call(rest) => vec![format!("{}_returns_0", gist(rest))],
+            Some(rest) => vec![format!("{}_is_0", gist(rest))],
+            None if is_call(condition) => vec![format!("{}_returns_nonzero", gist(condition))],
+            None => vec![format!("{}_is_set", gist(condition))],
+        },
+    };
+    all.into_iter().find(|it| it.len() <= MAX_CONDITION_LENGTH && !it.starts_with(['_', '0', '1']))
+}
+
+/// An expression with no casts, no arguments, and only the last of each chain of members.
+fn gist(text: &str) -> String {
+    let (tokens, mut words, mut at) = (tokens(text), Vec::<&str>::new(), 0);
+    while let Some(token) = tokens.get(at) {
+        let end = closing(&tokens[at..]).filter(|_| token.text == "(").map(|length| at + length);
+        let is_call = at > 0 && tokens[at - 1].kind == Kind::Word;
+        let is_cast = |end: usize| {
+            tokens[at + 1..end].iter().all(|it| it.kind == Kind::Word || it.text == "*")
+                && tokens.get(end + 1).is_some_and(|it| it.kind == Kind::Word || it.text == "(")
+        };
+        let is_arrow = token.text == "-" && tokens.get(at + 1).is_some_and(|it| it.text == ">");
+        match end {
+            Some(end) if is_call || is_cast(end) => at = end,
+            _ if is_arrow
+                || (token.text == "."
+                    && words.last().is_some_and(|it| !it.starts_with(|it: char| it.is_ascii_digit()))) =>
+            {
+                words.pop_if(|it| it.starts_with(is_in_word));
+                at += usize::from(is_arrow);
+            }
+            _ => words.push(token.text),
+        }
+        at += 1;
+    }
+    let joined =
+        words.iter().map(|it| if it.starts_with(is_in_word) { format!(" {it} ") } else { (*it).to_owned() });
+    identifier(&joined.collect::<String>())
+}
+
+/// The last name in an expression, such as `next` in `list->next[2]`.
+pub(crate) fn last_identifier(text: &str) -> &str {
+    let is_name = |it: &&str| it.starts_with(|it: char| it.is_alphabetic() || it == '_');
+    text.rsplit(|it| !is_in_word(it)).find(is_name).unwrap_or("object")
 }
 
 /// An identifier has no room for a sign, so `c == '-'` is `c == dash`.
@@ -104,7 +207,13 @@ pub(crate) fn numbered(base: &str, joint: &str) -> impl Iterator<Item = String> 
 }
 
 /// Hands out local names that hide nothing of the source.
-pub(crate) struct Scope(HashSet<String>);
+#[derive(Clone)]
+pub(crate) struct Scope {
+    taken: HashSet<String>,
+    /// What the test calls each variable of a scene.
+    variables: HashMap<String, String>,
+    counter: String,
+}
 
 impl Scope {
     pub(crate) fn new(unit: &Unit) -> Self {
@@ -114,22 +223,49 @@ impl Scope {
             Type::Alias { name, .. } => Some(name),
             _ => None,
         });
-        Self(symbols.chain(constants).chain(aliases).map(|name| name.to_string()).collect())
+        let taken = symbols.chain(constants).chain(aliases).map(|name| name.to_string()).collect();
+        let mut scope = Self { taken, variables: HashMap::new(), counter: String::new() };
+        scope.counter = scope.claim("i");
+        scope
     }
 
     pub(crate) fn has(&self, name: &str) -> bool {
-        self.0.contains(name)
+        self.taken.contains(name)
     }
 
     /// A name like the expression `wish`.
     pub(crate) fn claim(&mut self, wish: &str) -> String {
-        let mut base = identifier(wish);
-        // What is left of `_int` or `*` is no variable's name.
-        let is_whole = base == wish || base.contains('_');
-        let is_reserved = base.starts_with("pl_") || base.starts_with("PL_");
-        if !is_whole || is_reserved || !base.starts_with(|c: char| c.is_ascii_alphabetic()) {
-            base = format!("{}{base}", if base.is_empty() { "object" } else { "the_" });
-        }
-        numbered(&base, "_").find(|name| self.0.insert(name.clone())).unwrap_or_default()
+        let last = last_identifier(wish);
+        let is_result = wish.rsplit(last).next().is_some_and(|rest| rest.starts_with("()"));
+        let is_reserved = ["pl_", "PL_", "_", "std", "errno"].iter().any(|it| last.starts_with(it));
+        self.claim_exactly(&format!(
+            "{}{last}{}",
+            if is_reserved { "the_" } else { "" },
+            if is_result { "_result" } else { "" }
+        ))
+    }
+
+    pub(crate) fn claim_exactly(&mut self, base: &str) -> String {
+        numbered(base, "_").find(|name| self.taken.insert(name.clone())).unwrap_or_default()
+    }
+
+    pub(crate) fn claim_variable(&mut self, name: &str) -> String {
+        let own = self.claim(name);
+        self.variables.insert(name.to_owned(), own.clone());
+        own
+    }
+
+    pub(crate) fn variable_for(&self, name: &str) -> Option<&String> {
+        self.variables.get(name)
+    }
+
+    /// The variable of every loop.
+    pub(crate) fn counter(&self) -> String {
+        self.counter.clone()
+    }
+
+    /// The head of a loop.
+    pub(crate) fn count_to(&self, first: usize, end: usize) -> String {
+        format!("for (int {0} = {first}; {0} < {end}; {0}++) ", self.counter)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pathlens_flow::stores;
 use pathlens_ir::{Function, Instruction, NodeId, NodeKind, Operand, Program, Purity, SymbolRef};
 use pathlens_search::Test;
 
@@ -72,21 +73,4 @@ fn enclosing_calls(function: &Function, node: NodeId) -> impl Iterator<Item = (N
 fn is_data(program: &Program, at: SymbolRef) -> bool {
     let ty = program.type_of(at);
     program.types(ty).signature(ty.id).is_none()
-}
-
-/// Whether a function may write to memory that is not its own.
-fn stores(program: &Program, at: SymbolRef) -> bool {
-    let Some(function) = program.function(at) else { return false };
-    let mut own = vec![];
-    let is_own = |own: &[_], address: &Operand| matches!(address, Operand::Slot(_)) || own.contains(address);
-    function.blocks.iter().flat_map(|block| &block.instructions).any(|(instruction, _)| match instruction {
-        Instruction::Offset { to, base, .. } if is_own(&own, base) => {
-            own.push(Operand::Register(*to));
-            false
-        }
-        Instruction::Store { address, .. } | Instruction::CopyBytes { to: address, .. } => {
-            !is_own(&own, address)
-        }
-        _ => false,
-    })
 }

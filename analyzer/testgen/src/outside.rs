@@ -16,6 +16,7 @@ const WELL_KNOWN: &str = "abort abs atoi calloc exit fprintf free getchar labs m
     memset printf putchar puts realloc snprintf sprintf strcat strchr strcmp strcpy strlen strncmp strncpy";
 
 /// Top-level code that all the tests of a file share.
+#[derive(Clone)]
 pub(crate) struct Section {
     /// A file that has this name at its top level needs no such section.
     pub(crate) defines: String,
@@ -45,9 +46,10 @@ pub(crate) fn hook(function: &str) -> String {
     format!("pl_stub_{function}")
 }
 
-/// The other units that the first one must be linked with.
-pub(crate) fn linked_units(program: &Program) -> BTreeSet<u32> {
-    let (mut units, mut pending) = (BTreeSet::new(), vec![0]);
+/// The other units that the first one must be linked with, where its tests call into those `called`.
+pub(crate) fn linked_units(program: &Program, called: &[u32]) -> BTreeSet<u32> {
+    let mut units = BTreeSet::from_iter(called.iter().copied().filter(|it| *it != 0));
+    let mut pending = Vec::from_iter(units.iter().copied().chain([0]));
     while let Some(unit) = pending.pop() {
         let defined = mentioned(program, unit).into_iter().filter(|at| !is_missing(program, *at));
         pending.extend(defined.map(|at| at.unit).filter(|unit| *unit != 0 && units.insert(*unit)));
@@ -56,8 +58,8 @@ pub(crate) fn linked_units(program: &Program) -> BTreeSet<u32> {
 }
 
 /// A definition for everything that would otherwise be an undefined reference, but for the project's allocators.
-pub(crate) fn definitions(program: &Program) -> Result<Vec<Section>> {
-    let units = std::iter::once(0).chain(linked_units(program));
+pub(crate) fn definitions(program: &Program, called: &[u32]) -> Result<Vec<Section>> {
+    let units = std::iter::once(0).chain(linked_units(program, called));
     let mut used: BTreeSet<_> = units.flat_map(|unit| mentioned(program, unit)).collect();
     for id in
         program.main().symbol_ids().filter(|id| allocator(program, SymbolRef { unit: 0, id: *id }).is_some())
@@ -76,26 +78,6 @@ pub(crate) fn definitions(program: &Program) -> Result<Vec<Section>> {
         header.iter().any(|word| &**word == "inline").then(|| Section::new(&**name, text))
     }));
     Ok(sections)
-}
-
-/// Lets a test go on after the source ends the process.
-pub(crate) fn exit_support() -> Section {
-    let text = "#include <setjmp.h>
-
-jmp_buf pl_exit_point;
-int pl_expects_exit, pl_exit_status;
-
-__attribute__((noreturn)) void pl_exit(int pl_status) {
-    if (!pl_expects_exit) {
-        __builtin_printf(\"the process was ended with status %d\\n\", pl_status);
-        __builtin_abort();
-    }
-    pl_expects_exit = 0;
-    pl_exit_status = pl_status;
-    longjmp(pl_exit_point, 1);
-}
-";
-    Section::new("pl_exit", text)
 }
 
 /// The pieces of a function definition with a given signature.
@@ -157,7 +139,7 @@ impl<'a> Header<'a> {
     }
 
     /// The statements that end a call which no test expects.
-    pub(crate) fn unexpected(&self, callee: &str) -> Result<String> {
+    fn unexpected(&self, callee: &str) -> Result<String> {
         let callee = literal::string(callee.as_bytes());
         let report = format!("    PL_FAIL(__LINE__, \"unexpected call to %s\", {callee});\n");
         Ok(report + &self.return_zero()?)
@@ -277,4 +259,13 @@ pub(crate) fn allocator(program: &Program, declared: SymbolRef) -> Option<&Stand
 fn may_come_unseen(program: &Program, function: SymbolRef) -> bool {
     let ignored = program.main().symbol_ids().filter(|id| program.main().symbol(*id).attributes.is_ignored);
     ignored.into_iter().any(|id| program.closure(program.resolve(0, id)).contains(&function))
+}
+
+/// The functions that a path runs, with all that a scene's earlier calls can reach.
+pub(crate) fn on_path(case: &crate::Case) -> impl Iterator<Item = SymbolRef> {
+    let acts = case.path.tests[0].seed.scene().into_iter().flat_map(|it| &it.0[..it.0.len() - 1]);
+    let earlier =
+        acts.filter_map(|it| case.program.find(it.function()?)).flat_map(|at| case.program.closure(at));
+    let own = case.path.course.blocks().filter_map(|(key, _)| case.program.find(key));
+    std::collections::BTreeSet::from_iter(own.chain([case.function]).chain(earlier)).into_iter()
 }

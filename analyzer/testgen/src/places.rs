@@ -3,7 +3,8 @@
 use pathlens_ir::{Field, Type, TypeId, TypeRef, Types};
 use pathlens_search::{Binding, Step};
 
-use crate::values::{Form, Storage, Values};
+use crate::storage::{Form, Storage};
+use crate::values::Values;
 use crate::{Result, unwritable};
 
 /// An lvalue, and what it takes to reach it.
@@ -46,40 +47,31 @@ impl Values<'_> {
         self.follow(name, &format!("&{name}"), Some(ty), steps)
     }
 
-    /// A scalar among the elements that `pointer` leads to.
-    pub(crate) fn behind(&self, pointer: &str, element: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
+    /// A scalar among the elements that `pointer` leads to. With `is_single`, there is taken to be one.
+    fn behind(
+        &self,
+        (pointer, is_single): (&str, bool),
+        element: Option<TypeRef>,
+        steps: &[Step],
+    ) -> Result<Place> {
         match steps.split_first() {
             Some((Step::Index(index), rest)) => {
                 let mut place = self.follow(&format!("{pointer}[{index}]"), pointer, element, rest)?;
+                if let Some(member) = place.text.strip_prefix(&format!("{pointer}[0].")).filter(|_| is_single)
+                {
+                    place.text = format!("{pointer}->{member}");
+                }
                 place.designator = place.designator.map(|inner| format!("[{index}]{inner}"));
                 Ok(place)
             }
             Some(_) => self.follow(pointer, pointer, element, steps),
-            None => self.behind(pointer, element, &[Step::Index(0)]),
-        }
-    }
-
-    /// A scalar among the elements that a stand-in's parameter of type `ty` leads to.
-    pub(crate) fn behind_argument(
-        &self,
-        name: &str,
-        ty: TypeRef,
-        element: TypeRef,
-        steps: &[Step],
-    ) -> Result<Place> {
-        let bare = |ty: TypeRef| ty.with(self.types(ty).bare_id(ty.id));
-        if self.types(element).size(element.id).is_none() {
-            self.behind(&format!("((unsigned char *){name})"), None, steps)
-        } else if self.pointee(ty).is_some_and(|declared| bare(declared) == bare(element)) {
-            self.behind(name, Some(element), steps)
-        } else {
-            self.behind_cast(name, element, steps)
+            None => self.behind((pointer, is_single), element, &[Step::Index(0)]),
         }
     }
 
     fn behind_cast(&self, pointer: &str, element: TypeRef, steps: &[Step]) -> Result<Place> {
         let cast = self.declare_writable(element, &self.pointer_declarator(Some(element), ""))?;
-        self.behind(&format!("(({cast}){pointer})"), Some(element), steps)
+        self.behind((&format!("(({cast}){pointer})"), true), Some(element), steps)
     }
 
     pub(crate) fn in_object(&self, index: usize, steps: &[Step]) -> Result<Place> {
@@ -95,7 +87,7 @@ impl Values<'_> {
             (Form::Single, Some(ty)) => {
                 self.in_variable(name, *ty, steps.strip_prefix(&[Step::Index(0)]).unwrap_or(&steps))
             }
-            _ => self.behind(name, *element, &steps),
+            _ => self.behind((name, self.test.objects[index].count <= 1), *element, &steps),
         }
     }
 
@@ -154,7 +146,7 @@ pub(crate) struct Member<'a> {
     pub(crate) field: &'a Field,
     /// From the start of the record.
     pub(crate) offset: u64,
-    is_in_union: bool,
+    pub(crate) is_in_union: bool,
 }
 
 pub(crate) fn find_member<'a>(types: &'a Types, ty: TypeId, name: &str) -> Option<Member<'a>> {
@@ -166,4 +158,14 @@ pub(crate) fn find_member<'a>(types: &'a Types, ty: TypeId, name: &str) -> Optio
         }
     })?;
     Some(Member { is_in_union: member.is_in_union || record.is_union, ..member })
+}
+
+/// Such as `.a[2].b`.
+pub(crate) fn spelled_steps(steps: &[Step]) -> String {
+    let step = |step: &Step| match step {
+        Step::Field(name) => format!(".{name}"),
+        Step::Index(index) => format!("[{index}]"),
+        Step::View { .. } | Step::Byte(_) => String::new(),
+    };
+    steps.iter().map(step).collect()
 }

@@ -10,7 +10,7 @@ use crate::tokens::{Kind, Token, closing, tokens};
 pub(crate) struct Outline<'a> {
     /// How often each name is used.
     pub(crate) uses: HashMap<&'a str, usize>,
-    /// The statements `PL_RUN(name);`, by the name.
+    /// The statements `PL_RUN(name);` and `PL_RUN_FRESH(name);`, by the name.
     pub(crate) runs: HashMap<&'a str, Range<usize>>,
     /// Those outside any braces or parentheses, and those of function pointers there.
     pub(crate) top_level_names: HashSet<&'a str>,
@@ -34,8 +34,8 @@ pub(crate) fn outline(text: &str) -> Result<Outline<'_>, Damage> {
         let starts_statement = matches!(reader.previous, ";" | "{" | "}");
         reader.read(*token, text[end..token.start].matches('\n').count())?;
         if let [run, open, name, close, last, ..] = &tokens[index..]
-            && [reader.previous, run.text, open.text, close.text, last.text]
-                == ["PL_RUN", "PL_RUN", "(", ")", ";"]
+            && matches!(run.text, "PL_RUN" | "PL_RUN_FRESH")
+            && [reader.previous, open.text, close.text, last.text] == [run.text, "(", ")", ";"]
             && starts_statement
         {
             reader.outline.runs.insert(name.text, run.start..last.end());

@@ -1,20 +1,20 @@
 //! What a test file needs for the user's notes and settings: `setup`, `allocators` and `ignore-calls`.
 
 use crate::outside::{allocator, mentioned};
-use pathlens_ir::{Function, Program, StandIn, SymbolRef};
+use pathlens_ir::{Program, StandIn, SymbolRef};
 
 use crate::Result;
 use crate::interpose::{diversion, diverted, failure_plan};
 use crate::outside::{Header, Section, allow_array_parameters, is_missing};
 use crate::tokens::{Kind, tokens};
 
+/// What comes before a function's name in that of the one which runs its `setup` notes.
+pub(crate) const PREPARED: &str = "pl_prepared_";
+
 /// A function that runs the `setup` notes of another, and then calls that as `callee`. `None` if it has none.
-pub(crate) fn prepared(
-    header: Header,
-    function: &Function,
-    name: &str,
-    callee: &str,
-) -> Result<Option<String>> {
+pub(crate) fn prepared(program: &Program, at: SymbolRef, callee: &str) -> Result<Option<Section>> {
+    let Some(function) = program.function(at) else { return Ok(None) };
+    let (header, name) = (Header::of(program, at)?, format!("{PREPARED}{}", program.symbol(at).name));
     let statement = |text: &str| {
         let end = tokens(text)
             .iter()
@@ -29,7 +29,8 @@ pub(crate) fn prepared(
     let header = header.naming(function.parameters.iter().map(|it| it.name.to_string()).collect());
     let (start, arguments) =
         (if header.returns().is_some() { "return " } else { "" }, header.parameters.join(", "));
-    Ok(Some(format!("static {} {{\n{setup}    {start}{callee}({arguments});\n}}\n", header.declare(name)?)))
+    let text = format!("{} {{\n{setup}    {start}{callee}({arguments});\n}}\n", header.declare(&name)?);
+    Ok(Some(Section::new(name, text)))
 }
 
 pub(crate) fn is_stood_in_for(program: &Program, function: &str) -> bool {

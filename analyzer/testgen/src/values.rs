@@ -1,30 +1,12 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
 use pathlens_ir::{Program, Real, Scalar, SymbolRef, Type, TypeRef, Types};
-use pathlens_search::{Datum, Object, ObjectKind, Test};
+use pathlens_search::{Binding, Datum, Known, Object, Test};
 
+use crate::check::Check;
+use crate::storage::{Form, Storage};
 use crate::unnamed::declare_by_example;
-use crate::{Result, depends_on, literal, unwritable};
-
-/// How one of the test's objects is declared.
-pub(crate) struct Storage {
-    pub(crate) name: String,
-    /// `None` for bytes.
-    pub(crate) element: Option<TypeRef>,
-    pub(crate) form: Form,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Form {
-    /// A plain variable.
-    Single,
-    Array,
-    /// A pointer to memory from `malloc`.
-    Heap,
-    Function,
-    /// A `FILE` that is printed to, for which the test passes `stdout`.
-    Stream,
-}
+use crate::{Framework, Result, depends_on, literal, unwritable};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Values<'a> {
@@ -32,38 +14,72 @@ pub(crate) struct Values<'a> {
     pub(crate) test: &'a Test,
     /// One for each of the test's objects.
     pub(crate) storage: &'a [Storage],
-    /// The array through which a stub, which cannot see the test's variables, reaches its objects.
-    pub(crate) table: Option<&'a str>,
+    pub(crate) framework: Framework,
+    /// Whether every scalar is set and checked, as opposed to what a person would.
+    pub(crate) is_exhaustive: bool,
 }
 
 impl Values<'_> {
+    /// A statement that checks a part of the outcome, as far as C fixes its value.
+    pub(crate) fn check_binding(
+        &self,
+        actual: &str,
+        expected: &Binding,
+        ty: Option<TypeRef>,
+    ) -> Option<String> {
+        let relation = match self.known_of(expected) {
+            None => return self.check(actual, &expected.value, ty),
+            Some(Known::Negative) => "<",
+            Some(Known::Positive) => ">",
+            Some(Known::Nonzero) => "!=",
+            Some(Known::Nothing) => return None,
+        };
+        Some(self.holds(&format!("{actual} {relation} 0")))
+    }
+
+    /// `None` unless C leaves the exact value open.
+    pub(crate) fn known_of(&self, binding: &Binding) -> Option<Known> {
+        self.test.open.iter().find(|(name, _)| *name == binding.name).map(|(_, known)| *known)
+    }
+
     /// A statement that compares `actual` with its expected value, unless that is nothing to check.
     pub(crate) fn check(&self, actual: &str, expected: &Datum, ty: Option<TypeRef>) -> Option<String> {
         let pointee = ty.and_then(|ty| self.pointee(ty));
         let is_function = pointee.is_some_and(|to| self.types(to).signature(to.id).is_some());
-        let kind = match expected {
+        let check = match expected {
             Datum::Indeterminate => return None,
-            Datum::Unsigned(_) if pointee.is_some() => "_POINTER",
-            Datum::Signed(value) if i64::try_from(*value).is_ok() => "_INT",
-            Datum::Unsigned(value) if u64::try_from(*value).is_ok() => "_UINT",
-            Datum::Signed(_) | Datum::Unsigned(_) => "",
-            Datum::Float(_) | Datum::Double(_) => "_FLOAT",
+            Datum::Unsigned(_) if pointee.is_some() => Check::Pointer,
+            Datum::Signed(value) if i64::try_from(*value).is_ok() => Check::Int,
+            Datum::Unsigned(value) if u64::try_from(*value).is_ok() => Check::Unsigned,
+            Datum::Signed(_) | Datum::Unsigned(_) => Check::True,
+            Datum::Float(_) | Datum::Double(_) => Check::Float,
             Datum::Extended(_) | Datum::Quad(_) if expected.real()?.is_nan() => {
-                return Some(format!("PL_CHECK(__builtin_isnan({actual}));"));
+                return Some(self.holds(&format!("__builtin_isnan({actual})")));
             }
             _ if expected.lacks_literal() => return None,
-            Datum::Extended(_) | Datum::Quad(_) => "",
-            Datum::Text(text) => return Some(format!("PL_CHECK_TEXT({actual}, {});", literal::string(text))),
-            _ if is_function => "",
-            _ => "_POINTER",
+            Datum::Extended(_) | Datum::Quad(_) => Check::True,
+            Datum::Text(text) => return Some(self.check_text(actual, text, pointee)),
+            _ if is_function => Check::True,
+            _ => Check::Pointer,
         };
         let is_wide = ty.is_some_and(|ty| self.types(ty).size(ty.id) > Some(8));
         Some(match self.value(expected, ty) {
-            Ok(expected) if kind.is_empty() || is_wide => format!("PL_CHECK({actual} == {expected});"),
-            Ok(expected) => format!("PL_CHECK{kind}({actual}, {expected});"),
+            Ok(expected) if check == Check::True || is_wide => self.holds(&format!("{actual} == {expected}")),
+            Ok(expected) => check.spelled(self.framework, &[actual, &expected]),
             // It points to something that only the source can name.
-            Err(_) => format!("PL_CHECK({actual} != NULL);"),
+            Err(_) => self.holds(&format!("{actual} != NULL")),
         })
+    }
+
+    /// `start` points to an `element`.
+    pub(crate) fn check_text(&self, start: &str, text: &[u8], element: Option<TypeRef>) -> String {
+        let is_plain = element.is_some_and(|it| self.types(it).is_plain_char(it.id));
+        let cast = if is_plain || self.framework == Framework::Plain { "" } else { "(const char *)" };
+        Check::Text.spelled(self.framework, &[&format!("{cast}{start}"), &literal::string(text)])
+    }
+
+    fn holds(&self, condition: &str) -> String {
+        Check::True.spelled(self.framework, &[condition])
     }
 
     /// An expression that converts to `ty` with no warning.
@@ -134,17 +150,8 @@ impl Values<'_> {
         self.test.objects.iter().enumerate().find(|(_, object)| *object.name == *name)
     }
 
-    /// Declares a variable that can be assigned to.
     pub(crate) fn declare_writable(&self, ty: TypeRef, name: &str) -> Result<String> {
-        let types = self.types(ty);
-        let mut id = ty.id;
-        while let Type::Alias { of, .. } | Type::Qualified { of, .. } = types[id]
-            && types.qualifiers(id).constant
-            && types.declare(of, "").is_some()
-        {
-            id = of;
-        }
-        declare(self.program, ty.with(id), name)
+        declare_writable(self.program, ty, name)
     }
 
     pub(crate) fn pointer_declarator(&self, element: Option<TypeRef>, name: &str) -> String {
@@ -175,12 +182,10 @@ impl Values<'_> {
         let (index, object) = self.object(name).ok_or_else(unknown)?;
         let storage = &self.storage[index];
         let offset = offset - object.first * self.element_size(storage.element);
-        match self.table {
-            _ if storage.form == Form::Function => Ok(storage.name.clone()),
-            Some(_) if object.kind == ObjectKind::Allocated => Err(unknown()),
-            Some(table) if offset == 0 => Ok(format!("{table}[{index}]")),
-            Some(table) => Ok(format!("(void *)((char *){table}[{index}] + {offset})")),
-            None => Ok(self.address(&self.start(index), storage.element, offset, pointee)),
+        match storage.form {
+            Form::Function => Ok(storage.name.clone()),
+            Form::Unreached => Err(unknown()),
+            _ => Ok(self.address(&self.start(index), storage.element, offset, pointee)),
         }
     }
 
@@ -199,6 +204,18 @@ impl Values<'_> {
             _ => format!("(void *)((char *){start} + {offset})"),
         }
     }
+}
+
+/// Declares a variable that can be assigned to.
+pub(crate) fn declare_writable(program: &Program, ty: TypeRef, name: &str) -> Result<String> {
+    let (types, mut id) = (program.types(ty), ty.id);
+    while let Type::Alias { of, .. } | Type::Qualified { of, .. } = types[id]
+        && types.qualifiers(id).constant
+        && types.declare(of, "").is_some()
+    {
+        id = of;
+    }
+    declare(program, ty.with(id), name)
 }
 
 /// Declares `name` in the test's file, which sees only the first unit's types.

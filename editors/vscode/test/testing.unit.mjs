@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { buildArguments, findTests } from "../src/testing/file";
-import { readCompilerErrors, readVerdicts } from "../src/testing/output";
+import { buildArguments, findTests, usesFramework } from "../src/testing/file";
+import { readCompilerErrors, readFrameworkFailures, readVerdicts } from "../src/testing/output";
 
 const withCommand = (command) => `/* Tests for a.c\r\n *\r\n *     ${command}\r\n */\r\n`;
 
@@ -24,10 +24,36 @@ test("only cc, in the first comment, is a build command", () => {
   }
 });
 
-test("tests are found only in a file with the plain runner", () => {
+test("tests are found in a suite of any framework, and in no other file", () => {
   const tests = "static void helper(void) {}\nstatic void test_a(void) {\n}\n";
-  assert.deepEqual(findTests(`#define PL_RUN(test) pl_run(#test, test)\n${tests}`), [{ name: "test_a", line: 2 }]);
-  assert.deepEqual(findTests(`#define PL_RUN(test) RUN_TEST(test)\n${tests}`), []);
+  for (const header of ['"pathlens.h"', '"unity.h"', "<cmocka.h>", "<criterion/criterion.h>", "<check.h>"]) {
+    const text = `#include ${header}\n${tests}PL_RUN_FRESH(test_a);`;
+    assert.deepEqual(findTests(text), [{ name: "test_a", line: 2 }]);
+    assert.equal(usesFramework(text), !header.includes("pathlens"));
+  }
+  assert.deepEqual(findTests(`#include "unity.h"\n${tests}RUN_TEST(test_a);`), []);
+});
+
+test("Check's flags take the place of the command that gives them", () => {
+  const text = withCommand("cc a.c $(pkg-config --cflags --libs check) -lm");
+  assert.deepEqual(buildArguments(text, "-pthread -lcheck\n"), ["a.c", "-pthread", "-lcheck", "-lm"]);
+});
+
+test("each framework's failure has its place", () => {
+  const output = [
+    "test_a.c:5:test_f:FAIL: Expected 1 Was 2",
+    "test_a.c:9:test_g:PASS",
+    "[   LINE   ] --- test_a.c:6: error: Failure!",
+    "[----] test_a.c:7: Assertion Failed",
+    "test_a.c:8:F:paths:test_f:0: Assertion 'f(1) == 1' failed",
+  ];
+  const found = readFrameworkFailures(output.join("\n")).map(({ file, line, message }) => `${file} ${line} ${message}`);
+  assert.deepEqual(found, [
+    "test_a.c 4 Expected 1 Was 2",
+    "test_a.c 5 error: Failure!",
+    "test_a.c 6 Assertion Failed",
+    "test_a.c 7 Assertion 'f(1) == 1' failed",
+  ]);
 });
 
 test("a test is found however it is written, unless it is commented out", () => {

@@ -14,7 +14,7 @@ use crate::document::CancelOnDrop;
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 
-const TEST_MARK: &str = "/* pathlens: function ";
+const MARK: &str = "/* pathlens: ";
 
 pub(super) async fn generate(server: &Arc<Server>, uri: &Url, name: &str, id: &str) -> Result<()> {
     let refuse = |reason: String| error(REQUEST_FAILED, format!("no test: {}", with_settings(&reason)));
@@ -65,9 +65,13 @@ pub(super) fn first_test_line(edit: &WorkspaceEdit) -> Option<u32> {
             }));
         }
     }
+    // The header beside the suites has no test.
+    edits.retain(|it| !it.new_text.starts_with("/* Support for"));
     let (mut added, mut removed) = (0, 0);
     for TextEdit { range, new_text } in edits {
-        let lead = new_text.split(TEST_MARK).next().unwrap_or_default();
+        let mut marks = new_text.match_indices(MARK).map(|(at, _)| at);
+        let lead = &new_text
+            [..marks.find(|at| !new_text[at + MARK.len()..].starts_with("shared")).unwrap_or(new_text.len())];
         added += lead.matches('\n').count() as u32;
         if lead.len() < new_text.len() {
             return Some(range.start.line + added - removed);

@@ -48,22 +48,19 @@ pub(super) async fn update(server: &Arc<Server>, uri: Url, scope: Scope) -> Resu
     let (work, worker) = (CancelOnDrop::default(), server.clone());
     let request = SuiteRequest { scope, canceled: work.0.clone(), ..SuiteRequest::default() };
     let made = tokio::task::spawn_blocking(move || {
-        let mut update = SuiteUpdate::default();
-        let edit = test_edit::change(&worker, &uri, |file, existing| {
-            update = worker.setup().analyzer.update_suite(
+        test_edit::change(&worker, &uri, |file, existing| {
+            worker.setup().analyzer.update_suite(
                 (&source.0, source.1.clone()),
                 (file, existing),
                 &snapshot,
                 &request,
-            )?;
-            Ok(update.edits.clone())
-        });
-        edit.map(|edit| (edit, update))
+            )
+        })
     });
     let made = made.await.map_err(|_| Error::internal_error())?;
-    let ((file, edit), update) =
+    let (file, edit, update) =
         made.map_err(|reason| error(REQUEST_FAILED, format!("no tests: {}", with_settings(&reason))))?;
-    if !update.edits.is_empty() {
+    if update.has_edits() {
         path_test::apply(server, Some(file), edit);
     }
     let level = if update.changes.is_empty() && update.obstacle.is_none() {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use pathlens_project::test_files;
 use pathlens_session::{ChosenTest, NoTest};
+use pathlens_testgen::{SUPPORT_FILE, SuiteUpdate, support_update};
 use tower_lsp::lsp_types::{
     CreateFile, CreateFileOptions, DocumentChangeOperation, DocumentChanges, OneOf,
     OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Url, WorkspaceEdit,
@@ -17,13 +18,11 @@ use crate::state::Server;
 use crate::text::Text;
 
 /// What to replace in a text, in order.
-pub(super) type Replacements = Vec<(Range<usize>, String)>;
+type Replacements = Vec<(Range<usize>, String)>;
 
-/// The test's file, and the edit to it, which only inserts.
+/// The test's file, and the edit to it.
 pub(super) fn add(server: &Server, source: &Url, test: &ChosenTest) -> Result<(Url, WorkspaceEdit), String> {
-    change(server, source, |path, text| {
-        Ok(test.insertions(path, text)?.into_iter().map(|(at, new)| (at..at, new)).collect())
-    })
+    change(server, source, |path, text| test.addition(path, text)).map(|(file, edit, _)| (file, edit))
 }
 
 /// The first test file that `replace` does not refuse, and the edit to it. Files are read only now, so that the
@@ -31,8 +30,8 @@ pub(super) fn add(server: &Server, source: &Url, test: &ChosenTest) -> Result<(U
 pub(super) fn change(
     server: &Server,
     source: &Url,
-    mut replace: impl FnMut(&Path, &str) -> Result<Replacements, NoTest>,
-) -> Result<(Url, WorkspaceEdit), String> {
+    mut replace: impl FnMut(&Path, &str) -> Result<SuiteUpdate, NoTest>,
+) -> Result<(Url, WorkspaceEdit, SuiteUpdate), String> {
     let source = file_path(source).ok_or("the document is not a file on disk")?;
     let paths = test_files(&source, &server.state().folders);
     let mut refusal = None;
@@ -42,14 +41,50 @@ pub(super) fn change(
             Ok(_) if TestFile::at(server, path)?.text != file.text => {
                 return Err("the test file was changed in the meantime".into());
             }
-            Ok(replacements) => {
-                return Ok((file.uri.clone(), file.edit(replacements, &server.setup().abilities)?));
+            Ok(update) => {
+                let header = TestFile::at(server, file.path.with_file_name(SUPPORT_FILE))?;
+                let old = header.text.as_deref().unwrap_or_default();
+                let support = update
+                    .support
+                    .and_then(|_| support_update(old))
+                    .map(|text| vec![(0..old.len(), text.to_owned())]);
+                let files = [Some((&file, update.edits.clone())), support.map(|edits| (&header, edits))];
+                let edit = workspace_edit(files.into_iter().flatten().collect(), &server.setup().abilities)?;
+                return Ok((file.uri, edit, update));
             }
             Err(reason) if reason.is_about_the_file() => refusal = refusal.or(Some(reason.to_string())),
             Err(reason) => return Err(reason.to_string()),
         }
     }
     Err(refusal.unwrap_or_default())
+}
+
+fn workspace_edit(
+    files: Vec<(&TestFile, Replacements)>,
+    abilities: &Abilities,
+) -> Result<WorkspaceEdit, String> {
+    let missing = files.iter().find(|(file, _)| file.text.is_none());
+    // A client that knows no file operations may still open a new buffer for an edit.
+    if missing.map_or(!abilities.versioned_edits, |_| abilities.creates_files.is_none()) {
+        return Ok(WorkspaceEdit::new(
+            files.into_iter().map(|(file, edits)| (file.uri.clone(), file.text_edits(edits))).collect(),
+        ));
+    }
+    if let Some((file, _)) = missing.filter(|_| abilities.creates_files == Some(false)) {
+        return Err(format!(
+            "this editor cannot create files; create an empty {} first",
+            file.path.display()
+        ));
+    }
+    let operations = |(file, edits): (&TestFile, Replacements)| {
+        let text_document =
+            OptionalVersionedTextDocumentIdentifier { uri: file.uri.clone(), version: file.version };
+        let edits = file.text_edits(edits).into_iter().map(OneOf::Left).collect();
+        let edit = DocumentChangeOperation::Edit(TextDocumentEdit { text_document, edits });
+        file.text.is_none().then(|| file.create()).into_iter().chain([edit])
+    };
+    let operations = DocumentChanges::Operations(files.into_iter().flat_map(operations).collect());
+    Ok(WorkspaceEdit { document_changes: Some(operations), ..Default::default() })
 }
 
 struct TestFile {
@@ -82,34 +117,12 @@ impl TestFile {
         Ok(Self { uri, path, text, version: None })
     }
 
-    fn edit(&self, replacements: Replacements, abilities: &Abilities) -> Result<WorkspaceEdit, String> {
+    fn text_edits(&self, replacements: Replacements) -> Vec<TextEdit> {
         let text = Text::new(self.text.as_deref().unwrap_or_default());
-        let edits =
-            replacements.into_iter().map(|(bytes, new_text)| TextEdit { range: text.range(bytes), new_text });
-        // A client that knows no file operations may still open a new buffer for an edit.
-        let is_plain =
-            if self.text.is_some() { !abilities.versioned_edits } else { abilities.creates_files.is_none() };
-        if is_plain {
-            return Ok(WorkspaceEdit::new([(self.uri.clone(), edits.collect())].into()));
-        }
-        if self.text.is_none() && abilities.creates_files == Some(false) {
-            return Err(format!(
-                "this editor cannot create files; create an empty {} first",
-                self.path.display()
-            ));
-        }
-        let insert = DocumentChangeOperation::Edit(TextDocumentEdit {
-            text_document: OptionalVersionedTextDocumentIdentifier {
-                uri: self.uri.clone(),
-                version: self.version,
-            },
-            edits: edits.map(OneOf::Left).collect(),
-        });
-        let operations = self.text.is_none().then(|| self.create()).into_iter().chain([insert]).collect();
-        Ok(WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Operations(operations)),
-            ..Default::default()
-        })
+        replacements
+            .into_iter()
+            .map(|(bytes, new_text)| TextEdit { range: text.range(bytes), new_text })
+            .collect()
     }
 
     /// Without `ignoreIfExists`, Neovim truncates a file that has appeared in the meantime. With it, Neovim

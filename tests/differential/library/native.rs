@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use pathlens_ir::Program;
 use pathlens_search::{Budget, Datum, Fault, FaultKind, Path, Request, Root, explore};
-use pathlens_testgen::{Case, Destination, Error, add_test};
+use pathlens_testgen::{Case, Destination, Error, SUPPORT_FILE, add_test, support_update};
 use serde_json::Value;
 
 use crate::support::{Project, Run, text};
@@ -36,9 +36,8 @@ pub(super) fn disagreements(project: &Project, source: &str, functions: &[Value]
         let found = explore(&Request { budget, ..Request::new(&program, function) }, &cache);
         let faults = found.faults.into_iter().map(|fault| (path_to(&fault), Some(fault)));
         for (mut path, fault) in found.paths.into_iter().map(|path| (path, None)).chain(faults) {
-            let (failing, id) = (take_failures(&mut path), trials.len().to_string());
-            match add_test(&Case { program: &program, function, path: &path, id: &id }, &destination, &suite)
-            {
+            let failing = take_failures(&mut path);
+            match add_test(&Case { program: &program, function, path: &path }, &destination, &suite) {
                 Ok(addition) => {
                     suite = addition.apply(&suite);
                     trials.push(Trial { name: addition.name, failing, fault });
@@ -49,6 +48,7 @@ pub(super) fn disagreements(project: &Project, source: &str, functions: &[Value]
         }
     }
     project.write("test.c", &suite.replace("    PL_RUN(", "    RUN_IF_CHOSEN("));
+    project.write(SUPPORT_FILE, support_update("").unwrap());
     project.write("failing.h", include_str!("failing.h"));
     problems.extend(trials.iter().filter_map(|trial| {
         let problem = judge(project, trial)?;

@@ -77,6 +77,23 @@ fn its_store_answers_what_it_was_asked() {
 }
 
 #[test]
+fn its_suites_are_migrated_with_a_person_s_edits() {
+    for_each_release(|project| {
+        let (suite, remark) = ("tests/test_shop.c", "    PL_CHECK(2 + 2 == 4);\n");
+        let old = project.read(suite);
+        let body = old.find("static void test_").unwrap();
+        let start = body + old[body..].find('\n').unwrap() + 1;
+        let edited = format!("{}{remark}{}", &old[body..start], old[start..].split_once("\n}").unwrap().0);
+        project.write(suite, &format!("{}{remark}{}", &old[..start], &old[start..]));
+        let report = project.run("test shop.c --format json").json();
+        let new = project.read(suite);
+        assert!(report["tests"]["removed"] == 0 && new.contains(&edited), "{report}\n{new}");
+        assert!(new.contains("#include \"pathlens.h\"") && new.len() < old.len() && passes(project), "{new}");
+        assert_eq!(project.run("test shop.c --check").status, 0);
+    });
+}
+
+#[test]
 fn its_suites_are_up_to_date_pass_and_can_be_repaired() {
     for_each_release(|project| {
         for source in ["shop.c", "fee.mini"] {

@@ -74,7 +74,7 @@ fn headers_come_from_a_sysroot_and_a_compiler_only_from_the_user() {
 }
 
 #[test]
-fn the_uart_driver_raises_no_alarm_and_its_tests_say_why_they_are_missing() {
+fn the_uart_driver_raises_no_alarm_and_has_tests_on_the_host_alone() {
     let project = Project::new(&[("uart.c", &example("uart.c"))]);
     for target in ["host", "arm"] {
         let found = report(&[("uart.c", &example("uart.c"))], &format!("check uart.c --target {target}"));
@@ -87,7 +87,7 @@ fn the_uart_driver_raises_no_alarm_and_its_tests_say_why_they_are_missing() {
             assert_eq!(function["faults"], json!([]), "{name}");
         }
     }
-    for (target, reason) in [("host", "device register"), ("avr", "the types of `avr`")] {
+    for (target, reason) in [("avr", "the types of `avr`"), ("host", "1 added")] {
         let run = project.run(&format!("test uart.c --function uart_put --target {target}"));
         assert!((run.stdout.clone() + &run.stderr).contains(reason), "{}{}", run.stdout, run.stderr);
     }

@@ -50,6 +50,16 @@ fn getting_started_shows_what_its_commands_print() {
 }
 
 #[test]
+fn the_page_on_tests_shows_the_file_that_is_written() {
+    let (project, page) = (Project::new(&[]), page("tests.md"));
+    let blocks = Vec::from_iter(page.split("```c\n").skip(1).map(|rest| rest.split_once("```").unwrap().0));
+    project.write("stack.h", blocks[0]);
+    project.write("stack.c", blocks[1]);
+    assert_eq!(project.run("test stack.c --run").status, 0);
+    assert_eq!(project.read("tests/test_stack.c"), blocks[2]);
+}
+
+#[test]
 fn every_command_and_flag_is_in_the_manual() {
     let (project, manual) = (Project::new(&[]), page("command-line.md") + &page("tests.md"));
     assert_eq!(project.run("man pages").status, 0);

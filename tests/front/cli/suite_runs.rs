@@ -87,8 +87,13 @@ fn a_folder_gets_a_suite_for_each_source_that_compiles() {
 #[test]
 fn a_test_is_named_after_the_choice_that_decides_it() {
     let suite = with_suite(&example("port_v1.c")).read(SUITE);
-    for name in ["returns_minus_1_when_port_gt_65535(", "returns_minus_1_when_text_is_nul("] {
-        assert!(suite.contains(&format!("void test_parse_port_{name}")), "{suite}");
+    for row in ["-1); /* When port > 65535 */", "-1); /* When *text == '\\0' */"] {
+        assert!(suite.contains(row), "{suite}");
+    }
+    let source = "int f(const char *p, int sum) { if (!p) return -2; if (*p != sum) return 0; return 1; }";
+    let suite = with_suite(source).read(SUITE);
+    for name in ["returns_minus_2_when_p_is_null(", "returns_0_when_p_differs_from_sum("] {
+        assert!(suite.contains(&format!("void test_f_{name}")), "{suite}");
     }
     assert!(suite.lines().filter(|it| it.starts_with("/* When")).all(|it| it.len() <= 120), "{suite}");
 }

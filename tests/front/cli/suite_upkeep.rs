@@ -8,6 +8,7 @@ use serde_json::json;
 use super::suites::{FEE, SUITE, counts, revise, run, update, with_suite};
 use crate::support::{NO_HURRY, Project, Run, pathlens};
 
+const HEADER: &str = "tests/pathlens.h";
 const STYLES: [&str; 3] = ["LLVM", "Google", "Microsoft"];
 /// Its tests have most of what a test can have, and every one returns `BASE`.
 const VARIED: &str = r#"#include <errno.h>
@@ -51,10 +52,10 @@ fn for_each_layout(file: &str, start: impl Fn() -> Project, check: impl Fn(&Proj
 #[test]
 fn a_formatted_suite_still_updates() {
     let first = Project::new(&[("a.c", VARIED)]);
-    update(&first, "--all-paths");
-    let total = first.read(SUITE).matches("    PL_RUN(").count() as u64;
+    let total = counts(&update(&first, "--all-paths"))[3];
     assert!(total > 5);
-    let start = || Project::new(&[("a.c", VARIED), (SUITE, &first.read(SUITE))]);
+    let start =
+        || Project::new(&[("a.c", VARIED), (SUITE, &first.read(SUITE)), (HEADER, &first.read(HEADER))]);
     for_each_layout(SUITE, start, |project, style| {
         let formatted = project.read(SUITE);
         let checked = project.run(&format!("test a.c --check --format json --timeout {NO_HURRY}"));
@@ -119,7 +120,7 @@ fn a_formatted_suite_of_format_1_still_updates_and_keeps_edits() {
         assert_eq!(project.run("test shop.c --check").status, 0, "{style}");
         project.replace("shop.c", "return 10;", "return 11;");
         project.replace("shop.c", "log_sale(int", "log_sale(long");
-        assert_eq!(counts(&update()), [7, 2, 0, 0], "{style}");
+        assert_eq!(counts(&update()), [8, 1, 0, 0], "{style}");
         assert!(project.passes(suite), "{style}");
         project.replace("shop.c", "return 7;", "return 8;");
         assert_eq!(update()["changes"][0]["change"], "outdated", "{style}");

@@ -79,7 +79,7 @@ fn a_suite_follows_edits() {
         ("== 65", "== 67", [2, 1, 0, 0]),
         ("int years) {", "int years) {\n    if (years < 0) return -1;", [3, 0, 0, 1]),
         ("    if (years == 67) return 8;\n", "", [3, 0, 1, 0]),
-        ("fee", "price", [0, 0, 3, 3]),
+        ("fee", "price", [3, 0, 0, 0]),
     ] {
         assert_eq!(counts(&revise(&project, old, new)), expected, "{old}");
         assert_eq!(run(&project, SUITE).status, 0);
@@ -127,7 +127,7 @@ fn what_a_person_wrote_or_edited_stays() {
 #[test]
 fn stubs_follow_the_source() {
     let project = with_suite("int rate(int);\nint f(int a) { return rate(a) > 3; }\n");
-    assert_eq!(run(&project, SUITE).stdout.lines().last(), Some("2 passed, 0 failed"));
+    assert_eq!(run(&project, SUITE).stdout.lines().last(), Some("3 passed, 0 failed"));
     for (old, new) in
         [("int rate(int);", "long rate(int);"), ("long rate(int);", "long rate(int a) { return a; }")]
     {
@@ -140,8 +140,8 @@ fn stubs_follow_the_source() {
 fn many_paths_get_few_tests_that_take_every_branch() {
     let tests: String = (0..6).map(|bit| format!("if (a & {}) n++;\n", 1 << bit)).collect();
     let project = Project::new(&[("a.c", &format!("int f(int a) {{ int n = 0;\n{tests}return n; }}"))]);
-    assert_eq!(counts(&update(&project, "")), [0, 0, 0, 2]);
-    assert_eq!(counts(&update(&project, "--all-paths")), [2, 0, 0, 62]);
+    assert_eq!(counts(&update(&project, "")), [0, 0, 0, 7]);
+    assert_eq!(counts(&update(&project, "--all-paths")), [7, 0, 0, 57]);
     assert_eq!(counts(&update(&project, "")), [64, 0, 0, 0]);
 }
 
@@ -204,10 +204,9 @@ fn assert_runs_under(framework: &str, project: &Project) {
     project
         .write("a.c", &FEE.replace("return 7", "return 8").replace("return 10", "return age > 99 ? 1 : 10"));
     let failed = run(project, SUITE);
-    assert!(
-        failed.status != 0 && (failed.stdout + &failed.stderr).contains("expected 7, got 8"),
-        "{framework}"
-    );
+    let printed = failed.stdout + &failed.stderr;
+    let words = ["expected 7, got 8", "Expected 7 Was 8", "0x8 != 0x7", "fee(65) == 7", "(fee(65)) == (7)"];
+    assert!(failed.status != 0 && words.iter().any(|it| printed.contains(it)), "{framework}: {printed}");
     assert_eq!(counts(&update(project, "")), [2, 1, 0, 1]);
     assert_eq!(run(project, SUITE).status, 0, "{framework}");
 }
@@ -239,14 +238,28 @@ fn a_source_may_exit_and_have_a_framework_s_names() {
     }
 }
 
-#[test]
-fn unity_runs_the_tests() {
+fn with_unity() -> Project {
     let (project, unity) =
         (Project::new(&[("a.c", FEE)]), crate_folder("zeromq-src").join("vendor/external/unity"));
     for name in ["unity.c", "unity.h", "unity_internals.h"] {
         project.write_bytes(&format!("vendor/{name}"), &std::fs::read(unity.join(name)).unwrap());
     }
-    assert_runs_under("unity", &project);
+    project
+}
+
+#[test]
+fn unity_runs_the_tests() {
+    assert_runs_under("unity", &with_unity());
+}
+
+#[test]
+fn a_ceedling_project_gets_its_suite_where_ceedling_looks() {
+    let project = with_unity();
+    project.write("project.yml", ":project:\n  :build_root: build\n:paths:\n  :test:\n    - test/**\n");
+    let run = project.run("test a.c --run");
+    assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+    let suite = project.read("test/test_a.c");
+    assert!(suite.contains("\nvoid test_fee_") && suite.contains("TEST_ASSERT_EQUAL"), "{suite}");
 }
 
 /// After each of some seeded edits, the suite passes, has a test for each path, and keeps the other function's tests.

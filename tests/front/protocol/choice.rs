@@ -117,7 +117,7 @@ fn the_test_of_a_path_is_sent_as_an_edit() {
     let shown = editor.client.find(|message| message["method"] == "window/showDocument");
     editor.open("tests/test_fee.c");
     let line = shown["params"]["selection"]["start"]["line"].as_u64().unwrap() as usize;
-    assert!(editor.buffer("tests/test_fee.c").lines().nth(line).unwrap().contains("function fee"));
+    assert!(editor.buffer("tests/test_fee.c").lines().nth(line).unwrap().starts_with("/* pathlens: "));
     assert!(editor.lenses("tests/test_fee.c").is_empty());
     assert!(editor.command("pathlens.generateTest", arguments).unwrap_err().contains("already has"));
 

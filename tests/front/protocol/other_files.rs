@@ -29,7 +29,7 @@ fn a_test_builds_a_struct_that_only_another_file_defines() {
     let command = test.lines().find_map(|line| line.strip_prefix(" *     ")).unwrap();
     let run = || Run::of(Command::new("sh").args(["-c", command]).current_dir(editor.project.path("tests")));
     assert_eq!(run().status, 0, "{}\n{test}", run().stderr);
-    editor.project.replace("b.c", "uses = 4", "uses = 5");
+    editor.project.replace("b.c", "== 77", "== 78");
     assert_ne!(run().status, 0);
 }
 

@@ -60,7 +60,13 @@ impl<'a> Checker<'a> {
 
     pub(super) fn new_record(&mut self, tag: Option<Name>, is_union: bool) -> TypeId {
         let id = RecordId::new(self.types.records.len());
-        self.types.records.push(Record { tag: tag.clone(), is_union, layout: None, fields: vec![] });
+        self.types.records.push(Record {
+            tag: tag.clone(),
+            is_union,
+            layout: None,
+            fields: vec![],
+            file: None,
+        });
         let ty = self.types.intern(Type::Record(id));
         if let Some(tag) = tag {
             self.tag_scope().tags.insert(tag, ty);
@@ -125,7 +131,8 @@ impl<'a> Checker<'a> {
         let size = self.check_size(end.div_ceil(8).next_multiple_of(align.into()), node.extent())?;
         self.check_record_shape(ty, &fields, node.extent())?;
         let record = &mut self.types.records[id.index()];
-        (record.layout, record.fields) = (Some(Layout { size, align }), fields);
+        (record.layout, record.fields, record.file) =
+            (Some(Layout { size, align }), fields, Some(node.span().file));
         Ok(())
     }
 

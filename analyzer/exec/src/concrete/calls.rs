@@ -249,6 +249,8 @@ impl<'p> Engine<'p> {
             .function_at(address)
             .filter(|at| *at == self.entry || self.program.symbol(*at).stands_for.is_none())?;
         let Definition::Function(function) = &self.program.symbol(at).definition else { return None };
+        let function =
+            self.code.substitute.filter(|(own, _)| *own == at).map_or(&**function, |(_, body)| body);
         let routine = translate(&mut self.code, &mut self.inputs.vm, at, function);
         self.work +=
             (self.code.ops.len() as u64 - u64::from(self.code.routines[routine].start)) * price::CONCRETE_OP;

@@ -173,6 +173,8 @@ pub(super) struct Code<'p> {
     pub probes: Option<Vec<Probe>>,
     pub numbers: Vec<u64>,
     pub marked: FxHashSet<(SymbolRef, BlockId)>,
+    /// A body that runs in place of a function's own.
+    pub substitute: Option<(SymbolRef, &'p Function)>,
 }
 
 impl Relation {

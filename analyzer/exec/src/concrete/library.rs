@@ -26,7 +26,7 @@ const LONGEST_OPERAND: u64 = 32;
 #[derive(Default)]
 pub(super) struct Library {
     errno: Option<u64>,
-    allocations: u16,
+    pub allocations: u16,
     /// The key of the allocation that fails, and where this run's reads tell of it.
     failure: Option<(Key, usize)>,
     pub has_failed: bool,

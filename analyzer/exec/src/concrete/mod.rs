@@ -27,7 +27,7 @@ mod wide;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use pathlens_ir::{BlockId, Program, SymbolRef};
+use pathlens_ir::{BlockId, Function, Program, SymbolRef};
 use rustc_hash::FxHashSet;
 
 use self::bridge::Bridge;
@@ -41,7 +41,7 @@ pub use self::files::Reader;
 use self::inputs::Inputs;
 use self::library::Library;
 use self::memory::Memory;
-pub use self::outcome::Outcome;
+pub use self::outcome::{Outcome, Remains};
 use self::outside::Outside;
 pub use self::play::Progress;
 use self::play::Spectator;
@@ -145,6 +145,11 @@ impl<'p> Engine<'p> {
             suspected: None,
             work: price::ENGINE,
         })
+    }
+
+    /// Has a body with the same parameters and locals run in place of a function's. It has to come before any run.
+    pub fn substitute(&mut self, function: SymbolRef, body: &'p Function) {
+        self.code.substitute = Some((function, body));
     }
 
     pub fn program(&self) -> &'p Program {

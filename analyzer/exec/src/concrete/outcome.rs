@@ -2,16 +2,19 @@
 
 use std::hash::BuildHasher;
 
-use pathlens_ir::Scalar;
+use pathlens_ir::{Access, Scalar};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::handles::Handle;
 use super::inputs::object_of;
-use super::memory::{Life, Mark, SHARED, address, split};
+use super::memory::{Life, Mark, SHARED, address, moved, split};
 use super::{End, Engine};
 use crate::FaultKind;
 use crate::run::frames::result_type;
 use crate::tree::trail::mix;
+use crate::value::BYTE;
+
+const LONGEST_TEXT: i64 = 80;
 
 /// Hashes that do not depend on where objects lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +23,18 @@ pub struct Outcome {
     pub result: u64,
     pub calls: u64,
     pub memory: u64,
+}
+
+/// What the last call of a run gave, and what the run leaves.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remains {
+    pub result: u64,
+    /// The short string that the result leads to, if it does to one.
+    pub text: Option<Vec<u8>>,
+    pub live_blocks: usize,
+    pub allocations: u16,
+    /// A hash of its outside calls.
+    pub calls: u64,
 }
 
 /// The blocks and locals that have been come across, in order.
@@ -42,6 +57,23 @@ impl Engine<'_> {
             0
         };
         Outcome { result, calls: self.outside.calls, memory }
+    }
+
+    /// The same for a scene, less the blocks that its variables lead to.
+    pub fn outward_outcome(&mut self, end: End) -> Outcome {
+        let (whole, objects) = (self.outcome(end), self.progress.objects.clone());
+        let contents = objects.into_iter().map(|it| self.contents_hash(&mut Walk::default(), split(it).0));
+        Outcome { memory: contents.fold(0, mix), ..whole }
+    }
+
+    pub fn remains(&mut self) -> Remains {
+        let (result, byte) = (self.stack.result, Access { ty: BYTE, bits: None, volatile: false });
+        let (live_blocks, allocations) = (self.library.live_blocks, self.library.allocations);
+        let bytes =
+            (0..LONGEST_TEXT).map_while(|at| self.load(moved(result, at), byte).ok().map(|it| it as u8));
+        let mut text = Vec::from_iter(bytes);
+        let text = text.iter().position(|it| *it == 0).map(|length| text.drain(..length).collect());
+        Remains { result, text, live_blocks, allocations, calls: self.outside.calls }
     }
 
     /// That of a run which has stopped between two calls.

@@ -26,6 +26,8 @@ pub struct Progress {
     pub act: (usize, u32),
     /// The edges that the acts before the last one took, each with its count. Coverage has those of the last.
     pub edges: Vec<(Edge, u32)>,
+    /// How many allocations they asked for.
+    pub allocations: u16,
     /// The addresses of its variables and buffers.
     pub(super) objects: Vec<u64>,
     variables: Vec<(Variable, u64)>,
@@ -161,6 +163,7 @@ impl<'p> Engine<'p> {
                             .collect::<Flow<_>>()?;
                         if is_last {
                             self.progress.edges.extend(self.coverage.set_aside());
+                            self.progress.allocations = self.library.allocations;
                             self.tracer.seen.clear();
                         }
                         self.invoke::<TRACES>(at, &values, spectator)?;

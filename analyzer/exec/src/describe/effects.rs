@@ -12,7 +12,7 @@ use crate::memory::bytes::is_own_write;
 use crate::run::frames::result_type;
 use crate::state::{CallRecord, Cell, State, Storage};
 use crate::value::{BYTE, Bits, ObjectId, Value};
-use crate::{Root, Step};
+use crate::{Approach, Root, Step};
 
 /// The scalars listed for one object.
 const MOST_WRITES: usize = 1024;
@@ -29,6 +29,8 @@ pub struct Effects {
     pub calls: Vec<Rc<CallRecord>>,
     /// The allocations that the caller can reach, named in the order that they are found.
     pub allocations: FxHashMap<ObjectId, Name>,
+    /// Those of them that a scene's variables lead to plainly.
+    pub ways: FxHashMap<ObjectId, Approach>,
 }
 
 pub struct Effect {

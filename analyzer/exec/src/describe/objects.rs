@@ -49,7 +49,16 @@ pub(super) fn object(vm: &Machine, draft: &Draft, (id, low, high): (ObjectId, i6
     };
     let is_freed = block.is_some_and(|block| draft.holds(vm, block.freed) && !draft.holds(vm, block.null));
     let (count, extra_bytes) = (count as u64, extra_bytes as u64);
-    Some(Object { name, kind, element, first, count, extra_bytes, is_freed })
+    Some(Object {
+        name,
+        kind,
+        element,
+        first,
+        count,
+        extra_bytes,
+        is_freed,
+        way: draft.effects.ways.get(&id).cloned(),
+    })
 }
 
 /// The bytes that a string needs: through its terminator, or through the last that is written.

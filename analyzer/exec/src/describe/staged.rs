@@ -1,13 +1,13 @@
 //! Names the blocks that a scene's variables lead to, so that what the last call does to them can be told.
 
-use pathlens_ir::{Name, Scalar};
+use pathlens_ir::{Name, Scalar, TypeRef};
 
 use super::effects::Effects;
-use crate::Step;
 use crate::inputs::spell_steps;
 use crate::machine::Machine;
 use crate::state::{State, Storage};
-use crate::value::{ObjectId, Value};
+use crate::value::{Bits, ObjectId, Value};
+use crate::{Approach, Step};
 
 const MOST_BLOCKS: usize = 128;
 
@@ -36,14 +36,33 @@ pub(super) fn name_blocks<'p>(
             let pointee = vm.program.types(leaf.ty).pointee(leaf.ty.id).map(|it| leaf.ty.with(it));
             let name = name_in(vm, effects, holder, &leaf.steps)
                 .filter(|_| pointee.is_some() && holders.len() < first + MOST_BLOCKS);
+            let holders_so_far =
+                holders_of(vm, state, effects, holder).filter(|_| to.offset == Bits::Known(0));
             if let Some((name, block)) = name.zip(state.memory.get_mut(to.object)) {
                 block.element = block.element.or(pointee);
+                let bare = |ty: Option<TypeRef>| ty.map(|ty| ty.with(vm.program.types(ty).bare_id(ty.id)));
+                let is_plain = bare(block.element) == bare(pointee)
+                    && !matches!(leaf.steps.first(), Some(Step::View { .. }));
+                let way = holders_so_far
+                    .filter(|_| is_plain)
+                    .map(|holders| Approach { expression: name.as_str().into(), holders });
+                effects.ways.extend(way.map(|way| (to.object, way)));
                 effects.allocations.insert(to.object, Name::from(name));
                 holders.push(to.object);
             }
         }
     }
     holders.split_off(first)
+}
+
+/// The types of an object and of those on the way to it. `None` if that is not plain.
+fn holders_of(vm: &Machine, state: &State, effects: &Effects, object: ObjectId) -> Option<Vec<TypeRef>> {
+    match vm.inputs.object(object) {
+        Some(variable) => Some(vec![variable.element]),
+        None => {
+            Some([&effects.ways.get(&object)?.holders[..], &[state.memory.get(object)?.element?]].concat())
+        }
+    }
 }
 
 /// The C expression for a scalar of an object. `None` for a block that has no name yet.

@@ -75,7 +75,6 @@ pub fn test<'p>(
     });
     let caveat = state.world.caveat.clone().or_else(|| caveat(vm, &draft, inputs).map(Name::from));
     let scene = vm.stage.as_ref().map(|stage| stage.under(vm, model).given());
-    let caveat = caveat.or_else(|| scene.as_ref().map(|_| "its state is built by calls".into()));
     let seed = Seed(values.chain(tables_given(vm, state)).chain(scene).collect());
     vm.charge(price::VALUE * (bindings.len() + outcome.writes.len() + outcome.calls.len()));
     Test { seed, inputs: bindings, objects, outcome, caveat, ..Test::default() }

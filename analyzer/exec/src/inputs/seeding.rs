@@ -5,7 +5,7 @@ use pathlens_solver::{Model, Terms, Var, mask};
 use rustc_hash::FxHashMap;
 
 use super::{Leaf, Shared, Variable};
-use crate::{Datum, Input, Route, Seed};
+use crate::{Datum, Input, Route, Seed, normal_spelling};
 
 type Values<T> = Vec<(u32, T)>;
 
@@ -15,7 +15,7 @@ pub(crate) struct Seeding {
     is_big_endian: bool,
     /// By the object that a pointer input would lead to, the seeds in which it leads to this constant instead.
     pub tables: FxHashMap<Input, Values<Name>>,
-    spelled: FxHashMap<Name, Values<Datum>>,
+    spelled: FxHashMap<String, Values<Datum>>,
     typed: FxHashMap<Input, Values<Datum>>,
     /// Untyped memory, since a seed may have read it in other pieces: each byte's value, and which bits are given.
     bytes: FxHashMap<(Input, i64), Values<(u8, u8)>>,
@@ -31,7 +31,7 @@ impl Seeding {
             }
             let value = (seed, given.value.clone());
             match given.input.as_ref().map(|input| (input, input.route())) {
-                None => this.spelled.entry(given.name.clone()).or_default().push(value),
+                None => this.spelled.entry(normal_spelling(&given.name)).or_default().push(value),
                 Some((_, Route::Bits(of, first, width))) => {
                     let bits = given.value.bits().unwrap_or(0);
                     for (byte, shift) in bytes_under(*first, *width, is_big_endian) {
@@ -46,7 +46,8 @@ impl Seeding {
     }
 
     pub(crate) fn give(&mut self, terms: &Terms, var: Var, input: &Input, variable: Variable) {
-        let values = self.spelled.get(terms.name(var)).into_iter().chain(self.typed.get(input)).flatten();
+        let named = self.named(terms.name(var));
+        let values = named.iter().chain(self.typed.get(input)).flatten();
         // Of two widths of one input, the earlier version's comes first and counts.
         for (seed, value) in
             values.rev().filter_map(|(seed, datum)| Some((seed, converted(datum, variable.ty)?)))
@@ -62,6 +63,10 @@ impl Seeding {
         }
     }
 
+    fn named(&self, name: &str) -> Option<Values<Datum>> {
+        if self.spelled.is_empty() { None } else { self.spelled.get(&normal_spelling(name)).cloned() }
+    }
+
     /// Whether a seed has a value for an input.
     pub(crate) fn gives(&self, seed: u32, input: &Input) -> bool {
         self.typed.get(input).is_some_and(|values| values.iter().any(|(own, _)| *own == seed))
@@ -69,8 +74,8 @@ impl Seeding {
 
     /// Gives a scalar its value in each seed that holds the bytes of its whole object.
     pub(crate) fn give_from_images(&mut self, object: &Shared, leaf: &Leaf, var: Var) {
-        let images =
-            self.spelled.get(&object.name).into_iter().chain(self.typed.get(&object.input)).flatten();
+        let named = self.named(&object.name);
+        let images = named.iter().chain(self.typed.get(&object.input)).flatten();
         for (seed, datum) in images {
             if let (Datum::Text(bytes), Ok(start)) = (datum, usize::try_from(leaf.offset)) {
                 let own = bytes.iter().skip(start).take(leaf.size as usize);

@@ -13,8 +13,9 @@ use crate::{Input, Label, Route};
 
 /// An address that an input chooses is a register's if all the choices lie this close together.
 const LARGEST_DEVICE: u128 = 1 << 16;
-const AT_FIXED_ADDRESS: &str =
-    "it uses a device register at a fixed address, which this machine does not have";
+/// A test plays a register by counting its accesses.
+const UNCOUNTED: &str =
+    "it uses a fixed address as a bit-field or without `volatile`, so a compiler may join its accesses";
 
 impl<'p> Machine<'p> {
     /// The address, if it is a fixed one.
@@ -42,7 +43,9 @@ impl<'p> Machine<'p> {
         let address = self.terms.cast(address, self.pointer_width, OFFSET_BITS, false);
         let address = self.settle(state, address)? as u64;
         self.assumptions.insert("a fixed address is a device register".into());
-        state.world_mut().caveat = Some(AT_FIXED_ADDRESS.into());
+        if !access.volatile || access.bits.is_some() {
+            state.world_mut().caveat = Some(UNCOUNTED.into());
+        }
         Ok(Some(address))
     }
 
@@ -55,7 +58,7 @@ impl<'p> Machine<'p> {
         let register = self.register(address, access);
         self.record_read(state, &register);
         let read = next_answer(state, &register);
-        self.fresh_read(state, &read, access, AT_FIXED_ADDRESS)
+        self.fresh_read(state, &read, access, None)
     }
 
     /// `None` for the first read of an input, which is an ordinary one, and for a pointer, which keeps its value.
@@ -84,7 +87,7 @@ impl<'p> Machine<'p> {
         if read.name == place.name {
             return Ok(None);
         }
-        self.fresh_read(state, &read, access, "a `volatile` changes between two reads").map(Some)
+        self.fresh_read(state, &read, access, Some("a `volatile` changes between two reads")).map(Some)
     }
 
     /// `None` unless it lies outside the function.
@@ -133,7 +136,7 @@ impl<'p> Machine<'p> {
         state: &mut State<'p>,
         read: &Label,
         access: Access,
-        caveat: &str,
+        caveat: Option<&str>,
     ) -> Flow<Value> {
         let value = environment_input(self, state, read, access.ty, caveat)?;
         Ok(self.cut_to_field(value, access))

@@ -181,7 +181,6 @@ fn read_line<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Fl
     let call = pathlens_ir::Call { result: CallResult::Ignored, ..site.call.clone() };
     let writes = if is_at_end { Writes::Nothing } else { Writes::Only { argument: 0, size: length } };
     outside(vm, state, &Site { call: &call, ..*site }, writes)?;
-    state.world_mut().caveat.get_or_insert_with(|| "it reads a line from a stream".into());
     if is_at_end {
         return Ok(Reply::Value(Value::ZERO));
     }

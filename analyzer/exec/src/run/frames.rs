@@ -222,7 +222,7 @@ pub(crate) fn next_argument<'p>(
         if let (Some(_), Route::Answer(_, taken)) = (&vm.scrutiny, label.input.route()) {
             vm.store(state, list, Bits::Known((*taken).into()).into(), POINTER)?;
         }
-        return environment_input(vm, state, &label, ty, "it takes a variable number of arguments");
+        return environment_input(vm, state, &label, ty, None);
     };
     let value = vm.load(state, next.into(), Access { ty, ..POINTER })?;
     let after = vm.terms.advance(next, Bits::Known(ARGUMENT_SIZE));

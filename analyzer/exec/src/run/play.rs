@@ -166,7 +166,11 @@ impl Player<'_, '_> {
         }
         let (memory, world) = (Rc::new(state.memory.clone()), state.world_mut());
         world.escaped.extend(excused);
-        world.calls.clear();
+        let has_read_a_register =
+            world.answers.iter().any(|(asked, _)| matches!(asked.route(), Route::Bits(..)));
+        if !std::mem::take(&mut world.calls).is_empty() || has_read_a_register {
+            world.caveat.get_or_insert_with(|| "the calls that build its state call the outside".into());
+        }
         world.handles.iter_mut().for_each(|it| it.duty = None);
         (world.history.started, world.act) = (Some(memory), (usize::MAX, 0));
         state.trail = Mark::default();
@@ -230,20 +234,8 @@ impl Player<'_, '_> {
             .0)
     }
 
-    fn buffer(
-        &mut self,
-        buffer: &Buffer,
-        element: TypeRef,
-        place @ (act, position): (usize, usize),
-    ) -> ObjectId {
-        let (program, own) = (self.vm.program, &self.scene.0[act]);
-        let name = match &own.deed {
-            Deed::Call(key, _) => {
-                program.find(key).and_then(|at| program.function(at)).map(|it| &it.parameters[position].name)
-            }
-            Deed::Attach(_, [pointer, _]) => Some(pointer),
-        };
-        let label = Label { input: argument(place), name: name.map(ToString::to_string).unwrap_or_default() };
+    fn buffer(&mut self, buffer: &Buffer, element: TypeRef, place: (usize, usize)) -> ObjectId {
+        let label = Label { input: argument(place), name: self.scene.buffer_name(self.vm.program, place) };
         let shared = Shared {
             is_indexed: true,
             is_raw: self.vm.is_raw(element),

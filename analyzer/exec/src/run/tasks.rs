@@ -44,7 +44,8 @@ pub(super) fn come_to_task<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, head
     }
     for (position, (register, name, ty)) in (0..).zip(carried) {
         let label = carried_label(position, &format!("{name}#before"));
-        state.frame.registers[register.index()] = environment_input(vm, state, &label, ty, NEVER_RETURNS)?;
+        state.frame.registers[register.index()] =
+            environment_input(vm, state, &label, ty, Some(NEVER_RETURNS))?;
     }
     forget_written_globals(vm, state);
     Ok(())

@@ -18,7 +18,7 @@ pub(crate) enum Cue<'s> {
 
 /// A variable, as its first use has it.
 #[derive(Clone, Copy)]
-pub(crate) struct Declared {
+pub struct Declared {
     pub variable: Variable,
     pub ty: TypeRef,
     pub is_blank: bool,
@@ -36,7 +36,7 @@ pub(crate) enum Action<'s, 'p> {
 
 impl Scene {
     /// `None` if the program lacks a function, or has another signature for it.
-    pub(crate) fn variables(&self, program: &Program) -> Option<Vec<Declared>> {
+    pub fn variables(&self, program: &Program) -> Option<Vec<Declared>> {
         let mut all: Vec<Declared> = vec![];
         for (index, act) in self.0.iter().enumerate() {
             let Deed::Call(key, yielded) = &act.deed else { continue };

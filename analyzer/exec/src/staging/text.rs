@@ -5,7 +5,7 @@ use pathlens_solver::to_signed;
 
 use super::cue::{Action, Cue, Declared};
 use crate::inputs::placed_members;
-use crate::scene::{Argument, Buffer, Deed, Scene, Variable, Yield};
+use crate::scene::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
 
 /// No statement ends in a semicolon.
 #[derive(Default)]
@@ -89,7 +89,7 @@ impl Scene {
     }
 
     /// That of the last parameter which it is passed for, with a number if an earlier variable has that name too.
-    pub(crate) fn name_of(&self, program: &Program, variables: &[Declared], variable: Variable) -> String {
+    pub fn name_of(&self, program: &Program, variables: &[Declared], variable: Variable) -> String {
         let wish = |variable| {
             let names = self.0.iter().rev().filter_map(|act| {
                 let passes = |it: &Argument| matches!(it, Argument::Handle(own) | Argument::Fresh(own) | Argument::Blank(own) if *own == variable);
@@ -106,6 +106,20 @@ impl Scene {
             0 => wish(variable).to_owned(),
             count => format!("{}_{}", wish(variable), count + 1),
         }
+    }
+
+    /// That of its parameter or member, with its act's number if a later act has that name too.
+    pub fn buffer_name(&self, program: &Program, (act, position): (usize, usize)) -> String {
+        let names = |act: &Act| match &act.deed {
+            Deed::Call(key, _) => {
+                let body = program.find(key).and_then(|at| program.function(at));
+                Vec::from_iter(body.into_iter().flat_map(|it| &it.parameters).map(|it| it.name.clone()))
+            }
+            Deed::Attach(_, [pointer, _]) => vec![pointer.clone()],
+        };
+        let name = names(&self.0[act]).get(position).cloned().unwrap_or_default();
+        let is_taken = self.0[act + 1..].iter().any(|later| names(later).contains(&name));
+        if is_taken { format!("{name}_{act}") } else { name.to_string() }
     }
 }
 

@@ -1,12 +1,14 @@
 //! The public functions that build and change the state which one function works on: a handle, or its file's statics.
 
+mod aides;
 mod sort;
 
 use crate::calls::calls_in;
 use pathlens_ir::Instruction;
-use pathlens_ir::{Definition, Program, Scalar, SymbolRef};
+use pathlens_ir::{Definition, Program, Scalar, SourceFile, SymbolRef};
 use rustc_hash::FxHashSet;
 
+pub use self::aides::{Aide, Service, aides, stores};
 pub use self::sort::{Role, Sort, role};
 use self::sort::{is_named_to_end, is_named_to_start, words};
 
@@ -32,19 +34,26 @@ pub struct Cast {
 impl Cast {
     /// `None` for a function that has no such state, or that is not among those which a user of the code calls.
     pub fn of(program: &Program, function: SymbolRef) -> Option<Self> {
-        Option::clone(&program.remembered(function, || Self::find(program, function)))
+        let find = || is_entry_point(program, function).then(|| Self::find(program, function, false))?;
+        Option::clone(&program.remembered(function, find))
     }
 
-    fn find(program: &Program, function: SymbolRef) -> Option<Self> {
-        let body = program.function(function).filter(|_| is_entry_point(program, function))?;
+    /// The same for a test, which can also call what its library keeps to itself.
+    pub fn for_test(program: &Program, function: SymbolRef) -> Option<Self> {
+        let is_plain = is_callable(program, function);
+        Self::of(program, function).or_else(|| is_plain.then(|| Self::find(program, function, true))?)
+    }
+
+    fn find(program: &Program, function: SymbolRef, is_inside: bool) -> Option<Self> {
+        let body = program.function(function)?;
         let is_written = |at: &SymbolRef| {
             program.is_written(*at) && matches!(program.symbol(*at).definition, Definition::Data(_))
         };
         let statics = Vec::from_iter(program.closure(function).into_iter().filter(is_written));
         let mut sorts = (0..body.parameters.len()).filter_map(|at| Sort::of_parameter(program, function, at));
         sorts
-            .find_map(|sort| Self::for_handle(program, function, sort, &statics))
-            .or_else(|| Self::for_statics(program, function, statics))
+            .find_map(|sort| Self::for_handle(program, (function, is_inside), sort, &statics))
+            .or_else(|| Self::for_statics(program, (function, is_inside), statics))
     }
 
     /// For a function that is called with nothing before it.
@@ -93,17 +102,22 @@ impl Cast {
         all
     }
 
-    fn for_handle(program: &Program, function: SymbolRef, sort: Sort, statics: &[SymbolRef]) -> Option<Self> {
+    fn for_handle(
+        program: &Program,
+        (function, is_inside): (SymbolRef, bool),
+        sort: Sort,
+        statics: &[SymbolRef],
+    ) -> Option<Self> {
         (!role(program, function, &sort)?.constructs()).then_some(())?;
         let all = constructors(program, &sort, None);
         // `BZ2_bzCompress` and `BZ2_bzDecompress` take one type, and not one state.
-        let nearest =
-            |to: SymbolRef| {
-                let most = all.iter().map(|it| kinship(program, *it, to)).max();
-                Vec::from_iter(all.iter().copied().filter(|it| {
-                    Some(kinship(program, *it, to)) == most && is_declared_with(program, to, *it)
-                }))
-            };
+        let nearest = |to: SymbolRef| {
+            let most = all.iter().map(|it| kinship(program, *it, to)).max();
+            Vec::from_iter(all.iter().copied().filter(|it| {
+                let may_meet = (is_inside && to == function) || is_declared_with(program, to, *it);
+                Some(kinship(program, *it, to)) == most && may_meet
+            }))
+        };
         let constructors = Vec::from_iter(nearest(function).into_iter().take(MOST_CONSTRUCTORS));
         let suits = |at: &SymbolRef| {
             matches!(role(program, *at, &sort), Some(Role::Changes(_)))
@@ -128,7 +142,11 @@ impl Cast {
         })
     }
 
-    fn for_statics(program: &Program, function: SymbolRef, statics: Vec<SymbolRef>) -> Option<Self> {
+    fn for_statics(
+        program: &Program,
+        (function, is_inside): (SymbolRef, bool),
+        statics: Vec<SymbolRef>,
+    ) -> Option<Self> {
         let is_own = |at: &SymbolRef| at.unit == function.unit && !program.symbol(*at).is_public;
         let name = |at: &SymbolRef| &*program.symbol(*at).name;
         statics.iter().find(|at| is_own(at))?;
@@ -146,8 +164,10 @@ impl Cast {
             .filter(|at| !reach.contains(at));
         let is_closed = statics.iter().all(is_own)
             && !others.any(|at| program.distinct_references(at).iter().any(|it| statics.contains(it)));
-        let (mut constructors, mut mutators): (Vec<_>, Vec<_>) =
-            users.into_iter().partition(|at| is_named_to_start(name(at)));
+        let (mut constructors, mut mutators): (Vec<_>, Vec<_>) = users
+            .into_iter()
+            .chain(is_inside.then_some(function))
+            .partition(|at| is_named_to_start(name(at)));
         // Only `init` is sure to come before `open`.
         if constructors.iter().any(|at| name(at).to_lowercase().contains("init")) {
             mutators.extend(constructors.extract_if(.., |at| !name(at).to_lowercase().contains("init")));
@@ -189,11 +209,13 @@ pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Ve
 
 /// Whether code in another file can call a function with nothing but its declaration to go by.
 pub fn is_entry_point(program: &Program, at: SymbolRef) -> bool {
+    program.symbol(at).is_public && !program.symbol(at).name.starts_with('_') && is_callable(program, at)
+}
+
+fn is_callable(program: &Program, at: SymbolRef) -> bool {
     let (symbol, unit) = (program.symbol(at), program.unit(at));
-    symbol.is_public
-        && symbol.stands_for.is_none()
+    symbol.stands_for.is_none()
         && &*symbol.name != "main"
-        && !symbol.name.starts_with('_')
         && symbol
             .function()
             .is_some_and(|it| !it.is_property && !it.has_contract && it.setup().next().is_none())
@@ -253,13 +275,16 @@ fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item =
 fn is_declared_with(program: &Program, function: SymbolRef, constructor: SymbolRef) -> bool {
     let [own, theirs] =
         [function, constructor].map(|at| program.unit(at).file(program.symbol(at).declared_in));
+    theirs.path.extension().is_some_and(|it| it == "c") || brings(theirs, own)
+}
+
+/// Whether including one file gives what another declares.
+pub fn brings(theirs: &SourceFile, own: &SourceFile) -> bool {
     let name = own.path.file_name().unwrap_or_default().to_string_lossy();
     let includes = |line: &str| {
         line.trim_start().starts_with('#') && line.split(['"', '<', '>', '/']).any(|it| it == name)
     };
-    own.path.file_name() == theirs.path.file_name()
-        || theirs.path.extension().is_some_and(|it| it == "c")
-        || theirs.text.lines().any(includes)
+    own.path.file_name() == theirs.path.file_name() || theirs.text.lines().any(includes)
 }
 
 /// How many words two names start with alike.

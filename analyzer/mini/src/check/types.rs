@@ -70,6 +70,7 @@ impl<'s> Checker<'s> {
             is_union: false,
             layout: Some(Layout { size, align: 8 }),
             fields,
+            file: None,
         });
         let of = types.intern(Type::Record(RecordId::new(types.records.len() - 1)));
         let ty = types.intern(Type::Alias { name: name.into(), of, align: None });

@@ -63,8 +63,7 @@ impl<'t> Source<'t> {
     /// Whether pathlens wrote the item, going by the mark among the comments above it.
     pub(crate) fn is_generated(&self, item: &Item) -> bool {
         let before = self.tokens[..self.tokens.partition_point(|it| it.start < item.span.start)].last();
-        self.text[before.map_or(0, |it| it.end as usize)..item.span.start as usize]
-            .contains("/* pathlens: function ")
+        self.text[before.map_or(0, |it| it.end as usize)..item.span.start as usize].contains("/* pathlens: ")
     }
 
     fn read_items(&self) -> Result<Vec<Item>, Problem> {

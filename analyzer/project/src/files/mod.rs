@@ -7,8 +7,9 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use pathlens_c::files::find_program;
+pub use pathlens_c::files::normalized;
 pub use pathlens_c::files::read_bytes;
-pub(crate) use pathlens_c::files::{find_program, normalized};
 
 use crate::language::Language;
 pub(crate) use disk::{Decoded, is_absent, with_plain_lines};
@@ -35,11 +36,17 @@ pub fn test_files(source: &Path, editor_folders: &[PathBuf]) -> Vec<PathBuf> {
     if Language::of(source).is_self_contained() {
         return vec![source.to_owned()];
     }
-    let folder = workspace_root(source, editor_folders).join("tests");
+    let root = workspace_root(source, editor_folders);
+    let folder = root.join(if is_ceedling_project(&root) { "test" } else { "tests" });
     let stem = source.file_stem().unwrap_or_default().to_string_lossy();
     let suffixes =
         std::iter::once(String::new()).chain((2..=MAX_TEST_FILES).map(|number| format!("_{number}")));
     suffixes.map(|suffix| folder.join(format!("test_{stem}{suffix}.c"))).collect()
+}
+
+/// Whether Ceedling builds the tests of the project in this folder.
+pub fn is_ceedling_project(root: &Path) -> bool {
+    read(&root.join("project.yml")).is_ok_and(|it| it.lines().any(|line| line.trim_end() == ":project:"))
 }
 
 /// The innermost of the editor's folders that holds a file; else the nearest folder upward that looks
@@ -80,10 +87,13 @@ pub fn is_generated(text: &str) -> bool {
     first_line.starts_with("/* Tests for ") && first_line.contains("written by pathlens")
 }
 
-/// The source that a generated suite includes. `None` for any other text.
+/// The source that a generated suite includes, or else the one that it is linked with. `None` for any other text.
 pub fn tested_source(test_file: &Path, text: &str) -> Option<PathBuf> {
     let mut lines =
         text.lines().take_while(|_| is_generated(text)).skip_while(|line| !line.starts_with("#define main"));
-    let name = lines.find_map(|line| line.trim_end().strip_prefix("#include \"")?.strip_suffix('"'))?;
+    let included = lines.find_map(|line| line.trim_end().strip_prefix("#include \"")?.strip_suffix('"'));
+    let name = included.or_else(|| {
+        Some(text.lines().next()?.strip_prefix("/* Tests for ")?.split_once(", written by pathlens")?.0)
+    })?;
     Some(normalized(&test_file.parent()?.join(name)))
 }

@@ -4,7 +4,7 @@
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 /// How a generated test file names itself.
-const GENERATED_TESTS: [&str; 2] = ["written by pathlens", "pathlens: function "];
+const GENERATED_TESTS: [&str; 2] = ["written by pathlens", "PL_RUN("];
 
 /// The hash of a name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -91,7 +91,7 @@ pub struct Settings {
     #[arg(long)]
     pub resume: bool,
 
-    /// What runs generated tests: plain, unity, cmocka, criterion or check [default: the project's, or plain]
+    /// What runs generated tests: plain, unity, cmocka, criterion, check or ceedling [default: the project's, or plain]
     #[arg(long, value_name = "NAME")]
     pub framework: Option<Framework>,
 

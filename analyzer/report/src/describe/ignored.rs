@@ -44,6 +44,8 @@ pub fn note_problems(program: &Program) -> Vec<Problem> {
             // The last two start the marks in a generated suite.
             "requires" | "setup" | "size" | "invariant" | "property" | "example" | "examples"
             | "function" | "shared" => return None,
+            // The mark of a generated test is a checksum.
+            word if word.len() == 6 && word.bytes().all(|it| it.is_ascii_hexdigit()) => return None,
             word => format!(
                 "`pathlens: {word}` has no effect; expected `ignore`, `requires`, `size`, `invariant`, `property`, `setup`, `example` or `examples`"
             ),

@@ -38,7 +38,7 @@ pub(super) struct Director<'a, 'p> {
     pub author: Author<'a>,
     pub stop: Stop,
     pub corpus: Vec<Scene>,
-    /// The plainest scene for each way through the last call, with the function's own sides on that way.
+    /// The plainest scene for each way through the last call, with the counted sides on that way.
     pub endings: BTreeMap<u64, (Scene, Vec<Edge>)>,
     pub faults: BTreeMap<(u32, &'static str), Mishap>,
     /// The functions that have faulted before a last call.
@@ -234,15 +234,19 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     }
 
     fn note_ending(&mut self, scene: Scene) {
-        let (signature, entry) = (self.signature(), self.engine.entry());
-        let is_own = |edge: &Edge| self.engine.side(*edge).is_some_and(|(function, ..)| function == entry);
+        let signature = self.signature();
         let has_room = self.endings.len() < MOST_ENDINGS || self.corpus.last() == Some(&scene);
         if self.endings.get(&signature).map_or(has_room, |(known, _)| scene.weight() < known.weight()) {
-            self.endings.insert(
-                signature,
-                (scene, self.engine.coverage.edges.iter().copied().filter(is_own).collect()),
-            );
+            self.endings.insert(signature, (scene, self.counted_sides()));
         }
+    }
+
+    /// Those that the last call of the last scene took.
+    pub(super) fn counted_sides(&self) -> Vec<Edge> {
+        let counted = &self.author.plan.counted;
+        let counts =
+            |edge: &Edge| self.engine.side(*edge).is_some_and(|(function, ..)| counted.contains(&function));
+        self.engine.coverage.edges.iter().copied().filter(counts).collect()
     }
 
     fn note_fault(&mut self, scene: Scene, spot @ (place, kind): Spot) {

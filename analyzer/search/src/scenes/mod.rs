@@ -5,9 +5,11 @@
 
 mod author;
 mod blame;
+mod cover;
 mod director;
 mod flat;
 mod plan;
+mod rehearsal;
 mod shrink;
 
 use crate::real::is_one_fault;
@@ -22,10 +24,12 @@ use pathlens_ir::{BlockId, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
+pub use self::cover::{Built, built_inputs};
 pub use self::director::Critic;
 use self::director::{Director, Mishap};
 pub use self::flat::flatten;
 use self::plan::Plan;
+pub use self::rehearsal::Rehearsal;
 use crate::explorer::list_paths;
 use crate::strategy::{Crossing, compose};
 use crate::{Budget, Condition, Exploration, Request, Seed, Severity};
@@ -119,15 +123,22 @@ pub(crate) fn apart(
     found
 }
 
-/// Its one path, or its faults.
+/// The one path of a scene, or its faults, for the request's only seed.
+pub fn performed(request: &Request, cache: &Arc<Cache>) -> Exploration {
+    let mut found =
+        list_paths(request.machine_for_one(cache), compose(request, Crossing::AsSeeded), false, None);
+    found.paths.iter_mut().for_each(|path| path.condition = Condition::Text(String::new()));
+    found
+}
+
+/// The same, with the state that its last call finds.
 fn played(request: &Request, seed: &Seed, cache: &Arc<Cache>) -> Exploration {
     let own = Request {
         seeds: std::slice::from_ref(seed),
         stop: request.stop.clone(),
         ..Request::new(request.program, request.function)
     };
-    let mut found = list_paths(own.machine_for_one(cache), compose(&own, Crossing::AsSeeded), false, None);
-    found.paths.iter_mut().for_each(|path| path.condition = Condition::Text(String::new()));
+    let mut found = performed(&own, cache);
     let tests = found
         .paths
         .iter_mut()

@@ -24,6 +24,8 @@ pub(super) struct Plan {
     pub target: usize,
     /// The pointer and the length of each buffer that the caller is to put in the struct.
     pub attachments: Vec<[Name; 2]>,
+    /// The functions whose sides make a scene worth listing.
+    pub counted: Vec<SymbolRef>,
 }
 
 pub(super) struct Player {
@@ -107,6 +109,7 @@ impl Plan {
             mutators,
             target,
             attachments,
+            counted: vec![function],
         })
     }
 }

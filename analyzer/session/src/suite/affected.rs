@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use pathlens_change::ProgramMatch;
+use pathlens_ir::Name;
 use pathlens_project::{Past, Snapshot, read};
 use pathlens_search::replay;
 use pathlens_testgen::{Destination, Framework, Stored};
@@ -33,14 +34,26 @@ impl Analyzer {
                     (new.program.find(&test.function)?, programs.old_function(&test.function)?);
                 let (partings, stop) =
                     (programs.parting_blocks(earlier), new.settings.limits().stop(&Default::default()));
-                if partings.is_empty() {
+                let seed = suite.seed(test, at)?;
+                let calls = Vec::from_iter(
+                    seed.scene().into_iter().flat_map(|it| &it.0).filter_map(|it| it.function()),
+                );
+                let is_edited = |key: &&Name| {
+                    programs.old_function(key).is_none_or(|it| !programs.parting_blocks(it).is_empty())
+                };
+                // The calls that build a state leave no course.
+                if calls.iter().rev().skip(1).any(is_edited) {
+                    return None;
+                } else if partings.is_empty() {
                     return Some(true);
                 }
-                let path = replay(&new.program, at, &test.seed(new.program.function(at)?), &stop)?;
+                let path = replay(&new.program, at, &seed, &stop)?;
                 Some(!path.course.blocks().any(|(key, block)| partings.contains(&(key.clone(), block))))
             };
             let affected = suite.tests().iter().filter(|test| is_unaffected(test) != Some(true));
-            Ok(affected.map(|test| test.name.clone()).collect())
+            let mut names = Vec::from_iter(affected.map(|test| test.name.clone()));
+            names.dedup();
+            Ok(names)
         };
         on_large_stack(select).map_err(NoTest::Internal)?
     }

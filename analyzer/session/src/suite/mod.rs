@@ -1,6 +1,7 @@
 //! Brings a source's test file up to date, with its functions in parallel.
 
 mod affected;
+mod moved;
 mod open;
 mod run;
 mod test_at;
@@ -15,8 +16,11 @@ use pathlens_change::Version;
 use pathlens_ir::SymbolRef;
 use pathlens_project::{Linked, Snapshot, chosen_functions, identity};
 use pathlens_report::FileReport;
-use pathlens_testgen::{Destination, Plan, Scope, SuiteRequest, SuiteUpdate, doubt};
+use pathlens_testgen::{
+    Destination, Plan, Scope, SuiteRequest, SuiteUpdate, carry_out, carry_over_renames, doubt,
+};
 
+pub use self::moved::MovedSuite;
 use self::open::{framework, open_suite, source_flags};
 pub use self::run::{NotRun, SuiteRun, build_arguments, run_suite};
 use self::test_at::require_no_error;
@@ -55,12 +59,9 @@ impl Analyzer {
         let (test, mut update) = (self.test_at_line(source, line)?, SuiteUpdate::default());
         let verifier =
             test.with_suite(test_file, existing, |suite| Ok(Verifier::new(&suite, test_file, existing)))?;
-        match test.insertions(test_file, existing) {
+        match test.addition(test_file, existing) {
             Err(NoTest::AlreadyThere(_)) => update.tests.kept = 1,
-            insertions => {
-                update.edits = insertions?.into_iter().map(|(at, text)| (at..at, text)).collect();
-                update.tests.added = 1;
-            }
+            addition => update = addition?,
         }
         Ok(SuiteUpdate { obstacle: verifier.obstacle(&update.edits)?, ..update })
     }
@@ -83,7 +84,7 @@ impl Analyzer {
         let destination =
             Destination { test_file, source_file: &program.main().files[0].path, flags: &flags };
         let mut suite = open_suite(program, destination, existing, framework)?;
-        let mut update = SuiteUpdate { command: suite.command(), ..SuiteUpdate::default() };
+        let mut update = SuiteUpdate { command: suite.command(suite.is_linked())?, ..SuiteUpdate::default() };
         if let Some(reason) = doubt::of_everything(program).filter(|_| !suite.tests().is_empty()) {
             update.tests.unchecked = suite.tests().len();
             update.obstacle = Some(format!("the tests are left as they are: {reason}"));
@@ -94,6 +95,16 @@ impl Analyzer {
             Scope::Function(name) => std::slice::from_ref(name),
             _ => &linked.settings.functions[..],
         };
+        let is_whole = named.is_empty() || request.scope == Scope::Tested;
+        let is_old = suite.is_of_format_1();
+        if !request.only_checks {
+            suite.migrate();
+        }
+        if !request.reproduces_faults && doubt::of_removals(program).is_none() {
+            let stop = || linked.settings.limits().stop(&request.canceled);
+            let functions = chosen_functions(program, if is_whole { &[] } else { named });
+            carry_over_renames(&mut suite, program, &functions, stop, &mut update);
+        }
         let tested: Vec<_> = suite.tests().iter().map(|test| test.function.clone()).collect();
         let mut functions =
             if request.scope == Scope::Tested { vec![] } else { chosen_functions(program, named) };
@@ -102,7 +113,6 @@ impl Analyzer {
         if let Some(name) = unknown.filter(|_| request.scope != Scope::Tested) {
             return Err(NoTest::NoSuchFunction(name.clone()));
         }
-        let is_whole = named.is_empty() || request.scope == Scope::Tested;
         let others = if is_whole && !tested.is_empty() { chosen_functions(program, &tested) } else { vec![] };
         functions.extend(Vec::from_iter(others.into_iter().filter(|at| !functions.contains(at))));
 
@@ -131,13 +141,19 @@ impl Analyzer {
             return Err(NoTest::Internal("the request was canceled".into()));
         }
         let is_gone = |name: &String| (is_whole || named.contains(name)) && lacks(&functions, name);
-        Plan::for_orphans(&suite, is_gone).carry_out(&mut suite, program, None, &mut update);
-        for (index, plan) in plans {
-            let plan = plan.unwrap_or_else(|cause| Plan::skipping(format!("an internal error: {cause}")));
-            plan.carry_out(&mut suite, program, Some(functions[index]), &mut update);
-        }
+        let plan = |(index, plan): (usize, Result<Plan, String>)| {
+            plan.unwrap_or_else(|cause| {
+                Plan::skipping(functions[index], format!("an internal error: {cause}"))
+            })
+        };
+        let plans =
+            [Plan::for_orphans(&suite, is_gone)].into_iter().chain(plans.into_iter().map(plan)).collect();
+        carry_out(plans, &mut suite, program, &mut update);
         let verifier = Verifier::new(&suite, test_file, existing);
-        update.edits = suite.edits(true);
+        update.migrated = is_old && !request.only_checks;
+        if !(is_old && request.only_checks && update.changed_functions.is_empty()) {
+            verifier.finish(&suite, true, &mut update)?;
+        }
         let doubt = doubt::of_removals(program).filter(|_| update.tests.unchecked > 0);
         update.obstacle = match doubt {
             Some(reason) => Some(format!("no test is removed: {reason}")),

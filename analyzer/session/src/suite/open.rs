@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use pathlens_ir::Program;
-use pathlens_project::{Language, Linked, TEST_FOLDERS, identity, read, source_files, workspace_root};
-use pathlens_testgen::{Destination, Framework, Suite, flag_and_path, relative};
+use pathlens_project::{
+    Language, Linked, TEST_FOLDERS, identity, is_ceedling_project, read, source_files, workspace_root,
+};
+use pathlens_testgen::{Destination, Framework, Suite, flag_and_path, is_suite, relative};
 
 use super::NoTest;
 
@@ -14,13 +16,17 @@ const MOST_FILES_READ: usize = 200;
 pub(crate) fn framework(linked: &Linked, test_file: &Path, existing: &str) -> (Framework, Vec<String>) {
     let root = workspace_root(&linked.program.main().files[0].path, &[]);
     let in_project = || {
+        if is_ceedling_project(&root) {
+            return Some(Framework::Ceedling);
+        }
         let folders = TEST_FOLDERS.map(|name| root.join(name));
         let files = folders.iter().flat_map(|folder| source_files(folder));
         files.take(MOST_FILES_READ).find_map(|file| Framework::used_in(&read(&file).ok()?))
     };
-    let own = existing.contains("pl_check").then(|| Framework::used_in(existing).unwrap_or_default());
+    let own = is_suite(existing).then(|| Framework::used_in(existing).unwrap_or_default());
     let framework = own.or(linked.settings.framework).or_else(in_project).unwrap_or_default();
-    let unity = (framework == Framework::Unity).then(|| unity_source(&root)).flatten();
+    let unity =
+        matches!(framework, Framework::Unity | Framework::Ceedling).then(|| unity_source(&root)).flatten();
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let flags = unity.map(|file| {
         let file = relative(&absolute(test_file), &absolute(&file));

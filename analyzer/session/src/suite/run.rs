@@ -13,6 +13,8 @@ use crate::progress::is_interrupted;
 
 /// The one thing in a generated command that needs a shell.
 const CHECK_FLAGS: &str = "$(pkg-config --cflags --libs check)";
+/// The variable that names the one test to run.
+const ONLY: &str = "PATHLENS_TEST";
 const LOOK_EVERY: Duration = Duration::from_millis(2);
 const MOST_OUTPUT: u64 = 16 << 20;
 
@@ -21,7 +23,7 @@ const MOST_OUTPUT: u64 = 16 << 20;
 pub struct SuiteRun {
     /// Whether the whole program ended with 0.
     pub passed: bool,
-    /// The tests of a `plain` suite that failed, crashed or did not end.
+    /// The tests that failed, crashed or did not end.
     pub failed: Vec<String>,
     /// What the suite printed, and how a test ended if not by itself.
     pub output: String,
@@ -47,7 +49,7 @@ struct Ended {
     output: String,
 }
 
-/// Each run of the program may take `limit`. After a crash, each test of a `plain` suite runs alone.
+/// Each run of the program may take `limit`. After a crash, or a framework's failure, each test runs alone.
 pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> {
     let (text, folder) = (read(test_file)?, test_file.parent().unwrap_or(Path::new(".")));
     let scratch = tempfile::tempdir().map_err(|cause| NotRun::NoProgram("cc".into(), cause))?;
@@ -61,16 +63,11 @@ pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> 
             build.output.lines().find(|it| it.contains("error") || it.contains("undefined reference"));
         return Err(NotRun::NotBuilt(first_error.unwrap_or(build.output.trim()).to_owned()));
     }
-    let whole = run(Command::new(&program).current_dir(folder), limit)?;
+    let whole = run(Command::new(&program).env_remove(ONLY).current_dir(folder), limit)?;
     let is_plain = Framework::used_in(&text).is_none();
-    let failed = Vec::from_iter(
-        whole
-            .output
-            .lines()
-            .filter_map(|it| Some(it.rsplit_once("FAIL ")?.1.to_owned()))
-            .filter(|it| is_plain && !it.contains(' ')),
-    );
-    if !is_plain || whole.output.lines().any(is_total) {
+    if is_plain && whole.output.lines().any(is_total) {
+        let failed = whole.output.lines().filter_map(|it| Some(it.rsplit_once("FAIL ")?.1.to_owned()));
+        let failed = Vec::from_iter(failed.filter(|it| !it.contains(' ')));
         let ending =
             whole.story(limit).filter(|_| failed.is_empty()).map(|story| format!("the suite {story}\n"));
         return Ok(SuiteRun {
@@ -78,26 +75,32 @@ pub fn run_suite(test_file: &Path, limit: Duration) -> Result<SuiteRun, NotRun> 
             failed,
             output: whole.output + &ending.unwrap_or_default(),
         });
+    } else if !is_plain && whole.has_passed() {
+        return Ok(SuiteRun { passed: true, failed: vec![], output: whole.output });
     }
-    let (mut result, names) = (SuiteRun::default(), test_names(&text));
-    for name in names.iter().take_while(|_| !is_interrupted()) {
-        let alone = run(Command::new(&program).arg(name).current_dir(folder), limit)?;
-        result.output.extend(alone.output.lines().filter(|it| !is_total(it)).flat_map(|it| [it, "\n"]));
-        let has_ended = alone.output.lines().any(is_total);
+    let (mut result, mut passed) = (SuiteRun::default(), 0);
+    for name in test_names(&text) {
+        let alone = run(
+            Command::new(&program).args(is_plain.then_some(name)).env(ONLY, name).current_dir(folder),
+            limit,
+        )?;
+        if is_interrupted() {
+            break;
+        }
+        let has_ended = if is_plain { alone.output.lines().any(is_total) } else { alone.has_passed() };
+        let shown = alone.output.lines().filter(|it| !is_total(it) && (is_plain || !has_ended));
+        result.output.extend(shown.flat_map(|it| [it, "\n"]));
         if !has_ended {
             result.output +=
                 &format!("FAIL {name}: it {}\n", alone.story(limit).unwrap_or_else(|| "exited".into()));
         }
-        result.failed.extend((!alone.has_passed() || !has_ended).then(|| name.to_string()));
+        if alone.has_passed() && has_ended { passed += 1 } else { result.failed.push(name.to_owned()) }
     }
-    if result.failed.is_empty() {
-        result.output += &format!(
-            "each test passes alone, but together the suite {}\n",
-            whole.story(limit).unwrap_or_else(|| "exited early".into())
-        );
+    if result.failed.is_empty() && !is_interrupted() {
+        let story = whole.story(limit).unwrap_or_else(|| "exited early".into());
+        result.output += &format!("each test passes alone, but together the suite {story}\n");
     }
-    result.output +=
-        &format!("{} passed, {} failed\n", names.len() - result.failed.len(), result.failed.len());
+    result.output += &format!("{passed} passed, {} failed\n", result.failed.len());
     Ok(result)
 }
 
@@ -116,9 +119,9 @@ pub fn build_arguments(text: &str) -> Result<Vec<String>, NotRun> {
 
 fn test_names(text: &str) -> Vec<&str> {
     let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let names = code
-        .flat_map(|line| line.split("PL_RUN(").skip(1))
-        .filter_map(|rest| Some(rest.split_once(')')?.0.trim()));
+    let names = code.flat_map(|line| line.split("PL_RUN").skip(1)).filter_map(|rest| {
+        Some(rest.trim_start_matches("_FRESH").strip_prefix('(')?.split_once(')')?.0.trim())
+    });
     names.collect()
 }
 

@@ -10,8 +10,9 @@ use pathlens_project::{Linked, Snapshot, chosen_functions, identity, read};
 use pathlens_report::describe::alone;
 use pathlens_report::{Analyzed, Change, FunctionReport, Subject};
 use pathlens_search::{self as search, Stop, replay};
-use pathlens_testgen::{Case, Destination, Goal, Suite, unlisted_id};
+use pathlens_testgen::{Case, Destination, Goal, Suite, SuiteUpdate};
 
+use super::verify::Verifier;
 use super::{framework, open_suite, source_flags};
 use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
@@ -22,7 +23,6 @@ pub struct ChosenTest {
     program: Arc<Program>,
     function: SymbolRef,
     path: search::Path,
-    id: String,
     linked: Arc<Linked>,
 }
 
@@ -110,14 +110,7 @@ impl Analyzer {
     pub fn witness_test(&self, report: &FunctionReport) -> Result<ChosenTest, NoTest> {
         let (analyzed, path) =
             report.witness().and_then(|witness| witness.path.as_deref()).ok_or(NoTest::NoCode)?;
-        let id = report.analyzed.as_ref().and_then(|listed| {
-            let listed = listed.open();
-            let paths = &listed.exploration().paths;
-            let hash = path.course.hash();
-            let index = paths.iter().position(|known| known.course.hash() == hash)?;
-            Some(listed.findings.analysis.ids[index].clone())
-        });
-        let test = ChosenTest::new(report, path.clone(), id.unwrap_or_else(|| unlisted_id(path)))?;
+        let test = ChosenTest::new(report, path.clone())?;
         Ok(ChosenTest {
             program: analyzed.program.clone(),
             function: analyzed.function,
@@ -163,9 +156,7 @@ impl Analyzer {
             .map(|index| ChosenTest::listed(report, index, canceled));
         let searched = std::iter::once_with(|| {
             match goal.search(analyzed, &linked.settings.limits(), canceled, self.cache()) {
-                Ok(paths) => Vec::from_iter(
-                    paths.into_iter().map(|path| ChosenTest::new(report, path.clone(), unlisted_id(&path))),
-                ),
+                Ok(paths) => Vec::from_iter(paths.into_iter().map(|path| ChosenTest::new(report, path))),
                 Err(reason) => vec![Err(reason.into())],
             }
         });
@@ -190,13 +181,23 @@ impl ChosenTest {
         let (analyzed, Provenance { limits, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(lost)?;
         let analyzed = analyzed.open();
-        let seed = &analyzed.exploration().paths[index].tests[0].seed;
-        let path =
-            replay(&analyzed.program, analyzed.function, seed, &limits.again(2.0, &limits.stop(canceled)));
-        Self::new(report, path.ok_or_else(lost)?, analyzed.findings.analysis.ids[index].clone())
+        let listed = &analyzed.exploration().paths[index];
+        let run = |test: &search::Test| {
+            let path = replay(
+                &analyzed.program,
+                analyzed.function,
+                &test.seed,
+                &limits.again(2.0, &limits.stop(canceled)),
+            );
+            Self::new(report, path.ok_or_else(lost)?)
+        };
+        let built = listed.real.as_deref().filter(|it| it.seed.scene().is_some());
+        built
+            .and_then(|it| run(it).and_then(Self::if_writable).ok())
+            .map_or_else(|| run(&listed.tests[0]), Ok)
     }
 
-    fn new(report: &FunctionReport, path: search::Path, id: String) -> Result<Self, NoTest> {
+    fn new(report: &FunctionReport, path: search::Path) -> Result<Self, NoTest> {
         let not_analyzed = || NoTest::NotAnalyzed(report.reason.clone().unwrap_or_default());
         let (analyzed, Provenance { linked, limits, .. }) =
             report.analyzed.as_ref().zip(Provenance::of(report)).ok_or_else(not_analyzed)?;
@@ -209,27 +210,35 @@ impl ChosenTest {
             Some((included.into(), path))
         });
         let (program, path) = again.unwrap_or((program, path));
-        Ok(Self { program, function, path, id, linked: linked.clone() })
+        Ok(Self { program, function, path, linked: linked.clone() })
     }
 
     /// Tries it in a suite of its own.
     fn if_writable(self) -> Result<Self, NoTest> {
         let source = &self.program.main().files[0].path;
-        match self.insertions(&source.with_file_name("test.c"), "") {
+        match self
+            .with_suite(&source.with_file_name("test.c"), "", |suite| suite.write(&self.case()).map(drop))
+        {
             Err(reason @ NoTest::NotWritten(pathlens_testgen::Error::Unwritable(_))) => Err(reason),
             _ => Ok(self),
         }
     }
 
-    /// The text to insert into the test file, each piece at a byte of its `existing` text, in order.
-    /// Nothing that is there is replaced.
-    pub fn insertions(&self, test_file: &Path, existing: &str) -> Result<Vec<(usize, String)>, NoTest> {
-        let case = Case { program: &self.program, function: self.function, path: &self.path, id: &self.id };
-        let addition = self.with_suite(test_file, existing, |suite| suite.with_test(&case))?;
-        if addition.insertions.is_empty() {
-            return Err(NoTest::AlreadyThere(addition.name));
-        }
-        Ok(addition.insertions)
+    fn case(&self) -> Case<'_> {
+        Case { program: &self.program, function: self.function, path: &self.path }
+    }
+
+    /// What adds it to a test file whose text is `existing`. No other test changes.
+    pub fn addition(&self, test_file: &Path, existing: &str) -> Result<SuiteUpdate, NoTest> {
+        let add = |mut suite: Suite| {
+            let ((name, is_new), mut update) = (suite.add_once(&self.case())?, SuiteUpdate::default());
+            update.tests.added = 1;
+            is_new
+                .then(|| Verifier::new(&suite, test_file, existing).finish(&suite, false, &mut update))
+                .transpose()?;
+            Ok(if is_new { Ok(update) } else { Err(NoTest::AlreadyThere(name)) })
+        };
+        self.with_suite(test_file, existing, add)?
     }
 
     pub(crate) fn with_suite<T: Send>(

@@ -6,8 +6,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use pathlens_ir::SourceFile;
-use pathlens_project::Language;
-use pathlens_testgen::{Error, Suite, applied};
+use pathlens_project::{Language, normalized, read};
+use pathlens_testgen::{
+    Error, Finish, SUPPORT_FILE, Suite, SuiteUpdate, applied, flag_and_path, joined_flags, support_update,
+};
 
 /// The flags that are taken from a suite's own command. They can only make a compiler read.
 const READING_FLAGS: [&str; 6] = ["-I", "-D", "-U", "-isystem", "-iquote", "-include"];
@@ -28,6 +30,8 @@ pub(super) struct Verifier<'a> {
     existing: &'a str,
     flags: Vec<String>,
     unedited: Vec<Range<usize>>,
+    /// The text for the header, if the one beside the suite is missing or stale.
+    support: Option<&'static str>,
 }
 
 struct Complaint {
@@ -38,18 +42,33 @@ struct Complaint {
 
 impl<'a> Verifier<'a> {
     pub(super) fn new(suite: &Suite, file: &'a Path, existing: &'a str) -> Self {
-        let mut stated = shlex::Shlex::new(&suite.stated_arguments()).collect::<Vec<_>>().into_iter();
-        let mut flags = vec![];
-        while let Some(word) = stated.next() {
-            match READING_FLAGS.iter().find(|flag| word.starts_with(**flag)) {
-                Some(flag) if word == *flag => flags.extend(stated.next().map(|value| word + &value)),
-                Some(_) => flags.push(word),
-                None => {}
-            }
-        }
-        let is_flag = |word: &String| word.starts_with('-') && !word.starts_with("-l");
-        flags.extend(suite.command().into_iter().filter(is_flag));
-        Self { file, existing, flags, unedited: suite.unedited() }
+        let stated = joined_flags(shlex::Shlex::new(&suite.stated_arguments()));
+        let mut flags = Vec::from_iter(
+            stated.into_iter().filter(|word| READING_FLAGS.iter().any(|flag| word.starts_with(flag))),
+        );
+        let is_flag =
+            |word: &String| word.starts_with('-') && !word.starts_with("-l") && !word.starts_with("-Wl,");
+        flags.extend(suite.command(false).unwrap_or_default().into_iter().filter(is_flag));
+        Self { file, existing, flags, unedited: suite.unedited(), support: support(file) }
+    }
+
+    /// Gives an update its edits and its command. The suite is linked with its source if that compiles.
+    pub(super) fn finish(&self, suite: &Suite, mends: bool, update: &mut SuiteUpdate) -> Result<(), Error> {
+        let edits = |links| suite.edits(Finish { mends, links });
+        let compiles = |links| {
+            edits(links).map(|it| self.compile(&applied(self.existing, &it)).ok().map(|it| it.is_empty()))
+        };
+        let links = match suite.may_link().then(|| compiles(true)).transpose()? {
+            // An error that including the source does not mend is no reason to.
+            Some(Some(false)) => suite.is_linked() && compiles(false)? != Some(true),
+            Some(None) => suite.is_linked(),
+            compiles => compiles.is_some(),
+        };
+        (update.edits, update.command) = (edits(links)?, suite.command(links)?);
+        update.support = self
+            .support
+            .filter(|_| applied(self.existing, &update.edits).contains(&format!("\"{SUPPORT_FILE}\"")));
+        Ok(())
     }
 
     /// Why the file does not compile after these edits. A syntax error in a person's own text is an `Err`.
@@ -83,14 +102,23 @@ impl<'a> Verifier<'a> {
     }
 
     fn compile(&self, text: &str) -> io::Result<Vec<Complaint>> {
-        let mut input = tempfile::tempfile()?;
+        let (mut input, mut header) = (tempfile::tempfile()?, tempfile::NamedTempFile::new()?);
+        header.write_all(self.support.unwrap_or_default().as_bytes())?;
+        let own = self.support.map_or(SUPPORT_FILE.into(), |_| header.path().to_string_lossy());
+        let text = text.replace(&format!("#include \"{SUPPORT_FILE}\""), &format!("#include \"{own}\""));
+        let folder = self.file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let stand_in = (!folder.is_dir()).then(|| tempfile::tempdir()).transpose()?;
+        let (text, flags) = match &stand_in {
+            Some(_) => from_anywhere(folder, &text, &self.flags),
+            None => (text, self.flags.clone()),
+        };
         input.write_all(text.trim_end_matches('\u{1a}').as_bytes())?;
         input.rewind()?;
         let output = Command::new("cc")
             .args(["-fsyntax-only", "-fdiagnostics-color=never", "-Wimplicit-function-declaration"])
-            .args(&self.flags)
+            .args(&flags)
             .args(["-x", "c", "-"])
-            .current_dir(self.file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new(".")))
+            .current_dir(stand_in.as_ref().map_or(folder, |it| it.path()))
             .env("LC_ALL", "C")
             .stdin(input)
             .stdout(Stdio::null())
@@ -103,6 +131,29 @@ impl<'a> Verifier<'a> {
         }
         Ok(complaints)
     }
+}
+
+fn support(test_file: &Path) -> Option<&'static str> {
+    let file = test_file.with_file_name(SUPPORT_FILE);
+    support_update(&if file.exists() { read(&file).ok()? } else { "".into() })
+}
+
+/// A new suite and its flags, with no path that leads from its folder, which does not exist yet.
+fn from_anywhere(folder: &Path, text: &str, flags: &[String]) -> (String, Vec<String>) {
+    let whole = |path: &str| normalized(&folder.join(path)).display().to_string();
+    let line = |line: &str| match line
+        .strip_prefix("#include \"")
+        .and_then(|it| it.strip_suffix('"'))
+        .filter(|it| it.starts_with("../"))
+    {
+        Some(path) => format!("#include \"{}\"\n", whole(path)),
+        None => format!("{line}\n"),
+    };
+    let flag = |word: &String| match flag_and_path(word).filter(|(_, path)| path.starts_with('.')) {
+        Some((flag, path)) => format!("{flag}{}", whole(path)),
+        None => word.clone(),
+    };
+    (text.lines().map(line).collect(), flags.iter().map(flag).collect())
 }
 
 /// The errors, and the suite's calls to functions that are not declared, which older compilers leave to the linker.

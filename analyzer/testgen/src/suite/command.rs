@@ -4,20 +4,70 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::Suite;
-use crate::file::{arguments, components, own_argument};
+use crate::file::{components, relative};
+use crate::interpose::{PLAIN_LIBRARY, wrapping_flags};
+use crate::layout::Dialect;
 use crate::literal::shell_word;
+use crate::outside::linked_units;
+use crate::{Destination, Result};
 
 const PATH_FLAGS: [&str; 7] = ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
 
 impl Suite<'_> {
     /// What follows `cc` in it, on one line.
     pub fn stated_arguments(&self) -> String {
-        stated_arguments(&self.text, self.prelude)
+        stated_arguments(&self.text, self.frame.prelude)
     }
 
-    /// Adds the files and flags that the source has come to need.
-    pub(super) fn complete_command(&mut self) {
-        let Some(bytes) = command_bytes(&self.text, self.prelude) else { return };
+    /// The arguments of `cc` that build the file, in its folder. Mini needs none.
+    pub fn command(&self, links: bool) -> Result<Vec<String>> {
+        if self.dialect == Dialect::Mini {
+            return Ok(vec![]);
+        }
+        Ok(self
+            .arguments(links)?
+            .into_iter()
+            .chain(self.framework.libraries().iter().map(|it| (*it).to_owned()))
+            .collect())
+    }
+
+    /// The same, less the libraries.
+    fn arguments(&self, links: bool) -> Result<Vec<String>> {
+        let mut words = self.destination.flags.to_vec();
+        words.extend(self.wrapped_allocators(links).into_iter().flat_map(wrapping_flags));
+        if links
+            && self.sections(links)?.iter().flat_map(|it| &it.preludes).any(|it| it.defines == PLAIN_LIBRARY)
+        {
+            words.extend(["-U_FORTIFY_SOURCE", "-D__NO_INLINE__"].map(str::to_owned));
+        }
+        let others = linked_units(self.program, &self.called_units())
+            .into_iter()
+            .map(|unit| &*self.program.units()[unit as usize].files[0].path);
+        let files = [self.destination.test_file]
+            .into_iter()
+            .chain(links.then_some(self.destination.source_file))
+            .chain(others);
+        Ok(words.into_iter().chain(files.map(|it| argument(&self.destination, it))).collect())
+    }
+
+    /// Those whose functions the tests call, and those that the command has from earlier tests.
+    pub(super) fn called_units(&self) -> Vec<u32> {
+        let stated = format!(" {} ", self.stated_arguments());
+        let is_stated = |unit: &u32| {
+            stated.contains(&format!(
+                " {} ",
+                shell_word(&argument(&self.destination, &self.program.units()[*unit as usize].files[0].path))
+            ))
+        };
+        (1..self.program.units().len() as u32)
+            .filter(is_stated)
+            .chain(self.needs.units.iter().copied())
+            .collect()
+    }
+
+    /// Adds the files and flags that the suite has come to need.
+    pub(super) fn complete_command(&mut self, links: bool) -> Result<()> {
+        let Some(bytes) = command_bytes(&self.text, self.frame.prelude) else { return Ok(()) };
         let stated = format!(" {} ", self.stated_arguments());
         let is_stated =
             |word: &str| stated.contains(&format!(" {} ", Vec::from_iter(word.split_whitespace()).join(" ")));
@@ -29,15 +79,26 @@ impl Suite<'_> {
                 PathBuf::from_iter(components(&folder.join(path))).display()
             )))
         };
-        let words =
-            arguments(self.program, &self.destination).into_iter().filter(|it| !is_stated_in_full(it));
-        let missing: String =
-            words.map(|it| shell_word(&it)).filter(|word| !is_stated(word)).map(|word| word + " ").collect();
+        let words = self
+            .arguments(links)?
+            .into_iter()
+            .filter(|it| !is_stated_in_full(it) && !is_stated(&shell_word(it)));
+        let (flags, files): (Vec<_>, Vec<_>) = words.partition(|it| it.starts_with('-'));
+        let place = |file: &Path| {
+            let word = format!(" {}", shell_word(&argument(&self.destination, file)));
+            self.text[bytes.clone()].find(&word).map(|at| bytes.start + at..bytes.start + at + word.len())
+        };
         // After the other flags, since the last `-D` of a name wins.
-        let own =
-            self.text[bytes.clone()].find(&format!(" {}", shell_word(&own_argument(&self.destination))));
-        let at = bytes.start + own.map_or(0, |at| at + 1);
-        self.edits.extend((!missing.is_empty()).then_some((at..at, missing)));
+        let before = bytes.start - " ".len();
+        let own = place(self.destination.test_file)
+            .or(self.text[bytes.clone()].find(' ').map(|at| before..bytes.start + at))
+            .unwrap_or(before..before);
+        let source = place(self.destination.source_file).filter(|_| self.is_linked() && !links);
+        for (at, words) in [(own.start, flags), (own.end, files)] {
+            self.edits.push((at..at, words.iter().map(|it| format!(" {}", shell_word(it))).collect()));
+        }
+        self.edits.extend(source.map(|bytes| (bytes, String::new())));
+        Ok(())
     }
 }
 
@@ -50,6 +111,22 @@ pub fn stated_arguments(text: &str, limit: usize) -> String {
 /// The two parts of a word such as `-Iinclude`.
 pub fn flag_and_path(word: &str) -> Option<(&str, &str)> {
     PATH_FLAGS.into_iter().find_map(|flag| Some((flag, word.strip_prefix(flag)?)))
+}
+
+/// The words of a command, with each value joined to its flag.
+pub fn joined_flags(words: impl IntoIterator<Item = String>) -> Vec<String> {
+    let (mut words, mut joined) = (words.into_iter(), vec![]);
+    while let Some(word) = words.next() {
+        let takes_next = PATH_FLAGS.contains(&&*word) || ["-D", "-U", "-l"].contains(&&*word);
+        joined.push(word + &takes_next.then(|| words.next()).flatten().unwrap_or_default());
+    }
+    joined
+}
+
+/// A file as an argument of `cc`, in the test file's folder.
+pub(super) fn argument(destination: &Destination, file: &Path) -> String {
+    let path = relative(destination.test_file, file);
+    if path.starts_with('-') { format!("./{path}") } else { path }
 }
 
 fn command_bytes(text: &str, limit: usize) -> Option<Range<usize>> {

@@ -1,56 +1,60 @@
 //! A test file, and the changes to make to it. Nothing that a person wrote or edited is ever among them.
 
 mod command;
+mod edits;
+mod frame;
+mod group;
+mod helpers;
 mod open;
 mod shared;
+mod tables;
 mod text;
+mod written;
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use pathlens_ir::{Function, Program, Span};
-use pathlens_search::Seed;
+use pathlens_ir::{Program, Span};
 
-pub use self::command::{flag_and_path, stated_arguments};
+pub use self::command::{flag_and_path, joined_flags, stated_arguments};
+pub use self::edits::Finish;
+use self::frame::Frame;
+pub use self::frame::{is_suite, moved_suite};
+use self::group::{CASES, Group, Row};
+use self::tables::shape;
 pub use self::text::applied;
-use self::text::{line_before, with_its_line, with_the_gap_above};
-use crate::body::{TestText, write_test};
-use crate::file::arguments;
-use crate::layout::{self, Dialect};
-use crate::marks::{Piece, checksum, marked, spell_seed, word};
-use crate::naming::{numbered, test_name};
-use crate::outside::Section;
+pub use self::written::Written;
+use crate::draft::Needs;
+use crate::layout::Dialect;
+use crate::marks::Piece;
+use crate::naming::numbered;
+use crate::reading::callee;
+use crate::reading::syntax::replaced;
 use crate::scan::has_definition;
-use crate::{Case, Destination, Error, Framework, Result, mini};
+use crate::{Destination, Framework};
 
-/// A test that pathlens wrote.
+/// So many cases of one shape, under so many names, make one table.
+const FEWEST_IN_A_TABLE: usize = 7;
+const FEWEST_NAMES: usize = 4;
+
+/// A case that pathlens wrote: a test, or a row of one.
 #[derive(Clone, Debug)]
 pub struct Stored {
     /// That of its C function, or of its Mini block.
     pub name: String,
     /// The name of the function that it tests.
     pub function: String,
-    /// The id that its path had then.
-    pub path: String,
-    /// What the run that wrote it knew the function as, if that wrote all its tests.
-    pub version: String,
     /// Whether a person has changed it, or uses it elsewhere in the file.
     pub is_edited: bool,
-    piece: Piece,
-    /// The statement that runs it.
-    run: Option<Range<usize>>,
-}
-
-/// A test that is ready to go into the file.
-pub struct Written {
-    /// That of its C function, or of its Mini block.
-    pub name: String,
-    text: String,
-    holds: String,
-    sections: Vec<Section>,
+    /// Its group, and its row there.
+    place: (usize, usize),
+    row: Row,
+    /// See [`crate::reading::Code`].
+    stubs: Vec<String>,
 }
 
 /// An open test file. It collects changes, and [`Suite::edits`] gives them.
+#[derive(Clone)]
 pub struct Suite<'a> {
     dialect: Dialect,
     program: &'a Program,
@@ -62,59 +66,95 @@ pub struct Suite<'a> {
     /// The file's own line break.
     ending: &'static str,
     tests: Vec<Stored>,
+    groups: Vec<Group>,
     shared: Vec<Piece>,
-    definitions: Vec<Section>,
     names: HashSet<String>,
     top_level_names: HashSet<String>,
-    /// Where tests go, and where they are run. Criterion runs each where it stands.
-    anchors: (usize, Option<usize>),
-    /// Where what must come before the source goes.
-    prelude: usize,
+    frame: Frame,
     edits: Vec<(Range<usize>, String)>,
-    sections: Vec<Section>,
+    /// What the tests that stay or come need.
+    needs: Needs,
     /// Whether some tests are for code that is not compiled now, and may need stubs that the rest does not.
     has_unchecked: bool,
+    /// Whether what is of format 1 is written anew.
+    migrates: bool,
 }
 
 impl Stored {
-    /// Its input, under the names that `function` now gives its parameters.
-    pub fn seed(&self, function: &Function) -> Seed {
-        self.piece.seed(function)
+    /// Its statements, with those of its helper and its row in their places.
+    pub fn lines(&self) -> &[String] {
+        &self.row.lines
     }
 
-    /// Whether it gives the same input and checks the same outcome, as it was written.
-    pub fn is_like(&self, other: &Written) -> bool {
-        self.piece.field("holds") == Some(&other.holds)
+    /// What is said of its case.
+    pub(crate) fn heading(&self) -> &str {
+        &self.row.heading
+    }
+
+    /// The same, once a function has another name.
+    pub(crate) fn renamed(&self, old: &str, new: &str) -> Self {
+        let lines = self.row.lines.iter().map(|it| with_name(it, old, new)).collect();
+        let function = if self.function == old { new } else { &self.function }.to_owned();
+        Self { function, row: Row { lines, ..self.row.clone() }, ..self.clone() }
     }
 }
 
-impl Written {
-    /// Its lines, less the mark.
-    pub fn code(&self) -> &str {
-        self.text.split_once('\n').map_or("", |(_, code)| code)
-    }
+fn with_name(text: &str, old: &str, new: &str) -> String {
+    replaced(text, |word| {
+        (callee(word) == old && word.ends_with(old))
+            .then(|| format!("{}{new}", &word[..word.len() - old.len()]))
+    })
 }
 
-impl<'a> Suite<'a> {
+impl Suite<'_> {
     /// Those of the file as it was opened.
     pub fn tests(&self) -> &[Stored] {
         &self.tests
     }
 
-    /// A test's lines as they stand in the file, less the mark.
-    pub fn code_of(&self, test: &Stored) -> &str {
-        &self.text[test.piece.code..test.piece.bytes.end]
-    }
-
-    /// The same, laid out as a new test's are.
-    pub(crate) fn plain_code_of(&self, test: &Stored) -> String {
-        layout::lines(self.dialect, self.code_of(test)).into_iter().map(|(line, _)| line).collect()
-    }
-
     /// The bytes of the tests and stubs that no person has edited.
     pub fn unedited(&self) -> Vec<Range<usize>> {
-        let pieces = self.tests.iter().map(|test| &test.piece).chain(&self.shared);
+        let pieces = self.groups.iter().filter_map(|it| it.piece.as_ref()).chain(&self.shared);
         pieces.filter(|piece| !piece.is_edited).map(|piece| piece.bytes.clone()).collect()
+    }
+
+    /// Has the tests and the support code of format 1 written anew, where no person has edited them.
+    pub fn migrate(&mut self) {
+        self.migrates = true;
+    }
+
+    /// Whether it has anything that [`Self::migrate`] would write anew.
+    pub fn is_of_format_1(&self) -> bool {
+        self.frame.old_support.is_some() || self.tests.iter().any(|it| !it.is_edited && self.is_old(it))
+    }
+
+    pub(crate) fn is_old(&self, test: &Stored) -> bool {
+        self.groups[test.place.0].piece.as_ref().is_some_and(|it| !it.is_short())
+    }
+
+    /// A Mini test sets its globals itself.
+    pub(crate) fn can_build_states(&self) -> bool {
+        self.dialect == Dialect::C
+    }
+
+    pub(crate) fn is_migrating(&self) -> bool {
+        self.migrates
+    }
+
+    /// How many sides were out of reach when tests were last added for a function.
+    pub(crate) fn sides_left(&self, function: &str) -> usize {
+        self.groups.iter().filter(|it| it.function == function).map(|it| it.leaves).max().unwrap_or(0)
+    }
+
+    /// Notes that count with the function's tests that change.
+    pub(crate) fn leave_sides(&mut self, function: &str, count: usize) {
+        let is_its = |it: &&mut Group| it.function == function && !it.is_edited && !it.live_rows().is_empty();
+        let mut own = Vec::from_iter(self.groups.iter_mut().filter(is_its));
+        let Some(holder) = own.iter().position(|it| it.is_changed) else { return };
+        for (at, group) in own.iter_mut().enumerate() {
+            let leaves = if at == holder { count } else { 0 };
+            (group.is_changed, group.leaves) = (group.is_changed || group.leaves != leaves, leaves);
+        }
     }
 
     /// Whether the source defines a function in text that an `#if` leaves out.
@@ -130,126 +170,133 @@ impl<'a> Suite<'a> {
         self.has_unchecked = true;
     }
 
-    /// The arguments of `cc` that build the file, in its folder. Mini needs none.
-    pub fn command(&self) -> Vec<String> {
-        if self.dialect == Dialect::Mini {
-            return vec![];
+    /// Puts one function's cases after the others, or into tables that suit them. Gives the name of each one's test.
+    pub fn add(&mut self, mut tests: Vec<Written>) -> Vec<String> {
+        let shapes = Vec::from_iter(tests.iter().map(|it| self.shape_of(it)));
+        let is_one_of_many = |own: &Option<_>| {
+            let alike = Vec::from_iter(
+                tests
+                    .iter()
+                    .zip(&shapes)
+                    .filter(|(_, it)| own.is_some() && *it == own)
+                    .map(|(it, _)| &it.name),
+            );
+            alike.len() >= FEWEST_IN_A_TABLE && HashSet::<_>::from_iter(alike).len() >= FEWEST_NAMES
+        };
+        for (is_row, test) in Vec::from_iter(shapes.iter().map(is_one_of_many)).into_iter().zip(&mut tests) {
+            if is_row {
+                test.name = format!("test_{}{CASES}", test.function);
+            }
         }
-        let libraries = self.framework.libraries().iter().map(|word| (*word).to_owned());
-        arguments(self.program, &self.destination).into_iter().chain(libraries).collect()
-    }
-
-    /// Writes a test under a name that is free, or that `earlier` has and that still suits it.
-    pub fn write(&self, case: &Case, version: &str, earlier: Option<&Stored>) -> Result<Written> {
-        let (base, joint) = match self.dialect {
-            Dialect::C => (test_name(case), "_"),
-            Dialect::Mini => (mini::test_name(case), " #"),
-        };
-        let is_free = |name: &String| {
-            earlier.is_some_and(|it| it.name == *name)
-                || (!self.names.contains(name) && self.program.find(name).is_none())
-        };
-        self.write_as(case, version, numbered(&base, joint).find(is_free).unwrap_or_default())
-    }
-
-    /// Writes a test under this name, whether or not that is free.
-    pub(crate) fn write_as(&self, case: &Case, version: &str, name: String) -> Result<Written> {
-        let test = match self.dialect {
-            Dialect::C => write_test(case, &name, self.framework)?,
-            Dialect::Mini => {
-                TestText { text: mini::write_test(case, &name)?, hooks: vec![], sections: vec![] }
+        let place = |test: Written| {
+            let takes = |it: &Group| {
+                it.function == test.function && !it.live_rows().is_empty() && it.takes(&test.row, &test.name)
+            };
+            match self.groups.iter().position(takes).filter(|_| self.shape_of(&test).is_some()) {
+                Some(at) => self.put(at, None, test),
+                None => self.add_alone(test),
             }
         };
-        let is_taken = |hook: &&String| {
-            let stub = self.definitions.iter().find(|section| section.text.contains(&format!("(*{hook})")));
-            !self.top_level_names.contains(*hook)
-                && stub.is_some_and(|it| self.top_level_names.contains(&it.defines))
-        };
-        if let Some(hook) = test.hooks.iter().find(is_taken) {
-            let reason = format!("it has a stub of its own in place of the one that `{hook}` steers");
-            return Err(Error::Refused { file: self.destination.test_file.to_owned(), reason });
+        tests.into_iter().map(place).collect()
+    }
+
+    /// Puts a case after the others as a test of its own, and gives the name of that.
+    pub fn add_alone(&mut self, test: Written) -> String {
+        let (name, function) = (self.free_name(&test.name), test.function.clone());
+        self.groups.push(Group { name, function, is_fresh: test.is_fresh, ..Group::default() });
+        self.put(self.groups.len() - 1, None, test)
+    }
+
+    /// Notes what a case that holds needs of the file.
+    pub fn keep(&mut self, old: &Stored, now: Written) {
+        let group = &self.groups[old.place.0];
+        if self.is_old(old) && !old.is_edited && (self.migrates || group.is_changed) {
+            self.put(old.place.0, Some(old.place.1), now);
+        } else {
+            self.require(now.needs);
         }
-        // The condition in its heading may change while the test still holds, and so may a block's name.
-        let (before_code, marked_name) =
-            if self.dialect == Dialect::C { ("\n", word(&name)) } else { ("{\n", String::new()) };
-        let holds = checksum(test.text.split_once(before_code).map_or("", |(_, code)| code));
-        let parameters = self.program.function(case.function).into_iter().flat_map(|body| &body.parameters);
-        let parameters = parameters.map(|it| word(&it.name)).collect::<Vec<_>>().join(",");
-        let fields = [
-            ("function", &*word(&self.program.symbol(case.function).name)),
-            ("path", &word(case.id)),
-            ("test", &marked_name),
-            ("parameters", &parameters),
-            ("version", version),
-            ("holds", &holds),
-        ];
-        let text = marked(&fields, Some(("input", &spell_seed(&case.path.tests[0].seed))), &test.text);
-        Ok(Written { name, text, holds, sections: test.sections })
     }
 
-    /// Puts a test after the others, with the statement that runs it.
-    pub fn add(&mut self, test: Written) {
-        let (place, run) = self.anchors;
-        let statement = format!("PL_RUN({});", test.name);
-        let own_run = if run.is_none() { format!("{statement}\n") } else { String::new() };
-        let is_first = self.edits.iter().all(|(bytes, _)| bytes.start != place);
-        let gap = if is_first && !line_before(&self.text, place).trim().is_empty() { "\n" } else { "" };
-        let text = match self.dialect {
-            Dialect::C => format!("{gap}{}{own_run}\n", test.text),
-            Dialect::Mini => format!("{gap}\n{}", test.text),
-        };
-        self.edits.push((place..place, text));
-        if let Some(run) = run {
-            let indent = line_before(&self.text, run);
-            let after = if indent.trim().is_empty() { format!("\n{indent}") } else { " ".to_owned() };
-            self.edits.push((run..run, statement + &after));
-        }
-        self.keep(test);
-    }
-
-    /// Notes what a test that stays as it is needs of the file.
-    pub fn keep(&mut self, test: Written) {
-        self.names.insert(test.name);
-        self.sections.extend(test.sections);
-    }
-
-    /// Puts a test in the place of another, unless a person has edited that.
+    /// Puts a case in the place of another, unless a person has edited that.
     pub fn replace(&mut self, old: &Stored, new: Written) {
-        if !old.is_edited {
-            self.edits.push((old.piece.bytes.clone(), new.text.clone()));
-            self.edits.extend(old.run.clone().map(|run| (run, format!("PL_RUN({});", new.name))));
-            self.keep(new);
+        if old.is_edited {
+            return;
         }
+        self.remove(old);
+        let (group, has_shape) = (&self.groups[old.place.0], self.shape_of(&new).is_some());
+        let is_alone = group.live_rows().is_empty() && group.is_fresh == new.is_fresh;
+        if is_alone && !group.is_named(&new.name) {
+            self.groups[old.place.0].name = self.free_name(&new.name);
+        } else if !(is_alone || has_shape && group.takes(&new.row, &new.name)) {
+            return drop(self.add(vec![new]));
+        }
+        self.put(old.place.0, Some(old.place.1), new);
     }
 
-    /// Takes a test out, unless a person has edited it.
+    /// Takes a case out, unless a person has edited it.
     pub fn remove(&mut self, old: &Stored) {
-        for bytes in [old.piece.bytes.clone()].into_iter().chain(old.run.clone()).filter(|_| !old.is_edited) {
-            let bytes = match self.dialect {
-                Dialect::C => with_its_line(&self.text, bytes),
-                Dialect::Mini => with_the_gap_above(&self.text, bytes),
-            };
-            self.edits.push((bytes, String::new()));
+        if !old.is_edited {
+            let group = &mut self.groups[old.place.0];
+            (group.rows[old.place.1], group.is_changed) = (None, true);
         }
     }
 
-    /// What to replace in the file as it was, in order. With `mends`, stubs that no longer fit the source are
-    /// rewritten or dropped too. Without, and with no test replaced or removed, these only insert.
-    pub fn edits(mut self, mends: bool) -> Vec<(Range<usize>, String)> {
-        if self.edits.is_empty() && self.text.len() > self.original_length {
-            return vec![];
+    /// Gives a function its new name in every test. In one that a person has edited, nothing else changes.
+    pub(crate) fn rename(&mut self, old: &str, new: &str) {
+        let is_called = |row: &Row| row.lines.iter().any(|it| with_name(it, old, new) != *it);
+        for at in 0..self.groups.len() {
+            let mut group = self.groups[at].clone();
+            if !group.live_rows().into_iter().any(is_called) {
+                continue;
+            }
+            if let Some(piece) = group.piece.as_ref().filter(|_| group.is_edited) {
+                let code = piece.code..piece.bytes.end;
+                let earlier = self.edits.extract_if(.., |it| it.0 == code).next();
+                let text = earlier.map_or_else(|| self.text[code.clone()].replace("\r\n", "\n"), |it| it.1);
+                self.edits.push((code, with_name(&text, old, new)));
+            } else if group.function == old {
+                group.name = self.free_name(&group.name.replacen(old, new, 1));
+            }
+            group
+                .rows
+                .iter_mut()
+                .flatten()
+                .flat_map(|it| &mut it.lines)
+                .for_each(|it| *it = with_name(it, old, new));
+            group.function = with_name(&group.function, old, new);
+            self.groups[at] = Group { is_changed: !group.is_edited, ..group };
         }
-        if self.dialect == Dialect::C {
-            self.share(mends);
-            self.complete_command();
+        self.tests = self.tests.iter().map(|it| it.renamed(old, new)).collect();
+    }
+
+    fn shape_of(&self, test: &Written) -> Option<Vec<String>> {
+        shape(&test.row, &test.function).filter(|_| self.dialect == Dialect::C && !test.is_fresh)
+    }
+
+    fn put(&mut self, at: usize, row: Option<usize>, test: Written) -> String {
+        self.require(test.needs);
+        let group = &mut self.groups[at];
+        match row {
+            Some(row) => group.rows[row] = Some(test.row),
+            None => group.rows.push(Some(test.row)),
         }
-        let mut edits = self.edits;
-        edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
-        edits.iter_mut().for_each(|(_, text)| *text = text.replace('\n', self.ending));
-        if self.text.len() == self.original_length {
-            return edits;
-        }
-        let end = self.original_length;
-        vec![(end..end, applied(&self.text, &edits).split_off(end))]
+        group.is_changed = true;
+        group.name.clone()
+    }
+
+    fn require(&mut self, needs: Needs) {
+        let Needs { sections, failing, units, .. } = &mut self.needs;
+        let is_new = |it: &crate::outside::Section| sections.iter().all(|known| known.defines != it.defines);
+        let new = Vec::from_iter(needs.sections.into_iter().filter(is_new));
+        sections.extend(new);
+        failing.extend(needs.failing);
+        units.extend(needs.units);
+    }
+
+    fn free_name(&mut self, base: &str) -> String {
+        let joint = if self.dialect == Dialect::C { "_" } else { " #" };
+        numbered(base, joint)
+            .find(|it| self.program.find(it).is_none() && self.names.insert(it.clone()))
+            .unwrap_or_default()
     }
 }

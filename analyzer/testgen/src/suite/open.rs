@@ -1,18 +1,21 @@
 //! Finds the tests that a file has, and where more can go.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
+use pathlens_flow::aides;
 use pathlens_ir::Program;
 
+use super::frame::{Frame, blank, is_suite, links};
+use super::group::{Content, Group};
 use super::text::{ending_of, without_bare_returns};
 use super::{Stored, Suite};
-use crate::body::SOURCE_MAIN;
-use crate::file::{frame, include_path};
+use crate::file::includable;
 use crate::layout::Dialect;
 use crate::marks::{Piece, pieces, unescaped};
-use crate::outside::definitions;
+use crate::reading::callee;
+use crate::reading::syntax::calls;
 use crate::scan::{Damage, Outline, outline};
-use crate::told::allocator_stubs;
 use crate::{Destination, Error, Framework, Result, mini};
 
 impl<'a> Suite<'a> {
@@ -24,11 +27,15 @@ impl<'a> Suite<'a> {
         framework: Framework,
     ) -> Result<Self> {
         let (ending, existing) = (ending_of(existing), &*without_bare_returns(existing));
-        let (include, file) = (include_path(&destination)?, || destination.test_file.to_owned());
+        let (include, file) = (includable(destination.test_file, destination.source_file)?, || {
+            destination.test_file.to_owned()
+        });
         let refuse = |reason: String| Error::Refused { file: file(), reason };
         // Another file must not take over from this source's suite only because that is broken.
-        let is_its_suite = existing.contains("pl_check")
-            && ["", "./"].iter().any(|start| existing.contains(&format!("\"{start}{include}\"")));
+        let is_linked = links(existing, &include);
+        let is_its_suite = is_suite(existing)
+            && (is_linked
+                || ["", "./"].iter().any(|start| existing.contains(&format!("\"{start}{include}\""))));
         let damaged = |(at, reason): Damage| {
             let line = existing.bytes().take(at).filter(|byte| *byte == b'\n').count() + 1;
             if is_its_suite {
@@ -41,43 +48,33 @@ impl<'a> Suite<'a> {
         let (text, framework) = if found.uses.is_empty() && found.includes.is_empty() {
             // The blank line also ends a last line that has a backslash.
             let gap = if existing.is_empty() { "" } else { "\n\n" };
-            let frame = format!("{gap}{}", frame(program, &destination, framework)?);
+            let frame = format!("{gap}{}", blank(program, &destination, framework)?);
             (format!("{existing}{}", frame.replace('\n', ending_of(existing))), framework)
         } else {
             (existing.to_owned(), Framework::used_in(existing).unwrap_or_default())
         };
         let found = outline(&text).map_err(damaged)?;
-        let included = found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include);
-        let included = match included {
-            _ if !is_its_suite && !found.top_level_names.contains("pl_check") => {
-                return Err(refuse("pathlens did not write it".into()));
-            }
-            None => return Err(refuse(format!("it does not include \"{include}\""))),
-            Some((_, at)) => *at,
-        };
-        let anchors = anchors(&found, included, framework, text.len()).map_err(damaged)?;
-        let stored = |piece: &Piece| {
-            let name = unescaped(piece.field("test")?);
-            let run = found.runs.get(&*name).cloned();
-            // Its definition, and the statement that runs it.
-            let is_ours =
-                found.top_level_names.contains(&*name) && found.uses.get(&*name) == Some(&2) && run.is_some();
-            Some(Stored { is_edited: piece.is_edited || !is_ours, ..Stored::new(name, piece.clone(), run) })
-        };
-        let all = pieces(Dialect::C, &text);
-        Ok(Self {
+        let included =
+            found.includes.iter().find(|(path, _)| path.trim_start_matches("./") == include).map(|it| it.1);
+        if !is_suite(&text) {
+            return Err(refuse("pathlens did not write it".into()));
+        } else if included.is_none() && !is_linked {
+            return Err(refuse(format!("it does not include \"{include}\"")));
+        }
+        let (shared, tests): (Vec<_>, _) =
+            pieces(Dialect::C, &text).into_iter().partition(|it| it.field("shared").is_some());
+        let mut suite = Self {
             framework,
             ending,
             original_length: existing.len(),
-            tests: all.iter().filter_map(stored).collect(),
-            shared: all.iter().filter(|piece| piece.field("shared").is_some()).cloned().collect(),
-            definitions: allocator_stubs(program)?.into_iter().chain(definitions(program)?).collect(),
+            shared,
             names: found.uses.keys().map(|name| (*name).to_owned()).collect(),
             top_level_names: found.top_level_names.iter().map(|name| (*name).to_owned()).collect(),
-            prelude: prelude(&text[..included]),
-            anchors,
-            ..Self::unread(Dialect::C, program, destination, text)
-        })
+            frame: Frame::new(&text, &found, included, framework).map_err(damaged)?,
+            ..Self::unread(Dialect::C, program, destination, text.clone())
+        };
+        tests.into_iter().for_each(|piece| _ = suite.take_in(piece, Some(&found)));
+        Ok(suite)
     }
 
     /// The `test` blocks of a Mini source, whose present text is `existing`. The test file has to be that source.
@@ -92,16 +89,11 @@ impl<'a> Suite<'a> {
             return Err(Error::Refused { file: destination.test_file.to_owned(), reason });
         }
         let (ending, existing) = (ending_of(existing), &*without_bare_returns(existing));
-        let stored = |piece: Piece| {
-            let name = piece.field("function").and(mini::name_in(&existing[piece.bytes.clone()]))?;
-            Some(Stored::new(name.to_owned(), piece, None))
-        };
-        Ok(Self {
-            ending,
-            tests: pieces(Dialect::Mini, existing).into_iter().filter_map(stored).collect(),
-            names: existing.lines().filter_map(mini::name_in).map(str::to_owned).collect(),
-            ..Self::unread(Dialect::Mini, program, destination, existing.to_owned())
-        })
+        let names = existing.lines().filter_map(mini::name_in).map(str::to_owned).collect();
+        let mut suite =
+            Self { ending, names, ..Self::unread(Dialect::Mini, program, destination, existing.to_owned()) };
+        pieces(Dialect::Mini, existing).into_iter().for_each(|piece| _ = suite.take_in(piece, None));
+        Ok(suite)
     }
 
     /// One that knows nothing of its text, and takes tests at its end.
@@ -114,48 +106,85 @@ impl<'a> Suite<'a> {
             ending: "\n",
             original_length: text.len(),
             tests: vec![],
+            groups: vec![],
             shared: vec![],
-            definitions: vec![],
             names: HashSet::new(),
             top_level_names: HashSet::new(),
-            anchors: (text.len(), None),
-            prelude: 0,
+            frame: Frame { tests: text.len(), has_header: true, ..Frame::default() },
             edits: vec![],
-            sections: vec![],
+            needs: Default::default(),
             has_unchecked: false,
+            migrates: false,
             text,
         }
     }
-}
 
-fn prelude(above_source: &str) -> usize {
-    above_source.trim_end().strip_suffix(&format!("#define main {SOURCE_MAIN}")).unwrap_or(above_source).len()
-}
-
-/// Where tests go in a C file that includes the source at an offset, and where they are run.
-fn anchors(
-    found: &Outline,
-    included: usize,
-    framework: Framework,
-    end: usize,
-) -> std::result::Result<(usize, Option<usize>), Damage> {
-    match (found.main, found.report) {
-        _ if !found.top_level_names.contains("pl_check") => {
-            Err((included, "`pl_check` has to be defined below this"))
+    /// `None` if the piece is no test of any function by now.
+    fn take_in(&mut self, piece: Piece, found: Option<&Outline>) -> Option<()> {
+        let mut is_edited = piece.is_edited;
+        let helper = |name: &str| {
+            let own = self.shared.iter().find(|it| it.field("shared") == Some(name))?;
+            is_edited |= own.is_edited;
+            Some(self.text[own.code..own.bytes.end].to_owned())
+        };
+        let mut content = Content::of(self.dialect, &self.text[piece.code..piece.bytes.end], helper)?;
+        let function =
+            piece.field("function").map(unescaped).or_else(|| tested_function(self.program, &content))?;
+        let (name, run) = (content.name.clone(), found.and_then(|it| it.runs.get(&*content.name)).cloned());
+        let is_fresh =
+            run.as_ref().is_some_and(|it: &Range<usize>| self.text[it.clone()].starts_with("PL_RUN_FRESH"));
+        // Its definition, and the statement that runs it.
+        is_edited |= found.is_some_and(|it| {
+            !it.top_level_names.contains(&*name) || it.uses.get(&*name) != Some(&2) || run.is_none()
+        });
+        if !is_fresh && piece.is_short() && self.dialect == Dialect::C {
+            content.part_checks(&function);
         }
-        _ if framework == Framework::Criterion => Ok((end, None)),
-        (Some(main), Some(report)) if included < main => Ok((main, Some(report))),
-        (main, _) => Err((
-            main.unwrap_or(included),
-            "the suite needs a `main` below the source's `#include`, ending in `return pl_report();`",
-        )),
+        content.rows[0].input = piece.field("input").unwrap_or_default().to_owned();
+        for (at, row) in content.rows.iter().enumerate() {
+            let (place, stubs) = ((self.groups.len(), at), content.stubs.clone());
+            self.tests.push(Stored {
+                name: name.clone(),
+                function: function.clone(),
+                is_edited,
+                place,
+                row: row.clone(),
+                stubs,
+            });
+        }
+        let (rows, leaves) = (
+            content.rows.into_iter().map(Some).collect(),
+            piece.field("leaves").and_then(|it| it.parse().ok()).unwrap_or(0),
+        );
+        self.groups.push(Group {
+            name,
+            function,
+            rows,
+            is_fresh,
+            is_edited,
+            is_changed: false,
+            leaves,
+            piece: Some(piece),
+            run,
+        });
+        Some(())
     }
 }
 
-impl Stored {
-    fn new(name: String, piece: Piece, run: Option<std::ops::Range<usize>>) -> Self {
-        let [function, path, version] =
-            ["function", "path", "version"].map(|name| unescaped(piece.field(name).unwrap_or_default()));
-        Self { name, function, path, version, is_edited: piece.is_edited, piece, run }
-    }
+/// Of the functions that a test calls, the one that it is named after. If a person has renamed it, that is the last which is
+/// no accessor or destructor.
+fn tested_function(program: &Program, content: &Content) -> Option<String> {
+    let name = content.name.strip_prefix("test_").unwrap_or(&content.name);
+    let is_namesake = |it: &&str| {
+        name.strip_prefix(*it).is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', ' ']))
+    };
+    let called =
+        Vec::from_iter(content.rows.first()?.lines.iter().flat_map(|it| calls(it)).map(|it| callee(it.name)));
+    let own = called
+        .iter()
+        .filter_map(|it| program.find(it))
+        .filter(|at| at.unit == 0 && program.function(*at).is_some());
+    let is_aide = |at: &_| aides(program, *at, &[]).iter().any(|it| it.function == *at);
+    let last = || own.max_by_key(|at| !is_aide(at)).map(|at| &*program.symbol(at).name);
+    called.iter().copied().filter(is_namesake).max_by_key(|it| it.len()).or_else(last).map(str::to_owned)
 }

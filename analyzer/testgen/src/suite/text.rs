@@ -28,6 +28,13 @@ pub(super) fn line_before(text: &str, at: usize) -> &str {
     text[..at].rsplit('\n').next().unwrap_or_default()
 }
 
+/// The line that an offset lies in, with its line break.
+pub(super) fn line_range(text: &str, at: usize) -> Range<usize> {
+    let bytes = text.as_bytes();
+    let start = bytes[..at].iter().rposition(|it| *it == b'\n').map_or(0, |it| it + 1);
+    start..bytes[at..].iter().position(|it| *it == b'\n').map_or(text.len(), |length| at + length + 1)
+}
+
 pub(super) fn with_the_gap_above(text: &str, bytes: Range<usize>) -> Range<usize> {
     let above = text[..bytes.start].split_inclusive('\n').next_back();
     bytes.start - above.filter(|line| line.trim().is_empty()).map_or(0, str::len)..bytes.end

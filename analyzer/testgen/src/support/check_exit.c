@@ -1,5 +1,4 @@
 /* Check itself calls this after each test. */
-int pl_is_testing;
 void exit(int pl_status) {
     extern void *dlsym(void *, const char *);
     void (*pl_real)(int);

@@ -1,92 +1,152 @@
-//! Carries out one function's plan on a suite, and notes what that changed.
+//! Carries out the plans for a source's functions on its suite, and notes what that changed.
 
-use pathlens_ir::{Program, SymbolRef};
+use pathlens_ir::Program;
+use pathlens_search::Path;
 
+use super::features::{Features, entry};
 use super::plan::{Plan, Step};
+use super::settle::settle;
 use super::subject::reason;
 use super::{Skipped, SuiteUpdate, TestChange, doubt};
-use crate::{Case, Suite, write_ktest};
+use crate::{Case, Stored, Suite, Written, write_ktest};
 
-impl Plan {
-    /// `function` is the one that it is for.
-    pub fn carry_out(
-        self,
-        suite: &mut Suite,
-        program: &Program,
-        function: Option<SymbolRef>,
-        update: &mut SuiteUpdate,
-    ) {
-        let (inputs_before, mut skipped) = (update.inputs.len(), self.skipped);
-        let name = function.map_or("", |at| &program.symbol(at).name);
-        let may_remove = doubt::of_removals(program).is_none();
-        for step in self.steps {
-            let step = &match step {
+/// Each plan is for another function.
+pub fn carry_out(mut plans: Vec<Plan>, suite: &mut Suite, program: &Program, update: &mut SuiteUpdate) {
+    let covered = settle(&mut plans, suite, program);
+    for plan in plans {
+        let name = plan.function.map_or("", |at| &program.symbol(at).name);
+        Worker { suite, program, update, name }.carry_out(plan, &covered);
+    }
+    update.changes.sort_by_key(TestChange::rank);
+}
+
+struct Worker<'a, 's> {
+    suite: &'a mut Suite<'s>,
+    program: &'a Program,
+    update: &'a mut SuiteUpdate,
+    /// That of the function. It is empty for those that are gone.
+    name: &'a str,
+}
+
+impl Worker<'_, '_> {
+    fn carry_out(&mut self, mut plan: Plan, covered: &Features) {
+        let mut additions = vec![];
+        for (function, path) in
+            plan.function.into_iter().cycle().zip(plan.choice.candidates.drain(..).map(|it| it.path))
+        {
+            match self.suite.write(&Case { program: self.program, function, path: &path }) {
+                Ok(written) => additions.push((path, written)),
+                Err(error) => plan.skipped.push(reason(error)),
+            }
+        }
+        let may_remove = doubt::of_removals(self.program).is_none();
+        for step in plan.steps {
+            self.take(match step {
                 Step::Remove(index, _) if !may_remove => {
                     Step::Unchecked(index, "a header has an error".into())
                 }
+                Step::Remove(index, why) => {
+                    match additions.iter().position(|(_, it)| succeeds(it, &self.suite.tests()[index])) {
+                        Some(at) => {
+                            let (path, written) = additions.remove(at);
+                            Step::Repair(index, path, written)
+                        }
+                        None => Step::Remove(index, why),
+                    }
+                }
                 step => step,
-            };
-            let (old, new) = match step {
-                Step::Keep(index, path) => (Some(*index), Some((path, ""))),
-                Step::Repair(index, path, id) => (Some(*index), Some((path, &**id))),
-                Step::Remove(index, _) | Step::Leave(index, _) | Step::Unchecked(index, _) => {
-                    (Some(*index), None)
-                }
-                Step::Add(path, id) => (None, Some((path, &**id))),
-            };
-            let old = old.map(|index| suite.tests()[index].clone());
-            let written = new.zip(function).and_then(|((path, id), function)| {
-                let case = Case { program, function, path, id };
-                let written = match (step, &old) {
-                    (Step::Keep(..), Some(old)) => suite.write_as(&case, "", old.name.clone()),
-                    _ => suite.write(&case, &self.version, old.as_ref()),
-                };
-                let written = written.map_err(|error| skipped.push(reason(error))).ok()?;
-                update.inputs.push((written.name.clone(), write_ktest(program, name, &path.tests[0])));
-                Some(written)
             });
-            let is_change = matches!(step, Step::Remove(..) | Step::Leave(..))
-                || (written.is_some() && !matches!(step, Step::Keep(..)));
-            let changed = old.as_ref().map_or(name, |it| &it.function).to_owned();
-            update
-                .changed_functions
-                .extend((is_change && !update.changed_functions.contains(&changed)).then_some(changed));
-            match (step, old, written) {
-                (Step::Keep(..), _, Some(written)) => {
-                    update.tests.kept += 1;
-                    suite.keep(written);
+        }
+        let (paths, written): (Vec<_>, Vec<_>) = additions.into_iter().unzip();
+        for (name, path) in self.suite.add(written).iter().zip(&paths) {
+            self.update.tests.added += 1;
+            self.note_input(name, path);
+            self.update.note_change_in(self.name);
+        }
+        let Some(function) = plan.function else { return };
+        if plan.is_unsteady {
+            self.suite.leave_sides(self.name, plan.all_sides.difference(covered).count());
+        }
+        let missed =
+            plan.choice.refusals.into_iter().filter(|(_, sides)| !sides.is_subset(covered)).map(|it| it.0);
+        self.update
+            .skipped
+            .extend(missed.chain(plan.skipped).map(|reason| Skipped { function: self.name.into(), reason }));
+        self.update.timed_out.extend(plan.timed_out.then(|| self.name.to_owned()));
+        self.update.functions.analyzed += 1;
+        self.update.functions.tested += usize::from(covered.contains(&entry(self.program, function)));
+    }
+
+    fn take(&mut self, step: Step) {
+        let (Step::Keep(index, _)
+        | Step::Repair(index, ..)
+        | Step::Remove(index, _)
+        | Step::Leave(index, _)
+        | Step::Unchecked(index, _)) = step;
+        let old = self.suite.tests()[index].clone();
+        if !step.stays() {
+            self.update.note_change_in(&old.function);
+        }
+        match step {
+            Step::Keep(_, now) => {
+                self.update.tests.kept += 1;
+                match now {
+                    Some((path, written)) => {
+                        self.note_input(&old.name, &path);
+                        self.suite.keep(&old, written);
+                    }
+                    None => self.suite.leave_unchecked(),
                 }
-                (Step::Repair(..), Some(old), Some(written)) => {
-                    update.tests.repaired += 1;
-                    let codes = [&suite.plain_code_of(&old), written.code()];
-                    update.changes.push(TestChange::new(&old.name, "repaired", "", codes));
-                    suite.replace(&old, written);
-                }
-                (Step::Remove(_, why), Some(old), _) => {
-                    update.tests.removed += 1;
-                    let code = suite.plain_code_of(&old);
-                    update.changes.push(TestChange::new(&old.name, "removed", why, [&code, ""]));
-                    suite.remove(&old);
-                }
-                (Step::Leave(_, why), Some(old), _) => {
-                    let why = format!("{why}; it is left as it is");
-                    update.changes.push(TestChange::new(&old.name, "outdated", &why, [""; 2]));
-                }
-                (Step::Unchecked(_, why), Some(old), _) => {
-                    update.tests.unchecked += 1;
-                    update.unchecked.push(Skipped { function: old.function, reason: why.clone() });
-                    suite.leave_unchecked();
-                }
-                (Step::Add(..), _, Some(written)) => {
-                    update.tests.added += 1;
-                    suite.add(written);
-                }
-                _ => {}
+            }
+            Step::Repair(_, path, written) => {
+                self.update.tests.repaired += 1;
+                self.update.changes.push(TestChange::new(
+                    &old.name,
+                    "repaired",
+                    "",
+                    [old.lines(), written.lines()],
+                ));
+                self.note_input(&old.name, &path);
+                self.suite.replace(&old, written);
+            }
+            Step::Remove(_, why) => {
+                self.update.tests.removed += 1;
+                self.update.changes.push(TestChange::new(&old.name, "removed", &why, [old.lines(), &[]]));
+                self.suite.remove(&old);
+            }
+            Step::Leave(_, why) => {
+                self.update.changes.push(TestChange::new(
+                    &old.name,
+                    "outdated",
+                    &format!("{why}; it is left as it is"),
+                    [&[]; 2],
+                ));
+            }
+            Step::Unchecked(_, reason) => {
+                self.update.tests.unchecked += 1;
+                self.update.unchecked.push(Skipped { function: old.function, reason });
+                self.suite.leave_unchecked();
             }
         }
-        update.timed_out.extend(self.timed_out.then(|| name.to_owned()));
-        update.functions.analyzed += usize::from(function.is_some());
-        update.functions.tested += usize::from(update.inputs.len() > inputs_before);
-        update.skipped.extend(skipped.into_iter().map(|reason| Skipped { function: name.into(), reason }));
     }
+
+    /// A `.ktest` file cannot hold calls.
+    fn note_input(&mut self, test: &str, path: &Path) {
+        let inputs = &mut self.update.inputs;
+        let name =
+            crate::naming::numbered(test, ".").find(|name| inputs.iter().all(|(known, _)| known != name));
+        inputs.extend(
+            name.filter(|_| path.tests[0].seed.scene().is_none())
+                .map(|it| (it, write_ktest(self.program, self.name, &path.tests[0]))),
+        );
+    }
+}
+
+/// Whether a new case is for the path that an old one was for: it has its condition, or its result.
+fn succeeds(new: &Written, old: &Stored) -> bool {
+    let result = |name: &str| {
+        Some(name.split(['_', ' ']).take_while(|it| *it != "when").collect::<String>())
+            .filter(|it| it.contains("returns"))
+    };
+    new.has_heading(old.heading()) || (result(&new.name).is_some() && result(&new.name) == result(&old.name))
 }

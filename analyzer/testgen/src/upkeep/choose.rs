@@ -1,112 +1,235 @@
-//! Which paths get a test, and with which input.
+//! Which inputs get a test: those that calls build before those that are made up, and then those that show a likely slip.
 
-use std::hash::BuildHasher;
+use std::cmp::Reverse;
+use std::collections::HashSet;
 
-use pathlens_search::{Datum, Path, Seed, Sharpened};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use pathlens_search::{Path, Seed, Sharpened};
 
-use super::subject::{Subject, identity};
+use super::features::{Features, answer, identity, own_identity};
+use super::subject::Subject;
 
-/// A function with at most this many paths gets a test for each.
+/// A function with at most this many paths gets a test for each, unless calls build its state.
 const FEW_PATHS: usize = 16;
 /// How many paths may turn out to have no test before the rest are given up.
 const MOST_REFUSALS: usize = 200;
+/// How many further inputs of each kind are tried against slips.
+const MOST_SPARE: usize = 128;
 
-/// Chooses tests to add to those that are `held`. The reasons for paths that cannot have one go to `skipped`.
-pub(super) fn choose(
-    subject: &Subject,
-    held: &[&Path],
-    all_paths: bool,
-    skipped: &mut Vec<String>,
-) -> Vec<Path> {
-    let found = &subject.found.exploration.paths;
-    let wants_each = all_paths || found.len() <= FEW_PATHS;
-    let mut covered: FxHashSet<u64> = held.iter().flat_map(|path| features(subject, path)).collect();
-    covered.extend(held.iter().map(|path| identity(path)));
-    let is_wanted = |path: &Path| wants_each || path.tests[0].from_seed.is_some();
-    let to_cover = |path| if is_wanted(path) { vec![identity(path)] } else { features(subject, path) };
-    let mut open: Vec<_> = found.iter().map(|path| (path, to_cover(path))).collect();
-    let (mut chosen, mut refused) = (vec![], vec![]);
-    loop {
-        open.iter_mut().for_each(|(_, features)| features.retain(|feature| !covered.contains(feature)));
-        open.retain(|(_, features)| !features.is_empty());
-        let merit = |at: &usize| {
-            let (path, features) = &open[*at];
-            let test = &path.tests[0];
-            (test.caveat.is_none(), features.len(), std::cmp::Reverse((test.inputs.len(), *at)))
-        };
-        let best =
-            if wants_each { (!open.is_empty()).then_some(0) } else { (0..open.len()).max_by_key(merit) };
-        let Some(best) = best.filter(|_| wants_each || refused.len() < MOST_REFUSALS) else { break };
-        let (path, features) = open.remove(best);
-        match subject.refusal(path) {
-            Some(reason) => refused.push((reason, features)),
-            None => {
-                covered.extend(features);
-                chosen.push(path);
+/// A test that a suite may get.
+pub(super) struct Candidate {
+    pub path: Path,
+    /// The functions that it enters, and their sides that it takes.
+    pub sides: Features,
+    /// Whether it is the first for a path or an answer that is to have a test of its own.
+    pub is_listed: bool,
+    /// The slips that no test before it shows.
+    pub slips: Vec<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Choice {
+    pub candidates: Vec<Candidate>,
+    /// The slips that the held tests show.
+    pub caught: Vec<u64>,
+    /// Why a path has no test, with the sides that it would have been the first to take.
+    pub refusals: Vec<(String, Features)>,
+    /// Whether calls build the function's state.
+    pub is_built: bool,
+}
+
+struct Chooser<'a> {
+    subject: &'a Subject<'a>,
+    covered: Features,
+    choice: Choice,
+    /// Inputs that are no test as yet.
+    spare: Vec<Seed>,
+}
+
+/// Chooses tests to add to those that are `held`. Slips are sought only if there are any, or if the function `has_lost` a test.
+pub(super) fn choose(subject: &Subject, held: &[&Path], all_paths: bool, has_lost: bool) -> Choice {
+    let covered = held
+        .iter()
+        .flat_map(|it| subject.sides(it).into_iter().chain([identity(it), own_identity(it)]))
+        .collect();
+    let mut chooser = Chooser { subject, covered, choice: Choice::default(), spare: vec![] };
+    chooser.add_built();
+    chooser.choice.is_built |= held.iter().any(|it| it.tests[0].seed.scene().is_some());
+    let wants_each = !chooser.choice.is_built && subject.found.exploration.paths.len() <= FEW_PATHS;
+    let invented = chooser.invented(all_paths, wants_each);
+    chooser.add_sharpened(held, invented);
+    if has_lost || !chooser.choice.candidates.is_empty() {
+        chooser.add_catches(held);
+        chooser.drop_idle(held);
+    }
+    chooser.choice
+}
+
+impl<'a> Chooser<'a> {
+    fn add(&mut self, path: Path, is_listed: bool, slips: Vec<u64>) {
+        let sides = self.subject.sides(&path);
+        self.covered.extend(sides.iter().copied().chain([identity(&path), own_identity(&path)]));
+        self.choice.candidates.push(Candidate { path, sides, is_listed, slips });
+    }
+
+    fn add_built(&mut self) {
+        let Some(built) = self.subject.built() else { return };
+        self.spare.extend(built.others.into_iter().take(MOST_SPARE));
+        let stop = self.subject.allowance(2.0);
+        for path in built.covering.iter().filter_map(|seed| self.subject.performance(seed, &stop)) {
+            self.choice.is_built = true;
+            if !self.subject.sides(&path).is_subset(&self.covered) {
+                self.add(path, false, vec![]);
             }
         }
     }
-    // A path is missed only if no other took its place.
-    for (reason, features) in refused {
-        let missed = features.into_iter().filter(|feature| covered.insert(*feature)).count();
-        skipped.extend((missed > 0).then_some(reason));
+
+    /// The listed paths that take what nothing else does, each with whether it is wanted for itself.
+    fn invented(&mut self, all_paths: bool, wants_each: bool) -> Vec<(&'a Path, bool)> {
+        let (subject, mut covered) = (self.subject, self.covered.clone());
+        let wish = |path: &Path| match all_paths || path.tests[0].from_seed.is_some() {
+            true => Some(identity(path)),
+            false => wants_each.then(|| own_identity(path)),
+        };
+        let features =
+            |path: &'a Path| (path, Features::from_iter(subject.sides(path).into_iter().chain(wish(path))));
+        let (mut open, mut chosen) =
+            (Vec::from_iter(subject.found.exploration.paths.iter().map(features)), vec![]);
+        let mut refused = vec![];
+        while all_paths || refused.len() < MOST_REFUSALS {
+            open.iter_mut().for_each(|(_, features)| features.retain(|it| !covered.contains(it)));
+            open.retain(|(_, features)| !features.is_empty());
+            let merit = |at: &usize| {
+                let ((path, features), test) = (&open[*at], &open[*at].0.tests[0]);
+                // A long test has to be worth its lines.
+                let length = (test.inputs.len() + test.outcome.writes.len() + 2 * test.outcome.calls.len())
+                    .max(4)
+                    .ilog2();
+                (test.caveat.is_none(), wish(path).is_some(), Reverse(length), features.len(), Reverse(*at))
+            };
+            let Some((path, features)) = (0..open.len()).max_by_key(merit).map(|best| open.remove(best))
+            else {
+                break;
+            };
+            match subject.refusal(path) {
+                Some(reason) => refused.push((reason, features)),
+                None => {
+                    chosen.push((path, wish(path).is_some_and(|it| features.contains(&it))));
+                    covered.extend(features);
+                }
+            }
+        }
+        // A path is missed only if no other took its place.
+        for (reason, mut features) in refused {
+            features.retain(|it| covered.insert(*it));
+            self.choice.refusals.extend((!features.is_empty()).then_some((reason, features)));
+        }
+        self.spare.extend(
+            subject
+                .found
+                .exploration
+                .paths
+                .iter()
+                .filter(|it| it.tests[0].caveat.is_none())
+                .take(MOST_SPARE)
+                .map(|it| it.tests[0].seed.clone()),
+        );
+        chosen.sort_by_key(|(path, _)| std::ptr::from_ref(*path));
+        chosen
     }
-    chosen.sort_by_key(|path| std::ptr::from_ref(*path));
-    sharpened(subject, held, &chosen, wants_each)
+
+    /// Moves the chosen inputs to boundaries, and adds a test for each answer of a returned comparison.
+    fn add_sharpened(&mut self, held: &[&Path], chosen: Vec<(&Path, bool)>) {
+        let held = Vec::from_iter(held.iter().copied().filter(|it| it.tests[0].seed.scene().is_none()));
+        let all = Vec::from_iter(chosen.iter().map(|it| it.0).chain(held.iter().copied()));
+        let variants = self.subject.sharpen(&Vec::from_iter(all.iter().map(|it| it.tests[0].seed.clone())));
+        let wish = |(path, Sharpened { at_constants, .. }): (&&'_ Path, &Sharpened)| {
+            let at_constants = at_constants.iter().filter(|_| path.tests[0].from_seed.is_none());
+            let seeds = at_constants.chain([&path.tests[0].seed]);
+            (identity(path), seeds.flat_map(|it| cut_strings(it).into_iter().chain([it.clone()])).collect())
+        };
+        let runs = self.subject.runs_of(all.iter().zip(&variants).take(chosen.len()).map(wish).collect());
+        let mut answers = Features::from_iter(held.iter().map(|it| answer(it)));
+        for ((path, is_listed), run) in chosen.into_iter().zip(runs) {
+            let path = run.unwrap_or_else(|| path.clone());
+            answers.insert(answer(&path));
+            self.add(path, is_listed, vec![]);
+        }
+        let others =
+            all.iter().zip(&variants).filter_map(|(path, it)| Some((*path, it.other_answer.clone()?)));
+        let others = others.flat_map(|(path, other)| {
+            [other, path.tests[0].seed.clone()].map(|seed| (identity(path), vec![seed]))
+        });
+        for path in self
+            .subject
+            .runs_of(others.collect())
+            .into_iter()
+            .flatten()
+            .filter(|it| answers.insert(answer(it)))
+        {
+            self.add(path, true, vec![]);
+        }
+        self.spare.splice(0..0, variants.into_iter().flat_map(|it| [it.at_constants, it.at_all]).flatten());
+    }
+
+    fn add_catches(&mut self, held: &[&Path]) {
+        let settled = held.iter().copied().chain(self.choice.candidates.iter().map(|it| &it.path));
+        let settled = Vec::from_iter(settled.map(|it| it.tests[0].seed.clone()));
+        let mut catches = self.subject.catches(&settled, &self.spare).into_iter();
+        self.choice.caught.extend(catches.by_ref().take(held.len()).flat_map(|it| it.slips));
+        self.choice
+            .candidates
+            .iter_mut()
+            .zip(catches.by_ref())
+            .for_each(|(candidate, catch)| candidate.slips = catch.slips);
+        let (catches, stop) = (Vec::from_iter(catches), self.subject.allowance(1.0));
+        let invented = catches.iter().filter(|it| it.seed.scene().is_none()).map(|it| it.seed.clone());
+        let mut runs = self.subject.tests_of(&Vec::from_iter(invented)).into_iter();
+        for catch in catches {
+            let path = if catch.seed.scene().is_some() {
+                self.subject.performance(&catch.seed, &stop)
+            } else {
+                runs.next().flatten()
+            };
+            let Some(path) = path else { continue };
+            match self.choice.candidates.iter_mut().find(|it| it.path.tests[0].seed == path.tests[0].seed) {
+                Some(twin) => twin.slips.extend(catch.slips),
+                None => self.add(path, false, catch.slips),
+            }
+        }
+    }
+
+    /// Drops each test that shows no slip and whose sides the others take, made-up ones and long ones first.
+    fn drop_idle(&mut self, held: &[&Path]) {
+        let candidates = &mut self.choice.candidates;
+        let kept = Features::from_iter(held.iter().flat_map(|it| self.subject.sides(it)));
+        for at in (0..candidates.len()).rev() {
+            let is_built = |it: &Candidate| it.path.tests[0].seed.scene().is_some();
+            let own = &candidates[at];
+            let others = || {
+                candidates
+                    .iter()
+                    .enumerate()
+                    .filter(|(other, it)| *other != at && (is_built(it) || !is_built(own)))
+            };
+            let is_taken =
+                |side: &u64| kept.contains(side) || others().any(|(_, it)| it.sides.contains(side));
+            if !own.is_listed && own.slips.is_empty() && own.sides.iter().all(is_taken) {
+                candidates.remove(at);
+            }
+        }
+    }
 }
 
-/// Moves the chosen inputs to boundaries, and adds a test for each answer of a returned comparison.
-fn sharpened(subject: &Subject, held: &[&Path], chosen: &[&Path], wants_each: bool) -> Vec<Path> {
-    let all: Vec<&Path> = held.iter().chain(chosen).copied().collect();
-    let variants = subject.sharpen(&Vec::from_iter(all.iter().map(|path| path.tests[0].seed.clone())));
-    let mut edges: FxHashSet<u64> = variants[..held.len()].iter().flat_map(|it| it.edges.clone()).collect();
-    let mut wishes: Vec<(&Path, Vec<&Seed>)> = vec![];
-    for (path, variant) in chosen.iter().zip(&variants[held.len()..]) {
-        let Sharpened { edges: own, at_constants, at_all, .. } = variant;
-        let at_constants = at_constants.as_ref().filter(|_| path.tests[0].from_seed.is_none());
-        edges.extend(at_constants.map_or(own, |(_, edges)| edges));
-        wishes.push((path, at_constants.iter().map(|(seed, _)| seed).chain([&path.tests[0].seed]).collect()));
-        // Where paths are too many to test each, one more test for a boundary is worth its place.
-        let is_news =
-            |(_, more): &&(Seed, Vec<u64>)| more.iter().filter(|edge| edges.insert(**edge)).count() > 0;
-        let boundary = at_all.as_ref().filter(|_| !wants_each).filter(is_news);
-        wishes.extend(boundary.map(|(seed, _)| (*path, vec![seed])));
-    }
-    let mut added = subject.runs_of(wishes);
-    let mut answers: FxHashSet<u64> = held.iter().copied().chain(&added).map(answer).collect();
-    let others = all.iter().zip(&variants).filter_map(|(path, it)| Some((*path, it.other_answer.as_ref()?)));
-    let others = others.flat_map(|(path, other)| [(path, vec![other]), (path, vec![&path.tests[0].seed])]);
-    added.extend(subject.runs_of(others.collect()).into_iter().filter(|path| answers.insert(answer(path))));
-    added
-}
-
-/// The sides of the function's own branches that a path takes, and the kind of its outcome.
-fn features(subject: &Subject, path: &Path) -> Vec<u64> {
-    let (key, outcome) = (subject.version.program.key(subject.version.function), &path.tests[0].outcome);
-    let own = path.course.decisions().into_iter().filter(|decision| decision.context.function == *key);
-    let sign = outcome.returned.first().map(|result| match result.value {
-        Datum::Signed(value) => value.signum(),
-        Datum::Unsigned(value) => (value > 0).into(),
-        Datum::Null => 0,
-        _ => 1,
+/// An input without the filler behind each string's end, if it has any.
+fn cut_strings(seed: &Seed) -> Option<Seed> {
+    let (mut ended, mut cut) = (HashSet::new(), seed.clone());
+    cut.0.retain(|given| {
+        let Some((array, _)) = given.name.strip_suffix(']').and_then(|it| it.rsplit_once('[')) else {
+            return true;
+        };
+        let is_filler = ended.contains(array) && given.value.bits() == Some(u128::from(b'a'));
+        ended.extend((given.value.bits() == Some(0)).then(|| array.to_owned()));
+        !is_filler
     });
-    let (end, writes, calls) = (&path.end, &outcome.writes, &outcome.calls);
-    let kind = hash((end.origin, &end.context.function, sign, writes.is_empty(), calls.is_empty()));
-    // A side that is taken again shows what one round of a loop leaves for the next.
-    let mut seen = FxHashSet::default();
-    let sides =
-        own.map(|decision| hash((decision.site, &decision.way))).map(|side| hash((side, seen.insert(side))));
-    let mut features: Vec<_> = sides.chain([kind]).collect();
-    features.sort_unstable();
-    features.dedup();
-    features
-}
-
-fn answer(path: &Path) -> u64 {
-    hash((identity(path), path.tests[0].outcome.returned.first().map(|result| &result.value)))
-}
-
-fn hash(value: impl std::hash::Hash) -> u64 {
-    FxBuildHasher.hash_one(value)
+    (cut != *seed).then_some(cut)
 }

@@ -3,7 +3,10 @@
 mod apply;
 mod choose;
 pub mod doubt;
+mod features;
 mod plan;
+mod renames;
+mod settle;
 mod subject;
 mod update;
 
@@ -11,15 +14,17 @@ use pathlens_search::Budget;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use pathlens_change::{Analysis, Means, Version, analyze, analyze_isolated};
+use pathlens_change::{Means, Version, analyze, analyze_isolated};
+use pathlens_ir::SymbolRef;
 use pathlens_report::Limits;
 use pathlens_search::{Seed, Stop};
 use pathlens_solver::Cache;
 
+pub use self::apply::carry_out;
 pub use self::plan::Plan;
 use self::plan::{Step, plan, plan_reproducers};
+pub use self::renames::carry_over_renames;
 use self::subject::Subject;
-pub use self::subject::unlisted_id;
 pub use self::update::{Skipped, SuiteUpdate, TestChange};
 use crate::{Stored, Suite};
 
@@ -34,6 +39,8 @@ pub struct SuiteRequest {
     pub reproduces_faults: bool,
     /// Inputs whose paths are to have a test.
     pub seeds: Vec<Seed>,
+    /// Whether a suite of format 1 counts as up to date while its tests hold. Otherwise it is migrated.
+    pub only_checks: bool,
     /// By default, it is that of Ctrl-C.
     pub canceled: Arc<AtomicBool>,
 }
@@ -41,7 +48,14 @@ pub struct SuiteRequest {
 impl Default for SuiteRequest {
     fn default() -> Self {
         let canceled = Stop::interruption().clone();
-        Self { scope: Scope::default(), all_paths: false, reproduces_faults: false, seeds: vec![], canceled }
+        Self {
+            scope: Scope::default(),
+            all_paths: false,
+            reproduces_faults: false,
+            seeds: vec![],
+            only_checks: false,
+            canceled,
+        }
     }
 }
 
@@ -68,10 +82,7 @@ impl Plan {
     ) -> Self {
         let (limits, stop) = (&limits, &limits.stop(&request.canceled));
         let budget = &limits.budget;
-        let subject_of = |found: Analysis| {
-            let listed = found.exploration.paths.iter().map(subject::identity).zip(0..).collect();
-            Subject { version, found, suite, limits, cache, stop, listed }
-        };
+        let subject_of = |found| Subject::new(version, found, suite, (limits, stop), cache);
         let seeds = [&request.seeds, samples].concat();
         let budget = &Budget { builds_states: false, ..budget.clone() };
         let mut subject = subject_of(analyze(version, &seeds, Means::new(budget, stop, cache)));
@@ -90,8 +101,8 @@ impl Plan {
             true => plan_reproducers(&subject, &tests),
             false => plan(&subject, &tests, request),
         };
-        plan.timed_out = subject.is_late();
-        if !request.reproduces_faults && subject.found.exploration.paths.is_empty() {
+        (plan.function, plan.timed_out) = (Some(version.function), subject.is_late());
+        if !request.reproduces_faults && subject.found.exploration.paths.is_empty() && !plan.choice.is_built {
             plan.skipped.push("no path was found that runs to its end".to_owned());
         }
         plan
@@ -111,7 +122,7 @@ impl Plan {
     }
 
     /// One that changes nothing, and says why.
-    pub fn skipping(reason: String) -> Self {
-        Self { skipped: vec![reason], ..Self::default() }
+    pub fn skipping(function: SymbolRef, reason: String) -> Self {
+        Self { function: Some(function), skipped: vec![reason], ..Self::default() }
     }
 }

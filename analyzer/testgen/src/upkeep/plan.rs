@@ -1,135 +1,131 @@
 //! What to do with each of one function's tests.
 
+use pathlens_ir::SymbolRef;
 use pathlens_search::{Condition, CutReason, Fault, Path};
-use rustc_hash::FxHashMap;
 
-use super::SuiteRequest;
-use super::choose::choose;
-use super::subject::{Fate, Subject, identity, reason};
-use crate::Stored;
+use super::choose::{Candidate, Choice, choose};
+use super::features::{Features, own_identity, possible_sides};
+use super::subject::{Fate, Subject, reason};
+use super::{Scope, SuiteRequest};
+use crate::{Stored, Written};
 
 /// What an update does to the tests of one function.
 #[derive(Default)]
 pub struct Plan {
+    /// `None` for the tests of functions that are gone.
+    pub(super) function: Option<SymbolRef>,
     pub(super) steps: Vec<Step>,
-    /// Why some paths have no test.
+    pub(super) choice: Choice,
+    /// The sides that the tests which stay take, and all that there are.
+    pub(super) held_sides: Features,
+    pub(super) all_sides: Features,
+    /// Whether what its search finds may vary with the limits, the release or a harmless rewrite.
+    pub(super) is_unsteady: bool,
+    /// Whether it gets its tests whatever others do, and whatever it has.
+    pub(super) is_asked_for: bool,
     pub(super) skipped: Vec<String>,
-    /// What the marks of new tests know this version as.
-    pub(super) version: String,
     pub(super) timed_out: bool,
 }
 
-/// Old tests are known by their place in the suite. A path comes with its id.
+/// Old tests are known by their place in the suite.
 pub(super) enum Step {
-    Keep(usize, Path),
-    Repair(usize, Path, String),
+    /// It holds. It has no path if a person has made its input unclear.
+    Keep(usize, Option<(Path, Written)>),
+    Repair(usize, Path, Written),
     Remove(usize, String),
     /// It stays as it is, though it may not hold, for this reason.
     Leave(usize, String),
     /// It stays, since the code that it is for cannot be run now, for this reason.
     Unchecked(usize, String),
-    Add(Path, String),
 }
 
 pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &SuiteRequest) -> Plan {
     let (program, function) = (subject.version.program, subject.version.function);
-    let version =
-        format!("{:08x}{}", program.fingerprint(function) as u32, if request.all_paths { "+" } else { "" });
-    let mut plan = Plan { version, ..Plan::default() };
-    let Some(body) = program.function(function) else {
+    if program.function(function).is_none() {
         let unchecked =
             |(index, _): &(usize, _)| Step::Unchecked(*index, "the function is not analyzed".into());
-        return Plan { steps: tests.iter().map(unchecked).collect(), ..plan };
+        return Plan { steps: tests.iter().map(unchecked).collect(), ..Plan::default() };
+    }
+    let seeds = Vec::from_iter(tests.iter().map(|(_, test)| subject.suite.seed(test, function)));
+    let mut fates = subject.fates(&Vec::from_iter(seeds.iter().flatten().cloned())).into_iter();
+    let step = |(&(index, test), seed): (&(usize, &Stored), &Option<_>)| {
+        judge(subject, index, test, seed.as_ref().and_then(|_| fates.next()))
     };
-    let fates = subject.fates(&Vec::from_iter(tests.iter().map(|(_, test)| test.seed(body))));
-    let judge = |(&(index, test), fate): (&(usize, &Stored), Fate)| match fate {
-        Fate::Ends(path) => match subject.rewrite(test, &path, "") {
-            Ok(now) if test.is_like(&now) => Step::Keep(index, *path),
-            Ok(_) => Step::Repair(index, (*path).clone(), subject.id_of(&path)),
-            Err(error) => Step::Remove(index, reason(error)),
-        },
-        Fate::Fails(why) => Step::Remove(index, why),
-        Fate::Unknown if subject.is_late() => Step::late(index),
-        Fate::Unknown => Step::Leave(index, "it could not be run to its end".into()),
+    let mut steps = Vec::from_iter(tests.iter().zip(&seeds).map(step));
+    drop_strays(subject, &mut steps);
+    let held = Vec::from_iter(steps.iter().filter_map(Step::path));
+    let has_lost = steps.iter().any(|it| matches!(it, Step::Remove(..)));
+    let choice = choose(subject, &held, request.all_paths, has_lost);
+    let is_cut = |it: &pathlens_search::Cut| {
+        matches!(it.reason, CutReason::Timeout | CutReason::Effort | CutReason::MaxPaths)
     };
-    plan.steps = tests.iter().zip(fates).map(judge).collect();
-    let all = subject.suite.tests();
-    for step in &mut plan.steps {
-        match step {
-            Step::Repair(index, ..) if all[*index].is_edited => {
-                *step = Step::Leave(*index, "its input now has another outcome".into())
-            }
-            Step::Remove(index, why) if all[*index].is_edited => {
-                *step = Step::Leave(*index, std::mem::take(why))
-            }
-            _ => {}
-        }
+    Plan {
+        held_sides: held.iter().flat_map(|it| subject.sides(it)).collect(),
+        all_sides: possible_sides(program, &subject.counted),
+        is_unsteady: choice.is_built
+            || subject.is_late()
+            || subject.found.exploration.cuts.iter().any(is_cut),
+        is_asked_for: request.all_paths
+            || !request.seeds.is_empty()
+            || matches!(request.scope, Scope::Function(_)) && tests.is_empty(),
+        choice,
+        steps,
+        ..Plan::default()
     }
-    drop_strays(subject, &mut plan.steps);
-
-    // What a search finds before it is cut varies with the limits and the release, and must not make a suite that is up to date grow.
-    let cuts = &subject.found.exploration.cuts;
-    let is_cut = cuts.iter().any(|cut| matches!(cut.reason, CutReason::Timeout | CutReason::Effort));
-    let stays = |step: &Step| matches!(step, Step::Keep(..) | Step::Leave(..) | Step::Unchecked(..));
-    let is_done = tests.iter().any(|(_, test)| test.version == plan.version) && plan.steps.iter().all(stays);
-    if (is_cut || subject.is_late()) && is_done && request.seeds.is_empty() {
-        return plan;
-    }
-    let held: Vec<_> = plan.steps.iter().filter_map(Step::holding).map(|(_, path)| path).collect();
-    for path in choose(subject, &held, request.all_paths, &mut plan.skipped) {
-        let id = subject.id_of(&path);
-        let heading = |code: &str| code.lines().next().map(str::to_owned);
-        let new_heading =
-            subject.suite.write(&subject.case(&path, ""), "", None).ok().and_then(|it| heading(it.code()));
-        let was_its_test = |step: &&mut Step| matches!(step, Step::Remove(index, _) if all[*index].path == id || heading(&subject.suite.plain_code_of(&all[*index])) == new_heading);
-        match plan.steps.iter_mut().find(was_its_test) {
-            Some(step @ &mut Step::Remove(index, _)) => *step = Step::Repair(index, path, id),
-            _ => plan.steps.push(Step::Add(path, id)),
-        }
-    }
-    plan
 }
 
-/// Of tests that had different paths and now have one, only the one that belongs there stays.
-fn drop_strays(subject: &Subject, steps: &mut [Step]) {
-    let all = subject.suite.tests();
-    let mut owners: FxHashMap<u64, ((bool, bool), &str)> = FxHashMap::default();
-    for (step, (index, path)) in steps.iter().filter_map(|step| Some((step, step.holding()?))) {
-        let claim =
-            ((matches!(step, Step::Keep(..)), all[index].path == subject.id_of(path)), &*all[index].path);
-        let best = owners.entry(identity(path)).or_insert(claim);
-        *best = if claim.0 > best.0 { claim } else { *best };
+/// `fate` is `None` if the test's input could not be read.
+fn judge(subject: &Subject, index: usize, test: &Stored, fate: Option<Fate>) -> Step {
+    match fate {
+        None if test.is_edited => Step::Keep(index, None),
+        None => Step::Remove(index, "a function that it calls is gone, or has other parameters".into()),
+        Some(Fate::Ends(path)) => match subject.suite.write(&subject.case(&path)) {
+            Ok(now) if subject.suite.holds(test, &subject.case(&path), &now) => {
+                Step::Keep(index, Some((*path, now)))
+            }
+            Ok(_) if test.is_edited => Step::Leave(index, "its input now has another outcome".into()),
+            Ok(now) => Step::Repair(index, *path, now),
+            Err(error) => Step::gone(index, test, &reason(error)),
+        },
+        Some(Fate::Fails(why)) => Step::gone(index, test, &why),
+        Some(Fate::Unknown) if subject.is_late() => Step::late(index),
+        Some(Fate::Unknown) => Step::Leave(index, "it could not be run to its end".into()),
     }
-    // A path's second answer may be written long after its first test, under another id.
-    let answer =
-        |path: &Path| (identity(path), path.tests[0].outcome.returned.first().map(|it| it.value.clone()));
-    let is_owner = |index: usize, path: &Path| owners[&identity(path)].1 == all[index].path;
-    let owned = steps.iter().filter_map(Step::holding).filter(|(index, path)| is_owner(*index, path));
-    let answers: Vec<_> = owned.map(|(_, path)| answer(path)).collect();
-    for step in steps {
-        if let Some((index, path)) = step.holding()
-            && !is_owner(index, path)
-            && !all[index].is_edited
-            && (answers.contains(&answer(path)) || matches!(step, Step::Repair(..)))
+}
+
+/// Removes each test that has come, with another outcome, onto a path which another one has.
+fn drop_strays(subject: &Subject, steps: &mut [Step]) {
+    let has_moved = |step: &Step| matches!(step, Step::Repair(index, _, now) if !now.has_heading(subject.suite.tests()[*index].heading()));
+    let mut taken = Features::from_iter(
+        steps.iter().filter(|it| !has_moved(it)).filter_map(Step::path).map(own_identity),
+    );
+    for step in steps.iter_mut().filter(|it| has_moved(it)) {
+        if let Step::Repair(index, path, _) = step
+            && !taken.insert(own_identity(path))
         {
-            *step = Step::Remove(index, "its path is gone".into());
+            *step = Step::Remove(*index, "its path is gone".into());
         }
     }
 }
 
 /// A reproducer for each fault, in place of those for faults that are gone.
 pub(super) fn plan_reproducers(subject: &Subject, tests: &[(usize, &Stored)]) -> Plan {
-    let mut plan = Plan::default();
-    let mut left = tests.to_vec();
-    for fault in &subject.found.exploration.faults {
-        let (path, id) = (path_to(fault), fault.kind.name());
-        let is_like = |(_, test): &(usize, &Stored)| {
-            subject.rewrite(test, &path, id).is_ok_and(|now| test.is_like(&now))
-        };
-        match (subject.refusal(&path), left.iter().position(is_like)) {
-            (Some(reason), _) => plan.skipped.push(reason),
-            (None, Some(at)) => plan.steps.push(Step::Keep(left.remove(at).0, path)),
-            (None, None) => plan.steps.push(Step::Add(path, id.to_owned())),
+    let (mut plan, mut left) = (Plan { is_asked_for: true, ..Plan::default() }, tests.to_vec());
+    for path in subject.found.exploration.faults.iter().map(path_to) {
+        match subject.suite.write(&subject.case(&path)) {
+            Err(error) => plan.skipped.push(reason(error)),
+            Ok(now) => {
+                match left.iter().position(|(_, test)| subject.suite.holds(test, &subject.case(&path), &now))
+                {
+                    Some(at) => plan.steps.push(Step::Keep(left.remove(at).0, Some((path, now)))),
+                    None => plan.choice.candidates.push(Candidate {
+                        sides: subject.sides(&path),
+                        path,
+                        is_listed: true,
+                        slips: vec![],
+                    }),
+                }
+            }
         }
     }
     let lost = |(index, test)| match subject.is_late() {
@@ -160,10 +156,14 @@ impl Step {
         Self::Unchecked(index, "the timeout ran out (--timeout)".into())
     }
 
-    /// An old test that goes on covering a path.
-    fn holding(&self) -> Option<(usize, &Path)> {
+    pub(super) fn stays(&self) -> bool {
+        matches!(self, Self::Keep(..) | Self::Unchecked(..))
+    }
+
+    /// The one that an old test goes on covering.
+    fn path(&self) -> Option<&Path> {
         match self {
-            Self::Keep(index, path) | Self::Repair(index, path, _) => Some((*index, path)),
+            Self::Keep(_, Some((path, _))) | Self::Repair(_, path, _) => Some(path),
             _ => None,
         }
     }

@@ -1,29 +1,39 @@
 //! One function whose tests are being brought up to date, and the ways to run it.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use pathlens_change::{Analysis, Version};
+use pathlens_flow::{Cast, Service, aides};
 use pathlens_report::Limits;
-use pathlens_search::{Budget, CutReason, Path, Request, Seed, Sharpened, Stop, replay_all, sharpen};
+use pathlens_search::{
+    Budget, Built, Catch, CutReason, Exploration, Path, Relations, Request, Seed, Sharpened, Stop, Trial,
+    built_inputs, catches, performed, replay_all, sharpen,
+};
 use pathlens_solver::Cache;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use crate::{Case, Error, Stored, Suite, Written};
+use super::features::{Features, identity, sides, with_private_callees};
+use crate::outcome::is_shown;
+use crate::{Case, Error, Suite};
 
 /// A run of tests that have all been run before gets at least this effort.
 const EFFORT_FOR_HELD: f64 = 2.5;
+/// The shares of the effort that go to seeking calls that build a state, and to seeking slips.
+const FOR_BUILDING: f64 = 0.5;
+const FOR_SLIPS: f64 = 0.5;
 
 pub(super) struct Subject<'a> {
     pub version: Version<'a>,
     pub found: Analysis,
     pub suite: &'a Suite<'a>,
-    pub limits: &'a Limits,
-    pub cache: &'a Arc<Cache>,
+    limits: &'a Limits,
+    cache: &'a Arc<Cache>,
     /// Each step has an effort of its own, and they share the time.
-    pub stop: &'a Stop,
+    stop: &'a Stop,
+    /// It, and the private functions that its tests answer for.
+    pub counted: Vec<pathlens_ir::SymbolRef>,
     /// The place of each found path, by its identity.
-    pub listed: FxHashMap<u64, usize>,
+    listed: FxHashMap<u64, usize>,
 }
 
 /// What becomes of an input.
@@ -35,29 +45,48 @@ pub(super) enum Fate {
     Unknown,
 }
 
-impl Subject<'_> {
-    /// What becomes of the inputs of tests that are held.
-    pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
-        self.fates_within(&self.request(seeds, EFFORT_FOR_HELD))
+impl<'a> Subject<'a> {
+    pub(super) fn new(
+        version: Version<'a>,
+        found: Analysis,
+        suite: &'a Suite,
+        (limits, stop): (&'a Limits, &'a Stop),
+        cache: &'a Arc<Cache>,
+    ) -> Self {
+        let listed = found.exploration.paths.iter().map(identity).zip(0..).collect();
+        let counted = with_private_callees(version.program, version.function);
+        Self { version, found, suite, limits, cache, stop, counted, listed }
     }
 
-    fn fates_within(&self, request: &Request) -> Vec<Fate> {
-        let seeds = request.seeds;
-        if seeds.is_empty() {
-            return vec![];
-        }
-        let run = replay_all(request);
+    /// What becomes of the inputs of tests that are held.
+    pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
+        let allowance = || self.allowance((EFFORT_FOR_HELD / self.limits.effort).max(1.0));
+        let invented = Vec::from_iter(seeds.iter().filter(|it| it.scene().is_none()).cloned());
+        let mut invented = self.fates_within(&invented, &allowance()).into_iter();
+        let fate = |seed: &Seed| match seed.scene() {
+            Some(_) => self.fates_within(std::slice::from_ref(seed), &allowance()).pop(),
+            None => invented.next(),
+        };
+        seeds.iter().filter_map(fate).collect()
+    }
+
+    /// A scene has to be the only seed.
+    fn fates_within(&self, seeds: &[Seed], stop: &Stop) -> Vec<Fate> {
+        let Exploration { paths, faults, cuts, .. } = match seeds {
+            [] => return vec![],
+            [only] if only.scene().is_some() => performed(&self.request(seeds, stop), self.cache),
+            _ => replay_all(&self.request(seeds, stop)),
+        };
         let rejected = Fate::Fails("its input no longer meets the function's preconditions".into());
-        let is_cut_short = !run.cuts.is_empty();
-        let mut fates = vec![if is_cut_short { Fate::Unknown } else { rejected }; seeds.len()];
-        for fault in &run.faults {
+        let mut fates = vec![if cuts.is_empty() { rejected } else { Fate::Unknown }; seeds.len()];
+        for fault in &faults {
             for seed in &fault.seeds {
                 fates[*seed] = Fate::Fails(format!("its input now faults: {}", fault.message));
             }
         }
-        for mut path in run.paths {
+        for mut path in paths {
             // A replay cannot tell which of its conditions go without saying.
-            if let Some(listed) = self.listed.get(&identity(&path)) {
+            if let Some(listed) = self.listed.get(&identity(&path)).filter(|_| seeds[0].scene().is_none()) {
                 path.condition = self.found.exploration.paths[*listed].condition.clone();
             }
             for test in std::mem::take(&mut path.tests) {
@@ -69,43 +98,86 @@ impl Subject<'_> {
         fates
     }
 
-    /// For each path, the run of the first of its seeds that follows it and can be a test.
-    pub(super) fn runs_of(&self, wishes: Vec<(&Path, Vec<&Seed>)>) -> Vec<Path> {
-        let seeds: Vec<_> = wishes.iter().flat_map(|(_, seeds)| seeds).map(|seed| (*seed).clone()).collect();
-        let mut fates = self.fates_within(&self.request(&seeds, 0.0)).into_iter();
-        let first = |(wanted, seeds): &(&Path, Vec<&Seed>)| {
+    /// The run of each invented input, if that can be a test.
+    pub(super) fn tests_of(&self, seeds: &[Seed]) -> Vec<Option<Path>> {
+        self.fates_within(seeds, &self.allowance(1.0)).into_iter().map(|it| self.as_test(it)).collect()
+    }
+
+    /// The same for a scene.
+    pub(super) fn performance(&self, seed: &Seed, stop: &Stop) -> Option<Path> {
+        let seed = self.suite.as_read(self.version.function, seed).filter(|_| stop.reason().is_none())?;
+        self.as_test(self.fates_within(&[seed], stop).pop()?)
+    }
+
+    fn as_test(&self, fate: Fate) -> Option<Path> {
+        if let Fate::Ends(path) = fate { Some(*path).filter(|it| self.refusal(it).is_none()) } else { None }
+    }
+
+    /// For the identity of each path, the run of the first of some seeds that follows it and can be a test.
+    pub(super) fn runs_of(&self, wishes: Vec<(u64, Vec<Seed>)>) -> Vec<Option<Path>> {
+        let seeds = Vec::from_iter(wishes.iter().flat_map(|(_, seeds)| seeds).cloned());
+        let mut fates = self.fates_within(&seeds, &self.allowance(1.0)).into_iter();
+        let first = |(wanted, seeds): &(u64, Vec<Seed>)| {
             let own = Vec::from_iter(fates.by_ref().take(seeds.len()));
-            own.into_iter().zip(seeds).find_map(|(fate, seed)| match fate {
-                Fate::Ends(path) if identity(&path) == identity(wanted) && self.refusal(&path).is_none() => {
-                    Some(*path)
-                }
-                // The effort ran out, but exploration has run this input already.
-                Fate::Unknown if **seed == wanted.tests[0].seed => Some((*wanted).clone()),
-                _ => None,
-            })
+            own.into_iter().filter_map(|it| self.as_test(it)).find(|it| identity(it) == *wanted)
         };
-        wishes.iter().filter_map(first).collect()
+        wishes.iter().map(first).collect()
     }
 
     pub(super) fn sharpen(&self, seeds: &[Seed]) -> Vec<Sharpened> {
-        sharpen(&self.request(seeds, 0.0), self.cache)
+        if seeds.is_empty() {
+            vec![]
+        } else {
+            sharpen(&self.request(seeds, &self.allowance(1.0)), self.cache)
+        }
+    }
+
+    pub(super) fn built(&self) -> Option<Built> {
+        let Version { program, function } = self.version;
+        let request = Request {
+            stop: self.allowance(FOR_BUILDING),
+            budget: self.limits.budget.clone(),
+            ..Request::new(program, function)
+        };
+        (self.limits.budget.builds_states && self.suite.can_build_states())
+            .then(|| built_inputs(&request, &self.counted, self.cache))?
+    }
+
+    /// One for each of the `settled` inputs, and then those among the `spare` and others that show more.
+    pub(super) fn catches(&self, settled: &[Seed], spare: &[Seed]) -> Vec<Catch> {
+        let Version { program, function } = self.version;
+        let (own, units) = (
+            program.type_of(function),
+            Cast::for_test(program, function).into_iter().flat_map(|it| it.constructors),
+        );
+        let tells = aides(program, function, &Vec::from_iter(units.map(|it| it.unit)))
+            .iter()
+            .any(|it| it.service != Service::Ends);
+        let parameters = program.function(function).into_iter().flat_map(|it| &it.parameters);
+        let is_open = parameters
+            .filter_map(|it| program.types(own).pointee(it.ty))
+            .all(|it| is_shown(program, function, own.with(it)));
+        let seeds = [settled, spare].concat();
+        let request = Request {
+            relations: self.found.exploration.relations.clone(),
+            ..self.request(&seeds, &self.allowance(FOR_SLIPS))
+        };
+        catches(
+            &request,
+            &Trial { functions: &self.counted, settled: settled.len(), sees_blocks: tells || is_open },
+        )
+    }
+
+    pub(super) fn sides(&self, path: &Path) -> Features {
+        sides(self.version.program, &self.counted, path)
     }
 
     pub(super) fn is_late(&self) -> bool {
         self.stop.reason() == Some(CutReason::Timeout)
     }
 
-    pub(super) fn id_of(&self, path: &Path) -> String {
-        self.listed.get(&identity(path)).map_or_else(|| unlisted_id(path), |at| self.found.ids[*at].clone())
-    }
-
-    pub(super) fn case<'c>(&'c self, path: &'c Path, id: &'c str) -> Case<'c> {
-        Case { program: self.version.program, function: self.version.function, path, id }
-    }
-
-    /// A held test as it would be written now.
-    pub(super) fn rewrite(&self, test: &Stored, path: &Path, id: &str) -> Result<Written, Error> {
-        self.suite.write_as(&self.case(path, id), "", test.name.clone())
+    pub(super) fn case<'c>(&'c self, path: &'c Path) -> Case<'c> {
+        Case { program: self.version.program, function: self.version.function, path }
     }
 
     pub(super) fn calls_other_files(&self) -> bool {
@@ -119,19 +191,20 @@ impl Subject<'_> {
 
     /// Why no test can be written for a path.
     pub(super) fn refusal(&self, path: &Path) -> Option<String> {
-        self.suite.write(&self.case(path, ""), "", None).err().map(reason)
+        self.suite.write(&self.case(path)).err().map(reason)
     }
 
-    fn request<'r>(&'r self, seeds: &'r [Seed], least_effort: f64) -> Request<'r> {
-        let stop = self.limits.again((least_effort / self.limits.effort).max(1.0), self.stop);
-        let relations = pathlens_search::Relations {
-            may_be_null: self.found.exploration.relations.may_be_null.clone(),
-            has_no_length: self.found.exploration.relations.has_no_length.clone(),
-            ..Default::default()
-        };
+    /// This share of the effort, whatever has been spent.
+    pub(super) fn allowance(&self, share: f64) -> Stop {
+        self.limits.again(share, self.stop)
+    }
+
+    fn request<'r>(&'r self, seeds: &'r [Seed], stop: &Stop) -> Request<'r> {
+        let Relations { may_be_null, has_no_length, .. } = self.found.exploration.relations.clone();
+        let relations = Relations { may_be_null, has_no_length, ..Default::default() };
         let Version { program, function } = self.version;
         let budget = Budget { max_paths: seeds.len().max(Budget::default().max_paths), ..Budget::default() };
-        Request { seeds, stop, relations, budget, ..Request::new(program, function) }
+        Request { seeds, stop: stop.clone(), relations, budget, ..Request::new(program, function) }
     }
 }
 
@@ -139,14 +212,4 @@ pub(super) fn reason(error: Error) -> String {
     match error {
         Error::Unwritable(reason) | Error::Refused { reason, .. } | Error::Damaged { reason, .. } => reason,
     }
-}
-
-/// Shorter than a listed path's, so that it is none of theirs.
-pub fn unlisted_id(path: &Path) -> String {
-    format!("{:08x}", identity(path) as u32)
-}
-
-/// The same for all the tests of one path.
-pub(super) fn identity(path: &Path) -> u64 {
-    FxBuildHasher.hash_one(Vec::from_iter(path.course.decisions().iter().map(|decision| decision.hash)))
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use crate::reading::subject_of;
+
 /// The edits that bring a suite up to date, and what they amount to.
 #[derive(Debug, Default, Serialize)]
 pub struct SuiteUpdate {
@@ -27,6 +29,12 @@ pub struct SuiteUpdate {
     /// The functions whose tests are added to, repaired, removed or outdated.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub changed_functions: Vec<String>,
+    /// The file that the suite was in, before its source got another name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moved_from: Option<String>,
+    /// Whether the suite was of format 1, and is written anew.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub migrated: bool,
     /// How many were analyzed, and how many of those have tests.
     pub functions: FunctionCounts,
     /// The arguments of `cc`, in the test file's folder.
@@ -34,6 +42,9 @@ pub struct SuiteUpdate {
     /// What to replace in the file, in order.
     #[serde(skip)]
     pub edits: Vec<(Range<usize>, String)>,
+    /// The text for the header beside the file, if that has to be written.
+    #[serde(skip)]
+    pub support: Option<&'static str>,
     /// Each test's name, and its input as a `.ktest` file.
     #[serde(skip)]
     pub inputs: Vec<(String, Vec<u8>)>,
@@ -60,9 +71,9 @@ pub struct FunctionCounts {
 pub struct TestChange {
     /// Its name.
     pub test: String,
-    /// `repaired`, `removed` or `outdated`.
+    /// `repaired`, `removed`, `renamed` or `outdated`.
     pub change: &'static str,
-    /// Why it is removed or outdated.
+    /// Why, unless it is repaired.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reason: String,
     /// The statements that only the old test has.
@@ -90,9 +101,20 @@ impl SuiteUpdate {
         format!("{kept} kept · {repaired} repaired · {removed} removed · {added} added{rest}")
     }
 
+    pub(super) fn note_change_in(&mut self, function: &str) {
+        if !self.changed_functions.iter().any(|it| it == function) {
+            self.changed_functions.push(function.to_owned());
+        }
+    }
+
     /// Whether there is anything to change, or a person's test no longer holds.
     pub fn is_out_of_date(&self) -> bool {
-        !self.edits.is_empty() || !self.changes.is_empty()
+        self.has_edits() || !self.changes.is_empty()
+    }
+
+    /// Whether any file is to be written.
+    pub fn has_edits(&self) -> bool {
+        !self.edits.is_empty() || self.support.is_some() || self.moved_from.is_some()
     }
 }
 
@@ -101,10 +123,23 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl TestChange {
-    pub(super) fn new(test: &str, change: &'static str, reason: &str, [old, new]: [&str; 2]) -> Self {
-        let only_in = |own: &str, other: &str| {
-            let statements = own.lines().filter(|line| line.starts_with(' ')).map(str::trim);
-            statements.filter(|line| other.lines().all(|it| it.trim() != *line)).map(str::to_owned).collect()
+    /// Changed expectations come first, since they may be regressions.
+    pub(super) fn rank(&self) -> usize {
+        let inputs = |lines: &[String]| Vec::from_iter(lines.iter().map(|it| subject_of(it).to_owned()));
+        match self.change {
+            "repaired" => usize::from(inputs(&self.before) != inputs(&self.after)),
+            "outdated" => 0,
+            "removed" => 2,
+            _ => 3,
+        }
+    }
+
+    pub(super) fn new(test: &str, change: &'static str, reason: &str, [old, new]: [&[String]; 2]) -> Self {
+        let is_same = |one: &str, other: &str| {
+            one.split_whitespace().flat_map(str::chars).eq(other.split_whitespace().flat_map(str::chars))
+        };
+        let only_in = |own: &[String], other: &[String]| {
+            own.iter().filter(|line| !other.iter().any(|it| is_same(it, line))).cloned().collect()
         };
         let (test, reason) = (test.to_owned(), reason.to_owned());
         Self { test, change, reason, before: only_in(old, new), after: only_in(new, old) }

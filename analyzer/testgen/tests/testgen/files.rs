@@ -23,10 +23,9 @@ fn a_test_reads_well() {
     insta::assert_snapshot!(&text[text.find("/* When").unwrap()..], @r#"
     /* When item->next != NULL && item->next->size == 4 && name[0] == 'x' */
     static void test_take_returns_minus_1_when_name_0_is_x(void) {
-        char name[2] = "x";
-        struct item item_next = {.size = 4};
-        struct item item = {.next = &item_next};
-        PL_CHECK_INT(take(&item, name), -1);
+        struct item next = {.size = 4};
+        struct item item = {.next = &next};
+        PL_CHECK_INT(take(&item, "x"), -1);
         PL_CHECK_INT(total, 1);
     }
 
@@ -50,7 +49,7 @@ fn a_failure_shows_both_values() {
 fn the_same_test_is_added_once() {
     let (subject, text) = with_first_test();
     for text in [text.clone(), text.replace("    ", "\t")] {
-        assert_eq!(subject.add(0, &text).unwrap().insertions, []);
+        assert_eq!(subject.add(0, &text).unwrap().edits, []);
     }
 }
 
@@ -122,7 +121,7 @@ fn damage_to_a_suite_is_named_by_its_line() {
 #[test]
 fn names_may_be_those_of_a_mark_s_fields() {
     let subject = Subject::new("int input(int input) { return input == 7; }", "input");
-    assert_eq!(subject.add(0, &subject.suite()).unwrap().insertions, []);
+    assert_eq!(subject.add(0, &subject.suite()).unwrap().edits, []);
 }
 
 #[test]

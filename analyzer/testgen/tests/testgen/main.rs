@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::{Budget, Exploration, Request, explore};
-use pathlens_testgen::{Addition, Case, Destination, Error, add_test};
+use pathlens_testgen::{Addition, Case, Destination, Error, SUPPORT_FILE, add_test, support_update};
 
 const BUILDS: [&[&str]; 3] = [
     &["cc", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
@@ -53,13 +53,8 @@ impl Subject {
     }
 
     fn add(&self, path: usize, existing: &str) -> Result<Addition, Error> {
-        let id = path.to_string();
-        let case = Case {
-            program: &self.program,
-            function: self.function,
-            path: &self.exploration.paths[path],
-            id: &id,
-        };
+        let case =
+            Case { program: &self.program, function: self.function, path: &self.exploration.paths[path] };
         let destination = Destination {
             test_file: Path::new("tests/test_a.c"),
             source_file: &self.file_name,
@@ -86,6 +81,7 @@ impl Subject {
         std::fs::create_dir(folder.path().join("tests")).unwrap();
         std::fs::write(source, &self.source).unwrap();
         std::fs::write(folder.path().join("tests/test_a.c"), tests).unwrap();
+        std::fs::write(folder.path().join("tests").join(SUPPORT_FILE), support_update("").unwrap()).unwrap();
         let other = self.other_source.as_ref().map(|text| {
             std::fs::write(folder.path().join("other.c"), text).unwrap();
             "other.c"

@@ -59,6 +59,7 @@ impl Subject {
             name: name.into(),
             kind,
             element,
+            way: None,
             first: 0,
             count: 1,
             extra_bytes: 0,

@@ -210,7 +210,7 @@ fn main_starts_from_initial_values() {
 fn what_cannot_be_written_says_why() {
     for (source, reason) in [
         ("int f(void) { static int calls; return calls++ == 3; }", "static local"),
-        ("#include <stdio.h>\nint f(int n) { return scanf(\"%d\", &n); }", "cannot stand in"),
+        ("#include <unistd.h>\nint f(void) { return execl(\"a\", \"a\", NULL); }", "cannot stand in"),
     ] {
         let result = Subject::new(source, "f").add(0, "");
         assert!(

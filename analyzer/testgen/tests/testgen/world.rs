@@ -116,8 +116,8 @@ fn another_file_is_stubbed_only_for_a_path_that_left_it_out() {
         "int hard(int x) { __asm__ goto(\"nop\" :::: on); on:; return x; }",
     );
     let suite = subject.suite();
-    assert!(suite.contains("pl_stub_hard = "), "{suite}");
-    let by_hand = suite.replace("pl_stub_hard = NULL;", "pl_stub_hard = NULL; PL_CHECK_INT(easy(9), 9);");
+    assert!(suite.contains("PL_ANSWER(hard(") && suite.contains("PL_VERIFY();"), "{suite}");
+    let by_hand = suite.replace("PL_VERIFY();", "PL_VERIFY(); PL_CHECK_INT(easy(9), 9);");
     subject.assert_passes(&by_hand, 2);
 }
 
@@ -138,8 +138,7 @@ fn a_variadic_stub_hands_on_the_calls_that_it_does_not_answer() {
              return total;
          }",
     );
-    let by_hand =
-        subject.suite().replace("pl_stub_sum = NULL;", "pl_stub_sum = NULL; PL_CHECK_INT(easy(), 285);");
+    let by_hand = subject.suite().replace("PL_VERIFY();", "PL_VERIFY(); PL_CHECK_INT(easy(), 285);");
     assert!(by_hand.contains("285"));
     subject.assert_passes(&by_hand, 2);
 }

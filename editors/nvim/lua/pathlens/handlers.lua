@@ -7,6 +7,23 @@ local function attached_buffer(uri)
   return vim.api.nvim_buf_is_loaded(buffer) and buffer or nil
 end
 
+--- The header beside a suite is generated into a hidden buffer, and nothing builds without it.
+---@param suite integer
+local function save_support_with(suite)
+  local header = vim.fs.joinpath(vim.fs.dirname(vim.api.nvim_buf_get_name(suite)), 'pathlens.h')
+  vim.api.nvim_create_autocmd('BufWritePost', {
+    buffer = suite,
+    once = true,
+    callback = function()
+      if vim.fn.bufloaded(header) == 1 then
+        vim.api.nvim_buf_call(vim.fn.bufadd(header), function()
+          vim.cmd('silent update')
+        end)
+      end
+    end,
+  })
+end
+
 ---@type table<string, lsp.Handler>
 return {
   ['workspace/codeLens/refresh'] = function(_, _, context)
@@ -52,6 +69,7 @@ return {
       vim.fn.win_execute(window, ('normal! %dGzt'):format(params.selection.start.line + 1))
     end
     if vim.bo[buffer].modified then
+      save_support_with(buffer)
       vim.notify(('pathlens: changed %s (not saved yet)'):format(vim.fn.fnamemodify(vim.fn.bufname(buffer), ':~:.')))
     end
     return { success = true }

@@ -4,9 +4,9 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 
 import { findTests } from "./file";
-import { FileRun } from "./run";
+import { FileRun, saveSupport } from "./run";
 
-const TEST_FILES = "**/tests/test_*.c";
+const TEST_FILES = "**/{test,tests}/test_*.c";
 
 export function showTests(): vscode.Disposable {
   const controller = vscode.tests.createTestController("pathlens", "pathlens");
@@ -86,6 +86,7 @@ export function showTests(): vscode.Disposable {
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       listOpen(document);
     }),
+    vscode.workspace.onDidSaveTextDocument((document) => (isTestFile(document) ? saveSupport(document.uri) : undefined)),
     vscode.workspace.onDidCloseTextDocument((document) => (isTestFile(document) ? read(document.uri) : undefined)),
     vscode.workspace.onDidChangeWorkspaceFolders(discover),
   );

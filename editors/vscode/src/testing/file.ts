@@ -7,21 +7,29 @@ export interface GeneratedTest {
 }
 
 const BUILD_LINE = /^ \* {5}cc (.*)$/m;
-const PLAIN_RUNNER = /^#define PL_RUN\(test\) pl_run\(/m;
+const FRAMEWORK = /^\s*#\s*include\s*(?:<check\.h>|[<"](?:unity|cmocka|criterion\/criterion)\.h[>"])/m;
+const CHECK_FLAGS = "$(pkg-config --cflags --libs check)";
 const DEFINITION = /\bvoid\s+([\p{L}\p{N}_$]+)\s*\(\s*(?:void\s*)?\)\s*\{/gu;
-const RUN = /\bPL_RUN\s*\(\s*([\p{L}\p{N}_$]+)\s*\)/gu;
+const RUN = /\bPL_RUN(?:_FRESH)?\s*\(\s*([\p{L}\p{N}_$]+)\s*\)/gu;
 const NOT_CODE = /\/\*[^]*?\*\/|\/\/.*|"(?:\\[^]|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|^[ \t]*#(?:\\\r?\n|.)*/gm;
 
 export function isGenerated(text: string): boolean {
   return /^\/\* Tests for .*written by pathlens/.test(text);
 }
 
-/**
- * All that `main` runs, and all that is named like a test, whoever wrote it and however it is laid out.
- * A file for a test framework has none: its output is not ours.
- */
+/** Whether it reports in a framework's words, which are not ours to read. */
+export function usesFramework(text: string): boolean {
+  return FRAMEWORK.test(text);
+}
+
+/** Whether `buildArguments` has to be told what `pkg-config` says of Check. */
+export function needsCheckFlags(text: string): boolean {
+  return text.includes(CHECK_FLAGS);
+}
+
+/** All that a suite runs, and all in it that is named like a test, whoever wrote it and however it is laid out. */
 export function findTests(text: string): GeneratedTest[] {
-  if (!PLAIN_RUNNER.test(text)) return [];
+  if (!text.includes("PL_RUN")) return [];
   const code = text.replace(NOT_CODE, (other) => other.replace(/[^\n]/g, " "));
   const lines = (pattern: RegExp) => {
     let [line, counted] = [0, 0];
@@ -39,9 +47,9 @@ export function findTests(text: string): GeneratedTest[] {
 }
 
 /** The compiler's arguments. No shell sees them, so what only a shell could do is refused. */
-export function buildArguments(text: string): string[] {
+export function buildArguments(text: string, checkFlags = ""): string[] {
   const firstComment = text.startsWith("/*") ? text.slice(0, text.indexOf("*/")) : "";
-  const command = BUILD_LINE.exec(firstComment)?.[1];
+  const command = BUILD_LINE.exec(firstComment)?.[1]?.replace(CHECK_FLAGS, () => checkFlags.trim());
   if (command === undefined) throw new Error("The file's first comment has no build command that starts with cc.");
 
   const words = [];

@@ -29,6 +29,12 @@ export function readVerdicts(output: string): Map<string, Verdict> {
   return verdicts;
 }
 
+/** The lines in which Unity, cmocka, Criterion and Check give the place of a failure. */
+export function readFrameworkFailures(output: string): Complaint[] {
+  const failure = /^(?:\[[^\]]*\][ -]*)?([^:[]+\.c):(\d+):(?:\w+:FAIL:?|[FE]:\w+:\w+:\d+:| ) *(.+)$/;
+  return output.split(/\r?\n/).flatMap((line) => complaint(failure, line));
+}
+
 export function readCompilerErrors(output: string): Complaint[] {
   return output.split(/\r?\n/).flatMap((line) => complaint(/^(.+?):(\d+):\d+: (?:fatal )?error: (.*)$/, line));
 }

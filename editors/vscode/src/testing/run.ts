@@ -9,8 +9,8 @@ import * as vscode from "vscode";
 
 import { describe } from "../messages";
 import { settings } from "../settings";
-import { buildArguments } from "./file";
-import { type Complaint, readCompilerErrors, readVerdicts } from "./output";
+import { buildArguments, needsCheckFlags, usesFramework } from "./file";
+import { type Complaint, readCompilerErrors, readFrameworkFailures, readVerdicts } from "./output";
 
 const LONGEST_OUTPUT = 16 << 20;
 const LONGEST_SAVE_MS = 30_000;
@@ -39,7 +39,9 @@ export class FileRun {
       if (!vscode.workspace.isTrusted) throw new Error("Tests run only in a trusted workspace.");
       const document = await vscode.workspace.openTextDocument(this.file);
       await save(document);
-      const buildWith = buildArguments(document.getText());
+      await saveSupport(this.file);
+      const text = document.getText();
+      const buildWith = buildArguments(text, needsCheckFlags(text) ? await this.checkFlags() : "");
       scratch = await mkdtemp(path.join(tmpdir(), "pathlens-"));
       const program = path.join(scratch, "tests");
       for (const test of tests) this.run.started(test);
@@ -47,7 +49,8 @@ export class FileRun {
       const build = await this.execute(settings().get("tests.compiler", "cc"), [...buildWith, "-o", program], 0);
       if (build.failure === undefined) {
         // A run that is canceled halfway must not leave the file looking passed.
-        const passed = await this.runProgram(program, tests, tests.length === item.children.size ? item : undefined);
+        const whole = tests.length === item.children.size ? item : undefined;
+        const passed = await (usesFramework(text) ? this.runEach(program, tests) : this.runProgram(program, tests, whole));
         for (const test of passed) this.run.passed(test);
       } else {
         const errors = readCompilerErrors(build.stderr).map((error) => this.message(error));
@@ -100,6 +103,28 @@ export class FileRun {
     return passed;
   }
 
+  /** Gives the tests that passed. In a framework, only the exit status is sure to say so. */
+  private async runEach(program: string, tests: vscode.TestItem[]): Promise<vscode.TestItem[]> {
+    const passed = [];
+    for (const test of tests) {
+      const { stdout, stderr, failure } = await this.execute(program, [], settings().get("tests.timeout", 30), test.label);
+      if (failure === undefined) {
+        passed.push(test);
+        continue;
+      }
+      const messages = readFrameworkFailures(stdout + stderr).map((complaint) => this.message(complaint));
+      const fallback = new vscode.TestMessage(`The program ${failure}.\n${stdout}${stderr}`.trim());
+      this.run.failed(test, messages.length > 0 ? messages : fallback);
+    }
+    return passed;
+  }
+
+  private async checkFlags(): Promise<string> {
+    const { stdout, stderr, failure } = await this.execute("pkg-config", ["--cflags", "--libs", "check"], 0);
+    if (failure !== undefined) throw new Error(`pkg-config ${failure}.\n${stderr}`.trim());
+    return stdout;
+  }
+
   private message({ file, line, message: text }: Complaint): vscode.TestMessage {
     const message = new vscode.TestMessage(text);
     const uri = vscode.Uri.file(path.resolve(this.folder, file));
@@ -107,9 +132,10 @@ export class FileRun {
     return message;
   }
 
-  private execute(program: string, args: string[], seconds: number): Promise<Finished> {
+  private execute(program: string, args: string[], seconds: number, only?: string): Promise<Finished> {
     const { folder: cwd, signal } = this;
-    const options = { cwd, signal, timeout: Math.ceil(seconds * 1000), maxBuffer: LONGEST_OUTPUT };
+    const env = { ...process.env, PATHLENS_TEST: only };
+    const options = { cwd, env, signal, timeout: Math.ceil(seconds * 1000), maxBuffer: LONGEST_OUTPUT };
     return new Promise((resolve, reject) => {
       const child = execFile(program, args, { ...options, killSignal: "SIGKILL" }, (error, stdout, stderr) => {
         this.run.appendOutput((stdout + stderr).replace(/\r?\n/g, "\r\n"));
@@ -123,6 +149,13 @@ export class FileRun {
       child.stdin?.end();
     });
   }
+}
+
+/** The header beside a suite is generated unsaved too, and nothing builds without it. */
+export async function saveSupport(suite: vscode.Uri): Promise<void> {
+  const header = vscode.Uri.joinPath(suite, "../pathlens.h").toString();
+  const open = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === header);
+  if (open) await save(open);
 }
 
 /** The editor starts a save of its own before a run, and while that lasts `save` returns early. */

@@ -25,18 +25,20 @@ pub(crate) fn peek_answer(state: &State, question: &Label) -> Label {
     question.answer(known.map_or(1, |(_, count)| count + 1))
 }
 
-/// A fresh input that no test can supply, for the reason given.
+/// A fresh input. `caveat` says why no test can supply it, if none can.
 pub(crate) fn environment_input<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
     label: &Label,
     ty: Scalar,
-    caveat: &str,
+    caveat: Option<&str>,
 ) -> Flow<Value> {
     let declared =
         type_for(vm, state, ty).ok_or_else(|| Halt::unsupported(&format!("the type of `{}`", label.name)))?;
     let object = vm.variable_object(label, Root::Environment, declared, Provenance::Outside);
-    state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+    if let Some(caveat) = caveat {
+        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+    }
     Ok(vm.take_input(state, object, declared))
 }
 

@@ -1,0 +1,72 @@
+//! The public functions with which a caller looks at a handle, and ends it.
+
+use pathlens_ir::{Instruction, Operand, Program, Scalar, SymbolRef};
+
+use super::{Role, Sort, entry_points, is_declared_with, kinship, role};
+
+/// A function whose first parameter is a handle.
+pub struct Aide {
+    /// It has a body.
+    pub function: SymbolRef,
+    /// That of the handle.
+    pub sort: Sort,
+    /// What it is for.
+    pub service: Service,
+}
+
+/// What an [`Aide`] is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    /// It returns a number or a string, and changes nothing.
+    Tells,
+    /// The same, given an index too.
+    TellsAt,
+    /// It is a destructor.
+    Ends,
+}
+
+/// Those that are declared along with a function, in its unit or in these others. The nearest by name come first.
+pub fn aides(program: &Program, function: SymbolRef, units: &[u32]) -> Vec<Aide> {
+    let aide = |at: SymbolRef| {
+        let (sort, types) = (Sort::of_parameter(program, at, 0)?, &program.unit(at).types);
+        let signature = types.signature(program.symbol(at).ty)?;
+        let is_whole = |ty| matches!(types.scalar(ty), Some(Scalar::Int { bits: ..=64, .. }));
+        let tells = || {
+            let is_text = types.pointee(signature.returns).is_some_and(|it| types.is_plain_char(it));
+            (is_text || is_whole(signature.returns))
+                && !program.closure(at).iter().any(|it| stores(program, *it))
+        };
+        let service = match (role(program, at, &sort)?, &signature.parameters[..]) {
+            (Role::Destroys(0), [_]) => Service::Ends,
+            (Role::Reads(0) | Role::Changes(0), [_]) if tells() => Service::Tells,
+            (Role::Reads(0) | Role::Changes(0), [_, index]) if is_whole(*index) && tells() => {
+                Service::TellsAt
+            }
+            _ => return None,
+        };
+        Some(Aide { function: at, sort, service })
+    };
+    let mut units = [&[function.unit], units].concat();
+    units.sort_unstable();
+    let near = entry_points(program, &units).filter(|at| is_declared_with(program, *at, function));
+    let mut all = Vec::from_iter(near.filter_map(aide));
+    all.sort_by_cached_key(|it| std::cmp::Reverse(kinship(program, it.function, function)));
+    all
+}
+
+/// Whether a function may write to memory that is not its own.
+pub fn stores(program: &Program, at: SymbolRef) -> bool {
+    let Some(function) = program.function(at) else { return false };
+    let mut own = vec![];
+    let is_own = |own: &[_], address: &Operand| matches!(address, Operand::Slot(_)) || own.contains(address);
+    function.instructions().any(|instruction| match instruction {
+        Instruction::Offset { to, base, .. } if is_own(&own, base) => {
+            own.push(Operand::Register(*to));
+            false
+        }
+        Instruction::Store { address, .. } | Instruction::CopyBytes { to: address, .. } => {
+            !is_own(&own, address)
+        }
+        _ => false,
+    })
+}

@@ -1,0 +1,144 @@
+//! Which inputs tell a function from the likely mistakes in it. Each mistake is run on the concrete engine.
+
+mod mutants;
+mod vary;
+
+use std::hash::BuildHasher;
+
+use fastrand::Rng;
+use pathlens_exec::concrete::{End, Engine, Outcome};
+use pathlens_ir::{BlockId, Function, Program, SymbolRef, Terminator};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use self::mutants::slips;
+use self::vary::varied;
+use crate::{Request, Seed};
+
+/// How many changed copies of the first seeds join the others.
+const VARIATIONS: usize = 160;
+/// How many inputs one mistake is tried on, beyond the first seeds.
+const MOST_TRIES: usize = 96;
+/// In units of work, for each block.
+const COPYING: u64 = 8;
+
+/// What the mistakes are sought with.
+pub struct Trial<'a> {
+    /// Those to put mistakes in.
+    pub functions: &'a [SymbolRef],
+    /// How many of the request's seeds, from the first, are tests already.
+    pub settled: usize,
+    /// Whether a test of a scene sees what the blocks behind its variables hold.
+    pub sees_blocks: bool,
+}
+
+/// An input, with the mistakes that it is the first to show. Those are known by hashes.
+pub struct Catch {
+    pub seed: Seed,
+    pub slips: Vec<u64>,
+}
+
+struct Sample {
+    catch: Catch,
+    /// `None` unless it runs clean.
+    outcome: Option<(End, Outcome)>,
+    blocks: FxHashSet<(SymbolRef, BlockId)>,
+}
+
+/// One for each of the settled seeds, and then one for each other input that shows a mistake which those do not.
+pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
+    let mut original = Runner { request, trial, substitute: None, engines: [None, None] };
+    let (settled, mut random) = (&request.seeds[..trial.settled], Rng::with_seed(0));
+    let variations = settled.iter().cycle().take(VARIATIONS).filter_map(|it| varied(it, &mut random));
+    let inputs = request.seeds.iter().cloned().chain(variations).enumerate();
+    let sampling = request.stop.after_share(0.3);
+    let inputs = inputs.take_while(|(at, _)| *at < trial.settled || sampling.reason().is_none());
+    let mut samples = Vec::from_iter(inputs.map(|(_, seed)| original.sample(seed)));
+    for (at, body) in trial.functions.iter().filter_map(|at| Some((*at, request.program.function(*at)?))) {
+        for (number, slip) in slips(body).iter().enumerate().take_while(|_| request.stop.reason().is_none()) {
+            let runs_it = |it: &Sample| it.outcome.is_some() && it.blocks.contains(&(at, slip.block));
+            // Only where no test builds its state may one that is made up be added.
+            let is_built =
+                samples[..trial.settled].iter().any(|it| runs_it(it) && it.catch.seed.scene().is_some());
+            let may_try = |index: usize, it: &Sample| {
+                index < trial.settled || !is_built || it.catch.seed.scene().is_some()
+            };
+            let mut tried = samples
+                .iter_mut()
+                .enumerate()
+                .filter(|(index, it)| runs_it(it) && may_try(*index, it))
+                .peekable();
+            if tried.peek().is_none() {
+                continue;
+            }
+            let changed = slip.applied(body);
+            request.stop.work.spend(COPYING * body.blocks.len() as u64);
+            let mut mutant =
+                Runner { request, trial, substitute: Some((at, &changed)), engines: [None, None] };
+            let mut tried = tried.take(trial.settled + MOST_TRIES).map(|(_, it)| it);
+            if let Some(sample) = tried.find(|it| mutant.run(&it.catch.seed) != it.outcome) {
+                sample.catch.slips.push(FxBuildHasher.hash_one((request.program.key(at), number)));
+            }
+        }
+    }
+    let catches = samples.into_iter().map(|it| it.catch).enumerate();
+    catches.filter(|(index, it)| *index < trial.settled || !it.slips.is_empty()).map(|(_, it)| it).collect()
+}
+
+struct Runner<'a> {
+    request: &'a Request<'a>,
+    trial: &'a Trial<'a>,
+    substitute: Option<(SymbolRef, &'a Function)>,
+    /// For invented states, and for scenes.
+    engines: [Option<Engine<'a>>; 2],
+}
+
+impl<'a> Runner<'a> {
+    fn engine(&mut self, seed: &Seed) -> Option<&mut Engine<'a>> {
+        let (request, engine) = (self.request, &mut self.engines[usize::from(seed.scene().is_some())]);
+        if engine.is_none() {
+            let mut new = Engine::for_seed(request.program, request.function, &request.relations, seed)?;
+            new.relate(request.seeds.iter());
+            self.substitute.into_iter().for_each(|(at, body)| new.substitute(at, body));
+            *engine = Some(new);
+        }
+        engine.as_mut()
+    }
+
+    fn run(&mut self, seed: &Seed) -> Option<(End, Outcome)> {
+        let (sees_all, stop) = (self.trial.sees_blocks || seed.scene().is_none(), &self.request.stop);
+        let engine = self.engine(seed)?;
+        let end = engine.import(seed).1;
+        let outcome = if sees_all { engine.outcome(end) } else { engine.outward_outcome(end) };
+        stop.work.spend(engine.take_work());
+        (end.is_clean() && seed.scene().is_none_or(|it| engine.has_set_up(it))).then_some((end, outcome))
+    }
+
+    fn sample(&mut self, seed: Seed) -> Sample {
+        let (outcome, program) = (self.run(&seed), self.request.program);
+        let mut starts = Vec::from_iter(self.trial.functions.iter().map(|at| (*at, BlockId(0))));
+        if let Some(engine) = self.engine(&seed) {
+            starts.extend(
+                engine.coverage.edges.iter().filter_map(|it| engine.side(*it)).map(|(at, _, to)| (at, to)),
+            );
+        }
+        Sample { catch: Catch { seed, slips: vec![] }, outcome, blocks: with_what_follows(program, starts) }
+    }
+}
+
+/// These blocks, and those that they lead to with no choice.
+fn with_what_follows(
+    program: &Program,
+    mut pending: Vec<(SymbolRef, BlockId)>,
+) -> FxHashSet<(SymbolRef, BlockId)> {
+    let mut all = FxHashSet::default();
+    while let Some((at, block)) = pending.pop() {
+        let end = program
+            .function(at)
+            .filter(|_| all.insert((at, block)))
+            .map(|it| &it.blocks[block.index()].terminator.0);
+        if let Some(Terminator::Jump(next) | Terminator::Require { body: next, .. }) = end {
+            pending.push((at, *next));
+        }
+    }
+    all
+}

@@ -1,0 +1,122 @@
+//! The mistakes that a programmer is likely to make in a function, each as another body.
+
+use pathlens_ir::{
+    BinaryOp, BlockId, CallResult, CompareOp, Function, Instruction, Operand, Scalar, ShiftOp, Terminator,
+};
+
+/// One change to one block.
+pub(super) struct Slip {
+    pub block: BlockId,
+    change: Change,
+}
+
+enum Change {
+    Replace(usize, Instruction),
+    Drop(usize),
+    Return(Operand),
+}
+
+pub(super) fn slips(body: &Function) -> Vec<Slip> {
+    let mut all = vec![];
+    for (index, block) in body.blocks.iter().enumerate() {
+        let mut add = |change| all.push(Slip { block: BlockId::new(index), change });
+        for (at, (instruction, _)) in block.instructions.iter().enumerate() {
+            variants(instruction).into_iter().for_each(|it| add(Change::Replace(at, it)));
+            if is_statement(body, instruction) {
+                add(Change::Drop(at));
+            }
+        }
+        if let Terminator::Return(Some(Operand::Constant(value @ 1..))) = block.terminator.0 {
+            add(Change::Return(Operand::Constant(value - 1)));
+        }
+    }
+    all
+}
+
+impl Slip {
+    pub(super) fn applied(&self, body: &Function) -> Function {
+        let mut body = body.clone();
+        let block = &mut body.blocks[self.block.index()];
+        match &self.change {
+            Change::Replace(at, instruction) => block.instructions[*at].0 = instruction.clone(),
+            Change::Drop(at) => drop(block.instructions.remove(*at)),
+            Change::Return(value) => block.terminator.0 = Terminator::Return(Some(*value)),
+        }
+        body
+    }
+}
+
+fn is_statement(body: &Function, instruction: &Instruction) -> bool {
+    match instruction {
+        Instruction::Store { .. } | Instruction::CopyBytes { .. } => true,
+        Instruction::Call(call) => call.result == CallResult::Ignored,
+        Instruction::Copy { to, .. } | Instruction::Binary { to, .. } | Instruction::Offset { to, .. } => {
+            body.registers[to.index()].name.is_some()
+        }
+        _ => false,
+    }
+}
+
+/// Another boundary, another operator, operands that are swapped, and a constant that is off by one.
+fn variants(instruction: &Instruction) -> Vec<Instruction> {
+    let mut all = vec![];
+    let mut add = |change: &dyn Fn(&mut Instruction) -> Option<()>| {
+        let mut changed = instruction.clone();
+        all.extend(change(&mut changed).map(|()| changed));
+    };
+    add(&|it| {
+        match it {
+            Instruction::Compare { op, .. } => *op = other_boundary(*op),
+            Instruction::Binary { op, ty: Scalar::Int { .. } | Scalar::Float { .. }, .. } => {
+                *op = other_operator(*op)
+            }
+            Instruction::Shift { op, .. } => {
+                *op = if *op == ShiftOp::Left { ShiftOp::Right } else { ShiftOp::Left }
+            }
+            _ => return None,
+        }
+        Some(())
+    });
+    add(&|it| {
+        let Instruction::Binary { op: BinaryOp::Sub | BinaryOp::Div | BinaryOp::Rem, left, right, .. } = it
+        else {
+            return None;
+        };
+        std::mem::swap(left, right);
+        Some(())
+    });
+    add(&|it| match it {
+        Instruction::Binary { ty: Scalar::Int { .. }, right: Operand::Constant(value), .. }
+        | Instruction::Compare { ty: Scalar::Int { .. }, right: Operand::Constant(value), .. }
+        | Instruction::Shift { amount: Operand::Constant(value), .. }
+        | Instruction::Copy { value: Operand::Constant(value @ 1..), .. }
+        | Instruction::Offset { index: Operand::Constant(value), .. } => {
+            *value ^= 1;
+            Some(())
+        }
+        _ => None,
+    });
+    all
+}
+
+fn other_boundary(op: CompareOp) -> CompareOp {
+    match op {
+        CompareOp::Lt => CompareOp::Le,
+        CompareOp::Le => CompareOp::Lt,
+        CompareOp::Gt => CompareOp::Ge,
+        CompareOp::Ge => CompareOp::Gt,
+        CompareOp::Eq => CompareOp::Ne,
+        CompareOp::Ne => CompareOp::Eq,
+    }
+}
+
+fn other_operator(op: BinaryOp) -> BinaryOp {
+    match op {
+        BinaryOp::Add => BinaryOp::Sub,
+        BinaryOp::Sub | BinaryOp::Mul => BinaryOp::Add,
+        BinaryOp::Div => BinaryOp::Mul,
+        BinaryOp::Rem => BinaryOp::Div,
+        BinaryOp::And | BinaryOp::Xor => BinaryOp::Or,
+        BinaryOp::Or => BinaryOp::And,
+    }
+}

@@ -1,0 +1,277 @@
+//! A test whose state the program's own functions build.
+
+mod arguments;
+mod tail;
+
+use std::collections::BTreeMap;
+
+use pathlens_flow::{Role, Sort, role};
+use pathlens_ir::{Definition, Program, SymbolRef, TypeRef};
+use pathlens_search::scene::{Act, Argument, Deed, Variable, Yield};
+use pathlens_search::{Declared, Object, Scene};
+
+use self::arguments::{Contents, contents, number};
+pub(crate) use self::tail::Tail;
+use crate::check::Check;
+use crate::draft::{Draft, Needs, Style};
+use crate::file::includable;
+use crate::naming::{Scope, past_macros};
+use crate::outside::Section;
+use crate::reading::scene_of;
+use crate::storage::Form;
+use crate::{Destination, Framework, Result, unwritable};
+
+/// The variables and buffers of a scene, with the names that its test gives them.
+pub(crate) struct Staging<'a> {
+    program: &'a Program,
+    scene: &'a Scene,
+    /// Each with the name that its object has, and the test's.
+    variables: Vec<(Declared, String, String)>,
+    /// The same, by act and position.
+    buffers: BTreeMap<(usize, usize), (Contents, String, String)>,
+}
+
+impl<'a> Staging<'a> {
+    pub(crate) fn new(program: &'a Program, scene: &'a Scene, scope: &mut Scope) -> Result<Self> {
+        let declared =
+            scene.variables(program).ok_or_else(|| unwritable("its calls do not suit the source"))?;
+        let named = |it: &Declared| {
+            let name = scene.name_of(program, &declared, it.variable);
+            let own = scope.claim_variable(&name);
+            (*it, name, own)
+        };
+        let variables = declared.iter().map(named).collect();
+        let mut this = Self { program, scene, variables, buffers: BTreeMap::new() };
+        for (index, act) in scene.0.iter().enumerate() {
+            for (position, argument) in act.arguments.iter().enumerate() {
+                let Argument::Buffer(buffer) = argument else { continue };
+                let ty = this
+                    .parameter_type(act, position)
+                    .ok_or_else(|| unwritable("its calls do not suit the source"))?;
+                let (contents, name) =
+                    (contents(program, buffer, ty), scene.buffer_name(program, (index, position)));
+                let own =
+                    if let Contents::Literal(text) = &contents { text.clone() } else { scope.claim(&name) };
+                this.buffers.insert((index, position), (contents, name, own));
+            }
+        }
+        Ok(this)
+    }
+
+    /// `None` for a block.
+    pub(crate) fn storage_of(&self, object: &Object) -> Option<(String, Form)> {
+        let variable =
+            self.variables.iter().find(|(it, name, _)| **name == *object.name && it.ty == object.element);
+        let buffer = self.buffers.values().find(|(_, name, _)| **name == *object.name);
+        match (variable, buffer) {
+            _ if object.way.is_some() => None,
+            (Some((.., own)), _) => Some((own.clone(), Form::Single)),
+            (_, Some((Contents::Declared { count: Some(_), .. }, _, own))) => {
+                Some((own.clone(), Form::Array))
+            }
+            (_, Some((Contents::Declared { .. }, _, own))) => Some((own.clone(), Form::Single)),
+            _ => None,
+        }
+    }
+
+    /// The statements before the last call, and that call.
+    pub(crate) fn calls(
+        &self,
+        style: Style,
+        has_failure: bool,
+        scope: &Scope,
+        draft: &mut Draft,
+    ) -> Result<(Vec<String>, String)> {
+        // A framework may allocate as it checks.
+        let framework = if has_failure { Framework::Plain } else { style.framework.unless_shadowed(scope) };
+        let (mut lines, mut last) = (self.declarations()?, String::new());
+        for (index, act) in self.scene.0.iter().enumerate() {
+            let (key, yielded) = match &act.deed {
+                Deed::Call(key, yielded) => (key, *yielded),
+                Deed::Attach(variable, [pointer, length]) => {
+                    let (name, (contents, _, buffer)) = (self.name(*variable), &self.buffers[&(index, 0)]);
+                    let size = if let Argument::Buffer(it) = &act.arguments[0] { it.size() } else { 0 };
+                    lines.extend([
+                        format!("{name}.{pointer} = {};", contents.passed(buffer)),
+                        format!("{name}.{length} = {size};"),
+                    ]);
+                    continue;
+                }
+            };
+            let at = self.program.find(key).ok_or_else(|| unwritable("its calls do not suit the source"))?;
+            let arguments = (0..act.arguments.len()).map(|position| self.argument((index, position), scope));
+            let arguments = arguments
+                .collect::<Option<Vec<_>>>()
+                .ok_or_else(|| unwritable("its calls do not suit the source"))?;
+            last = format!(
+                "{}({})",
+                callable(self.program, at, style.destination, &mut draft.needs)?,
+                arguments.join(", ")
+            );
+            draft.is_fresh |= has_static_state(self.program, at);
+            if index + 1 < self.scene.0.len() {
+                let is_loop =
+                    act.times > 1 || act.arguments.iter().any(|it| matches!(it, Argument::Counter(_)));
+                let head = if is_loop { scope.count_to(0, act.times as usize) } else { String::new() };
+                lines.push(head + &self.statement((index, at), yielded, &last, framework)?);
+            }
+        }
+        if draft.is_fresh && style.framework == Framework::Ceedling {
+            return Err(unwritable(
+                "it needs static variables as they are at start-up, and Ceedling runs all tests in one process",
+            ));
+        }
+        Ok((lines, last))
+    }
+
+    /// Those of all that no call returns.
+    fn declarations(&self) -> Result<Vec<String>> {
+        let mut lines = vec![];
+        for (Declared { variable, ty, is_blank, act }, _, name) in &self.variables {
+            let start = match self.program.types(*ty).pointee(ty.id) {
+                _ if matches!(self.scene.0[*act].deed, Deed::Call(_, Yield::Kept(own)) if own == *variable) =>
+                {
+                    continue;
+                }
+                _ if *is_blank => "",
+                Some(_) => " = NULL",
+                None if self.program.types(*ty).scalar(ty.id).is_some() => " = 0",
+                None => " = {0}",
+            };
+            lines.push(format!("{}{start};", declare(self.program, *ty, name)?));
+        }
+        for (contents, _, name) in self.buffers.values() {
+            lines.extend(contents.declaration(self.program, name)?);
+        }
+        Ok(lines)
+    }
+
+    fn statement(
+        &self,
+        (index, at): (usize, SymbolRef),
+        yielded: Yield,
+        call: &str,
+        framework: Framework,
+    ) -> Result<String> {
+        let own = self.program.type_of(at);
+        let returns = self.program.types(own).signature(own.id).map_or(own, |it| own.with(it.returns));
+        Ok(match yielded {
+            Yield::Dropped => format!("{call};"),
+            Yield::Success(bits) => {
+                Check::Int.spelled(framework, &[call, &number(self.program, returns, bits)])
+            }
+            Yield::Kept(variable) => {
+                match self.variables.iter().find(|(it, ..)| it.variable == variable && it.act == index) {
+                    Some((.., name)) => format!("{} = {call};", declare(self.program, returns, name)?),
+                    None => format!("{} = {call};", self.name(variable)),
+                }
+            }
+        })
+    }
+
+    fn argument(&self, (index, position): (usize, usize), scope: &Scope) -> Option<String> {
+        let act = &self.scene.0[index];
+        let ty = self.parameter_type(act, position)?;
+        Some(match &act.arguments[position] {
+            Argument::Number(bits) => number(self.program, ty, *bits),
+            Argument::Counter(0) => scope.counter(),
+            Argument::Counter(first) => format!("{} + {first}", scope.counter()),
+            Argument::Length(positions) => {
+                let length = |at: &usize| {
+                    let (Argument::Buffer(buffer), ty) =
+                        (&act.arguments[*at], self.parameter_type(act, *at)?)
+                    else {
+                        return None;
+                    };
+                    let types = self.program.types(ty);
+                    Some(buffer.bytes.len() as u64 / types.size(types.pointee(ty.id)?).unwrap_or(1).max(1))
+                };
+                positions.iter().map(length).min()??.to_string()
+            }
+            Argument::Null => "NULL".into(),
+            Argument::Buffer(_) => {
+                self.buffers.get(&(index, position)).map(|(contents, _, name)| contents.passed(name))?
+            }
+            Argument::Handle(variable) => {
+                let (own, _, name) = self.variables.iter().find(|(it, ..)| it.variable == *variable)?;
+                passed(self.program, own.ty, name)
+            }
+            Argument::Fresh(variable) | Argument::Blank(variable) => format!("&{}", self.name(*variable)),
+            Argument::Function(key) => {
+                self.program.symbol(self.program.find(key).filter(|at| at.unit == 0)?).name.to_string()
+            }
+        })
+    }
+
+    fn name(&self, variable: Variable) -> &str {
+        self.variables.iter().find(|(it, ..)| it.variable == variable).map_or("", |(.., name)| name)
+    }
+
+    /// That of the member, for a buffer that is attached.
+    fn parameter_type(&self, act: &Act, position: usize) -> Option<TypeRef> {
+        match &act.deed {
+            Deed::Call(key, _) => {
+                let at = self.program.find(key)?;
+                Some(self.program.type_of(at).with(self.program.function(at)?.parameters.get(position)?.ty))
+            }
+            Deed::Attach(variable, [pointer, _]) => {
+                let ty = self.variables.iter().find(|(it, ..)| it.variable == *variable)?.0.ty;
+                Some(ty.with(crate::places::find_member(self.program.types(ty), ty.id, pointer)?.field.ty))
+            }
+        }
+    }
+}
+
+/// The scene that a test of this one would be read as. That may differ in what no call can tell, such as a terminator more.
+pub(crate) fn as_read(program: &Program, function: SymbolRef, scene: &Scene, style: Style) -> Option<Scene> {
+    let mut scope = Scope::new(program.main());
+    let staging = Staging::new(program, scene, &mut scope).ok()?;
+    let (lines, call) = staging.calls(style, false, &scope, &mut Draft::default()).ok()?;
+    Some(scene_of(program, function, &[lines, vec![call]].concat())?.0)
+}
+
+/// A variable as a handle: itself if it is a pointer, or else its address.
+fn passed(program: &Program, ty: TypeRef, name: &str) -> String {
+    format!("{}{name}", if program.types(ty).pointee(ty.id).is_some() { "" } else { "&" })
+}
+
+/// The header of the function that takes or gives it declares the type.
+fn declare(program: &Program, ty: TypeRef, name: &str) -> Result<String> {
+    let types = program.types(ty);
+    let id = if types.qualifiers(ty.id).constant { types.bare_id(ty.id) } else { ty.id };
+    let declaration =
+        crate::values::declare_writable(program, ty, name).ok().or_else(|| types.declare(id, name));
+    declaration.ok_or_else(|| unwritable("it needs a type that has no name"))
+}
+
+/// How a test names a function. One of another file has to be declared and linked.
+fn callable(program: &Program, at: SymbolRef, destination: Destination, needs: &mut Needs) -> Result<String> {
+    let (symbol, unit) = (program.symbol(at), program.unit(at));
+    let header = &unit.file(symbol.declared_in).path;
+    if at.unit != 0 {
+        if symbol.declared_in.index() == 0 || !symbol.is_public {
+            return Err(unwritable(format!("no header declares `{}`", symbol.name)));
+        }
+        let is_included = program.main().files.iter().any(|it| it.path == *header);
+        let path = includable(destination.test_file, header)?;
+        needs.sections.extend(
+            (!is_included)
+                .then(|| Section::new(format!("pl_header_{path}"), format!("#include \"{path}\"\n"))),
+        );
+        needs.units.push(at.unit);
+    }
+    Ok(past_macros(unit, &symbol.name))
+}
+
+fn has_static_state(program: &Program, function: SymbolRef) -> bool {
+    let is_state = |at: &SymbolRef| {
+        program.is_written(*at)
+            && matches!(&program.symbol(*at).definition, Definition::Data(it) if !it.is_read_only)
+    };
+    program.closure(function).iter().any(is_state)
+}
+
+/// Whether a function makes a handle of this sort.
+pub(crate) fn constructs(program: &Program, function: SymbolRef, sort: &Sort) -> bool {
+    matches!(sort, Sort::Named(_)) && role(program, function, sort).is_some_and(Role::constructs)
+}

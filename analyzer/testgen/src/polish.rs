@@ -1,0 +1,176 @@
+//! Turns the bare facts of an invented input into those that a person would write. The path stays the same.
+
+use pathlens_flow::aides;
+use pathlens_ir::{Program, Scalar, Type, TypeRef};
+use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
+
+use crate::Case;
+use crate::outcome::is_message;
+use crate::places::find_member;
+use crate::values::declare;
+
+/// More would bury the values that decide the path.
+const MOST_SOILED: usize = 3;
+/// Among more writes than this, those that change nothing are not checked.
+const FEW_WRITES: usize = 3;
+const END_WORDS: [&str; 4] = ["end", "last", "limit", "stop"];
+
+pub(crate) fn polish(case: &Case, test: &mut Test) {
+    let program = case.program;
+    let is_foreign = |ty: TypeRef| ty.unit != 0 && declare(program, ty, "").is_err();
+    let objects = test.objects.clone();
+    test.outcome.writes.retain_mut(|binding| {
+        let Root::Object(index) = binding.root else { return true };
+        let element = objects[index].element;
+        if let [Step::View { offset, element: viewed }, Step::Index(at)] = binding.steps[..]
+            && [element, viewed].iter().all(|it| program.types(*it).size(it.id).unwrap_or(1) == 1)
+        {
+            binding.steps = vec![Step::View { offset: 0, element: viewed }, Step::Index(offset + at)];
+        }
+        !is_foreign(element)
+    });
+    (0..test.objects.len()).for_each(|index| _ = take_view(program, test, index));
+    drop_messages(test);
+    join_ends(program, test);
+    // A constructor's test is about what it builds from nothing.
+    if aides(program, case.function, &[])
+        .iter()
+        .all(|it| !crate::built::constructs(program, case.function, &it.sort))
+    {
+        soil(program, test);
+        drop_unchanged(test);
+    }
+}
+
+/// Gives an object with no type of its own the one that the code casts it to, if that is all it does with it.
+fn take_view(program: &Program, test: &mut Test, index: usize) -> Option<()> {
+    let object = &mut test.objects[index];
+    let is_bare = program.types(object.element).size(object.element.id).is_none() && object.first == 0;
+    let all = test.inputs.iter_mut().chain(&mut test.outcome.writes);
+    let own = Vec::from_iter(all.filter(|it| is_bare && it.root == Root::Object(index)));
+    let view = own.first()?.steps.first()?.clone();
+    let Step::View { offset: 0, element } = view else { return None };
+    let size =
+        program.types(element).size(element.id).filter(|it| *it > 0 && object.count.is_multiple_of(*it))?;
+    let is_whole = object.extra_bytes == 0 && own.iter().all(|it| it.steps.first() == Some(&view));
+    let is_declarable = element.unit == 0 && declare(program, element, "").is_ok();
+    (is_whole && is_declarable && object.kind != ObjectKind::Callback).then(|| {
+        (object.element, object.count) = (element, object.count / size);
+        object.kind = if size > 1 && object.count == 1 { ObjectKind::Plain } else { object.kind };
+        own.into_iter().for_each(|it| _ = it.steps.remove(0));
+    })
+}
+
+/// The words of a message may change freely.
+fn drop_messages(test: &mut Test) {
+    let writes = &mut test.outcome.writes;
+    let block = |it: &Binding| match &it.value {
+        Datum::Pointer { object, .. } if is_message(it) => {
+            test.objects.iter().position(|it| it.name == *object)
+        }
+        _ => None,
+    };
+    let blocks = Vec::from_iter(writes.iter().filter_map(block).map(Root::Object));
+    writes.retain(|it| !blocks.contains(&it.root));
+}
+
+fn drop_unchanged(test: &mut Test) {
+    let is_unchanged = |write: &Binding| {
+        let is_member = matches!(write.steps.last(), Some(Step::Field(_)));
+        let is_input =
+            matches!(write.root, Root::Object(at) if test.objects[at].kind != ObjectKind::Allocated);
+        let before = test.inputs.iter().find(|it| it.root == write.root && it.steps == write.steps);
+        is_member
+            && is_input
+            && before.map_or(write.value == Datum::Null || write.value.bits() == Some(0), |it| {
+                it.value == write.value
+            })
+    };
+    if test.outcome.writes.len() > FEW_WRITES {
+        test.outcome.writes.retain(|it| !is_unchanged(it));
+    }
+}
+
+/// Starts at 1 what is only set to 0, since the check would otherwise pass with no write at all.
+fn soil(program: &Program, test: &mut Test) {
+    let is_untouched = |write: &&Binding| {
+        let element = match &write.root {
+            Root::Object(index) if test.objects[*index].kind != ObjectKind::Allocated => {
+                test.objects[*index].element
+            }
+            Root::Global(key) => match program.find(key).filter(|at| at.unit == 0 && !key.contains("::")) {
+                Some(at) => program.type_of(at),
+                None => return false,
+            },
+            _ => return false,
+        };
+        let steps = if matches!(write.root, Root::Global(_)) {
+            &write.steps[..]
+        } else {
+            write.steps.strip_prefix(&[Step::Index(0)]).unwrap_or(&[Step::Byte(0)])
+        };
+        let overlaps = |it: &Binding| {
+            it.root == write.root
+                && (it.steps == write.steps
+                    || !matches!(it.steps.first(), None | Some(Step::Index(_) | Step::Field(_))))
+        };
+        write.value.bits() == Some(0)
+            && is_own_number(program, element, steps)
+            && !test.inputs.iter().any(overlaps)
+    };
+    // An input that was read back from its test has been soiled before.
+    let is_soiled = |write: &&Binding| {
+        let is_one =
+            |it: &Binding| it.root == write.root && it.steps == write.steps && it.value.bits() == Some(1);
+        write.value.bits() == Some(0) && test.inputs.iter().any(is_one)
+    };
+    let room = MOST_SOILED.saturating_sub(test.outcome.writes.iter().filter(is_soiled).count());
+    let open = test.outcome.writes.iter().filter(is_untouched).take(room);
+    let soiled = Vec::from_iter(open.map(|it| Binding { value: Datum::Unsigned(1), ..it.clone() }));
+    test.inputs.extend(soiled);
+}
+
+/// Whether some members lead to a whole number that shares its bytes with nothing.
+fn is_own_number(program: &Program, ty: TypeRef, steps: &[Step]) -> bool {
+    let types = program.types(ty);
+    match steps {
+        [] => matches!(types.scalar(ty.id), Some(Scalar::Int { .. })) && !types.qualifiers(ty.id).constant,
+        [Step::Field(name), rest @ ..] => find_member(types, ty.id, name).is_some_and(|it| {
+            !it.is_in_union && it.field.bits.is_none() && is_own_number(program, ty.with(it.field.ty), rest)
+        }),
+        _ => false,
+    }
+}
+
+/// Points a parameter that is named like the end of an array, and that the path never follows, past the one before it.
+fn join_ends(program: &Program, test: &mut Test) {
+    for at in 1..test.inputs.len() {
+        let (start, end) = (&test.inputs[at - 1], &test.inputs[at]);
+        let index_of = |value: &Datum| match value {
+            Datum::Pointer { object, offset: 0 } => test.objects.iter().position(|it| it.name == *object),
+            _ => None,
+        };
+        let Some((first, second)) = index_of(&start.value).zip(index_of(&end.value)) else { continue };
+        let all = test.inputs.iter().chain(&test.outcome.returned).chain(&test.outcome.writes);
+        let uses = all.filter(|it| it.root == Root::Object(second) || it.value == end.value).count();
+        let (array, types) = (&test.objects[first], program.types(start.ty));
+        let size = types
+            .size(array.element.id)
+            .filter(|_| !matches!(types.bare(array.element.id), Type::Function(_)));
+        let is_end =
+            END_WORDS.iter().any(|it| end.name.to_lowercase().ends_with(it)) && start.root != end.root;
+        let is_idle = uses == 1
+            && test.outcome.calls.is_empty()
+            && !test.objects[second].is_freed
+            && second + 1 == test.objects.len();
+        if let Some(size) =
+            size.filter(|_| is_end && is_idle && first != second && start.ty == end.ty && array.first == 0)
+        {
+            let count = array.count + 1;
+            test.inputs[at].value =
+                Datum::Pointer { object: array.name.clone(), offset: (count * size) as i64 };
+            test.objects[first].count = count;
+            test.objects.pop();
+        }
+    }
+}

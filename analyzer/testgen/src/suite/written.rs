@@ -1,0 +1,186 @@
+//! Writes a path as a case of one suite, and holds a stored case against that.
+
+use std::collections::HashMap;
+
+use pathlens_ir::SymbolRef;
+use pathlens_search::{Datum, Given, Seed, normal_spelling};
+
+use super::group::Row;
+use super::{Stored, Suite};
+use crate::body::{headings, write_test};
+use crate::draft::{Draft, Needs, Style};
+use crate::layout::Dialect;
+use crate::marks::spell_seed;
+use crate::naming::test_name;
+use crate::outside::hook;
+use crate::reading::{CHECKED, Code, Facts, Reading, read};
+use crate::{Case, Error, Framework, Result, built, mini, unwritable};
+
+/// A case that is ready to go into the file.
+pub struct Written {
+    /// What its test would be called, if no other is.
+    pub name: String,
+    pub(super) function: String,
+    pub(super) row: Row,
+    pub(super) is_fresh: bool,
+    pub(super) needs: Needs,
+    facts: Facts,
+}
+
+impl Written {
+    /// A statement each.
+    pub fn lines(&self) -> &[String] {
+        &self.row.lines
+    }
+
+    /// Whether this is said of its case.
+    pub(crate) fn has_heading(&self, heading: &str) -> bool {
+        self.row.heading == heading || self.row.choice == heading
+    }
+}
+
+impl Suite<'_> {
+    /// An error if no test of the path would be sure to pass in this file.
+    pub fn write(&self, case: &Case) -> Result<Written> {
+        let (draft, reading) = self.draft(case, false)?;
+        let refuse =
+            |reason: String| Err(Error::Refused { file: self.destination.test_file.to_owned(), reason });
+        let is_own = |function: &&str| {
+            let is_stub =
+                self.program.find(function).is_some_and(|at| crate::outside::is_missing(self.program, at));
+            is_stub
+                && self.top_level_names.contains(*function)
+                && !self.top_level_names.contains(&hook(function))
+        };
+        if let Some(function) =
+            draft.needs.hooks.iter().filter_map(|it| it.strip_prefix(&hook(""))).find(is_own)
+        {
+            return refuse(format!(
+                "it has a stub of its own in place of the one that `{}` steers",
+                hook(function)
+            ));
+        }
+        if draft.is_fresh && !self.frame.has_header && !(self.migrates && self.frame.old_support.is_some()) {
+            return Err(unwritable("it needs a process of its own, and the suite has a runner of format 1"));
+        }
+        if self.framework == Framework::Ceedling
+            && draft.needs.failing.iter().any(|(_, is_elsewhere)| *is_elsewhere)
+        {
+            return Err(unwritable("an allocation has to fail, and Ceedling cannot steer another file's"));
+        }
+        let (name, [heading, choice]) = (
+            if self.dialect == Dialect::C { test_name(case) } else { mini::test_name(case) },
+            headings(case),
+        );
+        let row = Row {
+            lines: draft.lines,
+            heading,
+            choice,
+            input: spell_seed(&unsaid(&case.path.tests[0].seed, &reading)),
+        };
+        let function = case.program.symbol(case.function).name.to_string();
+        Ok(Written {
+            name,
+            function,
+            row,
+            is_fresh: draft.is_fresh,
+            needs: draft.needs,
+            facts: reading.facts,
+        })
+    }
+
+    /// A stored case's input. `None` if a person's changes have made that unclear, or it calls what is gone.
+    pub fn seed(&self, test: &Stored, function: SymbolRef) -> Option<Seed> {
+        let (group, body) = (&self.groups[test.place.0], self.program.function(function)?);
+        let marked = group.piece.as_ref()?.seed(body);
+        if self.is_old(test) && !test.is_edited {
+            return Some(marked);
+        }
+        let reading = self.reading(test, function).filter(|it| it.is_understood)?;
+        let said = Seed::spelled(reading.givens.into_iter().map(|(name, value)| (name.into(), value)));
+        // Of two values for one input, the first counts.
+        let parts = if test.is_edited { [said, marked] } else { [marked, said] };
+        Some(Seed(parts.into_iter().chain(reading.scene.map(|it| it.seed())).flat_map(|it| it.0).collect()))
+    }
+
+    /// A scene as it will be read back from its test. `None` if none can be written.
+    pub(crate) fn as_read(&self, function: SymbolRef, seed: &Seed) -> Option<Seed> {
+        let scene = built::as_read(self.program, function, seed.scene()?, self.style(false))?;
+        Some(Seed([&seed.0[..seed.0.len() - 1], &scene.seed().0].concat()))
+    }
+
+    /// Whether a stored case still says what is so. `case` is the run of its input, and `now` that as it is written.
+    pub fn holds(&self, test: &Stored, case: &Case, now: &Written) -> bool {
+        let Some(then) = self.reading(test, case.function).map(|it| it.facts) else { return false };
+        if then == now.facts {
+            return true;
+        }
+        let all = self.draft(case, true).map_or_else(|_| now.facts.clone(), |(_, it)| it.facts);
+        let is_so = |fact: &(String, String)| now.facts.contains(fact) || all.contains(fact);
+        if test.is_edited {
+            let is_known = |place: &String| now.facts.iter().chain(&all).any(|it| it.0 == *place);
+            return then.iter().all(|it| is_so(it) || !it.0.starts_with(CHECKED) || !is_known(&it.0));
+        }
+        // The answers of a stub of format 1 are not read, but its mark has them.
+        let is_needed = |fact: &&(String, String)| {
+            !self.is_old(test) || !(fact.0.contains("()") || fact.1.contains("()"))
+        };
+        then.iter().filter(|it| !self.is_old(test) || !it.1.contains("()")).all(is_so)
+            && now.facts.intersection(&all).filter(is_needed).all(|it| then.contains(it))
+    }
+
+    fn reading(&self, test: &Stored, function: SymbolRef) -> Option<Reading> {
+        read(
+            self.program,
+            function,
+            Code { lines: &test.row.lines, stubs: &test.stubs, is_fresh: self.groups[test.place.0].is_fresh },
+        )
+    }
+
+    fn style(&self, is_exhaustive: bool) -> Style<'_> {
+        Style { framework: self.framework, destination: self.destination, is_exhaustive }
+    }
+
+    fn draft(&self, case: &Case, is_exhaustive: bool) -> Result<(Draft, Reading)> {
+        let draft = match self.dialect {
+            Dialect::C => write_test(case, self.style(is_exhaustive))?,
+            Dialect::Mini => mini::write_test(case)?,
+        };
+        let reading = read(
+            self.program,
+            case.function,
+            Code { lines: &draft.lines, stubs: &[], is_fresh: draft.is_fresh },
+        );
+        let is_whole = |it: &Reading| {
+            it.is_understood && it.scene.is_some() == case.path.tests[0].seed.scene().is_some()
+        };
+        let reading =
+            reading.filter(is_whole).ok_or_else(|| unwritable("pathlens could not read its test back"))?;
+        Ok((draft, reading))
+    }
+}
+
+/// The values of an input that its test's statements do not give. What nothing gives is zero.
+fn unsaid(seed: &Seed, reading: &Reading) -> Seed {
+    let said: HashMap<_, _> =
+        reading.givens.iter().rev().map(|(name, value)| (name.as_str(), value)).collect();
+    let is_unsaid = |given: &&Given| {
+        let other = said.get(&*normal_spelling(&given.name));
+        match (given.value.bits(), other.map_or(Some(0), |it| it.bits())) {
+            (Some(own), Some(other)) if given.value.real().is_none() => {
+                // A string has its bytes from 0 up, whatever their type.
+                let is_byte = [own, other].iter().all(|it| (-128..256).contains(&(*it as i128)))
+                    && own as u8 == other as u8;
+                own != other && !is_byte
+            }
+            (Some(own), bits) => {
+                bits != Some(own)
+                    || other.is_some_and(|it| {
+                        std::mem::discriminant::<Datum>(it) != std::mem::discriminant(&given.value)
+                    })
+            }
+            (None, _) => false,
+        }
+    };
+    Seed(seed.0.iter().filter(is_unsaid).cloned().collect())
+}

@@ -1,0 +1,53 @@
+//! Which of the tests that each function could get its suite needs, given all the others.
+
+use std::cmp::Reverse;
+
+use pathlens_ir::Program;
+
+use super::choose::Candidate;
+use super::features::{Features, entry, possible_sides};
+use super::plan::{Plan, Step};
+use crate::Suite;
+
+/// Leaves each plan the candidates that are to be added, and puts callers first. Gives all that the suite then covers.
+pub(super) fn settle(plans: &mut [Plan], suite: &Suite, program: &Program) -> Features {
+    let rank = |plan: &Plan| {
+        plan.function.map(|at| (!program.symbol(at).is_public).then(|| Reverse(program.closure(at).len())))
+    };
+    plans.sort_by_cached_key(rank);
+    let mut covered = Features::from_iter(
+        plans.iter().flat_map(|it| it.held_sides.iter().chain(&it.choice.caught)).copied(),
+    );
+    for plan in plans.iter_mut() {
+        let Some(function) = plan.function else { continue };
+        let (symbol, has_changed) = (program.symbol(function), !plan.steps.iter().all(Step::stays));
+        let is_old = !suite.is_migrating()
+            && suite.tests().iter().any(|it| it.function == *symbol.name && suite.is_old(it));
+        // A search that varies must not make a suite that is up to date grow.
+        let left = if is_old { usize::MAX } else { suite.sides_left(&symbol.name) };
+        let is_done = plan.is_unsteady
+            && !plan.steps.is_empty()
+            && !has_changed
+            && plan.all_sides.difference(&covered).count() <= left;
+        // A private function is tested through its callers, as far as they get.
+        let is_led = !symbol.is_public && !plan.is_asked_for && covered.contains(&entry(program, function));
+        let own = (is_old && !has_changed).then(|| possible_sides(program, &[function]));
+        let is_needed = |it: &Candidate, covered: &Features| {
+            let is_news =
+                it.sides.difference(covered).any(|side| own.as_ref().is_none_or(|own| own.contains(side)));
+            is_news || (it.is_listed && !is_led)
+        };
+        let candidates = &mut plan.choice.candidates;
+        if (is_done && !plan.is_asked_for)
+            || (!has_changed && !candidates.iter().any(|it| is_needed(it, &covered)))
+        {
+            candidates.clear();
+        }
+        candidates.retain(|it| {
+            let is_wanted = is_needed(it, &covered) || it.slips.iter().any(|slip| !covered.contains(slip));
+            covered.extend(it.sides.iter().chain(&it.slips).filter(|_| is_wanted));
+            is_wanted
+        });
+    }
+    covered
+}

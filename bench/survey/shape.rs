@@ -1,0 +1,69 @@
+//! How a suite reads: the length of its tests, its marks, and where its handles come from.
+
+use pathlens_ir::{Definition, Unit};
+
+const WIDTH: usize = 120;
+/// The types that the libraries' headers hand out, and how their constructors' names start.
+const HANDLES: [(&str, &[&str]); 8] = [
+    ("jsmn_parser", &["jsmn_init"]),
+    ("stb_lexer", &["stb_c_lexer_init"]),
+    ("stbrp_context", &["stbrp_init_target"]),
+    ("stbtt_fontinfo", &["stbtt_InitFont"]),
+    ("z_streamp", &["inflateInit", "deflateInit", "inflateBackInit"]),
+    ("gzFile", &["gzopen", "gzdopen"]),
+    ("lua_State", &["lua_newstate", "luaL_newstate"]),
+    ("bz_stream", &["BZ2_bzCompressInit", "BZ2_bzDecompressInit"]),
+];
+
+#[derive(Default)]
+pub(crate) struct Shape {
+    /// Of each test, from its head to its closing brace.
+    pub(crate) lengths: Vec<usize>,
+    /// Lines that are too wide, though no string makes them so.
+    pub(crate) wide_lines: usize,
+    pub(crate) bytes: u64,
+    pub(crate) mark_bytes: u64,
+    /// Tests that give a handle to a public function.
+    pub(crate) with_handle: u64,
+    pub(crate) constructed: u64,
+}
+
+impl Shape {
+    pub(crate) fn add(&mut self, text: &str, source: &Unit) {
+        self.bytes += text.len() as u64;
+        for mark in text.split("/* pathlens:").skip(1) {
+            self.mark_bytes += ("/* pathlens:*/\n".len() + mark.find("*/").unwrap()) as u64;
+        }
+        let outside_strings = |line: &str| line.split('"').step_by(2).map(str::len).sum::<usize>();
+        self.wide_lines += text.lines().filter(|it| outside_strings(it) > WIDTH).count();
+        let functions = text.split("\nstatic void ").skip(1).filter_map(|it| it.split_once('('));
+        let functions =
+            Vec::from_iter(functions.map(|(name, rest)| (name, rest.split("\n}").next().unwrap())));
+        for (name, body) in functions.iter().filter(|(name, _)| name.starts_with("test_")) {
+            self.lengths.push(body.lines().count() + 1);
+            let helpers = functions.iter().filter(|(helper, _)| body.contains(&format!("{helper}(")));
+            let code = helpers.fold((*body).to_owned(), |code, (_, more)| code + more);
+            if let Some(constructors) = constructors_for(source, name, body) {
+                self.with_handle += 1;
+                self.constructed += u64::from(constructors.iter().any(|it| code.contains(it)));
+            }
+        }
+    }
+
+    pub(crate) fn median(&self) -> usize {
+        let mut lengths = self.lengths.clone();
+        lengths.sort_unstable();
+        lengths.get(lengths.len() / 2).copied().unwrap_or(0)
+    }
+}
+
+/// Those of the handle that a test's function takes first, unless the test gives it none.
+fn constructors_for(source: &Unit, test: &str, body: &str) -> Option<&'static [&'static str]> {
+    let tested =
+        source.symbols.iter().filter(|it| format!("{test}_").starts_with(&format!("test_{}_", it.name)));
+    let symbol = tested.max_by_key(|it| it.name.len())?;
+    let Definition::Function(function) = &symbol.definition else { return None };
+    let ty = source.types.declare(function.parameters.first()?.ty, "")?;
+    let is_given = symbol.is_public && !body.contains(&format!("{}(NULL", symbol.name));
+    HANDLES.iter().find(|(handle, _)| is_given && ty.contains(handle)).map(|(_, constructors)| *constructors)
+}
