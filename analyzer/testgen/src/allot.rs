@@ -87,7 +87,8 @@ fn text(program: &Program, test: &Test, index: usize) -> Option<Vec<u8>> {
         let [Step::Index(at)] = binding.steps[..] else { return None };
         *bytes.get_mut(usize::try_from(at).ok()?)? = binding.value.bits()? as u8;
     }
-    bytes.pop_if(|last| *last == 0)?;
+    // A literal has a terminator to spare.
+    bytes.pop_if(|last| *last == 0);
     (bytes.len() < 2 || !bytes.ends_with(&[0, 0])).then_some(bytes)
 }
 

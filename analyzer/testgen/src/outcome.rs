@@ -12,6 +12,8 @@ use crate::storage::{Form, Storage};
 use crate::values::Values;
 use crate::{Case, Result, runs};
 
+/// How many checks a test has of what the call wrote, and of each level of blocks behind that.
+const MOST_CHECKS: [usize; 2] = [10, 4];
 const CAPACITY_WORDS: [&str; 6] = ["cap", "capacity", "alloc", "alloced", "allocated", "reserved"];
 const MESSAGE_WORDS: [&str; 5] = ["msg", "message", "errmsg", "problem", "reason"];
 
@@ -43,7 +45,7 @@ impl<'a> Checker<'a> {
         let test = self.values.test;
         self.reach_built_blocks();
         let mut pending = Vec::from_iter(test.outcome.returned.iter().chain(&test.outcome.writes));
-        let mut reached = vec![];
+        let (mut reached, mut most) = (vec![], MOST_CHECKS[0]);
         loop {
             let is_ready = |it: &&Binding| !matches!(it.root, Root::Object(at) if self.storage[at].form == Form::Unreached);
             let ready: Vec<_>;
@@ -59,7 +61,9 @@ impl<'a> Checker<'a> {
                     None => plain.push((place, binding)),
                 }
             }
-            self.lines.extend(runs::checks(self.values(), &plain, &self.scope));
+            let checks = runs::checks(self.values(), &plain, &self.scope);
+            self.lines.extend(if self.values.is_exhaustive { checks } else { most_telling(checks, most) });
+            most = MOST_CHECKS[1];
         }
         let inputs = (0..test.objects.len())
             .filter(|at| self.values.storage[*at].form == Form::Heap && !test.objects[*at].is_freed);
@@ -186,6 +190,16 @@ impl<'a> Checker<'a> {
         }
         Ok(Some(index))
     }
+}
+
+/// So many of the checks, in their order. One that expects zero would often pass with no write at all.
+fn most_telling(checks: Vec<String>, most: usize) -> Vec<String> {
+    let expects_zero = |line: &str| [", 0);", "(0, ", "== 0);", "NULL"].iter().any(|it| line.contains(it));
+    let mut ranked = Vec::from_iter(checks.into_iter().enumerate());
+    ranked.sort_by_key(|(_, line)| (expects_zero(line), line.matches('[').count()));
+    ranked.truncate(most);
+    ranked.sort();
+    ranked.into_iter().map(|(_, line)| line).collect()
 }
 
 pub(crate) fn is_message(binding: &Binding) -> bool {

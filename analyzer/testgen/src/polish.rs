@@ -27,6 +27,11 @@ pub(crate) fn polish(case: &Case, test: &mut Test) {
         {
             binding.steps = vec![Step::View { offset: 0, element: viewed }, Step::Index(offset + at)];
         }
+        let is_block =
+            |name: &str| objects.iter().any(|it| *it.name == *name && it.kind == ObjectKind::Allocated);
+        // What only such a write leads to cannot be freed.
+        test.strands_memory |= is_foreign(element)
+            && matches!(&binding.value, Datum::Pointer { object, .. } if is_block(object));
         !is_foreign(element)
     });
     (0..test.objects.len()).for_each(|index| _ = take_view(program, test, index));
