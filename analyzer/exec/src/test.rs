@@ -24,6 +24,9 @@ pub struct Test {
     pub caveat: Option<Name>,
     /// For a scene: the same run from the state that its last call finds, if that can be told.
     pub flat: Option<Box<Test>>,
+    /// For a scene whose earlier calls call the outside: how many times, and the same run with those in its outcome.
+    #[serde(skip)]
+    pub whole: Option<(usize, Box<Test>)>,
     /// Whether a path leaves blocks allocated that it does not hand back. Never set for a fault.
     pub strands_memory: bool,
     /// The results and writes, by name, whose values are glibc's where C allows others.

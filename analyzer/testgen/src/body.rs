@@ -55,11 +55,12 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
         environment.allow_leaks();
     }
 
-    let is_scripted = !script.lines.is_empty() || !accesses.is_empty();
+    let is_scripted = [&script.earlier_lines, &script.lines, &accesses].iter().any(|it| !it.is_empty());
     draft.needs.sections.extend(environment.sections.into_iter().chain(script.sections));
     draft.needs.sections.extend((!accesses.is_empty()).then(register_support));
     (draft.needs.hooks, draft.needs.failing) = (script.hooks, environment.failing);
-    draft.lines = [declarations, environment.before, before, accesses, script.lines].concat();
+    draft.lines =
+        [declarations, environment.before, script.earlier_lines, before, accesses, script.lines].concat();
     let mut caller = Caller { case, function, values, draft };
     let result = caller.call(&call, tail.as_ref(), &mut scope)?;
     let mut draft = caller.draft;
@@ -71,7 +72,8 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
 }
 
 fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
-    let (program, mut test) = (case.program, case.path.tests[0].clone());
+    let (program, own) = (case.program, &case.path.tests[0]);
+    let mut test = own.whole.as_ref().map_or(own, |(_, whole)| whole).clone();
     if !program.target().is_host {
         let target = &program.target().name;
         return Err(unwritable(format!(

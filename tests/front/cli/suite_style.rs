@@ -96,6 +96,19 @@ fn a_handle_comes_from_its_constructor_and_the_source_is_linked() {
 }
 
 #[test]
+fn a_constructor_s_outside_calls_are_answered() {
+    let source = r#"struct port { int id, sent; };
+        int claim(const char *name);
+        int port_open(struct port *p) { p->id = claim("a"); p->sent = 0; return p->id < 0 ? -1 : 0; }
+        int port_send(struct port *p) { if (p->sent == 2) return -1; p->sent++; return p->id; }"#;
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    let test =
+        suite.split("void test_port_send_returns_minus_1").nth(1).unwrap().split("\n}").next().unwrap();
+    assert!(test.contains("PL_ANSWER(claim(") && test.contains("port_open(&"), "{suite}");
+    assert_catches(&project, "== 2", "== 3");
+}
+
+#[test]
 fn a_renamed_function_keeps_its_tests() {
     let (project, suite) = buffer();
     ["a.h", "a.c"].iter().for_each(|file| project.replace(file, "buf_pop", "buf_take"));

@@ -21,7 +21,7 @@ const MOST_WRITES_PER_RUN: usize = 256;
 /// The allocations listed for one path.
 const MOST_ALLOCATIONS: usize = 1024;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Effects {
     pub returned: Vec<Effect>,
     pub exit: Option<Value>,
@@ -33,6 +33,7 @@ pub struct Effects {
     pub ways: FxHashMap<ObjectId, Approach>,
 }
 
+#[derive(Clone)]
 pub struct Effect {
     pub name: String,
     pub leaf: Leaf,

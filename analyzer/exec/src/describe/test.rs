@@ -88,6 +88,26 @@ pub(super) fn finished_test<'p>(
     effects: &Effects,
     model: &Model,
 ) -> Test {
+    let (mut test, earlier) =
+        (ended_test(vm, state, inputs, effects, model), state.world.earlier_calls.clone());
+    if !earlier.is_empty() && test.caveat.is_none() {
+        let effects = Effects { calls: [&earlier[..], &effects.calls].concat(), ..effects.clone() };
+        let answers = state.world.earlier_answers.iter().filter(|it| !inputs.scalars.contains(it));
+        let scalars = answers.chain(&inputs.scalars).copied().collect();
+        let inputs = PathInputs { scalars, variables: inputs.variables.clone() };
+        test.whole = Some((earlier.len(), ended_test(vm, state, &inputs, &effects, model).into()));
+        test.caveat = Some("the calls that build its state call the outside".into());
+    }
+    test
+}
+
+fn ended_test<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    inputs: &PathInputs,
+    effects: &Effects,
+    model: &Model,
+) -> Test {
     let mut test = test(vm, state, inputs, effects, model);
     if let Some(other) = under_another_library(vm, state, model) {
         mark_open(&mut test, &self::test(vm, state, inputs, effects, &other));

@@ -1,5 +1,6 @@
 //! Plays a scene on the symbolic machine. Each act but the last runs as a prelude, and so makes no decision.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use pathlens_ir::{BlockId, NodeId, Scalar, TypeRef};
@@ -15,6 +16,7 @@ use crate::staging::Stage;
 use crate::staging::cue::{Action, Cue, Declared};
 use crate::state::{Cell, Content, Extent, State, Storage};
 use crate::tree::Mark;
+use crate::tree::trail::Event;
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{Input, Label, Route};
 
@@ -164,12 +166,21 @@ impl Player<'_, '_> {
         for (parameter, value) in state.frame.function.parameters.iter().zip(arguments) {
             state.frame.registers[parameter.register.index()] = value;
         }
+        let is_answer = |id: &u32| {
+            let object = vm.inputs.scalar(*id).object;
+            !vm.is_ambient(object) && vm.stage.as_ref().is_some_and(|it| !it.objects.contains(&object))
+        };
+        let events = vm.trails.events(state.trail).filter(|_| !state.world.calls.is_empty());
+        let read = events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None });
+        let answers = BTreeSet::from_iter(read.filter(is_answer));
         let (memory, world) = (Rc::new(state.memory.clone()), state.world_mut());
+        world.earlier_answers = Vec::from_iter(answers);
         world.escaped.extend(excused);
         let has_read_a_register =
             world.answers.iter().any(|(asked, _)| matches!(asked.route(), Route::Bits(..)));
-        if !std::mem::take(&mut world.calls).is_empty() || has_read_a_register {
-            world.caveat.get_or_insert_with(|| "the calls that build its state call the outside".into());
+        world.earlier_calls = std::mem::take(&mut world.calls);
+        if has_read_a_register || world.earlier_calls.iter().any(|it| !it.is_call()) {
+            world.caveat.get_or_insert_with(|| "the calls that build its state use a device".into());
         }
         world.handles.iter_mut().for_each(|it| it.duty = None);
         (world.history.started, world.act) = (Some(memory), (usize::MAX, 0));

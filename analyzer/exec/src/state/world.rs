@@ -17,6 +17,10 @@ use crate::value::{Bits, ObjectId, Value};
 #[derive(Clone, Default)]
 pub struct World {
     pub calls: Vec<Rc<CallRecord>>,
+    /// Those of a scene before its last call.
+    pub earlier_calls: Vec<Rc<CallRecord>>,
+    /// The scalars that were read of their answers.
+    pub earlier_answers: Vec<u32>,
     /// How many answers the outside has given about each thing.
     pub answers: Vec<(Input, u32)>,
     /// The library's own data, such as `errno`.

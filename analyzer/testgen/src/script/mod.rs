@@ -29,6 +29,8 @@ const LOG_WORDS: [&str; 11] =
 
 #[derive(Default)]
 pub(crate) struct Script {
+    /// For the calls that build the state.
+    pub(crate) earlier_lines: Vec<String>,
     pub(crate) lines: Vec<String>,
     /// The variables through which it steers stubs.
     pub(crate) hooks: Vec<String>,
@@ -64,8 +66,15 @@ impl Script {
                 Caller::Pointer,
             )?);
         }
-        let mut all = vec![];
+        let earlier = case.path.tests[0].whole.as_ref().map_or(0, |(count, _)| *count);
+        let (mut first, mut all) = (vec![], vec![]);
         for (index, call) in played {
+            let mut call = call.clone();
+            // The test has declared nothing by then.
+            let pointers =
+                call.arguments.iter_mut().filter(|it| index < earlier && matches!(it, Datum::Pointer { .. }));
+            pointers.for_each(|it| *it = Datum::Indeterminate);
+            let call = &call;
             let (name, ty, purity) = script.player(values, call)?;
             let header = Header::new(values.program, ty)?;
             let line = line_read(values, index);
@@ -76,16 +85,18 @@ impl Script {
                 is_query: purity != Purity::Impure && header.returns().is_some(),
                 line,
             };
-            all.push((expected, purity));
+            if index < earlier { &mut first } else { &mut all }.push((expected, purity));
         }
+        let spelled =
+            |all| Ok(joined(settled(all)?).into_iter().flat_map(|(it, times)| it.lines(times, scope)));
+        script.earlier_lines.extend(spelled(first)?);
         script.lines.extend(order::is_open(case, values.test)?.then(|| "PL_ANY_ORDER();".into()));
-        script.lines.extend(joined(settled(all)?).into_iter().flat_map(|(it, times)| it.lines(times, scope)));
-        if script.lines.len() > MOST_LINES
-            || script.lines.iter().map(String::len).sum::<usize>() > LONGEST_SCRIPT
-        {
+        script.lines.extend(spelled(all)?);
+        let lines = || script.earlier_lines.iter().chain(&script.lines);
+        if lines().count() > MOST_LINES || lines().map(String::len).sum::<usize>() > LONGEST_SCRIPT {
             return Err(too_long());
         }
-        let sets_errno = script.lines.iter().any(|line| line.starts_with("PL_SET_ERRNO("));
+        let sets_errno = lines().any(|line| line.starts_with("PL_SET_ERRNO("));
         script.sections.splice(0..0, sets_errno.then(errno_support));
         Ok(script)
     }

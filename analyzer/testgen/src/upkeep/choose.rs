@@ -100,11 +100,19 @@ impl<'a> Chooser<'a> {
             open.retain(|(_, features)| !features.is_empty());
             let merit = |at: &usize| {
                 let ((path, features), test) = (&open[*at], &open[*at].0.tests[0]);
-                // A long test has to be worth its lines.
+                // A long test has to be worth its lines. Beside built ones, the fewer that are made up the better.
                 let length = (test.inputs.len() + test.outcome.writes.len() + 2 * test.outcome.calls.len())
                     .max(4)
                     .ilog2();
-                (test.caveat.is_none(), wish(path).is_some(), Reverse(length), features.len(), Reverse(*at))
+                let worth = if self.choice.is_built { features.len() } else { 0 };
+                (
+                    test.caveat.is_none(),
+                    wish(path).is_some(),
+                    worth,
+                    Reverse(length),
+                    features.len(),
+                    Reverse(*at),
+                )
             };
             let Some((path, features)) = (0..open.len()).max_by_key(merit).map(|best| open.remove(best))
             else {
