@@ -60,7 +60,11 @@ fn take_view(program: &Program, test: &mut Test, index: usize) -> Option<()> {
     let is_whole = object.extra_bytes == 0 && own.iter().all(|it| it.steps.first() == Some(&view));
     let is_declarable = element.unit == 0 && declare(program, element, "").is_ok();
     (is_whole && is_declarable && object.kind != ObjectKind::Callback).then(|| {
-        (object.element, object.count) = (element, object.count / size);
+        // A model may read further than the code.
+        let ends = own.iter().filter_map(|it| {
+            if let Some(Step::Index(at @ 0..)) = it.steps.get(1) { Some(*at as u64 + 1) } else { None }
+        });
+        (object.element, object.count) = (element, ends.fold(object.count / size, u64::max));
         object.kind = if size > 1 && object.count == 1 { ObjectKind::Plain } else { object.kind };
         own.into_iter().for_each(|it| _ = it.steps.remove(0));
     })

@@ -134,7 +134,15 @@ fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static s
     let is_large =
         |it: &Allocation| !draft.holds(vm, it.fails) && it.size.eval(&vm.terms, draft.model) > 1 << 28;
     let mut routes = inputs.scalars.iter().flat_map(|id| vm.inputs.scalar(*id).input.ancestry());
-    if inputs.variables.iter().any(is_address) || needs_an_address(vm, draft.state, draft.model) {
+    // As where a hash of an address picks an element.
+    let is_picked = |effect: &Effect| match effect.value {
+        Value::Pointer(to) => {
+            to.offset.term().is_some_and(|it| vm.terms.variables(it).iter().any(is_address))
+        }
+        _ => false,
+    };
+    let has_pick = draft.effects.returned.iter().any(is_picked);
+    if has_pick || inputs.variables.iter().any(is_address) || needs_an_address(vm, draft.state, draft.model) {
         Some("the path depends on where objects lie in memory")
     } else if draft.state.world.allocations.iter().any(is_large) {
         Some("the path allocates more than 256 MB")

@@ -86,7 +86,9 @@ export function showTests(): vscode.Disposable {
     vscode.workspace.onDidChangeTextDocument(({ document }) => {
       listOpen(document);
     }),
-    vscode.workspace.onDidSaveTextDocument((document) => (isTestFile(document) ? saveSupport(document.uri) : undefined)),
+    vscode.workspace.onDidSaveTextDocument((document) =>
+      isTestFile(document) ? saveSupport(document.uri) : undefined,
+    ),
     vscode.workspace.onDidCloseTextDocument((document) => (isTestFile(document) ? read(document.uri) : undefined)),
     vscode.workspace.onDidChangeWorkspaceFolders(discover),
   );

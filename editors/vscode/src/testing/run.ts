@@ -50,7 +50,9 @@ export class FileRun {
       if (build.failure === undefined) {
         // A run that is canceled halfway must not leave the file looking passed.
         const whole = tests.length === item.children.size ? item : undefined;
-        const passed = await (usesFramework(text) ? this.runEach(program, tests) : this.runProgram(program, tests, whole));
+        const passed = await (usesFramework(text)
+          ? this.runEach(program, tests)
+          : this.runProgram(program, tests, whole));
         for (const test of passed) this.run.passed(test);
       } else {
         const errors = readCompilerErrors(build.stderr).map((error) => this.message(error));
@@ -107,7 +109,12 @@ export class FileRun {
   private async runEach(program: string, tests: vscode.TestItem[]): Promise<vscode.TestItem[]> {
     const passed = [];
     for (const test of tests) {
-      const { stdout, stderr, failure } = await this.execute(program, [], settings().get("tests.timeout", 30), test.label);
+      const { stdout, stderr, failure } = await this.execute(
+        program,
+        [],
+        settings().get("tests.timeout", 30),
+        test.label,
+      );
       if (failure === undefined) {
         passed.push(test);
         continue;
