@@ -101,7 +101,7 @@ impl<'a> Trial<'a> {
         let words: Vec<String> =
             serde_json::from_value(self.test(&only).json()["command"].clone()).unwrap_or_default();
         let passes = || {
-            let script = r#""$@" -w -o suite || exit 99; timeout 10 ./suite"#;
+            let script = r#"cc "$@" -w -o suite || exit 99; timeout 10 ./suite"#;
             let mut command = Command::new("sh");
             command.args(["-c", script, "sh"]).args(&words).current_dir(self.project.path("tests"));
             self.project.path(SUITE).exists().then(|| Run::of(&mut command).status)

@@ -14,7 +14,8 @@ pub(crate) struct Seeding {
     pub models: Vec<Model>,
     is_big_endian: bool,
     /// By the object that a pointer input would lead to, the seeds in which it leads to this constant instead.
-    pub tables: FxHashMap<Input, Values<Name>>,
+    tables: FxHashMap<Input, Values<Name>>,
+    spelled_tables: FxHashMap<String, Values<Name>>,
     spelled: FxHashMap<String, Values<Datum>>,
     typed: FxHashMap<Input, Values<Datum>>,
     /// Untyped memory, since a seed may have read it in other pieces: each byte's value, and which bits are given.
@@ -22,11 +23,22 @@ pub(crate) struct Seeding {
 }
 
 impl Seeding {
+    /// The constant that each seed has a pointer lead to.
+    pub(crate) fn tables(&self, input: &Input, name: &str) -> Values<Name> {
+        let spelled =
+            (!self.spelled_tables.is_empty()).then(|| self.spelled_tables.get(&normal_spelling(name)));
+        self.tables.get(input).into_iter().chain(spelled.flatten()).flatten().cloned().collect()
+    }
+
     pub(super) fn new(seeds: &[Seed], is_big_endian: bool) -> Self {
         let mut this = Self { models: vec![Model::default(); seeds.len()], is_big_endian, ..Self::default() };
         for (seed, given) in (0..).zip(seeds).flat_map(|(at, seed)| seed.0.iter().map(move |it| (at, it))) {
-            if let (Some(input), Datum::Symbol { key, .. }) = (&given.input, &given.value) {
-                this.tables.entry(input.clone()).or_default().push((seed, key.clone()));
+            if let Datum::Symbol { key, .. } = &given.value {
+                let choices = match &given.input {
+                    Some(input) => this.tables.entry(input.clone()).or_default(),
+                    None => this.spelled_tables.entry(normal_spelling(&given.name)).or_default(),
+                };
+                choices.push((seed, key.clone()));
                 continue;
             }
             let value = (seed, given.value.clone());

@@ -120,7 +120,7 @@ impl<'a> Router<'a> {
                     .entry(local.name.clone())
                     .or_insert_with(|| vec![Route { name: format!("${ordinal}"), index: Some(0) }]);
             }
-            self.facts.push((format!("@{} is", local.name), local.ty.clone()));
+            self.facts.push((format!("@{} is", local.name), local.ty.replace("[1]", "")));
         }
         let checks = self
             .statements
@@ -204,7 +204,15 @@ impl<'a> Router<'a> {
                 self.callbacks.entry(word.trim_start_matches(FAKE).to_owned()).or_insert(name);
                 return;
             }
-            Value::Other(other) => Some(other),
+            Value::Other(other) => {
+                let table = self
+                    .program
+                    .find(other.trim_start_matches('&'))
+                    .filter(|at| self.program.function(*at).is_none());
+                let table = table.map(|at| Datum::Symbol { key: self.program.key(at).clone(), offset: 0 });
+                self.givens.extend(table.map(|it| (name.clone(), it)));
+                Some(other)
+            }
         };
         self.facts.extend(fact.map(|value| (name, value)));
     }

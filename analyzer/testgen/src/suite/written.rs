@@ -103,6 +103,26 @@ impl Suite<'_> {
         Some(Seed(parts.into_iter().chain(reading.scene.map(|it| it.seed())).flat_map(|it| it.0).collect()))
     }
 
+    /// The input that a case will have once it is stored.
+    pub(crate) fn seed_as_stored(&self, case: &Case) -> Option<Seed> {
+        let (_, reading) = self.draft(case, false).ok()?;
+        let marked =
+            unsaid(&case.path.tests[0].seed, &reading).0.into_iter().filter(|it| it.value.bits().is_some());
+        let said = reading.givens.into_iter().map(|(name, value)| (name.into(), value));
+        Some(Seed::spelled(marked.map(|it| (it.name, it.value)).chain(said)))
+    }
+
+    /// Whether the test of one case will be found to hold when its input gives another.
+    pub(crate) fn will_hold(&self, first: &Case, again: &Case) -> bool {
+        let facts = |case, is_exhaustive| self.draft(case, is_exhaustive).ok().map(|(_, it)| it.facts);
+        let Some((then, now)) = facts(first, false).zip(facts(again, false)) else { return false };
+        then == now
+            || facts(again, true).is_some_and(|all| {
+                then.difference(&now).all(|it| all.contains(it))
+                    && now.difference(&then).all(|it| !all.contains(it))
+            })
+    }
+
     /// A scene as it will be read back from its test. `None` if none can be written.
     pub(crate) fn as_read(&self, function: SymbolRef, seed: &Seed) -> Option<Seed> {
         let scene = built::as_read(self.program, function, seed.scene()?, self.style(false))?;

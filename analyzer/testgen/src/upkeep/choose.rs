@@ -35,6 +35,8 @@ pub(super) struct Choice {
     pub refusals: Vec<(String, Features)>,
     /// Whether calls build the function's state.
     pub is_built: bool,
+    /// Whether a test was given up after it had been chosen.
+    pub has_gaps: bool,
 }
 
 struct Chooser<'a> {
@@ -59,6 +61,7 @@ pub(super) fn choose(subject: &Subject, held: &[&Path], all_paths: bool, has_los
     chooser.add_sharpened(held, invented);
     if has_lost || !chooser.choice.candidates.is_empty() {
         chooser.add_catches(held);
+        chooser.drop_fickle();
         chooser.drop_idle(held);
     }
     chooser.choice
@@ -203,6 +206,18 @@ impl<'a> Chooser<'a> {
                 Some(twin) => twin.slips.extend(catch.slips),
                 None => self.add(path, false, catch.slips),
             }
+        }
+    }
+
+    /// Drops each made-up test that the next update would call out of date.
+    fn drop_fickle(&mut self) {
+        let Choice { candidates, refusals, has_gaps, .. } = &mut self.choice;
+        let is_invented = |it: &Candidate| it.path.tests[0].seed.scene().is_none();
+        let invented = Vec::from_iter(candidates.iter().filter(|it| is_invented(it)).map(|it| &it.path));
+        let mut lasting = self.subject.are_lasting(&invented).into_iter();
+        for lost in candidates.extract_if(.., |it| is_invented(it) && lasting.next() == Some(false)) {
+            refusals.push(("its input cannot be read back from its test".into(), lost.sides));
+            *has_gaps = true;
         }
     }
 

@@ -63,6 +63,7 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
         held_sides: held.iter().flat_map(|it| subject.sides(it)).collect(),
         all_sides: possible_sides(program, &subject.counted),
         is_unsteady: choice.is_built
+            || choice.has_gaps
             || subject.is_late()
             || subject.found.exploration.cuts.iter().any(is_cut),
         is_asked_for: request.all_paths

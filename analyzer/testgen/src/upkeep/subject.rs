@@ -103,6 +103,15 @@ impl<'a> Subject<'a> {
         self.fates_within(seeds, &self.allowance(1.0)).into_iter().map(|it| self.as_test(it)).collect()
     }
 
+    /// For each invented path, whether its test gives the same run when it is read back.
+    pub(super) fn are_lasting(&self, paths: &[&Path]) -> Vec<bool> {
+        let seeds = Vec::from_iter(
+            paths.iter().map(|it| self.suite.seed_as_stored(&self.case(it)).unwrap_or_default()),
+        );
+        let lasts = |(path, fate): (&&Path, Fate)| matches!(fate, Fate::Ends(again) if self.suite.will_hold(&self.case(path), &self.case(&again)));
+        paths.iter().zip(self.fates(&seeds)).map(lasts).collect()
+    }
+
     /// The same for a scene.
     pub(super) fn performance(&self, seed: &Seed, stop: &Stop) -> Option<Path> {
         let seed = self.suite.as_read(self.version.function, seed).filter(|_| stop.reason().is_none())?;

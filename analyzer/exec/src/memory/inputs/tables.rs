@@ -34,11 +34,9 @@ pub(crate) fn tables_for(vm: &Machine, object: ObjectId) -> Vec<SymbolRef> {
 /// Lets an input that is about to be used be the table that the state's seed says. True if it is one.
 /// A search leaves such seeds to a replay, since its other states know nothing of the table.
 pub(super) fn follow_table<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId) -> Flow<bool> {
-    let Some(choices) =
-        vm.inputs.pointee(object).and_then(|shared| vm.inputs.seeding.tables.get(&shared.input))
-    else {
-        return Ok(false);
-    };
+    let choices =
+        vm.inputs.pointee(object).map(|shared| vm.inputs.seeding.tables(&shared.input, &shared.name));
+    let Some(choices) = choices.filter(|it| !it.is_empty()) else { return Ok(false) };
     let table =
         |seed: &u32| choices.iter().find(|(own, _)| own == seed).and_then(|(_, key)| vm.program.find(key));
     let own = state.seeds.first().and_then(table).filter(|_| vm.is_replay());
