@@ -107,7 +107,7 @@ impl<'a> Verifier<'a> {
         let own = self.support.map_or(SUPPORT_FILE.into(), |_| header.path().to_string_lossy());
         let text = text.replace(&format!("#include \"{SUPPORT_FILE}\""), &format!("#include \"{own}\""));
         let folder = self.file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let stand_in = (!folder.is_dir()).then(|| tempfile::tempdir()).transpose()?;
+        let stand_in = (!folder.is_dir()).then(tempfile::tempdir).transpose()?;
         let (text, flags) = match &stand_in {
             Some(_) => from_anywhere(folder, &text, &self.flags),
             None => (text, self.flags.clone()),

@@ -277,7 +277,7 @@ impl<'a> Router<'a> {
         match self.value(text) {
             Value::Number(Datum::Signed(number)) => number.to_string(),
             Value::Number(real) => {
-                format!("{:x?} {}", real.bits(), text.ends_with('L').then_some(text).unwrap_or_default())
+                format!("{:x?} {}", real.bits(), if text.ends_with('L') { text } else { "" })
             }
             Value::Null => "NULL".into(),
             Value::Text(bytes) => format!("{bytes:?}"),

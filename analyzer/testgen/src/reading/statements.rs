@@ -218,14 +218,17 @@ impl<'a> Statements<'a> {
                     );
                     self.givens.push((normal_spelling(&name), number(self.unit, value)?));
                 }
-                return Some(self.others.push(arguments.concat()));
+                self.others.push(arguments.concat());
+                vec![]
             }
             ("PL_WRITES", [_, address, ..]) => {
-                return Some(
-                    self.checks.push((format!("{address}#{}", self.checks.len()), arguments.concat())),
-                );
+                self.checks.push((format!("{address}#{}", self.checks.len()), arguments.concat()));
+                vec![]
             }
-            _ => return Some(self.has_strangers |= name != "PL_ANY_ORDER"),
+            _ => {
+                self.has_strangers |= name != "PL_ANY_ORDER";
+                vec![]
+            }
         };
         self.expected.last_mut().map(|it| it.answers.extend(more))
     }
