@@ -1,89 +1,190 @@
-//! A server with default settings on stb_image.h: how soon a save is answered, and what it takes to keep running.
+//! What a save costs a server with one thread and the default effort, beside `gcc -O0 -c` of the same file.
+//!
+//! Arguments name the files to measure. `PATHLENS_EDITS` and `PATHLENS_REPORTS` are the sizes of the samples.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use pathlens_support::{Editor, Run};
-use pathlens_support::{mutation, usage};
-use serde_json::json;
+use pathlens_c::{Disk, Frontend, Options, Toolchain};
+use pathlens_ir::Program;
+use pathlens_support::libraries::crate_folder;
+use pathlens_support::mutation::{self, Mutant};
+use pathlens_support::{Client, Editor, Project, Run, function, setting, text, usage};
+use serde_json::{Value, json};
 
-const FILE: &str = "stb_image.c";
-const TIMED_SAVES: usize = 100;
-const ALL_SAVES: usize = 1000;
-/// After a timed save the background gets up to this long, so that the next one meets it at any stage.
-const LONGEST_PAUSE_MS: u64 = 1000;
+/// In milliseconds: what gcc is taken to need at least.
+const LEAST_GCC: f64 = 200.0;
+/// How the lens of a function that has a verdict starts.
+const VERDICTS: [&str; 5] =
+    ["behavior ", "same behavior", "not proved", "edit not reached", "signature changed"];
+
+struct Subject {
+    file: PathBuf,
+    /// What is put before its text.
+    switches: &'static str,
+    /// Whether all its functions are explored before the first save.
+    is_settled: bool,
+}
 
 fn main() {
-    let header = std::fs::read_to_string("/usr/include/stb/stb_image.h").expect("Debian's libstb-dev");
-    let source = format!("#define STB_IMAGE_IMPLEMENTATION\n{header}");
-    let mut editor = Editor::with(&[(FILE, &source)], json!({}), json!({}));
-    let gcc = percentile((0..5).map(|_| compile(&editor)).collect(), 50);
-    let (server, mut random) = (editor.client.process(), fastrand::Rng::with_seed(1));
-    let mutants = mutation::mutants(&mutation::compile(&editor.project.path(FILE), &source, &[]));
-    let print_memory = |when: &str| {
-        let [now, most] = usage::memory(server);
-        println!("Memory {when}: {now:.0} MB, at most {most:.0} MB so far.");
-    };
-
-    let start = Instant::now();
-    editor.open(FILE);
-    let functions =
-        editor.lenses(FILE).iter().filter(|it| it["command"]["command"] == "pathlens.showPaths").count();
-    println!("Opening explores {functions} functions in {:.0} s.", start.elapsed().as_secs_f64());
-    print_memory("after opening");
-    sleep(Duration::from_secs(2));
-    let busy = usage::processor_time(server);
-    sleep(Duration::from_secs(5));
-    println!("Five idle seconds take {} ticks of processor time.", usage::processor_time(server) - busy);
-
-    let (mut firsts, mut answers) = (vec![], vec![]);
-    for number in 1..=ALL_SAVES {
-        // Each save also takes the last edit back, or the code would soon mean nothing.
-        editor.replace_all(FILE, &random.choice(&mutants).unwrap().apply(&source));
-        let [answer, first] = save(&mut editor);
-        if number <= TIMED_SAVES {
-            firsts.push(first);
-            answers.push(answer);
-            sleep(Duration::from_millis(random.u64(..LONGEST_PAUSE_MS)));
-        }
-        if number == TIMED_SAVES {
-            let [middle, high, most] = [50, 95, 100].map(|rank| percentile(firsts.clone(), rank));
-            println!(
-                "First diagnostics: median {middle:.0} ms, 95th percentile {high:.0} ms, at most {most:.0} ms."
-            );
-            println!("`gcc -O0 -c` takes {gcc:.0} ms, so the 95th percentile is {:.2} of that.", high / gcc);
-            println!("A request during a run: 95th percentile {:.1} ms.", percentile(answers.clone(), 95));
-        }
-        if number == TIMED_SAVES || number % (ALL_SAVES / 4) == 0 {
-            print_memory(&format!("after {number} saves"));
+    let wanted = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    let subjects = [
+        ("/usr/include/jsmn.h".into(), "", true),
+        (crate_folder("libz-sys").join("src/zlib/deflate.c"), "", true),
+        ("/usr/include/stb/stb_image.h".into(), "#define STB_IMAGE_IMPLEMENTATION\n", true),
+        (crate_folder("libsqlite3-sys").join("sqlite3/sqlite3.c"), "", false),
+    ];
+    println!(
+        "| File | gcc | Verdict: median | 80th percentile | Decisive | Retracted | Whole report | Reopening | Peak memory |"
+    );
+    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
+    for (file, switches, is_settled) in subjects {
+        if wanted.is_empty() || wanted.iter().any(|name| file.to_string_lossy().contains(name)) {
+            Subject { file, switches, is_settled }.measure();
         }
     }
 }
 
-/// How long until a request is answered, and until the first diagnostics for this save.
-fn save(editor: &mut Editor) -> [Duration; 2] {
-    let params = json!({"textDocument": {"uri": editor.uri(FILE)}});
-    editor.client.request("textDocument/documentSymbol", params.clone()).unwrap();
+impl Subject {
+    fn measure(&self) {
+        let (name, project) = (&format!("{}.c", self.file.file_stem().unwrap().display()), self.project());
+        let source = self.switches.to_owned() + &std::fs::read_to_string(&self.file).unwrap();
+        project.write(name, &source);
+        let gcc = percentile((0..3).map(|_| compile(&project, name)).collect(), 50).max(LEAST_GCC);
+        let mutants = edits(&project.path(name), &source);
+
+        let (mut editor, cold) = self.open(project, name);
+        let mut reopening = String::new();
+        if self.is_settled {
+            editor.client.request("shutdown", Value::Null).unwrap();
+            editor.client.exit();
+            let warm;
+            (editor, warm) = self.open(editor.project, name);
+            reopening = format!("{:.3} of {:.1} s", warm / cold, cold / 1000.0);
+        }
+        editor.command("pathlens.baseline.pin", json!([])).unwrap();
+        let (mut firsts, mut wholes, mut decisive, mut retracted) = (vec![], vec![], 0, 0);
+        let reports = if self.is_settled { setting("PATHLENS_REPORTS", 15) } else { 0 };
+        for (number, mutant) in (0..).zip(&mutants) {
+            editor.replace_all(name, &mutant.apply(&source));
+            let (start, title) = save(&mut editor, name, mutant);
+            firsts.push(since(start, &editor));
+            let claim = ["behavior differs", "same behavior"].iter().position(|it| title.starts_with(it));
+            decisive += usize::from(claim.is_some());
+            if number < reports {
+                let report = editor.report(name);
+                wholes.push(since(start, &editor));
+                let verdict = text(&function(&report, &mutant.function)["behavior"]["verdict"]);
+                retracted +=
+                    usize::from(claim.is_some_and(|it| !verdict.starts_with(["differs", "same"][it])));
+            }
+        }
+        let ratio = |times: &[f64], rank| format!("{:.3}", percentile(times.to_vec(), rank) / gcc);
+        let (middle, high) = (ratio(&firsts, 50), ratio(&firsts, 80));
+        let whole = if wholes.is_empty() {
+            " | ".into()
+        } else {
+            format!("{retracted} of {} | {}", wholes.len(), ratio(&wholes, 50))
+        };
+        let (file, memory) =
+            (self.file.file_name().unwrap().display(), usage::memory(editor.client.process())[1]);
+        println!(
+            "| {file} | {gcc:.0} ms | {middle} | {high} | {decisive} of {} | {whole} | {reopening} | {memory:.0} MB |",
+            firsts.len()
+        );
+    }
+
+    /// With the files that lie beside a source.
+    fn project(&self) -> Project {
+        let (project, is_c) =
+            (Project::new(&[]), |path: &Path| path.extension().is_some_and(|it| it == "c" || it == "h"));
+        let beside = self.file.parent().unwrap().read_dir().unwrap().map(|entry| entry.unwrap().path());
+        for path in beside.filter(|path| self.file.ends_with("deflate.c") && is_c(path)) {
+            project.write_bytes(path.file_name().unwrap().to_str().unwrap(), &std::fs::read(&path).unwrap());
+        }
+        project
+    }
+
+    /// Also gives the time until the whole report is there, or else the first diagnostics.
+    fn open(&self, project: Project, name: &str) -> (Editor, f64) {
+        let options = json!({"jobs": 1, "store": [project.path(".store")]});
+        let abilities = json!({"workspace": {"codeLens": {"refreshSupport": true}}});
+        let (start, client) = (Instant::now(), Client::start(&project.path("")));
+        let mut editor = Editor::of(client, project, abilities, options);
+        editor.open(name);
+        if self.is_settled {
+            editor.report(name);
+        } else {
+            while editor.lenses(name).is_empty() {}
+        }
+        let time = since(start, &editor);
+        (editor, time)
+    }
+}
+
+/// Seeded ones that change the code of their function.
+fn edits(path: &Path, source: &str) -> Vec<Mutant> {
+    let (frontend, mut draft) = (Frontend::new(Toolchain::host()), None);
+    let mut compile = |text: &str| {
+        let unit;
+        (unit, draft) =
+            frontend.compile_with((path, text.into()), &Options::default(), &Disk, &[], draft.take());
+        Program::link(unit.into(), [])
+    };
+    let original = compile(source);
+    let mut mutants = mutation::mutants(original.main());
+    fastrand::Rng::with_seed(1).shuffle(&mut mutants);
+    let (mut last, code) = (String::new(), |program: &Program, name: &str| {
+        program.find(name).filter(|at| program.function(*at).is_some()).map(|at| program.own_fingerprint(at))
+    });
+    let is_fit = |mutant: &Mutant| {
+        let edited = code(&compile(&mutant.apply(source)), &mutant.function);
+        // The lens of the save before would be taken for this one's.
+        edited.is_some()
+            && edited != code(&original, &mutant.function)
+            && std::mem::replace(&mut last, mutant.function.clone()) != mutant.function
+    };
+    mutants.into_iter().filter(is_fit).take(setting("PATHLENS_EDITS", 100) as usize).collect()
+}
+
+/// Waits until the edited function's lens has a verdict, of any kind. Gives the time of the save, and that lens.
+fn save(editor: &mut Editor, name: &str, mutant: &Mutant) -> (Instant, String) {
+    editor.project.write(name, editor.buffer(name));
+    editor.client.request("textDocument/documentSymbol", editor.params(name)).unwrap();
     editor.client.log.clear();
     let start = Instant::now();
-    editor.save(FILE);
-    // Whatever comes after this answer is no longer from the run before.
-    editor.client.request("textDocument/documentSymbol", params).unwrap();
-    let answer = editor.client.heard_at - start;
-    editor.client.wait_for(|message| message["method"] == "textDocument/publishDiagnostics");
-    [answer, editor.client.heard_at - start]
+    editor.client.notify("textDocument/didSave", editor.params(name));
+    loop {
+        let is_own = |lens: &&Value| lens["command"]["arguments"][1] == *mutant.function;
+        let lenses = editor.lenses(name);
+        let mut titles = lenses.iter().filter(is_own).map(|lens| text(&lens["command"]["title"]));
+        if let Some(title) = titles.find(|title| VERDICTS.iter().any(|start| title.starts_with(start))) {
+            return (start, title.to_owned());
+        }
+        let mut params = editor.params(name);
+        params["brief"] = json!(true);
+        if editor.client.request("pathlens/paths", params).unwrap()["settled"] == true
+            && editor.lenses(name) == lenses
+        {
+            return (start, String::new());
+        }
+        std::thread::sleep(start.elapsed() / 20);
+    }
 }
 
-fn compile(editor: &Editor) -> Duration {
+fn since(start: Instant, editor: &Editor) -> f64 {
+    (editor.client.heard_at - start).as_secs_f64() * 1000.0
+}
+
+fn compile(project: &Project, name: &str) -> f64 {
     let start = Instant::now();
-    let run = Run::of(Command::new("gcc").current_dir(editor.project.path("")).args(["-O0", "-c", FILE]));
+    let run = Run::of(Command::new("gcc").current_dir(project.path("")).args(["-O0", "-c", name]));
     assert_eq!(run.status, 0, "{}", run.stderr);
-    start.elapsed()
+    start.elapsed().as_secs_f64() * 1000.0
 }
 
-/// In milliseconds.
-fn percentile(mut times: Vec<Duration>, rank: usize) -> f64 {
-    times.sort();
-    times[(times.len() * rank).div_ceil(100) - 1].as_secs_f64() * 1000.0
+fn percentile(mut times: Vec<f64>, rank: usize) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[(times.len() * rank).div_ceil(100) - 1]
 }

@@ -11,7 +11,8 @@ use crate::output;
 use crate::text::{Mode, Teller, View};
 
 pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
-    let path = pathlens_project::init(folder)?;
+    let (path, advice) = pathlens_project::init(folder)?;
+    advice.iter().try_for_each(|it| output::print(&format!("{it}\n")))?;
     output::print(&format!(
         "Wrote {}. Next: `pathlens check`, then `pathlens accept` for what you leave.\n",
         path.display()

@@ -1,6 +1,6 @@
 //! `check` and `diff`: what runs, what is printed where, and the exit status.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -58,7 +58,7 @@ pub(crate) fn start(
 
 pub(crate) fn check(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let snapshot = Snapshot::default();
-    let (analyzer, settings) = start(&paths[0], flags, &snapshot)?;
+    let (analyzer, settings) = start(&paths[0], for_paths(flags, paths), &snapshot)?;
     let mut printer = Printer::new(settings, Mode::Check, paths);
     printer.follow(&analyzer);
     check_each(&analyzer, paths, &snapshot, |report| printer.add(report))?;
@@ -72,26 +72,35 @@ pub(crate) fn check_each(
     snapshot: &Snapshot,
     mut take: impl FnMut(FileReport) -> io::Result<()>,
 ) -> io::Result<()> {
-    let mut seen = std::collections::HashSet::new();
+    let (mut seen, mut files) = (HashSet::new(), vec![]);
     for path in paths {
-        let files = analyzer.sources(path, snapshot);
-        let fresh = files.iter().flatten().filter(|file| seen.insert((*file).clone()));
-        for file in fresh.take_while(|_| !is_interrupted()) {
-            for (_, analyzer) in analyzer.configured(file, snapshot) {
-                take(
-                    analyzer.check(file, snapshot).unwrap_or_else(|error| FileReport::failed(file, &error)),
-                )?;
-            }
+        match analyzer.sources(path, snapshot) {
+            Ok(found) => files.extend(found.into_iter().filter(|file| seen.insert(file.clone())).map(Ok)),
+            Err(error) => files.push(Err(FileReport::failed(path, &error))),
         }
-        files.err().map_or(Ok(()), |error| take(FileReport::failed(path, &error)))?;
     }
-    Ok(())
+    let check = |analyzer: &Analyzer, file: &Result<PathBuf, FileReport>| match file {
+        Ok(file) => (analyzer.configured(file, snapshot).into_iter())
+            .map(|(_, it)| it.check(file, snapshot).unwrap_or_else(|error| FileReport::failed(file, &error)))
+            .collect(),
+        Err(failure) => vec![failure.clone()],
+    };
+    analyzer.in_turn(&files, check, |_, reports| reports.into_iter().try_for_each(&mut take))
+}
+
+/// Shards split the paths of named functions or of one file's, and else the functions.
+fn for_paths(flags: Settings, paths: &[PathBuf]) -> Settings {
+    let is_one_file = matches!(paths, [only] if !only.is_dir());
+    Settings {
+        shards_functions: flags.shard.is_some() && flags.functions.is_empty() && !is_one_file,
+        ..flags
+    }
 }
 
 pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let [old, new] = paths else { return Err(Failure::NotTwoVersions) };
     let snapshot = Snapshot::default();
-    let (analyzer, settings) = start(new, flags, &snapshot)?;
+    let (analyzer, settings) = start(new, for_paths(flags, &paths[1..]), &snapshot)?;
     let mut printer = Printer::new(settings, Mode::Diff, &[]);
     let analyzers = analyzer.configured(new, &snapshot);
     printer.follow_only(&analyzers);
@@ -113,7 +122,7 @@ pub(crate) fn diff(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failu
 pub(crate) fn diff_git(revision: &str, paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
     let (snapshot, here) = (Snapshot::default(), [PathBuf::from(".")]);
     let searched = if paths.is_empty() { &here } else { paths };
-    let (analyzer, settings) = start(&searched[0], flags, &snapshot)?;
+    let (analyzer, settings) = start(&searched[0], for_paths(flags, searched), &snapshot)?;
     let past = Past::Revision(analyzer.revision(&searched[0], revision)?);
     let mut printer = Printer::new(settings, Mode::Diff, &[]);
     let analyzers = analyzer.configured(&searched[0], &snapshot);

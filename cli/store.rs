@@ -78,7 +78,7 @@ impl Chosen {
 
 fn stats(place: &Place) -> Result<String, String> {
     let contents = place.contents().map_err(|cause| format!("the store {place} {cause}"))?;
-    let [answers, counts, functions] = contents.entries;
-    let local = contents.bytes.map(|bytes| format!(", functions {functions}, {} kB", bytes.div_ceil(1000)));
+    let [answers, counts, others] = contents.entries;
+    let local = contents.bytes.map(|bytes| format!(", other results {others}, {} kB", bytes.div_ceil(1000)));
     Ok(format!("{place}: answers {answers}, counts {counts}{}", local.unwrap_or_default()))
 }

@@ -60,7 +60,8 @@ pub(crate) fn log(report: &Report) -> Value {
             "originalUriBaseIds": {ROOT_ID: {"uri": run.root.uri()}},
             "columnKind": "unicodeCodePoints",
             "invocations": [{
-                "executionSuccessful": report.files.iter().all(|file| file.errors.is_empty()),
+                // GitHub refuses the whole log of a run that failed, so a broken file is only a notification.
+                "executionSuccessful": !pathlens_session::is_interrupted(),
                 "toolExecutionNotifications": run.notifications,
             }],
             "results": run.results,

@@ -1,4 +1,4 @@
-// Mini. The reference is docs/mini.md. The grammar has no conflicts, so an error lies where the one parse gets stuck.
+// Mini, as in docs/reference/mini.md. The grammar has no conflicts, so an error lies where the one parse gets stuck.
 
 // From the loosest to the tightest.
 const OPERATORS = [

@@ -23,7 +23,7 @@ use crate::text::Stamp;
 /// How often a long run shows what it has so far. A shorter one is shown once, whole.
 const PARTIAL_RESULTS: Duration = Duration::from_millis(100);
 /// How long after a save the first word on the edit waits for the rest.
-const FIRST_WORD: Duration = Duration::from_millis(30);
+const FIRST_WORD: Duration = Duration::from_millis(10);
 
 /// One open or save.
 struct Job {
@@ -238,13 +238,13 @@ impl Job {
             }
             Event::FirstWord(glance) => {
                 tracing::debug!("a first word after {:?}", self.asked_at.elapsed());
-                document.run.glance = glance.map(|glance| self.stamped(glance));
+                document.run.glances.extend(glance.map(|glance| (glance.name.clone(), self.stamped(glance))));
                 let due = self.asked_at + FIRST_WORD;
                 server.runtime.spawn(show_first_word(server.clone(), self.uri.clone(), self.generation, due));
             }
             Event::Finished(function) => {
                 self.progress.send_modify(|progress| progress.done += usize::from(!function.is_deleted()));
-                document.run.glance.take_if(|glance| glance.value.name == function.name);
+                document.run.glances.remove(&function.name);
                 document.functions.insert(function.name.clone(), self.stamped(function));
             }
         }
@@ -277,6 +277,7 @@ fn if_current(server: &Server, uri: &Url, generation: u64, update: impl FnOnce(&
 async fn show_first_word(server: Arc<Server>, uri: Url, generation: u64, due: Instant) {
     tokio::time::sleep_until(due).await;
     if_current(&server, &uri, generation, |document| {
+        document.run.has_first_word = true;
         if document.run.report.is_none() {
             diagnostics::publish(&server, document);
             publish::refresh_lenses(&server);

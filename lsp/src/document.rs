@@ -16,6 +16,8 @@ use tower_lsp::lsp_types::{Diagnostic, Position, Range, Url};
 use crate::text::{Stamp, Text};
 
 const MOST_STALE_RUNS: usize = 3;
+/// In lines. A client that asks about more tells nothing of what is on the screen.
+const LARGEST_VIEW: u32 = 400;
 
 /// What a document's thread is asked to do.
 pub(crate) type Work = Box<dyn FnOnce(&mut Session) + Send>;
@@ -63,8 +65,10 @@ pub(crate) struct Run {
     pub(crate) generation: u64,
     pub(crate) round: u64,
     pub(crate) canceled: CancelOnDrop,
-    /// What a short search found of the edit, until its function finishes.
-    pub(crate) glance: Option<Stamped<Arc<FunctionReport>>>,
+    /// The verdicts of short searches, each until its function finishes.
+    pub(crate) glances: BTreeMap<String, Stamped<Arc<FunctionReport>>>,
+    /// Whether the client has been told anything of the edit.
+    pub(crate) has_first_word: bool,
     /// Set once it has finished and its diagnostics have been sent.
     pub(crate) report: Option<FileReport>,
 }
@@ -161,13 +165,6 @@ impl Document {
         location.is_in_main_file.then(|| self.text.range(bytes))
     }
 
-    /// Where a line of the file that holds `place` is now. It is given from 1, and comes back from 0.
-    pub(crate) fn line(&self, stamp: Stamp, place: &Location, line: u32) -> Option<u32> {
-        let (start, text) = (place.file.line_start(line) as usize, place.file.line_text(line));
-        let code = start + text.len() - text.trim_start().len()..start + text.len();
-        Some(self.text.range(self.text.follow(stamp, code).filter(|_| place.is_in_main_file)?).start.line)
-    }
-
     /// `None` while the latest run has yet to get to a function, which it is then asked to do first.
     pub(crate) fn awaited(&self, function: &str) -> Option<Option<&Stamped<Arc<FunctionReport>>>> {
         let result = self.current(function);
@@ -176,6 +173,15 @@ impl Document {
             return None;
         }
         Some(result)
+    }
+
+    /// Has the functions in a part of the text explored before the rest.
+    pub(crate) fn look_at(&self, range: Range) {
+        if let Some(worker) =
+            self.worker.as_ref().filter(|_| range.end.line.saturating_sub(range.start.line) <= LARGEST_VIEW)
+        {
+            worker.attention.look_at(self.text.offset(range.start)..self.text.offset(range.end));
+        }
     }
 
     /// The function at a position, with that byte of the analyzed text unless it is unsaved. `None` until it is compiled.

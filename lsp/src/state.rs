@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pathlens_project::{Overlay, Settings, Snapshot};
+use pathlens_session::Waiting;
 use tokio::runtime::Handle;
 use tower_lsp::Client;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
@@ -68,6 +69,11 @@ impl Server {
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps a document's functions out of the background, for as long as the result is held.
+    pub(crate) fn hurry(&self, uri: &Url) -> Option<Waiting> {
+        Some(self.state().documents.get(uri)?.worker.as_ref()?.attention.wait_for_all())
     }
 
     /// Waits until `answer` has one. It is asked again after each result for the document.

@@ -1,5 +1,6 @@
 //! A document's text: protocol positions, and the edits that lead from an analyzed version to the present one.
 
+use pathlens_report::Location;
 use std::collections::VecDeque;
 use std::ops::Range as Bytes;
 use std::time::Duration;
@@ -12,6 +13,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 /// Past this, a large replacement is followed more coarsely.
 const DIFF_TIME: Duration = Duration::from_millis(50);
 
+#[derive(Clone)]
 pub(crate) struct Text {
     rope: Rope,
     edits: VecDeque<Edit>,
@@ -28,6 +30,7 @@ pub(crate) struct Stamp {
 }
 
 /// The bytes at `start`, `removed` of them, became `inserted` others.
+#[derive(Clone)]
 struct Edit {
     start: usize,
     removed: usize,
@@ -84,6 +87,13 @@ impl Text {
         let then = bytes.start + stamp.skipped..bytes.end + stamp.skipped;
         let now = self.edits_since(stamp).fold(then, |bytes, edit| edit.apply(bytes));
         (bytes.is_empty() || !now.is_empty()).then_some(now)
+    }
+
+    /// Where a line of the file that holds `place` is now. It is given from 1, and comes back from 0.
+    pub(crate) fn line(&self, stamp: Stamp, place: &Location, line: u32) -> Option<u32> {
+        let (start, text) = (place.file.line_start(line) as usize, place.file.line_text(line));
+        let code = start + text.len() - text.trim_start().len()..start + text.len();
+        Some(self.range(self.follow(stamp, code).filter(|_| place.is_in_main_file)?).start.line)
     }
 
     /// Where a byte was in an earlier version. `None` if it is on a line that has been added since.

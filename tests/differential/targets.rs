@@ -65,7 +65,10 @@ fn a_library_passes_once_its_findings_are_accepted_and_fails_on_a_new_one() {
         all.iter().flat_map(|library| &library.files).find(|it| it.path.ends_with("stb_sprintf.h")).unwrap();
     let project = Project::new(&[("lib.c", &std::fs::read_to_string(&file.path).unwrap())]);
     let run = |command| {
-        project.run(&format!("{command} lib.c {} --max-paths 16 --timeout {NO_HURRY}", file.flags.join(" ")))
+        project.run(&format!(
+            "{command} lib.c {} --max-paths 16 --effort 0.25 --timeout {NO_HURRY}",
+            file.flags.join(" ")
+        ))
     };
     assert_eq!(run("check").status, 1);
     assert_eq!([run("accept").status, run("check").status], [0, 0]);

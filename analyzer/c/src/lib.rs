@@ -11,12 +11,13 @@ mod lower;
 mod notes;
 pub mod preprocess;
 mod problem;
+mod shift;
 mod syntax;
 pub mod token;
 pub mod toolchain;
 mod typed;
 
 pub use files::{Charset, Disk, Files, decode};
-pub use frontend::{Frontend, compile_text};
+pub use frontend::{Draft, Frontend, compile_text};
 pub use preprocess::{Define, Dialect, Includer, Options, Preprocessor};
 pub use toolchain::{Family, Platform, System, Toolchain, cache_dir};

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Function, Name, NodeId, NodeKind, Origin, Program, SymbolRef};
+use pathlens_ir::{Function, Name, NodeId, NodeKind, Origin, Program, SymbolRef, TypesStamp};
 use pathlens_search::{
     Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::ids::Ids;
 use crate::projection::Projector;
@@ -23,7 +24,7 @@ pub struct Version<'a> {
 }
 
 /// What is known of one version of a function, and the baseline for the next.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Analysis {
     /// The first test of each path is that path's own.
     pub exploration: Exploration,
@@ -31,6 +32,8 @@ pub struct Analysis {
     pub ids: Vec<String>,
     /// The assertions that are proved for every input, where the search could not run them all.
     pub proved: Vec<Origin>,
+    /// For each unit, the table that the types in its tests are of.
+    pub types: Vec<TypesStamp>,
 }
 
 /// What a comparison may use.
@@ -84,7 +87,7 @@ pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
 /// Explores a function apart from the other files that it calls.
 pub fn analyze_isolated(version: Version, means: Means) -> Analysis {
     let request = Request { shard: means.shard(None, None), ..means.request(version) };
-    Analysis::of(explore_isolated(&request, means.cache))
+    Analysis::of(version.program, explore_isolated(&request, means.cache))
 }
 
 /// Explores an old version that is needed only to be compared with, so its budget goes to the edit first.
@@ -130,15 +133,16 @@ impl Analysis {
     fn explored(request: &Request, means: Means) -> Self {
         let mut exploration = explore(request, means.cache);
         exploration.paths.iter_mut().for_each(|path| path.tests.truncate(1));
-        Self::of(exploration)
+        Self::of(request.program, exploration)
     }
 
-    fn of(exploration: Exploration) -> Self {
+    fn of(program: &Program, exploration: Exploration) -> Self {
         let mut ids = Ids::avoiding(&[]);
         Self {
             ids: exploration.paths.iter().map(|path| ids.fresh(path)).collect(),
             exploration,
             proved: vec![],
+            types: program.type_stamps().to_vec(),
         }
     }
 }

@@ -41,7 +41,8 @@ pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison
         found.paths.push(path);
         comparison.paths.push(change);
     }
-    (Analysis { exploration: found, ids, proved: vec![] }, comparison)
+    let types = edit.version(Side::New).program.type_stamps().to_vec();
+    (Analysis { exploration: found, ids, proved: vec![], types }, comparison)
 }
 
 /// The test that a new path keeps.

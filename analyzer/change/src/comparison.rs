@@ -2,11 +2,12 @@
 
 use pathlens_ir::{Name, NodeId, Program, Span, SymbolRef};
 use pathlens_search::Test;
+use serde::{Deserialize, Serialize};
 
 use crate::Analysis;
 
 /// One function against its baseline.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Comparison {
     /// One for each path of the new version, in order.
     pub paths: Vec<PathChange>,
@@ -21,7 +22,7 @@ pub struct Comparison {
 }
 
 /// What the edit did to one path of the new version.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PathChange {
     /// How it stands against the baseline.
     pub change: Change,
@@ -36,7 +37,7 @@ pub struct PathChange {
 }
 
 /// A test of the old version.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum OldTest {
     /// That of the baseline's path with this index.
     Listed(usize),
@@ -55,7 +56,7 @@ impl OldTest {
 }
 
 /// How a path stands against the baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Change {
     /// Its old test still follows it, with the same outcome.
     Kept,
@@ -80,7 +81,7 @@ impl Change {
 }
 
 /// An old path with no counterpart in the new version.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LostPath {
     /// Its place among the old version's paths.
     pub index: usize,
@@ -91,7 +92,7 @@ pub struct LostPath {
 }
 
 /// A node of the new version, in the function under analysis or in one that it calls.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// The function's key.
     pub function: Name,

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
-use pathlens_search::{Direction, Exploration, Path, Request, Seed, explore};
+use pathlens_search::{Direction, Exploration, Path, Request, Reuse, Seed, explore};
 use rustc_hash::FxHashMap;
 
 use crate::classify::classify;
@@ -12,6 +12,7 @@ use crate::outcome::Rulings;
 use crate::partings::partings;
 use crate::projection::Projector;
 use crate::trim::trim;
+use crate::untouched::edited_blocks;
 use crate::{Analysis, Comparison, EditImpact, Location, Means, ProgramMatch, Renames, Side, Version};
 
 /// The share of the work that the first exploration may take. The rest is for the verdict, and for open paths.
@@ -72,7 +73,7 @@ impl<'a> Edit<'a> {
         }
     }
 
-    /// Explores the new version with the old tests as seeds.
+    /// Explores the part of the new version that the edit can reach, with the old tests as seeds.
     pub fn explore(&self) -> Exploration {
         let (Exploration { paths, part, .. }, means) = (&self.baseline.exploration, self.means);
         let renamed = self.baseline.exploration.seeds().map(|seed| self.renames.seed(seed));
@@ -84,6 +85,8 @@ impl<'a> Edit<'a> {
         let impact = EditImpact::new(self.programs, Side::New, self.version(Side::New).function);
         request.direction = means.directed.map(|order| Direction { impact: &impact, order });
         request.shard = means.shard(part.as_ref().map(|part| part.depth), Some(self.projector(Side::New)));
+        let edited = edited_blocks(self);
+        request.reuse = edited.as_ref().map(|edited| Reuse { earlier: &self.baseline.exploration, edited });
         explore(&request, means.cache)
     }
 

@@ -7,13 +7,14 @@ use pathlens_ir::{
     Call, Function, Instruction, Name, NodeId, NodeKind, Operand, Program, SymbolRef, Terminator,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::pairing::{Pairing, best_first};
 use crate::tree::{Tree, hash_of, match_trees, words};
 use crate::{Renames, Version};
 
 /// One of the two versions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Side {
     /// The baseline.
     Old,

@@ -23,6 +23,7 @@ mod renames;
 mod symbols;
 mod tree;
 mod trim;
+mod untouched;
 mod uses;
 
 pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated};

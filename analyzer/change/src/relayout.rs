@@ -92,7 +92,7 @@ impl<'a> Rewriter<'a> {
     /// `None` if it uses a member that has no counterpart, or one that cannot stand for it.
     fn in_old_layout(&mut self, unit: u32, body: &Function) -> Option<Function> {
         let (mut body, new) = (body.clone(), self.programs[1]);
-        for (block, index, used) in std::mem::take(&mut body.layout_uses).into_iter().rev() {
+        for (block, index, used) in std::mem::take(&mut *body.layout_uses).into_iter().rev() {
             let (LayoutUse::Stride(id)
             | LayoutUse::Address(MemberPlace { record: id, .. })
             | LayoutUse::Approach(MemberPlace { record: id, .. })
@@ -200,7 +200,7 @@ impl<'a> Rewriter<'a> {
     /// An old function, in which to load a negative value of such a member is a fault.
     fn with_naturals(&self, unit: u32, body: &Function) -> Option<Function> {
         let (mut body, types) = (body.clone(), &self.programs[0].units()[unit as usize].types);
-        for (block, index, used) in std::mem::take(&mut body.layout_uses).into_iter().rev() {
+        for (block, index, used) in std::mem::take(&mut *body.layout_uses).into_iter().rev() {
             let (LayoutUse::Access(member), Some(&(Instruction::Load { to, access, .. }, origin))) =
                 (used, body.blocks[block.index()].instructions.get(index))
             else {

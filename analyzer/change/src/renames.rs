@@ -29,6 +29,13 @@ impl Renames {
         self.symbols.get(key).unwrap_or(key)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.symbols.is_empty()
+            && self.parameters.is_empty()
+            && self.words.is_empty()
+            && self.member_words.is_empty()
+    }
+
     /// The same input in the other version.
     pub fn seed(&self, seed: &Seed) -> Seed {
         seed.renamed(self)

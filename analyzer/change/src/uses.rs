@@ -18,7 +18,11 @@ impl Votes {
         let units = old.units().iter().zip(0..).filter(|_| !unmatched.is_empty());
         for at in units.flat_map(|(own, unit)| own.symbol_ids().map(move |id| SymbolRef { unit, id })) {
             let mentions_one = |body: &&Function| {
-                body.source.nodes.iter().flat_map(|node| &node.words).any(|word| unmatched.contains(word))
+                body.source
+                    .nodes
+                    .iter()
+                    .flat_map(|node| node.words.iter())
+                    .any(|word| unmatched.contains(word))
             };
             if let Some(before) = old.function(at).filter(mentions_one)
                 && let Some(after) = new.find(renames.key(old.key(at))).and_then(|to| new.function(to))

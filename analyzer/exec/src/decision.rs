@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use pathlens_ir::{Name, NodeId, Origin};
+use serde::{Deserialize, Serialize};
 
 /// The way taken at one branch site.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Decision {
     /// The function that holds the site, and the calls that lead to it.
+    #[serde(with = "crate::tree::once")]
     pub context: Arc<Context>,
     /// The condition, or the call through a pointer.
     pub site: NodeId,
@@ -18,7 +20,7 @@ pub struct Decision {
 }
 
 /// A function, and the calls that lead to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     /// Its key.
     pub function: Name,
@@ -29,7 +31,7 @@ pub struct Context {
 }
 
 /// Ordered as paths are.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Way {
     /// A condition held.
     True,
@@ -44,9 +46,10 @@ pub enum Way {
 }
 
 /// An instruction, and the calls that lead to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Place {
     /// The function that holds it, and those calls.
+    #[serde(with = "crate::tree::once")]
     pub context: Arc<Context>,
     /// The instruction, within that function.
     pub origin: Origin,

@@ -1,7 +1,9 @@
 //! What speaks for a fault, and the severity that follows from it.
 
+use serde::{Deserialize, Serialize};
+
 /// How much a fault matters, from the least.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Severity {
     /// It takes an input that no caller is known to give.
     Hint,

@@ -5,11 +5,12 @@ use crate::{Route, Seed};
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::Name;
+use serde::{Deserialize, Serialize};
 
 use crate::{Condition, Course, FaultKind, Input, Naming, Place, Severity, Test};
 
 /// A fault is an error since every input that gets there faults, unless another part has an input that does not.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Claim {
     /// The refutations that it would then have.
     pub unless: [u64; 2],
@@ -18,7 +19,7 @@ pub struct Claim {
 }
 
 /// How the questions of an exploration were answered.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
     /// Times it was asked whether a side or a fault is possible.
     pub queries: u64,
@@ -28,6 +29,8 @@ pub struct Stats {
     pub store_hits: u64,
     /// Those that reached a SAT or SMT solver.
     pub solver_calls: u64,
+    /// Paths that were taken over from the baseline, with no step run.
+    pub reused: u64,
 }
 
 impl std::ops::AddAssign for Stats {
@@ -36,11 +39,12 @@ impl std::ops::AddAssign for Stats {
         self.seed_hits += other.seed_hits;
         self.store_hits += other.store_hits;
         self.solver_calls += other.solver_calls;
+        self.reused += other.reused;
     }
 }
 
 /// A sequence of decisions that some input follows to a return or an exit, with no fault.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Path {
     /// Its decisions and blocks.
     pub course: Course,
@@ -55,7 +59,7 @@ pub struct Path {
 }
 
 /// Paths that start with its `course` may be missing.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cut {
     /// What stopped the search.
     pub reason: CutReason,
@@ -66,7 +70,7 @@ pub struct Cut {
 }
 
 /// Why a search stopped short. The gravest come first.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum CutReason {
     /// The construct, as a noun phrase.
     Unsupported(Name),
@@ -101,7 +105,7 @@ pub enum CutReason {
 }
 
 /// Undefined behavior, a failed assertion or a leak, with an input that triggers it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fault {
     /// What sort of fault it is.
     pub kind: FaultKind,
@@ -142,7 +146,7 @@ impl Fault {
 }
 
 /// What the code allows of its pointer inputs, by their objects, beyond being separate objects.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Relations {
     /// The code tests them for null. Each comes with its name.
     pub may_be_null: BTreeMap<Input, Name>,

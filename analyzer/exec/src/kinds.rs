@@ -1,9 +1,11 @@
 //! The kinds of fault.
 
+use serde::{Deserialize, Serialize};
+
 macro_rules! kinds {
     ($($kind:ident $name:literal $summary:literal)*) => {
         /// What can go wrong.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum FaultKind {
             $(#[doc = $summary] $kind,)*
         }

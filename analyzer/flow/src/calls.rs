@@ -1,7 +1,7 @@
 //! Calls by name, and what they pass as far as that shows with no run.
 
 use pathlens_ir::{Function, Instruction, Operand, Program, Register, SymbolRef, TypeId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Who calls a function.
 pub struct Callers {
@@ -121,4 +121,20 @@ fn unchanged_parameters(function: &Function) -> FxHashMap<Register, Argument> {
         parameters.remove(&register);
     }
     parameters
+}
+
+/// All that can reach a symbol, nearest first.
+pub(crate) fn users(program: &Program, used: SymbolRef) -> Vec<SymbolRef> {
+    let mut direct = FxHashMap::<SymbolRef, Vec<SymbolRef>>::default();
+    for (unit, symbols) in (0..).zip(program.units()) {
+        for user in symbols.symbol_ids().map(|id| SymbolRef { unit, id }) {
+            program.distinct_references(user).iter().for_each(|at| direct.entry(*at).or_default().push(user));
+        }
+    }
+    let (mut all, mut seen, mut next) = (vec![used], FxHashSet::from_iter([used]), 0);
+    while let Some(at) = all.get(next).copied() {
+        all.extend(direct.get(&at).into_iter().flatten().filter(|user| seen.insert(**user)));
+        next += 1;
+    }
+    all.split_off(1)
 }

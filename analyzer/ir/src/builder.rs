@@ -187,13 +187,13 @@ impl Builder {
         self.layout_uses.iter_mut().for_each(|(block, ..)| *block = new_ids[block.index()]);
         Function {
             parameters,
-            registers: self.registers,
+            registers: self.registers.into(),
             slots: self.slots,
-            blocks,
+            blocks: blocks.into(),
             has_contract: false,
             must_end: false,
             is_property: false,
-            layout_uses: self.layout_uses,
+            layout_uses: self.layout_uses.into(),
             source,
         }
     }

@@ -1,7 +1,7 @@
 //! Function bodies: blocks of three-address instructions over registers that may be assigned again.
 
 use crate::BitField;
-use crate::{FunctionSource, Instruction, Name, Origin, Scalar, Terminator, TypeId, index_type};
+use crate::{FunctionSource, Instruction, Name, Origin, Scalar, Shared, Terminator, TypeId, index_type};
 
 index_type!(
     /// An index into [`Function::blocks`].
@@ -22,11 +22,11 @@ pub struct Function {
     /// In order, without the extra arguments of a variadic function.
     pub parameters: Vec<Parameter>,
     /// By [`Register`].
-    pub registers: Vec<RegisterInfo>,
+    pub registers: Shared<RegisterInfo>,
     /// By [`SlotId`].
     pub slots: Vec<Slot>,
     /// Block 0 is the entry.
-    pub blocks: Vec<Block>,
+    pub blocks: Shared<Block>,
     /// Whether it states what it asks of its callers, so that any other array or record is a fair input.
     pub has_contract: bool,
     /// Whether a loop with no way out is a mistake, and no task.
@@ -34,13 +34,13 @@ pub struct Function {
     /// Whether the user has made it a check, in which every fault is an error.
     pub is_property: bool,
     /// Where it relies on the layout of a record that is not its own local. Each comes with the position of its instruction.
-    pub layout_uses: Vec<(BlockId, usize, LayoutUse)>,
+    pub layout_uses: Shared<(BlockId, usize, LayoutUse)>,
     /// Its syntax tree, and where its code lies in the text.
     pub source: FunctionSource,
 }
 
 /// A record or an array arrives as the address of a copy that the callee may change.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     /// As its definition spells it.
     pub name: Name,

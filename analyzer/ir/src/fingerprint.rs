@@ -2,25 +2,79 @@
 //! so an edit elsewhere in the file leaves it alone.
 
 use std::hash::{Hash, Hasher};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, PoisonError};
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
-    Definition, Function, Instruction, Operand, Program, SymbolId, SymbolRef, Type, TypeId, TypeRef, Types,
-    Unit,
+    Definition, Function, Instruction, Operand, Program, Symbol, SymbolId, SymbolRef, Type, TypeId, TypeRef,
+    Types, Unit,
 };
 
 impl Program {
     /// Covers a symbol and all that it can reach. Findings hold for any version where this is the same.
     pub fn fingerprint(&self, root: SymbolRef) -> u128 {
-        let mut digest = Digest::default();
-        digest.add(self.target());
-        for at in self.closure(root) {
-            digest.add(self.own_fingerprint(at));
+        digest_of((self.target(), self.own_fingerprint(root), self.reach_fingerprint(root)))
+    }
+
+    /// Symbols that reach each other share one, which is made of theirs and of those that they lead to.
+    fn reach_fingerprint(&self, root: SymbolRef) -> u128 {
+        let mut known = self.reach_fingerprints.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(fingerprint) = known.get(&root) {
+            return *fingerprint;
         }
-        digest.value()
+        let mut graph = DiGraph::<SymbolRef, ()>::new();
+        let mut nodes = FxHashMap::from_iter([(root, graph.add_node(root))]);
+        let mut next = 0;
+        while let Some(from) = graph.node_indices().nth(next) {
+            for to in self.distinct_references(graph[from]).iter().filter(|at| !known.contains_key(at)) {
+                let to = *nodes.entry(*to).or_insert_with(|| graph.add_node(*to));
+                graph.add_edge(from, to, ());
+            }
+            next += 1;
+        }
+        for cycle in kosaraju_scc(&graph) {
+            let members = || cycle.iter().map(|node| graph[*node]);
+            let later = members().flat_map(|at| self.distinct_references(at)).filter_map(|at| known.get(at));
+            let mut parts =
+                Vec::from_iter(members().map(|at| self.own_fingerprint(at)).chain(later.copied()));
+            parts.sort_unstable();
+            parts.dedup();
+            let fingerprint = digest_of(parts);
+            known.extend(members().map(|at| (at, fingerprint)));
+        }
+        known[&root]
+    }
+
+    /// Takes over what an earlier version has worked out about the definitions that both share.
+    pub fn inherit(&self, earlier: &Self) {
+        for (unit, (own, old)) in (0..).zip(self.units().iter().zip(earlier.units())) {
+            let is_alike = self.is_linked_like(earlier, unit)
+                && own.has_strict_aliasing == old.has_strict_aliasing
+                && own.files.iter().map(|it| it.is_system).eq(old.files.iter().map(|it| it.is_system));
+            let Some(known) = earlier.memo_so_far(unit).filter(|_| is_alike && own.types.extends(&old.types))
+            else {
+                continue;
+            };
+            let memo = self.memo(unit);
+            memo.types.iter().zip(&known.types).for_each(|(to, from)| copy(from, to));
+            for (id, (symbol, was)) in own.symbol_ids().zip(own.symbols.iter().zip(&old.symbols)) {
+                let (at, index) = (SymbolRef { unit, id }, id.index());
+                let has_same_meaning = |to: &SymbolRef| self.has_key(*to, earlier.key(*to));
+                if is_shared(symbol, was)
+                    && self.is_written(at) == earlier.is_written(at)
+                    && has_same_meaning(&at)
+                    && known.references[index].get().is_some_and(|all| all.iter().all(has_same_meaning))
+                {
+                    copy(&known.symbols[index], &memo.symbols[index]);
+                    copy(&known.references[index], &memo.references[index]);
+                }
+            }
+        }
     }
 
     /// Covers one definition, and only the keys of the symbols that it mentions.
@@ -46,6 +100,30 @@ impl Program {
             digest.value()
         })
     }
+}
+
+/// Whether two are one function with one body, wherever that stands.
+fn is_shared(one: &Symbol, other: &Symbol) -> bool {
+    let head = |it: &'_ Symbol| (it.ty, it.is_public, it.span.file, it.never_returns, it.untranslated);
+    let is_one_body = |(one, other): (&Function, &Function)| {
+        one.blocks.is(&other.blocks)
+            && one.parameters == other.parameters
+            && one.is_property == other.is_property
+    };
+    one.function().zip(other.function()).is_some_and(is_one_body)
+        && head(one) == head(other)
+        && (&one.attributes, &one.stands_for) == (&other.attributes, &other.stands_for)
+}
+
+fn copy<T: Clone>(from: &OnceLock<T>, to: &OnceLock<T>) {
+    from.get().into_iter().for_each(|value| _ = to.set(value.clone()));
+}
+
+/// A hash that is the same in every run, and too long to collide.
+pub fn digest_of(value: impl Hash) -> u128 {
+    let mut digest = Digest::default();
+    digest.add(value);
+    digest.value()
 }
 
 /// What has been worked out about one unit of a program.
@@ -123,7 +201,7 @@ impl SymbolHasher<'_> {
     fn function(&mut self, function: &Function) {
         let source = &function.source;
         self.digest.add((function.parameters.len(), function.slots.len(), function.blocks.len()));
-        self.digest.add((&function.registers, source.nodes.len()));
+        self.digest.add((&*function.registers, source.nodes.len()));
         function.is_property.then(|| self.digest.add(&source.remarks));
         for parameter in &function.parameters {
             self.digest.add((&parameter.name, parameter.declared_length, parameter.register));

@@ -38,7 +38,7 @@ impl Function {
         self.source.remarks.push((whole, IS_ENTRY.into()));
         let set = |value| (Instruction::Copy { to: is_entry, value: Operand::Constant(value) }, whole);
         let body = BlockId::new(2 + entry.iter().map(|it| it.steps.len() + 1).sum::<usize>());
-        let mut rest = std::mem::take(&mut self.blocks);
+        let mut rest = std::mem::take(&mut *self.blocks);
         rest.iter_mut()
             .flat_map(|block| targets(&mut block.terminator.0))
             .for_each(|target| target.0 += body.0);

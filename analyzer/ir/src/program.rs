@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::fingerprint::Memo;
-use crate::{Definition, Function, Name, Operand, Symbol, SymbolId, Target, TypeId, Types, Unit};
+use crate::{Definition, Function, Name, Symbol, SymbolId, Target, TypeId, Types, TypesStamp, Unit};
 
 /// A symbol of one unit of a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -44,10 +44,12 @@ pub struct Program {
     memos: Vec<OnceLock<Memo>>,
     /// For writable data, the constructors that can reach it.
     initializers: OnceLock<FxHashMap<SymbolRef, Vec<SymbolRef>>>,
-    remembered: Mutex<FxHashMap<(any::TypeId, SymbolRef), Shared>>,
+    type_stamps: OnceLock<Vec<TypesStamp>>,
+    pub(crate) reach_fingerprints: Mutex<FxHashMap<SymbolRef, u128>>,
+    remembered: Mutex<FxHashMap<(any::TypeId, SymbolRef), Fact>>,
 }
 
-type Shared = Arc<dyn Any + Send + Sync>;
+type Fact = Arc<dyn Any + Send + Sync>;
 
 impl Program {
     /// A name resolves in its own unit first, then to the only public definition, if there is just one.
@@ -93,8 +95,19 @@ impl Program {
         let written =
             (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_written).map(target).collect();
         let memos = units.iter().map(|_| OnceLock::new()).collect();
-        let (initializers, remembered) = Default::default();
-        Self { units, resolved, keys, by_key, written, memos, initializers, remembered }
+        let (initializers, type_stamps, reach_fingerprints, remembered) = Default::default();
+        Self {
+            units,
+            resolved,
+            keys,
+            by_key,
+            written,
+            memos,
+            initializers,
+            type_stamps,
+            reach_fingerprints,
+            remembered,
+        }
     }
 
     /// A fact about a symbol that follows from the program alone, worked out once. Its type tells which fact it is.
@@ -164,6 +177,11 @@ impl Program {
         self.unit(at).symbol(at.id)
     }
 
+    /// One for each unit's table of types.
+    pub fn type_stamps(&self) -> &[TypesStamp] {
+        self.type_stamps.get_or_init(|| self.units.iter().map(|unit| unit.types.stamp()).collect())
+    }
+
     /// A symbol's declared type.
     pub fn type_of(&self, at: SymbolRef) -> TypeRef {
         TypeRef { unit: at.unit, id: self.symbol(at).ty }
@@ -229,19 +247,7 @@ impl Program {
     }
 
     fn mentions(&self, at: SymbolRef) -> Vec<SymbolRef> {
-        let ids: Vec<SymbolId> = match &self.symbol(at).definition {
-            Definition::Function(function) => (function.blocks.iter())
-                .flat_map(|block| {
-                    let operands =
-                        block.instructions.iter().flat_map(|(instruction, _)| instruction.operands());
-                    operands.chain(block.terminator.0.operand())
-                })
-                .filter_map(|operand| if let Operand::Symbol(id) = operand { Some(id) } else { None })
-                .collect(),
-            Definition::Data(data) => data.addresses.iter().map(|address| address.symbol).collect(),
-            Definition::Missing | Definition::Broken { .. } => vec![],
-        };
-        ids.into_iter().map(|id| self.resolve(at.unit, id)).collect()
+        self.symbol(at).definition.mentions().into_iter().map(|id| self.resolve(at.unit, id)).collect()
     }
 
     /// A symbol and all that it can reach, nearest first.
@@ -255,6 +261,20 @@ impl Program {
             let mut seen = FxHashSet::default();
             self.references(at).into_iter().filter(|other| seen.insert(*other)).collect()
         })
+    }
+
+    pub(crate) fn has_key(&self, at: SymbolRef, key: &Name) -> bool {
+        self.keys.get(at.unit as usize).and_then(|keys| keys.get(at.id.index())) == Some(key)
+    }
+
+    /// Whether the ids that a unit has in both versions lead to the same places.
+    pub(crate) fn is_linked_like(&self, other: &Self, unit: u32) -> bool {
+        let [own, others] = [self, other].map(|it| &it.resolved[unit as usize]);
+        own.iter().zip(others).all(|(one, other)| one == other)
+    }
+
+    pub(crate) fn memo_so_far(&self, unit: u32) -> Option<&Memo> {
+        self.memos[unit as usize].get()
     }
 
     pub(crate) fn memo(&self, unit: u32) -> &Memo {

@@ -46,9 +46,9 @@ impl SourceFile {
     /// Finds the lines, which end in `\n`, `\r\n` or `\r`.
     pub fn new(path: PathBuf, text: Arc<str>, is_system: bool) -> Self {
         let bytes = text.as_bytes();
-        let ends_line =
-            |at: usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-        let later_starts = (0..bytes.len()).filter(|at| ends_line(*at)).map(|at| at as u32 + 1);
+        let ends_line = |at: &usize| bytes[*at] == b'\n' || bytes.get(at + 1) != Some(&b'\n');
+        let later_starts =
+            memchr::memchr2_iter(b'\n', b'\r', bytes).filter(ends_line).map(|at| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(later_starts).collect();
         Self { path, text, is_system, line_starts }
     }
@@ -119,7 +119,7 @@ pub struct Node {
     /// Its text, with that of its children.
     pub span: Span,
     /// Its tokens after preprocessing, less those of its children.
-    pub words: Vec<Name>,
+    pub words: Arc<[Name]>,
 }
 
 /// Braces make no node, so adding them changes no tree.
@@ -182,6 +182,14 @@ impl FunctionSource {
     /// The one of [`Self::remarks`] that is about an origin.
     pub fn remark(&self, origin: Origin) -> Option<&Name> {
         self.remarks.iter().find(|(at, _)| *at == origin).map(|(_, remark)| remark)
+    }
+
+    /// Every position that it holds.
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let constants = self.constants.iter_mut().flat_map(|it| [&mut it.name, &mut it.subject]);
+        let code =
+            self.nodes.iter_mut().map(|it| &mut it.span).chain(self.origins.iter_mut().map(|it| &mut it.1));
+        code.chain(constants).chain([&mut self.name_span])
     }
 
     /// The whole definition.

@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{FileId, Layout, Name, Scalar, index_type};
+use crate::{FileId, Layout, Name, Scalar, digest_of, index_type};
 
 index_type!(
     /// A type in one unit's [`Types`].
@@ -108,7 +108,7 @@ pub struct Signature {
 }
 
 /// A struct or a union.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Record {
     /// The name after `struct` or `union`.
     pub tag: Option<Name>,
@@ -123,7 +123,7 @@ pub struct Record {
 }
 
 /// A member of a record.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Field {
     /// `None` for an anonymous struct or union. Unnamed bit-fields are not listed.
     pub name: Option<Name>,
@@ -159,7 +159,7 @@ impl BitField {
 }
 
 /// An enumeration.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Enum {
     /// The name after `enum`.
     pub tag: Option<Name>,
@@ -179,6 +179,13 @@ pub struct Types {
     pointer: Layout,
     types: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
+}
+
+/// Stands for a table of [`Types`].
+#[derive(Clone, Debug, PartialEq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct TypesStamp {
+    lengths: [usize; 3],
+    digest: u128,
 }
 
 impl std::ops::Index<TypeId> for Types {
@@ -207,6 +214,28 @@ impl Types {
     pub fn distinct(&mut self, ty: Type) -> TypeId {
         self.types.push(ty);
         TypeId::new(self.types.len() - 1)
+    }
+
+    /// Whether every id of an earlier table means the same in this one.
+    pub fn extends(&self, earlier: &Self) -> bool {
+        self.types.starts_with(&earlier.types)
+            && self.records.starts_with(&earlier.records)
+            && self.enums.starts_with(&earlier.enums)
+    }
+
+    /// What it takes to ask the same once the table is gone.
+    pub fn stamp(&self) -> TypesStamp {
+        self.stamp_of([self.types.len(), self.records.len(), self.enums.len()]).expect("it has all of itself")
+    }
+
+    /// [`Self::extends`], for the table that has this stamp.
+    pub fn extends_stamped(&self, stamp: &TypesStamp) -> bool {
+        self.stamp_of(stamp.lengths).as_ref() == Some(stamp)
+    }
+
+    fn stamp_of(&self, lengths @ [types, records, enums]: [usize; 3]) -> Option<TypesStamp> {
+        let start = (self.types.get(..types)?, self.records.get(..records)?, self.enums.get(..enums)?);
+        Some(TypesStamp { lengths, digest: digest_of(start) })
     }
 
     /// Every type, in order of creation.

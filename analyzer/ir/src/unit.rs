@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::{Attributes, FileId, Function, Name, SourceFile, Span, Target, TypeId, Types, index_type};
+use crate::{
+    Attributes, FileId, Function, Name, Operand, SourceFile, Span, Target, TypeId, Types, index_type,
+};
 
 index_type!(
     /// An index into [`Unit::symbols`].
@@ -157,8 +159,26 @@ impl Unit {
     }
 
     /// Every symbol, in order.
-    pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+    pub fn symbol_ids(&self) -> impl Iterator<Item = SymbolId> + Clone + use<> {
         (0..self.symbols.len()).map(SymbolId::new)
+    }
+}
+
+impl Definition {
+    /// The symbols that it mentions, in order, with repeats.
+    pub fn mentions(&self) -> Vec<SymbolId> {
+        match self {
+            Self::Function(function) => (function.blocks.iter())
+                .flat_map(|block| {
+                    let operands =
+                        block.instructions.iter().flat_map(|(instruction, _)| instruction.operands());
+                    operands.chain(block.terminator.0.operand())
+                })
+                .filter_map(|operand| if let Operand::Symbol(id) = operand { Some(id) } else { None })
+                .collect(),
+            Self::Data(data) => data.addresses.iter().map(|address| address.symbol).collect(),
+            Self::Missing | Self::Broken { .. } => vec![],
+        }
     }
 }
 

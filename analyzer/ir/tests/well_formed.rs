@@ -25,7 +25,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         left: Operand::Register(x),
         right: Operand::Constant(1),
     };
-    let node = |kind, parent| Node { kind, parent, span: SPAN, words: vec![] };
+    let node = |kind, parent| Node { kind, parent, span: SPAN, words: Default::default() };
     let mut function = Function {
         parameters: vec![Parameter {
             name: "x".into(),
@@ -38,16 +38,18 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
         registers: vec![
             RegisterInfo { name: Some("x".into()), ty: INT },
             RegisterInfo { name: None, ty: INT },
-        ],
+        ]
+        .into(),
         slots: vec![],
         blocks: vec![Block {
             instructions: vec![(add, Origin(0))],
             terminator: (Terminator::Return(Some(Operand::Register(sum))), Origin(0)),
-        }],
+        }]
+        .into(),
         has_contract: false,
         must_end: false,
         is_property: false,
-        layout_uses: vec![],
+        layout_uses: Default::default(),
         source: FunctionSource {
             name_span: SPAN,
             nodes: vec![node(NodeKind::Function, None), node(NodeKind::Case, Some(NodeId(0)))],

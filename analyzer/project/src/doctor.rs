@@ -9,7 +9,7 @@ use pathlens_store::Place;
 use serde::Serialize;
 
 use crate::Error;
-use crate::build::Project;
+use crate::build::{Project, TO_GET_A_DATABASE};
 use crate::files::{find_program, identity, is_linked, read};
 use crate::link::{Build, Caches};
 use crate::settings::{Settings, nearest};
@@ -52,18 +52,21 @@ pub fn checkups(place: &Path, given: &Settings) -> Result<Vec<Checkup>, Error> {
     let snapshot = Snapshot::default();
     let settings = given.for_path(place, &snapshot);
 
-    let sources = match given.sources(place, &snapshot) {
+    let mut sources = match given.sources(place, &snapshot) {
         Err(Error::NoSources(_)) => vec![],
         sources => sources?,
     };
     let first = sources.iter().min_by_key(|file| !is_linked(file));
     let file = identity(&first.cloned().unwrap_or_else(|| place.join("none.c")));
     let project = Project::of(&file, given, &snapshot, &Default::default());
+    let left_out = leave_out_unbuilt(&mut sources, &project);
     let toolchain = project.flags(&file).platform.toolchain().unwrap_or_else(Toolchain::host);
 
     let mut all = vec![compiler(&settings), headers(&toolchain), solver(given)];
     all.extend([own_settings(&file, &project), build_flags(&project)]);
-    all.push(code(given, &sources, &project.problems, &snapshot));
+    let left_out =
+        (left_out > 0).then(|| format!("{} that the build leaves out", count(left_out, "more file")));
+    all.push(code(given, &sources, &project.problems, &snapshot).with(left_out));
     let places = store_places(given, &settings)?;
     all.extend(places.iter().map(store));
     all.extend(places.is_empty().then(|| Checkup::ok("store", "none; results last until the process ends")));
@@ -71,6 +74,16 @@ pub fn checkups(place: &Path, given: &Settings) -> Result<Vec<Checkup>, Error> {
         Checkup::ok("git", "not on PATH").but(Health::Note, "To compare with a revision, install git.");
     all.push(find_program("git").map_or(no_git, |git| Checkup::ok("git", git.display())));
     Ok(all)
+}
+
+/// Other platforms' sources need headers that this machine rightly lacks. Gives how many there were.
+fn leave_out_unbuilt(sources: &mut Vec<PathBuf>, project: &Project) -> usize {
+    let Some(database) = &project.database else { return 0 };
+    let (is_listed, all) = (|file: &PathBuf| database.lists(&identity(file)), sources.len());
+    if sources.iter().any(is_listed) {
+        sources.retain(|file| is_listed(file) || !is_linked(file));
+    }
+    all - sources.len()
 }
 
 fn compiler(settings: &Settings) -> Checkup {
@@ -137,10 +150,8 @@ fn build_flags(project: &Project) -> Checkup {
             format!("{}, with {}", database.path.display(), count(database.commands.len(), "file")),
         ),
         (None, Some(file)) => Checkup::ok("build", file.display()),
-        (None, None) => Checkup::ok("build", "no compile_commands.json or compile_flags.txt").but(
-            Health::Note,
-            "If the code needs flags: cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or bear -- make.",
-        ),
+        (None, None) => Checkup::ok("build", "no compile_commands.json or compile_flags.txt")
+            .but(Health::Note, &format!("If the code needs flags: {TO_GET_A_DATABASE}.")),
     }
 }
 

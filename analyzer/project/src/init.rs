@@ -1,16 +1,17 @@
 //! A first `pathlens.toml`, from what a project's folder shows.
 
-use std::collections::BTreeSet;
+use crate::language::has_extension;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use pathlens_report::Limits;
+use pathlens_report::{Limits, count};
 use pathlens_testgen::Framework;
 use serde_json::Value;
 
 use crate::Error;
-use crate::build::Project;
+use crate::build::{Project, TO_GET_A_DATABASE};
 use crate::files::{SETTINGS_FILE, identity, is_linked, read, spelled_from, walk, with_slashes};
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
@@ -39,16 +40,16 @@ const KNOWN_ALLOCATORS: [(&str, &str); 6] = [
 ];
 const MOST_FILES_READ: usize = 2000;
 
-/// Writes the settings for a folder, unless it has some, and gives their path.
-pub fn init(folder: &Path) -> Result<PathBuf, Error> {
-    let (path, text) = (folder.join(SETTINGS_FILE), draft(&identity(folder))?);
+/// Writes the settings for a folder, unless it has some, and gives their path and any advice.
+pub fn init(folder: &Path) -> Result<(PathBuf, Option<String>), Error> {
+    let (path, (text, advice)) = (folder.join(SETTINGS_FILE), draft(&identity(folder))?);
     let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
     written.map_err(|cause| Error::unwritable(&path, &cause))?;
-    Ok(path)
+    Ok((path, advice))
 }
 
-fn draft(root: &Path) -> Result<String, Error> {
-    let found = walk(root, |path| is_linked(path) || path.extension().is_some_and(|it| it == "h"))?;
+fn draft(root: &Path) -> Result<(String, Option<String>), Error> {
+    let found = walk(root, |path| is_linked(path) || has_extension(path, "h"))?;
     let spelled = |path: &Path| with_slashes(&spelled_from(root, path));
     let is_foreign = |path: &Path| {
         path != root
@@ -63,9 +64,20 @@ fn draft(root: &Path) -> Result<String, Error> {
     let source = source.ok_or_else(|| Error::NoSources(root.to_owned()))?;
     let project = Project::of(source, &Settings::default(), &Snapshot::default(), &Default::default());
     let (database, flags) = (project.database.as_ref().map(|it| spelled(&it.path)), project.flags(source));
-    let headers = found.files.iter().filter(|file| !is_linked(file)).filter_map(|file| file.parent());
     let has_flags = database.is_some() || flags.header_folders().next().is_some();
-    let includes = headers.filter(|folder| *folder != root && !has_flags).map(spelled);
+    let headers = found.files.iter().filter(|file| !is_linked(file) && !has_flags);
+    let (plain, rivals) = header_folders(headers.map(PathBuf::as_path), root);
+    let advice = (rivals > 0).then(|| {
+        format!(
+            "{} with headers of the same names, such as ports, are left out: only the build knows which it uses. \
+             For a compile_commands.json, run {TO_GET_A_DATABASE}.",
+            count(rivals, "folder")
+        )
+    });
+    let includes = plain.into_iter().map(spelled);
+    let about_includes = advice
+        .iter()
+        .fold("Folders to look for headers in, besides the build's.".to_owned(), |all, it| all + "\n# " + it);
 
     let texts: Vec<_> = found.files.iter().take(MOST_FILES_READ).filter_map(|file| read(file).ok()).collect();
     let assertions = texts.iter().flat_map(|text| text.lines()).filter_map(assertion_macro);
@@ -79,7 +91,7 @@ fn draft(root: &Path) -> Result<String, Error> {
     let paragraphs = [
         "# Settings for pathlens. Paths start at this folder. A line that is commented out shows a default or an example.".to_owned(),
         suggested("The build's flags come from here. It is also found without this line.", "compile-commands", database, "build"),
-        list("Folders to look for headers in, besides the build's.", "include", includes, "include"),
+        list(&about_includes, "include", includes, "include"),
         list("Macros, besides the build's.", "define", [].into_iter(), "NDEBUG"),
         suggested("Type sizes. The compiler's name and flags tell them, where there is a compile database.", "target", flags.platform.target.map(Into::into), "arm"),
         list("Left out of `check` and `diff`. Calls into them are still followed.", "exclude", excluded, "vendor"),
@@ -92,7 +104,19 @@ fn draft(root: &Path) -> Result<String, Error> {
         ),
         "# An edit is checked in each configuration that compiles it.\n# [configurations.small]\n# target = \"avr\"\n# define = [\"BOARD=1\"]".to_owned(),
     ];
-    Ok(paragraphs.join("\n\n") + "\n")
+    Ok((paragraphs.join("\n\n") + "\n", advice))
+}
+
+/// The folders whose headers no other folder has, and how many have a rival.
+fn header_folders<'a>(headers: impl Iterator<Item = &'a Path>, root: &Path) -> (Vec<&'a Path>, usize) {
+    let mut holders = HashMap::<_, Vec<_>>::new();
+    headers.for_each(|header| holders.entry(header.file_name()).or_default().extend(header.parent()));
+    let folders = |are_rivals| -> BTreeSet<_> {
+        let alike = holders.values().filter(|it| (it.len() > 1) == are_rivals);
+        alike.flatten().copied().filter(|folder| *folder != root).collect()
+    };
+    let (plain, rivals) = (folders(false), folders(true));
+    (plain.difference(&rivals).copied().collect(), rivals.len())
 }
 
 /// The name in `#define MY_ASSERT(condition)`. Those of test frameworks and of compile time are other things.

@@ -17,7 +17,7 @@ pub enum Language {
 impl Language {
     /// Whatever is not Mini is C, since that is included from files of any name.
     pub fn of(path: &Path) -> Self {
-        if path.extension().is_some_and(|extension| extension == "mini") { Self::Mini } else { Self::C }
+        if has_extension(path, "mini") { Self::Mini } else { Self::C }
     }
 
     /// What an editor shows of a text as it is typed. For C, other servers do that.
@@ -36,4 +36,9 @@ impl Language {
             Self::Mini => pathlens_mini::compile(path, text),
         }
     }
+}
+
+/// In either case, as file systems and editors that ignore it take it.
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }

@@ -4,6 +4,7 @@
 mod accepted;
 mod build;
 mod doctor;
+mod file_cache;
 mod files;
 mod git;
 mod init;
@@ -32,10 +33,10 @@ pub use files::{
 };
 pub use git::{GitError, Head, Revision, Revisions};
 pub use init::init;
-pub use language::Language;
+pub use language::{Language, has_extension};
 pub use link::{
-    Build, Caches, Changed, Linked, MOST_COMPILED, TestProgram, Unlinked, Unseen, changed_in_tree,
-    chosen_functions, edited_definitions, extent, unreached,
+    Build, Caches, Changed, Linked, TestProgram, Unseen, changed_in_tree, chosen_functions,
+    edited_definitions, extent, unreached,
 };
 pub use memo::locked;
 pub use past::{Capture, Past, is_visible};
@@ -45,7 +46,7 @@ pub use settings::{
     StoreParser,
 };
 pub use snapshot::Snapshot;
-pub use stores::store_places;
+pub use stores::{key_for_this_build, store_places};
 pub use watcher::{Interest, Watcher};
 
 /// Why a project cannot be read or written. What is wrong within a file is part of its report.

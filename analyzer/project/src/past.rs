@@ -86,6 +86,11 @@ impl Past {
         })
     }
 
+    /// Git's name for what a file held, if it is read as git has it. `file` is an identity.
+    pub(crate) fn blob(&self, file: &Path) -> Option<String> {
+        if let Self::Revision(revision) = self { revision.blob(file) } else { None }
+    }
+
     /// Why what is read may not be what the file was.
     pub(crate) fn doubt(&self, file: &Path) -> Option<String> {
         if let Self::Revision(revision) = self { revision.doubt(file) } else { None }

@@ -1,17 +1,16 @@
-//! The workspace's files at one moment, and what is remembered of them from one moment to the next.
+//! The workspace's files at one moment.
 
 use std::any::Any;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use pathlens_c::Files;
-use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_128;
+use serde::{Deserialize, Serialize};
 
 use crate::files::{Decoded, Overlay, identity};
-use crate::memo::{Memo, locked};
+use crate::memo::Memo;
 use crate::past::Past;
 
 /// A file that is younger than this could be written again with no change in its time stamp.
@@ -26,19 +25,18 @@ pub struct Snapshot {
     /// The workspace roots, if an editor gave any.
     pub editor_folders: Vec<PathBuf>,
     texts: Memo<PathBuf, Result<Arc<str>, (io::ErrorKind, String)>>,
-    made: Memo<PathBuf, Arc<dyn Any + Send + Sync>>,
+    made: Memo<PathBuf, Arc<OnceLock<Arc<dyn Any + Send + Sync>>>>,
 }
 
-/// What has been made of files, for as long as each stays as it was.
-pub(crate) struct FileCache<T>(Mutex<FxHashMap<PathBuf, Versions<T>>>);
-
-/// The latest two, since a file and its baseline are asked for in turn.
-type Versions<T> = Vec<(Version, Arc<T>)>;
-
-#[derive(PartialEq)]
-enum Version {
-    Settled { modified: SystemTime, size: u64 },
-    Contents(u128),
+/// Tells a file's contents without reading them.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Stamp {
+    Settled {
+        modified: SystemTime,
+        size: u64,
+    },
+    /// By git's name for it.
+    Blob(String),
 }
 
 impl Snapshot {
@@ -53,8 +51,9 @@ impl Snapshot {
     }
 
     /// What is made of the files at a place, once for this moment. All that is made is of one type.
-    pub(crate) fn made<T: Any + Send + Sync>(&self, place: PathBuf, make: impl FnOnce() -> T) -> Arc<T> {
-        self.made.get(place, || Arc::new(make())).downcast().expect("all that is made is of one type")
+    pub(crate) fn made<T: Any + Send + Sync>(&self, place: PathBuf, make: impl FnOnce() -> Arc<T>) -> Arc<T> {
+        let slot = self.made.get(place, Arc::default);
+        slot.get_or_init(|| make()).clone().downcast().expect("all that is made is of one type")
     }
 
     /// Whether there is such a file.
@@ -65,14 +64,14 @@ impl Snapshot {
     /// The `.c` files directly in a folder, in order.
     pub(crate) fn sources_in(&self, folder: &Path) -> Vec<PathBuf> {
         let on_disk = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let open = self.overlay.0.iter().map(|(path, _)| path.clone());
-        let open = open.chain(self.past.iter().flat_map(|past| past.sources_under(folder)));
+        let open =
+            self.open_files().cloned().chain(self.past.iter().flat_map(|past| past.sources_under(folder)));
         let is_hidden =
             |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
         let mut sources: Vec<_> = (on_disk.chain(open.filter(|path| path.parent() == Some(folder))))
             .filter(|path| crate::files::is_linked(path) && !is_hidden(path))
             .collect();
-        sources.sort();
+        sources.sort_by(|one, other| one.as_os_str().cmp(other.as_os_str()));
         sources.dedup();
         sources
     }
@@ -90,15 +89,26 @@ impl Snapshot {
         self.past.as_ref()?.read(&identity(path))
     }
 
-    fn version(&self, path: &Path) -> io::Result<Version> {
-        if self.overlay.get(path).is_none() && self.past_has(path).is_none() {
-            let metadata = path.metadata()?;
-            let is_settled = |at: &SystemTime| at.elapsed().is_ok_and(|age| age > SETTLING_TIME);
-            if let Some(modified) = metadata.modified().ok().filter(is_settled) {
-                return Ok(Version::Settled { modified, size: metadata.len() });
-            }
+    /// `None` where only the contents tell.
+    pub(crate) fn stamp(&self, path: &Path) -> io::Result<Option<Stamp>> {
+        if let Some(past) = self.past.as_ref().filter(|_| self.past_has(path).is_some()) {
+            return Ok(past.blob(path).map(Stamp::Blob));
         }
-        Ok(Version::Contents(xxh3_128(self.read(path)?.as_bytes())))
+        if self.overlay.get(path).is_some() {
+            return Ok(None);
+        }
+        let metadata = path.metadata()?;
+        let is_settled = |at: &SystemTime| at.elapsed().is_ok_and(|age| age > SETTLING_TIME);
+        Ok(metadata
+            .modified()
+            .ok()
+            .filter(is_settled)
+            .map(|modified| Stamp::Settled { modified, size: metadata.len() }))
+    }
+
+    /// The documents that an editor has open.
+    pub(crate) fn open_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.overlay.0.iter().map(|(path, _)| path)
     }
 }
 
@@ -110,33 +120,5 @@ impl Files for Snapshot {
 
     fn is_latin1(&self, path: &Path) -> bool {
         self.read_past(path).unwrap_or_else(|| Decoded::read(path)).is_ok_and(|file| file.is_latin1)
-    }
-}
-
-impl<T> FileCache<T> {
-    pub(crate) fn get(
-        &self,
-        path: &Path,
-        snapshot: &Snapshot,
-        make: impl FnOnce(&str) -> T,
-    ) -> io::Result<Arc<T>> {
-        let version = snapshot.version(path)?;
-        let is_current = |(known, _): &&(Version, _)| *known == version;
-        if let Some((_, made)) = locked(&self.0).get(path).into_iter().flatten().find(is_current) {
-            return Ok(made.clone());
-        }
-        // Most such files are never compiled, so the snapshot does not keep their text.
-        let made = Arc::new(make(&snapshot.read_afresh(path)?));
-        let mut known = locked(&self.0);
-        let versions = known.entry(path.to_owned()).or_default();
-        versions.truncate(1);
-        versions.insert(0, (version, made.clone()));
-        Ok(made)
-    }
-}
-
-impl<T> Default for FileCache<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
     }
 }

@@ -29,3 +29,8 @@ pub fn store_places(given: &Settings, run: &Settings) -> Result<Vec<Place>, Erro
     }
     Ok(places)
 }
+
+/// The key for what only this very build of pathlens can vouch for. `None` if its linker gave it no identity.
+pub fn key_for_this_build(subject: impl std::hash::Hash) -> Option<u128> {
+    Some(pathlens_ir::digest_of((buildid::build_id()?, subject)))
+}

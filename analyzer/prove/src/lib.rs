@@ -25,14 +25,14 @@ pub use self::verdict::{Behavior, Evidence, Explanation, Verdict};
 /// Explores the new version with the old tests as seeds, gives the verdict, and says what became of each path.
 ///
 /// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
-/// programs of `old` and `new`. The prover may be given an effort of its own. After a cancel, the result means nothing.
+/// programs of `old` and `new`. After a cancel, the result means nothing.
 pub fn reanalyze(
     old: Version,
     baseline: &Analysis,
     new: Version,
     programs: &ProgramMatch,
     means: Means,
-    (proofs, own_effort): (&Proofs, Option<u64>),
+    proofs: &Proofs,
 ) -> (Analysis, Comparison, Verdict) {
     let renames = programs.renames(old.function, new.function);
     let edit = Edit::new([old, new], baseline, programs, &renames, means);
@@ -41,13 +41,24 @@ pub fn reanalyze(
     if means.stop.canceled.load(Ordering::Relaxed) {
         return Default::default();
     }
-    let (verdict, rulings) = verdict::judge(
-        &proof::Prover { edit: &edit, proofs, effort: own_effort.unwrap_or(effort) },
-        &found,
-        effort,
-    );
+    let (verdict, rulings) = verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, effort);
     let (analysis, comparison) = edit.classify(found, rulings);
     (analysis, comparison, verdict)
+}
+
+/// A verdict with no path listed: runs the old tests on both versions, and then looks for a proof or a witness for a moment.
+/// `None` if it finds neither. The arguments are those of [`reanalyze`].
+pub fn glance(
+    old: Version,
+    baseline: &Analysis,
+    new: Version,
+    programs: &ProgramMatch,
+    means: Means,
+    (proofs, effort): (&Proofs, u64),
+) -> Option<Verdict> {
+    let renames = programs.renames(old.function, new.function);
+    let edit = Edit::new([old, new], baseline, programs, &renames, means);
+    verdict::glance(&proof::Prover { edit: &edit, proofs, effort })
 }
 
 /// Asks the prover alone, with no input run. Gives the conditions of the proof, or else where it stopped.

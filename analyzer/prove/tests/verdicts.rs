@@ -22,7 +22,7 @@ fn within(effort: f64, source: &str, [from, to]: [&str; 2]) -> Verdict {
         new,
         &ProgramMatch::new(old.program, new.program),
         Means::new(&budget, &stop, &cache),
-        (&Default::default(), None),
+        &Default::default(),
     )
     .2
 }

@@ -47,6 +47,11 @@ pub(crate) struct Group {
 }
 
 impl Findings {
+    /// For paths that no report will show.
+    pub fn wordless(analysis: Analysis) -> Self {
+        Self { analysis, ..Self::default() }
+    }
+
     /// The words for the most real input of a path.
     pub(crate) fn shown(&self, path: usize) -> &Arc<Example> {
         let real = self.real_examples.binary_search_by_key(&path, |(at, _)| *at);

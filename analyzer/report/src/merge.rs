@@ -58,6 +58,11 @@ fn function(mut parts: Vec<&Value>) -> Result<Value, MergeError> {
     }
     parts.sort_by_key(|part| part["shard"]["number"].as_u64());
     check_whole(&parts)?;
+    if let Some(owner) = parts.iter().find(|part| part["shard"]["number"] == part["shard"]["owner"]) {
+        let mut whole = (*owner).clone();
+        whole.as_object_mut().map(|fields| fields.shift_remove("shard"));
+        return Ok(whole);
+    }
     let all = |list: &'static str| parts.iter().flat_map(move |part| items(&part[list]));
     let of_shards = |list: &'static str| parts.iter().flat_map(move |part| items(&part["shard"][list]));
     let mut whole = parts[0].clone();
@@ -124,7 +129,8 @@ fn function(mut parts: Vec<&Value>) -> Result<Value, MergeError> {
 fn check_whole(parts: &[&Value]) -> Result<(), MergeError> {
     let (name, first) = (parts[0]["name"].as_str().unwrap_or_default(), &parts[0]["shard"]);
     let count = first["count"].as_u64().ok_or_else(|| MergeError("one was not made with --shard".into()))?;
-    if parts.iter().any(|part| part["shard"]["count"] != count || part["shard"]["plan"] != first["plan"]) {
+    if parts.iter().any(|part| ["count", "plan", "owner"].iter().any(|key| part["shard"][key] != first[key]))
+    {
         return Err(MergeError(format!(
             "they split `{name}` differently; give every shard the same sources and flags, and the effort to find its ranges"
         )));

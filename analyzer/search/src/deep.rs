@@ -15,6 +15,7 @@ use crate::explorer::{Pause, list_paths};
 use crate::fuzz::{Find, Fuzzer};
 use crate::parallel::{explore_in_parallel, joined};
 use crate::relatives::{consult, initialize};
+use crate::reuse::Heir;
 use crate::strategy::{Crossing, Frontier, Leads, compose};
 use crate::{Budget, Condition, Cut, CutReason, Exploration, Path, Request, Stats, Way};
 
@@ -34,28 +35,56 @@ const SEEDS_PER_BATCH: usize = 16;
 
 /// The symbolic search, and the concrete one if that cannot be complete.
 pub(crate) fn explore_deeply(request: &Request, cache: &Arc<Cache>) -> Exploration {
+    let units = request.stop.work.left();
+    let reusing = Heir::new(request).and_then(|heir| search(request, cache, Some(&heir)));
+    reusing.unwrap_or_else(|| {
+        let whole = Request { stop: request.stop.with_left(units), ..request.clone() };
+        search(&whole, cache, None).unwrap_or_default()
+    })
+}
+
+/// `None` if what the heir takes over will not do.
+fn search<'a>(request: &Request<'a>, cache: &Arc<Cache>, heir: Option<&'a Heir<'a>>) -> Option<Exploration> {
     let (may_go_deep, units) = (request.budget.concrete.is_some(), request.stop.work.left());
     let go_deep = |found: &Exploration| match request.shard {
         Some(_) => deepen_whole(request, (units as f64 * SHARDED) as u64, cache),
         None => deepen(request, found, cache),
     };
     let mut parts = None;
-    let found = explore_in_parallel(request, cache).unwrap_or_else(|| {
+    let found = heir.is_none().then(|| explore_in_parallel(request, cache)).flatten().unwrap_or_else(|| {
         let after = request.stop.after_share(PAUSE).work;
-        let pause = Pause { after, take: &mut |found| parts = Some(go_deep(found)) };
-        let (vm, strategy) = (request.machine(cache, Forking::Eager), compose(request, Crossing::Tentative));
-        list_paths(vm, strategy, request.shard.is_none(), Some(pause).filter(|_| may_go_deep))
+        let mut take = |found: &Exploration| {
+            let whole = heir.map(|heir| heir.with_paths(found.clone()));
+            parts = Some(go_deep(whole.as_ref().unwrap_or(found)));
+        };
+        let (vm, mut strategy) =
+            (request.machine(cache, Forking::Eager), compose(request, Crossing::Tentative));
+        if let Some(heir) = heir {
+            strategy = heir.sparing(strategy);
+        }
+        list_paths(
+            vm,
+            strategy,
+            request.shard.is_none() && heir.is_none(),
+            may_go_deep.then_some(Pause { after, take: &mut take }),
+        )
     });
     let is_bound = |cut: &Cut| {
         !matches!(cut.reason, CutReason::Unsupported(_) | CutReason::Iteration | CutReason::Directed)
     };
-    if !may_go_deep || !found.cuts.iter().any(is_bound) {
-        return found;
+    // What lies deep in the subtrees that are taken over has been found before.
+    let is_open = may_go_deep && found.cuts.iter().any(is_bound);
+    let found = match heir {
+        Some(heir) => heir.complete(found)?,
+        None => found,
+    };
+    if !is_open {
+        return Some(found);
     }
     let (limit, mut parts) =
         (request.budget.max_paths.max(found.paths.len()), parts.unwrap_or_else(|| go_deep(&found)));
     keep_wanted_paths(request, &found, &mut parts);
-    if parts.is_empty() { found } else { trimmed(merged(found, parts, request.shard.is_some()), limit) }
+    Some(if parts.is_empty() { found } else { trimmed(merged(found, parts, request.shard.is_some()), limit) })
 }
 
 /// Every shard makes the same search, since each lists only its own part of what that finds.

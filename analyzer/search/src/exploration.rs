@@ -4,11 +4,12 @@ use crate::Seed;
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
+use serde::{Deserialize, Serialize};
 
 use crate::{Cut, Fault, Path, Relations, Stats, Way};
 
 /// All that was found out about one function.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Exploration {
     /// In path order: true side first.
     pub paths: Vec<Path>,
@@ -65,7 +66,7 @@ impl Exploration {
 }
 
 /// What it takes to join one part of an exploration to the others.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Part {
     /// How many decisions made a range.
     pub depth: u32,
@@ -74,7 +75,7 @@ pub struct Part {
 }
 
 /// The sides of the function's own branch sites.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Branches {
     /// Those that some input takes.
     pub reached: BTreeSet<(NodeId, Way)>,

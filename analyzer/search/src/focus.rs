@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use pathlens_exec::state::Frame;
 use pathlens_ir::{Block, BlockId, Function, Instruction, Name, NodeId, Operand, Program, SymbolRef};
@@ -11,7 +12,7 @@ pub struct Focus<'p> {
     program: &'p Program,
     blocks: FxHashSet<(SymbolRef, BlockId)>,
     /// Whether a call through a pointer may lead to the focus.
-    has_indirect_route: bool,
+    pub(crate) has_indirect_route: bool,
     /// The functions that hold a focused node, or call one that does.
     leads_to_focus: FxHashSet<SymbolRef>,
     distances: RefCell<FxHashMap<SymbolRef, Vec<Option<u32>>>>,
@@ -19,38 +20,35 @@ pub struct Focus<'p> {
 
 impl<'p> Focus<'p> {
     pub fn new(program: &'p Program, entry: SymbolRef, blocks: FxHashSet<(SymbolRef, BlockId)>) -> Self {
+        let mut users = FxHashMap::<SymbolRef, Vec<SymbolRef>>::default();
         let reachable = if blocks.is_empty() { vec![] } else { program.closure(entry) };
-        let leads_to_focus = blocks.iter().map(|(function, _)| *function).collect();
-        let distances = RefCell::default();
+        for user in &reachable {
+            program
+                .distinct_references(*user)
+                .iter()
+                .for_each(|at| users.entry(*at).or_default().push(*user));
+        }
+        let (own, (leads_to_focus, distances)) =
+            (blocks.iter().map(|(function, _)| *function).collect(), Default::default());
         let mut this = Self { program, blocks, has_indirect_route: false, leads_to_focus, distances };
-        this.add_callers(&reachable);
-        let calls = |at: SymbolRef| {
-            let blocks = program.function(at).into_iter().flat_map(|function| &function.blocks);
-            blocks.flat_map(|block| &block.instructions).map(move |(instruction, _)| (at, instruction))
-        };
+        this.add_with_users(own, &users);
         let takes_address = |at: &SymbolRef| {
-            let mentions = program.references(*at).into_iter().filter(|to| this.leads_to_focus.contains(to));
-            mentions.count() > calls(*at).filter(|(at, call)| this.calls_toward(*at, call)).count()
+            Pointers::of(program, *at).taken.iter().any(|to| this.leads_to_focus.contains(to))
         };
         if reachable.iter().filter(|at| this.leads_to_focus.contains(at)).any(takes_address) {
             this.has_indirect_route = true;
-            let toward =
-                reachable.iter().flat_map(|at| calls(*at)).filter(|(at, call)| this.calls_toward(*at, call));
-            let callers: Vec<_> = toward.map(|(at, _)| at).collect();
-            this.leads_to_focus.extend(callers);
-            this.add_callers(&reachable);
+            this.add_with_users(
+                reachable.into_iter().filter(|at| Pointers::of(program, *at).are_called).collect(),
+                &users,
+            );
         }
         this
     }
 
-    fn add_callers(&mut self, reachable: &[SymbolRef]) {
-        let mut count = 0;
-        while count != self.leads_to_focus.len() {
-            count = self.leads_to_focus.len();
-            for at in reachable.iter().rev() {
-                if self.program.distinct_references(*at).iter().any(|to| self.leads_to_focus.contains(to)) {
-                    self.leads_to_focus.insert(*at);
-                }
+    fn add_with_users(&mut self, mut pending: Vec<SymbolRef>, users: &FxHashMap<SymbolRef, Vec<SymbolRef>>) {
+        while let Some(at) = pending.pop() {
+            if self.leads_to_focus.insert(at) {
+                pending.extend(users.get(&at).into_iter().flatten());
             }
         }
     }
@@ -59,8 +57,7 @@ impl<'p> Focus<'p> {
         let Instruction::Call(call) = instruction else { return false };
         let Operand::Symbol(callee) = call.callee else { return self.has_indirect_route };
         let callee = self.program.resolve(caller.unit, callee);
-        self.leads_to_focus.contains(&callee)
-            || (self.has_indirect_route && matches!(&*self.program.symbol(callee).name, "qsort" | "bsearch"))
+        self.leads_to_focus.contains(&callee) || (self.has_indirect_route && calls_back(self.program, callee))
     }
 
     pub fn holds(&self, frame: &Frame) -> bool {
@@ -92,6 +89,41 @@ impl<'p> Focus<'p> {
         }
         distances
     }
+}
+
+/// What one definition does with the addresses of symbols.
+struct Pointers {
+    /// Those that it mentions other than to call them.
+    taken: FxHashSet<SymbolRef>,
+    /// Whether it calls through one, or has the library do so.
+    are_called: bool,
+}
+
+impl Pointers {
+    fn of(program: &Program, at: SymbolRef) -> Arc<Self> {
+        program.remembered(at, || {
+            let (mut mentions, mut are_called) = (FxHashMap::<_, isize>::default(), false);
+            program.references(at).into_iter().for_each(|to| *mentions.entry(to).or_default() += 1);
+            for instruction in program.function(at).into_iter().flat_map(Function::instructions) {
+                let Instruction::Call(call) = instruction else { continue };
+                let callee = if let Operand::Symbol(id) = call.callee {
+                    Some(program.resolve(at.unit, id))
+                } else {
+                    None
+                };
+                are_called |= callee.is_none_or(|it| calls_back(program, it));
+                callee.into_iter().for_each(|it| *mentions.entry(it).or_default() -= 1);
+            }
+            Self {
+                taken: mentions.into_iter().filter(|(_, count)| *count > 0).map(|(to, _)| to).collect(),
+                are_called,
+            }
+        })
+    }
+}
+
+fn calls_back(program: &Program, callee: SymbolRef) -> bool {
+    matches!(&*program.symbol(callee).name, "qsort" | "bsearch")
 }
 
 /// The blocks that hold code of these nodes.

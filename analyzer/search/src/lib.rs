@@ -20,6 +20,7 @@ mod parallel;
 mod real;
 mod relatives;
 mod request;
+mod reuse;
 pub mod run;
 mod scenes;
 pub mod share;
@@ -44,8 +45,10 @@ pub use self::confirm::Confirmer;
 pub use self::examples::{Examples, TestRun};
 pub use self::exploration::{Branches, Exploration, Part, all_sides};
 pub use self::real::covers;
+pub use self::relatives::lenders;
 pub use self::request::Request;
-pub use self::scenes::{Built, Critic, Rehearsal, built_inputs, flatten, performed, seek_scene};
+pub use self::reuse::Reuse;
+pub use self::scenes::{Built, Critic, Rehearsal, builders, built_inputs, flatten, performed, seek_scene};
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
 pub use self::slips::{Catch, Trial, catches};
@@ -54,6 +57,7 @@ pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
 pub use self::trace::{Trace, TracedStep, VALUES_KEPT, trace};
 pub use pathlens_exec::concrete::{Remains, Shown};
 pub use pathlens_exec::scene::{self, Scene};
+pub use pathlens_exec::tree::once::sharing;
 pub use pathlens_exec::{Declared, Script, normal_spelling};
 
 /// Finds the paths and faults of a function. One with no body has none.

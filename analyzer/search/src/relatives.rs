@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use pathlens_exec::machine::Forking;
 use pathlens_flow::is_library_function;
-use pathlens_ir::{Definition, Function, Instruction, Parameter, Program, SymbolRef};
+use pathlens_ir::{Definition, Function, Instruction, Parameter, Program, SymbolRef, TypeId};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
@@ -29,14 +29,23 @@ const MOST_PATHS: usize = 32;
 
 /// Has the search start from what an initializer makes of each struct, as `parser_init(&p)` does.
 pub(crate) fn initialize<'p>(request: &Request<'p>, fuzzer: &mut Fuzzer<'_, 'p>) {
-    let Request { program, function, .. } = *request;
+    for (position, candidates) in initializers(request.program, request.function).into_iter().enumerate() {
+        candidates.into_iter().any(|at| fuzzer.learn_from_initializer(at, position));
+    }
+}
+
+/// The functions, apart from those that it reaches, that may lend inputs to a search that is not complete.
+pub fn lenders(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
+    [initializers(program, function).concat(), callers(program, function)].concat()
+}
+
+/// For each parameter.
+fn initializers(program: &Program, function: SymbolRef) -> Vec<Vec<SymbolRef>> {
     let (types, reach) = (&program.unit(function).types, program.closure(function).into_iter().collect());
     let record = |it: &Parameter| {
         types.pointee(it.ty).filter(|to| types.record(*to).is_some()).map(|to| types.bare_id(to))
     };
-    for (position, wanted) in
-        program.function(function).iter().flat_map(|it| &it.parameters).map(record).enumerate()
-    {
+    let candidates = |wanted: Option<TypeId>| {
         let only_writes = |body: &Function| {
             let mut instructions = body.blocks.iter().flat_map(|block| &block.instructions);
             matches!(&body.parameters[..], [only] if wanted.is_some() && record(only) == wanted)
@@ -47,9 +56,9 @@ pub(crate) fn initialize<'p>(request: &Request<'p>, fuzzer: &mut Fuzzer<'_, 'p>)
                 && program.function(*at).is_some_and(only_writes)
                 && is_always_linked(program, *at, &reach)
         };
-        let mut candidates = neighbors(program, function).filter(suits).take(MOST_INITIALIZERS);
-        candidates.any(|at| fuzzer.learn_from_initializer(at, position));
-    }
+        neighbors(program, function).filter(suits).take(MOST_INITIALIZERS).collect()
+    };
+    program.function(function).iter().flat_map(|it| &it.parameters).map(record).map(candidates).collect()
 }
 
 /// Gives the work of the relatives' symbolic searches.

@@ -8,7 +8,7 @@ use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use pathlens_solver::Cache;
 
 use crate::focus::{Focus, blocks_of};
-use crate::{Budget, Direction, Guide, Relations, Seed, Shard, Stop};
+use crate::{Budget, Direction, Guide, Relations, Reuse, Seed, Shard, Stop};
 
 /// One function to explore, and how.
 #[derive(Clone)]
@@ -35,6 +35,8 @@ pub struct Request<'a> {
     pub direction: Option<Direction<'a>>,
     /// Keeps to one shard's ranges of paths.
     pub shard: Option<Shard<'a>>,
+    /// Takes the subtrees that an edit cannot reach from the version before.
+    pub reuse: Option<Reuse<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -52,6 +54,7 @@ impl<'a> Request<'a> {
             guide: None,
             direction: None,
             shard: None,
+            reuse: None,
         }
     }
 

@@ -15,12 +15,14 @@ use pathlens_solver::{Cache, Setup, SolverProgram};
 use pathlens_store::{Stores, Warn};
 
 use crate::Error;
+use crate::background::Background;
 use crate::progress::Progress;
+use crate::progress::Turn;
 use crate::threads::{Pool, on_large_stack};
 
 /// Cheap to clone.
 #[derive(Clone)]
-pub struct Analyzer(Arc<Shared>, Given);
+pub struct Analyzer(Arc<Shared>, Given, Turn);
 
 /// The settings of the command line or the editor. Each file's `pathlens.toml` fills in the rest.
 type Given = Arc<Settings>;
@@ -29,6 +31,7 @@ struct Shared {
     caches: Caches,
     revisions: Revisions,
     pool: Pool,
+    background: Background,
     stowage: Stowage,
     cache: Arc<Cache>,
     proofs: Proofs,
@@ -52,9 +55,10 @@ impl Analyzer {
         if run.resume && cache.setup().store.is_none() {
             return Err(Error::NothingToResume);
         }
-        let (caches, revisions, stowage, saves, observers) = Default::default();
+        let (revisions, background, stowage, saves, observers) = Default::default();
         let shared = Shared {
-            caches,
+            caches: Caches::kept_in(cache.setup().store.clone()),
+            background,
             revisions,
             pool,
             stowage,
@@ -65,7 +69,7 @@ impl Analyzer {
             saves,
             observers,
         };
-        Ok(Self(shared.into(), given.into()))
+        Ok(Self(shared.into(), given.into(), Turn::default()))
     }
 
     /// Has `observer` hear of each file that starts and each function that finishes.
@@ -74,7 +78,14 @@ impl Analyzer {
     }
 
     pub(crate) fn tell_progress(&self, progress: Progress) {
-        locked(&self.0.observers).iter().for_each(|observer| observer(progress));
+        locked(&self.0.observers)
+            .iter()
+            .filter(|_| self.2.has_come())
+            .for_each(|observer| observer(progress));
+    }
+
+    pub(crate) fn with_turn(&self, turn: Turn) -> Self {
+        Self(self.0.clone(), self.1.clone(), turn)
     }
 
     pub(crate) fn saves(&self) -> &Saves {
@@ -83,7 +94,7 @@ impl Analyzer {
 
     /// One with other settings for its files, which shares the threads, the solver and all that is remembered.
     pub fn with_settings(&self, given: Settings) -> Self {
-        Self(self.0.clone(), given.into())
+        Self(self.0.clone(), given.into(), self.2.clone())
     }
 
     /// One for each configuration that a file or a folder is to be analyzed in, with that one's name.
@@ -113,7 +124,7 @@ impl Analyzer {
 
     /// One that analyzes only these functions.
     pub(crate) fn for_functions(&self, functions: Vec<String>) -> Self {
-        self.with_settings(Settings { functions, ..(*self.1).clone() })
+        self.with_settings(Settings { functions, shards_functions: false, ..(*self.1).clone() })
     }
 
     /// A commit of the repository that holds a file or a folder.
@@ -158,6 +169,18 @@ impl Analyzer {
         internal(path, || Build::new(path, None, &self.1, now, &self.0.caches).link(path, text).into())
     }
 
+    /// For a file that is open in an editor.
+    pub(crate) fn link_open(
+        &self,
+        path: &Path,
+        text: Arc<str>,
+        now: &Snapshot,
+    ) -> Result<Arc<Linked>, Error> {
+        internal(path, || {
+            Build::new(path, None, &self.1, now, &self.0.caches).in_an_editor().link(path, text).into()
+        })
+    }
+
     /// What tests and examples pass to a function. They are run first if they have not been.
     pub(crate) fn examples(&self, linked: &Linked, key: &str) -> Vec<Seed> {
         if linked.tests.is_empty() && linked.all_samples().next().is_none() {
@@ -170,6 +193,10 @@ impl Analyzer {
 
     pub(crate) fn pool(&self) -> &Pool {
         &self.0.pool
+    }
+
+    pub(crate) fn background(&self) -> &Pool {
+        self.0.background.pool(self.pool()).unwrap_or(self.pool())
     }
 
     pub(crate) fn stowage(&self) -> &Stowage {

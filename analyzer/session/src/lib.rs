@@ -3,24 +3,26 @@
 
 mod analyzer;
 mod attention;
+mod background;
 mod examples;
 mod older;
 mod progress;
 mod provenance;
+mod results;
 mod resume;
 mod saves;
-mod seeds;
 mod session;
 mod shares;
 mod suite;
 mod test_blocks;
 mod threads;
 mod tree;
+mod turns;
 
 use std::path::PathBuf;
 
 pub use analyzer::{Analyzer, doctor};
-pub use attention::Attention;
+pub use attention::{Attention, Waiting};
 pub use progress::{Progress, interrupt, is_interrupted};
 pub use provenance::{accept, walk};
 pub use session::{Against, Event, Freshness, Outline, Session};

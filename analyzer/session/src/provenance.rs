@@ -24,7 +24,7 @@ impl Provenance {
     pub(crate) fn finish(mut report: FunctionReport, linked: &Arc<Linked>, limits: Limits) -> FunctionReport {
         let function = report.analyzed.as_ref().and_then(|_| linked.program.find(&report.name));
         let flags = Vec::from_iter(linked.flags_not_followed(function.as_slice()));
-        describe::finish(&mut report, &linked.program, linked.settings.shard, &flags);
+        describe::finish(&mut report, &linked.program, linked.settings.range(), &flags);
         linked.accepted.apply(&mut report, &linked.program);
         Self::attach(report, linked, limits)
     }

@@ -1,7 +1,7 @@
 //! What each file's latest save was compared with, so that feedback outlasts a closed tab, a rename and a restart.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use pathlens_project::locked;
@@ -19,9 +19,9 @@ pub(crate) struct Saves(Mutex<FxHashMap<PathBuf, Save>>);
 /// The texts that stand for a file's baselines.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Earlier {
-    pub(crate) previous: Option<String>,
+    pub(crate) previous: Option<Arc<str>>,
     /// With the pin's number.
-    pub(crate) pinned: Option<(u64, String)>,
+    pub(crate) pinned: Option<(u64, Arc<str>)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

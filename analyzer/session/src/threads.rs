@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
@@ -10,22 +11,42 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::Error;
 
 /// Only the pages that are touched cost memory.
-const STACK_SIZE: usize = 64 << 20;
+pub(crate) const STACK_SIZE: usize = 64 << 20;
 /// What a thread maps for its stack, its heap and its solver's, and a fair share for its data.
 const ADDRESSES_PER_THREAD: u64 = 768 << 20;
 const MAX_THREADS: u64 = 256;
 
 /// Threads that last, so that each keeps its solver from one save to the next.
-pub(crate) struct Pool(ThreadPool);
+pub(crate) struct Pool {
+    threads: ThreadPool,
+    running: AtomicUsize,
+}
 
 impl Pool {
     pub(crate) fn new(jobs: Option<usize>) -> Result<Self, Error> {
+        Self::with_start(jobs, "analysis", || {})
+    }
+
+    /// Each thread first calls `start`.
+    pub(crate) fn with_start(jobs: Option<usize>, name: &'static str, start: fn()) -> Result<Self, Error> {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let room = address_limit().map_or(u64::MAX, |bytes| bytes / ADDRESSES_PER_THREAD);
         let jobs = jobs.unwrap_or_else(cores).min(room.clamp(1, MAX_THREADS) as usize);
         let builder = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE);
-        let pool = builder.thread_name(|index| format!("analysis {index}")).build();
-        pool.map(Self).map_err(|cause| Error::Threads { jobs, cause: cause.to_string() })
+        let pool = builder
+            .thread_name(move |index| format!("{name} {index}"))
+            .start_handler(move |_| start())
+            .build();
+        let threads = pool.map_err(|cause| Error::Threads { jobs, cause: cause.to_string() })?;
+        Ok(Self { threads, running: AtomicUsize::new(0) })
+    }
+
+    pub(crate) fn threads(&self) -> usize {
+        self.threads.current_num_threads()
+    }
+
+    pub(crate) fn is_busy(&self) -> bool {
+        self.running.load(Ordering::Relaxed) > 0
     }
 
     /// Starts the items in order, and hands each result to `finish` on the calling thread. No more are
@@ -39,20 +60,21 @@ impl Pool {
     ) {
         let (sender, results) = mpsc::channel();
         let (work, sender, mut items) = (&work, &sender, items.into_iter().fuse());
-        self.0.in_place_scope(|scope| {
+        self.running.fetch_add(1, Ordering::Relaxed);
+        self.threads.in_place_scope(|scope| {
             let mut start = || {
                 let item = items.next()?;
                 scope.spawn(move |_| drop(sender.send((item, guarded(|| work(item))))));
                 Some(())
             };
-            let mut running =
-                (0..self.0.current_num_threads().min(most_at_once)).map_while(|_| start()).count();
+            let mut running = (0..self.threads().min(most_at_once)).map_while(|_| start()).count();
             while running > 0 {
                 let Ok((item, result)) = results.recv() else { break };
                 running -= usize::from(start().is_none());
                 finish(item, result);
             }
         });
+        self.running.fetch_sub(1, Ordering::Relaxed);
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use pathlens_project::{Settings, Snapshot, Store};
 use pathlens_report::{FileReport, Verdict};
-use pathlens_session::{Against, Analyzer, Session};
+use pathlens_session::{Against, Analyzer, Event, Session};
 use tempfile::TempDir;
 
 struct File {
@@ -79,4 +79,24 @@ fn a_private_function_is_run_again_when_its_callers_tell_something_new() {
         assert_eq!(helpers.iter().any(|it| it.stats.queries > 0), is_news, "{caller}");
         assert!(helpers.iter().all(|it| it.verdict().is_none()));
     }
+}
+
+#[test]
+fn what_is_on_the_screen_is_explored_first() {
+    let (folder, settings) = (
+        TempDir::new().unwrap(),
+        Settings { stores: vec![Store::None], jobs: Some(1), ..Settings::default() },
+    );
+    let mut session =
+        Analyzer::new(settings.clone(), &settings, |_| {}).unwrap().session(&folder.path().join("a.c"));
+    let text =
+        String::from_iter((0..5).map(|number| format!("int f{number}(int x) {{ return x > {number}; }}\n")));
+    session.attention().look_at(text.find("f2").unwrap()..text.find("f3").unwrap());
+    let mut order = vec![];
+    session.analyze(&text.into(), &Snapshot::default(), &Against::default(), &Arc::default(), &mut |event| {
+        if let Event::Finished(function) = event {
+            order.push(function.name.clone());
+        }
+    });
+    assert_eq!(order, ["f2", "f3", "f0", "f1", "f4"]);
 }

@@ -180,7 +180,7 @@ pub(crate) fn mentioned(program: &Program, unit: u32) -> Vec<SymbolRef> {
     let has_broken = all().any(|(symbol, _)| matches!(symbol.definition, Definition::Broken { span, .. } if !own.file(span.file).is_system));
     let partial = all().filter_map(|(symbol, _)| symbol.function()).filter(|function| is_partial(function));
     let words: BTreeSet<_> =
-        partial.flat_map(|function| &function.source.nodes).flat_map(|node| &node.words).collect();
+        partial.flat_map(|function| &function.source.nodes).flat_map(|node| node.words.iter()).collect();
     let unseen = all().filter(|(symbol, _)| has_broken || words.contains(&symbol.name));
     used.extend(unseen.map(|(_, at)| program.resolve(unit, at.id)));
     used.retain(|at| !program.symbol(*at).name.starts_with(ASSEMBLY) && &*program.symbol(*at).name != FENCE);

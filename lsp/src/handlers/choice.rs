@@ -40,6 +40,8 @@ pub(super) fn subject(function: &FunctionReport, id: &str) -> Result<Subject> {
 }
 
 pub(crate) async fn hints(server: &Server, params: InlayHintParams) -> Result<Vec<InlayHint>> {
+    // No other request tells what is on the screen.
+    server.state().document(&params.text_document.uri)?.look_at(params.range);
     let find = |document: &Document| {
         if document.choice.is_none() {
             return Some(vec![]);

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::wording::with_settings;
-use pathlens_report::{FunctionReport, Status, Verdict, count, shorten};
+use pathlens_report::{FunctionReport, Status, count, shorten};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeLens, Url};
 
@@ -20,13 +20,15 @@ const LONGEST_VERDICT: usize = 160;
 
 /// Waits a moment for the run, and then gives what there is so far.
 pub(crate) async fn answer(server: &Server, uri: &Url) -> Result<Vec<CodeLens>> {
-    let settled = || server.wait_for(uri, |document| document.is_settled().then_some(()));
-    if tokio::time::timeout(LONGEST_WAIT, settled()).await.is_err()
-        && !server.setup().abilities.refreshes_lenses
-    {
-        let is_large = |document: &Document| {
-            document.outline.as_ref().is_some_and(|it| it.value.functions.len() > FEW_FUNCTIONS)
-        };
+    let refreshes = server.setup().abilities.refreshes_lenses;
+    let is_large = |document: &Document| {
+        document.outline.as_ref().is_some_and(|it| it.value.functions.len() > FEW_FUNCTIONS)
+    };
+    let has_news = |document: &Document| {
+        document.is_settled() || (document.run.has_first_word && (refreshes || is_large(document)))
+    };
+    let news = server.wait_for(uri, |document| has_news(document).then_some(()));
+    if tokio::time::timeout(LONGEST_WAIT, news).await.is_err() && !refreshes {
         let patience =
             server.wait_for(uri, |document| (document.is_settled() || is_large(document)).then_some(()));
         drop(tokio::time::timeout(LONGEST_WAIT_FOR_ALL, patience).await);
@@ -35,16 +37,14 @@ pub(crate) async fn answer(server: &Server, uri: &Url) -> Result<Vec<CodeLens>> 
 }
 
 fn lenses(document: &Document) -> Vec<CodeLens> {
-    let is_decided =
-        |function: &FunctionReport| function.is_proved() || function.verdict() == Some(Verdict::Differs);
-    let glance = document.run.glance.as_ref().filter(|it| is_decided(&it.value));
+    let glances = &document.run.glances;
     let mut commands =
-        Vec::from_iter(glance.and_then(|it| {
-            Some((it, commands::show_paths(verdict(&it.value)?, &document.uri, &it.value.name)))
+        Vec::from_iter(glances.iter().filter_map(|(name, it)| {
+            Some((it, commands::show_paths(verdict(&it.value)?, &document.uri, name)))
         }));
     for result in document.functions.values() {
         let function = &result.value;
-        if !function.is_deleted() && glance.is_none_or(|it| it.value.name != function.name) {
+        if !function.is_deleted() && !glances.contains_key(&function.name) {
             commands.push((result, commands::show_paths(title(function), &document.uri, &function.name)));
             let is_open = function.status == Status::Bounded && !function.is_proved();
             commands

@@ -1,5 +1,7 @@
 //! `pathlens/paths` and `pathlens/tree`: results for an editor's own views, placed in the text as it is now.
 
+use crate::text::{Stamp, Text};
+use pathlens_report::Location;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -59,8 +61,19 @@ struct PathLists {
     chosen: Option<String>,
 }
 
-/// Where each line of the analyzed text, from 1, is now, from 0.
-type MovedLines = HashMap<u32, u32>;
+/// The text at the time of a request, in which the lines of one run's are looked for.
+struct MovedLines {
+    text: Text,
+    stamp: Stamp,
+    place: Location,
+}
+
+impl MovedLines {
+    /// It is given from 1, and comes back from 0.
+    fn get(&self, line: u32) -> Option<u32> {
+        self.text.line(self.stamp, &self.place, line)
+    }
+}
 
 #[derive(Serialize)]
 struct Entry<'a> {
@@ -84,7 +97,7 @@ impl Serialize for PathLists {
             condition: &path.condition,
             story: path.example.story(),
             before: path.marks.before.as_ref().map(|before| before.past_story()),
-            lines: path.lines.iter().filter_map(|line| self.lines.get(line).copied()).collect(),
+            lines: path.lines.iter().filter_map(|line| self.lines.get(*line)).collect(),
         });
         let comparison = self.function.comparison.as_ref().filter(|_| !self.function.is_proved());
         let mut map = serializer.serialize_map(None)?;
@@ -103,10 +116,10 @@ impl PathLists {
         let function = &self.function;
         let row = |row: Case| {
             json!({"id": row.id, "change": row.change, "condition": row.condition, "story": row.example.story(),
-                   "outcome": row.example.outcome(), "before": row.before.map(|it| it.past_story()), "call": row.example.call, "line": self.lines.get(&row.end.line()).filter(|_| row.end.is_in_main_file)})
+                   "outcome": row.example.outcome(), "before": row.before.map(|it| it.past_story()), "call": row.example.call, "line": self.lines.get(row.end.line()).filter(|_| row.end.is_in_main_file)})
         };
         let mark = |(line, change, is_shared)| {
-            Some(json!({"line": self.lines.get(&line)?, "change": change, "shared": is_shared}))
+            Some(json!({"line": self.lines.get(line)?, "change": change, "shared": is_shared}))
         };
         let comparison =
             function.comparison.as_ref().filter(|_| !function.is_proved() && !function.has_cases());
@@ -164,6 +177,7 @@ pub(crate) async fn list(server: &Server, params: ListParams) -> Result<Listing>
         }
         (params.brief || document.is_settled()).then(|| listing(document))
     };
+    let _waiting = (!params.brief).then(|| server.hurry(&params.text_document.uri));
     server.wait_for(&params.text_document.uri, answer).await
 }
 
@@ -195,13 +209,8 @@ pub(crate) async fn tree(server: &Server, params: TreeParams) -> Result<Value> {
     }
 }
 
-fn moved_lines(
-    document: &Document,
-    Stamped { value, stamp, .. }: &Stamped<Arc<FunctionReport>>,
-) -> MovedLines {
-    let file = &value.location.file;
-    let lines = 1..=file.line(file.text.len() as u32);
-    lines.filter_map(|line| Some((line, document.line(*stamp, &value.location, line)?))).collect()
+fn moved_lines(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> MovedLines {
+    MovedLines { text: document.text.clone(), stamp: result.stamp, place: result.value.location.clone() }
 }
 
 fn head(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Value> {

@@ -16,6 +16,7 @@ pub(crate) struct Params {
 
 pub(crate) async fn answer(server: &Server, params: Params) -> Result<Report> {
     let uri = &params.text_document.uri;
+    let _waiting = server.hurry(uri);
     let file =
         server.wait_for(uri, |document| document.is_settled().then(|| document.run.report.clone())).await?;
     let file =

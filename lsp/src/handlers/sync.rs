@@ -1,5 +1,6 @@
 //! Documents being opened, edited, saved and closed.
 
+use pathlens_project::has_extension;
 use std::sync::Arc;
 
 use pathlens_project::{Language, SavedText};
@@ -19,14 +20,15 @@ use crate::state::Server;
 use crate::text::Text;
 
 const WATCHED: [&str; 4] =
-    ["**/*.{c,h,mini}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
+    ["**/*.{c,h,mini,C,H,MINI}", "**/pathlens.toml", "**/compile_commands.json", "**/compile_flags.txt"];
 
 pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     let path = file_path(&item.uri).unwrap_or_else(|| item.uri.path().into());
     // Editors often take a header for C++.
     let is_known = Language::of(&path).is_self_contained()
         || item.language_id == "c"
-        || path.extension().is_some_and(|ending| ending == "c" || ending == "h");
+        || has_extension(&path, "h")
+        || path.extension().is_some_and(|ending| ending == "c");
     let mut state = server.state();
     // A client that opens a document twice keeps its baselines.
     let earlier = state.documents.remove(&item.uri).and_then(|earlier| earlier.worker);
@@ -73,6 +75,11 @@ pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) 
                 .content_changes
                 .iter()
                 .for_each(|change| document.text.replace(change.range, &change.text));
+            params
+                .content_changes
+                .last()
+                .and_then(|change| change.range)
+                .inspect(|range| document.look_at(*range));
             document.version = params.text_document.version;
             document.take_survey();
             diagnostics::publish_if_changed(server, document);

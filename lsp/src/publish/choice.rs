@@ -54,7 +54,7 @@ pub(crate) fn announce(server: &Server, document: &Document) {
     let lines = choice.zip(current_walk(document)).and_then(|(choice, walk)| {
         let place = &document.current(&choice.function)?.value.location;
         Some(Vec::from_iter(
-            walk.value.lines.iter().filter_map(|line| document.line(walk.stamp, place, *line)),
+            walk.value.lines.iter().filter_map(|line| document.text.line(walk.stamp, place, *line)),
         ))
     });
     server.output.notify::<Chosen>(json!({

@@ -61,11 +61,11 @@ fn collect(server: &Server, document: &Document) -> Vec<Diagnostic> {
                 .filter_map(|it| placer.problem(it, "source-warning", DiagnosticSeverity::WARNING)),
         );
     }
-    let results = || document.functions.values().chain(&document.run.glance);
+    let results = || document.functions.values().chain(document.run.glances.values());
     let functions: Vec<_> = results().map(|result| &*result.value).collect();
     let mut findings = Findings::default();
     for (result, faults) in results().zip(distinct_faults(&functions)) {
-        let is_glanced = document.run.glance.as_ref().is_some_and(|it| it.value.name == result.value.name);
+        let is_glanced = document.run.glances.contains_key(&result.value.name);
         let is_news = result.generation == document.run.generation || !is_glanced;
         findings.add(&Placer { document, stamp: result.stamp }, &result.value, &faults, is_news);
     }

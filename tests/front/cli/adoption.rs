@@ -107,3 +107,36 @@ fn what_git_ignores_is_left_out_of_folders_and_still_called() {
     assert_eq!(files(&project, "diff old new"), "new/a.c");
     assert!(project.run("diff old new").stdout.contains("f() returned 1, now returns 2"));
 }
+
+#[test]
+fn init_leaves_rival_ports_to_a_database() {
+    let project = Project::new(&[
+        ("kernel.c", "#include \"port.h\"\n"),
+        ("include/kernel.h", ""),
+        ("ports/arm/port.h", ""),
+        ("ports/arm/cache.h", ""),
+        ("ports/avr/port.h", ""),
+    ]);
+    assert!(project.run("init").stdout.contains("bear -- make"));
+    assert!(project.read("pathlens.toml").contains("\ninclude = [\"include\"]\n"));
+    assert_eq!(project.run("doctor --format json").json()["checks"][3]["health"], "ok");
+}
+
+#[test]
+fn names_in_capitals_are_found_linked_and_tested() {
+    let project = Project::new(&[
+        ("UP.C", "int new(int x) { return x > 3 ? 7 : 0; }\n"),
+        ("down.c", "int new(int x);\nint f(int x) { return new(x) + 1; }\n"),
+        ("A.MINI", &std::fs::read_to_string("tests/releases/0.1.0/fee.mini").unwrap()),
+    ]);
+    let run = project.run("check . --format json");
+    assert_eq!((items(&run.json()["files"]).len(), &*run.stderr), (3, ""));
+    assert_eq!(
+        crate::support::function(&project.run("check down.c --format json").json(), "f")["status"],
+        "complete"
+    );
+    for source in ["UP.C", "down.c"] {
+        let run = project.run(&format!("test {source} --run"));
+        assert!(run.status == 0 && run.stdout.contains("passed"), "{}{}", run.stdout, run.stderr);
+    }
+}

@@ -60,7 +60,8 @@ fn a_header_reaches_its_sources_and_their_callers_and_nothing_else_is_compiled()
     let baseline = json!({"kind": "git", "revision": "HEAD", "commit": project.git("rev-parse HEAD")});
     assert_eq!(run.json()["files"][0]["baseline"], baseline);
     assert!(run.stderr.contains("compiling src/fee.c"), "{}", run.stderr);
-    assert!(["far.c", "tips.c", "lone.c"].iter().all(|file| !run.stderr.contains(file)), "{}", run.stderr);
+    let compiled = String::from_iter(run.stderr.lines().filter(|line| !line.contains(" indexing ")));
+    assert!(["far.c", "tips.c", "lone.c"].iter().all(|file| !compiled.contains(file)), "{}", run.stderr);
 
     let from_below = |arguments| outline(&run_in(&project.path("lib"), arguments));
     assert_eq!(from_below("diff --git HEAD --format json ../src/total.c"), ["../src/total.c: total"]);

@@ -107,7 +107,7 @@ fn diff_repeats() {
 
 #[test]
 fn checking_a_suite_repeats() {
-    let project = Project::new(&[("a.c", &header("jsmn.h"))]);
+    let project = Project::new(&[("a.c", &header("jsmn.h")), ("pathlens.toml", "effort = 0.25")]);
     assert_eq!(project.run("test a.c").status, 0);
     project.replace("a.c", "js[parser->pos] < 32", "js[parser->pos] <= 33");
     assert!(repeats(&project, "test a.c --check")["tests"]["kept"].as_u64() > Some(10));

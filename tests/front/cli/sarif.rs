@@ -37,7 +37,7 @@ fn a_fault_has_a_place_a_flow_and_a_lasting_fingerprint() {
     assert_eq!(items(&result["codeFlows"][0]["threadFlows"][0]["locations"]).len(), 3);
     let invocation = &run["invocations"][0];
     let notifications = invocation["toolExecutionNotifications"].to_string();
-    assert_eq!(invocation["executionSuccessful"], false);
+    assert_eq!(invocation["executionSuccessful"], true);
     assert!(notifications.contains("src/broken.c") && notifications.contains("absent.c"), "{notifications}");
 
     project.write("src/my days[1].c", &format!("// Moved.\n\n{DAYS}"));

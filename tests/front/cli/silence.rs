@@ -44,18 +44,11 @@ fn tells(project: &Project, arguments: &str, expected: &[&str], status: i32) {
 }
 
 #[test]
-fn an_edit_past_the_limit_on_files_reaches_its_caller() {
+fn an_edit_reaches_its_caller_however_many_files_that_links() {
     let project = Project::with_many_callees();
     project.commit();
     project.replace("last.c", "return 1", "return 2");
-    tells(&project, "--git HEAD", &["last differs", "top unknown…limit of 128"], 1);
-    project.replace("main.c", "last() + x", "x + last()");
-    tells(&project, "--git HEAD main.c", &["top unknown…`last` in last.c"], 1);
-
-    // With one call fewer, the same function is linked in only one version.
-    project.git("checkout .");
-    project.replace("main.c", "f0() + f1() + f2() + ", "");
-    tells(&project, "--git HEAD main.c", &["all ", "top unknown…in one version"], 1);
+    tells(&project, "--git HEAD", &["last differs", "top differs"], 1);
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn tested(files: &[(&str, &str)], builds: &[&str]) -> (Project, String) {
 }
 
 fn buffer() -> (Project, String) {
-    tested(&[("a.h", HEADER), ("a.c", BUFFER)], &BUILDS)
+    tested(&[("a.h", HEADER), ("a.c", BUFFER), ("pathlens.toml", "effort = 0.25")], &BUILDS)
 }
 
 #[track_caller]

@@ -207,7 +207,9 @@ fn assert_runs_under(framework: &str, project: &Project) {
     let printed = failed.stdout + &failed.stderr;
     let words = ["expected 7, got 8", "Expected 7 Was 8", "0x8 != 0x7", "fee(65) == 7", "(fee(65)) == (7)"];
     assert!(failed.status != 0 && words.iter().any(|it| printed.contains(it)), "{framework}: {printed}");
-    assert_eq!(counts(&update(project, "")), [2, 1, 0, 1]);
+    // One for each side of the new boundary.
+    assert_eq!(counts(&update(project, "")), [2, 1, 0, 2]);
+    assert!(["99", "100"].iter().all(|age| project.read(SUITE).contains(age)), "{}", project.read(SUITE));
     assert_eq!(run(project, SUITE).status, 0, "{framework}");
 }
 

@@ -17,12 +17,12 @@ fn verdict<'a>(report: &'a Value, name: &str) -> &'a str {
 }
 
 #[test]
-fn a_callee_past_the_limit_on_files_is_not_taken_for_unchanged() {
+fn a_callee_is_followed_however_many_files_are_linked() {
     let mut editor = editing(Project::with_many_callees(), "main.c", "pinned");
     assert_eq!(verdict(&editor.revise("main.c", "last() + x", "x + last()"), "top"), "same");
     editor.project.replace("last.c", "1", "2");
     let report = editor.report_that("main.c", |report| verdict(report, "top") != "same");
-    assert_eq!([verdict(&report, "top"), verdict(&report, "all")], ["unknown", "same"]);
+    assert_eq!([verdict(&report, "top"), verdict(&report, "all")], ["differs", "same"]);
 }
 
 #[test]

@@ -1,4 +1,6 @@
-//! Projects in which a callee is hard to see.
+//! Projects of many files.
+
+use serde_json::{Value, json};
 
 use super::Project;
 
@@ -29,6 +31,29 @@ impl Project {
         project.git("submodule add ./lib lib");
         project.git("submodule absorbgitdirs");
         project.commit();
+        project
+    }
+}
+
+impl Project {
+    /// Sources in folders of fifty, with a compile database. All include `all.h`, and only `d0/f0.c` uses its `LIMIT`.
+    pub fn of_size(sources: usize) -> Self {
+        let header = "#ifndef ALL_H\n#define ALL_H\n#include <stddef.h>\n#define LIMIT 10\n#define STEP 3\n\
+            struct item { int key; size_t size; };\nint helper(int x);\n#endif\n";
+        let project = Self::new(&[("include/all.h", header)]);
+        let source = |number: usize| {
+            let (file, limit) =
+                (format!("d{}/f{number}.c", number / 50), if number == 0 { "LIMIT" } else { "20" });
+            let function = |part: usize| {
+                let limit = if part == 0 { limit } else { "30" };
+                format!(
+                    "int f{number}_{part}(int x) {{\n    if (x > {limit}) return {part};\n    return x < STEP ? -1 : 7;\n}}\n"
+                )
+            };
+            project.write(&file, &format!("#include \"all.h\"\n{}", String::from_iter((0..8).map(function))));
+            json!({"directory": project.path(""), "file": file, "arguments": ["cc", "-Iinclude", "-c", file]})
+        };
+        project.write("compile_commands.json", &Value::from_iter((0..sources).map(source)).to_string());
         project
     }
 }

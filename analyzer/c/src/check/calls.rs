@@ -55,6 +55,9 @@ impl<'a> Checker<'a> {
             self.implicit_symbol(name.text(), ty, name.span())
         });
         self.file_scope.names.insert(name.text().clone(), Binding::Global(id));
+        if !needs_no_declaration(name.text()) {
+            self.note_new_meaning(name.text());
+        }
         if !self.missing.any() && !needs_no_declaration(name.text()) {
             self.warn(name.extent(), format!("`{}` is called before it is declared", name.text()));
         }

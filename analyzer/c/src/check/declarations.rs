@@ -59,6 +59,9 @@ impl<'a> Checker<'a> {
                     false => self.declare_linked(name, declared.ty, storage)?,
                 };
                 self.note_attributes(id, &declared);
+                if !is_local {
+                    self.note_new_meaning(name.text());
+                }
                 self.note_alignment(Aligned::Global(id), &declared.attributes);
                 self.static_data(id, name, initializer)?;
                 if specified.is_constexpr {
@@ -80,6 +83,7 @@ impl<'a> Checker<'a> {
         let alias =
             Type::Alias { name: name.text().clone(), of: declared.ty, align: declared.attributes.align };
         let alias = self.types.intern(alias);
+        self.note_lasting_declaration();
         self.signed_aliases.extend(specified.says_signed.then_some(alias));
         if self.is_restricted(declared) {
             self.restricted_aliases.insert(alias);

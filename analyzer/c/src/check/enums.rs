@@ -64,9 +64,8 @@ impl<'a> Checker<'a> {
         let underlying = self.types.integer(Rank::Int, false);
         self.types.enums.push(Enum { tag: tag.cloned(), underlying, constants: vec![] });
         let ty = self.types.intern(Type::Enum(id));
-        if let Some(tag) = tag {
-            self.tag_scope().tags.insert(tag.clone(), ty);
-        }
+        self.bind_tag(tag, ty);
+        self.note_lasting_declaration();
         ty
     }
 

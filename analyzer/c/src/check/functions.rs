@@ -39,7 +39,7 @@ pub(super) struct FunctionState {
 }
 
 pub(super) struct PendingBody<'a> {
-    position: usize,
+    pub position: usize,
     id: SymbolId,
     node: Node<'a>,
     name: Node<'a>,
@@ -65,14 +65,14 @@ impl<'a> Checker<'a> {
         } else if let Some(stray) = node.find(Kind::Declaration) {
             return Err(error(stray, "expected `{`"));
         }
-        let entity = self.entity(id);
-        if entity.pending.is_some() || !matches!(entity.symbol.definition, Definition::Missing) {
+        let (is_pending, entity) = (self.pending.contains_key(&id), self.entity(id));
+        if is_pending || !matches!(entity.symbol.definition, Definition::Missing) {
             return Err(error(name, format!("`{}` is defined twice", name.text())));
         }
         entity.symbol.span = name.span();
         let body = PendingBody { position: self.here.position, id, node, name, parameters };
         if self.item().is_system {
-            self.entity(id).pending = Some(body);
+            self.pending.insert(id, body);
         } else {
             self.lower_pending(body);
         }
@@ -111,10 +111,12 @@ impl<'a> Checker<'a> {
         };
         let unknown = self.types.unprototyped(self.types.int);
         let id = self.implicit_symbol(&name.text, unknown, name.span);
+        self.note_new_meaning(&name.text);
         self.file_scope.names.entry(name.text.clone()).or_insert(Binding::Global(id));
         let entity = self.entity(id);
         entity.is_root |= !item.is_system;
-        (entity.symbol.span, entity.pending) = (name.span, None);
+        entity.symbol.span = name.span;
+        self.pending.remove(&id);
         self.break_function(id, problem);
     }
 
@@ -182,7 +184,8 @@ impl<'a> Checker<'a> {
                 self.types.promoted_argument(self.types.unqualified(parameter.ty), None)
             };
             let passed = parameters.iter().map(passed).collect();
-            self.entity(id).symbol.ty = self.types.function(signature.returns, passed, false);
+            let ty = self.types.function(signature.returns, passed, false);
+            self.retype(id, ty);
         }
         Ok(())
     }

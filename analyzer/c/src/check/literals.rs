@@ -92,6 +92,11 @@ impl<'a> Checker<'a> {
             );
             id
         });
+        // It stands at its first use, which an edit may have moved.
+        let (span, own) = (at.span(self.here.words), &mut self.entity(id).symbol.span);
+        if span.file == own.file && span.start < own.start {
+            *own = span;
+        }
         Expr { kind: ExprKind::Global(id), ty, at }
     }
 

@@ -17,11 +17,13 @@ mod expressions;
 mod functions;
 mod initializers;
 mod library;
+mod listing;
 mod literals;
 mod missing;
 mod operators;
 mod promises;
 mod records;
+mod revision;
 mod scopes;
 mod shapes;
 mod specifiers;
@@ -40,9 +42,11 @@ use pathlens_ir::{EnumId, Name, Problem, SourceFile, Symbol, SymbolId, Target, T
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::attributes::Aligned;
-use self::functions::FunctionState;
+use self::functions::{FunctionState, PendingBody};
 use self::missing::Missing;
 pub(crate) use self::promises::note_pragmas;
+use self::revision::History;
+pub(crate) use self::revision::Paused;
 use self::scopes::Scope;
 use self::shapes::Shapes;
 use self::symbols::Entity;
@@ -64,7 +68,7 @@ pub(crate) fn check(
     dialect: Dialect,
     wanted: &[String],
     missing_headers: &[Name],
-) -> Output {
+) -> (Output, Paused) {
     let items: Vec<_> = outlines.iter().flat_map(|outline| &outline.items).collect();
     let mut checker = Checker {
         types: TypeTable::new(target),
@@ -76,7 +80,9 @@ pub(crate) fn check(
         by_name: FxHashMap::default(),
         file_scope: Scope::default(),
         problems: vec![],
-        outlines,
+        outlines: outlines.to_vec(),
+        pending: FxHashMap::default(),
+        history: History::default(),
         is_loaded: vec![false; items.len()],
         items,
         postponed: BTreeSet::new(),
@@ -90,12 +96,9 @@ pub(crate) fn check(
     };
     for position in 0..checker.items.len() {
         if !checker.items[position].is_system {
-            checker.here.position = position;
-            checker.load(position);
+            checker.load_own(position);
         }
     }
-    checker.here = Context::outside();
-    checker.load_postponed();
     checker.finish(wanted)
 }
 
@@ -109,12 +112,15 @@ struct Checker<'a> {
     restricted_aliases: FxHashSet<TypeId>,
     /// Those that say `signed`, which a bit-field then is in any build.
     signed_aliases: FxHashSet<TypeId>,
-    /// Indexed by [`SymbolId`]. Those that nothing uses are dropped at the end.
-    entities: Vec<Entity<'a>>,
+    /// Indexed by [`SymbolId`]. Those that nothing uses are left out of the unit.
+    entities: Vec<Entity>,
+    /// The bodies of system headers' functions, until something uses them.
+    pending: FxHashMap<SymbolId, PendingBody<'a>>,
     by_name: FxHashMap<Name, SymbolId>,
     file_scope: Scope,
     problems: Vec<Problem>,
-    outlines: [&'a Outline; 2],
+    /// The prelude, and the rest.
+    outlines: Vec<&'a Outline>,
     items: Vec<&'a Item>,
     is_loaded: Vec<bool>,
     /// Items that define a tag which was mentioned before them.
@@ -128,6 +134,7 @@ struct Checker<'a> {
     /// The last number that was given to a symbol whose name was taken.
     repeats: FxHashMap<Name, usize>,
     spent: Spent,
+    history: History,
     here: Context<'a>,
 }
 
@@ -160,6 +167,16 @@ impl Context<'_> {
 }
 
 impl<'a> Checker<'a> {
+    /// One of the user's.
+    fn load_own(&mut self, position: usize) {
+        let problems = self.problems.len();
+        self.here.position = position;
+        self.load(position);
+        if self.problems.len() > problems {
+            self.history.entangled.insert(position);
+        }
+    }
+
     fn load(&mut self, position: usize) {
         if std::mem::replace(&mut self.is_loaded[position], true) {
             return;
@@ -177,7 +194,7 @@ impl<'a> Checker<'a> {
     /// Loads the system items that declare a name. Only earlier ones may be loaded now: a later one
     /// could need a type that is still being defined.
     fn load_name(&mut self, namespace: Namespace, name: &str) {
-        let [prelude, rest] = self.outlines;
+        let (prelude, rest) = (self.outlines[0], self.outlines[1]);
         let later = rest.declarers(namespace, name).map(|index| index + prelude.items.len());
         for position in prelude.declarers(namespace, name).chain(later) {
             if position < self.here.position {

@@ -81,6 +81,9 @@ impl<'a> Checker<'a> {
             added = Attributes { others: added.others, ..Attributes::default() };
             added.others.extend(declared.attributes.align.map(|align| format!("aligned({align})").into()));
         }
+        if is_function && declared.attributes.never_returns && !self.symbol(id).never_returns {
+            self.note_new_meaning(&self.symbol(id).name.clone());
+        }
         let symbol = &mut self.entity(id).symbol;
         symbol.never_returns |= is_function && declared.attributes.never_returns;
         symbol.attributes.merge(&added);
@@ -89,7 +92,7 @@ impl<'a> Checker<'a> {
     /// Assembly outside a function may define or change any symbol that it names.
     pub(super) fn note_top_level_assembly(&mut self) {
         let mut named: FxHashMap<SymbolId, Attributes> = FxHashMap::default();
-        let items = self.items.iter().filter(|item| item.words()[0].class == "asm");
+        let items = self.items.iter().filter(|item| item.words().first().is_some_and(|it| it.class == "asm"));
         for attribute in items.flat_map(|item| item.attributes()) {
             let Attribute::Assembly(assembly) = attribute else { continue };
             let text = assembly.text.replace("\\n", " ").replace("\\t", " ");

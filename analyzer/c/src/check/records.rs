@@ -68,9 +68,7 @@ impl<'a> Checker<'a> {
             file: None,
         });
         let ty = self.types.intern(Type::Record(id));
-        if let Some(tag) = tag {
-            self.tag_scope().tags.insert(tag, ty);
-        }
+        self.bind_tag(tag.as_ref(), ty);
         ty
     }
 
@@ -130,6 +128,7 @@ impl<'a> Checker<'a> {
             .extend(realigned.into_iter().map(|(offset, align)| (Aligned::Member(ty, offset), align)));
         let size = self.check_size(end.div_ceil(8).next_multiple_of(align.into()), node.extent())?;
         self.check_record_shape(ty, &fields, node.extent())?;
+        self.note_members(id);
         let record = &mut self.types.records[id.index()];
         (record.layout, record.fields, record.file) =
             (Some(Layout { size, align }), fields, Some(node.span().file));

@@ -32,6 +32,7 @@ impl Checker<'_> {
             return Some(*binding);
         }
         self.load_name(Namespace::Ordinary, name);
+        self.note_use(name);
         self.file_scope.names.get(name).copied()
     }
 
@@ -40,6 +41,7 @@ impl Checker<'_> {
             return Some(*ty);
         }
         self.load_name(Namespace::Tag, name);
+        self.note_use(name);
         self.file_scope.tags.get(name).copied()
     }
 
@@ -51,13 +53,25 @@ impl Checker<'_> {
 
     /// A tag outlives the prototype that it is first seen in, since a system header's `struct tag;`
     /// before it may never have been loaded.
-    pub(super) fn tag_scope(&mut self) -> &mut Scope {
+    fn tag_scope(&mut self) -> &mut Scope {
         self.here.scopes.iter_mut().rfind(|scope| !scope.is_prototype).unwrap_or(&mut self.file_scope)
+    }
+
+    pub(super) fn bind_tag(&mut self, tag: Option<&Name>, ty: TypeId) {
+        if let Some(tag) = tag {
+            self.tag_scope().tags.insert(tag.clone(), ty);
+            self.here.function.is_none().then(|| self.note_new_meaning(tag));
+        }
     }
 
     /// Gives the name's earlier meaning in the same scope, if any.
     pub(super) fn bind(&mut self, name: &Name, binding: Binding) -> Option<Binding> {
-        self.here.scopes.last_mut().unwrap_or(&mut self.file_scope).names.insert(name.clone(), binding)
+        let earlier =
+            self.here.scopes.last_mut().unwrap_or(&mut self.file_scope).names.insert(name.clone(), binding);
+        if earlier.is_none() && self.here.scopes.is_empty() {
+            self.note_new_meaning(name);
+        }
+        earlier
     }
 
     pub(super) fn in_scope<T>(&mut self, scope: Scope, work: impl FnOnce(&mut Self) -> T) -> T {

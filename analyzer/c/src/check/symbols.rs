@@ -1,20 +1,18 @@
-//! Functions and static data: declaring them, and choosing which the unit lists.
+//! Functions and static data: declaring and defining them.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use pathlens_ir::{Data, Definition, Name, Operand, Span, Symbol, SymbolId, Type, TypeId};
+use pathlens_ir::{Data, Definition, Name, Span, Symbol, SymbolId, Type, TypeId};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::constants::Constant;
-use super::functions::PendingBody;
 use super::scopes::Binding;
 use super::specifiers::Storage;
-use super::{Checked, Checker, Output, error};
-use crate::problem;
+use super::{Checked, Checker, error};
 use crate::syntax::{Namespace, Node, Word};
 
-pub(super) struct Entity<'a> {
+pub(super) struct Entity {
     pub symbol: Symbol,
     /// Whether it is listed even if nothing uses it.
     pub is_root: bool,
@@ -23,12 +21,12 @@ pub(super) struct Entity<'a> {
     pub has_initializer: bool,
     /// The value of a `const` scalar, which GCC lets other initializers use.
     pub constant: Option<Constant>,
-    /// The body of a system header's function, until something uses it.
-    pub pending: Option<PendingBody<'a>>,
+    /// The symbols that its definition mentions, once that is final.
+    pub references: Option<Vec<SymbolId>>,
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn entity(&mut self, id: SymbolId) -> &mut Entity<'a> {
+    pub(super) fn entity(&mut self, id: SymbolId) -> &mut Entity {
         &mut self.entities[id.index()]
     }
 
@@ -65,7 +63,7 @@ impl<'a> Checker<'a> {
             is_implicit: false,
             has_initializer: false,
             constant: None,
-            pending: None,
+            references: None,
         });
         id
     }
@@ -100,12 +98,16 @@ impl<'a> Checker<'a> {
             _ => self.types.is_unsized_array(ty),
         };
         let is_root = !self.item().is_system;
+        self.note_lasting_declaration();
+        if is_first {
+            self.note_new_meaning(name.text());
+        }
+        if is_first || !says_less {
+            self.retype(id, ty);
+        }
         let entity = self.entity(id);
         if is_first {
             entity.symbol.span = name.span();
-        }
-        if is_first || !says_less {
-            entity.symbol.ty = ty;
         }
         entity.symbol.is_public &= storage != Storage::Static;
         entity.is_root |= is_root;
@@ -127,89 +129,5 @@ impl<'a> Checker<'a> {
         words.iter().for_each(|word| (!word.is_position).then_some(&word.text).hash(&mut hasher));
         self.item().attributes().for_each(|attribute| attribute.hash(&mut hasher));
         self.entity(id).symbol.untranslated = Some(hasher.finish());
-    }
-
-    pub(super) fn finish(mut self, wanted: &[String]) -> Output {
-        for name in wanted {
-            self.load_name(Namespace::Ordinary, name);
-            if let Some(&id) = self.by_name.get(name.as_str()) {
-                self.entity(id).is_root = true;
-            }
-        }
-        let is_used = self.find_used();
-        self.note_unchecked_writes(&is_used);
-        self.note_top_level_assembly();
-
-        // In the order of the source, which loading on demand upsets.
-        let mut listed: Vec<_> =
-            self.entities.into_iter().enumerate().filter(|(old, _)| is_used[*old]).collect();
-        listed.sort_by_key(|(_, entity)| (entity.symbol.span.file, entity.symbol.span.start));
-        let mut new_ids = vec![SymbolId(0); is_used.len()];
-        for (new, (old, _)) in listed.iter().enumerate() {
-            new_ids[*old] = SymbolId::new(new);
-        }
-        let mut symbols: Vec<_> = listed.into_iter().map(|(_, entity)| entity.symbol).collect();
-        for symbol in &mut symbols {
-            for_each_reference(&mut symbol.definition, |id| *id = new_ids[id.index()]);
-        }
-        Output { types: self.types.all, symbols, problems: self.problems }
-    }
-
-    /// Follows references from the roots, lowering the system functions that it meets.
-    fn find_used(&mut self) -> Vec<bool> {
-        let ids = (0..self.entities.len()).map(SymbolId::new);
-        let mut pending: Vec<_> = ids.filter(|id| self.entities[id.index()].is_root).collect();
-        let mut is_used = vec![];
-        while let Some(id) = pending.pop() {
-            is_used.resize(self.entities.len(), false);
-            if !std::mem::replace(&mut is_used[id.index()], true) {
-                self.complete(id);
-                for_each_reference(&mut self.entity(id).symbol.definition, |id| pending.push(*id));
-            }
-        }
-        is_used.resize(self.entities.len(), false);
-        is_used
-    }
-
-    fn complete(&mut self, id: SymbolId) {
-        self.load_name(Namespace::Ordinary, &self.symbol(id).name.clone());
-        if let Some(body) = self.entity(id).pending.take() {
-            self.lower_pending(body);
-        }
-        if matches!(self.symbol(id).definition, Definition::Data(_)) {
-            self.complete_data(id);
-        }
-    }
-
-    /// Data with no initializer may wait until the end of the file for its type to be completed.
-    fn complete_data(&mut self, id: SymbolId) {
-        if let Some((element, None)) = self.types.array(self.entities[id.index()].symbol.ty) {
-            self.entity(id).symbol.ty = self.types.array_of(element, Some(1));
-        }
-        let Symbol { ty, span, .. } = *self.symbol(id);
-        if self.types.layout(ty).is_none() {
-            let message = format!("{} is an incomplete type", self.types.show(ty));
-            let reason = self.report_incomplete(problem::error(span, message));
-            self.entity(id).symbol.definition = Definition::Broken { span, reason };
-        }
-    }
-}
-
-fn for_each_reference(definition: &mut Definition, mut visit: impl FnMut(&mut SymbolId)) {
-    match definition {
-        Definition::Function(function) => {
-            for block in &mut Arc::make_mut(function).blocks {
-                let operands = block.instructions.iter_mut().flat_map(|(code, _)| code.operands_mut());
-                for operand in operands.chain(block.terminator.0.operand_mut()) {
-                    if let Operand::Symbol(id) = operand {
-                        visit(id);
-                    }
-                }
-            }
-        }
-        Definition::Data(data) => {
-            Arc::make_mut(data).addresses.iter_mut().for_each(|address| visit(&mut address.symbol));
-        }
-        Definition::Missing | Definition::Broken { .. } => {}
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::scopes::Binding;
-use crate::syntax::{Item, Word};
+use crate::syntax::Word;
 use crate::typed::{Expr, ExprKind};
 
 impl Checker<'_> {
@@ -88,7 +88,7 @@ impl Checker<'_> {
         }
         for position in 0..self.items.len() {
             let item = self.items[position];
-            if self.is_fully_checked(item, position) {
+            if self.is_fully_checked(position) {
                 continue;
             }
             let code = item.own_words().iter().position(|word| matches!(word.class, "{" | "="));
@@ -102,10 +102,11 @@ impl Checker<'_> {
         }
     }
 
-    fn is_fully_checked(&self, item: &Item, position: usize) -> bool {
+    pub(super) fn is_fully_checked(&self, position: usize) -> bool {
+        let item = self.items[position];
         let function = item.function_name().and_then(|name| self.by_name.get(&name.text));
         let is_lowered = function.is_none_or(|id| self.symbol(*id).function().is_some());
-        self.is_loaded[position] && item.syntax().is_ok() && is_lowered
+        item.words().is_empty() || (self.is_loaded[position] && item.syntax().is_ok() && is_lowered)
     }
 
     fn seems_written(&self, words: &[Word], name: usize, mut ty: TypeId) -> bool {
@@ -146,6 +147,9 @@ impl Checker<'_> {
 
     fn mark_written(&mut self, id: SymbolId) {
         self.entity(id).symbol.is_written = self.is_mutable(id);
+        if self.symbol(id).is_written {
+            self.history.writes.entry(self.here.position).or_default().push(id);
+        }
     }
 }
 

@@ -17,7 +17,12 @@ pub(super) struct SourceBuilder<'a> {
 
 impl<'a> SourceBuilder<'a> {
     pub(super) fn new(words: &'a [Word], function: Extent) -> Self {
-        let root = Node { kind: NodeKind::Function, parent: None, span: function.span(words), words: vec![] };
+        let root = Node {
+            kind: NodeKind::Function,
+            parent: None,
+            span: function.span(words),
+            words: Default::default(),
+        };
         Self {
             words,
             nodes: vec![root],
@@ -40,7 +45,12 @@ impl<'a> SourceBuilder<'a> {
     }
 
     pub(super) fn open(&mut self, kind: NodeKind, at: Extent) {
-        self.nodes.push(Node { kind, parent: Some(self.current), span: at.span(self.words), words: vec![] });
+        self.nodes.push(Node {
+            kind,
+            parent: Some(self.current),
+            span: at.span(self.words),
+            words: Default::default(),
+        });
         self.extents.push(at);
         self.current = NodeId::new(self.nodes.len() - 1);
     }
@@ -87,11 +97,11 @@ impl<'a> SourceBuilder<'a> {
             owners[extent.range()].fill(Some(node));
         }
         noise.iter().for_each(|extent| owners[extent.range()].fill(None));
+        let mut words = vec![vec![]; self.nodes.len()];
         for (word, owner) in self.words.iter().zip(owners) {
-            if let Some(owner) = owner {
-                self.nodes[owner].words.push(word.text.clone());
-            }
+            owner.into_iter().for_each(|owner| words[owner].push(word.text.clone()));
         }
+        self.nodes.iter_mut().zip(words).for_each(|(node, words)| node.words = words.into());
         FunctionSource {
             name_span,
             nodes: self.nodes,

@@ -10,7 +10,7 @@ use super::macros::{Macro, Parameters};
 use super::run::Run;
 use crate::problem::error;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Builtin {
     File,
     FileName,
@@ -24,7 +24,14 @@ pub(super) enum Builtin {
         is_next: bool,
     },
     /// An operator that looks its operand up in a list.
-    Has(fn(&str) -> u32),
+    Has(Feature),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Feature {
+    Attribute,
+    StandardAttribute,
+    Builtin,
 }
 
 const BUILTINS: &[(&str, Builtin)] = &[
@@ -37,10 +44,10 @@ const BUILTINS: &[(&str, Builtin)] = &[
     ("_Pragma", Builtin::Pragma),
     ("__has_include", Builtin::HasInclude { is_next: false }),
     ("__has_include_next", Builtin::HasInclude { is_next: true }),
-    ("__has_attribute", Builtin::Has(features::attribute)),
-    ("__has_cpp_attribute", Builtin::Has(features::attribute)),
-    ("__has_c_attribute", Builtin::Has(features::c_attribute)),
-    ("__has_builtin", Builtin::Has(features::builtin)),
+    ("__has_attribute", Builtin::Has(Feature::Attribute)),
+    ("__has_cpp_attribute", Builtin::Has(Feature::Attribute)),
+    ("__has_c_attribute", Builtin::Has(Feature::StandardAttribute)),
+    ("__has_builtin", Builtin::Has(Feature::Builtin)),
 ];
 
 impl Run<'_> {
@@ -58,18 +65,28 @@ impl Run<'_> {
             Builtin::File => quote(&self.presumed_name()),
             Builtin::FileName => quote(self.presumed_name().rsplit('/').next()?),
             Builtin::BaseFile => quote(&self.file_name(FileId(0))),
-            Builtin::Line => (i64::from(self.line(span)) + self.frame.line_shift).max(0).to_string(),
+            Builtin::Line => {
+                self.note_line_use(span);
+                (i64::from(self.line(span)) + self.frame.line_shift).max(0).to_string()
+            }
             Builtin::Counter => {
                 self.state.counter += 1;
+                self.braces.effects += 1;
                 (self.state.counter - 1).to_string()
             }
             Builtin::IncludeLevel => self.includers.len().to_string(),
             Builtin::Pragma => return None,
             Builtin::HasInclude { is_next } => {
+                self.braces.effects += 1;
                 let operand = self.operand(name, &mut span)?;
                 u8::from(self.has_include(&operand, is_next, span)).to_string()
             }
-            Builtin::Has(look_up) => {
+            Builtin::Has(feature) => {
+                let look_up = match feature {
+                    Feature::Attribute => features::attribute,
+                    Feature::StandardAttribute => features::c_attribute,
+                    Feature::Builtin => features::builtin,
+                };
                 let operand = self.operand(name, &mut span)?;
                 look_up(&spell(&operand, &self.state.symbols).replace(' ', "")).to_string()
             }

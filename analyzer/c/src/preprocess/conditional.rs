@@ -51,7 +51,9 @@ impl State {
             let start = source.line_start(source.line(span.start) + 1);
             Span { start, end: source.line_start(source.line(span.end)), ..span }
         });
-        lines.filter(|span| span.start < span.end).collect()
+        let mut lines = Vec::from_iter(lines.filter(|span| span.start < span.end));
+        lines.sort_unstable();
+        lines
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Problem, Span};
+use pathlens_ir::{FileId, Problem, Span};
 
 use super::lexeme::{Kind, Lexeme, join, spell, unquote};
 use super::macros::Macro;
@@ -83,6 +83,7 @@ impl Run<'_> {
 
     fn control(&mut self, directive: &Directive) -> Result<(), Problem> {
         let (span, operands) = (directive.span(), &directive.operands[..]);
+        self.braces.effects += usize::from(!matches!(self.text(directive.name), "define" | "undef"));
         let message = || spell(operands, &self.state.symbols);
         match self.text(directive.name) {
             "define" => self.define(directive),
@@ -110,6 +111,7 @@ impl Run<'_> {
     fn set_line(&mut self, operands: &[Lexeme], directive: &Directive) -> Result<(), Problem> {
         let number = operands.first().and_then(|number| self.text(*number).parse::<u32>().ok());
         let number = number.ok_or_else(|| error(directive.span(), "expected a line number"))?;
+        self.braces.is_tangled |= self.frame.lexer.file == FileId(0);
         self.frame.line_shift = i64::from(number) - i64::from(self.line(directive.end)) - 1;
         if let Some(name) = operands.get(1).filter(|name| name.kind == Kind::String) {
             self.frame.presumed_name = Some(unquote(self.text(*name)).into());

@@ -1,5 +1,6 @@
 //! Macro definitions: how `#define` is read, and the table that holds them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use pathlens_ir::Problem;
@@ -11,13 +12,14 @@ use super::symbol::Symbol;
 use crate::limits;
 use crate::problem::error;
 
+#[derive(PartialEq)]
 pub(super) enum Macro {
     Object(Vec<Piece>),
     Function(Parameters, Vec<Piece>),
     Builtin(Builtin),
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Parameters {
     /// With the variadic one, which is last.
     pub count: usize,
@@ -25,6 +27,7 @@ pub(super) struct Parameters {
 }
 
 /// One operand in a macro's body.
+#[derive(PartialEq)]
 pub(super) struct Piece {
     pub operand: Operand,
     pub follows_space: bool,
@@ -34,6 +37,7 @@ pub(super) struct Piece {
     pub is_pasted: bool,
 }
 
+#[derive(PartialEq)]
 pub(super) enum Operand {
     Token(Kind, Symbol),
     Parameter(usize),
@@ -47,6 +51,14 @@ pub(super) struct Macros {
     slots: Vec<Slot>,
     /// What `#pragma push_macro` saved.
     saved: FxHashMap<Symbol, Vec<Option<Arc<Macro>>>>,
+    history: Vec<Change>,
+}
+
+#[derive(Clone)]
+struct Change {
+    name: Symbol,
+    before: Option<Arc<Macro>>,
+    after: Option<Arc<Macro>>,
 }
 
 #[derive(Clone, Default)]
@@ -61,7 +73,32 @@ impl Macros {
     }
 
     pub(super) fn set(&mut self, name: Symbol, definition: Option<Arc<Macro>>) {
-        self.slot(name).definition = definition;
+        let before = std::mem::replace(&mut self.slot(name).definition, definition.clone());
+        self.history.push(Change { name, before, after: definition });
+    }
+
+    pub(super) fn history_length(&self) -> usize {
+        self.history.len()
+    }
+
+    pub(super) fn forget_history(&mut self) {
+        self.history = vec![];
+    }
+
+    /// The table as it was when its history had this length, with no history of its own.
+    pub(super) fn as_of(&self, length: usize) -> Self {
+        let mut earlier = Self { slots: self.slots.clone(), ..Self::default() };
+        for Change { name, before, .. } in self.history[length..].iter().rev() {
+            earlier.slot(*name).definition = before.clone();
+        }
+        earlier
+    }
+
+    /// Whether this part of its history is the other's whole.
+    pub(super) fn has_in_history(&self, part: Range<usize>, other: &Self) -> bool {
+        let [own, others] =
+            [&self.history[part], &other.history[..]].map(|all| all.iter().map(|it| (it.name, &it.after)));
+        own.eq(others)
     }
 
     pub(super) fn is_expanding(&self, name: Symbol) -> bool {

@@ -1,8 +1,9 @@
 //! The C17 and GNU preprocessor.
 //!
 //! Text becomes lexemes (`scan`, `lexer`), which `run` sends through directives and macro expansion
-//! (`expand`, `substitute`). `prelude` saves the state after a file's leading includes.
+//! (`expand`, `substitute`). `prelude` saves the state after a file's leading includes, and `reread` that at its end.
 
+mod braces;
 mod builtin;
 mod conditional;
 mod directive;
@@ -20,6 +21,7 @@ mod pragma;
 mod predefined;
 mod prelude;
 mod requirements;
+mod reread;
 mod run;
 mod scan;
 mod substitute;
@@ -35,8 +37,8 @@ use self::headers::Search;
 use self::lexeme::Kind;
 use self::lexer::Lexer;
 pub use self::options::{Define, Dialect, Includer, Options};
-use self::predefined::Standard;
 use self::prelude::{Cache, Leading, Prelude};
+pub(crate) use self::reread::{Reading, Reread};
 use self::run::{Frame, Run, State};
 use self::symbol::Symbols;
 pub(crate) use self::written::written_tokens;
@@ -64,32 +66,29 @@ impl Preprocessor {
 
     /// Preprocesses `text`, which becomes file 0. The user's headers are read through `files`.
     pub fn run(&self, path: &Path, text: Arc<str>, options: &Options, files: &dyn Files) -> Preprocessed {
+        self.read(path, text, options, files).0
+    }
+
+    /// The same, with what [`Self::reread`] needs, if it can serve this file.
+    pub(crate) fn read(
+        &self,
+        path: &Path,
+        text: Arc<str>,
+        options: &Options,
+        files: &dyn Files,
+    ) -> (Preprocessed, Option<Reading>) {
         let search = Search::new(&self.toolchain, options, files, path);
-        let standard = options.standard.as_deref().and_then(Standard::parse);
-        let has_trigraphs = options.dialect.has_trigraphs || standard.is_some_and(Standard::has_trigraphs);
         let (text, spelling) = search.converted(path, text, false);
         let main = Arc::new(SourceFile::new(path.into(), text, false));
         let own_text = if options.includer.is_some() { "".into() } else { main.text.clone() };
-        let lexer = Lexer::new(own_text, FileId(0), has_trigraphs).spelled(spelling);
+        let lexer = Lexer::new(own_text, FileId(0), options.has_trigraphs()).spelled(spelling);
         let leading = Leading::scan(lexer.clone());
         let key = leading.key(&search, options, spelling);
         let cached = self.preludes.find(&key, &search);
 
         let mut state = cached.as_ref().map_or_else(State::default, |prelude| prelude.state_for(&leading));
         state.headers.set_main(main, spelling);
-        let mut run = Run {
-            search: &search,
-            has_trigraphs,
-            is_strict: standard.is_some_and(|standard| standard.is_strict),
-            state,
-            frame: Frame::new(lexer, None, 0),
-            includers: Vec::new(),
-            expansion: Default::default(),
-            output: Vec::new(),
-            depends_on_main: false,
-            is_halted: false,
-            prelude_length: 0,
-        };
+        let mut run = Run::new(&search, options, state, Frame::new(lexer, None, 0));
         let prelude = cached.map(|prelude| prelude.tokens.clone()).unwrap_or_else(|| {
             let tokens = read_prelude(&mut run, &leading, options);
             if !run.depends_on_main && !run.is_halted {
@@ -103,20 +102,16 @@ impl Preprocessor {
         }
         while !run.is_halted && run.step() {}
 
-        let (files, inactive) = (run.state.headers.sources(), run.state.inactive());
-        let State { problems, missing_headers, requirements, pragmas, .. } = run.state;
-        let (tokens, is_halted) = (run.output, run.is_halted);
-        Preprocessed {
+        let (tokens, requirements) =
+            (std::mem::take(&mut run.output), std::mem::take(&mut run.state.requirements));
+        let whole = Preprocessed {
             prelude,
             tokens,
-            files,
-            inactive,
-            missing_headers,
             requirements,
-            pragmas,
-            problems,
-            is_halted,
-        }
+            is_halted: run.is_halted,
+            ..run.state.preprocessed()
+        };
+        (whole, Reading::after(run))
     }
 }
 

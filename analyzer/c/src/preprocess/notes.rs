@@ -31,10 +31,15 @@ impl Written {
     }
 }
 
+/// Whether a text may have a note that is compiled.
+pub(super) fn holds_code(text: &str) -> bool {
+    text.split(MARK).skip(1).any(|rest| !rest.trim_start().starts_with("ignore"))
+}
+
 /// Every note of a text, whether or not an `#if` leaves it out. It stops once past their limit.
 pub(crate) fn find(text: &Arc<str>, file: FileId) -> Vec<Written> {
     let mut found: Vec<Written> = vec![];
-    let Some(last_mark) = text.rfind(MARK) else { return found };
+    let Some(last_mark) = memchr::memmem::find_iter(text.as_bytes(), MARK).last() else { return found };
     let mut lexer = Lexer::new(text.clone(), file, false);
     let (mut code_end, mut settled) = (0, 0);
     while code_end <= last_mark || settled < found.len() {

@@ -1,5 +1,6 @@
 //! The compiler flags that bear on preprocessing.
 
+use super::predefined::Standard;
 use std::path::PathBuf;
 
 use pathlens_ir::StandIn;
@@ -80,4 +81,14 @@ pub enum Define {
     Set(String),
     /// `NAME`
     Unset(String),
+}
+
+impl Options {
+    pub(super) fn standard(&self) -> Option<Standard> {
+        self.standard.as_deref().and_then(Standard::parse)
+    }
+
+    pub(super) fn has_trigraphs(&self) -> bool {
+        self.dialect.has_trigraphs || self.standard().is_some_and(Standard::has_trigraphs)
+    }
 }

@@ -10,6 +10,7 @@ use crate::token::TokenKind;
 impl Run<'_> {
     /// Pragmas that change neither the tokens nor their meaning are dropped.
     pub(super) fn pragma(&mut self, operands: &[Lexeme], span: Span) -> Result<(), Problem> {
+        self.braces.effects += 1;
         let words: Vec<&str> = operands.iter().map(|operand| self.text(*operand)).collect();
         match words[..] {
             ["once", ..] => self.state.headers.entry(self.frame.lexer.file).is_once = true,

@@ -103,6 +103,7 @@ fn can_lead(name: Lexeme, operands: &[Lexeme], symbols: &Symbols) -> bool {
 impl Prelude {
     pub(super) fn new(key: Key, leading: &Leading, state: &mut State, tokens: Arc<Vec<Token>>) -> Self {
         state.symbols.share();
+        state.macros.forget_history();
         Self { key, spans: leading.spans.clone(), state: state.clone(), tokens }
     }
 

@@ -1,8 +1,10 @@
 //! One pass over a file: its state, and the loop that drives it.
 
+use super::braces::Braces;
+use super::options::Options;
 use std::collections::VecDeque;
 
-use pathlens_ir::{Name, Problem, Span};
+use pathlens_ir::{FileId, Name, Problem, Span};
 
 use super::conditional::{Conditional, Group};
 use super::expand::Expansion;
@@ -15,7 +17,7 @@ use super::symbol::{Symbol, Symbols};
 use crate::limits;
 use crate::literal::Spelling;
 use crate::problem::{error, refusal};
-use crate::token::{Requirement, Token, TokenKind};
+use crate::token::{Preprocessed, Requirement, Token, TokenKind};
 
 /// All that one directive of the main file leaves for the next.
 #[derive(Clone, Default)]
@@ -54,6 +56,7 @@ pub(super) struct Run<'a> {
     pub includers: Vec<Frame>,
     pub expansion: Expansion,
     pub output: Vec<Token>,
+    pub braces: Braces,
     /// Whether the main file's name, line numbers or whole text have been used.
     pub depends_on_main: bool,
     /// Whether a limit has ended the run.
@@ -94,7 +97,41 @@ impl Frame {
     }
 }
 
-impl Run<'_> {
+impl State {
+    /// All but the tokens, and the notes that hold some.
+    pub(super) fn preprocessed(&self) -> Preprocessed {
+        Preprocessed {
+            prelude: Default::default(),
+            tokens: vec![],
+            files: self.headers.sources(),
+            inactive: self.inactive(),
+            missing_headers: self.missing_headers.clone(),
+            requirements: vec![],
+            pragmas: self.pragmas.clone(),
+            problems: self.problems.clone(),
+            is_halted: false,
+        }
+    }
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(search: &'a Search<'a>, options: &Options, state: State, frame: Frame) -> Self {
+        Self {
+            search,
+            has_trigraphs: options.has_trigraphs(),
+            is_strict: options.standard().is_some_and(|standard| standard.is_strict),
+            state,
+            frame,
+            includers: vec![],
+            expansion: Default::default(),
+            output: vec![],
+            braces: Braces::default(),
+            depends_on_main: false,
+            is_halted: false,
+            prelude_length: 0,
+        }
+    }
+
     /// Handles one token, one directive or the end of a file. Says whether there is more.
     #[inline]
     pub(super) fn step(&mut self) -> bool {
@@ -125,6 +162,7 @@ impl Run<'_> {
             }
             kind => kind.of_token().unwrap_or(TokenKind::Stray),
         };
+        self.count_braces(lexeme);
         let text = self.state.symbols.text(lexeme.symbol.without_digraph()).clone();
         self.emit_token(Token { kind, text, span: lexeme.span, is_position: lexeme.is_position });
         !self.is_halted
@@ -214,6 +252,7 @@ impl Run<'_> {
         }
         self.expand_requirements(end);
         self.close_conditionals(end);
+        self.braces.is_tangled |= self.frame.lexer.file == FileId(0) && !self.includers.is_empty();
         self.includers.pop().map(|includer| self.frame = includer).is_some() && !self.is_halted
     }
 }

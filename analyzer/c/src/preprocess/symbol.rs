@@ -56,6 +56,7 @@ known_symbols! {
     DATE "__DATE__"
     TIME "__TIME__"
     TIMESTAMP "__TIMESTAMP__"
+    BUILTIN_LINE "__builtin_LINE"
     VA_ARGS "__VA_ARGS__"
     VA_OPT "__VA_OPT__"
 }

@@ -1,9 +1,12 @@
 //! A file's top-level declarations, indexed by name. Those of system headers are parsed on first use.
 
+use crate::preprocess::Reread;
+use crate::shift::Shift;
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use pathlens_ir::{Name, Problem};
+use pathlens_ir::{FileId, Name, Problem, SourceFile};
 use rustc_hash::FxHashMap;
 
 use super::diagnose::diagnose;
@@ -41,6 +44,15 @@ pub(crate) struct Item {
     scanned: Scanned,
     tree: OnceLock<Result<Arc<Tree>, Problem>>,
     header: OnceLock<Option<Tree>>,
+    /// Set for a function of the main file that has no notes.
+    head: Option<Head>,
+}
+
+/// What comes before a function's body.
+struct Head {
+    /// The last is the body's `{`.
+    tokens: Vec<Token>,
+    packing: Packing,
 }
 
 impl Outline {
@@ -66,6 +78,7 @@ impl Outline {
         for part in splitter.split().into_iter().filter(|part| !is_empty(part)) {
             let Some(mut item) = next.item(&splitter, part.clone(), self) else { continue };
             next.add_requirements(&mut item, &notes, self);
+            item.head.take_if(|_| !item.requirements.is_empty());
             if item.is_system || item.syntax().is_ok() {
                 next.push(item);
             } else if broken < limits::PROBLEMS {
@@ -80,17 +93,49 @@ impl Outline {
         next
     }
 
+    /// Gives functions their new bodies, and tells their places. `None` if one is no function's, or does not parse.
+    pub(crate) fn revise(
+        &mut self,
+        before: &Self,
+        bodies: Vec<Reread>,
+        shift: &Shift,
+        files: &[Arc<SourceFile>],
+    ) -> Option<Vec<usize>> {
+        let start = |item: &Item| Some(item.head.as_ref()?.tokens.last()?.span.start);
+        let place = |body: &Reread| self.items.iter().position(|item| start(item) == Some(body.old_start));
+        let places = bodies.iter().map(place).collect::<Option<Vec<_>>>()?;
+        let heads = self.items.iter_mut().flat_map(|item| &mut item.head);
+        heads.flat_map(|head| &mut head.tokens).for_each(|token| shift.apply(&mut token.span));
+        for (place, body) in places.iter().zip(bodies) {
+            let Head { mut tokens, packing } = self.items[*place].head.take()?;
+            tokens.pop();
+            tokens.extend(body.tokens);
+            let Cow::Borrowed(tokens) = super::vendor::as_gnu(&tokens) else { return None };
+            let splitter = Splitter { tokens, files };
+            let [whole] = &splitter.split()[..] else { return None };
+            self.packing = packing;
+            self.items[*place] =
+                self.item(&splitter, whole.clone(), before).filter(|it| it.syntax().is_ok())?;
+        }
+        Some(places)
+    }
+
     pub(crate) fn declarers(&self, namespace: Namespace, name: &str) -> impl Iterator<Item = usize> {
         let all = self.declarers.get(name).into_iter().flatten();
         all.filter(move |(other, _)| *other == namespace).map(|(_, item)| *item)
     }
 
     fn item(&mut self, splitter: &Splitter, part: Range<usize>, before: &Self) -> Option<Item> {
-        let mut phrase = Phrase::new(&splitter.tokens[part], &mut self.packing);
+        let (tokens, packing) = (&splitter.tokens[part], self.packing.clone());
+        let mut phrase = Phrase::new(tokens, &mut self.packing);
         let file = phrase.words[..phrase.length].first()?.span.file;
         let is_system = splitter.files.get(file.index()).is_some_and(|file| file.is_system);
         let scanned = scan(&mut phrase.words, &mut self.scope, &before.scope);
+        let has_body = file == FileId(0) && scanned.function.is_some() && &*tokens.last()?.text == "}";
+        let open = has_body.then(|| tokens.iter().position(|token| &*token.text == "{")).flatten();
+        let head = open.map(|open| Head { tokens: tokens[..=open].to_vec(), packing });
         Some(Item {
+            head,
             is_system,
             phrase,
             scanned,
@@ -143,6 +188,13 @@ impl Outline {
 }
 
 impl Item {
+    /// Frees the words of a function whose body needs no second look.
+    pub(crate) fn forget_body(&mut self) {
+        if self.head.is_some() {
+            (self.phrase, self.scanned, self.tree) = Default::default();
+        }
+    }
+
     pub(crate) fn words(&self) -> &[Word] {
         &self.phrase.words
     }

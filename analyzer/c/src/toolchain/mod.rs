@@ -80,7 +80,8 @@ impl Toolchain {
         macros(&self.predefined).contains_key(name)
     }
 
-    pub(crate) fn read_header(&self, path: &Path) -> io::Result<Arc<str>> {
+    /// A system header, which is taken not to change.
+    pub fn read_header(&self, path: &Path) -> io::Result<Arc<str>> {
         match path.strip_prefix(built_in::FOLDER) {
             Ok(name) => built_in::header(name).map(Arc::from).ok_or(io::ErrorKind::NotFound.into()),
             Err(_) => Disk.read(path),

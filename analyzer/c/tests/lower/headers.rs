@@ -18,7 +18,9 @@ fn every_declaration_of_the_standard_headers() {
     let text = format!("#define _GNU_SOURCE\n{includes}");
     let frontend = Frontend::new(Toolchain::host());
     let compile = |wanted: &[String]| {
-        frontend.compile_with(Path::new("a.c"), text.as_str().into(), &Options::default(), &Disk, wanted)
+        frontend
+            .compile_with((Path::new("a.c"), text.as_str().into()), &Options::default(), &Disk, wanted, None)
+            .0
     };
     let files = compile(&[]).files;
     let words =

@@ -6,6 +6,7 @@ mod headers;
 mod native;
 mod notes;
 mod promises;
+mod revision;
 mod sites;
 mod symbols;
 mod translate;

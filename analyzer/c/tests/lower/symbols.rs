@@ -59,13 +59,15 @@ fn system_declarations_are_listed_only_when_used() {
 fn a_system_function_is_lowered_when_wanted() {
     let frontend = Frontend::new(Toolchain::host());
     let compile = |wanted: &[String]| {
-        frontend.compile_with(
-            Path::new("a.c"),
-            "#include <jsmn.h>\n".into(),
-            &Options::default(),
-            &Disk,
-            wanted,
-        )
+        frontend
+            .compile_with(
+                (Path::new("a.c"), "#include <jsmn.h>\n".into()),
+                &Options::default(),
+                &Disk,
+                wanted,
+                None,
+            )
+            .0
     };
     assert!(compile(&[]).symbols.is_empty());
     let unit = compile(&["jsmn_parse".into()]);

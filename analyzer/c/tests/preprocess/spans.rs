@@ -51,5 +51,5 @@ fn inactive_text_is_what_no_inclusion_read() {
     )
     .run();
     let inactive: Vec<_> = result.inactive.iter().map(|span| source(&result, *span)).collect();
-    assert_eq!(inactive, ["never\n", "a\n#if 1\nb\n#endif\n", "d\n"]);
+    assert_eq!(inactive, ["a\n#if 1\nb\n#endif\n", "d\n", "never\n"]);
 }

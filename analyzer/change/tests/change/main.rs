@@ -6,6 +6,7 @@ mod faults;
 mod fingerprints;
 mod nodes;
 mod paths;
+mod reuse;
 
 use std::sync::Arc;
 
@@ -68,10 +69,13 @@ impl Edit {
         if after.exploration.cuts.is_empty() {
             let decisions =
                 |of: &Analysis| Vec::from_iter(of.exploration.paths.iter().map(|path| path.course.hash()));
-            assert_eq!(
-                decisions(&after),
-                decisions(&analyze(new, &[], Means::new(new_budget, &stop, &cache)))
-            );
+            let rest = |Analysis { exploration: it, .. }: &Analysis| {
+                let faults =
+                    Vec::from_iter(it.faults.iter().map(|it| (it.kind, it.place.origin, it.severity)));
+                (faults, it.branches.reached.clone())
+            };
+            let afresh = analyze(new, &[], Means::new(new_budget, &stop, &cache));
+            assert_eq!((decisions(&after), rest(&after)), (decisions(&afresh), rest(&afresh)));
         }
         Self { new: new_program, before, after, comparison }
     }

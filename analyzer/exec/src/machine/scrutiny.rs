@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use pathlens_flow::{Flow, Shape};
 use pathlens_ir::{Purity, SymbolRef};
+use serde::{Deserialize, Serialize};
 
 use super::{Halt, Machine};
 use crate::hazard::{Harm, Hazard, Hazards};
@@ -53,7 +54,7 @@ pub struct Premises<'a> {
 }
 
 /// The state that a call finds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Start {
     /// Any, but a static that is not shared is at its initial value.
     #[default]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use pathlens_solver::{BinaryOp, Excerpt, Model, Reading, Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use super::Mark;
 use super::expression::{as_operand, either};
@@ -22,15 +23,16 @@ const LONGEST_UNION: usize = 400;
 pub(crate) const MOST_STATES: usize = 64;
 
 /// It is put in words when it is shown. For many, a [`Wording`] is faster.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Condition {
     /// One for each state that has ended on the path, as when an index is tried one value at a time.
-    Union(Vec<(Arc<Notes>, Mark)>),
+    Union(#[serde(with = "super::once::each")] Vec<(Arc<Notes>, Mark)>),
     /// It needs no wording.
     Text(String),
 }
 
 /// All that the conditions of one search are worded from.
+#[derive(Serialize, Deserialize)]
 pub struct Notes {
     pub(crate) tree: Pruned<Note>,
     pub(crate) terms: Excerpt,
@@ -39,7 +41,7 @@ pub struct Notes {
 }
 
 /// The events of a trail that bear on its condition.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Note {
     Decision(u32),
     Condition(Term),
@@ -48,6 +50,7 @@ pub(crate) enum Note {
     Break,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct SourceText {
     /// It can stand as an operand of `&&`.
     pub text: String,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use pathlens_ir::{BlockId, Name};
+use serde::{Deserialize, Serialize};
 
 use super::Mark;
 use super::pruned::Pruned;
@@ -12,15 +13,17 @@ use crate::Decision;
 const USUAL_LENGTH: usize = 64;
 
 /// One way from the function's entry. The default one has yet to start.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Course {
+    #[serde(with = "super::once")]
     trees: Arc<Trees>,
     decisions: Mark,
     blocks: Mark,
+    #[serde(skip)]
     hash: OnceLock<u64>,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Trees {
     decisions: Pruned<Arc<Decision>>,
     blocks: Pruned<(Name, BlockId)>,

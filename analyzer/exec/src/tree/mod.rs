@@ -1,8 +1,11 @@
 //! Paths as a tree: what several have in common is held once, and their conditions are worded on demand.
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) mod condition;
 pub(crate) mod course;
 pub(crate) mod expression;
+pub mod once;
 pub(crate) mod pruned;
 pub mod trail;
 
@@ -11,7 +14,7 @@ pub mod trail;
 pub(crate) struct Tree<T>(Vec<(Mark, T)>);
 
 /// The end of one list in a tree. By default, that of the empty one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark(u32);
 
 impl<T> Default for Tree<T> {

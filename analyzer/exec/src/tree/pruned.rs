@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Mark, Tree};
 
@@ -10,6 +11,7 @@ use super::{Mark, Tree};
 const IS_LONG: u16 = 1 << 15;
 
 /// Lists that share their beginnings. Loops repeat items, so each distinct one is held once.
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Pruned<T> {
     distinct: Vec<T>,
     /// Indexes into `distinct`, limb after limb.

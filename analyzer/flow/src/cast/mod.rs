@@ -3,7 +3,7 @@
 mod aides;
 mod sort;
 
-use crate::calls::calls_in;
+use crate::calls::{calls_in, users};
 use pathlens_ir::Instruction;
 use pathlens_ir::{Definition, Program, Scalar, SourceFile, SymbolRef};
 use rustc_hash::FxHashSet;
@@ -14,6 +14,8 @@ use self::sort::{is_named_to_end, is_named_to_start, words};
 
 const MOST_CONSTRUCTORS: usize = 4;
 const MOST_CALLERS: usize = 3;
+/// How many are looked at for those.
+const MOST_CANDIDATES: usize = 24;
 const MOST_MUTATORS: usize = 24;
 
 /// Each list has the nearest by name first.
@@ -64,13 +66,14 @@ impl Cast {
     /// The nearest properties of its file that lead to a function, and entry points if it is none itself.
     pub fn public_callers(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
         let distance = |at: SymbolRef| Some((program.closure(at).iter().position(|it| *it == function)?, at));
-        let own = program.unit(function).symbol_ids().map(|id| SymbolRef { id, ..function });
+        let own = users(program, function).into_iter().filter(|at| at.unit == function.unit);
         let is_property =
             |at: SymbolRef| at != function && program.function(at).is_some_and(|it| it.is_property);
         let all = own.filter(|at| {
             is_property(*at) || (is_entry_point(program, *at) && !is_entry_point(program, function))
         });
-        let mut callers = Vec::from_iter(all.filter_map(distance));
+        let mut callers = Vec::from_iter(all.take(MOST_CANDIDATES).filter_map(distance));
+        callers.sort_unstable_by_key(|(_, at)| *at);
         callers.sort_by_cached_key(|(distance, at)| (Self::of(program, *at).is_none(), *distance));
         callers.into_iter().map(|(_, at)| at).take(MOST_CALLERS).collect()
     }
@@ -275,7 +278,7 @@ fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item =
 fn is_declared_with(program: &Program, function: SymbolRef, constructor: SymbolRef) -> bool {
     let [own, theirs] =
         [function, constructor].map(|at| program.unit(at).file(program.symbol(at).declared_in));
-    theirs.path.extension().is_some_and(|it| it == "c") || brings(theirs, own)
+    theirs.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("c")) || brings(theirs, own)
 }
 
 /// Whether including one file gives what another declares.

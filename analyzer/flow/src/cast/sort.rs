@@ -4,6 +4,7 @@ use pathlens_ir::{
     CompareOp, Function, Instruction, Name, Operand, Program, Register, Scalar, SymbolRef, Type, TypeId,
     Types,
 };
+use rustc_hash::FxHashMap;
 
 use crate::calls::{Argument, calls_in};
 
@@ -131,10 +132,8 @@ fn ends_it(program: &Program, function: SymbolRef, position: usize) -> bool {
     is_alone || (position == 0 && LAST_WORDS.split_whitespace().any(|it| it == name))
 }
 
-/// One that is not called `init` must set its struct without reading any.
+/// One that is not called `init` must set its struct without reading any that it has not set.
 fn initializes(name: &str, body: &Function, returns_another: bool) -> bool {
-    let reads =
-        body.instructions().any(|it| matches!(it, Instruction::Load { address: Operand::Register(_), .. }));
     let writes = body.instructions().any(|it| {
         matches!(
             it,
@@ -142,7 +141,32 @@ fn initializes(name: &str, body: &Function, returns_another: bool) -> bool {
         )
     });
     has_word(name, "init initialize initialise")
-        || (is_named_to_start(name) && writes && !reads && !returns_another)
+        || (is_named_to_start(name) && writes && !reads_earlier_state(body) && !returns_another)
+}
+
+fn reads_earlier_state(body: &Function) -> bool {
+    // For each register that holds a member's address, its base and its offset.
+    let (mut members, mut set) = (FxHashMap::default(), vec![]);
+    body.instructions().any(|instruction| {
+        let place = |at: &Register| members.get(at).copied().unwrap_or((*at, 0i128));
+        match instruction {
+            Instruction::Offset {
+                to,
+                base: Operand::Register(base),
+                index: Operand::Constant(index),
+                scale,
+                ..
+            } => {
+                let (root, offset) = place(base);
+                members
+                    .insert(*to, (root, offset.wrapping_add((*index as i128).wrapping_mul((*scale).into()))));
+            }
+            Instruction::Store { address: Operand::Register(at), .. } => set.push(place(at)),
+            Instruction::Load { address: Operand::Register(at), .. } => return !set.contains(&place(at)),
+            _ => {}
+        }
+        false
+    })
 }
 
 pub(super) fn is_named_to_start(name: &str) -> bool {

@@ -17,7 +17,7 @@ pub(super) struct SourceBuilder {
 
 impl SourceBuilder {
     pub(super) fn new(span: Span) -> Self {
-        let nodes = vec![Node { kind: NodeKind::Function, parent: None, span, words: vec![] }];
+        let nodes = vec![Node { kind: NodeKind::Function, parent: None, span, words: Default::default() }];
         Self {
             current: NodeId(0),
             borrowed_at: None,
@@ -32,7 +32,7 @@ impl SourceBuilder {
         let outer = self.current;
         if self.borrowed_at.is_none() {
             self.current = *self.node_ids.entry((kind, span)).or_insert_with(|| {
-                self.nodes.push(Node { kind, parent: Some(outer), span, words: vec![] });
+                self.nodes.push(Node { kind, parent: Some(outer), span, words: Default::default() });
                 NodeId::new(self.nodes.len() - 1)
             });
         }
@@ -53,9 +53,11 @@ impl SourceBuilder {
         let tokens = &source.tokens[within(&source.tokens, self.nodes[0].span)];
         let mut owners = vec![0; tokens.len()];
         self.nodes.iter().enumerate().for_each(|(index, node)| owners[within(tokens, node.span)].fill(index));
+        let mut words = vec![vec![]; self.nodes.len()];
         for (word, owner) in tokens.iter().map(|span| source.text_of(*span)).zip(owners) {
-            self.nodes[owner].words.extend((!matches!(word, "{" | "}")).then(|| word.into()));
+            words[owner].extend((!matches!(word, "{" | "}")).then(|| word.into()));
         }
+        self.nodes.iter_mut().zip(words).for_each(|(node, words)| node.words = words.into());
         let mut all: Vec<_> = self.origin_ids.into_iter().collect();
         all.sort_by_key(|(_, origin)| *origin);
         FunctionSource {

@@ -15,17 +15,21 @@ use pathlens_c::Files;
 use pathlens_report::Problem;
 
 use crate::accepted::Accepted;
+use crate::file_cache::FileCache;
 use crate::files::{
     DATABASE, FLAGS_FILE, folders_upward, identity, is_absent, normalized, with_plain_lines, workspace_root,
 };
 use crate::settings::Settings;
-use crate::snapshot::{FileCache, Snapshot};
+use crate::snapshot::Snapshot;
 pub(crate) use database::Database;
 pub(crate) use dialect::is_for_floats;
 pub(crate) use flags::{Flags, macro_name};
 
 /// How the names of the folders that build systems write to begin.
 const BUILD_FOLDERS: [&str; 5] = ["build", "_build", ".build", "cmake-build", "out"];
+
+pub(crate) const TO_GET_A_DATABASE: &str =
+    "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, meson setup build, or bear -- make";
 
 type Databases = FileCache<Database>;
 
@@ -77,6 +81,13 @@ impl Project {
         let listed = self.database.as_ref().and_then(|database| database.flags(source));
         let flags = listed.map_or(&self.common_flags, |flags| flags).clone();
         flags.under(&self.settings).with_paths(|path| self.spelled(path))
+    }
+
+    /// Whether each file has the same [`Self::flags`] in both.
+    pub(crate) fn builds_like(&self, other: &Self) -> bool {
+        self.database.as_ref().map(Arc::as_ptr) == other.database.as_ref().map(Arc::as_ptr)
+            && (&self.settings, &self.common_flags, &self.base)
+                == (&other.settings, &other.common_flags, &other.base)
     }
 
     /// A path as the user would write it.

@@ -5,6 +5,7 @@ mod overlay;
 mod spelling;
 mod walk;
 
+use crate::language::has_extension;
 use std::path::{Path, PathBuf};
 
 pub(crate) use pathlens_c::files::find_program;
@@ -61,7 +62,7 @@ pub fn workspace_root(file: &Path, editor_folders: &[PathBuf]) -> PathBuf {
 
 /// Whether its name is that of a source, a header or a file of settings.
 pub(crate) fn is_analyzed(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| C_EXTENSIONS.iter().any(|known| extension == *known))
+    C_EXTENSIONS.iter().any(|known| has_extension(path, known))
         || is_source(path)
         || [SETTINGS_FILE, DATABASE, FLAGS_FILE, ACCEPTED_FILE].iter().any(|name| path.ends_with(name))
 }
@@ -73,7 +74,7 @@ pub(crate) fn is_source(path: &Path) -> bool {
 
 /// Whether it is a source that others may call into.
 pub(crate) fn is_linked(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "c")
+    has_extension(path, "c")
 }
 
 /// The folders that hold a file, innermost first, as far as the top of its repository.

@@ -35,7 +35,11 @@ impl Overlay {
         };
         let is_outdated =
             |saved: &SavedText| path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at > saved.at);
-        self.0.iter().find(|(open, saved)| is_same_file(open) && !is_outdated(saved)).map(|(_, it)| &it.text)
+        // An index asks about thousands of files at each save.
+        let name = path.file_name()?.as_encoded_bytes();
+        let mut namesakes =
+            self.0.iter().filter(|(open, _)| open.as_os_str().as_encoded_bytes().ends_with(name));
+        namesakes.find(|(open, saved)| is_same_file(open) && !is_outdated(saved)).map(|(_, it)| &it.text)
     }
 }
 

@@ -97,6 +97,11 @@ impl Revision {
         Err(io::Error::other("it is a loop of links"))
     }
 
+    pub(crate) fn blob(&self, file: &Path) -> Option<String> {
+        let entry = self.entries.get(file)?;
+        (!entry.is_link && !self.repositories[entry.repository].converts(file)).then(|| entry.id.clone())
+    }
+
     /// Why what [`Self::read`] gives may not be what the file was.
     pub(crate) fn doubt(&self, file: &Path) -> Option<String> {
         if let Some((_, reason)) = self.gaps.iter().find(|(folder, _)| file.starts_with(folder)) {

@@ -44,7 +44,8 @@ impl Build<'_> {
             })
             .collect();
         recipe.flags.options.forced_includes.extend(texts.iter().map(|(path, _)| path.clone()));
-        let in_context = self.caches.units.compile(recipe, text, &Beginnings { texts, rest: self.snapshot });
+        let in_context =
+            self.caches.units.compile(recipe, text, &Beginnings { texts, rest: self.snapshot }, self.is_open);
         if merit(&in_context) > merit(&alone) { (in_context, true) } else { (alone, false) }
     }
 

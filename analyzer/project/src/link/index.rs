@@ -1,5 +1,6 @@
 //! Which of a set of sources are worth compiling in search of a name.
 
+use super::catalog::Catalog;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,20 +9,31 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Include, Names, Word};
 use crate::build::{Flags, Project};
-use crate::files::{identity, is_source, normalized};
-use crate::snapshot::{FileCache, Snapshot};
+use crate::files::{identity, normalized};
+use crate::snapshot::{Snapshot, Stamp};
 
 /// Some sources and the user's headers that they may include. Each is known by its identity.
-#[derive(Default)]
 pub(crate) struct Index {
+    graph: Arc<Graph>,
+    /// One for each file.
+    names: Vec<Arc<Names>>,
+}
+
+/// What stays as it is while only bodies are edited.
+struct Graph {
     files: Vec<File>,
     by_path: FxHashMap<PathBuf, usize>,
     definers: FxHashMap<Word, Vec<usize>>,
+    project: Project,
+    sources: Vec<PathBuf>,
+    /// The sources that are generated suites, or cannot be read.
+    left_out: Vec<PathBuf>,
+    /// By folder, with its stamp: where a header was looked for in vain.
+    absent: FxHashMap<PathBuf, (Option<Stamp>, Vec<PathBuf>)>,
 }
 
 struct File {
     path: PathBuf,
-    names: Arc<Names>,
     /// Whether it is one of the sources, as opposed to only being included.
     is_listed: bool,
     /// The files that include it, each with the place of the directive among its own.
@@ -31,50 +43,127 @@ struct File {
 /// The `#include` directives that lead from a source to a header, in order, each with its file.
 pub(super) type Chain<'a> = Vec<(&'a Path, &'a Include)>;
 
+impl Graph {
+    fn add(&mut self, path: PathBuf, names: &Names, is_listed: bool) -> usize {
+        let file = self.files.len();
+        names.defined.iter().for_each(|word| self.definers.entry(*word).or_default().push(file));
+        self.by_path.insert(path.clone(), file);
+        self.files.push(File { path, is_listed, includers: vec![] });
+        file
+    }
+
+    fn probe(&mut self, path: &Path, snapshot: &Snapshot) -> Option<PathBuf> {
+        let place = normalized(path);
+        if snapshot.has(&place) {
+            return Some(identity(path));
+        }
+        let folder = self.absent.entry(place.parent()?.to_owned());
+        folder.or_insert_with_key(|folder| (folder_stamp(folder, snapshot), vec![])).1.push(place);
+        None
+    }
+
+    fn has_no_new_header(&self, snapshot: &Snapshot) -> bool {
+        let is_quiet = |folder: &Path, stamp: &Option<Stamp>| {
+            stamp.is_some() && folder_stamp(folder, snapshot) == *stamp
+        };
+        let was_absent = |file: &PathBuf| {
+            file.parent().and_then(|it| self.absent.get(it)).is_some_and(|it| it.1.contains(file))
+        };
+        !snapshot.open_files().any(was_absent)
+            && self.absent.iter().all(|(folder, (stamp, files))| {
+                is_quiet(folder, stamp) || !files.iter().any(|it| snapshot.has(it))
+            })
+    }
+}
+
+/// One that is not there has that of the nearest above it.
+fn folder_stamp(folder: &Path, snapshot: &Snapshot) -> Option<Stamp> {
+    folder.ancestors().filter(|_| snapshot.past.is_none()).find_map(|it| snapshot.stamp(it).ok())?
+}
+
 impl Index {
     pub(super) fn new(
-        sources: impl IntoIterator<Item = PathBuf>,
+        sources: Vec<PathBuf>,
         project: &Project,
         snapshot: &Snapshot,
-        cache: &FileCache<Names>,
+        catalog: &Catalog,
     ) -> Self {
-        let scan = |path: &Path| cache.get(path, snapshot, |text| Names::scan(text, !is_source(path))).ok();
-        let mut index = Self::default();
-        let mut pending: VecDeque<(usize, Arc<Flags>)> = VecDeque::new();
-        for path in sources {
-            let names = scan(&path).filter(|names| !names.is_generated && !index.by_path.contains_key(&path));
-            if let Some(names) = names {
-                let flags = Arc::new(project.flags(&path));
-                pending.push_back((index.add(path, names, true), flags));
+        let (files, by_path, definers, left_out, absent) = Default::default();
+        let mut graph = Graph {
+            files,
+            by_path,
+            definers,
+            project: project.clone(),
+            sources: sources.clone(),
+            left_out,
+            absent,
+        };
+        let (mut all, mut pending) = (vec![], VecDeque::<(usize, Arc<Flags>)>::new());
+        for path in sources.into_iter().map(|path| if path.is_symlink() { identity(&path) } else { path }) {
+            match catalog.get(&path, snapshot).filter(|names| !names.is_generated) {
+                _ if graph.by_path.contains_key(&path) => {}
+                Some(names) => {
+                    let flags = Arc::new(project.flags(&path));
+                    pending.push_back((graph.add(path, &names, true), flags));
+                    all.push(names);
+                }
+                None => graph.left_out.push(path),
             }
         }
         let mut probed: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
         while let Some((includer, flags)) = pending.pop_front() {
-            let File { path, names, .. } = &index.files[includer];
-            let (own_folder, names) = (path.parent().unwrap_or(path).to_owned(), names.clone());
+            let path = &graph.files[includer].path;
+            let (own_folder, names) = (path.parent().unwrap_or(path).to_owned(), all[includer].clone());
             for (position, include) in names.includes.iter().enumerate() {
                 let probe = |folder: &PathBuf| {
-                    let entry = probed.entry(folder.join(&include.name));
-                    entry.or_insert_with_key(|it| snapshot.has(&normalized(it)).then(|| identity(it))).clone()
+                    probed
+                        .entry(folder.join(&include.name))
+                        .or_insert_with_key(|it| graph.probe(it, snapshot))
+                        .clone()
                 };
                 let folders = [&own_folder].into_iter().chain(&flags.options.quote_dirs);
                 let Some(path) = folders.chain(&flags.options.include_dirs).find_map(probe) else { continue };
-                let included = index.by_path.get(&path).copied().or_else(|| {
-                    let names = scan(&path)?;
-                    let added = index.add(path, names, false);
+                let included = graph.by_path.get(&path).copied().or_else(|| {
+                    let names = catalog.get(&path, snapshot)?;
+                    let added = graph.add(path, &names, false);
+                    all.push(names);
                     pending.push_back((added, flags.clone()));
                     Some(added)
                 });
                 if let Some(included) = included {
-                    index.files[included].includers.push((includer, position));
+                    graph.files[included].includers.push((includer, position));
                 }
             }
         }
-        index
+        catalog.keep();
+        Self { graph: graph.into(), names: all }
+    }
+
+    /// The index for a later moment, unless some file now defines or includes something else.
+    pub(super) fn refreshed(
+        &self,
+        sources: &[PathBuf],
+        project: &Project,
+        snapshot: &Snapshot,
+        catalog: &Catalog,
+    ) -> Option<Self> {
+        let graph = &self.graph;
+        let is_left_out = |path: &PathBuf| catalog.get(path, snapshot).is_none_or(|it| it.is_generated);
+        let is_alike = graph.sources == sources
+            && graph.project.builds_like(project)
+            && graph.left_out.iter().all(is_left_out)
+            && graph.has_no_new_header(snapshot);
+        let current = |(file, old): (&File, &Arc<Names>)| {
+            catalog.get(&file.path, snapshot).filter(|now| Arc::ptr_eq(now, old) || now.has_same_links(old))
+        };
+        let names = is_alike.then(|| self.files().map(current).collect::<Option<_>>())??;
+        Some(Self { graph: graph.clone(), names })
     }
 
     pub(super) fn may_define(&self, spellings: &[Word]) -> Vec<&Path> {
-        self.sources_with(spellings.iter().filter_map(|word| self.definers.get(word)).flatten().copied())
+        self.sources_with(
+            spellings.iter().filter_map(|word| self.graph.definers.get(word)).flatten().copied(),
+        )
     }
 
     pub(super) fn may_use(&self, spellings: &[Word]) -> Vec<&Path> {
@@ -83,57 +172,56 @@ impl Index {
 
     /// Those that may have one of these in their own text, which a header that they include does not count for.
     pub(super) fn may_name(&self, spellings: &[Word]) -> Vec<&Path> {
-        let has_one = |file: &&File| {
-            file.is_listed && spellings.iter().any(|word| file.names.used.binary_search(word).is_ok())
+        let has_one = |(file, names): &(&File, &Arc<Names>)| {
+            file.is_listed && spellings.iter().any(|word| names.used.binary_search(word).is_ok())
         };
-        self.files.iter().filter(has_one).map(|file| &*file.path).collect()
+        self.files().filter(has_one).map(|(file, _)| &*file.path).collect()
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &Names> {
-        self.files.iter().map(|file| &*file.names)
+    /// Each file, with whether it is one of the sources.
+    pub(super) fn all(&self) -> impl Iterator<Item = (&Path, &Names, bool)> {
+        self.files().map(|(file, names)| (&*file.path, &**names, file.is_listed))
     }
 
-    pub(super) fn digests(&self) -> impl Iterator<Item = (&Path, u64)> {
-        self.files.iter().map(|file| (&*file.path, file.names.digest))
+    pub(super) fn names_of(&self, path: &Path) -> Option<&Names> {
+        Some(&self.names[*self.graph.by_path.get(path)?])
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().filter(|file| file.is_listed).map(|file| &*file.path)
+        self.graph.files.iter().filter(|file| file.is_listed).map(|file| &*file.path)
     }
 
     /// The sources that are, or include, a file that fits.
     pub(super) fn sources_where(&self, fits: impl Fn(&Path, &Names) -> bool) -> Vec<&Path> {
-        let fitting = self.files.iter().enumerate().filter(|(_, file)| fits(&file.path, &file.names));
+        let fitting = self.files().enumerate().filter(|(_, (file, names))| fits(&file.path, names));
         self.sources_with(fitting.map(|(at, _)| at))
     }
 
     /// The sources that are a file, or include it.
     pub(super) fn holding(&self, path: &Path) -> Vec<&Path> {
-        self.sources_with(self.by_path.get(path).copied())
+        self.sources_with(self.graph.by_path.get(path).copied())
     }
 
     /// A shortest chain from each source that includes the header.
     pub(super) fn chains_to(&self, header: &Path) -> Vec<Chain<'_>> {
-        let Some(&header) = self.by_path.get(header) else { return vec![] };
+        let Some(&header) = self.graph.by_path.get(header) else { return vec![] };
         let (mut pending, mut seen) = (VecDeque::from([(header, vec![])]), FxHashSet::from_iter([header]));
         let mut chains = vec![];
         while let Some((file, rest)) = pending.pop_front() {
-            for &(includer, position) in self.files[file].includers.iter().filter(|(it, _)| seen.insert(*it))
+            for &(includer, position) in
+                self.graph.files[file].includers.iter().filter(|(it, _)| seen.insert(*it))
             {
-                let File { path, names, is_listed, .. } = &self.files[includer];
-                let chain: Chain = [&[(&**path, &names.includes[position])], &rest[..]].concat();
+                let File { path, is_listed, .. } = &self.graph.files[includer];
+                let chain: Chain =
+                    [&[(&**path, &self.names[includer].includes[position])], &rest[..]].concat();
                 if *is_listed { chains.push(chain) } else { pending.push_back((includer, chain)) }
             }
         }
         chains
     }
 
-    fn add(&mut self, path: PathBuf, names: Arc<Names>, is_listed: bool) -> usize {
-        let file = self.files.len();
-        names.defined.iter().for_each(|word| self.definers.entry(*word).or_default().push(file));
-        self.by_path.insert(path.clone(), file);
-        self.files.push(File { path, names, is_listed, includers: vec![] });
-        file
+    fn files(&self) -> impl Iterator<Item = (&File, &Arc<Names>)> {
+        self.graph.files.iter().zip(&self.names)
     }
 
     /// The sources that are, or include, one of these files. The nearest come first.
@@ -142,7 +230,7 @@ impl Index {
         let (mut seen, mut sources) = (FxHashSet::default(), vec![]);
         while let Some(next) = pending.pop_front() {
             if seen.insert(next) {
-                let file = &self.files[next];
+                let file = &self.graph.files[next];
                 sources.extend(file.is_listed.then_some(&*file.path));
                 pending.extend(file.includers.iter().map(|(includer, _)| *includer));
             }

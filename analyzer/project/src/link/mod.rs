@@ -1,14 +1,18 @@
 //! From a file to a program: the file, compiled as its project says, and the files that its calls lead to.
 
+mod catalog;
 mod command;
 mod functions;
 mod header;
+mod header_edits;
 mod index;
 mod names;
+mod pieces;
 mod reach;
 mod resolve;
 mod samples;
 mod tests;
+mod tokens;
 mod units;
 mod unity;
 mod unseen;
@@ -17,37 +21,42 @@ mod vocabulary;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use pathlens_c::Files;
 use pathlens_ir::{Name, Program, RegisterInfo, Scalar, SymbolId, SymbolRef, Unit};
 use pathlens_report::describe::note_problems;
 use pathlens_report::{Limits, Problem};
 use pathlens_search::Seed;
+use pathlens_solver::Store;
+use rustc_hash::FxHashMap;
 
 use crate::accepted::Accepted;
 use crate::build::{Database, Project, is_for_floats};
+use crate::file_cache::FileCache;
 use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
 use crate::language::Language;
+use crate::memo::locked;
 use crate::settings::Settings;
-use crate::snapshot::{FileCache, Snapshot};
+use crate::snapshot::Snapshot;
 use crate::watcher::Interest;
+use catalog::Catalog;
 pub use functions::{chosen_functions, extent};
 use index::Index;
-use names::Names;
 pub use reach::{Changed, changed_in_tree, edited_definitions, unreached};
-pub use resolve::MOST_COMPILED;
 use resolve::Resolver;
 use samples::Samples;
 pub use tests::TestProgram;
 use units::{Compiled, Recipe, Units};
-pub use unseen::{Unlinked, Unseen};
+pub use unseen::Unseen;
 
 /// What lasts from file to file and from save to save.
 #[derive(Default)]
 pub struct Caches {
     databases: FileCache<Database>,
-    names: FileCache<Names>,
+    names: Catalog,
+    /// The latest for each place, of the present and of a past.
+    indexes: Mutex<FxHashMap<(PathBuf, bool), Arc<Index>>>,
     calls: FileCache<pathlens_c::calls::Calls>,
     units: Units,
 }
@@ -98,6 +107,14 @@ pub struct Build<'a> {
     file: PathBuf,
     versions: Vec<PathBuf>,
     indexes: OnceCell<Vec<Arc<Index>>>,
+    is_open: bool,
+}
+
+impl Caches {
+    /// Ones whose index lasts from run to run.
+    pub fn kept_in(store: Option<Arc<dyn Store>>) -> Self {
+        Self { names: Catalog::kept_in(store), ..Self::default() }
+    }
 }
 
 impl<'a> Build<'a> {
@@ -111,7 +128,20 @@ impl<'a> Build<'a> {
     ) -> Self {
         let project = Project::of(file, given, snapshot, &caches.databases);
         let versions = older.into_iter().chain([file]).map(identity).collect();
-        Self { project, snapshot, caches, file: identity(file), versions, indexes: OnceCell::new() }
+        Self {
+            project,
+            snapshot,
+            caches,
+            file: identity(file),
+            versions,
+            indexes: OnceCell::new(),
+            is_open: false,
+        }
+    }
+
+    /// For a file that will be linked again after each save.
+    pub fn in_an_editor(self) -> Self {
+        Self { is_open: true, ..self }
     }
 
     /// `path` is where this version of the file is.
@@ -130,12 +160,12 @@ impl<'a> Build<'a> {
         } else {
             self.compile_header(recipe, text)
         };
-        let (parts, unlinked) = Resolver::parts(self, main);
+        let (parts, rivals) = Resolver::parts(self, main);
         let program = Arc::new(Part::link(&parts));
         let tests = self.test_sources();
         let (samples, problems) = self.samples(&program, &tests);
         let mut linked = Linked {
-            unseen: self.unseen(&program, &parts, unlinked).into(),
+            unseen: self.unseen(&program, &parts, rivals).into(),
             program,
             samples,
             tests,
@@ -167,11 +197,12 @@ impl<'a> Build<'a> {
     /// Another source of the project. `None` if it cannot be read.
     fn compile_other(&self, source: &Path) -> Option<Arc<Compiled>> {
         let (path, flags) = (self.project.spelled(source), self.project.flags(source));
-        Some(self.compile(Recipe { path, flags, wanted: vec![] }, self.snapshot.read(source).ok()?))
+        let text = self.snapshot.read(source).ok()?;
+        Some(self.caches.units.compile(Recipe { path, flags, wanted: vec![] }, text, self.snapshot, false))
     }
 
     fn compile(&self, recipe: Recipe, text: Arc<str>) -> Arc<Compiled> {
-        self.caches.units.compile(recipe, text, self.snapshot)
+        self.caches.units.compile(recipe, text, self.snapshot, self.is_open)
     }
 
     /// Where definitions are looked for, in order: the database and, unless that lists the file, its folder.
@@ -186,16 +217,23 @@ impl<'a> Build<'a> {
                 self.index(database.path.clone(), || files.filter(|file| is_linked(file)).cloned().collect())
             });
             let folder = self.file.parent().filter(|_| database.is_none_or(|it| !it.lists(&self.file)));
-            let beside = folder.map(|folder| {
-                let sources = || self.snapshot.sources_in(folder).iter().map(|it| identity(it)).collect();
-                self.index(folder.to_owned(), sources)
-            });
+            let beside =
+                folder.map(|folder| self.index(folder.to_owned(), || self.snapshot.sources_in(folder)));
             listed.into_iter().chain(beside).collect()
         })
     }
 
     fn index(&self, key: PathBuf, sources: impl FnOnce() -> Vec<PathBuf>) -> Arc<Index> {
-        self.snapshot.made(key, || Index::new(sources(), &self.project, self.snapshot, &self.caches.names))
+        let Self { project, snapshot, caches, .. } = self;
+        snapshot.made(key.clone(), || {
+            let (key, sources) = ((key, snapshot.past.is_some()), sources());
+            let earlier = locked(&caches.indexes).get(&key).cloned();
+            let index = earlier.and_then(|it| it.refreshed(&sources, project, snapshot, &caches.names));
+            let index =
+                Arc::new(index.unwrap_or_else(|| Index::new(sources, project, snapshot, &caches.names)));
+            locked(&caches.indexes).insert(key, index.clone());
+            index
+        })
     }
 }
 

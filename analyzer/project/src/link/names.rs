@@ -1,16 +1,20 @@
 //! What a glance at a file's text shows, with no preprocessing: the names that it may define or use,
 //! and what it includes. It errs toward too many names, since the compiled file has the last word.
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::tokens::{Tokens, is_name};
 
 /// How a generated test file names itself.
 const GENERATED_TESTS: [&str; 2] = ["written by pathlens", "PL_RUN("];
 
 /// The hash of a name.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(super) struct Word(u64);
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Names {
     /// Those at the top level of what may be a public definition.
     pub(super) defined: Vec<Word>,
@@ -25,11 +29,14 @@ pub(crate) struct Names {
     pub(super) macros: Vec<Word>,
     /// All those outside bodies and macros.
     pub(super) top_level: Vec<Word>,
-    /// Of the whole text, with any line endings.
+    /// Those in other directives than `#define`.
+    pub(super) in_directives: Vec<Word>,
+    pub(super) is_ascii: bool,
+    /// Of the whole text.
     pub(super) digest: u64,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Include {
     pub(super) name: String,
     /// Where its `#` is.
@@ -42,10 +49,11 @@ pub(super) struct Include {
 
 #[derive(Default)]
 struct Scanner<'a> {
-    text: &'a str,
-    at: usize,
+    tokens: Tokens<'a>,
     is_header: bool,
     names: Names,
+    /// A large file has each word hundreds of times.
+    used: FxHashSet<Word>,
     depth: usize,
     /// The depth of braces at each open `#if`, where its other branches start again.
     groups: Vec<usize>,
@@ -73,20 +81,41 @@ impl Word {
 impl Names {
     /// Headers are full of prototypes, so only what has a body or a value counts as defined in one.
     pub(super) fn scan(text: &str, is_header: bool) -> Self {
-        let mut scanner = Scanner { text, is_header, ..Scanner::default() };
-        while let Some(token) = scanner.token() {
+        let mut scanner = Scanner { tokens: Tokens::of(text), is_header, ..Scanner::default() };
+        while let Some(token) = scanner.tokens.next() {
             scanner.take(token);
         }
         scanner.end_declaration();
         let mut names = scanner.names;
-        names.digest = text.lines().fold(0, |digest, line| xxh3_64_with_seed(line.as_bytes(), digest));
+        names.used.extend(scanner.used);
+        names.digest = xxh3_64(text.as_bytes());
+        names.is_ascii = text.is_ascii();
         names.is_generated =
             GENERATED_TESTS.iter().any(|mark| text.contains(mark)) && text.contains("#include");
-        for words in [&mut names.defined, &mut names.used, &mut names.top_level] {
+        for words in [
+            &mut names.defined,
+            &mut names.used,
+            &mut names.top_level,
+            &mut names.in_directives,
+            &mut names.macros,
+        ] {
             words.sort_unstable();
             words.dedup();
         }
         names
+    }
+
+    /// Whether it has a name anywhere.
+    pub(super) fn mentions(&self, word: Word) -> bool {
+        [&self.used, &self.top_level, &self.in_directives, &self.macros]
+            .iter()
+            .any(|all| all.binary_search(&word).is_ok())
+    }
+
+    /// Whether one can take the other's place in an index.
+    pub(super) fn has_same_links(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|it| it.includes.iter().map(|include| &include.name));
+        (&self.defined, self.is_generated) == (&other.defined, other.is_generated) && own.eq(others)
     }
 }
 
@@ -126,7 +155,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn note_use(&mut self, token: &str) {
-        self.names.used.extend(is_name(token).then(|| Word::of(token)));
+        self.used.extend(is_name(token).then(|| Word::of(token)));
     }
 
     fn end_declaration(&mut self) {
@@ -143,9 +172,13 @@ impl<'a> Scanner<'a> {
     }
 
     fn directive(&mut self) {
-        let offset = self.at - 1;
-        let is_in_line = |token: &&str| !matches!(*token, "\n" | "\r");
-        let tokens: Vec<_> = std::iter::from_fn(|| self.token().filter(is_in_line)).collect();
+        let offset = self.tokens.at - 1;
+        let tokens = self.tokens.rest_of_line();
+        if let [directive, operands @ ..] = &tokens[..]
+            && !matches!(*directive, "define" | "include")
+        {
+            self.names.in_directives.extend(operands.iter().filter(|it| is_name(it)).map(|it| Word::of(it)));
+        }
         match tokens[..] {
             ["if" | "ifdef" | "ifndef", ..] => self.groups.push(self.depth),
             ["else" | "elif" | "elifdef" | "elifndef", ..] => {
@@ -159,9 +192,12 @@ impl<'a> Scanner<'a> {
                 self.follows_define = true;
             }
             ["include", ..] => {
-                let name = self.text[offset..self.at].split(['"', '<', '>']).nth(1);
+                let name = self.tokens.since(offset).split(['"', '<', '>']).nth(1);
                 let computed = tokens.get(1).filter(|token| is_name(token));
                 self.names.computed_includes.extend(computed.map(|token| Word::of(token)));
+                self.names
+                    .in_directives
+                    .extend(computed.iter().flat_map(|_| &tokens[1..]).map(|token| Word::of(token)));
                 self.names.includes.extend(name.map(|name| Include {
                     name: name.to_owned(),
                     offset,
@@ -171,54 +207,6 @@ impl<'a> Scanner<'a> {
                 self.follows_define = false;
             }
             _ => {}
-        }
-    }
-
-    /// A word, a line break or one other character. Comments, literals and spaces are passed over.
-    fn token(&mut self) -> Option<&'a str> {
-        loop {
-            let rest = &self.text[self.at..];
-            let (length, is_token) = match rest.as_bytes() {
-                [] => return None,
-                [b'/', b'*', ..] => (rest[2..].find("*/").map_or(rest.len(), |end| end + 4), false),
-                [b'/', b'/', ..] => (rest.find(['\n', '\r']).unwrap_or(rest.len()), false),
-                [b'\\', b'\r', b'\n', ..] => (3, false),
-                [b'\\', b'\n' | b'\r', ..] => (2, false),
-                [b' ' | b'\t', ..] => (1, false),
-                [b'"' | b'\'', ..] => (literal_length(rest.as_bytes()), false),
-                bytes => (bytes.iter().take_while(|byte| is_in_word(**byte)).count().max(1), true),
-            };
-            self.at += length;
-            if is_token {
-                return Some(&rest[..length]);
-            }
-        }
-    }
-}
-
-/// The last name in some text: `open` in `PREFIX(open)`.
-pub(super) fn last_name(text: &str) -> Option<&str> {
-    text.rsplit(|letter: char| letter.is_ascii() && !is_in_word(letter as u8)).find(|word| is_name(word))
-}
-
-fn is_in_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$') || !byte.is_ascii()
-}
-
-fn is_name(token: &str) -> bool {
-    token.bytes().next().is_some_and(|first| is_in_word(first) && !first.is_ascii_digit())
-}
-
-/// One that is not closed ends with its line.
-fn literal_length(bytes: &[u8]) -> usize {
-    let mut at = 1;
-    loop {
-        match bytes[at..] {
-            [] | [b'\n' | b'\r', ..] => return at,
-            [b'\\', b'\r', b'\n', ..] => at += 3,
-            [b'\\', _, ..] => at += 2,
-            [byte, ..] if byte == bytes[0] => return at + 1,
-            _ => at += 1,
         }
     }
 }

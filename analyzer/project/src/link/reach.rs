@@ -1,6 +1,7 @@
-//! Which sources a change cannot reach. Only those are compiled that hold an edited file, or that
+//! Which sources a change cannot reach. Only those are compiled that use an edit to a file that they hold, or that
 //! mention a definition which turns out to have changed.
 
+use super::header_edits::users_of_edit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -108,9 +109,12 @@ impl<'a> Versions<'a> {
         let vocabulary = self.vocabulary();
         let mut pending: BTreeSet<&Path> = BTreeSet::new();
         for index in self.indexes() {
-            let is_touched =
-                |path: &Path, names: &Names| vocabulary.computes_an_include(names) || self.is_edited(path);
-            pending.extend(index.sources_where(is_touched));
+            pending.extend(index.sources_where(|_, names| vocabulary.computes_an_include(names)));
+            for (file, _, is_listed) in index.all().filter(|(file, ..)| self.is_edited(file)) {
+                let is_plain = !is_listed && !self.is_in_doubt(file);
+                let users = is_plain.then(|| users_of_edit(file, self.0, index, &vocabulary)).flatten();
+                pending.extend(users.unwrap_or_else(|| index.holding(file)));
+            }
             pending.extend(index.sources().filter(|source| self.is_built_otherwise(source)));
         }
         let (mut reached, mut changed) = (FxHashSet::default(), FxHashMap::<Name, PathBuf>::default());
@@ -142,20 +146,28 @@ impl<'a> Versions<'a> {
             }
         }
         let searched =
-            self.indexes().flat_map(|index| index.digests()).map(|(file, _)| file.to_owned()).collect();
+            self.indexes().flat_map(|index| index.all()).map(|(file, ..)| file.to_owned()).collect();
         Changed { reached, definitions: changed, searched }
     }
 
     fn vocabulary(&self) -> Vocabulary {
         let mut vocabulary = Vocabulary::default();
         for index in self.indexes() {
-            index.names().for_each(|names| vocabulary.add_file(names));
+            index.all().for_each(|(_, names, _)| vocabulary.add_file(names));
             index.sources().for_each(|source| vocabulary.add_flags(&self.0[1].project.flags(source)));
         }
         vocabulary
     }
 
     fn is_edited(&self, file: &Path) -> bool {
+        let known =
+            self.0.each_ref().map(|build| build.indexes().iter().find_map(|index| index.names_of(file)));
+        if let [Some(old), Some(new)] = known
+            && std::ptr::eq(old, new)
+            && new.is_ascii
+        {
+            return self.is_in_doubt(file);
+        }
         let [then, now] = self.0.each_ref().map(|build| build.snapshot);
         match [then.read(file), now.read(file)] {
             [Ok(old), Ok(new)] if is_same_text(&old, &new) => {

@@ -1,8 +1,9 @@
 //! Follows a file's references into the workspace's other sources, compiling only those that they lead to.
 
+use super::unseen::Rivals;
 use pathlens_flow::{Cast, Sort, constructors, is_entry_point, role};
 use pathlens_ir::SymbolRef;
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,14 +11,12 @@ use std::sync::Arc;
 use pathlens_ir::{Definition, Name, SymbolId, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::names::{Word, last_name};
+use super::names::Word;
+use super::tokens::last_name;
 use super::units::Compiled;
-use super::unseen::Unlinked;
 use super::{Build, Part};
 use crate::files::{identity, is_source};
 
-/// How many other files are compiled for one. Those that its calls reach soonest come first.
-pub const MOST_COMPILED: usize = 128;
 /// How many sources that name a type are searched for its constructors.
 const MOST_SEARCHED: usize = 40;
 
@@ -31,16 +30,11 @@ pub(super) struct Resolver<'a> {
     owners: FxHashMap<Name, Option<(usize, SymbolId)>>,
     /// The sources that are never linked, since they hold the file itself or another version of it.
     excluded: Option<FxHashSet<&'a Path>>,
-    unlinked: BTreeMap<Name, Unlinked>,
-    /// Of all that may lie past the limit.
-    rest: Option<u64>,
+    rivals: Rivals,
 }
 
-/// The answer would take more than [`MOST_COMPILED`] files.
-struct TooMany;
-
 impl<'a> Resolver<'a> {
-    pub(super) fn parts(build: &'a Build<'a>, main: Arc<Compiled>) -> (Vec<Part>, BTreeMap<Name, Unlinked>) {
+    pub(super) fn parts(build: &'a Build<'a>, main: Arc<Compiled>) -> (Vec<Part>, Rivals) {
         let chosen = super::chosen_functions(&main.alone, &build.project.settings.functions);
         let mut resolver = Self::new(build, main);
         resolver.link(chosen.iter().map(|at| (0, at.id)).collect());
@@ -76,8 +70,7 @@ impl<'a> Resolver<'a> {
             others: FxHashMap::default(),
             owners,
             excluded: None,
-            unlinked: BTreeMap::new(),
-            rest: None,
+            rivals: Rivals::new(),
         }
     }
 
@@ -89,9 +82,9 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn finish(mut self) -> (Vec<Part>, BTreeMap<Name, Unlinked>) {
+    fn finish(mut self) -> (Vec<Part>, Rivals) {
         self.hide_rivals();
-        (self.parts, self.unlinked)
+        (self.parts, self.rivals)
     }
 
     /// The public functions that may build the states of the chosen ones, in the file and where its handles are made.
@@ -111,7 +104,7 @@ impl<'a> Resolver<'a> {
             let sources = Vec::from_iter(
                 self.build.indexes().iter().flat_map(|index| index.may_name(&words)).take(MOST_SEARCHED),
             );
-            for other in Vec::from_iter(sources.into_iter().filter_map(|source| self.other(source).ok()?)) {
+            for other in Vec::from_iter(sources.into_iter().filter_map(|source| self.other(source))) {
                 if other.definition("main").is_none() && !constructors(&other.alone, sort, None).is_empty() {
                     let (part, all) = (
                         self.part_of(other.clone()),
@@ -168,12 +161,7 @@ impl<'a> Resolver<'a> {
         }
         let is_stub = self.build.project.settings.stubs.iter().any(|it| **it == *symbol.name);
         let is_foreign = user.unit().file(symbol.span.file).is_system || &*symbol.name == "main" || is_stub;
-        let definer = if is_foreign { Ok(None) } else { self.only_definer(user, id) };
-        let definer = definer.unwrap_or_else(|TooMany| {
-            let digest = Some(self.digest_of_the_rest());
-            self.unlinked.insert(symbol.name.clone(), Unlinked { is_past_limit: true, digest });
-            None
-        });
+        let definer = if is_foreign { None } else { self.only_definer(user, id) };
         let owner = definer.and_then(|definer| {
             let id = definer.definition(&symbol.name)?;
             Some((self.part_of(definer), id))
@@ -182,46 +170,33 @@ impl<'a> Resolver<'a> {
         owner
     }
 
-    fn only_definer(&mut self, user: &Compiled, id: SymbolId) -> Result<Option<Arc<Compiled>>, TooMany> {
+    fn only_definer(&mut self, user: &Compiled, id: SymbolId) -> Option<Arc<Compiled>> {
         let (name, spellings) = (&user.unit().symbol(id).name, spellings(user, id));
         for index in self.build.indexes() {
             let mut found: Option<(Arc<Compiled>, SymbolId)> = None;
             for source in index.may_define(&spellings) {
-                let Some(other) = self.other(source)? else { continue };
+                let Some(other) = self.other(source) else { continue };
                 match (other.definition(name), &found) {
                     (Some(id), None) => found = Some((other, id)),
                     // Two sources may include one definition.
                     (Some(id), Some((first, first_id))) if place(&other, id) != place(first, *first_id) => {
-                        let digest = Some(self.digest_of_rivals(name, &index.may_define(&spellings))?);
-                        self.unlinked.insert(name.clone(), Unlinked { is_past_limit: false, digest });
-                        return Ok(None);
+                        let digest = self.digest_of_rivals(name, &index.may_define(&spellings));
+                        self.rivals.insert(name.clone(), Some(digest));
+                        return None;
                     }
                     _ => {}
                 }
             }
             if let Some((definer, own)) = found {
-                return Ok((is_function(&definer, own) == is_function(user, id)).then_some(definer));
+                return (is_function(&definer, own) == is_function(user, id)).then_some(definer);
             }
         }
-        Ok(None)
+        None
     }
 
-    fn digest_of_rivals(&mut self, name: &str, sources: &[&Path]) -> Result<u64, TooMany> {
-        let mut fingerprints = BTreeSet::new();
-        for source in sources {
-            fingerprints.extend(self.other(source)?.and_then(|other| other.fingerprint(name)));
-        }
-        Ok(FxBuildHasher.hash_one(fingerprints))
-    }
-
-    /// What is not compiled may lead to any other file.
-    fn digest_of_the_rest(&mut self) -> u64 {
-        let build = self.build;
-        *self.rest.get_or_insert_with(|| {
-            let files = build.indexes().iter().flat_map(|index| index.digests());
-            let others = files.filter(|(file, _)| !build.versions.iter().any(|version| version == file));
-            others.fold(0, |sum, (_, digest)| sum.wrapping_add(digest))
-        })
+    fn digest_of_rivals(&mut self, name: &str, sources: &[&Path]) -> u64 {
+        FxBuildHasher
+            .hash_one(BTreeSet::from_iter(sources.iter().filter_map(|it| self.other(it)?.fingerprint(name))))
     }
 
     /// Whether another source may write this global, which its own unit takes for a constant.
@@ -240,7 +215,7 @@ impl<'a> Resolver<'a> {
         };
         let spellings = spellings(&owner, id);
         let mut users = self.build.indexes().iter().flat_map(|index| index.may_use(&spellings));
-        users.any(|source| self.other(source).map_or(true, |other| other.is_some_and(|other| writes(&other))))
+        users.any(|source| self.other(source).is_some_and(|other| writes(&other)))
     }
 
     /// A file that is linked for one name may also hold one of several definitions of another.
@@ -254,19 +229,16 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn other(&mut self, source: &Path) -> Result<Option<Arc<Compiled>>, TooMany> {
+    fn other(&mut self, source: &Path) -> Option<Arc<Compiled>> {
         if self.is_excluded(source) {
-            return Ok(None);
+            return None;
         }
         if let Some(known) = self.others.get(source) {
-            return Ok(known.clone());
-        }
-        if self.others.len() >= MOST_COMPILED {
-            return Err(TooMany);
+            return known.clone();
         }
         let compiled = self.build.compile_other(source).filter(|other| !self.is_another_version(other));
         self.others.insert(source.to_owned(), compiled.clone());
-        Ok(compiled)
+        compiled
     }
 
     fn is_excluded(&mut self, source: &Path) -> bool {

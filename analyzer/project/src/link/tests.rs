@@ -7,7 +7,6 @@ use std::sync::Arc;
 use pathlens_c::Files;
 use pathlens_ir::{Definition, Program, SymbolRef};
 
-use super::names::Names;
 use super::resolve::Resolver;
 use super::units::Recipe;
 use super::{Build, Linked, Part};
@@ -73,7 +72,7 @@ impl Build<'_> {
         files.sort();
         files.dedup();
         let digest = |file: PathBuf| {
-            let names = self.caches.names.get(&file, self.snapshot, |text| Names::scan(text, false)).ok()?;
+            let names = self.caches.names.get(&file, self.snapshot)?;
             (!names.is_generated).then_some((file, names.digest))
         };
         files.into_iter().filter_map(digest).take(MOST_TEST_FILES).collect()

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use pathlens_c::{Files, Frontend, Platform, Toolchain};
+use pathlens_c::{Draft, Files, Frontend, Platform, Toolchain};
 use pathlens_ir::{Definition, FileId, Name, Problem, Program, Span, SymbolId, SymbolRef, Unit};
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,7 @@ use crate::build::Flags;
 use crate::language::Language;
 use crate::memo::{Memo, locked};
 
+/// Besides those that are in use.
 const UNITS_KEPT: usize = 512;
 
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub(super) struct Units {
     frontends: Memo<Platform, Option<Arc<Frontend>>>,
     /// The one used last comes first.
     kept: Mutex<VecDeque<Arc<Compiled>>>,
+    /// Held while a file is compiled, so that a second thread waits for the result.
+    turns: Memo<PathBuf, Arc<Mutex<()>>>,
 }
 
 /// What a unit is made from, apart from text.
@@ -43,9 +46,11 @@ pub(super) struct Compiled {
     pub(super) text: Arc<str>,
     public: FxHashMap<Name, SymbolId>,
     reads: Reads,
+    /// Of a file that is being edited, until its next version takes it.
+    draft: Mutex<Option<Draft>>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Reads {
     /// Each header that was looked for, and its text if it was there.
     headers: FxHashMap<PathBuf, Option<Arc<str>>>,
@@ -59,33 +64,22 @@ struct Recorder<'a> {
 }
 
 impl Units {
-    pub(super) fn compile(&self, recipe: Recipe, text: Arc<str>, files: &dyn Files) -> Arc<Compiled> {
-        let known: Vec<_> = locked(&self.kept).iter().filter(|kept| kept.recipe == recipe).cloned().collect();
-        let compiled = known.into_iter().find(|known| known.is_current(&text, files)).unwrap_or_else(|| {
-            tracing::debug!("compiling {}", recipe.path.display());
-            let recorder = Recorder { files, reads: Mutex::default() };
-            let Recipe { path, flags, wanted } = &recipe;
-            let mut toolchain = None;
-            let as_c = |text| {
-                let frontend = self.frontend(&flags.platform);
-                let unknown = flags.platform.compiler.as_deref().filter(|_| frontend.is_none());
-                let frontend = frontend.unwrap_or_else(|| Frontend::new(Toolchain::host()).into());
-                toolchain = Some(frontend.toolchain().clone());
-                let mut unit = frontend.compile_with(path, text, &flags.options, &recorder, wanted);
-                if let Some(compiler) = unknown.map(Path::display) {
-                    let message =
-                        format!("`{compiler}` did not list its settings as GCC and Clang do (--compiler)");
-                    let span = Span { file: FileId(0), start: 0, end: 0 };
-                    unit.problems.push(Problem { span, message, is_error: true });
-                }
-                unit
-            };
-            let unit = Language::of(path).compile(path, text.clone(), as_c);
-            let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
-            let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
-            let reads = std::mem::take(&mut *locked(&recorder.reads));
-            let alone = Program::link(Arc::new(unit), []);
-            Arc::new(Compiled { recipe, alone, toolchain, text, public, reads })
+    /// If the file `is_open` in an editor, its next version will cost only what has changed.
+    pub(super) fn compile(
+        &self,
+        recipe: Recipe,
+        text: Arc<str>,
+        files: &dyn Files,
+        is_open: bool,
+    ) -> Arc<Compiled> {
+        let turn = self.turns.get(recipe.path.clone(), Arc::default);
+        let _turn = locked(&turn);
+        let mut known: Vec<_> =
+            locked(&self.kept).iter().filter(|kept| kept.recipe == recipe).cloned().collect();
+        known.retain(|it| it.has_current_headers(files));
+        let compiled = known.iter().find(|it| it.text == text).cloned().unwrap_or_else(|| {
+            let earlier = known.iter().find_map(|it| Some((&**it, locked(&it.draft).take()?)));
+            Arc::new(self.compile_afresh(recipe, text, files, (is_open, earlier)))
         });
         let mut kept = locked(&self.kept);
         // One other version stays, since a file and its baseline are asked for in turn.
@@ -95,11 +89,51 @@ impl Units {
                 || (!Arc::ptr_eq(other, &compiled) && std::mem::take(&mut has_room))
         });
         kept.push_front(compiled.clone());
-        kept.truncate(UNITS_KEPT);
+        let mut room = 0..UNITS_KEPT;
+        kept.retain(|it| Arc::strong_count(it) > 1 || room.next().is_some());
         compiled
     }
 
-    fn frontend(&self, platform: &Platform) -> Option<Arc<Frontend>> {
+    fn compile_afresh(
+        &self,
+        recipe: Recipe,
+        text: Arc<str>,
+        files: &dyn Files,
+        (is_open, earlier): (bool, Option<(&Compiled, Draft)>),
+    ) -> Compiled {
+        tracing::debug!("compiling {}", recipe.path.display());
+        let (earlier, mut draft) = earlier.unzip();
+        let recorder =
+            Recorder { files, reads: earlier.map(|it| it.reads.clone()).unwrap_or_default().into() };
+        let Recipe { path, flags, wanted } = &recipe;
+        let mut toolchain = None;
+        let as_c = |text| {
+            let frontend = self.frontend(&flags.platform);
+            let unknown = flags.platform.compiler.as_deref().filter(|_| frontend.is_none());
+            let frontend = frontend.unwrap_or_else(|| Frontend::new(Toolchain::host()).into());
+            toolchain = Some(frontend.toolchain().clone());
+            let mut unit;
+            (unit, draft) =
+                frontend.compile_with((path, text), &flags.options, &recorder, wanted, draft.take());
+            if let Some(compiler) = unknown.map(Path::display) {
+                let message =
+                    format!("`{compiler}` did not list its settings as GCC and Clang do (--compiler)");
+                let span = Span { file: FileId(0), start: 0, end: 0 };
+                unit.problems.push(Problem { span, message, is_error: true });
+            }
+            unit
+        };
+        let unit = Language::of(path).compile(path, text.clone(), as_c);
+        let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
+        let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
+        let reads = std::mem::take(&mut *locked(&recorder.reads));
+        let alone = Program::link(Arc::new(unit), []);
+        earlier.inspect(|it| alone.inherit(&it.alone));
+        let draft = draft.filter(|_| is_open || earlier.is_some()).into();
+        Compiled { recipe, alone, toolchain, text, public, reads, draft }
+    }
+
+    pub(super) fn frontend(&self, platform: &Platform) -> Option<Arc<Frontend>> {
         self.frontends.get(platform.clone(), || Some(Frontend::new(platform.toolchain()?).into()))
     }
 }
@@ -150,9 +184,8 @@ impl Compiled {
         self.reads.headers.keys()
     }
 
-    fn is_current(&self, text: &Arc<str>, files: &dyn Files) -> bool {
-        self.text == *text
-            && self.reads.headers.iter().all(|(path, text)| files.read(path).ok() == *text)
+    fn has_current_headers(&self, files: &dyn Files) -> bool {
+        self.reads.headers.iter().all(|(path, text)| files.read(path).ok() == *text)
             && self.reads.is_latin1.iter().all(|(path, was)| files.is_latin1(path) == *was)
     }
 }

@@ -12,8 +12,8 @@ use crate::files::{identity, is_same_text};
 /// That of one linked version.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Unseen {
-    /// The names that stay undefined, though the workspace may define them.
-    pub unlinked: BTreeMap<Name, Unlinked>,
+    /// The names that stay undefined, since they have several definitions.
+    pub rivals: Rivals,
     /// The flags of each unit that the analysis does not follow.
     pub flags: BTreeSet<(u32, String)>,
     /// By unit of an older version: why a file that it read may not be as it was.
@@ -22,26 +22,15 @@ pub struct Unseen {
     pub edited: BTreeMap<Name, PathBuf>,
 }
 
-/// Why a name stays undefined.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Unlinked {
-    /// If not, it has several definitions.
-    pub is_past_limit: bool,
-    /// Of the files that it may lead to. `None` where [`Unseen::edited`] tells better.
-    pub digest: Option<u64>,
-}
+/// By name, a digest of its definitions. `None` where [`Unseen::edited`] tells better.
+pub(super) type Rivals = BTreeMap<Name, Option<u64>>;
 
 impl Build<'_> {
-    pub(super) fn unseen(
-        &self,
-        program: &Program,
-        parts: &[Part],
-        unlinked: BTreeMap<Name, Unlinked>,
-    ) -> Unseen {
+    pub(super) fn unseen(&self, program: &Program, parts: &[Part], rivals: Rivals) -> Unseen {
         let units = (0..).zip(parts);
         let flags =
             units.flat_map(|(unit, part)| part.compiled.not_followed().map(move |it| (unit, it.clone())));
-        Unseen { unlinked, flags: flags.collect(), doubts: self.doubts(program), edited: BTreeMap::new() }
+        Unseen { rivals, flags: flags.collect(), doubts: self.doubts(program), edited: BTreeMap::new() }
     }
 
     fn doubts(&self, program: &Program) -> BTreeMap<u32, String> {

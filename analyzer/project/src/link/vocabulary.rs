@@ -26,6 +26,10 @@ impl Vocabulary {
         }
     }
 
+    pub(super) fn is_macro(&self, name: &str) -> bool {
+        self.macros.contains(&Word::of(name)) || self.is_in_flags(Word::of(name))
+    }
+
     pub(super) fn is_in_flags(&self, word: Word) -> bool {
         self.in_flags.contains(&word)
     }

@@ -83,7 +83,7 @@ pub struct Settings {
     #[arg(long, value_enum, value_name = "WHAT")]
     pub fail_on: Option<FailOn>,
 
-    /// Explore only range K of N, counted from 1; `pathlens merge` joins the reports
+    /// Do only part K of N, counted from 1: of one file's paths, or of several files' functions. `pathlens merge` joins the reports
     #[arg(long, value_name = "K/N", value_parser = shard)]
     pub shard: Option<(u32, u32)>,
 
@@ -99,7 +99,7 @@ pub struct Settings {
     #[arg(long, value_name = "N", value_parser = positive::<usize>, allow_negative_numbers = true)]
     pub jobs: Option<usize>,
 
-    /// Where solved constraints last; repeatable, nearest first [default: the user's cache directory]
+    /// Where results last; repeatable, nearest first [default: the user's cache directory]
     #[arg(long = "store", value_name = "none|default|DIR|redis://HOST:PORT", value_parser = StoreParser)]
     pub stores: Vec<Store>,
 
@@ -143,6 +143,10 @@ pub struct Settings {
     /// Leave out a folder, a file or what fits a pattern such as '**/*_test.c', unless it is named itself (repeatable)
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<PathBuf>,
+
+    /// Whether a shard takes whole functions, and not some paths of each.
+    #[arg(skip)]
+    pub shards_functions: bool,
 
     /// The ways to build the project, in order of name.
     #[arg(skip)]
@@ -238,6 +242,11 @@ impl Settings {
         Limits { budget, effort, seconds: self.timeout.unwrap_or(SECONDS_PER_EFFORT * effort.max(1.0)) }
     }
 
+    /// The shard, if it takes some paths of each function.
+    pub fn range(&self) -> Option<(u32, u32)> {
+        self.shard.filter(|_| !self.shards_functions)
+    }
+
     /// `None` unless the search is directed.
     pub fn direction(&self) -> Option<Order> {
         self.directed.then(|| self.order.unwrap_or_default())
@@ -259,6 +268,7 @@ impl Settings {
             order: self.order.or(weaker.order),
             fail_on: self.fail_on.or(weaker.fail_on),
             shard: self.shard,
+            shards_functions: self.shards_functions,
             framework: self.framework.or(weaker.framework),
             resume: self.resume,
             jobs: self.jobs.or(weaker.jobs),

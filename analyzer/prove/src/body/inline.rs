@@ -58,7 +58,7 @@ pub(super) fn flatten<'a>(program: &'a Program, at: SymbolRef, recipe: &Recipe) 
         has_contract: false,
         must_end: false,
         is_property: false,
-        layout_uses: vec![],
+        layout_uses: Default::default(),
         source,
     };
     let (sites, locals, parameters, pointees, live) = Default::default();

@@ -29,6 +29,7 @@ use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
 use pathlens_search::{Cut, CutReason, Datum, Fault, Naming, Path, Request, Seed};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::coverage::Coverage;
 pub(crate) use self::tally::differing_share;
@@ -53,7 +54,7 @@ pub(crate) struct Pair<'a> {
 }
 
 /// A part of an outcome, from the one that matters most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Part {
     /// Whether it faults.
     Fault,
@@ -78,7 +79,7 @@ pub(crate) struct Version<'a> {
 }
 
 /// An input on which the versions differ. Both have been run on it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Witness {
     /// The path that it follows in the old version.
     pub before: Path,
@@ -152,7 +153,7 @@ pub(crate) struct Contrast {
 }
 
 /// The evidence for a proof. Only a comparison makes one.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Agreement {
     /// How many paths of the old version were compared.

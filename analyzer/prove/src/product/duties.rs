@@ -62,8 +62,9 @@ impl Product<'_, '_> {
             return Ok(());
         }
         let guard = pair.states[0].guard;
-        let result =
-            self.results_agree(pair).ok_or_else(|| self.obstacle(Snag::Outcome("the result"), Some(from)))?;
+        let result = self
+            .results_agree(pair)
+            .ok_or_else(|| self.obstacle(Snag::Outcome("the result".into()), Some(from)))?;
         self.owe(from, &pair.facts, result, Claim::Result)?;
         let [old, new] = [0, 1].map(|side| {
             self.logic.restrict(pair.states[side].values[self.versions[side].body.memory()], guard)
@@ -178,9 +179,9 @@ impl Product<'_, '_> {
             _ if self.depth == Depth::Terms => return self.obstacle(Snag::OutOfStep, Some(from)),
             Claim::Safe(check) => quote(check.site),
             Claim::NoWrap => self.findings.wrapping.map_or(Snag::OutOfStep, quote),
-            Claim::Events => Snag::Outcome("the outside calls"),
-            Claim::Result => Snag::Outcome("the result"),
-            Claim::Memory => Snag::Outcome("what it writes"),
+            Claim::Events => Snag::Outcome("the outside calls".into()),
+            Claim::Result => Snag::Outcome("the result".into()),
+            Claim::Memory => Snag::Outcome("what it writes".into()),
         };
         self.explain(from, &[goal], snag)
     }

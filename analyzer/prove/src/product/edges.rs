@@ -187,7 +187,9 @@ impl Product<'_, '_> {
                 edges.push(Edge { from, to: pair });
                 Ok(())
             }
-            _ if self.is_in_step(node) => Err(self.explain(from, &[guard], Snag::Outcome("how it ends"))),
+            _ if self.is_in_step(node) => {
+                Err(self.explain(from, &[guard], Snag::Outcome("how it ends".into())))
+            }
             _ => Err(self.explain(from, &[guard], Snag::OutOfStep)),
         }
     }

@@ -2,6 +2,7 @@
 
 use pathlens_change::{Location, Side};
 use pathlens_ir::{Name, NodeKind};
+use serde::{Deserialize, Serialize};
 
 use super::{Node, Product};
 use crate::logic::{Op, Sort, Truth};
@@ -9,7 +10,7 @@ use crate::logic::{Op, Sort, Truth};
 const MOST_NAMES: usize = 3;
 
 /// What kept the prover from showing two versions the same.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Obstacle {
     /// What could not be shown.
     pub snag: Snag,
@@ -18,14 +19,14 @@ pub struct Obstacle {
 }
 
 /// What could not be shown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Snag {
     /// These variables of the old and of the new version were not related to any of the other. `None` is memory.
     Unrelated([Vec<Option<Name>>; 2]),
     /// That the loops go round equally often.
     OutOfStep,
     /// That this part of the outcome is the same.
-    Outcome(&'static str),
+    Outcome(Name),
     /// That this code of the new version has no new fault.
     Fault(String),
     /// That a loop ends, which only one version is still in.

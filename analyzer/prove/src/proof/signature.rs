@@ -3,11 +3,12 @@
 use pathlens_change::{ProgramMatch, Side, Version};
 use pathlens_flow::{Callers, constant_arguments};
 use pathlens_ir::{Function, Scalar, SymbolRef, TypeId};
+use serde::{Deserialize, Serialize};
 
 use crate::logic::{Width, is_within};
 
 /// The case in which a function with a changed signature was compared.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Adaptation {
     /// For each version, by position.
     pub(super) arguments: [Vec<Argument>; 2],
@@ -21,7 +22,7 @@ pub struct Adaptation {
     pub has_unknown_callers: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Argument {
     /// What the old version gets at this position.
     Old(usize),

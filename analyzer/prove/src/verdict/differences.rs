@@ -2,6 +2,7 @@
 
 use pathlens_change::{Edit, Explainer, Location, Mark, Side};
 use pathlens_search::{Exploration, Root, Route, Test};
+use serde::{Deserialize, Serialize};
 
 use super::duel::duel;
 use super::suspects::Landings;
@@ -98,7 +99,7 @@ pub(super) fn cause(edit: &Edit, witness: &Witness) -> Explanation {
 }
 
 /// Where in the edit a difference comes from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Explanation {
     /// The node that best explains it.
     pub cause: Location,

@@ -53,8 +53,12 @@ pub(crate) fn duel(trial: &Trial, found: &Exploration, leads: &[u64], stop: Stop
         edit.partings[1].iter().copied().collect(),
     );
     let mut fuzzer = Fuzzer::new(&request, (&trial.relations[1], seeds.iter()), marked, Some(&mut rival))?;
-    seeds.iter().for_each(|seed| _ = fuzzer.add(seed, false));
-    std::iter::from_fn(|| fuzzer.search(1.0))
+    let mut untried = seeds.iter();
+    let next = || {
+        while !fuzzer.has_a_suspect() && untried.next().map(|seed| fuzzer.add(seed, false)).is_some() {}
+        fuzzer.search(1.0)
+    };
+    std::iter::from_fn(next)
         .map(|seed| trial.replay(&[edit.backward.seed(&seed)]))
         .find(|found| !found.is_empty())
 }

@@ -3,6 +3,7 @@
 mod conditions;
 mod differences;
 mod duel;
+mod glance;
 mod invariants;
 mod reach;
 mod real;
@@ -20,12 +21,14 @@ use pathlens_flow::Cast;
 use pathlens_search::InputOrigin;
 use pathlens_search::Path;
 use pathlens_search::{Cut, Exploration};
+use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
 use self::conditions::{ANY_HAZARD, Search, conditions_of};
 pub use self::differences::Explanation;
 use self::differences::{add_graver, cause, gravest, others};
 use self::duel::duel;
+pub(crate) use self::glance::glance;
 use self::reach::{grown, missed};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
@@ -42,7 +45,7 @@ const LEAST_FOR_DUEL: f64 = 0.3;
 const FOR_SCENES: f64 = 0.2;
 
 /// All that running or proving the two versions together has shown.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Verdict {
     /// On its outcomes.
     pub behavior: Behavior,
@@ -63,7 +66,7 @@ pub struct Verdict {
 }
 
 /// What an edit did to a function's outcomes. Cuts are those of the old version, then those of the new.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Behavior {
     /// Proved, apart from the cases in these clauses, of which there may be none.
     Same(Evidence, Vec<String>),
@@ -82,7 +85,7 @@ pub enum Behavior {
 }
 
 /// What a proof rests on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Evidence {
     /// The two versions run the same instructions, in step.
     NoParting,

@@ -81,6 +81,9 @@ impl<'a> Trial<'a> {
     }
 
     fn replay_together(&self, seeds: &[Seed]) -> Vec<Witness> {
+        if seeds.is_empty() {
+            return vec![];
+        }
         let mut pair = self.pair(&Premises::default(), seeds);
         for request in [&mut pair.old.request, &mut pair.new.request] {
             request.stop = request.stop.with_grace();

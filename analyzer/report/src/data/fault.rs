@@ -86,7 +86,9 @@ pub fn distinct_faults<'a>(functions: &[&'a FunctionReport]) -> Vec<Vec<&'a Faul
             *best = fault;
         }
     }
-    let is_elsewhere = |at: &Location| !at.is_in_main_file && at.file.path.extension() == Some("c".as_ref());
+    let is_elsewhere = |at: &Location| {
+        !at.is_in_main_file && at.file.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("c"))
+    };
     let is_chosen = |fault: &&FaultReport| {
         std::ptr::eq(chosen[&key(fault)], *fault)
             && (fault.is_serious() || !is_elsewhere(&fault.site.location))

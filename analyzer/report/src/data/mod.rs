@@ -379,4 +379,10 @@ struct StatsFields {
     seed_hits: u64,
     store_hits: u64,
     solver_calls: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    reused: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }

@@ -39,6 +39,7 @@ pub use edit::Edit;
 pub use ignored::note_problems;
 use places::{Places, places_of};
 pub use places::{is_written, written_origins};
+pub use shard::mark_owner;
 pub use status::status;
 pub use walk::{Note, Walk};
 pub use ways::{Branch, BranchWay};

@@ -40,6 +40,11 @@ pub(super) fn mark(report: &mut FunctionReport, shard: Option<(u32, u32)>) {
     report.shard = Some(shard);
 }
 
+/// Says which shard a function falls to, where each takes whole ones.
+pub fn mark_owner(report: &mut FunctionReport, (number, count): (u32, u32), owner: u32) {
+    report.shard = Some(json!({"number": number, "count": count, "owner": owner}));
+}
+
 /// Text that sorts as paths do.
 fn order(path: &Path) -> String {
     let way = |way: &Way| match way {

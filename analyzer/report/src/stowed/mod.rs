@@ -8,10 +8,11 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 use pathlens_ir::{Program, SymbolRef};
-use pathlens_search::Path;
+use pathlens_search::{Exploration, Path};
 
 use crate::analyzed::{Analyzed, Findings, Group};
 use packed::Packed;
+pub use packed::{decode, encode};
 
 /// About how many bytes of findings stay whole.
 const MOST_WHOLE: usize = 12 << 20;
@@ -98,20 +99,19 @@ impl Queue {
 }
 
 impl Stowed {
+    /// For a report that has only a verdict.
+    pub fn pathless(program: &Arc<Program>, function: SymbolRef) -> Self {
+        Self::whole(
+            Analyzed { program: program.clone(), function, findings: Arc::default() },
+            Duration::ZERO,
+            0,
+        )
+    }
+
     /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
     pub fn whole(analyzed: Analyzed, effort: Duration, premises: u64) -> Self {
         let Analyzed { program, function, findings } = analyzed;
-        let path_count = findings.analysis.exploration.paths.len();
-        let is_complete = findings.analysis.exploration.cuts.is_empty();
-        let form = Form::Whole(findings).into();
-        let findings = Arc::new(StowedFindings {
-            path_count,
-            is_complete,
-            effort,
-            premises,
-            groups: OnceLock::new(),
-            form,
-        });
+        let findings = StowedFindings::new(&findings.clone(), Form::Whole(findings), effort, premises);
         Self { program, function, findings }
     }
 
@@ -149,6 +149,35 @@ impl Stowed {
 }
 
 impl StowedFindings {
+    fn new(summary: &Findings, form: Form, effort: Duration, premises: u64) -> Arc<Self> {
+        let Exploration { paths, cuts, .. } = &summary.analysis.exploration;
+        let (path_count, is_complete) = (paths.len(), cuts.is_empty());
+        Arc::new(Self {
+            path_count,
+            is_complete,
+            effort,
+            premises,
+            groups: OnceLock::new(),
+            form: form.into(),
+        })
+    }
+
+    /// For a store.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let packed = match &*locked(&self.form) {
+            Form::Whole(findings) => Packed::new((**findings).clone()).to_bytes(),
+            Form::Packed(packed, _) => packed.to_bytes(),
+        };
+        [encode(&(self.effort, self.premises)), packed].concat()
+    }
+
+    /// They stay packed until they are needed. `None` for other bytes than those of [`Self::to_bytes`].
+    pub fn from_bytes(bytes: &[u8]) -> Option<Arc<Self>> {
+        let ((effort, premises), rest) = postcard::take_from_bytes(bytes).ok()?;
+        let packed = Packed::from_bytes(rest)?;
+        Some(Self::new(&packed.rest.clone(), Form::Packed(packed, Weak::new()), effort, premises))
+    }
+
     fn pack(&self) {
         let mut form = locked(&self.form);
         if let Form::Whole(findings) = &mut *form {

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use pathlens_search::Test;
-use serde::Serialize;
+use pathlens_change::Analysis;
+use pathlens_search::{Stats, Test, sharing};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::analyzed::Findings;
 use crate::example::WholeExample;
+
+/// The most that LZ4 can do.
+const MOST_SHRINKING: usize = 256;
 
 /// Findings whose paths have no tests, and what they lack.
 #[derive(Debug)]
@@ -41,13 +45,58 @@ impl Packed {
     }
 }
 
+/// What [`Packed`] is in a store.
+#[derive(Serialize, Deserialize)]
+struct Stored<'a> {
+    rest: &'a [u8],
+    examples: &'a [u8],
+    tests: &'a [u8],
+}
+
+type Rest<A> = (A, Vec<(usize, WholeExample)>, Vec<WholeExample>);
+
+impl Packed {
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let Findings { analysis, real_examples, fault_examples, .. } = &*self.rest;
+        let reals = real_examples.iter().map(|(path, it)| (*path, WholeExample(it.clone()))).collect();
+        let rest: Rest<_> = (analysis, reals, fault_examples.iter().cloned().map(WholeExample).collect());
+        encode(&Stored { rest: &shrink(&rest), examples: &self.examples, tests: &self.tests })
+    }
+
+    /// It counts as one answer from the store, and as no other work.
+    pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let Stored { rest, examples, tests } = decode(bytes)?;
+        let (mut analysis, reals, faults): Rest<Analysis> = try_expand(rest)?;
+        analysis.exploration.stats = Stats { queries: 1, store_hits: 1, ..Stats::default() };
+        let real_examples = reals.into_iter().map(|(path, it)| (path, it.0)).collect();
+        let fault_examples = faults.into_iter().map(|it| it.0).collect();
+        let rest = Findings { analysis, path_examples: vec![], real_examples, fault_examples }.into();
+        Some(Self { rest, examples: examples.into(), tests: tests.into() })
+    }
+}
+
+/// The bytes of anything that holds paths.
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    sharing(|| postcard::to_allocvec(value)).expect("every list has a known length")
+}
+
+/// `None` for bytes that [`encode`] did not give.
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
+    sharing(|| postcard::from_bytes(bytes)).ok()
+}
+
 fn shrink(value: &impl Serialize) -> Box<[u8]> {
-    let bytes = postcard::to_allocvec(value).expect("every list has a known length");
+    let bytes = encode(value);
     // A copy, since the first is made with room for the worst case.
     lz4_flex::compress_prepend_size(&bytes)[..].into()
 }
 
 fn expand<T: DeserializeOwned>(bytes: &[u8]) -> T {
-    let bytes = lz4_flex::decompress_size_prepended(bytes).expect("they never left this process");
-    postcard::from_bytes(&bytes).expect("they never left this process")
+    try_expand(bytes).expect("this build wrote them, and a store checks its sums")
+}
+
+fn try_expand<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let (size, packed) = lz4_flex::block::uncompressed_size(bytes).ok()?;
+    (size / MOST_SHRINKING <= packed.len()).then_some(())?;
+    decode(&lz4_flex::decompress(packed, size).ok()?)
 }

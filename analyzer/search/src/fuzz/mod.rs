@@ -128,12 +128,26 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             return false;
         }
         let ((sample, end), finds) = (self.engine.import(seed), self.corpus.finds);
+        let original = self.judge.is_some().then(|| (sample.clone(), self.engine.reads().to_vec()));
         self.consider(sample, end);
         let has_table = self.engine.reads().iter().any(|it| matches!(it.reading, Reading::Table(..)));
         if is_listed && has_table == seed.uses_a_table() {
             self.corpus.list(&self.engine, end);
         }
-        self.corpus.finds > finds
+        let is_new = self.corpus.finds > finds;
+        // A narrowed count shows only beside the right elements, which stretching may not get to.
+        if let Some((sample, reads)) =
+            original.filter(|_| is_new && self.spent < 4 * LOOK && !self.is_interrupted())
+            && let Some(long) = self.mutator().padded(&sample, &reads, mutate::WRAPPING)
+        {
+            self.try_sample(long, None);
+        }
+        is_new
+    }
+
+    /// Whether [`Self::search`] has an input to give at once.
+    pub fn has_a_suspect(&self) -> bool {
+        self.suspect.is_some()
     }
 
     /// Goes on until it finds nothing new for long, or until listing its finds will use up this share of the work.
@@ -341,7 +355,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         let (sample, reads, cursor, before) = (sample.clone(), reads.clone(), *cursor, self.spent);
         let mut samples = self.mutator().stretched(&sample, &reads, cursor);
         // A count among the elements has to grow with them, and so has what is read past the end of a short input.
-        if let Some(long) = self.mutator().padded(&sample, &reads) {
+        if let Some(long) = self.mutator().padded(&sample, &reads, mutate::PADDED) {
             let mut comparisons = self.engine.comparisons(&long);
             let mut seen = FxHashSet::default();
             comparisons.retain(|it| {

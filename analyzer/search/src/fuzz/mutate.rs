@@ -13,7 +13,9 @@ const FLOATS: [f64; 12] = [0.0, 1.0, -1.0, 0.5, 0.1, 2.0, 10.0, 255.0, 1e-9, 1e2
 /// Just past a narrow counter's limit, and past the bounds of a symbolic search.
 const USUAL_SIZES: [usize; 2] = [40, 257];
 /// In elements. A byte can still count them.
-const PADDED: usize = 250;
+pub(super) const PADDED: usize = 250;
+/// A byte that counts them wraps to 0.
+pub(super) const WRAPPING: usize = 256;
 /// So many large bytes overflow a sum of 16 bits.
 const HEAVY: usize = 600;
 const MOST_SIZES: usize = 6;
@@ -271,11 +273,11 @@ impl Mutator<'_, '_> {
     }
 
     /// With zeros after the last sequence that it has read, if that has a length.
-    pub(super) fn padded(&self, sample: &Sample, reads: &[Read]) -> Option<Sample> {
+    pub(super) fn padded(&self, sample: &Sample, reads: &[Read], count: usize) -> Option<Sample> {
         let has_length =
             |read: &&Read| read.reading == Reading::Sequence && self.engine.gene(read.key).length.is_some();
         let (key, mut sample) = (reads.iter().rfind(has_length)?.key, sample.clone());
-        let size = PADDED * self.engine.gene(key).stride;
+        let size = count * self.engine.gene(key).stride;
         edit_sequence(self.engine, &mut sample, key, self.longest, |bytes| {
             bytes.resize(size.max(bytes.len()), 0)
         });

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use pathlens_exec::concrete::End;
 use pathlens_exec::machine::Forking;
 use pathlens_exec::scene::Scene;
-use pathlens_ir::{BlockId, SymbolRef};
+use pathlens_ir::{BlockId, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
@@ -69,6 +69,11 @@ pub(crate) fn with_scenes(
     director.search(SHARES[2]);
     director.list(request, &mut found, cache);
     found
+}
+
+/// The functions that a function's scenes may call.
+pub fn builders(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
+    Plan::of(program, function).iter().flat_map(|plan| &plan.players).map(|it| it.function).collect()
 }
 
 /// The first scene that a critic picks and that `shows` something, once shrunk. It starts from the request's seeds.

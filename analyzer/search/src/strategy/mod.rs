@@ -7,6 +7,7 @@ mod guided;
 mod isolation;
 mod lanes;
 mod ranges;
+mod sparing;
 mod stealing;
 mod toward;
 
@@ -20,6 +21,7 @@ pub use self::guided::Guide;
 pub(crate) use self::isolation::{Crossing, ISOLATED};
 pub use self::lanes::Lanes;
 pub use self::ranges::Shard;
+pub(crate) use self::sparing::Sparing;
 pub(crate) use self::stealing::Worker;
 pub use self::toward::Toward;
 use crate::run::{Going, Leave, Run};

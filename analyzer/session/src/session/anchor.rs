@@ -81,7 +81,6 @@ impl Session {
             }
             self.anchor_in_round(against.round, is_next_save || has_switched, linked);
         }
-        self.remember(linked);
         if let Some(anchor) = &mut self.anchor {
             anchor.baselines.learn_from(&self.baselines);
             self.baselines = anchor.baselines.clone();
@@ -145,7 +144,7 @@ impl Session {
             &self.path,
             linked.text(),
         );
-        let link = |text: String| self.analyzer.link(&self.path, text.into(), snapshot).ok();
+        let link = |text| self.analyzer.link(&self.path, text, snapshot).ok();
         let pinned = earlier.pinned.filter(|(pin, _)| *choice == BaselineChoice::Pinned(*pin));
         let pinned = pinned.and_then(|(pin, text)| Some((pin, link(text)?)));
         self.previous = earlier.previous.and_then(link);
@@ -154,9 +153,9 @@ impl Session {
         }
     }
 
-    fn remember(&self, linked: &Linked) {
-        let text =
-            |version: &Arc<Linked>| (version.text() != linked.text()).then(|| version.text().to_string());
+    /// Gives the work of keeping the baselines' texts, which can wait until the user has a first word.
+    pub(super) fn remembering(&self, linked: &Linked) -> impl FnOnce() + use<> {
+        let text = |version: &Arc<Linked>| (version.text() != linked.text()).then(|| version.text().clone());
         let pinned = match &self.anchor {
             Some(Anchor { kind: Kind::Pin(pin), version: Some(version), .. }) => {
                 text(version).map(|text| (*pin, text))
@@ -164,12 +163,8 @@ impl Session {
             _ => None,
         };
         let earlier = Earlier { previous: self.previous.as_ref().and_then(text), pinned };
-        self.analyzer.saves().keep(
-            self.analyzer.cache().setup().store.as_deref(),
-            &self.path,
-            linked.text(),
-            earlier,
-        );
+        let (analyzer, path, text) = (self.analyzer.clone(), self.path.clone(), linked.text().clone());
+        move || analyzer.saves().keep(analyzer.cache().setup().store.as_deref(), &path, &text, earlier)
     }
 
     /// No save has seen the other branch, so its commit stands for the previous one.

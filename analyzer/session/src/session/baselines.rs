@@ -9,7 +9,7 @@ use pathlens_project::{Linked, extent};
 use pathlens_report::{NEW_FUNCTION, Stowed, StowedFindings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::doubts::{has_same_text, written};
+use super::doubts::{Named, has_same_text, written};
 use super::outline::{has_errors, words_in};
 use super::version::{Baseline, Doubt, is_broken, is_missing};
 
@@ -59,6 +59,7 @@ impl Baselines {
         let mut gone = self.gone(program, functions, &words);
         let olds = programs(gone.iter());
         let matches: Vec<_> = olds.iter().map(|old| ProgramMatch::new(old, program)).collect();
+        let mut named = Named::default();
         let mut tasks: Vec<_> = (functions.iter())
             .map(|at| {
                 let name = program.key(*at);
@@ -71,7 +72,7 @@ impl Baselines {
                 }
                 let mut new = Baseline::new(program, *at, &linked.unseen, old.as_ref());
                 match old {
-                    Some(old) => Task::between(old, new),
+                    Some(old) => Task::between(old, new, &mut named),
                     None if is_added => Task::Added(new),
                     None => {
                         new.doubt = (!is_first).then(|| Doubt::new("its baseline does not compile"));
@@ -152,6 +153,7 @@ impl Baselines {
         let (dropped, [kept, ..]) = olds.split_at(olds.len().saturating_sub(MOST_OLD_VERSIONS)) else {
             return;
         };
+        let mut named = Named::default();
         for task in tasks {
             if let Task::Changed { old, new } = task
                 && dropped.iter().any(|version| Arc::ptr_eq(version, &old.program))
@@ -161,7 +163,7 @@ impl Baselines {
                 later.findings = old.findings.clone().filter(|_| later.fingerprint == old.fingerprint);
                 self.by_name.insert(later.name().clone(), later.clone());
                 let new = Baseline::new(program, new.function, &new.unseen, Some(&later));
-                *task = Task::between(later, new);
+                *task = Task::between(later, new, &mut named);
             }
         }
     }
@@ -189,8 +191,8 @@ impl Baselines {
 }
 
 impl Task {
-    fn between(old: Baseline, new: Baseline) -> Self {
-        let doubt = Doubt::between(&old, &new);
+    fn between(old: Baseline, new: Baseline, named: &mut Named) -> Self {
+        let doubt = Doubt::between(&old, &new, named);
         if old.fingerprint == new.fingerprint && old.name() == new.name() {
             return Self::Unchanged(Baseline { findings: old.findings, doubt, ..new });
         }
@@ -234,6 +236,15 @@ impl Task {
 
     pub(super) fn compared_with(&self) -> Option<&Baseline> {
         if let Self::Changed { old, .. } = self { Some(old) } else { None }
+    }
+
+    /// Whether no edit bears on it, and it has yet to be explored.
+    pub(super) fn can_wait(&self) -> bool {
+        matches!(self, Self::First(_) | Self::Unchanged(Baseline { findings: None, .. }))
+    }
+
+    pub(super) fn is_edited_since(&self, previous: Option<&Program>) -> bool {
+        self.urgency(previous) == 0
     }
 
     /// Lower runs sooner: what this save edited, what costs nothing, earlier edits, what an edit reaches, and the rest.

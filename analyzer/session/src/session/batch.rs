@@ -1,5 +1,6 @@
 //! The tasks of one version: their order, and the threads that they run on.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 use crate::attention::Attention;
 use pathlens_change::ProgramMatch;
 use pathlens_ir::Program;
-use pathlens_project::Linked;
+use pathlens_project::{Linked, extent};
 use pathlens_report::FunctionReport;
 use pathlens_search::Stop;
 
@@ -23,7 +24,13 @@ use crate::threads::on_large_stack;
 const LARGE_FILE: usize = 128 << 10;
 /// How many functions may run out of turn at once.
 const MOST_ASIDE: usize = 3;
+/// How many of the functions that one save has edited get a short search first.
+const MOST_GLANCES: usize = 4;
 const LOOK_FOR_CANCEL: Duration = Duration::from_millis(2);
+
+/// A file that takes no longer is done before any of it is left to the background.
+const HEAD_START: Duration = Duration::from_secs(1);
+const LOOK_FOR_WORK: Duration = Duration::from_millis(20);
 
 pub(super) struct Batch {
     analyzer: Analyzer,
@@ -102,38 +109,89 @@ impl Batch {
         edited = edited.filter(|at| self.start(*at));
         let first = edited;
         self.with_runner(tasks, |runner| {
-            let slow = edited
-                .zip(save.as_ref())
-                .filter(|(at, save)| runner.is_slow(&tasks[*at], save.start.elapsed()));
-            // The pool may still be busy with the run before.
-            let glance = slow.and_then(|(at, _)| on_large_stack(|| runner.glance(&tasks[at])).ok()?);
-            if save.as_ref().is_some_and(|it| it.previous.is_some()) && (glance.is_some() || edited.is_none())
-            {
-                edited = None;
-                tell(News::FirstWord(glance.map(Arc::new)));
+            if let Some(save) = save.as_ref().filter(|it| it.previous.is_some()) {
+                let is_fresh = |at: &&usize| tasks[**at].is_edited_since(save.previous.as_deref());
+                let fresh = order.iter().skip(1).take_while(is_fresh).take(MOST_GLANCES - 1);
+                for at in edited.into_iter().chain(fresh.copied()) {
+                    // The pool may still be busy with the run before.
+                    let is_slow = runner.is_slow(&tasks[at], save.start.elapsed());
+                    if let Some(glance) =
+                        is_slow.then(|| on_large_stack(|| runner.glance(&tasks[at])).ok()?).flatten()
+                    {
+                        edited.take_if(|edited| *edited == at);
+                        tell(News::FirstWord(Some(glance.into())));
+                    }
+                }
+                first.is_none().then(|| tell(News::FirstWord(None)));
             }
 
             let is_wanted = || !runner.canceled.load(Ordering::Relaxed);
-            let work = |index: &usize| {
-                (first == Some(*index) || self.start(*index)).then(|| runner.run(&tasks[*index]))
+            let work = |index: &usize| runner.run(&tasks[*index]);
+            let mut finish = |&index: &usize, result: Result<FunctionReport, String>| {
+                // After Ctrl-C, the user still wants what was found.
+                if is_wanted() || save.is_none() {
+                    let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
+                    tell(News::Finished(index, Arc::new(report)));
+                    edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
+                }
             };
             let is_frugal =
                 save.is_some() && linked.settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
             let most_at_once = if is_frugal { 1 } else { usize::MAX };
-            analyzer.pool().run(
-                most_at_once,
-                order.iter().take_while(|_| is_wanted()),
-                work,
-                |&index, result| {
-                    // After Ctrl-C, the user still wants what was found.
-                    if let Some(result) = result.transpose().filter(|_| is_wanted() || save.is_none()) {
-                        let report = result.unwrap_or_else(|cause| runner.failed(&tasks[index], &cause));
-                        tell(News::Finished(index, Arc::new(report)));
-                        edited.take_if(|edited| *edited == index).inspect(|_| tell(News::FirstWord(None)));
-                    }
-                },
-            );
+            let (mut first, mut rest) = (first.map(|_| &order[0]), &order[..]);
+            while is_wanted() && (first.is_some() || self.pass_over_started(&mut rest)) {
+                let pressing = std::iter::from_fn(|| first.take().or_else(|| self.take_pressing(&mut rest)));
+                analyzer.pool().run(most_at_once, pressing.take_while(|_| is_wanted()), work, &mut finish);
+                if self.pass_over_started(&mut rest) && analyzer.pool().is_busy() {
+                    thread::sleep(LOOK_FOR_WORK);
+                } else if !rest.is_empty() && is_wanted() {
+                    let is_calm = |rest| {
+                        is_wanted() && !analyzer.pool().is_busy() && self.next_pressing(rest).is_none()
+                    };
+                    let idle = std::iter::from_fn(|| {
+                        (self.pass_over_started(&mut rest) && is_calm(rest)).then(|| &rest[0])
+                    });
+                    analyzer.background().run(
+                        most_at_once,
+                        idle.filter(|at| self.start(**at)),
+                        work,
+                        &mut finish,
+                    );
+                }
+            }
         });
+    }
+
+    /// False if no task is left.
+    fn pass_over_started(&self, rest: &mut &[usize]) -> bool {
+        *rest = &rest[rest.iter().take_while(|at| self.is_started(**at)).count()..];
+        !rest.is_empty()
+    }
+
+    fn take_pressing<'a>(&self, rest: &mut &'a [usize]) -> Option<&'a usize> {
+        std::iter::from_fn(|| self.pass_over_started(rest).then(|| self.next_pressing(rest))?)
+            .find(|at| self.start(**at))
+    }
+
+    /// What an edit reaches, then what the user looks at, and then the rest if someone waits for it.
+    fn next_pressing<'a>(&self, rest: &'a [usize]) -> Option<&'a usize> {
+        let next = rest.first()?;
+        let Some(save) = self.save.as_ref().filter(|_| self.tasks[*next].can_wait()) else {
+            return Some(next);
+        };
+        let shown = |place: Range<usize>| {
+            let is_shown = |at: &&usize| {
+                let span = self.tasks[**at].new_function().and_then(|it| extent(&self.linked.program, it));
+                span.is_some_and(|it| it.start as usize <= place.end && place.start <= it.end as usize)
+            };
+            rest.iter().filter(|at| !self.is_started(**at)).find(is_shown)
+        };
+        let is_awaited = save.attention.waits_for_all() || save.start.elapsed() < HEAD_START;
+        save.attention.places().into_iter().find_map(shown).or(is_awaited.then_some(next))
+    }
+
+    fn is_started(&self, index: usize) -> bool {
+        self.started[index].load(Ordering::Relaxed)
     }
 
     /// Runs one function without waiting for the pool, unless it has been started.
@@ -165,8 +223,7 @@ impl Batch {
             canceled: save.as_ref().map_or(Stop::interruption(), |save| &save.canceled),
             comparisons,
             samples: &[],
-            is_glance: false,
-            starts_warm: save.is_some() || linked.settings.resume,
+            is_in_editor: save.is_some(),
         })
     }
 }

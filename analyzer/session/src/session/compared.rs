@@ -6,8 +6,9 @@ use pathlens_change::Comparison;
 use pathlens_ir::Name;
 use pathlens_project::locked;
 use pathlens_prove::Verdict;
-use pathlens_report::Stowed;
+use pathlens_report::{Stowed, StowedFindings, decode, encode};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::baselines::Task;
 use super::version::Baseline;
@@ -22,6 +23,27 @@ pub(super) struct Compared {
     pub(super) comparison: Comparison,
     pub(super) verdict: Verdict,
     pub(super) timed_out: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<'a, T> {
+    #[serde(borrow)]
+    findings: [&'a [u8]; 2],
+    outcome: T,
+}
+
+impl Compared {
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        let [old, new] = [&self.old, &self.new].map(|it| it.findings.to_bytes());
+        encode(&Stored { findings: [&old, &new], outcome: (&self.comparison, &self.verdict) })
+    }
+
+    /// The versions must have the types of those that were compared.
+    pub(super) fn from_bytes(bytes: &[u8], old: &Baseline, new: &Baseline) -> Option<Self> {
+        let Stored { findings, outcome: (comparison, verdict) } = decode(bytes)?;
+        let [before, after] = findings.map(StowedFindings::from_bytes);
+        Some(Self { old: old.with(before?), new: new.with(after?), comparison, verdict, timed_out: false })
+    }
 }
 
 type Key = [(Name, u128); 2];

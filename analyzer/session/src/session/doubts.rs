@@ -3,23 +3,28 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use pathlens_ir::{Name, Program, SymbolRef, Terminator};
-use pathlens_project::{MOST_COMPILED, Unseen, extent, identity, is_same_text, spelled_from};
+use pathlens_ir::{Definition, Name, Program, SymbolRef, Terminator};
+use pathlens_project::{Unseen, extent, identity, is_same_text, spelled_from};
 use pathlens_report::{Location, NOT_COMPILED, describe};
+use rustc_hash::FxHashMap;
 
 use super::inactive::uncompiled_edits;
 use super::outline::words_in;
 use super::version::{Baseline, Doubt, is_missing};
 
+/// For each old version, the new one's functions that name an edit in code that cannot be run.
+#[derive(Default)]
+pub(super) struct Named(FxHashMap<*const Program, Vec<SymbolRef>>);
+
 impl Doubt {
     /// On two versions of one function.
-    pub(super) fn between(old: &Baseline, new: &Baseline) -> Option<Self> {
+    pub(super) fn between(old: &Baseline, new: &Baseline, named: &mut Named) -> Option<Self> {
         let is_edited = |name: &&Name| !has_same_text(&old.program, &new.program, name);
         let broken = new.broken.intersection(&old.broken).find(is_edited);
         let broken =
             broken.map(|name| Self::new(&format!("`{}` was edited, and does not compile", written(name))));
         let doubt = unseen_edit(old, new).or(broken);
-        doubt.or_else(|| uncompiled_edit(old, new)).or_else(|| hidden_use(old, new))
+        doubt.or_else(|| uncompiled_edit(old, new)).or_else(|| hidden_use(old, new, named))
     }
 }
 
@@ -40,20 +45,13 @@ fn text_of<'a>(program: &'a Program, key: &str) -> Option<&'a str> {
 }
 
 fn unseen_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
-    if [old, new].iter().all(|version| *version.unseen == Unseen::default()) {
+    let has_nothing_old = old.unseen.doubts.is_empty() && old.unseen.edited.is_empty();
+    let is_alike = old.fingerprint == new.fingerprint && old.unseen == new.unseen;
+    if (has_nothing_old && is_alike) || [old, new].iter().all(|version| *version.unseen == Unseen::default())
+    {
         return None;
     }
     let reach = [old, new].map(|version| version.program.closure(version.function));
-    for (cut, whole, reach) in [(old, new, &reach[1]), (new, old, &reach[0])] {
-        let is_cut = |name| cut.unseen.unlinked.get(name).is_some_and(|it| it.is_past_limit);
-        let linked =
-            reach.iter().filter(|at| !is_missing(&whole.program, **at)).map(|at| whole.program.symbol(*at));
-        if let Some(name) = linked.filter(|it| it.is_public).map(|it| &it.name).find(|name| is_cut(*name)) {
-            let cause =
-                format!("in one version, `{name}` lies past the limit of {MOST_COMPILED} linked files");
-            return Some(Doubt { voids_a_witness: true, ..Doubt::new(&cause) });
-        }
-    }
     let [before, after] = [(old, &reach[0]), (new, &reach[1])].map(|(version, reach)| {
         let flags = version.unseen.flags.iter().filter(|(unit, _)| reach.iter().any(|at| at.unit == *unit));
         BTreeSet::from_iter(flags.map(|(_, flag)| flag))
@@ -71,30 +69,25 @@ fn unseen_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
 }
 
 fn unlinked_edit(name: &Name, old: &Baseline, new: &Baseline) -> Option<String> {
-    let [before, after] = [old, new].map(|version| version.unseen.unlinked.get(name));
-    let why = match before.map(|it| it.is_past_limit) {
-        Some(true) => format!("it lies past the limit of {MOST_COMPILED} linked files"),
-        Some(false) => "it has several definitions".to_owned(),
-        None => "no compile database links that file with this one".to_owned(),
+    let [before, after] = [old, new].map(|version| version.unseen.rivals.get(name));
+    let why = if before.is_some() {
+        "it has several definitions"
+    } else {
+        "no compile database links that file with this one"
     };
     if let Some(file) = old.unseen.edited.get(name) {
         let file = spelled_from(&identity(".".as_ref()), file).display().to_string();
         return Some(format!("the change reaches `{name}` in {file}, which is not followed, since {why}"));
     }
-    (before?.digest? != after?.digest?)
+    ((*before?)? != (*after?)?)
         .then(|| format!("the change may reach `{name}`, which is not followed, since {why}"))
 }
 
 /// Code that cannot be lowered refers to nothing, so only its text tells what it uses.
-fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
+fn hidden_use(old: &Baseline, new: &Baseline, named: &mut Named) -> Option<Doubt> {
     if old.fingerprint != new.fingerprint || Arc::ptr_eq(&old.program, &new.program) {
         return None;
     }
-    let is_partial = |at: &SymbolRef| {
-        new.program.function(*at).is_none_or(|function| {
-            function.blocks.iter().any(|block| matches!(block.terminator.0, Terminator::Unsupported(_)))
-        })
-    };
     let is_edited = |word: &str, user: SymbolRef| {
         let is_visible = |at: &SymbolRef| at.unit == user.unit || new.program.symbol(*at).is_public;
         let before = old.program.find(word).map(|at| old.program.fingerprint(at));
@@ -102,15 +95,31 @@ fn hidden_use(old: &Baseline, new: &Baseline) -> Option<Doubt> {
         before.zip(after).is_some_and(|(before, after)| before != after)
             || old.unseen.edited.contains_key(word)
     };
-    let mut partial = new.program.closure(new.function).into_iter().filter(is_partial);
-    let name = partial.find_map(|user| {
+    let word = |user: SymbolRef| {
         words_in(text_of(&new.program, new.program.key(user))?).find(|word| is_edited(word, user))
-    })?;
+    };
+    let find = || partial_functions(&new.program).filter(|user| word(*user).is_some()).collect();
+    let users = named.0.entry(Arc::as_ptr(&old.program)).or_insert_with(find);
+    let reach = if users.is_empty() { vec![] } else { new.program.closure(new.function) };
+    let name = reach.into_iter().filter(|at| users.contains(at)).find_map(word)?;
     Some(Doubt::new(&format!("the change reaches `{name}`, which it names in code that cannot be run")))
 }
 
+/// Those with code that could not be lowered.
+fn partial_functions(program: &Program) -> impl Iterator<Item = SymbolRef> {
+    let units = (0..).zip(program.units());
+    let all = units.flat_map(|(unit, it)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+    all.filter(|at| match &program.symbol(*at).definition {
+        Definition::Function(body) => {
+            body.blocks.iter().any(|it| matches!(it.terminator.0, Terminator::Unsupported(_)))
+        }
+        definition => matches!(definition, Definition::Broken { .. }),
+    })
+}
+
 fn uncompiled_edit(old: &Baseline, new: &Baseline) -> Option<Doubt> {
-    if old.fingerprint != new.fingerprint {
+    let [before, after] = [old, new].map(|version| text_of(&version.program, version.name()));
+    if old.fingerprint != new.fingerprint || before == after {
         return None;
     }
     let (before, after) = (old.program.main(), new.program.main());

@@ -106,11 +106,13 @@ impl Session {
             return None;
         }
         let start = Instant::now();
-        let report = match self.analyzer.link(&self.path, text.clone(), snapshot) {
+        let report = match self.analyzer.link_open(&self.path, text.clone(), snapshot) {
             Ok(linked) => {
                 let previous = self.latest.as_ref().map(|latest| latest.program.clone());
+                previous.as_ref().inspect(|previous| linked.program.inherit(previous));
                 self.adopt_settings(&linked);
                 let (baseline, note) = self.choose_baselines(&linked, snapshot, against);
+                let mut remember = baseline.is_some().then(|| self.remembering(&linked));
                 let (mut outline, tasks) = self.plan(&linked);
                 outline.baseline = baseline;
                 outline.warnings.extend(note);
@@ -119,7 +121,13 @@ impl Session {
                 on_event(Event::Located(self.interest()));
                 let save =
                     Save { previous, start, canceled: canceled.clone(), attention: self.attention.clone() };
-                self.run(&linked, self.head_of(&linked, outline), tasks, Some(save), on_event)
+                let report =
+                    self.run(&linked, self.head_of(&linked, outline), tasks, Some(save), &mut |event| {
+                        on_event(event);
+                        remember.take().into_iter().for_each(|remember| remember());
+                    });
+                remember.into_iter().for_each(|remember| remember());
+                report
             }
             Err(error) => {
                 let report = FileReport::failed(&self.path, &error);

@@ -10,12 +10,14 @@ use std::time::{Duration, Instant};
 
 use pathlens_change::{Analysis, Means, ProgramMatch, Side, analyze, analyze_baseline};
 use pathlens_flow::{Callers, shapes};
-use pathlens_ir::{Definition, Program, Span, SymbolRef};
+use pathlens_ir::{Definition, Program, Span, SymbolRef, digest_of};
 use pathlens_project::{Linked, extent};
-use pathlens_prove::{Behavior, reanalyze};
+use pathlens_prove::{Behavior, glance, reanalyze};
 use pathlens_report::describe::Edit;
-use pathlens_report::{Analyzed, FunctionReport, Limits, Location, Stats, Status, Stowed, describe};
-use pathlens_search::{Allowance, Cut, CutReason, Seed, Stop, replay};
+use pathlens_report::{
+    Analyzed, Findings, FunctionReport, Limits, Location, Stats, Status, Stowed, describe,
+};
+use pathlens_search::{Allowance, Budget, Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
 
 use super::baselines::Task;
@@ -23,7 +25,8 @@ use super::compared::{Compared, Comparisons};
 use super::version::{Baseline, Doubt};
 use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
-use crate::{resume, seeds};
+use crate::results::Results;
+use crate::resume;
 
 /// The share of a function's effort that goes to a baseline that has not been explored yet.
 const BASELINE_SHARE: f64 = 0.25;
@@ -33,13 +36,14 @@ const REPLAY_SHARE: f64 = 0.05;
 const CLAIMS_SHARE: f64 = 0.15;
 
 /// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
-const QUICK: Duration = Duration::from_millis(100);
+const QUICK: Duration = Duration::from_millis(15);
 /// About how many explorations' time a comparison takes.
 const COMPARISON_COST: u32 = 3;
-const GLANCE_EFFORT: f64 = 0.0125;
+/// For a baseline that has not been explored yet, and then for the versions side by side.
+const GLANCE_EFFORTS: [f64; 2] = [0.004, 0.03];
 /// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
 const GLANCE_SECONDS: f64 = 0.25;
-const GLANCE_PATHS: usize = 12;
+const GLANCE_PATHS: usize = 24;
 /// Most proofs need far less, and one shows at once that all is well.
 const GLANCE_PROOF_EFFORT: f64 = 0.25;
 
@@ -53,15 +57,38 @@ pub(super) struct Runner<'a> {
     pub(super) canceled: &'a Arc<AtomicBool>,
     pub(super) comparisons: &'a Comparisons,
     pub(super) samples: &'a [Seed],
-    /// If so, it leaves nothing in the store or the stowage.
-    pub(super) is_glance: bool,
-    /// Stored seeds change which inputs a report shows, and a command's report must not depend on what ran before.
-    pub(super) starts_warm: bool,
+    pub(super) is_in_editor: bool,
 }
 
 impl Runner<'_> {
-    /// With the function's samples, if it has any, and limits that hold them.
     pub(super) fn run(&self, task: &Task) -> FunctionReport {
+        let owner = self.owner(task);
+        let mut report = match (owner, self.linked.settings.shard) {
+            (Some(owner), Some((number, _))) if owner != number => self.left_to(owner, task),
+            _ => self.run_own(task),
+        };
+        owner
+            .zip(self.linked.settings.shard)
+            .inspect(|(owner, shard)| describe::mark_owner(&mut report, *shard, *owner));
+        report
+    }
+
+    /// The shard that a function falls to, if each takes whole ones.
+    fn owner(&self, task: &Task) -> Option<u32> {
+        let (_, count) = self.linked.settings.shard.filter(|_| self.linked.settings.shards_functions)?;
+        let (program, function) = self.subject(task);
+        let place = digest_of((program.main().files[0].path.file_name(), program.key(function)));
+        Some((place % u128::from(count)) as u32 + 1)
+    }
+
+    fn left_to(&self, owner: u32, task: &Task) -> FunctionReport {
+        let (program, function) = self.subject(task);
+        let report = unexplored(program, function, format!("it falls to shard {owner} (--shard)"));
+        FunctionReport { status: Status::Bounded, ..report }
+    }
+
+    /// With the function's samples, if it has any, and limits that hold them.
+    fn run_own(&self, task: &Task) -> FunctionReport {
         let (program, function) = self.subject(task);
         let (samples, limits) = self.linked.samples(program.key(function));
         let samples = &[samples, &self.analyzer.examples(self.linked, program.key(function))].concat();
@@ -130,17 +157,16 @@ impl Runner<'_> {
     }
 
     fn explore(&self, baseline: &Baseline) -> Stowed {
+        let (version, results) = (baseline.version(), self.results());
+        if let Some(findings) = results.as_ref().and_then(|it| it.findings(version, self.premises(baseline)))
+        {
+            return baseline.with(findings);
+        }
         let (start, stop) = (Instant::now(), self.limits.stop(self.canceled));
-        let (version, means) = (baseline.version(), self.means(&stop));
+        let means = self.means(&stop);
         let resumed =
             self.linked.settings.resume.then(|| resume::resumed(version, means, self.limits, self.canceled));
-        let warm =
-            resumed.flatten().or_else(|| self.starts_warm.then(|| seeds::analyze_warm(version, means))?);
-        let mut analysis = warm.unwrap_or_else(|| {
-            let cold = analyze(version, &[], Means { stop: &self.limits.again(1.0, &stop), ..means });
-            seeds::keep(version, means, &cold);
-            cold
-        });
+        let mut analysis = resumed.flatten().unwrap_or_else(|| analyze(version, &[], means));
         let cuts = &mut analysis.exploration.cuts;
         // A query that the clock stops looks like one that is too hard.
         if let Some(cut) = cuts.last().filter(|_| is_late(&stop)) {
@@ -148,7 +174,15 @@ impl Runner<'_> {
         }
         resume::keep(version, means, &analysis, self.linked.settings.resume);
         self.prove_claims(version, means, &mut analysis);
-        self.stow(baseline, analysis, start)
+        let found = self.stow(baseline, analysis, start);
+        results
+            .filter(|_| !is_cut_short(&stop))
+            .inspect(|it| it.keep_findings(version, &found.findings, true));
+        found
+    }
+
+    fn results(&self) -> Option<Results<'_>> {
+        Results::new(self.analyzer.cache().setup(), self.linked, self.limits, self.is_in_editor)
     }
 
     /// Whether a task is a comparison that is likely to keep the user waiting, who has already `spent` some time.
@@ -158,26 +192,34 @@ impl Runner<'_> {
         !is_quick && self.comparisons.get(old, new).is_none()
     }
 
-    /// What a short search tells of an edit.
+    /// What a short search tells of an edit, if that is a verdict.
     pub(super) fn glance(&self, task: &Task) -> Option<FunctionReport> {
         let Task::Changed { old, new } = task else { return None };
-        let mut limits = self.limits.clone();
+        let ((samples, mut limits), programs) = (self.linked.samples(new.name()), self.matched(old));
         limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
-        (limits.effort, limits.seconds) =
-            (limits.effort.min(GLANCE_EFFORT), limits.seconds.min(GLANCE_SECONDS));
-        // All paths of a complete function are compared sooner than a solver or a fuzzer gives up.
-        let is_complete = old.findings.as_ref().is_some_and(|it| it.is_complete);
-        limits.budget.concrete.take_if(|_| is_complete);
-        let runner = Runner { limits: &limits, is_glance: true, ..*self };
-        let for_proof = if is_complete { 0 } else { Allowance::of(GLANCE_PROOF_EFFORT).left() };
+        limits.seconds = limits.seconds.min(GLANCE_SECONDS);
+        let whole = limits.stop(self.canceled);
+        let stops = GLANCE_EFFORTS
+            .map(|effort| Stop { work: Allowance::of(effort.min(limits.effort)), ..whole.clone() });
+        let means = |stop| Means { samples, ..Means::new(&limits.budget, stop, self.analyzer.cache()) };
+        let known = old.findings.clone().map(|it| old.with(it).open().findings).unwrap_or_else(|| {
+            let budget = &Budget { concrete: None, builds_states: false, ..limits.budget.clone() };
+            let analysis = analyze_baseline(
+                old.version(),
+                new.version(),
+                programs,
+                Means { budget, ..means(&stops[0]) },
+            );
+            Findings::wordless(analysis).into()
+        });
+        let prover = (self.analyzer.proofs(), Allowance::of(GLANCE_PROOF_EFFORT.min(limits.effort)).left());
+        let verdict =
+            glance(old.version(), &known.analysis, new.version(), programs, means(&stops[1]), prover)?;
+        let [before, after] = [old, new].map(|it| Stowed::pathless(&it.program, it.function));
         let compared =
-            runner.compare_afresh(&Baseline { findings: None, ..old.clone() }, new, Some(for_proof));
-        let is_wanted = !self.canceled.load(Ordering::Relaxed);
-        let mut report = is_wanted.then(|| runner.describe(old, new, &compared))?;
-        report.faults.retain(|fault| fault.is_new == Some(true));
-        // How many paths changed is for the whole comparison to say.
-        report.comparison.iter_mut().for_each(|comparison| comparison.causes.clear());
-        Some(self.finish(task, report))
+            Compared { old: before, new: after, comparison: Default::default(), verdict, timed_out: false };
+        (!self.canceled.load(Ordering::Relaxed))
+            .then(|| self.finish(task, self.describe(old, new, &compared)))
     }
 
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
@@ -185,7 +227,12 @@ impl Runner<'_> {
         if let Some(known) = known.filter(|it| it.new.findings.premises == self.premises(new)) {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
-        let compared = Arc::new(self.compare_afresh(old, new, None));
+        let (results, versions, premises) =
+            (self.results(), [old.version(), new.version()], self.premises(new));
+        let stored = results
+            .as_ref()
+            .and_then(|it| Compared::from_bytes(&it.comparison(versions, premises)?, old, new));
+        let compared = Arc::new(stored.unwrap_or_else(|| self.compare_afresh(old, new, results)));
         if self.canceled.load(Ordering::Relaxed) {
             let report = unexplored(&new.program, new.function, describe::CANCELED.to_owned());
             return FunctionReport { status: Status::Bounded, ..report };
@@ -208,10 +255,13 @@ impl Runner<'_> {
         FunctionReport { timed_out: report.timed_out || compared.timed_out, ..report }
     }
 
-    fn compare_afresh(&self, old: &Baseline, new: &Baseline, for_proof: Option<u64>) -> Compared {
+    fn compare_afresh(&self, old: &Baseline, new: &Baseline, results: Option<Results>) -> Compared {
         let (limits, stop, start) = (self.limits, self.limits.stop(self.canceled), Instant::now());
         let (version, means, programs) = (new.version(), self.means(&stop), self.matched(old));
-        let before = self.known(old).unwrap_or_else(|| {
+        // Its findings are better than a share of the effort gives, but a command must not depend on having them.
+        let stored =
+            || results.as_ref().filter(|_| self.is_in_editor)?.findings(old.version(), self.premises(old));
+        let before = self.known(old).or_else(|| Some(old.with(stored()?))).unwrap_or_else(|| {
             let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
             self.stow(old, analyze_baseline(old.version(), version, programs, means), start)
         });
@@ -222,7 +272,7 @@ impl Runner<'_> {
             version,
             programs,
             means,
-            (self.analyzer.proofs(), for_proof),
+            self.analyzer.proofs(),
         );
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));
@@ -231,14 +281,18 @@ impl Runner<'_> {
             let path = replay(&new.program, new.function, &seed, &replays);
             comparison.paths[index].strayed = path.map(|mut path| path.tests.swap_remove(0).into());
         }
-        if !self.is_glance {
-            seeds::keep(version, means, &analysis);
-            self.prove_claims(version, means, &mut analysis);
-        }
+        self.prove_claims(version, means, &mut analysis);
         let is_settled =
             analysis.exploration.cuts.is_empty() && matches!(verdict.behavior, Behavior::Same(..));
         let timed_out = is_late(&stop) && !is_settled;
-        Compared { old: before, new: self.stow(new, analysis, start), comparison, verdict, timed_out }
+        let compared =
+            Compared { old: before, new: self.stow(new, analysis, start), comparison, verdict, timed_out };
+        if let Some(results) = results.filter(|_| !is_cut_short(&stop)) {
+            let findings = &compared.new.findings;
+            results.keep_comparison([old.version(), version], findings.premises, compared.to_bytes());
+            self.is_in_editor.then(|| results.keep_findings(version, findings, false));
+        }
+        compared
     }
 
     fn prove_claims(&self, version: Version, means: Means, analysis: &mut Analysis) {
@@ -256,15 +310,11 @@ impl Runner<'_> {
         let analysis =
             if self.limits.stop(self.canceled).is_abandoned() { Analysis::default() } else { analysis };
         let analyzed = Analyzed::new(&version.program, version.function, analysis);
-        let (effort, premises) = (start.elapsed(), self.premises(version));
-        if self.is_glance {
-            return Stowed::whole(analyzed, effort, premises);
-        }
-        self.analyzer.stowage().stow(analyzed, effort, premises)
+        self.analyzer.stowage().stow(analyzed, start.elapsed(), self.premises(version))
     }
 
     fn means<'m>(&'m self, stop: &'m Stop) -> Means<'m> {
-        let shard = self.linked.settings.shard.map(|(number, count)| (number - 1, count));
+        let shard = self.linked.settings.range().map(|(number, count)| (number - 1, count));
         let means = Means::new(&self.limits.budget, stop, self.analyzer.cache());
         Means { directed: self.linked.settings.direction(), shard, samples: self.samples, ..means }
     }
@@ -299,6 +349,11 @@ impl Runner<'_> {
 
 fn is_late(stop: &Stop) -> bool {
     stop.reason() == Some(CutReason::Timeout)
+}
+
+/// By the clock or the user, so that another run would find something else.
+fn is_cut_short(stop: &Stop) -> bool {
+    stop.canceled.load(Ordering::Relaxed) || stop.deadline.is_some_and(|deadline| deadline <= Instant::now())
 }
 
 fn unexplored(program: &Program, function: SymbolRef, reason: String) -> FunctionReport {

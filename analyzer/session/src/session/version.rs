@@ -25,8 +25,6 @@ pub(super) struct Baseline {
 #[derive(Clone)]
 pub(super) struct Doubt {
     pub(super) reason: String,
-    /// Whether the two versions are not linked alike, so that even a difference shows nothing.
-    pub(super) voids_a_witness: bool,
 }
 
 impl Baseline {
@@ -79,13 +77,13 @@ impl Doubt {
 
     pub(super) fn cast_on(&self, report: &mut FunctionReport) {
         let behavior = &mut report.comparison.get_or_insert_default().behavior;
-        if self.voids_a_witness || behavior.verdict != Verdict::Differs {
+        if behavior.verdict != Verdict::Differs {
             *behavior = Behavior::unknown(self.reason.clone());
         }
     }
 
     pub(super) fn worded(reason: String) -> Self {
-        Self { reason, voids_a_witness: false }
+        Self { reason }
     }
 }
 

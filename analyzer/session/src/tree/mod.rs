@@ -3,6 +3,7 @@
 mod moves;
 mod reports;
 
+use pathlens_project::has_extension;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -122,8 +123,7 @@ impl<'a> TreeDiff<'a> {
     }
 
     fn edited_headers(&self) -> Vec<PathBuf> {
-        let mut headers =
-            self.past.files_under(self.past.root(), |file| file.extension().is_some_and(|it| it == "h"));
+        let mut headers = self.past.files_under(self.past.root(), |file| has_extension(file, "h"));
         headers.retain(|header| {
             let texts = self.then.read_afresh(header).ok().zip(self.now.read_afresh(header).ok());
             texts.is_some_and(|(old, new)| !is_same_text(&old, &new))

@@ -38,16 +38,21 @@ impl TreeDiff<'_> {
             if is_told { take(FileReport { baseline: Some(self.past.report()), ..report }) } else { Ok(()) }
         };
         let (mut covered, mut waiting) = (Covered::default(), vec![]);
-        for file in self.files.iter().take_while(|_| !is_interrupted()) {
-            let compared = self.compare(self.analyzer, file, &mut covered);
+        let compare = |analyzer: &Analyzer, file: &File| {
+            let mut own = Covered::default();
+            (self.compare(analyzer, file, &mut own), own)
+        };
+        self.analyzer.in_turn(&self.files, compare, |file, (compared, own)| {
+            covered.definitions.extend(own.definitions);
+            covered.files.extend(own.files);
             // A later file may yet use what this one does not.
             let is_settled = compared.unused.iter().all(|edit| covered.definitions.contains(&edit.key));
             if waiting.is_empty() && is_settled {
-                tell(compared)?;
-            } else {
-                waiting.push((file, compared));
+                return tell(compared);
             }
-        }
+            waiting.push((file, compared));
+            Ok(())
+        })?;
         for (file, mut compared) in waiting {
             self.settle(file, &mut compared, &mut covered);
             tell(compared)?;
@@ -139,7 +144,8 @@ impl TreeDiff<'_> {
             let edited = edited.collect();
             let unseen = unseen_of(&mut before);
             unseen.edited = edited;
-            unseen.unlinked.values_mut().for_each(|unlinked| unlinked.digest = None);
+            // What has been edited tells better.
+            unseen.rivals.values_mut().for_each(|digest| *digest = None);
         }
         Ok([before, after])
     }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Notation, Printer};
 use crate::term::Dag;
 use crate::{Node, Term, Terms, Var};
 
 /// Some terms of an arena, in a tenth of the room. They keep the numbers that they had there.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Excerpt {
     nodes: Vec<(Term, Node, u32)>,
     /// In their order, which decides the side of a comparison that each is shown on.

@@ -17,9 +17,10 @@ use rustc_hash::FxHashMap;
 use crate::{Term, Terms, Var};
 pub use excerpt::{Excerpt, Reading};
 use expr::Expr;
+use serde::{Deserialize, Serialize};
 
 /// The C type of a variable, and how the constants that it is compared with are written.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Notation {
     /// A signed integer.
     Signed,

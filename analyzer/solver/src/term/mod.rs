@@ -7,6 +7,7 @@ use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use dag::{Dag, Step};
 pub use op::{BinaryOp, FloatConversion, FloatOp, mask, to_signed};
@@ -15,15 +16,15 @@ pub(crate) use op::{decode_float, encode_float};
 use crate::domain::Domain;
 
 /// A bit-vector expression of 1 to 128 bits. A truth value has one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Term(u32);
 
 /// An unknown.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Var(u32);
 
 /// The top of a term. `ULe` and `SLe` never occur: `a <= b` is built as `Not(b < a)`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Node {
     /// A value, zero above the term's width.
     Constant(u128),

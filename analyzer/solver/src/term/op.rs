@@ -1,5 +1,7 @@
 //! The operators, and what they give on constants.
 
+use serde::{Deserialize, Serialize};
+
 /// The low `bits` bits, set.
 #[inline]
 pub fn mask(bits: u32) -> u128 {
@@ -13,7 +15,7 @@ pub fn to_signed(bits: u32, value: u128) -> i128 {
 }
 
 /// An operator on two terms of one width, as SMT-LIB defines it. From `Eq` on, the result has one bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {
     /// The sum, which wraps.
     Add,
@@ -60,7 +62,7 @@ pub enum BinaryOp {
 }
 
 /// An operator on the IEEE bits of 32- or 64-bit terms. It rounds to nearest even, and has one NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatOp {
     /// `a + b`.
     Add,
@@ -79,7 +81,7 @@ pub enum FloatOp {
 }
 
 /// An operator with one operand. `ToSigned` and `ToUnsigned` truncate, and give 0 out of range or for NaN.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatConversion {
     /// From a signed integer to the nearest float.
     FromSigned,

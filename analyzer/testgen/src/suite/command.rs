@@ -46,8 +46,11 @@ impl Suite<'_> {
         let files = [self.destination.test_file]
             .into_iter()
             .chain(links.then_some(self.destination.source_file))
-            .chain(others);
-        Ok(words.into_iter().chain(files.map(|it| argument(&self.destination, it))).collect())
+            .chain(others)
+            .collect::<Vec<_>>();
+        // A compiler would take `UP.C` for C++.
+        words.extend(files.iter().any(|it| it.extension() == Some("C".as_ref())).then(|| "-xc".to_owned()));
+        Ok(words.into_iter().chain(files.into_iter().map(|it| argument(&self.destination, it))).collect())
     }
 
     /// Those whose functions the tests call, and those that the command has from earlier tests.

@@ -63,6 +63,9 @@ impl Suite<'_> {
         if draft.is_fresh && !self.frame.has_header && !(self.migrates && self.frame.old_support.is_some()) {
             return Err(unwritable("it needs a process of its own, and the suite has a runner of format 1"));
         }
+        if draft.is_fresh && self.framework == Framework::Ceedling {
+            return Err(unwritable("it needs a process of its own, which Ceedling does not give"));
+        }
         if self.framework == Framework::Ceedling
             && draft.needs.failing.iter().any(|(_, is_elsewhere)| *is_elsewhere)
         {

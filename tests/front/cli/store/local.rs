@@ -20,14 +20,15 @@ fn a_second_process_and_a_renamed_copy_need_no_solver() {
     project.write("hard.c", &HARD.replace("left", "z").replace("right", "a").replace("hard", "other"));
     assert_eq!(check(&project, "").quiet().calls, 0);
 
-    assert!(run(&project, "store stats").stdout.contains("answers 1, counts 0, functions 2"));
+    // Two functions' findings, and the folder's index.
+    assert!(run(&project, "store stats").stdout.contains("answers 1, counts 0, other results 3"));
     assert_eq!(run(&project, "store clear").status, 0);
-    assert!(run(&project, "store stats").stdout.contains("answers 0, counts 0, functions 0"));
+    assert!(run(&project, "store stats").stdout.contains("answers 0, counts 0, other results 0"));
     assert_eq!(check(&project, "").quiet().calls, first.calls);
 }
 
 #[test]
-fn an_editor_leaves_the_seeds_of_its_last_save() {
+fn an_editor_leaves_the_findings_of_its_last_save() {
     let project = project();
     let options = json!({"store": project.path("kept"), "timeout": NO_HURRY});
     let mut editor = Editor::with(&[("hard.c", &HARD.replace("77", "78"))], json!({}), options);

@@ -1,0 +1,174 @@
+//! Takes the subtrees that an edit cannot reach from the search of the version before, with no step run.
+//!
+//! A fault's severity, and whether a side is impossible, are facts about the whole tree. Where the two searches together
+//! do not settle one, the whole tree is searched after all.
+
+use std::cell::RefCell;
+
+use pathlens_exec::tree::trail::mix;
+use pathlens_ir::{BlockId, Program, SymbolRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::exploration::sort_paths;
+use crate::focus::Focus;
+use crate::real::is_one_fault;
+use crate::strategy::{Boxed, Sparing};
+use crate::{Course, Exploration, Fault, Path, Place, Relations, Request, Test};
+
+/// The search of the version before, whose seeds are among the request's.
+#[derive(Clone, Copy)]
+pub struct Reuse<'a> {
+    /// What it found.
+    pub earlier: &'a Exploration,
+    /// In any block but these, both versions do the same, with the same numbers for blocks, nodes and origins.
+    pub edited: &'a [(SymbolRef, BlockId)],
+}
+
+pub(crate) struct Heir<'a> {
+    request: &'a Request<'a>,
+    earlier: &'a Exploration,
+    edit: Focus<'a>,
+    spared: RefCell<FxHashSet<u64>>,
+}
+
+impl<'a> Heir<'a> {
+    /// `None` if nothing can be taken over.
+    pub(crate) fn new(request: &'a Request<'a>) -> Option<Self> {
+        let Reuse { earlier, edited } = request.reuse?;
+        let edit = Focus::new(request.program, request.function, edited.iter().copied().collect());
+        let this = Self { request, earlier, edit, spared: RefCell::default() };
+        let is_of_use = !this.edit.has_indirect_route
+            && earlier.faults.iter().all(|it| it.claim.is_none())
+            && (!earlier.cuts.is_empty() || earlier.relations == Relations::default())
+            && earlier.paths.iter().any(|path| !this.runs_the_edit(&path.course));
+        is_of_use.then_some(this)
+    }
+
+    pub(crate) fn sparing(&'a self, inner: Boxed<'a>) -> Boxed<'a> {
+        Box::new(Sparing { inner, edit: &self.edit, spared: &self.spared })
+    }
+
+    /// Adds the paths of the subtrees that have been spared so far.
+    pub(crate) fn with_paths(&self, mut found: Exploration) -> Exploration {
+        // A path that leaks shares its seed with that fault, which comes later.
+        let seeds: FxHashMap<_, _> =
+            self.request.seeds.iter().enumerate().rev().map(|(at, it)| (it, at)).collect();
+        let listed = FxHashSet::from_iter(found.paths.iter().map(|path| path.course.hash()));
+        let inherit = |path: &Path| {
+            let test = Test { from_seed: Some(*seeds.get(&path.tests[0].seed)?), ..path.tests[0].clone() };
+            Some(Path {
+                course: path.course.clone(),
+                condition: path.condition.clone(),
+                end: path.end.clone(),
+                tests: vec![test],
+                real: None,
+            })
+        };
+        let spared = self
+            .earlier
+            .paths
+            .iter()
+            .filter(|it| !listed.contains(&it.course.hash()) && self.is_spared(&it.course));
+        found.paths.extend(spared.filter_map(inherit));
+        found.stats.reused = (found.paths.len() - listed.len()) as u64;
+        found.is_pathless_across_files &= found.paths.is_empty();
+        sort_paths(&mut found.paths);
+        found
+    }
+
+    /// Adds all of those subtrees. `None` if the result could differ from that of a whole search.
+    pub(crate) fn complete(&self, found: Exploration) -> Option<Exploration> {
+        if self.spared.borrow().is_empty() {
+            return Some(found);
+        }
+        let (earlier, mut found) = (self.earlier, self.with_paths(found));
+        // Other inputs may get through code that the edit has left alone.
+        found.faults.iter().all(|it| it.claim.is_none() || self.is_edited(&it.place)).then_some(())?;
+        let is_found = |old: &Fault, found: &Exploration| found.faults.iter().any(|it| is_one_fault(it, old));
+        for old in earlier.faults.iter().filter(|it| self.is_spared(&it.course)) {
+            let seeds = Vec::from_iter(
+                (0..self.request.seeds.len()).filter(|at| self.request.seeds[*at] == old.test.seed),
+            );
+            if seeds.is_empty() {
+                continue;
+            }
+            let mut fault = Fault { seeds, ..old.clone() };
+            if let Some(own) =
+                found.faults.iter().position(|it| is_one_fault(it, old)).map(|at| found.faults.remove(at))
+            {
+                let seeds = [&fault.seeds[..], &own.seeds].concat();
+                fault = Fault { seeds, ..if own.severity > fault.severity { own } else { fault } };
+            }
+            found.faults.push(fault);
+        }
+        found.faults.sort_by_key(|it| (it.place.context.function.clone(), it.place.origin, it.kind));
+        found.cuts.extend(earlier.cuts.iter().filter(|it| self.is_spared(&it.course)).cloned());
+        found.assumptions = [&earlier.assumptions[..], &found.assumptions].concat();
+        let mut said = FxHashSet::default();
+        found.assumptions.retain(|sentence| said.insert(sentence.clone()));
+
+        let courses = found.paths.iter().map(|it| &it.course).chain(found.faults.iter().map(|it| &it.course));
+        let own = courses.flat_map(Course::backward).filter(|it| it.context.caller.is_none());
+        let sides = FxHashSet::from_iter(own.map(|it| (it.site, &it.way)));
+        let reached = earlier
+            .branches
+            .reached
+            .iter()
+            .filter(|(site, way)| sides.contains(&(*site, way)))
+            .cloned()
+            .collect();
+        found.branches.absorb(crate::Branches { reached, ..Default::default() });
+        found.branches.all.extend(found.branches.reached.iter().cloned());
+
+        // What only the spared subtrees showed, and no path or fault of theirs records, would be lost.
+        let is_whole = earlier.faults.iter().all(|old| self.is_edited(&old.place) || is_found(old, &found))
+            && (!found.cuts.is_empty()
+                || (earlier.cuts.is_empty()
+                    && found.relations == Relations::default()
+                    && earlier.branches.reached.is_subset(&found.branches.reached)
+                    && found.faults.iter().all(|it| {
+                        it.claim.is_some() || is_survived(self.request.program, it, &found.paths)
+                    })));
+        is_whole.then_some(found)
+    }
+
+    fn is_spared(&self, course: &Course) -> bool {
+        let (spared, decisions) = (self.spared.borrow(), course.decisions());
+        let mut beginnings = decisions.iter().scan(0, |hash, it| {
+            *hash = mix(*hash, it.hash);
+            Some(*hash)
+        });
+        (spared.contains(&0) || beginnings.any(|hash| spared.contains(&hash))) && !self.runs_the_edit(course)
+    }
+
+    fn runs_the_edit(&self, course: &Course) -> bool {
+        let (program, edited) = (self.request.program, self.edited());
+        course
+            .blocks()
+            .any(|(key, block)| edited.iter().any(|(at, own)| *own == block && program.key(*at) == key))
+    }
+
+    /// Whether only edited blocks have code of this origin.
+    fn is_edited(&self, place: &Place) -> bool {
+        blocks_at(self.request.program, place).all(|block| self.edited().contains(&block))
+    }
+
+    fn edited(&self) -> &[(SymbolRef, BlockId)] {
+        self.request.reuse.map_or(&[], |it| it.edited)
+    }
+}
+
+fn blocks_at<'a>(program: &'a Program, place: &'a Place) -> impl Iterator<Item = (SymbolRef, BlockId)> {
+    let body = program.find(&place.context.function).and_then(|at| Some((at, program.function(at)?)));
+    let blocks =
+        body.into_iter().flat_map(|(at, body)| (0..).map(move |id| (at, BlockId(id))).zip(&body.blocks));
+    blocks.filter(|(_, block)| block.origins().any(|it| it == place.origin)).map(|(id, _)| id)
+}
+
+/// Whether some path gets through the code of a fault.
+fn is_survived(program: &Program, fault: &Fault, paths: &[Path]) -> bool {
+    let blocks = Vec::from_iter(
+        blocks_at(program, &fault.place).map(|(_, block)| (&fault.place.context.function, block)),
+    );
+    paths.iter().any(|path| path.course.blocks().any(|block| blocks.contains(&block)))
+}
