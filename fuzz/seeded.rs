@@ -60,16 +60,26 @@ fn word(line: &str) -> Vec<u8> {
 }
 
 macro_rules! targets {
-    ($($name:ident $rounds:literal)*) => {$(
+    ($($name:ident $words:ident $rounds:literal)*) => {$(
         #[test]
         fn $name() {
-            let dictionary = include_str!(concat!("dictionaries/", stringify!($name), ".dict"));
+            let dictionary = include_str!(concat!("dictionaries/", stringify!($words), ".dict"));
             mutate(checks::$name::check, &checks::$name::seeds(), dictionary, $rounds);
         }
     )*};
 }
 
-targets!(preprocessor 1000 c 1000 mini 300 ktest 20_000 suite 200);
+targets! {
+    preprocessor preprocessor 1000
+    c c 1000
+    revision c 100
+    engine c 100
+    index c 3000
+    results results 20_000
+    mini mini 300
+    ktest ktest 20_000
+    suite suite 200
+}
 
 /// A cut that leaves a function open is an error in the file that was cut.
 fn cut_off(text: &str, rounds: usize, compile: impl Fn(&str) -> Unit) {

@@ -2,10 +2,14 @@
 //! in `targets/`, or a seeded generator in `seeded.rs`.
 
 pub mod c;
+pub mod engine;
 mod files;
+pub mod index;
 pub mod ktest;
 pub mod mini;
 pub mod preprocessor;
+pub mod results;
+pub mod revision;
 mod subject;
 pub mod suite;
 mod units;

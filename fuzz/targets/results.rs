@@ -1,0 +1,5 @@
+#![no_main]
+
+use pathlens_fuzz::results::{check, seeds};
+
+libfuzzer_sys::fuzz_target!(init: pathlens_fuzz::write_if_asked(seeds), |input: &[u8]| check(input));
