@@ -1,7 +1,7 @@
 # Sourced by the scripts that drive VS Code: finds or installs what they need, and packages the extension.
 
+# shellcheck source=setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
-editors=${XDG_CACHE_HOME:-$HOME/.cache}/pathlens-tools
 
 has_recent_node() {
     has npm && has node && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
@@ -14,8 +14,9 @@ install_node_modules() (
 )
 
 # Sets CODE_SERVER and CHROMIUM. Fails, with what is lacking in `lacking`, if one can be neither found nor installed.
+# shellcheck disable=SC2034
 find_vscode() {
-    local conda=$editors/code-server
+    local conda=$tools/code-server
     lacking="code-server (put it or micromamba on PATH)"
     if ! CODE_SERVER=$(command -v code-server); then
         CODE_SERVER=$conda/bin/code-server

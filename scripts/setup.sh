@@ -2,6 +2,7 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 rust_version=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/pathlens-tools
 
 fail() {
     echo "error: $*" >&2
@@ -42,6 +43,29 @@ install_missing() {
         has "${wanted%:*}" || missing+=("${wanted#*:}")
     done
     [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
+}
+
+# Prints where a program is: on PATH, if its `--version` has the given text, or else in a folder of its own.
+provide() {
+    local program=$1 version=$2 folder=$tools/$3 found
+    shift 3
+    for found in "$(command -v "$program" || true)" "$folder/bin/$program"; do
+        if [ -x "$found" ] && [[ $("$found" --version) == *"$version"* ]]; then
+            echo "$found"
+            return
+        fi
+    done
+    has micromamba || return 1
+    echo "Installing $*" >&2
+    micromamba create --yes --quiet --prefix "$folder" --override-channels --channel conda-forge "$@" >&2 || return 1
+    echo "$folder/bin/$program"
+}
+
+# Only CI fails for want of a tool.
+lacks() {
+    local reason="$1 is not on PATH, and could not be installed with micromamba"
+    [ -z "${CI:-}" ] || fail "$reason"
+    echo "SKIPPED: $2, because $reason" >&2
 }
 
 # Debian 12's `rustc` is too old. Its `rustc-web` is recent, and would remove the other.
@@ -104,6 +128,8 @@ install_test_tools() {
     has cmake || missing+=(cmake)
     has make || missing+=(make)
     has meson || missing+=(meson)
+    has bear || missing+=(bear)
+    has automake || missing+=(automake)
     has openssl || missing+=(openssl)
     has git || missing+=(git)
     /usr/bin/python3 -c 'import jsonschema' 2>/dev/null || missing+=(python3-jsonschema)
@@ -112,6 +138,15 @@ install_test_tools() {
     has_header jsmn.h || missing+=(libjsmn-dev)
     has_header stb/stb_image.h || missing+=(libstb-dev)
     [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
+}
+
+install_packaging_tools() {
+    local module missing=()
+    for module in pip:pip ensurepip:venv wheel:wheel yaml:yaml; do
+        /usr/bin/python3 -c "import ${module%:*}" 2>/dev/null || missing+=("python3-${module#*:}")
+    done
+    [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
+    install_missing man:man-db unzip jq patchelf pipx pre-commit shellcheck
 }
 
 # The fuzzers are a package of their own, which starts from the versions that the product is built with.

@@ -1,7 +1,7 @@
-// Builds pathlens.vsix. With the path of a pathlens program as its argument, that is bundled.
+// Builds pathlens.vsix. Its arguments are a pathlens program to bundle, and the files to put beside it.
 
 import { copyFile, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
-import { extname, resolve } from "node:path";
+import { basename, extname, resolve } from "node:path";
 import process from "node:process";
 
 import { createVSIX } from "@vscode/vsce";
@@ -35,16 +35,15 @@ const licenses = await Promise.all(["MIT", "APACHE"].map((name) => readFile(`../
 await writeFile("LICENSE.txt", ["You may use pathlens under either of these licenses.\n", ...licenses].join("\n"));
 await copyFile("../../CHANGELOG.md", "CHANGELOG.md");
 
-const server = process.argv[2];
+const [server, ...others] = process.argv.slice(2).map((file) => resolve(process.env.INIT_CWD ?? ".", file));
 if (server) {
   await mkdir("server");
-  await copyFile(
-    resolve(process.env.INIT_CWD ?? ".", server),
-    extname(server) === ".exe" ? "server/pathlens.exe" : "server/pathlens",
-  );
+  await copyFile(server, extname(server) === ".exe" ? "server/pathlens.exe" : "server/pathlens");
+  await Promise.all(others.map((file) => copyFile(file, `server/${basename(file)}`)));
 }
 await createVSIX({
   packagePath: "pathlens.vsix",
+  target: server && `${process.platform}-${process.arch}`,
   dependencies: false,
   allowMissingRepository: true,
 });

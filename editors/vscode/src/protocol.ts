@@ -1,4 +1,4 @@
-// What the server adds to the Language Server Protocol. `docs/server.md` describes it.
+// What the server adds to the Language Server Protocol. `docs/reference/server.md` describes it.
 
 export type Change = "kept" | "invalid" | "new" | "removed" | "unknown";
 

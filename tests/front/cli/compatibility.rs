@@ -88,7 +88,13 @@ fn its_suites_are_migrated_with_a_person_s_edits() {
         let report = project.run("test shop.c --format json").json();
         let new = project.read(suite);
         assert!(report["tests"]["removed"] == 0 && new.contains(&edited), "{report}\n{new}");
-        assert!(new.contains("#include \"pathlens.h\"") && new.len() < old.len() && passes(project), "{new}");
+        let header = "#include \"pathlens.h\"";
+        assert!(new.contains(header) && passes(project), "{new}");
+        assert!(if old.contains(header) {
+            new.len() == old.len() + remark.len()
+        } else {
+            new.len() < old.len()
+        });
         assert_eq!(project.run("test shop.c --check").status, 0);
     });
 }
