@@ -19,17 +19,26 @@ fn page(name: &str) -> String {
     fs::read_to_string(docs().join(name)).unwrap()
 }
 
-/// Runs a page's commands in a copy of a folder's files.
+/// Runs a guide's commands in a copy of a folder. A block of C that starts with a file's name is written there first.
 fn play(name: &str, folder: &Path) {
-    let (project, page) = (Project::new(&[]), page(name));
+    let (project, page) = (Project::new(&[]), page(&format!("guides/{name}.md")));
     for file in folder.read_dir().unwrap().flatten().filter(|file| file.path().is_file()) {
         fs::copy(file.path(), project.path(file.file_name().to_str().unwrap())).unwrap();
     }
-    let blocks = page.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-    let steps: Vec<_> = blocks.flat_map(|block| block.split("$ ").skip(1)).collect();
-    assert!(steps.len() > 5);
+    let blocks = |start| page.split(start).skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    for block in blocks("```c\n// ") {
+        project.write(block.lines().next().unwrap(), &format!("// {block}"));
+    }
+    let steps: Vec<_> = blocks("```console\n").flat_map(|block| block.split("$ ").skip(1)).collect();
+    assert!(steps.len() > 1);
     for (command, shown) in steps.iter().map(|step| step.split_once('\n').unwrap()) {
-        let run = Run::of(around_pathlens("sh", &project.path("")).args(["-c", command]));
+        let mut shell = around_pathlens("sh", &project.path(""));
+        for role in ["AUTHOR", "COMMITTER"] {
+            shell
+                .env(format!("GIT_{role}_NAME"), "pathlens")
+                .env(format!("GIT_{role}_EMAIL"), "pathlens@example.com");
+        }
+        let run = Run::of(shell.args(["-c", command]));
         assert!(
             fits(&run.stdout, shown) && run.stderr.is_empty(),
             "$ {command}\n{}{}",
@@ -40,28 +49,17 @@ fn play(name: &str, folder: &Path) {
 }
 
 #[test]
-fn the_tutorial_shows_what_its_commands_print() {
-    play("tutorial.md", &examples().join("mini"));
-}
-
-#[test]
-fn getting_started_shows_what_its_commands_print() {
-    play("getting-started.md", &examples());
-}
-
-#[test]
-fn the_page_on_tests_shows_the_file_that_is_written() {
-    let (project, page) = (Project::new(&[]), page("tests.md"));
-    let blocks = Vec::from_iter(page.split("```c\n").skip(1).map(|rest| rest.split_once("```").unwrap().0));
-    project.write("stack.h", blocks[0]);
-    project.write("stack.c", blocks[1]);
-    assert_eq!(project.run("test stack.c --run").status, 0);
-    assert_eq!(project.read("tests/test_stack.c"), blocks[2]);
+fn the_guides_show_what_their_commands_print() {
+    for guide in ["install", "first-save", "refactoring", "pull-request", "suite", "property", "firmware"] {
+        play(guide, &examples());
+    }
+    play("mini", &examples().join("mini"));
 }
 
 #[test]
 fn every_command_and_flag_is_in_the_manual() {
-    let (project, manual) = (Project::new(&[]), page("command-line.md") + &page("tests.md"));
+    let (project, manual) =
+        (Project::new(&[]), page("reference/command-line.md") + &page("reference/tests.md"));
     assert_eq!(project.run("man pages").status, 0);
     let commands = [
         "check",
@@ -99,8 +97,9 @@ fn links_lead_to_pages_and_headings() {
         let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
         words.replace(|letter: char| !letter.is_alphanumeric() && letter != '-', "")
     };
+    let parts = ["guides", "reference", "internals"].map(|part| docs().join(part).read_dir().unwrap());
     let pages =
-        docs().read_dir().unwrap().flatten().map(|page| page.path()).chain([docs().join("../README.md")]);
+        parts.into_iter().flatten().flatten().map(|page| page.path()).chain([docs().join("../README.md")]);
     for page in pages.filter(|page| page.extension().is_some_and(|ending| ending == "md")) {
         let text = fs::read_to_string(&page).unwrap();
         let links = text.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);

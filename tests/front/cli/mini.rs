@@ -190,7 +190,8 @@ fn test_blocks_follow_edits_and_leave_a_persons_alone() {
 #[test]
 fn the_examples_and_the_reference_have_no_fault_and_get_passing_tests() {
     let names = examples().join("mini").read_dir().unwrap().flatten().map(|file| file.file_name());
-    let reference = include_str!("../../../docs/mini.md").split("```").nth(1).unwrap().replace("rust\n", "");
+    let reference =
+        include_str!("../../../docs/reference/mini.md").split("```").nth(1).unwrap().replace("rust\n", "");
     for source in names.map(|name| example(&format!("mini/{}", name.display()))).chain([reference]) {
         let project = Project::new(&[("a.mini", &source)]);
         let report = json_of(&project, "check .");

@@ -23,19 +23,6 @@ fn behavior(source: &str, name: &str) -> Value {
 }
 
 #[test]
-fn the_manual_s_refactoring_is_proved_and_its_slip_is_caught() {
-    let blocks: Vec<_> = include_str!("../../../docs/proofs.md").split("```").skip(1).step_by(2).collect();
-    let [old, new] = [0, 1].map(|at| blocks[at].trim_start_matches("c\n"));
-    for (new, shown) in [(new.to_owned(), blocks[2]), (new.replace("size_t left", "uint8_t left"), blocks[3])]
-    {
-        let run = Project::new(&[("old.c", old), ("new.c", &new)])
-            .run(&format!("diff old.c new.c --timeout {NO_HURRY}"));
-        let mut pieces = shown.trim().split('…');
-        assert!(pieces.all(|it| run.stdout.contains(it.trim())), "{}", run.stdout);
-    }
-}
-
-#[test]
 fn a_changed_signature_is_compared_under_what_callers_pass() {
     let added = "static int g(const int *a, «¦int lo, »int n) { int s = 0; for (int i = «0¦lo»; i < n; i++) s ^= a[i]; return s; }
                  int f(const int *a, int n) { return g(a, «¦0, »n); }";
