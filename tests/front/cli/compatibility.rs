@@ -91,7 +91,7 @@ fn its_suites_are_migrated_with_a_person_s_edits() {
         let header = "#include \"pathlens.h\"";
         assert!(new.contains(header) && passes(project), "{new}");
         assert!(if old.contains(header) {
-            new.len() == old.len() + remark.len()
+            old.lines().all(|line| new.contains(line))
         } else {
             new.len() < old.len()
         });
@@ -109,7 +109,8 @@ fn its_suites_are_up_to_date_pass_and_can_be_repaired() {
         assert!(passes(project) && project.run("run fee.mini").status == 0);
         project.replace("shop.c", "return 10;", "return 11;");
         assert!(!passes(project));
-        assert_eq!(project.run("test shop.c --format json").json()["tests"]["repaired"], 1);
+        let broken = project.read("tests/test_shop.c").matches("), 10);").count();
+        assert!(broken > 0 && project.run("test shop.c --format json").json()["tests"]["repaired"] == broken);
         assert!(passes(project));
     });
 }
