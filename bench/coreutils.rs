@@ -71,7 +71,7 @@ fn measure() {
                 "{:.digits$} to {:.digits$} | {:.0}%",
                 without[at],
                 with[at],
-                100.0 * (1.0 - with[at] / without[at])
+                100.0 * ((without[at] - with[at]) / without[at].max(f64::MIN_POSITIVE))
             )
         };
         println!("| {name} | {functions} | {} | {} | {} |", cell(0), cell(1), cell(2));

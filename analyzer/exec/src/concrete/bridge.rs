@@ -16,9 +16,12 @@ use crate::memory::access::Intent;
 use crate::models::tokens::POSITION;
 use crate::models::{Site, evaluate, int, library_object, returns};
 use crate::run::frames::{ARGUMENT_SIZE, frame, passed_as};
-use crate::state::{Block, Cell, Cells, Extent, State, Storage};
+use crate::state::{Block, Cell, Cells, Content, Extent, State, Storage};
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{FaultKind, Relations, price};
+
+/// In bytes. A model writes any number at once, but they are copied back one by one.
+const LONGEST_WRITE: i64 = 1 << 20;
 
 /// The machine is made anew once it holds this much, since it forgets nothing.
 const MOST_BYTES: usize = 4 << 20;
@@ -248,6 +251,12 @@ impl<'p> Engine<'p> {
                 let pointer = self.adopt(mirror, pointer, false)?;
                 self.store(moved(start, cell.start), pointer, POINTER)?;
                 continue;
+            }
+            if cell.content == Content::Unset {
+                continue;
+            }
+            if cell.end - cell.start > LONGEST_WRITE {
+                return Err(End::Unsupported);
             }
             for offset in cell.start..cell.end {
                 if let Value::Bits(byte) = mirror.vm.read(&mut mirror.state, object, offset, BYTE) {
