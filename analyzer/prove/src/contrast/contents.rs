@@ -18,6 +18,11 @@ use super::pointers::{Depth, Item, Pointees, View};
 
 /// The scalars that one pair of outcomes may have to compare.
 const MOST_WORK: usize = 1 << 16;
+/// So many scalars are compared even when the effort is spent.
+const LEAST_WORK: usize = 1 << 8;
+/// Past so many, scalars are mostly inputs that have to be made first, for this many units more.
+const USUAL_WORK: usize = 1 << 12;
+const SURCHARGE: u64 = 200;
 const FAR: i64 = LARGEST_OBJECT as i64;
 
 /// Two objects, and how their bytes correspond.
@@ -184,8 +189,7 @@ impl Comparer<'_, '_> {
             for (mut start, end) in ranges {
                 let end = end.min(limits.until[at]).min(self.last_of_interest(stretch, at, start, limits));
                 while start < end {
-                    self.work += 1;
-                    if self.work > MOST_WORK {
+                    if !self.can_afford_a_scalar() {
                         return self.twins.doubt(format!("{} is too large to compare", subject()));
                     }
                     let (spots, next) = match stretch.is_mapped {
@@ -222,6 +226,15 @@ impl Comparer<'_, '_> {
                 }
             }
         }
+    }
+
+    fn can_afford_a_scalar(&mut self) -> bool {
+        self.work += 1;
+        let effort = &self.machine(OLD).stop.work;
+        if self.work > USUAL_WORK {
+            effort.spend(SURCHARGE);
+        }
+        self.work <= LEAST_WORK || (self.work <= MOST_WORK && effort.left() > 0)
     }
 
     /// Past the last write to either object, one element with no end in sight stands for all.
