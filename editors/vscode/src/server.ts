@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
+import { FollowUps } from "./followUps";
 import { locateServer } from "./locate";
 import { describe, showError, withoutLinks } from "./messages";
 import type { Chosen, FunctionPaths, Status, Target, TreeNode } from "./protocol";
@@ -37,8 +38,10 @@ export class Server implements vscode.Disposable {
   private selector = sources;
   private complaint: string | undefined;
   private restarts = Promise.resolve();
+  private readonly followUps = new FollowUps();
   private readonly subscriptions = [
     this.log,
+    this.followUps,
     vscode.workspace.onDidGrantWorkspaceTrust(() => this.queueRestart()),
     vscode.workspace.onDidChangeConfiguration((event) => {
       if (event.affectsConfiguration("pathlens.server.path")) void this.queueRestart();
@@ -163,6 +166,16 @@ export class Server implements vscode.Disposable {
             this.runs.set(token, progress.message ?? "");
           }
           this.progressed.fire();
+        },
+        provideCodeActions: async (document, range, context, token, next) => {
+          const actions = await next(document, range, context, token);
+          for (const action of actions ?? []) this.followUps.bind(action);
+          return actions;
+        },
+        resolveCodeAction: async (action, token, next) => {
+          const resolved = await next(action, token);
+          this.followUps.bind(resolved);
+          return resolved;
         },
         // The server shows a document only after it has written a test there.
         window: {

@@ -56,8 +56,11 @@ export function session(editor) {
         await run();
       } catch (error) {
         hasFailed = true;
-        await editor.page?.screenshot({ path: "out/failure.png" });
-        if (editor.page) await writeFile("out/failure.html", await editor.page.content());
+        if (editor.page) {
+          await editor.page.screenshot({ path: "out/failure.png" });
+          await writeFile("out/failure.html", await editor.page.content());
+          context.diagnostic(`Notifications: ${JSON.stringify(await editor.notifications())}`);
+        }
         throw error;
       }
     });
@@ -106,6 +109,13 @@ export class Editor {
 
   async seeNo(selector, text) {
     await this.find(selector, text).waitFor({ state: "detached" });
+  }
+
+  /** Also those that have faded. */
+  async notifications() {
+    await this.command("Notifications: Show Notifications");
+    await this.see(".notifications-center");
+    return this.page.locator(".notifications-center .notification-list-item-message").allTextContents();
   }
 
   /** The page inside the execution tree's panel. */
