@@ -65,6 +65,8 @@ impl<'p> Engine<'p> {
                 || input.as_ref().is_some_and(|input| {
                     input.ancestry().all(|it| match it.route() {
                         Route::Coincide(..) => value.bits() == Some(0),
+                        // It has no bytes before a pointer.
+                        Route::Index(_, first) | Route::Bits(_, first, _) => *first >= 0,
                         Route::Outside(_)
                         | Route::Answer(..)
                         | Route::Changed(..)

@@ -131,15 +131,25 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// An offset that comes from a string's own bytes, as `strlen(s) - 1` does, must not lie before it.
+    /// An offset that comes from a string's own bytes, as `strlen(s) - 1` does, must not lie before it. A loop that
+    /// counts down from there soon knows the length, and so has a constant.
     fn check_not_before(&mut self, state: &mut State<'p>, at: Pointer) -> Flow {
-        let (Bits::Term(offset), Some(string)) = (at.offset, self.inputs.pointee(at.object)) else {
-            return Ok(());
+        let is_from_length = match (at.offset, self.inputs.pointee(at.object)) {
+            (Bits::Term(offset), Some(string)) => {
+                let is_own = |var: &_| matches!(self.inputs.identity(*var).route(), Route::Bits(of, ..) if *of == string.input);
+                self.terms.variables(offset).iter().all(is_own)
+            }
+            (Bits::Known(offset), _) => {
+                (offset as i64) < 0
+                    && state.memory.get(at.object).is_some_and(|block| block.is_measured)
+                    && self.codes[state.frame.code].loops.iter().any(|it| it.contains(state.frame.block))
+            }
+            _ => false,
         };
-        let is_own = |var: &_| matches!(self.inputs.identity(*var).route(), Route::Bits(of, ..) if *of == string.input);
-        if !self.terms.variables(offset).iter().all(is_own) {
+        if !is_from_length {
             return Ok(());
         }
+        state.memory.get_mut(at.object).into_iter().for_each(|block| block.is_measured = true);
         let is_inside = self.terms.on_offsets(SLe, Bits::Known(0), at.offset);
         self.require(state, Check::new(FaultKind::OutOfBounds, is_inside, Detail::PastTerminator(at)))
     }

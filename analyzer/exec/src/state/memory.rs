@@ -65,6 +65,8 @@ pub struct Block {
     pub furthest: i64,
     /// How many bytes at the start of a string are known not to end it.
     pub nonzero: i64,
+    /// Whether a string has been indexed by its own length, and so is taken to start at its pointer.
+    pub is_measured: bool,
     /// How many accesses at known offsets have each ruled out some of its sizes.
     pub stretches: u32,
     /// Whether the pointer that it came by is null. False once the path has used it.
@@ -119,6 +121,7 @@ impl Block {
             initial: Cells::default(),
             furthest: 0,
             nonzero: 0,
+            is_measured: false,
             stretches: 0,
             null: Bits::FALSE,
             freed: Bits::FALSE,
