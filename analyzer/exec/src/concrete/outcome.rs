@@ -15,6 +15,8 @@ use crate::tree::trail::mix;
 use crate::value::BYTE;
 
 const LONGEST_TEXT: i64 = 80;
+/// So many bytes that add nothing to a hash are passed over at once. Most of a large buffer does.
+const STRETCH: usize = 64;
 
 /// Hashes that do not depend on where objects lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,8 @@ struct Walk {
     ranks: FxHashMap<usize, u64>,
     /// The same for the shared objects.
     shared: Vec<usize>,
+    /// If so, no one reads the hashes.
+    seeks_pointers: bool,
 }
 
 impl Engine<'_> {
@@ -94,7 +98,7 @@ impl Engine<'_> {
         if self.library.live_blocks == 0 && self.stack.locals.is_empty() && !has_duties {
             return None;
         }
-        let mut walk = Walk::default();
+        let mut walk = Walk { seeks_pointers: true, ..Walk::default() };
         self.result_hash(&mut walk);
         self.memory_hash(&mut walk);
         if !self.inputs.vm.is_main() {
@@ -211,13 +215,27 @@ impl Engine<'_> {
         if object.life == Life::Ended {
             return 1;
         }
+        let seeks_pointers = walk.seeks_pointers;
         let (start, initial, mut hash, mut offset) =
             (object.start as usize, self.inputs.initial(number), 0u64, 0);
         let (bytes, marks) = (
             &self.memory.bytes[start..][..object.room as usize],
             &self.memory.marks[start..][..object.room as usize],
         );
+        let is_blank = |at: usize| {
+            let any = |all: &[u8]| {
+                Some(all.get(at..)?.first_chunk::<STRETCH>()?.iter().fold(0, |any, it| any | it))
+            };
+            let Some(marks) = any(marks).filter(|it| it & Mark::POINTER != Mark::POINTER) else {
+                return false;
+            };
+            marks == Mark::UNSET || seeks_pointers || (at >= initial.len() && any(bytes) == Some(0))
+        };
         while let Some(mark) = marks.get(offset) {
+            if offset % STRETCH == 0 && is_blank(offset) {
+                offset += STRETCH;
+                continue;
+            }
             let change = match *mark {
                 Mark::POINTER => {
                     let pointer = self.pointer_at(start + offset);

@@ -23,6 +23,8 @@ const LEAST_WORK: usize = 1 << 8;
 /// Past so many, scalars are mostly inputs that have to be made first, for this many units more.
 const USUAL_WORK: usize = 1 << 12;
 const SURCHARGE: u64 = 200;
+/// With so many scalars that may differ, one surely does, and the rest would only cost memory.
+const MOST_DIFFERENCES: usize = 1 << 10;
 const FAR: i64 = LARGEST_OBJECT as i64;
 
 /// Two objects, and how their bytes correspond.
@@ -234,7 +236,8 @@ impl Comparer<'_, '_> {
         if self.work > USUAL_WORK {
             effort.spend(SURCHARGE);
         }
-        self.work <= LEAST_WORK || (self.work <= MOST_WORK && effort.left() > 0)
+        self.work <= LEAST_WORK
+            || (self.work <= MOST_WORK && effort.left() > 0 && self.differences.len() < MOST_DIFFERENCES)
     }
 
     /// Past the last write to either object, one element with no end in sight stands for all.
