@@ -122,6 +122,13 @@ pub struct Record {
     pub file: Option<FileId>,
 }
 
+impl Record {
+    /// Whether a `va_list` is made of it.
+    pub fn is_argument_list(&self) -> bool {
+        self.tag.as_deref() == Some("__va_list_tag")
+    }
+}
+
 /// A member of a record.
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub struct Field {

@@ -1,5 +1,6 @@
 //! The statements that build a test's input.
 
+use pathlens_ir::Record;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRef};
@@ -19,7 +20,7 @@ const MOST_ZEROS_SHOWN: usize = 4;
 /// One that no function of the test's makes is never read, so an empty one will do.
 pub(crate) fn is_argument_list(program: &Program, object: &Object) -> bool {
     let record = program.types(object.element).record(object.element.id);
-    record.is_some_and(|record| record.tag.as_deref() == Some("__va_list_tag"))
+    record.is_some_and(Record::is_argument_list)
 }
 
 /// How many elements the function's declaration asks of the object that a parameter points to.

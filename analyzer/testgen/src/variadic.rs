@@ -19,7 +19,7 @@ pub(crate) fn is_extra(binding: &Binding) -> bool {
 pub(crate) fn list_parameter(program: &Program, function: SymbolRef) -> Option<usize> {
     let (parameters, types) = (&program.function(function)?.parameters, &program.unit(function).types);
     let record = types.record(types.pointee(parameters.last()?.ty)?)?;
-    (record.tag.as_deref() == Some("__va_list_tag") && parameters.len() > 1).then(|| parameters.len() - 1)
+    (record.is_argument_list() && parameters.len() > 1).then(|| parameters.len() - 1)
 }
 
 /// Each with the type that it is taken as.

@@ -31,10 +31,13 @@ pub fn built_inputs(request: &Request, counted: &[SymbolRef], cache: &Arc<Cache>
     let (program, function) = (request.program, request.function);
     let plan = Plan::with(program, function, Cast::for_test(program, function)?)?;
     let plan = Plan { counted: counted.to_vec(), ..plan };
+    let units = request.stop.work.left();
     let mut director = Director::new(program, &plan, FxHashSet::default(), request.stop.clone(), None)?;
     director.search(SHARES[0]);
     director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
     director.search(SHARES[2]);
+    // People read these, so shrinking them does not depend on what the search has left.
+    director.stop = request.stop.with_left(units);
     Some(director.cover())
 }
 

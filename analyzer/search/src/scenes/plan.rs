@@ -191,6 +191,8 @@ impl Planner<'_> {
                 .map(Wish::Function)
                 .or(null);
         }
+        // Only a variadic function can make one.
+        types.record(pointee).is_none_or(|it| !it.is_argument_list()).then_some(())?;
         let helpers = Sort::of_parameter(program, function, position)
             .filter(|_| depth < DEEPEST)
             .map(|sort| self.helpers(&sort, depth))

@@ -27,6 +27,7 @@ fn plainer(scene: &Scene) -> Vec<Scene> {
         change(&mut changed);
         all.push(changed);
     };
+    (last > 2).then(|| add(&|it| drop(it.0.drain(1..last))));
     (0..last).rev().for_each(|at| add(&|it| drop(it.0.remove(at))));
     for at in (1..last).filter(|at| scene.0[at - 1].deed == scene.0[*at].deed) {
         let times = scene.0[at].times;
