@@ -108,7 +108,7 @@ impl Part<'_> {
         let label = format!("{}[{}]", severity_name(fault.severity), fault.kind.name());
         self.page.line(2, &[(style, &label), (PLAIN, ": "), (BOLD, &fault.message)]);
         self.quote(&fault.site.location, style);
-        self.page.line(4, &[(DIM, "in "), (CODE, &fault.call())]);
+        self.page.line(4, &[(DIM, "in "), (CODE, &fault.example.call), (PLAIN, &fault.past())]);
         self.setup(&fault.example, &fault.example.call);
         let shown = match self.view {
             View { shows_all: true, .. } => usize::MAX,

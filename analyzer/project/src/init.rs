@@ -69,7 +69,7 @@ fn draft(root: &Path) -> Result<(String, Option<String>), Error> {
     let (plain, rivals) = header_folders(headers.map(PathBuf::as_path), root);
     let advice = (rivals > 0).then(|| {
         format!(
-            "{} with headers of the same names, such as ports, are left out: only the build knows which it uses. \
+            "Headers of the same names, as in ports, keep {} off the include line: only the build knows which it uses. \
              For a compile_commands.json, run {TO_GET_A_DATABASE}.",
             count(rivals, "folder")
         )

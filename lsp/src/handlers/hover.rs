@@ -149,7 +149,9 @@ fn verdict(function: &FunctionReport) -> Vec<String> {
     let mut stories = Vec::from_iter(
         faults
             .iter()
-            .map(|it| format!("{}, in {}", sentence(&it.message), code(&it.call())))
+            .map(|it| {
+                format!("{}, in {}{}", sentence(&it.message), code(&it.example.call), sentence(&it.past()))
+            })
             .chain(differences),
     );
     match (&behavior.witness, stories.first_mut()) {

@@ -120,13 +120,15 @@ impl Cause {
 impl FaultReport {
     /// What goes wrong, and on which input.
     pub fn story(&self) -> String {
-        format!("{}, in {}", self.message, self.call())
+        format!("{}, in {}{}", self.message, self.example.call, self.past())
     }
 
-    /// The input, and what it did before the change if it ran clean.
-    pub fn call(&self) -> String {
-        let before = self.before.as_ref().map(|before| format!(", which {} before", before.past_gist()));
-        format!("{}{}", self.example.call, before.unwrap_or_default())
+    /// A clause to follow the input, if that ran clean before the change.
+    pub fn past(&self) -> String {
+        self.before
+            .as_ref()
+            .map(|before| format!(", which {} before", before.past_gist()))
+            .unwrap_or_default()
     }
 }
 
