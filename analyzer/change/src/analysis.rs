@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use pathlens_ir::{Function, Name, NodeId, NodeKind, Origin, Program, SymbolRef, TypesStamp};
 use pathlens_search::{
-    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore, explore_isolated,
+    Budget, Direction, Exploration, Guide, Order, Path, Request, Seed, Shard, Stop, explore,
+    explore_isolated, restage,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
@@ -84,6 +85,15 @@ pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
     )
 }
 
+/// `earlier` is of the same code, whose state other code built. `None` if it takes [`analyze`] to bring that up to date.
+pub fn analyze_states(version: Version, earlier: &Analysis, means: Means) -> Option<Analysis> {
+    (means.shard.is_none() && earlier.has_types_of(version.program)).then_some(())?;
+    let found = restage(&means.request(version), &earlier.exploration, means.cache)?;
+    let mut analysis = Analysis { proved: earlier.proved.clone(), ..Analysis::of(version.program, found) };
+    analysis.inherit_ids(earlier);
+    Some(analysis)
+}
+
 /// Explores a function apart from the other files that it calls.
 pub fn analyze_isolated(version: Version, means: Means) -> Analysis {
     let request = Request { shard: means.shard(None, None), ..means.request(version) };
@@ -128,6 +138,13 @@ impl Analysis {
         let id =
             |path: &Path| known.get(&path.course.hash()).map_or_else(|| ids.fresh(path), |id| (*id).clone());
         self.ids = self.exploration.paths.iter().map(id).collect();
+    }
+
+    /// Whether the types in its tests mean the same in this program.
+    pub(crate) fn has_types_of(&self, program: &Program) -> bool {
+        let units = program.units();
+        self.types.len() == units.len()
+            && units.iter().zip(&self.types).all(|(unit, stamp)| unit.types.extends_stamped(stamp))
     }
 
     fn explored(request: &Request, means: Means) -> Self {

@@ -26,7 +26,7 @@ mod trim;
 mod untouched;
 mod uses;
 
-pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated};
+pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_isolated, analyze_states};
 pub use cause::Explainer;
 pub use comparison::{Change, Comparison, Location, LostPath, OldTest, PathChange};
 pub use edit::Edit;

@@ -11,13 +11,11 @@ const JUMP_TARGETS: [&str; 2] = ["setjmp", "getcontext"];
 /// The other blocks of the new version. `None` if the edit bears on every path, as by changing what the inputs are.
 pub(crate) fn edited_blocks(edit: &Edit) -> Option<Vec<(SymbolRef, BlockId)>> {
     let ([old, new], means) = ([Side::Old, Side::New].map(|side| edit.version(side)), edit.means);
-    let (units, stamps) = (new.program.units(), &edit.baseline.types);
     let is_plain = means.shard.is_none()
         && means.directed.is_none()
         && means.samples.is_empty()
         && edit.renames.is_empty()
-        && stamps.len() == units.len()
-        && units.iter().zip(stamps).all(|(unit, stamp)| unit.types.extends_stamped(stamp))
+        && edit.baseline.has_types_of(new.program)
         && new.program.constructors().is_empty()
         && shapes(old.program, old.function) == shapes(new.program, new.function);
     is_plain.then_some(())?;

@@ -19,5 +19,5 @@ pub use example::Example;
 pub use limits::Limits;
 pub use location::{Location, Problem};
 pub use merge::{MergeError, merge, parse_report};
-pub use stowed::{Stowage, Stowed, StowedFindings, decode, encode};
+pub use stowed::{Premises, Stowage, Stowed, StowedFindings, decode, encode};
 pub use text::{count, listed, shorten};

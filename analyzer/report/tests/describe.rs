@@ -13,8 +13,11 @@ fn report(source: &str, budget: Budget) -> FunctionReport {
     let program = Arc::new(Program::link(pathlens_c::compile_text(source).into(), []));
     let version = Version { program: &program, function: program.find("f").unwrap() };
     let analysis = analyze(version, &[], Means::new(&budget, &Stop::default(), &Arc::default()));
-    let found =
-        Stowage::default().stow(Analyzed::new(&program, version.function, analysis), Default::default(), 0);
+    let found = Stowage::default().stow(
+        Analyzed::new(&program, version.function, analysis),
+        Default::default(),
+        Default::default(),
+    );
     let mut report = describe::alone(&found, &Limits { budget, effort: 1.0, seconds: 60.0 });
     describe::finish(&mut report, &program, None, &[]);
     report

@@ -48,7 +48,9 @@ pub use self::real::covers;
 pub use self::relatives::lenders;
 pub use self::request::Request;
 pub use self::reuse::Reuse;
-pub use self::scenes::{Built, Critic, Rehearsal, builders, built_inputs, flatten, performed, seek_scene};
+pub use self::scenes::{
+    Built, Critic, Rehearsal, builders, built_inputs, flatten, performed, restage, seek_scene,
+};
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
 pub use self::slips::{Catch, Trial, catches};

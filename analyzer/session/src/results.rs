@@ -8,7 +8,7 @@ use std::sync::Arc;
 use pathlens_change::Version;
 use pathlens_ir::{Program, SymbolRef, digest_of};
 use pathlens_project::{Linked, extent, key_for_this_build};
-use pathlens_report::{Limits, StowedFindings, decode, encode};
+use pathlens_report::{Limits, Premises, StowedFindings, decode, encode};
 use pathlens_search::{builders, lenders};
 use pathlens_solver::{LayerKind, Setup, Shelf, Store};
 use serde::{Deserialize, Serialize};
@@ -64,16 +64,15 @@ impl<'a> Results<'a> {
         })
     }
 
-    pub(crate) fn findings(&self, version: Version, premises: u64) -> Option<Arc<StowedFindings>> {
+    pub(crate) fn findings(&self, version: Version, premises: Premises) -> Option<Arc<StowedFindings>> {
         let bytes = self.store.get(Shelf::Local, self.key(version, premises))?;
         let Entry { standing, effort, findings } = decode(&bytes)?;
-        let findings = StowedFindings::from_bytes(findings)?;
         let is_mine = match (self.is_resumed, self.is_in_editor) {
-            (true, _) => findings.is_complete,
+            (true, _) => true,
             (_, true) => effort >= self.effort,
             _ => effort == self.effort && (standing == Standing::Anyone || standing == as_lent(version)),
         };
-        is_mine.then_some(findings)
+        is_mine.then(|| StowedFindings::from_bytes(findings))?.filter(|it| it.is_complete || !self.is_resumed)
     }
 
     /// `is_cold` if they owe nothing to another version.
@@ -87,23 +86,23 @@ impl<'a> Results<'a> {
         self.store.put(Shelf::Local, self.key(version, findings.premises), encode(&entry));
     }
 
-    pub(crate) fn comparison(&self, versions: [Version; 2], premises: u64) -> Option<Vec<u8>> {
+    pub(crate) fn comparison(&self, versions: [Version; 2], premises: Premises) -> Option<Vec<u8>> {
         self.store.get(Shelf::Local, self.comparison_key(versions, premises))
     }
 
-    pub(crate) fn keep_comparison(&self, versions: [Version; 2], premises: u64, bytes: Vec<u8>) {
+    pub(crate) fn keep_comparison(&self, versions: [Version; 2], premises: Premises, bytes: Vec<u8>) {
         self.store.put(Shelf::Local, self.comparison_key(versions, premises), bytes);
     }
 
     /// Conditions and examples quote the source, which a fingerprint leaves out.
-    fn key(&self, Version { program, function }: Version, premises: u64) -> u128 {
+    fn key(&self, Version { program, function }: Version, premises: Premises) -> u128 {
         let builders = builders(program, function);
         let code = Vec::from_iter([function].into_iter().chain(builders).map(|at| code_of(program, at)));
         digest_of(("findings", self.terms, program.key(function), code, premises))
     }
 
     /// A verdict may rest on any caller or writer, and its witnesses have the types of these very programs.
-    fn comparison_key(&self, versions: [Version; 2], premises: u64) -> u128 {
+    fn comparison_key(&self, versions: [Version; 2], premises: Premises) -> u128 {
         let whole = versions.map(|Version { program, function }| {
             (program.key(function), program.fingerprint(function), program.type_stamps(), all_text(program))
         });

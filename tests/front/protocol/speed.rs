@@ -74,3 +74,29 @@ fn a_search_keeps_to_its_memory_and_says_so() {
     assert!(text(&found["reason"]).contains("the memory for 4 paths ran out"), "{}", found["reason"]);
     assert_eq!(items(&found["paths"]).len(), 4);
 }
+
+#[test]
+fn an_edit_to_a_constructor_tries_new_states_and_keeps_the_invented_paths() {
+    let source = "#include <stdlib.h>
+        struct text { char *bytes; unsigned used, room; };
+        struct text *text_new(void) {
+            struct text *t = calloc(1, sizeof *t);
+            if (t && !(t->bytes = malloc(4))) { free(t); return 0; }
+            if (t) t->room = 4;
+            return t;
+        }
+        void text_add(struct text *t, const char *s) { while (*s && t->used < t->room) t->bytes[t->used++] = *s++; }
+        void text_free(struct text *t) { free(t->bytes); free(t); }";
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), json!({"effort": 0.2, "store": ["none"]}));
+    editor.open("a.c");
+    let alarms = |report: &Value| {
+        let faults = items(&function(report, "text_add")["faults"]).iter();
+        Vec::from_iter(faults.filter(|it| it["severity"] != "hint").map(|it| text(&it["kind"]).to_owned()))
+    };
+    assert!(alarms(&editor.report("a.c")).is_empty());
+
+    let broken = editor.revise("a.c", "room = 4", "room = 5");
+    assert_eq!(alarms(&broken), ["out-of-bounds"]);
+    assert!(broken["stats"]["reused"].as_u64() > Some(10), "{}", broken["stats"]);
+    assert!(alarms(&editor.revise("a.c", "room = 5", "room = 3")).is_empty());
+}

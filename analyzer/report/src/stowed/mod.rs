@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::{Exploration, Path};
+use serde::{Deserialize, Serialize};
 
 use crate::analyzed::{Analyzed, Findings, Group};
 use packed::Packed;
@@ -40,11 +41,20 @@ pub struct StowedFindings {
     pub is_complete: bool,
     /// How long they took to find.
     pub effort: Duration,
-    /// A digest of what they depend on, besides the code.
-    pub premises: u64,
+    /// What they depend on, besides the code.
+    pub premises: Premises,
     /// Its paths by case, once someone has asked.
     pub(crate) groups: OnceLock<Vec<Group>>,
     form: Mutex<Form>,
+}
+
+/// Digests of what findings depend on, and a fingerprint leaves out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Premises {
+    /// The samples, and how a private function is called.
+    pub inputs: u64,
+    /// The code that builds the function's state.
+    pub builders: u64,
 }
 
 #[derive(Debug)]
@@ -66,7 +76,7 @@ struct Queue {
 
 impl Stowage {
     /// Older findings may be packed to make room.
-    pub fn stow(&self, analyzed: Analyzed, effort: Duration, premises: u64) -> Stowed {
+    pub fn stow(&self, analyzed: Analyzed, effort: Duration, premises: Premises) -> Stowed {
         let paths = &analyzed.exploration().paths;
         let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
         let stowed = Stowed::whole(analyzed, effort, premises);
@@ -104,12 +114,12 @@ impl Stowed {
         Self::whole(
             Analyzed { program: program.clone(), function, findings: Arc::default() },
             Duration::ZERO,
-            0,
+            Premises::default(),
         )
     }
 
     /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
-    pub fn whole(analyzed: Analyzed, effort: Duration, premises: u64) -> Self {
+    pub fn whole(analyzed: Analyzed, effort: Duration, premises: Premises) -> Self {
         let Analyzed { program, function, findings } = analyzed;
         let findings = StowedFindings::new(&findings.clone(), Form::Whole(findings), effort, premises);
         Self { program, function, findings }
@@ -149,7 +159,7 @@ impl Stowed {
 }
 
 impl StowedFindings {
-    fn new(summary: &Findings, form: Form, effort: Duration, premises: u64) -> Arc<Self> {
+    fn new(summary: &Findings, form: Form, effort: Duration, premises: Premises) -> Arc<Self> {
         let Exploration { paths, cuts, .. } = &summary.analysis.exploration;
         let (path_count, is_complete) = (paths.len(), cuts.is_empty());
         Arc::new(Self {
@@ -219,8 +229,13 @@ mod tests {
         assert!(!analysis.exploration.cuts.is_empty() && !analysis.exploration.faults.is_empty());
         let bytes: usize = analysis.exploration.paths.iter().map(weight).sum();
         let stowage = Stowage::default();
-        let stow =
-            || stowage.stow(Analyzed::new(&program, version.function, analysis.clone()), Duration::ZERO, 0);
+        let stow = || {
+            stowage.stow(
+                Analyzed::new(&program, version.function, analysis.clone()),
+                Duration::ZERO,
+                Premises::default(),
+            )
+        };
         let first = stow();
         let whole = format!("{:?}", first.open().findings);
         let listed =
@@ -244,7 +259,7 @@ mod tests {
         let analyzed = Analyzed::new(&program, version.function, analysis);
         let mut queue = Queue::default();
         let mut add = || {
-            let findings = Stowed::whole(analyzed.clone(), Duration::ZERO, 0).findings;
+            let findings = Stowed::whole(analyzed.clone(), Duration::ZERO, Premises::default()).findings;
             (queue.add(&findings, SMALL), findings)
         };
         let mut kept: Vec<_> = (0..MOST_WHOLE / SMALL).map(|_| add().1).collect();

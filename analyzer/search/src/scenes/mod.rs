@@ -32,7 +32,7 @@ use self::plan::Plan;
 pub use self::rehearsal::Rehearsal;
 use crate::explorer::list_paths;
 use crate::strategy::{Crossing, compose};
-use crate::{Budget, Condition, Exploration, Request, Seed, Severity};
+use crate::{Budget, Condition, Exploration, Request, Seed, Severity, Stats, Test};
 
 /// The share of a function's work that goes to scenes, and of that, what the search, the solver and the search again take of what is left.
 const SHARE: f64 = 0.25;
@@ -55,20 +55,51 @@ pub(crate) fn with_scenes(
     let mut found = apart(request, cache, |own| {
         explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
     });
-    let request = &Request { stop: request.stop.with_left(units), ..request.clone() };
-    let Some(mut director) =
-        Director::new(request.program, &plan, FxHashSet::default(), request.stop.clone(), None)
-    else {
-        return found;
+    stage(&Request { stop: request.stop.with_left(units), ..request.clone() }, &plan, &mut found, cache);
+    found
+}
+
+/// A bounded search again, after an edit to what builds the function's state and to nothing that it runs. What invented
+/// states showed still holds. `None` if a fault has gone with its scene, since an invented state may still show it.
+pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> Option<Exploration> {
+    let plan = Plan::of(request.program, request.function).filter(|_| !earlier.cuts.is_empty())?;
+    let is_staged = |test: &Test| test.seed.scene().is_some();
+    let reals = earlier.paths.iter().filter_map(|path| Some(&path.real.as_ref()?.seed));
+    let seeds = Vec::from_iter(earlier.seeds().chain(reals).filter(|it| it.scene().is_some()).cloned());
+    let mut found = Exploration { stats: Stats::default(), ..earlier.clone() };
+    found.paths.retain(|path| !is_staged(&path.tests[0]));
+    found.paths.iter_mut().for_each(|path| drop(path.real.take_if(|it| is_staged(it))));
+    found.stats.reused = found.paths.len() as u64;
+    let staged = Vec::from_iter(found.faults.extract_if(.., |fault| is_staged(&fault.test)));
+    // A scene is listed for a hint only if that is known, so each stays until a scene takes its place.
+    let placeholder = |it: &Fault| Fault {
+        severity: Severity::Hint,
+        test: Test { seed: Seed::default(), ..it.test.clone() },
+        ..it.clone()
     };
+    found.faults.extend(staged.iter().map(placeholder));
+    let request = Request { seeds: &seeds, stop: request.stop.after_share(SHARE), ..request.clone() };
+    stage(&request, &plan, &mut found, cache);
+    let is_back = |old: &Fault| {
+        found
+            .faults
+            .iter()
+            .any(|it| is_one_fault(it, old) && is_staged(&it.test) && it.severity >= old.severity)
+    };
+    staged.iter().all(is_back).then_some(found)
+}
+
+/// Adds what scenes show, starting from those among the request's seeds.
+fn stage(request: &Request, plan: &Plan, found: &mut Exploration, cache: &Arc<Cache>) {
+    let director = Director::new(request.program, plan, FxHashSet::default(), request.stop.clone(), None);
+    let Some(mut director) = director else { return };
     for scene in request.seeds.iter().filter_map(Seed::scene) {
         director.adopt(scene);
     }
     director.search(SHARES[0]);
     director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
     director.search(SHARES[2]);
-    director.list(request, &mut found, cache);
-    found
+    director.list(request, found, cache);
 }
 
 /// The functions that a function's scenes may call.

@@ -8,14 +8,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use pathlens_change::{Analysis, Means, ProgramMatch, Side, analyze, analyze_baseline};
+use pathlens_change::{Analysis, Means, ProgramMatch, Side, analyze, analyze_baseline, analyze_states};
 use pathlens_flow::{Callers, shapes};
 use pathlens_ir::{Definition, Program, Span, SymbolRef, digest_of};
 use pathlens_project::{Linked, extent};
 use pathlens_prove::{Behavior, glance, reanalyze};
 use pathlens_report::describe::Edit;
 use pathlens_report::{
-    Analyzed, Findings, FunctionReport, Limits, Location, Stats, Status, Stowed, describe,
+    Analyzed, Findings, FunctionReport, Limits, Location, Premises, Stats, Status, Stowed, describe,
 };
 use pathlens_search::{Allowance, Budget, Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
@@ -41,6 +41,8 @@ const QUICK: Duration = Duration::from_millis(15);
 const COMPARISON_COST: u32 = 3;
 /// For a baseline that has not been explored yet, and then for the versions side by side.
 const GLANCE_EFFORTS: [f64; 2] = [0.004, 0.03];
+/// A function that is explored completely in less time gets that much less of a glance, as its comparison is soon done.
+const WORTH_A_WHOLE_GLANCE: Duration = Duration::from_millis(400);
 /// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
 const GLANCE_SECONDS: f64 = 0.25;
 const GLANCE_PATHS: usize = 24;
@@ -134,16 +136,15 @@ impl Runner<'_> {
         task.version().map_or_else(|broken| (&self.linked.program, broken), |it| (&it.program, it.function))
     }
 
-    /// A digest of what findings depend on, and a fingerprint leaves out: the samples, how a private function is called, and what builds its state.
-    fn premises(&self, Baseline { program, function, .. }: &Baseline) -> u64 {
+    fn premises(&self, Baseline { program, function, .. }: &Baseline) -> Premises {
         let callers = Some(Callers::of(program, *function)).filter(|callers| !callers.are_unknown);
+        let calls = callers.map(|it| (it.are_all_known(), shapes(program, *function)));
         let cast = Cast::of(program, *function)
             .map(|cast| Vec::from_iter(cast.members().map(|at| program.fingerprint(at))));
-        FxBuildHasher.hash_one((
-            self.samples,
-            cast,
-            callers.map(|it| (it.are_all_known(), shapes(program, *function))),
-        ))
+        Premises {
+            inputs: FxBuildHasher.hash_one((self.samples, calls)),
+            builders: FxBuildHasher.hash_one(cast),
+        }
     }
 
     /// Findings that were made on other premises are made again.
@@ -164,6 +165,12 @@ impl Runner<'_> {
         }
         let (start, stop) = (Instant::now(), self.limits.stop(self.canceled));
         let means = self.means(&stop);
+        if let Some(found) = self.with_new_states(baseline, means) {
+            results
+                .filter(|_| !is_cut_short(&stop))
+                .inspect(|it| it.keep_findings(version, &found.findings, false));
+            return found;
+        }
         let resumed =
             self.linked.settings.resume.then(|| resume::resumed(version, means, self.limits, self.canceled));
         let mut analysis = resumed.flatten().unwrap_or_else(|| analyze(version, &[], means));
@@ -179,6 +186,18 @@ impl Runner<'_> {
             .filter(|_| !is_cut_short(&stop))
             .inspect(|it| it.keep_findings(version, &found.findings, true));
         found
+    }
+
+    /// The baseline's findings, where only what builds its state has changed.
+    fn with_new_states(&self, baseline: &Baseline, means: Means) -> Option<Stowed> {
+        let (premises, earlier) = (self.premises(baseline), baseline.findings.clone()?);
+        (earlier.premises.inputs == premises.inputs && !earlier.is_complete).then_some(())?;
+        let (effort, earlier) = (earlier.effort, baseline.with(earlier).open());
+        // Should it fail, the whole search still has its whole effort.
+        let means = Means { stop: &self.limits.again(1.0, means.stop), ..means };
+        let analysis = analyze_states(baseline.version(), &earlier.findings.analysis, means)?;
+        let analyzed = Analyzed::new(&baseline.program, baseline.function, analysis);
+        Some(self.analyzer.stowage().stow(analyzed, effort, premises))
     }
 
     fn results(&self) -> Option<Results<'_>> {
@@ -199,8 +218,10 @@ impl Runner<'_> {
         limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
         limits.seconds = limits.seconds.min(GLANCE_SECONDS);
         let whole = limits.stop(self.canceled);
-        let stops = GLANCE_EFFORTS
-            .map(|effort| Stop { work: Allowance::of(effort.min(limits.effort)), ..whole.clone() });
+        let explored = old.findings.as_ref().filter(|it| it.is_complete).map(|it| it.effort);
+        let part = explored.map_or(1.0, |time| time.div_duration_f64(WORTH_A_WHOLE_GLANCE).min(1.0));
+        let allowance = |effort: f64| Allowance::of((effort * part).min(limits.effort));
+        let stops = GLANCE_EFFORTS.map(|effort| Stop { work: allowance(effort), ..whole.clone() });
         let means = |stop| Means { samples, ..Means::new(&limits.budget, stop, self.analyzer.cache()) };
         let known = old.findings.clone().map(|it| old.with(it).open().findings).unwrap_or_else(|| {
             let budget = &Budget { concrete: None, builds_states: false, ..limits.budget.clone() };
@@ -212,7 +233,7 @@ impl Runner<'_> {
             );
             Findings::wordless(analysis).into()
         });
-        let prover = (self.analyzer.proofs(), Allowance::of(GLANCE_PROOF_EFFORT.min(limits.effort)).left());
+        let prover = (self.analyzer.proofs(), allowance(GLANCE_PROOF_EFFORT).left());
         let verdict =
             glance(old.version(), &known.analysis, new.version(), programs, means(&stops[1]), prover)?;
         let [before, after] = [old, new].map(|it| Stowed::pathless(&it.program, it.function));

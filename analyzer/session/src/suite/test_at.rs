@@ -97,8 +97,11 @@ impl Analyzer {
             let stop = limits.stop(&canceled);
             let analysis =
                 analyze(Version { program, function }, &[], Means::new(&limits.budget, &stop, self.cache()));
-            let found =
-                self.stowage().stow(Analyzed::new(program, function, analysis), Default::default(), 0);
+            let found = self.stowage().stow(
+                Analyzed::new(program, function, analysis),
+                Default::default(),
+                Default::default(),
+            );
             Provenance::finish(alone(&found, limits), &linked, limits.clone())
         });
         let text = file.line_text(line);
