@@ -25,11 +25,12 @@ const SYMBOLIC_ONLY: [(&str, &str); 5] = [
         "cb-sets-global pthread-once signal readv interrupted klee_harness",
     ),
     (
-        "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied `va_list`",
+        "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied or given `va_list`",
         "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit total \
-         vector-grows-late vector-grows-by-bytes builder-forgets-the-terminator builder-doubles-once",
+         vector-grows-late vector-grows-by-bytes builder-forgets-the-terminator builder-doubles-once \
+         handle-with-an-argument-list",
     ),
-    ("an invented block that starts before its pointer", "text-forgets-its-header"),
+    ("an invented block that starts before its pointer", "text-forgets-its-header header-before-a-string"),
     ("an invented table, in place of which it takes the program's", "table"),
 ];
 
