@@ -67,12 +67,18 @@ export function session(editor) {
 }
 
 export class Editor {
-  async start({ files, settings = {}, isTrusted = true, viewport = { width: 1400, height: 800 } }) {
+  async start({
+    files,
+    settings = {},
+    isTrusted = true,
+    extension = "pathlens.vsix",
+    viewport = { width: 1400, height: 800 },
+  }) {
     this.root = await realpath(await mkdtemp(join(tmpdir(), "pathlens-vscode-")));
     this.folder = join(this.root, "project");
     for (const [name, text] of Object.entries(files)) await this.write(name, text);
     await this.write("../data/User/settings.json", JSON.stringify({ ...calmSettings, ...settings }));
-    const host = await this.#serve(isTrusted);
+    const host = await this.#serve(isTrusted, extension);
 
     this.browser = await chromium.launch({ executablePath: fromEnvironment("CHROMIUM") });
     this.page = await this.browser.newPage({ viewport });
@@ -165,14 +171,19 @@ export class Editor {
   /** An editor or a view that opens late takes the focus, and that closes the box. So this tries again. */
   async #pick(query, label) {
     const soon = { timeout: 10_000 };
+    // Typed text would go to whatever has the focus by then.
+    const enter = (box, text) => {
+      box.value = text;
+      box.dispatchEvent(new box.ownerDocument.defaultView.Event("input", { bubbles: true }));
+    };
     await eventually(async () => {
       await this.page.keyboard.press("F1");
-      await this.find(".quick-input-box input").fill(query, soon);
+      await this.find(".quick-input-box input").evaluate(enter, query, soon);
       await this.find(".quick-input-list .monaco-list-row", label).click(soon);
     });
   }
 
-  async #serve(isTrusted) {
+  async #serve(isTrusted, extension) {
     const [program, ...entry] = codeServer();
     const inRoot = (name) => join(this.root, name);
     const profile = [
@@ -192,7 +203,7 @@ export class Editor {
     };
     // In a terminal of VS Code, these would send the commands to that window.
     for (const name of Object.keys(env)) if (/^(VSCODE_|CODE_SERVER_|PORT$)/.test(name)) delete env[name];
-    await promisify(execFile)(program, [...profile, "--install-extension", "pathlens.vsix"], { env });
+    await promisify(execFile)(program, [...profile, "--install-extension", extension], { env });
 
     const flags = "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-proxy";
     const args = [...profile, ...flags.split(" "), ...(isTrusted ? ["--disable-workspace-trust"] : [])];
