@@ -76,11 +76,10 @@ fn seek(prover: &Prover, verdict: &mut Verdict) -> Result<(), Vec<Witness>> {
         outcome => confirmed(outcome.err())?,
     }
     confirmed(duel(&trial, &found, &[], stop.clone()))?;
-    prover
-        .try_fully()
-        .into_iter()
-        .filter(|it| it.conditions.is_empty())
-        .for_each(|proof| verdict.accept(proof));
+    // The whole comparison of a complete function is likely to end before a solver has started.
+    let proof =
+        if edit.baseline.exploration.cuts.is_empty() { prover.glance() } else { prover.try_fully().ok() };
+    proof.into_iter().filter(|it| it.conditions.is_empty()).for_each(|proof| verdict.accept(proof));
     Ok(())
 }
 

@@ -41,8 +41,6 @@ const QUICK: Duration = Duration::from_millis(15);
 const COMPARISON_COST: u32 = 3;
 /// For a baseline that has not been explored yet, and then for the versions side by side.
 const GLANCE_EFFORTS: [f64; 2] = [0.004, 0.03];
-/// A function that is explored completely in less time gets that much less of a glance, as its comparison is soon done.
-const WORTH_A_WHOLE_GLANCE: Duration = Duration::from_millis(400);
 /// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
 const GLANCE_SECONDS: f64 = 0.25;
 const GLANCE_PATHS: usize = 24;
@@ -218,10 +216,8 @@ impl Runner<'_> {
         limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
         limits.seconds = limits.seconds.min(GLANCE_SECONDS);
         let whole = limits.stop(self.canceled);
-        let explored = old.findings.as_ref().filter(|it| it.is_complete).map(|it| it.effort);
-        let part = explored.map_or(1.0, |time| time.div_duration_f64(WORTH_A_WHOLE_GLANCE).min(1.0));
-        let allowance = |effort: f64| Allowance::of((effort * part).min(limits.effort));
-        let stops = GLANCE_EFFORTS.map(|effort| Stop { work: allowance(effort), ..whole.clone() });
+        let stops = GLANCE_EFFORTS
+            .map(|effort| Stop { work: Allowance::of(effort.min(limits.effort)), ..whole.clone() });
         let means = |stop| Means { samples, ..Means::new(&limits.budget, stop, self.analyzer.cache()) };
         let known = old.findings.clone().map(|it| old.with(it).open().findings).unwrap_or_else(|| {
             let budget = &Budget { concrete: None, builds_states: false, ..limits.budget.clone() };
@@ -233,7 +229,7 @@ impl Runner<'_> {
             );
             Findings::wordless(analysis).into()
         });
-        let prover = (self.analyzer.proofs(), allowance(GLANCE_PROOF_EFFORT).left());
+        let prover = (self.analyzer.proofs(), Allowance::of(GLANCE_PROOF_EFFORT.min(limits.effort)).left());
         let verdict =
             glance(old.version(), &known.analysis, new.version(), programs, means(&stops[1]), prover)?;
         let [before, after] = [old, new].map(|it| Stowed::pathless(&it.program, it.function));
