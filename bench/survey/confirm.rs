@@ -79,7 +79,8 @@ pub(crate) fn confirm(
         Err(reason) => return Confirmation::NoTest(reason),
     };
     let passes = |version| {
-        run(&editor.project, &test, objects).map_err(|trouble| format!("on the {version} version, {trouble}"))
+        run(&editor.project, [name, &test], objects)
+            .map_err(|trouble| format!("on the {version} version, {trouble}"))
     };
     let attempt = || {
         passes("new")?.then_some(()).ok_or("its test fails on the new version")?;
@@ -103,12 +104,14 @@ fn write_test(editor: &mut Editor, name: &str, function: &str) -> Result<String,
 }
 
 /// Whether it passes. A crash or a sanitizer's report is neither a pass nor a failed check.
-fn run(project: &Project, test: &str, objects: &Objects) -> Result<bool, String> {
+fn run(project: &Project, [source, test]: [&str; 2], objects: &Objects) -> Result<bool, String> {
     let (text, folder) = (project.read(&format!("tests/{test}")), project.path("tests"));
     let command =
         text.lines().find_map(|line| line.strip_prefix(" *     cc ")).ok_or("its test names no command")?;
-    let words =
-        command.split(" && ").next().unwrap().split_whitespace().map(|word| objects.in_place_of(word));
+    // A suite may link its own source, of which the object is the original.
+    let built_once =
+        |word: &str| if Path::new(word).ends_with(source) { word.into() } else { objects.in_place_of(word) };
+    let words = command.split(" && ").next().unwrap().split_whitespace().map(built_once);
     let built = Run::of(
         Command::new("cc").args(words).args(SANITIZED).args(["-w", "-o", "a.out"]).current_dir(&folder),
     );
