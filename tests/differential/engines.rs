@@ -15,7 +15,7 @@ use crate::cases::single_files;
 const MOST_UNSUPPORTED: usize = 3;
 
 /// What the concrete engine leaves to the symbolic run that each of its finds gets, with the functions that show it.
-const SYMBOLIC_ONLY: [(&str, &str); 5] = [
+const SYMBOLIC_ONLY: [(&str, &str); 6] = [
     (
         "the room that an outside call needs",
         "scanf scan-one-too-wide scan-a-double-into-a-float short-path-buffer show_unterminated",
@@ -31,6 +31,7 @@ const SYMBOLIC_ONLY: [(&str, &str); 5] = [
          handle-with-an-argument-list",
     ),
     ("an invented block that starts before its pointer", "text-forgets-its-header header-before-a-string"),
+    ("the members of a type that an input is only cast to", "member-behind-a-cast"),
     ("an invented table, in place of which it takes the program's", "table"),
 ];
 

@@ -77,6 +77,7 @@ impl<'p> Engine<'p> {
                 })
         };
         seed.0.iter().all(is_held)
+            && !self.inputs.has_lost_a_value
             && seed.scene().is_none_or(|scene| self.has_set_up(scene))
             && matches!(end, End::Returned | End::Exited | End::Fault(_))
             // A pointer among bytes of no type is read as null.

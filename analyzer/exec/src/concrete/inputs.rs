@@ -43,6 +43,8 @@ pub(super) struct Inputs<'p> {
     pub sample: Sample,
     /// The values of a seed that have yet to become parts of the sample.
     pub pending: Pending,
+    /// Whether the last seed had one with no place here, as a member of a type that its object is only cast to.
+    pub has_lost_a_value: bool,
     pub reads: Vec<Read>,
     pub last_null: Option<Key>,
     /// By the number of the object that it would lead to, each pointer that this run has read.
@@ -89,6 +91,7 @@ impl<'p> Inputs<'p> {
             lengths,
             sample,
             pending,
+            has_lost_a_value: false,
             reads,
             last_null,
             pointers,

@@ -121,7 +121,9 @@ impl Inputs<'_> {
             }
             Some(())
         };
-        values.into_iter().for_each(|(place, datum)| _ = put(place, datum));
+        let misses =
+            values.into_iter().filter_map(|(place, datum)| put(place, datum).is_none().then_some(()));
+        self.has_lost_a_value |= misses.count() > 0 && matches!(gene.source, Source::Object(_));
     }
 
     /// The values of an object that are not as they start.
@@ -172,6 +174,7 @@ impl Engine<'_> {
     /// Of two values for one input, the later counts.
     pub fn import(&mut self, seed: &Seed) -> (Sample, End) {
         let mut seed = seed.clone();
+        self.inputs.has_lost_a_value = false;
         self.inputs.spans.turned(&mut seed, true);
         for Given { input, value, .. } in &seed.0 {
             let (holder, place) = match input.as_ref().map(placed) {
