@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use pathlens_solver::Shelf;
 use serde_json::json;
 
 use super::{HARD, check, checking, outcome, project, run};
@@ -63,10 +64,13 @@ fn a_damaged_store_costs_one_warning() {
 fn a_damaged_answer_is_not_believed() {
     let project = project();
     let calls = check(&project, "--layers store,smt").calls;
-    // The second page holds the entries, and ends with a value.
-    let mut bytes = fs::read(project.path(FILE)).unwrap();
-    bytes[2 * 4096 - 9] ^= 1;
-    fs::write(project.path(FILE), bytes).unwrap();
+    let store = rusqlite::Connection::open(project.path(FILE)).unwrap();
+    let select = "SELECT rowid, value FROM entries WHERE shelf = ? ORDER BY key";
+    let (row, mut answer): (i64, Vec<u8>) =
+        store.query_row(select, [Shelf::Answers as u8], |row| row.try_into()).unwrap();
+    answer[0] ^= 1;
+    store.execute("UPDATE entries SET value = ? WHERE rowid = ?", (answer, row)).unwrap();
+    drop(store);
     assert!((1..calls).contains(&check(&project, "--layers store,smt").warns_once("corrupt").calls));
 }
 
