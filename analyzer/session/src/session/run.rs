@@ -37,6 +37,8 @@ const CLAIMS_SHARE: f64 = 0.15;
 
 /// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
 const QUICK: Duration = Duration::from_millis(15);
+/// The same for a function whose paths are all listed. A glance repeats much of that comparison, so it has to save more.
+const QUICK_IF_COMPLETE: Duration = Duration::from_millis(150);
 /// About how many explorations' time a comparison takes.
 const COMPARISON_COST: u32 = 3;
 /// For a baseline that has not been explored yet, and then for the versions side by side.
@@ -205,7 +207,9 @@ impl Runner<'_> {
     /// Whether a task is a comparison that is likely to keep the user waiting, who has already `spent` some time.
     pub(super) fn is_slow(&self, task: &Task, spent: Duration) -> bool {
         let Task::Changed { old, new } = task else { return false };
-        let is_quick = old.findings.as_ref().is_some_and(|it| spent + it.effort * COMPARISON_COST < QUICK);
+        let is_quick = old.findings.as_ref().is_some_and(|it| {
+            spent + it.effort * COMPARISON_COST < if it.is_complete { QUICK_IF_COMPLETE } else { QUICK }
+        });
         !is_quick && self.comparisons.get(old, new).is_none()
     }
 
