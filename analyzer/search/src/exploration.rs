@@ -1,12 +1,12 @@
 //! All that one search found.
 
-use crate::Seed;
+use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
 use serde::{Deserialize, Serialize};
 
-use crate::{Cut, Fault, Path, Relations, Stats, Way};
+use crate::{Cut, Fault, Path, Relations, Seed, Stats, Test, Way};
 
 /// All that was found out about one function.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -38,6 +38,16 @@ impl Exploration {
     pub fn seeds(&self) -> impl Iterator<Item = &Seed> {
         let tests = self.paths.iter().map(|path| &path.tests[0]).chain(self.faults.iter().map(|it| &it.test));
         tests.map(|test| &test.seed)
+    }
+
+    /// The tests of the faults, and then those of the paths that take a side which none before them does.
+    pub fn leads(&self) -> Vec<&Test> {
+        let mut taken = FxHashSet::default();
+        let telling = self
+            .paths
+            .iter()
+            .filter(|path| path.course.backward().filter(|it| taken.insert(it.hash)).count() > 0);
+        self.faults.iter().map(|it| &it.test).chain(telling.map(|it| &it.tests[0])).collect()
     }
 
     /// Adds what a further exploration of the same function found, less the faults that are known.

@@ -49,7 +49,7 @@ pub use self::relatives::lenders;
 pub use self::request::Request;
 pub use self::reuse::Reuse;
 pub use self::scenes::{
-    Built, Critic, Rehearsal, builders, built_inputs, flatten, performed, restage, seek_scene,
+    Built, Critic, Leads, Rehearsal, builders, built_inputs, flatten, performed, restage, seek_scene,
 };
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};

@@ -14,13 +14,10 @@ pub(crate) mod trial;
 mod unfollowed;
 
 use self::invariants::rule_out;
-use self::real::built_witnesses;
-use self::real::{through_a_caller, touches_a_check};
+use self::real::{built_witnesses, leads, through_a_caller, touches_a_check};
 use pathlens_change::{Edit, Location, Rulings, Side};
 use pathlens_flow::Cast;
-use pathlens_search::InputOrigin;
-use pathlens_search::Path;
-use pathlens_search::{Cut, Exploration};
+use pathlens_search::{Cut, Exploration, InputOrigin, Leads, Path};
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
 
@@ -146,7 +143,8 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
     let cast = Cast::of(new.program, new.function).filter(|_| edit.means.budget.builds_states);
     let can_be_built = cast.is_some();
     if let Some(cast) = cast.filter(|_| !is_settled && !has_real(&witnesses) && is_first_shard) {
-        witnesses.extend(built_witnesses(&trial, cast, found, for_scenes()).unwrap_or_default());
+        let leads = Leads { own: &leads(edit, &witnesses, found), inner: &[] };
+        witnesses.extend(built_witnesses(&trial, (cast, leads), found, for_scenes()).unwrap_or_default());
     }
     let count = witnesses.len();
     trial.confirm(&mut witnesses);
@@ -188,7 +186,7 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
     }
     let is_open = !matches!(verdict.behavior, Behavior::Same(..)) && !best.is_some_and(is_real);
     let shown = (is_open && is_first_shard && edit.means.budget.builds_states)
-        .then(|| through_a_caller(edit, &for_scenes()));
+        .then(|| through_a_caller(edit, &leads(edit, &witnesses, found), &for_scenes()));
     // The caller's result may change with a write, but not with a call alone.
     let tells_as_much = |(it, _): &(Witness, _)| it.part < Part::Call || !is_lesser(it, part);
     if let Some((witness, explanation)) = shown.flatten().filter(tells_as_much) {

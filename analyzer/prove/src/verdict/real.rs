@@ -7,16 +7,20 @@ use std::cell::RefCell;
 
 use pathlens_change::{Edit, Side};
 use pathlens_exec::concrete::{End, Engine};
-use pathlens_search::{Exploration, Request, Scene, Seed, Stop, seek_scene};
+use pathlens_search::{Exploration, Leads, Request, Scene, Seed, Stop, Test, seek_scene};
 
 use super::differences::{Explanation, cause};
+use super::duel::duel;
 use super::trial::Trial;
 use crate::contrast::Witness;
+
+/// Of a caller's work, the share for inputs that are no scenes.
+const INVENTING: f64 = 0.6;
 
 /// `found` is the new version's exploration, whose scenes it starts from.
 pub(super) fn built_witnesses(
     trial: &Trial,
-    cast: Cast,
+    (cast, leads): (Cast, Leads),
     found: &Exploration,
     stop: Stop,
 ) -> Option<Vec<Witness>> {
@@ -40,7 +44,7 @@ pub(super) fn built_witnesses(
         Request { seeds: &seeds, stop: stop.clone(), ..edit.means.request(edit.version(Side::New)) };
     seek_scene(
         &request,
-        cast,
+        (cast, leads),
         edit.partings[1].iter().copied().collect(),
         edit.means.cache,
         &mut differs,
@@ -50,7 +54,7 @@ pub(super) fn built_witnesses(
 
 /// A difference in a function that users of the code do not call, as a public caller shows it, with its cause.
 /// Only a caller will do that runs no other edit.
-pub(super) fn through_a_caller(edit: &Edit, stop: &Stop) -> Option<(Witness, Explanation)> {
+pub(super) fn through_a_caller(edit: &Edit, inner: &[&Test], stop: &Stop) -> Option<(Witness, Explanation)> {
     let versions @ [old, new] = [Side::Old, Side::New].map(|side| edit.version(side));
     let callers = Cast::public_callers(new.program, new.function);
     callers.iter().enumerate().find_map(|(done, caller)| {
@@ -68,8 +72,14 @@ pub(super) fn through_a_caller(edit: &Edit, stop: &Stop) -> Option<(Witness, Exp
             .all(|side| outer.partings[side].iter().all(|(at, _)| *at == [old, new][side].function))
             .then_some(())?;
         let trial = Trial::new(&outer, &found);
-        let cast = Cast::of(new.program, *caller).unwrap_or_else(Cast::alone);
-        let mut witnesses = built_witnesses(&trial, cast, &found, stop.clone())?;
+        // Inputs of the caller's own are searched far better than its scenes, and often need no state.
+        let mut witnesses = duel(&trial, &found, &[], stop.after_share(INVENTING)).unwrap_or_default();
+        let invented = Vec::from_iter(witnesses.extract_if(.., |it| it.needs_invented_state()));
+        if witnesses.is_empty() {
+            let cast = Cast::of(new.program, *caller).unwrap_or_else(Cast::alone);
+            let own = &Vec::from_iter(invented.iter().map(Witness::new_test));
+            witnesses = built_witnesses(&trial, (cast, Leads { own, inner }), &found, stop.clone())?;
+        }
         trial.confirm(&mut witnesses);
         let witness = witnesses.into_iter().next()?;
         let explanation = cause(&outer, &witness);
@@ -98,4 +108,11 @@ pub(super) fn touches_a_check(edit: &Edit) -> bool {
             .and_then(|at| old.function(at))
             .is_some_and(|it| it.source.node(*node).kind == NodeKind::Condition)
     })
+}
+
+/// The inputs that show the difference, and then those that run the edit.
+pub(super) fn leads<'a>(edit: &Edit, witnesses: &'a [Witness], found: &'a Exploration) -> Vec<&'a Test> {
+    let near =
+        found.paths.iter().filter(|path| edit.runs_a_parting(Side::New, path)).map(|path| &path.tests[0]);
+    witnesses.iter().map(Witness::new_test).chain(near).collect()
 }

@@ -4,6 +4,7 @@ mod corpus;
 mod exchange;
 mod mutate;
 mod operands;
+mod scribe;
 mod shrink;
 
 use fastrand::Rng;
@@ -15,6 +16,7 @@ pub use self::corpus::Lane;
 use self::corpus::{Corpus, Cover, Entry};
 use self::mutate::Mutator;
 use self::operands::Operands;
+pub(crate) use self::scribe::{Elements, Scribe};
 use self::shrink::shrink;
 use crate::{Relations, Request, Seed, Stop};
 
@@ -304,17 +306,13 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
     }
 
     fn mutator(&mut self) -> Mutator<'_, 'p> {
-        let numbers = [
-            self.engine.numbers(),
-            self.judge.as_ref().map_or(&self.operands.numbers[..], |it| it.numbers()),
-        ];
-        Mutator {
-            engine: &self.engine,
-            random: &mut self.random,
-            words: &self.operands.words,
-            numbers,
-            longest: self.longest,
-        }
+        self.mutator_and_entries().0
+    }
+
+    fn mutator_and_entries(&mut self) -> (Mutator<'_, 'p>, &[Entry]) {
+        let Self { engine, judge, operands, random, longest, corpus, .. } = self;
+        let numbers = [engine.numbers(), judge.as_ref().map_or(&operands.numbers[..], |it| it.numbers())];
+        (Mutator { engine, random, words: &operands.words, numbers, longest: *longest }, &corpus.entries)
     }
 
     /// What is done once for each entry: its failed comparisons are mended, and it is stretched.
@@ -378,18 +376,8 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         let (index, start) = (self.corpus.choose(&self.engine, &mut self.random)?, self.spent);
         while self.spent < start + TURN && !self.is_interrupted() {
             let other = self.random.usize(..self.corpus.entries.len());
-            let numbers = [
-                self.engine.numbers(),
-                self.judge.as_ref().map_or(&self.operands.numbers[..], |it| it.numbers()),
-            ];
-            let mut mutator = Mutator {
-                engine: &self.engine,
-                random: &mut self.random,
-                words: &self.operands.words,
-                numbers,
-                longest: self.longest,
-            };
-            let sample = mutator.mutated(&self.corpus.entries[index], &self.corpus.entries[other].sample);
+            let (mut mutator, entries) = self.mutator_and_entries();
+            let sample = mutator.mutated(&entries[index], &entries[other].sample);
             self.try_sample(sample, Some(index));
         }
         self.turns += self.spent - start;

@@ -1,14 +1,12 @@
 //! Random changes to a sample, and stretching it to the sizes that matter.
 
 use fastrand::Rng;
-use pathlens_exec::concrete::{Engine, Key, Read, Reading, Sample};
+use pathlens_exec::concrete::{Engine, Gene, Key, Read, Reading, Sample};
 use pathlens_ir::Real;
 
 use super::corpus::Entry;
+use super::scribe::{Elements, Scribe, repeat};
 
-/// What text is often made of, beyond the code's own constants.
-const WORDS: [&[u8]; 12] =
-    [b"0", b"1", b"-1", b"0.1", b"9", b"0x1f", b"1e9", b"2147483648", b"a", b" ", b"\n", b"\xc3\xa9"];
 const FLOATS: [f64; 12] = [0.0, 1.0, -1.0, 0.5, 0.1, 2.0, 10.0, 255.0, 1e-9, 1e20, f64::INFINITY, f64::NAN];
 /// Just past a narrow counter's limit, and past the bounds of a symbolic search.
 const USUAL_SIZES: [usize; 2] = [40, 257];
@@ -57,12 +55,6 @@ pub(super) fn edit_sequence(
     length.into_iter().for_each(|(read, initial)| sample.set_number(read, initial, count as u64));
 }
 
-/// Repeats some bytes in place, until there are `size` in all.
-pub(super) fn repeat(bytes: &mut Vec<u8>, part: std::ops::Range<usize>, size: usize) {
-    let pattern = if part.is_empty() { vec![b'a'] } else { bytes[part.clone()].to_vec() };
-    bytes.splice(part.end..part.end, pattern.into_iter().cycle().take(size.saturating_sub(bytes.len())));
-}
-
 impl Mutator<'_, '_> {
     pub(super) fn mutated(&mut self, entry: &Entry, other: &Sample) -> Sample {
         let (mut sample, reads) = (entry.sample.clone(), &entry.reads);
@@ -99,8 +91,9 @@ impl Mutator<'_, '_> {
             Reading::Sequence => {
                 let cursor = entry.cursor.filter(|(key, _)| *key == read.key).map(|(_, offset)| offset);
                 let other = other.get(read.key).map_or(&[][..], |it| it);
+                let Gene { stride, is_text, .. } = *engine.gene(read.key);
                 return edit_sequence(engine, sample, read.key, self.longest, |bytes| {
-                    self.change_bytes(bytes, read.key, cursor, other)
+                    self.scribe().change(bytes, Elements { stride, is_text }, cursor, other)
                 });
             }
             Reading::Links => {
@@ -124,30 +117,14 @@ impl Mutator<'_, '_> {
                 let source = entry.reads[self.random.usize(..entry.reads.len())];
                 self.get(sample, source).wrapping_add_signed(self.random.i64(-1..=1))
             }
-            Reading::Integer => self.integer(old, read.size.into()),
+            Reading::Integer => self.scribe().integer(old, read.size.into()),
         };
         self.set(sample, read, value);
     }
 
-    fn number(&mut self) -> u64 {
-        let all = self.numbers[usize::from(!self.numbers[1].is_empty() && self.random.bool())];
-        self.random.choice(all).copied().unwrap_or(0)
-    }
-
-    fn integer(&mut self, old: u64, size: usize) -> u64 {
-        let bit = 1u64 << self.random.usize(..size * 8);
-        match self.random.u8(..12) {
-            0 => self.random.i64(-1..=2) as u64,
-            1 | 2 => self.random.u64(..17),
-            3 => self.random.u64(..300),
-            4 => old.wrapping_add_signed(self.random.i64(-2..=2)),
-            5 => old.wrapping_add_signed(self.random.i64(-32..=32)),
-            6 | 7 => self.number().wrapping_add_signed(self.random.i64(-2..=2) / 2),
-            8 => old ^ bit,
-            9 => bit.wrapping_sub(self.random.u64(..2)),
-            10 => self.random.u64(..) & (bit | (bit - 1)),
-            _ => self.random.u64(..),
-        }
+    fn scribe(&mut self) -> Scribe<'_> {
+        let Self { engine, random, words, numbers, longest } = self;
+        Scribe { random, words, texts: engine.texts(), numbers: *numbers, longest: *longest }
     }
 
     fn float(&mut self, old: u64, size: u8) -> u64 {
@@ -171,97 +148,6 @@ impl Mutator<'_, '_> {
         let new = Real::from_f64(width.into(), f64::from_bits(self.float(old.to_f64().to_bits(), 8))).bits();
         self.set(sample, low, new as u64);
         self.set(sample, high, (new >> 64) as u64);
-    }
-
-    /// Something to put among the elements.
-    fn word(&mut self, key: Key) -> Vec<u8> {
-        let (gene, texts) = (self.engine.gene(key), self.engine.texts());
-        match self.random.u8(..10) {
-            _ if gene.stride > 1 => self.integer(0, gene.stride).to_le_bytes()[..gene.stride].to_vec(),
-            0..3 if !self.words.is_empty() => self.words[self.random.usize(..self.words.len())].clone(),
-            3 if !texts.is_empty() => texts[self.random.usize(..texts.len())].to_vec(),
-            4 => WORDS[self.random.usize(..WORDS.len())].to_vec(),
-            5 => vec![self.random.u8(b' '..=b'~')],
-            6 | 7 if !gene.is_text => {
-                let size = 1 << self.random.u8(..3);
-                let mut bytes = self.integer(0, size).to_le_bytes()[..size].to_vec();
-                bytes[..if self.random.bool() { size } else { 0 }].reverse();
-                bytes
-            }
-            _ => vec![self.random.u8(u8::from(gene.is_text)..)],
-        }
-    }
-
-    /// Up to `most` bytes, in whole elements, and mostly few.
-    fn span(&mut self, most: usize, stride: usize) -> usize {
-        let scale = 1 << self.random.u8(1..7);
-        (self.random.usize(1..=scale) * stride).min(most)
-    }
-
-    fn change_bytes(&mut self, bytes: &mut Vec<u8>, key: Key, cursor: Option<usize>, other: &[u8]) {
-        let (length, stride) = (bytes.len(), self.engine.gene(key).stride);
-        // What was read last is likeliest to have stopped the run, and what was never read has no effect.
-        let read = cursor.map_or(length, |it| it.min(length));
-        let at = match self.random.u8(..8) {
-            0..3 => read - self.span(read + stride, stride).saturating_sub(stride),
-            3 => self.random.usize(..=length),
-            _ => self.random.usize(..=read),
-        } / stride
-            * stride;
-        let end = at + self.span(length - at, stride);
-        match self.random.u8(..16) {
-            0..4 => {
-                let word = self.word(key);
-                bytes.splice(at..(at + word.len()).min(length), word);
-            }
-            4..7 => drop(bytes.splice(at..at, self.word(key))),
-            7 | 8 if at < length => {
-                let old =
-                    bytes[at..at + stride].iter().rev().fold(0, |high, byte| high << 8 | u64::from(*byte));
-                let new = if self.random.bool() {
-                    old ^ 1 << self.random.usize(..stride * 8)
-                } else {
-                    self.integer(old, stride)
-                };
-                bytes[at..at + stride].copy_from_slice(&new.to_le_bytes()[..stride]);
-            }
-            9 | 10 => drop(bytes.drain(at..end)),
-            11 => {
-                let (copy, to) = (bytes[at..end].to_vec(), self.random.usize(..=length) / stride * stride);
-                bytes.splice(to..if self.random.bool() { to } else { (to + copy.len()).min(length) }, copy);
-            }
-            12 | 13 if !other.is_empty() => {
-                let from = if self.random.u8(..3) == 0 {
-                    at.min(other.len())
-                } else {
-                    self.random.usize(..other.len()) / stride * stride
-                };
-                let (until, replaced) = if self.random.bool() {
-                    (other.len(), length)
-                } else {
-                    (from + self.span(other.len() - from, stride), at)
-                };
-                bytes.splice(at..replaced, other[from..until].iter().copied());
-            }
-            14 if self.random.u8(..8) == 0 => {
-                let size = if self.random.bool() {
-                    length + self.span(usize::MAX, stride)
-                } else {
-                    (self.number() as usize).min(self.longest) * stride + stride
-                };
-                repeat(bytes, at..end.min(at + self.span(usize::MAX, stride)), size.min(length + 600));
-            }
-            14 if self.random.bool() => bytes.truncate(at),
-            _ => {
-                let (least, count) = (u8::from(self.engine.gene(key).is_text), self.span(usize::MAX, stride));
-                let same = [None, None, Some(least), Some(self.random.u8(least..))][self.random.usize(..4)];
-                let at = if self.random.bool() { at } else { length };
-                bytes.splice(
-                    at..at,
-                    std::iter::repeat_with(|| same.unwrap_or_else(|| self.random.u8(least..))).take(count),
-                );
-            }
-        }
     }
 
     /// Makes lists and trees have so many links.

@@ -3,7 +3,8 @@
 use pathlens_exec::concrete::{Comparison, Key, Read, Reading, Sample};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::mutate::{Mutator, edit_sequence, repeat};
+use super::mutate::{Mutator, edit_sequence};
+use super::scribe::repeat;
 
 /// How many entries try one comparison: if its other side is still open, and if not.
 const TRIES_WHILE_OPEN: u8 = 8;

@@ -6,6 +6,7 @@ use pathlens_exec::scene::{Act, Argument, Deed, Scene, Variable, Yield};
 use pathlens_ir::{Program, Real, Scalar};
 
 use super::plan::{Gift, Plan, Storage, Wish};
+use crate::fuzz::{Elements, Scribe};
 
 /// The handle that a scene is about.
 pub(super) const SUBJECT: Variable = Variable(0);
@@ -111,17 +112,17 @@ impl Author<'_> {
                         borrowed.filter(|it| can_repeat(it) || it.function().is_none()).cloned(),
                     );
                 }
-                (7, _) => self.change_argument(&mut scene, count - 1),
-                _ => self.change_argument(&mut scene, any),
+                (7, _) => self.change_argument(&mut scene, count - 1, other),
+                _ => self.change_argument(&mut scene, any, other),
             }
         }
         scene
     }
 
     /// The same, with one argument of its last call changed.
-    pub(super) fn with_another_argument(&mut self, scene: &Scene) -> Scene {
+    pub(super) fn with_another_argument(&mut self, scene: &Scene, other: &Scene) -> Scene {
         let mut changed = scene.clone();
-        self.change_argument(&mut changed, scene.0.len() - 1);
+        self.change_argument(&mut changed, scene.0.len() - 1, other);
         changed
     }
 
@@ -285,7 +286,7 @@ impl Author<'_> {
         }
     }
 
-    fn change_argument(&mut self, scene: &mut Scene, index: usize) {
+    fn change_argument(&mut self, scene: &mut Scene, index: usize, other: &Scene) {
         let act = &scene.0[index];
         let open = (0..act.arguments.len()).filter(|at| {
             matches!(self.wish(act, *at), Some(Wish::Number(..) | Wish::Buffer(_) | Wish::Object(..)))
@@ -304,7 +305,7 @@ impl Author<'_> {
                 if let Argument::Number(it) = own { Some(*it) } else { None },
             )),
             (Some(Wish::Buffer(storage)), Argument::Buffer(buffer)) => {
-                Argument::Buffer(storage.holding(self.bytes(buffer.bytes.clone(), storage.stride)))
+                Argument::Buffer(storage.holding(self.bytes(buffer.bytes.clone(), &storage, other)))
             }
             (Some(Wish::Object(helpers, may_be_result)), _) if scene.0.len() < MOST_ACTS => {
                 self.object(&helpers, may_be_result, &mut before)
@@ -339,16 +340,35 @@ impl Author<'_> {
         (self.number(Scalar::Pointer, &[], Some(3)) % u64::from(MOST_TIMES)).max(1) as u32
     }
 
-    fn bytes(&mut self, mut bytes: Vec<u8>, stride: usize) -> Vec<u8> {
-        let (at, byte) =
-            (self.random.usize(..=bytes.len()), self.number(Scalar::Pointer, &[], Some(b'a'.into())) as u8);
-        match (self.random.u32(..8), self.random.choice(&self.words)) {
-            (0, _) => bytes.truncate(at),
-            (1, _) => bytes.resize(self.times() as usize * stride, if stride == 1 { b'a' } else { 0 }),
-            (2 | 3, Some(word)) => drop(bytes.splice(at..at, word.iter().copied())),
-            (4, _) if stride == 1 => bytes.insert(at, self.random.u8(b' '..=b'~')),
-            _ if at < bytes.len() => bytes[at] = byte,
-            _ => bytes.push(byte),
+    /// `other` is a scene to splice with.
+    fn bytes(&mut self, mut bytes: Vec<u8>, storage: &Storage, other: &Scene) -> Vec<u8> {
+        let Storage { stride, is_text, .. } = *storage;
+        let buffers = other.0.iter().flat_map(|act| &act.arguments).filter_map(|it| match it {
+            Argument::Buffer(buffer) if stride == 1 => Some(&buffer.bytes[..]),
+            _ => None,
+        });
+        let other = self.random.choice(Vec::from_iter(buffers)).unwrap_or_default();
+        bytes.resize(bytes.len().next_multiple_of(stride), 0);
+        match self.random.u32(..8) {
+            0 => bytes.resize(self.times() as usize * stride, if stride == 1 { b'a' } else { 0 }),
+            // The elements are structs.
+            1.. if !matches!(stride, 1 | 2 | 4 | 8) => {
+                let (at, byte) =
+                    (self.random.usize(..=bytes.len()), self.number(Scalar::Pointer, &[], Some(1)));
+                bytes.resize(bytes.len().max(at + 1), 0);
+                bytes[at] = byte as u8;
+            }
+            _ => {
+                let Self { random, words, numbers, .. } = self;
+                let mut scribe = Scribe {
+                    random,
+                    words,
+                    texts: &[],
+                    numbers: [numbers, &[]],
+                    longest: MOST_TIMES as usize,
+                };
+                scribe.change(&mut bytes, Elements { stride, is_text }, None, other);
+            }
         }
         bytes
     }

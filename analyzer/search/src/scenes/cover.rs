@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::director::Director;
 use super::plan::Plan;
-use super::{MOST_LISTED, SHARES};
+use super::{Leads, MOST_LISTED};
 use crate::{Datum, Given, Input, Request, Route, Seed};
 
 /// How many allocations of one call are each made to fail.
@@ -27,15 +27,19 @@ pub struct Built {
 }
 
 /// Only the sides of the `counted` functions make a scene worth having.
-pub fn built_inputs(request: &Request, counted: &[SymbolRef], cache: &Arc<Cache>) -> Option<Built> {
+pub fn built_inputs(
+    request: &Request,
+    counted: &[SymbolRef],
+    leads: Leads,
+    cache: &Arc<Cache>,
+) -> Option<Built> {
     let (program, function) = (request.program, request.function);
     let plan = Plan::with(program, function, Cast::for_test(program, function)?)?;
     let plan = Plan { counted: counted.to_vec(), ..plan };
     let units = request.stop.work.left();
     let mut director = Director::new(program, &plan, FxHashSet::default(), request.stop.clone(), None)?;
-    director.search(SHARES[0]);
-    director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
-    director.search(SHARES[2]);
+    director.follow(leads);
+    director.explore(request, cache);
     // People read these, so shrinking them does not depend on what the search has left.
     director.stop = request.stop.with_left(units);
     Some(director.cover())

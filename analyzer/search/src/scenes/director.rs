@@ -46,7 +46,10 @@ pub(super) struct Director<'a, 'p> {
     pub critic: Option<Critic<'a, 'p>>,
     /// One that the critic has picked.
     pub picked: Option<Scene>,
-    features: FxHashSet<(Edge, u32, bool)>,
+    /// Each edge with its count, whether the last call took it, and whether the run came to a marked block.
+    features: FxHashSet<(Edge, u32, bool, bool)>,
+    /// The places in the corpus of the scenes that come to one.
+    marked: Vec<usize>,
     studied: usize,
     spent: u64,
     last_find: u64,
@@ -92,6 +95,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             critic,
             picked,
             features,
+            marked: vec![],
             studied,
             spent,
             last_find,
@@ -104,10 +108,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let all = BTreeSet::from_iter(helpers.chain(&plan.constructors).copied());
         let units = (this.stop.work.left() as f64 * TUNING) as u64 / all.len().max(1) as u64;
         all.into_iter().for_each(|constructor| this.tune(constructor, units));
-        let ready = Vec::from_iter(
-            plan.constructors.iter().copied().filter(|it| this.author.habits[*it].is_some()).map(Some),
-        );
-        let starts = if plan.constructors.is_empty() { vec![None] } else { ready };
+        let starts = this.starts();
         let middles = [1, 3, MOST_TIMES / 4]
             .into_iter()
             .flat_map(|times| plan.mutators.iter().map(move |it| vec![(*it, times)]));
@@ -118,6 +119,13 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             this.consider(scene);
         }
         Some(this)
+    }
+
+    /// The constructors that have been seen to succeed, or else nothing if the state needs none.
+    pub(super) fn starts(&self) -> Vec<Option<usize>> {
+        let Author { plan, habits, .. } = &self.author;
+        let ready = plan.constructors.iter().copied().filter(|it| habits[*it].is_some()).map(Some);
+        if plan.constructors.is_empty() { vec![None] } else { ready.collect() }
     }
 
     /// Goes on until it finds nothing new for long, the critic picks a scene, or this share of the work is spent.
@@ -132,9 +140,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             && self.spent + start < 2 * self.last_find + patience
         {
             self.learn_constants();
-            let latest = self.corpus.len().saturating_sub(8);
-            let from = if self.author.random.bool() { latest } else { 0 };
-            let Some(scene) = self.author.random.choice(&self.corpus[from..]).cloned() else { return };
+            let Some(scene) = self.choose().map(|at| self.corpus[at].clone()) else { return };
             if self.studied < self.corpus.len() && self.author.random.u32(..4) == 0 {
                 self.studied += 1;
                 self.mended(&self.corpus[self.studied - 1].clone())
@@ -142,9 +148,20 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                     .for_each(|it| self.consider(it));
             }
             let other = self.author.random.usize(..self.corpus.len());
-            let changed = self.author.mutated(&scene, &self.corpus[other]);
+            let changed = match self.author.random.u32(..3) {
+                0 => self.author.with_another_argument(&scene, &self.corpus[other]),
+                _ => self.author.mutated(&scene, &self.corpus[other]),
+            };
             self.consider(changed);
         }
+    }
+
+    /// Mostly one that comes to a marked block, or a late find.
+    fn choose(&mut self) -> Option<usize> {
+        let (random, count) = (&mut self.author.random, self.corpus.len());
+        let from = if random.bool() { count.saturating_sub(8) } else { 0 };
+        let marked = random.choice(&self.marked).copied().filter(|_| random.u32(..4) > 0);
+        marked.or_else(|| random.choice(from..count))
     }
 
     pub(super) fn play(&mut self, scene: &Scene) -> End {
@@ -194,11 +211,14 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let bucket = |count: u32| if count < 4 { count } else { 2 + count.ilog2() };
         if end.is_clean()
             && all
-                .filter(|(edge, count, is_last)| self.features.insert((*edge, bucket(*count), *is_last)))
+                .filter(|(edge, count, is_last)| {
+                    self.features.insert((*edge, bucket(*count), *is_last, coverage.has_met_mark))
+                })
                 .count()
                 > 0
         {
             self.last_find = self.spent;
+            self.marked.extend(coverage.has_met_mark.then_some(self.corpus.len()));
             self.corpus.push(scene.clone());
         }
         if let Some(critic) = &mut self.critic {
@@ -313,7 +333,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         {
             self.learn_constants();
             idle += u32::from(pending.is_empty());
-            let scene = pending.pop().unwrap_or_else(|| self.author.with_another_argument(&best));
+            let scene = pending.pop().unwrap_or_else(|| self.author.with_another_argument(&best, &best));
             let own = rate(self, &scene);
             if own > merit {
                 (pending, merit, idle) = (self.mended(&scene), own, 0);

@@ -8,6 +8,7 @@ mod blame;
 mod cover;
 mod director;
 mod flat;
+mod leads;
 mod plan;
 mod rehearsal;
 mod shrink;
@@ -28,6 +29,7 @@ pub use self::cover::{Built, built_inputs};
 pub use self::director::Critic;
 use self::director::{Director, Mishap};
 pub use self::flat::flatten;
+pub use self::leads::Leads;
 use self::plan::Plan;
 pub use self::rehearsal::Rehearsal;
 use crate::explorer::list_paths;
@@ -93,12 +95,9 @@ pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> 
 fn stage(request: &Request, plan: &Plan, found: &mut Exploration, cache: &Arc<Cache>) {
     let director = Director::new(request.program, plan, FxHashSet::default(), request.stop.clone(), None);
     let Some(mut director) = director else { return };
-    for scene in request.seeds.iter().filter_map(Seed::scene) {
-        director.adopt(scene);
-    }
-    director.search(SHARES[0]);
-    director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
-    director.search(SHARES[2]);
+    director.adopt_all(request.seeds);
+    director.follow(Leads { own: &found.leads(), inner: &[] });
+    director.explore(request, cache);
     director.list(request, found, cache);
 }
 
@@ -110,7 +109,7 @@ pub fn builders(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
 /// The first scene that a critic picks and that `shows` something, once shrunk. It starts from the request's seeds.
 pub fn seek_scene<'p, T>(
     request: &Request<'p>,
-    cast: Cast,
+    (cast, leads): (Cast, Leads),
     marked: FxHashSet<(SymbolRef, BlockId)>,
     cache: &Arc<Cache>,
     critic: Critic<'_, 'p>,
@@ -118,11 +117,12 @@ pub fn seek_scene<'p, T>(
 ) -> Option<T> {
     let plan = Plan::with(request.program, request.function, cast)?;
     let mut director = Director::new(request.program, &plan, marked, request.stop.clone(), Some(critic))?;
-    request.seeds.iter().filter_map(Seed::scene).for_each(|scene| director.adopt(scene));
+    director.adopt_all(request.seeds);
+    director.follow(leads);
     (0..MOST_PICKS).find_map(|attempt| {
         director.search(SHARES[0]);
         if attempt == 0 && director.picked.is_none() {
-            director.solve(&Request { stop: request.stop.after_share(SHARES[1]), ..request.clone() }, cache);
+            director.solve(request, cache);
         }
         let picked = director.picked.take()?;
         shows(&director.shrunk(picked, |this, scene| {
@@ -185,26 +185,35 @@ fn played(request: &Request, seed: &Seed, cache: &Arc<Cache>) -> Exploration {
 }
 
 impl<'a, 'p: 'a> Director<'a, 'p> {
-    /// One from elsewhere, which may have variables of any number.
-    fn adopt(&mut self, scene: &Scene) {
-        if self.author.is_fair(scene) {
-            self.author.last_variable = self.author.last_variable.max(scene.last_variable());
-            self.consider(scene.clone());
+    /// Those among some seeds, which may have variables of any number.
+    fn adopt_all<'s>(&mut self, seeds: impl IntoIterator<Item = &'s Seed>) {
+        for scene in seeds.into_iter().filter_map(Seed::scene) {
+            if self.author.is_fair(scene) {
+                self.author.last_variable = self.author.last_variable.max(scene.last_variable());
+                self.consider(scene.clone());
+            }
         }
+    }
+
+    fn explore(&mut self, request: &Request, cache: &Arc<Cache>) {
+        self.search(SHARES[0]);
+        self.solve(request, cache);
+        self.search(SHARES[2]);
     }
 
     /// Makes variables of the arguments of the latest finds.
     fn solve(&mut self, request: &Request, cache: &Arc<Cache>) {
+        let whole = request.stop.after_share(SHARES[1]);
         let is_short = |scene: &&Scene| scene.0.iter().all(|act| act.times <= 16);
         let scenes: Vec<_> = self.corpus.iter().rev().filter(is_short).take(SOLVED_SCENES).cloned().collect();
         for (done, scene) in scenes.iter().enumerate() {
             let budget = Budget { max_paths: SOLVED_PATHS, ..request.budget.clone() };
-            let stop = request.stop.after_share(1.0 / (scenes.len() - done) as f64);
+            let stop = whole.after_share(1.0 / (scenes.len() - done) as f64);
             let own = Request { budget, stop, ..Request::new(request.program, request.function) };
             let mut vm = own.machine(cache, Forking::Eager);
             vm.set_stage(scene, true);
             let found = list_paths(vm, compose(&own, Crossing::AsSeeded), false, None);
-            found.seeds().filter_map(Seed::scene).for_each(|it| self.adopt(it));
+            self.adopt_all(found.seeds());
         }
     }
 

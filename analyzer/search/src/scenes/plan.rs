@@ -72,6 +72,12 @@ pub(super) struct Storage {
 impl Storage {
     pub(super) const ATTACHED: Self = Self { stride: 1, size: None, is_text: false, is_guessed: false };
 
+    /// As [`Self::holding`], for bytes that may have a terminator of their own.
+    pub(super) fn filled_with(&self, mut bytes: Vec<u8>) -> Buffer {
+        bytes.truncate(bytes.iter().position(|it| self.is_text && *it == 0).unwrap_or(bytes.len()));
+        self.holding(bytes)
+    }
+
     pub(super) fn holding(&self, mut bytes: Vec<u8>) -> Buffer {
         bytes.truncate(self.size.unwrap_or(LARGEST_BUFFER as usize));
         bytes.resize(bytes.len().next_multiple_of(self.stride), 0);

@@ -6,8 +6,8 @@ use pathlens_change::{Analysis, Version};
 use pathlens_flow::{Cast, Service, aides};
 use pathlens_report::Limits;
 use pathlens_search::{
-    Budget, Built, Catch, CutReason, Exploration, Path, Relations, Request, Seed, Sharpened, Stop, Trial,
-    built_inputs, catches, performed, replay_all, sharpen,
+    Budget, Built, Catch, CutReason, Exploration, Leads, Path, Relations, Request, Seed, Sharpened, Stop,
+    Trial, built_inputs, catches, performed, replay_all, sharpen,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
@@ -148,8 +148,14 @@ impl<'a> Subject<'a> {
             budget: self.limits.budget.clone(),
             ..Request::new(program, function)
         };
-        (self.limits.budget.builds_states && self.suite.can_build_states())
-            .then(|| built_inputs(&request, &self.counted, self.cache))?
+        (self.limits.budget.builds_states && self.suite.can_build_states()).then(|| {
+            built_inputs(
+                &request,
+                &self.counted,
+                Leads { own: &self.found.exploration.leads(), inner: &[] },
+                self.cache,
+            )
+        })?
     }
 
     /// One for each of the `settled` inputs, and then those among the `spare` and others that show more.
