@@ -1,13 +1,12 @@
 //! What an exploration found. Functions and data are named by [`pathlens_ir::Program::key`], and
 //! places by node or origin, so findings hold for any version with the same fingerprint.
 
-use crate::{Route, Seed};
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::Name;
 use serde::{Deserialize, Serialize};
 
-use crate::{Condition, Course, FaultKind, Input, Naming, Place, Severity, Test};
+use crate::{Condition, Course, FaultKind, Input, Naming, Place, Route, Seed, Severity, Test};
 
 /// A fault is an error since every input that gets there faults, unless another part has an input that does not.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -1,6 +1,5 @@
 //! What an input is, whatever it is called: a root, then members, indexes and bits.
 
-use crate::scene::Scene;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -8,6 +7,8 @@ use std::sync::Arc;
 use pathlens_ir::{Name, Real};
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
+
+use crate::scene::Scene;
 
 /// An object, a scalar in one, or a fact about pointers. It is cheap to copy, hash and compare.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,7 +1,6 @@
 //! The detours from the inner loop: calls and returns, locals, and accesses that are not plain.
 
-use pathlens_ir::Function;
-use pathlens_ir::{Access, CallResult, Definition, Scalar, SymbolRef, TypeId, TypeRef};
+use pathlens_ir::{Access, CallResult, Definition, Function, Scalar, SymbolRef, TypeId, TypeRef};
 use rustc_hash::FxHashMap;
 
 use super::capture::Watch;

@@ -3,8 +3,6 @@
 //! Only the callee's own run tells which pointers it follows, and what it takes their bytes for. So it runs again and
 //! again, each time with what the caller holds for the parts that it has come to.
 
-use super::play::Spectator;
-use crate::Seed;
 use std::rc::Rc;
 
 use pathlens_ir::{Access, SymbolRef, TypeRef};
@@ -13,10 +11,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::calls::POINTER;
 use super::inputs::object_of;
 use super::memory::{LARGEST_INPUT, Life, Mark, address_of, moved, split};
+use super::play::Spectator;
 use super::sample::Source;
 use super::{Edge, End, Engine, Flow, Key, Sample};
 use crate::memory::access::Intent;
-use crate::{Input, Route, price};
+use crate::{Input, Route, Seed, price};
 
 /// Each gets one pointer further.
 const MOST_ROUNDS: usize = 24;

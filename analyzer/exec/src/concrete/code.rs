@@ -1,12 +1,11 @@
 //! The form that functions run in: small operations on the registers of a frame, which holds the constants too.
 
-use super::trace::Probe;
-use pathlens_ir::Name;
-use pathlens_ir::{Access, BlockId, Call, Function, SymbolRef, TypeRef};
+use pathlens_ir::{Access, BlockId, Call, Function, Name, SymbolRef, TypeRef};
 use pathlens_solver::{FloatConversion, FloatOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Edge;
+use super::trace::Probe;
 use super::wide::Wide;
 
 /// What a register holds before it is set. No narrower number is like it.

@@ -1,9 +1,9 @@
 //! Holds what the symbolic engine says of an input against a run of it.
 
-use super::{End, Engine, Reading};
-use crate::Relations;
-use crate::{Datum, FaultKind, Given, Route, Seed, Test};
 use pathlens_ir::{Program, SymbolRef};
+
+use super::{End, Engine, Reading};
+use crate::{Datum, FaultKind, Given, Relations, Route, Seed, Test};
 
 /// What a run says of a test.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,5 @@
 //! Globals and inputs. A symbolic machine says what each one is, once, and the sample says what it holds.
 
-use super::spans::Spans;
-use crate::memory::inputs::tables::tables_for;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -12,9 +10,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::memory::{Life, Mark, NO_LIMIT, Object, SHARED, address, address_of, moved, split};
 use super::sample::{Source, number_in};
 use super::seeds::Pending;
+use super::spans::Spans;
 use super::{End, Engine, Flow, Gene, Key, Read, Reading, Sample};
 use crate::inputs::{Kind, Provenance, Shared};
 use crate::machine::Machine;
+use crate::memory::inputs::tables::tables_for;
 use crate::run::preludes::first_state;
 use crate::state::{Extent, State};
 use crate::value::{Bits, ObjectId, Pointer, Value};

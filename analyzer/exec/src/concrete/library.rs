@@ -1,14 +1,12 @@
 //! The functions of the library that run too often to go through their models, and those that change the flow of control.
 
-use super::memory::LARGEST_INPUT;
 use pathlens_flow::is_library_function;
-use pathlens_ir::SIZE_NOTE;
-use pathlens_ir::{Access, Definition, Operand, Scalar, SymbolRef, TypeRef};
+use pathlens_ir::{Access, Definition, Operand, SIZE_NOTE, Scalar, SymbolRef, TypeRef};
 
 use super::calls::POINTER;
 use super::code::{Site, UNSET};
 use super::inputs::object_of;
-use super::memory::{Life, Mark, Object, SHARED, split};
+use super::memory::{LARGEST_INPUT, Life, Mark, Object, SHARED, split};
 use super::sample::{Source, number_in};
 use super::{End, Engine, Flow, Key, Read, Reading};
 use crate::memory::access::Intent;

@@ -1,12 +1,10 @@
 //! Calls with neither a body nor a model. The sample says what each returns and writes.
 
-use crate::memory::outside::answers::type_for;
-use pathlens_ir::Access;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use pathlens_flow::{Effects, Span, handling};
-use pathlens_ir::{CallResult, Purity, Scalar, Type, TypeRef};
+use pathlens_ir::{Access, CallResult, Purity, Scalar, Type, TypeRef};
 use pathlens_solver::to_signed;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -19,6 +17,7 @@ use super::sample::{Source, number_in};
 use super::{End, Engine, Flow, Key, Read, Reading};
 use crate::inputs::{Kind, Provenance, Shared};
 use crate::memory::access::Intent;
+use crate::memory::outside::answers::type_for;
 use crate::models::outside::span_at;
 use crate::tree::trail::mix;
 use crate::{Label, Root, Route, price};

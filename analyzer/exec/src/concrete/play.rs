@@ -1,6 +1,5 @@
 //! Plays a scene on the concrete engine.
 
-use crate::Seed;
 use std::convert::Infallible;
 
 use pathlens_ir::{Access, BlockId, Program, Scalar, SymbolRef, TypeRef};
@@ -14,7 +13,7 @@ use crate::memory::access::Intent;
 use crate::run::frames::result_type;
 use crate::scene::{Scene, Variable, Yield};
 use crate::staging::cue::{Action, Cue, Declared};
-use crate::{FaultKind, Relations};
+use crate::{FaultKind, Relations, Seed};
 
 /// In elements.
 const LONGEST_STATE: usize = 4096;

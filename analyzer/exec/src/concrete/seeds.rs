@@ -1,6 +1,5 @@
 //! From seeds, which mean the same in every engine and version, to samples, and back.
 
-use super::spans::Spans;
 use pathlens_ir::{BitField, Name, Scalar, Target};
 use pathlens_solver::mask;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::inputs::Inputs;
 use super::memory::{address_of, moved};
 use super::sample::{Source, number_in};
+use super::spans::Spans;
 use super::{End, Engine, Key, Reading, Sample};
 use crate::inputs::{Hop, Provenance, Shared, Variable, converted};
 use crate::{Datum, Given, Input, Route, Seed, price};

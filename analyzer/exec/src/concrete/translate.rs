@@ -1,7 +1,5 @@
 //! Turns a function into operations. It takes each `step` once, over a kind of value that is a register of the frame.
 
-use super::liveness::Liveness;
-use super::trace::{Probe, Sight, assigned};
 use pathlens_ir::{
     Access, Arm, BinaryOp, BlockId, Call, CallResult, CompareOp, Function, Instruction, Operand, Scalar,
     ShiftOp, SlotId, SymbolRef, Terminator, TypeId, TypeRef,
@@ -11,7 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::Edge;
 use super::code::{Code, Kind, Local, Op, Register, Relation, Routine, Site, Switch, UNSET};
+use super::liveness::Liveness;
 use super::memory::address_of;
+use super::trace::{Probe, Sight, assigned};
 use super::wide::{CONSTANT, Wide, is_wide};
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::frames::{passed_as, result_type};

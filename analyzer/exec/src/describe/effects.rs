@@ -1,11 +1,11 @@
 //! What a path leaves behind, still as values over the inputs.
 
-use super::staged::{name_blocks, name_in};
 use std::rc::Rc;
 
 use pathlens_ir::{Name, Scalar};
 use rustc_hash::FxHashMap;
 
+use super::staged::{name_blocks, name_in};
 use crate::inputs::{Kind, Leaf, leaves, spell_steps};
 use crate::machine::{Halt, Machine};
 use crate::memory::bytes::is_own_write;

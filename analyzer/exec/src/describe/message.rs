@@ -1,8 +1,5 @@
 //! A fault in the programmer's own words and values.
 
-use crate::Severity;
-use crate::faults::guesses::settling_note;
-use crate::tree::trail::mix;
 use pathlens_ir::{Scalar, Type};
 use pathlens_solver::{Model, to_signed};
 
@@ -10,11 +7,12 @@ use super::condition::guard;
 use super::effects::Effects;
 use super::inputs::{path_inputs, tidy};
 use super::test::test;
+use crate::faults::guesses::settling_note;
 use crate::machine::{Detail, Finding, Machine};
 use crate::state::State;
-use crate::tree::trail::Spot;
+use crate::tree::trail::{Spot, mix};
 use crate::value::{Bits, ObjectId};
-use crate::{Fault, FaultKind};
+use crate::{Fault, FaultKind, Severity};
 
 pub(super) fn describe<'p>(vm: &mut Machine<'p>, kind: FaultKind, finding: Finding<'p>) -> Fault {
     let Finding { evidence, mut state, trigger, model, detail } = finding;

@@ -1,7 +1,5 @@
 //! A test: a path's inputs and effects, under one choice of values.
 
-use crate::memory::inputs::casts::{needs_an_address, object_at};
-use crate::memory::inputs::tables::tables_given;
 use pathlens_ir::{Name, Scalar, TypeRef};
 use pathlens_solver::{Model, Var};
 
@@ -12,6 +10,8 @@ use super::inputs::PathInputs;
 use super::objects::{LARGEST_BUFFER, object};
 use crate::inputs::{Kind, Provenance};
 use crate::machine::{Machine, is_library};
+use crate::memory::inputs::casts::{needs_an_address, object_at};
+use crate::memory::inputs::tables::tables_given;
 use crate::models::errno::errno_on_entry;
 use crate::models::int;
 use crate::models::open_results::{mark_open, under_another_library};

@@ -1,13 +1,12 @@
 //! Gathers the evidence for a fault: the ground on which its input is to be expected, and the guesses behind that.
 
-use super::sources::is_driven_by_numbers;
 use pathlens_flow::{Callers, Certainty};
 use pathlens_ir::Instruction;
 
 use super::checks::{is_checked_up_to_zero, just_past_check, past_check, past_checked_length, within_checks};
 use super::guesses::guesses_about_memory;
 use super::reach::{reachable_from, state_roots};
-use super::sources::{Sources, combines_parameters, path_sources, sources};
+use super::sources::{Sources, combines_parameters, is_driven_by_numbers, path_sources, sources};
 use super::{Check, Range};
 use crate::FaultKind;
 use crate::evidence::{Evidence, Ground, Guess, Guesses};

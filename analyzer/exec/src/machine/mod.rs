@@ -5,7 +5,6 @@ mod records;
 mod scrutiny;
 mod variables;
 
-use crate::staging::Stage;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -19,6 +18,7 @@ pub use self::records::*;
 pub use self::scrutiny::*;
 use crate::code::Codes;
 use crate::inputs::{Inputs, Layouts};
+use crate::staging::Stage;
 use crate::state::State;
 use crate::tree::Mark;
 use crate::tree::trail::{Spot, Trails};

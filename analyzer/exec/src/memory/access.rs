@@ -1,13 +1,12 @@
 //! Loads, stores and copies through pointers, with all their checks.
 
-use crate::machine::LONG_REPLAY;
 use pathlens_ir::{Access, Scalar};
 use pathlens_solver::{BinaryOp, Node, Term};
 
 use super::outside::guesses::note_touch;
 use crate::FaultKind;
 use crate::inputs::{Kind, Provenance};
-use crate::machine::{Detail, Flow, Halt, Machine};
+use crate::machine::{Detail, Flow, Halt, LONG_REPLAY, Machine};
 use crate::memory::inputs::casts::follow_cast;
 use crate::state::{Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};

@@ -1,23 +1,19 @@
 //! What harnesses for KLEE and for SV-COMP call. `__VERIFIER_nondet_int` and its kin need no model:
 //! they are calls to the outside like any other.
 
-use crate::inputs::LONGEST_BUFFER;
-use crate::state::Extent;
-use crate::value::Calculator;
 use pathlens_flow::Certainty;
-use pathlens_ir::SIZE_NOTE;
-use pathlens_ir::{CompareOp, Type};
+use pathlens_ir::{CompareOp, SIZE_NOTE, Type};
 use pathlens_solver::BinaryOp;
 
 use super::scan::known_text;
 use super::{Reply, Site, argument, argument_type, int, returns, size_argument};
 use crate::faults::Check;
-use crate::inputs::Provenance;
+use crate::inputs::{LONGEST_BUFFER, Provenance};
 use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::memory::access::Intent;
 use crate::memory::outside::answers::{input_cell, next_answer};
-use crate::state::State;
-use crate::value::{Bits, Value};
+use crate::state::{Extent, State};
+use crate::value::{Bits, Calculator, Value};
 use crate::{FaultKind, Label, Root};
 
 const CAVEAT: &str = "the inputs come from a harness";

@@ -1,7 +1,6 @@
 //! Calls with neither a body nor a model. A call returns an input, may write through the pointers that its
 //! declaration and the library's table allow, and is part of the outcome.
 
-use crate::CutReason;
 use pathlens_flow::{Effects, Span};
 use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
 use pathlens_solver::BinaryOp;
@@ -21,7 +20,7 @@ use crate::state::{
     Argument, Block, CallRecord, Contact, Content, Extent, LARGEST_OBJECT, State, is_barrier, is_within_reach,
 };
 use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
-use crate::{Input, Label, Root, Route};
+use crate::{CutReason, Input, Label, Root, Route};
 
 /// The library's functions whose every result is one that the world can bring about.
 const RETURN_INPUT: &[&str] = &[

@@ -1,9 +1,8 @@
 //! Branches, and the bound on loops.
 
-use super::endless::check_progress;
-use pathlens_ir::SIZE;
-use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, Scalar, Terminator};
+use pathlens_ir::{Arm, BlockId, CompareOp, NodeId, SETUP, SIZE, Scalar, Terminator};
 
+use super::endless::check_progress;
 use super::frames::finish_call;
 use super::tasks::come_to_task;
 use crate::machine::{Detail, Flow, Forking, Halt, Machine, answers_for_all, end_at_claim, is_outcome};

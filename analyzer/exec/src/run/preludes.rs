@@ -1,15 +1,14 @@
 //! The first state, and what runs before the function under analysis: constructors at start-up, or an earlier call of its own.
 
-use super::play;
-use crate::machine::Flow;
-use pathlens_solver::Effort;
 use std::rc::Rc;
 
 use pathlens_ir::{BlockId, Function, NodeId, SymbolRef, TypeRef};
+use pathlens_solver::Effort;
 
 use super::control::arrive;
 use super::frames::{enter, frame};
-use crate::machine::{Machine, Start, is_at_start_up, start};
+use super::play;
+use crate::machine::{Flow, Machine, Start, is_at_start_up, start};
 use crate::state::{Frame, State};
 use crate::value::Value;
 

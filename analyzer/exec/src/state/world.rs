@@ -1,17 +1,14 @@
 //! What a path has done that lies outside memory.
 
-use super::{Cell, Memory};
-use crate::value::Pointer;
-use pathlens_ir::BlockId;
 use std::rc::Rc;
 
-use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, FENCE, Name, Register, TypeRef};
+use pathlens_ir::{ASSEMBLY, BlockId, CLOBBERS_MEMORY, FENCE, Name, Register, TypeRef};
 use pathlens_solver::Term;
 
-use super::{History, Visit};
+use super::{Cell, History, Memory, Visit};
 use crate::Input;
 use crate::tree::trail::Spot;
-use crate::value::{Bits, ObjectId, Value};
+use crate::value::{Bits, ObjectId, Pointer, Value};
 
 /// What a path has done that lies outside memory.
 #[derive(Clone, Default)]

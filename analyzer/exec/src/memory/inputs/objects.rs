@@ -1,10 +1,10 @@
 //! Making shared objects, and bringing them into a state.
 
-use super::casts::note_cast;
-use super::tables::follow_table;
 use pathlens_flow::Certainty;
 use pathlens_ir::{Definition, Scalar, SymbolRef, Type, TypeRef};
 
+use super::casts::note_cast;
+use super::tables::follow_table;
 use crate::faults::Check;
 use crate::inputs::{Kind, Provenance, Shared, Variable};
 use crate::machine::{Detail, Flow, Halt, Machine, is_input_driven};
