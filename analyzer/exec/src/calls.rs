@@ -65,7 +65,7 @@ pub fn call<'p>(
         let taken: Vec<_> = positions.iter().filter_map(|at| arguments.get(*at).copied()).collect();
         if symbol.function().is_some() && (callee.unit == 0 || unit != 0) {
             let caveat = format!("a test cannot replace the body of `{}`", symbol.name);
-            state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+            state.note_caveat(caveat);
         }
         if *function == symbol.name {
             vm.assumptions.insert(format!("`{function}` is an outside call"));

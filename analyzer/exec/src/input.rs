@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use pathlens_ir::{Name, Real};
+use pathlens_ir::{Name, Real, Scalar};
+use pathlens_solver::to_signed;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
@@ -299,6 +300,18 @@ pub enum Datum {
 }
 
 impl Datum {
+    /// The number that these bits are in this type.
+    pub(crate) fn number(ty: Scalar, value: u128) -> Self {
+        match ty {
+            Scalar::Int { bits, signed: true } => Self::Signed(to_signed(bits, value)),
+            Scalar::Float { bits: 32 } => Self::Float(value as u32),
+            Scalar::Float { bits: 64 } => Self::Double(value as u64),
+            Scalar::Float { bits: 80 } => Self::Extended(value),
+            Scalar::Float { .. } => Self::Quad(value),
+            _ => Self::Unsigned(value),
+        }
+    }
+
     /// Its value, if it is a float of any width.
     pub fn real(&self) -> Option<Real> {
         match *self {

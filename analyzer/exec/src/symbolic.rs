@@ -64,7 +64,7 @@ impl<'p> Values<'p> for Symbolic<'_, 'p> {
         if self.vm.scrutiny.is_none() {
             return Operand::Constant(line.into());
         }
-        self.state.world_mut().caveat.get_or_insert_with(|| "it depends on `__LINE__`".into());
+        self.state.note_caveat("it depends on `__LINE__`");
         Operand::Constant(1)
     }
 

@@ -1,11 +1,17 @@
 //! What a register or a cell of memory holds, and arithmetic that builds no term for constants.
 
-use pathlens_ir::Scalar;
-use pathlens_solver::{BinaryOp, Model, Term, Terms, mask, to_signed};
+use pathlens_ir::{Access, Scalar};
+use pathlens_solver::{BinaryOp, Model, Term, Terms, Var, mask, to_signed};
 
 /// The width of offsets and sizes, on every target.
 pub const OFFSET_BITS: u32 = 64;
 pub const BYTE: Scalar = Scalar::Int { bits: 8, signed: false };
+pub(crate) const POINTER: Access = plain_access(Scalar::Pointer);
+
+/// One that is neither to a bit-field nor `volatile`.
+pub(crate) const fn plain_access(ty: Scalar) -> Access {
+    Access { ty, bits: None, volatile: false }
+}
 
 /// An integer or a float. Its user knows its width. A constant wider than 64 bits is a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +53,10 @@ impl Bits {
 
     pub fn term(self) -> Option<Term> {
         if let Self::Term(term) = self { Some(term) } else { None }
+    }
+
+    pub(crate) fn variables(self, terms: &Terms) -> &[Var] {
+        self.term().map_or(&[], |term| terms.variables(term))
     }
 
     /// Its value at any width, if no input decides it.

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Access, Scalar, TypeRef};
+use pathlens_ir::{Scalar, TypeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::POINTER;
 use super::code::UNSET;
 use super::library::Request;
 use super::memory::{Life, Mark, SHARED, TABLES, address, moved, split};
@@ -17,7 +16,7 @@ use crate::models::tokens::POSITION;
 use crate::models::{Site, evaluate, int, library_object, returns};
 use crate::run::frames::{ARGUMENT_SIZE, frame, passed_as};
 use crate::state::{Block, Cell, Cells, Content, Extent, State, Storage};
-use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, POINTER, Pointer, Value, plain_access};
 use crate::{FaultKind, Relations, price};
 
 /// In bytes. A model writes any number at once, but they are copied back one by one.
@@ -228,7 +227,7 @@ impl<'p> Engine<'p> {
                     }
                 }
             };
-            let Ok(loaded) = self.load(pointer + step, Access { ty, ..POINTER }) else { break };
+            let Ok(loaded) = self.load(pointer + step, plain_access(ty)) else { break };
             let value = self.reflect_value(mirror, (loaded, ty), depth - 1);
             let cell = Cell::holding(
                 i64::from(offset) + step as i64,

@@ -1,6 +1,6 @@
 //! The detours from the inner loop: calls and returns, locals, and accesses that are not plain.
 
-use pathlens_ir::{Access, CallResult, Definition, Function, Scalar, SymbolRef, TypeId, TypeRef};
+use pathlens_ir::{CallResult, Definition, Function, SymbolRef, TypeId, TypeRef};
 use rustc_hash::FxHashMap;
 
 use super::capture::Watch;
@@ -10,12 +10,11 @@ use super::memory::{SHARED, address_of, split};
 use super::spin::Window;
 use super::translate::translate;
 use super::{End, Engine, Flow};
-use crate::inputs::Kind as Shared;
 use crate::run::frames::{ARGUMENT_SIZE, DEEPEST_CALL, passed_as};
+use crate::value::{POINTER, plain_access};
 use crate::{FaultKind, price};
 
 const MOST_REGISTERS: usize = 1 << 18;
-pub(super) const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
 
 pub(super) struct Stack {
     /// The operation to run next.
@@ -112,7 +111,7 @@ impl<'p> Engine<'p> {
     pub(super) fn take_input(&mut self, input: u64, ty: TypeRef) -> Flow<u64> {
         let types = self.program.types(ty);
         match (types.scalar(ty.id), types.size(ty.id)) {
-            (Some(ty), _) => self.load(input, Access { ty, ..POINTER }),
+            (Some(ty), _) => self.load(input, plain_access(ty)),
             (None, Some(size)) => {
                 let copy = self.temporary(size, Some(ty))?;
                 self.copy(copy, input, size).map(|()| copy)
@@ -229,11 +228,7 @@ impl<'p> Engine<'p> {
 
     /// The function at an address.
     pub(super) fn function_at(&self, address: u64) -> Option<SymbolRef> {
-        if let Shared::Function(at) = self.inputs.vm.inputs.kind(object_of(split(address).0))? {
-            Some(*at)
-        } else {
-            None
-        }
+        self.inputs.vm.inputs.function(object_of(split(address).0))
     }
 
     /// `None` unless the address is that of a function whose body is followed.
@@ -293,11 +288,7 @@ impl<'p> Engine<'p> {
             let list = self.temporary(extra.len() as u64 * ARGUMENT_SIZE, None)?;
             for (place, (argument, (_, id))) in (list..).step_by(ARGUMENT_SIZE as usize).zip(extra) {
                 let ty = passed_as(&self.inputs.vm, TypeRef { unit: site.unit, id: *id });
-                self.store(
-                    place,
-                    self.stack.registers[caller + usize::from(*argument)],
-                    Access { ty, ..POINTER },
-                )?;
+                self.store(place, self.stack.registers[caller + usize::from(*argument)], plain_access(ty))?;
             }
             self.stack.frame.extra_arguments = list;
         }

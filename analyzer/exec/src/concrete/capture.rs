@@ -5,16 +5,16 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{Access, SymbolRef, TypeRef};
+use pathlens_ir::{SymbolRef, TypeRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::POINTER;
 use super::inputs::object_of;
 use super::memory::{LARGEST_INPUT, Life, Mark, address_of, moved, split};
 use super::play::Spectator;
 use super::sample::Source;
 use super::{Edge, End, Engine, Flow, Key, Sample};
 use crate::memory::access::Intent;
+use crate::value::{POINTER, plain_access};
 use crate::{Input, Route, Seed, price};
 
 /// Each gets one pointer further.
@@ -211,7 +211,7 @@ impl<'p> Engine<'p> {
     fn spill(&mut self, value: u64, ty: TypeRef) -> Flow<u64> {
         let Some(ty) = self.program.types(ty).scalar(ty.id) else { return Ok(value) };
         let copy = self.temporary(self.inputs.vm.size_of(ty), None)?;
-        self.store(copy, value, Access { ty, ..POINTER }).map(|()| copy)
+        self.store(copy, value, plain_access(ty)).map(|()| copy)
     }
 
     /// The rest of an object, with zeros for its pointers and for what is unset, and with none of those at its end.

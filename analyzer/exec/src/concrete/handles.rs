@@ -3,15 +3,15 @@
 //! Two descriptors may have one number by chance, so what is wrong with one is only suspected, and the run goes on.
 
 use pathlens_flow::{Handling, handling};
-use pathlens_ir::{Access, Scalar, TypeRef};
+use pathlens_ir::{Scalar, TypeRef};
 
-use super::calls::POINTER;
 use super::library::Request;
 use super::memory::split;
 use super::{End, Engine, Flow};
 use crate::FaultKind;
 use crate::models::int;
 use crate::run::handles::FIRST_OWN_DESCRIPTOR;
+use crate::value::{POINTER, plain_access};
 
 #[derive(Clone, Copy)]
 pub(super) struct Handle {
@@ -60,7 +60,7 @@ impl<'p> Engine<'p> {
     /// After a call to the library: notes what it opened and closed.
     pub(super) fn note_handles(&mut self, request: &Request<'_, 'p>, returns: TypeRef, result: u64) -> Flow {
         let Some(handling) = handling(request.name) else { return Ok(()) };
-        let number = Access { ty: int(&self.inputs.vm), ..POINTER };
+        let number = plain_access(int(&self.inputs.vm));
         let has_succeeded = result == 0 || request.site.call.result == pathlens_ir::CallResult::Ignored;
         let is_pointer = self.program.types(returns).scalar(returns.id) == Some(Scalar::Pointer);
         match (request.name.trim_end_matches("64"), request.arguments) {

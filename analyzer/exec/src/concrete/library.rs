@@ -1,9 +1,8 @@
 //! The functions of the library that run too often to go through their models, and those that change the flow of control.
 
 use pathlens_flow::is_library_function;
-use pathlens_ir::{Access, Definition, Operand, SIZE_NOTE, Scalar, SymbolRef, TypeRef};
+use pathlens_ir::{Definition, Operand, SIZE_NOTE, Scalar, SymbolRef, TypeRef};
 
-use super::calls::POINTER;
 use super::code::{Site, UNSET};
 use super::inputs::object_of;
 use super::memory::{LARGEST_INPUT, Life, Mark, Object, SHARED, split};
@@ -13,7 +12,7 @@ use crate::memory::access::Intent;
 use crate::models::destination::room_in;
 use crate::models::errno::{INVALID_ARGUMENT, LOCATORS, NO_MEMORY};
 use crate::models::int;
-use crate::value::BYTE;
+use crate::value::{BYTE, POINTER, plain_access};
 use crate::{FaultKind, Input, Route};
 
 /// A larger block makes a test that few machines can run.
@@ -176,7 +175,7 @@ impl<'p> Engine<'p> {
         self.coverage.steps += 1;
         self.memory
             .read::<1>(address)
-            .map_or_else(|| self.load(address, Access { ty: BYTE, ..POINTER }), Ok)
+            .map_or_else(|| self.load(address, plain_access(BYTE)), Ok)
             .map(|it| it as u8)
     }
 
@@ -221,8 +220,7 @@ impl<'p> Engine<'p> {
 
     fn wide_length(&mut self, start: u64) -> Flow<u64> {
         let size = self.program.target().wchar_size;
-        let (access, mut count) =
-            (Access { ty: Scalar::Int { bits: size as u32 * 8, signed: false }, ..POINTER }, 0);
+        let (access, mut count) = (plain_access(Scalar::Int { bits: size as u32 * 8, signed: false }), 0);
         while self.load(start.wrapping_add(count * size), access)? != 0 {
             count += 1;
         }
@@ -276,11 +274,11 @@ impl<'p> Engine<'p> {
             return Ok(());
         }
         let errno = self.errno()?;
-        self.store(errno, code, Access { ty: int(&self.inputs.vm), ..POINTER })
+        self.store(errno, code, plain_access(int(&self.inputs.vm)))
     }
 
     pub(super) fn last_error(&mut self) -> u64 {
-        let access = Access { ty: int(&self.inputs.vm), ..POINTER };
+        let access = plain_access(int(&self.inputs.vm));
         self.library.errno.and_then(|errno| self.load(errno, access).ok()).unwrap_or(0)
     }
 

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use pathlens_ir::{Access, Scalar};
+use pathlens_ir::Scalar;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::handles::Handle;
@@ -12,7 +12,7 @@ use super::{End, Engine};
 use crate::FaultKind;
 use crate::run::frames::result_type;
 use crate::tree::trail::mix;
-use crate::value::BYTE;
+use crate::value::{BYTE, plain_access};
 
 const LONGEST_TEXT: i64 = 80;
 /// So many bytes that add nothing to a hash are passed over at once. Most of a large buffer does.
@@ -71,7 +71,7 @@ impl Engine<'_> {
     }
 
     pub fn remains(&mut self) -> Remains {
-        let (result, byte) = (self.stack.result, Access { ty: BYTE, bits: None, volatile: false });
+        let (result, byte) = (self.stack.result, plain_access(BYTE));
         let (live_blocks, allocations) = (self.library.live_blocks, self.library.allocations);
         let bytes =
             (0..LONGEST_TEXT).map_while(|at| self.load(moved(result, at), byte).ok().map(|it| it as u8));

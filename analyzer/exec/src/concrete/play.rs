@@ -2,10 +2,9 @@
 
 use std::convert::Infallible;
 
-use pathlens_ir::{Access, BlockId, Program, Scalar, SymbolRef, TypeRef};
+use pathlens_ir::{BlockId, Program, Scalar, SymbolRef, TypeRef};
 use rustc_hash::FxHashSet;
 
-use super::calls::POINTER;
 use super::code::Kind;
 use super::memory::{Life, Mark, Object, address_of, split};
 use super::{Caller, Edge, End, Engine, Flow, Outcome, Reading};
@@ -13,6 +12,7 @@ use crate::memory::access::Intent;
 use crate::run::frames::result_type;
 use crate::scene::{Scene, Variable, Yield};
 use crate::staging::cue::{Action, Cue, Declared};
+use crate::value::{POINTER, plain_access};
 use crate::{FaultKind, Relations, Seed};
 
 /// In elements.
@@ -151,7 +151,7 @@ impl<'p> Engine<'p> {
                                 self.variable(variable, &variables)?,
                                 self.value(&cue, &variables, &mut None)?,
                             );
-                            self.store(address + offset, value, Access { ty, ..POINTER })?;
+                            self.store(address + offset, value, plain_access(ty))?;
                         }
                     }
                     Action::Call(at, _, cues, yielded) => {

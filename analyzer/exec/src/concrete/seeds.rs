@@ -9,7 +9,7 @@ use super::memory::{address_of, moved};
 use super::sample::{Source, number_in};
 use super::spans::Spans;
 use super::{End, Engine, Key, Reading, Sample};
-use crate::inputs::{Hop, Provenance, Shared, Variable, converted};
+use crate::inputs::{Hop, Shared, converted};
 use crate::{Datum, Given, Input, Route, Seed, price};
 
 const LARGEST_PART: usize = 1 << 17;
@@ -147,7 +147,7 @@ impl Inputs<'_> {
                         Scalar::Int { bits: it.width, signed: ty.is_signed() },
                     )
                 });
-                give(own.within(&shared.input), Variable::new(ty, Provenance::Plain).datum(number));
+                give(own.within(&shared.input), Datum::number(ty, number));
                 done = if own.bits.is_none() { own.end as usize } else { done };
             }
             if at >= done && parts.iter().all(|it| it.scalar.is_none()) {
@@ -226,10 +226,7 @@ impl Engine<'_> {
                     .into_iter()
                     .for_each(|it| inputs.values_of(it, part, &gene.initial, &mut give)),
                 Source::Answers(ty) => {
-                    let datum = |at| {
-                        Variable::new(ty, Provenance::Plain)
-                            .datum(number_in(part, at * gene.stride, gene.stride).into())
-                    };
+                    let datum = |at| Datum::number(ty, number_in(part, at * gene.stride, gene.stride).into());
                     asked.for_each(|at| give(answer(at), datum(at)));
                 }
                 Source::Stream => asked.for_each(|at| {

@@ -9,7 +9,7 @@ use super::code::UNSET;
 use super::inputs::object_of;
 use super::memory::split;
 use super::{End, Engine};
-use crate::inputs::{Kind, Provenance, Variable};
+use crate::inputs::Kind;
 use crate::{Datum, Seed, Way};
 
 /// One moment of a run. The terminator comes last in a block.
@@ -166,7 +166,7 @@ impl Engine<'_> {
                 ),
             },
             Scalar::Int { bits: 64, .. } if is_address => Shown::Unknown,
-            _ => Shown::Number(Variable::new(ty, Provenance::Plain).datum(self.number(value, ty)), ty),
+            _ => Shown::Number(Datum::number(ty, self.number(value, ty)), ty),
         }
     }
 }

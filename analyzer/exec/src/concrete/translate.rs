@@ -16,6 +16,7 @@ use super::wide::{CONSTANT, Wide, is_wide};
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::frames::{passed_as, result_type};
 use crate::step::{Event, Values, step};
+use crate::value::plain_access;
 
 /// The registers of a frame, with room for the constants of one more instruction.
 const MOST_REGISTERS: usize = Register::MAX as usize - 1024;
@@ -65,7 +66,7 @@ pub(super) fn translate<'p>(
         bytes = bytes.saturating_add(size);
     }
     let mut set_in = vec![None; function.registers.len()];
-    for (instruction, _) in function.blocks.iter().flat_map(|block| &block.instructions) {
+    for instruction in function.instructions() {
         if let Instruction::Unset { register } = instruction {
             set_in[register.index()] = Some(None);
         }
@@ -591,7 +592,7 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn next_argument(&mut self, list: Register, ty: Scalar) -> Flow<Register> {
-        self.access(Access { ty, bits: None, volatile: false }, [Kind::NextArgument; 5], [list, list])
+        self.access(plain_access(ty), [Kind::NextArgument; 5], [list, list])
     }
 
     fn leave(&mut self, terminator: &'p Terminator) -> Flow<bool> {

@@ -3,7 +3,7 @@
 use pathlens_ir::{Definition, Scalar};
 
 use super::draft::Draft;
-use crate::inputs::{Kind, Provenance, Variable};
+use crate::inputs::Kind;
 use crate::machine::Machine;
 use crate::memory::bytes::is_char_array;
 use crate::memory::inputs::casts::object_at;
@@ -31,10 +31,6 @@ pub(super) fn argument_datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>
     }
 }
 
-pub(super) fn number(ty: Scalar, value: u128) -> Datum {
-    Variable { ty, declared: None, provenance: Provenance::Plain }.datum(value)
-}
-
 pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: Value, ty: Scalar) -> Datum {
     let value = if ty == Scalar::Pointer { vm.resolve(draft.state, value) } else { value };
     let is_cast = |term| vm.terms.variables(term).iter().any(|var| object_at(draft.state, *var).is_some());
@@ -44,7 +40,7 @@ pub(super) fn datum<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>, value: 
         (Value::Bits(bits), _) if !vm.depends_on_an_address(bits) => {
             match bits.eval(&vm.terms, draft.model) {
                 0 if ty == Scalar::Pointer => Datum::Null,
-                value => number(ty, value),
+                value => Datum::number(ty, value),
             }
         }
         _ => Datum::Indeterminate,

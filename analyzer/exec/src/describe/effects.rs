@@ -95,7 +95,7 @@ pub(super) fn effects<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, end: &Hal
 
 /// Whether the caller can see an object without being handed a pointer to it.
 fn is_visible(vm: &Machine, object: ObjectId) -> bool {
-    let kind = vm.inputs.object(object).map(|shared| &shared.kind);
+    let kind = vm.inputs.kind(object);
     matches!(kind, Some(Kind::Pointee | Kind::Constant { .. } | Kind::Variable(Root::Global(_))))
 }
 

@@ -7,7 +7,6 @@ use super::condition::notation;
 use crate::inputs::{Provenance, leaves};
 use crate::machine::Machine;
 use crate::state::{Block, Extent, State};
-use crate::tree::trail::Event;
 use crate::value::{BYTE, Bits, Value};
 
 const MOST_PARAMETER_SCALARS: usize = 64;
@@ -30,9 +29,7 @@ pub fn path_inputs<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> PathInput
             }
         }
     }
-    let events = vm.trails.events(state.trail);
-    let mut scalars: Vec<_> =
-        events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None }).collect();
+    let mut scalars: Vec<_> = vm.trails.inputs(state.trail).collect();
     scalars.reverse();
     let mut seen = FxHashSet::with_capacity_and_hasher(scalars.len(), Default::default());
     scalars.retain(|id| seen.insert(*id) && !vm.is_ambient(vm.inputs.scalar(*id).object));

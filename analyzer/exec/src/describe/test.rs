@@ -3,7 +3,7 @@
 use pathlens_ir::{Name, Scalar, TypeRef};
 use pathlens_solver::{Model, Var};
 
-use super::datum::{argument_datum, datum, number, standard_stream};
+use super::datum::{argument_datum, datum, standard_stream};
 use super::draft::Draft;
 use super::effects::{Effect, Effects};
 use super::inputs::PathInputs;
@@ -46,7 +46,7 @@ pub fn test<'p>(
                     (Scalar::Int { signed, .. }, Some(field)) => Scalar::Int { bits: field.width, signed },
                     (ty, _) => ty,
                 };
-                number(ty, bits.eval(&vm.terms, model))
+                Datum::number(ty, bits.eval(&vm.terms, model))
             }
             (Value::Pointer(to), None) if vm.inputs.pointee(to.object).is_none() => continue,
             (pointer, _) => datum(vm, &mut draft, pointer, Scalar::Pointer),
@@ -136,9 +136,7 @@ fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static s
     let mut routes = inputs.scalars.iter().flat_map(|id| vm.inputs.scalar(*id).input.ancestry());
     // As where a hash of an address picks an element.
     let is_picked = |effect: &Effect| match effect.value {
-        Value::Pointer(to) => {
-            to.offset.term().is_some_and(|it| vm.terms.variables(it).iter().any(is_address))
-        }
+        Value::Pointer(to) => vm.depends_on_an_address(to.offset),
         _ => false,
     };
     let has_pick = draft.effects.returned.iter().any(is_picked);
@@ -197,7 +195,7 @@ fn outcome<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>) -> Outcome {
 }
 
 fn root(vm: &Machine, draft: &mut Draft, object: ObjectId) -> Root {
-    match vm.inputs.object(object).map(|shared| &shared.kind) {
+    match vm.inputs.kind(object) {
         Some(Kind::Variable(root)) => {
             let call = draft.askers.get(&object).copied().unwrap_or(0);
             match *root {

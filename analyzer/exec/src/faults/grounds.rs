@@ -158,7 +158,7 @@ fn callers<'a>(vm: &'a Machine) -> &'a Callers {
 
 fn is_past_noted_size(vm: &Machine, check: &Check) -> bool {
     let Detail::Outside { at, total, .. } = check.detail else { return false };
-    let variables = |bits: Bits| bits.term().map_or(&[][..], |term| vm.terms.variables(term));
+    let variables = |bits: Bits| bits.variables(&vm.terms);
     vm.inputs.pointee(at.object).is_some_and(|it| it.has_noted_size)
         && variables(at.offset).iter().all(|it| variables(total).contains(it))
 }

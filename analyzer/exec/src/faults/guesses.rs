@@ -88,7 +88,7 @@ pub(super) fn find_real<'p>(
 
 /// A negative length is no buffer's, and counts only as the faulting value, which a check has let through.
 pub(super) fn sizes_in(vm: &Machine, check: &Check, ground: Option<Ground>) -> Vec<Var> {
-    let variables = |bits: Bits| bits.term().map_or(&[][..], |term| vm.terms.variables(term));
+    let variables = |bits: Bits| bits.variables(&vm.terms);
     let checked =
         check.range.filter(|_| ground != Some(Ground::Bytes)).map_or(&[][..], |it| variables(it.value));
     let mut sizes: Vec<_> =

@@ -70,7 +70,7 @@ pub(crate) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> So
 
 /// Whether a fault needs more than one of the function's plain parameters to be just so.
 pub(crate) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) -> bool {
-    let own = trigger.term().map_or(&[][..], |term| vm.terms.variables(term));
+    let own = trigger.variables(&vm.terms);
     let mut parameters = vm.scalar_parameters(Provenance::Plain);
     let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&vm.terms, *var);
     parameters.find(is_needed).is_some() && parameters.find(is_needed).is_some()

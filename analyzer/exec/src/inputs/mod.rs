@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use pathlens_flow::Certainty;
 use pathlens_ir::{Name, Scalar, SymbolRef, TypeRef};
-use pathlens_solver::{Model, Var, to_signed};
+use pathlens_solver::{Model, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::layout::*;
@@ -165,14 +165,7 @@ impl Variable {
     }
 
     pub fn datum(self, value: u128) -> Datum {
-        match self.ty {
-            Scalar::Int { bits, signed: true } => Datum::Signed(to_signed(bits, value)),
-            Scalar::Float { bits: 32 } => Datum::Float(value as u32),
-            Scalar::Float { bits: 64 } => Datum::Double(value as u64),
-            Scalar::Float { bits: 80 } => Datum::Extended(value),
-            Scalar::Float { .. } => Datum::Quad(value),
-            _ => Datum::Unsigned(value),
-        }
+        Datum::number(self.ty, value)
     }
 }
 
@@ -198,6 +191,10 @@ impl Inputs {
 
     pub fn kind(&self, id: ObjectId) -> Option<&Kind> {
         self.object(id).map(|shared| &shared.kind)
+    }
+
+    pub(crate) fn function(&self, id: ObjectId) -> Option<SymbolRef> {
+        if let Kind::Function(at) = self.kind(id)? { Some(*at) } else { None }
     }
 
     pub fn pointee(&self, id: ObjectId) -> Option<&Shared> {

@@ -14,7 +14,7 @@ const FREE_NAME_LENGTH: usize = 200;
 impl<'p> Machine<'p> {
     pub fn depends_on_an_address(&self, bits: Bits) -> bool {
         let is_address = |var: &Var| matches!(self.inputs.provenance(*var), Provenance::Address(_));
-        matches!(bits, Bits::Term(term) if self.terms.variables(term).iter().any(is_address))
+        bits.variables(&self.terms).iter().any(is_address)
     }
 
     /// The variable for an input, which on its first use gets its value in every seed. Where paths have other

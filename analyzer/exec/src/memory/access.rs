@@ -298,6 +298,5 @@ pub(crate) fn is_freed<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: 
 
 /// Whether a simplified condition rests on an allocation that the path has not tested.
 pub(crate) fn awaits_test(vm: &Machine, condition: Bits) -> bool {
-    let Bits::Term(term) = condition else { return false };
-    vm.terms.variables(term).iter().any(|var| vm.inputs.provenance(*var) == Provenance::Allocation)
+    condition.variables(&vm.terms).iter().any(|var| vm.inputs.provenance(*var) == Provenance::Allocation)
 }

@@ -183,7 +183,7 @@ pub(crate) fn is_own_write(vm: &Machine, state: &State, cell: &Cell) -> bool {
     match cell.content {
         Content::Initial { object, offset } if offset == cell.start && is_freed(object) => false,
         Content::Initial { object, .. } => !matches!(
-            vm.inputs.object(object).map(|shared| &shared.kind),
+            vm.inputs.kind(object),
             Some(Kind::Variable(Root::CallOutput { .. } | Root::Environment))
         ),
         Content::Unset => false,

@@ -4,7 +4,6 @@
 use pathlens_solver::BinaryOp;
 
 use super::errno::{INVALID_ARGUMENT, NO_MEMORY, set_errno_if};
-use super::tokens::POINTER;
 use super::{Reply, SIZE, Site, size_argument};
 use crate::faults::Check;
 use crate::inputs::Provenance;
@@ -15,7 +14,7 @@ use crate::memory::outside::overlap::note_free;
 use crate::state::{
     Allocation, Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage, is_within_reach,
 };
-use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, POINTER, Pointer, Value};
 use crate::{FaultKind, Input, Label, Route};
 
 pub(super) fn model_allocation<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {

@@ -1,13 +1,13 @@
 //! The compiler's built-in functions on integers, and those of the library that are as simple.
 
-use pathlens_ir::{Access, BinaryOp, CompareOp, Scalar};
+use pathlens_ir::{BinaryOp, CompareOp, Scalar};
 use pathlens_solver::BinaryOp as Op;
 
 use super::{Reply, Site, argument, argument_type, int, returns};
 use crate::FaultKind;
 use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::state::{Block, Extent, State, Storage};
-use crate::value::{Bits, Calculator, Pointer};
+use crate::value::{Bits, Calculator, Pointer, plain_access};
 
 pub(super) fn model_builtins<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let name = site.name.strip_prefix("__builtin_").unwrap_or(site.name);
@@ -106,6 +106,6 @@ fn checked_arithmetic<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Si
     let stored = vm.terms.cast(result, wide, vm.width(result_ty), false);
     let restored = vm.terms.cast(stored, vm.width(result_ty), wide, result_ty.is_signed());
     let fits = vm.terms.apply(Op::Eq, wide, result, restored);
-    vm.store(state, to, stored.into(), Access { ty: result_ty, bits: None, volatile: false })?;
+    vm.store(state, to, stored.into(), plain_access(result_ty))?;
     Ok(Reply::Number(vm.terms.negate(fits), Scalar::TRUTH))
 }

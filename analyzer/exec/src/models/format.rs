@@ -10,13 +10,12 @@ use super::math::{sample_float, sample_int};
 use super::memory::forbid_overlap;
 use super::open_results::forbid_open;
 use super::scan::{known_text, settled_text};
-use super::tokens::POINTER;
 use super::{SIZE, Site, argument, argument_type, int, size_argument};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::outside::answers::type_for;
 use crate::run::frames::passed_as;
 use crate::state::{Cell, Directive, State};
-use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, ObjectId, POINTER, Pointer, Value};
 
 const WIDEST_FIELD: usize = 4096;
 

@@ -39,7 +39,7 @@ pub(super) fn model_harness<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         _ => return Ok(Reply::Pass),
     }
     if !site.name.starts_with("__builtin_") {
-        state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());
+        state.note_caveat(CAVEAT);
     }
     Ok(Reply::Nothing)
 }
@@ -70,7 +70,7 @@ fn make_symbolic<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -
     let provenance = if is_bytes { Provenance::Byte } else { Provenance::Plain };
     let source = vm.variable_object(&name, Root::Environment, ty, provenance);
     vm.put(state, object, input_cell(source, start, start + size as i64));
-    state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());
+    state.note_caveat(CAVEAT);
     Ok(())
 }
 
@@ -85,7 +85,7 @@ fn symbolic_int<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) ->
         let is_inside = vm.is_within(int, value, low, (CompareOp::Lt, high));
         vm.assume(state, is_inside)?;
     }
-    state.world_mut().caveat.get_or_insert_with(|| CAVEAT.into());
+    state.note_caveat(CAVEAT);
     Ok(Reply::Value(value))
 }
 

@@ -75,9 +75,7 @@ fn jump_back<'p>(
     (frame.block, frame.index) = (block, index);
     let mut registers = frame.function.registers.iter().zip(&frame.registers).zip(&target.registers);
     if registers.any(|((info, now), then)| info.name.is_some() && now != then && *then != Value::Unset) {
-        state.world_mut().caveat.get_or_insert_with(|| {
-            "a local that is not `volatile` changes between `setjmp` and `longjmp`".into()
-        });
+        state.note_caveat("a local that is not `volatile` changes between `setjmp` and `longjmp`");
     }
     // A temporary that the call's own statement needs may have been used for another since.
     let frame = &mut state.frame;

@@ -80,8 +80,7 @@ fn telling_lengths(vm: &Machine, state: &State, room: Option<i64>, least: i64) -
         let ty = TypeRef { unit: state.frame.symbol.unit, id: slot.ty };
         vm.program.types(ty).size(ty.id).filter(|_| is_char_array(vm, ty)).map(|size| size as i64)
     });
-    let instructions = function.blocks.iter().flat_map(|block| &block.instructions);
-    let limits = instructions.filter_map(|(instruction, _)| match *instruction {
+    let limits = function.instructions().filter_map(|instruction| match *instruction {
         Instruction::Compare {
             op, ty: Scalar::Int { signed, .. }, right: Operand::Constant(limit), ..
         } => {

@@ -2,17 +2,16 @@
 //! constants, and is otherwise followed for a few sample arguments, which the result says. So is all of it
 //! for a wide float, but what needs the C library's own digits.
 
-use pathlens_ir::{Access, BinaryOp, CompareOp, Real, Round, Scalar};
+use pathlens_ir::{BinaryOp, CompareOp, Real, Round, Scalar};
 use pathlens_solver::{BinaryOp as Op, FloatConversion, to_signed};
 
 use super::errno::{DOMAIN_ERROR, RANGE_ERROR, set_errno_if};
-use super::tokens::POINTER;
 use super::{Reply, Site, argument, argument_type, int};
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::floats::{float_bits, is_wide};
 use crate::run::samples::{sample, sample_real};
 use crate::state::State;
-use crate::value::{Bits, Calculator};
+use crate::value::{Bits, Calculator, plain_access};
 
 /// A function on doubles and on floats, since rounding twice can give another result.
 type Evaluator = (fn(f64, f64) -> f64, fn(f32, f32) -> f32);
@@ -184,7 +183,7 @@ fn compute<'p>(
         "frexp" => {
             let (fraction, exponent) = sample_float(vm, state, site, 0, ty)?.split();
             let exponent = vm.terms.number(vm.width(int(vm)), exponent as u128);
-            vm.store(state, site.value(1)?, exponent.into(), Access { ty: int(vm), ..POINTER })?;
+            vm.store(state, site.value(1)?, exponent.into(), plain_access(int(vm)))?;
             vm.real(fraction)
         }
         "modf" => {
@@ -192,7 +191,7 @@ fn compute<'p>(
             let whole = value.round(Round::TowardZero);
             let fraction = if value == whole { Real::new(width, 0) } else { (value - whole).abs() };
             let whole = vm.real(whole);
-            vm.store(state, site.value(1)?, whole.into(), Access { ty, ..POINTER })?;
+            vm.store(state, site.value(1)?, whole.into(), plain_access(ty))?;
             vm.real(if value.is_negative() { -fraction } else { fraction })
         }
         "fmod" => {

@@ -1,6 +1,6 @@
 //! Parsing numbers: `strtol`, `atoi`, `strtod` and their kin.
 
-use pathlens_ir::{Access, Real, Scalar};
+use pathlens_ir::{Real, Scalar};
 use pathlens_solver::BinaryOp::{Add, Eq, Mul, Sub, ULe, ULt};
 use pathlens_solver::mask;
 
@@ -12,7 +12,7 @@ use crate::characters::SPACES;
 use crate::machine::{Flow, Halt, Machine};
 use crate::run::samples::sample;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS};
+use crate::value::{Bits, Calculator, OFFSET_BITS, POINTER};
 
 /// How many spaces an input may have before a number, unless the path needs more.
 const MOST_SPACES: u64 = 1;
@@ -59,7 +59,7 @@ pub(super) fn model_numbers<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
 fn store_end<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, length: Bits) -> Flow {
     let Some(to) = site.value(1).ok().filter(|to| !is_surely_null(vm, state, *to)) else { return Ok(()) };
     let end = vm.offset(state, site.value(0)?, (length, SIZE), 1)?;
-    vm.store(state, to, end, Access { ty: Scalar::Pointer, bits: None, volatile: false })
+    vm.store(state, to, end, POINTER)
 }
 
 /// How many spaces come first.

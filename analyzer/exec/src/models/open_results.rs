@@ -19,7 +19,7 @@ pub(super) fn note_class_macro(vm: &mut Machine, state: &State, site: &Site) {
     let (frame, open) = (&state.frame, &mut vm.open_results);
     open.macros.entry((frame.code, table)).or_insert_with(|| {
         let mut last = table;
-        for instruction in instructions(frame.function) {
+        for instruction in frame.function.instructions() {
             match instruction.result().filter(|_| instruction.operands().contains(&Operand::Register(last))) {
                 Some(to) if matches!(instruction, Instruction::Binary { op: BinaryOp::And, .. }) => {
                     return Some(to);
@@ -117,7 +117,7 @@ pub(super) fn open_result<'p>(
 
 fn decline(state: &mut State) {
     let reason = "it depends on the size of a library function's result, which C leaves open";
-    state.world_mut().caveat.get_or_insert_with(|| reason.into());
+    state.note_caveat(reason);
 }
 
 fn sign(value: &Datum) -> Option<i128> {
@@ -128,15 +128,11 @@ fn sign(value: &Datum) -> Option<i128> {
     }
 }
 
-fn instructions(function: &Function) -> impl Iterator<Item = &Instruction> {
-    function.blocks.iter().flat_map(|block| &block.instructions).map(|(instruction, _)| instruction)
-}
-
 /// The most that a function does with a register and its copies. A variable that also holds other values may be
 /// compared for their sake, so only a comparison of the result itself counts as one with more than zero.
 fn use_of(function: &Function, result: Register) -> ResultUse {
     let is_only_result =
-        |register| instructions(function).filter(|it| it.result() == Some(register)).count() == 1;
+        |register| function.instructions().filter(|it| it.result() == Some(register)).count() == 1;
     let (mut copies, mut next, mut most) =
         (vec![(result, is_only_result(result))], 0, ResultUse::ComparedWithZero);
     while let Some((register, is_sure)) = copies.get(next).copied() {
@@ -145,7 +141,7 @@ fn use_of(function: &Function, result: Register) -> ResultUse {
             Operand::Register(register),
             if is_sure { ResultUse::ComparedWithMore } else { ResultUse::PassedOn },
         );
-        for instruction in instructions(function).filter(|it| it.operands().contains(&copy)) {
+        for instruction in function.instructions().filter(|it| it.operands().contains(&copy)) {
             match *instruction {
                 Instruction::Copy { to, .. } | Instruction::Convert { to, .. } => {
                     if copies.iter().all(|(known, _)| *known != to) {

@@ -181,7 +181,7 @@ pub(crate) fn bytes_in<'p>(
 pub(super) fn assembly<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Value> {
     let result = outside(vm, state, site, Writes::Anything)?;
     if !is_barrier(site.name) || !site.arguments.is_empty() {
-        state.world_mut().caveat.get_or_insert_with(|| "it runs inline assembly".into());
+        state.note_caveat("it runs inline assembly");
     }
     vm.assumptions.insert("inline assembly changes only what it declares".into());
     // A comparison has its own way to let memory change.
@@ -198,7 +198,7 @@ pub(super) fn assembly<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &S
             let input = Route::Changed(global.input.clone(), vec![Input::outside("a barrier")]).into();
             let label = next_answer(state, &Label { input, name: format!("{}#barrier", global.name) });
             forget_contents(vm, state, object, &label);
-            state.world_mut().caveat.get_or_insert_with(|| "a global may change at a barrier".into());
+            state.note_caveat("a global may change at a barrier");
         }
     }
     Ok(result)
@@ -248,7 +248,7 @@ fn output<'p>(
         || types
             .record(pointee)
             .is_some_and(|it| it.layout.is_none() || it.tag.as_deref() == Some("_IO_FILE"));
-    let kind = vm.inputs.object(object).map(|shared| &shared.kind);
+    let kind = vm.inputs.kind(object);
     let is_fixed = matches!(kind, Some(Kind::Function(_) | Kind::Constant { is_writable: false, .. }));
     if is_opaque || is_fixed || vm.is_callback(object) || vm.is_null(state, object) == Bits::TRUE {
         return Ok(None);

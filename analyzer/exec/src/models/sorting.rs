@@ -7,7 +7,6 @@ use pathlens_ir::{CompareOp, Function, SymbolRef};
 use pathlens_solver::BinaryOp;
 
 use super::{Reply, SIZE, Site, int, size_argument};
-use crate::inputs::Kind;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::access::Intent;
 use crate::run::frames::enter;
@@ -94,6 +93,6 @@ fn swap_pair<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, pair: Value, size:
 }
 
 fn body_of<'p>(vm: &Machine<'p>, object: ObjectId) -> Option<(SymbolRef, &'p Function)> {
-    let Kind::Function(at) = vm.inputs.object(object)?.kind else { return None };
+    let at = vm.inputs.function(object)?;
     Some((at, vm.program.function(at)?))
 }

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use pathlens_ir::{Access, Scalar, Target, TypeRef};
+use pathlens_ir::{Scalar, Target, TypeRef};
 
 use super::ctype::is_in;
 use super::destination::{reach_text, room_for_text};
@@ -20,7 +20,7 @@ use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::memory::access::Intent;
 use crate::memory::outside::answers::peek_answer;
 use crate::state::State;
-use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
+use crate::value::{Bits, Calculator, OFFSET_BITS, Value, plain_access};
 
 enum Item {
     Space,
@@ -110,7 +110,7 @@ pub(super) fn scan_string<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
                 check_fits(vm, state, site.arguments[argument], bits)?;
                 let ty = Scalar::Int { bits, signed: false };
                 let value = vm.convert(state, number.into(), SIZE, ty)?;
-                vm.store(state, to, value, Access { ty, bits: None, volatile: false })?;
+                vm.store(state, to, value, plain_access(ty))?;
             }
         }
     }

@@ -11,7 +11,6 @@ use super::outside::{Writes, outside};
 use super::scan::is_none_of;
 use super::sscanf::{check_targets, first_target, scan_string};
 use super::strings::{duplicate, write_truncated};
-use super::tokens::POINTER;
 use super::{Reply, SIZE, Site, argument_type, notify, returns, size_argument};
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Machine};
@@ -19,7 +18,7 @@ use crate::memory::access::Intent;
 use crate::memory::address::is_nonnull;
 use crate::memory::outside::answers::peek_answer;
 use crate::state::State;
-use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, POINTER, Pointer, Value};
 
 pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     match site.name.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_") {
@@ -122,7 +121,7 @@ fn print_unknown<'p>(
 fn mark_inexact<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) {
     let name = site.name.trim_start_matches("__isoc99_");
     vm.record_cut(state, crate::CutReason::Sampled(name.into()));
-    state.world_mut().caveat.get_or_insert_with(|| format!("the format of `{name}` has no model").into());
+    state.note_caveat(format!("the format of `{name}` has no model"));
 }
 
 /// Checks a buffer that input is read into.

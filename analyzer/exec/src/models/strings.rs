@@ -1,6 +1,5 @@
 //! The `str` functions of `string.h`.
 
-use pathlens_ir::Access;
 use pathlens_solver::BinaryOp;
 
 use super::allocation::allocate;
@@ -16,7 +15,7 @@ use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::access::Intent;
 use crate::state::State;
-use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value, plain_access};
 
 /// How two runs of bytes are compared.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -228,7 +227,7 @@ fn wide_length<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> 
     let (mut length, mut decided) = (0, 0);
     while decided <= vm.budget.input_size || vm.is_replay() {
         let at = vm.offset(state, text, (Bits::Known(length), SIZE), vm.size_of(ty) as i64)?;
-        let character = vm.load(state, at, Access { ty, bits: None, volatile: false })?;
+        let character = vm.load(state, at, plain_access(ty))?;
         let character = vm.as_bits(state, character).ok_or(Halt::Impossible)?;
         let is_end = vm.terms.equals(vm.width(ty), character, 0);
         if vm.decide(state, is_end) {

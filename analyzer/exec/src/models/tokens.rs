@@ -1,17 +1,14 @@
 //! `strtok` and `strsep`, which cut a string into pieces.
 
-use pathlens_ir::{Access, Scalar};
-
 use super::scan::write_bytes;
 use super::strings::span_of;
 use super::{Reply, SIZE, Site, is_surely_null, library_object, note_searched};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::access::Intent;
 use crate::state::State;
-use crate::value::{Bits, Calculator, Pointer, Value};
+use crate::value::{Bits, Calculator, POINTER, Pointer, Value};
 
 pub(crate) const POSITION: &str = "strtok's position";
-pub(super) const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
 
 pub(super) fn next_token<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let saved = if site.name == "strtok_r" {

@@ -8,7 +8,6 @@ use pathlens_ir::TypeRef;
 use super::Site;
 use super::errno::errno_cell;
 use super::outside::{bytes_in, span_at};
-use crate::inputs::Kind;
 use crate::machine::{Machine, minds_hazards};
 use crate::memory::outside::answers::{
     changed_object, forget_contents, made_behind, mark_escaped, most_bytes,
@@ -22,7 +21,7 @@ use crate::{Label, Route};
 pub(crate) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, call: &Label) {
     let function = |(value, _): &(Value, TypeRef)| {
         let Value::Pointer(to) = value else { return None };
-        if let Kind::Function(at) = vm.inputs.object(to.object)?.kind { Some(at) } else { None }
+        vm.inputs.function(to.object)
     };
     let given: Vec<_> = site.arguments.iter().filter_map(function).collect();
     if given.is_empty() || vm.scrutiny.is_some() || site.name.contains("atexit") {
@@ -36,7 +35,7 @@ pub(crate) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
         let label = Label { input, name: format!("{}.{}", call.name, own.name) };
         if vm.live_object(state, Pointer::to(object).into()).is_ok() {
             forget_contents(vm, state, object, &label);
-            state.world_mut().caveat.get_or_insert_with(|| "a callback may change a global".into());
+            state.note_caveat("a callback may change a global");
         }
     }
 }

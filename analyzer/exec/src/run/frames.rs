@@ -2,9 +2,7 @@
 
 use std::rc::Rc;
 
-use pathlens_ir::{
-    Access, BlockId, CallResult, Function, Instruction, NodeId, Operand, Scalar, SymbolRef, TypeRef,
-};
+use pathlens_ir::{BlockId, CallResult, Function, Instruction, NodeId, Operand, Scalar, SymbolRef, TypeRef};
 
 use super::control::arrive;
 use super::handles::hand_over_handles;
@@ -14,13 +12,12 @@ use crate::machine::{Flow, Halt, Machine, ignores_leaks};
 use crate::memory::access::Intent;
 use crate::memory::outside::answers::{environment_input, next_answer};
 use crate::state::{Block, Cell, Extent, Frame, LoopCount, State, Storage};
-use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::value::{Bits, Calculator, ObjectId, POINTER, Pointer, Value, plain_access};
 use crate::{CutReason, Label, Route};
 
 pub(crate) const DEEPEST_CALL: u32 = 1000;
 /// The room for each extra argument of a variadic call.
 pub(crate) const ARGUMENT_SIZE: u64 = 16;
-const POINTER: Access = Access { ty: Scalar::Pointer, bits: None, volatile: false };
 
 impl Frame<'_> {
     /// What runs there makes no decision, and an input that faults there merely fails the requirement.
@@ -224,7 +221,7 @@ pub(crate) fn next_argument<'p>(
         }
         return environment_input(vm, state, &label, ty, None);
     };
-    let value = vm.load(state, next.into(), Access { ty, ..POINTER })?;
+    let value = vm.load(state, next.into(), plain_access(ty))?;
     let after = vm.terms.advance(next, Bits::Known(ARGUMENT_SIZE));
     vm.store(state, list, after.into(), POINTER)?;
     Ok(value)

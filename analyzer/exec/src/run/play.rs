@@ -16,7 +16,6 @@ use crate::staging::Stage;
 use crate::staging::cue::{Action, Cue, Declared};
 use crate::state::{Cell, Content, Extent, State, Storage};
 use crate::tree::Mark;
-use crate::tree::trail::Event;
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{Input, Label, Route};
 
@@ -170,8 +169,7 @@ impl Player<'_, '_> {
             let object = vm.inputs.scalar(*id).object;
             !vm.is_ambient(object) && vm.stage.as_ref().is_some_and(|it| !it.objects.contains(&object))
         };
-        let events = vm.trails.events(state.trail).filter(|_| !state.world.calls.is_empty());
-        let read = events.filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None });
+        let read = vm.trails.inputs(state.trail).filter(|_| !state.world.calls.is_empty());
         let answers = BTreeSet::from_iter(read.filter(is_answer));
         let (memory, world) = (Rc::new(state.memory.clone()), state.world_mut());
         world.earlier_answers = Vec::from_iter(answers);

@@ -32,7 +32,7 @@ impl<'p> Machine<'p> {
             Value::Pointer(pointer) => {
                 if bytes != Bits::Known(0) && self.is_null(state, pointer.object) == Bits::TRUE {
                     let caveat = "the path adds an offset to a null pointer";
-                    state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+                    state.note_caveat(caveat);
                 }
                 self.terms.advance(pointer, bytes).into()
             }

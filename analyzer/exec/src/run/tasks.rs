@@ -1,13 +1,13 @@
 //! A loop with no way out, such as a firmware task's `for (;;)`. A path is one iteration: the first, or a later
 //! one in which the numbers that the loop changes are inputs.
 
-use pathlens_ir::{Access, BlockId, Definition, Register, Scalar};
+use pathlens_ir::{BlockId, Definition, Register, Scalar};
 
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Fork, Halt, Machine};
 use crate::memory::outside::answers::{environment_input, forget_contents};
 use crate::state::{Side, State};
-use crate::value::Value;
+use crate::value::{Value, plain_access};
 use crate::{CutReason, Input, Label, Route};
 
 const NEVER_RETURNS: &str = "it runs a loop that never ends";
@@ -55,8 +55,7 @@ pub(super) fn come_to_task<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, head
 fn go_round<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> Halt {
     for (position, register) in (0..).zip(state.world.carried.clone()) {
         let info = &state.frame.function.registers[register.index()];
-        let (name, access) =
-            (info.name.clone().unwrap_or_default(), Access { ty: info.ty, bits: None, volatile: false });
+        let (name, access) = (info.name.clone().unwrap_or_default(), plain_access(info.ty));
         let value = state.frame.registers[register.index()];
         if let Err(halt) = vm.record_write(state, &carried_label(position, &name), value, access) {
             return halt;

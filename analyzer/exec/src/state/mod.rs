@@ -8,7 +8,7 @@ mod world;
 
 use std::rc::Rc;
 
-use pathlens_ir::{BlockId, Function, NodeId, Origin, SymbolRef};
+use pathlens_ir::{BlockId, Function, Name, NodeId, Origin, SymbolRef};
 use pathlens_solver::{Constraints, Effort, Model, Term};
 
 pub use self::cells::*;
@@ -139,6 +139,11 @@ impl<'p> State<'p> {
     pub(crate) fn add_call(&mut self, call: CallRecord) {
         self.memory.copied += size_of_val(&call) + size_of_val(&*call.arguments);
         self.world_mut().calls.push(call.into());
+    }
+
+    /// Notes why a compiled run might go another way. The first reason stands.
+    pub(crate) fn note_caveat(&mut self, reason: impl Into<Name>) {
+        self.world_mut().caveat.get_or_insert_with(|| reason.into());
     }
 
     pub fn world_mut(&mut self) -> &mut World {

@@ -72,6 +72,11 @@ impl Trails {
         self.tree.back_from(mark).copied()
     }
 
+    /// The scalars that were read for the first time, newest first.
+    pub(crate) fn inputs(&self, mark: Mark) -> impl Iterator<Item = u32> {
+        self.events(mark).filter_map(|event| if let Event::Input(id) = event { Some(id) } else { None })
+    }
+
     /// The events that no earlier call with the same `seen` gave.
     pub fn unseen_events(&self, mark: Mark, seen: &mut Vec<bool>) -> impl Iterator<Item = Event> {
         self.tree.unseen(mark, seen).copied()

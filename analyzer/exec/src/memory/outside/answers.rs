@@ -37,7 +37,7 @@ pub(crate) fn environment_input<'p>(
         type_for(vm, state, ty).ok_or_else(|| Halt::unsupported(&format!("the type of `{}`", label.name)))?;
     let object = vm.variable_object(label, Root::Environment, declared, Provenance::Outside);
     if let Some(caveat) = caveat {
-        state.world_mut().caveat.get_or_insert_with(|| caveat.into());
+        state.note_caveat(caveat);
     }
     Ok(vm.take_input(state, object, declared))
 }

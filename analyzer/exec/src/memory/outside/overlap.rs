@@ -193,7 +193,7 @@ fn obeys_types(vm: &Machine, state: &State, objects: [ObjectId; 2]) -> bool {
 }
 
 fn can_be_pointed_to(vm: &Machine, state: &State, object: ObjectId) -> bool {
-    match (vm.inputs.object(object).map(|shared| &shared.kind), global_of(vm, object)) {
+    match (vm.inputs.kind(object), global_of(vm, object)) {
         (None, _) => state.world.history.kept.contains(&object),
         (Some(Kind::Pointee), _) => !is_restricted(vm, object) && !vm.is_ambient(object),
         (Some(Kind::Constant { .. }), _) | (_, None) => false,

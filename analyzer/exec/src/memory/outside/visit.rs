@@ -116,7 +116,7 @@ fn change_by(
     state: Option<&State>,
     object: ObjectId,
 ) -> Option<Hazard> {
-    let is_fixed = match vm.inputs.object(object).map(|shared| &shared.kind) {
+    let is_fixed = match vm.inputs.kind(object) {
         Some(Kind::Constant { is_writable, .. }) => !(*is_writable && is_at_start_up(vm)),
         kind => matches!(kind, Some(Kind::Function(_))),
     };
@@ -146,8 +146,7 @@ pub fn touch_by_given_functions(vm: &Machine, visit: &Visit, object: ObjectId) -
     let Some((scrutiny, data)) = vm.scrutiny.as_ref().zip(global_of(vm, object)) else {
         return Touch::default();
     };
-    let kinds = visit.windows.iter().filter_map(|window| Some(&vm.inputs.object(window.object?)?.kind));
-    let functions = kinds.filter_map(|kind| if let Kind::Function(at) = kind { Some(*at) } else { None });
+    let functions = visit.windows.iter().filter_map(|window| vm.inputs.function(window.object?));
     functions.fold(Touch::default(), |all, function| all | scrutiny.flow().touch(function, data))
 }
 
