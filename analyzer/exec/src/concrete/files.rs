@@ -52,9 +52,9 @@ impl<'p> Engine<'p> {
 
     /// `None` for any other call, and where no test is run.
     pub(super) fn use_files(&mut self, request: &Request<'_, 'p>) -> Flow<Option<u64>> {
+        let minus_one = self.as_int(-1);
         let Some(files) = &mut self.files else { return Ok(None) };
-        let (name, minus_one) =
-            (request.name.trim_end_matches("64"), u64::MAX >> (64 - self.program.target().int.bits()));
+        let name = request.name.trim_end_matches("64");
         let handle = match (name, request.arguments) {
             ("printf" | "fprintf" | "puts" | "fputs" | "putchar" | "putc" | "fputc" | "fflush", _) => {
                 return Ok(Some(0));

@@ -15,6 +15,7 @@ use super::{End, Engine, Flow, Gene, Key, Read, Reading, Sample};
 use crate::inputs::{Kind, Provenance, Shared};
 use crate::machine::Machine;
 use crate::memory::inputs::tables::tables_for;
+use crate::memory::outside::visit::global_of;
 use crate::run::preludes::first_state;
 use crate::state::{Extent, State};
 use crate::value::{Bits, ObjectId, Pointer, Value};
@@ -220,11 +221,7 @@ impl<'p> Inputs<'p> {
         }
         let (object, program) = (object_of(number), self.vm.program);
         let shared = self.vm.inputs.object(object).ok_or(End::Unsupported)?.clone();
-        let data = match &shared.kind {
-            Kind::Constant { symbol, .. } => Some(*symbol),
-            Kind::Variable(Root::Global(key)) => program.find(key),
-            _ => None,
-        };
+        let data = global_of(&self.vm, object);
         let is_anchor = self.spans.ends.contains_key(&shared.input) && shared.kind == Kind::Pointee;
         let extent = if is_anchor { Extent::Unknown } else { shared.extent };
         let length = if let Extent::Counted { total: Bits::Term(total), .. } = extent {

@@ -74,8 +74,11 @@ impl<'p> Engine<'p> {
     pub(super) fn call_library(&mut self, site: &Site<'p>, callee: u64) -> Flow {
         let function = self.function_at(callee);
         let symbol = function.map(|at| self.program.symbol(at));
-        if callee == 0 || symbol.is_some_and(|it| matches!(it.definition, Definition::Broken { .. })) {
-            return Err(if callee == 0 { self.null_use() } else { End::Unsupported });
+        if callee == 0 {
+            return Err(self.null_use());
+        }
+        if symbol.is_some_and(|it| matches!(it.definition, Definition::Broken { .. })) {
+            return Err(End::Unsupported);
         }
         let stand_in = symbol.and_then(|it| it.stands_for.as_ref().filter(|own| own.function != it.name));
         let mut arguments = std::mem::take(&mut self.library.arguments);
@@ -108,7 +111,7 @@ impl<'p> Engine<'p> {
         if is_library && let Some(value) = self.use_files(request)? {
             return Ok(Some(value));
         }
-        let signed = |number: i64| number as u64 & u64::MAX >> (64 - self.program.target().int.bits());
+
         let value = match (if is_library { request.name } else { "" }, request.arguments) {
             ("memcpy", &[to, from, size])
                 if to != from && to.abs_diff(from) < size && split(to).0 == split(from).0 =>
@@ -118,9 +121,9 @@ impl<'p> Engine<'p> {
             ("memcpy" | "memmove" | "memset", &[to, _, 0]) => to,
             ("memcpy" | "memmove", &[to, from, size]) => self.copy(to, from, size).map(|()| to)?,
             ("memset", &[to, byte, size]) => self.set_bytes(to, byte as u8, size).map(|()| to)?,
-            ("memcmp" | "bcmp", &[left, right, size]) => signed(self.compare([left, right], size, false)?),
-            ("strcmp", &[left, right]) => signed(self.compare([left, right], u64::MAX, true)?),
-            ("strncmp", &[left, right, size]) => signed(self.compare([left, right], size, true)?),
+            ("memcmp" | "bcmp", &[left, right, size]) => self.compare([left, right], size, false)?,
+            ("strcmp", &[left, right]) => self.compare([left, right], u64::MAX, true)?,
+            ("strncmp", &[left, right, size]) => self.compare([left, right], size, true)?,
             ("wcslen", &[text]) => self.wide_length(text)?,
             ("strlen", &[text]) => self.find(text, u64::MAX, |byte| byte == 0)?,
             ("memchr", &[text, wanted, size]) => Some(self.find(text, size, |byte| byte == wanted as u8)?)
@@ -168,6 +171,11 @@ impl<'p> Engine<'p> {
             _ => self.run_model(request)?.map_or_else(|| self.call_outside(request, true), Ok)?,
         };
         Ok(Some(value))
+    }
+
+    /// What a register holds for an `int`.
+    pub(super) fn as_int(&self, number: i64) -> u64 {
+        number as u64 & u64::MAX >> (64 - self.program.target().int.bits())
     }
 
     #[inline]
@@ -228,7 +236,7 @@ impl<'p> Engine<'p> {
         Ok(count)
     }
 
-    fn compare(&mut self, sides: [u64; 2], most: u64, is_text: bool) -> Flow<i64> {
+    fn compare(&mut self, sides: [u64; 2], most: u64, is_text: bool) -> Flow<u64> {
         for side in sides.into_iter().filter(|_| !is_text && most > 0) {
             self.reach(side, most, Intent::Read)?;
         }
@@ -253,20 +261,17 @@ impl<'p> Engine<'p> {
                 sides.into_iter().find(|it| self.memory.is_sequence(*it)).unwrap_or(self.coverage.last_read);
             self.coverage.note_texts(self.stack.at, texts);
         }
-        Ok(difference)
+        Ok(self.as_int(difference))
     }
 
     fn errno(&mut self) -> Flow<u64> {
-        if self.library.errno.is_none() {
-            let size = self.program.target().int.size as u32;
-            self.library.errno = Some(self.memory.add(Object {
-                size,
-                life: Life::Stack,
-                rest: Mark::SET,
-                ..Object::default()
-            })?);
+        if let Some(errno) = self.library.errno {
+            return Ok(errno);
         }
-        self.library.errno.ok_or(End::Unsupported)
+        let size = self.program.target().int.size as u32;
+        let errno =
+            self.memory.add(Object { size, life: Life::Stack, rest: Mark::SET, ..Object::default() })?;
+        Ok(*self.library.errno.insert(errno))
     }
 
     pub(super) fn set_errno(&mut self, code: u64) -> Flow {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{End, Engine, Flow};
 use crate::FaultKind;
-use crate::memory::access::Intent;
+use crate::memory::access::{Intent, NULL_PAGE};
 use crate::value::ObjectId;
 
 /// The numbers below this are those of functions, globals and inputs, which are the same in every run.
@@ -24,7 +24,6 @@ pub(super) const NO_LIMIT: u32 = MIDDLE - 1;
 const FIRST_ROOM: u32 = 1 << 11;
 pub(super) const LARGEST_INPUT: u32 = 1 << 17;
 const MOST_OBJECTS: usize = 1 << 17;
-const NULL_PAGE: u64 = 4096;
 
 pub(super) struct Mark;
 

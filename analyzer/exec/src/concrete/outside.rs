@@ -15,10 +15,10 @@ use super::library::Request;
 use super::memory::{Life, Mark, NO_LIMIT, SHARED, address_of, split};
 use super::sample::{Source, number_in};
 use super::{End, Engine, Flow, Key, Read, Reading};
-use crate::inputs::{Kind, Provenance, Shared};
+use crate::inputs::Provenance;
 use crate::memory::access::Intent;
 use crate::memory::outside::answers::type_for;
-use crate::models::outside::span_at;
+use crate::models::outside::{is_opaque, output_object, span_at};
 use crate::tree::trail::mix;
 use crate::{Label, Root, Route, price};
 
@@ -93,11 +93,10 @@ impl<'p> Engine<'p> {
             self.stack.result = UNSET;
             return Err(End::Exited);
         }
-        if let ("fgets", &[line, size, ..]) = (name, request.arguments) {
-            let may_end = request.site.call.result != CallResult::Ignored;
-            return self.read_line(&callee, count, [line, size], may_end);
-        }
         let is_used = request.site.call.result != CallResult::Ignored;
+        if let ("fgets", &[line, size, ..]) = (name, request.arguments) {
+            return self.read_line(&callee, count, [line, size], is_used);
+        }
         // A stream that is not even kept is lost all the same.
         let opens = handling(name).is_some_and(|it| it.opens);
         let result = if is_used || opens { self.result(&callee, count)? } else { UNSET };
@@ -241,8 +240,7 @@ impl<'p> Engine<'p> {
             Reading::Integer
         };
         self.inputs.reads.push(Read { reading, ..read });
-        let (end_of_file, part) =
-            (u64::MAX >> (64 - self.program.target().int.bits()), self.inputs.part(key));
+        let (end_of_file, part) = (self.as_int(-1), self.inputs.part(key));
         Ok(if source == Source::Stream && index >= part.len() {
             end_of_file
         } else {
@@ -291,10 +289,10 @@ impl<'p> Engine<'p> {
         let (ty, (number, offset)) = (callee.types[position], split(pointer));
         let types = self.program.types(ty);
         let Some(pointee) = types.pointee(ty.id) else { return Ok(()) };
-        let is_opaque = types
-            .record(pointee)
-            .is_some_and(|it| it.layout.is_none() || it.tag.as_deref() == Some("_IO_FILE"));
-        if is_opaque || self.function_at(pointer).is_some() || self.inputs.vm.is_callback(object_of(number)) {
+        if is_opaque(types, pointee)
+            || self.function_at(pointer).is_some()
+            || self.inputs.vm.is_callback(object_of(number))
+        {
             return Ok(());
         }
         self.reach(pointer, 0, Intent::Read)?;
@@ -360,13 +358,7 @@ impl<'p> Engine<'p> {
             None => vm.variable_object(&call, Root::CallResult(0), element, Provenance::Outside),
             Some(ty) => {
                 let label = call.then(|call| Route::Argument(call, position), &format!(".arg{position}"));
-                let is_raw = vm.is_raw(ty.with(vm.program.types(*ty).pointee(ty.id).unwrap_or(ty.id)));
-                let kind = Kind::Variable(Root::CallOutput { call: 0, argument: position, element });
-                vm.known_or_new(Shared {
-                    is_indexed: true,
-                    is_raw,
-                    ..Shared::new(&label, kind, element, Provenance::Outside)
-                })
+                output_object(vm, &label, (position, *ty), element, Provenance::Outside)
             }
         };
         self.work += price::CONCRETE_INPUT;

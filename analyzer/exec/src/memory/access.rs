@@ -12,7 +12,7 @@ use crate::state::{Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage}
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 
 /// An access to the first page is through null, whatever member or index was added.
-pub(super) const NULL_PAGE: u64 = 4096;
+pub(crate) const NULL_PAGE: u64 = 4096;
 /// How many places an access may choose among in one term. Past these, the path forks on the offset.
 const MOST_LOAD_CHOICES: i128 = 1024;
 const MOST_STORE_CHOICES: i128 = 64;

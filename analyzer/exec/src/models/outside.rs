@@ -2,7 +2,9 @@
 //! declaration and the library's table allow, and is part of the outcome.
 
 use pathlens_flow::{Effects, Span};
-use pathlens_ir::{ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeRef};
+use pathlens_ir::{
+    ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeId, TypeRef, Types,
+};
 use pathlens_solver::BinaryOp;
 
 use super::errno::forget_errno;
@@ -125,11 +127,7 @@ pub(crate) fn outside<'p>(
     let mut written = vec![];
     for (argument, Output { object, start, end, element }) in outputs {
         let label = call.then(|call| Route::Argument(call, argument), &format!(".arg{}", argument + 1));
-        let kind = Kind::Variable(Root::CallOutput { call: 0, argument, element });
-        let (types, pointer) = (vm.program.types(site.arguments[argument].1), site.arguments[argument].1);
-        let is_raw = vm.is_raw(pointer.with(types.pointee(pointer.id).unwrap_or(pointer.id)));
-        let source = Shared { is_indexed: true, is_raw, ..Shared::new(&label, kind, element, of_outputs) };
-        let source = vm.known_or_new(source);
+        let source = output_object(vm, &label, (argument, site.arguments[argument].1), element, of_outputs);
         record.answers.push(source);
         written.push((object, input_cell(source, start, end)));
     }
@@ -142,6 +140,25 @@ pub(crate) fn outside<'p>(
         forget_errno(vm, state, &call);
     }
     if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
+}
+
+/// The input that stands for what a call writes through the argument with this position and type.
+pub(crate) fn output_object(
+    vm: &mut Machine,
+    label: &Label,
+    (argument, pointer): (usize, TypeRef),
+    element: TypeRef,
+    provenance: Provenance,
+) -> ObjectId {
+    let kind = Kind::Variable(Root::CallOutput { call: 0, argument, element });
+    let pointee = vm.program.types(pointer).pointee(pointer.id).unwrap_or(pointer.id);
+    let is_raw = vm.is_raw(pointer.with(pointee));
+    vm.known_or_new(Shared { is_indexed: true, is_raw, ..Shared::new(label, kind, element, provenance) })
+}
+
+/// Whether it is a struct that only the callee looks into, so that nothing it writes there is an input.
+pub(crate) fn is_opaque(types: &Types, id: TypeId) -> bool {
+    types.record(id).is_some_and(|it| it.layout.is_none() || it.tag.as_deref() == Some("_IO_FILE"))
 }
 
 fn effects_of(vm: &Machine, site: &Site) -> Effects {
@@ -244,13 +261,10 @@ fn output<'p>(
     let types = vm.program.types(ty);
     let Some(pointee) = types.pointee(ty.id) else { return Ok(None) };
     let Value::Pointer(Pointer { object, offset }) = vm.resolve(state, value) else { return Ok(None) };
-    let is_opaque = matches!(types.bare(pointee), Type::Function(_))
-        || types
-            .record(pointee)
-            .is_some_and(|it| it.layout.is_none() || it.tag.as_deref() == Some("_IO_FILE"));
+    let is_code = matches!(types.bare(pointee), Type::Function(_)) || vm.is_callback(object);
     let kind = vm.inputs.kind(object);
     let is_fixed = matches!(kind, Some(Kind::Function(_) | Kind::Constant { is_writable: false, .. }));
-    if is_opaque || is_fixed || vm.is_callback(object) || vm.is_null(state, object) == Bits::TRUE {
+    if is_code || is_fixed || is_opaque(types, pointee) || vm.is_null(state, object) == Bits::TRUE {
         return Ok(None);
     }
     let start = vm.settle(state, offset)?;
