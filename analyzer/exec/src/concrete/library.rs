@@ -1,37 +1,30 @@
-//! The functions of the library that run too often to go through their models, and those that change the flow of control.
+//! Calls with no body: which are answered here, for speed or since they change the flow of control, which go to a
+//! model, and which to the outside.
 
 use pathlens_flow::is_library_function;
-use pathlens_ir::{Definition, Operand, SIZE_NOTE, Scalar, SymbolRef, TypeRef};
+use pathlens_ir::{Definition, Operand, SIZE_NOTE, SymbolRef, TypeRef};
 
 use super::code::{Site, UNSET};
-use super::inputs::object_of;
 use super::memory::{LARGEST_INPUT, Life, Mark, Object, SHARED, split};
-use super::sample::{Source, number_in};
-use super::{End, Engine, Flow, Key, Read, Reading};
+use super::{End, Engine, Flow, Key};
+use crate::FaultKind;
 use crate::memory::access::Intent;
-use crate::models::destination::room_in;
-use crate::models::errno::{INVALID_ARGUMENT, LOCATORS, NO_MEMORY};
+use crate::models::errno::LOCATORS;
 use crate::models::int;
-use crate::value::{BYTE, POINTER, plain_access};
-use crate::{FaultKind, Input, Route};
-
-/// A larger block makes a test that few machines can run.
-const LARGEST_BLOCK: u64 = 1 << 28;
-/// How much of the texts that are compared a search is told.
-const LONGEST_OPERAND: u64 = 32;
+use crate::value::plain_access;
 
 #[derive(Default)]
 pub(super) struct Library {
     errno: Option<u64>,
     pub allocations: u16,
     /// The key of the allocation that fails, and where this run's reads tell of it.
-    failure: Option<(Key, usize)>,
+    pub failure: Option<(Key, usize)>,
     pub has_failed: bool,
     pub live_blocks: usize,
     /// For each `setjmp`: its buffer, its call's frame, and the call.
     targets: Vec<(u64, u32, u32)>,
     /// For each sort or search under way, its bounds.
-    sorts: Vec<(u64, u64)>,
+    pub sorts: Vec<(u64, u64)>,
     /// What the comparison that it last called returned.
     pub answer: Option<u64>,
     pub token: u64,
@@ -178,37 +171,6 @@ impl<'p> Engine<'p> {
         number as u64 & u64::MAX >> (64 - self.program.target().int.bits())
     }
 
-    #[inline]
-    pub(super) fn byte(&mut self, address: u64) -> Flow<u8> {
-        self.coverage.steps += 1;
-        self.memory
-            .read::<1>(address)
-            .map_or_else(|| self.load(address, plain_access(BYTE)), Ok)
-            .map(|it| it as u8)
-    }
-
-    /// How many bytes come before the first that is wanted, or else `most`.
-    pub(super) fn find(&mut self, start: u64, most: u64, is_wanted: impl Fn(u8) -> bool) -> Flow<u64> {
-        let mut count = 0;
-        while count < most && !is_wanted(self.byte(start.wrapping_add(count))?) {
-            count += 1;
-        }
-        Ok(count)
-    }
-
-    fn copy_text(&mut self, to: u64, from: u64) -> Flow {
-        let size = self.find(from, u64::MAX, |byte| byte == 0)? + 1;
-        self.reach(to, size, Intent::Write)?;
-        let (number, offset) = split(to);
-        let is_whole = self.inputs.vm.inputs.pointee(object_of(number)).is_some();
-        let room = |ty| room_in(self.program.types(ty), ty.id, offset.into(), is_whole);
-        match self.memory.objects[number].element.and_then(room) {
-            Some(room) if size > room as u64 => Err(End::Fault(FaultKind::OutOfBounds)),
-            _ if to.abs_diff(from) < size => Err(End::Fault(FaultKind::OverlappingCopy)),
-            _ => self.copy(to, from, size),
-        }
-    }
-
     /// An input takes that size, and any other object has to have it.
     fn give_size(&mut self, pointer: u64, size: u64) -> Flow {
         if pointer == 0 {
@@ -224,44 +186,6 @@ impl<'p> Engine<'p> {
             Ok(size) if object.life != Life::Shared && size <= object.size => Ok(()),
             _ => Err(End::Invalid),
         }
-    }
-
-    fn wide_length(&mut self, start: u64) -> Flow<u64> {
-        let size = self.program.target().wchar_size;
-        let (access, mut count) = (plain_access(Scalar::Int { bits: size as u32 * 8, signed: false }), 0);
-        while self.load(start.wrapping_add(count * size), access)? != 0 {
-            count += 1;
-        }
-        self.coverage.steps += count;
-        Ok(count)
-    }
-
-    fn compare(&mut self, sides: [u64; 2], most: u64, is_text: bool) -> Flow<u64> {
-        for side in sides.into_iter().filter(|_| !is_text && most > 0) {
-            self.reach(side, most, Intent::Read)?;
-        }
-        let mut difference = 0;
-        for at in 0..most {
-            let (left, right) =
-                (self.byte(sides[0].wrapping_add(at))?, self.byte(sides[1].wrapping_add(at))?);
-            difference = i64::from(left) - i64::from(right);
-            if difference != 0 || (is_text && left == 0) {
-                break;
-            }
-        }
-        if self.coverage.is_tracing && difference != 0 {
-            let bytes = |side: u64| {
-                (0..most.min(LONGEST_OPERAND))
-                    .map_while(|at| self.memory.read::<1>(side + at).filter(|it| !is_text || *it != 0))
-                    .map(|it| it as u8)
-                    .collect()
-            };
-            let texts = sides.map(bytes);
-            self.coverage.last_read =
-                sides.into_iter().find(|it| self.memory.is_sequence(*it)).unwrap_or(self.coverage.last_read);
-            self.coverage.note_texts(self.stack.at, texts);
-        }
-        Ok(self.as_int(difference))
     }
 
     fn errno(&mut self) -> Flow<u64> {
@@ -287,76 +211,6 @@ impl<'p> Engine<'p> {
         self.library.errno.and_then(|errno| self.load(errno, access).ok()).unwrap_or(0)
     }
 
-    /// `rest` is the mark of its bytes.
-    pub(super) fn allocate(&mut self, size: u64, rest: u8) -> Flow<u64> {
-        let (library, inputs) = (&mut self.library, &mut self.inputs);
-        let (key, mut read) = library.failure.unwrap_or_else(|| {
-            (inputs.define(&Route::Answer(Input::outside("an allocation"), 0).into(), Source::Failure, 0), 0)
-        });
-        if library.allocations == 0 {
-            read = inputs.reads.len();
-            inputs.reads.push(Read { key, offset: 0, size: 2, reading: Reading::Truth });
-        }
-        (library.failure, library.allocations) = (Some((key, read)), library.allocations.saturating_add(1));
-        inputs.reads[read].reading = Reading::Failure(library.allocations);
-        if number_in(inputs.part(key), 0, 2) == u64::from(library.allocations) {
-            library.has_failed = true;
-            return self.set_errno(NO_MEMORY).map(|()| 0);
-        }
-        library.live_blocks += 1;
-        // A test goes on past a harmless read of unset bytes, as it would natively.
-        let rest = if self.files.is_some() { Mark::SET } else { rest };
-        let size = if size <= LARGEST_BLOCK { size as u32 } else { return Err(End::Invalid) };
-        self.memory.add(Object { size, life: Life::Heap(self.stack.at), rest, ..Object::default() })
-    }
-
-    /// Gives the code of the error.
-    fn allocate_aligned(&mut self, to: u64, alignment: u64, size: u64) -> Flow<u64> {
-        if !alignment.is_power_of_two() || alignment < self.inputs.vm.size_of(Scalar::Pointer) {
-            return Ok(INVALID_ARGUMENT);
-        }
-        let block = self.allocate(size, Mark::UNSET)?;
-        self.store(to, block, POINTER).map(|()| if block == 0 { NO_MEMORY } else { 0 })
-    }
-
-    fn reallocate(&mut self, old: u64, size: u64) -> Flow<u64> {
-        if old != 0 && size == 0 {
-            return self.free(old).map(|()| 0);
-        }
-        let new = self.allocate(size, Mark::UNSET)?;
-        if old != 0 && new != 0 {
-            self.reach(old, 0, Intent::Read)?;
-            let Object { life, rest, room, size: whole, element, .. } = self.memory.objects[split(old).0];
-            let kept = if life == Life::Shared {
-                whole.min(1 << 12)
-            } else if rest == Mark::UNSET {
-                room
-            } else {
-                whole
-            };
-            self.memory.objects[split(new).0].element = element;
-            self.copy(new, old, size.min(kept.into()))?;
-            self.free(old)?;
-        }
-        Ok(new)
-    }
-
-    fn free(&mut self, block: u64) -> Flow {
-        let (number, offset) = split(block);
-        let is_input = self.inputs.vm.inputs.pointee(object_of(number)).is_some();
-        match self.memory.objects.get(number).map(|it| it.life) {
-            _ if block == 0 => return Ok(()),
-            Some(Life::Ended) => return Err(End::Fault(FaultKind::DoubleFree)),
-            Some(Life::Heap(_)) if offset == 0 => self.library.live_blocks -= 1,
-            Some(Life::Untouched) if is_input => self.touch(number)?,
-            Some(Life::Shared) if is_input => {}
-            Some(Life::Staged) => return Err(End::Invalid),
-            _ => return Err(End::Fault(FaultKind::InvalidFree)),
-        }
-        self.memory.end(number);
-        Ok(())
-    }
-
     fn jump(&mut self, buffer: u64) -> Flow {
         let Some(&(_, serial, call)) = self.library.targets.iter().find(|(known, ..)| *known == buffer)
         else {
@@ -377,51 +231,5 @@ impl<'p> Engine<'p> {
         }
         self.stack.at = call;
         Ok(())
-    }
-
-    /// The sign of what the comparison returned and the bounds so far, or `None` at the start.
-    fn progress(&mut self) -> Option<(i64, (u64, u64))> {
-        let (answer, unused) = (self.library.answer.take()?, 64 - self.program.target().int.bits());
-        Some((((answer << unused) as i64).signum(), self.library.sorts.pop()?))
-    }
-
-    /// In the order of the model, so that equal elements end up alike.
-    fn sort(&mut self, [base, count, size, compare]: [u64; 4]) -> Flow<Option<u64>> {
-        let (progress, element) = (self.progress(), |index: u64| base.wrapping_add(index.wrapping_mul(size)));
-        let (mut sorted, mut moving) = progress.map_or((1, 1), |(_, bounds)| bounds);
-        if let Some((1, _)) = progress {
-            let spare = self.temporary(size, None)?;
-            for (to, from) in [
-                (spare, element(moving)),
-                (element(moving), element(moving - 1)),
-                (element(moving - 1), spare),
-            ] {
-                self.copy(to, from, size)?;
-            }
-            moving -= 1;
-        }
-        if progress.is_some_and(|(sign, _)| sign <= 0 || moving == 0) {
-            (sorted, moving) = (sorted + 1, sorted + 1);
-        }
-        if sorted >= count {
-            return Ok(Some(UNSET));
-        }
-        self.library.sorts.push((sorted, moving));
-        self.call_back(compare, [element(moving - 1), element(moving)]).map(|()| None)
-    }
-
-    fn search(&mut self, key: u64, [base, count, size, compare]: [u64; 4]) -> Flow<Option<u64>> {
-        let middle = |(low, high): (u64, u64)| base.wrapping_add(low.midpoint(high).wrapping_mul(size));
-        let (low, high) = match self.progress() {
-            None => (0, count),
-            Some((0, bounds)) => return Ok(Some(middle(bounds))),
-            Some((-1, (low, high))) => (low, low.midpoint(high)),
-            Some((_, (low, high))) => (low.midpoint(high) + 1, high),
-        };
-        if low >= high {
-            return Ok(Some(0));
-        }
-        self.library.sorts.push((low, high));
-        self.call_back(compare, [key, middle((low, high))]).map(|()| None)
     }
 }

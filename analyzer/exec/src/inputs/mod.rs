@@ -18,7 +18,10 @@ pub(crate) use self::seeding::*;
 use crate::hazard::Hazard;
 use crate::state::Extent;
 use crate::value::{Bits, ObjectId, Value};
-use crate::{Datum, Input, Relations, Root, Seed, Step};
+use crate::{Datum, Input, Label, Relations, Root, Seed, Step};
+
+/// A longer buffer is as good as endless, and its size in bytes cannot wrap.
+pub(crate) const LONGEST_BUFFER: u64 = 1 << 40;
 
 #[derive(Default)]
 pub struct Inputs {
@@ -139,6 +142,28 @@ pub enum Provenance {
 }
 
 impl Shared {
+    pub fn new(label: &Label, kind: Kind, element: TypeRef, provenance: Provenance) -> Self {
+        Self {
+            has_noted_size: false,
+            input: label.input.clone(),
+            name: label.name.as_str().into(),
+            kind,
+            element,
+            extent: Extent::Unknown,
+            null: Bits::FALSE,
+            parent: None,
+            provenance,
+            length_name: None,
+            certainty: Certainty::Guessed,
+            is_length_possible: Bits::TRUE,
+            is_single: false,
+            is_indexed: false,
+            is_raw: false,
+            origin: None,
+            hazards: vec![],
+        }
+    }
+
     pub fn shape(&self) -> Option<Shape> {
         (!self.is_raw).then_some(Shape { element: self.element, is_indexed: self.is_indexed })
     }
@@ -241,6 +266,3 @@ impl Inputs {
         &self.seeding.models[seed as usize]
     }
 }
-
-/// A longer buffer is as good as endless, and its size in bytes cannot wrap.
-pub(crate) const LONGEST_BUFFER: u64 = 1 << 40;

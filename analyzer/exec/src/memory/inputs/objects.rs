@@ -1,6 +1,5 @@
 //! Making shared objects, and bringing them into a state.
 
-use pathlens_flow::Certainty;
 use pathlens_ir::{Definition, Scalar, SymbolRef, Type, TypeRef};
 
 use super::casts::note_cast;
@@ -267,29 +266,5 @@ impl<'p> Machine<'p> {
             matches!(symbol.definition, Definition::Missing)
                 && self.program.unit(at).file(symbol.span.file).is_system
         })
-    }
-}
-
-impl Shared {
-    pub fn new(label: &Label, kind: Kind, element: TypeRef, provenance: Provenance) -> Self {
-        Self {
-            has_noted_size: false,
-            input: label.input.clone(),
-            name: label.name.as_str().into(),
-            kind,
-            element,
-            extent: Extent::Unknown,
-            null: Bits::FALSE,
-            parent: None,
-            provenance,
-            length_name: None,
-            certainty: Certainty::Guessed,
-            is_length_possible: Bits::TRUE,
-            is_single: false,
-            is_indexed: false,
-            is_raw: false,
-            origin: None,
-            hazards: vec![],
-        }
     }
 }
