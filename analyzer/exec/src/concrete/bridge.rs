@@ -85,10 +85,10 @@ impl<'p> Engine<'p> {
         state.frame.is_called_back = true;
         let (terms, mut mirror) = (vm.terms.len(), Mirror { vm: &mut vm, state, objects: vec![] });
         let result = self.run_in(&mut mirror, request);
-        let steps = price::MODEL + vm.steps * price::STEP + (vm.terms.len() - terms) as u64 * price::TERM;
+        let work = price::MODEL + vm.steps * price::STEP + (vm.terms.len() - terms) as u64 * price::TERM;
         // So that a run which spends its time here meets the limit on steps.
-        self.coverage.steps += steps / price::STEP;
-        (self.work, self.bridge.vm) = (self.work + steps, Some(vm));
+        self.coverage.steps += work / price::STEP;
+        (self.work, self.bridge.vm) = (self.work + work, Some(vm));
         match result? {
             None => _ = self.bridge.unmodeled.insert(call),
             Some((value, true))

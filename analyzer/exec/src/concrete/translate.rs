@@ -105,12 +105,13 @@ pub(super) fn translate<'p>(
     code.routines.len() - 1
 }
 
-fn too_wide() -> Halt {
-    Halt::unsupported("a value of more than 64 bits")
+/// The rest of the block becomes [`Kind::Unsupported`].
+fn untranslatable() -> Halt {
+    Halt::unsupported("code that no operation can hold")
 }
 
 fn small(number: impl TryInto<i32>) -> Flow<u32> {
-    number.try_into().map(|it| it as u32).map_err(|_| too_wide())
+    number.try_into().map(|it| it as u32).map_err(|_| untranslatable())
 }
 
 impl<'p> Translator<'_, 'p> {
@@ -154,7 +155,7 @@ impl<'p> Translator<'_, 'p> {
             }
             return Ok(());
         }
-        Err(too_wide())
+        Err(untranslatable())
     }
 
     fn probe_before(&mut self) -> Flow {
@@ -303,7 +304,7 @@ impl<'p> Translator<'_, 'p> {
     /// A pointer in a register is 64 bits wide on any target.
     fn unused_bits(&self, ty: Scalar) -> Flow<u8> {
         let width = if ty == Scalar::Pointer { 64 } else { self.vm.width(ty) };
-        64u32.checked_sub(width).map(|it| it as u8).ok_or_else(too_wide)
+        64u32.checked_sub(width).map(|it| it as u8).ok_or_else(untranslatable)
     }
 
     fn access(&mut self, access: Access, kinds: [Kind; 5], operands: [Register; 2]) -> Flow<Register> {
@@ -374,7 +375,7 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
             Operand::Constant(bits) => self.constant(bits as u64),
             Operand::Symbol(id) => {
                 let object = self.vm.symbol_object(self.vm.program.resolve(self.symbol.unit, id));
-                self.constant(address_of(object).map_err(|_| too_wide())?)
+                self.constant(address_of(object).map_err(|_| untranslatable())?)
             }
             Operand::Slot(slot) => {
                 let address = (self.function.registers.len() + slot.index()) as Register;
@@ -612,7 +613,7 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
             }
             Terminator::Fail { precondition } => _ = self.emit(Kind::Fail, 0, [0; 2], (*precondition).into()),
             Terminator::Unreachable => _ = self.emit(Kind::Invalid, 0, [0; 2], 0),
-            _ => return Err(too_wide()),
+            _ => return Err(untranslatable()),
         }
         Ok(true)
     }

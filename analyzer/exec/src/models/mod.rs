@@ -82,7 +82,7 @@ enum Reply {
 
 type Model = for<'p> fn(&mut Machine<'p>, &mut State<'p>, &Site) -> Flow<Reply>;
 
-/// Each is a family of functions, in a file of its own. These only compute, and so serve the concrete engine too.
+/// Each is a family of functions. These only compute, and so serve the concrete engine too.
 const CLOSED_MODELS: &[Model] =
     &[model_memory, model_strings, model_ctype, model_builtins, model_math, model_numbers];
 const MODELS: &[Model] =

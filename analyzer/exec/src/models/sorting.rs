@@ -15,11 +15,13 @@ use crate::tree::trail::Event;
 use crate::value::{Bits, Calculator, ObjectId, Value};
 
 pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
-    let first = match site.name {
-        "qsort" => 0,
-        "bsearch" => 1,
+    let is_sort = match site.name {
+        "qsort" => true,
+        "bsearch" => false,
         _ => return Ok(Reply::Pass),
     };
+    // `bsearch` takes its key before the arguments that both have.
+    let first = usize::from(!is_sort);
     let (base, count) = (site.value(first)?, size_argument(vm, state, site, first + 1)?);
     let size = size_argument(vm, state, site, first + 2)?;
     let size = vm.pin(state, size)? as u64;
@@ -33,9 +35,9 @@ pub(super) fn model_sorting<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, sit
     };
     let answer = state.frame.sorting.and_then(|progress| progress.answer);
     let order = answer.map(|answer| order(vm, state, answer)).transpose()?;
-    let start = if first == 0 { (1, 1) } else { (0, count) };
+    let start = if is_sort { (1, 1) } else { (0, count) };
     let (mut low, mut high) = state.frame.sorting.map_or(start, |progress| (progress.low, progress.high));
-    let compared = if first == 0 {
+    let compared = if is_sort {
         if order.is_some_and(Ordering::is_gt) {
             let pair = element(vm, state, high - 1)?;
             swap_pair(vm, state, pair, size)?;

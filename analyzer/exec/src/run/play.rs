@@ -97,7 +97,7 @@ pub(crate) fn go_on<'p>(
     }
 }
 
-/// The same, after a prelude.
+/// Goes on with the scene once one of its calls, or the last constructor, has returned.
 pub(crate) fn after<'p>(
     vm: &mut Machine<'p>,
     state: &mut State<'p>,
@@ -146,10 +146,8 @@ impl Player<'_, '_> {
     /// What the acts so far have done is the state that the function finds, and none of its doing.
     fn begin(&mut self, arguments: Vec<Value>) -> Flow {
         let others = self.variables.iter().filter(|it| it.variable != Variable(0)).map(|it| it.variable);
-        let others: Vec<_> = Vec::from_iter(others)
-            .into_iter()
-            .map(|it| Ok(Pointer::to(self.variable(it)?).into()))
-            .collect::<Flow<_>>()?;
+        let others: Vec<_> =
+            others.map(|it| Ok(Pointer::to(self.variable(it)?).into())).collect::<Flow<_>>()?;
         let Self { vm, state, .. } = self;
         // Who owns what a second object holds is not known, and what is lost already is another function's leak.
         let (held, lent) =

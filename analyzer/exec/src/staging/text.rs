@@ -91,12 +91,12 @@ impl Scene {
     /// That of the last parameter which it is passed for, with a number if an earlier variable has that name too.
     pub fn name_of(&self, program: &Program, variables: &[Declared], variable: Variable) -> String {
         let wish = |variable| {
-            let names = self.0.iter().rev().filter_map(|act| {
+            let mut names = self.0.iter().rev().filter_map(|act| {
                 let passes = |it: &Argument| matches!(it, Argument::Handle(own) | Argument::Fresh(own) | Argument::Blank(own) if *own == variable);
                 let parameters = &program.function(program.find(act.function()?)?)?.parameters;
                 Some(&*parameters.get(act.arguments.iter().position(passes)?)?.name)
             });
-            names.into_iter().find(|name| *name != "i").unwrap_or("made")
+            names.find(|name| *name != "i").unwrap_or("made")
         };
         let earlier = variables
             .iter()

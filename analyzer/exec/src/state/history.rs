@@ -10,7 +10,6 @@ use crate::hazard::Hazard;
 use crate::value::{Bits, ObjectId};
 use crate::{Input, Label};
 
-/// What a path has done that only scrutiny asks about.
 #[derive(Clone, Default)]
 pub struct History {
     /// The locals and allocations whose addresses the outside may have kept.

@@ -10,7 +10,6 @@ use crate::Input;
 use crate::tree::trail::Spot;
 use crate::value::{Bits, ObjectId, Pointer, Value};
 
-/// What a path has done that lies outside memory.
 #[derive(Clone, Default)]
 pub struct World {
     pub calls: Vec<Rc<CallRecord>>,

@@ -102,7 +102,7 @@ pub fn global_of(vm: &Machine, object: ObjectId) -> Option<SymbolRef> {
     }
 }
 
-/// Whether a pointee is that of a `restrict` parameter , so that nothing else leads to it.
+/// Whether a pointee is that of a `restrict` parameter, so that nothing else leads to it.
 pub(crate) fn is_restricted(vm: &Machine, object: ObjectId) -> bool {
     let parameter = vm.inputs.pointee(object).and_then(|shared| shared.parent);
     let position = vm.inputs.parameters.iter().position(|it| Some(*it) == parameter);
