@@ -40,8 +40,8 @@ pub(super) fn print<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site
             _ => {}
         }
     }
-    let runs =
-        pieces.as_ref().filter(|_| vm.scrutiny.is_some()).map(|it| runs(vm, state, site, it)).transpose()?;
+    let compared = pieces.as_ref().filter(|it| vm.scrutiny.is_some() && takes_arguments_in_order(it));
+    let runs = compared.map(|it| runs(vm, state, site, it)).transpose()?;
     let is_counted = site.name.ends_with("printf") && site.call.result != CallResult::Ignored;
     let reply = match pieces.filter(|pieces| is_counted && can_render(pieces)) {
         Some(pieces) => print_counted(vm, state, site, &pieces)?,
@@ -112,6 +112,11 @@ pub fn render_field<'p>(
     };
     let text = can_render(&pieces).then(|| render(vm, &mut state.clone(), &site, &pieces).ok())??;
     text.into_iter().map(|byte| if let Bits::Known(byte) = byte { Some(byte as u8) } else { None }).collect()
+}
+
+/// False for `%2$d`, and for any other directive that may take more or fewer arguments than it seems to.
+fn takes_arguments_in_order(pieces: &[Piece]) -> bool {
+    directives(pieces).all(|it| it.is_float() || b"diuxXocsCSpaAm".contains(&it.conversion))
 }
 
 /// The result is the length of the text, unless the call fails.
