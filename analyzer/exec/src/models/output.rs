@@ -11,7 +11,6 @@ use super::outside::{Writes, outside};
 use super::scan::{is_none_of, text};
 use super::stdio::answer_within;
 use super::{Reply, SIZE, Site, argument_type, int, size_argument};
-use crate::Label;
 use crate::inputs::Provenance;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::access::Intent;
@@ -19,6 +18,7 @@ use crate::memory::bytes::is_char_array;
 use crate::memory::outside::answers::peek_answer;
 use crate::state::{Cell, Content, Directive, Field, Printed, Run, State, Stream};
 use crate::value::{BYTE, Bits, Calculator, ObjectId, Pointer, Value};
+use crate::{CutReason, Label};
 
 /// `fwrite` of more bytes than this is compared as any other call is.
 const LONGEST_WRITE: u64 = 4096;
@@ -33,6 +33,12 @@ pub(super) fn print<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site
         name => (Some(vec![plain(b'c')]), (name != "putchar").then_some(1)),
     };
     for directive in directives(pieces.as_deref().unwrap_or_default()) {
+        // A comparison sees only the address of such a string.
+        if vm.scrutiny.is_some()
+            && matches!((directive.conversion, &directive.size[..]), (b's', [b'l']) | (b'S', _))
+        {
+            vm.record_cut(state, CutReason::Unsupported("printing a wide string".into()));
+        }
         let limit = directive.precision.map(|limit| Bits::Known(limit as u64));
         match directive.conversion {
             b's' => check_printed(vm, state, site.value(directive.argument)?, limit)?,

@@ -3,6 +3,7 @@
 use pathlens_ir::{CompareOp, Scalar};
 use pathlens_solver::BinaryOp;
 
+use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
@@ -116,8 +117,15 @@ impl<'p> Machine<'p> {
             (Value::Pointer(pointer), Value::ZERO) | (Value::ZERO, Value::Pointer(pointer)) => {
                 Ok(self.test_null(state, pointer.object))
             }
-            (Value::Pointer(_), Value::Bits(Bits::Known(_)))
-            | (Value::Bits(Bits::Known(_)), Value::Pointer(_)) => Ok(Bits::FALSE),
+            (Value::Pointer(pointer), Value::Bits(Bits::Known(_)))
+            | (Value::Bits(Bits::Known(_)), Value::Pointer(pointer)) => {
+                // An input may be a marker such as `MAP_FAILED`. No path follows that, so no proof may do without it.
+                if self.scrutiny.is_some() && self.inputs.pointee(pointer.object).is_some() {
+                    let construct = "a comparison of a pointer input with a fixed address";
+                    self.record_cut(state, CutReason::Unsupported(construct.into()));
+                }
+                Ok(Bits::FALSE)
+            }
             (left, right) => {
                 let (left, right) = self.addresses(state, left, right)?;
                 Ok(self.terms.on_offsets(BinaryOp::Eq, left, right))
