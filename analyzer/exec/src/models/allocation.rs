@@ -7,7 +7,7 @@ use super::errno::{INVALID_ARGUMENT, NO_MEMORY, set_errno_if};
 use super::{Reply, SIZE, Site, size_argument};
 use crate::faults::Check;
 use crate::inputs::Provenance;
-use crate::machine::{Detail, Flow, Machine};
+use crate::machine::{Detail, Flow, Halt, Machine};
 use crate::memory::access::{Intent, is_freed};
 use crate::memory::outside::answers::{most_bytes, next_answer};
 use crate::memory::outside::overlap::note_free;
@@ -148,6 +148,9 @@ fn freeable<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, address: Value) -> 
     let pointer = match vm.resolve(state, address) {
         Value::ZERO => return Ok(None),
         Value::Pointer(pointer) => pointer,
+        Value::Bits(Bits::Term(_)) => {
+            return Err(Halt::unsupported("freeing a pointer made from an integer"));
+        }
         _ => return Err(vm.fail(state, FaultKind::InvalidFree, Detail::None)),
     };
     if vm.is_null(state, pointer.object) == Bits::TRUE {
