@@ -20,9 +20,10 @@ mod watch;
 
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command};
 use clap::Parser;
 use tracing::Level;
+
+use arguments::{Arguments, Command};
 
 fn main() {
     #[cfg(not(target_os = "linux"))]

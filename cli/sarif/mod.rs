@@ -10,10 +10,11 @@ use pathlens_report::{
     BEHAVIOR_CHANGED, FileReport, FunctionReport, IMPOSSIBLE_BRANCH, Location, Report, Severity, Status,
     Step, Verdict, distinct_faults,
 };
-use places::{ROOT_ID, Root};
-use rules::{Rule, SAME_UNLESS, SOURCE_WARNING, SYNTAX_ERROR, UNPROVED, rules};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
+
+use places::{ROOT_ID, Root};
+use rules::{Rule, SAME_UNLESS, SOURCE_WARNING, SYNTAX_ERROR, UNPROVED, rules};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

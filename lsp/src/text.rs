@@ -1,10 +1,10 @@
 //! A document's text: protocol positions, and the edits that lead from an analyzed version to the present one.
 
-use pathlens_report::Location;
 use std::collections::VecDeque;
 use std::ops::Range as Bytes;
 use std::time::Duration;
 
+use pathlens_report::Location;
 use ropey::Rope;
 use similar::{DiffTag, TextDiff};
 use tower_lsp::lsp_types::{Position, Range};

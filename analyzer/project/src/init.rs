@@ -1,6 +1,5 @@
 //! A first `pathlens.toml`, from what a project's folder shows.
 
-use crate::language::has_extension;
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Write;
@@ -13,6 +12,7 @@ use serde_json::Value;
 use crate::Error;
 use crate::build::{Project, TO_GET_A_DATABASE};
 use crate::files::{SETTINGS_FILE, identity, is_linked, read, spelled_from, walk, with_slashes};
+use crate::language::has_extension;
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 

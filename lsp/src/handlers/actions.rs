@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::wording::with_settings;
 use pathlens_report::{BEHAVIOR_CHANGED, FunctionReport};
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{
@@ -14,6 +13,7 @@ use super::{TEST_ACTION, commands, notes, suites, test_edit};
 use crate::document::{CancelOnDrop, Document};
 use crate::error::error;
 use crate::state::Server;
+use crate::wording::with_settings;
 
 const TITLE: &str = "Generate test here";
 

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::baseline::new_pin;
 use pathlens_project::BaselineChoice;
 use serde_json::Value;
 use tower_lsp::jsonrpc::{ErrorCode, Result};
 
 use crate::analysis;
+use crate::baseline::new_pin;
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::wording::with_settings;
 use pathlens_report::{Change, FunctionReport};
 use pathlens_testgen::Scope;
 use serde::de::DeserializeOwned;
@@ -13,6 +12,7 @@ use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, Url, Work
 use super::{baselines, choice, lenses, path_test, suites};
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
+use crate::wording::with_settings;
 
 const SHOW_PATHS: &str = "pathlens.showPaths";
 const SHOW_TEST: &str = "pathlens.showTest";

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::wording::with_settings;
+use pathlens_report::markdown::{cell_code, code, sentence, table, text, unescaped};
 use pathlens_report::{Branch, BranchWay, Case, Change, FunctionReport, Share, Status, count, shorten};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
@@ -13,7 +13,7 @@ use tower_lsp::lsp_types::{
 use crate::document::{CancelOnDrop, Document, Stamped};
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
-use pathlens_report::markdown::{cell_code, code, sentence, table, text, unescaped};
+use crate::wording::with_settings;
 
 /// How often a count looks at whether a save has outdated it.
 const LOOK_EVERY: Duration = Duration::from_millis(10);

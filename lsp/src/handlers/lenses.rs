@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::wording::with_settings;
 use pathlens_report::{FunctionReport, Status, count, shorten};
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeLens, Url};
@@ -10,6 +9,7 @@ use tower_lsp::lsp_types::{CodeLens, Url};
 use super::commands;
 use crate::document::Document;
 use crate::state::Server;
+use crate::wording::with_settings;
 
 const LONGEST_WAIT: Duration = Duration::from_millis(250);
 /// For a client that cannot be told to ask again. It may have to do with what it gets.

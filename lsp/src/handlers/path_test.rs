@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::wording::with_settings;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
     DocumentChangeOperation, DocumentChanges, MessageType, OneOf, Position, Range, ShowDocumentParams,
@@ -13,6 +12,7 @@ use super::{choice, current_function, file_path, test_edit};
 use crate::document::CancelOnDrop;
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
+use crate::wording::with_settings;
 
 const MARK: &str = "/* pathlens: ";
 

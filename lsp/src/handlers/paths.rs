@@ -1,13 +1,11 @@
 //! `pathlens/paths` and `pathlens/tree`: results for an editor's own views, placed in the text as it is now.
 
-use crate::text::{Stamp, Text};
-use pathlens_report::Location;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::wording::with_settings;
 use pathlens_report::{
-    Case, Change, FaultReport, FunctionReport, OldPath, TreeNode, WITNESS_ID, Witness, severity_name,
+    Case, Change, FaultReport, FunctionReport, Location, OldPath, TreeNode, WITNESS_ID, Witness,
+    severity_name,
 };
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
@@ -18,6 +16,8 @@ use tower_lsp::lsp_types::{Position, TextDocumentIdentifier};
 use super::{current_function, lenses};
 use crate::document::{Document, Stamped};
 use crate::state::Server;
+use crate::text::{Stamp, Text};
+use crate::wording::with_settings;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::wording::with_settings;
 use pathlens_project::{is_generated, read, test_files, tested_source};
 use pathlens_report::count;
 use pathlens_testgen::{Scope, SuiteRequest, SuiteUpdate};
@@ -15,6 +14,7 @@ use super::{TEST_ACTION, file_path, path_test, test_edit};
 use crate::document::CancelOnDrop;
 use crate::error::{REQUEST_FAILED, error};
 use crate::state::Server;
+use crate::wording::with_settings;
 
 pub(super) const GENERATE: &str = "pathlens.generateTests";
 pub(super) const UPDATE: &str = "pathlens.updateTests";

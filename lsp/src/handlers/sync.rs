@@ -1,9 +1,8 @@
 //! Documents being opened, edited, saved and closed.
 
-use pathlens_project::has_extension;
 use std::sync::Arc;
 
-use pathlens_project::{Language, SavedText};
+use pathlens_project::{Language, SavedText, has_extension};
 use serde_json::json;
 use tower_lsp::lsp_types::notification::{DidChangeWatchedFiles, Notification, PublishDiagnostics};
 use tower_lsp::lsp_types::{

@@ -5,14 +5,12 @@ mod overlay;
 mod spelling;
 mod walk;
 
-use crate::language::has_extension;
 use std::path::{Path, PathBuf};
 
 pub(crate) use pathlens_c::files::find_program;
-pub use pathlens_c::files::normalized;
-pub use pathlens_c::files::read_bytes;
+pub use pathlens_c::files::{normalized, read_bytes};
 
-use crate::language::Language;
+use crate::language::{Language, has_extension};
 pub(crate) use disk::{Decoded, is_absent, with_plain_lines};
 pub use disk::{is_same_text, read, replace};
 pub use overlay::{Overlay, SavedText};

@@ -1,12 +1,12 @@
 //! Which of a set of sources are worth compiling in search of a name.
 
-use super::catalog::Catalog;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::catalog::Catalog;
 use super::names::{Include, Names, Word};
 use crate::build::{Flags, Project};
 use crate::files::{identity, normalized};

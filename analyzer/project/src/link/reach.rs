@@ -1,7 +1,6 @@
 //! Which sources a change cannot reach. Only those are compiled that use an edit to a file that they hold, or that
 //! mention a definition which turns out to have changed.
 
-use super::header_edits::users_of_edit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,6 +9,7 @@ use pathlens_c::Files;
 use pathlens_ir::{Name, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::header_edits::users_of_edit;
 use super::names::{Names, Word};
 use super::resolve::spellings;
 use super::vocabulary::Vocabulary;

@@ -1,19 +1,19 @@
 //! Follows a file's references into the workspace's other sources, compiling only those that they lead to.
 
-use super::unseen::Rivals;
-use pathlens_flow::{Cast, Sort, constructors, is_entry_point, role};
-use pathlens_ir::SymbolRef;
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, SymbolId, Type};
+use pathlens_flow::{Cast, Sort, constructors, is_entry_point, role};
+
+use pathlens_ir::{Definition, Name, SymbolId, SymbolRef, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::names::Word;
 use super::tokens::last_name;
 use super::units::Compiled;
+use super::unseen::Rivals;
 use super::{Build, Part};
 use crate::files::{identity, is_source};
 

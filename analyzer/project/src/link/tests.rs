@@ -1,6 +1,5 @@
 //! The project's test programs, each linked with the file that it is to give inputs for.
 
-use crate::Language;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use pathlens_ir::{Definition, Program, SymbolRef};
 use super::resolve::Resolver;
 use super::units::Recipe;
 use super::{Build, Linked, Part};
+use crate::Language;
 use crate::files::{TEST_FOLDERS, identity, is_linked, read_bytes, walk_within};
 
 const MOST_TEST_FILES: usize = 200;

@@ -9,14 +9,13 @@ mod named;
 mod solving;
 mod values;
 
-use pathlens_search::Bounds;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use pathlens_ir::StandIn;
 use pathlens_report::Limits;
-use pathlens_search::{Budget, Order};
+use pathlens_search::{Bounds, Budget, Order};
 use pathlens_store::Place;
 use pathlens_testgen::Framework;
 

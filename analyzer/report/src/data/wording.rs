@@ -1,7 +1,6 @@
 //! The phrases that the terminal and the editor share.
 
-use super::Property;
-use super::{Behavior, Cause, Change, FaultReport, FunctionReport, Share, Status};
+use super::{Behavior, Cause, Change, FaultReport, FunctionReport, Property, Share, Status};
 use crate::text::count;
 
 const LONGEST_LIMITS: usize = 100;

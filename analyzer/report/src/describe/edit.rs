@@ -1,12 +1,12 @@
 //! What the report on an edit is made from.
 
-use crate::data::FaultReport;
 use std::sync::Arc;
 
 use pathlens_change::{Location, Renames, Side};
 use pathlens_search::Test;
 
 use crate::analyzed::Analyzed;
+use crate::data::FaultReport;
 use crate::example::{Cues, Example, Tested};
 use crate::stowed::Stowed;
 

@@ -1,10 +1,9 @@
 //! One path, fault or witness as it is shown in the code: the lines that it runs, and its values.
 
-use pathlens_search::InputOrigin;
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{Function, Instruction, Name, NodeKind, Operand, Scalar};
-use pathlens_search::{Datum, Seed, Shown, Test, Trace, TracedStep, VALUES_KEPT, Way};
+use pathlens_search::{Datum, InputOrigin, Seed, Shown, Test, Trace, TracedStep, VALUES_KEPT, Way};
 
 use super::places::{Places, places_of, written_origins};
 use crate::analyzed::Analyzed;

@@ -1,7 +1,6 @@
 //! Values as C, exactly.
 
-use pathlens_search::quoted;
-use pathlens_search::{Binding, Datum, OutsideCall, Root, Step, Test};
+use pathlens_search::{Binding, Datum, OutsideCall, Root, Step, Test, quoted};
 
 pub(super) const NON_NULL: &str = "non-NULL";
 

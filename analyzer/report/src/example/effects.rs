@@ -1,12 +1,12 @@
 //! What a run does, and how that differs from what another did, in few words.
 
-use super::names::is_in_word;
 use pathlens_prove::Part;
 use pathlens_search::{Binding, Datum, ObjectKind};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::datum::{is_own_object, returned};
+use super::names::is_in_word;
 use super::writer::{ANYTHING, Writer, text};
 use crate::text::shorten;
 
