@@ -68,7 +68,8 @@ pub enum Error {
 }
 
 impl Error {
-    fn unwritable(path: &Path, cause: &io::Error) -> Self {
+    /// For a file or a folder.
+    pub fn unwritable(path: &Path, cause: &io::Error) -> Self {
         Self::Unwritable { path: path.to_owned(), cause: cause.to_string() }
     }
 

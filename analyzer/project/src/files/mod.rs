@@ -16,8 +16,8 @@ pub use disk::{is_same_text, read, replace};
 pub use overlay::{Overlay, SavedText};
 pub use spelling::{identity, spelled_from};
 pub(crate) use spelling::{shared_depth, with_slashes};
+pub(crate) use walk::{bounded_walk, own_sources, walk};
 pub use walk::{is_ignored_under, source_files};
-pub(crate) use walk::{own_sources, walk, walk_within};
 
 pub(crate) const SETTINGS_FILE: &str = "pathlens.toml";
 pub(crate) const ACCEPTED_FILE: &str = "pathlens-accepted.jsonl";

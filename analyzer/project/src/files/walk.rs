@@ -10,6 +10,7 @@ use crate::Error;
 
 /// Holds the programs with which CMake tries out the compiler.
 const CMAKE_PROBES: &str = "CMakeFiles";
+const MOST_FOLDERS: usize = 10_000;
 
 type Filter = fn(&Path) -> bool;
 
@@ -37,12 +38,12 @@ pub fn is_ignored_under(folder: &Path) -> impl FnMut(&Path) -> bool {
 }
 
 pub(crate) fn walk(root: &Path, is_wanted: Filter) -> Result<Found, Error> {
-    walk_within(usize::MAX, root, is_wanted)
+    search(root, false, usize::MAX, is_wanted)
 }
 
 /// For a folder that the workspace names, which could be the whole disk.
-pub(crate) fn walk_within(most_folders: usize, root: &Path, is_wanted: Filter) -> Result<Found, Error> {
-    search(root, false, most_folders, is_wanted)
+pub(crate) fn bounded_walk(root: &Path, is_wanted: Filter) -> Result<Found, Error> {
+    search(root, false, MOST_FOLDERS, is_wanted)
 }
 
 /// The user's own lists of ignored files have no say, so that everyone gets the same report.

@@ -48,7 +48,10 @@ impl Catalog {
 
     fn recall(&self, folder: &Path) -> Option<()> {
         let (store, mut recalled) = (self.store.as_ref()?, locked(&self.recalled));
-        (!recalled.contains(folder.as_os_str()) && recalled.insert(folder.into())).then_some(())?;
+        if recalled.contains(folder.as_os_str()) {
+            return None;
+        }
+        recalled.insert(folder.into());
         self.files.adopt(postcard::from_bytes(&store.get(Shelf::Local, key(folder)?)?).ok()?);
         Some(())
     }

@@ -57,10 +57,11 @@ impl Linked {
 /// without them.
 fn macro_flags(compiled: &Compiled) -> Vec<String> {
     let Some(toolchain) = &compiled.toolchain else { return vec![] };
-    let (host, own_files) = (Toolchain::host(), compiled.unit().files.iter().filter(|file| !file.is_system));
+    let host = Toolchain::host();
+    let mut own_files = compiled.unit().files.iter().filter(|file| !file.is_system);
     let signs: Vec<_> =
         toolchain.macros_unlike(&host).filter(|name| name.starts_with('_')).chain(["intrin.h"]).collect();
-    match own_files.into_iter().any(|file| signs.iter().any(|sign| file.text.contains(sign))) {
+    match own_files.any(|file| signs.iter().any(|sign| file.text.contains(sign))) {
         true => compiled.recipe.flags.platform.macro_flags(toolchain),
         false => vec![],
     }

@@ -26,7 +26,9 @@ pub(super) fn users_of_edit<'a>(
     loop {
         let (count, words) = (names.len(), Vec::from_iter(names.iter().map(|name| Word::of(name))));
         let can_be_pasted = names.iter().any(|name| vocabulary.can_paste(name));
-        (!words.iter().any(|word| vocabulary.is_in_flags(*word))).then_some(())?;
+        if words.iter().any(|word| vocabulary.is_in_flags(*word)) {
+            return None;
+        }
         for (file, own, is_listed) in index.all() {
             let may_use = if can_be_pasted && own.pastes_names {
                 true
@@ -42,7 +44,9 @@ pub(super) fn users_of_edit<'a>(
         }
     }
     let (mut includers, users) = (index.holding(header), index.sources_where(|file, _| users.contains(file)));
-    (!system_mentions(&names, &includers, &builds[1], index)).then_some(())?;
+    if system_mentions(&names, &includers, &builds[1], index) {
+        return None;
+    }
     let (first, users) = (includers.iter().min().copied(), FxHashSet::from_iter(users));
     includers.retain(|source| users.contains(source));
     includers.extend(first.filter(|_| includers.is_empty()));
@@ -56,11 +60,14 @@ fn edited_names(texts: [&str; 2], vocabulary: &Vocabulary) -> Option<BTreeSet<St
         let others = FxHashSet::from_iter(versions[1 - side].iter().map(|it| it.text));
         versions[side].iter().partition::<Vec<&Piece>, _>(|it| others.contains(it.text))
     });
-    kept.iter().map(|it| it.text).eq(same.iter().map(|it| it.text)).then_some(())?;
+    if kept.iter().map(|it| it.text).ne(same.iter().map(|it| it.text)) {
+        return None;
+    }
     let declared = gone.iter().chain(&added).map(|it| it.declared(vocabulary)).collect::<Option<Vec<_>>>()?;
     // With the same pieces, only comments or the charset have changed, and a comment may be a note.
-    (!texts.iter().any(|text| text.contains("pathlens:") || (declared.is_empty() && !text.is_ascii())))
-        .then_some(())?;
+    if texts.iter().any(|text| text.contains("pathlens:") || (declared.is_empty() && !text.is_ascii())) {
+        return None;
+    }
     Some(declared.into_iter().flatten().map(str::to_owned).collect())
 }
 

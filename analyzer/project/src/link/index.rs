@@ -167,14 +167,12 @@ impl Index {
     }
 
     pub(super) fn may_use(&self, spellings: &[Word]) -> Vec<&Path> {
-        self.sources_where(|_, names| spellings.iter().any(|word| names.used.binary_search(word).is_ok()))
+        self.sources_where(|_, names| names.uses_any(spellings))
     }
 
     /// Those that may have one of these in their own text, which a header that they include does not count for.
     pub(super) fn may_name(&self, spellings: &[Word]) -> Vec<&Path> {
-        let has_one = |(file, names): &(&File, &Arc<Names>)| {
-            file.is_listed && spellings.iter().any(|word| names.used.binary_search(word).is_ok())
-        };
+        let has_one = |(file, names): &(&File, &Arc<Names>)| file.is_listed && names.uses_any(spellings);
         self.files().filter(has_one).map(|(file, _)| &*file.path).collect()
     }
 

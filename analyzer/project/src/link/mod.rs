@@ -11,7 +11,7 @@ mod pieces;
 mod reach;
 mod resolve;
 mod samples;
-mod tests;
+mod test_programs;
 mod tokens;
 mod units;
 mod unity;
@@ -46,7 +46,7 @@ use index::Index;
 pub use reach::{Changed, changed_in_tree, edited_definitions, unreached};
 use resolve::Resolver;
 use samples::Samples;
-pub use tests::TestProgram;
+pub use test_programs::TestProgram;
 use units::{Compiled, Recipe, Units};
 pub use unseen::Unseen;
 

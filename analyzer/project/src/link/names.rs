@@ -105,6 +105,10 @@ impl Names {
         names
     }
 
+    pub(super) fn uses_any(&self, words: &[Word]) -> bool {
+        words.iter().any(|word| self.used.binary_search(word).is_ok())
+    }
+
     /// Whether it has a name anywhere.
     pub(super) fn mentions(&self, word: Word) -> bool {
         [&self.used, &self.top_level, &self.in_directives, &self.macros]

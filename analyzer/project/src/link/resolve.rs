@@ -225,7 +225,7 @@ impl<'a> Resolver<'a> {
                 self.owners.get(name).is_some_and(|owner| owner.is_none_or(|(owner, _)| owner != position))
             };
             let rivals = part.compiled.public_definitions().filter(|(name, _)| is_rival(name));
-            part.hidden = rivals.map(|(_, id)| id).collect::<BTreeSet<_>>();
+            part.hidden = rivals.map(|(_, id)| id).collect();
         }
     }
 

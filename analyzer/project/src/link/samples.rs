@@ -10,13 +10,12 @@ use pathlens_report::{Limits, Location, Problem, count};
 use pathlens_search::{Datum, Given, Input, Route, Seed};
 
 use super::Build;
-use crate::files::{read_bytes, walk_within};
+use crate::files::{bounded_walk, read_bytes};
 
 const MOST_SEEDS: usize = 64;
 /// In elements. A note's or a folder's sample may be longer than one that merely stands in a test.
 const LONGEST_SAMPLE: usize = 4096;
 const LONGEST_IN_A_TEST: usize = 256;
-const MOST_FOLDERS: usize = 10_000;
 /// How far past the longest sample a search may go.
 const SLACK: u32 = 4;
 
@@ -124,7 +123,7 @@ fn corpus(folder: &Path, function: &Function, types: &Types) -> Result<Vec<Vec<A
     let holds_bytes = |parameter: &Parameter| types.pointee(parameter.ty).is_some_and(is_byte);
     let buffer =
         function.parameters.iter().position(holds_bytes).ok_or("the function takes no pointer to bytes")?;
-    let found = walk_within(MOST_FOLDERS, folder, |_| true).map_err(|error| error.to_string())?;
+    let found = bounded_walk(folder, |_| true).map_err(|error| error.to_string())?;
     let is_short = |file: &&PathBuf| file.metadata().is_ok_and(|it| it.len() <= LONGEST_SAMPLE as u64);
     let call = |bytes: Vec<u8>| {
         let mut call = vec![Argument::Named("_".into()); buffer];

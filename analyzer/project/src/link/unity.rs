@@ -9,6 +9,7 @@ use pathlens_c::Includer;
 use super::resolve::Resolver;
 use super::units::{Compiled, Recipe};
 use super::{Build, Part, chosen_functions};
+use crate::files::TEST_FOLDERS;
 
 /// A source with one of these in its name includes another in order to try it out, and is not how that is built.
 const DRIVERS: [&str; 4] = ["test", "fuzz", "bench", "harness"];
@@ -65,5 +66,5 @@ impl Build<'_> {
 fn is_driver(source: &Path) -> bool {
     let name = source.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     DRIVERS.iter().any(|word| name.contains(word))
-        || source.parent().is_some_and(|it| it.ends_with("tests") || it.ends_with("test"))
+        || source.parent().is_some_and(|it| TEST_FOLDERS.iter().any(|name| it.ends_with(name)))
 }

@@ -10,10 +10,9 @@ use super::resolve::Resolver;
 use super::units::Recipe;
 use super::{Build, Linked, Part};
 use crate::Language;
-use crate::files::{TEST_FOLDERS, identity, is_linked, read_bytes, walk_within};
+use crate::files::{TEST_FOLDERS, bounded_walk, identity, is_linked, read_bytes};
 
 const MOST_TEST_FILES: usize = 200;
-const MOST_FOLDERS: usize = 10_000;
 const FUZZ_FOLDERS: [&str; 3] = ["fuzz", "fuzzing", "fuzzers"];
 const MOST_CORPUS_FILES: usize = 256;
 /// In bytes: a file of a corpus, and any that a test opens.
@@ -42,6 +41,28 @@ impl TestProgram {
             (is_small && file.starts_with(folders[0].canonicalize().ok()?)).then(|| read_bytes(&file).ok())?
         }
     }
+
+    /// Its functions that are the file's own, and that its code can reach.
+    pub fn reached(&self, linked: &Linked) -> Vec<SymbolRef> {
+        let roots =
+            self.program.units()[self.unit as usize].symbol_ids().map(|id| SymbolRef { unit: self.unit, id });
+        let mut reached = Vec::from_iter(
+            roots
+                .filter(|at| self.program.symbol(*at).span.file.index() == 0)
+                .flat_map(|at| self.program.closure(at)),
+        );
+        reached.retain(|at| {
+            at.unit == 0
+                && self.program.function(*at).is_some()
+                && linked
+                    .program
+                    .find(self.program.key(*at))
+                    .is_some_and(|own| linked.program.function(own).is_some())
+        });
+        reached.sort_unstable();
+        reached.dedup();
+        reached
+    }
 }
 
 impl Build<'_> {
@@ -52,9 +73,8 @@ impl Build<'_> {
             .chain(&FUZZ_FOLDERS)
             .filter(|_| !Language::of(&self.file).is_self_contained())
             .map(|it| self.project.root.join(it));
-        let found = folders
-            .filter_map(|folder| walk_within(MOST_FOLDERS, &folder, is_linked).ok())
-            .flat_map(|found| found.files);
+        let found =
+            folders.filter_map(|folder| bounded_walk(&folder, is_linked).ok()).flat_map(|found| found.files);
         let is_named_so = |file: &&Path| {
             file.file_stem().is_some_and(|it| {
                 ["test", "fuzz"].iter().any(|word| it.to_string_lossy().to_lowercase().contains(word))
@@ -137,30 +157,6 @@ impl Build<'_> {
     }
 }
 
-impl TestProgram {
-    /// Its functions that are the file's own, and that its code can reach.
-    pub fn reached(&self, linked: &Linked) -> Vec<SymbolRef> {
-        let roots =
-            self.program.units()[self.unit as usize].symbol_ids().map(|id| SymbolRef { unit: self.unit, id });
-        let mut reached = Vec::from_iter(
-            roots
-                .filter(|at| self.program.symbol(*at).span.file.index() == 0)
-                .flat_map(|at| self.program.closure(at)),
-        );
-        reached.retain(|at| {
-            at.unit == 0
-                && self.program.function(*at).is_some()
-                && linked
-                    .program
-                    .find(self.program.key(*at))
-                    .is_some_and(|own| linked.program.function(own).is_some())
-        });
-        reached.sort_unstable();
-        reached.dedup();
-        reached
-    }
-}
-
 /// The files in the folders under one that are named for a corpus or for seeds.
 fn corpus(folder: &Path) -> Vec<Vec<u8>> {
     let is_sample = |file: &&PathBuf| {
@@ -171,6 +167,6 @@ fn corpus(folder: &Path) -> Vec<Vec<u8>> {
         holders.is_some_and(|it| ["corp", "seed", "input"].iter().any(|word| it.contains(word)))
             && file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() <= LONGEST_SAMPLE)
     };
-    let files = walk_within(MOST_FOLDERS, folder, |_| true).unwrap_or_default().files;
+    let files = bounded_walk(folder, |_| true).unwrap_or_default().files;
     files.iter().filter(is_sample).filter_map(|file| read_bytes(file).ok()).take(MOST_CORPUS_FILES).collect()
 }
