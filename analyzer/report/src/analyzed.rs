@@ -80,22 +80,13 @@ impl Analyzed {
         let path_examples = paths.map(|path| example(&path.tests[0])).collect();
         let fault_examples =
             analysis.exploration.faults.iter().map(|fault| with(&fault.test, &fault.message)).collect();
-        let reals = analysis
-            .exploration
-            .paths
-            .iter_mut()
-            .enumerate()
-            .filter_map(|(at, path)| Some((at, path.real.as_mut()?)));
-        // Once it is in words, only its seed is needed.
-        let real_examples = reals
-            .map(|(at, test)| {
-                (at, {
-                    let words = example(test);
-                    **test = Test { seed: std::mem::take(&mut test.seed), ..Test::default() };
-                    words
-                })
-            })
-            .collect();
+        let mut real_examples = vec![];
+        for (at, path) in analysis.exploration.paths.iter_mut().enumerate() {
+            let Some(test) = &mut path.real else { continue };
+            real_examples.push((at, example(test)));
+            // Once it is in words, only its seed is needed.
+            **test = Test { seed: std::mem::take(&mut test.seed), ..Test::default() };
+        }
         let findings = Arc::new(Findings { analysis, path_examples, real_examples, fault_examples });
         Self { program: program.clone(), function, findings }
     }

@@ -20,4 +20,4 @@ pub use limits::Limits;
 pub use location::{Location, Problem};
 pub use merge::{MergeError, merge, parse_report};
 pub use stowed::{Premises, Stowage, Stowed, StowedFindings, decode, encode};
-pub use text::{count, listed, shorten};
+pub use text::{count, listed, on_one_line, shorten};

@@ -13,6 +13,11 @@ pub fn shorten(text: &str, limit: usize) -> String {
     }
 }
 
+/// Code with each run of spaces and line breaks as one space.
+pub fn on_one_line(code: &str) -> String {
+    code.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// `a, b, c and 4 more`, with at most about `limit` names.
 pub fn listed(names: &[&str], limit: usize) -> String {
     match names.split_at_checked(limit) {

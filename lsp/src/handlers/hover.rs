@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use pathlens_report::markdown::{cell_code, code, sentence, table, text, unescaped};
-use pathlens_report::{Branch, BranchWay, Case, Change, FunctionReport, Share, Status, count, shorten};
+use pathlens_report::{
+    Branch, BranchWay, Case, Change, FunctionReport, Share, Status, count, on_one_line, shorten,
+};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
     Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, TextDocumentPositionParams,
@@ -179,7 +181,7 @@ fn of_branch(function: &FunctionReport, branch: &Branch) -> Vec<String> {
         let share = Share::of(paths().map(|path| &path.marks)).map(|share| share.at_least_if(!is_complete));
         vec![text(&way.label), way.paths.len().to_string(), words(share), example.unwrap_or_default()]
     };
-    let condition = branch.location.text().split_whitespace().collect::<Vec<_>>().join(" ");
+    let condition = on_one_line(branch.location.text());
     let mut blocks = vec![
         format!("{} in {}", code(&shorten(&condition, LONGEST_CELL)), code(&function.name)),
         table(&["Way", "Paths", "Share", "Example"], branch.ways.iter().take(ROWS_SHOWN).map(row)),

@@ -8,7 +8,7 @@ use super::edit::Edit;
 use super::proof::{adaptation, obstacle};
 use super::witness::witness;
 use super::{fault, places_of, status};
-use crate::data::{Behavior, FaultReport, FixedFault, Severity, Verdict, Witness};
+use crate::data::{Behavior, FaultReport, FixedFault, NOT_JUDGED, Severity, Verdict, Witness};
 use crate::example::{Cues, Example};
 use crate::limits::Limits;
 
@@ -75,10 +75,10 @@ pub(super) fn behavior(edit: &Edit, limits: &Limits) -> Behavior {
         Found::SignatureChanged([old, new]) => {
             Behavior::unknown(format!("signature changed: `{old}` is now `{new}`"))
         }
-        Found::Undecided(doubt) => unproved(
-            format!("behavior unknown: {doubt}"),
-            Behavior::unknown(format!("behavior unknown: {doubt}{stop}")),
-        ),
+        Found::Undecided(doubt) => {
+            let gist = format!("{NOT_JUDGED}: {doubt}");
+            unproved(gist.clone(), Behavior::unknown(gist + &stop))
+        }
     }
 }
 

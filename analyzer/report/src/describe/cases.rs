@@ -6,7 +6,7 @@ use pathlens_ir::{Function, NodeId, NodeKind, Program, SymbolRef, Terminator};
 use pathlens_search::{Decision, Path, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::places::{callers, places_of};
+use super::places::{own_node, places_of};
 use super::when::holding;
 use crate::analyzed::{Analyzed, Group};
 use crate::data::{Case, Change, FunctionReport, PathMarks, PathReport, Status, WITNESS_ID, Witness};
@@ -31,18 +31,12 @@ impl FunctionReport {
     }
 
     /// How many cases it has, and how many of those have the witness, or a new or an invalid path.
-    pub fn case_counts(&self) -> (usize, usize) {
+    pub(crate) fn case_counts(&self) -> (usize, usize) {
         let groups = self.analyzed.as_ref().map_or(&[][..], groups);
-        (
-            groups.len(),
-            groups
-                .iter()
-                .filter(|group| {
-                    self.witness_in(group).is_some()
-                        || group.paths.iter().any(|at| self.change_of(*at).is_some())
-                })
-                .count(),
-        )
+        let is_changed = |group: &&Group| {
+            self.witness_in(group).is_some() || group.paths.iter().any(|at| self.change_of(*at).is_some())
+        };
+        (groups.len(), groups.iter().filter(is_changed).count())
     }
 
     /// In source order. Each is shown by the path with the `chosen` id, or else the witness, or a changed path, or the plainest.
@@ -185,7 +179,7 @@ fn ending<'a>(
     open_sites: &mut FxHashMap<NodeId, FxHashSet<NodeId>>,
 ) -> Ending<'a> {
     let source = &body.source;
-    let end = callers(&path.end).last().map_or_else(|| source.node_of(path.end.origin), |(_, call)| *call);
+    let end = own_node(body, &path.end);
     let open = open_sites.entry(end).or_insert_with(|| sites_with_other_ends(body, end));
     let mut ending = Ending { end, gate: None, later: BTreeMap::new() };
     for decision in
@@ -214,9 +208,9 @@ fn sites_with_other_ends(body: &Function, end: NodeId) -> FxHashSet<NodeId> {
         (Vec::from_iter((0..body.blocks.len()).filter(is_other_end)), body.predecessors());
     let mut reached = FxHashSet::default();
     while let Some(at) = pending.pop() {
-        pending.extend(
-            reached.insert(at).then(|| predecessors[at].iter().map(|it| it.index())).into_iter().flatten(),
-        );
+        if reached.insert(at) {
+            pending.extend(predecessors[at].iter().map(|it| it.index()));
+        }
     }
     reached.into_iter().filter_map(|at| body.blocks[at].terminator.0.site()).collect()
 }

@@ -18,7 +18,7 @@ pub struct Edit<'a> {
     pub new: &'a Analyzed,
     /// The versions that were compared, whose types the witnesses have. They may be earlier than those above.
     pub compared: [&'a Stowed; 2],
-    /// What became of each path, and the verdict.
+    /// What became of each path.
     pub comparison: &'a pathlens_change::Comparison,
     /// What became of its outcomes.
     pub verdict: &'a pathlens_prove::Verdict,

@@ -91,7 +91,9 @@ fn stops(places: Places, source: &FunctionSource, decision: &Decision) -> Vec<St
                 if source.children(part).count() == 1
                     && stops.last().is_some_and(|it| kind(it.node) == NodeKind::If) =>
             {
-                stops.last_mut().into_iter().for_each(|it| it.follows_else = true);
+                if let Some(inner) = stops.last_mut() {
+                    inner.follows_else = true;
+                }
                 continue;
             }
             (NodeKind::If, NodeKind::Then) => "true".to_owned(),

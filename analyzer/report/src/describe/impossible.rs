@@ -3,10 +3,10 @@
 use pathlens_ir::{
     Block, Definition, Function, Instruction, NodeId, NodeKind, Operand, Register, SourceFile, Terminator,
 };
-use pathlens_search::{Exploration, Place, Way};
+use pathlens_search::{Exploration, Way};
 use rustc_hash::FxHashSet;
 
-use super::places::{callers, places_of, quote};
+use super::places::{own_node, places_of, quote};
 use crate::analyzed::Analyzed;
 use crate::data::Step;
 
@@ -66,17 +66,9 @@ fn may_be_narrowed(body: &Function, found: &Exploration) -> bool {
     !found.assumptions.iter().all(is_harmless) || body.blocks.iter().any(is_promise)
 }
 
-/// The node of the function under analysis that is, or leads to, a place.
-fn own_node(body: &Function, place: &Place) -> NodeId {
-    callers(place).last().map_or_else(|| body.source.node_of(place.origin), |(_, call)| *call)
-}
-
 /// The blocks that hold these nodes, and all that may run later.
 fn blocks_after(body: &Function, nodes: FxHashSet<NodeId>) -> FxHashSet<usize> {
-    let holds = |block: &Block| {
-        let mut origins = block.instructions.iter().map(|(_, origin)| *origin).chain([block.terminator.1]);
-        origins.any(|origin| nodes.contains(&body.source.node_of(origin)))
-    };
+    let holds = |block: &Block| block.origins().any(|origin| nodes.contains(&body.source.node_of(origin)));
     let mut pending: Vec<_> = (0..body.blocks.len()).filter(|at| holds(&body.blocks[*at])).collect();
     let mut after = FxHashSet::default();
     while let Some(at) = pending.pop() {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::analyzed::Analyzed;
 use crate::data::{Site, Step};
 use crate::location::Location;
-use crate::text::shorten;
+use crate::text::{count, on_one_line, shorten};
 
 /// A loop can make a million decisions, whose words would take more memory than the search.
 const STEPS_AT_EACH_END: usize = 1000;
@@ -83,7 +83,7 @@ impl<'a> Places<'a> {
         }
         let (first, rest) = decisions.split_at(STEPS_AT_EACH_END);
         let (skipped, last) = rest.split_at(rest.len() - STEPS_AT_EACH_END);
-        let text = format!("… {}", crate::text::count(skipped.len(), "more decision"));
+        let text = format!("… {}", count(skipped.len(), "more decision"));
         let gap = Step { text, decisions: skipped.len(), ..step(&skipped[0]) };
         first.iter().map(step).chain([gap]).chain(last.iter().map(step)).collect()
     }
@@ -143,8 +143,13 @@ impl<'a> Places<'a> {
 }
 
 /// The calls that lead to a place, innermost first.
-pub(super) fn callers(place: &Place) -> impl Iterator<Item = &(Arc<Context>, NodeId)> {
+fn callers(place: &Place) -> impl Iterator<Item = &(Arc<Context>, NodeId)> {
     std::iter::successors(place.context.caller.as_ref(), |(context, _)| context.caller.as_ref())
+}
+
+/// The node of the function under analysis that is, or leads to, a place.
+pub(super) fn own_node(body: &Function, place: &Place) -> NodeId {
+    callers(place).last().map_or_else(|| body.source.node_of(place.origin), |(_, call)| *call)
 }
 
 /// The origins in a block that stand for code that the user wrote, as opposed to the joints between statements.
@@ -176,5 +181,5 @@ pub(super) fn unquoted(code: &str) -> String {
 }
 
 pub(super) fn quote(code: &str) -> String {
-    format!("`{}`", shorten(&code.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_QUOTE))
+    format!("`{}`", shorten(&on_one_line(code), LONGEST_QUOTE))
 }

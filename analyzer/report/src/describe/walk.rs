@@ -10,7 +10,7 @@ use crate::analyzed::Analyzed;
 use crate::data::{FunctionReport, Subject};
 use crate::example::exact;
 use crate::location::Location;
-use crate::text::shorten;
+use crate::text::{on_one_line, shorten};
 
 const LONGEST_NAME: usize = 30;
 const LONGEST_NOTE: usize = 120;
@@ -184,9 +184,7 @@ impl<'a> Code<'a> {
     /// The statement or the condition that holds it.
     fn statement(&self) -> Option<Location> {
         let source = &self.body.source;
-        let mut outward =
-            std::iter::successors(Some(source.node_of(self.step.origin)), |it| source.node(*it).parent);
-        let node = outward.find(|it| {
+        let node = source.lineage(source.node_of(self.step.origin)).find(|it| {
             matches!(source.node(*it).kind, NodeKind::Statement | NodeKind::Condition | NodeKind::Return)
         })?;
         Some(self.places.node(&self.step.function, node))
@@ -239,7 +237,7 @@ impl<'a> Code<'a> {
         let is_target = ASSIGNMENTS.iter().any(|it| after.starts_with(it))
             || before.ends_with("++")
             || before.ends_with("--");
-        is_target.then(|| self.location.text().split_whitespace().collect::<Vec<_>>().join(" "))
+        is_target.then(|| on_one_line(self.location.text()))
     }
 }
 

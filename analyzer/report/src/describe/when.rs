@@ -9,6 +9,7 @@ use super::places::Places;
 const OPERATORS: [(&str, u8); 6] = [("<", 4), ("<=", 6), ("==", 2), (">=", 3), (">", 1), ("!=", 5)];
 
 const EQUAL: u8 = 2;
+const ANY_ORDER: u8 = 7;
 
 /// What holds where a decision is made.
 pub(super) fn holding(program: &Program, decision: &Decision) -> Option<String> {
@@ -25,7 +26,7 @@ pub(super) fn turned(programs: [&Program; 2], turns: &[Option<Decision>; 2]) -> 
             return spelled((new, olds & news));
         }
         // Being equal to one thing says more than differing from another.
-        if old[0] == new[0] && olds.min(news) == EQUAL && olds.max(news) == 7 ^ EQUAL {
+        if old[0] == new[0] && olds.min(news) == EQUAL && olds.max(news) == ANY_ORDER ^ EQUAL {
             return spelled((if olds == EQUAL { old } else { new }, EQUAL));
         }
     }
@@ -81,7 +82,7 @@ fn orders(program: &Program, decision: &Decision) -> Option<([String; 2], u8)> {
     let allowed = OPERATORS.iter().find(|(own, _)| *own == operator)?.1;
     let allowed = match decision.way {
         Way::True => allowed,
-        Way::False => 7 ^ allowed,
+        Way::False => ANY_ORDER ^ allowed,
         _ => return None,
     };
     Some(([left, right].map(str::to_owned), allowed))

@@ -15,6 +15,10 @@ const UNNAMED_BLOCK: &str = "new#";
 const LONGEST_ITEM: usize = 64;
 /// How many of one verb's objects are named, by how much room there is.
 const QUOTAS: [usize; 4] = [8, 3, 2, 1];
+/// How many blocks are named by what holds them, in one expression.
+const LONGEST_CHAIN: usize = 3;
+/// How many places are searched for one that both runs set.
+const MOST_PLACES: usize = 64;
 
 /// In the order that they are told.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -208,7 +212,7 @@ impl<'a> Blocks<'a> {
                 .0
                 .iter()
                 .find(|(known, _)| *known == block)
-                .filter(|_| depth < QUOTAS[1])
+                .filter(|_| depth < LONGEST_CHAIN)
                 .map_or(ANYTHING, |it| it.1);
             let rest = rest.strip_prefix("[0].").map_or(rest.to_owned(), |member| format!("->{member}"));
             named = format!("{}{holder}{rest}", &named[..start]);
@@ -286,8 +290,8 @@ fn single(sides: &[Vec<&Effect>; 2], subject: &str) -> String {
     let is_in_both = |name: &String| in_side(0, name).and(in_side(1, name)).is_some();
     let is_plain = |name: &String| in_side(1, name).is_some_and(|it| !is_address(it));
     let chosen = (places().find(|it| is_subject(it) && (is_plain(it) || !is_in_both(it))))
-        .or_else(|| places().take(LONGEST_ITEM).find(|it| is_in_both(it) && is_plain(it)))
-        .or_else(|| places().take(LONGEST_ITEM).find(is_in_both))
+        .or_else(|| places().take(MOST_PLACES).find(|it| is_in_both(it) && is_plain(it)))
+        .or_else(|| places().take(MOST_PLACES).find(is_in_both))
         .or_else(|| places().next());
     let pair =
         [0, 1].map(|side| chosen.as_ref().map_or(sides[side].first().copied(), |name| in_side(side, name)));

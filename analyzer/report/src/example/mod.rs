@@ -194,12 +194,8 @@ impl Example {
         let flat = test.flat.as_deref().unwrap_or(test);
         let mut values =
             Values::of(&Vec::from_iter(flat.inputs.iter().filter(|binding| exists(binding, flat))));
-        if origin == InputOrigin::Built {
-            script
-                .arguments
-                .iter()
-                .filter(|_| test.flat.is_none())
-                .for_each(|(name, value)| values.push(name, value));
+        if origin == InputOrigin::Built && test.flat.is_none() {
+            script.arguments.iter().for_each(|(name, value)| values.push(name, value));
         }
         let last = test.seed.scene().and_then(|it| it.0.last()?.function());
         let mut setup = script.setup;
