@@ -39,8 +39,6 @@ pub struct SolverStats {
     pub cache_hits: u64,
     /// Queries that reached a SAT or SMT solver.
     pub solver_calls: u64,
-    /// Queries that nothing answered.
-    pub unknown: u64,
     /// Queries that each layer answered, in the order of [`LayerKind::ALL`].
     pub hits: [u64; LayerKind::ALL.len()],
 }
@@ -134,19 +132,11 @@ impl Solver {
                 return answer;
             }
         }
-        self.stats.unknown += 1;
         Answer::Unknown
     }
 
     /// The counts so far.
     pub fn stats(&self) -> SolverStats {
         self.stats
-    }
-}
-
-impl SolverStats {
-    /// Each layer, with the number of queries that it answered.
-    pub fn hits_by_layer(&self) -> impl Iterator<Item = (LayerKind, u64)> + use<> {
-        LayerKind::ALL.into_iter().zip(self.hits)
     }
 }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use crate::layers::Groups;
-use crate::term::{decode_float, encode_float};
-use crate::{BinaryOp, Constraints, Model, Node, Term, Terms, Var, mask, to_signed};
+use crate::term::{decode_float, encode_float, to_integer};
+use crate::{BinaryOp, Constraints, Model, Node, Term, Terms, Var, mask};
 
 /// How many nodes one call may evaluate, roughly.
 const MAX_WORK: u32 = 60_000;
@@ -104,7 +104,7 @@ impl<'a> Tidier<'a> {
         let input = |var| {
             let info = terms.info(var);
             let signed = info.signed || info.bits == 128;
-            let number = |value| if signed { to_signed(info.bits, value) } else { value as i128 };
+            let number = |value| to_integer(info.bits, value, signed);
             let domain = constraints.recorded(terms, terms.term_of(var));
             let style = match () {
                 () if info.is_float => Style::Float,
@@ -237,7 +237,7 @@ impl<'a> Tidier<'a> {
         if style == Style::Float {
             let bits = self.terms.info(var).bits;
             let round = round_floats(decode_float(bits, start as u128 & mask(bits)));
-            let number = |x| if self.inputs[lead].range.0 < 0 { to_signed(bits, x) } else { x as i128 };
+            let number = |x| to_integer(bits, x, least < 0);
             let values: Vec<i128> = round.map(|x| number(encode_float(bits, x))).collect();
             return values.into_iter().any(|value| take(self, value));
         }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::BinaryOp::{self, *};
 use crate::domain::Domain;
-use crate::term::{Dag, Step};
+use crate::term::{Dag, Step, to_integer};
 use crate::{Node, Terms, Var, mask, to_signed};
 
 /// A longer sum is not merged into the sums that use it, which keeps the work linear.
@@ -156,7 +156,7 @@ impl Graph {
             });
             match (step.node, exact) {
                 (Node::Constant(k), _) => {
-                    constant += factor * if signed { to_signed(step.bits, k) } else { k as i128 };
+                    constant += factor * to_integer(step.bits, k, signed);
                 }
                 (Node::ZeroExtend(_), _) => pending.push((factor, step.operand(0), false)),
                 (Node::SignExtend(_), _) if signed => pending.push((factor, step.operand(0), true)),

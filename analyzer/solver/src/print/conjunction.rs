@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Printer;
 use super::expr::{Expr, Level};
 use crate::domain::{limits, overlap};
-use crate::{BinaryOp, Node, Term, Terms, mask, to_signed};
+use crate::term::to_integer;
+use crate::{BinaryOp, Node, Term, Terms, mask};
 
 /// Of a conjunct and its `&&`, in bytes.
 const USUAL_LENGTH: usize = 24;
@@ -97,7 +98,7 @@ fn claim(terms: &Terms, part: Part) -> Option<(Term, Claim)> {
     if op == BinaryOp::Eq {
         return Some((subject, if holds { Claim::Is(value) } else { Claim::IsNot(value) }));
     }
-    let (k, (least, most)) = (number(terms.bits(a), value, signed), limits(terms.bits(a), signed));
+    let (k, (least, most)) = (to_integer(terms.bits(a), value, signed), limits(terms.bits(a), signed));
     let gap = i128::from(holds);
     let range = if (subject == a) == holds { (least, k - gap) } else { (k + gap, most) };
     Some((subject, Claim::Within { signed, range }))
@@ -185,11 +186,7 @@ impl Claim {
         match self {
             Self::Is(only) => value == only,
             Self::IsNot(excluded) => value != excluded,
-            Self::Within { signed, range } => (range.0..=range.1).contains(&number(bits, value, signed)),
+            Self::Within { signed, range } => (range.0..=range.1).contains(&to_integer(bits, value, signed)),
         }
     }
-}
-
-fn number(bits: u32, value: u128, signed: bool) -> i128 {
-    if signed { to_signed(bits, value) } else { value as i128 }
 }

@@ -29,7 +29,7 @@ pub struct Reading {
 impl Excerpt {
     /// The `roots`, and all their operands.
     pub fn of(terms: &Terms, roots: &[Term], notation: impl Fn(Var) -> Notation) -> Self {
-        let steps = Dag::pruned(terms, roots, |_| false).steps;
+        let steps = Dag::new(terms, roots).steps;
         let mut nodes: Vec<_> = steps.iter().map(|step| (step.term, step.node, step.bits)).collect();
         nodes.sort_unstable_by_key(|(term, ..)| *term);
         let variables = nodes.iter().filter_map(|&(term, node, bits)| match node {

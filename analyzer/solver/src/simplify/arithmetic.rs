@@ -51,10 +51,8 @@ impl Terms {
         if k <= 1 {
             return Some(if k == 0 { b } else { a });
         }
-        if let Some((x, j)) = self.split_constant(Mul, a) {
-            return Some(self.with_constant(Mul, x, j.wrapping_mul(k)));
-        }
-        None
+        let (x, j) = self.split_constant(Mul, a)?;
+        Some(self.with_constant(Mul, x, j.wrapping_mul(k)))
     }
 
     pub(super) fn rewrite_division(&mut self, op: BinaryOp, a: Term, b: Term) -> Option<Term> {

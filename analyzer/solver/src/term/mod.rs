@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use dag::{Dag, Step};
 pub use op::{BinaryOp, FloatConversion, FloatOp, mask, to_signed};
-pub(crate) use op::{decode_float, encode_float};
+pub(crate) use op::{decode_float, encode_float, to_integer};
 
 use crate::domain::Domain;
 

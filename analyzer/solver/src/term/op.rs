@@ -14,6 +14,12 @@ pub fn to_signed(bits: u32, value: u128) -> i128 {
     ((value << (128 - bits)) as i128) >> (128 - bits)
 }
 
+/// `value` as a whole number. An unsigned one must have fewer than 128 bits.
+#[inline]
+pub(crate) fn to_integer(bits: u32, value: u128, signed: bool) -> i128 {
+    if signed { to_signed(bits, value) } else { value as i128 }
+}
+
 /// An operator on two terms of one width, as SMT-LIB defines it. From `Eq` on, the result has one bit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BinaryOp {

@@ -6,7 +6,7 @@ use super::system::{Form, System};
 use crate::BinaryOp::{self, *};
 use crate::domain::{is_within, limits};
 use crate::layers::Query;
-use crate::term::Step;
+use crate::term::{Step, to_integer};
 use crate::{Node, mask, to_signed};
 
 /// Below this depth a term is an unknown, which bounds the stack.
@@ -268,7 +268,7 @@ impl<'a> Translator<'a> {
             _ => n / i128::from(-divisor),
         };
         let (least, most) = domain.range(signed)?;
-        let value = if signed { to_signed(bits, self.values[place]) } else { self.values[place] as i128 };
+        let value = to_integer(bits, self.values[place], signed);
         self.declare(meaning, (scaled(least), scaled(most)), scaled(value))
     }
 }

@@ -5,14 +5,14 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 use z3::ast::{Ast, Bool, Int};
-use z3::{FuncDecl, Model, Params, SatResult, Solver, Sort, StatisticsValue};
+use z3::{FuncDecl, Model, SatResult, Solver, Sort};
 
-use super::{LOOK_FOR_STOP, STACK_SIZE, START_COST};
+use super::{LOOK_FOR_STOP, START_COST, limited_to, spawn, ticks_of};
 use crate::work::Stop;
 
 /// In Z3's ticks, for one check.
@@ -145,16 +145,12 @@ impl Worker {
             let mut session = Session { made, functions, solver: new_solver(), ticks: 0, stop };
             asked.into_iter().for_each(|question| drop(answers.send(session.answer(question))));
         };
-        let thread = thread::Builder::new().name("z3".into()).stack_size(STACK_SIZE).spawn(serve);
-        let thread = thread.inspect_err(|cause| tracing::warn!(%cause, "cannot start Z3")).ok()?;
-        Some(Self { questions, replies, thread })
+        Some(Self { questions, replies, thread: spawn(serve)? })
     }
 }
 
 fn new_solver() -> Solver {
-    let (solver, mut params) = (Solver::new(), Params::new());
-    params.set_u32("rlimit", RLIMIT as u32);
-    params.set_bool("ctrl_c", false);
+    let (solver, mut params) = (Solver::new(), limited_to(RLIMIT));
     // The older simplex is several times faster on these small problems, and heeds the limit.
     params.set_u32("smt.arith.solver", 2);
     solver.set_params(&params);
@@ -215,10 +211,7 @@ impl Session {
         self.solver.assert(Bool::or(&broken));
         let result = self.solver.check();
         let model = (result == SatResult::Sat).then(|| self.solver.get_model()).flatten();
-        let ticks = match self.solver.get_statistics().value("rlimit count") {
-            Some(StatisticsValue::UInt(count)) => count.into(),
-            _ => self.ticks + RLIMIT,
-        };
+        let ticks = ticks_of(&self.solver).unwrap_or(self.ticks + RLIMIT);
         *work += CHECK_COST + TICK_COST * ticks.saturating_sub(std::mem::replace(&mut self.ticks, ticks));
         self.solver.pop(1);
         (result, model)

@@ -9,7 +9,7 @@ mod translate;
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use z3::ast::BV;
@@ -95,9 +95,8 @@ pub(super) fn decide(query: &Query) -> Answer {
 fn ask(question: Question, query: &Query) -> Option<Reply> {
     let (running, (sender, replies)) = (Arc::new(Mutex::new(None)), mpsc::channel());
     let shared = running.clone();
-    let serve = move || sender.send(question.answer(&shared)).is_ok();
-    let thread = thread::Builder::new().name("z3".into()).stack_size(STACK_SIZE).spawn(serve);
-    let thread = thread.inspect_err(|cause| tracing::warn!(%cause, "cannot start Z3")).ok()?;
+    let serve = move || drop(sender.send(question.answer(&shared)));
+    let thread = spawn(serve)?;
     let stop = &query.meter.stop;
     let mut is_interrupted = false;
     loop {
@@ -154,20 +153,13 @@ impl Question {
 
     /// The reply's ticks are all that this context has counted.
     fn check(&self, solver: &Solver, words: &[BV], rlimit: u64, running: &Mutex<Option<Running>>) -> Reply {
-        let mut params = Params::new();
-        params.set_u32("rlimit", rlimit as u32);
-        // Z3 would otherwise take over the process's handler for Ctrl-C.
-        params.set_bool("ctrl_c", false);
-        solver.set_params(&params);
+        solver.set_params(&limited_to(rlimit));
         self.roots.iter().for_each(|&root| solver.assert(is_set(&words[root])));
         let publish = |context| *running.lock().unwrap_or_else(PoisonError::into_inner) = context;
         publish(Some(Running(Context::thread_local().get_z3_context())));
         let result = solver.check();
         publish(None);
-        let ticks = match solver.get_statistics().value("rlimit count") {
-            Some(StatisticsValue::UInt(count)) => count.into(),
-            _ => self.rlimit,
-        };
+        let ticks = ticks_of(solver).unwrap_or(self.rlimit);
         let model = (result == SatResult::Sat).then(|| solver.get_model()).flatten();
         let value = |bits: &BV| {
             let (model, size) = (model.as_ref()?, bits.get_size());
@@ -177,6 +169,27 @@ impl Question {
         let variables =
             self.steps.iter().zip(words).filter(|(step, _)| matches!(step.node, Node::Variable(_)));
         Reply { result, values: variables.map_while(|(_, bits)| value(bits)).collect(), ticks }
+    }
+}
+
+fn spawn(serve: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
+    let thread = thread::Builder::new().name("z3".into()).stack_size(STACK_SIZE).spawn(serve);
+    thread.inspect_err(|cause| tracing::warn!(%cause, "cannot start Z3")).ok()
+}
+
+fn limited_to(rlimit: u64) -> Params {
+    let mut params = Params::new();
+    params.set_u32("rlimit", rlimit as u32);
+    // Z3 would otherwise take over the process's handler for Ctrl-C.
+    params.set_bool("ctrl_c", false);
+    params
+}
+
+/// All that the solver's context has counted.
+fn ticks_of(solver: &Solver) -> Option<u64> {
+    match solver.get_statistics().value("rlimit count")? {
+        StatisticsValue::UInt(count) => Some(count.into()),
+        _ => None,
     }
 }
 
