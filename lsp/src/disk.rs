@@ -1,8 +1,8 @@
 //! Changes that other programs make on disk. Not every client tells of them, and none of git's.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
-use pathlens_project::{Interest, Watcher};
+use pathlens_project::{Interest, Watcher, locked};
 
 /// Started with the first document.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl DiskWatch {
         interests: impl FnOnce() -> Vec<Interest>,
         changed: impl Fn() + Send + 'static,
     ) -> Option<String> {
-        let mut watch = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut watch = locked(&self.0);
         // Read under the lock, so that an older list never replaces a newer.
         let interests = interests();
         let watcher = watch.watcher.take().map_or_else(|| start(changed), Ok);

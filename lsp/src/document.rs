@@ -203,6 +203,12 @@ impl Document {
         Some(nearest.map(|(_, name)| (&**name, self.text.trace(outline.stamp, offset))))
     }
 
+    /// A function's whole definition, in the text that was compiled last.
+    pub(crate) fn extent(&self, function: &str) -> Option<&Location> {
+        let mut extents = self.outline.as_ref()?.value.functions.iter();
+        extents.find(|(name, _)| name == function).map(|(_, extent)| extent)
+    }
+
     /// The result of the latest run for a function, once there is one.
     pub(crate) fn current(&self, function: &str) -> Option<&Stamped<Arc<FunctionReport>>> {
         self.functions.get(function).filter(|result| result.generation == self.run.generation)

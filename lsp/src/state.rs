@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use pathlens_project::{Overlay, Settings, Snapshot};
+use pathlens_project::{Overlay, Settings, Snapshot, locked};
 use pathlens_session::Waiting;
 use tokio::runtime::Handle;
 use tower_lsp::Client;
@@ -53,22 +53,22 @@ impl Server {
     }
 
     pub(crate) fn setup(&self) -> Arc<Setup> {
-        let setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let setup = locked(&self.setup).clone();
         setup.expect("tower-lsp calls no handler before `initialize` has succeeded")
     }
 
     pub(crate) fn set_up(&self, setup: Setup) {
-        *self.setup.lock().unwrap_or_else(PoisonError::into_inner) = Some(setup.into());
+        *locked(&self.setup) = Some(setup.into());
     }
 
     /// Waits until the stores have all that was found.
     pub(crate) fn flush(&self) {
-        let setup = self.setup.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let setup = locked(&self.setup).clone();
         setup.inspect(|setup| setup.analyzer.flush());
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     /// Keeps a document's functions out of the background, for as long as the result is held.

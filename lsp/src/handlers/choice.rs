@@ -43,10 +43,8 @@ pub(crate) async fn hints(server: &Server, params: InlayHintParams) -> Result<Ve
     // No other request tells what is on the screen.
     server.state().document(&params.text_document.uri)?.look_at(params.range);
     let find = |document: &Document| {
-        if document.choice.is_none() {
-            return Some(vec![]);
-        }
-        document.awaited(&document.choice.as_ref()?.function)?;
+        let Some(choice) = &document.choice else { return Some(vec![]) };
+        document.awaited(&choice.function)?;
         let walk = current_walk(document)?;
         let hint = |note: &Note| {
             let position =

@@ -10,7 +10,7 @@ use tower_lsp::jsonrpc::{ErrorCode, Result};
 use tower_lsp::lsp_types::{Command, ExecuteCommandParams, MessageType, Url, WorkspaceEdit};
 
 use super::{baselines, choice, lenses, path_test, suites};
-use crate::error::{REQUEST_FAILED, error};
+use crate::error::{error, no_result};
 use crate::state::Server;
 use crate::wording::with_settings;
 
@@ -44,8 +44,7 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
             let (uri, name): (Url, String) = arguments(params)?;
             let function =
                 server.state().document(&uri)?.functions.get(&name).map(|result| result.value.clone());
-            let function =
-                function.ok_or_else(|| error(REQUEST_FAILED, format!("`{name}` has no result")))?;
+            let function = function.ok_or_else(|| no_result(&name))?;
             server.output.show(MessageType::INFO, &summary(&function));
         }
         EXPLORE_FURTHER => {
@@ -53,7 +52,7 @@ pub(crate) async fn execute(server: &Arc<Server>, mut params: ExecuteCommandPara
             let mut state = server.state();
             let document = state.document(&uri)?;
             if !document.functions.contains_key(&name) {
-                return Err(error(REQUEST_FAILED, format!("`{name}` has no result")));
+                return Err(no_result(&name));
             }
             crate::analysis::request_further(server, document, name);
         }

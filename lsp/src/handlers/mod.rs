@@ -25,7 +25,7 @@ use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::{CodeActionKind, Url};
 
 use crate::document::{Document, Stamped};
-use crate::error::{REQUEST_FAILED, error};
+use crate::error::no_result;
 use crate::state::Server;
 
 /// Not a quick fix, since it mends nothing; not a `source` action, since editors hide those or run them on save.
@@ -39,7 +39,7 @@ async fn current_function(server: &Server, uri: &Url, name: &str) -> Result<Stam
             document.awaited(name).filter(|_| !is_being_redone(document)).map(|it| it.cloned())
         })
         .await?;
-    result.ok_or_else(|| error(REQUEST_FAILED, format!("`{name}` has no result")))
+    result.ok_or_else(|| no_result(name))
 }
 
 /// `None` unless it names a local file. An editor's view of a revision has a path too, but is not that file.

@@ -10,10 +10,13 @@ use crate::document::Document;
 use crate::text::Stamp;
 
 pub(super) fn quick_fixes(document: &Document, params: &CodeActionParams) -> Vec<CodeAction> {
+    if Language::of(&document.path).is_self_contained() {
+        return vec![];
+    }
     let lines = params.range.start.line..=params.range.end.line;
     let mut actions: Vec<CodeAction> = vec![];
-    for result in document.functions.values().filter(|_| !Language::of(&document.path).is_self_contained()) {
-        for fault in result.value.faults.iter() {
+    for result in document.functions.values() {
+        for fault in &result.value.faults {
             let shown =
                 document.range(result.stamp, &fault.site.anchor).filter(|it| lines.contains(&it.start.line));
             let Some(range) = shown else { continue };
@@ -45,8 +48,7 @@ fn notes<'a>(
 ) -> impl Iterator<Item = (String, &'a Location, String)> {
     let kind = fault.kind.name();
     let ignore = (format!("Ignore `{kind}` on this line"), &fault.site.anchor, format!("ignore {kind}"));
-    let mut extents = document.outline.iter().flat_map(|outline| &outline.value.functions);
-    let extent = extents.find(|(name, _)| *name == function.name).map(|(_, extent)| extent);
+    let extent = document.extent(&function.name);
     let requires = fault.guard.as_ref().zip(extent).map(|(guard, extent)| {
         (
             format!("Require `{guard}` of the inputs of `{}`", function.name),

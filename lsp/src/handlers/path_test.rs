@@ -70,10 +70,10 @@ pub(super) fn first_test_line(edit: &WorkspaceEdit) -> Option<u32> {
     let (mut added, mut removed) = (0, 0);
     for TextEdit { range, new_text } in edits {
         let mut marks = new_text.match_indices(MARK).map(|(at, _)| at);
-        let lead = &new_text
-            [..marks.find(|at| !new_text[at + MARK.len()..].starts_with("shared")).unwrap_or(new_text.len())];
+        let test = marks.find(|at| !new_text[at + MARK.len()..].starts_with("shared"));
+        let lead = &new_text[..test.unwrap_or(new_text.len())];
         added += lead.matches('\n').count() as u32;
-        if lead.len() < new_text.len() {
+        if test.is_some() {
             return Some(range.start.line + added - removed);
         }
         removed += range.end.line - range.start.line;

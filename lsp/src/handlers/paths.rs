@@ -222,10 +222,9 @@ fn head(document: &Document, result: &Stamped<Arc<FunctionReport>>) -> Option<Va
         }))
     };
     let difference = |witness: &Witness, id: Option<&str>| json!({"id": id, "story": witness.story, "change": witness.change, "range": document.range(stamp, &witness.site.anchor)});
-    let mut extents = document.outline.iter().flat_map(|outline| &outline.value.functions);
-    let extent = extents.find(|(name, _)| *name == function.name).and_then(|(_, extent)| {
-        Some(document.text.range(document.text.follow(stamp, extent.bytes.clone())?))
-    });
+    let extent = document
+        .extent(&function.name)
+        .and_then(|extent| Some(document.text.range(document.text.follow(stamp, extent.bytes.clone())?)));
     Some(json!({
         "name": function.name,
         "range": document.range(stamp, &function.location)?,

@@ -70,15 +70,12 @@ pub(crate) fn change(server: &Arc<Server>, params: DidChangeTextDocumentParams) 
     state.baseline.note_typing();
     match state.document(&params.text_document.uri) {
         Ok(document) => {
-            params
-                .content_changes
-                .iter()
-                .for_each(|change| document.text.replace(change.range, &change.text));
-            params
-                .content_changes
-                .last()
-                .and_then(|change| change.range)
-                .inspect(|range| document.look_at(*range));
+            for change in &params.content_changes {
+                document.text.replace(change.range, &change.text);
+            }
+            if let Some(range) = params.content_changes.last().and_then(|change| change.range) {
+                document.look_at(range);
+            }
             document.version = params.text_document.version;
             document.take_survey();
             diagnostics::publish_if_changed(server, document);

@@ -19,8 +19,8 @@ impl Notification for Chosen {
 pub(crate) fn update(server: &Server, uri: &Url) {
     let wanted = |document: &Document| {
         let choice = document.choice.as_ref().filter(|_| current_walk(document).is_none())?;
-        (document.run.report.is_some() || document.current(&choice.function).is_some()).then_some(())?;
-        Some((choice.function.clone(), choice.id.clone(), document.run.generation))
+        let is_ready = document.run.report.is_some() || document.current(&choice.function).is_some();
+        is_ready.then(|| (choice.function.clone(), choice.id.clone(), document.run.generation))
     };
     let (key, result, canceled) = {
         let state = server.state();
