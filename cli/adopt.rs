@@ -1,26 +1,26 @@
 //! `init` and `accept`: the first steps in a project that already has code.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use pathlens_project::{Settings, Snapshot, identity, spelled_from};
 use pathlens_report::count;
 
-use crate::commands::{COULD_NOT_RUN, Failure, check_each, start};
+use crate::commands::{check_each, start};
 use crate::output;
+use crate::status::{Failure, Status};
 use crate::text::{Mode, Teller, View};
 
-pub(crate) fn init(folder: &Path) -> Result<ExitCode, Failure> {
+pub(crate) fn init(folder: &Path) -> Result<Status, Failure> {
     let (path, advice) = pathlens_project::init(folder)?;
     advice.iter().try_for_each(|it| output::print(&format!("{it}\n")))?;
     output::print(&format!(
         "Wrote {}. Next: `pathlens check`, then `pathlens accept` for what you leave.\n",
         path.display()
     ))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Clean)
 }
 
-pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Failure> {
+pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<Status, Failure> {
     let snapshot = Snapshot::default();
     let (analyzer, _) = start(&paths[0], flags, &snapshot)?;
     let view = View { mode: Mode::Check, shows_all: false, lists_paths: false };
@@ -35,8 +35,8 @@ pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<ExitCode, Fai
         output::print(&format!("{} accepts {}.\n", list.display(), count(length, "finding")))?;
     }
     Ok(if reports.iter().all(|report| report.errors.is_empty()) {
-        ExitCode::SUCCESS
+        Status::Clean
     } else {
-        COULD_NOT_RUN.into()
+        Status::CouldNotRun
     })
 }

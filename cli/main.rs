@@ -9,21 +9,23 @@ mod doctor;
 mod manual;
 mod merge;
 mod output;
+mod printer;
 mod progress;
 mod run;
 mod sarif;
+mod status;
 mod store;
 mod suite;
 mod test_file;
 mod text;
 mod watch;
 
-use std::process::ExitCode;
-
 use clap::Parser;
+use pathlens_project::Settings;
 use tracing::Level;
 
-use arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command};
+use crate::status::{Failure, Status};
 
 fn main() {
     #[cfg(not(target_os = "linux"))]
@@ -59,18 +61,21 @@ fn main() {
         Command::Doctor { path, settings } => doctor::doctor(&path, &settings),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { folder } => manual::man_pages(&folder),
-        Command::Lsp { stdio: _, settings } => pathlens_lsp::serve(settings).map_err(Into::into),
+        Command::Lsp { stdio: _, settings } => serve(settings),
     };
     progress::finish();
     let status = outcome.unwrap_or_else(|failure| {
         output::complain(&text::failure(&failure.to_string()));
-        ExitCode::from(commands::COULD_NOT_RUN)
+        Status::CouldNotRun
     });
     if pathlens_session::is_interrupted() {
         output::complain(&text::note("Interrupted. What had not been reached is left out."));
-        progress::end(progress::INTERRUPTED);
+        progress::end(Status::Interrupted);
     }
-    progress::end(
-        (0..=u8::MAX).find(|number| ExitCode::from(*number) == status).unwrap_or(commands::COULD_NOT_RUN),
-    )
+    progress::end(status)
+}
+
+/// The protocol asks for the status 1 if the client did not shut the server down.
+fn serve(settings: Settings) -> Result<Status, Failure> {
+    Ok(if pathlens_lsp::serve(settings)? { Status::Clean } else { Status::Failed })
 }

@@ -1,20 +1,15 @@
 //! `merge`: what is printed, and the exit status.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use pathlens_project::{Error, FailOn, read};
 use pathlens_report::{NEW_FUNCTION, Verdict, count, parse_report, tells_of_unjudged_edit, unless};
 use serde_json::Value;
 
-use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, status_if_clean};
+use crate::status::{Failure, Status, status_if_clean};
 use crate::{output, text};
 
-pub(crate) fn merge(
-    reports: &[PathBuf],
-    as_text: bool,
-    fail_on: Option<FailOn>,
-) -> Result<ExitCode, Failure> {
+pub(crate) fn merge(reports: &[PathBuf], as_text: bool, fail_on: Option<FailOn>) -> Result<Status, Failure> {
     let parse = |path: &PathBuf| {
         parse_report(&read(path)?).map_err(|cause| Error::Unreadable { path: path.clone(), cause })
     };
@@ -36,15 +31,15 @@ pub(crate) fn merge(
             || fail_on.zip(verdict(function)).is_some_and(|(gate, verdict)| gate.refuses(verdict))
     };
     Ok(if files.iter().any(|file| !items(&file["errors"]).is_empty()) {
-        COULD_NOT_RUN.into()
+        Status::CouldNotRun
     } else if functions().any(fails)
         || (!unjudged.is_empty() && fail_on.is_some_and(|gate| gate.refuses(Verdict::Unknown)))
     {
-        FOUND_FAULTS.into()
+        Status::Failed
     } else {
         let late =
             functions().filter(|(_, it)| it["timed_out"] == true).filter_map(|(_, it)| it["name"].as_str());
-        status_if_clean(late, fail_on.is_some() || files.iter().all(|file| file["baseline"].is_null())).into()
+        status_if_clean(late, fail_on.is_some() || files.iter().all(|file| file["baseline"].is_null()))
     })
 }
 

@@ -7,10 +7,9 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use pathlens_session::{Analyzer, Progress, interrupt, is_interrupted};
 
+use crate::status::Status;
 use crate::text::printable;
 
-/// What shells give a command that Ctrl-C ended.
-pub(crate) const INTERRUPTED: u8 = 130;
 /// A quicker command shows no progress.
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(120);
@@ -52,19 +51,19 @@ pub(crate) fn finish() {
 
 /// The first Ctrl-C has the command report what it has found. The second ends it at once.
 pub(crate) fn stop_at_ctrl_c() {
-    let stop = || if is_interrupted() { end(INTERRUPTED) } else { interrupt() };
+    let stop = || if is_interrupted() { end(Status::Interrupted) } else { interrupt() };
     if let Err(cause) = ctrlc::try_set_handler(stop) {
         tracing::debug!(%cause, "Ctrl-C is left as it was");
     }
 }
 
 /// Ends without the libraries' own cleanup, which a Z3 that is still winding up on its thread would not survive.
-pub(crate) fn end(status: u8) -> ! {
+pub(crate) fn end(status: Status) -> ! {
     // SAFETY: all output and the stores have been flushed.
     #[cfg(unix)]
     unsafe {
-        libc::_exit(status.into())
+        libc::_exit(status as i32)
     }
     #[cfg(not(unix))]
-    std::process::exit(status.into())
+    std::process::exit(status as i32)
 }

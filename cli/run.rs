@@ -1,7 +1,6 @@
 //! `run` and `test --run`: what becomes of a file's tests, and the exit status.
 
 use std::path::Path;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use pathlens_project::{Format, Language, Settings, Snapshot};
@@ -9,10 +8,10 @@ use pathlens_report::Problem;
 use pathlens_session::{SuiteRun, TestResult, TestRun, run_suite, run_test_blocks};
 use serde_json::json;
 
-use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure};
+use crate::status::{Failure, Status};
 use crate::{output, text};
 
-pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
+pub(crate) fn run(file: &Path, flags: Settings) -> Result<Status, Failure> {
     let settings = flags.for_path(file, &Snapshot::default());
     let run = run_test_blocks(file, &settings)?;
     let failed = run.tests.iter().filter(|test| test.failure.is_some()).count();
@@ -28,9 +27,9 @@ pub(crate) fn run(file: &Path, flags: Settings) -> Result<ExitCode, Failure> {
         )))?;
     }
     Ok(match (run.errors.len(), failed) {
-        (0, 0) => ExitCode::SUCCESS,
-        (0, _) => FOUND_FAULTS.into(),
-        _ => COULD_NOT_RUN.into(),
+        (0, 0) => Status::Clean,
+        (0, _) => Status::Failed,
+        _ => Status::CouldNotRun,
     })
 }
 

@@ -1,12 +1,11 @@
 //! `pathlens store`.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
 use pathlens_project::{Consent, Place, Settings, Snapshot, Store, StoreParser, store_places};
 
-use crate::commands::{COULD_NOT_RUN, Failure};
+use crate::status::{Failure, Status};
 use crate::{output, text};
 
 #[derive(Subcommand)]
@@ -34,7 +33,7 @@ pub(crate) struct Chosen {
     stores: Vec<Store>,
 }
 
-pub(crate) fn run(command: StoreCommand) -> Result<ExitCode, Failure> {
+pub(crate) fn run(command: StoreCommand) -> Result<Status, Failure> {
     let lines = match command {
         StoreCommand::Stats(chosen) => chosen.places()?.iter().map(stats).collect(),
         StoreCommand::Clear(chosen) => {
@@ -66,7 +65,7 @@ pub(crate) fn run(command: StoreCommand) -> Result<ExitCode, Failure> {
             Err(message) => output::complain(&text::failure(message)),
         }
     }
-    Ok(if lines.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { COULD_NOT_RUN.into() })
+    Ok(if lines.iter().all(Result::is_ok) { Status::Clean } else { Status::CouldNotRun })
 }
 
 impl Chosen {

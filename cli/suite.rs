@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use pathlens_project::{
     Error, Format, Language, Settings, Snapshot, TEST_FOLDERS, identity, is_generated, read, read_bytes,
@@ -14,7 +13,8 @@ use pathlens_testgen::{SUPPORT_FILE, Skipped, SuiteRequest, SuiteUpdate, read_kt
 use serde_json::{Value, json};
 
 use crate::build_file::BuildTool;
-use crate::commands::{COULD_NOT_RUN, FOUND_FAULTS, Failure, start, status_if_clean};
+use crate::commands::start;
+use crate::status::{Failure, Status, status_if_clean};
 use crate::test_file::TestFile;
 use crate::{output, run, text};
 
@@ -59,7 +59,7 @@ pub(crate) struct Options {
     write_ktests: Option<PathBuf>,
 }
 
-pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failure> {
+pub(crate) fn test(options: &Options, flags: Settings) -> Result<Status, Failure> {
     let (analyzer, settings) = start(&options.file, flags, &Snapshot::default())?;
     let test = if options.file.is_dir() { test_folder } else { test_file };
     let (mut status, mut report) = test(&analyzer, options, &settings)?;
@@ -70,7 +70,7 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<ExitCode, Failu
         .filter(|_| settings.format == Some(Format::Json))
         .iter()
         .try_for_each(|it| output::print_json(it, false))?;
-    Ok(status.into())
+    Ok(status)
 }
 
 /// For each folder that holds one of the report's C suites.
@@ -79,11 +79,11 @@ fn register(
     report: &mut Value,
     only_checks: bool,
     settings: &Settings,
-) -> Result<u8, Failure> {
+) -> Result<Status, Failure> {
     let suites = report["suites"].as_array().map_or(std::slice::from_ref(report), Vec::as_slice);
     let files = suites.iter().filter_map(|it| Some(resolved(it["file"].as_str()?.as_ref())));
     let files = files.filter(|it| it.exists() && !Language::of(it).is_self_contained());
-    let (mut status, mut registered) = (0, vec![]);
+    let (mut status, mut registered) = (Status::Clean, vec![]);
     for folder in BTreeSet::from_iter(files.filter_map(|it| Some(it.parent()?.to_owned()))) {
         let mut done = tool.register(&folder, only_checks)?;
         done.file = spelled_from(&identity(Path::new(".")), &done.file);
@@ -91,7 +91,7 @@ fn register(
             (false, _) => String::new(),
             (true, false) => format!("; your build needs {}", tool.inclusion(&done.file)),
             (true, true) => {
-                status = FOUND_FAULTS;
+                status = Status::Failed;
                 " (out of date; nothing was changed)".to_owned()
             }
         };
@@ -113,7 +113,7 @@ fn test_folder(
     analyzer: &Analyzer,
     options: &Options,
     settings: &Settings,
-) -> Result<(u8, Option<Value>), Failure> {
+) -> Result<(Status, Option<Value>), Failure> {
     let for_a_file = [
         ("--output", options.output.is_some()),
         ("--line", options.line.is_some()),
@@ -129,7 +129,7 @@ fn test_folder(
         { folders }.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it))
             || read(file).is_ok_and(|it| is_generated(&it))
     };
-    let (mut worst, mut reports) = (0, vec![]);
+    let (mut worst, mut reports) = (Status::Clean, vec![]);
     for file in analyzer
         .sources(&options.file, &Snapshot::default())?
         .into_iter()
@@ -140,7 +140,7 @@ fn test_folder(
         let (status, report) = test_file(analyzer, &Options { file, ..options.clone() }, settings)
             .unwrap_or_else(|failure| {
                 output::complain(&text::failure(&format!("{source}: {failure}")));
-                (COULD_NOT_RUN, Some(json!({"error": failure.to_string()})))
+                (Status::CouldNotRun, Some(json!({"error": failure.to_string()})))
             });
         worst = status.max(worst);
         reports.extend(report.map(|mut report| {
@@ -156,7 +156,7 @@ fn test_file(
     analyzer: &Analyzer,
     options: &Options,
     settings: &Settings,
-) -> Result<(u8, Option<Value>), Failure> {
+) -> Result<(Status, Option<Value>), Failure> {
     let as_json = settings.format == Some(Format::Json);
     let print = |lines: &[String]| if as_json { Ok(()) } else { output::print(&text::plain(lines)) };
     let problems = analyzer.source_problems(&options.file)?;
@@ -165,14 +165,14 @@ fn test_file(
     let mut attempts =
         candidates.iter().map(|file| (file, attempt(analyzer, options, &resolved(file), as_json)));
     let is_taken = |result: &Result<_, Failure>| matches!(result, Err(Failure::NoTest(cause)) if cause.is_about_the_file());
-    let Some(first) = attempts.next() else { return Ok((0, None)) };
+    let Some(first) = attempts.next() else { return Ok((Status::Clean, None)) };
     let (file, updates) = if is_taken(&first.1) {
         attempts.find(|(_, result)| !is_taken(result)).unwrap_or(first)
     } else {
         first
     };
     let updates = updates?;
-    let Some((update, faults)) = updates.split_first() else { return Ok((0, None)) };
+    let Some((update, faults)) = updates.split_first() else { return Ok((Status::Clean, None)) };
     let mut report = json!({"schema": 1, "file": file.to_string_lossy()});
     report
         .as_object_mut()
@@ -194,22 +194,26 @@ fn test_file(
     if options.run && file.exists() && !is_interrupted() {
         let run = run::suite(&resolved(file), settings)?;
         print(&Vec::from_iter(run.output.lines().filter(|it| !it.starts_with("ok  ")).map(str::to_owned)))?;
-        status = status.max(if run.passed { 0 } else { FOUND_FAULTS });
+        status = status.max(if run.passed { Status::Clean } else { Status::Failed });
         report["run"] = json!(run);
     }
     Ok((status, Some(report)))
 }
 
 /// It also tells of what keeps the tests from being checked.
-fn status(updates: &[SuiteUpdate], only_checks: bool) -> u8 {
+fn status(updates: &[SuiteUpdate], only_checks: bool) -> Status {
     if only_checks && updates.iter().any(SuiteUpdate::is_out_of_date) {
-        return FOUND_FAULTS;
+        return Status::Failed;
     }
     let obstacles: Vec<_> = updates.iter().filter_map(|update| update.obstacle.as_deref()).collect();
     let tell = if only_checks { text::failure } else { text::warning };
     obstacles.iter().for_each(|obstacle| output::complain(&tell(obstacle)));
     let late = updates.iter().flat_map(|update| &update.timed_out).map(String::as_str);
-    if only_checks && !obstacles.is_empty() { COULD_NOT_RUN } else { status_if_clean(late, only_checks) }
+    if only_checks && !obstacles.is_empty() {
+        Status::CouldNotRun
+    } else {
+        status_if_clean(late, only_checks)
+    }
 }
 
 /// The update to a test file, and then any to its reproducers.

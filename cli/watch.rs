@@ -2,14 +2,15 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use pathlens_project::{Capture, Error, Head, Interest, Past, Settings, Snapshot, Watcher};
 use pathlens_session::Analyzer;
 
-use crate::commands::{Failure, Printer, trees};
+use crate::commands::trees;
 use crate::output;
+use crate::printer::Printer;
+use crate::status::{Failure, Status};
 use crate::text::{self, Mode};
 
 struct Watch<'a> {
@@ -22,7 +23,7 @@ struct Watch<'a> {
 }
 
 /// Runs until it is interrupted, its folder is gone, or nobody reads its output.
-pub(crate) fn watch(folder: &Path, revision: Option<&str>, flags: Settings) -> Result<ExitCode, Failure> {
+pub(crate) fn watch(folder: &Path, revision: Option<&str>, flags: Settings) -> Result<Status, Failure> {
     let unreadable =
         |cause: io::Error| Error::Unreadable { path: folder.to_owned(), cause: cause.to_string() };
     folder.read_dir().map_err(unreadable)?;
@@ -56,7 +57,7 @@ pub(crate) fn watch(folder: &Path, revision: Option<&str>, flags: Settings) -> R
         }
         seen = now;
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(Status::Clean)
 }
 
 impl Watch<'_> {

@@ -9,7 +9,7 @@ use pathlens_project::{is_generated, read, replace, tested_source};
 use pathlens_session::build_arguments;
 
 use self::recipe::Recipe;
-use crate::commands::Failure;
+use crate::status::Failure;
 
 const FIRST_LINE: &str = "# Written by pathlens, which replaces it on each `test --register`.";
 

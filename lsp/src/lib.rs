@@ -16,7 +16,6 @@ mod transport;
 mod wording;
 
 use std::io;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use pathlens_project::Settings;
@@ -26,8 +25,9 @@ use crate::backend::Backend;
 use crate::state::Server;
 use crate::transport::Output;
 
-/// Serves one client over standard input and output, until it says `exit`, hangs up or dies.
-pub fn serve(settings: Settings) -> io::Result<ExitCode> {
+/// Serves one client over standard input and output, until it says `exit`, hangs up or dies. Tells whether it asked for
+/// `shutdown` first.
+pub fn serve(settings: Settings) -> io::Result<bool> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let (output, writer) = Output::start()?;
     let backend =
@@ -38,11 +38,11 @@ pub fn serve(settings: Settings) -> io::Result<ExitCode> {
         .custom_method("pathlens/tree", Backend::tree)
         .finish();
     let server = service.inner().0.clone();
-    let status = runtime.block_on(transport::run(service, socket, output));
+    let was_shut_down = runtime.block_on(transport::run(service, socket, output));
     runtime.shutdown_background();
     server.flush();
     // Writing to a dead client could wait forever.
-    let Some(status) = status else { return Ok(ExitCode::FAILURE) };
+    let Some(was_shut_down) = was_shut_down else { return Ok(false) };
     writer.finish();
-    status
+    was_shut_down
 }

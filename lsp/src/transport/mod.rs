@@ -9,7 +9,6 @@ mod output;
 use std::cell::Cell;
 use std::io;
 use std::panic::AssertUnwindSafe;
-use std::process::ExitCode;
 use std::thread;
 use std::time::Duration;
 
@@ -41,12 +40,12 @@ pub(crate) fn answer_with(result: impl Serialize + Send + 'static) {
     LARGE_RESULT.with(|slot| slot.set(Some(Box::new(|output, id| output.answer(id, result)))));
 }
 
-/// `None` if the client has died.
+/// Whether the client asked for `shutdown`. `None` if it has died.
 pub(crate) async fn run<S: LanguageServer>(
     service: LspService<S>,
     socket: ClientSocket,
     output: Output,
-) -> Option<io::Result<ExitCode>> {
+) -> Option<io::Result<bool>> {
     let lifeline = Lifeline::default();
     lifeline.follow_output();
     let died = async {
@@ -54,7 +53,7 @@ pub(crate) async fn run<S: LanguageServer>(
         tokio::time::sleep(LAST_WORDS).await;
     };
     tokio::select! {
-        status = converse(service, socket, output, &lifeline) => Some(status),
+        was_shut_down = converse(service, socket, output, &lifeline) => Some(was_shut_down),
         () = died => None,
     }
 }
@@ -64,7 +63,7 @@ async fn converse<S: LanguageServer>(
     socket: ClientSocket,
     output: Output,
     lifeline: &Lifeline,
-) -> io::Result<ExitCode> {
+) -> io::Result<bool> {
     let mut input = read_input()?;
     let (mut requests, mut responses) = socket.split();
     let to_client = output.clone();
@@ -75,17 +74,17 @@ async fn converse<S: LanguageServer>(
     });
 
     let mut waiting = JoinSet::new();
-    let mut status = ExitCode::FAILURE;
+    let mut was_shut_down = false;
     while let Some(message) = input.recv().await {
         while waiting.try_join_next().is_some() {}
         match message {
-            Message::Request(request) if request.method() == "exit" => return Ok(status),
+            Message::Request(request) if request.method() == "exit" => return Ok(was_shut_down),
             Message::Request(request) => {
                 let client =
                     request.params().and_then(|params| params["processId"].as_i64()?.try_into().ok());
                 match (request.method(), client) {
                     ("initialize", Some(id)) => lifeline.follow_process(id),
-                    ("shutdown", _) => status = ExitCode::SUCCESS,
+                    ("shutdown", _) => was_shut_down = true,
                     _ => {}
                 }
                 // Each handler runs up to its first wait before the next message is read.
@@ -101,7 +100,7 @@ async fn converse<S: LanguageServer>(
     }
     // A script may close its end after its last request, and still read the answers.
     waiting.join_all().await;
-    Ok(status)
+    Ok(was_shut_down)
 }
 
 fn read_input() -> io::Result<mpsc::UnboundedReceiver<Message>> {
