@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use pathlens_project::{Settings, Snapshot, identity, spelled_from};
+use pathlens_project::{Settings, Snapshot};
 use pathlens_report::count;
 
 use crate::commands::{check_each, start};
 use crate::output;
 use crate::status::{Failure, Status};
-use crate::text::{Mode, Teller, View};
+use crate::text::{Teller, View};
 
 pub(crate) fn init(folder: &Path) -> Result<Status, Failure> {
     let (path, advice) = pathlens_project::init(folder)?;
@@ -23,15 +23,14 @@ pub(crate) fn init(folder: &Path) -> Result<Status, Failure> {
 pub(crate) fn accept(paths: &[PathBuf], flags: Settings) -> Result<Status, Failure> {
     let snapshot = Snapshot::default();
     let (analyzer, _) = start(&paths[0], flags, &snapshot)?;
-    let view = View { mode: Mode::Check, shows_all: false, lists_paths: false };
-    let (mut reports, mut teller) = (vec![], Teller::new(view, false, &[]));
+    let (mut reports, mut teller) = (vec![], Teller::new(View::BRIEF, false, &[]));
     check_each(&analyzer, paths, &snapshot, |report| {
         output::complain(&teller.problems(&report)[0]);
         reports.push(report);
         Ok(())
     })?;
     for (list, length) in pathlens_session::accept(&reports)? {
-        let list = spelled_from(&identity(Path::new(".")), &list);
+        let list = output::spelled_from_here(&list);
         output::print(&format!("{} accepts {}.\n", list.display(), count(length, "finding")))?;
     }
     Ok(if reports.iter().all(|report| report.errors.is_empty()) {

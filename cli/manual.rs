@@ -20,6 +20,6 @@ pub(crate) fn completions(shell: Shell) -> Result<Status, Failure> {
 pub(crate) fn man_pages(folder: &Path) -> Result<Status, Failure> {
     std::fs::create_dir_all(folder)
         .and_then(|()| clap_mangen::generate_to(Arguments::command(), folder))
-        .map_err(|cause| Error::Unwritable { path: folder.to_owned(), cause: cause.to_string() })?;
+        .map_err(|cause| Error::unwritable(folder, &cause))?;
     Ok(Status::Clean)
 }

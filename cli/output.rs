@@ -1,8 +1,10 @@
 //! Standard output and standard error. Color is dropped unless a terminal wants it.
 
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use pathlens_project::{identity, spelled_from};
 use serde::Serialize;
 
 use crate::progress;
@@ -43,4 +45,9 @@ fn ignore_closed_pipe(result: io::Result<()>) -> io::Result<()> {
         other => other?,
     }
     Ok(())
+}
+
+/// A file as the user would name it from the working folder.
+pub(crate) fn spelled_from_here(file: &Path) -> PathBuf {
+    spelled_from(&identity(Path::new(".")), file)
 }

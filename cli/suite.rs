@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use pathlens_project::{
     Error, Format, Language, Settings, Snapshot, TEST_FOLDERS, identity, is_generated, read, read_bytes,
-    replace, spelled_from, test_files,
+    replace, test_files,
 };
 use pathlens_report::{count, listed};
 use pathlens_session::{Analyzer, is_interrupted};
@@ -66,10 +66,9 @@ pub(crate) fn test(options: &Options, flags: Settings) -> Result<Status, Failure
     if let Some((tool, report)) = options.register.zip(report.as_mut()).filter(|_| !is_interrupted()) {
         status = status.max(register(tool, report, options.check, &settings)?);
     }
-    report
-        .filter(|_| settings.format == Some(Format::Json))
-        .iter()
-        .try_for_each(|it| output::print_json(it, false))?;
+    if let Some(report) = report.filter(|_| settings.format == Some(Format::Json)) {
+        output::print_json(&report, false)?;
+    }
     Ok(status)
 }
 
@@ -86,7 +85,7 @@ fn register(
     let (mut status, mut registered) = (Status::Clean, vec![]);
     for folder in BTreeSet::from_iter(files.filter_map(|it| Some(it.parent()?.to_owned()))) {
         let mut done = tool.register(&folder, only_checks)?;
-        done.file = spelled_from(&identity(Path::new(".")), &done.file);
+        done.file = output::spelled_from_here(&done.file);
         let state = match (done.was_out_of_date, only_checks) {
             (false, _) => String::new(),
             (true, false) => format!("; your build needs {}", tool.inclusion(&done.file)),
@@ -125,8 +124,8 @@ fn test_folder(
         return Err(Failure::NotForFolders(flag));
     }
     let is_test = |file: &PathBuf| {
-        let folders = file.strip_prefix(&options.file).unwrap_or(file).parent().into_iter().flatten();
-        { folders }.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it))
+        let mut folders = file.strip_prefix(&options.file).unwrap_or(file).parent().into_iter().flatten();
+        folders.any(|folder| TEST_FOLDERS.iter().any(|it| folder == *it))
             || read(file).is_ok_and(|it| is_generated(&it))
     };
     let (mut worst, mut reports) = (Status::Clean, vec![]);
@@ -174,20 +173,15 @@ fn test_file(
     let updates = updates?;
     let Some((update, faults)) = updates.split_first() else { return Ok((Status::Clean, None)) };
     let mut report = json!({"schema": 1, "file": file.to_string_lossy()});
-    report
-        .as_object_mut()
-        .into_iter()
-        .zip(json!(update).as_object())
-        .for_each(|(all, more)| all.extend(more.clone()));
+    if let (Value::Object(all), Value::Object(more)) = (&mut report, json!(update)) {
+        all.extend(more);
+    }
     faults.iter().for_each(|faults| report["faults"] = json!(faults));
     if !problems.warnings.is_empty() {
         report["warnings"] = json!(problems.warnings);
     }
     for (update, file) in updates.iter().zip([file.clone(), faults_file(file)]) {
-        let shown = options
-            .output
-            .as_ref()
-            .map_or_else(|| spelled_from(&identity(Path::new(".")), &file), |_| file.clone());
+        let shown = if options.output.is_some() { file } else { output::spelled_from_here(&file) };
         print(&lines(update, &shown, options.check))?;
     }
     let mut status = status(&updates, options.check);
@@ -248,7 +242,7 @@ fn attempt(
         let planned = plan(analyzer, options, file, &request)?;
         if options.check || write(&planned)? {
             let updates: Vec<_> = planned.into_iter().map(|(_, update)| update).collect();
-            for folder in options.write_ktests.iter().filter(|_| !options.check) {
+            if let Some(folder) = options.write_ktests.as_ref().filter(|_| !options.check) {
                 updates.iter().flat_map(|update| &update.inputs).try_for_each(|(name, bytes)| {
                     replace(&folder.join(format!("{}.ktest", name.replace(['/', '\\'], "_"))), bytes)
                 })?;
@@ -290,10 +284,8 @@ fn plan(
                 analyzer.update_suite(source, (&file, &existing.text), &Snapshot::default(), &request)?
             }
         };
-        let moved_from = existing
-            .former
-            .as_ref()
-            .map(|it| spelled_from(&identity(Path::new(".")), &it.path).display().to_string());
+        let moved_from =
+            existing.former.as_ref().map(|it| output::spelled_from_here(&it.path).display().to_string());
         Ok((existing, SuiteUpdate { moved_from, ..update }))
     };
     files.into_iter().take(1 + usize::from(options.faults)).map(plan).collect()
@@ -309,10 +301,9 @@ fn write(planned: &[(TestFile, SuiteUpdate)]) -> Result<bool, Error> {
         }
     }
     for (file, update) in changed {
-        update
-            .support
-            .into_iter()
-            .try_for_each(|text| replace(&file.path.with_file_name(SUPPORT_FILE), text.as_bytes()))?;
+        if let Some(text) = update.support {
+            replace(&file.path.with_file_name(SUPPORT_FILE), text.as_bytes())?;
+        }
         file.edit(&update.edits)?;
     }
     Ok(true)

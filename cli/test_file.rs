@@ -74,7 +74,6 @@ impl TestFile {
         };
         replace(&self.path, &bytes)?;
         let Some(Self { path, .. }) = self.former.as_deref() else { return Ok(()) };
-        fs::remove_file(path)
-            .map_err(|cause| Error::Unwritable { path: path.clone(), cause: cause.to_string() })
+        fs::remove_file(path).map_err(|cause| Error::unwritable(path, &cause))
     }
 }

@@ -1,6 +1,5 @@
 //! `watch`: a diff each time that files change on disk.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,9 +23,7 @@ struct Watch<'a> {
 
 /// Runs until it is interrupted, its folder is gone, or nobody reads its output.
 pub(crate) fn watch(folder: &Path, revision: Option<&str>, flags: Settings) -> Result<Status, Failure> {
-    let unreadable =
-        |cause: io::Error| Error::Unreadable { path: folder.to_owned(), cause: cause.to_string() };
-    folder.read_dir().map_err(unreadable)?;
+    folder.read_dir().map_err(|cause| Error::unreadable(folder, &cause))?;
     let settings = flags.for_path(folder, &Snapshot::default());
     let (analyzer, (watcher, changes)) = (Analyzer::new(flags, &settings, output::warn)?, Watcher::new()?);
     let mut watch = Watch { folder, revision, settings, analyzer, watcher, head: Head::of(folder) };

@@ -73,12 +73,7 @@ pub(crate) fn checkups(all: &[Checkup]) -> String {
 
 /// What is wrong with a file's text.
 pub(crate) fn problems(errors: &[Problem], warnings: &[Problem]) -> String {
-    problem_list(
-        Page::default(),
-        errors,
-        warnings,
-        View { mode: Mode::Check, shows_all: false, lists_paths: false },
-    )
+    problem_list(Page::default(), errors, warnings, View::BRIEF)
 }
 
 fn problem_list(mut page: Page, errors: &[Problem], warnings: &[Problem], view: View) -> String {
@@ -95,6 +90,8 @@ fn problem_list(mut page: Page, errors: &[Problem], warnings: &[Problem], view: 
 }
 
 impl View {
+    pub(crate) const BRIEF: Self = Self { mode: Mode::Check, shows_all: false, lists_paths: false };
+
     /// The items to print of a list that should have about `limit`.
     fn shown<T>(self, items: &[T], limit: usize) -> &[T] {
         if self.shows_all || items.len() <= limit + 1 { items } else { &items[..limit] }

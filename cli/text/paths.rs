@@ -1,6 +1,6 @@
 //! A function's paths in a text report: all of them, their cases, their shares, or those that changed.
 
-use pathlens_report::{Cause, Change, FunctionReport};
+use pathlens_report::{Cause, Change, Example, FunctionReport};
 
 use super::View;
 use super::page::{BOLD, CODE, DIM, GREEN, MAGENTA, PLAIN, Page, Style, YELLOW, width};
@@ -35,25 +35,11 @@ pub(super) fn shares(page: &mut Page, function: &FunctionReport, view: View) {
 
 /// Each path, or each case where paths are many.
 pub(super) fn list(page: &mut Page, function: &FunctionReport, view: View) {
+    let row = |example: &Example, condition: &str| (example.story(), when(condition, view));
     let (noun, rows): (_, Vec<_>) = if function.has_cases() && !view.shows_all {
-        (
-            "case",
-            function
-                .rows(None)
-                .into_iter()
-                .map(|it| (it.example.story(), when(&it.condition, view)))
-                .collect(),
-        )
+        ("case", function.rows(None).iter().map(|it| row(&it.example, &it.condition)).collect())
     } else {
-        (
-            "path",
-            function
-                .paths
-                .list()
-                .into_iter()
-                .map(|it| (it.example.story(), when(&it.condition, view)))
-                .collect(),
-        )
+        ("path", function.paths.list().iter().map(|it| row(&it.example, &it.condition)).collect())
     };
     let shown = view.shown(&rows, CASES_SHOWN);
     let stories = shown.iter().map(|(story, _)| width(story)).max().unwrap_or(0);
