@@ -7,6 +7,12 @@ has_recent_node() {
     has npm && has node && node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)'
 }
 
+# code-server comes with a Node.js, which serves if the machine's own does not.
+find_node() {
+    has_recent_node || PATH=$tools/code-server/bin:$PATH
+    has_recent_node
+}
+
 install_node_modules() (
     cd editors/vscode || exit
     [ node_modules/.package-lock.json -nt package-lock.json ] ||
@@ -29,8 +35,7 @@ find_vscode() {
     fi
 
     lacking="Node.js 20 or later, with npm"
-    has_recent_node || PATH=$conda/bin:$PATH
-    has_recent_node || return 1
+    find_node || return 1
 
     # Both downloads are slow, so they overlap.
     install_node_modules &

@@ -17,6 +17,10 @@ has_header() {
     has cc && echo "#include <$1>" | cc -E - >/dev/null 2>&1
 }
 
+has_python_module() {
+    /usr/bin/python3 -c "import $1" 2>/dev/null
+}
+
 has_recent_rust() {
     local found
     has cargo && found=$(rustc --version 2>/dev/null | cut -d ' ' -f 2) && [ -n "$found" ] &&
@@ -132,7 +136,7 @@ install_test_tools() {
     has automake || missing+=(automake)
     has openssl || missing+=(openssl)
     has git || missing+=(git)
-    /usr/bin/python3 -c 'import jsonschema' 2>/dev/null || missing+=(python3-jsonschema)
+    has_python_module jsonschema || missing+=(python3-jsonschema)
     has valgrind || missing+=(valgrind)
     has strace || missing+=(strace)
     has_header jsmn.h || missing+=(libjsmn-dev)
@@ -143,7 +147,7 @@ install_test_tools() {
 install_packaging_tools() {
     local module missing=()
     for module in pip:pip ensurepip:venv wheel:wheel yaml:yaml; do
-        /usr/bin/python3 -c "import ${module%:*}" 2>/dev/null || missing+=("python3-${module#*:}")
+        has_python_module "${module%:*}" || missing+=("python3-${module#*:}")
     done
     [ ${#missing[@]} -eq 0 ] || install_packages "${missing[@]}"
     install_missing man:man-db unzip jq patchelf pipx pre-commit shellcheck
