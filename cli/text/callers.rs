@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use pathlens_project::identity;
+use pathlens_project::{has_extension, identity};
 use pathlens_report::{FunctionReport, Verdict, Witness, count, listed};
 
 use super::page::{CODE, GREEN, PLAIN, Page, RED, YELLOW};
@@ -38,8 +38,7 @@ impl Callers {
         let untold = Vec::from_iter(
             function.witnesses().filter(|it| !self.is_inherited(it)).map(|it| &it.site.location),
         );
-        let is_elsewhere =
-            untold.iter().all(|at| !at.is_in_main_file && at.file.path.extension() == Some("c".as_ref()));
+        let is_elsewhere = untold.iter().all(|at| !at.is_in_main_file && has_extension(&at.file.path, "c"));
         let list = match untold[..] {
             [] => &mut self.taken,
             _ if may_wait && is_elsewhere => &mut self.waiting,

@@ -27,7 +27,7 @@ pub(crate) fn open(server: &Arc<Server>, item: TextDocumentItem) {
     let is_known = Language::of(&path).is_self_contained()
         || item.language_id == "c"
         || has_extension(&path, "h")
-        || path.extension().is_some_and(|ending| ending == "c");
+        || has_extension(&path, "c");
     let mut state = server.state();
     // A client that opens a document twice keeps its baselines.
     let earlier = state.documents.remove(&item.uri).and_then(|earlier| earlier.worker);
