@@ -35,7 +35,7 @@ impl Settings {
         let path = || value.as_str().map(PathBuf::from).ok_or("expected a path");
         match &*spelled_plainly(name) {
             "function" | "functions" => self.functions = list(value, |name| Ok(name.to_owned()))?,
-            "format" => self.format = Some(choice(&text, "`text`, `json` or `sarif`")?),
+            "format" => self.format = Some(choice(&text, "`text`, `json`, `sarif` or `markdown`")?),
             "all" => self.all = switch()?,
             "share" => self.share = switch()?,
             "maxpaths" => self.max_paths = Some(positive(&text)?),
