@@ -3,7 +3,7 @@
 use std::fs;
 
 use pathlens_c::Files;
-use pathlens_project::{Build, Caches, Linked, Past, Settings, Snapshot};
+use pathlens_project::{Build, Caches, Linked, Past, Settings, Snapshot, identity, unreached};
 use tempfile::TempDir;
 
 fn project(files: &[(&str, &str)]) -> TempDir {
@@ -48,4 +48,25 @@ fn an_older_version_is_linked_with_the_callees_of_its_time() {
         |snapshot| link(&new, &Settings::default(), &snapshot).program.units()[1].files[0].text.clone();
     assert!(callee(Snapshot::default().in_the(Past::folder(old.path(), new.path()))).contains("return 1"));
     assert!(callee(Snapshot::default()).contains("return 2"));
+}
+
+/// Asserts that an edit to `LIMIT` in `header` reaches `main.c`, and not a source that includes nothing.
+#[track_caller]
+fn assert_edit_reaches_main(header: &str, files: &[(&str, &str)]) {
+    let apart = ("z.c", "int z(void) { return 0; }");
+    let [old, new] = ["#define LIMIT 3\n", "#define LIMIT 4\n"]
+        .map(|text| project(&[files, &[apart, (header, text)]].concat()));
+    let root = identity(new.path());
+    let given = Settings { include_dirs: vec![root.join("include")], ..Settings::default() };
+    let now = Snapshot::default();
+    let then = now.in_the(Past::folder(old.path(), &root));
+    let found =
+        unreached(&["main.c", "z.c"].map(|it| root.join(it)), &given, [&then, &now], &Caches::default());
+    assert_eq!(Vec::from_iter(found), [root.join("z.c")]);
+}
+
+#[test]
+fn a_digit_separator_hides_no_name() {
+    let main = ("main.c", "#include \"k.h\"\nint f(int x) { return x > 1'000 + LIMIT; }\n");
+    assert_edit_reaches_main("k.h", &[main, ("a.c", "#include \"k.h\"\n")]);
 }

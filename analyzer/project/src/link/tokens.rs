@@ -40,6 +40,7 @@ impl<'a> Iterator for Tokens<'a> {
                     (bytes.iter().take_while(|it| matches!(it, b' ' | b'\t')).count(), false)
                 }
                 [b'"' | b'\'', ..] => (literal_length(rest.as_bytes()), false),
+                bytes @ [b'0'..=b'9', ..] => (number_length(bytes), true),
                 bytes => (bytes.iter().take_while(|byte| is_in_word(**byte)).count().max(1), true),
             };
             self.at += length;
@@ -61,6 +62,15 @@ fn is_in_word(byte: u8) -> bool {
 
 pub(super) fn is_name(token: &str) -> bool {
     token.bytes().next().is_some_and(|first| is_in_word(first) && !first.is_ascii_digit())
+}
+
+/// The apostrophe in `1'000` starts no literal.
+fn number_length(bytes: &[u8]) -> usize {
+    let is_in_number = |at: &usize| match bytes[*at..] {
+        [b'\'', next, ..] => next.is_ascii_hexdigit(),
+        _ => is_in_word(bytes[*at]),
+    };
+    (0..bytes.len()).take_while(is_in_number).count()
 }
 
 /// One that is not closed ends with its line.
