@@ -70,3 +70,9 @@ fn a_digit_separator_hides_no_name() {
     let main = ("main.c", "#include \"k.h\"\nint f(int x) { return x > 1'000 + LIMIT; }\n");
     assert_edit_reaches_main("k.h", &[main, ("a.c", "#include \"k.h\"\n")]);
 }
+
+#[test]
+fn a_header_in_angle_brackets_is_not_the_one_beside_the_source() {
+    let main = ("main.c", "#include <k.h>\nint f(int x) { return x > LIMIT; }\n");
+    assert_edit_reaches_main("include/k.h", &[main, ("k.h", "#define LIMIT 1\n")]);
+}

@@ -121,8 +121,14 @@ impl Index {
                         .or_insert_with_key(|it| graph.probe(it, snapshot))
                         .clone()
                 };
-                let folders = [&own_folder].into_iter().chain(&flags.options.quote_dirs);
-                let Some(path) = folders.chain(&flags.options.include_dirs).find_map(probe) else { continue };
+                let near = [&own_folder].into_iter().chain(&flags.options.quote_dirs);
+                let listed = flags.options.include_dirs.iter();
+                // Another includer's flags may list a near folder, so those come last for angle brackets.
+                let found = match include.is_in_angle_brackets {
+                    true => listed.chain(near).find_map(probe),
+                    false => near.chain(listed).find_map(probe),
+                };
+                let Some(path) = found else { continue };
                 let included = graph.by_path.get(&path).copied().or_else(|| {
                     let names = catalog.get(&path, snapshot)?;
                     let added = graph.add(path, &names, false);

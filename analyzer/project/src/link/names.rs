@@ -39,6 +39,7 @@ pub(crate) struct Names {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Include {
     pub(super) name: String,
+    pub(super) is_in_angle_brackets: bool,
     /// Where its `#` is.
     pub(super) offset: usize,
     /// How many `#if` are open there.
@@ -118,7 +119,8 @@ impl Names {
 
     /// Whether one can take the other's place in an index.
     pub(super) fn has_same_links(&self, other: &Self) -> bool {
-        let [own, others] = [self, other].map(|it| it.includes.iter().map(|include| &include.name));
+        let [own, others] = [self, other]
+            .map(|it| it.includes.iter().map(|include| (&include.name, include.is_in_angle_brackets)));
         (&self.defined, self.is_generated) == (&other.defined, other.is_generated) && own.eq(others)
     }
 }
@@ -204,6 +206,7 @@ impl<'a> Scanner<'a> {
                     .extend(computed.iter().flat_map(|_| &tokens[1..]).map(|token| Word::of(token)));
                 self.names.includes.extend(name.map(|name| Include {
                     name: name.to_owned(),
+                    is_in_angle_brackets: tokens.get(1) == Some(&"<"),
                     offset,
                     open_groups: self.groups.len(),
                     follows_define: self.follows_define,
