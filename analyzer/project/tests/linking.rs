@@ -76,3 +76,9 @@ fn a_header_in_angle_brackets_is_not_the_one_beside_the_source() {
     let main = ("main.c", "#include <k.h>\nint f(int x) { return x > LIMIT; }\n");
     assert_edit_reaches_main("include/k.h", &[main, ("k.h", "#define LIMIT 1\n")]);
 }
+
+#[test]
+fn a_macro_that_only_ends_like_that_of_a_suite_makes_no_suite() {
+    let main = "#include \"k.h\"\n#define IMPL_RUN(x) (x)\nint f(int x) { return IMPL_RUN(x) > LIMIT; }\n";
+    assert_edit_reaches_main("k.h", &[("main.c", main)]);
+}

@@ -91,8 +91,9 @@ impl Names {
         names.used.extend(scanner.used);
         names.digest = xxh3_64(text.as_bytes());
         names.is_ascii = text.is_ascii();
-        names.is_generated =
-            GENERATED_TESTS.iter().any(|mark| text.contains(mark)) && text.contains("#include");
+        let starts_a_word = |at| !text[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_');
+        let has_mark = |mark: &&str| text.match_indices(*mark).any(|(at, _)| starts_a_word(at));
+        names.is_generated = GENERATED_TESTS.iter().any(has_mark) && text.contains("#include");
         for words in [
             &mut names.defined,
             &mut names.used,
