@@ -93,10 +93,11 @@ impl Reader<'_> {
         let elements = |tokens| if let Argument::Elements(all) = inner(tokens)? { Some(all) } else { None };
         if let [left @ .., operator, _] = tokens
             && !left.is_empty()
-            && let Some(sign) = ["-", "", "+"].iter().position(|sign| **sign == *operator.text)
+            && matches!(&*operator.text, "+" | "-")
             && let Some((left, right)) = integer(left).zip(integer(&tokens[tokens.len() - 1..]))
         {
-            return left.checked_add(right.checked_mul(sign as i128 - 1)?).map(Argument::Integer);
+            let right = if &*operator.text == "-" { right.checked_neg()? } else { right };
+            return left.checked_add(right).map(Argument::Integer);
         }
         let group = group_end(tokens, 0);
         Some(match (&*first.text, first.kind) {

@@ -1,6 +1,5 @@
 //! The whole way from a file's text to a [`Unit`].
 
-use crate::preprocess::Reading;
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 use std::thread;
@@ -8,6 +7,7 @@ use std::thread;
 use pathlens_ir::{Problem, SourceFile, Types, Unit};
 
 use crate::check::{Output, Paused, check, note_pragmas};
+use crate::preprocess::Reading;
 use crate::problem::{START, error};
 use crate::syntax::Outline;
 use crate::token::{Preprocessed, Token};
@@ -123,7 +123,7 @@ impl Frontend {
     ) -> Option<(Unit, Option<Draft>)> {
         let (input, bodies, shift) = self.preprocessor.reread(&mut reading, source, options, files)?;
         let places = rest.revise(&prelude, bodies, &shift, &input.files)?;
-        let (output, checker) = checker.revise([&prelude, &rest], &input.files, (&places, &shift), wanted)?;
+        let (output, checker) = checker.revise([&prelude, &rest], &input.files, &places, &shift, wanted)?;
         Some((self.unit(input, output, options), Some(Draft::new(reading, prelude, rest, checker))))
     }
 
@@ -151,7 +151,7 @@ impl Frontend {
     }
 
     fn empty_unit(&self, files: Vec<Arc<SourceFile>>, problems: Vec<Problem>) -> Unit {
-        let target = self.preprocessor.toolchain().target.clone();
+        let target = self.toolchain().target.clone();
         let types = Types::new(target.pointer);
         Unit {
             target,

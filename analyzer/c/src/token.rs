@@ -44,7 +44,7 @@ impl Token {
     }
 }
 
-/// A `requires` note that stands in active text.
+/// A note that holds code, such as `requires`, and stands in active text.
 #[derive(Clone, Debug)]
 pub(crate) struct Requirement {
     pub written: Written,

@@ -1,9 +1,8 @@
 //! Collects a function's blocks, registers and slots for a front end.
 
-use crate::LayoutUse;
 use crate::{
-    Block, BlockId, CallResult, Function, FunctionSource, Instruction, Name, Operand, Origin, Parameter,
-    Register, RegisterInfo, Scalar, Slot, SlotId, Terminator, TypeId,
+    Block, BlockId, CallResult, Function, FunctionSource, Instruction, LayoutUse, Name, Operand, Origin,
+    Parameter, Register, RegisterInfo, Scalar, Slot, SlotId, Terminator, TypeId,
 };
 
 /// One function in the making. Instructions go to the block that was started last.

@@ -1,7 +1,8 @@
 //! Function bodies: blocks of three-address instructions over registers that may be assigned again.
 
-use crate::BitField;
-use crate::{FunctionSource, Instruction, Name, Origin, Scalar, Shared, Terminator, TypeId, index_type};
+use crate::{
+    BitField, FunctionSource, Instruction, Name, Origin, Scalar, Shared, Terminator, TypeId, index_type,
+};
 
 index_type!(
     /// An index into [`Function::blocks`].

@@ -202,7 +202,9 @@ impl SymbolHasher<'_> {
         let source = &function.source;
         self.digest.add((function.parameters.len(), function.slots.len(), function.blocks.len()));
         self.digest.add((&*function.registers, source.nodes.len()));
-        function.is_property.then(|| self.digest.add(&source.remarks));
+        if function.is_property {
+            self.digest.add(&source.remarks);
+        }
         for parameter in &function.parameters {
             self.digest.add((&parameter.name, parameter.declared_length, parameter.register));
             self.digest.add((parameter.length_parameter, parameter.is_restricted));

@@ -51,12 +51,12 @@ pub enum Terminator {
         check: BlockId,
         /// The first block after them.
         body: BlockId,
-        /// One for each condition or [`SETUP`] call.
+        /// One for each condition, [`SETUP`] call or [`SIZE`] note.
         texts: Vec<Name>,
     },
     /// The programmer promised that no input gets here.
     Unreachable,
-    /// A construct that cannot be analyzed, as a noun phrase: `a nested function`.
+    /// A construct that cannot be analyzed, as a noun phrase: `nested function`.
     Unsupported(Name),
 }
 

@@ -1,9 +1,8 @@
 //! Function definitions, and what is left of one that has an error.
 
-use pathlens_ir::SIZE;
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Function, Name, Problem, SETUP, SymbolId, Terminator, TypeId};
+use pathlens_ir::{Definition, Function, Name, Problem, SETUP, SIZE, SymbolId, Terminator, TypeId};
 use rustc_hash::FxHashMap;
 
 use super::constants::Constant;

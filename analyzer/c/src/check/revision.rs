@@ -41,7 +41,8 @@ impl Paused {
         self,
         outlines: [&Outline; 2],
         files: &[Arc<SourceFile>],
-        (places, shift): (&[usize], &Shift),
+        places: &[usize],
+        shift: &Shift,
         wanted: &[String],
     ) -> Option<(Output, Self)> {
         let items = outlines.iter().flat_map(|outline| &outline.items).collect();

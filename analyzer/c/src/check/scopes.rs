@@ -60,7 +60,9 @@ impl Checker<'_> {
     pub(super) fn bind_tag(&mut self, tag: Option<&Name>, ty: TypeId) {
         if let Some(tag) = tag {
             self.tag_scope().tags.insert(tag.clone(), ty);
-            self.here.function.is_none().then(|| self.note_new_meaning(tag));
+            if self.here.function.is_none() {
+                self.note_new_meaning(tag);
+            }
         }
     }
 

@@ -87,12 +87,11 @@ impl Checker<'_> {
             return;
         }
         for position in 0..self.items.len() {
-            let item = self.items[position];
             if self.is_fully_checked(position) {
                 continue;
             }
-            let code = item.own_words().iter().position(|word| matches!(word.class, "{" | "="));
-            let words = item.own_words();
+            let words = self.items[position].own_words();
+            let code = words.iter().position(|word| matches!(word.class, "{" | "="));
             for at in code.unwrap_or(words.len())..words.len() {
                 let id = candidates.get(&words[at].text).filter(|_| words[at].class == "name");
                 if let Some(&id) = id.filter(|id| self.seems_written(words, at, self.symbol(**id).ty)) {

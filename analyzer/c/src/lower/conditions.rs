@@ -45,9 +45,9 @@ impl Lowerer<'_> {
 
     /// Lowers code whose conditions are no branch sites.
     pub(super) fn hidden<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.is_in_assertion, true);
+        let outer = std::mem::replace(&mut self.is_hidden, true);
         let result = work(self);
-        self.is_in_assertion = outer;
+        self.is_hidden = outer;
         result
     }
 
@@ -121,11 +121,11 @@ impl Lowerer<'_> {
         truth: impl FnOnce(&mut Self) -> Operand,
     ) {
         let work = |lowerer: &mut Self| {
-            let site = (!lowerer.is_in_assertion).then(|| lowerer.source.current());
+            let site = (!lowerer.is_hidden).then(|| lowerer.source.current());
             let condition = lowerer.in_expression(at, truth);
             lowerer.terminate(Terminator::Branch { condition, then, otherwise, site }, at);
         };
-        if self.is_in_assertion { work(self) } else { self.in_node(NodeKind::Condition, at, work) }
+        if self.is_hidden { work(self) } else { self.in_node(NodeKind::Condition, at, work) }
     }
 
     /// Whether the expression's truth is as `expected`, as a [`Scalar::TRUTH`].

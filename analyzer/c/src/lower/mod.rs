@@ -57,7 +57,7 @@ pub(crate) fn lower(
         has_cleanup: body.tables.locals.iter().any(|local| local.cleanup.is_some()),
         scope_slots: vec![None; body.tables.scopes.len()],
         spent: *spent,
-        is_in_assertion: false,
+        is_hidden: false,
     };
     let parameters = body.parameters.iter().map(|parameter| lowerer.parameter(parameter)).collect();
     body.lengths.iter().for_each(|length| lowerer.declare(length));
@@ -100,7 +100,8 @@ struct Lowerer<'a> {
     /// The slots that end with each scope, once that has first ended.
     scope_slots: Vec<Option<Vec<SlotId>>>,
     spent: usize,
-    is_in_assertion: bool,
+    /// Whether conditions are no branch sites, as in an assertion.
+    is_hidden: bool,
 }
 
 impl Lowerer<'_> {

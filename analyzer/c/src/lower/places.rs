@@ -1,7 +1,9 @@
 //! Where values live: reading, writing and initializing variables and memory.
 
-use pathlens_ir::{Access, BinaryOp, BitField, Instruction, Operand, Register, Scalar, SlotId, TypeId};
-use pathlens_ir::{LayoutUse, MemberPlace};
+use pathlens_ir::{
+    Access, BinaryOp, BitField, Instruction, LayoutUse, MemberPlace, Operand, Register, Scalar, SlotId,
+    TypeId,
+};
 
 use super::Lowerer;
 use crate::syntax::Extent;

@@ -19,7 +19,7 @@ impl Lowerer<'_> {
         let mark = self.code.mark();
         let result = self.in_expression(expr.at, |lowerer| lowerer.evaluate(expr));
         if let (Operand::Constant(bits), Some(ty)) =
-            (result, self.types.scalar(expr.ty).and_then(crate::fold::IntType::of))
+            (result, self.types.scalar(expr.ty).and_then(IntType::of))
         {
             self.source.note_constant(expr.at, ty.number(bits));
         }

@@ -153,7 +153,10 @@ fn guard(unit: &Unit, symbol: &Symbol, function: &mut Function, invariants: &[In
         if types.record(ty).is_some() {
             // The body may assign to the parameter.
             let to = function.temporary(Scalar::Pointer);
-            let may_be_null = function.instructions().any(|it| matches!(it, Instruction::Compare { left, right: Operand::Constant(0), .. } if *left == own));
+            let may_be_null = function.instructions().any(|it| match it {
+                Instruction::Compare { left, right: Operand::Constant(0), .. } => *left == own,
+                _ => false,
+            });
             start.push(Instruction::Copy { to, value: own });
             roots.push((ty, Subject { code: vec![], address: Operand::Register(to), may_be_null }));
         }
@@ -204,8 +207,12 @@ fn subjects(
     for field in
         types.record(ty).filter(|it| !it.is_union && !root.may_be_null).into_iter().flat_map(|it| &it.fields)
     {
+        let accesses_it = |used: &LayoutUse| match used {
+            LayoutUse::Access(member) => types.bare_id(member.ty) == types.bare_id(field.ty),
+            _ => false,
+        };
         let leads_there = types.pointee(field.ty).is_some_and(|it| types.bare_id(it) == wanted)
-            && function.layout_uses.iter().any(|(.., it)| matches!(it, LayoutUse::Access(member) if types.bare_id(member.ty) == types.bare_id(field.ty)));
+            && function.layout_uses.iter().any(|(.., used)| accesses_it(used));
         if !leads_there && types.record(field.ty).is_none() {
             continue;
         }

@@ -43,7 +43,6 @@ use self::run::{Frame, Run, State};
 use self::symbol::Symbols;
 pub(crate) use self::written::written_tokens;
 use crate::files::Files;
-pub use crate::limits;
 use crate::token::{Preprocessed, Token};
 use crate::toolchain::Toolchain;
 

@@ -1,13 +1,13 @@
-//! The compiler flags that bear on preprocessing.
+//! What the build and the user's settings say about compiling a file.
 
-use super::predefined::Standard;
 use std::path::PathBuf;
 
 use pathlens_ir::StandIn;
 
+use super::predefined::Standard;
 use crate::files::Charset;
 
-/// The compiler flags that bear on preprocessing.
+/// A file's compiler flags, and what the user's settings say of its macros and functions.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     /// `-I`

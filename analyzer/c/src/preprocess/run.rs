@@ -1,11 +1,10 @@
 //! One pass over a file: its state, and the loop that drives it.
 
-use super::braces::Braces;
-use super::options::Options;
 use std::collections::VecDeque;
 
 use pathlens_ir::{FileId, Name, Problem, Span};
 
+use super::braces::Braces;
 use super::conditional::{Conditional, Group};
 use super::expand::Expansion;
 use super::headers::{Headers, Search};
@@ -13,6 +12,7 @@ use super::lexeme::{Kind, Lexeme};
 use super::lexer::Lexer;
 use super::macros::Macros;
 use super::notes::Written;
+use super::options::Options;
 use super::symbol::{Symbol, Symbols};
 use crate::limits;
 use crate::literal::Spelling;
@@ -77,7 +77,7 @@ pub(super) struct Frame {
     /// What `#line` has set.
     pub line_shift: i64,
     pub presumed_name: Option<Name>,
-    /// The `requires` notes that are still to come.
+    /// The notes that hold code and are still to come.
     pub requirements: VecDeque<Written>,
 }
 

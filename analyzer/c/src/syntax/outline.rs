@@ -1,7 +1,5 @@
 //! A file's top-level declarations, indexed by name. Those of system headers are parsed on first use.
 
-use crate::preprocess::Reread;
-use crate::shift::Shift;
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -19,7 +17,9 @@ use super::split::Splitter;
 use super::too_deep;
 use super::tree::{Failure, Node, Tree};
 use crate::limits;
+use crate::preprocess::Reread;
 use crate::problem::{error, refusal};
+use crate::shift::Shift;
 use crate::token::{Preprocessed, Requirement, Token};
 
 /// How many places are tried for the start of a declaration that follows an unfinished one.

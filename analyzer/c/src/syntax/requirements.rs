@@ -1,14 +1,12 @@
-//! Joins a function's `requires` notes to its phrase, as arguments like those of its attributes.
+//! Joins a function's `requires`, `setup` and `size` notes to its phrase, as arguments like those of its attributes.
 
-use crate::token::spelled;
-use pathlens_ir::SIZE_NOTE;
-use pathlens_ir::{Name, Problem};
+use pathlens_ir::{Name, Problem, SIZE_NOTE};
 
 use super::diagnose::diagnose;
 use super::phrase::{Packing, Phrase};
 use super::tree::Tree;
 use crate::problem::error;
-use crate::token::{Requirement, Token, TokenKind};
+use crate::token::{Requirement, Token, TokenKind, spelled};
 
 pub(crate) struct Required {
     pub text: Name,

@@ -94,7 +94,9 @@ fn macros(lines: &str) -> FxHashMap<&str, &str> {
     let mut macros = FxHashMap::default();
     for line in lines.lines() {
         macros.extend(line.strip_prefix("#define ").and_then(|rest| rest.split_once(' ')));
-        line.strip_prefix("#undef ").map(|name| macros.remove(name));
+        if let Some(name) = line.strip_prefix("#undef ") {
+            macros.remove(name);
+        }
     }
     macros
 }

@@ -6,7 +6,7 @@ const FAST_MATH: &str = "__FAST_MATH__ __FINITE_MATH_ONLY__ __NO_MATH_ERRNO__";
 const X86_LEVELS: [&str; 9] = ["sse", "sse2", "sse3", "ssse3", "sse4.1", "sse4.2", "avx", "avx2", "avx512f"];
 const X86_EXTRAS: [&str; 9] = ["aes", "pclmul", "sha", "bmi", "bmi2", "fma", "f16c", "popcnt", "lzcnt"];
 
-/// How the names of Arm's processors begin, longest first, and the architecture of each.
+/// How the names of Arm's processors begin, and the architecture of each. The first that fits counts.
 const ARM_PROCESSORS: [(&str, &str); 22] = [
     ("cortex-m23", "v8mbase"),
     ("cortex-m33", "v8mmain+dsp"),

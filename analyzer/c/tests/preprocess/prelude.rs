@@ -4,9 +4,8 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use pathlens_c::preprocess::limits;
 use pathlens_c::token::Preprocessed;
-use pathlens_c::{Define, Disk, Files, Preprocessor, Toolchain};
+use pathlens_c::{Define, Disk, Files, Preprocessor, Toolchain, limits};
 
 use crate::support::{Fixture, texts};
 

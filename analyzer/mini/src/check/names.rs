@@ -46,7 +46,9 @@ impl<'s> Checker<'s> {
 
     pub(super) fn bind(&mut self, name: &'s str, span: Span, meaning: Checked<Meaning>) {
         self.module.survey.references.push((span, span));
-        self.scopes.last_mut().map(|scope| scope.insert(name, Binding { span, meaning }));
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.insert(name, Binding { span, meaning });
+        }
     }
 
     pub(super) fn new_local(&mut self, name: Option<&str>, ty: TypeId) -> LocalId {
