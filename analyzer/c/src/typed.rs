@@ -300,6 +300,11 @@ impl Expr {
         }
     }
 
+    /// The width of that bit-field, which decides how the value is promoted.
+    pub(crate) fn bit_width(&self) -> Option<u32> {
+        self.bit_field().map(|field| field.width)
+    }
+
     /// Whether this is `&&`, `||` or a negation of one, and so no branch site itself.
     pub(crate) fn is_logical(&self) -> bool {
         match &self.kind {

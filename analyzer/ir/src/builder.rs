@@ -180,7 +180,12 @@ impl Builder {
         }
         for block in &mut blocks {
             block.instructions.shrink_to_fit();
-            targets(&mut block.terminator.0).into_iter().for_each(|target| *target = new_ids[target.index()]);
+            block
+                .terminator
+                .0
+                .successors_mut()
+                .into_iter()
+                .for_each(|target| *target = new_ids[target.index()]);
         }
         self.layout_uses.retain(|(block, ..)| reachable[block.index()]);
         self.layout_uses.iter_mut().for_each(|(block, ..)| *block = new_ids[block.index()]);
@@ -205,15 +210,5 @@ impl Builder {
             }
         }
         reachable
-    }
-}
-
-pub(crate) fn targets(terminator: &mut Terminator) -> Vec<&mut BlockId> {
-    match terminator {
-        Terminator::Jump(target) => vec![target],
-        Terminator::Require { check, body, .. } => vec![check, body],
-        Terminator::Branch { then, otherwise, .. } => vec![then, otherwise],
-        Terminator::Switch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.target).collect(),
-        _ => vec![],
     }
 }

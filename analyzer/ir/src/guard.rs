@@ -1,6 +1,5 @@
 //! Adds conditions to a finished function: some that its inputs have to meet, and some that are checked where it returns.
 
-use crate::builder::targets;
 use crate::{
     Block, BlockId, Function, Instruction, Name, NodeId, Operand, Origin, Register, RegisterInfo, Scalar,
     Span, Terminator,
@@ -40,7 +39,7 @@ impl Function {
         let body = BlockId::new(2 + entry.iter().map(|it| it.steps.len() + 1).sum::<usize>());
         let mut rest = std::mem::take(&mut *self.blocks);
         rest.iter_mut()
-            .flat_map(|block| targets(&mut block.terminator.0))
+            .flat_map(|block| block.terminator.0.successors_mut())
             .for_each(|target| target.0 += body.0);
         self.layout_uses.iter_mut().for_each(|(block, ..)| block.0 += body.0);
         self.blocks.push(Block {

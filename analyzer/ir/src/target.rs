@@ -1,5 +1,7 @@
 //! The machine that the code is compiled for.
 
+use crate::Scalar;
+
 /// Type sizes, alignment, byte order and the sign of `char`. Bytes have eight bits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -109,6 +111,11 @@ impl Target {
         })
     }
 
+    /// The System V ABI for 64-bit x86, as this machine.
+    pub fn x86_64() -> Self {
+        Self { is_host: true, ..Self::preset("x86_64").expect("it is a preset") }
+    }
+
     /// The width of a `long double`'s value, unless its format has no operations.
     pub fn long_double_bits(&self) -> Option<u32> {
         if self.long_double.size <= 8 { Some(self.long_double.bits()) } else { self.extended_bits }
@@ -132,36 +139,17 @@ impl Target {
         (0..size).map(move |at| number.checked_shr(8 * place(at) as u32).unwrap_or(0) as u8)
     }
 
+    /// An integer as wide as a pointer: `ptrdiff_t` or `size_t`.
+    pub fn pointer_sized(&self, signed: bool) -> Scalar {
+        Scalar::Int { bits: self.pointer.bits(), signed }
+    }
+
     /// What the `aligned` attribute gives with no argument.
     pub fn largest_alignment(&self) -> u64 {
         match &*self.name {
             "i386" | "xtensa" | "win32" => 16,
             "avr" | "msp430" => self.long.align,
             _ => self.long_double.align.max(2 * self.pointer.align),
-        }
-    }
-
-    /// The System V ABI for 64-bit x86.
-    pub fn x86_64() -> Self {
-        Self {
-            name: "x86_64".into(),
-            is_host: true,
-            char_is_signed: true,
-            has_short_enums: false,
-            is_msvc: false,
-            is_big_endian: false,
-            has_ms_layout: false,
-            wchar_size: 4,
-            wchar_is_signed: true,
-            short: Layout::natural(2),
-            int: Layout::natural(4),
-            long: Layout::natural(8),
-            long_long: Layout::natural(8),
-            pointer: Layout::natural(8),
-            float: Layout::natural(4),
-            double: Layout::natural(8),
-            long_double: Layout::natural(16),
-            extended_bits: Some(80),
         }
     }
 }

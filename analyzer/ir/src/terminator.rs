@@ -83,6 +83,17 @@ impl Terminator {
         }
     }
 
+    /// The same as [`Self::successors`], to be changed.
+    pub(crate) fn successors_mut(&mut self) -> Vec<&mut BlockId> {
+        match self {
+            Self::Jump(target) => vec![target],
+            Self::Require { check, body, .. } => vec![check, body],
+            Self::Branch { then, otherwise, .. } => vec![then, otherwise],
+            Self::Switch { arms, .. } => arms.iter_mut().map(|arm| &mut arm.target).collect(),
+            Self::Return(_) | Self::Fail { .. } | Self::Unreachable | Self::Unsupported(_) => vec![],
+        }
+    }
+
     /// The branch site that it decides, if it is one.
     pub fn site(&self) -> Option<NodeId> {
         match *self {

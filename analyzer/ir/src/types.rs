@@ -318,6 +318,11 @@ impl Types {
         }
     }
 
+    /// Whether it is `void`, under any aliases and qualifiers.
+    pub fn is_void(&self, id: TypeId) -> bool {
+        matches!(self.bare(id), Type::Void)
+    }
+
     /// What it points to, if it is a pointer.
     pub fn pointee(&self, id: TypeId) -> Option<TypeId> {
         match self.bare(id) {

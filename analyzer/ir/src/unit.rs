@@ -183,6 +183,23 @@ impl Definition {
 }
 
 impl Symbol {
+    /// A public one that is declared at `span`, with no definition and no attributes.
+    pub fn declared(name: Name, ty: TypeId, span: Span) -> Self {
+        Self {
+            name,
+            ty,
+            is_public: true,
+            span,
+            declared_in: span.file,
+            is_written: false,
+            never_returns: false,
+            stands_for: None,
+            attributes: Attributes::default(),
+            untranslated: None,
+            definition: Definition::Missing,
+        }
+    }
+
     /// Its body, if it is a function that has one.
     pub fn function(&self) -> Option<&Function> {
         match &self.definition {

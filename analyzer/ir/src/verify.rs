@@ -42,12 +42,12 @@ impl Function {
             Instruction::Shift { ty, amount_ty, .. } => vec![Some(*ty), Some(*amount_ty)],
             Instruction::FloatNegate { ty, .. } | Instruction::Convert { from: ty, .. } => vec![Some(*ty)],
             Instruction::CheckIndex { index_ty, .. } => {
-                vec![Some(*index_ty), Some(Scalar::Int { bits: unit.target.pointer.bits(), signed: false })]
+                vec![Some(*index_ty), Some(unit.target.pointer_sized(false))]
             }
             Instruction::Offset { index_ty, .. } => vec![POINTER, Some(*index_ty)],
             Instruction::Store { access, .. } => vec![POINTER, Some(access.ty)],
             Instruction::Allocate { .. } => {
-                vec![Some(Scalar::Int { bits: unit.target.pointer.bits(), signed: false })]
+                vec![Some(unit.target.pointer_sized(false))]
             }
             Instruction::Call(call) => std::iter::once(POINTER)
                 .chain(call.arguments.iter().map(|(_, ty)| passed_as(unit, *ty)))

@@ -60,19 +60,7 @@ fn unit(spoil: impl FnOnce(&mut Function)) -> Unit {
     };
     spoil(&mut function);
     let definition = Definition::Function(Arc::new(function));
-    let symbol = Symbol {
-        name: "next".into(),
-        ty,
-        is_public: true,
-        span: SPAN,
-        is_written: false,
-        never_returns: false,
-        stands_for: None,
-        declared_in: pathlens_ir::FileId(0),
-        attributes: Default::default(),
-        untranslated: None,
-        definition,
-    };
+    let symbol = Symbol { definition, ..Symbol::declared("next".into(), ty, SPAN) };
     let file = SourceFile::new("next.c".into(), "next".into(), false);
     Unit {
         target,

@@ -88,8 +88,8 @@ impl<'a> Checker<'a> {
         Ok(Some(match (name, nodes) {
             ("expect" | "expect_with_probability", [value, _, ..]) => self.expected_value(*value)?,
             ("assume_aligned", [pointer, _, ..]) => {
-                let (pointer, ty) = (self.value(*pointer)?, self.types.pointer_to(void));
-                self.convert(pointer, ty)?
+                let pointer = self.value(*pointer)?;
+                self.convert(pointer, self.types.void_pointer)?
             }
             ("LINE" | "FILE", []) => {
                 let span = at.span(self.here.words);
@@ -131,7 +131,7 @@ impl<'a> Checker<'a> {
             ("alloca", [size]) => {
                 let size = self.value(*size)?;
                 let size = self.convert(size, self.types.pointer_sized(false))?;
-                of_type(ExprKind::Allocate(Box::new(size)), self.types.pointer_to(void))
+                of_type(ExprKind::Allocate(Box::new(size)), self.types.void_pointer)
             }
             _ => return Ok(self.special_float(name).map(|(value, ty)| of_type(ExprKind::Float(value), ty))),
         }))
@@ -173,8 +173,7 @@ impl<'a> Checker<'a> {
         if let Some(Binding::Type(ty)) = self.file_scope.names.get(VA_LIST) {
             return *ty;
         }
-        let void = self.types.void;
-        let pointer = self.types.pointer_to(void);
+        let pointer = self.types.void_pointer;
         let of = match self.types.target.name.as_str() {
             "x86_64" => {
                 let element = self.record_of_words(pointer, 3);

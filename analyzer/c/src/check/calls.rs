@@ -94,9 +94,9 @@ impl<'a> Checker<'a> {
 
     fn argument(&mut self, value: Expr, parameter: Option<TypeId>) -> Checked<Expr> {
         self.layout_of(value.ty, value.at)?;
-        let width = value.bit_field().map(|field| field.width);
+        let width = value.bit_width();
         let ty = parameter.unwrap_or_else(|| self.types.promoted_argument(value.ty, width));
-        if self.types.record(ty).is_some_and(|record| record.is_union) && self.types.is_scalar(value.ty) {
+        if self.types.is_union(ty) && self.types.is_scalar(value.ty) {
             return self.union_of(value, ty);
         }
         self.convert(value, ty)

@@ -45,7 +45,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn promote(&mut self, value: Expr) -> Checked<Expr> {
-        let ty = self.types.promoted(value.ty, value.bit_field().map(|field| field.width));
+        let ty = self.types.promoted(value.ty, value.bit_width());
         self.convert(value, ty)
     }
 

@@ -62,6 +62,12 @@ impl<'a> Checker<'a> {
         Ok(declared)
     }
 
+    /// For a node that is specifiers and at most one declarator, as a parameter or a type's name is.
+    pub(super) fn sole_declarator(&mut self, node: Node<'a>) -> Checked<Declared<'a>> {
+        let specified = self.specifiers(Some(node.child(0)))?;
+        self.declarator(&specified, node.children().nth(1))
+    }
+
     pub(super) fn adjust_parameter(&mut self, declared: &Declared<'a>) -> DeclaredParameter<'a> {
         let declared_length = self.types.array(declared.ty).and_then(|(_, length)| length);
         let ty = self.types.decayed(declared.ty).unwrap_or(declared.ty);
@@ -169,8 +175,7 @@ impl<'a> Checker<'a> {
     fn parameter_list(&mut self, list: Node<'a>) -> Checked<Vec<DeclaredParameter<'a>>> {
         let mut parameters: Vec<DeclaredParameter> = vec![];
         for node in list.children().filter(|node| node.kind() == Kind::Parameter) {
-            let specified = self.specifiers(Some(node.child(0)))?;
-            let declared = self.declarator(&specified, node.children().nth(1))?;
+            let declared = self.sole_declarator(node)?;
             let mut parameter = self.adjust_parameter(&declared);
             parameter.variable = declared.has_variable_length.then_some(node);
             parameter.length_parameter = declared.outermost.and_then(length_name).and_then(|length| {

@@ -109,11 +109,7 @@ impl<'a> Checker<'a> {
         let at = node.extent();
         match &**node.text() {
             text @ ("true" | "false") => Ok(self.int((text == "true").into(), self.types.bool, at)),
-            "nullptr" => {
-                let void = self.types.void;
-                let ty = self.types.pointer_to(void);
-                Ok(self.int(0, ty, at))
-            }
+            "nullptr" => Ok(self.int(0, self.types.void_pointer, at)),
             "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__" => Ok(self.function_name(at)),
             name => Err(error(node, format!("`{name}` is not declared"))),
         }
@@ -209,7 +205,7 @@ impl<'a> Checker<'a> {
         let path = self.member_path(expr.ty, node.child(1))?;
         for (step, &index) in path.iter().enumerate() {
             let (fields, qualifiers) = (self.fields(expr.ty), self.types.qualifiers(expr.ty));
-            let is_union = self.types.record(expr.ty).is_some_and(|record| record.is_union);
+            let is_union = self.types.is_union(expr.ty);
             let (field, is_last) = (fields[index].clone(), is_union || index + 1 == fields.len());
             let counter = fields.iter().find(|it| it.name.is_some() && it.name == field.counted_by);
             let counted_by = counter.filter(|it| self.types.is_integer(it.ty)).cloned().map(Box::new);
@@ -266,8 +262,7 @@ impl<'a> Checker<'a> {
 
     fn cast(&mut self, node: Node<'a>) -> Checked<Expr> {
         let (ty, value) = (self.type_name(node.child(0))?, self.value(node.child(1))?);
-        let is_union = self.types.record(ty).is_some_and(|record| record.is_union);
-        if is_union && !self.types.are_alike(ty, value.ty) {
+        if self.types.is_union(ty) && !self.types.are_alike(ty, value.ty) {
             return self.union_of(value, ty);
         }
         let mut value = self.convert(value, ty)?;

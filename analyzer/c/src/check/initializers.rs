@@ -202,7 +202,7 @@ impl<'a> Checker<'a> {
 
     /// What another member of a union was given no longer counts.
     fn choose_member(&self, aggregate: Object, index: u64, parts: &mut Parts) {
-        let is_union = self.types.record(aggregate.ty).is_some_and(|record| record.is_union);
+        let is_union = self.types.is_union(aggregate.ty);
         if is_union && parts.chosen.insert((aggregate.offset, aggregate.ty), index).unwrap_or(0) != index {
             parts.clear(aggregate, self.types.size(aggregate.ty).unwrap_or(0));
         }

@@ -114,8 +114,7 @@ impl<'a> Checker<'a> {
         let reuses_condition = node.children().count() == 2;
         let then = match reuses_condition {
             true => {
-                let promoted =
-                    self.types.promoted(condition.ty, condition.bit_field().map(|field| field.width));
+                let promoted = self.types.promoted(condition.ty, condition.bit_width());
                 self.convert(Expr { kind: ExprKind::Previous, ty: condition.ty, at: condition.at }, promoted)?
             }
             false => self.value(node.child(1))?,
@@ -162,7 +161,7 @@ impl<'a> Checker<'a> {
         at: Extent,
     ) -> Checked<Expr> {
         let ty = self.assigned_type(&target, at)?;
-        let promoted = self.types.promoted(ty, target.bit_field().map(|field| field.width));
+        let promoted = self.types.promoted(ty, target.bit_width());
         let previous = self.convert(Expr { kind: ExprKind::Previous, ty, at: target.at }, promoted)?;
         let operand = self.promote(operand)?;
         let held = Expr { kind: ExprKind::Operand, ty: operand.ty, at: operand.at };

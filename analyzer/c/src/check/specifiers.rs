@@ -81,8 +81,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn type_name(&mut self, node: Node<'a>) -> Checked<TypeId> {
-        let specified = self.specifiers(Some(node.child(0)))?;
-        Ok(self.declarator(&specified, node.children().nth(1))?.ty)
+        Ok(self.sole_declarator(node)?.ty)
     }
 
     /// The type of an operand that is either a type's name or an expression, which is not evaluated.

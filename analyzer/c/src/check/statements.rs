@@ -205,14 +205,14 @@ impl<'a> Checker<'a> {
         if self.here.function.is_none() {
             return Err(error(node, "a label has an address only in a function"));
         }
-        let (id, void) = (self.label_id(node.child(0)), self.types.void);
+        let id = self.label_id(node.child(0));
         let addressed = &mut self.function().tables.addressed_labels;
         let index = addressed.iter().position(|known| *known == id).unwrap_or_else(|| {
             addressed.push(id);
             addressed.len() - 1
         });
         let kind = ExprKind::Int(FIRST_LABEL_ADDRESS + index as u128);
-        Ok(Expr { kind, ty: self.types.pointer_to(void), at: node.extent() })
+        Ok(Expr { kind, ty: self.types.void_pointer, at: node.extent() })
     }
 
     fn label_id(&mut self, name: Node<'a>) -> LabelId {
@@ -250,8 +250,7 @@ impl<'a> Checker<'a> {
 
     /// Only its name and type are read. It may write any data that it names.
     fn nested_function(&mut self, node: Node<'a>) -> Checked<StatementKind> {
-        let specified = self.specifiers(Some(node.child(0)))?;
-        let declared = self.declarator(&specified, Some(node.child(1)))?;
+        let declared = self.sole_declarator(node)?;
         let (Some(name), Some(_)) = (declared.name, declared.parameters) else {
             return Err(error(node.child(1), "expected `;` or `=`"));
         };

@@ -44,21 +44,8 @@ impl<'a> Checker<'a> {
         }
         let id = SymbolId::new(self.entities.len());
         self.by_name.insert(name.clone(), id);
-        let definition = Definition::Missing;
         self.entities.push(Entity {
-            symbol: Symbol {
-                name,
-                ty,
-                is_public: false,
-                span,
-                is_written: false,
-                never_returns: false,
-                stands_for: None,
-                declared_in: span.file,
-                attributes: Default::default(),
-                untranslated: None,
-                definition,
-            },
+            symbol: Symbol { is_public: false, ..Symbol::declared(name, ty, span) },
             is_root: false,
             is_implicit: false,
             has_initializer: false,

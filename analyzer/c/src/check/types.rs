@@ -20,6 +20,7 @@ pub(super) struct TypeTable {
     pub all: Types,
     pub target: Target,
     pub void: TypeId,
+    pub void_pointer: TypeId,
     pub bool: TypeId,
     pub char: TypeId,
     pub int: TypeId,
@@ -76,9 +77,21 @@ impl TypeTable {
         let long_double = real("long double", target.long_double, target.long_double_bits());
         let (void, bool) = (all.intern(Type::Void), all.intern(Type::Bool));
         // An input may hold a pointer where none of the file's own types has one.
-        all.intern(Type::Pointer(void));
+        let void_pointer = all.intern(Type::Pointer(void));
         let int = integers[Rank::Int as usize][1];
-        Self { all, target: target.clone(), void, bool, char, int, float, double, long_double, integers }
+        Self {
+            all,
+            target: target.clone(),
+            void,
+            void_pointer,
+            bool,
+            char,
+            int,
+            float,
+            double,
+            long_double,
+            integers,
+        }
     }
 
     pub(super) fn integer(&self, rank: Rank, signed: bool) -> TypeId {
@@ -150,12 +163,12 @@ impl TypeTable {
         Some(self.pointer_to(pointee))
     }
 
-    pub(super) fn is_void(&self, ty: TypeId) -> bool {
-        matches!(self.bare(ty), Type::Void)
-    }
-
     pub(super) fn is_array(&self, ty: TypeId) -> bool {
         matches!(self.bare(ty), Type::Array { .. })
+    }
+
+    pub(super) fn is_union(&self, ty: TypeId) -> bool {
+        self.record(ty).is_some_and(|record| record.is_union)
     }
 
     /// Whether this is an array with a length that is missing, or not constant.

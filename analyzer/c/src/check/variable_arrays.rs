@@ -55,8 +55,7 @@ impl<'a> Checker<'a> {
     /// A parameter's lengths may use the earlier parameters, which are locals by now.
     pub(super) fn parameter_type(&mut self, parameter: &DeclaredParameter<'a>) -> Checked<TypeId> {
         let Some(node) = parameter.variable else { return Ok(parameter.ty) };
-        let specified = self.specifiers(Some(node.child(0)))?;
-        let declared = self.declarator(&specified, node.children().nth(1))?;
+        let declared = self.sole_declarator(node)?;
         Ok(self.adjust_parameter(&declared).ty)
     }
 

@@ -10,7 +10,7 @@ impl Checker<'_> {
         for operand in operands {
             let ty = self.types.int_type(operand.ty)?;
             let wide = self.types.target.int.bits() + 1..ty.bits;
-            let width = operand.bit_field().map(|field| field.width).filter(|width| wide.contains(width));
+            let width = operand.bit_width().filter(|width| wide.contains(width));
             widest = widest.max((width.unwrap_or(ty.bits), !ty.signed, width.is_some()));
         }
         let (width, is_unsigned, is_field) = widest;

@@ -197,10 +197,6 @@ impl Lowerer<'_> {
         })
     }
 
-    fn is_void(&self, ty: TypeId) -> bool {
-        matches!(self.types.bare(ty), Type::Void)
-    }
-
     fn size(&self, ty: TypeId) -> u64 {
         self.types.size(ty).unwrap_or(0)
     }

@@ -137,7 +137,7 @@ impl Lowerer<'_> {
         let (index_ty, index) = (self.scalar(index.ty, index.at), self.value(index));
         let (right, ty) = (self.load(count, counter.ty, at), self.scalar(counter.ty, at));
         let value = self.compute(ty, at, |to| Instruction::Binary { to, op: BinaryOp::Or, ty, left, right });
-        let size = Scalar::Int { bits: self.target.pointer.bits(), signed: false };
+        let size = self.target.pointer_sized(false);
         let length = self.compute(size, at, |to| Instruction::Convert { to, from: ty, value });
         self.emit(Instruction::CheckIndex { index_ty, index, length }, at);
         self.note_stride(self.types.pointee(base.ty), index);
@@ -166,7 +166,7 @@ impl Lowerer<'_> {
         let Place::Memory { base, offset, .. } = place else {
             unreachable!("a local whose address is taken lives in memory")
         };
-        let index_ty = Scalar::Int { bits: self.target.pointer.bits(), signed: true };
+        let index_ty = self.target.pointer_sized(true);
         self.offset(base, index_ty, Operand::Constant(offset.into()), 1, at)
     }
 

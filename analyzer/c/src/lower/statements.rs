@@ -89,7 +89,10 @@ impl Lowerer<'_> {
                     if self.has_cleanup { self.lasting_value(value) } else { self.value(value) }
                 });
                 self.clean_up_all(at);
-                self.terminate(Terminator::Return(value.filter(|_| !self.is_void(self.body.returns))), at);
+                self.terminate(
+                    Terminator::Return(value.filter(|_| !self.types.is_void(self.body.returns))),
+                    at,
+                );
             }
             StatementKind::Unsupported(what) => self.terminate(Terminator::Unsupported(what.clone()), at),
         }

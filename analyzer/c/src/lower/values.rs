@@ -74,7 +74,7 @@ impl Lowerer<'_> {
 
     fn discard(&mut self, expr: &Expr) {
         match &expr.kind {
-            ExprKind::Convert(inner) if self.is_void(expr.ty) => self.discard(inner),
+            ExprKind::Convert(inner) if self.types.is_void(expr.ty) => self.discard(inner),
             // A compiler reads nothing here, so neither can this fault.
             ExprKind::Read(place) if !self.is_shared(place.ty) => _ = self.place(place, false),
             ExprKind::Comma(left, right) => [left, right].into_iter().for_each(|side| self.effect(side)),
@@ -110,7 +110,7 @@ impl Lowerer<'_> {
                 let found = self.place(place, false);
                 self.address(found, at)
             }
-            ExprKind::Convert(inner) if self.is_void(expr.ty) => {
+            ExprKind::Convert(inner) if self.types.is_void(expr.ty) => {
                 self.effect(inner);
                 NOTHING
             }
@@ -148,7 +148,7 @@ impl Lowerer<'_> {
                 self.note_stride(element, Operand::Constant(1));
                 self.compute(ty, at, |to| Instruction::Distance { to, left, right, scale: *scale })
             }
-            ExprKind::Conditional { .. } => self.conditional(expr, !self.is_void(expr.ty)),
+            ExprKind::Conditional { .. } => self.conditional(expr, !self.types.is_void(expr.ty)),
             ExprKind::Assign { target, value } => self.assign(target, value, true),
             ExprKind::Update { .. } => self.update(expr, true),
             ExprKind::Comma(left, right) => {
@@ -275,24 +275,20 @@ impl Lowerer<'_> {
         let (operand, place) = (self.value(operand), self.place(target, true));
         let (place, ty) = (self.settle(place, target.at), self.scalar(target.ty, target.at));
         let keeps_previous = is_used && *yields_previous;
-        let is_atomic = self.types.qualifiers(target.ty).atomic;
-        if is_atomic {
-            self.fence(target.at);
-        }
-        let previous = match place {
-            Place::Variable(_, register) if keeps_previous => {
-                self.copy(Operand::Register(register), ty, target.at)
-            }
-            Place::Variable(_, register) => Operand::Register(register),
-            Place::Memory { .. } => self.load(place, target.ty, target.at),
-        };
-        (self.previous, self.operand) = (previous, operand);
-        let updated = self.value(value);
-        let result = self.finish_assignment(place, updated, target, expr.at, is_used && !keeps_previous);
-        if is_atomic {
-            self.fence(target.at);
-        }
-        if keeps_previous { previous } else { result }
+        self.atomically(target, |lowerer| {
+            let previous = match place {
+                Place::Variable(_, register) if keeps_previous => {
+                    lowerer.copy(Operand::Register(register), ty, target.at)
+                }
+                Place::Variable(_, register) => Operand::Register(register),
+                Place::Memory { .. } => lowerer.load(place, target.ty, target.at),
+            };
+            (lowerer.previous, lowerer.operand) = (previous, operand);
+            let updated = lowerer.value(value);
+            let result =
+                lowerer.finish_assignment(place, updated, target, expr.at, is_used && !keeps_previous);
+            if keeps_previous { previous } else { result }
+        })
     }
 
     fn finish_assignment(
@@ -324,7 +320,7 @@ impl Lowerer<'_> {
             let (site, callee) = (lowerer.source.current(), lowerer.value(callee));
             let arguments = lowerer.arguments(arguments);
             let result = match lowerer.types.scalar(expr.ty) {
-                _ if !is_used || lowerer.is_void(expr.ty) => CallResult::Ignored,
+                _ if !is_used || lowerer.types.is_void(expr.ty) => CallResult::Ignored,
                 Some(scalar) => CallResult::Register(lowerer.code.temporary(scalar)),
                 None => CallResult::Memory(Operand::Slot(lowerer.code.slot(None, expr.ty))),
             };

@@ -216,10 +216,7 @@ fn subjects(
         if !leads_there && types.record(field.ty).is_none() {
             continue;
         }
-        let (to, index_ty) = (
-            function.temporary(Scalar::Pointer),
-            Scalar::Int { bits: unit.target.pointer.bits(), signed: true },
-        );
+        let (to, index_ty) = (function.temporary(Scalar::Pointer), unit.target.pointer_sized(true));
         let (mut code, address) = (root.code.clone(), Operand::Register(to));
         code.push(Instruction::Offset {
             to,

@@ -17,14 +17,6 @@ fn fingerprint(unit: Unit) -> u128 {
     program.fingerprint(program.find("f").unwrap())
 }
 
-fn instructions(unit: &Unit) -> impl Iterator<Item = &Instruction> {
-    function(unit, "f")
-        .blocks
-        .iter()
-        .flat_map(|block| &block.instructions)
-        .map(|(instruction, _)| instruction)
-}
-
 fn data(unit: &Unit) -> Vec<&Data> {
     let definitions = unit.symbols.iter().map(|symbol| &symbol.definition);
     definitions.filter_map(|it| if let Definition::Data(data) = it { Some(&**data) } else { None }).collect()
@@ -95,7 +87,10 @@ fn a_line_is_marked_wherever_it_is_evaluated() {
     let lines = |body: &str| {
         let macros = "#define CAT_(a, b) a ## b\n#define CAT(a, b) CAT_(a, b)\n#define HERE (__LINE__)";
         let unit = compile_cleanly(&format!("{macros}\nlong f(int x) {{ {body} }}"));
-        instructions(&unit).filter(|it| matches!(it, Instruction::Line { line: 4, .. })).count()
+        function(&unit, "f")
+            .instructions()
+            .filter(|it| matches!(it, Instruction::Line { line: 4, .. }))
+            .count()
     };
     assert_eq!(lines("return HERE + 1 + CAT(__LINE__, U) + (char)__builtin_LINE() + 4;"), 3);
     assert_eq!(lines("enum { A = __LINE__ }; char a[__LINE__]; return A + sizeof a;"), 0);
@@ -144,7 +139,7 @@ fn atomic_operations_stand_between_fences() {
             Instruction::Store { .. } => Some('w'),
             _ => None,
         };
-        instructions(&unit).filter_map(step).collect::<String>()
+        function(&unit, "f").instructions().filter_map(step).collect::<String>()
     };
     for (body, expected) in [
         ("n = a", "|r|w"),

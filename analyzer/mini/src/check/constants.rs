@@ -1,6 +1,6 @@
 //! The values of constants, of lengths, and of globals at the start.
 
-use pathlens_ir::{BinaryOp, CompareOp, Definition, ShiftOp};
+use pathlens_ir::{BinaryOp, Definition, ShiftOp};
 
 use super::{Checked, Checker};
 use crate::typed::{Expr, ExprKind, Operator};
@@ -57,13 +57,6 @@ fn fold(operator: Operator, left: i64, right: i64) -> Option<i64> {
             i64::try_from(i128::from(left) << amount?).ok().filter(|_| left >= 0)
         }
         Operator::Shift(ShiftOp::Right) => Some(left >> amount?),
-        Operator::Compare(op) => Some(i64::from(match op {
-            CompareOp::Eq => left == right,
-            CompareOp::Ne => left != right,
-            CompareOp::Lt => left < right,
-            CompareOp::Le => left <= right,
-            CompareOp::Gt => left > right,
-            CompareOp::Ge => left >= right,
-        })),
+        Operator::Compare(op) => Some(op.holds(Some(left.cmp(&right))).into()),
     }
 }

@@ -69,20 +69,8 @@ impl<'s> Checker<'s> {
         ty: TypeId,
         definition: Definition,
     ) -> SymbolId {
-        let (name, symbols) = (name.into(), &mut self.module.symbols);
-        symbols.push(Symbol {
-            name,
-            ty,
-            is_public: true,
-            span,
-            is_written: false,
-            never_returns: false,
-            stands_for: None,
-            declared_in: pathlens_ir::FileId(0),
-            attributes: Default::default(),
-            untranslated: None,
-            definition,
-        });
+        let symbols = &mut self.module.symbols;
+        symbols.push(Symbol { definition, ..Symbol::declared(name.into(), ty, span) });
         SymbolId::new(symbols.len() - 1)
     }
 
