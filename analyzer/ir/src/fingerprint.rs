@@ -1,18 +1,16 @@
 //! A hash of all that a function's behavior depends on. It holds no positions and no unit-wide ids,
 //! so an edit elsewhere in the file leaves it alone.
 
-use std::hash::{Hash, Hasher};
-use std::sync::{OnceLock, PoisonError};
+use std::sync::PoisonError;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_128;
 
+use crate::digest::{Digest, digest_of};
 use crate::{
-    Definition, Function, Instruction, Operand, Program, Symbol, SymbolId, SymbolRef, Type, TypeId, TypeRef,
-    Types, Unit,
+    Definition, Function, Instruction, Operand, Program, SymbolId, SymbolRef, Type, TypeId, TypeRef, Types,
 };
 
 impl Program {
@@ -50,33 +48,6 @@ impl Program {
         known[&root]
     }
 
-    /// Takes over what an earlier version has worked out about the definitions that both share.
-    pub fn inherit(&self, earlier: &Self) {
-        for (unit, (own, old)) in (0..).zip(self.units().iter().zip(earlier.units())) {
-            let is_alike = self.is_linked_like(earlier, unit)
-                && own.has_strict_aliasing == old.has_strict_aliasing
-                && own.files.iter().map(|it| it.is_system).eq(old.files.iter().map(|it| it.is_system));
-            let Some(known) = earlier.memo_so_far(unit).filter(|_| is_alike && own.types.extends(&old.types))
-            else {
-                continue;
-            };
-            let memo = self.memo(unit);
-            memo.types.iter().zip(&known.types).for_each(|(to, from)| copy(from, to));
-            for (id, (symbol, was)) in own.symbol_ids().zip(own.symbols.iter().zip(&old.symbols)) {
-                let (at, index) = (SymbolRef { unit, id }, id.index());
-                let has_same_meaning = |to: &SymbolRef| self.has_key(*to, earlier.key(*to));
-                if is_shared(symbol, was)
-                    && self.is_written(at) == earlier.is_written(at)
-                    && has_same_meaning(&at)
-                    && known.references[index].get().is_some_and(|all| all.iter().all(has_same_meaning))
-                {
-                    copy(&known.symbols[index], &memo.symbols[index]);
-                    copy(&known.references[index], &memo.references[index]);
-                }
-            }
-        }
-    }
-
     /// Covers one definition, and only the keys of the symbols that it mentions.
     pub fn own_fingerprint(&self, at: SymbolRef) -> u128 {
         *self.memo(at.unit).symbols[at.id.index()].get_or_init(|| {
@@ -99,72 +70,6 @@ impl Program {
             }
             digest.value()
         })
-    }
-}
-
-/// Whether two are one function with one body, wherever that stands.
-fn is_shared(one: &Symbol, other: &Symbol) -> bool {
-    let head = |it: &'_ Symbol| (it.ty, it.is_public, it.span.file, it.never_returns, it.untranslated);
-    let is_one_body = |(one, other): (&Function, &Function)| {
-        one.blocks.is(&other.blocks)
-            && one.parameters == other.parameters
-            && one.is_property == other.is_property
-    };
-    one.function().zip(other.function()).is_some_and(is_one_body)
-        && head(one) == head(other)
-        && (&one.attributes, &one.stands_for) == (&other.attributes, &other.stands_for)
-}
-
-fn copy<T: Clone>(from: &OnceLock<T>, to: &OnceLock<T>) {
-    from.get().into_iter().for_each(|value| _ = to.set(value.clone()));
-}
-
-/// A hash that is the same in every run, and too long to collide.
-pub fn digest_of(value: impl Hash) -> u128 {
-    let mut digest = Digest::default();
-    digest.add(value);
-    digest.value()
-}
-
-/// What has been worked out about one unit of a program.
-#[derive(Debug)]
-pub(crate) struct Memo {
-    symbols: Vec<OnceLock<u128>>,
-    types: Vec<OnceLock<u128>>,
-    pub(crate) references: Vec<OnceLock<Vec<SymbolRef>>>,
-}
-
-impl Memo {
-    pub(crate) fn new(unit: &Unit) -> Self {
-        Self {
-            symbols: unit.symbol_ids().map(|_| OnceLock::new()).collect(),
-            types: unit.types.ids().map(|_| OnceLock::new()).collect(),
-            references: unit.symbol_ids().map(|_| OnceLock::new()).collect(),
-        }
-    }
-}
-
-/// Gathers bytes and hashes them once, which is faster than many small updates.
-#[derive(Default)]
-struct Digest(Vec<u8>);
-
-impl Digest {
-    fn add(&mut self, value: impl Hash) {
-        value.hash(self);
-    }
-
-    fn value(&self) -> u128 {
-        xxh3_128(&self.0)
-    }
-}
-
-impl Hasher for Digest {
-    fn write(&mut self, bytes: &[u8]) {
-        self.0.extend_from_slice(bytes);
-    }
-
-    fn finish(&self) -> u64 {
-        self.value() as u64
     }
 }
 

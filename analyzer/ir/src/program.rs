@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::fingerprint::Memo;
+use crate::memo::Memo;
 use crate::{Definition, Function, Name, Symbol, SymbolId, Target, TypeId, Types, TypesStamp, Unit};
 
 /// A symbol of one unit of a [`Program`].

@@ -1,6 +1,6 @@
-//! Expressions other than operators and calls: names, places, casts and the questions about types.
+//! Hands each expression to what checks it, and checks names, casts and the forms that hold other code.
 
-use pathlens_ir::{Layout, TypeId};
+use pathlens_ir::TypeId;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::scopes::Binding;
@@ -60,37 +60,6 @@ impl<'a> Checker<'a> {
     /// An operation on a type that is not analyzed.
     pub(super) fn unsupported_type(&self, operand: TypeId, ty: TypeId, at: Extent) -> Expr {
         unsupported(&format!("value of type {}", self.types.show(operand)), ty, at)
-    }
-
-    pub(super) fn dereference(&mut self, pointer: Expr, at: Extent) -> Checked<Expr> {
-        self.require(self.types.is_pointer(pointer.ty), &pointer, "a pointer")?;
-        let ty = self.types.pointee(pointer.ty).unwrap_or(pointer.ty);
-        Ok(Expr { kind: ExprKind::Dereference(Box::new(pointer)), ty, at })
-    }
-
-    pub(super) fn address_of(&mut self, place: Expr, at: Extent) -> Checked<Expr> {
-        let is_addressable = place.is_place() || matches!(place.kind, ExprKind::Unsupported(_));
-        if !is_addressable || place.bit_field().is_some() {
-            return Err(self.error(place.at, "this has no address"));
-        }
-        if let ExprKind::Local(id) | ExprKind::Literal(id, _) = place.kind {
-            self.local(id).is_address_taken |= !self.here.is_unevaluated;
-        }
-        Ok(Expr { ty: self.types.pointer_to(place.ty), kind: ExprKind::Address(Box::new(place)), at })
-    }
-
-    /// The bytes between neighbors that a pointer points to; `None` for variable-length arrays.
-    pub(super) fn stride(&self, pointer: &Expr) -> Checked<Option<u64>> {
-        let pointee = self.types.pointee(pointer.ty).unwrap_or(pointer.ty);
-        Ok(self.measure(pointee, pointer.at)?.map(|layout| layout.size))
-    }
-
-    /// As in GNU C, `void` and functions take one byte.
-    fn measure(&self, ty: TypeId, at: Extent) -> Checked<Option<Layout>> {
-        if self.types.is_void(ty) || self.types.signature(ty).is_some() {
-            return Ok(Some(Layout::natural(1)));
-        }
-        if self.types.is_unsized_array(ty) { Ok(None) } else { self.layout_of(ty, at).map(Some) }
     }
 
     fn name(&mut self, node: Node<'a>) -> Checked<Expr> {
@@ -162,77 +131,6 @@ impl<'a> Checker<'a> {
         Ok(Expr { kind: ExprKind::Global(id), ty: self.symbol(id).ty, at })
     }
 
-    fn subscript(&mut self, node: Node<'a>) -> Checked<Expr> {
-        let (mut base, mut index, at) =
-            (self.value(node.child(0))?, self.value(node.child(1))?, node.extent());
-        if self.types.is_opaque(base.ty) {
-            return Ok(self.unsupported_type(base.ty, self.types.int, at));
-        }
-        if self.types.is_pointer(index.ty) {
-            std::mem::swap(&mut base, &mut index);
-        }
-        self.require(self.types.is_pointer(base.ty), &base, "an array or a pointer")?;
-        self.require(self.types.is_integer(index.ty), &index, "an integer")?;
-        let ty = self.types.pointee(base.ty).unwrap_or(base.ty);
-        let Some(scale) = self.stride(&base)? else {
-            return self.row_offset(base, index, 1, at).and_then(|row| self.dereference(row, at));
-        };
-        let (length, index) = (self.checked_length(&base), Box::new(self.promote(index)?));
-        Ok(Expr {
-            kind: ExprKind::Element { base: Box::new(base), index, scale: scale as i64, length },
-            ty,
-            at,
-        })
-    }
-
-    /// A last member of one element is the old way to write a flexible array.
-    fn checked_length(&mut self, pointer: &Expr) -> Option<Box<Expr>> {
-        let ExprKind::Address(array) = &pointer.kind else { return None };
-        let length = self.types.array(array.ty).filter(|_| pointer.at == array.at)?.1;
-        let least = if matches!(array.kind, ExprKind::Member { is_last: true, .. }) { 2 } else { 1 };
-        let (count, _) =
-            self.element_count(array.ty, array.at).filter(|_| length.is_none_or(|it| it >= least))?;
-        Some(Box::new(count))
-    }
-
-    fn access(&mut self, node: Node<'a>) -> Checked<Expr> {
-        let operand = node.child(0);
-        let mut expr = self.expression(operand)?;
-        if operand.next_word() == "->" {
-            let pointer = self.read(expr);
-            expr = self.dereference(pointer, operand.extent())?;
-        }
-        let path = self.member_path(expr.ty, node.child(1))?;
-        for (step, &index) in path.iter().enumerate() {
-            let (fields, qualifiers) = (self.fields(expr.ty), self.types.qualifiers(expr.ty));
-            let is_union = self.types.is_union(expr.ty);
-            let (field, is_last) = (fields[index].clone(), is_union || index + 1 == fields.len());
-            let counter = fields.iter().find(|it| it.name.is_some() && it.name == field.counted_by);
-            let counted_by = counter.filter(|it| self.types.is_integer(it.ty)).cloned().map(Box::new);
-            let kind = match expr.kind {
-                // Steps through anonymous members are joined, so that the tree stays as shallow as the source.
-                ExprKind::Member { base, offset, .. } if (1..path.len() - 1).contains(&step) => {
-                    ExprKind::Member {
-                        base,
-                        offset: offset + field.offset,
-                        bits: field.bits,
-                        is_last,
-                        counted_by: None,
-                    }
-                }
-                _ => ExprKind::Member {
-                    base: Box::new(expr),
-                    offset: field.offset,
-                    bits: field.bits,
-                    is_last,
-                    counted_by,
-                },
-            };
-            expr = Expr { kind, ty: self.types.qualify(field.ty, qualifiers), at: node.extent() };
-        }
-        Ok(expr)
-    }
-
     /// A cast to a union, or an argument for a transparent one. It sets the member of the value's type.
     pub(super) fn union_of(&mut self, value: Expr, ty: TypeId) -> Checked<Expr> {
         let (at, types) = (value.at, &self.types);
@@ -280,57 +178,5 @@ impl<'a> Checker<'a> {
                 value
             },
         )
-    }
-
-    fn size_or_alignment(&mut self, node: Node<'a>) -> Checked<Expr> {
-        let (operand, at, size_type) = (node.child(0), node.extent(), self.types.pointer_sized(false));
-        let mark = self.length_mark();
-        let is_size = &**node.text() == "sizeof";
-        let (mut ty, own_alignment) = match operand.kind() {
-            Kind::TypeName => (self.type_name(operand)?, None),
-            _ => self
-                .unevaluated(|checker| checker.expression(operand))
-                .map(|expr| (expr.ty, self.own_alignment(&expr)))?,
-        };
-        if !is_size || !self.has_run_time_size(ty) {
-            self.take_lengths(mark);
-        }
-        while let Some((element, _)) =
-            self.types.array(ty).filter(|_| !is_size && self.types.is_unsized_array(ty))
-        {
-            ty = element;
-        }
-        Ok(match self.measure(ty, at)? {
-            Some(layout) => self.int(
-                if is_size { layout.size } else { own_alignment.unwrap_or(layout.align) }.into(),
-                size_type,
-                at,
-            ),
-            None => self.run_time_size(ty, at),
-        })
-    }
-
-    fn offset_of(&mut self, node: Node<'a>) -> Checked<Expr> {
-        let (mut ty, at) = (self.type_name(node.child(0))?, node.extent());
-        let size_type = self.types.pointer_sized(false);
-        let mut offset = self.int(0, size_type, at);
-        for step in node.children().skip(1) {
-            let mut terms = vec![];
-            if step.kind() == Kind::IndexDesignator {
-                ty = self.types.array(ty).ok_or_else(|| error(step, "this member is not an array"))?.0;
-                let size = self.int(self.layout_of(ty, at)?.size.into(), size_type, at);
-                let index = self.integer_value(step.child(0))?;
-                let index = self.convert(index, size_type)?;
-                terms.push(self.operate("*", index, size, at)?);
-            } else {
-                for index in self.member_path(ty, step.children().next().unwrap_or(step))? {
-                    let field = &self.fields(ty)[index];
-                    terms.push(self.int(field.offset.into(), size_type, at));
-                    ty = field.ty;
-                }
-            }
-            offset = terms.into_iter().try_fold(offset, |sum, term| self.operate("+", sum, term, at))?;
-        }
-        Ok(offset)
     }
 }

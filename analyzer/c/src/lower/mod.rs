@@ -1,6 +1,7 @@
 //! Turns a checked function into a control-flow graph. What cannot be lowered ends its block
 //! as unsupported.
 
+mod assignments;
 mod conditions;
 mod jumps;
 mod names;

@@ -34,13 +34,12 @@ use std::sync::Arc;
 use pathlens_ir::{FileId, SourceFile};
 
 use self::headers::Search;
-use self::lexeme::Kind;
 use self::lexer::Lexer;
 pub use self::options::{Define, Dialect, Includer, Options};
 use self::prelude::{Cache, Leading, Prelude};
 pub(crate) use self::reread::{Reading, Reread};
 use self::run::{Frame, Run, State};
-use self::symbol::Symbols;
+pub use self::written::spellings;
 pub(crate) use self::written::written_tokens;
 use crate::files::Files;
 use crate::token::{Preprocessed, Token};
@@ -112,17 +111,6 @@ impl Preprocessor {
         };
         (whole, Reading::after(run))
     }
-}
-
-/// The spellings of a text's tokens, as [`Token::text`] would give them, with nothing expanded or obeyed.
-pub fn spellings(text: &str) -> Vec<String> {
-    let mut symbols = Symbols::default();
-    let mut lexer = Lexer::new(text.into(), FileId(0), false);
-    std::iter::from_fn(|| {
-        let lexeme = lexer.next(&mut symbols);
-        (lexeme.kind != Kind::End).then(|| symbols.text(lexeme.symbol.without_digraph()).to_string())
-    })
-    .collect()
 }
 
 fn read_prelude(run: &mut Run, leading: &Leading, options: &Options) -> Arc<Vec<Token>> {

@@ -18,3 +18,14 @@ pub(crate) fn written_tokens(text: &str) -> Vec<Token> {
     };
     std::iter::from_fn(next).take(limits::TOKENS).collect()
 }
+
+/// The spellings of a text's tokens, as [`Token::text`] would give them, with nothing expanded or obeyed.
+pub fn spellings(text: &str) -> Vec<String> {
+    let mut symbols = Symbols::default();
+    let mut lexer = Lexer::new(text.into(), FileId(0), false);
+    std::iter::from_fn(|| {
+        let lexeme = lexer.next(&mut symbols);
+        (lexeme.kind != Kind::End).then(|| symbols.text(lexeme.symbol.without_digraph()).to_string())
+    })
+    .collect()
+}

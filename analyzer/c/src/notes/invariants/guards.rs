@@ -1,16 +1,14 @@
-//! `// pathlens: invariant`. Each becomes a function of its own, which the others call on their inputs and as they return.
+//! Adds the calls of the compiled invariants to the other functions.
 
 use std::sync::Arc;
 
 use pathlens_ir::{
     Access, Call, CallResult, CompareOp, Definition, Function, Guard, INVARIANT, Instruction, LayoutUse,
-    Name, NodeId, Note, Operand, Problem, Scalar, Span, Symbol, SymbolId, Terminator, TypeId, Types, Unit,
+    Name, NodeId, Operand, Scalar, Span, Symbol, SymbolId, Terminator, TypeId, Types, Unit,
 };
 
-use crate::problem::error;
-use crate::token::{Preprocessed, Requirement, Token, spelled};
+use super::PREFIX;
 
-const PREFIX: &str = "__pathlens_invariant_";
 /// A function with one of these in its name may leave nothing to check.
 const ENDS: [&str; 9] =
     ["free", "destroy", "release", "close", "deinit", "fini", "delete", "cleanup", "dispose"];
@@ -32,69 +30,7 @@ struct Subject {
     may_be_null: bool,
 }
 
-/// The definitions of their functions, to follow all other tokens.
-pub(crate) fn definitions(input: &Preprocessed) -> (Vec<Token>, Vec<Problem>) {
-    let (mut tokens, mut problems, mut seen) = (vec![], vec![], vec![]);
-    for Requirement { written, tokens: condition } in
-        input.requirements.iter().filter(|it| &*it.written.note.word == "invariant")
-    {
-        let note @ Note { span, .. } = &written.note;
-        match type_below(note, &input.prelude).or_else(|| type_below(note, &input.tokens)) {
-            _ if seen.contains(span) => {}
-            _ if condition.is_empty() => problems.push(error(*span, "in `invariant`: expected a condition")),
-            None => problems.push(error(
-                *span,
-                "in `invariant`: put it on its own line above the definition of a struct",
-            )),
-            Some(_)
-                if condition
-                    .iter()
-                    .any(|it| matches!(&*it.text, "=" | "+=" | "-=" | "++" | "--" | "{" | "}" | ";")) =>
-            {
-                problems.push(error(*span, "in `invariant`: a condition must change nothing"))
-            }
-            Some(ty) => {
-                let head = spelled(
-                    &format!("static _Bool {PREFIX}{} ( const {ty} * self ) {{ return (", seen.len()),
-                    *span,
-                );
-                tokens.extend([head, condition.clone(), spelled(") ; }", *span)].concat());
-            }
-        }
-        seen.push(*span);
-    }
-    (tokens, problems)
-}
-
-/// `struct name`, or the name that a `typedef` gives one with no tag.
-fn type_below(note: &Note, tokens: &[Token]) -> Option<String> {
-    let start = tokens
-        .iter()
-        .position(|it| it.span.file == note.span.file && it.span.start >= note.next_code)
-        .filter(|_| !note.follows_code)?;
-    let mut words = tokens[start..]
-        .iter()
-        .map(|it| &*it.text)
-        .skip_while(|it| matches!(*it, "typedef" | "static" | "__extension__"));
-    (words.next()? == "struct").then_some(())?;
-    let head = Vec::from_iter(words.by_ref().take_while(|it| *it != "{").take(64));
-    if let Some(tag) = head.last().filter(|it| **it != ")") {
-        return (!head.contains(&";") && (head.len() == 1 || head[0] == "__attribute__"))
-            .then(|| format!("struct {tag}"));
-    }
-    let mut depth = 1;
-    words.by_ref().find(|it| {
-        depth += i32::from(*it == "{") - i32::from(*it == "}");
-        depth == 0
-    })?;
-    words
-        .take_while(|it| !matches!(*it, ";" | ","))
-        .last()
-        .filter(|_| &*tokens[start].text == "typedef")
-        .map(str::to_owned)
-}
-
-/// Hides their functions, and has every other one call them.
+/// Hides the invariants' functions, and has every other one call them.
 pub(crate) fn enforce(unit: &mut Unit) {
     let invariants = Vec::from_iter(unit.symbol_ids().filter_map(|id| hide(unit, id)));
     for index in (0..unit.symbols.len()).filter(|_| !invariants.is_empty()) {
