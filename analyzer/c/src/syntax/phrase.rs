@@ -62,7 +62,8 @@ pub(crate) struct Phrase {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Packing {
     current: Option<u64>,
-    saved: Vec<Option<u64>>,
+    /// Each with the name that its `push` gave it, if any.
+    saved: Vec<(Option<Name>, Option<u64>)>,
 }
 
 impl Phrase {
@@ -227,14 +228,25 @@ impl Packing {
             return;
         }
         let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+        let name = parts.get(1).filter(|part| literal::integer(part).is_err()).map(|part| Name::from(*part));
         match parts.first() {
             None => self.current = None,
-            Some(&"push") => self.saved.push(self.current),
-            Some(&"pop") => self.current = self.saved.pop().flatten(),
+            Some(&"push") => self.saved.push((name, self.current)),
+            Some(&"pop") => self.pop(name),
             Some(_) => {}
         }
         if let Some(number) = parts.last().and_then(|last| literal::integer(last).ok()) {
             self.current = u64::try_from(number.value).ok().filter(|limit| limit.is_power_of_two());
+        }
+    }
+
+    /// Goes back to before the `push` with this name, or else the last. With nothing pushed, the limit stays.
+    fn pop(&mut self, name: Option<Name>) {
+        if let Some(at) = self.saved.iter().rposition(|(own, _)| name.is_some() && *own == name) {
+            self.saved.truncate(at + 1);
+        }
+        if let Some((_, limit)) = self.saved.pop() {
+            self.current = limit;
         }
     }
 }

@@ -17,6 +17,14 @@ struct two_bits { char c; int a : 20; int m : 20; };
 #pragma pack(pop)
 struct later { char c; long m; };
 
+#pragma pack(push, outer, 2)
+#pragma pack(push, 1)
+#pragma pack(pop, outer)
+struct unwound { char c; long m; };
+#pragma pack(2)
+#pragma pack(pop)
+struct unpopped { char c; long m; };
+#pragma pack()
 struct ring;
 struct link { struct ring *ring; };
 struct ring { struct link link; short m; };
@@ -28,6 +36,7 @@ int main(void) {
     TYPE(int (*[3])(void)) TYPE(char[2][5]) TYPE(float __attribute__((vector_size(16)))) TYPE(_Float128) TYPE(_Atomic(short))
 
     RECORD(struct two) RECORD(struct two_bits) RECORD(struct later) RECORD(struct ring)
+    RECORD(struct unwound) RECORD(struct unpopped)
     RECORD(struct { char c; short m; char d; })
     RECORD(struct __attribute__((packed)) { char c; int m; })
     RECORD(struct { char c; int m; } __attribute__((packed, aligned(4))))
