@@ -101,6 +101,12 @@ impl<'a> Checker<'a> {
         self.types.qualify(ty, qualifiers)
     }
 
+    /// The type that holds an enum, once its `mode` is applied.
+    pub(super) fn resized_enum(&mut self, underlying: TypeId, attributes: &Attributes) -> TypeId {
+        let resized = attributes.mode.as_ref().and_then(|mode| self.with_mode(underlying, mode));
+        resized.filter(|ty| self.types.is_integer(*ty)).unwrap_or(underlying)
+    }
+
     fn with_mode(&mut self, ty: TypeId, mode: &str) -> Option<TypeId> {
         let size = match mode {
             "QI" | "byte" => 1,

@@ -19,7 +19,8 @@ impl<'a> Checker<'a> {
 
         let constants = self.enumerators(list)?;
         let fixed = node.find(Kind::Specifiers).map(|node| self.specifiers(Some(node))).transpose()?;
-        let is_short = self.type_attributes(node)?.is_packed || self.types.target.has_short_enums;
+        let attributes = self.type_attributes(node)?;
+        let is_short = attributes.is_packed || self.types.target.has_short_enums;
         let smallest = if is_short { Rank::Char } else { Rank::Int };
         let underlying = match &fixed {
             Some(fixed) if matches!(self.types.bare(fixed.ty), Type::Bool | Type::Int { .. }) => fixed.ty,
@@ -27,6 +28,7 @@ impl<'a> Checker<'a> {
             None if self.types.target.is_msvc && !is_short => self.types.int,
             None => self.holding(smallest, &constants),
         };
+        let underlying = self.resized_enum(underlying, &attributes);
         if !self.types.enums[id.index()].constants.is_empty() {
             return Err(error(node.child(0), format!("{} is defined twice", self.types.show(ty))));
         }

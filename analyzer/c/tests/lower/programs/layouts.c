@@ -54,6 +54,8 @@ int main(void) {
     RECORD(struct { char m; int rest[]; })
     RECORD(union { char c[5]; int m : 9; })
     TYPE(struct {})
+    RECORD(struct { char c; enum __attribute__((mode(HI))) { HALF } m; })
+    RECORD(struct { char c; enum { BYTE = -1 } __attribute__((mode(byte))) m; })
 
     int index = 2;
     struct nest { char c; struct { int a[4]; } in[3]; };
