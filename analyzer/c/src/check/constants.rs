@@ -1,5 +1,7 @@
 //! Constant expressions.
 
+use std::cmp::Ordering;
+
 use pathlens_ir::{BinaryOp, Name, Real, Scalar, SymbolId, TypeId};
 
 use super::{Checked, Checker, error};
@@ -108,7 +110,8 @@ impl Evaluator<'_, '_> {
                     (Constant::Int(a), Constant::Int(b)) => Some(self.int_type(left.ty, expr)?.order(a, b)),
                     (Constant::Float(a), Constant::Float(b)) => a.partial_cmp(&b),
                     (Constant::Address(a, m), Constant::Address(b, n)) if a == b => Some(m.cmp(&n)),
-                    (Constant::Address(..), Constant::Int(0)) => Some(std::cmp::Ordering::Greater),
+                    (Constant::Address(..), Constant::Int(0)) => Some(Ordering::Greater),
+                    (Constant::Int(0), Constant::Address(..)) => Some(Ordering::Less),
                     _ => return Err(not_constant),
                 };
                 truth(op.holds(order))

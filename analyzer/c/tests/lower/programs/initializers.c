@@ -22,6 +22,7 @@ int main(void) {
     BOTH(char v[][3], {"a", "bc"}) BOTH(wchar_t v[], L"a" "b") BOTH(short v[6], {[1 ... 3] = 7, 8}) BOTH(int v[2], {})
     BOTH(struct point v[3], {[0 ... 1] = {1, 2}, [1].y = 9}) BOTH(struct point v[], {[1] = {1, 2}, [1] = {.y = 3}})
     BOTH(struct point v, {y: 1, x: 2}) BOTH(float v[2], {1, -0.1}) BOTH(_Bool v, 7) BOTH(unsigned char v, 300)
+    BOTH(int v[2], {0 != &derived, 0 == &derived})
     BOTH(struct shape v, {"abc", 1, 2, 3, 4, 5}) BOTH(struct shape v, {.corners[0].y = 1, 2, 3, 4})
     BOTH(struct shape v, {.whole = -1, .name = {'a'}}) BOTH(struct shape v, {.parts[2] = 1, 2})
     BOTH(struct shape v, {.whole = -1, .parts[1] = 1}) BOTH(struct shape v, {.parts[0] = 1, .parts[2] = 3})
