@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pathlens_ir::{
-    CallResult, Definition, Function, Instruction, Operand, Program, Register, SymbolId, SymbolRef,
+    Call, CallResult, Definition, Function, Instruction, Operand, Program, Register, SymbolId, SymbolRef,
     Terminator, TypeRef,
 };
 
@@ -105,7 +105,7 @@ impl Walk<'_> {
     }
 
     /// Gives what its result may point into.
-    fn call(&mut self, facts: &mut Facts, call: &pathlens_ir::Call) -> Vec<SymbolId> {
+    fn call(&mut self, facts: &mut Facts, call: &Call) -> Vec<SymbolId> {
         let unit = self.unit;
         let declared =
             if let Operand::Symbol(id) = call.callee { Some(SymbolRef { unit, id }) } else { None };

@@ -36,15 +36,10 @@ impl Callers {
         if callers.are_unknown {
             return callers;
         }
-        for id in program.unit(function).symbol_ids() {
-            let user = SymbolRef { id, ..function };
-            if program.distinct_references(user).contains(&function) {
-                let mut calls = calls_in(program, user);
-                calls.retain(|call| call.callee == function);
-                let mentions = program.references(user).into_iter().filter(|it| *it == function);
-                callers.are_unknown |= mentions.count() > calls.len();
-                callers.calls.append(&mut calls);
-            }
+        for (user, mut calls) in calls_to(program, function) {
+            let mentions = program.references(user).into_iter().filter(|it| *it == function);
+            callers.are_unknown |= mentions.count() > calls.len();
+            callers.calls.append(&mut calls);
         }
         callers
     }
@@ -57,10 +52,7 @@ impl Callers {
 
 /// For each parameter, the constant that every call in the function's own unit passes, if there is such a call.
 pub fn constant_arguments(program: &Program, function: SymbolRef) -> Vec<Option<u128>> {
-    let users = program.unit(function).symbol_ids().map(|id| SymbolRef { id, ..function });
-    let users = users.filter(|user| program.distinct_references(*user).contains(&function));
-    let calls: Vec<_> =
-        users.flat_map(|user| calls_in(program, user)).filter(|it| it.callee == function).collect();
+    let calls: Vec<_> = calls_to(program, function).flat_map(|(_, calls)| calls).collect();
     let constant = |position: usize| {
         let is_passed_on = |call: &&NamedCall| {
             call.caller == function && call.argument(position) == Argument::Parameter(position)
@@ -70,6 +62,16 @@ pub fn constant_arguments(program: &Program, function: SymbolRef) -> Vec<Option<
         passed.all(|it| it == first).then_some(value)
     };
     (0..program.function(function).map_or(0, |it| it.parameters.len())).map(constant).collect()
+}
+
+/// Each symbol of a function's own unit that mentions it, with the calls that it makes to it.
+fn calls_to(program: &Program, function: SymbolRef) -> impl Iterator<Item = (SymbolRef, Vec<NamedCall>)> {
+    let symbols = program.unit(function).symbol_ids().map(move |id| SymbolRef { id, ..function });
+    symbols.filter(move |user| program.distinct_references(*user).contains(&function)).map(move |user| {
+        let mut calls = calls_in(program, user);
+        calls.retain(|call| call.callee == function);
+        (user, calls)
+    })
 }
 
 impl NamedCall {
@@ -116,8 +118,7 @@ fn unchanged_parameters(function: &Function) -> FxHashMap<Register, Argument> {
     let positions = function.parameters.iter().enumerate();
     let mut parameters: FxHashMap<_, _> =
         positions.map(|(at, it)| (it.register, Argument::Parameter(at))).collect();
-    let instructions = function.blocks.iter().flat_map(|block| &block.instructions);
-    for register in instructions.filter_map(|(instruction, _)| instruction.result()) {
+    for register in function.instructions().filter_map(Instruction::result) {
         parameters.remove(&register);
     }
     parameters

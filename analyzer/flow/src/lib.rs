@@ -1,5 +1,5 @@
-//! Facts about the IR that take no run: who calls whom, the shapes of inputs, which addresses escape, and what each function reads and writes, be it
-//! the program's or the library's. It knows no source text, no solver and no other version.
+//! Facts about the IR that take no run: who calls whom, the shapes of inputs, which addresses escape, and what each
+//! function of the program or the library reads and writes. It knows no source language, no solver and no other version.
 
 mod body;
 mod calls;

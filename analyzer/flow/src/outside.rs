@@ -1,7 +1,8 @@
 //! What a call to a function with no body may do, going by the library's table and by its declaration.
 
 use pathlens_ir::{
-    ASSEMBLY, Attributes, CLOBBERS_MEMORY, FENCE, Program, Purity, SymbolRef, Type, TypeRef, Types,
+    ASSEMBLY, Attributes, CLOBBERS_MEMORY, FENCE, Program, Purity, Record, SymbolRef, Type, TypeId, TypeRef,
+    Types,
 };
 
 use crate::library::{entry, is_library_function};
@@ -112,7 +113,6 @@ impl Effects {
                     reach = reach.max(Reach::Callbacks);
                     Use { keeps: true, ..Use::NONE }
                 }
-
                 (_, Some(used)) => used,
                 (Some(pointee), _) if is_format || (is_extra && format == Some(false)) => {
                     if types.size(pointee) == Some(1) { Use::of(Span::Text, false) } else { Use::NONE }
@@ -158,10 +158,9 @@ fn from_word(word: &str) -> Option<Use> {
 }
 
 /// The library takes `const char *` for a string, and a pointer to anything else with a size for just one.
-fn by_library_custom(types: &Types, pointee: pathlens_ir::TypeId) -> Use {
+fn by_library_custom(types: &Types, pointee: TypeId) -> Use {
     let writes = !types.qualifiers(pointee).constant;
-    let is_handle =
-        |record: &pathlens_ir::Record| record.layout.is_none() || record.tag.as_deref() == Some("_IO_FILE");
+    let is_handle = |record: &Record| record.layout.is_none() || record.tag.as_deref() == Some("_IO_FILE");
     match types.size(pointee) {
         _ if types.record(pointee).is_some_and(is_handle) => Use::NONE,
         Some(1) if !writes => Use::of(Span::Text, false),

@@ -3,14 +3,15 @@
 mod aides;
 mod sort;
 
-use crate::calls::{calls_in, users};
-use pathlens_ir::Instruction;
-use pathlens_ir::{Definition, Program, Scalar, SourceFile, SymbolRef};
+use pathlens_ir::{
+    CompareOp, Definition, Function, Instruction, Operand, Program, Scalar, SourceFile, SymbolRef,
+};
 use rustc_hash::FxHashSet;
 
 pub use self::aides::{Aide, Service, aides, stores};
 pub use self::sort::{Role, Sort, role};
-use self::sort::{is_named_to_end, is_named_to_start, words};
+use self::sort::{is_named_to_end, is_named_to_start, words, writes_memory};
+use crate::calls::{calls_in, users};
 
 const MOST_CONSTRUCTORS: usize = 4;
 const MOST_CALLERS: usize = 3;
@@ -46,6 +47,7 @@ impl Cast {
         Self::of(program, function).or_else(|| is_plain.then(|| Self::find(program, function, true))?)
     }
 
+    /// `is_inside` lets a function take part that its library keeps to itself.
     fn find(program: &Program, function: SymbolRef, is_inside: bool) -> Option<Self> {
         let body = program.function(function)?;
         let is_written = |at: &SymbolRef| {
@@ -54,8 +56,8 @@ impl Cast {
         let statics = Vec::from_iter(program.closure(function).into_iter().filter(is_written));
         let mut sorts = (0..body.parameters.len()).filter_map(|at| Sort::of_parameter(program, function, at));
         sorts
-            .find_map(|sort| Self::for_handle(program, (function, is_inside), sort, &statics))
-            .or_else(|| Self::for_statics(program, (function, is_inside), statics))
+            .find_map(|sort| Self::for_handle(program, function, is_inside, sort, &statics))
+            .or_else(|| Self::for_statics(program, function, is_inside, statics))
     }
 
     /// For a function that is called with nothing before it.
@@ -105,9 +107,34 @@ impl Cast {
         all
     }
 
+    /// The public functions of its own unit that a parameter could point to.
+    pub fn callbacks(program: &Program, function: SymbolRef, position: usize) -> Vec<SymbolRef> {
+        let types = &program.unit(function).types;
+        let wanted = program
+            .function(function)
+            .and_then(|it| types.pointee(it.parameters[position].ty))
+            .map(|it| types.bare_id(it));
+        entry_points(program, &[function.unit])
+            .filter(|at| Some(types.bare_id(program.symbol(*at).ty)) == wanted)
+            .take(MOST_CONSTRUCTORS)
+            .collect()
+    }
+
+    /// Whether a function compares a parameter with null.
+    pub fn expects_null(body: &Function, position: usize) -> bool {
+        let own = Operand::Register(body.parameters[position].register);
+        body.instructions().any(|it| match *it {
+            Instruction::Compare { op, left, right: Operand::Constant(0), .. } => {
+                left == own && matches!(op, CompareOp::Eq | CompareOp::Ne)
+            }
+            _ => false,
+        })
+    }
+
     fn for_handle(
         program: &Program,
-        (function, is_inside): (SymbolRef, bool),
+        function: SymbolRef,
+        is_inside: bool,
         sort: Sort,
         statics: &[SymbolRef],
     ) -> Option<Self> {
@@ -147,7 +174,8 @@ impl Cast {
 
     fn for_statics(
         program: &Program,
-        (function, is_inside): (SymbolRef, bool),
+        function: SymbolRef,
+        is_inside: bool,
         statics: Vec<SymbolRef>,
     ) -> Option<Self> {
         let is_own = |at: &SymbolRef| at.unit == function.unit && !program.symbol(*at).is_public;
@@ -228,15 +256,9 @@ fn is_callable(program: &Program, at: SymbolRef) -> bool {
 /// What such a function gives is its caller's to fill.
 fn only_allocates(program: &Program, at: SymbolRef) -> bool {
     let called = || program.distinct_references(at).iter().map(|it| &*program.symbol(*it).name);
-    let writes = |it: &Instruction| {
-        matches!(
-            it,
-            Instruction::Store { .. } | Instruction::ZeroBytes { .. } | Instruction::CopyBytes { .. }
-        )
-    };
     called().any(|it| it == "malloc")
         && called().all(|it| matches!(it, "malloc" | "free" | "realloc"))
-        && !program.function(at).is_some_and(|it| it.instructions().any(writes))
+        && !program.function(at).is_some_and(writes_memory)
 }
 
 /// A function of the same unit and type will do for one, and so will null where that is expected.
@@ -248,21 +270,6 @@ fn needs_no_callback(program: &Program, at: SymbolRef) -> bool {
             || Cast::expects_null(body, position)
             || !Cast::callbacks(program, at, position).is_empty()
     })
-}
-
-impl Cast {
-    /// The public functions of its own unit that a parameter could point to.
-    pub fn callbacks(program: &Program, function: SymbolRef, position: usize) -> Vec<SymbolRef> {
-        let types = &program.unit(function).types;
-        let wanted = program
-            .function(function)
-            .and_then(|it| types.pointee(it.parameters[position].ty))
-            .map(|it| types.bare_id(it));
-        entry_points(program, &[function.unit])
-            .filter(|at| Some(types.bare_id(program.symbol(*at).ty)) == wanted)
-            .take(MOST_CONSTRUCTORS)
-            .collect()
-    }
 }
 
 fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item = SymbolRef> + use<'p> {

@@ -1,12 +1,11 @@
 //! What a pointer is a handle to, and what a function does with one, going by types and names.
 
 use pathlens_ir::{
-    CompareOp, Function, Instruction, Name, Operand, Program, Register, Scalar, SymbolRef, Type, TypeId,
-    Types,
+    Function, Instruction, Name, Operand, Program, Register, Scalar, SymbolRef, Type, TypeId, Types,
 };
 use rustc_hash::FxHashMap;
 
-use crate::calls::{Argument, calls_in};
+use crate::calls::{Argument, NamedCall, calls_in};
 
 const STARTS: &str = "init initialize initialise setup create open new begin start make construct";
 const ENDS: &str = "end free destroy delete del close fini finish final finalize deinit uninit cleanup release dispose term \
@@ -113,15 +112,14 @@ pub fn role(program: &Program, function: SymbolRef, sort: &Sort) -> Option<Role>
     };
     let pointee = types.pointee(parameters[position].ty)?;
     let is_struct = types.record(pointee).is_some_and(|it| it.layout.is_some());
-    Some(match () {
-        () if types.qualifiers(pointee).constant => Role::Reads(position),
-        () if is_struct && position == 0 && initializes(&symbol.name, body, sort.suits(types, returns)) => {
-            Role::Initializes(position)
-        }
-        () if is_named_to_end(&symbol.name) && ends_it(program, function, position) => {
-            Role::Destroys(position)
-        }
-        () => Role::Changes(position),
+    Some(if types.qualifiers(pointee).constant {
+        Role::Reads(position)
+    } else if is_struct && position == 0 && initializes(&symbol.name, body, sort.suits(types, returns)) {
+        Role::Initializes(position)
+    } else if is_named_to_end(&symbol.name) && ends_it(program, function, position) {
+        Role::Destroys(position)
+    } else {
+        Role::Changes(position)
     })
 }
 
@@ -134,14 +132,17 @@ fn ends_it(program: &Program, function: SymbolRef, position: usize) -> bool {
 
 /// One that is not called `init` must set its struct without reading any that it has not set.
 fn initializes(name: &str, body: &Function, returns_another: bool) -> bool {
-    let writes = body.instructions().any(|it| {
+    has_word(name, "init initialize initialise")
+        || (is_named_to_start(name) && writes_memory(body) && !reads_earlier_state(body) && !returns_another)
+}
+
+pub(super) fn writes_memory(body: &Function) -> bool {
+    body.instructions().any(|it| {
         matches!(
             it,
             Instruction::Store { .. } | Instruction::CopyBytes { .. } | Instruction::ZeroBytes { .. }
         )
-    });
-    has_word(name, "init initialize initialise")
-        || (is_named_to_start(name) && writes && !reads_earlier_state(body) && !returns_another)
+    })
 }
 
 fn reads_earlier_state(body: &Function) -> bool {
@@ -230,19 +231,11 @@ fn looks_behind(program: &Program, function: SymbolRef, position: usize, reach: 
             other => copies.retain(|it| other.result() != Some(*it)),
         }
     }
-    let passes = |call: &crate::calls::NamedCall| {
+    let passes = |call: &NamedCall| {
         (0..call.arguments.len()).any(|at| {
             call.argument(at) == Argument::Parameter(position)
                 && looks_behind(program, call.callee, at, reach - 1)
         })
     };
     reach > 0 && calls_in(program, function).iter().any(passes)
-}
-
-impl super::Cast {
-    /// Whether a function compares a parameter with null.
-    pub fn expects_null(body: &Function, position: usize) -> bool {
-        let own = Operand::Register(body.parameters[position].register);
-        body.instructions().any(|it| matches!(it, Instruction::Compare { op: CompareOp::Eq | CompareOp::Ne, left, right: Operand::Constant(0), .. } if *left == own))
-    }
 }

@@ -50,7 +50,7 @@ pub(super) fn uses(function: &Function, types: &Types) -> Vec<Use> {
         sources[parameter.register.index()].parameter = Some(index);
     }
     let mut raised = None;
-    for (instruction, _) in function.blocks.iter().flat_map(|block| &block.instructions) {
+    for instruction in function.instructions() {
         let source = note_use(instruction, &sources, &mut uses);
         if let Instruction::View { pointer: Operand::Register(pointer), pointee } = instruction
             && let Some(parameter) = sources[pointer.index()].parameter
