@@ -48,8 +48,7 @@ impl<'a> Explainer<'a> {
             paths.flat_map(|path| self.edit.projector(other).along(&path.course)).collect()
         });
         let decisions = path.course.decisions();
-        let mut positions = self.edit.projector(side).positions(&decisions).skip(1);
-        let parting = positions.position(|position| !taken.contains(&position));
+        let parting = self.edit.projector(side).departure(&decisions, taken);
         let lead = &decisions[..parting.map_or(decisions.len(), |at| at + 1)];
         (self.last_edited_site(side, lead))
             .or_else(|| self.touched_statement(side, path))
@@ -105,7 +104,7 @@ impl<'a> Explainer<'a> {
             let (own, decisions) = (self.edit.projector(side), courses[side as usize].decisions());
             let others =
                 FxHashSet::from_iter(self.edit.projector(side.other()).along(courses[side.other() as usize]));
-            let parting = own.positions(&decisions).skip(1).position(|at| !others.contains(&at));
+            let parting = own.departure(&decisions, &others);
             let lead = &decisions[..parting.map_or(decisions.len(), |at| at + 1)];
             let (at, turn) = lead.iter().enumerate().rfind(|(_, it)| own.project(it).is_edited)?;
             // A check that only this version has, and that the input passed, is no turn.
@@ -119,7 +118,7 @@ impl<'a> Explainer<'a> {
         let decisions = &after.map_or_else(|fault| &fault.course, |path| &path.course).decisions();
         let [old, new] = [Side::Old, Side::New].map(|side| self.edit.projector(side));
         let earlier = FxHashSet::from_iter(old.along(&before.course));
-        let parting = new.positions(decisions).skip(1).position(|at| !earlier.contains(&at));
+        let parting = new.departure(decisions, &earlier);
         let statement = || match after {
             Ok(path) => self.touched_in_either(before, path),
             Err(_) => self.touched_statement(Side::Old, before),

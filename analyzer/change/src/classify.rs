@@ -16,12 +16,12 @@ pub(crate) fn classify(edit: &Edit, found: Exploration) -> (Analysis, Comparison
     let first_count = found.paths.len();
     let matches = Matches::new(edit, found);
     let explainer = Explainer::new(edit, &matches.found.paths);
-    let judge = Judge { edit, matches: &matches, explainer, strays: Cell::new(0) };
-    let verdicts: Vec<_> = (0..matches.found.paths.len()).map(|at| judge.verdict(at)).collect();
-    let mut comparison = judge.lost_paths();
+    let classifier = Classifier { edit, matches: &matches, explainer, strays: Cell::new(0) };
+    let classified: Vec<_> = (0..matches.found.paths.len()).map(|at| classifier.classify(at)).collect();
+    let mut comparison = classifier.lost_paths();
 
     let Matches { mut found, pairing, .. } = matches;
-    let mut rows: Vec<_> = found.paths.drain(..).zip(verdicts).zip(pairing.old_of).collect();
+    let mut rows: Vec<_> = found.paths.drain(..).zip(classified).zip(pairing.old_of).collect();
     if rows.len() > first_count {
         rows.sort_by_cached_key(|((path, _), _)| {
             Vec::from_iter(path.course.decisions().iter().map(|at| at.way.clone()))
@@ -51,9 +51,9 @@ enum OwnTest {
     Replayed(Box<Test>),
 }
 
-type Verdict = (PathChange, OwnTest);
+type Classified = (PathChange, OwnTest);
 
-struct Judge<'a> {
+struct Classifier<'a> {
     edit: &'a Edit<'a>,
     matches: &'a Matches<'a>,
     explainer: Explainer<'a>,
@@ -61,7 +61,7 @@ struct Judge<'a> {
     strays: Cell<usize>,
 }
 
-impl Judge<'_> {
+impl Classifier<'_> {
     fn lost_paths(&self) -> Comparison {
         let mut comparison = Comparison::default();
         for (index, id) in self.edit.baseline.ids.iter().enumerate() {
@@ -80,7 +80,7 @@ impl Judge<'_> {
         comparison
     }
 
-    fn verdict(&self, at: usize) -> Verdict {
+    fn classify(&self, at: usize) -> Classified {
         let Exploration { paths, faults, .. } = &self.matches.found;
         let new = &paths[at];
         let Some(index) = self.matches.pairing.old_of[at] else {
@@ -133,7 +133,7 @@ impl Judge<'_> {
     }
 
     /// For an old test that no run took to its end.
-    fn replayed(&self, old: &Path, new: &Path) -> Verdict {
+    fn replayed(&self, old: &Path, new: &Path) -> Classified {
         match self.replay(Side::New, old) {
             Some(mut run) if run.course.hash() == new.course.hash() => {
                 let test = run.tests.swap_remove(0);
@@ -159,11 +159,11 @@ impl Judge<'_> {
         }
     }
 
-    fn strayed(&self, old: &Path, new: &Path, taken: Option<&Path>) -> Verdict {
+    fn strayed(&self, old: &Path, new: &Path, taken: Option<&Path>) -> Classified {
         (path_change(Change::Invalid, Some(self.explainer.other_way(old, new, taken))), OwnTest::Listed(0))
     }
 
-    fn unmatched(&self, new: &Path, change: Change) -> Verdict {
+    fn unmatched(&self, new: &Path, change: Change) -> Classified {
         (path_change(change, Some(self.explainer.unmatched(Side::New, new))), OwnTest::Listed(0))
     }
 }

@@ -13,6 +13,7 @@ mod ids;
 mod impact;
 mod matches;
 mod members;
+mod moves;
 mod outcome;
 mod pairing;
 mod partings;

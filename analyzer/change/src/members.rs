@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use pathlens_ir::{Name, Program, Type, TypeId, TypeRef, Types};
 use pathlens_search::{Member, Placed, layout_key, placed_members, record_label};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use crate::moves::Moves;
 use crate::pairing::best_first;
 use crate::uses::Votes;
 
@@ -16,17 +17,6 @@ pub(crate) type RenamedMembers = FxHashMap<(u64, Name), Member>;
 
 /// The structs that the edit changed, each with what it has become.
 pub(crate) struct ChangedRecords<'a>(Vec<[Record<'a>; 2]>);
-
-/// Where members are no longer in the same places.
-#[derive(Default)]
-pub(crate) struct Moves {
-    /// The labels of those structs, in both versions.
-    records: FxHashSet<u64>,
-    /// By the label of each struct that the edit changed, what it was.
-    pub(crate) earlier: FxHashMap<u64, TypeRef>,
-    /// The names of those members, in either version, each with the labels of its structs.
-    pub(crate) words: FxHashMap<Name, FxHashSet<u64>>,
-}
 
 #[derive(Clone)]
 struct Record<'a> {
@@ -100,41 +90,6 @@ impl<'a> ChangedRecords<'a> {
             }
         }
         (Arc::new(renamed), words, moves)
-    }
-}
-
-impl Moves {
-    /// Whether a member's name may be that of a moved one, in an old unit with these types.
-    pub(crate) fn may_name(&self, types: &Types, word: &str) -> bool {
-        let is_known = |labels: &FxHashSet<u64>| {
-            types
-                .ids()
-                .any(|id| matches!(types[id], Type::Record(_)) && labels.contains(&record_label(types, id)))
-        };
-        self.words.get(word).is_some_and(is_known)
-    }
-
-    /// Whether a type is itself such a struct.
-    pub(crate) fn include(&self, types: &Types, id: TypeId) -> bool {
-        types.record(id).is_some() && self.records.contains(&record_label(types, types.bare_id(id)))
-    }
-
-    /// Whether a type holds such a struct, or with `follows_pointers` leads to one.
-    pub(crate) fn bear_on(&self, program: &Program, ty: TypeRef, follows_pointers: bool) -> bool {
-        let (types, mut pending, mut seen) = (program.types(ty), vec![ty.id], FxHashSet::default());
-        while let Some(id) = pending.pop().filter(|_| !self.records.is_empty()).map(|id| types.bare_id(id)) {
-            match &types[id] {
-                _ if !seen.insert(id) => {}
-                Type::Record(_) if self.records.contains(&record_label(types, id)) => return true,
-                Type::Record(record) => {
-                    pending.extend(types.records[record.index()].fields.iter().map(|it| it.ty))
-                }
-                Type::Array { element, .. } => pending.push(*element),
-                Type::Pointer(to) if follows_pointers => pending.push(*to),
-                _ => {}
-            }
-        }
-        false
     }
 }
 

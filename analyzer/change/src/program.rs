@@ -1,13 +1,14 @@
 //! Two versions of a program, matched function by function as they are asked for.
 
-use crate::relayout::OneLayout;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pathlens_flow::Flow;
 use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use rustc_hash::FxHashMap;
 
-use crate::members::Moves;
+use crate::moves::Moves;
+use crate::partings::partings;
+use crate::relayout::OneLayout;
 use crate::symbols::infer_renames;
 use crate::{FunctionMatch, Mark, Renames, Side, Version};
 
@@ -87,7 +88,7 @@ impl<'a> ProgramMatch<'a> {
 
     /// The new version's nodes that the edit touched, in a function and all that it reaches. A removed
     /// node is listed as its nearest survivor.
-    pub fn changed_nodes(&self, root: SymbolRef) -> Vec<(Name, NodeId)> {
+    pub(crate) fn changed_nodes(&self, root: SymbolRef) -> Vec<(Name, NodeId)> {
         let program = self.program(Side::New);
         let mut changed = vec![];
         for at in self.edited(Side::New, root) {
@@ -111,7 +112,7 @@ impl<'a> ProgramMatch<'a> {
 
     /// The blocks of the new version in which it may first do something else, from one old function on.
     pub fn parting_blocks(&self, old: SymbolRef) -> Vec<(Name, BlockId)> {
-        let [_, blocks] = crate::partings::partings(self, old);
+        let [_, blocks] = partings(self, old);
         blocks.into_iter().map(|(at, block)| (self.program(Side::New).key(at).clone(), block)).collect()
     }
 

@@ -29,6 +29,10 @@ impl Projected {
     pub(crate) fn is_alone(self) -> bool {
         self.shared.is_none() || self.is_one_sided
     }
+
+    fn advance(self, position: u64) -> u64 {
+        self.shared.map_or(position, |(site, way)| hash_of((position, site, way)))
+    }
 }
 
 /// What paths are matched on.
@@ -45,8 +49,8 @@ pub(crate) struct Trace {
 }
 
 pub(crate) struct Projector<'a> {
-    pub(crate) programs: &'a ProgramMatch<'a>,
-    pub(crate) side: Side,
+    programs: &'a ProgramMatch<'a>,
+    side: Side,
     /// From the old version to the new.
     renames: &'a Renames,
     decisions: RefCell<FxHashMap<u64, Projected>>,
@@ -89,12 +93,17 @@ impl<'a> Projector<'a> {
     }
 
     /// The position at the start, and after each decision.
-    pub(crate) fn positions(&self, decisions: &[&Decision]) -> impl Iterator<Item = u64> {
+    fn positions(&self, decisions: &[&Decision]) -> impl Iterator<Item = u64> {
         let later = decisions.iter().scan(0, |position, decision| {
             *position = self.advance(*position, decision);
             Some(*position)
         });
         std::iter::once(0).chain(later)
+    }
+
+    /// The index of the first decision that leads away from all of these positions.
+    pub(crate) fn departure(&self, decisions: &[&Decision], known: &FxHashSet<u64>) -> Option<usize> {
+        self.positions(decisions).skip(1).position(|position| !known.contains(&position))
     }
 
     pub(crate) fn along(&self, course: &Course) -> Vec<u64> {
@@ -255,12 +264,6 @@ impl<'a> Projector<'a> {
             }))
         };
         self.functions.borrow_mut().entry(key.clone()).or_insert_with(share).clone()
-    }
-}
-
-impl Projected {
-    fn advance(self, position: u64) -> u64 {
-        self.shared.map_or(position, |(site, way)| hash_of((position, site, way)))
     }
 }
 

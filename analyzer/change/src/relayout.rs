@@ -8,12 +8,10 @@ use pathlens_ir::{
     Access, BlockId, CompareOp, Field, Function, Instruction, LayoutUse, MemberPlace, Name, Operand, Program,
     Scalar, SymbolRef, Type, TypeId, TypeRef, Types,
 };
-use pathlens_search::record_label;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Side;
-use crate::members::Moves;
-use crate::partings::sees_moved_bytes;
+use crate::moves::{Moves, label, may_mean_bytes};
 
 /// Two versions whose symbols are those of the programs that they were made from.
 pub struct OneLayout {
@@ -206,9 +204,7 @@ impl<'a> Rewriter<'a> {
             else {
                 continue;
             };
-            let name = |(record, field): &(TypeId, &Field)| {
-                (record_label(types, types.bare_id(*record)), field.name.clone())
-            };
+            let name = |(record, field): &(TypeId, &Field)| (label(types, *record), field.name.clone());
             if way_to(types, member)
                 .and_then(|way| way.last().map(name))
                 .is_some_and(|it| self.naturals.contains(&it))
@@ -230,17 +226,16 @@ impl<'a> Rewriter<'a> {
             (!own.is_union || !self.moves.bear_on(new, record.with(holder), false)).then_some(())?;
             let mut namesakes = theirs.fields.iter().filter(|it| it.name == field.name);
             let field = namesakes.next().filter(|_| namesakes.next().is_none())?;
-            let (offset, label) =
-                (found.map_or(0, |it| it.offset) + field.offset, record_label(types, types.bare_id(ty.id)));
+            let (offset, holder) = (found.map_or(0, |it| it.offset) + field.offset, label(types, ty.id));
             ty = ty.with(field.ty);
-            found = Some(Earlier { offset, field, ty, record: label });
+            found = Some(Earlier { offset, field, ty, record: holder });
         }
         found
     }
 
     fn old_record(&self, new: TypeRef) -> Option<TypeRef> {
         let types = self.programs[1].types(new);
-        self.moves.earlier.get(&record_label(types, types.bare_id(new.id))).copied()
+        self.moves.earlier.get(&label(types, new.id)).copied()
     }
 
     fn old_size(&self, new: TypeRef) -> Option<u64> {
@@ -258,7 +253,6 @@ impl<'a> Rewriter<'a> {
                 length == is && self.is_alike(old.with(*element), new.with(*now))
             }
             (Type::Record(_), Type::Record(_)) => {
-                let label = |types: &Types, id| record_label(types, types.bare_id(id));
                 self.old_record(new)
                     .map_or(label(after, new.id), |it| label(self.programs[0].types(it), it.id))
                     == label(before, old.id)
@@ -266,22 +260,6 @@ impl<'a> Rewriter<'a> {
             _ => before.scalar(old.id).is_some_and(|it| Some(it) == after.scalar(new.id)),
         }
     }
-}
-
-/// Whether a function may take such a struct for bytes, or lays one over memory that is not known to hold a struct.
-fn may_mean_bytes(program: &Program, moves: &Moves, at: SymbolRef, body: &Function) -> bool {
-    let (own, types) = (program.type_of(at), &program.unit(at).types);
-    let leads_to_a_struct = |block: BlockId, index: usize| {
-        body.layout_uses.iter().any(|(own, place, used)| {
-            matches!(used, LayoutUse::Access(member) if (*own, *place + 1) == (block, index) && types.pointee(member.ty).is_some_and(|it| types.record(it).is_some()))
-        })
-    };
-    let overlays = body.blocks.iter().enumerate().any(|(number, block)| {
-        block.instructions.iter().enumerate().any(|(index, (it, _))| {
-            matches!(it, Instruction::View { pointee, .. } if moves.bear_on(program, own.with(*pointee), true) && !leads_to_a_struct(BlockId::new(number), index))
-        })
-    });
-    overlays || sees_moved_bytes(program, moves, at, body)
 }
 
 /// Each record on the way to a member, with the field that leads on.

@@ -8,7 +8,8 @@ use rustc_hash::FxHashSet;
 
 use crate::Renames;
 use crate::function::local_names;
-use crate::members::{ChangedRecords, Moves};
+use crate::members::ChangedRecords;
+use crate::moves::Moves;
 use crate::pairing::best_first;
 use crate::tree::{hash_of, words};
 use crate::uses::Votes;
@@ -28,7 +29,7 @@ pub(crate) fn infer_renames(old: &Program, new: &Program) -> (Renames, Moves) {
     let votes = Votes::new([old, new], &renames, &data.chain(records.unmatched_words()).collect());
     let mut candidates = vec![];
     for from in gone.data() {
-        let name = renames_owner(&renames, &old.symbol(from).name);
+        let name = with_owner_renamed(&renames, &old.symbol(from).name);
         for to in added.data() {
             let other = &new.symbol(to).name;
             let is_namesake = **other == *name;
@@ -64,7 +65,7 @@ fn owner(name: &str) -> Option<&str> {
     name.split_once("::").map(|(function, _)| function)
 }
 
-fn renames_owner(renames: &Renames, name: &str) -> String {
+fn with_owner_renamed(renames: &Renames, name: &str) -> String {
     match name.split_once("::") {
         Some((function, local)) => format!("{}::{local}", renames.word(function, false)),
         None => name.to_owned(),

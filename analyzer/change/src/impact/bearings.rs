@@ -9,8 +9,7 @@ use super::graph::{Area, Graph};
 /// The highest bearing of the code that uses what a call returns or writes.
 pub(super) type Demand = Bearing;
 
-/// The last two rules, and then all that has a say in which affected points run. Gives each point's bearing,
-/// and that of the code which uses its value.
+/// Each point's bearing, and that of the code which uses its value. What has a say in which affected points run is relevant.
 pub(super) fn bearings(graph: &Graph, flow: &Flow, demand: Demand) -> Vec<(Bearing, Demand)> {
     let mut found = vec![(Bearing::Unrelated, Demand::Unrelated); graph.points.len()];
     let mut close = |seeds: Vec<usize>, bearing: Bearing, follows_control: bool, follows_data: bool| {

@@ -15,7 +15,7 @@ mod graph;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
-use pathlens_ir::{NodeId, NodeKind, Program, SymbolRef};
+use pathlens_ir::{BlockId, NodeId, NodeKind, Program, SymbolRef};
 use pathlens_search::{Bearing, Context, Impact};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -53,7 +53,7 @@ struct Seeds {
     lead_there: FxHashSet<SymbolRef>,
     /// Data and declarations that changed.
     symbols: FxHashSet<SymbolRef>,
-    partings: Vec<(SymbolRef, pathlens_ir::BlockId)>,
+    partings: Vec<(SymbolRef, BlockId)>,
 }
 
 type Entered = (SymbolRef, Entry);
