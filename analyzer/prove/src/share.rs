@@ -4,7 +4,7 @@ use pathlens_change::{Means, ProgramMatch, Side, Version, changed_symbols, parti
 use pathlens_search::{Relations, Request};
 use pathlens_solver::Share;
 
-use crate::contrast::{Pair, Premises, differing_share};
+use crate::contrast::{self, Pair, Part, Premises, differing_share};
 use crate::verdict::trial::joined;
 
 /// For an old and a new version with one signature, and the relations that exploring each has found.
@@ -18,7 +18,7 @@ pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2],
     let changed_data = &changed_symbols(&programs, &old.reach());
     let [old, new] = sides.map(|(side, version, relations, naming)| {
         let request = Request { relations, ..means.request(version) };
-        crate::contrast::Version { request, naming, flow: programs.flow(side), scratch: &[] }
+        contrast::Version { request, naming, flow: programs.flow(side), scratch: &[] }
     });
     let premises = Premises::default();
     let pair = Pair {
@@ -28,7 +28,7 @@ pub fn changed_share([old, new]: [Version; 2], [before, after]: [&Relations; 2],
         changed_data,
         dropped_claims: &[],
         premises,
-        least: crate::contrast::Part::Call,
+        least: Part::Call,
     };
     differing_share(&pair, means.cache)
 }

@@ -1,10 +1,9 @@
 //! Copies a function and the chosen callees into one graph.
 
 use pathlens_change::callee_of;
-use pathlens_ir::SIZE;
 use pathlens_ir::{
-    Block, BlockId, Call, CallResult, Function, FunctionSource, Instruction, Operand, Origin, Program,
-    Register, RegisterInfo, SETUP, Scalar, SlotId, SymbolRef, Terminator, TypeRef,
+    Block, BlockId, Call, CallResult, Function, FunctionSource, Instruction, Name, Operand, Origin, Program,
+    Register, RegisterInfo, SETUP, SIZE, Scalar, SlotId, SymbolRef, Terminator, Type, TypeRef,
 };
 
 use super::{Body, Holder, Local, Site};
@@ -84,7 +83,7 @@ pub(super) fn flatten<'a>(program: &'a Program, at: SymbolRef, recipe: &Recipe) 
         None if types.is_aggregate(returns) => {
             CallResult::Memory(Operand::Slot(all.local(None, ty.with(returns))?))
         }
-        None if matches!(types.bare(returns), pathlens_ir::Type::Void) => CallResult::Ignored,
+        None if matches!(types.bare(returns), Type::Void) => CallResult::Ignored,
         None => return None,
     };
     all.body.result = match result {
@@ -170,10 +169,9 @@ impl Flattener<'_, '_> {
             let mut current = BlockId(frame.block + index as u32);
             for (position, (instruction, origin)) in block.instructions.iter().enumerate() {
                 let (moved, origin) = (frame.instruction(instruction), Origin(origin.0 + frame.origin));
-                let callee = if let Instruction::Call(call) = &moved {
-                    self.callee(frame.at, call).zip(Some(call))
-                } else {
-                    None
+                let callee = match &moved {
+                    Instruction::Call(call) => self.callee(frame.at, call).zip(Some(call)),
+                    _ => None,
                 };
                 match callee {
                     Some((callee, call))
@@ -234,14 +232,13 @@ impl Flattener<'_, '_> {
             (theirs.signature(program.symbol(callee).ty)?, own.signature(call.signature)?);
         let is_alike =
             |one, other| own.scalar(one) == theirs.scalar(other) && own.size(one) == theirs.size(other);
-        let mut code = body.blocks.iter().flat_map(|block| &block.instructions);
         let fits = !signature.variadic
             && program.symbol(callee).stands_for.is_none()
             && program.symbol(callee).attributes.others.is_empty()
             && is_alike(declared.returns, signature.returns)
             && call.arguments.len() == body.parameters.len()
             && call.arguments.iter().zip(&body.parameters).all(|((_, ty), it)| is_alike(*ty, it.ty))
-            && !code.any(|(it, _)| matches!(it, Instruction::Allocate { .. }));
+            && !body.instructions().any(|it| matches!(it, Instruction::Allocate { .. }));
         fits.then_some(callee)
     }
 
@@ -301,7 +298,7 @@ impl Flattener<'_, '_> {
         Register::new(self.body.code.registers.len() - 1)
     }
 
-    fn local(&mut self, name: Option<pathlens_ir::Name>, ty: TypeRef) -> Option<SlotId> {
+    fn local(&mut self, name: Option<Name>, ty: TypeRef) -> Option<SlotId> {
         let size = self.body.program.types(ty).size(ty.id)?;
         self.body.locals.push(Local { name, ty, size, escapes: false, ever_ends: false });
         Some(SlotId::new(self.body.locals.len() - 1))

@@ -1,7 +1,7 @@
 //! The order in which blocks run, and where loops are cut.
 
 use fixedbitset::FixedBitSet;
-use pathlens_ir::{BinaryOp, BlockId, Instruction, Loop, Operand, Scalar};
+use pathlens_ir::{BinaryOp, BlockId, Function, Instruction, Loop, Operand, Scalar};
 
 use super::{Body, Site};
 
@@ -70,8 +70,7 @@ impl Nest {
             assigned.extend(blocks.blocks().flat_map(|block| body.assigned(block)));
             let past_test =
                 past_first_test(body, &blocks, is_header).filter(|_| placement == Placement::Body);
-            let has_exit =
-                blocks.blocks().any(|at| successors(body, at).iter().any(|it| !blocks.contains(*it)));
+            let has_exit = has_exit(&body.code, &blocks);
             let site = body.site(body.code.blocks[blocks.header.index()].terminator.1);
             Cut { block: past_test.unwrap_or(blocks.header), blocks, rank: vec![], assigned, has_exit, site }
         };
@@ -95,6 +94,13 @@ impl Nest {
             .filter(|_| self.position(to) <= self.position(from))
             .unwrap_or((self.position(to), 0))
     }
+}
+
+pub(crate) fn has_exit(code: &Function, blocks: &Loop) -> bool {
+    blocks
+        .blocks()
+        .flat_map(|at| code.blocks[at.index()].terminator.0.successors())
+        .any(|to| !blocks.contains(to))
 }
 
 fn successors(body: &Body, block: BlockId) -> Vec<BlockId> {
@@ -173,8 +179,11 @@ fn looks_fixed(body: &Body, blocks: &Loop) -> bool {
         Instruction::Convert { to, value, .. } if counters.contains(value) => Some(Operand::Register(*to)),
         _ => None,
     })));
-    let counts = code().any(|it| matches!(it, Instruction::Compare { left, right: Operand::Constant(_), .. } if counters.contains(left)));
-    let reads = code()
+    let counts = code().any(|it| match it {
+        Instruction::Compare { left, right: Operand::Constant(_), .. } => counters.contains(left),
+        _ => false,
+    });
+    let uses_memory = code()
         .any(|it| matches!(it, Instruction::Load { .. } | Instruction::Store { .. } | Instruction::Call(_)));
     let uses_bits = code().any(|it| {
         matches!(
@@ -182,5 +191,5 @@ fn looks_fixed(body: &Body, blocks: &Loop) -> bool {
             Instruction::Shift { .. } | Instruction::Binary { op: BinaryOp::And | BinaryOp::Div, .. }
         )
     });
-    counts || (uses_bits && !reads)
+    counts || (uses_bits && !uses_memory)
 }

@@ -7,12 +7,13 @@ mod loops;
 
 use fixedbitset::FixedBitSet;
 use pathlens_ir::{
-    BlockId, Function, Instruction, Name, Operand, Origin, Program, Register, SlotId, SymbolRef, TypeRef,
+    BlockId, CallResult, Function, Instruction, Name, Operand, Origin, Program, Register, SlotId, SymbolRef,
+    TypeRef,
 };
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::inline::Recipe;
-pub(crate) use self::loops::{Cut, Nest, Placement};
+pub(crate) use self::loops::{Cut, Nest, Placement, has_exit};
 
 /// Each block has a bit for each variable.
 const MOST_LIVE_BITS: usize = 1 << 27;
@@ -30,6 +31,7 @@ pub(crate) struct Local {
     pub(crate) size: u64,
     /// Whether its address goes anywhere that is not followed. If not, it is a memory of its own.
     pub(crate) escapes: bool,
+    /// Whether its scope may end before the function does.
     pub(crate) ever_ends: bool,
 }
 
@@ -85,6 +87,7 @@ impl<'a> Body<'a> {
         self.sites[origin.index()]
     }
 
+    /// The variable that says whether a register is set.
     pub(crate) fn is_set(&self, register: Register) -> usize {
         self.code.registers.len() + register.index()
     }
@@ -144,7 +147,7 @@ fn written(instruction: &Instruction) -> Option<Operand> {
         | Instruction::CopyBytes { to, .. }
         | Instruction::ZeroBytes { to, .. } => Some(*to),
         Instruction::Call(call) => match call.result {
-            pathlens_ir::CallResult::Memory(to) => Some(to),
+            CallResult::Memory(to) => Some(to),
             _ => None,
         },
         Instruction::EndScope { slot } => Some(Operand::Slot(*slot)),

@@ -78,7 +78,6 @@ impl<'a> Twins<'a> {
     /// The inputs whose types have another width in the later version, each with the earlier one's value.
     pub(super) fn widened(&mut self) -> Vec<(Var, Bits)> {
         let mut all = vec![];
-
         for (old, carried) in self.variables.clone() {
             let (from, inputs) = (self.old.inputs.variable(old).ty, &self.new.inputs);
             let is_other = |it: &Var| *it != carried && !inputs.borrowed.contains(it);

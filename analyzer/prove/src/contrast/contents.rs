@@ -1,19 +1,19 @@
 //! When two objects hold the same: member by member, or byte by byte where bytes are what is seen.
 
 use pathlens_exec::hazard::Harm;
-use pathlens_exec::inputs::{Hop, Part, Shape, leaves, spell_steps};
+use pathlens_exec::inputs::{Hop, Part, Shape};
 use pathlens_exec::machine::hazard;
-use pathlens_exec::memory::bytes::cover;
-use pathlens_exec::memory::outside::visit::{element_of, left_by};
+use pathlens_exec::memory::outside::visit::element_of;
 use pathlens_exec::models::outside::span_at;
-use pathlens_exec::state::{Cell, Content, LARGEST_OBJECT};
+use pathlens_exec::state::{Cell, Content};
 use pathlens_exec::value::{BYTE, Bits, Calculator, ObjectId, Value};
 use pathlens_ir::{BitField, Scalar, Type, TypeRef};
-use pathlens_search::{Route, Step};
+use pathlens_search::Input;
 use pathlens_solver::BinaryOp;
 use rustc_hash::FxHashSet;
 
 use super::comparer::{Comparer, Difference, Holder, OLD, Subject};
+use super::objects::FAR;
 use super::pointers::{Depth, Item, Pointees, View};
 
 /// The scalars that one pair of outcomes may have to compare.
@@ -25,7 +25,6 @@ const USUAL_WORK: usize = 1 << 12;
 const SURCHARGE: u64 = 200;
 /// With so many scalars that may differ, one surely does, and the rest would only cost memory.
 const MOST_DIFFERENCES: usize = 1 << 10;
-const FAR: i64 = LARGEST_OBJECT as i64;
 
 /// Two objects, and how their bytes correspond.
 #[derive(Clone, Copy)]
@@ -51,6 +50,16 @@ struct Spot {
     scalars: [Scalar; 2],
     bits: [Option<BitField>; 2],
     types: [Option<TypeRef>; 2],
+}
+
+/// Where a comparison of contents stops.
+struct Limits {
+    /// In the old object, as terms.
+    ends: Vec<Bits>,
+    /// In each object, as far as it is known.
+    until: [i64; 2],
+    /// Where the string starts whose terminator ends it.
+    text_start: Option<i64>,
 }
 
 impl Comparer<'_, '_> {
@@ -345,7 +354,7 @@ impl Comparer<'_, '_> {
             && !matches!(self.cell(holder, part.start).content, Content::Initial { .. } | Content::Unset);
         let name =
             self.place_name(holder, part.start, part.bits).unwrap_or_else(|| "a member that is gone".into());
-        let place = part.within(&pathlens_search::Input::outside("a member"));
+        let place = part.within(&Input::outside("a member"));
         let hazard =
             hazard(self.machine(holder.side), Harm::Read(place), || format!("other code reads {name}"));
         if is_written && view.depth != Depth::Nothing {
@@ -383,39 +392,6 @@ impl Comparer<'_, '_> {
         }
     }
 
-    /// From a byte to where the contents come from somewhere else.
-    fn cell(&mut self, holder: Holder, start: i64) -> Cell {
-        let block = self.block(holder).filter(|_| !holder.is_pristine);
-        let end = match block.and_then(|block| block.written.within(start, i64::MAX).first()) {
-            Some(cell) if cell.start <= start => return cell.clip(start, cell.end),
-            next => next.map_or(start.saturating_add(FAR), |cell| cell.start),
-        };
-        cover(None, self.source(holder), start, end)[0]
-    }
-
-    fn source(&mut self, holder: Holder) -> ObjectId {
-        let events = self.sights[holder.side].events;
-        let (machine, end) = self.side(holder.side);
-        left_by(machine, &end.state.world.calls[..events], holder.object)
-    }
-
-    pub(super) fn read(&mut self, holder: Holder, at: i64, scalar: Scalar, bits: Option<BitField>) -> Value {
-        let (sight, source) = (self.sights[holder.side].clone(), self.source(holder));
-        let written =
-            sight.memory.get(holder.object).filter(|_| !holder.is_pristine).map(|block| &block.written);
-        let (machine, end) = self.side(holder.side);
-        let storage =
-            bits.map_or(scalar, |field| Scalar::Int { bits: field.bytes() as u32 * 8, signed: false });
-        let cells = cover(written, source, at, at + machine.size_of(storage) as i64);
-        match (machine.assemble(&mut end.state, &cells, storage), bits) {
-            (Value::Bits(all), Some(field)) => {
-                let own = machine.terms.slice(all, machine.width(storage), field.shift, field.width);
-                machine.terms.cast(own, field.width, machine.width(scalar), scalar.is_signed()).into()
-            }
-            (value, _) => value,
-        }
-    }
-
     fn spot(&mut self, subject: Subject, stretch: &Stretch, spot: &Spot, view: &View) {
         let items = [0, 1].map(|at| {
             let (holder, scalar) = (stretch.holders[at], spot.scalars[at]);
@@ -437,28 +413,6 @@ impl Comparer<'_, '_> {
         self.items(&subject, items, &View { depth: Depth::Whole, is_nested: true, ..view.clone() });
     }
 
-    /// In backquotes. `None` if it has no name.
-    fn place_name(&self, holder: Holder, start: i64, bits: Option<BitField>) -> Option<String> {
-        let (machine, shared, block) = (self.machine(holder.side), self.shared(holder), self.block(holder));
-        let mut leaves = match shared {
-            Some(_) => machine.leaves_of(&self.ends[holder.side].state, holder.object, start..start + 1, 16),
-            None => leaves(machine.program, block?.element?, (0, true), start..start + 1, 16),
-        };
-        leaves.retain(|leaf| bits.is_none() || leaf.bits == bits);
-        let steps = &leaves.first()?.steps;
-        let name = match (shared, block.and_then(|block| block.name.as_ref()), &steps[..]) {
-            (Some(shared), ..) if matches!(shared.input.route(), Route::Global(key) if key.starts_with('.')) =>
-            {
-                return None;
-            }
-            (Some(shared), ..) => machine.leaf_name(shared, steps),
-            (None, Some(name), [Step::Index(0), rest @ ..]) => format!("{name}{}", spell_steps(rest)),
-            (None, _, [Step::Index(0), rest @ ..]) if !rest.is_empty() => spell_steps(rest),
-            (None, ..) => spell_steps(steps),
-        };
-        Some(format!("`{name}`"))
-    }
-
     /// Whether a string goes on to a byte. `text` has how far that has been worked out, and the answer there.
     fn has_no_terminator(&mut self, holder: Holder, text: &mut (i64, Bits), until: i64) -> Bits {
         while text.0 < until && text.1 != Bits::FALSE && self.work <= MOST_WORK {
@@ -471,14 +425,4 @@ impl Comparer<'_, '_> {
         }
         text.1
     }
-}
-
-/// Where a comparison of contents stops.
-struct Limits {
-    /// In the old object, as terms.
-    ends: Vec<Bits>,
-    /// In each object, as far as it is known.
-    until: [i64; 2],
-    /// Where the string starts whose terminator ends it.
-    text_start: Option<i64>,
 }

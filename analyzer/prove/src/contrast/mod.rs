@@ -6,18 +6,15 @@ mod comparer;
 mod contents;
 mod coverage;
 mod events;
-mod witness;
-
+mod objects;
 mod outcomes;
-
 mod pointers;
-
 mod streams;
 mod tally;
 mod twin;
 mod twins;
+mod witness;
 
-use pathlens_search::Test;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -26,7 +23,7 @@ use pathlens_exec::machine::Forking;
 pub(crate) use pathlens_exec::machine::{Merge, Premises, Start};
 use pathlens_flow::Flow;
 use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
-use pathlens_search::{Cut, CutReason, Datum, Fault, Naming, Path, Request, Seed};
+use pathlens_search::{Cut, CutReason, Datum, Fault, Naming, Path, Request, Seed, Test};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};

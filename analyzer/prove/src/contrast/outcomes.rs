@@ -22,6 +22,9 @@ use super::pointers::{Item, View};
 use super::twins::{End, Twins};
 use super::{Hazard, Part};
 
+/// What comparing one scalar counts as.
+const UNITS_PER_SCALAR: u64 = 10;
+
 impl<'a> Twins<'a> {
     /// Each part of the outcome that may differ.
     pub(super) fn differences(&mut self, before: &mut End<'a>, after: &mut End<'a>) -> Vec<Difference> {
@@ -69,9 +72,6 @@ impl<'a> Twins<'a> {
         differences
     }
 }
-
-/// What comparing one scalar counts as.
-const UNITS_PER_SCALAR: u64 = 10;
 
 impl Comparer<'_, '_> {
     /// False if the versions know one object by different names, so that its contents cannot be compared.

@@ -5,10 +5,9 @@ use pathlens_exec::hazard::Harm;
 use pathlens_exec::inputs::Kind;
 use pathlens_exec::machine::hazard;
 use pathlens_exec::memory::outside::guesses::is_written;
-use pathlens_exec::memory::outside::visit::{element_of, global_of};
-use pathlens_exec::state::{Extent, Storage};
+use pathlens_exec::memory::outside::visit::global_of;
 use pathlens_exec::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value};
-use pathlens_ir::{Definition, Scalar, TypeRef};
+use pathlens_ir::{Scalar, TypeRef};
 use pathlens_search::Input;
 use pathlens_solver::BinaryOp;
 
@@ -127,12 +126,6 @@ impl Comparer<'_, '_> {
         }
     }
 
-    pub(super) fn null(&mut self, holder: Holder) -> Bits {
-        let (machine, end) = self.side(holder.side);
-        let null = machine.is_null(&end.state, holder.object);
-        self.bits(holder.side, null)
-    }
-
     fn pointers(&mut self, subject: Subject, items: [Item; 2], pointers: [Pointer; 2], view: &View) {
         let holders = [0, 1].map(|at| Holder::of(items[at].side, pointers[at].object));
         let [old_null, new_null] = holders.map(|holder| self.null(holder));
@@ -189,15 +182,6 @@ impl Comparer<'_, '_> {
         } else if view.is_argument && !view.is_nested {
             self.provided(is_same_place, |this| this.contents(subject, stretch, offsets, view));
         }
-    }
-
-    /// Whether an object is data that starts with other contents than its counterpart.
-    pub(super) fn has_changed(&self, holder: Holder) -> bool {
-        let Some(&Kind::Constant { symbol, .. }) = self.shared(holder).map(|it| &it.kind) else {
-            return false;
-        };
-        let old = self.twins.twin(holder.side).in_old_version(symbol);
-        old.is_none_or(|old| self.twins.pair.changed_data.contains(&old))
     }
 
     fn own(&mut self, subject: Subject, Targets { holders, offsets, pointees }: Targets, view: &View) {
@@ -309,43 +293,5 @@ impl Comparer<'_, '_> {
     fn reading_past_the_end(&self) -> Option<Hazard> {
         let harm = Harm::Read(Input::outside("what follows a string"));
         hazard(&self.twins.new, harm, || "a constant string is read past its end".into())
-    }
-
-    /// In bytes.
-    pub(super) fn size(&mut self, holder: Holder) -> Option<Bits> {
-        let machine = self.machine(holder.side);
-        if let Some(at) = global_of(machine, holder.object)
-            && let Definition::Data(data) = &machine.program.symbol(at).definition
-            && machine.program.symbol(at).name.starts_with('.')
-            && !data.positions.is_empty()
-        {
-            let last = machine.without_positions(at, data).bytes.iter().rposition(|it| *it != 0)?;
-            return Some(Bits::Known(last as u64 + 2));
-        }
-        match self.shared(holder).map(|it| it.extent).or(self.block(holder).map(|it| it.extent))? {
-            Extent::Sized(size) => Some(self.bits(holder.side, size)),
-            _ => None,
-        }
-    }
-
-    pub(super) fn lives(&mut self, holder: Holder) -> Bits {
-        let freed = match self.block(holder) {
-            Some(block) => block.freed,
-            None => Bits::Known(self.input_of(holder).is_none().into()),
-        };
-        let freed = self.bits(holder.side, freed);
-        self.terms().negate(freed)
-    }
-
-    pub(super) fn is_heap(&self, holder: Holder) -> bool {
-        self.block(holder).is_some_and(|block| matches!(block.storage, Storage::Heap(_)))
-    }
-
-    fn is_read_only(&self, holder: Holder) -> bool {
-        let machine = self.machine(holder.side);
-        let is_constant = |ty: TypeRef| machine.program.types(ty).qualifiers(ty.id).constant;
-        let element = element_of(machine, &self.sights[holder.side].memory, holder.object);
-        matches!(machine.inputs.kind(holder.object), Some(Kind::Constant { is_writable: false, .. }))
-            || (!self.is_heap(holder) && element.is_some_and(is_constant))
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Tally {
     settled: Vec<Region>,
     /// Those under the path at hand that fault or have another outcome. No two overlap.
     differing: Vec<Region>,
-
+    /// Whether some differences went uncounted, since they depend on an address.
     is_partial: bool,
 }
 

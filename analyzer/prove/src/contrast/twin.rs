@@ -5,7 +5,7 @@ use pathlens_exec::machine::{Premises, Scrutiny};
 use pathlens_exec::memory::inputs::initial::number_at;
 use pathlens_exec::state::Frame;
 use pathlens_flow::{Flow, Shape as Parameter, shapes};
-use pathlens_ir::{Definition, Purity, SymbolRef};
+use pathlens_ir::{BitField, Data, Definition, Program, Purity, SymbolRef};
 use pathlens_search::Input;
 use pathlens_solver::mask;
 
@@ -86,11 +86,11 @@ impl Scrutiny for Twin<'_> {
         let Some(part) = Layouts::new(other).locate(shape(other.type_of(theirs)), hops) else { return false };
         let start = part.start + leaf.offset - own.start;
         let size = if own.scalar.is_some() { (part.end - part.start).min(16) } else { leaf.size as i64 };
-        let number = |data, start, size, bits: Option<pathlens_ir::BitField>| {
+        let number = |data, start, size, bits: Option<BitField>| {
             let all = number_at(program.target(), data, start..start + size);
             bits.map_or(all, |field| all >> field.shift & mask(field.width))
         };
-        let target = |program: &pathlens_ir::Program, data: &pathlens_ir::Data, unit, start: i64| {
+        let target = |program: &Program, data: &Data, unit, start: i64| {
             let address = data.addresses.iter().find(|address| address.at as i64 == start)?;
             Some((program.key(program.resolve(unit, address.symbol)).clone(), address.addend))
         };

@@ -1,6 +1,5 @@
 //! Makes a witness of a difference, once a run of both versions has shown it.
 
-use super::{Hazards, Premises};
 use std::ops::Range;
 
 use pathlens_exec::describe::path;
@@ -16,7 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::comparer::{Difference, NEW, OLD};
 use super::twins::{End, Twins};
-use super::{Witness, replay_both};
+use super::{Hazards, Premises, Witness, replay_both};
 
 /// How many of the old version's inputs a witness looks up the new names of.
 const MOST_RENAMED: usize = 256;

@@ -130,7 +130,7 @@ impl<'a> Homes<'a> {
         excludes(one, other) || excludes(other, one)
     }
 
-    /// Whether C's types say that an access of this kind cannot touch what one of another kind does.
+    /// Whether an access is to a scalar of the object's declared type, so that strict aliasing applies to it.
     fn is_typed(&self, home: HomeId, cell: Cell) -> bool {
         let Some(element) = self.get(home).element.filter(|_| cell.size > 1 && cell.bits.is_none()) else {
             return false;
@@ -180,10 +180,10 @@ impl Logic<'_> {
             Node::Apply(Op::Address(home) | Op::Answer(home), ..) => Some(home),
             Node::Apply(Op::Variable { home, .. }, ..) => home,
             Node::Apply(Op::Load(Cell { ty: Scalar::Pointer, .. }), operands, _) => {
-                let holder = self.home(operands[1]);
-                holder
-                    .map(|holder| (holder, self.member_offset(operands[1], holder)))
-                    .map(|(it, at)| self.homes.held(it, at))
+                self.home(operands[1]).map(|holder| {
+                    let offset = self.member_offset(operands[1], holder);
+                    self.homes.held(holder, offset)
+                })
             }
             Node::Wrap(width, inner) if width == self.address => self.home(inner),
             Node::Choice(cases) => {

@@ -53,7 +53,7 @@ impl Logic<'_> {
                 let is_positive = self.is_between(operands[1], (1, width.range().1));
                 let (is_negative, is_less) = (self.is_negative(term), self.is_below(term, 1, operands[1]));
                 let (applies, holds) =
-                    (self.and(is_natural, is_positive), self.either_way(is_negative, Truth::FALSE, is_less));
+                    (self.and(is_natural, is_positive), self.and_not(is_less, is_negative));
                 vec![self.implies(applies, holds)]
             }
             _ => vec![],
@@ -90,7 +90,7 @@ impl Logic<'_> {
                     (Some(Write { op: Op::Store(cell), address, below, .. }), _) => {
                         let [one, other] = memories.map(|it| self.load(it, address, cell.unsigned()));
                         let is_equal = self.equal(one, other);
-                        let is_broken = self.either_way(is_equal, Truth::FALSE, when);
+                        let is_broken = self.and_not(when, is_equal);
                         breaks.push((self.count(is_broken), 1));
                         vec![(Truth::TRUE, below)]
                     }

@@ -122,7 +122,7 @@ pub(crate) struct Logic<'a> {
     pub(crate) homes: Homes<'a>,
     /// That of pointers.
     pub(crate) address: Width,
-    /// Counted in the units of effort.
+    /// In the units of effort.
     pub(crate) work: u64,
 }
 
@@ -212,11 +212,12 @@ impl<'a> Logic<'a> {
         if let Some(known) = self.interned.get(&node) {
             return *known;
         }
-        let any = |terms: &[Term]| terms.iter().fold(0, |all, it| all | self.filter(*it));
         let filter = match &node {
             Node::Apply(Op::Variable { node, .. }, ..) => 1 << (node % 64),
             Node::Sum(parts, _) => parts.iter().fold(0, |all, (it, _)| all | self.filter(*it)),
-            Node::Product(parts) | Node::Apply(_, parts, _) => any(parts),
+            Node::Product(parts) | Node::Apply(_, parts, _) => {
+                parts.iter().fold(0, |all, it| all | self.filter(*it))
+            }
             Node::Wrap(_, only) | Node::Floor(only, _) => self.filter(*only),
             Node::Choice(cases) => {
                 cases.iter().fold(0, |all, (when, it)| all | self.truth_filter(*when) | self.filter(*it))

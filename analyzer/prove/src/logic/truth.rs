@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Logic, Node, Term};
+use super::{ANY, Logic, Node, Range, Term, is_within};
 
 /// A choice between more values keeps those that are choices whole.
 const MOST_CASES: usize = 40;
@@ -112,6 +112,10 @@ impl Logic<'_> {
         if one == other { one } else { self.either_way(one.max(other), one.min(other), Truth::FALSE) }
     }
 
+    pub(crate) fn and_not(&mut self, one: Truth, other: Truth) -> Truth {
+        self.either_way(other, Truth::FALSE, one)
+    }
+
     pub(crate) fn or(&mut self, one: Truth, other: Truth) -> Truth {
         if one == other { one } else { self.either_way(one.max(other), Truth::TRUE, one.min(other)) }
     }
@@ -175,8 +179,8 @@ impl Logic<'_> {
         self.is_negative(difference)
     }
 
-    pub(crate) fn is_between(&mut self, term: Term, (low, high): super::Range) -> Truth {
-        if super::is_within(self.range(term), (low, high)) {
+    pub(crate) fn is_between(&mut self, term: Term, (low, high): Range) -> Truth {
+        if is_within(self.range(term), (low, high)) {
             return Truth::TRUE;
         }
         let [low, high] = [low, high].map(|it| self.number(it));
@@ -222,8 +226,7 @@ impl Logic<'_> {
         let others = by_value.values().fold(Truth::FALSE, |any, when| self.or(any, *when));
         by_value.insert(last, self.not(others));
         let ranges = by_value.keys().map(|it| self.range(*it));
-        let range =
-            ranges.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1))).unwrap_or(super::ANY);
+        let range = ranges.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1))).unwrap_or(ANY);
         self.intern(Node::Choice(by_value.into_iter().map(|(value, when)| (when, value)).collect()), range)
     }
 

@@ -19,8 +19,8 @@ impl Product<'_, '_> {
         let mut open = vec![];
         for Pair { node, states, facts, .. } in std::mem::take(&mut self.findings.failures) {
             let goal = Goal { holds: self.logic.not(states[0].guard), is_vital: true };
-            if let (Place::Failed(block), false) =
-                (node[0], self.decider.prove(self.logic, &facts, &[goal], self.limit)[0])
+            if !self.proves(&facts, goal)
+                && let Place::Failed(block) = node[0]
             {
                 open.push(block);
             }

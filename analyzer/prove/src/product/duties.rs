@@ -1,9 +1,9 @@
 //! What must be proved once the invariants stand: equal outcomes, no new fault, and that a loop which runs alone ends.
 
-use pathlens_ir::{Scalar, Type, TypeId, Types};
+use pathlens_ir::{BitField, Scalar, Type, TypeId, Types};
 
 use super::{Depth, Edge, Node, Obstacle, Pair, Product, Snag};
-use crate::body::Holder;
+use crate::body::{Holder, Site};
 use crate::decide::Goal;
 use crate::logic::{ANY, Op, Sort, Term, Truth};
 use crate::run::{Check, Danger, Place};
@@ -131,9 +131,7 @@ impl Product<'_, '_> {
         let gain = self.logic.sum(&[(before, sign), (after, -sign)], 0);
         let (moves, is_bounded) = (self.logic.is_negative(gain), self.logic.is_between(after, range));
         let holds = self.logic.and(moves, is_bounded);
-        holds != Truth::FALSE
-            && self.decider.prove(self.logic, &edge.to.facts, &[Goal { holds, is_vital: false }], self.limit)
-                [0]
+        holds != Truth::FALSE && self.proves(&edge.to.facts, Goal { holds, is_vital: false })
     }
 
     /// An access may be assumed to be possible if it was moved out of a loop, or lies past where the old one stopped.
@@ -173,7 +171,7 @@ impl Product<'_, '_> {
     }
 
     fn failure(&mut self, from: Node, goal: Truth, claim: Claim) -> Obstacle {
-        let quote = |site: crate::body::Site| Snag::Fault(site.quote(self.versions[1].body.program));
+        let quote = |site: Site| Snag::Fault(site.quote(self.versions[1].body.program));
         let snag = match claim {
             _ if self.logic.work >= self.limit => return self.obstacle(Snag::Effort, Some(from)),
             _ if self.depth == Depth::Terms => return self.obstacle(Snag::OutOfStep, Some(from)),
@@ -231,7 +229,7 @@ impl Product<'_, '_> {
             let ([was_set, is_set], are_equal) =
                 (are_set.map(|it| self.logic.is_set(it)), self.agree(guard, old, new));
             let holds = self.logic.and(is_set, are_equal);
-            let is_broken = self.logic.either_way(holds, Truth::FALSE, was_set);
+            let is_broken = self.logic.and_not(was_set, holds);
             if self.logic.and(guard, is_broken) != Truth::FALSE {
                 breaks.push((self.logic.count(is_broken), 1));
             }
@@ -241,13 +239,13 @@ impl Product<'_, '_> {
     }
 }
 
-type Member = (u64, Scalar, Option<pathlens_ir::BitField>);
+type Member = (u64, Scalar, Option<BitField>);
 
 /// Every member of a union is taken, so that no byte of it is missed.
 fn gather_members(
     types: &Types,
     id: TypeId,
-    (offset, bits): (u64, Option<pathlens_ir::BitField>),
+    (offset, bits): (u64, Option<BitField>),
     found: &mut Vec<Member>,
 ) -> Option<()> {
     match (types.bare(id), types.record(id)) {

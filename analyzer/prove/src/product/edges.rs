@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::duties::Claim;
 use super::{Depth, Edge, Node, Obstacle, Pair, Product, Snag};
+use crate::body::Cut;
 use crate::decide::Goal;
 use crate::logic::Truth;
 use crate::run::{Check, Danger, Place, Segment, State};
@@ -219,14 +220,12 @@ impl Product<'_, '_> {
 
     fn is_absurd(&mut self, facts: &[Truth], guard: Truth, is_alive: Truth) -> bool {
         let goal = Goal { holds: self.logic.not(guard), is_vital: true };
-        self.depth > Depth::Terms
-            && self.decider.prove(self.logic, &[facts, &[is_alive]].concat(), &[goal], self.limit)[0]
+        self.depth > Depth::Terms && self.proves(&[facts, &[is_alive]].concat(), goal)
     }
 
     /// Whether both come to a loop from outside it.
     fn enters(&self, from: Node, to: Node) -> bool {
-        let is_outside =
-            |cut: &crate::body::Cut| self.cut(from, 0).is_none_or(|it| !it.rank.starts_with(&cut.rank));
+        let is_outside = |cut: &Cut| self.cut(from, 0).is_none_or(|it| !it.rank.starts_with(&cut.rank));
         self.is_in_step(to) && self.cut(to, 0).is_some_and(is_outside)
     }
 }

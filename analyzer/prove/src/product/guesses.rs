@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_ir::{BinaryOp, Instruction, Operand};
+use pathlens_ir::{BinaryOp, Instruction, Operand, Register};
 
 use super::invariant::{Guess, Key, Variable};
 use super::{Depth, Pair, Product};
@@ -193,8 +193,8 @@ impl Guesser<'_, '_, '_> {
                     Instruction::Binary {
                         op: op @ (BinaryOp::Add | BinaryOp::Sub), ty, left, right, ..
                     } => {
-                        let is_swapped = op == BinaryOp::Add
-                            && right == Operand::Register(pathlens_ir::Register::new(variable.index));
+                        let is_swapped =
+                            op == BinaryOp::Add && right == Operand::Register(Register::new(variable.index));
                         (if is_swapped { left } else { right }, ty, if op == BinaryOp::Add { 1 } else { -1 })
                     }
                     Instruction::Copy { to, value: Operand::Register(from) }
@@ -382,11 +382,10 @@ impl Guesser<'_, '_, '_> {
             .map_or(Truth::FALSE, |it| logic.is_set(it.symbol));
         for &(wraps, holds) in &round.needs {
             truths.push(holds);
-            truths.extend(
-                wraps
-                    .then(|| logic.either_way(holds, Truth::FALSE, Truth::TRUE))
-                    .map(|it| logic.implies(has_wrapped, it)),
-            );
+            if wraps {
+                let fails = logic.not(holds);
+                truths.push(logic.implies(has_wrapped, fails));
+            }
         }
         truths.into_iter().for_each(|it| self.holds(it));
     }

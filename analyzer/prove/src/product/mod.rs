@@ -18,7 +18,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::duties::Duty;
 use self::invariant::{Invariant, Key};
 pub use self::obstacle::{Obstacle, Snag};
-use crate::decide::Decider;
+use crate::body::{Cut, Site};
+use crate::decide::{Decider, Goal};
 use crate::logic::{Logic, Term, Truth};
 use crate::run::{Place, Runnable, State, Symbols};
 
@@ -79,7 +80,8 @@ pub(crate) struct Findings {
     failures: Vec<Pair>,
     /// The addresses that the old version uses.
     accessed: FxHashSet<Term>,
-    wrapping: Option<crate::body::Site>,
+    /// The first comparison in the new version of an address that may have wrapped around.
+    wrapping: Option<Site>,
 }
 
 impl Product<'_, '_> {
@@ -122,6 +124,10 @@ impl Product<'_, '_> {
         }
     }
 
+    fn proves(&mut self, facts: &[Truth], goal: Goal) -> bool {
+        self.decider.prove(self.logic, facts, &[goal], self.limit)[0]
+    }
+
     fn order(&self, node: Node) -> [usize; 2] {
         [0, 1].map(|side| {
             self.versions[side]
@@ -142,7 +148,7 @@ impl Product<'_, '_> {
         (ranks[0] != ranks[1]).then(|| usize::from(ranks[1] < ranks[0]))
     }
 
-    fn cut(&self, node: Node, side: usize) -> Option<&crate::body::Cut> {
+    fn cut(&self, node: Node, side: usize) -> Option<&Cut> {
         if let Place::Loop(cut) = node[side] { Some(&self.versions[side].nest.cuts[cut]) } else { None }
     }
 

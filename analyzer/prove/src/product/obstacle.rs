@@ -4,6 +4,7 @@ use pathlens_change::{Location, Side};
 use pathlens_ir::{Name, NodeKind};
 use serde::{Deserialize, Serialize};
 
+use super::invariant::Variable;
 use super::{Node, Product};
 use crate::logic::{Op, Sort, Truth};
 
@@ -69,7 +70,7 @@ impl Product<'_, '_> {
                     it.side == Some(side) && wanted.contains(&it.symbol) && !theirs.contains(&it.symbol)
                 });
                 let body = self.versions[side].body;
-                let name = |it: &super::invariant::Variable| match self.logic.application(it.symbol) {
+                let name = |it: &Variable| match self.logic.application(it.symbol) {
                     Some((Op::Variable { sort: Sort::Memory, .. }, _)) if it.index == body.memory() => {
                         Some(None)
                     }

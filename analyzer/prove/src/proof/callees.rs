@@ -104,10 +104,8 @@ impl Proofs {
         let (is_proved, cost) = recalled.unwrap_or_else(|| {
             let own = Stop { work: Allowance::of(EFFORT), ..stop.clone() };
             let (whole, attempts) = (own.work.left(), Attempts { stop: &own, ..attempts });
-            let is_proved = [Depth::Terms, depth]
-                .iter()
-                .take(1 + usize::from(depth > Depth::Terms))
-                .any(|it| attempts.prove(*it, Permits::None).is_ok());
+            let serves = |depth| attempts.prove(depth, Permits::None).is_ok();
+            let is_proved = serves(Depth::Terms) || (depth > Depth::Terms && serves(depth));
             let result = (is_proved, whole - own.work.left());
             if stop.reason().is_none() {
                 let mut known = known();

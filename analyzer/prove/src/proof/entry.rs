@@ -4,7 +4,7 @@ use pathlens_ir::{Scalar, SymbolRef, Type};
 
 use super::Adaptation;
 use super::signature::Argument;
-use crate::body::{Body, Holder};
+use crate::body::{Body, Holder, Local};
 use crate::logic::{ANY, Home, HomeId, Kind, Logic, Sort, Term, Truth};
 use crate::run::State;
 
@@ -55,7 +55,7 @@ pub(super) fn local_homes(logic: &mut Logic, bodies: &[Body; 2]) -> [Vec<Option<
     let mut partners = vec![None; bodies[1].locals.len()];
     for by_name in [true, false] {
         for (new, local) in escaped(1) {
-            let fits = |(old, it): &(usize, &crate::body::Local)| {
+            let fits = |(old, it): &(usize, &Local)| {
                 it.size == local.size
                     && (!by_name || it.name == local.name)
                     && !partners.contains(&Some(*old))

@@ -2,7 +2,7 @@
 
 use pathlens_change::{ProgramMatch, Side, Version};
 use pathlens_flow::{Callers, constant_arguments};
-use pathlens_ir::{Function, Scalar, SymbolRef, TypeId};
+use pathlens_ir::{Function, Scalar, Signature, SymbolRef, TypeId};
 use serde::{Deserialize, Serialize};
 
 use crate::logic::{Width, is_within};
@@ -35,14 +35,7 @@ pub(super) enum Argument {
 /// Whether a call that suits one version suits the other.
 pub(super) fn is_called_alike(programs: &ProgramMatch, functions: [SymbolRef; 2]) -> bool {
     let [old, new] = versions(programs, functions).map(|version| {
-        let (signature, body) = (
-            version
-                .program
-                .unit(version.function)
-                .types
-                .signature(version.program.symbol(version.function).ty)?,
-            version.body()?,
-        );
+        let (signature, body) = (signature(version)?, version.body()?);
         let parts = std::iter::once(signature.returns).chain(body.parameters.iter().map(|it| it.ty));
         let symbol = version.program.symbol(version.function);
         Some((
@@ -96,7 +89,7 @@ pub(super) fn adaptations(programs: &ProgramMatch, functions: [SymbolRef; 2]) ->
 
 /// `None` if a parameter has a type that cannot hold all that it did, or the result is of another kind.
 fn paired(versions @ [old, new]: [Version; 2], pairs: &[(usize, usize)]) -> Option<Adaptation> {
-    let (before, after): (&Function, _) = (old.body()?, new.body()?);
+    let (before, after) = (old.body()?, new.body()?);
     let widths = |from: TypeId, to: TypeId| match [shape(old, from).0, shape(new, to).0] {
         [
             Some(Scalar::Int { bits: narrow @ ..=64, signed: was }),
@@ -104,8 +97,7 @@ fn paired(versions @ [old, new]: [Version; 2], pairs: &[(usize, usize)]) -> Opti
         ] => Some([Width { bits: narrow, signed: was }, Width { bits, signed }]),
         _ => None,
     };
-    let [was, is] =
-        versions.map(|it| it.program.unit(it.function).types.signature(it.program.symbol(it.function).ty));
+    let [was, is] = versions.map(signature);
     let (was, is) = was.zip(is).filter(|(was, is)| !was.variadic && !is.variadic)?;
     let arguments = [
         (0..before.parameters.len()).map(Argument::Old).collect(),
@@ -143,6 +135,10 @@ fn paired(versions @ [old, new]: [Version; 2], pairs: &[(usize, usize)]) -> Opti
 fn versions<'a>(programs: &ProgramMatch<'a>, functions: [SymbolRef; 2]) -> [Version<'a>; 2] {
     [Side::Old, Side::New]
         .map(|side| Version { program: programs.program(side), function: functions[side as usize] })
+}
+
+fn signature(Version { program, function }: Version<'_>) -> Option<&Signature> {
+    program.unit(function).types.signature(program.symbol(function).ty)
 }
 
 fn shape(version: Version, id: TypeId) -> (Option<Scalar>, Option<u64>) {

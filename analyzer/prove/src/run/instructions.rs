@@ -1,7 +1,7 @@
 //! What each instruction does to a merged state.
 
 use pathlens_change::Side;
-use pathlens_ir::{Access, Instruction, Operand, Register, Scalar};
+use pathlens_ir::{Access, Instruction, Operand, Register, Scalar, SlotId};
 
 use super::{Danger, Runner};
 use crate::logic::{ANY, Cell, Op, Sort, Term, Truth};
@@ -122,10 +122,7 @@ impl Runner<'_, '_> {
     /// With no source, it clears the bytes.
     pub(super) fn fill(&mut self, to: Bytes, from: Option<[Term; 2]>) {
         let mut memory = self.target(to);
-        let slot = to
-            .memory
-            .checked_sub(self.body.local(pathlens_ir::SlotId(0)))
-            .and_then(|it| self.body.locals.get(it));
+        let slot = to.memory.checked_sub(self.body.local(SlotId(0))).and_then(|it| self.body.locals.get(it));
         if slot.is_some_and(|it| it.size == to.size) {
             memory = self.logic.unset();
         }
@@ -161,7 +158,7 @@ impl Runner<'_, '_> {
                 let (index, length) = (self.value(index, index_ty), self.value(length, Scalar::Pointer));
                 let (is_negative, is_less) =
                     (self.logic.is_negative(index), self.logic.is_below(index, 1, length));
-                let fits = self.logic.either_way(is_negative, Truth::FALSE, is_less);
+                let fits = self.logic.and_not(is_less, is_negative);
                 self.require(fits, Danger::Fault);
             }
             Instruction::View { pointer, .. } => drop(self.value(pointer, Scalar::Pointer)),

@@ -5,7 +5,7 @@ use pathlens_ir::{Call, Scalar};
 use super::{Danger, Runner};
 use crate::logic::{Home, Kind, Op, Term, Truth, Width};
 
-/// By how many pointers they read through.
+/// These only read: the first through one pointer, and the second through two.
 const SCANS: [&str; 2] =
     ["strlen strnlen strchr strrchr memchr", "strcmp strncmp memcmp strstr strspn strcspn strpbrk"];
 /// These depend on the locale, which only an event can change.
@@ -77,12 +77,8 @@ impl Runner<'_, '_> {
         let (value, bit) = (self.logic.wrap(width.with_sign(false), value), Width { bits: 1, signed: false });
         let mut digits = |digit: Width| -> Vec<Term> {
             let shifts = (0..width.bits).step_by(digit.bits as usize);
-            shifts
-                .map(|shift| (self.logic.floor(value, 1 << shift), digit))
-                .collect::<Vec<_>>()
-                .into_iter()
-                .map(|(it, digit)| self.logic.wrap(digit, it))
-                .collect()
+            let shifted: Vec<_> = shifts.map(|shift| self.logic.floor(value, 1 << shift)).collect();
+            shifted.into_iter().map(|it| self.logic.wrap(digit, it)).collect()
         };
         match name {
             "popcount" | "parity" => {

@@ -77,6 +77,15 @@ pub(crate) struct Segment {
     pub(crate) checks: Vec<Check>,
 }
 
+/// How often a block has run in one segment.
+#[derive(Clone, Copy)]
+struct Rounds {
+    all: u32,
+    /// Those that an input decided on, which shows in a guard unlike the last.
+    open: u32,
+    last_guard: Truth,
+}
+
 struct Runner<'r, 'a> {
     logic: &'r mut Logic<'a>,
     symbols: &'r Symbols<'a>,
@@ -110,16 +119,15 @@ impl<'a> Runnable<'a> {
             site: body.sites[0],
             checks: vec![],
         };
-        let mut rounds = vec![(0, 0, Truth::FALSE); body.code.blocks.len()];
+        let mut rounds = vec![Rounds { all: 0, open: 0, last_guard: Truth::FALSE }; body.code.blocks.len()];
         while let Some((_, (block, states))) = waiting.pop_first() {
-            let is_repeated = self.nest.unrolls && rounds[block.index()].0 > 0;
+            let rounds = &mut rounds[block.index()];
+            let is_repeated = self.nest.unrolls && rounds.all > 0;
             runner.state = merge(runner.logic, states, body.live[block.index()].ones(), is_repeated);
-            let (count, open, last_guard) = &mut rounds[block.index()];
-            (*count, *open) = (
-                *count + 1,
-                *open + u32::from(std::mem::replace(last_guard, runner.state.guard) != runner.state.guard),
-            );
-            let ways = if *count > MOST_ROUNDS || *open > self.nest.open_rounds {
+            rounds.all += 1;
+            rounds.open += u32::from(rounds.last_guard != runner.state.guard);
+            rounds.last_guard = runner.state.guard;
+            let ways = if rounds.all > MOST_ROUNDS || rounds.open > self.nest.open_rounds {
                 Err(Place::Unknown(block))
             } else {
                 runner.block(block)
@@ -127,10 +135,10 @@ impl<'a> Runnable<'a> {
             if runner.logic.work > limit || runner.logic.is_overwhelmed() {
                 return None;
             }
-            for (when, next) in ways.unwrap_or_else(|end| {
+            if let Err(end) = ways {
                 exits.entry(end).or_default().push(runner.state.clone());
-                vec![]
-            }) {
+            }
+            for (when, next) in ways.unwrap_or_default() {
                 let guard = runner.logic.and(runner.state.guard, when);
                 if guard != Truth::FALSE {
                     let states = match self.nest.cuts.iter().position(|cut| cut.block == next) {
@@ -171,7 +179,8 @@ fn merge(
     is_repeated: bool,
 ) -> State {
     logic.work += (states.len() * states[0].values.len()) as u64 / 200;
-    for variable in live.take_while(|_| states.len() > 1).collect::<Vec<_>>() {
+    let is_join = states.len() > 1;
+    for variable in live.take_while(|_| is_join) {
         if states.iter().any(|it| it.values[variable] != states[0].values[variable]) {
             let cases: Vec<_> = states.iter().map(|it| (it.guard, it.values[variable])).collect();
             states[0].values[variable] =
@@ -227,7 +236,7 @@ impl Runner<'_, '_> {
                 any = self.logic.or(any, matches);
             }
             ways.push((self.logic.and(rest, any), *target));
-            rest = self.logic.either_way(any, Truth::FALSE, rest);
+            rest = self.logic.and_not(rest, any);
         }
         ways.push((rest, arms.last()?.target));
         Some(ways)

@@ -80,7 +80,7 @@ impl Runner<'_, '_> {
             let largest = self.logic.number(width.range().1);
             let largest = self.logic.shift(ShiftOp::Right, width, largest, amount);
             let (is_negative, fits) = (self.logic.is_negative(value), self.logic.is_below(value, 0, largest));
-            let keeps_bits = self.logic.either_way(is_negative, Truth::FALSE, fits);
+            let keeps_bits = self.logic.and_not(fits, is_negative);
             self.require(keeps_bits, Danger::Fault);
         }
         self.logic.shift(op, width, value, amount)

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 
 use pathlens_change::{ProgramMatch, Side, callee_of, without_positions};
-use pathlens_ir::{Definition, Instruction, Operand, Program, SymbolRef, Terminator};
+use pathlens_ir::{CallResult, Definition, Instruction, Operand, Program, SymbolRef, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::body::has_exit;
 use crate::logic::{Home, Kind, Logic, Term};
 
 /// What a call depends on besides its arguments. Only one that acts is an event.
@@ -132,16 +133,11 @@ fn purity(program: &Program, function: SymbolRef) -> Purity {
             });
             continue;
         };
-        let leaves = |it: &pathlens_ir::Loop| {
-            it.blocks()
-                .flat_map(|at| body.blocks[at.index()].terminator.0.successors())
-                .any(|to| !it.contains(to))
-        };
         let has_other_end = body
             .blocks
             .iter()
             .any(|it| matches!(it.terminator.0, Terminator::Fail { .. } | Terminator::Unsupported(_)));
-        for (instruction, _) in body.blocks.iter().flat_map(|block| &block.instructions) {
+        for instruction in body.instructions() {
             most = most.max(match instruction {
                 Instruction::Load { access, .. } | Instruction::Store { access, .. } if access.volatile => {
                     Purity::Acts
@@ -151,7 +147,7 @@ fn purity(program: &Program, function: SymbolRef) -> Purity {
                 Instruction::Load { .. } | Instruction::CopyBytes { to: Operand::Slot(_), .. } => {
                     Purity::ReadsMemory
                 }
-                Instruction::Call(call) if !matches!(call.result, pathlens_ir::CallResult::Memory(_)) => {
+                Instruction::Call(call) if !matches!(call.result, CallResult::Memory(_)) => {
                     match callee_of(program, at, call) {
                         Some(callee) => {
                             pending.extend(seen.insert(callee).then_some(callee));
@@ -163,14 +159,14 @@ fn purity(program: &Program, function: SymbolRef) -> Purity {
                 Instruction::Call(_)
                 | Instruction::Store { .. }
                 | Instruction::CopyBytes { .. }
-                | Instruction::ZeroBytes { .. } => Purity::Acts,
-                Instruction::Allocate { .. }
+                | Instruction::ZeroBytes { .. }
+                | Instruction::Allocate { .. }
                 | Instruction::StartArguments { .. }
                 | Instruction::NextArgument { .. } => Purity::Acts,
                 _ => Purity::Computes,
             });
         }
-        if most != Purity::Acts && (has_other_end || !body.loops().iter().all(leaves)) {
+        if most != Purity::Acts && (has_other_end || !body.loops().iter().all(|it| has_exit(body, it))) {
             most = Purity::Acts;
         }
     }
