@@ -1,6 +1,6 @@
 //! Calls by name, and what they pass as far as that shows with no run.
 
-use pathlens_ir::{Function, Instruction, Operand, Program, Register, SymbolRef, TypeId};
+use pathlens_ir::{Function, Instruction, Operand, Program, Register, Scalar, SymbolRef, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Who calls a function.
@@ -74,6 +74,21 @@ fn calls_to(program: &Program, function: SymbolRef) -> impl Iterator<Item = (Sym
     })
 }
 
+impl Argument {
+    fn converted(self, from: Scalar, to: Scalar) -> Self {
+        let Self::Number(number) = self else { return self };
+        match (from, to) {
+            (Scalar::Float { .. }, _) | (_, Scalar::Float { .. }) => Self::Other,
+            (Scalar::Int { bits, signed }, Scalar::Int { bits: width, .. }) => {
+                let is_negative = signed && number >> (bits - 1) == 1;
+                let extended = if is_negative { number | u128::MAX << (bits - 1) } else { number };
+                Self::Number(extended & u128::MAX >> (128 - width))
+            }
+            _ => self,
+        }
+    }
+}
+
 impl NamedCall {
     pub(crate) fn argument(&self, position: usize) -> Argument {
         self.arguments.get(position).copied().unwrap_or(Argument::Other)
@@ -97,8 +112,9 @@ pub(crate) fn calls_in(program: &Program, caller: SymbolRef) -> Vec<NamedCall> {
             };
             let mut result = Argument::Other;
             match instruction {
-                Instruction::Copy { value, .. } | Instruction::Convert { value, .. } => {
-                    result = argument(*value)
+                Instruction::Copy { value, .. } => result = argument(*value),
+                Instruction::Convert { to, from, value } => {
+                    result = argument(*value).converted(*from, function.registers[to.index()].ty)
                 }
                 Instruction::Call(call) => {
                     if let Operand::Symbol(id) = call.callee {
