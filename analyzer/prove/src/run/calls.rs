@@ -50,7 +50,7 @@ impl Runner<'_, '_> {
         }
         let name = format!("{}({kinds})", callee.map(|at| self.symbols.key(side, at)).unwrap_or_default());
         let purity = callee.map_or(Purity::Acts, |at| self.symbols.purity(side, at));
-        let is_quiet = is_library && self.is_quiet(&shown, call);
+        let is_quiet = is_library && self.is_quiet(&shown, call, &arguments);
         let cause = if purity == Purity::Acts {
             if callee.is_none_or(|at| program.function(at).is_none()) && !is_library {
                 self.logic.homes.outside.entry(name.as_str().into()).or_insert_with(|| shown.as_str().into());

@@ -49,12 +49,15 @@ impl Runner<'_, '_> {
         self.count_bits(name.trim_end_matches('l'), value, given)
     }
 
-    pub(super) fn is_quiet(&self, name: &str, call: &Call) -> bool {
+    pub(super) fn is_quiet(&self, name: &str, call: &Call, arguments: &[Term]) -> bool {
         let types = &self.body.program.unit(self.site.function).types;
         let named = types.signature(call.signature).map_or(0, |it| it.parameters.len());
-        // `%n` writes through a pointer.
-        let is_only_read =
-            |ty| types.pointee(ty).is_none_or(|it| types.size(it).is_none_or(|size| size == 1));
+        // `%n` writes through a pointer, which only with `%hhn` is one to bytes.
+        let format = named.checked_sub(1).and_then(|at| self.literal(*arguments.get(at)?));
+        let writes_a_byte = format.is_some_and(|text| text.windows(3).any(|it| it == b"hhn"));
+        let is_only_read = |ty| {
+            types.pointee(ty).is_none_or(|it| types.size(it).is_none_or(|size| size == 1 && !writes_a_byte))
+        };
         is_among(name, QUIET) && call.arguments.iter().skip(named).all(|(_, ty)| is_only_read(*ty))
     }
 
@@ -64,6 +67,13 @@ impl Runner<'_, '_> {
             (self.variable(self.body.memory()), self.errno(), self.unknown("errno", &[world], ty));
         self.state.values[self.body.memory()] =
             self.logic.store(memory, address, value, self.logic.cell(ty, None));
+    }
+
+    /// The bytes of the constant that starts at an address.
+    fn literal(&self, address: Term) -> Option<&[u8]> {
+        let (Op::Address(home), _) = self.logic.application(address)? else { return None };
+        let Kind::Constant { data, .. } = &self.logic.homes.get(*home).kind else { return None };
+        Some(&data.bytes)
     }
 
     fn errno(&mut self) -> Term {
