@@ -6,6 +6,7 @@ use pathlens_search::{Datum, OutsideCall, Root, Test};
 
 use crate::built::{self, Tail};
 use crate::check::Check;
+use crate::constants::result_name;
 use crate::draft::{Draft, Needs, SOURCE_MAIN, Style};
 use crate::environment::Environment;
 use crate::hidden::{cover_inputs, flatten_hidden_objects};
@@ -193,9 +194,13 @@ impl Caller<'_> {
             && only.steps.is_empty()
             && kept.is_none()
         {
-            self.draft
-                .lines
-                .push(values.check_binding(call, only, Some(ty)).unwrap_or_else(|| format!("(void){call};")));
+            let named = match (&only.value, values.known_of(only)) {
+                (Datum::Signed(value), None) => result_name(values.program, self.case.function, *value),
+                _ => None,
+            };
+            let named = named.map(|name| Check::Int.spelled(values.framework, &[call, &name]));
+            let check = named.or_else(|| values.check_binding(call, only, Some(ty)));
+            self.draft.lines.push(check.unwrap_or_else(|| format!("(void){call};")));
             return Ok(None);
         }
         let name = kept.unwrap_or_else(|| scope.claim("result"));

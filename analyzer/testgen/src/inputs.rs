@@ -220,7 +220,7 @@ impl<'a> Setup<'a> {
 
     /// Leaves to an assignment whatever an initializer cannot say.
     fn initializer(&mut self, mut places: Vec<(Place, &Binding)>) -> Result<String> {
-        let (mut items, are_many) = (vec![], places.len() > MOST_ZEROS_SHOWN);
+        let (mut items, are_many) = (Vec::<(String, String)>::new(), places.len() > MOST_ZEROS_SHOWN);
         // Everything starts as zeros.
         places.retain(|(place, binding)| {
             let is_zero = binding.value == Datum::Null || binding.value.bits() == Some(0);
@@ -240,6 +240,14 @@ impl<'a> Setup<'a> {
                     items.push((designator.to_owned(), self.values.value(&binding.value, place.ty)?))
                 }
                 None => self.assignments.push(self.values.assignment(&place, binding)?),
+            }
+        }
+        if are_many && !self.values.is_exhaustive {
+            // So do elements, but a few zeros among others read better than designators.
+            let is_zero = |(_, value): &(String, String)| value == "0";
+            while items.pop_if(|it| is_zero(it)).is_some() {}
+            if 2 * items.iter().filter(|it| is_zero(it)).count() > items.len() {
+                items.retain(|it| !is_zero(it));
             }
         }
         let is_dense = items.iter().enumerate().all(|(at, (designator, _))| *designator == format!("[{at}]"));

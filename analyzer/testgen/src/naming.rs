@@ -3,24 +3,36 @@
 use std::collections::{HashMap, HashSet};
 
 use pathlens_ir::{NodeKind, Type, Unit};
-use pathlens_report::describe::last_choice;
-use pathlens_search::{Datum, comparison};
+use pathlens_report::describe::{holding, last_choice};
+use pathlens_search::{Datum, Decision, comparison};
 
 use crate::tokens::{Kind, closing, is_in_word, tokens};
 use crate::{Case, literal};
 
 const MAX_CONDITION_LENGTH: usize = 48;
 const MAX_RESULT_LENGTH: usize = 32;
+const MOST_OTHER_NAMES: usize = 4;
 /// With what stands around it, a name then fits a line.
 const MAX_NAME_LENGTH: usize = 92;
 
 /// Such as `test_parse_returns_false_when_checksum_differs_from_sum`.
 pub(crate) fn test_name(case: &Case) -> String {
+    let is_null = case.path.condition.to_string().ends_with("== NULL");
+    named_for(
+        case,
+        last_choice(case.program, case.function, case.path).and_then(|it| choice(&in_words(&it), is_null)),
+    )
+}
+
+/// Names that each tell of another decision on the path.
+pub(crate) fn other_names(case: &Case, decisions: &[&Decision]) -> Vec<String> {
+    let choices = decisions.iter().filter_map(|it| choice(&in_words(&holding(case.program, it)?), false));
+    choices.take(MOST_OTHER_NAMES).map(|it| named_for(case, Some(it))).collect()
+}
+
+fn named_for(case: &Case, choice: Option<String>) -> String {
     let start = format!("test_{}", case.program.symbol(case.function).name);
     let result = result(case).map(|it| identifier(&it)).filter(|it| it.len() <= MAX_RESULT_LENGTH);
-    let is_null = case.path.condition.to_string().ends_with("== NULL");
-    let choice =
-        last_choice(case.program, case.function, case.path).and_then(|it| choice(&in_words(&it), is_null));
     let parts = result.into_iter().chain(choice.map(|it| format!("when_{it}")));
     parts.fold(
         start,

@@ -1,6 +1,6 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
-use pathlens_ir::{Program, Real, Scalar, SymbolRef, Type, TypeRef, Types};
+use pathlens_ir::{Field, Program, Real, Scalar, SymbolRef, Type, TypeRef, Types};
 use pathlens_search::{Binding, Datum, Known, Object, Test};
 
 use crate::check::Check;
@@ -201,7 +201,47 @@ impl Values<'_> {
             (0, _) if fits => start.to_owned(),
             (0, _) => format!("(void *){start}"),
             (_, true) if fits => format!("{start} + {}", offset / size),
-            _ => format!("(void *)((char *){start} + {offset})"),
+            _ => {
+                let variable = start.strip_prefix('&').zip(element).filter(|_| (0..size).contains(&offset));
+                let member = variable
+                    .and_then(|(name, ty)| self.member_address(name.to_owned(), ty, offset as u64, to));
+                member.unwrap_or_else(|| format!("(void *)((char *){start} + {offset})"))
+            }
+        }
+    }
+
+    /// That of the outermost part of a place which begins at an offset.
+    fn member_address(&self, place: String, ty: TypeRef, offset: u64, to: Option<TypeRef>) -> Option<String> {
+        let types = self.types(ty);
+        match types.bare(ty.id) {
+            Type::Array { element, .. }
+                if offset.is_multiple_of(types.size(*element).filter(|it| *it > 0)?) =>
+            {
+                Some(self.address(&place, Some(ty.with(*element)), offset as i64, to))
+            }
+            Type::Array { element, .. } => {
+                let size = types.size(*element)?;
+                self.member_address(
+                    format!("{place}[{}]", offset / size),
+                    ty.with(*element),
+                    offset % size,
+                    to,
+                )
+            }
+            _ if offset == 0 => Some(self.address(&format!("&{place}"), Some(ty), 0, to)),
+            _ => {
+                let holds = |it: &&Field| {
+                    it.bits.is_none()
+                        && (it.offset..it.offset + types.size(it.ty).unwrap_or(0)).contains(&offset)
+                };
+                let field = types.record(ty.id).filter(|_| ty.unit == 0)?.fields.iter().find(holds)?;
+                self.member_address(
+                    format!("{place}.{}", field.name.as_ref()?),
+                    ty.with(field.ty),
+                    offset - field.offset,
+                    to,
+                )
+            }
         }
     }
 }

@@ -43,6 +43,7 @@ pub use shard::mark_owner;
 pub use status::status;
 pub use walk::{Note, Walk};
 pub use ways::{Branch, BranchWay};
+pub use when::holding;
 
 /// The reason of a function that was not finished.
 pub const CANCELED: &str = "the run was canceled";

@@ -12,7 +12,7 @@ const EQUAL: u8 = 2;
 const ANY_ORDER: u8 = 7;
 
 /// What holds where a decision is made.
-pub(super) fn holding(program: &Program, decision: &Decision) -> Option<String> {
+pub fn holding(program: &Program, decision: &Decision) -> Option<String> {
     orders(program, decision).and_then(spelled).or_else(|| decision.text(program))
 }
 

@@ -174,7 +174,7 @@ impl Author<'_> {
                                         .bytes
                                         .iter()
                                         .copied()
-                                        .chain(std::iter::repeat(b'a'))
+                                        .chain(std::iter::repeat(storage.filler()))
                                         .take(*count as usize * storage.stride),
                                 )
                             });
@@ -350,7 +350,7 @@ impl Author<'_> {
         let other = self.random.choice(Vec::from_iter(buffers)).unwrap_or_default();
         bytes.resize(bytes.len().next_multiple_of(stride), 0);
         match self.random.u32(..8) {
-            0 => bytes.resize(self.times() as usize * stride, if stride == 1 { b'a' } else { 0 }),
+            0 => bytes.resize(self.times() as usize * stride, storage.filler()),
             // The elements are structs.
             1.. if !matches!(stride, 1 | 2 | 4 | 8) => {
                 let (at, byte) =

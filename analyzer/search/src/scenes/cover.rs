@@ -3,19 +3,20 @@
 use std::sync::Arc;
 
 use pathlens_exec::concrete::Edge;
-use pathlens_exec::scene::Scene;
+use pathlens_exec::scene::{Argument, Buffer, Scene};
 use pathlens_flow::Cast;
 use pathlens_ir::SymbolRef;
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
 use super::director::Director;
-use super::plan::Plan;
+use super::plan::{Plan, Storage, Wish};
 use super::{Leads, MOST_LISTED};
 use crate::{Datum, Given, Input, Request, Route, Seed};
 
 /// How many allocations of one call are each made to fail.
 const MOST_FAILURES: u16 = 8;
+const MOST_OTHERS: usize = 128;
 
 /// Inputs whose states the program's own functions build.
 #[derive(Default)]
@@ -61,6 +62,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                     && this.engine.has_set_up(it)
                     && news.iter().all(|edge| this.engine.coverage.edges.contains(edge))
             });
+            let scene = self.with_single_places(scene);
             self.play(&scene);
             covered.extend(self.counted_sides());
             scenes.push(scene);
@@ -69,7 +71,42 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         for scene in &scenes {
             covering.extend(self.failures(scene, &mut covered));
         }
-        Built { covering, others: endings.iter().map(|(scene, _)| scene.seed()).collect() }
+        Built {
+            covering,
+            others: endings
+                .into_iter()
+                .take(MOST_OTHERS)
+                .map(|(scene, _)| self.with_single_places(scene).seed())
+                .collect(),
+        }
+    }
+
+    /// Gives a pointer whose length was guessed one element, where the scene does the same with that.
+    fn with_single_places(&mut self, mut scene: Scene) -> Scene {
+        let run = |this: &mut Self, scene: &Scene| {
+            (this.play(scene), this.engine.has_set_up(scene), this.signature())
+        };
+        let mut usual = None;
+        for at in 0..scene.0.len() {
+            for position in 0..scene.0[at].arguments.len() {
+                if let (
+                    Argument::Buffer(buffer),
+                    Some(Wish::Buffer(Storage { stride: stride @ 2.., is_guessed: true, .. })),
+                ) = (&scene.0[at].arguments[position], self.author.wish(&scene.0[at], position))
+                    && buffer.padding > 0
+                    && buffer.size() > stride
+                {
+                    let (mut single, mut bytes) = (scene.clone(), buffer.bytes.clone());
+                    bytes.resize(stride, 0);
+                    single.0[at].arguments[position] =
+                        Argument::Buffer(Buffer { bytes, padding: 0, is_guessed: false });
+                    if *usual.get_or_insert_with(|| run(self, &scene)) == run(self, &single) {
+                        scene = single;
+                    }
+                }
+            }
+        }
+        scene
     }
 
     /// The scene with one allocation of its last call failing, wherever that takes a new side.

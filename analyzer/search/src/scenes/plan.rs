@@ -72,6 +72,11 @@ pub(super) struct Storage {
 impl Storage {
     pub(super) const ATTACHED: Self = Self { stride: 1, size: None, is_text: false, is_guessed: false };
 
+    /// What a buffer is lengthened with.
+    pub(super) fn filler(&self) -> u8 {
+        if self.stride == 1 { b'a' } else { 0 }
+    }
+
     /// As [`Self::holding`], for bytes that may have a terminator of their own.
     pub(super) fn filled_with(&self, mut bytes: Vec<u8>) -> Buffer {
         bytes.truncate(bytes.iter().position(|it| self.is_text && *it == 0).unwrap_or(bytes.len()));

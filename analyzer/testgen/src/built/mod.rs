@@ -13,6 +13,7 @@ use pathlens_search::{Declared, Object, Scene};
 use self::arguments::{Contents, contents, number};
 pub(crate) use self::tail::Tail;
 use crate::check::Check;
+use crate::constants::result_name;
 use crate::draft::{Draft, Needs, Style};
 use crate::file::includable;
 use crate::naming::{Scope, past_macros};
@@ -158,7 +159,11 @@ impl<'a> Staging<'a> {
         Ok(match yielded {
             Yield::Dropped => format!("{call};"),
             Yield::Success(bits) => {
-                Check::Int.spelled(framework, &[call, &number(self.program, returns, bits)])
+                let named = result_name(self.program, at, bits.into());
+                Check::Int.spelled(
+                    framework,
+                    &[call, &named.unwrap_or_else(|| number(self.program, returns, bits))],
+                )
             }
             Yield::Kept(variable) => {
                 match self.variables.iter().find(|(it, ..)| it.variable == variable && it.act == index) {

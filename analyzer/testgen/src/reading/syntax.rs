@@ -5,6 +5,7 @@ use std::ops::Range;
 use pathlens_ir::{Real, Unit};
 use pathlens_search::Datum;
 
+use crate::constants::value_of;
 use crate::tokens::{Kind, Token, closing, tokens};
 
 /// An initializer is not followed deeper, nor a repeated value further.
@@ -217,7 +218,13 @@ pub(crate) fn number(unit: &Unit, text: &str) -> Option<Datum> {
         unit.types.enums.iter().flat_map(|it| &it.constants).find(|(name, _)| **name == *text).map(|it| it.1)
     };
     let truth = ["false", "true"].iter().position(|it| *it == text).map(|it| it as i128);
-    whole(text).or(least).or(truth).or_else(named).map(Datum::Signed).or_else(|| real(text))
+    whole(text)
+        .or(least)
+        .or(truth)
+        .or_else(named)
+        .or_else(|| value_of(unit, text))
+        .map(Datum::Signed)
+        .or_else(|| real(text))
 }
 
 fn whole(text: &str) -> Option<i128> {

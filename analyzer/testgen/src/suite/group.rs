@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::helpers::{HELPER, expanded};
+use super::lists::{joined, parted};
 use super::tables::{fit, folded, is_one_check, shape, unfolded};
 use crate::layout::{self, Dialect, statements};
 use crate::marks::{Piece, test_mark};
@@ -84,7 +85,8 @@ impl Group {
     ) -> String {
         let (rows, are_named) = (self.live_rows(), self.is_named(&format!("test_{}{CASES}", self.function)));
         let (heading, lines) = match rows[..] {
-            [only] => (&*only.heading, lines.unwrap_or_else(|| only.lines.clone())),
+            [only] if dialect == Dialect::Mini => (&*only.heading, only.lines.clone()),
+            [only] => (&*only.heading, joined(lines.unwrap_or_else(|| only.lines.clone()))),
             _ => (
                 if are_named { "" } else { &rows[0].choice },
                 folded(&rows, (&self.function, parameters), are_named),
@@ -143,7 +145,8 @@ impl Content {
             own.and_then(|it| Some(expanded(&helper(it.name)?, &it.arguments)))
                 .unwrap_or_else(|| vec![line.clone()])
         };
-        let plain = || vec![(statements(body).into_iter().flat_map(&mut expand).collect(), None)];
+        let plain =
+            || vec![(statements(body).into_iter().flat_map(parted).flat_map(&mut expand).collect(), None)];
         let rows = unfolded(body).filter(|it| !it.is_empty()).unwrap_or_else(plain);
         let stubs = statements(&code[..all[start].start]);
         Some(Self { name: all[start + 1].text.to_owned(), rows: rows.into_iter().map(row).collect(), stubs })

@@ -5,6 +5,7 @@ mod edits;
 mod frame;
 mod group;
 mod helpers;
+mod lists;
 mod open;
 mod shared;
 mod tables;
@@ -132,8 +133,7 @@ impl Suite<'_> {
         self.groups[test.place.0].piece.as_ref().is_some_and(|it| !it.is_short())
     }
 
-    /// A Mini test sets its globals itself.
-    pub(crate) fn can_build_states(&self) -> bool {
+    pub(crate) fn is_c(&self) -> bool {
         self.dialect == Dialect::C
     }
 
@@ -202,7 +202,10 @@ impl Suite<'_> {
 
     /// Puts a case after the others as a test of its own, and gives the name of that.
     pub fn add_alone(&mut self, test: Written) -> String {
-        let (name, function) = (self.free_name(&test.name), test.function.clone());
+        let is_free = |name: &&String| !self.names.contains(*name);
+        let wish =
+            [&test.name].into_iter().chain(&test.other_names).find(is_free).unwrap_or(&test.name).clone();
+        let (name, function) = (self.free_name(&wish), test.function.clone());
         self.groups.push(Group { name, function, is_fresh: test.is_fresh, ..Group::default() });
         self.put(self.groups.len() - 1, None, test)
     }

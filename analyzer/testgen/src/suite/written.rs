@@ -20,6 +20,8 @@ use crate::{Case, Error, Framework, Result, built, mini, unwritable};
 pub struct Written {
     /// What its test would be called, if no other is.
     pub name: String,
+    /// For when one is.
+    pub(crate) other_names: Vec<String>,
     pub(super) function: String,
     pub(super) row: Row,
     pub(super) is_fresh: bool,
@@ -84,6 +86,7 @@ impl Suite<'_> {
         let function = case.program.symbol(case.function).name.to_string();
         Ok(Written {
             name,
+            other_names: vec![],
             function,
             row,
             is_fresh: draft.is_fresh,

@@ -1,13 +1,15 @@
 //! Carries out the plans for a source's functions on its suite, and notes what that changed.
 
-use pathlens_ir::Program;
+use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::Path;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::features::{Features, entry};
 use super::plan::{Plan, Step};
 use super::settle::settle;
 use super::subject::reason;
 use super::{Skipped, SuiteUpdate, TestChange, doubt};
+use crate::naming::other_names;
 use crate::{Case, Stored, Suite, Written, write_ktest};
 
 /// Each plan is for another function.
@@ -57,6 +59,7 @@ impl Worker<'_, '_> {
                 step => step,
             });
         }
+        plan.function.into_iter().for_each(|function| self.tell_apart(function, &mut additions));
         let (paths, written): (Vec<_>, Vec<_>) = additions.into_iter().unzip();
         for (name, path) in self.suite.add(written).iter().zip(&paths) {
             self.update.tests.added += 1;
@@ -75,6 +78,22 @@ impl Worker<'_, '_> {
         self.update.timed_out.extend(plan.timed_out.then(|| self.name.to_owned()));
         self.update.functions.analyzed += 1;
         self.update.functions.tested += usize::from(covered.contains(&entry(self.program, function)));
+    }
+
+    /// Offers each case the names of the decisions that the fewest of the others share, since many end alike.
+    fn tell_apart(&self, function: SymbolRef, cases: &mut [(Path, Written)]) {
+        let mut takers = FxHashMap::<u64, usize>::default();
+        for (path, _) in &*cases {
+            FxHashSet::from_iter(path.course.backward().map(|it| it.hash))
+                .into_iter()
+                .for_each(|it| *takers.entry(it).or_default() += 1);
+        }
+        for (path, written) in cases.iter_mut().filter(|_| self.suite.is_c()) {
+            let mut seen = FxHashSet::default();
+            let mut decisions = Vec::from_iter(path.course.backward().filter(|it| seen.insert(it.hash)));
+            decisions.sort_by_key(|it| (takers[&it.hash], it.context.caller.is_some()));
+            written.other_names = other_names(&Case { program: self.program, function, path }, &decisions);
+        }
     }
 
     fn take(&mut self, step: Step) {

@@ -12,7 +12,7 @@ use super::subject::Subject;
 const FEW_PATHS: usize = 16;
 /// How many paths may turn out to have no test before the rest are given up.
 const MOST_REFUSALS: usize = 200;
-/// How many further inputs of each kind are tried against slips.
+/// How many further invented inputs are tried against slips.
 const MOST_SPARE: usize = 128;
 
 /// A test that a suite may get.
@@ -76,7 +76,7 @@ impl<'a> Chooser<'a> {
 
     fn add_built(&mut self) {
         let Some(built) = self.subject.built() else { return };
-        self.spare.extend(built.others.into_iter().take(MOST_SPARE));
+        self.spare.extend(built.others);
         let stop = self.subject.allowance(2.0);
         for path in built.covering.iter().filter_map(|seed| self.subject.performance(seed, &stop)) {
             self.choice.is_built = true;

@@ -148,7 +148,8 @@ impl<'a> Subject<'a> {
             budget: self.limits.budget.clone(),
             ..Request::new(program, function)
         };
-        (self.limits.budget.builds_states && self.suite.can_build_states()).then(|| {
+        // A Mini test sets its globals itself.
+        (self.limits.budget.builds_states && self.suite.is_c()).then(|| {
             built_inputs(
                 &request,
                 &self.counted,

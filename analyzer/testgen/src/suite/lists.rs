@@ -1,0 +1,40 @@
+//! Neighboring variables of one type as one declaration, and back.
+
+use crate::reading::syntax::{Declaration, calls, declaration, split, statement};
+
+/// In characters.
+const LONGEST_LIST: usize = 100;
+
+pub(super) fn joined(lines: Vec<String>) -> Vec<String> {
+    let mut all = Vec::<String>::new();
+    let mut last_type = None;
+    for line in &lines {
+        let own = plain_type(line);
+        match all.last_mut().zip(own).filter(|_| own == last_type) {
+            Some((last, ty)) if last.len() + line.len() - ty.len() <= LONGEST_LIST => {
+                *last = format!("{}, {}", statement(last), &line[ty.len()..]);
+            }
+            _ => all.push(line.clone()),
+        }
+        last_type = own;
+    }
+    all
+}
+
+/// A statement for each variable that a line declares. Any other line stays whole.
+pub(super) fn parted(line: String) -> Vec<String> {
+    let parts = split(statement(&line), ",");
+    let Some(ty) = parts.first().filter(|_| parts.len() > 1).and_then(|it| plain_type(it)) else {
+        return vec![line];
+    };
+    let others = parts[1..].iter().map(|it| format!("{ty}{it};"));
+    [format!("{};", parts[0])].into_iter().chain(others).collect()
+}
+
+/// With the space after it. `None` unless the line declares a variable that is no pointer, with no call.
+fn plain_type(line: &str) -> Option<&str> {
+    let Declaration { ty: [ty, _], value, .. } = declaration(statement(line))?;
+    let is_plain =
+        line.starts_with(ty) && !ty.contains(['*', '(']) && ty != "__auto_type " && !line.contains("/*");
+    (is_plain && value.is_none_or(|it| calls(it).is_empty())).then_some(ty)
+}
