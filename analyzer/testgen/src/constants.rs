@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use pathlens_flow::brings;
-use pathlens_ir::{ConstantRole, Program, SourceFile, Span, SymbolRef, Unit};
+use pathlens_ir::{ConstantRole, NamedConstant, NodeKind, Program, SourceFile, Span, SymbolRef, Unit};
 
 use crate::tokens::is_in_word;
+
+const MOST_CALLEES: usize = 8;
 
 /// Those of one function that a test can use.
 struct Results(Vec<(i128, String)>);
@@ -13,11 +15,14 @@ struct Results(Vec<(i128, String)>);
 /// `None` unless the function returns the value under just one name, which its callers can see.
 pub(crate) fn result_name(program: &Program, function: SymbolRef, value: i128) -> Option<String> {
     let results: Arc<Results> = program.remembered(function, || {
-        let unit = program.unit(function);
-        let constants = program.function(function).into_iter().flat_map(|it| &it.source.constants);
-        let returned =
-            constants.filter(|it| it.role == ConstantRole::Value && text(unit, it.subject) == "return");
-        let mut all = Vec::from_iter(returned.map(|it| (it.value, text(unit, it.name).to_owned())));
+        let mut all = returned(program, function);
+        // An error code is often handed on from a callee.
+        let handed_on =
+            program.closure(function).into_iter().take(MOST_CALLEES).flat_map(|at| returned(program, at));
+        let errors = Vec::from_iter(
+            handed_on.filter(|(value, _)| *value < 0 && all.iter().all(|(own, _)| own != value)),
+        );
+        all.extend(errors);
         all.sort();
         all.dedup();
         all.retain(|(value, name)| {
@@ -29,6 +34,24 @@ pub(crate) fn result_name(program: &Program, function: SymbolRef, value: i128) -
         [(_, only)] => Some(only.clone()),
         _ => None,
     }
+}
+
+/// The names that a function returns, or gives to a variable that it returns.
+fn returned(program: &Program, function: SymbolRef) -> Vec<(i128, String)> {
+    let (unit, Some(body)) = (program.unit(function), program.function(function)) else { return vec![] };
+    let statements =
+        body.source.nodes.iter().filter(|it| it.kind == NodeKind::Return).map(|it| text(unit, it.span));
+    let variables =
+        statements.filter_map(|it| Some(it.strip_prefix("return")?.trim_matches([' ', ';', '(', ')'])));
+    let subjects = Vec::from_iter(variables.chain(["return"]));
+    let is_returned =
+        |it: &&NamedConstant| it.role == ConstantRole::Value && subjects.contains(&text(unit, it.subject));
+    body.source
+        .constants
+        .iter()
+        .filter(is_returned)
+        .map(|it| (it.value, text(unit, it.name).to_owned()))
+        .collect()
 }
 
 /// That of a name in capitals which some function of the unit uses.

@@ -6,6 +6,7 @@ use pathlens_ir::{NodeKind, Type, Unit};
 use pathlens_report::describe::{holding, last_choice};
 use pathlens_search::{Datum, Decision, comparison};
 
+use crate::constants::result_name;
 use crate::tokens::{Kind, closing, is_in_word, tokens};
 use crate::{Case, literal};
 
@@ -60,10 +61,12 @@ fn result(case: &Case) -> Option<String> {
         text.and_then(|it| it.strip_prefix("return")).unwrap_or_default().trim_matches([' ', ';', '(', ')']);
     let is_name = text.chars().all(is_in_word) && text.starts_with(|it: char| !it.is_ascii_digit());
     let is_constant = is_name && !text.contains(|it: char| it.is_lowercase());
+    let constant = only.value.bits().and_then(|it| result_name(case.program, case.function, it as i128));
     let value = match only.value {
         Datum::Null => "null".into(),
         _ if *types.bare(only.ty.id) == Type::Bool => (only.value.bits() != Some(0)).to_string(),
         _ if is_constant => text.into(),
+        _ if constant.is_some() => constant?,
         Datum::Signed(_) | Datum::Unsigned(_) => {
             let number = only.value.bits()? as i128;
             let is_written = tokens(text).iter().any(|it| it.text == number.unsigned_abs().to_string());
