@@ -29,6 +29,9 @@ const KEPT: [&str; 12] = [
 const BARE_SPACES: [&str; 7] = ["xdata", "data", "idata", "pdata", "bdata", "code", "far"];
 const BARE_AFTER_PARAMETERS: [&str; 3] = ["interrupt", "using", "reentrant"];
 const BASIC_TYPES: [&str; 8] = ["char", "short", "int", "long", "float", "double", "signed", "unsigned"];
+/// The keywords that an operand may follow, without their underscores.
+const BEFORE_OPERANDS: [&str; 10] =
+    ["return", "sizeof", "Alignof", "alignof", "case", "else", "do", "extension", "real", "imag"];
 
 /// How far, in tokens, the ends of a declaration are looked for.
 const REACH: usize = 1 << 9;
@@ -41,14 +44,23 @@ struct Translator<'a> {
     done: usize,
     /// The words for registers, such as `sfr`, that the program has declared itself.
     own_types: Vec<&'a str>,
+    /// The vendors' words that it has used as plain names.
+    own_names: Vec<&'a str>,
     /// No `__endasm` comes after this.
     last_end_of_assembly: usize,
 }
 
 pub(super) fn as_gnu(tokens: &[Token]) -> Cow<'_, [Token]> {
     let last_end_of_assembly = tokens.iter().rposition(|token| &*token.text == "__endasm").unwrap_or(0);
-    let mut translator =
-        Translator { tokens, at: 0, out: vec![], done: 0, own_types: vec![], last_end_of_assembly };
+    let mut translator = Translator {
+        tokens,
+        at: 0,
+        out: vec![],
+        done: 0,
+        own_types: vec![],
+        own_names: vec![],
+        last_end_of_assembly,
+    };
     while translator.at < tokens.len() {
         translator.step();
         translator.at = translator.done.max(translator.at + 1);
@@ -105,6 +117,13 @@ impl Translator<'_> {
 
     fn reserved(&mut self, word: &str) {
         let is_prefix = (self.is_word(self.at + 1) && !self.is_suffix(1)) || self.qualifies_pointee();
+        let name = &*self.tokens[self.at].text;
+        if matches!(self.text(1), "=" | "," | ";" | ")" | "[")
+            && has_no_meaning(word)
+            && !self.own_names.contains(&name)
+        {
+            self.own_names.push(name);
+        }
         match word {
             "packed" if matches!(self.text(1), "struct" | "union" | "enum") && self.opens_body(2) => {
                 self.replace(2, &format!("{} __attribute__ ( ( packed ) )", self.text(1)))
@@ -128,7 +147,9 @@ impl Translator<'_> {
             {
                 self.set_aside(self.argument_length())
             }
-            _ if is_prefix && !matches!(self.before(), "." | "->" | "struct" | "return" | "=") => {
+            _ if is_prefix
+                && !matches!(self.before(), "." | "->" | "struct" | "union" | "enum" | "return" | "=") =>
+            {
                 self.set_aside(0)
             }
             _ => {}
@@ -213,9 +234,26 @@ impl Translator<'_> {
             || (follows_type && (self.text(1) == "*" || (self.is_word(self.at + 1) && !self.is_suffix(1))))
     }
 
-    /// As in `char __xdata *p`, and not in `(int)__data * 2`.
+    /// As in `char __xdata *p`, and not in `(int)__data * 2` or `a * __data * 2`.
     fn qualifies_pointee(&self) -> bool {
-        self.text(1) == "*" && (self.is_word(self.at.wrapping_sub(1)) || matches!(self.before(), "*" | "}"))
+        if self.text(1) != "*" {
+            return false;
+        }
+        let text = |at: usize| self.tokens.get(at).map_or("", |token| &*token.text);
+        let is_specifier =
+            |at: usize| self.is_word(at) && !BEFORE_OPERANDS.contains(&text(at).trim_matches('_'));
+        let stars = self.tokens[..self.at].iter().rev().take(REACH).take_while(|it| &*it.text == "*").count();
+        let base = self.at.wrapping_sub(stars + 1);
+        let is_own = self.own_names.contains(&self.text(0));
+        if !is_specifier(base) {
+            return text(base) == "}" && !is_own;
+        }
+        // Two words in a row are no expression. Otherwise only a declared name can be a factor.
+        let first = base.wrapping_sub(1);
+        stars == 0
+            || is_specifier(first)
+            || BASIC_TYPES.contains(&text(base))
+            || (!is_own && matches!(text(first), "" | "(" | "," | ";" | "{" | "}"))
     }
 
     /// `union { A; B; } @ address;` declares its members as registers, each on its own.

@@ -34,6 +34,10 @@ T:  { struct T { char c; }; SHOW(sizeof(struct T)); }
     SHOW(__builtin_types_compatible_p(char, signed char)); SHOW(__builtin_choose_expr(0, 1., 2));
     SHOW(__builtin_expect(x && y, 1)); SHOW(__builtin_strlen(__func__)); SHOW(__builtin_constant_p(1 + 1));
     __asm__ volatile("" ::: "memory");
+
+    int __data = 3, __bit = 5, __far = 7;
+    SHOW(x * __data * 2); SHOW(twice(x * __data * y)); SHOW(2 * __bit * y); SHOW(sizeof __far * 2);
+    SHOW(({ x * __far * *p; })); SHOW(1 + x * __bit * y);
 }
 
 int later(int n) { return n + 1; }
