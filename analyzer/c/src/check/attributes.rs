@@ -1,6 +1,6 @@
 //! Gathers the attributes of a declaration, and applies those that change a type or a layout.
 
-use pathlens_ir::{Layout, Name, SymbolId, Type, TypeId};
+use pathlens_ir::{Layout, Name, Signature, SymbolId, Type, TypeId};
 
 use super::{Checked, Checker, error, promises};
 use crate::syntax::{Attribute, Kind, Node};
@@ -86,17 +86,36 @@ impl<'a> Checker<'a> {
 
     /// Applies `mode` and `vector_size`.
     pub(super) fn resized(&mut self, mut ty: TypeId, attributes: &Attributes) -> TypeId {
-        if !self.types.is_arithmetic(ty) {
+        if attributes.mode.is_none() && attributes.vector_size.is_none() {
             return ty;
         }
         let qualifiers = self.types.qualifiers(ty);
+        if !self.types.is_arithmetic(ty) {
+            let Some(vector_size) = attributes.vector_size else { return ty };
+            // A vector is made of the innermost type.
+            let inner = Attributes { vector_size: Some(vector_size), ..Attributes::default() };
+            let derived = match self.types.bare(ty).clone() {
+                Type::Pointer(to) => Type::Pointer(self.resized(to, &inner)),
+                Type::Array { element, length } => {
+                    Type::Array { element: self.resized(element, &inner), length }
+                }
+                Type::Function(it) => {
+                    Type::Function(Signature { returns: self.resized(it.returns, &inner), ..it })
+                }
+                _ => return ty,
+            };
+            let derived = self.types.intern(derived);
+            return self.types.qualify(derived, qualifiers);
+        }
         if let Some(mode) = &attributes.mode {
             ty = self.with_mode(ty, mode).unwrap_or(ty);
         }
         if let Some(size) = attributes.vector_size {
             let element = self.types.declare(ty, "").unwrap_or_default();
             let name = format!("{element} __attribute__((vector_size({size})))").into();
-            ty = self.types.intern(Type::Opaque { name, layout: Layout { size, align: size.min(16) } });
+            let target = &self.types.target;
+            let align = if target.is_arm() { size.min(target.largest_alignment()) } else { size };
+            ty = self.types.intern(Type::Opaque { name, layout: Layout { size, align } });
         }
         self.types.qualify(ty, qualifiers)
     }

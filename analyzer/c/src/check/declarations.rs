@@ -34,6 +34,7 @@ impl<'a> Checker<'a> {
 
     fn init_declarator(&mut self, specified: &Specified, node: Node<'a>) -> Checked<Option<Variable>> {
         let mut declared = self.declarator(specified, Some(node.child(0)))?;
+        declared.attributes.align = declared.attributes.align.or(declared.pointer_align);
         let initializer = node.children().nth(1);
         let name = declared.name.unwrap_or(node);
         if let Some(initializer) =

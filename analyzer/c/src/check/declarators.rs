@@ -16,6 +16,10 @@ pub(super) struct Declared<'a> {
     pub parameters: Option<Vec<DeclaredParameter<'a>>>,
     /// Whether an array in it has a length that is not constant.
     pub has_variable_length: bool,
+    /// What `* __attribute__((aligned))` makes of the type's alignment, which it may also lower.
+    pub pointer_align: Option<u64>,
+    /// The attributes before this word are a pointer's, if one was derived.
+    pointer_end: Option<usize>,
     /// The declarator that was applied last, which gives the top of the type.
     outermost: Option<Node<'a>>,
 }
@@ -40,11 +44,13 @@ impl<'a> Checker<'a> {
             attributes: base.attributes.clone(),
             parameters: None,
             has_variable_length: false,
+            pointer_align: None,
+            pointer_end: None,
             outermost: None,
         };
         let mut next = node;
         while let Some(node) = next {
-            self.declarator_attributes(node, &mut declared.attributes)?;
+            self.declarator_attributes(node, &mut declared)?;
             self.check_shape(declared.ty, node.extent())?;
             if node.kind() == Kind::Name {
                 declared.name = Some(node);
@@ -52,7 +58,7 @@ impl<'a> Checker<'a> {
             }
             (declared.parameters, declared.outermost) = (None, Some(node));
             match node.kind() {
-                Kind::PointerDeclarator => self.derive_pointer(node, &mut declared),
+                Kind::PointerDeclarator => self.derive_pointer(node, &mut declared)?,
                 Kind::ArrayDeclarator => self.derive_array(node.last_child(), &mut declared)?,
                 _ => self.derive_function(node.last_child(), &mut declared)?,
             }
@@ -93,7 +99,15 @@ impl<'a> Checker<'a> {
     pub(super) fn layout_of(&self, ty: TypeId, at: Extent) -> Checked<Layout> {
         self.note_size_needed(ty);
         let incomplete = || self.error(at, format!("{} is an incomplete type", self.types.show(ty)));
-        self.types.layout(ty).ok_or_else(incomplete)
+        let mut layout = self.types.layout(ty).ok_or_else(incomplete)?;
+        // What one instruction can exchange is aligned for it. GCC leaves arrays of such types as they are.
+        if matches!(layout.size, 2 | 4 | 8 | 16)
+            && self.types.qualifiers(ty).atomic
+            && !self.types.is_array(ty)
+        {
+            layout.align = layout.align.max(layout.size.min(self.types.target.largest_alignment()));
+        }
+        Ok(layout)
     }
 
     pub(super) fn check_size(&self, size: u128, at: Extent) -> Checked<u64> {
@@ -103,22 +117,31 @@ impl<'a> Checker<'a> {
         (size < limit).then_some(size as u64).ok_or_else(too_large)
     }
 
-    fn declarator_attributes(&mut self, node: Node<'a>, into: &mut Attributes) -> Checked {
-        let Extent { start, end } = node.extent();
-        if start == 0 || &**node.word(start - 1) != "}" {
+    fn declarator_attributes(&mut self, node: Node<'a>, declared: &mut Declared<'a>) -> Checked {
+        let (Extent { start, end }, into) = (node.extent(), &mut declared.attributes);
+        if declared.pointer_end != Some(start) && (start == 0 || &**node.word(start - 1) != "}") {
             self.read_attributes(node, start, into)?;
         }
         let has_label = self.here.words.get(end).is_some_and(|word| word.class == "asm");
         (end..=end + usize::from(has_label)).try_for_each(|word| self.read_attributes(node, word, into))
     }
 
-    fn derive_pointer(&mut self, node: Node<'a>, declared: &mut Declared<'a>) {
-        let mut qualifiers = Qualifiers::default();
+    fn derive_pointer(&mut self, node: Node<'a>, declared: &mut Declared<'a>) -> Checked {
+        let (mut qualifiers, first) = (Qualifiers::default(), node.extent().start + 1);
+        let mut last = first;
         for qualifier in node.children().filter(|child| child.kind() == Kind::Qualifier) {
             add_qualifier(&mut qualifiers, qualifier.text());
+            last = qualifier.extent().end;
         }
+        let attributes = &mut declared.attributes;
+        let (align, is_packed) = (attributes.align.take(), attributes.is_packed);
+        (first..=last).try_for_each(|word| self.read_attributes(node, word, attributes))?;
+        attributes.is_packed = is_packed;
+        declared.pointer_align = std::mem::replace(&mut attributes.align, align);
+        declared.pointer_end = Some(last);
         let pointer = self.types.pointer_to(declared.ty);
         declared.ty = self.types.qualify(pointer, qualifiers);
+        Ok(())
     }
 
     fn derive_array(&mut self, bound: Node<'a>, declared: &mut Declared<'a>) -> Checked {
@@ -151,6 +174,7 @@ impl<'a> Checker<'a> {
             return Err(error(list, "a function cannot return an array or a function"));
         }
         let returns = self.types.unqualified(declared.ty);
+        declared.pointer_align = None;
         if list.kind() == Kind::ParameterNames || list.children().next().is_none() {
             let untyped = |name| DeclaredParameter {
                 name: Some(name),

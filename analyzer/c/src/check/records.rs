@@ -123,6 +123,7 @@ impl<'a> Checker<'a> {
             Some((element, None)) => Layout { size: 0, ..self.layout_of(element, node.extent())? },
             _ => self.layout_of(declared.ty, node.extent())?,
         };
+        let layout = Layout { align: declared.pointer_align.unwrap_or(layout.align), ..layout };
         let name = declared.name.map(|name| name.text().clone());
         let mut width = None;
         if let Some(node) = node.find(Kind::Width) {

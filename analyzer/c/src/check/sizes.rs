@@ -1,6 +1,6 @@
 //! `sizeof`, `_Alignof`, `offsetof`, and the stride of a pointer.
 
-use pathlens_ir::{Layout, TypeId};
+use pathlens_ir::{Layout, Type, TypeId};
 
 use super::{Checked, Checker, error};
 use crate::syntax::{Extent, Kind, Node};
@@ -12,7 +12,14 @@ impl<'a> Checker<'a> {
         let mark = self.length_mark();
         let is_size = &**node.text() == "sizeof";
         let (mut ty, own_alignment) = match operand.kind() {
-            Kind::TypeName => (self.type_name(operand)?, None),
+            Kind::TypeName => {
+                let declared = self.sole_declarator(operand)?;
+                let is_standard = !node.text().starts_with("__");
+                (
+                    declared.ty,
+                    declared.pointer_align.or(self.least_alignment(declared.ty).filter(|_| is_standard)),
+                )
+            }
             _ => self
                 .unevaluated(|checker| checker.expression(operand))
                 .map(|expr| (expr.ty, self.own_alignment(&expr)))?,
@@ -33,6 +40,23 @@ impl<'a> Checker<'a> {
             ),
             None => self.run_time_size(ty, at),
         })
+    }
+
+    /// GCC lays a wide vector out by its size, but its `_Alignof` promises only what the target needs.
+    fn least_alignment(&self, mut ty: TypeId) -> Option<u64> {
+        let largest = self.types.target.largest_alignment();
+        let align = |ty| self.types.layout(ty).map(|layout| layout.align);
+        let whole = align(ty).filter(|it| *it > largest)?;
+        loop {
+            ty = match self.types[ty] {
+                Type::Opaque { .. } => return Some(largest),
+                Type::Alias { of, align: None, .. }
+                | Type::Qualified { of, .. }
+                | Type::Array { element: of, .. } => of,
+                Type::Record(_) => self.fields(ty).iter().find(|field| align(field.ty) == Some(whole))?.ty,
+                _ => return None,
+            };
+        }
     }
 
     pub(super) fn offset_of(&mut self, node: Node<'a>) -> Checked<Expr> {

@@ -60,4 +60,14 @@ int main(void) {
     int index = 2;
     struct nest { char c; struct { int a[4]; } in[3]; };
     SHOW(offsetof(struct nest, in[1].a[2])); SHOW(offsetof(struct nest, in[index])); SHOW((size_t)&((struct nest *)0)->in);
+
+#define ALIGNED(n) __attribute__((aligned(n)))
+#define VECTOR(n) __attribute__((vector_size(n)))
+    RECORD(struct { char c; float v VECTOR(32); char m; }) RECORD(struct { char c; float v[2] VECTOR(64); char m; })
+    TYPE(float VECTOR(32)) SHOW(__alignof__(float VECTOR(32))); SHOW(sizeof *(float VECTOR(16) *)0);
+    TYPE(struct { char c; _Atomic struct { char a[4]; } m; }) TYPE(struct { char c; _Atomic struct { char a[3]; } m; })
+    TYPE(_Atomic struct { char a[16]; }) TYPE(_Atomic struct { char a[32]; }) TYPE(_Atomic _Complex float)
+    TYPE(struct { char c; int *ALIGNED(16) const p; }) TYPE(struct { char c; int *const ALIGNED(16) volatile p; })
+    TYPE(struct { char c; int *ALIGNED(16) *p; }) TYPE(struct { char c; int *ALIGNED(2) p; }) TYPE(int *ALIGNED(16))
+    TYPE(struct { char c; int *ALIGNED(16) p; } __attribute__((packed))) TYPE(struct { char c; int *p ALIGNED(16); })
 }
