@@ -6,9 +6,9 @@ use std::ops::Range;
 use pathlens_ir::{Address, BitField, Data, Definition, Scalar, SymbolId, Target};
 
 use super::constants::{Constant, Evaluated, Evaluator, Obstacle};
+use super::initializers::Initializer;
 use super::{Checked, Checker};
 use crate::limits;
-use crate::syntax::Node;
 use crate::typed::{Expr, ExprKind, Part};
 
 /// [`Data`] while it is being written, in any order.
@@ -33,8 +33,9 @@ impl Image {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn initialize_static(&mut self, id: SymbolId, node: Node<'a>) -> Checked {
-        let (ty, parts) = self.initializer(self.symbol(id).ty, node)?;
+    pub(super) fn initialize_static(&mut self, id: SymbolId, initializer: Initializer<'a>) -> Checked {
+        let node = initializer.node;
+        let (ty, parts) = self.initializer(self.symbol(id).ty, initializer)?;
         self.entity(id).symbol.ty = ty;
         let evaluator = Evaluator { checker: self, reads_objects: true };
         let mut data = Image::default();

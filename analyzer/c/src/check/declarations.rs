@@ -4,6 +4,7 @@ use pathlens_ir::{Data, Definition, SymbolId, Type, TypeId};
 
 use super::attributes::Aligned;
 use super::declarators::Declared;
+use super::initializers::Initializer;
 use super::scopes::Binding;
 use super::specifiers::{Specified, Storage};
 use super::variable_arrays::UNKNOWN_LENGTH;
@@ -35,10 +36,10 @@ impl<'a> Checker<'a> {
     fn init_declarator(&mut self, specified: &Specified, node: Node<'a>) -> Checked<Option<Variable>> {
         let mut declared = self.declarator(specified, Some(node.child(0)))?;
         declared.attributes.align = declared.attributes.align.or(declared.pointer_align);
-        let initializer = node.children().nth(1);
+        let mut initializer = node.children().nth(1).map(Initializer::from);
         let name = declared.name.unwrap_or(node);
         if let Some(initializer) =
-            initializer.filter(|_| specified.is_inferred && node.child(0).kind() == Kind::Name)
+            initializer.as_mut().filter(|_| specified.is_inferred && node.child(0).kind() == Kind::Name)
         {
             declared.ty = self.inferred_type(initializer, specified.ty)?;
         }
@@ -73,9 +74,9 @@ impl<'a> Checker<'a> {
         Ok(None)
     }
 
-    fn inferred_type(&mut self, initializer: Node<'a>, written: TypeId) -> Checked<TypeId> {
-        let ty = self.unevaluated(|checker| checker.value(initializer))?.ty;
-        self.check_shape(ty, initializer.extent())?;
+    fn inferred_type(&mut self, initializer: &mut Initializer<'a>, written: TypeId) -> Checked<TypeId> {
+        let ty = initializer.checked.insert(self.value(initializer.node)?).ty;
+        self.check_shape(ty, initializer.node.extent())?;
         let qualifiers = self.types.qualifiers(written);
         Ok(self.types.qualify(ty, qualifiers))
     }
@@ -99,7 +100,7 @@ impl<'a> Checker<'a> {
         Ok(id)
     }
 
-    fn static_data(&mut self, id: SymbolId, name: Node<'a>, initializer: Option<Node<'a>>) -> Checked {
+    fn static_data(&mut self, id: SymbolId, name: Node<'a>, initializer: Option<Initializer<'a>>) -> Checked {
         let Some(initializer) = initializer else {
             if matches!(self.symbol(id).definition, Definition::Missing) {
                 self.entity(id).symbol.span = name.span();
@@ -111,10 +112,11 @@ impl<'a> Checker<'a> {
             return Err(error(name, format!("`{}` is defined twice", name.text())));
         }
         self.entity(id).symbol.span = name.span();
+        let words = initializer.node.words();
         self.initialize_static(id, initializer).inspect_err(|problem| {
             let reason = self.reason(problem);
             self.entity(id).symbol.definition = Definition::Broken { span: problem.span, reason };
-            self.note_untranslated(id, initializer.words());
+            self.note_untranslated(id, words);
         })
     }
 
@@ -129,7 +131,7 @@ impl<'a> Checker<'a> {
         &mut self,
         name: Node<'a>,
         declared: Declared<'a>,
-        initializer: Option<Node<'a>>,
+        initializer: Option<Initializer<'a>>,
         node: Node<'a>,
     ) -> Checked<Variable> {
         let local = self.new_local(Some(name.text().clone()), declared.ty);

@@ -121,13 +121,13 @@ impl<'a> Checker<'a> {
     fn compound_literal(&mut self, node: Node<'a>) -> Checked<Expr> {
         let (written, at) = (self.type_name(node.child(0))?, node.extent());
         if self.here.function.is_some() {
-            let (ty, parts) = self.initializer(written, node.child(1))?;
+            let (ty, parts) = self.initializer(written, node.child(1).into())?;
             return Ok(Expr { kind: ExprKind::Literal(self.new_local(None, ty), parts), ty, at });
         }
         let mut hasher = Xxh3::new();
         node.words().iter().for_each(|word| hasher.update(word.text.as_bytes()));
         let id = self.new_symbol(format!(".literal.{:016x}", hasher.digest()).into(), written, node.span());
-        self.initialize_static(id, node.child(1))?;
+        self.initialize_static(id, node.child(1).into())?;
         Ok(Expr { kind: ExprKind::Global(id), ty: self.symbol(id).ty, at })
     }
 

@@ -11,6 +11,19 @@ use crate::limits;
 use crate::syntax::{Kind, Node};
 use crate::typed::{Expr, Part};
 
+/// What follows the `=`.
+pub(super) struct Initializer<'a> {
+    pub node: Node<'a>,
+    /// Its value, if that was needed for the type. A second check would declare its labels and tags again.
+    pub checked: Option<Expr>,
+}
+
+impl<'a> From<Node<'a>> for Initializer<'a> {
+    fn from(node: Node<'a>) -> Self {
+        Self { node, checked: None }
+    }
+}
+
 /// Something to initialize.
 #[derive(Clone, Copy)]
 struct Object {
@@ -38,13 +51,21 @@ struct Parts {
 
 impl<'a> Checker<'a> {
     /// Also gives the type, which for an array may now have its length.
-    pub(super) fn initializer(&mut self, ty: TypeId, node: Node<'a>) -> Checked<(TypeId, Vec<Part>)> {
+    pub(super) fn initializer(
+        &mut self,
+        ty: TypeId,
+        initializer: Initializer<'a>,
+    ) -> Checked<(TypeId, Vec<Part>)> {
+        let Initializer { node, checked } = initializer;
         let open_array = self.types.array(ty).filter(|(_, length)| length.is_none());
         self.layout_of(open_array.map_or(ty, |(element, _)| element), node.extent())?;
         let (object, mut parts) = (Object { ty, offset: 0, bits: None }, Parts::default());
         let length = match node.kind() {
             Kind::InitializerList => self.braced(object, node, &mut parts)?,
-            _ => self.expression(node).and_then(|value| self.whole(object, value, &mut parts))?,
+            _ => {
+                let value = checked.map_or_else(|| self.expression(node), Ok)?;
+                self.whole(object, value, &mut parts)?
+            }
         };
         parts.list.iter().for_each(|part| self.note_escape(&part.value));
         Ok((open_array.map_or(ty, |(element, _)| self.types.array_of(element, Some(length))), parts.list))

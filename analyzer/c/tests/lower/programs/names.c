@@ -38,6 +38,9 @@ T:  { struct T { char c; }; SHOW(sizeof(struct T)); }
     int __data = 3, __bit = 5, __far = 7;
     SHOW(x * __data * 2); SHOW(twice(x * __data * y)); SHOW(2 * __bit * y); SHOW(sizeof __far * 2);
     SHOW(({ x * __far * *p; })); SHOW(1 + x * __bit * y);
+    __auto_type jumped = ({ goto inside; inside: 1; });
+    __auto_type tagged = (struct once { int n; }){2};
+    { __auto_type x = x + 1L; SHOW(x + jumped + tagged.n); }
 }
 
 int later(int n) { return n + 1; }
