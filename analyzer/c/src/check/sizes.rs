@@ -11,6 +11,7 @@ impl<'a> Checker<'a> {
         let (operand, at, size_type) = (node.child(0), node.extent(), self.types.pointer_sized(false));
         let mark = self.length_mark();
         let is_size = &**node.text() == "sizeof";
+        let mut effects = vec![];
         let (mut ty, own_alignment) = match operand.kind() {
             Kind::TypeName => {
                 let declared = self.sole_declarator(operand)?;
@@ -20,9 +21,12 @@ impl<'a> Checker<'a> {
                     declared.pointer_align.or(self.least_alignment(declared.ty).filter(|_| is_standard)),
                 )
             }
-            _ => self
-                .unevaluated(|checker| checker.expression(operand))
-                .map(|expr| (expr.ty, self.own_alignment(&expr)))?,
+            _ => {
+                let (expr, own) =
+                    self.operand(operand, if is_size { Self::has_run_time_size } else { |_, _| false })?;
+                effects = own;
+                (expr.ty, self.own_alignment(&expr))
+            }
         };
         if !is_size || !self.has_run_time_size(ty) {
             self.take_lengths(mark);
@@ -38,7 +42,7 @@ impl<'a> Checker<'a> {
                 size_type,
                 at,
             ),
-            None => self.run_time_size(ty, at),
+            None => self.run_time_size(ty, at).after(effects),
         })
     }
 

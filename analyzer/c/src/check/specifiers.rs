@@ -84,12 +84,14 @@ impl<'a> Checker<'a> {
         Ok(self.sole_declarator(node)?.ty)
     }
 
-    /// The type of an operand that is either a type's name or an expression, which is not evaluated.
-    pub(super) fn operand_type(&mut self, node: Node<'a>) -> Checked<TypeId> {
+    /// The type of an operand that is either a type's name or an expression.
+    fn operand_type(&mut self, node: Node<'a>) -> Checked<TypeId> {
         if node.kind() == Kind::TypeName {
             return self.type_name(node);
         }
-        Ok(self.unevaluated(|checker| checker.expression(node))?.ty)
+        let (operand, effects) = self.operand(node, Self::is_variably_modified)?;
+        self.with_lengths(effects, node.extent());
+        Ok(operand.ty)
     }
 
     fn type_of(&mut self, node: Node<'a>) -> Checked<TypeId> {

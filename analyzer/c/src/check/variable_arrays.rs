@@ -5,7 +5,7 @@ use pathlens_ir::{BinaryOp, Type, TypeId};
 use super::declarators::DeclaredParameter;
 use super::expressions::unsupported;
 use super::{Checked, Checker};
-use crate::syntax::Extent;
+use crate::syntax::{Extent, Node};
 use crate::typed::{Expr, ExprKind, LocalId, Part, Start, Variable};
 
 pub(super) const UNKNOWN_LENGTH: &str = "array of unknown length";
@@ -50,6 +50,48 @@ impl<'a> Checker<'a> {
             self.assign(Expr { kind: ExprKind::Local(local), ty: length.ty, at }, length, at)
         };
         Ok(expr.after(lengths.into_iter().map(set).collect::<Checked<_>>()?))
+    }
+
+    /// The operand of `sizeof` or `typeof`, and its effects. C evaluates it only if its type `varies`.
+    pub(super) fn operand(
+        &mut self,
+        node: Node<'a>,
+        varies: fn(&Self, TypeId) -> bool,
+    ) -> Checked<(Expr, Vec<Expr>)> {
+        let operand = self.unevaluated(|checker| checker.expression(node))?;
+        let effects = if varies(self, operand.ty) { effects_of(&operand) } else { vec![] };
+        if effects.is_empty() || self.here.is_unevaluated {
+            return Ok((operand, effects));
+        }
+        // It must be checked again as code that runs, which would repeat what it declares.
+        if node.words().iter().any(|word| word.class == "{") {
+            let what = "braces in an operand of variable-length array type";
+            return Ok((operand, vec![unsupported(what, self.types.int, node.extent())]));
+        }
+        let operand = self.expression(node)?;
+        let effects = effects_of(&operand);
+        Ok((operand, effects))
+    }
+
+    /// Has the effects happen where the next lengths are set.
+    pub(super) fn with_lengths(&mut self, effects: Vec<Expr>, at: Extent) {
+        if effects.is_empty() || self.here.scopes.iter().any(|scope| scope.is_prototype) {
+            return;
+        }
+        let size_type = self.types.pointer_sized(false);
+        let (hidden, value) = (self.new_local(None, size_type), self.int(0, size_type, at).after(effects));
+        self.note_writes(&value, false);
+        self.function().unset_lengths.push((hidden, value));
+    }
+
+    /// Whether it is a variable-length array, or is derived from one.
+    pub(super) fn is_variably_modified(&self, ty: TypeId) -> bool {
+        let inner = match self.types.bare(ty) {
+            Type::Array { element: inner, .. } | Type::Pointer(inner) => *inner,
+            Type::Function(signature) => signature.returns,
+            _ => return false,
+        };
+        self.hidden_length(ty).is_some() || self.is_variably_modified(inner)
     }
 
     /// A parameter's lengths may use the earlier parameters, which are locals by now.
@@ -135,6 +177,29 @@ impl<'a> Checker<'a> {
     fn lengths_since(&mut self, mark: usize) -> Vec<(LocalId, Expr)> {
         self.here.function.as_mut().map_or(vec![], |function| function.unset_lengths.split_off(mark))
     }
+}
+
+/// Leaves out plain reads, since `p` has no value yet in `int (*p)[n] = malloc(sizeof *p)`.
+fn effects_of(expr: &Expr) -> Vec<Expr> {
+    use ExprKind::*;
+    let (mut pending, mut effects) = (vec![expr], vec![]);
+    while let Some(expr) = pending.pop() {
+        match &expr.kind {
+            Local(_) | Global(_) | Int(_) | Line(_) | Float(_) => {}
+            Dereference(inner)
+            | Member { base: inner, .. }
+            | Read(inner)
+            | Address(inner)
+            | Convert(inner)
+            | Negate(inner) => pending.push(inner),
+            Element { base: left, index: right, .. }
+            | Offset { base: left, index: right, .. }
+            | Binary(_, left, right)
+            | Comma(left, right) => pending.extend([&**right, &**left]),
+            _ => effects.push(expr.clone()),
+        }
+    }
+    effects
 }
 
 fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {

@@ -69,4 +69,17 @@ out:
     assert(table[0](3) == 6 && i);
     SHOW((*table[0])(5)); REAL(total(2, (char)1, 2, 0.5f, "a")); SHOW(variable(4));
     SHOW(({ int t[1] = {i}; t[0] + 1; }) + ({ __label__ done; goto done; done: 2; }));
+
+    int n = 3, row = 0, flat[3], rows[4][n], (*unset)[n];
+    void *any = flat;
+    SHOW(sizeof(*(int (*)[n])any)); SHOW(sizeof *unset);
+    __typeof__((int (*)[n + 1])any) written = any;
+    __typeof__(*(int (*)[n + 2])any) whole;
+    __auto_type inferred = (int (*)[n + 3])any;
+    n = 9;
+    SHOW(sizeof *written); SHOW(sizeof whole); SHOW(sizeof *inferred);
+    (void)sizeof(rows[row++]); SHOW(row);
+    (void)sizeof(rows[row++][0]); (void)sizeof(rows + row++); (void)__alignof__(rows[row++]); SHOW(row);
+    __typeof__(rows + row++) next = rows; SHOW(row);
+    SHOW(sizeof(rows[note(*&row)])); SHOW(sizeof(__typeof__(rows[row++]))); SHOW(row);
 }
