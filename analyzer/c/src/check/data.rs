@@ -35,7 +35,10 @@ impl Image {
 impl<'a> Checker<'a> {
     pub(super) fn initialize_static(&mut self, id: SymbolId, initializer: Initializer<'a>) -> Checked {
         let node = initializer.node;
-        let (ty, parts) = self.initializer(self.symbol(id).ty, initializer)?;
+        let outer = self.here.initialized.replace(id);
+        let checked = self.initializer(self.symbol(id).ty, initializer);
+        self.here.initialized = outer;
+        let (ty, parts) = checked?;
         self.entity(id).symbol.ty = ty;
         let evaluator = Evaluator { checker: self, reads_objects: true };
         let mut data = Image::default();

@@ -1,6 +1,6 @@
 //! Flattens initializers, with their designators and elided braces, into values at offsets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_ir::{BitField, Type, TypeId};
 use rustc_hash::FxHashMap;
@@ -47,6 +47,10 @@ struct Parts {
     starts: Option<BTreeSet<u64>>,
     /// The member that was last named in each union.
     chosen: FxHashMap<(u64, TypeId), u64>,
+    /// The records that were given a value whole, by offset. GCC drops that value once a member is named.
+    copies: BTreeMap<u64, TypeId>,
+    /// In static data it keeps the value, so this must be written over what is initialized anew.
+    zero: Option<Expr>,
 }
 
 impl<'a> Checker<'a> {
@@ -156,6 +160,7 @@ impl<'a> Checker<'a> {
             match value {
                 Some(ref value) if !self.takes_whole(object.ty, value) => {
                     if self.types.size(object.ty) != Some(0) {
+                        self.enter(object, parts);
                         path.push(Cursor { object, index: 0 });
                     } else if path.last().is_some_and(|outer| self.types.is_array(outer.object.ty)) {
                         return Err(error(node, "an empty type cannot take a value"));
@@ -183,6 +188,12 @@ impl<'a> Checker<'a> {
             return Ok(length);
         }
         let value = self.read(value);
+        if self.types.record(object.ty).is_some() {
+            match self.here.initialized {
+                Some(_) => parts.zero = Some(self.int(0, self.types.char, value.at)),
+                None => _ = parts.copies.insert(object.offset, self.types.bare_id(object.ty)),
+            }
+        }
         parts.add(object, room.unwrap_or(0), self.convert(value, object.ty)?);
         Ok(1)
     }
@@ -211,6 +222,7 @@ impl<'a> Checker<'a> {
                 vec![first]
             };
             for index in indices {
+                self.enter(aggregate, parts);
                 path.push(Cursor { object: aggregate, index });
                 let outside = || error(designator, "this index is outside the array");
                 let member = self.current(path, designator)?.ok_or_else(outside)?;
@@ -219,6 +231,13 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(is_simple.then_some(count))
+    }
+
+    /// A part of this aggregate is about to be initialized.
+    fn enter(&self, aggregate: Object, parts: &mut Parts) {
+        if parts.copies.get(&aggregate.offset) == Some(&self.types.bare_id(aggregate.ty)) {
+            parts.clear(aggregate, self.types.size(aggregate.ty).unwrap_or(0));
+        }
     }
 
     /// What another member of a union was given no longer counts.
@@ -310,6 +329,12 @@ impl Parts {
         if starts.range(object.offset..object.offset + size.max(1)).next().is_some() {
             self.list
                 .retain(|part| part.offset < object.offset || part.offset + part.size > object.offset + size);
+        }
+        while let Some((&offset, _)) = self.copies.range(object.offset..object.offset + size).next() {
+            self.copies.remove(&offset);
+        }
+        if let Some(zero) = self.zero.clone() {
+            self.add(object, size, zero);
         }
     }
 }

@@ -159,6 +159,8 @@ struct Context<'a> {
     /// The scopes inside the file's.
     scopes: Vec<Scope>,
     function: Option<FunctionState>,
+    /// The static data whose initializer this is.
+    initialized: Option<SymbolId>,
     /// Whether this is an operand of `sizeof` or the like.
     is_unevaluated: bool,
 }
@@ -166,7 +168,14 @@ struct Context<'a> {
 impl Context<'_> {
     /// After the last item.
     fn outside() -> Self {
-        Self { position: usize::MAX, words: &[], scopes: vec![], function: None, is_unevaluated: false }
+        Self {
+            position: usize::MAX,
+            words: &[],
+            scopes: vec![],
+            function: None,
+            initialized: None,
+            is_unevaluated: false,
+        }
     }
 }
 

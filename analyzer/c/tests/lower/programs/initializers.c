@@ -37,4 +37,12 @@ int main(void) {
         int *fresh = (int[3]){i};
         SHOW(fresh[0] + fresh[2]++);
     }
+
+    struct in { int x, r[2]; } s = {1, {2, 3}};
+    struct out { int first; struct in a; };
+    struct out over[] = {{.a = s, .a.r = {7}}, {.a = s, .a.x = 7}, {.a = s, .first = 4, 5}, {.a.x = 7, .a = s},
+                         {.a = s, .a = {8, 9}, .a.r[1] = 6}, {.a = s, .first = 4}};
+    DUMP(over);
+    BOTH(struct out v, {.a = (struct in){1, {2, 3}}, .a.r = {7}})
+    BOTH(struct out v, {.a = (struct in){1, {2, 3}}, .a.r[0] = 7})
 }
