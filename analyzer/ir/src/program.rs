@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memo::Memo;
-use crate::{Definition, Function, Name, Symbol, SymbolId, Target, TypeId, Types, TypesStamp, Unit};
+use crate::{
+    Definition, DropsConst, Function, Name, Symbol, SymbolId, Target, TypeId, Types, TypesStamp, Unit,
+};
 
 /// A symbol of one unit of a [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -92,8 +94,11 @@ impl Program {
         for at in (0..units.len()).flat_map(all) {
             by_key.entry(keys[at.unit as usize][at.id.index()].clone()).or_insert(target(at));
         }
-        let written =
-            (0..units.len()).flat_map(all).filter(|at| symbol(*at).is_written).map(target).collect();
+        let drops_const = DropsConst::among(units.iter().flat_map(|unit| &unit.symbols));
+        let is_written = |at: &SymbolRef| {
+            symbol(*at).is_written || drops_const.reaches(symbol(*at), &units[at.unit as usize].types)
+        };
+        let written = (0..units.len()).flat_map(all).filter(is_written).map(target).collect();
         let memos = units.iter().map(|_| OnceLock::new()).collect();
         let (initializers, type_stamps, reach_fingerprints, remembered) = Default::default();
         Self {

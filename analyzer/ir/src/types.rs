@@ -1,7 +1,7 @@
 //! Source-level types. Code runs on [`Scalar`]s alone; these say what an input looks like and how a
 //! test must declare it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{FileId, Layout, Name, Scalar, digest_of, index_type};
 
@@ -316,6 +316,22 @@ impl Types {
             Type::Pointer(_) => Some(Scalar::Pointer),
             _ => None,
         }
+    }
+
+    /// Whether it, or any element or member in it, is an integer of one byte.
+    pub(crate) fn holds_characters(&self, id: TypeId) -> bool {
+        let (mut pending, mut seen) = (vec![id], FxHashSet::default());
+        while let Some(id) = pending.pop() {
+            match self.bare(id) {
+                Type::Int { layout, .. } if layout.size == 1 => return true,
+                Type::Array { element, .. } => pending.push(*element),
+                Type::Record(record) if seen.insert(*record) => {
+                    pending.extend(self.records[record.index()].fields.iter().map(|field| field.ty))
+                }
+                _ => {}
+            }
+        }
+        false
     }
 
     /// Whether it is `void`, under any aliases and qualifiers.

@@ -50,6 +50,31 @@ pub struct Note {
     pub function: Option<SymbolId>,
 }
 
+/// What code may write by making a writable pointer of a pointer to `const`. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum DropsConst {
+    /// Nothing.
+    #[default]
+    Never,
+    /// Characters, as with the result of `strchr`.
+    OfText,
+    /// Any data, as with a cast.
+    OfAnything,
+}
+
+impl DropsConst {
+    /// The most that any of these symbols does.
+    pub fn among<'s>(symbols: impl IntoIterator<Item = &'s Symbol>) -> Self {
+        symbols.into_iter().map(|symbol| symbol.drops_const).max().unwrap_or_default()
+    }
+
+    /// Whether it may write this data, whose type is one of `types`.
+    pub fn reaches(self, data: &Symbol, types: &Types) -> bool {
+        data.is_lent
+            && (self == Self::OfAnything || (self == Self::OfText && types.holds_characters(data.ty)))
+    }
+}
+
 /// A function, a global, a static local or a string literal.
 #[derive(Clone, Debug)]
 pub struct Symbol {
@@ -66,6 +91,10 @@ pub struct Symbol {
     pub declared_in: FileId,
     /// For data: whether code in this unit writes it, or lets an address through which it could be written escape.
     pub is_written: bool,
+    /// For writable data: whether its address escapes as a pointer to `const`.
+    pub is_lent: bool,
+    /// What its definition may write through a pointer to `const`.
+    pub drops_const: DropsConst,
     /// For a function: whether it is declared never to return.
     pub never_returns: bool,
     /// For a function: what its calls are taken for, if not itself.
@@ -192,6 +221,8 @@ impl Symbol {
             span,
             declared_in: span.file,
             is_written: false,
+            is_lent: false,
+            drops_const: DropsConst::Never,
             never_returns: false,
             stands_for: None,
             attributes: Attributes::default(),

@@ -27,7 +27,8 @@ impl Checker<'_> {
         self.renumber(&is_used);
 
         let listed = &self.entities[..is_used.iter().filter(|it| **it).count()];
-        let symbols = listed.iter().map(|entity| entity.symbol.clone()).collect();
+        let mut symbols = Vec::from_iter(listed.iter().map(|entity| entity.symbol.clone()));
+        self.note_writes_to_lent(&mut symbols);
         (Output { types: self.types.all.clone(), symbols, problems: self.problems.clone() }, self.pause())
     }
 
@@ -81,6 +82,7 @@ impl Checker<'_> {
             .history
             .writes
             .values_mut()
+            .chain(self.history.loans.values_mut())
             .flatten()
             .chain(self.history.types.iter_mut().map(|it| &mut it.1));
         bound.chain(self.by_name.values_mut()).chain(written).for_each(renumber);

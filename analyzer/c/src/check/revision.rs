@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Definition, Name, Record, RecordId, SourceFile, SymbolId, TypeId};
+use pathlens_ir::{Definition, DropsConst, Name, Record, RecordId, SourceFile, SymbolId, TypeId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes::Aligned;
@@ -29,6 +29,8 @@ pub(super) struct History {
     /// Each symbol that it gave another type, with the one before.
     pub types: Vec<(usize, SymbolId, TypeId)>,
     pub writes: FxHashMap<usize, Vec<SymbolId>>,
+    /// The writable data whose address it lets escape as a pointer to `const`.
+    pub loans: FxHashMap<usize, Vec<SymbolId>>,
     /// Those that have a problem, or a body that declares a typedef, an enum or a name with linkage.
     pub entangled: FxHashSet<usize>,
     /// The one that is being checked again.
@@ -156,6 +158,7 @@ impl Checker<'_> {
     }
 
     fn forget_writes(&mut self, position: usize) {
+        self.history.loans.remove(&position);
         for id in self.history.writes.remove(&position).unwrap_or_default() {
             self.entities[id.index()].symbol.is_written =
                 self.history.writes.values().any(|all| all.contains(&id));
@@ -175,6 +178,7 @@ impl Checker<'_> {
         self.alignments.retain(|of, _| !matches!(of, Aligned::Local(own, _) if *own == position));
         self.forget_writes(position);
         let entity = self.entity(id);
+        entity.symbol.drops_const = DropsConst::Never;
         (entity.symbol.definition, entity.symbol.untranslated, entity.references) =
             (Definition::Missing, None, None);
 

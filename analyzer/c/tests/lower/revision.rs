@@ -112,6 +112,8 @@ fn an_edit_within_a_body_lowers_that_body_alone() {
 fn no_edit_is_taken_for_less_than_it_is() {
     let edits = [
         "limit++;",
+        "const int *q = &limit; *(int *)q = 1;",
+        "const int *q = &limit; return *q;",
         "return p->n;",
         "return sizeof(struct late);",
         "Late y = 1;",

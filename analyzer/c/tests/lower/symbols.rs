@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pathlens_c::{Disk, Frontend, Options, Toolchain};
-use pathlens_ir::Unit;
+use pathlens_ir::{Program, Unit};
 
 use crate::{compile, compile_cleanly, symbol};
 
@@ -37,6 +37,52 @@ fn data_is_written_when_stored_to_or_when_it_escapes() {
     }
     assert!(is_written("int *p = g.a;"));
     assert!(!is_written("const int *p = g.a;"));
+}
+
+#[test]
+fn lent_data_is_written_where_const_is_dropped() {
+    let written = |body: &str| {
+        let unit = compile_cleanly(&format!(
+            "#include <stdlib.h>\n#include <string.h>\nstatic int number, apart; static char text[4];
+             void f(char *end, int *q) {{ const int *p = &number; const char *s = text; *q = apart; {body} }}"
+        ));
+        ["number", "text", "apart"].map(|name| symbol(&unit, name).is_written)
+    };
+    for body in [
+        "*(int *)p = 2;",
+        "q = (int *)(unsigned long)p;",
+        "**(int **)&p = 2;",
+        "memcpy(&q, &p, sizeof p);",
+        "union { const int *in; int *out; } u = {p}; *u.out = 2;",
+        "q = memchr(p, 0, 4);",
+    ] {
+        assert_eq!(written(body), [true, true, false], "{body}");
+    }
+    for body in ["*strchr(s, 0) = 1;", "end = strstr(text, s);", "strtol(s, &end, 10);", "void *g = strchr;"]
+    {
+        assert_eq!(written(body), [false, true, false], "{body}");
+    }
+    for body in [
+        "*q = *(int *)p;",
+        "s = strchr(s, 1);",
+        "*q = strchr(s, 1) - s;",
+        "strtol(s, NULL, 10);",
+        "free((void *)s);",
+        "*q = sizeof(*(int *)p = 2);",
+    ] {
+        assert_eq!(written(body), [false; 3], "{body}");
+    }
+}
+
+#[test]
+fn const_may_be_dropped_in_another_unit() {
+    let is_written = |body: &str| {
+        let main = compile_cleanly("static int g; int take(const int *); int f(void) { return take(&g); }");
+        let other = compile_cleanly(&format!("int take(const int *p) {{ return {body}; }}"));
+        let program = Program::link(main.into(), [other.into()]);
+        program.is_written(program.find("g").unwrap())
+    };
+    assert!(is_written("*(int *)p = 1") && !is_written("*p"));
 }
 
 #[test]
