@@ -4,6 +4,7 @@
 use pathlens_solver::BinaryOp;
 
 use super::errno::{INVALID_ARGUMENT, NO_MEMORY, set_errno_if};
+use super::memory::settle_size;
 use super::{Reply, SIZE, Site, size_argument};
 use crate::faults::Check;
 use crate::inputs::Provenance;
@@ -124,11 +125,10 @@ fn reallocate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, old: Value, size:
         mark_freed(vm, state, old, Bits::TRUE);
         return Ok(Reply::Value(Value::ZERO));
     }
+    let kept = old.map(|old| bytes_kept(vm, state, old, size)).transpose()?;
     let new = allocate(vm, state, "realloc", size)?;
-    if let Some(old) = old {
+    if let Some((old, kept)) = old.zip(kept) {
         let element = vm.block_mut(state, old).and_then(|block| block.element);
-        let kept = state.memory.get(old).map_or(LARGEST_OBJECT, most_bytes);
-        let kept = if let Bits::Known(size) = size { size.min(kept) } else { kept };
         vm.transfer(state, (old, 0), (new, 0), kept);
         let Some(block) = state.memory.get_mut(new) else { return Ok(Reply::Nothing) };
         block.element = element.filter(|ty| vm.program.types(*ty).size(ty.id).is_some());
@@ -141,6 +141,29 @@ fn reallocate<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, old: Value, size:
         mark_freed(vm, state, old, is_freed);
     }
     Ok(Reply::Value(Pointer::to(new).into()))
+}
+
+/// How many bytes to copy to a block of `size`. Where inputs decide the old size, cells may lie past it, as those
+/// of `calloc` do. If the new block would show them, the path forks on that size.
+fn bytes_kept<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, old: ObjectId, size: Bits) -> Flow<u64> {
+    let wanted = if let Bits::Known(size) = size { size } else { LARGEST_OBJECT };
+    let Some(block) = state.memory.get(old) else { return Ok(wanted.min(LARGEST_OBJECT)) };
+    let most = most_bytes(block).min(wanted);
+    let last = block.written.all().iter().rfind(|cell| cell.content != Content::Unset);
+    let (Extent::Sized(own @ Bits::Term(_)), Some(&Cell { end, .. })) = (block.extent, last) else {
+        return Ok(most);
+    };
+    let has_surplus = vm.terms.on_offsets(BinaryOp::ULt, own, Bits::offset(end));
+    let grows = vm.terms.on_offsets(BinaryOp::ULt, own, size);
+    let shows_surplus = vm.terms.both(has_surplus, grows);
+    // The fork would set a size of 0 apart, and so make an alarm of the usual `free` after a failure.
+    let is_empty = vm.terms.equals(OFFSET_BITS, size, 0);
+    if vm.scrutiny.is_none() && vm.is_possible(state, shows_surplus) && vm.is_possible(state, is_empty) {
+        vm.assumptions.insert("`realloc` is not asked for 0 bytes".into());
+        let is_any = vm.terms.negate(is_empty);
+        vm.assume(state, is_any)?;
+    }
+    if vm.decide(state, shows_surplus) { settle_size(vm, state, own, &[]) } else { Ok(most) }
 }
 
 /// The object that a pointer may free; `None` for null.
