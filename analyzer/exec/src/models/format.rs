@@ -9,13 +9,13 @@ use super::long_strings::try_long_lengths;
 use super::math::{sample_float, sample_int};
 use super::memory::forbid_overlap;
 use super::open_results::forbid_open;
-use super::scan::{known_text, settled_text};
+use super::scan::{is_none_of, known_text, settled_text, text};
 use super::{SIZE, Site, argument, argument_type, int, size_argument};
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::outside::answers::type_for;
 use crate::run::frames::passed_as;
 use crate::state::{Cell, Directive, State};
-use crate::value::{BYTE, Bits, Calculator, ObjectId, POINTER, Pointer, Value};
+use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, ObjectId, POINTER, Pointer, Value};
 
 const WIDEST_FIELD: usize = 4096;
 
@@ -68,21 +68,48 @@ pub(super) fn formatted<'p>(
         }
     }
     let text = render(vm, state, &Site { arguments: &arguments, ..*site }, &pieces)?;
-    let stated =
-        if site.name.ends_with("snprintf") { Some(size_argument(vm, state, site, 1)?) } else { None };
-    let written = Bits::Known(match stated {
-        _ if site.name.ends_with("asprintf") => 0,
-        Some(Bits::Known(size)) => size.min(text.len() as u64 + 1),
-        Some(Bits::Term(_)) => 1,
-        None => text.len() as u64 + 1,
-    });
-    for directive in directives(&pieces).filter(|_| written != Bits::Known(0)) {
-        if directive.conversion == b's' && directive.precision != Some(0) {
-            let read = (arguments[directive.argument].0, Bits::Known(1));
-            forbid_overlap(vm, state, (site.value(0)?, written), read)?;
-        }
+    if !site.name.ends_with("asprintf") {
+        forbid_own_text(vm, state, &Site { arguments: &arguments, ..*site }, (index, &pieces), text.len())?;
     }
     Ok(Some(text))
+}
+
+/// Checks that a text of this length is written over neither its format, at `index`, nor a string that it shows.
+fn forbid_own_text<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    (index, pieces): (usize, &[Piece]),
+    length: usize,
+) -> Flow {
+    let stated = site.name.ends_with("snprintf").then(|| size_argument(vm, state, site, 1)).transpose()?;
+    if is_none_of(vm, state, stated) {
+        return Ok(());
+    }
+    let (to, written) = (site.value(0)?, with_terminator(vm, Bits::Known(length as u64), stated));
+    let strings = directives(pieces).filter(|it| it.conversion == b's' && it.precision != Some(0));
+    for (argument, precision) in strings.map(|it| (it.argument, it.precision)).chain([(index, None)]) {
+        let (from, limit) = (site.value(argument)?, precision.map(|limit| Bits::Known(limit as u64)));
+        let read = match [to, from].map(|it| vm.resolve(state, it)) {
+            [Value::Pointer(to), Value::Pointer(source)] if to.object == source.object => {
+                let length = text(vm, state, from, limit)?.length;
+                with_terminator(vm, length, limit)
+            }
+            _ if argument == index => continue,
+            // The size does not matter between two objects.
+            _ => Bits::Known(1),
+        };
+        forbid_overlap(vm, state, (to, written), (from, read))?;
+    }
+    Ok(())
+}
+
+/// The bytes in a string of this length, or `limit` if that is less.
+fn with_terminator(vm: &mut Machine, length: Bits, limit: Option<Bits>) -> Bits {
+    let whole = vm.terms.on_offsets(Add, length, Bits::Known(1));
+    let Some(limit) = limit else { return whole };
+    let fits = vm.terms.on_offsets(ULt, length, limit);
+    vm.terms.choose(fits, OFFSET_BITS, whole, limit)
 }
 
 /// What is left in a `va_list`, each as an integer of its size, or else as a float. `None` if the list is an input.
@@ -117,7 +144,16 @@ pub(super) fn format_pieces<'p>(
     index: usize,
 ) -> Flow<Option<Vec<Piece>>> {
     let Some(format) = known_text(vm, state, site.value(index)?)? else { return Ok(None) };
-    let (mut rest, mut argument, mut pieces) = (format.into_iter().peekable(), index + 1, vec![]);
+    parse_format(format, index + 1, |at| sample_int(vm, state, site, at)).map(Some)
+}
+
+/// `argument` is the first that the format takes, and `star` gives the one for a `*`.
+pub(super) fn parse_format(
+    format: Vec<u8>,
+    mut argument: usize,
+    mut star: impl FnMut(usize) -> Flow<i64>,
+) -> Flow<Vec<Piece>> {
+    let (mut rest, mut pieces) = (format.into_iter().peekable(), vec![]);
     while let Some(byte) = rest.next() {
         if byte != b'%' || rest.next_if_eq(&b'%').is_some() {
             pieces.push(Piece::Byte(byte));
@@ -131,7 +167,7 @@ pub(super) fn format_pieces<'p>(
                 return Ok(digits.fold(0, |sum, it| (sum * 10 + i64::from(it - b'0')).min(i32::MAX.into())));
             }
             argument += 1;
-            sample_int(vm, state, site, argument - 1)
+            star(argument - 1)
         };
         let width = number(&mut rest)?;
         directive.flags.extend((width < 0).then_some(b'-'));
@@ -145,7 +181,7 @@ pub(super) fn format_pieces<'p>(
         argument += usize::from(directive.conversion != b'm');
         pieces.push(Piece::Directive(directive));
     }
-    Ok(Some(pieces))
+    Ok(pieces)
 }
 
 pub(super) fn render<'p>(

@@ -121,7 +121,7 @@ pub fn render_field<'p>(
 }
 
 /// False for `%2$d`, and for any other directive that may take more or fewer arguments than it seems to.
-fn takes_arguments_in_order(pieces: &[Piece]) -> bool {
+pub(super) fn takes_arguments_in_order(pieces: &[Piece]) -> bool {
     directives(pieces).all(|it| it.is_float() || b"diuxXocsCSpaAm".contains(&it.conversion))
 }
 

@@ -2,20 +2,22 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_flow::{Effects, Reach, Span, written_globals};
-use pathlens_ir::TypeRef;
+use pathlens_flow::{Effects, Reach, Span, Use, written_globals};
+use pathlens_ir::{Purity, Scalar, TypeRef};
 
 use super::Site;
 use super::errno::errno_cell;
-use super::outside::{bytes_in, span_at};
+use super::format::{directives, parse_format};
+use super::output::{constant_text, takes_arguments_in_order};
+use super::outside::{bytes_in, is_opaque, span_at};
 use crate::machine::{Machine, minds_hazards};
 use crate::memory::outside::answers::{
     changed_object, forget_contents, made_behind, mark_escaped, most_bytes,
 };
 use crate::memory::outside::visit::{element_of, sight};
-use crate::state::{Cell, Content, Escape, State, Visit, Window};
+use crate::state::{Cell, Content, Directive, Escape, State, Visit, Window};
 use crate::value::{Bits, ObjectId, Pointer, Value};
-use crate::{Label, Route};
+use crate::{CutReason, Label, Route};
 
 /// The globals that a function writes are unknown once the outside has been given it. A comparison has its own way.
 pub(crate) fn let_call_back<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, call: &Label) {
@@ -87,9 +89,10 @@ pub(crate) fn visit<'p>(
     state: &mut State<'p>,
     site: &Site,
     call: &Label,
-    effects: Effects,
+    mut effects: Effects,
 ) -> Option<Visit> {
     vm.scrutiny.as_ref()?;
+    show_formatted(vm, state, site, &mut effects);
     if minds_hazards(vm) && effects.reach >= Reach::Escaped {
         note_stored_addresses(vm, state, call);
     }
@@ -109,6 +112,40 @@ pub(crate) fn visit<'p>(
     let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
     let Effects { reach, purity, .. } = effects;
     Some(Visit { call: call.clone(), reach, purity, windows, sight, errno, printed: None })
+}
+
+/// By its type, a pointer after a format is only an address unless it leads to bytes. But `%s` and `%ls` read
+/// behind any pointer, and a format that inputs decide may have those.
+fn show_formatted<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, effects: &mut Effects) {
+    let signature = vm.program.types(site.signature).signature(site.signature.id);
+    let Some(first) = signature.filter(|it| it.variadic).map(|it| it.parameters.len()) else { return };
+    let pointee = |at: usize| {
+        let (_, ty) = site.arguments[at];
+        let types = vm.program.types(ty);
+        types.pointee(ty.id).filter(|to| !is_opaque(types, *to)).map(|to| (at, types, to))
+    };
+    let is_unseen =
+        |at: &usize| effects.arguments[*at].span == Span::Nothing && !effects.arguments[*at].keeps;
+    let unseen: Vec<_> = (first..site.arguments.len()).filter(is_unseen).filter_map(pointee).collect();
+    if unseen.is_empty() || effects.purity == Purity::Const {
+        return;
+    }
+    let declared = site.declaration.and_then(|at| vm.program.symbol(at).attributes.format.as_ref());
+    let format = site.arguments.get(declared.map_or(first.wrapping_sub(1), |format| format.text));
+    let pieces = format
+        .and_then(|(format, _)| constant_text(vm, state, *format, None))
+        .and_then(|format| parse_format(format, first, |_| Ok(0)).ok())
+        .filter(|pieces| takes_arguments_in_order(pieces));
+    for (at, types, pointee) in unseen {
+        let is_text = |it: &Directive| it.argument == at && b"sS".contains(&it.conversion);
+        if pieces.as_ref().is_none_or(|pieces| directives(pieces).any(is_text)) {
+            effects.arguments[at] = Use { span: Span::Whole, reads: true, ..effects.arguments[at] };
+        }
+        let is_count = matches!(types.scalar(pointee), Some(Scalar::Int { .. }));
+        if pieces.is_none() && is_count && !types.qualifiers(pointee).constant {
+            vm.record_cut(state, CutReason::Unsupported("a format that may have a `%n` conversion".into()));
+        }
+    }
 }
 
 /// Locals and allocations whose addresses lie in memory that the outside can read have escaped too.
