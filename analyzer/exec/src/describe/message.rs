@@ -84,6 +84,7 @@ fn message(vm: &Machine, state: &State, kind: FaultKind, detail: &Detail, model:
         (Detail::NullInput(object), _) => {
             format!("{code} uses {}, which is null", object_name(vm, state, *object))
         }
+        (Detail::Sentinel, _) => format!("{code} uses a pointer that is a sentinel, and leads to no object"),
         (Detail::ZeroHasNoBits, _) => format!("{code} is undefined for 0"),
         (Detail::Unreachable, _) => format!("{code} is reached"),
         (Detail::ReadOnly, _) => format!("{code} writes to constant data"),

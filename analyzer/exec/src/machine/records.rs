@@ -87,6 +87,8 @@ pub enum Detail {
     Freed(ObjectId),
     ReadOnly,
     NullInput(ObjectId),
+    /// An access through an input that is an address such as `MAP_FAILED`.
+    Sentinel,
     Outside {
         at: Pointer,
         size: Bits,

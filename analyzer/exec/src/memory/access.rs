@@ -142,6 +142,10 @@ impl<'p> Machine<'p> {
             Value::Bits(Bits::Term(number)) if follow_cast(self, state, number)? => {
                 return self.live_object(state, address);
             }
+            // Only a sentinel is a pointer that resolves to a number. It is as empty as null.
+            Value::Bits(_) if matches!(address, Value::Pointer(_)) => {
+                return Err(self.fail(state, FaultKind::NullDereference, Detail::Sentinel));
+            }
             Value::Bits(bits) => return Err(self.stray_access(state, bits)),
             Value::Unset => return Err(self.fail(state, FaultKind::UninitializedRead, Detail::Own(None))),
         };

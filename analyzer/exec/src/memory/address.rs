@@ -6,6 +6,7 @@ use pathlens_solver::{BinaryOp, Term};
 use crate::inputs::Provenance;
 use crate::machine::Machine;
 use crate::memory::inputs::casts::object_at;
+use crate::memory::inputs::sentinels::as_sentinel;
 use crate::state::{State, Storage};
 use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Pointer, Value};
 use crate::{Label, Route};
@@ -45,7 +46,8 @@ impl<'p> Machine<'p> {
             Value::Bits(Bits::Term(term)) => self.recover(state, term),
             _ => None,
         };
-        pointer.map_or(value, |pointer| self.unalias(state, pointer).into())
+        let Some(pointer) = pointer.map(|pointer| self.unalias(state, pointer)) else { return value };
+        as_sentinel(self, state, pointer).map_or(pointer.into(), Value::Bits)
     }
 
     pub(crate) fn unalias(&mut self, state: &State, mut pointer: Pointer) -> Pointer {
@@ -65,6 +67,9 @@ impl<'p> Machine<'p> {
 
     fn address(&mut self, state: &State<'p>, pointer: Pointer) -> Bits {
         let Pointer { object, offset } = self.unalias(state, pointer);
+        if let Some(address) = as_sentinel(self, state, Pointer { object, offset }) {
+            return address;
+        }
         let width = self.pointer_width;
         if let Some(cast) = state.memory.casts.iter().find(|cast| cast.object == Some(object)) {
             let (base, offset) =

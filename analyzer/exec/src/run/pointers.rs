@@ -3,8 +3,8 @@
 use pathlens_ir::{CompareOp, Scalar};
 use pathlens_solver::BinaryOp;
 
-use crate::CutReason;
 use crate::machine::{Flow, Halt, Machine};
+use crate::memory::inputs::sentinels::equals_address;
 use crate::state::State;
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 
@@ -117,14 +117,9 @@ impl<'p> Machine<'p> {
             (Value::Pointer(pointer), Value::ZERO) | (Value::ZERO, Value::Pointer(pointer)) => {
                 Ok(self.test_null(state, pointer.object))
             }
-            (Value::Pointer(pointer), Value::Bits(Bits::Known(_)))
-            | (Value::Bits(Bits::Known(_)), Value::Pointer(pointer)) => {
-                // An input may be a marker such as `MAP_FAILED`. No path follows that, so no proof may do without it.
-                if self.scrutiny.is_some() && self.inputs.pointee(pointer.object).is_some() {
-                    let construct = "a comparison of a pointer input with a fixed address";
-                    self.record_cut(state, CutReason::Unsupported(construct.into()));
-                }
-                Ok(Bits::FALSE)
+            (Value::Pointer(pointer), Value::Bits(Bits::Known(address)))
+            | (Value::Bits(Bits::Known(address)), Value::Pointer(pointer)) => {
+                equals_address(self, state, pointer, address).map(|is_equal| Bits::Known(is_equal.into()))
             }
             (left, right) => {
                 let (left, right) = self.addresses(state, left, right)?;

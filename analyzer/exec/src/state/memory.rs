@@ -32,6 +32,10 @@ pub struct Memory {
     pub tables: Vec<(ObjectId, SymbolRef)>,
     /// Pointers that were found to differ, which no later alias may undo.
     pub distinct: Vec<(Pointer, Pointer)>,
+    /// Pointer inputs that turned out to be an address such as `MAP_FAILED`.
+    pub sentinels: Vec<(ObjectId, Bits)>,
+    /// Those that were found not to be one, which no later alias may undo.
+    pub ruled_out: Vec<(ObjectId, u64)>,
     /// Inputs that another pointer may point into, so that their own extent says nothing.
     pub spanned: Vec<ObjectId>,
     /// Inputs that the library has returned a pointer into. A test of that for null is no test of the input.

@@ -7,6 +7,7 @@ use pathlens_flow::names_a_length;
 use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
 use pathlens_solver::{Node, Var, mask};
 
+use super::sentinels::follow_sentinel;
 use crate::inputs::{InputScalar, Kind, Leaf, Provenance, Shared, Variable, leaves, spell_steps};
 use crate::machine::{Machine, Start, start};
 use crate::memory::outside::guesses::{doubt_extent, may_be_set, merged_into};
@@ -177,7 +178,9 @@ impl<'p> Machine<'p> {
             }
         };
         self.trails.push(&mut state.trail, Event::Input(id));
-        self.inputs.scalar(id).value
+        let value = self.inputs.scalar(id).value;
+        follow_sentinel(self, state, value);
+        value
     }
 
     fn make_input(

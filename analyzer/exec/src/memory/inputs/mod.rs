@@ -6,4 +6,5 @@ pub mod initial;
 mod objects;
 mod parameters;
 mod relate;
+pub(crate) mod sentinels;
 pub(crate) mod tables;
