@@ -103,9 +103,15 @@ impl<'p> Machine<'p> {
     }
 
     pub(crate) fn pointers_equal(&mut self, state: &mut State<'p>, left: Value, right: Value) -> Flow<Bits> {
+        let mut is_unmoved = Bits::TRUE;
         // An input that is tested for null may be null under its own name, even if it has since become another.
         for (pointer, other) in [(left, right), (right, left)] {
             if let (Value::Pointer(pointer), Value::ZERO) = (pointer, other) {
+                // The address of a later member is not null, even in what null points to.
+                is_unmoved = self.terms.equals(OFFSET_BITS, pointer.offset, 0);
+                if is_unmoved == Bits::FALSE {
+                    return Ok(Bits::FALSE);
+                }
                 self.test_null(state, pointer.object);
             }
         }
@@ -115,7 +121,8 @@ impl<'p> Machine<'p> {
             }
             (Value::Pointer(left), Value::Pointer(right)) => self.are_equal(state, left, right),
             (Value::Pointer(pointer), Value::ZERO) | (Value::ZERO, Value::Pointer(pointer)) => {
-                Ok(self.test_null(state, pointer.object))
+                let is_null = self.test_null(state, pointer.object);
+                Ok(self.terms.both(is_null, is_unmoved))
             }
             (Value::Pointer(pointer), Value::Bits(Bits::Known(address)))
             | (Value::Bits(Bits::Known(address)), Value::Pointer(pointer)) => {
