@@ -30,7 +30,10 @@ pub(crate) fn merge(reports: &[PathBuf], as_text: bool, fail_on: Option<FailOn>)
         items(&function["faults"]).iter().any(|fault| fault["severity"] != "hint" && fault["new"] != false)
             || fail_on.zip(verdict(function)).is_some_and(|(gate, verdict)| gate.refuses(verdict))
     };
-    Ok(if files.iter().any(|file| !items(&file["errors"]).is_empty()) {
+    Ok(if report["interrupted"] == true {
+        output::complain(&text::note("A shard was interrupted. What it had not reached is left out."));
+        Status::Interrupted
+    } else if files.iter().any(|file| !items(&file["errors"]).is_empty()) {
         Status::CouldNotRun
     } else if functions().any(fails)
         || (!unjudged.is_empty() && fail_on.is_some_and(|gate| gate.refuses(Verdict::Unknown)))

@@ -29,6 +29,16 @@ pub fn parse_report(text: &str) -> Result<Value, String> {
 
 /// The reports, from [`parse_report`], may come in any order, but must be those of all the shards of one run.
 pub fn merge(reports: &[Value]) -> Result<Value, MergeError> {
+    if !reports.iter().any(|report| report["interrupted"] == true) {
+        return joined(reports);
+    }
+    let blame = |MergeError(cause)| MergeError(format!("one was interrupted, and {cause}"));
+    let mut whole = joined(reports).map_err(blame)?;
+    whole["interrupted"] = true.into();
+    Ok(whole)
+}
+
+fn joined(reports: &[Value]) -> Result<Value, MergeError> {
     let files = aligned(reports.iter().collect(), "files", "path")?.into_iter().map(|parts| {
         let functions = aligned(parts.clone(), "functions", "name")?.into_iter().map(function);
         let mut file = parts[0].clone();

@@ -105,6 +105,19 @@ fn merged_shards_give_the_paths_of_a_whole_run() {
 }
 
 #[test]
+fn a_run_with_an_interrupted_shard_is_interrupted() {
+    let project = Project::new(&[("a.c", "int f(int a) { return a ? 1 : 2; }")]);
+    for number in [1, 2] {
+        let mut shard = project.run(&format!("check a.c --format json --shard {number}/2")).json();
+        shard["interrupted"] = (number == 2).into();
+        project.write(&format!("{number}.json"), &shard.to_string());
+    }
+    let run = project.run("merge 1.json 2.json");
+    assert!(run.status == 130 && run.stderr.contains("interrupted"), "{}", run.stderr);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()["interrupted"], true);
+}
+
+#[test]
 fn merge_refuses_what_is_not_one_whole_run() {
     let project = Project::new(&[("a.c", "int f(int a) { return a ? 1 : 2; }"), ("junk.json", "{}")]);
     for (name, flag) in [("1", "--shard 1/2"), ("2", "--shard 2/2"), ("3", "--shard 3/3"), ("whole", "")] {
