@@ -21,7 +21,7 @@ fn a_call_goes_to_the_only_definition() {
     assert_eq!(returns(&[CALLER, ("b.c", BASE), ("c.c", BASE)], "a.c"), ["0"]);
     let older = format!("{BASE}int f(void) {{ return 1; }}");
     assert_eq!(returns(&[CALLER, ("a_old.c", &older)], "a.c"), ["0"]);
-    let generated = format!("/* Tests, written by pathlens. */\n#include <stddef.h>\n{BASE}");
+    let generated = format!("/* Tests for b.c, written by pathlens. */\n#include <stddef.h>\n{BASE}");
     assert_eq!(returns(&[CALLER, ("test_b.c", &generated)], "a.c"), ["0"]);
 }
 

@@ -1,13 +1,16 @@
 //! Which of a header's includers an edit to it can reach, told from the names that it changes, with nothing compiled.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use pathlens_c::Files;
 use rustc_hash::FxHashSet;
 
-use super::names::{Names, Word};
+use super::names::Word;
 use super::pieces::{Piece, pieces};
+use super::system::SystemHeaders;
+use super::tokens::Tokens;
 use super::vocabulary::Vocabulary;
 use super::{Build, Index};
 
@@ -20,7 +23,7 @@ pub(super) fn users_of_edit<'a>(
     vocabulary: &Vocabulary,
 ) -> Option<Vec<&'a Path>> {
     let [old, new] = builds.each_ref().map(|build| build.snapshot.read(header).ok());
-    let mut names = edited_names([&old?, &new?], vocabulary)?;
+    let mut names = edited_names([&old?, &new?], vocabulary, || line_macros(&builds[1], index))?;
     let mut users = FxHashSet::default();
     // A macro or a declaration that uses a changed name has changed too.
     loop {
@@ -53,8 +56,12 @@ pub(super) fn users_of_edit<'a>(
     Some(includers)
 }
 
-/// Those of the pieces that only one version has. `None` if the others have moved.
-fn edited_names(texts: [&str; 2], vocabulary: &Vocabulary) -> Option<BTreeSet<String>> {
+/// Those of the pieces that only one version has, or that tell a line and are now on another. `None` if the order has changed.
+fn edited_names(
+    texts: [&str; 2],
+    vocabulary: &Vocabulary,
+    line_macros: impl Fn() -> FxHashSet<Word>,
+) -> Option<BTreeSet<String>> {
     let versions = [pieces(texts[0])?, pieces(texts[1])?];
     let [(kept, gone), (same, added)] = [0, 1].map(|side| {
         let others = FxHashSet::from_iter(versions[1 - side].iter().map(|it| it.text));
@@ -63,12 +70,41 @@ fn edited_names(texts: [&str; 2], vocabulary: &Vocabulary) -> Option<BTreeSet<St
     if kept.iter().map(|it| it.text).ne(same.iter().map(|it| it.text)) {
         return None;
     }
-    let declared = gone.iter().chain(&added).map(|it| it.declared(vocabulary)).collect::<Option<Vec<_>>>()?;
+    let line_macros = LazyCell::new(line_macros);
+    let tells_line = |it: &&Piece| {
+        !it.tokens.starts_with(&["#", "define"])
+            && it.tokens.iter().any(|it| line_macros.contains(&Word::of(it)))
+    };
+    let shifted = kept.iter().zip(&same).filter(|(old, new)| old.line != new.line).map(|(_, new)| *new);
+    let edited = gone.into_iter().chain(added).chain(shifted.filter(tells_line));
+    let declared = edited.map(|it| it.declared(vocabulary)).collect::<Option<Vec<_>>>()?;
     // With the same pieces, only comments or the charset have changed, and a comment may be a note.
     if texts.iter().any(|text| text.contains("pathlens:") || (declared.is_empty() && !text.is_ascii())) {
         return None;
     }
     Some(declared.into_iter().flatten().map(str::to_owned).collect())
+}
+
+/// `__LINE__`, and the headers' macros that expand to it.
+fn line_macros(build: &Build, index: &Index) -> FxHashSet<Word> {
+    let mut fresh = vec![Word::of("__LINE__")];
+    let mut all = FxHashSet::from_iter(fresh.clone());
+    while !fresh.is_empty() {
+        let words = std::mem::take(&mut fresh);
+        let headers = index.all().filter(|(_, own, is_listed)| !is_listed && own.uses_any(&words));
+        for text in headers.filter_map(|(file, ..)| build.snapshot.read(file).ok()) {
+            let mut tokens = Tokens::of(&text);
+            while tokens.any(|token| token == "#") {
+                if let ["define", name, body @ ..] = &tokens.rest_of_line()[..]
+                    && body.iter().any(|token| words.contains(&Word::of(token)))
+                    && all.insert(Word::of(name))
+                {
+                    fresh.push(Word::of(name));
+                }
+            }
+        }
+    }
+    all
 }
 
 /// Adds what a header declares with these names. `None` if it may do more with them.
@@ -84,34 +120,7 @@ fn spread(names: &mut BTreeSet<String>, header: &Path, build: &Build, vocabulary
 
 /// Whether a system header that these sources may read has one of the names, as `assert.h` has `NDEBUG`.
 fn system_mentions(names: &BTreeSet<String>, sources: &[&Path], build: &Build, index: &Index) -> bool {
-    let (mut folders, mut platforms) = (BTreeSet::<PathBuf>::new(), vec![]);
-    for flags in sources.iter().map(|source| build.project.flags(source)) {
-        folders.extend(flags.options.system_dirs.into_iter().chain(flags.options.after_dirs));
-        platforms.extend((!platforms.contains(&flags.platform)).then_some(flags.platform));
-    }
     let words = Vec::from_iter(names.iter().map(|name| Word::of(name)));
-    let included = BTreeSet::from_iter(index.all().flat_map(|(_, own, _)| &own.includes).map(|it| &it.name));
-    platforms.iter().any(|platform| {
-        let Some(frontend) = build.caches.units.frontend(platform) else { return true };
-        let toolchain = frontend.toolchain();
-        let places = |name: &String| {
-            Vec::from_iter(folders.iter().chain(&toolchain.include_dirs).map(|it| it.join(name)))
-        };
-        let (mut pending, mut seen) =
-            (Vec::from_iter(included.iter().copied().flat_map(places)), FxHashSet::default());
-        while let Some(path) = pending.pop() {
-            let text =
-                seen.insert(crate::files::normalized(&path)).then(|| toolchain.read_header(&path).ok());
-            let Some(own) = text.flatten().map(|text| Names::scan(&text, true)) else { continue };
-            if words.iter().any(|word| own.mentions(*word)) {
-                return true;
-            }
-            pending.extend(
-                own.includes
-                    .iter()
-                    .flat_map(|it| places(&it.name).into_iter().chain([path.with_file_name(&it.name)])),
-            );
-        }
-        false
-    })
+    SystemHeaders::of(sources, build, index)
+        .is_none_or(|system| system.all.iter().any(|(_, own)| words.iter().any(|word| own.mentions(*word))))
 }

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
-use super::names::{Include, Names, Word};
-use crate::build::{Flags, Project};
+use super::names::{Include, IncludeKind, Names, Word};
+use super::search::Searches;
+use crate::build::Project;
 use crate::files::{identity, normalized};
 use crate::snapshot::{Snapshot, Stamp};
 
@@ -38,6 +39,8 @@ struct File {
     is_listed: bool,
     /// The files that include it, each with the place of the directive among its own.
     includers: Vec<(usize, usize)>,
+    /// The searches by which it is read. That of a source's own flags is first.
+    searches: Vec<usize>,
 }
 
 /// The `#include` directives that lead from a source to a header, in order, each with its file.
@@ -48,7 +51,7 @@ impl Graph {
         let file = self.files.len();
         names.defined.iter().for_each(|word| self.definers.entry(*word).or_default().push(file));
         self.by_path.insert(path.clone(), file);
-        self.files.push(File { path, is_listed, includers: vec![] });
+        self.files.push(File { path, is_listed, includers: vec![], searches: vec![] });
         file
     }
 
@@ -98,46 +101,47 @@ impl Index {
             left_out,
             absent,
         };
-        let (mut all, mut pending) = (vec![], VecDeque::<(usize, Arc<Flags>)>::new());
-        for path in sources.into_iter().map(|path| if path.is_symlink() { identity(&path) } else { path }) {
-            match catalog.get(&path, snapshot).filter(|names| !names.is_generated) {
-                _ if graph.by_path.contains_key(&path) => {}
-                Some(names) => {
-                    let flags = Arc::new(project.flags(&path));
-                    pending.push_back((graph.add(path, &names, true), flags));
-                    all.push(names);
-                }
-                None => graph.left_out.push(path),
-            }
+        let (mut all, mut searches, mut pending) = (vec![], Searches::default(), VecDeque::new());
+        for spelled in sources {
+            let path = if spelled.is_symlink() { identity(&spelled) } else { spelled.clone() };
+            let Some(names) = catalog.get(&path, snapshot).filter(|names| !names.is_generated) else {
+                graph.left_out.push(path);
+                continue;
+            };
+            let search = searches.search(&project.flags(&path), &project.root);
+            let file = graph.by_path.get(&path).copied().unwrap_or_else(|| {
+                all.push(names.clone());
+                graph.add(path.clone(), &names, true)
+            });
+            let folders = [&path, &spelled].into_iter().filter_map(|it| it.parent());
+            pending.extend(folders.map(|folder| (file, searches.folder(folder), search)));
         }
-        let mut probed: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
-        while let Some((includer, flags)) = pending.pop_front() {
-            let path = &graph.files[includer].path;
-            let (own_folder, names) = (path.parent().unwrap_or(path).to_owned(), all[includer].clone());
+        // Each header, with the folder that it was found in: for a link, that is not the one that holds it.
+        let mut places: Vec<(usize, PathBuf)> = vec![];
+        let (mut seen, mut edges) = (FxHashSet::default(), FxHashSet::default());
+        while let Some(next @ (includer, folder, search)) = pending.pop_front() {
+            if !seen.insert(next) {
+                continue;
+            }
+            graph.files[includer].searches.push(search);
+            let names = all[includer].clone();
             for (position, include) in names.includes.iter().enumerate() {
-                let probe = |folder: &PathBuf| {
-                    probed
-                        .entry(folder.join(&include.name))
-                        .or_insert_with_key(|it| graph.probe(it, snapshot))
-                        .clone()
+                let probe = |place: &Path| {
+                    let (path, folder) = (graph.probe(place, snapshot)?, place.parent()?.to_owned());
+                    let file = graph.by_path.get(&path).copied().or_else(|| {
+                        let names = catalog.get(&path, snapshot)?;
+                        all.push(names.clone());
+                        Some(graph.add(path, &names, false))
+                    })?;
+                    places.push((file, folder));
+                    Some(places.len() - 1)
                 };
-                let near = [&own_folder].into_iter().chain(&flags.options.quote_dirs);
-                let listed = flags.options.include_dirs.iter();
-                // Another includer's flags may list a near folder, so those come last for angle brackets.
-                let found = match include.is_in_angle_brackets {
-                    true => listed.chain(near).find_map(probe),
-                    false => near.chain(listed).find_map(probe),
-                };
-                let Some(path) = found else { continue };
-                let included = graph.by_path.get(&path).copied().or_else(|| {
-                    let names = catalog.get(&path, snapshot)?;
-                    let added = graph.add(path, &names, false);
-                    all.push(names);
-                    pending.push_back((added, flags.clone()));
-                    Some(added)
-                });
-                if let Some(included) = included {
-                    graph.files[included].includers.push((includer, position));
+                for place in searches.find(include, (folder, search), probe) {
+                    let (included, folder) = &places[place];
+                    if edges.insert((*included, includer, position)) {
+                        graph.files[*included].includers.push((includer, position));
+                    }
+                    pending.push_back((*included, searches.folder(folder), search));
                 }
             }
         }
@@ -210,15 +214,23 @@ impl Index {
     pub(super) fn chains_to(&self, header: &Path) -> Vec<Chain<'_>> {
         let Some(&header) = self.graph.by_path.get(header) else { return vec![] };
         let (mut pending, mut seen) = (VecDeque::from([(header, vec![])]), FxHashSet::from_iter([header]));
-        let mut chains = vec![];
+        let (mut chains, searches) = (vec![], &self.graph.files[header].searches);
+        let reads = |(file, position): &&(usize, usize)| {
+            self.names[*file].includes[*position].kind != IncludeKind::Probe
+        };
         while let Some((file, rest)) = pending.pop_front() {
             for &(includer, position) in
-                self.graph.files[file].includers.iter().filter(|(it, _)| seen.insert(*it))
+                self.graph.files[file].includers.iter().filter(reads).filter(|(it, _)| seen.insert(*it))
             {
-                let File { path, is_listed, .. } = &self.graph.files[includer];
+                let File { path, is_listed, searches: own, .. } = &self.graph.files[includer];
                 let chain: Chain =
                     [&[(&**path, &self.names[includer].includes[position])], &rest[..]].concat();
-                if *is_listed { chains.push(chain) } else { pending.push_back((includer, chain)) }
+                if !*is_listed {
+                    pending.push_back((includer, chain));
+                } else if own.first().is_some_and(|search| searches.contains(search)) {
+                    // With other flags, the same directives lead to another header.
+                    chains.push(chain);
+                }
             }
         }
         chains

@@ -11,6 +11,8 @@ mod pieces;
 mod reach;
 mod resolve;
 mod samples;
+mod search;
+mod system;
 mod test_programs;
 mod tokens;
 mod units;
@@ -36,7 +38,7 @@ use crate::build::{Database, Project, is_for_floats};
 use crate::file_cache::FileCache;
 use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
 use crate::language::Language;
-use crate::memo::locked;
+use crate::memo::{Memo, locked};
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 use crate::watcher::Interest;
@@ -55,6 +57,8 @@ pub use unseen::Unseen;
 pub struct Caches {
     databases: FileCache<Database>,
     names: Catalog,
+    /// By the digest of the text.
+    system_names: Memo<u64, Arc<names::Names>>,
     /// The latest for each place, of the present and of a past.
     indexes: Mutex<FxHashMap<(PathBuf, bool), Arc<Index>>>,
     calls: FileCache<pathlens_c::calls::Calls>,

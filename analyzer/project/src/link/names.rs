@@ -7,8 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::tokens::{Tokens, is_name};
 
-/// How a generated test file names itself.
-const GENERATED_TESTS: [&str; 2] = ["written by pathlens", "PL_RUN("];
+pub(super) const HAS_INCLUDE: [&str; 2] = ["__has_include", "__has_include_next"];
 
 /// The hash of a name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,6 +25,12 @@ pub(crate) struct Names {
     pub(super) pastes_names: bool,
     /// The macros in lines such as `#include CONFIG_FILE`.
     pub(super) computed_includes: Vec<Word>,
+    /// Whether it may include or use what the scan does not show, whatever other files define.
+    pub(super) is_obscure: bool,
+    /// The macros that pass a name on to `__has_include`.
+    pub(super) probing_macros: Vec<Word>,
+    /// What an `#if` calls with no header's name in sight, as in `__has_include(CONFIG_FILE)`.
+    pub(super) called_in_conditions: Vec<Word>,
     pub(super) macros: Vec<Word>,
     /// All those outside bodies and macros.
     pub(super) top_level: Vec<Word>,
@@ -40,12 +45,23 @@ pub(crate) struct Names {
 pub(super) struct Include {
     pub(super) name: String,
     pub(super) is_in_angle_brackets: bool,
+    pub(super) kind: IncludeKind,
     /// Where its `#` is.
     pub(super) offset: usize,
     /// How many `#if` are open there.
     pub(super) open_groups: usize,
     /// As in `#define LIB_IMPLEMENTATION`, which asks the header for its function bodies.
     pub(super) follows_define: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum IncludeKind {
+    /// `#include` or `#import`.
+    Plain,
+    /// `#include_next`.
+    Next,
+    /// `__has_include`, which reads nothing, but changes when a header comes or goes.
+    Probe,
 }
 
 #[derive(Default)]
@@ -91,20 +107,32 @@ impl Names {
         names.used.extend(scanner.used);
         names.digest = xxh3_64(text.as_bytes());
         names.is_ascii = text.is_ascii();
-        let starts_a_word = |at| !text[..at].ends_with(|it: char| it.is_alphanumeric() || it == '_');
-        let has_mark = |mark: &&str| text.match_indices(*mark).any(|(at, _)| starts_a_word(at));
-        names.is_generated = GENERATED_TESTS.iter().any(has_mark) && text.contains("#include");
+        // These trigraphs move the end of a comment or a literal.
+        names.is_obscure |= scanner.tokens.is_in_doubt || text.contains("??/") || text.contains("'??'");
         for words in [
             &mut names.defined,
             &mut names.used,
             &mut names.top_level,
             &mut names.in_directives,
             &mut names.macros,
+            &mut names.called_in_conditions,
         ] {
             words.sort_unstable();
             words.dedup();
         }
+        names.is_generated = names.is_suite(text);
         names
+    }
+
+    /// The user may have put something above a suite's heading, or removed it.
+    fn is_suite(&self, text: &str) -> bool {
+        let is_heading =
+            |line: &str| line.starts_with("/* Tests for ") && line.contains(", written by pathlens");
+        let has_runner = ["PL_RUN", "pl_report"].iter().all(|name| self.uses_any(&[Word::of(name)]));
+        !self.includes.is_empty()
+            && (has_runner
+                || text.lines().next().is_some_and(is_heading)
+                || (text.contains("/* pathlens: ") && text.lines().any(is_heading)))
     }
 
     pub(super) fn uses_any(&self, words: &[Word]) -> bool {
@@ -120,8 +148,9 @@ impl Names {
 
     /// Whether one can take the other's place in an index.
     pub(super) fn has_same_links(&self, other: &Self) -> bool {
-        let [own, others] = [self, other]
-            .map(|it| it.includes.iter().map(|include| (&include.name, include.is_in_angle_brackets)));
+        let [own, others] = [self, other].map(|it| {
+            it.includes.iter().map(|include| (&include.name, include.is_in_angle_brackets, include.kind))
+        });
         (&self.defined, self.is_generated) == (&other.defined, other.is_generated) && own.eq(others)
     }
 }
@@ -180,12 +209,14 @@ impl<'a> Scanner<'a> {
 
     fn directive(&mut self) {
         let offset = self.tokens.at - 1;
+        let mut line = self.tokens.clone();
         let tokens = self.tokens.rest_of_line();
         if let [directive, operands @ ..] = &tokens[..]
             && !matches!(*directive, "define" | "include")
         {
             self.names.in_directives.extend(operands.iter().filter(|it| is_name(it)).map(|it| Word::of(it)));
         }
+        self.note_probes(&tokens, line.clone(), offset);
         match tokens[..] {
             ["if" | "ifdef" | "ifndef", ..] => self.groups.push(self.depth),
             ["else" | "elif" | "elifdef" | "elifndef", ..] => {
@@ -198,23 +229,55 @@ impl<'a> Scanner<'a> {
                 self.names.pastes_names |= tokens.windows(2).any(|pair| pair == ["#", "#"]);
                 self.follows_define = true;
             }
-            ["include", ..] => {
-                let name = self.tokens.since(offset).split(['"', '<', '>']).nth(1);
-                let computed = tokens.get(1).filter(|token| is_name(token));
-                self.names.computed_includes.extend(computed.map(|token| Word::of(token)));
-                self.names
-                    .in_directives
-                    .extend(computed.iter().flat_map(|_| &tokens[1..]).map(|token| Word::of(token)));
-                self.names.includes.extend(name.map(|name| Include {
-                    name: name.to_owned(),
-                    is_in_angle_brackets: tokens.get(1) == Some(&"<"),
-                    offset,
-                    open_groups: self.groups.len(),
-                    follows_define: self.follows_define,
-                }));
+            [directive @ ("include" | "include_next" | "import"), ref operands @ ..] => {
+                line.next();
+                let kind = if directive == "include_next" { IncludeKind::Next } else { IncludeKind::Plain };
+                match (line.header_name(), operands) {
+                    (Some(header), _) => self.note_include(header, kind, offset),
+                    (None, [name]) if is_name(name) => {
+                        self.names.computed_includes.push(Word::of(name));
+                        self.names.in_directives.push(Word::of(name));
+                    }
+                    // Even a system's macro can make a header's name of its arguments.
+                    (None, _) => self.names.is_obscure = true,
+                }
                 self.follows_define = false;
             }
             _ => {}
         }
+    }
+
+    /// In a condition, any header's name counts, since a macro may pass it to `__has_include`.
+    fn note_probes(&mut self, tokens: &[&str], mut line: Tokens<'a>, offset: usize) {
+        let is_condition = match tokens {
+            ["if" | "elif", ..] => true,
+            ["define", name, body @ ..] if body.iter().any(|it| HAS_INCLUDE.contains(it)) => {
+                self.names.probing_macros.push(Word::of(name));
+                false
+            }
+            _ => return,
+        };
+        for (at, token) in tokens.iter().enumerate() {
+            line.next();
+            if *token != "(" {
+                continue;
+            }
+            if let Some(header) = line.header_name() {
+                self.note_include(header, IncludeKind::Probe, offset);
+            } else if is_condition {
+                self.names.called_in_conditions.push(Word::of(tokens[at - 1]));
+            }
+        }
+    }
+
+    fn note_include(&mut self, (name, is_in_angle_brackets): (&str, bool), kind: IncludeKind, offset: usize) {
+        self.names.includes.push(Include {
+            name: name.to_owned(),
+            is_in_angle_brackets,
+            kind,
+            offset,
+            open_groups: self.groups.len(),
+            follows_define: self.follows_define,
+        });
     }
 }

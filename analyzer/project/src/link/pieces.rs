@@ -9,6 +9,8 @@ const KEYWORDS: &str = "_Atomic _Bool _Complex _Noreturn __inline __inline__ __r
 
 pub(super) struct Piece<'a> {
     pub text: &'a str,
+    /// How many line breaks come before it.
+    pub line: usize,
     pub tokens: Vec<&'a str>,
 }
 
@@ -16,12 +18,14 @@ pub(super) struct Piece<'a> {
 pub(super) fn pieces(text: &str) -> Option<Vec<Piece<'_>>> {
     let (mut all, mut reader, mut tokens) = (vec![], Tokens::of(text), vec![]);
     let (mut start, mut depth, mut is_body) = (0, 0usize, false);
+    let mut line = 0;
     while let Some(token) = reader.next() {
         if matches!(token, "\n" | "\r") {
             continue;
         }
         if tokens.is_empty() {
-            start = reader.at - token.len();
+            let earlier = std::mem::replace(&mut start, reader.at - token.len());
+            line += text[earlier..start].matches('\n').count();
         }
         let before = tokens.last().copied();
         tokens.push(token);
@@ -44,7 +48,11 @@ pub(super) fn pieces(text: &str) -> Option<Vec<Piece<'_>>> {
             _ => token == ";" && depth == 0,
         };
         if is_whole {
-            all.push(Piece { text: reader.since(start).trim_end(), tokens: std::mem::take(&mut tokens) });
+            all.push(Piece {
+                text: reader.since(start).trim_end(),
+                line,
+                tokens: std::mem::take(&mut tokens),
+            });
             is_body = false;
         }
     }

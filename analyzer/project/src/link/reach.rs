@@ -12,6 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::header_edits::users_of_edit;
 use super::names::{Names, Word};
 use super::resolve::spellings;
+use super::system::SystemHeaders;
 use super::vocabulary::Vocabulary;
 use super::{Build, Caches, Index};
 use crate::files::{is_linked, is_same_text};
@@ -108,20 +109,39 @@ impl<'a> Versions<'a> {
     fn changed(&self) -> Changed {
         let vocabulary = self.vocabulary();
         let mut pending: BTreeSet<&Path> = BTreeSet::new();
-        for index in self.indexes() {
-            pending.extend(index.sources_where(|_, names| vocabulary.computes_an_include(names)));
+        // The index does not know all that these read or use.
+        let mut obscure: FxHashSet<&Path> = FxHashSet::default();
+        for (build, index) in
+            self.0.iter().flat_map(|build| build.indexes().iter().map(move |it| (build, it)))
+        {
+            obscure.extend(index.sources_where(|_, names| vocabulary.hides_something(names)));
+            if self.is_edited_through_the_system(build, index) {
+                pending.extend(index.sources());
+            }
             for (file, _, is_listed) in index.all().filter(|(file, ..)| self.is_edited(file)) {
                 let is_plain = !is_listed && !self.is_in_doubt(file);
                 let users = is_plain.then(|| users_of_edit(file, self.0, index, &vocabulary)).flatten();
                 pending.extend(users.unwrap_or_else(|| index.holding(file)));
             }
-            pending.extend(index.sources().filter(|source| self.is_built_otherwise(source)));
+            obscure.extend(index.sources().filter(|source| self.is_built_otherwise(source)));
         }
+        pending.extend(&obscure);
+        let mut obscure_users = FxHashMap::<Name, Vec<&Path>>::default();
         let (mut reached, mut changed) = (FxHashSet::default(), FxHashMap::<Name, PathBuf>::default());
         while let Some(source) = pending.pop_first() {
             reached.insert(source.to_owned());
             let units = self.0.each_ref().map(|build| build.compile_other(source));
             let (mut words, mut can_be_pasted, is_in_doubt) = (vec![], false, self.is_in_doubt(source));
+            if obscure.remove(source) {
+                for unit in units.iter().flatten() {
+                    let used =
+                        FxHashSet::from_iter(unit.unit().symbol_ids().flat_map(|id| unit.references(id)));
+                    for symbol in used.into_iter().map(|id| unit.unit().symbol(id)).filter(|it| it.is_public)
+                    {
+                        obscure_users.entry(symbol.name.clone()).or_default().push(source);
+                    }
+                }
+            }
             for (unit, other) in [(&units[0], &units[1]), (&units[1], &units[0])] {
                 let Some(unit) = unit else { continue };
                 for (name, id) in unit.public_definitions() {
@@ -133,6 +153,7 @@ impl<'a> Versions<'a> {
                         || program.closure(at).iter().any(is_changed);
                     if differs && !changed.contains_key(name) {
                         changed.insert(name.clone(), source.to_owned());
+                        pending.extend(obscure_users.remove(name).into_iter().flatten());
                         words.extend(spellings(unit, id));
                         can_be_pasted |= vocabulary.can_paste(name);
                     }
@@ -148,6 +169,16 @@ impl<'a> Versions<'a> {
         let searched =
             self.indexes().flat_map(|index| index.all()).map(|(file, ..)| file.to_owned()).collect();
         Changed { reached, definitions: changed, searched }
+    }
+
+    /// Whether a system header includes an edited file, which any source may then read.
+    fn is_edited_through_the_system(&self, build: &Build, index: &Index) -> bool {
+        let lists_folders = |source: &&Path| {
+            let options = build.project.flags(source).options;
+            !options.include_dirs.is_empty() || !options.quote_dirs.is_empty()
+        };
+        SystemHeaders::of(&Vec::from_iter(index.sources().filter(lists_folders)), build, index)
+            .is_none_or(|system| system.own_headers(build).iter().any(|file| self.is_edited(file)))
     }
 
     fn vocabulary(&self) -> Vocabulary {

@@ -3,7 +3,7 @@
 use pathlens_c::Define;
 use rustc_hash::FxHashSet;
 
-use super::names::{Names, Word};
+use super::names::{HAS_INCLUDE, Names, Word};
 use crate::build::Flags;
 
 #[derive(Default)]
@@ -11,12 +11,14 @@ pub(super) struct Vocabulary {
     words: FxHashSet<Word>,
     macros: FxHashSet<Word>,
     in_flags: FxHashSet<Word>,
+    probing_macros: FxHashSet<Word>,
 }
 
 impl Vocabulary {
     pub(super) fn add_file(&mut self, names: &Names) {
         self.words.extend(names.used.iter().chain(&names.top_level));
         self.macros.extend(&names.macros);
+        self.probing_macros.extend(&names.probing_macros);
     }
 
     pub(super) fn add_flags(&mut self, flags: &Flags) {
@@ -34,9 +36,16 @@ impl Vocabulary {
         self.in_flags.contains(&word)
     }
 
-    /// Whether a file includes what a macro of the project's names.
-    pub(super) fn computes_an_include(&self, names: &Names) -> bool {
-        names.computed_includes.iter().any(|word| self.macros.contains(word) || self.is_in_flags(*word))
+    /// Whether a file may depend on headers or names that the index does not list for it.
+    pub(super) fn hides_something(&self, names: &Names) -> bool {
+        let probes =
+            |word: &Word| self.probing_macros.contains(word) || HAS_INCLUDE.map(Word::of).contains(word);
+        names.is_obscure
+            || names
+                .computed_includes
+                .iter()
+                .any(|word| self.macros.contains(word) || self.is_in_flags(*word))
+            || names.called_in_conditions.iter().any(probes)
     }
 
     /// Whether `##` could join it from two or more words and numbers.
