@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pathlens_project::{Error, FailOn, read};
-use pathlens_report::{NEW_FUNCTION, Verdict, count, parse_report, tells_of_unjudged_edit, unless};
+use pathlens_report::{NEW_FUNCTION, Verdict, count, items, parse_report, tells_of_unjudged_edit, unless};
 use serde_json::Value;
 
 use crate::status::{Failure, Status, status_if_clean};
@@ -84,8 +84,4 @@ fn lines(file: &Value, function: &Value) -> Vec<String> {
         )
     });
     [heading].into_iter().chain(reason).chain(verdict).chain(faults).collect()
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }

@@ -18,6 +18,6 @@ pub use describe::{Branch, BranchWay, Note, Walk};
 pub use example::Example;
 pub use limits::Limits;
 pub use location::{Location, Problem};
-pub use merge::{MergeError, merge, parse_report};
+pub use merge::{MergeError, items, merge, parse_report};
 pub use stowed::{Premises, Stowage, Stowed, StowedFindings, decode, encode};
 pub use text::{count, listed, on_one_line, shorten};

@@ -165,7 +165,8 @@ fn keep_ids_apart(function: &mut Value) {
     }
 }
 
-fn items(list: &Value) -> &[Value] {
+/// Those of a JSON array. Any other value has none.
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 

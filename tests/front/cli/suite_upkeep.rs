@@ -60,9 +60,10 @@ fn a_formatted_suite_still_updates() {
         let formatted = project.read(SUITE);
         let checked = project.run(&format!("test a.c --check --format json --timeout {NO_HURRY}"));
         assert_eq!((checked.status, counts(&checked.json())), (0, [total, 0, 0, 0]), "{style}\n{formatted}");
+        // One expects `BASE` by its name, and so still holds.
         assert_eq!(
             counts(&revise(project, "BASE 100", "BASE 200")),
-            [0, total, 0, 0],
+            [1, total - 1, 0, 0],
             "{style}\n{formatted}"
         );
         assert!(project.passes(SUITE), "{style}");

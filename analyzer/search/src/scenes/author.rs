@@ -11,6 +11,8 @@ use crate::fuzz::{Elements, Scribe};
 /// The handle that a scene is about.
 pub(super) const SUBJECT: Variable = Variable(0);
 pub(super) const MOST_TIMES: u32 = 1100;
+/// Rounds that take a counter of eight bits past its limit, from 0 or from 1.
+const WRAPPING: [u32; 4] = [127, 128, 255, 256];
 const MOST_ACTS: usize = 14;
 const SMALL: [u64; 10] = [0, 1, 1, 2, 2, 3, 4, 5, 8, 16];
 /// How long an attached buffer starts.
@@ -337,6 +339,9 @@ impl Author<'_> {
     }
 
     fn times(&mut self) -> u32 {
+        if self.random.u32(..6) == 0 {
+            return WRAPPING[self.random.usize(..WRAPPING.len())];
+        }
         (self.number(Scalar::Pointer, &[], Some(3)) % u64::from(MOST_TIMES)).max(1) as u32
     }
 

@@ -10,7 +10,7 @@ use pathlens_ir::{BlockId, Name, Program, SymbolRef};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::author::{Author, MOST_TIMES, SUBJECT, drop_result};
-use super::plan::{Gift, Plan, fails_with_zero};
+use super::plan::{Gift, Plan, Wish, fails_with_zero};
 use super::shrink::shrink;
 use crate::{FaultKind, Stop};
 
@@ -104,7 +104,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             .players
             .iter()
             .flat_map(|it| &it.wishes)
-            .flat_map(|it| if let super::plan::Wish::Object(all, _) = it { &all[..] } else { &[] });
+            .flat_map(|it| if let Wish::Object(all, _) = it { &all[..] } else { &[] });
         let all = BTreeSet::from_iter(helpers.chain(&plan.constructors).copied());
         let units = (this.stop.work.left() as f64 * TUNING) as u64 / all.len().max(1) as u64;
         all.into_iter().for_each(|constructor| this.tune(constructor, units));
@@ -133,6 +133,8 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let (kept, start) =
             (self.stop.work.left() - (self.stop.work.left() as f64 * share) as u64, self.spent);
         let patience = PATIENCE + PATIENCE / 4 * self.author.plan.mutators.len() as u64;
+        let wishes = &self.author.plan.players[self.author.plan.target].wishes;
+        let takes_a_buffer = wishes.iter().any(|it| matches!(it, Wish::Buffer(_)));
         self.last_find = start;
         while self.stop.work.left() > kept
             && self.stop.reason().is_none()
@@ -149,7 +151,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             }
             let other = self.author.random.usize(..self.corpus.len());
             let changed = match self.author.random.u32(..3) {
-                0 => self.author.with_another_argument(&scene, &self.corpus[other]),
+                0 if takes_a_buffer => self.author.with_another_argument(&scene, &self.corpus[other]),
                 _ => self.author.mutated(&scene, &self.corpus[other]),
             };
             self.consider(changed);

@@ -5,13 +5,18 @@ use crate::reading::syntax::{Declaration, calls, declaration, split, statement};
 /// In characters.
 const LONGEST_LIST: usize = 100;
 
+/// A struct with members to set keeps a line of its own.
 pub(super) fn joined(lines: Vec<String>) -> Vec<String> {
     let mut all = Vec::<String>::new();
     let mut last_type = None;
     for line in &lines {
         let own = plain_type(line);
         match all.last_mut().zip(own).filter(|_| own == last_type) {
-            Some((last, ty)) if last.len() + line.len() - ty.len() <= LONGEST_LIST => {
+            Some((last, ty))
+                if last.len() + line.len() - ty.len() <= LONGEST_LIST
+                    && !line.contains(['&', '.'])
+                    && !last.contains('.') =>
+            {
                 *last = format!("{}, {}", statement(last), &line[ty.len()..]);
             }
             _ => all.push(line.clone()),
