@@ -16,7 +16,7 @@ use crate::fuzz::{Find, Fuzzer};
 use crate::parallel::{explore_in_parallel, joined};
 use crate::relatives::{consult, initialize};
 use crate::reuse::Heir;
-use crate::strategy::{Crossing, Frontier, Leads, compose};
+use crate::strategy::{Crossing, Frontier, Openings, compose};
 use crate::{Budget, Condition, Cut, CutReason, Exploration, Path, Request, Stats, Way};
 
 /// The share of the work after which the concrete search has its turn, unless the symbolic one has ended.
@@ -118,7 +118,7 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
     // A direction sets seeds aside on purpose.
     let mut parts =
         if request.direction.is_some() { vec![] } else { follow_cut_seeds(request, found, cache) };
-    let leads = RefCell::<Leads>::default();
+    let openings = RefCell::<Openings>::default();
     let listed = || std::iter::once(found).chain(&parts).flat_map(Exploration::seeds);
     let fuzzer = request
         .stop
@@ -143,9 +143,9 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
             .max_paths
             .saturating_sub(needed + parts.iter().map(|it| it.paths.len()).sum::<usize>());
         let unlisted = fuzzer.take_unlisted(room);
-        leads.borrow_mut().reached = fuzzer.reached();
-        parts.extend(follow_finds(request, found, (unlisted, &leads), cache));
-        let solved = std::mem::take(&mut leads.borrow_mut().solved);
+        openings.borrow_mut().reached = fuzzer.reached();
+        parts.extend(follow_finds(request, found, (unlisted, &openings), cache));
+        let solved = std::mem::take(&mut openings.borrow_mut().solved);
         solved.iter().for_each(|seed| _ = fuzzer.add(seed, false));
         if (fuzzer.finds() == own_finds && fuzzer.is_idle) || request.stop.reason().is_some() {
             break;
@@ -159,7 +159,7 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
 fn follow_finds(
     request: &Request,
     found: &Exploration,
-    (finds, leads): (Vec<Find>, &RefCell<Leads>),
+    (finds, openings): (Vec<Find>, &RefCell<Openings>),
     cache: &Arc<Cache>,
 ) -> Vec<Exploration> {
     let (mut rest, mut parts) = (finds.iter().map(|it| it.cost).sum::<u64>(), vec![]);
@@ -179,14 +179,14 @@ fn follow_finds(
         // A replay can cost far more than its concrete run suggests, and must not take the other batches' part.
         let spare = request.stop.work.left().saturating_sub(2 * rest);
         let extra = (spare as f64 * cost as f64 / rest as f64) as u64;
-        leads.borrow_mut().work = request.stop.work.with_left(extra / 2);
+        openings.borrow_mut().work = request.stop.work.with_left(extra / 2);
         rest -= cost;
         let own = Request {
             seeds: &seeds,
             stop: request.stop.with_left(extra.saturating_add(2 * cost)),
             ..request.clone()
         };
-        parts.push(followed(&own, found, Some(leads), |_| None, cache));
+        parts.push(followed(&own, found, Some(openings), |_| None, cache));
     }
     parts
 }
@@ -216,7 +216,7 @@ fn follow_cut_seeds(request: &Request, found: &Exploration, cache: &Arc<Cache>) 
 fn followed(
     request: &Request,
     found: &Exploration,
-    leads: Option<&RefCell<Leads>>,
+    openings: Option<&RefCell<Openings>>,
     number: impl Fn(usize) -> Option<usize>,
     cache: &Arc<Cache>,
 ) -> Exploration {
@@ -230,7 +230,7 @@ fn followed(
         focus: &[],
         ..request.clone()
     };
-    let strategy = Frontier::new(compose(&request, Crossing::AsSeeded), request.seeds, leads);
+    let strategy = Frontier::new(compose(&request, Crossing::AsSeeded), request.seeds, openings);
     let mut more = list_paths(request.machine(cache, Forking::Never), Box::new(strategy), false, None);
     more = more.renumbered(number);
     for fault in &mut more.faults {

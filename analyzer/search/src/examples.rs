@@ -1,6 +1,5 @@
 //! What the project's own tests pass to each function, as seeds. They run on the concrete engine, and never natively.
 
-use crate::real::marks_a_call;
 use std::collections::BTreeMap;
 
 use pathlens_exec::concrete::{Caller, Captured, Edge, End, Engine, Reader};
@@ -8,6 +7,7 @@ use pathlens_exec::scene::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
 use pathlens_ir::{Instruction, Name, Operand, Program, SymbolRef, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::real::marks_a_call;
 use crate::{Relations, Seed, Stop};
 
 const MOST_PER_FUNCTION: usize = 32;

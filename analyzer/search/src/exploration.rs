@@ -1,12 +1,13 @@
 //! All that one search found.
 
-use rustc_hash::FxHashSet;
 use std::collections::{BTreeMap, BTreeSet};
 
+use pathlens_exec::tree::trail::mix;
 use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cut, Fault, Path, Relations, Seed, Stats, Test, Way};
+use crate::{Course, Cut, Fault, Path, Relations, Seed, Stats, Test, Way};
 
 /// All that was found out about one function.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -102,6 +103,15 @@ impl Branches {
             self.all.remove(&(*site, Way::Callee("".into())));
         }
     }
+}
+
+/// The hashes of its first decisions, from none to all of them.
+pub(crate) fn beginnings(course: &Course) -> impl Iterator<Item = u64> {
+    let longer = course.decisions().into_iter().scan(0, |hash, decision| {
+        *hash = mix(*hash, decision.hash);
+        Some(*hash)
+    });
+    std::iter::once(0).chain(longer)
 }
 
 /// True side first.

@@ -1,6 +1,5 @@
 //! The driver that lists a function's paths and faults.
 
-use crate::Allowance;
 use std::collections::BTreeSet;
 
 use pathlens_exec::describe::assumptions::collect_assumptions;
@@ -13,7 +12,7 @@ use crate::driver::{Driver, Finish, cut};
 use crate::exploration::{all_sides, sort_paths};
 use crate::run::Run;
 use crate::strategy::{Boxed, Listing};
-use crate::{Branches, CutReason, Exploration, Stats, Way};
+use crate::{Allowance, Branches, CutReason, Exploration, Stats, Way};
 
 struct Explorer<'a, 'p> {
     vm: Machine<'p>,

@@ -31,12 +31,16 @@ mod trace;
 
 use std::sync::Arc;
 
+pub use pathlens_exec::concrete::{Remains, Shown};
 use pathlens_exec::machine::Forking;
+pub use pathlens_exec::scene::{self, Scene};
+pub use pathlens_exec::tree::once::sharing;
 pub use pathlens_exec::{
     Allowance, Aside, Binding, Bounds, Budget, Claim, Condition, Context, Course, Cut, CutReason, Datum,
-    Decision, Fault, FaultKind, Given, Input, InputOrigin, Known, Member, Naming, Object, ObjectKind,
-    Outcome, OutsideCall, Path, Place, Placed, Relations, Root, Route, Seed, Severity, Stats, Step, Stop,
-    Test, VolatileWrite, Way, Wording, comparison, layout_key, negated, placed_members, quoted, record_label,
+    Decision, Declared, Fault, FaultKind, Given, Input, InputOrigin, Known, Member, Naming, Object,
+    ObjectKind, Outcome, OutsideCall, Path, Place, Placed, Relations, Root, Route, Script, Seed, Severity,
+    Stats, Step, Stop, Test, VolatileWrite, Way, Wording, comparison, layout_key, negated, normal_spelling,
+    placed_members, quoted, record_label,
 };
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_solver::Cache;
@@ -49,7 +53,8 @@ pub use self::relatives::lenders;
 pub use self::request::Request;
 pub use self::reuse::Reuse;
 pub use self::scenes::{
-    Built, Critic, Leads, Rehearsal, builders, built_inputs, flatten, performed, restage, seek_scene,
+    Built, Critic, Leads, Rehearsal, builders, built_inputs, flatten, has_a_blank, performed, restage,
+    seek_scene,
 };
 pub use self::share::path_shares;
 pub use self::sharpen::{Sharpened, sharpen};
@@ -57,10 +62,6 @@ pub use self::slips::{Catch, Trial, catches};
 use self::strategy::Crossing;
 pub use self::strategy::{Bearing, Direction, Guide, Impact, Order, Shard};
 pub use self::trace::{Trace, TracedStep, VALUES_KEPT, trace};
-pub use pathlens_exec::concrete::{Remains, Shown};
-pub use pathlens_exec::scene::{self, Scene};
-pub use pathlens_exec::tree::once::sharing;
-pub use pathlens_exec::{Declared, Script, normal_spelling};
 
 /// Finds the paths and faults of a function. One with no body has none.
 pub fn explore(request: &Request, cache: &Arc<Cache>) -> Exploration {

@@ -5,11 +5,10 @@
 
 use std::cell::RefCell;
 
-use pathlens_exec::tree::trail::mix;
 use pathlens_ir::{BlockId, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::exploration::sort_paths;
+use crate::exploration::{beginnings, sort_paths};
 use crate::focus::Focus;
 use crate::real::is_one_fault;
 use crate::strategy::{Boxed, Sparing};
@@ -133,12 +132,8 @@ impl<'a> Heir<'a> {
     }
 
     fn is_spared(&self, course: &Course) -> bool {
-        let (spared, decisions) = (self.spared.borrow(), course.decisions());
-        let mut beginnings = decisions.iter().scan(0, |hash, it| {
-            *hash = mix(*hash, it.hash);
-            Some(*hash)
-        });
-        (spared.contains(&0) || beginnings.any(|hash| spared.contains(&hash))) && !self.runs_the_edit(course)
+        let spared = self.spared.borrow();
+        beginnings(course).any(|hash| spared.contains(&hash)) && !self.runs_the_edit(course)
     }
 
     fn runs_the_edit(&self, course: &Course) -> bool {

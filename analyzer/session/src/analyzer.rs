@@ -1,23 +1,22 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
-use crate::examples::{self, KnownExamples};
-use crate::saves::Saves;
-use pathlens_prove::Proofs;
-use pathlens_search::Seed;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use pathlens_project::{
     Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, locked, store_places,
 };
+use pathlens_prove::Proofs;
 use pathlens_report::Stowage;
+use pathlens_search::Seed;
 use pathlens_solver::{Cache, Setup, SolverProgram};
 use pathlens_store::{Stores, Warn};
 
 use crate::Error;
 use crate::background::Background;
-use crate::progress::Progress;
-use crate::progress::Turn;
+use crate::examples::{self, KnownExamples};
+use crate::progress::{Progress, Turn};
+use crate::saves::Saves;
 use crate::threads::{Pool, on_large_stack};
 
 /// Cheap to clone.

@@ -1,7 +1,5 @@
 //! What a test arranges outside the function's own inputs: `errno`, allocations that fail, and leak checks.
 
-use crate::outside::on_path;
-use crate::told::is_stood_in_for;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{CallResult, Instruction, Operand, SymbolRef};
@@ -9,8 +7,9 @@ use pathlens_search::{Binding, Datum, Root, Test};
 
 use crate::device::is_register;
 use crate::interpose::failure_plan;
-use crate::outside::Section;
+use crate::outside::{Section, on_path};
 use crate::support::{errno_support, leak_support};
+use crate::told::is_stood_in_for;
 use crate::variadic::is_extra;
 use crate::{Case, Result, depends_on, unwritable};
 

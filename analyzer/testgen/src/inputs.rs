@@ -1,9 +1,8 @@
 //! The statements that build a test's input.
 
-use pathlens_ir::Record;
 use std::collections::BTreeMap;
 
-use pathlens_ir::{Definition, Function, Program, Scalar, SymbolRef, Type, TypeRef};
+use pathlens_ir::{Definition, Function, Program, Record, Scalar, SymbolRef, Type, TypeRef};
 use pathlens_search::{Binding, Datum, Object, ObjectKind, Root, Step};
 
 use crate::naming::Scope;

@@ -45,12 +45,11 @@ mod wrap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use pathlens_ir::{Program, SymbolRef};
-
 pub use file::relative;
 pub use framework::Framework;
 pub use goal::{Goal, Unreached};
 pub use ktest::{read_ktest, write_ktest};
+use pathlens_ir::{Program, SymbolRef};
 pub use suite::{
     Finish, Stored, Suite, Written, applied, flag_and_path, is_suite, joined_flags, moved_suite,
     stated_arguments,

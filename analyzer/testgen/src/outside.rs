@@ -1,11 +1,10 @@
 //! What the source needs before it links: stubs for functions with no body, and `extern` objects.
 
-use pathlens_ir::StandIn;
 use std::collections::BTreeSet;
 
 use pathlens_ir::{
-    ASSEMBLY, Definition, FENCE, Function, Program, Signature, SymbolRef, Terminator, Type, TypeId, TypeRef,
-    Types,
+    ASSEMBLY, Definition, FENCE, Function, Program, Signature, StandIn, SymbolRef, Terminator, Type, TypeId,
+    TypeRef, Types,
 };
 
 use crate::values::declare;
@@ -109,7 +108,7 @@ impl<'a> Header<'a> {
     }
 
     pub(crate) fn returns(&self) -> Option<TypeRef> {
-        let is_void = matches!(self.program.types(self.ty).bare(self.signature.returns), Type::Void);
+        let is_void = self.program.types(self.ty).is_void(self.signature.returns);
         (!is_void).then(|| self.ty.with(self.signature.returns))
     }
 

@@ -1,11 +1,10 @@
 //! What a test file needs for the user's notes and settings: `setup`, `allocators` and `ignore-calls`.
 
-use crate::outside::{allocator, mentioned};
 use pathlens_ir::{Program, StandIn, SymbolRef};
 
 use crate::Result;
 use crate::interpose::{diversion, diverted, failure_plan};
-use crate::outside::{Header, Section, allow_array_parameters, is_missing};
+use crate::outside::{Header, Section, allocator, allow_array_parameters, is_missing, mentioned};
 use crate::tokens::{Kind, tokens};
 
 /// What comes before a function's name in that of the one which runs its `setup` notes.

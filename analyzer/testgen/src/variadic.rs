@@ -3,8 +3,7 @@
 use pathlens_ir::{Instruction, Program, Scalar, SymbolRef};
 use pathlens_search::{Binding, Datum, Root};
 
-use crate::outside::on_path;
-use crate::outside::{Header, Section};
+use crate::outside::{Header, Section, on_path};
 use crate::values::Values;
 use crate::{Case, Result, unwritable};
 

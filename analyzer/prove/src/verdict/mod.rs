@@ -13,20 +13,21 @@ mod suspects;
 pub(crate) mod trial;
 mod unfollowed;
 
-use self::invariants::rule_out;
-use self::real::{built_witnesses, leads, through_a_caller, touches_a_check};
+use std::cmp::Reverse;
+
 use pathlens_change::{Edit, Location, Rulings, Side};
 use pathlens_flow::Cast;
 use pathlens_search::{Cut, Exploration, InputOrigin, Leads, Path};
 use serde::{Deserialize, Serialize};
-use std::cmp::Reverse;
 
 use self::conditions::{ANY_HAZARD, Search, conditions_of};
 pub use self::differences::Explanation;
 use self::differences::{add_graver, cause, gravest, others};
 use self::duel::duel;
 pub(crate) use self::glance::glance;
+use self::invariants::rule_out;
 use self::reach::{grown, missed};
+use self::real::{built_witnesses, leads, through_a_caller, touches_a_check};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};

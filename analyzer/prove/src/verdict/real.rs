@@ -1,13 +1,14 @@
 //! Looks for a difference on a state that the program's own functions build.
 
-use pathlens_change::{Analysis, Means, Version};
-use pathlens_flow::Cast;
-use pathlens_ir::NodeKind;
 use std::cell::RefCell;
 
-use pathlens_change::{Edit, Side};
+use pathlens_change::{Analysis, Edit, Means, Side, Version};
 use pathlens_exec::concrete::{End, Engine};
-use pathlens_search::{Exploration, Leads, Request, Scene, Seed, Stop, Test, seek_scene};
+use pathlens_flow::Cast;
+use pathlens_ir::NodeKind;
+use pathlens_search::{
+    Exploration, FaultKind, Leads, Request, Scene, Seed, Stop, Test, has_a_blank, seek_scene,
+};
 
 use super::differences::{Explanation, cause};
 use super::duel::duel;
@@ -93,7 +94,8 @@ fn differs(edit: &Edit, (old, new): (&mut Engine, &mut Engine), scene: &Scene, e
     let before = old.play(&earlier);
     let differs = match end {
         _ if !before.is_clean() || !old.has_set_up(&earlier) => false,
-        End::Fault(_) => true,
+        // A variable is left unset only for a call that is taken to fill it.
+        End::Fault(kind) => kind != FaultKind::UninitializedRead || !has_a_blank(scene),
         End::Returned | End::Exited => before != end || old.outcome(before) != new.outcome(end),
         _ => false,
     };

@@ -1,17 +1,15 @@
 //! Runs the two versions side by side, under one set of premises after another.
 
-use crate::contrast::Start;
 use pathlens_change::{Edit, Mark, Side, changed_symbols};
 use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
-use pathlens_search::Confirmer;
-use pathlens_search::flatten;
-use pathlens_search::{Budget, Datum, Exploration, Input, Relations, Request, Route, Seed};
-use pathlens_search::{Scene, covers};
+use pathlens_search::{
+    Budget, Confirmer, Datum, Exploration, Input, Relations, Request, Route, Scene, Seed, covers, flatten,
+};
 use rustc_hash::FxHashSet;
 
 use super::unfollowed::code;
 use crate::contrast::{
-    Contrast, Merge, Pair, Part, Premises, Version, Witness, contrast, replay_both, rule_on,
+    Contrast, Merge, Pair, Part, Premises, Start, Version, Witness, contrast, replay_both, rule_on,
 };
 
 /// The share of the work that is left which one comparison may take.

@@ -2,7 +2,7 @@
 
 use pathlens_change::{Edit, Side, callee_of, has_other_constructors};
 use pathlens_flow::{Effects, Reach};
-use pathlens_ir::{Definition, Instruction, Operand, Program, SymbolRef};
+use pathlens_ir::{Definition, Function, Instruction, Operand, Program, SymbolRef};
 use rustc_hash::FxHashSet;
 
 /// An attribute that can change behavior, and that something in the function's reach has in only one version.
@@ -54,8 +54,7 @@ pub(crate) fn standing_conditions(edit: &Edit) -> Vec<String> {
 }
 
 pub(super) fn code(program: &Program, at: SymbolRef) -> impl Iterator<Item = &Instruction> {
-    let blocks = program.function(at).into_iter().flat_map(|body| &body.blocks);
-    blocks.flat_map(|block| &block.instructions).map(|(it, _)| it)
+    program.function(at).into_iter().flat_map(Function::instructions)
 }
 
 /// The library's sorting functions are run, and their callbacks with them.

@@ -16,7 +16,7 @@ pub use self::corpus::Lane;
 use self::corpus::{Corpus, Cover, Entry};
 use self::mutate::Mutator;
 use self::operands::Operands;
-pub(crate) use self::scribe::{Elements, Scribe};
+pub(crate) use self::scribe::{Elements, Scribe, value_of};
 use self::shrink::shrink;
 use crate::{Relations, Request, Seed, Stop};
 

@@ -4,7 +4,7 @@ use pathlens_exec::concrete::{Comparison, Key, Read, Reading, Sample};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::mutate::{Mutator, edit_sequence};
-use super::scribe::repeat;
+use super::scribe::{repeat, value_of};
 
 /// How many entries try one comparison: if its other side is still open, and if not.
 const TRIES_WHILE_OPEN: u8 = 8;
@@ -22,10 +22,6 @@ pub(super) struct Operands {
     pub numbers: Vec<u64>,
     known: FxHashSet<Vec<u8>>,
     tries: FxHashMap<(u32, u32, Option<u32>, bool), u8>,
-}
-
-fn value_of(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |high, byte| high << 8 | u64::from(*byte))
 }
 
 /// The fewest bytes, of 1, 2, 4 or 8, that a number can have been extended from.

@@ -23,6 +23,11 @@ pub(crate) struct Elements {
     pub is_text: bool,
 }
 
+/// Of up to eight bytes, the lowest first.
+pub(crate) fn value_of(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rev().fold(0, |high, byte| high << 8 | u64::from(*byte))
+}
+
 /// Repeats some bytes in place, until there are `size` in all.
 pub(super) fn repeat(bytes: &mut Vec<u8>, part: std::ops::Range<usize>, size: usize) {
     let pattern = if part.is_empty() { vec![b'a'] } else { bytes[part.clone()].to_vec() };
@@ -101,8 +106,7 @@ impl Scribe<'_> {
             }
             4..7 => drop(bytes.splice(at..at, self.word(elements))),
             7 | 8 if at < length => {
-                let old =
-                    bytes[at..at + stride].iter().rev().fold(0, |high, byte| high << 8 | u64::from(*byte));
+                let old = value_of(&bytes[at..at + stride]);
                 let new = if self.random.bool() {
                     old ^ 1 << self.random.usize(..stride * 8)
                 } else {

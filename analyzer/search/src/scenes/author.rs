@@ -6,7 +6,7 @@ use pathlens_exec::scene::{Act, Argument, Deed, Scene, Variable, Yield};
 use pathlens_ir::{Program, Real, Scalar};
 
 use super::plan::{Gift, Plan, Storage, Wish};
-use crate::fuzz::{Elements, Scribe};
+use crate::fuzz::{Elements, Scribe, value_of};
 
 /// The handle that a scene is about.
 pub(super) const SUBJECT: Variable = Variable(0);
@@ -130,13 +130,11 @@ impl Author<'_> {
 
     /// Puts one operand of a comparison wherever the scene has the other.
     pub(super) fn mended(&mut self, scene: &Scene, comparison: &Comparison) -> Vec<Scene> {
-        let number =
-            |bytes: &[u8]| bytes.iter().take(8).rev().fold(0, |high, byte| high << 8 | u64::from(*byte));
         let (mut found, width) = (vec![], comparison.operands[0].len().clamp(1, 8) * 8);
         for [has, wants] in [[0, 1], [1, 0]].map(|order| order.map(|at| &comparison.operands[at])) {
             let offsets = if comparison.is_order { &[0, 1, u64::MAX][..] } else { &[0] };
             let wanted = Vec::from_iter(
-                offsets.iter().filter(|_| !comparison.is_text).map(|it| number(wants).wrapping_add(*it)),
+                offsets.iter().filter(|_| !comparison.is_text).map(|it| value_of(wants).wrapping_add(*it)),
             );
             let length = if comparison.is_text {
                 has.len()
@@ -148,7 +146,7 @@ impl Author<'_> {
                 for (position, argument) in act.arguments.iter().enumerate() {
                     let replacements: Vec<_> = match (argument, self.wish(act, position)) {
                         (Argument::Number(own), Some(Wish::Number(_, constants)))
-                            if (own ^ number(has)) << (64 - width) == 0 =>
+                            if (own ^ value_of(has)) << (64 - width) == 0 =>
                         {
                             wanted
                                 .iter()
@@ -167,7 +165,7 @@ impl Author<'_> {
                                     .concat()
                             };
                             let resized = wanted.iter().filter(|it| {
-                                number(has) == (buffer.bytes.len() / storage.stride) as u64
+                                value_of(has) == (buffer.bytes.len() / storage.stride) as u64
                                     && **it <= MOST_TIMES.into()
                             });
                             let resized = resized.map(|count| {

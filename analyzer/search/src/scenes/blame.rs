@@ -1,10 +1,9 @@
 //! Whether a fault in a scene is the code's mistake, or the scene's own.
 
-use super::author::SUBJECT;
 use pathlens_exec::scene::{Argument, Scene};
-use pathlens_ir::Real;
-use pathlens_ir::Scalar;
+use pathlens_ir::{Real, Scalar};
 
+use super::author::SUBJECT;
 use super::director::{Director, Spot};
 use super::plan::Wish;
 use crate::FaultKind;
@@ -20,12 +19,10 @@ const MANY_MISUSED: usize = 4;
 impl<'a, 'p: 'a> Director<'a, 'p> {
     /// The scene is one that has been shrunk.
     pub(super) fn is_alarm(&mut self, scene: &Scene, spot @ (_, kind): Spot) -> bool {
-        let has_blank =
-            scene.0.iter().flat_map(|act| &act.arguments).any(|it| matches!(it, Argument::Blank(_)));
         // A call that takes two objects may be meant to overwrite one, or to take it over.
         let is_a_second = |it: &Argument| matches!(it, Argument::Handle(variable) if *variable != SUBJECT);
         let has_two = scene.0.iter().flat_map(|act| &act.arguments).any(is_a_second);
-        let is_unfair = (has_blank && kind == FaultKind::UninitializedRead)
+        let is_unfair = (has_a_blank(scene) && kind == FaultKind::UninitializedRead)
             || ((has_two || self.is_like_a_constructor()) && kind == FaultKind::MemoryLeak)
             || !self.is_tame(scene);
         // What one call does with its buffers has nothing to do with state, and the other search grades that.
@@ -137,4 +134,9 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         };
         wild.iter().all(Option::is_some) && (wild.iter().all(is_far) || is_fine_when_small)
     }
+}
+
+/// Whether some call is given a variable that nothing has set.
+pub fn has_a_blank(scene: &Scene) -> bool {
+    scene.0.iter().flat_map(|act| &act.arguments).any(|it| matches!(it, Argument::Blank(_)))
 }

@@ -13,18 +13,17 @@ mod plan;
 mod rehearsal;
 mod shrink;
 
-use crate::real::is_one_fault;
-use crate::{Fault, FaultKind};
-use pathlens_flow::Cast;
 use std::sync::Arc;
 
 use pathlens_exec::concrete::End;
 use pathlens_exec::machine::Forking;
 use pathlens_exec::scene::Scene;
+use pathlens_flow::Cast;
 use pathlens_ir::{BlockId, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
+pub use self::blame::has_a_blank;
 pub use self::cover::{Built, built_inputs};
 pub use self::director::Critic;
 use self::director::{Director, Mishap};
@@ -33,8 +32,9 @@ pub use self::leads::Leads;
 use self::plan::Plan;
 pub use self::rehearsal::Rehearsal;
 use crate::explorer::list_paths;
+use crate::real::is_one_fault;
 use crate::strategy::{Crossing, compose};
-use crate::{Budget, Condition, Exploration, Request, Seed, Severity, Stats, Test};
+use crate::{Budget, Condition, Exploration, Fault, FaultKind, Request, Seed, Severity, Stats, Test};
 
 /// The share of a function's work that goes to scenes, and of that, what the search, the solver and the search again take of what is left.
 const SHARE: f64 = 0.25;
@@ -64,7 +64,7 @@ pub(crate) fn with_scenes(
 /// A bounded search again, after an edit to what builds the function's state and to nothing that it runs. What invented
 /// states showed still holds. `None` if a fault has gone with its scene, since an invented state may still show it.
 pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> Option<Exploration> {
-    let plan = Plan::of(request.program, request.function).filter(|_| !earlier.cuts.is_empty())?;
+    let plan = Plan::of(request.program, request.function)?;
     let is_staged = |test: &Test| test.seed.scene().is_some();
     let reals = earlier.paths.iter().filter_map(|path| Some(&path.real.as_ref()?.seed));
     let seeds = Vec::from_iter(earlier.seeds().chain(reals).filter(|it| it.scene().is_some()).cloned());

@@ -3,9 +3,9 @@
 use pathlens_exec::placed_members;
 use pathlens_exec::scene::Buffer;
 use pathlens_flow::{Cast, Certainty, Role, Shape, Sort, constructors, names_a_length, role, shapes};
-use pathlens_ir::Terminator;
 use pathlens_ir::{
-    Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Type, TypeId, Types,
+    Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Terminator, Type, TypeId,
+    Types,
 };
 
 /// In elements: what a pointer leads to where nothing gives its length.
@@ -208,7 +208,7 @@ impl Planner<'_> {
             .filter(|_| depth < DEEPEST)
             .map(|sort| self.helpers(&sort, depth))
             .unwrap_or_default();
-        let (is_void, size) = (*types.bare(pointee) == Type::Void, types.size(pointee));
+        let (is_void, size) = (types.is_void(pointee), types.size(pointee));
         if !helpers.is_empty() || !(is_void || is_plain(types, pointee)) {
             let may_be_result = !is_constant && size.is_some_and(|it| it <= LARGEST_BUFFER);
             return (may_be_result || !helpers.is_empty())

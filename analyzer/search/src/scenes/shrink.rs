@@ -1,8 +1,8 @@
 //! Makes a scene as short and plain as it can be while it still shows something.
 
+use pathlens_exec::scene::{Argument, Scene, Variable};
+
 use super::author::SUBJECT;
-use pathlens_exec::scene::Variable;
-use pathlens_exec::scene::{Argument, Scene};
 
 const MOST_TRIES: usize = 160;
 

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::space::{Region, Space};
 use crate::driver::Driver;
+use crate::exploration::beginnings;
 use crate::strategy::{Crossing, compose};
 use crate::{Budget, Decision, Exploration, Guide, Path, Request};
 
@@ -22,7 +23,7 @@ struct Beginnings(FxHashSet<u64>);
 
 /// One share for each path that `found` lists for the request's function. A path may be several states.
 pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Share> {
-    let guide = Beginnings(found.paths.iter().flat_map(beginnings).collect());
+    let guide = Beginnings(found.paths.iter().flat_map(|path| beginnings(&path.course)).collect());
     let seeds: Vec<_> = found.paths.iter().map(|path| path.tests[0].seed.clone()).collect();
     // The guide bounds the paths, and a search that is short of budget cuts more than it must.
     let max_paths = request.budget.max_paths.max(seeds.len()).saturating_mul(4);
@@ -47,9 +48,10 @@ pub fn path_shares(request: &Request, found: &Exploration, cache: &Arc<Cache>) -
     let cuts: FxHashSet<u64> = machine.cuts.iter().map(|(_, _, trail)| hash(*trail)).collect();
     let mut measure = space.measure(&machine, &request.stop, cache);
     let share = |path: &Path| {
-        let regions = beginnings(path).last().and_then(|whole| regions.get(&whole));
+        let regions = beginnings(&path.course).last().and_then(|whole| regions.get(&whole));
         let share: Share = regions.into_iter().flatten().map(|region| measure.of(region)).sum();
-        share.at_least_if(share.fraction == 0.0 || beginnings(path).any(|start| cuts.contains(&start)))
+        share
+            .at_least_if(share.fraction == 0.0 || beginnings(&path.course).any(|start| cuts.contains(&start)))
     };
     found.paths.iter().map(share).collect()
 }
@@ -58,13 +60,4 @@ impl Guide for Beginnings {
     fn step(&self, position: u64, decision: &Decision) -> Option<u64> {
         Some(mix(position, decision.hash)).filter(|next| self.0.contains(next))
     }
-}
-
-/// From no decision to all of them.
-fn beginnings(path: &Path) -> impl Iterator<Item = u64> {
-    let longer = path.course.decisions().into_iter().scan(0, |hash, decision| {
-        *hash = mix(*hash, decision.hash);
-        Some(*hash)
-    });
-    std::iter::once(0).chain(longer)
 }

@@ -37,7 +37,7 @@ pub struct Catch {
     pub slips: Vec<u64>,
 }
 
-struct Sample {
+struct Tried {
     catch: Catch,
     /// `None` unless it runs clean.
     outcome: Option<(End, Outcome)>,
@@ -55,11 +55,11 @@ pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
     let mut samples = Vec::from_iter(inputs.map(|(_, seed)| original.sample(seed)));
     for (at, body) in trial.functions.iter().filter_map(|at| Some((*at, request.program.function(*at)?))) {
         for (number, slip) in slips(body).iter().enumerate().take_while(|_| request.stop.reason().is_none()) {
-            let runs_it = |it: &Sample| it.outcome.is_some() && it.blocks.contains(&(at, slip.block));
+            let runs_it = |it: &Tried| it.outcome.is_some() && it.blocks.contains(&(at, slip.block));
             // Only where no test builds its state may one that is made up be added.
             let is_built =
                 samples[..trial.settled].iter().any(|it| runs_it(it) && it.catch.seed.scene().is_some());
-            let may_try = |index: usize, it: &Sample| {
+            let may_try = |index: usize, it: &Tried| {
                 index < trial.settled || !is_built || it.catch.seed.scene().is_some()
             };
             let mut tried = samples
@@ -113,7 +113,7 @@ impl<'a> Runner<'a> {
         (end.is_clean() && seed.scene().is_none_or(|it| engine.has_set_up(it))).then_some((end, outcome))
     }
 
-    fn sample(&mut self, seed: Seed) -> Sample {
+    fn sample(&mut self, seed: Seed) -> Tried {
         let (outcome, program) = (self.run(&seed), self.request.program);
         let mut starts = Vec::from_iter(self.trial.functions.iter().map(|at| (*at, BlockId(0))));
         if let Some(engine) = self.engine(&seed) {
@@ -121,7 +121,7 @@ impl<'a> Runner<'a> {
                 engine.coverage.edges.iter().filter_map(|it| engine.side(*it)).map(|(at, _, to)| (at, to)),
             );
         }
-        Sample { catch: Catch { seed, slips: vec![] }, outcome, blocks: with_what_follows(program, starts) }
+        Tried { catch: Catch { seed, slips: vec![] }, outcome, blocks: with_what_follows(program, starts) }
     }
 }
 

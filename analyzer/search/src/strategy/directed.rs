@@ -59,7 +59,7 @@ pub struct Direction<'a> {
 
 /// One state's part in a directed search.
 #[derive(Clone, Copy, Default)]
-struct Course {
+struct Standing {
     /// A hash of the affected nodes so far.
     sequence: u64,
     last: u64,
@@ -67,7 +67,7 @@ struct Course {
     parted_on: Option<Var>,
 }
 
-pub(super) struct Director<'p> {
+pub(super) struct Directed<'p> {
     inner: Boxed<'p>,
     direction: Direction<'p>,
     random: fastrand::Rng,
@@ -99,7 +99,7 @@ struct Facts<'p> {
     blocks: Vec<Bearing>,
 }
 
-impl<'p> Director<'p> {
+impl<'p> Directed<'p> {
     pub(super) fn new(inner: Boxed<'p>, direction: Direction<'p>) -> Self {
         let (contexts, stack, aside, sequences, listed, ties) = Default::default();
         let random = fastrand::Rng::with_seed(0);
@@ -114,7 +114,7 @@ impl<'p> Director<'p> {
             *has_lost_a_state || restricted.iter().any(|var| relevant.contains(&self.group(*var)));
         for (run, leads_on) in std::mem::take(&mut self.aside) {
             let shares_input =
-                run.notes.get::<Course>().parted_on.is_none_or(|var| relevant.contains(&self.group(var)));
+                run.notes.get::<Standing>().parted_on.is_none_or(|var| relevant.contains(&self.group(var)));
             if is_unsafe || (leads_on && shares_input) {
                 self.stack.push(run);
             } else {
@@ -142,7 +142,7 @@ impl<'p> Director<'p> {
 
     /// Notes the terms that a state has gone by since it was last seen.
     fn read_journal(&mut self, vm: &mut Machine, run: &Run) {
-        let has_parted = run.notes.get::<Course>().parted_on.is_some();
+        let has_parted = run.notes.get::<Standing>().parted_on.is_some();
         for Use { spot, term, is_assumed } in vm.journal.replace(vec![]).unwrap_or_default() {
             let [first, rest @ ..] = vm.terms.variables(term) else { continue };
             for var in rest {
@@ -177,7 +177,7 @@ impl<'p> Director<'p> {
     }
 }
 
-impl Course {
+impl Standing {
     /// A node's code may span several blocks.
     fn then(self, step: u64) -> Self {
         if self.last == step { self } else { Self { sequence: mix(self.sequence, step), last: step, ..self } }
@@ -193,7 +193,7 @@ impl<'p> Facts<'p> {
     }
 }
 
-impl<'p> Strategy<'p> for Director<'p> {
+impl<'p> Strategy<'p> for Directed<'p> {
     fn inner(&mut self) -> Option<&mut (dyn Strategy<'p> + 'p)> {
         Some(&mut *self.inner)
     }
@@ -235,7 +235,8 @@ impl<'p> Strategy<'p> for Director<'p> {
             && let Bits::Term(term) = vm.simplify(&run.state, value)
         {
             self.read_journal(vm, run);
-            run.notes.set(Course { parted_on: vm.terms.variables(term).first().copied(), ..run.notes.get() });
+            run.notes
+                .set(Standing { parted_on: vm.terms.variables(term).first().copied(), ..run.notes.get() });
             return false;
         }
         self.inner.is_curious(vm, run, value)
@@ -262,7 +263,7 @@ impl<'p> Strategy<'p> for Director<'p> {
 
     fn decide(&mut self, vm: &mut Machine<'p>, run: &mut Run<'p>, decision: u32) -> Going {
         if self.bearing(run.state.frame.spot()) == Bearing::Affected {
-            run.notes.set(run.notes.get::<Course>().then(vm.trails.decision(decision).hash));
+            run.notes.set(run.notes.get::<Standing>().then(vm.trails.decision(decision).hash));
         }
         self.inner.decide(vm, run, decision)
     }
@@ -276,7 +277,7 @@ impl<'p> Strategy<'p> for Director<'p> {
             frame.function.blocks[frame.block.index()].origins().map(|at| frame.function.source.node_of(at));
         let affected = nodes.filter(|node| facts.nodes[node.index()] == Bearing::Affected);
         let steps = affected.map(|node| mix(context.hash, node.0.into()));
-        run.notes.set(steps.fold(run.notes.get(), Course::then));
+        run.notes.set(steps.fold(run.notes.get(), Standing::then));
         self.inner.arrive(vm, run)
     }
 
@@ -285,12 +286,12 @@ impl<'p> Strategy<'p> for Director<'p> {
         let is_lost =
             matches!(why, Leave::Halted(Halt::Faulted | Halt::Impossible | Halt::Cut(_)) | Leave::Unwanted);
         self.ties.has_lost_a_state |=
-            is_lost && run.notes.get::<Course>().parted_on.is_some() && self.is_unrelated(run);
+            is_lost && run.notes.get::<Standing>().parted_on.is_some() && self.is_unrelated(run);
         self.inner.leave(vm, run, why);
     }
 
     fn list(&mut self, run: &Run<'p>, is_new: bool, limit: usize) -> Listing {
-        let (sequence, path) = (run.notes.get::<Course>().sequence, run.state.path_hash);
+        let (sequence, path) = (run.notes.get::<Standing>().sequence, run.state.path_hash);
         let is_repeat = is_new && !self.sequences.insert(sequence);
         self.listed.extend((!is_repeat).then_some((path, sequence)));
         if is_repeat { Listing::Repeat } else { self.inner.list(run, is_new, limit) }

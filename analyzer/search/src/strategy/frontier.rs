@@ -14,7 +14,7 @@ use crate::{Allowance, Exploration, Given, Seed};
 const MOST_TRIES: u8 = 3;
 
 #[derive(Default)]
-pub(crate) struct Leads {
+pub(crate) struct Openings {
     /// The function, the block that branches, and the block that it leads to.
     pub reached: FxHashSet<(SymbolRef, BlockId, BlockId)>,
     /// Inputs for other sides.
@@ -27,14 +27,14 @@ pub(crate) struct Leads {
 pub(crate) struct Frontier<'p> {
     inner: Boxed<'p>,
     seeds: &'p [Seed],
-    leads: Option<&'p RefCell<Leads>>,
+    openings: Option<&'p RefCell<Openings>>,
     /// The seed of the state that was last asked about.
     nearest: u32,
 }
 
 impl<'p> Frontier<'p> {
-    pub(crate) fn new(inner: Boxed<'p>, seeds: &'p [Seed], leads: Option<&'p RefCell<Leads>>) -> Self {
-        Self { inner, seeds, leads, nearest: 0 }
+    pub(crate) fn new(inner: Boxed<'p>, seeds: &'p [Seed], openings: Option<&'p RefCell<Openings>>) -> Self {
+        Self { inner, seeds, openings, nearest: 0 }
     }
 }
 
@@ -44,24 +44,27 @@ impl<'p> Strategy<'p> for Frontier<'p> {
     }
 
     fn insists(&mut self, run: &Run<'p>) -> bool {
-        let (Some(leads), Some(seed), frame) = (self.leads, run.state.seeds.first(), &run.state.frame) else {
+        let (Some(openings), Some(seed), frame) = (self.openings, run.state.seeds.first(), &run.state.frame)
+        else {
             return false;
         };
-        let (leads, targets) =
-            (&mut *leads.borrow_mut(), frame.function.blocks[frame.block.index()].terminator.0.successors());
-        if leads.work.left() == 0
-            || targets.into_iter().all(|to| leads.reached.contains(&(frame.symbol, frame.block, to)))
+        let (openings, targets) = (
+            &mut *openings.borrow_mut(),
+            frame.function.blocks[frame.block.index()].terminator.0.successors(),
+        );
+        if openings.work.left() == 0
+            || targets.into_iter().all(|to| openings.reached.contains(&(frame.symbol, frame.block, to)))
         {
             return false;
         }
-        let tries = leads.tries.entry((frame.symbol, frame.block)).or_default();
+        let tries = openings.tries.entry((frame.symbol, frame.block)).or_default();
         (self.nearest, *tries) = (*seed, tries.saturating_add(1));
         *tries <= MOST_TRIES
     }
 
     /// A state with no seed is one of the solver's. Its input is the nearest seed, less what had to change.
     fn add(&mut self, vm: &mut Machine<'p>, run: Run<'p>, is_put_off: bool) {
-        let Some(leads) = self.leads.filter(|_| run.state.seeds.is_empty()) else {
+        let Some(openings) = self.openings.filter(|_| run.state.seeds.is_empty()) else {
             return self.inner.add(vm, run, is_put_off);
         };
         let (model, before) = (&run.state.model, vm.inputs.seed_model(self.nearest));
@@ -73,7 +76,7 @@ impl<'p> Strategy<'p> for Frontier<'p> {
             value: vm.inputs.variable(var).datum(model.get(&vm.terms, var)),
         };
         if run.state.unverified.is_none() {
-            leads.borrow_mut().solved.push(Seed(
+            openings.borrow_mut().solved.push(Seed(
                 self.seeds[self.nearest as usize].0.iter().cloned().chain(changed.map(given)).collect(),
             ));
         }

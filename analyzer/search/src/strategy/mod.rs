@@ -16,7 +16,7 @@ use pathlens_exec::value::Bits;
 use pathlens_ir::{BlockId, SymbolRef};
 
 pub use self::directed::{Bearing, Direction, Impact, Order};
-pub(crate) use self::frontier::{Frontier, Leads};
+pub(crate) use self::frontier::{Frontier, Openings};
 pub use self::guided::Guide;
 pub(crate) use self::isolation::{Crossing, ISOLATED};
 pub use self::lanes::Lanes;
@@ -46,7 +46,7 @@ pub(crate) fn compose<'p>(request: &Request<'p>, crossing: Crossing) -> Boxed<'p
     let mut strategy: Boxed =
         Box::new(isolation::Isolation::new(Lanes::toward(request.focus_with(&[])), crossing));
     if let Some(direction) = request.direction {
-        strategy = Box::new(directed::Director::new(strategy, direction));
+        strategy = Box::new(directed::Directed::new(strategy, direction));
     }
     if let Some(guide) = request.guide {
         strategy = Box::new(guided::Guided { inner: strategy, guide });

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use super::outline::has_errors;
-use crate::saves::Earlier;
 use pathlens_c::{Disk, Files};
 use pathlens_project::{
     BaselineChoice, Head, Linked, Past, Revision, Snapshot, chosen_functions, is_same_text,
@@ -12,8 +10,10 @@ use pathlens_report::{BaselineReport, Problem};
 
 use super::Session;
 use super::baselines::Baselines;
+use super::outline::has_errors;
 use crate::Error;
 use crate::older::older_version;
+use crate::saves::Earlier;
 
 /// What a save is to be compared against.
 #[derive(Clone, Debug, Default)]

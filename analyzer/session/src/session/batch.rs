@@ -7,7 +7,6 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::attention::Attention;
 use pathlens_change::ProgramMatch;
 use pathlens_ir::Program;
 use pathlens_project::{Linked, extent};
@@ -18,6 +17,7 @@ use super::baselines::{Task, programs};
 use super::compared::Comparisons;
 use super::run::Runner;
 use crate::analyzer::Analyzer;
+use crate::attention::Attention;
 use crate::threads::on_large_stack;
 
 /// In bytes. A larger file's findings leave a server room for only one search at a time.

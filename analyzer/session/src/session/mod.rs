@@ -14,28 +14,28 @@ mod start;
 mod unused;
 mod version;
 
-use crate::attention::Attention;
-use crate::progress::Progress;
-use pathlens_ir::{Name, SymbolRef};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use pathlens_change::{ProgramMatch, Side};
-use pathlens_project::{BaselineChoice, HOST, Head, Interest, Linked, Snapshot, chosen_functions};
-use pathlens_report::{FileReport, FunctionReport, Limits, Location, Problem, describe};
-use rustc_hash::FxHashSet;
-
-use crate::analyzer::Analyzer;
 pub use anchor::Against;
 use anchor::{Anchor, Kind};
 use baselines::{Baselines, Task};
 use batch::{Batch, News, Save};
 use compared::Comparisons;
 pub use outline::Outline;
+use pathlens_change::{ProgramMatch, Side};
+use pathlens_ir::{Name, SymbolRef};
+use pathlens_project::{BaselineChoice, HOST, Head, Interest, Linked, Snapshot, chosen_functions};
+use pathlens_report::{FileReport, FunctionReport, Limits, Location, Problem, describe};
+use rustc_hash::FxHashSet;
 pub(crate) use unused::{Edits, Key, UnusedEdit, add_unused};
+
+use crate::analyzer::Analyzer;
+use crate::attention::Attention;
+use crate::progress::Progress;
 
 /// Keeps a baseline for each function of a file: its last version that parsed and was analyzed to the end.
 pub struct Session {

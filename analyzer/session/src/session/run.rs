@@ -1,18 +1,17 @@
 //! Carries out the task for one function.
 
-use pathlens_change::Version;
-use pathlens_flow::Cast;
-use pathlens_prove::proved_claims;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use pathlens_change::{Analysis, Means, ProgramMatch, Side, analyze, analyze_baseline, analyze_states};
-use pathlens_flow::{Callers, shapes};
+use pathlens_change::{
+    Analysis, Means, ProgramMatch, Side, Version, analyze, analyze_baseline, analyze_states,
+};
+use pathlens_flow::{Callers, Cast, shapes};
 use pathlens_ir::{Definition, Program, Span, SymbolRef, digest_of};
 use pathlens_project::{Linked, extent};
-use pathlens_prove::{Behavior, glance, reanalyze};
+use pathlens_prove::{Behavior, glance, proved_claims, reanalyze};
 use pathlens_report::describe::Edit;
 use pathlens_report::{
     Analyzed, Findings, FunctionReport, Limits, Location, Premises, Stats, Status, Stowed, describe,
@@ -163,29 +162,29 @@ impl Runner<'_> {
         {
             return baseline.with(findings);
         }
-        let (start, stop) = (Instant::now(), self.limits.stop(self.canceled));
-        let means = self.means(&stop);
-        if let Some(found) = self.with_new_states(baseline, means) {
-            results
-                .filter(|_| !is_cut_short(&stop))
-                .inspect(|it| it.keep_findings(version, &found.findings, false));
-            return found;
-        }
+        let stop = self.limits.stop(self.canceled);
+        let restaged = self.with_new_states(baseline, self.means(&stop));
+        let is_cold = restaged.is_none();
+        let found = restaged.unwrap_or_else(|| self.explore_afresh(baseline, self.means(&stop)));
+        results
+            .filter(|_| !is_cut_short(&stop))
+            .inspect(|it| it.keep_findings(version, &found.findings, is_cold));
+        found
+    }
+
+    fn explore_afresh(&self, baseline: &Baseline, means: Means) -> Stowed {
+        let (version, start) = (baseline.version(), Instant::now());
         let resumed =
             self.linked.settings.resume.then(|| resume::resumed(version, means, self.limits, self.canceled));
         let mut analysis = resumed.flatten().unwrap_or_else(|| analyze(version, &[], means));
         let cuts = &mut analysis.exploration.cuts;
         // A query that the clock stops looks like one that is too hard.
-        if let Some(cut) = cuts.last().filter(|_| is_late(&stop)) {
+        if let Some(cut) = cuts.last().filter(|_| is_late(means.stop)) {
             cuts.push(Cut { reason: CutReason::Timeout, ..cut.clone() });
         }
         resume::keep(version, means, &analysis, self.linked.settings.resume);
         self.prove_claims(version, means, &mut analysis);
-        let found = self.stow(baseline, analysis, start);
-        results
-            .filter(|_| !is_cut_short(&stop))
-            .inspect(|it| it.keep_findings(version, &found.findings, true));
-        found
+        self.stow(baseline, analysis, start)
     }
 
     /// The baseline's findings, where only what builds its state has changed.

@@ -3,14 +3,13 @@
 mod moves;
 mod reports;
 
-use pathlens_project::has_extension;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use pathlens_project::{
-    Changed, Past, Snapshot, changed_in_tree, identity, is_ignored_under, is_same_text, is_visible, renames,
-    spelled_from, unreached,
+    Changed, Past, Snapshot, changed_in_tree, has_extension, identity, is_ignored_under, is_same_text,
+    is_visible, renames, spelled_from, unreached,
 };
 
 use crate::Error;

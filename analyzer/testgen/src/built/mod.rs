@@ -20,7 +20,7 @@ use crate::naming::{Scope, past_macros};
 use crate::outside::Section;
 use crate::reading::scene_of;
 use crate::storage::Form;
-use crate::{Destination, Framework, Result, unwritable};
+use crate::{Destination, Error, Framework, Result, unwritable};
 
 /// The variables and buffers of a scene, with the names that its test gives them.
 pub(crate) struct Staging<'a> {
@@ -34,8 +34,7 @@ pub(crate) struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     pub(crate) fn new(program: &'a Program, scene: &'a Scene, scope: &mut Scope) -> Result<Self> {
-        let declared =
-            scene.variables(program).ok_or_else(|| unwritable("its calls do not suit the source"))?;
+        let declared = scene.variables(program).ok_or_else(unsuited)?;
         let named = |it: &Declared| {
             let name = scene.name_of(program, &declared, it.variable);
             let own = scope.claim_variable(&name);
@@ -46,9 +45,7 @@ impl<'a> Staging<'a> {
         for (index, act) in scene.0.iter().enumerate() {
             for (position, argument) in act.arguments.iter().enumerate() {
                 let Argument::Buffer(buffer) = argument else { continue };
-                let ty = this
-                    .parameter_type(act, position)
-                    .ok_or_else(|| unwritable("its calls do not suit the source"))?;
+                let ty = this.parameter_type(act, position).ok_or_else(unsuited)?;
                 let (contents, name) =
                     (contents(program, buffer, ty), scene.buffer_name(program, (index, position)));
                 let own =
@@ -99,11 +96,9 @@ impl<'a> Staging<'a> {
                     continue;
                 }
             };
-            let at = self.program.find(key).ok_or_else(|| unwritable("its calls do not suit the source"))?;
+            let at = self.program.find(key).ok_or_else(unsuited)?;
             let arguments = (0..act.arguments.len()).map(|position| self.argument((index, position), scope));
-            let arguments = arguments
-                .collect::<Option<Vec<_>>>()
-                .ok_or_else(|| unwritable("its calls do not suit the source"))?;
+            let arguments = arguments.collect::<Option<Vec<_>>>().ok_or_else(unsuited)?;
             last = format!(
                 "{}({})",
                 callable(self.program, at, style.destination, &mut draft.needs)?,
@@ -279,4 +274,8 @@ fn has_static_state(program: &Program, function: SymbolRef) -> bool {
 /// Whether a function makes a handle of this sort.
 pub(crate) fn constructs(program: &Program, function: SymbolRef, sort: &Sort) -> bool {
     matches!(sort, Sort::Named(_)) && role(program, function, sort).is_some_and(Role::constructs)
+}
+
+fn unsuited() -> Error {
+    unwritable("its calls do not suit the source")
 }

@@ -8,13 +8,12 @@ use pathlens_search::{Datum, Rehearsal, Remains, Scene};
 
 use super::arguments::number;
 use super::{constructs, passed};
-use crate::Case;
 use crate::check::Check;
 use crate::draft::Needs;
-use crate::literal;
 use crate::naming::{Scope, past_macros};
 use crate::reading::scene_of;
 use crate::values::Values;
+use crate::{Case, literal};
 
 /// How many accessors of one handle are tried, and how many answers a test checks.
 const MOST_ASKED: usize = 12;
@@ -35,7 +34,7 @@ struct Handle<'a> {
     aides: Vec<&'a Aide>,
 }
 
-struct Director<'a> {
+struct Epilogue<'a> {
     values: Values<'a>,
     rehearsal: Rehearsal<'a>,
     /// Up to the call, which keeps its result if that is a pointer.
@@ -75,12 +74,12 @@ impl Tail {
         let mut rehearsal = Rehearsal::new(program, function, &test.seed)?;
         let after_call = rehearsal.play(&scene)?;
         let handles = handles(program, &scene, &names, &all)?;
-        let mut director = Director { values, rehearsal, scene, after_call };
-        let mut lines = Vec::from_iter(result.as_ref().and_then(|(_, name)| director.text_check(name)));
+        let mut epilogue = Epilogue { values, rehearsal, scene, after_call };
+        let mut lines = Vec::from_iter(result.as_ref().and_then(|(_, name)| epilogue.text_check(name)));
         if !values.is_exhaustive {
-            lines.extend(handles.iter().flat_map(|it| director.questions(it)).take(MOST_CHECKED));
+            lines.extend(handles.iter().flat_map(|it| epilogue.questions(it)).take(MOST_CHECKED));
         }
-        let (ends, mut left) = director.teardown(&handles);
+        let (ends, mut left) = epilogue.teardown(&handles);
         let is_ended = |name: &String| ends.iter().any(|it| it.ends_with(&format!("({name});")));
         let is_fresh_block = matches!(test.outcome.returned.first().map(|it| &it.value), Some(Datum::Pointer { object, offset: 0 }) if object.starts_with("new#"));
         let freed =
@@ -130,7 +129,7 @@ fn handles<'a>(
     Some(handles)
 }
 
-impl Director<'_> {
+impl Epilogue<'_> {
     /// That of a result which is a string.
     fn text_check(&self, result: &str) -> Option<String> {
         let ty = self.values.test.outcome.returned.first()?.ty;

@@ -10,14 +10,13 @@ mod settle;
 mod subject;
 mod update;
 
-use pathlens_search::Budget;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Means, Version, analyze, analyze_isolated};
 use pathlens_ir::SymbolRef;
 use pathlens_report::Limits;
-use pathlens_search::{Seed, Stop};
+use pathlens_search::{Budget, Seed, Stop};
 use pathlens_solver::Cache;
 
 pub use self::apply::carry_out;

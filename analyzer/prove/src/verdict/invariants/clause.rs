@@ -106,10 +106,7 @@ impl Cell {
                 .map(|at| (Operand::Symbol(at.id), program.type_of(at)))
         };
         let (base, record) = self.data.as_deref().map_or(handle, data)?;
-        let ((offset, ty), index_ty) = (
-            self.place(program, record)?,
-            Scalar::Int { bits: program.target().pointer.bits(), signed: true },
-        );
+        let ((offset, ty), index_ty) = (self.place(program, record)?, program.target().pointer_sized(true));
         let (address, to) = (body.temporary(Scalar::Pointer), body.temporary(ty));
         code.push(Instruction::Offset {
             to: address,
