@@ -1,6 +1,7 @@
 //! Values and text as C spells them. Nothing that goes in can end the literal or comment that it is in.
 
 use pathlens_ir::{Type, TypeId, Types};
+use pathlens_search::quoted;
 
 /// An integer of the given type: an enumerator or a character where one fits.
 pub(crate) fn signed(types: &Types, ty: Option<TypeId>, value: i128) -> String {
@@ -12,7 +13,7 @@ pub(crate) fn signed(types: &Types, ty: Option<TypeId>, value: i128) -> String {
             }
         }
         Some((ty, _)) if types.is_plain_char(ty) && matches!(value, 9 | 10 | 13 | 32..=126) => {
-            return format!("'{}'", escape(value as u8, b'\''));
+            return quoted(&[value as u8], '\'');
         }
         _ => {}
     }
@@ -35,21 +36,9 @@ fn wide(bits: u128) -> String {
 }
 
 pub(crate) fn string(bytes: &[u8]) -> String {
-    let escaped: String = bytes.iter().map(|byte| escape(*byte, b'"')).collect();
+    let text = quoted(bytes, '"');
     // Two question marks could start a trigraph.
-    format!("\"{}\"", if escaped.contains("??") { escaped.replace('?', "\\?") } else { escaped })
-}
-
-fn escape(byte: u8, quote: u8) -> String {
-    match byte {
-        b'\n' => "\\n".into(),
-        b'\r' => "\\r".into(),
-        b'\t' => "\\t".into(),
-        _ if byte == quote || byte == b'\\' => format!("\\{}", byte as char),
-        b' '..=b'~' => (byte as char).into(),
-        // Three octal digits end an escape, whereas a hexadecimal one would take in what follows.
-        _ => format!("\\{byte:03o}"),
-    }
+    if text.contains("??") { text.replace('?', "\\?") } else { text }
 }
 
 /// Text for one line of a `/* */` comment.
