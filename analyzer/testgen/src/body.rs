@@ -6,10 +6,10 @@ use pathlens_search::{Datum, OutsideCall, Root, Test};
 
 use crate::built::{self, Tail};
 use crate::check::Check;
-use crate::constants::result_name;
+use crate::constants::path_result_name;
 use crate::draft::{Draft, Needs, SOURCE_MAIN, Style};
 use crate::environment::Environment;
-use crate::hidden::{cover_inputs, flatten_hidden_objects};
+use crate::hidden::{cover_inputs, cover_outputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, has_variable_rows, is_argument_list};
 use crate::naming::{Scope, past_macros};
 use crate::outcome::Checker;
@@ -85,6 +85,7 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
         return Err(unwritable(&**caveat));
     }
     cover_inputs(program, &mut test);
+    cover_outputs(program, &mut test);
     if test.seed.scene().is_none() {
         for object in &mut test.objects {
             object.count = object.count.max(declared_length(function, object));
@@ -194,11 +195,9 @@ impl Caller<'_> {
             && only.steps.is_empty()
             && kept.is_none()
         {
-            let named = match (&only.value, values.known_of(only)) {
-                (Datum::Signed(value), None) => result_name(values.program, self.case.function, *value),
-                _ => None,
-            };
-            let named = named.map(|name| Check::Int.spelled(values.framework, &[call, &name]));
+            let equals = if let Datum::Signed(_) = only.value { Check::Int } else { Check::Unsigned };
+            let name = path_result_name(self.case, &only.value).filter(|_| values.known_of(only).is_none());
+            let named = name.map(|name| equals.spelled(values.framework, &[call, &name]));
             let check = named.or_else(|| values.check_binding(call, only, Some(ty)));
             self.draft.lines.push(check.unwrap_or_else(|| format!("(void){call};")));
             return Ok(None);

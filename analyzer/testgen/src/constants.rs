@@ -3,8 +3,11 @@
 use std::sync::Arc;
 
 use pathlens_flow::brings;
-use pathlens_ir::{ConstantRole, NamedConstant, NodeKind, Program, SourceFile, Span, SymbolRef, Unit};
+use pathlens_ir::{ConstantRole, NamedConstant, Node, NodeKind, Program, Span, SymbolRef, Unit};
+use pathlens_search::Datum;
 
+use crate::Case;
+use crate::reading::syntax::{call, whole};
 use crate::tokens::is_in_word;
 
 const MOST_CALLEES: usize = 8;
@@ -39,10 +42,7 @@ pub(crate) fn result_name(program: &Program, function: SymbolRef, value: i128) -
 /// The names that a function returns, or gives to a variable that it returns.
 fn returned(program: &Program, function: SymbolRef) -> Vec<(i128, String)> {
     let (unit, Some(body)) = (program.unit(function), program.function(function)) else { return vec![] };
-    let statements =
-        body.source.nodes.iter().filter(|it| it.kind == NodeKind::Return).map(|it| text(unit, it.span));
-    let variables =
-        statements.filter_map(|it| Some(it.strip_prefix("return")?.trim_matches([' ', ';', '(', ')'])));
+    let variables = body.source.nodes.iter().map(|it| expression(unit, it)).filter(|it| !it.is_empty());
     let subjects = Vec::from_iter(variables.chain(["return"]));
     let is_returned =
         |it: &&NamedConstant| it.role == ConstantRole::Value && subjects.contains(&text(unit, it.subject));
@@ -54,42 +54,79 @@ fn returned(program: &Program, function: SymbolRef) -> Vec<(i128, String)> {
         .collect()
 }
 
-/// That of a name in capitals which some function of the unit uses.
+/// That of a name in capitals which some function of the unit uses, or which one `#define` gives a plain number.
 pub(crate) fn value_of(unit: &Unit, name: &str) -> Option<i128> {
-    let is_constant =
-        name.starts_with(|it: char| it.is_ascii_uppercase()) && !name.contains(char::is_lowercase);
-    (is_constant && name != "NULL" && name.chars().all(is_in_word)).then_some(())?;
+    is_constant(name).then_some(())?;
     let mut constants =
         unit.symbols.iter().filter_map(|it| it.function()).flat_map(|it| &it.source.constants);
-    constants.find(|it| text(unit, it.name) == name).map(|it| it.value)
+    let defined = || {
+        let definitions = mentions(unit, name).filter(|it| it.before.ends_with("define"));
+        let [only] = &Vec::from_iter(definitions)[..] else { return None };
+        whole(only.after.split(['\n', '/']).next()?.trim_matches([' ', '\t', '\r', '(', ')']))
+    };
+    constants.find(|it| text(unit, it.name) == name).map(|it| it.value).or_else(defined)
 }
 
-/// It is first named outside any function, in a file that the function's declaration brings along, and is never undefined.
-fn is_visible(program: &Program, function: SymbolRef, name: &str) -> bool {
-    let unit = program.unit(function);
-    let mentions = |file: &'_ SourceFile| {
-        let is_word = |at: &usize| {
-            !file.text[..*at].ends_with(is_in_word) && !file.text[at + name.len()..].starts_with(is_in_word)
-        };
-        Vec::from_iter(file.text.match_indices(name).map(|(at, _)| at).filter(is_word))
+/// Whether a word may be one of the source's constants.
+pub(crate) fn is_constant(word: &str) -> bool {
+    let is_in_capitals =
+        word.starts_with(|it: char| it.is_ascii_uppercase()) && !word.contains(char::is_lowercase);
+    is_in_capitals && word.chars().all(is_in_word) && word != "NULL" && !word.starts_with("PL_")
+}
+
+/// Whether it is defined outside any function, in a file that the function's declaration brings along, and never undefined.
+pub(crate) fn is_visible(program: &Program, function: SymbolRef, name: &str) -> bool {
+    let (unit, declared_in) = (program.unit(function), program.symbol(function).declared_in);
+    let is_enumerator = unit.types.enums.iter().flat_map(|it| &it.constants).any(|(own, _)| **own == *name);
+    let defines = |Mention { file, before, .. }: Mention| {
+        let mut bodies = unit.symbols.iter().filter_map(|it| Some(it.function()?.source.span()));
+        (before.ends_with("define") || is_enumerator && before.ends_with(['{', ',', '/']))
+            && !bodies
+                .any(|it| it.file.index() == file && (it.start..it.end).contains(&(before.len() as u32)))
+            && (declared_in.index() == 0 || brings(unit.file(declared_in), &unit.files[file]))
     };
-    let own_files = || unit.files.iter().enumerate().filter(|(_, it)| !it.is_system);
-    let is_undefined = own_files()
-        .any(|(_, file)| mentions(file).iter().any(|at| file.text[..*at].trim_end().ends_with("undef")));
-    let declared_in = program.symbol(function).declared_in;
-    let defines = |(index, file): (usize, &Arc<SourceFile>)| {
-        let Some(&first) = mentions(file).first() else { return false };
-        let bodies = unit.symbols.iter().filter_map(|it| Some(it.function()?.source.span()));
-        let is_local = bodies
-            .filter(|it| it.file.index() == index)
-            .any(|it| (it.start..it.end).contains(&(first as u32)));
-        let before = file.text[..first].trim_end();
-        let is_definition = before.ends_with("define")
-            || unit.types.enums.iter().flat_map(|it| &it.constants).any(|(own, _)| **own == *name)
-                && (before.ends_with(['{', ',']) || before.ends_with("*/"));
-        is_definition && !is_local && (declared_in.index() == 0 || brings(unit.file(declared_in), file))
-    };
-    !is_undefined && own_files().any(defines)
+    !mentions(unit, name).any(|it| it.before.ends_with("undef")) && mentions(unit, name).any(defines)
+}
+
+/// A word in one of the user's files, with all that stands before and after it.
+struct Mention<'a> {
+    file: usize,
+    before: &'a str,
+    after: &'a str,
+}
+
+fn mentions<'a>(unit: &'a Unit, name: &'a str) -> impl Iterator<Item = Mention<'a>> {
+    unit.files.iter().enumerate().filter(|(_, it)| !it.is_system).flat_map(move |(file, it)| {
+        let around = it.text.match_indices(name).map(|(at, _)| (&it.text[..at], &it.text[at + name.len()..]));
+        let words =
+            around.filter(|(before, after)| !before.ends_with(is_in_word) && !after.starts_with(is_in_word));
+        words.map(move |(before, after)| Mention { file, before: before.trim_end(), after })
+    })
+}
+
+/// What follows `return` in the statement that ends a path.
+pub(crate) fn returned_text<'a>(case: &Case<'a>) -> &'a str {
+    let source = case.program.function(case.function).map(|it| &it.source);
+    let node = source.and_then(|it| Some(it.node(it.origins.get(case.path.end.origin.index())?.0)));
+    node.map_or("", |it| expression(case.program.unit(case.function), it))
+}
+
+/// The name for a path's result, unless its statement computes that.
+pub(crate) fn path_result_name(case: &Case, value: &Datum) -> Option<String> {
+    let number =
+        if let Datum::Signed(_) | Datum::Unsigned(_) = value { value.bits()? as i128 } else { return None };
+    let (name, statement) = (result_name(case.program, case.function, number)?, returned_text(case));
+    (statement.contains(&name)
+        || statement.chars().all(is_in_word)
+        || call(&format!("{statement})")).is_some())
+    .then_some(name)
+}
+
+/// It is empty for any statement but a `return`.
+fn expression<'a>(unit: &'a Unit, statement: &Node) -> &'a str {
+    let rest =
+        text(unit, statement.span).strip_prefix("return").filter(|_| statement.kind == NodeKind::Return);
+    rest.unwrap_or_default().trim_matches([' ', ';', '(', ')'])
 }
 
 fn text(unit: &Unit, span: Span) -> &str {

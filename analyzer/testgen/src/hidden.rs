@@ -49,6 +49,37 @@ pub(crate) fn cover_inputs(program: &Program, test: &mut Test) {
     }
 }
 
+/// Makes each object hold what a stub is to leave in it.
+pub(crate) fn cover_outputs(program: &Program, test: &mut Test) {
+    let size = |ty: TypeRef| program.types(ty).size(ty.id).unwrap_or(1).max(1) as i64;
+    for binding in &test.inputs {
+        let Root::CallOutput { call, argument, element } = binding.root else { continue };
+        if let Some(Datum::Pointer { object: name, offset }) =
+            test.outcome.calls.get(call).and_then(|it| it.arguments.get(argument))
+            && let Some(object) = test
+                .objects
+                .iter_mut()
+                .find(|it| it.name == *name && matches!(it.kind, ObjectKind::Plain | ObjectKind::String))
+            && let Some((start, length)) = extent(program, element, binding)
+        {
+            let last =
+                (offset + start + length - 1 - object.extra_bytes as i64).div_euclid(size(object.element));
+            object.count = object.count.max((last + 1 - object.first).max(0) as u64);
+        }
+    }
+}
+
+/// A scalar's offset and size among some elements.
+pub(crate) fn extent(program: &Program, element: TypeRef, binding: &Binding) -> Option<(i64, i64)> {
+    let size = |ty: TypeRef| program.types(ty).size(ty.id);
+    match binding.steps[..] {
+        [Step::Byte(offset)] => Some((offset, 1)),
+        [Step::Index(index)] if size(element).is_none() => Some((index, 1)),
+        _ => locate(program, element, &binding.steps)
+            .map(|(offset, ty)| (offset, size(ty).unwrap_or(1).max(1) as i64)),
+    }
+}
+
 fn flatten(program: &Program, element: TypeRef, binding: &mut Binding) -> Option<()> {
     if let [Step::Byte(_)] = binding.steps[..] {
         return Some(());
@@ -69,7 +100,7 @@ fn flatten(program: &Program, element: TypeRef, binding: &mut Binding) -> Option
 }
 
 /// The offset and type of a scalar among an object's elements.
-pub(crate) fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, TypeRef)> {
+fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, TypeRef)> {
     let (mut offset, mut ty, steps) = match *steps {
         [Step::View { offset, element }, ref rest @ ..] => (offset, element, rest),
         _ => (0, element, steps),

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pathlens_ir::{NodeKind, Type, Unit};
+use pathlens_ir::{Type, Unit};
 use pathlens_report::describe::{holding, last_choice};
 use pathlens_search::{Datum, Decision, comparison};
 
-use crate::constants::result_name;
+use crate::constants::{path_result_name, returned_text};
 use crate::tokens::{Kind, closing, is_in_word, tokens};
 use crate::{Case, literal};
 
@@ -43,25 +43,15 @@ fn named_for(case: &Case, choice: Option<String>) -> String {
 
 /// What the statement that ends the path says. A value that it computes says nothing of the case.
 fn result(case: &Case) -> Option<String> {
-    let (outcome, end) = (&case.path.tests[0].outcome, &case.path.end);
+    let outcome = &case.path.tests[0].outcome;
     if outcome.exit.is_some() {
         return Some("exits".into());
     }
     let [only] = &outcome.returned[..] else { return None };
-    let (types, source) = (case.program.types(only.ty), &case.program.function(case.function)?.source);
-    let node = source
-        .origins
-        .get(end.origin.index())
-        .map(|(node, _)| source.node(*node))
-        .filter(|it| it.kind == NodeKind::Return);
-    let text = node.and_then(|it| {
-        case.program.main().file(it.span.file).text.get(it.span.start as usize..it.span.end as usize)
-    });
-    let text =
-        text.and_then(|it| it.strip_prefix("return")).unwrap_or_default().trim_matches([' ', ';', '(', ')']);
+    let (types, text) = (case.program.types(only.ty), returned_text(case));
     let is_name = text.chars().all(is_in_word) && text.starts_with(|it: char| !it.is_ascii_digit());
     let is_constant = is_name && !text.contains(|it: char| it.is_lowercase());
-    let constant = only.value.bits().and_then(|it| result_name(case.program, case.function, it as i128));
+    let constant = path_result_name(case, &only.value);
     let value = match only.value {
         Datum::Null => "null".into(),
         _ if *types.bare(only.ty.id) == Type::Bool => (only.value.bits() != Some(0)).to_string(),
@@ -156,7 +146,7 @@ pub(crate) fn last_identifier(text: &str) -> &str {
 
 /// An identifier has no room for a sign, so `c == '-'` is `c == dash`.
 fn in_words(condition: &str) -> String {
-    const SIGNS: [(&str, &str); 22] = [
+    const SIGNS: [(&str, &str); 24] = [
         (r"\0", "nul"),
         (r"\n", "newline"),
         (r"\r", "return"),
@@ -166,6 +156,8 @@ fn in_words(condition: &str) -> String {
         ("\"", "quote"),
         (r#"\""#, "quote"),
         (" ", "space"),
+        ("0", "digit 0"),
+        ("9", "digit 9"),
         (",", "comma"),
         (".", "dot"),
         (":", "colon"),

@@ -197,3 +197,25 @@ fn a_driver_s_registers_are_played_on_the_host() {
         assert_catches(&project, old, new);
     }
 }
+
+#[test]
+fn a_result_has_the_source_s_name_for_as_long_as_a_test_can_see_that() {
+    let source = "#include \"a.h\"\nint f(int x) { if (x < 0) return E_BAD; return x & 3; }\n";
+    let (project, suite) =
+        tested(&[("a.h", "#define E_BAD (-3)\nint f(int x);\n"), ("a.c", source)], &BUILDS);
+    assert!(suite.contains("), E_BAD);"), "{suite}");
+    project.replace("a.c", "if (x < 0) return E_BAD; return x & 3;", "return x < 0 ? E_BAD : x & 3;");
+    assert_eq!(project.run("test a.c --check").status, 0);
+    project.replace("a.h", "#define E_BAD (-3)", "");
+    project.replace("a.c", "return x <", "enum { E_BAD = -3 }; return x <");
+    assert_eq!(project.run("test a.c --run").status, 0);
+    assert!(project.read(SUITE).contains("), -3);"));
+}
+
+#[test]
+fn variables_share_a_declaration_and_a_member_s_address_is_by_its_name() {
+    let source = "struct s { int *at, a, b; };
+        void f(struct s *s, int *low, int *high) { s->at = &s->b; *low = 1; *high = 2; }";
+    let (_, suite) = tested(&[("a.c", source)], &BUILDS);
+    assert!(suite.contains("int low = 0, high = 0;") && suite.contains("(s.at, &s.b);"), "{suite}");
+}

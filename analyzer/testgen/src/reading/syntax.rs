@@ -227,7 +227,7 @@ pub(crate) fn number(unit: &Unit, text: &str) -> Option<Datum> {
         .or_else(|| real(text))
 }
 
-fn whole(text: &str) -> Option<i128> {
+pub(crate) fn whole(text: &str) -> Option<i128> {
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
     digits.strip_prefix("0x").map_or_else(|| digits.parse().ok(), |it| i128::from_str_radix(it, 16).ok())
 }

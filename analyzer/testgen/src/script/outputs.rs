@@ -7,7 +7,7 @@ use pathlens_search::{Binding, Datum, Root, Step};
 
 use super::played::library_function;
 use crate::environment::errno_call;
-use crate::hidden::locate;
+use crate::hidden::extent;
 use crate::interpose::is_scanner;
 use crate::outside::Header;
 use crate::places::spelled_steps;
@@ -84,7 +84,7 @@ fn bytes(
 ) -> Option<Vec<u8>> {
     let mut given = BTreeMap::new();
     for binding in bindings {
-        let (offset, size) = place(values, element, binding)?;
+        let (offset, size) = extent(values.program, element, binding)?;
         (size == 1 && !binding.steps.iter().any(|it| matches!(it, Step::Field(_)))).then_some(())?;
         given.insert(offset, binding.value.bits()? as u8);
     }
@@ -97,19 +97,9 @@ fn bytes(
     Some(bytes)
 }
 
-/// A scalar's offset and size.
-fn place(values: Values, element: TypeRef, binding: &Binding) -> Option<(i64, i64)> {
-    match binding.steps[..] {
-        [Step::Byte(offset)] => Some((offset, 1)),
-        [Step::Index(index)] if values.types(element).size(element.id).is_none() => Some((index, 1)),
-        _ => locate(values.program, element, &binding.steps)
-            .map(|(offset, ty)| (offset, values.element_size(Some(ty)))),
-    }
-}
-
 fn setting(values: Values, position: usize, element: TypeRef, binding: &Binding) -> Result<String> {
     let unplaced = || unwritable(format!("a stub cannot set `{}`", binding.name));
-    let (offset, size) = place(values, element, binding).ok_or_else(unplaced)?;
+    let (offset, size) = extent(values.program, element, binding).ok_or_else(unplaced)?;
     let ty = Some(binding.ty)
         .filter(|it| values.element_size(Some(*it)) == size && values.types(*it).scalar(it.id).is_some());
     let value = values.value(&binding.value, ty)?;

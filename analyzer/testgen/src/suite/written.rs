@@ -8,12 +8,14 @@ use pathlens_search::{Datum, Given, Seed, normal_spelling};
 use super::group::Row;
 use super::{Stored, Suite};
 use crate::body::{headings, write_test};
+use crate::constants::{is_constant, is_visible, value_of};
 use crate::draft::{Draft, Needs, Style};
 use crate::layout::Dialect;
 use crate::marks::spell_seed;
 use crate::naming::test_name;
 use crate::outside::hook;
 use crate::reading::{CHECKED, Code, Facts, Reading, read};
+use crate::tokens::tokens;
 use crate::{Case, Error, Framework, Result, built, mini, unwritable};
 
 /// A case that is ready to go into the file.
@@ -138,6 +140,9 @@ impl Suite<'_> {
     /// Whether a stored case still says what is so. `case` is the run of its input, and `now` that as it is written.
     pub fn holds(&self, test: &Stored, case: &Case, now: &Written) -> bool {
         let Some(then) = self.reading(test, case.function).map(|it| it.facts) else { return false };
+        if !test.is_edited && self.has_lost_a_constant(test, case, now) {
+            return false;
+        }
         if then == now.facts {
             return true;
         }
@@ -153,6 +158,16 @@ impl Suite<'_> {
         };
         then.iter().filter(|it| !self.is_old(test) || !it.1.contains("()")).all(is_so)
             && now.facts.intersection(&all).filter(is_needed).all(|it| then.contains(it))
+    }
+
+    /// Whether it names a constant which the source still has, but a test can no longer see.
+    fn has_lost_a_constant(&self, test: &Stored, case: &Case, now: &Written) -> bool {
+        let words =
+            test.lines().iter().flat_map(|it| tokens(it)).map(|it| it.text).filter(|it| is_constant(it));
+        let mut dropped = words.filter(|word| now.lines().iter().all(|it| !it.contains(word)));
+        dropped.any(|it| {
+            value_of(self.program.main(), it).is_some() && !is_visible(self.program, case.function, it)
+        })
     }
 
     fn reading(&self, test: &Stored, function: SymbolRef) -> Option<Reading> {
