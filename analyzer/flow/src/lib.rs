@@ -14,6 +14,6 @@ pub use self::cast::{
     Aide, Cast, Role, Service, Sort, aides, brings, constructors, is_entry_point, role, stores,
 };
 pub use self::library::{Handling, handling, is_library_function};
-pub use self::outside::{Effects, Reach, Span, Use};
+pub use self::outside::{Effects, Reach, Span, Touch, Use};
 pub use self::shapes::{Certainty, Shape, names_a_length, shapes};
-pub use self::statics::{Flow, Touch, written_globals};
+pub use self::statics::{Flow, written_globals};

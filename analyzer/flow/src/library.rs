@@ -11,7 +11,8 @@ use crate::Reach;
 ///
 /// - `-` is left to its type, and `x` is only a handle;
 /// - `r`, `w` and `u` read, write and update one element, or as many as the arguments with the digits after them say;
-/// - `R` and `U` read and update a whole object, and `k` updates one and keeps its address.
+/// - `R` and `U` read and update a whole object, and `k` updates one and keeps its address;
+/// - a last `*` also reads what the pointers in that object lead to, and a last `!` updates that.
 type Table = [(&'static str, &'static str)];
 
 /// These touch nothing but their arguments.
@@ -21,12 +22,13 @@ const SELF_CONTAINED: &Table = &[
         "putc_unlocked putchar_unlocked fputc_unlocked fputs_unlocked warn warnx err errx error error_at_line",
         "",
     ),
-    ("vprintf", "- U"),
-    ("vfprintf vdprintf vsyslog", "- - U"),
+    ("vprintf", "- U*"),
+    ("vfprintf vdprintf vsyslog", "- - U*"),
     ("fwrite fwrite_unlocked", "r12"),
     ("write pwrite send", "- r2"),
     ("sendto", "- r2 - - R"),
-    ("read pread recv recvfrom readlink", "- w2"),
+    ("read pread recv readlink", "- w2"),
+    ("recvfrom", "- w2 - - U"),
     ("fread fread_unlocked", "w12"),
     ("fgets getcwd gethostname getrandom getentropy strftime", "w1"),
     ("fgets_unlocked getlogin_r getdomainname", "w1"),
@@ -34,8 +36,9 @@ const SELF_CONTAINED: &Table = &[
     ("readlinkat", "- - w3"),
     ("inet_ntop", "- R w3"),
     ("getgroups", "- w0"),
-    ("writev sendmsg", "- R"),
-    ("readv recvmsg", "- U"),
+    ("writev sendmsg", "- R*"),
+    ("readv", "- R!"),
+    ("recvmsg", "- U!"),
     ("poll ppoll", "u1"),
     ("epoll_wait epoll_pwait", "- w2"),
     ("pipe pipe2 mkstemp mkostemp mkdtemp", "U"),
@@ -48,8 +51,9 @@ const SELF_CONTAINED: &Table = &[
     ("gettimeofday time uname sigemptyset sigfillset times", "w"),
     ("gmtime_r localtime_r", "- w"),
     ("setvbuf setbuf setbuffer", "- k"),
-    ("fmemopen getline getdelim", "k"),
-    ("ioctl", "- - k"),
+    ("fmemopen", "k"),
+    ("getline getdelim", "k!"),
+    ("ioctl", "- - k!"),
     ("open_memstream", "k k"),
     ("pthread_setspecific", "- k"),
     ("munmap mprotect madvise msync mlock munlock dlclose", "x"),
@@ -59,10 +63,10 @@ const SELF_CONTAINED: &Table = &[
     ("memcmp bcmp", "r2 r2"),
     ("memchr memrchr", "r2"),
     ("strcpy stpcpy strncpy strcat strncat strlcpy strlcat sprintf snprintf asprintf", "U"),
-    ("vsprintf vasprintf", "U - U"),
+    ("vsprintf vasprintf", "U - U*"),
     ("mbstowcs", "U"),
     ("wcstombs", "- R"),
-    ("vsnprintf", "U - - U"),
+    ("vsnprintf", "U - - U*"),
     ("strlen strnlen strcmp strncmp strcasecmp strncasecmp strcoll strchr strrchr strchrnul strstr", ""),
     ("strcasestr strspn strcspn strpbrk strdup strndup atoi atol atoll atof sscanf scanf fscanf", ""),
     ("getchar getc fgetc getc_unlocked getchar_unlocked ungetc rand random srand srandom", ""),
@@ -88,7 +92,7 @@ const STATEFUL: &Table = &[
     ("strerror strsignal gai_strerror gmtime localtime asctime ctime tzset setlocale localeconv tmpnam", ""),
     ("getenv secure_getenv setenv unsetenv readdir inet_ntoa gethostbyname getpwnam getpwuid getgrnam", ""),
     ("getgrgid getlogin ttyname dlerror nl_langinfo", ""),
-    ("getopt getopt_long getopt_long_only", "- R - R"),
+    ("getopt getopt_long getopt_long_only", "- R* - R!"),
     ("putenv openlog", "k"),
 ];
 

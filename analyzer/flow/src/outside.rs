@@ -1,5 +1,7 @@
 //! What a call to a function with no body may do, going by the library's table and by its declaration.
 
+use std::ops::BitOr;
+
 use pathlens_ir::{
     ASSEMBLY, Attributes, CLOBBERS_MEMORY, FENCE, Program, Purity, Record, SymbolRef, Type, TypeId, TypeRef,
     Types,
@@ -44,6 +46,8 @@ pub struct Use {
     pub writes: bool,
     /// Whether it may hold on to the address.
     pub keeps: bool,
+    /// What it does through the pointers that it finds there, whatever its [`Reach`].
+    pub behind: Touch,
 }
 
 /// A part of an object, from a pointer on.
@@ -61,11 +65,36 @@ pub enum Span {
     Whole,
 }
 
+/// What some code may do to an object.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Touch {
+    /// Whether it may look at it.
+    pub reads: bool,
+    /// Whether it may change it.
+    pub writes: bool,
+}
+
+impl Touch {
+    /// Neither reads nor writes.
+    pub const NONE: Self = Self { reads: false, writes: false };
+    /// Reads and writes.
+    pub const ALL: Self = Self { reads: true, writes: true };
+}
+
+impl BitOr for Touch {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self { reads: self.reads || other.reads, writes: self.writes || other.writes }
+    }
+}
+
 impl Use {
-    const NONE: Self = Self { span: Span::Nothing, reads: false, writes: false, keeps: false };
+    const NONE: Self =
+        Self { span: Span::Nothing, reads: false, writes: false, keeps: false, behind: Touch::NONE };
 
     fn of(span: Span, writes: bool) -> Self {
-        Self { span, reads: true, writes, keeps: false }
+        Self { span, reads: true, writes, ..Self::NONE }
     }
 }
 
@@ -104,8 +133,13 @@ impl Effects {
                     reads: access.reads,
                     writes: access.writes,
                     keeps: true,
+                    behind: Touch::NONE,
                 });
             let used = match (types.pointee(ty.id), from_word(word)) {
+                // glibc wraps a socket's address in a transparent union.
+                (None, Some(Use { reads, writes, .. })) if types.is_aggregate(ty.id) => {
+                    Use { behind: Touch { reads, writes }, ..Use::of(Span::Whole, false) }
+                }
                 // A record that is passed by value comes as the address of a copy.
                 (None, _) if types.is_aggregate(ty.id) => Use::of(Span::Whole, false),
                 (None, _) => Use::NONE,
@@ -115,7 +149,8 @@ impl Effects {
                 }
                 (_, Some(used)) => used,
                 (Some(pointee), _) if is_format || (is_extra && format == Some(false)) => {
-                    if types.size(pointee) == Some(1) { Use::of(Span::Text, false) } else { Use::NONE }
+                    // Only the format says whether any other is more than an address, as it is for `%ls`.
+                    Use::of(if types.size(pointee) == Some(1) { Span::Text } else { Span::Nothing }, false)
                 }
                 (Some(pointee), _) if listed.is_some() || (is_extra && format.is_some()) => {
                     by_library_custom(types, pointee)
@@ -136,7 +171,7 @@ impl Effects {
             *used = if purity == Purity::Const {
                 Use::NONE
             } else {
-                Use { writes: false, keeps: false, ..*used }
+                Use { writes: false, keeps: false, behind: Touch { writes: false, ..used.behind }, ..*used }
             };
         }
         Self { purity, reach: if purity == Purity::Const { Reach::Arguments } else { self.reach }, ..self }
@@ -144,6 +179,9 @@ impl Effects {
 }
 
 fn from_word(word: &str) -> Option<Use> {
+    if let Some(own) = word.strip_suffix(['*', '!']) {
+        return Some(Use { behind: Touch { reads: true, writes: word.ends_with('!') }, ..from_word(own)? });
+    }
     let (verb, count) = word.split_at_checked(1)?;
     let mut factors = count.bytes().map(|digit| usize::from(digit - b'0'));
     let span = factors.next().map_or(Span::Element, |count| Span::Counted(count, factors.next()));

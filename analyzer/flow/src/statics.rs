@@ -8,33 +8,12 @@ use pathlens_ir::{Definition, Program, SymbolId, SymbolRef, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::{Summary, summarize};
+use crate::Touch;
 
 /// The facts about one program. Threads may share it.
 pub struct Flow<'a> {
     program: &'a Program,
     units: Vec<OnceLock<UnitFlow>>,
-}
-
-/// What some code may do to an object.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Touch {
-    /// Whether it may look at it.
-    pub reads: bool,
-    /// Whether it may change it.
-    pub writes: bool,
-}
-
-impl Touch {
-    /// Reads and writes.
-    pub const ALL: Self = Self { reads: true, writes: true };
-}
-
-impl BitOr for Touch {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self { reads: self.reads || other.reads, writes: self.writes || other.writes }
-    }
 }
 
 #[derive(Default)]
@@ -48,7 +27,8 @@ struct UnitFlow {
 impl<'a> Flow<'a> {
     /// Does no work yet.
     pub fn new(program: &'a Program) -> Self {
-        Self { program, units: program.units().iter().map(|_| OnceLock::new()).collect() }
+        let units = program.units().iter().map(|_| OnceLock::new()).collect();
+        Self { program, units }
     }
 
     /// Whether code that does not name a function or a global in its own unit may get at it.

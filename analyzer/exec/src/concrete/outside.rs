@@ -110,7 +110,7 @@ impl<'p> Engine<'p> {
             if let Some(object) = self.memory.objects.get_mut(split(pointer).0).filter(|_| used.keeps) {
                 object.has_escaped = true;
             }
-            if !is_library || matches!(name, "readv" | "preadv" | "recvmsg") {
+            if !is_library || used.behind.writes || name == "preadv" {
                 self.set_what_it_leads_to(pointer);
             }
             if used.writes {
@@ -197,7 +197,7 @@ impl<'p> Engine<'p> {
                 || used.keeps
                 || self.memory.objects.get(split(*argument).0).is_some() && argument >> 32 != 0;
             let shown = (0..USUAL_SIZE)
-                .take_while(|_| used.reads)
+                .take_while(|_| used.reads && used.span != Span::Nothing)
                 .map_while(|at| self.memory.read::<1>(argument.wrapping_add(at)));
             let bytes = shown
                 .take_while(|byte| *byte != 0 || used.span != Span::Text)

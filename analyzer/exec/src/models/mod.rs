@@ -4,6 +4,7 @@
 //! states that it makes end on the same path unless the caller's own branches part them.
 
 mod allocation;
+mod behind;
 mod builtins;
 mod ctype;
 pub(crate) mod destination;

@@ -3,7 +3,7 @@
 
 use pathlens_flow::{Effects, Span};
 use pathlens_ir::{
-    ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Scalar, Type, TypeId, TypeRef, Types,
+    ASSEMBLY, CLOBBERS_MEMORY, CallResult, FENCE, Purity, Record, Scalar, Type, TypeId, TypeRef, Types,
 };
 use pathlens_solver::BinaryOp;
 
@@ -298,6 +298,10 @@ pub fn span_at(
 ) -> (TypeRef, Option<u64>) {
     let wanted = vm.program.types(pointee).size(pointee.id);
     let is_record = vm.program.types(pointee).record(pointee.id).is_some();
+    if vm.program.types(pointee).record(pointee.id).is_some_and(is_any_address) {
+        let room = held.and_then(|ty| room_for_address(vm.program.types(ty), ty.id, offset));
+        return (pointee, room);
+    }
     let Some(mut ty) = held else { return (pointee, wanted.filter(|_| is_record)) };
     let types = vm.program.types(ty);
     let mut span = None;
@@ -325,6 +329,34 @@ pub fn span_at(
             }
             _ if is_record => return (pointee, wanted),
             _ => return (if wanted.is_some() { pointee } else { ty }, span),
+        }
+    }
+}
+
+/// `struct sockaddr` stands for the address of any family, and most of those are longer.
+fn is_any_address(record: &Record) -> bool {
+    record.tag.as_deref() == Some("sockaddr")
+}
+
+/// The bytes of the innermost struct or the union that starts at an offset, or else the rest of the member there.
+/// `None` if nothing but the object's end bounds it.
+fn room_for_address(types: &Types, mut id: TypeId, offset: i64) -> Option<u64> {
+    let (mut offset, mut room, mut is_member) =
+        (offset.rem_euclid(types.size(id)?.max(1) as i64) as u64, None, false);
+    loop {
+        let rest = types.size(id).map(|size| size.saturating_sub(offset));
+        match (types.bare(id), types.record(id)) {
+            (_, Some(record)) if record.is_union => return rest,
+            (_, Some(record)) if is_any_address(record) => return rest.filter(|_| is_member),
+            (_, Some(record)) => {
+                let field = record.fields.iter().rfind(|it| it.offset <= offset)?;
+                room = rest.filter(|_| offset == 0);
+                (id, offset, is_member) = (field.ty, offset - field.offset, true);
+            }
+            (Type::Array { element, .. }, _) if types.is_aggregate(*element) => {
+                (id, offset) = (*element, offset % types.size(*element)?.max(1));
+            }
+            _ => return room.or(rest.filter(|_| is_member)),
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_flow::{Effects, Reach, Span, Use, written_globals};
+use pathlens_flow::{Effects, Reach, Span, Touch, Use, written_globals};
 use pathlens_ir::{Purity, Scalar, TypeRef};
 
 use super::Site;
+use super::behind::look_behind;
 use super::errno::errno_cell;
 use super::format::{directives, parse_format};
 use super::output::{constant_text, takes_arguments_in_order};
@@ -55,7 +56,8 @@ pub(crate) fn hand_out<'p>(
         let reached = if used.span == Span::Whole { made_behind(vm, state, vec![*value]) } else { vec![] };
         for (number, object) in (0..).zip(reached) {
             let is_own = matches!(value, Value::Pointer(to) if to.object == object);
-            let is_writable = used.writes || (!is_own && effects.reach >= Reach::Escaped);
+            let is_writable =
+                used.writes || (!is_own && (used.behind.writes || effects.reach >= Reach::Escaped));
             filled.extend((is_writable && (!is_own || used.keeps)).then_some(object));
             if used.keeps || is_writable {
                 let input =
@@ -93,25 +95,33 @@ pub(crate) fn visit<'p>(
 ) -> Option<Visit> {
     vm.scrutiny.as_ref()?;
     show_formatted(vm, state, site, &mut effects);
-    if minds_hazards(vm) && effects.reach >= Reach::Escaped {
+    let behind = look_behind(vm, state, site, call, &effects);
+    if minds_hazards(vm) && (effects.reach >= Reach::Escaped || behind.elsewhere != Touch::NONE) {
         note_stored_addresses(vm, state, call);
     }
     let mut windows = vec![];
     for (position, ((value, ty), used)) in site.arguments.iter().zip(effects.arguments).enumerate() {
         let pointer = if let Value::Pointer(to) = vm.resolve(state, *value) { Some(to) } else { None };
+        let (types, whole) =
+            (vm.program.types(*ty), pointer.filter(|_| used.span == Span::Whole && !used.keeps));
+        let pointee = types.pointee(ty.id);
         // The library keeps to the member that a typed pointer leads to.
-        let member = pointer.filter(|_| used.span == Span::Whole && !used.keeps).and_then(|to| {
+        let member = whole.and_then(|to| {
             let Bits::Known(offset) = to.offset else { return None };
-            let pointee = ty.with(vm.program.types(*ty).pointee(ty.id)?);
-            vm.program.types(pointee).scalar(pointee.id)?;
-            span_at(vm, element_of(vm, &state.memory, to.object), offset as i64, pointee).1
+            span_at(vm, element_of(vm, &state.memory, to.object), offset as i64, ty.with(pointee?)).1
         });
+        // A search takes an input to end with the element that it points to.
+        let may_go_on = member.is_none()
+            && whole.is_some_and(|to| vm.inputs.pointee(to.object).is_some())
+            && pointee.is_some_and(|it| types.size(it) > Some(1));
+        let member = member.filter(|_| pointee.is_some_and(|it| types.scalar(it).is_some()));
         let size = bytes_in(vm, state, site, position, used.span).or(member.map(Bits::Known));
-        windows.push(Window { used, object: pointer.map(|to| to.object), size });
+        let is_open = used.keeps || may_go_on || matches!(size, Some(Bits::Term(_)));
+        windows.push(Window { used, object: pointer.map(|to| to.object), size, is_open });
     }
     let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
     let Effects { reach, purity, .. } = effects;
-    Some(Visit { call: call.clone(), reach, purity, windows, sight, errno, printed: None })
+    Some(Visit { call: call.clone(), reach, purity, windows, behind, sight, errno, printed: None })
 }
 
 /// By its type, a pointer after a format is only an address unless it leads to bytes. But `%s` and `%ls` read

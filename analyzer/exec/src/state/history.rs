@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use pathlens_flow::{Reach, Use};
+use pathlens_flow::{Reach, Touch, Use};
 use pathlens_ir::Purity;
 
 use super::{Cell, Memory, Printed};
@@ -38,6 +38,7 @@ pub struct Visit {
     pub purity: Purity,
     /// One for each argument.
     pub windows: Vec<Window>,
+    pub behind: Behind,
     pub sight: Rc<Sight>,
     /// What `errno` held.
     pub errno: Option<Cell>,
@@ -51,6 +52,25 @@ pub struct Window {
     pub object: Option<ObjectId>,
     /// In bytes, if it ends before the object may.
     pub size: Option<Bits>,
+    /// Whether the call may write more than what it was taken to leave there.
+    pub is_open: bool,
+}
+
+/// What a function of the library gets at through the pointers in its arguments.
+#[derive(Clone, Default)]
+pub struct Behind {
+    /// Those that they are known to lead to.
+    pub objects: Vec<(ObjectId, Touch)>,
+    /// Those of them that are plainly there to be filled.
+    pub buffers: Vec<ObjectId>,
+    /// What it may do to all that an input can point into.
+    pub elsewhere: Touch,
+}
+
+impl Behind {
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty() && self.elsewhere == Touch::NONE
+    }
 }
 
 /// Memory at one moment.

@@ -107,7 +107,8 @@ impl Comparer<'_, '_> {
                 None => self.items(&subject, items, &View::PLAIN),
             }
         }
-        if let Some((old, new)) = visits.filter(|(old, new)| old.reach.max(new.reach) > Reach::Arguments) {
+        let goes_further = |visit: &Visit| visit.reach > Reach::Arguments || !visit.behind.is_empty();
+        if let Some((old, new)) = visits.filter(|(old, new)| goes_further(old) || goes_further(new)) {
             self.beyond_arguments(calls, [old, new]);
         }
     }

@@ -11,7 +11,7 @@ use crate::hazard::{Harm, Hazard};
 use crate::inputs::Kind;
 use crate::machine::{Machine, Start, hazard, is_at_start_up, is_library, minds_hazards, start};
 use crate::state::{CallRecord, Cells, Memory, Sight, State, Storage, Visit, Window};
-use crate::value::{Bits, ObjectId};
+use crate::value::ObjectId;
 use crate::{Input, Root, Route};
 
 pub fn sight(vm: &mut Machine, state: &mut State) -> Rc<Sight> {
@@ -123,11 +123,10 @@ fn change_by(
     if visit.purity != Purity::Impure || is_fixed || keeps_changed_start(vm, object) {
         return None;
     }
-    let is_given = |window: &Window| {
-        let is_open = window.used.keeps || matches!(window.size, Some(Bits::Term(_)));
-        window.object == Some(object) && window.used.writes && is_open
-    };
-    let is_near = visit.windows.iter().any(is_given) || touch_by_given_functions(vm, visit, object).writes;
+    let is_given = |window: &Window| window.object == Some(object) && window.used.writes && window.is_open;
+    let is_near = visit.windows.iter().any(is_given)
+        || visit.behind.buffers.contains(&object)
+        || touch_by_given_functions(vm, visit, object).writes;
     if !is_near && !far_touch(vm, visit, state, object).writes {
         return None;
     }
@@ -150,20 +149,29 @@ pub fn touch_by_given_functions(vm: &Machine, visit: &Visit, object: ObjectId) -
     functions.fold(Touch::default(), |all, function| all | scrutiny.flow().touch(function, data))
 }
 
-/// What a call can do to an object by other ways than its arguments.
+/// What a call can do to an object that is none of its arguments' own.
 fn far_touch(vm: &Machine, visit: &Visit, state: Option<&State>, object: ObjectId) -> Touch {
+    let mut touch = touch_within(vm, visit, visit.reach, state, object);
+    if visit.behind.elsewhere != Touch::NONE {
+        let (most, open) = (visit.behind.elsewhere, touch_within(vm, visit, Reach::Escaped, state, object));
+        touch = touch | Touch { reads: most.reads && open.reads, writes: most.writes && open.writes };
+    }
+    visit.behind.objects.iter().filter(|(it, _)| *it == object).fold(touch, |all, (_, more)| all | *more)
+}
+
+fn touch_within(vm: &Machine, visit: &Visit, reach: Reach, state: Option<&State>, object: ObjectId) -> Touch {
     let all_if = |can_reach: bool| if can_reach { Touch::ALL } else { Touch::default() };
     let (Some(scrutiny), Some(shared)) = (&vm.scrutiny, vm.inputs.object(object)) else {
         let is_kept = state.is_some_and(|state| state.world.history.kept.contains(&object));
         let escape = visit.sight.memory.get(object).and_then(|block| block.escape.as_ref());
-        let escape = escape.filter(|_| is_kept && visit.reach >= Reach::Escaped);
+        let escape = escape.filter(|_| is_kept && reach >= Reach::Escaped);
         return Touch { reads: escape.is_some(), writes: escape.is_some_and(|it| it.is_writable) };
     };
     let is_the_librarys = || {
         let root = shared.input.ancestry().last().map(Input::route);
         vm.is_ambient(object) || matches!(root, Some(Route::Outside(callee)) if is_library(vm, callee))
     };
-    match (global_of(vm, object), visit.reach) {
+    match (global_of(vm, object), reach) {
         _ if vm.is_standard_stream(object) || is_restricted(vm, object) => Touch::default(),
         (None, _) if shared.kind != Kind::Pointee => Touch::default(),
         (_, Reach::Arguments) => Touch::default(),
