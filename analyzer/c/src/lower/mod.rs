@@ -11,6 +11,7 @@ mod preconditions;
 mod source;
 mod statements;
 mod values;
+mod volatile;
 
 use pathlens_ir::{
     BlockId, Builder, Function, Instruction, Name, NodeKind, Operand, Parameter, Register, Scalar, SlotId,

@@ -28,7 +28,7 @@ impl Place {
         Self::Memory { base, offset: 0, bits: None, member: None }
     }
 
-    fn part(self, added: u64, bits: Option<BitField>) -> Self {
+    pub(super) fn part(self, added: u64, bits: Option<BitField>) -> Self {
         match self {
             Self::Memory { base, offset, .. } => {
                 Self::Memory { base, offset: offset + added, bits, member: None }
@@ -154,7 +154,7 @@ impl Lowerer<'_> {
     }
 
     /// The address for the load or the store that comes next.
-    fn accessed(&mut self, place: Place, at: Extent) -> Operand {
+    pub(super) fn accessed(&mut self, place: Place, at: Extent) -> Operand {
         let Place::Memory { base, member, .. } = self.settle(place, at) else {
             unreachable!("a variable is not loaded")
         };
@@ -215,7 +215,10 @@ impl Lowerer<'_> {
                 let access = Access { ty: scalar, bits, volatile: self.types.qualifiers(ty).volatile };
                 self.compute(scalar, at, |to| Instruction::Load { to, address, access })
             }
-            (Place::Memory { .. }, None) => self.address(place, at),
+            (Place::Memory { base, .. }, None) => {
+                let from = self.address(place, at);
+                if self.is_watched(base, ty) { self.read_volatile_record(from, ty, at) } else { from }
+            }
         }
     }
 
@@ -229,6 +232,10 @@ impl Lowerer<'_> {
             (Place::Memory { bits, .. }, Some(scalar)) => {
                 let access = Access { ty: scalar, bits, volatile: self.types.qualifiers(ty).volatile };
                 Instruction::Store { address: self.accessed(place, at), value, access }
+            }
+            (Place::Memory { base, .. }, None) if self.is_watched(base, ty) => {
+                let to = self.address(place, at);
+                return self.write_volatile_record([to, value], ty, at);
             }
             (Place::Memory { .. }, None) => {
                 Instruction::CopyBytes { to: self.address(place, at), from: value, size: self.size(ty) }
