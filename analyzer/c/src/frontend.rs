@@ -137,7 +137,7 @@ impl Frontend {
         problems.extend(notes::misplaced_requirements(&notes));
         let mut unit = Unit {
             target: self.toolchain().target.clone(),
-            has_strict_aliasing: !options.dialect.aliases_freely,
+            has_strict_aliasing: output.has_strict_aliasing,
             files,
             types: output.types,
             symbols: output.symbols,

@@ -60,6 +60,11 @@ impl<'a> Checker<'a> {
                 }
                 Attribute::Named(name, arguments) => match (&**name, &arguments[..]) {
                     ("counted_by", [member]) => into.counted_by = Some(member.clone()),
+                    // Types do not record it, so the whole unit does without the rule that it lifts.
+                    ("may_alias", _) => {
+                        self.dialect.aliases_freely = true;
+                        self.note_lasting_declaration();
+                    }
                     _ => into.of_symbol.merge(&promises::of_attribute(name, arguments)),
                 },
                 Attribute::Assembly(label) => {

@@ -29,7 +29,8 @@ impl Checker<'_> {
         let listed = &self.entities[..is_used.iter().filter(|it| **it).count()];
         let mut symbols = Vec::from_iter(listed.iter().map(|entity| entity.symbol.clone()));
         self.note_writes_to_lent(&mut symbols);
-        (Output { types: self.types.all.clone(), symbols, problems: self.problems.clone() }, self.pause())
+        let (types, problems) = (self.types.all.clone(), self.problems.clone());
+        (Output { types, symbols, problems, has_strict_aliasing: !self.dialect.aliases_freely }, self.pause())
     }
 
     /// Follows references from the roots, lowering the system functions that it meets.

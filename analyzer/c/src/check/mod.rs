@@ -62,6 +62,7 @@ pub(crate) struct Output {
     pub types: Types,
     pub symbols: Vec<Symbol>,
     pub problems: Vec<Problem>,
+    pub has_strict_aliasing: bool,
 }
 
 /// Checks and lowers a file, given as its prelude and the rest.
