@@ -7,14 +7,14 @@ use pathlens_ir::{
     Terminator, TypeRef,
 };
 
-use crate::{Effects, Reach};
+use crate::{ERRNO_LOCATORS, Effects, Reach};
 
 /// Leaves out what its callees do.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Summary {
     pub reads: BTreeSet<SymbolId>,
     pub writes: BTreeSet<SymbolId>,
-    /// Those whose addresses it stores, returns or hands on.
+    /// Those whose addresses it stores, returns or hands on. The function that locates `errno` stands for that.
     pub escapes: BTreeSet<SymbolId>,
     /// Those that it may read as other code left them.
     pub inherits: BTreeSet<SymbolId>,
@@ -57,7 +57,10 @@ pub(crate) fn summarize(program: &Program, unit: u32, function: &Function) -> Su
             }
         }
     }
-    walk.summary
+    let is_data = |id: &SymbolId| !walk.locates_errno(*id);
+    let [reads, writes, inherits] = [&walk.summary.reads, &walk.summary.writes, &walk.summary.inherits]
+        .map(|all| all.iter().copied().filter(is_data).collect());
+    Summary { reads, writes, inherits, ..walk.summary }
 }
 
 impl Facts {
@@ -132,7 +135,12 @@ impl Walk<'_> {
         if effects.reach >= Reach::Callbacks {
             facts.fresh.clear();
         }
+        given.extend(declared.map(|at| at.id).filter(|id| self.locates_errno(*id)));
         given
+    }
+
+    fn locates_errno(&self, id: SymbolId) -> bool {
+        ERRNO_LOCATORS.contains(&&*self.program.symbol(SymbolRef { unit: self.unit, id }).name)
     }
 
     fn read(&mut self, facts: &Facts, address: Operand) {

@@ -13,7 +13,7 @@ pub use self::calls::{Callers, constant_arguments};
 pub use self::cast::{
     Aide, Cast, Role, Service, Sort, aides, brings, constructors, is_entry_point, role, stores,
 };
-pub use self::library::{Handling, handling, is_library_function};
+pub use self::library::{ERRNO_LOCATORS, Handling, handling, is_library_function};
 pub use self::outside::{Effects, Reach, Span, Touch, Use};
 pub use self::shapes::{Certainty, Shape, names_a_length, shapes};
 pub use self::statics::{Flow, written_globals};

@@ -108,6 +108,9 @@ const SYNCHRONIZING: &Table = &[
     ("wait waitpid sigsuspend sigwait sigprocmask pthread_sigmask", ""),
 ];
 
+/// What the `errno` macro calls, in each C library.
+pub const ERRNO_LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];
+
 /// These return a stream or a descriptor that their caller has to close.
 const OPENERS: &str = "\
     fopen tmpfile popen opendir fmemopen open_memstream open openat creat socket accept accept4 dup mkstemp mkostemp \

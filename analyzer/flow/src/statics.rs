@@ -8,12 +8,13 @@ use pathlens_ir::{Definition, Program, SymbolId, SymbolRef, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::{Summary, summarize};
-use crate::Touch;
+use crate::{ERRNO_LOCATORS, Touch};
 
 /// The facts about one program. Threads may share it.
 pub struct Flow<'a> {
     program: &'a Program,
     units: Vec<OnceLock<UnitFlow>>,
+    exposes_errno: OnceLock<bool>,
 }
 
 #[derive(Default)]
@@ -28,7 +29,7 @@ impl<'a> Flow<'a> {
     /// Does no work yet.
     pub fn new(program: &'a Program) -> Self {
         let units = program.units().iter().map(|_| OnceLock::new()).collect();
-        Self { program, units }
+        Self { program, units, exposes_errno: OnceLock::new() }
     }
 
     /// Whether code that does not name a function or a global in its own unit may get at it.
@@ -39,6 +40,15 @@ impl<'a> Flow<'a> {
     /// Whether its own unit stores, returns or hands on a symbol's address.
     pub fn has_escaped(&self, at: SymbolRef) -> bool {
         self.unit(at).escaped.contains(&at.id)
+    }
+
+    /// Whether any unit stores, returns or hands on the address of `errno`, so that a pointer may lead to it.
+    pub fn exposes_errno(&self) -> bool {
+        *self.exposes_errno.get_or_init(|| {
+            let units = (0..).zip(self.program.units());
+            let mut all = units.flat_map(|(unit, it)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+            all.any(|at| ERRNO_LOCATORS.contains(&&*self.program.symbol(at).name) && self.has_escaped(at))
+        })
     }
 
     /// Whether any later code may read what was last written to a global.

@@ -1,7 +1,7 @@
 //! Calls with no body: which are answered here, for speed or since they change the flow of control, which go to a
 //! model, and which to the outside.
 
-use pathlens_flow::is_library_function;
+use pathlens_flow::{ERRNO_LOCATORS, is_library_function};
 use pathlens_ir::{Definition, Operand, SIZE_NOTE, SymbolRef, TypeRef};
 
 use super::code::{Site, UNSET};
@@ -9,7 +9,6 @@ use super::memory::{LARGEST_INPUT, Life, Mark, Object, SHARED, split};
 use super::{End, Engine, Flow, Key};
 use crate::FaultKind;
 use crate::memory::access::Intent;
-use crate::models::errno::LOCATORS;
 use crate::models::int;
 use crate::value::plain_access;
 
@@ -159,7 +158,7 @@ impl<'p> Engine<'p> {
             ("bsearch", &[key, base, count, size, compare]) => {
                 return self.search(key, [base, count, size, compare]);
             }
-            (name, []) if LOCATORS.contains(&name) => self.errno()?,
+            (name, []) if ERRNO_LOCATORS.contains(&name) => self.errno()?,
             ("", _) => self.call_outside(request, false)?,
             _ => self.run_model(request)?.map_or_else(|| self.call_outside(request, true), Ok)?,
         };

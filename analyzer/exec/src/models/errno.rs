@@ -1,19 +1,18 @@
 //! `errno`. It is an input on entry, models set it as glibc does, and a call to the outside leaves it unknown.
 
+use pathlens_flow::ERRNO_LOCATORS;
 use pathlens_ir::TypeRef;
 use pathlens_solver::Var;
 
 use super::{int, library_object};
 use crate::inputs::Provenance;
-use crate::machine::Machine;
-use crate::memory::outside::answers::{input_cell, type_for};
+use crate::machine::{Machine, minds_hazards};
+use crate::memory::outside::answers::{input_cell, mark_escaped, type_for};
 use crate::run::frames::result_type;
-use crate::state::{Cell, State};
+use crate::state::{Cell, Escape, State};
 use crate::value::{Bits, Calculator, ObjectId, Value};
 use crate::{Label, Root, Route};
 
-/// What the `errno` macro calls, in each C library.
-pub(crate) const LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];
 pub(crate) const NO_MEMORY: u64 = 12;
 pub(crate) const INVALID_ARGUMENT: u64 = 22;
 pub(super) const DOMAIN_ERROR: u64 = 33;
@@ -27,6 +26,10 @@ pub(super) fn errno<'p>(vm: &mut Machine<'p>, state: &mut State<'p>) -> ObjectId
             false => vm.plain_variable(&Label::outside("errno"), vm.width(int), true, Provenance::Outside),
         };
         vm.write(state, object, 0, int, value.into());
+        if minds_hazards(vm) && vm.scrutiny.as_ref().is_some_and(|it| it.flow().exposes_errno()) {
+            let how = Escape { input: Label::outside("errno").input, is_writable: true };
+            mark_escaped(vm, state, object, how, false);
+        }
     })
 }
 
@@ -68,8 +71,8 @@ pub(crate) fn errno_on_entry(vm: &Machine, state: &State) -> Option<(Var, TypeRe
 
 /// `None` if the program never mentions `errno`, and neither does the scrutiny.
 fn errno_type(vm: &Machine, state: &State) -> Option<TypeRef> {
-    let Some(own) = LOCATORS.iter().find_map(|name| vm.program.find(name)) else {
-        LOCATORS.iter().find_map(|name| vm.scrutiny.as_ref()?.purity(name))?;
+    let Some(own) = ERRNO_LOCATORS.iter().find_map(|name| vm.program.find(name)) else {
+        ERRNO_LOCATORS.iter().find_map(|name| vm.scrutiny.as_ref()?.purity(name))?;
         return type_for(vm, state, int(vm));
     };
     let pointer = result_type(vm, own);

@@ -30,7 +30,7 @@ mod strings;
 pub(crate) mod tokens;
 mod visit;
 
-use pathlens_flow::{Effects, is_library_function};
+use pathlens_flow::{ERRNO_LOCATORS, Effects, is_library_function};
 use pathlens_ir::{ASSEMBLY, Call, FENCE, Scalar, SymbolRef, TypeRef};
 
 use self::allocation::model_allocation;
@@ -185,7 +185,7 @@ fn model_process<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -
             let never_returns = vm.decide(state, is_fatal);
             notify(vm, state, &Site { never_returns, ..*site })
         }
-        name if errno::LOCATORS.contains(&name) => Ok(Reply::Value(Pointer::to(errno(vm, state)).into())),
+        name if ERRNO_LOCATORS.contains(&name) => Ok(Reply::Value(Pointer::to(errno(vm, state)).into())),
         FENCE if vm.scrutiny.is_none() => Ok(Reply::Nothing),
         name if name.starts_with(ASSEMBLY) => assembly(vm, state, site).map(Reply::Value),
         _ if site.starts_with(&["__builtin_avr_", "__builtin_arm_"]) => Ok(Reply::Pass),

@@ -1,5 +1,6 @@
 //! The functions of the library that a proof knows more of than their declarations say.
 
+use pathlens_change::Side;
 use pathlens_ir::{Call, Scalar};
 
 use super::{Danger, Runner};
@@ -78,7 +79,9 @@ impl Runner<'_, '_> {
 
     fn errno(&mut self) -> Term {
         let size = Some(self.body.program.target().int.size);
-        let kind = Kind::Static { size, may_be_longer: false, is_exposed: false, is_writable: true };
+        let is_exposed =
+            [Side::Old, Side::New].into_iter().any(|it| self.symbols.programs.flow(it).exposes_errno());
+        let kind = Kind::Static { size, may_be_longer: false, is_exposed, is_writable: true };
         let home = self.logic.homes.intern("errno", Home { kind, name: "errno".into(), element: None });
         self.logic.address_of(home)
     }

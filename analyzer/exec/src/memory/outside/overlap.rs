@@ -165,7 +165,9 @@ pub fn overlap_hazard(
         let is_handed_back =
             shared.input.ancestry().any(|it| matches!(it.route(), Route::Answer(..) | Route::Changed(..)));
         let is_bytes = |at: usize| size(at) == 1 && (at == inner || vm.inputs.pointee(objects[at]).is_some());
-        (matches!(objects[outer], ObjectId::Shared(_)) || is_handed_back)
+        (matches!(objects[outer], ObjectId::Shared(_))
+            || is_handed_back
+            || is_exposed_errno(state, objects[outer]))
             && (!is_typed
                 || is_bytes(inner)
                 || is_bytes(outer)
@@ -188,19 +190,24 @@ pub fn overlap_hazard(
 
 /// Whether objects are only accessed as their declared types.
 fn obeys_types(vm: &Machine, state: &State, objects: [ObjectId; 2]) -> bool {
-    vm.program.main().has_strict_aliasing
+    vm.program.units().iter().all(|unit| unit.has_strict_aliasing)
         && state.memory.views.iter().all(|(viewed, ..)| !objects.contains(viewed))
 }
 
 fn can_be_pointed_to(vm: &Machine, state: &State, object: ObjectId) -> bool {
     match (vm.inputs.kind(object), global_of(vm, object)) {
-        (None, _) => state.world.history.kept.contains(&object),
+        (None, _) => state.world.history.kept.contains(&object) || is_exposed_errno(state, object),
         (Some(Kind::Pointee), _) => !is_restricted(vm, object) && !vm.is_ambient(object),
         (Some(Kind::Constant { .. }), _) | (_, None) => false,
         (_, Some(at)) => {
             !vm.is_ambient(object) && vm.scrutiny.as_ref().is_some_and(|it| it.flow().is_exposed(at))
         }
     }
+}
+
+fn is_exposed_errno(state: &State, object: ObjectId) -> bool {
+    state.world.library.contains(&("errno", object))
+        && state.memory.get(object).is_some_and(|it| it.escape.is_some())
 }
 
 fn log<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, object: ObjectId, range: (i64, i64), is_free: bool) {
