@@ -1,7 +1,7 @@
 //! The order in which blocks run, and where loops are cut.
 
 use fixedbitset::FixedBitSet;
-use pathlens_ir::{BinaryOp, BlockId, Function, Instruction, Loop, Operand, Scalar};
+use pathlens_ir::{BinaryOp, BlockId, Function, Instruction, Loop, NodeKind, Operand, Scalar, Terminator};
 
 use super::{Body, Site};
 
@@ -96,7 +96,24 @@ impl Nest {
     }
 }
 
-pub(crate) fn has_exit(code: &Function, blocks: &Loop) -> bool {
+/// C allows that for a loop with no side effect, unless its condition is constant or it is made with `goto`.
+pub(crate) fn is_taken_to_end(code: &Function, blocks: &Loop) -> bool {
+    let ends = || blocks.blocks().map(|at| &code.blocks[at.index()].terminator);
+    let is_own_test = |end: &Terminator| {
+        let Terminator::Branch { condition: Operand::Register(_), site: Some(site), .. } = end else {
+            return false;
+        };
+        let statement =
+            code.source.node(*site).parent.filter(|it| code.source.node(*it).kind == NodeKind::Loop);
+        let is_inside =
+            |origin| code.source.lineage(code.source.node_of(origin)).any(|it| Some(it) == statement);
+        end.successors().iter().any(|to| !blocks.contains(*to))
+            && ends().all(|(_, origin)| is_inside(*origin))
+    };
+    if code.must_end { has_exit(code, blocks) } else { ends().any(|(end, _)| is_own_test(end)) }
+}
+
+fn has_exit(code: &Function, blocks: &Loop) -> bool {
     blocks
         .blocks()
         .flat_map(|at| code.blocks[at.index()].terminator.0.successors())

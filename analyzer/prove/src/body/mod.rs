@@ -13,7 +13,7 @@ use pathlens_ir::{
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::inline::Recipe;
-pub(crate) use self::loops::{Cut, Nest, Placement, has_exit};
+pub(crate) use self::loops::{Cut, Nest, Placement, is_taken_to_end};
 
 /// Each block has a bit for each variable.
 const MOST_LIVE_BITS: usize = 1 << 27;

@@ -6,7 +6,7 @@ use pathlens_change::{ProgramMatch, Side, callee_of, without_positions};
 use pathlens_ir::{CallResult, Definition, Instruction, Operand, Program, SymbolRef, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::body::has_exit;
+use crate::body::is_taken_to_end;
 use crate::logic::{Home, Kind, Logic, Term};
 
 /// What a call depends on besides its arguments. Only one that acts is an event.
@@ -117,7 +117,7 @@ impl<'a> Symbols<'a> {
     }
 }
 
-/// C lets a loop with no side effect be taken to end, so a function that writes nothing is a value, not an event.
+/// A function that writes nothing is a value, not an event, if its loops may be taken to end.
 fn purity(program: &Program, function: SymbolRef) -> Purity {
     let (mut pending, mut seen, mut most) = (vec![function], FxHashSet::default(), Purity::Computes);
     while let Some(at) = pending.pop().filter(|_| most != Purity::Acts) {
@@ -166,7 +166,8 @@ fn purity(program: &Program, function: SymbolRef) -> Purity {
                 _ => Purity::Computes,
             });
         }
-        if most != Purity::Acts && (has_other_end || !body.loops().iter().all(|it| has_exit(body, it))) {
+        if most != Purity::Acts && (has_other_end || !body.loops().iter().all(|it| is_taken_to_end(body, it)))
+        {
             most = Purity::Acts;
         }
     }
