@@ -219,6 +219,7 @@ pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Ve
             role(program, *at, sort).is_some_and(Role::constructs)
                 && needs_no_callback(program, *at)
                 && !only_allocates(program, *at)
+                && !only_points(program, *at, sort)
         };
         Vec::from_iter(entry_points(program, units).filter(constructs))
     };
@@ -251,6 +252,18 @@ fn is_callable(program: &Program, at: SymbolRef) -> bool {
             .function()
             .is_some_and(|it| !it.is_property && !it.has_contract && it.setup().next().is_none())
         && unit.types.signature(symbol.ty).is_some_and(|it| !it.variadic)
+}
+
+/// Whether what it returns is constant, or lies in something that it did not allocate.
+fn only_points(program: &Program, at: SymbolRef, sort: &Sort) -> bool {
+    let types = &program.unit(at).types;
+    let pointee = types.signature(program.symbol(at).ty).and_then(|it| types.pointee(it.returns));
+    let allocates =
+        || program.closure(at).iter().any(|it| program.symbol(*it).name.to_lowercase().contains("alloc"));
+    let is_result = role(program, at, sort) == Some(Role::Returns);
+    is_result
+        && (pointee.is_some_and(|it| types.qualifiers(it).constant)
+            || matches!(sort, Sort::Inner(_)) && !allocates())
 }
 
 /// What such a function gives is its caller's to fill.

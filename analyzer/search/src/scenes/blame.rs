@@ -1,6 +1,7 @@
 //! Whether a fault in a scene is the code's mistake, or the scene's own.
 
-use pathlens_exec::scene::{Argument, Scene};
+use pathlens_exec::scene::{Argument, Deed, Scene, Yield};
+use pathlens_flow::{Service, aides};
 use pathlens_ir::{Real, Scalar};
 
 use super::author::SUBJECT;
@@ -30,7 +31,13 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         if !self.author.plan.cast.is_closed || is_plain || is_unfair || self.comes_too_early(scene) {
             return false;
         }
-        if self.fault_of(scene) != Some(spot) || self.engine.is_fault_excused(kind) {
+        if self.fault_of(scene) != Some(spot)
+            || self.engine.is_fault_excused(kind)
+            || self.takes_another_variant()
+        {
+            return false;
+        }
+        if kind == FaultKind::MemoryLeak && self.has_a_fuller_destructor(scene) {
             return false;
         }
         let places = scene
@@ -76,8 +83,41 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let mut bare = scene.clone();
         bare.0.drain(self.author.first_free(scene).min(scene.0.len() - 1)..scene.0.len() - 1);
         let is_null = self.fault_of(&bare).is_some_and(|(_, kind)| kind == FaultKind::NullDereference);
-        let is_a_side = |edge: &_| self.engine.side(*edge).is_some();
-        is_null && (self.author.plan.cast.sort.is_none() || !self.engine.coverage.edges.iter().any(is_a_side))
+
+        is_null && (self.author.plan.cast.sort.is_none() || !self.has_branched())
+    }
+
+    /// Whether the last call of the last scene used a struct with a union, and tested nothing. Its caller is to know the tag.
+    fn takes_another_variant(&self) -> bool {
+        let (program, target) = (self.author.program, &self.author.plan.players[self.author.plan.target]);
+        let (types, body) = (&program.unit(target.function).types, program.function(target.function));
+        let subject = target.wishes.iter().position(|it| matches!(it, Wish::Subject));
+        let record =
+            body.zip(subject).and_then(|(body, at)| types.record(types.pointee(body.parameters[at].ty)?));
+        let has_union = record
+            .is_some_and(|it| it.fields.iter().any(|it| types.record(it.ty).is_some_and(|it| it.is_union)));
+        has_union && !self.has_branched()
+    }
+
+    fn has_branched(&self) -> bool {
+        self.engine.coverage.edges.iter().any(|edge| self.engine.side(*edge).is_some())
+    }
+
+    /// Whether the last call is a destructor, and another in its place loses nothing, as a list's does beside a node's.
+    fn has_a_fuller_destructor(&mut self, scene: &Scene) -> bool {
+        let (program, target) =
+            (self.author.program, self.author.plan.players[self.author.plan.target].function);
+        let mut ends = aides(program, target, &[]);
+        ends.retain(|it| {
+            it.service == Service::Ends && Some(&it.sort) == self.author.plan.cast.sort.as_ref()
+        });
+        ends.iter().any(|it| it.function == target)
+            && ends.iter().any(|other| {
+                let mut changed = scene.clone();
+                changed.0[scene.0.len() - 1].deed =
+                    Deed::Call(program.key(other.function).clone(), Yield::Dropped);
+                self.play(&changed).is_clean() && self.engine.remains().live_blocks == 0
+            })
     }
 
     /// Whether the function at hand allocates, with nothing to go by but its state. Such a one is called once.
