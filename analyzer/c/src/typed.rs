@@ -65,6 +65,8 @@ pub(crate) struct Parameter {
 pub(crate) struct Local {
     pub name: Option<Name>,
     pub ty: TypeId,
+    /// What its declaration asks for.
+    pub align: Option<u64>,
     pub is_address_taken: bool,
     /// The call that its `cleanup` attribute asks for.
     pub cleanup: Option<Expr>,

@@ -7,6 +7,7 @@ use pathlens_ir::{
     Terminator, TypeRef,
 };
 
+use crate::library::{entry, is_library_function};
 use crate::{ERRNO_LOCATORS, Effects, Reach};
 
 /// Leaves out what its callees do.
@@ -116,7 +117,8 @@ impl Walk<'_> {
             matches!(self.program.symbol(self.program.resolve(unit, at.id)).definition, Definition::Missing)
         });
         let types: Vec<_> = call.arguments.iter().map(|(_, id)| TypeRef { unit, id: *id }).collect();
-        let (effects, mut given) = (Effects::of_call(self.program, outside, &types), vec![]);
+        let effects = Effects::of_call(self.program, outside, &types).with_addresses(|_| true);
+        let mut given = vec![];
         for ((operand, _), used) in call.arguments.iter().zip(&effects.arguments) {
             given.extend(facts.targets(*operand));
             if used.keeps || outside.is_none() {
@@ -134,6 +136,13 @@ impl Walk<'_> {
         }
         if effects.reach >= Reach::Callbacks {
             facts.fresh.clear();
+        }
+        let (types, name) = (&self.program.units()[unit as usize].types, |at| &*self.program.symbol(at).name);
+        // What the library counts or compares is no address.
+        if outside.is_some_and(|at| is_library_function(self.program, at) && entry(name(at)).is_some())
+            && types.signature(call.signature).is_some_and(|it| types.pointee(it.returns).is_none())
+        {
+            given.clear();
         }
         given.extend(declared.map(|at| at.id).filter(|id| self.locates_errno(*id)));
         given

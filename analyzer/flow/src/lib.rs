@@ -13,7 +13,9 @@ pub use self::calls::{Callers, constant_arguments};
 pub use self::cast::{
     Aide, Cast, Role, Service, Sort, aides, brings, constructors, is_entry_point, role, stores,
 };
-pub use self::library::{ERRNO_LOCATORS, Handling, handling, is_library_function};
+pub use self::library::{
+    ERRNO_LOCATORS, Handling, handling, has_memory_streams, is_library_function, remaps, uses_variable,
+};
 pub use self::outside::{Effects, Reach, Span, Touch, Use};
 pub use self::shapes::{Certainty, Shape, names_a_length, shapes};
-pub use self::statics::{Flow, written_globals};
+pub use self::statics::{Flow, Occasion, written_globals};

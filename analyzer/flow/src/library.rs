@@ -56,7 +56,8 @@ const SELF_CONTAINED: &Table = &[
     ("ioctl", "- - k!"),
     ("open_memstream", "k k"),
     ("pthread_setspecific", "- k"),
-    ("munmap mprotect madvise msync mlock munlock dlclose", "x"),
+    ("munmap mprotect madvise msync", "R"),
+    ("mlock munlock dlclose", "x"),
     ("memcpy memmove mempcpy", "w2 r2"),
     ("memset", "w2"),
     ("bzero explicit_bzero", "w1"),
@@ -75,7 +76,7 @@ const SELF_CONTAINED: &Table = &[
     ("open openat creat close lseek dup dup2 dup3 fsync fdatasync ftruncate truncate fcntl flock", ""),
     ("access faccessat unlink unlinkat link symlink mkdir mkdirat rmdir chdir fchdir chmod fchmod umask", ""),
     ("chown fchown isatty tcsetattr tcflush tcdrain cfmakeraw cfsetispeed cfsetospeed realpath mkfifo", ""),
-    ("opendir fdopendir closedir rewinddir dirfd socket listen shutdown select pselect inet_pton", ""),
+    ("opendir fdopendir dirfd socket listen shutdown select pselect inet_pton", ""),
     ("inet_addr inet_aton getaddrinfo freeaddrinfo epoll_create epoll_create1 mmap sysconf getpagesize", ""),
     ("getpid getppid getuid geteuid getgid getegid setuid setgid setsid setrlimit alarm clock mktime", ""),
     ("difftime timegm sigaddset sigdelset sigismember fnmatch regcomp regfree strptime", ""),
@@ -91,7 +92,7 @@ const SELF_CONTAINED: &Table = &[
 const STATEFUL: &Table = &[
     ("strerror strsignal gai_strerror gmtime localtime asctime ctime tzset setlocale localeconv tmpnam", ""),
     ("getenv secure_getenv setenv unsetenv readdir inet_ntoa gethostbyname getpwnam getpwuid getgrnam", ""),
-    ("getgrgid getlogin ttyname dlerror nl_langinfo", ""),
+    ("getgrgid getlogin ttyname dlerror nl_langinfo closedir rewinddir", ""),
     ("getopt getopt_long getopt_long_only", "- R* - R!"),
     ("putenv openlog", "k"),
 ];
@@ -107,6 +108,34 @@ const SYNCHRONIZING: &Table = &[
     ("thrd_join thrd_sleep thrd_yield call_once sleep usleep nanosleep clock_nanosleep pause raise kill", ""),
     ("wait waitpid sigsuspend sigwait sigprocmask pthread_sigmask", ""),
 ];
+
+/// The library's variables, each with the functions that use it without being given it.
+const VARIABLES: &Table = &[
+    ("stdin", "getchar getchar_unlocked scanf vscanf"),
+    ("stdout", "printf vprintf puts putchar putchar_unlocked error error_at_line"),
+    ("stderr", "perror warn warnx err errx error error_at_line getopt getopt_long getopt_long_only"),
+    ("environ", "popen"),
+    ("program_invocation_name", "error error_at_line"),
+    ("program_invocation_short_name", "warn warnx err errx syslog vsyslog"),
+    ("error_print_progname", "error error_at_line"),
+];
+
+/// Whether a function of the library uses a variable unasked. `None` for a variable that none does.
+pub fn uses_variable(function: &str, variable: &str) -> Option<bool> {
+    let (_, users) = VARIABLES.iter().find(|(name, _)| *name == variable)?;
+    let function = function.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_");
+    Some(users.split(' ').any(|it| it == function))
+}
+
+/// Whether a function of the library may take away or replace the memory behind its first argument.
+pub fn remaps(name: &str) -> bool {
+    matches!(name, "munmap" | "mprotect" | "madvise")
+}
+
+/// Whether a stream may read or write the program's own memory.
+pub fn has_memory_streams(program: &Program) -> bool {
+    ["fmemopen", "open_memstream", "open_wmemstream"].iter().any(|name| program.find(name).is_some())
+}
 
 /// What the `errno` macro calls, in each C library.
 pub const ERRNO_LOCATORS: [&str; 3] = ["__errno_location", "__error", "__errno"];

@@ -18,6 +18,8 @@ pub struct Effects {
     pub purity: Purity,
     /// One for each argument.
     pub arguments: Vec<Use>,
+    /// The positions of the integers that it may take for addresses.
+    pub addresses: Vec<usize>,
 }
 
 /// Each takes in those before it.
@@ -117,7 +119,7 @@ impl Effects {
         let signature = callee.map(|at| program.type_of(at));
         let named = signature.and_then(|ty| program.types(ty).signature(ty.id)).filter(|it| it.variadic);
         let mut words = listed.into_iter().flat_map(|(_, words)| words.split(' '));
-        let mut uses = vec![];
+        let (mut uses, mut addresses) = (vec![], vec![]);
         for (index, ty) in arguments.iter().enumerate() {
             let (types, word) = (program.types(*ty), words.next().unwrap_or("-"));
             let is_extra = named.is_some_and(|signature| index >= signature.parameters.len());
@@ -142,7 +144,12 @@ impl Effects {
                 }
                 // A record that is passed by value comes as the address of a copy.
                 (None, _) if types.is_aggregate(ty.id) => Use::of(Span::Whole, false),
-                (None, _) => Use::NONE,
+                (None, word) => {
+                    let is_free = (listed.is_none() && format.is_none()) || word.is_some_and(|it| it.keeps);
+                    let is_wide = types.size(ty.id) >= Some(program.target().pointer.size);
+                    addresses.extend((is_free && is_wide).then_some(index));
+                    Use::NONE
+                }
                 (Some(pointee), _) if matches!(types.bare(pointee), Type::Function(_)) => {
                     reach = reach.max(Reach::Callbacks);
                     Use { keeps: true, ..Use::NONE }
@@ -162,7 +169,16 @@ impl Effects {
             };
             uses.push(used);
         }
-        Self { reach, purity, arguments: uses }.with_purity(purity)
+        Self { reach, purity, arguments: uses, addresses }.with_purity(purity)
+    }
+
+    /// The same, where the integers at some positions are known to hold addresses.
+    pub fn with_addresses(mut self, mut is_address: impl FnMut(usize) -> bool) -> Self {
+        for at in self.addresses.iter().filter(|at| is_address(**at)) {
+            self.arguments[*at] = Use { keeps: true, ..Use::of(Span::Whole, true) };
+        }
+        let purity = self.purity;
+        self.with_purity(purity)
     }
 
     /// The same, for a function that is known to be this pure.

@@ -15,6 +15,17 @@ pub struct Flow<'a> {
     program: &'a Program,
     units: Vec<OnceLock<UnitFlow>>,
     exposes_errno: OnceLock<bool>,
+    /// What the handlers for each [`Occasion`] read.
+    handled: [OnceLock<FxHashSet<SymbolRef>>; 2],
+}
+
+/// When the library runs a function that it was given earlier.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    /// At `exit`, or on the return from `main`.
+    Exit,
+    /// During any call.
+    Signal,
 }
 
 #[derive(Default)]
@@ -29,7 +40,7 @@ impl<'a> Flow<'a> {
     /// Does no work yet.
     pub fn new(program: &'a Program) -> Self {
         let units = program.units().iter().map(|_| OnceLock::new()).collect();
-        Self { program, units, exposes_errno: OnceLock::new() }
+        Self { program, units, exposes_errno: OnceLock::new(), handled: Default::default() }
     }
 
     /// Whether code that does not name a function or a global in its own unit may get at it.
@@ -77,6 +88,46 @@ impl<'a> Flow<'a> {
     /// What the functions that the outside can call do to a private global.
     pub fn touch_by_callbacks(&self, data: SymbolRef) -> Touch {
         self.unit(data).callable.touch(data.id)
+    }
+
+    /// Whether a handler or a destructor, or any function that it reaches, reads a global by name.
+    pub fn is_read_at(&self, occasion: Occasion, data: SymbolRef) -> bool {
+        let find = || {
+            let bodies = self.handlers(occasion).into_iter().flat_map(|at| self.program.closure(at));
+            let reads = bodies.filter_map(|at| Some((at.unit, &self.unit(at).bodies.get(&at.id)?.reads)));
+            reads.flat_map(|(unit, ids)| ids.iter().map(move |id| self.program.resolve(unit, *id))).collect()
+        };
+        self.handled[occasion as usize].get_or_init(find).contains(&data)
+    }
+
+    fn handlers(&self, occasion: Occasion) -> Vec<SymbolRef> {
+        let installers: &[&str] = match occasion {
+            Occasion::Exit => &["atexit", "on_exit", "at_quick_exit"],
+            Occasion::Signal => &["signal", "sigaction", "sigset", "bsd_signal", "__sysv_signal"],
+        };
+        let (program, mut found) = (self.program, vec![]);
+        let installs = |at: &SymbolRef| installers.contains(&&*program.symbol(*at).name);
+        for (unit, own) in (0..).zip(program.units()) {
+            let all = || own.symbol_ids().map(move |id| SymbolRef { unit, id });
+            let functions = |ids: &BTreeSet<SymbolId>| -> Vec<_> {
+                let symbols = ids.iter().map(|id| program.resolve(unit, *id));
+                symbols.filter(|at| program.function(*at).is_some()).collect()
+            };
+            let is_destructor = |at: &SymbolRef| {
+                program.symbol(*at).attributes.others.iter().any(|it| it.starts_with("destructor"))
+            };
+            found.extend(all().filter(|at| occasion == Occasion::Exit && is_destructor(at)));
+            if !all().any(|at| installs(&at)) {
+                continue;
+            }
+            for at in all().filter(|at| program.distinct_references(*at).iter().any(installs)) {
+                let flow = self.unit(at);
+                let given = flow.bodies.get(&at.id).map(|it| functions(&it.escapes)).unwrap_or_default();
+                // One that names no handler has it from elsewhere.
+                found.extend(if given.is_empty() { functions(&flow.escaped) } else { given });
+            }
+        }
+        found
     }
 
     fn unit(&self, of: SymbolRef) -> &UnitFlow {

@@ -106,7 +106,12 @@ impl Builder {
 
     /// A new local in memory.
     pub fn slot(&mut self, name: Option<Name>, ty: TypeId) -> SlotId {
-        self.slots.push(Slot { name, ty });
+        self.aligned_slot(name, ty, None)
+    }
+
+    /// The same, for a declaration that may ask for an alignment.
+    pub fn aligned_slot(&mut self, name: Option<Name>, ty: TypeId, align: Option<u64>) -> SlotId {
+        self.slots.push(Slot { name, ty, align });
         SlotId::new(self.slots.len() - 1)
     }
 

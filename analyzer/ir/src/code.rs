@@ -73,6 +73,8 @@ pub struct Slot {
     pub name: Option<Name>,
     /// Gives its size.
     pub ty: TypeId,
+    /// What its declaration asks for, beyond its type.
+    pub align: Option<u64>,
 }
 
 /// Code that runs from its start to its end.

@@ -116,7 +116,7 @@ impl SymbolHasher<'_> {
             self.ty(parameter.ty);
         }
         for slot in &function.slots {
-            self.digest.add(&slot.name);
+            self.digest.add((&slot.name, slot.align));
             self.ty(slot.ty);
         }
         for block in &function.blocks {

@@ -137,6 +137,7 @@ impl<'a> Checker<'a> {
         let local = self.new_local(Some(name.text().clone()), declared.ty);
         self.bind_once(name, Binding::Local(local))?;
         self.note_alignment(Aligned::Local(self.here.position, local), &declared.attributes);
+        self.function().tables.locals[local.0].align = declared.attributes.align;
         let start = match (self.has_run_time_size(declared.ty), initializer) {
             (true, Some(_)) => return Err(error(name, "a variable-length array cannot have an initializer")),
             (true, None) => match self.element_count(declared.ty, name.extent()) {

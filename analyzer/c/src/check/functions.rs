@@ -129,7 +129,14 @@ impl<'a> Checker<'a> {
     pub(super) fn new_local(&mut self, name: Option<Name>, ty: TypeId) -> LocalId {
         let FunctionState { tables, scope, .. } = self.function();
         let id = LocalId(tables.locals.len());
-        tables.locals.push(Local { name, ty, is_address_taken: false, cleanup: None, assignments: vec![] });
+        tables.locals.push(Local {
+            name,
+            ty,
+            align: None,
+            is_address_taken: false,
+            cleanup: None,
+            assignments: vec![],
+        });
         tables.scopes[scope.0].locals.push(id);
         id
     }

@@ -63,7 +63,7 @@ impl Lowerer<'_> {
             _ if self.types.size(local.ty).is_none() => {
                 Storage::Indirect(self.code.register(name, Scalar::Pointer))
             }
-            _ => Storage::Slot(self.code.slot(name, local.ty)),
+            _ => Storage::Slot(self.code.aligned_slot(name, local.ty, local.align)),
         };
         *self.storage[id.0].insert(storage)
     }

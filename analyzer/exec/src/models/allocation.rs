@@ -20,9 +20,13 @@ use crate::{FaultKind, Input, Label, Route};
 
 pub(super) fn model_allocation<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
     let object = match site.name {
-        "malloc" | "aligned_alloc" | "memalign" => {
-            let size = size_argument(vm, state, site, usize::from(site.name != "malloc"))?;
+        "malloc" => {
+            let size = size_argument(vm, state, site, 0)?;
             allocate(vm, state, site.name, size)?
+        }
+        "aligned_alloc" | "memalign" => {
+            let (alignment, size) = (size_argument(vm, state, site, 0)?, size_argument(vm, state, site, 1)?);
+            allocate_aligned(vm, state, site.name, size, alignment)?
         }
         "calloc" => {
             let size = product(vm, state, site, 0)?;
@@ -50,7 +54,7 @@ pub(super) fn model_allocation<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, 
                 return Ok(Reply::Number(Bits::Known(INVALID_ARGUMENT), SIZE));
             }
             vm.locate(state, to, vm.size_of(POINTER.ty), Intent::Write)?;
-            let object = allocate(vm, state, site.name, size)?;
+            let object = allocate_aligned(vm, state, site.name, size, alignment)?;
             vm.store(state, to, Pointer::to(object).into(), POINTER)?;
             let fails = vm.is_null(state, object);
             let code = vm.terms.choose(fails, OFFSET_BITS, Bits::Known(NO_MEMORY), Bits::Known(0));
@@ -98,6 +102,18 @@ pub(super) fn allocate<'p>(
     state.frame.allocations.push(object);
     state.world_mut().allocations.push(Allocation { name: name.into(), fails, size });
     set_errno_if(vm, state, fails, NO_MEMORY);
+    Ok(object)
+}
+
+fn allocate_aligned<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    function: &str,
+    size: Bits,
+    alignment: Bits,
+) -> Flow<ObjectId> {
+    let object = allocate(vm, state, function, size)?;
+    state.memory.get_mut(object).into_iter().for_each(|block| block.alignment = Some(alignment));
     Ok(object)
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use pathlens_flow::{Effects, Reach, Span, Touch, Use, written_globals};
+use pathlens_flow::{
+    Effects, Reach, Span, Touch, Use, has_memory_streams, is_library_function, remaps, written_globals,
+};
 use pathlens_ir::{Purity, Scalar, TypeRef};
 
 use super::Site;
@@ -16,7 +18,7 @@ use crate::memory::outside::answers::{
     changed_object, forget_contents, made_behind, mark_escaped, most_bytes,
 };
 use crate::memory::outside::visit::{element_of, sight};
-use crate::state::{Cell, Content, Directive, Escape, State, Visit, Window};
+use crate::state::{Behind, Cell, Content, Directive, Escape, State, Visit, Window};
 use crate::value::{Bits, ObjectId, Pointer, Value};
 use crate::{CutReason, Label, Route};
 
@@ -51,7 +53,7 @@ pub(crate) fn hand_out<'p>(
     call: &Label,
     effects: &Effects,
 ) -> Vec<ObjectId> {
-    let mut filled = vec![];
+    let (effects, mut filled) = (with_addresses(vm, state, site, effects.clone()), vec![]);
     for (position, ((value, _), used)) in site.arguments.iter().zip(&effects.arguments).enumerate() {
         let reached = if used.span == Span::Whole { made_behind(vm, state, vec![*value]) } else { vec![] };
         for (number, object) in (0..).zip(reached) {
@@ -67,6 +69,13 @@ pub(crate) fn hand_out<'p>(
         }
     }
     filled
+}
+
+/// Only a comparison looks behind an address that is passed as an integer.
+fn with_addresses<'p>(vm: &mut Machine<'p>, state: &State<'p>, site: &Site, effects: Effects) -> Effects {
+    effects.with_addresses(|at| {
+        vm.scrutiny.is_some() && matches!(vm.resolve(state, site.arguments[at].0), Value::Pointer(_))
+    })
 }
 
 /// What was unset in an object that a call could write is now whatever that left there.
@@ -91,11 +100,15 @@ pub(crate) fn visit<'p>(
     state: &mut State<'p>,
     site: &Site,
     call: &Label,
-    mut effects: Effects,
+    effects: Effects,
 ) -> Option<Visit> {
     vm.scrutiny.as_ref()?;
+    let mut effects = with_addresses(vm, state, site, effects);
     show_formatted(vm, state, site, &mut effects);
-    let behind = look_behind(vm, state, site, call, &effects);
+    let mut behind = look_behind(vm, state, site, call, &effects);
+    if minds_hazards(vm) && site.declaration.is_some_and(|at| is_library_function(vm.program, at)) {
+        look_aside(vm, state, site, call, &mut behind);
+    }
     if minds_hazards(vm) && (effects.reach >= Reach::Escaped || behind.elsewhere != Touch::NONE) {
         note_stored_addresses(vm, state, call);
     }
@@ -122,6 +135,34 @@ pub(crate) fn visit<'p>(
     let (errno, sight) = (errno_cell(vm, state), sight(vm, state));
     let Effects { reach, purity, .. } = effects;
     Some(Visit { call: call.clone(), reach, purity, windows, behind, sight, errno, printed: None })
+}
+
+/// Adds what the library may change with no pointer to write through: a mapping, or the memory under a stream.
+fn look_aside<'p>(
+    vm: &mut Machine<'p>,
+    state: &mut State<'p>,
+    site: &Site,
+    call: &Label,
+    behind: &mut Behind,
+) {
+    if remaps(site.name)
+        && let Some((value, _)) = site.arguments.first()
+        && let Value::Pointer(to) = vm.resolve(state, *value)
+    {
+        if let ObjectId::Made(_) = to.object {
+            let input = call.input.then(|call| Route::Argument(call, 0));
+            mark_escaped(vm, state, to.object, Escape { input, is_writable: true }, false);
+        }
+        behind.objects.push((to.object, Touch::ALL));
+    }
+    let is_own_stream = |(value, ty): &(Value, TypeRef)| {
+        let types = vm.program.types(*ty);
+        types.pointee(ty.id).is_some_and(|to| is_opaque(types, to))
+            && !matches!(value, Value::Pointer(to) if vm.is_standard_stream(to.object))
+    };
+    if site.arguments.iter().any(is_own_stream) && has_memory_streams(vm.program) {
+        behind.elsewhere = Touch::ALL;
+    }
 }
 
 /// By its type, a pointer after a format is only an address unless it leads to bytes. But `%s` and `%ls` read

@@ -60,6 +60,8 @@ pub struct Block {
     pub name: Option<Name>,
     pub storage: Storage,
     pub extent: Extent,
+    /// For an allocation that asked for one.
+    pub alignment: Option<Bits>,
     /// What it holds, if that is known.
     pub element: Option<TypeRef>,
     pub written: Cells,
@@ -120,6 +122,7 @@ impl Block {
             name,
             storage,
             extent,
+            alignment: None,
             element,
             written: Cells::default(),
             initial: Cells::default(),

@@ -9,6 +9,8 @@ use pathlens_exec::models::int;
 use pathlens_exec::state::{CallRecord, Cell, Contact, Content, Sight, Visit, Window};
 use pathlens_exec::value::{Bits, Calculator, Value};
 use pathlens_flow::{Reach, Span};
+use pathlens_ir::Scalar;
+use pathlens_search::Input;
 use pathlens_solver::BinaryOp;
 
 use super::comparer::{Comparer, Holder, NEW, OLD, Subject};
@@ -34,7 +36,11 @@ impl Comparer<'_, '_> {
             self.add(&|| format!("the sequence of {what}"), Bits::TRUE);
             return false;
         }
+        let has_onlookers = self.has_onlookers();
         for (old, new) in old.iter().zip(&new) {
+            if has_onlookers {
+                self.onlookers([old, new]);
+            }
             if let (Some(before), Some(after)) = (&old[0].visit, &new[0].visit) {
                 self.errno(&|| format!("`errno` at {}", callee_name(&new[0])), [before.errno, after.errno]);
             }
@@ -146,7 +152,16 @@ impl Comparer<'_, '_> {
             })
         });
         let is_lenient = window.used.writes || is_text;
-        let view = View { depth, is_argument: true, is_nested: false, is_lenient, peeks, keeps };
+        let argument = || format!("argument {}", position + 1);
+        let writes = window.used.writes.then(|| {
+            let harm = Harm::Uses(call.subject.clone(), Input::outside(&argument()));
+            hazard(machine, harm, || format!("{callee} writes through {}", argument()))
+        });
+        let writes = writes.flatten();
+        let view = View { depth, is_argument: true, is_nested: false, is_lenient, peeks, keeps, writes };
+        // An integer may hold an address.
+        let is_address = depth == Depth::Whole && window.object.is_some();
+        let items = items.map(|it| if is_address { Item { scalar: Scalar::Pointer, ..it } } else { it });
         if window.used.reads || depth == Depth::Nothing {
             return self.items(subject, items, &view);
         }

@@ -7,6 +7,7 @@ mod contents;
 mod coverage;
 mod events;
 mod objects;
+mod onlookers;
 mod outcomes;
 mod pointers;
 mod streams;

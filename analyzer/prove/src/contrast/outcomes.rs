@@ -137,7 +137,11 @@ impl Comparer<'_, '_> {
         }
         let subject = if old.0 { "the result" } else { "the exit status" };
         self.items(&|| subject.into(), [old.1, new.1], &View::PLAIN);
-        old.0 || before.1 || before.2
+        let goes_on = old.0 || before.1 || before.2;
+        if !goes_on {
+            self.exit_handlers();
+        }
+        goes_on
     }
 
     fn memory(&mut self) {
@@ -187,7 +191,7 @@ impl Comparer<'_, '_> {
         found.into_values().collect()
     }
 
-    fn written_objects(&self) -> Vec<Holder> {
+    pub(super) fn written_objects(&self) -> Vec<Holder> {
         let all =
             |side: usize| self.sights[side].memory.ids().into_iter().map(move |id| Holder::of(side, id));
         let is_written = |holder: &Holder| {

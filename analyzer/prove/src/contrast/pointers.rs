@@ -6,6 +6,7 @@ use pathlens_exec::inputs::Kind;
 use pathlens_exec::machine::hazard;
 use pathlens_exec::memory::outside::guesses::is_written;
 use pathlens_exec::memory::outside::visit::global_of;
+use pathlens_exec::state::Storage;
 use pathlens_exec::value::{Bits, Calculator, OFFSET_BITS, Pointer, Value};
 use pathlens_ir::{Scalar, TypeRef};
 use pathlens_search::Input;
@@ -56,6 +57,8 @@ pub(super) struct View {
     pub peeks: Option<Hazard>,
     /// That it holds on to the address, if it can.
     pub keeps: Option<Option<Hazard>>,
+    /// That it writes there, if it can.
+    pub writes: Option<Hazard>,
 }
 
 /// An object of each version's own.
@@ -77,6 +80,7 @@ impl View {
         is_lenient: false,
         peeks: None,
         keeps: None,
+        writes: None,
     };
 }
 
@@ -199,6 +203,7 @@ impl Comparer<'_, '_> {
                 |this: &mut Self| this.add(&|| format!("whether {} can be freed", subject()), Bits::TRUE);
             if view.is_argument { self.under(view.keeps.clone().flatten(), storage) } else { storage(self) }
         }
+        self.provided(old_lives, |this| this.placement(subject, holders, pointees[1], view));
         let stretch = self.stretch(holders, pointees, false);
         let shift = match offsets.map(|offset| self.known(offset)) {
             [Some(old), Some(new)] if !stretch.is_mapped => new.wrapping_sub(old),
@@ -218,6 +223,32 @@ impl Comparer<'_, '_> {
             }
             this.contents(subject, Stretch { shift, ..stretch }, offsets, view);
         });
+    }
+
+    /// What the earlier object was fit for, and the later one is not: being kept, being written, or an aligned access.
+    fn placement(&mut self, subject: Subject, holders: [Holder; 2], pointee: Option<TypeRef>, view: &View) {
+        let [old, new] = holders;
+        let is_local = self.block(new).is_some_and(|block| block.storage == Storage::Stack);
+        if is_local && self.shared(old).is_some() {
+            self.differs_under(view.keeps.clone().flatten(), &|| format!("how long {} lasts", subject()));
+        }
+        let machine = self.machine(new.side);
+        let is_constant = pointee.is_some_and(|ty| machine.program.types(ty).qualifiers(ty.id).constant);
+        let usual = Bits::Known(machine.program.target().largest_alignment());
+        if !is_constant && !self.is_read_only(old) && self.is_read_only(new) {
+            let harm = Harm::Read(Input::outside("a constant"));
+            let later = || hazard(machine, harm, || format!("other code writes through {}", subject()));
+            let writes = if view.is_argument { view.writes.clone() } else { later() };
+            self.differs_under(writes, &|| format!("whether {} can be written", subject()));
+        }
+        if let [Some(before), after] = holders.map(|it| self.block(it).and_then(|block| block.alignment)) {
+            let (before, after) = (self.bits(old.side, before), self.bits(new.side, after.unwrap_or(usual)));
+            let is_less = self.terms().on_offsets(BinaryOp::ULt, after, before);
+            let size = Scalar::Int { bits: OFFSET_BITS, signed: false };
+            self.provided(is_less, |this| {
+                this.numbers(&|| format!("the alignment of {}", subject()), (before, size), (after, size))
+            });
+        }
     }
 
     /// False if they have been compared as a whole at this moment.

@@ -59,7 +59,9 @@ impl Runner<'_, '_> {
         let is_only_read = |ty| {
             types.pointee(ty).is_none_or(|it| types.size(it).is_none_or(|size| size == 1 && !writes_a_byte))
         };
-        is_among(name, QUIET) && call.arguments.iter().skip(named).all(|(_, ty)| is_only_read(*ty))
+        is_among(name, QUIET)
+            && !pathlens_flow::has_memory_streams(self.body.program)
+            && call.arguments.iter().skip(named).all(|(_, ty)| is_only_read(*ty))
     }
 
     pub(super) fn set_errno(&mut self, world: Term) {

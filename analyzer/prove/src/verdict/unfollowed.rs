@@ -2,8 +2,14 @@
 
 use pathlens_change::{Edit, Side, callee_of, has_other_constructors};
 use pathlens_flow::{Effects, Reach};
-use pathlens_ir::{Definition, Function, Instruction, Operand, Program, SymbolRef};
+use pathlens_ir::{Definition, Function, Instruction, Name, Operand, Program, Scalar, SymbolRef};
 use rustc_hash::FxHashSet;
+
+const FLOAT_ENVIRONMENT: &str =
+    "fesetround fesetenv feupdateenv feholdexcept fetestexcept fegetexceptflag feenableexcept";
+const BY_LOCALE: &str = "\
+    setlocale isalnum isalpha isblank iscntrl isgraph islower isprint ispunct isspace isupper tolower toupper \
+    __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc strcasecmp strncasecmp strcoll strtod strtof strtold atof";
 
 /// An attribute that can change behavior, and that something in the function's reach has in only one version.
 pub(crate) fn changed_attribute(edit: &Edit) -> Option<String> {
@@ -50,7 +56,76 @@ pub(crate) fn standing_conditions(edit: &Edit) -> Vec<String> {
         let edited = handed.into_iter().filter(|at| program.function(*at).is_some()).filter(is_edited);
         conditions.extend(edited.map(|at| format!("the outside calls `{}`", program.symbol(at).name)));
     }
+    conditions.extend(lost_alignment(edit));
+    if !edit.partings[0].is_empty() {
+        conditions.extend(settings(edit).map(String::from));
+    }
     conditions
+}
+
+/// A local that asks for less alignment than it did.
+fn lost_alignment(edit: &Edit) -> Option<String> {
+    let [old, new] = [Side::Old, Side::New].map(|side| {
+        let (program, mut found) = (edit.version(side).program, vec![]);
+        for at in edit.programs.edited(side, edit.version(side).function) {
+            for slot in program.function(at).into_iter().flat_map(|body| &body.slots) {
+                let of_type = program.unit(at).types.layout(slot.ty).map(|it| it.align);
+                let align = slot.align.max(of_type.filter(|it| *it > program.target().largest_alignment()));
+                found.extend(align.zip(slot.name.clone()));
+            }
+        }
+        found
+    });
+    let count = |all: &[(u64, _)], least: u64| all.iter().filter(|(align, _)| *align >= least).count();
+    let (align, name) = old.iter().find(|it| !new.contains(it) && count(&new, it.0) < count(&old, it.0))?;
+    Some(format!("`{name}` has to be aligned to {align} bytes"))
+}
+
+/// Both engines compute in the C locale, round to nearest, and raise no floating-point flags.
+fn settings(edit: &Edit) -> impl Iterator<Item = &'static str> {
+    let has_floats = |side: Side| {
+        let program = edit.version(side).program;
+        let bodies = edit.partings[side as usize].iter().filter_map(|(at, _)| program.function(*at));
+        bodies.flat_map(|body| body.registers.iter()).any(|it| matches!(it.ty, Scalar::Float { .. }))
+    };
+    let uses_environment = |side: Side| {
+        let version = edit.version(side);
+        version.reach().iter().any(|at| is_among(&version.program.symbol(*at).name, FLOAT_ENVIRONMENT))
+    };
+    let sides = [Side::Old, Side::New];
+    let rounds = sides.into_iter().any(has_floats) && sides.into_iter().any(uses_environment);
+    let translates = edit.version(Side::New).program.find("setlocale").is_some()
+        && calls_by_locale(edit, Side::Old) != calls_by_locale(edit, Side::New);
+    let clauses = [
+        (rounds, "the rounding mode or the floating-point exception flags matter to the edit"),
+        (translates, "`setlocale()` has chosen a locale other than \"C\""),
+    ];
+    clauses.into_iter().filter(|(holds, _)| *holds).map(|(_, clause)| clause)
+}
+
+/// The calls in edited functions that set the locale or go by it, in order.
+fn calls_by_locale(edit: &Edit, side: Side) -> Vec<Name> {
+    let (program, mut found) = (edit.version(side).program, vec![]);
+    for at in edit.programs.edited(side, edit.version(side).function) {
+        for instruction in code(program, at) {
+            let Instruction::Call(call) = instruction else { continue };
+            let Some(callee) = callee_of(program, at, call) else { continue };
+            let (name, types) = (&program.symbol(callee).name, &program.unit(at).types);
+            let has_float =
+                call.arguments.iter().any(|it| matches!(types.scalar(it.1), Some(Scalar::Float { .. })));
+            if is_among(name, BY_LOCALE)
+                || name.ends_with("sscanf")
+                || (name.ends_with("printf") && has_float)
+            {
+                found.push(name.clone());
+            }
+        }
+    }
+    found
+}
+
+fn is_among(name: &str, names: &str) -> bool {
+    names.split(' ').any(|it| it == name)
 }
 
 pub(super) fn code(program: &Program, at: SymbolRef) -> impl Iterator<Item = &Instruction> {
