@@ -252,6 +252,13 @@ impl<'p> Engine<'p> {
     fn is_possible(&self, name: &str, callee: &Callee, arguments: &[u64], result: u64) -> bool {
         let most = match (name.trim_start_matches("__isoc99_"), arguments) {
             ("read" | "recv" | "write" | "send" | "fread" | "fwrite", [_, _, count, ..]) => *count,
+            (
+                "readlink" | "pread" | "pread64" | "recvfrom" | "epoll_wait" | "epoll_pwait",
+                [_, _, count, ..],
+            )
+            | ("readlinkat", [_, _, _, count]) => *count,
+            ("getline" | "getdelim", _) if result == 0 => return false,
+            ("getline" | "getdelim", _) => i64::MAX as u64,
             ("fflush", _) => 0,
             ("putchar" | "putc" | "fputc", _) => u8::MAX.into(),
             ("rand" | "random" | "puts" | "fputs", _) => i32::MAX as u64,

@@ -73,6 +73,9 @@ fn message(vm: &Machine, state: &State, kind: FaultKind, detail: &Detail, model:
             let how = if eval(at.offset) < 0 { "lies before the start" } else { "reads past the end" };
             format!("{code} {how} of the string {}", object_name(vm, state, at.object))
         }
+        (Detail::PastEnd(end), _) => {
+            format!("{code} goes past the bytes before {}", object_name(vm, state, *end))
+        }
         (Detail::PastMember { size, room }, _) => {
             let size = count(eval(*size), "byte");
             format!("{code} writes {size} to a member that has room for {room}")

@@ -21,7 +21,10 @@ pub(super) struct Bounds {
 
 /// The faulting inputs that slip past a check of the value itself.
 pub(super) fn past_check(vm: &mut Machine, state: &State, range: Range) -> Bits {
-    let Bounds { below, above } = bounds_on(vm, state, range.value);
+    let Bounds { below, mut above } = bounds_on(vm, state, range.value);
+    if let Some(whole) = range.value.term().and_then(|it| dividend(vm, it)) {
+        above |= bounds_by(vm, state, whole, |other| vm.terms.as_constant(other).is_some()).above;
+    }
     // Checking only the upper end of a signed parameter is the commonest slip of all.
     outside_on(vm, range, Bounds { below: below || above, above })
 }
@@ -105,6 +108,17 @@ fn bounds_by(vm: &Machine, state: &State, value: Term, is_bound: impl Fn(Term) -
         }
     }
     Bounds { above: bounds.above || is_check(rounds), ..bounds }
+}
+
+/// The `i` of `i / 64` or `i >> 6`.
+fn dividend(vm: &Machine, term: Term) -> Option<Term> {
+    match vm.terms.node(core(vm, term)) {
+        Node::Binary(BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::LShr | BinaryOp::AShr, whole, by) => {
+            vm.terms.as_constant(by).map(|_| whole)
+        }
+        Node::Extract { of, .. } => Some(of),
+        _ => None,
+    }
 }
 
 /// A value with its conversions, and the constants added to it or multiplied in, taken off.

@@ -2,6 +2,7 @@
 
 use pathlens_flow::{Callers, Certainty};
 use pathlens_ir::Instruction;
+use pathlens_solver::BinaryOp;
 
 use super::checks::{is_checked_up_to_zero, just_past_check, past_check, past_checked_length, within_checks};
 use super::guesses::guesses_about_memory;
@@ -10,9 +11,10 @@ use super::sources::{Sources, combines_parameters, is_driven_by_numbers, path_so
 use super::{Check, Range};
 use crate::FaultKind;
 use crate::evidence::{Evidence, Ground, Guess, Guesses};
+use crate::inputs::{Provenance, is_file_size};
 use crate::machine::{Detail, Finding, Machine, is_library};
 use crate::state::State;
-use crate::value::{Bits, ObjectId};
+use crate::value::{Bits, Calculator, ObjectId};
 
 /// Evidence, and the faulting inputs that it holds for.
 pub(crate) type Case = (Evidence, Bits);
@@ -81,6 +83,10 @@ fn cases(vm: &mut Machine, state: &State, check: &Check, trigger: Bits) -> Vec<C
     }
     if value.received && !value.passed {
         cases.push((Evidence::new(Ground::Received, expected), trigger));
+    }
+    if let Some(is_full) = fills_block_for_file(vm, check) {
+        let guesses = Guesses::default().with(Guess::State, path.state);
+        cases.push((Evidence::new(Ground::Received, guesses), vm.terms.both(trigger, is_full)));
     }
     // A private function's callers are analyzed too, and show the faults that they can cause.
     if is_private && !has_stated_length(vm, check) {
@@ -152,8 +158,23 @@ fn value_sources(vm: &Machine, check: &Check, trigger: Bits) -> Sources {
     sources(vm, values.into_iter().filter_map(Bits::term))
 }
 
-fn callers<'a>(vm: &'a Machine) -> &'a Callers {
+pub(super) fn callers<'a>(vm: &'a Machine) -> &'a Callers {
     vm.faults.callers.get_or_init(|| Callers::of(vm.program, vm.entry))
+}
+
+/// That a read has filled a block of a file's size, so that no room is left for a terminator. Other faults need
+/// more of a size than that a file can have it, since two positions in a file are related.
+fn fills_block_for_file(vm: &mut Machine, check: &Check) -> Option<Bits> {
+    let Detail::Outside { at, size: Bits::Known(1), total } = check.detail else { return None };
+    let [size] = total.variables(&vm.terms) else { return None };
+    let is_count = |var: &_| var == size || vm.inputs.provenance(*var) == Provenance::Received;
+    let is_read = vm.terms.variables(at.offset.term()?).iter().all(is_count);
+    (is_read && matches!(at.object, ObjectId::Made(_)) && is_file_size(vm.inputs.identity(*size)))
+        .then_some(())?;
+    let (size, is_full) = (vm.terms.term_of(*size), vm.terms.on_offsets(BinaryOp::Eq, at.offset, total));
+    // Neither a failure nor a size that wraps.
+    let is_usual = vm.terms.apply(BinaryOp::ULe, vm.terms.bits(size), Bits::Term(size), Bits::Known(1 << 14));
+    Some(vm.terms.both(is_full, is_usual))
 }
 
 fn is_past_noted_size(vm: &Machine, check: &Check) -> bool {

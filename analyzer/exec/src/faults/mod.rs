@@ -1,6 +1,7 @@
 //! Checks, and the faults that they find. Inputs that fault leave the path, and the rest go on.
 
 mod checks;
+pub(crate) mod ends;
 pub(crate) mod grounds;
 pub mod guesses;
 pub(crate) mod reach;

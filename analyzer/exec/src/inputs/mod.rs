@@ -1,6 +1,7 @@
 //! The inputs that there are so far. Each is known by its [`Input`], which means the same in every version, and shown
 //! under the C expression for it.
 
+mod answers;
 mod layout;
 mod leaves;
 mod seeding;
@@ -12,6 +13,7 @@ use pathlens_ir::{Name, Scalar, SymbolRef, TypeRef};
 use pathlens_solver::{Model, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::answers::*;
 pub use self::layout::*;
 pub use self::leaves::*;
 pub(crate) use self::seeding::*;

@@ -95,6 +95,8 @@ pub enum Detail {
         total: Bits,
     },
     PastTerminator(Pointer),
+    /// An access at or past the parameter that leads to this object.
+    PastEnd(ObjectId),
     /// Text that runs out of a struct's member, which has `room` bytes left.
     PastMember {
         size: Bits,

@@ -1,11 +1,11 @@
 //! Loads, stores and copies through pointers, with all their checks.
 
-use pathlens_ir::{Access, Scalar};
-use pathlens_solver::{BinaryOp, Node, Term};
+use pathlens_ir::{Access, CompareOp, Scalar};
+use pathlens_solver::{BinaryOp, Node, Term, mask};
 
 use super::outside::guesses::note_touch;
 use crate::FaultKind;
-use crate::inputs::{Kind, Provenance};
+use crate::inputs::{Kind, Provenance, member_range};
 use crate::machine::{Detail, Flow, Halt, LONG_REPLAY, Machine};
 use crate::memory::inputs::casts::follow_cast;
 use crate::state::{Block, Cell, Content, Extent, LARGEST_OBJECT, State, Storage};
@@ -54,8 +54,20 @@ impl<'p> Machine<'p> {
                 };
                 Err(self.fail(state, FaultKind::UninitializedRead, detail))
             }
+            Value::Bits(Bits::Term(term)) => self.bound_member(state, term).map(|()| value),
             value => Ok(value),
         }
+    }
+
+    /// A member that the library has filled is bounded when it is read, so that tests list no others.
+    fn bound_member(&mut self, state: &mut State<'p>, term: Term) -> Flow {
+        let Node::Variable(var) = self.terms.node(term) else { return Ok(()) };
+        let Some(range) = member_range(self.inputs.identity(var)) else { return Ok(()) };
+        let (ty, width) = (self.inputs.variable(var).ty, self.terms.bits(term));
+        let [low, high] =
+            [*range.start(), mask(width - 1).min(*range.end())].map(|it| self.terms.number(width, it));
+        let is_inside = self.is_within(ty, Bits::Term(term), low, (CompareOp::Le, high));
+        self.assume(state, is_inside)
     }
 
     pub fn store(&mut self, state: &mut State<'p>, address: Value, value: Value, access: Access) -> Flow {

@@ -4,6 +4,7 @@ use pathlens_ir::TypeRef;
 use pathlens_solver::BinaryOp::{Add, SLe, SLt, Sub};
 
 use super::access::Intent;
+use crate::faults::ends::check_end;
 use crate::faults::{Check, Range};
 use crate::machine::{Detail, Flow, Halt, Machine, is_input_driven};
 use crate::state::{Extent, LARGEST_OBJECT, State};
@@ -61,7 +62,11 @@ impl<'p> Machine<'p> {
                 let inside = self.is_inside_string(state, at, size)?;
                 self.require(state, Check::new(FaultKind::OutOfBounds, inside, Detail::PastTerminator(at)))
             }
-            Extent::Unknown => self.limit_input(state, at, size, stride),
+            Extent::Unknown => {
+                self.limit_input(state, at, size, stride)?;
+                check_end(self, state, at, size);
+                Ok(())
+            }
         }
     }
 
@@ -131,13 +136,18 @@ impl<'p> Machine<'p> {
         Ok(())
     }
 
-    /// An offset that comes from a string's own bytes, as `strlen(s) - 1` does, must not lie before it. A loop that
-    /// counts down from there soon knows the length, and so has a constant.
+    /// An offset that comes from a string's own bytes, as `strlen(s) - strlen(t)` does, must not lie before it.
+    /// A loop that counts down from there soon knows the length, and so has a constant.
     fn check_not_before(&mut self, state: &mut State<'p>, at: Pointer) -> Flow {
         let is_from_length = match (at.offset, self.inputs.pointee(at.object)) {
             (Bits::Term(offset), Some(string)) => {
                 let is_own = |var: &_| matches!(self.inputs.identity(*var).route(), Route::Bits(of, ..) if *of == string.input);
-                self.terms.variables(offset).iter().all(is_own)
+                let is_string = |it: &ObjectId| {
+                    self.inputs.pointee(*it).is_some_and(|it| it.extent == Extent::Terminated)
+                };
+                let is_text = |var: &_| matches!(self.inputs.identity(*var).route(), Route::Bits(of, 0.., 8) if self.inputs.objects_of(of).iter().any(is_string));
+                let variables = self.terms.variables(offset);
+                variables.iter().any(is_own) && variables.iter().all(|it| is_own(it) || is_text(it))
             }
             (Bits::Known(offset), _) => {
                 (offset as i64) < 0

@@ -115,9 +115,16 @@ fn take_line<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, place: Value, resu
     open(vm, state, line, Bits::TRUE, true);
     let Value::Bits(Bits::Term(length)) = result else { return Ok(()) };
     let ty = Scalar::Int { bits: vm.terms.bits(length), signed: true };
-    let fails = vm.compare(CompareOp::Lt, ty, Bits::Term(length), Bits::Known(0));
+    let failure = vm.terms.number(vm.width(ty), u128::MAX);
+    let fails = vm.compare(CompareOp::Eq, ty, Bits::Term(length), failure);
+    let has_bytes = vm.compare(CompareOp::Gt, ty, Bits::Term(length), Bits::Known(0));
     let is_set = is_valid(vm, state, key, 0);
-    let is_possible = vm.terms.either(fails, is_set);
+    let succeeds = vm.terms.both(has_bytes, is_set);
+    let is_possible = vm.terms.either(fails, succeeds);
+    // A line may hold zeros, so its length and not its first zero says where it ends.
+    if let HandleKey::Object(line) = key {
+        vm.span(state, line);
+    }
     vm.assume(state, is_possible)
 }
 

@@ -57,7 +57,10 @@ fn buffer<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<
         .memory
         .get(object)
         .map_or(&[][..], |block| block.written.within(start, start.saturating_add(1)));
-    Ok((Pointer { object, offset: Bits::offset(start) }, cells.to_vec()))
+    Ok((
+        Pointer { object, offset: Bits::offset(start) },
+        cells.iter().map(|it| it.clip(start, start.saturating_add(1))).collect(),
+    ))
 }
 
 fn jump_back<'p>(

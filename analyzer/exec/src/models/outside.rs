@@ -28,6 +28,10 @@ use crate::{CutReason, Input, Label, Root, Route};
 const RETURN_INPUT: &[&str] = &[
     "read",
     "recv",
+    "pread",
+    "recvfrom",
+    "readlink",
+    "readlinkat",
     "fread",
     "getchar",
     "getc",

@@ -9,6 +9,7 @@ use super::memory::{clamp_size, settle_size};
 use super::output::{print, write_out};
 use super::outside::{Writes, outside};
 use super::scan::is_none_of;
+use super::sizes::check_sizes;
 use super::sscanf::{check_targets, first_target, scan_string};
 use super::strings::{duplicate, write_truncated};
 use super::{Reply, SIZE, Site, argument_type, notify, returns, size_argument};
@@ -17,7 +18,7 @@ use crate::machine::{Flow, Machine};
 use crate::memory::access::Intent;
 use crate::memory::address::is_nonnull;
 use crate::memory::outside::answers::peek_answer;
-use crate::state::State;
+use crate::state::{State, is_within_reach};
 use crate::value::{BYTE, Bits, Calculator, OFFSET_BITS, POINTER, Pointer, Value};
 
 pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
@@ -62,9 +63,47 @@ pub(super) fn model_stdio<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site:
             let writes = buffer_for_input(vm, state, site, 1, bytes)?;
             answer_within(vm, state, site, writes, -1, bytes)
         }
+        "readlink" | "pread" | "pread64" | "recvfrom" | "epoll_wait" | "epoll_pwait" => {
+            fill_up_to(vm, state, site, 2)
+        }
+        "readlinkat" => fill_up_to(vm, state, site, 3),
+        "readv" => match room_in_vectors(vm, state, site) {
+            Some(room) => answer_within(vm, state, site, Writes::Anything, -1, room),
+            None => Ok(Reply::Pass),
+        },
         "fgets" => read_line(vm, state, site),
         _ => Ok(Reply::Pass),
     }
+}
+
+/// A call that fails, or returns at most the count that this argument gives.
+fn fill_up_to<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site, count: usize) -> Flow<Reply> {
+    if argument_type(vm, site, count) == Scalar::Pointer {
+        return Ok(Reply::Pass);
+    }
+    let most = size_argument(vm, state, site, count)?;
+    check_sizes(vm, state, site)?;
+    answer_within(vm, state, site, Writes::Anything, -1, most)
+}
+
+/// The sum of the lengths in an array of `struct iovec` that the path has filled.
+fn room_in_vectors<'p>(vm: &mut Machine<'p>, state: &State<'p>, site: &Site) -> Option<Bits> {
+    let (
+        Ok(Value::Pointer(Pointer { object, offset: Bits::Known(start) })),
+        Ok(Value::Bits(Bits::Known(count))),
+    ) = (site.value(1), site.value(2))
+    else {
+        return None;
+    };
+    let (cells, word) = (&state.memory.get(object)?.written, vm.size_of(Scalar::Pointer));
+    is_within_reach(start as i64).then_some(())?;
+    (0..count).try_fold(Bits::Known(0), |sum, index| {
+        let Value::Bits(length) = cells.exact(start as i64 + ((2 * index + 1) * word) as i64, word)? else {
+            return None;
+        };
+        let length = vm.terms.cast(length, vm.pointer_width, OFFSET_BITS, false);
+        Some(vm.terms.on_offsets(BinaryOp::Add, sum, length))
+    })
 }
 
 fn scan_stream<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use pathlens_flow::names_a_length;
-use pathlens_ir::{Data, Definition, Scalar, SymbolRef, Type, TypeRef};
+use pathlens_ir::{Data, Definition, Instruction, Operand, Scalar, SymbolRef, Terminator, Type, TypeRef};
 use pathlens_solver::{Node, Var, mask};
 
 use super::sentinels::follow_sentinel;
@@ -120,10 +120,19 @@ impl<'p> Machine<'p> {
         if wanted == Scalar::Pointer && !is_text && !candidates.iter().any(is_pointer) {
             candidates.extend(self.untyped_pointer(gap.clone()));
         }
+        // Of a union's pointers, a string is taken only for use as one: it can hold no pointer, and ends at a zero.
+        let wants_text = candidates.iter().filter(|it| is_pointer(it)).count() > 1 && self.loads_text(state);
         let best = candidates.iter().min_by_key(|leaf| {
             let fits = leaf.offset == gap.start && leaf.end() == gap.end && leaf.bits.is_none();
             let is_other_class = std::mem::discriminant(&leaf.scalar) != std::mem::discriminant(&wanted);
-            ((leaf.scalar == Scalar::Pointer) != (wanted == Scalar::Pointer), !fits, is_other_class)
+            let is_other_use =
+                wanted == Scalar::Pointer && is_pointer(leaf) && self.is_string(leaf.ty) != wants_text;
+            (
+                (leaf.scalar == Scalar::Pointer) != (wanted == Scalar::Pointer),
+                !fits,
+                is_other_class,
+                is_other_use,
+            )
         });
         match best.cloned() {
             Some(leaf) if leaf.bits.is_some() => {
@@ -140,6 +149,44 @@ impl<'p> Machine<'p> {
                 Cell::holding(gap.start, 1, self.use_input(state, object, leaf))
             }
         }
+    }
+
+    fn is_string(&self, ty: TypeRef) -> bool {
+        let types = self.program.types(ty);
+        types.pointee(ty.id).is_some_and(|to| types.is_plain_char(to))
+    }
+
+    /// Whether the running instruction loads a pointer that its block goes on to use as a string.
+    fn loads_text(&self, state: &State<'p>) -> bool {
+        let frame = &state.frame;
+        let Some(block) = frame.function.blocks.get(frame.block.index()) else { return false };
+        let mut rest = block.instructions.iter().skip(frame.index).map(|(it, _)| it);
+        let Some(&Instruction::Load { to, .. }) = rest.next() else { return false };
+        let (mut pointer, own) = (Operand::Register(to), self.program.type_of(frame.symbol));
+        for instruction in rest {
+            match instruction {
+                Instruction::Copy { to, value: from } | Instruction::Offset { to, base: from, .. }
+                    if *from == pointer =>
+                {
+                    pointer = Operand::Register(*to)
+                }
+                Instruction::Load { address, access, .. } | Instruction::Store { address, access, .. }
+                    if *address == pointer =>
+                {
+                    return self.size_of(access.ty) == 1;
+                }
+                Instruction::Call(call) if instruction.operands().contains(&pointer) => {
+                    return call
+                        .arguments
+                        .iter()
+                        .any(|(it, ty)| *it == pointer && self.is_string(own.with(*ty)));
+                }
+                _ => {}
+            }
+        }
+        let returns = self.program.types(own).signature(own.id).map(|it| own.with(it.returns));
+        matches!(block.terminator.0, Terminator::Return(Some(it)) if it == pointer)
+            && returns.is_some_and(|it| self.is_string(it))
     }
 
     /// One byte, made of the parts of the bit-fields that lie in it.
@@ -241,7 +288,12 @@ impl<'p> Machine<'p> {
                 }
             }
             _ => {
-                let (bits, variable) = self.number_input(&label, shared, &leaf, initial);
+                // What lies before a caller's pointer is a header, which the program's own code has filled.
+                let is_header = leaf.offset < 0
+                    && matches!(shared.provenance, Provenance::Byte | Provenance::Plain)
+                    && !state.memory.spanned.contains(&object);
+                let provenance = if is_header { Provenance::State } else { shared.provenance };
+                let (bits, variable) = self.number_input(&label, shared, &leaf, initial, provenance);
                 (bits.into(), variable)
             }
         };
@@ -269,8 +321,9 @@ impl<'p> Machine<'p> {
         shared: &Shared,
         leaf: &Leaf,
         initial: Value,
+        provenance: Provenance,
     ) -> (Bits, Option<Var>) {
-        if let Some(bits) = self.split_into_bytes(label, shared.provenance) {
+        if let Some(bits) = self.split_into_bytes(label, provenance) {
             return (bits, None);
         }
         let is_byte = matches!(leaf.steps[..], [Step::Byte(_)]);
@@ -286,8 +339,7 @@ impl<'p> Machine<'p> {
             }
             _ => 0,
         };
-        let variable =
-            Variable { ty, declared: (!is_byte).then_some(leaf.ty), provenance: shared.provenance };
+        let variable = Variable { ty, declared: (!is_byte).then_some(leaf.ty), provenance };
         let var = self.variable(label, variable, preferred & mask(self.width(ty)));
         self.inputs.seeding.give_from_images(shared, leaf, var);
         let term = Bits::Term(self.terms.term_of(var));

@@ -237,7 +237,7 @@ impl<'p> Machine<'p> {
     }
 
     /// Gives up what was assumed of an input's extent.
-    fn span(&mut self, state: &mut State<'p>, object: ObjectId) {
+    pub(crate) fn span(&mut self, state: &mut State<'p>, object: ObjectId) {
         if self.inputs.pointee(object).is_some() && !state.memory.spanned.contains(&object) {
             state.memory.spanned.push(object);
             if let Some(block) = state.memory.get_mut(object) {

@@ -1,0 +1,97 @@
+//! Bytes that a function is given as a pointer and its end. That nothing lies past the end is a guess, so an access
+//! there is reported and its path goes on.
+
+use pathlens_solver::Answer;
+use pathlens_solver::BinaryOp::{Add, SLe, SLt};
+
+use super::grounds::callers;
+use super::guesses::find_real;
+use super::sources::{path_sources, sources};
+use crate::evidence::{Evidence, Ground, Guess};
+use crate::machine::{Detail, Finding, Machine, Record};
+use crate::state::State;
+use crate::tree::trail::Event;
+use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
+use crate::{FaultKind, Severity};
+
+pub(crate) fn check_end<'p>(vm: &mut Machine<'p>, state: &State<'p>, at: Pointer, size: Bits) {
+    let Some(((end, limit), starts)) = range_of(vm, state, at.object) else { return };
+    let function = vm.trails.context(state.frame.context).function.clone();
+    let key = (function, state.frame.origin(), FaultKind::OutOfBounds, None);
+    let known = vm.faults.records.get(&key).and_then(Record::severity);
+    // Code that follows the end itself takes it for the last byte.
+    if known > Some(Severity::Hint) || at.offset == limit || state.frame.is_in_requirement() {
+        return;
+    }
+    let reach = vm.terms.on_offsets(Add, at.offset, size);
+    let mut trigger = vm.terms.on_offsets(SLt, limit, reach);
+    for start in starts {
+        let is_ordered = vm.terms.on_offsets(SLe, start, limit);
+        trigger = vm.terms.both(trigger, is_ordered);
+    }
+    let trigger = vm.simplify(state, trigger);
+    if trigger == Bits::FALSE {
+        return;
+    }
+    let guesses = path_sources(vm, state).guesses().and(sources(vm, trigger.term()).guesses());
+    let guesses = guesses.with(Guess::Argument, !callers(vm).are_unknown);
+    let evidence =
+        Evidence::new(Ground::LooseCheck, guesses).with(Guess::Length, !is_tested(vm, state, trigger));
+    let real = (evidence.severity() > Severity::Hint).then(|| {
+        let is_clear = is_clearly_past(vm, state, at.object, reach, limit);
+        let trigger = vm.terms.both(trigger, is_clear);
+        find_real(vm, state, trigger, &[])
+    });
+    let (evidence, trigger, model) = match real.flatten() {
+        Some((trigger, model)) => (evidence, trigger, model),
+        None if known.is_some() => return,
+        None => match vm.find(state, trigger) {
+            Answer::Sat(model) => (Evidence::default(), trigger, model),
+            _ => return,
+        },
+    };
+    let finding = Finding { evidence, state: state.clone(), trigger, model, detail: Detail::PastEnd(end) };
+    vm.faults.records.entry(key).or_default().best = Some(finding);
+}
+
+/// Of the parameters that lead into an object, the one that is named as its end, and where it and the others lie.
+fn range_of(vm: &Machine, state: &State, object: ObjectId) -> Option<((ObjectId, Bits), Vec<Bits>)> {
+    if vm.scrutiny.is_some() || !state.memory.spanned.contains(&object) {
+        return None;
+    }
+    let inside = state.memory.aliases.iter().filter(|(_, to)| to.object == object);
+    let (mut ends, mut starts) = (vec![], vec![]);
+    for (pointer, offset) in inside.map(|(it, to)| (*it, to.offset)).chain([(object, Bits::Known(0))]) {
+        let shared = vm.inputs.pointee(pointer).filter(|it| it.is_raw)?;
+        vm.inputs.parameters.contains(&shared.parent?).then_some(())?;
+        if names_an_end(&shared.name) { ends.push((pointer, offset)) } else { starts.push(offset) }
+    }
+    (ends.len() == 1 && !starts.is_empty()).then(|| (ends[0], starts))
+}
+
+/// Not `limit`, which is often some way before the end.
+fn names_an_end(name: &str) -> bool {
+    ["e", "end", "endp", "pend"].contains(&name) || name.ends_with("_end") || name.ends_with("End")
+}
+
+/// Whether the path has branched on the distance between the pointers.
+fn is_tested(vm: &Machine, state: &State, trigger: Bits) -> bool {
+    let offsets = state.memory.aliases.iter().flat_map(|(_, to)| to.offset.variables(&vm.terms));
+    let distances: Vec<_> = offsets.filter(|it| trigger.variables(&vm.terms).contains(it)).collect();
+    vm.trails.events(state.trail).any(|event| {
+        matches!(event, Event::Condition(it) if vm.terms.variables(it).iter().any(|it| distances.contains(&it)))
+    })
+}
+
+/// The byte at the end may be the last one, or a terminator that would have stopped the path.
+fn is_clearly_past(vm: &mut Machine, state: &State, object: ObjectId, reach: Bits, limit: Bits) -> Bits {
+    let next = vm.terms.on_offsets(Add, limit, Bits::Known(1));
+    let is_past = vm.terms.on_offsets(SLt, next, reach);
+    let is_examined =
+        |bits: Bits| bits.variables(&vm.terms).iter().any(|var| state.constraints.mentions(&vm.terms, *var));
+    let cells = state.memory.get(object).map_or(&[][..], |block| block.initial.all());
+    let last = cells.iter().rfind(|it| matches!(it.whole(), Some(Value::Bits(bits)) if is_examined(bits)));
+    let Some(last) = last else { return is_past };
+    let is_before = vm.terms.on_offsets(SLe, Bits::offset(last.end), limit);
+    vm.terms.both(is_past, is_before)
+}
