@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use pathlens_project::{Format, Settings, locked};
+use parking_lot::Mutex;
+use pathlens_project::{Format, Settings};
 use pathlens_report::{FileReport, Report, Verdict};
 use pathlens_session::{Analyzer, Progress, TreeDiff, is_interrupted};
 
@@ -39,7 +40,7 @@ impl Printer {
         if self.is_for_a_person() && !self.settings.share {
             // If printing fails, it does so again at the end of the file.
             analyzer.observe(move |Progress { so_far, total, .. }| {
-                drop(so_far.map(|it| output::print(&locked(&teller).part(it, total))))
+                drop(so_far.map(|it| output::print(&teller.lock().part(it, total))))
             });
         }
     }
@@ -75,7 +76,7 @@ impl Printer {
             }
         }
         let reached = self.files.iter().filter(|file| !file.functions.is_empty()).map(|file| &file.path);
-        locked(&self.teller).unreached_files =
+        self.teller.lock().unreached_files =
             trees[0].total.saturating_sub(BTreeSet::from_iter(reached).len());
         Ok(())
     }
@@ -86,7 +87,7 @@ impl Printer {
     }
 
     pub(crate) fn add(&mut self, file: FileReport) -> io::Result<()> {
-        let mut teller = locked(&self.teller);
+        let mut teller = self.teller.lock();
         let [complaints, in_report] = teller.problems(&file);
         output::complain(&complaints);
         if self.is_for_a_person() {
@@ -116,7 +117,7 @@ impl Printer {
             Format::Json => output::print_json(&report, self.is_in_stream)?,
             Format::Sarif => output::print_json(&sarif::log(&report), self.is_in_stream)?,
             Format::Text | Format::Markdown if has_errors && functions().next().is_none() => {}
-            Format::Text | Format::Markdown => output::print(&locked(&self.teller).end(&report))?,
+            Format::Text | Format::Markdown => output::print(&self.teller.lock().end(&report))?,
         }
         let mut faults = functions().flat_map(|function| &function.faults);
         let unjudged = report.files.iter().flat_map(FileReport::unjudged_edits).map(|_| Verdict::Unknown);

@@ -52,12 +52,7 @@ fn compare(releases: [Library; 2]) {
     let of_file = |file: &SourceFile| {
         let (old, new) = (old_units.link(file, None), new_units.link(file, None));
         let (programs, proofs, mut counts) = (ProgramMatch::new(&old, &new), Default::default(), [0; 4]);
-        for at in old
-            .main()
-            .symbol_ids()
-            .map(|id| SymbolRef { unit: 0, id })
-            .filter(|at| old.function(*at).is_some())
-        {
+        for at in old.symbols_of(0).filter(|at| old.function(*at).is_some()) {
             let twin = programs.counterpart(Side::Old, old.key(at)).filter(|it| new.function(*it).is_some());
             if twin.is_none_or(|it| new.fingerprint(it) == old.fingerprint(at)) {
                 continue;

@@ -185,11 +185,7 @@ fn prove_alone(Rewritten { file, rewrite, project, name }: &Rewritten, units: &U
     let programs = ProgramMatch::new(&old, &new);
     let own = proof(&programs, function, &proofs);
     let ratio = start.elapsed().as_secs_f64() / compiling.as_secs_f64();
-    let symbols = old
-        .units()
-        .iter()
-        .zip(0..)
-        .flat_map(|(it, unit)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+    let symbols = old.symbols();
     let reaches = |at: &SymbolRef| {
         if at.unit == 0 {
             old.closure(*at).contains(&function)

@@ -32,7 +32,7 @@ pub fn check(bytes: &[u8]) {
     let program = Program::link(unit.into(), []);
     let concrete = Some(Bounds { loop_bound: u32::MAX, input_size: 300 });
     let budget = Budget { max_paths: 4, loop_bound: 2, input_size: 2, concrete, builds_states: true };
-    let symbols = program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+    let symbols = program.symbols_of(0);
     let functions = Vec::from_iter(symbols.filter(|at| program.function(*at).is_some()));
     for function in functions.into_iter().rev().take(MOST_FUNCTIONS) {
         let stop = Stop { work: Allowance::of(EFFORT), ..Stop::default() };

@@ -35,7 +35,7 @@ pub fn check(bytes: &[u8]) {
 
 fn fingerprints(unit: Unit) -> BTreeMap<String, u128> {
     let program = Program::link(unit.into(), []);
-    let functions = program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+    let functions = program.symbols_of(0);
     let functions = functions.filter(|at| program.function(*at).is_some());
     functions.map(|at| (program.symbol(at).name.to_string(), program.fingerprint(at))).collect()
 }

@@ -1,8 +1,7 @@
 //! Changes that other programs make on disk. Not every client tells of them, and none of git's.
 
-use std::sync::Mutex;
-
-use pathlens_project::{Interest, Watcher, locked};
+use parking_lot::Mutex;
+use pathlens_project::{Interest, Watcher};
 
 /// Started with the first document.
 #[derive(Default)]
@@ -21,7 +20,7 @@ impl DiskWatch {
         interests: impl FnOnce() -> Vec<Interest>,
         changed: impl Fn() + Send + 'static,
     ) -> Option<String> {
-        let mut watch = locked(&self.0);
+        let mut watch = self.0.lock();
         // Read under the lock, so that an older list never replaces a newer.
         let interests = interests();
         let watcher = watch.watcher.take().map_or_else(|| start(changed), Ok);

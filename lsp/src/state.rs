@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
-use pathlens_project::{Overlay, Settings, Snapshot, locked};
+use parking_lot::{Mutex, MutexGuard};
+use pathlens_project::{Overlay, Settings, Snapshot};
 use pathlens_session::Waiting;
 use tokio::runtime::Handle;
 use tower_lsp::Client;
@@ -53,22 +54,22 @@ impl Server {
     }
 
     pub(crate) fn setup(&self) -> Arc<Setup> {
-        let setup = locked(&self.setup).clone();
+        let setup = self.setup.lock().clone();
         setup.expect("tower-lsp calls no handler before `initialize` has succeeded")
     }
 
     pub(crate) fn set_up(&self, setup: Setup) {
-        *locked(&self.setup) = Some(setup.into());
+        *self.setup.lock() = Some(setup.into());
     }
 
     /// Waits until the stores have all that was found.
     pub(crate) fn flush(&self) {
-        let setup = locked(&self.setup).clone();
+        let setup = self.setup.lock().clone();
         setup.inspect(|setup| setup.analyzer.flush());
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        locked(&self.state)
+        self.state.lock()
     }
 
     /// Keeps a document's functions out of the background, for as long as the result is held.

@@ -69,7 +69,7 @@ fn compare_all(label: &str, source: &str) -> Vec<Option<Result<(), String>>> {
     let program = Program::link(pathlens_c::compile_text(source).into(), []);
     let own = |at: &SymbolRef| program.function(*at).is_some() && source.contains(&*program.symbol(*at).name);
     let mut runs = vec![];
-    for function in program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(own) {
+    for function in program.symbols_of(0).filter(own) {
         let (budget, stop) = (
             Budget { max_paths: 24, ..Budget::default() },
             Stop { work: Allowance::of(0.02), ..Stop::default() },

@@ -1,9 +1,10 @@
 //! The whole way from a file's text to a [`Unit`].
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 use std::thread;
 
+use parking_lot::Mutex;
 use pathlens_ir::{Problem, SourceFile, Types, Unit};
 
 use crate::check::{Output, Paused, check, note_pragmas};
@@ -166,7 +167,7 @@ impl Frontend {
     }
 
     fn prelude(&self, input: &Preprocessed) -> Arc<Outline> {
-        let cached = || self.preludes.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = || self.preludes.lock();
         let tokens = Arc::downgrade(&input.prelude);
         if let Some(known) = cached().iter().find(|known| known.tokens.ptr_eq(&tokens)) {
             return known.outline.clone();

@@ -110,11 +110,6 @@ pub(crate) fn local_names(function: &Function) -> FxHashSet<&str> {
     registers.chain(slots).chain(function.parameters.iter().map(|parameter| &*parameter.name)).collect()
 }
 
-/// What a call in `caller` calls, unless a pointer decides it.
-pub fn callee_of(program: &Program, caller: SymbolRef, call: &Call) -> Option<SymbolRef> {
-    if let Operand::Symbol(id) = call.callee { Some(program.resolve(caller.unit, id)) } else { None }
-}
-
 type Variables<'a> = FxHashMap<&'a str, &'a str>;
 
 /// Matches the trees with the names that only one version has blanked, and sees which face each other.

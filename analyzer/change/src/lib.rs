@@ -31,7 +31,7 @@ pub use analysis::{Analysis, Means, Version, analyze, analyze_baseline, analyze_
 pub use cause::Explainer;
 pub use comparison::{Change, Comparison, Location, LostPath, OldTest, PathChange};
 pub use edit::Edit;
-pub use function::{FunctionMatch, Mark, Side, callee_of, is_code, is_touched};
+pub use function::{FunctionMatch, Mark, Side, is_code, is_touched};
 pub use impact::EditImpact;
 pub use outcome::{Look, Rulings, look};
 pub use partings::{changed_symbols, has_other_constructors, partings, without_positions};

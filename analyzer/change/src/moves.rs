@@ -6,7 +6,6 @@ use pathlens_ir::{
 use pathlens_search::record_label;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::function::callee_of;
 use crate::tree::words;
 use crate::{ProgramMatch, Side};
 
@@ -78,7 +77,7 @@ fn sees_moved_bytes(program: &Program, moves: &Moves, at: SymbolRef, body: &Func
     }
     let sees_bytes = |instruction: &Instruction| match instruction {
         Instruction::Call(call) => {
-            callee_of(program, at, call).is_none_or(|callee| program.function(callee).is_none())
+            program.callee(at, call).is_none_or(|callee| program.function(callee).is_none())
                 || call.arguments.iter().any(|(_, ty)| {
                     program
                         .types(own)

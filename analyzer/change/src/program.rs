@@ -1,7 +1,8 @@
 //! Two versions of a program, matched function by function as they are asked for.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use pathlens_flow::Flow;
 use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use rustc_hash::FxHashMap;
@@ -45,7 +46,7 @@ impl<'a> ProgramMatch<'a> {
     pub fn function(&self, side: Side, key: &str) -> Option<Arc<FunctionMatch>> {
         let (own, other) = (self.program(side).find(key)?, self.counterpart(side, key)?);
         let (old, new) = if side == Side::Old { (own, other) } else { (other, own) };
-        let known = || self.functions.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.functions.lock();
         if let Some(found) = known().get(&new) {
             return Some(found.clone());
         }

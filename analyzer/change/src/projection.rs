@@ -9,7 +9,6 @@ use pathlens_ir::{Instruction, Name, NodeId, Program, SymbolRef, Terminator};
 use pathlens_search::{Context, Course, Cut, Decision, Guide, Path, Place, Way};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::function::callee_of;
 use crate::tree::hash_of;
 use crate::{FunctionMatch, Mark, ProgramMatch, Renames, Side};
 
@@ -273,7 +272,7 @@ fn sites(program: &Program, at: SymbolRef) -> Option<FxHashMap<NodeId, Site>> {
     for block in &function.blocks {
         for (instruction, _) in &block.instructions {
             let Instruction::Call(call) = instruction else { continue };
-            sites.insert(call.site, Site::Call(callee_of(program, at, call)));
+            sites.insert(call.site, Site::Call(program.callee(at, call)));
         }
         sites.extend(match &block.terminator.0 {
             Terminator::Branch { site: Some(site), .. } => Some((*site, Site::Branch)),

@@ -88,14 +88,11 @@ struct Unmatched<'a> {
 
 impl<'a> Unmatched<'a> {
     fn new(program: &'a Program, other: &Program) -> Self {
-        let units = program.units().iter().zip(0..);
-        let all =
-            units.flat_map(|(symbols, unit)| symbols.symbol_ids().map(move |id| SymbolRef { unit, id }));
-        let is_unmatched = |at: &SymbolRef| {
+                let is_unmatched = |at: &SymbolRef| {
             let key = program.key(*at);
             !key.starts_with('.') && other.find(key).is_none()
         };
-        Self { program, symbols: all.filter(is_unmatched).collect() }
+        Self { program, symbols: program.symbols().filter(is_unmatched).collect() }
     }
 
     fn data(&self) -> impl Iterator<Item = SymbolRef> {

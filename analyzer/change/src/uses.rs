@@ -15,8 +15,7 @@ impl Votes {
     /// Among the `unmatched` words. `renames` has those of functions.
     pub(crate) fn new([old, new]: [&Program; 2], renames: &Renames, unmatched: &FxHashSet<Name>) -> Self {
         let mut votes = Self::default();
-        let units = old.units().iter().zip(0..).filter(|_| !unmatched.is_empty());
-        for at in units.flat_map(|(own, unit)| own.symbol_ids().map(move |id| SymbolRef { unit, id })) {
+        for at in old.symbols().take_while(|_| !unmatched.is_empty()) {
             let mentions_one = |body: &&Function| {
                 body.source
                     .nodes

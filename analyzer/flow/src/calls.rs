@@ -66,7 +66,7 @@ pub fn constant_arguments(program: &Program, function: SymbolRef) -> Vec<Option<
 
 /// Each symbol of a function's own unit that mentions it, with the calls that it makes to it.
 fn calls_to(program: &Program, function: SymbolRef) -> impl Iterator<Item = (SymbolRef, Vec<NamedCall>)> {
-    let symbols = program.unit(function).symbol_ids().map(move |id| SymbolRef { id, ..function });
+    let symbols = program.symbols_of(function.unit);
     symbols.filter(move |user| program.distinct_references(*user).contains(&function)).map(move |user| {
         let mut calls = calls_in(program, user);
         calls.retain(|call| call.callee == function);
@@ -117,9 +117,9 @@ pub(crate) fn calls_in(program: &Program, caller: SymbolRef) -> Vec<NamedCall> {
                     result = argument(*value).converted(*from, function.registers[to.index()].ty)
                 }
                 Instruction::Call(call) => {
-                    if let Operand::Symbol(id) = call.callee {
+                    if let Some(callee) = program.callee(caller, call) {
                         let arguments = call.arguments.iter().map(|(it, _)| argument(*it)).collect();
-                        calls.push(NamedCall { caller, callee: program.resolve(caller.unit, id), arguments });
+                        calls.push(NamedCall { caller, callee, arguments });
                     }
                 }
                 _ => {}
@@ -143,10 +143,8 @@ fn unchanged_parameters(function: &Function) -> FxHashMap<Register, Argument> {
 /// All that can reach a symbol, nearest first.
 pub(crate) fn users(program: &Program, used: SymbolRef) -> Vec<SymbolRef> {
     let mut direct = FxHashMap::<SymbolRef, Vec<SymbolRef>>::default();
-    for (unit, symbols) in (0..).zip(program.units()) {
-        for user in symbols.symbol_ids().map(|id| SymbolRef { unit, id }) {
-            program.distinct_references(user).iter().for_each(|at| direct.entry(*at).or_default().push(user));
-        }
+    for user in program.symbols() {
+        program.distinct_references(user).iter().for_each(|at| direct.entry(*at).or_default().push(user));
     }
     let (mut all, mut seen, mut next) = (vec![used], FxHashSet::from_iter([used]), 0);
     while let Some(at) = all.get(next).copied() {

@@ -56,9 +56,9 @@ impl<'a> Flow<'a> {
     /// Whether any unit stores, returns or hands on the address of `errno`, so that a pointer may lead to it.
     pub fn exposes_errno(&self) -> bool {
         *self.exposes_errno.get_or_init(|| {
-            let units = (0..).zip(self.program.units());
-            let mut all = units.flat_map(|(unit, it)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
-            all.any(|at| ERRNO_LOCATORS.contains(&&*self.program.symbol(at).name) && self.has_escaped(at))
+            self.program
+                .symbols()
+                .any(|at| ERRNO_LOCATORS.contains(&&*self.program.symbol(at).name) && self.has_escaped(at))
         })
     }
 
@@ -107,8 +107,8 @@ impl<'a> Flow<'a> {
         };
         let (program, mut found) = (self.program, vec![]);
         let installs = |at: &SymbolRef| installers.contains(&&*program.symbol(*at).name);
-        for (unit, own) in (0..).zip(program.units()) {
-            let all = || own.symbol_ids().map(move |id| SymbolRef { unit, id });
+        for unit in 0..program.units().len() as u32 {
+            let all = || program.symbols_of(unit);
             let functions = |ids: &BTreeSet<SymbolId>| -> Vec<_> {
                 let symbols = ids.iter().map(|id| program.resolve(unit, *id));
                 symbols.filter(|at| program.function(*at).is_some()).collect()

@@ -1,8 +1,6 @@
 //! A hash of all that a function's behavior depends on. It holds no positions and no unit-wide ids,
 //! so an edit elsewhere in the file leaves it alone.
 
-use std::sync::PoisonError;
-
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 
@@ -21,7 +19,7 @@ impl Program {
 
     /// Symbols that reach each other share one, which is made of theirs and of those that they lead to.
     fn reach_fingerprint(&self, root: SymbolRef) -> u128 {
-        let mut known = self.reach_fingerprints.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.reach_fingerprints.lock();
         if let Some(fingerprint) = known.get(&root) {
             return *fingerprint;
         }

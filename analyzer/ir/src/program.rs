@@ -1,13 +1,15 @@
 //! Units joined by name, as a linker joins them.
 
 use std::any::{self, Any};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::memo::Memo;
 use crate::{
-    Definition, DropsConst, Function, Name, Symbol, SymbolId, Target, TypeId, Types, TypesStamp, Unit,
+    Call, Definition, DropsConst, Function, Instruction, Name, Operand, Symbol, SymbolId, Target, TypeId,
+    Types, TypesStamp, Unit,
 };
 
 /// A symbol of one unit of a [`Program`].
@@ -118,7 +120,7 @@ impl Program {
     /// A fact about a symbol that follows from the program alone, worked out once. Its type tells which fact it is.
     pub fn remembered<T: Any + Send + Sync>(&self, at: SymbolRef, work_out: impl FnOnce() -> T) -> Arc<T> {
         let key = (any::TypeId::of::<T>(), at);
-        let all = || self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        let all = || self.remembered.lock();
         let known = all().get(&key).cloned();
         known.and_then(|it| it.downcast().ok()).unwrap_or_else(|| {
             let fact = Arc::new(work_out());
@@ -182,6 +184,16 @@ impl Program {
         self.unit(at).symbol(at.id)
     }
 
+    /// The symbols of one unit, as it has them.
+    pub fn symbols_of(&self, unit: u32) -> impl Iterator<Item = SymbolRef> + Clone {
+        (0..self.units[unit as usize].symbols.len()).map(move |at| SymbolRef { unit, id: SymbolId::new(at) })
+    }
+
+    /// Those of every unit.
+    pub fn symbols(&self) -> impl Iterator<Item = SymbolRef> + Clone {
+        (0..self.units.len() as u32).flat_map(|unit| self.symbols_of(unit))
+    }
+
     /// One for each unit's table of types.
     pub fn type_stamps(&self) -> &[TypesStamp] {
         self.type_stamps.get_or_init(|| self.units.iter().map(|unit| unit.types.stamp()).collect())
@@ -195,6 +207,31 @@ impl Program {
     /// A symbol's body, if it is a function that has one.
     pub fn function(&self, at: SymbolRef) -> Option<&Function> {
         self.symbol(at).function()
+    }
+
+    /// Those of a symbol's body. Other symbols have none.
+    pub fn instructions(&self, at: SymbolRef) -> impl Iterator<Item = &Instruction> {
+        self.function(at).into_iter().flat_map(Function::instructions)
+    }
+
+    /// The calls among them.
+    pub fn calls(&self, at: SymbolRef) -> impl Iterator<Item = &Call> {
+        self.instructions(at)
+            .filter_map(|it| if let Instruction::Call(call) = it { Some(&**call) } else { None })
+    }
+
+    /// What a call in `caller` calls, unless a pointer decides it.
+    pub fn callee(&self, caller: SymbolRef, call: &Call) -> Option<SymbolRef> {
+        if let Operand::Symbol(id) = call.callee { Some(self.resolve(caller.unit, id)) } else { None }
+    }
+
+    /// The symbols that a definition mentions other than to call them, with repeats.
+    pub fn addresses_taken(&self, at: SymbolRef) -> Vec<SymbolRef> {
+        let mut mentions = self.mentions(at);
+        for callee in self.calls(at).filter_map(|call| self.callee(at, call)) {
+            mentions.iter().position(|it| *it == callee).map(|position| mentions.swap_remove(position));
+        }
+        mentions
     }
 
     /// What a symbol means in a unit: its definition, wherever that is.
@@ -219,12 +256,10 @@ impl Program {
 
     /// The functions that run before `main`, in order. Where a linker may choose, units keep their order here.
     pub fn constructors(&self) -> Vec<SymbolRef> {
-        let units = self.units.iter().zip(0..);
-        let all = units.flat_map(|(it, unit)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
         let runs = |symbol: &Symbol| {
             symbol.attributes.is_constructor && !matches!(symbol.definition, Definition::Missing)
         };
-        let mut constructors: Vec<_> = all.filter(|at| runs(self.symbol(*at))).collect();
+        let mut constructors: Vec<_> = self.symbols().filter(|at| runs(self.symbol(*at))).collect();
         constructors.sort_by_key(|at| self.symbol(*at).attributes.constructor_priority());
         constructors
     }

@@ -2,13 +2,13 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::memo::locked;
 use crate::snapshot::{Snapshot, Stamp};
 
 /// A file and its baseline are asked for in turn.
@@ -50,7 +50,7 @@ impl<T> FileCache<T> {
         let known = self.find(path, |it| it.digest == digest);
         let made = known.clone().unwrap_or_else(|| Arc::new(make(&text)));
 
-        let Tables { files, changed } = &mut *locked(&self.0);
+        let Tables { files, changed } = &mut *self.0.lock();
         changed.extend(path.parent().filter(|_| stamp.is_some() || known.is_none()).map(Path::to_owned));
         let versions = files.entry(path.into()).or_default();
         let earlier = versions.extract_if(.., |it| it.digest == digest).flat_map(|it| it.stamps);
@@ -63,12 +63,12 @@ impl<T> FileCache<T> {
 
     /// Takes what an earlier run has left.
     pub(crate) fn adopt(&self, folder: Folder<T>) {
-        locked(&self.0).files.extend(folder.into_iter().map(|(path, versions)| (path.into(), versions)));
+        self.0.lock().files.extend(folder.into_iter().map(|(path, versions)| (path.into(), versions)));
     }
 
     /// The folders in which something has been learned since the last call.
     pub(crate) fn take_news(&self) -> FxHashMap<PathBuf, Folder<T>> {
-        let Tables { files, changed } = &mut *locked(&self.0);
+        let Tables { files, changed } = &mut *self.0.lock();
         let mut news = FxHashMap::from_iter(changed.drain().map(|folder| (folder, vec![])));
         for (path, versions) in files.iter().map(|(path, versions)| (Path::new(path), versions)) {
             let copy = |it: &Version<T>| Version {
@@ -84,7 +84,7 @@ impl<T> FileCache<T> {
     }
 
     fn find(&self, path: &Path, fits: impl Fn(&Version<T>) -> bool) -> Option<Arc<T>> {
-        Some(locked(&self.0).files.get(path.as_os_str())?.iter().find(|it| fits(it))?.made.clone())
+        Some(self.0.lock().files.get(path.as_os_str())?.iter().find(|it| fits(it))?.made.clone())
     }
 }
 

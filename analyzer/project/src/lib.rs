@@ -38,7 +38,6 @@ pub use link::{
     Build, Caches, Changed, Linked, TestProgram, Unseen, changed_in_tree, chosen_functions,
     edited_definitions, extent, unreached,
 };
-pub use memo::locked;
 pub use past::{Capture, Past, is_visible};
 pub use renames::renames;
 pub use settings::{

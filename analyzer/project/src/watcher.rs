@@ -1,16 +1,16 @@
 //! Changes on disk, told once things are quiet.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use crate::Error;
 use crate::files::is_analyzed;
-use crate::memo::locked;
 
 /// A save is several events: a write and a rename, or a truncation and a write. So is a checkout.
 const QUIET_TIME: Duration = Duration::from_millis(100);
@@ -52,7 +52,7 @@ impl Watcher {
         let shared = watched.clone();
         let backend = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // After an error, events may have been lost.
-            if event.map_or(true, |event| locked(&shared).take(&event)) {
+            if event.map_or(true, |event| shared.lock().take(&event)) {
                 let _ = sender.try_send(());
             }
         });
@@ -69,7 +69,7 @@ impl Watcher {
         }
         // The backend waits for its own thread, which takes this lock.
         let (stale, fresh): (Vec<_>, Vec<_>) = {
-            let mut watched = locked(&self.watched);
+            let mut watched = self.watched.lock();
             wanted.folders.retain(|folder| watched.folders.contains(folder) || folder.is_dir());
             let stale = watched.folders.difference(&wanted.folders).cloned().collect();
             let fresh = wanted.folders.difference(&watched.folders).cloned().collect();
@@ -80,7 +80,7 @@ impl Watcher {
         let mut outcome = Ok(());
         for folder in fresh {
             if let Err(cause) = self.backend.watch(&folder, RecursiveMode::NonRecursive) {
-                locked(&self.watched).folders.remove(&folder);
+                self.watched.lock().folders.remove(&folder);
                 outcome = if folder.is_dir() { Err(cannot_watch(cause)) } else { outcome };
             }
         }

@@ -1,8 +1,8 @@
 //! What the threads on one function share: the paths found so far, and work on its way to an idle thread.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
 /// Ranges of paths that one thread has handed to another. States hold their thread's terms and cannot
@@ -40,7 +40,7 @@ pub(crate) struct Member<'c> {
 
 impl Crew {
     pub(crate) fn join(&self) -> Member<'_> {
-        lock(&self.board).members += 1;
+        self.board.lock().members += 1;
         Member { crew: self }
     }
 
@@ -50,7 +50,7 @@ impl Crew {
 
     /// Hands over what `take` gives, if a thread still waits for it.
     pub(crate) fn offer(&self, take: impl FnOnce() -> Option<Loot>) {
-        let mut board = lock(&self.board);
+        let mut board = self.board.lock();
         if board.waiting > board.offered.len() {
             board.offered.extend(take());
             self.announce(&board);
@@ -59,12 +59,12 @@ impl Crew {
 
     /// False if the threads together have more than `limit`.
     pub(crate) fn add_path(&self, hash: u64, limit: usize) -> bool {
-        let mut paths = lock(&self.paths);
+        let mut paths = self.paths.lock();
         paths.contains(&hash) || (paths.len() < limit && paths.insert(hash))
     }
 
     pub(crate) fn forget_paths(&self) {
-        lock(&self.paths).clear();
+        self.paths.lock().clear();
     }
 
     pub(crate) fn give_up(&self) {
@@ -84,11 +84,11 @@ impl Crew {
 impl Member<'_> {
     /// Waits for work. `None` once no thread has any.
     pub(crate) fn steal(&self) -> Option<Loot> {
-        let mut board = lock(&self.crew.board);
+        let mut board = self.crew.board.lock();
         board.waiting += 1;
         self.crew.announce(&board);
         let is_too_soon = |board: &mut Board| board.offered.is_empty() && board.waiting < board.members;
-        board = self.crew.changed.wait_while(board, is_too_soon).unwrap_or_else(PoisonError::into_inner);
+        self.crew.changed.wait_while(&mut board, is_too_soon);
         board.waiting -= 1;
         let loot = board.offered.pop();
         self.crew.announce(&board);
@@ -98,14 +98,10 @@ impl Member<'_> {
 
 impl Drop for Member<'_> {
     fn drop(&mut self) {
-        let mut board = lock(&self.crew.board);
+        let mut board = self.crew.board.lock();
         board.members -= 1;
         self.crew.announce(&board);
     }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -66,8 +66,7 @@ impl Examples {
             }
             engine.most_steps = MOST_STEPS.min(stop.work.left().saturating_mul(16));
             let end = collector.watch(&mut engine, &scene.seed(), functions);
-            let all =
-                program.units()[run.unit as usize].symbol_ids().map(|id| SymbolRef { unit: run.unit, id });
+            let all = program.symbols_of(run.unit);
             entered.extend(all.filter(|at| Some(*at) != test && engine.calls_to(*at) > 0));
             let name = test.map(|at| &program.symbol(at).name);
             let place =
@@ -173,9 +172,8 @@ fn cause(end: End) -> Option<String> {
 /// `main`, and then each function that a framework could be handed, after the file's fixture.
 fn scenes(TestRun { program, unit, corpus, .. }: &TestRun) -> Vec<Scene> {
     let own = &program.units()[*unit as usize];
-    let all = own
-        .symbol_ids()
-        .map(|id| SymbolRef { unit: *unit, id })
+    let all = program
+        .symbols_of(*unit)
         .filter(|at| program.function(*at).is_some() && program.symbol(*at).span.file.index() == 0);
     let (all, name) =
         (Vec::from_iter(all), |at: &SymbolRef| program.symbol(*at).name.to_lowercase().replace('_', ""));
@@ -221,10 +219,8 @@ fn scenes(TestRun { program, unit, corpus, .. }: &TestRun) -> Vec<Scene> {
 
 /// Whether its unit mentions a function other than to call it.
 fn is_handed_on(program: &Program, function: SymbolRef) -> bool {
-    let is_called = |it: &&Instruction| matches!(it, Instruction::Call(call) if call.callee == Operand::Symbol(function.id));
-    program.unit(function).symbol_ids().map(|id| SymbolRef { id, ..function }).any(|user| {
-        let calls = program.function(user).map_or(0, |body| body.instructions().filter(is_called).count());
+    program.symbols_of(function.unit).any(|user| {
         program.distinct_references(user).contains(&function)
-            && program.references(user).iter().filter(|it| **it == function).count() > calls
+            && program.addresses_taken(user).contains(&function)
     })
 }

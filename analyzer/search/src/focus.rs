@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use pathlens_exec::state::Frame;
-use pathlens_ir::{Block, BlockId, Function, Instruction, Name, NodeId, Operand, Program, SymbolRef};
+use pathlens_ir::{Block, BlockId, Function, Instruction, Name, NodeId, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Focus<'p> {
@@ -55,8 +55,7 @@ impl<'p> Focus<'p> {
 
     fn calls_toward(&self, caller: SymbolRef, instruction: &Instruction) -> bool {
         let Instruction::Call(call) = instruction else { return false };
-        let Operand::Symbol(callee) = call.callee else { return self.has_indirect_route };
-        let callee = self.program.resolve(caller.unit, callee);
+        let Some(callee) = self.program.callee(caller, call) else { return self.has_indirect_route };
         self.leads_to_focus.contains(&callee) || (self.has_indirect_route && calls_back(self.program, callee))
     }
 
@@ -94,7 +93,7 @@ impl<'p> Focus<'p> {
 /// What one definition does with the addresses of symbols.
 struct Pointers {
     /// Those that it mentions other than to call them.
-    taken: FxHashSet<SymbolRef>,
+    taken: Vec<SymbolRef>,
     /// Whether it calls through one, or has the library do so.
     are_called: bool,
 }
@@ -102,22 +101,8 @@ struct Pointers {
 impl Pointers {
     fn of(program: &Program, at: SymbolRef) -> Arc<Self> {
         program.remembered(at, || {
-            let (mut mentions, mut are_called) = (FxHashMap::<_, isize>::default(), false);
-            program.references(at).into_iter().for_each(|to| *mentions.entry(to).or_default() += 1);
-            for instruction in program.function(at).into_iter().flat_map(Function::instructions) {
-                let Instruction::Call(call) = instruction else { continue };
-                let callee = if let Operand::Symbol(id) = call.callee {
-                    Some(program.resolve(at.unit, id))
-                } else {
-                    None
-                };
-                are_called |= callee.is_none_or(|it| calls_back(program, it));
-                callee.into_iter().for_each(|it| *mentions.entry(it).or_default() -= 1);
-            }
-            Self {
-                taken: mentions.into_iter().filter(|(_, count)| *count > 0).map(|(to, _)| to).collect(),
-                are_called,
-            }
+            let is_indirect = |call| program.callee(at, call).is_none_or(|it| calls_back(program, it));
+            Self { taken: program.addresses_taken(at), are_called: program.calls(at).any(is_indirect) }
         })
     }
 }

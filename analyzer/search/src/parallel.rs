@@ -1,12 +1,13 @@
 //! One function on several threads, and the joining of what they find.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_exec::machine::Forking;
 use pathlens_solver::Cache;
 
-use crate::crew::{Crew, Loot, lock};
+use crate::crew::{Crew, Loot};
 use crate::exploration::sort_paths;
 use crate::explorer::list_paths;
 use crate::strategy::{Crossing, Worker, compose};
@@ -31,7 +32,7 @@ pub(crate) fn explore_in_parallel(request: &Request, cache: &Arc<Cache>) -> Opti
         let own = Request { budget, stop, seeds, focus, relations, ..Request::new(program, *entry) };
         let worker = Worker::new(compose(&own, Crossing::AsSeeded), member, None, loot);
         let found = list_paths(own.machine(cache, Forking::Eager), Box::new(worker), false, None);
-        lock(&parts).push(found);
+        parts.lock().push(found);
     };
     let first = rayon::in_place_scope(|scope| {
         let help = &help;
@@ -44,7 +45,7 @@ pub(crate) fn explore_in_parallel(request: &Request, cache: &Arc<Cache>) -> Opti
             Worker::new(compose(request, Crossing::Tentative), crew.join(), Some(&recruit), Loot::default());
         list_paths(request.machine(cache, Forking::Eager), Box::new(worker), false, None)
     });
-    let parts = parts.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let parts = parts.into_inner();
     (!crew.has_given_up()).then(|| joined(first, parts, request.shard.is_some()))
 }
 

@@ -56,7 +56,7 @@ fn initializers(program: &Program, function: SymbolRef) -> Vec<Vec<SymbolRef>> {
                 && program.function(*at).is_some_and(only_writes)
                 && is_always_linked(program, *at, &reach)
         };
-        neighbors(program, function).filter(suits).take(MOST_INITIALIZERS).collect()
+        program.symbols_of(function.unit).filter(suits).take(MOST_INITIALIZERS).collect()
     };
     program.function(function).iter().flat_map(|it| &it.parameters).map(record).map(candidates).collect()
 }
@@ -105,7 +105,7 @@ fn callers(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
     for next in 0..MOST_CALLERS {
         let Some(used) = users.get(next).copied() else { break };
         let is_new = |at: &_| program.distinct_references(*at).contains(&used) && !users.contains(at);
-        users.extend(Vec::from_iter(neighbors(program, function).filter(is_new)));
+        users.extend(Vec::from_iter(program.symbols_of(function.unit).filter(is_new)));
     }
     let reach = program.closure(function).into_iter().collect();
     let mut callers = (users.into_iter().skip(1).take(MOST_CALLERS))
@@ -115,11 +115,6 @@ fn callers(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
         .filter(|at| takes_state(program, *at))
         .and_then(|_| callers.find(|at| !takes_state(program, *at)));
     builder.into_iter().chain(nearest).collect()
-}
-
-/// The symbols of a function's file.
-fn neighbors(program: &Program, function: SymbolRef) -> impl Iterator<Item = SymbolRef> {
-    program.unit(function).symbol_ids().map(move |id| SymbolRef { id, ..function })
 }
 
 /// Whether all that a function needs is in its file, the library or `linked`. With `--function`, nothing else is at hand.

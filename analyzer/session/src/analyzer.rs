@@ -1,10 +1,11 @@
 //! What all files and saves share: the settings, compiled files, the threads and the solver's memory.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_project::{
-    Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, locked, store_places,
+    Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, store_places,
 };
 use pathlens_prove::Proofs;
 use pathlens_report::Stowage;
@@ -73,14 +74,11 @@ impl Analyzer {
 
     /// Has `observer` hear of each file that starts and each function that finishes.
     pub fn observe(&self, observer: impl Fn(Progress) + Send + Sync + 'static) {
-        locked(&self.0.observers).push(Box::new(observer));
+        self.0.observers.lock().push(Box::new(observer));
     }
 
     pub(crate) fn tell_progress(&self, progress: Progress) {
-        locked(&self.0.observers)
-            .iter()
-            .filter(|_| self.2.has_come())
-            .for_each(|observer| observer(progress));
+        self.0.observers.lock().iter().filter(|_| self.2.has_come()).for_each(|observer| observer(progress));
     }
 
     pub(crate) fn with_turn(&self, turn: Turn) -> Self {

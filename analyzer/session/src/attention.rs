@@ -1,9 +1,9 @@
 //! What the user is waiting for or looking at, which a run takes out of turn.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use pathlens_project::locked;
+use parking_lot::Mutex;
 
 const PLACES_KEPT: usize = 4;
 
@@ -22,14 +22,14 @@ pub struct Waiting(#[expect(dead_code, reason = "it is only counted")] Arc<()>);
 impl Attention {
     /// Has the run under way start on this function now, unless it has already.
     pub fn want(&self, function: &str) {
-        let mut wanted = locked(&self.wanted);
+        let mut wanted = self.wanted.lock();
         wanted.retain(|name| name != function);
         wanted.push(function.to_owned());
     }
 
     /// The functions in these bytes are on the screen, or are being edited.
     pub fn look_at(&self, bytes: Range<usize>) {
-        let mut places = locked(&self.places);
+        let mut places = self.places.lock();
         places.retain(|known| *known != bytes);
         places.insert(0, bytes);
         places.truncate(PLACES_KEPT);
@@ -37,19 +37,19 @@ impl Attention {
 
     /// For a request that needs every function.
     pub fn wait_for_all(&self) -> Waiting {
-        Waiting(locked(&self.waiting).clone())
+        Waiting(self.waiting.lock().clone())
     }
 
     /// The one that was asked for last.
     pub(crate) fn take(&self) -> Option<String> {
-        locked(&self.wanted).pop()
+        self.wanted.lock().pop()
     }
 
     pub(crate) fn places(&self) -> Vec<Range<usize>> {
-        locked(&self.places).clone()
+        self.places.lock().clone()
     }
 
     pub(crate) fn waits_for_all(&self) -> bool {
-        Arc::strong_count(&locked(&self.waiting)) > 1
+        Arc::strong_count(&self.waiting.lock()) > 1
     }
 }

@@ -5,10 +5,11 @@
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use pathlens_ir::SymbolRef;
-use pathlens_project::{Build, Caches, Checkup, Health, Linked, Settings, Snapshot, locked, read};
+use pathlens_project::{Build, Caches, Checkup, Health, Linked, Settings, Snapshot, read};
 use pathlens_report::count;
 use pathlens_search::{Allowance, Examples, Stop, TestRun};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -28,11 +29,8 @@ impl KnownExamples {
     /// It is empty until [`collect`] has filled it.
     pub(crate) fn slot(&self, linked: &Linked) -> Slot {
         let program = &linked.program;
-        let functions = program
-            .main()
-            .symbol_ids()
-            .map(|id| SymbolRef { unit: 0, id })
-            .filter(|at| !linked.tests.is_empty() && program.function(*at).is_some());
+        let functions =
+            program.symbols_of(0).filter(|at| !linked.tests.is_empty() && program.function(*at).is_some());
         let signatures = Vec::from_iter(
             functions.map(|at| (program.key(at), program.type_fingerprint(program.type_of(at)))),
         );
@@ -42,7 +40,7 @@ impl KnownExamples {
             Vec::from_iter(linked.all_samples()),
             &linked.settings.configuration,
         ));
-        let mut known = locked(&self.0);
+        let mut known = self.0.lock();
         let slot = known.entry(program.main().files[0].path.clone()).or_default();
         if slot.0 != digest {
             *slot = (digest, Arc::default());

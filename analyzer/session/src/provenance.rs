@@ -1,9 +1,10 @@
 //! What a function's report was made from, for the requests that go on from it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
 
+use parking_lot::Mutex;
 use pathlens_project::{Linked, accept_all};
 use pathlens_report::{FileReport, FunctionReport, Limits, Subject, Walk, describe};
 use pathlens_search::{replay, trace};

@@ -127,8 +127,7 @@ fn code_of(program: &Program, function: SymbolRef) -> impl Hash {
 /// With what the flags have made of it.
 fn all_text(program: &Program) -> u128 {
     struct Whole(u128);
-    let units = (0..).zip(program.units());
-    let symbols = units.flat_map(|(unit, it)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+    let symbols = program.symbols();
     let Some(first) = symbols.clone().next() else { return 0 };
     let files = program.units().iter().flat_map(|unit| &unit.files).filter(|file| !file.is_system);
     let digest = || {

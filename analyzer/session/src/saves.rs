@@ -1,10 +1,10 @@
 //! What each file's latest save was compared with, so that feedback outlasts a closed tab, a rename and a restart.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use pathlens_project::locked;
+use parking_lot::Mutex;
 use pathlens_solver::{Shelf, Store};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ struct Save {
 
 impl Saves {
     pub(crate) fn keep(&self, store: Option<&dyn Store>, path: &Path, text: &str, earlier: Earlier) {
-        let (mut all, digest) = (locked(&self.0), xxh3_128(text.as_bytes()));
+        let (mut all, digest) = (self.0.lock(), xxh3_128(text.as_bytes()));
         if all
             .get(path)
             .map_or(earlier == Earlier::default(), |it| it.digest == digest && it.earlier == earlier)
@@ -50,7 +50,7 @@ impl Saves {
 
     /// For a file that is opened with the text of its latest save, under that name or a new one.
     pub(crate) fn recall(&self, store: Option<&dyn Store>, path: &Path, text: &str) -> Earlier {
-        let (mut all, digest) = (locked(&self.0), xxh3_128(text.as_bytes()));
+        let (mut all, digest) = (self.0.lock(), xxh3_128(text.as_bytes()));
         let stored = || postcard::from_bytes::<Save>(&store?.get(Shelf::Local, key(path))?).ok();
         let own = all.get(path).cloned().or_else(stored).filter(|it| it.digest == digest);
         let save = own.or_else(|| {

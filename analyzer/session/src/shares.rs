@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use pathlens_change::Means;
-use pathlens_project::locked;
 use pathlens_prove::changed_share;
 use pathlens_report::{FileReport, FunctionReport, Limits, Problem, Share, Verdict};
 use pathlens_search::{CutReason, Request, Stop, path_shares};
@@ -27,7 +26,7 @@ impl Analyzer {
         let Some(Provenance { counted, .. }) = Provenance::of(function) else {
             return Ok(Some(function.clone().into()));
         };
-        let mut counted = locked(counted);
+        let mut counted = counted.lock();
         if counted.is_none() && !canceled.load(Ordering::Relaxed) {
             let report =
                 internal(&function.location.file.path, || self.count(function, WHILE_WAITING, canceled))?;

@@ -3,8 +3,9 @@
 //! A result is filed under all that it depends on, and is charged in full when it is recalled. So nobody can tell
 //! from a result or from the work whether it was recalled.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -83,7 +84,7 @@ impl Cache {
 
     pub(crate) fn memory(&self) -> MutexGuard<'_, Generations> {
         // Every entry is true on its own, so a panic elsewhere leaves nothing half done.
-        self.generations.lock().unwrap_or_else(PoisonError::into_inner)
+        self.generations.lock()
     }
 }
 

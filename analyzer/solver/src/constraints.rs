@@ -57,7 +57,7 @@ impl Constraints {
     }
 
     /// Whether `var` occurs in a conjunct.
-    pub fn mentions(&self, _terms: &Terms, var: Var) -> bool {
+    pub fn mentions(&self, var: Var) -> bool {
         self.0.mentioned.get(var.index() / 64).is_some_and(|word| word >> (var.index() % 64) & 1 == 1)
     }
 

@@ -1,7 +1,8 @@
 //! What each kind of store can do, and how it can fail.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_solver::Shelf;
 
 pub(crate) type Address = (Shelf, u128);
@@ -64,7 +65,7 @@ impl<C> Pool<C> {
     }
 
     pub(crate) fn clear(&self) {
-        lock(&self.0).clear();
+        self.0.lock().clear();
     }
 
     /// A connection on which something failed is not used again.
@@ -73,15 +74,10 @@ impl<C> Pool<C> {
         open: impl FnOnce() -> Result<C, Failure>,
         work: impl FnOnce(&mut C) -> Result<R, Failure>,
     ) -> Result<R, Failure> {
-        let idle = lock(&self.0).pop();
+        let idle = self.0.lock().pop();
         let mut connection = idle.map_or_else(open, Ok)?;
         let result = work(&mut connection)?;
-        lock(&self.0).push(connection);
+        self.0.lock().push(connection);
         Ok(result)
     }
-}
-
-/// Nothing under these locks is ever half done.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,14 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 use std::mem::{Discriminant, discriminant};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::backend::{Address, Backend, Entry, lock};
+use crate::backend::{Address, Backend, Entry};
 use crate::{Failure, Place, Warn};
 
 /// How long writes gather before they go out together.
@@ -60,7 +61,7 @@ impl Tier {
     }
 
     pub(crate) fn get(&self, address: Address) -> Option<Vec<u8>> {
-        let pending = lock(&self.pending).get(&address).map(|sealed| sealed.to_vec());
+        let pending = self.pending.lock().get(&address).map(|sealed| sealed.to_vec());
         let sealed = pending.or_else(|| self.read(address))?;
         match sealed.split_last_chunk() {
             Some((value, sum)) if *sum == checksum(address, value) => Some(value.to_vec()),
@@ -73,10 +74,10 @@ impl Tier {
     }
 
     pub(crate) fn put(self: &Arc<Self>, address: Address, value: &[u8]) {
-        if is_recent(lock(&self.health).write_failed_at) {
+        if is_recent(self.health.lock().write_failed_at) {
             return;
         }
-        lock(&self.pending).insert(address, [value, &checksum(address, value)].concat().into());
+        self.pending.lock().insert(address, [value, &checksum(address, value)].concat().into());
         if !self.is_write_scheduled.swap(true, Ordering::SeqCst) {
             let tier = Arc::downgrade(self);
             let writer = thread::Builder::new().name("store".into()).spawn(move || {
@@ -90,18 +91,18 @@ impl Tier {
     }
 
     pub(crate) fn flush(&self) {
-        let _writing = lock(&self.writing);
+        let _writing = self.writing.lock();
         self.is_write_scheduled.store(false, Ordering::SeqCst);
         let entries: Vec<Entry> =
-            lock(&self.pending).iter().map(|(at, value)| (*at, value.clone())).collect();
-        let is_resting = is_recent(lock(&self.health).write_failed_at);
+            self.pending.lock().iter().map(|(at, value)| (*at, value.clone())).collect();
+        let is_resting = is_recent(self.health.lock().write_failed_at);
         if !entries.is_empty()
             && !is_resting
             && let Err(failure) = self.backend.put(&entries)
         {
             self.fail(&failure, !matches!(failure, Failure::ReadOnly | Failure::Full));
         }
-        let mut pending = lock(&self.pending);
+        let mut pending = self.pending.lock();
         for (address, written) in &entries {
             if pending.get(address) == Some(written) {
                 pending.remove(address);
@@ -110,19 +111,19 @@ impl Tier {
     }
 
     fn read(&self, address: Address) -> Option<Vec<u8>> {
-        if is_recent(lock(&self.health).read_failed_at) {
+        if is_recent(self.health.lock().read_failed_at) {
             return None;
         }
         let start = Instant::now();
         let value = self.backend.get(address).inspect_err(|failure| self.fail(failure, true)).ok()?;
-        if self.is_remote() && lock(&self.health).add_wait(start) > PATIENCE {
+        if self.is_remote() && self.health.lock().add_wait(start) > PATIENCE {
             self.fail(&Failure::Slow, true);
         }
         value
     }
 
     fn fail(&self, failure: &Failure, stops_reads: bool) {
-        let mut health = lock(&self.health);
+        let mut health = self.health.lock();
         health.write_failed_at = Some(Instant::now());
         // Other threads may have been under way, and meet the same trouble in another guise.
         let is_echo = is_recent(health.read_failed_at);
@@ -136,7 +137,7 @@ impl Tier {
     }
 
     fn tell(&self, failure: &Failure, consequence: &str) {
-        if lock(&self.health).told.insert(discriminant(failure)) {
+        if self.health.lock().told.insert(discriminant(failure)) {
             (self.warn)(&format!("the store {} {failure}; {consequence}", self.place));
         }
     }

@@ -264,8 +264,7 @@ impl Caller<'_> {
         let instructions = program.function(caller)?.blocks.iter().flat_map(|block| &block.instructions);
         instructions.filter(|(_, origin)| *origin == end.origin).find_map(|(instruction, _)| {
             let Instruction::Call(call) = instruction else { return None };
-            let Operand::Symbol(id) = call.callee else { return None };
-            Some(program.resolve(caller.unit, id))
+            program.callee(caller, call)
         })
     }
 }

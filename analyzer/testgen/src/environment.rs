@@ -101,13 +101,9 @@ pub(crate) fn is_called_elsewhere(case: &Case, name: &str) -> bool {
 /// Whether the functions on the path call a function by name alone, and never take its result.
 pub(crate) fn is_result_ignored(case: &Case, name: &str) -> bool {
     let program = case.program;
-    on_path(case).filter_map(|at| Some((at, program.function(at)?))).all(|(at, body)| {
-        body.blocks.iter().flat_map(|block| &block.instructions).all(|(instruction, _)| match instruction {
-            Instruction::Call(call) if call.result != CallResult::Ignored => {
-                matches!(call.callee, Operand::Symbol(id) if *program.symbol(program.resolve(at.unit, id)).name != *name)
-            }
-            _ => true,
-        })
+    on_path(case).all(|at| {
+        let mut used = program.calls(at).filter(|call| call.result != CallResult::Ignored);
+        used.all(|call| program.callee(at, call).is_some_and(|it| *program.symbol(it).name != *name))
     })
 }
 

@@ -52,10 +52,10 @@ fn callees_by_argument(case: &Case) -> BTreeMap<(SymbolRef, NodeId), BTreeMap<No
         for (instruction, _) in function.blocks.get(block.index()).into_iter().flat_map(|it| &it.instructions)
         {
             let Instruction::Call(call) = instruction else { continue };
-            let Operand::Symbol(id) = call.callee else { continue };
+            let Some(callee) = program.callee(at, call) else { continue };
             for (outer, argument) in enclosing_calls(function, call.site) {
                 let arguments = calls.entry((at, outer)).or_default();
-                arguments.entry(argument).or_default().push(program.resolve(at.unit, id));
+                arguments.entry(argument).or_default().push(callee);
             }
         }
     }

@@ -39,8 +39,7 @@ pub(crate) fn is_stood_in_for(program: &Program, function: &str) -> bool {
 
 /// One for each allocator that the source uses.
 pub(crate) fn allocator_stubs(program: &Program) -> Result<Vec<Section>> {
-    let (used, declared) =
-        (mentioned(program, 0), program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }));
+    let (used, declared) = (mentioned(program, 0), program.symbols_of(0));
     let all = declared.filter(|at| used.contains(&program.resolve(0, at.id)));
     all.filter_map(|at| Some(allocator_stub(program, at, allocator(program, at)?))).collect()
 }

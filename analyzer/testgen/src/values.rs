@@ -131,7 +131,7 @@ impl Values<'_> {
         if let Some((function, local)) = key.split_once("::") {
             return Err(depends_on(local, &format!("a static local of `{function}`")));
         }
-        let mut declared = self.program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+        let mut declared = self.program.symbols_of(0);
         match declared.find(|at| **self.program.key(*at) == *key && !key.starts_with('.')) {
             Some(at) => Ok((&self.program.symbol(at).name, at)),
             None => Err(depends_on(key, "which this file cannot name")),

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use pathlens_ir::{FileId, Span};
 
 use super::headers::Search;
@@ -144,6 +145,6 @@ impl Cache {
     }
 
     fn lock(&self) -> MutexGuard<'_, VecDeque<Arc<Prelude>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }

@@ -1,8 +1,9 @@
 //! Trees by the words that they were parsed from. A tree holds no names and no positions, so one serves a
 //! declaration from save to save, and every other of its shape.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::tree::{Failure, Tree};
@@ -25,7 +26,7 @@ pub(super) fn parsed<'c>(classes: impl Iterator<Item = &'c str> + Clone) -> Resu
         shape.extend([class, " "]);
         words += 1;
     }
-    let known = || KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = || KNOWN.lock();
     if let Some(tree) = known().young.get(&*shape) {
         return Ok(tree.clone());
     }

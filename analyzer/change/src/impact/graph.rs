@@ -10,8 +10,6 @@ use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::function::callee_of;
-
 /// Memory that an instruction may touch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Area {
@@ -176,7 +174,7 @@ pub(super) fn accesses_in(program: &Program, at: SymbolRef, block: &Block) -> im
                 (found.reads, found.writes) = ([Area::Anywhere].into(), [Area::Anywhere].into());
             }
             Instruction::Call(call) => {
-                let (callee, types) = (callee_of(program, at, call), &program.unit(at).types);
+                let (callee, types) = (program.callee(at, call), &program.unit(at).types);
                 let is_pointer = |ty| types.scalar(ty).is_none_or(|it| it == Scalar::Pointer);
                 let has_pointer = call.arguments.iter().any(|(_, ty)| is_pointer(*ty));
                 if callee.is_none_or(|callee| has_pointer && program.function(callee).is_none()) {

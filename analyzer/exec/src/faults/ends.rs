@@ -88,7 +88,7 @@ fn is_clearly_past(vm: &mut Machine, state: &State, object: ObjectId, reach: Bit
     let next = vm.terms.on_offsets(Add, limit, Bits::Known(1));
     let is_past = vm.terms.on_offsets(SLt, next, reach);
     let is_examined =
-        |bits: Bits| bits.variables(&vm.terms).iter().any(|var| state.constraints.mentions(&vm.terms, *var));
+        |bits: Bits| bits.variables(&vm.terms).iter().any(|var| state.constraints.mentions(*var));
     let cells = state.memory.get(object).map_or(&[][..], |block| block.initial.all());
     let last = cells.iter().rfind(|it| matches!(it.whole(), Some(Value::Bits(bits)) if is_examined(bits)));
     let Some(last) = last else { return is_past };

@@ -206,7 +206,7 @@ impl<'p> Machine<'p> {
     fn find_fault(&mut self, state: &State<'p>, trigger: Bits, detail: &Detail) -> Answer {
         if let (Detail::NullInput(_), Bits::Term(term)) = (detail, trigger)
             && let pathlens_solver::Node::Variable(var) = self.terms.node(term)
-            && !state.constraints.mentions(&self.terms, var)
+            && !state.constraints.mentions(var)
         {
             let mut model = self.witness(state).clone();
             model.set(var, 1);

@@ -72,7 +72,7 @@ pub(crate) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> So
 pub(crate) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) -> bool {
     let own = trigger.variables(&vm.terms);
     let mut parameters = vm.scalar_parameters(Provenance::Plain);
-    let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(&vm.terms, *var);
+    let is_needed = |var: &_| own.contains(var) || state.constraints.mentions(*var);
     parameters.find(is_needed).is_some() && parameters.find(is_needed).is_some()
 }
 

@@ -80,7 +80,7 @@ pub(crate) fn mark_open(test: &mut Test, other: &Test) {
 
 /// The same input under another library, if the path has a result that may differ there.
 pub(crate) fn under_another_library(vm: &Machine, state: &State, model: &Model) -> Option<Model> {
-    let switch = vm.open_results.switch.filter(|it| state.constraints.mentions(&vm.terms, *it))?;
+    let switch = vm.open_results.switch.filter(|it| state.constraints.mentions(*it))?;
     let mut model = model.clone();
     model.set(switch, 1);
     Some(model)

@@ -188,11 +188,7 @@ impl Cast {
             entry_points(program, &[function.unit]).filter(shares_state).collect(),
         );
         let reach: FxHashSet<_> = users.iter().flat_map(|at| program.closure(*at)).collect();
-        let mut others = program
-            .unit(function)
-            .symbol_ids()
-            .map(|id| SymbolRef { id, ..function })
-            .filter(|at| !reach.contains(at));
+        let mut others = program.symbols_of(function.unit).filter(|at| !reach.contains(at));
         let is_closed = statics.iter().all(is_own)
             && !others.any(|at| program.distinct_references(at).iter().any(|it| statics.contains(it)));
         let (mut constructors, mut mutators): (Vec<_>, Vec<_>) = users
@@ -288,9 +284,7 @@ fn needs_no_callback(program: &Program, at: SymbolRef) -> bool {
 fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item = SymbolRef> + use<'p> {
     let mut units = units.to_vec();
     units.dedup();
-    let all = units
-        .into_iter()
-        .flat_map(|unit| program.units()[unit as usize].symbol_ids().map(move |id| SymbolRef { unit, id }));
+    let all = units.into_iter().flat_map(|unit| program.symbols_of(unit));
     all.filter(|at| is_entry_point(program, *at))
 }
 

@@ -2,8 +2,9 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::GitError;
@@ -11,7 +12,7 @@ use super::blobs::Blobs;
 use super::checkout::{Conversion, large_object};
 use super::command::{output, path};
 use crate::files::{identity, read_bytes};
-use crate::memo::{Memo, locked};
+use crate::memo::Memo;
 
 pub(super) struct Repository {
     pub(super) root: PathBuf,
@@ -73,7 +74,7 @@ impl Repository {
 
     pub(super) fn blob(&self, id: &str) -> io::Result<Arc<[u8]>> {
         let read = || -> io::Result<_> {
-            let mut slot = locked(&self.blobs);
+            let mut slot = self.blobs.lock();
             let mut blobs = slot.take().map_or_else(|| Blobs::start(&self.root), Ok)?;
             let contents = blobs.read(id)?;
             *slot = Some(blobs);

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::GitError;
@@ -12,7 +13,6 @@ use super::checkout::conversions;
 use super::command::{output, path, records};
 use super::repository::{Repository, commit, root_of};
 use crate::files::{Decoded, identity, is_analyzed, is_source, read_bytes};
-use crate::memo::locked;
 
 const LONGEST_CHAIN_OF_LINKS: usize = 8;
 
@@ -61,7 +61,7 @@ impl Revisions {
 
     fn at(&self, root: PathBuf, name: &str) -> Result<Arc<Revision>, GitError> {
         let commit = commit(&root, name)?;
-        let mut known = locked(&self.0);
+        let mut known = self.0.lock();
         if let Some(known) = known.get(&root).filter(|known| known.commit == commit && known.name == name) {
             return Ok(known.clone());
         }

@@ -2,15 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_solver::{Shelf, Store};
 use rustc_hash::FxHashSet;
 
 use super::names::Names;
 use crate::file_cache::FileCache;
 use crate::files::is_source;
-use crate::memo::locked;
 use crate::snapshot::Snapshot;
 use crate::stores::key_for_this_build;
 
@@ -47,7 +47,7 @@ impl Catalog {
     }
 
     fn recall(&self, folder: &Path) -> Option<()> {
-        let (store, mut recalled) = (self.store.as_ref()?, locked(&self.recalled));
+        let (store, mut recalled) = (self.store.as_ref()?, self.recalled.lock());
         if recalled.contains(folder.as_os_str()) {
             return None;
         }

@@ -13,8 +13,7 @@ pub fn chosen_functions(program: &Program, names: &[String]) -> Vec<SymbolRef> {
         };
         is_function && !symbol.name.starts_with('.') && extent(program, *at).is_some_and(is_wanted)
     };
-    let mut chosen: Vec<_> =
-        program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(is_chosen).collect();
+    let mut chosen: Vec<_> = program.symbols_of(0).filter(is_chosen).collect();
     chosen.sort_by_key(|at| extent(program, *at));
     chosen
 }

@@ -23,8 +23,9 @@ mod vocabulary;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_c::Files;
 use pathlens_ir::{Name, Program, RegisterInfo, Scalar, SymbolId, SymbolRef, Unit};
 use pathlens_report::describe::note_problems;
@@ -38,7 +39,7 @@ use crate::build::{Database, Project, is_for_floats};
 use crate::file_cache::FileCache;
 use crate::files::{folders_upward, identity, is_linked, is_same_text, is_source};
 use crate::language::Language;
-use crate::memo::{Memo, locked};
+use crate::memo::Memo;
 use crate::settings::Settings;
 use crate::snapshot::Snapshot;
 use crate::watcher::Interest;
@@ -231,11 +232,11 @@ impl<'a> Build<'a> {
         let Self { project, snapshot, caches, .. } = self;
         snapshot.made(key.clone(), || {
             let (key, sources) = ((key, snapshot.past.is_some()), sources());
-            let earlier = locked(&caches.indexes).get(&key).cloned();
+            let earlier = caches.indexes.lock().get(&key).cloned();
             let index = earlier.and_then(|it| it.refreshed(&sources, project, snapshot, &caches.names));
             let index =
                 Arc::new(index.unwrap_or_else(|| Index::new(sources, project, snapshot, &caches.names)));
-            locked(&caches.indexes).insert(key, index.clone());
+            caches.indexes.lock().insert(key, index.clone());
             index
         })
     }

@@ -106,10 +106,7 @@ impl<'a> Resolver<'a> {
             );
             for other in Vec::from_iter(sources.into_iter().filter_map(|source| self.other(source))) {
                 if other.definition("main").is_none() && !constructors(&other.alone, sort, None).is_empty() {
-                    let (part, all) = (
-                        self.part_of(other.clone()),
-                        other.unit().symbol_ids().map(|id| SymbolRef { unit: 0, id }),
-                    );
+                    let (part, all) = (self.part_of(other.clone()), other.alone.symbols_of(0));
                     let plays = |at: &SymbolRef| {
                         is_entry_point(&other.alone, *at) && role(&other.alone, *at, sort).is_some()
                     };

@@ -44,8 +44,7 @@ impl TestProgram {
 
     /// Its functions that are the file's own, and that its code can reach.
     pub fn reached(&self, linked: &Linked) -> Vec<SymbolRef> {
-        let roots =
-            self.program.units()[self.unit as usize].symbol_ids().map(|id| SymbolRef { unit: self.unit, id });
+        let roots = self.program.symbols_of(self.unit);
         let mut reached = Vec::from_iter(
             roots
                 .filter(|at| self.program.symbol(*at).span.file.index() == 0)

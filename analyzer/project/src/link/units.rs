@@ -3,15 +3,16 @@
 use std::collections::VecDeque;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_c::{Draft, Files, Frontend, Platform, Toolchain};
 use pathlens_ir::{Definition, FileId, Name, Problem, Program, Span, SymbolId, SymbolRef, Unit};
 use rustc_hash::FxHashMap;
 
 use crate::build::Flags;
 use crate::language::Language;
-use crate::memo::{Memo, locked};
+use crate::memo::Memo;
 
 /// Besides those that are in use.
 const UNITS_KEPT: usize = 512;
@@ -73,15 +74,15 @@ impl Units {
         is_open: bool,
     ) -> Arc<Compiled> {
         let turn = self.turns.get(recipe.path.clone(), Arc::default);
-        let _turn = locked(&turn);
+        let _turn = turn.lock();
         let mut known: Vec<_> =
-            locked(&self.kept).iter().filter(|kept| kept.recipe == recipe).cloned().collect();
+            self.kept.lock().iter().filter(|kept| kept.recipe == recipe).cloned().collect();
         known.retain(|it| it.has_current_headers(files));
         let compiled = known.iter().find(|it| it.text == text).cloned().unwrap_or_else(|| {
-            let earlier = known.iter().find_map(|it| Some((&**it, locked(&it.draft).take()?)));
+            let earlier = known.iter().find_map(|it| Some((&**it, it.draft.lock().take()?)));
             Arc::new(self.compile_afresh(recipe, text, files, (is_open, earlier)))
         });
-        let mut kept = locked(&self.kept);
+        let mut kept = self.kept.lock();
         // One other version stays, since a file and its baseline are asked for in turn.
         let mut has_room = true;
         kept.retain(|other| {
@@ -126,7 +127,7 @@ impl Units {
         let unit = Language::of(path).compile(path, text.clone(), as_c);
         let public = unit.symbol_ids().filter(|id| unit.symbol(*id).is_public);
         let public = public.map(|id| (unit.symbol(id).name.clone(), id)).collect();
-        let reads = std::mem::take(&mut *locked(&recorder.reads));
+        let reads = std::mem::take(&mut *recorder.reads.lock());
         let alone = Program::link(Arc::new(unit), []);
         earlier.inspect(|it| alone.inherit(&it.alone));
         let draft = draft.filter(|_| is_open || earlier.is_some()).into();
@@ -193,13 +194,13 @@ impl Compiled {
 impl Files for Recorder<'_> {
     fn read(&self, path: &Path) -> io::Result<Arc<str>> {
         let text = self.files.read(path);
-        locked(&self.reads).headers.insert(path.to_owned(), text.as_ref().ok().cloned());
+        self.reads.lock().headers.insert(path.to_owned(), text.as_ref().ok().cloned());
         text
     }
 
     fn is_latin1(&self, path: &Path) -> bool {
         let is_latin1 = self.files.is_latin1(path);
-        locked(&self.reads).is_latin1.insert(path.to_owned(), is_latin1);
+        self.reads.lock().is_latin1.insert(path.to_owned(), is_latin1);
         is_latin1
     }
 }

@@ -1,6 +1,5 @@
 //! Copies a function and the chosen callees into one graph.
 
-use pathlens_change::callee_of;
 use pathlens_ir::{
     Block, BlockId, Call, CallResult, Function, FunctionSource, Instruction, Name, Operand, Origin, Program,
     Register, RegisterInfo, SETUP, SIZE, Scalar, SlotId, SymbolRef, Terminator, Type, TypeRef,
@@ -225,7 +224,7 @@ impl Flattener<'_, '_> {
     /// The function that a call runs, if its body could stand in the call's place.
     fn callee(&self, caller: SymbolRef, call: &Call) -> Option<SymbolRef> {
         let program = self.body.program;
-        let callee = callee_of(program, caller, call)?;
+        let callee = program.callee(caller, call)?;
         let (body, own, theirs) =
             (program.function(callee)?, &program.unit(caller).types, &program.unit(callee).types);
         let (signature, declared) =

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use pathlens_change::{ProgramMatch, Side, callee_of};
+use pathlens_change::{ProgramMatch, Side};
 use pathlens_ir::{Instruction, Origin, Program, SymbolRef};
 use pathlens_search::Stop;
 use pathlens_solver::Cache;
@@ -270,7 +270,7 @@ impl<'a> Attempts<'a> {
 fn calls<'b>(body: &'b Body) -> impl Iterator<Item = SymbolRef> + 'b {
     body.code.blocks.iter().flat_map(|block| &block.instructions).filter_map(|(instruction, origin)| {
         match instruction {
-            Instruction::Call(call) => callee_of(body.program, body.site(*origin).function, call),
+            Instruction::Call(call) => body.program.callee(body.site(*origin).function, call),
             _ => None,
         }
     })

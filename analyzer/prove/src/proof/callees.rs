@@ -4,8 +4,8 @@
 //! that mention it are looked at again.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use pathlens_change::{Edit, Side, changed_symbols};
 use pathlens_ir::SymbolRef;
 use pathlens_search::{Allowance, Stop};
@@ -91,7 +91,7 @@ impl Proofs {
 
     /// A proof has an effort of its own, and is charged in full when it is recalled, so a result never depends on what is kept.
     fn proves(&self, attempts: Attempts, depth: Depth, premises: u64) -> bool {
-        let (stop, known) = (attempts.stop, || self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let (stop, known) = (attempts.stop, || self.0.lock());
         if stop.reason().is_some() {
             return false;
         }

@@ -1,6 +1,5 @@
 //! A call that is not inlined is an unknown function of its arguments and of what it can see.
 
-use pathlens_change::callee_of;
 use pathlens_ir::{Call, CallResult, Scalar};
 
 use super::{Danger, Purity, Runner};
@@ -31,7 +30,7 @@ impl Runner<'_, '_> {
                 None => return None,
             });
         }
-        let callee = callee_of(program, self.site.function, call);
+        let callee = program.callee(self.site.function, call);
         let shown = callee.map_or_else(
             || self.site.quote(program).split('(').next().unwrap_or_default().to_owned(),
             |it| program.symbol(it).name.to_string(),

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use pathlens_change::{ProgramMatch, Side, callee_of, without_positions};
+use pathlens_change::{ProgramMatch, Side, without_positions};
 use pathlens_ir::{CallResult, Definition, Instruction, Operand, Program, SymbolRef, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -148,7 +148,7 @@ fn purity(program: &Program, function: SymbolRef) -> Purity {
                     Purity::ReadsMemory
                 }
                 Instruction::Call(call) if !matches!(call.result, CallResult::Memory(_)) => {
-                    match callee_of(program, at, call) {
+                    match program.callee(at, call) {
                         Some(callee) => {
                             pending.extend(seen.insert(callee).then_some(callee));
                             Purity::Computes

@@ -7,7 +7,6 @@ use pathlens_search::{
 };
 use rustc_hash::FxHashSet;
 
-use super::unfollowed::code;
 use crate::contrast::{
     Contrast, Merge, Pair, Part, Premises, Start, Version, Witness, contrast, replay_both, rule_on,
 };
@@ -235,7 +234,7 @@ fn scratch(edit: &Edit, side: Side, found: &Exploration) -> Vec<SymbolRef> {
     let used = program.distinct_references(function);
     let is_copied = || {
         let mut names = used.iter().map(|at| &*program.symbol(*at).name);
-        code(program, function).any(|it| matches!(it, Instruction::CopyBytes { .. }))
+        program.instructions(function).any(|it| matches!(it, Instruction::CopyBytes { .. }))
             || names.any(|name| name.starts_with("mem") && name != "memset")
     };
     let is_own = |at: &SymbolRef| !flow.has_escaped(*at) && flow.users(*at).all(|user| user == function);

@@ -1,8 +1,8 @@
 //! Edits whose effects no run of the function shows.
 
-use pathlens_change::{Edit, Side, callee_of, has_other_constructors};
+use pathlens_change::{Edit, Side, has_other_constructors};
 use pathlens_flow::{Effects, Reach};
-use pathlens_ir::{Definition, Function, Instruction, Name, Operand, Program, Scalar, SymbolRef};
+use pathlens_ir::{Definition, Name, Operand, Program, Scalar, SymbolRef};
 use rustc_hash::FxHashSet;
 
 const FLOAT_ENVIRONMENT: &str =
@@ -48,7 +48,7 @@ pub(crate) fn standing_conditions(edit: &Edit) -> Vec<String> {
     let (program, reach) = (old.program, old.reach());
     if !edit.partings[0].is_empty() && reach.iter().any(|at| may_call_back(program, *at)) {
         let parted: FxHashSet<_> = edit.partings[0].iter().map(|(at, _)| *at).collect();
-        let mut handed: Vec<_> = reach.iter().flat_map(|at| addresses_taken(program, *at)).collect();
+        let mut handed: Vec<_> = reach.iter().flat_map(|at| program.addresses_taken(*at)).collect();
         handed.sort_unstable();
         handed.dedup();
         let is_edited =
@@ -107,9 +107,8 @@ fn settings(edit: &Edit) -> impl Iterator<Item = &'static str> {
 fn calls_by_locale(edit: &Edit, side: Side) -> Vec<Name> {
     let (program, mut found) = (edit.version(side).program, vec![]);
     for at in edit.programs.edited(side, edit.version(side).function) {
-        for instruction in code(program, at) {
-            let Instruction::Call(call) = instruction else { continue };
-            let Some(callee) = callee_of(program, at, call) else { continue };
+        for call in program.calls(at) {
+            let Some(callee) = program.callee(at, call) else { continue };
             let (name, types) = (&program.symbol(callee).name, &program.unit(at).types);
             let has_float =
                 call.arguments.iter().any(|it| matches!(types.scalar(it.1), Some(Scalar::Float { .. })));
@@ -128,14 +127,9 @@ fn is_among(name: &str, names: &str) -> bool {
     names.split(' ').any(|it| it == name)
 }
 
-pub(super) fn code(program: &Program, at: SymbolRef) -> impl Iterator<Item = &Instruction> {
-    program.function(at).into_iter().flat_map(Function::instructions)
-}
-
 /// The library's sorting functions are run, and their callbacks with them.
 fn may_call_back(program: &Program, at: SymbolRef) -> bool {
-    code(program, at).any(|instruction| {
-        let Instruction::Call(call) = instruction else { return false };
+    program.calls(at).any(|call| {
         let Operand::Symbol(id) = call.callee else { return false };
         let (declared, callee) = (SymbolRef { id, ..at }, program.symbol(program.resolve(at.unit, id)));
         let types: Vec<_> = call.arguments.iter().map(|(_, ty)| program.type_of(at).with(*ty)).collect();
@@ -144,19 +138,4 @@ fn may_call_back(program: &Program, at: SymbolRef) -> bool {
             && Effects::of_call(program, Some(declared), &types).reach == Reach::Callbacks
             && types.iter().any(|ty| program.types(*ty).pointee(ty.id).is_some())
     })
-}
-
-/// The symbols that a definition mentions other than to call them.
-fn addresses_taken(program: &Program, at: SymbolRef) -> Vec<SymbolRef> {
-    let mut mentions = program.references(at);
-    for instruction in code(program, at) {
-        if let Instruction::Call(call) = instruction
-            && let Some(callee) = callee_of(program, at, call)
-            && let Some(position) = mentions.iter().position(|it| *it == callee)
-        {
-            mentions.swap_remove(position);
-        }
-    }
-    mentions.retain(|it| !program.symbol(*it).attributes.is_constructor);
-    mentions
 }

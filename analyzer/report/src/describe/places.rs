@@ -49,11 +49,8 @@ impl<'a> Places<'a> {
         let Some((owner, span)) = cause.resolve(self.program) else {
             return self.site(self.name(), []);
         };
-        let blocks = self.program.function(self.root).into_iter().flat_map(|body| &body.blocks);
-        let calls = blocks.flat_map(|block| &block.instructions).filter_map(|(instruction, _)| {
-            let Instruction::Call(call) = instruction else { return None };
-            let Operand::Symbol(callee) = call.callee else { return None };
-            let reach = self.program.closure(self.program.resolve(self.root.unit, callee));
+        let calls = self.program.calls(self.root).filter_map(|call| {
+            let reach = self.program.closure(self.program.callee(self.root, call)?);
             reach.contains(&owner).then(|| self.node(self.program.key(self.root), call.site))
         });
         self.site(Location::of(self.program, owner, span), calls)

@@ -4,9 +4,10 @@
 mod packed;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use pathlens_ir::{Program, SymbolRef};
 use pathlens_search::{Exploration, Path};
 use serde::{Deserialize, Serialize};
@@ -80,7 +81,7 @@ impl Stowage {
         let paths = &analyzed.exploration().paths;
         let bytes = size_of::<StowedFindings>() + paths.iter().map(weight).sum::<usize>();
         let stowed = Stowed::whole(analyzed, effort, premises);
-        let surplus = locked(&self.0).add(&stowed.findings, bytes);
+        let surplus = self.0.lock().add(&stowed.findings, bytes);
         surplus.iter().for_each(|old| old.pack());
         stowed
     }
@@ -127,7 +128,7 @@ impl Stowed {
 
     /// Its paths may lack their tests, and the words for those. It costs nothing.
     pub fn summary(&self) -> Analyzed {
-        self.with(match &*locked(&self.findings.form) {
+        self.with(match &*self.findings.form.lock() {
             Form::Whole(findings) => findings.clone(),
             Form::Packed(packed, _) => packed.rest.clone(),
         })
@@ -135,7 +136,7 @@ impl Stowed {
 
     /// With all its paths.
     pub fn open(&self) -> Analyzed {
-        self.with(match &mut *locked(&self.findings.form) {
+        self.with(match &mut *self.findings.form.lock() {
             Form::Whole(findings) => findings.clone(),
             Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
                 let findings = Arc::new(packed.unpack());
@@ -147,7 +148,7 @@ impl Stowed {
 
     /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
     pub(crate) fn listing(&self) -> Analyzed {
-        self.with(match &*locked(&self.findings.form) {
+        self.with(match &*self.findings.form.lock() {
             Form::Whole(findings) => findings.clone(),
             Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| packed.listing().into()),
         })
@@ -174,7 +175,7 @@ impl StowedFindings {
 
     /// For a store.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let packed = match &*locked(&self.form) {
+        let packed = match &*self.form.lock() {
             Form::Whole(findings) => Packed::new((**findings).clone()).to_bytes(),
             Form::Packed(packed, _) => packed.to_bytes(),
         };
@@ -189,17 +190,13 @@ impl StowedFindings {
     }
 
     fn pack(&self) {
-        let mut form = locked(&self.form);
+        let mut form = self.form.lock();
         if let Form::Whole(findings) = &mut *form {
             // Whoever is still using them keeps the whole ones.
             let copy = Arc::downgrade(findings);
             *form = Form::Packed(Packed::new(Arc::unwrap_or_clone(std::mem::take(findings))), copy);
         }
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// About how many bytes a path's test takes, with its words.
@@ -243,7 +240,7 @@ mod tests {
         let listed_whole = listed(&first);
         let later: Vec<_> = std::iter::repeat_with(stow).take(MOST_WHOLE / bytes + ALWAYS_WHOLE).collect();
 
-        let is_packed = |stowed: &Stowed| matches!(*locked(&stowed.findings.form), Form::Packed(..));
+        let is_packed = |stowed: &Stowed| matches!(*stowed.findings.form.lock(), Form::Packed(..));
         assert!(is_packed(&first) && !is_packed(&later[later.len() - 1]));
         assert!(format!("{:?}", first.open().findings) == whole);
         assert!(listed(&first) == listed_whole);

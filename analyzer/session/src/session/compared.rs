@@ -1,10 +1,10 @@
 //! The comparisons of the latest save. While the baseline stands still, the next save asks for most of them again.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pathlens_change::Comparison;
 use pathlens_ir::Name;
-use pathlens_project::locked;
 use pathlens_prove::Verdict;
 use pathlens_report::{Stowed, StowedFindings, decode, encode};
 use rustc_hash::FxHashMap;
@@ -50,15 +50,15 @@ type Key = [(Name, u128); 2];
 
 impl Comparisons {
     pub(super) fn get(&self, old: &Baseline, new: &Baseline) -> Option<Arc<Compared>> {
-        locked(&self.0).get(&key(old, new)).cloned()
+        self.0.lock().get(&key(old, new)).cloned()
     }
 
     pub(super) fn insert(&self, old: &Baseline, new: &Baseline, compared: Arc<Compared>) {
-        locked(&self.0).insert(key(old, new), compared);
+        self.0.lock().insert(key(old, new), compared);
     }
 
     pub(super) fn keep_for(&self, tasks: &[Task]) {
-        let mut known = locked(&self.0);
+        let mut known = self.0.lock();
         let wanted = tasks.iter().filter_map(|task| match task {
             Task::Changed { old, new } => known.remove_entry(&key(old, new)),
             _ => None,

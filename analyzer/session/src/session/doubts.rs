@@ -107,9 +107,7 @@ fn hidden_use(old: &Baseline, new: &Baseline, named: &mut Named) -> Option<Doubt
 
 /// Those with code that could not be lowered.
 fn partial_functions(program: &Program) -> impl Iterator<Item = SymbolRef> {
-    let units = (0..).zip(program.units());
-    let all = units.flat_map(|(unit, it)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
-    all.filter(|at| match &program.symbol(*at).definition {
+    program.symbols().filter(|at| match &program.symbol(*at).definition {
         Definition::Function(body) => {
             body.blocks.iter().any(|it| matches!(it.terminator.0, Terminator::Unsupported(_)))
         }

@@ -356,7 +356,7 @@ impl Runner<'_> {
     /// Where a deleted function was: before the next one that is still there, or at the end.
     fn gap_left_by(&self, old: &Baseline) -> Location {
         let (before, was_at) = (&*old.program, extent(&old.program, old.function));
-        let all = before.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+        let all = before.symbols_of(0);
         let later = all.filter(|at| extent(before, *at) > was_at);
         let survivors =
             later.filter_map(|at| extent(&self.linked.program, self.linked.program.find(before.key(at))?));

@@ -70,7 +70,7 @@ impl Edits {
             let is_function = symbol.function().is_some();
             UnusedEdit { key: key(new, at), is_part_of_the_file, is_function, location }
         };
-        let unused = new.main().symbol_ids().map(|id| SymbolRef { unit: 0, id }).filter(is_unused).map(edit);
+        let unused = new.symbols_of(0).filter(is_unused).map(edit);
         let mut edits =
             Self { unused: unused.collect(), judged: used.iter().map(|at| key(new, *at)).collect() };
         for (header, uncompiled) in edited_headers(old.main(), new.main()) {

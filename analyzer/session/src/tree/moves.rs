@@ -53,7 +53,7 @@ impl TreeDiff<'_> {
 /// The functions that a file defines in one version and not in the other. Every program has a `main` of its own.
 fn only_in(own: &Linked, other: &Linked) -> Vec<(Name, SymbolRef)> {
     let (program, other) = (&own.program, &other.program);
-    let all = program.main().symbol_ids().map(|id| SymbolRef { unit: 0, id });
+    let all = program.symbols_of(0);
     let defined = all.filter(|at| program.function(*at).is_some_and(|it| it.source.span().file.index() == 0));
     let is_lacked = |name: &Name| {
         other

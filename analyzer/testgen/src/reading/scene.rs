@@ -130,12 +130,7 @@ impl<'a> Reader<'a> {
 
     /// The source's own, or else a public one of another file.
     fn function(&self, name: &str) -> Option<SymbolRef> {
-        let mut all = self
-            .program
-            .units()
-            .iter()
-            .zip(0..)
-            .flat_map(|(it, unit)| it.symbol_ids().map(move |id| SymbolRef { unit, id }));
+        let mut all = self.program.symbols();
         all.find(|at| {
             let symbol = self.program.symbol(*at);
             *symbol.name == *name && symbol.function().is_some() && (at.unit == 0 || symbol.is_public)

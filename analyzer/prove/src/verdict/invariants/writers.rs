@@ -1,6 +1,6 @@
 //! The functions that write some state, and which clauses all of them keep.
 
-use pathlens_change::{Means, Version, callee_of};
+use pathlens_change::{Means, Version};
 use pathlens_flow::{Cast, Flow, Role, is_library_function, role};
 use pathlens_ir::{CompareOp, Function, Guard, Instruction, Operand, Program, Scalar, SymbolRef, Terminator};
 use pathlens_search::{Budget, Request, explore};
@@ -110,12 +110,13 @@ impl<'a> Writers<'a> {
                     || program.unit(at).types.signature(program.symbol(at).ty).is_none())
         };
         let keeps_to_itself = |at: SymbolRef| {
-            let calls = program.closure(at).into_iter().flat_map(|own| {
-                program.function(own).into_iter().flat_map(Function::instructions).map(move |it| (own, it))
-            });
+            let calls = program
+                .closure(at)
+                .into_iter()
+                .flat_map(|own| program.instructions(own).map(move |it| (own, it)));
             calls.into_iter().all(|(own, it)| {
                 if let Instruction::Call(call) = it {
-                    callee_of(program, own, call).is_some_and(is_apart)
+                    program.callee(own, call).is_some_and(is_apart)
                 } else {
                     true
                 }

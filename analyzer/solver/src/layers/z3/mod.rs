@@ -7,11 +7,12 @@
 mod integers;
 mod translate;
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use z3::ast::BV;
 use z3::{Context, Params, SatResult, Solver, StatisticsValue, Tactic};
 
@@ -103,7 +104,7 @@ fn ask(question: Question, query: &Query) -> Option<Reply> {
         match replies.recv_timeout(LOOK_FOR_STOP) {
             Err(RecvTimeoutError::Timeout) if stop.is_due() => {
                 is_interrupted = true;
-                if let Some(Running(context)) = *running.lock().unwrap_or_else(PoisonError::into_inner) {
+                if let Some(Running(context)) = *running.lock() {
                     // SAFETY: its thread must take this lock before it lets go of the context.
                     unsafe { z3_sys::Z3_interrupt(context) }
                 }
@@ -155,7 +156,7 @@ impl Question {
     fn check(&self, solver: &Solver, words: &[BV], rlimit: u64, running: &Mutex<Option<Running>>) -> Reply {
         solver.set_params(&limited_to(rlimit));
         self.roots.iter().for_each(|&root| solver.assert(is_set(&words[root])));
-        let publish = |context| *running.lock().unwrap_or_else(PoisonError::into_inner) = context;
+        let publish = |context| *running.lock() = context;
         publish(Some(Running(Context::thread_local().get_z3_context())));
         let result = solver.check();
         publish(None);
