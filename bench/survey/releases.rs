@@ -9,7 +9,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 
 use pathlens_change::{ProgramMatch, Side};
-use pathlens_ir::SymbolRef;
 use pathlens_support::libraries::{Library, SourceFile, releases};
 use pathlens_support::{Project, Run};
 use rayon::prelude::*;

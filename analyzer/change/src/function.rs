@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use pathlens_ir::{
-    Call, Function, Instruction, Name, NodeId, NodeKind, Operand, Program, SymbolRef, Terminator,
+    Function, Instruction, Name, NodeId, NodeKind, Operand, Terminator,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};

@@ -88,7 +88,7 @@ struct Unmatched<'a> {
 
 impl<'a> Unmatched<'a> {
     fn new(program: &'a Program, other: &Program) -> Self {
-                let is_unmatched = |at: &SymbolRef| {
+        let is_unmatched = |at: &SymbolRef| {
             let key = program.key(*at);
             !key.starts_with('.') && other.find(key).is_none()
         };

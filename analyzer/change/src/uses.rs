@@ -1,6 +1,6 @@
 //! Which names stand where others stood, in the functions that both versions have.
 
-use pathlens_ir::{Function, Name, Program, SymbolRef};
+use pathlens_ir::{Function, Name, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Renames;

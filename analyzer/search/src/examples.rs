@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pathlens_exec::concrete::{Caller, Captured, Edge, End, Engine, Reader};
 use pathlens_exec::scene::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
-use pathlens_ir::{Instruction, Name, Operand, Program, SymbolRef, Type};
+use pathlens_ir::{Name, Program, SymbolRef, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::real::marks_a_call;

@@ -8,7 +8,6 @@ use std::rc::Rc;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use pathlens_ir::SymbolRef;
 use pathlens_project::{Build, Caches, Checkup, Health, Linked, Settings, Snapshot, read};
 use pathlens_report::count;
 use pathlens_search::{Allowance, Examples, Stop, TestRun};

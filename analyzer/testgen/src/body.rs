@@ -1,6 +1,6 @@
 //! One test: its input, the calls that it expects, the call, and the checks of the outcome.
 
-use pathlens_ir::{Function, Instruction, Operand, SymbolRef, TypeRef};
+use pathlens_ir::{Function, Instruction, SymbolRef, TypeRef};
 use pathlens_report::describe::last_choice;
 use pathlens_search::{Datum, OutsideCall, Root, Test};
 

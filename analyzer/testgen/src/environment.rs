@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pathlens_ir::{CallResult, Instruction, Operand, SymbolRef};
+use pathlens_ir::{CallResult, SymbolRef};
 use pathlens_search::{Binding, Datum, Root, Test};
 
 use crate::device::is_register;

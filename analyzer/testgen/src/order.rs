@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_flow::stores;
-use pathlens_ir::{Function, Instruction, NodeId, NodeKind, Operand, Program, Purity, SymbolRef};
+use pathlens_ir::{Function, Instruction, NodeId, NodeKind, Program, Purity, SymbolRef};
 use pathlens_search::Test;
 
 use crate::{Case, Result, unwritable};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_ir::{
-    Block, Function, Instruction, Name, NodeId, NodeKind, Operand, Origin, Program, SymbolRef, Terminator,
+    Block, Function, Instruction, Name, NodeId, NodeKind, Origin, Program, SymbolRef, Terminator,
 };
 use pathlens_search::{Context, Decision, Path, Place, Way};
 use rustc_hash::FxHashMap;
