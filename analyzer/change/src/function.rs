@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use pathlens_ir::{
-    Function, Instruction, Name, NodeId, NodeKind, Operand, Terminator,
-};
+use pathlens_ir::{Function, Instruction, Name, NodeId, NodeKind, Operand, Terminator};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use pathlens_ir::{Program, SymbolRef};
+use pathlens_ir::{Program, SymbolRef, is_among};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Reach;
@@ -124,7 +124,7 @@ const VARIABLES: &Table = &[
 pub fn uses_variable(function: &str, variable: &str) -> Option<bool> {
     let (_, users) = VARIABLES.iter().find(|(name, _)| *name == variable)?;
     let function = function.trim_start_matches("__isoc99_").trim_start_matches("__isoc23_");
-    Some(users.split(' ').any(|it| it == function))
+    Some(is_among(function, users))
 }
 
 /// Whether a function of the library may take away or replace the memory behind its first argument.

@@ -67,3 +67,8 @@ macro_rules! index_type {
     };
 }
 pub(crate) use index_type;
+
+/// Whether a name is one of those in a list, which spaces separate.
+pub fn is_among(name: &str, list: &str) -> bool {
+    list.split(' ').any(|it| it == name)
+}

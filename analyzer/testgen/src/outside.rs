@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pathlens_ir::{
     ASSEMBLY, Definition, FENCE, Function, Program, Signature, StandIn, SymbolRef, Terminator, Type, TypeId,
-    TypeRef, Types,
+    TypeRef, Types, is_among,
 };
 
 use crate::values::declare;
@@ -34,8 +34,7 @@ impl Section {
 pub(crate) fn is_from_library(program: &Program, at: SymbolRef) -> bool {
     let at = program.resolve(at.unit, at.id);
     let symbol = program.symbol(at);
-    let is_known =
-        symbol.name.starts_with("__builtin_") || WELL_KNOWN.split(' ').any(|name| name == &*symbol.name);
+    let is_known = symbol.name.starts_with("__builtin_") || is_among(&symbol.name, WELL_KNOWN);
     matches!(symbol.definition, Definition::Missing)
         && (is_known || program.unit(at).file(symbol.span.file).is_system)
 }

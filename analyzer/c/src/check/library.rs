@@ -1,6 +1,6 @@
 //! The types of functions that a compiler knows without a declaration.
 
-use pathlens_ir::{Qualifiers, Span, SymbolId, TypeId};
+use pathlens_ir::{Qualifiers, Span, SymbolId, TypeId, is_among};
 
 use super::Checker;
 use super::types::Rank;
@@ -80,7 +80,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Option<(SymbolId, TypeId)> {
         let full_name = format!("__builtin_{name}");
-        let is_classifier = CLASSIFIERS.split(' ').any(|known| known == name);
+        let is_classifier = is_among(name, CLASSIFIERS);
         let Some(stem) = name.strip_suffix("_overflow").or(is_classifier.then_some(name)) else {
             return self.listed_function(COMPILER, name, &full_name, span).map(|id| (id, self.symbol(id).ty));
         };
@@ -104,8 +104,7 @@ impl Checker<'_> {
     }
 
     fn listed_function(&mut self, table: &Table, name: &str, symbol: &str, span: Span) -> Option<SymbolId> {
-        let (_, result, parameters) =
-            table.iter().find(|(names, ..)| names.split(' ').any(|known| known == name))?;
+        let (_, result, parameters) = table.iter().find(|(names, ..)| is_among(name, names))?;
         let fixed = parameters.strip_suffix(&["..."]).unwrap_or(parameters);
         let types = fixed.iter().map(|parameter| self.spelled_type(parameter)).collect::<Option<_>>()?;
         let returns = self.spelled_type(result)?;

@@ -1,6 +1,6 @@
 //! What attributes say of a function or of static data.
 
-use pathlens_ir::{Attributes, DeclaredAccess, Format, Name, Purity, Symbol, SymbolId};
+use pathlens_ir::{Attributes, DeclaredAccess, Format, Name, Purity, Symbol, SymbolId, is_among};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
@@ -39,7 +39,7 @@ pub(super) fn of_attribute(name: &str, arguments: &[Name]) -> Attributes {
                 writes,
             }));
         }
-        _ if HARMLESS.split(' ').any(|harmless| harmless == name) => {}
+        _ if is_among(name, HARMLESS) => {}
         (_, []) => attributes.others.push(name.into()),
         _ => {
             let plain =
@@ -60,7 +60,7 @@ pub(crate) fn note_pragmas(symbol: &mut Symbol, pragmas: &[Name]) {
     for pragma in pragmas {
         let applies = match pragma.split_once(' ') {
             Some(("GCC" | "STDC", _)) => symbol.function().is_some(),
-            Some((_, operands)) => operands.split(' ').any(|word| *word == *symbol.name),
+            Some((_, operands)) => is_among(&symbol.name, operands),
             None => false,
         };
         if applies {

@@ -92,10 +92,8 @@ impl Run<'_> {
             }
         };
         let kind = if text.starts_with('"') { Kind::String } else { Kind::Number };
-        let is_position = matches!(
-            builtin,
-            Builtin::File | Builtin::FileName | Builtin::BaseFile | Builtin::Line | Builtin::Counter
-        );
+        let is_position =
+            matches!(builtin, Builtin::File | Builtin::FileName | Builtin::BaseFile | Builtin::Line);
         Some(Lexeme { is_position, ..self.make_token(kind, &text, span) })
     }
 

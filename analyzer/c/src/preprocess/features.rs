@@ -1,5 +1,7 @@
 //! What `__has_attribute` and its kin answer: what GCC 12 does, for the names in common use.
 
+use pathlens_ir::is_among;
+
 const ATTRIBUTES: &str = "access alias aligned alloc_align alloc_size always_inline artificial assume_aligned \
     cleanup cold common const constructor copy deprecated designated_init destructor error externally_visible \
     fallthrough flatten format format_arg gcc_struct gnu_inline hot ifunc leaf malloc may_alias mode ms_abi \
@@ -38,12 +40,12 @@ const ATOMICS: &str = "__atomic_add_fetch __atomic_compare_exchange __atomic_com
     __sync_val_compare_and_swap";
 
 pub(super) fn attribute(name: &str) -> u32 {
-    c_attribute(name).max(lists(ATTRIBUTES, undecorated(name)).into())
+    c_attribute(name).max(is_among(undecorated(name), ATTRIBUTES).into())
 }
 
 pub(super) fn c_attribute(name: &str) -> u32 {
     if let Some((scope, name)) = name.split_once("::") {
-        return (undecorated(scope) == "gnu" && lists(ATTRIBUTES, undecorated(name))).into();
+        return (undecorated(scope) == "gnu" && is_among(undecorated(name), ATTRIBUTES)).into();
     }
     match undecorated(name) {
         "deprecated" | "fallthrough" | "maybe_unused" => 201904,
@@ -54,11 +56,7 @@ pub(super) fn c_attribute(name: &str) -> u32 {
 
 pub(super) fn builtin(name: &str) -> u32 {
     let (list, name) = name.strip_prefix("__builtin_").map_or((ATOMICS, name), |name| (BUILTINS, name));
-    (lists(list, name) || lists(LIBRARY_FUNCTIONS, name)).into()
-}
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
+    (is_among(name, list) || is_among(name, LIBRARY_FUNCTIONS)).into()
 }
 
 fn undecorated(name: &str) -> &str {

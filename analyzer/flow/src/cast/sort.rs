@@ -1,7 +1,7 @@
 //! What a pointer is a handle to, and what a function does with one, going by types and names.
 
 use pathlens_ir::{
-    Function, Instruction, Name, Operand, Program, Register, Scalar, SymbolRef, Type, TypeId, Types,
+    Function, Instruction, Name, Operand, Program, Register, Scalar, SymbolRef, Type, TypeId, Types, is_among,
 };
 use rustc_hash::FxHashMap;
 
@@ -127,7 +127,7 @@ pub fn role(program: &Program, function: SymbolRef, sort: &Sort) -> Option<Role>
 fn ends_it(program: &Program, function: SymbolRef, position: usize) -> bool {
     let is_alone = program.function(function).is_some_and(|it| it.parameters.len() == 1);
     let name = words(&program.symbol(function).name).pop().unwrap_or_default();
-    is_alone || (position == 0 && LAST_WORDS.split_whitespace().any(|it| it == name))
+    is_alone || (position == 0 && is_among(&name, LAST_WORDS))
 }
 
 /// One that is not called `init` must set its struct without reading any that it has not set.
@@ -179,7 +179,7 @@ pub(super) fn is_named_to_end(name: &str) -> bool {
 }
 
 fn has_word(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| list.split_whitespace().any(|it| it == word))
+    words(name).iter().any(|word| is_among(word, list))
 }
 
 /// Those of `BZ2_bzCompressInit2` are `bz`, `bz`, `compress` and `init`.

@@ -1,6 +1,6 @@
 //! What each name stands for.
 
-use pathlens_ir::{Span, SymbolId, TypeId};
+use pathlens_ir::{Span, SymbolId, TypeId, is_among};
 
 use super::{Checked, Checker, Reported};
 use crate::typed::{Local, LocalId};
@@ -32,7 +32,7 @@ pub(super) enum Meaning {
 impl<'s> Checker<'s> {
     pub(super) fn declare(&mut self, span: Span, meaning: Checked<Meaning>) -> Checked<()> {
         let name = self.source.text_of(span);
-        if RESERVED.split(' ').any(|word| word == name) {
+        if is_among(name, RESERVED) {
             return self.report(span, format!("`{name}` is a word of the language; choose another name"));
         }
         if self.scopes.last().is_some_and(|scope| scope.contains_key(name)) {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use pathlens_c::{Define, Family, Platform};
+use pathlens_ir::is_among;
 
 use super::flags::Flags;
 use super::words::Expansion;
@@ -146,9 +147,9 @@ impl Flags {
 
 /// Whether this is a flag that still needs its value.
 pub(super) fn is_bare(flag: &str) -> bool {
-    BARE.split(' ').any(|known| known == flag)
+    is_among(flag, BARE)
 }
 
 fn takes_a_word(flag: &str) -> bool {
-    TAKES_A_WORD.split(' ').any(|known| known == flag)
+    is_among(flag, TAKES_A_WORD)
 }

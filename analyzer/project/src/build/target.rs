@@ -1,6 +1,7 @@
 //! Tells the target from a command line, without running anything.
 
 use pathlens_c::{Define, Family, Platform, System};
+use pathlens_ir::is_among;
 
 use super::flags::Flags;
 
@@ -36,7 +37,7 @@ fn program(path: &str) -> String {
 }
 
 fn vendor(name: &str) -> Option<Option<&'static str>> {
-    VENDORS.iter().find(|(names, _)| names.split(' ').any(|known| known == name)).map(|(_, target)| *target)
+    VENDORS.iter().find(|(names, _)| is_among(name, names)).map(|(_, target)| *target)
 }
 
 /// Whose compiler a word names. `None` for a wrapper such as ccache, and for anything else.

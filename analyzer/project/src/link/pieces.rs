@@ -1,5 +1,7 @@
 //! A header as its directives and top-level declarations, each with the names that it may give a meaning.
 
+use pathlens_ir::is_among;
+
 use super::tokens::{Tokens, is_name};
 use super::vocabulary::Vocabulary;
 
@@ -105,7 +107,7 @@ impl<'a> Piece<'a> {
                     is_enum =
                         after == "{" || self.tokens.get(at + 2).is_some_and(|it| matches!(*it, "{" | ":"))
                 }
-                _ if !is_name(token) || KEYWORDS.split(' ').any(|it| it == token) => {}
+                _ if !is_name(token) || is_among(token, KEYWORDS) => {}
                 // A tag outlives the struct that it is defined in.
                 _ if after == "{" => names.push(token),
                 _ if !may_declare => {}

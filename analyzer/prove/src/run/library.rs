@@ -1,7 +1,7 @@
 //! The functions of the library that a proof knows more of than their declarations say.
 
 use pathlens_change::Side;
-use pathlens_ir::{Call, Scalar};
+use pathlens_ir::{Call, Scalar, is_among};
 
 use super::{Danger, Runner};
 use crate::logic::{Home, Kind, Op, Term, Truth, Width};
@@ -123,8 +123,4 @@ impl Runner<'_, '_> {
             _ => None,
         }
     }
-}
-
-fn is_among(name: &str, names: &str) -> bool {
-    names.split(' ').any(|it| it == name)
 }

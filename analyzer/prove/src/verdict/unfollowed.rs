@@ -2,7 +2,7 @@
 
 use pathlens_change::{Edit, Side, has_other_constructors};
 use pathlens_flow::{Effects, Reach};
-use pathlens_ir::{Definition, Name, Operand, Program, Scalar, SymbolRef};
+use pathlens_ir::{Definition, Name, Operand, Program, Scalar, SymbolRef, is_among};
 use rustc_hash::FxHashSet;
 
 const FLOAT_ENVIRONMENT: &str =
@@ -121,10 +121,6 @@ fn calls_by_locale(edit: &Edit, side: Side) -> Vec<Name> {
         }
     }
     found
-}
-
-fn is_among(name: &str, names: &str) -> bool {
-    names.split(' ').any(|it| it == name)
 }
 
 /// The library's sorting functions are run, and their callbacks with them.
