@@ -15,7 +15,7 @@ use crate::cases::single_files;
 const MOST_UNSUPPORTED: usize = 3;
 
 /// What the concrete engine leaves to the symbolic run that each of its finds gets, with the functions that show it.
-const SYMBOLIC_ONLY: [(&str, &str); 6] = [
+const SYMBOLIC_ONLY: [(&str, &str); 7] = [
     (
         "the room that an outside call needs",
         "scanf scan-one-too-wide scan-a-double-into-a-float short-path-buffer show_unterminated",
@@ -27,8 +27,14 @@ const SYMBOLIC_ONLY: [(&str, &str); 6] = [
     (
         "inputs that it lacks: `errno`, equal pointers, vast blocks, a copied or given `va_list`",
         "errno-drop close-tried-again sentinel tree-node-is-its-own-child own-size-limit total \
-         vector-grows-late vector-grows-by-bytes builder-forgets-the-terminator builder-doubles-once \
+         vector-grows-late vector-grows-by-bytes builder-doubles-once \
          handle-with-an-argument-list",
+    ),
+    (
+        "sentinels, and the end that another pointer gives",
+        "map-failed map-failed-suite sentinel-parameter sentinel-is-possible sentinels-in-another-order sentinel-suite \
+         word-read-after-a-check-of-one-byte length-byte-not-held-against-the-end end-is-the-last-byte \
+         end-is-the-last-byte-scanned terminator-stops-a-look-ahead",
     ),
     ("an invented block that starts before its pointer", "text-forgets-its-header header-before-a-string"),
     ("the members of a type that an input is only cast to", "member-behind-a-cast"),

@@ -193,7 +193,6 @@ fn counts_in_c() {
             "directives have more than the limit of 3000000 tokens",
         ),
         (format!("int {};", "a".repeat(1025)), "name is longer than the limit of 1024 bytes"),
-        (in_function(&nested("«({ __auto_type y = »x«; y; })»;", 60)), "limit of 6000000 expressions"),
         ("#wrong\n".repeat(10_001), "limit of 10000 problems"),
         ("int = ;\n".repeat(10_001), "limit of 10000 syntax errors"),
         ("// pathlens: ignore\n".repeat(70_000), "limit of 65536 `pathlens:` comments"),

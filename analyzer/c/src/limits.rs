@@ -66,10 +66,6 @@ pub const RANGE: u64 = 1 << 20;
 /// How many tokens such ranges may repeat in one file.
 pub const TOKENS_REPEATED: usize = 1 << 21;
 
-/// How many expressions may be checked in one file. The initializer of an `__auto_type` is checked twice, so nesting
-/// those multiplies them.
-pub const EXPRESSIONS: usize = 2 * TOKENS;
-
 /// How far into a static object its initializer may reach, in bytes.
 pub const OBJECT_DATA: u64 = 64 << 20;
 

@@ -7,8 +7,7 @@ use pathlens_ir::{ConstantRole, NamedConstant, Node, NodeKind, Program, Span, Sy
 use pathlens_search::Datum;
 
 use crate::Case;
-use crate::reading::syntax::{call, whole};
-use crate::tokens::is_in_word;
+use crate::tokens::{closing, is_in_word, tokens, whole};
 
 const MOST_CALLEES: usize = 8;
 
@@ -54,7 +53,7 @@ fn returned(program: &Program, function: SymbolRef) -> Vec<(i128, String)> {
         .collect()
 }
 
-/// That of a name in capitals which some function of the unit uses, or which one `#define` gives a plain number.
+/// That of a name in capitals which is an enumerator, which some function uses, or which one `#define` gives a plain number.
 pub(crate) fn value_of(unit: &Unit, name: &str) -> Option<i128> {
     is_constant(name).then_some(())?;
     let mut constants =
@@ -64,7 +63,12 @@ pub(crate) fn value_of(unit: &Unit, name: &str) -> Option<i128> {
         let [only] = &Vec::from_iter(definitions)[..] else { return None };
         whole(only.after.split(['\n', '/']).next()?.trim_matches([' ', '\t', '\r', '(', ')']))
     };
-    constants.find(|it| text(unit, it.name) == name).map(|it| it.value).or_else(defined)
+    let used = || constants.find(|it| text(unit, it.name) == name).map(|it| it.value);
+    enumerator(unit, name).or_else(used).or_else(defined)
+}
+
+pub(crate) fn enumerator(unit: &Unit, name: &str) -> Option<i128> {
+    unit.types.enums.iter().flat_map(|it| &it.constants).find(|(own, _)| **own == *name).map(|it| it.1)
 }
 
 /// Whether a word may be one of the source's constants.
@@ -77,7 +81,7 @@ pub(crate) fn is_constant(word: &str) -> bool {
 /// Whether it is defined outside any function, in a file that the function's declaration brings along, and never undefined.
 pub(crate) fn is_visible(program: &Program, function: SymbolRef, name: &str) -> bool {
     let (unit, declared_in) = (program.unit(function), program.symbol(function).declared_in);
-    let is_enumerator = unit.types.enums.iter().flat_map(|it| &it.constants).any(|(own, _)| **own == *name);
+    let is_enumerator = enumerator(unit, name).is_some();
     let defines = |Mention { file, before, .. }: Mention| {
         let mut bodies = unit.symbols.iter().filter_map(|it| Some(it.function()?.source.span()));
         (before.ends_with("define") || is_enumerator && before.ends_with(['{', ',', '/']))
@@ -116,10 +120,9 @@ pub(crate) fn path_result_name(case: &Case, value: &Datum) -> Option<String> {
     let number =
         if let Datum::Signed(_) | Datum::Unsigned(_) = value { value.bits()? as i128 } else { return None };
     let (name, statement) = (result_name(case.program, case.function, number)?, returned_text(case));
-    (statement.contains(&name)
-        || statement.chars().all(is_in_word)
-        || call(&format!("{statement})")).is_some())
-    .then_some(name)
+    // A call has lost its last parenthesis.
+    let is_call = matches!(&tokens(statement)[..], [_, rest @ ..] if rest.first().is_some_and(|it| it.text == "(") && closing(rest).is_none());
+    (statement.contains(&name) || statement.chars().all(is_in_word) || is_call).then_some(name)
 }
 
 /// It is empty for any statement but a `return`.

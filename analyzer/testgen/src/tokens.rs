@@ -103,3 +103,9 @@ fn length_to(text: &str, stops: impl Fn(&[u8]) -> bool) -> usize {
     }
     at
 }
+
+/// The value of a decimal or hexadecimal constant.
+pub(crate) fn whole(text: &str) -> Option<i128> {
+    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
+    digits.strip_prefix("0x").map_or_else(|| digits.parse().ok(), |it| i128::from_str_radix(it, 16).ok())
+}

@@ -63,7 +63,7 @@ fn refactorings_are_the_same() {
             "«¦static int low(int a, int b) { return a < b ? a : b; }» int f(int x) { return «x < 9 ? x : 9¦low(x, 9)»; }",
         ),
         ("same:", "struct s { int «a, b¦b, a»; }; void f(struct s *p) { p->a = p->b / 2; }"),
-        ("same:", "void log_it(const char *); void f(void) { «log_it(\"a\")¦char t[] = \"a\"; log_it(t)»; }"),
+        ("same:", "int puts(const char *); void f(void) { «puts(\"a\")¦char t[] = \"a\"; puts(t)»; }"),
         ("same:", "double f(double x) { return «x > 1 ? x : 1¦!(x > 1) ? 1 : x»; }"),
         (
             "same:",

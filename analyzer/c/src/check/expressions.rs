@@ -5,7 +5,6 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::scopes::Binding;
 use super::{Checked, Checker, error};
-use crate::limits;
 use crate::syntax::{Extent, Kind, Node};
 use crate::typed::{Expr, ExprKind, Part, Statement, StatementKind};
 
@@ -16,14 +15,6 @@ pub(super) fn unsupported(what: &str, ty: TypeId, at: Extent) -> Expr {
 impl<'a> Checker<'a> {
     /// May give a place, an array or a function.
     pub(super) fn expression(&mut self, node: Node<'a>) -> Checked<Expr> {
-        self.spent.expressions += 1;
-        if self.spent.expressions > limits::EXPRESSIONS {
-            let limit = limits::EXPRESSIONS;
-            return Err(error(
-                node,
-                format!("the file has more than the limit of {limit} expressions to check"),
-            ));
-        }
         let mark = self.length_mark();
         let expr = match node.kind() {
             Kind::Name => self.name(node),

@@ -148,7 +148,6 @@ struct Checker<'a> {
 struct Spent {
     chain_depth: usize,
     tokens_repeated: usize,
-    expressions: usize,
     data: usize,
     instructions: usize,
 }

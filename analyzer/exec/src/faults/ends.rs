@@ -1,6 +1,7 @@
 //! Bytes that a function is given as a pointer and its end. That nothing lies past the end is a guess, so an access
 //! there is reported and its path goes on.
 
+use pathlens_ir::is_among;
 use pathlens_solver::Answer;
 use pathlens_solver::BinaryOp::{Add, SLe, SLt};
 
@@ -62,16 +63,22 @@ fn range_of(vm: &Machine, state: &State, object: ObjectId) -> Option<((ObjectId,
     let inside = state.memory.aliases.iter().filter(|(_, to)| to.object == object);
     let (mut ends, mut starts) = (vec![], vec![]);
     for (pointer, offset) in inside.map(|(it, to)| (*it, to.offset)).chain([(object, Bits::Known(0))]) {
-        let shared = vm.inputs.pointee(pointer).filter(|it| it.is_raw)?;
-        vm.inputs.parameters.contains(&shared.parent?).then_some(())?;
-        if names_an_end(&shared.name) { ends.push((pointer, offset)) } else { starts.push(offset) }
+        bytes_parameter(vm, pointer)?;
+        if is_an_end(vm, pointer) { ends.push((pointer, offset)) } else { starts.push(offset) }
     }
     (ends.len() == 1 && !starts.is_empty()).then(|| (ends[0], starts))
 }
 
-/// Not `limit`, which is often some way before the end.
-fn names_an_end(name: &str) -> bool {
-    ["e", "end", "endp", "pend"].contains(&name) || name.ends_with("_end") || name.ends_with("End")
+/// Whether a parameter leads to an object's bytes, and is named as an end. A `limit` is often some way before that.
+pub(crate) fn is_an_end(vm: &Machine, object: ObjectId) -> bool {
+    bytes_parameter(vm, object).is_some_and(|name| {
+        is_among(name, "e end endp pend") || name.ends_with("_end") || name.ends_with("End")
+    })
+}
+
+fn bytes_parameter<'a>(vm: &'a Machine, object: ObjectId) -> Option<&'a str> {
+    let shared = vm.inputs.pointee(object).filter(|it| it.is_raw)?;
+    vm.inputs.parameters.contains(&shared.parent?).then_some(&shared.name)
 }
 
 /// Whether the path has branched on the distance between the pointers.

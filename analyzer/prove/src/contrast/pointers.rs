@@ -239,6 +239,7 @@ impl Comparer<'_, '_> {
             let harm = Harm::Read(Input::outside("a constant"));
             let later = || hazard(machine, harm, || format!("other code writes through {}", subject()));
             let writes = if view.is_argument { view.writes.clone() } else { later() };
+            self.twins.found.is_exposed = true;
             self.differs_under(writes, &|| format!("whether {} can be written", subject()));
         }
         if let [Some(before), after] = holders.map(|it| self.block(it).and_then(|block| block.alignment)) {

@@ -204,7 +204,9 @@ fn wrapped(expr: Expr, bits: u32) -> Expr {
 
 /// How tightly a name such as `*p`, `s->n` or `p == NULL` binds.
 fn name_level(name: &str) -> Level {
+    let inside = name.strip_prefix('(').and_then(|it| it.strip_suffix(')'));
     match name {
+        _ if inside.is_some_and(|it| !it.contains(['(', ')'])) => Level::Atom,
         _ if name.contains("&&") || name.contains("||") || name.contains('?') => Level::Choice,
         _ if name.contains(' ') => Level::Equality,
         _ if name.starts_with(['*', '!', '(']) => Level::Unary,

@@ -5,8 +5,8 @@ use std::ops::Range;
 use pathlens_ir::{Real, Unit};
 use pathlens_search::Datum;
 
-use crate::constants::value_of;
-use crate::tokens::{Kind, Token, closing, tokens};
+use crate::constants::{enumerator, value_of};
+use crate::tokens::{Kind, Token, closing, tokens, whole};
 
 /// An initializer is not followed deeper, nor a repeated value further.
 const DEEPEST: usize = 16;
@@ -214,22 +214,14 @@ pub(crate) fn number(unit: &Unit, text: &str) -> Option<Datum> {
         .and_then(|it| it.strip_suffix(" - 1)"))
         .and_then(whole)
         .and_then(|it| it.checked_sub(1));
-    let named = || {
-        unit.types.enums.iter().flat_map(|it| &it.constants).find(|(name, _)| **name == *text).map(|it| it.1)
-    };
     let truth = ["false", "true"].iter().position(|it| *it == text).map(|it| it as i128);
     whole(text)
         .or(least)
         .or(truth)
-        .or_else(named)
+        .or_else(|| enumerator(unit, text))
         .or_else(|| value_of(unit, text))
         .map(Datum::Signed)
         .or_else(|| real(text))
-}
-
-pub(crate) fn whole(text: &str) -> Option<i128> {
-    let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
-    digits.strip_prefix("0x").map_or_else(|| digits.parse().ok(), |it| i128::from_str_radix(it, 16).ok())
 }
 
 fn real(text: &str) -> Option<Datum> {

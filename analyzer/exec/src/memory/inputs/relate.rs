@@ -4,6 +4,7 @@
 
 use pathlens_solver::BinaryOp;
 
+use crate::faults::ends::is_an_end;
 use crate::inputs::{Kind, Provenance};
 use crate::machine::{Flow, Forking, Halt, Machine};
 use crate::state::{Extent, State};
@@ -77,13 +78,14 @@ impl<'p> Machine<'p> {
         if is_null || !self.may_relate(low.object, high.object) {
             return Ok(None);
         }
+        let (start, end) = if is_an_end(self, low.object) { (high, low) } else { (low, high) };
         // A read that counted on a terminator has to be judged again.
         let is_fresh =
             |object| state.memory.get(object).is_none_or(|block| block.extent != Extent::Terminated);
-        if self.is_loose(state, high.object) && is_fresh(low.object) {
-            self.point_into(state, high.object, low.object)?;
-        } else if self.is_loose(state, low.object) && is_fresh(high.object) {
-            self.point_into(state, low.object, high.object)?;
+        if self.is_loose(state, end.object) && is_fresh(start.object) {
+            self.point_into(state, end.object, start.object)?;
+        } else if self.is_loose(state, start.object) && is_fresh(end.object) {
+            self.point_into(state, start.object, end.object)?;
         } else {
             let pair = self.input_pair(low.object, high.object);
             let Some(pair) = pair.filter(|pair| !self.inputs.allowed.share_object.contains(pair)) else {
@@ -196,9 +198,9 @@ impl<'p> Machine<'p> {
             format!("({loose_name} - (__typeof__({loose_name})){anchor_name})")
         };
         let width = DISTANCE_BITS.min(self.pointer_width);
-        let provenance = self.inputs.object(loose).map(|shared| shared.provenance);
+        let is_bytes = self.inputs.object(loose).is_some_and(|shared| shared.provenance == Provenance::Byte);
         let provenance =
-            if provenance == Some(Provenance::Byte) { Provenance::Length } else { Provenance::State };
+            if is_bytes || is_an_end(self, loose) { Provenance::Length } else { Provenance::State };
         let pair = (self.input_of(loose), self.input_of(anchor));
         let input = Route::Distance(pair.0.clone(), pair.1.clone()).into();
         if !self.inputs.found.placed.contains(&pair) {
