@@ -72,11 +72,10 @@ pub(crate) fn errno_on_entry(vm: &Machine, state: &State) -> Option<(Var, TypeRe
 /// `None` if the program never mentions `errno`, and neither does the scrutiny.
 fn errno_type(vm: &Machine, state: &State) -> Option<TypeRef> {
     let Some(own) = ERRNO_LOCATORS.iter().find_map(|name| vm.program.find(name)) else {
-        // These set it and are no events, so nothing else would show that one has moved.
-        ERRNO_LOCATORS
-            .iter()
-            .chain(&["sqrt", "sqrtf"])
-            .find_map(|name| vm.scrutiny.as_ref()?.purity(name))?;
+        let scrutiny = vm.scrutiny.as_ref()?;
+        let is_used = |name: &&&str| vm.program.find(name).is_some() || scrutiny.purity(name).is_some();
+        // A root sets it and is no event, so nothing else would show that one has moved.
+        ERRNO_LOCATORS.iter().chain(&["sqrt", "sqrtf"]).find(is_used)?;
         return type_for(vm, state, int(vm));
     };
     let pointer = result_type(vm, own);
