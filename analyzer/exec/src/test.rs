@@ -22,6 +22,8 @@ pub struct Test {
     pub outcome: Outcome,
     /// Why a compiled run might go another way, as when the path depends on an address.
     pub caveat: Option<Name>,
+    /// Whether the concrete engine has run it, and found nothing against it.
+    pub is_checked: bool,
     /// For a scene: the same run from the state that its last call finds, if that can be told.
     pub flat: Option<Box<Test>>,
     /// For a scene whose earlier calls call the outside: how many times, and the same run with those in its outcome.

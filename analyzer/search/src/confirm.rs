@@ -15,8 +15,10 @@ pub(crate) fn confirmed(request: &Request, mut found: Exploration) -> Exploratio
         .then(|| Engine::new(request.program, request.function, &found.relations, Default::default()));
     let Some(Some(mut engine)) = engine else { return found };
     let mut places = vec![];
-    for path in &mut found.paths {
-        if refutes(&mut engine, &path.tests[0], None) {
+    // Those that were taken over have been.
+    for path in found.paths.iter_mut().filter(|it| !it.tests[0].is_checked) {
+        path.tests[0].is_checked = !refutes(&mut engine, &path.tests[0], None);
+        if !path.tests[0].is_checked {
             path.tests[0].caveat = Some(format!("it is {DISAGREEMENT}").into());
             places.push(path.end.clone());
         }

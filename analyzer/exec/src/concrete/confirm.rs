@@ -2,6 +2,8 @@
 
 use pathlens_ir::{Program, SymbolRef};
 
+use super::inputs::object_of;
+use super::memory::split;
 use super::{End, Engine, Reading};
 use crate::{Datum, FaultKind, Given, Relations, Route, Seed, Test};
 
@@ -48,7 +50,13 @@ impl<'p> Engine<'p> {
         let words = format!("{end:?} with {:#x}", self.stack.result);
         // Who owns a block is a judgment, which takes more than one run.
         let is_judged = fault.is_some_and(FaultKind::leaves_path_standing);
+        // Where a string or a buffer of the input ends is a guess, and only the symbolic engine revises it.
+        let is_at_input =
+            self.inputs.vm.inputs.pointee(object_of(split(self.memory.last_sought).0)).is_some();
+        let is_guessed = is_at_input
+            && matches!(end, End::Fault(kind) if [Some(kind), fault].contains(&Some(FaultKind::OutOfBounds)));
         if self.has_held(&test.seed, end)
+            && !is_guessed
             && (test.caveat.is_none() || test.seed.scene().is_some())
             && !is_judged
         {

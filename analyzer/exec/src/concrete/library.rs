@@ -9,6 +9,7 @@ use super::memory::{LARGEST_INPUT, Life, Mark, Object, SHARED, split};
 use super::{End, Engine, Flow, Key};
 use crate::FaultKind;
 use crate::memory::access::Intent;
+use crate::memory::access::NULL_PAGE;
 use crate::models::int;
 use crate::value::plain_access;
 
@@ -106,7 +107,10 @@ impl<'p> Engine<'p> {
 
         let value = match (if is_library { request.name } else { "" }, request.arguments) {
             ("memcpy", &[to, from, size])
-                if to != from && to.abs_diff(from) < size && split(to).0 == split(from).0 =>
+                if to != from
+                    && to.abs_diff(from) < size
+                    && split(to).0 == split(from).0
+                    && to.min(from) >= NULL_PAGE =>
             {
                 return Err(End::Fault(FaultKind::OverlappingCopy));
             }

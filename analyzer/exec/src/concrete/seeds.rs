@@ -1,5 +1,7 @@
 //! From seeds, which mean the same in every engine and version, to samples, and back.
 
+use std::borrow::Cow;
+
 use pathlens_ir::{BitField, Name, Scalar, Target};
 use pathlens_solver::mask;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -173,9 +175,11 @@ impl Engine<'_> {
     /// Runs a seed, and gives what it used of that as a sample. A table of the program takes the place of an invented one.
     /// Of two values for one input, the later counts.
     pub fn import(&mut self, seed: &Seed) -> (Sample, End) {
-        let mut seed = seed.clone();
+        let mut seed = Cow::Borrowed(seed);
         self.inputs.has_lost_a_value = false;
-        self.inputs.spans.turned(&mut seed, true);
+        if !self.inputs.spans.reversed.is_empty() {
+            self.inputs.spans.turned(seed.to_mut(), true);
+        }
         for Given { input, value, .. } in &seed.0 {
             let (holder, place) = match input.as_ref().map(placed) {
                 None => continue,

@@ -11,7 +11,7 @@ pub(super) struct Spans {
     /// For each of those anchors, the first pointer that was placed in it, which is taken for its end.
     pub ends: FxHashMap<Input, Input>,
     /// The pairs that seeds have the other way round, as `p` before `end`: there, the loose one and its anchor.
-    reversed: Vec<[Input; 2]>,
+    pub reversed: Vec<[Input; 2]>,
 }
 
 impl Spans {

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{
-    Block, Function, Instruction, Name, NodeId, NodeKind, Origin, Program, SymbolRef, Terminator,
-};
+use pathlens_ir::{Block, Function, Instruction, NodeId, NodeKind, Origin, Program, SymbolRef, Terminator};
 use pathlens_search::{Context, Decision, Path, Place, Way};
 use rustc_hash::FxHashMap;
 
@@ -98,13 +96,20 @@ impl<'a> Places<'a> {
 
     /// For each path, the lines of the root's file that it runs.
     pub(super) fn lines(self, paths: &[Path]) -> Vec<Vec<u32>> {
-        let mut known: FxHashMap<&Name, Vec<Vec<u32>>> = FxHashMap::default();
+        let mut known: FxHashMap<*const str, Vec<(Vec<u32>, usize)>> = FxHashMap::default();
         let mut all = vec![];
-        for path in paths {
-            let mut lines = vec![];
-            for (function, block) in path.course.blocks() {
-                let blocks = known.entry(function).or_insert_with(|| self.lines_by_block(function));
-                lines.extend(blocks.get(block.index()).into_iter().flatten());
+        for (number, path) in (1..).zip(paths) {
+            let (mut lines, mut blocks) = (vec![], path.course.blocks().peekable());
+            while let Some((function, _)) = blocks.peek().copied() {
+                let with_last_path = || self.lines_by_block(function).into_iter().map(|it| (it, 0)).collect();
+                let own = known.entry(Arc::as_ptr(function)).or_insert_with(with_last_path);
+                while let Some((_, block)) = blocks.next_if(|(it, _)| Arc::ptr_eq(it, function)) {
+                    if let Some((more, last)) = own.get_mut(block.index()).filter(|(_, last)| *last != number)
+                    {
+                        lines.extend_from_slice(more);
+                        *last = number;
+                    }
+                }
             }
             lines.sort_unstable();
             lines.dedup();

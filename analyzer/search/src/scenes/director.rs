@@ -50,6 +50,8 @@ pub(super) struct Director<'a, 'p> {
     features: FxHashSet<(Edge, u32, bool, bool)>,
     /// The places in the corpus of the scenes that come to one.
     marked: Vec<usize>,
+    /// By their hashes. Small changes often give the same scene again.
+    considered: FxHashSet<u64>,
     studied: usize,
     spent: u64,
     last_find: u64,
@@ -96,6 +98,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             picked,
             features,
             marked: vec![],
+            considered: FxHashSet::default(),
             studied,
             spent,
             last_find,
@@ -168,10 +171,14 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
 
     pub(super) fn play(&mut self, scene: &Scene) -> End {
         let end = self.engine.play(scene);
-        let work = self.engine.take_work() + WRITING;
+        let work = self.engine.take_work();
+        self.pay(work + WRITING);
+        end
+    }
+
+    fn pay(&mut self, work: u64) {
         self.spent += work;
         self.stop.work.spend(work);
-        end
     }
 
     /// The fault of a scene's last call.
@@ -201,6 +208,9 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     pub(super) fn consider(&mut self, scene: Scene) {
         if self.picked.is_some() || self.stop.reason().is_some() {
             return;
+        }
+        if !self.considered.insert(FxBuildHasher.hash_one(&scene)) {
+            return self.pay(WRITING);
         }
         let end = self.play(&scene);
         if !self.engine.has_set_up(&scene) {
