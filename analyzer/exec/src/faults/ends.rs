@@ -7,11 +7,10 @@ use pathlens_solver::BinaryOp::{Add, SLe, SLt};
 
 use super::grounds::callers;
 use super::guesses::find_real;
-use super::sources::{path_sources, sources};
+use super::sources::{has_branched_on, path_sources, sources};
 use crate::evidence::{Evidence, Ground, Guess};
 use crate::machine::{Detail, Finding, Machine, Record};
 use crate::state::State;
-use crate::tree::trail::Event;
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{FaultKind, Severity};
 
@@ -38,7 +37,11 @@ pub(crate) fn check_end<'p>(vm: &mut Machine<'p>, state: &State<'p>, at: Pointer
     let guesses = guesses.with(Guess::Argument, !callers(vm).are_unknown);
     let evidence =
         Evidence::new(Ground::LooseCheck, guesses).with(Guess::Length, !is_tested(vm, state, trigger));
-    let real = (evidence.severity() > Severity::Hint).then(|| {
+    // The path goes on, so one missing check would else raise an alarm at each later access.
+    let is_told =
+        |it: &Finding| matches!(it.detail, Detail::PastEnd(_)) && it.evidence.severity() > Severity::Hint;
+    let is_first = !vm.faults.records.values().filter_map(|it| it.best.as_ref()).any(is_told);
+    let real = (is_first && evidence.severity() > Severity::Hint).then(|| {
         let is_clear = is_clearly_past(vm, state, at.object, reach, limit);
         let trigger = vm.terms.both(trigger, is_clear);
         find_real(vm, state, trigger, &[])
@@ -85,9 +88,7 @@ fn bytes_parameter<'a>(vm: &'a Machine, object: ObjectId) -> Option<&'a str> {
 fn is_tested(vm: &Machine, state: &State, trigger: Bits) -> bool {
     let offsets = state.memory.aliases.iter().flat_map(|(_, to)| to.offset.variables(&vm.terms));
     let distances: Vec<_> = offsets.filter(|it| trigger.variables(&vm.terms).contains(it)).collect();
-    vm.trails.events(state.trail).any(|event| {
-        matches!(event, Event::Condition(it) if vm.terms.variables(it).iter().any(|it| distances.contains(&it)))
-    })
+    has_branched_on(vm, state, |var| distances.contains(&&var))
 }
 
 /// The byte at the end may be the last one, or a terminator that would have stopped the path.

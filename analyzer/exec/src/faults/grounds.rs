@@ -1,11 +1,10 @@
 //! Gathers the evidence for a fault: the ground on which its input is to be expected, and the guesses behind that.
 
 use pathlens_flow::{Callers, Certainty};
-use pathlens_ir::Instruction;
 use pathlens_solver::BinaryOp;
 
 use super::checks::{is_checked_up_to_zero, just_past_check, past_check, past_checked_length, within_checks};
-use super::guesses::guesses_about_memory;
+use super::guesses::{guesses_about_memory, is_in_a_call};
 use super::reach::{reachable_from, state_roots};
 use super::sources::{Sources, combines_parameters, is_driven_by_numbers, path_sources, sources};
 use super::{Check, Range};
@@ -36,7 +35,8 @@ pub(crate) fn best_case(vm: &mut Machine, state: &State, check: &Check, trigger:
 /// `is_in_state` if a callee was free to leave the block in a struct or a global, whose other members decide that.
 pub(crate) fn leak_evidence(vm: &Machine, state: &State, is_in_state: bool) -> Evidence {
     let evidence = misuse(vm, state, FaultKind::MemoryLeak, &Detail::Own(None));
-    evidence.with(Guess::State, is_in_state && path_sources(vm, state).state)
+    let path = path_sources(vm, state);
+    evidence.with(Guess::State, is_in_state && (path.state || path.link))
 }
 
 /// For a fault that every input so far has run into. `is_thorough` if no path was left for lack of budget.
@@ -191,10 +191,8 @@ fn has_stated_length(vm: &Machine, check: &Check) -> bool {
 }
 
 fn is_library_overrun(state: &State, detail: &Detail) -> bool {
-    let frame = &state.frame;
-    let running = frame.function.blocks[frame.block.index()].instructions.get(frame.index);
-    matches!((running, detail), (Some((Instruction::Call(_), _)), Detail::Outside { at, .. })
-        if frame.slots.contains(&Some(at.object)))
+    is_in_a_call(state)
+        && matches!(detail, Detail::Outside { at, .. } if state.frame.slots.contains(&Some(at.object)))
 }
 
 fn is_part_of_state(vm: &Machine, state: &State, object: ObjectId) -> bool {

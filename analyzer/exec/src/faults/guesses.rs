@@ -3,17 +3,18 @@
 use std::collections::BTreeSet;
 
 use pathlens_flow::Certainty;
-use pathlens_ir::{Scalar, Type};
+use pathlens_ir::{Instruction, Scalar, Type};
 use pathlens_solver::{Answer, BinaryOp, Model, Var, mask};
 
 use super::Check;
 use super::checks::bounds_on;
-use crate::Root;
+use super::sources::has_branched_on;
 use crate::evidence::{Ground, Guess, Guesses};
 use crate::inputs::{Kind, LONGEST_BUFFER, Provenance, Shared};
 use crate::machine::{Detail, Machine};
 use crate::state::State;
 use crate::value::{Bits, Calculator, ObjectId, Pointer};
+use crate::{Root, Route};
 
 /// An enum with more constants is taken to hold any value between its least and its greatest.
 const MOST_CONSTANTS: usize = 64;
@@ -23,9 +24,27 @@ pub(super) fn guesses_about_memory(vm: &Machine, state: &State, detail: &Detail)
         Detail::Outside { at, total, .. } => {
             Guesses::default().with(Guess::Length, is_length_guessed(vm, state, *at, *total))
         }
+        Detail::PastTerminator(at) => {
+            Guesses::default().with(Guess::Length, may_be_no_string(vm, state, *at))
+        }
         Detail::Freed(object) => Guesses::default().with(Guess::Overlap, may_be_unlinked(vm, state, *object)),
         _ => Guesses::default(),
     }
+}
+
+/// Whether the fault is in a model of the library.
+pub(super) fn is_in_a_call(State { frame, .. }: &State) -> bool {
+    let running = frame.function.blocks[frame.block.index()].instructions.get(frame.index);
+    matches!(running, Some((Instruction::Call(_), _)))
+}
+
+/// Code that takes fixed places of a parameter, and has looked at none of its bytes, may be given a few with no terminator.
+fn may_be_no_string(vm: &Machine, state: &State, at: Pointer) -> bool {
+    let Some(string) = vm.inputs.pointee(at.object).filter(|it| it.provenance == Provenance::Byte) else {
+        return false;
+    };
+    let is_own = |var| matches!(vm.inputs.identity(var).route(), Route::Bits(of, ..) if *of == string.input);
+    matches!(at.offset, Bits::Known(_)) && !is_in_a_call(state) && !has_branched_on(vm, state, is_own)
 }
 
 /// For a parameter's length that is a guess.

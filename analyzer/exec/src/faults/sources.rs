@@ -1,12 +1,14 @@
 //! The kinds of input that a fault needs.
 
-use pathlens_solver::Term;
+use pathlens_solver::{Term, Var};
 
 use crate::evidence::{Guess, Guesses};
 use crate::inputs::Provenance;
 use crate::machine::Machine;
 use crate::state::State;
+use crate::tree::trail::Event;
 use crate::value::Bits;
+use crate::{Input, Route};
 
 /// The kinds of input that some terms mention.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +27,8 @@ pub(crate) struct Sources {
     pub alias: bool,
     /// A pointer is null, or the same as another.
     pub pointer: bool,
+    /// That pointer is a member.
+    pub link: bool,
     pub failed_allocation: bool,
 }
 
@@ -59,7 +63,9 @@ pub(crate) fn sources(vm: &Machine, terms: impl IntoIterator<Item = Term>) -> So
                 Provenance::Outside | Provenance::Address(_) => sources.answer = true,
                 Provenance::Shape | Provenance::Allocation => {
                     let holds = vm.terms.term_of(*var) == term;
+                    let is_member = |it: &Input| matches!(it.route(), Route::Member(..));
                     sources.pointer |= holds;
+                    sources.link |= holds && vm.inputs.identity(*var).ancestry().any(is_member);
                     sources.failed_allocation |= holds && provenance == Provenance::Allocation;
                 }
             }
@@ -80,4 +86,11 @@ pub(crate) fn combines_parameters(vm: &Machine, state: &State, trigger: Bits) ->
 pub(super) fn is_driven_by_numbers(vm: &Machine, state: &State) -> bool {
     const MANY: usize = 24;
     state.constraints.iter().filter(|term| sources(vm, [*term]).plain).nth(MANY).is_some()
+}
+
+/// Whether the path, or a library function on it, has branched on a wanted variable.
+pub(super) fn has_branched_on(vm: &Machine, state: &State, is_wanted: impl Fn(Var) -> bool) -> bool {
+    vm.trails.events(state.trail).any(|event| {
+        matches!(event, Event::Condition(it) | Event::Variant(it) if vm.terms.variables(it).iter().any(|it| is_wanted(*it)))
+    })
 }
