@@ -78,9 +78,9 @@ pub(super) fn changes(page: &mut Page, function: &FunctionReport, view: View) {
         if !cause.site.location.bytes.is_empty() {
             page.excerpt(4, &cause.site.location, style(cause));
         }
-        cause.paths.iter().for_each(|path| {
-            story_over_condition(page, 4, &path.story, when(&path.condition, view).as_deref())
-        });
+        for (path, condition) in cause.paths.iter().zip(cause.conditions()) {
+            story_over_condition(page, 4, &path.story, when(&condition, view).as_deref());
+        }
     }
 }
 

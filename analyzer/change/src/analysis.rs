@@ -141,7 +141,7 @@ impl Analysis {
     }
 
     /// Whether the types in its tests mean the same in this program.
-    pub(crate) fn has_types_of(&self, program: &Program) -> bool {
+    pub fn has_types_of(&self, program: &Program) -> bool {
         let units = program.units();
         self.types.len() == units.len()
             && units.iter().zip(&self.types).all(|(unit, stamp)| unit.types.extends_stamped(stamp))

@@ -192,11 +192,14 @@ impl<'a> Explainer<'a> {
     /// The touched statements that a path runs.
     fn touched(&self, side: Side, path: &Path) -> Vec<(Rank, Name, NodeId)> {
         let (mut known, mut found) = (self.touched[side as usize].borrow_mut(), vec![]);
+        let mut last: Option<(&Name, TouchedBlocks)> = None;
         for (function, block) in path.course.blocks() {
-            if !known.contains_key(function) {
-                known.insert(function.clone(), self.touched_blocks(side, function).unwrap_or_default());
-            }
-            let nodes = known[function].get(block.index()).into_iter().flatten();
+            last.take_if(|(own, _)| !Name::ptr_eq(own, function));
+            let (_, blocks) = last.get_or_insert_with(|| {
+                let find = || self.touched_blocks(side, function).unwrap_or_default();
+                (function, known.entry(function.clone()).or_insert_with(find).clone())
+            });
+            let nodes = blocks.get(block.index()).into_iter().flatten();
             found.extend(nodes.map(|(rank, node)| (*rank, function.clone(), *node)));
         }
         found

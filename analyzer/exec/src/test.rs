@@ -49,6 +49,13 @@ pub enum InputOrigin {
 }
 
 impl Test {
+    /// Whether it has the same input and outcome, part for part. No scene has.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (self.is_example, &self.outcome, &self.inputs, &self.objects)
+            == (other.is_example, &other.outcome, &other.inputs, &other.objects)
+            && [self, other].iter().all(|it| it.seed.scene().is_none())
+    }
+
     pub fn origin(&self) -> InputOrigin {
         match self.seed.scene() {
             _ if self.is_example => InputOrigin::Example,
@@ -86,7 +93,7 @@ pub enum Known {
 }
 
 /// All that the caller and the outside can see of one run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
     /// One binding, or one for each scalar in a record. None for `void` or an exit.
     pub returned: Vec<Binding>,
@@ -103,7 +110,7 @@ pub struct Outcome {
 }
 
 /// A write that a device or an interrupt may see.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct VolatileWrite {
     /// The C expression that names the place.
     pub name: Name,
@@ -114,7 +121,7 @@ pub struct VolatileWrite {
 }
 
 /// A call to a function with neither a body nor a model.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OutsideCall {
     /// The function's name, or that of the pointer input that was called.
     pub callee: Name,
@@ -125,7 +132,7 @@ pub struct OutsideCall {
 }
 
 /// A scalar and its value.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binding {
     /// The C expression that names it: `n`, `p->next`, `buf[2]`.
     pub name: String,
@@ -184,7 +191,7 @@ pub enum Step {
 }
 
 /// An array of `count` elements, whose first has the index `first` (0, unless the code looks behind its pointer).
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Object {
     /// The pointer that leads to element 0.
     pub name: Name,
@@ -205,7 +212,7 @@ pub struct Object {
 }
 
 /// How a variable leads to a block.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Approach {
     /// A pointer to its first element.
     pub expression: Name,

@@ -99,7 +99,7 @@ pub struct NamedConstant {
 }
 
 /// What a [`NamedConstant`] is to its subject.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ConstantRole {
     /// A value that it may have.
     Value,

@@ -71,13 +71,31 @@ impl Analyzed {
     }
 
     /// `analysis` must come from this very program.
-    pub fn new(program: &Arc<Program>, function: SymbolRef, mut analysis: Analysis) -> Self {
+    pub fn new(program: &Arc<Program>, function: SymbolRef, analysis: Analysis) -> Self {
+        Self::after(&Findings::default(), program, function, analysis)
+    }
+
+    /// The same, where the tests of `earlier` were the seeds. One that has not changed keeps its words.
+    pub fn after(
+        earlier: &Findings,
+        program: &Arc<Program>,
+        function: SymbolRef,
+        mut analysis: Analysis,
+    ) -> Self {
         let with = |test: &Test, text: &str| {
             Example::new(Tested { program, function, test }, Cues { deciding: &[], text })
         };
         let example = |test: &Test| with(test, "");
         let paths = analysis.exploration.paths.par_iter().with_min_len(LEAST_PER_THREAD);
-        let path_examples = paths.map(|path| example(&path.tests[0])).collect();
+        let (has_same_types, has_same_names) =
+            (earlier.analysis.has_types_of(program), Example::has_names_of(program, function));
+        let kept = |test: &Test| {
+            let at = test.from_seed.filter(|_| has_same_types)?;
+            let words = earlier.path_examples.get(at).filter(|it| has_same_names(it))?;
+            earlier.analysis.exploration.paths[at].tests[0].is_like(test).then(|| words.clone())
+        };
+        let path_examples =
+            paths.map(|path| kept(&path.tests[0]).unwrap_or_else(|| example(&path.tests[0]))).collect();
         let fault_examples =
             analysis.exploration.faults.iter().map(|fault| with(&fault.test, &fault.message)).collect();
         let mut real_examples = vec![];

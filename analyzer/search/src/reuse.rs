@@ -71,7 +71,9 @@ impl<'a> Heir<'a> {
         found.paths.extend(spared.filter_map(inherit));
         found.stats.reused = (found.paths.len() - listed.len()) as u64;
         found.is_pathless_across_files &= found.paths.is_empty();
-        sort_paths(&mut found.paths);
+        if found.stats.reused > 0 {
+            sort_paths(&mut found.paths);
+        }
         found
     }
 

@@ -85,15 +85,27 @@ impl Writer {
     }
 }
 
+impl Body {
+    #[cold]
+    fn end_piece(&mut self) {
+        self.compressed.push(lz4_flex::compress_prepend_size(&self.rest)[..].into());
+        self.rest.clear();
+    }
+}
+
 impl Write for Body {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.length += bytes.len();
         if self.rest.len() + bytes.len() > PIECE {
-            self.compressed.push(lz4_flex::compress_prepend_size(&self.rest)[..].into());
-            self.rest.clear();
+            self.end_piece();
         }
         self.rest.extend_from_slice(bytes);
-        Ok(bytes.len())
+        Ok(())
     }
 
     fn flush(&mut self) -> io::Result<()> {

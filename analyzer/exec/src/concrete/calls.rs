@@ -1,6 +1,6 @@
 //! The detours from the inner loop: calls and returns, locals, and accesses that are not plain.
 
-use pathlens_ir::{CallResult, Definition, Function, SymbolRef, TypeId, TypeRef};
+use pathlens_ir::{CallResult, Definition, Function, Scalar, SymbolRef, TypeId, TypeRef};
 use rustc_hash::FxHashMap;
 
 use super::capture::Watch;
@@ -90,7 +90,13 @@ impl<'p> Engine<'p> {
     pub(super) fn start(&mut self) -> Flow {
         for (position, parameter) in self.begin(self.entry)?.parameters.iter().enumerate() {
             let ty = TypeRef { unit: self.entry.unit, id: parameter.ty };
-            let value = self.take_input(address_of(self.inputs.vm.inputs.parameters[position])?, ty)?;
+            let input = address_of(self.inputs.vm.inputs.parameters[position])?;
+            let value = match self.program.types(ty).scalar(ty.id) {
+                Some(Scalar::Int { bits: bits @ (16 | 32 | 64), .. }) => {
+                    self.inputs.integer(input, bits as u8 / 8)?
+                }
+                _ => self.take_input(input, ty)?,
+            };
             self.stack.set(parameter.register.0 as Register, value);
         }
         Ok(())

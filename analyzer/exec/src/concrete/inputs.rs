@@ -144,6 +144,13 @@ impl<'p> Inputs<'p> {
         number_in(self.part(key), 0, size.into())
     }
 
+    /// A parameter that is only read once needs no place in memory.
+    pub(super) fn integer(&mut self, address: u64, size: u8) -> Flow<u64> {
+        let key = self.node(split(address).0)?.key;
+        let bytes = self.number(key, size, Reading::Integer).to_le_bytes();
+        Ok(self.vm.program.target().number(bytes.into_iter().take(size.into())) as u64)
+    }
+
     fn known(&self, number: usize) -> Option<&Node> {
         self.nodes.get(number)?.as_ref()
     }

@@ -12,7 +12,7 @@ mod wording;
 use std::any::Any;
 use std::sync::Arc;
 
-pub use pathlens_search::{FaultKind, Severity, Stats};
+pub use pathlens_search::{Condition, FaultKind, Severity, Stats};
 use serde::Serialize;
 
 use crate::example::Example;
@@ -230,8 +230,8 @@ pub struct Cause {
 /// One path of a [`Cause`].
 #[derive(Clone, Debug)]
 pub struct ChangedPath {
-    /// An expression over the inputs.
-    pub condition: String,
+    /// Few are ever shown, so [`Cause::conditions`] words them on request.
+    pub(crate) condition: Condition,
     /// Such as `mid(x = 3, y = 2, z = 1) returned 2, now returns 3`.
     pub story: String,
 }

@@ -106,6 +106,12 @@ impl FunctionReport {
 }
 
 impl Cause {
+    /// For each of its paths, an expression over the inputs.
+    pub fn conditions(&self) -> impl Iterator<Item = String> {
+        let mut wording = pathlens_search::Wording::default();
+        self.paths.iter().map(move |path| wording.of(&path.condition))
+    }
+
     /// `new path`, or `3 new paths`.
     pub fn title(&self) -> String {
         match self.paths.len() {

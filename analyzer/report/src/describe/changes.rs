@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_change::{Analysis, Location, LostPath, OldTest, PathChange, Renames};
-use pathlens_search::{Path, Seed, Test, Wording};
+use pathlens_search::{Path, Seed, Test};
 
 use super::behavior::{add_breakages, behavior, fixed};
 use super::edit::Edit;
@@ -45,7 +45,7 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
 
     add_breakages(edit, &mut report.faults);
 
-    let (mut entries, mut wording, mut replays_left) = (vec![], Wording::default(), MAX_REPLAYS);
+    let (mut entries, mut replays_left) = (vec![], MAX_REPLAYS);
     for (index, (path, changed)) in report.paths.marks.iter_mut().zip(&edit.comparison.paths).enumerate() {
         let change = change_of(changed);
         (path.change, path.affected) = (Some(change), Some(changed.is_affected));
@@ -55,7 +55,7 @@ pub fn changed(edit: &Edit, [old, new]: &[Stowed; 2], limits: &Limits) -> Functi
                 Some(test) => fate(edit, index, test, changed.strayed.as_deref(), &mut replays_left),
                 None => (edit.new.findings.shown(index).story(), false),
             };
-            let condition = wording.of(&edit.new.exploration().paths[index].condition);
+            let condition = edit.new.exploration().paths[index].condition.clone();
             let path = ChangedPath { condition, story };
             entries.push(Entry { change, cause, index, has_other_outcome, path });
         }

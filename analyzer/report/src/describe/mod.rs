@@ -22,7 +22,7 @@ mod witness;
 use std::sync::Arc;
 
 use pathlens_ir::Program;
-use pathlens_search::{CutReason, Fault, Wording};
+use pathlens_search::{Condition, CutReason, Fault, Wording};
 
 use crate::analyzed::Analyzed;
 use crate::data::{
@@ -100,7 +100,10 @@ pub fn added(stowed: &Stowed, limits: &Limits) -> FunctionReport {
         is_in_callee: false,
         is_sample: report.status == Status::Bounded,
         paths: (report.paths.list().into_iter())
-            .map(|path| ChangedPath { condition: path.condition, story: path.example.story() })
+            .map(|path| ChangedPath {
+                condition: Condition::Text(path.condition),
+                story: path.example.story(),
+            })
             .collect(),
         decisions: places.steps(&first.course.decisions()),
     });
@@ -221,6 +224,6 @@ fn old_paths(old: &Analyzed, indexes: impl Iterator<Item = usize>) -> Vec<OldPat
 
 impl OldPath {
     fn as_changed(&self) -> ChangedPath {
-        ChangedPath { condition: self.condition.clone(), story: self.example.past_story() }
+        ChangedPath { condition: Condition::Text(self.condition.clone()), story: self.example.past_story() }
     }
 }

@@ -52,6 +52,8 @@ pub struct Example {
     pub last_call: Option<String>,
     /// The public caller that it is an input of, if not of the function itself.
     pub(crate) through: Option<String>,
+    /// The digest of the names that it was worded with.
+    names: u64,
 }
 
 /// An example with all its words, where the JSON has only its values.
@@ -205,6 +207,7 @@ impl Example {
         }
         Arc::new(Self {
             origin,
+            names: names.digest,
             setup,
             variables: script.declarations,
             last_call: Some(script.call).filter(|it| !it.is_empty()),
@@ -224,6 +227,12 @@ impl Example {
             call,
             effects: Effects::of(tested.writer(&names)),
         })
+    }
+
+    /// Tells whether a function would word an example's test as that is worded.
+    pub(crate) fn has_names_of(program: &Program, function: SymbolRef) -> impl Fn(&Self) -> bool {
+        let digest = Names::of(program, function).digest;
+        move |example| example.names == digest
     }
 
     pub(crate) fn serialize_inputs<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use pathlens_ir::{ConstantRole, Function, Instruction, NamedConstant, Operand, Program, Span, SymbolRef};
+use pathlens_ir::{
+    ConstantRole, Function, Instruction, NamedConstant, Operand, Program, Span, SymbolRef, digest_of,
+};
 use rustc_hash::FxHashMap;
 
 /// The nearest of a function's callees lend it their names.
@@ -22,6 +24,8 @@ pub(super) struct Names {
     /// By subject, where that of a member starts with a dot.
     constants: FxHashMap<String, Vec<(String, i128, ConstantRole)>>,
     registers: FxHashMap<u128, String>,
+    /// Of those, and of what else the function's text lends to an example.
+    pub(super) digest: u64,
 }
 
 impl Names {
@@ -35,7 +39,9 @@ impl Names {
                 body.source.constants.iter().for_each(|it| names.add_constant(it, at == function, file));
                 names.add_registers(body, |span| text(file(span), span));
             }
-            names
+            let setup = Vec::from_iter(program.function(function).into_iter().flat_map(|it| it.setup()));
+            let tables = (Vec::from_iter(&names.constants), Vec::from_iter(&names.registers));
+            Self { digest: digest_of((&program.symbol(function).name, setup, tables)) as u64, ..names }
         })
     }
 

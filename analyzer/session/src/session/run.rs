@@ -184,7 +184,7 @@ impl Runner<'_> {
         }
         resume::keep(version, means, &analysis, self.linked.settings.resume);
         self.prove_claims(version, means, &mut analysis);
-        self.stow(baseline, analysis, start)
+        self.stow(baseline, analysis, &Findings::default(), start)
     }
 
     /// The baseline's findings, where only what builds its state has changed.
@@ -283,7 +283,12 @@ impl Runner<'_> {
             || results.as_ref().filter(|_| self.is_in_editor)?.findings(old.version(), self.premises(old));
         let before = self.known(old).or_else(|| Some(old.with(stored()?))).unwrap_or_else(|| {
             let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
-            self.stow(old, analyze_baseline(old.version(), version, programs, means), start)
+            self.stow(
+                old,
+                analyze_baseline(old.version(), version, programs, means),
+                &Findings::default(),
+                start,
+            )
         });
         let known = before.open();
         let (mut analysis, mut comparison, verdict) = reanalyze(
@@ -305,8 +310,8 @@ impl Runner<'_> {
         let is_settled =
             analysis.exploration.cuts.is_empty() && matches!(verdict.behavior, Behavior::Same(..));
         let timed_out = is_late(&stop) && !is_settled;
-        let compared =
-            Compared { old: before, new: self.stow(new, analysis, start), comparison, verdict, timed_out };
+        let after = self.stow(new, analysis, &known.findings, start);
+        let compared = Compared { old: before, new: after, comparison, verdict, timed_out };
         if let Some(results) = results.filter(|_| !is_cut_short(&stop)) {
             let findings = &compared.new.findings;
             results.keep_comparison([old.version(), version], findings.premises, compared.to_bytes());
@@ -325,11 +330,11 @@ impl Runner<'_> {
             .expect("each changed function's baseline is matched")
     }
 
-    fn stow(&self, version: &Baseline, analysis: Analysis, start: Instant) -> Stowed {
+    fn stow(&self, version: &Baseline, analysis: Analysis, earlier: &Findings, start: Instant) -> Stowed {
         // After a cancel nobody will read them, and the next save is waiting.
         let analysis =
             if self.limits.stop(self.canceled).is_abandoned() { Analysis::default() } else { analysis };
-        let analyzed = Analyzed::new(&version.program, version.function, analysis);
+        let analyzed = Analyzed::after(earlier, &version.program, version.function, analysis);
         self.analyzer.stowage().stow(analyzed, start.elapsed(), self.premises(version))
     }
 
