@@ -114,3 +114,31 @@ impl Analyzed {
         Example::new(Tested { program: &self.program, function: self.function, test }, Cues::default())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pathlens_change::{Means, analyze};
+    use pathlens_search::{Budget, Stop};
+
+    use super::*;
+
+    fn after(earlier: &Findings, name: &str, other: u32) -> Arc<Findings> {
+        let source =
+            format!("#define {name} -1\nint f(int x) {{ if (x < 0) return {name}; return {other}; }}");
+        let program = Arc::new(Program::link(pathlens_c::compile_text(&source).into(), []));
+        let version = Version { program: &program, function: program.find("f").unwrap() };
+        let seeds = Vec::from_iter(earlier.analysis.exploration.seeds().cloned());
+        let analysis =
+            analyze(version, &seeds, Means::new(&Budget::default(), &Stop::default(), &Arc::default()));
+        Analyzed::after(earlier, &program, version.function, analysis).findings
+    }
+
+    #[test]
+    fn a_test_keeps_its_words_until_it_or_a_name_changes() {
+        let first = after(&Findings::default(), "BAD", 1);
+        let edited = after(&first, "BAD", 2);
+        assert!(Arc::ptr_eq(first.shown(0), edited.shown(0)));
+        assert_eq!(edited.shown(1).outcome(), "returns 2");
+        assert_eq!(after(&edited, "WRONG", 2).shown(0).outcome(), "returns WRONG");
+    }
+}
