@@ -97,9 +97,18 @@ impl Printer {
         Ok(())
     }
 
-    pub(crate) fn finish(self, searched: &[PathBuf]) -> Result<Status, Failure> {
+    pub(crate) fn finish(mut self, searched: &[PathBuf]) -> Result<Status, Failure> {
+        let report = Report::new(std::mem::take(&mut self.files), is_interrupted());
+        let status = self.print_end(&report, searched);
+        if !self.is_in_stream {
+            // The process is about to end.
+            std::mem::forget(report);
+        }
+        status
+    }
+
+    fn print_end(&self, report: &Report, searched: &[PathBuf]) -> Result<Status, Failure> {
         let format = self.format();
-        let report = Report::new(self.files, is_interrupted());
         let functions = || report.files.iter().flat_map(|file| &file.functions);
         let has_errors = report.files.iter().any(|file| !file.errors.is_empty());
         let is_missing = |name: &&String| !functions().any(|function| function.name == **name);
@@ -114,10 +123,10 @@ impl Printer {
             return Err(Failure::NoSuchFunction { name: name.clone(), searched: searched.join(" or ") });
         }
         match format {
-            Format::Json => output::print_json(&report, self.is_in_stream)?,
-            Format::Sarif => output::print_json(&sarif::log(&report), self.is_in_stream)?,
+            Format::Json => output::print_json(report, self.is_in_stream)?,
+            Format::Sarif => output::print_json(&sarif::log(report), self.is_in_stream)?,
             Format::Text | Format::Markdown if has_errors && functions().next().is_none() => {}
-            Format::Text | Format::Markdown => output::print(&self.teller.lock().end(&report))?,
+            Format::Text | Format::Markdown => output::print(&self.teller.lock().end(report))?,
         }
         let mut faults = functions().flat_map(|function| &function.faults);
         let unjudged = report.files.iter().flat_map(FileReport::unjudged_edits).map(|_| Verdict::Unknown);

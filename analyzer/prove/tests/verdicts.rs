@@ -35,7 +35,8 @@ fn verdict(source: &str, edit: [&str; 2]) -> Verdict {
 fn a_proof_names_its_evidence() {
     let source = "unsigned f(unsigned x) { unsigned y = x * 2; return y; }";
     assert!(matches!(verdict(source, ["y", "z"]).behavior, Behavior::Same(Evidence::NoParting, _)));
-    let found = verdict(source, ["x * 2", "x + x"]).behavior;
+    let looping = "unsigned f(unsigned x, unsigned n) { while (n--) x = x * 2; return x; }";
+    let found = verdict(looping, ["x * 2", "x + x"]).behavior;
     assert!(matches!(found, Behavior::Same(Evidence::Induction, conditions) if conditions.is_empty()));
     let found = verdict(source, ["x * 2", "(x | 5) + (x & 5) + x - 5"]).behavior;
     assert!(matches!(found, Behavior::Same(Evidence::AllPaths(_), conditions) if conditions.is_empty()));

@@ -57,7 +57,7 @@ struct Tidier<'a> {
     terms: &'a Terms,
     model: Model,
     inputs: Vec<Input>,
-    /// Every variable with a conjunct that it occurs in, sorted.
+    /// Every variable with a conjunct that it occurs in, sorted by variable.
     uses: Vec<(Var, Term)>,
     /// The values of the distinct variables that are settled.
     taken: FxHashSet<i128>,
@@ -301,11 +301,15 @@ impl<'a> Tidier<'a> {
             return false;
         }
         changes.iter().for_each(|&(i, value)| self.model.set(self.inputs[i].var, value as u128));
-        let holds =
-            changes.iter().flat_map(|&(i, _)| &self.uses[self.inputs[i].uses.clone()]).all(|&(_, t)| {
+        let holds = changes.iter().all(|&(i, _)| {
+            let uses = &mut self.uses[self.inputs[i].uses.clone()];
+            let broken = uses.iter().position(|&(_, t)| {
                 self.work = self.work.saturating_add(self.terms.tree_size(t).min(self.terms.len() as u32));
-                self.terms.eval(t, &self.model) == 1
+                self.terms.eval(t, &self.model) != 1
             });
+            // What refuses one value mostly refuses the next.
+            broken.inspect(|at| uses[..=*at].rotate_right(1)).is_none()
+        });
         for &(i, value) in changes {
             let input = &mut self.inputs[i];
             if holds { input.value = value } else { self.model.set(input.var, input.value as u128) }

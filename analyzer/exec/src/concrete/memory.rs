@@ -1,6 +1,8 @@
 //! Objects as stretches of one array of bytes, with a mark for each byte. An address is an object's number and an offset,
 //! so it stays good when it goes through an integer.
 
+use std::cell::RefCell;
+
 use pathlens_ir::{Access, Scalar, TypeRef};
 use rustc_hash::FxHashMap;
 
@@ -24,6 +26,14 @@ pub(super) const NO_LIMIT: u32 = MIDDLE - 1;
 const FIRST_ROOM: u32 = 1 << 11;
 pub(super) const LARGEST_INPUT: u32 = 1 << 17;
 const MOST_OBJECTS: usize = 1 << 17;
+/// A comparison has two engines at a time. Their arrays are kept if little of them has been used.
+const MOST_SPARE: usize = 2;
+const MOST_KEPT_BYTES: usize = 1 << 18;
+
+thread_local! {
+    /// Bytes and marks, all zero. Mapping them anew costs more than a small function's runs.
+    static SPARE: RefCell<Vec<[Vec<u8>; 2]>> = const { RefCell::new(vec![]) };
+}
 
 pub(super) struct Mark;
 
@@ -85,6 +95,8 @@ pub(super) struct Memory {
     constants_end: u32,
     pub stack_end: u32,
     heap_end: u32,
+    /// How far the stack and the heap have reached in any run.
+    furthest: [u32; 2],
     copies: Vec<Copied>,
     /// Where pointers have fewer than 64 bits, one in memory is an index into these.
     wide: Vec<u64>,
@@ -128,8 +140,9 @@ pub(super) fn moved(address: u64, by: i64) -> u64 {
 impl Default for Memory {
     fn default() -> Self {
         let (touched, copies, wide, narrow) = Default::default();
-        let (bytes, marks, objects) =
-            (vec![0; TOP as usize], vec![0; TOP as usize], vec![Object::default(); SHARED]);
+        let [bytes, marks] =
+            SPARE.with_borrow_mut(Vec::pop).unwrap_or_else(|| [(); 2].map(|()| vec![0; TOP as usize]));
+        let objects = vec![Object::default(); SHARED];
         Self {
             bytes,
             marks,
@@ -138,6 +151,7 @@ impl Default for Memory {
             constants_end: 0,
             stack_end: STACK,
             heap_end: HEAP,
+            furthest: [STACK, HEAP],
             copies,
             wide,
             narrow,
@@ -148,8 +162,26 @@ impl Default for Memory {
     }
 }
 
+impl Drop for Memory {
+    fn drop(&mut self) {
+        let used =
+            [0..self.constants_end, STACK..self.furthest[0], HEAP..self.furthest[1].max(self.heap_end)];
+        if used.iter().map(ExactSizeIterator::len).sum::<usize>() < MOST_KEPT_BYTES {
+            let mut arrays = [&mut self.bytes, &mut self.marks].map(std::mem::take);
+            for part in used {
+                arrays.iter_mut().for_each(|it| it[part.start as usize..part.end as usize].fill(0));
+            }
+            _ = SPARE.try_with(|spare| {
+                let mut spare = spare.borrow_mut();
+                (spare.len() < MOST_SPARE).then(|| spare.push(arrays))
+            });
+        }
+    }
+}
+
 impl Memory {
     pub(super) fn reset(&mut self) {
+        self.furthest[1] = self.furthest[1].max(self.heap_end);
         self.objects.truncate(SHARED);
         self.touched.drain(..).for_each(|number| self.objects[number] = Object::default());
         (self.stack_end, self.heap_end, self.moved) = (STACK, HEAP, 0);
@@ -192,7 +224,9 @@ impl Memory {
 
     /// Gives where they start.
     pub(super) fn push_stack(&mut self, size: u32) -> Flow<u32> {
-        bump(&mut self.stack_end, size, HEAP)
+        let start = bump(&mut self.stack_end, size, HEAP)?;
+        self.furthest[0] = self.furthest[0].max(self.stack_end);
+        Ok(start)
     }
 
     /// An unset object in the room that [`Self::push_stack`] gave.

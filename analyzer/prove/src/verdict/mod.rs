@@ -39,6 +39,8 @@ use crate::verdict::trial::Trial;
 /// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
 const DUEL: f64 = 0.5;
 const LEAST_FOR_DUEL: f64 = 0.3;
+/// So many paths through an edit are compared sooner than the prover has tried.
+const FEW_PATHS: usize = 64;
 /// The share of the whole effort for finding a real state that shows a difference.
 const FOR_SCENES: f64 = 0.2;
 
@@ -128,7 +130,8 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
     let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
     let mut witnesses = [trial.replay_examples(), trial.replay(&landings.suspects())].concat();
-    if let Some(proof) = witnesses.is_empty().then(|| prover.glance()).flatten() {
+    let has_few_paths = is_first_shard && found.cuts.is_empty() && landings.count() <= FEW_PATHS;
+    if let Some(proof) = (witnesses.is_empty() && !has_few_paths).then(|| prover.glance()).flatten() {
         verdict.accept(proof);
     } else if witnesses.is_empty() && !is_first_shard {
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
@@ -224,7 +227,7 @@ fn settle(
             return Ok(());
         }
     }
-    let leads = match (early.unwrap_or_else(|| prover.solve()), &verdict.behavior) {
+    let leads = match (early.unwrap_or_else(|| prover.try_fully()), &verdict.behavior) {
         (Ok(proof), Behavior::Same(_, conditions))
             if conditions.len() <= proof.conditions.len() && *conditions != [ANY_HAZARD] =>
         {

@@ -32,6 +32,11 @@ impl<'a> Landings<'a> {
         Self { edit, found, olds }
     }
 
+    /// How many old tests reach the edit.
+    pub(crate) fn count(&self) -> usize {
+        self.olds.len()
+    }
+
     /// Those of the new faults, and the simplest of the old tests that changed and of the paths that no old test takes.
     pub(crate) fn suspects(&self) -> Vec<Seed> {
         let (edit, count) = (self.edit, self.edit.baseline.exploration.paths.len());

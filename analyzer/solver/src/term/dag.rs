@@ -43,12 +43,30 @@ impl Terms {
         scratch.fold(self, t, |_| false, |t, operands| self.eval_node(t, model, operands))
     }
 
+    #[inline]
     fn eval_small(&self, t: Term, model: &Model) -> u128 {
-        let mut values = [0; 3];
-        for (value, operand) in values.iter_mut().zip(self.node(t).operands()) {
-            *value = self.as_constant(operand).unwrap_or_else(|| self.eval_small(operand, model));
+        match self.node(t) {
+            Node::Constant(value) => value,
+            Node::Variable(var) => model.get(self, var),
+            _ => self.eval_operation(t, model),
         }
-        self.eval_node(t, model, &values)
+    }
+
+    fn eval_operation(&self, t: Term, model: &Model) -> u128 {
+        match self.node(t) {
+            Node::Binary(op, a, b) => {
+                op.apply(self.bits(a), self.eval_small(a, model), self.eval_small(b, model))
+            }
+            Node::Not(a) => !self.eval_small(a, model) & mask(self.bits(t)),
+            node => {
+                let mut values = [0; 3];
+                values
+                    .iter_mut()
+                    .zip(node.operands())
+                    .for_each(|(value, it)| *value = self.eval_small(it, model));
+                self.apply(node, self.bits(t), |i| values[i])
+            }
+        }
     }
 
     #[inline]
