@@ -14,6 +14,8 @@ pub(crate) const VALUE: usize = 32;
 /// Copying so many bytes of a state is one unit, and so is simplifying so many nodes of a term.
 pub(crate) const BYTES_PER_UNIT: usize = 384;
 pub(crate) const NODES_PER_UNIT: usize = 4;
+/// For the copy of memory that a comparison keeps at an outside call.
+pub(crate) const OBJECTS_PER_UNIT: usize = 2;
 
 /// For the concrete engine: making one, a run, a model's call, and a new input, operation or value of a seed.
 pub(crate) const ENGINE: u64 = 3000;

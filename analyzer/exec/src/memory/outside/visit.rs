@@ -12,9 +12,12 @@ use crate::inputs::Kind;
 use crate::machine::{Machine, Start, hazard, is_at_start_up, is_library, minds_hazards, start};
 use crate::state::{CallRecord, Cells, Memory, Sight, State, Storage, Visit, Window};
 use crate::value::ObjectId;
-use crate::{Input, Root, Route};
+use crate::{Input, Root, Route, price};
 
 pub fn sight(vm: &mut Machine, state: &mut State) -> Rc<Sight> {
+    // Each call may add an object, so the copies of a long run grow with the square of its calls.
+    vm.charge(state.memory.len() / price::OBJECTS_PER_UNIT);
+    state.memory.copied += state.memory.len() * size_of::<(ObjectId, usize)>();
     Rc::new(Sight { memory: with_overlaps(vm, state), events: state.world.calls.len() })
 }
 
