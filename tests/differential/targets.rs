@@ -62,7 +62,7 @@ fn sizes_layout_and_arithmetic_are_a_real_compilers() {
 fn a_library_passes_once_its_findings_are_accepted_and_fails_on_a_new_one() {
     let all = libraries();
     let file =
-        all.iter().flat_map(|library| &library.files).find(|it| it.path.ends_with("stb_sprintf.h")).unwrap();
+        all.iter().flat_map(|library| &library.files).find(|it| it.path.ends_with("stb_ds.h")).unwrap();
     let project = Project::new(&[("lib.c", &std::fs::read_to_string(&file.path).unwrap())]);
     let run = |command| {
         project.run(&format!(

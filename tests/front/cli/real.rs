@@ -230,3 +230,15 @@ fn a_stub_is_an_outside_call() {
     };
     assert_eq!([paths(""), paths("stubs = ['sample']")], [1, 2]);
 }
+
+#[test]
+fn a_table_that_nothing_writes_is_no_state() {
+    let source = "static int rows[2][2] = {{1, 2}, {3, 4}};
+        int first(int at) { int *row = rows[at & 1]; return row[0]; }";
+    let origin = |more: &str| {
+        let report =
+            Project::new(&[("a.c", &format!("{source}{more}"))]).run("check a.c --format json").json();
+        function(&report, "first")["paths"][0]["origin"].clone()
+    };
+    assert_eq!([origin(""), origin("void clear(void) { rows[0][0] = 0; }")], ["invented", "built"]);
+}

@@ -2,7 +2,7 @@
 
 use pathlens_ir::{Instruction, Operand, Program, Scalar, SymbolRef};
 
-use super::{Role, Sort, entry_points, is_declared_with, kinship, role};
+use super::{Role, Sort, entry_points, is_declared_with, is_named_to_end, kinship, role};
 
 /// A function whose first parameter is a handle.
 pub struct Aide {
@@ -25,7 +25,7 @@ pub enum Service {
     Ends,
 }
 
-/// Those that are declared along with a function, in its unit or in these others. The nearest by name come first.
+/// Those that are declared along with a function, in its unit or in these others, and any destructor. The nearest by name come first.
 pub fn aides(program: &Program, function: SymbolRef, units: &[u32]) -> Vec<Aide> {
     let aide = |at: SymbolRef| {
         let (sort, types) = (Sort::of_parameter(program, at, 0)?, &program.unit(at).types);
@@ -48,7 +48,12 @@ pub fn aides(program: &Program, function: SymbolRef, units: &[u32]) -> Vec<Aide>
     };
     let mut units = [&[function.unit], units].concat();
     units.sort_unstable();
-    let near = entry_points(program, &units).filter(|at| is_declared_with(program, *at, function));
+    // A constructor may only wrap one in another file, where the destructor is too.
+    let others =
+        Vec::from_iter((0..program.units().len() as u32).filter(|it| units.len() > 1 && !units.contains(it)));
+    let ends = entry_points(program, &others).filter(|at| is_named_to_end(&program.symbol(*at).name));
+    let near =
+        entry_points(program, &units).chain(ends).filter(|at| is_declared_with(program, *at, function));
     let mut all = Vec::from_iter(near.filter_map(aide));
     all.sort_by_cached_key(|it| std::cmp::Reverse(kinship(program, it.function, function)));
     all

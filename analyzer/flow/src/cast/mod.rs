@@ -2,6 +2,7 @@
 
 mod aides;
 mod sort;
+mod state;
 
 use pathlens_ir::{
     CompareOp, Definition, Function, Instruction, Operand, Program, Scalar, SourceFile, SymbolRef,
@@ -50,10 +51,7 @@ impl Cast {
     /// `is_inside` lets a function take part that its library keeps to itself.
     fn find(program: &Program, function: SymbolRef, is_inside: bool) -> Option<Self> {
         let body = program.function(function)?;
-        let is_written = |at: &SymbolRef| {
-            program.is_written(*at) && matches!(program.symbol(*at).definition, Definition::Data(_))
-        };
-        let statics = Vec::from_iter(program.closure(function).into_iter().filter(is_written));
+        let statics = state::statics(program, function);
         let mut sorts = (0..body.parameters.len()).filter_map(|at| Sort::of_parameter(program, function, at));
         sorts
             .find_map(|sort| Self::for_handle(program, function, is_inside, sort, &statics))
@@ -200,8 +198,11 @@ impl Cast {
             mutators.extend(constructors.extract_if(.., |at| !name(at).to_lowercase().contains("init")));
         }
         (!constructors.contains(&function)).then_some(())?;
+        let read = state::read_by(program, function, &statics);
         mutators.retain(|at| {
-            !is_named_to_end(name(at)) || program.function(*at).is_some_and(|it| !it.parameters.is_empty())
+            let is_last =
+                is_named_to_end(name(at)) && program.function(*at).is_none_or(|it| it.parameters.is_empty());
+            !is_last && state::may_change(program, *at, &read)
         });
         constructors.truncate(MOST_CONSTRUCTORS);
         Some(Self { sort: None, constructors, mutators, statics, is_closed })
@@ -216,6 +217,7 @@ pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Ve
                 && needs_no_callback(program, *at)
                 && !only_allocates(program, *at)
                 && !only_points(program, *at, sort)
+                && !sets_only_a_part(program, *at, sort)
         };
         Vec::from_iter(entry_points(program, units).filter(constructs))
     };
@@ -260,6 +262,22 @@ fn only_points(program: &Program, at: SymbolRef, sort: &Sort) -> bool {
     is_result
         && (pointee.is_some_and(|it| types.qualifiers(it).constant)
             || matches!(sort, Sort::Inner(_)) && !allocates())
+}
+
+/// Whether it sets a few members of a large struct and does nothing else, as one that starts a part of it does.
+fn sets_only_a_part(program: &Program, at: SymbolRef, sort: &Sort) -> bool {
+    const PART: usize = 4;
+    let (Some(Role::Initializes(position)), Some(body)) = (role(program, at, sort), program.function(at))
+    else {
+        return false;
+    };
+    let types = &program.unit(at).types;
+    let record = types.pointee(body.parameters[position].ty).and_then(|it| types.record(it));
+    let does_more = |it: &Instruction| {
+        matches!(it, Instruction::Call(_) | Instruction::ZeroBytes { .. } | Instruction::CopyBytes { .. })
+    };
+    let stores = body.instructions().filter(|it| matches!(it, Instruction::Store { .. })).count();
+    record.is_some_and(|it| PART * (stores + 1) < it.fields.len()) && !body.instructions().any(does_more)
 }
 
 /// What such a function gives is its caller's to fill.

@@ -233,7 +233,9 @@ impl Signature<'_> {
         match self.pointee(at) {
             None | Some(Type::Function(_)) => false,
             Some(Type::Record(_)) => (used.is_indexed && used.is_stepped) || is_named(),
-            Some(Type::Void) if used.is_record && !self.is_before_length(at) => is_named(),
+            Some(Type::Void) if used.is_context || (used.is_record && !self.is_before_length(at)) => {
+                is_named()
+            }
             Some(_) => used.has_offset || used.is_passed || self.is_text(at),
         }
     }

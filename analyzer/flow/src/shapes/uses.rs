@@ -15,6 +15,8 @@ pub(super) struct Use {
     pub is_accessed: bool,
     /// Cast to point to a struct, as a handle is.
     pub is_record: bool,
+    /// That struct has a pointer in it, which no bytes of a message could give.
+    pub is_context: bool,
     /// Multiplied, or indexed by a product.
     pub is_scaled: bool,
     /// An integer that is ordered against a variable, as a loop's bound is.
@@ -55,7 +57,10 @@ pub(super) fn uses(function: &Function, types: &Types) -> Vec<Use> {
         if let Instruction::View { pointer: Operand::Register(pointer), pointee } = instruction
             && let Some(parameter) = sources[pointer.index()].parameter
         {
-            uses[parameter].is_record |= types.record(*pointee).is_some();
+            let record = types.record(*pointee);
+            uses[parameter].is_record |= record.is_some();
+            uses[parameter].is_context |=
+                record.is_some_and(|it| it.fields.iter().any(|field| types.pointee(field.ty).is_some()));
         }
         if let Instruction::Offset { base: Operand::Register(base), scale, .. } = instruction
             && let Some(parameter) = sources[base.index()].parameter
