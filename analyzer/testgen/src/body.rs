@@ -1,5 +1,6 @@
 //! One test: its input, the calls that it expects, the call, and the checks of the outcome.
 
+use crate::nans::drop_nan_signs;
 use pathlens_ir::{Function, Instruction, SymbolRef, TypeRef};
 use pathlens_report::describe::last_choice;
 use pathlens_search::{Datum, OutsideCall, Root, Test};
@@ -86,6 +87,7 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     }
     cover_inputs(program, &mut test);
     cover_outputs(program, &mut test);
+    drop_nan_signs(case, &mut test);
     if test.seed.scene().is_none() {
         for object in &mut test.objects {
             object.count = object.count.max(declared_length(function, object));

@@ -22,6 +22,7 @@ mod literal;
 mod marks;
 mod mini;
 mod naming;
+mod nans;
 mod order;
 mod outcome;
 mod outside;

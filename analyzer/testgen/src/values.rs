@@ -1,6 +1,6 @@
 //! C expressions for the values of one test, and the statements that set and check them.
 
-use pathlens_ir::{Field, Program, Real, Scalar, SymbolRef, Type, TypeRef, Types};
+use pathlens_ir::{Field, Program, Real, Scalar, SymbolRef, Type, TypeId, TypeRef, Types};
 use pathlens_search::{Binding, Datum, Known, Object, Test};
 
 use crate::check::Check;
@@ -268,7 +268,17 @@ pub(crate) fn declare(program: &Program, ty: TypeRef, name: &str) -> Result<Stri
     let is_same =
         |id| own.size(id) == types.size(ty.id) && own.declare(id, name).as_ref() == Some(&declaration);
     if ty.unit != 0 && !own.ids().any(is_same) {
-        return Err(unwritable(format!("only another file can declare `{declaration}`")));
+        return without_aliases(types, ty.id, name)
+            .ok_or_else(|| unwritable(format!("only another file can declare `{declaration}`")));
     }
     Ok(declaration)
+}
+
+/// Declares a number, or a pointer to one, in C's own words.
+fn without_aliases(types: &Types, id: TypeId, name: &str) -> Option<String> {
+    let is_plain = |id| types.qualifiers(id) == Default::default();
+    match types.pointee(id) {
+        Some(to) => without_aliases(types, to, &format!("*{name}")).filter(|_| is_plain(to)),
+        None => types.declare(types.bare_id(id), name).filter(|_| matches!(types.bare(id), Type::Int { .. })),
+    }
 }

@@ -97,3 +97,24 @@ fn a_test_is_named_after_the_choice_that_decides_it() {
     }
     assert!(suite.lines().filter(|it| it.starts_with("/* When")).all(|it| it.len() <= 120), "{suite}");
 }
+
+#[test]
+fn a_constructor_may_hash_an_address_but_not_decide_by_one() {
+    let suite = |body: &str| {
+        let source = format!(
+            "#include <stdint.h>
+            #include <stdlib.h>
+            struct set {{ int count; char is_taken[2]; }};
+            struct set *set_new(void) {{ struct set *s = calloc(1, sizeof *s); if (s) {{ {body} }} return s; }}
+            void set_free(struct set *s) {{ free(s); }}
+            int set_add(struct set *s, int n) {{ return n > 0 ? ++s->count : 0; }}"
+        );
+        let project = Project::new(&[("a.c", &source)]);
+        let run = project.run("test a.c --function set_add --run --effort 0.2");
+        assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+        project.read(SUITE)
+    };
+    let hashed = suite("for (int i = 4; i < 16; i++) if ((uintptr_t)s >> i & 1) s->is_taken[i % 2] = 1;");
+    assert!(hashed.contains("= set_new();") && hashed.contains("set_free(s);"), "{hashed}");
+    assert!(!suite("if ((uintptr_t)s & 32) s->count = 1;").contains("set_new()"));
+}

@@ -1,5 +1,6 @@
 //! Loads, stores and copies through pointers, with all their checks.
 
+use super::outside::visit::element_of;
 use pathlens_ir::{Access, CompareOp, Scalar};
 use pathlens_solver::{BinaryOp, Node, Term, mask};
 
@@ -41,7 +42,7 @@ impl<'p> Machine<'p> {
         {
             return Ok(value.into());
         }
-        let offset = self.settle(state, offset)?;
+        let offset = self.settle_access(state, Pointer { object, offset }, access)?;
         let value = match access.bits {
             Some(field) => self.read_field(state, object, offset, access.ty, field),
             None => self.read(state, object, offset, access.ty),
@@ -56,6 +57,35 @@ impl<'p> Machine<'p> {
             }
             Value::Bits(Bits::Term(term)) => self.bound_member(state, term).map(|()| value),
             value => Ok(value),
+        }
+    }
+
+    /// Forks until the offset is known.
+    #[inline]
+    fn settle_access(&mut self, state: &mut State<'p>, at: Pointer, access: Access) -> Flow<i64> {
+        let offset = self.settle(state, at.offset)?;
+        if access.bits.is_none() && offset as u64 & (self.size_of(access.ty) - 1) != 0 {
+            self.note_misalignment(state, at.object);
+        }
+        Ok(offset)
+    }
+
+    /// A sanitizer stops such an access to a test's array, unless a packed struct may explain it.
+    #[cold]
+    fn note_misalignment(&self, state: &mut State<'p>, object: ObjectId) {
+        let is_given = self.inputs.pointee(object).is_some()
+            || self.stage.as_ref().is_some_and(|it| it.objects.contains(&object));
+        let types = &self.program.unit(state.frame.symbol).types;
+        let is_packed = |id| {
+            let mut fields =
+                types.record(id).into_iter().flat_map(|it| &it.fields).filter(|it| it.bits.is_none());
+            let align = |id| types.layout(id).map_or(1, |it| it.align);
+            fields.any(|it| align(it.ty) > align(id))
+        };
+        let is_array = element_of(self, &state.memory, object)
+            .is_none_or(|it| self.program.types(it).record(it.id).is_none());
+        if is_given && is_array && state.world.caveat.is_none() && !types.ids().any(is_packed) {
+            state.note_caveat("it makes an access that is not aligned");
         }
     }
 
@@ -81,7 +111,7 @@ impl<'p> Machine<'p> {
         {
             return Ok(());
         }
-        let offset = self.settle(state, offset)?;
+        let offset = self.settle_access(state, Pointer { object, offset }, access)?;
         if access.volatile
             && let Some(place) = self.volatile_place(state, object, offset, access)
         {

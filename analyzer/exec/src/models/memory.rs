@@ -1,5 +1,6 @@
 //! The `mem` functions of `string.h`.
 
+use pathlens_ir::TypeRef;
 use pathlens_solver::BinaryOp;
 
 use super::scan::{cursor, is_none_of, scan};
@@ -17,6 +18,17 @@ use crate::value::{BYTE, Bits, Calculator, Pointer, Value};
 const SIZES_PER_ELEMENT: u64 = 4;
 
 pub(super) fn model_memory<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site: &Site) -> Flow<Reply> {
+    let mut is_null = |(value, ty): &(Value, TypeRef)| {
+        vm.program.types(*ty).pointee(ty.id).is_some()
+            && match vm.resolve(state, *value) {
+                Value::Pointer(to) => vm.is_null(state, to.object) == Bits::TRUE,
+                other => other == Value::ZERO,
+            }
+    };
+    // With a size of 0 that does no harm, but a sanitizer stops it.
+    if site.name.starts_with("mem") && site.arguments.iter().any(&mut is_null) {
+        state.note_caveat(format!("it passes null to `{}`", site.name));
+    }
     match site.name {
         "memcpy" | "memmove" | "mempcpy" => {
             let (to, from, size) = (site.value(0)?, site.value(1)?, size_argument(vm, state, site, 2)?);

@@ -18,6 +18,8 @@ use crate::{Request, Seed};
 const VARIATIONS: usize = 160;
 /// How many inputs one mistake is tried on, beyond the first seeds.
 const MOST_TRIES: usize = 96;
+/// So many times its share of the work may go to those, since most mistakes need none.
+const FAIR_SHARES: f64 = 3.0;
 /// In units of work, for each block.
 const COPYING: u64 = 8;
 
@@ -53,8 +55,10 @@ pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
     let sampling = request.stop.after_share(0.3);
     let inputs = inputs.take_while(|(at, _)| *at < trial.settled || sampling.reason().is_none());
     let mut samples = Vec::from_iter(inputs.map(|(_, seed)| original.sample(seed)));
-    for (at, body) in trial.functions.iter().filter_map(|at| Some((*at, request.program.function(*at)?))) {
-        for (number, slip) in slips(body).iter().enumerate().take_while(|_| request.stop.reason().is_none()) {
+    let bodies = trial.functions.iter().filter_map(|at| Some((*at, request.program.function(*at)?)));
+    for (at, body) in bodies {
+        let slips = slips(body);
+        for (number, slip) in slips.iter().enumerate().take_while(|_| request.stop.reason().is_none()) {
             let runs_it = |it: &Tried| it.outcome.is_some() && it.blocks.contains(&(at, slip.block));
             // Only where no test builds its state may one that is made up be added.
             let is_built =
@@ -74,7 +78,10 @@ pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
             request.stop.work.spend(COPYING * body.blocks.len() as u64);
             let mut mutant =
                 Runner { request, trial, substitute: Some((at, &changed)), engines: [None, None] };
-            let mut tried = tried.take(trial.settled + MOST_TRIES).map(|(_, it)| it);
+            // A mistake that no input shows must leave work for those after it.
+            let own = request.stop.after_share((FAIR_SHARES / (slips.len() - number) as f64).min(1.0));
+            let is_due = |(index, _): &(usize, _)| *index < trial.settled || own.reason().is_none();
+            let mut tried = tried.take(trial.settled + MOST_TRIES).take_while(is_due).map(|(_, it)| it);
             if let Some(sample) = tried.find(|it| mutant.run(&it.catch.seed) != it.outcome) {
                 sample.catch.slips.push(FxBuildHasher.hash_one((request.program.key(at), number)));
             }

@@ -13,7 +13,7 @@ pub(super) struct Slip {
 enum Change {
     Replace(usize, Instruction),
     Drop(usize),
-    Return(Operand),
+    End(Terminator),
 }
 
 pub(super) fn slips(body: &Function) -> Vec<Slip> {
@@ -27,7 +27,17 @@ pub(super) fn slips(body: &Function) -> Vec<Slip> {
             }
         }
         if let Terminator::Return(Some(Operand::Constant(value @ 1..))) = block.terminator.0 {
-            add(Change::Return(Operand::Constant(value - 1)));
+            add(Change::End(Terminator::Return(Some(Operand::Constant(value - 1)))));
+        }
+        // One of two conditions that are joined is left out.
+        if let Terminator::Branch { condition: Operand::Register(_), .. } = block.terminator.0 {
+            let ways = block.terminator.0.successors();
+            for [next, other] in [[ways[0], ways[1]], [ways[1], ways[0]]] {
+                let end = &body.blocks[next.index()].terminator.0;
+                if matches!(end, Terminator::Branch { .. }) && end.successors().contains(&other) {
+                    add(Change::End(Terminator::Jump(next)));
+                }
+            }
         }
     }
     all
@@ -40,7 +50,7 @@ impl Slip {
         match &self.change {
             Change::Replace(at, instruction) => block.instructions[*at].0 = instruction.clone(),
             Change::Drop(at) => drop(block.instructions.remove(*at)),
-            Change::Return(value) => block.terminator.0 = Terminator::Return(Some(*value)),
+            Change::End(end) => block.terminator.0 = end.clone(),
         }
         body
     }

@@ -171,6 +171,14 @@ fn a_path_that_no_test_could_follow_cleanly_is_refused() {
             "struct s { long a, b; }; long *f(struct s *p, int *none) { if (!p) *none = 1; return &p->b; }",
             "null pointer",
         ),
+        (
+            "int f(const char *bytes, int at) { if (at == 1) return *(const short *)(bytes + at); return 0; }",
+            "aligned",
+        ),
+        (
+            "#include <string.h>\nint f(char *to) { if (!to) memcpy(to, \"a\", 0); return 0; }",
+            "null to `memcpy`",
+        ),
         ("#include <stdio.h>\nint f(FILE *file) { if (file == stdin) return 1; return 0; }", "C library"),
     ] {
         let refusal = Subject::new(source, "f").add(0, "").unwrap_err().to_string();
