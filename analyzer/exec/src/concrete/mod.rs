@@ -188,7 +188,7 @@ impl<'p> Engine<'p> {
     }
 
     /// Whether the last run needed more than its arguments and their elements: a call with neither a body nor a model,
-    /// or a member or a global that is not as it starts.
+    /// a member or a global that is not as it starts, or a table made up in place of the program's own.
     pub fn is_contrived(&self) -> bool {
         let is_state = |read: &Read| {
             let gene = self.gene(read.key);
@@ -196,7 +196,8 @@ impl<'p> Engine<'p> {
                 && !matches!(gene.input.route(), Route::Parameter(_))
                 && self.inputs.sample.number(*read, &gene.initial) != self.usual.number(*read, &gene.initial)
         };
-        self.outside.calls != 0 || self.reads().iter().any(is_state)
+        let is_made_up = |read: &Read| matches!(read.reading, Reading::Table(_, false));
+        self.outside.calls != 0 || self.reads().iter().any(|it| is_state(it) || is_made_up(it))
     }
 
     /// Whether the last run read a global or a member that is an input.

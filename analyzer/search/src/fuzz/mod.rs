@@ -8,7 +8,7 @@ mod scribe;
 mod shrink;
 
 use fastrand::Rng;
-use pathlens_exec::concrete::{End, Engine, Reading, Sample};
+use pathlens_exec::concrete::{Comparison, End, Engine, Reading, Sample};
 use pathlens_ir::{BlockId, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -71,9 +71,10 @@ pub struct Fuzzer<'a, 'p> {
     longest: usize,
     stop: Stop,
     spent: u64,
-    /// What had been spent when something was last found, and what stretching has taken.
+    /// What had been spent when something was last found, and what stretching and sweeping have taken.
     last_find: u64,
     stretching: u64,
+    sweeping: u64,
     /// What random changes have taken.
     turns: u64,
     /// How many long runs have gone on, and how many of those came to an end.
@@ -116,6 +117,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             spent,
             last_find,
             stretching,
+            sweeping: 0,
             turns: 0,
             long_runs: (0, 0),
             is_idle: false,
@@ -337,6 +339,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
                     .into_iter()
                     .for_each(|it| self.try_sample(it, Some(index)));
             }
+            self.sweep(index, &comparison);
         }
         let can_grow = reads.iter().any(|it| matches!(it.reading, Reading::Sequence | Reading::Links));
         if can_grow && self.stretching <= self.spent / 8 + 2 * LOOK {
@@ -345,6 +348,25 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             self.stretching += self.spent - before;
         }
         self.pay();
+    }
+
+    /// Tries every byte where no operand can be copied into the input.
+    fn sweep(&mut self, index: usize, comparison: &Comparison) {
+        let is_open = comparison.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
+        if !is_open || self.sweeping > self.spent / 8 + LOOK {
+            return;
+        }
+        let (before, (mutator, entries)) = (self.spent, self.mutator_and_entries());
+        let (samples, is_contrived) =
+            (mutator.swept(&entries[index].sample, comparison), entries[index].is_contrived);
+        for sample in
+            samples.filter(|_| self.operands.is_worth_a_sweep(comparison, is_contrived)).into_iter().flatten()
+        {
+            if !self.is_interrupted() && self.spent - before < LOOK {
+                self.try_sample(sample, Some(index));
+            }
+        }
+        self.sweeping += self.spent - before;
     }
 
     /// Tries an entry at the sizes that matter.
@@ -356,10 +378,10 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         if let Some(long) = self.mutator().padded(&sample, &reads, mutate::PADDED) {
             let mut comparisons = self.engine.comparisons(&long);
             let mut seen = FxHashSet::default();
-            comparisons.retain(|it| {
-                let is_open = it.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
-                (is_open || it.is_order) && seen.insert(it.place)
-            });
+            let is_open =
+                |it: &Comparison| it.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
+            comparisons.retain(|it| (is_open(it) || it.is_order) && seen.insert(it.place));
+            comparisons.sort_by_key(|it| !is_open(it));
             for comparison in comparisons.iter().take(MOST_BOUNDS) {
                 samples.extend(self.mutator().mended(&long, &reads, comparison));
             }

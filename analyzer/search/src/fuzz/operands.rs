@@ -22,6 +22,8 @@ pub(super) struct Operands {
     pub numbers: Vec<u64>,
     known: FxHashSet<Vec<u8>>,
     tries: FxHashMap<(u32, u32, Option<u32>, bool), u8>,
+    /// By place, and by whether the input is contrived.
+    swept: FxHashSet<(u32, bool)>,
 }
 
 /// The fewest bytes, of 1, 2, 4 or 8, that a number can have been extended from.
@@ -48,6 +50,11 @@ impl Operands {
                 self.numbers.push(number);
             }
         }
+    }
+
+    /// True once for each place.
+    pub(super) fn is_worth_a_sweep(&mut self, comparison: &Comparison, is_contrived: bool) -> bool {
+        self.swept.insert((comparison.place, is_contrived))
     }
 
     pub(super) fn is_worth_a_try(
@@ -120,6 +127,25 @@ impl Mutator<'_, '_> {
             }
         }
         samples
+    }
+
+    /// Samples with each value for the byte that was read last, if what is compared may be its class in a table.
+    pub(super) fn swept(
+        &self,
+        sample: &Sample,
+        comparison: &Comparison,
+    ) -> Option<impl Iterator<Item = Sample> + use<>> {
+        let (key, end) = comparison.cursor.filter(|(key, _)| self.engine.gene(*key).stride == 1)?;
+        let (at, seen) = (end.checked_sub(1)?, value_of(&comparison.operands[0]));
+        let (own, sample) = (*sample.get(key)?.get(at)?, sample.clone());
+        let initial = self.engine.gene(key).initial.clone();
+        let with = move |byte| {
+            let mut changed = sample.clone();
+            changed.edit(key, &initial)[at] = byte;
+            changed
+        };
+        (!comparison.is_text && !comparison.is_order && seen < 256 && seen != own.into())
+            .then(|| (1..=u8::MAX).map(with))
     }
 
     /// With the numbers that are one value, or the length that is, made the other. Failing that, one is moved as far.
