@@ -52,12 +52,14 @@ pub struct Means<'a> {
     pub shard: Option<(u32, u32)>,
     /// The user's own inputs, which are run in every version.
     pub samples: &'a [Seed],
+    /// Whether the edit lies in callees that are compared too, and the baseline has had a search of its own.
+    pub is_caller: bool,
 }
 
 impl<'a> Means<'a> {
     /// For a whole search.
     pub fn new(budget: &'a Budget, stop: &'a Stop, cache: &'a Arc<Cache>) -> Self {
-        Self { budget, stop, cache, directed: None, shard: None, samples: &[] }
+        Self { budget, stop, cache, directed: None, shard: None, samples: &[], is_caller: false }
     }
 
     /// A request to explore all paths of a version, whatever the shard.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
-use pathlens_search::{Direction, Exploration, Path, Request, Reuse, Seed, explore};
+use pathlens_search::{CutReason, Direction, Exploration, Path, Request, Reuse, Seed, explore};
 use rustc_hash::FxHashMap;
 
 use crate::classify::classify;
@@ -17,6 +17,9 @@ use crate::{Analysis, Comparison, EditImpact, Location, Means, ProgramMatch, Ren
 
 /// The share of the work that the first exploration may take. The rest is for the verdict, and for open paths.
 const FIRST_SHARE: f64 = 0.45;
+/// A caller is large if it reaches more.
+const MANY_BLOCKS: usize = 300;
+const LARGE_CALLER_SHARE: f64 = 0.15;
 
 /// All that the steps of one comparison share.
 pub struct Edit<'a> {
@@ -86,8 +89,24 @@ impl<'a> Edit<'a> {
         request.direction = means.directed.map(|order| Direction { impact: &impact, order });
         request.shard = means.shard(part.as_ref().map(|part| part.depth), Some(self.projector(Side::New)));
         let edited = edited_blocks(self);
-        request.reuse = edited.as_ref().map(|edited| Reuse { earlier: &self.baseline.exploration, edited });
+        let (earlier, is_sample) = (&self.baseline.exploration, self.is_sampled());
+        request.reuse = edited.as_ref().map(|edited| Reuse { earlier, edited, is_sample });
         explore(&request, means.cache)
+    }
+
+    /// Whether it is a caller whose baseline has outgrown its budget, which another whole search would only do again.
+    fn is_sampled(&self) -> bool {
+        use CutReason::{Effort, MaxPaths, Memory, Steps};
+        let mut cuts = self.baseline.exploration.cuts.iter();
+        self.means.is_caller && cuts.any(|it| matches!(it.reason, Effort | MaxPaths | Steps | Memory))
+    }
+
+    /// The share of the effort for its verdict. In a large caller, one that comes at all mostly comes soon.
+    pub fn verdict_share(&self) -> f64 {
+        let new = self.version(Side::New);
+        let blocks =
+            || new.reach().into_iter().filter_map(|at| new.program.function(at)).map(|it| it.blocks.len());
+        if self.is_sampled() && blocks().sum::<usize>() > MANY_BLOCKS { LARGE_CALLER_SHARE } else { 1.0 }
     }
 
     /// Says what became of each path and fault, given what [`Self::explore`] found.

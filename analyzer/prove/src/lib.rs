@@ -41,7 +41,10 @@ pub fn reanalyze(
     if means.stop.canceled.load(Ordering::Relaxed) {
         return Default::default();
     }
-    let (verdict, rulings) = verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, effort);
+    let share = (effort as f64 * edit.verdict_share()) as u64;
+    // A large caller forgoes the rest.
+    means.stop.work.spend(means.stop.work.left().saturating_sub(share));
+    let (verdict, rulings) = verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, share);
     let (analysis, comparison) = edit.classify(found, rulings);
     (analysis, comparison, verdict)
 }

@@ -29,6 +29,8 @@ const ROUNDS: usize = 4;
 const FIRST_ROUND: f64 = 0.5;
 /// The share of the work that goes to seeds which the bounds have cut.
 const OLD_SEEDS: f64 = 0.6;
+/// The share of the work for adding to a sample, once its seeds have run.
+const RESAMPLING: f64 = 0.1;
 /// One machine runs seeds that cost this much together, since it holds on to all their terms.
 const BATCH: u64 = 300_000;
 const SEEDS_PER_BATCH: usize = 16;
@@ -36,7 +38,13 @@ const SEEDS_PER_BATCH: usize = 16;
 /// The symbolic search, and the concrete one if that cannot be complete.
 pub(crate) fn explore_deeply(request: &Request, cache: &Arc<Cache>) -> Exploration {
     let units = request.stop.work.left();
-    let reusing = Heir::new(request).and_then(|heir| search(request, cache, Some(&heir)));
+    let reusing = Heir::new(request).and_then(|heir| {
+        if request.is_sample() {
+            resample(request, &heir, cache)
+        } else {
+            search(request, cache, Some(&heir))
+        }
+    });
     reusing.unwrap_or_else(|| {
         let whole = Request { stop: request.stop.with_left(units), ..request.clone() };
         search(&whole, cache, None).unwrap_or_default()
@@ -84,7 +92,28 @@ fn search<'a>(request: &Request<'a>, cache: &Arc<Cache>, heir: Option<&'a Heir<'
     let (limit, mut parts) =
         (request.budget.max_paths.max(found.paths.len()), parts.unwrap_or_else(|| go_deep(&found)));
     keep_wanted_paths(request, &found, &mut parts);
-    Some(if parts.is_empty() { found } else { trimmed(merged(found, parts, request.shard.is_some()), limit) })
+    Some(if parts.is_empty() { found } else { trimmed(found, parts, request.shard.is_some(), limit) })
+}
+
+/// Runs the seeds that come to the edit, and looks briefly for what they no longer reach. `None` if an alarm is lost.
+fn resample(request: &Request, heir: &Heir, cache: &Arc<Cache>) -> Option<Exploration> {
+    let brief = (request.stop.work.left() as f64 * RESAMPLING) as u64;
+    // With no work, a search gives the one cut that stands for all paths.
+    let idle = Request { seeds: &[], stop: request.stop.with_left(0), ..request.clone() };
+    let start =
+        list_paths(idle.machine(cache, Forking::Eager), compose(&idle, Crossing::AsSeeded), false, None);
+    let (start, open) =
+        (Exploration { relations: heir.earlier.relations.clone(), ..start }, heir.open_seeds());
+    if open.is_empty() {
+        return heir.complete(start);
+    }
+    let seeds = Vec::from_iter(open.iter().map(|at| request.seeds[*at].clone()));
+    let rerun =
+        followed(&Request { seeds: &seeds, ..request.clone() }, &start, None, |at| Some(open[at]), cache);
+    let found = heir.complete(merged(start, vec![rerun], false))?;
+    let parts = deepen(&Request { stop: request.stop.with_left(brief), ..request.clone() }, &found, cache);
+    let limit = request.budget.max_paths.max(found.paths.len());
+    Some(trimmed(found, parts, false, limit))
 }
 
 /// Every shard makes the same search, since each lists only its own part of what that finds.
@@ -128,7 +157,7 @@ fn deepen(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Vec<Exp
     let Some(Some(mut fuzzer)) = fuzzer else { return parts };
     initialize(request, &mut fuzzer);
     listed().for_each(|seed| _ = fuzzer.add(seed, true));
-    let needed = found.paths.len() - spare_paths(&found.paths, |_| true).len();
+    let needed = found.paths.len() - spare_paths(&found.paths, (0..found.paths.len()).rev()).len();
     let mut stats = Stats::default();
     for round in 1..=ROUNDS {
         fuzzer.search(if round == 1 { FIRST_ROUND } else { 1.0 });
@@ -272,8 +301,8 @@ fn predicate(sentence: &str) -> &str {
     sentence.rsplit(' ').next().unwrap_or(sentence).trim_end_matches('s')
 }
 
-/// Those that may go, from the last, without the loss of any side in any function.
-fn spare_paths(paths: &[Path], may_go: impl Fn(&Path) -> bool) -> Vec<usize> {
+/// Those of the `candidates` that can go, in that order, without the loss of any side in any function.
+fn spare_paths(paths: &[Path], candidates: impl Iterator<Item = usize>) -> Vec<usize> {
     let sides = |path: &'_ Path| -> FxHashSet<(Name, NodeId, Way)> {
         path.course
             .decisions()
@@ -284,23 +313,29 @@ fn spare_paths(paths: &[Path], may_go: impl Fn(&Path) -> bool) -> Vec<usize> {
     let (sides, mut takers) = (Vec::from_iter(paths.iter().map(sides)), FxHashMap::<_, usize>::default());
     sides.iter().flatten().for_each(|side| *takers.entry(side).or_default() += 1);
     let release = |at: &usize| {
-        let is_spare =
-            may_go(&paths[*at]) && !sides[*at].is_empty() && sides[*at].iter().all(|side| takers[side] > 1);
+        let is_spare = !sides[*at].is_empty() && sides[*at].iter().all(|side| takers[side] > 1);
         sides[*at].iter().filter(|_| is_spare).for_each(|side| *takers.entry(side).or_default() -= 1);
         is_spare
     };
-    (0..paths.len()).rev().filter(release).collect()
+    candidates.filter(release).collect()
 }
 
-/// A seed's path stays, since whoever gave the seed wants to know what became of it.
-fn trimmed(mut found: Exploration, limit: usize) -> Exploration {
-    let excess = found.paths.len().saturating_sub(limit);
-    let spare = if excess == 0 {
-        vec![]
-    } else {
-        spare_paths(&found.paths, |path| path.tests[0].from_seed.is_none())
-    };
-    for at in spare.into_iter().take(excess) {
+/// All together, within the limit. A seed's path stays, since whoever gave the seed wants to know what became of it.
+/// Those of the `parts` go last: where they take no side of their own, their inputs are more real.
+fn trimmed(found: Exploration, parts: Vec<Exploration>, is_shard: bool, limit: usize) -> Exploration {
+    let finds = FxHashSet::from_iter(parts.iter().flat_map(|it| &it.paths).map(|it| it.course.hash()));
+    let mut found = merged(found, parts, is_shard);
+    let (paths, excess) = (&found.paths, found.paths.len().saturating_sub(limit));
+    if excess == 0 {
+        return found;
+    }
+    let mut candidates =
+        Vec::from_iter((0..paths.len()).rev().filter(|at| paths[*at].tests[0].from_seed.is_none()));
+    candidates.sort_by_key(|at| finds.contains(&paths[*at].course.hash()));
+    let mut spare = spare_paths(paths, candidates.into_iter());
+    spare.truncate(excess);
+    spare.sort_unstable();
+    for at in spare.into_iter().rev() {
         let Path { end, course, .. } = found.paths.remove(at);
         found.cuts.push(Cut { reason: CutReason::MaxPaths, place: end, course });
     }

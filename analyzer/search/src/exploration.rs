@@ -7,7 +7,7 @@ use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::{Course, Cut, Fault, Path, Relations, Seed, Stats, Test, Way};
+use crate::{Course, Cut, Decision, Fault, Path, Relations, Seed, Stats, Test, Way};
 
 /// All that was found out about one function.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -39,6 +39,11 @@ impl Exploration {
     pub fn seeds(&self) -> impl Iterator<Item = &Seed> {
         let tests = self.paths.iter().map(|path| &path.tests[0]).chain(self.faults.iter().map(|it| &it.test));
         tests.map(|test| &test.seed)
+    }
+
+    /// Those of the more real inputs that some paths have beside their own.
+    pub fn real_seeds(&self) -> impl Iterator<Item = &Seed> {
+        self.paths.iter().filter_map(|path| Some(&path.real.as_ref()?.seed))
     }
 
     /// The tests of the faults, and then those of the paths that take a side which none before them does.
@@ -115,11 +120,23 @@ pub(crate) fn beginnings(course: &Course) -> impl Iterator<Item = u64> {
 }
 
 /// True side first.
-pub(crate) fn sort_paths(paths: &mut [Path]) {
-    paths.sort_by_cached_key(|path| {
-        // Sites of two functions may have one number, where only one path follows a call.
-        Vec::from_iter(path.course.decisions().iter().map(|it| (it.site, it.way.clone(), it.hash)))
-    });
+pub(crate) fn sort_paths(paths: &mut Vec<Path>) {
+    let decisions = Vec::from_iter(paths.iter().map(|path| path.course.decisions()));
+    // Sites of two functions may have one number, where only one path follows a call.
+    let order = |one: &[&Decision], other: &[&Decision]| match one
+        .iter()
+        .zip(other)
+        .find(|(a, b)| a.hash != b.hash)
+    {
+        Some((a, b)) => (a.site, &a.way, a.hash).cmp(&(b.site, &b.way, b.hash)),
+        None => one.len().cmp(&other.len()),
+    };
+    let mut places = Vec::from_iter(0..paths.len());
+    places.sort_by(|one, other| order(&decisions[*one], &decisions[*other]));
+    if !places.is_sorted() {
+        let mut all = Vec::from_iter(paths.drain(..).map(Some));
+        paths.extend(places.into_iter().filter_map(|at| all[at].take()));
+    }
 }
 
 /// The sides of a function's branch sites. A constant condition has one, and a call through a pointer

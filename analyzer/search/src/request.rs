@@ -58,6 +58,11 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Whether it only keeps an earlier search's sample true.
+    pub(crate) fn is_sample(&self) -> bool {
+        self.reuse.is_some_and(|it| it.is_sample)
+    }
+
     pub fn machine(&self, cache: &Arc<Cache>, forking: Forking) -> Machine<'a> {
         let mut vm = Machine::new(self.program, self.function, (self.seeds, self.relations.clone()), cache);
         (vm.budget, vm.stop, vm.forking) = (self.budget.clone(), self.stop.clone(), forking);

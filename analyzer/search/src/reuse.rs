@@ -3,7 +3,7 @@
 //! A fault's severity, and whether a side is impossible, are facts about the whole tree. Where the two searches together
 //! do not settle one, the whole tree is searched after all.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 
 use pathlens_ir::{BlockId, Program, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,7 +12,7 @@ use crate::exploration::{beginnings, sort_paths};
 use crate::focus::Focus;
 use crate::real::is_one_fault;
 use crate::strategy::{Boxed, Sparing};
-use crate::{Course, Exploration, Fault, Path, Place, Relations, Request, Test};
+use crate::{Course, Exploration, Fault, Path, Place, Relations, Request, Severity, Test};
 
 /// The search of the version before, whose seeds are among the request's.
 #[derive(Clone, Copy)]
@@ -21,11 +21,13 @@ pub struct Reuse<'a> {
     pub earlier: &'a Exploration,
     /// In any block but these, both versions do the same, with the same numbers for blocks, nodes and origins.
     pub edited: &'a [(SymbolRef, BlockId)],
+    /// Whether that is a sample which only has to be kept true, so that just the paths that run the edit are run again.
+    pub is_sample: bool,
 }
 
 pub(crate) struct Heir<'a> {
     request: &'a Request<'a>,
-    earlier: &'a Exploration,
+    pub earlier: &'a Exploration,
     edit: Focus<'a>,
     spared: RefCell<FxHashSet<u64>>,
 }
@@ -33,14 +35,27 @@ pub(crate) struct Heir<'a> {
 impl<'a> Heir<'a> {
     /// `None` if nothing can be taken over.
     pub(crate) fn new(request: &'a Request<'a>) -> Option<Self> {
-        let Reuse { earlier, edited } = request.reuse?;
+        let Reuse { earlier, edited, is_sample } = request.reuse?;
         let edit = Focus::new(request.program, request.function, edited.iter().copied().collect());
         let this = Self { request, earlier, edit, spared: RefCell::default() };
+        if is_sample {
+            this.spared.borrow_mut().extend(beginnings(&Course::default()));
+            return Some(this);
+        }
         let is_of_use = !this.edit.has_indirect_route
             && earlier.faults.iter().all(|it| it.claim.is_none())
             && (!earlier.cuts.is_empty() || earlier.relations == Relations::default())
             && earlier.paths.iter().any(|path| !this.runs_the_edit(&path.course));
         is_of_use.then_some(this)
+    }
+
+    /// The places of the request's seeds whose paths and faults are not taken over.
+    pub(crate) fn open_seeds(&self) -> Vec<usize> {
+        let paths = self.earlier.paths.iter().map(|it| (&it.course, &it.tests[0].seed));
+        let all = paths.chain(self.earlier.faults.iter().map(|it| (&it.course, &it.test.seed)));
+        let spared =
+            FxHashSet::from_iter(all.filter(|(course, _)| self.is_spared(course)).map(|(_, seed)| seed));
+        (0..self.request.seeds.len()).filter(|at| !spared.contains(&self.request.seeds[*at])).collect()
     }
 
     pub(crate) fn sparing(&'a self, inner: Boxed<'a>) -> Boxed<'a> {
@@ -50,11 +65,14 @@ impl<'a> Heir<'a> {
     /// Adds the paths of the subtrees that have been spared so far.
     pub(crate) fn with_paths(&self, mut found: Exploration) -> Exploration {
         // A path that leaks shares its seed with that fault, which comes later.
-        let seeds: FxHashMap<_, _> =
-            self.request.seeds.iter().enumerate().rev().map(|(at, it)| (it, at)).collect();
+        let seeds = self.request.seeds;
+        let places =
+            LazyCell::new(|| FxHashMap::from_iter(seeds.iter().enumerate().rev().map(|(at, it)| (it, at))));
+        let place =
+            |at: usize, seed| if seeds.get(at) == Some(seed) { Some(at) } else { places.get(seed).copied() };
         let listed = FxHashSet::from_iter(found.paths.iter().map(|path| path.course.hash()));
-        let inherit = |path: &Path| {
-            let test = Test { from_seed: Some(*seeds.get(&path.tests[0].seed)?), ..path.tests[0].clone() };
+        let inherit = |(at, path): (usize, &'a Path)| {
+            let test = Test { from_seed: Some(place(at, &path.tests[0].seed)?), ..path.tests[0].clone() };
             Some(Path {
                 course: path.course.clone(),
                 condition: path.condition.clone(),
@@ -67,7 +85,8 @@ impl<'a> Heir<'a> {
             .earlier
             .paths
             .iter()
-            .filter(|it| !listed.contains(&it.course.hash()) && self.is_spared(&it.course));
+            .enumerate()
+            .filter(|(_, it)| !listed.contains(&it.course.hash()) && self.is_spared(&it.course));
         found.paths.extend(spared.filter_map(inherit));
         found.stats.reused = (found.paths.len() - listed.len()) as u64;
         found.is_pathless_across_files &= found.paths.is_empty();
@@ -122,7 +141,10 @@ impl<'a> Heir<'a> {
         found.branches.all.extend(found.branches.reached.iter().cloned());
 
         // What only the spared subtrees showed, and no path or fault of theirs records, would be lost.
-        let is_whole = earlier.faults.iter().all(|old| self.is_edited(&old.place) || is_found(old, &found))
+        let may_go = |old: &Fault| {
+            self.is_edited(&old.place) || (old.severity == Severity::Hint && self.request.is_sample())
+        };
+        let is_whole = earlier.faults.iter().all(|old| may_go(old) || is_found(old, &found))
             && (!found.cuts.is_empty()
                 || (earlier.cuts.is_empty()
                     && found.relations == Relations::default()

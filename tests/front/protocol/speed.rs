@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Editor, NO_HURRY, changes, function, items, sized, text};
+use crate::support::{Editor, NO_HURRY, changes, function, items, sized, text, usage};
 
 /// Each caller runs for as long as it is allowed to.
 fn endless_callers(count: usize) -> String {
@@ -99,4 +99,60 @@ fn an_edit_to_a_constructor_tries_new_states_and_keeps_the_invented_paths() {
     assert_eq!(alarms(&broken), ["out-of-bounds"]);
     assert!(broken["stats"]["reused"].as_u64() > Some(10), "{}", broken["stats"]);
     assert!(alarms(&editor.revise("a.c", "room = 5", "room = 3")).is_empty());
+}
+
+#[test]
+fn a_caller_with_endless_paths_runs_only_those_that_come_to_the_edit() {
+    let source = "int rare(int c) { return c == 77 ? 5 : 6; }
+        int sum(const unsigned char *p, int n) {
+            int total = 0;
+            for (int i = 0; i < n && i < 14; i++) { if (p[i] == '#') return rare(p[0]); if (p[i] & 1) total++; }
+            return total;
+        }";
+    let options = json!({"effort": 0.2, "maxPaths": 64, "store": ["none"], "timeout": NO_HURRY});
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
+    editor.open("a.c");
+    let cold = editor.report("a.c");
+    let saved = editor.revise("a.c", "c == 77 ? 5 : 6", "c == 77 ? 5 : c == 91 ? 100 / (c - 91) : 6");
+    let caller = function(&saved, "sum");
+    assert_eq!(caller["behavior"]["verdict"], "differs");
+    assert!(items(&caller["faults"]).iter().any(|it| it["kind"] == "division-by-zero"), "{caller}");
+    let spared =
+        items(&function(&cold, "sum")["paths"]).iter().filter(|it| !items(&it["lines"]).contains(&json!(1)));
+    assert_eq!(
+        saved["stats"]["reused"].as_u64().map(|it| it >= spared.count() as u64),
+        Some(true),
+        "{}",
+        saved["stats"]
+    );
+}
+
+#[test]
+fn an_edit_to_what_only_reads_a_static_builds_no_state_anew() {
+    let source = "static int level;
+        void set_level(int to) { if (to < 4) level = to; }
+        int is_high(void) { return level > 2; }
+        int is_low(int slack) { if (level < slack) return 1; return 0; }";
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), json!({"store": ["none"]}));
+    editor.open("a.c");
+    editor.report("a.c");
+    let queries = |report: Value| report["stats"]["queries"].as_u64().unwrap();
+    assert_eq!(queries(editor.revise("a.c", "level > 2", "2 < level")), 0);
+    assert!(queries(editor.revise("a.c", "level = to", "level = to + 1")) > 2);
+}
+
+#[test]
+fn a_comparison_of_thousands_of_outside_calls_keeps_to_its_memory() {
+    let source = "#include <stdio.h>
+        int f(FILE *in, int n) {
+            unsigned char word[4], sum = 0;
+            for (int i = 0; i < 4000; i++) { if (fread(word, 1, 4, in) > 4) return 0; sum ^= word[0]; }
+            return sum + (n > 3);
+        }";
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), json!({"effort": 0.3, "store": ["none"]}));
+    editor.open("a.c");
+    editor.report("a.c");
+    editor.revise("a.c", "n > 3", "n > 4");
+    let peak = usage::memory(editor.client.process())[1];
+    assert!(peak < 400.0, "{peak} MB");
 }

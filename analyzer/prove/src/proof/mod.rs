@@ -94,7 +94,7 @@ fn prove_to(depth: Depth, edit: &Edit, proofs: &Proofs, stop: &Stop) -> Result<P
     {
         return Ok(Proof { conditions: vec![], adaptation: None });
     }
-    let trusts_notes = !is_recursive(old);
+    let (trusts_notes, stop) = (!is_recursive(old), &stop.after_share(edit.verdict_share()));
     let mut failure = None;
     for adaptation in adaptations {
         let attempts = Attempts {

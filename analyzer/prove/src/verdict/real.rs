@@ -26,9 +26,8 @@ pub(super) fn built_witnesses(
     stop: Stop,
 ) -> Option<Vec<Witness>> {
     let (edit, old) = (trial.edit, trial.edit.version(Side::Old));
-    let reals = found.paths.iter().filter_map(|path| path.real.as_ref()).map(|test| &test.seed);
     let seeds: Vec<Seed> =
-        found.seeds().chain(reals).filter(|seed| seed.scene().is_some()).cloned().collect();
+        found.seeds().chain(found.real_seeds()).filter(|seed| seed.scene().is_some()).cloned().collect();
     let rival = RefCell::new(None);
     let mut differs = |new: &mut Engine, scene: &Scene, end: End| {
         let mut rival = rival.borrow_mut();

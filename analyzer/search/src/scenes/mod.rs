@@ -39,6 +39,8 @@ use crate::{Budget, Condition, Exploration, Fault, FaultKind, Request, Seed, Sev
 /// The share of a function's work that goes to scenes, and of that, what the search, the solver and the search again take of what is left.
 const SHARE: f64 = 0.25;
 const SHARES: [f64; 3] = [0.45, 0.25, 0.2];
+/// The share for a search that starts from the scenes of a whole one.
+const RESTAGING: f64 = 0.08;
 const SOLVED_SCENES: usize = 3;
 const SOLVED_PATHS: usize = 24;
 const MOST_LISTED: usize = 48;
@@ -53,7 +55,8 @@ pub(crate) fn with_scenes(
 ) -> Exploration {
     let plan = request.budget.builds_states.then(|| Plan::of(request.program, request.function)).flatten();
     let Some(plan) = plan else { return apart(request, cache, explore) };
-    let units = (request.stop.work.left() as f64 * SHARE) as u64;
+    let units =
+        (request.stop.work.left() as f64 * if request.is_sample() { RESTAGING } else { SHARE }) as u64;
     let mut found = apart(request, cache, |own| {
         explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
     });
@@ -66,8 +69,9 @@ pub(crate) fn with_scenes(
 pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> Option<Exploration> {
     let plan = Plan::of(request.program, request.function)?;
     let is_staged = |test: &Test| test.seed.scene().is_some();
-    let reals = earlier.paths.iter().filter_map(|path| Some(&path.real.as_ref()?.seed));
-    let seeds = Vec::from_iter(earlier.seeds().chain(reals).filter(|it| it.scene().is_some()).cloned());
+    let seeds = Vec::from_iter(
+        earlier.seeds().chain(earlier.real_seeds()).filter(|it| it.scene().is_some()).cloned(),
+    );
     let mut found = Exploration { stats: Stats::default(), ..earlier.clone() };
     found.paths.retain(|path| !is_staged(&path.tests[0]));
     found.paths.iter_mut().for_each(|path| drop(path.real.take_if(|it| is_staged(it))));
@@ -80,7 +84,7 @@ pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> 
         ..it.clone()
     };
     found.faults.extend(staged.iter().map(placeholder));
-    let request = Request { seeds: &seeds, stop: request.stop.after_share(SHARE), ..request.clone() };
+    let request = Request { seeds: &seeds, stop: request.stop.after_share(RESTAGING), ..request.clone() };
     stage(&request, &plan, &mut found, cache);
     let is_back = |old: &Fault| {
         found
@@ -96,6 +100,7 @@ fn stage(request: &Request, plan: &Plan, found: &mut Exploration, cache: &Arc<Ca
     let director = Director::new(request.program, plan, FxHashSet::default(), request.stop.clone(), None);
     let Some(mut director) = director else { return };
     director.adopt_all(request.seeds);
+    director.adopt_all(request.reuse.iter().filter(|it| it.is_sample).flat_map(|it| it.earlier.real_seeds()));
     director.follow(Leads { own: &found.leads(), inner: &[] });
     director.explore(request, cache);
     director.list(request, found, cache);

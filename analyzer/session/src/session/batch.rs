@@ -15,7 +15,7 @@ use pathlens_search::Stop;
 
 use super::baselines::{Task, programs};
 use super::compared::Comparisons;
-use super::run::Runner;
+use super::run::{Runner, has_new_builders};
 use crate::analyzer::Analyzer;
 use crate::attention::Attention;
 use crate::threads::on_large_stack;
@@ -125,6 +125,12 @@ impl Batch {
                 first.is_none().then(|| tell(News::FirstWord(None)));
             }
 
+            // The callers' verdicts come before any state is built anew.
+            let mut order = order.clone();
+            if save.is_some() && tasks.iter().filter_map(Task::compared_with).nth(1).is_some() {
+                order.sort_by_cached_key(|at| (tasks[*at].can_wait(), has_new_builders(&tasks[*at])));
+            }
+
             let is_wanted = || !runner.canceled.load(Ordering::Relaxed);
             let work = |index: &usize| runner.run(&tasks[*index]);
             let mut finish = |&index: &usize, result: Result<FunctionReport, String>| {
@@ -138,7 +144,7 @@ impl Batch {
             let is_frugal =
                 save.is_some() && linked.settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
             let most_at_once = if is_frugal { 1 } else { usize::MAX };
-            let (mut first, mut rest) = (first.map(|_| &order[0]), &order[..]);
+            let (mut first, mut rest) = (first.as_ref(), &order[..]);
             while is_wanted() && (first.is_some() || self.pass_over_started(&mut rest)) {
                 let pressing = std::iter::from_fn(|| first.take().or_else(|| self.take_pressing(&mut rest)));
                 analyzer.pool().run(most_at_once, pressing.take_while(|_| is_wanted()), work, &mut finish);
@@ -223,6 +229,7 @@ impl Batch {
             canceled: save.as_ref().map_or(Stop::interruption(), |save| &save.canceled),
             comparisons,
             samples: &[],
+            tasks: &self.tasks,
             is_in_editor: save.is_some(),
         })
     }

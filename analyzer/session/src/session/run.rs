@@ -58,6 +58,8 @@ pub(super) struct Runner<'a> {
     pub(super) canceled: &'a Arc<AtomicBool>,
     pub(super) comparisons: &'a Comparisons,
     pub(super) samples: &'a [Seed],
+    /// All those of the version.
+    pub(super) tasks: &'a [Task],
     pub(super) is_in_editor: bool,
 }
 
@@ -138,11 +140,9 @@ impl Runner<'_> {
     fn premises(&self, Baseline { program, function, .. }: &Baseline) -> Premises {
         let callers = Some(Callers::of(program, *function)).filter(|callers| !callers.are_unknown);
         let calls = callers.map(|it| (it.are_all_known(), shapes(program, *function)));
-        let cast = Cast::of(program, *function)
-            .map(|cast| Vec::from_iter(cast.members().map(|at| program.fingerprint(at))));
         Premises {
             inputs: FxBuildHasher.hash_one((self.samples, calls)),
-            builders: FxBuildHasher.hash_one(cast),
+            builders: builders(program, *function),
         }
     }
 
@@ -281,7 +281,10 @@ impl Runner<'_> {
         // Its findings are better than a share of the effort gives, but a command must not depend on having them.
         let stored =
             || results.as_ref().filter(|_| self.is_in_editor)?.findings(old.version(), self.premises(old));
-        let before = self.known(old).or_else(|| Some(old.with(stored()?))).unwrap_or_else(|| {
+        let searched = self.known(old).or_else(|| Some(old.with(stored()?)));
+        let is_caller = self.is_in_editor && searched.is_some() && self.only_calls_edits(new, programs);
+        let means = Means { is_caller, ..means };
+        let before = searched.unwrap_or_else(|| {
             let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
             self.stow(
                 old,
@@ -318,6 +321,12 @@ impl Runner<'_> {
             self.is_in_editor.then(|| results.keep_findings(version, findings, false));
         }
         compared
+    }
+
+    /// Whether all that is edited in a function's reach is other functions, each with a task of its own.
+    fn only_calls_edits(&self, new: &Baseline, programs: &ProgramMatch) -> bool {
+        let has_a_task = |at| self.tasks.iter().any(|task| task.new_function() == Some(at));
+        programs.edited(Side::New, new.function).all(|at| at != new.function && has_a_task(at))
     }
 
     fn prove_claims(&self, version: Version, means: Means, analysis: &mut Analysis) {
@@ -370,6 +379,18 @@ impl Runner<'_> {
         let at = next.unwrap_or(file.text.trim_end().len());
         Location { file, bytes: at..at, is_in_main_file: true }
     }
+}
+
+/// Whether a function is as it was, and what builds its state is not.
+pub(super) fn has_new_builders(task: &Task) -> bool {
+    matches!(task, Task::Unchanged(Baseline { program, function, findings: Some(findings), .. })
+        if findings.premises.builders != builders(program, *function))
+}
+
+/// A digest of the code that builds a function's state.
+fn builders(program: &Program, function: SymbolRef) -> u64 {
+    let cast = Cast::of(program, function);
+    FxBuildHasher.hash_one(cast.map(|cast| Vec::from_iter(cast.members().map(|at| program.fingerprint(at)))))
 }
 
 fn is_late(stop: &Stop) -> bool {
