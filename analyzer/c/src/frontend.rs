@@ -2,10 +2,9 @@
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock, Weak};
-use std::thread;
 
 use parking_lot::Mutex;
-use pathlens_ir::{Problem, SourceFile, Types, Unit};
+use pathlens_ir::{Problem, STACK_SIZE, SourceFile, Types, Unit, on_large_stack};
 
 use crate::check::{Output, Paused, check, note_pragmas};
 use crate::preprocess::Reading;
@@ -14,8 +13,8 @@ use crate::syntax::Outline;
 use crate::token::{Preprocessed, Token};
 use crate::{Disk, Files, Options, Preprocessor, Toolchain, limits, notes};
 
-/// A level of nesting takes up to 4 KiB in a debug build, so this is twice what the deepest accepted input needs.
-const STACK_SIZE: usize = limits::CHAIN_DEPTH * (8 << 10);
+// A level of nesting takes up to 4 KiB in a debug build, so this is twice what the deepest accepted input needs.
+const _: () = assert!(STACK_SIZE >= limits::CHAIN_DEPTH * (8 << 10));
 
 /// Compiles C files, and remembers what it made of their leading includes.
 pub struct Frontend {
@@ -79,7 +78,13 @@ impl Frontend {
         };
         on_large_stack(work).unwrap_or_else(|cause| {
             let main = SourceFile::new(path.into(), text.clone(), false);
-            (self.empty_unit(vec![main.into()], vec![error(START, format!("cannot compile: {cause}"))]), None)
+            (
+                self.empty_unit(
+                    vec![main.into()],
+                    vec![error(START, format!("cannot compile: a bug in pathlens stopped it ({cause})"))],
+                ),
+                None,
+            )
         })
     }
 
@@ -192,15 +197,4 @@ impl Draft {
         settled.for_each(|place| rest.items[place].forget_body());
         Self { reading, prelude, rest, checker }
     }
-}
-
-/// A caller's own stack may be small. This also turns a panic into an error.
-fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, String> {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        worker
-            .map_err(|cause| cause.to_string())?
-            .join()
-            .map_err(|_| "a bug in pathlens stopped it".to_owned())
-    })
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use pathlens_ir::on_large_stack;
 use pathlens_project::{
     Build, Caches, Checkup, Linked, Revision, Revisions, Settings, Snapshot, checkups, store_places,
 };
@@ -18,7 +19,7 @@ use crate::background::Background;
 use crate::examples::{self, KnownExamples};
 use crate::progress::{Progress, Turn};
 use crate::saves::Saves;
-use crate::threads::{Pool, on_large_stack};
+use crate::threads::Pool;
 
 /// Cheap to clone.
 #[derive(Clone)]

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
+use pathlens_ir::on_large_stack;
 use pathlens_project::{Linked, accept_all};
 use pathlens_report::{FileReport, FunctionReport, Limits, Subject, Walk, describe};
 use pathlens_search::{replay, trace};
 
 use crate::Error;
-use crate::threads::on_large_stack;
 
 pub(crate) struct Provenance {
     pub(crate) linked: Arc<Linked>,

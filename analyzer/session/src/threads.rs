@@ -1,17 +1,14 @@
 //! Where the analysis runs: on large stacks, with panics caught.
 
-use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
+use pathlens_ir::{STACK_SIZE, guarded};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Error;
 
-/// Only the pages that are touched cost memory.
-pub(crate) const STACK_SIZE: usize = 64 << 20;
 /// What a thread maps for its stack, its heap and its solver's, and a fair share for its data.
 const ADDRESSES_PER_THREAD: u64 = 768 << 20;
 const MAX_THREADS: u64 = 256;
@@ -78,30 +75,12 @@ impl Pool {
     }
 }
 
-/// Runs work at once on a large stack of its own, without waiting for the pool.
-pub(crate) fn on_large_stack<R: Send>(work: impl FnOnce() -> R + Send) -> Result<R, String> {
-    thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        thread.map_err(|cause| cause.to_string())?.join().map_err(message)
-    })
-}
-
 /// That of `ulimit -v`, in bytes.
 fn address_limit() -> Option<u64> {
     #[cfg(unix)]
     return rustix::process::getrlimit(rustix::process::Resource::As).current;
     #[cfg(not(unix))]
     None
-}
-
-/// The result, or the message of a panic.
-fn guarded<R>(work: impl FnOnce() -> R) -> Result<R, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(message)
-}
-
-fn message(panic: Box<dyn Any + Send>) -> String {
-    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    text.unwrap_or("a panic").to_owned()
 }
 
 #[cfg(test)]

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
+use pathlens_ir::STACK_SIZE;
+
 use crate::analyzer::Analyzer;
 use crate::progress::{Turn, is_interrupted};
-use crate::threads::STACK_SIZE;
 
 impl Analyzer {
     /// Hands each result to `take` in the order of the items, until that fails or the run is interrupted. Observers hear

@@ -1,5 +1,6 @@
 //! The detours from the inner loop: calls and returns, locals, and accesses that are not plain.
 
+use super::spare::Spare;
 use pathlens_ir::{CallResult, Definition, Function, Scalar, SymbolRef, TypeId, TypeRef};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +16,11 @@ use crate::value::{POINTER, plain_access};
 use crate::{FaultKind, price};
 
 const MOST_REGISTERS: usize = 1 << 18;
+
+thread_local! {
+    /// Registers. A call sets all of its own.
+    static SPARE: Spare<Vec<u64>> = const { Spare::new() };
+}
 
 pub(super) struct Stack {
     /// The operation to run next.
@@ -52,10 +58,17 @@ pub(super) struct Frame {
     is_called_back: bool,
 }
 
+impl Drop for Stack {
+    fn drop(&mut self) {
+        Spare::keep(&SPARE, std::mem::take(&mut self.registers));
+    }
+}
+
 impl Default for Stack {
     fn default() -> Self {
         let (at, frame, callers, locals, calls, result, watches) = Default::default();
-        let registers = vec![0; MOST_REGISTERS + size_of::<Window>() / 8];
+        let registers =
+            Spare::take(&SPARE).unwrap_or_else(|| vec![0; MOST_REGISTERS + size_of::<Window>() / 8]);
         Self {
             at,
             registers,

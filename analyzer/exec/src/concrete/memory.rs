@@ -1,11 +1,10 @@
 //! Objects as stretches of one array of bytes, with a mark for each byte. An address is an object's number and an offset,
 //! so it stays good when it goes through an integer.
 
-use std::cell::RefCell;
-
 use pathlens_ir::{Access, Scalar, TypeRef};
 use rustc_hash::FxHashMap;
 
+use super::spare::Spare;
 use super::{End, Engine, Flow};
 use crate::FaultKind;
 use crate::memory::access::{Intent, NULL_PAGE};
@@ -26,13 +25,12 @@ pub(super) const NO_LIMIT: u32 = MIDDLE - 1;
 const FIRST_ROOM: u32 = 1 << 11;
 pub(super) const LARGEST_INPUT: u32 = 1 << 17;
 const MOST_OBJECTS: usize = 1 << 17;
-/// A comparison has two engines at a time. Their arrays are kept if little of them has been used.
-const MOST_SPARE: usize = 2;
+/// The arrays of one that has used more are not kept.
 const MOST_KEPT_BYTES: usize = 1 << 18;
 
 thread_local! {
-    /// Bytes and marks, all zero. Mapping them anew costs more than a small function's runs.
-    static SPARE: RefCell<Vec<[Vec<u8>; 2]>> = const { RefCell::new(vec![]) };
+    /// Bytes and marks, all zero, and room for the objects.
+    static SPARE: Spare<([Vec<u8>; 2], Vec<Object>)> = const { Spare::new() };
 }
 
 pub(super) struct Mark;
@@ -140,9 +138,9 @@ pub(super) fn moved(address: u64, by: i64) -> u64 {
 impl Default for Memory {
     fn default() -> Self {
         let (touched, copies, wide, narrow) = Default::default();
-        let [bytes, marks] =
-            SPARE.with_borrow_mut(Vec::pop).unwrap_or_else(|| [(); 2].map(|()| vec![0; TOP as usize]));
-        let objects = vec![Object::default(); SHARED];
+        let fresh = || ([(); 2].map(|()| vec![0; TOP as usize]), vec![]);
+        let ([bytes, marks], mut objects) = Spare::take(&SPARE).unwrap_or_else(fresh);
+        objects.resize(SHARED, Object::default());
         Self {
             bytes,
             marks,
@@ -171,10 +169,8 @@ impl Drop for Memory {
             for part in used {
                 arrays.iter_mut().for_each(|it| it[part.start as usize..part.end as usize].fill(0));
             }
-            _ = SPARE.try_with(|spare| {
-                let mut spare = spare.borrow_mut();
-                (spare.len() < MOST_SPARE).then(|| spare.push(arrays))
-            });
+            self.objects.clear();
+            Spare::keep(&SPARE, (arrays, std::mem::take(&mut self.objects)));
         }
     }
 }

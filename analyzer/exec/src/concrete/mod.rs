@@ -21,6 +21,7 @@ mod sample;
 mod seeds;
 mod sorting;
 mod spans;
+mod spare;
 mod spin;
 mod strings;
 mod trace;

@@ -39,8 +39,8 @@ use crate::verdict::trial::Trial;
 /// The share of what a failed proof leaves that goes to the concrete engine, and the least, of what there was before.
 const DUEL: f64 = 0.5;
 const LEAST_FOR_DUEL: f64 = 0.3;
-/// So many paths through an edit are compared sooner than the prover has tried.
-const FEW_PATHS: usize = 64;
+/// So many paths through an edit are compared about as soon as the prover has tried.
+const FEW_PATHS: usize = 256;
 /// The share of the whole effort for finding a real state that shows a difference.
 const FOR_SCENES: f64 = 0.2;
 

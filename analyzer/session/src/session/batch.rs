@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use pathlens_change::ProgramMatch;
-use pathlens_ir::Program;
+use pathlens_ir::{Program, on_large_stack};
 use pathlens_project::{Linked, extent};
 use pathlens_report::FunctionReport;
 use pathlens_search::Stop;
@@ -18,7 +18,6 @@ use super::compared::Comparisons;
 use super::run::{Runner, has_new_builders};
 use crate::analyzer::Analyzer;
 use crate::attention::Attention;
-use crate::threads::on_large_stack;
 
 /// In bytes. A larger file's findings leave a server room for only one search at a time.
 const LARGE_FILE: usize = 128 << 10;

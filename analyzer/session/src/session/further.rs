@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use pathlens_change::{Means, analyze};
+use pathlens_ir::on_large_stack;
 use pathlens_report::{Analyzed, Change, FunctionReport, PathMarks, describe};
 use pathlens_search::{CutReason, Seed};
 use rustc_hash::FxHashMap;
 
 use super::Session;
 use crate::provenance::Provenance;
-use crate::threads::on_large_stack;
 
 impl Session {
     /// The report with more paths, which becomes the function's baseline. Bounds that cut it are doubled.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use pathlens_change::ProgramMatch;
-use pathlens_ir::Name;
+use pathlens_ir::{Name, on_large_stack};
 use pathlens_project::{Past, Snapshot, read};
 use pathlens_search::replay;
 use pathlens_testgen::{Destination, Framework, Stored};
@@ -11,7 +11,6 @@ use pathlens_testgen::{Destination, Framework, Stored};
 use super::{NoTest, open_suite};
 use crate::analyzer::Analyzer;
 use crate::older::older_version;
-use crate::threads::on_large_stack;
 
 impl Analyzer {
     /// The names of the tests that run any of the edit since `old`, which is a file or else a git revision.

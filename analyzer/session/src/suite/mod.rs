@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use pathlens_change::Version;
-use pathlens_ir::SymbolRef;
+use pathlens_ir::{SymbolRef, on_large_stack};
 use pathlens_project::{Linked, Snapshot, chosen_functions, identity};
 use pathlens_report::FileReport;
 use pathlens_testgen::{
@@ -28,7 +28,6 @@ pub use self::test_at::{ChosenTest, NoTest};
 use self::verify::Verifier;
 use crate::analyzer::Analyzer;
 use crate::progress::{Progress, is_interrupted};
-use crate::threads::on_large_stack;
 
 impl Analyzer {
     /// What would bring a test file, whose text is `existing`, up to date with a source. Nothing is written.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use pathlens_change::{Means, Version, analyze};
-use pathlens_ir::{Program, SymbolRef};
+use pathlens_ir::{Program, SymbolRef, on_large_stack};
 use pathlens_project::{Linked, Snapshot, chosen_functions, identity, read};
 use pathlens_report::describe::alone;
 use pathlens_report::{Analyzed, Change, FunctionReport, Subject};
@@ -16,7 +16,6 @@ use super::verify::Verifier;
 use super::{framework, open_suite, source_flags};
 use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
-use crate::threads::on_large_stack;
 
 /// A path of the present version, ready to be written as a test.
 pub struct ChosenTest {
