@@ -16,6 +16,7 @@ pub mod tally;
 pub mod tokens;
 pub mod usage;
 
+use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -143,9 +144,23 @@ pub fn scratch() -> PathBuf {
     built().with_file_name("tmp")
 }
 
+thread_local! {
+    static CHOSEN: RefCell<Option<PathBuf>> = const { RefCell::new(None) };
+}
+
 /// `PATHLENS_BINARY` names another build to run, such as a release to compare with.
 pub fn binary() -> PathBuf {
-    std::env::var_os("PATHLENS_BINARY").map_or_else(|| built().join("pathlens"), PathBuf::from)
+    let named =
+        CHOSEN.with_borrow(Clone::clone).or_else(|| Some(std::env::var_os("PATHLENS_BINARY")?.into()));
+    named.unwrap_or_else(|| built().join("pathlens"))
+}
+
+/// Runs work with another build in place of [`binary`].
+pub fn with_binary<R>(other: &Path, work: impl FnOnce() -> R) -> R {
+    let usual = CHOSEN.replace(Some(other.into()));
+    let result = work();
+    CHOSEN.set(usual);
+    result
 }
 
 pub fn pathlens(folder: &Path) -> Command {
