@@ -99,22 +99,25 @@ fn a_test_is_named_after_the_choice_that_decides_it() {
 }
 
 #[test]
-fn a_constructor_may_hash_an_address_but_not_decide_by_one() {
-    let suite = |body: &str| {
-        let source = format!(
-            "#include <stdint.h>
-            #include <stdlib.h>
-            struct set {{ int count; char is_taken[2]; }};
-            struct set *set_new(void) {{ struct set *s = calloc(1, sizeof *s); if (s) {{ {body} }} return s; }}
-            void set_free(struct set *s) {{ free(s); }}
-            int set_add(struct set *s, int n) {{ return n > 0 ? ++s->count : 0; }}"
-        );
-        let project = Project::new(&[("a.c", &source)]);
-        let run = project.run("test a.c --function set_add --run --effort 0.2");
-        assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
-        project.read(SUITE)
-    };
-    let hashed = suite("for (int i = 4; i < 16; i++) if ((uintptr_t)s >> i & 1) s->is_taken[i % 2] = 1;");
-    assert!(hashed.contains("= set_new();") && hashed.contains("set_free(s);"), "{hashed}");
-    assert!(!suite("if ((uintptr_t)s & 32) s->count = 1;").contains("set_new()"));
+fn a_test_ends_its_handle_where_the_constructor_only_wraps_another() {
+    let header = "typedef struct box { int count; } box;
+        box *box_make(int count); box *box_new(void); void box_free(box *b); int box_add(box *b, int n);";
+    let with_header = |code: &str| format!("#include <stdlib.h>\n#include \"box.h\"\n{code}\n");
+    let project = Project::new(&[
+        ("pathlens.toml", ""),
+        ("box.h", header),
+        ("a.c", &with_header("int box_add(box *b, int n) { return n > 0 ? ++b->count : 0; }")),
+        ("new.c", &with_header("box *box_new(void) { return box_make(0); }")),
+        (
+            "core.c",
+            &with_header(
+                "box *box_make(int count) { box *b = malloc(sizeof *b); if (b) b->count = count; return b; }
+                 void box_free(box *b) { free(b); }",
+            ),
+        ),
+    ]);
+    let run = project.run("test a.c --run --effort 0.2");
+    assert_eq!(run.status, 0, "{}{}", run.stdout, run.stderr);
+    let suite = project.read(SUITE);
+    assert!(suite.contains("= box_new();") && suite.contains("box_free(b);"), "{suite}");
 }

@@ -140,11 +140,7 @@ fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static s
         _ => false,
     };
     let has_pick = draft.effects.returned.iter().any(is_picked);
-    // A new object does the same wherever a hash has put its first entries.
-    let excused = draft.state.world.own_address_tests;
-    let has_test =
-        inputs.variables.iter().any(is_address) && (excused == 0 || vm.address_tests(draft.state) > excused);
-    if has_pick || has_test || needs_an_address(vm, draft.state, draft.model) {
+    if has_pick || inputs.variables.iter().any(is_address) || needs_an_address(vm, draft.state, draft.model) {
         Some("the path depends on where objects lie in memory")
     } else if draft.state.world.allocations.iter().any(is_large) {
         Some("the path allocates more than 256 MB")

@@ -1,6 +1,5 @@
 //! The variables that stand for inputs.
 
-use crate::state::State;
 use pathlens_ir::{BitField, Scalar};
 use pathlens_solver::Var;
 
@@ -16,11 +15,6 @@ impl<'p> Machine<'p> {
     pub fn depends_on_an_address(&self, bits: Bits) -> bool {
         let is_address = |var: &Var| matches!(self.inputs.provenance(*var), Provenance::Address(_));
         bits.variables(&self.terms).iter().any(is_address)
-    }
-
-    /// How many of a path's constraints do.
-    pub(crate) fn address_tests(&self, state: &State) -> usize {
-        state.constraints.iter().filter(|term| self.depends_on_an_address(Bits::Term(*term))).count()
     }
 
     /// The variable for an input, which on its first use gets its value in every seed. Where paths have other

@@ -137,13 +137,24 @@ pub(crate) fn outside<'p>(
     }
 
     state.add_call(record);
-    written.into_iter().for_each(|(object, cell)| vm.put(state, object, cell));
+    for (object, cell) in written {
+        keep_extent(vm, state, object);
+        vm.put(state, object, cell);
+    }
     handed.into_iter().for_each(|object| let_fill(vm, state, object, &call));
     if is_plain {
         let_call_back(vm, state, site, &call);
         forget_errno(vm, state, &call);
     }
     if site.never_returns { Err(Halt::Exited(None)) } else { Ok(result) }
+}
+
+/// An input has to have room for what was written to it, even once a call has written over that.
+fn keep_extent(vm: &Machine, state: &mut State, object: ObjectId) {
+    if let Some(block) = vm.inputs.pointee(object).and_then(|_| state.memory.get_mut(object)) {
+        let ends = block.written.all().iter().map(|cell| cell.end).filter(|end| *end < LARGEST_OBJECT as i64);
+        block.furthest = ends.fold(block.furthest, i64::max);
+    }
 }
 
 /// The input that stands for what a call writes through the argument with this position and type.

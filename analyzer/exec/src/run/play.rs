@@ -21,8 +21,6 @@ use crate::{Input, Label, Route};
 
 /// How many bytes of a buffer may be variables.
 const MOST_OPEN_BYTES: usize = 24;
-/// So many tests of addresses place the entries of a hash table. Fewer may align a block, and so decide its room.
-const LEAST_HASHED: usize = 8;
 
 impl Stage {
     /// The scene with the values that a model has for it.
@@ -123,10 +121,6 @@ impl Player<'_, '_> {
         let ((act, round), types) = (self.state.world.act, self.vm.program.types(ty));
         let own = &self.scene.0[act];
         self.state.world_mut().act = if round + 1 < own.times { (act, round + 1) } else { (act + 1, 0) };
-        if act == 0 && own.arguments.iter().all(|it| matches!(it, Argument::Number(_) | Argument::Null)) {
-            let count = self.vm.address_tests(self.state);
-            self.state.world_mut().own_address_tests = if count < LEAST_HASHED { 0 } else { count };
-        }
         let Deed::Call(_, yielded) = own.deed else { return Ok(()) };
         let holds = match (yielded, types.scalar(ty.id), value) {
             (Yield::Dropped, ..) => Bits::TRUE,

@@ -17,8 +17,6 @@ pub struct World {
     pub earlier_calls: Vec<Rc<CallRecord>>,
     /// The scalars that were read of their answers.
     pub earlier_answers: Vec<u32>,
-    /// How many constraints on addresses a scene's constructor has made by hashing them.
-    pub(crate) own_address_tests: usize,
     /// How many answers the outside has given about each thing.
     pub answers: Vec<(Input, u32)>,
     /// The library's own data, such as `errno`.

@@ -51,7 +51,9 @@ impl Cast {
     /// `is_inside` lets a function take part that its library keeps to itself.
     fn find(program: &Program, function: SymbolRef, is_inside: bool) -> Option<Self> {
         let body = program.function(function)?;
-        let statics = state::statics(program, function);
+        let mut statics = state::statics(program, function);
+        // A test cannot set a static local, so it has to start with the value that such a table has.
+        statics.retain(|data| is_inside || state::is_changed(program, *data));
         let mut sorts = (0..body.parameters.len()).filter_map(|at| Sort::of_parameter(program, function, at));
         sorts
             .find_map(|sort| Self::for_handle(program, function, is_inside, sort, &statics))

@@ -7,18 +7,18 @@ use crate::body::{Summary, summarize};
 
 struct IsChanged(bool);
 
-/// The data in a function's reach that some code changes.
+/// The data in a function's reach that a search takes for an input.
 pub(super) fn statics(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
-    let is_changed = |data: &SymbolRef| {
-        let find = || {
-            let mut users = program.symbols_of(data.unit);
-            IsChanged(program.symbol(*data).is_public || users.any(|user| writes(program, user, *data)))
-        };
-        program.is_written(*data)
-            && matches!(program.symbol(*data).definition, Definition::Data(_))
-            && program.remembered(*data, find).0
+    let is_written = |at: &SymbolRef| {
+        program.is_written(*at) && matches!(program.symbol(*at).definition, Definition::Data(_))
     };
-    program.closure(function).into_iter().filter(is_changed).collect()
+    program.closure(function).into_iter().filter(is_written).collect()
+}
+
+/// Whether any code does change it. A local pointer to a table is enough to make that an input.
+pub(super) fn is_changed(program: &Program, data: SymbolRef) -> bool {
+    let is_written = || program.symbols_of(data.unit).any(|user| writes(program, user, data));
+    program.remembered(data, || IsChanged(program.symbol(data).is_public || is_written())).0
 }
 
 /// Those among `statics` that a function or its callees may read.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pathlens_ir::SymbolRef;
-use pathlens_search::{Datum, Given, Route, Seed, normal_spelling};
+use pathlens_search::{Datum, Given, Seed, normal_spelling};
 
 use super::group::Row;
 use super::{Stored, Suite};
@@ -223,7 +223,5 @@ fn unsaid(seed: &Seed, reading: &Reading) -> Seed {
             (None, _) => false,
         }
     };
-    let is_address =
-        |given: &&Given| given.input.as_ref().is_some_and(|it| matches!(it.route(), Route::Address(_)));
-    Seed(seed.0.iter().filter(|it| !is_address(it)).filter(is_unsaid).cloned().collect())
+    Seed(seed.0.iter().filter(is_unsaid).cloned().collect())
 }

@@ -185,3 +185,12 @@ fn a_path_that_no_test_could_follow_cleanly_is_refused() {
         assert!(refusal.contains(reason), "{refusal}");
     }
 }
+
+#[test]
+fn a_buffer_has_room_for_writes_that_a_call_may_have_replaced() {
+    check(
+        "int send_on(unsigned char *bytes, int count);
+         int f(unsigned char *out) { out[0] = 1; out[40] = 2; return send_on(out, 41) == 7 ? 1 : 2; }",
+        ("== 7", "== 8"),
+    );
+}
