@@ -9,7 +9,7 @@ use std::time::Instant;
 use pathlens_change::{Analysis, Edit, Means, ProgramMatch, Version, analyze};
 use pathlens_ir::Program;
 use pathlens_project::{Build, Caches, Settings, Snapshot, chosen_functions};
-use pathlens_prove::{Behavior, Proofs, reanalyze};
+use pathlens_prove::{Behavior, Proofs, prove, reanalyze};
 use pathlens_search::{Allowance, Exploration, Stop};
 use pathlens_support::checked::from_debian;
 use pathlens_support::setting;
@@ -132,7 +132,19 @@ fn compare([old, new]: [Version; 2], matched: &ProgramMatch, tallies: &mut [Tall
     .2
     .behavior
     {
-        Behavior::Differs(..) => 0,
+        Behavior::Differs(witness, _) => {
+            let (stop, cache) = (stop(), Arc::default());
+            let proof = prove(old, new, matched, Means::new(&budget, &stop, &cache), &Proofs::default());
+            if proof.is_ok_and(|conditions| conditions.is_empty()) {
+                let file = new.program.main().files[0].path.display();
+                eprintln!(
+                    "{file}: `{}` is proved, but differs in {}",
+                    new.program.key(new.function),
+                    witness.subject
+                );
+            }
+            0
+        }
         Behavior::Same(..) => 1,
         _ => 2,
     }

@@ -1,5 +1,6 @@
 //! The tasks of one version: their order, and the threads that they run on.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -124,11 +125,14 @@ impl Batch {
                 first.is_none().then(|| tell(News::FirstWord(None)));
             }
 
-            // The callers' verdicts come before any state is built anew.
-            let mut order = order.clone();
-            if save.is_some() && tasks.iter().filter_map(Task::compared_with).nth(1).is_some() {
-                order.sort_by_cached_key(|at| (tasks[*at].can_wait(), has_new_builders(&tasks[*at])));
-            }
+            // The callers' verdicts come before any state is built anew. Telling which are takes time, so the first task starts before.
+            let order = LazyCell::new(|| {
+                let mut order = order.clone();
+                if save.is_some() && tasks.iter().filter_map(Task::compared_with).nth(1).is_some() {
+                    order.sort_by_cached_key(|at| (tasks[*at].can_wait(), has_new_builders(&tasks[*at])));
+                }
+                order
+            });
 
             let is_wanted = || !runner.canceled.load(Ordering::Relaxed);
             let work = |index: &usize| runner.run(&tasks[*index]);
@@ -143,7 +147,7 @@ impl Batch {
             let is_frugal =
                 save.is_some() && linked.settings.jobs.is_none() && linked.text().len() > LARGE_FILE;
             let most_at_once = if is_frugal { 1 } else { usize::MAX };
-            let (mut first, mut rest) = (first.as_ref(), &order[..]);
+            let (mut first, mut rest) = (first.as_ref(), LazyCell::new(|| &order[..]));
             while is_wanted() && (first.is_some() || self.pass_over_started(&mut rest)) {
                 let pressing = std::iter::from_fn(|| first.take().or_else(|| self.take_pressing(&mut rest)));
                 analyzer.pool().run(most_at_once, pressing.take_while(|_| is_wanted()), work, &mut finish);
@@ -154,7 +158,7 @@ impl Batch {
                         is_wanted() && !analyzer.pool().is_busy() && self.next_pressing(rest).is_none()
                     };
                     let idle = std::iter::from_fn(|| {
-                        (self.pass_over_started(&mut rest) && is_calm(rest)).then(|| &rest[0])
+                        (self.pass_over_started(&mut rest) && is_calm(*rest)).then(|| &rest[0])
                     });
                     analyzer.background().run(
                         most_at_once,
