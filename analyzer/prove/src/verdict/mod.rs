@@ -137,6 +137,11 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
+        // Paths go by each version's declarations, so one that gains a `const` can look like a write that is gone.
+        if let Some(proof) = (has_few_paths && !witnesses.is_empty()).then(|| prover.glance()).flatten() {
+            verdict.accept(proof);
+            witnesses.clear();
+        }
     }
     add_graver(&trial, &landings, found, &mut witnesses);
     let is_real = |it: &Witness| !it.needs_invented_state();
