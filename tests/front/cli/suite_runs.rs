@@ -99,20 +99,22 @@ fn a_test_is_named_after_the_choice_that_decides_it() {
 }
 
 #[test]
-fn a_test_ends_its_handle_where_the_constructor_only_wraps_another() {
+fn a_test_ends_its_handle_with_a_destructor_in_a_third_file() {
     let header = "typedef struct box { int count; } box;
-        box *box_make(int count); box *box_new(void); void box_free(box *b); int box_add(box *b, int n);";
-    let with_header = |code: &str| format!("#include <stdlib.h>\n#include \"box.h\"\n{code}\n");
+        box *box_new(void); void box_free(box *b); int box_add(box *b, int n); void *grab(size_t size);";
+    let with_header = |code: &str| format!("#include \"box.h\"\n{code}\n");
     let project = Project::new(&[
         ("pathlens.toml", ""),
-        ("box.h", header),
+        ("box.h", &format!("#include <stdlib.h>\n{header}")),
         ("a.c", &with_header("int box_add(box *b, int n) { return n > 0 ? ++b->count : 0; }")),
-        ("new.c", &with_header("box *box_new(void) { return box_make(0); }")),
+        (
+            "new.c",
+            &with_header("box *box_new(void) { box *b = grab(sizeof *b); if (b) b->count = 0; return b; }"),
+        ),
         (
             "core.c",
             &with_header(
-                "box *box_make(int count) { box *b = malloc(sizeof *b); if (b) b->count = count; return b; }
-                 void box_free(box *b) { free(b); }",
+                "void *grab(size_t size) { return malloc(size); } void box_free(box *b) { free(b); }",
             ),
         ),
     ]);
