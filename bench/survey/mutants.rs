@@ -94,10 +94,11 @@ fn try_mutant(
     let behavior = &function(&report, &mutant.function)["behavior"];
     let verdict = behavior.get("verdict").map_or("unknown", text).to_owned();
     let is_real = is_real(behavior, file, mutant);
+    let [before, after] = [None, Some(&*new)].map(|text| units.link(file, text));
     let confirmation =
         (verdict == "differs" && (is_real || confirms_any)).then_some(objects).map(|objects| {
             match behavior["origin"] == "built" {
-                true => replay::replay(file, [&old, &new], behavior, objects),
+                true => replay::replay(file, [&old, &new], behavior, (objects, &before)),
                 false => confirm(file, &mutant.function, &new, effort, objects),
             }
         });
@@ -110,14 +111,15 @@ fn try_mutant(
         None if verdict == "differs" => verdict.clone(),
         None => behavior.to_string(),
     };
-    let [before, after] = [None, Some(&*new)].map(|text| units.link(file, text));
     let alone = proof(
         &ProgramMatch::new(&before, &after),
         before.find(&mutant.function).unwrap(),
         &Default::default(),
     );
+    let called =
+        behavior["last_call"].as_str().and_then(|it| it.split('(').next()).unwrap_or(&mutant.function);
     let is_public =
-        before.symbol(before.find(&mutant.function).unwrap()).is_public || behavior["origin"] == "built";
+        before.symbols().any(|at| *before.symbol(at).name == *called && before.symbol(at).is_public);
     let is_replayed = is_real && is_public && matches!(confirmation, Some(Confirmation::Confirmed));
     let origin = if is_real { " (real)" } else { "" };
     let proved =

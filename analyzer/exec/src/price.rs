@@ -27,4 +27,5 @@ pub(crate) const CONCRETE_VALUE: u64 = 4;
 pub(crate) const CONCRETE_STEPS_PER_UNIT: u64 = 36;
 /// A detour from the inner loop, an edge, an object or a read of an input.
 pub(crate) const CONCRETE_EVENTS_PER_UNIT: u64 = 4;
+pub(crate) const HASHED_BYTES_PER_UNIT: u64 = 48;
 pub(crate) const CONCRETE_BYTES_PER_UNIT: u64 = 1024;

@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Datum, Given, Naming, Seed};
 
+/// In bytes.
+pub const LARGEST_BUFFER: u64 = 1 << 14;
+
 /// Functions are named by key, so it means the same in every version.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scene(pub Vec<Act>);
@@ -64,6 +67,38 @@ pub struct Buffer {
     pub padding: u32,
     /// Whether a real caller might give more.
     pub is_guessed: bool,
+}
+
+/// What a buffer has to be like.
+#[derive(Clone)]
+pub struct Storage {
+    pub stride: usize,
+    /// In bytes, if it has to be of one size.
+    pub size: Option<usize>,
+    pub is_text: bool,
+    pub is_guessed: bool,
+}
+
+impl Storage {
+    pub const ATTACHED: Self = Self { stride: 1, size: None, is_text: false, is_guessed: false };
+
+    /// What a buffer is lengthened with.
+    pub fn filler(&self) -> u8 {
+        if self.stride == 1 { b'a' } else { 0 }
+    }
+
+    /// As [`Self::holding`], for bytes that may have a terminator of their own.
+    pub fn filled_with(&self, mut bytes: Vec<u8>) -> Buffer {
+        bytes.truncate(bytes.iter().position(|it| self.is_text && *it == 0).unwrap_or(bytes.len()));
+        self.holding(bytes)
+    }
+
+    pub fn holding(&self, mut bytes: Vec<u8>) -> Buffer {
+        bytes.truncate(self.size.unwrap_or(LARGEST_BUFFER as usize));
+        bytes.resize(bytes.len().next_multiple_of(self.stride), 0);
+        let padding = self.size.map_or(self.is_text.into(), |size| size.saturating_sub(bytes.len()));
+        Buffer { bytes, padding: padding as u32, is_guessed: self.is_guessed }
+    }
 }
 
 impl Buffer {

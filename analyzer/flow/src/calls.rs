@@ -140,16 +140,16 @@ fn unchanged_parameters(function: &Function) -> FxHashMap<Register, Argument> {
     parameters
 }
 
-/// All that can reach a symbol, nearest first.
-pub(crate) fn users(program: &Program, used: SymbolRef) -> Vec<SymbolRef> {
+/// All else that can reach one of these symbols, nearest first.
+pub fn users(program: &Program, used: &[SymbolRef]) -> Vec<SymbolRef> {
     let mut direct = FxHashMap::<SymbolRef, Vec<SymbolRef>>::default();
     for user in program.symbols() {
         program.distinct_references(user).iter().for_each(|at| direct.entry(*at).or_default().push(user));
     }
-    let (mut all, mut seen, mut next) = (vec![used], FxHashSet::from_iter([used]), 0);
+    let (mut all, mut seen, mut next) = (used.to_vec(), FxHashSet::from_iter(used.iter().copied()), 0);
     while let Some(at) = all.get(next).copied() {
         all.extend(direct.get(&at).into_iter().flatten().filter(|user| seen.insert(**user)));
         next += 1;
     }
-    all.split_off(1)
+    all.split_off(used.len())
 }

@@ -181,6 +181,17 @@ impl Effects {
         self.with_purity(purity)
     }
 
+    /// The same, with what another declaration of the function promises.
+    pub fn narrowed_by(mut self, program: &Program, declaration: SymbolRef) -> Self {
+        let (symbol, types) = (program.symbol(declaration), &program.unit(declaration).types);
+        let parameters = types.signature(symbol.ty).into_iter().flat_map(|it| &it.parameters);
+        for (used, ty) in self.arguments.iter_mut().zip(parameters) {
+            used.writes &= types.pointee(*ty).is_none_or(|it| !types.qualifiers(it).constant);
+        }
+        let purity = self.purity.max(symbol.attributes.purity);
+        self.with_purity(purity)
+    }
+
     /// The same, for a function that is known to be this pure.
     pub fn with_purity(mut self, purity: Purity) -> Self {
         for used in self.arguments.iter_mut().filter(|_| purity != Purity::Impure) {

@@ -71,6 +71,30 @@ impl<'p> Focus<'p> {
             [block.index()]
     }
 
+    /// The functions that run only once a caller has turned away from the focus, as the readers of other formats do.
+    pub(crate) fn bystanders(&self) -> FxHashSet<SymbolRef> {
+        let mut callees = [vec![], vec![]];
+        for (at, body) in self.leads_to_focus.iter().filter_map(|at| Some((*at, self.program.function(*at)?)))
+        {
+            for (block, distance) in body.blocks.iter().zip(self.distances_in(at, body)) {
+                let calls = block.instructions.iter().filter_map(|(it, _)| {
+                    if let Instruction::Call(call) = it { self.program.callee(at, call) } else { None }
+                });
+                callees[usize::from(distance.is_some())].extend(calls);
+            }
+        }
+        let [beside, before] = callees.map(|mut pending| {
+            let mut reached = FxHashSet::default();
+            while let Some(at) = pending.pop() {
+                if !self.leads_to_focus.contains(&at) && reached.insert(at) {
+                    pending.extend(self.program.distinct_references(at));
+                }
+            }
+            reached
+        });
+        &beside - &before
+    }
+
     fn distances_in(&self, symbol: SymbolRef, function: &Function) -> Vec<Option<u32>> {
         let is_near = |index: &usize| {
             let mut code = function.blocks[*index].instructions.iter();

@@ -35,6 +35,7 @@ mod text;
 mod variants;
 mod verdicts;
 mod watch;
+mod witnesses;
 mod work;
 
 use serde_json::Value;

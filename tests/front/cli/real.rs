@@ -82,7 +82,7 @@ fn a_private_function_differs_through_its_public_caller() {
 #[test]
 fn a_difference_that_no_calls_lead_to_says_so() {
     let source =
-        "struct disk { int size; };\nint probe(int *);\nvoid disk_init(struct disk *d) { probe(&d->size); }
+        "struct disk { int size; };\nint probe(void);\nvoid disk_init(struct disk *d) { d->size = probe() % 9 * 9; }
         static int f(struct disk *d) { return d->size > 3; }";
     let project = Project::new(&[("old.c", source), ("new.c", &source.replace('3', "4"))]);
     let found = project.run("diff old.c new.c --format json").json();

@@ -34,7 +34,7 @@ pub fn libraries() -> Vec<Library> {
         path: Path::new("/usr/include/stb").join(file),
         flags: vec![format!("-D{switch}"), "-DSTBI_NO_SIMD".into()],
     });
-    let bzip2 = ["blocksort", "bzlib", "compress", "decompress", "huffman"];
+    let bzip2 = ["blocksort", "bzlib", "compress", "crctable", "decompress", "huffman", "randtable"];
     vec![
         Library {
             name: "jsmn",

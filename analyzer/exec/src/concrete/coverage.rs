@@ -88,7 +88,6 @@ impl Coverage {
 
     /// Gives the edges so far with their counts, and starts anew.
     pub(super) fn set_aside(&mut self) -> impl Iterator<Item = (Edge, u32)> {
-        self.has_met_mark = false;
         self.edges.drain(..).map(|edge| (edge, std::mem::take(&mut self.counts[edge.index()])))
     }
 

@@ -125,10 +125,7 @@ impl<'p> Engine<'p> {
             ("memchr", &[text, wanted, size]) => Some(self.find(text, size, |byte| byte == wanted as u8)?)
                 .filter(|at| *at < size)
                 .map_or(0, |at| text + at),
-            ("strchr", &[text, wanted]) => {
-                let found = text + self.find(text, u64::MAX, |byte| byte == wanted as u8 || byte == 0)?;
-                if self.byte(found)? == wanted as u8 { found } else { 0 }
-            }
+            ("strchr", &[text, wanted]) => self.find_character(text, wanted as u8)?,
             ("strcpy", &[to, from]) => self.copy_text(to, from).map(|()| to)?,
             ("malloc", &[size]) | ("aligned_alloc" | "memalign", &[_, size]) => {
                 self.allocate(size, Mark::UNSET)?

@@ -14,6 +14,7 @@ mod inputs;
 mod library;
 mod liveness;
 mod memory;
+mod opened;
 mod outcome;
 mod outside;
 mod play;
@@ -45,6 +46,8 @@ pub use self::files::Reader;
 use self::inputs::Inputs;
 use self::library::Library;
 use self::memory::Memory;
+use self::opened::Opened;
+pub use self::opened::{Opening, Sketch};
 pub use self::outcome::{Outcome, Remains};
 use self::outside::Outside;
 pub use self::play::Progress;
@@ -89,6 +92,7 @@ pub struct Engine<'p> {
     files: Option<Files>,
     /// Those that run before a scene.
     constructors: Vec<SymbolRef>,
+    opened: Option<Opened>,
     pub progress: Progress,
     /// What the last run did.
     pub coverage: Coverage,
@@ -142,6 +146,7 @@ impl<'p> Engine<'p> {
             tracer: Tracer::default(),
             files: None,
             constructors: if is_at_start_up { program.constructors() } else { vec![] },
+            opened: None,
             progress: Progress::default(),
             coverage,
             most_steps: 1 << 18,
@@ -164,15 +169,30 @@ impl<'p> Engine<'p> {
         self.entry
     }
 
+    pub fn marked(&self) -> &FxHashSet<(SymbolRef, BlockId)> {
+        &self.code.marked
+    }
+
     pub fn run(&mut self, sample: &Sample) -> End {
         self.inputs.sample.clone_from(sample);
-        self.run_with(|this| this.start().and_then(|()| this.go::<false>()))
+        self.run_with(|this| this.run_sample::<false>(sample))
     }
 
     /// Runs it more slowly, for the last few operands of each comparison.
     pub fn comparisons(&mut self, sample: &Sample) -> Vec<Comparison> {
         self.inputs.sample.clone_from(sample);
-        self.compared(|this| this.start().and_then(|()| this.go::<true>()))
+        self.compared(|this| this.run_sample::<true>(sample))
+    }
+
+    fn run_sample<const TRACES: bool>(&mut self, sample: &Sample) -> Flow<Infallible> {
+        let Some(scene) = self.scene_of(sample) else {
+            return self.start().and_then(|()| self.go::<TRACES>());
+        };
+        let end = self.perform::<TRACES>(&scene, scene.0.len(), &mut |_, _| {});
+        if self.opened.as_ref().is_some_and(|it| self.progress.act.0 < it.first_act()) {
+            self.begin_openings();
+        }
+        end
     }
 
     fn compared(&mut self, run: impl FnOnce(&mut Self) -> Flow<Infallible>) -> Vec<Comparison> {
@@ -180,7 +200,7 @@ impl<'p> Engine<'p> {
         self.run_with(run);
         self.coverage.is_tracing = false;
         self.work += self.coverage.compared.len() as u64 / price::CONCRETE_EVENTS_PER_UNIT;
-        self.coverage.comparisons(&self.code, |address| self.inputs.place_of(address))
+        self.coverage.comparisons(&self.code, |address| self.place_of(address))
     }
 
     /// The inputs that the last run read, in order.

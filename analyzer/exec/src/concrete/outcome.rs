@@ -9,10 +9,10 @@ use super::handles::Handle;
 use super::inputs::object_of;
 use super::memory::{Life, Mark, SHARED, address, moved, split};
 use super::{End, Engine};
-use crate::FaultKind;
 use crate::run::frames::result_type;
 use crate::tree::trail::mix;
 use crate::value::{BYTE, plain_access};
+use crate::{FaultKind, price};
 
 const LONGEST_TEXT: i64 = 80;
 /// So many bytes that add nothing to a hash are passed over at once. Most of a large buffer does.
@@ -231,9 +231,10 @@ impl Engine<'_> {
             };
             marks == Mark::UNSET || seeks_pointers || (at >= initial.len() && any(bytes) == Some(0))
         };
+        let mut skipped = 0;
         while let Some(mark) = marks.get(offset) {
             if offset % STRETCH == 0 && is_blank(offset) {
-                offset += STRETCH;
+                (offset, skipped) = (offset + STRETCH, skipped + STRETCH as u64);
                 continue;
             }
             let change = match *mark {
@@ -251,7 +252,8 @@ impl Engine<'_> {
             ));
             offset += if *mark == Mark::POINTER { size } else { 1 };
         }
-        self.work += u64::from(object.room) / 48;
+        self.work += (u64::from(object.room) - skipped) / price::HASHED_BYTES_PER_UNIT
+            + skipped / price::CONCRETE_BYTES_PER_UNIT;
         hash
     }
 }

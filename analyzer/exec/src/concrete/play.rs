@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::code::Kind;
 use super::memory::{Life, Mark, Object, address_of, split};
-use super::{Caller, Edge, End, Engine, Flow, Outcome, Reading};
+use super::{Caller, Edge, End, Engine, Flow, Key, Outcome, Reading};
 use crate::memory::access::Intent;
 use crate::run::frames::result_type;
-use crate::scene::{Scene, Variable, Yield};
+use crate::scene::{Argument, Scene, Variable, Yield};
 use crate::staging::cue::{Action, Cue, Declared};
 use crate::value::{POINTER, plain_access};
 use crate::{FaultKind, Relations, Seed};
@@ -31,6 +31,8 @@ pub struct Progress {
     pub(super) objects: Vec<u64>,
     variables: Vec<(Variable, u64)>,
     guessed: Vec<usize>,
+    /// The numbers of its buffers' objects, each with its act and position.
+    buffers: Vec<(usize, (usize, usize))>,
     /// The act whose own call a spectator is shown.
     shown: Option<usize>,
 }
@@ -80,6 +82,40 @@ impl<'p> Engine<'p> {
         seed
     }
 
+    /// The part of the sample that an address lies in, and how far into that.
+    pub(super) fn place_of(&self, address: u64) -> Option<(Key, usize)> {
+        let (number, offset) = split(address);
+        match self.progress.buffers.iter().find(|it| it.0 == number) {
+            Some((_, place)) => Some((self.opened.as_ref()?.key(*place)?, offset as usize)),
+            None => self.inputs.place_of(address),
+        }
+    }
+
+    /// What the last scene has written: its buffers that have changed, and the bytes that its result leads to.
+    pub fn written_bytes(&self, scene: &Scene) -> Vec<Vec<u8>> {
+        let contents = |number: usize| {
+            let object = self
+                .memory
+                .objects
+                .get(number)
+                .filter(|it| matches!(it.life, Life::Staged | Life::Heap(_)))?;
+            let range = object.start as usize..(object.start + object.room) as usize;
+            let count = self.memory.marks[range.clone()].iter().take_while(|it| **it == Mark::SET).count();
+            Some(self.memory.bytes[range][..count].to_vec())
+        };
+        let changed = |(number, (act, position)): &(usize, (usize, usize))| {
+            let Argument::Buffer(given) = &scene.0[*act].arguments[*position] else { return None };
+            contents(*number)
+                .filter(|now| now.iter().enumerate().any(|(at, it)| given.bytes.get(at).unwrap_or(&0) != it))
+        };
+        self.progress.buffers.iter().filter_map(changed).chain(contents(split(self.stack.result).0)).collect()
+    }
+
+    /// Whether the last run got to the call of the function at hand.
+    pub fn has_begun(&self) -> bool {
+        self.opened.as_ref().is_none_or(|it| self.has_set_up(it.scene()))
+    }
+
     /// Whether the last scene got to its last act.
     pub fn has_set_up(&self, scene: &Scene) -> bool {
         self.progress.act.0 + 1 == scene.0.len()
@@ -87,12 +123,12 @@ impl<'p> Engine<'p> {
 
     /// The function that the last run ended in.
     pub fn running(&self) -> Option<SymbolRef> {
-        self.code
-            .routines
-            .iter()
-            .filter(|it| it.start <= self.stack.at)
-            .max_by_key(|it| it.start)
-            .map(|it| it.symbol)
+        self.function_of(Edge::of(self.stack.at as usize, false))
+    }
+
+    pub fn function_of(&self, edge: Edge) -> Option<SymbolRef> {
+        let earlier = self.code.routines.iter().filter(|it| it.start <= edge.0 / 2);
+        earlier.max_by_key(|it| it.start).map(|it| it.symbol)
     }
 
     /// What the last call returned.
@@ -141,6 +177,9 @@ impl<'p> Engine<'p> {
         }
         for (index, act) in scene.0.iter().enumerate() {
             let (mut buffers, is_last) = (vec![None; act.arguments.len()], index + 1 == scene.0.len());
+            if self.opened.as_ref().is_some_and(|it| it.first_act() == index) {
+                self.begin_openings();
+            }
             for round in 0..act.times {
                 self.progress.act = (index, round);
                 match scene.action(program, &variables, (index, round)).ok_or(End::Invalid)? {
@@ -149,7 +188,7 @@ impl<'p> Engine<'p> {
                         for ((offset, ty), cue) in members {
                             let (address, value) = (
                                 self.variable(variable, &variables)?,
-                                self.value(&cue, &variables, &mut None)?,
+                                self.value(&cue, &variables, &mut None, (index, 0))?,
                             );
                             self.store(address + offset, value, plain_access(ty))?;
                         }
@@ -158,10 +197,17 @@ impl<'p> Engine<'p> {
                         let values: Vec<_> = cues
                             .iter()
                             .zip(&mut buffers)
-                            .map(|(cue, made)| self.value(cue, &variables, made))
+                            .enumerate()
+                            .map(|(position, (cue, made))| {
+                                self.value(cue, &variables, made, (index, position))
+                            })
                             .collect::<Flow<_>>()?;
                         if is_last {
-                            self.progress.edges.extend(self.coverage.set_aside());
+                            // A search of an open scene has to get through the earlier calls too.
+                            self.coverage.has_met_mark = false;
+                            if self.opened.is_none() {
+                                self.progress.edges.extend(self.coverage.set_aside());
+                            }
                             self.progress.allocations = self.library.allocations;
                             self.tracer.seen.clear();
                         }
@@ -213,7 +259,13 @@ impl<'p> Engine<'p> {
     }
 
     /// A buffer is `made` once for all the rounds of its act.
-    fn value(&mut self, cue: &Cue, variables: &[Declared], made: &mut Option<u64>) -> Flow<u64> {
+    fn value(
+        &mut self,
+        cue: &Cue,
+        variables: &[Declared],
+        made: &mut Option<u64>,
+        place: (usize, usize),
+    ) -> Flow<u64> {
         match (cue, *made) {
             (Cue::Number(number, _), _) => Ok(*number),
             (Cue::Buffer(..), Some(address)) => Ok(address),
@@ -222,6 +274,8 @@ impl<'p> Engine<'p> {
                 let at = self.reach(address, buffer.bytes.len() as u64, Intent::Write)?;
                 self.memory.bytes[at..][..buffer.bytes.len()].copy_from_slice(&buffer.bytes);
                 self.progress.guessed.extend(buffer.is_guessed.then_some(split(address).0));
+                self.memory.objects[split(address).0].is_sequence = true;
+                self.progress.buffers.push((split(address).0, place));
                 Ok(*made.insert(address))
             }
             (Cue::Address(variable), _) => self.variable(*variable, variables),

@@ -34,6 +34,8 @@ pub struct Gene {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Source {
     Object(ObjectId),
+    /// One of an open scene.
+    Argument,
     /// What one function returns, call after call.
     Answers(Scalar),
     /// The same for one that returns bytes, and then the end of the file.

@@ -255,10 +255,11 @@ impl Engine<'_> {
                         );
                     }
                 }
-                Source::Links => {}
+                Source::Links | Source::Argument => {}
             }
         }
         self.work += values.len() as u64 * price::CONCRETE_VALUE;
+        values.extend(self.scene_of(sample).map(|it| it.given()));
         let mut seed = Seed(values);
         self.inputs.spans.turned(&mut seed, false);
         seed

@@ -32,6 +32,19 @@ impl Engine<'_> {
         Ok(count)
     }
 
+    pub(super) fn find_character(&mut self, text: u64, wanted: u8) -> Flow<u64> {
+        let at = text + self.find(text, u64::MAX, |byte| byte == 0 || byte == wanted)?;
+        if self.byte(at)? == wanted {
+            return Ok(at);
+        }
+        if self.coverage.is_tracing {
+            let (first, is_input) = (self.byte(text)?, self.memory.is_sequence(text));
+            self.coverage.last_read = if is_input { text } else { self.coverage.last_read };
+            self.coverage.note_texts(self.stack.at, [vec![first], vec![wanted]]);
+        }
+        Ok(0)
+    }
+
     pub(super) fn copy_text(&mut self, to: u64, from: u64) -> Flow {
         let size = self.find(from, u64::MAX, |byte| byte == 0)? + 1;
         self.reach(to, size, Intent::Write)?;

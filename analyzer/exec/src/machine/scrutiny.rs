@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use pathlens_flow::{Flow, Shape};
-use pathlens_ir::{Purity, SymbolRef};
+use pathlens_ir::{Program, SymbolRef};
 use serde::{Deserialize, Serialize};
 
 use super::{Halt, Machine};
@@ -34,8 +34,8 @@ pub trait Scrutiny {
     fn is_restricted(&self, position: usize) -> bool;
     /// Amends the parameters' shapes.
     fn add_shapes(&self, shapes: &mut [Shape]);
-    /// What is declared elsewhere of a function, if anything is.
-    fn purity(&self, name: &str) -> Option<Purity>;
+    /// Another program's declaration of a function. What that promises holds here too.
+    fn declaration(&self, name: &str) -> Option<(&Program, SymbolRef)>;
 }
 
 /// By default, pointers lead to separate objects, and calls leave alone all but what they are pointed to.

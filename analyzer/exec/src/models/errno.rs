@@ -73,7 +73,7 @@ pub(crate) fn errno_on_entry(vm: &Machine, state: &State) -> Option<(Var, TypeRe
 fn errno_type(vm: &Machine, state: &State) -> Option<TypeRef> {
     let Some(own) = ERRNO_LOCATORS.iter().find_map(|name| vm.program.find(name)) else {
         let scrutiny = vm.scrutiny.as_ref()?;
-        let is_used = |name: &&&str| vm.program.find(name).is_some() || scrutiny.purity(name).is_some();
+        let is_used = |name: &&&str| vm.program.find(name).is_some() || scrutiny.declaration(name).is_some();
         // A root sets it and is no event, so nothing else would show that one has moved.
         ERRNO_LOCATORS.iter().chain(&["sqrt", "sqrtf"]).find(is_used)?;
         return type_for(vm, state, int(vm));

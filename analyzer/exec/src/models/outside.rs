@@ -177,11 +177,8 @@ pub(crate) fn is_opaque(types: &Types, id: TypeId) -> bool {
 }
 
 fn effects_of(vm: &Machine, site: &Site) -> Effects {
-    let own = site.effects(vm);
-    match vm.scrutiny.as_ref().and_then(|it| it.purity(site.name)) {
-        Some(declared) if declared > own.purity => own.with_purity(declared),
-        _ => own,
-    }
+    let (own, other) = (site.effects(vm), vm.scrutiny.as_ref().and_then(|it| it.declaration(site.name)));
+    other.into_iter().fold(own, |own, (program, at)| own.narrowed_by(program, at))
 }
 
 /// The size of a span behind an argument, if the types or the other arguments give it.

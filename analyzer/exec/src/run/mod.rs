@@ -8,7 +8,7 @@ pub(crate) mod floats;
 pub mod frames;
 pub(crate) mod handles;
 pub(crate) mod leaks;
-mod play;
+pub(crate) mod play;
 mod pointers;
 pub mod preludes;
 pub(crate) mod samples;

@@ -276,6 +276,6 @@ impl Player<'_, '_> {
     }
 }
 
-fn argument((act, position): (usize, usize)) -> Input {
+pub(crate) fn argument((act, position): (usize, usize)) -> Input {
     Route::Argument(Route::Answer(Input::outside("#scene"), act as u32).into(), position).into()
 }

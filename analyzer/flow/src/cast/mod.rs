@@ -1,6 +1,8 @@
 //! The public functions that build and change the state which one function works on: a handle, or its file's statics.
 
 mod aides;
+mod callers;
+mod inverse;
 mod sort;
 mod state;
 
@@ -10,14 +12,13 @@ use pathlens_ir::{
 use rustc_hash::FxHashSet;
 
 pub use self::aides::{Aide, Service, aides, stores};
+pub use self::callers::{public_callers, wanted_states};
+pub use self::inverse::{writer_for, writer_names};
 pub use self::sort::{Role, Sort, role};
 use self::sort::{is_named_to_end, is_named_to_start, words, writes_memory};
-use crate::calls::{calls_in, users};
+use crate::calls::calls_in;
 
 const MOST_CONSTRUCTORS: usize = 4;
-const MOST_CALLERS: usize = 3;
-/// How many are looked at for those.
-const MOST_CANDIDATES: usize = 24;
 const MOST_MUTATORS: usize = 24;
 
 /// Each list has the nearest by name first.
@@ -42,8 +43,8 @@ impl Cast {
         Option::clone(&program.remembered(function, find))
     }
 
-    /// The same for a test, which can also call what its library keeps to itself.
-    pub fn for_test(program: &Program, function: SymbolRef) -> Option<Self> {
+    /// The same for a test or a witness, which can also call what its library keeps to itself.
+    pub fn from_inside(program: &Program, function: SymbolRef) -> Option<Self> {
         let is_plain = is_callable(program, function);
         Self::of(program, function).or_else(|| is_plain.then(|| Self::find(program, function, true))?)
     }
@@ -60,24 +61,11 @@ impl Cast {
             .or_else(|| Self::for_statics(program, function, is_inside, statics))
     }
 
-    /// For a function that is called with nothing before it.
-    pub fn alone() -> Self {
-        Self { sort: None, constructors: vec![], mutators: vec![], statics: vec![], is_closed: false }
-    }
-
-    /// The nearest properties of its file that lead to a function, and entry points if it is none itself.
-    pub fn public_callers(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
-        let distance = |at: SymbolRef| Some((program.closure(at).iter().position(|it| *it == function)?, at));
-        let own = users(program, function).into_iter().filter(|at| at.unit == function.unit);
-        let is_property =
-            |at: SymbolRef| at != function && program.function(at).is_some_and(|it| it.is_property);
-        let all = own.filter(|at| {
-            is_property(*at) || (is_entry_point(program, *at) && !is_entry_point(program, function))
-        });
-        let mut callers = Vec::from_iter(all.take(MOST_CANDIDATES).filter_map(distance));
-        callers.sort_unstable_by_key(|(_, at)| *at);
-        callers.sort_by_cached_key(|(distance, at)| (Self::of(program, *at).is_none(), *distance));
-        callers.into_iter().map(|(_, at)| at).take(MOST_CALLERS).collect()
+    /// For a function that is called with nothing before it, as a constructor is.
+    pub fn alone(program: &Program, function: SymbolRef) -> Self {
+        let sort = Sort::of_parameter(program, function, 0)
+            .filter(|sort| role(program, function, sort).is_some_and(Role::constructs));
+        Self { sort, constructors: vec![], mutators: vec![], statics: vec![], is_closed: false }
     }
 
     /// Whether one of a function's parameters leads to something that has constructors.
@@ -85,7 +73,7 @@ impl Cast {
         let count = program.function(function).map_or(0, |it| it.parameters.len());
         let is_built = |sort: Sort| {
             !role(program, function, &sort).is_some_and(Role::constructs)
-                && !constructors(program, &sort, None).is_empty()
+                && !constructors(program, &sort, &[function.unit]).is_empty()
         };
         (0..count).filter_map(|at| Sort::of_parameter(program, function, at)).any(is_built)
     }
@@ -139,7 +127,7 @@ impl Cast {
         statics: &[SymbolRef],
     ) -> Option<Self> {
         (!role(program, function, &sort)?.constructs()).then_some(())?;
-        let all = constructors(program, &sort, None);
+        let all = constructors(program, &sort, &[function.unit]);
         // `BZ2_bzCompress` and `BZ2_bzDecompress` take one type, and not one state.
         let nearest = |to: SymbolRef| {
             let most = all.iter().map(|it| kinship(program, *it, to)).max();
@@ -153,7 +141,10 @@ impl Cast {
             matches!(role(program, *at, &sort), Some(Role::Changes(_)))
                 && nearest(*at).iter().any(|it| constructors.contains(it))
         };
-        let units = [function.unit, constructors.first()?.unit];
+        // What it reads its state through lies beside what writes that.
+        let helpers = calls_in(program, function).into_iter().map(|it| it.callee);
+        let helpers = helpers.filter(|at| is_inside && role(program, *at, &sort).is_some()).map(|at| at.unit);
+        let units = Vec::from_iter([function.unit, constructors.first()?.unit].into_iter().chain(helpers));
         let mutators =
             nearest_first(program, function, entry_points(program, &units).filter(suits).collect());
         let is_unset_pointer = |at: &SymbolRef| {
@@ -211,8 +202,8 @@ impl Cast {
     }
 }
 
-/// Those in the first unit, if it has any, or else all. With `units`, only those there.
-pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Vec<SymbolRef> {
+/// Those in some units, if they have any, or else all.
+pub fn constructors(program: &Program, sort: &Sort, near: &[u32]) -> Vec<SymbolRef> {
     let among = |units: &[u32]| {
         let constructs = |at: &SymbolRef| {
             role(program, *at, sort).is_some_and(Role::constructs)
@@ -223,9 +214,9 @@ pub fn constructors(program: &Program, sort: &Sort, units: Option<&[u32]>) -> Ve
         };
         Vec::from_iter(entry_points(program, units).filter(constructs))
     };
-    let mut found = among(units.unwrap_or(&[0]));
-    if found.is_empty() && units.is_none() && matches!(sort, Sort::Named(_)) {
-        found = among(&Vec::from_iter(1..program.units().len() as u32));
+    let mut found = among(near);
+    if found.is_empty() && matches!(sort, Sort::Named(_)) {
+        found = among(&Vec::from_iter(0..program.units().len() as u32));
     }
     // A function that only gives access to one is no constructor, where there is any that sounds like it.
     let sounds_so = |at: &SymbolRef| {
@@ -302,8 +293,8 @@ fn needs_no_callback(program: &Program, at: SymbolRef) -> bool {
 }
 
 fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item = SymbolRef> + use<'p> {
-    let mut units = units.to_vec();
-    units.dedup();
+    let mut seen = FxHashSet::default();
+    let units = Vec::from_iter(units.iter().copied().filter(|it| seen.insert(*it)));
     let all = units.into_iter().flat_map(|unit| program.symbols_of(unit));
     all.filter(|at| is_entry_point(program, *at))
 }
@@ -312,7 +303,11 @@ fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item =
 fn is_declared_with(program: &Program, function: SymbolRef, constructor: SymbolRef) -> bool {
     let [own, theirs] =
         [function, constructor].map(|at| program.unit(at).file(program.symbol(at).declared_in));
-    theirs.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("c")) || brings(theirs, own)
+    is_source(theirs) || brings(theirs, own)
+}
+
+fn is_source(file: &SourceFile) -> bool {
+    file.path.extension().is_some_and(|it| it.eq_ignore_ascii_case("c"))
 }
 
 /// Whether including one file gives what another declares.

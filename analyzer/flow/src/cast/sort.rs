@@ -5,6 +5,7 @@ use pathlens_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::is_source;
 use crate::calls::{Argument, NamedCall, calls_in};
 
 const STARTS: &str = "init initialize initialise setup create open new begin start make construct";
@@ -74,6 +75,13 @@ impl Sort {
         types.ids().filter_map(alias).chain([own]).collect()
     }
 
+    /// Whether its name has this word. The first of several is the whole library's.
+    fn has_word(&self, word: &str) -> bool {
+        let own = if let Self::Named(name) = self { words(name) } else { vec![] };
+        let own = Vec::from_iter(own.iter().filter(|it| it.len() > 1));
+        own.iter().skip(usize::from(own.len() > 1)).any(|it| *it == word)
+    }
+
     fn named(types: &Types, ty: TypeId) -> Option<Self> {
         let pointee = types.pointee(ty)?;
         let is_bytes = types.record(pointee).is_none()
@@ -111,7 +119,15 @@ pub fn role(program: &Program, function: SymbolRef, sort: &Sort) -> Option<Role>
         return (is_value || sort.suits(types, returns)).then_some(Role::Returns).or_else(stores);
     };
     let pointee = types.pointee(parameters[position].ty)?;
-    let is_struct = types.record(pointee).is_some_and(|it| it.layout.is_some());
+    // An `init` in another module starts that module's part of the struct.
+    let unit = program.unit(function);
+    let is_home = |file| {
+        file == symbol.declared_in || is_source(unit.file(symbol.declared_in)) || is_source(unit.file(file))
+    };
+    let is_named_for_it = || words(&symbol.name).iter().any(|it| sort.has_word(it));
+    let is_struct = types
+        .record(pointee)
+        .is_some_and(|it| it.layout.is_some() && (it.file.is_none_or(is_home) || is_named_for_it()));
     Some(if types.qualifiers(pointee).constant {
         Role::Reads(position)
     } else if is_struct && position == 0 && initializes(&symbol.name, body, sort.suits(types, returns)) {

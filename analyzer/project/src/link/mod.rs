@@ -1,5 +1,6 @@
 //! From a file to a program: the file, compiled as its project says, and the files that its calls lead to.
 
+mod builders;
 mod catalog;
 mod command;
 mod functions;

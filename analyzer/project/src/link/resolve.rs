@@ -5,11 +5,10 @@ use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use pathlens_flow::{Cast, Sort, constructors, is_entry_point, role};
-
-use pathlens_ir::{Definition, Name, SymbolId, SymbolRef, Type};
+use pathlens_ir::{Definition, Name, SymbolId, Type};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::builders::builders;
 use super::names::Word;
 use super::tokens::last_name;
 use super::units::Compiled;
@@ -17,13 +16,10 @@ use super::unseen::Rivals;
 use super::{Build, Part};
 use crate::files::{identity, is_source};
 
-/// How many sources that name a type are searched for its constructors.
-const MOST_SEARCHED: usize = 40;
-
 pub(super) struct Resolver<'a> {
-    build: &'a Build<'a>,
+    pub(super) build: &'a Build<'a>,
     /// The file under analysis comes first.
-    parts: Vec<Part>,
+    pub(super) parts: Vec<Part>,
     /// `None` for a source that cannot be read, or is no part of this program.
     others: FxHashMap<PathBuf, Option<Arc<Compiled>>>,
     /// For each public name that was looked for, the part and the symbol that define it.
@@ -38,7 +34,7 @@ impl<'a> Resolver<'a> {
         let chosen = super::chosen_functions(&main.alone, &build.project.settings.functions);
         let mut resolver = Self::new(build, main);
         resolver.link(chosen.iter().map(|at| (0, at.id)).collect());
-        let (needed, builders) = (resolver.parts.len(), resolver.builders(&chosen));
+        let (needed, builders) = (resolver.parts.len(), builders(&mut resolver, &chosen));
         resolver.link(builders);
         resolver.parts[needed..].iter_mut().for_each(|part| part.only_builds_states = true);
         resolver.finish()
@@ -87,42 +83,7 @@ impl<'a> Resolver<'a> {
         (self.parts, self.rivals)
     }
 
-    /// The public functions that may build the states of the chosen ones, in the file and where its handles are made.
-    fn builders(&mut self, chosen: &[SymbolRef]) -> VecDeque<(usize, SymbolId)> {
-        let main = self.parts[0].compiled.clone();
-        let (program, mut roots) = (&main.alone, VecDeque::new());
-        let is_partial = !self.build.project.settings.functions.is_empty();
-        let callers = Vec::from_iter(
-            chosen.iter().filter(|_| is_partial).flat_map(|at| Cast::public_callers(program, *at)),
-        );
-        roots.extend(callers.iter().map(|at| (0, at.id)));
-        let entries = || chosen.iter().chain(&callers).copied().filter(|at| is_entry_point(program, *at));
-        let sorts = BTreeSet::from_iter(entries().filter_map(|at| Sort::of_parameter(program, at, 0)));
-        let mut has_state = is_partial && entries().any(|at| Cast::of(program, at).is_some());
-        for sort in sorts.iter().filter(|sort| constructors(program, sort, None).is_empty()) {
-            let words = Vec::from_iter(sort.spellings(&main.unit().types).into_iter().map(|it| Word::of(it)));
-            let sources = Vec::from_iter(
-                self.build.indexes().iter().flat_map(|index| index.may_name(&words)).take(MOST_SEARCHED),
-            );
-            for other in Vec::from_iter(sources.into_iter().filter_map(|source| self.other(source))) {
-                if other.definition("main").is_none() && !constructors(&other.alone, sort, None).is_empty() {
-                    let (part, all) = (self.part_of(other.clone()), other.alone.symbols_of(0));
-                    let plays = |at: &SymbolRef| {
-                        is_entry_point(&other.alone, *at) && role(&other.alone, *at, sort).is_some()
-                    };
-                    roots.extend(all.filter(plays).map(|at| (part, at.id)));
-                    has_state = true;
-                }
-            }
-        }
-        let own = main
-            .unit()
-            .symbol_ids()
-            .filter(|id| has_state && is_entry_point(program, SymbolRef { unit: 0, id: *id }));
-        own.map(|id| (0, id)).chain(roots).collect()
-    }
-
-    fn part_of(&mut self, compiled: Arc<Compiled>) -> usize {
+    pub(super) fn part_of(&mut self, compiled: Arc<Compiled>) -> usize {
         self.parts.iter().position(|part| Arc::ptr_eq(&part.compiled, &compiled)).unwrap_or_else(|| {
             self.parts.push(Part::new(compiled));
             self.parts.len() - 1
@@ -226,7 +187,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn other(&mut self, source: &Path) -> Option<Arc<Compiled>> {
+    pub(super) fn other(&mut self, source: &Path) -> Option<Arc<Compiled>> {
         if self.is_excluded(source) {
             return None;
         }

@@ -5,7 +5,7 @@ use pathlens_exec::inputs::{Hop, Part, Shape};
 use pathlens_exec::machine::hazard;
 use pathlens_exec::memory::outside::visit::element_of;
 use pathlens_exec::models::outside::span_at;
-use pathlens_exec::state::{Cell, Content};
+use pathlens_exec::state::{Block, Cell, Content};
 use pathlens_exec::value::{BYTE, Bits, Calculator, ObjectId, Value};
 use pathlens_ir::{BitField, Scalar, Type, TypeRef};
 use pathlens_search::Input;
@@ -153,11 +153,16 @@ impl Comparer<'_, '_> {
                 return;
             }
         }
+        let [old, new] = stretch.holders;
+        let is_one_block = old.object == new.object
+            && stretch.shift == 0
+            && stretch.holders.iter().all(|it| self.is_heap(*it) && self.at_start(*it, view).is_some());
+        let is_one = stretch.is_named || is_one_block;
         let ranges = [0, 1].map(|at| {
-            if at == 1 && !stretch.is_named {
+            if at == 1 && !is_one {
                 return vec![];
             }
-            let written = self.written(stretch.holders[at], stretch.is_named, view);
+            let written = self.written(stretch.holders[at], is_one, view);
             written.into_iter().map(|(start, end)| (start.max(from[at]), end)).collect()
         });
         self.ranges(subject, &stretch, ranges, &limits, view);
@@ -170,18 +175,29 @@ impl Comparer<'_, '_> {
         self.ranges(&|| "a write".into(), &stretch, ranges.map(|range| vec![range]), &limits, &View::PLAIN);
     }
 
-    /// The bytes that may differ from the other version's.
+    /// An object as a scene's earlier calls or a `setup` left it.
+    fn at_start(&self, holder: Holder, view: &View) -> Option<&Block> {
+        self.ends[holder.side]
+            .state
+            .world
+            .history
+            .started
+            .as_ref()
+            .filter(|_| !view.is_argument)?
+            .get(holder.object)
+    }
+
+    /// The bytes that may differ from the other version's, or lead to a block that may.
     fn written(&self, holder: Holder, is_named: bool, view: &View) -> Vec<(i64, i64)> {
         let is_shared = matches!(holder.object, ObjectId::Shared(_));
         if is_shared && (!is_named || (view.is_argument && self.has_changed(holder))) {
             return vec![(0, FAR)];
         }
         let Some(block) = self.block(holder).filter(|_| !holder.is_pristine) else { return vec![] };
-        let started =
-            self.ends[holder.side].state.world.history.started.as_ref().filter(|_| !view.is_argument);
-        let at_start = started.and_then(|memory| memory.get(holder.object)).filter(|_| is_named);
+        let at_start = self.at_start(holder, view).filter(|_| is_named);
         let is_own = |cell: &&Cell| {
             at_start.is_none_or(|block| !block.written.within(cell.start, cell.end).contains(cell))
+                || matches!(cell.whole(), Some(Value::Pointer(to)) if self.is_heap(Holder::of(holder.side, to.object)))
         };
         block.written.all().iter().filter(is_own).map(|cell| (cell.start, cell.end)).collect()
     }

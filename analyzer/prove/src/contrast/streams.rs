@@ -19,6 +19,15 @@ const SUBJECT: &str = "the output";
 /// Each with the memory at the call that sends it.
 type Runs = Vec<(Run, Rc<Sight>)>;
 
+/// Both texts in quotes, from a little before where they first differ.
+fn excerpts(texts @ [old, new]: [&[u8]; 2]) -> [String; 2] {
+    const LONGEST: usize = 60;
+    let shared = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let start = if shared < LONGEST { 0 } else { shared - LONGEST / 2 };
+    let lead = if start > 0 { "…" } else { "" };
+    texts.map(|it| format!("{lead}{:?}", String::from_utf8_lossy(&it[start..it.len().min(start + LONGEST)])))
+}
+
 impl Comparer<'_, '_> {
     pub(super) fn output(&mut self, groups: [&Group; 2]) {
         let visits = groups.map(|group| Vec::from_iter(group.iter().filter_map(|call| call.visit.as_ref())));
@@ -96,8 +105,7 @@ impl Comparer<'_, '_> {
             let mut pinned = Bits::TRUE;
             let [old, new] = [OLD, NEW].map(|side| self.text(side, &runs[side], &model, &mut pinned));
             if old != new {
-                let [old, new] = [old, new]
-                    .map(|text| format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(60)])));
+                let [old, new] = excerpts([&old, &new]);
                 return self.add(&|| format!("{SUBJECT}, which was {old} and is {new}"), pinned);
             }
         }

@@ -5,7 +5,7 @@ use pathlens_exec::machine::{Premises, Scrutiny};
 use pathlens_exec::memory::inputs::initial::number_at;
 use pathlens_exec::state::Frame;
 use pathlens_flow::{Flow, Shape as Parameter, shapes};
-use pathlens_ir::{BitField, Data, Definition, Program, Purity, SymbolRef};
+use pathlens_ir::{BitField, Data, Definition, Program, SymbolRef};
 use pathlens_search::Input;
 use pathlens_solver::mask;
 
@@ -118,8 +118,8 @@ impl Scrutiny for Twin<'_> {
         }
     }
 
-    fn purity(&self, name: &str) -> Option<Purity> {
+    fn declaration(&self, name: &str) -> Option<(&Program, SymbolRef)> {
         let other = self.other().request.program;
-        Some(other.symbol(other.find(name)?).attributes.purity)
+        Some((other, other.find(name)?))
     }
 }

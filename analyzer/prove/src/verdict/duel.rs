@@ -3,9 +3,9 @@
 use std::hash::BuildHasher;
 
 use pathlens_change::{Edit, Side};
-use pathlens_exec::concrete::{End, Engine, Key, Sample};
+use pathlens_exec::concrete::{End, Engine, Key, Sample, Sketch};
 use pathlens_search::fuzz::{Fuzzer, Judge, Lane};
-use pathlens_search::{Exploration, Request, Seed, Stop};
+use pathlens_search::{Exploration, FaultKind, MOST_AIMED_STEPS, Request, Scene, Seed, Stop, has_a_blank};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::contrast::{Part, Witness};
@@ -40,14 +40,7 @@ pub(crate) fn duel(trial: &Trial, found: &Exploration, leads: &[u64], stop: Stop
         )
         .iter(),
     );
-    let mut rival = Rival {
-        edit,
-        engine,
-        keys: FxHashMap::default(),
-        leads,
-        least: trial.least,
-        numbers: leads.to_vec(),
-    };
+    let mut rival = Rival::new(trial, engine, leads);
     let (request, marked) = (
         Request { stop, ..edit.means.request(edit.version(Side::New)) },
         edit.partings[1].iter().copied().collect(),
@@ -63,7 +56,68 @@ pub(crate) fn duel(trial: &Trial, found: &Exploration, leads: &[u64], stop: Stop
         .find(|found| !found.is_empty())
 }
 
+/// The same for the arguments of one scene, and for what its outside calls answer.
+pub(super) fn duel_in_scene(trial: &Trial, sketch: Sketch, stop: Stop) -> Option<Vec<Witness>> {
+    let (edit, earlier) =
+        (trial.edit, Sketch { scene: sketch.scene.renamed(&trial.edit.backward), ..sketch.clone() });
+    let engine = |side, sketch, marked| {
+        let version = edit.version(side);
+        let mut engine = Engine::at_start_up(version.program, version.function, marked)?;
+        engine.most_steps = MOST_AIMED_STEPS;
+        engine.open_scene(sketch);
+        Some(engine)
+    };
+    let mut rival = Rival::new(trial, engine(Side::Old, earlier, FxHashSet::default())?, &[]);
+    let request = Request { stop, ..edit.means.request(edit.version(Side::New)) };
+    let new = engine(Side::New, sketch, edit.partings[1].iter().copied().collect())?;
+    let mut fuzzer = Fuzzer::on(new, &request, Some(&mut rival))?;
+    std::iter::from_fn(|| fuzzer.search(1.0))
+        .map(|seed| trial.replay_scene(edit.backward.seed(&seed)))
+        .find(|found| !found.is_empty())
+}
+
+/// The gravest in which the last runs of two versions differ. Both came to a clean end.
+pub(super) fn differing_part(
+    (old, new): (&mut Engine, &mut Engine),
+    ends: [End; 2],
+    least: Part,
+) -> Option<Part> {
+    let (old, new) = (old.outcome(ends[0]), new.outcome(ends[1]));
+    let parts = [
+        (Part::Result, ends[0] != ends[1] || old.result != new.result),
+        (Part::Write, old.memory != new.memory),
+        (Part::Call, old.calls != new.calls),
+    ];
+    parts.into_iter().find(|(part, differs)| *differs && *part <= least.max(Part::Result)).map(|it| it.0)
+}
+
+/// Whether the difference that a scene shows is its last call's doing. The new version came to `end` on it.
+pub(super) fn is_its_own(
+    edit: &Edit,
+    (old, new): (&mut Engine, &mut Engine),
+    scene: &Scene,
+    end: End,
+) -> bool {
+    // A variable is left unset only for a call that is taken to fill it.
+    let is_unfair = end == End::Fault(FaultKind::UninitializedRead) && has_a_blank(scene);
+    !is_unfair
+        && old
+            .setup_outcome(&scene.renamed(&edit.backward))
+            .is_some_and(|it| Some(it) == new.setup_outcome(scene))
+}
+
 impl<'a> Rival<'a> {
+    fn new(trial: &Trial<'a>, engine: Engine<'a>, leads: &'a [u64]) -> Self {
+        Self {
+            edit: trial.edit,
+            engine,
+            keys: FxHashMap::default(),
+            leads,
+            least: trial.least,
+            numbers: leads.to_vec(),
+        }
+    }
+
     /// The bytes will do as they are, unless the edit has changed a layout.
     fn run(&mut self, new: &mut Engine<'a>, sample: &Sample) -> End {
         let mut own = |key: &Key| {
@@ -88,7 +142,10 @@ impl<'a> Rival<'a> {
 
 impl<'a> Judge<'a> for Rival<'a> {
     fn look(&mut self, new: &mut Engine<'a>, sample: &Sample, end: End) -> (Lane, Option<u64>) {
-        if !new.coverage.has_met_mark || matches!(end, End::Null(_) | End::Invalid | End::Unsupported) {
+        if !new.coverage.has_met_mark
+            || !new.has_begun()
+            || matches!(end, End::Null(_) | End::Invalid | End::Unsupported)
+        {
             return (Lane::Plain, None);
         }
         let before = self.run(new, sample);
@@ -100,16 +157,16 @@ impl<'a> Judge<'a> for Rival<'a> {
             End::Endless if self.engine.coverage.steps > self.engine.most_steps / SURELY_ENDED => None,
             End::Endless => Some((end, 0)),
             End::Fault(_) => Some((end, new.place() as usize)),
-            _ => {
-                let (old, new) = (self.engine.outcome(before), new.outcome(end));
-                let differences = [
-                    before != end || old.result != new.result,
-                    old.calls != new.calls && self.least >= Part::Call,
-                    old.memory != new.memory && self.least >= Part::Write,
-                ];
-                differences.into_iter().position(|differs| differs).map(|part| (End::Returned, part))
-            }
+            _ => differing_part((&mut self.engine, new), [before, end], self.least)
+                .map(|it| (End::Returned, it as usize)),
         };
+        let scene = how.and_then(|_| new.scene_of(sample));
+        let is_own = scene.is_none_or(|scene| {
+            let is_own = is_its_own(self.edit, (&mut self.engine, new), &scene, end);
+            new.run(sample);
+            is_own
+        });
+        let how = how.filter(|_| is_own);
         let lane = match how {
             Some(_) => Lane::Suspect,
             None if self.engine.coverage.stored != new.coverage.stored => Lane::Parted,

@@ -17,7 +17,7 @@ use std::cmp::Reverse;
 
 use pathlens_change::{Edit, Location, Rulings, Side};
 use pathlens_flow::Cast;
-use pathlens_search::{Cut, Exploration, InputOrigin, Leads, Path};
+use pathlens_search::{Cut, Exploration, InputOrigin, Path};
 use serde::{Deserialize, Serialize};
 
 use self::conditions::{ANY_HAZARD, Search, conditions_of};
@@ -27,7 +27,7 @@ use self::duel::duel;
 pub(crate) use self::glance::glance;
 use self::invariants::rule_out;
 use self::reach::{grown, missed};
-use self::real::{built_witnesses, leads, through_a_caller, touches_a_check};
+use self::real::{leads, on_a_built_state, through_a_caller, touches_a_check};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
 use self::unfollowed::{changed_attribute, changed_constructor, standing_conditions};
@@ -43,6 +43,7 @@ const LEAST_FOR_DUEL: f64 = 0.3;
 const FEW_PATHS: usize = 256;
 /// The share of the whole effort for finding a real state that shows a difference.
 const FOR_SCENES: f64 = 0.2;
+const FOR_CALLERS: f64 = 0.5;
 
 /// All that running or proving the two versions together has shown.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -137,23 +138,18 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
-        // Paths go by each version's declarations, so one that gains a `const` can look like a write that is gone.
-        if let Some(proof) = (has_few_paths && !witnesses.is_empty()).then(|| prover.glance()).flatten() {
-            verdict.accept(proof);
-            witnesses.clear();
-        }
     }
     add_graver(&trial, &landings, found, &mut witnesses);
     let is_real = |it: &Witness| !it.needs_invented_state();
-    let has_real = |all: &[Witness]| all.iter().any(|it| is_real(it) && !is_lesser(it, gravest(all)));
-    let for_scenes = || edit.means.stop.with_left((effort as f64 * FOR_SCENES) as u64);
+    let stop = |share| edit.means.stop.with_left((effort as f64 * share) as u64);
     let is_settled = matches!(&verdict.behavior, Behavior::Same(..)) && witnesses.is_empty();
-    let new = edit.version(Side::New);
-    let cast = Cast::of(new.program, new.function).filter(|_| edit.means.budget.builds_states);
-    let can_be_built = cast.is_some();
-    if let Some(cast) = cast.filter(|_| !is_settled && !has_real(&witnesses) && is_first_shard) {
-        let leads = Leads { own: &leads(edit, &witnesses, found), inner: &[] };
-        witnesses.extend(built_witnesses(&trial, (cast, leads), found, for_scenes()).unwrap_or_default());
+    let (new, builds) = (edit.version(Side::New), is_first_shard && edit.means.budget.builds_states);
+    // A real write tells as much as an invented result, but a call alone does not.
+    let least = gravest(&witnesses).map_or(Part::Call, |it| it.max(Part::Write));
+    if builds && !is_settled && !witnesses.iter().any(|it| is_real(it) && it.part <= least) {
+        let built =
+            on_a_built_state(&trial.minding(least), &leads(edit, &witnesses, found), found, stop(FOR_SCENES));
+        witnesses.extend(built.unwrap_or_default());
     }
     let count = witnesses.len();
     trial.confirm(&mut witnesses);
@@ -165,9 +161,10 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
     let part = gravest(&witnesses);
     witnesses.sort_by_key(|it| {
         (
-            is_lesser(it, part),
+            is_lesser(it, part) && !(is_real(it) && it.part <= least),
             Reverse(is_example(it)),
             !is_real(it),
+            is_lesser(it, part),
             it.after.is_err(),
             complexity(&it.before.tests[0].seed),
         )
@@ -180,6 +177,7 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
     }
     witnesses.iter_mut().take(1).for_each(|it| shorter::shorten(&trial, it));
     let best = witnesses.first();
+    let can_be_built = edit.means.budget.builds_states && Cast::of(new.program, new.function).is_some();
     verdict.has_makers =
         best.is_some() && (can_be_built || Cast::takes_what_is_built(new.program, new.function));
     verdict.spares_invented_states = can_be_built && !touches_a_check(edit);
@@ -193,21 +191,20 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
         verdict.others = others(edit, &explanation.cause, &witnesses);
         verdict.behavior = Behavior::Differs(witness.clone().into(), explanation);
     }
-    let is_open = !matches!(verdict.behavior, Behavior::Same(..)) && !best.is_some_and(is_real);
-    let shown = (is_open && is_first_shard && edit.means.budget.builds_states)
-        .then(|| through_a_caller(edit, &leads(edit, &witnesses, found), &for_scenes()));
-    // The caller's result may change with a write, but not with a call alone.
-    let tells_as_much = |(it, _): &(Witness, _)| it.part < Part::Call || !is_lesser(it, part);
-    if let Some((witness, explanation)) = shown.flatten().filter(tells_as_much) {
+    let is_plain = |it: &Witness| is_real(it) && it.before.tests[0].origin() != InputOrigin::Built;
+    let is_open = builds && !matches!(verdict.behavior, Behavior::Same(..)) && !best.is_some_and(is_plain);
+    let shown =
+        is_open.then(|| through_a_caller(edit, &leads(edit, &witnesses, found), least, &stop(FOR_CALLERS)));
+    if let Some((witness, explanation)) = shown.flatten() {
         verdict.others.retain(|(_, other)| other.cause != explanation.cause);
+        verdict.breakages.extend(witness.after.is_err().then(|| witness.clone()));
         verdict.behavior = Behavior::Differs(witness.into(), explanation);
     }
     let mut rulings = Rulings::default();
     if !matches!(verdict.behavior, Behavior::Same(..)) {
         rulings.by_path = landings.rulings(&trial, best);
     }
-    witnesses.retain(|witness| witness.after.is_err());
-    verdict.breakages = witnesses;
+    verdict.breakages.extend(witnesses.into_iter().filter(|it| it.after.is_err()));
     rulings
 }
 

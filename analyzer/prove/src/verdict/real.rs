@@ -4,22 +4,50 @@ use std::cell::RefCell;
 
 use pathlens_change::{Analysis, Edit, Means, Side, Version};
 use pathlens_exec::concrete::{End, Engine};
-use pathlens_flow::Cast;
-use pathlens_ir::NodeKind;
-use pathlens_search::{
-    Exploration, FaultKind, Leads, Request, Scene, Seed, Stop, Test, has_a_blank, seek_scene,
-};
+use pathlens_flow::{Cast, public_callers};
+use pathlens_ir::{NodeKind, SymbolRef};
+use pathlens_search::{Exploration, Leads, Request, Scene, Seed, Stop, Test, can_be_staged, seek_scene};
 
 use super::differences::{Explanation, cause};
-use super::duel::duel;
+use super::duel::{differing_part, duel_in_scene, is_its_own};
 use super::trial::Trial;
-use crate::contrast::Witness;
+use crate::contrast::{Part, Witness};
 
-/// Of a caller's work, the share for inputs that are no scenes.
-const INVENTING: f64 = 0.6;
+/// Of the work for scenes, the share for finding which calls to make. The rest is for their arguments.
+const CASTING: f64 = 0.4;
+/// The same where there is no handle, and so little to choose.
+const CASTING_ALONE: f64 = 0.1;
+const MOST_CALLERS: usize = 3;
 
-/// `found` is the new version's exploration, whose scenes it starts from.
-pub(super) fn built_witnesses(
+/// Calls the edited function itself, be it static or a constructor. `found` is the new version's exploration.
+pub(super) fn on_a_built_state(
+    trial: &Trial,
+    own: &[&Test],
+    found: &Exploration,
+    stop: Stop,
+) -> Option<Vec<Witness>> {
+    let Version { program, function } = trial.edit.version(Side::New);
+    let constructor = || Some(Cast::alone(program, function)).filter(|it| it.sort.is_some());
+    let is_edited = is_edited(trial.edit);
+    let cast = if is_edited {
+        Cast::from_inside(program, function).or_else(constructor)
+    } else {
+        Cast::of(program, function)
+    };
+    built_witnesses(trial, (cast?, Leads { own, inner: &[] }), found, stop)
+}
+
+/// Whether the versions part in the function's own body, and nowhere else.
+fn is_edited(edit: &Edit) -> bool {
+    has_partings_only_in(edit, [Side::Old, Side::New].map(|side| edit.version(side).function))
+}
+
+fn has_partings_only_in(edit: &Edit, functions: [SymbolRef; 2]) -> bool {
+    (0..2).all(|side| edit.partings[side].iter().all(|(at, _)| *at == functions[side]))
+}
+
+/// It starts from the scenes of `found`.
+fn built_witnesses(
     trial: &Trial,
     (cast, leads): (Cast, Leads),
     found: &Exploration,
@@ -36,50 +64,65 @@ pub(super) fn built_witnesses(
         else {
             return false;
         };
-        let differs = new.coverage.has_met_mark && differs(edit, (old, new), scene, end);
+        old.most_steps = new.most_steps;
+        let differs = new.coverage.has_met_mark && differs(trial, (old, new), scene, end);
         stop.work.spend(old.take_work());
         differs
     };
-    let request =
-        Request { seeds: &seeds, stop: stop.clone(), ..edit.means.request(edit.version(Side::New)) };
-    seek_scene(
+    let request = Request {
+        seeds: &seeds,
+        stop: stop.after_share(if cast.sort.is_some() { CASTING } else { CASTING_ALONE }),
+        ..edit.means.request(edit.version(Side::New))
+    };
+    let found = seek_scene(
         &request,
         (cast, leads),
         edit.partings[1].iter().copied().collect(),
         edit.means.cache,
         &mut differs,
-        |scene| Some(trial.replay_scene(&scene.renamed(&edit.backward))).filter(|it| !it.is_empty()),
-    )
+        |scene| Some(trial.replay_scene(scene.renamed(&edit.backward).seed())).filter(|it| !it.is_empty()),
+    );
+    let sketches = match found {
+        Ok(witnesses) => return Some(witnesses),
+        Err(sketches) => sketches,
+    };
+    let count = sketches.len();
+    let mut all = sketches.into_iter().enumerate();
+    all.find_map(|(done, it)| duel_in_scene(trial, it, stop.after_share(share_of(done, count))))
+}
+
+/// Of what is left, for one of some searches, the likeliest of which come first.
+fn share_of(done: usize, count: usize) -> f64 {
+    if done + 1 < count { 0.6 } else { 1.0 }
 }
 
 /// A difference in a function that users of the code do not call, as a public caller shows it, with its cause.
 /// Only a caller will do that runs no other edit.
-pub(super) fn through_a_caller(edit: &Edit, inner: &[&Test], stop: &Stop) -> Option<(Witness, Explanation)> {
+pub(super) fn through_a_caller(
+    edit: &Edit,
+    inner: &[&Test],
+    least: Part,
+    stop: &Stop,
+) -> Option<(Witness, Explanation)> {
+    is_edited(edit).then_some(())?;
     let versions @ [old, new] = [Side::Old, Side::New].map(|side| edit.version(side));
-    let callers = Cast::public_callers(new.program, new.function);
+    let cast = |at| Cast::of(new.program, at).unwrap_or_else(|| Cast::alone(new.program, at));
+    let mut callers = public_callers(new.program, new.function);
+    callers.retain(|at| can_be_staged(new.program, *at, cast(*at)));
+    callers.truncate(MOST_CALLERS);
     callers.iter().enumerate().find_map(|(done, caller)| {
         let functions = [old.program.find(new.program.key(*caller))?, *caller];
         let (versions, baseline) =
             ([0, 1].map(|side| Version { function: functions[side], ..versions[side] }), Analysis::default());
-        let (renames, stop) = (
-            edit.programs.renames(functions[0], *caller),
-            stop.after_share(1.0 / (callers.len() - done) as f64),
-        );
+        let (renames, stop) =
+            (edit.programs.renames(functions[0], *caller), stop.after_share(share_of(done, callers.len())));
         let means = Means { stop: &stop, samples: &[], shard: None, directed: None, ..edit.means };
         let (outer, found) =
             (Edit::new(versions, &baseline, edit.programs, &renames, means), Exploration::default());
-        (0..2)
-            .all(|side| outer.partings[side].iter().all(|(at, _)| *at == [old, new][side].function))
-            .then_some(())?;
-        let trial = Trial::new(&outer, &found);
-        // Inputs of the caller's own are searched far better than its scenes, and often need no state.
-        let mut witnesses = duel(&trial, &found, &[], stop.after_share(INVENTING)).unwrap_or_default();
-        let invented = Vec::from_iter(witnesses.extract_if(.., |it| it.needs_invented_state()));
-        if witnesses.is_empty() {
-            let cast = Cast::of(new.program, *caller).unwrap_or_else(Cast::alone);
-            let own = &Vec::from_iter(invented.iter().map(Witness::new_test));
-            witnesses = built_witnesses(&trial, (cast, Leads { own, inner }), &found, stop.clone())?;
-        }
+        has_partings_only_in(&outer, [old.function, new.function]).then_some(())?;
+        let trial = Trial::new(&outer, &found).minding(least);
+        let mut witnesses =
+            built_witnesses(&trial, (cast(*caller), Leads { own: &[], inner }), &found, stop.clone())?;
         trial.confirm(&mut witnesses);
         let witness = witnesses.into_iter().next()?;
         let explanation = cause(&outer, &witness);
@@ -87,18 +130,16 @@ pub(super) fn through_a_caller(edit: &Edit, inner: &[&Test], stop: &Stop) -> Opt
     })
 }
 
-/// `new` has just played the scene to this end. A difference that its earlier calls have made is not this function's.
-fn differs(edit: &Edit, (old, new): (&mut Engine, &mut Engine), scene: &Scene, end: End) -> bool {
-    let earlier = scene.renamed(&edit.backward);
+/// `new` has just played the scene to this end.
+fn differs(trial: &Trial, (old, new): (&mut Engine, &mut Engine), scene: &Scene, end: End) -> bool {
+    let earlier = scene.renamed(&trial.edit.backward);
     let before = old.play(&earlier);
     let differs = match end {
         _ if !before.is_clean() || !old.has_set_up(&earlier) => false,
-        // A variable is left unset only for a call that is taken to fill it.
-        End::Fault(kind) => kind != FaultKind::UninitializedRead || !has_a_blank(scene),
-        End::Returned | End::Exited => before != end || old.outcome(before) != new.outcome(end),
-        _ => false,
+        End::Returned | End::Exited => differing_part((old, new), [before, end], trial.least).is_some(),
+        _ => matches!(end, End::Fault(_)),
     };
-    differs && old.setup_outcome(&earlier).is_some_and(|it| Some(it) == new.setup_outcome(scene))
+    differs && is_its_own(trial.edit, (old, new), scene, end)
 }
 
 /// Whether the edit has changed or removed a condition.

@@ -3,7 +3,7 @@
 use pathlens_change::{Edit, Mark, Side, changed_symbols};
 use pathlens_ir::{Definition, Instruction, Name, NodeId, SymbolRef, Terminator, Type};
 use pathlens_search::{
-    Budget, Confirmer, Datum, Exploration, Input, Relations, Request, Route, Scene, Seed, covers, flatten,
+    Budget, Confirmer, Datum, Exploration, Input, Relations, Request, Route, Seed, covers, flatten,
 };
 use rustc_hash::FxHashSet;
 
@@ -44,7 +44,12 @@ impl<'a> Trial<'a> {
         }
     }
 
-    /// One that passes over lesser differences, and whose comparisons take this share of the work.
+    /// One that passes over lesser differences.
+    pub(crate) fn minding(&self, least: Part) -> Self {
+        self.down_to(least, self.share)
+    }
+
+    /// The same, and whose comparisons take this share of the work.
     pub(crate) fn down_to(&self, least: Part, share: f64) -> Self {
         Self { least, share, ..self.clone() }
     }
@@ -54,8 +59,8 @@ impl<'a> Trial<'a> {
         self.replay_together(&Vec::from_iter(seeds.iter().filter(|seed| seed.scene().is_none()).cloned()))
     }
 
-    pub(crate) fn replay_scene(&self, scene: &Scene) -> Vec<Witness> {
-        let mut witnesses = self.replay_together(&[scene.seed()]);
+    pub(crate) fn replay_scene(&self, seed: Seed) -> Vec<Witness> {
+        let mut witnesses = self.replay_together(&[seed]);
         for witness in &mut witnesses {
             for (side, test) in [Side::Old, Side::New].into_iter().zip(witness.tests_mut()) {
                 flatten(test, &self.edit.means.request(self.edit.version(side)));

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 use std::rc::Rc;
 
 use fastrand::Rng;
-use pathlens_exec::concrete::{Edge, End, Engine, Key, Read, Reading, Sample};
+use pathlens_exec::concrete::{Comparison, Edge, End, Engine, Key, Read, Reading, Sample};
+use pathlens_ir::SymbolRef;
+use rustc_hash::FxHashSet;
 
 use crate::FaultKind;
 
@@ -58,6 +60,8 @@ struct Record {
     listed: Option<bool>,
     /// Whether a run that is not contrived took it. Such an input is more real, and far easier to change.
     is_plain: bool,
+    /// Whether it is a bystander's.
+    is_aside: Option<bool>,
 }
 
 #[derive(Default)]
@@ -72,6 +76,8 @@ pub(super) struct Corpus {
     faults: BTreeMap<(u32, FaultKind), Option<usize>>,
     /// The entries that have not been studied: those with a new edge, and those with only a new count.
     fresh: [VecDeque<usize>; 2],
+    /// What a run does in these functions counts only if it has come to a marked block.
+    bystanders: FxHashSet<SymbolRef>,
 }
 
 /// An input to be listed, and what for.
@@ -117,6 +123,15 @@ impl Cover {
 }
 
 impl Corpus {
+    pub(super) fn without(bystanders: FxHashSet<SymbolRef>) -> Self {
+        Self { bystanders, ..Self::default() }
+    }
+
+    fn is_aside(&mut self, engine: &Engine, edge: Edge) -> bool {
+        let find = || engine.function_of(edge).is_some_and(|it| self.bystanders.contains(&it));
+        !self.bystanders.is_empty() && *self.records[edge.index()].is_aside.get_or_insert_with(find)
+    }
+
     /// Keeps the engine's last run if it did something new, or something old much faster.
     pub(super) fn consider(&mut self, engine: &Engine, sample: &Sample, (end, lane): (End, Lane), work: u64) {
         let (coverage, index) = (&engine.coverage, self.entries.len());
@@ -134,6 +149,9 @@ impl Corpus {
         let is_faster = |known: u64| steps + steps / 2 + 32 < known;
         let (mut is_find, mut is_kept) = (false, false);
         for edge in &coverage.edges {
+            if lane == Lane::Plain && self.is_aside(engine, *edge) {
+                continue;
+            }
             let (record, range) = (&mut self.records[edge.index()], range_of(coverage.counts[edge.index()]));
             let counts = record.counts[lane as usize];
             record.work += work;
@@ -143,13 +161,16 @@ impl Corpus {
             is_kept |= counts & range == 0
                 || (end.is_clean() && record.clean.is_some_and(|(known, _)| is_faster(known)));
         }
-        if let Some(fault) = engine.fault(end) {
+        if let Some(fault) = engine.fault(end).filter(|_| self.bystanders.is_empty() || lane > Lane::Plain) {
             is_find |= *self.faults.entry(fault).or_insert(Some(index)) == Some(index);
         }
         if !is_find && (!is_kept || index >= MOST_ENTRIES) {
             return;
         }
         for edge in &coverage.edges {
+            if lane == Lane::Plain && self.is_aside(engine, *edge) {
+                continue;
+            }
             let record = &mut self.records[edge.index()];
             record.counts[lane as usize] |= range_of(coverage.counts[edge.index()]);
             record.is_plain |= !is_contrived;
@@ -213,9 +234,14 @@ impl Corpus {
         record.clean.map(|(_, entry)| entry).or(record.nearest.map(|(.., entry)| entry))
     }
 
-    /// Whether a run has taken it that is no more contrived than this entry.
-    pub(super) fn has_reached_as(&self, edge: Edge, entry: usize) -> bool {
-        self.has_reached(edge) && (self.entries[entry].is_contrived || self.records[edge.index()].is_plain)
+    /// Whether no run that is as plain as this entry has taken a comparison's other side.
+    pub(super) fn is_open_for(&self, comparison: &Comparison, entry: usize) -> bool {
+        let is_as_plain =
+            |edge: Edge| self.entries[entry].is_contrived || self.records[edge.index()].is_plain;
+        let is_aside = |edge: Edge| {
+            self.records.get(edge.opposite().index()).is_some_and(|it| it.is_aside == Some(true))
+        };
+        comparison.other_side.is_some_and(|it| !(is_aside(it) || self.has_reached(it) && is_as_plain(it)))
     }
 
     /// Whether its branch has another side that no run has taken.

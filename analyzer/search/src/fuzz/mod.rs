@@ -18,6 +18,7 @@ use self::mutate::Mutator;
 use self::operands::Operands;
 pub(crate) use self::scribe::{Elements, Scribe, value_of};
 use self::shrink::shrink;
+use crate::focus::Focus;
 use crate::{Relations, Request, Seed, Stop};
 
 /// In elements, unless the user sets less.
@@ -100,10 +101,23 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         marked: FxHashSet<(SymbolRef, BlockId)>,
         judge: Option<&'a mut dyn Judge<'p>>,
     ) -> Option<Self> {
-        let longest = LONGEST_INPUT.min(request.budget.concrete?.input_size as usize);
+        request.budget.concrete?;
         let mut engine = Engine::new(request.program, request.function, relations, marked)?;
         engine.relate(seeds);
-        let (corpus, operands, spent, last_find, stretching, suspect, suspicions) = Default::default();
+        Self::on(engine, request, judge)
+    }
+
+    /// The same for an engine that has not run yet.
+    pub fn on(
+        engine: Engine<'p>,
+        request: &Request<'p>,
+        judge: Option<&'a mut dyn Judge<'p>>,
+    ) -> Option<Self> {
+        let longest = LONGEST_INPUT.min(request.budget.concrete?.input_size as usize);
+        let corpus = Corpus::without(
+            Focus::new(request.program, request.function, engine.marked().clone()).bystanders(),
+        );
+        let (operands, spent, last_find, stretching, suspect, suspicions) = Default::default();
         let (random, stop) = (Rng::with_seed(0), request.stop.clone());
         Some(Self {
             engine,
@@ -329,8 +343,13 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
             comparisons.iter().filter_map(|it| it.cursor).max_by_key(|(_, offset)| *offset);
         self.stop.work.spend(comparisons.len() as u64 * 2);
         self.spent += comparisons.len() as u64 * 2;
+        let start = self.spent;
         for comparison in comparisons {
-            let is_open = comparison.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
+            let is_open = self.corpus.is_open_for(&comparison, index);
+            // Where each run is slow, one entry would else take the whole search.
+            if self.spent - start > if is_open { 8 * LOOK } else { LOOK } {
+                continue;
+            }
             if self.operands.is_worth_a_try(&comparison, is_open, self.corpus.entries[index].is_contrived)
                 && !self.is_interrupted()
             {
@@ -352,8 +371,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
 
     /// Tries every byte where no operand can be copied into the input.
     fn sweep(&mut self, index: usize, comparison: &Comparison) {
-        let is_open = comparison.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
-        if !is_open || self.sweeping > self.spent / 8 + LOOK {
+        if !self.corpus.is_open_for(comparison, index) || self.sweeping > self.spent / 8 + LOOK {
             return;
         }
         let (before, (mutator, entries)) = (self.spent, self.mutator_and_entries());
@@ -378,8 +396,7 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         if let Some(long) = self.mutator().padded(&sample, &reads, mutate::PADDED) {
             let mut comparisons = self.engine.comparisons(&long);
             let mut seen = FxHashSet::default();
-            let is_open =
-                |it: &Comparison| it.other_side.is_some_and(|side| !self.corpus.has_reached_as(side, index));
+            let is_open = |it: &Comparison| self.corpus.is_open_for(it, index);
             comparisons.retain(|it| (is_open(it) || it.is_order) && seen.insert(it.place));
             comparisons.sort_by_key(|it| !is_open(it));
             for comparison in comparisons.iter().take(MOST_BOUNDS) {

@@ -1,11 +1,11 @@
 //! Writes scenes, and changes them at random or toward a comparison.
 
 use fastrand::Rng;
-use pathlens_exec::concrete::Comparison;
-use pathlens_exec::scene::{Act, Argument, Deed, Scene, Variable, Yield};
+use pathlens_exec::concrete::{Comparison, Opening, Sketch};
+use pathlens_exec::scene::{Act, Argument, Deed, Scene, Storage, Variable, Yield};
 use pathlens_ir::{Program, Real, Scalar};
 
-use super::plan::{Gift, Plan, Storage, Wish};
+use super::plan::{Gift, Plan, Wish};
 use crate::fuzz::{Elements, Scribe, value_of};
 
 /// The handle that a scene is about.
@@ -17,6 +17,10 @@ const MOST_ACTS: usize = 14;
 const SMALL: [u64; 10] = [0, 1, 1, 2, 2, 3, 4, 5, 8, 16];
 /// How long an attached buffer starts.
 const ROOM: usize = 64;
+const MODES: u64 = 5;
+const AMPLE_ROOM: usize = 512;
+/// The variables up to this are for the subject and its contexts.
+pub(super) const LAST_CONTEXT: u32 = 32;
 const MOST_MENDED: usize = 12;
 
 pub(super) struct Author<'a> {
@@ -51,6 +55,43 @@ impl Author<'_> {
         Scene(acts)
     }
 
+    /// One with no mutator, these bytes in the first buffer that is attached, and ample room in the others.
+    pub(super) fn with_input(&mut self, constructor: Option<usize>, bytes: &[u8]) -> Scene {
+        let mut scene = self.scene(constructor, &[]);
+        let contents = std::iter::once(bytes).chain(std::iter::repeat(&[0; AMPLE_ROOM][..]));
+        for (act, bytes) in scene.0.iter_mut().filter(|it| it.function().is_none()).zip(contents) {
+            act.arguments = vec![Argument::Buffer(Storage::ATTACHED.holding(bytes.into()))];
+        }
+        scene
+    }
+
+    /// Varied letters, and noise that starts again after more bytes than one can count.
+    pub(super) fn typical_inputs(&mut self) -> [Vec<u8>; 2] {
+        let noise = Vec::from_iter(std::iter::repeat_with(|| self.random.u8(..)).take(AMPLE_ROOM / 2 + ROOM));
+        [(0..ROOM).map(|at| b'a' + (at * at % 23) as u8).collect(), [&noise[..], &noise[..ROOM]].concat()]
+    }
+
+    /// With an opening for each number that may be anything, and for each buffer of numbers.
+    pub(super) fn sketch(&self, scene: &Scene) -> Sketch {
+        let opening = |act, position: usize| match (self.wish(act, position)?, &act.arguments[position]) {
+            (Wish::Number(ty, constants), Argument::Number(_)) if constants.is_empty() => {
+                Some(Opening::Number(ty))
+            }
+            // Wider numbers with no length are mostly results.
+            (Wish::Buffer(storage), _)
+                if storage.stride == 1 || (matches!(storage.stride, 2 | 4 | 8) && !storage.is_guessed) =>
+            {
+                Some(Opening::Buffer(storage))
+            }
+            _ => None,
+        };
+        let places =
+            scene.0.iter().enumerate().flat_map(|(at, act)| (0..act.arguments.len()).map(move |it| (at, it)));
+        let openings =
+            places.filter_map(|place| Some((place, opening(&scene.0[place.0], place.1)?))).collect();
+        Sketch { scene: scene.clone(), openings }
+    }
+
     /// It comes after the calls that make its arguments. `variable` is what it constructs or works on.
     pub(super) fn call(&mut self, index: usize, variable: Variable) -> Vec<Act> {
         let (player, habit, mut acts) = (&self.plan.players[index], self.habits[index].clone(), vec![]);
@@ -59,7 +100,13 @@ impl Author<'_> {
             arguments.push(match (wish, &habit) {
                 (Wish::Subject, _) => Argument::Handle(variable),
                 (Wish::Place, _) => Argument::Fresh(variable),
-                (Wish::Object(helpers, may_be_result), _) => self.object(helpers, *may_be_result, &mut acts),
+                (Wish::Object(helpers, may_be_result), _) => match self.context(helpers) {
+                    Some(context) if self.plan.constructors.contains(&index) && variable == SUBJECT => {
+                        self.object(context, helpers, false, &mut acts)
+                    }
+                    Some(context) => Argument::Handle(context),
+                    None => self.new_object(helpers, *may_be_result, &mut acts),
+                },
                 (_, Some(habit)) => habit.arguments[position].clone(),
                 (Wish::Length(buffers), _) => Argument::Length(buffers.clone()),
                 (Wish::Number(ty, constants), _) => Argument::Number(self.number(*ty, constants, None)),
@@ -214,6 +261,10 @@ impl Author<'_> {
                     (Argument::Number(number), Some(Wish::Number(Scalar::Int { bits, .. }, constants))) => {
                         constants.is_empty() || constants.iter().any(|it| (it ^ number) << (64 - bits) == 0)
                     }
+                    // What is left of a small whole number's bits is no number that anyone writes.
+                    (Argument::Number(number), Some(Wish::Number(Scalar::Float { bits }, _))) => {
+                        *number == 0 || number >> (bits - 12) != 0
+                    }
                     (Argument::Buffer(buffer), Some(Wish::Buffer(storage))) => {
                         storage.holding(buffer.bytes.clone()) == *buffer
                     }
@@ -269,12 +320,23 @@ impl Author<'_> {
         acts
     }
 
-    fn object(&mut self, helpers: &[usize], may_be_result: bool, acts: &mut Vec<Act>) -> Argument {
+    fn context(&self, helpers: &[usize]) -> Option<Variable> {
+        Some(Variable(self.plan.context(helpers)? as u32 + 1)).filter(|it| it.0 <= LAST_CONTEXT)
+    }
+
+    fn new_object(&mut self, helpers: &[usize], may_be_result: bool, acts: &mut Vec<Act>) -> Argument {
         self.last_variable += 1;
-        let (variable, ready) = (
-            Variable(self.last_variable),
-            Vec::from_iter(helpers.iter().copied().filter(|it| self.habits[*it].is_some())),
-        );
+        self.object(Variable(self.last_variable), helpers, may_be_result, acts)
+    }
+
+    fn object(
+        &mut self,
+        variable: Variable,
+        helpers: &[usize],
+        may_be_result: bool,
+        acts: &mut Vec<Act>,
+    ) -> Argument {
+        let ready = Vec::from_iter(helpers.iter().copied().filter(|it| self.habits[*it].is_some()));
         match self.random.choice(ready).filter(|_| !may_be_result || self.random.bool()) {
             Some(helper) => {
                 acts.extend(self.call(helper, variable));
@@ -307,8 +369,10 @@ impl Author<'_> {
             (Some(Wish::Buffer(storage)), Argument::Buffer(buffer)) => {
                 Argument::Buffer(storage.holding(self.bytes(buffer.bytes.clone(), &storage, other)))
             }
-            (Some(Wish::Object(helpers, may_be_result)), _) if scene.0.len() < MOST_ACTS => {
-                self.object(&helpers, may_be_result, &mut before)
+            (Some(Wish::Object(helpers, may_be_result)), _)
+                if scene.0.len() < MOST_ACTS && self.context(&helpers).is_none() =>
+            {
+                self.new_object(&helpers, may_be_result, &mut before)
             }
             (_, own) => own.clone(),
         };
@@ -380,10 +444,22 @@ impl Author<'_> {
 /// An object that a call may have taken over is not given to another.
 pub(super) fn can_repeat(act: &Act) -> bool {
     let has_another = |it: &Argument| {
-        matches!(it, Argument::Fresh(_)) || matches!(it, Argument::Handle(variable) if *variable != SUBJECT)
+        matches!(it, Argument::Fresh(_))
+            || matches!(it, Argument::Handle(variable) if variable.0 > LAST_CONTEXT)
     };
     !act.arguments.iter().any(|it| has_another(it) || matches!(it, Argument::Blank(_)))
         && matches!(act.deed, Deed::Call(_, Yield::Dropped | Yield::Kept(SUBJECT)))
+}
+
+/// With each of the first few numbers for the last number of its last call, which mostly says whether to flush.
+pub(super) fn in_each_mode(scene: Scene) -> impl Iterator<Item = Scene> {
+    let last = scene.0.len() - 1;
+    let position = scene.0[last].arguments.iter().rposition(|it| matches!(it, Argument::Number(_)));
+    (0..if position.is_some() { MODES } else { 1 }).map(move |mode| {
+        let mut scene = scene.clone();
+        position.inspect(|at| scene.0[last].arguments[*at] = Argument::Number(mode));
+        scene
+    })
 }
 
 /// The last call's result is its outcome.

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use pathlens_exec::concrete::Edge;
-use pathlens_exec::scene::{Argument, Buffer, Scene};
+use pathlens_exec::scene::{Argument, Buffer, Scene, Storage};
 use pathlens_flow::Cast;
 use pathlens_ir::SymbolRef;
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
 use super::director::Director;
-use super::plan::{Plan, Storage, Wish};
+use super::plan::{Plan, Wish};
 use super::{Leads, MOST_LISTED};
 use crate::{Datum, Given, Input, Request, Route, Seed};
 
@@ -35,8 +35,8 @@ pub fn built_inputs(
     cache: &Arc<Cache>,
 ) -> Option<Built> {
     let (program, function) = (request.program, request.function);
-    let plan = Plan::with(program, function, Cast::for_test(program, function)?)?;
-    let plan = Plan { counted: counted.to_vec(), ..plan };
+    let plan = Plan::with(program, function, Cast::from_inside(program, function)?)?;
+    let plan = Plan { counted: counted.iter().copied().collect(), ..plan };
     let units = request.stop.work.left();
     let mut director = Director::new(program, &plan, FxHashSet::default(), request.stop.clone(), None)?;
     director.follow(leads);

@@ -9,7 +9,8 @@ use pathlens_exec::scene::{Argument, Deed, Scene, Yield};
 use pathlens_ir::{BlockId, Name, Program, SymbolRef};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::author::{Author, MOST_TIMES, SUBJECT, drop_result};
+use super::aim::{Aim, MOST_AIMED_STEPS};
+use super::author::{Author, LAST_CONTEXT, MOST_TIMES, SUBJECT, drop_result, in_each_mode};
 use super::plan::{Gift, Plan, Wish, fails_with_zero};
 use super::shrink::shrink;
 use crate::{FaultKind, Stop};
@@ -46,10 +47,9 @@ pub(super) struct Director<'a, 'p> {
     pub critic: Option<Critic<'a, 'p>>,
     /// One that the critic has picked.
     pub picked: Option<Scene>,
-    /// Each edge with its count, whether the last call took it, and whether the run came to a marked block.
-    features: FxHashSet<(Edge, u32, bool, bool)>,
-    /// The places in the corpus of the scenes that come to one.
-    marked: Vec<usize>,
+    /// Each edge with its count, whether the last call took it, whether the run came to a marked block, and whether it ended cleanly.
+    features: FxHashSet<(Edge, u32, bool, bool, bool)>,
+    pub aim: Option<Aim>,
     /// By their hashes. Small changes often give the same scene again.
     considered: FxHashSet<u64>,
     studied: usize,
@@ -73,7 +73,9 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         stop: Stop,
         critic: Option<Critic<'a, 'p>>,
     ) -> Option<Self> {
-        let engine = Engine::at_start_up(program, plan.players[plan.target].function, marked)?;
+        let aim = Aim::at(program, &marked);
+        let mut engine = Engine::at_start_up(program, plan.players[plan.target].function, marked)?;
+        engine.most_steps = aim.as_ref().map_or(engine.most_steps, |_| MOST_AIMED_STEPS);
         let habits = vec![None; plan.players.len()];
         let author = Author {
             program,
@@ -82,7 +84,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             habits,
             numbers: vec![],
             words: vec![],
-            last_variable: 0,
+            last_variable: LAST_CONTEXT,
         };
         let (corpus, endings, faults, misused, picked, features, studied, spent, last_find) =
             Default::default();
@@ -97,7 +99,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             critic,
             picked,
             features,
-            marked: vec![],
+            aim,
             considered: FxHashSet::default(),
             studied,
             spent,
@@ -121,6 +123,13 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             let scene = this.author.scene(constructor, &middle);
             this.consider(scene);
         }
+        for constructor in starts.into_iter().filter(|_| !plan.attachments.is_empty()) {
+            for bytes in this.author.typical_inputs() {
+                let scene = this.author.with_input(constructor, &bytes);
+                in_each_mode(scene).for_each(|it| this.consider(it));
+            }
+        }
+        this.read_what_is_written();
         Some(this)
     }
 
@@ -161,12 +170,14 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         }
     }
 
-    /// Mostly one that comes to a marked block, or a late find.
+    /// With no aim, mostly a late find.
     fn choose(&mut self) -> Option<usize> {
         let (random, count) = (&mut self.author.random, self.corpus.len());
+        if let Some(aim) = &mut self.aim {
+            return aim.choose(random);
+        }
         let from = if random.bool() { count.saturating_sub(8) } else { 0 };
-        let marked = random.choice(&self.marked).copied().filter(|_| random.u32(..4) > 0);
-        marked.or_else(|| random.choice(from..count))
+        random.choice(from..count)
     }
 
     pub(super) fn play(&mut self, scene: &Scene) -> End {
@@ -212,6 +223,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         if !self.considered.insert(FxBuildHasher.hash_one(&scene)) {
             return self.pay(WRITING);
         }
+        let before = self.spent;
         let end = self.play(&scene);
         if !self.engine.has_set_up(&scene) {
             return self.cut_short(scene, end);
@@ -221,16 +233,23 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let all = self.engine.progress.edges.iter().map(|(edge, count)| (*edge, *count, false)).chain(last);
         // Up to a few, each count is a state of its own.
         let bucket = |count: u32| if count < 4 { count } else { 2 + count.ilog2() };
-        if end.is_clean()
+        // One that faults on the way to a mark may need only another argument.
+        if (end.is_clean() || (self.aim.is_some() && fault.is_some()))
             && all
                 .filter(|(edge, count, is_last)| {
-                    self.features.insert((*edge, bucket(*count), *is_last, coverage.has_met_mark))
+                    self.features.insert((
+                        *edge,
+                        bucket(*count),
+                        *is_last,
+                        coverage.has_met_mark,
+                        end.is_clean(),
+                    ))
                 })
                 .count()
                 > 0
         {
             self.last_find = self.spent;
-            self.marked.extend(coverage.has_met_mark.then_some(self.corpus.len()));
+            self.aim.iter_mut().for_each(|it| it.add(&self.engine, self.spent - before));
             self.corpus.push(scene.clone());
         }
         if let Some(critic) = &mut self.critic {

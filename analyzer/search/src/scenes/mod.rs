@@ -3,6 +3,7 @@
 //! They are searched on the concrete engine. The solver then varies the arguments of a few, and a symbolic replay gives
 //! each find its path and its words.
 
+mod aim;
 mod author;
 mod blame;
 mod cover;
@@ -11,11 +12,12 @@ mod flat;
 mod leads;
 mod plan;
 mod rehearsal;
+mod round_trip;
 mod shrink;
 
 use std::sync::Arc;
 
-use pathlens_exec::concrete::End;
+use pathlens_exec::concrete::{End, Sketch};
 use pathlens_exec::machine::Forking;
 use pathlens_exec::scene::Scene;
 use pathlens_flow::Cast;
@@ -23,6 +25,7 @@ use pathlens_ir::{BlockId, Program, SymbolRef};
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
+pub use self::aim::MOST_AIMED_STEPS;
 pub use self::blame::has_a_blank;
 pub use self::cover::{Built, built_inputs};
 pub use self::director::Critic;
@@ -46,6 +49,7 @@ const SOLVED_PATHS: usize = 24;
 const MOST_LISTED: usize = 48;
 /// How many scenes a critic may pick that then turn out to show nothing.
 const MOST_PICKS: usize = 4;
+const MOST_SKETCHES: usize = 2;
 
 /// Runs a search, and adds what scenes show.
 pub(crate) fn with_scenes(
@@ -106,12 +110,20 @@ fn stage(request: &Request, plan: &Plan, found: &mut Exploration, cache: &Arc<Ca
     director.list(request, found, cache);
 }
 
-/// The functions that a function's scenes may call.
+/// The functions that a function's scenes may call, or take bytes from.
 pub fn builders(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
-    Plan::of(program, function).iter().flat_map(|plan| &plan.players).map(|it| it.function).collect()
+    let own = Plan::of(program, function);
+    let writer = own.as_ref().and_then(|_| round_trip::writing(program, function));
+    own.iter().chain(&writer).flat_map(|plan| &plan.players).map(|it| it.function).collect()
+}
+
+/// Whether a scene can give a function all its arguments.
+pub fn can_be_staged(program: &Program, function: SymbolRef, cast: Cast) -> bool {
+    Plan::with(program, function, cast).is_some()
 }
 
 /// The first scene that a critic picks and that `shows` something, once shrunk. It starts from the request's seeds.
+/// It fails with the scenes that came nearest to the marked blocks, each with other calls.
 pub fn seek_scene<'p, T>(
     request: &Request<'p>,
     (cast, leads): (Cast, Leads),
@@ -119,12 +131,13 @@ pub fn seek_scene<'p, T>(
     cache: &Arc<Cache>,
     critic: Critic<'_, 'p>,
     mut shows: impl FnMut(&Scene) -> Option<T>,
-) -> Option<T> {
-    let plan = Plan::with(request.program, request.function, cast)?;
-    let mut director = Director::new(request.program, &plan, marked, request.stop.clone(), Some(critic))?;
+) -> Result<T, Vec<Sketch>> {
+    let plan = Plan::with(request.program, request.function, cast).ok_or(vec![])?;
+    let mut director =
+        Director::new(request.program, &plan, marked, request.stop.clone(), Some(critic)).ok_or(vec![])?;
     director.adopt_all(request.seeds);
     director.follow(leads);
-    (0..MOST_PICKS).find_map(|attempt| {
+    let found = (0..MOST_PICKS).find_map(|attempt| {
         director.search(SHARES[0]);
         if attempt == 0 && director.picked.is_none() {
             director.solve(request, cache);
@@ -135,7 +148,8 @@ pub fn seek_scene<'p, T>(
             this.engine.has_set_up(scene)
                 && this.critic.as_mut().is_some_and(|critic| critic(&mut this.engine, scene, end))
         }))
-    })
+    });
+    found.ok_or_else(|| director.sketches())
 }
 
 /// A scene needs a machine of its own, so `run` gets only the other seeds.
@@ -198,6 +212,30 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                 self.consider(scene.clone());
             }
         }
+    }
+
+    fn sketches(&mut self) -> Vec<Sketch> {
+        let Some(aim) = self.aim.take() else { return vec![] };
+        let calls = |scene: &Scene| Vec::from_iter(scene.0.iter().map(|act| act.function().cloned()));
+        let mut sketches: Vec<Sketch> = vec![];
+        for at in aim.ranked().into_iter().take(MOST_SKETCHES * MOST_PICKS) {
+            let mut scene = self.corpus[at].clone();
+            for act in (self.author.first_free(&scene)..scene.0.len() - 1).rev() {
+                let mut shorter = scene.clone();
+                let is_attachment = shorter.0.remove(act).function().is_none();
+                let is_needed = is_attachment && !shorter.0.iter().any(|it| it.deed == scene.0[act].deed);
+                if !is_needed && self.play(&shorter).is_clean() && aim.is_as_near(&self.engine, at) {
+                    scene = shorter;
+                }
+            }
+            if sketches.iter().all(|it| calls(&it.scene) != calls(&scene)) {
+                sketches.push(self.author.sketch(&scene));
+            }
+            if sketches.len() == MOST_SKETCHES {
+                break;
+            }
+        }
+        sketches
     }
 
     fn explore(&mut self, request: &Request, cache: &Arc<Cache>) {

@@ -1,16 +1,16 @@
 //! What each function of a cast can be given.
 
 use pathlens_exec::placed_members;
-use pathlens_exec::scene::Buffer;
+use pathlens_exec::scene::{LARGEST_BUFFER, Storage};
 use pathlens_flow::{Cast, Certainty, Role, Shape, Sort, constructors, names_a_length, role, shapes};
 use pathlens_ir::{
     Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Terminator, Type, TypeId,
     Types,
 };
+use rustc_hash::FxHashSet;
 
 /// In elements: what a pointer leads to where nothing gives its length.
 const GUESSED_LENGTH: u64 = 256;
-const LARGEST_BUFFER: u64 = 1 << 14;
 /// An argument may need a constructor, and that one another.
 const DEEPEST: u32 = 2;
 const MOST_HELPERS: usize = 24;
@@ -25,7 +25,7 @@ pub(super) struct Plan {
     /// The pointer and the length of each buffer that the caller is to put in the struct.
     pub attachments: Vec<[Name; 2]>,
     /// The functions whose sides make a scene worth listing.
-    pub counted: Vec<SymbolRef>,
+    pub counted: FxHashSet<SymbolRef>,
 }
 
 pub(super) struct Player {
@@ -60,34 +60,9 @@ pub(super) enum Wish {
     Function(Vec<SymbolRef>),
 }
 
-#[derive(Clone)]
-pub(super) struct Storage {
-    pub stride: usize,
-    /// In bytes, if it has to be of one size.
-    pub size: Option<usize>,
-    pub is_text: bool,
-    pub is_guessed: bool,
-}
-
-impl Storage {
-    pub(super) const ATTACHED: Self = Self { stride: 1, size: None, is_text: false, is_guessed: false };
-
-    /// What a buffer is lengthened with.
-    pub(super) fn filler(&self) -> u8 {
-        if self.stride == 1 { b'a' } else { 0 }
-    }
-
-    /// As [`Self::holding`], for bytes that may have a terminator of their own.
-    pub(super) fn filled_with(&self, mut bytes: Vec<u8>) -> Buffer {
-        bytes.truncate(bytes.iter().position(|it| self.is_text && *it == 0).unwrap_or(bytes.len()));
-        self.holding(bytes)
-    }
-
-    pub(super) fn holding(&self, mut bytes: Vec<u8>) -> Buffer {
-        bytes.truncate(self.size.unwrap_or(LARGEST_BUFFER as usize));
-        bytes.resize(bytes.len().next_multiple_of(self.stride), 0);
-        let padding = self.size.map_or(self.is_text.into(), |size| size.saturating_sub(bytes.len()));
-        Buffer { bytes, padding: padding as u32, is_guessed: self.is_guessed }
+impl Wish {
+    pub(super) fn is_bytes(&self) -> bool {
+        matches!(self, Self::Buffer(Storage { stride: 1, .. }))
     }
 }
 
@@ -120,8 +95,17 @@ impl Plan {
             mutators,
             target,
             attachments,
-            counted: vec![function],
+            counted: FxHashSet::from_iter([function]),
         })
+    }
+
+    /// Which of the objects that every constructor takes this is, such as an arena. Later calls get that same one.
+    pub(super) fn context(&self, helpers: &[usize]) -> Option<usize> {
+        let position = |constructor: &usize| {
+            let is_it = |it: &Wish| matches!(it, Wish::Object(own, _) if own == helpers && !own.is_empty());
+            self.players[*constructor].wishes.iter().position(is_it)
+        };
+        self.constructors.iter().map(position).collect::<Option<Vec<_>>>()?.first().copied()
     }
 }
 
@@ -249,7 +233,7 @@ impl Planner<'_> {
     }
 
     fn helpers(&mut self, sort: &Sort, depth: u32) -> Vec<usize> {
-        let found = constructors(self.program, sort, Some(&self.units));
+        let found = constructors(self.program, sort, &self.units);
         let add = |at: SymbolRef| {
             let known = self.players.iter().position(|it| it.function == at);
             known.or_else(|| {

@@ -164,7 +164,7 @@ impl<'a> Subject<'a> {
         let Version { program, function } = self.version;
         let (own, units) = (
             program.type_of(function),
-            Cast::for_test(program, function).into_iter().flat_map(|it| it.constructors),
+            Cast::from_inside(program, function).into_iter().flat_map(|it| it.constructors),
         );
         let tells = aides(program, function, &Vec::from_iter(units.map(|it| it.unit)))
             .iter()
