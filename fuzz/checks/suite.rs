@@ -68,7 +68,8 @@ fn update(subject: &Subject, text: &str, framework: Framework, steps: &[Step]) -
     }
     let written = subject.cases().filter_map(|case| suite.write(&case).ok()).collect();
     suite.add(written);
-    let edits = suite.edits(Finish { mends: steps != [Step::Keep], links: false }).ok()?;
+    let edits =
+        suite.edits(Finish { mends: steps != [Step::Keep], links: false, lists_members: true }).ok()?;
     assert!(edits.windows(2).all(|pair| pair[0].0.end <= pair[1].0.start), "edits overlap: {edits:?}");
     for (bytes, _) in &edits {
         assert!(is_generated(&text[bytes.clone()]), "this is lost: {:?}", &text[bytes.clone()]);

@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use pathlens_ir::SourceFile;
 use pathlens_project::{Language, normalized, read};
 use pathlens_testgen::{
-    Error, Finish, SUPPORT_FILE, Suite, SuiteUpdate, applied, flag_and_path, joined_flags, support_update,
+    Error, Finish, MEMBERS_CHECK, SUPPORT_FILE, Suite, SuiteUpdate, applied, flag_and_path, joined_flags,
+    support_update,
 };
 
 /// The flags that are taken from a suite's own command. They can only make a compiler read.
@@ -54,7 +55,9 @@ impl<'a> Verifier<'a> {
 
     /// Gives an update its edits and its command. The suite is linked with its source if that compiles.
     pub(super) fn finish(&self, suite: &Suite, mends: bool, update: &mut SuiteUpdate) -> Result<(), Error> {
-        let edits = |links| suite.edits(Finish { mends, links });
+        let own = || read(&self.file.with_file_name(SUPPORT_FILE)).is_ok_and(|it| it.contains(MEMBERS_CHECK));
+        let lists_members = self.support.is_some() || own();
+        let edits = |links| suite.edits(Finish { mends, links, lists_members });
         let compiles = |links| {
             edits(links).map(|it| self.compile(&applied(self.existing, &it)).ok().map(|it| it.is_empty()))
         };

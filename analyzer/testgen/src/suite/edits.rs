@@ -18,6 +18,8 @@ pub struct Finish {
     pub mends: bool,
     /// Whether it includes only the source's headers, and is linked with the source.
     pub links: bool,
+    /// Whether the header beside it will have [`MEMBERS_CHECK`](super::MEMBERS_CHECK). One that a person has taken over may not.
+    pub lists_members: bool,
 }
 
 impl Suite<'_> {
@@ -32,7 +34,7 @@ impl Suite<'_> {
     /// What to replace in the file as it was, in order.
     pub fn edits(&self, finish: Finish) -> Result<Vec<(Range<usize>, String)>> {
         let mut suite = self.clone();
-        let helpers = suite.write_tests();
+        let helpers = suite.write_tests(finish.lists_members && !self.text.contains("#define PL_CHECK("));
         if suite.edits.is_empty() && self.text.len() > self.original_length {
             return Ok(vec![]);
         }
@@ -54,7 +56,7 @@ impl Suite<'_> {
     }
 
     /// Gives the helpers that they need.
-    fn write_tests(&mut self) -> Vec<Section> {
+    fn write_tests(&mut self, lists_members: bool) -> Vec<Section> {
         let changed = Vec::from_iter(self.groups.iter().filter(|it| it.is_changed).cloned());
         let (shortened, helpers) = self.share_setup(&changed);
         let mut runs = [vec![], vec![]];
@@ -63,7 +65,7 @@ impl Suite<'_> {
             let parameters =
                 Vec::from_iter(body.into_iter().flat_map(|it| &it.parameters).map(|it| it.name.to_string()));
             let text = (!group.live_rows().is_empty())
-                .then(|| group.text(self.dialect, self.framework, &parameters, lines));
+                .then(|| group.text(self.dialect, self.framework, &parameters, lines, lists_members));
             let run = format!("PL_RUN{}({});", if group.is_fresh { "_FRESH" } else { "" }, group.name);
             match (&group.piece, text) {
                 (Some(piece), Some(text)) => {

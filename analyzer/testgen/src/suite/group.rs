@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::helpers::{HELPER, expanded};
 use super::lists::{joined, parted};
+use super::members::{gathered, scattered};
 use super::tables::{fit, folded, is_one_check, shape, unfolded};
 use crate::layout::{self, Dialect, statements};
 use crate::marks::{Piece, test_mark};
@@ -82,6 +83,7 @@ impl Group {
         framework: Framework,
         parameters: &[String],
         lines: Option<Vec<String>>,
+        lists_members: bool,
     ) -> String {
         let (rows, are_named) = (self.live_rows(), self.is_named(&format!("test_{}{CASES}", self.function)));
         let (heading, lines) = match rows[..] {
@@ -92,6 +94,7 @@ impl Group {
                 folded(&rows, (&self.function, parameters), are_named),
             ),
         };
+        let lines = if lists_members { gathered(lines) } else { lines };
         let (name, body) = (&self.name, lines.join("\n    "));
         let code = match dialect {
             Dialect::Mini if heading.is_empty() => format!("test \"{name}\" {{\n    {body}\n}}\n"),
@@ -120,6 +123,7 @@ impl Content {
             .filter(|it| it.kind == Kind::Comment)
             .map(|it| it.remark().unwrap_or_else(|| it.text[2..].trim().to_owned()));
         let row = |(lines, own): (Vec<String>, Option<String>)| {
+            let lines = lines.into_iter().flat_map(scattered).collect();
             let heading = own.or(heading.clone()).unwrap_or_default();
             Row { lines, choice: heading.clone(), heading, input: String::new() }
         };

@@ -37,7 +37,11 @@ pub(super) fn shape(row: &Row, function: &str) -> Option<Vec<String>> {
     Some(if is_one_check(&row.lines, function) {
         vec![]
     } else {
-        filled(row, blank).iter().map(|it| it.replace(' ', "")).collect()
+        // A list of members is read back with signed checks alone.
+        filled(row, blank)
+            .iter()
+            .map(|it| it.replace(' ', "").replace("PL_CHECK_UINT", "PL_CHECK_INT"))
+            .collect()
     })
 }
 

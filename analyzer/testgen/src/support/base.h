@@ -21,6 +21,19 @@
 #define PL_CHECK_FLOAT(actual, expected) pl_check_float(__LINE__, #actual, (actual), (expected))
 #define PL_CHECK_TEXT(actual, expected) pl_check_text(__LINE__, #actual, (const char *)(actual), (expected))
 #define PL_CHECK_POINTER(actual, expected) pl_check_pointer(__LINE__, #actual, (void *)(actual), (void *)(expected))
+/* `PL_CHECK_MEMBERS(p, (.x, 1), (.y[0], 2))` checks up to six whole numbers in one object. */
+#define PL_CHECK_MEMBERS(object, ...) \
+    PL_SEVENTH(__VA_ARGS__, PL_SIX, PL_FIVE, PL_FOUR, PL_THREE, PL_TWO, PL_ONE, 0)(object, __VA_ARGS__)
+#define PL_SEVENTH(a, b, c, d, e, f, g, ...) g
+#define PL_SIX(object, pair, ...) PL_ONE(object, pair), PL_FIVE(object, __VA_ARGS__)
+#define PL_FIVE(object, pair, ...) PL_ONE(object, pair), PL_FOUR(object, __VA_ARGS__)
+#define PL_FOUR(object, pair, ...) PL_ONE(object, pair), PL_THREE(object, __VA_ARGS__)
+#define PL_THREE(object, pair, ...) PL_ONE(object, pair), PL_TWO(object, __VA_ARGS__)
+#define PL_TWO(object, pair, last) PL_ONE(object, pair), PL_ONE(object, last)
+#define PL_ONE(object, pair) PL_APPLY(PL_MEMBER, object, PL_BOTH pair)
+#define PL_BOTH(member, expected) member, expected
+#define PL_APPLY(macro, ...) macro(__VA_ARGS__)
+#define PL_MEMBER(object, member, expected) pl_check_int(__LINE__, #object #member, object member, (expected))
 #define PL_FAIL(line, ...) (__builtin_snprintf(pl_message, sizeof pl_message, __VA_ARGS__), pl_fail(line))
 #ifndef NULL
 #define NULL ((void *)0)

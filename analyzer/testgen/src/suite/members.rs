@@ -1,0 +1,101 @@
+//! Checks of the numbers in one object as one statement, and back.
+
+use crate::reading::syntax::{call, calls, split, statement};
+
+/// The header's name for such a statement.
+pub const MEMBERS_CHECK: &str = "PL_CHECK_MEMBERS";
+/// As many as that takes.
+const MOST_MEMBERS: usize = 6;
+/// In characters, with room for the indent of a table's loop.
+const LONGEST_LINE: usize = 112;
+
+/// What one statement checks: a variable, and each way into it with its value.
+struct Checks<'a> {
+    object: &'a str,
+    members: Vec<[&'a str; 2]>,
+}
+
+/// A check joins an earlier one only across others that call nothing and cannot end the test.
+pub(super) fn gathered(lines: Vec<String>) -> Vec<String> {
+    let (mut all, mut first_open) = (Vec::<(&str, Option<Checks>)>::new(), 0);
+    for line in &lines {
+        let own = Checks::of(line);
+        let mut open = all[first_open..].iter_mut().filter_map(|(_, it)| it.as_mut());
+        if own.as_ref().is_some_and(|own| open.any(|it| it.takes(own))) {
+            continue;
+        }
+        all.push((line, own));
+        if !line.trim_start().starts_with("PL_CHECK") || calls(line).len() > 1 {
+            first_open = all.len();
+        }
+    }
+    let text = |(line, checks): (&str, Option<Checks>)| match checks.filter(|it| it.members.len() > 1) {
+        Some(checks) => format!("{}{}", &line[..line.len() - line.trim_start().len()], checks.text()),
+        None => line.to_owned(),
+    };
+    all.into_iter().map(text).collect()
+}
+
+/// A check for each member that a line lists. Any other line stays whole.
+pub(super) fn scattered(line: String) -> Vec<String> {
+    let each = || {
+        let own = call(statement(&line)).filter(|it| it.name == MEMBERS_CHECK)?;
+        let (object, pairs) = own.arguments.split_first()?;
+        let check = |pair: &&str| match split(pair.strip_prefix('(')?.strip_suffix(')')?, ",")[..] {
+            [member, value] => Some(format!("PL_CHECK_INT({object}{member}, {value});")),
+            _ => None,
+        };
+        pairs.iter().map(check).collect::<Option<_>>()
+    };
+    each().unwrap_or_else(|| vec![line.clone()])
+}
+
+impl<'a> Checks<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let own = call(statement(line)).filter(|it| matches!(it.name, "PL_CHECK_INT" | "PL_CHECK_UINT"))?;
+        let [place, value] = own.arguments[..] else { return None };
+        let start = place.find(|it: char| !it.is_alphanumeric() && it != '_').filter(|at| *at > 0)?;
+        // An unsigned number that no signed one holds would be shown as negative.
+        let is_plain = !place.contains(['(', ' ']) && !value.ends_with('u') && line.ends_with(';');
+        is_plain.then(|| Self { object: &place[..start], members: vec![[&place[start..], value]] })
+    }
+
+    /// True if it has taken the other's member.
+    fn takes(&mut self, other: &Self) -> bool {
+        self.members.push(other.members[0]);
+        let fits = self.object == other.object
+            && self.members.len() <= MOST_MEMBERS
+            && self.text().len() <= LONGEST_LINE;
+        self.members.pop_if(|_| !fits).is_none()
+    }
+
+    fn text(&self) -> String {
+        let pairs =
+            String::from_iter(self.members.iter().map(|[member, value]| format!(", ({member}, {value})")));
+        format!("{MEMBERS_CHECK}({}{pairs});", self.object)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lines(text: &str) -> Vec<String> {
+        text.lines().map(|it| it.trim().to_owned()).collect()
+    }
+
+    #[test]
+    fn checks_are_gathered_up_to_a_call_or_a_requirement() {
+        let apart = "PL_CHECK_INT(p.x, 1);
+            PL_CHECK_POINTER(p.next, NULL);
+            PL_CHECK_INT(p.rows[2], -MAX);
+            PL_REQUIRE(p.name != NULL);
+            PL_CHECK_INT(p.name[0], 'a');
+            PL_CHECK_INT(step(&p), 0);
+            PL_CHECK_INT(p.x, 2);";
+        let all = gathered(lines(apart));
+        assert_eq!(all[0], "PL_CHECK_MEMBERS(p, (.x, 1), (.rows[2], -MAX));");
+        assert_eq!(all[2..], lines(apart)[3..]);
+        assert_eq!(scattered(all[0].clone()), [0, 2].map(|at| lines(apart)[at].clone()));
+    }
+}
