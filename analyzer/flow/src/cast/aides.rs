@@ -2,7 +2,7 @@
 
 use pathlens_ir::{Instruction, Operand, Program, Scalar, SymbolRef};
 
-use super::{Role, Sort, entry_points, is_declared_with, is_named_to_end, kinship, role};
+use super::{Cast, Role, Sort, entry_points, is_declared_with, is_named_to_end, kinship, role};
 
 /// A function whose first parameter is a handle.
 pub struct Aide {
@@ -57,6 +57,16 @@ pub fn aides(program: &Program, function: SymbolRef, units: &[u32]) -> Vec<Aide>
     let mut all = Vec::from_iter(near.filter_map(aide));
     all.sort_by_cached_key(|it| std::cmp::Reverse(kinship(program, it.function, function)));
     all
+}
+
+/// Whether a call may change anything, as one that only answers a question does not.
+pub(super) fn has_effects(program: &Program, function: SymbolRef) -> bool {
+    let acts = |at: SymbolRef| {
+        let is_outside = |call| program.callee(at, call).is_none_or(|it| program.function(it).is_none());
+        let clears = |it: &Instruction| matches!(it, Instruction::ZeroBytes { .. });
+        stores(program, at) || program.calls(at).any(is_outside) || program.instructions(at).any(clears)
+    };
+    Cast::called_by_name(program, function).into_iter().any(acts)
 }
 
 /// Whether a function may write to memory that is not its own.

@@ -11,6 +11,7 @@ use pathlens_ir::{
 };
 use rustc_hash::FxHashSet;
 
+use self::aides::has_effects;
 pub use self::aides::{Aide, Service, aides, stores};
 pub use self::callers::{public_callers, wanted_states};
 pub use self::inverse::{writer_for, writer_names};
@@ -139,6 +140,7 @@ impl Cast {
         let constructors = Vec::from_iter(nearest(function).into_iter().take(MOST_CONSTRUCTORS));
         let suits = |at: &SymbolRef| {
             matches!(role(program, *at, &sort), Some(Role::Changes(_)))
+                && has_effects(program, *at)
                 && nearest(*at).iter().any(|it| constructors.contains(it))
         };
         // What it reads its state through lies beside what writes that.
