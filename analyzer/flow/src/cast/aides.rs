@@ -59,6 +59,8 @@ pub fn aides(program: &Program, function: SymbolRef, units: &[u32]) -> Vec<Aide>
     all
 }
 
+struct HasEffects(bool);
+
 /// Whether a call may change anything, as one that only answers a question does not.
 pub(super) fn has_effects(program: &Program, function: SymbolRef) -> bool {
     let acts = |at: SymbolRef| {
@@ -66,7 +68,8 @@ pub(super) fn has_effects(program: &Program, function: SymbolRef) -> bool {
         let clears = |it: &Instruction| matches!(it, Instruction::ZeroBytes { .. });
         stores(program, at) || program.calls(at).any(is_outside) || program.instructions(at).any(clears)
     };
-    Cast::called_by_name(program, function).into_iter().any(acts)
+    let find = || acts(function) || Cast::called_by_name(program, function).into_iter().any(acts);
+    program.remembered(function, || HasEffects(find())).0
 }
 
 /// Whether a function may write to memory that is not its own.

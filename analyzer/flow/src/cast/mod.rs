@@ -17,7 +17,6 @@ pub use self::callers::{public_callers, wanted_states};
 pub use self::inverse::{writer_for, writer_names};
 pub use self::sort::{Role, Sort, role};
 use self::sort::{is_named_to_end, is_named_to_start, words, writes_memory};
-use crate::calls::calls_in;
 
 const MOST_CONSTRUCTORS: usize = 4;
 const MOST_MUTATORS: usize = 24;
@@ -86,11 +85,9 @@ impl Cast {
 
     /// A function, and all that it calls other than through pointers.
     pub fn called_by_name(program: &Program, function: SymbolRef) -> Vec<SymbolRef> {
-        let (mut all, mut next) = (vec![function], 0);
+        let (mut all, mut seen, mut next) = (vec![function], FxHashSet::from_iter([function]), 0);
         while let Some(&caller) = all.get(next) {
-            for call in calls_in(program, caller).iter() {
-                all.extend((!all.contains(&call.callee)).then_some(call.callee));
-            }
+            all.extend(callees(program, caller).filter(|it| seen.insert(*it)));
             next += 1;
         }
         all
@@ -144,7 +141,7 @@ impl Cast {
                 && nearest(*at).iter().any(|it| constructors.contains(it))
         };
         // What it reads its state through lies beside what writes that.
-        let helpers = calls_in(program, function).into_iter().map(|it| it.callee);
+        let helpers = callees(program, function);
         let helpers = helpers.filter(|at| is_inside && role(program, *at, &sort).is_some()).map(|at| at.unit);
         let units = Vec::from_iter([function.unit, constructors.first()?.unit].into_iter().chain(helpers));
         let mutators =
@@ -230,6 +227,10 @@ pub fn constructors(program: &Program, sort: &Sort, near: &[u32]) -> Vec<SymbolR
     }
     found.sort_by_key(|at| (program.function(*at).map(|it| it.parameters.len()), &program.symbol(*at).name));
     found
+}
+
+fn callees(program: &Program, caller: SymbolRef) -> impl Iterator<Item = SymbolRef> {
+    program.calls(caller).filter_map(move |it| program.callee(caller, it))
 }
 
 /// Whether code in another file can call a function with nothing but its declaration to go by.

@@ -1,6 +1,6 @@
 //! What a file's functions do not call, and yet need for a real input: the constructors of their handles, and their public callers.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use pathlens_flow::{
@@ -52,26 +52,37 @@ impl Search<'_, '_> {
     /// Takes the public ones among a unit's functions, with what builds their states. Gives the names of those that users cannot call.
     fn add(&mut self, unit: &Arc<Compiled>, functions: &[SymbolRef]) -> Vec<Word> {
         let program = &unit.alone;
-        let bodies = functions.iter().copied().filter(|at| program.function(*at).is_some());
-        let (mut inner, mut has_state, mut roots) = (vec![], false, vec![]);
-        for at in bodies {
-            if let Some(sort) = Sort::of_parameter(program, at, 0) {
-                has_state |= !self.makers(unit, &sort).is_empty();
-                let own = constructors(program, &sort, &[0]);
-                own.iter()
-                    .flat_map(|it| wanted_states(program, *it))
-                    .for_each(|it| drop(self.makers(unit, &it)));
-            }
-            has_state |= Cast::of(program, at).is_some();
-            if program.symbol(at).is_public || program.function(at).is_some_and(|it| it.is_property) {
-                roots.push(at);
-                writer_names(&program.symbol(at).name).iter().for_each(|it| self.add_writer(unit, it));
-                inner.extend(
-                    (!self.is_callable(unit, at)).then(|| spellings(unit, at.id)).into_iter().flatten(),
-                );
+        let bodies = || functions.iter().copied().filter(|at| program.function(*at).is_some());
+        let mut has_state = false;
+        for sort in BTreeSet::from_iter(bodies().filter_map(|at| Sort::of_parameter(program, at, 0))) {
+            let own = constructors(program, &sort, &[0]);
+            let contexts = own.iter().flat_map(|it| wanted_states(program, *it));
+            contexts.for_each(|it| drop(self.makers(unit, &it)));
+            has_state |= !own.is_empty() || !self.makers(unit, &sort).is_empty();
+        }
+        let is_public = |at: &SymbolRef| {
+            program.symbol(*at).is_public || program.function(*at).is_some_and(|it| it.is_property)
+        };
+        let (mut roots, mut inner, mut headers) =
+            (Vec::from_iter(bodies().filter(is_public)), vec![], BTreeMap::new());
+        for at in roots.iter().copied() {
+            let name = &program.symbol(at).name;
+            writer_names(name).iter().for_each(|it| self.add_writer(unit, it));
+            let is_built = |sort: Sort| {
+                let declared =
+                    headers.entry(sort).or_insert_with_key(|it| self.constructors_headers(unit, it));
+                declared.iter().any(|it| brings(it, header(program, at)))
+            };
+            if name.starts_with('_') || !wanted_states(program, at).into_iter().all(is_built) {
+                inner.extend(spellings(unit, at.id));
             }
         }
-        roots.extend(program.symbols_of(0).filter(|at| has_state && is_entry_point(program, *at)));
+        let others = Vec::from_iter(
+            program.symbols_of(0).filter(|at| is_entry_point(program, *at) && !roots.contains(at)),
+        );
+        if !others.is_empty() && (has_state || bodies().any(|at| Cast::of(program, at).is_some())) {
+            roots.extend(others);
+        }
         if !roots.is_empty() {
             let part = self.resolver.part_of(unit.clone());
             self.roots.extend(roots.into_iter().map(|at| (part, at.id)));
@@ -95,17 +106,14 @@ impl Search<'_, '_> {
             .extend(program.symbols_of(0).filter(|at| is_entry_point(program, *at)).map(|at| (part, at.id)));
     }
 
-    /// Whether users have a constructor for each state that a public function takes.
-    fn is_callable(&mut self, unit: &Arc<Compiled>, function: SymbolRef) -> bool {
-        let own = header(&unit.alone, function);
-        let has_one = |maker: &Compiled, sort: &Sort| {
-            constructors(&maker.alone, sort, &[0]).iter().any(|it| brings(header(&maker.alone, *it), own))
+    /// The files that declare a sort's constructors. Users call only what those bring.
+    fn constructors_headers(&mut self, unit: &Arc<Compiled>, sort: &Sort) -> Vec<Arc<SourceFile>> {
+        let declared = |maker: Arc<Compiled>| {
+            Vec::from_iter(
+                constructors(&maker.alone, sort, &[0]).into_iter().map(|it| header(&maker.alone, it).clone()),
+            )
         };
-        let states = wanted_states(&unit.alone, function);
-        !unit.alone.symbol(function).name.starts_with('_')
-            && states
-                .iter()
-                .all(|it| has_one(unit, it) || self.makers(unit, it).iter().any(|maker| has_one(maker, it)))
+        self.makers(unit, sort).into_iter().chain([unit.clone()]).flat_map(declared).collect()
     }
 
     /// None are looked for where the unit has a constructor of its own.
@@ -133,6 +141,6 @@ fn is_library(source: &Compiled) -> bool {
     source.definition("main").is_none()
 }
 
-fn header(program: &Program, at: SymbolRef) -> &SourceFile {
-    program.unit(at).file(program.symbol(at).declared_in)
+fn header(program: &Program, at: SymbolRef) -> &Arc<SourceFile> {
+    &program.unit(at).files[program.symbol(at).declared_in.index()]
 }
