@@ -129,7 +129,24 @@ fn later_calls_get_the_context_that_the_constructor_got() {
             return list;
         }
         int f(struct list *list, struct pool *pool) { return list->pool == pool ? pool->used + 1 : -1; }";
-    assert_eq!(calls(&behavior(source, "+ 1", "+ 2")), ["pool = pool_new", "list = list_new", "f"]);
+    for source in [
+        source,
+        &source.replace("f(struct list *list, struct pool *pool)", "f(struct pool *pool, struct list *list)"),
+    ] {
+        assert_eq!(calls(&behavior(source, "+ 1", "+ 2")), ["pool = pool_new", "list = list_new", "f"]);
+    }
+}
+
+#[test]
+fn what_makes_an_object_in_a_pool_does_not_start_the_pool() {
+    let source = "#include <stdlib.h>
+        struct pool { int *spare; };
+        struct item { int value; };
+        struct pool *pool_new(void) { struct pool *p = malloc(sizeof *p); if (p) p->spare = malloc(8); return p; }
+        static void *take(struct pool *pool) { return pool->spare; }
+        struct item *item_new(struct pool *pool) { struct item *it = take(pool); if (it) it->value = 1; return it; }
+        int f(struct pool *pool) { return pool->spare ? 5 : 0; }";
+    assert_eq!(calls(&behavior(source, "? 5", "? 6")), ["pool = pool_new", "f"]);
 }
 
 #[test]

@@ -119,6 +119,7 @@ pub fn role(program: &Program, function: SymbolRef, sort: &Sort) -> Option<Role>
         return (is_value || sort.suits(types, returns)).then_some(Role::Returns).or_else(stores);
     };
     let pointee = types.pointee(parameters[position].ty)?;
+    let returns_an_object = types.pointee(returns).is_some_and(|it| types.record(it).is_some());
     // An `init` in another module starts that module's part of the struct.
     let unit = program.unit(function);
     let is_home = |file| {
@@ -130,7 +131,7 @@ pub fn role(program: &Program, function: SymbolRef, sort: &Sort) -> Option<Role>
         .is_some_and(|it| it.layout.is_some() && (it.file.is_none_or(is_home) || is_named_for_it()));
     Some(if types.qualifiers(pointee).constant {
         Role::Reads(position)
-    } else if is_struct && position == 0 && initializes(&symbol.name, body, sort.suits(types, returns)) {
+    } else if is_struct && position == 0 && initializes(&symbol.name, body, returns_an_object) {
         Role::Initializes(position)
     } else if is_named_to_end(&symbol.name) && ends_it(program, function, position) {
         Role::Destroys(position)
@@ -146,7 +147,7 @@ fn ends_it(program: &Program, function: SymbolRef, position: usize) -> bool {
     is_alone || (position == 0 && is_among(&name, LAST_WORDS))
 }
 
-/// One that is not called `init` must set its struct without reading any that it has not set.
+/// One that is not called `init` must set its struct without reading any that it has not set, and make no other.
 fn initializes(name: &str, body: &Function, returns_another: bool) -> bool {
     has_word(name, "init initialize initialise")
         || (is_named_to_start(name) && writes_memory(body) && !reads_earlier_state(body) && !returns_another)

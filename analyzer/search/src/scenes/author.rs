@@ -100,6 +100,12 @@ impl Author<'_> {
             arguments.push(match (wish, &habit) {
                 (Wish::Subject, _) => Argument::Handle(variable),
                 (Wish::Place, _) => Argument::Fresh(variable),
+                // An argument that is made from a handle is made from this one.
+                (Wish::Object(helpers, _), _)
+                    if variable != SUBJECT && self.plan.makes_the_subject(helpers) =>
+                {
+                    Argument::Handle(SUBJECT)
+                }
                 (Wish::Object(helpers, may_be_result), _) => match self.context(helpers) {
                     Some(context) if self.plan.constructors.contains(&index) && variable == SUBJECT => {
                         self.object(context, helpers, false, &mut acts)

@@ -99,6 +99,10 @@ impl Plan {
         })
     }
 
+    pub(super) fn makes_the_subject(&self, helpers: &[usize]) -> bool {
+        helpers.iter().any(|it| self.cast.constructors.contains(&self.players[*it].function))
+    }
+
     /// Which of the objects that every constructor takes this is, such as an arena. Later calls get that same one.
     pub(super) fn context(&self, helpers: &[usize]) -> Option<usize> {
         let position = |constructor: &usize| {
