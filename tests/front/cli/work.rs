@@ -138,3 +138,16 @@ fn shards_split_the_functions_of_a_project_and_threads_its_files() {
     assert_eq!(project.run("merge 3.json 1.json 2.json").json()["files"], whole["files"]);
     assert!(project.run("merge 1.json 2.json").stderr.contains("shard 3 of 3 is missing"));
 }
+
+#[test]
+fn a_cast_in_a_loop_makes_no_view_for_each_step() {
+    let source = "int f(const void *p) {
+        int sum = 0;
+        for (int i = 0; i < 40; i++) { sum += *(const unsigned char *)p; p = (const unsigned char *)p + 1; }
+        return sum;
+    }";
+    let found = super::report(&[("f.c", source)], "check f.c");
+    let names = found["files"][0]["functions"][0]["paths"][0]["inputs"].as_object().unwrap().keys();
+    let starts = std::collections::BTreeSet::from_iter(names.filter_map(|it| Some(it.split_once('[')?.0)));
+    assert!((1..=8).contains(&starts.len()), "{starts:?}");
+}

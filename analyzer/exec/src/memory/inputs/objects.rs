@@ -12,6 +12,9 @@ use crate::state::{Block, Extent, State, Storage, is_within_reach};
 use crate::value::{Bits, Calculator, ObjectId, Pointer, Value};
 use crate::{CutReason, FaultKind, Label, Root, Route};
 
+/// Of one type in one object. Every read of it looks at them all.
+const MOST_VIEWS: usize = 8;
+
 impl<'p> Machine<'p> {
     /// The object of a function or a global.
     pub fn symbol_object(&mut self, at: SymbolRef) -> ObjectId {
@@ -207,10 +210,16 @@ impl<'p> Machine<'p> {
                 let is_same = shared.element.unit == ty.unit
                     && declared.bare_id(shared.element.id) == types.bare_id(ty.id);
                 let says_nothing = is_typed && (is_same || types.size(ty.id) == Some(1));
-                let is_known = state.memory.views.iter().any(|(viewed, at, known)| {
-                    (*viewed, *at, known.unit) == (object, offset as i64, ty.unit)
+                let alike = state.memory.views.iter().filter(|(viewed, _, known)| {
+                    (*viewed, known.unit) == (object, ty.unit)
                         && types.bare_id(known.id) == types.bare_id(ty.id)
                 });
+                let distances = Vec::from_iter(alike.map(|(_, at, _)| (offset as i64).wrapping_sub(*at)));
+                // A loop that casts at every step is walking an array, which the earlier views cover.
+                let stride = types.size(ty.id).filter(|it| *it > 0 && distances.len() >= MOST_VIEWS);
+                let is_element =
+                    |it: &i64| stride.is_some_and(|size| *it > 0 && (*it as u64).is_multiple_of(size));
+                let is_known = distances.iter().any(|it| *it == 0 || is_element(it));
                 if !says_nothing && !is_known {
                     let unqualified = if let Type::Qualified { of, .. } = types[ty.id] { of } else { ty.id };
                     state.memory.views.push((object, offset as i64, ty.with(unqualified)));
