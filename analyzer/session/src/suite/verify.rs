@@ -55,8 +55,8 @@ impl<'a> Verifier<'a> {
 
     /// Gives an update its edits and its command. The suite is linked with its source if that compiles.
     pub(super) fn finish(&self, suite: &Suite, mends: bool, update: &mut SuiteUpdate) -> Result<(), Error> {
-        let own = || read(&self.file.with_file_name(SUPPORT_FILE)).is_ok_and(|it| it.contains(MEMBERS_CHECK));
-        let lists_members = self.support.is_some() || own();
+        let header = read(&self.file.with_file_name(SUPPORT_FILE)).unwrap_or_default();
+        let lists_members = self.support.unwrap_or(&header).contains(MEMBERS_CHECK);
         let edits = |links| suite.edits(Finish { mends, links, lists_members });
         let compiles = |links| {
             edits(links).map(|it| self.compile(&applied(self.existing, &it)).ok().map(|it| it.is_empty()))
@@ -68,9 +68,12 @@ impl<'a> Verifier<'a> {
             compiles => compiles.is_some(),
         };
         (update.edits, update.command) = (edits(links)?, suite.command(links)?);
-        update.support = self
-            .support
-            .filter(|_| applied(self.existing, &update.edits).contains(&format!("\"{SUPPORT_FILE}\"")));
+        let text = applied(self.existing, &update.edits);
+        // An earlier release's header will do for as long as its suite stays as it is.
+        let will_do = update.edits.is_empty()
+            && !header.trim().is_empty()
+            && (header.contains(MEMBERS_CHECK) || !text.contains(MEMBERS_CHECK));
+        update.support = self.support.filter(|_| !will_do && text.contains(&format!("\"{SUPPORT_FILE}\"")));
         Ok(())
     }
 
