@@ -112,7 +112,9 @@ impl<'a> Trial<'a> {
         let report = self.project.run(&format!("diff old/{name} {name} {only} {}", self.flags)).json();
         (function(&report, &mutant.function)["behavior"]["verdict"] == "differs").then_some(())?;
         let after = passes();
-        let miss = format!("the mutant of {} is not caught: {before:?}, then {after:?}", mutant.function);
+        let edited = mutant.apply(&self.source());
+        let line = edited.lines().nth(mutant.line as usize - 1).unwrap().trim();
+        let miss = format!("`{line}` in {} is not caught: {before:?}, then {after:?}", mutant.function);
         self.tell(before == Some(0) && !matches!(after, Some(0 | 99)), mutant.line, &miss)
     }
 

@@ -94,7 +94,10 @@ impl<'a> Rewriter<'a> {
             let (LayoutUse::Stride(id)
             | LayoutUse::Address(MemberPlace { record: id, .. })
             | LayoutUse::Approach(MemberPlace { record: id, .. })
-            | LayoutUse::Access(MemberPlace { record: id, .. })) = used;
+            | LayoutUse::Access(MemberPlace { record: id, .. })) = used
+            else {
+                continue;
+            };
             let ty = TypeRef { unit, id };
             if !self.moves.bear_on(new, ty, false) {
                 continue;

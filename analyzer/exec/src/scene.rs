@@ -25,6 +25,17 @@ pub enum Deed {
     Call(Name, Yield),
     /// Points a member of a variable to the one argument, and sets another to its length.
     Attach(Variable, [Name; 2]),
+    /// Sets a member behind a handle to the one argument, which is a number or null. Only a test does so.
+    Set(Variable, Vec<Link>),
+}
+
+/// From a pointer to a member of what it points to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Link {
+    /// The struct that it is cast to, as the tested file spells it.
+    pub cast: Option<Name>,
+    /// With those that hold it, as in `a.b`.
+    pub member: Name,
 }
 
 /// What becomes of a call's result.
@@ -58,6 +69,8 @@ pub enum Argument {
     /// The address of one that starts unset, for a result.
     Blank(Variable),
     Function(Name),
+    /// Where the bytes of the buffer before it end.
+    End,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -108,6 +121,11 @@ impl Buffer {
 }
 
 impl Act {
+    /// Whether the next argument points into this one, which therefore needs a name.
+    pub fn is_start(&self, position: usize) -> bool {
+        self.arguments.get(position + 1) == Some(&Argument::End)
+    }
+
     pub fn function(&self) -> Option<&Name> {
         if let Deed::Call(function, _) = &self.deed { Some(function) } else { None }
     }
@@ -134,6 +152,11 @@ impl Scene {
             passed.chain(called).for_each(|key| *key = naming.symbol(key));
         }
         scene
+    }
+
+    /// Whether it sets a member by hand.
+    pub fn meddles(&self) -> bool {
+        self.0.iter().any(|act| matches!(act.deed, Deed::Set(..)))
     }
 
     /// The highest number that one of its variables has.

@@ -234,3 +234,7 @@ pub enum ObjectKind {
     /// No input: the function allocated it.
     Allocated,
 }
+
+/// Caveats that a rehearsal on the concrete engine finds too.
+pub const ON_ADDRESSES: &str = "the path depends on where objects lie in memory";
+pub const FROM_NULL: &str = "the path adds an offset to a null pointer";

@@ -119,6 +119,8 @@ pub enum LayoutUse {
     Access(MemberPlace),
     /// An [`Instruction::Offset`] or an [`Instruction::Distance`] counts elements of this type.
     Stride(TypeId),
+    /// Just before, the address of a member at offset 0 is taken, behind this pointer.
+    First(Register),
 }
 
 /// A member of a record, or of a record in it.

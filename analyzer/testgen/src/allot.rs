@@ -1,6 +1,6 @@
 //! Decides how each of a test's objects is declared.
 
-use pathlens_ir::Program;
+use pathlens_ir::{Program, TypeRef};
 use pathlens_search::{Binding, Datum, Object, ObjectKind, OutsideCall, Root, Step, Test};
 
 use crate::built::Staging;
@@ -43,7 +43,10 @@ pub(crate) fn storage(
                 None => (scope.claim(&object.name), declared_form(program, object)),
             },
         };
-        Storage { name, element, form }
+        // A scene's own buffer is declared writable, whatever parameter it is for.
+        let is_staged = object.kind == ObjectKind::Allocated && form != Form::Unreached;
+        let writable = |ty: TypeRef| if is_staged { ty.with(program.types(ty).bare_id(ty.id)) } else { ty };
+        Storage { name, element: element.map(writable), form }
     };
     test.objects.iter().enumerate().map(storage).collect()
 }

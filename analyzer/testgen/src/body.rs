@@ -9,7 +9,7 @@ use crate::built::{self, Tail};
 use crate::check::Check;
 use crate::constants::path_result_name;
 use crate::draft::{Draft, Needs, SOURCE_MAIN, Style};
-use crate::environment::Environment;
+use crate::environment::{Environment, drop_unread_errors};
 use crate::hidden::{cover_inputs, cover_outputs, flatten_hidden_objects};
 use crate::inputs::{Setup, declared_length, has_variable_rows, is_argument_list};
 use crate::naming::{Scope, past_macros};
@@ -20,16 +20,18 @@ use crate::storage::Form;
 use crate::support::{exit_support, register_support};
 use crate::values::Values;
 use crate::variadic::{extra_arguments, list_parameter, with_list};
-use crate::{Case, Result, allot, device, polish, told, unwritable};
+use crate::{Case, Framework, Result, allot, device, polish, told, unwritable};
 
-const LONGEST_HEADING: usize = 96;
+pub(crate) const LONGEST_HEADING: usize = 96;
 
 pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
     let program = case.program;
     let function = program.function(case.function).ok_or_else(|| unwritable("the function has no body"))?;
-    let test = prepared(case, function, style)?;
+    let mut test = prepared(case, function, style)?;
     let (mut scope, mut draft) = (Scope::new(program.main()), Draft::default());
-    let cast = test.seed.scene().map(|scene| built::Staging::new(program, scene, &mut scope)).transpose()?;
+    let scene = case.path.tests[0].seed.scene();
+    let cast = scene.map(|scene| built::Staging::new(program, scene, &mut scope)).transpose()?;
+    cast.iter().try_for_each(|it| it.keep_what_is_steady(case.function, &mut test))?;
     let makes_list = cast.is_none() && list_parameter(program, case.function).is_some();
     let mut storage = allot::storage(program, &test, cast.as_ref(), style, &mut scope);
     for (own, _) in
@@ -57,7 +59,10 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
         environment.allow_leaks();
     }
 
-    let is_scripted = [&script.earlier_lines, &script.lines, &accesses].iter().any(|it| !it.is_empty());
+    // Another framework's checks may make a call that a stub would take for the source's.
+    let is_scripted = !script.lines.is_empty()
+        || !accesses.is_empty()
+        || (!script.earlier_lines.is_empty() && style.framework != Framework::Plain);
     draft.needs.sections.extend(environment.sections.into_iter().chain(script.sections));
     draft.needs.sections.extend((!accesses.is_empty()).then(register_support));
     (draft.needs.hooks, draft.needs.failing) = (script.hooks, environment.failing);
@@ -88,6 +93,9 @@ fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     cover_inputs(program, &mut test);
     cover_outputs(program, &mut test);
     drop_nan_signs(case, &mut test);
+    if !style.is_exhaustive {
+        drop_unread_errors(case, &mut test);
+    }
     if test.seed.scene().is_none() {
         for object in &mut test.objects {
             object.count = object.count.max(declared_length(function, object));

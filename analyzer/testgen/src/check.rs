@@ -18,7 +18,7 @@ pub(crate) enum Check {
 }
 
 /// For pathlens's own runner, Unity, cmocka, Criterion and Check.
-const NAMES: [(Check, [&str; 5]); 8] = [
+const NAMES: [(Check, [&str; 5]); 9] = [
     (Check::True, ["PL_CHECK", "TEST_ASSERT_TRUE", "assert_true", "cr_assert", "ck_assert"]),
     (Check::Required, ["PL_REQUIRE", "TEST_ASSERT_TRUE", "assert_true", "cr_assert", "ck_assert"]),
     (
@@ -29,6 +29,7 @@ const NAMES: [(Check, [&str; 5]); 8] = [
         Check::Unsigned,
         ["PL_CHECK_UINT", "TEST_ASSERT_EQUAL_UINT", "assert_int_equal", "cr_assert_eq", "ck_assert_uint_eq"],
     ),
+    (Check::Int, ["PL_CHECK_EQUAL"; 5]),
     (Check::Float, ["PL_CHECK_FLOAT"; 5]),
     (
         Check::Text,

@@ -74,6 +74,14 @@ impl Environment {
     }
 }
 
+/// A stub need not clear `errno` where no code looks at that.
+pub(crate) fn drop_unread_errors(case: &Case, test: &mut Test) {
+    let is_clearing = |it: &Binding| it.value == Datum::Signed(0) && errno_call(test, it).is_some();
+    if test.inputs.iter().any(is_clearing) && !uses_errno(case) {
+        test.inputs = test.inputs.iter().filter(|it| !is_clearing(it)).cloned().collect();
+    }
+}
+
 /// The index of the outside call that leaves this value in `errno`.
 pub(crate) fn errno_call(test: &Test, binding: &Binding) -> Option<usize> {
     let is_number = binding.root == Root::Environment && matches!(binding.value, Datum::Signed(_));

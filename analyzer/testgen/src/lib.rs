@@ -52,8 +52,8 @@ pub use goal::{Goal, Unreached};
 pub use ktest::{read_ktest, write_ktest};
 use pathlens_ir::{Program, SymbolRef};
 pub use suite::{
-    Finish, MEMBERS_CHECK, Stored, Suite, Written, applied, flag_and_path, is_suite, joined_flags,
-    moved_suite, stated_arguments,
+    Finish, Stored, Suite, Written, applied, flag_and_path, is_suite, joined_flags, lists_members,
+    moved_suite, serves, stated_arguments,
 };
 pub use support::{SUPPORT_FILE, support_update};
 pub use upkeep::{

@@ -25,10 +25,11 @@ pub(crate) fn test_name(case: &Case) -> String {
     )
 }
 
-/// Names that each tell of another decision on the path.
-pub(crate) fn other_names(case: &Case, decisions: &[&Decision]) -> Vec<String> {
-    let choices = decisions.iter().filter_map(|it| choice(&in_words(&holding(case.program, it)?), false));
-    choices.take(MOST_OTHER_NAMES).map(|it| named_for(case, Some(it))).collect()
+/// Names that each tell of another decision on the path, with its condition.
+pub(crate) fn other_names(case: &Case, decisions: &[&Decision]) -> Vec<[String; 2]> {
+    let named =
+        |condition: String| Some([named_for(case, Some(choice(&in_words(&condition), false)?)), condition]);
+    decisions.iter().filter_map(|it| named(holding(case.program, it)?)).take(MOST_OTHER_NAMES).collect()
 }
 
 fn named_for(case: &Case, choice: Option<String>) -> String {
@@ -81,7 +82,9 @@ fn choice(condition: &str, is_null: bool) -> Option<String> {
     let all = match comparison(condition) {
         Some([left, operator, right]) => {
             let is_character = right.starts_with('\'');
-            let [left, right] = [left, right].map(gist);
+            // Two members of one name are told apart by what holds them.
+            let words = if gist(left) == gist(right) { identifier } else { gist };
+            let [left, right] = [left, right].map(words);
             let is_constant =
                 is_character || !right.contains(|it: char| it.is_lowercase()) || right.starts_with("minus_");
             let verb = match operator {
@@ -146,7 +149,7 @@ pub(crate) fn last_identifier(text: &str) -> &str {
 
 /// An identifier has no room for a sign, so `c == '-'` is `c == dash`.
 fn in_words(condition: &str) -> String {
-    const SIGNS: [(&str, &str); 24] = [
+    const SIGNS: [(&str, &str); 35] = [
         (r"\0", "nul"),
         (r"\n", "newline"),
         (r"\r", "return"),
@@ -167,6 +170,17 @@ fn in_words(condition: &str) -> String {
         ("*", "star"),
         ("=", "equals"),
         ("#", "hash"),
+        ("_", "underscore"),
+        ("$", "dollar"),
+        ("@", "at sign"),
+        ("?", "question mark"),
+        ("^", "caret"),
+        ("~", "tilde"),
+        ("|", "bar"),
+        ("&", "ampersand"),
+        ("!", "bang"),
+        ("(", "open paren"),
+        (")", "close paren"),
         ("{", "open brace"),
         ("}", "close brace"),
         ("[", "open bracket"),

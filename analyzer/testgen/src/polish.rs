@@ -11,6 +11,7 @@ use crate::values::declare;
 
 /// More would bury the values that decide the path.
 const MOST_SOILED: usize = 3;
+const MOST_SOILED_ELEMENTS: i64 = 8;
 /// Among more writes than this, those that change nothing are not checked.
 const FEW_WRITES: usize = 3;
 const END_WORDS: [&str; 4] = ["end", "last", "limit", "stop"];
@@ -43,6 +44,7 @@ pub(crate) fn polish(case: &Case, test: &mut Test) {
         .all(|it| !crate::built::constructs(program, case.function, &it.sort))
     {
         soil(program, test);
+        soil_elements(program, test);
         drop_unchanged(test);
     }
 }
@@ -137,6 +139,34 @@ fn soil(program: &Program, test: &mut Test) {
     let open = test.outcome.writes.iter().filter(is_untouched).take(room);
     let soiled = Vec::from_iter(open.map(|it| Binding { value: Datum::Unsigned(1), ..it.clone() }));
     test.inputs.extend(soiled);
+}
+
+/// The same for the first elements of an array of whole numbers, unless the outside may read it.
+fn soil_elements(program: &Program, test: &mut Test) {
+    let is_untouched = |write: &&Binding| {
+        let (Root::Object(index), [Step::Index(1..MOST_SOILED_ELEMENTS)]) = (&write.root, &write.steps[..])
+        else {
+            return false;
+        };
+        let overlaps = |it: &Binding| {
+            it.root == write.root && (it.steps == write.steps || !matches!(it.steps[..], [Step::Index(_)]))
+        };
+        write.value.bits() == Some(0)
+            && test.objects[*index].kind == ObjectKind::Plain
+            && is_own_number(program, test.objects[*index].element, &[])
+            && !test.inputs.iter().any(overlaps)
+    };
+    let open = test.outcome.writes.iter().filter(is_untouched).filter(|_| test.outcome.calls.is_empty());
+    let soiled = Vec::from_iter(open.map(|it| Binding { value: Datum::Unsigned(1), ..it.clone() }));
+    let mut objects = Vec::from_iter(soiled.iter().map(|it| it.root.clone()));
+    objects.dedup();
+    test.inputs.extend(soiled);
+    // An initializer lists elements in order.
+    for root in objects {
+        let mut own = Vec::from_iter(test.inputs.extract_if(.., |it| it.root == root));
+        own.sort_by_key(|it| if let [Step::Index(at)] = it.steps[..] { at } else { 0 });
+        test.inputs.extend(own);
+    }
 }
 
 /// Whether some members lead to a whole number that shares its bytes with nothing.

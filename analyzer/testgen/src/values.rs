@@ -65,6 +65,13 @@ impl Values<'_> {
         let is_wide = ty.is_some_and(|ty| self.types(ty).size(ty.id) > Some(8));
         Some(match self.value(expected, ty) {
             Ok(expected) if check == Check::True || is_wide => self.holds(&format!("{actual} == {expected}")),
+            Ok(expected) if check == Check::Pointer && self.framework == Framework::Plain => {
+                // Its macro has the cast.
+                let bare = expected
+                    .strip_prefix("(void *)")
+                    .filter(|it| it.starts_with(|it: char| it == '&' || it.is_alphabetic()));
+                check.spelled(self.framework, &[actual, bare.unwrap_or(&expected)])
+            }
             Ok(expected) => check.spelled(self.framework, &[actual, &expected]),
             // It points to something that only the source can name.
             Err(_) => self.holds(&format!("{actual} != NULL")),

@@ -43,11 +43,11 @@ int buf_pop(buf *b) { return b->len ? b->data[--b->len] : -1; }
 size_t buf_length(const buf *b) { return b->len; }
 "#;
 
-const BUILDS: [&str; 3] =
+pub(super) const BUILDS: [&str; 3] =
     ["gcc -fsanitize=address,undefined -fno-sanitize-recover=all", "gcc -O2", "clang -O2"];
 
 /// Writes the suite of `a.c`, which has to pass in every build and to be up to date.
-fn tested(files: &[(&str, &str)], builds: &[&str]) -> (Project, String) {
+pub(super) fn tested(files: &[(&str, &str)], builds: &[&str]) -> (Project, String) {
     let project = Project::new(files);
     let report = project.run("test a.c --format json").json();
     let (suite, words) = (project.read(SUITE), report["command"].as_array().unwrap());
@@ -70,7 +70,7 @@ fn buffer() -> (Project, String) {
 }
 
 #[track_caller]
-fn assert_catches(project: &Project, old: &str, new: &str) {
+pub(super) fn assert_catches(project: &Project, old: &str, new: &str) {
     let source = project.read("a.c");
     project.replace("a.c", old, new);
     let report = project.run("test a.c --check --run --format json").json();

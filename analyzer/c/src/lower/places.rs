@@ -150,6 +150,9 @@ impl Lowerer<'_> {
         {
             self.code.note_layout(LayoutUse::Address(member));
         }
+        if let Place::Memory { base: Operand::Register(base), offset: 0, member: Some(_), .. } = place {
+            self.code.note_layout(LayoutUse::First(base));
+        }
         self.displaced(place, at)
     }
 

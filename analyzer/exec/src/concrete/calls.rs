@@ -199,8 +199,14 @@ impl<'p> Engine<'p> {
                 .store(left.wrapping_add(more.into()), right, self.code.accesses[data as usize])
                 .map(|()| 0)?,
             Kind::Wide => self.run_wide(self.code.wide_ops[data as usize], left, right)?,
+            Kind::Narrow if width == 64 => self.scattered(left),
             Kind::Narrow => self.memory.narrowed(left, width),
+            Kind::Widen if width == 64 => self.gathered(left),
             Kind::Widen => self.memory.widened(left, width),
+            Kind::Order(relation) => {
+                let [left, right] = self.ordered([left, right]);
+                relation.holds(left, right, 0).into()
+            }
             Kind::CopyBytes => self.copy(left, right, data.into()).map(|()| 0)?,
             Kind::ZeroBytes => self.set_bytes(left, 0, data.into()).map(|()| 0)?,
             Kind::Allocate => self.temporary(left.saturating_mul(data.into()), None)?,

@@ -30,6 +30,8 @@ pub(super) struct Op {
 pub(super) enum Kind {
     Copy,
     RequireSet,
+    /// Notes an index other than zero that is added to null. It has no result.
+    CheckBase,
     Add,
     Sub,
     Mul,
@@ -92,6 +94,8 @@ pub(super) enum Kind {
     Wide,
     Narrow,
     Widen,
+    /// For pointers, in code that has a layout.
+    Order(Relation),
     EndScope,
     /// With the size.
     CopyBytes,
@@ -170,6 +174,8 @@ pub(super) struct Code<'p> {
     pub sides: FxHashMap<Edge, (SymbolRef, BlockId, BlockId)>,
     /// Set if runs are traced.
     pub probes: Option<Vec<Probe>>,
+    /// Set if the code sees other addresses than those that the engine uses.
+    pub layout: Option<u64>,
     pub numbers: Vec<u64>,
     pub marked: FxHashSet<(SymbolRef, BlockId)>,
     /// A body that runs in place of a function's own.

@@ -24,7 +24,7 @@ pub(super) const NO_LIMIT: u32 = MIDDLE - 1;
 /// An object gets more room than this only as it is used.
 const FIRST_ROOM: u32 = 1 << 11;
 pub(super) const LARGEST_INPUT: u32 = 1 << 17;
-const MOST_OBJECTS: usize = 1 << 17;
+pub(super) const MOST_OBJECTS: usize = 1 << 17;
 /// The arrays of one that has used more are not kept.
 const MOST_KEPT_BYTES: usize = 1 << 18;
 
@@ -387,6 +387,9 @@ impl Engine<'_> {
                 self.memory.bytes[at] &= 1;
             }
             self.memory.marks[range.clone()].fill(Mark::SET);
+        }
+        if access.ty == Scalar::Pointer && self.code.layout.is_some() {
+            self.require_whole_pointer(range.clone())?;
         }
         let number = target.number(self.memory.bytes[range].iter().copied());
         Ok(match access.bits {

@@ -11,6 +11,7 @@ mod files;
 mod handles;
 mod heap;
 mod inputs;
+mod layout;
 mod library;
 mod liveness;
 mod memory;
@@ -295,6 +296,7 @@ impl<'p> Engine<'p> {
     fn run_with(&mut self, run: impl FnOnce(&mut Self) -> Flow<Infallible>) -> End {
         self.memory.reset();
         self.coverage.reset();
+        self.coverage.has_left_null = false;
         self.inputs.reset();
         self.library.reset();
         self.outside.reset();

@@ -6,7 +6,7 @@ use pathlens_ir::{BlockId, Program, Scalar, SymbolRef, TypeRef};
 use rustc_hash::FxHashSet;
 
 use super::code::Kind;
-use super::memory::{Life, Mark, Object, address_of, split};
+use super::memory::{Life, Mark, Object, address, address_of, moved, split};
 use super::{Caller, Edge, End, Engine, Flow, Key, Outcome, Reading};
 use crate::memory::access::Intent;
 use crate::run::frames::result_type;
@@ -27,6 +27,8 @@ pub struct Progress {
     pub edges: Vec<(Edge, u32)>,
     /// How many allocations they asked for.
     pub allocations: u16,
+    /// Whether the code has made a number of a pointer. Only an engine with a layout notes that.
+    pub has_seen_an_address: bool,
     /// The addresses of its variables and buffers.
     pub(super) objects: Vec<u64>,
     variables: Vec<(Variable, u64)>,
@@ -184,7 +186,14 @@ impl<'p> Engine<'p> {
                 self.progress.act = (index, round);
                 match scene.action(program, &variables, (index, round)).ok_or(End::Invalid)? {
                     _ if index == acts => return Err(End::Exited),
-                    Action::Set(variable, members) => {
+                    Action::Set(handle, offsets, (offset, ty), value) => {
+                        let mut holder = self.value(&handle, &variables, &mut None, (index, 0))?;
+                        for offset in offsets {
+                            holder = self.load(moved(holder, offset as i64), POINTER)?;
+                        }
+                        self.store(moved(holder, offset as i64), value, plain_access(ty))?;
+                    }
+                    Action::Attach(variable, members) => {
                         for ((offset, ty), cue) in members {
                             let (address, value) = (
                                 self.variable(variable, &variables)?,
@@ -288,6 +297,11 @@ impl<'p> Engine<'p> {
                 if is_alive { Ok(pointer) } else { Err(End::Invalid) }
             }
             (Cue::Function(at), _) => address_of(self.inputs.vm.symbol_object(*at)),
+            // Buffers are made in the order of the arguments.
+            (Cue::Past(bytes), _) => {
+                let (start, _) = self.progress.buffers.last().ok_or(End::Invalid)?;
+                Ok(*made.get_or_insert(moved(address(*start), *bytes as i64)))
+            }
         }
     }
 

@@ -91,6 +91,10 @@ pub(super) fn spin<const TRACES: bool>(
             Kind::Copy => left,
             Kind::RequireSet if left == UNSET => break Err(End::Fault(FaultKind::UninitializedRead)),
             Kind::RequireSet => 0,
+            Kind::CheckBase => {
+                coverage.has_left_null |= left == 0 && right != 0;
+                go!(at + 1)
+            }
             Kind::Add => cut(left.wrapping_add(right)),
             Kind::Sub => cut(left.wrapping_sub(right)),
             Kind::Mul => cut(left.wrapping_mul(right)),

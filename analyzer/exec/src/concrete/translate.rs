@@ -1,8 +1,8 @@
 //! Turns a function into operations. It takes each `step` once, over a kind of value that is a register of the frame.
 
 use pathlens_ir::{
-    Access, Arm, BinaryOp, BlockId, Call, CallResult, CompareOp, Function, Instruction, Operand, Scalar,
-    ShiftOp, SlotId, SymbolRef, Terminator, TypeId, TypeRef,
+    Access, Arm, BinaryOp, BlockId, Call, CallResult, CompareOp, Function, Instruction, LayoutUse, Operand,
+    Scalar, ShiftOp, SlotId, SymbolRef, Terminator, TypeId, TypeRef,
 };
 use pathlens_solver::{FloatConversion, FloatOp};
 use rustc_hash::FxHashMap;
@@ -139,6 +139,7 @@ impl<'p> Translator<'_, 'p> {
             self.forwarded = None;
             let index = self.index;
             self.probe_before()?;
+            self.check_first_members();
             match step(self)? {
                 Event::Ran => {
                     self.probe_after(index)?;
@@ -156,6 +157,19 @@ impl<'p> Translator<'_, 'p> {
             return Ok(());
         }
         Err(untranslatable())
+    }
+
+    /// No instruction takes their addresses, but a sanitizer sees that.
+    fn check_first_members(&mut self) {
+        let uses = if self.code.layout.is_some() { &self.function.layout_uses[..] } else { &[] };
+        for (block, index, used) in uses {
+            if let LayoutUse::First(base) = used
+                && (*block, *index) == (self.block, self.index)
+            {
+                let one = self.constant(1);
+                self.emit(Kind::CheckBase, 0, [base.0 as Register, one], 0);
+            }
+        }
     }
 
     fn probe_before(&mut self) -> Flow {
@@ -468,6 +482,8 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
         let is_float = matches!(ty, Scalar::Float { .. });
         let kind = if is_float {
             Kind::Float(float)
+        } else if ty == Scalar::Pointer && self.code.layout.is_some() && unsigned != signed {
+            Kind::Order(unsigned)
         } else {
             Kind::Compare(if ty.is_signed() { signed } else { unsigned })
         };
@@ -481,21 +497,14 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
 
     fn convert(&mut self, mut value: Register, mut from: Scalar, to: Scalar) -> Flow<Register> {
         let address = Scalar::Int { bits: self.vm.pointer_width, signed: false };
+        let has_own_addresses = self.vm.pointer_width < 64 || self.code.layout.is_some();
         if from != to && from == Scalar::Pointer {
             from = address;
-            value = if self.vm.pointer_width < 64 {
-                self.emit(Kind::Narrow, 0, [value, value], 0)
-            } else {
-                value
-            };
+            value = if has_own_addresses { self.emit(Kind::Narrow, 0, [value, value], 0) } else { value };
         }
         if from != to && to == Scalar::Pointer {
             let value = self.convert(value, from, address)?;
-            return Ok(if self.vm.pointer_width < 64 {
-                self.emit(Kind::Widen, 0, [value, value], 0)
-            } else {
-                value
-            });
+            return Ok(if has_own_addresses { self.emit(Kind::Widen, 0, [value, value], 0) } else { value });
         }
         if from != to && (is_wide(from) || is_wide(to)) {
             return Ok(self.wide(Wide::Convert(from, to), [value; 2]));
@@ -523,6 +532,9 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn offset(&mut self, base: Register, (index, ty): (Register, Scalar), scale: i64) -> Flow<Register> {
+        if self.code.layout.is_some() {
+            self.emit(Kind::CheckBase, 0, [base, index], 0);
+        }
         let bytes = self.registers[usize::from(index)].saturating_mul(scale as u64);
         if index > self.scratch
             && self.registers[usize::from(index)] < 1 << 15
@@ -552,11 +564,13 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn load(&mut self, address: Register, access: Access) -> Flow<Register> {
-        self.access(
-            access,
-            [Kind::Load8, Kind::Load16, Kind::Load32, Kind::Load64, Kind::Load],
-            [address, address],
-        )
+        // Only a detour sees that a pointer has been partly overwritten.
+        let widest = if access.ty == Scalar::Pointer && self.code.layout.is_some() {
+            Kind::Load
+        } else {
+            Kind::Load64
+        };
+        self.access(access, [Kind::Load8, Kind::Load16, Kind::Load32, widest, Kind::Load], [address, address])
     }
 
     fn store(&mut self, address: Register, value: Register, access: Access) -> Flow {

@@ -17,6 +17,7 @@ use crate::models::int;
 use crate::models::open_results::{mark_open, under_another_library};
 use crate::run::frames::result_type;
 use crate::state::{Allocation, Contact, Extent, State, Storage};
+use crate::test::ON_ADDRESSES;
 use crate::value::{Bits, ObjectId, Value};
 use crate::{
     Binding, Datum, Given, ObjectKind, Outcome, OutsideCall, Root, Route, Seed, Step, Test, VolatileWrite,
@@ -140,8 +141,10 @@ fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static s
         _ => false,
     };
     let has_pick = draft.effects.returned.iter().any(is_picked);
-    if has_pick || inputs.variables.iter().any(is_address) || needs_an_address(vm, draft.state, draft.model) {
-        Some("the path depends on where objects lie in memory")
+    // A scene is tried in other layouts instead, since many a constructor seeds a hash with an address.
+    let has_address = vm.stage.is_none() && (has_pick || inputs.variables.iter().any(is_address));
+    if has_address || needs_an_address(vm, draft.state, draft.model) {
+        Some(ON_ADDRESSES)
     } else if draft.state.world.allocations.iter().any(is_large) {
         Some("the path allocates more than 256 MB")
     } else if routes.any(|it| matches!(it.route(), Route::Changed(..))) {

@@ -69,20 +69,29 @@ pub(crate) fn go_on<'p>(
     loop {
         let place @ (act, _) = player.state.world.act;
         match scene.action(player.vm.program, &variables, place).ok_or(Halt::Impossible)? {
-            Action::Set(variable, members) => {
+            Action::Set(handle, offsets, (offset, ty), value) => {
+                let mut holder = player.value(&handle, (act, 0), None)?;
+                for offset in offsets {
+                    let (object, start) = place_of(holder)?;
+                    holder = player.vm.read(player.state, object, start + offset as i64, Scalar::Pointer);
+                }
+                let (object, start) = place_of(holder)?;
+                player.vm.write(player.state, object, start + offset as i64, ty, Bits::Known(value).into());
+                player.state.world_mut().act = (act + 1, 0);
+            }
+            Action::Attach(variable, members) => {
                 let object = player.variable(variable)?;
                 for ((offset, ty), cue) in members {
-                    let value = player.value(&cue, (act, 0))?;
+                    let value = player.value(&cue, (act, 0), None)?;
                     player.vm.write(player.state, object, offset as i64, ty, value);
                 }
                 player.state.world_mut().act = (act + 1, 0);
             }
             Action::Call(at, function, cues, _) => {
-                let values: Vec<_> = cues
-                    .iter()
-                    .enumerate()
-                    .map(|(position, cue)| player.value(cue, (act, position)))
-                    .collect::<Flow<_>>()?;
+                let mut values = vec![];
+                for (position, cue) in cues.iter().enumerate() {
+                    values.push(player.value(cue, (act, position), values.last().copied())?);
+                }
                 if act + 1 == scene.0.len() {
                     return if at == player.vm.entry { player.begin(values) } else { Err(Halt::Impossible) };
                 }
@@ -94,6 +103,13 @@ pub(crate) fn go_on<'p>(
                 return Ok(());
             }
         }
+    }
+}
+
+fn place_of(pointer: Value) -> Flow<(ObjectId, i64)> {
+    match pointer {
+        Value::Pointer(Pointer { object, offset: Bits::Known(offset) }) => Ok((object, offset as i64)),
+        _ => Err(Halt::Impossible),
     }
 }
 
@@ -186,7 +202,12 @@ impl Player<'_, '_> {
         Ok(())
     }
 
-    fn value(&mut self, cue: &Cue, place @ (act, position): (usize, usize)) -> Flow<Value> {
+    fn value(
+        &mut self,
+        cue: &Cue,
+        place @ (act, position): (usize, usize),
+        before: Option<Value>,
+    ) -> Flow<Value> {
         Ok(match *cue {
             Cue::Number(number, ty)
                 if matches!(self.scene.0[act].arguments[position], Argument::Number(_)) =>
@@ -203,6 +224,10 @@ impl Player<'_, '_> {
                     .ok_or(Halt::Impossible)?
             }
             Cue::Function(at) => Pointer::to(self.vm.symbol_object(at)).into(),
+            Cue::Past(bytes) => match before {
+                Some(Value::Pointer(start)) => Pointer { offset: Bits::Known(bytes as u64), ..start }.into(),
+                _ => return Err(Halt::Impossible),
+            },
         })
     }
 

@@ -6,6 +6,7 @@ use pathlens_solver::BinaryOp;
 use crate::machine::{Flow, Halt, Machine};
 use crate::memory::inputs::sentinels::equals_address;
 use crate::state::State;
+use crate::test::FROM_NULL;
 use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
 
 const OFFSET: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: true };
@@ -32,8 +33,7 @@ impl<'p> Machine<'p> {
         Ok(match base {
             Value::Pointer(pointer) => {
                 if bytes != Bits::Known(0) && self.is_null(state, pointer.object) == Bits::TRUE {
-                    let caveat = "the path adds an offset to a null pointer";
-                    state.note_caveat(caveat);
+                    state.note_caveat(FROM_NULL);
                 }
                 self.terms.advance(pointer, bytes).into()
             }

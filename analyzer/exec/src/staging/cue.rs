@@ -3,7 +3,7 @@
 use pathlens_ir::{Function, Program, Scalar, SymbolRef, TypeRef};
 
 use crate::inputs::placed_members;
-use crate::scene::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
+use crate::scene::{Act, Argument, Buffer, Deed, Link, Scene, Variable, Yield};
 
 /// A pointer, a number, or the address of a record.
 pub(crate) enum Cue<'s> {
@@ -14,6 +14,8 @@ pub(crate) enum Cue<'s> {
     Held(Variable),
     Address(Variable),
     Function(SymbolRef),
+    /// So many bytes past the argument before it.
+    Past(usize),
 }
 
 /// A variable, as its first use has it.
@@ -31,7 +33,9 @@ pub(crate) type Slot = (u64, Scalar);
 
 pub(crate) enum Action<'s, 'p> {
     Call(SymbolRef, &'p Function, Vec<Cue<'s>>, Yield),
-    Set(Variable, [(Slot, Cue<'s>); 2]),
+    Attach(Variable, [(Slot, Cue<'s>); 2]),
+    /// A handle, the offsets of the pointers that lead on from it, and a member behind the last with its value.
+    Set(Cue<'s>, Vec<u64>, Slot, u64),
 }
 
 impl Scene {
@@ -77,8 +81,26 @@ impl Scene {
         let act = &self.0[index];
         let declared =
             |variable| variables.iter().find(|it| it.variable == variable && it.act < index).map(|it| it.ty);
+        let handle = |it| {
+            declared(it).map(|ty| {
+                if program.types(ty).pointee(ty.id).is_some() { Cue::Held(it) } else { Cue::Address(it) }
+            })
+        };
         let (key, yielded) = match &act.deed {
             Deed::Call(key, yielded) => (key, *yielded),
+            Deed::Set(variable, links) => {
+                let mut linked = Link::follow(program, declared(*variable)?, links)?;
+                let ty = program.types(linked.ty).scalar(linked.ty.id)?;
+                let value = match (ty, &act.arguments[..]) {
+                    (Scalar::Pointer, [Argument::Null]) => 0,
+                    (Scalar::Int { bits: bits @ ..=64, .. }, [Argument::Number(value)]) => {
+                        value << (64 - bits) >> (64 - bits)
+                    }
+                    _ => return None,
+                };
+                let offset = linked.offsets.pop()?;
+                return Some(Action::Set(handle(*variable)?, linked.offsets, (offset, ty), value));
+            }
             Deed::Attach(variable, names) => {
                 let (ty, [Argument::Buffer(buffer)]) = (declared(*variable)?, &act.arguments[..]) else {
                     return None;
@@ -91,7 +113,7 @@ impl Scene {
                     (pointer.offset, Scalar::Pointer),
                     Cue::Buffer(buffer, ty.with(types.pointee(pointer.ty)?)),
                 );
-                return Some(Action::Set(
+                return Some(Action::Attach(
                     *variable,
                     [contents, ((length.offset, scalar), Cue::Number(buffer.size() as u64, scalar))],
                 ));
@@ -100,7 +122,7 @@ impl Scene {
         let at = program.find(key)?;
         let function = program.function(at).filter(|it| it.parameters.len() == act.arguments.len())?;
         let (own, types) = (program.type_of(at), &program.unit(at).types);
-        let cue = |(argument, parameter): (_, &pathlens_ir::Parameter)| {
+        let cue = |(position, (argument, parameter)): (usize, (_, &pathlens_ir::Parameter))| {
             let (scalar, pointee) = (types.scalar(parameter.ty), types.pointee(parameter.ty));
             let number = |value: u64| match scalar? {
                 ty @ (Scalar::Int { bits: bits @ ..=64, .. } | Scalar::Float { bits: bits @ ..=64 }) => {
@@ -120,17 +142,19 @@ impl Scene {
                 _ if pointee.is_none() => None,
                 Argument::Null => Some(Cue::Number(0, Scalar::Pointer)),
                 Argument::Buffer(buffer) => Some(Cue::Buffer(buffer, own.with(pointee?))),
-                &Argument::Handle(it) => declared(it).map(|ty| {
-                    if program.types(ty).pointee(ty.id).is_some() { Cue::Held(it) } else { Cue::Address(it) }
-                }),
+                &Argument::Handle(it) => handle(it),
                 &(Argument::Fresh(it) | Argument::Blank(it)) => Some(Cue::Address(it)),
                 Argument::Function(key) => program.find(key).map(Cue::Function),
+                Argument::End => match &act.arguments[position.checked_sub(1)?] {
+                    Argument::Buffer(buffer) => Some(Cue::Past(buffer.bytes.len())),
+                    _ => None,
+                },
             }
         };
         Some(Action::Call(
             at,
             function,
-            act.arguments.iter().zip(&function.parameters).map(cue).collect::<Option<_>>()?,
+            act.arguments.iter().zip(&function.parameters).enumerate().map(cue).collect::<Option<_>>()?,
             yielded,
         ))
     }
@@ -139,7 +163,7 @@ impl Scene {
 /// In elements.
 fn length(program: &Program, at: SymbolRef, act: &Act, position: usize) -> Option<u64> {
     let (Argument::Buffer(buffer), types) = (act.arguments.get(position)?, &program.unit(at).types) else {
-        return None;
+        return (act.arguments[position] == Argument::Null).then_some(0);
     };
     let stride = types.size(types.pointee(program.function(at)?.parameters[position].ty)?).unwrap_or(1);
     Some(buffer.bytes.len() as u64 / stride.max(1))

@@ -1,6 +1,7 @@
 //! What a scene comes to in one program: its variables, its actions and its text.
 
 pub(crate) mod cue;
+mod links;
 mod text;
 
 use std::rc::Rc;

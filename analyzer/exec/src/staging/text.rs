@@ -5,7 +5,7 @@ use pathlens_solver::to_signed;
 
 use super::cue::{Action, Cue, Declared};
 use crate::inputs::placed_members;
-use crate::scene::{Act, Argument, Buffer, Deed, Scene, Variable, Yield};
+use crate::scene::{Act, Argument, Buffer, Deed, Link, Scene, Variable, Yield};
 
 /// No statement ends in a semicolon.
 #[derive(Default)]
@@ -36,10 +36,17 @@ impl Scene {
                 Cue::Held(variable) => name(variable),
                 Cue::Address(variable) => format!("&{}", name(variable)),
                 Cue::Function(at) => program.symbol(at).name.to_string(),
+                Cue::Past(bytes) => (bytes as u64 / stride(program, ty)).to_string(),
             };
             match (self.action(program, &variables, (index, 0))?, &act.deed) {
+                (Action::Set(handle, .., value), Deed::Set(variable, links)) => {
+                    let own = variables.iter().find(|it| it.variable == *variable)?.ty;
+                    let (place, ty) =
+                        (Link::spell(&spell(&handle, own), links), Link::follow(program, own, links)?.ty);
+                    script.setup.push(format!("{place} = {}", number(program.types(ty), ty.id, value)));
+                }
                 (
-                    Action::Set(variable, [(_, Cue::Buffer(buffer, element)), _]),
+                    Action::Attach(variable, [(_, Cue::Buffer(buffer, element)), _]),
                     Deed::Attach(_, [pointer, length]),
                 ) => {
                     let (name, value) = (name(variable), contents(program, buffer, element, false));
@@ -49,9 +56,26 @@ impl Scene {
                     ]);
                 }
                 (Action::Call(at, function, cues, yielded), _) => {
-                    let passed = function.parameters.iter().zip(&cues).zip(&act.arguments).map(
-                        |((parameter, cue), argument)| {
+                    let passed = function.parameters.iter().zip(&cues).zip(&act.arguments).enumerate().map(
+                        |(position, ((parameter, cue), argument))| {
                             let text = match argument {
+                                _ if act.is_start(position) => {
+                                    let (ty, own) = (
+                                        program.type_of(at).with(parameter.ty),
+                                        self.buffer_name(program, (index, position)),
+                                    );
+                                    let declared = program.types(ty).declare(ty.id, &own).unwrap_or_default();
+                                    script.declarations.push(declared);
+                                    script.setup.push(format!("{own} = {}", spell(cue, ty)));
+                                    own
+                                }
+                                Argument::End => {
+                                    let start = self.buffer_name(program, (index, position - 1));
+                                    format!(
+                                        "{start} + {}",
+                                        spell(cue, program.type_of(at).with(parameter.ty))
+                                    )
+                                }
                                 Argument::Counter(0) => "i".to_owned(),
                                 Argument::Counter(first) => format!("i + {first}"),
                                 _ => spell(cue, program.type_of(at).with(parameter.ty)),
@@ -116,11 +140,18 @@ impl Scene {
                 Vec::from_iter(body.into_iter().flat_map(|it| &it.parameters).map(|it| it.name.clone()))
             }
             Deed::Attach(_, [pointer, _]) => vec![pointer.clone()],
+            Deed::Set(..) => vec![],
         };
         let name = names(&self.0[act]).get(position).cloned().unwrap_or_default();
         let is_taken = self.0[act + 1..].iter().any(|later| names(later).contains(&name));
         if is_taken { format!("{name}_{act}") } else { name.to_string() }
     }
+}
+
+/// The size of what a pointer leads to.
+fn stride(program: &Program, pointer: TypeRef) -> u64 {
+    let types = program.types(pointer);
+    types.pointee(pointer.id).and_then(|it| types.size(it)).unwrap_or(1).max(1)
 }
 
 fn number(types: &Types, ty: TypeId, bits: u64) -> String {

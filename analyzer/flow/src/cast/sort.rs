@@ -12,6 +12,8 @@ const STARTS: &str = "init initialize initialise setup create open new begin sta
 const ENDS: &str = "end free destroy delete del close fini finish final finalize deinit uninit cleanup release dispose term \
     terminate unref teardown shutdown done exit";
 const LAST_WORDS: &str = "close destroy fini final finalize finish deinit cleanup dispose shutdown teardown";
+const COPIES: &str = "copy clone dup";
+const TARGETS: &str = "dest dst destination target to out";
 /// How many calls away a look behind a pointer is looked for.
 const FARTHEST_CALL: u32 = 2;
 
@@ -107,7 +109,9 @@ pub fn role(program: &Program, function: SymbolRef, sort: &Sort) -> Option<Role>
         sort.suits(types, parameters[*at].ty)
             && Sort::of_parameter(program, function, *at).as_ref() == Some(sort)
     };
-    let Some(position) = (0..parameters.len()).find(takes) else {
+    // A function that copies one works on its source.
+    let is_target = |at: &usize| is_among(&parameters[*at].name, TARGETS) && has_word(&symbol.name, COPIES);
+    let Some(position) = (0..parameters.len()).filter(takes).min_by_key(is_target) else {
         let is_value = matches!(sort, Sort::Named(name) if record_name(types, returns) == Some(name));
         let is_place = |at: &usize| {
             matches!(sort, Sort::Named(_))

@@ -8,7 +8,7 @@ mod scribe;
 mod shrink;
 
 use fastrand::Rng;
-use pathlens_exec::concrete::{Comparison, End, Engine, Reading, Sample};
+use pathlens_exec::concrete::{Comparison, Edge, End, Engine, Reading, Sample};
 use pathlens_ir::{BlockId, SymbolRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +45,9 @@ const TRIES_PER_END: u32 = 4;
 const MOST_BOUNDS: usize = 6;
 const MOST_SUSPECTS: usize = 10;
 const SHRINKING: u64 = 200_000;
+
+/// A function, its block that branches, and the block that this leads to.
+pub(crate) type Side = (SymbolRef, BlockId, BlockId);
 
 /// Looks at every run, for a search that wants more than coverage.
 pub trait Judge<'p> {
@@ -140,6 +143,11 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         })
     }
 
+    /// It leaves no work for symbolic runs of its finds.
+    pub(crate) fn unlisted(self) -> Self {
+        Self { lists_finds: false, ..self }
+    }
+
     /// What a seed that `is_listed` reaches needs no other input. True if it reaches something new.
     pub fn add(&mut self, seed: &Seed, is_listed: bool) -> bool {
         if self.stop.reason().is_some() {
@@ -230,6 +238,25 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         seeds
     }
 
+    /// Shrunk inputs that end cleanly, and together take each wanted side that any such run has taken.
+    pub(crate) fn inputs_for(&mut self, is_wanted: impl Fn(Side) -> bool, stop: &Stop) -> Vec<Seed> {
+        let mut open = self.corpus.reached.clone();
+        open.retain(|it| self.corpus.has_clean_run(*it) && self.engine.side(*it).is_some_and(&is_wanted));
+        let mut seeds = vec![];
+        // A late find takes many of the sides before it.
+        while let Some((edge, entry)) = open.pop().and_then(|it| Some((it, self.corpus.entry_for(it)?))) {
+            let takes = |engine: &Engine, edge: Edge| engine.coverage.counts[edge.index()] > 0;
+            let keeps =
+                |engine: &mut Engine, _: &Sample, end: End| (end.is_clean() && takes(engine, edge), 0);
+            let work = SHRINKING.min(stop.work.left() / (open.len() as u64 / 4 + 1));
+            let sample =
+                shrink(&mut self.engine, self.corpus.entries[entry].sample.clone(), (work, stop), keeps);
+            seeds.push(self.export(&sample));
+            open.retain(|it| !takes(&self.engine, *it));
+        }
+        seeds
+    }
+
     /// About what it will take to list all that has been found.
     pub(crate) fn listing_cost(&self) -> u64 {
         self.corpus.covers(&self.engine).iter().map(Cover::cost).sum()
@@ -240,8 +267,8 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         self.corpus.finds
     }
 
-    /// The sides that some run has taken: the function, the block that branches, and the block that it leads to.
-    pub(crate) fn reached(&self) -> FxHashSet<(SymbolRef, BlockId, BlockId)> {
+    /// The sides that some run has taken.
+    pub(crate) fn reached(&self) -> FxHashSet<Side> {
         self.corpus.reached.iter().filter_map(|edge| self.engine.side(*edge)).collect()
     }
 

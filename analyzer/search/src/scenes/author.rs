@@ -100,6 +100,7 @@ impl Author<'_> {
             arguments.push(match (wish, &habit) {
                 (Wish::Subject, _) => Argument::Handle(variable),
                 (Wish::Place, _) => Argument::Fresh(variable),
+                (Wish::End, _) => Argument::End,
                 // An argument that is made from a handle is made from this one.
                 (Wish::Object(helpers, _), _)
                     if variable != SUBJECT && self.plan.makes_the_subject(helpers) =>

@@ -1,22 +1,29 @@
 //! Scenes for a suite: a few that take all the sides which any was found to take.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use pathlens_exec::concrete::Edge;
-use pathlens_exec::scene::{Argument, Buffer, Scene, Storage};
+use pathlens_exec::concrete::{Edge, Engine};
+use pathlens_exec::scene::{Act, Argument, Buffer, Deed, Scene, Storage};
 use pathlens_flow::Cast;
 use pathlens_ir::SymbolRef;
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
 
+use super::author::Author;
 use super::director::Director;
+use super::meddling::settings;
 use super::plan::{Plan, Wish};
-use super::{Leads, MOST_LISTED};
-use crate::{Datum, Given, Input, Request, Route, Seed};
+use super::{Leads, MOST_SKETCHES};
+use crate::fuzz::Fuzzer;
+use crate::{Datum, Given, Input, Request, Route, Seed, Test};
 
 /// How many allocations of one call are each made to fail.
 const MOST_FAILURES: u16 = 8;
-const MOST_OTHERS: usize = 128;
+/// With more members to set by hand, a state that is made up reads as well.
+const MOST_SETTINGS: usize = 4;
+const MOST_SCENES: usize = 160;
+const MOST_OTHERS: usize = 512;
 
 /// Inputs whose states the program's own functions build.
 #[derive(Default)]
@@ -36,51 +43,142 @@ pub fn built_inputs(
 ) -> Option<Built> {
     let (program, function) = (request.program, request.function);
     let plan = Plan::with(program, function, Cast::from_inside(program, function)?)?;
-    let plan = Plan { counted: counted.iter().copied().collect(), ..plan };
+    let plan = Plan { counted: counted.iter().copied().collect(), passes_null: true, ..plan };
     let units = request.stop.work.left();
     let mut director = Director::new(program, &plan, FxHashSet::default(), request.stop.clone(), None)?;
     director.follow(leads);
     director.explore(request, cache);
     // People read these, so shrinking them does not depend on what the search has left.
     director.stop = request.stop.with_left(units);
-    Some(director.cover())
+    let mut endings = Vec::from_iter(std::mem::take(&mut director.endings).into_values());
+    endings.sort_by_key(|(scene, _)| scene.weight());
+    let mut cover = Cover { director, covered: FxHashSet::default(), seeds: vec![] };
+    // The plainest scene for each side reads better than one that takes many.
+    endings.iter().for_each(|(scene, sides)| cover.add(scene, sides));
+    cover.add_failures();
+    let others =
+        endings.iter().take(MOST_OTHERS).map(|it| cover.director.with_single_places(it.0.clone()).seed());
+    let others = others.collect();
+    cover.add_fuzzed(&Request { stop: request.stop.with_left(units), ..request.clone() }, &endings);
+    cover.director.stop = request.stop.with_left(units);
+    leads.own.iter().for_each(|lead| cover.add_meddling(lead, &endings));
+    Some(Built { covering: cover.seeds, others })
 }
 
-impl<'a, 'p: 'a> Director<'a, 'p> {
-    fn cover(&mut self) -> Built {
-        let mut endings = Vec::from_iter(std::mem::take(&mut self.endings).into_values());
-        endings.sort_by_key(|(scene, _)| scene.weight());
-        let (mut covered, mut scenes) = (FxHashSet::<Edge>::default(), vec![]);
-        // The plainest scene for each side reads better than one that takes many.
-        for (scene, sides) in &endings {
-            let news = Vec::from_iter(sides.iter().copied().filter(|it| !covered.contains(it)));
-            if (news.is_empty() && !scenes.is_empty()) || scenes.len() >= 2 * MOST_LISTED {
-                continue;
-            }
-            let scene = self.shrunk(scene.clone(), |this, it| {
-                this.play(it).is_clean()
-                    && this.engine.has_set_up(it)
-                    && news.iter().all(|edge| this.engine.coverage.edges.contains(edge))
-            });
-            let scene = self.with_single_places(scene);
-            self.play(&scene);
-            covered.extend(self.counted_sides());
-            scenes.push(scene);
+/// Higher for a scene that gets far with few calls.
+fn worth(scene: &Scene, sides: &[Edge]) -> usize {
+    sides.len() * 8 / (scene.0.len() + 4)
+}
+
+struct Cover<'a, 'p> {
+    director: Director<'a, 'p>,
+    covered: FxHashSet<Edge>,
+    seeds: Vec<Seed>,
+}
+
+impl<'a, 'p: 'a> Cover<'a, 'p> {
+    /// Shrinks a scene, if one of its sides is new.
+    fn add(&mut self, scene: &Scene, sides: &[Edge]) {
+        let Self { director, covered, seeds } = self;
+        let news = Vec::from_iter(sides.iter().copied().filter(|it| !covered.contains(it)));
+        if (news.is_empty() && !seeds.is_empty()) || seeds.len() >= MOST_SCENES {
+            return;
         }
-        let mut covering = Vec::from_iter(scenes.iter().map(Scene::seed));
-        for scene in &scenes {
-            covering.extend(self.failures(scene, &mut covered));
+        let scene = director.shrunk(scene.clone(), |this, it| {
+            this.play(it).is_clean()
+                && this.engine.has_set_up(it)
+                && news.iter().all(|edge| this.engine.coverage.edges.contains(edge))
+        });
+        if scene.0.iter().filter(|it| matches!(it.deed, Deed::Set(..))).count() > MOST_SETTINGS {
+            return;
         }
-        Built {
-            covering,
-            others: endings
-                .into_iter()
-                .take(MOST_OTHERS)
-                .map(|(scene, _)| self.with_single_places(scene).seed())
-                .collect(),
+        let scene = director.with_single_places(scene);
+        director.play(&scene);
+        covered.extend(director.counted_sides());
+        seeds.push(director.seed(&scene));
+    }
+
+    fn add_failures(&mut self) {
+        for scene in Vec::from_iter(self.seeds.iter().filter_map(Seed::scene).cloned()) {
+            self.seeds.extend(self.director.failures(&scene, &mut self.covered));
         }
     }
 
+    /// Keeps the calls of the scenes that get furthest, and searches their arguments and the outside's answers.
+    fn add_fuzzed(&mut self, request: &Request<'p>, endings: &[(Scene, Vec<Edge>)]) {
+        let calls = |scene: &Scene| Vec::from_iter(scene.0.iter().map(|act| act.function().cloned()));
+        let mut best = Vec::from_iter(endings.iter().filter(|it| it.0.0.iter().all(|act| act.times <= 2)));
+        best.sort_by_key(|(scene, sides)| Reverse(worth(scene, sides)));
+        let mut seen = FxHashSet::default();
+        let best =
+            Vec::from_iter(best.into_iter().filter(|it| seen.insert(calls(&it.0))).take(MOST_SKETCHES));
+        let shrinking = request.stop.with_left(request.stop.work.left());
+        for (done, (scene, _)) in best.iter().enumerate() {
+            let own = Request {
+                stop: request.stop.after_share(1.0 / (best.len() - done) as f64),
+                ..request.clone()
+            };
+            let Some(mut engine) = Engine::at_start_up(own.program, own.function, Default::default()) else {
+                return;
+            };
+            engine.open_scene(self.director.author.sketch(scene));
+            let Some(mut fuzzer) = Fuzzer::on(engine, &own, None).map(Fuzzer::unlisted) else { return };
+            fuzzer.search(1.0);
+            let taken =
+                FxHashSet::from_iter(self.covered.iter().filter_map(|it| self.director.engine.side(*it)));
+            let counted = &self.director.author.plan.counted;
+            for seed in
+                fuzzer.inputs_for(|side| counted.contains(&side.0) && !taken.contains(&side), &shrinking)
+            {
+                self.director.stop = shrinking.clone();
+                self.add_seed(seed);
+            }
+        }
+    }
+
+    /// Where calls alone do not get as far as a lead, a few of its members may, on a state that they have built.
+    fn add_meddling(&mut self, lead: &Test, endings: &[(Scene, Vec<Edge>)]) {
+        let Author { program, plan, .. } = self.director.author;
+        let subject = plan.players[plan.target].wishes.iter().position(|it| matches!(it, Wish::Subject));
+        let mut settings = subject.map(|at| settings(program, lead, at)).unwrap_or_default();
+        let is_answer = |it: &&Given| {
+            it.input.iter().flat_map(Input::ancestry).any(|it| matches!(it.route(), Route::Answer(..)))
+        };
+        self.director.answers = lead.seed.0.iter().filter(is_answer).cloned().collect();
+        let richest = endings.iter().max_by_key(|(scene, sides)| worth(scene, sides));
+        for (base, _) in endings.first().into_iter().chain(richest) {
+            let mut base = base.clone();
+            self.director.give(&mut base, lead, true);
+            let with = |settings: &[Act]| {
+                let mut scene = base.clone();
+                scene.0.splice(base.0.len() - 1..base.0.len() - 1, settings.iter().cloned());
+                scene
+            };
+            settings.retain(|it| with(std::slice::from_ref(it)).script(program).is_some());
+            // A search leaves at zero what it does not need, which in a real state may be a size.
+            let telling =
+                Vec::from_iter(settings.iter().filter(|it| it.arguments != [Argument::Number(0)]).cloned());
+            if self.director.stop.reason().is_none() {
+                self.try_scene(&with(&telling));
+                self.try_scene(&with(&settings));
+            }
+        }
+    }
+
+    fn try_scene(&mut self, scene: &Scene) {
+        if self.director.play(scene).is_clean() && self.director.engine.has_set_up(scene) {
+            self.add(scene, &self.director.counted_sides());
+        }
+    }
+
+    fn add_seed(&mut self, mut seed: Seed) {
+        let Some(Given { value: Datum::Scene(scene), .. }) = seed.0.pop() else { return };
+        self.director.answers = seed.0;
+        self.try_scene(&scene);
+    }
+}
+
+impl<'a, 'p: 'a> Director<'a, 'p> {
     /// Gives a pointer whose length was guessed one element, where the scene does the same with that.
     fn with_single_places(&mut self, mut scene: Scene) -> Scene {
         let run = |this: &mut Self, scene: &Scene| {

@@ -13,7 +13,7 @@ use super::aim::{Aim, MOST_AIMED_STEPS};
 use super::author::{Author, LAST_CONTEXT, MOST_TIMES, SUBJECT, drop_result, in_each_mode};
 use super::plan::{Gift, Plan, Wish, fails_with_zero};
 use super::shrink::shrink;
-use crate::{FaultKind, Stop};
+use crate::{FaultKind, Given, Seed, Stop};
 
 /// In units of work: how long a search goes on after its last find, besides as long again as it took to get there.
 const PATIENCE: u64 = 60_000;
@@ -50,6 +50,8 @@ pub(super) struct Director<'a, 'p> {
     /// Each edge with its count, whether the last call took it, whether the run came to a marked block, and whether it ended cleanly.
     features: FxHashSet<(Edge, u32, bool, bool, bool)>,
     pub aim: Option<Aim>,
+    /// What the outside says to the scenes that are played.
+    pub answers: Vec<Given>,
     /// By their hashes. Small changes often give the same scene again.
     considered: FxHashSet<u64>,
     studied: usize,
@@ -100,6 +102,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             picked,
             features,
             aim,
+            answers: vec![],
             considered: FxHashSet::default(),
             studied,
             spent,
@@ -181,10 +184,18 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     }
 
     pub(super) fn play(&mut self, scene: &Scene) -> End {
-        let end = self.engine.play(scene);
+        let end = if self.answers.is_empty() {
+            self.engine.play(scene)
+        } else {
+            self.engine.import(&self.seed(scene)).1
+        };
         let work = self.engine.take_work();
         self.pay(work + WRITING);
         end
+    }
+
+    pub(super) fn seed(&self, scene: &Scene) -> Seed {
+        Seed([&self.answers[..], &scene.seed().0].concat())
     }
 
     fn pay(&mut self, work: u64) {

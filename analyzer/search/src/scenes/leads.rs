@@ -33,7 +33,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     }
 
     /// The first buffer that no parameter of the test fills gets its longest string of bytes.
-    fn give(&mut self, scene: &mut Scene, test: &Test, is_own: bool) {
+    pub(super) fn give(&mut self, scene: &mut Scene, test: &Test, is_own: bool) {
         let program = self.author.program;
         let stride = |index: usize| {
             let element = test.objects[index].element;
@@ -52,6 +52,9 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                 let given =
                     test.inputs.iter().find(is_it).filter(|_| is_own && at == last).map(|it| &it.value);
                 let argument = match (self.author.wish(act, position), given) {
+                    (Some(Wish::Buffer(_) | Wish::Object(..) | Wish::Function(_)), Some(Datum::Null)) => {
+                        self.author.plan.passes_null.then_some(Argument::Null)
+                    }
                     (Some(Wish::Number(..)), Some(value)) => {
                         value.bits().map(|it| Argument::Number(it as u64))
                     }

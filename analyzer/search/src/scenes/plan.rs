@@ -26,6 +26,8 @@ pub(super) struct Plan {
     pub attachments: Vec<[Name; 2]>,
     /// The functions whose sides make a scene worth listing.
     pub counted: FxHashSet<SymbolRef>,
+    /// Whether the last call gets null where a lead has it. A fault would then be the scene's own.
+    pub passes_null: bool,
 }
 
 pub(super) struct Player {
@@ -54,6 +56,8 @@ pub(super) enum Wish {
     Number(Scalar, Vec<u64>),
     Length(Vec<usize>),
     Buffer(Storage),
+    /// That of the buffer before it.
+    End,
     /// Another object, from one of these constructors or, if it may be a result, unset.
     Object(Vec<usize>, bool),
     /// With none, it is null.
@@ -96,6 +100,7 @@ impl Plan {
             target,
             attachments,
             counted: FxHashSet::from_iter([function]),
+            passes_null: false,
         })
     }
 
@@ -203,17 +208,14 @@ impl Planner<'_> {
                 .then_some(Wish::Object(helpers, may_be_result))
                 .or(null);
         }
-        // It lies in the buffer before it, which no argument can say.
-        if position > 0
-            && body.parameters[position].name.to_lowercase().ends_with("end")
-            && body.parameters[position - 1].ty == ty
-        {
-            return null;
+        if is_an_end(body, position) {
+            return Some(Wish::End);
         }
         let own = Operand::Register(body.parameters[position].register);
         let is_cast = is_void && body.instructions().any(|it| matches!(it, Instruction::View { pointer, pointee } if *pointer == own && !is_plain(types, *pointee)));
         let (stride, is_char) = (size.unwrap_or(1).max(1), types.is_plain_char(pointee));
         let (length, is_text, is_guessed) = match shapes[position] {
+            _ if is_an_end(body, position + 1) => (None, is_char, true),
             Shape::Counted { or_terminated, certainty, .. } => {
                 (None, or_terminated, certainty < Certainty::Indexed)
             }
@@ -246,6 +248,12 @@ impl Planner<'_> {
         };
         found.into_iter().take(MOST_HELPERS / 2).filter_map(add).collect()
     }
+}
+
+/// Whether a parameter is named for the end of what the one before it points to.
+fn is_an_end(body: &Function, position: usize) -> bool {
+    let pair = position.checked_sub(1).and_then(|first| body.parameters.get(first..=position));
+    matches!(pair, Some([start, end]) if start.ty == end.ty && end.name.to_lowercase().ends_with("end"))
 }
 
 fn value(types: &Types, ty: TypeId) -> Option<Wish> {

@@ -1,10 +1,14 @@
-//! Tries what a test may do after its call.
+//! Tries what a test may do after its call, and what of that it can rely on.
 
-use pathlens_exec::concrete::{End, Engine, Remains};
+use pathlens_exec::concrete::{Confirmation, End, Engine, Remains};
 use pathlens_exec::scene::Scene;
+use pathlens_exec::{FROM_NULL, ON_ADDRESSES};
 use pathlens_ir::{Program, SymbolRef};
 
-use crate::{Datum, FaultKind, Given, Seed};
+use crate::{Datum, FaultKind, Given, Seed, Test};
+
+/// How many other layouts a scene that looks at an address is tried in.
+const LAYOUTS: u64 = 48;
 
 /// Plays scenes that end in any function, with the answers that one seed has from outside.
 pub struct Rehearsal<'p> {
@@ -12,16 +16,66 @@ pub struct Rehearsal<'p> {
     answers: Vec<Given>,
 }
 
+/// How much of what a scene leaves is the same wherever its objects lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Steadiness {
+    /// Its result, its outside calls, and its own variables and buffers.
+    Outside,
+    /// Its blocks and the globals too.
+    All,
+}
+
 impl<'p> Rehearsal<'p> {
     pub fn new(program: &'p Program, function: SymbolRef, seed: &Seed) -> Option<Self> {
         let answers = seed.0.iter().filter(|it| !matches!(it.value, Datum::Scene(_))).cloned().collect();
-        Some(Self { engine: Engine::at_start_up(program, function, Default::default())?, answers })
+        let mut engine = Engine::at_start_up(program, function, Default::default())?;
+        engine.lay_out(0);
+        Some(Self { engine, answers })
     }
 
     /// `None` unless every call returns.
     pub fn play(&mut self, scene: &Scene) -> Option<Remains> {
-        let end = self.engine.import(&Seed([self.answers.clone(), scene.seed().0].concat())).1;
-        let has_returned = matches!(end, End::Returned | End::Fault(FaultKind::MemoryLeak));
-        (has_returned && self.engine.has_set_up(scene)).then(|| self.engine.remains())
+        let has_returned = matches!(self.run(scene, 0), End::Returned | End::Fault(FaultKind::MemoryLeak));
+        (has_returned && self.engine.has_set_up(scene) && !self.engine.coverage.has_left_null)
+            .then(|| self.engine.remains())
+    }
+
+    /// `None` if not even its outside is.
+    pub fn steadiness(&mut self, scene: &Scene) -> Option<Steadiness> {
+        let mut seen = |layout| {
+            let end = self.run(scene, layout);
+            let Remains { text, live_blocks, .. } = self.engine.remains();
+            let outside = (end, self.engine.outward_outcome(end), text, live_blocks);
+            self.engine.progress.has_seen_an_address.then(|| (outside, self.engine.outcome(end)))
+        };
+        let Some(first) = seen(0) else { return Some(Steadiness::All) };
+        let mut least = Steadiness::All;
+        for layout in 1..=LAYOUTS {
+            match seen(layout) {
+                Some(other) if other == first => {}
+                Some(other) if other.0 == first.0 => least = Steadiness::Outside,
+                _ => return None,
+            }
+        }
+        Some(least)
+    }
+
+    /// The same for the scene of a test, which a symbolic run has given addresses of its own. It fails with a caveat.
+    pub fn judge(&mut self, test: &Test, scene: &Scene) -> Result<Steadiness, &'static str> {
+        let steadiness = self.steadiness(scene).ok_or(ON_ADDRESSES)?;
+        if scene.meddles() && !self.engine.has_set_up(scene) {
+            return Err("it sets a member that its calls no longer make");
+        }
+        if self.engine.coverage.has_left_null {
+            return Err(FROM_NULL);
+        }
+        let is_refuted = self.engine.progress.has_seen_an_address
+            && self.engine.confirm(test, None) != Confirmation::Confirmed;
+        if is_refuted { Err(ON_ADDRESSES) } else { Ok(steadiness) }
+    }
+
+    fn run(&mut self, scene: &Scene, layout: u64) -> End {
+        self.engine.lay_out(layout);
+        self.engine.import(&Seed([self.answers.clone(), scene.seed().0].concat())).1
     }
 }

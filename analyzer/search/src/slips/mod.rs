@@ -12,12 +12,12 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use self::mutants::slips;
 use self::vary::varied;
-use crate::{Request, Seed};
+use crate::{FaultKind, Request, Seed};
 
 /// How many changed copies of the first seeds join the others.
 const VARIATIONS: usize = 160;
 /// How many inputs one mistake is tried on, beyond the first seeds.
-const MOST_TRIES: usize = 96;
+const MOST_TRIES: usize = 256;
 /// So many times its share of the work may go to those, since most mistakes need none.
 const FAIR_SHARES: f64 = 3.0;
 /// In units of work, for each block.
@@ -61,8 +61,9 @@ pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
         for (number, slip) in slips.iter().enumerate().take_while(|_| request.stop.reason().is_none()) {
             let runs_it = |it: &Tried| it.outcome.is_some() && it.blocks.contains(&(at, slip.block));
             // Only where no test builds its state may one that is made up be added.
-            let is_built =
-                samples[..trial.settled].iter().any(|it| runs_it(it) && it.catch.seed.scene().is_some());
+            let is_built = samples[..trial.settled]
+                .iter()
+                .any(|it| runs_it(it) && it.catch.seed.scene().is_some_and(|it| !it.meddles()));
             let may_try = |index: usize, it: &Tried| {
                 index < trial.settled || !is_built || it.catch.seed.scene().is_some()
             };
@@ -81,14 +82,31 @@ pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
             // A mistake that no input shows must leave work for those after it.
             let own = request.stop.after_share((FAIR_SHARES / (slips.len() - number) as f64).min(1.0));
             let is_due = |(index, _): &(usize, _)| *index < trial.settled || own.reason().is_none();
-            let mut tried = tried.take(trial.settled + MOST_TRIES).take_while(is_due).map(|(_, it)| it);
-            if let Some(sample) = tried.find(|it| mutant.run(&it.catch.seed) != it.outcome) {
-                sample.catch.slips.push(FxBuildHasher.hash_one((request.program.key(at), number)));
+            let mut best = None;
+            for (_, sample) in tried.take(trial.settled + MOST_TRIES).take_while(is_due) {
+                let run = mutant.run(&sample.catch.seed);
+                if run.as_ref().is_some_and(|it| is_silent(it.0)) {
+                    best.get_or_insert(sample);
+                } else if run != sample.outcome {
+                    best = Some(sample);
+                    break;
+                }
             }
+            let slip = FxBuildHasher.hash_one((request.program.key(at), number));
+            best.into_iter().for_each(|it| it.catch.slips.push(slip));
         }
     }
     let catches = samples.into_iter().map(|it| it.catch).enumerate();
     catches.filter(|(index, it)| *index < trial.settled || !it.slips.is_empty()).map(|(_, it)| it).collect()
+}
+
+/// Whether a compiled test may well pass all the same, unless it has a sanitizer.
+fn is_silent(end: End) -> bool {
+    use FaultKind::{AssertionFailure, DivisionByZero, NullDereference};
+    match end {
+        End::Fault(kind) => !matches!(kind, AssertionFailure | DivisionByZero | NullDereference),
+        _ => end == End::Unsupported,
+    }
 }
 
 struct Runner<'a> {
@@ -117,11 +135,11 @@ impl<'a> Runner<'a> {
         let end = engine.import(seed).1;
         let outcome = if sees_all { engine.outcome(end) } else { engine.outward_outcome(end) };
         stop.work.spend(engine.take_work());
-        (end.is_clean() && seed.scene().is_none_or(|it| engine.has_set_up(it))).then_some((end, outcome))
+        seed.scene().is_none_or(|it| engine.has_set_up(it) || is_silent(end)).then_some((end, outcome))
     }
 
     fn sample(&mut self, seed: Seed) -> Tried {
-        let (outcome, program) = (self.run(&seed), self.request.program);
+        let (outcome, program) = (self.run(&seed).filter(|it| it.0.is_clean()), self.request.program);
         let mut starts = Vec::from_iter(self.trial.functions.iter().map(|at| (*at, BlockId(0))));
         if let Some(engine) = self.engine(&seed) {
             starts.extend(

@@ -67,7 +67,7 @@ fn is_statement(body: &Function, instruction: &Instruction) -> bool {
     }
 }
 
-/// Another boundary, another operator, operands that are swapped, and a constant that is off by one.
+/// Another boundary, another operator, operands that are swapped, and a constant that is off by one or has lost its sign.
 fn variants(instruction: &Instruction) -> Vec<Instruction> {
     let mut all = vec![];
     let mut add = |change: &dyn Fn(&mut Instruction) -> Option<()>| {
@@ -95,18 +95,36 @@ fn variants(instruction: &Instruction) -> Vec<Instruction> {
         std::mem::swap(left, right);
         Some(())
     });
-    add(&|it| match it {
-        Instruction::Binary { ty: Scalar::Int { .. }, right: Operand::Constant(value), .. }
-        | Instruction::Compare { ty: Scalar::Int { .. }, right: Operand::Constant(value), .. }
-        | Instruction::Shift { amount: Operand::Constant(value), .. }
-        | Instruction::Copy { value: Operand::Constant(value @ 1..), .. }
-        | Instruction::Offset { index: Operand::Constant(value), .. } => {
-            *value ^= 1;
-            Some(())
-        }
-        _ => None,
-    });
+    for other in [|it: u128| it.wrapping_add(1), |it: u128| it.wrapping_sub(1), u128::wrapping_neg] {
+        add(&|it| {
+            let (value, bits) = constant(it)?;
+            let changed = other(*value) & pathlens_solver::mask(bits);
+            // A count or a flag is seldom made negative by mistake.
+            let is_likely = changed != *value && (changed >> (bits - 1) == 0 || *value >> (bits - 1) == 1);
+            is_likely.then(|| *value = changed)
+        });
+    }
     all
+}
+
+/// The whole number that an instruction has written out, and its width.
+fn constant(instruction: &mut Instruction) -> Option<(&mut u128, u32)> {
+    let (operand, ty) = match instruction {
+        Instruction::Binary { ty, right, .. } | Instruction::Compare { ty, right, .. } => (right, *ty),
+        Instruction::Store { value, access, .. } => (value, access.ty),
+        Instruction::Offset { index, index_ty, .. } => (index, *index_ty),
+        // Small ones fit any type.
+        Instruction::Shift { amount: own @ Operand::Constant(..127), .. }
+        | Instruction::Copy { value: own @ Operand::Constant(1..127), .. } => {
+            (own, Scalar::Int { bits: 8, signed: true })
+        }
+        _ => return None,
+    };
+    if let (Operand::Constant(value), Scalar::Int { bits: bits @ 2.., .. }) = (operand, ty) {
+        Some((value, bits))
+    } else {
+        None
+    }
 }
 
 fn other_boundary(op: CompareOp) -> CompareOp {

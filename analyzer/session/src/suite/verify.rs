@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use pathlens_ir::SourceFile;
 use pathlens_project::{Language, normalized, read};
 use pathlens_testgen::{
-    Error, Finish, MEMBERS_CHECK, SUPPORT_FILE, Suite, SuiteUpdate, applied, flag_and_path, joined_flags,
-    support_update,
+    Error, Finish, SUPPORT_FILE, Suite, SuiteUpdate, applied, flag_and_path, joined_flags, lists_members,
+    serves, support_update,
 };
 
 /// The flags that are taken from a suite's own command. They can only make a compiler read.
@@ -56,7 +56,7 @@ impl<'a> Verifier<'a> {
     /// Gives an update its edits and its command. The suite is linked with its source if that compiles.
     pub(super) fn finish(&self, suite: &Suite, mends: bool, update: &mut SuiteUpdate) -> Result<(), Error> {
         let header = read(&self.file.with_file_name(SUPPORT_FILE)).unwrap_or_default();
-        let lists_members = self.support.unwrap_or(&header).contains(MEMBERS_CHECK);
+        let lists_members = lists_members(self.support.unwrap_or(&header));
         let edits = |links| suite.edits(Finish { mends, links, lists_members });
         let compiles = |links| {
             edits(links).map(|it| self.compile(&applied(self.existing, &it)).ok().map(|it| it.is_empty()))
@@ -70,9 +70,7 @@ impl<'a> Verifier<'a> {
         (update.edits, update.command) = (edits(links)?, suite.command(links)?);
         let text = applied(self.existing, &update.edits);
         // An earlier release's header will do for as long as its suite stays as it is.
-        let will_do = update.edits.is_empty()
-            && !header.trim().is_empty()
-            && (header.contains(MEMBERS_CHECK) || !text.contains(MEMBERS_CHECK));
+        let will_do = update.edits.is_empty() && !header.trim().is_empty() && serves(&header, &text);
         update.support = self.support.filter(|_| !will_do && text.contains(&format!("\"{SUPPORT_FILE}\"")));
         Ok(())
     }

@@ -32,14 +32,19 @@ pub(super) fn number(program: &Program, ty: TypeRef, bits: u64) -> String {
 }
 
 /// `parameter` is the type that it is passed as.
-pub(super) fn contents(program: &Program, buffer: &Buffer, parameter: TypeRef) -> Contents {
+pub(super) fn contents(
+    program: &Program,
+    buffer: &Buffer,
+    parameter: TypeRef,
+    needs_a_name: bool,
+) -> Contents {
     let types = program.types(parameter);
     let pointee = types.pointee(parameter.id);
     let id = pointee.unwrap_or(parameter.id);
     let (element, stride) =
         (types.size(id).map(|_| parameter.with(id)), types.size(id).unwrap_or(1).max(1) as usize);
     let is_bytes = stride == 1 && types.record(id).is_none();
-    if is_bytes && types.qualifiers(id).constant && buffer.padding <= 1 {
+    if is_bytes && types.qualifiers(id).constant && buffer.padding <= 1 && !needs_a_name {
         let cast = if types.is_plain_char(id) || element.is_none() { "" } else { "(const void *)" };
         return Contents::Literal(format!("{cast}{}", literal::string(&buffer.bytes)));
     }
@@ -63,7 +68,7 @@ pub(super) fn contents(program: &Program, buffer: &Buffer, parameter: TypeRef) -
         }
     };
     let count = (buffer.size() / stride).max(1);
-    let count = Some(count).filter(|it| *it > 1 || is_bytes);
+    let count = Some(count).filter(|it| *it > 1 || is_bytes || needs_a_name);
     let initializer = match count {
         None => one(used),
         Some(_) if used.is_empty() => "{0}".into(),

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 
 use pathlens_flow::{Role, Sort, role};
 use pathlens_ir::{Definition, Program, SymbolRef, TypeRef};
-use pathlens_search::scene::{Act, Argument, Deed, Variable, Yield};
-use pathlens_search::{Declared, Object, Scene};
+use pathlens_search::scene::{Act, Argument, Deed, Link, Variable, Yield};
+use pathlens_search::{Declared, Object, Rehearsal, Root, Scene, Steadiness, Test};
 
 use self::arguments::{Contents, contents, number};
 pub(crate) use self::tail::Tail;
@@ -46,8 +46,10 @@ impl<'a> Staging<'a> {
             for (position, argument) in act.arguments.iter().enumerate() {
                 let Argument::Buffer(buffer) = argument else { continue };
                 let ty = this.parameter_type(act, position).ok_or_else(unsuited)?;
-                let (contents, name) =
-                    (contents(program, buffer, ty), scene.buffer_name(program, (index, position)));
+                let (contents, name) = (
+                    contents(program, buffer, ty, act.is_start(position)),
+                    scene.buffer_name(program, (index, position)),
+                );
                 let own =
                     if let Contents::Literal(text) = &contents { text.clone() } else { scope.claim(&name) };
                 this.buffers.insert((index, position), (contents, name, own));
@@ -72,6 +74,16 @@ impl<'a> Staging<'a> {
         }
     }
 
+    /// Leaves a test only the writes that are the same wherever its objects lie.
+    pub(crate) fn keep_what_is_steady(&self, function: SymbolRef, test: &mut Test) -> Result<()> {
+        let Some(mut rehearsal) = Rehearsal::new(self.program, function, &test.seed) else { return Ok(()) };
+        if rehearsal.judge(test, self.scene).map_err(unwritable)? == Steadiness::Outside {
+            let is_own = |at: usize| self.storage_of(&test.objects[at]).is_some();
+            test.outcome.writes.retain(|it| matches!(it.root, Root::Object(at) if is_own(at)));
+        }
+        Ok(())
+    }
+
     /// The statements before the last call, and that call.
     pub(crate) fn calls(
         &self,
@@ -86,6 +98,10 @@ impl<'a> Staging<'a> {
         for (index, act) in self.scene.0.iter().enumerate() {
             let (key, yielded) = match &act.deed {
                 Deed::Call(key, yielded) => (key, *yielded),
+                Deed::Set(variable, links) => {
+                    lines.push(self.setting(*variable, links, &act.arguments).ok_or_else(unsuited)?);
+                    continue;
+                }
                 Deed::Attach(variable, [pointer, length]) => {
                     let (name, (contents, _, buffer)) = (self.name(*variable), &self.buffers[&(index, 0)]);
                     let size = if let Argument::Buffer(it) = &act.arguments[0] { it.size() } else { 0 };
@@ -172,21 +188,20 @@ impl<'a> Staging<'a> {
     fn argument(&self, (index, position): (usize, usize), scope: &Scope) -> Option<String> {
         let act = &self.scene.0[index];
         let ty = self.parameter_type(act, position)?;
+        let length = |at: &usize| {
+            let (Argument::Buffer(buffer), ty) = (&act.arguments[*at], self.parameter_type(act, *at)?) else {
+                return Some(0);
+            };
+            let types = self.program.types(ty);
+            Some(buffer.bytes.len() as u64 / types.size(types.pointee(ty.id)?).unwrap_or(1).max(1))
+        };
         Some(match &act.arguments[position] {
             Argument::Number(bits) => number(self.program, ty, *bits),
             Argument::Counter(0) => scope.counter(),
             Argument::Counter(first) => format!("{} + {first}", scope.counter()),
-            Argument::Length(positions) => {
-                let length = |at: &usize| {
-                    let (Argument::Buffer(buffer), ty) =
-                        (&act.arguments[*at], self.parameter_type(act, *at)?)
-                    else {
-                        return None;
-                    };
-                    let types = self.program.types(ty);
-                    Some(buffer.bytes.len() as u64 / types.size(types.pointee(ty.id)?).unwrap_or(1).max(1))
-                };
-                positions.iter().map(length).min()??.to_string()
+            Argument::Length(positions) => positions.iter().map(length).min()??.to_string(),
+            Argument::End => {
+                format!("{} + {}", self.buffers.get(&(index, position - 1))?.2, length(&(position - 1))?)
             }
             Argument::Null => "NULL".into(),
             Argument::Buffer(_) => {
@@ -203,6 +218,17 @@ impl<'a> Staging<'a> {
         })
     }
 
+    fn setting(&self, variable: Variable, links: &[Link], value: &[Argument]) -> Option<String> {
+        let (own, _, name) = self.variables.iter().find(|(it, ..)| it.variable == variable)?;
+        let value = match value {
+            [Argument::Number(bits)] => {
+                number(self.program, Link::follow(self.program, own.ty, links)?.ty, *bits)
+            }
+            _ => "NULL".into(),
+        };
+        Some(format!("{} = {value};", Link::spell(&passed(self.program, own.ty, name), links)))
+    }
+
     fn name(&self, variable: Variable) -> &str {
         self.variables.iter().find(|(it, ..)| it.variable == variable).map_or("", |(.., name)| name)
     }
@@ -214,6 +240,7 @@ impl<'a> Staging<'a> {
                 let at = self.program.find(key)?;
                 Some(self.program.type_of(at).with(self.program.function(at)?.parameters.get(position)?.ty))
             }
+            Deed::Set(..) => None,
             Deed::Attach(variable, [pointer, _]) => {
                 let ty = self.variables.iter().find(|(it, ..)| it.variable == *variable)?.0.ty;
                 Some(ty.with(crate::places::find_member(self.program.types(ty), ty.id, pointer)?.field.ty))

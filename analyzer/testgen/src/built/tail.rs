@@ -140,39 +140,55 @@ impl Epilogue<'_> {
 
     /// Those whose answers the call has changed, or else the first, if the result says nothing.
     fn questions(&mut self, handle: &Handle) -> Vec<String> {
-        let (mut changed, mut first) = (vec![], None);
+        let (mut changed, mut usual) = (vec![], vec![]);
         let earlier = Scene(self.scene.0[..self.scene.0.len() - 1].to_vec());
-        for aide in handle.aides.iter().filter(|it| it.service != Service::Ends).take(MOST_ASKED) {
+        let mut asked =
+            Vec::from_iter(handle.aides.iter().filter(|it| it.service != Service::Ends).take(MOST_ASKED));
+        asked.sort_by_key(|it| it.service == Service::TellsAt);
+        let mut shifts = vec![];
+        for aide in asked {
             let indexes = if aide.service == Service::TellsAt {
                 Vec::from_iter((0..INDEXES).map(Some))
             } else {
                 vec![None]
             };
             for index in indexes {
-                let Some(now) = self.answer(&self.scene.clone(), aide.function, handle, index) else { break };
-                if self.answer(&earlier, aide.function, handle, index).as_ref() == Some(&now) {
-                    first = first.or(index.is_none().then_some(now));
-                } else if index.is_none() || !earlier.0.is_empty() {
-                    changed.push(now);
+                let arguments =
+                    [Argument::Handle(handle.variable)].into_iter().chain(index.map(Argument::Number));
+                let [after, before] = [&self.scene, &earlier]
+                    .map(|it| self.followed(it, aide.function, arguments.clone().collect()));
+                let Some((now, number)) = self.answer(&after, aide.function, handle, index) else { break };
+                let then = self.answer(&before, aide.function, handle, index);
+                let shift = then.as_ref().map(|it| number.wrapping_sub(it.1));
+                if then.is_some_and(|it| it.0 == now) {
+                    usual.extend(index.is_none().then_some((now, after)));
+                } else if index.is_none() {
+                    shifts.extend(shift);
+                    changed.push((now, after));
+                } else if !earlier.0.is_empty() && shift.is_none_or(|it| !shifts.contains(&it)) {
+                    // One that only moves along with a size tells nothing more.
+                    changed.push((now, after));
                 }
             }
         }
         let has_answer = self.values.test.outcome.returned.iter().any(|it| it.value.bits().is_some());
-        if changed.is_empty() && !has_answer { Vec::from_iter(first) } else { changed }
+        let (all, most) =
+            if changed.is_empty() && !has_answer { (usual, 1) } else { (changed, MOST_CHECKED) };
+        let steady = all.into_iter().filter(|(_, scene)| self.rehearsal.steadiness(scene).is_some());
+        steady.map(|(check, _)| check).take(most).collect()
     }
 
-    /// The check of what an accessor says after a scene.
+    /// The check of what an accessor says, whose call ends a scene, and that as a number.
     fn answer(
         &mut self,
         scene: &Scene,
         accessor: SymbolRef,
         handle: &Handle,
         index: Option<u64>,
-    ) -> Option<String> {
+    ) -> Option<(String, u64)> {
         let (program, own) = (self.values.program, self.values.program.type_of(accessor));
-        let arguments = [Argument::Handle(handle.variable)].into_iter().chain(index.map(Argument::Number));
-        let seen = self.rehearsal.play(&self.followed(scene, accessor, arguments.collect()))?;
-        let is_quiet = seen.calls == self.after_call.calls || scene.0.len() < self.scene.0.len();
+        let seen = self.rehearsal.play(scene)?;
+        let is_quiet = seen.calls == self.after_call.calls || scene.0.len() <= self.scene.0.len();
         let returns: TypeRef = own.with(program.types(own).signature(own.id).filter(|_| is_quiet)?.returns);
         let call = format!(
             "{}({}{})",
@@ -188,7 +204,7 @@ impl Epilogue<'_> {
                 number(program, returns, seen.result),
             ),
         };
-        Some(check.spelled(self.values.framework, &[&call, &expected]))
+        Some((check.spelled(self.values.framework, &[&call, &expected]), seen.result))
     }
 
     /// The calls that leave the fewest blocks, and how many that is. One handle may own another, so both orders are tried.

@@ -25,6 +25,9 @@ pub(crate) type Facts = BTreeSet<(String, String)>;
 /// What starts the place of a fact that the test checks, as opposed to one that it arranges.
 pub(crate) const CHECKED: &str = "= ";
 
+/// What ends the place of a fact that gives a variable's type.
+pub(crate) const DECLARED: &str = " is";
+
 #[derive(Default)]
 pub(crate) struct Reading {
     /// The values of inputs, by their names in normal spelling.

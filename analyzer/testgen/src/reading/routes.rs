@@ -7,7 +7,7 @@ use pathlens_search::{Datum, normal_spelling};
 
 use super::statements::Statements;
 use super::syntax::{flattened, number, string, uncast};
-use super::{CHECKED, Facts};
+use super::{CHECKED, DECLARED, Facts};
 use crate::fakes::FAKE;
 use crate::literal::answer;
 use crate::tokens::is_in_word;
@@ -120,7 +120,7 @@ impl<'a> Router<'a> {
                     .entry(local.name.clone())
                     .or_insert_with(|| vec![Route { name: format!("${ordinal}"), index: Some(0) }]);
             }
-            self.facts.push((format!("@{} is", local.name), local.ty.replace("[1]", "")));
+            self.facts.push((format!("@{}{DECLARED}", local.name), local.ty.replace("[1]", "")));
         }
         let checks = self
             .statements

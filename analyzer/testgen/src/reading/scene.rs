@@ -1,7 +1,7 @@
 //! The calls with which a test builds its state.
 
 use pathlens_ir::{Program, Scalar, SymbolRef, TypeRef};
-use pathlens_search::scene::{Act, Argument, Buffer, Deed, Variable, Yield};
+use pathlens_search::scene::{Act, Argument, Buffer, Deed, Link, Variable, Yield};
 use pathlens_search::{Datum, Scene, placed_members};
 
 use super::last_call;
@@ -11,6 +11,7 @@ use super::syntax::{
 };
 
 const LARGEST_BUFFER: usize = 1 << 20;
+const MOST_LINKS: usize = 16;
 
 struct Reader<'a> {
     program: &'a Program,
@@ -52,7 +53,9 @@ pub(crate) fn scene_of(
             Argument::Handle(own) | Argument::Fresh(own) | Argument::Blank(own) => Some(own),
             _ => None,
         });
-        let made = if let Deed::Attach(own, _) | Deed::Call(_, Yield::Kept(own)) = &mut act.deed {
+        let made = if let Deed::Attach(own, _) | Deed::Set(own, _) | Deed::Call(_, Yield::Kept(own)) =
+            &mut act.deed
+        {
             Some(own)
         } else {
             None
@@ -76,15 +79,13 @@ impl<'a> Reader<'a> {
         } else if let Some(own) = own {
             self.declared.push(own);
             Some(())
+        } else if let Some(act) = kept.and_then(|(place, value)| self.setting(place, value)) {
+            self.acts.push(act);
+            Some(())
         } else if let Some((place, buffer)) = kept {
             let ((name, pointer), (_, length)) =
                 (place.split_once('.')?, assignment(rest.next()?)?.0.split_once('.')?);
-            let variable = Variable(self.variables.iter().position(|it| *it == name)? as u32);
-            let ty = Scene(self.acts.clone())
-                .variables(self.program)?
-                .into_iter()
-                .find(|it| it.variable == variable)?
-                .ty;
+            let (variable, ty) = self.known_variable(name)?;
             let member = placed_members(self.program.types(ty), ty.id)
                 .into_iter()
                 .find(|it| it.names.join(".") == pointer)?;
@@ -104,6 +105,21 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn known_variable(&self, name: &str) -> Option<(Variable, TypeRef)> {
+        let variable = Variable(self.variables.iter().position(|it| *it == name)? as u32);
+        let all = Scene(self.acts.clone()).variables(self.program)?;
+        Some((variable, all.into_iter().find(|it| it.variable == variable)?.ty))
+    }
+
+    /// `None` unless a member behind a handle gets a number or null.
+    fn setting(&self, place: &str, value: &str) -> Option<Act> {
+        let (name, links) = links(place)?;
+        let (variable, own) = self.known_variable(name)?;
+        let ty = Link::follow(self.program, own, &links)?.ty;
+        let value = if value == "NULL" { Argument::Null } else { Argument::Number(self.bits(value, ty)?) };
+        Some(Act { deed: Deed::Set(variable, links), arguments: vec![value], times: 1 })
+    }
+
     fn add_call(
         &mut self,
         call: &Call<'a>,
@@ -114,12 +130,17 @@ impl<'a> Reader<'a> {
         let (program, at) = (self.program, self.function(call.name)?);
         let (ty, parameters) = (program.type_of(at), &program.function(at)?.parameters);
         (parameters.len() == call.arguments.len()).then_some(())?;
-        let arguments = call
-            .arguments
-            .iter()
-            .zip(parameters)
-            .map(|(text, it)| self.argument(text, ty.with(it.ty), counter));
-        let arguments = arguments.collect::<Option<_>>()?;
+        let mut arguments = vec![];
+        for (position, (text, parameter)) in call.arguments.iter().zip(parameters).enumerate() {
+            let (own, start) = (ty.with(parameter.ty), position.checked_sub(1).map(|it| call.arguments[it]));
+            let count =
+                text.split_once(" + ").filter(|it| Some(it.0) == start).and_then(|it| it.1.parse().ok());
+            let argument = match (count, arguments.last_mut()) {
+                (Some(count), Some(Argument::Buffer(buffer))) => end_at(buffer, count, program, own)?,
+                _ => self.argument(text, own, counter)?,
+            };
+            arguments.push(argument);
+        }
         let deed = Deed::Call(
             program.key(at).clone(),
             yielded(self, ty.with(program.types(ty).signature(ty.id)?.returns))?,
@@ -223,4 +244,33 @@ impl<'a> Reader<'a> {
             _ => None,
         }
     }
+}
+
+/// Has a buffer's bytes end after so many elements. `None` if more than zeros follow, which a scene cannot say.
+fn end_at(buffer: &mut Buffer, count: usize, program: &Program, pointer: TypeRef) -> Option<Argument> {
+    let types = program.types(pointer);
+    let length = count.checked_mul(types.size(types.pointee(pointer.id)?).unwrap_or(1) as usize)?;
+    buffer.bytes.iter().skip(length).all(|it| *it == 0).then_some(())?;
+    buffer.padding = buffer.size().checked_sub(length)? as u32;
+    buffer.bytes.resize(length, 0);
+    Some(Argument::End)
+}
+
+/// The variable of a place such as `((state *)s.inner)->a.b`, and the way from it.
+fn links(place: &str) -> Option<(&str, Vec<Link>)> {
+    let link = |cast: Option<&str>, member: &str| Link {
+        cast: cast.map(|it| it.trim().into()),
+        member: member.trim().into(),
+    };
+    (place.matches("->").count() <= MOST_LINKS).then_some(())?;
+    let Some((pointer, member)) = place.rsplit_once("->") else {
+        return Some(match place.split_once('.') {
+            Some((name, member)) => (name.trim(), vec![link(None, member)]),
+            None => (place.trim().trim_start_matches('&'), vec![]),
+        });
+    };
+    let cast = pointer.trim().strip_prefix("((").and_then(|it| it.strip_suffix(')')?.split_once("*)"));
+    let (name, mut all) = links(cast.map_or(pointer, |it| it.1))?;
+    all.push(link(cast.map(|it| it.0), member));
+    Some((name, all))
 }

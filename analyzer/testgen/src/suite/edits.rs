@@ -18,7 +18,7 @@ pub struct Finish {
     pub mends: bool,
     /// Whether it includes only the source's headers, and is linked with the source.
     pub links: bool,
-    /// Whether the header beside it will have [`MEMBERS_CHECK`](super::MEMBERS_CHECK). One that a person has taken over may not.
+    /// Whether the header beside it will be one that [`lists_members`](super::lists_members). One that a person has taken over may not.
     pub lists_members: bool,
 }
 

@@ -55,8 +55,8 @@ pub(super) fn blank(program: &Program, destination: &Destination, framework: Fra
     let has_main = program.find("main").is_some_and(|at| at.unit == 0);
     let quiet = if has_main { "#pragma GCC diagnostic ignored \"-Wreturn-type\"\n\n" } else { "" };
     Ok(format!(
-        "/* Tests for {}, written by pathlens. It keeps them up to date, and leaves your edits alone.
- * Build and run them from this folder:
+        "/* Tests for {}, written by pathlens.
+ * It keeps them up to date, and leaves your edits alone. Build and run them from this folder:
  *
  *     cc {} {} && ./a.out
  */

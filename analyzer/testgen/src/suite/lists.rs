@@ -39,7 +39,9 @@ pub(super) fn parted(line: String) -> Vec<String> {
 /// With the space after it. `None` unless the line declares a variable that is no pointer, with no call.
 fn plain_type(line: &str) -> Option<&str> {
     let Declaration { ty: [ty, _], value, .. } = declaration(statement(line))?;
-    let is_plain =
-        line.starts_with(ty) && !ty.contains(['*', '(']) && ty != "__auto_type " && !line.contains("/*");
+    let is_plain = line.starts_with(ty)
+        && !ty.trim_start_matches("_Alignas(16)").contains(['*', '('])
+        && ty != "__auto_type "
+        && !line.contains("/*");
     (is_plain && value.is_none_or(|it| calls(it).is_empty())).then_some(ty)
 }

@@ -1,9 +1,12 @@
-//! Checks of the numbers in one object as one statement, and back.
+//! Checks of the whole numbers and pointers in one object as one statement, and back.
 
 use crate::reading::syntax::{call, calls, split, statement};
 
 /// The header's name for such a statement.
-pub const MEMBERS_CHECK: &str = "PL_CHECK_MEMBERS";
+const MEMBERS_CHECK: &str = "PL_CHECK_MEMBERS";
+/// Its name for the check of one, which only a header has whose lists take pointers too.
+const ANY_CHECK: &str = "PL_CHECK_EQUAL";
+const LISTED: [&str; 4] = [ANY_CHECK, "PL_CHECK_INT", "PL_CHECK_UINT", "PL_CHECK_POINTER"];
 /// As many as that takes.
 const MOST_MEMBERS: usize = 6;
 /// In characters, with room for the indent of a table's loop.
@@ -13,6 +16,21 @@ const LONGEST_LINE: usize = 112;
 struct Checks<'a> {
     object: &'a str,
     members: Vec<[&'a str; 2]>,
+}
+
+/// Whether a header has all that the lists of members need.
+pub fn lists_members(header: &str) -> bool {
+    header.contains(ANY_CHECK)
+}
+
+/// Whether a header has what the lists of a suite that was written beside some header may need.
+pub fn serves(header: &str, suite: &str) -> bool {
+    [MEMBERS_CHECK, ANY_CHECK].iter().all(|it| header.contains(it) || !suite.contains(it))
+}
+
+/// With the same name for each check that a list could hold.
+pub(super) fn untyped(line: &str) -> String {
+    LISTED.iter().fold(line.to_owned(), |line, it| line.replace(it, ANY_CHECK))
 }
 
 /// A check joins an earlier one only across others that call nothing and cannot end the test.
@@ -42,7 +60,7 @@ pub(super) fn scattered(line: String) -> Vec<String> {
         let own = call(statement(&line)).filter(|it| it.name == MEMBERS_CHECK)?;
         let (object, pairs) = own.arguments.split_first()?;
         let check = |pair: &&str| match split(pair.strip_prefix('(')?.strip_suffix(')')?, ",")[..] {
-            [member, value] => Some(format!("PL_CHECK_INT({object}{member}, {value});")),
+            [member, value] => Some(format!("{ANY_CHECK}({object}{member}, {value});")),
             _ => None,
         };
         pairs.iter().map(check).collect::<Option<_>>()
@@ -52,7 +70,7 @@ pub(super) fn scattered(line: String) -> Vec<String> {
 
 impl<'a> Checks<'a> {
     fn of(line: &'a str) -> Option<Self> {
-        let own = call(statement(line)).filter(|it| matches!(it.name, "PL_CHECK_INT" | "PL_CHECK_UINT"))?;
+        let own = call(statement(line)).filter(|it| LISTED.contains(&it.name))?;
         let [place, value] = own.arguments[..] else { return None };
         let start = place.find(|it: char| !it.is_alphanumeric() && it != '_').filter(|at| *at > 0)?;
         // An unsigned number that no signed one holds would be shown as negative.
@@ -94,8 +112,8 @@ mod tests {
             PL_CHECK_INT(step(&p), 0);
             PL_CHECK_INT(p.x, 2);";
         let all = gathered(lines(apart));
-        assert_eq!(all[0], "PL_CHECK_MEMBERS(p, (.x, 1), (.rows[2], -MAX));");
-        assert_eq!(all[2..], lines(apart)[3..]);
-        assert_eq!(scattered(all[0].clone()), [0, 2].map(|at| lines(apart)[at].clone()));
+        assert_eq!(all[0], "PL_CHECK_MEMBERS(p, (.x, 1), (.next, NULL), (.rows[2], -MAX));");
+        assert_eq!(all[1..], lines(apart)[3..]);
+        assert_eq!(scattered(all[0].clone()), [0, 1, 2].map(|at| untyped(&lines(apart)[at])));
     }
 }

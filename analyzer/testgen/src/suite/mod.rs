@@ -23,7 +23,7 @@ pub use self::edits::Finish;
 use self::frame::Frame;
 pub use self::frame::{is_suite, moved_suite};
 use self::group::{CASES, Group, Row};
-pub use self::members::MEMBERS_CHECK;
+pub use self::members::{lists_members, serves};
 use self::tables::shape;
 pub use self::text::applied;
 pub use self::written::Written;
@@ -203,11 +203,12 @@ impl Suite<'_> {
     }
 
     /// Puts a case after the others as a test of its own, and gives the name of that.
-    pub fn add_alone(&mut self, test: Written) -> String {
-        let is_free = |name: &&String| !self.names.contains(*name);
-        let wish =
-            [&test.name].into_iter().chain(&test.other_names).find(is_free).unwrap_or(&test.name).clone();
-        let (name, function) = (self.free_name(&wish), test.function.clone());
+    pub fn add_alone(&mut self, mut test: Written) -> String {
+        let is_free = |name: &String| !self.names.contains(name);
+        if let Some(other) = test.other_names.iter().find(|[name, _]| !is_free(&test.name) && is_free(name)) {
+            test.rename(other.clone());
+        }
+        let (name, function) = (self.free_name(&test.name), test.function.clone());
         self.groups.push(Group { name, function, is_fresh: test.is_fresh, ..Group::default() });
         self.put(self.groups.len() - 1, None, test)
     }

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use super::group::Row;
+use super::lists::{joined, parted};
+use super::members::untyped;
 use crate::check::Check;
 use crate::layout::statements;
 use crate::naming::{last_identifier, numbered};
@@ -11,6 +13,8 @@ use crate::reading::syntax::{assignment, call, split, statement};
 use crate::tokens::{Kind, Token, closing, tokens};
 
 const MOST_COLUMNS: usize = 6;
+/// In characters, for a table that stands on one.
+const LONGEST_LINE: usize = 116;
 const LOOP: &str = "PL_FOR_EACH(row, rows) {";
 
 /// A value in the lines of a case.
@@ -37,11 +41,7 @@ pub(super) fn shape(row: &Row, function: &str) -> Option<Vec<String>> {
     Some(if is_one_check(&row.lines, function) {
         vec![]
     } else {
-        // A list of members is read back with signed checks alone.
-        filled(row, blank)
-            .iter()
-            .map(|it| it.replace(' ', "").replace("PL_CHECK_UINT", "PL_CHECK_INT"))
-            .collect()
+        filled(row, blank).iter().map(|it| untyped(&it.replace(' ', ""))).collect()
     })
 }
 
@@ -71,14 +71,17 @@ pub(super) fn folded(
     let members = columns.iter().zip(&names).map(|((_, values), name)| {
         format!("{}{name};", if values[0].starts_with('"') { "const char *" } else { "int " })
     });
-    let mut lines = vec![format!("const struct {{ {} }} rows[] = {{", Vec::from_iter(members).join(" "))];
-    for (index, row) in rows.iter().enumerate() {
-        lines.push(format!(
-            "    {{{}}},{}",
-            Vec::from_iter(columns.iter().map(|(_, it)| it[index])).join(", "),
-            remark(row)
-        ));
-    }
+    let head = format!("const struct {{ {} }} rows[] = {{", Vec::from_iter(members).join(" "));
+    let cells =
+        |index: usize| format!("{{{}}}", Vec::from_iter(columns.iter().map(|(_, it)| it[index])).join(", "));
+    let whole = format!("{head}{}}};", Vec::from_iter((0..rows.len()).map(cells)).join(", "));
+    let mut lines = if whole.len() <= LONGEST_LINE && rows.iter().all(|it| remark(it).is_empty()) {
+        vec![whole]
+    } else {
+        let each =
+            rows.iter().enumerate().map(|(index, row)| format!("    {},{}", cells(index), remark(row)));
+        [head].into_iter().chain(each).chain(["};".into()]).collect()
+    };
     let all = values(rows);
     let cell = |hole: &Hole| {
         let own = holes.iter().position(|it| it == hole).map(|at| &all[at]);
@@ -87,8 +90,8 @@ pub(super) fn folded(
             .position(|(_, it)| Some(it) == own)
             .map_or_else(|| text(first, hole).to_owned(), |at| format!("row->{}", names[at]))
     };
-    lines.extend(["};".into(), LOOP.into()]);
-    lines.extend(filled(first, cell).into_iter().map(|it| format!("    {it}")));
+    lines.push(LOOP.into());
+    lines.extend(joined(filled(first, cell)).into_iter().map(|it| format!("    {it}")));
     lines.push("}".into());
     lines
 }
@@ -111,10 +114,8 @@ pub(super) fn unfolded(body: &str) -> Option<Vec<(Vec<String>, Option<String>)>>
         match (token.text, open) {
             ("{", None) => open = Some(token.end()),
             ("}", Some(start)) => {
-                rows.push((
-                    statements(&with_cells(body, inside, &names, &split(&body[start..token.start], ","))?),
-                    None,
-                ));
+                let code = with_cells(body, inside, &names, &split(&body[start..token.start], ","))?;
+                rows.push((statements(&code).into_iter().flat_map(parted).collect(), None));
                 open = None;
             }
             _ if token.kind == Kind::Comment => rows.last_mut()?.1 = token.remark(),

@@ -7,23 +7,26 @@ use pathlens_search::{Datum, Given, Seed, normal_spelling};
 
 use super::group::Row;
 use super::{Stored, Suite};
-use crate::body::{headings, write_test};
+use crate::body::{LONGEST_HEADING, headings, write_test};
 use crate::constants::{is_constant, is_visible, value_of};
 use crate::draft::{Draft, Needs, Style};
 use crate::layout::Dialect;
 use crate::marks::spell_seed;
 use crate::naming::test_name;
 use crate::outside::hook;
-use crate::reading::{CHECKED, Code, Facts, Reading, read};
+use crate::reading::{CHECKED, Code, DECLARED, Facts, Reading, read};
 use crate::tokens::tokens;
-use crate::{Case, Error, Framework, Result, built, mini, unwritable};
+use crate::{Case, Error, Framework, Result, built, literal, mini, unwritable};
+
+/// Stands between two conditions in a heading.
+const LATER: &str = " and later ";
 
 /// A case that is ready to go into the file.
 pub struct Written {
     /// What its test would be called, if no other is.
     pub name: String,
-    /// For when one is.
-    pub(crate) other_names: Vec<String>,
+    /// For when one is, each with the condition that it tells of.
+    pub(crate) other_names: Vec<[String; 2]>,
     pub(super) function: String,
     pub(super) row: Row,
     pub(super) is_fresh: bool,
@@ -39,7 +42,22 @@ impl Written {
 
     /// Whether this is said of its case.
     pub(crate) fn has_heading(&self, heading: &str) -> bool {
-        self.row.heading == heading || self.row.choice == heading
+        let last = heading.split_once(LATER).map(|(_, last)| format!("When {last}"));
+        self.row.heading == heading || self.row.choice == last.as_deref().unwrap_or(heading)
+    }
+
+    /// Takes another name, and has its heading tell of that condition too.
+    pub(super) fn rename(&mut self, [name, condition]: [String; 2]) {
+        let (heading, condition) = (&mut self.row.heading, literal::comment(&condition));
+        let longer = format!("When {condition}{LATER}{}", self.row.choice.trim_start_matches("When "));
+        if *heading == self.row.choice
+            && !heading.is_empty()
+            && !heading.contains(&condition)
+            && longer.len() <= LONGEST_HEADING
+        {
+            *heading = longer;
+        }
+        self.name = name;
     }
 }
 
@@ -140,6 +158,7 @@ impl Suite<'_> {
     /// Whether a stored case still says what is so. `case` is the run of its input, and `now` that as it is written.
     pub fn holds(&self, test: &Stored, case: &Case, now: &Written) -> bool {
         let Some(then) = self.reading(test, case.function).map(|it| it.facts) else { return false };
+        let then = Facts::from_iter(then.into_iter().map(|it| with_needed_length(it, &now.facts)));
         if !test.is_edited && self.has_lost_a_constant(test, case, now) {
             return false;
         }
@@ -224,4 +243,15 @@ fn unsaid(seed: &Seed, reading: &Reading) -> Seed {
         }
     };
     Seed(seed.0.iter().filter(is_unsaid).cloned().collect())
+}
+
+/// An array that is longer than a test now needs is as good as one that is not.
+fn with_needed_length(fact: (String, String), now: &Facts) -> (String, String) {
+    fn parts(ty: &str) -> (&str, usize) {
+        let sized = ty.strip_suffix(']').and_then(|it| it.rsplit_once('['));
+        sized.and_then(|(element, length)| Some((element, length.parse().ok()?))).unwrap_or((ty, 1))
+    }
+    let (element, length) = parts(&fact.1);
+    let needed = now.iter().find(|it| fact.0.ends_with(DECLARED) && it.0 == fact.0);
+    needed.filter(|it| parts(&it.1).0 == element && parts(&it.1).1 <= length).cloned().unwrap_or(fact)
 }

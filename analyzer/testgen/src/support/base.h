@@ -21,7 +21,11 @@
 #define PL_CHECK_FLOAT(actual, expected) pl_check_float(__LINE__, #actual, (actual), (expected))
 #define PL_CHECK_TEXT(actual, expected) pl_check_text(__LINE__, #actual, (const char *)(actual), (expected))
 #define PL_CHECK_POINTER(actual, expected) pl_check_pointer(__LINE__, #actual, (void *)(actual), (void *)(expected))
-/* `PL_CHECK_MEMBERS(p, (.x, 1), (.y[0], 2))` checks up to six whole numbers in one object. */
+#define PL_CHECK_EQUAL(actual, expected) PL_EQUAL(#actual, (actual), (expected))
+#define PL_EQUAL(what, actual, expected) (__builtin_classify_type(actual) == __builtin_classify_type("") \
+    ? pl_check_pointer(__LINE__, what, (void *)(__UINTPTR_TYPE__)actual, (void *)(__UINTPTR_TYPE__)expected) \
+    : pl_check_int(__LINE__, what, (long long)actual, (long long)expected))
+/* `PL_CHECK_MEMBERS(p, (.x, 1), (.next, NULL))` checks up to six whole numbers or pointers in one object. */
 #define PL_CHECK_MEMBERS(object, ...) \
     PL_SEVENTH(__VA_ARGS__, PL_SIX, PL_FIVE, PL_FOUR, PL_THREE, PL_TWO, PL_ONE, 0)(object, __VA_ARGS__)
 #define PL_SEVENTH(a, b, c, d, e, f, g, ...) g
@@ -33,7 +37,7 @@
 #define PL_ONE(object, pair) PL_APPLY(PL_MEMBER, object, PL_BOTH pair)
 #define PL_BOTH(member, expected) member, expected
 #define PL_APPLY(macro, ...) macro(__VA_ARGS__)
-#define PL_MEMBER(object, member, expected) pl_check_int(__LINE__, #object #member, object member, (expected))
+#define PL_MEMBER(object, member, expected) PL_EQUAL(#object #member, (object member), (expected))
 #define PL_FAIL(line, ...) (__builtin_snprintf(pl_message, sizeof pl_message, __VA_ARGS__), pl_fail(line))
 #ifndef NULL
 #define NULL ((void *)0)

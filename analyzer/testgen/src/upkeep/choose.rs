@@ -13,7 +13,7 @@ const FEW_PATHS: usize = 16;
 /// How many paths may turn out to have no test before the rest are given up.
 const MOST_REFUSALS: usize = 200;
 /// How many further invented inputs are tried against slips.
-const MOST_SPARE: usize = 128;
+const MOST_SPARE: usize = 256;
 
 /// A test that a suite may get.
 pub(super) struct Candidate {

@@ -1,0 +1,60 @@
+//! Where the member lies that a scene sets by hand.
+
+use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
+
+use crate::inputs::placed_members;
+use crate::scene::Link;
+
+/// What some links come to in the program's first unit.
+pub struct Linked {
+    /// That of each link's member.
+    pub(crate) offsets: Vec<u64>,
+    /// That of the last.
+    pub ty: TypeRef,
+}
+
+impl Link {
+    /// `variable` is the type of the handle's variable. `None` if a member is gone, or is no pointer to go on from.
+    pub fn follow(program: &Program, variable: TypeRef, links: &[Self]) -> Option<Linked> {
+        let (types, own) = (&program.main().types, program.types(variable));
+        let start = own.pointee(variable.id).unwrap_or(variable.id);
+        let mut record = if variable.unit == 0 {
+            Some(start)
+        } else {
+            named(types, &own.declare(own.bare_id(start), "")?)
+        };
+        let (mut offsets, mut last) = (vec![], None);
+        for link in links {
+            if let Some(pointer) = last {
+                record = Some(types.pointee(pointer)?);
+            }
+            let members = placed_members(types, link.cast.as_ref().map_or(record, |it| named(types, it))?);
+            let is_it = |names: &[pathlens_ir::Name]| names.iter().map(|it| &**it).eq(link.member.split('.'));
+            let member = members.into_iter().find(|it| it.bits.is_none() && is_it(&it.names))?;
+            offsets.push(member.offset);
+            last = Some(member.ty).filter(|it| !types.qualifiers(*it).constant);
+            last?;
+        }
+        Some(Linked { offsets, ty: TypeRef { unit: 0, id: last? } })
+    }
+
+    /// The member as C. `pointer` is the handle, such as `p` or `&s`.
+    pub fn spell(pointer: &str, links: &[Self]) -> String {
+        links.iter().fold(pointer.to_owned(), |pointer, Self { cast, member }| {
+            match (cast, pointer.strip_prefix('&')) {
+                (Some(cast), _) => format!("(({cast} *){pointer})->{member}"),
+                (None, Some(record)) => format!("{record}.{member}"),
+                (None, None) => format!("{pointer}->{member}"),
+            }
+        })
+    }
+}
+
+/// `name` is that of a `typedef`, or `struct` and a tag.
+fn named(types: &Types, name: &str) -> Option<TypeId> {
+    let tag = name.strip_prefix("struct ");
+    types.ids().find(|id| match &types[*id] {
+        Type::Alias { name: own, .. } => **own == *name,
+        _ => tag.is_some() && types.record(*id).is_some_and(|it| it.tag.as_deref() == tag),
+    })
+}

@@ -1,0 +1,120 @@
+//! How far a suite gets with handles from constructors: seeded ones, ranges, answers from outside, members set by hand.
+
+use super::suite_style::{BUILDS, assert_catches, tested};
+use super::suites::SUITE;
+use crate::support::Project;
+
+const SET: &str = "#include <stdint.h>
+    #include <stdlib.h>
+    struct set { unsigned seed; int count, slots[4]; };
+    struct set *set_new(void) {
+        struct set *s = calloc(1, sizeof *s);
+        if (s) s->seed = (unsigned)((uintptr_t)s >> 4) * 2654435761u;
+        return s;
+    }
+    void set_free(struct set *s) { free(s); }
+    int set_add(struct set *s, int key) {
+        if (s->count == 2) return -1;
+        s->slots[(s->seed >> 8 ^ (unsigned)key) % 4] = key;
+        return ++s->count;
+    }
+    int set_size(const struct set *s) { return s->count; }
+    int set_slot(const struct set *s) { return (int)(s->seed >> 8) % 4; }";
+
+fn tests_of<'a>(suite: &'a str, function: &str) -> Vec<&'a str> {
+    let all = suite.split("\nstatic void test_").filter(|it| it.starts_with(function));
+    all.map(|it| it.split("\n}").next().unwrap()).collect()
+}
+
+#[test]
+fn a_constructor_may_seed_a_hash_with_an_address() {
+    let (project, suite) = tested(&[("a.c", SET)], &BUILDS);
+    let built =
+        Vec::from_iter(tests_of(&suite, "set_").into_iter().filter(|it| it.contains("*s = set_new()")));
+    assert!(built.iter().any(|it| it.starts_with("set_add") && it.contains("set_size(s)")), "{suite}");
+    assert!(built.iter().all(|it| !it.contains("set_slot(") && !it.contains("slots[")), "{suite}");
+    assert_catches(&project, "count == 2", "count == 3");
+}
+
+#[test]
+fn a_constructor_gets_a_buffer_and_its_end() {
+    let source = "struct scan { const char *at, *end; };
+        void scan_init(struct scan *s, const char *text, const char *text_end) { s->at = text; s->end = text_end; }
+        int scan_word(struct scan *s) {
+            int length = 0;
+            while (s->at != s->end && *s->at != ' ') s->at++, length++;
+            return length;
+        }";
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    let tests = tests_of(&suite, "scan_word");
+    assert!(
+        !tests.is_empty() && tests.iter().all(|it| it.contains("scan_init(&s, text, text + ")),
+        "{suite}"
+    );
+    assert_catches(&project, "!= ' '", "!= '!'");
+}
+
+#[test]
+fn a_built_handle_gets_null_arguments_and_answers_from_outside() {
+    let source = "struct link { int errors, last; };
+        int receive(void);
+        void link_init(struct link *l) { l->errors = 0; l->last = -1; }
+        int link_poll(struct link *l, int *word) {
+            int got = receive();
+            if (got == 0x7e81) return ++l->errors;
+            if (!word) return -1;
+            *word = l->last = got;
+            return 0;
+        }";
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    let tests = tests_of(&suite, "link_poll");
+    assert!(tests.len() >= 3 && tests.iter().all(|it| it.contains("link_init(&l)")), "{suite}");
+    assert!(suite.contains("link_poll(&l, NULL)") && suite.contains("receive(), 32385"), "{suite}");
+    assert_catches(&project, "0x7e81", "0x7e82");
+}
+
+const STREAM: &str = "#include <stdlib.h>
+    struct stream { void *inner; };
+    typedef struct { int mode; unsigned long long total; } machine;
+    int stream_init(struct stream *s) { s->inner = calloc(1, sizeof(machine)); return s->inner ? 0 : -1; }
+    void stream_end(struct stream *s) { free(s->inner); }
+    int stream_step(struct stream *s) {
+        machine *m = s->inner;
+        if (m->total == 5000000000) return -7;
+        m->total++;
+        return 0;
+    }";
+
+#[test]
+fn what_no_calls_reach_is_set_on_a_built_state() {
+    let (project, suite) = tested(&[("a.c", STREAM)], &BUILDS);
+    let test = tests_of(&suite, "stream_step_returns_minus_7").concat();
+    for wanted in ["stream_init(&s)", "((machine *)s.inner)->total = 5000000000", "stream_end(&s);"] {
+        assert!(test.contains(wanted), "{wanted}\n{suite}");
+    }
+    assert_catches(&project, "return -7", "return -8");
+}
+
+#[test]
+fn a_test_that_sets_a_member_is_replaced_when_that_is_gone() {
+    let (project, _) = tested(&[("a.c", STREAM)], &[]);
+    project.write("a.c", &STREAM.replace("total", "sum"));
+    let report = project.run("test a.c --run --format json").json();
+    assert_eq!(report["run"]["passed"], true, "{report}");
+    assert!(project.read(SUITE).contains("->sum = 5000000000"));
+}
+
+#[test]
+fn no_test_takes_a_member_s_address_behind_null() {
+    let source = "struct node { int key, other; };
+        struct list { struct node *head; };
+        void list_init(struct list *l) { l->head = 0; }
+        static int peek(int *key, int wanted) { return wanted ? *key : 0; }
+        int list_peek(struct list *l, int wanted) { return peek(&l->head->key, wanted); }";
+    let project = Project::new(&[("a.c", source)]);
+    project.run("test a.c");
+    let suite = project.read(SUITE);
+    let tests = tests_of(&suite, "list_peek");
+    assert!(!tests.is_empty(), "{suite}");
+    assert!(tests.iter().all(|it| !it.contains("list_init(")), "{suite}");
+}
