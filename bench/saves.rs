@@ -1,7 +1,7 @@
 //! What a save costs a server with one thread and the default effort, beside `gcc -O0 -c` of the same file.
 //!
 //! Arguments name the files to measure. `PATHLENS_EDITS` and `PATHLENS_REPORTS` are the sizes of the samples.
-//! The times of each edit that gets a whole report go to standard error.
+//! The times of each edit go to standard error.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -76,12 +76,18 @@ impl Subject {
             if number < reports {
                 let report = editor.report(name);
                 wholes.push(since(start, &editor));
-                let [first, whole] = [&firsts, &wholes].map(|it| it[it.len() - 1]);
-                eprintln!("{name}:{} in {}: {first:.0} ms, then {whole:.0} ms", mutant.line, mutant.function);
                 let verdict = text(&function(&report, &mutant.function)["behavior"]["verdict"]);
                 retracted +=
                     usize::from(claim.is_some_and(|it| !verdict.starts_with(["differs", "same"][it])));
             }
+            let whole =
+                wholes.get(number as usize).map(|it| format!(", then {it:.0} ms")).unwrap_or_default();
+            eprintln!(
+                "{name}:{} in {}: {:.0} ms{whole}",
+                mutant.line,
+                mutant.function,
+                firsts[firsts.len() - 1]
+            );
         }
         let ratio = |times: &[f64], rank| format!("{:.3}", percentile(times.to_vec(), rank) / gcc);
         let (middle, high) = (ratio(&firsts, 50), ratio(&firsts, 80));

@@ -54,12 +54,23 @@ pub struct Means<'a> {
     pub samples: &'a [Seed],
     /// Whether the edit lies in callees that are compared too, and the baseline has had a search of its own.
     pub is_caller: bool,
+    /// Whether a user waits for the result after a save.
+    pub is_awaited: bool,
 }
 
 impl<'a> Means<'a> {
     /// For a whole search.
     pub fn new(budget: &'a Budget, stop: &'a Stop, cache: &'a Arc<Cache>) -> Self {
-        Self { budget, stop, cache, directed: None, shard: None, samples: &[], is_caller: false }
+        Self {
+            budget,
+            stop,
+            cache,
+            directed: None,
+            shard: None,
+            samples: &[],
+            is_caller: false,
+            is_awaited: false,
+        }
     }
 
     /// A request to explore all paths of a version, whatever the shard.

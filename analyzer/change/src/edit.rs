@@ -20,6 +20,7 @@ const FIRST_SHARE: f64 = 0.45;
 /// A caller is large if it reaches more.
 const MANY_BLOCKS: usize = 300;
 const LARGE_CALLER_SHARE: f64 = 0.15;
+const SAMPLE_MATCHING_SHARE: f64 = 0.15;
 
 /// All that the steps of one comparison share.
 pub struct Edit<'a> {
@@ -96,9 +97,22 @@ impl<'a> Edit<'a> {
 
     /// Whether it is a caller whose baseline has outgrown its budget, which another whole search would only do again.
     fn is_sampled(&self) -> bool {
+        self.means.is_caller && self.has_outgrown_its_budget()
+    }
+
+    fn has_outgrown_its_budget(&self) -> bool {
         use CutReason::{Effort, MaxPaths, Memory, Steps};
-        let mut cuts = self.baseline.exploration.cuts.iter();
-        self.means.is_caller && cuts.any(|it| matches!(it.reason, Effort | MaxPaths | Steps | Memory))
+        self.baseline
+            .exploration
+            .cuts
+            .iter()
+            .any(|it| matches!(it.reason, Effort | MaxPaths | Steps | Memory))
+    }
+
+    /// Of the work that the verdict leaves, the share for finding paths' counterparts. Two samples of very many paths
+    /// have few, so a user is not kept waiting for those.
+    pub fn matching_share(&self) -> f64 {
+        if self.means.is_awaited && self.has_outgrown_its_budget() { SAMPLE_MATCHING_SHARE } else { 1.0 }
     }
 
     /// The share of the effort for its verdict. In a large caller, one that comes at all mostly comes soon.

@@ -15,8 +15,10 @@ pub struct Seed(pub Vec<Given>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Given {
     /// `None` if it was read from a file, which has only the name.
+    #[serde(with = "crate::tree::once::handle")]
     pub input: Option<Input>,
     /// A C expression, such as `p->next == NULL`.
+    #[serde(with = "crate::tree::once::handle")]
     pub name: Name,
     /// A [`Datum::Text`] gives all the bytes of an object, and a [`Datum::Symbol`] the constant that it is.
     pub value: Datum,

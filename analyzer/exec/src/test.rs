@@ -22,6 +22,8 @@ pub struct Test {
     pub outcome: Outcome,
     /// Why a compiled run might go another way, as when the path depends on an address.
     pub caveat: Option<Name>,
+    /// Whether only its seed is left, since a report has put the rest in words.
+    pub is_worded: bool,
     /// Whether the concrete engine has run it, and found nothing against it.
     pub is_checked: bool,
     /// For a scene: the same run from the state that its last call finds, if that can be told.
@@ -176,7 +178,7 @@ pub enum Root {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Step {
     /// To a member of a record.
-    Field(Name),
+    Field(#[serde(with = "crate::tree::once::handle")] Name),
     /// To an element of an array.
     Index(i64),
     /// Only as the first step: the bytes from `offset` on, taken as an array of `element`. An index follows.

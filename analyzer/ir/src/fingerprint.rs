@@ -27,7 +27,11 @@ impl Program {
         let mut nodes = FxHashMap::from_iter([(root, graph.add_node(root))]);
         let mut next = 0;
         while let Some(from) = graph.node_indices().nth(next) {
-            for to in self.distinct_references(graph[from]).iter().filter(|at| !known.contains_key(at)) {
+            let user = graph[from];
+            for to in self.distinct_references(user).iter().filter(|at| !known.contains_key(at)) {
+                if self.reads_only_numbers(user, *to) {
+                    continue;
+                }
                 let to = *nodes.entry(*to).or_insert_with(|| graph.add_node(*to));
                 graph.add_edge(from, to, ());
             }
@@ -35,9 +39,16 @@ impl Program {
         }
         for cycle in kosaraju_scc(&graph) {
             let members = || cycle.iter().map(|node| graph[*node]);
-            let later = members().flat_map(|at| self.distinct_references(at)).filter_map(|at| known.get(at));
+            let part = |(user, to): (SymbolRef, &SymbolRef)| {
+                if self.reads_only_numbers(user, *to) {
+                    Some(self.own_fingerprint(*to))
+                } else {
+                    known.get(to).copied()
+                }
+            };
+            let uses = members().flat_map(|at| self.distinct_references(at).iter().map(move |to| (at, to)));
             let mut parts =
-                Vec::from_iter(members().map(|at| self.own_fingerprint(at)).chain(later.copied()));
+                Vec::from_iter(members().map(|at| self.own_fingerprint(at)).chain(uses.filter_map(part)));
             parts.sort_unstable();
             parts.dedup();
             let fingerprint = digest_of(parts);

@@ -45,6 +45,7 @@ pub fn reanalyze(
     // A large caller forgoes the rest.
     means.stop.work.spend(means.stop.work.left().saturating_sub(share));
     let (verdict, rulings) = verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, share);
+    means.stop.work.spend((means.stop.work.left() as f64 * (1.0 - edit.matching_share())) as u64);
     let (analysis, comparison) = edit.classify(found, rulings);
     (analysis, comparison, verdict)
 }

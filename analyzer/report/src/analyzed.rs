@@ -101,9 +101,15 @@ impl Analyzed {
         let mut real_examples = vec![];
         for (at, path) in analysis.exploration.paths.iter_mut().enumerate() {
             let Some(test) = &mut path.real else { continue };
-            real_examples.push((at, example(test)));
-            // Once it is in words, only its seed is needed.
-            **test = Test { seed: std::mem::take(&mut test.seed), ..Test::default() };
+            let is_its = |it: &&(usize, _)| {
+                earlier.analysis.exploration.paths[it.0].real.as_ref().is_some_and(|it| it.seed == test.seed)
+            };
+            let words = match test.is_worded {
+                true => earlier.real_examples.iter().find(is_its).map(|it| it.1.clone()),
+                false => Some(example(test)),
+            };
+            real_examples.extend(words.map(|it| (at, it)));
+            **test = Test { seed: std::mem::take(&mut test.seed), is_worded: true, ..Test::default() };
         }
         let findings = Arc::new(Findings { analysis, path_examples, real_examples, fault_examples });
         Self { program: program.clone(), function, findings }

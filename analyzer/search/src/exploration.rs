@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use pathlens_exec::tree::trail::mix;
-use pathlens_ir::{Function, Instruction, NodeId, Operand, Terminator};
+use pathlens_ir::{Function, Instruction, Name, NodeId, Operand, Terminator};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,8 @@ pub struct Exploration {
     pub sequences: BTreeMap<u64, u64>,
     /// Set if this is only a shard's.
     pub part: Option<Part>,
+    /// The functions that its scenes could call, by key, with their fingerprints.
+    pub builders: Vec<(Name, u128)>,
 }
 
 impl Exploration {
@@ -39,6 +41,29 @@ impl Exploration {
     pub fn seeds(&self) -> impl Iterator<Item = &Seed> {
         let tests = self.paths.iter().map(|path| &path.tests[0]).chain(self.faults.iter().map(|it| &it.test));
         tests.map(|test| &test.seed)
+    }
+
+    /// A copy whose paths have no tests, which are the bulk.
+    pub fn without_tests(&self) -> Self {
+        let bare = |Path { course, condition, end, real, .. }: &Path| Path {
+            course: course.clone(),
+            condition: condition.clone(),
+            end: end.clone(),
+            tests: vec![],
+            real: real.clone(),
+        };
+        Self {
+            paths: self.paths.iter().map(bare).collect(),
+            faults: self.faults.clone(),
+            cuts: self.cuts.clone(),
+            assumptions: self.assumptions.clone(),
+            relations: self.relations.clone(),
+            branches: self.branches.clone(),
+            sequences: self.sequences.clone(),
+            part: self.part.clone(),
+            builders: self.builders.clone(),
+            ..*self
+        }
     }
 
     /// Those of the more real inputs that some paths have beside their own.

@@ -3,7 +3,6 @@
 use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
 use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
 
-use crate::places::find_member;
 use crate::values::declare;
 use crate::{Result, unwritable};
 
@@ -114,7 +113,7 @@ fn locate(program: &Program, element: TypeRef, steps: &[Step]) -> Option<(i64, T
                 ty.id = *element;
             }
             (Step::Field(name), _) => {
-                let member = find_member(types, ty.id, name).filter(|it| it.field.bits.is_none())?;
+                let member = types.member(ty.id, name).filter(|it| it.field.bits.is_none())?;
                 (offset, ty.id) = (offset + member.offset as i64, member.field.ty);
             }
             _ => return None,

@@ -1,9 +1,7 @@
 //! KLEE's `.ktest` files: the bytes of each object of an input, by name.
 
-use pathlens_ir::{Program, Type, TypeRef};
+use pathlens_ir::{Member, Program, Type, TypeRef};
 use pathlens_search::{Binding, Datum, ObjectKind, Root, Seed, Step, Test};
-
-use crate::places::{Member, find_member};
 
 const MAGIC: &[u8] = b"KTEST";
 const OLD_MAGIC: &[u8] = b"BOUT\n";
@@ -107,7 +105,7 @@ fn place(program: &Program, mut ty: TypeRef, binding: &Binding) -> Option<(usize
                 offset += index * size(ty);
             }
             (Step::Field(name), _) => {
-                let Member { field, offset: start, .. } = find_member(program.types(ty), ty.id, name)?;
+                let Member { field, offset: start, .. } = program.types(ty).member(ty.id, name)?;
                 (offset, ty, field_bits) = (offset + start as i64, ty.with(field.ty), field.bits);
             }
         }

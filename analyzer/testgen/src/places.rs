@@ -1,6 +1,6 @@
 //! C expressions for the places in a test's variables and objects.
 
-use pathlens_ir::{Field, Type, TypeId, TypeRef, Types};
+use pathlens_ir::{Member, Type, TypeRef};
 use pathlens_search::{Binding, Step};
 
 use crate::storage::{Form, Storage};
@@ -125,7 +125,7 @@ impl Values<'_> {
         let (suffix, inner) = match (step, types.bare(ty.id)) {
             (Step::Index(index), Type::Array { element, .. }) => (format!("[{index}]"), *element),
             (Step::Field(name), _) => {
-                let Member { field, is_in_union, .. } = find_member(types, ty.id, name).ok_or_else(lost)?;
+                let Member { field, is_in_union, .. } = types.member(ty.id, name).ok_or_else(lost)?;
                 place.is_bit_field = field.bits.is_some();
                 // An initializer keeps only one member of a union.
                 place.designator.take_if(|_| is_in_union);
@@ -139,25 +139,6 @@ impl Values<'_> {
         place.ty = Some(ty.with(inner));
         Ok(())
     }
-}
-
-/// A member of a record, perhaps inside anonymous ones.
-pub(crate) struct Member<'a> {
-    pub(crate) field: &'a Field,
-    /// From the start of the record.
-    pub(crate) offset: u64,
-    pub(crate) is_in_union: bool,
-}
-
-pub(crate) fn find_member<'a>(types: &'a Types, ty: TypeId, name: &str) -> Option<Member<'a>> {
-    let record = types.record(ty)?;
-    let member = record.fields.iter().find_map(|field| match &field.name {
-        Some(own) => (**own == *name).then_some(Member { field, offset: field.offset, is_in_union: false }),
-        None => {
-            find_member(types, field.ty, name).map(|it| Member { offset: field.offset + it.offset, ..it })
-        }
-    })?;
-    Some(Member { is_in_union: member.is_in_union || record.is_union, ..member })
 }
 
 /// Such as `.a[2].b`.

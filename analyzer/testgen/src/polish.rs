@@ -6,7 +6,6 @@ use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
 
 use crate::Case;
 use crate::outcome::is_message;
-use crate::places::find_member;
 use crate::values::declare;
 
 /// More would bury the values that decide the path.
@@ -174,7 +173,7 @@ fn is_own_number(program: &Program, ty: TypeRef, steps: &[Step]) -> bool {
     let types = program.types(ty);
     match steps {
         [] => matches!(types.scalar(ty.id), Some(Scalar::Int { .. })) && !types.qualifiers(ty.id).constant,
-        [Step::Field(name), rest @ ..] => find_member(types, ty.id, name).is_some_and(|it| {
+        [Step::Field(name), rest @ ..] => types.member(ty.id, name).is_some_and(|it| {
             !it.is_in_union && it.field.bits.is_none() && is_own_number(program, ty.with(it.field.ty), rest)
         }),
         _ => false,

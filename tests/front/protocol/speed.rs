@@ -138,7 +138,34 @@ fn an_edit_to_what_only_reads_a_static_builds_no_state_anew() {
     editor.report("a.c");
     let queries = |report: Value| report["stats"]["queries"].as_u64().unwrap();
     assert_eq!(queries(editor.revise("a.c", "level > 2", "2 < level")), 0);
-    assert!(queries(editor.revise("a.c", "level = to", "level = to + 1")) > 2);
+    let rebuilt = editor.revise("a.c", "level = to", "level = to + 1");
+    let paths = function(&rebuilt, "is_high")["paths"].to_string();
+    assert!(paths.contains("set_level(2)") && !paths.contains("set_level(3)"), "{paths}");
+}
+
+const GAUGE: &str = "struct gauge { int level, cells[4]; };
+    void gauge_init(struct gauge *g) { g->level = 0; for (int i = 0; i < 4; i++) g->cells[i] = 0; }
+    void gauge_raise(struct gauge *g) { if (g->level < 3) g->level++; }
+    void gauge_peek(struct gauge *g, int *out) { *out = g->level == 1; }
+    int gauge_read(struct gauge *g) { if (g->level == 0) return -1; return g->cells[g->level]; }";
+
+#[test]
+fn an_edit_to_a_mutator_searches_only_the_calls_that_have_it() {
+    let mut editor = Editor::with(&[("a.c", GAUGE)], json!({}), json!({"store": ["none"]}));
+    editor.open("a.c");
+    let first = function(&editor.report("a.c"), "gauge_read")["paths"][0].clone();
+    let peeked = editor.revise("a.c", "== 1;", "== 2;");
+    assert_eq!(peeked["stats"]["reused"].as_u64().unwrap_or(0), 0, "{}", peeked["stats"]);
+
+    let raised = editor.revise("a.c", "level < 3", "level < 4");
+    let read = function(&raised, "gauge_read");
+    assert!(raised["stats"]["reused"].as_u64() >= Some(2), "{}", raised["stats"]);
+    assert!(
+        first["setup"].to_string().contains("gauge_init") && read["paths"][0]["setup"] == first["setup"],
+        "{read}"
+    );
+    let is_alarm = |it: &Value| it["kind"] == "out-of-bounds" && it["severity"] != "hint";
+    assert!(items(&read["faults"]).iter().any(is_alarm), "{read}");
 }
 
 #[test]

@@ -172,6 +172,31 @@ fn an_edit_to_what_the_ir_leaves_out_changes_the_fingerprint() {
 }
 
 #[test]
+fn a_function_that_reads_only_a_table_s_numbers_does_not_depend_on_its_functions() {
+    let of = |body: &str, [result, number]: [u8; 2]| {
+        fingerprint(compile(&format!(
+            "static int g(void) {{ return {result}; }}
+            typedef struct {{ int n; union {{ int (*run)(void); long bits; }}; }} row;
+            static const row rows[] = {{{{{number}, {{g}}}}, {{0, {{g}}}}}};
+            int use(const void *);
+            int f(int *i) {{ {body} }}"
+        )))
+    };
+    let numbers = "const row *r = rows + i[0]; if (i[1]) r = rows; i[2] = rows[1].n; return r->n;";
+    assert_eq!(of(numbers, [1, 1]), of(numbers, [2, 1]));
+    assert_ne!(of(numbers, [1, 1]), of(numbers, [1, 2]));
+    for body in [
+        "return rows[*i].run();",
+        "return use((void *)rows[*i].bits);",
+        "return use(&rows[*i].n);",
+        "row r = rows[*i]; return r.run();",
+        "const row *r = 0; for (;;) { if (r) return r->run(); r = rows; }",
+    ] {
+        assert_ne!(of(body, [1, 1]), of(body, [2, 1]), "{body}");
+    }
+}
+
+#[test]
 fn the_dialect_is_in_the_fingerprint() {
     let frontend = Frontend::new(Toolchain::host());
     let of = |dialect| {

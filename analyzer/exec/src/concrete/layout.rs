@@ -24,14 +24,16 @@ impl Engine<'_> {
         let number = pointer >> 32;
         let Some(layout) = self.code.layout.filter(|_| (1..TAG).contains(&number)) else { return pointer };
         self.progress.has_seen_an_address = true;
-        (((number ^ mix(layout, 1) % TAG) + TAG) << 32) + (pointer as u32 as u64) + self.skew(layout, number)
+        (((number ^ (mix(layout, 1) % TAG)) + TAG) << 32)
+            + (pointer as u32 as u64)
+            + self.skew(layout, number)
     }
 
     /// The pointer that such a number stands for.
     pub(super) fn gathered(&self, address: u64) -> u64 {
         let high = (address >> 32).wrapping_sub(TAG);
         let Some(layout) = self.code.layout.filter(|_| high < TAG) else { return address };
-        let number = high ^ mix(layout, 1) % TAG;
+        let number = high ^ (mix(layout, 1) % TAG);
         number << 32 | u64::from((address as u32).wrapping_sub(self.skew(layout, number) as u32))
     }
 

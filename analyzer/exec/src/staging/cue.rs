@@ -2,7 +2,6 @@
 
 use pathlens_ir::{Function, Program, Scalar, SymbolRef, TypeRef};
 
-use crate::inputs::placed_members;
 use crate::scene::{Act, Argument, Buffer, Deed, Link, Scene, Variable, Yield};
 
 /// A pointer, a number, or the address of a record.
@@ -105,13 +104,13 @@ impl Scene {
                 let (ty, [Argument::Buffer(buffer)]) = (declared(*variable)?, &act.arguments[..]) else {
                     return None;
                 };
-                let (types, members) = (program.types(ty), placed_members(program.types(ty), ty.id));
-                let [pointer, length] =
-                    names.each_ref().map(|name| members.iter().find(|it| it.names == [name.clone()]));
-                let (pointer, length, scalar) = (pointer?, length?, types.scalar(length?.ty)?);
+                let types = program.types(ty);
+                let [pointer, length] = names.each_ref().map(|name| types.member(ty.id, name));
+                let (pointer, length) = (pointer?, length?);
+                let scalar = types.scalar(length.field.ty)?;
                 let contents = (
                     (pointer.offset, Scalar::Pointer),
-                    Cue::Buffer(buffer, ty.with(types.pointee(pointer.ty)?)),
+                    Cue::Buffer(buffer, ty.with(types.pointee(pointer.field.ty)?)),
                 );
                 return Some(Action::Attach(
                     *variable,

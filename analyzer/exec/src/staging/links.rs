@@ -2,7 +2,6 @@
 
 use pathlens_ir::{Program, Type, TypeId, TypeRef, Types};
 
-use crate::inputs::placed_members;
 use crate::scene::Link;
 
 /// What some links come to in the program's first unit.
@@ -28,12 +27,14 @@ impl Link {
             if let Some(pointer) = last {
                 record = Some(types.pointee(pointer)?);
             }
-            let members = placed_members(types, link.cast.as_ref().map_or(record, |it| named(types, it))?);
-            let is_it = |names: &[pathlens_ir::Name]| names.iter().map(|it| &**it).eq(link.member.split('.'));
-            let member = members.into_iter().find(|it| it.bits.is_none() && is_it(&it.names))?;
-            offsets.push(member.offset);
-            last = Some(member.ty).filter(|it| !types.qualifiers(*it).constant);
-            last?;
+            let (mut offset, mut ty) = (0, link.cast.as_ref().map_or(record, |it| named(types, it))?);
+            for name in link.member.split('.') {
+                let member = types.member(ty, name).filter(|it| it.field.bits.is_none())?;
+                (offset, ty) = (offset + member.offset, member.field.ty);
+                (!types.qualifiers(ty).constant).then_some(())?;
+            }
+            offsets.push(offset);
+            last = Some(ty);
         }
         Some(Linked { offsets, ty: TypeRef { unit: 0, id: last? } })
     }

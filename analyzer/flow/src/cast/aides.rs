@@ -1,6 +1,6 @@
 //! The public functions with which a caller looks at a handle, and ends it.
 
-use pathlens_ir::{Instruction, Operand, Program, Scalar, SymbolRef};
+use pathlens_ir::{Instruction, Operand, Parameter, Program, Scalar, SymbolRef};
 
 use super::{Cast, Role, Sort, entry_points, is_declared_with, is_named_to_end, kinship, role};
 
@@ -66,7 +66,10 @@ pub(super) fn has_effects(program: &Program, function: SymbolRef) -> bool {
     let acts = |at: SymbolRef| {
         let is_outside = |call| program.callee(at, call).is_none_or(|it| program.function(it).is_none());
         let clears = |it: &Instruction| matches!(it, Instruction::ZeroBytes { .. });
-        stores(program, at) || program.calls(at).any(is_outside) || program.instructions(at).any(clears)
+        let results = if at == function { results(program, at) } else { vec![] };
+        stores_past(program, at, results)
+            || program.calls(at).any(is_outside)
+            || program.instructions(at).any(clears)
     };
     let find = || acts(function) || Cast::called_by_name(program, function).into_iter().any(acts);
     program.remembered(function, || HasEffects(find())).0
@@ -74,8 +77,30 @@ pub(super) fn has_effects(program: &Program, function: SymbolRef) -> bool {
 
 /// Whether a function may write to memory that is not its own.
 pub fn stores(program: &Program, at: SymbolRef) -> bool {
+    stores_past(program, at, vec![])
+}
+
+/// Its parameters that point to a number, are no handle, and are never assigned. What it stores there is an answer.
+fn results(program: &Program, at: SymbolRef) -> Vec<Operand> {
+    let (Some(body), types) = (program.function(at), &program.unit(at).types) else { return vec![] };
+    let is_result = |(position, it): &(usize, &Parameter)| {
+        matches!(
+            types.pointee(it.ty).and_then(|to| types.scalar(to)),
+            Some(Scalar::Int { .. } | Scalar::Float { .. })
+        ) && Sort::of_parameter(program, at, *position).is_none()
+            && body.instructions().all(|code| code.result() != Some(it.register))
+    };
+    body.parameters
+        .iter()
+        .enumerate()
+        .filter(is_result)
+        .map(|(_, it)| Operand::Register(it.register))
+        .collect()
+}
+
+/// The same as [`stores`], where what these point to counts as its own.
+fn stores_past(program: &Program, at: SymbolRef, mut own: Vec<Operand>) -> bool {
     let Some(function) = program.function(at) else { return false };
-    let mut own = vec![];
     let is_own = |own: &[_], address: &Operand| matches!(address, Operand::Slot(_)) || own.contains(address);
     function.instructions().any(|instruction| match instruction {
         Instruction::Offset { to, base, .. } if is_own(&own, base) => {
@@ -85,6 +110,10 @@ pub fn stores(program: &Program, at: SymbolRef) -> bool {
         Instruction::Store { address, .. } | Instruction::CopyBytes { to: address, .. } => {
             !is_own(&own, address)
         }
-        _ => false,
+        other => {
+            // A temporary is used again for other addresses.
+            own.retain(|it| other.result().is_none_or(|result| *it != Operand::Register(result)));
+            false
+        }
     })
 }

@@ -43,6 +43,7 @@ const LEAST_FOR_DUEL: f64 = 0.3;
 const FEW_PATHS: usize = 256;
 /// The share of the whole effort for finding a real state that shows a difference.
 const FOR_SCENES: f64 = 0.2;
+/// The same, for finding calls to a public caller that do.
 const FOR_CALLERS: f64 = 0.5;
 
 /// All that running or proving the two versions together has shown.

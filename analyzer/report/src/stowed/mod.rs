@@ -60,7 +60,8 @@ pub struct Premises {
 
 #[derive(Debug)]
 enum Form {
-    Whole(Arc<Findings>),
+    /// With the packed form too, once a store has needed that.
+    Whole(Arc<Findings>, Option<Packed>),
     /// With the unpacked copy, while someone holds it.
     Packed(Packed, Weak<Findings>),
 }
@@ -122,14 +123,14 @@ impl Stowed {
     /// Outside any [`Stowage`], so it is never packed, and pushes out no other.
     pub fn whole(analyzed: Analyzed, effort: Duration, premises: Premises) -> Self {
         let Analyzed { program, function, findings } = analyzed;
-        let findings = StowedFindings::new(&findings.clone(), Form::Whole(findings), effort, premises);
+        let findings = StowedFindings::new(&findings.clone(), Form::Whole(findings, None), effort, premises);
         Self { program, function, findings }
     }
 
     /// Its paths may lack their tests, and the words for those. It costs nothing.
     pub fn summary(&self) -> Analyzed {
         self.with(match &*self.findings.form.lock() {
-            Form::Whole(findings) => findings.clone(),
+            Form::Whole(findings, _) => findings.clone(),
             Form::Packed(packed, _) => packed.rest.clone(),
         })
     }
@@ -137,7 +138,7 @@ impl Stowed {
     /// With all its paths.
     pub fn open(&self) -> Analyzed {
         self.with(match &mut *self.findings.form.lock() {
-            Form::Whole(findings) => findings.clone(),
+            Form::Whole(findings, _) => findings.clone(),
             Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| {
                 let findings = Arc::new(packed.unpack());
                 *copy = Arc::downgrade(&findings);
@@ -149,7 +150,7 @@ impl Stowed {
     /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
     pub(crate) fn listing(&self) -> Analyzed {
         self.with(match &*self.findings.form.lock() {
-            Form::Whole(findings) => findings.clone(),
+            Form::Whole(findings, _) => findings.clone(),
             Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| packed.listing().into()),
         })
     }
@@ -175,8 +176,8 @@ impl StowedFindings {
 
     /// For a store.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let packed = match &*self.form.lock() {
-            Form::Whole(findings) => Packed::new((**findings).clone()).to_bytes(),
+        let packed = match &mut *self.form.lock() {
+            Form::Whole(findings, packed) => packed.get_or_insert_with(|| Packed::new(findings)).to_bytes(),
             Form::Packed(packed, _) => packed.to_bytes(),
         };
         [encode(&(self.effort, self.premises)), packed].concat()
@@ -191,10 +192,12 @@ impl StowedFindings {
 
     fn pack(&self) {
         let mut form = self.form.lock();
-        if let Form::Whole(findings) = &mut *form {
+        if let Form::Whole(findings, packed) = &mut *form {
             // Whoever is still using them keeps the whole ones.
-            let copy = Arc::downgrade(findings);
-            *form = Form::Packed(Packed::new(Arc::unwrap_or_clone(std::mem::take(findings))), copy);
+            *form = Form::Packed(
+                packed.take().unwrap_or_else(|| Packed::new(findings)),
+                Arc::downgrade(findings),
+            );
         }
     }
 }

@@ -23,11 +23,18 @@ pub(super) struct Packed {
 }
 
 impl Packed {
-    pub(super) fn new(mut rest: Findings) -> Self {
-        let paths = rest.analysis.exploration.paths.iter_mut();
-        let tests = shrink(&Vec::from_iter(paths.map(|path| std::mem::take(&mut path.tests))));
-        let examples =
-            shrink(&Vec::from_iter(std::mem::take(&mut rest.path_examples).into_iter().map(WholeExample)));
+    pub(super) fn new(whole: &Findings) -> Self {
+        let Findings { analysis, path_examples, real_examples, fault_examples } = whole;
+        let tests = shrink(&Vec::from_iter(analysis.exploration.paths.iter().map(|path| &path.tests)));
+        let examples = shrink(&Vec::from_iter(path_examples.iter().cloned().map(WholeExample)));
+        let Analysis { exploration, ids, proved, types } = analysis;
+        let (ids, proved, types) = (ids.clone(), proved.clone(), types.clone());
+        let rest = Findings {
+            analysis: Analysis { exploration: exploration.without_tests(), ids, proved, types },
+            path_examples: vec![],
+            real_examples: real_examples.clone(),
+            fault_examples: fault_examples.clone(),
+        };
         Self { rest: rest.into(), examples, tests }
     }
 

@@ -35,8 +35,9 @@ impl Aim {
         let mut own = Vec::from_iter(marked.iter().map(|it| it.0));
         own.sort_unstable();
         own.dedup();
+        own.first()?;
         let ranks = [&own[..], &users(program, &own)].concat().into_iter().zip(1..).collect();
-        (!own.is_empty()).then_some(Self { ranks, tries: vec![] })
+        Some(Self { ranks, tries: vec![] })
     }
 
     /// For the scene that the engine has just played.

@@ -231,7 +231,8 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         if self.picked.is_some() || self.stop.reason().is_some() {
             return;
         }
-        if !self.considered.insert(FxBuildHasher.hash_one(&scene)) {
+        if !self.author.plan.is_of_interest(&scene) || !self.considered.insert(FxBuildHasher.hash_one(&scene))
+        {
             return self.pay(WRITING);
         }
         let before = self.spent;

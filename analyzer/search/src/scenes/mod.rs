@@ -13,6 +13,7 @@ mod leads;
 mod meddling;
 mod plan;
 mod rehearsal;
+mod restaging;
 mod round_trip;
 mod shrink;
 
@@ -35,10 +36,11 @@ pub use self::flat::flatten;
 pub use self::leads::Leads;
 use self::plan::Plan;
 pub use self::rehearsal::{Rehearsal, Steadiness};
+pub use self::restaging::restage;
 use crate::explorer::list_paths;
 use crate::real::is_one_fault;
 use crate::strategy::{Crossing, compose};
-use crate::{Budget, Condition, Exploration, Fault, FaultKind, Request, Seed, Severity, Stats, Test};
+use crate::{Budget, Condition, Exploration, Fault, FaultKind, Request, Seed, Severity};
 
 /// The share of a function's work that goes to scenes, and of that, what the search, the solver and the search again take of what is left.
 const SHARE: f64 = 0.25;
@@ -65,50 +67,20 @@ pub(crate) fn with_scenes(
     let mut found = apart(request, cache, |own| {
         explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
     });
-    stage(&Request { stop: request.stop.with_left(units), ..request.clone() }, &plan, &mut found, cache);
+    stage(&Request { stop: request.stop.with_left(units), ..request.clone() }, &plan, &[], &mut found, cache);
     found
 }
 
-/// A bounded search again, after an edit to what builds the function's state and to nothing that it runs. What invented
-/// states showed still holds. `None` if a fault has gone with its scene, since an invented state may still show it.
-pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> Option<Exploration> {
-    let plan = Plan::of(request.program, request.function)?;
-    let is_staged = |test: &Test| test.seed.scene().is_some();
-    let seeds = Vec::from_iter(
-        earlier.seeds().chain(earlier.real_seeds()).filter(|it| it.scene().is_some()).cloned(),
-    );
-    let mut found = Exploration { stats: Stats::default(), ..earlier.clone() };
-    found.paths.retain(|path| !is_staged(&path.tests[0]));
-    found.paths.iter_mut().for_each(|path| drop(path.real.take_if(|it| is_staged(it))));
-    found.stats.reused = found.paths.len() as u64;
-    let staged = Vec::from_iter(found.faults.extract_if(.., |fault| is_staged(&fault.test)));
-    // A scene is listed for a hint only if that is known, so each stays until a scene takes its place.
-    let placeholder = |it: &Fault| Fault {
-        severity: Severity::Hint,
-        test: Test { seed: Seed::default(), ..it.test.clone() },
-        ..it.clone()
-    };
-    found.faults.extend(staged.iter().map(placeholder));
-    let request = Request { seeds: &seeds, stop: request.stop.after_share(RESTAGING), ..request.clone() };
-    stage(&request, &plan, &mut found, cache);
-    let is_back = |old: &Fault| {
-        found
-            .faults
-            .iter()
-            .any(|it| is_one_fault(it, old) && is_staged(&it.test) && it.severity >= old.severity)
-    };
-    staged.iter().all(is_back).then_some(found)
-}
-
-/// Adds what scenes show, starting from those among the request's seeds.
-fn stage(request: &Request, plan: &Plan, found: &mut Exploration, cache: &Arc<Cache>) {
+/// Adds what scenes show, starting from those among the request's seeds. Those that are `kept` need no listing.
+fn stage(request: &Request, plan: &Plan, kept: &[&Scene], found: &mut Exploration, cache: &Arc<Cache>) {
+    found.builders = plan.fingerprints(request.program);
     let director = Director::new(request.program, plan, FxHashSet::default(), request.stop.clone(), None);
     let Some(mut director) = director else { return };
     director.adopt_all(request.seeds);
     director.adopt_all(request.reuse.iter().filter(|it| it.is_sample).flat_map(|it| it.earlier.real_seeds()));
     director.follow(Leads { own: &found.leads(), inner: &[] });
     director.explore(request, cache);
-    director.list(request, found, cache);
+    director.list(request, kept, found, cache);
 }
 
 /// The functions that a function's scenes may call, or take bytes from.
@@ -262,7 +234,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     }
 
     /// Alarms come first, then what takes a side that nothing else does, then the plainest, and hints last.
-    fn list(&mut self, request: &Request, found: &mut Exploration, cache: &Arc<Cache>) {
+    fn list(&mut self, request: &Request, kept: &[&Scene], found: &mut Exploration, cache: &Arc<Cache>) {
         let graceful = &Request { stop: request.stop.with_grace(), ..request.clone() };
         // The program's own states have been tried, so one that was made up is only a lead.
         let is_lead = |it: &&mut Fault| {
@@ -285,6 +257,12 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         alarms.into_iter().for_each(|it| add(found, graceful, it, Severity::Warning));
         let (mut endings, mut covered) =
             (Vec::from_iter(std::mem::take(&mut self.endings)), FxHashSet::default());
+        for scene in kept {
+            self.play(scene);
+            covered.extend(self.counted_sides());
+            let signature = self.signature();
+            endings.retain(|it| it.0 != signature);
+        }
         endings.sort_by_key(|(_, (scene, _))| scene.weight());
         for _ in 0..MOST_LISTED.min(endings.len()) {
             let news = |at: &usize| endings[*at].1.1.iter().filter(|edge| !covered.contains(*edge)).count();

@@ -1,7 +1,7 @@
 //! What each function of a cast can be given.
 
 use pathlens_exec::placed_members;
-use pathlens_exec::scene::{LARGEST_BUFFER, Storage};
+use pathlens_exec::scene::{Argument, LARGEST_BUFFER, Scene, Storage};
 use pathlens_flow::{Cast, Certainty, Role, Shape, Sort, constructors, names_a_length, role, shapes};
 use pathlens_ir::{
     Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Terminator, Type, TypeId,
@@ -28,6 +28,8 @@ pub(super) struct Plan {
     pub counted: FxHashSet<SymbolRef>,
     /// Whether the last call gets null where a lead has it. A fault would then be the scene's own.
     pub passes_null: bool,
+    /// Set if only the scenes that call one of these are searched, since the others have been.
+    pub edited: Option<FxHashSet<Name>>,
 }
 
 pub(super) struct Player {
@@ -101,6 +103,23 @@ impl Plan {
             attachments,
             counted: FxHashSet::from_iter([function]),
             passes_null: false,
+            edited: None,
+        })
+    }
+
+    /// Those of all that a scene may call or pass, by key.
+    pub(super) fn fingerprints(&self, program: &Program) -> Vec<(Name, u128)> {
+        let wishes = self.players.iter().flat_map(|it| &it.wishes);
+        let callbacks = wishes.flat_map(|it| if let Wish::Function(all) = it { &all[..] } else { &[] });
+        let all = self.players.iter().map(|it| &it.function).chain(callbacks);
+        all.map(|at| (program.key(*at).clone(), program.fingerprint(*at))).collect()
+    }
+
+    pub(super) fn is_of_interest(&self, scene: &Scene) -> bool {
+        let Some(edited) = &self.edited else { return true };
+        let passes = |it: &Argument| matches!(it, Argument::Function(key) if edited.contains(key));
+        scene.0.iter().any(|act| {
+            act.function().is_some_and(|it| edited.contains(it)) || act.arguments.iter().any(passes)
         })
     }
 

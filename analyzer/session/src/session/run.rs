@@ -190,12 +190,12 @@ impl Runner<'_> {
     /// The baseline's findings, where only what builds its state has changed.
     fn with_new_states(&self, baseline: &Baseline, means: Means) -> Option<Stowed> {
         let (premises, earlier) = (self.premises(baseline), baseline.findings.clone()?);
-        (earlier.premises.inputs == premises.inputs && !earlier.is_complete).then_some(())?;
+        (earlier.premises.inputs == premises.inputs).then_some(())?;
         let (effort, earlier) = (earlier.effort, baseline.with(earlier).open());
         // Should it fail, the whole search still has its whole effort.
         let means = Means { stop: &self.limits.again(1.0, means.stop), ..means };
         let analysis = analyze_states(baseline.version(), &earlier.findings.analysis, means)?;
-        let analyzed = Analyzed::new(&baseline.program, baseline.function, analysis);
+        let analyzed = Analyzed::after(&earlier.findings, &baseline.program, baseline.function, analysis);
         Some(self.analyzer.stowage().stow(analyzed, effort, premises))
     }
 
@@ -247,6 +247,8 @@ impl Runner<'_> {
         if let Some(known) = known.filter(|it| it.new.findings.premises == self.premises(new)) {
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
+        // It is needed again for the description, and would else be unpacked twice.
+        let _open = self.known(old).map(|it| it.open());
         let (results, versions, premises) =
             (self.results(), [old.version(), new.version()], self.premises(new));
         let stored = results
@@ -283,7 +285,7 @@ impl Runner<'_> {
             || results.as_ref().filter(|_| self.is_in_editor)?.findings(old.version(), self.premises(old));
         let searched = self.known(old).or_else(|| Some(old.with(stored()?)));
         let is_caller = self.is_in_editor && searched.is_some() && self.only_calls_edits(new, programs);
-        let means = Means { is_caller, ..means };
+        let means = Means { is_caller, is_awaited: self.is_in_editor, ..means };
         let before = searched.unwrap_or_else(|| {
             let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
             self.stow(

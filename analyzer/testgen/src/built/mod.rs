@@ -243,7 +243,7 @@ impl<'a> Staging<'a> {
             Deed::Set(..) => None,
             Deed::Attach(variable, [pointer, _]) => {
                 let ty = self.variables.iter().find(|(it, ..)| it.variable == *variable)?.0.ty;
-                Some(ty.with(crate::places::find_member(self.program.types(ty), ty.id, pointer)?.field.ty))
+                Some(ty.with(self.program.types(ty).member(ty.id, pointer)?.field.ty))
             }
         }
     }
