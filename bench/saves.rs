@@ -83,7 +83,7 @@ impl Subject {
             let whole =
                 wholes.get(number as usize).map(|it| format!(", then {it:.0} ms")).unwrap_or_default();
             eprintln!(
-                "{name}:{} in {}: {:.0} ms{whole}",
+                "{name}:{} in {}: {:.0} ms{whole}: {title}",
                 mutant.line,
                 mutant.function,
                 firsts[firsts.len() - 1]

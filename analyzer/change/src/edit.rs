@@ -19,7 +19,6 @@ use crate::{Analysis, Comparison, EditImpact, Location, Means, ProgramMatch, Ren
 const FIRST_SHARE: f64 = 0.45;
 /// A caller is large if it reaches more.
 const MANY_BLOCKS: usize = 300;
-const LARGE_CALLER_SHARE: f64 = 0.15;
 const SAMPLE_MATCHING_SHARE: f64 = 0.15;
 
 /// All that the steps of one comparison share.
@@ -115,12 +114,12 @@ impl<'a> Edit<'a> {
         if self.means.is_awaited && self.has_outgrown_its_budget() { SAMPLE_MATCHING_SHARE } else { 1.0 }
     }
 
-    /// The share of the effort for its verdict. In a large caller, one that comes at all mostly comes soon.
-    pub fn verdict_share(&self) -> f64 {
+    /// Whether it is a sampled caller of much code, for which a verdict that comes at all mostly comes soon.
+    pub fn is_a_large_caller(&self) -> bool {
         let new = self.version(Side::New);
         let blocks =
             || new.reach().into_iter().filter_map(|at| new.program.function(at)).map(|it| it.blocks.len());
-        if self.is_sampled() && blocks().sum::<usize>() > MANY_BLOCKS { LARGE_CALLER_SHARE } else { 1.0 }
+        self.is_sampled() && blocks().sum::<usize>() > MANY_BLOCKS
     }
 
     /// Says what became of each path and fault, given what [`Self::explore`] found.

@@ -22,6 +22,9 @@ pub use self::proof::{Adaptation, Proofs, proved_claims};
 pub use self::share::changed_share;
 pub use self::verdict::{Behavior, Evidence, Explanation, Verdict};
 
+/// Of a large caller's effort, the share for its verdict.
+const LARGE_CALLER_SHARE: f64 = 0.15;
+
 /// Explores the new version with the old tests as seeds, gives the verdict, and says what became of each path.
 ///
 /// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
@@ -41,7 +44,7 @@ pub fn reanalyze(
     if means.stop.canceled.load(Ordering::Relaxed) {
         return Default::default();
     }
-    let share = (effort as f64 * edit.verdict_share()) as u64;
+    let share = if edit.is_a_large_caller() { (effort as f64 * LARGE_CALLER_SHARE) as u64 } else { effort };
     // A large caller forgoes the rest.
     means.stop.work.spend(means.stop.work.left().saturating_sub(share));
     let (verdict, rulings) = verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, share);

@@ -21,6 +21,8 @@ use crate::product::{Depth, Obstacle};
 
 /// Of a function's effort, for the try with no solver and again for that with one. The first seldom needs a hundredth.
 const SHARE: f64 = 0.4;
+/// Of that, for a large caller. It is proved only where it soon turns out not to run the edit.
+const LARGE_CALLER_SHARE: f64 = 0.04;
 /// A proof with more conditions says too little to be one.
 const MOST_CONDITIONS: usize = 8;
 
@@ -94,7 +96,8 @@ fn prove_to(depth: Depth, edit: &Edit, proofs: &Proofs, stop: &Stop) -> Result<P
     {
         return Ok(Proof { conditions: vec![], adaptation: None });
     }
-    let (trusts_notes, stop) = (!is_recursive(old), &stop.after_share(edit.verdict_share()));
+    let share = if edit.is_a_large_caller() { LARGE_CALLER_SHARE } else { 1.0 };
+    let (trusts_notes, stop) = (!is_recursive(old), &stop.after_share(share));
     let mut failure = None;
     for adaptation in adaptations {
         let attempts = Attempts {

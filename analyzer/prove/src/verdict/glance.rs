@@ -77,9 +77,14 @@ fn seek(prover: &Prover, verdict: &mut Verdict) -> Result<(), Vec<Witness>> {
     }
     confirmed(duel(&trial, &found, &[], stop.clone()))?;
     // The whole comparison of a complete function is likely to end before a solver has started.
-    let proof =
-        if edit.baseline.exploration.cuts.is_empty() { prover.glance() } else { prover.try_fully().ok() };
-    proof.into_iter().filter(|it| it.conditions.is_empty()).for_each(|proof| verdict.accept(proof));
+    let is_complete = edit.baseline.exploration.cuts.is_empty();
+    let proof = if is_complete { prover.glance() } else { prover.try_fully().ok() };
+    match proof {
+        Some(proof) if proof.conditions.is_empty() => verdict.accept(proof),
+        // The whole comparison first lists the paths, which takes several times as long.
+        None if !is_complete => confirmed(duel(&trial, &found, &[], stop.with_left(prover.effort)))?,
+        _ => {}
+    }
     Ok(())
 }
 

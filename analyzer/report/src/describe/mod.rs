@@ -179,15 +179,20 @@ impl PathSource for Stowed {
     fn list(&self, marks: &[PathMarks]) -> Vec<PathReport> {
         let analyzed = &self.listing();
         let (findings, paths) = (&analyzed.findings, &analyzed.exploration().paths);
-        let mut wording = Wording::default();
-        let report = |(index, lines): (usize, _)| PathReport {
+        let report = |(index, (lines, condition)): (usize, _)| PathReport {
             id: findings.analysis.ids[index].clone(),
-            condition: wording.of(&paths[index].condition),
+            condition,
             lines,
             example: findings.shown(index).clone(),
             marks: marks[index].clone(),
         };
-        places_of(analyzed).lines(paths).into_iter().enumerate().map(report).collect()
+        places_of(analyzed)
+            .lines(paths)
+            .into_iter()
+            .zip(self.findings.conditions(paths))
+            .enumerate()
+            .map(report)
+            .collect()
     }
 }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use pathlens_ir::{Block, Function, Instruction, NodeId, NodeKind, Origin, Program, SymbolRef, Terminator};
+use pathlens_ir::{
+    Block, FileId, Function, Instruction, NodeId, NodeKind, Origin, Program, SymbolRef, Terminator,
+};
 use pathlens_search::{Context, Decision, Path, Place, Way};
 use rustc_hash::FxHashMap;
 
@@ -96,17 +98,21 @@ impl<'a> Places<'a> {
 
     /// For each path, the lines of the root's file that it runs.
     pub(super) fn lines(self, paths: &[Path]) -> Vec<Vec<u32>> {
-        let mut known: FxHashMap<*const str, Vec<(Vec<u32>, usize)>> = FxHashMap::default();
+        let file = self.program.symbol(self.root).span.file;
+        // With the last path that has run each block.
+        let mut known: FxHashMap<*const str, (Arc<LinesByBlock>, Vec<usize>)> = FxHashMap::default();
         let mut all = vec![];
         for (number, path) in (1..).zip(paths) {
             let (mut lines, mut blocks) = (vec![], path.course.blocks().peekable());
             while let Some((function, _)) = blocks.peek().copied() {
-                let with_last_path = || self.lines_by_block(function).into_iter().map(|it| (it, 0)).collect();
-                let own = known.entry(Arc::as_ptr(function)).or_insert_with(with_last_path);
+                let (own, lasts) = known.entry(Arc::as_ptr(function)).or_insert_with(|| {
+                    let own = self.lines_by_block(function);
+                    let lasts = vec![0; own.0.len()];
+                    (own, lasts)
+                });
                 while let Some((_, block)) = blocks.next_if(|(it, _)| Arc::ptr_eq(it, function)) {
-                    if let Some((more, last)) = own.get_mut(block.index()).filter(|(_, last)| *last != number)
-                    {
-                        lines.extend_from_slice(more);
+                    if let Some(last) = lasts.get_mut(block.index()).filter(|last| **last != number) {
+                        lines.extend(own.0[block.index()].iter().filter(|it| it.0 == file).map(|it| it.1));
                         *last = number;
                     }
                 }
@@ -118,19 +124,20 @@ impl<'a> Places<'a> {
         all
     }
 
-    fn lines_by_block(self, function: &str) -> Vec<Vec<u32>> {
+    fn lines_by_block(self, function: &str) -> Arc<LinesByBlock> {
         let Some((at, body)) = self.body(function).filter(|(at, _)| at.unit == self.root.unit) else {
-            return vec![];
+            return Arc::default();
         };
-        let (unit, file) = (self.program.unit(at), self.program.symbol(self.root).span.file);
+        let unit = self.program.unit(at);
         let lines = |block| {
-            let spans = written_origins(body, block).map(|origin| body.source.span_of(origin));
-            let mut lines: Vec<_> =
-                spans.filter(|span| span.file == file).map(|span| unit.line(span)).collect();
+            let mut spans =
+                Vec::from_iter(written_origins(body, block).map(|origin| body.source.span_of(origin)));
+            spans.dedup();
+            let mut lines = Vec::from_iter(spans.into_iter().map(|span| (span.file, unit.line(span))));
             lines.dedup();
             lines
         };
-        body.blocks.iter().map(lines).collect()
+        self.program.remembered(at, || LinesByBlock(body.blocks.iter().map(lines).collect()))
     }
 
     pub(super) fn node(self, function: &str, node: NodeId) -> Location {
@@ -143,6 +150,10 @@ impl<'a> Places<'a> {
         Some((at, self.program.function(at)?))
     }
 }
+
+/// Many callers' paths run one function.
+#[derive(Default)]
+struct LinesByBlock(Vec<Vec<(FileId, u32)>>);
 
 /// The calls that lead to a place, innermost first.
 fn callers(place: &Place) -> impl Iterator<Item = &(Arc<Context>, NodeId)> {

@@ -9,11 +9,11 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use pathlens_ir::{Program, SymbolRef};
-use pathlens_search::{Exploration, Path};
+use pathlens_search::{Exploration, Path, Wording};
 use serde::{Deserialize, Serialize};
 
 use crate::analyzed::{Analyzed, Findings, Group};
-use packed::Packed;
+use packed::{Packed, expand, shrink};
 pub use packed::{decode, encode};
 
 /// About how many bytes of findings stay whole.
@@ -46,6 +46,8 @@ pub struct StowedFindings {
     pub premises: Premises,
     /// Its paths by case, once someone has asked.
     pub(crate) groups: OnceLock<Vec<Group>>,
+    /// The words for their conditions, packed, once someone has asked.
+    conditions: OnceLock<Box<[u8]>>,
     form: Mutex<Form>,
 }
 
@@ -147,6 +149,14 @@ impl Stowed {
         })
     }
 
+    /// Its tests may have only their seeds, which makes it much cheaper than [`Self::open`].
+    pub fn seeded(&self) -> Analyzed {
+        self.with(match &*self.findings.form.lock() {
+            Form::Whole(findings, _) => findings.clone(),
+            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| packed.seeded().into()),
+        })
+    }
+
     /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
     pub(crate) fn listing(&self) -> Analyzed {
         self.with(match &*self.findings.form.lock() {
@@ -170,7 +180,18 @@ impl StowedFindings {
             effort,
             premises,
             groups: OnceLock::new(),
+            conditions: OnceLock::new(),
             form: form.into(),
+        })
+    }
+
+    /// One for each of its `paths`. Wording them is the most of what listing them costs.
+    pub(crate) fn conditions(&self, paths: &[Path]) -> Vec<String> {
+        self.conditions.get().map(|it| expand(it)).unwrap_or_else(|| {
+            let mut wording = Wording::default();
+            let all = Vec::from_iter(paths.iter().map(|path| wording.of(&path.condition)));
+            self.conditions.get_or_init(|| shrink(&all));
+            all
         })
     }
 
@@ -245,6 +266,7 @@ mod tests {
 
         let is_packed = |stowed: &Stowed| matches!(*stowed.findings.form.lock(), Form::Packed(..));
         assert!(is_packed(&first) && !is_packed(&later[later.len() - 1]));
+        assert!(first.seeded().exploration().seeds().eq(analysis.exploration.seeds()));
         assert!(format!("{:?}", first.open().findings) == whole);
         assert!(listed(&first) == listed_whole);
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pathlens_change::Analysis;
-use pathlens_search::{Stats, Test, sharing};
+use pathlens_search::{Seed, Stats, Test, sharing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -18,14 +18,18 @@ const MOST_SHRINKING: usize = 256;
 pub(super) struct Packed {
     pub(super) rest: Arc<Findings>,
     examples: Box<[u8]>,
-    /// Apart, since they are the bulk, and a report lists paths without them.
+    /// Apart, since they are the bulk, and a report lists paths without them. Their seeds come first, to be read alone.
     tests: Box<[u8]>,
 }
+
+type Seeds = Vec<Option<Seed>>;
 
 impl Packed {
     pub(super) fn new(whole: &Findings) -> Self {
         let Findings { analysis, path_examples, real_examples, fault_examples } = whole;
-        let tests = shrink(&Vec::from_iter(analysis.exploration.paths.iter().map(|path| &path.tests)));
+        let tests = Vec::from_iter(analysis.exploration.paths.iter().map(|path| &path.tests));
+        let seeds = Vec::from_iter(tests.iter().map(|it| it.first().map(|test| &test.seed)));
+        let tests = shrink(&(seeds, tests));
         let examples = shrink(&Vec::from_iter(path_examples.iter().cloned().map(WholeExample)));
         let Analysis { exploration, ids, proved, types } = analysis;
         let (ids, proved, types) = (ids.clone(), proved.clone(), types.clone());
@@ -39,9 +43,18 @@ impl Packed {
     }
 
     pub(super) fn unpack(&self) -> Findings {
-        let (mut findings, tests): (_, Vec<Vec<Test>>) = (self.listing(), expand(&self.tests));
+        let (mut findings, (_, tests)): (_, (Seeds, Vec<Vec<Test>>)) = (self.listing(), expand(&self.tests));
         let paths = findings.analysis.exploration.paths.iter_mut();
         paths.zip(tests).for_each(|(path, tests)| path.tests = tests);
+        findings
+    }
+
+    /// Each path has a test with nothing but its seed.
+    pub(super) fn seeded(&self) -> Findings {
+        let (mut findings, seeds): (_, Seeds) = ((*self.rest).clone(), expand(&self.tests));
+        for (path, seed) in findings.analysis.exploration.paths.iter_mut().zip(seeds) {
+            path.tests.extend(seed.map(|seed| Test { seed, ..Test::default() }));
+        }
         findings
     }
 
@@ -92,13 +105,13 @@ pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
     sharing(|| postcard::from_bytes(bytes)).ok()
 }
 
-fn shrink(value: &impl Serialize) -> Box<[u8]> {
+pub(super) fn shrink(value: &impl Serialize) -> Box<[u8]> {
     let bytes = encode(value);
     // A copy, since the first is made with room for the worst case.
     lz4_flex::compress_prepend_size(&bytes)[..].into()
 }
 
-fn expand<T: DeserializeOwned>(bytes: &[u8]) -> T {
+pub(super) fn expand<T: DeserializeOwned>(bytes: &[u8]) -> T {
     try_expand(bytes).expect("this build wrote them, and a store checks its sums")
 }
 

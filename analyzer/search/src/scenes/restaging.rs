@@ -15,7 +15,12 @@ const SHARE: f64 = 0.03;
 /// What invented states showed still holds, and so does each scene that calls no edited function. `None` if a fault has
 /// gone with its scene, since an invented state may still show it.
 pub fn restage(request: &Request, earlier: &Exploration, cache: &Arc<Cache>) -> Option<Exploration> {
-    let mut plan = Plan::of(request.program, request.function)?;
+    let Some(mut plan) = Plan::of(request.program, request.function) else {
+        return earlier
+            .builders
+            .is_empty()
+            .then(|| Exploration { stats: Stats::default(), ..earlier.clone() });
+    };
     let now = plan.fingerprints(request.program);
     let differences = now.iter().filter(|it| !earlier.builders.contains(it));
     let gone = earlier.builders.iter().filter(|it| !now.contains(it));

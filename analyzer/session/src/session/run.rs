@@ -43,7 +43,7 @@ const COMPARISON_COST: u32 = 3;
 /// For a baseline that has not been explored yet, and then for the versions side by side.
 const GLANCE_EFFORTS: [f64; 2] = [0.004, 0.03];
 /// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
-const GLANCE_SECONDS: f64 = 0.25;
+const GLANCE_SECONDS: f64 = 0.5;
 const GLANCE_PATHS: usize = 24;
 /// Most proofs need far less, and one shows at once that all is well.
 const GLANCE_PROOF_EFFORT: f64 = 0.25;
@@ -209,7 +209,12 @@ impl Runner<'_> {
         let is_quick = old.findings.as_ref().is_some_and(|it| {
             spent + it.effort * COMPARISON_COST < if it.is_complete { QUICK_IF_COMPLETE } else { QUICK }
         });
-        !is_quick && self.comparisons.get(old, new).is_none()
+        // However few its paths, a real state for a witness may take long to find.
+        let types = &new.program.unit(new.function).types;
+        let mut parameters = new.version().body().into_iter().flat_map(|it| &it.parameters);
+        let takes_a_state =
+            parameters.any(|it| types.pointee(it.ty).is_some_and(|to| types.record(to).is_some()));
+        (!is_quick || takes_a_state) && self.comparisons.get(old, new).is_none()
     }
 
     /// What a short search tells of an edit, if that is a verdict.
@@ -222,7 +227,9 @@ impl Runner<'_> {
         let stops = GLANCE_EFFORTS
             .map(|effort| Stop { work: Allowance::of(effort.min(limits.effort)), ..whole.clone() });
         let means = |stop| Means { samples, ..Means::new(&limits.budget, stop, self.analyzer.cache()) };
-        let known = old.findings.clone().map(|it| old.with(it).open().findings).unwrap_or_else(|| {
+        // Only a complete function's glance goes on to look at what its tests did.
+        let open = |it: Stowed| if it.findings.is_complete { it.open() } else { it.seeded() };
+        let known = old.findings.clone().map(|it| open(old.with(it)).findings).unwrap_or_else(|| {
             let budget = &Budget { concrete: None, builds_states: false, ..limits.budget.clone() };
             let analysis = analyze_baseline(
                 old.version(),
@@ -311,7 +318,10 @@ impl Runner<'_> {
             let path = replay(&new.program, new.function, &seed, &replays);
             comparison.paths[index].strayed = path.map(|mut path| path.tests.swap_remove(0).into());
         }
-        self.prove_claims(version, means, &mut analysis);
+        // An edit to a callee seldom makes a claim provable.
+        if !is_caller || !known.findings.analysis.proved.is_empty() {
+            self.prove_claims(version, means, &mut analysis);
+        }
         let is_settled =
             analysis.exploration.cuts.is_empty() && matches!(verdict.behavior, Behavior::Same(..));
         let timed_out = is_late(&stop) && !is_settled;
