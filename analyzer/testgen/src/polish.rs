@@ -189,26 +189,36 @@ fn join_ends(program: &Program, test: &mut Test) {
             _ => None,
         };
         let Some((first, second)) = index_of(&start.value).zip(index_of(&end.value)) else { continue };
-        let all = test.inputs.iter().chain(&test.outcome.returned).chain(&test.outcome.writes);
-        let uses = all.filter(|it| it.root == Root::Object(second) || it.value == end.value).count();
+        let mut all = test.inputs.iter().chain(&test.outcome.returned).chain(&test.outcome.writes);
+        let is_stored =
+            |it: &Binding| it.value == end.value && (std::ptr::eq(it, end) || !test.inputs.contains(it));
+        let points_in = |it: &Binding| matches!(&it.value, Datum::Pointer { object, .. } if *object == test.objects[second].name);
+        let is_used = all.any(|it| it.root == Root::Object(second) || (points_in(it) && !is_stored(it)));
         let (array, types) = (&test.objects[first], program.types(start.ty));
         let size = types
             .size(array.element.id)
+            .or(types.is_void(array.element.id).then_some(1))
             .filter(|_| !matches!(types.bare(array.element.id), Type::Function(_)));
         let is_end =
             END_WORDS.iter().any(|it| end.name.to_lowercase().ends_with(it)) && start.root != end.root;
-        let is_idle = uses == 1
-            && test.outcome.calls.is_empty()
-            && !test.objects[second].is_freed
-            && second + 1 == test.objects.len();
+        let is_idle = !is_used && test.outcome.calls.is_empty() && !test.objects[second].is_freed;
         if let Some(size) =
             size.filter(|_| is_end && is_idle && first != second && start.ty == end.ty && array.first == 0)
         {
             let count = array.count + 1;
-            test.inputs[at].value =
-                Datum::Pointer { object: array.name.clone(), offset: (count * size) as i64 };
-            test.objects[first].count = count;
-            test.objects.pop();
+            let past = Datum::Pointer { object: array.name.clone(), offset: (count * size) as i64 };
+            let apart = end.value.clone();
+            let Test { inputs, outcome, objects, .. } = &mut *test;
+            for binding in inputs.iter_mut().chain(&mut outcome.returned).chain(&mut outcome.writes) {
+                if binding.value == apart {
+                    binding.value = past.clone();
+                }
+                if let Root::Object(index) = &mut binding.root {
+                    *index -= usize::from(*index > second);
+                }
+            }
+            objects[first].count = count;
+            objects.remove(second);
         }
     }
 }

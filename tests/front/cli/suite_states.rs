@@ -37,6 +37,24 @@ fn a_constructor_may_seed_a_hash_with_an_address() {
 }
 
 #[test]
+fn no_test_checks_a_number_that_is_made_of_an_address() {
+    for made in [
+        "union { void *p; unsigned long n; } u = {b}; b->n = u.n * 31 >> 8;",
+        "unsigned char bytes[8]; memcpy(bytes, &b, 8); b->n = bytes[1] + bytes[2];",
+        "static int base; b->n = (char *)b - (char *)&base;",
+    ] {
+        let source = format!(
+            "#include <stdlib.h>\n#include <string.h>\nstruct box {{ long n; }};
+            struct box *box_new(void) {{ struct box *b = malloc(sizeof *b); if (b) {{ {made} }} return b; }}
+            void box_free(struct box *b) {{ free(b); }}
+            long box_get(struct box *b) {{ return b->n; }}"
+        );
+        let (_, suite) = tested(&[("a.c", &source)], &BUILDS[2..]);
+        assert!(!suite.contains("box_get(result)") && !suite.contains("box_get(b)"), "{suite}");
+    }
+}
+
+#[test]
 fn a_constructor_gets_a_buffer_and_its_end() {
     let source = "struct scan { const char *at, *end; };
         void scan_init(struct scan *s, const char *text, const char *text_end) { s->at = text; s->end = text_end; }
@@ -46,7 +64,7 @@ fn a_constructor_gets_a_buffer_and_its_end() {
             return length;
         }";
     let (project, suite) = tested(&[("a.c", source)], &BUILDS);
-    let tests = tests_of(&suite, "scan_word");
+    let tests = tests_of(&suite, "scan_");
     assert!(
         !tests.is_empty() && tests.iter().all(|it| it.contains("scan_init(&s, text, text + ")),
         "{suite}"

@@ -155,8 +155,7 @@ impl<'p> Engine<'p> {
     /// Runs the operation that the inner loop has stopped at.
     pub(super) fn detour(&mut self) -> Flow {
         let op @ Op { data: [data, more], .. } = self.code.ops[self.stack.at as usize];
-        let (left, right, width) =
-            (self.stack.get(op.left), self.stack.get(op.right), self.inputs.vm.pointer_width);
+        let (left, right) = (self.stack.get(op.left), self.stack.get(op.right));
         let is_entry = self.stack.callers.is_empty();
         let result = match op.kind {
             Kind::Call => return self.call(data as usize, left),
@@ -199,13 +198,18 @@ impl<'p> Engine<'p> {
                 .store(left.wrapping_add(more.into()), right, self.code.accesses[data as usize])
                 .map(|()| 0)?,
             Kind::Wide => self.run_wide(self.code.wide_ops[data as usize], left, right)?,
-            Kind::Narrow if width == 64 => self.scattered(left),
-            Kind::Narrow => self.memory.narrowed(left, width),
-            Kind::Widen if width == 64 => self.gathered(left),
-            Kind::Widen => self.memory.widened(left, width),
+            Kind::Narrow => {
+                self.progress.has_seen_an_address |= left != 0;
+                self.exposed(left)
+            }
+            Kind::Widen => self.recovered(left),
             Kind::Order(relation) => {
-                let [left, right] = self.ordered([left, right]);
+                let [left, right] = self.side_by_side([left, right]);
                 relation.holds(left, right, 0).into()
+            }
+            Kind::Gap => {
+                let [left, right] = self.side_by_side([left, right]);
+                (left.wrapping_sub(right) as i64 / i64::from(data)) as u64 & u64::MAX >> op.unused_bits
             }
             Kind::CopyBytes => self.copy(left, right, data.into()).map(|()| 0)?,
             Kind::ZeroBytes => self.set_bytes(left, 0, data.into()).map(|()| 0)?,

@@ -94,8 +94,9 @@ pub(super) enum Kind {
     Wide,
     Narrow,
     Widen,
-    /// For pointers, in code that has a layout.
+    /// In code that has a layout, these compare pointers, and take the place of `Distance`.
     Order(Relation),
+    Gap,
     EndScope,
     /// With the size.
     CopyBytes,

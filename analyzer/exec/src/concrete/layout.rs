@@ -1,9 +1,7 @@
-//! Other addresses for the same objects, to tell whether what a scene shows depends on where they lie.
+//! The numbers that the code sees for pointers, in memory too. Other layouts tell whether a scene depends on those.
 
-use std::ops::Range;
-
-use super::memory::{Life, MOST_OBJECTS, Mark, split};
-use super::{End, Engine, Flow};
+use super::Engine;
+use super::memory::{Life, MOST_OBJECTS, split};
 use crate::tree::trail::mix;
 
 /// The bits of an address's lower half that differ between layouts.
@@ -19,48 +17,41 @@ impl Engine<'_> {
         self.code.layout = Some(layout);
     }
 
-    /// The number that the code gets for a pointer.
-    pub(super) fn scattered(&mut self, pointer: u64) -> u64 {
-        let number = pointer >> 32;
-        let Some(layout) = self.code.layout.filter(|_| (1..TAG).contains(&number)) else { return pointer };
-        self.progress.has_seen_an_address = true;
-        (((number ^ (mix(layout, 1) % TAG)) + TAG) << 32)
-            + (pointer as u32 as u64)
-            + self.skew(layout, number)
+    /// The number for a pointer.
+    pub(super) fn exposed(&mut self, pointer: u64) -> u64 {
+        let (number, width) = (pointer >> 32, self.inputs.vm.pointer_width);
+        let Some(layout) = self.code.layout.filter(|_| width == 64 && (1..TAG).contains(&number)) else {
+            return self.memory.narrowed(pointer, width);
+        };
+        let skew = mix(layout, number) & SKEW & !(self.alignment(number) - 1);
+        // An object keeps the place that it is first seen at.
+        let skew = *self.progress.skews.entry(number).or_insert(skew);
+        (((number ^ (mix(layout, 0) % TAG)) + TAG) << 32) + u64::from(pointer as u32) + skew
     }
 
     /// The pointer that such a number stands for.
-    pub(super) fn gathered(&self, address: u64) -> u64 {
-        let high = (address >> 32).wrapping_sub(TAG);
-        let Some(layout) = self.code.layout.filter(|_| high < TAG) else { return address };
-        let number = high ^ (mix(layout, 1) % TAG);
-        number << 32 | u64::from((address as u32).wrapping_sub(self.skew(layout, number) as u32))
-    }
-
-    /// Two pointers as numbers, whose order says nothing of the layout if they lie in one object.
-    pub(super) fn ordered(&mut self, pointers: [u64; 2]) -> [u64; 2] {
-        if split(pointers[0]).0 == split(pointers[1]).0 {
-            pointers
-        } else {
-            pointers.map(|it| self.scattered(it))
-        }
-    }
-
-    /// What is left of a pointer that was partly overwritten leads elsewhere in each layout.
-    pub(super) fn require_whole_pointer(&mut self, bytes: Range<usize>) -> Flow {
-        let marks = &self.memory.marks[bytes];
-        let is_torn = marks.contains(&Mark::POINTER) && marks.contains(&Mark::SET);
-        self.progress.has_seen_an_address |= is_torn;
-        if is_torn { Err(End::Unsupported) } else { Ok(()) }
-    }
-
-    fn skew(&self, layout: u64, number: u64) -> u64 {
-        let object = self.memory.objects.get(number as usize);
-        let alignment = match object.map(|it| (it.life, it.element)) {
-            Some((Life::Heap(_) | Life::Ended, _)) => BLOCK_ALIGNMENT,
-            Some((_, Some(ty))) => self.program.types(ty).layout(ty.id).map_or(1, |it| it.align),
-            _ => 1,
+    pub(super) fn recovered(&self, address: u64) -> u64 {
+        let (high, width) = ((address >> 32).wrapping_sub(TAG), self.inputs.vm.pointer_width);
+        let Some(layout) = self.code.layout.filter(|_| width == 64 && high < TAG) else {
+            return self.memory.widened(address, width);
         };
-        (mix(mix(layout, number), 1) >> 32 & SKEW) / alignment * alignment
+        let number = high ^ (mix(layout, 0) % TAG);
+        let skew = self.progress.skews.get(&number).copied().unwrap_or(0);
+        number << 32 | u64::from((address as u32).wrapping_sub(skew as u32))
+    }
+
+    /// Two pointers as numbers to compare or subtract. That says nothing of the layout if they lie in one object.
+    pub(super) fn side_by_side(&mut self, pointers: [u64; 2]) -> [u64; 2] {
+        let are_apart = split(pointers[0]).0 != split(pointers[1]).0;
+        self.progress.has_seen_an_address |= are_apart;
+        if are_apart { pointers.map(|it| self.exposed(it)) } else { pointers }
+    }
+
+    fn alignment(&self, number: u64) -> u64 {
+        match self.memory.objects.get(number as usize).map(|it| (it.life, it.element)) {
+            Some((Life::Heap(_), _)) => BLOCK_ALIGNMENT,
+            Some((_, Some(ty))) => self.program.types(ty).layout(ty.id).map_or(1, |it| it.align.max(1)),
+            _ => 1,
+        }
     }
 }

@@ -388,12 +388,9 @@ impl Engine<'_> {
             }
             self.memory.marks[range.clone()].fill(Mark::SET);
         }
-        if access.ty == Scalar::Pointer && self.code.layout.is_some() {
-            self.require_whole_pointer(range.clone())?;
-        }
         let number = target.number(self.memory.bytes[range].iter().copied());
         Ok(match access.bits {
-            None if access.ty == Scalar::Pointer => self.memory.widened(number as u64, width),
+            None if access.ty == Scalar::Pointer => self.recovered(number as u64),
             None => self.held(number, access.ty),
             Some(field) => {
                 let bits = number >> field.shift & pathlens_solver::mask(field.width);
@@ -433,8 +430,7 @@ impl Engine<'_> {
     /// Writes to the array, with no check.
     pub(super) fn put(&mut self, at: usize, value: u64, ty: Scalar) {
         let (size, is_pointer) = (self.inputs.vm.size_of(ty) as usize, ty == Scalar::Pointer);
-        let value =
-            if is_pointer { self.memory.narrowed(value, self.inputs.vm.pointer_width) } else { value };
+        let value = if is_pointer { self.exposed(value) } else { value };
         let bytes = self.program.target().bytes(self.number(value, ty), size);
         self.memory.bytes[at..].iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
         self.memory.mark(at, size, if is_pointer { Mark::POINTER } else { Mark::SET });
@@ -445,7 +441,7 @@ impl Engine<'_> {
         let width = self.inputs.vm.pointer_width;
         let number =
             self.program.target().number(self.memory.bytes[at..].iter().take(width as usize / 8).copied());
-        self.memory.widened(number as u64, width)
+        self.recovered(number as u64)
     }
 
     pub(super) fn copy(&mut self, to: u64, from: u64, size: u64) -> Flow {

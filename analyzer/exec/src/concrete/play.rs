@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use pathlens_ir::{BlockId, Program, Scalar, SymbolRef, TypeRef};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::Kind;
 use super::memory::{Life, Mark, Object, address, address_of, moved, split};
@@ -29,6 +29,8 @@ pub struct Progress {
     pub allocations: u16,
     /// Whether the code has made a number of a pointer. Only an engine with a layout notes that.
     pub has_seen_an_address: bool,
+    /// By their numbers, how far that layout moves objects.
+    pub(super) skews: FxHashMap<u64, u64>,
     /// The addresses of its variables and buffers.
     pub(super) objects: Vec<u64>,
     variables: Vec<(Variable, u64)>,

@@ -321,10 +321,15 @@ impl<'p> Translator<'_, 'p> {
         64u32.checked_sub(width).map(|it| it as u8).ok_or_else(untranslatable)
     }
 
+    /// Whether the code sees other numbers for pointers than its registers hold.
+    fn has_own_addresses(&self) -> bool {
+        self.vm.pointer_width < 64 || self.code.layout.is_some()
+    }
+
     fn access(&mut self, access: Access, kinds: [Kind; 5], operands: [Register; 2]) -> Flow<Register> {
         let is_plain = access.bits.is_none()
             && !self.vm.program.target().is_big_endian
-            && (access.ty != Scalar::Pointer || self.vm.pointer_width == 64);
+            && (access.ty != Scalar::Pointer || !self.has_own_addresses());
         let size = [8, 16, 32, 64].iter().position(|it| is_plain && *it == self.vm.width(access.ty));
         let unused_bits = if is_wide(access.ty) { 0 } else { self.unused_bits(access.ty)? };
         self.code.accesses.push(access);
@@ -497,7 +502,7 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
 
     fn convert(&mut self, mut value: Register, mut from: Scalar, to: Scalar) -> Flow<Register> {
         let address = Scalar::Int { bits: self.vm.pointer_width, signed: false };
-        let has_own_addresses = self.vm.pointer_width < 64 || self.code.layout.is_some();
+        let has_own_addresses = self.has_own_addresses();
         if from != to && from == Scalar::Pointer {
             from = address;
             value = if has_own_addresses { self.emit(Kind::Narrow, 0, [value, value], 0) } else { value };
@@ -549,7 +554,8 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn distance(&mut self, pointers: [Register; 2], scale: u64, ty: Scalar) -> Flow<Register> {
-        Ok(self.emit(Kind::Distance, self.unused_bits(ty)?, pointers, small(scale.max(1))?))
+        let kind = if self.code.layout.is_some() { Kind::Gap } else { Kind::Distance };
+        Ok(self.emit(kind, self.unused_bits(ty)?, pointers, small(scale.max(1))?))
     }
 
     fn check_index(&mut self, (index, ty): (Register, Scalar), length: Register) -> Flow {
@@ -564,13 +570,11 @@ impl<'p> Values<'p> for Translator<'_, 'p> {
     }
 
     fn load(&mut self, address: Register, access: Access) -> Flow<Register> {
-        // Only a detour sees that a pointer has been partly overwritten.
-        let widest = if access.ty == Scalar::Pointer && self.code.layout.is_some() {
-            Kind::Load
-        } else {
-            Kind::Load64
-        };
-        self.access(access, [Kind::Load8, Kind::Load16, Kind::Load32, widest, Kind::Load], [address, address])
+        self.access(
+            access,
+            [Kind::Load8, Kind::Load16, Kind::Load32, Kind::Load64, Kind::Load],
+            [address, address],
+        )
     }
 
     fn store(&mut self, address: Register, value: Register, access: Access) -> Flow {

@@ -9,6 +9,8 @@ use crate::{Datum, FaultKind, Given, Seed, Test};
 
 /// How many other layouts a scene that looks at an address is tried in.
 const LAYOUTS: u64 = 48;
+/// Any other gets so many, since it may still read the bytes of a pointer.
+const FIRST_LAYOUTS: u64 = 3;
 
 /// Plays scenes that end in any function, with the answers that one seed has from outside.
 pub struct Rehearsal<'p> {
@@ -46,15 +48,17 @@ impl<'p> Rehearsal<'p> {
             let end = self.run(scene, layout);
             let Remains { text, live_blocks, .. } = self.engine.remains();
             let outside = (end, self.engine.outward_outcome(end), text, live_blocks);
-            self.engine.progress.has_seen_an_address.then(|| (outside, self.engine.outcome(end)))
+            (outside, self.engine.outcome(end), self.engine.progress.has_seen_an_address)
         };
-        let Some(first) = seen(0) else { return Some(Steadiness::All) };
-        let mut least = Steadiness::All;
+        let (first, mut least) = (seen(0), Steadiness::All);
         for layout in 1..=LAYOUTS {
+            if layout > FIRST_LAYOUTS && least == Steadiness::All && !first.2 {
+                break;
+            }
             match seen(layout) {
-                Some(other) if other == first => {}
-                Some(other) if other.0 == first.0 => least = Steadiness::Outside,
-                _ => return None,
+                other if other.0 != first.0 => return None,
+                other if other.1 != first.1 => least = Steadiness::Outside,
+                _ => {}
             }
         }
         Some(least)
@@ -69,7 +73,7 @@ impl<'p> Rehearsal<'p> {
         if self.engine.coverage.has_left_null {
             return Err(FROM_NULL);
         }
-        let is_refuted = self.engine.progress.has_seen_an_address
+        let is_refuted = (self.engine.progress.has_seen_an_address || steadiness == Steadiness::Outside)
             && self.engine.confirm(test, None) != Confirmation::Confirmed;
         if is_refuted { Err(ON_ADDRESSES) } else { Ok(steadiness) }
     }
