@@ -7,9 +7,10 @@ use crate::support::Project;
 const SET: &str = "#include <stdint.h>
     #include <stdlib.h>
     struct set { unsigned seed; int count, slots[4]; };
+    static const char *const salts[] = {\"a\", \"b\"};
     struct set *set_new(void) {
         struct set *s = calloc(1, sizeof *s);
-        if (s) s->seed = (unsigned)((uintptr_t)s >> 4) * 2654435761u;
+        if (s) s->seed = (unsigned)((uintptr_t)s >> 4) * 2654435761u + (unsigned)*salts[1];
         return s;
     }
     void set_free(struct set *s) { free(s); }
@@ -111,6 +112,16 @@ fn what_no_calls_reach_is_set_on_a_built_state() {
         assert!(test.contains(wanted), "{wanted}\n{suite}");
     }
     assert_catches(&project, "return -7", "return -8");
+}
+
+#[test]
+fn no_test_sets_a_member_behind_a_pointer_to_const() {
+    let source = "struct code { int bits; };
+        struct reader { const struct code *code; struct code own; };
+        void reader_init(struct reader *r) { r->own.bits = 1; r->code = &r->own; }
+        int reader_bits(struct reader *r) { return r->code->bits > 9 ? -1 : r->code->bits; }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS[2..]);
+    assert_catches(&project, "? -1", "? -2");
 }
 
 #[test]

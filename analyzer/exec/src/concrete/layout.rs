@@ -1,7 +1,7 @@
 //! The numbers that the code sees for pointers, in memory too. Other layouts tell whether a scene depends on those.
 
 use super::Engine;
-use super::memory::{Life, MOST_OBJECTS, split};
+use super::memory::{Life, MOST_OBJECTS, SHARED, split};
 use crate::tree::trail::mix;
 
 /// The bits of an address's lower half that differ between layouts.
@@ -27,6 +27,12 @@ impl Engine<'_> {
         // An object keeps the place that it is first seen at.
         let skew = *self.progress.skews.entry(number).or_insert(skew);
         (((number ^ (mix(layout, 0) % TAG)) + TAG) << 32) + u64::from(pointer as u32) + skew
+    }
+
+    /// The same for memory. A constant lasts for all runs, and so must the pointers in it.
+    pub(super) fn stored(&mut self, pointer: u64) -> u64 {
+        let width = self.inputs.vm.pointer_width;
+        if split(pointer).0 < SHARED { self.memory.narrowed(pointer, width) } else { self.exposed(pointer) }
     }
 
     /// The pointer that such a number stands for.

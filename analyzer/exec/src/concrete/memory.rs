@@ -430,7 +430,7 @@ impl Engine<'_> {
     /// Writes to the array, with no check.
     pub(super) fn put(&mut self, at: usize, value: u64, ty: Scalar) {
         let (size, is_pointer) = (self.inputs.vm.size_of(ty) as usize, ty == Scalar::Pointer);
-        let value = if is_pointer { self.exposed(value) } else { value };
+        let value = if is_pointer { self.stored(value) } else { value };
         let bytes = self.program.target().bytes(self.number(value, ty), size);
         self.memory.bytes[at..].iter_mut().zip(bytes).for_each(|(to, byte)| *to = byte);
         self.memory.mark(at, size, if is_pointer { Mark::POINTER } else { Mark::SET });

@@ -28,6 +28,7 @@ impl Link {
                 record = Some(types.pointee(pointer)?);
             }
             let (mut offset, mut ty) = (0, link.cast.as_ref().map_or(record, |it| named(types, it))?);
+            (!types.qualifiers(ty).constant).then_some(())?;
             for name in link.member.split('.') {
                 let member = types.member(ty, name).filter(|it| it.field.bits.is_none())?;
                 (offset, ty) = (offset + member.offset, member.field.ty);

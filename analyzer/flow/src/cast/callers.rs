@@ -35,7 +35,7 @@ fn is_front(program: &Program, at: SymbolRef) -> bool {
     is_entry_point(program, at) && wanted_states(program, at).iter().all(|it| built().as_ref() == Some(it))
 }
 
-/// The system's own structs, such as `FILE`, are no concern of the program's.
+/// A struct whose members are hidden may have some.
 fn has_pointers(types: &Types, ty: TypeId) -> bool {
     let holds_one = |ty: TypeId| match types.bare(ty) {
         Type::Array { element, .. } => types.scalar(*element) == Some(Scalar::Pointer),

@@ -32,7 +32,8 @@ pub fn writer_names(reader: &str) -> Vec<String> {
             (one.to_uppercase(), other.to_uppercase()),
         ]
     };
-    let pairs = OPPOSITES.into_iter().flat_map(cases);
+    let lowercase = reader.to_lowercase();
+    let pairs = OPPOSITES.into_iter().filter(|(own, _)| lowercase.contains(own)).flat_map(cases);
     pairs
         .filter(|(own, _)| reader.contains(own))
         .map(|(own, other)| reader.replacen(&own, &other, 1))

@@ -171,7 +171,9 @@ impl Epilogue<'_> {
                 }
             }
         }
-        let has_answer = self.values.test.outcome.returned.iter().any(|it| it.value.bits().is_some());
+        let returned = &self.values.test.outcome.returned;
+        let has_answer =
+            returned.iter().any(|it| it.value.bits().is_some() || self.after_call.text.is_some());
         let (all, most) =
             if changed.is_empty() && !has_answer { (usual, 1) } else { (changed, MOST_CHECKED) };
         let steady = all.into_iter().filter(|(_, scene)| self.rehearsal.steadiness(scene).is_some());
