@@ -1,13 +1,13 @@
 //! The statements that build a test's input.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use pathlens_ir::{Definition, Function, Program, Record, Scalar, SymbolRef, Type, TypeRef};
 use pathlens_search::{Binding, Datum, Object, ObjectKind, Root, Step};
 
 use crate::naming::Scope;
 use crate::outside::is_from_library;
-use crate::places::Place;
+use crate::places::{Place, keep_one_member_each};
 use crate::storage::{Form, Storage};
 use crate::tokens::{closing, tokens};
 use crate::values::Values;
@@ -78,8 +78,12 @@ impl<'a> Setup<'a> {
             |at: &usize| !matches!(objects[*at].kind, ObjectKind::Allocated | ObjectKind::Callback);
         let inputs = (0..objects.len()).filter(is_input).filter(|at| !self.is_declared[*at]);
         let is_pointer = |binding: &Binding| matches!(binding.value, Datum::Pointer { .. });
-        let (linked, plain): (Vec<_>, Vec<_>) =
+        let (linked, mut plain): (Vec<_>, Vec<_>) =
             inputs.partition(|at| self.bindings(&Root::Object(*at)).any(is_pointer));
+        // Neighbors of one type can share a declaration.
+        let mut firsts = HashMap::new();
+        plain
+            .sort_by_cached_key(|at| *firsts.entry(self.values.declare_element(*at, "").ok()).or_insert(*at));
         plain.into_iter().chain(linked.into_iter().rev()).try_for_each(|at| self.object(at, &objects[at]))
     }
 
@@ -220,6 +224,7 @@ impl<'a> Setup<'a> {
     /// Leaves to an assignment whatever an initializer cannot say.
     fn initializer(&mut self, mut places: Vec<(Place, &Binding)>) -> Result<String> {
         let (mut items, are_many) = (Vec::<(String, String)>::new(), places.len() > MOST_ZEROS_SHOWN);
+        keep_one_member_each(&mut places);
         // Everything starts as zeros.
         places.retain(|(place, binding)| {
             let is_zero = binding.value == Datum::Null || binding.value.bits() == Some(0);

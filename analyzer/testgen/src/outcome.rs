@@ -206,11 +206,12 @@ pub(crate) fn is_message(binding: &Binding) -> bool {
     ends_in(binding, &MESSAGE_WORDS)
 }
 
-/// Whether the last member on the way to a scalar is named with one of these words last.
+/// Whether the last member on the way to a scalar, or else its global, is named with one of these words last.
 fn ends_in(binding: &Binding, words: &[&str]) -> bool {
     let last =
         binding.steps.iter().rev().find_map(|it| if let Step::Field(name) = it { Some(name) } else { None });
-    last.is_some_and(|name| name.rsplit('_').next().is_some_and(|it| words.contains(&it)))
+    let global = if let Root::Global(key) = &binding.root { Some(key) } else { None };
+    last.or(global).is_some_and(|name| name.rsplit('_').next().is_some_and(|it| words.contains(&it)))
 }
 
 /// Whether those who call a function can see into a type: it is no record, or the function's header gives its members.

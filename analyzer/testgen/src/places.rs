@@ -1,6 +1,8 @@
 //! C expressions for the places in a test's variables and objects.
 
-use pathlens_ir::{Member, Type, TypeRef};
+use std::collections::{HashMap, HashSet};
+
+use pathlens_ir::{Member, Name, Type, TypeRef};
 use pathlens_search::{Binding, Step};
 
 use crate::storage::{Form, Storage};
@@ -12,6 +14,8 @@ pub(crate) struct Place {
     pub(crate) text: String,
     /// The part after the variable's name, if an initializer can name it so.
     pub(crate) designator: Option<String>,
+    /// Each union on the way to it, with the member that it lies in.
+    pub(crate) choices: Vec<(String, Name)>,
     pub(crate) is_const: bool,
     pub(crate) is_bit_field: bool,
     /// `None` for a byte.
@@ -94,7 +98,14 @@ impl Values<'_> {
     /// Walks from the lvalue `text`, whose address is `address`, to a scalar.
     fn follow(&self, text: &str, address: &str, ty: Option<TypeRef>, steps: &[Step]) -> Result<Place> {
         let designator = Some(String::new());
-        let mut place = Place { text: text.into(), designator, is_const: false, is_bit_field: false, ty };
+        let mut place = Place {
+            text: text.into(),
+            designator,
+            choices: vec![],
+            is_const: false,
+            is_bit_field: false,
+            ty,
+        };
         for step in steps {
             match step {
                 Step::Byte(offset) => {
@@ -127,8 +138,7 @@ impl Values<'_> {
             (Step::Field(name), _) => {
                 let Member { field, is_in_union, .. } = types.member(ty.id, name).ok_or_else(lost)?;
                 place.is_bit_field = field.bits.is_some();
-                // An initializer keeps only one member of a union.
-                place.designator.take_if(|_| is_in_union);
+                place.choices.extend(is_in_union.then(|| (place.text.clone(), name.clone())));
                 (format!(".{name}"), field.ty)
             }
             _ => return Err(lost()),
@@ -138,6 +148,19 @@ impl Values<'_> {
         place.designator.iter_mut().for_each(|designator| designator.push_str(&suffix));
         place.ty = Some(ty.with(inner));
         Ok(())
+    }
+}
+
+/// An initializer keeps only one member of a union, and leaves its other bytes open.
+pub(crate) fn keep_one_member_each(places: &mut [(Place, &Binding)]) {
+    let has_casts = places.iter().any(|(it, _)| it.designator.is_none());
+    let mut members = HashMap::<String, HashSet<Name>>::new();
+    for (union, member) in places.iter().flat_map(|(it, _)| it.choices.clone()) {
+        members.entry(union).or_default().insert(member);
+    }
+    for (place, _) in places {
+        let is_contested = place.choices.iter().any(|(union, _)| has_casts || members[union].len() > 1);
+        place.designator.take_if(|_| is_contested);
     }
 }
 

@@ -14,8 +14,9 @@ pub(super) fn joined(lines: Vec<String>) -> Vec<String> {
         match all.last_mut().zip(own).filter(|_| own == last_type) {
             Some((last, ty))
                 if last.len() + line.len() - ty.len() <= LONGEST_LIST
-                    && !line.contains(['&', '.'])
-                    && !last.contains('.') =>
+                    && !line.contains('&')
+                    && !names_a_member(line)
+                    && !names_a_member(last) =>
             {
                 *last = format!("{}, {}", statement(last), &line[ty.len()..]);
             }
@@ -44,4 +45,8 @@ fn plain_type(line: &str) -> Option<&str> {
         && ty != "__auto_type "
         && !line.contains("/*");
     (is_plain && value.is_none_or(|it| calls(it).is_empty())).then_some(ty)
+}
+
+fn names_a_member(line: &str) -> bool {
+    ["{.", " .", "]."].iter().any(|it| line.contains(it))
 }

@@ -1,9 +1,11 @@
-//! Checks of the whole numbers and pointers in one object as one statement, and back.
+//! Checks of the whole numbers and pointers in one object, or of plain variables, as one statement, and back.
 
 use crate::reading::syntax::{call, calls, split, statement};
 
 /// The header's name for such a statement.
 const MEMBERS_CHECK: &str = "PL_CHECK_MEMBERS";
+/// That for plain variables.
+const VARIABLES_CHECK: &str = "PL_CHECK_EACH";
 /// Its name for the check of one, which only a header has whose lists take pointers too.
 const ANY_CHECK: &str = "PL_CHECK_EQUAL";
 const LISTED: [&str; 4] = [ANY_CHECK, "PL_CHECK_INT", "PL_CHECK_UINT", "PL_CHECK_POINTER"];
@@ -12,7 +14,7 @@ const MOST_MEMBERS: usize = 6;
 /// In characters, with room for the indent of a table's loop.
 const LONGEST_LINE: usize = 112;
 
-/// What one statement checks: a variable, and each way into it with its value.
+/// What one statement checks: a variable, and each way into it with its value. With no variable, each is one.
 struct Checks<'a> {
     object: &'a str,
     members: Vec<[&'a str; 2]>,
@@ -25,7 +27,7 @@ pub fn lists_members(header: &str) -> bool {
 
 /// Whether a header has what the lists of a suite that was written beside some header may need.
 pub fn serves(header: &str, suite: &str) -> bool {
-    [MEMBERS_CHECK, ANY_CHECK].iter().all(|it| header.contains(it) || !suite.contains(it))
+    [MEMBERS_CHECK, VARIABLES_CHECK, ANY_CHECK].iter().all(|it| header.contains(it) || !suite.contains(it))
 }
 
 /// With the same name for each check that a list could hold.
@@ -57,8 +59,12 @@ pub(super) fn gathered(lines: Vec<String>) -> Vec<String> {
 /// A check for each member that a line lists. Any other line stays whole.
 pub(super) fn scattered(line: String) -> Vec<String> {
     let each = || {
-        let own = call(statement(&line)).filter(|it| it.name == MEMBERS_CHECK)?;
-        let (object, pairs) = own.arguments.split_first()?;
+        let own = call(statement(&line))?;
+        let (object, pairs) = match own.name {
+            MEMBERS_CHECK => own.arguments.split_first()?,
+            VARIABLES_CHECK => (&"", &own.arguments[..]),
+            _ => return None,
+        };
         let check = |pair: &&str| match split(pair.strip_prefix('(')?.strip_suffix(')')?, ",")[..] {
             [member, value] => Some(format!("{ANY_CHECK}({object}{member}, {value});")),
             _ => None,
@@ -72,7 +78,10 @@ impl<'a> Checks<'a> {
     fn of(line: &'a str) -> Option<Self> {
         let own = call(statement(line)).filter(|it| LISTED.contains(&it.name))?;
         let [place, value] = own.arguments[..] else { return None };
-        let start = place.find(|it: char| !it.is_alphanumeric() && it != '_').filter(|at| *at > 0)?;
+        let start = match place.find(|it: char| !it.is_alphanumeric() && it != '_') {
+            Some(0) => return None,
+            end => end.unwrap_or(0),
+        };
         // An unsigned number that no signed one holds would be shown as negative.
         let is_plain = !place.contains(['(', ' ']) && !value.ends_with('u') && line.ends_with(';');
         is_plain.then(|| Self { object: &place[..start], members: vec![[&place[start..], value]] })
@@ -88,9 +97,12 @@ impl<'a> Checks<'a> {
     }
 
     fn text(&self) -> String {
-        let pairs =
-            String::from_iter(self.members.iter().map(|[member, value]| format!(", ({member}, {value})")));
-        format!("{MEMBERS_CHECK}({}{pairs});", self.object)
+        let pairs = Vec::from_iter(self.members.iter().map(|[member, value]| format!("({member}, {value})")))
+            .join(", ");
+        match self.object {
+            "" => format!("{VARIABLES_CHECK}({pairs});"),
+            object => format!("{MEMBERS_CHECK}({object}, {pairs});"),
+        }
     }
 }
 
@@ -115,5 +127,15 @@ mod tests {
         assert_eq!(all[0], "PL_CHECK_MEMBERS(p, (.x, 1), (.next, NULL), (.rows[2], -MAX));");
         assert_eq!(all[1..], lines(apart)[3..]);
         assert_eq!(scattered(all[0].clone()), [0, 1, 2].map(|at| untyped(&lines(apart)[at])));
+    }
+
+    #[test]
+    fn plain_variables_share_a_line() {
+        let apart = lines("PL_CHECK_INT(x, 1);\nPL_CHECK_POINTER(end, text + 2);");
+        assert_eq!(gathered(apart.clone()), ["PL_CHECK_EACH((x, 1), (end, text + 2));"]);
+        assert_eq!(
+            scattered(gathered(apart.clone()).concat()),
+            Vec::from_iter(apart.iter().map(|it| untyped(it)))
+        );
     }
 }

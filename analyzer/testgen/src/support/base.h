@@ -28,6 +28,7 @@
 /* `PL_CHECK_MEMBERS(p, (.x, 1), (.next, NULL))` checks up to six whole numbers or pointers in one object. */
 #define PL_CHECK_MEMBERS(object, ...) \
     PL_SEVENTH(__VA_ARGS__, PL_SIX, PL_FIVE, PL_FOUR, PL_THREE, PL_TWO, PL_ONE, 0)(object, __VA_ARGS__)
+#define PL_CHECK_EACH(...) PL_CHECK_MEMBERS(, __VA_ARGS__)
 #define PL_SEVENTH(a, b, c, d, e, f, g, ...) g
 #define PL_SIX(object, pair, ...) PL_ONE(object, pair), PL_FIVE(object, __VA_ARGS__)
 #define PL_FIVE(object, pair, ...) PL_ONE(object, pair), PL_FOUR(object, __VA_ARGS__)
