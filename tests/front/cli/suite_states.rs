@@ -115,6 +115,15 @@ fn what_no_calls_reach_is_set_on_a_built_state() {
 }
 
 #[test]
+fn a_person_may_set_a_member_that_no_scene_can() {
+    let (project, _) = tested(&[("a.c", &STREAM.replace("int mode;", "double rate;"))], &[]);
+    project.replace(SUITE, "= 5000000000;", "= 5000000000;\n    ((machine *)s.inner)->rate = 1.5;");
+    let report = project.run("test a.c --run --format json").json();
+    assert!(report["changes"].is_null() && report["run"]["passed"] == true, "{report}");
+    assert!(project.read(SUITE).contains("rate = 1.5"));
+}
+
+#[test]
 fn no_test_sets_a_member_behind_a_pointer_to_const() {
     let source = "struct code { int bits; };
         struct reader { const struct code *code; struct code own; };

@@ -111,12 +111,16 @@ impl<'a> Reader<'a> {
         Some((variable, all.into_iter().find(|it| it.variable == variable)?.ty))
     }
 
-    /// `None` unless a member behind a handle gets a number or null.
+    /// `None` unless a member behind a handle gets a whole number or null.
     fn setting(&self, place: &str, value: &str) -> Option<Act> {
         let (name, links) = links(place)?;
         let (variable, own) = self.known_variable(name)?;
         let ty = Link::follow(self.program, own, &links)?.ty;
-        let value = if value == "NULL" { Argument::Null } else { Argument::Number(self.bits(value, ty)?) };
+        let value = match self.program.types(ty).scalar(ty.id)? {
+            Scalar::Pointer if value == "NULL" => Argument::Null,
+            Scalar::Int { .. } => Argument::Number(self.bits(value, ty)?),
+            _ => return None,
+        };
         Some(Act { deed: Deed::Set(variable, links), arguments: vec![value], times: 1 })
     }
 
