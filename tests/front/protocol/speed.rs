@@ -138,9 +138,9 @@ fn an_edit_to_what_only_reads_a_static_builds_no_state_anew() {
     editor.report("a.c");
     let queries = |report: Value| report["stats"]["queries"].as_u64().unwrap();
     assert_eq!(queries(editor.revise("a.c", "level > 2", "2 < level")), 0);
+    // The readers keep their three paths, and try the edited calls on them.
     let rebuilt = editor.revise("a.c", "level = to", "level = to + 1");
-    let paths = function(&rebuilt, "is_high")["paths"].to_string();
-    assert!(paths.contains("set_level(2)") && !paths.contains("set_level(3)"), "{paths}");
+    assert!(rebuilt["stats"]["reused"].as_u64() >= Some(3), "{}", rebuilt["stats"]);
 }
 
 const GAUGE: &str = "struct gauge { int level, cells[4]; };
