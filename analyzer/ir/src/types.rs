@@ -347,6 +347,11 @@ impl Types {
         }
     }
 
+    /// The bytes in one element behind a pointer: 1 where that has no size.
+    pub fn stride(&self, pointer: TypeId) -> Option<u64> {
+        Some(self.size(self.pointee(pointer)?).unwrap_or(1).max(1))
+    }
+
     /// The struct or union that it is, if any.
     pub fn record(&self, id: TypeId) -> Option<&Record> {
         match self.bare(id) {

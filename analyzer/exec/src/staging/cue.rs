@@ -164,6 +164,5 @@ fn length(program: &Program, at: SymbolRef, act: &Act, position: usize) -> Optio
     let (Argument::Buffer(buffer), types) = (act.arguments.get(position)?, &program.unit(at).types) else {
         return (act.arguments[position] == Argument::Null).then_some(0);
     };
-    let stride = types.size(types.pointee(program.function(at)?.parameters[position].ty)?).unwrap_or(1);
-    Some(buffer.bytes.len() as u64 / stride.max(1))
+    Some(buffer.bytes.len() as u64 / types.stride(program.function(at)?.parameters[position].ty)?)
 }

@@ -36,7 +36,7 @@ impl Scene {
                 Cue::Held(variable) => name(variable),
                 Cue::Address(variable) => format!("&{}", name(variable)),
                 Cue::Function(at) => program.symbol(at).name.to_string(),
-                Cue::Past(bytes) => (bytes as u64 / stride(program, ty)).to_string(),
+                Cue::Past(bytes) => (bytes as u64 / program.types(ty).stride(ty.id).unwrap_or(1)).to_string(),
             };
             match (self.action(program, &variables, (index, 0))?, &act.deed) {
                 (Action::Set(handle, .., value), Deed::Set(variable, links)) => {
@@ -146,12 +146,6 @@ impl Scene {
         let is_taken = self.0[act + 1..].iter().any(|later| names(later).contains(&name));
         if is_taken { format!("{name}_{act}") } else { name.to_string() }
     }
-}
-
-/// The size of what a pointer leads to.
-fn stride(program: &Program, pointer: TypeRef) -> u64 {
-    let types = program.types(pointer);
-    types.pointee(pointer.id).and_then(|it| types.size(it)).unwrap_or(1).max(1)
 }
 
 fn number(types: &Types, ty: TypeId, bits: u64) -> String {

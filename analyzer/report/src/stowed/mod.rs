@@ -151,17 +151,19 @@ impl Stowed {
 
     /// Its tests may have only their seeds, which makes it much cheaper than [`Self::open`].
     pub fn seeded(&self) -> Analyzed {
-        self.with(match &*self.findings.form.lock() {
-            Form::Whole(findings, _) => findings.clone(),
-            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| packed.seeded().into()),
-        })
+        self.at_least(Packed::seeded)
     }
 
     /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
     pub(crate) fn listing(&self) -> Analyzed {
+        self.at_least(Packed::listing)
+    }
+
+    /// The whole findings if they are at hand, and else only a part is unpacked.
+    fn at_least(&self, part: fn(&Packed) -> Findings) -> Analyzed {
         self.with(match &*self.findings.form.lock() {
             Form::Whole(findings, _) => findings.clone(),
-            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| packed.listing().into()),
+            Form::Packed(packed, copy) => copy.upgrade().unwrap_or_else(|| part(packed).into()),
         })
     }
 

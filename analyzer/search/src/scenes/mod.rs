@@ -46,7 +46,7 @@ use crate::{Budget, Condition, Exploration, Fault, FaultKind, Request, Seed, Sev
 const SHARE: f64 = 0.25;
 const SHARES: [f64; 3] = [0.45, 0.25, 0.2];
 /// The share for a search that starts from the scenes of a whole one.
-const RESTAGING: f64 = 0.08;
+const SAMPLE_SHARE: f64 = 0.08;
 const SOLVED_SCENES: usize = 3;
 const SOLVED_PATHS: usize = 24;
 const MOST_LISTED: usize = 48;
@@ -63,7 +63,7 @@ pub(crate) fn with_scenes(
     let plan = request.budget.builds_states.then(|| Plan::of(request.program, request.function)).flatten();
     let Some(plan) = plan else { return apart(request, cache, explore) };
     let units =
-        (request.stop.work.left() as f64 * if request.is_sample() { RESTAGING } else { SHARE }) as u64;
+        (request.stop.work.left() as f64 * if request.is_sample() { SAMPLE_SHARE } else { SHARE }) as u64;
     let mut found = apart(request, cache, |own| {
         explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
     });

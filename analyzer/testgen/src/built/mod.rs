@@ -192,8 +192,7 @@ impl<'a> Staging<'a> {
             let (Argument::Buffer(buffer), ty) = (&act.arguments[*at], self.parameter_type(act, *at)?) else {
                 return Some(0);
             };
-            let types = self.program.types(ty);
-            Some(buffer.bytes.len() as u64 / types.size(types.pointee(ty.id)?).unwrap_or(1).max(1))
+            Some(buffer.bytes.len() as u64 / self.program.types(ty).stride(ty.id)?)
         };
         Some(match &act.arguments[position] {
             Argument::Number(bits) => number(self.program, ty, *bits),
