@@ -35,6 +35,9 @@ pub struct Test {
     pub strands_memory: bool,
     /// The results and writes, by name, whose values are glibc's where C allows others.
     pub open: Vec<(String, Known)>,
+    /// For each slip that shows only in its writes, the names of some that it changes.
+    #[serde(skip)]
+    pub telling: Vec<Vec<String>>,
 }
 
 /// Where an input comes from, from the least real.

@@ -81,6 +81,7 @@ pub(crate) fn write_test(case: &Case, style: Style) -> Result<Draft> {
 fn prepared(case: &Case, function: &Function, style: Style) -> Result<Test> {
     let (program, own) = (case.program, &case.path.tests[0]);
     let mut test = own.whole.as_ref().map_or(own, |(_, whole)| whole).clone();
+    test.telling.clone_from(&own.telling);
     if !program.target().is_host {
         let target = &program.target().name;
         return Err(unwritable(format!(

@@ -2,7 +2,7 @@
 
 use pathlens_flow::brings;
 use pathlens_ir::{Program, SymbolRef, TypeRef};
-use pathlens_search::{Binding, Datum, ObjectKind, Root, Step};
+use pathlens_search::{Binding, Datum, ObjectKind, Root, Step, Test};
 
 use crate::check::Check;
 use crate::inputs::is_stream;
@@ -14,6 +14,8 @@ use crate::{Case, Result, runs};
 
 /// How many checks a test has of what the call wrote, and of each level of blocks behind that.
 const MOST_CHECKS: [usize; 2] = [10, 4];
+/// So many more may be for slips.
+const MOST_FOR_SLIPS: usize = 24;
 const CAPACITY_WORDS: [&str; 6] = ["cap", "capacity", "alloc", "alloced", "allocated", "reserved"];
 const MESSAGE_WORDS: [&str; 5] = ["msg", "message", "errmsg", "problem", "reason"];
 
@@ -62,8 +64,12 @@ impl<'a> Checker<'a> {
                 }
             }
             let checks = runs::checks(self.values(), &plain, &self.scope);
-            self.lines.extend(if self.values.is_exhaustive { checks } else { most_telling(checks, most) });
-            most = MOST_CHECKS[1];
+            let most = if self.values.is_exhaustive {
+                usize::MAX
+            } else {
+                std::mem::replace(&mut most, MOST_CHECKS[1])
+            };
+            self.lines.extend(most_telling(checks, most, &test.telling));
         }
         let inputs = (0..test.objects.len())
             .filter(|at| self.values.storage[*at].form == Form::Heap && !test.objects[*at].is_freed);
@@ -192,14 +198,29 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// So many of the checks, in their order. One that expects zero would often pass with no write at all.
-fn most_telling(checks: Vec<String>, most: usize) -> Vec<String> {
+/// So many of the checks, in their order, and one more for each slip that those would miss. One that expects zero would
+/// often pass with no write at all.
+fn most_telling(checks: Vec<(String, Vec<&str>)>, most: usize, slips: &[Vec<String>]) -> Vec<String> {
     let expects_zero = |line: &str| [", 0);", "(0, ", "== 0);", "NULL"].iter().any(|it| line.contains(it));
-    let mut ranked = Vec::from_iter(checks.into_iter().enumerate());
-    ranked.sort_by_key(|(_, line)| (expects_zero(line), line.matches('[').count()));
-    ranked.truncate(most);
-    ranked.sort();
-    ranked.into_iter().map(|(_, line)| line).collect()
+    let mut kept = Vec::from_iter(checks.into_iter().enumerate());
+    kept.sort_by_key(|(_, (line, _))| (expects_zero(line), line.matches('[').count()));
+    let mut rest = kept.split_off(most.min(kept.len()));
+    for changed in slips {
+        let shows = |(_, (_, names)): &(_, (_, Vec<&str>))| changed.iter().any(|it| names.contains(&&**it));
+        if kept.len() < most.saturating_add(MOST_FOR_SLIPS) && !kept.iter().any(shows) {
+            kept.extend(rest.iter().position(shows).map(|at| rest.remove(at)));
+        }
+    }
+    kept.sort();
+    kept.into_iter().map(|(_, (line, _))| line).collect()
+}
+
+/// Whether a test is likely to have a name for one of its writes.
+pub(crate) fn can_check(program: &Program, function: SymbolRef, test: &Test, write: &Binding) -> bool {
+    let (Some(_), Root::Object(index)) = (test.seed.scene(), &write.root) else { return true };
+    let object = &test.objects[*index];
+    let holders = object.way.iter().flat_map(|it| &it.holders);
+    holders.chain([&object.element]).all(|it| is_shown(program, function, *it))
 }
 
 pub(crate) fn is_message(binding: &Binding) -> bool {

@@ -12,14 +12,19 @@ use crate::values::Values;
 const SHORTEST_RUN: usize = 4;
 const MOST_BYTES_IN_A_LINE: usize = 64;
 
-pub(crate) fn checks(values: Values, expected: &[(Place, &Binding)], scope: &Scope) -> Vec<String> {
+/// Each with the names of the bindings that it stands for.
+pub(crate) fn checks<'b>(
+    values: Values,
+    expected: &[(Place, &'b Binding)],
+    scope: &Scope,
+) -> Vec<(String, Vec<&'b str>)> {
     let (mut lines, mut rest) = (vec![], expected);
     while let Some((place, value)) = rest.first() {
         let (length, line) = repeated(values, rest, scope)
             .filter(|(length, _)| *length >= 2 * SHORTEST_RUN || !values.is_byte(place))
             .or_else(|| bytes(values, rest))
             .unwrap_or_else(|| (1, values.check_binding(&place.text, value, place.ty)));
-        lines.extend(line);
+        lines.extend(line.map(|it| (it, rest[..length].iter().map(|it| &*it.1.name).collect())));
         rest = &rest[length..];
     }
     lines

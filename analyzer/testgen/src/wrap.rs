@@ -2,7 +2,7 @@
 
 use crate::tokens::{Kind, tokens};
 
-const WIDTH: usize = 120;
+pub(crate) const WIDTH: usize = 120;
 const HANGING: &str = "        ";
 
 /// Each line that is too long is broken after commas and semicolons. A directive stays as it is.
@@ -45,4 +45,27 @@ pub(crate) fn comment(text: &str) -> String {
         }
     }
     lines.join("\n") + " */\n"
+}
+
+/// The lines of a comment that hold a command, broken so that a shell takes them as one.
+pub(crate) fn command(text: &str) -> String {
+    let (mut lines, mut word) = (vec![" *    ".to_owned()], String::new());
+    for part in on_one_line(text).split(' ') {
+        word.extend([" ", part]);
+        if shlex::split(&word).is_none() || part == "&&" || word.starts_with(" $(") && !part.ends_with(')') {
+            continue;
+        }
+        match lines.last_mut().filter(|it| it.len() + word.len() + " \\".len() <= WIDTH) {
+            Some(line) => *line += &word,
+            None => lines.push(format!("{HANGING} {word}")),
+        }
+        word.clear();
+    }
+    lines.join(" \\\n") + &word + "\n"
+}
+
+/// What such lines say, whether that or a formatter has broken them.
+pub(crate) fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.lines().map(|it| it.trim().trim_start_matches('*').trim_end_matches('\\').trim()))
+        .join(" ")
 }

@@ -12,6 +12,12 @@ test("a build command is split as a shell would split it", () => {
   assert.deepEqual(buildArguments(withCommand(command)), expected);
 });
 
+test("a build command goes on after a backslash, or where a formatter broke it", () => {
+  for (const gap of [" \\\r\n          ", "\r\n * "]) {
+    assert.deepEqual(buildArguments(withCommand(`cc a.c${gap}b.c -lm &&${gap}./a.out`)), ["a.c", "b.c", "-lm"]);
+  }
+});
+
 test("a build command that needs a shell is refused", () => {
   for (const rest of ["; echo", "| cat", "$(echo)", "`echo`", "> log", "&& echo", "'open", '"$HOME"', "*.c"]) {
     assert.throws(() => buildArguments(withCommand(`cc a.c ${rest}`)), /without a shell/, rest);

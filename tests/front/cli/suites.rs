@@ -40,7 +40,7 @@ pub(super) fn with_suite(source: &str) -> Project {
 /// Builds and runs a file with the command in its first comment.
 pub(super) fn run(project: &Project, file: &str) -> Run {
     let text = project.read(file);
-    let command = text.lines().find_map(|line| line.strip_prefix(" *     ")).unwrap();
+    let command = text.split_once(" *     ").unwrap().1.split_once("\n */").unwrap().0;
     let command =
         command.replacen("cc ", "cc -Wall -Wextra -Werror ", 1).replace("&& ./a.out", "|| exit 99; ./a.out");
     let run = Run::of(Command::new("sh").args(["-c", &command]).current_dir(project.path("tests")));

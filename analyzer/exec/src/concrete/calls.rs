@@ -262,7 +262,7 @@ impl<'p> Engine<'p> {
 
     /// `None` unless the address is that of a function whose body is followed.
     #[inline]
-    fn routine(&mut self, address: u64) -> Option<usize> {
+    pub(super) fn routine(&mut self, address: u64) -> Option<usize> {
         let known = *self.stack.routines.get(split(address).0)?;
         known.or_else(|| self.new_routine(address))
     }
@@ -272,8 +272,6 @@ impl<'p> Engine<'p> {
             .function_at(address)
             .filter(|at| *at == self.entry || self.program.symbol(*at).stands_for.is_none())?;
         let Definition::Function(function) = &self.program.symbol(at).definition else { return None };
-        let function =
-            self.code.substitute.filter(|(own, _)| *own == at).map_or(&**function, |(_, body)| body);
         let routine = translate(&mut self.code, &mut self.inputs.vm, at, function);
         self.work +=
             (self.code.ops.len() as u64 - u64::from(self.code.routines[routine].start)) * price::CONCRETE_OP;

@@ -179,8 +179,6 @@ pub(super) struct Code<'p> {
     pub layout: Option<u64>,
     pub numbers: Vec<u64>,
     pub marked: FxHashSet<(SymbolRef, BlockId)>,
-    /// A body that runs in place of a function's own.
-    pub substitute: Option<(SymbolRef, &'p Function)>,
 }
 
 impl Relation {

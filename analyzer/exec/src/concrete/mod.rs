@@ -21,6 +21,8 @@ mod outside;
 mod play;
 mod sample;
 mod seeds;
+mod sight;
+mod slips;
 mod sorting;
 mod spans;
 mod spare;
@@ -33,7 +35,7 @@ mod wide;
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use pathlens_ir::{BlockId, Function, Program, SymbolRef};
+use pathlens_ir::{BlockId, Program, SymbolRef};
 use rustc_hash::FxHashSet;
 
 use self::bridge::Bridge;
@@ -55,6 +57,8 @@ pub use self::play::Progress;
 use self::play::Spectator;
 use self::sample::Source;
 pub use self::sample::{Gene, Key, Read, Reading, Sample};
+pub use self::sight::Sight;
+pub use self::slips::Slip;
 use self::trace::Tracer;
 pub use self::trace::{Happening, Moment, Shown, assigned};
 use crate::machine::Machine;
@@ -155,11 +159,6 @@ impl<'p> Engine<'p> {
             suspected: None,
             work: price::ENGINE,
         })
-    }
-
-    /// Has a body with the same parameters and locals run in place of a function's. It has to come before any run.
-    pub fn substitute(&mut self, function: SymbolRef, body: &'p Function) {
-        self.code.substitute = Some((function, body));
     }
 
     pub fn program(&self) -> &'p Program {

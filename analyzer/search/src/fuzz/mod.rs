@@ -17,7 +17,7 @@ use self::corpus::{Corpus, Cover, Entry};
 use self::mutate::Mutator;
 use self::operands::Operands;
 pub(crate) use self::scribe::{Elements, Scribe, value_of};
-use self::shrink::shrink;
+pub(crate) use self::shrink::shrink;
 use crate::focus::Focus;
 use crate::{Relations, Request, Seed, Stop};
 
@@ -56,6 +56,10 @@ pub trait Judge<'p> {
     fn take_work(&mut self) -> u64;
     /// More constants that may matter.
     fn numbers(&self) -> &[u64];
+    /// After so many, a search stops for no more.
+    fn most_suspects(&self) -> usize {
+        MOST_SUSPECTS
+    }
 }
 
 /// An input that is to be listed.
@@ -338,8 +342,9 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
         if is_new {
             self.last_find = self.spent;
         }
-        if let Some(suspicion) = suspicion
-            .filter(|_| self.suspect.is_none() && self.suspicions.values().sum::<usize>() < MOST_SUSPECTS)
+        let most = self.judge.as_ref().map_or(0, |it| it.most_suspects());
+        if let Some(suspicion) =
+            suspicion.filter(|_| self.suspect.is_none() && self.suspicions.values().sum::<usize>() < most)
         {
             let count = self.suspicions.entry(suspicion).or_default();
             if *count == 0 || is_new {
@@ -354,7 +359,10 @@ impl<'a, 'p> Fuzzer<'a, 'p> {
 
     fn mutator_and_entries(&mut self) -> (Mutator<'_, 'p>, &[Entry]) {
         let Self { engine, judge, operands, random, longest, corpus, .. } = self;
-        let numbers = [engine.numbers(), judge.as_ref().map_or(&operands.numbers[..], |it| it.numbers())];
+        let numbers = [
+            engine.numbers(),
+            judge.as_ref().map(|it| it.numbers()).filter(|it| !it.is_empty()).unwrap_or(&operands.numbers),
+        ];
         (Mutator { engine, random, words: &operands.words, numbers, longest: *longest }, &corpus.entries)
     }
 

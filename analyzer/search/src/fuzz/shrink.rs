@@ -21,7 +21,7 @@ struct Shrinker<'a, 'p, F> {
 }
 
 /// `keeps` says whether a run still does what it is kept for, and what work it took to tell.
-pub(super) fn shrink<'p>(
+pub(crate) fn shrink<'p>(
     engine: &mut Engine<'p>,
     sample: Sample,
     (work, stop): (u64, &Stop),

@@ -1,7 +1,7 @@
 //! Writes scenes, and changes them at random or toward a comparison.
 
 use fastrand::Rng;
-use pathlens_exec::concrete::{Comparison, Opening, Sketch};
+use pathlens_exec::concrete::Comparison;
 use pathlens_exec::scene::{Act, Argument, Deed, Scene, Storage, Variable, Yield};
 use pathlens_ir::{Program, Real, Scalar};
 
@@ -71,27 +71,6 @@ impl Author<'_> {
         [(0..ROOM).map(|at| b'a' + (at * at % 23) as u8).collect(), [&noise[..], &noise[..ROOM]].concat()]
     }
 
-    /// With an opening for each number that may be anything, and for each buffer of numbers.
-    pub(super) fn sketch(&self, scene: &Scene) -> Sketch {
-        let opening = |act, position: usize| match (self.wish(act, position)?, &act.arguments[position]) {
-            (Wish::Number(ty, constants), Argument::Number(_)) if constants.is_empty() => {
-                Some(Opening::Number(ty))
-            }
-            // Wider numbers with no length are mostly results.
-            (Wish::Buffer(storage), _)
-                if storage.stride == 1 || (matches!(storage.stride, 2 | 4 | 8) && !storage.is_guessed) =>
-            {
-                Some(Opening::Buffer(storage))
-            }
-            _ => None,
-        };
-        let places =
-            scene.0.iter().enumerate().flat_map(|(at, act)| (0..act.arguments.len()).map(move |it| (at, it)));
-        let openings =
-            places.filter_map(|place| Some((place, opening(&scene.0[place.0], place.1)?))).collect();
-        Sketch { scene: scene.clone(), openings }
-    }
-
     /// It comes after the calls that make its arguments. `variable` is what it constructs or works on.
     pub(super) fn call(&mut self, index: usize, variable: Variable) -> Vec<Act> {
         let (player, habit, mut acts) = (&self.plan.players[index], self.habits[index].clone(), vec![]);
@@ -147,7 +126,7 @@ impl Author<'_> {
     pub(super) fn mutated(&mut self, scene: &Scene, other: &Scene) -> Scene {
         let mut scene = scene.clone();
         for _ in 0..self.random.usize(1..4) {
-            let (count, first) = (scene.0.len(), self.first_free(&scene));
+            let (count, first) = (scene.0.len(), self.plan.first_free(&scene));
             let (any, gap) = (self.random.usize(..count), self.random.usize(first.min(count - 1)..count));
             match (self.random.u32(..12), self.random.choice(&self.plan.mutators)) {
                 (0..3, Some(mutator)) if count < MOST_ACTS => {
@@ -161,7 +140,7 @@ impl Author<'_> {
                 (6, _) if count < MOST_ACTS => {
                     let borrowed = self
                         .random
-                        .choice(&other.0[self.first_free(other).min(other.0.len() - 1)..])
+                        .choice(&other.0[self.plan.first_free(other).min(other.0.len() - 1)..])
                         .filter(|it| self.may_come_between(it));
                     scene.0.splice(
                         gap..gap,
@@ -198,7 +177,7 @@ impl Author<'_> {
             };
             for (index, act) in scene.0.iter().enumerate() {
                 for (position, argument) in act.arguments.iter().enumerate() {
-                    let replacements: Vec<_> = match (argument, self.wish(act, position)) {
+                    let replacements: Vec<_> = match (argument, self.plan.wish(act, position)) {
                         (Argument::Number(own), Some(Wish::Number(_, constants)))
                             if (own ^ value_of(has)) << (64 - width) == 0 =>
                         {
@@ -257,60 +236,11 @@ impl Author<'_> {
 
     /// Whether an argument is a number that may be anything, as opposed to a letter or one of a few constants.
     pub(super) fn is_quantity(&self, act: &Act, position: usize) -> bool {
-        matches!(self.wish(act, position), Some(Wish::Number(Scalar::Int { bits: 16.., .. }, constants)) if constants.is_empty())
-    }
-
-    /// Whether all its arguments are what their parameters wish for.
-    pub(super) fn is_fair(&self, scene: &Scene) -> bool {
-        scene.0.iter().all(|act| {
-            act.arguments.iter().enumerate().all(|(position, argument)| {
-                match (argument, self.wish(act, position)) {
-                    (Argument::Number(number), Some(Wish::Number(Scalar::Int { bits, .. }, constants))) => {
-                        constants.is_empty() || constants.iter().any(|it| (it ^ number) << (64 - bits) == 0)
-                    }
-                    // What is left of a small whole number's bits is no number that anyone writes.
-                    (Argument::Number(number), Some(Wish::Number(Scalar::Float { bits }, _))) => {
-                        *number == 0 || number >> (bits - 12) != 0
-                    }
-                    (Argument::Buffer(buffer), Some(Wish::Buffer(storage))) => {
-                        storage.holding(buffer.bytes.clone()) == *buffer
-                    }
-                    (Argument::Blank(_), wish) => matches!(wish, Some(Wish::Object(_, true))),
-                    (_, wish) => wish.is_some(),
-                }
-            })
-        })
-    }
-
-    pub(super) fn wish(&self, act: &Act, position: usize) -> Option<Wish> {
-        let Some(key) = act.function() else { return Some(Wish::Buffer(Storage::ATTACHED)) };
-        self.plan
-            .players
-            .iter()
-            .find(|it| self.program.key(it.function) == key)?
-            .wishes
-            .get(position)
-            .cloned()
+        matches!(self.plan.wish(act, position), Some(Wish::Number(Scalar::Int { bits: 16.., .. }, constants)) if constants.is_empty())
     }
 
     fn may_come_between(&self, act: &Act) -> bool {
         act.function().is_none_or(|key| self.plan.cast.mutators.iter().any(|at| self.program.key(*at) == key))
-    }
-
-    /// The first place after the subject's constructor.
-    pub(super) fn first_free(&self, scene: &Scene) -> usize {
-        let constructs = |act: &Act| {
-            self.plan
-                .constructors
-                .iter()
-                .any(|it| act.function() == Some(self.program.key(self.plan.players[*it].function)))
-        };
-        let is_subject = |act: &Act| {
-            self.plan.cast.sort.is_none()
-                || act.arguments.contains(&Argument::Fresh(SUBJECT))
-                || matches!(act.deed, Deed::Call(_, Yield::Kept(SUBJECT)))
-        };
-        scene.0.iter().position(|act| constructs(act) && is_subject(act)).map_or(0, |at| at + 1)
     }
 
     fn repeated(&mut self, mutator: usize, times: u32) -> Vec<Act> {
@@ -358,11 +288,11 @@ impl Author<'_> {
     fn change_argument(&mut self, scene: &mut Scene, index: usize, other: &Scene) {
         let act = &scene.0[index];
         let open = (0..act.arguments.len()).filter(|at| {
-            matches!(self.wish(act, *at), Some(Wish::Number(..) | Wish::Buffer(_) | Wish::Object(..)))
+            matches!(self.plan.wish(act, *at), Some(Wish::Number(..) | Wish::Buffer(_) | Wish::Object(..)))
         });
         let Some(position) = self.random.choice(Vec::from_iter(open)) else { return };
         let mut before = vec![];
-        scene.0[index].arguments[position] = match (self.wish(act, position), &act.arguments[position]) {
+        scene.0[index].arguments[position] = match (self.plan.wish(act, position), &act.arguments[position]) {
             (Some(Wish::Number(..)), _)
                 if act.times > 1 && self.is_quantity(act, position) && self.random.bool() =>
             {

@@ -45,7 +45,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
             .iter()
             .enumerate()
             .flat_map(|(at, act)| (0..act.arguments.len()).map(move |position| (at, position)));
-        let first = self.author.first_free(scene);
+        let first = self.author.plan.first_free(scene);
         !places.into_iter().any(|place| match place.0 < first {
             true => self.is_degenerate(scene, spot, place),
             false => self.is_unchecked(scene, spot, place),
@@ -60,28 +60,28 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
 
     pub(super) fn is_tame(&self, scene: &Scene) -> bool {
         let target = self.author.program.target();
-        let is_tame =
-            |act, (position, argument): (usize, &Argument)| match (argument, self.author.wish(act, position))
-            {
-                (Argument::Number(number), Some(Wish::Number(Scalar::Float { bits }, _))) => {
-                    Real::new(bits, (*number).into()).to_f64().abs() <= LARGEST_TAME as f64
-                }
-                (Argument::Number(number), _) => {
-                    *number <= LARGEST_TAME || !self.author.is_quantity(act, position)
-                }
-                (Argument::Buffer(buffer), Some(Wish::Buffer(storage))) if storage.stride >= 4 => buffer
-                    .bytes
-                    .chunks(4)
-                    .all(|word| target.number(word.iter().copied()) <= LARGEST_TAME.into()),
-                _ => true,
-            };
+        let is_tame = |act, (position, argument): (usize, &Argument)| match (
+            argument,
+            self.author.plan.wish(act, position),
+        ) {
+            (Argument::Number(number), Some(Wish::Number(Scalar::Float { bits }, _))) => {
+                Real::new(bits, (*number).into()).to_f64().abs() <= LARGEST_TAME as f64
+            }
+            (Argument::Number(number), _) => {
+                *number <= LARGEST_TAME || !self.author.is_quantity(act, position)
+            }
+            (Argument::Buffer(buffer), Some(Wish::Buffer(storage))) if storage.stride >= 4 => {
+                buffer.bytes.chunks(4).all(|word| target.number(word.iter().copied()) <= LARGEST_TAME.into())
+            }
+            _ => true,
+        };
         scene.0.iter().all(|act| act.arguments.iter().enumerate().all(|it| is_tame(act, it)))
     }
 
     /// Whether the last call, made first, uses a null pointer with no test at all. Then another is meant to come before it.
     fn comes_too_early(&mut self, scene: &Scene) -> bool {
         let mut bare = scene.clone();
-        bare.0.drain(self.author.first_free(scene).min(scene.0.len() - 1)..scene.0.len() - 1);
+        bare.0.drain(self.author.plan.first_free(scene).min(scene.0.len() - 1)..scene.0.len() - 1);
         let is_null = self.fault_of(&bare).is_some_and(|(_, kind)| kind == FaultKind::NullDereference);
 
         is_null && (self.author.plan.cast.sort.is_none() || !self.has_branched())
@@ -144,7 +144,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     /// Whether the fault depends on an argument, and remains however large that is.
     fn is_unchecked(&mut self, scene: &Scene, spot: Spot, (at, position): (usize, usize)) -> bool {
         let act = &scene.0[at];
-        let values = match (self.author.wish(act, position), &act.arguments[position]) {
+        let values = match (self.author.plan.wish(act, position), &act.arguments[position]) {
             (
                 Some(Wish::Number(Scalar::Int { bits, .. }, few)),
                 Argument::Number(_) | Argument::Counter(_),

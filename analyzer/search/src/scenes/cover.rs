@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use pathlens_exec::concrete::{Edge, Engine};
 use pathlens_exec::scene::{Act, Argument, Buffer, Deed, Scene, Storage};
-use pathlens_flow::Cast;
 use pathlens_ir::SymbolRef;
 use pathlens_solver::Cache;
 use rustc_hash::FxHashSet;
@@ -42,8 +41,7 @@ pub fn built_inputs(
     cache: &Arc<Cache>,
 ) -> Option<Built> {
     let (program, function) = (request.program, request.function);
-    let plan = Plan::with(program, function, Cast::from_inside(program, function)?)?;
-    let plan = Plan { counted: counted.iter().copied().collect(), passes_null: true, ..plan };
+    let plan = Plan { counted: counted.iter().copied().collect(), ..Plan::for_tests(program, function)? };
     let units = request.stop.work.left();
     let mut director = Director::new(program, &plan, FxHashSet::default(), request.stop.clone(), None)?;
     director.follow(leads);
@@ -121,7 +119,7 @@ impl<'a, 'p: 'a> Cover<'a, 'p> {
             let Some(mut engine) = Engine::at_start_up(own.program, own.function, Default::default()) else {
                 return;
             };
-            engine.open_scene(self.director.author.sketch(scene));
+            engine.open_scene(self.director.author.plan.sketch(scene));
             let Some(mut fuzzer) = Fuzzer::on(engine, &own, None).map(Fuzzer::unlisted) else { return };
             fuzzer.search(1.0);
             let taken =
@@ -190,7 +188,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                 if let (
                     Argument::Buffer(buffer),
                     Some(Wish::Buffer(Storage { stride: stride @ 2.., is_guessed: true, .. })),
-                ) = (&scene.0[at].arguments[position], self.author.wish(&scene.0[at], position))
+                ) = (&scene.0[at].arguments[position], self.author.plan.wish(&scene.0[at], position))
                     && buffer.padding > 0
                     && buffer.size() > stride
                 {

@@ -12,7 +12,6 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::aim::{Aim, MOST_AIMED_STEPS};
 use super::author::{Author, LAST_CONTEXT, MOST_TIMES, SUBJECT, drop_result, in_each_mode};
 use super::plan::{Gift, Plan, Wish, fails_with_zero};
-use super::shrink::shrink;
 use crate::{FaultKind, Given, Seed, Stop};
 
 /// In units of work: how long a search goes on after its last find, besides as long again as it took to get there.
@@ -218,13 +217,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     }
 
     pub(super) fn shrunk(&mut self, scene: Scene, mut holds: impl FnMut(&mut Self, &Scene) -> bool) -> Scene {
-        let constructs = self.author.first_free(&scene) > 0;
-        shrink(scene, |it| {
-            self.stop.reason().is_none()
-                && (self.author.first_free(it) > 0) == constructs
-                && self.author.is_fair(it)
-                && holds(self, it)
-        })
+        self.author.plan.shrunk(scene, |it| self.stop.reason().is_none() && holds(self, it))
     }
 
     pub(super) fn consider(&mut self, scene: Scene) {
@@ -277,7 +270,10 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     fn cut_short(&mut self, mut scene: Scene, end: End) {
         let ((at, round), last) = (self.engine.progress.act, scene.0.len() - 1);
         let (End::Fault(_), Some(function)) = (end, scene.0[at].function().cloned()) else { return };
-        if at >= self.author.first_free(&scene) && !self.misused.contains(&function) && self.is_tame(&scene) {
+        if at >= self.author.plan.first_free(&scene)
+            && !self.misused.contains(&function)
+            && self.is_tame(&scene)
+        {
             self.misused.insert(function.clone());
         }
         if scene.0[last].function() == Some(&function) {

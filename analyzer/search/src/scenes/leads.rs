@@ -26,7 +26,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         for ((test, is_own), constructor) in invented.zip(self.starts().into_iter().cycle()) {
             let mut scene = self.author.scene(constructor, &[]);
             self.give(&mut scene, test, is_own);
-            if self.author.is_fair(&scene) {
+            if self.author.plan.is_fair(&scene) {
                 self.consider(scene);
             }
         }
@@ -51,7 +51,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                     |it: &&crate::Binding| it.root == Root::Parameter(position) && it.steps.is_empty();
                 let given =
                     test.inputs.iter().find(is_it).filter(|_| is_own && at == last).map(|it| &it.value);
-                let argument = match (self.author.wish(act, position), given) {
+                let argument = match (self.author.plan.wish(act, position), given) {
                     (Some(Wish::Buffer(_) | Wish::Object(..) | Wish::Function(_)), Some(Datum::Null)) => {
                         self.author.plan.passes_null.then_some(Argument::Null)
                     }

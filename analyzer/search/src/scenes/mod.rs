@@ -34,7 +34,7 @@ pub use self::director::Critic;
 use self::director::{Director, Mishap};
 pub use self::flat::flatten;
 pub use self::leads::Leads;
-use self::plan::Plan;
+pub(crate) use self::plan::Plan;
 pub use self::rehearsal::{Rehearsal, Steadiness};
 pub use self::restaging::restage;
 use crate::explorer::list_paths;
@@ -180,7 +180,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
     /// Those among some seeds, which may have variables of any number.
     fn adopt_all<'s>(&mut self, seeds: impl IntoIterator<Item = &'s Seed>) {
         for scene in seeds.into_iter().filter_map(Seed::scene) {
-            if self.author.is_fair(scene) {
+            if self.author.plan.is_fair(scene) {
                 self.author.last_variable = self.author.last_variable.max(scene.last_variable());
                 self.consider(scene.clone());
             }
@@ -193,7 +193,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         let mut sketches: Vec<Sketch> = vec![];
         for at in aim.ranked().into_iter().take(MOST_SKETCHES * MOST_PICKS) {
             let mut scene = self.corpus[at].clone();
-            for act in (self.author.first_free(&scene)..scene.0.len() - 1).rev() {
+            for act in (self.author.plan.first_free(&scene)..scene.0.len() - 1).rev() {
                 let mut shorter = scene.clone();
                 let is_attachment = shorter.0.remove(act).function().is_none();
                 let is_needed = is_attachment && !shorter.0.iter().any(|it| it.deed == scene.0[act].deed);
@@ -202,7 +202,7 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
                 }
             }
             if sketches.iter().all(|it| calls(&it.scene) != calls(&scene)) {
-                sketches.push(self.author.sketch(&scene));
+                sketches.push(self.author.plan.sketch(&scene));
             }
             if sketches.len() == MOST_SKETCHES {
                 break;

@@ -1,13 +1,17 @@
 //! What each function of a cast can be given.
 
+use pathlens_exec::concrete::{Opening, Sketch};
 use pathlens_exec::placed_members;
-use pathlens_exec::scene::{Argument, LARGEST_BUFFER, Scene, Storage};
+use pathlens_exec::scene::{Act, Argument, Deed, LARGEST_BUFFER, Scene, Storage, Yield};
 use pathlens_flow::{Cast, Certainty, Role, Shape, Sort, constructors, names_a_length, role, shapes};
 use pathlens_ir::{
     Function, Instruction, LayoutUse, Name, Operand, Program, Scalar, SymbolRef, Terminator, Type, TypeId,
     Types,
 };
 use rustc_hash::FxHashSet;
+
+use super::author::SUBJECT;
+use super::shrink::shrink;
 
 /// In elements: what a pointer leads to where nothing gives its length.
 const GUESSED_LENGTH: u64 = 256;
@@ -16,9 +20,9 @@ const DEEPEST: u32 = 2;
 const MOST_HELPERS: usize = 24;
 
 /// Functions are known by their places in `players`.
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub cast: Cast,
-    pub players: Vec<Player>,
+    pub(super) players: Vec<Player>,
     pub constructors: Vec<usize>,
     pub mutators: Vec<usize>,
     pub target: usize,
@@ -34,6 +38,7 @@ pub(super) struct Plan {
 
 pub(super) struct Player {
     pub function: SymbolRef,
+    pub key: Name,
     pub wishes: Vec<Wish>,
     pub gift: Gift,
 }
@@ -78,6 +83,14 @@ impl Plan {
         Self::with(program, function, Cast::of(program, function)?)
     }
 
+    /// That of a function's tests, which may call it even if it is private.
+    pub(crate) fn for_tests(program: &Program, function: SymbolRef) -> Option<Self> {
+        Some(Self {
+            passes_null: true,
+            ..Self::with(program, function, Cast::from_inside(program, function)?)?
+        })
+    }
+
     pub(super) fn with(program: &Program, function: SymbolRef, cast: Cast) -> Option<Self> {
         let units = vec![function.unit, cast.constructors.first().unwrap_or(&function).unit];
         let mut planner = Planner { program, players: vec![], units };
@@ -113,6 +126,72 @@ impl Plan {
         let callbacks = wishes.flat_map(|it| if let Wish::Function(all) = it { &all[..] } else { &[] });
         let all = self.players.iter().map(|it| &it.function).chain(callbacks);
         all.map(|at| (program.key(*at).clone(), program.fingerprint(*at))).collect()
+    }
+
+    pub(super) fn wish(&self, act: &Act, position: usize) -> Option<Wish> {
+        let Some(key) = act.function() else { return Some(Wish::Buffer(Storage::ATTACHED)) };
+        self.players.iter().find(|it| it.key == *key)?.wishes.get(position).cloned()
+    }
+
+    /// With an opening for each number that may be anything, and for each buffer of numbers.
+    pub(crate) fn sketch(&self, scene: &Scene) -> Sketch {
+        let opening = |act, position: usize| match (self.wish(act, position)?, &act.arguments[position]) {
+            (Wish::Number(ty, constants), Argument::Number(_)) if constants.is_empty() => {
+                Some(Opening::Number(ty))
+            }
+            // Wider numbers with no length are mostly results.
+            (Wish::Buffer(storage), Argument::Buffer(_))
+                if storage.stride == 1 || (matches!(storage.stride, 2 | 4 | 8) && !storage.is_guessed) =>
+            {
+                Some(Opening::Buffer(storage))
+            }
+            _ => None,
+        };
+        let places =
+            scene.0.iter().enumerate().flat_map(|(at, act)| (0..act.arguments.len()).map(move |it| (at, it)));
+        let openings =
+            places.filter_map(|place| Some((place, opening(&scene.0[place.0], place.1)?))).collect();
+        Sketch { scene: scene.clone(), openings }
+    }
+
+    /// Whether all its arguments are what their parameters wish for.
+    pub(super) fn is_fair(&self, scene: &Scene) -> bool {
+        scene.0.iter().all(|act| {
+            act.arguments.iter().enumerate().all(|(position, argument)| {
+                match (argument, self.wish(act, position)) {
+                    (Argument::Number(number), Some(Wish::Number(Scalar::Int { bits, .. }, constants))) => {
+                        constants.is_empty() || constants.iter().any(|it| (it ^ number) << (64 - bits) == 0)
+                    }
+                    // What is left of a small whole number's bits is no number that anyone writes.
+                    (Argument::Number(number), Some(Wish::Number(Scalar::Float { bits }, _))) => {
+                        *number == 0 || number >> (bits - 12) != 0
+                    }
+                    (Argument::Buffer(buffer), Some(Wish::Buffer(storage))) => {
+                        storage.holding(buffer.bytes.clone()) == *buffer
+                    }
+                    (Argument::Blank(_), wish) => matches!(wish, Some(Wish::Object(_, true))),
+                    (_, wish) => wish.is_some(),
+                }
+            })
+        })
+    }
+
+    /// The first place after the subject's constructor.
+    pub(super) fn first_free(&self, scene: &Scene) -> usize {
+        let constructs =
+            |act: &Act| self.constructors.iter().any(|it| act.function() == Some(&self.players[*it].key));
+        let is_subject = |act: &Act| {
+            self.cast.sort.is_none()
+                || act.arguments.contains(&Argument::Fresh(SUBJECT))
+                || matches!(act.deed, Deed::Call(_, Yield::Kept(SUBJECT)))
+        };
+        scene.0.iter().position(|act| constructs(act) && is_subject(act)).map_or(0, |at| at + 1)
+    }
+
+    /// The plainest scene like this one that is fair, still has a constructor if this has, and of which something `holds`.
+    pub(crate) fn shrunk(&self, scene: Scene, mut holds: impl FnMut(&Scene) -> bool) -> Scene {
+        let constructs = self.first_free(&scene) > 0;
+        shrink(scene, |it| (self.first_free(it) > 0) == constructs && self.is_fair(it) && holds(it))
     }
 
     pub(super) fn is_of_interest(&self, scene: &Scene) -> bool {
@@ -190,7 +269,7 @@ impl Planner<'_> {
             (_, Some(ty @ Scalar::Int { bits: ..=64, .. })) if constructs => Gift::Status(ty),
             _ => Gift::Nothing,
         };
-        self.players.push(Player { function, wishes, gift });
+        self.players.push(Player { function, key: program.key(function).clone(), wishes, gift });
         Some(self.players.len() - 1)
     }
 

@@ -36,12 +36,12 @@ impl<'a, 'p: 'a> Director<'a, 'p> {
         for stream in writer.map(Director::streams).unwrap_or_default() {
             for constructor in self.starts() {
                 let scene = self.author.with_input(constructor, &[]);
-                let first = self.author.first_free(&scene);
+                let first = self.author.plan.first_free(&scene);
                 let places = (first..scene.0.len())
                     .flat_map(|at| (0..scene.0[at].arguments.len()).map(move |it| (at, it)));
                 for (at, position) in places {
                     if let Some(Wish::Buffer(storage)) =
-                        self.author.wish(&scene.0[at], position).filter(Wish::is_bytes)
+                        self.author.plan.wish(&scene.0[at], position).filter(Wish::is_bytes)
                     {
                         let mut scene = scene.clone();
                         scene.0[at].arguments[position] =

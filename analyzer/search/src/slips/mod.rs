@@ -1,169 +1,154 @@
-//! Which inputs tell a function from the likely mistakes in it. Each mistake is run on the concrete engine.
+//! Which tests tell a function from the likely mistakes in it, and more inputs for the mistakes that none does.
 
-mod mutants;
+mod hunt;
+mod tally;
 mod vary;
 
-use std::hash::BuildHasher;
+use std::cell::RefCell;
 
-use fastrand::Rng;
-use pathlens_exec::concrete::{End, Engine, Outcome};
-use pathlens_ir::{BlockId, Function, Program, SymbolRef, Terminator};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use pathlens_exec::concrete::{End, Engine, Outcome, Slip};
+use pathlens_ir::SymbolRef;
 
-use self::mutants::slips;
-use self::vary::varied;
-use crate::{FaultKind, Request, Seed};
+use self::tally::{Tally, sift};
+use crate::{Binding, Path, Request, Seed, Stop, Test};
 
-/// How many changed copies of the first seeds join the others.
-const VARIATIONS: usize = 160;
-/// How many inputs one mistake is tried on, beyond the first seeds.
-const MOST_TRIES: usize = 256;
-/// So many times its share of the work may go to those, since most mistakes need none.
-const FAIR_SHARES: f64 = 3.0;
-/// In units of work, for each block.
-const COPYING: u64 = 8;
+/// The share of the work for the tests that are settled. So many times its own share of that may go to one.
+const SETTLED_SHARE: f64 = 0.5;
+const FAIR_SHARES: f64 = 4.0;
+/// How many of the writes that a slip changes are named.
+const MOST_TELLING: usize = 12;
 
 /// What the mistakes are sought with.
 pub struct Trial<'a> {
     /// Those to put mistakes in.
     pub functions: &'a [SymbolRef],
-    /// How many of the request's seeds, from the first, are tests already.
-    pub settled: usize,
-    /// Whether a test of a scene sees what the blocks behind its variables hold.
+    /// Whether a test of a scene may see what the blocks behind its variables hold.
     pub sees_blocks: bool,
+    /// Whether a test can check one of its writes.
+    pub can_check: &'a dyn Fn(&Test, &Binding) -> bool,
+    /// The run of an input, if that can be a test.
+    pub test_of: &'a dyn Fn(&Seed) -> Option<Path>,
 }
 
-/// An input, with the mistakes that it is the first to show. Those are known by hashes.
+/// The mistakes that a test is the first to show.
+#[derive(Default)]
 pub struct Catch {
-    pub seed: Seed,
+    /// By their hashes.
     pub slips: Vec<u64>,
+    /// As in a [`Test`].
+    pub telling: Vec<Vec<String>>,
 }
 
-struct Tried {
-    catch: Catch,
-    /// `None` unless it runs clean.
-    outcome: Option<(End, Outcome)>,
-    blocks: FxHashSet<(SymbolRef, BlockId)>,
+/// How a slip shows in a test.
+enum Sign {
+    /// In its end, its result or its outside calls.
+    Plain,
+    /// In these of its writes.
+    Writes(Vec<usize>),
+    /// In memory that it cannot check.
+    Faint,
 }
 
-/// One for each of the settled seeds, and then one for each other input that shows a mistake which those do not.
-pub fn catches(request: &Request, trial: &Trial) -> Vec<Catch> {
-    let mut original = Runner { request, trial, substitute: None, engines: [None, None] };
-    let (settled, mut random) = (&request.seeds[..trial.settled], Rng::with_seed(0));
-    let variations = settled.iter().cycle().take(VARIATIONS).filter_map(|it| varied(it, &mut random));
-    let inputs = request.seeds.iter().cloned().chain(variations).enumerate();
-    let sampling = request.stop.after_share(0.3);
-    let inputs = inputs.take_while(|(at, _)| *at < trial.settled || sampling.reason().is_none());
-    let mut samples = Vec::from_iter(inputs.map(|(_, seed)| original.sample(seed)));
-    let bodies = trial.functions.iter().filter_map(|at| Some((*at, request.program.function(*at)?)));
-    for (at, body) in bodies {
-        let slips = slips(body);
-        for (number, slip) in slips.iter().enumerate().take_while(|_| request.stop.reason().is_none()) {
-            let runs_it = |it: &Tried| it.outcome.is_some() && it.blocks.contains(&(at, slip.block));
-            // Only where no test builds its state may one that is made up be added.
-            let is_built = samples[..trial.settled]
-                .iter()
-                .any(|it| runs_it(it) && it.catch.seed.scene().is_some_and(|it| !it.meddles()));
-            let may_try = |index: usize, it: &Tried| {
-                index < trial.settled || !is_built || it.catch.seed.scene().is_some()
-            };
-            let mut tried = samples
-                .iter_mut()
-                .enumerate()
-                .filter(|(index, it)| runs_it(it) && may_try(*index, it))
-                .peekable();
-            if tried.peek().is_none() {
-                continue;
-            }
-            let changed = slip.applied(body);
-            request.stop.work.spend(COPYING * body.blocks.len() as u64);
-            let mut mutant =
-                Runner { request, trial, substitute: Some((at, &changed)), engines: [None, None] };
-            // A mistake that no input shows must leave work for those after it.
-            let own = request.stop.after_share((FAIR_SHARES / (slips.len() - number) as f64).min(1.0));
-            let is_due = |(index, _): &(usize, _)| *index < trial.settled || own.reason().is_none();
-            let mut best = None;
-            for (_, sample) in tried.take(trial.settled + MOST_TRIES).take_while(is_due) {
-                let run = mutant.run(&sample.catch.seed);
-                if run.as_ref().is_some_and(|it| is_silent(it.0)) {
-                    best.get_or_insert(sample);
-                } else if run != sample.outcome {
-                    best = Some(sample);
-                    break;
-                }
-            }
-            let slip = FxBuildHasher.hash_one((request.program.key(at), number));
-            best.into_iter().for_each(|it| it.catch.slips.push(slip));
-        }
-    }
-    let catches = samples.into_iter().map(|it| it.catch).enumerate();
-    catches.filter(|(index, it)| *index < trial.settled || !it.slips.is_empty()).map(|(_, it)| it).collect()
+/// One for each of the `settled` tests, and then further tests that show more. The request's seeds are the first to be tried for those.
+pub fn catches(request: &Request, trial: &Trial, settled: &[&Test]) -> (Vec<Catch>, Vec<(Path, Catch)>) {
+    let mut court =
+        Court { request, trial, tally: &RefCell::default(), benches: [None, None], added: vec![] };
+    let whole = request.stop.after_share(SETTLED_SHARE);
+    let own = |(done, test): (usize, &&Test)| {
+        let stop = whole.after_share((FAIR_SHARES / (settled.len() - done) as f64).min(1.0));
+        court.try_test(test, &stop, false).unwrap_or_default()
+    };
+    let catches = settled.iter().enumerate().map(own).collect();
+    court.hunt(settled);
+    (catches, court.added)
 }
 
-/// Whether a compiled test may well pass all the same, unless it has a sanitizer.
-fn is_silent(end: End) -> bool {
-    use FaultKind::{AssertionFailure, DivisionByZero, NullDereference};
-    match end {
-        End::Fault(kind) => !matches!(kind, AssertionFailure | DivisionByZero | NullDereference),
-        _ => end == End::Unsupported,
-    }
-}
-
-struct Runner<'a> {
+struct Court<'a> {
     request: &'a Request<'a>,
     trial: &'a Trial<'a>,
-    substitute: Option<(SymbolRef, &'a Function)>,
+    tally: &'a RefCell<Tally>,
     /// For invented states, and for scenes.
-    engines: [Option<Engine<'a>>; 2],
+    benches: [Option<Bench<'a>>; 2],
+    added: Vec<(Path, Catch)>,
 }
 
-impl<'a> Runner<'a> {
-    fn engine(&mut self, seed: &Seed) -> Option<&mut Engine<'a>> {
-        let (request, engine) = (self.request, &mut self.engines[usize::from(seed.scene().is_some())]);
-        if engine.is_none() {
-            let mut new = Engine::for_seed(request.program, request.function, &request.relations, seed)?;
-            new.relate(request.seeds.iter());
-            self.substitute.into_iter().for_each(|(at, body)| new.substitute(at, body));
-            *engine = Some(new);
-        }
-        engine.as_mut()
+/// An engine, with its form of each slip.
+struct Bench<'a> {
+    engine: Engine<'a>,
+    slips: Vec<Slip>,
+}
+
+impl<'a> Court<'a> {
+    fn new_bench(&self, seed: &Seed) -> Option<Bench<'a>> {
+        let Request { program, function, relations, seeds, .. } = self.request;
+        let mut engine = Engine::for_seed(program, *function, relations, seed)?;
+        engine.relate(seeds.iter());
+        let all =
+            Vec::from_iter(self.trial.functions.iter().map(|at| (program.key(*at), engine.slips_in(*at))));
+        self.tally.borrow_mut().enroll(all.iter().map(|(key, slips)| (*key, slips.len())));
+        Some(Bench { engine, slips: all.into_iter().flat_map(|it| it.1).collect() })
     }
 
-    fn run(&mut self, seed: &Seed) -> Option<(End, Outcome)> {
-        let (sees_all, stop) = (self.trial.sees_blocks || seed.scene().is_none(), &self.request.stop);
-        let engine = self.engine(seed)?;
-        let end = engine.import(seed).1;
-        let outcome = if sees_all { engine.outcome(end) } else { engine.outward_outcome(end) };
-        stop.work.spend(engine.take_work());
-        seed.scene().is_none_or(|it| engine.has_set_up(it) || is_silent(end)).then_some((end, outcome))
+    /// The one for this kind of seed, once it has run that cleanly.
+    fn bench_after(&mut self, seed: &Seed) -> Option<(&mut Bench<'a>, End)> {
+        let kind = usize::from(seed.scene().is_some());
+        if self.benches[kind].is_none() {
+            self.benches[kind] = self.new_bench(seed);
+        }
+        let bench = self.benches[kind].as_mut()?;
+        let end = run(&mut bench.engine, seed);
+        self.request.stop.work.spend(bench.engine.take_work());
+        end.is_clean().then_some((bench, end))
     }
 
-    fn sample(&mut self, seed: Seed) -> Tried {
-        let (outcome, program) = (self.run(&seed).filter(|it| it.0.is_clean()), self.request.program);
-        let mut starts = Vec::from_iter(self.trial.functions.iter().map(|at| (*at, BlockId(0))));
-        if let Some(engine) = self.engine(&seed) {
-            starts.extend(
-                engine.coverage.edges.iter().filter_map(|it| engine.side(*it)).map(|(at, _, to)| (at, to)),
-            );
+    /// Strikes the slips that it shows. One that `is_added` takes over those of others that were, so that fewer are needed.
+    fn try_test(&mut self, test: &Test, stop: &Stop, is_added: bool) -> Option<Catch> {
+        let (trial, tally, seed) = (self.trial, self.tally, &test.seed);
+        let (Bench { engine, slips }, end) = self.bench_after(seed)?;
+        let (is_scene, writes) = (seed.scene().is_some(), &test.outcome.writes);
+        let sight = engine.sight(test, (0..writes.len()).filter(|at| (trial.can_check)(test, &writes[*at])));
+        let (right, mut tally) = (seen(engine, end, !is_scene || trial.sees_blocks), tally.borrow_mut());
+        let groups = tally.groups_for_test(engine, slips, seed.scene().is_some_and(|it| !it.meddles()));
+        let (steps, mut catch) = (engine.coverage.steps, Catch::default());
+        for group in groups {
+            if stop.reason().is_some() {
+                tally.skip(&group);
+                continue;
+            }
+            let signs = sift(engine, steps, slips, &group, &mut |engine| {
+                let own = run(engine, seed);
+                let wrong = seen(engine, own, !is_scene || trial.sees_blocks);
+                let changes = Vec::from_iter(engine.changes_in(&sight).take(MOST_TELLING));
+                match (own, wrong.result, wrong.calls) == (end, right.result, right.calls) {
+                    false => Some(Sign::Plain),
+                    _ if wrong == right => None,
+                    _ if changes.is_empty() => Some(Sign::Faint),
+                    _ => Some(Sign::Writes(changes)),
+                }
+            });
+            stop.work.spend(engine.take_work());
+            for (slip, sign) in signs {
+                catch.slips.extend(match sign {
+                    // An accessor may tell what the test cannot look at.
+                    Sign::Faint => tally.note_faint(slip).filter(|_| is_scene),
+                    _ => Some(tally.strike(slip, is_added)),
+                });
+                if let Sign::Writes(changes) = sign {
+                    let names = Vec::from_iter(changes.into_iter().map(|it| writes[it].name.clone()));
+                    catch.telling.extend((!catch.telling.contains(&names)).then_some(names));
+                }
+            }
         }
-        Tried { catch: Catch { seed, slips: vec![] }, outcome, blocks: with_what_follows(program, starts) }
+        Some(catch)
     }
 }
 
-/// These blocks, and those that they lead to with no choice.
-fn with_what_follows(
-    program: &Program,
-    mut pending: Vec<(SymbolRef, BlockId)>,
-) -> FxHashSet<(SymbolRef, BlockId)> {
-    let mut all = FxHashSet::default();
-    while let Some((at, block)) = pending.pop() {
-        let end = program
-            .function(at)
-            .filter(|_| all.insert((at, block)))
-            .map(|it| &it.blocks[block.index()].terminator.0);
-        if let Some(Terminator::Jump(next) | Terminator::Require { body: next, .. }) = end {
-            pending.push((at, *next));
-        }
-    }
-    all
+/// A scene that does not get to its last call is no input.
+fn run(engine: &mut Engine, seed: &Seed) -> End {
+    let end = engine.import(seed).1;
+    if seed.scene().is_none_or(|it| engine.has_set_up(it)) { end } else { End::Invalid }
+}
+
+fn seen(engine: &mut Engine, end: End, with_blocks: bool) -> Outcome {
+    if with_blocks { engine.outcome(end) } else { engine.outward_outcome(end) }
 }

@@ -4,11 +4,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::Suite;
+use super::text::{applied, line_before, line_range};
 use crate::file::{components, relative};
 use crate::interpose::{PLAIN_LIBRARY, wrapping_flags};
 use crate::layout::Dialect;
 use crate::literal::shell_word;
 use crate::outside::linked_units;
+use crate::wrap::{self, WIDTH, on_one_line};
 use crate::{Destination, Result};
 
 const PATH_FLAGS: [&str; 7] = ["-I", "-iquote", "-isystem", "-idirafter", "-include", "-imacros", "-L"];
@@ -97,18 +99,26 @@ impl Suite<'_> {
             .or(self.text[bytes.clone()].find(' ').map(|at| before..bytes.start + at))
             .unwrap_or(before..before);
         let source = place(self.destination.source_file).filter(|_| self.is_linked() && !links);
-        for (at, words) in [(own.start, flags), (own.end, files)] {
-            self.edits.push((at..at, words.iter().map(|it| format!(" {}", shell_word(it))).collect()));
+        let spelled = |words: Vec<String>| words.iter().map(|it| format!(" {}", shell_word(it))).collect();
+        let mut edits = vec![(own.start..own.start, spelled(flags)), (own.end..own.end, spelled(files))];
+        edits.retain(|it: &(_, String)| !it.1.is_empty());
+        edits.extend(source.map(|bytes| (bytes, String::new())));
+        edits.sort_by_key(|(bytes, _)| (bytes.start, bytes.end));
+        let lines = line_range(&self.text, bytes.start).start..line_range(&self.text, bytes.end).end;
+        let text = applied(&self.text[..lines.end], &edits).split_off(lines.start);
+        let may_change = (!edits.is_empty() || self.original_length == 0) && !text.contains("*/");
+        if may_change && text.lines().any(|it| it.len() > WIDTH) {
+            edits = vec![(lines, wrap::command(&text))];
         }
-        self.edits.extend(source.map(|bytes| (bytes, String::new())));
+        self.edits.extend(edits);
         Ok(())
     }
 }
 
 /// What follows `cc` in a suite, where that stands before the byte `limit`.
 pub fn stated_arguments(text: &str, limit: usize) -> String {
-    let lines = text[command_bytes(text, limit).unwrap_or_default()].lines();
-    Vec::from_iter(lines.flat_map(|line| line.trim().trim_start_matches('*').split_whitespace())).join(" ")
+    Vec::from_iter(on_one_line(&text[command_bytes(text, limit).unwrap_or_default()]).split_whitespace())
+        .join(" ")
 }
 
 /// The two parts of a word such as `-Iinclude`.
@@ -133,7 +143,7 @@ pub(super) fn argument(destination: &Destination, file: &Path) -> String {
 }
 
 fn command_bytes(text: &str, limit: usize) -> Option<Range<usize>> {
-    let starts_line = |at: &usize| super::text::line_before(text, *at).trim() == "*";
+    let starts_line = |at: &usize| line_before(text, *at).trim() == "*";
     let start = text[..limit].match_indices("cc ").map(|(at, _)| at).find(starts_line)? + "cc ".len();
     let end = ["&&", "*/"].iter().filter_map(|end| text[start..].find(end)).min()?;
     Some(start..start + end)

@@ -233,6 +233,13 @@ fn unsaid(seed: &Seed, reading: &Reading) -> Seed {
                     && own as u8 == other as u8;
                 own != other && !is_byte
             }
+            // The compiled test has the NaN that it spells, whatever bits the search had.
+            _ if [Some(&given.value), other.copied()]
+                .iter()
+                .all(|it| it.and_then(Datum::real).is_some_and(|it| it.is_nan())) =>
+            {
+                false
+            }
             (Some(own), bits) => {
                 bits != Some(own)
                     || other.is_some_and(|it| {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use pathlens_search::{Path, Seed, Sharpened};
+use pathlens_search::{Catch, Path, Seed, Sharpened};
 
 use super::features::{Features, answer, identity, own_identity};
 use super::subject::Subject;
@@ -78,7 +78,7 @@ impl<'a> Chooser<'a> {
         let Some(built) = self.subject.built() else { return };
         self.spare.extend(built.others);
         let stop = self.subject.allowance(2.0);
-        for path in built.covering.iter().filter_map(|seed| self.subject.performance(seed, &stop)) {
+        for path in built.covering.iter().filter_map(|seed| self.subject.test_of(seed, &stop)) {
             self.choice.is_built = true;
             if !self.subject.sides(&path).is_subset(&self.covered) {
                 self.add(path, false, vec![]);
@@ -184,28 +184,16 @@ impl<'a> Chooser<'a> {
 
     fn add_catches(&mut self, held: &[&Path]) {
         let settled = held.iter().copied().chain(self.choice.candidates.iter().map(|it| &it.path));
-        let settled = Vec::from_iter(settled.map(|it| it.tests[0].seed.clone()));
-        let mut catches = self.subject.catches(&settled, &self.spare).into_iter();
+        let (catches, added) =
+            self.subject.catches(&Vec::from_iter(settled.map(|it| &it.tests[0])), &self.spare);
+        let mut catches = catches.into_iter();
         self.choice.caught.extend(catches.by_ref().take(held.len()).flat_map(|it| it.slips));
-        self.choice
-            .candidates
-            .iter_mut()
-            .zip(catches.by_ref())
-            .for_each(|(candidate, catch)| candidate.slips = catch.slips);
-        let (catches, stop) = (Vec::from_iter(catches), self.subject.allowance(1.0));
-        let invented = catches.iter().filter(|it| it.seed.scene().is_none()).map(|it| it.seed.clone());
-        let mut runs = self.subject.tests_of(&Vec::from_iter(invented)).into_iter();
-        for catch in catches {
-            let path = if catch.seed.scene().is_some() {
-                self.subject.performance(&catch.seed, &stop)
-            } else {
-                runs.next().flatten()
-            };
-            let Some(path) = path else { continue };
-            match self.choice.candidates.iter_mut().find(|it| it.path.tests[0].seed == path.tests[0].seed) {
-                Some(twin) => twin.slips.extend(catch.slips),
-                None => self.add(path, false, catch.slips),
-            }
+        for (candidate, Catch { slips, telling }) in self.choice.candidates.iter_mut().zip(catches) {
+            (candidate.slips, candidate.path.tests[0].telling) = (slips, telling);
+        }
+        for (mut path, Catch { slips, telling }) in added {
+            path.tests[0].telling = telling;
+            self.add(path, false, slips);
         }
     }
 

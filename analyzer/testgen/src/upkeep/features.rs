@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 
-use pathlens_ir::{Program, SymbolRef};
+use pathlens_ir::{Block, Function, Instruction, NodeId, Operand, Program, SymbolRef, Terminator};
 use pathlens_search::{Path, Way, all_sides};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -46,17 +46,41 @@ pub(super) fn sides(program: &Program, functions: &[SymbolRef], path: &Path) -> 
         .collect()
 }
 
-/// All the sides that these functions have.
+/// All the sides that these functions have, but for those that naming a condition would add.
 pub(super) fn possible_sides(program: &Program, functions: &[SymbolRef]) -> Features {
     let own = |at: &SymbolRef| {
         let sides = program.function(*at).map(|body| all_sides(body, &BTreeSet::new())).unwrap_or_default();
-        let key = program.key(*at);
+        let (key, relays) = (program.key(*at), program.function(*at).map(relays).unwrap_or_default());
         sides
             .into_iter()
-            .filter(|(_, way)| !matches!(way, Way::Callee(_)))
+            .filter(move |(site, way)| !matches!(way, Way::Callee(_)) && !relays.contains(site))
             .map(move |(site, way)| hash((key, site, &way)))
     };
     functions.iter().flat_map(own).collect()
+}
+
+/// The branches on a value that every block before them has just set to a constant.
+fn relays(body: &Function) -> FxHashSet<NodeId> {
+    let source = |block: &Block, value: Operand| {
+        block.instructions.iter().rev().try_fold(value, |value, (instruction, _)| match instruction {
+            _ if instruction.result().is_none_or(|it| Operand::Register(it) != value) => Some(value),
+            Instruction::Copy { value, .. }
+            | Instruction::Convert { value, .. }
+            | Instruction::Compare { left: value, right: Operand::Constant(_), .. } => Some(*value),
+            _ => None,
+        })
+    };
+    let mut earlier = vec![vec![]; body.blocks.len()];
+    for block in &body.blocks {
+        block.terminator.0.successors().into_iter().for_each(|it| earlier[it.index()].push(block));
+    }
+    let relay = |(block, earlier): (&Block, Vec<&Block>)| {
+        let Terminator::Branch { condition, site, .. } = block.terminator.0 else { return None };
+        let value = source(block, condition)?;
+        let sets_it = |it: &&Block| matches!(source(it, value), Some(Operand::Constant(_)));
+        site.filter(|_| earlier.len() > 1 && earlier.iter().all(sets_it))
+    };
+    body.blocks.iter().zip(earlier).filter_map(relay).collect()
 }
 
 /// The same for all the tests of one path.

@@ -7,20 +7,20 @@ use pathlens_flow::{Cast, Service, aides};
 use pathlens_report::Limits;
 use pathlens_search::{
     Budget, Built, Catch, CutReason, Exploration, Leads, Path, Relations, Request, Seed, Sharpened, Stop,
-    Trial, built_inputs, catches, performed, replay_all, sharpen,
+    Test, Trial, built_inputs, catches, performed, replay_all, sharpen,
 };
 use pathlens_solver::Cache;
 use rustc_hash::FxHashMap;
 
 use super::features::{Features, identity, sides, with_private_callees};
-use crate::outcome::is_shown;
+use crate::outcome::{can_check, is_shown};
 use crate::{Case, Error, Suite};
 
 /// A run of tests that have all been run before gets at least this effort.
 const EFFORT_FOR_HELD: f64 = 2.5;
 /// The shares of the effort that go to seeking calls that build a state, and to seeking slips.
 const FOR_BUILDING: f64 = 0.5;
-const FOR_SLIPS: f64 = 0.5;
+const FOR_SLIPS: f64 = 1.0;
 
 pub(super) struct Subject<'a> {
     pub version: Version<'a>,
@@ -98,11 +98,6 @@ impl<'a> Subject<'a> {
         fates
     }
 
-    /// The run of each invented input, if that can be a test.
-    pub(super) fn tests_of(&self, seeds: &[Seed]) -> Vec<Option<Path>> {
-        self.fates_within(seeds, &self.allowance(1.0)).into_iter().map(|it| self.as_test(it)).collect()
-    }
-
     /// For each invented path, whether its test gives the same run when it is read back.
     pub(super) fn are_lasting(&self, paths: &[&Path]) -> Vec<bool> {
         let seeds = Vec::from_iter(
@@ -112,10 +107,14 @@ impl<'a> Subject<'a> {
         paths.iter().zip(self.fates(&seeds)).map(lasts).collect()
     }
 
-    /// The same for a scene.
-    pub(super) fn performance(&self, seed: &Seed, stop: &Stop) -> Option<Path> {
-        let seed = self.suite.as_read(self.version.function, seed).filter(|_| stop.reason().is_none())?;
-        self.as_test(self.fates_within(&[seed], stop).pop()?)
+    /// The run of an input, if that can be a test.
+    pub(super) fn test_of(&self, seed: &Seed, stop: &Stop) -> Option<Path> {
+        let read = if seed.scene().is_some() {
+            self.suite.as_read(self.version.function, seed)
+        } else {
+            Some(seed.clone())
+        };
+        self.as_test(self.fates_within(&[read.filter(|_| stop.reason().is_none())?], stop).pop()?)
     }
 
     fn as_test(&self, fate: Fate) -> Option<Path> {
@@ -159,8 +158,8 @@ impl<'a> Subject<'a> {
         })?
     }
 
-    /// One for each of the `settled` inputs, and then those among the `spare` and others that show more.
-    pub(super) fn catches(&self, settled: &[Seed], spare: &[Seed]) -> Vec<Catch> {
+    /// One for each of the `settled` tests, and then tests of the `spare` inputs and others that show more.
+    pub(super) fn catches(&self, settled: &[&Test], spare: &[Seed]) -> (Vec<Catch>, Vec<(Path, Catch)>) {
         let Version { program, function } = self.version;
         let (own, units) = (
             program.type_of(function),
@@ -173,15 +172,19 @@ impl<'a> Subject<'a> {
         let is_open = parameters
             .filter_map(|it| program.types(own).pointee(it.ty))
             .all(|it| is_shown(program, function, own.with(it)));
-        let seeds = [settled, spare].concat();
+        let seeds = Vec::from_iter(settled.iter().map(|it| &it.seed).chain(spare).cloned());
         let request = Request {
             relations: self.found.exploration.relations.clone(),
+            budget: self.limits.budget.clone(),
             ..self.request(&seeds, &self.allowance(FOR_SLIPS))
         };
-        catches(
-            &request,
-            &Trial { functions: &self.counted, settled: settled.len(), sees_blocks: tells || is_open },
-        )
+        let trial = Trial {
+            functions: &self.counted,
+            sees_blocks: tells || is_open,
+            can_check: &|test, write| can_check(program, function, test, write),
+            test_of: &|seed| self.test_of(seed, &request.stop.with_grace()),
+        };
+        catches(&request, &trial, settled)
     }
 
     pub(super) fn sides(&self, path: &Path) -> Features {

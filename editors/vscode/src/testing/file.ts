@@ -6,7 +6,9 @@ export interface GeneratedTest {
   line: number;
 }
 
-const BUILD_LINE = /^ \* {5}cc (.*)$/m;
+// It goes on after a backslash, and a formatter may break it anywhere before its `&&`.
+const BUILD_COMMAND = /^ \* +cc ((?:[^&]|&(?!&))*&&[\s*\\]*.*|(?:\\\r?\n|.)*)/m;
+const LINE_BREAK = /\\?\r?\n\s*\*?/g;
 const FRAMEWORK = /^\s*#\s*include\s*(?:<check\.h>|[<"](?:unity|cmocka|criterion\/criterion)\.h[>"])/m;
 const CHECK_FLAGS = "$(pkg-config --cflags --libs check)";
 const DEFINITION = /\bvoid\s+([\p{L}\p{N}_$]+)\s*\(\s*(?:void\s*)?\)\s*\{/gu;
@@ -49,7 +51,9 @@ export function findTests(text: string): GeneratedTest[] {
 /** The compiler's arguments. No shell sees them, so what only a shell could do is refused. */
 export function buildArguments(text: string, checkFlags = ""): string[] {
   const firstComment = text.startsWith("/*") ? text.slice(0, text.indexOf("*/")) : "";
-  const command = BUILD_LINE.exec(firstComment)?.[1]?.replace(CHECK_FLAGS, () => checkFlags.trim());
+  const command = BUILD_COMMAND.exec(firstComment)?.[1]
+    ?.replace(LINE_BREAK, " ")
+    .replace(CHECK_FLAGS, () => checkFlags.trim());
   if (command === undefined) throw new Error("The file's first comment has no build command that starts with cc.");
 
   const words = [];
@@ -60,7 +64,7 @@ export function buildArguments(text: string, checkFlags = ""): string[] {
     end = word.lastIndex;
   }
   const rest = command.slice(end).trim();
-  if (rest !== "" && !/^&& \.\/a\.out$/.test(rest)) {
+  if (rest !== "" && !/^&& +\.\/a\.out$/.test(rest)) {
     throw new Error(`The build command is run without a shell, so it cannot hold: ${rest}`);
   }
   return words;
