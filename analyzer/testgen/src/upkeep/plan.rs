@@ -47,7 +47,12 @@ pub(super) fn plan(subject: &Subject, tests: &[(usize, &Stored)], request: &Suit
         return Plan { steps: tests.iter().map(unchecked).collect(), ..Plan::default() };
     }
     let seeds = Vec::from_iter(tests.iter().map(|(_, test)| subject.suite.seed(test, function)));
-    let mut fates = subject.fates(&Vec::from_iter(seeds.iter().flatten().cloned())).into_iter();
+    let read = Vec::from_iter(tests.iter().zip(&seeds).filter(|it| it.1.is_some()).map(|it| it.0.1));
+    let holds = |at: usize, path: &Path| {
+        let case = subject.case(path);
+        subject.suite.write(&case).is_ok_and(|now| subject.suite.holds(read[at], &case, &now))
+    };
+    let mut fates = subject.fates(&Vec::from_iter(seeds.iter().flatten().cloned()), holds).into_iter();
     let step = |(&(index, test), seed): (&(usize, &Stored), &Option<_>)| {
         judge(subject, index, test, seed.as_ref().and_then(|_| fates.next()))
     };

@@ -58,16 +58,18 @@ impl<'a> Subject<'a> {
         Self { version, found, suite, limits, cache, stop, counted, listed }
     }
 
-    /// What becomes of the inputs of tests that are held.
-    pub(super) fn fates(&self, seeds: &[Seed]) -> Vec<Fate> {
+    /// What becomes of the inputs of tests that are held. They run together, where one can relate the pointers of all,
+    /// so each whose fate is not as expected of its place runs again alone.
+    pub(super) fn fates(&self, seeds: &[Seed], is_expected: impl Fn(usize, &Path) -> bool) -> Vec<Fate> {
         let allowance = || self.allowance((EFFORT_FOR_HELD / self.limits.effort).max(1.0));
         let invented = Vec::from_iter(seeds.iter().filter(|it| it.scene().is_none()).cloned());
         let mut invented = self.fates_within(&invented, &allowance()).into_iter();
-        let fate = |seed: &Seed| match seed.scene() {
-            Some(_) => self.fates_within(std::slice::from_ref(seed), &allowance()).pop(),
-            None => invented.next(),
-        };
-        seeds.iter().filter_map(fate).collect()
+        let fate =
+            |(at, seed): (usize, &Seed)| match seed.scene().is_none().then(|| invented.next()).flatten() {
+                Some(Fate::Ends(path)) if is_expected(at, &path) => Some(Fate::Ends(path)),
+                _ => self.fates_within(std::slice::from_ref(seed), &allowance()).pop(),
+            };
+        seeds.iter().enumerate().filter_map(fate).collect()
     }
 
     /// A scene has to be the only seed.
@@ -103,8 +105,9 @@ impl<'a> Subject<'a> {
         let seeds = Vec::from_iter(
             paths.iter().map(|it| self.suite.seed_as_stored(&self.case(it)).unwrap_or_default()),
         );
-        let lasts = |(path, fate): (&&Path, Fate)| matches!(fate, Fate::Ends(again) if self.suite.will_hold(&self.case(path), &self.case(&again)));
-        paths.iter().zip(self.fates(&seeds)).map(lasts).collect()
+        let holds = |at: usize, again: &Path| self.suite.will_hold(&self.case(paths[at]), &self.case(again));
+        let fates = self.fates(&seeds, holds).into_iter().enumerate();
+        fates.map(|(at, fate)| matches!(fate, Fate::Ends(again) if holds(at, &again))).collect()
     }
 
     /// The run of an input, if that can be a test.
