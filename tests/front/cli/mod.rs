@@ -27,6 +27,7 @@ mod shares;
 mod silence;
 mod store;
 mod suite_runs;
+mod suite_slips;
 mod suite_states;
 mod suite_style;
 mod suite_upkeep;

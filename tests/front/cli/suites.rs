@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::suite_style::assert_catches;
 use crate::support::libraries::crate_folder;
 use crate::support::{NO_HURRY, Project, Run, example};
 
@@ -77,9 +78,10 @@ fn a_suite_follows_edits() {
     for (old, new, expected) in [
         ("age", "years", [3, 0, 0, 0]),
         ("== 65", "== 67", [2, 1, 0, 0]),
-        ("int years) {", "int years) {\n    if (years < 0) return -1;", [3, 0, 0, 1]),
-        ("    if (years == 67) return 8;\n", "", [3, 0, 1, 0]),
-        ("fee", "price", [3, 0, 0, 0]),
+        // One input on each side of the new boundary.
+        ("int years) {", "int years) {\n    if (years < 0) return -1;", [3, 0, 0, 2]),
+        ("    if (years == 67) return 8;\n", "", [4, 0, 1, 0]),
+        ("fee", "price", [4, 0, 0, 0]),
     ] {
         assert_eq!(counts(&revise(&project, old, new)), expected, "{old}");
         assert_eq!(run(&project, SUITE).status, 0);
@@ -140,8 +142,12 @@ fn stubs_follow_the_source() {
 fn many_paths_get_few_tests_that_take_every_branch() {
     let tests: String = (0..6).map(|bit| format!("if (a & {}) n++;\n", 1 << bit)).collect();
     let project = Project::new(&[("a.c", &format!("int f(int a) {{ int n = 0;\n{tests}return n; }}"))]);
-    assert_eq!(counts(&update(&project, "")), [0, 0, 0, 7]);
-    assert_eq!(counts(&update(&project, "--all-paths")), [7, 0, 0, 57]);
+    let [.., few] = counts(&update(&project, ""));
+    assert!(few <= 7, "{few}");
+    for bit in 0..5 {
+        assert_catches(&project, &format!("a & {})", 1 << bit), &format!("a & {})", 2 << bit));
+    }
+    assert_eq!(counts(&update(&project, "--all-paths")), [few, 0, 0, 64 - few]);
     assert_eq!(counts(&update(&project, "")), [64, 0, 0, 0]);
 }
 

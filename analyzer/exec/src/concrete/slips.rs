@@ -102,6 +102,9 @@ impl Slipper<'_, '_> {
             }
             _ => {}
         }
+        if matches!(op.kind, Kind::And | Kind::Or) {
+            all.extend(self.next_flags(op.right, mask).into_iter().map(|right| Op { right, ..op }));
+        }
         all
     }
 
@@ -149,7 +152,19 @@ impl Slipper<'_, '_> {
         let is_number = |it: &u64| *it <= mask && (*it >> 32 == 0 || !*it >> 32 == 0);
         let Some(value) = self.constant(register).filter(is_number) else { return vec![] };
         let lost_sign = (mask > SMALL && value > mask / 2 + 1).then(|| value.wrapping_neg());
-        let others = [Some(value.wrapping_add(1)), value.checked_sub(1), lost_sign].into_iter().flatten();
+        self.holding(
+            [Some(value.wrapping_add(1)), value.checked_sub(1), lost_sign].into_iter().flatten(),
+            mask,
+        )
+    }
+
+    /// The same for the bits beside a flag.
+    fn next_flags(&mut self, register: Register, mask: u64) -> Vec<Register> {
+        let flag = self.constant(register).filter(|it| it.is_power_of_two());
+        self.holding(flag.into_iter().flat_map(|it| [it << 1, it >> 1]).filter(|it| it & mask > 1), mask)
+    }
+
+    fn holding(&mut self, others: impl Iterator<Item = u64>, mask: u64) -> Vec<Register> {
         let (first, registers) = (self.first_constant(), &mut self.code.routines[self.routine].registers);
         let register = |other: u64| {
             let known = registers[first..].iter().position(|it| *it == other & mask);

@@ -1,0 +1,54 @@
+//! The inputs and checks that a suite has for the sake of likely slips, and its build command.
+
+use super::suite_style::{BUILDS, assert_catches, tested};
+use super::suites::{SUITE, run};
+
+#[test]
+fn an_input_is_sought_at_a_boundary_that_no_path_needs() {
+    let source = "int passes(const unsigned char marks[2], int bonus) {
+        if (bonus < 0 || bonus > 99) return -1;
+        if (marks[0] * 3 + marks[1] * 5 + bonus > 1234) return 1;
+        return 0;
+    }";
+    let (project, _) = tested(&[("a.c", source)], &BUILDS);
+    assert_catches(&project, "> 1234", ">= 1234");
+    assert_catches(&project, "> 1234", "> 1235");
+    assert_catches(&project, "+ bonus", "- bonus");
+}
+
+#[test]
+fn each_of_many_writes_is_checked_by_some_test() {
+    let members = String::from_iter((0..16).map(|at| format!("int m{at}; ")));
+    let writes = String::from_iter((0..16).map(|at| format!("s->m{at} = n + {};\n", at + 20)));
+    let source = format!("struct s {{ {members}}};\nvoid fill(struct s *s, short n) {{\n{writes}}}\n");
+    let (project, _) = tested(&[("a.c", &source)], &BUILDS);
+    for at in [0, 7, 15] {
+        assert_catches(&project, &format!("n + {};", at + 20), "n;");
+    }
+}
+
+#[test]
+fn a_long_build_command_goes_on_in_further_lines() {
+    let flags = String::from_iter((0..12).map(|at| format!("-DFEATURE_NUMBER_{at}={at}\n")));
+    let source = "int last(int x) { return x > FEATURE_NUMBER_11 ? FEATURE_NUMBER_1 : 0; }\n";
+    let (project, suite) = tested(&[("a.c", source), ("compile_flags.txt", &flags)], &BUILDS);
+    assert!(suite.contains(" \\\n") && suite.lines().all(|it| it.len() <= 120), "{suite}");
+    assert_eq!(run(&project, SUITE).status, 0);
+    assert_catches(&project, "x > FEATURE", "x >= FEATURE");
+}
+
+#[test]
+fn naming_a_condition_changes_no_byte() {
+    let source = "int fee(int age, int days) {
+        if (age < 18 && days > 3) return days * 2;
+        return days > 9 ? 7 : 10;
+    }";
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS[1..2]);
+    project.replace(
+        "a.c",
+        "if (age < 18 && days > 3)",
+        "int is_cheap = age < 18 && days > 3;\nif (is_cheap)",
+    );
+    assert_eq!(project.run("test a.c").status, 0);
+    assert_eq!(project.read(SUITE), suite);
+}
