@@ -1,7 +1,7 @@
 //! What a save costs a server with one thread and the default effort, beside `gcc -O0 -c` of the same file.
 //!
 //! Arguments name the files to measure. `PATHLENS_EDITS` and `PATHLENS_REPORTS` are the sizes of the samples.
-//! The times of each edit go to standard error.
+//! The times of each edit, and a count of what the whole reports say, go to standard error.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,7 +11,7 @@ use pathlens_c::{Disk, Frontend, Options, Toolchain};
 use pathlens_ir::Program;
 use pathlens_support::libraries::crate_folder;
 use pathlens_support::mutation::{self, Mutant};
-use pathlens_support::{Client, Editor, Project, Run, function, setting, text, usage};
+use pathlens_support::{Client, Editor, Project, Run, function, items, setting, text, usage};
 use serde_json::{Value, json};
 
 /// In milliseconds: what gcc is taken to need at least.
@@ -26,6 +26,32 @@ struct Subject {
     switches: &'static str,
     /// Whether all its functions are explored before the first save.
     is_settled: bool,
+}
+
+/// What the whole reports say, so that speed is not bought with silence.
+#[derive(Default)]
+struct Told {
+    verdicts: usize,
+    decided: usize,
+    real: usize,
+    alarms: usize,
+}
+
+impl Told {
+    fn add(&mut self, report: &Value, edited: &str) {
+        let functions = Vec::from_iter(items(&report["files"]).iter().flat_map(|it| items(&it["functions"])));
+        let compared = functions
+            .iter()
+            .filter(|it| it["paths"].as_array().into_iter().flatten().any(|it| it["affected"] == true));
+        for verdict in compared.filter_map(|it| it["behavior"]["verdict"].as_str()) {
+            self.verdicts += 1;
+            self.decided += usize::from(["differs", "same", "same-unless"].contains(&verdict));
+        }
+        let origin = &function(report, edited)["behavior"]["origin"];
+        self.real += usize::from(origin == "built" || origin == "example");
+        let mut faults = functions.iter().flat_map(|it| it["faults"].as_array().into_iter().flatten());
+        self.alarms += usize::from(faults.any(|it| it["severity"] != "hint" && it["new"] == true));
+    }
 }
 
 fn main() {
@@ -66,6 +92,7 @@ impl Subject {
         }
         editor.command("pathlens.baseline.pin", json!([])).unwrap();
         let (mut firsts, mut wholes, mut decisive, mut retracted) = (vec![], vec![], 0, 0);
+        let mut told = Told::default();
         let reports = if self.is_settled { setting("PATHLENS_REPORTS", 15) } else { 0 };
         for (number, mutant) in (0..).zip(&mutants) {
             editor.replace_all(name, &mutant.apply(&source));
@@ -76,6 +103,7 @@ impl Subject {
             if number < reports {
                 let report = editor.report(name);
                 wholes.push(since(start, &editor));
+                told.add(&report, &mutant.function);
                 let verdict = text(&function(&report, &mutant.function)["behavior"]["verdict"]);
                 retracted +=
                     usize::from(claim.is_some_and(|it| !verdict.starts_with(["differs", "same"][it])));
@@ -101,6 +129,10 @@ impl Subject {
         println!(
             "| {file} | {gcc:.0} ms | {middle} | {high} | {decisive} of {} | {whole} | {reopening} | {memory:.0} MB |",
             firsts.len()
+        );
+        let Told { verdicts, decided, real, alarms } = told;
+        eprintln!(
+            "{file}: {decided} of {verdicts} verdicts are decisive, {real} edits have a real witness, and {alarms} a new alarm"
         );
     }
 
@@ -159,10 +191,11 @@ fn edits(path: &Path, source: &str) -> Vec<Mutant> {
 
 /// Waits until the edited function's lens has a verdict, of any kind. Gives the time of the save, and that lens.
 fn save(editor: &mut Editor, name: &str, mutant: &Mutant) -> (Instant, String) {
-    editor.project.write(name, editor.buffer(name));
     editor.client.request("textDocument/documentSymbol", editor.params(name)).unwrap();
     editor.client.log.clear();
+    // The server watches the disk, so it may start before it is told.
     let start = Instant::now();
+    editor.project.write(name, editor.buffer(name));
     editor.client.notify("textDocument/didSave", editor.params(name));
     loop {
         let is_own = |lens: &&Value| lens["command"]["arguments"][1] == *mutant.function;

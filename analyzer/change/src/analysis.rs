@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ids::Ids;
 use crate::projection::Projector;
-use crate::{EditImpact, Mark, ProgramMatch, Side};
+use crate::{EditImpact, Hindsight, Mark, ProgramMatch, Side};
 
 /// A function in one version of a program.
 #[derive(Clone, Copy, Debug)]
@@ -52,10 +52,14 @@ pub struct Means<'a> {
     pub shard: Option<(u32, u32)>,
     /// The user's own inputs, which are run in every version.
     pub samples: &'a [Seed],
-    /// Whether the edit lies in callees that are compared too, and the baseline has had a search of its own.
+    /// Whether the baseline has had a search of its own, which the result may depend on.
+    pub has_searched: bool,
+    /// Whether that is so, and the edit lies in callees that are compared too.
     pub is_caller: bool,
     /// Whether a user waits for the result after a save.
     pub is_awaited: bool,
+    /// What that save has shown so far.
+    pub hindsight: &'a Hindsight,
 }
 
 impl<'a> Means<'a> {
@@ -68,8 +72,10 @@ impl<'a> Means<'a> {
             directed: None,
             shard: None,
             samples: &[],
+            has_searched: false,
             is_caller: false,
             is_awaited: false,
+            hindsight: Hindsight::NONE,
         }
     }
 
@@ -99,9 +105,15 @@ pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
 }
 
 /// `earlier` is of the same code, whose state other code built. `None` if it takes [`analyze`] to bring that up to date.
-pub fn analyze_states(version: Version, earlier: &Analysis, means: Means) -> Option<Analysis> {
+/// `may_differ` unless a search for a state that the two build otherwise has just failed.
+pub fn analyze_states(
+    version: Version,
+    earlier: &Analysis,
+    may_differ: bool,
+    means: Means,
+) -> Option<Analysis> {
     (means.shard.is_none() && earlier.has_types_of(version.program)).then_some(())?;
-    let found = restage(&means.request(version), &earlier.exploration, means.cache)?;
+    let found = restage(&means.request(version), &earlier.exploration, may_differ, means.cache)?;
     let mut analysis = Analysis { proved: earlier.proved.clone(), ..Analysis::of(version.program, found) };
     analysis.inherit_ids(earlier);
     Some(analysis)

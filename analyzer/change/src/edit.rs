@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use pathlens_ir::{BlockId, Name, NodeId, SymbolRef};
-use pathlens_search::{CutReason, Direction, Exploration, Path, Request, Reuse, Seed, explore};
+use pathlens_search::{CutReason, Direction, Exploration, Extent, Path, Request, Reuse, Seed, explore};
 use rustc_hash::FxHashMap;
 
 use crate::classify::classify;
@@ -19,7 +19,7 @@ use crate::{Analysis, Comparison, EditImpact, Location, Means, ProgramMatch, Ren
 const FIRST_SHARE: f64 = 0.45;
 /// A caller is large if it reaches more.
 const MANY_BLOCKS: usize = 300;
-const SAMPLE_MATCHING_SHARE: f64 = 0.15;
+const SAMPLE_MATCHING_SHARE: f64 = 0.04;
 
 /// All that the steps of one comparison share.
 pub struct Edit<'a> {
@@ -79,7 +79,8 @@ impl<'a> Edit<'a> {
     /// Explores the part of the new version that the edit can reach, with the old tests as seeds.
     pub fn explore(&self) -> Exploration {
         let (Exploration { paths, part, .. }, means) = (&self.baseline.exploration, self.means);
-        let renamed = self.baseline.exploration.seeds().map(|seed| self.renames.seed(seed));
+        let clues = means.hindsight.clues.iter().filter(|_| self.is_sampled());
+        let renamed = self.baseline.exploration.seeds().chain(clues).map(|seed| self.renames.seed(seed));
         let seeds: Vec<_> = renamed.chain(means.samples.iter().cloned()).collect();
         let mut request = self.request(Side::New, &seeds, FIRST_SHARE);
         request.examples = means.samples.len();
@@ -89,14 +90,31 @@ impl<'a> Edit<'a> {
         request.direction = means.directed.map(|order| Direction { impact: &impact, order });
         request.shard = means.shard(part.as_ref().map(|part| part.depth), Some(self.projector(Side::New)));
         let edited = edited_blocks(self);
-        let (earlier, is_sample) = (&self.baseline.exploration, self.is_sampled());
-        request.reuse = edited.as_ref().map(|edited| Reuse { earlier, edited, is_sample });
-        explore(&request, means.cache)
+        let (earlier, units) = (&self.baseline.exploration, request.stop.work.left());
+        let reuse = |extent| edited.as_ref().map(|edited| Reuse { earlier, edited, extent });
+        if self.is_sampled() && edited.is_some() {
+            let extent = if means.is_caller { Extent::Rerun } else { Extent::NearEdit };
+            let found = explore(&Request { reuse: reuse(extent), ..request.clone() }, means.cache);
+            if means.is_caller || !self.leaves_news(&found) {
+                return found;
+            }
+        }
+        explore(
+            &Request { reuse: reuse(Extent::Whole), stop: request.stop.with_left(units), ..request },
+            means.cache,
+        )
     }
 
-    /// Whether it is a caller whose baseline has outgrown its budget, which another whole search would only do again.
+    /// Whether the baseline has outgrown its budget, which another whole search would only do again.
     fn is_sampled(&self) -> bool {
-        self.means.is_caller && self.has_outgrown_its_budget()
+        self.means.has_searched && self.has_outgrown_its_budget()
+    }
+
+    /// Whether a short search has not come to the edit, or has left more sides untaken than the baseline.
+    fn leaves_news(&self, found: &Exploration) -> bool {
+        let open = |it: &Exploration| it.branches.all.difference(&it.branches.reached).count();
+        open(found) > open(&self.baseline.exploration)
+            || !found.paths.iter().any(|path| self.runs_a_parting(Side::New, path))
     }
 
     fn has_outgrown_its_budget(&self) -> bool {
@@ -119,7 +137,7 @@ impl<'a> Edit<'a> {
         let new = self.version(Side::New);
         let blocks =
             || new.reach().into_iter().filter_map(|at| new.program.function(at)).map(|it| it.blocks.len());
-        self.is_sampled() && blocks().sum::<usize>() > MANY_BLOCKS
+        self.means.is_caller && self.is_sampled() && blocks().sum::<usize>() > MANY_BLOCKS
     }
 
     /// Says what became of each path and fault, given what [`Self::explore`] found.

@@ -163,7 +163,14 @@ impl From<Input> for Route {
 
 impl PartialEq for Input {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.0.1 == other.0.1 && self.route() == other.route())
+        let is_alike = || match (self.route(), other.route()) {
+            // Causes share their own causes, so a walk through them all would take exponential time.
+            (Route::Changed(one, by), Route::Changed(other, others)) => {
+                one == other && by.iter().map(|it| it.0.1).eq(others.iter().map(|it| it.0.1))
+            }
+            (one, other) => one == other,
+        };
+        Arc::ptr_eq(&self.0, &other.0) || (self.0.1 == other.0.1 && is_alike())
     }
 }
 
@@ -177,7 +184,7 @@ impl Hash for Input {
 
 impl Ord for Input {
     fn cmp(&self, other: &Self) -> Ordering {
-        if Arc::ptr_eq(&self.0, &other.0) { Ordering::Equal } else { self.route().cmp(other.route()) }
+        if self == other { Ordering::Equal } else { self.route().cmp(other.route()) }
     }
 }
 

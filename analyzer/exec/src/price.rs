@@ -17,6 +17,9 @@ pub(crate) const NODES_PER_UNIT: usize = 4;
 /// For the copy of memory that a comparison keeps at an outside call.
 pub(crate) const OBJECTS_PER_UNIT: usize = 2;
 
+/// Asking whether one write may have hit some bytes of another object.
+pub(crate) const OVERLAP: usize = 2;
+
 /// For the concrete engine: making one, a run, a model's call, and a new input, operation or value of a seed.
 pub(crate) const ENGINE: u64 = 3000;
 pub(crate) const CONCRETE_RUN: u64 = 6;

@@ -17,7 +17,7 @@ use crate::parallel::{explore_in_parallel, joined};
 use crate::relatives::{consult, initialize};
 use crate::reuse::Heir;
 use crate::strategy::{Crossing, Frontier, Openings, compose};
-use crate::{Budget, Condition, Cut, CutReason, Exploration, Path, Request, Stats, Way};
+use crate::{Budget, Condition, Cut, CutReason, Exploration, Extent, Path, Request, Stats, Way};
 
 /// The share of the work after which the concrete search has its turn, unless the symbolic one has ended.
 const PAUSE: f64 = 0.15;
@@ -30,7 +30,7 @@ const FIRST_ROUND: f64 = 0.5;
 /// The share of the work that goes to seeds which the bounds have cut.
 const OLD_SEEDS: f64 = 0.6;
 /// The share of the work for adding to a sample, once its seeds have run.
-const RESAMPLING: f64 = 0.1;
+const RESAMPLING: f64 = 0.07;
 /// One machine runs seeds that cost this much together, since it holds on to all their terms.
 const BATCH: u64 = 300_000;
 const SEEDS_PER_BATCH: usize = 16;
@@ -110,10 +110,29 @@ fn resample(request: &Request, heir: &Heir, cache: &Arc<Cache>) -> Option<Explor
     let seeds = Vec::from_iter(open.iter().map(|at| request.seeds[*at].clone()));
     let rerun =
         followed(&Request { seeds: &seeds, ..request.clone() }, &start, None, |at| Some(open[at]), cache);
-    let found = heir.complete(merged(start, vec![rerun], false))?;
+    let near = (request.extent() == Extent::NearEdit).then(|| {
+        let stop = request.stop.with_left(brief / 2);
+        faults_near(&Request { seeds: &seeds, stop, ..request.clone() }, &start, cache)
+    });
+    let found = heir.complete(merged(start, [rerun].into_iter().chain(near).collect(), false))?;
     let parts = deepen(&Request { stop: request.stop.with_left(brief), ..request.clone() }, &found, cache);
     let limit = request.budget.max_paths.max(found.paths.len());
     Some(trimmed(found, parts, false, limit))
+}
+
+/// What the solver finds on and beside the paths of the plainest seeds.
+fn faults_near(request: &Request, found: &Exploration, cache: &Arc<Cache>) -> Exploration {
+    let mut seeds = request.seeds.to_vec();
+    seeds.sort_by_key(|it| it.0.len());
+    seeds.truncate(SEEDS_PER_BATCH);
+    let request = Request { seeds: &seeds, relations: found.relations.for_seeds(&seeds), ..request.clone() };
+    let near = list_paths(
+        request.machine(cache, Forking::Eager),
+        compose(&request, Crossing::AsSeeded),
+        false,
+        None,
+    );
+    Exploration { paths: vec![], ..as_a_part(near.renumbered(|_| None)) }
 }
 
 /// Every shard makes the same search, since each lists only its own part of what that finds.
@@ -260,8 +279,13 @@ fn followed(
         ..request.clone()
     };
     let strategy = Frontier::new(compose(&request, Crossing::AsSeeded), request.seeds, openings);
-    let mut more = list_paths(request.machine(cache, Forking::Never), Box::new(strategy), false, None);
-    more = more.renumbered(number);
+    as_a_part(
+        list_paths(request.machine(cache, Forking::Never), Box::new(strategy), false, None)
+            .renumbered(number),
+    )
+}
+
+fn as_a_part(mut more: Exploration) -> Exploration {
     for fault in &mut more.faults {
         // One input cannot show that all do.
         fault.severity = fault.claim.take().map_or(fault.severity, |claim| claim.otherwise);

@@ -51,7 +51,7 @@ pub use self::exploration::{Branches, Exploration, Part, all_sides};
 pub use self::real::covers;
 pub use self::relatives::lenders;
 pub use self::request::Request;
-pub use self::reuse::Reuse;
+pub use self::reuse::{Extent, Reuse};
 pub use self::scenes::{
     Built, Critic, Leads, MOST_AIMED_STEPS, Rehearsal, Steadiness, builders, built_inputs, can_be_staged,
     flatten, has_a_blank, performed, restage, seek_scene,

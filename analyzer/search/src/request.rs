@@ -8,6 +8,7 @@ use pathlens_ir::{BlockId, Name, NodeId, Program, SymbolRef};
 use pathlens_solver::Cache;
 
 use crate::focus::{Focus, blocks_of};
+use crate::reuse::Extent;
 use crate::{Budget, Direction, Guide, Relations, Reuse, Seed, Shard, Stop};
 
 /// One function to explore, and how.
@@ -58,9 +59,13 @@ impl<'a> Request<'a> {
         }
     }
 
+    pub(crate) fn extent(&self) -> Extent {
+        self.reuse.map_or(Extent::Whole, |it| it.extent)
+    }
+
     /// Whether it only keeps an earlier search's sample true.
     pub(crate) fn is_sample(&self) -> bool {
-        self.reuse.is_some_and(|it| it.is_sample)
+        self.extent() != Extent::Whole
     }
 
     pub fn machine(&self, cache: &Arc<Cache>, forking: Forking) -> Machine<'a> {

@@ -21,8 +21,19 @@ pub struct Reuse<'a> {
     pub earlier: &'a Exploration,
     /// In any block but these, both versions do the same, with the same numbers for blocks, nodes and origins.
     pub edited: &'a [(SymbolRef, BlockId)],
-    /// Whether that is a sample which only has to be kept true, so that just the paths that run the edit are run again.
-    pub is_sample: bool,
+    /// How much is searched again.
+    pub extent: Extent,
+}
+
+/// What a search does for an edit. All but the last only keep a sample of very many paths true.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// The paths through the edit run again, and a brief search follows.
+    Rerun,
+    /// The solver also seeks faults on some of them.
+    NearEdit,
+    /// All that the edit can reach is searched.
+    Whole,
 }
 
 pub(crate) struct Heir<'a> {
@@ -35,10 +46,10 @@ pub(crate) struct Heir<'a> {
 impl<'a> Heir<'a> {
     /// `None` if nothing can be taken over.
     pub(crate) fn new(request: &'a Request<'a>) -> Option<Self> {
-        let Reuse { earlier, edited, is_sample } = request.reuse?;
+        let Reuse { earlier, edited, extent } = request.reuse?;
         let edit = Focus::new(request.program, request.function, edited.iter().copied().collect());
         let this = Self { request, earlier, edit, spared: RefCell::default() };
-        if is_sample {
+        if extent != Extent::Whole {
             this.spared.borrow_mut().extend(beginnings(&Course::default()));
             return Some(this);
         }

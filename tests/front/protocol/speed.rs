@@ -128,6 +128,30 @@ fn a_caller_with_endless_paths_runs_only_those_that_come_to_the_edit() {
 }
 
 #[test]
+fn an_edited_function_with_endless_paths_keeps_those_that_miss_the_edit_and_finds_its_fault() {
+    let source = "int sum(const unsigned char *p, int n, int k) {
+            int total = 0;
+            for (int i = 0; i < n && i < 14; i++) {
+                if (p[i] == '#')
+                    return 1000 / (k | 1);
+                if (p[i] & 1) total++;
+            }
+            return total;
+        }";
+    let options = json!({"effort": 0.2, "maxPaths": 64, "store": ["none"], "timeout": NO_HURRY});
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
+    editor.open("a.c");
+    let cold = editor.report("a.c");
+    let saved = editor.revise("a.c", "(k | 1)", "(int)((k * 40503u) ^ 0x5bd1e995)");
+    let edited = function(&saved, "sum");
+    assert_eq!(edited["behavior"]["verdict"], "differs");
+    assert!(items(&edited["faults"]).iter().any(|it| it["kind"] == "division-by-zero"), "{edited}");
+    let paths = items(&function(&cold, "sum")["paths"]).iter();
+    let spared = paths.filter(|it| !items(&it["lines"]).contains(&json!(5))).count() as u64;
+    assert!(spared > 0 && saved["stats"]["reused"].as_u64() >= Some(spared), "{spared}: {}", saved["stats"]);
+}
+
+#[test]
 fn an_edit_to_what_only_reads_a_static_builds_no_state_anew() {
     let source = "static int level;
         void set_level(int to) { if (to < 4) level = to; }

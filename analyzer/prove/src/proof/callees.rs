@@ -56,6 +56,7 @@ impl Proofs {
             for &at in reach.iter().rev().filter(|at| **at != root.function) {
                 let is_kept = match counterpart(at) {
                     _ if !same.contains(&at) => continue,
+                    Some(to) if parted.contains(&at) && edit.means.hindsight.unproved.contains(&to) => false,
                     Some(to) if parted.contains(&at) => {
                         let unlike: Vec<_> = old
                             .closure(at)

@@ -26,7 +26,7 @@ use self::differences::{add_graver, cause, gravest, others};
 use self::duel::duel;
 pub(crate) use self::glance::glance;
 use self::invariants::rule_out;
-use self::reach::{grown, missed};
+use self::reach::{grown, missed, out_of_reach};
 use self::real::{leads, on_a_built_state, through_a_caller, touches_a_check};
 use self::signature::changed_signature;
 use self::suspects::{Landings, complexity};
@@ -132,9 +132,15 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
     let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
     let mut witnesses = [trial.replay_examples(), trial.replay(&landings.suspects())].concat();
+    if witnesses.is_empty() && !found.cuts.is_empty() {
+        witnesses = trial.replay_clues();
+    }
     let has_few_paths = is_first_shard && found.cuts.is_empty() && landings.count() <= FEW_PATHS;
     if let Some(proof) = (witnesses.is_empty() && !has_few_paths).then(|| prover.glance()).flatten() {
         verdict.accept(proof);
+    } else if let Some(behavior) = witnesses.is_empty().then(|| out_of_reach(edit, found)).flatten() {
+        verdict.behavior = behavior;
+        return Rulings::default();
     } else if witnesses.is_empty() && !is_first_shard {
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
     } else if witnesses.is_empty() {

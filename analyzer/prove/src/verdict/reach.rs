@@ -2,9 +2,10 @@
 
 use pathlens_change::{Edit, Location, Mark, Side, is_code, is_touched};
 use pathlens_ir::{BlockId, Instruction, NodeId, Operand, SymbolRef, Terminator};
-use pathlens_search::{Budget, Way};
+use pathlens_search::{Budget, Exploration, Way};
 use rustc_hash::FxHashSet;
 
+use super::Behavior;
 use crate::contrast::Coverage;
 
 /// Bounds do not grow past this, since no search would get that far in time.
@@ -56,6 +57,13 @@ pub(crate) fn missed(edit: &Edit, coverage: &[Coverage; 2]) -> Option<Location> 
     let has_run = |&(at, block): &_| coverage[0].blocks.contains(&(old.key(at).clone(), block));
     let missed = in_version(Side::New).or_else(|| in_version(Side::Old));
     missed.or_else(|| (!edit.partings[0].iter().any(has_run)).then(|| edit.first_parting()))
+}
+
+/// For a large caller, whose search would have to get further through a callee than that one's own did.
+pub(super) fn out_of_reach(edit: &Edit, found: &Exploration) -> Option<Behavior> {
+    let is_reached = || found.paths.iter().any(|path| edit.runs_a_parting(Side::New, path));
+    let place = edit.behind_dead_ends().filter(|_| edit.is_a_large_caller() && !is_reached())?;
+    Some(Behavior::NotReached(place.clone(), [vec![], found.cuts.clone()]))
 }
 
 /// Bounds that go past the constants in the edit, or else past those that the edited functions compare with.

@@ -82,6 +82,13 @@ impl<'a> Trial<'a> {
         witnesses
     }
 
+    /// Those that the save has already shown, in a glance or on the way to a callee.
+    pub(crate) fn replay_clues(&self) -> Vec<Witness> {
+        let clues = &self.edit.means.hindsight.clues;
+        let scenes = clues.iter().filter(|seed| seed.scene().is_some());
+        scenes.flat_map(|seed| self.replay_scene(seed.clone())).chain(self.replay(clues)).collect()
+    }
+
     fn replay_together(&self, seeds: &[Seed]) -> Vec<Witness> {
         if seeds.is_empty() {
             return vec![];

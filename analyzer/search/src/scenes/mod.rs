@@ -40,7 +40,7 @@ pub use self::restaging::restage;
 use crate::explorer::list_paths;
 use crate::real::is_one_fault;
 use crate::strategy::{Crossing, compose};
-use crate::{Budget, Condition, Exploration, Fault, FaultKind, Request, Seed, Severity};
+use crate::{Budget, Condition, Exploration, Extent, Fault, FaultKind, Request, Seed, Severity};
 
 /// The share of a function's work that goes to scenes, and of that, what the search, the solver and the search again take of what is left.
 const SHARE: f64 = 0.25;
@@ -62,8 +62,12 @@ pub(crate) fn with_scenes(
 ) -> Exploration {
     let plan = request.budget.builds_states.then(|| Plan::of(request.program, request.function)).flatten();
     let Some(plan) = plan else { return apart(request, cache, explore) };
-    let units =
-        (request.stop.work.left() as f64 * if request.is_sample() { SAMPLE_SHARE } else { SHARE }) as u64;
+    let share = match request.extent() {
+        Extent::Rerun => SAMPLE_SHARE / 2.0,
+        Extent::NearEdit => SAMPLE_SHARE,
+        Extent::Whole => SHARE,
+    };
+    let units = (request.stop.work.left() as f64 * share) as u64;
     let mut found = apart(request, cache, |own| {
         explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
     });
@@ -77,7 +81,9 @@ fn stage(request: &Request, plan: &Plan, kept: &[&Scene], found: &mut Exploratio
     let director = Director::new(request.program, plan, FxHashSet::default(), request.stop.clone(), None);
     let Some(mut director) = director else { return };
     director.adopt_all(request.seeds);
-    director.adopt_all(request.reuse.iter().filter(|it| it.is_sample).flat_map(|it| it.earlier.real_seeds()));
+    director.adopt_all(
+        request.reuse.iter().filter(|_| request.is_sample()).flat_map(|it| it.earlier.real_seeds()),
+    );
     director.follow(Leads { own: &found.leads(), inner: &[] });
     director.explore(request, cache);
     director.list(request, kept, found, cache);

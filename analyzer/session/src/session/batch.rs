@@ -16,6 +16,7 @@ use pathlens_search::Stop;
 
 use super::baselines::{Task, programs};
 use super::compared::Comparisons;
+use super::lessons::Lessons;
 use super::run::{Runner, has_new_builders};
 use crate::analyzer::Analyzer;
 use crate::attention::Attention;
@@ -41,6 +42,7 @@ pub(super) struct Batch {
     /// For each task, whether some thread has taken it.
     started: Vec<AtomicBool>,
     comparisons: Arc<Comparisons>,
+    lessons: Lessons,
     save: Option<Save>,
 }
 
@@ -71,7 +73,16 @@ impl Batch {
         let mut order = Vec::from_iter(0..tasks.len());
         order.sort_by_cached_key(|index| tasks[*index].urgency(previous));
         let started = tasks.iter().map(|_| AtomicBool::new(false)).collect();
-        Arc::new(Self { analyzer, linked, tasks, order, started, comparisons, save })
+        Arc::new(Self {
+            analyzer,
+            linked,
+            tasks,
+            order,
+            started,
+            comparisons,
+            lessons: Lessons::default(),
+            save,
+        })
     }
 
     /// Returns at once when it is canceled, and leaves the tasks that are under way to wind up alone.
@@ -125,11 +136,15 @@ impl Batch {
                 first.is_none().then(|| tell(News::FirstWord(None)));
             }
 
-            // The callers' verdicts come before any state is built anew. Telling which are takes time, so the first task starts before.
+            // Callees come before their callers, and all verdicts before any state is built anew.
+            // Telling which are takes time, so the first task starts before.
             let order = LazyCell::new(|| {
                 let mut order = order.clone();
                 if save.is_some() && tasks.iter().filter_map(Task::compared_with).nth(1).is_some() {
-                    order.sort_by_cached_key(|at| (tasks[*at].can_wait(), has_new_builders(&tasks[*at])));
+                    order.sort_by_cached_key(|at| {
+                        let task = &tasks[*at];
+                        (task.can_wait(), has_new_builders(task), task.reach_as_a_caller())
+                    });
                 }
                 order
             });
@@ -234,6 +249,7 @@ impl Batch {
             samples: &[],
             tasks: &self.tasks,
             is_in_editor: save.is_some(),
+            lessons: &self.lessons,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pathlens_change::{
     Analysis, Means, ProgramMatch, Side, Version, analyze, analyze_baseline, analyze_states,
@@ -11,16 +11,17 @@ use pathlens_change::{
 use pathlens_flow::{Callers, Cast, shapes};
 use pathlens_ir::{Definition, Program, Span, SymbolRef, digest_of};
 use pathlens_project::{Linked, extent};
-use pathlens_prove::{Behavior, glance, proved_claims, reanalyze};
+use pathlens_prove::{Behavior, proved_claims, reanalyze};
 use pathlens_report::describe::Edit;
 use pathlens_report::{
     Analyzed, Findings, FunctionReport, Limits, Location, Premises, Stats, Status, Stowed, describe,
 };
-use pathlens_search::{Allowance, Budget, Cut, CutReason, Seed, Stop, replay};
+use pathlens_search::{Cut, CutReason, Seed, Stop, replay};
 use rustc_hash::FxBuildHasher;
 
 use super::baselines::Task;
 use super::compared::{Compared, Comparisons};
+use super::lessons::Lessons;
 use super::version::{Baseline, Doubt};
 use crate::analyzer::Analyzer;
 use crate::provenance::Provenance;
@@ -33,20 +34,6 @@ const BASELINE_SHARE: f64 = 0.25;
 const REPLAY_SHARE: f64 = 0.05;
 /// The share of the effort, on top of it, that goes to proving the assertions of a bounded function.
 const CLAIMS_SHARE: f64 = 0.15;
-
-/// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
-const QUICK: Duration = Duration::from_millis(15);
-/// The same for a function whose paths are all listed. A glance repeats much of that comparison, so it has to save more.
-const QUICK_IF_COMPLETE: Duration = Duration::from_millis(150);
-/// About how many explorations' time a comparison takes.
-const COMPARISON_COST: u32 = 3;
-/// For a baseline that has not been explored yet, and then for the versions side by side.
-const GLANCE_EFFORTS: [f64; 2] = [0.004, 0.03];
-/// The whole comparison waits for a glance, so not even a hard query may hold that up for longer.
-const GLANCE_SECONDS: f64 = 0.5;
-const GLANCE_PATHS: usize = 24;
-/// Most proofs need far less, and one shows at once that all is well.
-const GLANCE_PROOF_EFFORT: f64 = 0.25;
 
 /// What the tasks of one version share.
 pub(super) struct Runner<'a> {
@@ -61,6 +48,7 @@ pub(super) struct Runner<'a> {
     /// All those of the version.
     pub(super) tasks: &'a [Task],
     pub(super) is_in_editor: bool,
+    pub(super) lessons: &'a Lessons,
 }
 
 impl Runner<'_> {
@@ -99,7 +87,7 @@ impl Runner<'_> {
         runner.finish(task, runner.carry_out(task))
     }
 
-    fn finish(&self, task: &Task, mut report: FunctionReport) -> FunctionReport {
+    pub(super) fn finish(&self, task: &Task, mut report: FunctionReport) -> FunctionReport {
         task.doubt().inspect(|doubt| doubt.cast_on(&mut report));
         Provenance::finish(report, self.linked, self.limits.clone())
     }
@@ -191,67 +179,38 @@ impl Runner<'_> {
     fn with_new_states(&self, baseline: &Baseline, means: Means) -> Option<Stowed> {
         let (premises, earlier) = (self.premises(baseline), baseline.findings.clone()?);
         (earlier.premises.inputs == premises.inputs).then_some(())?;
+        let may_differ = !self.builds_as_before(baseline, earlier.premises);
         let (effort, earlier) = (earlier.effort, baseline.with(earlier).open());
         // Should it fail, the whole search still has its whole effort.
         let means = Means { stop: &self.limits.again(1.0, means.stop), ..means };
-        let analysis = analyze_states(baseline.version(), &earlier.findings.analysis, means)?;
+        let analysis = analyze_states(baseline.version(), &earlier.findings.analysis, may_differ, means)?;
         let analyzed = Analyzed::after(&earlier.findings, &baseline.program, baseline.function, analysis);
         Some(self.analyzer.stowage().stow(analyzed, effort, premises))
+    }
+
+    /// Whether findings on these premises hold for the baseline, and no builder that has changed since has a real witness.
+    fn builds_as_before(&self, Baseline { program, function, .. }: &Baseline, earlier: Premises) -> bool {
+        let ([matched], Some(cast)) = (self.matches, Cast::of(program, *function)) else { return false };
+        let (old, lessons) = (matched.program(Side::Old), self.lessons);
+        let before = |at| old.find(program.key(at));
+        let is_unchanged = |at| before(at).is_some_and(|it| old.fingerprint(it) == program.fingerprint(at));
+        let compared = self.tasks.iter().filter(|task| task.compared_with().is_some());
+        self.is_in_editor
+            && before(*function).is_some_and(|it| builders(old, it) == earlier.builders)
+            && compared.filter_map(Task::new_function).all(|at| lessons.is_compared(at))
+            && cast
+                .members()
+                .all(|at| is_unchanged(at) || (lessons.is_compared(at) && !lessons.has_real_witness(at)))
     }
 
     fn results(&self) -> Option<Results<'_>> {
         Results::new(self.analyzer.cache().setup(), self.linked, self.limits, self.is_in_editor)
     }
 
-    /// Whether a task is a comparison that is likely to keep the user waiting, who has already `spent` some time.
-    pub(super) fn is_slow(&self, task: &Task, spent: Duration) -> bool {
-        let Task::Changed { old, new } = task else { return false };
-        let is_quick = old.findings.as_ref().is_some_and(|it| {
-            spent + it.effort * COMPARISON_COST < if it.is_complete { QUICK_IF_COMPLETE } else { QUICK }
-        });
-        // However few its paths, a real state for a witness may take long to find.
-        let types = &new.program.unit(new.function).types;
-        let mut parameters = new.version().body().into_iter().flat_map(|it| &it.parameters);
-        let takes_a_state =
-            parameters.any(|it| types.pointee(it.ty).is_some_and(|to| types.record(to).is_some()));
-        (!is_quick || takes_a_state) && self.comparisons.get(old, new).is_none()
-    }
-
-    /// What a short search tells of an edit, if that is a verdict.
-    pub(super) fn glance(&self, task: &Task) -> Option<FunctionReport> {
-        let Task::Changed { old, new } = task else { return None };
-        let ((samples, mut limits), programs) = (self.linked.samples(new.name()), self.matched(old));
-        limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
-        limits.seconds = limits.seconds.min(GLANCE_SECONDS);
-        let whole = limits.stop(self.canceled);
-        let stops = GLANCE_EFFORTS
-            .map(|effort| Stop { work: Allowance::of(effort.min(limits.effort)), ..whole.clone() });
-        let means = |stop| Means { samples, ..Means::new(&limits.budget, stop, self.analyzer.cache()) };
-        // Only a complete function's glance goes on to look at what its tests did.
-        let open = |it: Stowed| if it.findings.is_complete { it.open() } else { it.seeded() };
-        let known = old.findings.clone().map(|it| open(old.with(it)).findings).unwrap_or_else(|| {
-            let budget = &Budget { concrete: None, builds_states: false, ..limits.budget.clone() };
-            let analysis = analyze_baseline(
-                old.version(),
-                new.version(),
-                programs,
-                Means { budget, ..means(&stops[0]) },
-            );
-            Findings::wordless(analysis).into()
-        });
-        let prover = (self.analyzer.proofs(), Allowance::of(GLANCE_PROOF_EFFORT.min(limits.effort)).left());
-        let verdict =
-            glance(old.version(), &known.analysis, new.version(), programs, means(&stops[1]), prover)?;
-        let [before, after] = [old, new].map(|it| Stowed::pathless(&it.program, it.function));
-        let compared =
-            Compared { old: before, new: after, comparison: Default::default(), verdict, timed_out: false };
-        (!self.canceled.load(Ordering::Relaxed))
-            .then(|| self.finish(task, self.describe(old, new, &compared)))
-    }
-
     fn compare(&self, old: &Baseline, new: &Baseline) -> FunctionReport {
         let known = self.comparisons.get(old, new);
         if let Some(known) = known.filter(|it| it.new.findings.premises == self.premises(new)) {
+            self.lessons.note(old, new, &known.verdict);
             return FunctionReport { stats: Stats::default(), ..self.describe(old, new, &known) };
         }
         // It is needed again for the description, and would else be unpacked twice.
@@ -267,10 +226,11 @@ impl Runner<'_> {
             return FunctionReport { status: Status::Bounded, ..report };
         }
         self.comparisons.insert(old, new, compared.clone());
+        self.lessons.note(old, new, &compared.verdict);
         self.describe(old, new, &compared)
     }
 
-    fn describe(&self, old: &Baseline, new: &Baseline, compared: &Compared) -> FunctionReport {
+    pub(super) fn describe(&self, old: &Baseline, new: &Baseline, compared: &Compared) -> FunctionReport {
         let versions = [old.with(compared.old.findings.clone()), new.with(compared.new.findings.clone())];
         let edit = Edit {
             old: &versions[0].open(),
@@ -291,8 +251,11 @@ impl Runner<'_> {
         let stored =
             || results.as_ref().filter(|_| self.is_in_editor)?.findings(old.version(), self.premises(old));
         let searched = self.known(old).or_else(|| Some(old.with(stored()?)));
-        let is_caller = self.is_in_editor && searched.is_some() && self.only_calls_edits(new, programs);
-        let means = Means { is_caller, is_awaited: self.is_in_editor, ..means };
+        let has_searched = self.is_in_editor && searched.is_some();
+        let is_caller = has_searched && self.only_calls_edits(new, programs);
+        let hindsight =
+            &if self.is_in_editor { self.lessons.hindsight(old, new) } else { Default::default() };
+        let means = Means { has_searched, is_caller, is_awaited: self.is_in_editor, hindsight, ..means };
         let before = searched.unwrap_or_else(|| {
             let means = Means { stop: &stop.after_share(BASELINE_SHARE), ..means };
             self.stow(
@@ -346,7 +309,7 @@ impl Runner<'_> {
         analysis.proved = proved_claims(version, &analysis.exploration, means, &stop);
     }
 
-    fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {
+    pub(super) fn matched(&self, old: &Baseline) -> &ProgramMatch<'_> {
         (self.matches.iter().find(|matched| std::ptr::eq(matched.program(Side::Old), &*old.program)))
             .expect("each changed function's baseline is matched")
     }

@@ -14,7 +14,7 @@ use crate::inputs::{Kind, Shape};
 use crate::machine::{Machine, hazard, minds_hazards};
 use crate::state::{Cell, Content, LARGEST_OBJECT, Memory, Sight, State, Write};
 use crate::value::ObjectId;
-use crate::{CutReason, Input, Route};
+use crate::{CutReason, Input, Route, price};
 
 /// Each read looks at every write before it.
 const MOST_WRITES: usize = 200;
@@ -59,6 +59,7 @@ pub(crate) fn overlapped(
     let since = last_change(vm, &state.world.calls, Some(state), object).map_or(0, |(at, ..)| at + 1);
     let (writes, mut involved, mut hazards) = (&state.world.history.writes, vec![], vec![]);
     let mut is_covered = false;
+    vm.charge(writes.len() * price::OVERLAP);
     for (index, write) in writes.iter().enumerate().rev().take_while(|(_, write)| write.sight.events >= since)
     {
         let covers = |later: &Write| {

@@ -4,7 +4,7 @@
 mod clause;
 mod writers;
 
-use pathlens_change::{Edit, Means, ProgramMatch, Side, Version, analyze_baseline};
+use pathlens_change::{Edit, Hindsight, Means, ProgramMatch, Side, Version, analyze_baseline};
 use pathlens_flow::{Cast, Role, role};
 use pathlens_ir::Name;
 use pathlens_search::Budget;
@@ -98,6 +98,7 @@ fn judged(versions @ [old, new]: [Version; 2], means: Means, proofs: &Proofs) ->
     let baseline =
         analyze_baseline(old, new, &programs, Means { stop: &means.stop.after_share(0.25), ..means });
     let renames = programs.renames(old.function, new.function);
-    let edit = Edit::new(versions, &baseline, &programs, &renames, means);
+    let hindsight = &Hindsight::default();
+    let edit = Edit::new(versions, &baseline, &programs, &renames, Means { hindsight, ..means });
     judge(&crate::proof::Prover { edit: &edit, proofs, effort }, &edit.explore(), effort).0.behavior
 }

@@ -1,0 +1,77 @@
+//! The verdicts of one save so far, and what they tell the tasks that follow.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use pathlens_change::{Hindsight, Location};
+use pathlens_ir::{Program, SymbolRef};
+use pathlens_prove::{Behavior, Verdict};
+use pathlens_search::Seed;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::version::Baseline;
+
+/// Functions are those of the new version.
+#[derive(Default)]
+pub(super) struct Lessons {
+    verdicts: Mutex<FxHashMap<SymbolRef, Lesson>>,
+    /// Those that have had more than a glance.
+    compared: Mutex<FxHashSet<SymbolRef>>,
+}
+
+struct Lesson {
+    baseline: Arc<Program>,
+    is_proved: bool,
+    unreached: Option<Location>,
+    clue: Option<Clue>,
+}
+
+/// A witness, which may be a call to a caller of the function whose verdict has it.
+struct Clue {
+    function: SymbolRef,
+    seed: Seed,
+    is_real: bool,
+}
+
+impl Lessons {
+    pub(super) fn note_glance(&self, old: &Baseline, new: &Baseline, Verdict { behavior, .. }: &Verdict) {
+        let called = |seed: &Seed| new.program.find(seed.scene()?.0.last()?.function()?);
+        let (mut unreached, mut clue) = (None, None);
+        match behavior {
+            Behavior::NotReached(place, _) => unreached = Some(place.clone()),
+            Behavior::Differs(witness, _) => {
+                let (seed, is_real) = (witness.before.tests[0].seed.clone(), !witness.needs_invented_state());
+                clue = Some(Clue { function: called(&seed).unwrap_or(new.function), seed, is_real });
+            }
+            _ => {}
+        }
+        let (baseline, is_proved) = (old.program.clone(), matches!(behavior, Behavior::Same(..)));
+        self.verdicts.lock().insert(new.function, Lesson { baseline, is_proved, unreached, clue });
+    }
+
+    pub(super) fn note(&self, old: &Baseline, new: &Baseline, verdict: &Verdict) {
+        self.note_glance(old, new, verdict);
+        self.compared.lock().insert(new.function);
+    }
+
+    pub(super) fn hindsight(&self, old: &Baseline, new: &Baseline) -> Hindsight {
+        let (verdicts, mut all) = (self.verdicts.lock(), Hindsight::default());
+        for (at, lesson) in verdicts.iter().filter(|(_, it)| Arc::ptr_eq(&it.baseline, &old.program)) {
+            all.clues.extend(
+                lesson.clue.iter().filter(|it| it.function == new.function).map(|it| it.seed.clone()),
+            );
+            all.unproved.extend((!lesson.is_proved).then_some(*at));
+            all.dead_ends.extend(lesson.unreached.clone().map(|place| (*at, place)));
+        }
+        all
+    }
+
+    pub(super) fn is_compared(&self, function: SymbolRef) -> bool {
+        self.compared.lock().contains(&function)
+    }
+
+    /// Whether a call that a program can make to it was seen to differ.
+    pub(super) fn has_real_witness(&self, function: SymbolRef) -> bool {
+        self.verdicts.lock().values().flat_map(|it| &it.clue).any(|it| it.function == function && it.is_real)
+    }
+}
