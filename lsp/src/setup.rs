@@ -56,6 +56,7 @@ impl Setup {
             None => {
                 let output = output.clone();
                 Analyzer::new(settings, &at_root, move |message| output.show(MessageType::WARNING, message))?
+                    .giving_way()
             }
         };
         Ok(Self { analyzer, abilities, options, given, at_root, shows_syntax_errors: own != false })

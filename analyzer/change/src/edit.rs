@@ -95,7 +95,7 @@ impl<'a> Edit<'a> {
         if self.is_sampled() && edited.is_some() {
             let extent = if means.is_caller { Extent::Rerun } else { Extent::NearEdit };
             let found = explore(&Request { reuse: reuse(extent), ..request.clone() }, means.cache);
-            if means.is_caller || !self.leaves_news(&found) {
+            if means.is_caller || means.stop.is_abandoned() || !self.leaves_news(&found) {
                 return found;
             }
         }

@@ -28,6 +28,8 @@ pub struct Analyzer(Arc<Shared>, Given, Turn);
 /// The settings of the command line or the editor. Each file's `pathlens.toml` fills in the rest.
 type Given = Arc<Settings>;
 
+const NICENESS_IN_A_SERVER: i32 = 5;
+
 struct Shared {
     caches: Caches,
     revisions: Revisions,
@@ -71,6 +73,12 @@ impl Analyzer {
             observers,
         };
         Ok(Self(shared.into(), given.into(), Turn::default()))
+    }
+
+    /// For a server, where a long search must not hold up a first verdict, its delivery, or the editor.
+    pub fn giving_way(self) -> Self {
+        self.0.pool.give_way(NICENESS_IN_A_SERVER);
+        self
     }
 
     /// Has `observer` hear of each file that starts and each function that finishes.

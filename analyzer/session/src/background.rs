@@ -7,6 +7,7 @@ use crate::threads::Pool;
 
 /// Of so many cores, it may keep one busy.
 const CORES_PER_THREAD: usize = 4;
+const NICENESS: i32 = 10;
 
 /// Its threads start when they are first needed.
 #[derive(Default)]
@@ -17,12 +18,8 @@ impl Background {
     pub(crate) fn pool(&self, foreground: &Pool) -> Option<&Pool> {
         let cores = thread::available_parallelism().map_or(1, usize::from);
         let threads = (cores / CORES_PER_THREAD).clamp(1, foreground.threads());
-        self.0.get_or_init(|| Pool::with_start(Some(threads), "background", lower_priority).ok()).as_ref()
+        self.0
+            .get_or_init(|| Pool::named(Some(threads), "background").ok().inspect(|it| it.give_way(NICENESS)))
+            .as_ref()
     }
-}
-
-/// As `nice` does. Only on Linux has each thread a priority of its own.
-fn lower_priority() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(10);
 }

@@ -21,21 +21,23 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub(crate) fn new(jobs: Option<usize>) -> Result<Self, Error> {
-        Self::with_start(jobs, "analysis", || {})
+        Self::named(jobs, "analysis")
     }
 
-    /// Each thread first calls `start`.
-    pub(crate) fn with_start(jobs: Option<usize>, name: &'static str, start: fn()) -> Result<Self, Error> {
+    pub(crate) fn named(jobs: Option<usize>, name: &'static str) -> Result<Self, Error> {
         let cores = || thread::available_parallelism().map_or(1, usize::from);
         let room = address_limit().map_or(u64::MAX, |bytes| bytes / ADDRESSES_PER_THREAD);
         let jobs = jobs.unwrap_or_else(cores).min(room.clamp(1, MAX_THREADS) as usize);
         let builder = ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_SIZE);
-        let pool = builder
-            .thread_name(move |index| format!("{name} {index}"))
-            .start_handler(move |_| start())
-            .build();
+        let pool = builder.thread_name(move |index| format!("{name} {index}")).build();
         let threads = pool.map_err(|cause| Error::Threads { jobs, cause: cause.to_string() })?;
         Ok(Self { threads, running: AtomicUsize::new(0) })
+    }
+
+    /// Lowers its threads' priority, as `nice` does. Only on Linux has each thread a priority of its own.
+    pub(crate) fn give_way(&self, _steps: i32) {
+        #[cfg(target_os = "linux")]
+        self.threads.broadcast(|_| rustix::process::nice(_steps).ok());
     }
 
     pub(crate) fn threads(&self) -> usize {

@@ -17,6 +17,7 @@ use crate::{FaultKind, price};
 const LONGEST_TEXT: i64 = 80;
 /// So many bytes that add nothing to a hash are passed over at once. Most of a large buffer does.
 const STRETCH: usize = 64;
+const WORD: usize = 8;
 
 /// Hashes that do not depend on where objects lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -231,10 +232,19 @@ impl Engine<'_> {
             };
             marks == Mark::UNSET || seeks_pointers || (at >= initial.len() && any(bytes) == Some(0))
         };
+        let is_kept_word = |at: usize| {
+            let word = |all: &[u8]| all.get(at..)?.first_chunk::<WORD>().copied();
+            let before = if at >= initial.len() { Some([0; WORD]) } else { word(initial) };
+            word(marks).is_some_and(|it| !it.contains(&Mark::POINTER)) && word(bytes) == before
+        };
         let mut skipped = 0;
         while let Some(mark) = marks.get(offset) {
             if offset % STRETCH == 0 && is_blank(offset) {
                 (offset, skipped) = (offset + STRETCH, skipped + STRETCH as u64);
+                continue;
+            }
+            if offset % WORD == 0 && is_kept_word(offset) {
+                offset += WORD;
                 continue;
             }
             let change = match *mark {

@@ -19,7 +19,7 @@ use crate::proof::Prover;
 const OLD_TESTS: f64 = 0.1;
 const PATHS: f64 = 0.1;
 const COMPARISON: f64 = 0.3;
-/// Of the prover's, the share that it has before any path is compared.
+/// Of the prover's, the share for its first try.
 const FIRST_PROOF: f64 = 0.1;
 
 pub(crate) fn glance(prover: &Prover) -> Option<Verdict> {
@@ -58,16 +58,14 @@ fn seek(prover: &Prover, verdict: &mut Verdict) -> Result<(), Vec<Witness>> {
     };
     confirmed(Some(trial.replay_examples()))?;
     confirmed(duel(&trial, &unknown, &[], stop.after_share(OLD_TESTS)))?;
-    if let Some(proof) = (Prover { effort: (prover.effort as f64 * FIRST_PROOF) as u64, ..*prover }).glance()
-    {
+    let is_complete = edit.baseline.exploration.cuts.is_empty();
+    let first_proof = || (Prover { effort: (prover.effort as f64 * FIRST_PROOF) as u64, ..*prover }).glance();
+    // Where there is much code, one path to the edit is found sooner than a proof fails.
+    if let Some(proof) = is_complete.then(first_proof).flatten() {
         verdict.accept(proof);
         return Ok(());
     }
     let landings = Landings::new(edit, &unknown);
-    let seeds = Vec::from_iter(landings.suspects().iter().map(|seed| edit.renames.seed(seed)));
-    let mut near: Request = edit.request(Side::New, &seeds, PATHS);
-    (near.budget.concrete, near.budget.builds_states) = (None, false);
-    let found = Exploration { part: unknown.part.clone(), ..explore(&near, edit.means.cache) };
     match compare(&trial.down_to(trial.least, COMPARISON), &landings) {
         Ok(Behavior::Same(evidence, conditions)) if conditions.is_empty() => {
             verdict.behavior = Behavior::Same(evidence, conditions);
@@ -75,9 +73,17 @@ fn seek(prover: &Prover, verdict: &mut Verdict) -> Result<(), Vec<Witness>> {
         }
         outcome => confirmed(outcome.err())?,
     }
+    if let Some(proof) = (!is_complete).then(first_proof).flatten() {
+        verdict.accept(proof);
+        return Ok(());
+    }
+    let suspects = landings.suspects().into_iter().filter(|seed| seed.scene().is_none());
+    let seeds = Vec::from_iter(suspects.map(|seed| edit.renames.seed(&seed)));
+    let mut near: Request = edit.request(Side::New, &seeds, PATHS);
+    (near.budget.concrete, near.budget.builds_states) = (None, false);
+    let found = Exploration { part: unknown.part.clone(), ..explore(&near, edit.means.cache) };
     confirmed(duel(&trial, &found, &[], stop.clone()))?;
     // The whole comparison of a complete function is likely to end before a solver has started.
-    let is_complete = edit.baseline.exploration.cuts.is_empty();
     let proof = if is_complete { prover.glance() } else { prover.try_fully().ok() };
     match proof {
         Some(proof) if proof.conditions.is_empty() => verdict.accept(proof),

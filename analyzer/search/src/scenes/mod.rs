@@ -71,7 +71,15 @@ pub(crate) fn with_scenes(
     let mut found = apart(request, cache, |own| {
         explore(&Request { stop: own.stop.after_share(1.0 - SHARE), ..own.clone() })
     });
-    stage(&Request { stop: request.stop.with_left(units), ..request.clone() }, &plan, &[], &mut found, cache);
+    if !request.stop.is_abandoned() {
+        stage(
+            &Request { stop: request.stop.with_left(units), ..request.clone() },
+            &plan,
+            &[],
+            &mut found,
+            cache,
+        );
+    }
     found
 }
 
@@ -146,7 +154,7 @@ pub(crate) fn apart(
     let mut found =
         run(&Request { seeds: &seeds, ..request.clone() }).renumbered(|seed| plain.get(seed).copied());
     let request = &Request { stop: request.stop.with_grace(), ..request.clone() };
-    for at in staged {
+    for at in staged.into_iter().take_while(|_| !request.stop.is_abandoned()) {
         found.add_real(
             request,
             played(request, &request.seeds[at], cache).renumbered(|_| Some(at)),

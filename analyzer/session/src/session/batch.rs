@@ -126,7 +126,7 @@ impl Batch {
                 for at in edited.into_iter().chain(fresh.copied()) {
                     // The pool may still be busy with the run before.
                     let is_slow = runner.is_slow(&tasks[at], save.start.elapsed());
-                    if let Some(glance) =
+                    if let Some((glance, _unpacked)) =
                         is_slow.then(|| on_large_stack(|| runner.glance(&tasks[at])).ok()?).flatten()
                     {
                         edited.take_if(|edited| *edited == at);

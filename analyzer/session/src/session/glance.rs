@@ -1,5 +1,6 @@
 //! A first verdict on an edit whose whole comparison would keep the user waiting.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -41,8 +42,8 @@ impl Runner<'_> {
         (!is_quick || takes_a_state) && self.comparisons.get(old, new).is_none()
     }
 
-    /// What a short search tells of an edit, if that is a verdict.
-    pub(super) fn glance(&self, task: &Task) -> Option<FunctionReport> {
+    /// What a short search tells of an edit, if that is a verdict. With it comes what it unpacked, which is slow to free.
+    pub(super) fn glance(&self, task: &Task) -> Option<(FunctionReport, Arc<Findings>)> {
         let Task::Changed { old, new } = task else { return None };
         let ((samples, mut limits), programs) = (self.linked.samples(new.name()), self.matched(old));
         limits.budget.max_paths = limits.budget.max_paths.min(GLANCE_PATHS);
@@ -71,6 +72,6 @@ impl Runner<'_> {
         let compared =
             Compared { old: before, new: after, comparison: Default::default(), verdict, timed_out: false };
         (!self.canceled.load(Ordering::Relaxed))
-            .then(|| self.finish(task, self.describe(old, new, &compared)))
+            .then(|| (self.finish(task, self.describe(old, new, &compared)), known))
     }
 }
