@@ -23,8 +23,10 @@ pub struct Decision {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Context {
     /// Its key.
+    #[serde(with = "crate::tree::once::handle")]
     pub function: Name,
     /// The calling context and its call; `None` for the function under analysis.
+    #[serde(with = "crate::tree::once::caller")]
     pub caller: Option<(Arc<Context>, NodeId)>,
     /// A hash of the above. It is the same in every run.
     pub hash: u64,

@@ -184,8 +184,8 @@ impl<'p> Machine<'p> {
         else {
             return bits;
         };
-        let is_open = self.open_results.switch.is_some_and(|it| self.terms.variables(term).contains(&it));
-        if is_open || self.depends_on_an_address(bits) || state.decisions < LONG_REPLAY {
+        let is_open = || self.open_results.switch.is_some_and(|it| self.terms.variables(term).contains(&it));
+        if state.decisions < LONG_REPLAY || is_open() || self.depends_on_an_address(bits) {
             return bits;
         }
         let (width, value) = (self.terms.bits(term), self.terms.eval(term, self.witness(state)));

@@ -26,8 +26,12 @@ pub struct Course {
 #[derive(Default, Serialize, Deserialize)]
 struct Trees {
     decisions: Pruned<Arc<Decision>>,
-    blocks: Pruned<(Name, BlockId)>,
+    blocks: Pruned<Block>,
 }
+
+/// With its function's key.
+#[derive(Serialize, Deserialize)]
+struct Block(#[serde(with = "super::once::handle")] Name, BlockId);
 
 impl Course {
     /// One for each of the trails. They share all that the trails do.
@@ -42,7 +46,7 @@ impl Course {
         });
         let trees = Arc::new(Trees {
             decisions: decisions.map(|id| trails.decision(id).clone()),
-            blocks: blocks.map(|(function, block)| (trails.functions[function as usize].clone(), block)),
+            blocks: blocks.map(|(function, block)| Block(trails.functions[function as usize].clone(), block)),
         });
         let course =
             |(decisions, blocks)| Self { trees: trees.clone(), decisions, blocks, hash: OnceLock::new() };
@@ -69,7 +73,7 @@ impl Course {
 
     /// The blocks that it runs, with their function's key. The last come first, and one in a loop may come twice.
     pub fn blocks(&self) -> impl Iterator<Item = (&Name, BlockId)> {
-        self.trees.blocks.back_from(self.blocks).map(|(function, block)| (function, *block))
+        self.trees.blocks.back_from(self.blocks).map(|Block(function, block)| (function, *block))
     }
 }
 

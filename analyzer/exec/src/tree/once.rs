@@ -132,3 +132,24 @@ pub(super) mod each {
         Ok(Vec::<State>::deserialize(deserializer)?.into_iter().map(|it| (it.0, it.1)).collect())
     }
 }
+
+/// The same for the context that a call is made in.
+pub(crate) mod caller {
+    use pathlens_ir::NodeId;
+
+    use super::{Arc, Deserialize, Deserializer, Serialize, Serializer};
+    use crate::Context;
+
+    type Caller = Option<(Arc<Context>, NodeId)>;
+
+    #[derive(Serialize, Deserialize)]
+    struct Call(#[serde(with = "super")] Arc<Context>, NodeId);
+
+    pub(crate) fn serialize<S: Serializer>(caller: &Caller, serializer: S) -> Result<S::Ok, S::Error> {
+        caller.clone().map(|(context, call)| Call(context, call)).serialize(serializer)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Caller, D::Error> {
+        Ok(Option::<Call>::deserialize(deserializer)?.map(|it| (it.0, it.1)))
+    }
+}
