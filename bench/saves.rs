@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use pathlens_c::{Disk, Frontend, Options, Toolchain};
 use pathlens_ir::Program;
@@ -16,6 +16,8 @@ use serde_json::{Value, json};
 
 /// In milliseconds: what gcc is taken to need at least.
 const LEAST_GCC: f64 = 200.0;
+/// After this, only the whole comparison can bring a verdict.
+const LONGEST_GLANCE: Duration = Duration::from_secs(1);
 /// How the lens of a function that has a verdict starts.
 const VERDICTS: [&str; 5] =
     ["behavior ", "same behavior", "not proved", "edit not reached", "signature changed"];
@@ -191,28 +193,28 @@ fn edits(path: &Path, source: &str) -> Vec<Mutant> {
 
 /// Waits until the edited function's lens has a verdict, of any kind. Gives the time of the save, and that lens.
 fn save(editor: &mut Editor, name: &str, mutant: &Mutant) -> (Instant, String) {
-    editor.client.request("textDocument/documentSymbol", editor.params(name)).unwrap();
+    let verdict = |lenses: &[Value]| {
+        let own = lenses.iter().filter(|lens| lens["command"]["arguments"][1] == *mutant.function);
+        let mut titles = own.map(|lens| text(&lens["command"]["title"]));
+        titles.find(|title| VERDICTS.iter().any(|start| title.starts_with(start))).map(str::to_owned)
+    };
+    // A function's last whole result stays on its lens until it has another.
+    let stale = verdict(&editor.lenses(name)).filter(|it| it.contains(" · "));
     editor.client.log.clear();
     // The server watches the disk, so it may start before it is told.
     let start = Instant::now();
     editor.project.write(name, editor.buffer(name));
     editor.client.notify("textDocument/didSave", editor.params(name));
-    loop {
-        let is_own = |lens: &&Value| lens["command"]["arguments"][1] == *mutant.function;
-        let lenses = editor.lenses(name);
-        let mut titles = lenses.iter().filter(is_own).map(|lens| text(&lens["command"]["title"]));
-        if let Some(title) = titles.find(|title| VERDICTS.iter().any(|start| title.starts_with(start))) {
-            return (start, title.to_owned());
-        }
-        let mut params = editor.params(name);
-        params["brief"] = json!(true);
-        if editor.client.request("pathlens/paths", params).unwrap()["settled"] == true
-            && editor.lenses(name) == lenses
-        {
-            return (start, String::new());
+    while start.elapsed() < LONGEST_GLANCE {
+        if let Some(title) = verdict(&editor.lenses(name)).filter(|it| Some(it) != stale.as_ref()) {
+            return (start, title);
         }
         std::thread::sleep(start.elapsed() / 20);
     }
+    let mut params = editor.params(name);
+    (params["brief"], params["function"]) = (json!(true), json!(mutant.function));
+    editor.client.request("pathlens/paths", params).unwrap();
+    (start, verdict(&editor.lenses(name)).unwrap_or_default())
 }
 
 fn since(start: Instant, editor: &Editor) -> f64 {

@@ -11,14 +11,14 @@ use crate::{Edit, Location, Side};
 pub struct Hindsight {
     /// Inputs on which the function under analysis was seen to differ, in the old version's terms.
     pub clues: Vec<Seed>,
-    /// The functions that their own comparison could not prove.
-    pub unproved: Vec<SymbolRef>,
+    /// The functions that have had a verdict, and whether that is a proof.
+    pub proofs: Vec<(SymbolRef, bool)>,
     /// Those in which no input came to some part of the edit.
     pub dead_ends: Vec<(SymbolRef, Location)>,
 }
 
 impl Hindsight {
-    pub(crate) const NONE: &Self = &Self { clues: vec![], unproved: vec![], dead_ends: vec![] };
+    pub(crate) const NONE: &Self = &Self { clues: vec![], proofs: vec![], dead_ends: vec![] };
 }
 
 impl Edit<'_> {

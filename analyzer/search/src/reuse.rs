@@ -36,6 +36,15 @@ pub enum Extent {
     Whole,
 }
 
+impl Request<'_> {
+    pub(crate) fn runs_the_edit(&self, course: &Course) -> bool {
+        let edited = self.reuse.map_or(&[][..], |it| it.edited);
+        course
+            .blocks()
+            .any(|(key, block)| edited.iter().any(|(at, own)| *own == block && self.program.key(*at) == key))
+    }
+}
+
 pub(crate) struct Heir<'a> {
     request: &'a Request<'a>,
     pub earlier: &'a Exploration,
@@ -56,7 +65,7 @@ impl<'a> Heir<'a> {
         let is_of_use = !this.edit.has_indirect_route
             && earlier.faults.iter().all(|it| it.claim.is_none())
             && (!earlier.cuts.is_empty() || earlier.relations == Relations::default())
-            && earlier.paths.iter().any(|path| !this.runs_the_edit(&path.course));
+            && earlier.paths.iter().any(|path| !request.runs_the_edit(&path.course));
         is_of_use.then_some(this)
     }
 
@@ -168,14 +177,7 @@ impl<'a> Heir<'a> {
 
     fn is_spared(&self, course: &Course) -> bool {
         let spared = self.spared.borrow();
-        beginnings(course).any(|hash| spared.contains(&hash)) && !self.runs_the_edit(course)
-    }
-
-    fn runs_the_edit(&self, course: &Course) -> bool {
-        let (program, edited) = (self.request.program, self.edited());
-        course
-            .blocks()
-            .any(|(key, block)| edited.iter().any(|(at, own)| *own == block && program.key(*at) == key))
+        beginnings(course).any(|hash| spared.contains(&hash)) && !self.request.runs_the_edit(course)
     }
 
     /// Whether only edited blocks have code of this origin.

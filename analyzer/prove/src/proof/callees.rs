@@ -50,14 +50,17 @@ impl Proofs {
             same.remove(&root.function);
         }
         let parted: FxHashSet<_> = edit.partings[0].iter().map(|(at, _)| *at).collect();
+        let had_verdict = |at, is_proved| edit.means.hindsight.proofs.contains(&(at, is_proved));
         let mut attempted = FxHashMap::default();
         loop {
             let count = same.len();
             for &at in reach.iter().rev().filter(|at| **at != root.function) {
                 let is_kept = match counterpart(at) {
                     _ if !same.contains(&at) => continue,
-                    Some(to) if parted.contains(&at) && edit.means.hindsight.unproved.contains(&to) => false,
+                    Some(to) if parted.contains(&at) && had_verdict(to, false) => false,
                     Some(to) if parted.contains(&at) => {
+                        // One proof with a solver then serves all its callers.
+                        let depth = if had_verdict(to, true) { Depth::Relations } else { depth };
                         let unlike: Vec<_> = old
                             .closure(at)
                             .into_iter()

@@ -92,8 +92,11 @@ fn stage(request: &Request, plan: &Plan, kept: &[&Scene], found: &mut Exploratio
     director.adopt_all(
         request.reuse.iter().filter(|_| request.is_sample()).flat_map(|it| it.earlier.real_seeds()),
     );
-    director.follow(Leads { own: &found.leads(), inner: &[] });
-    director.explore(request, cache);
+    // A caller none of whose paths comes to the edit has nothing new to find.
+    if request.extent() != Extent::Rerun || found.paths.iter().any(|it| request.runs_the_edit(&it.course)) {
+        director.follow(Leads { own: &found.leads(), inner: &[] });
+        director.explore(request, cache);
+    }
     director.list(request, kept, found, cache);
 }
 

@@ -60,7 +60,7 @@ impl Lessons {
             all.clues.extend(
                 lesson.clue.iter().filter(|it| it.function == new.function).map(|it| it.seed.clone()),
             );
-            all.unproved.extend((!lesson.is_proved).then_some(*at));
+            all.proofs.push((*at, lesson.is_proved));
             all.dead_ends.extend(lesson.unreached.clone().map(|place| (*at, place)));
         }
         all
