@@ -128,6 +128,7 @@ fn compare([old, new]: [Version; 2], matched: &ProgramMatch, tallies: &mut [Tall
         matched,
         Means::new(&budget, &stop(), &Arc::default()),
         &Proofs::default(),
+        None,
     )
     .2
     .behavior

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pathlens_c::{Disk, Frontend, Options, Toolchain};
 use pathlens_ir::Program;
@@ -16,8 +16,6 @@ use serde_json::{Value, json};
 
 /// In milliseconds: what gcc is taken to need at least.
 const LEAST_GCC: f64 = 200.0;
-/// After this, only the whole comparison can bring a verdict.
-const LONGEST_GLANCE: Duration = Duration::from_secs(1);
 /// How the lens of a function that has a verdict starts.
 const VERDICTS: [&str; 5] =
     ["behavior ", "same behavior", "not proved", "edit not reached", "signature changed"];
@@ -205,16 +203,17 @@ fn save(editor: &mut Editor, name: &str, mutant: &Mutant) -> (Instant, String) {
     let start = Instant::now();
     editor.project.write(name, editor.buffer(name));
     editor.client.notify("textDocument/didSave", editor.params(name));
-    while start.elapsed() < LONGEST_GLANCE {
-        if let Some(title) = verdict(&editor.lenses(name)).filter(|it| Some(it) != stale.as_ref()) {
-            return (start, title);
+    let (mut params, mut asked) = (editor.params(name), None);
+    (params["brief"], params["function"]) = (json!(true), json!(mutant.function));
+    loop {
+        let is_done = editor.client.log.iter().any(|it| it["method"].is_null() && it["id"] == json!(asked));
+        let title = verdict(&editor.lenses(name)).filter(|it| is_done || Some(it) != stale.as_ref());
+        if is_done || title.is_some() {
+            return (start, title.unwrap_or_default());
         }
+        asked.get_or_insert_with(|| editor.client.ask("pathlens/paths", params.clone()));
         std::thread::sleep(start.elapsed() / 20);
     }
-    let mut params = editor.params(name);
-    (params["brief"], params["function"]) = (json!(true), json!(mutant.function));
-    editor.client.request("pathlens/paths", params).unwrap();
-    (start, verdict(&editor.lenses(name)).unwrap_or_default())
 }
 
 fn since(start: Instant, editor: &Editor) -> f64 {

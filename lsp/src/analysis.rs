@@ -76,12 +76,15 @@ pub(crate) fn check_dependents(server: &Arc<Server>, state: &State, saved: Optio
     for document in state.documents.values().filter(|open| Some(&open.uri) != saved) {
         let (server, uri, errand) = (server.clone(), document.uri.clone(), document.errands.clone());
         let (snapshot, choice) = (snapshot.clone(), state.baseline.against.choice.clone());
+        let generation = document.run.generation;
         document.send(move |session| {
-            if server.state().documents.get(&uri).is_some_and(|it| it.errands.include(&errand)) {
-                let freshness = session.freshness(&snapshot, &choice);
-                watch(&server, &uri, session.interest());
-                end_check(&server, &uri, freshness, errand);
-            }
+            let latest = |open: &Document| open.errands.include(&errand).then_some(open.run.generation);
+            let Some(latest) = server.state().documents.get(&uri).and_then(latest) else { return };
+            // A run that has been asked for since will see the change, and should not wait for this.
+            let freshness =
+                if latest == generation { session.freshness(&snapshot, &choice) } else { Freshness::Current };
+            watch(&server, &uri, session.interest());
+            end_check(&server, &uri, freshness, errand);
         });
     }
 }

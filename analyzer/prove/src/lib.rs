@@ -29,6 +29,7 @@ const LARGE_CALLER_SHARE: f64 = 0.15;
 ///
 /// `baseline` is an analysis of `old`, or of any version with its fingerprint. `programs` matches the
 /// programs of `old` and `new`. After a cancel, the result means nothing.
+/// `on_witness` hears of a difference before a long search for a more real input.
 pub fn reanalyze(
     old: Version,
     baseline: &Analysis,
@@ -36,6 +37,7 @@ pub fn reanalyze(
     programs: &ProgramMatch,
     means: Means,
     proofs: &Proofs,
+    on_witness: Option<&dyn Fn(Verdict)>,
 ) -> (Analysis, Comparison, Verdict) {
     let renames = programs.renames(old.function, new.function);
     let edit = Edit::new([old, new], baseline, programs, &renames, means);
@@ -47,7 +49,8 @@ pub fn reanalyze(
     let share = if edit.is_a_large_caller() { (effort as f64 * LARGE_CALLER_SHARE) as u64 } else { effort };
     // A large caller forgoes the rest.
     means.stop.work.spend(means.stop.work.left().saturating_sub(share));
-    let (verdict, rulings) = verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, share);
+    let (verdict, rulings) =
+        verdict::judge(&proof::Prover { edit: &edit, proofs, effort }, &found, share, on_witness);
     means.stop.work.spend((means.stop.work.left() as f64 * (1.0 - edit.matching_share())) as u64);
     let (analysis, comparison) = edit.classify(found, rulings);
     (analysis, comparison, verdict)

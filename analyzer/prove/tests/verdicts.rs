@@ -23,6 +23,7 @@ fn within(effort: f64, source: &str, [from, to]: [&str; 2]) -> Verdict {
         &ProgramMatch::new(old.program, new.program),
         Means::new(&budget, &stop, &cache),
         &Default::default(),
+        None,
     )
     .2
 }

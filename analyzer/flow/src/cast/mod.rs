@@ -298,8 +298,13 @@ fn needs_no_callback(program: &Program, at: SymbolRef) -> bool {
 fn entry_points<'p>(program: &'p Program, units: &[u32]) -> impl Iterator<Item = SymbolRef> + use<'p> {
     let mut seen = FxHashSet::default();
     let units = Vec::from_iter(units.iter().copied().filter(|it| seen.insert(*it)));
-    let all = units.into_iter().flat_map(|unit| program.symbols_of(unit));
-    all.filter(|at| is_entry_point(program, *at))
+    struct EntryPoints(Vec<SymbolRef>);
+    let of_unit = move |unit| {
+        let find =
+            || EntryPoints(program.symbols_of(unit).filter(|at| is_entry_point(program, *at)).collect());
+        program.symbols_of(unit).next().map(|first| program.remembered(first, find).0.clone())
+    };
+    units.into_iter().filter_map(of_unit).flatten()
 }
 
 /// Functions that a library's files share among themselves are declared in headers that its users never include.

@@ -62,7 +62,8 @@ impl Sort {
 
     /// Whether a pointer of this type may be one.
     pub fn suits(&self, types: &Types, ty: TypeId) -> bool {
-        Self::named(types, ty).or_else(|| Self::inner(types, ty)).as_ref() == Some(self)
+        let inner = || matches!(self, Self::Inner(_)).then(|| Self::inner(types, ty))?;
+        Self::named(types, ty).or_else(inner).as_ref() == Some(self)
     }
 
     /// The names by which a unit may spell it.

@@ -29,20 +29,27 @@ pub(crate) fn glance(prover: &Prover) -> Option<Verdict> {
         verdict.accept(prover.try_fully().ok()?);
     } else if edit.partings[0].is_empty() {
         verdict.behavior = Behavior::Same(Evidence::NoParting, vec![]);
-    } else if let Err(mut witnesses) = seek(prover, &mut verdict) {
-        witnesses.sort_by_key(|it| (it.part, it.after.is_err()));
-        let witness = witnesses.first()?;
-        // Whether the program can get into a small function's state is soon known, and for the whole comparison to say.
-        let is_small = edit.baseline.exploration.cuts.is_empty() && witness.needs_invented_state();
-        (!is_small || rule_out(edit, witness, prover.proofs, prover.effort).is_none()).then_some(())?;
-        verdict.has_makers = witness.needs_invented_state() && has_makers(prover);
-        verdict.spares_invented_states = !touches_a_check(edit);
-        verdict.behavior = Behavior::Differs(witness.clone().into(), cause(edit, witness));
-        witnesses.retain(|it| it.after.is_err());
-        verdict.breakages = witnesses;
+    } else if let Err(witnesses) = seek(prover, &mut verdict) {
+        return first_verdict(prover, witnesses);
     }
     verdict.behavior = with_what_no_run_shows(edit, verdict.behavior);
-    matches!(verdict.behavior, Behavior::Same(..) | Behavior::Differs(..)).then_some(verdict)
+    matches!(verdict.behavior, Behavior::Same(..)).then_some(verdict)
+}
+
+/// From confirmed witnesses, with no search for a better one.
+pub(super) fn first_verdict(prover: &Prover, mut witnesses: Vec<Witness>) -> Option<Verdict> {
+    witnesses.sort_by_key(|it| (it.part, it.after.is_err()));
+    let (edit, witness) = (prover.edit, witnesses.first()?);
+    // Whether the program can get into a small function's state is soon known, and for the whole comparison to say.
+    let is_small = edit.baseline.exploration.cuts.is_empty() && witness.needs_invented_state();
+    (!is_small || rule_out(edit, witness, prover.proofs, prover.effort).is_none()).then_some(())?;
+    Some(Verdict {
+        has_makers: witness.needs_invented_state() && has_makers(prover),
+        spares_invented_states: !touches_a_check(edit),
+        behavior: Behavior::Differs(witness.clone().into(), cause(edit, witness)),
+        breakages: witnesses.into_iter().filter(|it| it.after.is_err()).collect(),
+        ..Verdict::default()
+    })
 }
 
 /// Fails with the witnesses that a run has confirmed.

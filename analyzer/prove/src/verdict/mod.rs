@@ -104,7 +104,12 @@ impl Default for Behavior {
 }
 
 /// `found` is the new version's exploration from the old tests, and `effort` the work that was allowed before that.
-pub(crate) fn judge(prover: &Prover, found: &Exploration, effort: u64) -> (Verdict, Rulings) {
+pub(crate) fn judge(
+    prover: &Prover,
+    found: &Exploration,
+    effort: u64,
+    on_witness: Option<&dyn Fn(Verdict)>,
+) -> (Verdict, Rulings) {
     let edit = prover.edit;
     let signatures = changed_signature(edit.programs, [Side::Old, Side::New].map(|side| edit.version(side)));
     let (mut verdict, mut rulings) = (Verdict::default(), Rulings::default());
@@ -114,7 +119,7 @@ pub(crate) fn judge(prover: &Prover, found: &Exploration, effort: u64) -> (Verdi
     } else if edit.partings[0].is_empty() {
         verdict.behavior = Behavior::Same(Evidence::NoParting, vec![]);
     } else {
-        rulings = seek(prover, found, effort, &mut verdict);
+        rulings = seek(prover, found, effort, on_witness, &mut verdict);
     }
     rulings.are_all_same = matches!(verdict.behavior, Behavior::Same(..) | Behavior::SameWithinBounds(_));
     (Verdict { behavior: with_what_no_run_shows(edit, verdict.behavior), ..verdict }, rulings)
@@ -127,7 +132,13 @@ impl Verdict {
 }
 
 /// Runs the tests that fared differently, and then looks for a proof or a witness.
-fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict) -> Rulings {
+fn seek(
+    prover: &Prover,
+    found: &Exploration,
+    effort: u64,
+    on_witness: Option<&dyn Fn(Verdict)>,
+    verdict: &mut Verdict,
+) -> Rulings {
     let edit = prover.edit;
     let (trial, landings) = (Trial::new(edit, found), Landings::new(edit, found));
     let is_first_shard = edit.means.shard.is_none_or(|(index, _)| index == 0);
@@ -145,6 +156,11 @@ fn seek(prover: &Prover, found: &Exploration, effort: u64, verdict: &mut Verdict
         verdict.behavior = Behavior::Undecided("the first shard gives the verdict".into());
     } else if witnesses.is_empty() {
         witnesses = settle(&trial, &landings, found, prover, verdict).err().unwrap_or_default();
+    }
+    if let Some(tell) = on_witness.filter(|_| !witnesses.is_empty() && !found.cuts.is_empty()) {
+        let mut confirmed = witnesses.clone();
+        trial.confirm(&mut confirmed);
+        glance::first_verdict(prover, confirmed).into_iter().for_each(tell);
     }
     add_graver(&trial, &landings, found, &mut witnesses);
     let is_real = |it: &Witness| !it.needs_invented_state();

@@ -2,9 +2,9 @@
 
 use std::cell::LazyCell;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -39,10 +39,14 @@ pub(super) struct Batch {
     pub(super) tasks: Vec<Task>,
     /// Places among the tasks, the most urgent first.
     pub(super) order: Vec<usize>,
+    /// The edited function that goes first. No request takes it out of turn, which would cost it its glance.
+    first: Option<usize>,
     /// For each task, whether some thread has taken it.
     started: Vec<AtomicBool>,
     comparisons: Arc<Comparisons>,
     lessons: Lessons,
+    /// For what a task has to tell before its end.
+    outlet: OnceLock<Weak<Sender<News>>>,
     save: Option<Save>,
 }
 
@@ -72,17 +76,11 @@ impl Batch {
         let previous = save.as_ref().and_then(|save| save.previous.as_deref());
         let mut order = Vec::from_iter(0..tasks.len());
         order.sort_by_cached_key(|index| tasks[*index].urgency(previous));
-        let started = tasks.iter().map(|_| AtomicBool::new(false)).collect();
-        Arc::new(Self {
-            analyzer,
-            linked,
-            tasks,
-            order,
-            started,
-            comparisons,
-            lessons: Lessons::default(),
-            save,
-        })
+        let first =
+            order.first().copied().filter(|at| matches!(tasks[*at], Task::Changed { .. } | Task::Added(_)));
+        let started = (0..tasks.len()).map(|at| AtomicBool::new(first == Some(at))).collect();
+        let (lessons, outlet) = Default::default();
+        Arc::new(Self { analyzer, linked, tasks, order, first, started, comparisons, lessons, outlet, save })
     }
 
     /// Returns at once when it is canceled, and leaves the tasks that are under way to wind up alone.
@@ -90,7 +88,7 @@ impl Batch {
         let (batch, (sender, news)) = (self.clone(), mpsc::channel());
         // The channel closes with the last thread that works for it.
         let sender = Arc::new(sender);
-        let spare = Arc::downgrade(&sender);
+        let spare = self.outlet.get_or_init(|| Arc::downgrade(&sender));
         let work = move || batch.run_in_order(&mut |news| drop(sender.send(news)));
         let Some(save) = self.save.as_ref().filter(|_| thread::Builder::new().spawn(work).is_ok()) else {
             return self.run_in_order(&mut take);
@@ -115,10 +113,7 @@ impl Batch {
 
     fn run_in_order(&self, tell: &mut dyn FnMut(News)) {
         let Self { analyzer, linked, tasks, order, save, .. } = self;
-        let mut edited =
-            order.first().copied().filter(|at| matches!(tasks[*at], Task::Changed { .. } | Task::Added(_)));
-        edited = edited.filter(|at| self.start(*at));
-        let first = edited;
+        let (first, mut edited) = (self.first, self.first);
         self.with_runner(tasks, |runner| {
             if let Some(save) = save.as_ref().filter(|it| it.previous.is_some()) {
                 let is_fresh = |at: &&usize| tasks[**at].is_edited_since(save.previous.as_deref());
@@ -250,6 +245,10 @@ impl Batch {
             tasks: &self.tasks,
             is_in_editor: save.is_some(),
             lessons: &self.lessons,
+            tell_early: &|report| {
+                let outlet = self.outlet.get().and_then(Weak::upgrade);
+                outlet.inspect(|it| drop(it.send(News::FirstWord(Some(report.into())))));
+            },
         })
     }
 }

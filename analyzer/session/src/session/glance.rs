@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use pathlens_change::{Means, analyze_baseline};
-use pathlens_prove::glance;
+use pathlens_prove::{Verdict, glance};
 use pathlens_report::{Findings, FunctionReport, Stowed};
 use pathlens_search::{Allowance, Budget, Stop};
 
 use super::baselines::Task;
 use super::compared::Compared;
 use super::run::Runner;
+use super::version::Baseline;
 
 /// An edit gets a glance first if the whole comparison is likely to end later than this after the save.
 const QUICK: Duration = Duration::from_millis(15);
@@ -67,11 +68,21 @@ impl Runner<'_> {
         let prover = (self.analyzer.proofs(), Allowance::of(GLANCE_PROOF_EFFORT.min(limits.effort)).left());
         let verdict =
             glance(old.version(), &known.analysis, new.version(), programs, means(&stops[1]), prover)?;
+        Some((self.first_word(old, new, verdict)?, known))
+    }
+
+    /// A report with nothing but a verdict, unless the save has been canceled.
+    pub(super) fn first_word(
+        &self,
+        old: &Baseline,
+        new: &Baseline,
+        verdict: Verdict,
+    ) -> Option<FunctionReport> {
         self.lessons.note_glance(old, new, &verdict);
         let [before, after] = [old, new].map(|it| Stowed::pathless(&it.program, it.function));
         let compared =
             Compared { old: before, new: after, comparison: Default::default(), verdict, timed_out: false };
         (!self.canceled.load(Ordering::Relaxed))
-            .then(|| (self.finish(task, self.describe(old, new, &compared)), known))
+            .then(|| self.finish(new.doubt.as_ref(), self.describe(old, new, &compared)))
     }
 }

@@ -49,6 +49,8 @@ pub(super) struct Runner<'a> {
     pub(super) tasks: &'a [Task],
     pub(super) is_in_editor: bool,
     pub(super) lessons: &'a Lessons,
+    /// Takes a verdict that stands until its task ends.
+    pub(super) tell_early: &'a (dyn Fn(FunctionReport) + Sync),
 }
 
 impl Runner<'_> {
@@ -84,11 +86,11 @@ impl Runner<'_> {
         let (samples, limits) = self.linked.samples(program.key(function));
         let samples = &[samples, &self.analyzer.examples(self.linked, program.key(function))].concat();
         let runner = Runner { limits: &limits, samples, ..*self };
-        runner.finish(task, runner.carry_out(task))
+        runner.finish(task.doubt(), runner.carry_out(task))
     }
 
-    pub(super) fn finish(&self, task: &Task, mut report: FunctionReport) -> FunctionReport {
-        task.doubt().inspect(|doubt| doubt.cast_on(&mut report));
+    pub(super) fn finish(&self, doubt: Option<&Doubt>, mut report: FunctionReport) -> FunctionReport {
+        doubt.inspect(|doubt| doubt.cast_on(&mut report));
         Provenance::finish(report, self.linked, self.limits.clone())
     }
 
@@ -266,6 +268,8 @@ impl Runner<'_> {
             )
         });
         let known = before.open();
+        let is_untold =
+            self.is_in_editor && hindsight.clues.is_empty() && programs.is_edited(Side::New, new.function);
         let (mut analysis, mut comparison, verdict) = reanalyze(
             known.version(),
             &known.findings.analysis,
@@ -273,6 +277,9 @@ impl Runner<'_> {
             programs,
             means,
             self.analyzer.proofs(),
+            is_untold.then_some(&|verdict| {
+                self.first_word(old, new, verdict).into_iter().for_each(self.tell_early)
+            }),
         );
         let (renames, replays) =
             (programs.renames(old.function, new.function), limits.again(REPLAY_SHARE, &stop));

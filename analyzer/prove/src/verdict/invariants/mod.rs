@@ -100,5 +100,5 @@ fn judged(versions @ [old, new]: [Version; 2], means: Means, proofs: &Proofs) ->
     let renames = programs.renames(old.function, new.function);
     let hindsight = &Hindsight::default();
     let edit = Edit::new(versions, &baseline, &programs, &renames, Means { hindsight, ..means });
-    judge(&crate::proof::Prover { edit: &edit, proofs, effort }, &edit.explore(), effort).0.behavior
+    judge(&crate::proof::Prover { edit: &edit, proofs, effort }, &edit.explore(), effort, None).0.behavior
 }
