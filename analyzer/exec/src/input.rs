@@ -240,3 +240,21 @@ impl Label {
         self.then(|question| Route::Answer(question, number), &suffix)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inputs_whose_causes_share_causes_are_compared_in_one_pass() {
+        let after = |first: usize| {
+            let mut causes = vec![Input::from(Route::Parameter(first))];
+            for _ in 0..200 {
+                causes.push(Route::Changed(Input::outside("buffer"), causes.clone()).into());
+            }
+            causes.pop()
+        };
+        assert!(after(0) == after(0) && after(0).cmp(&after(0)).is_eq());
+        assert!(after(0) != after(1) && after(0) < after(1));
+    }
+}

@@ -133,7 +133,7 @@ fn an_edited_function_with_endless_paths_keeps_those_that_miss_the_edit_and_find
             int total = 0;
             for (int i = 0; i < n && i < 14; i++) {
                 if (p[i] == '#')
-                    return 1000 / (k | 1);
+                    return 1000 / (k * 40503u | 0x5bd1e995);
                 if (p[i] & 1) total++;
             }
             return total;
@@ -142,7 +142,7 @@ fn an_edited_function_with_endless_paths_keeps_those_that_miss_the_edit_and_find
     let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
     editor.open("a.c");
     let cold = editor.report("a.c");
-    let saved = editor.revise("a.c", "(k | 1)", "(int)((k * 40503u) ^ 0x5bd1e995)");
+    let saved = editor.revise("a.c", "u | 0x", "u ^ 0x");
     let edited = function(&saved, "sum");
     assert_eq!(edited["behavior"]["verdict"], "differs");
     assert!(items(&edited["faults"]).iter().any(|it| it["kind"] == "division-by-zero"), "{edited}");
@@ -190,6 +190,26 @@ fn an_edit_to_a_mutator_searches_only_the_calls_that_have_it() {
     );
     let is_alarm = |it: &Value| it["kind"] == "out-of-bounds" && it["severity"] != "hint";
     assert!(items(&read["faults"]).iter().any(is_alarm), "{read}");
+}
+
+#[test]
+fn an_edit_that_no_real_call_shows_only_replays_the_built_states() {
+    let source = GAUGE
+        .replace("if (g->level < 3) g->level++;", "if (g->level < 3) g->level += g->cells[0] == 71 ? 2 : 1;");
+    let mut editor = Editor::with(&[("a.c", &source)], json!({}), json!({"store": ["none"], "jobs": 1}));
+    editor.open("a.c");
+    let paths = |report: &Value| {
+        function(report, "gauge_read")["paths"]
+            .as_array()
+            .map(|all| Vec::from_iter(all.iter().map(|it| it["setup"].clone())))
+    };
+    let first = paths(&editor.report("a.c"));
+    let hidden = editor.revise("a.c", "? 2 : 1", "? 1 : 1");
+    assert!(first.is_some() && paths(&hidden) == first, "{}", function(&hidden, "gauge_read"));
+
+    let shown = editor.revise("a.c", "? 1 : 1", "? 1 : 4");
+    let is_alarm = |it: &Value| it["kind"] == "out-of-bounds" && it["severity"] != "hint";
+    assert!(items(&function(&shown, "gauge_read")["faults"]).iter().any(is_alarm));
 }
 
 #[test]

@@ -271,6 +271,13 @@ mod tests {
         assert!(first.seeded().exploration().seeds().eq(analysis.exploration.seeds()));
         assert!(format!("{:?}", first.open().findings) == whole);
         assert!(listed(&first) == listed_whole);
+
+        let stored = StowedFindings::from_bytes(&first.findings.to_bytes()).unwrap();
+        let stored = Stowed { findings: stored, ..first }.open();
+        let decisions = stored.exploration().paths[0].course.decisions();
+        let mut all = stored.exploration().paths.iter().flat_map(|it| it.course.backward());
+        let caller = all.find_map(|it| it.context.caller.as_ref()).unwrap();
+        assert!(Arc::ptr_eq(&caller.0, &decisions[0].context));
     }
 
     #[test]
