@@ -43,11 +43,11 @@ impl Exploration {
         tests.map(|test| &test.seed)
     }
 
-    /// A copy whose paths have no tests, which are the bulk.
-    pub fn without_tests(&self) -> Self {
-        let bare = |Path { course, condition, end, real, .. }: &Path| Path {
+    /// A copy whose paths have no tests and no conditions, which are the bulk.
+    pub fn in_outline(&self) -> Self {
+        let bare = |Path { course, end, real, .. }: &Path| Path {
             course: course.clone(),
-            condition: condition.clone(),
+            condition: crate::Condition::Text(String::new()),
             end: end.clone(),
             tests: vec![],
             real: real.clone(),

@@ -189,7 +189,7 @@ impl PathSource for Stowed {
         places_of(analyzed)
             .lines(paths)
             .into_iter()
-            .zip(self.findings.conditions(paths))
+            .zip(self.findings.conditions())
             .enumerate()
             .map(report)
             .collect()

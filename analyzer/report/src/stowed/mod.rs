@@ -1,5 +1,4 @@
-//! Findings between uses. Paths share their courses and conditions, but not their tests. So only some findings stay
-//! whole, and the tests of the rest are packed.
+//! Findings between uses. Only some stay whole. Of the rest, the tests and conditions are packed.
 
 mod packed;
 
@@ -129,7 +128,7 @@ impl Stowed {
         Self { program, function, findings }
     }
 
-    /// Its paths may lack their tests, and the words for those. It costs nothing.
+    /// Its paths may lack their conditions, their tests, and the words for those. It costs nothing.
     pub fn summary(&self) -> Analyzed {
         self.with(match &*self.findings.form.lock() {
             Form::Whole(findings, _) => findings.clone(),
@@ -149,12 +148,12 @@ impl Stowed {
         })
     }
 
-    /// Its tests may have only their seeds, which makes it much cheaper than [`Self::open`].
+    /// Its paths may lack their conditions, and its tests all but their seeds, which makes it much cheaper than [`Self::open`].
     pub fn seeded(&self) -> Analyzed {
         self.at_least(Packed::seeded)
     }
 
-    /// Its paths may lack their tests, which makes it cheaper than [`Self::open`].
+    /// Its paths may lack their conditions and tests, which makes it cheaper than [`Self::open`].
     pub(crate) fn listing(&self) -> Analyzed {
         self.at_least(Packed::listing)
     }
@@ -187,11 +186,17 @@ impl StowedFindings {
         })
     }
 
-    /// One for each of its `paths`. Wording them is the most of what listing them costs.
-    pub(crate) fn conditions(&self, paths: &[Path]) -> Vec<String> {
+    /// One for each path. Wording them is the most of what listing them costs.
+    pub(crate) fn conditions(&self) -> Vec<String> {
         self.conditions.get().map(|it| expand(it)).unwrap_or_else(|| {
+            let conditions = match &*self.form.lock() {
+                Form::Whole(findings, _) => {
+                    findings.analysis.exploration.paths.iter().map(|it| it.condition.clone()).collect()
+                }
+                Form::Packed(packed, _) => packed.conditions(),
+            };
             let mut wording = Wording::default();
-            let all = Vec::from_iter(paths.iter().map(|path| wording.of(&path.condition)));
+            let all = Vec::from_iter(conditions.iter().map(|condition| wording.of(condition)));
             self.conditions.get_or_init(|| shrink(&all));
             all
         })

@@ -1,9 +1,9 @@
-//! Tests and their words in few bytes. Those of one function repeat each other, so they shrink well.
+//! Tests, their words and conditions in few bytes. Those of one function repeat each other, so they shrink well.
 
 use std::sync::Arc;
 
 use pathlens_change::Analysis;
-use pathlens_search::{Seed, Stats, Test, sharing};
+use pathlens_search::{Condition, Seed, Stats, Test, sharing};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,11 +13,12 @@ use crate::example::WholeExample;
 /// The most that LZ4 can do.
 const MOST_SHRINKING: usize = 256;
 
-/// Findings whose paths have no tests, and what they lack.
+/// Findings whose paths have no tests and no conditions, and what they lack.
 #[derive(Debug)]
 pub(super) struct Packed {
     pub(super) rest: Arc<Findings>,
     examples: Box<[u8]>,
+    conditions: Box<[u8]>,
     /// Apart, since they are the bulk, and a report lists paths without them. Their seeds come first, to be read alone.
     tests: Box<[u8]>,
 }
@@ -31,22 +32,31 @@ impl Packed {
         let seeds = Vec::from_iter(tests.iter().map(|it| it.first().map(|test| &test.seed)));
         let tests = shrink(&(seeds, tests));
         let examples = shrink(&Vec::from_iter(path_examples.iter().cloned().map(WholeExample)));
+        let conditions =
+            shrink(&Vec::from_iter(analysis.exploration.paths.iter().map(|path| &path.condition)));
         let Analysis { exploration, ids, proved, types } = analysis;
         let (ids, proved, types) = (ids.clone(), proved.clone(), types.clone());
         let rest = Findings {
-            analysis: Analysis { exploration: exploration.without_tests(), ids, proved, types },
+            analysis: Analysis { exploration: exploration.in_outline(), ids, proved, types },
             path_examples: vec![],
             real_examples: real_examples.clone(),
             fault_examples: fault_examples.clone(),
         };
-        Self { rest: rest.into(), examples, tests }
+        Self { rest: rest.into(), examples, conditions, tests }
     }
 
     pub(super) fn unpack(&self) -> Findings {
         let (mut findings, (_, tests)): (_, (Seeds, Vec<Vec<Test>>)) = (self.listing(), expand(&self.tests));
         let paths = findings.analysis.exploration.paths.iter_mut();
-        paths.zip(tests).for_each(|(path, tests)| path.tests = tests);
+        paths
+            .zip(tests.into_iter().zip(self.conditions()))
+            .for_each(|(path, own)| (path.tests, path.condition) = own);
         findings
+    }
+
+    /// One for each path.
+    pub(super) fn conditions(&self) -> Vec<Condition> {
+        expand(&self.conditions)
     }
 
     /// Each path has a test with nothing but its seed.
@@ -70,6 +80,7 @@ impl Packed {
 struct Stored<'a> {
     rest: &'a [u8],
     examples: &'a [u8],
+    conditions: &'a [u8],
     tests: &'a [u8],
 }
 
@@ -80,18 +91,23 @@ impl Packed {
         let Findings { analysis, real_examples, fault_examples, .. } = &*self.rest;
         let reals = real_examples.iter().map(|(path, it)| (*path, WholeExample(it.clone()))).collect();
         let rest: Rest<_> = (analysis, reals, fault_examples.iter().cloned().map(WholeExample).collect());
-        encode(&Stored { rest: &shrink(&rest), examples: &self.examples, tests: &self.tests })
+        encode(&Stored {
+            rest: &shrink(&rest),
+            examples: &self.examples,
+            conditions: &self.conditions,
+            tests: &self.tests,
+        })
     }
 
     /// It counts as one answer from the store, and as no other work.
     pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let Stored { rest, examples, tests } = decode(bytes)?;
+        let Stored { rest, examples, conditions, tests } = decode(bytes)?;
         let (mut analysis, reals, faults): Rest<Analysis> = try_expand(rest)?;
         analysis.exploration.stats = Stats { queries: 1, store_hits: 1, ..Stats::default() };
         let real_examples = reals.into_iter().map(|(path, it)| (path, it.0)).collect();
         let fault_examples = faults.into_iter().map(|it| it.0).collect();
         let rest = Findings { analysis, path_examples: vec![], real_examples, fault_examples }.into();
-        Some(Self { rest, examples: examples.into(), tests: tests.into() })
+        Some(Self { rest, examples: examples.into(), conditions: conditions.into(), tests: tests.into() })
     }
 }
 
