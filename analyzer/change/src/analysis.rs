@@ -105,7 +105,7 @@ pub fn analyze(version: Version, seeds: &[Seed], means: Means) -> Analysis {
 }
 
 /// `earlier` is of the same code, whose state other code built. `None` if it takes [`analyze`] to bring that up to date.
-/// `may_differ` unless a search for a state that the two build otherwise has just failed.
+/// `may_differ` unless that code has been proved the same, or does not come to its edit.
 pub fn analyze_states(
     version: Version,
     earlier: &Analysis,

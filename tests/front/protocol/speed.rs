@@ -98,7 +98,9 @@ fn an_edit_to_a_constructor_tries_new_states_and_keeps_the_invented_paths() {
     let broken = editor.revise("a.c", "room = 4", "room = 5");
     assert_eq!(alarms(&broken), ["out-of-bounds"]);
     assert!(broken["stats"]["reused"].as_u64() > Some(10), "{}", broken["stats"]);
-    assert!(alarms(&editor.revise("a.c", "room = 5", "room = 3")).is_empty());
+    assert!(alarms(&editor.revise("a.c", "room = 5", "room = 4")).is_empty());
+    assert_eq!(alarms(&editor.revise("a.c", "malloc(4)", "malloc(3)")), ["out-of-bounds"]);
+    assert!(alarms(&editor.revise("a.c", "room = 4", "room = 3")).is_empty());
 }
 
 #[test]
@@ -193,10 +195,8 @@ fn an_edit_to_a_mutator_searches_only_the_calls_that_have_it() {
 }
 
 #[test]
-fn an_edit_that_no_real_call_shows_only_replays_the_built_states() {
-    let source = GAUGE
-        .replace("if (g->level < 3) g->level++;", "if (g->level < 3) g->level += g->cells[0] == 71 ? 2 : 1;");
-    let mut editor = Editor::with(&[("a.c", &source)], json!({}), json!({"store": ["none"], "jobs": 1}));
+fn a_harmless_edit_to_a_mutator_keeps_the_built_states() {
+    let mut editor = Editor::with(&[("a.c", GAUGE)], json!({}), json!({"store": ["none"], "jobs": 1}));
     editor.open("a.c");
     let paths = |report: &Value| {
         function(report, "gauge_read")["paths"]
@@ -204,12 +204,33 @@ fn an_edit_that_no_real_call_shows_only_replays_the_built_states() {
             .map(|all| Vec::from_iter(all.iter().map(|it| it["setup"].clone())))
     };
     let first = paths(&editor.report("a.c"));
-    let hidden = editor.revise("a.c", "? 2 : 1", "? 1 : 1");
+    let hidden = editor.revise("a.c", "level < 3", "level <= 2");
     assert!(first.is_some() && paths(&hidden) == first, "{}", function(&hidden, "gauge_read"));
+}
 
-    let shown = editor.revise("a.c", "? 1 : 1", "? 1 : 4");
-    let is_alarm = |it: &Value| it["kind"] == "out-of-bounds" && it["severity"] != "hint";
-    assert!(items(&function(&shown, "gauge_read")["faults"]).iter().any(is_alarm));
+#[test]
+fn an_edit_to_a_mutator_that_differs_only_on_an_invented_state_still_has_its_states_searched() {
+    let source = "#include <stdlib.h>
+        struct text { char *bytes; unsigned used, room; };
+        struct text *text_new(void) {
+            struct text *t = calloc(1, sizeof *t);
+            if (t && !(t->bytes = malloc(16))) { free(t); return 0; }
+            if (t) t->room = 16;
+            return t;
+        }
+        void text_grow(struct text *t) {
+            char *more = t->room > 64 ? 0 : realloc(t->bytes, t->room * 2);
+            if (more) t->bytes = more, t->room *= 2;
+        }
+        void text_add(struct text *t, const char *s) { while (*s && t->used < t->room) t->bytes[t->used++] = *s++; }
+        void text_free(struct text *t) { free(t->bytes); free(t); }";
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), json!({"store": ["none"], "jobs": 1}));
+    editor.open("a.c");
+    let has_alarm = |report: &Value| {
+        items(&function(report, "text_add")["faults"]).iter().any(|it| it["severity"] != "hint")
+    };
+    assert!(!has_alarm(&editor.report("a.c")));
+    assert!(has_alarm(&editor.revise("a.c", "room * 2)", "room * 2 - 1)")));
 }
 
 #[test]

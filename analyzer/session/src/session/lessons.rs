@@ -30,7 +30,6 @@ struct Lesson {
 struct Clue {
     function: SymbolRef,
     seed: Seed,
-    is_real: bool,
 }
 
 impl Lessons {
@@ -40,8 +39,8 @@ impl Lessons {
         match behavior {
             Behavior::NotReached(place, _) => unreached = Some(place.clone()),
             Behavior::Differs(witness, _) => {
-                let (seed, is_real) = (witness.before.tests[0].seed.clone(), !witness.needs_invented_state());
-                clue = Some(Clue { function: called(&seed).unwrap_or(new.function), seed, is_real });
+                let seed = witness.before.tests[0].seed.clone();
+                clue = Some(Clue { function: called(&seed).unwrap_or(new.function), seed });
             }
             _ => {}
         }
@@ -70,8 +69,10 @@ impl Lessons {
         self.compared.lock().contains(&function)
     }
 
-    /// Whether a call that a program can make to it was seen to differ.
-    pub(super) fn has_real_witness(&self, function: SymbolRef) -> bool {
-        self.verdicts.lock().values().flat_map(|it| &it.clue).any(|it| it.function == function && it.is_real)
+    /// Whether it was proved the same, or no input of it came to the edit.
+    pub(super) fn is_unmoved(&self, function: SymbolRef) -> bool {
+        let verdicts = self.verdicts.lock();
+        verdicts.get(&function).is_some_and(|it| it.is_proved || it.unreached.is_some())
+            && verdicts.values().flat_map(|it| &it.clue).all(|it| it.function != function)
     }
 }

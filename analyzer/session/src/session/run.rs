@@ -190,7 +190,7 @@ impl Runner<'_> {
         Some(self.analyzer.stowage().stow(analyzed, effort, premises))
     }
 
-    /// Whether findings on these premises hold for the baseline, and no builder that has changed since has a real witness.
+    /// Whether findings on these premises hold for the baseline, and the edit has moved none of the builders.
     fn builds_as_before(&self, Baseline { program, function, .. }: &Baseline, earlier: Premises) -> bool {
         let ([matched], Some(cast)) = (self.matches, Cast::of(program, *function)) else { return false };
         let (old, lessons) = (matched.program(Side::Old), self.lessons);
@@ -200,9 +200,7 @@ impl Runner<'_> {
         self.is_in_editor
             && before(*function).is_some_and(|it| builders(old, it) == earlier.builders)
             && compared.filter_map(Task::new_function).all(|at| lessons.is_compared(at))
-            && cast
-                .members()
-                .all(|at| is_unchanged(at) || (lessons.is_compared(at) && !lessons.has_real_witness(at)))
+            && cast.members().all(|at| is_unchanged(at) || lessons.is_unmoved(at))
     }
 
     fn results(&self) -> Option<Results<'_>> {
