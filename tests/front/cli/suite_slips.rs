@@ -52,3 +52,37 @@ fn naming_a_condition_changes_no_byte() {
     assert_eq!(project.run("test a.c").status, 0);
     assert_eq!(project.read(SUITE), suite);
 }
+
+#[test]
+fn a_pointer_that_is_rounded_up_is_not_checked() {
+    let source = "#include <stdint.h>
+        #include <stdlib.h>
+        struct table { int size; char *rows; };
+        struct table *first;
+        static struct table *make(int size) {
+            struct table *t = malloc(sizeof *t + 4096 + 16);
+            t->rows = (char *)(((uintptr_t)(t + 1) + 4095) & ~(uintptr_t)4095);
+            t->size = size + 3;
+            return t;
+        }";
+    let (project, suite) = tested(&[("a.c", source)], &BUILDS);
+    assert!(!suite.contains("rows"), "{suite}");
+    assert_catches(&project, "size + 3", "size + 4");
+}
+
+#[test]
+fn no_input_for_a_slip_has_a_null_that_only_a_sanitizer_minds() {
+    for step in ["memset(r->cells, 0, r->width);", "r->last = r->cells - 1;"] {
+        let source = format!(
+            "#include <string.h>
+            struct row {{ char *cells, *last; int width, n, m; }};
+            int wipe(struct row *r) {{
+                if (r->m == 77) return !r->cells;
+                {step}
+                return r->n * 3 + r->m > 1234;
+            }}"
+        );
+        let (project, _) = tested(&[("a.c", &source)], &BUILDS);
+        assert_catches(&project, "> 1234", ">= 1234");
+    }
+}

@@ -129,18 +129,18 @@ fn from_environment(name: &str, ty: TypeRef, value: Datum) -> Binding {
     Binding { name: name.into(), root: Root::Environment, steps: vec![], ty, value }
 }
 
+/// Whether an address decides where in its object a pointer leads, as where it is hashed or rounded up.
+fn is_picked(vm: &Machine, effect: &Effect) -> bool {
+    matches!(effect.value, Value::Pointer(to) if vm.depends_on_an_address(to.offset))
+}
+
 /// Why a test may not do what it says, where the path itself has noted no reason.
 fn caveat(vm: &Machine, draft: &Draft, inputs: &PathInputs) -> Option<&'static str> {
     let is_address = |var: &Var| matches!(vm.inputs.provenance(*var), Provenance::Address(_));
     let is_large =
         |it: &Allocation| !draft.holds(vm, it.fails) && it.size.eval(&vm.terms, draft.model) > 1 << 28;
     let mut routes = inputs.scalars.iter().flat_map(|id| vm.inputs.scalar(*id).input.ancestry());
-    // As where a hash of an address picks an element.
-    let is_picked = |effect: &Effect| match effect.value {
-        Value::Pointer(to) => vm.depends_on_an_address(to.offset),
-        _ => false,
-    };
-    let has_pick = draft.effects.returned.iter().any(is_picked);
+    let has_pick = draft.effects.returned.iter().any(|effect| is_picked(vm, effect));
     // A scene is tried in other layouts instead, since many a constructor seeds a hash with an address.
     let has_address = vm.stage.is_none() && (has_pick || inputs.variables.iter().any(is_address));
     if has_address || needs_an_address(vm, draft.state, draft.model) {
@@ -171,7 +171,10 @@ fn outcome<'p>(vm: &mut Machine<'p>, draft: &mut Draft<'_, 'p>) -> Outcome {
         root: object.map_or(Root::Returned, |object| root(vm, draft, object)),
         steps: effect.leaf.steps.clone(),
         ty: effect.leaf.ty,
-        value: datum(vm, draft, effect.value, effect.leaf.scalar),
+        value: match datum(vm, draft, effect.value, effect.leaf.scalar) {
+            _ if object.is_some() && vm.stage.is_none() && is_picked(vm, effect) => Datum::Indeterminate,
+            value => value,
+        },
     };
     let returned = effects.returned.iter().map(|effect| bind(vm, None, effect)).collect();
     let writes = written.into_iter().map(|(object, effect)| bind(vm, Some(*object), effect)).collect();

@@ -21,7 +21,7 @@ pub(super) fn model_memory<'p>(vm: &mut Machine<'p>, state: &mut State<'p>, site
     let mut is_null = |(value, ty): &(Value, TypeRef)| {
         vm.program.types(*ty).pointee(ty.id).is_some()
             && match vm.resolve(state, *value) {
-                Value::Pointer(to) => vm.is_null(state, to.object) == Bits::TRUE,
+                Value::Pointer(to) => vm.is_plainly_null(state, to.object),
                 other => other == Value::ZERO,
             }
     };

@@ -7,7 +7,7 @@ use crate::machine::{Flow, Halt, Machine};
 use crate::memory::inputs::sentinels::equals_address;
 use crate::state::State;
 use crate::test::FROM_NULL;
-use crate::value::{Bits, Calculator, OFFSET_BITS, Value};
+use crate::value::{Bits, Calculator, OFFSET_BITS, ObjectId, Value};
 
 const OFFSET: Scalar = Scalar::Int { bits: OFFSET_BITS, signed: true };
 /// No object has more elements than an index of this width counts, so a larger one is already undefined.
@@ -15,6 +15,12 @@ const INDEX_BITS: u32 = 44;
 const MOST_OFFSETS_FROM_NULL: usize = 16;
 
 impl<'p> Machine<'p> {
+    /// Whether the path has shown that, or else the input that is being replayed has it so.
+    pub(crate) fn is_plainly_null(&mut self, state: &mut State<'p>, object: ObjectId) -> bool {
+        let null = self.is_null(state, object);
+        self.follow(state, null) == Bits::TRUE
+    }
+
     pub fn offset(
         &mut self,
         state: &mut State<'p>,
@@ -32,7 +38,7 @@ impl<'p> Machine<'p> {
         let bytes = self.terms.on_offsets(BinaryOp::Mul, index, Bits::offset(scale));
         Ok(match base {
             Value::Pointer(pointer) => {
-                if bytes != Bits::Known(0) && self.is_null(state, pointer.object) == Bits::TRUE {
+                if bytes != Bits::Known(0) && self.is_plainly_null(state, pointer.object) {
                     state.note_caveat(FROM_NULL);
                 }
                 self.terms.advance(pointer, bytes).into()
