@@ -103,6 +103,21 @@ fn an_edit_to_a_constructor_tries_new_states_and_keeps_the_invented_paths() {
     assert!(alarms(&editor.revise("a.c", "room = 4", "room = 3")).is_empty());
 }
 
+/// After an edit that lets `line` divide by zero, `sum` has that fault, and reuses each path that misses the line.
+fn assert_keeps_its_sample(source: &str, [from, to]: [&str; 2], line: u32) {
+    let options = json!({"effort": 0.2, "maxPaths": 64, "store": ["none"], "timeout": NO_HURRY});
+    let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
+    editor.open("a.c");
+    let cold = editor.report("a.c");
+    let saved = editor.revise("a.c", from, to);
+    let sum = function(&saved, "sum");
+    assert_eq!(sum["behavior"]["verdict"], "differs");
+    assert!(items(&sum["faults"]).iter().any(|it| it["kind"] == "division-by-zero"), "{sum}");
+    let paths = items(&function(&cold, "sum")["paths"]).iter();
+    let spared = paths.filter(|it| !items(&it["lines"]).contains(&json!(line))).count() as u64;
+    assert!(spared > 0 && saved["stats"]["reused"].as_u64() >= Some(spared), "{spared}: {}", saved["stats"]);
+}
+
 #[test]
 fn a_caller_with_endless_paths_runs_only_those_that_come_to_the_edit() {
     let source = "int rare(int c) { return c == 77 ? 5 : 6; }
@@ -111,22 +126,7 @@ fn a_caller_with_endless_paths_runs_only_those_that_come_to_the_edit() {
             for (int i = 0; i < n && i < 14; i++) { if (p[i] == '#') return rare(p[0]); if (p[i] & 1) total++; }
             return total;
         }";
-    let options = json!({"effort": 0.2, "maxPaths": 64, "store": ["none"], "timeout": NO_HURRY});
-    let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
-    editor.open("a.c");
-    let cold = editor.report("a.c");
-    let saved = editor.revise("a.c", "c == 77 ? 5 : 6", "c == 77 ? 5 : c == 91 ? 100 / (c - 91) : 6");
-    let caller = function(&saved, "sum");
-    assert_eq!(caller["behavior"]["verdict"], "differs");
-    assert!(items(&caller["faults"]).iter().any(|it| it["kind"] == "division-by-zero"), "{caller}");
-    let spared =
-        items(&function(&cold, "sum")["paths"]).iter().filter(|it| !items(&it["lines"]).contains(&json!(1)));
-    assert_eq!(
-        saved["stats"]["reused"].as_u64().map(|it| it >= spared.count() as u64),
-        Some(true),
-        "{}",
-        saved["stats"]
-    );
+    assert_keeps_its_sample(source, ["c == 77 ? 5 : 6", "c == 77 ? 5 : c == 91 ? 100 / (c - 91) : 6"], 1);
 }
 
 #[test]
@@ -140,17 +140,7 @@ fn an_edited_function_with_endless_paths_keeps_those_that_miss_the_edit_and_find
             }
             return total;
         }";
-    let options = json!({"effort": 0.2, "maxPaths": 64, "store": ["none"], "timeout": NO_HURRY});
-    let mut editor = Editor::with(&[("a.c", source)], json!({}), options);
-    editor.open("a.c");
-    let cold = editor.report("a.c");
-    let saved = editor.revise("a.c", "u | 0x", "u ^ 0x");
-    let edited = function(&saved, "sum");
-    assert_eq!(edited["behavior"]["verdict"], "differs");
-    assert!(items(&edited["faults"]).iter().any(|it| it["kind"] == "division-by-zero"), "{edited}");
-    let paths = items(&function(&cold, "sum")["paths"]).iter();
-    let spared = paths.filter(|it| !items(&it["lines"]).contains(&json!(5))).count() as u64;
-    assert!(spared > 0 && saved["stats"]["reused"].as_u64() >= Some(spared), "{spared}: {}", saved["stats"]);
+    assert_keeps_its_sample(source, ["u | 0x", "u ^ 0x"], 5);
 }
 
 #[test]
