@@ -113,8 +113,12 @@ impl<'a> Edit<'a> {
     /// Whether a short search has not come to the edit, or has left more sides untaken than the baseline.
     fn leaves_news(&self, found: &Exploration) -> bool {
         let open = |it: &Exploration| it.branches.all.difference(&it.branches.reached).count();
-        open(found) > open(&self.baseline.exploration)
-            || !found.paths.iter().any(|path| self.runs_a_parting(Side::New, path))
+        open(found) > open(&self.baseline.exploration) || !self.is_reached_by(found)
+    }
+
+    /// Whether some path of the new version runs code that the old one may not.
+    pub fn is_reached_by(&self, found: &Exploration) -> bool {
+        found.paths.iter().any(|path| self.runs_a_parting(Side::New, path))
     }
 
     fn has_outgrown_its_budget(&self) -> bool {

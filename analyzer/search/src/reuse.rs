@@ -37,8 +37,12 @@ pub enum Extent {
 }
 
 impl Request<'_> {
+    fn edited(&self) -> &[(SymbolRef, BlockId)] {
+        self.reuse.map_or(&[], |it| it.edited)
+    }
+
     pub(crate) fn runs_the_edit(&self, course: &Course) -> bool {
-        let edited = self.reuse.map_or(&[][..], |it| it.edited);
+        let edited = self.edited();
         course
             .blocks()
             .any(|(key, block)| edited.iter().any(|(at, own)| *own == block && self.program.key(*at) == key))
@@ -182,11 +186,7 @@ impl<'a> Heir<'a> {
 
     /// Whether only edited blocks have code of this origin.
     fn is_edited(&self, place: &Place) -> bool {
-        blocks_at(self.request.program, place).all(|block| self.edited().contains(&block))
-    }
-
-    fn edited(&self) -> &[(SymbolRef, BlockId)] {
-        self.request.reuse.map_or(&[], |it| it.edited)
+        blocks_at(self.request.program, place).all(|block| self.request.edited().contains(&block))
     }
 }
 

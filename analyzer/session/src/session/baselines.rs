@@ -250,13 +250,12 @@ impl Task {
     /// How many definitions it reaches, if the edit is only in those. A caller reaches more than its callee.
     pub(super) fn reach_as_a_caller(&self) -> Option<usize> {
         let Self::Changed { old, new } = self else { return None };
-        let [before, now] = [old, new].map(|it| it.program.own_fingerprint(it.function));
-        (before == now).then(|| new.version().reach().len())
+        (old.own_fingerprint() == new.own_fingerprint()).then(|| new.version().reach().len())
     }
 
     /// Lower runs sooner: what this save edited, what costs nothing, earlier edits, what an edit reaches, and the rest.
     pub(super) fn urgency(&self, previous: Option<&Program>) -> u8 {
-        let own = |version: &Baseline| version.program.own_fingerprint(version.function);
+        let own = Baseline::own_fingerprint;
         let edited = |new: &Baseline| {
             let before = previous.and_then(|it| Some(it.own_fingerprint(it.find(new.name())?)));
             if before == Some(own(new)) { 2 } else { 0 }

@@ -28,6 +28,10 @@ pub(super) struct Doubt {
 }
 
 impl Baseline {
+    pub(super) fn own_fingerprint(&self) -> u128 {
+        self.program.own_fingerprint(self.function)
+    }
+
     pub(super) fn name(&self) -> &Name {
         self.program.key(self.function)
     }
